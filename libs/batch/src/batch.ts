@@ -1,0 +1,81 @@
+import type { Cells } from './cells.js';
+import { Column, type ColumnPath } from './column.js';
+import { IntList } from './int-list.js';
+import { Node } from './node.js';
+import type { Shape } from './shape.js';
+
+/** Says where a row came from, such as "photons.xml, line 7". */
+export type Locate = (row: number) => string;
+
+/** The unit of work: rows that each have a shape and a base in shared cells. Columns are extracted on first use. */
+export class Batch {
+  readonly length: number;
+  readonly #columns = new Map<string, Column>();
+
+  constructor(
+    readonly cells: Cells,
+    /** The distinct shapes, in the order in which they first occur. */
+    readonly shapes: readonly Shape[],
+    readonly shapeIds: Int32Array,
+    readonly bases: Int32Array,
+    readonly locate: Locate,
+  ) {
+    this.length = bases.length;
+  }
+
+  shape(row: number): Shape {
+    return this.shapes[this.shapeIds[row]];
+  }
+
+  node(row: number): Node {
+    return new Node(this.shape(row), this.cells, this.bases[row]);
+  }
+
+  column(path: ColumnPath): Column {
+    let column = this.#columns.get(path.key);
+    if (column === undefined) {
+      column = new Column(this, path);
+      this.#columns.set(path.key, column);
+    }
+    return column;
+  }
+
+  /** The rows from `start` on. */
+  skip(start: number): Batch {
+    if (start <= 0) return this;
+    const rows = new RowList();
+    for (let row = start; row < this.length; row++) rows.add(this.shape(row), this.bases[row]);
+    return rows.toBatch(this.cells, (row) => this.locate(row + start));
+  }
+
+  locatedBy(locate: Locate): Batch {
+    return new Batch(this.cells, this.shapes, this.shapeIds, this.bases, locate);
+  }
+}
+
+/** Collects the rows of a batch. */
+export class RowList {
+  readonly #ids = new Map<Shape, number>();
+  readonly #shapeIds = new IntList();
+  readonly #bases = new IntList();
+  #lastShape: Shape | undefined;
+  #lastId = 0;
+
+  get length(): number {
+    return this.#bases.length;
+  }
+
+  add(shape: Shape, base: number): void {
+    if (shape !== this.#lastShape) {
+      this.#lastId = this.#ids.get(shape) ?? this.#ids.size;
+      this.#ids.set(shape, this.#lastId);
+      this.#lastShape = shape;
+    }
+    this.#shapeIds.push(this.#lastId);
+    this.#bases.push(base);
+  }
+
+  toBatch(cells: Cells, locate: Locate): Batch {
+    return new Batch(cells, [...this.#ids.keys()], this.#shapeIds.view(), this.#bases.view(), locate);
+  }
+}

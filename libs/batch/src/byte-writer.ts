@@ -1,0 +1,41 @@
+/** Copies shorter than this are quicker in a loop than through a native call. */
+const SHORT_COPY_BYTES = 48;
+
+/** A growing buffer. Setting `length` back takes the last bytes back. */
+export class ByteWriter {
+  bytes: Buffer;
+  length = 0;
+
+  constructor(capacity = 256) {
+    this.bytes = Buffer.allocUnsafe(capacity);
+  }
+
+  #reserve(count: number): void {
+    if (this.length + count <= this.bytes.length) return;
+    const larger = Buffer.allocUnsafe(Math.max(this.bytes.length * 2, this.length + count));
+    this.bytes.copy(larger, 0, 0, this.length);
+    this.bytes = larger;
+  }
+
+  append(source: Uint8Array, start = 0, end = source.length): void {
+    this.#reserve(end - start);
+    const { bytes } = this;
+    if (end - start > SHORT_COPY_BYTES) {
+      bytes.set(source.subarray(start, end), this.length);
+      this.length += end - start;
+      return;
+    }
+    let at = this.length;
+    for (let i = start; i < end; i++) bytes[at++] = source[i];
+    this.length = at;
+  }
+
+  text(text: string): void {
+    this.#reserve(text.length * 3);
+    this.length += this.bytes.write(text, this.length);
+  }
+
+  view(): Buffer {
+    return this.bytes.subarray(0, this.length);
+  }
+}

@@ -1,0 +1,34 @@
+import type { ByteWriter } from './byte-writer.js';
+import { parseDouble } from './numbers.js';
+
+/** The values of a batch, still as their format stores them. `base` identifies an item, `cell` a value in it. */
+export interface Cells {
+  /** The nearest double; NaN if the cell is missing or no number. */
+  number(base: number, cell: number): number;
+  text(base: number, cell: number): string;
+  /** Appends the text as UTF-8. */
+  copy(base: number, cell: number, out: ByteWriter): void;
+}
+
+/** Cells that are stretches of UTF-8. `ranges` has a start and an end for each; a base is an index into it. */
+export class TextCells implements Cells {
+  constructor(
+    private readonly bytes: Buffer,
+    private readonly ranges: Int32Array,
+  ) {}
+
+  number(base: number, cell: number): number {
+    const at = base + 2 * cell;
+    return parseDouble(this.bytes, this.ranges[at], this.ranges[at + 1]);
+  }
+
+  text(base: number, cell: number): string {
+    const at = base + 2 * cell;
+    return this.bytes.toString('utf8', this.ranges[at], this.ranges[at + 1]);
+  }
+
+  copy(base: number, cell: number, out: ByteWriter): void {
+    const at = base + 2 * cell;
+    out.append(this.bytes, this.ranges[at], this.ranges[at + 1]);
+  }
+}

@@ -1,0 +1,61 @@
+import type { Step } from '#plan';
+import type { Batch } from './batch.js';
+import { followStep, inDocumentOrder } from './navigate.js';
+import type { Shape } from './shape.js';
+
+/** A path from the item, without predicates. Equal paths have equal keys and so share their column. */
+export class ColumnPath {
+  readonly key: string;
+  readonly #resolved = new WeakMap<Shape, readonly Shape[]>();
+
+  constructor(private readonly steps: readonly Step[]) {
+    this.key = JSON.stringify(steps.map((step) => [step.axis, step.node, step.name, step.uri]));
+  }
+
+  resolve(item: Shape): readonly Shape[] {
+    let nodes = this.#resolved.get(item);
+    if (nodes === undefined) {
+      nodes = this.steps.reduce(
+        (from, step) => inDocumentOrder(from.flatMap((shape) => followStep(shape, step))),
+        [item],
+      );
+      this.#resolved.set(item, nodes);
+    }
+    return nodes;
+  }
+}
+
+/** The nodes at one path in each row of a batch: none, one, or a list. */
+export class Column {
+  readonly #nodesByShape: readonly (readonly Shape[])[];
+  #numbers: Float64Array | undefined;
+
+  constructor(
+    private readonly batch: Batch,
+    path: ColumnPath,
+  ) {
+    this.#nodesByShape = batch.shapes.map((shape) => path.resolve(shape));
+  }
+
+  nodes(row: number): readonly Shape[] {
+    return this.#nodesByShape[this.batch.shapeIds[row]];
+  }
+
+  /** Each row's number. NaN marks the rows that need a closer look: a missing value, text, or a list. */
+  numbers(): Float64Array {
+    return this.#numbers ?? this.#extractNumbers();
+  }
+
+  #extractNumbers(): Float64Array {
+    const { cells, bases, shapeIds, length } = this.batch;
+    const cellByShape = Int32Array.from(this.#nodesByShape, (nodes) =>
+      nodes.length === 1 ? (nodes[0].leaf?.firstCell ?? -1) : -1,
+    );
+    const numbers = new Float64Array(length);
+    for (let row = 0; row < length; row++) {
+      const cell = cellByShape[shapeIds[row]];
+      numbers[row] = cell < 0 ? NaN : cells.number(bases[row], cell);
+    }
+    return (this.#numbers = numbers);
+  }
+}

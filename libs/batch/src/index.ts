@@ -1,0 +1,13 @@
+export * from './batch-builder.js';
+export * from './batch.js';
+export * from './byte-writer.js';
+export * from './cells.js';
+export * from './column.js';
+export * from './int-list.js';
+export * from './navigate.js';
+export * from './node.js';
+export * from './numbers.js';
+export { shapeOf, TEXT_TOKENS, Token } from './shape-trie.js';
+export * from './shape.js';
+export * from './structure.js';
+export * from './values.js';

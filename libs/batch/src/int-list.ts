@@ -1,0 +1,25 @@
+/** A growing list of 32-bit integers. Setting `length` back takes the last ones back. */
+export class IntList {
+  values: Int32Array;
+  length = 0;
+
+  constructor(capacity = 16) {
+    this.values = new Int32Array(capacity);
+  }
+
+  reserve(count: number): void {
+    if (this.length + count <= this.values.length) return;
+    const larger = new Int32Array(Math.max(this.values.length * 4, this.length + count));
+    larger.set(this.values);
+    this.values = larger;
+  }
+
+  push(value: number): void {
+    if (this.length === this.values.length) this.reserve(1);
+    this.values[this.length++] = value;
+  }
+
+  view(): Int32Array {
+    return this.values.subarray(0, this.length);
+  }
+}

@@ -1,0 +1,45 @@
+import type { Cells } from './cells.js';
+import type { Shape } from './shape.js';
+import { toAtomic, type Atomic } from './values.js';
+
+/** A handle on one node of one item, for expressions that a column can't answer. */
+export class Node {
+  constructor(
+    readonly shape: Shape,
+    readonly cells: Cells,
+    readonly base: number,
+  ) {}
+
+  /** Another node of the same item. */
+  at(shape: Shape): Node {
+    return new Node(shape, this.cells, this.base);
+  }
+
+  /** Undefined if the value is missing. An element with children has their joined text. */
+  value(): Atomic | undefined {
+    const { leaf } = this.shape;
+    if (leaf) return toAtomic(this.cells.text(this.base, leaf.firstCell), leaf.type);
+    return toAtomic(this.#joinedText(this.shape), 'untyped');
+  }
+
+  /** Whether there is nothing to the node: no value, no attribute and no child element. */
+  isMissing(): boolean {
+    return this.shape.children.every((child) => child.label.kind === 'text') && this.value() === undefined;
+  }
+
+  #joinedText(shape: Shape): string {
+    if (shape.label.kind === 'text') return this.cells.text(this.base, shape.firstCell);
+    return shape.children.map((child) => this.#joinedText(child)).join('');
+  }
+}
+
+/** What sequences are made of. */
+export type Item = Atomic | Node;
+
+export function atomize(item: Item): Atomic | undefined {
+  return item instanceof Node ? item.value() : item;
+}
+
+export function isPresent(item: Item): boolean {
+  return !(item instanceof Node && item.isMissing());
+}

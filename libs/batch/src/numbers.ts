@@ -1,0 +1,49 @@
+/** Whole numbers beyond 2^53 are bigints, so that 64-bit ids keep every digit. */
+export type Numeric = number | bigint;
+
+const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?$/;
+const WHOLE = /^[+-]?\d+$/;
+const INFINITE = /^[+-]?(?:INF|inf|Inf|Infinity)$/;
+const EXACT_DIGITS_MAX = 15;
+const POWERS_OF_TEN = Float64Array.from({ length: EXACT_DIGITS_MAX + 1 }, (_, power) => Number(`1e${power}`));
+
+/** The form in which arithmetic and comparisons expect a whole number. */
+export function fromBigInt(value: bigint): Numeric {
+  const rounded = Number(value);
+  return Number.isSafeInteger(rounded) || Math.abs(rounded) > 2 ** 64 ? rounded : value;
+}
+
+export function parseNumeric(padded: string): Numeric | undefined {
+  const text = padded.trim();
+  if (!DECIMAL.test(text)) return INFINITE.test(text) ? (text.startsWith('-') ? -Infinity : Infinity) : undefined;
+  const value = Number(text);
+  return Number.isSafeInteger(value) || Math.abs(value) > 2 ** 64 || !WHOLE.test(text) ? value : BigInt(text);
+}
+
+/** The nearest double, or NaN for text that is no number. */
+export function parseDouble(bytes: Buffer, start: number, end: number): number {
+  const negative = bytes[start] === 0x2d;
+  let mantissa = 0;
+  let digits = 0;
+  let point = -1;
+  let at = negative ? start + 1 : start;
+  for (; at < end; at++) {
+    const digit = bytes[at] - 0x30;
+    if (digit >= 0 && digit <= 9) {
+      mantissa = mantissa * 10 + digit;
+      digits++;
+    } else if (digit === -2 && point < 0) point = digits;
+    else break;
+  }
+  if (at !== end || digits === 0 || digits > EXACT_DIGITS_MAX) {
+    return start === end ? NaN : Number(parseNumeric(bytes.toString('utf8', start, end)));
+  }
+  // Both operands are exact, so the one rounding of the division gives the nearest double.
+  const value = point < 0 ? mantissa : mantissa / POWERS_OF_TEN[digits - point];
+  return negative ? -value : value;
+}
+
+export function formatNumeric(value: Numeric): string {
+  if (value === Infinity) return 'INF';
+  return value === -Infinity ? '-INF' : String(value);
+}

@@ -1,0 +1,73 @@
+import type { NodeKind, QualifiedName } from '#plan';
+import type { ValueType } from './values.js';
+
+/** Everything about a node but its children and its value. */
+export interface Label extends QualifiedName {
+  readonly kind: NodeKind;
+  /** Set on attributes and text, the nodes that have a cell. */
+  readonly type?: ValueType;
+  /** The element is a member of an array, even if it is the only one. */
+  readonly listed?: boolean;
+  /** The element stands for an empty array, or for one inside another array. */
+  readonly array?: boolean;
+  /** On an XML item, the name of the document's root. Items of other formats have no real names. */
+  readonly xmlRoot?: string;
+  /** The type and unit that the source declares for a column. */
+  readonly declared?: string;
+  readonly unit?: string;
+}
+
+/** A label with its children: a shape as plain data. */
+export interface Outline extends Label {
+  readonly children?: readonly Outline[];
+}
+
+/** The name of an item whose format gives it none. */
+export const UNNAMED_ITEM = 'item';
+
+/**
+ * The structure of an item, or of a node inside one, without the values. Items that look alike share one shape, so
+ * a path is resolved once for all of them. An item's values are its cells, numbered in document order.
+ */
+export class Shape {
+  readonly children: readonly Shape[];
+  /** The cells of this node and all below it are those from `firstCell` up to `endCell`. */
+  readonly firstCell: number;
+  readonly endCell: number;
+  /** The rank in document order. */
+  readonly order: number;
+  /** For an attribute or text, itself; for an element with one text and no child elements, that text. */
+  readonly leaf: Shape | undefined;
+  readonly label: Label;
+
+  constructor(
+    { children = [], ...label }: Outline,
+    readonly parent?: Shape,
+    counters = { cells: 0, nodes: 0 },
+  ) {
+    this.label = label;
+    this.order = counters.nodes++;
+    this.firstCell = counters.cells;
+    if (label.kind !== 'element') counters.cells++;
+    this.children = children.map((child) => new Shape(child, this, counters));
+    this.endCell = counters.cells;
+    const content = this.children.filter((child) => child.label.kind !== 'attribute');
+    if (label.kind !== 'element') this.leaf = this;
+    else this.leaf = content.length === 1 && content[0].label.kind === 'text' ? content[0] : undefined;
+  }
+
+  /** The type of an attribute's or text's cell. */
+  get type(): ValueType {
+    return this.label.type ?? 'untyped';
+  }
+
+  get hasElements(): boolean {
+    return this.children.some((child) => child.label.kind === 'element');
+  }
+
+  outline(): Outline {
+    return this.children.length === 0
+      ? this.label
+      : { ...this.label, children: this.children.map((child) => child.outline()) };
+  }
+}

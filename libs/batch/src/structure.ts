@@ -1,0 +1,54 @@
+import type { Batch } from './batch.js';
+import type { Label, Shape } from './shape.js';
+
+/** Records keyed by ids have endless paths; past this many, a node is taken to allow any child. */
+const FIELDS_MAX = 10_000;
+
+/** A node that items may have. A recursive DTD makes a cycle of these. */
+export interface Field extends Label {
+  readonly children: Field[];
+  /** Any child is possible. */
+  open?: boolean;
+}
+
+function countFields(fields: readonly Field[]): number {
+  return fields.reduce((sum, field) => sum + 1 + countFields(field.children), 0);
+}
+
+/** The paths that have occurred in a stream so far. */
+export class Structure {
+  readonly #merged = new WeakSet<Shape>();
+  #size: number;
+
+  constructor(readonly items: Field[] = []) {
+    this.#size = countFields(items);
+  }
+
+  /** Returns whether the batch had a new path. */
+  observe(batch: Batch): boolean {
+    const before = this.#size;
+    for (const shape of batch.shapes) {
+      if (this.#merged.has(shape)) continue;
+      this.#merge(shape, { kind: 'element', name: '', children: this.items });
+      this.#merged.add(shape);
+    }
+    return this.#size > before;
+  }
+
+  #merge({ label, children }: Shape, parent: Field): void {
+    const { kind, name, uri = '', xmlRoot } = label;
+    let field = parent.children.find(
+      (known) => known.name === name && known.kind === kind && known.uri === uri && known.xmlRoot === xmlRoot,
+    );
+    if (field === undefined) {
+      if (this.#size >= FIELDS_MAX) {
+        parent.open = true;
+        return;
+      }
+      field = { kind, name, uri, xmlRoot, children: [] };
+      parent.children.push(field);
+      this.#size++;
+    }
+    for (const child of children) this.#merge(child, field);
+  }
+}

@@ -1,0 +1,48 @@
+import type { Atomic, Item, Numeric } from '#batch';
+
+/**
+ * How an argument reaches the function. If a `number` or `numeric` argument is missing, so is the result, and the
+ * function isn't called. A missing `string` is "". `values` leaves out missing ones.
+ */
+interface Arguments {
+  number: number;
+  numeric: Numeric;
+  string: string;
+  boolean: boolean;
+  value: Atomic | undefined;
+  values: Atomic[];
+  items: readonly Item[];
+}
+
+export type ParameterType = keyof Arguments;
+
+interface Signature<Parameters> {
+  readonly parameters: Parameters;
+  /** How many of the last parameters may be left out. */
+  readonly optional?: number;
+  /** The last parameter may be repeated. */
+  readonly variadic?: boolean;
+  /** Without arguments, it applies to the context item. */
+  readonly usesContext?: boolean;
+  readonly returns: 'number' | 'string' | 'boolean' | 'any';
+  /** Throws a ValueError for arguments that can never work. Gets those that are literal strings. */
+  readonly check?: (literals: readonly (string | undefined)[]) => void;
+}
+
+/** NaN and undefined are both the missing result. */
+type Result = Item | undefined | readonly Item[];
+
+export interface FunctionDefinition extends Signature<readonly ParameterType[]> {
+  readonly call: (...values: unknown[]) => Result;
+}
+
+/** An argument that a function can't work with. The result is missing, and the item is reported. */
+export class ValueError extends Error {}
+
+/** Ties the types of `call`'s arguments to the declared parameters. */
+export function define<const Parameters extends readonly ParameterType[]>(
+  signature: Signature<Parameters>,
+  call: (...values: { -readonly [Index in keyof Parameters]: Arguments[Parameters[Index]] }) => Result,
+): FunctionDefinition {
+  return { ...signature, call: call as FunctionDefinition['call'] };
+}

@@ -1,0 +1,48 @@
+import { atomize, isPresent, Node, textOf, type Atomic, type Item } from '#batch';
+import { toNumeric } from './compare.js';
+import { define, type FunctionDefinition } from './definition.js';
+
+/** XPath's choice of `length` members from position `start`, counted from 1. */
+export function subsequence<Member>(members: readonly Member[], start: number, length = Infinity): Member[] {
+  const first = Math.round(start);
+  return members.filter((_, index) => index + 1 >= first && index + 1 < first + Math.round(length));
+}
+
+function distinct(values: Atomic[]): Atomic[] {
+  const byKey = new Map<unknown, Atomic>();
+  for (const value of values) {
+    const key = typeof value === 'object' ? (toNumeric(value) ?? value.text) : value;
+    if (!byKey.has(key)) byKey.set(key, value);
+  }
+  return [...byKey.values()];
+}
+
+function naming(name: (node: Node) => string): FunctionDefinition {
+  return define({ parameters: ['items'], usesContext: true, returns: 'string' }, ([item]) =>
+    item instanceof Node ? name(item) : '',
+  );
+}
+
+function valuesOf(items: readonly Item[]): Atomic[] {
+  return items.map(atomize).filter((value) => value !== undefined);
+}
+
+export const sequenceFunctions: Record<string, FunctionDefinition> = {
+  true: define({ parameters: [], returns: 'boolean' }, () => true),
+  false: define({ parameters: [], returns: 'boolean' }, () => false),
+  not: define({ parameters: ['boolean'], returns: 'boolean' }, (value) => !value),
+  boolean: define({ parameters: ['boolean'], returns: 'boolean' }, (value) => value),
+  data: define({ parameters: ['items'], usesContext: true, returns: 'any' }, valuesOf),
+  exists: define({ parameters: ['items'], returns: 'boolean' }, (items) => items.some(isPresent)),
+  empty: define({ parameters: ['items'], returns: 'boolean' }, (items) => !items.some(isPresent)),
+  head: define({ parameters: ['items'], returns: 'any' }, (items) => items[0]),
+  tail: define({ parameters: ['items'], returns: 'any' }, (items) => items.slice(1)),
+  reverse: define({ parameters: ['items'], returns: 'any' }, (items) => items.toReversed()),
+  subsequence: define({ parameters: ['items', 'number', 'number'], optional: 1, returns: 'any' }, subsequence),
+  'distinct-values': define({ parameters: ['values'], returns: 'any' }, distinct),
+  'local-name': naming(({ shape }) => shape.label.name),
+  name: naming(({ shape: { label } }) => (label.prefix ? `${label.prefix}:${label.name}` : label.name)),
+  'xs:untypedAtomic': define({ parameters: ['value'], returns: 'any' }, (value) =>
+    value === undefined ? undefined : { type: 'untyped', text: textOf(value) },
+  ),
+};

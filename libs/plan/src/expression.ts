@@ -1,0 +1,145 @@
+import type { Place } from './query-error.js';
+
+export type NodeKind = 'element' | 'attribute' | 'text';
+export type ComparisonOperator = '=' | '!=' | '<' | '<=' | '>' | '>=';
+export type ArithmeticOperator = '+' | '-' | '*' | 'div' | 'idiv' | 'mod';
+
+/** A test on each candidate, which is bound to `variable`. A number as its value selects that position. */
+export interface Predicate {
+  readonly variable: number;
+  readonly test: Expr;
+}
+
+/** Marks a step right after `stream(...)`, which may name the document's root or the item rather than a field. */
+export interface Leading {
+  /** The name of the leading step before this one. */
+  readonly after?: string;
+  /** The step has to yield a value, so it can't stand for a row or record, which has none. */
+  readonly needsValue?: boolean;
+}
+
+export interface Step {
+  readonly axis: 'child' | 'descendant';
+  readonly node: NodeKind;
+  /** Absent for `*` and `text()`. */
+  readonly name?: string;
+  /** Present only when the query declares the step's prefix. */
+  readonly uri?: string;
+  readonly leading?: Leading;
+  readonly predicates: readonly Predicate[];
+  readonly at?: Place;
+}
+
+export interface QualifiedName {
+  readonly name: string;
+  readonly prefix?: string;
+  readonly uri?: string;
+}
+
+/** Expressions have no `let`: front ends inline it, so that equal meanings tend to be equal data. */
+export type Expr =
+  | { readonly kind: 'literal'; readonly value: string | number | boolean }
+  /** A whole number that a double can't hold exactly. */
+  | { readonly kind: 'long'; readonly digits: string }
+  /** The row that the operator is working on. */
+  | { readonly kind: 'item' }
+  /** False for an XML item of another kind than the leading steps `names` address. */
+  | { readonly kind: 'item-named'; readonly names: readonly string[] }
+  | { readonly kind: 'variable' | 'position' | 'last'; readonly variable: number; readonly at?: Place }
+  | { readonly kind: 'path'; readonly input: Expr; readonly steps: readonly Step[] }
+  | { readonly kind: 'select'; readonly input: Expr; readonly predicate: Predicate }
+  | { readonly kind: 'compare'; readonly operator: ComparisonOperator; readonly left: Expr; readonly right: Expr }
+  | { readonly kind: 'arithmetic'; readonly operator: ArithmeticOperator; readonly left: Expr; readonly right: Expr }
+  | { readonly kind: 'and' | 'or' | 'sequence'; readonly operands: readonly Expr[] }
+  | { readonly kind: 'if'; readonly condition: Expr; readonly then: Expr; readonly otherwise: Expr }
+  | { readonly kind: 'for' | 'some'; readonly variable: number; readonly input: Expr; readonly body: Expr }
+  | { readonly kind: 'call'; readonly name: string; readonly operands: readonly Expr[]; readonly at?: Place }
+  | { readonly kind: 'aggregate'; readonly name: string; readonly input: Expr }
+  /** Values within one part of `content` are separated by spaces; the parts themselves are not. */
+  | { readonly kind: 'element' | 'attribute'; readonly name: QualifiedName; readonly content: readonly Expr[] };
+
+export type ExprOf<Kind extends Expr['kind']> = Expr & { readonly kind: Kind };
+
+export const ITEM: Expr = { kind: 'item' };
+export const EMPTY: Expr = { kind: 'sequence', operands: [] };
+
+export function isEmpty(expr: Expr): boolean {
+  return expr.kind === 'sequence' && expr.operands.length === 0;
+}
+
+/** Extends a path rather than nesting one path in another. */
+export function pathFrom(input: Expr, steps: readonly Step[]): Expr {
+  if (steps.length === 0) return input;
+  return input.kind === 'path' ? { ...input, steps: [...input.steps, ...steps] } : { kind: 'path', input, steps };
+}
+
+export function mapOperands(expr: Expr, change: (operand: Expr) => Expr): Expr {
+  const changePredicate = (predicate: Predicate): Predicate => ({ ...predicate, test: change(predicate.test) });
+  switch (expr.kind) {
+    case 'literal':
+    case 'long':
+    case 'item':
+    case 'item-named':
+    case 'variable':
+    case 'position':
+    case 'last':
+      return expr;
+    case 'path':
+      return pathFrom(
+        change(expr.input),
+        expr.steps.map((step) => ({ ...step, predicates: step.predicates.map(changePredicate) })),
+      );
+    case 'select':
+      return { ...expr, input: change(expr.input), predicate: changePredicate(expr.predicate) };
+    case 'compare':
+    case 'arithmetic':
+      return { ...expr, left: change(expr.left), right: change(expr.right) };
+    case 'and':
+    case 'or':
+    case 'sequence':
+    case 'call':
+      return { ...expr, operands: expr.operands.map((operand) => change(operand)) };
+    case 'if':
+      return { ...expr, condition: change(expr.condition), then: change(expr.then), otherwise: change(expr.otherwise) };
+    case 'for':
+    case 'some':
+      return { ...expr, input: change(expr.input), body: change(expr.body) };
+    case 'aggregate':
+      return { ...expr, input: change(expr.input) };
+    case 'element':
+    case 'attribute':
+      return { ...expr, content: expr.content.map((part) => change(part)) };
+  }
+}
+
+export function operandsOf(expr: Expr): Expr[] {
+  const operands: Expr[] = [];
+  mapOperands(expr, (operand) => {
+    operands.push(operand);
+    return operand;
+  });
+  return operands;
+}
+
+/** The first expression, from the outside in, that passes the test. */
+export function findExpr<Found extends Expr>(
+  expr: Expr,
+  test: (candidate: Expr) => candidate is Found,
+): Found | undefined {
+  if (test(expr)) return expr;
+  for (const operand of operandsOf(expr)) {
+    const found = findExpr(operand, test);
+    if (found) return found;
+  }
+  return undefined;
+}
+
+export function substitute(expr: Expr, variable: number, value: Expr): Expr {
+  if (expr.kind === 'variable' && expr.variable === variable) return value;
+  return mapOperands(expr, (operand) => substitute(operand, variable, value));
+}
+
+/** Equal for parts of plans that differ only in where the query's text has them. */
+export function fingerprint(part: unknown): string {
+  return JSON.stringify(part, (key, value: unknown) => (key === 'at' ? undefined : value));
+}

@@ -1,0 +1,96 @@
+import type { Expr, Predicate, Step } from './expression.js';
+import { stagesOf, windowFields, type LogicalPlan, type Window } from './logical-plan.js';
+
+const LOOSE_KINDS = new Set<Expr['kind']>(['compare', 'arithmetic', 'and', 'or', 'if', 'for', 'some']);
+
+function operand(expr: Expr): string {
+  return LOOSE_KINDS.has(expr.kind) ? `(${printExpr(expr)})` : printExpr(expr);
+}
+
+function printPredicate({ variable, test }: Predicate): string {
+  return `[${printExpr(test).replaceAll(`$${variable}/`, '')}]`;
+}
+
+function printSteps(steps: readonly Step[]): string {
+  return steps
+    .map((step) => {
+      const test = step.node === 'text' ? 'text()' : `${step.node === 'attribute' ? '@' : ''}${step.name ?? '*'}`;
+      return `${step.axis === 'child' ? '/' : '//'}${test}${step.predicates.map(printPredicate).join('')}`;
+    })
+    .join('');
+}
+
+/** An expression in WXQuery's notation, for people to read. Paths start at the item. */
+export function printExpr(expr: Expr): string {
+  switch (expr.kind) {
+    case 'literal':
+      return typeof expr.value === 'boolean' ? `${expr.value}()` : JSON.stringify(expr.value);
+    case 'long':
+      return expr.digits;
+    case 'item':
+      return '.';
+    case 'item-named':
+      return `item is ${expr.names.join('/')}`;
+    case 'variable':
+      return `$${expr.variable}`;
+    case 'position':
+    case 'last':
+      return `${expr.kind}()`;
+    case 'path':
+      return `${operand(expr.input)}${printSteps(expr.steps)}`.replace(/^\.\/(?!\/)/, '');
+    case 'select':
+      return `(${printExpr(expr.input)})${printPredicate(expr.predicate)}`;
+    case 'compare':
+    case 'arithmetic':
+      return `${operand(expr.left)} ${expr.operator} ${operand(expr.right)}`;
+    case 'and':
+    case 'or':
+      return expr.operands
+        .map((part) => (part.kind === 'compare' ? printExpr(part) : operand(part)))
+        .join(` ${expr.kind} `);
+    case 'sequence':
+      return `(${expr.operands.map(printExpr).join(', ')})`;
+    case 'if':
+      return `if (${printExpr(expr.condition)}) then ${printExpr(expr.then)} else ${printExpr(expr.otherwise)}`;
+    case 'for':
+    case 'some':
+      return `${expr.kind} $${expr.variable} in ${operand(expr.input)} ${expr.kind === 'for' ? 'return' : 'satisfies'} ${printExpr(expr.body)}`;
+    case 'call':
+      return `${expr.name}(${expr.operands.map(printExpr).join(', ')})`;
+    case 'aggregate':
+      return `${expr.name}(${printExpr(expr.input)})`;
+    case 'element':
+    case 'attribute':
+      return `${expr.kind} ${expr.name.name} {${expr.content.map(printExpr).join(', ')}}`;
+  }
+}
+
+function printWindow({ window, keys, aggregates }: Window): string {
+  const parts = [window.over === 'stream' ? 'whole stream' : `${window.size} step ${window.step}`];
+  if (window.over === 'count') parts.unshift('count');
+  if (window.over === 'time') parts.unshift(printExpr(window.time), 'diff');
+  if (keys.length > 0) parts.push('by', keys.map(printExpr).join(', '));
+  if (window.over === 'time' && window.lateness > 0) parts.push(`(lateness ${window.lateness})`);
+  const values = aggregates.map(({ name, input }, i) => `${windowFields.aggregate(i)} = ${name}(${printExpr(input)})`);
+  return `${parts.join(' ')}: ${values.join(', ')}`;
+}
+
+function printStage(stage: LogicalPlan): string {
+  switch (stage.kind) {
+    case 'scan':
+      return stage.stream;
+    case 'descend':
+      return printSteps(stage.steps);
+    case 'filter':
+      return printExpr(stage.predicate);
+    case 'window':
+      return printWindow(stage);
+    case 'construct':
+      return printExpr(stage.result);
+  }
+}
+
+/** A line per operator, source first. */
+export function printPlan(plan: LogicalPlan): string[] {
+  return stagesOf(plan).map((stage) => `${stage.kind} ${printStage(stage)}`);
+}

@@ -1,0 +1,15 @@
+/** A place in a query's text; both numbers start at 1. */
+export interface Place {
+  readonly line: number;
+  readonly column: number;
+}
+
+/** A query that can't run as written. */
+export class QueryError extends Error {
+  constructor(
+    message: string,
+    readonly place: Place = { line: 1, column: 1 },
+  ) {
+    super(message);
+  }
+}

@@ -1,0 +1,1 @@
+export { compileItemPath, compileQuery } from './wxquery/compile.js';

@@ -1,0 +1,47 @@
+import { ITEM, QueryError, type Expr, type Query } from '#plan';
+import { ParseContext, QUERY_LIMITS } from './parse-context.js';
+import { grammar, parseAssignment } from './parse-expression.js';
+import { planQuery } from './plan-query.js';
+import { findStream } from './stream-calls.js';
+
+function contextFor(text: string): ParseContext {
+  if (text.length > QUERY_LIMITS.characters)
+    throw new QueryError(`A query can have at most ${QUERY_LIMITS.characters} characters.`);
+  return new ParseContext(text.replace(/\r\n?/g, '\n'), grammar);
+}
+
+function parseProlog(context: ParseContext): void {
+  const { scanner } = context;
+  scanner.take(/xquery\s+version\s[^;]*;/y);
+  while (scanner.takeKeyword('declare')) {
+    if (scanner.takeKeyword('variable')) parseAssignment(context);
+    else if (scanner.takeKeyword('namespace')) {
+      const prefix = scanner.name('a prefix');
+      scanner.expect('=');
+      context.declareNamespace(prefix, scanner.string('a namespace in quotes'));
+    } else scanner.expected('"namespace" or "variable"');
+    scanner.expect(';');
+  }
+}
+
+function parseToEnd(context: ParseContext): Expr {
+  const expr = context.bounded(context.list());
+  if (!context.scanner.atEnd()) context.scanner.expected('the end of the query');
+  return expr;
+}
+
+/** Throws a QueryError, with its line and column, for a query that can't run. */
+export function compileQuery(text: string): Query {
+  const context = contextFor(text);
+  parseProlog(context);
+  const hasOuterElement = context.scanner.sees('<');
+  return planQuery(parseToEnd(context), hasOuterElement);
+}
+
+/** A path inside an item, such as a stream's key or time path. */
+export function compileItemPath(text: string): Expr {
+  const context = contextFor(text);
+  const expr = context.nested(() => parseToEnd(context), { focus: ITEM });
+  if (findStream(expr)) throw new QueryError('Expected a path inside an item, such as coord/cel/ra.');
+  return expr;
+}

@@ -1,0 +1,90 @@
+import { EMPTY, type Expr } from '#plan';
+import type { Grammar, ParseContext } from './parse-context.js';
+import { parseOperators } from './parse-operators.js';
+
+/** `$x in EXPR`, more of them after commas, and then what `parseRest` reads with all of them bound. */
+function parseBindings(context: ParseContext, kind: 'for' | 'some', parseRest: () => Expr): Expr {
+  const { scanner } = context;
+  const name = context.variableName();
+  const positionName = kind === 'for' && scanner.takeKeyword('at') ? context.variableName() : undefined;
+  scanner.expectKeyword('in');
+  const input = context.single();
+  const variable = context.newVariable();
+  const body = context.nested(() => {
+    context.bind(name, { kind: 'variable', variable });
+    if (positionName !== undefined) context.bind(positionName, { kind: 'position', variable });
+    return scanner.take(',') ? parseBindings(context, kind, parseRest) : parseRest();
+  });
+  return { kind, variable, input, body };
+}
+
+export function parseAssignment(context: ParseContext): void {
+  const name = context.variableName();
+  context.scanner.expect(':=');
+  context.bind(name, context.single());
+}
+
+function parseClauses(context: ParseContext): Expr {
+  const { scanner } = context;
+  while (scanner.takeKeyword('let')) {
+    do parseAssignment(context);
+    while (scanner.take(','));
+  }
+  if (scanner.takeKeyword('for')) return parseBindings(context, 'for', () => parseClauses(context));
+  if (scanner.takeKeyword('where')) {
+    return {
+      kind: 'if',
+      condition: context.single(),
+      then: context.nested(() => parseClauses(context)),
+      otherwise: EMPTY,
+    };
+  }
+  if (scanner.sees(/order\s+by\b/y)) scanner.fail('There is no "order by": results come in the order of the stream.');
+  if (scanner.sees(/group\s+by\b/y))
+    scanner.fail('There is no "group by". Give the window a key, as in |count 10 by objectId|.');
+  if (!scanner.takeKeyword('return')) scanner.expected('"for", "let", "where" or "return"');
+  return context.single();
+}
+
+function parseQuantified(context: ParseContext): Expr {
+  const every = context.scanner.name('a quantifier') === 'every';
+  const negateIfEvery = (expr: Expr): Expr => (every ? { kind: 'call', name: 'not', operands: [expr] } : expr);
+  return negateIfEvery(
+    parseBindings(context, 'some', () => {
+      context.scanner.expectKeyword('satisfies');
+      return negateIfEvery(context.single());
+    }),
+  );
+}
+
+function parseIf(context: ParseContext): Expr {
+  const { scanner } = context;
+  scanner.expectKeyword('if');
+  scanner.expect('(');
+  const condition = context.list();
+  scanner.expect(')');
+  scanner.expectKeyword('then');
+  const then = context.single();
+  scanner.expectKeyword('else');
+  return { kind: 'if', condition, then, otherwise: context.single() };
+}
+
+function parseSingle(context: ParseContext): Expr {
+  const { scanner } = context;
+  const word = scanner.peekName();
+  // Keywords are not reserved: inside a predicate, `for` alone is a field's name.
+  const isKeyword = context.scope.focus === undefined || scanner.seesNameBefore(word === 'if' ? '(' : '$');
+  if (isKeyword && (word === 'for' || word === 'let')) return parseClauses(context);
+  if (isKeyword && (word === 'some' || word === 'every')) return parseQuantified(context);
+  return isKeyword && word === 'if' ? parseIf(context) : parseOperators(context);
+}
+
+export const grammar: Grammar = {
+  single: (context) => context.bounded(context.nested(() => parseSingle(context))),
+  list(context) {
+    const operands: Expr[] = [];
+    do operands.push(context.single());
+    while (context.scanner.take(','));
+    return operands.length === 1 ? operands[0] : { kind: 'sequence', operands };
+  },
+};

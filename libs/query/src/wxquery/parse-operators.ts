@@ -1,0 +1,77 @@
+import type { Numeric } from '#batch';
+import { ARITHMETIC } from '#functions';
+import type { ArithmeticOperator, ComparisonOperator, Expr } from '#plan';
+import type { ParseContext } from './parse-context.js';
+import { numericLiteral, parsePath } from './parse-path.js';
+
+const WORD_COMPARISONS = new Map<string, ComparisonOperator>(
+  Object.entries({ eq: '=', ne: '!=', lt: '<', le: '<=', gt: '>', ge: '>=' } as const),
+);
+
+function constantOf(expr: Expr): Numeric | undefined {
+  if (expr.kind === 'long') return BigInt(expr.digits);
+  return expr.kind === 'literal' && typeof expr.value === 'number' ? expr.value : undefined;
+}
+
+/** Works constants out, so that a bound such as `-49` or `120 + 18` is a literal in the plan. */
+function arithmetic(operator: ArithmeticOperator, left: Expr, right: Expr): Expr {
+  const [a, b] = [constantOf(left), constantOf(right)];
+  const value = a === undefined || b === undefined ? NaN : ARITHMETIC[operator](a, b);
+  // JSON, in which plans are stored, has neither infinities nor a negative zero.
+  return Number.isFinite(Number(value)) && !Object.is(value, -0)
+    ? numericLiteral(value)
+    : { kind: 'arithmetic', operator, left, right };
+}
+
+function parseUnary(context: ParseContext): Expr {
+  const sign = context.scanner.take(/[-+]/y);
+  if (sign === undefined) return parsePath(context);
+  return arithmetic(
+    '*',
+    numericLiteral(sign === '-' ? -1 : 1),
+    context.nested(() => parseUnary(context)),
+  );
+}
+
+function parseChain(context: ParseContext, operators: RegExp, parseOperand: (context: ParseContext) => Expr): Expr {
+  let expr = parseOperand(context);
+  for (let operator; (operator = context.scanner.take(operators));) {
+    expr = context.bounded(arithmetic(operator as ArithmeticOperator, expr, parseOperand(context)));
+  }
+  return expr;
+}
+
+function parseProduct(context: ParseContext): Expr {
+  return parseChain(context, /\*|(?:div|idiv|mod)(?![\w-])/y, parseUnary);
+}
+
+function parseConcatenation(context: ParseContext): Expr {
+  const operands: Expr[] = [];
+  do operands.push(parseChain(context, /[-+]/y, parseProduct));
+  while (context.scanner.take('||'));
+  return operands.length === 1 ? operands[0] : { kind: 'call', name: 'concat', operands };
+}
+
+function parseComparison(context: ParseContext): Expr {
+  const { scanner } = context;
+  const left = parseConcatenation(context);
+  if (scanner.sees(/==|<>|&&/y)) scanner.fail('WXQuery writes "=", "!=", "and" and "or".');
+  const written = scanner.take(/!=|<=|>=|=|<(?!\/)|>|(?:eq|ne|lt|le|gt|ge)(?![\w-])/y);
+  if (written === undefined) return left;
+  const operator = WORD_COMPARISONS.get(written) ?? (written as ComparisonOperator);
+  const right = parseConcatenation(context);
+  if (scanner.sees(/[<>]=?\s/y)) scanner.fail('Comparisons can\'t be chained; join two with "and".');
+  return { kind: 'compare', operator, left, right };
+}
+
+function parseLogic(context: ParseContext, kind: 'and' | 'or', parseOperand: () => Expr): Expr {
+  const operands: Expr[] = [];
+  do operands.push(parseOperand());
+  while (context.scanner.takeKeyword(kind));
+  return operands.length === 1 ? operands[0] : { kind, operands };
+}
+
+/** OrExpr and all that binds tighter. */
+export function parseOperators(context: ParseContext): Expr {
+  return parseLogic(context, 'or', () => parseLogic(context, 'and', () => parseComparison(context)));
+}

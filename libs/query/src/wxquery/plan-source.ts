@@ -1,0 +1,125 @@
+import { FUNCTIONS } from '#functions';
+import {
+  findExpr,
+  isEmpty,
+  ITEM,
+  pathFrom,
+  QueryError,
+  substitute,
+  type Expr,
+  type ExprOf,
+  type LogicalPlan,
+  type Place,
+  type Predicate,
+  type Step,
+} from '#plan';
+import { findStream, isCall, STREAM } from './stream-calls.js';
+
+/** An expression over a stream, taken apart: what `each` yields for every row of `plan`, one row after another. */
+export interface Source {
+  readonly plan: LogicalPlan;
+  readonly each: Expr;
+}
+
+const LEADING_STEPS_MAX = 2;
+
+/** Flags the steps that may stand for the root and the item. */
+export function markLeading(steps: readonly Step[], lastNeedsValue: boolean, most = LEADING_STEPS_MAX): Step[] {
+  const firstOther = steps.findIndex((step) => step.node !== 'element');
+  return steps.map((step, index) => {
+    if (index >= most || (firstOther >= 0 && index >= firstOther)) return step;
+    const needsValue = (lastNeedsValue && index === steps.length - 1) || undefined;
+    return { ...step, leading: { after: steps[index - 1]?.name, needsValue } };
+  });
+}
+
+export function filtered(input: LogicalPlan, predicate: Expr): LogicalPlan {
+  if (input.kind !== 'filter') return { kind: 'filter', input, predicate };
+  const conjuncts = (expr: Expr): readonly Expr[] => (expr.kind === 'and' ? expr.operands : [expr]);
+  return { ...input, predicate: { kind: 'and', operands: [...conjuncts(input.predicate), ...conjuncts(predicate)] } };
+}
+
+function positionIn(expr: Expr, variable: number): ExprOf<'position' | 'last'> | undefined {
+  return findExpr(
+    expr,
+    (part): part is ExprOf<'position' | 'last'> =>
+      (part.kind === 'position' || part.kind === 'last') && part.variable === variable,
+  );
+}
+
+export function isPositional({ test, variable }: Predicate): boolean {
+  const isNumber =
+    (test.kind === 'literal' && typeof test.value === 'number') ||
+    (test.kind === 'call' && FUNCTIONS.get(test.name)?.returns === 'number') ||
+    ['long', 'arithmetic', 'aggregate'].includes(test.kind);
+  return isNumber || positionIn(test, variable) !== undefined;
+}
+
+function refusePosition(at: Place | undefined): never {
+  throw new QueryError(
+    'Positions work only inside an item. Bind the item first, as in: for $a in stream("s") return $a/points[1]',
+    at,
+  );
+}
+
+function select(plan: LogicalPlan, predicate: Predicate, at: Place | undefined): LogicalPlan {
+  if (isPositional(predicate)) refusePosition(at);
+  return filtered(plan, substitute(predicate.test, predicate.variable, ITEM));
+}
+
+function descend(plan: LogicalPlan, step: Step): LogicalPlan {
+  const plain = { ...step, predicates: [] };
+  const below: LogicalPlan =
+    plan.kind === 'descend'
+      ? { ...plan, steps: [...plan.steps, plain] }
+      : { kind: 'descend', input: plan, steps: [plain] };
+  return step.predicates.reduce<LogicalPlan>((input, predicate) => select(input, predicate, step.at), below);
+}
+
+export function isAtItems(plan: LogicalPlan): boolean {
+  return plan.kind === 'scan' || (plan.kind === 'filter' && isAtItems(plan.input));
+}
+
+/** Moves conditions that guard all of `each` into the plan, where they run on whole columns. */
+export function liftConditions({ plan, each }: Source): Source {
+  if (each.kind !== 'if' || !isEmpty(each.otherwise)) return { plan, each };
+  return liftConditions({ plan: filtered(plan, each.condition), each: each.then });
+}
+
+function scan({ operands: [name], at }: ExprOf<'call'>): LogicalPlan {
+  if (name.kind !== 'literal' || typeof name.value !== 'string')
+    throw new QueryError('stream() takes a name in quotes, as in stream("photons").', at);
+  return { kind: 'scan', stream: name.value, at };
+}
+
+/** Undefined if the expression doesn't go through a stream item by item. `needsValue`: its values are aggregated. */
+export function planSource(expr: Expr, needsValue = false): Source | undefined {
+  if (isCall(expr, STREAM)) return { plan: scan(expr), each: ITEM };
+  if (isCall(expr, 'data')) {
+    const source = planSource(expr.operands[0], true);
+    return source && { ...source, each: { ...expr, operands: [source.each] } };
+  }
+  if (expr.kind !== 'path' && expr.kind !== 'select' && expr.kind !== 'for') return undefined;
+  const source = planSource(expr.input);
+  if (!source) return undefined;
+  const { plan, each } = source;
+
+  if (expr.kind === 'path') {
+    if (each.kind !== 'item') return { plan, each: pathFrom(each, expr.steps) };
+    const steps = isAtItems(plan) ? markLeading(expr.steps, needsValue) : expr.steps;
+    return { plan: steps.reduce(descend, plan), each };
+  }
+  if (expr.kind === 'select') {
+    const at = findStream(expr)?.at;
+    if (isPositional(expr.predicate)) refusePosition(at);
+    return each.kind === 'item'
+      ? { plan: select(plan, expr.predicate, at), each }
+      : { plan, each: { ...expr, input: each } };
+  }
+  const position = positionIn(expr.body, expr.variable);
+  if (position) refusePosition(position.at);
+  return liftConditions({
+    plan,
+    each: each.kind === 'item' ? substitute(expr.body, expr.variable, ITEM) : { ...expr, input: each },
+  });
+}

@@ -1,0 +1,212 @@
+import { AGGREGATORS } from '#functions';
+import {
+  findExpr,
+  fingerprint,
+  ITEM,
+  mapOperands,
+  pathFrom,
+  QueryError,
+  stagesOf,
+  windowFields,
+  type Expr,
+  type ExprOf,
+  type LogicalPlan,
+  type Step,
+  type Window,
+  type WindowAggregate,
+} from '#plan';
+import { filtered, isAtItems, isPositional, markLeading, planSource, type Source } from './plan-source.js';
+import { asWindowCall, findStream, isCall, STREAM, WINDOW_FUNCTIONS, type WindowCall } from './stream-calls.js';
+
+/** The rows that are windowed, and how. */
+interface Frame extends Pick<Window, 'input' | 'window' | 'keys'> {
+  /** Keeps XML items of other kinds out of a window whose path goes on into the item. */
+  readonly itemNames?: readonly string[];
+}
+
+/** What an aggregate's argument yields for each row of the frame. */
+interface Contents {
+  readonly frame: Frame;
+  readonly each: Expr;
+}
+
+function fail(message: string, near: Expr): never {
+  throw new QueryError(message, findStream(near)?.at);
+}
+
+function field(name: string): Expr {
+  return {
+    kind: 'call',
+    name: 'data',
+    operands: [pathFrom(ITEM, [{ axis: 'child', node: 'element', name, predicates: [] }])],
+  };
+}
+
+function frameOf({ input, window, keys }: WindowCall): Frame {
+  const source = planSource(input);
+  if (source?.each.kind !== 'item') return fail('A window follows a path that starts at stream(...).', input);
+  return { input: source.plan, window, keys };
+}
+
+/** `avg(PATH/en |...|)`: the window holds the nodes at the path's last predicate, or else the stream's items. */
+function splitPath(call: WindowCall, needsValue: boolean): Contents {
+  const { input } = call;
+  if (isCall(input, 'data')) return splitPath({ ...call, input: input.operands[0] }, true);
+  if (input.kind !== 'path') return { frame: frameOf(call), each: ITEM };
+  const cut = input.steps.findLastIndex((step) => step.predicates.length > 0) + 1;
+  const frame = frameOf({ ...call, input: pathFrom(input.input, input.steps.slice(0, cut)) });
+  if (!isAtItems(frame.input)) return { frame, each: pathFrom(ITEM, input.steps.slice(cut)) };
+  const steps = markLeading(input.steps, needsValue);
+  const naming = steps.filter((step) => step.leading && !step.leading.needsValue);
+  const isNamed = naming.length > 0 && naming.every((step) => step.axis === 'child' && step.name !== undefined);
+  return {
+    frame: { ...frame, itemNames: isNamed ? naming.map((step) => step.name ?? '') : undefined },
+    each: pathFrom(ITEM, steps),
+  };
+}
+
+/** Whether a step from the window variable names the window's members, as `photon` does in `$w/photon/en`. */
+function namesMembers(step: Step, members: LogicalPlan): boolean {
+  if (step.axis !== 'child' || step.node !== 'element') return false;
+  const last = stagesOf(members)
+    .findLast((stage) => stage.kind === 'descend')
+    ?.steps.at(-1);
+  return step.name === undefined || step.name === last?.name;
+}
+
+function pathInWindow(members: LogicalPlan, steps: readonly Step[], needsValue: boolean): Expr {
+  const [first, ...rest] = steps;
+  if (!namesMembers(first, members))
+    return pathFrom(ITEM, isAtItems(members) ? markLeading(steps, needsValue, 1) : steps);
+  return pathFrom(
+    first.predicates.reduce<Expr>((input, predicate) => ({ kind: 'select', input, predicate }), ITEM),
+    rest,
+  );
+}
+
+/** Undefined unless the expression goes through a window member by member. */
+function contentsOf(expr: Expr, needsValue: boolean): Contents | undefined {
+  const call = asWindowCall(expr);
+  if (call) return { frame: frameOf(call), each: ITEM };
+  if (isCall(expr, 'data')) {
+    const inner = contentsOf(expr.operands[0], true);
+    return inner && { ...inner, each: { ...expr, operands: [inner.each] } };
+  }
+  if (expr.kind !== 'path' && expr.kind !== 'select' && expr.kind !== 'for') return undefined;
+  const inner = contentsOf(expr.input, false);
+  if (!inner) return undefined;
+  const { frame } = inner;
+  if (expr.kind === 'path' && asWindowCall(expr.input)) {
+    const isOnMembers = isAtItems(frame.input) || namesMembers(expr.steps[0], frame.input);
+    return isOnMembers && expr.steps[0].predicates.some(isPositional)
+      ? undefined
+      : { frame, each: pathInWindow(frame.input, expr.steps, needsValue) };
+  }
+  const usesPosition = (variable: number): boolean =>
+    findExpr(expr, (part): part is Expr => part.kind === 'position' && part.variable === variable) !== undefined;
+  if (expr.kind === 'select' ? isPositional(expr.predicate) : expr.kind === 'for' && usesPosition(expr.variable))
+    return undefined;
+  return { frame, each: expr.kind === 'path' ? pathFrom(inner.each, expr.steps) : { ...expr, input: inner.each } };
+}
+
+function aggregatedContents({ name, input }: ExprOf<'aggregate'>): Contents | undefined {
+  const needsValue = AGGREGATORS.get(name)?.takes !== 'items';
+  const source = planSource(input, needsValue);
+  if (!source) return contentsOf(input, needsValue);
+  // Steps after the last filter move into the aggregate, so that aggregates of different fields share one frame.
+  const { plan, each } = source;
+  const [rows, steps] = plan.kind === 'descend' && each.kind === 'item' ? [plan.input, plan.steps] : [plan, []];
+  return { frame: { input: rows, window: { over: 'stream' }, keys: [] }, each: pathFrom(each, steps) };
+}
+
+function edgeOf(step: Step): 'first' | 'last' | undefined {
+  if (step.predicates.length !== 1) return undefined;
+  const [{ test }] = step.predicates;
+  if (test.kind === 'last') return 'last';
+  return test.kind === 'literal' && test.value === 1 ? 'first' : undefined;
+}
+
+/** Replaces each use of a window in an expression by a field of the window operator's rows. */
+class WindowPlanner {
+  readonly #aggregates: WindowAggregate[] = [];
+  #frame: Frame | undefined;
+
+  /** `bound` is the call that the query's `for` iterates over, if it is written that way. */
+  constructor(private readonly bound?: WindowCall) {
+    this.#frame = bound && frameOf(bound);
+  }
+
+  plan(expr: Expr): Source | undefined {
+    const each = this.#rewrite(expr);
+    if (!this.#frame) return undefined;
+    const { input, itemNames, window, keys } = this.#frame;
+    const rows = itemNames ? filtered(input, { kind: 'item-named', names: itemNames }) : input;
+    return { plan: { kind: 'window', input: rows, window, keys, aggregates: this.#aggregates }, each };
+  }
+
+  #rewrite(expr: Expr): Expr {
+    if (expr.kind === 'aggregate') {
+      const call = this.bound ? undefined : asWindowCall(expr.input);
+      const contents = call ? splitPath(call, expr.name !== 'count') : aggregatedContents(expr);
+      if (contents) return this.#aggregate(expr.name, contents, expr);
+    }
+    if (expr.kind === 'call' && WINDOW_FUNCTIONS.includes(expr.name)) return this.#property(expr);
+    if (expr.kind === 'path') {
+      const [call, edge] = [asWindowCall(expr.input), edgeOf(expr.steps[0])];
+      if (call && edge && expr.steps.length > 1) return this.#edgeValue(edge, frameOf(call), expr);
+    }
+    if (asWindowCall(expr)) {
+      fail(
+        "A window's contents can only be aggregated, as in avg($w/photon/en), or read at its ends, as in $w/photon[1]/en and $w/photon[last()]/en.",
+        expr,
+      );
+    }
+    return isCall(expr, STREAM) ? expr : mapOperands(expr, (operand) => this.#rewrite(operand));
+  }
+
+  #use(frame: Frame, near: Expr): void {
+    const identity = ({ input, window, keys }: Frame): string => fingerprint([input, window, keys]);
+    if (this.#frame && identity(this.#frame) !== identity(frame)) {
+      fail(
+        'A query has one window. Its aggregates need the same path, predicates and window; for others, write another query.',
+        near,
+      );
+    }
+    this.#frame ??= frame;
+  }
+
+  #aggregate(name: string, { frame, each }: Contents, near: Expr): Expr {
+    this.#use(frame, near);
+    if (findStream(each)) fail("An aggregate over a window can't contain another one.", each);
+    const aggregate = { name, input: each };
+    const known = this.#aggregates.findIndex((other) => fingerprint(other) === fingerprint(aggregate));
+    return field(windowFields.aggregate(known >= 0 ? known : this.#aggregates.push(aggregate) - 1));
+  }
+
+  #edgeValue(edge: string, frame: Frame, path: ExprOf<'path'>): Expr {
+    const [first, ...rest] = path.steps;
+    const value = this.#aggregate(
+      edge,
+      { frame, each: pathInWindow(frame.input, [{ ...first, predicates: [] }, ...rest], true) },
+      path,
+    );
+    const { node, name } = rest[rest.length - 1];
+    return node === 'text' || name === undefined ? value : { kind: node, name: { name }, content: [value] };
+  }
+
+  #property({ name, operands: [target, ordinal], at }: ExprOf<'call'>): Expr {
+    const call = asWindowCall(target);
+    if (!call) throw new QueryError(`${name}() takes a window's variable.`, at);
+    this.#use(frameOf(call), target);
+    if (name !== 'window:key') return field(name === 'window:start' ? windowFields.start : windowFields.end);
+    const index = ordinal === undefined ? 0 : ordinal.kind === 'literal' ? Number(ordinal.value) - 1 : NaN;
+    if (call.keys[index] === undefined)
+      throw new QueryError('The window has no such key. Keys are given as in |count 10 by objectId|.', at);
+    return field(windowFields.key(index));
+  }
+}
+
+/** Undefined if the expression uses no window and aggregates no stream. */
+export function planWindow(expr: Expr, bound?: WindowCall): Source | undefined {
+  return new WindowPlanner(bound).plan(expr);
+}

@@ -1,0 +1,49 @@
+import { findExpr, ITEM, type Expr, type ExprOf, type Place, type WindowSpec } from '#plan';
+
+/*
+ * The parser leaves streams and windows in the expression as calls. Planning turns them into operators, and none
+ * of these calls reaches a plan.
+ */
+
+export const STREAM = 'stream';
+const WINDOW = '|window|';
+/** Functions of a window variable. */
+export const WINDOW_FUNCTIONS = ['window:start', 'window:end', 'window:key'];
+
+export interface WindowCall {
+  readonly input: Expr;
+  readonly window: WindowSpec;
+  readonly keys: readonly Expr[];
+}
+
+export function isCall<Name extends string>(expr: Expr, name: Name): expr is ExprOf<'call'> & { name: Name } {
+  return expr.kind === 'call' && expr.name === name;
+}
+
+export function findStream(expr: Expr): ExprOf<'call'> | undefined {
+  return findExpr(expr, (candidate) => isCall(candidate, STREAM));
+}
+
+export function windowCall(
+  input: Expr,
+  size: number,
+  step: number,
+  time: Expr | undefined,
+  keys: Expr[],
+  at: Place,
+): Expr {
+  const extents = [time !== undefined, size, step].map((value): Expr => ({ kind: 'literal', value }));
+  return { kind: 'call', name: WINDOW, operands: [input, ...extents, time ?? ITEM, ...keys], at };
+}
+
+export function asWindowCall(expr: Expr): WindowCall | undefined {
+  if (!isCall(expr, WINDOW)) return undefined;
+  const [input, ...rest] = expr.operands;
+  const [overTime, size, step] = rest.slice(0, 3).map((operand) => Number((operand as ExprOf<'literal'>).value));
+  const [time, ...keys] = rest.slice(3);
+  return {
+    input,
+    keys,
+    window: overTime ? { over: 'time', size, step, time, lateness: 0 } : { over: 'count', size, step },
+  };
+}

@@ -1,0 +1,23 @@
+import type { Expr } from '#plan';
+import { compiler } from './expressions/compiler.js';
+import { compileEmit } from './expressions/construction.js';
+import { NO_ROWS, type Scope } from './expressions/scope.js';
+import { TreeWriter } from './expressions/tree-writer.js';
+import { selectAll, type Operator } from './operator.js';
+
+/** Builds the results, a row each. */
+export function createConstruct(result: Expr, scope: Scope): Operator {
+  const emit = compileEmit(result, compiler);
+  return {
+    push({ batch, rows }) {
+      if (rows.length === 0) return selectAll(NO_ROWS);
+      const out = new TreeWriter(scope);
+      scope.batch = batch;
+      for (let i = 0; i < rows.length; i++) {
+        scope.row = rows[i];
+        emit(scope, out);
+      }
+      return selectAll(out.toBatch(() => 'a result'));
+    },
+  };
+}

@@ -1,0 +1,46 @@
+import { inDocumentOrder, IntList, RowList, type Shape } from '#batch';
+import type { Step } from '#plan';
+import type { Scope } from './expressions/scope.js';
+import type { Operator } from './operator.js';
+
+/**
+ * Makes a row of each node that the steps reach. Rows that are no longer selected descend too, because a time window
+ * reads its clock from all of them.
+ */
+export function createDescend(steps: readonly Step[], scope: Scope): Operator {
+  const { leading } = scope;
+  const reach = (item: Shape): Shape[] =>
+    steps.reduce(
+      (from, step) => inDocumentOrder(from.flatMap((shape) => leading.follow(shape, step, scope.report))),
+      [item],
+    );
+
+  return {
+    push(input) {
+      const { batch, rows } = input;
+      if (batch.shapes.every((shape) => steps.every((step) => leading.namesItem(shape, step)))) return input;
+
+      const [below, origins, selected] = [new RowList(), new IntList(), new IntList()];
+      const reached = new Map<Shape, Shape[]>();
+      scope.batch = batch;
+      for (let row = 0, next = 0; row < batch.length; row++) {
+        let nodes = reached.get(batch.shape(row));
+        if (nodes === undefined) {
+          const { revision } = leading;
+          scope.row = row;
+          nodes = reach(batch.shape(row));
+          if (leading.revision !== revision) reached.clear();
+          reached.set(batch.shape(row), nodes);
+        }
+        const isSelected = rows[next] === row;
+        if (isSelected) next++;
+        for (const node of nodes) {
+          if (isSelected) selected.push(below.length);
+          below.add(node, batch.bases[row]);
+          origins.push(row);
+        }
+      }
+      return { batch: below.toBatch(batch.cells, (row) => batch.locate(origins.values[row])), rows: selected.view() };
+    },
+  };
+}

@@ -1,0 +1,60 @@
+import { atomize, isPresent, type Item } from '#batch';
+import { AGGREGATORS, toNumeric, type Aggregator } from '#functions';
+import type { ExprOf, WindowAggregate } from '#plan';
+import { asItems } from './calls.js';
+import { columnOf, isPlain } from './columns.js';
+import type { Compiler, Evaluate, Scope } from './scope.js';
+import { compileValues, notANumber } from './values.js';
+
+/** Adds to a state all that the aggregate's input yields in the scope. */
+type Feed = (scope: Scope, state: unknown, arrival: number) => void;
+
+export interface CompiledAggregate {
+  readonly aggregator: Aggregator;
+  readonly feed: Feed;
+}
+
+function compileNumberFeed({ input }: WindowAggregate, aggregator: Aggregator, compiler: Compiler): Feed {
+  const values = compileValues(input, compiler);
+  const report = notANumber(input);
+  const keepsStrings = aggregator.takes === 'ordered';
+  const general: Feed = (scope, state, arrival) => {
+    for (const value of values(scope)) {
+      const usable = keepsStrings && typeof value === 'string' ? value : (toNumeric(value) ?? report(scope, value));
+      if (usable !== undefined) aggregator.add(state, usable, arrival);
+    }
+  };
+  const columnIn = columnOf(input, true);
+  if (!columnIn) return general;
+  return (scope, state, arrival) => {
+    const column = columnIn(scope.batch);
+    const number = column.numbers()[scope.row];
+    if (isPlain(number) && column.nodes(scope.row)[0].leaf?.type !== 'string') aggregator.add(state, number, arrival);
+    else general(scope, state, arrival);
+  };
+}
+
+export function compileAggregate(aggregate: WindowAggregate, compiler: Compiler): CompiledAggregate {
+  const aggregator = AGGREGATORS.get(aggregate.name);
+  if (!aggregator) throw new Error(`the plan aggregates with ${aggregate.name}(), which this release doesn't have`);
+  if (aggregator.takes === 'numbers' || aggregator.takes === 'ordered') {
+    return { aggregator, feed: compileNumberFeed(aggregate, aggregator, compiler) };
+  }
+  const items = compiler.items(aggregate.input);
+  const feed: Feed = (scope, state, arrival) => {
+    const found = items(scope);
+    if (aggregator.takes === 'heads') aggregator.add(state, found.length > 0 ? atomize(found[0]) : undefined, arrival);
+    else for (const item of found) if (isPresent(item)) aggregator.add(state, true, arrival);
+  };
+  return { aggregator, feed };
+}
+
+/** An aggregate within one row, such as over an alert's earlier detections. */
+export function compileRowAggregate(expr: ExprOf<'aggregate'>, compiler: Compiler): Evaluate<readonly Item[]> {
+  const { aggregator, feed } = compileAggregate(expr, compiler);
+  return (scope) => {
+    const state = aggregator.empty();
+    feed(scope, state, 0);
+    return asItems(aggregator.result(state));
+  };
+}

@@ -1,0 +1,52 @@
+import { textOf, type Item } from '#batch';
+import { FUNCTIONS, ValueError, type ParameterType } from '#functions';
+import type { Expr, ExprOf } from '#plan';
+import type { Compiler, Evaluate } from './scope.js';
+import { compileNumeric, compileValue, compileValues, reporter } from './values.js';
+
+function compileArgument(expr: Expr, type: ParameterType, compiler: Compiler): Evaluate<unknown> {
+  switch (type) {
+    case 'numeric':
+      return compileNumeric(expr, compiler);
+    case 'number': {
+      const numeric = compileNumeric(expr, compiler);
+      return (scope) => Number(numeric(scope));
+    }
+    case 'string': {
+      const value = compileValue(expr, compiler);
+      return (scope) => textOf(value(scope));
+    }
+    case 'boolean':
+      return compiler.truth(expr);
+    case 'value':
+      return compileValue(expr, compiler);
+    case 'values':
+      return compileValues(expr, compiler);
+    case 'items':
+      return compiler.items(expr);
+  }
+}
+
+export function asItems(result: Item | undefined | readonly Item[]): readonly Item[] {
+  if (result === undefined || Number.isNaN(result)) return [];
+  return Array.isArray(result) ? (result as readonly Item[]) : [result as Item];
+}
+
+export function compileCall(expr: ExprOf<'call'>, compiler: Compiler): Evaluate<readonly Item[]> {
+  const definition = FUNCTIONS.get(expr.name);
+  if (!definition) throw new Error(`the plan calls ${expr.name}(), which this release doesn't have`);
+  const { parameters, call } = definition;
+  const operands = expr.operands.map((operand, index) =>
+    compileArgument(operand, parameters[Math.min(index, parameters.length - 1)], compiler),
+  );
+  const failed = reporter(expr, 'failed and counts as missing');
+  return (scope) => {
+    const values = operands.map((operand) => operand(scope));
+    try {
+      return values.some(Number.isNaN) ? [] : asItems(call(...values));
+    } catch (error) {
+      if (!(error instanceof ValueError)) throw error;
+      return failed(scope, error.message) ?? [];
+    }
+  };
+}

@@ -1,0 +1,128 @@
+import { Node, type Item } from '#batch';
+import type { Expr, ExprOf } from '#plan';
+import { compileRowAggregate } from './aggregates.js';
+import { asItems, compileCall } from './calls.js';
+import { columnOf } from './columns.js';
+import { compileComparison } from './comparison.js';
+import { compileConstructed } from './construction.js';
+import { compilePath, compilePredicate } from './paths.js';
+import type { Compiler, Evaluate } from './scope.js';
+import { compileNumeric, truthOf } from './values.js';
+
+const TRUE = [true];
+const FALSE = [false];
+
+function compileItemNamed({ names }: ExprOf<'item-named'>): Evaluate<boolean> {
+  return ({ batch, row }) => {
+    const { label, children } = batch.shape(row);
+    const isRootAlone = names.length === 1 && names[0] === label.xmlRoot;
+    return (
+      label.xmlRoot === undefined ||
+      names.includes(label.name) ||
+      isRootAlone ||
+      children.some((child) => child.label.name === names[0])
+    );
+  };
+}
+
+function compileTruth(expr: Expr): Evaluate<boolean> {
+  switch (expr.kind) {
+    case 'compare':
+      return compileComparison(expr, compiler);
+    case 'item-named':
+      return compileItemNamed(expr);
+    case 'and':
+    case 'or': {
+      const operands = expr.operands.map(compileTruth);
+      const decisive = expr.kind === 'or';
+      return (scope) => {
+        for (const operand of operands) if (operand(scope) === decisive) return decisive;
+        return !decisive;
+      };
+    }
+    case 'some': {
+      const [input, body] = [compileItems(expr.input), compileTruth(expr.body)];
+      return (scope) =>
+        input(scope).some((_, index, items) => {
+          scope.bind(expr.variable, items, index);
+          return body(scope);
+        });
+    }
+    default: {
+      const items = compileItems(expr);
+      return (scope) => truthOf(items(scope));
+    }
+  }
+}
+
+function compileItems(expr: Expr): Evaluate<readonly Item[]> {
+  switch (expr.kind) {
+    case 'literal':
+    case 'long': {
+      const items = [expr.kind === 'long' ? BigInt(expr.digits) : expr.value];
+      return () => items;
+    }
+    case 'item':
+      return ({ batch, row }) => [batch.node(row)];
+    case 'variable':
+      return (scope) => [scope.variables[expr.variable]];
+    case 'position':
+      return (scope) => [scope.positions[expr.variable]];
+    case 'last':
+      return (scope) => [scope.sizes[expr.variable]];
+    case 'path': {
+      const column = columnOf(expr, false);
+      if (!column) return compilePath(expr, compiler);
+      return ({ batch, row }) =>
+        column(batch)
+          .nodes(row)
+          .map((shape) => new Node(shape, batch.cells, batch.bases[row]));
+    }
+    case 'select': {
+      const [input, select] = [compileItems(expr.input), compilePredicate(expr.predicate, compiler)];
+      return (scope) => select(scope, input(scope));
+    }
+    case 'compare':
+    case 'item-named':
+    case 'and':
+    case 'or':
+    case 'some': {
+      const truth = compileTruth(expr);
+      return (scope) => (truth(scope) ? TRUE : FALSE);
+    }
+    case 'arithmetic': {
+      const numeric = compileNumeric(expr, compiler);
+      return (scope) => asItems(numeric(scope));
+    }
+    case 'sequence': {
+      const operands = expr.operands.map(compileItems);
+      return (scope) => operands.flatMap((operand) => operand(scope));
+    }
+    case 'if': {
+      const [condition, then, otherwise] = [
+        compileTruth(expr.condition),
+        compileItems(expr.then),
+        compileItems(expr.otherwise),
+      ];
+      return (scope) => (condition(scope) ? then : otherwise)(scope);
+    }
+    case 'for': {
+      const [input, body] = [compileItems(expr.input), compileItems(expr.body)];
+      return (scope) =>
+        input(scope).flatMap((_, index, items) => {
+          scope.bind(expr.variable, items, index);
+          return body(scope);
+        });
+    }
+    case 'call':
+      return compileCall(expr, compiler);
+    case 'aggregate':
+      return compileRowAggregate(expr, compiler);
+    case 'element':
+    case 'attribute':
+      return compileConstructed(expr, compiler);
+  }
+}
+
+/** Turns expressions into closures. No source text is generated, so nothing in a query can become code. */
+export const compiler: Compiler = { items: compileItems, truth: compileTruth };

@@ -1,0 +1,61 @@
+import { inDocumentOrder, isNumeric, Node, type Item, type Shape } from '#batch';
+import type { ExprOf, Predicate, Step } from '#plan';
+import type { Compiler, Evaluate, Scope } from './scope.js';
+import { reporter, truthOf } from './values.js';
+
+type Select = <Candidate extends Item>(scope: Scope, candidates: readonly Candidate[]) => Candidate[];
+
+export function compilePredicate({ variable, test }: Predicate, compiler: Compiler): Select {
+  const value = compiler.items(test);
+  return (scope, candidates) =>
+    candidates.filter((_, index) => {
+      scope.bind(variable, candidates, index);
+      const found = value(scope);
+      return found.length === 1 && isNumeric(found[0]) ? found[0] === index + 1 : truthOf(found);
+    });
+}
+
+/** Positions count among siblings, also after `//`. */
+function siblingGroups(shapes: Shape[], step: Step): Shape[][] {
+  if (step.axis === 'child') return [shapes];
+  const groups = new Map<Shape | undefined, Shape[]>();
+  for (const shape of shapes) {
+    const group = groups.get(shape.parent);
+    if (group) group.push(shape);
+    else groups.set(shape.parent, [shape]);
+  }
+  return [...groups.values()];
+}
+
+function compileStep(step: Step, compiler: Compiler): (scope: Scope, from: Node) => Node[] {
+  const predicates = step.predicates.map((predicate) => compilePredicate(predicate, compiler));
+  return (scope, from) => {
+    const shapes = scope.leading.follow(from.shape, step, scope.report);
+    if (predicates.length === 0) return shapes.map((shape) => from.at(shape));
+    return siblingGroups(shapes, step).flatMap((siblings) =>
+      predicates.reduce(
+        (candidates, select) => select(scope, candidates),
+        siblings.map((shape) => from.at(shape)),
+      ),
+    );
+  };
+}
+
+/** Nodes of different trees, which only constructors can bring together, keep the order that they have. */
+function sortNodes(nodes: Node[]): Node[] {
+  const [first] = nodes;
+  if (nodes.length < 2 || nodes.some((node) => node.cells !== first.cells || node.base !== first.base)) return nodes;
+  return inDocumentOrder(nodes.map((node) => node.shape)).map((shape) => first.at(shape));
+}
+
+export function compilePath(expr: ExprOf<'path'>, compiler: Compiler): Evaluate<readonly Item[]> {
+  const input = compiler.items(expr.input);
+  const steps = expr.steps.map((step) => compileStep(step, compiler));
+  const noNode = reporter(expr.input, 'is a value, so a path from it finds nothing');
+  return (scope) => {
+    let nodes = input(scope).filter((item): item is Node => item instanceof Node || (noNode(scope, item) ?? false));
+    for (const step of steps)
+      nodes = sortNodes(nodes.length === 1 ? step(scope, nodes[0]) : nodes.flatMap((node) => step(scope, node)));
+    return nodes;
+  };
+}

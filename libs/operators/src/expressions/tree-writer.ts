@@ -1,0 +1,104 @@
+import {
+  BatchBuilder,
+  Node,
+  TEXT_TOKENS,
+  textOf,
+  Token,
+  typeOf,
+  type Atomic,
+  type Batch,
+  type Cells,
+  type Item,
+  type Locate,
+  type Shape,
+  type ValueType,
+} from '#batch';
+import { VALUE_ELEMENT } from '#plan';
+import type { Scope } from './scope.js';
+
+const VALUE_TOKEN = new Token({ kind: 'element', name: VALUE_ELEMENT });
+
+/** Builds nodes by XQuery's rules for content. Whatever is written outside any element becomes a row. */
+export class TreeWriter {
+  readonly #builder = new BatchBuilder();
+  /** The attribute names of each open element. */
+  readonly #attributes: (string[] | undefined)[] = [];
+  #text: string | undefined;
+  #textType: ValueType = 'untyped';
+  #followsValue = false;
+
+  constructor(private readonly scope: Scope) {}
+
+  open(element: Token): void {
+    this.#flushText();
+    this.#builder.open(element);
+    this.#attributes.push(undefined);
+  }
+
+  close(): void {
+    this.#flushText();
+    this.#builder.close();
+    this.#attributes.pop();
+    if (this.#attributes.length === 0) this.#builder.endItem();
+  }
+
+  /** Ends one pair of braces: no space goes between the values of two. */
+  endPart(): void {
+    this.#followsValue = false;
+  }
+
+  write(item: Item): void {
+    if (item instanceof Node) this.copy(item.shape, item.cells, item.base);
+    else this.#addValue(item);
+  }
+
+  copy(shape: Shape, cells: Cells, base: number): void {
+    const { label } = shape;
+    if (label.kind === 'element') {
+      this.#flushText();
+      this.#builder.copy(shape, cells, base);
+      if (this.#attributes.length === 0) this.#builder.endItem();
+    } else if (label.kind === 'attribute') this.attribute(new Token(label), cells.text(base, shape.firstCell));
+    else {
+      this.endPart();
+      const value = new Node(shape, cells, base).value();
+      if (value !== undefined) this.#addValue(value);
+      this.endPart();
+    }
+  }
+
+  attribute(token: Token, text: string): void {
+    const { name, uri = '', type = 'untyped' } = token.label;
+    const depth = this.#attributes.length;
+    if (depth === 0) return this.#leafRow(new Token({ kind: 'element', name }), type, text);
+    const names = (this.#attributes[depth - 1] ??= []);
+    if (names.includes(`${name} ${uri}`))
+      return this.scope.report(`a result got @${name} twice, and kept the first`, text);
+    names.push(`${name} ${uri}`);
+    this.#builder.value(token, text);
+  }
+
+  toBatch(locate: Locate): Batch {
+    return this.#builder.toBatch(locate);
+  }
+
+  #addValue(value: Atomic): void {
+    if (this.#attributes.length === 0) return this.#leafRow(VALUE_TOKEN, typeOf(value), textOf(value));
+    this.#textType = this.#text === undefined ? typeOf(value) : 'untyped';
+    this.#text = `${this.#text ?? ''}${this.#followsValue ? ' ' : ''}${textOf(value)}`;
+    this.#followsValue = true;
+  }
+
+  #leafRow(element: Token, type: ValueType, text: string): void {
+    this.open(element);
+    this.#builder.value(TEXT_TOKENS[type], text);
+    this.close();
+  }
+
+  #flushText(): void {
+    if (this.#text === undefined) return;
+    this.#builder.value(TEXT_TOKENS[this.#textType], this.#text);
+    this.#text = undefined;
+    this.#followsValue = false;
+  }
+}

@@ -1,0 +1,80 @@
+import { atomize, isNumeric, isPresent, Node, textOf, type Atomic, type Item, type Numeric } from '#batch';
+import { ARITHMETIC, toNumeric } from '#functions';
+import { printExpr, type Expr } from '#plan';
+import { columnOf, isPlain } from './columns.js';
+import type { Compiler, Evaluate, Scope } from './scope.js';
+
+const NAME_CHARACTERS_MAX = 80;
+
+/** Reports a problem with an expression, which is only printed once there is one. */
+export function reporter(expr: Expr, complaint: string): (scope: Scope, value?: Atomic) => undefined {
+  let message: string | undefined;
+  return (scope, value) => {
+    message ??= `${printExpr(expr).slice(0, NAME_CHARACTERS_MAX)} ${complaint}`;
+    scope.report(message, value === undefined ? undefined : textOf(value));
+    return undefined;
+  };
+}
+
+export function notANumber(expr: Expr): ReturnType<typeof reporter> {
+  return reporter(expr, 'is no number and counts as missing');
+}
+
+/** XQuery's effective boolean value, in which missing nodes don't count. */
+export function truthOf(items: readonly Item[]): boolean {
+  const first = items.find(isPresent);
+  if (first === undefined || typeof first === 'boolean') return first ?? false;
+  // JSON's false and FITS's F are nodes too, but `where $a/flag` must not let them pass.
+  if (first instanceof Node)
+    return items.some(
+      (item) => isPresent(item) && !(item instanceof Node && item.shape.leaf?.type === 'boolean' && !item.value()),
+    );
+  return isNumeric(first) ? Number(first) !== 0 : textOf(first) !== '';
+}
+
+/** The values that aren't missing. */
+export function compileValues(expr: Expr, compiler: Compiler): Evaluate<Atomic[]> {
+  const items = compiler.items(expr);
+  return (scope) => {
+    const values: Atomic[] = [];
+    for (const item of items(scope)) {
+      const value = atomize(item);
+      if (value !== undefined) values.push(value);
+    }
+    return values;
+  };
+}
+
+export function compileValue(expr: Expr, compiler: Compiler): Evaluate<Atomic | undefined> {
+  const values = compileValues(expr, compiler);
+  const several = reporter(expr, 'has several values where one is needed, and counts as missing');
+  return (scope) => {
+    const found = values(scope);
+    return found.length > 1 ? several(scope) : found[0];
+  };
+}
+
+/** NaN if missing. */
+export function compileNumeric(expr: Expr, compiler: Compiler): Evaluate<Numeric> {
+  if (expr.kind === 'literal' && typeof expr.value === 'number') {
+    const { value } = expr;
+    return () => value;
+  }
+  if (expr.kind === 'arithmetic') {
+    const [left, right] = [compileNumeric(expr.left, compiler), compileNumeric(expr.right, compiler)];
+    const operation = ARITHMETIC[expr.operator];
+    return (scope) => operation(left(scope), right(scope));
+  }
+  const value = compileValue(expr, compiler);
+  const report = notANumber(expr);
+  const convert: Evaluate<Numeric> = (scope) => {
+    const found = value(scope);
+    return found === undefined ? NaN : (toNumeric(found) ?? report(scope, found) ?? NaN);
+  };
+  const column = columnOf(expr, true);
+  if (!column) return convert;
+  return (scope) => {
+    const number = column(scope.batch).numbers()[scope.row];
+    return isPlain(number) ? number : convert(scope);
+  };
+}

@@ -1,0 +1,69 @@
+import { followStep, passesTest, type Label, type Shape } from '#batch';
+import type { Step } from '#plan';
+
+/** What a leading step's name has stood for so far on rows and records. */
+export type LeadingRole = 'item' | 'field';
+
+/** Whether a leading step stands for the XML item itself or for the root around it. */
+export function namesXmlItem(item: Label, step: Step): boolean {
+  const { after } = step.leading ?? {};
+  const isItemPassed = after === item.name && after !== item.xmlRoot;
+  return !isItemPassed && (passesTest(item, step) || (after === undefined && step.name === item.xmlRoot));
+}
+
+/**
+ * Decides what the steps right after `stream(...)` mean. Rows and records have no names, so there a step stands for
+ * the item unless it names a field. Once it has, it always does: an item without that field isn't taken whole.
+ */
+export class LeadingSteps {
+  readonly #roles: Map<string, LeadingRole>;
+  revision = 0;
+
+  constructor(known: readonly (readonly [string, LeadingRole])[] = []) {
+    this.#roles = new Map(known);
+  }
+
+  namesItem(from: Shape, step: Step): boolean {
+    if (step.leading === undefined || from.parent !== undefined || step.axis !== 'child') return false;
+    if (from.label.xmlRoot !== undefined) return namesXmlItem(from.label, step);
+    if (step.leading.needsValue) return false;
+    if (step.name === undefined) return true;
+    const role = this.#roles.get(step.name);
+    if (role === 'field' || from.children.some((child) => passesTest(child.label, step))) return false;
+    if (role === undefined) this.#assign(step.name, 'item');
+    return true;
+  }
+
+  /** The nodes that any step reaches. Call it in stream order. */
+  follow(from: Shape, step: Step, report: (message: string) => void): Shape[] {
+    if (this.namesItem(from, step)) return [from];
+    const found = followStep(from, step);
+    if (step.leading === undefined || from.parent !== undefined) return found;
+    if (from.label.xmlRoot !== undefined) {
+      return step.axis === 'descendant' && passesTest(from.label, step) ? [from, ...found] : found;
+    }
+    if (
+      step.axis === 'child' &&
+      step.name !== undefined &&
+      !step.leading.needsValue &&
+      this.#roles.get(step.name) !== 'field'
+    ) {
+      if (this.#roles.has(step.name)) {
+        report(
+          `"${step.name}" is a field, but stood for the whole item in earlier items that lack it; bind the item first, as in $a/${step.name}`,
+        );
+      }
+      this.#assign(step.name, 'field');
+    }
+    return found;
+  }
+
+  list(): [string, LeadingRole][] {
+    return [...this.#roles];
+  }
+
+  #assign(name: string, role: LeadingRole): void {
+    this.#roles.set(name, role);
+    this.revision++;
+  }
+}

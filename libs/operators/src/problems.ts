@@ -1,0 +1,54 @@
+import type { Batch } from '#batch';
+
+/** Distinct messages come from a query's text, and a few from the data; this keeps their number in bounds. */
+const MESSAGES_MAX = 100;
+const EXAMPLE_CHARACTERS_MAX = 60;
+
+/** One way in which a query had to leave items or values out. */
+export interface Problem {
+  readonly message: string;
+  count: number;
+  readonly first: string;
+}
+
+export function describeProblem({ message, count, first }: Problem): string {
+  return `${message} (${count === 1 ? '1 item:' : `${count} items, the first:`} ${first})`;
+}
+
+/** Counts each row once per message, however often the query trips over it. */
+export class Problems {
+  readonly #byMessage: Map<string, Problem>;
+  readonly #counted = new WeakMap<Batch, Map<string, Set<number>>>();
+  /** Grows with every change, so that a checkpoint can tell whether there was one. */
+  revision = 0;
+
+  constructor(known: readonly Problem[] = []) {
+    this.#byMessage = new Map(known.map((problem) => [problem.message, { ...problem }]));
+  }
+
+  report(message: string, batch: Batch, row: number, value?: string): void {
+    const byMessage = this.#counted.get(batch) ?? new Map<string, Set<number>>();
+    const rows = byMessage.get(message) ?? new Set();
+    if (rows.has(row)) return;
+    this.#counted.set(batch, byMessage.set(message, rows.add(row)));
+    this.add(
+      message,
+      1,
+      () =>
+        `${value === undefined ? '' : `${JSON.stringify(value.slice(0, EXAMPLE_CHARACTERS_MAX))} at `}${batch.locate(row)}`,
+    );
+  }
+
+  add(specific: string, count: number, first: () => string): void {
+    const message =
+      this.#byMessage.has(specific) || this.#byMessage.size < MESSAGES_MAX ? specific : 'other values were left out';
+    const problem = this.#byMessage.get(message) ?? { message, count: 0, first: first() };
+    problem.count += count;
+    this.#byMessage.set(message, problem);
+    this.revision++;
+  }
+
+  list(): Problem[] {
+    return [...this.#byMessage.values()].map((problem) => ({ ...problem }));
+  }
+}

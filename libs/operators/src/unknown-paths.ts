@@ -1,0 +1,156 @@
+import { passesTest, type Field } from '#batch';
+import {
+  operandsOf,
+  QueryError,
+  stagesOf,
+  suggest,
+  type Expr,
+  type Place,
+  type Predicate,
+  type Query,
+  type Step,
+} from '#plan';
+import { namesXmlItem } from './leading-steps.js';
+
+/** What an expression's nodes may be; undefined where that isn't known. */
+type Reach = readonly Field[] | undefined;
+
+interface UnknownPath {
+  readonly name: string;
+  /** Names the place and the nearest name. */
+  readonly detail: string;
+  readonly at?: Place;
+}
+
+function below(from: readonly Field[], axis: Step['axis']): Field[] {
+  const found = new Set(from.flatMap((field) => field.children));
+  if (axis === 'descendant') for (const field of found) for (const child of field.children) found.add(child);
+  return [...found];
+}
+
+function written({ kind, name }: Pick<Field, 'kind' | 'name'>): string {
+  return kind === 'attribute' ? `@${name}` : name;
+}
+
+/** The path to the nearest field with this name, for a query that skipped some steps. */
+function pathTo(name: string, from: readonly Field[]): string | undefined {
+  const paths = new Map(from.map((field) => [field, '']));
+  for (const [field, path] of paths) {
+    for (const child of field.children) {
+      if (child.name === name) return path + written(child);
+      if (!paths.has(child)) paths.set(child, `${path}${child.name}/`);
+    }
+  }
+  return undefined;
+}
+
+/** Follows a query's paths through the fields that items can have. */
+class PathChecker {
+  readonly unknown = new Map<string, UnknownPath>();
+  readonly #variables = new Map<number, Reach>();
+  #row: Reach;
+
+  constructor(private readonly items: readonly Field[]) {
+    this.#row = items;
+  }
+
+  check(query: Query): void {
+    for (const stage of stagesOf(query.plan)) {
+      if (stage.kind === 'descend') this.#row = stage.steps.reduce((from, step) => this.#step(from, step), this.#row);
+      if (stage.kind === 'filter') this.#reach(stage.predicate);
+      if (stage.kind === 'construct') this.#reach(stage.result);
+      if (stage.kind === 'window') {
+        const time = stage.window.over === 'time' ? [stage.window.time] : [];
+        for (const expr of [...time, ...stage.keys, ...stage.aggregates.map(({ input }) => input)]) this.#reach(expr);
+        this.#row = undefined;
+      }
+    }
+  }
+
+  #reach(expr: Expr): Reach {
+    switch (expr.kind) {
+      case 'item':
+        return this.#row;
+      case 'variable':
+        return this.#variables.get(expr.variable);
+      case 'path':
+        return expr.steps.reduce((from, step) => this.#step(from, step), this.#reach(expr.input));
+      case 'select':
+        return this.#select(this.#reach(expr.input), expr.predicate);
+      case 'for':
+      case 'some':
+        this.#variables.set(expr.variable, this.#reach(expr.input));
+        return this.#reach(expr.body);
+      default:
+        for (const operand of operandsOf(expr)) this.#reach(operand);
+        return undefined;
+    }
+  }
+
+  #select(candidates: Reach, { variable, test }: Predicate): Reach {
+    this.#variables.set(variable, candidates);
+    this.#reach(test);
+    return candidates;
+  }
+
+  #step(from: Reach, step: Step): Reach {
+    return step.predicates.reduce(
+      (found, predicate) => this.#select(found, predicate),
+      from && this.#follow(from, step),
+    );
+  }
+
+  #follow(from: readonly Field[], step: Step): Reach {
+    const candidates = below(from, step.axis);
+    if (
+      step.node === 'text' ||
+      [...from, ...(step.axis === 'descendant' ? candidates : [])].some((field) => field.open)
+    )
+      return undefined;
+    // A DTD knows nothing of namespaces.
+    const found = candidates.filter((field) => passesTest({ ...field, uri: field.uri ?? step.uri }, step));
+    const items = step.leading ? from.filter((field) => this.items.includes(field)) : [];
+    const selves = items.filter((item) =>
+      item.xmlRoot === undefined
+        ? step.axis === 'child' && !step.leading?.needsValue && (found.length === 0 || step.name === undefined)
+        : namesXmlItem(item, step),
+    );
+    if (found.length + selves.length > 0) return [...selves, ...found];
+
+    const name = written({ kind: step.node, name: step.name ?? '*' });
+    const ownNames = items.flatMap((item) => (item.xmlRoot === undefined ? [] : [item.name, item.xmlRoot]));
+    const elsewhere = step.name === undefined ? undefined : pathTo(step.name, from);
+    const hint =
+      elsewhere === name
+        ? ' It is there in another namespace.'
+        : elsewhere
+          ? ` Did you mean "${elsewhere}"?`
+          : suggest(
+              name,
+              [...ownNames, ...candidates.filter(({ kind }) => kind !== 'text').map(written)].filter(Boolean),
+            );
+    const detail = `${this.items.includes(from[0]) ? '' : ` in "${from[0].name}"`}.${hint}`;
+    if (!this.unknown.has(name + detail)) this.unknown.set(name + detail, { name, detail, at: step.at });
+    return undefined;
+  }
+}
+
+function findUnknownPaths(query: Query, items: readonly Field[]): UnknownPath[] {
+  if (items.length === 0) return [];
+  const checker = new PathChecker(items);
+  checker.check(query);
+  return [...checker.unknown.values()];
+}
+
+/** Throws a QueryError for a path that a schema rules out. `owner` says whose schema it is. */
+export function requireKnownPaths(query: Query, schema: readonly Field[], owner: string): void {
+  for (const { name, detail, at } of findUnknownPaths(query, schema))
+    throw new QueryError(`${owner} has no "${name}"${detail}`, at);
+}
+
+/** A warning for each path that none of the items seen so far had. */
+export function unseenPathWarnings(query: Query, seen: readonly Field[]): string[] {
+  return findUnknownPaths(query, seen).map(
+    ({ name, detail, at }) => `${at ? `line ${at.line}, column ${at.column}: ` : ''}no item had "${name}"${detail}`,
+  );
+}

@@ -1,0 +1,174 @@
+import type { Atomic } from '#batch';
+import type { Aggregator } from '#functions';
+
+/** The items between two neighbouring window bounds. They are in the windows `first` to `last`. */
+export interface Slice {
+  readonly first: number;
+  readonly last: number;
+  /** A partial result for each aggregate. */
+  readonly states: unknown[];
+}
+
+/** A lane without its slices, as a checkpoint holds it. */
+export interface LaneHeader {
+  readonly keys: readonly Atomic[];
+  readonly count: number;
+  readonly next: number;
+  readonly frontLength: number;
+  readonly backLength: number;
+  readonly backStates: unknown[];
+}
+
+export interface SliceObserver {
+  changed(lane: Lane, slice: Slice): void;
+  removed(lane: Lane, slice: Slice): void;
+}
+
+/** Grows from each slice to the next. */
+export function rankOf({ first, last }: Pick<Slice, 'first' | 'last'>): number {
+  return first + last;
+}
+
+/** Where a rank belongs in slices that are sorted upwards (direction 1) or downwards (-1). */
+function indexOfRank(slices: readonly Slice[], rank: number, direction: 1 | -1): number {
+  let [low, high] = [0, slices.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (direction * (rankOf(slices[middle]) - rank) < 0) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/**
+ * The open windows of one key, as a queue of slices made of two stacks, so that a result takes two merges however
+ * large the window is. Oldest to newest:
+ *
+ * - `front`, stored newest first. Each slice's states include those of the newer slices in the front.
+ * - `back`, whose slices add up to `backStates`. It becomes the front when that runs out.
+ * - `pending`: slices that no window has reported yet.
+ */
+export class Lane {
+  /** The items so far; a count window's clock. */
+  count = 0;
+  /** No window before this one is open. */
+  next = -Infinity;
+  #front: Slice[] = [];
+  #back: Slice[] = [];
+  #backStates: unknown[];
+  #pending: Slice[] = [];
+
+  constructor(
+    readonly id: number,
+    readonly keys: readonly Atomic[],
+    private readonly aggregators: readonly Aggregator[],
+    private readonly observer?: SliceObserver,
+  ) {
+    this.#backStates = this.#emptyStates();
+  }
+
+  /** The first open window that has items; Infinity if there is none. */
+  get nextWindow(): number {
+    const oldest = this.#front.at(-1) ?? this.#back.at(0) ?? this.#pending.at(0);
+    return oldest ? Math.max(this.next, oldest.first) : Infinity;
+  }
+
+  /** Has `feed` add an item to every set of states that includes the slice `first` to `last`. */
+  add(first: number, last: number, feed: (states: unknown[]) => void): void {
+    const newest = this.#pending.at(-1);
+    if (newest?.first === first && newest.last === last) return this.#feedSlice(newest, feed);
+    const rank = rankOf({ first, last });
+    const newestReported = this.#back.at(-1) ?? this.#front.at(0);
+    if (!newestReported || rank > rankOf(newestReported)) {
+      this.#feedSlice(this.#pending[this.#ensure(this.#pending, first, last, 1)], feed);
+    } else if (this.#front.length === 0 || rank > rankOf(this.#front[0])) {
+      this.#feedSlice(this.#back[this.#ensure(this.#back, first, last, 1)], feed);
+      feed(this.#backStates);
+    } else {
+      for (let i = this.#ensure(this.#front, first, last, -1); i < this.#front.length; i++)
+        this.#feedSlice(this.#front[i], feed);
+    }
+  }
+
+  /** Closes `nextWindow` and returns its states. */
+  closeNext(): unknown[] {
+    const index = this.nextWindow;
+    let joining = 0;
+    while (joining < this.#pending.length && this.#pending[joining].first <= index) joining++;
+    for (const slice of this.#pending.splice(0, joining)) {
+      this.#back.push(slice);
+      this.#merge(this.#backStates, slice.states);
+    }
+    const states = this.#emptyStates();
+    const oldest = this.#front.at(-1);
+    if (oldest) this.#merge(states, oldest.states);
+    this.#merge(states, this.#backStates);
+    this.next = index + 1;
+    this.#dropClosedSlices();
+    return states;
+  }
+
+  header(): LaneHeader {
+    const { keys, count, next } = this;
+    return {
+      keys,
+      count,
+      next,
+      frontLength: this.#front.length,
+      backLength: this.#back.length,
+      backStates: this.#backStates,
+    };
+  }
+
+  restore({ count, next, frontLength, backLength, backStates }: LaneHeader, slices: readonly Slice[]): void {
+    this.count = count;
+    this.next = next;
+    this.#pending = slices.toSorted((a, b) => rankOf(a) - rankOf(b));
+    this.#front = this.#pending.splice(0, frontLength).reverse();
+    this.#back = this.#pending.splice(0, backLength);
+    this.#backStates = backStates;
+  }
+
+  #ensure(slices: Slice[], first: number, last: number, direction: 1 | -1): number {
+    const rank = rankOf({ first, last });
+    const index = indexOfRank(slices, rank, direction);
+    if (index === slices.length || rankOf(slices[index]) !== rank) {
+      const states = this.#emptyStates();
+      if (slices === this.#front && index > 0) this.#merge(states, slices[index - 1].states);
+      if (index === slices.length) slices.push({ first, last, states });
+      else slices.splice(index, 0, { first, last, states });
+    }
+    return index;
+  }
+
+  #feedSlice(slice: Slice, feed: (states: unknown[]) => void): void {
+    feed(slice.states);
+    this.observer?.changed(this, slice);
+  }
+
+  #dropClosedSlices(): void {
+    for (let oldest; (oldest = this.#front.at(-1) ?? this.#back.at(0)) && oldest.last < this.next;) {
+      if (this.#front.length === 0) this.#turnBackToFront();
+      this.#front.pop();
+      this.observer?.removed(this, oldest);
+    }
+  }
+
+  #turnBackToFront(): void {
+    this.#front = this.#back.reverse();
+    this.#back = [];
+    this.#backStates = this.#emptyStates();
+    for (let i = 1; i < this.#front.length; i++) {
+      this.#merge(this.#front[i].states, this.#front[i - 1].states);
+      this.observer?.changed(this, this.#front[i]);
+    }
+  }
+
+  #emptyStates(): unknown[] {
+    return this.aggregators.map((aggregator) => aggregator.empty());
+  }
+
+  #merge(into: unknown[], from: unknown[]): void {
+    for (let i = 0; i < into.length; i++) this.aggregators[i].merge(into[i], from[i]);
+  }
+}

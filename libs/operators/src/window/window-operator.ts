@@ -1,0 +1,83 @@
+import type { Atomic } from '#batch';
+import type { Window } from '#plan';
+import { compileAggregate, type CompiledAggregate } from '../expressions/aggregates.js';
+import { compiler } from '../expressions/compiler.js';
+import type { Evaluate, Scope } from '../expressions/scope.js';
+import { compileValue, reporter } from '../expressions/values.js';
+import type { Operator, Selection } from '../operator.js';
+import type { StateEntries } from '../state.js';
+import type { Lane } from './lane.js';
+import { Lanes, WINDOW_KEYS_MAX } from './lanes.js';
+import { WindowRows } from './window-rows.js';
+
+const NO_KEYS: readonly Atomic[] = [];
+
+interface Clock {
+  /** The items added so far. */
+  arrivals: number;
+  /** Time windows up to this one have closed. */
+  closed: number;
+}
+
+/** What count, time and whole-stream windows have in common: keys, aggregates, output and checkpoints. */
+export abstract class WindowOperator implements Operator {
+  protected readonly lanes: Lanes;
+  protected readonly clock: Clock;
+  protected readonly output: WindowRows;
+  readonly #aggregates: readonly CompiledAggregate[];
+  readonly #keys: readonly Evaluate<Atomic | undefined>[];
+  #savedClock: Clock;
+
+  constructor(
+    plan: Window,
+    protected readonly scope: Scope,
+    saved: StateEntries | undefined,
+  ) {
+    this.#aggregates = plan.aggregates.map((aggregate) => compileAggregate(aggregate, compiler));
+    this.#keys = plan.keys.map((key) => {
+      const [value, missing] = [compileValue(key, compiler), reporter(key, 'is missing, so the item is in no window')];
+      return () => value(scope) ?? missing(scope);
+    });
+    this.lanes = new Lanes(
+      this.#aggregates.map(({ aggregator }) => aggregator),
+      saved,
+    );
+    this.#savedClock = (saved?.get('clock') as Clock | undefined) ?? { arrivals: 0, closed: -Infinity };
+    this.clock = { ...this.#savedClock };
+    this.output = new WindowRows(plan);
+  }
+
+  abstract push(input: Selection): Selection;
+
+  drainInto(changes: StateEntries): void {
+    this.lanes.drainInto(changes);
+    if (this.clock.arrivals === this.#savedClock.arrivals && this.clock.closed === this.#savedClock.closed) return;
+    this.#savedClock = { ...this.clock };
+    changes.set('clock', this.#savedClock);
+  }
+
+  /** The lane of the scope's row; undefined, and reported, if it can have none. */
+  protected laneOfRow(): Lane | undefined {
+    const keys: readonly (Atomic | undefined)[] =
+      this.#keys.length === 0 ? NO_KEYS : this.#keys.map((key) => key(this.scope));
+    if (keys.includes(undefined)) return undefined;
+    const lane = this.lanes.open(keys as Atomic[]);
+    if (!lane) this.scope.report(`the window has ${WINDOW_KEYS_MAX} keys open, so items with new keys are left out`);
+    return lane;
+  }
+
+  /** Adds the scope's row to the windows `first` to `last`. */
+  protected addRow(lane: Lane, first: number, last: number): void {
+    this.clock.arrivals++;
+    lane.add(first, last, this.#feed);
+  }
+
+  readonly #feed = (states: unknown[]): void => {
+    for (let i = 0; i < states.length; i++) this.#aggregates[i].feed(this.scope, states[i], this.clock.arrivals);
+  };
+
+  protected emit(lane: Lane, start?: number, end?: number): void {
+    const results = lane.closeNext().map((state, i) => this.#aggregates[i].aggregator.result(state));
+    this.output.add([start, end, ...lane.keys, ...results]);
+  }
+}

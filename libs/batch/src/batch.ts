@@ -40,11 +40,10 @@ export class Batch {
     return column;
   }
 
-  /** The rows from `start` on. */
-  skip(start: number): Batch {
-    if (start <= 0) return this;
+  slice(start: number, end = this.length): Batch {
+    if (start === 0 && end === this.length) return this;
     const rows = new RowList();
-    for (let row = start; row < this.length; row++) rows.add(this.shape(row), this.bases[row]);
+    for (let row = start; row < end; row++) rows.add(this.shape(row), this.bases[row]);
     return rows.toBatch(this.cells, (row) => this.locate(row + start));
   }
 

@@ -1,6 +1,6 @@
 import type { Cells } from './cells.js';
 import type { Shape } from './shape.js';
-import { toAtomic, type Atomic } from './values.js';
+import { textOf, toAtomic, type Atomic } from './values.js';
 
 /** A handle on one node of one item, for expressions that a column can't answer. */
 export class Node {
@@ -28,8 +28,8 @@ export class Node {
   }
 
   #joinedText(shape: Shape): string {
-    if (shape.label.kind === 'text') return this.cells.text(this.base, shape.firstCell);
-    return shape.children.map((child) => this.#joinedText(child)).join('');
+    if (shape.label.kind !== 'text') return shape.children.map((child) => this.#joinedText(child)).join('');
+    return shape.type === 'number' ? textOf(this.at(shape).value()) : this.cells.text(this.base, shape.firstCell);
   }
 }
 

@@ -24,7 +24,7 @@ export type BuildEvent = Token | Shape | 'close';
 
 /** A sequence of build events. Items built by the same sequence get the same shape object. */
 export class TrieNode {
-  static #root = new TrieNode();
+  static #root: TrieNode | undefined;
   static #weight = 0;
 
   #lastEvent: BuildEvent | undefined;
@@ -38,7 +38,7 @@ export class TrieNode {
   ) {}
 
   static root(): TrieNode {
-    if (TrieNode.#weight > TRIE_WEIGHT_MAX) {
+    if (!TrieNode.#root || TrieNode.#weight > TRIE_WEIGHT_MAX) {
       TrieNode.#root = new TrieNode();
       TrieNode.#weight = 0;
     }

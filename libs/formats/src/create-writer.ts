@@ -1,0 +1,22 @@
+import { expectedColumns, type Query } from '#plan';
+import { CsvWriter } from './csv/csv-writer.js';
+import { createNdjsonWriter } from './json/ndjson-writer.js';
+import type { Writer } from './writer.js';
+import { createXmlWriter } from './xml/xml-writer.js';
+
+export const OUTPUT_FORMATS = ['xml', 'ndjson', 'csv'] as const;
+export type OutputFormat = (typeof OUTPUT_FORMATS)[number];
+
+const CSV_LOOK_AHEAD_RESULTS = 10_000;
+
+/** A live writer holds no result back. */
+export function createWriter(format: OutputFormat, query: Query, { isLive }: { readonly isLive: boolean }): Writer {
+  switch (format) {
+    case 'xml':
+      return createXmlWriter(query.root);
+    case 'ndjson':
+      return createNdjsonWriter(expectedColumns(query));
+    case 'csv':
+      return new CsvWriter(expectedColumns(query), isLive ? 0 : CSV_LOOK_AHEAD_RESULTS);
+  }
+}

@@ -1,0 +1,106 @@
+import type { Page } from '../page.js';
+import { DELIMITERS, type ReadOptions } from '../read-options.js';
+import { chooseSample, COMMA_DECIMAL, isNumber, lineEnd, type Row, type Sample } from './csv-sample.js';
+
+/** What the top of a table says about the rest. */
+export interface Layout {
+  readonly delimiter: Sample['delimiter'];
+  readonly decimal: NonNullable<ReadOptions['decimal']>;
+  /** As written. A column without a name has "". */
+  readonly names: readonly string[];
+  readonly units: readonly string[];
+  readonly dataStart: number;
+}
+
+/** The number of cells up to the last that isn't empty. */
+function usedWidth({ cells }: Row): number {
+  return cells.findLastIndex(Boolean) + 1;
+}
+
+function isRule({ cells }: Row): boolean {
+  return cells.every((cell) => /^-*$/.test(cell)) && cells.some((cell) => cell.length > 2);
+}
+
+function findCommentedHeader({ comments, width }: Sample, firstRow: Row): Row | undefined {
+  const fits = (comment: Row): boolean =>
+    comment.cells.length === width && !comment.cells.some(isNumber) && !isRule(comment);
+  return comments.findLast((comment) => comment.start < firstRow.start && fits(comment));
+}
+
+/** The header is the widest row of names above the numbers. Narrower rows above it are titles. */
+function findHeader(page: Page, sample: Sample): Row {
+  const { rows, width } = sample;
+  const firstData = rows.findIndex(
+    (row) => row.cells.some(isNumber) && row.cells.length >= width && usedWidth(row) > width / 2,
+  );
+  const above = rows.slice(0, firstData < 0 ? undefined : firstData).filter((row) => !row.cells.some(isNumber));
+  const [widest] = above.toSorted((a, b) => usedWidth(b) - usedWidth(a));
+  const commented = findCommentedHeader(sample, rows[0]);
+  // In a table of text alone, a comment is the header only if it reads like one.
+  if (firstData < 0 && width > 1 && commented?.cells.every((cell) => /^\S+$/.test(cell))) return commented;
+  if (widest && (firstData < 0 || usedWidth(widest) > Math.min(1, width - 1))) return widest;
+  if (commented) return commented;
+  const row = rows[Math.max(0, firstData)];
+  // Names such as 2024 are whole numbers, beside at least one word.
+  if (!row.cells.every(isNumber) && row.cells.every((cell) => !isNumber(cell) || /^\d+$/.test(cell))) return row;
+  return page.fail(
+    row.start,
+    "found numbers where the columns' names should be. Add a header, or name its line with the option header-line.",
+  );
+}
+
+/** Commas are decimal marks if no number has a point and some comma can't be a thousands separator. */
+function findDecimalMark({ delimiter, rows }: Sample): Layout['decimal'] {
+  const cells = rows.flatMap((row) => row.cells);
+  const hasPoint = cells.some(
+    (cell) => isNumber(cell) && !cell.includes(',') && cell.includes('.') && !/^[+-]?\d{1,3}\.\d{3}$/.test(cell),
+  );
+  const hasComma = cells.some(
+    (cell) => COMMA_DECIMAL.test(cell) && !/^[+-]?(?:[1-9]\d{0,2},\d{3}|0\d+,\d+)$/.test(cell),
+  );
+  return delimiter !== 'comma' && hasComma && !hasPoint ? 'comma' : 'point';
+}
+
+/** -1 if the page ends first. */
+function startOfLine(page: Page, line: number): number {
+  let at = 0;
+  for (let passed = 1; passed < line; passed++) {
+    at = lineEnd(page, at);
+    if (at + 1 >= page.end)
+      return page.isLast
+        ? page.fail(page.end, `the input ends before line ${line}, which was given as its header.`)
+        : -1;
+    at += page.bytes[at] === 0x0d && page.bytes[at + 1] === 0x0a ? 2 : 1;
+  }
+  return at;
+}
+
+/** Undefined if the page ends too early to tell, or the input has no rows. */
+export function findLayout(page: Page, options: ReadOptions): Layout | undefined {
+  // Excel's way to state the delimiter.
+  const [directive = '', stated] = /^"?sep=(.)"?(?=[\r\n])/i.exec(page.bytes.toString('utf8', 0, 8)) ?? [];
+  const delimiter =
+    options.delimiter ?? (Object.keys(DELIMITERS) as Layout['delimiter'][]).find((name) => DELIMITERS[name] === stated);
+  const headerLine = options['header-line'];
+  const from = headerLine === undefined ? directive.length : startOfLine(page, Number(headerLine));
+  const sample = from < 0 ? undefined : chooseSample(page, from, delimiter);
+  if (!sample || sample.rows.length === 0) return undefined;
+
+  const { rows, comments } = sample;
+  const header =
+    headerLine === undefined ? findHeader(page, sample) : comments[0]?.start < rows[0].start ? comments[0] : rows[0];
+  const skipped = rows.find((row) => row.start < header.start && usedWidth(row) > 1);
+  if (skipped) page.note(skipped.start, 'this was taken for a title above the header, and left out.');
+  // VizieR puts a line of units and a line of dashes under the names.
+  const below = rows.filter((row) => row.start > header.start).slice(0, 2);
+  const rule = below[0]?.cells.some(isNumber)
+    ? -1
+    : below.findIndex((row) => isRule(row) && row.cells.length >= usedWidth(header));
+  return {
+    delimiter: sample.delimiter,
+    decimal: options.decimal ?? findDecimalMark(sample),
+    names: header.cells.slice(0, usedWidth(header)),
+    units: rule === 1 ? below[0].cells : [],
+    dataStart: (below[rule] ?? header).end,
+  };
+}

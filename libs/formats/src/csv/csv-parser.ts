@@ -1,0 +1,160 @@
+import { shapeOf, TEXT_TOKENS, UNNAMED_ITEM, type Field, type Shape } from '#batch';
+import type { Page } from '../page.js';
+import { joinItems, type Document, type Parser } from '../parser.js';
+import { DELIMITERS, type ReadOptions } from '../read-options.js';
+import { schemaOfTable } from '../table-schema.js';
+import { findLayout, type Layout } from './csv-layout.js';
+import { isLineBreak, RecordScanner } from './csv-record.js';
+import { COMMA_DECIMAL, isComment, lineEnd, splitLoosely } from './csv-sample.js';
+
+const NULL_WORDS = ['null', 'NULL'].map((word) => Buffer.from(word).readInt32BE());
+
+function quote(cell: string): string {
+  return `"${cell.replaceAll('"', '""')}"`;
+}
+
+/** The rows of a table whose layout is known. */
+class Table {
+  readonly shape: Shape;
+  readonly #scanner: RecordScanner;
+  readonly #firstNameBytes: number;
+  #hasNotedComment = false;
+
+  constructor(readonly layout: Layout) {
+    const { names, units, delimiter } = layout;
+    this.#scanner = new RecordScanner(DELIMITERS[delimiter]);
+    this.#firstNameBytes = Buffer.byteLength(names[0]);
+    const children = [TEXT_TOKENS.untyped.label];
+    this.shape = shapeOf({
+      kind: 'element',
+      name: UNNAMED_ITEM,
+      children: names.map((name, i) => ({
+        kind: 'element',
+        name: name || `column${i + 1}`,
+        unit: units[i] || undefined,
+        children,
+      })),
+    });
+  }
+
+  read(page: Page, at: number): number {
+    const { bytes, end } = page;
+    for (;;) {
+      while (at < end && isLineBreak(bytes[at])) at++;
+      if (at >= end) return end;
+      const next = isComment(page, at) ? this.#skipComment(page, at) : this.#readRecord(page, at);
+      if (next < 0) return at;
+      at = next;
+    }
+  }
+
+  #skipComment(page: Page, start: number): number {
+    const end = lineEnd(page, start);
+    if (end === page.end && !page.isLast) return -1;
+    const { names, delimiter } = this.layout;
+    if (
+      !this.#hasNotedComment &&
+      names.length > 1 &&
+      splitLoosely(page.bytes.toString('utf8', start, end), DELIMITERS[delimiter]).length === names.length
+    ) {
+      page.note(
+        start,
+        'a line that starts with "#" is a comment, although this one looks like a row. To keep it, put its first cell in quotes.',
+      );
+      this.#hasNotedComment = true;
+    }
+    return end;
+  }
+
+  #readRecord(page: Page, start: number): number {
+    const scanner = this.#scanner;
+    const end = scanner.scan(page, start);
+    if (end < 0) return end;
+    const { values } = scanner.ranges;
+    const { length } = this.layout.names;
+    let used = scanner.width;
+    while (used > 0 && values[2 * used - 2] === values[2 * used - 1]) used--;
+    const isEmptyRow = used === 0 && !(length === 1 && scanner.quoted.size > 0);
+    if (isEmptyRow || this.#repeatsHeader(page)) return end;
+    if (used > length || scanner.width < length) {
+      const hint =
+        used > length
+          ? `A cell that contains "${DELIMITERS[this.layout.delimiter]}" needs quotes.`
+          : 'The line may be cut off.';
+      page.fail(
+        start,
+        `this row has ${scanner.width} cell${scanner.width === 1 ? '' : 's'}, but the header has ${length}. ${hint}`,
+      );
+    }
+    for (let cell = 0; cell < length; cell++) this.#addCell(page, cell);
+    page.endItem(start, end, this.shape);
+    return end;
+  }
+
+  /** As files do that were joined end to end. */
+  #repeatsHeader(page: Page): boolean {
+    const { values } = this.#scanner.ranges;
+    const { names } = this.layout;
+    if (names.length < 2 || values[1] - values[0] !== this.#firstNameBytes || page.bytes[values[0]] <= 0x39)
+      return false;
+    return this.#scanner.width >= names.length && names.every((name, cell) => this.#scanner.text(page, cell) === name);
+  }
+
+  #addCell(page: Page, cell: number): void {
+    const scanner = this.#scanner;
+    const { builder, view } = page;
+    const start = scanner.ranges.values[2 * cell];
+    const end = scanner.ranges.values[2 * cell + 1];
+    const isQuoted = scanner.quoted.size > 0 && scanner.quoted.has(cell);
+    if (!isQuoted && end - start === 4 && NULL_WORDS.includes(view.getInt32(start))) return builder.textCell('');
+    if (this.layout.decimal === 'comma')
+      return builder.textCell(withDecimalPoint(scanner.text(page, cell), page, start));
+    if (isQuoted) return builder.textCell(scanner.text(page, cell));
+    builder.ranges.push(start);
+    builder.ranges.push(end);
+  }
+}
+
+function withDecimalPoint(text: string, page: Page, at: number): string {
+  if (COMMA_DECIMAL.test(text)) return text.replaceAll('.', '').replace(',', '.');
+  if (/^[+-]?[1-9]\d{0,2}\.\d{3}$/.test(text)) {
+    page.fail(
+      at,
+      `"${text}" is ambiguous in a table with decimal commas. Write it without the point, or with a comma.`,
+    );
+  }
+  return text;
+}
+
+/** CSV, TSV and their relatives. A row is an item, and a column a field. */
+export class CsvParser implements Parser {
+  schema: readonly Field[] | undefined;
+  #table: Table | undefined;
+
+  constructor(private readonly options: ReadOptions) {}
+
+  parse(page: Page): number {
+    if (this.#table) return this.#table.read(page, 0);
+    const layout = findLayout(page, this.options);
+    if (!layout) return page.isLast ? page.end : 0;
+    const repeated = layout.names
+      .filter(Boolean)
+      .sort()
+      .find((name, i, sorted) => name === sorted[i + 1]);
+    if (repeated) page.note(layout.dataStart, `several columns are named "${repeated}"; they are read as a list.`);
+    this.#table = new Table(layout);
+    this.schema = schemaOfTable(this.#table.shape);
+    return this.#table.read(page, layout.dataStart);
+  }
+
+  frame(items: readonly Buffer[]): Document {
+    const { delimiter, decimal, names, units } = (this.#table as Table).layout;
+    // The line of dashes keeps a first row of dashes from being taken for one.
+    const lines = [names, ...(units.length > 0 ? [units] : []), names.map(() => '---')];
+    const head = lines.map((cells) => `${cells.map(quote).join(DELIMITERS[delimiter])}\n`).join('');
+    return {
+      options: { format: 'csv', delimiter, decimal, 'header-line': '1' },
+      bytes: joinItems(head, items, '\n', '\n'),
+    };
+  }
+}

@@ -1,0 +1,91 @@
+import { IntList } from '#batch';
+import type { Page } from '../page.js';
+
+const [QUOTE, SPACE, TAB, LINE_FEED, RETURN] = Buffer.from('" \t\n\r');
+
+export function isLineBreak(byte: number): boolean {
+  return byte === LINE_FEED || byte === RETURN;
+}
+
+/** Splits records into cells, which stay stretches of the page. Padding outside quotes is left out. */
+export class RecordScanner {
+  /** A start and an end for each cell of the last record. */
+  readonly ranges = new IntList();
+  /** The cells that were in quotes. */
+  readonly quoted = new Set<number>();
+  readonly #delimiter: number;
+
+  /** With a space as the delimiter, any run of blanks separates two cells. */
+  constructor(delimiter: string) {
+    this.#delimiter = delimiter.charCodeAt(0);
+  }
+
+  get width(): number {
+    return this.ranges.length / 2;
+  }
+
+  /** Returns where the record's last line ends, or -1 if the page ends first. */
+  scan(page: Page, at: number): number {
+    const { bytes, end } = page;
+    const { ranges } = this;
+    const delimiter = this.#delimiter;
+    const otherDelimiter = delimiter === SPACE ? TAB : delimiter;
+    ranges.length = 0;
+    if (this.quoted.size > 0) this.quoted.clear();
+    for (;;) {
+      at = this.#skipPadding(bytes, at, end);
+      const start = at;
+      if (at < end && bytes[at] === QUOTE) {
+        at = this.#scanQuoted(page, start);
+        if (at < 0) return -1;
+      } else {
+        for (
+          let byte;
+          at < end &&
+          (byte = bytes[at]) !== delimiter &&
+          byte !== otherDelimiter &&
+          byte !== LINE_FEED &&
+          byte !== RETURN;
+        )
+          at++;
+        let cellEnd = at;
+        while (cellEnd > start && (bytes[cellEnd - 1] === SPACE || bytes[cellEnd - 1] === TAB)) cellEnd--;
+        ranges.push(start);
+        ranges.push(cellEnd);
+      }
+      const cellEnd = at;
+      at = this.#skipPadding(bytes, at, end);
+      if (at === end) return page.isLast ? at : -1;
+      if (isLineBreak(bytes[at])) return at;
+      if (bytes[at] === delimiter) at++;
+      else if (delimiter !== SPACE || at === cellEnd)
+        page.fail(at, 'text follows a closing quote. Inside a quoted cell, a quote is written twice.');
+    }
+  }
+
+  text({ bytes }: Page, cell: number): string {
+    const text = bytes.toString('utf8', this.ranges.values[2 * cell], this.ranges.values[2 * cell + 1]);
+    return this.quoted.has(cell) ? text.replaceAll('""', '"') : text;
+  }
+
+  texts(page: Page): string[] {
+    return Array.from({ length: this.width }, (_, cell) => this.text(page, cell));
+  }
+
+  #skipPadding(bytes: Buffer, at: number, end: number): number {
+    while (at < end && (bytes[at] === SPACE || (bytes[at] === TAB && this.#delimiter !== TAB))) at++;
+    return at;
+  }
+
+  #scanQuoted(page: Page, start: number): number {
+    const { bytes, end } = page;
+    let close = bytes.indexOf(QUOTE, start + 1);
+    while (close >= 0 && bytes[close + 1] === QUOTE) close = bytes.indexOf(QUOTE, close + 2);
+    if (close < 0 || close >= end)
+      return page.isLast ? page.fail(start, 'this quote is never closed. The input may be cut off.') : -1;
+    this.quoted.add(this.width);
+    this.ranges.push(start + 1);
+    this.ranges.push(close);
+    return close + 1;
+  }
+}

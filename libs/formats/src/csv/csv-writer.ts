@@ -1,0 +1,95 @@
+import { parseNumeric, textOf, toAtomic, type Batch, type Shape, type ValueType } from '#batch';
+import type { ExpectedColumn } from '#plan';
+import { isJsonNumber, jsonOf } from '../json/json-text.js';
+import { leavesOf } from '../leaves.js';
+import { copyOrConvert, linesWriter, OutputError, type Fill, type Program, type Writer } from '../writer.js';
+import { chooseColumns } from './csv-columns.js';
+
+const FORMULA = /^\s*[=+\-@]|^[\t\r]/;
+/** Signed angles and lone signs, which no spreadsheet can run. */
+const HARMLESS = /^\s*[+-]+[\d\s:.,°′″'"dhms]*$/;
+const ATTRIBUTE_NAME = /^@[\p{L}\p{N}_.-]+$/u;
+
+function quoted(text: string): string {
+  return /[",\r\n]|^[\s#]|\s$|^(?:null|NULL)$/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+}
+
+/** An apostrophe keeps a spreadsheet from running text as a formula. */
+function textCell(text: string): string {
+  return quoted(FORMULA.test(text) && !HARMLESS.test(text) ? `'${text}` : text);
+}
+
+function cellOf(text: string, type: ValueType): string {
+  const value = toAtomic(text, type);
+  return value !== undefined && parseNumeric(text) !== undefined ? textOf(value).trim() : textCell(textOf(value));
+}
+
+/** Several values in one column are a JSON array. */
+function fillOf(leaves: readonly Shape[]): Fill {
+  const [{ firstCell, type }] = leaves;
+  if (leaves.length === 1) return copyOrConvert(firstCell, isJsonNumber, (text) => cellOf(text, type));
+  return (cells, base, out) =>
+    out.text(quoted(`[${leaves.map((leaf) => jsonOf(cells.text(base, leaf.firstCell), leaf.type)).join(',')}]`));
+}
+
+function refuseValues(path: string, leaves: readonly Shape[]): Fill {
+  return (cells, base) => {
+    if (leaves.every(({ firstCell, type }) => toAtomic(cells.text(base, firstCell), type) === undefined)) return;
+    throw new OutputError(
+      `A result has "${path}", which the CSV header, taken from the first results, lacks. Name the columns in the query, or use the format ndjson or xml.`,
+    );
+  };
+}
+
+/** A line must not be blank, or readers would skip it. */
+function neverBlank(fill: Fill | undefined): Fill {
+  return (cells, base, out) => {
+    const start = out.length;
+    fill?.(cells, base, out);
+    if (out.length === start) out.text('""');
+  };
+}
+
+function compileRow(columns: readonly string[], shape: Shape, program: Program): void {
+  const leaves = leavesOf(shape);
+  columns.forEach((path, i) => {
+    const found = leaves.get(path);
+    leaves.delete(path);
+    if (i > 0) program.text(',');
+    if (columns.length === 1) program.value(neverBlank(found && fillOf(found)));
+    else if (found) program.value(fillOf(found));
+  });
+  for (const [path, found] of leaves) program.value(refuseValues(path, found));
+}
+
+export class CsvWriter implements Writer {
+  readonly head = Buffer.alloc(0);
+  #held: Batch[] = [];
+  #heldCount = 0;
+  #writeRows: ((results: Batch) => Buffer) | undefined;
+
+  /** The header waits until more than `lookAhead` results have shown their columns. */
+  constructor(
+    private readonly expected: readonly ExpectedColumn[],
+    private readonly lookAhead: number,
+  ) {}
+
+  write(results: Batch): Buffer {
+    if (this.#writeRows) return this.#writeRows(results);
+    if (results.length > 0) this.#held.push(results);
+    this.#heldCount += results.length;
+    return this.#heldCount > this.lookAhead ? this.#start() : this.head;
+  }
+
+  end(): Buffer {
+    return this.#writeRows ? this.head : this.#start();
+  }
+
+  #start(): Buffer {
+    const held = this.#held.splice(0);
+    const columns = chooseColumns(this.expected, new Set(held.flatMap((batch) => batch.shapes)));
+    this.#writeRows = linesWriter((shape, program) => compileRow(columns, shape, program));
+    const header = columns.map((path) => (ATTRIBUTE_NAME.test(path) ? path : textCell(path))).join(',');
+    return Buffer.concat([Buffer.from(columns.length > 0 ? `${header}\n` : ''), ...held.map(this.#writeRows)]);
+  }
+}

@@ -1,0 +1,124 @@
+import { TEXT_TOKENS, type Label, type Outline } from '#batch';
+import { FitsError, type FitsHeader } from './fits-header.js';
+import {
+  BIT_READERS,
+  floatReader,
+  integerReader,
+  LOGICAL_READER,
+  stringReader,
+  type Scaling,
+  type Slot,
+} from './fits-values.js';
+
+const TYPES: Record<string, { readonly declared: string; readonly bits: number }> = {
+  L: { declared: 'boolean', bits: 8 },
+  X: { declared: 'bit', bits: 1 },
+  A: { declared: 'string', bits: 8 },
+  B: { declared: 'uint8', bits: 8 },
+  I: { declared: 'int16', bits: 16 },
+  J: { declared: 'int32', bits: 32 },
+  K: { declared: 'int64', bits: 64 },
+  E: { declared: 'float32', bits: 32 },
+  D: { declared: 'float64', bits: 64 },
+  C: { declared: 'complex64', bits: 64 },
+  M: { declared: 'complex128', bits: 128 },
+};
+
+const NUMBER = [TEXT_TOKENS.number.label];
+const COMPLEX: Outline[] = ['re', 'im'].map((name) => ({ kind: 'element', name, children: NUMBER }));
+
+/** Nodes, and a slot for each of their cells. */
+export interface Values {
+  readonly nodes: Outline[];
+  readonly slots: Slot[];
+}
+
+function wholeNumber(text: string | undefined): bigint | undefined {
+  const [, digits] = /^([+-]?\d+)(?:\.0*)?$/.exec(text ?? '') ?? [];
+  return digits === undefined ? undefined : BigInt(digits);
+}
+
+function readScaling(header: FitsHeader, number: number): Scaling {
+  const zero = header.number(`TZERO${number}`, 0);
+  const wholeZero = wholeNumber(header.text(`TZERO${number}`)) ?? (Number.isInteger(zero) ? BigInt(zero) : undefined);
+  return {
+    scale: header.number(`TSCAL${number}`, 1),
+    zero,
+    wholeZero,
+    blank: wholeNumber(header.text(`TNULL${number}`)),
+  };
+}
+
+/** A column of a binary table. Arrays of any dimension are a flat list of repeated fields. */
+export class FitsColumn {
+  readonly repeat: number;
+  /** For a variable-length array, the size of each of its descriptor's two numbers. */
+  readonly descriptorBytes: number | undefined;
+  readonly #code: string;
+  readonly #label: Label;
+  readonly #scaling: Scaling;
+  /** The length of each string in an array of strings. */
+  readonly #stringWidth: number | undefined;
+
+  constructor(
+    header: FitsHeader,
+    number: number,
+    /** Where it starts in a row. */
+    readonly offset: number,
+  ) {
+    const form = header.text(`TFORM${number}`) ?? '';
+    const [, repeat, pointer, code] = /^(\d*)([PQ]?)([LXABIJKEDCM])/.exec(form.toUpperCase()) ?? [];
+    if (code === undefined)
+      throw new FitsError(`TFORM${number} is "${form}", which is no column type of a binary table.`);
+    this.repeat = Number(repeat || 1);
+    this.descriptorBytes = pointer === '' || this.repeat === 0 ? undefined : pointer === 'P' ? 4 : 8;
+    this.#code = code;
+    this.#label = {
+      kind: 'element',
+      name: header.text(`TTYPE${number}`) ?? `column${number}`,
+      declared: TYPES[code].declared,
+      unit: header.text(`TUNIT${number}`),
+    };
+    this.#scaling = readScaling(header, number);
+    this.#stringWidth = Number(/^\(\s*(\d+)\s*,/.exec(header.text(`TDIM${number}`) ?? '')?.[1]) || undefined;
+  }
+
+  get width(): number {
+    return this.descriptorBytes ? 2 * this.descriptorBytes : this.bytesOf(this.repeat);
+  }
+
+  bytesOf(elements: number): number {
+    return Math.ceil((elements * TYPES[this.#code].bits) / 8);
+  }
+
+  /** How many values this many elements make. */
+  countOf(elements: number): number {
+    if (this.#code !== 'A') return elements;
+    return this.#stringWidth ? Math.floor(elements / this.#stringWidth) : 1;
+  }
+
+  /** Appends the values of `elements` elements that start at a byte offset. */
+  addValues(elements: number, start: number, { nodes, slots }: Values): void {
+    const code = this.#code;
+    const count = this.countOf(elements);
+    if (count === 0) return void nodes.push({ ...this.#label, array: true });
+    const isList = count > 1 || (this.descriptorBytes !== undefined && code !== 'A');
+    const isComplex = code === 'C' || code === 'M';
+    const children = isComplex
+      ? COMPLEX
+      : [TEXT_TOKENS[code === 'A' ? 'string' : code === 'L' || code === 'X' ? 'boolean' : 'number'].label];
+    const size = code === 'A' ? (this.#stringWidth ?? elements) : this.bytesOf(1) / (isComplex ? 2 : 1);
+    const reader =
+      code === 'A'
+        ? stringReader(size)
+        : code === 'L'
+          ? LOGICAL_READER
+          : ('BIJK'.includes(code) ? integerReader : floatReader)(size, this.#scaling);
+    for (let i = 0; i < count; i++) nodes.push({ ...this.#label, listed: isList || undefined, children });
+    for (let i = 0; i < count * (isComplex ? 2 : 1); i++) {
+      slots.push(
+        code === 'X' ? { offset: start + (i >> 3), reader: BIT_READERS[i & 7] } : { offset: start + i * size, reader },
+      );
+    }
+  }
+}

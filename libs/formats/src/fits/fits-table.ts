@@ -1,0 +1,145 @@
+import { RowList, shapeOf, UNNAMED_ITEM, type Locate, type Shape } from '#batch';
+import { INPUT_LIMITS, MEGABYTE } from '../limits.js';
+import type { Page } from '../page.js';
+import { FitsColumn, type Values } from './fits-column.js';
+import { FitsError, headerBytes, paddedToBlocks, valueCard, type FitsHeader } from './fits-header.js';
+import { FitsCells, type Slot } from './fits-values.js';
+
+const PRIMARY = headerBytes([
+  valueCard('SIMPLE', 'T'),
+  valueCard('BITPIX', 8),
+  valueCard('NAXIS', 0),
+  valueCard('EXTEND', 'T'),
+]);
+const COLUMN_CARD = /^T(?:TYPE|FORM|UNIT|SCAL|ZERO|NULL|DIM)\d/i;
+
+interface Layout {
+  readonly shape: Shape;
+  readonly slots: readonly Slot[];
+}
+
+/** Where a column's elements are, from the start of the row. */
+type Locator = (column: FitsColumn) => [elements: number, offset: number];
+
+/** A binary table that is being read. */
+export class FitsTable {
+  readonly rowCount: number;
+  rowsRead = 0;
+  /** A row's layout, with one element in each variable-length array. */
+  readonly layout: Layout;
+  readonly #columns: FitsColumn[] = [];
+  readonly #rowBytes: number;
+  readonly #hasHeap: boolean;
+  #heap: Buffer = Buffer.alloc(0);
+
+  constructor(private readonly header: FitsHeader) {
+    this.rowCount = header.count('NAXIS2');
+    this.#rowBytes = header.count('NAXIS1');
+    let width = 0;
+    for (let number = 1; number <= header.count('TFIELDS'); number++) {
+      this.#columns.push(new FitsColumn(header, number, width));
+      width += this.#columns[number - 1].width;
+    }
+    if (width !== this.#rowBytes)
+      throw new FitsError(`the columns take ${width} bytes, but NAXIS1 gives a row ${this.#rowBytes}.`);
+    if (width === 0 && this.rowCount > 0) throw new FitsError('the table has rows, but no columns.');
+    this.#hasHeap = this.#columns.some((column) => column.descriptorBytes);
+    if ((this.#hasHeap ? header.dataBytes : width) > INPUT_LIMITS.itemBytes) {
+      throw new FitsError(
+        `${this.#hasHeap ? 'a table with variable-length arrays' : 'a row'} can take at most ${INPUT_LIMITS.itemBytes / MEGABYTE} MB.`,
+      );
+    }
+    this.layout = this.#layOut((column) => [column.repeat, column.offset]);
+  }
+
+  /** Adds the whole rows from `start` on to the page, and returns where they end. */
+  read(page: Page, start: number, source: string): number {
+    const first = this.rowsRead;
+    const locate: Locate = (row) => `${source}, row ${first + row + 1}`;
+    if (this.#hasHeap) return this.#readWithHeap(page, start, locate);
+    const rows = new RowList();
+    let at = start;
+    for (; this.rowsRead < this.rowCount && at + this.#rowBytes <= page.end; this.rowsRead++) {
+      rows.add(this.layout.shape, at);
+      page.extents.push(at);
+      page.extents.push((at += this.#rowBytes));
+    }
+    page.batch = rows.toBatch(new FitsCells(page.bytes, this.layout.slots), locate);
+    return at;
+  }
+
+  /** A FITS file of these rows. */
+  frame(rows: readonly Buffer[]): Buffer {
+    const heap: Buffer[] = [];
+    let heapBytes = 0;
+    const withOwnHeap = (original: Buffer): Buffer => {
+      const row = Buffer.from(original);
+      for (const column of this.#columns) {
+        if (!column.descriptorBytes) continue;
+        const [elements, offset] = this.#descriptor(row, column);
+        heap.push(this.#heap.subarray(offset, offset + column.bytesOf(elements)));
+        row.writeUInt32BE(heapBytes, column.offset + column.width - 4);
+        heapBytes += column.bytesOf(elements);
+      }
+      return row;
+    };
+    const data = this.#hasHeap ? rows.map(withOwnHeap) : rows;
+    const sizes = {
+      BITPIX: 8,
+      NAXIS: 2,
+      NAXIS1: this.#rowBytes,
+      NAXIS2: rows.length,
+      PCOUNT: heapBytes,
+      GCOUNT: 1,
+      TFIELDS: this.#columns.length,
+    };
+    const cards = [
+      "XTENSION= 'BINTABLE'",
+      ...Object.entries(sizes).map(([keyword, value]) => valueCard(keyword, value)),
+    ];
+    const head = [PRIMARY, headerBytes([...cards, ...this.header.cards.filter((card) => COLUMN_CARD.test(card))])];
+    return Buffer.concat(
+      [...head, ...data, ...heap],
+      head[0].length + head[1].length + paddedToBlocks(rows.length * this.#rowBytes + heapBytes),
+    );
+  }
+
+  #layOut(locator: Locator): Layout {
+    const values: Values = { nodes: [], slots: [] };
+    for (const column of this.#columns) {
+      const [elements, offset] = locator(column);
+      if (values.slots.length + column.countOf(elements) > INPUT_LIMITS.valuesPerItem)
+        throw new FitsError(`a row has more than ${INPUT_LIMITS.valuesPerItem} values.`);
+      column.addValues(elements, offset, values);
+    }
+    return { shape: shapeOf({ kind: 'element', name: UNNAMED_ITEM, children: values.nodes }), slots: values.slots };
+  }
+
+  /** The heap follows the last row, so no row is whole before the table is. */
+  #readWithHeap(page: Page, start: number, locate: Locate): number {
+    const end = start + this.header.dataBytes;
+    if (end > page.end) return start;
+    const heapStart = start + this.header.count('THEAP', this.rowCount * this.#rowBytes);
+    this.#heap = page.bytes.subarray(heapStart, end);
+    for (let at = start; this.rowsRead < this.rowCount; this.rowsRead++, at += this.#rowBytes) {
+      const { shape, slots } = this.#layOut((column) => {
+        if (!column.descriptorBytes) return [column.repeat, column.offset];
+        const [elements, offset] = this.#descriptor(page.bytes.subarray(at), column);
+        return [elements, heapStart + offset - at];
+      });
+      for (const { reader, offset } of slots) page.builder.textCell(reader.text(page.bytes, at + offset));
+      page.endItem(at, at + this.#rowBytes, shape);
+    }
+    page.batch = page.builder.toBatch(locate);
+    return end;
+  }
+
+  #descriptor(row: Buffer, column: FitsColumn): [elements: number, offset: number] {
+    const read = (at: number): number =>
+      column.descriptorBytes === 4 ? row.readUInt32BE(at) : Number(row.readBigUInt64BE(at));
+    const [elements, offset] = [read(column.offset), read(column.offset + column.width / 2)];
+    if (elements > 0 && offset + column.bytesOf(elements) > this.#heap.length)
+      throw new FitsError(`an array of row ${this.rowsRead + 1} lies outside the heap.`);
+    return [elements, offset];
+  }
+}

@@ -1,0 +1,11 @@
+export { createWriter, OUTPUT_FORMATS, type OutputFormat } from './create-writer.js';
+export { decodeDocument, type Part } from './decoder.js';
+export { describeItems, type Description } from './description.js';
+export { InputError } from './input-error.js';
+export { MEGABYTE } from './limits.js';
+export type { Document } from './parser.js';
+export { CHUNK_BYTES, readInput } from './read-input.js';
+export { toReadOptions, type ReadOptions } from './read-options.js';
+export { contentTypeOf, MEDIA_TYPES, optionsOfContentType } from './recognize.js';
+export { OutputError, type Writer } from './writer.js';
+export { schemaOfDtd } from './xml/dtd.js';

@@ -1,0 +1,19 @@
+/** Where in an input a fault is. Binary formats have no lines. */
+export interface InputPlace {
+  readonly source: string;
+  readonly line?: number;
+  readonly column?: number;
+}
+
+/** Input that can't be read. The message names the source, the place and the cause. */
+export class InputError extends Error {
+  constructor(
+    readonly reason: string,
+    readonly place: InputPlace,
+  ) {
+    const { source, line, column } = place;
+    super(
+      `${source}${line === undefined ? '' : `, line ${line}`}${column === undefined ? '' : `, column ${column}`}: ${reason}`,
+    );
+  }
+}

@@ -1,0 +1,54 @@
+import type { Shape } from '#batch';
+import { TEXT_FIELD, VALUE_ELEMENT, type ExpectedColumn } from '#plan';
+import { copyOrConvert, linesWriter, type Program, type Writer } from '../writer.js';
+import { isJsonNumber, jsonOf } from './json-text.js';
+
+function compileList(members: readonly Shape[], program: Program): void {
+  program.text('[');
+  members.forEach((member, i) => {
+    if (i > 0) program.text(',');
+    compileValue(member, program);
+  });
+  program.text(']');
+}
+
+function compileObject({ children }: Shape, textKey: string, program: Program): void {
+  const groups = new Map<string, Shape[]>();
+  for (const child of children) {
+    const { kind, name } = child.label;
+    const key = kind === 'text' ? textKey : kind === 'attribute' ? `@${name}` : name;
+    (groups.get(key) ?? groups.set(key, []).get(key))?.push(child);
+  }
+  program.text('{');
+  [...groups].forEach(([key, members], i) => {
+    program.text(`${i > 0 ? ',' : ''}${JSON.stringify(key)}:`);
+    if (members.length > 1 || members[0].label.listed) compileList(members, program);
+    else compileValue(members[0], program);
+  });
+  program.text('}');
+}
+
+function compileValue(node: Shape, program: Program): void {
+  const { leaf, children, label } = node;
+  if (label.array) compileList(children, program);
+  else if (leaf && children.length <= 1) {
+    const { firstCell, type } = leaf;
+    program.value(
+      copyOrConvert(firstCell, type === 'number' || type === 'untyped' ? isJsonNumber : () => false, (text) =>
+        jsonOf(text, type),
+      ),
+    );
+  } else if (children.length === 0) program.text('null');
+  else compileObject(node, TEXT_FIELD, program);
+}
+
+export function createNdjsonWriter(expected: readonly ExpectedColumn[]): Writer {
+  const write = linesWriter((result, program) => {
+    const { name } = result.label;
+    const isMissingValue =
+      result.children.length === 0 && (name === VALUE_ELEMENT || expected.some(({ path }) => path === name));
+    if (isMissingValue) program.text(JSON.stringify({ [name]: null }));
+    else compileObject(result, result.hasElements ? TEXT_FIELD : name, program);
+  });
+  return { head: Buffer.alloc(0), write, end: () => Buffer.alloc(0) };
+}

@@ -1,0 +1,8 @@
+export const MEGABYTE = 2 ** 20;
+
+export const INPUT_LIMITS = {
+  itemBytes: 64 * MEGABYTE,
+  nesting: 200,
+  /** Each value costs far more memory than its bytes, so an item's size alone is no bound. */
+  valuesPerItem: 1_000_000,
+};

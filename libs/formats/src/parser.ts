@@ -1,0 +1,32 @@
+import type { Field } from '#batch';
+import type { Page } from './page.js';
+import type { ReadOptions } from './read-options.js';
+
+/** Items in their original format, with all that it takes to read them again. */
+export interface Document {
+  readonly options: ReadOptions;
+  readonly bytes: Buffer;
+}
+
+/** Reads one input of one format, page by page. */
+export interface Parser {
+  /** What the input itself declares about its items, once that has been read. */
+  readonly schema?: readonly Field[];
+  /**
+   * Adds the page's whole items to it, and returns how many bytes are done with; the rest starts the next page.
+   * On the last page, whatever is incomplete is an error.
+   */
+  parse(page: Page): number;
+  /** A document of these items, which are stretches of the page. */
+  frame(items: readonly Buffer[], page: Page): Document;
+}
+
+export function joinItems(head: Buffer | string, items: readonly Buffer[], separator: string, tail: string): Buffer {
+  const between = Buffer.from(separator);
+  const parts: Buffer[] = [Buffer.from(head)];
+  for (const item of items) {
+    if (parts.length > 1) parts.push(between);
+    parts.push(item);
+  }
+  return Buffer.concat([...parts, Buffer.from(tail)]);
+}

@@ -1,0 +1,76 @@
+import { MIMEType } from 'node:util';
+import { InputError } from './input-error.js';
+import { isReadOption, toReadOptions, type InputFormat, type ReadOptions } from './read-options.js';
+
+const EXTENSIONS: [RegExp, InputFormat][] = [
+  [/\.xml$/, 'xml'],
+  [/\.json$/, 'json'],
+  [/\.(?:ndjson|jsonl)$/, 'ndjson'],
+  [/\.[ct]sv$/, 'csv'],
+];
+
+const OPENINGS: [RegExp, InputFormat][] = [
+  [/^SIMPLE {2}=/, 'fits'],
+  [/^\s*</, 'xml'],
+  [/^\s*[[{]/, 'json'],
+];
+
+/** Formats that would be misread as another, or whose name says more than "this is not UTF-8". */
+const UNSUPPORTED: [RegExp, string][] = [
+  [/^Obj\p{Cc}/u, 'Avro'],
+  [/^# %ECSV/, 'ECSV'],
+  [/^PAR1\p{Cc}/u, 'Parquet'],
+  [/^PK\p{Cc}/u, 'a zip archive or a spreadsheet'],
+];
+
+/** The first of each format is the one that StarGlobe sends. */
+export const MEDIA_TYPES: ReadonlyMap<string, InputFormat> = new Map([
+  ['application/xml', 'xml'],
+  ['text/xml', 'xml'],
+  ['application/json', 'json'],
+  ['application/x-ndjson', 'ndjson'],
+  ['application/ndjson', 'ndjson'],
+  ['application/jsonl', 'ndjson'],
+  ['text/csv', 'csv'],
+  ['text/tab-separated-values', 'csv'],
+  ['application/fits', 'fits'],
+  ['image/fits', 'fits'],
+]);
+
+export function unsupportedFormat(name: string): string {
+  return `this is ${name}, which StarGlobe doesn't read. It reads XML, JSON, NDJSON, CSV, TSV and FITS binary tables.`;
+}
+
+/** A format that was given, or else the one that the source's extension or its first bytes show. */
+export function recognizeFormat(source: string, opening: Buffer, given?: InputFormat): InputFormat {
+  const text = opening.toString('utf8', 0, 1024).replace(/^\ufeff/, '');
+  const unsupported = UNSUPPORTED.find(([pattern]) => pattern.test(text));
+  if (unsupported) throw new InputError(unsupportedFormat(unsupported[1]), { source });
+  const name = source.toLowerCase().replace(/\.gz$/, '');
+  if (given === undefined && /\.(?:fits?|fts|evt)$/.test(name)) return 'fits';
+  const found = EXTENSIONS.find(([pattern]) => pattern.test(name)) ?? OPENINGS.find(([pattern]) => pattern.test(text));
+  return given ?? found?.[1] ?? 'csv';
+}
+
+/** Undefined for a media type that StarGlobe doesn't read. Its parameters may be read options. */
+export function optionsOfContentType(contentType: string, source: string): ReadOptions | undefined {
+  const { essence, params } = new MIMEType(contentType);
+  const format = MEDIA_TYPES.get(essence.replace(/\/.*\+/, '/'));
+  const tab: ReadOptions = essence === 'text/tab-separated-values' ? { delimiter: 'tab' } : {};
+  return (
+    format && {
+      ...tab,
+      ...toReadOptions(
+        [...params].filter(([name]) => isReadOption(name)),
+        source,
+      ),
+      format,
+    }
+  );
+}
+
+export function contentTypeOf({ format, ...parameters }: ReadOptions): string {
+  const type = new MIMEType([...MEDIA_TYPES].find(([, known]) => known === format)?.[0] ?? 'application/octet-stream');
+  for (const [name, value] of Object.entries<string>(parameters)) type.params.set(name, value);
+  return String(type);
+}

@@ -1,0 +1,79 @@
+import { ByteWriter, type Batch, type Cells, type Shape } from '#batch';
+
+/** Turns a query's results into one document. */
+export interface Writer {
+  /** What comes before the results, whatever they are. */
+  readonly head: Buffer;
+  write(results: Batch): Buffer;
+  end(): Buffer;
+}
+
+/** Results that the chosen format can't hold. */
+export class OutputError extends Error {}
+
+/** Writes a value of the item at `base`. */
+export type Fill = (cells: Cells, base: number, out: ByteWriter) => void;
+
+/** How to write any result of one shape: fixed text, and values between it. */
+export class Program {
+  readonly #texts: Buffer[] = [];
+  readonly #fills: Fill[] = [];
+  #text = '';
+
+  text(text: string): void {
+    this.#text += text;
+  }
+
+  value(fill: Fill): void {
+    this.#texts.push(Buffer.from(this.#text));
+    this.#fills.push(fill);
+    this.#text = '';
+  }
+
+  finish(): Fill {
+    const [texts, fills, last] = [this.#texts, this.#fills, Buffer.from(this.#text)];
+    return (cells, base, out) => {
+      for (let i = 0; i < fills.length; i++) {
+        out.append(texts[i]);
+        fills[i](cells, base, out);
+      }
+      out.append(last);
+    };
+  }
+}
+
+/** Writes each result as a line, with a program that is made once for its shape. */
+export function linesWriter(compile: (shape: Shape, program: Program) => void): (results: Batch) => Buffer {
+  const compiled = new WeakMap<Shape, Fill>();
+  const fillOf = (shape: Shape): Fill => {
+    let fill = compiled.get(shape);
+    if (fill === undefined) {
+      const program = new Program();
+      compile(shape, program);
+      program.text('\n');
+      compiled.set(shape, (fill = program.finish()));
+    }
+    return fill;
+  };
+  return ({ shapes, shapeIds, bases, cells, length }) => {
+    const fills = shapes.map(fillOf);
+    const out = new ByteWriter(length * 160);
+    for (let row = 0; row < length; row++) fills[shapeIds[row]](cells, bases[row], out);
+    return out.view();
+  };
+}
+
+/** Copies a cell's bytes if `isPlain` accepts them, and otherwise writes what `convert` makes of its text. */
+export function copyOrConvert(
+  cell: number,
+  isPlain: (bytes: Buffer, start: number, end: number) => boolean,
+  convert: (text: string) => string,
+): Fill {
+  return (cells, base, out) => {
+    const start = out.length;
+    cells.copy(base, cell, out);
+    if (isPlain(out.bytes, start, out.length)) return;
+    out.length = start;
+    out.text(convert(cells.text(base, cell)));
+  };
+}

@@ -1,0 +1,99 @@
+import { textOf, toAtomic, type Shape } from '#batch';
+import type { QualifiedName, ResultRoot } from '#plan';
+import { isJsonNumber } from '../json/json-text.js';
+import { scanUntil } from '../template.js';
+import { copyOrConvert, linesWriter, type Fill, type Program, type Writer } from '../writer.js';
+
+const NAME_START = String.raw`A-Z_a-z\u{C0}-\u{D6}\u{D8}-\u{F6}\u{F8}-\u{2FF}\u{370}-\u{37D}\u{37F}-\u{1FFF}\u{2070}-\u{218F}\u{3001}-\u{D7FF}`;
+const NOT_IN_NAME = new RegExp(String.raw`^[^${NAME_START}]|[^${NAME_START}0-9.\-]`, 'gu');
+const NOT_IN_XML = /[^\t\n\r\u{20}-\u{D7FF}\u{E000}-\u{FFFD}\u{10000}-\u{10FFFF}]/gu;
+const ENTITIES: Record<string, string | undefined> = { '<': '&lt;', '>': '&gt;', '&': '&amp;', '"': '&quot;' };
+const scanPlain = scanUntil((byte) => byte < 0x20 || byte === 0xef || String.fromCharCode(byte) in ENTITIES);
+
+/** Prefixes and their namespaces; "" is the default one. */
+type Bindings = ReadonlyMap<string, string>;
+
+/** Characters that XML can't hold at all become U+FFFD. */
+function escape(text: string, special: RegExp): string {
+  return text
+    .replace(NOT_IN_XML, '\ufffd')
+    .replace(special, (character) => ENTITIES[character] ?? `&#${character.charCodeAt(0)};`);
+}
+
+function escapeAttribute(text: string): string {
+  return escape(text, /[<>&"\t\n\r]/g);
+}
+
+/** A column such as `1RXS` becomes `_x0031_RXS`, as in SQL/XML. */
+function written({ name, prefix }: QualifiedName): string {
+  const local =
+    name.replace(
+      NOT_IN_NAME,
+      (character) => `_x${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}_`,
+    ) || '_';
+  return prefix ? `${prefix}:${local}` : local;
+}
+
+/** A start tag up to its attributes, with the declarations that it needs, and the attributes' names. */
+function startTag(
+  element: QualifiedName,
+  attributes: readonly QualifiedName[],
+  outer: Bindings,
+): [tag: string, names: string[], inner: Bindings] {
+  const used = new Map([[element.prefix ?? '', element.uri ?? '']]);
+  const names = attributes.map(({ name, prefix, uri = '' }) => {
+    if (!prefix || prefix === 'xml') return written({ name, prefix });
+    // Copied attributes may come from documents that bind one prefix differently.
+    while ((used.get(prefix) ?? uri) !== uri) prefix += '_';
+    used.set(prefix, uri);
+    return written({ name, prefix });
+  });
+  const declared = [...used].filter(([prefix, uri]) => (outer.get(prefix) ?? '') !== uri);
+  const declarations = declared.map(([prefix, uri]) => ` xmlns${prefix && `:${prefix}`}="${escapeAttribute(uri)}"`);
+  return [
+    `<${written(element)}${declarations.join('')}`,
+    names,
+    declared.length === 0 ? outer : new Map([...outer, ...declared]),
+  ];
+}
+
+function fillOf({ firstCell, type, label }: Shape): Fill {
+  if (type === 'number') return copyOrConvert(firstCell, isJsonNumber, (text) => textOf(toAtomic(text, type)));
+  const convert = label.kind === 'attribute' ? escapeAttribute : (text: string) => escape(text, /[<>&\r]/g);
+  return copyOrConvert(firstCell, (bytes, start, end) => scanPlain(bytes, start, end) === end, convert);
+}
+
+function compileElement({ label, children }: Shape, program: Program, outer: Bindings): void {
+  const attributes = children.filter((child) => child.label.kind === 'attribute');
+  const content = children.filter((child) => child.label.kind !== 'attribute');
+  const [tag, names, inner] = startTag(
+    label,
+    attributes.map((attribute) => attribute.label),
+    outer,
+  );
+  program.text(tag);
+  attributes.forEach((attribute, i) => {
+    program.text(` ${names[i]}="`);
+    program.value(fillOf(attribute));
+    program.text('"');
+  });
+  if (content.length === 0) return program.text('/>');
+  program.text('>');
+  for (const child of content) {
+    if (child.label.kind === 'text') program.value(fillOf(child));
+    else compileElement(child, program, inner);
+  }
+  program.text(`</${written(label)}>`);
+}
+
+export function createXmlWriter(root: ResultRoot): Writer {
+  const [tag, names, bindings] = startTag(root, root.attributes, new Map());
+  const attributes = root.attributes.map(({ value }, i) => ` ${names[i]}="${escapeAttribute(value)}"`);
+  // Each result declares its own prefixes, so that it is whole in a server-sent event too.
+  const inherited = new Map([...bindings].map(([prefix, uri]) => [prefix, uri && '\0']));
+  return {
+    head: Buffer.from(`<?xml version="1.0" encoding="UTF-8"?>\n${tag}${attributes.join('')}>\n`),
+    write: linesWriter((shape, program) => compileElement(shape, program, inherited)),
+    end: () => Buffer.from(`</${written(root)}>\n`),
+  };
+}

@@ -1,0 +1,15 @@
+import { createProgram } from './program.js';
+import { reportFailure } from './terminal/report.js';
+
+// A reader such as `head` may close the pipe when it has enough.
+process.stdout.on('error', (error: NodeJS.ErrnoException) =>
+  process.exit(error.code === 'EPIPE' ? 0 : reportFailure(error)),
+);
+
+createProgram()
+  .parseAsync()
+  .catch((error: unknown) => {
+    const status = reportFailure(error);
+    // Servers that had started would keep the process alive.
+    process.stdout.write('', () => process.exit(status));
+  });

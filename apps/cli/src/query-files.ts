@@ -1,0 +1,68 @@
+import { existsSync, statSync } from 'node:fs';
+import { parse } from 'node:path';
+import { QueryError, type Place } from '#plan';
+import { usageError, type CommandError } from './exit.js';
+import { filesIn, readText } from './input-files.js';
+
+const EXCERPT_CHARACTERS_MAX = 160;
+
+export interface QueryText {
+  /** What messages call the query. */
+  readonly origin: string;
+  /** What its output file is called. */
+  readonly stem: string;
+  readonly text: string;
+}
+
+function readQueryFile(path: string): QueryText {
+  if (path.toLowerCase().endsWith('.sql')) throw usageError(`${path}: StarGlobe reads WXQuery (.xq), not SQL.`);
+  return { origin: path, stem: parse(path).name, text: readText(path) };
+}
+
+function readQueryPath(path: string): QueryText[] {
+  if (!existsSync(path))
+    throw usageError(
+      /stream\s*\(/.test(path) ? "Give a query's text with -e, or else a file's name." : `${path}: no such query file.`,
+    );
+  if (!statSync(path).isDirectory()) return [readQueryFile(path)];
+  const files = filesIn(path).filter((file) => /\.(?:xq|sql)$/i.test(file));
+  if (files.length === 0) throw usageError(`${path}: the folder has no .xq files.`);
+  return files.map(readQueryFile);
+}
+
+/** The queries of files and folders, and then those given as text. */
+export function readQueries(paths: readonly string[], inline: readonly string[]): QueryText[] {
+  const named = inline.map((text, i) => {
+    const stem = inline.length === 1 ? 'query' : `query-${i + 1}`;
+    return { origin: stem, stem, text };
+  });
+  const queries = [...paths.flatMap(readQueryPath), ...named];
+  if (queries.length === 0) throw usageError('Give a query: a .xq file, or its text with -e.');
+  return queries;
+}
+
+export function readOneQuery(path: string | undefined, inline: readonly string[]): QueryText {
+  const queries = readQueries(path === undefined ? [] : [path], inline);
+  if (queries.length > 1) throw usageError('This command takes one query.');
+  return queries[0];
+}
+
+/** Shows the line, with a mark under the place. */
+export function queryFailure({ origin, text }: QueryText, message: string, { line, column }: Place): CommandError {
+  const start = Math.max(0, column - EXCERPT_CHARACTERS_MAX / 2);
+  const excerpt = (text.split(/\r\n?|\n/)[line - 1] ?? '')
+    .replaceAll('\t', ' ')
+    .slice(start, start + EXCERPT_CHARACTERS_MAX);
+  return usageError(
+    `${origin}, line ${line}, column ${column}: ${message}\n  ${excerpt}\n  ${'^'.padStart(column - start)}`,
+  );
+}
+
+/** Runs a step that may find fault with a query. */
+export function blaming<Result>(query: QueryText, step: () => Result): Result {
+  try {
+    return step();
+  } catch (error) {
+    throw error instanceof QueryError ? queryFailure(query, error.message, error.place) : error;
+  }
+}

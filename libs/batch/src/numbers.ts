@@ -13,8 +13,13 @@ export function fromBigInt(value: bigint): Numeric {
   return Number.isSafeInteger(rounded) || Math.abs(rounded) > 2 ** 64 ? rounded : value;
 }
 
+/** Tables copied from papers and web pages have the typographer's minus sign. */
+export function withAsciiMinus(text: string): string {
+  return text.replaceAll('\u2212', '-');
+}
+
 export function parseNumeric(padded: string): Numeric | undefined {
-  const text = padded.trim();
+  const text = withAsciiMinus(padded.trim());
   if (!DECIMAL.test(text)) return INFINITE.test(text) ? (text.startsWith('-') ? -Infinity : Infinity) : undefined;
   const value = Number(text);
   return Number.isSafeInteger(value) || Math.abs(value) > 2 ** 64 || !WHOLE.test(text) ? value : BigInt(text);

@@ -15,9 +15,14 @@ function countFields(fields: readonly Field[]): number {
   return fields.reduce((sum, field) => sum + 1 + countFields(field.children), 0);
 }
 
+function keyOf({ kind, name, uri = '', xmlRoot }: Label): string {
+  return JSON.stringify([kind, name, uri, xmlRoot]);
+}
+
 /** The paths that have occurred in a stream so far. */
 export class Structure {
   readonly #merged = new WeakSet<Shape>();
+  readonly #indexes = new Map<readonly Field[], Map<string, Field>>();
   #size: number;
 
   constructor(readonly items: Field[] = []) {
@@ -37,9 +42,9 @@ export class Structure {
 
   #merge({ label, children }: Shape, parent: Field): void {
     const { kind, name, uri = '', xmlRoot } = label;
-    let field = parent.children.find(
-      (known) => known.name === name && known.kind === kind && known.uri === uri && known.xmlRoot === xmlRoot,
-    );
+    const index = this.#indexOf(parent.children);
+    const key = keyOf(label);
+    let field = index.get(key);
     if (field === undefined) {
       if (this.#size >= FIELDS_MAX) {
         parent.open = true;
@@ -47,8 +52,18 @@ export class Structure {
       }
       field = { kind, name, uri, xmlRoot, children: [] };
       parent.children.push(field);
+      index.set(key, field);
       this.#size++;
     }
     for (const child of children) this.#merge(child, field);
+  }
+
+  #indexOf(fields: readonly Field[]): Map<string, Field> {
+    let index = this.#indexes.get(fields);
+    if (index === undefined) {
+      index = new Map(fields.map((field) => [keyOf(field), field]));
+      this.#indexes.set(fields, index);
+    }
+    return index;
   }
 }

@@ -1,18 +1,19 @@
-import { isUtf8 } from 'node:buffer';
 import type { Batch, Field } from '#batch';
 import { CsvParser } from './csv/csv-parser.js';
 import { FitsParser } from './fits/fits-parser.js';
 import { InputError } from './input-error.js';
 import { JsonParser } from './json/json-parser.js';
-import { INPUT_LIMITS, MEGABYTE } from './limits.js';
+import { INPUT_LIMITS, ITEM_TOO_LARGE, MEGABYTE } from './limits.js';
 import { Page, type PageStart } from './page.js';
 import type { Document, Parser } from './parser.js';
 import type { InputFormat, ReadOptions } from './read-options.js';
+import { SchemaCheck } from './schema-check.js';
+import { settledLength, textLength } from './text-bytes.js';
 import { XmlParser } from './xml/xml-parser.js';
 
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
-/** An unfinished item is parsed again with each page. Past this size, it has to grow by a share before that. */
-const EAGER_BYTES_MAX = 4 * MEGABYTE;
+/** An unfinished item is parsed again with each chunk. Once that has cost this much, it has to grow by half first. */
+const REPARSED_BYTES_MAX = 32 * MEGABYTE;
 const DOCUMENT_BYTES = MEGABYTE / 2;
 
 const PARSERS: Record<InputFormat, (options: ReadOptions) => Parser> = {
@@ -36,26 +37,12 @@ function* documentsOf(page: Page, parser: Parser, length: number, itemsMax = Inf
   for (let row = 0; row < length;) {
     const items: Buffer[] = [];
     for (let size = 0; row < length && items.length < itemsMax && size < DOCUMENT_BYTES; row++) {
-      items.push(page.item(row));
-      size += items[items.length - 1].length;
+      const item = page.item(row);
+      items.push(item);
+      size += parser.sizeOf?.(item) ?? item.length;
     }
-    yield { ...parser.frame(items, page), count: items.length };
+    yield { ...parser.frame(items), count: items.length };
   }
-}
-
-/** The length without a last character that the next chunk may complete. */
-function wholeCharacters(bytes: Buffer): number {
-  let end = bytes.length;
-  while (end > 0 && bytes.length - end < 3 && (bytes[end - 1] & 0xc0) === 0x80) end--;
-  return bytes[end - 1] >= 0xc0 ? end - 1 : bytes.length;
-}
-
-function firstBadByte(bytes: Buffer): number {
-  const repaired = Buffer.from(bytes.toString());
-  return Math.max(
-    0,
-    bytes.findIndex((byte, index) => byte !== repaired[index]),
-  );
 }
 
 /** Turns an input's chunks into batches. Where the chunks are cut changes neither the items nor the errors. */
@@ -66,13 +53,16 @@ export class Decoder {
   #chunks: Buffer[] = [];
   #size = 0;
   #awaited = BYTE_ORDER_MARK.length;
+  #reparsed = 0;
   #isFirstPage = true;
+  #check: SchemaCheck | undefined;
 
   /** Waits for `pageBytes` before it parses, which makes for fewer and larger batches. */
   constructor(
     source: string,
     options: ReadOptions & { readonly format: InputFormat },
     private readonly pageBytes = 0,
+    private readonly schema?: readonly Field[],
   ) {
     this.#parser = PARSERS[options.format](options);
     this.#isText = options.format !== 'fits';
@@ -88,14 +78,23 @@ export class Decoder {
     try {
       this.#keepRest(page, this.#parse(page));
     } finally {
-      const [batch, parser] = [page.toBatch(), this.#parser];
-      yield {
-        batch,
-        schema: parser.schema,
-        notes: page.notes,
-        documents: (itemsMax) => documentsOf(page, parser, batch.length, itemsMax),
-      };
+      yield* this.#allowedPart(page);
     }
+  }
+
+  *#allowedPart(page: Page): Generator<Part> {
+    const parser = this.#parser;
+    const schema = this.schema ?? parser.schema;
+    const found = page.toBatch();
+    const refusal = schema && (this.#check ??= new SchemaCheck(schema)).findRefusal(found);
+    const batch = found.slice(0, refusal?.row);
+    yield {
+      batch,
+      schema,
+      notes: page.notes,
+      documents: (itemsMax) => documentsOf(page, parser, batch.length, itemsMax),
+    };
+    if (refusal) throw refusal.error;
   }
 
   #nextPage(isLast: boolean): Page {
@@ -107,25 +106,24 @@ export class Decoder {
   }
 
   #parse(page: Page): number {
-    if (this.#isText && !page.isLast) page.end = wholeCharacters(page.bytes);
-    if (!this.#isText || isUtf8(page.bytes.subarray(0, page.end))) return this.#parser.parse(page);
-    const badByte = firstBadByte(page.bytes);
-    page.end = wholeCharacters(page.bytes.subarray(0, badByte));
+    if (!this.#isText) return this.#parser.parse(page);
+    if (!page.isLast) page.end = settledLength(page.bytes);
+    const textEnd = textLength(page.bytes.subarray(0, page.end));
+    if (textEnd === page.end) return this.#parser.parse(page);
+    page.end = textEnd;
     page.isLast = false;
     this.#parser.parse(page);
-    return page.fail(badByte, 'this is not UTF-8 text. Save the file with the encoding UTF-8.');
+    const found = page.bytes[textEnd] === 0 ? 'a NUL byte, ' : '';
+    return page.fail(textEnd, `this is ${found}not UTF-8 text. Save the file with the encoding UTF-8.`);
   }
 
   #keepRest(page: Page, done: number): void {
     this.#chunks = [page.bytes.subarray(done)];
     this.#size = page.bytes.length - done;
-    this.#awaited = this.#size > EAGER_BYTES_MAX ? Math.min(this.#size * 1.5, INPUT_LIMITS.itemBytes) : 0;
+    this.#reparsed = this.#size + (done > 0 ? 0 : this.#reparsed);
+    this.#awaited = this.#reparsed > REPARSED_BYTES_MAX ? Math.min(this.#size * 1.5, INPUT_LIMITS.itemBytes) : 0;
     if (this.#isText && !page.isLast) this.#start = page.placeOf(done);
-    if (this.#size <= INPUT_LIMITS.itemBytes) return;
-    throw new InputError(
-      `the item that starts here is larger than the limit of ${INPUT_LIMITS.itemBytes / MEGABYTE} MB, or is never closed.`,
-      this.#start,
-    );
+    if (this.#size > INPUT_LIMITS.itemBytes) throw new InputError(ITEM_TOO_LARGE, this.#start);
   }
 }
 

@@ -6,3 +6,5 @@ export const INPUT_LIMITS = {
   /** Each value costs far more memory than its bytes, so an item's size alone is no bound. */
   valuesPerItem: 1_000_000,
 };
+
+export const ITEM_TOO_LARGE = `the item that starts here is larger than the limit of ${INPUT_LIMITS.itemBytes / MEGABYTE} MB, or is never closed.`;

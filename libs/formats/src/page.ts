@@ -1,5 +1,6 @@
 import { BatchBuilder, ByteWriter, IntList, type Batch, type Shape } from '#batch';
 import { InputError, type InputPlace } from './input-error.js';
+import { INPUT_LIMITS, ITEM_TOO_LARGE } from './limits.js';
 
 /** Room for the values that have to be decoded, which go after the input's bytes. */
 const DECODED_BYTES = 4096;
@@ -9,13 +10,20 @@ export interface PageStart extends InputPlace {
   readonly column: number;
 }
 
-function findLineBreaks(bytes: Buffer, lineBreak: number): { count: number; last: number } {
+/** A line ends with LF, CR LF or CR. */
+function findLineBreaks(bytes: Buffer, start: number, end: number): { count: number; last: number } {
+  const stretch = bytes.subarray(start, end);
   let [count, last] = [0, -1];
-  for (let at = bytes.indexOf(lineBreak); at >= 0; at = bytes.indexOf(lineBreak, at + 1)) {
+  for (let at = stretch.indexOf(0x0a); at >= 0; at = stretch.indexOf(0x0a, at + 1)) {
     count++;
     last = at;
   }
-  return { count, last };
+  for (let at = stretch.indexOf(0x0d); at >= 0; at = stretch.indexOf(0x0d, at + 1)) {
+    if (bytes[start + at + 1] === 0x0a) continue;
+    count++;
+    last = Math.max(last, at);
+  }
+  return { count, last: start + last };
 }
 
 /** A stretch of an input, and the items that a parser finds in it. */
@@ -31,6 +39,8 @@ export class Page {
   readonly notes: string[] = [];
   /** Set by a parser whose values aren't text, instead of using `builder`. */
   batch: Batch | undefined;
+  /** The last place that was asked for. Counting goes on from there, since rows are mostly asked for in order. */
+  #known: { readonly offset: number; readonly place: PageStart } | undefined;
 
   constructor(
     chunks: readonly Buffer[],
@@ -46,13 +56,18 @@ export class Page {
   }
 
   endItem(start: number, end: number, shape?: Shape): Shape {
+    if (end - start > INPUT_LIMITS.itemBytes) this.fail(start, ITEM_TOO_LARGE);
     this.extents.push(start);
     this.extents.push(end);
     return this.builder.endItem(shape);
   }
 
   toBatch(): Batch {
-    return this.batch ?? this.builder.toBatch((row) => this.#describe(this.extents.values[2 * row]));
+    return this.batch ?? this.builder.toBatch((row) => this.locate(row));
+  }
+
+  locate(row: number): string {
+    return this.#describe(this.extents.values[2 * row]);
   }
 
   item(row: number): Buffer {
@@ -60,18 +75,16 @@ export class Page {
   }
 
   placeOf(offset: number): PageStart {
-    const before = this.bytes.subarray(0, offset);
-    // Only a text without line feeds counts carriage returns.
-    const { count, last } = findLineBreaks(
-      before,
-      this.bytes.includes(0x0a) || this.bytes.indexOf(0x0d) === this.end - 1 ? 0x0a : 0x0d,
-    );
-    const { source, line, column } = this.start;
-    return {
+    const from = this.#known && this.#known.offset <= offset ? this.#known : { offset: 0, place: this.start };
+    const { count, last } = findLineBreaks(this.bytes, from.offset, offset);
+    const { source, line, column } = from.place;
+    const place = {
       source,
       line: line + count,
-      column: (count === 0 ? column : 1) + before.toString('utf8', last + 1).length,
+      column: (count === 0 ? column : 1) + this.bytes.toString('utf8', last + 1, offset).length,
     };
+    this.#known = { offset, place };
+    return place;
   }
 
   note(offset: number, message: string): void {

@@ -17,8 +17,10 @@ export interface Parser {
    * On the last page, whatever is incomplete is an error.
    */
   parse(page: Page): number;
-  /** A document of these items, which are stretches of the page. */
-  frame(items: readonly Buffer[], page: Page): Document;
+  /** A document of these items, which are stretches of a page. */
+  frame(items: readonly Buffer[]): Document;
+  /** What an item adds to a document, if that is more than its own stretch. */
+  sizeOf?(item: Buffer): number;
 }
 
 export function joinItems(head: Buffer | string, items: readonly Buffer[], separator: string, tail: string): Buffer {

@@ -4,12 +4,10 @@ import type { Field } from '#batch';
 import { Decoder, type Part } from './decoder.js';
 import { InputError } from './input-error.js';
 import type { ReadOptions } from './read-options.js';
-import { recognizeFormat } from './recognize.js';
-import { SchemaCheck } from './schema-check.js';
+import { OPENING_BYTES_MAX, recognizeFormat } from './recognize.js';
 
 /** Small enough for a page to stay in the processor's cache. */
 export const CHUNK_BYTES = 256 * 1024;
-const OPENING_BYTES = 16;
 
 export interface Input {
   /** A file's name, or what else an error should call the input. */
@@ -24,11 +22,16 @@ export interface Input {
   readonly onBytes?: (count: number) => void;
 }
 
-/** The first bytes, and all the chunks again. A first line is enough, so that a slow feed isn't kept waiting. */
+/** A first line is enough, so that a slow feed isn't kept waiting. */
+function showsFormat(opening: Buffer): boolean {
+  return opening.length >= OPENING_BYTES_MAX || /\S(?:.{15}|.*\n)/s.test(opening.toString());
+}
+
+/** The first bytes, and all the chunks again. */
 async function peek(chunks: AsyncIterable<Buffer>): Promise<[opening: Buffer, chunks: AsyncIterable<Buffer>]> {
   const iterator = chunks[Symbol.asyncIterator]();
   let opening = Buffer.alloc(0);
-  while (opening.length < OPENING_BYTES && !/\S\s*\n/.test(opening.toString())) {
+  while (!showsFormat(opening)) {
     const next = await iterator.next();
     if (next.done) break;
     opening = Buffer.concat([opening, next.value]);
@@ -44,9 +47,9 @@ async function peek(chunks: AsyncIterable<Buffer>): Promise<[opening: Buffer, ch
   return [opening, again()];
 }
 
-async function* unzipped(input: Input): AsyncGenerator<Buffer> {
+async function* unzipped(input: Input): AsyncGenerator<Buffer, void> {
   const [opening, chunks] = await peek(input.chunks);
-  if (opening[0] !== 0x1f || opening[1] !== 0x8b) return yield* chunks;
+  if (opening[0] !== 0x1f || opening[1] !== 0x8b) return void (yield* chunks);
   try {
     // A failure reaches the reader of the last stream, so the callback has nothing to do.
     yield* pipeline(chunks, createGunzip({ chunkSize: CHUNK_BYTES }), () => {});
@@ -58,24 +61,17 @@ async function* unzipped(input: Input): AsyncGenerator<Buffer> {
 
 /** Streams an input of any size, gzipped or not. Throws an InputError after yielding the items before the fault. */
 export async function* readInput(input: Input): AsyncGenerator<Part> {
-  const { source, options, pageBytes, onBytes } = input;
+  const { source, options, schema, pageBytes, onBytes } = input;
   const [opening, chunks] = await peek(unzipped(input));
   const decoder = new Decoder(
     source,
     { ...options, format: recognizeFormat(source, opening, options?.format) },
     pageBytes,
+    schema,
   );
-  let check: SchemaCheck | undefined;
-  function* decode(chunk: Buffer, isLast: boolean): Generator<Part> {
-    for (const part of decoder.push(chunk, isLast)) {
-      const schema = input.schema ?? part.schema;
-      if (schema) (check ??= new SchemaCheck(schema)).require(part.batch);
-      yield { ...part, schema };
-    }
-  }
   for await (const chunk of chunks) {
     onBytes?.(chunk.length);
-    yield* decode(chunk, false);
+    yield* decoder.push(chunk);
   }
-  yield* decode(Buffer.alloc(0), true);
+  yield* decoder.push(Buffer.alloc(0), true);
 }

@@ -2,6 +2,8 @@ import { MIMEType } from 'node:util';
 import { InputError } from './input-error.js';
 import { isReadOption, toReadOptions, type InputFormat, type ReadOptions } from './read-options.js';
 
+export const OPENING_BYTES_MAX = 1024;
+
 const EXTENSIONS: [RegExp, InputFormat][] = [
   [/\.xml$/, 'xml'],
   [/\.json$/, 'json'],
@@ -16,11 +18,11 @@ const OPENINGS: [RegExp, InputFormat][] = [
 ];
 
 /** Formats that would be misread as another, or whose name says more than "this is not UTF-8". */
-const UNSUPPORTED: [RegExp, string][] = [
-  [/^Obj\p{Cc}/u, 'Avro'],
-  [/^# %ECSV/, 'ECSV'],
-  [/^PAR1\p{Cc}/u, 'Parquet'],
-  [/^PK\p{Cc}/u, 'a zip archive or a spreadsheet'],
+const UNSUPPORTED: [opening: string, name: string][] = [
+  ['Obj\x01', 'Avro'],
+  ['# %ECSV', 'ECSV'],
+  ['PAR1\x15', 'Parquet'],
+  ['PK\x03\x04', 'a zip archive or a spreadsheet'],
 ];
 
 /** The first of each format is the one that StarGlobe sends. */
@@ -37,14 +39,16 @@ export const MEDIA_TYPES: ReadonlyMap<string, InputFormat> = new Map([
   ['image/fits', 'fits'],
 ]);
 
+const UNKNOWN_MEDIA_TYPE = 'application/octet-stream';
+
 export function unsupportedFormat(name: string): string {
   return `this is ${name}, which StarGlobe doesn't read. It reads XML, JSON, NDJSON, CSV, TSV and FITS binary tables.`;
 }
 
 /** A format that was given, or else the one that the source's extension or its first bytes show. */
 export function recognizeFormat(source: string, opening: Buffer, given?: InputFormat): InputFormat {
-  const text = opening.toString('utf8', 0, 1024).replace(/^\ufeff/, '');
-  const unsupported = UNSUPPORTED.find(([pattern]) => pattern.test(text));
+  const text = opening.toString('utf8', 0, OPENING_BYTES_MAX).replace(/^\ufeff/, '');
+  const unsupported = UNSUPPORTED.find(([start]) => text.startsWith(start));
   if (unsupported) throw new InputError(unsupportedFormat(unsupported[1]), { source });
   const name = source.toLowerCase().replace(/\.gz$/, '');
   if (given === undefined && /\.(?:fits?|fts|evt)$/.test(name)) return 'fits';
@@ -52,9 +56,17 @@ export function recognizeFormat(source: string, opening: Buffer, given?: InputFo
   return given ?? found?.[1] ?? 'csv';
 }
 
+function parseMediaType(contentType: string): MIMEType {
+  try {
+    return new MIMEType(contentType);
+  } catch {
+    return new MIMEType(UNKNOWN_MEDIA_TYPE);
+  }
+}
+
 /** Undefined for a media type that StarGlobe doesn't read. Its parameters may be read options. */
 export function optionsOfContentType(contentType: string, source: string): ReadOptions | undefined {
-  const { essence, params } = new MIMEType(contentType);
+  const { essence, params } = parseMediaType(contentType);
   const format = MEDIA_TYPES.get(essence.replace(/\/.*\+/, '/'));
   const tab: ReadOptions = essence === 'text/tab-separated-values' ? { delimiter: 'tab' } : {};
   return (
@@ -70,7 +82,7 @@ export function optionsOfContentType(contentType: string, source: string): ReadO
 }
 
 export function contentTypeOf({ format, ...parameters }: ReadOptions): string {
-  const type = new MIMEType([...MEDIA_TYPES].find(([, known]) => known === format)?.[0] ?? 'application/octet-stream');
+  const type = new MIMEType([...MEDIA_TYPES].find(([, known]) => known === format)?.[0] ?? UNKNOWN_MEDIA_TYPE);
   for (const [name, value] of Object.entries<string>(parameters)) type.params.set(name, value);
   return String(type);
 }

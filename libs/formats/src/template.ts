@@ -1,7 +1,10 @@
 import type { Shape } from '#batch';
+import { MEGABYTE } from './limits.js';
 import type { Page } from './page.js';
 
 const TEMPLATES_MAX = 16;
+/** Keeps small what the templates hold on to. */
+const TEMPLATE_BYTES_MAX = MEGABYTE;
 const WORD_BYTES = 8;
 
 /** Returns where a value that starts at `at` and needs no decoding ends, or -1 if there is none. */
@@ -102,7 +105,7 @@ export class Templates {
   /** Learns from an item whose shape has come before, so that inputs which never repeat pay nothing. */
   learn(page: Page, start: number, end: number, shape: Shape, findGaps: () => readonly Gap[] | undefined): void {
     if (!this.#seen.has(shape)) return void this.#seen.add(shape);
-    const gaps = findGaps();
+    const gaps = end - start > TEMPLATE_BYTES_MAX ? undefined : findGaps();
     if (gaps?.length !== shape.endCell) return;
     const template = new Template(page, start, end, gaps, shape);
     if (template.match(page, start) === end && this.#templates.unshift(template) > TEMPLATES_MAX) this.#templates.pop();

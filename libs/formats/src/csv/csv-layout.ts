@@ -1,6 +1,8 @@
+import { INPUT_LIMITS } from '../limits.js';
 import type { Page } from '../page.js';
 import { DELIMITERS, type ReadOptions } from '../read-options.js';
-import { chooseSample, COMMA_DECIMAL, isNumber, lineEnd, type Row, type Sample } from './csv-sample.js';
+import { TOO_MANY_CELLS } from './csv-record.js';
+import { chooseSample, COMMA_DECIMAL, isNumber, lineEnd, readComment, type Row, type Sample } from './csv-sample.js';
 
 /** What the top of a table says about the rest. */
 export interface Layout {
@@ -21,10 +23,19 @@ function isRule({ cells }: Row): boolean {
   return cells.every((cell) => /^-*$/.test(cell)) && cells.some((cell) => cell.length > 2);
 }
 
-function findCommentedHeader({ comments, width }: Sample, firstRow: Row): Row | undefined {
-  const fits = (comment: Row): boolean =>
-    comment.cells.length === width && !comment.cells.some(isNumber) && !isRule(comment);
-  return comments.findLast((comment) => comment.start < firstRow.start && fits(comment));
+function findCommentedHeader(page: Page, sample: Sample): Row | undefined {
+  for (const start of sample.comments.toReversed()) {
+    const row = readComment(page, start, sample);
+    if (row.cells.length === sample.width && usedWidth(row) > 0 && !row.cells.some(isNumber) && !isRule(row))
+      return row;
+  }
+  return undefined;
+}
+
+/** The sample starts at the line that was named. */
+function givenHeader(page: Page, sample: Sample): Row {
+  const comment = sample.comments.length > 0 ? readComment(page, sample.comments[0], sample) : undefined;
+  return comment && usedWidth(comment) > 0 ? comment : sample.rows[0];
 }
 
 /** The header is the widest row of names above the numbers. Narrower rows above it are titles. */
@@ -35,14 +46,17 @@ function findHeader(page: Page, sample: Sample): Row {
   );
   const above = rows.slice(0, firstData < 0 ? undefined : firstData).filter((row) => !row.cells.some(isNumber));
   const [widest] = above.toSorted((a, b) => usedWidth(b) - usedWidth(a));
-  const commented = findCommentedHeader(sample, rows[0]);
+  const commented = findCommentedHeader(page, sample);
   // In a table of text alone, a comment is the header only if it reads like one.
   if (firstData < 0 && width > 1 && commented?.cells.every((cell) => /^\S+$/.test(cell))) return commented;
   if (widest && (firstData < 0 || usedWidth(widest) > Math.min(1, width - 1))) return widest;
   if (commented) return commented;
   const row = rows[Math.max(0, firstData)];
   // Names such as 2024 are whole numbers, beside at least one word.
-  if (!row.cells.every(isNumber) && row.cells.every((cell) => !isNumber(cell) || /^\d+$/.test(cell))) return row;
+  if (!row.cells.every(isNumber) && row.cells.every((cell) => !isNumber(cell) || /^\d+$/.test(cell))) {
+    page.note(row.start, 'this was taken for the header, although it has numbers. If it is a row, add a header.');
+    return row;
+  }
   return page.fail(
     row.start,
     "found numbers where the columns' names should be. Add a header, or name its line with the option header-line.",
@@ -53,12 +67,18 @@ function findHeader(page: Page, sample: Sample): Row {
 function findDecimalMark({ delimiter, rows }: Sample): Layout['decimal'] {
   const cells = rows.flatMap((row) => row.cells);
   const hasPoint = cells.some(
-    (cell) => isNumber(cell) && !cell.includes(',') && cell.includes('.') && !/^[+-]?\d{1,3}\.\d{3}$/.test(cell),
+    (cell) => isNumber(cell) && !cell.includes(',') && cell.includes('.') && !/^[+−-]?\d{1,3}\.\d{3}$/.test(cell),
   );
   const hasComma = cells.some(
-    (cell) => COMMA_DECIMAL.test(cell) && !/^[+-]?(?:[1-9]\d{0,2},\d{3}|0\d+,\d+)$/.test(cell),
+    (cell) => COMMA_DECIMAL.test(cell) && !/^[+−-]?(?:[1-9]\d{0,2},\d{3}|0\d+,\d+)$/.test(cell),
   );
   return delimiter !== 'comma' && hasComma && !hasPoint ? 'comma' : 'point';
+}
+
+/** No numbers, but text above numbers. It may as well be a row of "n/a", so it is kept. */
+function looksLikeUnits([first, second]: readonly Row[]): boolean {
+  if (second === undefined || first.cells.some(isNumber)) return false;
+  return first.cells.some((cell, i) => !/^(?:null|nan)?$/i.test(cell) && isNumber(second.cells[i] ?? ''));
 }
 
 /** -1 if the page ends first. */
@@ -86,9 +106,9 @@ export function findLayout(page: Page, options: ReadOptions): Layout | undefined
   const sample = from < 0 ? undefined : chooseSample(page, from, delimiter);
   if (!sample || sample.rows.length === 0) return undefined;
 
-  const { rows, comments } = sample;
-  const header =
-    headerLine === undefined ? findHeader(page, sample) : comments[0]?.start < rows[0].start ? comments[0] : rows[0];
+  const { rows } = sample;
+  const header = headerLine === undefined ? findHeader(page, sample) : givenHeader(page, sample);
+  if (header.cells.length > INPUT_LIMITS.valuesPerItem) page.fail(header.start, TOO_MANY_CELLS);
   const skipped = rows.find((row) => row.start < header.start && usedWidth(row) > 1);
   if (skipped) page.note(skipped.start, 'this was taken for a title above the header, and left out.');
   // VizieR puts a line of units and a line of dashes under the names.
@@ -96,6 +116,11 @@ export function findLayout(page: Page, options: ReadOptions): Layout | undefined
   const rule = below[0]?.cells.some(isNumber)
     ? -1
     : below.findIndex((row) => isRule(row) && row.cells.length >= usedWidth(header));
+  if (rule < 0 && looksLikeUnits(below))
+    page.note(
+      below[0].start,
+      'this was read as a row, although it has no numbers. If it gives units, put "#" in front.',
+    );
   return {
     delimiter: sample.delimiter,
     decimal: options.decimal ?? findDecimalMark(sample),

@@ -8,6 +8,8 @@ import { isLineBreak, RecordScanner } from './csv-record.js';
 import { COMMA_DECIMAL, isComment, lineEnd, splitLoosely } from './csv-sample.js';
 
 const NULL_WORDS = ['null', 'NULL'].map((word) => Buffer.from(word).readInt32BE());
+const TOTAL = /^\W*(?:total|sum)s?\b/i;
+const TOTAL_BYTES = 16;
 
 function quote(cell: string): string {
   return `"${cell.replaceAll('"', '""')}"`;
@@ -17,13 +19,14 @@ function quote(cell: string): string {
 class Table {
   readonly shape: Shape;
   readonly #scanner: RecordScanner;
-  readonly #firstNameBytes: number;
+  readonly #lastName: Buffer;
   #hasNotedComment = false;
+  #totalNote: string | undefined;
 
   constructor(readonly layout: Layout) {
     const { names, units, delimiter } = layout;
     this.#scanner = new RecordScanner(DELIMITERS[delimiter]);
-    this.#firstNameBytes = Buffer.byteLength(names[0]);
+    this.#lastName = Buffer.from(names[names.length - 1].replaceAll('"', '""'));
     const children = [TEXT_TOKENS.untyped.label];
     this.shape = shapeOf({
       kind: 'element',
@@ -37,7 +40,20 @@ class Table {
     });
   }
 
-  read(page: Page, at: number): number {
+  read(page: Page, start: number): number {
+    const done = this.#readRows(page, start);
+    const last = page.builder.length - 1;
+    if (last >= 0) {
+      const isTotal = this.layout.names.length > 1 && TOTAL.test(page.item(last).toString('utf8', 0, TOTAL_BYTES));
+      this.#totalNote = isTotal
+        ? `${page.locate(last)}: this was read as a row, although it looks like a total. If it is one, put "#" in front.`
+        : undefined;
+    }
+    if (page.isLast && this.#totalNote) page.notes.push(this.#totalNote);
+    return done;
+  }
+
+  #readRows(page: Page, at: number): number {
     const { bytes, end } = page;
     for (;;) {
       while (at < end && isLineBreak(bytes[at])) at++;
@@ -80,7 +96,7 @@ class Table {
       const hint =
         used > length
           ? `A cell that contains "${DELIMITERS[this.layout.delimiter]}" needs quotes.`
-          : 'The line may be cut off.';
+          : 'The line may be cut off. If it is no row, put "#" in front.';
       page.fail(
         start,
         `this row has ${scanner.width} cell${scanner.width === 1 ? '' : 's'}, but the header has ${length}. ${hint}`,
@@ -91,13 +107,15 @@ class Table {
     return end;
   }
 
-  /** As files do that were joined end to end. */
+  /** As files do that were joined end to end, each perhaps with a byte order mark. */
   #repeatsHeader(page: Page): boolean {
-    const { values } = this.#scanner.ranges;
+    const scanner = this.#scanner;
     const { names } = this.layout;
-    if (names.length < 2 || values[1] - values[0] !== this.#firstNameBytes || page.bytes[values[0]] <= 0x39)
-      return false;
-    return this.#scanner.width >= names.length && names.every((name, cell) => this.#scanner.text(page, cell) === name);
+    if (names.length < 2 || scanner.width < names.length) return false;
+    const start = scanner.ranges.values[2 * names.length - 2];
+    const end = scanner.ranges.values[2 * names.length - 1];
+    if (end - start !== this.#lastName.length || page.bytes[start] !== this.#lastName[0]) return false;
+    return names.every((name, cell) => [name, quote(name)].includes(scanner.text(page, cell).trim()));
   }
 
   #addCell(page: Page, cell: number): void {
@@ -117,7 +135,7 @@ class Table {
 
 function withDecimalPoint(text: string, page: Page, at: number): string {
   if (COMMA_DECIMAL.test(text)) return text.replaceAll('.', '').replace(',', '.');
-  if (/^[+-]?[1-9]\d{0,2}\.\d{3}$/.test(text)) {
+  if (/^[+−-]?[1-9]\d{0,2}\.\d{3}$/.test(text)) {
     page.fail(
       at,
       `"${text}" is ambiguous in a table with decimal commas. Write it without the point, or with a comma.`,

@@ -1,7 +1,12 @@
 import { IntList } from '#batch';
+import { INPUT_LIMITS } from '../limits.js';
 import type { Page } from '../page.js';
 
 const [QUOTE, SPACE, TAB, LINE_FEED, RETURN] = Buffer.from('" \t\n\r');
+
+const RANGES_MAX = 2 * INPUT_LIMITS.valuesPerItem;
+
+export const TOO_MANY_CELLS = `this row has more than ${INPUT_LIMITS.valuesPerItem} values.`;
 
 export function isLineBreak(byte: number): boolean {
   return byte === LINE_FEED || byte === RETURN;
@@ -53,6 +58,7 @@ export class RecordScanner {
         ranges.push(start);
         ranges.push(cellEnd);
       }
+      if (ranges.length > RANGES_MAX) page.fail(start, TOO_MANY_CELLS);
       const cellEnd = at;
       at = this.#skipPadding(bytes, at, end);
       if (at === end) return page.isLast ? at : -1;

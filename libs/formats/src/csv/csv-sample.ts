@@ -1,13 +1,17 @@
 import { parseNumeric } from '#batch';
 import { InputError } from '../input-error.js';
+import { INPUT_LIMITS, MEGABYTE } from '../limits.js';
 import type { Page } from '../page.js';
 import { DELIMITERS, type ReadOptions } from '../read-options.js';
 import { isLineBreak, RecordScanner } from './csv-record.js';
 
 const SAMPLE_RECORDS = 20;
+/** Long rows make do with fewer: a header, VizieR's two lines and one row. */
+const SAMPLE_RECORDS_MIN = 4;
+const SAMPLE_BYTES = MEGABYTE;
 const HASH = 0x23;
 
-export const COMMA_DECIMAL = /^[+-]?(?:\d*|\d{1,3}(?:\.\d{3})+),\d+(?:[eE][+-]?\d+)?$/;
+export const COMMA_DECIMAL = /^[+−-]?(?:\d*|\d{1,3}(?:\.\d{3})+),\d+(?:[eE][+−-]?\d+)?$/;
 
 export interface Row {
   readonly start: number;
@@ -20,8 +24,8 @@ export interface Sample {
   readonly delimiter: NonNullable<ReadOptions['delimiter']>;
   /** Without comments and empty rows. */
   readonly rows: readonly Row[];
-  /** Without their `#`. */
-  readonly comments: readonly Row[];
+  /** Where the comments above the first row start. There may be many, so they are split only on demand. */
+  readonly comments: readonly number[];
   /** The most common number of cells. */
   readonly width: number;
 }
@@ -46,30 +50,45 @@ export function splitLoosely(line: string, delimiter: string): string[] {
   return cells.map((cell) => cell.trim().replace(/^"(.*)"$/, '$1'));
 }
 
-function readRow(page: Page, start: number, delimiter: string): Row | undefined {
+/** A comment's cells, without its `#`. */
+export function readComment(page: Page, start: number, { delimiter }: Sample): Row {
+  const end = lineEnd(page, start);
+  const line = page.bytes.toString('utf8', start, end).replace(/^ *#+/, '');
+  return { start, end, cells: splitLoosely(line, DELIMITERS[delimiter]) };
+}
+
+/** Looks for a closing quote no further than `reach` past the line. */
+function readRow(page: Page, start: number, delimiter: string, reach: number): Row | undefined {
   const end = lineEnd(page, start);
   if (end === page.end && !page.isLast) return undefined;
   const line = page.bytes.toString('utf8', start, end);
-  if (isComment(page, start)) return { start, end, cells: splitLoosely(line.replace(/^ *#+/, ''), delimiter) };
   const scanner = new RecordScanner(delimiter);
   try {
     const recordEnd = scanner.scan(page, start);
+    if ((recordEnd < 0 ? page.end : recordEnd) > end + reach) return { start, end, cells: [line] };
     return recordEnd < 0 ? undefined : { start, end: recordEnd, cells: scanner.texts(page).map((cell) => cell.trim()) };
   } catch (error) {
+    if (!(error instanceof InputError)) throw error;
     // Quotes that don't fit speak against this delimiter, or belong to a title.
-    if (error instanceof InputError) return { start, end, cells: [line] };
-    throw error;
+    return { start, end, cells: scanner.width > INPUT_LIMITS.valuesPerItem ? scanner.texts(page) : [line] };
   }
 }
 
 /** Undefined if the page ends before the sample is complete. */
-function takeSample(page: Page, from: number, delimiter: Sample['delimiter']): Sample | undefined {
-  const [rows, comments]: Row[][] = [[], []];
+function takeSample(page: Page, from: number, delimiter: Sample['delimiter'], reach: number): Sample | undefined {
+  const rows: Row[] = [];
+  const comments: number[] = [];
   for (let at = from; rows.length < SAMPLE_RECORDS && !(at >= page.end && page.isLast);) {
-    const row = at < page.end ? readRow(page, at, DELIMITERS[delimiter]) : undefined;
+    if (isLineBreak(page.bytes[at]) || isComment(page, at)) {
+      if (rows.length === 0 && isComment(page, at)) comments.push(at);
+      at = lineEnd(page, at) + 1;
+      continue;
+    }
+    const row = at < page.end ? readRow(page, at, DELIMITERS[delimiter], reach) : undefined;
     if (!row) return undefined;
-    if (row.cells.some(Boolean)) (isComment(page, at) ? comments : rows).push(row);
+    if (row.cells.some(Boolean)) rows.push(row);
     at = row.end + 1;
+    if (rows.length >= SAMPLE_RECORDS_MIN && at - rows[0].start > SAMPLE_BYTES) break;
   }
   const widths = rows.map((row) => row.cells.length);
   const frequency = (width: number): number => widths.filter((other) => other === width).length;
@@ -87,9 +106,10 @@ function isMostlyNumbers({ rows }: Sample): boolean {
 
 /** The sample under the delimiter that gives the most rows the same width. Spaces count only between numbers. */
 export function chooseSample(page: Page, from: number, given: ReadOptions['delimiter']): Sample | undefined {
-  if (given) return takeSample(page, from, given);
+  if (given) return takeSample(page, from, given, Infinity);
+  // Under a wrong delimiter, a quote may seem to open a cell that never ends.
   const samples = (Object.keys(DELIMITERS) as Sample['delimiter'][]).map((delimiter) =>
-    takeSample(page, from, delimiter),
+    takeSample(page, from, delimiter, SAMPLE_BYTES),
   );
   if (!samples.every((sample) => sample !== undefined)) return undefined;
   const plausible = samples.filter((sample) => agreement(sample) > 0);

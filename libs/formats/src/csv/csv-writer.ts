@@ -1,4 +1,4 @@
-import { parseNumeric, textOf, toAtomic, type Batch, type Shape, type ValueType } from '#batch';
+import { parseNumeric, textOf, toAtomic, withAsciiMinus, type Batch, type Shape, type ValueType } from '#batch';
 import type { ExpectedColumn } from '#plan';
 import { isJsonNumber, jsonOf } from '../json/json-text.js';
 import { leavesOf } from '../leaves.js';
@@ -21,7 +21,9 @@ function textCell(text: string): string {
 
 function cellOf(text: string, type: ValueType): string {
   const value = toAtomic(text, type);
-  return value !== undefined && parseNumeric(text) !== undefined ? textOf(value).trim() : textCell(textOf(value));
+  return value !== undefined && parseNumeric(text) !== undefined
+    ? withAsciiMinus(textOf(value).trim())
+    : textCell(textOf(value));
 }
 
 /** Several values in one column are a JSON array. */

@@ -49,6 +49,15 @@ function readScaling(header: FitsHeader, number: number): Scaling {
   };
 }
 
+/** The type of the values that are read, which scaling changes. */
+function declaredType(code: string, { scale, zero, wholeZero }: Scaling): string {
+  const { declared, bits } = TYPES[code];
+  if (!'BIJK'.includes(code) || (scale === 1 && zero === 0)) return declared;
+  if (scale !== 1 || wholeZero === undefined) return 'float64';
+  if (code === 'B') return zero === -128 ? 'int8' : 'int64';
+  return zero === 2 ** (bits - 1) ? `u${declared}` : 'int64';
+}
+
 /** A column of a binary table. Arrays of any dimension are a flat list of repeated fields. */
 export class FitsColumn {
   readonly repeat: number;
@@ -73,13 +82,13 @@ export class FitsColumn {
     this.repeat = Number(repeat || 1);
     this.descriptorBytes = pointer === '' || this.repeat === 0 ? undefined : pointer === 'P' ? 4 : 8;
     this.#code = code;
+    this.#scaling = readScaling(header, number);
     this.#label = {
       kind: 'element',
       name: header.text(`TTYPE${number}`) ?? `column${number}`,
-      declared: TYPES[code].declared,
+      declared: declaredType(code, this.#scaling),
       unit: header.text(`TUNIT${number}`),
     };
-    this.#scaling = readScaling(header, number);
     this.#stringWidth = Number(/^\(\s*(\d+)\s*,/.exec(header.text(`TDIM${number}`) ?? '')?.[1]) || undefined;
   }
 

@@ -49,6 +49,10 @@ export class FitsParser implements Parser {
     return { options: { format: 'fits' }, bytes: (this.#table as FitsTable).frame(items) };
   }
 
+  sizeOf(row: Buffer): number {
+    return row.length + (this.#table as FitsTable).heapBytesOf(row);
+  }
+
   /** Returns where the table's rows start, or how far the search has come. */
   #findTable({ bytes, end }: Page): number {
     for (let at = 0; ;) {

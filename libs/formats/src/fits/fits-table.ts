@@ -44,11 +44,7 @@ export class FitsTable {
       throw new FitsError(`the columns take ${width} bytes, but NAXIS1 gives a row ${this.#rowBytes}.`);
     if (width === 0 && this.rowCount > 0) throw new FitsError('the table has rows, but no columns.');
     this.#hasHeap = this.#columns.some((column) => column.descriptorBytes);
-    if ((this.#hasHeap ? header.dataBytes : width) > INPUT_LIMITS.itemBytes) {
-      throw new FitsError(
-        `${this.#hasHeap ? 'a table with variable-length arrays' : 'a row'} can take at most ${INPUT_LIMITS.itemBytes / MEGABYTE} MB.`,
-      );
-    }
+    this.#requireWithinLimit(this.#hasHeap ? header.dataBytes : width);
     this.layout = this.#layOut((column) => [column.repeat, column.offset]);
   }
 
@@ -66,6 +62,14 @@ export class FitsTable {
     }
     page.batch = rows.toBatch(new FitsCells(page.bytes, this.layout.slots), locate);
     return at;
+  }
+
+  heapBytesOf(row: Buffer): number {
+    if (!this.#hasHeap) return 0;
+    return this.#columns.reduce(
+      (sum, column) => sum + (column.descriptorBytes ? column.bytesOf(this.#descriptor(row, column)[0]) : 0),
+      0,
+    );
   }
 
   /** A FITS file of these rows. */
@@ -104,6 +108,13 @@ export class FitsTable {
     );
   }
 
+  #requireWithinLimit(bytes: number): void {
+    if (bytes <= INPUT_LIMITS.itemBytes) return;
+    throw new FitsError(
+      `${this.#hasHeap ? 'a table with variable-length arrays' : 'a row'} can take at most ${INPUT_LIMITS.itemBytes / MEGABYTE} MB.`,
+    );
+  }
+
   #layOut(locator: Locator): Layout {
     const values: Values = { nodes: [], slots: [] };
     for (const column of this.#columns) {
@@ -121,10 +132,17 @@ export class FitsTable {
     if (end > page.end) return start;
     const heapStart = start + this.header.count('THEAP', this.rowCount * this.#rowBytes);
     this.#heap = page.bytes.subarray(heapStart, end);
+    // Rows may share their arrays, so the table's size says little about the work.
+    for (let row = 0, bytes = 0; row < this.rowCount; row++) {
+      bytes += this.heapBytesOf(page.bytes.subarray(start + row * this.#rowBytes));
+      this.#requireWithinLimit(bytes);
+    }
     for (let at = start; this.rowsRead < this.rowCount; this.rowsRead++, at += this.#rowBytes) {
       const { shape, slots } = this.#layOut((column) => {
         if (!column.descriptorBytes) return [column.repeat, column.offset];
         const [elements, offset] = this.#descriptor(page.bytes.subarray(at), column);
+        if (elements > 0 && offset + column.bytesOf(elements) > this.#heap.length)
+          throw new FitsError(`an array of row ${this.rowsRead + 1} lies outside the heap.`);
         return [elements, heapStart + offset - at];
       });
       for (const { reader, offset } of slots) page.builder.textCell(reader.text(page.bytes, at + offset));
@@ -137,9 +155,6 @@ export class FitsTable {
   #descriptor(row: Buffer, column: FitsColumn): [elements: number, offset: number] {
     const read = (at: number): number =>
       column.descriptorBytes === 4 ? row.readUInt32BE(at) : Number(row.readBigUInt64BE(at));
-    const [elements, offset] = [read(column.offset), read(column.offset + column.width / 2)];
-    if (elements > 0 && offset + column.bytesOf(elements) > this.#heap.length)
-      throw new FitsError(`an array of row ${this.rowsRead + 1} lies outside the heap.`);
-    return [elements, offset];
+    return [read(column.offset), read(column.offset + column.width / 2)];
   }
 }

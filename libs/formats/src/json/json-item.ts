@@ -8,6 +8,7 @@ import { scanBoolean, scanNumber, scanPlainString } from './json-scans.js';
 const [QUOTE, BACKSLASH, COMMA, COLON, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\,:[]{}');
 const ITEM = new Token({ kind: 'element', name: UNNAMED_ITEM });
 const ARRAY_ITEM = new Token({ kind: 'element', name: UNNAMED_ITEM, array: true });
+const EXCERPT_BYTES = 40;
 const scanWordLike = scanUntil((byte) => !/[\w.+-]/.test(String.fromCharCode(byte)));
 
 /** Thrown when the page ends before the item does. */
@@ -33,9 +34,8 @@ export class JsonItem {
 
   #element(token: Token, depth: number): void {
     if (depth > INPUT_LIMITS.nesting) this.#refuse(`nests more than ${INPUT_LIMITS.nesting} levels deep`);
-    if (++this.#size > INPUT_LIMITS.valuesPerItem) this.#refuse(`has more than ${INPUT_LIMITS.valuesPerItem} values`);
     const { builder } = this.page;
-    builder.open(token);
+    this.#open(token);
     const first = this.#peek();
     if (first === OPEN_OBJECT) this.#list(CLOSE_OBJECT, () => this.#member(depth + 1));
     else if (first === OPEN_ARRAY) this.#array(UNNAMED_ITEM, depth + 1);
@@ -45,6 +45,11 @@ export class JsonItem {
     builder.close();
   }
 
+  #open(token: Token): void {
+    if (++this.#size > INPUT_LIMITS.valuesPerItem) this.#refuse(`has more than ${INPUT_LIMITS.valuesPerItem} values`);
+    this.page.builder.open(token);
+  }
+
   #member(depth: number): void {
     if (this.#peek() !== QUOTE) this.#expected('a name in double quotes');
     const name = this.#string();
@@ -52,7 +57,7 @@ export class JsonItem {
     this.at++;
     if (this.#peek() !== OPEN_ARRAY) return this.#element(this.#token(name, false, false), depth);
     if (this.#array(name, depth) > 0) return;
-    this.page.builder.open(this.#token(name, false, true));
+    this.#open(this.#token(name, false, true));
     this.page.builder.close();
   }
 
@@ -130,7 +135,8 @@ export class JsonItem {
   }
 
   #expected(what: string): never {
-    return failExpecting(this.page, this.at, what);
+    failExpecting(this.page, this.at, what);
+    throw new Unfinished();
   }
 
   #refuse(reason: string): never {
@@ -138,7 +144,10 @@ export class JsonItem {
   }
 }
 
-export function failExpecting(page: Page, at: number, what: string): never {
-  const [found] = /^[\w.+-]+|./su.exec(page.bytes.toString('utf8', at, at + 40)) ?? [];
-  return page.fail(at, `the JSON is malformed: expected ${what}, but found ${JSON.stringify(found)}.`);
+/** Returns only if the page ends inside the word that the message would quote. */
+export function failExpecting(page: Page, at: number, what: string): void {
+  const end = Math.min(at + EXCERPT_BYTES, page.end);
+  if (!page.isLast && scanWordLike(page.bytes, at, end) === page.end) return;
+  const [found] = /^[\w.+-]+|./su.exec(page.bytes.toString('utf8', at, end)) ?? [];
+  page.fail(at, `the JSON is malformed: expected ${what}, but found ${JSON.stringify(found)}.`);
 }

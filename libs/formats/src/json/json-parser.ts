@@ -42,8 +42,12 @@ export class JsonParser implements Parser {
       if (this.format === 'ndjson' && bytes[inside] !== OPEN_OBJECT) return this.#item(page, at);
       this.#last = 'bracket';
     } else if (byte === CLOSE_ARRAY && (this.#last === 'bracket' || this.#last === 'item')) this.#last = undefined;
-    else if (this.#last === 'item') this.#last = byte === COMMA ? 'comma' : failExpecting(page, at, '"," or "]"');
-    else return this.#item(page, at);
+    else if (this.#last !== 'item') return this.#item(page, at);
+    else if (byte === COMMA) this.#last = 'comma';
+    else {
+      failExpecting(page, at, '"," or "]"');
+      return -1;
+    }
     return at + 1;
   }
 

@@ -1,4 +1,4 @@
-import { textOf, toAtomic, type ValueType } from '#batch';
+import { textOf, toAtomic, withAsciiMinus, type ValueType } from '#batch';
 import { scanStrictNumber } from './json-scans.js';
 
 const DECIMAL = /^\s*(?:\+|(-))?(?=\.?\d)(\d*)(?:\.(\d*))?([eE][+-]?\d+)?\s*$/;
@@ -9,7 +9,7 @@ export function isJsonNumber(bytes: Buffer, start: number, end: number): boolean
 
 /** The number in JSON's spelling, with every digit. A whole number with leading zeros, such as 007, is a name. */
 function respell(text: string): string | undefined {
-  const [found, sign = '', whole, fraction, exponent = ''] = DECIMAL.exec(text) ?? [];
+  const [found, sign = '', whole, fraction, exponent = ''] = DECIMAL.exec(withAsciiMinus(text)) ?? [];
   if (found === undefined || /^\s*0\d+\s*$/.test(text)) return undefined;
   return `${sign}${whole.replace(/^0+/, '') || '0'}${fraction ? `.${fraction}` : ''}${exponent}`;
 }

@@ -5,7 +5,7 @@ const DTD_CHARACTERS_MAX = 1_000_000;
 const EXPANSIONS_MAX = 10;
 const QUOTED = `"[^"]*"|'[^']*'`;
 const ATTRIBUTE = new RegExp(
-  String.raw`([^\s(]+)\s+(?:NOTATION\s*)?(?:\([^)]*\)|\w+)\s+(?:#REQUIRED|#IMPLIED|(?:#FIXED\s+)?(?:${QUOTED}))`,
+  String.raw`(?<!\S)([^\s(]+)\s+(?:NOTATION\s*)?(?:\([^()]*\)|\w+)\s+(?:#REQUIRED|#IMPLIED|(?:#FIXED\s+)?(?:${QUOTED}))`,
   'g',
 );
 const ENTITY = new RegExp(String.raw`<!ENTITY\s+%\s+(\S+)\s+(${QUOTED})`, 'g');
@@ -43,7 +43,7 @@ function expandEntities(dtd: string, source: string): string {
 function readDeclarations(text: string, source: string): Declaration[] {
   const dtd = expandEntities(text, source);
   const next = new RegExp(
-    String.raw`\s+|<!--.*?-->|<\?.*?\?>|%[\w.:-]+;|<!(ELEMENT|ATTLIST|ENTITY|NOTATION)\s+([^\s>(]+)((?:[^<>"']|${QUOTED})*)>`,
+    String.raw`\s+|<!--.*?-->|<\?.*?\?>|%[\w.:-]+;|<!(ELEMENT|ATTLIST|ENTITY|NOTATION)\s+([^\s>(]+)(?=[\s>(])((?:[^<>"']|${QUOTED})*)>`,
     'sy',
   );
   const declarations: Declaration[] = [];

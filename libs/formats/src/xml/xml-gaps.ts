@@ -1,7 +1,7 @@
 import { scanUntil, type Gap, type Scan } from '../template.js';
 
 const TAG = /<(\/?)(?:[^>"']|"[^"]*"|'[^']*')*>/g;
-const ATTRIBUTE = /([^ \t\r\n=]+)[ \t\r\n]*=[ \t\r\n]*(?:"([^"]*)"|'([^']*)')/g;
+const ATTRIBUTE = /[ \t\r\n]([^ \t\r\n=]+)[ \t\r\n]*=[ \t\r\n]*(?:"([^"]*)"|'([^']*)')/g;
 /** The first byte of U+FFFE and U+FFFF, which XML forbids. */
 const NONCHARACTER_LEAD = 0xef;
 

@@ -4,14 +4,15 @@ import { isJsonNumber } from '../json/json-text.js';
 import { scanUntil } from '../template.js';
 import { copyOrConvert, linesWriter, type Fill, type Program, type Writer } from '../writer.js';
 
-const NAME_START = String.raw`A-Z_a-z\u{C0}-\u{D6}\u{D8}-\u{F6}\u{F8}-\u{2FF}\u{370}-\u{37D}\u{37F}-\u{1FFF}\u{2070}-\u{218F}\u{3001}-\u{D7FF}`;
-const NOT_IN_NAME = new RegExp(String.raw`^[^${NAME_START}]|[^${NAME_START}0-9.\-]`, 'gu');
+const NAME_START = String.raw`A-Z_a-z\u{C0}-\u{D6}\u{D8}-\u{F6}\u{F8}-\u{2FF}\u{370}-\u{37D}\u{37F}-\u{1FFF}\u{200C}-\u{200D}\u{2070}-\u{218F}\u{2C00}-\u{2FEF}\u{3001}-\u{D7FF}\u{F900}-\u{FDCF}\u{FDF0}-\u{FFFD}\u{10000}-\u{EFFFF}`;
+const NAME_REST = String.raw`\u{300}-\u{36F}0-9.\-\u{B7}\u{203F}\u{2040}`;
+const NOT_IN_NAME = new RegExp(`^[^${NAME_START}]|[^${NAME_REST}${NAME_START}]`, 'gu');
 const NOT_IN_XML = /[^\t\n\r\u{20}-\u{D7FF}\u{E000}-\u{FFFD}\u{10000}-\u{10FFFF}]/gu;
 const ENTITIES: Record<string, string | undefined> = { '<': '&lt;', '>': '&gt;', '&': '&amp;', '"': '&quot;' };
 const scanPlain = scanUntil((byte) => byte < 0x20 || byte === 0xef || String.fromCharCode(byte) in ENTITIES);
 
-/** Prefixes and their namespaces; "" is the default one. */
-type Bindings = ReadonlyMap<string, string>;
+/** A prefix's namespace, or "" if it has none. The prefix "" is the default one. */
+type Bindings = (prefix: string) => string;
 
 /** Characters that XML can't hold at all become U+FFFD. */
 function escape(text: string, special: RegExp): string {
@@ -48,12 +49,12 @@ function startTag(
     used.set(prefix, uri);
     return written({ name, prefix });
   });
-  const declared = [...used].filter(([prefix, uri]) => (outer.get(prefix) ?? '') !== uri);
+  const declared = [...used].filter(([prefix, uri]) => outer(prefix) !== uri);
   const declarations = declared.map(([prefix, uri]) => ` xmlns${prefix && `:${prefix}`}="${escapeAttribute(uri)}"`);
   return [
     `<${written(element)}${declarations.join('')}`,
     names,
-    declared.length === 0 ? outer : new Map([...outer, ...declared]),
+    declared.length === 0 ? outer : (prefix) => used.get(prefix) ?? outer(prefix),
   ];
 }
 
@@ -87,10 +88,10 @@ function compileElement({ label, children }: Shape, program: Program, outer: Bin
 }
 
 export function createXmlWriter(root: ResultRoot): Writer {
-  const [tag, names, bindings] = startTag(root, root.attributes, new Map());
+  const [tag, names, bindings] = startTag(root, root.attributes, () => '');
   const attributes = root.attributes.map(({ value }, i) => ` ${names[i]}="${escapeAttribute(value)}"`);
   // Each result declares its own prefixes, so that it is whole in a server-sent event too.
-  const inherited = new Map([...bindings].map(([prefix, uri]) => [prefix, uri && '\0']));
+  const inherited: Bindings = (prefix) => bindings(prefix) && '\0';
   return {
     head: Buffer.from(`<?xml version="1.0" encoding="UTF-8"?>\n${tag}${attributes.join('')}>\n`),
     write: linesWriter((shape, program) => compileElement(shape, program, inherited)),

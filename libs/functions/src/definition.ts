@@ -29,11 +29,17 @@ interface Signature<Parameters> {
   readonly check?: (literals: readonly (string | undefined)[]) => void;
 }
 
+type ValuesOf<Parameters extends readonly ParameterType[]> = {
+  -readonly [Index in keyof Parameters]: Arguments[Parameters[Index]];
+};
+
 /** NaN and undefined are both the missing result. */
 type Result = Item | undefined | readonly Item[];
 
 export interface FunctionDefinition extends Signature<readonly ParameterType[]> {
   readonly call: (...values: unknown[]) => Result;
+  /** The most characters that a call goes through, if that can be far more than its arguments have. */
+  readonly effort?: (...values: unknown[]) => number;
 }
 
 /** An argument that a function can't work with. The result is missing, and the item is reported. */
@@ -42,7 +48,8 @@ export class ValueError extends Error {}
 /** Ties the types of `call`'s arguments to the declared parameters. */
 export function define<const Parameters extends readonly ParameterType[]>(
   signature: Signature<Parameters>,
-  call: (...values: { -readonly [Index in keyof Parameters]: Arguments[Parameters[Index]] }) => Result,
+  call: (...values: ValuesOf<Parameters>) => Result,
+  effort?: (...values: ValuesOf<Parameters>) => number,
 ): FunctionDefinition {
-  return { ...signature, call: call as FunctionDefinition['call'] };
+  return { ...signature, call: call as FunctionDefinition['call'], effort: effort as FunctionDefinition['effort'] };
 }

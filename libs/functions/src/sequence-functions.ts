@@ -1,11 +1,12 @@
-import { atomize, isPresent, Node, textOf, type Atomic, type Item } from '#batch';
+import { isPresent, Node, textOf, type Atomic } from '#batch';
 import { toNumeric } from './compare.js';
 import { define, type FunctionDefinition } from './definition.js';
 
-/** XPath's choice of `length` members from position `start`, counted from 1. */
-export function subsequence<Member>(members: readonly Member[], start: number, length = Infinity): Member[] {
-  const first = Math.round(start);
-  return members.filter((_, index) => index + 1 >= first && index + 1 < first + Math.round(length));
+/** The indexes, from and to, of XPath's choice of `length` members from position `start`, counted from 1. */
+export function span(start: number, length?: number): [from: number, to: number] {
+  const first = Math.round(start) - 1;
+  const end = length === undefined ? Infinity : first + Math.round(length);
+  return end > 0 ? [Math.max(0, first), end] : [0, 0];
 }
 
 function distinct(values: Atomic[]): Atomic[] {
@@ -23,22 +24,21 @@ function naming(name: (node: Node) => string): FunctionDefinition {
   );
 }
 
-function valuesOf(items: readonly Item[]): Atomic[] {
-  return items.map(atomize).filter((value) => value !== undefined);
-}
-
 export const sequenceFunctions: Record<string, FunctionDefinition> = {
   true: define({ parameters: [], returns: 'boolean' }, () => true),
   false: define({ parameters: [], returns: 'boolean' }, () => false),
   not: define({ parameters: ['boolean'], returns: 'boolean' }, (value) => !value),
   boolean: define({ parameters: ['boolean'], returns: 'boolean' }, (value) => value),
-  data: define({ parameters: ['items'], usesContext: true, returns: 'any' }, valuesOf),
+  data: define({ parameters: ['values'], usesContext: true, returns: 'any' }, (values) => values),
   exists: define({ parameters: ['items'], returns: 'boolean' }, (items) => items.some(isPresent)),
   empty: define({ parameters: ['items'], returns: 'boolean' }, (items) => !items.some(isPresent)),
   head: define({ parameters: ['items'], returns: 'any' }, (items) => items[0]),
   tail: define({ parameters: ['items'], returns: 'any' }, (items) => items.slice(1)),
   reverse: define({ parameters: ['items'], returns: 'any' }, (items) => items.toReversed()),
-  subsequence: define({ parameters: ['items', 'number', 'number'], optional: 1, returns: 'any' }, subsequence),
+  subsequence: define(
+    { parameters: ['items', 'number', 'number'], optional: 1, returns: 'any' },
+    (items, start, length) => items.slice(...span(start, length)),
+  ),
   'distinct-values': define({ parameters: ['values'], returns: 'any' }, distinct),
   'local-name': naming(({ shape }) => shape.label.name),
   name: naming(({ shape: { label } }) => (label.prefix ? `${label.prefix}:${label.name}` : label.name)),

@@ -1,6 +1,28 @@
 import { textOf } from '#batch';
 import { define, type FunctionDefinition } from './definition.js';
-import { subsequence } from './sequence-functions.js';
+import { span } from './sequence-functions.js';
+
+/** The effort of taking a text apart: each piece needs as much memory and time as many characters in one string. */
+export function piecemeal(text: string): number {
+  return text.length * 32;
+}
+
+function lengthOf(text: string): number {
+  let length = 0;
+  for (let at = 0; at < text.length; length++) at += (text.codePointAt(at) ?? 0) > 0xffff ? 2 : 1;
+  return length;
+}
+
+function substring(text: string, start: number, length?: number): string {
+  const [from, to] = span(start, length);
+  // Positions count characters, which differ from a string's units only beyond U+FFFF.
+  let at = 0;
+  const advance = (count: number): number => {
+    for (; count > 0 && at < text.length; count--) at += (text.codePointAt(at) ?? 0) > 0xffff ? 2 : 1;
+    return at;
+  };
+  return text.slice(advance(from), advance(to - from));
+}
 
 function test(holds: (text: string, part: string) => boolean): FunctionDefinition {
   return define({ parameters: ['string', 'string'], returns: 'boolean' }, holds);
@@ -14,10 +36,10 @@ function around(cut: (text: string, start: number, end: number) => string): Func
 }
 
 function translate(text: string, from: string, to: string): string {
-  const [sources, targets] = [[...from], [...to]];
-  return [...text]
-    .map((character) => (sources.includes(character) ? (targets[sources.indexOf(character)] ?? '') : character))
-    .join('');
+  const targets = [...to];
+  // Reversed, because the first mention of a character counts.
+  const replacements = new Map([...from].map((source, i) => [source, targets[i] ?? ''] as const).reverse());
+  return Array.from(text, (character) => replacements.get(character) ?? character).join('');
 }
 
 export function normalizeSpace(text: string): string {
@@ -36,12 +58,10 @@ export const stringFunctions: Record<string, FunctionDefinition> = {
   'string-join': define(
     { parameters: ['values', 'string'], optional: 1, returns: 'string' },
     (values, separator = '') => values.map(textOf).join(separator),
+    (values, separator = '') => values.length * separator.length,
   ),
-  'string-length': define({ parameters: ['string'], usesContext: true, returns: 'number' }, (text) => [...text].length),
-  substring: define(
-    { parameters: ['string', 'number', 'number'], optional: 1, returns: 'string' },
-    (text, start, length) => subsequence([...text], start, length).join(''),
-  ),
+  'string-length': define({ parameters: ['string'], usesContext: true, returns: 'number' }, lengthOf),
+  substring: define({ parameters: ['string', 'number', 'number'], optional: 1, returns: 'string' }, substring),
   'substring-before': around((text, start) => text.slice(0, start)),
   'substring-after': around((text, _, end) => text.slice(end)),
   contains: test((text, part) => text.includes(part)),
@@ -49,6 +69,12 @@ export const stringFunctions: Record<string, FunctionDefinition> = {
   'ends-with': test((text, part) => text.endsWith(part)),
   'upper-case': define({ parameters: ['string'], returns: 'string' }, (text) => text.toUpperCase()),
   'lower-case': define({ parameters: ['string'], returns: 'string' }, (text) => text.toLowerCase()),
-  'normalize-space': define({ parameters: ['string'], usesContext: true, returns: 'string' }, normalizeSpace),
-  translate: define({ parameters: ['string', 'string', 'string'], returns: 'string' }, translate),
+  'normalize-space': define(
+    { parameters: ['string'], usesContext: true, returns: 'string' },
+    normalizeSpace,
+    piecemeal,
+  ),
+  translate: define({ parameters: ['string', 'string', 'string'], returns: 'string' }, translate, (...texts) =>
+    piecemeal(texts.join('')),
+  ),
 };

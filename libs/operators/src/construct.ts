@@ -1,4 +1,4 @@
-import type { Expr } from '#plan';
+import { partsOf, type Expr } from '#plan';
 import { compiler } from './expressions/compiler.js';
 import { compileEmit } from './expressions/construction.js';
 import { NO_ROWS, type Scope } from './expressions/scope.js';
@@ -11,6 +11,7 @@ export function createConstruct(result: Expr, scope: Scope): Operator {
   return {
     push({ batch, rows }) {
       if (rows.length === 0) return selectAll(NO_ROWS);
+      scope.work.spendOnBatch(rows.length * partsOf(result));
       const out = new TreeWriter(scope);
       scope.batch = batch;
       for (let i = 0; i < rows.length; i++) {

@@ -1,5 +1,5 @@
 import { OUTCOMES } from '#functions';
-import type { Expr, ExprOf } from '#plan';
+import { partsOf, type Expr, type ExprOf } from '#plan';
 import { columnOf, isPlain } from './expressions/columns.js';
 import { compiler } from './expressions/compiler.js';
 import type { Evaluate, Scope } from './expressions/scope.js';
@@ -51,20 +51,26 @@ function columnAgainstBound(
   };
 }
 
-function compileKernels(predicate: Expr): Kernel[] {
-  if (predicate.kind === 'and') return predicate.operands.flatMap(compileKernels);
+function conjunctsOf(predicate: Expr): Expr[] {
+  return predicate.kind === 'and' ? predicate.operands.flatMap(conjunctsOf) : [predicate];
+}
+
+function compileKernel(predicate: Expr): Kernel {
   const holds = compiler.truth(predicate);
-  return [(predicate.kind === 'compare' ? columnAgainstBound(predicate, holds) : undefined) ?? rowByRow(holds)];
+  return (predicate.kind === 'compare' ? columnAgainstBound(predicate, holds) : undefined) ?? rowByRow(holds);
 }
 
 /** Narrows the selection conjunct by conjunct. */
 export function createFilter(predicate: Expr, scope: Scope): Operator {
-  const kernels = compileKernels(predicate);
+  const kernels = conjunctsOf(predicate).map((conjunct) => [compileKernel(conjunct), partsOf(conjunct)] as const);
   return {
     push({ batch, rows }) {
       scope.batch = batch;
       const kept = new Int32Array(rows.length);
-      for (const kernel of kernels) if (rows.length > 0) rows = kept.subarray(0, kernel(scope, rows, kept));
+      for (const [kernel, parts] of kernels) {
+        scope.work.spendOnBatch(rows.length * parts);
+        if (rows.length > 0) rows = kept.subarray(0, kernel(scope, rows, kept));
+      }
       return { batch, rows };
     },
   };

@@ -18,7 +18,9 @@ export function describeProblem({ message, count, first }: Problem): string {
 /** Counts each row once per message, however often the query trips over it. */
 export class Problems {
   readonly #byMessage: Map<string, Problem>;
-  readonly #counted = new WeakMap<Batch, Map<string, Set<number>>>();
+  readonly #counted = new Map<Batch, Map<string, Set<number>>>();
+  /** Where the problems that are new with this batch first occur. */
+  readonly #firsts = new Map<string, { readonly batch: Batch; readonly row: number }>();
   /** Grows with every change, so that a checkpoint can tell whether there was one. */
   revision = 0;
 
@@ -26,29 +28,45 @@ export class Problems {
     this.#byMessage = new Map(known.map((problem) => [problem.message, { ...problem }]));
   }
 
-  report(message: string, batch: Batch, row: number, value?: string): void {
+  startBatch(): void {
+    this.#counted.clear();
+    this.#firsts.clear();
+  }
+
+  report(specific: string, batch: Batch, row: number, value?: string): void {
+    const message = this.#bounded(specific);
     const byMessage = this.#counted.get(batch) ?? new Map<string, Set<number>>();
     const rows = byMessage.get(message) ?? new Set();
     if (rows.has(row)) return;
     this.#counted.set(batch, byMessage.set(message, rows.add(row)));
-    this.add(
-      message,
-      1,
-      () =>
-        `${value === undefined ? '' : `${JSON.stringify(value.slice(0, EXAMPLE_CHARACTERS_MAX))} at `}${batch.locate(row)}`,
-    );
+
+    const describe = (): string =>
+      `${value === undefined ? '' : `${JSON.stringify(value.slice(0, EXAMPLE_CHARACTERS_MAX))} at `}${batch.locate(row)}`;
+    const [known, first] = [this.#byMessage.get(message), this.#firsts.get(message)];
+    // Each operator goes through the whole batch, so a later one may trip over an earlier row.
+    if (!known || (first?.batch === batch && row < first.row)) {
+      this.#firsts.set(message, { batch, row });
+      if (known) this.#byMessage.set(message, { ...known, first: describe() });
+    }
+    this.add(message, 1, describe);
   }
 
   add(specific: string, count: number, first: () => string): void {
-    const message =
-      this.#byMessage.has(specific) || this.#byMessage.size < MESSAGES_MAX ? specific : 'other values were left out';
+    const message = this.#bounded(specific);
     const problem = this.#byMessage.get(message) ?? { message, count: 0, first: first() };
     problem.count += count;
     this.#byMessage.set(message, problem);
     this.revision++;
   }
 
+  /** Sorted, because the order in which they are found depends on the batches. */
   list(): Problem[] {
-    return [...this.#byMessage.values()].map((problem) => ({ ...problem }));
+    return [...this.#byMessage.values()]
+      .map((problem) => ({ ...problem }))
+      .sort((a, b) => (a.message < b.message ? -1 : 1));
+  }
+
+  #bounded(message: string): string {
+    return this.#byMessage.has(message) || this.#byMessage.size < MESSAGES_MAX ? message : 'other values were left out';
   }
 }

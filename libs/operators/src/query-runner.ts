@@ -43,6 +43,7 @@ function createOperators(stage: LogicalPlan, scope: Scope, saved?: StateEntries)
 export class QueryRunner {
   readonly problems: Problems;
   readonly #leading: LeadingSteps;
+  readonly #scope: Scope;
   readonly #operators: readonly Operator[];
   readonly #savedRevisions = { problems: 0, leading: 0 };
 
@@ -52,11 +53,13 @@ export class QueryRunner {
       throw new Error(`the plan has version ${query.version}, which needs a newer StarGlobe`);
     this.problems = new Problems(saved?.get('problems') as Problem[] | undefined);
     this.#leading = new LeadingSteps(saved?.get('leading') as [string, LeadingRole][] | undefined);
-    const scope = new Scope(this.problems, this.#leading);
-    this.#operators = stagesOf(query.plan).flatMap((stage) => createOperators(stage, scope, saved));
+    this.#scope = new Scope(this.problems, this.#leading);
+    this.#operators = stagesOf(query.plan).flatMap((stage) => createOperators(stage, this.#scope, saved));
   }
 
+  /** Throws if the query passes one of its limits; so does `end`. The runner can't be used after that. */
   push(batch: Batch): Batch {
+    this.#startBatch();
     let selection = selectAll(batch);
     for (const operator of this.#operators) selection = operator.push(selection);
     return selection.batch;
@@ -64,6 +67,7 @@ export class QueryRunner {
 
   /** The results of the windows that were still open. */
   end(): Batch {
+    this.#startBatch();
     let selection = selectAll(NO_ROWS);
     for (const operator of this.#operators) selection = operator.end?.() ?? operator.push(selection);
     return selection.batch;
@@ -81,5 +85,10 @@ export class QueryRunner {
       this.#savedRevisions[key] = part.revision;
     }
     return changes;
+  }
+
+  #startBatch(): void {
+    this.#scope.work.startBatch();
+    this.problems.startBatch();
   }
 }

@@ -12,6 +12,9 @@ import {
 } from '#plan';
 import { namesXmlItem } from './leading-steps.js';
 
+/** Each one takes a search for the nearest name, and nobody reads more. */
+const UNKNOWN_PATHS_MAX = 20;
+
 /** What an expression's nodes may be; undefined where that isn't known. */
 type Reach = readonly Field[] | undefined;
 
@@ -117,6 +120,7 @@ class PathChecker {
     );
     if (found.length + selves.length > 0) return [...selves, ...found];
 
+    if (this.unknown.size >= UNKNOWN_PATHS_MAX) return undefined;
     const name = written({ kind: step.node, name: step.name ?? '*' });
     const ownNames = items.flatMap((item) => (item.xmlRoot === undefined ? [] : [item.name, item.xmlRoot]));
     const elsewhere = step.name === undefined ? undefined : pathTo(step.name, from);

@@ -139,7 +139,12 @@ export function substitute(expr: Expr, variable: number, value: Expr): Expr {
   return mapOperands(expr, (operand) => substitute(operand, variable, value));
 }
 
-/** Equal for parts of plans that differ only in where the query's text has them. */
+/** Equal for parts of plans that differ only in where the query's text has them, and in their variables' numbers. */
 export function fingerprint(part: unknown): string {
-  return JSON.stringify(part, (key, value: unknown) => (key === 'at' ? undefined : value));
+  const numbers = new Map<unknown, number>();
+  return JSON.stringify(part, (key, value: unknown) => {
+    if (key !== 'variable') return key === 'at' ? undefined : value;
+    if (!numbers.has(value)) numbers.set(value, numbers.size);
+    return numbers.get(value);
+  });
 }

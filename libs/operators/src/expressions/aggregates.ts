@@ -1,10 +1,10 @@
-import { atomize, isPresent, type Item } from '#batch';
+import { isPresent, type Item } from '#batch';
 import { AGGREGATORS, toNumeric, type Aggregator } from '#functions';
 import type { ExprOf, WindowAggregate } from '#plan';
 import { asItems } from './calls.js';
 import { columnOf, isPlain } from './columns.js';
 import type { Compiler, Evaluate, Scope } from './scope.js';
-import { compileValues, notANumber } from './values.js';
+import { compileValues, notANumber, valueOf } from './values.js';
 
 /** Adds to a state all that the aggregate's input yields in the scope. */
 type Feed = (scope: Scope, state: unknown, arrival: number) => void;
@@ -43,7 +43,8 @@ export function compileAggregate(aggregate: WindowAggregate, compiler: Compiler)
   const items = compiler.items(aggregate.input);
   const feed: Feed = (scope, state, arrival) => {
     const found = items(scope);
-    if (aggregator.takes === 'heads') aggregator.add(state, found.length > 0 ? atomize(found[0]) : undefined, arrival);
+    if (aggregator.takes === 'heads')
+      aggregator.add(state, found.length > 0 ? valueOf(scope, found[0]) : undefined, arrival);
     else for (const item of found) if (isPresent(item)) aggregator.add(state, true, arrival);
   };
   return { aggregator, feed };

@@ -35,7 +35,7 @@ export function asItems(result: Item | undefined | readonly Item[]): readonly It
 export function compileCall(expr: ExprOf<'call'>, compiler: Compiler): Evaluate<readonly Item[]> {
   const definition = FUNCTIONS.get(expr.name);
   if (!definition) throw new Error(`the plan calls ${expr.name}(), which this release doesn't have`);
-  const { parameters, call } = definition;
+  const { parameters, call, effort } = definition;
   const operands = expr.operands.map((operand, index) =>
     compileArgument(operand, parameters[Math.min(index, parameters.length - 1)], compiler),
   );
@@ -43,7 +43,9 @@ export function compileCall(expr: ExprOf<'call'>, compiler: Compiler): Evaluate<
   return (scope) => {
     const values = operands.map((operand) => operand(scope));
     try {
-      return values.some(Number.isNaN) ? [] : asItems(call(...values));
+      if (values.some(Number.isNaN)) return [];
+      if (effort) scope.work.spendOnText(effort(...values));
+      return asItems(call(...values));
     } catch (error) {
       if (!(error instanceof ValueError)) throw error;
       return failed(scope, error.message) ?? [];

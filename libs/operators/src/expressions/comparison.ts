@@ -1,25 +1,26 @@
-import { isNumeric } from '#batch';
+import { isNumeric, type Atomic, type Numeric } from '#batch';
 import { compareValues, OUTCOMES } from '#functions';
 import type { Expr, ExprOf } from '#plan';
 import { columnOf, isPlain } from './columns.js';
-import type { Compiler, Evaluate } from './scope.js';
-import { compileNumeric, compileValues, notANumber, reporter } from './values.js';
+import type { Compiler, Evaluate, Scope } from './scope.js';
+import { compileNumeric, compileValues, lengthOf, notANumber, reporter } from './values.js';
 
 function isOneNumber(expr: Expr): boolean {
   return expr.kind === 'arithmetic' || (expr.kind === 'literal' && typeof expr.value === 'number');
 }
 
+type ComparePairs = (scope: Scope, lefts: readonly Atomic[], rights: readonly Atomic[]) => boolean;
+
 /** True if any pair of values compares as asked. */
-function compileGeneral(expr: ExprOf<'compare'>, compiler: Compiler): Evaluate<boolean> {
-  const [left, right] = [compileValues(expr.left, compiler), compileValues(expr.right, compiler)];
+function compilePairs(expr: ExprOf<'compare'>): ComparePairs {
   const outcomes = OUTCOMES[expr.operator];
   const [leftIsNoNumber, rightIsNoNumber] = [notANumber(expr.left), notANumber(expr.right)];
   const noTruthValue = reporter(expr, 'compares a truth value with other text, and is false');
-  return (scope) => {
-    const lefts = left(scope);
-    const rights = right(scope);
+  return (scope, lefts, rights) => {
     for (const a of lefts) {
       for (const b of rights) {
+        scope.work.spend(1);
+        scope.work.spendOnText(lengthOf(a) + lengthOf(b));
         const order = compareValues(a, b);
         if (outcomes[order + 1]) return true;
         if (!Number.isNaN(order)) continue;
@@ -32,27 +33,40 @@ function compileGeneral(expr: ExprOf<'compare'>, compiler: Compiler): Evaluate<b
   };
 }
 
-/** An operand as a double, NaN where that would not tell the whole story. */
-function compileQuickly(expr: Expr, compiler: Compiler): Evaluate<number> | undefined {
+/** An operand that is a column or one number. Neither is compiled or worked out twice, which nesting would multiply. */
+interface QuickOperand {
+  /** NaN where that would not tell the whole story. */
+  readonly number: Evaluate<Numeric>;
+  /** The whole story, given what `number` said. */
+  readonly values: (scope: Scope, number: Numeric) => readonly Atomic[];
+}
+
+function compileQuickly(expr: Expr, compiler: Compiler): QuickOperand {
   const column = columnOf(expr, true);
-  if (column) return (scope) => column(scope.batch).numbers()[scope.row];
-  if (!isOneNumber(expr)) return undefined;
-  const numeric = compileNumeric(expr, compiler);
-  return (scope) => Number(numeric(scope));
+  return column
+    ? { number: (scope) => column(scope.batch).numbers()[scope.row], values: compileValues(expr, compiler) }
+    : { number: compileNumeric(expr, compiler), values: (_, number) => (Number.isNaN(number) ? [] : [number]) };
 }
 
 export function compileComparison(expr: ExprOf<'compare'>, compiler: Compiler): Evaluate<boolean> {
-  const general = compileGeneral(expr, compiler);
+  const pairs = compilePairs(expr);
+  const operands = [expr.left, expr.right];
   // Two columns may be declared strings, which compare as text even if they look like numbers.
-  if (!isOneNumber(expr.left) && !isOneNumber(expr.right)) return general;
-  const [left, right] = [compileQuickly(expr.left, compiler), compileQuickly(expr.right, compiler)];
-  if (!left || !right) return general;
+  if (!operands.some(isOneNumber) || !operands.every((operand) => isOneNumber(operand) || columnOf(operand, true))) {
+    const [left, right] = operands.map((operand) => compileValues(operand, compiler));
+    return (scope) => pairs(scope, left(scope), right(scope));
+  }
+  const [left, right] = operands.map((operand) => compileQuickly(operand, compiler));
   const [whenLess, whenEqual, whenGreater] = OUTCOMES[expr.operator];
   return (scope) => {
-    const a = left(scope);
-    const b = right(scope);
+    const exactLeft = left.number(scope);
+    const exactRight = right.number(scope);
+    // A column's view rounds 64-bit numbers, so the other side has to be rounded alike.
+    const a = Number(exactLeft);
+    const b = Number(exactRight);
     if (a < b) return whenLess;
     if (a > b) return whenGreater;
-    return a === b && isPlain(a) ? whenEqual : general(scope);
+    if (a === b && isPlain(a)) return whenEqual;
+    return pairs(scope, left.values(scope, exactLeft), right.values(scope, exactRight));
   };
 }

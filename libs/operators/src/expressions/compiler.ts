@@ -1,16 +1,31 @@
-import { Node, type Item } from '#batch';
-import type { Expr, ExprOf } from '#plan';
+import type { Item } from '#batch';
+import { partsOf, type Expr, type ExprOf } from '#plan';
 import { compileRowAggregate } from './aggregates.js';
 import { asItems, compileCall } from './calls.js';
 import { columnOf } from './columns.js';
 import { compileComparison } from './comparison.js';
 import { compileConstructed } from './construction.js';
 import { compilePath, compilePredicate } from './paths.js';
-import type { Compiler, Evaluate } from './scope.js';
+import type { Compiler, Evaluate, Scope } from './scope.js';
 import { compileNumeric, truthOf } from './values.js';
 
 const TRUE = [true];
 const FALSE = [false];
+
+/** A `flatMap` that pays for each part before it gets the next. */
+function joined<Source>(
+  scope: Scope,
+  sources: readonly Source[],
+  itemsOf: (source: Source, index: number, sources: readonly Source[]) => readonly Item[],
+): Item[] {
+  const all: Item[] = [];
+  for (let i = 0; i < sources.length; i++) {
+    const items = itemsOf(sources[i], i, sources);
+    scope.work.spend(items.length);
+    for (const item of items) all.push(item);
+  }
+  return all;
+}
 
 function compileItemNamed({ names }: ExprOf<'item-named'>): Evaluate<boolean> {
   return ({ batch, row }) => {
@@ -41,10 +56,10 @@ function compileTruth(expr: Expr): Evaluate<boolean> {
       };
     }
     case 'some': {
-      const [input, body] = [compileItems(expr.input), compileTruth(expr.body)];
+      const [input, body, parts] = [compileItems(expr.input), compileTruth(expr.body), partsOf(expr.body)];
       return (scope) =>
         input(scope).some((_, index, items) => {
-          scope.bind(expr.variable, items, index);
+          scope.bind(expr.variable, items, index, parts);
           return body(scope);
         });
     }
@@ -63,7 +78,7 @@ function compileItems(expr: Expr): Evaluate<readonly Item[]> {
       return () => items;
     }
     case 'item':
-      return ({ batch, row }) => [batch.node(row)];
+      return (scope) => [scope.node(scope.batch.shape(scope.row))];
     case 'variable':
       return (scope) => [scope.variables[expr.variable]];
     case 'position':
@@ -73,10 +88,11 @@ function compileItems(expr: Expr): Evaluate<readonly Item[]> {
     case 'path': {
       const column = columnOf(expr, false);
       if (!column) return compilePath(expr, compiler);
-      return ({ batch, row }) =>
-        column(batch)
-          .nodes(row)
-          .map((shape) => new Node(shape, batch.cells, batch.bases[row]));
+      return (scope) => {
+        const shapes = column(scope.batch).nodes(scope.row);
+        scope.work.spend(shapes.length);
+        return shapes.map((shape) => scope.node(shape));
+      };
     }
     case 'select': {
       const [input, select] = [compileItems(expr.input), compilePredicate(expr.predicate, compiler)];
@@ -96,7 +112,7 @@ function compileItems(expr: Expr): Evaluate<readonly Item[]> {
     }
     case 'sequence': {
       const operands = expr.operands.map(compileItems);
-      return (scope) => operands.flatMap((operand) => operand(scope));
+      return (scope) => joined(scope, operands, (operand) => operand(scope));
     }
     case 'if': {
       const [condition, then, otherwise] = [
@@ -107,10 +123,10 @@ function compileItems(expr: Expr): Evaluate<readonly Item[]> {
       return (scope) => (condition(scope) ? then : otherwise)(scope);
     }
     case 'for': {
-      const [input, body] = [compileItems(expr.input), compileItems(expr.body)];
+      const [input, body, parts] = [compileItems(expr.input), compileItems(expr.body), partsOf(expr.body)];
       return (scope) =>
-        input(scope).flatMap((_, index, items) => {
-          scope.bind(expr.variable, items, index);
+        joined(scope, input(scope), (_, index, items) => {
+          scope.bind(expr.variable, items, index, parts);
           return body(scope);
         });
     }

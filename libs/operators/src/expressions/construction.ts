@@ -1,13 +1,17 @@
-import { textOf, Token, typeOf, type Item, type ValueType } from '#batch';
-import type { Expr, ExprOf } from '#plan';
+import { Node, textOf, Token, typeOf, type Item, type ValueType } from '#batch';
+import { partsOf, type Expr, type ExprOf } from '#plan';
 import { columnOf } from './columns.js';
 import type { Compiler, Evaluate, Scope } from './scope.js';
 import { TreeWriter } from './tree-writer.js';
 import { compileValues } from './values.js';
+import { MeteredCells } from './work.js';
 
 /** Writes what an expression yields, without making a list of it first. */
 export type Emit = (scope: Scope, out: TreeWriter) => void;
 
+/** A tree that is kept as a value needs buffers and a shape of its own, which cost far more than a step. */
+const STEPS_PER_TREE = 100;
+const STEPS_PER_KEPT_NODE = 10;
 const HOLDER = new Token({ kind: 'element', name: 'holder' });
 
 function compileAttribute({ name, content }: ExprOf<'attribute' | 'element'>, compiler: Compiler): Emit {
@@ -58,10 +62,10 @@ export function compileEmit(expr: Expr, compiler: Compiler): Emit {
       return (scope, out) => (condition(scope) ? then : otherwise)(scope, out);
     }
     case 'for': {
-      const [input, body] = [compiler.items(expr.input), compileEmit(expr.body, compiler)];
+      const [input, body, parts] = [compiler.items(expr.input), compileEmit(expr.body, compiler), partsOf(expr.body)];
       return (scope, out) =>
         input(scope).forEach((_, index, items) => {
-          scope.bind(expr.variable, items, index);
+          scope.bind(expr.variable, items, index, parts);
           body(scope, out);
         });
     }
@@ -79,11 +83,13 @@ export function compileConstructed(
 ): Evaluate<readonly Item[]> {
   const emit = compileEmit(expr, compiler);
   return (scope) => {
-    const out = new TreeWriter(scope);
+    scope.work.spend(STEPS_PER_TREE);
+    const out = new TreeWriter(scope, STEPS_PER_KEPT_NODE);
     out.open(HOLDER);
     emit(scope, out);
     out.close();
-    const holder = out.toBatch(() => '').node(0);
-    return [holder.at(holder.shape.children[0])];
+    const { shape, cells, base } = out.toBatch(() => '').node(0);
+    scope.work.spendOnText(out.textLength);
+    return [new Node(shape.children[0], new MeteredCells(cells, scope.work), base)];
   };
 }

@@ -1,15 +1,16 @@
 import { inDocumentOrder, isNumeric, Node, type Item, type Shape } from '#batch';
-import type { ExprOf, Predicate, Step } from '#plan';
+import { partsOf, type ExprOf, type Predicate, type Step } from '#plan';
+import { nodesOf } from '../result-size.js';
 import type { Compiler, Evaluate, Scope } from './scope.js';
 import { reporter, truthOf } from './values.js';
 
 type Select = <Candidate extends Item>(scope: Scope, candidates: readonly Candidate[]) => Candidate[];
 
 export function compilePredicate({ variable, test }: Predicate, compiler: Compiler): Select {
-  const value = compiler.items(test);
+  const [value, parts] = [compiler.items(test), partsOf(test)];
   return (scope, candidates) =>
     candidates.filter((_, index) => {
-      scope.bind(variable, candidates, index);
+      scope.bind(variable, candidates, index, parts);
       const found = value(scope);
       return found.length === 1 && isNumeric(found[0]) ? found[0] === index + 1 : truthOf(found);
     });
@@ -30,6 +31,7 @@ function siblingGroups(shapes: Shape[], step: Step): Shape[][] {
 function compileStep(step: Step, compiler: Compiler): (scope: Scope, from: Node) => Node[] {
   const predicates = step.predicates.map((predicate) => compilePredicate(predicate, compiler));
   return (scope, from) => {
+    scope.work.spend(step.axis === 'child' ? 1 + from.shape.children.length : nodesOf(from.shape));
     const shapes = scope.leading.follow(from.shape, step, scope.report);
     if (predicates.length === 0) return shapes.map((shape) => from.at(shape));
     return siblingGroups(shapes, step).flatMap((siblings) =>

@@ -1,7 +1,8 @@
-import { BatchBuilder, type Batch, type Item } from '#batch';
+import { BatchBuilder, Node, type Batch, type Item, type Shape } from '#batch';
 import type { Expr } from '#plan';
 import type { LeadingSteps } from '../leading-steps.js';
 import type { Problems } from '../problems.js';
+import { MeteredCells, Work } from './work.js';
 
 export const NO_ROWS: Batch = new BatchBuilder().toBatch(() => '');
 
@@ -14,6 +15,8 @@ export class Scope {
   readonly sizes: number[] = [];
   /** Off while looking at rows that the query's own filters have already dropped. */
   reporting = true;
+  readonly work = new Work(this);
+  #cells = new MeteredCells(NO_ROWS.cells, this.work);
 
   constructor(
     private readonly problems: Problems,
@@ -24,7 +27,16 @@ export class Scope {
     if (this.reporting) this.problems.report(message, this.batch, this.row, value);
   };
 
-  bind(variable: number, items: readonly Item[], index: number): void {
+  /** A node of the current row. */
+  node(shape: Shape): Node {
+    const { cells, bases } = this.batch;
+    if (this.#cells.source !== cells) this.#cells = new MeteredCells(cells, this.work);
+    return new Node(shape, this.#cells, bases[this.row]);
+  }
+
+  /** `parts`: the size of the expression that is evaluated once for each item. */
+  bind(variable: number, items: readonly Item[], index: number, parts: number): void {
+    this.work.spend(parts);
     this.variables[variable] = items[index];
     this.positions[variable] = index + 1;
     this.sizes[variable] = items.length;

@@ -14,23 +14,33 @@ import {
   type ValueType,
 } from '#batch';
 import { VALUE_ELEMENT } from '#plan';
+import { nodesOf, ResultSize } from '../result-size.js';
 import type { Scope } from './scope.js';
 
 const VALUE_TOKEN = new Token({ kind: 'element', name: VALUE_ELEMENT });
 
 /** Builds nodes by XQuery's rules for content. Whatever is written outside any element becomes a row. */
 export class TreeWriter {
-  readonly #builder = new BatchBuilder();
+  readonly #size = new ResultSize();
+  readonly #builder = new BatchBuilder(this.#size.text);
   /** The attribute names of each open element. */
-  readonly #attributes: (string[] | undefined)[] = [];
+  readonly #attributes: (Set<string> | undefined)[] = [];
   #text: string | undefined;
   #textType: ValueType = 'untyped';
   #followsValue = false;
 
-  constructor(private readonly scope: Scope) {}
+  constructor(
+    private readonly scope: Scope,
+    private readonly stepsPerNode = 1,
+  ) {}
+
+  get textLength(): number {
+    return this.#size.text.length;
+  }
 
   open(element: Token): void {
     this.#flushText();
+    this.#count(1);
     this.#builder.open(element);
     this.#attributes.push(undefined);
   }
@@ -39,7 +49,7 @@ export class TreeWriter {
     this.#flushText();
     this.#builder.close();
     this.#attributes.pop();
-    if (this.#attributes.length === 0) this.#builder.endItem();
+    if (this.#attributes.length === 0) this.#size.endItem(this.#builder.endItem());
   }
 
   /** Ends one pair of braces: no space goes between the values of two. */
@@ -56,8 +66,9 @@ export class TreeWriter {
     const { label } = shape;
     if (label.kind === 'element') {
       this.#flushText();
+      this.#count(nodesOf(shape));
       this.#builder.copy(shape, cells, base);
-      if (this.#attributes.length === 0) this.#builder.endItem();
+      if (this.#attributes.length === 0) this.#size.endItem(this.#builder.endItem());
     } else if (label.kind === 'attribute') this.attribute(new Token(label), cells.text(base, shape.firstCell));
     else {
       this.endPart();
@@ -71,33 +82,44 @@ export class TreeWriter {
     const { name, uri = '', type = 'untyped' } = token.label;
     const depth = this.#attributes.length;
     if (depth === 0) return this.#leafRow(new Token({ kind: 'element', name }), type, text);
-    const names = (this.#attributes[depth - 1] ??= []);
-    if (names.includes(`${name} ${uri}`))
-      return this.scope.report(`a result got @${name} twice, and kept the first`, text);
-    names.push(`${name} ${uri}`);
-    this.#builder.value(token, text);
+    const names = (this.#attributes[depth - 1] ??= new Set());
+    if (names.has(`${name} ${uri}`)) return this.scope.report(`a result got @${name} twice, and kept the first`, text);
+    names.add(`${name} ${uri}`);
+    this.#addLeaf(token, text);
   }
 
   toBatch(locate: Locate): Batch {
     return this.#builder.toBatch(locate);
   }
 
+  #count(nodes: number): void {
+    this.scope.work.spend(nodes * this.stepsPerNode);
+    this.#size.addNodes(nodes);
+  }
+
+  #addLeaf(token: Token, text: string): void {
+    this.#builder.value(token, text);
+    this.#count(1);
+  }
+
   #addValue(value: Atomic): void {
-    if (this.#attributes.length === 0) return this.#leafRow(VALUE_TOKEN, typeOf(value), textOf(value));
+    const text = textOf(value);
+    this.scope.work.spendOnText(text.length);
+    if (this.#attributes.length === 0) return this.#leafRow(VALUE_TOKEN, typeOf(value), text);
     this.#textType = this.#text === undefined ? typeOf(value) : 'untyped';
-    this.#text = `${this.#text ?? ''}${this.#followsValue ? ' ' : ''}${textOf(value)}`;
+    this.#text = `${this.#text ?? ''}${this.#followsValue ? ' ' : ''}${text}`;
     this.#followsValue = true;
   }
 
   #leafRow(element: Token, type: ValueType, text: string): void {
     this.open(element);
-    this.#builder.value(TEXT_TOKENS[type], text);
+    this.#addLeaf(TEXT_TOKENS[type], text);
     this.close();
   }
 
   #flushText(): void {
     if (this.#text === undefined) return;
-    this.#builder.value(TEXT_TOKENS[this.#textType], this.#text);
+    this.#addLeaf(TEXT_TOKENS[this.#textType], this.#text);
     this.#text = undefined;
     this.#followsValue = false;
   }

@@ -1,6 +1,7 @@
 import { atomize, isNumeric, isPresent, Node, textOf, type Atomic, type Item, type Numeric } from '#batch';
 import { ARITHMETIC, toNumeric } from '#functions';
 import { printExpr, type Expr } from '#plan';
+import { nodesOf } from '../result-size.js';
 import { columnOf, isPlain } from './columns.js';
 import type { Compiler, Evaluate, Scope } from './scope.js';
 
@@ -32,13 +33,25 @@ export function truthOf(items: readonly Item[]): boolean {
   return isNumeric(first) ? Number(first) !== 0 : textOf(first) !== '';
 }
 
+/** An item's value, paid for, since whatever takes a value may go through all its text. */
+export function valueOf(scope: Scope, item: Item): Atomic | undefined {
+  if (item instanceof Node) scope.work.spend(nodesOf(item.shape));
+  else scope.work.spendOnText(lengthOf(item));
+  return atomize(item);
+}
+
+/** The length of a value that is text; 0 for the others, which are all short. */
+export function lengthOf(value: Atomic): number {
+  return typeof value === 'string' || typeof value === 'object' ? textOf(value).length : 0;
+}
+
 /** The values that aren't missing. */
 export function compileValues(expr: Expr, compiler: Compiler): Evaluate<Atomic[]> {
   const items = compiler.items(expr);
   return (scope) => {
     const values: Atomic[] = [];
     for (const item of items(scope)) {
-      const value = atomize(item);
+      const value = valueOf(scope, item);
       if (value !== undefined) values.push(value);
     }
     return values;

@@ -10,15 +10,23 @@ export class Grid {
   readonly #scale: number;
   readonly #scaledSize: number;
   readonly #scaledStep: number;
+  readonly #size: number;
 
+  /** `delay` puts every end that much later. */
   constructor(
-    private readonly size: number,
+    size: number,
     private readonly step: number,
+    delay = 0,
   ) {
     const scales = Array.from({ length: DECIMALS_MAX + 1 }, (_, decimals) => Number(`1e${decimals}`));
-    const exact = scales.find((scale) => [size, step].every((value) => Math.round(value * scale) / scale === value));
+    const exact = scales.find((scale) =>
+      [size, step, delay].every((value) => Math.round(value * scale) / scale === value),
+    );
     this.#scale = exact ?? 1;
-    [this.#scaledSize, this.#scaledStep] = [size, step].map((value) => (exact ? Math.round(value * exact) : value));
+    const scaled = (value: number): number => (exact ? Math.round(value * exact) : value);
+    this.#scaledSize = scaled(size) + scaled(delay);
+    this.#scaledStep = scaled(step);
+    this.#size = size + delay;
   }
 
   covers(time: number): boolean {
@@ -40,7 +48,7 @@ export class Grid {
   }
 
   lastEndedBy(time: number): number {
-    let index = Math.floor((time - this.size) / this.step) + 1;
+    let index = Math.floor((time - this.#size) / this.step) + 1;
     while (this.end(index) > time) index--;
     return index;
   }

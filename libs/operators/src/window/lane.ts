@@ -7,6 +7,8 @@ export interface Slice {
   readonly last: number;
   /** A partial result for each aggregate. */
   readonly states: unknown[];
+  /** What the slice counts for in the limit on a window's memory. */
+  values: number;
 }
 
 /** A lane without its slices, as a checkpoint holds it. */
@@ -61,8 +63,9 @@ export class Lane {
   constructor(
     readonly id: number,
     readonly keys: readonly Atomic[],
+    readonly keyText: string,
     private readonly aggregators: readonly Aggregator[],
-    private readonly observer?: SliceObserver,
+    private readonly observer: SliceObserver,
   ) {
     this.#backStates = this.#emptyStates();
   }
@@ -135,22 +138,22 @@ export class Lane {
     if (index === slices.length || rankOf(slices[index]) !== rank) {
       const states = this.#emptyStates();
       if (slices === this.#front && index > 0) this.#merge(states, slices[index - 1].states);
-      if (index === slices.length) slices.push({ first, last, states });
-      else slices.splice(index, 0, { first, last, states });
+      if (index === slices.length) slices.push({ first, last, states, values: 0 });
+      else slices.splice(index, 0, { first, last, states, values: 0 });
     }
     return index;
   }
 
   #feedSlice(slice: Slice, feed: (states: unknown[]) => void): void {
     feed(slice.states);
-    this.observer?.changed(this, slice);
+    this.observer.changed(this, slice);
   }
 
   #dropClosedSlices(): void {
     for (let oldest; (oldest = this.#front.at(-1) ?? this.#back.at(0)) && oldest.last < this.next;) {
       if (this.#front.length === 0) this.#turnBackToFront();
       this.#front.pop();
-      this.observer?.removed(this, oldest);
+      this.observer.removed(this, oldest);
     }
   }
 
@@ -160,7 +163,7 @@ export class Lane {
     this.#backStates = this.#emptyStates();
     for (let i = 1; i < this.#front.length; i++) {
       this.#merge(this.#front[i].states, this.#front[i - 1].states);
-      this.observer?.changed(this, this.#front[i]);
+      this.observer.changed(this, this.#front[i]);
     }
   }
 

@@ -1,13 +1,15 @@
 import { textOf, type Atomic } from '#batch';
 import type { Aggregator } from '#functions';
+import { RUN_LIMITS } from '../limits.js';
 import type { StateEntries } from '../state.js';
+import { Holdings } from './holdings.js';
 import { Lane, rankOf, type LaneHeader, type Slice, type SliceObserver } from './lane.js';
 
-export const WINDOW_KEYS_MAX = 1_000_000;
-
 /** Keys are told apart by their text, and sort by it, field after field. */
-export function keyText(keys: readonly Atomic[]): string {
-  return keys.length === 1 ? textOf(keys[0]) : keys.map(textOf).join('\0');
+function keyText(keys: readonly Atomic[]): string {
+  if (keys.length === 1) return textOf(keys[0]);
+  // JSON's strings can hold the separator too.
+  return keys.map((key) => textOf(key).replaceAll('\0', '\0\x01')).join('\0\0');
 }
 
 /** Notes what changed since the last checkpoint, so that its size follows the items and not the windows' size. */
@@ -34,9 +36,10 @@ class Journal implements SliceObserver {
 }
 
 /** A window operator's lanes, by key. */
-export class Lanes {
+export class Lanes implements SliceObserver {
   readonly #byKey = new Map<string, Lane>();
   readonly #journal: Journal | undefined;
+  readonly #holdings: Holdings;
   #lastId = 0;
 
   /** With `saved`, the lanes start from a checkpoint and keep track of changes for the next. */
@@ -44,6 +47,7 @@ export class Lanes {
     private readonly aggregators: readonly Aggregator[],
     saved?: StateEntries,
   ) {
+    this.#holdings = new Holdings(aggregators);
     this.#journal = saved && new Journal();
     if (saved) this.#restore(saved);
   }
@@ -53,30 +57,46 @@ export class Lanes {
     const text = keyText(keys);
     let lane = this.#byKey.get(text);
     if (lane === undefined) {
-      if (this.#byKey.size >= WINDOW_KEYS_MAX) return undefined;
-      lane = new Lane(++this.#lastId, keys, this.aggregators, this.#journal);
-      this.#byKey.set(text, lane);
+      if (this.#byKey.size >= RUN_LIMITS.windowKeys) return undefined;
+      lane = this.#create(++this.#lastId, keys, text);
     }
     this.#journal?.lanes.set(lane, true);
     return lane;
   }
 
-  /** The lanes that have items in a window up to `index`, in the order of their keys. */
-  due(index: number): Lane[] {
-    const due: [string, Lane][] = [];
-    for (const entry of this.#byKey) if (entry[1].nextWindow <= index) due.push(entry);
-    return due.sort(([a], [b]) => (a < b ? -1 : 1)).map(([, lane]) => lane);
+  all(): Iterable<Lane> {
+    return this.#byKey.values();
+  }
+
+  changed(lane: Lane, slice: Slice): void {
+    this.#holdings.countSlice(slice);
+    this.#journal?.changed(lane, slice);
+  }
+
+  removed(lane: Lane, slice: Slice): void {
+    this.#holdings.add(-slice.values);
+    this.#journal?.removed(lane, slice);
   }
 
   /** Call after closing a time window: a lane without items is forgotten. */
   settle(lane: Lane): void {
     const isKept = lane.nextWindow !== Infinity;
-    if (!isKept) this.#byKey.delete(keyText(lane.keys));
+    if (!isKept) {
+      this.#byKey.delete(lane.keyText);
+      this.#holdings.countLane(lane, -1);
+    }
     this.#journal?.lanes.set(lane, isKept);
   }
 
   drainInto(changes: StateEntries): void {
     this.#journal?.drainInto(changes);
+  }
+
+  #create(id: number, keys: readonly Atomic[], text: string): Lane {
+    const lane = new Lane(id, keys, text, this.aggregators, this);
+    this.#holdings.countLane(lane, 1);
+    this.#byKey.set(text, lane);
+    return lane;
   }
 
   #restore(saved: StateEntries): void {
@@ -88,9 +108,10 @@ export class Lanes {
       if (kind === 'slice') (slices.get(id) ?? slices.set(id, []).get(id))?.push(value as Slice);
     }
     for (const [id, header] of headers) {
-      const lane = new Lane(Number(id), header.keys, this.aggregators, this.#journal);
-      lane.restore(header, slices.get(id) ?? []);
-      this.#byKey.set(keyText(header.keys), lane);
+      const lane = this.#create(Number(id), header.keys, keyText(header.keys));
+      const own = slices.get(id) ?? [];
+      lane.restore(header, own);
+      for (const { values } of own) this.#holdings.add(values);
       this.#lastId = Math.max(this.#lastId, lane.id);
     }
   }

@@ -1,11 +1,12 @@
 import type { Numeric } from '#batch';
-import type { Window, WindowSpec } from '#plan';
+import { partsOf, type Window, type WindowSpec } from '#plan';
 import { compiler } from '../expressions/compiler.js';
 import type { Evaluate, Scope } from '../expressions/scope.js';
 import { compileNumeric, reporter } from '../expressions/values.js';
 import type { Selection } from '../operator.js';
 import type { StateEntries } from '../state.js';
 import { Grid } from './grid.js';
+import { Schedule } from './schedule.js';
 import { WindowOperator } from './window-operator.js';
 
 /**
@@ -14,7 +15,11 @@ import { WindowOperator } from './window-operator.js';
  */
 export class TimeWindow extends WindowOperator {
   readonly #grid: Grid;
+  /** Its windows end when those of the grid close. */
+  readonly #closings: Grid;
+  readonly #schedule = new Schedule();
   readonly #time: Evaluate<Numeric>;
+  readonly #timeParts: number;
   readonly #lateness: number;
   readonly #reportUntimed: ReturnType<typeof reporter>;
   readonly #reportLate: ReturnType<typeof reporter>;
@@ -27,6 +32,9 @@ export class TimeWindow extends WindowOperator {
   ) {
     super(plan, scope, saved);
     this.#grid = new Grid(size, step);
+    this.#closings = new Grid(size, step, lateness);
+    for (const lane of this.lanes.all()) this.#schedule.add(lane);
+    this.#timeParts = partsOf(time);
     this.#time = compileNumeric(time, compiler);
     this.#lateness = lateness;
     this.#reportUntimed = reporter(time, 'is missing or out of range, so the item is in no window');
@@ -38,7 +46,8 @@ export class TimeWindow extends WindowOperator {
 
   push({ batch, rows }: Selection): Selection {
     const { scope, clock } = this;
-    const grid = this.#grid;
+    const [grid, closings] = [this.#grid, this.#closings];
+    scope.work.spendOnBatch(batch.length * this.#timeParts);
     scope.batch = batch;
     for (let row = 0, next = 0; row < batch.length; row++) {
       const isSelected = rows[next] === row;
@@ -50,9 +59,8 @@ export class TimeWindow extends WindowOperator {
         this.#reportUntimed(scope);
         continue;
       }
-      const watermark = time - this.#lateness;
-      if (watermark >= grid.end(clock.closed + 1) && grid.covers(watermark))
-        this.#closeUpTo(grid.lastEndedBy(watermark));
+      if (time >= closings.end(clock.closed + 1) && grid.covers(time - this.#lateness))
+        this.#closeUpTo(closings.lastEndedBy(time));
       if (isSelected) this.#add(time);
     }
     scope.reporting = true;
@@ -73,17 +81,18 @@ export class TimeWindow extends WindowOperator {
     const lane = last > closed ? this.laneOfRow() : undefined;
     if (!lane) return;
     lane.next = Math.max(lane.next, closed + 1);
+    const { nextWindow } = lane;
     this.addRow(lane, first, last);
+    if (lane.nextWindow !== nextWindow) this.#schedule.add(lane);
   }
 
   #closeUpTo(closed: number): void {
     this.clock.closed = closed;
-    for (let due = this.lanes.due(closed); due.length > 0; due = due.filter((lane) => lane.nextWindow <= closed)) {
-      const index = due.reduce((earliest, lane) => Math.min(earliest, lane.nextWindow), Infinity);
-      for (const lane of due.filter(({ nextWindow }) => nextWindow === index)) {
-        this.emit(lane, this.#grid.start(index), this.#grid.end(index));
-        this.lanes.settle(lane);
-      }
+    for (let lane; (lane = this.#schedule.takeDue(closed));) {
+      const index = lane.nextWindow;
+      this.emit(lane, this.#grid.start(index), this.#grid.end(index));
+      this.lanes.settle(lane);
+      if (lane.nextWindow !== Infinity) this.#schedule.add(lane);
     }
   }
 }

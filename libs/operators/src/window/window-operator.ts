@@ -1,13 +1,14 @@
 import type { Atomic } from '#batch';
-import type { Window } from '#plan';
+import { partsOf, type Window } from '#plan';
 import { compileAggregate, type CompiledAggregate } from '../expressions/aggregates.js';
 import { compiler } from '../expressions/compiler.js';
 import type { Evaluate, Scope } from '../expressions/scope.js';
 import { compileValue, reporter } from '../expressions/values.js';
+import { RUN_LIMITS } from '../limits.js';
 import type { Operator, Selection } from '../operator.js';
 import type { StateEntries } from '../state.js';
 import type { Lane } from './lane.js';
-import { Lanes, WINDOW_KEYS_MAX } from './lanes.js';
+import { Lanes } from './lanes.js';
 import { WindowRows } from './window-rows.js';
 
 const NO_KEYS: readonly Atomic[] = [];
@@ -26,6 +27,7 @@ export abstract class WindowOperator implements Operator {
   protected readonly output: WindowRows;
   readonly #aggregates: readonly CompiledAggregate[];
   readonly #keys: readonly Evaluate<Atomic | undefined>[];
+  readonly #aggregateParts: number;
   #savedClock: Clock;
 
   constructor(
@@ -34,9 +36,14 @@ export abstract class WindowOperator implements Operator {
     saved: StateEntries | undefined,
   ) {
     this.#aggregates = plan.aggregates.map((aggregate) => compileAggregate(aggregate, compiler));
+    this.#aggregateParts = plan.aggregates.reduce((sum, { input }) => sum + partsOf(input), 1);
     this.#keys = plan.keys.map((key) => {
       const [value, missing] = [compileValue(key, compiler), reporter(key, 'is missing, so the item is in no window')];
-      return () => value(scope) ?? missing(scope);
+      const parts = partsOf(key);
+      return () => {
+        scope.work.spendOnBatch(parts);
+        return value(scope) ?? missing(scope);
+      };
     });
     this.lanes = new Lanes(
       this.#aggregates.map(({ aggregator }) => aggregator),
@@ -62,7 +69,8 @@ export abstract class WindowOperator implements Operator {
       this.#keys.length === 0 ? NO_KEYS : this.#keys.map((key) => key(this.scope));
     if (keys.includes(undefined)) return undefined;
     const lane = this.lanes.open(keys as Atomic[]);
-    if (!lane) this.scope.report(`the window has ${WINDOW_KEYS_MAX} keys open, so items with new keys are left out`);
+    if (!lane)
+      this.scope.report(`the window has ${RUN_LIMITS.windowKeys} keys open, so items with new keys are left out`);
     return lane;
   }
 
@@ -73,6 +81,7 @@ export abstract class WindowOperator implements Operator {
   }
 
   readonly #feed = (states: unknown[]): void => {
+    this.scope.work.spendOnBatch(this.#aggregateParts);
     for (let i = 0; i < states.length; i++) this.#aggregates[i].feed(this.scope, states[i], this.clock.arrivals);
   };
 

@@ -2,13 +2,14 @@ import { BatchBuilder, TEXT_TOKENS, textOf, Token, typeOf, type Atomic } from '#
 import { windowFields, type Window } from '#plan';
 import { NO_ROWS } from '../expressions/scope.js';
 import { selectAll, type Selection } from '../operator.js';
+import { ResultSize } from '../result-size.js';
 
 const ROW = new Token({ kind: 'element', name: 'window' });
 
 /** Collects a window operator's output: a row per closed window. */
 export class WindowRows {
   readonly #fields: readonly Token[];
-  #builder: BatchBuilder | undefined;
+  #open: { readonly builder: BatchBuilder; readonly size: ResultSize } | undefined;
 
   constructor({ keys, aggregates }: Window) {
     const names = [
@@ -22,7 +23,11 @@ export class WindowRows {
 
   /** `values`: the start, the end, the keys, and the aggregates' results. */
   add(values: readonly (Atomic | undefined)[]): void {
-    const builder = (this.#builder ??= new BatchBuilder());
+    if (!this.#open) {
+      const size = new ResultSize();
+      this.#open = { builder: new BatchBuilder(size.text), size };
+    }
+    const { builder, size } = this.#open;
     builder.open(ROW);
     values.forEach((value, i) => {
       builder.open(this.#fields[i]);
@@ -30,12 +35,13 @@ export class WindowRows {
       builder.close();
     });
     builder.close();
-    builder.endItem();
+    size.addNodes(1 + values.length);
+    size.endItem(builder.endItem());
   }
 
   take(): Selection {
-    const batch = this.#builder?.toBatch(() => 'a window') ?? NO_ROWS;
-    this.#builder = undefined;
+    const batch = this.#open?.builder.toBatch(() => 'a window') ?? NO_ROWS;
+    this.#open = undefined;
     return selectAll(batch);
   }
 }

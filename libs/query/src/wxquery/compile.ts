@@ -18,7 +18,7 @@ function parseProlog(context: ParseContext): void {
     else if (scanner.takeKeyword('namespace')) {
       const prefix = scanner.name('a prefix');
       scanner.expect('=');
-      context.declareNamespace(prefix, scanner.string('a namespace in quotes'));
+      context.namespaces.set(prefix, scanner.string('a namespace in quotes'));
     } else scanner.expected('"namespace" or "variable"');
     scanner.expect(';');
   }
@@ -41,7 +41,7 @@ export function compileQuery(text: string): Query {
 /** A path inside an item, such as a stream's key or time path. */
 export function compileItemPath(text: string): Expr {
   const context = contextFor(text);
-  const expr = context.nested(() => parseToEnd(context), { focus: ITEM });
+  const expr = context.nested(() => parseToEnd(context), ITEM);
   if (findStream(expr)) throw new QueryError('Expected a path inside an item, such as coord/cel/ra.');
   return expr;
 }

@@ -36,8 +36,7 @@ function checkLiterals(context: ParseContext, definition: FunctionDefinition, op
 }
 
 export function parseCall(context: ParseContext): Expr {
-  const { scanner } = context;
-  const { focus } = context.scope;
+  const { scanner, focus } = context;
   const at = scanner.place();
   const name = scanner.name('a function').replace(/^fn:/, '');
   if (!KNOWN.includes(name)) {

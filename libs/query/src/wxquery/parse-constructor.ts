@@ -24,7 +24,7 @@ function constructedName(
 ): QualifiedName {
   const name = context.resolve(written);
   if (name.prefix === undefined)
-    return kind === 'element' ? { ...name, uri: context.scope.namespaces.get('') || undefined } : name;
+    return kind === 'element' ? { ...name, uri: context.namespaces.get('') || undefined } : name;
   if (name.prefix === 'xml') return { ...name, uri: XML_NAMESPACE };
   return name.uri
     ? name
@@ -53,7 +53,7 @@ function parseAttributeValue(context: ParseContext): Expr[] {
   const parts: Expr[] = [];
   for (;;) {
     const raw = scanner.takeRaw(run);
-    if (raw) parts.push(literalText(unescapeText(raw.replaceAll(quote.repeat(2), quote))));
+    if (raw) parts.push(literalText(unescapeText(raw.replaceAll(quote.repeat(2), quote).replace(/[\t\n]/g, ' '))));
     if (scanner.takeRaw(quote)) return parts;
     if (!scanner.takeRaw('{')) scanner.fail('This attribute value is never closed.', at);
     parts.push(parseEnclosed(context));
@@ -69,7 +69,7 @@ function parseAttributes(context: ParseContext): Expr[] {
     if (written.has(name)) scanner.fail(`The attribute "${name}" is given twice.`, at);
     scanner.expect('=');
     if (/^xmlns(:|$)/.test(name))
-      context.declareNamespace(name.slice('xmlns:'.length), scanner.string('a namespace in quotes'));
+      context.namespaces.set(name.slice('xmlns:'.length), scanner.string('a namespace in quotes'));
     else written.set(name, { content: parseAttributeValue(context), at });
   }
   return [...written].map(([name, { content, at }]) => ({

@@ -1,4 +1,5 @@
-import { operandsOf, suggest, type Expr, type Place, type QualifiedName } from '#plan';
+import { operandsOf, partsOf, suggest, type Expr, type Place, type QualifiedName } from '#plan';
+import { Bindings } from './bindings.js';
 import { Scanner } from './scanner.js';
 
 export const QUERY_LIMITS = {
@@ -9,14 +10,7 @@ export const QUERY_LIMITS = {
   windowOverlap: 1_000_000,
 };
 
-/** What names mean at one place in the query. */
-interface Scope {
-  readonly variables: ReadonlyMap<string, Expr>;
-  /** The empty prefix is the namespace of constructed elements. */
-  readonly namespaces: ReadonlyMap<string, string>;
-  /** What `.` stands for, and where relative paths start. */
-  readonly focus?: Expr;
-}
+export const TOO_MANY_PARTS = `With its variables written out, the query has more than ${QUERY_LIMITS.parts} parts.`;
 
 /** The productions that the other parts of the grammar recurse into. */
 export interface Grammar {
@@ -26,15 +20,14 @@ export interface Grammar {
   single(context: ParseContext): Expr;
 }
 
-interface Extent {
-  readonly parts: number;
-  readonly depth: number;
-}
-
 export class ParseContext {
   readonly scanner: Scanner;
-  scope: Scope = { variables: new Map(), namespaces: new Map() };
-  readonly #extents = new WeakMap<Expr, Extent>();
+  /** The empty prefix is the namespace of constructed elements. */
+  readonly namespaces = new Bindings<string>();
+  /** What `.` stands for, and where relative paths start. */
+  focus: Expr | undefined;
+  readonly #variables = new Bindings<Expr>();
+  readonly #depths = new WeakMap<Expr, number>();
   #depth = 0;
   #variableCount = 0;
 
@@ -53,13 +46,19 @@ export class ParseContext {
     return this.grammar.single(this);
   }
 
-  /** Parses one level deeper, with changes to the scope that end with it. */
-  nested<Result>(parse: () => Result, changes: Partial<Scope> = {}): Result {
+  /** Parses one level deeper. The focus, and the names that are bound there, end with it. */
+  nested<Result>(parse: () => Result, focus = this.focus): Result {
     if (++this.#depth > QUERY_LIMITS.nesting) this.#tooDeep();
-    const outer = this.scope;
-    this.scope = { ...outer, ...changes };
+    const [outerFocus, leaveVariables, leaveNamespaces] = [
+      this.focus,
+      this.#variables.enter(),
+      this.namespaces.enter(),
+    ];
+    this.focus = focus;
     const result = parse();
-    this.scope = outer;
+    this.focus = outerFocus;
+    leaveVariables();
+    leaveNamespaces();
     this.#depth--;
     return result;
   }
@@ -74,49 +73,39 @@ export class ParseContext {
   }
 
   bind(name: string, value: Expr): void {
-    this.scope = { ...this.scope, variables: new Map(this.scope.variables).set(name, this.bounded(value)) };
+    this.#variables.set(name, this.bounded(value));
   }
 
   lookUp(name: string, at: Place): Expr {
-    const { variables } = this.scope;
-    const known = (): string[] => [...variables.keys()].map((other) => `$${other}`);
+    const known = (): string[] => this.#variables.names().map((other) => `$${other}`);
     const value =
-      variables.get(name) ?? this.scanner.fail(`$${name} is not defined.${suggest(`$${name}`, known())}`, at);
+      this.#variables.get(name) ?? this.scanner.fail(`$${name} is not defined.${suggest(`$${name}`, known())}`, at);
     return value.kind === 'variable' || value.kind === 'position' ? { ...value, at } : value;
-  }
-
-  declareNamespace(prefix: string, uri: string): void {
-    this.scope = { ...this.scope, namespaces: new Map(this.scope.namespaces).set(prefix, uri) };
   }
 
   /** Splits a name at its colon. The `uri` is there only if the query declares the prefix. */
   resolve(written: string): QualifiedName {
     const [prefix, name] = written.split(':');
     if (!written.includes(':')) return { name: written };
-    return { name, prefix, uri: this.scope.namespaces.get(prefix) };
+    return { name, prefix, uri: this.namespaces.get(prefix) };
   }
 
   /** Refuses an expression that operator chains or inlined variables have made too deep or too large. */
   bounded(expr: Expr): Expr {
-    const { parts, depth } = this.#extentOf(expr);
-    if (depth > QUERY_LIMITS.nesting) this.#tooDeep();
-    if (parts > QUERY_LIMITS.parts)
-      this.scanner.fail(`With its variables written out, the query has more than ${QUERY_LIMITS.parts} parts.`);
+    if (this.#depthOf(expr) > QUERY_LIMITS.nesting) this.#tooDeep();
+    if (partsOf(expr) > QUERY_LIMITS.parts) this.scanner.fail(TOO_MANY_PARTS);
     return expr;
   }
 
-  #extentOf(expr: Expr): Extent {
-    let extent = this.#extents.get(expr);
-    if (extent === undefined) {
-      const operands = operandsOf(expr).map((operand) => this.#extentOf(operand));
-      const steps = expr.kind === 'path' ? expr.steps.length : 0;
-      extent = {
-        parts: operands.reduce((sum, operand) => sum + operand.parts, 1 + steps),
-        depth: 1 + operands.reduce((deepest, operand) => Math.max(deepest, operand.depth), steps),
-      };
-      this.#extents.set(expr, extent);
+  #depthOf(expr: Expr): number {
+    let depth = this.#depths.get(expr);
+    if (depth === undefined) {
+      // On a stream, each step and each predicate becomes an operator.
+      const links = expr.kind === 'path' ? expr.steps.reduce((sum, step) => sum + 1 + step.predicates.length, 0) : 0;
+      depth = 1 + operandsOf(expr).reduce((deepest, operand) => Math.max(deepest, this.#depthOf(operand)), links);
+      this.#depths.set(expr, depth);
     }
-    return extent;
+    return depth;
   }
 
   #tooDeep(): never {

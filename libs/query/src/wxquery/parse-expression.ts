@@ -73,7 +73,7 @@ function parseSingle(context: ParseContext): Expr {
   const { scanner } = context;
   const word = scanner.peekName();
   // Keywords are not reserved: inside a predicate, `for` alone is a field's name.
-  const isKeyword = context.scope.focus === undefined || scanner.seesNameBefore(word === 'if' ? '(' : '$');
+  const isKeyword = context.focus === undefined || scanner.seesNameBefore(word === 'if' ? '(' : '$');
   if (isKeyword && (word === 'for' || word === 'let')) return parseClauses(context);
   if (isKeyword && (word === 'some' || word === 'every')) return parseQuantified(context);
   return isKeyword && word === 'if' ? parseIf(context) : parseOperators(context);

@@ -15,7 +15,7 @@ export function numericLiteral(value: Numeric): Expr {
 /** Parses an expression in which `.` is a new variable. */
 function withFocus(context: ParseContext, parse: () => Expr): [variable: number, body: Expr] {
   const variable = context.newVariable();
-  return [variable, context.nested(parse, { focus: { kind: 'variable', variable } })];
+  return [variable, context.nested(parse, { kind: 'variable', variable })];
 }
 
 function parsePredicates(context: ParseContext): Predicate[] {
@@ -73,7 +73,7 @@ function parsePrimary(context: ParseContext): Expr {
   if (seesCall(context)) return parseCall(context);
 
   const name = scanner.peekName();
-  const { focus } = context.scope;
+  const { focus } = context;
   if (name === undefined && !(focus && scanner.sees(/[.@*?]/y))) scanner.expected('an expression');
   if (!focus)
     return scanner.fail(

@@ -25,10 +25,13 @@ export function parseWindow(context: ParseContext, input: Expr): Expr {
   const { scanner } = context;
   if (!scanner.sees(BAR) && !scanner.sees(COUNT) && !scanner.sees(BARE_TIME)) return input;
   const at = scanner.place();
-  if (!findStream(input))
+  if (!findStream(input)) {
+    // After a window's key, the bar closes that window. Without a bar, as in `[a and diff > 1]`, these are names.
+    if (context.focus === ITEM || !scanner.sees(BAR)) return input;
     scanner.fail('A window follows a path that starts at stream(...). To combine two paths, write (a, b).');
+  }
   const barred = scanner.take(BAR) !== undefined;
-  const onItem = (): Expr => context.nested(() => context.single(), { focus: ITEM });
+  const onItem = (): Expr => context.nested(() => context.single(), ITEM);
 
   if (scanner.sees(/count\s*\|/y)) scanner.fail('A count window needs a size, as in |count 20|.');
   const time = scanner.take(COUNT) ? undefined : onItem();

@@ -1,6 +1,7 @@
 import {
   findExpr,
-  mapOperands,
+  operandsOf,
+  partsOf,
   PLAN_VERSION,
   QueryError,
   stagesOf,
@@ -13,6 +14,7 @@ import {
   type ResultRoot,
 } from '#plan';
 import { textOfLiteral } from './parse-constructor.js';
+import { QUERY_LIMITS, TOO_MANY_PARTS } from './parse-context.js';
 import { liftConditions, planSource, type Source } from './plan-source.js';
 import { planWindow } from './plan-window.js';
 import { asWindowCall, findStream, WINDOW_FUNCTIONS } from './stream-calls.js';
@@ -25,7 +27,8 @@ function splitRoot(element: ExprOf<'element' | 'attribute'>): [ResultRoot, Expr]
     (part): part is ExprOf<'attribute'> =>
       part.kind === 'attribute' && part.content.every((text) => textOfLiteral(text) !== undefined),
   );
-  if (element.content.length !== fixed.length + 1) return [DEFAULT_ROOT, element];
+  if (element.content.length !== fixed.length + 1 || element.content[fixed.length].kind === 'attribute')
+    return [DEFAULT_ROOT, element];
   const attributes = fixed.map(({ name, content }) => ({ ...name, value: content.map(textOfLiteral).join('') }));
   return [{ ...element.name, attributes }, element.content[fixed.length]];
 }
@@ -48,22 +51,23 @@ function expressionsOf(stage: LogicalPlan): Expr[] {
   }
 }
 
-function checkVariables(expr: Expr, bound: ReadonlySet<number>): void {
+function variablesBoundBy(expr: Expr): number[] {
+  if (expr.kind === 'for' || expr.kind === 'some') return [expr.variable];
+  if (expr.kind === 'select') return [expr.predicate.variable];
+  return expr.kind === 'path' ? expr.steps.flatMap((step) => step.predicates.map(({ variable }) => variable)) : [];
+}
+
+function checkVariables(expr: Expr, bound: Set<number>): void {
   if ((expr.kind === 'variable' || expr.kind === 'position' || expr.kind === 'last') && !bound.has(expr.variable)) {
     throw new QueryError(
       "This value can't be used here: a window's positions, and variables from outside a window, are unknown while it fills.",
       expr.at,
     );
   }
-  const inner = new Set(bound);
-  if (expr.kind === 'for' || expr.kind === 'some') inner.add(expr.variable);
-  if (expr.kind === 'select') inner.add(expr.predicate.variable);
-  if (expr.kind === 'path')
-    for (const { variable } of expr.steps.flatMap((step) => step.predicates)) inner.add(variable);
-  mapOperands(expr, (operand) => {
-    checkVariables(operand, inner);
-    return operand;
-  });
+  const own = variablesBoundBy(expr);
+  for (const variable of own) bound.add(variable);
+  for (const operand of operandsOf(expr)) checkVariables(operand, bound);
+  for (const variable of own) bound.delete(variable);
 }
 
 function checkSelfContained(plan: Construct): void {
@@ -80,12 +84,17 @@ function checkSelfContained(plan: Construct): void {
   }
 }
 
+/** The body of a `for` over a window, with the window in place of its variable. */
+function inlineWindow({ variable, input, body }: ExprOf<'for' | 'some'>): Expr {
+  const inlined = substitute(body, variable, input);
+  if (partsOf(inlined) > QUERY_LIMITS.parts) throw new QueryError(TOO_MANY_PARTS, findStream(input)?.at);
+  return inlined;
+}
+
 function planBody(body: Expr): Source {
   const window = body.kind === 'for' ? asWindowCall(body.input) : undefined;
   const source =
-    body.kind === 'for' && window
-      ? planWindow(substitute(body.body, body.variable, body.input), window)
-      : (planSource(body) ?? planWindow(body));
+    body.kind === 'for' && window ? planWindow(inlineWindow(body), window) : (planSource(body) ?? planWindow(body));
   if (source) return liftConditions(source);
   const stream = findStream(body);
   if (!stream) throw new QueryError('The query reads no stream. Start it like this: for $p in stream("name")');

@@ -23,12 +23,23 @@ export interface Source {
 
 const LEADING_STEPS_MAX = 2;
 
+/** Whether a predicate reads the value of its candidates, as `[. > 1]` does. */
+function readsValue({ variable, test }: Predicate): boolean {
+  const isCandidate = (expr: Expr): boolean => expr.kind === 'variable' && expr.variable === variable;
+  const reads = (expr: Expr): expr is Expr =>
+    (expr.kind === 'compare' || expr.kind === 'arithmetic') && (isCandidate(expr.left) || isCandidate(expr.right));
+  return findExpr(test, reads) !== undefined;
+}
+
 /** Flags the steps that may stand for the root and the item. */
 export function markLeading(steps: readonly Step[], lastNeedsValue: boolean, most = LEADING_STEPS_MAX): Step[] {
-  const firstOther = steps.findIndex((step) => step.node !== 'element');
+  // Only an item can pass or fail a predicate, so the steps after one are inside the item.
+  const firstOther = steps.findIndex(
+    (step, index) => step.node !== 'element' || steps[index - 1]?.predicates.length > 0,
+  );
   return steps.map((step, index) => {
     if (index >= most || (firstOther >= 0 && index >= firstOther)) return step;
-    const needsValue = (lastNeedsValue && index === steps.length - 1) || undefined;
+    const needsValue = (lastNeedsValue && index === steps.length - 1) || step.predicates.some(readsValue) || undefined;
     return { ...step, leading: { after: steps[index - 1]?.name, needsValue } };
   });
 }

@@ -74,6 +74,11 @@ function namesMembers(step: Step, members: LogicalPlan): boolean {
   return step.name === undefined || step.name === last?.name;
 }
 
+/** Whether positions in a step from the window variable would count the window's members. */
+function isOnMembers(step: Step, members: LogicalPlan): boolean {
+  return isAtItems(members) || namesMembers(step, members);
+}
+
 function pathInWindow(members: LogicalPlan, steps: readonly Step[], needsValue: boolean): Expr {
   const [first, ...rest] = steps;
   if (!namesMembers(first, members))
@@ -97,8 +102,7 @@ function contentsOf(expr: Expr, needsValue: boolean): Contents | undefined {
   if (!inner) return undefined;
   const { frame } = inner;
   if (expr.kind === 'path' && asWindowCall(expr.input)) {
-    const isOnMembers = isAtItems(frame.input) || namesMembers(expr.steps[0], frame.input);
-    return isOnMembers && expr.steps[0].predicates.some(isPositional)
+    return isOnMembers(expr.steps[0], frame.input) && expr.steps[0].predicates.some(isPositional)
       ? undefined
       : { frame, each: pathInWindow(frame.input, expr.steps, needsValue) };
   }
@@ -129,6 +133,7 @@ function edgeOf(step: Step): 'first' | 'last' | undefined {
 /** Replaces each use of a window in an expression by a field of the window operator's rows. */
 class WindowPlanner {
   readonly #aggregates: WindowAggregate[] = [];
+  readonly #indexByFingerprint = new Map<string, number>();
   #frame: Frame | undefined;
 
   /** `bound` is the call that the query's `for` iterates over, if it is written that way. */
@@ -153,7 +158,8 @@ class WindowPlanner {
     if (expr.kind === 'call' && WINDOW_FUNCTIONS.includes(expr.name)) return this.#property(expr);
     if (expr.kind === 'path') {
       const [call, edge] = [asWindowCall(expr.input), edgeOf(expr.steps[0])];
-      if (call && edge && expr.steps.length > 1) return this.#edgeValue(edge, frameOf(call), expr);
+      if (call && edge && expr.steps.length > 1 && isOnMembers(expr.steps[0], frameOf(call).input))
+        return this.#edgeValue(edge, frameOf(call), expr);
     }
     if (asWindowCall(expr)) {
       fail(
@@ -179,8 +185,10 @@ class WindowPlanner {
     this.#use(frame, near);
     if (findStream(each)) fail("An aggregate over a window can't contain another one.", each);
     const aggregate = { name, input: each };
-    const known = this.#aggregates.findIndex((other) => fingerprint(other) === fingerprint(aggregate));
-    return field(windowFields.aggregate(known >= 0 ? known : this.#aggregates.push(aggregate) - 1));
+    const key = fingerprint(aggregate);
+    const index = this.#indexByFingerprint.get(key) ?? this.#aggregates.push(aggregate) - 1;
+    this.#indexByFingerprint.set(key, index);
+    return field(windowFields.aggregate(index));
   }
 
   #edgeValue(edge: string, frame: Frame, path: ExprOf<'path'>): Expr {

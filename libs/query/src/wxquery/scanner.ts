@@ -119,7 +119,12 @@ export class Scanner {
   }
 
   placeOf(offset: number): Place {
-    const line = this.#lineStarts.findLastIndex((start) => start <= offset);
+    let line = 0;
+    for (let after = this.#lineStarts.length; after - line > 1;) {
+      const middle = (line + after) >>> 1;
+      if (this.#lineStarts[middle] <= offset) line = middle;
+      else after = middle;
+    }
     return { line: line + 1, column: offset - this.#lineStarts[line] + 1 };
   }
 

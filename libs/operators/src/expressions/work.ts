@@ -1,0 +1,69 @@
+import type { Cells } from '#batch';
+import { RUN_LIMITS } from '../limits.js';
+
+const CHARACTERS_PER_STEP = 16;
+
+function tooMuch(limit: number, where: string): Error {
+  return new Error(
+    `the query takes more than ${limit} steps on ${where}; look for nested "for" clauses and for very long sequences or strings`,
+  );
+}
+
+/**
+ * Counts the steps of a query, and throws past its limits. Whatever is built costs steps too, so this also bounds the
+ * memory of an expression. It counts rather than times, so that a busy machine fails no query.
+ */
+export class Work {
+  #onBatch = 0;
+  #onRow = 0;
+  #row = -1;
+
+  constructor(private readonly place: { readonly row: number }) {}
+
+  startBatch(): void {
+    this.#onBatch = 0;
+    this.#row = -1;
+  }
+
+  /** Steps for the rows together. */
+  spendOnBatch(steps: number): void {
+    this.#onBatch += steps;
+    if (this.#onBatch > RUN_LIMITS.stepsPerBatch) throw tooMuch(RUN_LIMITS.stepsPerBatch, 'one batch of items');
+  }
+
+  /** Steps for the current row. */
+  spend(steps: number): void {
+    this.#onRow = this.place.row === this.#row ? this.#onRow + steps : steps;
+    this.#row = this.place.row;
+    if (this.#onRow > RUN_LIMITS.stepsPerItem) throw tooMuch(RUN_LIMITS.stepsPerItem, 'one item');
+    this.spendOnBatch(steps);
+  }
+
+  spendOnText(characters: number): void {
+    this.spend(Math.floor(characters / CHARACTERS_PER_STEP));
+  }
+}
+
+/** Cells whose text costs steps, wherever a node is asked for it. */
+export class MeteredCells implements Cells {
+  constructor(
+    readonly source: Cells,
+    private readonly work: Work,
+  ) {}
+
+  number(base: number, cell: number): number {
+    return this.source.number(base, cell);
+  }
+
+  text(base: number, cell: number): string {
+    const text = this.source.text(base, cell);
+    this.work.spendOnText(text.length);
+    return text;
+  }
+
+  copy(...[base, cell, out]: Parameters<Cells['copy']>): void {
+    const start = out.length;
+    this.source.copy(base, cell, out);
+    this.work.spendOnText(out.length - start);
+  }
+}

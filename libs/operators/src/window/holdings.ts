@@ -1,0 +1,44 @@
+import { isNumeric, textOf } from '#batch';
+import type { Aggregator } from '#functions';
+import { RUN_LIMITS } from '../limits.js';
+import type { Lane, Slice } from './lane.js';
+
+/** Text and bookkeeping, in values of about the same memory. */
+const CHARACTERS_PER_VALUE = 64;
+const BOOKKEEPING_VALUES = 2;
+
+/** Counts the values that a query's open windows hold, and throws past the limit. */
+export class Holdings {
+  readonly #valuesPerSlice: number;
+  /** The positions of the aggregates that keep one of their values, which may be a long text. */
+  readonly #keepers: readonly number[];
+  #values = 0;
+
+  constructor(private readonly aggregators: readonly Aggregator[]) {
+    this.#valuesPerSlice = BOOKKEEPING_VALUES + aggregators.length;
+    this.#keepers = aggregators.flatMap(({ takes }, i) => (takes === 'ordered' || takes === 'heads' ? [i] : []));
+  }
+
+  countLane({ keyText }: Lane, sign: 1 | -1): void {
+    this.add(sign * (this.#valuesPerSlice + Math.floor(keyText.length / CHARACTERS_PER_VALUE)));
+  }
+
+  /** Call for a slice that is new or has changed. */
+  countSlice(slice: Slice): void {
+    let values = this.#valuesPerSlice;
+    for (const i of this.#keepers) {
+      const kept = this.aggregators[i].result(slice.states[i]);
+      if (!isNumeric(kept)) values += Math.floor(textOf(kept).length / CHARACTERS_PER_VALUE);
+    }
+    this.add(values - slice.values);
+    slice.values = values;
+  }
+
+  add(values: number): void {
+    this.#values += values;
+    if (this.#values <= RUN_LIMITS.windowValues) return;
+    throw new Error(
+      `the query's open windows hold more than ${RUN_LIMITS.windowValues} values; use a larger step, fewer keys or fewer aggregates`,
+    );
+  }
+}

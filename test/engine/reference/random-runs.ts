@@ -1,0 +1,31 @@
+import fc from 'fast-check';
+import type { Batch } from '#batch';
+import { read } from '../run-query.js';
+import { printItems, type Fields, type ItemFormat } from './items.js';
+import { randomItems } from './random-items.js';
+
+export interface RandomInput {
+  readonly items: readonly Fields[];
+  readonly format: ItemFormat;
+  /** In tenths. */
+  readonly lateness: number;
+  /** Taken in turn. */
+  readonly batchSizes: readonly number[];
+}
+
+export const randomInput: fc.Arbitrary<RandomInput> = fc.record({
+  items: randomItems,
+  format: fc.constantFrom('xml', 'ndjson'),
+  lateness: fc.constantFrom(0, 0, 1, 2, 7, 30),
+  batchSizes: fc.array(fc.integer({ min: 1, max: 12 }), { minLength: 1, maxLength: 4 }),
+});
+
+export async function batchesOf({ items, format, batchSizes }: RandomInput): Promise<{ whole: Batch[]; cut: Batch[] }> {
+  const whole = await read(printItems(items, format), format);
+  const cut: Batch[] = [];
+  for (const batch of whole) {
+    for (let start = 0; start < batch.length; start += cut[cut.length - 1].length)
+      cut.push(batch.slice(start, Math.min(batch.length, start + batchSizes[cut.length % batchSizes.length])));
+  }
+  return { whole, cut };
+}

@@ -6,13 +6,21 @@ const CACHED_PATTERNS_MAX = 200;
 const PATTERN_CHARACTERS_MAX = 2_000;
 /** Counted repeats are written out, so a short pattern can make a large program. */
 const INSTRUCTIONS_MAX = 5_000;
+/** What compiling takes for each character or instruction of a pattern, as a number of characters matched. */
+const COMPILING_EFFORT = { character: 2_000, instruction: 400 };
 const FLAGS = new Map([
   ['i', RE2JS.CASE_INSENSITIVE],
   ['s', RE2JS.DOTALL],
   ['m', RE2JS.MULTILINE],
 ]);
-/** Faults are kept too, since finding one can take as long as compiling. */
-const compiled = new Map<string, RE2JS | ValueError>();
+
+interface Pattern {
+  /** Faults are kept too, since finding one can take as long as compiling. */
+  readonly outcome: RE2JS | ValueError;
+  readonly instructions: number;
+}
+
+const compiled = new Map<string, Pattern>();
 
 function flagBit(flag: string): number {
   const bit = FLAGS.get(flag);
@@ -20,31 +28,45 @@ function flagBit(flag: string): number {
   return bit;
 }
 
-function build(pattern: string, bits: number): RE2JS | ValueError {
-  const tooLarge = 'the regular expression is too large';
-  if (pattern.length > PATTERN_CHARACTERS_MAX) return new ValueError(tooLarge);
+function build(pattern: string, flags: string): Pattern {
+  const tooLarge = new ValueError('the regular expression is too large');
+  if (pattern.length > PATTERN_CHARACTERS_MAX) return { outcome: tooLarge, instructions: 0 };
   try {
-    const expression = RE2JS.compile(pattern, bits);
-    return expression.programSize() > INSTRUCTIONS_MAX ? new ValueError(tooLarge) : expression;
+    const expression = RE2JS.compile(
+      pattern,
+      [...flags].reduce((bits, flag) => bits | flagBit(flag), 0),
+    );
+    const instructions = expression.programSize();
+    return { outcome: instructions > INSTRUCTIONS_MAX ? tooLarge : expression, instructions };
   } catch (error) {
-    if (!(error instanceof RE2JSException)) throw error;
-    return new ValueError(error.message);
+    if (!(error instanceof RE2JSException || error instanceof ValueError)) throw error;
+    return { outcome: new ValueError(error.message), instructions: 0 };
   }
 }
 
-/** RE2 finds a match in linear time, so that its effort is known beforehand. */
-function compile(pattern: string, flags = ''): RE2JS {
-  const bits = [...new Set(flags)].reduce((sum, flag) => sum | flagBit(flag), 0);
-  const key = `${bits}/${pattern.slice(0, PATTERN_CHARACTERS_MAX + 1)}`;
-  const expression = compiled.get(key) ?? build(pattern, bits);
+function lookUp(pattern: string, flags = ''): [Pattern, isNew: boolean] {
+  const distinctFlags = [...new Set(flags)].join('');
+  const key = `${distinctFlags.length}/${distinctFlags}${pattern.slice(0, PATTERN_CHARACTERS_MAX + 1)}`;
+  const known = compiled.get(key);
+  if (known) return [known, false];
   if (compiled.size >= CACHED_PATTERNS_MAX) compiled.clear();
-  compiled.set(key, expression);
-  if (expression instanceof ValueError) throw expression;
-  return expression;
+  const built = build(pattern, distinctFlags);
+  compiled.set(key, built);
+  return [built, true];
 }
 
+function compile(pattern: string, flags?: string): RE2JS {
+  const [{ outcome }] = lookUp(pattern, flags);
+  if (outcome instanceof ValueError) throw outcome;
+  return outcome;
+}
+
+/** RE2 finds a match in linear time, so that its effort is known beforehand. */
 function matching(text: string, pattern: string, flags?: string): number {
-  return (text.length + 1) * compile(pattern, flags).programSize();
+  const [{ outcome, instructions }, isNew] = lookUp(pattern, flags);
+  const characters = Math.min(pattern.length, PATTERN_CHARACTERS_MAX);
+  const compiling = isNew ? characters * COMPILING_EFFORT.character + instructions * COMPILING_EFFORT.instruction : 0;
+  return compiling + (outcome instanceof ValueError ? 0 : (text.length + 1) * instructions);
 }
 
 /** The text between the matches, with what `between` gives for each match. */

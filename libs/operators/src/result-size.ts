@@ -1,7 +1,7 @@
 import { ByteWriter, type Shape } from '#batch';
 import { RUN_LIMITS } from './limits.js';
 
-const BYTES_MAX = RUN_LIMITS.resultMegabytes * 2 ** 20;
+const MEGABYTE = 2 ** 20;
 const NODE_BYTES = 8;
 /** Results that look alike share their shape, so only the first of them pays this. */
 const SHAPE_NODE_BYTES = 100;
@@ -23,7 +23,8 @@ export class ResultSize {
 
   addNodes(count: number): void {
     this.#openNodes += count;
-    if (this.text.length + this.#finishedBytes + this.#openNodes * SHAPE_NODE_BYTES <= BYTES_MAX) return;
+    const bytes = this.text.length + this.#finishedBytes + this.#openNodes * SHAPE_NODE_BYTES;
+    if (bytes <= RUN_LIMITS.resultMegabytes * MEGABYTE) return;
     throw new Error(
       `the query makes more than ${RUN_LIMITS.resultMegabytes} MB of results at once; return less, or give its window a larger step`,
     );

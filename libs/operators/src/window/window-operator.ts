@@ -11,6 +11,8 @@ import type { Lane } from './lane.js';
 import { Lanes } from './lanes.js';
 import { WindowRows } from './window-rows.js';
 
+/** Each value of a closing window is merged, formatted and stored. */
+const STEPS_PER_RESULT = 10;
 const NO_KEYS: readonly Atomic[] = [];
 
 interface Clock {
@@ -86,6 +88,7 @@ export abstract class WindowOperator implements Operator {
   };
 
   protected emit(lane: Lane, start?: number, end?: number): void {
+    this.scope.work.spendOnBatch(STEPS_PER_RESULT * this.#aggregates.length);
     const results = lane.closeNext().map((state, i) => this.#aggregates[i].aggregator.result(state));
     this.output.add([start, end, ...lane.keys, ...results]);
   }

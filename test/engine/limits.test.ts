@@ -81,7 +81,7 @@ describe('a query fails', () => {
     ['result', `${FOR}${LARGE} return $v`],
     ['time', `${LARGE} return count(stream("s") |sum($v) diff 1|)`],
   ])('on one batch, for a large %s', async (_, query) => {
-    await expect(run(query, MANY)).rejects.toThrow('more than 200000000 steps on one batch');
+    await expect(run(query, MANY)).rejects.toThrow('more than 30000000 steps on one batch');
   });
 
   describe('with its limit lowered', () => {

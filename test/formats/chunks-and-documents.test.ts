@@ -44,7 +44,7 @@ describe.each(INPUTS)('%s', (_, format, whole, damage) => {
     await fc.assert(
       fc.asyncProperty(content, chunks, fc.constantFrom(1, 2, 7, undefined), async (bytes, sizes, itemsMax) => {
         const { parts, batches } = await read('input', bytes, { options, sizes });
-        const documents = parts.flatMap((part) => [...part.documents(itemsMax)]);
+        const documents = parts.flatMap((part) => [...part.documents({ itemsMax })]);
         const decoded = documents.map((document) => decodeDocument(document, 'document'));
         expect(treesOf(decoded)).toEqual(treesOf(batches));
         expect(decoded.map((batch) => batch.length)).toEqual(documents.map(({ count }) => count));

@@ -30,14 +30,22 @@ export interface Part {
   readonly schema?: readonly Field[];
   readonly notes: readonly string[];
   /** The same items as documents of a size that suits a log record or a request. */
-  documents(itemsMax?: number): Iterable<Document & { readonly count: number }>;
+  documents(choice?: {
+    readonly rows?: readonly number[];
+    readonly itemsMax?: number;
+  }): Iterable<Document & { readonly count: number }>;
 }
 
-function* documentsOf(page: Page, parser: Parser, length: number, itemsMax = Infinity): ReturnType<Part['documents']> {
-  for (let row = 0; row < length;) {
+function* documentsOf(
+  page: Page,
+  parser: Parser,
+  rows: readonly number[],
+  itemsMax = Infinity,
+): ReturnType<Part['documents']> {
+  for (let next = 0; next < rows.length;) {
     const items: Buffer[] = [];
-    for (let size = 0; row < length && items.length < itemsMax && size < DOCUMENT_BYTES; row++) {
-      const item = page.item(row);
+    for (let size = 0; next < rows.length && items.length < itemsMax && size < DOCUMENT_BYTES; next++) {
+      const item = page.item(rows[next]);
       items.push(item);
       size += parser.sizeOf?.(item) ?? item.length;
     }
@@ -92,7 +100,7 @@ export class Decoder {
       batch,
       schema,
       notes: page.notes,
-      documents: (itemsMax) => documentsOf(page, parser, batch.length, itemsMax),
+      documents: ({ rows = [...batch.bases.keys()], itemsMax } = {}) => documentsOf(page, parser, rows, itemsMax),
     };
     if (refusal) throw refusal.error;
   }

@@ -4,6 +4,7 @@ import { INPUT_LIMITS, ITEM_TOO_LARGE } from './limits.js';
 
 /** Room for the values that have to be decoded, which go after the input's bytes. */
 const DECODED_BYTES = 4096;
+const PRESIZED_RANGES_MAX = 2 ** 18;
 
 export interface PageStart extends InputPlace {
   readonly line: number;
@@ -53,6 +54,7 @@ export class Page {
     this.view = new DataView(this.bytes.buffer, this.bytes.byteOffset, this.bytes.length);
     this.end = this.bytes.length;
     this.builder = new BatchBuilder(writer);
+    this.builder.ranges.reserve(Math.min(this.end >> 3, PRESIZED_RANGES_MAX));
   }
 
   endItem(start: number, end: number, shape?: Shape): Shape {

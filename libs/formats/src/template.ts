@@ -105,6 +105,8 @@ export class Templates {
   /** Learns from an item whose shape has come before, so that inputs which never repeat pay nothing. */
   learn(page: Page, start: number, end: number, shape: Shape, findGaps: () => readonly Gap[] | undefined): void {
     if (!this.#seen.has(shape)) return void this.#seen.add(shape);
+    // An item that the last page's end cut in two reaches the parser although its markup is known.
+    if (this.#templates.some((template) => template.match(page, start) === end)) return;
     const gaps = end - start > TEMPLATE_BYTES_MAX ? undefined : findGaps();
     if (gaps?.length !== shape.endCell) return;
     const template = new Template(page, start, end, gaps, shape);

@@ -1,4 +1,4 @@
-import { ByteWriter, type Batch, type Cells, type Shape } from '#batch';
+import { ByteWriter, Literal, type Batch, type Cells, type Shape } from '#batch';
 
 /** Turns a query's results into one document. */
 export interface Writer {
@@ -16,7 +16,7 @@ export type Fill = (cells: Cells, base: number, out: ByteWriter) => void;
 
 /** How to write any result of one shape: fixed text, and values between it. */
 export class Program {
-  readonly #texts: Buffer[] = [];
+  readonly #texts: Literal[] = [];
   readonly #fills: Fill[] = [];
   #text = '';
 
@@ -25,19 +25,19 @@ export class Program {
   }
 
   value(fill: Fill): void {
-    this.#texts.push(Buffer.from(this.#text));
+    this.#texts.push(new Literal(this.#text));
     this.#fills.push(fill);
     this.#text = '';
   }
 
   finish(): Fill {
-    const [texts, fills, last] = [this.#texts, this.#fills, Buffer.from(this.#text)];
+    const [texts, fills, last] = [this.#texts, this.#fills, new Literal(this.#text)];
     return (cells, base, out) => {
       for (let i = 0; i < fills.length; i++) {
-        out.append(texts[i]);
+        out.literal(texts[i]);
         fills[i](cells, base, out);
       }
-      out.append(last);
+      out.literal(last);
     };
   }
 }

@@ -1,4 +1,4 @@
-import { RE2JS, RE2JSException } from 're2js';
+import type { RE2JS } from 're2js';
 import { define, ValueError, type FunctionDefinition } from './definition.js';
 import { normalizeSpace, piecemeal } from './string-functions.js';
 
@@ -8,11 +8,13 @@ const PATTERN_CHARACTERS_MAX = 2_000;
 const INSTRUCTIONS_MAX = 5_000;
 /** What compiling takes for each character or instruction of a pattern, as a number of characters matched. */
 const COMPILING_EFFORT = { character: 2_000, instruction: 400 };
-const FLAGS = new Map([
-  ['i', RE2JS.CASE_INSENSITIVE],
-  ['s', RE2JS.DOTALL],
-  ['m', RE2JS.MULTILINE],
-]);
+const FLAGS = new Map(Object.entries({ i: 'CASE_INSENSITIVE', s: 'DOTALL', m: 'MULTILINE' } as const));
+
+/** Loaded on first use, to keep the command quick to start. */
+function library(): typeof import('re2js') {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports
+  return require('re2js') as typeof import('re2js');
+}
 
 interface Pattern {
   /** Faults are kept too, since finding one can take as long as compiling. */
@@ -25,21 +27,21 @@ const compiled = new Map<string, Pattern>();
 function flagBit(flag: string): number {
   const bit = FLAGS.get(flag);
   if (bit === undefined) throw new ValueError(`"${flag}" is no flag of a regular expression; use i, s or m`);
-  return bit;
+  return library().RE2JS[bit];
 }
 
 function build(pattern: string, flags: string): Pattern {
   const tooLarge = new ValueError('the regular expression is too large');
   if (pattern.length > PATTERN_CHARACTERS_MAX) return { outcome: tooLarge, instructions: 0 };
   try {
-    const expression = RE2JS.compile(
+    const expression = library().RE2JS.compile(
       pattern,
       [...flags].reduce((bits, flag) => bits | flagBit(flag), 0),
     );
     const instructions = expression.programSize();
     return { outcome: instructions > INSTRUCTIONS_MAX ? tooLarge : expression, instructions };
   } catch (error) {
-    if (!(error instanceof RE2JSException || error instanceof ValueError)) throw error;
+    if (!(error instanceof library().RE2JSException || error instanceof ValueError)) throw error;
     return { outcome: new ValueError(error.message), instructions: 0 };
   }
 }

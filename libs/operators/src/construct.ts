@@ -4,14 +4,18 @@ import { compileEmit } from './expressions/construction.js';
 import { NO_ROWS, type Scope } from './expressions/scope.js';
 import { TreeWriter } from './expressions/tree-writer.js';
 import { selectAll, type Operator } from './operator.js';
+import { compileProjection } from './projection.js';
 
 /** Builds the results, a row each. */
 export function createConstruct(result: Expr, scope: Scope): Operator {
   const emit = compileEmit(result, compiler);
+  const project = compileProjection(result);
   return {
     push({ batch, rows }) {
       if (rows.length === 0) return selectAll(NO_ROWS);
       scope.work.spendOnBatch(rows.length * partsOf(result));
+      const projected = project?.({ batch, rows });
+      if (projected) return selectAll(projected);
       const out = new TreeWriter(scope);
       scope.batch = batch;
       for (let i = 0; i < rows.length; i++) {

@@ -1,5 +1,5 @@
 import { inDocumentOrder, IntList, RowList, type Shape } from '#batch';
-import type { Step } from '#plan';
+import type { Descend } from '#plan';
 import type { Scope } from './expressions/scope.js';
 import type { Operator } from './operator.js';
 
@@ -7,7 +7,7 @@ import type { Operator } from './operator.js';
  * Makes a row of each node that the steps reach. Rows that are no longer selected descend too, because a time window
  * reads its clock from all of them.
  */
-export function createDescend(steps: readonly Step[], scope: Scope): Operator {
+export function createDescend({ steps, itemsOnly }: Descend, scope: Scope): Operator {
   const { leading } = scope;
   const reach = (item: Shape): Shape[] =>
     steps.reduce(
@@ -29,6 +29,8 @@ export function createDescend(steps: readonly Step[], scope: Scope): Operator {
           const { revision } = leading;
           scope.row = row;
           nodes = reach(batch.shape(row));
+          if (itemsOnly && nodes.some((node) => node.parent))
+            throw new Error('on a stream with several partitions, a window must hold whole items');
           if (leading.revision !== revision) reached.clear();
           reached.set(batch.shape(row), nodes);
         }

@@ -1,7 +1,7 @@
 /** What keeps one query from stalling a shared server or taking its memory. See docs/wxquery.md. */
 export const RUN_LIMITS = {
   stepsPerItem: 10_000_000,
-  stepsPerBatch: 200_000_000,
+  stepsPerBatch: 30_000_000,
   resultMegabytes: 256,
   windowKeys: 1_000_000,
   windowValues: 10_000_000,

@@ -26,7 +26,7 @@ function createOperators(stage: LogicalPlan, scope: Scope, saved?: StateEntries)
     case 'scan':
       return [];
     case 'descend':
-      return [createDescend(stage.steps, scope)];
+      return [createDescend(stage, scope)];
     case 'filter':
       return [createFilter(stage.predicate, scope)];
     case 'window':

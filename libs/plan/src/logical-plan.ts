@@ -32,6 +32,8 @@ export interface Descend {
   readonly kind: 'descend';
   readonly input: LogicalPlan;
   readonly steps: readonly Step[];
+  /** The query fails if a step turns out to name a field rather than the item. */
+  readonly itemsOnly?: boolean;
 }
 
 export interface Filter {

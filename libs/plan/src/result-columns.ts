@@ -78,3 +78,12 @@ export function expectedColumns(query: Query): ExpectedColumn[] {
     return holdsValue(piece.content) ? [...below, { path: piece.name, isResult: false }] : below;
   });
 }
+
+/** The first query, with the results of all: a table of a subscription's results has its fallback's columns too. */
+export function eitherOf(queries: readonly Query[]): Query {
+  const [main] = queries;
+  return {
+    ...main,
+    plan: { ...main.plan, result: { kind: 'sequence', operands: queries.map(({ plan }) => plan.result) } },
+  };
+}

@@ -1,4 +1,13 @@
-import { parseNumeric, textOf, toAtomic, withAsciiMinus, type Batch, type Shape, type ValueType } from '#batch';
+import {
+  BatchBuilder,
+  parseNumeric,
+  textOf,
+  toAtomic,
+  withAsciiMinus,
+  type Batch,
+  type Shape,
+  type ValueType,
+} from '#batch';
 import type { ExpectedColumn } from '#plan';
 import { isJsonNumber, jsonOf } from '../json/json-text.js';
 import { leavesOf } from '../leaves.js';
@@ -64,6 +73,16 @@ function compileRow(columns: readonly string[], shape: Shape, program: Program):
   for (const [path, found] of leaves) program.value(refuseValues(path, found));
 }
 
+/** Results may share the memory of their whole batch of items, which is too much to hold on to. */
+function detached(results: Batch): Batch {
+  const builder = new BatchBuilder();
+  for (let row = 0; row < results.length; row++) {
+    builder.copy(results.shape(row), results.cells, results.bases[row]);
+    builder.endItem();
+  }
+  return builder.toBatch(() => 'a result');
+}
+
 export class CsvWriter implements Writer {
   readonly head = Buffer.alloc(0);
   #held: Batch[] = [];
@@ -78,7 +97,7 @@ export class CsvWriter implements Writer {
 
   write(results: Batch): Buffer {
     if (this.#writeRows) return this.#writeRows(results);
-    if (results.length > 0) this.#held.push(results);
+    if (results.length > 0) this.#held.push(detached(results));
     this.#heldCount += results.length;
     return this.#heldCount > this.lookAhead ? this.#start() : this.head;
   }

@@ -1,0 +1,162 @@
+import assert from 'node:assert';
+import { EventEmitter, once } from 'node:events';
+import { Expired, Fenced, TopicEnded } from '../log-errors.js';
+import {
+  Log,
+  type Append,
+  type Claim,
+  type Commit,
+  type Extent,
+  type LogRecord,
+  type Partition,
+  type Reading,
+  type TopicSpec,
+} from '../log.js';
+import { applyRetention } from './retention.js';
+import { Store, under, type TopicState } from './store.js';
+
+const READ_BYTES = 4 * 2 ** 20;
+const RETENTION_CHECK_MS = 1000;
+
+export interface EmbeddedLogOptions {
+  readonly onError: (error: unknown) => void;
+  /** False skips the flush to disk, for a log that is thrown away. */
+  readonly isDurable?: boolean;
+}
+
+/** The log of a hub that is one process, in LMDB. Each write is one transaction. */
+export class EmbeddedLog extends Log {
+  readonly #store: Store;
+  /** Emits a topic's name when the topic changes. */
+  readonly #changes = new EventEmitter().setMaxListeners(0);
+  readonly #retentionTimer: NodeJS.Timeout;
+
+  constructor(path: string, { onError, isDurable = true }: EmbeddedLogOptions) {
+    super();
+    this.#store = new Store(path, isDurable);
+    this.#retentionTimer = setInterval(
+      () => void applyRetention(this.#store, Date.now()).catch(onError),
+      RETENTION_CHECK_MS,
+    ).unref();
+  }
+
+  ensureTopic(name: string, spec: TopicSpec): Promise<void> {
+    const { topics } = this.#store;
+    const { partitions = 0, retention } = spec.kind === 'checkpoint' ? {} : spec;
+    const created = {
+      partitions: Array.from({ length: partitions }, () => ({ start: 0, end: 0, bytes: 0 })),
+      keyCount: 0,
+      generation: 0,
+      epoch: 0,
+    };
+    return this.#store.transact(() => void topics.putSync(name, { ...(topics.get(name) ?? created), retention }));
+  }
+
+  async deleteTopic(name: string): Promise<void> {
+    await this.#store.transact(() => this.#store.removeTopic(name));
+    this.#changes.emit(name);
+  }
+
+  append(name: string, { records, key }: Append): Promise<number> {
+    const store = this.#store;
+    return this.#change(name, (topic) => {
+      const earlier = key === undefined ? undefined : store.keys.get([name, key]);
+      if (earlier !== undefined) return earlier;
+      if (topic.partitions[0].closing) throw new TopicEnded(name);
+      for (const { partition, count, bytes } of records)
+        store.addRecord(name, partition, topic.partitions[partition], count, bytes);
+      const accepted = records.reduce((sum, { count }) => sum + count, 0);
+      if (key === undefined) return accepted;
+      store.keys.putSync([name, key], accepted);
+      store.keyOrder.putSync([name, ++topic.keyCount], { key, storedMs: Date.now() });
+      return accepted;
+    });
+  }
+
+  end(name: string): Promise<void> {
+    return this.#change(name, (topic) =>
+      topic.partitions.forEach((partition) => (partition.closing = Buffer.alloc(0))),
+    );
+  }
+
+  extent({ topic, partition }: Partition): Promise<Extent> {
+    return Promise.resolve().then(() => {
+      const { start, end, closing } = this.#store.topic(topic).partitions[partition];
+      return { start, end, closing };
+    });
+  }
+
+  async read(from: Partition, position: number, waitUntil?: AbortSignal): Promise<Reading> {
+    for (;;) {
+      const reading = this.#readNow(from, position);
+      if (reading.records.length > 0 || reading.closing || !waitUntil || waitUntil.aborted) return reading;
+      await once(this.#changes, from.topic, { signal: waitUntil }).catch(() => assert(waitUntil.aborted));
+    }
+  }
+
+  async claim(checkpoint: string, generation: number): Promise<Claim> {
+    const { epoch, saved } = await this.#change(checkpoint, (topic) => {
+      if (topic.generation > generation) throw new Fenced(checkpoint);
+      topic.generation = generation;
+      const entries = this.#store.state.getRange(under(checkpoint)).map(({ key, value }) => [key[1], value] as const);
+      return { epoch: ++topic.epoch, saved: new Map(entries) };
+    });
+    return { saved, commit: (commit) => this.#commit(checkpoint, epoch, commit), release: () => Promise.resolve() };
+  }
+
+  ping(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  close(): Promise<void> {
+    clearInterval(this.#retentionTimer);
+    return this.#store.root.close();
+  }
+
+  #readNow({ topic, partition }: Partition, position: number): Reading {
+    const { start, end, closing } = this.#store.topic(topic).partitions[partition];
+    if (position < start) throw new Expired(start);
+    const records: LogRecord[] = [];
+    let size = 0;
+    for (const { key, value } of this.#store.records.getRange({
+      ...under(topic, partition),
+      start: [topic, partition, position + 1],
+    })) {
+      const [, , recordEnd, count] = key;
+      records.push({ first: recordEnd - count, count, bytes: value });
+      if ((size += value.length) >= READ_BYTES && recordEnd < end) return { records };
+    }
+    return { records, closing };
+  }
+
+  async #commit(checkpoint: string, epoch: number, { outputs, state }: Commit): Promise<void> {
+    const store = this.#store;
+    await store.transact(() => {
+      if (store.topic(checkpoint).epoch !== epoch) throw new Fenced(checkpoint);
+      for (const { topic: name, partition, first, count, bytes } of outputs) {
+        const topic = store.topic(name);
+        const target = topic.partitions[partition];
+        assert(first === target.end && !target.closing, `a record at ${first} does not continue ${name}`);
+        if (count === 0) target.closing = bytes;
+        else store.addRecord(name, partition, target, count, bytes);
+        store.topics.putSync(name, topic);
+      }
+      for (const [key, value] of state) {
+        if (value) store.state.putSync([checkpoint, key], value);
+        else store.state.removeSync([checkpoint, key]);
+      }
+    });
+    for (const { topic } of outputs) this.#changes.emit(topic);
+  }
+
+  async #change<Result>(name: string, change: (topic: TopicState) => Result): Promise<Result> {
+    const result = await this.#store.transact(() => {
+      const topic = this.#store.topic(name);
+      const changed = change(topic);
+      this.#store.topics.putSync(name, topic);
+      return changed;
+    });
+    this.#changes.emit(name);
+    return result;
+  }
+}

@@ -1,0 +1,82 @@
+import { open, type Database, type Key, type RootDatabase } from 'lmdb';
+import { TopicMissing } from '../log-errors.js';
+import type { Retention } from '../log.js';
+
+const STORE_VERSION = 1;
+/** Sorts after any number or string in a key. */
+const HIGHEST = Buffer.from([0xff]);
+
+export interface PartitionState {
+  start: number;
+  end: number;
+  bytes: number;
+  closing?: Buffer;
+}
+
+export interface TopicState {
+  retention?: Retention;
+  readonly partitions: PartitionState[];
+  /** How many idempotency keys were ever stored. */
+  keyCount: number;
+  /** A checkpoint's latest claim. */
+  generation: number;
+  epoch: number;
+}
+
+/** All that retention needs is in the key. Keyed by its end, a position's record is the first one after it. */
+export type RecordKey = [topic: string, partition: number, end: number, count: number, storedMs: number, bytes: number];
+
+export function under(...prefix: Key[]): { start: Key[]; end: Key[] } {
+  return { start: prefix, end: [...prefix, HIGHEST] };
+}
+
+/** The embedded log's tables in LMDB. */
+export class Store {
+  readonly root: RootDatabase;
+  readonly topics: Database<TopicState, string>;
+  readonly records: Database<Buffer, RecordKey>;
+  readonly state: Database<Buffer, [topic: string, key: string]>;
+  /** What each idempotency key accepted. */
+  readonly keys: Database<number, [topic: string, key: string]>;
+  readonly keyOrder: Database<{ key: string; storedMs: number }, [topic: string, serial: number]>;
+
+  constructor(path: string, isDurable: boolean) {
+    // Without overlapping syncs, no reader sees a commit that a power cut could still undo.
+    this.root = open({ path, noSubdir: false, overlappingSync: false, noSync: !isDurable });
+    const meta = this.root.openDB<number, string>({ name: 'meta' });
+    const version = meta.get('version');
+    if (version === undefined) meta.putSync('version', STORE_VERSION);
+    else if (version > STORE_VERSION) throw new Error(`${path} has version ${version}, which needs a newer StarGlobe`);
+    this.topics = this.root.openDB({ name: 'topics' });
+    this.records = this.root.openDB({ name: 'records', encoding: 'binary' });
+    this.state = this.root.openDB({ name: 'state', encoding: 'binary' });
+    this.keys = this.root.openDB({ name: 'keys' });
+    this.keyOrder = this.root.openDB({ name: 'key-order' });
+  }
+
+  topic(name: string): TopicState {
+    const topic = this.topics.get(name);
+    if (!topic) throw new TopicMissing(name);
+    return topic;
+  }
+
+  /** Nothing is stored if `change` throws. */
+  transact<Result>(change: () => Result): Promise<Result> {
+    return this.root.childTransaction(change);
+  }
+
+  /** Inside a transaction. The caller stores the topic's changed state. */
+  addRecord(topic: string, partition: number, state: PartitionState, count: number, bytes: Buffer): void {
+    state.end += count;
+    state.bytes += bytes.length;
+    this.records.putSync([topic, partition, state.end, count, Date.now(), bytes.length], bytes);
+  }
+
+  /** Inside a transaction. */
+  removeTopic(topic: string): void {
+    for (const table of [this.records, this.state, this.keys, this.keyOrder] as Database[]) {
+      for (const key of [...table.getKeys(under(topic))]) table.removeSync(key);
+    }
+    this.topics.removeSync(topic);
+  }
+}

@@ -1,0 +1,93 @@
+import type { Socket } from 'node:net';
+import { Kafka, type ISocketFactory } from 'kafkajs';
+import Broker from 'kafkajs/src/broker';
+import ConnectionPool from 'kafkajs/src/network/connectionPool';
+import createSocketFactory from 'kafkajs/src/network/socketFactory';
+import { kafkaClientConfig, type KafkaSettings } from './client-config.js';
+
+export const REQUEST_TIMEOUT_MS = 10_000;
+
+/** The connection broke or fell silent, so the request may or may not have had its effect. */
+export class ConnectionLost extends Error {}
+
+/** One connection to one broker. It is never reopened. */
+class Link {
+  isBroken = false;
+  readonly #broker: Broker;
+  readonly #opening: Promise<void>;
+  readonly #waiting = new Set<(error: Error) => void>();
+  #socket: Socket | undefined;
+
+  constructor(
+    private readonly address: string,
+    settings: KafkaSettings,
+  ) {
+    const config = kafkaClientConfig(settings);
+    const logger = new Kafka(config).logger();
+    const socketFactory: ISocketFactory = (options) => {
+      this.#socket = createSocketFactory()(options).setNoDelay();
+      return this.#socket
+        .on('error', ({ message }) => this.break(message))
+        .on('close', () => this.break('the connection was closed'));
+    };
+    const colon = address.lastIndexOf(':');
+    const place = { host: address.slice(0, colon).replace(/^\[|\]$/g, ''), port: Number(address.slice(colon + 1)) };
+    const connectionPool = new ConnectionPool({
+      ...config,
+      ...place,
+      logger,
+      socketFactory,
+      requestTimeout: REQUEST_TIMEOUT_MS,
+    });
+    // kafkajs would open a second connection for fetches, and more than once if several start together.
+    connectionPool.pool[1] = connectionPool.pool[0];
+    this.#broker = new Broker({ connectionPool, logger, allowAutoTopicCreation: false });
+    this.#opening = this.#broker.connect();
+    this.#opening.catch((error: Error) => setImmediate(() => this.break(error.message)));
+  }
+
+  request<Answer>(send: (broker: Broker) => Promise<Answer>): Promise<Answer> {
+    return new Promise((resolve, reject) => {
+      const timer = setTimeout(() => this.break('no answer came'), REQUEST_TIMEOUT_MS);
+      const fail = (error: Error): void => {
+        clearTimeout(timer);
+        reject(error);
+      };
+      this.#waiting.add(fail);
+      void this.#opening
+        .then(() => send(this.#broker))
+        .then(resolve, fail)
+        .finally(() => {
+          clearTimeout(timer);
+          this.#waiting.delete(fail);
+        });
+    });
+  }
+
+  break(reason: string): void {
+    this.isBroken = true;
+    for (const fail of this.#waiting) fail(new ConnectionLost(`${this.address}: ${reason}`));
+    this.#waiting.clear();
+    this.#socket?.destroy();
+  }
+}
+
+/** A connection to each broker. A broker serves a connection's requests in turn, so users that may wait long have their own. */
+export class Connections {
+  readonly #links = new Map<string, Link>();
+  #isClosed = false;
+
+  constructor(private readonly settings: KafkaSettings) {}
+
+  request<Answer>(address: string, send: (broker: Broker) => Promise<Answer>): Promise<Answer> {
+    if (this.#isClosed) return Promise.reject(new Error('the log is closed'));
+    let link = this.#links.get(address);
+    if (!link || link.isBroken) this.#links.set(address, (link = new Link(address, this.settings)));
+    return link.request(send);
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    for (const link of this.#links.values()) link.break('the log is closed');
+  }
+}

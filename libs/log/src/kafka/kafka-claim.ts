@@ -1,0 +1,72 @@
+import { setTimeout } from 'node:timers/promises';
+import { Fenced, LogUnavailable } from '../log-errors.js';
+import type { Claim, Commit } from '../log.js';
+import type { Cluster } from './cluster.js';
+import { PartitionReader } from './partition-reader.js';
+import { toPieces } from './pieces.js';
+import { Producer, type Outgoing } from './producer.js';
+
+const READ_BYTES = 8 * 2 ** 20;
+const SETTLE_MS_MAX = 10_000;
+const [GENERATION, ENTRY] = ['generation', 'entry/'];
+
+/** A checkpoint's compacted topic, as far as it has been read. */
+class SavedState {
+  readonly entries = new Map<string, Buffer>();
+  generation = 0;
+  #offset = 0;
+
+  constructor(private readonly reader: PartitionReader) {}
+
+  /** Reads what is committed. Returns whether that is all, with no transaction open. */
+  async catchUp(): Promise<boolean> {
+    for (;;) {
+      const { messages, next, stableEnd, logEnd } = await this.reader.fetch(this.#offset, { maxBytes: READ_BYTES });
+      for (const { key, value } of messages) {
+        const name = String(key);
+        if (name === GENERATION) this.generation = Number(String(value));
+        else if (value === null) this.entries.delete(name.slice(ENTRY.length));
+        else this.entries.set(name.slice(ENTRY.length), Buffer.from(value));
+      }
+      this.#offset = next;
+      if (next >= stableEnd) return next >= logEnd;
+    }
+  }
+}
+
+/**
+ * The checkpoint's topic is also its transactional id. The generation is checked before fencing, so that a stale
+ * claim leaves the owner alone, and again after it, when the last owner's transaction has ended for certain.
+ */
+export async function claimCheckpoint(
+  cluster: Cluster,
+  topic: string,
+  generation: number,
+  nameOf: (topic: string) => string,
+): Promise<Claim> {
+  const target = { topic, partition: 0 };
+  const saved = new SavedState(new PartitionReader(cluster, target));
+  await saved.catchUp();
+  if (saved.generation > generation) throw new Fenced(topic);
+  const producer = await Producer.open(cluster, topic);
+  const write = async (messages: readonly Outgoing[]): Promise<void> => {
+    await producer.send(messages);
+    await producer.commit();
+  };
+  try {
+    for (const deadline = performance.now() + SETTLE_MS_MAX; !(await saved.catchUp()); await setTimeout(10)) {
+      if (performance.now() > deadline) throw new LogUnavailable(`a transaction on ${topic} does not end`);
+    }
+    if (saved.generation > generation) throw new Fenced(topic);
+    await write([{ ...target, key: GENERATION, value: Buffer.from(String(generation)) }]);
+  } catch (error) {
+    producer.close();
+    throw error;
+  }
+  const commit = ({ outputs, state }: Commit): Promise<void> =>
+    write([
+      ...outputs.flatMap((output) => toPieces({ ...output, topic: nameOf(output.topic) })),
+      ...[...state].map(([key, value]) => ({ ...target, key: ENTRY + key, value: value ?? null })),
+    ]);
+  return { saved: saved.entries, commit, release: () => Promise.resolve(producer.close()) };
+}

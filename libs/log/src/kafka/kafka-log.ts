@@ -1,0 +1,176 @@
+import { Expired, LogMisconfigured, LogUnavailable, TopicMissing } from '../log-errors.js';
+import {
+  Log,
+  STREAM_PREFIX,
+  type Append,
+  type Claim,
+  type Extent,
+  type Partition,
+  type Reading,
+  type TopicSpec,
+} from '../log.js';
+import { Appender } from './appender.js';
+import type { KafkaSettings } from './client-config.js';
+import { Cluster, errorType } from './cluster.js';
+import { claimCheckpoint } from './kafka-claim.js';
+import { Ledger } from './ledger.js';
+import { PartitionReader } from './partition-reader.js';
+import { keyOf } from './producer.js';
+import { RecordReader, type Scanned } from './record-reader.js';
+import { COMPACTED, CONTROL, retaining, TopicAdmin } from './topic-admin.js';
+import { Watcher } from './watcher.js';
+
+const READERS_MAX = 20_000;
+const NO_BYTES = Buffer.alloc(0);
+
+/** The log of a cluster, in Apache Kafka. */
+export class KafkaLog extends Log {
+  readonly #cluster: Cluster;
+  readonly #admin: TopicAdmin;
+  readonly #watcher: Watcher;
+  readonly #readers = new Map<string, RecordReader>();
+  readonly #streams = new Map<string, { ledger: Ledger; appender: Appender }>();
+
+  constructor(private readonly settings: KafkaSettings) {
+    super();
+    this.#cluster = new Cluster(settings);
+    this.#admin = new TopicAdmin(this.#cluster);
+    this.#watcher = new Watcher(this.#cluster);
+  }
+
+  /** A topic's name in Kafka. */
+  readonly nameOf = (topic: string): string => `${this.settings.cluster}.${topic}`;
+
+  /** Tries the settings on the brokers, and creates the topics of the control messages. Throws LogMisconfigured if Kafka refuses. */
+  async prepare(controlTopics: readonly string[]): Promise<void> {
+    try {
+      await this.#admin.checkSettings();
+      for (const topic of controlTopics) await this.#admin.ensure(this.nameOf(topic), 1, CONTROL);
+    } catch (error) {
+      if (error instanceof LogUnavailable || error instanceof TopicMissing) throw error;
+      const isTooMany = errorType(error) === 'INVALID_REPLICATION_FACTOR';
+      throw new LogMisconfigured(
+        isTooMany
+          ? 'the replication factor is larger than the number of brokers'
+          : (errorType(error) ?? (error as Error).message),
+      );
+    }
+  }
+
+  async ensureTopic(topic: string, spec: TopicSpec): Promise<void> {
+    if (spec.kind === 'checkpoint') return this.#admin.ensure(this.nameOf(topic), 1, COMPACTED);
+    if (topic.startsWith(STREAM_PREFIX)) await this.#admin.ensure(this.#ledgerName(topic), 1, COMPACTED);
+    await this.#admin.ensure(this.nameOf(topic), spec.partitions, retaining(spec.retention));
+  }
+
+  async deleteTopic(topic: string): Promise<void> {
+    await this.#admin.delete(this.nameOf(topic));
+    if (topic.startsWith(STREAM_PREFIX)) await this.#admin.delete(this.#ledgerName(topic));
+    this.#forget(topic);
+  }
+
+  append(topic: string, append: Append): Promise<number> {
+    return this.#withStream(topic, ({ appender }) => appender.append(append));
+  }
+
+  async end(topic: string): Promise<void> {
+    const partitions = await this.#cluster.partitionsOf(this.nameOf(topic));
+    await this.#withStream(topic, ({ appender }) => appender.append({ records: [] }, partitions));
+  }
+
+  async extent(target: Partition): Promise<Extent> {
+    if (!target.topic.startsWith(STREAM_PREFIX)) return this.#reader(target).extent();
+    const { end, closing } = await this.#tail(target);
+    return { start: Math.min(end, (await this.#reader(target).retainedFrom()) ?? end), end, closing };
+  }
+
+  async read(target: Partition, position: number, waitUntil?: AbortSignal): Promise<Reading> {
+    for (;;) {
+      const scanned = await this.#reader(target).read(position);
+      const { records, closing = await this.#checkEmptied(target, position, scanned) } = scanned;
+      if (records.length > 0 || closing || !waitUntil) return { records, closing };
+      await this.#watcher.beyond({ ...target, topic: this.nameOf(target.topic) }, scanned.next, waitUntil);
+      if (waitUntil.aborted) return { records };
+    }
+  }
+
+  claim(checkpoint: string, generation: number): Promise<Claim> {
+    return claimCheckpoint(this.#cluster, this.nameOf(checkpoint), generation, this.nameOf);
+  }
+
+  async ping(): Promise<void> {
+    await this.#cluster
+      .anyBroker((broker) => broker.apiVersions())
+      .catch(({ message }: Error) => {
+        throw new LogUnavailable(message);
+      });
+  }
+
+  close(): Promise<void> {
+    for (const topic of this.#streams.keys()) this.#forget(topic);
+    for (const part of [this.#watcher, this.#admin, this.#cluster.shared]) part.close();
+    return Promise.resolve();
+  }
+
+  /** When retention has taken all of a stream's records, its ledger still knows how many there were, and whether it ended. */
+  async #checkEmptied(
+    target: Partition,
+    position: number,
+    { records, logStart, next }: Scanned,
+  ): Promise<Buffer | undefined> {
+    if (records.length > 0 || logStart === 0 || !target.topic.startsWith(STREAM_PREFIX)) return undefined;
+    const { end, offset, closing } = await this.#tail(target);
+    if (offset > next) return undefined;
+    if (position < end) throw new Expired(end);
+    return closing;
+  }
+
+  #tail({ topic, partition }: Partition): Promise<{ end: number; offset: number; closing?: Buffer }> {
+    return this.#withStream(topic, async ({ ledger }) => {
+      await ledger.catchUp();
+      return {
+        end: 0,
+        offset: 0,
+        ...ledger.tail.partitions[partition],
+        closing: ledger.tail.isEnded ? NO_BYTES : undefined,
+      };
+    });
+  }
+
+  #ledgerName(topic: string): string {
+    return this.nameOf(`ledger.${topic}`);
+  }
+
+  #reader({ topic, partition }: Partition): RecordReader {
+    const target = { topic: this.nameOf(topic), partition };
+    if (this.#readers.size > READERS_MAX) this.#readers.clear();
+    const reader = this.#readers.get(keyOf(target)) ?? new RecordReader(new PartitionReader(this.#cluster, target));
+    this.#readers.set(keyOf(target), reader);
+    return reader;
+  }
+
+  async #withStream<Result>(
+    topic: string,
+    use: (stream: { ledger: Ledger; appender: Appender }) => Promise<Result>,
+  ): Promise<Result> {
+    let stream = this.#streams.get(topic);
+    if (!stream) {
+      const ledger = new Ledger(new PartitionReader(this.#cluster, { topic: this.#ledgerName(topic), partition: 0 }));
+      this.#streams.set(
+        topic,
+        (stream = { ledger, appender: new Appender(this.#cluster, this.nameOf(topic), ledger) }),
+      );
+    }
+    try {
+      return await use(stream);
+    } catch (error) {
+      if (error instanceof TopicMissing) this.#forget(topic);
+      throw error;
+    }
+  }
+
+  #forget(topic: string): void {
+    this.#streams.get(topic)?.appender.close();
+    this.#streams.delete(topic);
+  }
+}

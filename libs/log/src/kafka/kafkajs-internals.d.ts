@@ -1,0 +1,112 @@
+/* The parts of kafkajs below its clients, which its own typings leave out. The version is pinned. */
+
+declare module 'kafkajs/src/broker' {
+  import type ConnectionPool from 'kafkajs/src/network/connectionPool';
+
+  interface Producer {
+    transactionalId: string;
+    producerId: string;
+    producerEpoch: number;
+  }
+
+  class Broker {
+    constructor(options: { connectionPool: ConnectionPool; logger: unknown; allowAutoTopicCreation: boolean });
+    readonly connectionPool: ConnectionPool;
+    connect(): Promise<void>;
+    apiVersions(): Promise<unknown>;
+    metadata(topics: string[]): Promise<{
+      brokers: { nodeId: number; host: string; port: number }[];
+      topicMetadata: { topic: string; partitionMetadata: { partitionId: number; leader: number }[] }[];
+    }>;
+    listOffsets(request: {
+      isolationLevel: number;
+      topics: object[];
+    }): Promise<{ responses: { partitions: { offset: string }[] }[] }>;
+    findGroupCoordinator(request: {
+      groupId: string;
+      coordinatorType: number;
+    }): Promise<{ coordinator: { host: string; port: number } }>;
+    initProducerId(request: {
+      transactionalId: string;
+      transactionTimeout: number;
+    }): Promise<Omit<Producer, 'transactionalId'>>;
+    addPartitionsToTxn(request: Producer & { topics: { topic: string; partitions: number[] }[] }): Promise<unknown>;
+    produce(request: Producer & { acks: number; timeout: number; topicData: object[] }): Promise<{
+      topics: { topicName: string; partitions: { partition: number; baseOffset: string }[] }[];
+    }>;
+    endTxn(request: Producer & { transactionResult: boolean }): Promise<unknown>;
+    createTopics(request: { topics: object[]; timeout: number; validateOnly?: boolean }): Promise<unknown>;
+    deleteTopics(request: { topics: string[]; timeout: number }): Promise<unknown>;
+    alterConfigs(request: { resources: object[] }): Promise<unknown>;
+  }
+  export = Broker;
+}
+
+declare module 'kafkajs/src/network/connectionPool' {
+  class ConnectionPool {
+    constructor(options: object);
+    readonly pool: unknown[];
+    send<Data>(protocol: {
+      request: unknown;
+      response: { decode(raw: Buffer): Promise<Data>; parse(data: Data): Data };
+    }): Promise<Data>;
+  }
+  export = ConnectionPool;
+}
+
+declare module 'kafkajs/src/network/socketFactory' {
+  import type { ISocketFactory } from 'kafkajs';
+  function createSocketFactory(): ISocketFactory;
+  export = createSocketFactory;
+}
+
+declare module 'kafkajs/src/network/requestQueue' {
+  class RequestQueue {
+    constructor(options: object);
+    readonly pending: unknown[];
+    readonly throttleCheckTimeoutId: unknown;
+    checkPendingRequests(): void;
+    scheduleCheckPendingRequests: (this: RequestQueue) => void;
+  }
+  export = RequestQueue;
+}
+
+declare module 'kafkajs/src/protocol/decoder' {
+  class Decoder {
+    constructor(bytes: Buffer);
+    readInt16(): number;
+    readInt32(): number;
+    readInt64(): { toString(): string };
+    readString(): string;
+    readBytes(): Buffer | null;
+    readArray<Entry>(read: (decoder: Decoder) => Entry): Entry[];
+  }
+  export = Decoder;
+}
+
+declare module 'kafkajs/src/protocol/recordBatch/v0/decoder' {
+  import type Decoder from 'kafkajs/src/protocol/decoder';
+  function decodeBatch(decoder: Decoder): Promise<{
+    firstOffset: string;
+    lastOffsetDelta: number;
+    producerId: string;
+    inTransaction: boolean;
+    isControlBatch: boolean;
+    records: {
+      offset: string;
+      key: Buffer | null;
+      value: Buffer | null;
+      headers: Record<string, Buffer | undefined>;
+    }[];
+  }>;
+  export = decodeBatch;
+}
+
+declare module 'kafkajs/src/protocol/requests/fetch/v11/request' {
+  function fetchRequest(options: object): unknown;
+  export = fetchRequest;
+}
+
+declare module 'kafkajs/src/protocol/error' {
+  export function createErrorFromCode(code: number): Error;
+}

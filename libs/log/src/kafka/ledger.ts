@@ -1,0 +1,125 @@
+import { Mutex } from 'async-mutex';
+import { IDEMPOTENCY, type Partition } from '../log.js';
+import type { Message, MessageBatch } from './fetch.js';
+import type { PartitionReader } from './partition-reader.js';
+import type { Outgoing } from './producer.js';
+
+const LEDGER_VERSION = 1;
+const READ_BYTES = 2 ** 20;
+const EXPIRIES_PER_APPEND = 1000;
+const [TURN, TAIL, KEY] = ['turn', 'tail', 'key/'];
+
+/** Where a stream stands. */
+export interface Tail {
+  readonly version: number;
+  /** For each partition that has records, the position and the offset after the last. */
+  readonly partitions: Readonly<Record<number, { readonly end: number; readonly offset: number } | undefined>>;
+  readonly isEnded: boolean;
+}
+
+export interface Receipt {
+  readonly accepted: number;
+  readonly storedMs: number;
+}
+
+/** A transaction that has asked for its turn and not yet ended. */
+export interface Turn {
+  readonly offset: number;
+  readonly transactionalId: string;
+  readonly messages: Message[];
+}
+
+/**
+ * A compacted topic beside each stream, with its item counts and idempotency keys. Each append's transaction starts
+ * with a message here, and goes on once those that started before it have ended. Kafka's order thus lets any number
+ * of gateways count items and recognize keys, with no lock and no other store.
+ */
+export class Ledger {
+  tail: Tail = { version: LEDGER_VERSION, partitions: {}, isEnded: false };
+  readonly receipts = new Map<string, Receipt>();
+  /** By producer, oldest first. */
+  readonly #turns = new Map<string, Turn>();
+  readonly #mutex = new Mutex();
+  #offset = 0;
+
+  constructor(private readonly reader: PartitionReader) {}
+
+  get topic(): Partition {
+    return this.reader.target;
+  }
+
+  /** Takes in all that has been written so far. It follows the markers itself, since a read of committed messages stops at any open turn. */
+  catchUp(): Promise<void> {
+    return this.#mutex.runExclusive(async () => {
+      for (;;) {
+        const { batches, next, logEnd, stableEnd } = await this.reader.fetch(this.#offset, {
+          maxBytes: READ_BYTES,
+          seesUncommitted: true,
+        });
+        for (const batch of batches) this.#take(batch);
+        const isStuck = next === this.#offset;
+        this.#offset = next;
+        if (next < logEnd && !isStuck) continue;
+        // Compaction may have removed a turn's marker while nobody was reading.
+        for (const [producer, { offset }] of this.#turns)
+          if (offset < stableEnd && next >= logEnd) this.#turns.delete(producer);
+        return;
+      }
+    });
+  }
+
+  hasRead(offset: number): boolean {
+    return this.#offset > offset;
+  }
+
+  /** The oldest open turn up to an offset. */
+  openTurn(offset: number): Turn | undefined {
+    const [oldest] = this.#turns.values();
+    return oldest && oldest.offset <= offset ? oldest : undefined;
+  }
+
+  turnMessage(transactionalId: string): Outgoing {
+    return { ...this.topic, key: TURN, value: Buffer.from(transactionalId) };
+  }
+
+  /** The messages that record an append, and drop keys that are past their time. */
+  entries(tail: Tail, receipts: ReadonlyMap<string, Receipt>): Outgoing[] {
+    const entry = (key: string, value: object | null): Outgoing => ({
+      ...this.topic,
+      key,
+      value: value && Buffer.from(JSON.stringify(value)),
+    });
+    const expired: Outgoing[] = [];
+    for (const [key, { storedMs }] of this.receipts) {
+      const isDue =
+        this.receipts.size - expired.length > IDEMPOTENCY.keysPerTopic ||
+        Date.now() - storedMs > IDEMPOTENCY.seconds * 1000;
+      if (!isDue || expired.length >= receipts.size + EXPIRIES_PER_APPEND) break;
+      expired.push(entry(KEY + key, null));
+    }
+    return [...expired, ...[...receipts].map(([key, receipt]) => entry(KEY + key, receipt)), entry(TAIL, tail)];
+  }
+
+  #take({ producer = '', outcome, messages }: MessageBatch): void {
+    const turn = this.#turns.get(producer);
+    if (outcome === 'commit') for (const message of turn?.messages ?? []) this.#apply(message);
+    if (outcome) this.#turns.delete(producer);
+    else if (turn) turn.messages.push(...messages);
+    else if (messages.length > 0)
+      this.#turns.set(producer, {
+        offset: messages[0].offset,
+        transactionalId: String(messages[0].value),
+        messages: [...messages],
+      });
+  }
+
+  #apply({ key, value }: Message): void {
+    const name = String(key);
+    if (name === TAIL) this.tail = JSON.parse(String(value)) as Tail;
+    if (this.tail.version > LEDGER_VERSION)
+      throw new Error(`${this.topic.topic} has version ${this.tail.version}, which needs a newer StarGlobe`);
+    if (!name.startsWith(KEY)) return;
+    if (value === null) this.receipts.delete(name.slice(KEY.length));
+    else this.receipts.set(name.slice(KEY.length), JSON.parse(String(value)) as Receipt);
+  }
+}

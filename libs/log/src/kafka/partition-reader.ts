@@ -1,0 +1,75 @@
+import type { Partition } from '../log.js';
+import { errorType, type Cluster } from './cluster.js';
+import {
+  committedMessages,
+  decodeBatches,
+  fetchPartitions,
+  type Fetched,
+  type FetchOptions,
+  type Message,
+  type MessageBatch,
+} from './fetch.js';
+
+const EARLIEST = -2;
+const LATEST = -1;
+
+export interface Stretch extends Pick<Fetched, 'logStart' | 'stableEnd' | 'logEnd'> {
+  readonly batches: readonly MessageBatch[];
+  /** The committed ones, from the offset on. */
+  readonly messages: readonly Message[];
+  /** The offset to go on from. */
+  readonly next: number;
+}
+
+/** Reads one partition by offset, with no consumer group. */
+export class PartitionReader {
+  constructor(
+    private readonly cluster: Cluster,
+    readonly target: Partition,
+  ) {}
+
+  start(): Promise<number> {
+    return this.#listOffset(EARLIEST);
+  }
+
+  stableEnd(): Promise<number> {
+    return this.#listOffset(LATEST);
+  }
+
+  /** If retention has passed the offset, it reads from the start of what is left. */
+  async fetch(offset: number, options: FetchOptions): Promise<Stretch> {
+    const { cluster, target } = this;
+    try {
+      const { bytes, aborted, logStart, stableEnd, logEnd } = await cluster.retrying([target.topic], async () => {
+        const [fetched] = await cluster.shared.request(await cluster.leaderOf(target), (broker) =>
+          fetchPartitions(broker, [{ ...target, offset }], options),
+        );
+        if (fetched.error) throw fetched.error;
+        return fetched;
+      });
+      const batches = await decodeBatches(bytes);
+      const messages = committedMessages(batches, aborted).filter((message) => message.offset >= offset);
+      // Compaction can leave a gap with no batch at all.
+      const next = batches.at(-1)?.end ?? (offset < stableEnd ? offset + 1 : offset);
+      return { batches, messages, next, logStart, stableEnd, logEnd };
+    } catch (error) {
+      const start = errorType(error) === 'OFFSET_OUT_OF_RANGE' ? await this.start() : offset;
+      if (start <= offset) throw error;
+      return this.fetch(start, options);
+    }
+  }
+
+  #listOffset(timestamp: number): Promise<number> {
+    const { cluster, target } = this;
+    const request = {
+      isolationLevel: 1,
+      topics: [{ topic: target.topic, partitions: [{ partition: target.partition, timestamp }] }],
+    };
+    return cluster.retrying([target.topic], async () => {
+      const { responses } = await cluster.shared.request(await cluster.leaderOf(target), (broker) =>
+        broker.listOffsets(request),
+      );
+      return Number(responses[0].partitions[0].offset);
+    });
+  }
+}

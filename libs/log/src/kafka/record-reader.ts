@@ -1,0 +1,108 @@
+import { Expired } from '../log-errors.js';
+import type { Extent, LogRecord, Reading } from '../log.js';
+import type { PartitionReader } from './partition-reader.js';
+import { piecesOf, type Piece } from './pieces.js';
+
+const READ_BYTES = 4 * 2 ** 20;
+const PROBE_BYTES = 16 * 1024;
+const BOOKMARKS_MAX = 256;
+
+export interface Scanned extends Reading {
+  /** The offset up to which there was nothing more to read. */
+  readonly next: number;
+  readonly logStart: number;
+}
+
+/** Reads a partition by position. Offsets have gaps, so a position is found by bisection, or by the mark that the last read left. */
+export class RecordReader {
+  /** For a position, an offset before which no record holds it. */
+  readonly #bookmarks = new Map<number, number>();
+
+  constructor(private readonly partition: PartitionReader) {}
+
+  async read(position: number): Promise<Scanned> {
+    const records: LogRecord[] = [];
+    let offset = this.#bookmarks.get(position) ?? (await this.#search(position));
+    let pieces: Piece[] = [];
+    for (;;) {
+      const { messages, next, stableEnd, logStart } = await this.partition.fetch(offset, { maxBytes: READ_BYTES });
+      for (const piece of piecesOf(messages)) {
+        const { first, count, index, isLast } = piece;
+        if (index === 0) pieces = [];
+        // Retention may have taken a record's first pieces.
+        if (index !== pieces.length) continue;
+        pieces.push(piece);
+        if (!isLast) continue;
+        const bytes = Buffer.concat(pieces.splice(0).map((whole) => whole.bytes));
+        if (first > position && records.length > 0) return { records, next: offset, logStart };
+        if (first > position) throw new Expired(first);
+        if (count === 0) return { records, closing: bytes, next, logStart };
+        if (first + count <= position) continue;
+        records.push({ first, count, bytes });
+        position = first + count;
+      }
+      offset = next;
+      if (records.length === 0 && next < stableEnd) continue;
+      this.#bookmark(position, pieces[0]?.offset ?? next);
+      return { records, next, logStart };
+    }
+  }
+
+  /** By the records that are there. */
+  async extent(): Promise<Extent> {
+    const [logStart, stableEnd] = await Promise.all([this.partition.start(), this.partition.stableEnd()]);
+    const last = await this.#lastPiece(logStart, stableEnd);
+    if (!last) return { start: 0, end: 0, isForgotten: logStart > 0 };
+    const end = last.first + last.count;
+    const closing = last.count === 0 ? (await this.read(end)).closing : undefined;
+    return { start: logStart === 0 ? 0 : ((await this.#firstRecord(logStart, stableEnd))?.first ?? end), end, closing };
+  }
+
+  /** The oldest position that is still stored; undefined if retention has taken all. */
+  async retainedFrom(): Promise<number | undefined> {
+    const logStart = await this.partition.start();
+    return logStart === 0 ? 0 : (await this.#firstRecord(logStart, Infinity))?.first;
+  }
+
+  async #search(position: number): Promise<number> {
+    let low = await this.partition.start();
+    for (let high = position === 0 ? low : await this.partition.stableEnd(); high - low > 1;) {
+      const middle = Math.floor((low + high) / 2);
+      const found = await this.#firstRecord(middle, high);
+      if (found && found.first <= position) low = found.offset;
+      else high = middle;
+    }
+    return low;
+  }
+
+  async #firstRecord(offset: number, end: number): Promise<Piece | undefined> {
+    while (offset < end) {
+      const { messages, next, stableEnd } = await this.partition.fetch(offset, { maxBytes: PROBE_BYTES });
+      const found = piecesOf(messages).find((piece) => piece.index === 0 && piece.offset < end);
+      if (found) return found;
+      [offset, end] = [next, Math.min(end, stableEnd)];
+    }
+    return undefined;
+  }
+
+  async #lastPiece(logStart: number, end: number): Promise<Piece | undefined> {
+    for (let span = 2; end > logStart; span *= 4) {
+      const from = Math.max(logStart, end - span);
+      let last: Piece | undefined;
+      for (let offset = from; offset < end;) {
+        const { messages, next, stableEnd } = await this.partition.fetch(offset, { maxBytes: READ_BYTES });
+        last = piecesOf(messages).at(-1) ?? last;
+        [offset, end] = [next, Math.min(end, stableEnd)];
+      }
+      if (last) return last;
+      end = from;
+    }
+    return undefined;
+  }
+
+  #bookmark(position: number, offset: number): void {
+    this.#bookmarks.delete(position);
+    const [oldest] = this.#bookmarks.set(position, offset).keys();
+    if (this.#bookmarks.size > BOOKMARKS_MAX) this.#bookmarks.delete(oldest);
+  }
+}

@@ -1,0 +1,98 @@
+import { ConfigResourceTypes } from 'kafkajs';
+import type { Retention } from '../log.js';
+import { errorType, type Cluster } from './cluster.js';
+import { Connections, REQUEST_TIMEOUT_MS } from './connections.js';
+import { PartitionReader } from './partition-reader.js';
+
+const MEGABYTE = 2 ** 20;
+const TIMEOUT_MS = REQUEST_TIMEOUT_MS / 2;
+
+export type TopicConfig = Record<string, string | number>;
+
+/** Small segments are compacted soon, which keeps the reading after a hand-over short. */
+export const COMPACTED: TopicConfig = {
+  'cleanup.policy': 'compact',
+  'segment.bytes': 16 * MEGABYTE,
+  'segment.ms': 600_000,
+  'max.message.bytes': 9 * MEGABYTE,
+};
+export const CONTROL: TopicConfig = {
+  'cleanup.policy': 'delete',
+  'retention.ms': 600_000,
+  'segment.ms': 600_000,
+  'max.message.bytes': 16 * MEGABYTE,
+};
+
+/** Kafka deletes whole segments, so these are a fraction of what is kept. */
+export function retaining({ seconds, bytes }: Retention): TopicConfig {
+  const clamp = (value: number, least: number, most: number): number =>
+    Math.round(Math.max(least, Math.min(most, value)));
+  return {
+    'cleanup.policy': 'delete',
+    'retention.ms': seconds * 1000,
+    'retention.bytes': bytes,
+    'segment.ms': clamp((seconds * 1000) / 4, 1000, 24 * 3600_000),
+    'segment.bytes': clamp(bytes / 4, 2 * MEGABYTE, 256 * MEGABYTE),
+    'max.message.bytes': MEGABYTE,
+  };
+}
+
+/** Creates and deletes topics, over connections of its own, since that can take the controller a while. */
+export class TopicAdmin {
+  readonly #connections: Connections;
+
+  constructor(private readonly cluster: Cluster) {
+    this.#connections = new Connections(cluster.settings);
+  }
+
+  /** Returns once every partition can be read. */
+  async ensure(topic: string, partitions: number, config: TopicConfig): Promise<void> {
+    const { cluster } = this;
+    const { replicationFactor } = cluster.settings;
+    const inSync = replicationFactor === undefined ? {} : { 'min.insync.replicas': Math.max(1, replicationFactor - 1) };
+    const configEntries = Object.entries({ ...config, ...inSync, 'unclean.leader.election.enable': 'false' }).map(
+      ([name, value]) => ({ name, value: String(value) }),
+    );
+    await cluster.retrying([topic], () =>
+      cluster.anyBroker(async (broker) => {
+        try {
+          await broker.createTopics({
+            timeout: TIMEOUT_MS,
+            topics: [{ topic, numPartitions: partitions, replicationFactor: replicationFactor ?? -1, configEntries }],
+          });
+        } catch (error) {
+          if (errorType(error) !== 'TOPIC_ALREADY_EXISTS') throw error;
+          await broker.alterConfigs({ resources: [{ type: ConfigResourceTypes.TOPIC, name: topic, configEntries }] });
+        }
+      }, this.#connections),
+    );
+    for (let partition = 0; partition < partitions; partition++)
+      await new PartitionReader(cluster, { topic, partition }).start();
+  }
+
+  /** Throws what Kafka would say to a new topic, without making one. */
+  async checkSettings(): Promise<void> {
+    const { cluster, replicationFactor = -1 } = this.cluster.settings;
+    const topics = [{ topic: `${cluster}.probe`, numPartitions: 1, replicationFactor }];
+    await this.cluster.retrying([], () =>
+      this.cluster.anyBroker(
+        (broker) => broker.createTopics({ timeout: TIMEOUT_MS, topics, validateOnly: true }),
+        this.#connections,
+      ),
+    );
+  }
+
+  async delete(topic: string): Promise<void> {
+    const attempt = (): Promise<unknown> =>
+      this.cluster
+        .anyBroker((broker) => broker.deleteTopics({ topics: [topic], timeout: TIMEOUT_MS }), this.#connections)
+        .catch((error: unknown) => {
+          if (errorType(error) !== 'UNKNOWN_TOPIC_OR_PARTITION') throw error;
+        });
+    await this.cluster.retrying([topic], attempt);
+  }
+
+  close(): void {
+    this.#connections.close();
+  }
+}

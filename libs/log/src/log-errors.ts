@@ -1,0 +1,31 @@
+export class TopicMissing extends Error {
+  constructor(topic: string) {
+    super(`the topic ${topic} does not exist`);
+  }
+}
+
+export class TopicEnded extends Error {
+  constructor(topic: string) {
+    super(`the topic ${topic} has ended`);
+  }
+}
+
+/** Retention has removed the position that a reader asked for. */
+export class Expired extends Error {
+  constructor(readonly start: number) {
+    super(`the positions before ${start} have expired`);
+  }
+}
+
+/** Final for the claim's generation. */
+export class Fenced extends Error {
+  constructor(checkpoint: string) {
+    super(`another claim holds ${checkpoint}`);
+  }
+}
+
+/** The log can't be reached. A write that fails this way may or may not have been stored. */
+export class LogUnavailable extends Error {}
+
+/** The log refuses the settings, so waiting won't help. */
+export class LogMisconfigured extends Error {}

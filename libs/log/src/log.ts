@@ -1,0 +1,83 @@
+/** A repeated key is recognized for this long, unless this many newer ones have pushed it out. */
+export const IDEMPOTENCY = { seconds: 24 * 3600, keysPerTopic: 100_000 };
+
+/** The oldest records go when either is exceeded. `bytes` is for each partition. */
+export interface Retention {
+  readonly seconds: number;
+  readonly bytes: number;
+}
+
+/** Anyone may append to a topic whose name starts so. Each partition of any other is written by one claim. */
+export const STREAM_PREFIX = 'stream.';
+
+export type TopicSpec =
+  | { readonly kind: 'records'; readonly partitions: number; readonly retention: Retention }
+  | { readonly kind: 'checkpoint' };
+
+export interface Partition {
+  readonly topic: string;
+  readonly partition: number;
+}
+
+/** Positions count items, from 0. A record holds the `count` items from `first` on. */
+export interface LogRecord {
+  readonly first: number;
+  readonly count: number;
+  readonly bytes: Buffer;
+}
+
+export interface Extent {
+  /** The oldest position that is still stored. */
+  readonly start: number;
+  readonly end: number;
+  /** Set once nothing more will come. */
+  readonly closing?: Buffer;
+  /** Retention has taken all of an output's records, and with them the above. */
+  readonly isForgotten?: boolean;
+}
+
+export interface Reading {
+  /** The first holds the position that was asked for. */
+  readonly records: readonly LogRecord[];
+  /** Set if nothing will follow these records. */
+  readonly closing?: Buffer;
+}
+
+export interface Append {
+  readonly records: readonly { readonly partition: number; readonly count: number; readonly bytes: Buffer }[];
+  readonly key?: string;
+}
+
+export interface Commit {
+  /** A record with a count of 0 closes its partition. */
+  readonly outputs: readonly (Partition & LogRecord)[];
+  /** `undefined` removes an entry. */
+  readonly state: ReadonlyMap<string, Buffer | undefined>;
+}
+
+/** The right to write a checkpoint and its outputs, until someone claims the checkpoint again. */
+export interface Claim {
+  readonly saved: ReadonlyMap<string, Buffer>;
+  /** All or nothing. After any failure the claim is spent, and only a new one can tell whether the commit happened. */
+  commit(commit: Commit): Promise<void>;
+  release(): Promise<void>;
+}
+
+/** The durable log. What a call has resolved for survives a crash. A class, so that it can be injected by its type. */
+export abstract class Log {
+  /** Creates the topic, or updates its retention. */
+  abstract ensureTopic(topic: string, spec: TopicSpec): Promise<void>;
+  abstract deleteTopic(topic: string): Promise<void>;
+  /** All or nothing. Returns the number of items; for a repeated key, that of the first time. */
+  abstract append(topic: string, append: Append): Promise<number>;
+  /** Closes all of a stream's partitions. */
+  abstract end(topic: string): Promise<void>;
+  abstract extent(partition: Partition): Promise<Extent>;
+  /** A few megabytes at most. With `waitUntil`, waits for something to read until that is aborted. */
+  abstract read(partition: Partition, position: number, waitUntil?: AbortSignal): Promise<Reading>;
+  /** Fences the checkpoint's earlier claims. Throws Fenced if one had a higher generation. */
+  abstract claim(checkpoint: string, generation: number): Promise<Claim>;
+  /** Throws if the log can't be reached. */
+  abstract ping(): Promise<void>;
+  abstract close(): Promise<void>;
+}

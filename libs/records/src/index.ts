@@ -1,0 +1,6 @@
+export { kindOf } from './envelope.js';
+export * from './frames.js';
+export * from './items.js';
+export * from './parcel.js';
+export * from './progress.js';
+export * from './results.js';

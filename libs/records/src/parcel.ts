@@ -1,0 +1,19 @@
+import { seal, unseal } from './envelope.js';
+
+/** One subscription's record on its way from a partition's pipeline to the merger. */
+export interface Parcel {
+  /** The subscription's serial number. */
+  readonly serial: number;
+  /** The number of results; 0 for a closing. */
+  readonly count: number;
+  readonly bytes: Buffer;
+}
+
+export function encodeParcel({ bytes, ...header }: Parcel): Buffer {
+  return seal('parcel', header, bytes);
+}
+
+export function decodeParcel(record: Buffer): Parcel {
+  const [header, bytes] = unseal<Omit<Parcel, 'bytes'>>('parcel', record);
+  return { ...header, bytes };
+}

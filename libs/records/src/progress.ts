@@ -1,0 +1,38 @@
+import { seal, unseal } from './envelope.js';
+
+/** How far a subscription has come. The record that closes its results holds the last word. */
+export interface Progress {
+  /** Items read. */
+  readonly seen: number;
+  /** Items that retention removed before they were read. */
+  readonly expired: number;
+  readonly emitted: number;
+  /** Counts an item once for each way in which it, or a value of it, was left out. */
+  readonly rejected: number;
+  readonly warnings: readonly string[];
+  readonly isEnded?: boolean;
+  readonly failure?: string;
+}
+
+/** The progress over several partitions. */
+export function sumProgress(parts: readonly Progress[]): Progress {
+  const sum = (key: 'seen' | 'expired' | 'emitted' | 'rejected'): number =>
+    parts.reduce((total, part) => total + part[key], 0);
+  return {
+    seen: sum('seen'),
+    expired: sum('expired'),
+    emitted: sum('emitted'),
+    rejected: sum('rejected'),
+    warnings: [...new Set(parts.flatMap((part) => part.warnings))],
+    isEnded: parts.length > 0 && parts.every((part) => part.isEnded),
+    failure: parts.find((part) => part.failure)?.failure,
+  };
+}
+
+export function encodeClosing(progress: Progress): Buffer {
+  return seal('closing', progress);
+}
+
+export function decodeClosing(record: Buffer): Progress {
+  return unseal<Progress>('closing', record)[0];
+}

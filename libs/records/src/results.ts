@@ -1,0 +1,73 @@
+import {
+  batchType,
+  Column,
+  field,
+  int32,
+  list,
+  Table,
+  tableFromIPC,
+  tableToIPC,
+  utf8,
+  type Batch as ArrowBatch,
+  type DataType,
+} from '@uwdata/flechette';
+import { Batch, ByteWriter, IntList, shapeOf, TextCells, type Outline } from '#batch';
+import { seal, unseal } from './envelope.js';
+
+const SHAPE = field('shape', int32(), false);
+const CELLS = field('cells', list(utf8()), false);
+
+type Buffers = Partial<Pick<ArrowBatch<unknown>, 'values' | 'offsets' | 'children'>>;
+
+function arrowBatch(type: DataType, length: number, buffers: Buffers): ArrowBatch<unknown> {
+  const Kind = batchType(type) as new (options: object) => ArrowBatch<unknown>;
+  return new Kind({ type, length, nullCount: 0, validity: new Uint8Array(), ...buffers });
+}
+
+/** The shapes go in the header. The body is Arrow IPC: for each result, its shape's number and the text of its cells. */
+export function encodeResults(results: Batch): Buffer {
+  const { cells, bases, length } = results;
+  const [text, cellEnds, rowEnds] = [new ByteWriter(), new IntList(), new Int32Array(length + 1)];
+  cellEnds.push(0);
+  for (let row = 0; row < length; row++) {
+    const { firstCell, endCell } = results.shape(row);
+    for (let cell = firstCell; cell < endCell; cell++) {
+      cells.copy(bases[row], cell, text);
+      cellEnds.push(text.length);
+    }
+    rowEnds[row + 1] = cellEnds.length - 1;
+  }
+  const strings = arrowBatch(utf8(), cellEnds.length - 1, { offsets: cellEnds.view(), values: text.view() });
+  const columns = [
+    arrowBatch(SHAPE.type, length, { values: results.shapeIds }),
+    arrowBatch(CELLS.type, length, { offsets: rowEnds, children: [strings] }),
+  ];
+  const table = new Table(
+    { fields: [SHAPE, CELLS] },
+    columns.map((column) => new Column([column])),
+  );
+  return seal(
+    'results',
+    results.shapes.map((shape) => shape.outline()),
+    tableToIPC(table, { format: 'stream' }) as Uint8Array,
+  );
+}
+
+export function decodeResults(record: Buffer): Batch {
+  const [outlines, body] = unseal<Outline[]>('results', record);
+  // The copy aligns Arrow's buffers.
+  const [shapes, rows] = tableFromIPC(new Uint8Array(body)).children.map((column) => column.data[0]);
+  const [strings] = rows.children;
+  const [text, cellEnds] = [strings.values as Uint8Array, strings.offsets as Int32Array];
+  const ranges = new Int32Array(2 * strings.length);
+  for (let i = 0; i < ranges.length; i++) ranges[i] = cellEnds[(i + 1) >> 1];
+  const cells = new TextCells(Buffer.from(text.buffer, text.byteOffset, text.length), ranges);
+  const bases = (rows.offsets as Int32Array).subarray(0, rows.length).map((cell) => 2 * cell);
+  return new Batch(
+    cells,
+    outlines.map(shapeOf),
+    (shapes.values as Int32Array).subarray(0, rows.length),
+    bases,
+    () => 'a result',
+  );
+}

@@ -1,0 +1,179 @@
+import { randomBytes, randomUUID } from 'node:crypto';
+import { Expired, Fenced, TopicEnded, TopicMissing, type Log, type Partition, type Retention } from '#log';
+import { eventually } from '../support/command.js';
+
+const KEPT: Retention = { seconds: 3600, bytes: 1e9 };
+
+/** What every log must do. `logs` gives two handles on one log, as two processes would have them. */
+export function logContract(logs: () => [Log, Log]) {
+  const record = (text: string, count = 1, partition = 0) => ({ partition, count, bytes: Buffer.from(text) });
+  const entries = (state: Record<string, string | undefined>) =>
+    new Map(Object.entries(state).map(([key, text]) => [key, text === undefined ? undefined : Buffer.from(text)]));
+  const texts = (saved: ReadonlyMap<string, Buffer>) =>
+    Object.fromEntries([...saved].map(([key, bytes]) => [key, bytes.toString()]));
+
+  async function create(prefix: string, partitions = 1, retention = KEPT): Promise<Partition> {
+    const topic = `${prefix}.${randomUUID()}`;
+    await logs()[0].ensureTopic(
+      topic,
+      prefix === 'checkpoint' ? { kind: 'checkpoint' } : { kind: 'records', partitions, retention },
+    );
+    return { topic, partition: 0 };
+  }
+
+  /** The records from a position up to `end`. */
+  async function readUpTo(from: Partition, position: number, end: number) {
+    const found: [number, number, string][] = [];
+    while (position < end) {
+      const { records } = await logs()[1].read(from, position, AbortSignal.timeout(20_000));
+      expect(records).not.toEqual([]);
+      found.push(
+        ...records.map(({ first, count, bytes }): [number, number, string] => [first, count, bytes.toString('latin1')]),
+      );
+      position = records.at(-1)!.first + records.at(-1)!.count;
+    }
+    return found;
+  }
+
+  test('positions count items, and a read starts at the record that holds one', async () => {
+    const stream = await create('stream');
+    for (let i = 0; i < 12; i++)
+      expect(await logs()[0].append(stream.topic, { records: [record(`a${i}`, 3), record(`b${i}`, 2)] })).toBe(5);
+    expect(await logs()[1].extent(stream)).toEqual({ start: 0, end: 60 });
+    for (const [position, first, count, text] of [
+      [59, 58, 2, 'b11'],
+      [32, 30, 3, 'a6'],
+      [33, 33, 2, 'b6'],
+      [1, 0, 3, 'a0'],
+    ] as const) {
+      expect((await readUpTo(stream, position, 60))[0]).toEqual([first, count, text]);
+    }
+    for (const position of [60, 1000]) expect(await logs()[1].read(stream, position)).toEqual({ records: [] });
+  });
+
+  test('a repeated key appends nothing and gets the first answer, from any handle, also after the end', async () => {
+    const [[one, other], stream] = [logs(), await create('stream')];
+    const answers = await Promise.all(
+      [one, other, one, other].map((log) => log.append(stream.topic, { key: 'k', records: [record('x', 4)] })),
+    );
+    expect(answers).toEqual([4, 4, 4, 4]);
+    await one.end(stream.topic);
+    expect(await other.append(stream.topic, { key: 'k', records: [record('y', 9)] })).toBe(4);
+    await expect(other.append(stream.topic, { key: 'new', records: [record('y')] })).rejects.toThrow(TopicEnded);
+    await other.end(stream.topic);
+    expect(await readUpTo(stream, 0, 4)).toEqual([[0, 4, 'x']]);
+    expect(await one.extent(stream)).toEqual({ start: 0, end: 4, closing: Buffer.alloc(0) });
+  });
+
+  test('concurrent appends stay whole, and leave no gap in any partition', async () => {
+    const stream = await create('stream', 2);
+    const write = async (log: Log, name: string) => {
+      for (let i = 0; i < 10; i++)
+        await log.append(stream.topic, {
+          records: [record(`${name}${i}`), record(`${name}${i}`), record(`${name}${i}`, 2, 1)],
+        });
+    };
+    await Promise.all([write(logs()[0], 'a'), write(logs()[1], 'b'), write(logs()[1], 'c')]);
+    const [first, second] = [await readUpTo(stream, 0, 60), await readUpTo({ ...stream, partition: 1 }, 0, 60)];
+    expect(first).toEqual(
+      second.flatMap(([position, , text]) => [
+        [position, 1, text],
+        [position + 1, 1, text],
+      ]),
+    );
+    expect(second.map(([, , text]) => text).filter((text) => text[0] === 'b')).toEqual(
+      Array.from({ length: 10 }, (_, i) => `b${i}`),
+    );
+  });
+
+  test('a waiting read ends with the next record, the end, an abort or the deletion', async () => {
+    const [[writer, reader], stream, doomed] = [logs(), await create('stream'), await create('stream')];
+    const never = new AbortController().signal;
+    const next = reader.read(stream, 0, never);
+    expect(await reader.read(stream, 0, AbortSignal.timeout(100))).toEqual({ records: [] });
+    await writer.append(stream.topic, { records: [record('x')] });
+    expect((await next).records).toHaveLength(1);
+    const last = reader.read(stream, 1, never);
+    await writer.end(stream.topic);
+    expect(await last).toEqual({ records: [], closing: Buffer.alloc(0) });
+    await Promise.all([
+      expect(reader.read(doomed, 0, never)).rejects.toThrow(TopicMissing),
+      writer.deleteTopic(doomed.topic),
+    ]);
+    await expect(writer.append(doomed.topic, { records: [record('x')] })).rejects.toThrow(TopicMissing);
+    await writer.deleteTopic(doomed.topic);
+  });
+
+  test('a record of several megabytes comes back whole', async () => {
+    const [stream, bytes] = [await create('stream'), randomBytes(9_000_000)];
+    await logs()[0].append(stream.topic, {
+      records: [record('before'), { partition: 0, count: 1, bytes }, record('after')],
+    });
+    const [, [, , large], after] = await readUpTo(stream, 0, 3);
+    expect([large === bytes.toString('latin1'), after]).toEqual([true, [2, 1, 'after']]);
+  });
+
+  test('the next claim gets the committed state, and the earlier one can write nothing more', async () => {
+    const [checkpoint, output] = [await create('checkpoint'), await create('results')];
+    const old = await logs()[0].claim(checkpoint.topic, 1);
+    await old.commit({
+      outputs: [{ ...output, first: 0, count: 2, bytes: Buffer.from('r') }],
+      state: entries({ a: '1', b: '2' }),
+    });
+    await old.commit({ outputs: [], state: entries({ a: undefined, b: '3' }) });
+    const next = await logs()[1].claim(checkpoint.topic, 2);
+    expect(texts(next.saved)).toEqual({ b: '3' });
+    await expect(
+      old.commit({
+        outputs: [{ ...output, first: 2, count: 1, bytes: Buffer.from('late') }],
+        state: entries({ b: 'late' }),
+      }),
+    ).rejects.toThrow(Fenced);
+    await expect(logs()[0].claim(checkpoint.topic, 1)).rejects.toThrow(Fenced);
+    await next.commit({ outputs: [{ ...output, first: 2, count: 0, bytes: Buffer.from('done') }], state: entries({}) });
+    await eventually(async () =>
+      expect(await logs()[0].extent(output)).toEqual({ start: 0, end: 2, closing: Buffer.from('done') }),
+    );
+    expect(await logs()[0].read(output, 1)).toEqual({
+      records: [{ first: 0, count: 2, bytes: Buffer.from('r') }],
+      closing: Buffer.from('done'),
+    });
+    await Promise.all([old.release(), next.release()]);
+  });
+
+  test('a commit that fails leaves neither outputs nor state', async () => {
+    const [checkpoint, output] = [await create('checkpoint'), await create('results')];
+    const claim = await logs()[0].claim(checkpoint.topic, 1);
+    const outputs = [output, { topic: 'results.missing', partition: 0 }].map((target) => ({
+      ...target,
+      first: 0,
+      count: 1,
+      bytes: Buffer.from('r'),
+    }));
+    await expect(claim.commit({ outputs, state: entries({ a: '1' }) })).rejects.toThrow(TopicMissing);
+    const again = await logs()[0].claim(checkpoint.topic, 1);
+    expect([texts(again.saved), await logs()[1].read(output, 0)]).toEqual([{}, { records: [] }]);
+    await Promise.all([claim.release(), again.release()]);
+  });
+
+  test('a reader behind the retention by size is told where to go on', async () => {
+    const stream = await create('stream', 1, { seconds: 3600, bytes: 2_000_000 });
+    for (let i = 0; i < 16; i++)
+      await logs()[0].append(stream.topic, { records: [{ partition: 0, count: 10, bytes: Buffer.alloc(500_000) }] });
+    await eventually(async () => expect((await logs()[1].extent(stream)).start).toBeGreaterThanOrEqual(80));
+    const { start } = await logs()[1].extent(stream);
+    await expect(logs()[1].read(stream, 0)).rejects.toEqual(new Expired(start));
+    expect((await readUpTo(stream, start, 160))[0][0]).toBe(start);
+  });
+
+  test('a stream that retention by age has emptied keeps its count and its end', async () => {
+    const stream = await create('stream', 1, { seconds: 1, bytes: 1e9 });
+    await logs()[0].append(stream.topic, { records: [record('x', 7)] });
+    await logs()[0].end(stream.topic);
+    await eventually(async () =>
+      expect(await logs()[1].extent(stream)).toEqual({ start: 7, end: 7, closing: Buffer.alloc(0) }),
+    );
+    await expect(logs()[1].read(stream, 3)).rejects.toEqual(new Expired(7));
+    expect(await logs()[1].read(stream, 7)).toEqual({ records: [], closing: Buffer.alloc(0) });
+  });
+}

@@ -1,0 +1,54 @@
+import { Command, eventually } from './command.js';
+
+/** A hub's REST routes, as a user's script would call them. */
+export class Api {
+  constructor(readonly url: string) {}
+
+  async call(method: string, path: string, body?: unknown, headers: Record<string, string> = {}) {
+    const isRaw = typeof body === 'string' || Buffer.isBuffer(body);
+    const response = await fetch(this.url + path, {
+      method,
+      headers: {
+        ...(body !== undefined && { 'content-type': isRaw ? 'application/x-ndjson' : 'application/json' }),
+        ...headers,
+      },
+      body: isRaw ? body : JSON.stringify(body),
+    });
+    const [text, type] = [await response.text(), response.headers.get('content-type') ?? ''];
+    return { status: response.status, type, text, json: /[/+]json/.test(type) ? JSON.parse(text) : undefined };
+  }
+
+  async ok(method: string, path: string, body?: unknown, headers?: Record<string, string>) {
+    const answer = await this.call(method, path, body, headers);
+    if (answer.status >= 300) throw new Error(`${method} ${path}: ${answer.status} ${answer.text}`);
+    return answer.json ?? answer.text;
+  }
+
+  async subscribe(query: string, more: object = {}): Promise<string> {
+    return (await this.ok('POST', '/v1/subscriptions', { query, ...more })).id;
+  }
+
+  publish(stream: string, items: string, key?: string) {
+    return this.ok('POST', `/v1/streams/${stream}/items`, items, key === undefined ? {} : { 'idempotency-key': key });
+  }
+
+  /** All results, once the stream has ended. */
+  results(id: string, format = 'ndjson'): Promise<string> {
+    return this.ok('GET', `/v1/subscriptions/${id}/results?format=${format}&follow=true`);
+  }
+
+  /** Waits until the subscription has these members. */
+  reaches(id: string, expected: object) {
+    return eventually(async () => {
+      const subscription = await this.ok('GET', `/v1/subscriptions/${id}`);
+      expect(subscription).toMatchObject(expected);
+      return subscription;
+    });
+  }
+}
+
+export async function serve(data: string, args: string[] = [], env = {}) {
+  const command = new Command(['serve', '--port', '0', '--data', data, ...args], env);
+  const [, url] = await command.says(/listening on (\S+),/);
+  return { command, api: new Api(url) };
+}

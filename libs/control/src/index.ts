@@ -1,0 +1,4 @@
+export * from './messages.js';
+export * from './optimizer-client.js';
+export * from './refusal.js';
+export * from './resources.js';

@@ -1,0 +1,87 @@
+import type { Assignment, Member } from '#pipeline';
+import type { Progress } from '#records';
+import type { Problem } from './refusal.js';
+import type {
+  Explanation,
+  Network,
+  Page,
+  PageRequest,
+  StreamInfo,
+  StreamRequest,
+  SubscriptionDetail,
+  SubscriptionInfo,
+  SubscriptionRequest,
+} from './resources.js';
+
+/** Requests to the optimizer. */
+export const REQUEST_PATTERN = 'requests';
+/** The optimizer's word to all peers that assignments have changed. It only saves them the wait for their next heartbeat. */
+export const NUDGE_PATTERN = 'nudges';
+
+export interface PipelineReport {
+  readonly id: string;
+  readonly generation: number;
+  /** A fenced pipeline waits for a new generation. */
+  readonly state: 'opening' | 'running' | 'fenced';
+  /** Why its last attempt failed. */
+  readonly trouble?: string;
+  readonly load: number;
+  readonly itemsRead: number;
+  readonly position?: number;
+  /** By subscription, what has changed since the last report that was answered. */
+  readonly progress: Readonly<Record<string, Progress>>;
+}
+
+export interface Heartbeat {
+  readonly peer: string;
+  /** Tells apart two processes with one id. */
+  readonly incarnation: string;
+  readonly labels: readonly string[];
+  readonly state: 'up' | 'draining' | 'left';
+  readonly load: number;
+  /** That of the assignments which it has. */
+  readonly revision?: string;
+  readonly pipelines: readonly PipelineReport[];
+}
+
+export interface Orders {
+  /** Changes when another optimizer leads, which then needs all progress again. */
+  readonly term: string;
+  readonly revision: string;
+  /** Absent if the peer has this revision. */
+  readonly assignments?: readonly (Assignment & { readonly members: readonly string[] })[];
+  readonly horizon: number;
+  readonly isDraining: boolean;
+  /** A newer process has this peer's id. */
+  readonly isReplaced: boolean;
+}
+
+/** Each can be repeated safely. */
+export interface OptimizerApi {
+  putStream(request: { name: string; settings: StreamRequest }): Promise<StreamInfo & { isNew: boolean }>;
+  getStream(request: { name: string }): Promise<StreamInfo>;
+  listStreams(request: PageRequest): Promise<Page<StreamInfo>>;
+  deleteStream(request: { name: string }): Promise<void>;
+  explain(request: SubscriptionRequest): Promise<Explanation>;
+  subscribe(request: { id: string; request: SubscriptionRequest }): Promise<SubscriptionDetail>;
+  getSubscription(request: { id: string }): Promise<SubscriptionDetail>;
+  listSubscriptions(request: PageRequest): Promise<Page<SubscriptionInfo>>;
+  unsubscribe(request: { id: string }): Promise<void>;
+  migrate(request: { id: string; peer: string; partition?: number }): Promise<void>;
+  drain(request: { peer: string }): Promise<void>;
+  network(request: object): Promise<Network>;
+  heartbeat(request: Heartbeat): Promise<Orders>;
+  /** As many of them as fit in one message. Those that were removed are null. */
+  members(request: { ids: readonly string[] }): Promise<(Member | null)[]>;
+}
+
+export type RequestName = keyof OptimizerApi;
+export type RequestOf<Name extends RequestName> = Parameters<OptimizerApi[Name]>[0];
+export type AnswerOf<Name extends RequestName> = Awaited<ReturnType<OptimizerApi[Name]>>;
+
+export interface Request {
+  readonly name: RequestName;
+  readonly body: unknown;
+}
+
+export type Reply = { readonly answer: unknown; readonly problem?: undefined } | { readonly problem: Problem };

@@ -1,0 +1,20 @@
+/** Why the hub doesn't do what was asked, as its REST problem says it. */
+export interface Problem {
+  readonly status: number;
+  readonly detail: string;
+  readonly line?: number;
+  readonly column?: number;
+  /** The member of the request that `line` and `column` are in, if that is not the query. */
+  readonly member?: string;
+  /** For results that have expired, the least `after` that works. */
+  readonly oldest?: number;
+}
+
+export class Refusal extends Error {
+  readonly problem: Problem;
+
+  constructor(status: number, detail: string, more: Omit<Problem, 'status' | 'detail'> = {}) {
+    super(detail);
+    this.problem = { ...more, status, detail };
+  }
+}

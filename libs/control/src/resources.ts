@@ -1,0 +1,109 @@
+import type { Retention } from '#log';
+import type { Query } from '#plan';
+import type { MoveReason } from '#planner';
+import type { Progress } from '#records';
+
+/** Streams, peers and labels. */
+export const NAME_PATTERN = /^[A-Za-z0-9][\w.-]{0,127}$/;
+export const NAME_RULE = 'up to 128 letters, digits, "_", "." and "-", starting with a letter or digit';
+
+export interface StreamSettings {
+  readonly peer?: string;
+  readonly partitions: number;
+  readonly key?: string;
+  readonly timePath?: string;
+  readonly lateness?: number;
+  /** A DTD. */
+  readonly schema?: string;
+  readonly retention: Retention;
+}
+
+export type StreamRequest = Partial<Omit<StreamSettings, 'retention'>> & { readonly retention?: Partial<Retention> };
+
+export interface StreamInfo extends StreamSettings {
+  readonly name: string;
+  readonly topic: string;
+}
+
+export interface SubscriptionRequest {
+  readonly query: string;
+  readonly from: 'start' | 'now';
+  /** Where the subscriber is. */
+  readonly peer?: string;
+  /** Labels that a peer must have to run the query. */
+  readonly requires?: readonly string[];
+  readonly fallback?: string;
+  readonly failureWebhook?: string;
+}
+
+export const SUBSCRIPTION_STATES = ['starting', 'running', 'fallback', 'stalled', 'ended', 'failed'] as const;
+export type SubscriptionState = (typeof SUBSCRIPTION_STATES)[number];
+
+export interface SubscriptionInfo {
+  readonly id: string;
+  readonly request: SubscriptionRequest;
+  readonly stream: string;
+  readonly source: string;
+  readonly starts: readonly number[];
+  readonly results: string;
+  readonly plan: readonly string[];
+  readonly peers: readonly string[];
+  readonly state: SubscriptionState;
+  /** Why it has stalled or is on its fallback. */
+  readonly reason?: string;
+  /** As the peers last reported it. */
+  readonly progress: Progress;
+}
+
+/** A subscription with what it takes to write its results. */
+export interface SubscriptionDetail extends SubscriptionInfo {
+  readonly queries: readonly Query[];
+}
+
+export interface Explanation {
+  readonly stream: string;
+  readonly plan: readonly string[];
+  readonly peers: readonly string[];
+  /** How many subscriptions it would share its pass over the stream with. */
+  readonly sharedWith: number;
+}
+
+export interface PeerInfo {
+  readonly id: string;
+  readonly labels: readonly string[];
+  readonly state: 'up' | 'draining' | 'lost';
+  readonly load: number;
+}
+
+export interface PipelineInfo {
+  readonly id: string;
+  readonly stream: string;
+  readonly source: string;
+  /** Null for the one that merges the partitions' results. */
+  readonly partition: number | null;
+  readonly peer: string | null;
+  readonly generation: number;
+  readonly isRunning: boolean;
+  readonly subscriptions: number;
+  readonly itemsRead: number;
+  /** Where its slowest subscription is. */
+  readonly position?: number;
+}
+
+export interface Network {
+  readonly peers: readonly PeerInfo[];
+  readonly pipelines: readonly PipelineInfo[];
+  /** Since this optimizer took the lead. */
+  readonly moves: Readonly<Record<MoveReason, number>>;
+}
+
+export interface PageRequest {
+  readonly limit: number;
+  readonly after?: string;
+}
+
+export interface Page<Entry> {
+  readonly items: readonly Entry[];
+  /** The `after` of the next page. */
+  readonly next?: string;
+}

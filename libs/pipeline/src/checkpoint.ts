@@ -1,0 +1,62 @@
+import { Packr } from 'msgpackr';
+import type { Claim, Commit } from '#log';
+
+const CHECKPOINT_VERSION = 1;
+const ENTRY_BYTES_MAX = 8 * 2 ** 20;
+const packr = new Packr({ useRecords: false, useBigIntExtension: true });
+
+/** A pipeline's saved state, and the changes and outputs that its next commit will make together. */
+export class Checkpoint {
+  readonly #saved: Map<string, Buffer>;
+  #state = new Map<string, Buffer | undefined>();
+  #outputs: Commit['outputs'][number][] = [];
+  pendingBytes = 0;
+
+  constructor(private readonly claim: Claim) {
+    this.#saved = new Map(claim.saved);
+    const version = this.take<number>('version');
+    if (version === undefined) this.set('version', CHECKPOINT_VERSION);
+    else if (version > CHECKPOINT_VERSION)
+      throw new Error(`the checkpoint has version ${version}, which needs a newer StarGlobe`);
+  }
+
+  /** Hands a saved entry over, once. */
+  take<Value>(key: string): Value | undefined {
+    const bytes = this.#saved.get(key);
+    this.#saved.delete(key);
+    return bytes && (packr.unpack(bytes) as Value);
+  }
+
+  /** Hands over the saved entries `kind/NAME`, by name. */
+  takeAll<Value>(kind: string): Map<string, Value> {
+    const keys = [...this.#saved.keys()].filter((key) => key.startsWith(`${kind}/`));
+    return new Map(keys.map((key) => [key.slice(kind.length + 1), this.take(key) as Value]));
+  }
+
+  /** `undefined` removes the entry. */
+  set(key: string, value: unknown): void {
+    const bytes = value === undefined ? undefined : Buffer.from(packr.pack(value));
+    if (bytes && bytes.length > ENTRY_BYTES_MAX)
+      throw new Error(`a piece of state is larger than ${ENTRY_BYTES_MAX / 2 ** 20} MB`);
+    this.#state.set(key, bytes);
+    this.pendingBytes += bytes?.length ?? 0;
+  }
+
+  output(record: Commit['outputs'][number]): void {
+    this.#outputs.push(record);
+    this.pendingBytes += record.bytes.length;
+  }
+
+  /** Returns whether there was anything to commit. */
+  async commit(): Promise<boolean> {
+    const commit = { outputs: this.#outputs, state: this.#state };
+    if (commit.outputs.length + commit.state.size === 0) return false;
+    [this.#outputs, this.#state, this.pendingBytes] = [[], new Map<string, Buffer | undefined>(), 0];
+    await this.claim.commit(commit);
+    return true;
+  }
+
+  release(): Promise<void> {
+    return this.claim.release();
+  }
+}

@@ -1,0 +1,123 @@
+import { Expired, type Log, type Reading } from '#log';
+import { decodeClosing, decodeParcel, encodeClosing, sumProgress, type Parcel, type Progress } from '#records';
+import type { Member, Membership } from './assignment.js';
+import type { Checkpoint } from './checkpoint.js';
+import type { Pipeline } from './pipeline.js';
+
+interface Merged {
+  readonly serial: number;
+  emitted: number;
+  /** The last words of the partitions that have closed. */
+  readonly closings: Progress[];
+  isClosed: boolean;
+}
+
+/** Gives the results of a partitioned stream one lasting order, so that a reader can resume by their number. */
+export class MergePipeline implements Pipeline {
+  itemsRead = 0;
+  readonly busyMs = 0;
+  readonly #positions: number[];
+  readonly #merged: Map<string, Merged>;
+
+  constructor(
+    private readonly log: Log,
+    private readonly exchange: string,
+    partitions: number,
+    private readonly checkpoint: Checkpoint,
+  ) {
+    this.#positions = checkpoint.take('positions') ?? Array.from({ length: partitions }, () => 0);
+    this.#merged = checkpoint.takeAll('merged');
+  }
+
+  async step({ members, horizon }: Membership, waitUntil?: AbortSignal): Promise<boolean> {
+    const bySerial = new Map(members.map((member) => [member.serial, member]));
+    this.#forgetRemoved(bySerial, horizon);
+    const readings = await this.#readAll(members, waitUntil);
+    readings.forEach(({ records }, partition) => {
+      for (const { bytes } of records) {
+        const parcel = decodeParcel(bytes);
+        // A partition's pipeline may hear of a subscription before this one does.
+        if (parcel.serial > horizon) return;
+        const member = bySerial.get(parcel.serial);
+        if (member) this.#forward(member, parcel);
+        this.#moveTo(partition, this.#positions[partition] + 1);
+      }
+    });
+    return this.checkpoint.commit();
+  }
+
+  takeProgress(): Map<string, Progress> {
+    return new Map();
+  }
+
+  release(): Promise<void> {
+    return this.checkpoint.release();
+  }
+
+  #forgetRemoved(members: ReadonlyMap<number, Member>, horizon: number): void {
+    for (const [id, { serial }] of this.#merged) {
+      if (members.has(serial) || serial > horizon) continue;
+      this.#merged.delete(id);
+      this.checkpoint.set(`merged/${id}`, undefined);
+    }
+  }
+
+  /** Waits until any partition has something. */
+  async #readAll(members: readonly Member[], waitUntil: AbortSignal | undefined): Promise<Reading[]> {
+    const enough = new AbortController();
+    const stop = (): void => enough.abort();
+    waitUntil?.addEventListener('abort', stop);
+    if (!waitUntil || waitUntil.aborted) stop();
+    const read = async (position: number, partition: number): Promise<Reading> => {
+      try {
+        return await this.log.read({ topic: this.exchange, partition }, position, enough.signal);
+      } catch (error) {
+        if (!(error instanceof Expired)) throw error;
+        for (const member of members) this.#close(member, 'results passed their retention before they were merged');
+        this.#moveTo(partition, error.start);
+        return { records: [] };
+      } finally {
+        stop();
+      }
+    };
+    return Promise.all(this.#positions.map(read)).finally(() => waitUntil?.removeEventListener('abort', stop));
+  }
+
+  #moveTo(partition: number, position: number): void {
+    this.#positions[partition] = position;
+    this.checkpoint.set('positions', this.#positions);
+  }
+
+  #stateOf({ id, serial }: Member): Merged {
+    const merged = this.#merged.get(id) ?? { serial, emitted: 0, closings: [], isClosed: false };
+    this.#merged.set(id, merged);
+    return merged;
+  }
+
+  #forward(member: Member, { count, bytes }: Parcel): void {
+    const merged = this.#stateOf(member);
+    if (merged.isClosed) return;
+    if (count > 0) this.checkpoint.output({ topic: member.results, partition: 0, first: merged.emitted, count, bytes });
+    else merged.closings.push(decodeClosing(bytes));
+    merged.emitted += count;
+    this.itemsRead += count;
+    this.checkpoint.set(`merged/${member.id}`, merged);
+    const { failure } = sumProgress(merged.closings);
+    if (failure !== undefined || merged.closings.length === this.#positions.length) this.#close(member, failure);
+  }
+
+  #close(member: Member, failure: string | undefined): void {
+    const merged = this.#stateOf(member);
+    if (merged.isClosed) return;
+    merged.isClosed = true;
+    const last = { ...sumProgress(merged.closings), emitted: merged.emitted, isEnded: true, failure };
+    this.checkpoint.output({
+      topic: member.results,
+      partition: 0,
+      first: merged.emitted,
+      count: 0,
+      bytes: encodeClosing(last),
+    });
+    this.checkpoint.set(`merged/${member.id}`, merged);
+  }
+}

@@ -1,0 +1,20 @@
+import type { Progress } from '#records';
+import type { Membership } from './assignment.js';
+
+/** The unit of commit. After a failed step it is spent: its memory may be ahead of its checkpoint. */
+export interface Pipeline {
+  /** Items read since it was opened. */
+  readonly itemsRead: number;
+  /** Where in its source the slowest subscription that is being run is. */
+  readonly position?: number;
+  /** The time that it has spent computing. */
+  readonly busyMs: number;
+  /**
+   * Follows the membership, reads what there is, and commits outputs, state and positions together. With
+   * `waitUntil`, it waits for something to read until that is aborted. Returns whether it did anything.
+   */
+  step(membership: Membership, waitUntil?: AbortSignal): Promise<boolean>;
+  /** By subscription, for those that changed since the last call. Call it between steps. */
+  takeProgress(): Map<string, Progress>;
+  release(): Promise<void>;
+}

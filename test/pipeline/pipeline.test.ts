@@ -1,0 +1,137 @@
+import { randomUUID } from 'node:crypto';
+import { createWriter } from '#formats';
+import { EmbeddedLog } from '#log';
+import { openPipeline, type Member } from '#pipeline';
+import { compileQuery } from '#query';
+import { decodeClosing, decodeResults, encodeItems } from '#records';
+import { eventually, scratchFolder } from '../support/command.js';
+import { readings } from '../support/feed.js';
+
+const log = new EmbeddedLog(scratchFolder(), { onError: console.error, isDurable: false });
+const spec = (seconds = 3600) => ({ kind: 'records', partitions: 1, retention: { seconds, bytes: 1e9 } }) as const;
+
+async function setUp(seconds?: number) {
+  const [source, id] = [`stream.${randomUUID()}`, randomUUID()];
+  await Promise.all([log.ensureTopic(source, spec(seconds)), log.ensureTopic(id, { kind: 'checkpoint' })]);
+  let [generation, serial] = [0, 0];
+  return {
+    source,
+    saved: async () => [...(await log.claim(id, ++generation)).saved.keys()],
+    publish: (from: number, to: number) =>
+      log.append(source, {
+        records: [
+          {
+            partition: 0,
+            count: to - from,
+            bytes: encodeItems({ options: { format: 'ndjson' }, bytes: Buffer.from(readings(from, to)) }),
+          },
+        ],
+      }),
+    async member(query: string, fallback?: string): Promise<Member> {
+      const results = randomUUID();
+      await log.ensureTopic(results, spec());
+      return {
+        id: results,
+        serial: ++serial,
+        results,
+        starts: [0],
+        query: compileQuery(query),
+        fallback: fallback === undefined ? undefined : compileQuery(fallback),
+      };
+    },
+    async run(members: Member[], isFallback = false, horizon = serial) {
+      const pipeline = await openPipeline(log, {
+        id,
+        generation: ++generation,
+        source,
+        partitions: 1,
+        partition: 0,
+        exchange: null,
+        isFallback,
+      });
+      const membership = { members, horizon };
+      while (await pipeline.step(membership));
+      return pipeline;
+    },
+  };
+}
+
+async function resultsOf({ results, query }: Member) {
+  const { records, closing } = await log.read({ topic: results, partition: 0 }, 0);
+  const writer = createWriter('ndjson', query, { isLive: true });
+  const lines = records.flatMap(({ bytes }) => writer.write(decodeResults(bytes)).toString().trim().split('\n'));
+  return { values: lines.map((line) => Object.values(JSON.parse(line))[0]), last: closing && decodeClosing(closing) };
+}
+
+describe('a pipeline', () => {
+  afterAll(() => log.close());
+
+  test('reads each item once for all its subscriptions, also after a replay has caught up', async () => {
+    const world = await setUp();
+    const members = [await world.member('stream("s")/n'), await world.member('stream("s")/flux')];
+    await world.publish(0, 10);
+    expect((await world.run(members)).itemsRead).toBe(10);
+    members.push(await world.member('stream("s")/star'));
+    await world.publish(10, 15);
+    await world.run(members);
+    await world.publish(15, 20);
+    expect((await world.run(members)).itemsRead).toBe(5);
+    expect((await resultsOf(members[2])).values).toHaveLength(20);
+  });
+
+  test('fails only the subscription whose query fails', async () => {
+    const world = await setUp();
+    const nested = [...'abcdefgh'].map((name) => `for $${name} in (1, 2, 3, 4, 5, 6, 7, 8, 9)`).join(' ');
+    const members = [
+      await world.member(`for $r in stream("s") return count(${nested} return $r/n)`),
+      await world.member('stream("s")/n'),
+    ];
+    await world.publish(0, 3);
+    await world.run(members);
+    expect((await resultsOf(members[0])).last?.failure).toMatch(/more than \d+ steps/);
+    expect(await resultsOf(members[1])).toEqual({ values: [0, 1, 2], last: undefined });
+  });
+
+  test('runs fallbacks while it must, and lets the other subscriptions catch up afterwards', async () => {
+    const world = await setUp();
+    const pairs = 'for $w in stream("s") |count 2| return sum($w/n)';
+    const members = [await world.member(pairs, 'for $r in stream("s") return -$r/n'), await world.member(pairs)];
+    for (const [from, isFallback] of [
+      [0, false],
+      [3, true],
+      [6, false],
+    ] as const) {
+      await world.publish(from, from + 3);
+      await world.run(members, isFallback);
+    }
+    expect((await resultsOf(members[0])).values).toEqual([1, -3, -4, -5, 13]);
+    expect((await resultsOf(members[1])).values).toEqual([1, 5, 9, 13]);
+  });
+
+  test('tells a subscription how many items retention took before it read them', async () => {
+    const world = await setUp(1);
+    const member = await world.member('stream("s")/n');
+    await world.publish(0, 4);
+    await eventually(async () => expect((await log.extent({ topic: world.source, partition: 0 })).start).toBe(4));
+    await log.ensureTopic(world.source, spec());
+    await world.publish(4, 6);
+    const progress = (await world.run([member])).takeProgress().get(member.id);
+    expect(progress).toMatchObject({
+      seen: 2,
+      rejected: 4,
+      warnings: ["4 items passed the stream's retention before they were read"],
+    });
+    expect((await resultsOf(member)).values).toEqual([4, 5]);
+  });
+
+  test("drops a removed subscription's state, but not on the word of a list that is older than it", async () => {
+    const world = await setUp();
+    const member = await world.member('for $w in stream("s") |count 9 by star| return count($w)');
+    await world.publish(0, 20);
+    await world.run([member]);
+    await expect(world.run([], false, 0)).rejects.toThrow('older than the checkpoint');
+    expect((await world.saved()).filter((key) => key.includes(member.id)).length).toBeGreaterThan(11);
+    await world.run([]);
+    expect(await world.saved()).toEqual(['newest', 'structure', 'version']);
+  });
+});

@@ -1,0 +1,56 @@
+import { applyDecorators, HttpCode } from '@nestjs/common';
+import {
+  ApiBearerAuth,
+  ApiBody,
+  ApiOperation,
+  ApiQuery,
+  ApiResponse,
+  type ApiResponseSchemaHost,
+} from '@nestjs/swagger';
+import { z } from 'zod';
+
+const problem = z.object({
+  title: z.string(),
+  status: z.int(),
+  detail: z.string(),
+  line: z.int().optional(),
+  column: z.int().optional(),
+  member: z.string().optional().describe('The member of the body that line and column are in.'),
+  oldest: z.int().optional().describe('For results that have expired, the least "after" that works.'),
+});
+
+interface Route {
+  readonly status?: number;
+  readonly query?: z.ZodObject<Record<string, z.ZodType>>;
+  readonly body?: z.ZodType;
+  readonly answer?: z.ZodType;
+}
+
+function schemaOf(type: z.ZodType): ApiResponseSchemaHost['schema'] {
+  return z.toJSONSchema(type, { target: 'openapi-3.0', io: 'input' }) as ApiResponseSchemaHost['schema'];
+}
+
+export function pageOf<Entry extends z.ZodType>(
+  entry: Entry,
+): z.ZodObject<{ items: z.ZodArray<Entry>; next: z.ZodOptional<z.ZodString> }> {
+  return z.object({ items: z.array(entry), next: z.string().optional() });
+}
+
+/** Describes a route in OpenAPI by the same schemas that check its requests and type its answers. */
+export function Documented(summary: string, { status = 200, query, body, answer }: Route = {}): MethodDecorator {
+  return applyDecorators(
+    HttpCode(status),
+    ApiOperation({ summary }),
+    ApiBearerAuth(),
+    ...Object.entries(query?.shape ?? {}).map(([name, type]) =>
+      ApiQuery({ name, required: false, schema: schemaOf(type) }),
+    ),
+    ...(body ? [ApiBody({ schema: schemaOf(body) })] : []),
+    ApiResponse({ status, description: 'Done.', schema: answer && schemaOf(answer) }),
+    ApiResponse({
+      status: 'default',
+      description: 'Refused.',
+      content: { 'application/problem+json': { schema: schemaOf(problem) } },
+    }),
+  );
+}

@@ -1,0 +1,46 @@
+import { STATUS_CODES } from 'node:http';
+import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
+import type { Logger } from 'pino';
+import { Refusal, type Problem } from '#control';
+import { InputError } from '#formats';
+import { LogUnavailable, TopicMissing } from '#log';
+
+/** Undefined for a fault of the hub itself. */
+export function problemOf(error: unknown): Problem | undefined {
+  if (error instanceof Refusal) return error.problem;
+  if (error instanceof InputError)
+    return { status: 400, detail: error.message, line: error.place.line, column: error.place.column };
+  if (error instanceof LogUnavailable)
+    return {
+      status: 503,
+      detail: "The log can't be reached. Try again, with the same Idempotency-Key if you publish.",
+    };
+  if (error instanceof TopicMissing) return { status: 404, detail: 'It has just been removed.' };
+  // Fastify's own errors carry their status.
+  const status = error instanceof HttpException ? error.getStatus() : (error as { statusCode?: number }).statusCode;
+  return status !== undefined && status < 500 ? { status, detail: (error as Error).message } : undefined;
+}
+
+export function sendProblem(reply: FastifyReply, problem: Problem): void {
+  if (problem.status === 503 || problem.status === 429) reply.header('retry-after', '1');
+  if (problem.status === 401) reply.header('www-authenticate', 'Bearer');
+  void reply
+    .status(problem.status)
+    .type('application/problem+json')
+    .send({ title: STATUS_CODES[problem.status], ...problem });
+}
+
+@Catch()
+export class ProblemFilter implements ExceptionFilter {
+  constructor(private readonly logger: Logger) {}
+
+  catch(error: unknown, host: ArgumentsHost): void {
+    const reply = host.switchToHttp().getResponse<FastifyReply>();
+    const problem = problemOf(error);
+    if (!problem && !reply.request.raw.readableAborted) this.logger.error({ err: error }, 'a request failed');
+    // A client that is still sending gets to read the answer only if the rest is taken from it.
+    reply.request.raw.resume();
+    sendProblem(reply, problem ?? { status: 500, detail: 'The hub failed. Its log has the cause.' });
+  }
+}

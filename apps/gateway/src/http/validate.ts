@@ -1,0 +1,50 @@
+import type { FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { Refusal } from '#control';
+import { MEGABYTE } from '#formats';
+import { suggest } from '#plan';
+
+const JSON_BYTES_MAX = 4 * MEGABYTE;
+
+export const pageQuery = z.strictObject({
+  limit: z.coerce.number().int().min(1).max(1000).default(100),
+  after: z.string().optional().describe('The "next" of the page before.'),
+});
+
+export function validate<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
+  const { data, error } = schema.safeParse(value);
+  if (!error) return data;
+  const issue = error.issues.find(({ code }) => code === 'unrecognized_keys') ?? error.issues[0];
+  const place = issue.path.length === 0 ? '' : `"${issue.path.join('.')}": `;
+  if (issue.code !== 'unrecognized_keys') throw new Refusal(400, `${place}${issue.message}.`);
+  const known = schema instanceof z.ZodObject && issue.path.length === 0 ? Object.keys(schema.shape as object) : [];
+  throw new Refusal(400, `${place}"${issue.keys[0]}" is not known here.${suggest(issue.keys[0], known)}`);
+}
+
+/** Leaves the connection open when the reader stops early, so that a refusal can be sent. */
+export function bodyOf({ raw }: FastifyRequest): AsyncIterable<Buffer> {
+  return raw.iterator({ destroyOnReturn: false });
+}
+
+function parseJson(bytes: Buffer): unknown {
+  try {
+    return JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(bytes).trim() || '{}');
+  } catch (error) {
+    throw new Refusal(400, `The body is not JSON: ${(error as Error).message}.`);
+  }
+}
+
+/** An empty body stands for `{}`. */
+export async function readJson<Schema extends z.ZodType>(
+  schema: Schema,
+  request: FastifyRequest,
+): Promise<z.output<Schema>> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of bodyOf(request)) {
+    if ((size += chunk.length) > JSON_BYTES_MAX)
+      throw new Refusal(413, `This body can have at most ${JSON_BYTES_MAX / MEGABYTE} MB.`);
+    chunks.push(chunk);
+  }
+  return validate(schema, parseJson(Buffer.concat(chunks)));
+}

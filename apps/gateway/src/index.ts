@@ -1,0 +1,83 @@
+import 'reflect-metadata';
+import { Module } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
+import { DocumentBuilder, SwaggerModule } from '@nestjs/swagger';
+import type { FastifyReply } from 'fastify';
+import { OptimizerClient } from '#control';
+import { Log } from '#log';
+import { GatewaySettings } from './gateway-settings.js';
+import { refuseAccess } from './http/access.js';
+import { ProblemFilter, sendProblem } from './http/problem.filter.js';
+import { Metrics } from './network/metrics.js';
+import { NetworkController } from './network/network.controller.js';
+import { NetworkService } from './network/network.service.js';
+import { IngestService } from './streams/ingest.service.js';
+import { StreamsController } from './streams/streams.controller.js';
+import { StreamsService } from './streams/streams.service.js';
+import { ResultsService } from './subscriptions/results.service.js';
+import { SubscriptionsController } from './subscriptions/subscriptions.controller.js';
+import { SubscriptionsService } from './subscriptions/subscriptions.service.js';
+
+export type { GatewaySettings };
+
+/** For receiving a request; a response may take as long as it likes. */
+const REQUEST_TIMEOUT_MS = 10 * 60_000;
+
+export interface Gateway {
+  readonly url: string;
+  close(): Promise<void>;
+}
+
+@Module({
+  controllers: [StreamsController, SubscriptionsController, NetworkController],
+  providers: [StreamsService, IngestService, SubscriptionsService, ResultsService, NetworkService, Metrics],
+})
+class GatewayModule {}
+
+function createAdapter(token: string | undefined): FastifyAdapter {
+  const adapter = new FastifyAdapter({
+    forceCloseConnections: true,
+    requestTimeout: REQUEST_TIMEOUT_MS,
+    exposeHeadRoutes: false,
+    routerOptions: { maxParamLength: 1000 },
+    frameworkErrors: ({ message }: Error, _: unknown, reply: FastifyReply) =>
+      sendProblem(reply, { status: 400, detail: message }),
+  });
+  const fastify = adapter.getInstance();
+  // Controllers read bodies themselves, as streams.
+  fastify.removeAllContentTypeParsers();
+  fastify.addContentTypeParser('*', (_, __, done) => done(null));
+  fastify.addHook('onRequest', (request, reply, done) => {
+    const problem = refuseAccess(request, token);
+    return problem ? sendProblem(reply, problem) : done();
+  });
+  return adapter;
+}
+
+export async function startGateway(log: Log, optimizer: OptimizerClient, settings: GatewaySettings): Promise<Gateway> {
+  const providers = [
+    { provide: Log, useValue: log },
+    { provide: OptimizerClient, useValue: optimizer },
+    { provide: GatewaySettings, useValue: settings },
+  ];
+  const options = { logger: false as const, bodyParser: false, abortOnError: false };
+  const app = await NestFactory.create<NestFastifyApplication>(
+    { module: GatewayModule, providers },
+    createAdapter(settings.token),
+    options,
+  );
+  app.useGlobalFilters(new ProblemFilter(settings.logger));
+  const about = new DocumentBuilder()
+    .setTitle('StarGlobe')
+    .setVersion(settings.version)
+    .addBearerAuth({ type: 'http', bearerFormat: undefined })
+    .build();
+  SwaggerModule.setup('docs', app, () => SwaggerModule.createDocument(app, about), {
+    jsonDocumentUrl: 'openapi.json',
+    raw: ['json'],
+    customSiteTitle: 'StarGlobe',
+  });
+  await app.listen(settings.port, settings.host);
+  return { url: await app.getUrl(), close: () => app.close() };
+}

@@ -1,0 +1,54 @@
+import { z } from 'zod';
+import { NAME_PATTERN, NAME_RULE } from '#control';
+
+const PARTITIONS_MAX = 64;
+
+export const name = z.string().regex(NAME_PATTERN, `a name has ${NAME_RULE}`);
+
+const retention = z.strictObject({
+  seconds: z
+    .int()
+    .min(1)
+    .max(2 ** 40),
+  bytes: z.int().min(1).describe('For each partition.'),
+});
+
+export const streamRequest = z
+  .strictObject({
+    peer: name.describe('Where its queries run, if they can.'),
+    partitions: z.int().min(1).max(PARTITIONS_MAX),
+    key: z.string().describe("The path whose value decides an item's partition."),
+    timePath: z.string().describe('The path that "lateness" applies to; without it, that of any time window.'),
+    lateness: z.number().min(0).describe('How far behind the latest time an item may be.'),
+    schema: z.string().describe('A DTD.'),
+    retention: retention.partial(),
+  })
+  .partial();
+
+export const streamAnswer = streamRequest.extend({
+  name,
+  partitions: z.int(),
+  retention,
+  accepted: z.int().describe('Items ever accepted.'),
+  stored: z.int().describe('Items that retention has left.'),
+  ended: z.boolean(),
+});
+
+export const acceptedAnswer = z.object({ accepted: z.int(), warnings: z.array(z.string()).optional() });
+
+export const descriptionAnswer = z.object({
+  items: z.int(),
+  itemPaths: z.array(z.string()),
+  paths: z.array(
+    z.object({
+      path: z.string(),
+      type: z.string().optional(),
+      unit: z.string().optional(),
+      repeated: z.boolean(),
+      present: z.int(),
+      samples: z.array(z.string()),
+    }),
+  ),
+});
+
+export type StreamAnswer = z.output<typeof streamAnswer>;

@@ -1,0 +1,74 @@
+import { Injectable } from '@nestjs/common';
+import type { Batch } from '#batch';
+import { OptimizerClient, type Page, type PageRequest, type StreamInfo, type StreamRequest } from '#control';
+import { describeItems, type Description } from '#formats';
+import { Log, type Partition } from '#log';
+import { decodeItems } from '#records';
+import { AnswerCache } from '../http/answer-cache.js';
+import type { StreamAnswer } from './stream-schemas.js';
+
+function partitionsOf({ topic, partitions }: Pick<StreamInfo, 'topic' | 'partitions'>): Partition[] {
+  return Array.from({ length: partitions }, (_, partition) => ({ topic, partition }));
+}
+
+@Injectable()
+export class StreamsService {
+  readonly known: AnswerCache<StreamInfo>;
+
+  constructor(
+    private readonly optimizer: OptimizerClient,
+    private readonly log: Log,
+  ) {
+    this.known = new AnswerCache((name) => optimizer.ask('getStream', { name }));
+  }
+
+  async put(name: string, settings: StreamRequest): Promise<[stream: StreamAnswer, isNew: boolean]> {
+    const { isNew, ...stream } = await this.optimizer.ask('putStream', { name, settings });
+    return [await this.#answer(this.known.set(name, stream)), isNew];
+  }
+
+  async get(name: string): Promise<StreamAnswer> {
+    return this.#answer(await this.known.renew(name));
+  }
+
+  async list(page: PageRequest): Promise<Page<StreamAnswer>> {
+    const { items, next } = await this.optimizer.ask('listStreams', page);
+    return { items: await Promise.all(items.map((stream) => this.#answer(stream))), next };
+  }
+
+  async delete(name: string): Promise<void> {
+    await this.optimizer.ask('deleteStream', { name });
+    this.known.forget(name);
+  }
+
+  async describe(name: string): Promise<Description> {
+    return describeItems(this.#stored(await this.known.renew(name)));
+  }
+
+  async *#stored(stream: StreamInfo): AsyncGenerator<Batch> {
+    for (const partition of partitionsOf(stream)) {
+      const { start, end } = await this.log.extent(partition);
+      for (let position = start; position < end;) {
+        const { records } = await this.log.read(partition, position);
+        if (records.length === 0) break;
+        for (const { first, count, bytes } of records) {
+          yield decodeItems(bytes, first);
+          position = first + count;
+        }
+      }
+    }
+  }
+
+  async #answer({ topic, ...stream }: StreamInfo): Promise<StreamAnswer> {
+    const extents = await Promise.all(
+      partitionsOf({ topic, ...stream }).map((partition) => this.log.extent(partition)),
+    );
+    const accepted = extents.reduce((sum, { end }) => sum + end, 0);
+    return {
+      ...stream,
+      accepted,
+      stored: extents.reduce((left, { start }) => left - start, accepted),
+      ended: extents[0].closing !== undefined,
+    };
+  }
+}

@@ -1,0 +1,82 @@
+import type { Batch } from '#batch';
+import type { Problem } from '#control';
+import { createWriter, type OutputFormat, type Writer } from '#formats';
+import type { LogRecord } from '#log';
+import { eitherOf, type Query } from '#plan';
+import { decodeResults, encodeResults, frame, FRAMES_MEDIA_TYPE } from '#records';
+
+const NOTHING = Buffer.alloc(0);
+const MEDIA_TYPES: Record<OutputFormat, string> = {
+  xml: 'application/xml',
+  ndjson: 'application/x-ndjson',
+  csv: 'text/csv; charset=utf-8',
+};
+
+/** One way to send results in a response. */
+export interface Encoding {
+  readonly mediaType: string;
+  readonly head: Buffer;
+  readonly keepAlive: Buffer;
+  /** `end` passes on that the subscription has failed. */
+  readonly showsFailures?: boolean;
+  /** The record's results from `position` on. */
+  results(record: LogRecord, position: number): Buffer;
+  end(closing: Buffer | undefined): Buffer;
+  /** Undefined if the encoding has no way to say it; the connection is then cut, so that the client notices. */
+  failure(problem: Problem): Buffer | undefined;
+}
+
+function resultsFrom({ bytes, first }: LogRecord, position: number): Batch {
+  return decodeResults(bytes).slice(position - first);
+}
+
+export function documentEncoding(format: OutputFormat, queries: readonly Query[], isLive: boolean): Encoding {
+  const writer = createWriter(format, eitherOf(queries), { isLive });
+  return {
+    mediaType: MEDIA_TYPES[format],
+    head: writer.head,
+    keepAlive: NOTHING,
+    results: (record, position) => writer.write(resultsFrom(record, position)),
+    end: () => writer.end(),
+    failure: () => undefined,
+  };
+}
+
+function event(heading: string, data: string): string {
+  return `${heading}\n${data
+    .replace(/\n$/, '')
+    .split(/\r\n?|\n/)
+    .map((line) => `data: ${line}\n`)
+    .join('')}\n`;
+}
+
+function resultEvents(results: Batch, position: number, writer: Writer): string[] {
+  return Array.from({ length: results.length }, (_, row) =>
+    event(`id: ${position + row + 1}`, writer.write(results.slice(row, row + 1)).toString()),
+  );
+}
+
+/** An event for each result, whose id is the number of results up to it. */
+export function eventEncoding(format: OutputFormat, queries: readonly Query[]): Encoding {
+  const writer = createWriter(format, eitherOf(queries), { isLive: true });
+  return {
+    mediaType: 'text/event-stream',
+    head: NOTHING,
+    keepAlive: Buffer.from(':\n\n'),
+    results: (record, position) => Buffer.from(resultEvents(resultsFrom(record, position), position, writer).join('')),
+    end: () => Buffer.from(event('event: end', '{}')),
+    failure: (problem) => Buffer.from(event('event: problem', JSON.stringify(problem))),
+  };
+}
+
+export const FRAME_ENCODING: Encoding = {
+  mediaType: FRAMES_MEDIA_TYPE,
+  head: NOTHING,
+  keepAlive: frame(NOTHING),
+  results: (record, position) =>
+    frame(position === record.first ? record.bytes : encodeResults(resultsFrom(record, position))),
+  end: (closing) => frame(closing ?? NOTHING),
+  showsFailures: true,
+  // The command asks again, and is told then.
+  failure: () => NOTHING,
+};

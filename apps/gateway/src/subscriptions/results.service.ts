@@ -1,0 +1,136 @@
+import { once } from 'node:events';
+import type { ServerResponse } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Injectable } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
+import { Refusal, type SubscriptionDetail } from '#control';
+import { OutputError } from '#formats';
+import { Expired, Log, LogUnavailable, type Extent, type Reading } from '#log';
+import { decodeClosing, encodeClosing } from '#records';
+import { GatewaySettings } from '../gateway-settings.js';
+import { problemOf } from '../http/problem.filter.js';
+import { Metrics } from '../network/metrics.js';
+import type { Encoding } from './result-encodings.js';
+import { SubscriptionsService } from './subscriptions.service.js';
+
+const KEEP_ALIVE_MS = 15_000;
+const OUTAGE_RETRY_MS = 1000;
+
+function gone(oldest: number): Refusal {
+  return new Refusal(410, `The first ${oldest} results have passed their retention. Ask for those after ${oldest}.`, {
+    oldest,
+  });
+}
+
+/** Each response reads the log at its own pace, so a slow subscriber slows nobody else. */
+@Injectable()
+export class ResultsService {
+  constructor(
+    private readonly subscriptions: SubscriptionsService,
+    private readonly log: Log,
+    private readonly metrics: Metrics,
+    private readonly settings: GatewaySettings,
+  ) {}
+
+  async send(
+    subscription: SubscriptionDetail,
+    after: number,
+    follows: boolean,
+    encoding: Encoding,
+    reply: FastifyReply,
+  ): Promise<void> {
+    const extent = await this.#extent(subscription);
+    if (after < extent.start) throw gone(extent.start);
+    const response = reply.hijack().raw;
+    response.writeHead(200, {
+      'content-type': encoding.mediaType,
+      'cache-control': 'no-store',
+      'x-accel-buffering': 'no',
+      'x-content-type-options': 'nosniff',
+      'content-security-policy': 'sandbox',
+    });
+    response.flushHeaders();
+    const left = new AbortController();
+    response.once('close', () => left.abort());
+    if (response.destroyed) return;
+    try {
+      for await (const bytes of this.#encode(
+        subscription,
+        after,
+        follows && !extent.closing ? undefined : extent,
+        follows,
+        encoding,
+        left.signal,
+      )) {
+        if (bytes.length > 0 && !response.write(bytes)) await once(response, 'drain', { signal: left.signal });
+      }
+      response.end();
+    } catch (error) {
+      if (!left.signal.aborted) this.#abandon(response, encoding, error);
+    }
+  }
+
+  /** A log that has dropped all of a topic's records can't tell how many there were; the peers' reports can. */
+  async #extent({ id, results }: SubscriptionDetail): Promise<Extent> {
+    const extent = await this.log.extent({ topic: results, partition: 0 });
+    if (!extent.isForgotten) return extent;
+    const { progress, state } = await this.subscriptions.known.renew(id);
+    return {
+      start: progress.emitted,
+      end: progress.emitted,
+      closing: state === 'ended' || state === 'failed' ? encodeClosing(progress) : undefined,
+    };
+  }
+
+  /** With `upTo`, the results that it covers; without, all until they are closed. */
+  async *#encode(
+    { results }: SubscriptionDetail,
+    position: number,
+    upTo: Extent | undefined,
+    follows: boolean,
+    encoding: Encoding,
+    left: AbortSignal,
+  ): AsyncGenerator<Buffer> {
+    yield encoding.head;
+    let closing = upTo?.closing;
+    while (!left.aborted && (upTo ? position < upTo.end : !closing)) {
+      const reading = await this.#read(results, position, left);
+      if (reading.records.length === 0) yield encoding.keepAlive;
+      for (const record of reading.records) {
+        yield encoding.results(record, position);
+        this.metrics.countDelivered(record.first + record.count - position);
+        position = record.first + record.count;
+      }
+      closing ??= reading.closing;
+    }
+    const failure = closing && follows && !encoding.showsFailures ? decodeClosing(closing).failure : undefined;
+    if (failure !== undefined) throw new Refusal(422, `The subscription has failed: ${failure}`);
+    yield encoding.end(closing);
+  }
+
+  /** Waits out an outage of the log. */
+  async #read(topic: string, position: number, left: AbortSignal): Promise<Reading> {
+    const enough = new AbortController();
+    const stop = (): void => enough.abort();
+    const timer = setTimeout(stop, KEEP_ALIVE_MS);
+    left.addEventListener('abort', stop);
+    try {
+      return await this.log.read({ topic, partition: 0 }, position, enough.signal);
+    } catch (error) {
+      if (!(error instanceof LogUnavailable)) throw error instanceof Expired ? gone(error.start) : error;
+      return await sleep(OUTAGE_RETRY_MS, { records: [] }, { signal: left });
+    } finally {
+      clearTimeout(timer);
+      left.removeEventListener('abort', stop);
+    }
+  }
+
+  #abandon(response: ServerResponse, encoding: Encoding, error: unknown): void {
+    const problem = error instanceof OutputError ? { status: 422, detail: error.message } : problemOf(error);
+    if (!problem) this.settings.logger.error({ err: error }, 'sending results failed');
+    const detail = problem?.detail ?? 'The hub failed.';
+    const farewell = encoding.failure(problem ?? { status: 500, detail });
+    if (farewell) response.end(farewell);
+    else response.write(`\n# error: ${detail.replace(/\s/g, ' ')}\n`, () => response.destroy());
+  }
+}

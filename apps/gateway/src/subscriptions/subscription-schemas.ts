@@ -1,0 +1,50 @@
+import { z } from 'zod';
+import { SUBSCRIPTION_STATES } from '#control';
+import { OUTPUT_FORMATS } from '#formats';
+import { name } from '../streams/stream-schemas.js';
+
+export const subscriptionRequest = z.strictObject({
+  query: z.string().describe('WXQuery.'),
+  from: z.enum(['start', 'now']).default('now').describe('"start" replays what is stored, and then goes live.'),
+  peer: name.optional().describe("The subscriber's peer."),
+  requires: z.array(name).max(16).optional().describe('Labels that a peer must have to run the query.'),
+  fallback: z.string().optional().describe('A query on the same stream, which runs while no peer has those labels.'),
+  failureWebhook: z
+    .url({ protocol: /^https?$/ })
+    .max(2000)
+    .optional()
+    .describe('Gets a POST when the subscription stalls or fails.'),
+});
+
+export const subscriptionAnswer = subscriptionRequest.omit({ failureWebhook: true }).extend({
+  id: z.string(),
+  stream: z.string(),
+  state: z.enum(SUBSCRIPTION_STATES),
+  reason: z.string().optional().describe('Why it has stalled or failed, or is on its fallback.'),
+  peers: z.array(z.string()),
+  seen: z.int().describe('Items read.'),
+  emitted: z.int().describe('Results stored.'),
+  rejected: z.int().describe('Items that were left out, or of which a value was; the warnings say how.'),
+  lag: z.int().describe('Items accepted but not yet read.'),
+  warnings: z.array(z.string()),
+  plan: z.array(z.string()).describe('A line for each operator, source first.'),
+});
+
+export const explanationAnswer = z.object({
+  stream: z.string(),
+  plan: z.array(z.string()),
+  peers: z.array(z.string()),
+  sharedWith: z.int().describe('How many subscriptions it would share its pass over the stream with.'),
+});
+
+export const migrationRequest = z.strictObject({ peer: name, partition: z.int().min(0).optional() });
+
+export const position = z.coerce.number().int().min(0).max(Number.MAX_SAFE_INTEGER);
+
+export const resultsQuery = z.strictObject({
+  format: z.enum(OUTPUT_FORMATS).optional().describe('By default xml, and ndjson for server-sent events.'),
+  after: position.default(0).describe('How many results to leave out.'),
+  follow: z.stringbool().default(false).describe('Stay open until the stream ends.'),
+});
+
+export type SubscriptionAnswer = z.output<typeof subscriptionAnswer>;

@@ -1,0 +1,115 @@
+import { Controller, Delete, Get, Param, Post, Query, Req, Res } from '@nestjs/common';
+import { ApiHeader, ApiProduces, ApiTags } from '@nestjs/swagger';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { OptimizerClient, type Explanation, type Page } from '#control';
+import { FRAMES_MEDIA_TYPE } from '#records';
+import { Documented, pageOf } from '../http/documented.js';
+import { pageQuery, readJson, validate } from '../http/validate.js';
+import { documentEncoding, eventEncoding, FRAME_ENCODING } from './result-encodings.js';
+import { ResultsService } from './results.service.js';
+import {
+  explanationAnswer,
+  migrationRequest,
+  position,
+  resultsQuery,
+  subscriptionAnswer,
+  subscriptionRequest,
+  type SubscriptionAnswer,
+} from './subscription-schemas.js';
+import { SubscriptionsService } from './subscriptions.service.js';
+
+const eventHeaders = z.object({ 'last-event-id': position.optional() });
+
+@ApiTags('Subscriptions')
+@Controller('v1')
+export class SubscriptionsController {
+  constructor(
+    private readonly subscriptions: SubscriptionsService,
+    private readonly results: ResultsService,
+    private readonly optimizer: OptimizerClient,
+  ) {}
+
+  @Post('explain')
+  @Documented('See how a query would run, without subscribing', {
+    body: subscriptionRequest,
+    answer: explanationAnswer,
+  })
+  async explain(@Req() request: FastifyRequest): Promise<Explanation> {
+    return this.optimizer.ask('explain', await readJson(subscriptionRequest, request));
+  }
+
+  @Post('subscriptions')
+  @Documented('Subscribe; all items accepted after the answer are seen', {
+    status: 201,
+    body: subscriptionRequest,
+    answer: subscriptionAnswer,
+  })
+  async subscribe(
+    @Req() request: FastifyRequest,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<SubscriptionAnswer> {
+    const subscription = await this.subscriptions.subscribe(await readJson(subscriptionRequest, request));
+    reply.header('location', `/v1/subscriptions/${subscription.id}`);
+    return subscription;
+  }
+
+  @Get('subscriptions')
+  @Documented('List the subscriptions, oldest first', { query: pageQuery, answer: pageOf(subscriptionAnswer) })
+  list(@Query() query: unknown): Promise<Page<SubscriptionAnswer>> {
+    return this.subscriptions.list(validate(pageQuery, query));
+  }
+
+  @Get('subscriptions/:id')
+  @Documented("Get a subscription's state", { answer: subscriptionAnswer })
+  get(@Param('id') id: string): Promise<SubscriptionAnswer> {
+    return this.subscriptions.get(id);
+  }
+
+  @Delete('subscriptions/:id')
+  @Documented('Remove a subscription, with its results', { status: 204 })
+  unsubscribe(@Param('id') id: string): Promise<void> {
+    return this.subscriptions.unsubscribe(id);
+  }
+
+  @Post('subscriptions/:id/migrate')
+  @Documented('Move the pipelines that run a subscription, with their state, to a peer', {
+    body: migrationRequest,
+    answer: subscriptionAnswer,
+  })
+  async migrate(@Param('id') id: string, @Req() request: FastifyRequest): Promise<SubscriptionAnswer> {
+    await this.optimizer.ask('migrate', { id, ...(await readJson(migrationRequest, request)) });
+    return this.subscriptions.get(id);
+  }
+
+  @Get('subscriptions/:id/results')
+  @ApiProduces('application/xml', 'application/x-ndjson', 'text/csv', 'text/event-stream')
+  @Documented('Download or follow the results', { query: resultsQuery, answer: z.string() })
+  @ApiHeader({
+    name: 'Last-Event-ID',
+    required: false,
+    description: 'Where server-sent events resume; it overrides "after".',
+  })
+  async getResults(
+    @Param('id') id: string,
+    @Req() { query, headers }: FastifyRequest,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
+    const { format, after, follow } = validate(resultsQuery, query);
+    const subscription = await this.subscriptions.known.get(id);
+    const { queries } = subscription;
+    if (headers.accept?.includes('text/event-stream')) {
+      const lastEvent = validate(eventHeaders, headers)['last-event-id'];
+      return this.results.send(
+        subscription,
+        lastEvent ?? after,
+        true,
+        eventEncoding(format ?? 'ndjson', queries),
+        reply,
+      );
+    }
+    const encoding =
+      headers.accept === FRAMES_MEDIA_TYPE ? FRAME_ENCODING : documentEncoding(format ?? 'xml', queries, follow);
+    return this.results.send(subscription, after, follow, encoding, reply);
+  }
+}

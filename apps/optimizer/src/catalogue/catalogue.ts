@@ -1,0 +1,56 @@
+import { randomUUID } from 'node:crypto';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { Mutex } from 'async-mutex';
+import { Subject } from 'rxjs';
+import { DataSource, type EntityManager } from 'typeorm';
+import { loadSnapshot, type Snapshot } from './snapshot.js';
+
+/** The leading optimizer is the catalogue's only writer, so it makes one change at a time and keeps a snapshot. */
+@Injectable()
+export class Catalogue implements OnModuleInit {
+  /** Names this optimizer's time in the lead. */
+  readonly term = randomUUID();
+  readonly changes = new Subject<void>();
+  readonly #mutex = new Mutex();
+  #revision = 0;
+  #snapshot: Snapshot | undefined;
+
+  constructor(private readonly database: DataSource) {}
+
+  async onModuleInit(): Promise<void> {
+    await this.database.query('UPDATE leader SET term = $1', [this.term]);
+  }
+
+  get rows(): EntityManager {
+    return this.database.manager;
+  }
+
+  async snapshot(): Promise<Snapshot> {
+    return this.#snapshot ?? this.#mutex.runExclusive(() => this.#load());
+  }
+
+  /** Runs `work` while nothing else changes the catalogue. Only there may `change` be called. */
+  exclusively<Result>(work: (snapshot: Snapshot) => Promise<Result>): Promise<Result> {
+    return this.#mutex.runExclusive(async () => work(await this.#load()));
+  }
+
+  /** One transaction. Use only the manager that it gives: PGlite has no second connection. */
+  async change(write: (manager: EntityManager) => Promise<unknown>): Promise<void> {
+    try {
+      await this.database.transaction(async (manager) => {
+        // An optimizer that was paused may not know yet that another leads.
+        const leading = await manager.query<unknown[]>('SELECT FROM leader WHERE term = $1 FOR SHARE', [this.term]);
+        if (leading.length === 0) throw new Error('another optimizer has taken the lead');
+        await write(manager);
+      });
+    } finally {
+      // Also after a failure, which may have come after the commit.
+      this.#snapshot = undefined;
+      this.changes.next();
+    }
+  }
+
+  async #load(): Promise<Snapshot> {
+    return (this.#snapshot ??= await loadSnapshot(this.rows, `${this.term}/${++this.#revision}`));
+  }
+}

@@ -1,0 +1,59 @@
+import { closeSync, existsSync, fsyncSync, openSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { PGlite } from '@electric-sql/pglite';
+import type { DataSource } from 'typeorm';
+import { openDatabase } from './open-database.js';
+import { pgliteDriver } from './pglite-pool.js';
+
+/** PGlite starts Postgres with fsync off, and its fdatasync does nothing. */
+const DURABLE_START = [
+  ...PGlite.defaultStartParams.filter((parameter) => parameter !== '-F'),
+  '-c',
+  'wal_sync_method=fsync',
+  '-c',
+  'max_wal_size=64MB',
+];
+/** PGlite has neither an autovacuum nor a checkpointer. */
+const UPKEEP_MS = 10 * 60_000;
+
+/** The part of Emscripten's file system that passes files on to Node. */
+interface NodeFileSystem {
+  readonly stream_ops: { fsync?: (stream: { nfd?: number }) => number };
+}
+
+function flush(path: string): void {
+  const descriptor = openSync(path, 'r');
+  fsyncSync(descriptor);
+  closeSync(descriptor);
+}
+
+/** Under another name until it is whole, so that a crash can't leave half a database. */
+async function create(path: string): Promise<void> {
+  const draft = `${path}.new`;
+  rmSync(draft, { recursive: true, force: true });
+  await (await PGlite.create(draft)).close();
+  for (const name of ['.', ...readdirSync(draft, { recursive: true, encoding: 'utf8' })]) flush(join(draft, name));
+  renameSync(draft, path);
+  flush(dirname(path));
+}
+
+/** The embedded catalogue. The caller must hold the folder's lock: two processes in it would lose rows. */
+export async function openPglite(path: string, onError: (error: unknown) => void): Promise<DataSource> {
+  if (!existsSync(path)) await create(path);
+  const pglite = await PGlite.create(path, { startParams: DURABLE_START });
+  const { NODEFS } = pglite.Module as unknown as { NODEFS: NodeFileSystem };
+  NODEFS.stream_ops.fsync = ({ nfd }) => {
+    if (nfd !== undefined) fsyncSync(nfd);
+    return 0;
+  };
+  const database = await openDatabase({ driver: pgliteDriver(pglite) });
+  const upkeep = setInterval(() => {
+    if (database.isInitialized)
+      database
+        .query('VACUUM')
+        .then(() => database.query('CHECKPOINT'))
+        .catch(onError);
+    else clearInterval(upkeep);
+  }, UPKEEP_MS).unref();
+  return database;
+}

@@ -1,0 +1,62 @@
+import { EventEmitter } from 'node:events';
+import type { PGlite } from '@electric-sql/pglite';
+import { Mutex } from 'async-mutex';
+import { types } from 'pg';
+import { prepareValue } from 'pg/lib/utils';
+
+interface Result {
+  readonly rows: unknown[];
+  readonly rowCount?: number;
+  readonly command: string;
+}
+
+/** What TypeORM uses of a pg client. Values pass through pg's own codecs, so both databases give the same ones. */
+class Client extends EventEmitter {
+  readonly #parsers: Record<number, (text: string) => unknown>;
+  readonly #serializers: Record<number, (value: string) => string>;
+
+  constructor(private readonly database: PGlite) {
+    super();
+    this.#parsers = Object.fromEntries(
+      Object.keys(database.parsers).map((type) => [
+        type,
+        types.getTypeParser(Number(type)) as (text: string) => unknown,
+      ]),
+    );
+    this.#serializers = Object.fromEntries(Object.keys(database.serializers).map((type) => [type, String]));
+  }
+
+  query(
+    sql: string,
+    parametersOrCallback?: unknown[] | ((error: unknown, result?: Result) => void),
+  ): Promise<Result> | undefined {
+    if (typeof parametersOrCallback !== 'function') return this.#run(sql, parametersOrCallback ?? []);
+    this.#run(sql, []).then((result) => parametersOrCallback(null, result), parametersOrCallback);
+    return undefined;
+  }
+
+  async #run(sql: string, parameters: unknown[]): Promise<Result> {
+    const codecs = { parsers: this.#parsers, serializers: this.#serializers };
+    const { rows, affectedRows } = await this.database.query(
+      sql,
+      parameters.map((value) => prepareValue(value)),
+      codecs,
+    );
+    return { rows, rowCount: affectedRows, command: sql.trimStart().split(/\s/, 1)[0].toUpperCase() };
+  }
+}
+
+/** A stand-in for the pg module. PGlite has one connection, which a mutex lends out so that transactions don't mix. */
+export function pgliteDriver(database: PGlite): object {
+  const [client, mutex] = [new Client(database), new Mutex()];
+  class Pool extends EventEmitter {
+    connect(callback: (error: null, client: Client, release: () => void) => void): void {
+      void mutex.acquire().then((release) => callback(null, client, release));
+    }
+
+    end(callback: (error?: unknown) => void): void {
+      mutex.runExclusive(() => database.close()).then(() => callback(), callback);
+    }
+  }
+  return { Pool };
+}

@@ -1,0 +1,59 @@
+import { Injectable } from '@nestjs/common';
+import { In, type EntityManager } from 'typeorm';
+import { Log, type TopicSpec } from '#log';
+import { Catalogue } from './catalogue.js';
+import { RetiredTopicRow } from './entities.js';
+
+/** Long enough for a creation to finish or fail. */
+const UNCLAIMED_MS = 120_000;
+/** Long enough for the peers to stop writing. One that hasn't merely reloads its checkpoint. */
+const RETIRED_MS = 1000;
+
+/** Keeps the log's topics in step with the catalogue, so that a crash between the two leaves none behind. */
+@Injectable()
+export class TopicsService {
+  #nextDueMs = 0;
+
+  constructor(
+    private readonly catalogue: Catalogue,
+    private readonly log: Log,
+  ) {}
+
+  /** Creates topics, and then writes the rows that refer to them. */
+  async create(
+    topics: ReadonlyMap<string, TopicSpec>,
+    write: (manager: EntityManager) => Promise<unknown>,
+  ): Promise<void> {
+    const names = [...topics.keys()];
+    await this.retire(this.catalogue.rows, names, UNCLAIMED_MS);
+    await Promise.all([...topics].map(([name, spec]) => this.log.ensureTopic(name, spec)));
+    await this.catalogue.change(async (manager) => {
+      await manager.delete(RetiredTopicRow, { topic: In(names) });
+      await write(manager);
+    });
+  }
+
+  async retire(manager: EntityManager, topics: readonly string[], delayMs = RETIRED_MS): Promise<void> {
+    const due = new Date(Date.now() + delayMs);
+    await manager.upsert(
+      RetiredTopicRow,
+      topics.map((topic) => ({ topic, due })),
+      ['topic'],
+    );
+    this.#nextDueMs = Math.min(this.#nextDueMs, due.getTime());
+  }
+
+  async deleteRetired(): Promise<void> {
+    if (Date.now() < this.#nextDueMs) return;
+    const { rows } = this.catalogue;
+    const retired = await this.catalogue.exclusively(async () => {
+      const found = await rows.find(RetiredTopicRow);
+      this.#nextDueMs = found.reduce((soonest, { due }) => Math.min(soonest, due.getTime()), Infinity);
+      return found.filter(({ due }) => due.getTime() <= Date.now());
+    });
+    for (const { topic } of retired) {
+      await this.log.deleteTopic(topic);
+      await rows.delete(RetiredTopicRow, { topic });
+    }
+  }
+}

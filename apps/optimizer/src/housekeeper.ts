@@ -1,0 +1,57 @@
+import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import { asyncScheduler, catchError, EMPTY, exhaustMap, interval, Subscription, throttleTime } from 'rxjs';
+import { NUDGE_PATTERN } from '#control';
+import { Catalogue } from './catalogue/catalogue.js';
+import { TopicsService } from './catalogue/topics.service.js';
+import { PeerRegistry } from './network/peer-registry.js';
+import { PlacementService } from './network/placement.service.js';
+import { OptimizerSettings } from './optimizer-settings.js';
+import { StallWatcher } from './subscriptions/stall-watcher.js';
+
+const CHORE_MS = 500;
+const NUDGE_GAP_MS = 50;
+
+/** What the optimizer does unasked. Each chore has its own timer, so that a slow one holds up no other. */
+@Injectable()
+export class Housekeeper implements OnApplicationBootstrap, OnModuleDestroy {
+  readonly #running = new Subscription();
+
+  constructor(
+    private readonly catalogue: Catalogue,
+    private readonly peers: PeerRegistry,
+    private readonly placement: PlacementService,
+    private readonly topics: TopicsService,
+    private readonly stalls: StallWatcher,
+    private readonly settings: OptimizerSettings,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    this.#running.add(interval(CHORE_MS).subscribe(() => this.peers.check()));
+    this.#repeat('placing pipelines', () => this.placement.reconcile());
+    this.#repeat('deleting topics', () => this.topics.deleteRetired());
+    this.#repeat('watching for stalls', () => this.stalls.check());
+    const changes = this.catalogue.changes.pipe(
+      throttleTime(NUDGE_GAP_MS, asyncScheduler, { leading: true, trailing: true }),
+    );
+    this.#running.add(
+      changes.subscribe(() =>
+        this.settings.transport
+          .emit(NUDGE_PATTERN, {})
+          .pipe(catchError(() => EMPTY))
+          .subscribe(),
+      ),
+    );
+  }
+
+  onModuleDestroy(): void {
+    this.#running.unsubscribe();
+  }
+
+  #repeat(name: string, chore: () => Promise<void>): void {
+    const attempt = (): Promise<void> =>
+      chore().catch((error: Error) => {
+        if (!this.#running.closed) this.settings.logger.warn({ reason: error.message }, `${name} failed`);
+      });
+    this.#running.add(interval(CHORE_MS).pipe(exhaustMap(attempt)).subscribe());
+  }
+}

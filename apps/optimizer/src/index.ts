@@ -1,0 +1,60 @@
+import 'reflect-metadata';
+import { Module, type INestMicroservice } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import type { CustomTransportStrategy, MicroserviceOptions } from '@nestjs/microservices';
+import { DataSource } from 'typeorm';
+import { Log } from '#log';
+import { Catalogue } from './catalogue/catalogue.js';
+import { TopicsService } from './catalogue/topics.service.js';
+import { Housekeeper } from './housekeeper.js';
+import { NetworkService } from './network/network.service.js';
+import { PeerRegistry } from './network/peer-registry.js';
+import { PlacementService } from './network/placement.service.js';
+import { ReportBoard } from './network/report-board.js';
+import { OptimizerSettings } from './optimizer-settings.js';
+import { RequestsController } from './requests.controller.js';
+import { StreamsService } from './streams/streams.service.js';
+import { StallWatcher } from './subscriptions/stall-watcher.js';
+import { StatusService } from './subscriptions/status.service.js';
+import { SubscriptionsService } from './subscriptions/subscriptions.service.js';
+
+export { Leadership } from './catalogue/leadership.js';
+export { openPglite } from './catalogue/open-pglite.js';
+export type { OptimizerSettings };
+
+@Module({
+  controllers: [RequestsController],
+  providers: [
+    Catalogue,
+    TopicsService,
+    StreamsService,
+    SubscriptionsService,
+    StatusService,
+    StallWatcher,
+    NetworkService,
+    PeerRegistry,
+    ReportBoard,
+    PlacementService,
+    Housekeeper,
+  ],
+})
+class OptimizerModule {}
+
+export async function startOptimizer(
+  log: Log,
+  database: DataSource,
+  strategy: CustomTransportStrategy,
+  settings: OptimizerSettings,
+): Promise<INestMicroservice> {
+  const providers = [
+    { provide: Log, useValue: log },
+    { provide: DataSource, useValue: database },
+    { provide: OptimizerSettings, useValue: settings },
+  ];
+  const app = await NestFactory.createMicroservice<MicroserviceOptions>(
+    { module: OptimizerModule, providers },
+    { strategy, logger: false, abortOnError: false },
+  );
+  await app.listen();
+  return app;
+}

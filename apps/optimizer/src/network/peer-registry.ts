@@ -1,0 +1,113 @@
+import { Injectable } from '@nestjs/common';
+import { Refusal, type Heartbeat, type PeerInfo } from '#control';
+import { suggest } from '#plan';
+import { OVERLOAD, type PeerView } from '#planner';
+import { OptimizerSettings } from '../optimizer-settings.js';
+
+const FORGET_MS = 3600_000;
+/** A longer gap between two checks means that the optimizer itself was held up. */
+const CHECK_GAP_MS_MAX = 2000;
+
+interface Peer {
+  heartbeat: Heartbeat;
+  heardMs: number;
+  isDraining: boolean;
+  overloadedSinceMs: number;
+  /** Incarnations that a newer one has taken this id from. */
+  readonly replaced: readonly string[];
+}
+
+/** Who is up, by their heartbeats. */
+@Injectable()
+export class PeerRegistry {
+  readonly #peers = new Map<string, Peer>();
+  #checkedMs = performance.now();
+  /** Silence proves nothing before the optimizer has been able to hear for a while. */
+  #hearingSinceMs = performance.now();
+
+  constructor(private readonly settings: OptimizerSettings) {}
+
+  get isSettled(): boolean {
+    const now = performance.now();
+    return now - this.#hearingSinceMs > this.settings.peerTimeoutMs && now - this.#checkedMs < CHECK_GAP_MS_MAX;
+  }
+
+  /** Call more often than once a second. */
+  check(): void {
+    const now = performance.now();
+    if (now - this.#checkedMs >= CHECK_GAP_MS_MAX) this.#hearingSinceMs = now;
+    this.#checkedMs = now;
+    for (const [id, { heardMs }] of this.#peers) if (now - heardMs > FORGET_MS) this.#peers.delete(id);
+  }
+
+  /** Undefined if the sender has been replaced; else whether it is to drain. */
+  hear(heartbeat: Heartbeat): { isDraining: boolean } | undefined {
+    const now = performance.now();
+    const known = this.#peers.get(heartbeat.peer);
+    if (known?.replaced.includes(heartbeat.incarnation)) return undefined;
+    // When all were silent, the way to them was probably down, and the others are about to be heard too.
+    if (this.isSettled && this.alive().length === 0) this.#hearingSinceMs = now;
+    const same = known?.heartbeat.incarnation === heartbeat.incarnation ? known : undefined;
+    const replaced = same?.replaced ?? (known ? [known.heartbeat.incarnation, ...known.replaced].slice(0, 10) : []);
+    const isDraining = heartbeat.state !== 'up' || same?.isDraining === true;
+    const overloadedSinceMs = heartbeat.load >= OVERLOAD ? Math.min(now, same?.overloadedSinceMs ?? now) : Infinity;
+    this.#peers.set(heartbeat.peer, { heartbeat, heardMs: now, isDraining, overloadedSinceMs, replaced });
+    return { isDraining };
+  }
+
+  alive(): PeerView[] {
+    return [...this.#peers.values()]
+      .filter((peer) => this.#isAlive(peer))
+      .map(({ heartbeat: { peer, labels, load }, isDraining, overloadedSinceMs }) => {
+        return {
+          id: peer,
+          labels,
+          load,
+          isDraining,
+          isOverloaded: performance.now() - overloadedSinceMs > this.settings.overloadMs,
+        };
+      });
+  }
+
+  isLost(id: string): boolean {
+    const peer = this.#peers.get(id);
+    return peer?.heartbeat.state === 'left' || (this.isSettled && !(peer && this.#isAlive(peer)));
+  }
+
+  require(id: string): PeerView {
+    const alive = this.alive();
+    const peer = alive.find((candidate) => candidate.id === id);
+    if (!peer)
+      throw new Refusal(
+        400,
+        `No peer "${id}" is up.${suggest(
+          id,
+          alive.map((other) => other.id),
+        )}`,
+      );
+    return peer;
+  }
+
+  drain(id: string): void {
+    this.require(id);
+    (this.#peers.get(id) as Peer).isDraining = true;
+  }
+
+  /** After a move, loads have to be measured anew. */
+  resetOverloads(): void {
+    for (const peer of this.#peers.values()) peer.overloadedSinceMs = Infinity;
+  }
+
+  list(): PeerInfo[] {
+    const peers = [...this.#peers.values()].filter(({ heartbeat }) => heartbeat.state !== 'left');
+    const infoOf = (peer: Peer): PeerInfo => {
+      const { peer: id, labels, load } = peer.heartbeat;
+      return { id, labels, load, state: !this.#isAlive(peer) ? 'lost' : peer.isDraining ? 'draining' : 'up' };
+    };
+    return peers.map(infoOf).sort((a, b) => (a.id < b.id ? -1 : 1));
+  }
+
+  #isAlive({ heartbeat, heardMs }: Peer): boolean {
+    return heartbeat.state !== 'left' && performance.now() - heardMs <= this.settings.peerTimeoutMs;
+  }
+}

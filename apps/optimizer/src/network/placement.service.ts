@@ -1,0 +1,104 @@
+import { Injectable } from '@nestjs/common';
+import { Refusal } from '#control';
+import { meets, MOVE_REASONS, planMoves, type Move, type MoveReason, type PipelineView } from '#planner';
+import { Catalogue } from '../catalogue/catalogue.js';
+import { PipelineRow } from '../catalogue/entities.js';
+import { pipelinesOf, type Group, type Snapshot } from '../catalogue/snapshot.js';
+import { OptimizerSettings } from '../optimizer-settings.js';
+import { PeerRegistry } from './peer-registry.js';
+import { ReportBoard } from './report-board.js';
+
+/** Decides where pipelines run. Every move is a new generation, stored before any peer hears of it. */
+@Injectable()
+export class PlacementService {
+  readonly moveCounts = Object.fromEntries(MOVE_REASONS.map((reason) => [reason, 0])) as Record<MoveReason, number>;
+
+  constructor(
+    private readonly catalogue: Catalogue,
+    private readonly peers: PeerRegistry,
+    private readonly board: ReportBoard,
+    private readonly settings: OptimizerSettings,
+  ) {}
+
+  reconcile(): Promise<void> {
+    return this.catalogue.exclusively((snapshot) => this.#apply(this.#decide(snapshot), snapshot));
+  }
+
+  /** The peers that a group runs on, or would. */
+  preview(snapshot: Snapshot, group: Group): string[] {
+    const moves = this.#decide({ ...snapshot, groups: new Map(snapshot.groups).set(group.id, group) });
+    return [
+      ...new Set(group.pipelines.flatMap(({ id, peer }) => moves.find((move) => move.id === id)?.peer ?? peer ?? [])),
+    ];
+  }
+
+  /** Call it while holding the catalogue. */
+  migrate(snapshot: Snapshot, group: Group, target: string, partition: number | undefined): Promise<void> {
+    const peer = this.peers.require(target);
+    if (peer.isDraining) throw new Refusal(409, `The peer "${target}" is draining.`);
+    if (!meets(peer, group.requires))
+      throw new Refusal(409, `The peer "${target}" lacks some of the labels ${group.requires.join(', ')}.`);
+    const chosen = group.pipelines.filter((pipeline) => partition === undefined || pipeline.partition === partition);
+    if (chosen.length === 0) throw new Refusal(400, `The stream "${group.stream.name}" has no partition ${partition}.`);
+    return this.#apply(
+      chosen.map(({ id }) => ({ id, peer: target, preferredPeer: target, isFallback: false, reason: 'request' })),
+      snapshot,
+    );
+  }
+
+  #decide(snapshot: Snapshot): Move[] {
+    const alive = this.peers.alive();
+    // A peer that is neither heard nor yet given up keeps what it has.
+    const isDecidable = ({ peer }: PipelineRow): boolean =>
+      peer === null || alive.some(({ id }) => id === peer) || this.peers.isLost(peer);
+    const pipelines = pipelinesOf(snapshot).filter(([pipeline]) => isDecidable(pipeline));
+    const moves = planMoves(
+      pipelines.map(([pipeline, group]) => this.#viewOf(pipeline, group)),
+      alive,
+    );
+    const fenced = pipelines.filter(
+      ([pipeline]) => this.board.report(pipeline)?.state === 'fenced' && !moves.some(({ id }) => id === pipeline.id),
+    );
+    return [
+      ...moves,
+      ...fenced.map(([{ id, peer, preferredPeer, isFallback }]): Move => ({
+        id,
+        peer,
+        preferredPeer,
+        isFallback,
+        reason: 'fenced',
+      })),
+    ];
+  }
+
+  #viewOf(pipeline: PipelineRow, group: Group): PipelineView {
+    const isMerger = pipeline.partition === null;
+    return {
+      ...pipeline,
+      group: group.id,
+      isMerger,
+      requires: isMerger ? [] : group.requires,
+      load: this.board.report(pipeline)?.load ?? 0,
+    };
+  }
+
+  async #apply(moves: readonly Move[], snapshot: Snapshot): Promise<void> {
+    if (moves.length === 0) return;
+    const before = new Map(pipelinesOf(snapshot).map(([pipeline]) => [pipeline.id, pipeline]));
+    await this.catalogue.change(async (manager) => {
+      for (const { id, peer, preferredPeer, isFallback } of moves) {
+        // Counted up by the database, so that no two optimizers can give out the same generation.
+        await manager.update(
+          PipelineRow,
+          { id },
+          { peer, preferredPeer, isFallback, generation: () => 'generation + 1' },
+        );
+      }
+    });
+    for (const { id, peer, reason } of moves) {
+      this.moveCounts[reason]++;
+      this.settings.logger.info({ pipeline: id, from: before.get(id)?.peer, to: peer, reason }, 'placed a pipeline');
+    }
+    if (moves.some(({ reason }) => reason !== 'start')) this.peers.resetOverloads();
+  }
+}

@@ -1,0 +1,48 @@
+import { Injectable } from '@nestjs/common';
+import type { Heartbeat, PipelineReport } from '#control';
+import type { Progress } from '#records';
+import type { PipelineRow } from '../catalogue/entities.js';
+import { pipelinesOf, type Snapshot } from '../catalogue/snapshot.js';
+
+interface Entry {
+  readonly report: PipelineReport;
+  /** Outlasts a hand-over, until the next owner reports. */
+  readonly progress: Map<string, Progress>;
+}
+
+/** What the pipelines' owners last reported. Nothing here is stored: the peers say it all again to a new optimizer. */
+@Injectable()
+export class ReportBoard {
+  readonly #entries = new Map<string, Entry>();
+  #prunedFor: Snapshot | undefined;
+
+  post({ pipelines }: Heartbeat, snapshot: Snapshot): void {
+    const generations = new Map(pipelinesOf(snapshot).map(([{ id, generation }]) => [id, generation]));
+    for (const report of pipelines.filter(({ id, generation }) => generations.get(id) === generation)) {
+      const progress = this.#entries.get(report.id)?.progress ?? new Map<string, Progress>();
+      for (const [subscription, latest] of Object.entries(report.progress)) progress.set(subscription, latest);
+      this.#entries.set(report.id, { report, progress });
+    }
+    if (this.#prunedFor !== snapshot) this.#prune(snapshot);
+  }
+
+  /** Undefined until the owner of this generation has reported. */
+  report({ id, generation }: PipelineRow): PipelineReport | undefined {
+    const report = this.#entries.get(id)?.report;
+    return report?.generation === generation ? report : undefined;
+  }
+
+  progress(pipeline: string, subscription: string): Progress | undefined {
+    return this.#entries.get(pipeline)?.progress.get(subscription);
+  }
+
+  #prune(snapshot: Snapshot): void {
+    const groups = new Map(pipelinesOf(snapshot).map(([{ id }, group]) => [id, group]));
+    for (const [id, { progress }] of this.#entries) {
+      const members = new Set(groups.get(id)?.members.map((member) => member.id));
+      for (const subscription of progress.keys()) if (!members.has(subscription)) progress.delete(subscription);
+      if (!groups.has(id)) this.#entries.delete(id);
+    }
+    this.#prunedFor = snapshot;
+  }
+}

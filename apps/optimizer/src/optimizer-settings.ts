@@ -1,0 +1,16 @@
+import type { Logger } from 'pino';
+import type { Transport } from '#control';
+import type { Retention } from '#log';
+
+/** A class, so that it can be injected by its type. */
+export abstract class OptimizerSettings {
+  abstract readonly logger: Logger;
+  abstract readonly transport: Transport;
+  /** For results, and for streams that state none. */
+  abstract readonly retention: Retention;
+  /** How long a silent peer keeps its pipelines. */
+  abstract readonly peerTimeoutMs: number;
+  /** How long a peer must be near full load before it is relieved. */
+  abstract readonly overloadMs: number;
+  abstract readonly allowsPrivateTargets: boolean;
+}

@@ -1,0 +1,56 @@
+import { Controller } from '@nestjs/common';
+import { MessagePattern } from '@nestjs/microservices';
+import { Refusal, REQUEST_PATTERN, type OptimizerApi, type Reply, type Request } from '#control';
+import { LogUnavailable } from '#log';
+import { NetworkService } from './network/network.service.js';
+import { OptimizerSettings } from './optimizer-settings.js';
+import { StreamsService } from './streams/streams.service.js';
+import { SubscriptionsService } from './subscriptions/subscriptions.service.js';
+
+/** All requests share one pattern, since on Kafka each pattern takes two topics. */
+@Controller()
+export class RequestsController {
+  readonly #api: OptimizerApi;
+
+  constructor(
+    streams: StreamsService,
+    subscriptions: SubscriptionsService,
+    network: NetworkService,
+    private readonly settings: OptimizerSettings,
+  ) {
+    this.#api = {
+      putStream: ({ name, settings }) => streams.put(name, settings),
+      getStream: ({ name }) => streams.get(name),
+      listStreams: (page) => streams.list(page),
+      deleteStream: ({ name }) => streams.delete(name),
+      explain: (request) => subscriptions.explain(request),
+      subscribe: ({ id, request }) => subscriptions.subscribe(id, request),
+      getSubscription: ({ id }) => subscriptions.get(id),
+      listSubscriptions: (page) => subscriptions.list(page),
+      unsubscribe: ({ id }) => subscriptions.unsubscribe(id),
+      members: ({ ids }) => subscriptions.members(ids),
+      migrate: ({ id, peer, partition }) => network.migrate(id, peer, partition),
+      drain: ({ peer }) => network.drain(peer),
+      network: () => network.describe(),
+      heartbeat: (heartbeat) => network.heartbeat(heartbeat),
+    };
+  }
+
+  @MessagePattern(REQUEST_PATTERN)
+  async answer({ name, body }: Request): Promise<Reply> {
+    try {
+      if (!Object.hasOwn(this.#api, name))
+        throw new Refusal(501, `This optimizer is too old to know the request "${name}".`);
+      return { answer: await this.#api[name](body as never) };
+    } catch (error) {
+      if (error instanceof Refusal) return { problem: error.problem };
+      this.settings.logger.error({ err: error, request: name }, 'a request failed');
+      return {
+        problem: {
+          status: 503,
+          detail: `The ${error instanceof LogUnavailable ? 'log' : 'catalogue'} can't be reached. Try again shortly.`,
+        },
+      };
+    }
+  }
+}

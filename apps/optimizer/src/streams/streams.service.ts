@@ -1,0 +1,126 @@
+import { randomUUID } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import {
+  Refusal,
+  type Page,
+  type PageRequest,
+  type StreamInfo,
+  type StreamRequest,
+  type StreamSettings,
+} from '#control';
+import { schemaOfDtd } from '#formats';
+import { Log, STREAM_PREFIX, type TopicSpec } from '#log';
+import { suggest } from '#plan';
+import { compileItemPath } from '#query';
+import { Catalogue } from '../catalogue/catalogue.js';
+import { StreamRow } from '../catalogue/entities.js';
+import type { Snapshot } from '../catalogue/snapshot.js';
+import { TopicsService } from '../catalogue/topics.service.js';
+import { checking } from '../checking.js';
+import { PeerRegistry } from '../network/peer-registry.js';
+import { OptimizerSettings } from '../optimizer-settings.js';
+
+function infoOf({ name, topic, settings }: StreamRow): StreamInfo {
+  return { name, topic, ...settings };
+}
+
+function specOf({ partitions, retention }: StreamSettings): TopicSpec {
+  return { kind: 'records', partitions, retention };
+}
+
+export function noSuchStream(name: string, { streams }: Snapshot): string {
+  return `There is no stream "${name}".${suggest(name, streams.keys())}`;
+}
+
+function findStream(name: string, snapshot: Snapshot): StreamRow {
+  const stream = snapshot.streams.get(name);
+  if (!stream) throw new Refusal(404, noSuchStream(name, snapshot));
+  return stream;
+}
+
+function checkTexts({ key, timePath, schema }: StreamRequest): void {
+  if (key !== undefined) checking('key', () => compileItemPath(key));
+  if (timePath !== undefined) checking('timePath', () => compileItemPath(timePath));
+  if (schema !== undefined) checking('schema', () => schemaOfDtd(schema, 'schema'));
+}
+
+@Injectable()
+export class StreamsService {
+  constructor(
+    private readonly catalogue: Catalogue,
+    private readonly topics: TopicsService,
+    private readonly peers: PeerRegistry,
+    private readonly log: Log,
+    private readonly settings: OptimizerSettings,
+  ) {}
+
+  /** Settings that the request leaves out stay as they are. */
+  put(name: string, request: StreamRequest): Promise<StreamInfo & { isNew: boolean }> {
+    checkTexts(request);
+    return this.catalogue.exclusively(async (snapshot) => {
+      const known = snapshot.streams.get(name);
+      if (request.peer !== undefined && request.peer !== known?.settings.peer) this.peers.require(request.peer);
+      const before = known?.settings ?? {
+        peer: this.#emptiestPeer(snapshot),
+        partitions: 1,
+        retention: this.settings.retention,
+      };
+      const settings = { ...before, ...request, retention: { ...before.retention, ...request.retention } };
+      const stream = { name, topic: known?.topic ?? `${STREAM_PREFIX}${name}.${randomUUID().slice(0, 8)}`, settings };
+      if (known) await this.#update(known, stream);
+      else
+        await this.topics.create(new Map([[stream.topic, specOf(settings)]]), (manager) =>
+          manager.insert(StreamRow, stream),
+        );
+      return { ...infoOf(stream), isNew: !known };
+    });
+  }
+
+  async get(name: string): Promise<StreamInfo> {
+    return infoOf(findStream(name, await this.catalogue.snapshot()));
+  }
+
+  async list({ limit, after = '' }: PageRequest): Promise<Page<StreamInfo>> {
+    const { streams } = await this.catalogue.snapshot();
+    const rest = [...streams.values()].filter(({ name }) => name > after).sort((a, b) => (a.name < b.name ? -1 : 1));
+    return { items: rest.slice(0, limit).map(infoOf), next: rest.length > limit ? rest[limit - 1].name : undefined };
+  }
+
+  delete(name: string): Promise<void> {
+    return this.catalogue.exclusively(async (snapshot) => {
+      const { topic } = findStream(name, snapshot);
+      const readers = [...snapshot.groups.values()].flatMap((group) =>
+        group.stream.name === name ? group.members : [],
+      );
+      if (readers.length > 0)
+        throw new Refusal(
+          409,
+          `The stream "${name}" still has subscriptions, such as ${readers[0].id}. Remove them first.`,
+        );
+      await this.catalogue.change(async (manager) => {
+        await manager.delete(StreamRow, { name });
+        await this.topics.retire(manager, [topic]);
+      });
+    });
+  }
+
+  async #update(known: StreamRow, stream: StreamRow): Promise<void> {
+    const { name, topic, settings } = stream;
+    if (JSON.stringify(known.settings) === JSON.stringify(settings)) return;
+    if (settings.partitions !== known.settings.partitions || settings.key !== known.settings.key) {
+      throw new Refusal(409, `The stream "${name}" exists, and a stream's partitions and key can't change.`);
+    }
+    await this.log.ensureTopic(topic, specOf(settings));
+    await this.catalogue.change((manager) => manager.update(StreamRow, { name }, { settings }));
+  }
+
+  #emptiestPeer({ streams }: Snapshot): string | undefined {
+    const count = (peer: string): number =>
+      [...streams.values()].filter(({ settings }) => settings.peer === peer).length;
+    const ids = this.peers
+      .alive()
+      .filter(({ isDraining }) => !isDraining)
+      .map(({ id }) => id);
+    return ids.sort().sort((a, b) => count(a) - count(b))[0];
+  }
+}

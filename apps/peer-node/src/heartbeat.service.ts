@@ -1,0 +1,100 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout } from 'node:timers/promises';
+import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import { asyncScheduler, interval, merge, Subject, Subscription, throttleTime } from 'rxjs';
+import { OptimizerClient, type Heartbeat } from '#control';
+import { LoadMeter } from './load-meter.js';
+import { PeerSettings } from './peer-settings.js';
+import { PipelinesService } from './pipelines.service.js';
+
+const HEARTBEAT_MS = 1000;
+/** Well below the time after which a silent peer is lost, so that one lost message costs nothing. */
+const ANSWER_TIMEOUT_MS = 2000;
+const NEWS_GAP_MS = 200;
+const LEAVE_MS_MAX = 5000;
+
+/** Tells the optimizer what runs here, and follows its answer. */
+@Injectable()
+export class HeartbeatService implements OnApplicationBootstrap, OnModuleDestroy {
+  readonly replaced = new Subject<void>();
+  #isHeard = false;
+  readonly #incarnation = randomUUID();
+  readonly #load = new LoadMeter();
+  #timers = new Subscription();
+  #state: Heartbeat['state'] = 'up';
+  #term: string | undefined;
+  #revision: string | undefined;
+  #last: Promise<void> = Promise.resolve();
+  #next: Promise<void> | undefined;
+
+  constructor(
+    private readonly pipelines: PipelinesService,
+    private readonly optimizer: OptimizerClient,
+    private readonly settings: PeerSettings,
+  ) {}
+
+  onApplicationBootstrap(): Promise<void> {
+    const news = this.pipelines.news.pipe(throttleTime(NEWS_GAP_MS, asyncScheduler, { leading: true, trailing: true }));
+    this.#timers = merge(interval(HEARTBEAT_MS), news).subscribe(() => void this.beat());
+    return this.beat();
+  }
+
+  async onModuleDestroy(): Promise<void> {
+    this.#timers.unsubscribe();
+    await this.pipelines.close();
+  }
+
+  /** One at a time; all who ask meanwhile share the next. */
+  beat(): Promise<void> {
+    return (this.#next ??= this.#last.then(() => {
+      this.#next = undefined;
+      return (this.#last = this.#exchange());
+    }));
+  }
+
+  /** Has the pipelines moved to other peers, as far as there are any, and says goodbye. */
+  async leave(): Promise<void> {
+    this.#state = 'draining';
+    const deadline = Date.now() + LEAVE_MS_MAX;
+    await this.beat();
+    while (this.pipelines.runners.length > 0 && Date.now() < deadline) await setTimeout(50);
+    await this.pipelines.close();
+    this.#state = 'left';
+    await this.beat();
+  }
+
+  async #exchange(): Promise<void> {
+    if (this.#timers.closed) return;
+    const { id: peer, labels, logger } = this.settings;
+    const { runners } = this.pipelines;
+    this.#load.measure(runners);
+    const pipelines = runners.map((runner) => runner.takeReport(this.#load.of(runner)));
+    try {
+      const heartbeat = {
+        peer,
+        labels,
+        pipelines,
+        incarnation: this.#incarnation,
+        state: this.#state,
+        load: this.#load.peer,
+        revision: this.#revision,
+      };
+      const { term, revision, assignments, horizon, isDraining, isReplaced } = await this.optimizer.ask(
+        'heartbeat',
+        heartbeat,
+        ANSWER_TIMEOUT_MS,
+      );
+      if (isReplaced) return await this.onModuleDestroy().then(() => this.replaced.next());
+      if (!this.#isHeard) logger.info('reached the optimizer');
+      this.#isHeard = true;
+      if (isDraining && this.#state === 'up') this.#state = 'draining';
+      if (term !== this.#term) for (const runner of runners) runner.repeatProgress();
+      if (assignments) await this.pipelines.follow(assignments, horizon);
+      [this.#term, this.#revision] = [term, revision];
+    } catch (error) {
+      if (this.#isHeard) logger.warn({ reason: (error as Error).message }, 'lost the optimizer; pipelines go on');
+      this.#isHeard = false;
+      for (const runner of runners) runner.repeatProgress();
+    }
+  }
+}

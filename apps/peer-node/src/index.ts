@@ -1,0 +1,42 @@
+import 'reflect-metadata';
+import { Module } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import type { CustomTransportStrategy, MicroserviceOptions } from '@nestjs/microservices';
+import { firstValueFrom } from 'rxjs';
+import { OptimizerClient } from '#control';
+import { Log } from '#log';
+import { HeartbeatService } from './heartbeat.service.js';
+import { NudgesController } from './nudges.controller.js';
+import { PeerSettings } from './peer-settings.js';
+import { PipelinesService } from './pipelines.service.js';
+
+export interface PeerNode {
+  /** Resolves when a newer process has taken this peer's id. The pipelines have stopped by then. */
+  readonly replaced: Promise<void>;
+  /** Hands the pipelines over to other peers. */
+  leave(): Promise<void>;
+  close(): Promise<void>;
+}
+
+@Module({ controllers: [NudgesController], providers: [PipelinesService, HeartbeatService] })
+class PeerModule {}
+
+export async function startPeer(
+  log: Log,
+  optimizer: OptimizerClient,
+  strategy: CustomTransportStrategy,
+  settings: PeerSettings,
+): Promise<PeerNode> {
+  const providers = [
+    { provide: Log, useValue: log },
+    { provide: OptimizerClient, useValue: optimizer },
+    { provide: PeerSettings, useValue: settings },
+  ];
+  const app = await NestFactory.createMicroservice<MicroserviceOptions>(
+    { module: PeerModule, providers },
+    { strategy, logger: false, abortOnError: false },
+  );
+  await app.listen();
+  const heartbeat = app.get(HeartbeatService);
+  return { replaced: firstValueFrom(heartbeat.replaced), leave: () => heartbeat.leave(), close: () => app.close() };
+}

@@ -1,0 +1,8 @@
+import type { Logger } from 'pino';
+
+/** A class, so that it can be injected by its type. */
+export abstract class PeerSettings {
+  abstract readonly id: string;
+  abstract readonly labels: readonly string[];
+  abstract readonly logger: Logger;
+}

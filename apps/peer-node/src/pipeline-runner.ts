@@ -1,0 +1,115 @@
+import { setTimeout } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import type { PipelineReport } from '#control';
+import { Fenced, type Log } from '#log';
+import { openPipeline, type Assignment, type Membership, type Pipeline } from '#pipeline';
+import type { Progress } from '#records';
+
+const RETRY_MS = { first: 100, most: 2000 };
+/** How long a pipeline that has nothing to wait for rests, unless its membership changes. */
+const REST_MS = 1000;
+
+/** Runs one generation of one pipeline, and reopens it from its checkpoint after any failure but being fenced. */
+export class PipelineRunner {
+  readonly finished: Promise<void>;
+  #state: PipelineReport['state'] = 'opening';
+  #trouble: string | undefined;
+  #isStopped = false;
+  #wake = new AbortController();
+  #pipeline: Pipeline | undefined;
+  #retryMs = RETRY_MS.first;
+  readonly #progress = new Map<string, Progress>();
+  readonly #unreported = new Set<string>();
+
+  constructor(
+    private readonly log: Log,
+    readonly assignment: Assignment,
+    private membership: Membership,
+    private readonly logger: Logger,
+    private readonly onNews: () => void,
+  ) {
+    this.finished = this.#run();
+  }
+
+  get busyMs(): number {
+    return this.#pipeline?.busyMs ?? 0;
+  }
+
+  follow(membership: Membership): void {
+    this.membership = membership;
+    const ids = new Set(membership.members.map(({ id }) => id));
+    for (const id of this.#progress.keys()) if (!ids.has(id)) this.#progress.delete(id);
+    this.#wake.abort();
+  }
+
+  stop(): void {
+    this.#isStopped = true;
+    this.#wake.abort();
+  }
+
+  /** Makes the next report complete, for an optimizer that may have missed one. */
+  repeatProgress(): void {
+    for (const id of this.#progress.keys()) this.#unreported.add(id);
+  }
+
+  takeReport(load: number): PipelineReport {
+    const progress = Object.fromEntries([...this.#progress].filter(([id]) => this.#unreported.has(id)));
+    this.#unreported.clear();
+    const { id, generation } = this.assignment;
+    const { itemsRead = 0, position } = this.#pipeline ?? {};
+    return { id, generation, state: this.#state, trouble: this.#trouble, load, itemsRead, position, progress };
+  }
+
+  async #run(): Promise<void> {
+    while (!this.#isStopped && this.#state !== 'fenced') {
+      try {
+        await this.#runUntilStopped(await openPipeline(this.log, this.assignment));
+      } catch (error) {
+        if (!this.#isStopped) await this.#recover(error as Error);
+      }
+    }
+  }
+
+  async #runUntilStopped(pipeline: Pipeline): Promise<void> {
+    this.#pipeline = pipeline;
+    try {
+      while (!this.#isStopped) {
+        const { signal } = (this.#wake = new AbortController());
+        const hasWorked = await pipeline.step(this.membership, signal);
+        if (hasWorked || this.#state !== 'running') this.#noteSuccess(pipeline);
+        else await setTimeout(REST_MS, undefined, { signal }).catch(() => undefined);
+      }
+    } finally {
+      await pipeline.release();
+    }
+  }
+
+  #noteSuccess(pipeline: Pipeline): void {
+    [this.#state, this.#trouble, this.#retryMs] = ['running', undefined, RETRY_MS.first];
+    for (const [id, progress] of pipeline.takeProgress()) {
+      this.#progress.set(id, progress);
+      this.#unreported.add(id);
+    }
+    this.onNews();
+  }
+
+  async #recover(error: Error): Promise<void> {
+    const { id: pipeline, generation } = this.assignment;
+    // Claiming again after being fenced would fence the rightful owner.
+    if (error instanceof Fenced) {
+      [this.#state, this.#trouble] = ['fenced', undefined];
+      this.logger.info({ pipeline, generation }, 'the pipeline was fenced');
+      return this.onNews();
+    }
+    if (this.#trouble !== error.message)
+      this.logger.warn(
+        { pipeline, generation, reason: error.message },
+        'the pipeline failed, and reloads its checkpoint',
+      );
+    [this.#state, this.#trouble] = ['opening', error.message];
+    await setTimeout(this.#retryMs, undefined, { signal: (this.#wake = new AbortController()).signal }).catch(
+      () => undefined,
+    );
+    this.#retryMs = Math.min(2 * this.#retryMs, RETRY_MS.most);
+  }
+}

@@ -1,0 +1,70 @@
+import { Injectable } from '@nestjs/common';
+import { Subject } from 'rxjs';
+import { OptimizerClient, type Orders } from '#control';
+import { Log } from '#log';
+import type { Member } from '#pipeline';
+import { PeerSettings } from './peer-settings.js';
+import { PipelineRunner } from './pipeline-runner.js';
+
+const MEMBERS_PER_REQUEST = 200;
+
+/** Makes the running pipelines those that the optimizer assigns. They go on by themselves while it is away. */
+@Injectable()
+export class PipelinesService {
+  /** Fires when a pipeline has something to report. */
+  readonly news = new Subject<void>();
+  readonly #runners = new Map<string, PipelineRunner>();
+  readonly #stopping = new Set<Promise<void>>();
+  #members = new Map<string, Member | null>();
+  #isClosed = false;
+
+  constructor(
+    private readonly log: Log,
+    private readonly optimizer: OptimizerClient,
+    private readonly settings: PeerSettings,
+  ) {}
+
+  get runners(): PipelineRunner[] {
+    return [...this.#runners.values()];
+  }
+
+  async follow(assignments: NonNullable<Orders['assignments']>, horizon: number): Promise<void> {
+    await this.#fetchMembers([...new Set(assignments.flatMap(({ members }) => members))]);
+    if (this.#isClosed) return;
+    const generations = new Map(assignments.map(({ id, generation }) => [id, generation]));
+    for (const runner of this.runners)
+      if (generations.get(runner.assignment.id) !== runner.assignment.generation) this.#stop(runner);
+    for (const { members, ...assignment } of assignments) {
+      const membership = { members: members.flatMap((id) => this.#members.get(id) ?? []), horizon };
+      const running = this.#runners.get(assignment.id);
+      if (running) running.follow(membership);
+      else
+        this.#runners.set(
+          assignment.id,
+          new PipelineRunner(this.log, assignment, membership, this.settings.logger, () => this.news.next()),
+        );
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    for (const runner of this.runners) this.#stop(runner);
+    await Promise.all(this.#stopping);
+  }
+
+  #stop(runner: PipelineRunner): void {
+    runner.stop();
+    this.#runners.delete(runner.assignment.id);
+    this.#stopping.add(runner.finished);
+    void runner.finished.then(() => this.#stopping.delete(runner.finished));
+  }
+
+  async #fetchMembers(ids: readonly string[]): Promise<void> {
+    for (let missing = ids.filter((id) => !this.#members.has(id)); missing.length > 0;) {
+      const found = await this.optimizer.ask('members', { ids: missing.slice(0, MEMBERS_PER_REQUEST) });
+      found.forEach((member, index) => this.#members.set(missing[index], member));
+      missing = missing.slice(found.length);
+    }
+    this.#members = new Map(ids.map((id) => [id, this.#members.get(id) ?? null]));
+  }
+}

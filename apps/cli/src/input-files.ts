@@ -1,4 +1,13 @@
-import { createReadStream, existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import {
+  closeSync,
+  createReadStream,
+  existsSync,
+  openSync,
+  readSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import type { Field } from '#batch';
 import { CHUNK_BYTES, InputError, readInput, toReadOptions, type Part, type ReadOptions } from '#formats';
@@ -60,6 +69,22 @@ export function isPipe(file: InputFile): boolean {
   return file.size === Infinity;
 }
 
+/** Blocking reads are the quicker ones, and nothing else has to run meanwhile. */
+function* readChunks(path: string): Generator<Buffer> {
+  const descriptor = openSync(path, 'r');
+  try {
+    for (let size, chunk; (size = readSync(descriptor, (chunk = Buffer.allocUnsafe(CHUNK_BYTES)))) > 0;)
+      yield chunk.subarray(0, size);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+function open(file: InputFile): AsyncIterable<Buffer> | Iterable<Buffer> {
+  if (file.path === STANDARD_INPUT) return process.stdin;
+  return isPipe(file) ? createReadStream(file.path) : readChunks(file.path);
+}
+
 /** Reads files one after another, with a progress bar. */
 export async function* readFiles(
   files: readonly InputFile[],
@@ -70,19 +95,18 @@ export async function* readFiles(
     label,
     files.reduce((sum, file) => sum + file.size, 0),
   );
-  async function* chunksOf(path: string): AsyncGenerator<Buffer> {
-    const stream: AsyncIterable<Buffer> =
-      path === STANDARD_INPUT ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES });
-    for await (const chunk of stream) {
+  async function* chunksOf(file: InputFile): AsyncGenerator<Buffer> {
+    for await (const chunk of open(file)) {
       progress.bytes += chunk.length;
       yield chunk;
     }
   }
   try {
-    for (const { path, options } of files) {
+    for (const file of files) {
+      const { path, options } = file;
       for await (const part of readInput({
         source: path === STANDARD_INPUT ? 'standard input' : path,
-        chunks: chunksOf(path),
+        chunks: chunksOf(file),
         options,
         schema,
       })) {

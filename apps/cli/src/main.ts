@@ -1,4 +1,4 @@
-import { createProgram } from './program.js';
+import { createProgram } from './program/create-program.js';
 import { reportFailure } from './terminal/report.js';
 
 // A reader such as `head` may close the pipe when it has enough.

@@ -1,11 +1,11 @@
 import { closeSync, existsSync, mkdirSync, openSync, realpathSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Structure, type Field } from '#batch';
+import { Structure, type Batch, type Field } from '#batch';
 import { createWriter, schemaOfDtd, type OutputFormat, type Writer } from '#formats';
 import { describeProblem, QueryRunner, requireKnownPaths, unseenPathWarnings } from '#operators';
 import { QueryError, scanOf, suggest, withTiming, type Query } from '#plan';
 import { compileQuery } from '#query';
-import { EXIT, usageError } from '../exit.js';
+import { CommandError, EXIT, usageError } from '../exit.js';
 import { isPipe, readFiles, readText, resolveInput, type InputFile } from '../input-files.js';
 import { blaming, readQueries, type QueryText } from '../query-files.js';
 import { print } from '../terminal/print.js';
@@ -50,6 +50,14 @@ class Run {
     this.runner = new QueryRunner(job.query);
     this.writer = createWriter(format, job.query, { isLive: job.stream.files.some(isPipe) });
     this.#file = job.outputPath === undefined ? undefined : openSync(job.outputPath, 'w');
+  }
+
+  advance(step: (runner: QueryRunner) => Batch): Promise<void> {
+    try {
+      return this.output(this.writer.write(step(this.runner)));
+    } catch (error) {
+      throw new CommandError(`${this.job.source.origin}: ${(error as Error).message}`);
+    }
   }
 
   async output(bytes: Buffer): Promise<void> {
@@ -128,10 +136,10 @@ async function runStream({ name, files, schema }: Stream, jobs: readonly Job[], 
       // One file's header says nothing about the others.
       runs ??= await startRuns(jobs, format, schema ?? (files.length === 1 ? part.schema : undefined));
       structure.observe(part.batch);
-      for (const run of runs) await run.output(run.writer.write(run.runner.push(part.batch)));
+      for (const run of runs) await run.advance((runner) => runner.push(part.batch));
     }
     runs ??= await startRuns(jobs, format, schema);
-    for (const run of runs) await run.output(run.writer.write(run.runner.end()));
+    for (const run of runs) await run.advance((runner) => runner.end());
   } finally {
     for (const run of runs ?? []) await run.close();
   }

@@ -1,0 +1,96 @@
+import { setTimeout } from 'node:timers/promises';
+import type { Problem } from '#control';
+import { CommandError, EXIT, usageError } from '../exit.js';
+import { warn } from '../terminal/report.js';
+
+const OUTAGE_MS_MAX = 120_000;
+const RETRY_MS = { first: 100, most: 2000 };
+
+export interface ClientOptions {
+  readonly url: string;
+  readonly token?: string;
+}
+
+/** The hub said no. */
+export class HubError extends CommandError {
+  constructor(readonly problem: Problem) {
+    super(problem.detail, problem.status === 400 ? EXIT.usage : EXIT.failed);
+  }
+}
+
+/** Worth another try: the hub was out of reach, or busy. */
+export class Outage extends CommandError {}
+
+export interface Call {
+  readonly json?: object;
+  readonly body?: Buffer;
+  readonly headers?: Record<string, string>;
+}
+
+export function route(strings: TemplateStringsArray, ...parts: (string | number)[]): string {
+  if (parts.some((part) => /^\.{0,2}$/.test(String(part))))
+    throw usageError('A name or id must have more to it than dots.');
+  return String.raw({ raw: strings }, ...parts.map(encodeURIComponent));
+}
+
+export class HubClient {
+  readonly #url: string;
+  readonly #authorization: Record<string, string>;
+
+  constructor({ url, token }: ClientOptions) {
+    if (!/^https?:\/\//.test(url) || !URL.canParse(url))
+      throw usageError(`"${url}" is no hub's address. Write it as in http://127.0.0.1:7700.`);
+    this.#url = url.replace(/\/+$/, '');
+    this.#authorization = token ? { authorization: `Bearer ${token}` } : {};
+  }
+
+  async send(method: string, path: string, { json, body, headers }: Call = {}): Promise<Response> {
+    const request = {
+      method,
+      headers: { ...this.#authorization, ...(json && { 'content-type': 'application/json' }), ...headers },
+      body: json ? JSON.stringify(json) : body,
+    };
+    const response = await this.reaching(fetch(this.#url + path, request));
+    if (response.ok) return response;
+    const isProblem = response.headers.get('content-type')?.startsWith('application/problem+json');
+    const problem = isProblem
+      ? ((await this.reaching(response.json())) as Problem)
+      : {
+          status: response.status,
+          detail: `${this.#url} answered ${response.status}, and not as a StarGlobe hub does.`,
+        };
+    throw [429, 502, 503, 504].includes(response.status) ? new Outage(problem.detail) : new HubError(problem);
+  }
+
+  async ask<Answer>(method: string, path: string, call?: Call): Promise<Answer> {
+    return (await this.reaching((await this.send(method, path, call)).json())) as Answer;
+  }
+
+  /** Turns a failure of the connection into an Outage. */
+  async reaching<Result>(transfer: Promise<Result>): Promise<Result> {
+    try {
+      return await transfer;
+    } catch (error) {
+      const { cause, message } = error as Error & { cause?: NodeJS.ErrnoException };
+      throw new Outage(
+        `Can't reach a hub at ${this.#url} (${cause?.code ?? cause?.message ?? message}). Is "starglobe serve" running?`,
+      );
+    }
+  }
+}
+
+/** Tries again through an outage. `attempt` must be safe to repeat, and calls `onHeard` whenever it gets somewhere. */
+export async function persisting<Result>(attempt: (onHeard: () => void) => Promise<Result>): Promise<Result> {
+  let outage: { sinceMs: number; retryMs: number } | undefined;
+  for (;;) {
+    try {
+      return await attempt(() => (outage = undefined));
+    } catch (error) {
+      if (!(error instanceof Outage) || (outage && Date.now() - outage.sinceMs > OUTAGE_MS_MAX)) throw error;
+      if (!outage) warn(`${error.message} Trying for up to ${OUTAGE_MS_MAX / 1000} s.`);
+      outage ??= { sinceMs: Date.now(), retryMs: RETRY_MS.first };
+      await setTimeout(outage.retryMs);
+      outage.retryMs = Math.min(2 * outage.retryMs, RETRY_MS.most);
+    }
+  }
+}

@@ -1,0 +1,30 @@
+import { setTimeout } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import { KafkaLog, LogMisconfigured, type KafkaSettings } from '#log';
+import { CommandError } from '../exit.js';
+import type { Lifecycle } from '../roles/lifecycle.js';
+import { CONTROL_TOPICS, KafkaClient } from './kafka-transport.js';
+
+/** Long enough for a broker that starts together with the role. */
+const START_MS_MAX = 60_000;
+
+/** What every role needs of Kafka. Once this has returned, the role outlasts any outage. */
+export async function joinCluster(
+  settings: KafkaSettings,
+  logger: Logger,
+  lifecycle: Lifecycle,
+): Promise<{ log: KafkaLog; transport: KafkaClient }> {
+  const log = lifecycle.own(new KafkaLog(settings));
+  for (const deadline = Date.now() + START_MS_MAX; ; await setTimeout(200)) {
+    try {
+      await log.prepare(CONTROL_TOPICS);
+      return { log, transport: lifecycle.own(new KafkaClient(settings, logger)) };
+    } catch (error) {
+      const { message } = error as Error;
+      if (error instanceof LogMisconfigured) throw new CommandError(`Kafka refuses the settings: ${message}`);
+      if (Date.now() > deadline)
+        throw new CommandError(`${message}. Check STARGLOBE_KAFKA, and the settings for TLS and SASL.`);
+      logger.warn({ reason: message }, 'waiting for Kafka');
+    }
+  }
+}

@@ -1,0 +1,164 @@
+import { randomUUID } from 'node:crypto';
+import {
+  ClientKafka,
+  Server,
+  ServerKafka,
+  type CustomTransportStrategy,
+  type KafkaOptions,
+  type MessageHandler,
+} from '@nestjs/microservices';
+import type { Logger } from 'pino';
+import { tap, throwError, type Observable } from 'rxjs';
+import { NUDGE_PATTERN, REQUEST_PATTERN, type Transport } from '#control';
+import { kafkaClientConfig, type KafkaSettings } from '#log';
+import { Supervised, type Health } from './supervised.js';
+
+export const CONTROL_TOPICS = [REQUEST_PATTERN, `${REQUEST_PATTERN}.reply`, NUDGE_PATTERN];
+
+type Consumer = ClientKafka['consumer'];
+
+function topicOf({ cluster }: KafkaSettings, pattern: string): string {
+  return `${cluster}.${pattern}`;
+}
+
+/** Each session has a group of its own: it sees every message from its start on, and never waits for a dead member. */
+function optionsOf(settings: KafkaSettings): NonNullable<KafkaOptions['options']> {
+  const retry = { retries: 1, initialRetryTime: 100, restartOnFailure: () => Promise.resolve(false) };
+  return {
+    postfixId: '',
+    client: { ...kafkaClientConfig(settings), retry, logCreator: () => () => {} } as NonNullable<
+      KafkaOptions['options']
+    >['client'],
+    consumer: {
+      groupId: `${settings.cluster}.control.${randomUUID()}`,
+      allowAutoTopicCreation: false,
+      maxWaitTimeInMs: 3000,
+      heartbeatInterval: 6000,
+      retry,
+    },
+    producer: { allowAutoTopicCreation: false, createPartitioner: () => () => 0 },
+    run: { autoCommit: false },
+    send: { acks: 1 },
+  };
+}
+
+function watch(consumer: Consumer, health: Health): void {
+  // Only when it fetches has it settled where the topic ends, and so which messages it will see.
+  consumer.on(consumer.events.FETCH_START, () => setTimeout(() => health.beat(), 100));
+  consumer.on(consumer.events.CRASH, ({ payload }) => health.fail(payload.error.message));
+}
+
+class ServerSession extends ServerKafka {
+  constructor(
+    settings: KafkaSettings,
+    handlers: ReadonlyMap<string, MessageHandler>,
+    private readonly health: Health,
+  ) {
+    super(optionsOf(settings));
+    for (const [pattern, handler] of handlers)
+      this.addHandler(topicOf(settings, pattern), handler, handler.isEventHandler);
+  }
+
+  override bindEvents(consumer: Consumer): Promise<void> {
+    watch(consumer, this.health);
+    return super.bindEvents(consumer);
+  }
+
+  /** Doesn't wait for the answer, so that a slow request holds up no heartbeat. */
+  override handleMessage(payload: Parameters<ServerKafka['handleMessage']>[0]): Promise<void> {
+    super.handleMessage(payload).catch((error: Error) => this.health.fail(error.message));
+    return Promise.resolve();
+  }
+
+  override sendMessage(...reply: Parameters<ServerKafka['sendMessage']>): ReturnType<ServerKafka['sendMessage']> {
+    const sending = super.sendMessage(...reply);
+    sending.catch((error: Error) => this.health.fail(error.message));
+    return sending;
+  }
+}
+
+/** Nest's Kafka server, under the cluster's prefix, replaced whenever it fails. */
+export class KafkaServer extends Server implements CustomTransportStrategy {
+  #sessions: Supervised<{ start(): Promise<void>; close(): Promise<void> }> | undefined;
+
+  constructor(
+    private readonly settings: KafkaSettings,
+    private readonly log: Logger,
+  ) {
+    super();
+  }
+
+  listen(done: () => void): void {
+    this.#sessions = new Supervised((health) => {
+      const server = new ServerSession(this.settings, this.getHandlers(), health);
+      return {
+        start: () => server.listen((error) => error && health.fail((error as Error).message)),
+        close: () => server.close(),
+      };
+    }, this.log);
+    done();
+  }
+
+  close(): void {
+    this.#sessions?.close();
+  }
+
+  on(): void {}
+
+  unwrap<Inner>(): Inner {
+    return this.#sessions as Inner;
+  }
+}
+
+class ClientSession extends ClientKafka {
+  constructor(
+    settings: KafkaSettings,
+    readonly health: Health,
+  ) {
+    super(optionsOf(settings));
+    this.subscribeToResponseOf(topicOf(settings, REQUEST_PATTERN));
+  }
+
+  async start(): Promise<void> {
+    await this.connect();
+  }
+
+  override bindTopics(): Promise<void> {
+    watch(this.consumer, this.health);
+    return super.bindTopics();
+  }
+}
+
+/** Nest's Kafka client, under the cluster's prefix, replaced whenever it fails. */
+export class KafkaClient implements Transport {
+  readonly #sessions: Supervised<ClientSession>;
+
+  constructor(
+    private readonly settings: KafkaSettings,
+    logger: Logger,
+  ) {
+    this.#sessions = new Supervised((health) => new ClientSession(settings, health), logger);
+  }
+
+  get ready(): Promise<void> {
+    return this.#sessions.ready;
+  }
+
+  send(pattern: string, message: object): Observable<unknown> {
+    return this.#using((session) => session.send(topicOf(this.settings, pattern), message));
+  }
+
+  emit(pattern: string, message: object): Observable<unknown> {
+    return this.#using((session) => session.emit(topicOf(this.settings, pattern), message));
+  }
+
+  close(): void {
+    this.#sessions.close();
+  }
+
+  #using(use: (session: ClientSession) => Observable<unknown>): Observable<unknown> {
+    const session = this.#sessions.current;
+    if (!session) return throwError(() => new Error("Kafka can't be reached"));
+    return use(session).pipe(tap({ error: (error: Error) => session.health.fail(String(error.message)) }));
+  }
+}

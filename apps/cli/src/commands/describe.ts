@@ -1,0 +1,53 @@
+import { existsSync } from 'node:fs';
+import type { Batch } from '#batch';
+import { describeItems, type Description } from '#formats';
+import { HubClient, Outage, route, type ClientOptions } from '../client/hub-client.js';
+import { CommandError } from '../exit.js';
+import { readFiles, resolveInput } from '../input-files.js';
+import { print } from '../terminal/print.js';
+import { printable, warn } from '../terminal/report.js';
+
+async function* batchesOf(argument: string): AsyncGenerator<Batch> {
+  for await (const { batch, notes } of readFiles(resolveInput(argument), argument)) {
+    notes.forEach(warn);
+    yield batch;
+  }
+}
+
+async function describeStream(name: string, options: ClientOptions): Promise<Description> {
+  try {
+    return await new HubClient(options).ask('GET', route`/v1/streams/${name}/description`);
+  } catch (error) {
+    throw error instanceof Outage ? new CommandError(`There is no file "${name}". ${error.message}`) : error;
+  }
+}
+
+function tabulate(rows: readonly string[][]): string {
+  const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => row[column].length)));
+  return rows
+    .map(
+      (row) =>
+        `${row
+          .map((cell, column) => cell.padEnd(widths[column]))
+          .join('  ')
+          .trimEnd()}\n`,
+    )
+    .join('');
+}
+
+function render({ items, itemPaths, paths }: Description): string {
+  const rows = paths.map(({ path, type = 'empty', unit = '', repeated, present, samples }) => {
+    const share = present === items ? 'all' : String(present);
+    return [path, repeated ? `${type}[]` : type, unit, share, samples.join(', ')].map((cell) =>
+      printable(cell.replace(/\s+/g, ' ')),
+    );
+  });
+  const heading = `Looked at ${items} item${items === 1 ? '' : 's'}${itemPaths.length > 0 ? ` (${printable(itemPaths.join(', '))})` : ''}.\n`;
+  return rows.length === 0 ? heading : heading + tabulate([['PATH', 'TYPE', 'UNIT', 'PRESENT', 'SAMPLES'], ...rows]);
+}
+
+/** A file if there is one of that name, or if no stream could have it. */
+export async function describe(target: string, options: ClientOptions): Promise<void> {
+  const isFile = existsSync(target) || /^-$|[/\\[]/.test(target);
+  await print(render(await (isFile ? describeItems(batchesOf(target)) : describeStream(target, options))));
+}

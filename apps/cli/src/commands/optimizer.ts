@@ -1,0 +1,64 @@
+import { setTimeout } from 'node:timers/promises';
+import { Leadership, startOptimizer } from '../../../optimizer/src/index.js';
+import { readDatabaseUrl, readKafkaSettings } from '../cluster/cluster-settings.js';
+import { serveHealth } from '../cluster/health-server.js';
+import { joinCluster } from '../cluster/join-cluster.js';
+import { KafkaServer } from '../cluster/kafka-transport.js';
+import { CommandError } from '../exit.js';
+import { Lifecycle, runUntilStopped } from '../roles/lifecycle.js';
+import { createLogger } from '../roles/logger.js';
+import { optimizerSettings, type OptimizerOptions } from '../roles/role-settings.js';
+
+const RETRY_MS = 1000;
+/** Postgres's classes of errors for a wrong login, a missing database, and missing rights or features. */
+const MISCONFIGURED = /^(?:28|3D|42)/;
+
+/** Stands by until it has the lock, leads until it loses it, and stands by again. */
+export function optimizer(options: Partial<OptimizerOptions> & { readonly healthPort?: number }): Promise<void> {
+  return runUntilStopped(async (lifecycle) => {
+    const [kafka, url, logger] = [
+      readKafkaSettings(process.env),
+      readDatabaseUrl(process.env),
+      createLogger('optimizer', 'info'),
+    ];
+    const { log, transport } = await joinCluster(kafka, logger, lifecycle);
+    const term = new Lifecycle();
+    let trouble: string | undefined = 'starting';
+    let [hasConnected, isStopped] = [false, false];
+    lifecycle.onStop(() => ((isStopped = true), term.stop()));
+    await serveHealth(
+      options.healthPort,
+      () => (trouble === undefined ? log.ping() : Promise.reject(new Error(trouble))),
+      lifecycle,
+    );
+
+    const announce = (role: string): void => {
+      [trouble, hasConnected] = [undefined, true];
+      logger.info(role);
+    };
+    const lead = async (): Promise<Error> => {
+      const leadership = term.own(new Leadership(url, kafka.cluster));
+      const database = await leadership.acquire(() => announce('standing by'));
+      term.onStop(() => database.destroy());
+      term.own(
+        await startOptimizer(
+          log,
+          database,
+          new KafkaServer(kafka, logger),
+          optimizerSettings(options, transport, logger),
+        ),
+      );
+      announce('leading');
+      return leadership.lost;
+    };
+    while (!isStopped) {
+      const { message, code = '' }: Error & { code?: string } = await lead().catch((error: Error) => error);
+      if (message.includes('needs a newer StarGlobe') || (!hasConnected && MISCONFIGURED.test(code)))
+        throw new CommandError(`The catalogue can't be used: ${message}.`);
+      if (trouble !== message && !isStopped) logger.warn({ reason: message || code }, 'no connection to Postgres');
+      trouble = message;
+      await term.stop();
+      await setTimeout(RETRY_MS);
+    }
+  });
+}

@@ -1,0 +1,67 @@
+import type { Field } from '#batch';
+import { schemaOfDtd, type Part } from '#formats';
+import { HubClient, HubError, route, type ClientOptions } from '../client/hub-client.js';
+import { endStream, sendItems } from '../client/send-items.js';
+import { usageError } from '../exit.js';
+import { isPipe, readFiles, readText, resolveInput, type InputFile } from '../input-files.js';
+import { say, warn } from '../terminal/report.js';
+
+export interface PublishOptions extends ClientOptions {
+  readonly rate?: number;
+  readonly end?: boolean;
+  readonly schema?: string;
+  readonly partitions?: number;
+  readonly key?: string;
+  readonly timePath?: string;
+  readonly lateness?: number;
+}
+
+/** The DTD that the stream has already, if there is such a stream. Fails at once if there is no hub. */
+async function storedSchema(hub: HubClient, name: string): Promise<string | undefined> {
+  try {
+    return (await hub.ask<{ schema?: string }>('GET', route`/v1/streams/${name}`)).schema;
+  } catch (error) {
+    if (error instanceof HubError && error.problem.status === 404) return undefined;
+    throw error;
+  }
+}
+
+/** Reads the files through, so that a fault in one is found before anything is published. */
+async function check(files: readonly InputFile[], schema: Field[] | undefined): Promise<void> {
+  for await (const part of readFiles(files, 'checking', schema)) part.notes.forEach(warn);
+}
+
+async function* withNotes(parts: AsyncIterable<Part>, said: boolean): AsyncGenerator<Part> {
+  for await (const part of parts) {
+    if (!said) part.notes.forEach(warn);
+    yield part;
+  }
+}
+
+export async function publish(name: string, paths: readonly string[], options: PublishOptions): Promise<void> {
+  const { rate, end, partitions, key, timePath, lateness } = options;
+  if (paths.length === 0 && !end) throw usageError('Give the files to publish, or --end.');
+  const hub = new HubClient(options);
+  const files = paths.flatMap(resolveInput);
+  const stored = await storedSchema(hub, name);
+  const dtd = options.schema === undefined ? stored : readText(options.schema);
+  const schema = dtd === undefined ? undefined : schemaOfDtd(dtd, options.schema ?? "the stream's schema");
+  const canCheck = !files.some(isPipe);
+  if (canCheck) await check(files, schema);
+
+  let accepted = 0;
+  if (files.length > 0)
+    await hub.ask('PUT', route`/v1/streams/${name}`, { json: { schema: dtd, partitions, key, timePath, lateness } });
+  try {
+    await sendItems(
+      hub,
+      name,
+      withNotes(readFiles(files, name, schema), canCheck),
+      rate,
+      (count) => (accepted += count),
+    );
+  } finally {
+    if (files.length > 0) say(`Published ${accepted} item${accepted === 1 ? '' : 's'} to "${name}".`);
+  }
+  if (end) await endStream(hub, name);
+}

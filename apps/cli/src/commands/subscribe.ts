@@ -1,0 +1,89 @@
+import { createWriter, type OutputFormat } from '#formats';
+import { eitherOf } from '#plan';
+import { compileQuery } from '#query';
+import { HubClient, route, type ClientOptions } from '../client/hub-client.js';
+import { followResults, postQuery, type Subscription } from '../client/subscriptions.js';
+import { CommandError, EXIT, usageError } from '../exit.js';
+import { readOneQuery } from '../query-files.js';
+import { print } from '../terminal/print.js';
+import { say, warn } from '../terminal/report.js';
+
+const STATUS_MS = 3000;
+
+export interface SubscribeOptions extends ClientOptions {
+  readonly expression?: readonly string[];
+  readonly from: 'start' | 'now';
+  readonly format: OutputFormat;
+  readonly id?: string;
+  readonly after: number;
+}
+
+async function open(
+  hub: HubClient,
+  path: string | undefined,
+  { id, expression = [], from }: SubscribeOptions,
+): Promise<Subscription> {
+  if (id !== undefined) {
+    if (expression.length > 0 || path !== undefined)
+      throw usageError('--id resumes a subscription, which has its query already. Leave one of the two out.');
+    return hub.ask('GET', route`/v1/subscriptions/${id}`);
+  }
+  const subscription = await postQuery<Subscription>(hub, '/v1/subscriptions', readOneQuery(path, expression), {
+    from,
+  });
+  say(`Subscribed as ${subscription.id}`);
+  return subscription;
+}
+
+/** Says each warning once, although its counts keep growing. */
+function watchWarnings(hub: HubClient, id: string): () => void {
+  const said = new Set<string>();
+  const check = async (): Promise<void> => {
+    const { warnings, state, reason } = await hub.ask<Subscription>('GET', route`/v1/subscriptions/${id}`);
+    for (const warning of [
+      ...warnings,
+      ...(state === 'stalled' || state === 'fallback' ? [`${state}: ${reason}`] : []),
+    ]) {
+      const kind = warning.replace(/ \(\d+ item.*|^\d+/s, '');
+      if (!said.has(kind)) warn(warning);
+      said.add(kind);
+    }
+  };
+  const timer = setInterval(() => void check().catch(() => undefined), STATUS_MS);
+  return () => clearInterval(timer);
+}
+
+export async function subscribe(path: string | undefined, options: SubscribeOptions): Promise<void> {
+  const hub = new HubClient(options);
+  const { id, query, fallback } = await open(hub, path, options);
+  const writer = createWriter(
+    options.format,
+    eitherOf([query, ...(fallback === undefined ? [] : [fallback])].map(compileQuery)),
+    { isLive: true },
+  );
+  let position = options.after;
+  const interrupt = (): void => {
+    say(
+      `The subscription goes on. To resume: starglobe subscribe --id ${id} --after ${position}\nTo remove it: starglobe unsubscribe ${id}`,
+    );
+    process.stdout.write(writer.end(), () => process.exit(0));
+  };
+  process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
+
+  const stopWatching = watchWarnings(hub, id);
+  await print(writer.head);
+  const last = await followResults(hub, id, position, (results) => {
+    const bytes = writer.write(results);
+    position += results.length;
+    return print(bytes);
+  }).finally(stopWatching);
+  await print(writer.end());
+  last.warnings.forEach(warn);
+  if (last.failure !== undefined) throw new CommandError(`The subscription has failed: ${last.failure}`);
+  if (last.rejected > 0) process.exitCode = EXIT.rejected;
+}
+
+export async function unsubscribe(ids: readonly string[], options: ClientOptions): Promise<void> {
+  const hub = new HubClient(options);
+  for (const id of ids) await hub.send('DELETE', route`/v1/subscriptions/${id}`);
+}

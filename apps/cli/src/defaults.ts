@@ -1,0 +1,10 @@
+export const DEFAULT_HOST = '127.0.0.1';
+export const DEFAULT_PORT = 7700;
+
+export const OPTIMIZER_DEFAULTS = {
+  retentionSeconds: 7 * 24 * 3600,
+  retentionBytes: 10_000_000_000,
+  peerTimeout: 5,
+  overloadSeconds: 30,
+  allowPrivateTargets: false,
+};

@@ -1,0 +1,61 @@
+import { Option, type Command } from 'commander';
+import type { ClientOptions } from '../client/hub-client.js';
+import type { PeerOptions } from '../commands/peer.js';
+import { OPTIMIZER_DEFAULTS } from '../defaults.js';
+import type { GatewayOptions, OptimizerOptions } from '../roles/role-settings.js';
+import { positive, repeatable, whole } from './option-values.js';
+import { addCommand, clientOptions, gatewayOptions, optimizerOptions } from './shared-options.js';
+
+const KAFKA = 'STARGLOBE_KAFKA=kafka:9092';
+
+function healthPortOption(): Option {
+  return new Option('--health-port <n>', 'answer health checks on this port of loopback').argParser(whole(1, 65_535));
+}
+
+/** The roles of a cluster, which docs/operating.md explains. */
+export function addClusterCommands(program: Command): void {
+  addCommand(
+    program,
+    'gateway',
+    "Run a cluster's REST API",
+    [`${KAFKA} starglobe gateway --port 7700`],
+    gatewayOptions(),
+  ).action(async (options: GatewayOptions) => (await import('../commands/gateway.js')).gateway(options));
+
+  addCommand(
+    program,
+    'optimizer',
+    "Run a cluster's optimizer, or a standby for it",
+    [`${KAFKA} STARGLOBE_DATABASE_URL=postgres://db/starglobe starglobe optimizer`],
+    [
+      ...optimizerOptions(),
+      new Option('--peer-timeout <seconds>', "after how long a silent peer's pipelines move")
+        .argParser(whole(3))
+        .default(OPTIMIZER_DEFAULTS.peerTimeout),
+      new Option('--overload-seconds <seconds>', 'after how long a peer near full load is relieved')
+        .argParser(positive)
+        .default(OPTIMIZER_DEFAULTS.overloadSeconds),
+      healthPortOption(),
+    ],
+  ).action(async (options: OptimizerOptions) => (await import('../commands/optimizer.js')).optimizer(options));
+
+  const peer = addCommand(
+    program,
+    'peer',
+    "Run one of a cluster's peer-nodes",
+    [`${KAFKA} starglobe peer --id north --label big-memory`],
+    [
+      new Option('--id <id>', "the peer's name"),
+      new Option('--label <label>', 'something that subscriptions can require of it').argParser(repeatable(String)),
+      healthPortOption(),
+    ],
+  ).action(async (options: PeerOptions) => (await import('../commands/peer.js')).peer(options));
+
+  addCommand(
+    peer,
+    'drain <id>',
+    "Move a peer's pipelines to the others, with their state",
+    ['starglobe peer drain north'],
+    clientOptions(),
+  ).action(async (id: string, options: ClientOptions) => (await import('../commands/drain.js')).drain(id, options));
+}

@@ -1,0 +1,18 @@
+import { Command } from 'commander';
+import { packageVersion } from '../package-files.js';
+import { addClusterCommands } from './cluster-commands.js';
+import { addHubCommands } from './hub-commands.js';
+import { addQueryCommands } from './query-commands.js';
+
+/** Each command loads its code when it is run, so that `run` starts without the hub's. */
+export function createProgram(): Command {
+  const program = new Command('starglobe')
+    .description('A stream hub for astronomers.')
+    .version(packageVersion())
+    .exitOverride();
+  program.addHelpText('after', '\nExample:\n  starglobe demo');
+  addQueryCommands(program);
+  addHubCommands(program);
+  addClusterCommands(program);
+  return program;
+}

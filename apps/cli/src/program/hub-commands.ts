@@ -1,0 +1,33 @@
+import { Option, type Command } from 'commander';
+import type { DemoOptions } from '../commands/demo.js';
+import type { HubOptions } from '../embedded/embedded-hub.js';
+import { whole } from './option-values.js';
+import { addCommand, gatewayOptions, optimizerOptions, portOption, rateOption } from './shared-options.js';
+
+/** The commands that start a hub in one process. */
+export function addHubCommands(program: Command): void {
+  addCommand(
+    program,
+    'demo',
+    'Start a hub that plays the Vela scenario on made-up photons',
+    ['starglobe demo --count 10000 --rate 1000'],
+    [
+      portOption(),
+      new Option('--count <n>', 'how many photons').argParser(whole(1)).default(3000),
+      rateOption().default(300),
+    ],
+  ).action(async (options: DemoOptions) => (await import('../commands/demo.js')).demo(options));
+
+  addCommand(
+    program,
+    'serve',
+    'Run a whole hub in this process, with no set-up',
+    ['starglobe serve --data /var/lib/starglobe'],
+    [
+      ...gatewayOptions(),
+      new Option('--data <dir>', 'where the log and the catalogue are kept').default('starglobe-data'),
+      new Option('--peers <n>', 'how many peer-nodes to run').argParser(whole(1, 256)).default(1),
+      ...optimizerOptions(),
+    ],
+  ).action(async (options: HubOptions) => (await import('../commands/serve.js')).serve(options));
+}

@@ -1,0 +1,104 @@
+import { Option, type Command } from 'commander';
+import type { ClientOptions } from '../client/hub-client.js';
+import type { ExplainOptions } from '../commands/explain.js';
+import type { PublishOptions } from '../commands/publish.js';
+import type { RunOptions } from '../commands/run.js';
+import type { SubscribeOptions } from '../commands/subscribe.js';
+import { named, notNegative, repeatable, whole } from './option-values.js';
+import { addCommand, clientOptions, expressionOption, formatOption, rateOption } from './shared-options.js';
+
+/** The commands of researchers and publishers. */
+export function addQueryCommands(program: Command): void {
+  addCommand(
+    program,
+    'run [query...]',
+    'Run queries (.xq files, or folders of them) over files, with no server',
+    [
+      'starglobe run examples/vela/vela.xq --stream photons=examples/photons.xml --format csv',
+      `starglobe run -e 'count(stream("s"))' --stream 's=events.fits[GTI]'`,
+    ],
+    [
+      expressionOption(),
+      new Option('--stream <name=path>', "a stream's file or folder, or - for standard input")
+        .argParser(repeatable(named(String)))
+        .default([], 'none'),
+      new Option('--schema <name=file>', "a stream's DTD").argParser(repeatable(named(String))),
+      new Option('--lateness <name=n>', "how far behind the latest time a stream's items may be").argParser(
+        repeatable(named(notNegative)),
+      ),
+      formatOption(),
+      new Option('--out <dir>', "write each query's results to a file in this folder"),
+    ],
+  ).action(async (paths: string[], options: RunOptions) => (await import('../commands/run.js')).run(paths, options));
+
+  addCommand(
+    program,
+    'publish <name> [path...]',
+    'Send files of any size to a stream, creating it if need be',
+    ['starglobe publish photons examples/photons.xml --rate 100 --end'],
+    [
+      rateOption(),
+      new Option('--end', 'end the stream afterwards'),
+      new Option('--schema <file>', "the stream's DTD"),
+      new Option('--partitions <n>', "a new stream's partitions").argParser(whole(1)),
+      new Option('--key <path>', "the path whose value decides an item's partition"),
+      new Option('--time-path <path>', 'the path that --lateness applies to'),
+      new Option('--lateness <n>', 'how far behind the latest time items may be').argParser(notNegative),
+      ...clientOptions(),
+    ],
+  ).action(async (name: string, paths: string[], options: PublishOptions) =>
+    (await import('../commands/publish.js')).publish(name, paths, options),
+  );
+
+  addCommand(
+    program,
+    'subscribe [query]',
+    'Register a query, and print its results until the stream ends',
+    [
+      'starglobe subscribe examples/vela/vela.xq --from start --format ndjson',
+      'starglobe subscribe --id ID --after 1200',
+    ],
+    [
+      expressionOption(),
+      new Option('--from <where>', 'replay what is stored first, or take only new items')
+        .choices(['start', 'now'])
+        .default('now'),
+      formatOption(),
+      new Option('--id <id>', 'resume a subscription'),
+      new Option('--after <n>', 'leave out the first n results').argParser(whole(0)).default(0),
+      ...clientOptions(),
+    ],
+  ).action(async (path: string | undefined, options: SubscribeOptions) =>
+    (await import('../commands/subscribe.js')).subscribe(path, options),
+  );
+
+  addCommand(
+    program,
+    'unsubscribe <id...>',
+    'Remove subscriptions, with their results',
+    ['starglobe unsubscribe ID'],
+    clientOptions(),
+  ).action(async (ids: string[], options: ClientOptions) =>
+    (await import('../commands/subscribe.js')).unsubscribe(ids, options),
+  );
+
+  addCommand(
+    program,
+    'explain [query]',
+    "Show a query's plan, where it would run and what it would share",
+    ['starglobe explain examples/vela/vela.xq'],
+    [expressionOption(), ...clientOptions()],
+  ).action(async (path: string | undefined, options: ExplainOptions) =>
+    (await import('../commands/explain.js')).explain(path, options),
+  );
+
+  addCommand(
+    program,
+    'describe <path-or-name>',
+    'Show the paths, types, units and sample values of a file or a stream',
+    ['starglobe describe examples/photons.xml'],
+    clientOptions(),
+  ).action(async (target: string, options: ClientOptions) =>
+    (await import('../commands/describe.js')).describe(target, options),
+  );
+}

@@ -1,0 +1,72 @@
+import { Option, type Command } from 'commander';
+import { OUTPUT_FORMATS } from '#formats';
+import { DEFAULT_HOST, DEFAULT_PORT, OPTIMIZER_DEFAULTS } from '../defaults.js';
+import { positive, repeatable, whole } from './option-values.js';
+
+export function addCommand(
+  parent: Command,
+  signature: string,
+  summary: string,
+  examples: readonly string[],
+  options: readonly Option[],
+): Command {
+  const command = parent.command(signature).description(summary);
+  for (const option of options) command.addOption(option);
+  return command.addHelpText(
+    'after',
+    `\nExample${examples.length > 1 ? 's' : ''}:\n${examples.map((example) => `  ${example}`).join('\n')}`,
+  );
+}
+
+export function expressionOption(): Option {
+  return new Option('-e, --expression <text>', "a query's text, instead of a file").argParser(repeatable(String));
+}
+
+export function formatOption(): Option {
+  return new Option('--format <format>', "the results' format").choices(OUTPUT_FORMATS).default('xml');
+}
+
+export function portOption(): Option {
+  return new Option('--port <n>', 'the port to listen on; 0 picks a free one')
+    .argParser(whole(0, 65_535))
+    .default(DEFAULT_PORT);
+}
+
+export function clientOptions(): Option[] {
+  return [
+    new Option('--url <url>', "the hub's address")
+      .env('STARGLOBE_URL')
+      .default(`http://${DEFAULT_HOST}:${DEFAULT_PORT}`),
+    new Option('--token <token>', "the hub's token").env('STARGLOBE_TOKEN'),
+  ];
+}
+
+export function gatewayOptions(): Option[] {
+  return [
+    portOption(),
+    new Option('--host <host>', 'the address to listen on; any but loopback needs a token').default(DEFAULT_HOST),
+    new Option('--token <token>', 'the token that clients must give').env('STARGLOBE_TOKEN'),
+  ];
+}
+
+export function optimizerOptions(): Option[] {
+  const { retentionSeconds, retentionBytes } = OPTIMIZER_DEFAULTS;
+  return [
+    new Option(
+      '--retention-seconds <n>',
+      'how long results are kept, and the items of a stream that states no retention',
+    )
+      .env('STARGLOBE_RETENTION_SECONDS')
+      .argParser(whole(1, 2 ** 40))
+      .default(retentionSeconds),
+    new Option('--retention-bytes <n>', 'how much of them is kept, for each subscription or partition')
+      .env('STARGLOBE_RETENTION_BYTES')
+      .argParser(whole(1))
+      .default(retentionBytes),
+    new Option('--allow-private-targets', 'let webhooks go to loopback and private addresses'),
+  ];
+}
+
+export function rateOption(): Option {
+  return new Option('--rate <n>', 'items a second').argParser(positive);
+}

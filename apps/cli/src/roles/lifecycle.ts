@@ -1,0 +1,43 @@
+const STOP_MS_MAX = 15_000;
+
+/** What a long-running command has started, to be stopped in reverse order. */
+export class Lifecycle {
+  readonly #stops: (() => unknown)[] = [];
+
+  onStop(stop: () => unknown): void {
+    this.#stops.push(stop);
+  }
+
+  own<Part extends { close(): unknown }>(part: Part): Part {
+    this.onStop(() => part.close());
+    return part;
+  }
+
+  /** Goes on past a part that fails to stop: nothing depends on a tidy end, since a crash must be survived anyway. */
+  async stop(): Promise<void> {
+    for (let stop; (stop = this.#stops.pop());)
+      await Promise.resolve()
+        .then(stop)
+        .catch(() => undefined);
+  }
+}
+
+/**
+ * Runs `work` until it returns or the process is told to end, stops what it started, and exits.
+ * A second signal exits at once.
+ */
+export async function runUntilStopped(work: (lifecycle: Lifecycle) => Promise<unknown>): Promise<never> {
+  const lifecycle = new Lifecycle();
+  const signalled = new Promise((resolve) => ['SIGINT', 'SIGTERM'].forEach((signal) => process.once(signal, resolve)));
+  try {
+    await Promise.race([work(lifecycle), signalled]);
+  } finally {
+    setTimeout(() => process.exit(1), STOP_MS_MAX).unref();
+    await lifecycle.stop();
+  }
+  return process.exit(0);
+}
+
+export function forever(): Promise<never> {
+  return new Promise(() => {});
+}

@@ -1,0 +1,18 @@
+import { destination, levels, pino, stdTimeFunctions, type Level, type Logger } from 'pino';
+import { usageError } from '../exit.js';
+
+/** JSON lines on standard error. */
+export function createLogger(role: string, defaultLevel: Level): Logger {
+  const level = process.env.STARGLOBE_LOG_LEVEL || defaultLevel;
+  if (!Object.hasOwn(levels.values, level))
+    throw usageError(`STARGLOBE_LOG_LEVEL must be one of: ${Object.keys(levels.values).join(', ')}.`);
+  return pino(
+    {
+      level,
+      base: { role },
+      timestamp: stdTimeFunctions.isoTime,
+      formatters: { level: (label) => ({ level: label }) },
+    },
+    destination({ dest: 2, sync: true }),
+  );
+}

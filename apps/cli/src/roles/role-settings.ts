@@ -1,0 +1,61 @@
+import { promises as dns } from 'node:dns';
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import type { Logger } from 'pino';
+import type { Transport } from '#control';
+import type { GatewaySettings } from '../../../gateway/src/index.js';
+import type { OptimizerSettings } from '../../../optimizer/src/index.js';
+import { OPTIMIZER_DEFAULTS } from '../defaults.js';
+import { CommandError, usageError } from '../exit.js';
+import { packageVersion } from '../package-files.js';
+
+export interface GatewayOptions {
+  readonly host: string;
+  readonly port: number;
+  readonly token?: string;
+}
+
+export type OptimizerOptions = typeof OPTIMIZER_DEFAULTS;
+
+export function explainListenFailure(error: NodeJS.ErrnoException & { address?: string; port?: number }): never {
+  if (error.syscall !== 'listen') throw error;
+  const place = `${error.address}:${error.port}`;
+  throw new CommandError(
+    error.code === 'EADDRINUSE'
+      ? `The port ${place} is in use. Choose another with --port.`
+      : `Can't listen on ${place} (${error.code}).`,
+  );
+}
+
+/** Tries the port too, so that one in use is refused before the slow parts start. */
+export async function gatewaySettings({ host, port, token }: GatewayOptions, logger: Logger): Promise<GatewaySettings> {
+  const addresses = await dns.lookup(host, { all: true }).catch(() => []);
+  if (addresses.length === 0) throw usageError(`The host "${host}" is unknown.`);
+  if (!token && !addresses.every(({ address }) => address === '::1' || address.startsWith('127.'))) {
+    throw usageError(`A hub on ${host} can be reached from other machines, so it needs a token. Set STARGLOBE_TOKEN.`);
+  }
+  const probe = createServer().listen(port, host);
+  await once(probe, 'listening').catch(explainListenFailure);
+  await once(probe.close(), 'close');
+  return { host, port, token: token || undefined, logger, version: packageVersion() };
+}
+
+export function optimizerSettings(
+  options: Partial<OptimizerOptions>,
+  transport: Transport,
+  logger: Logger,
+): OptimizerSettings {
+  const { retentionSeconds, retentionBytes, peerTimeout, overloadSeconds, allowPrivateTargets } = {
+    ...OPTIMIZER_DEFAULTS,
+    ...options,
+  };
+  const retention = { seconds: retentionSeconds, bytes: retentionBytes };
+  return {
+    logger,
+    transport,
+    retention,
+    peerTimeoutMs: peerTimeout * 1000,
+    overloadMs: overloadSeconds * 1000,
+    allowsPrivateTargets: allowPrivateTargets,
+  };
+}

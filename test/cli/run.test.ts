@@ -1,0 +1,157 @@
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { Command, eventually, scratchFolder, starglobe } from '../support/command.js';
+
+const folder = scratchFolder();
+const PHOTONS = ['--stream', 'photons=examples/photons.xml'];
+
+function file(name: string, content: string | Buffer) {
+  mkdirSync(join(folder, name, '..'), { recursive: true });
+  writeFileSync(join(folder, name), content);
+  return join(folder, name);
+}
+
+test('the Vela query picks the photons that a plain search of the text picks', async () => {
+  const photons = [
+    ...readFileSync('examples/photons.xml', 'utf8').matchAll(
+      /<ra>(.*?)<.*<dec>(.*?)<.*<phc>(.*?)<.*<en>(.*?)<.*<det-time>(.*?)</g,
+    ),
+  ];
+  const rows = photons
+    .filter(([, ra, dec]) => +ra >= 120 && +ra <= 138 && +dec >= -49 && +dec <= -40)
+    .map((photon) => `${photon.slice(1).join(',')}\n`);
+  expect(rows.length).toBeGreaterThan(100);
+  expect(await starglobe(['run', 'examples/vela/vela.xq', ...PHOTONS, '--format', 'csv'])).toEqual({
+    status: 0,
+    stderr: '',
+    stdout: `ra,dec,phc,en,det-time\n${rows.join('')}`,
+  });
+});
+
+test('several queries share one pass over standard input, and write a file each', async () => {
+  const out = join(folder, 'out');
+  const shared = await starglobe(
+    ['run', 'examples/vela', '-e', 'count(stream("photons"))', '--stream', 'photons=-', '--out', out],
+    readFileSync('examples/photons.xml', 'utf8'),
+  );
+  expect(shared).toEqual({ status: 0, stdout: '', stderr: '' });
+  expect(readFileSync(join(out, 'query.xml'), 'utf8')).toContain('<value>300</value>');
+  expect(readFileSync(join(out, 'rxj.xml'), 'utf8')).toBe(
+    (await starglobe(['run', 'examples/vela/rxj.xq', ...PHOTONS])).stdout,
+  );
+});
+
+test("a folder's files are one stream, in name order and in any format", async () => {
+  file('night/2.csv.gz', gzipSync('n\n2\n'));
+  file('night/1.json', '[{"n": 1}]');
+  file('night/3.xml', '<rows><row><n>3</n></row></rows>');
+  file('night/.hidden', 'junk');
+  expect(
+    (
+      await starglobe([
+        'run',
+        '-e',
+        'for $r in stream("s") return $r/n',
+        '--stream',
+        `s=${folder}/night`,
+        '--format',
+        'csv',
+      ])
+    ).stdout,
+  ).toBe('n\n1\n2\n3\n');
+});
+
+test('results of a pipe come before it ends', async () => {
+  const command = new Command(['run', '-e', 'stream("s")', '--stream', 's=-', '--format', 'csv']);
+  command.child.stdin.write('{"n": 1}\n');
+  await eventually(() => expect(command.stdout).toBe('n\n1\n'));
+  command.child.stdin.end();
+  expect((await command.ended).status).toBe(0);
+});
+
+test.each<[string, () => string[], number, RegExp]>([
+  [
+    'a query that does not parse',
+    () => ['-e', 'for $p in stream("photons")\nretrun $p', ...PHOTONS],
+    2,
+    /query, line 2, column 1: .*\n {2}retrun \$p\n {2}\^\n$/,
+  ],
+  ['an unknown stream', () => ['-e', 'stream("photon")', ...PHOTONS], 2, /Did you mean "photons"\?/],
+  [
+    'a path that the DTD rules out',
+    () => ['-e', 'stream("photons")/photon/enn', ...PHOTONS, '--schema', 'photons=examples/photons.dtd'],
+    2,
+    /has no "enn".*"en"/,
+  ],
+  [
+    'a path that no item had',
+    () => ['-e', 'stream("photons")/photon/enn', ...PHOTONS],
+    0,
+    /^warning: .*no item had "enn".*"en"/,
+  ],
+  [
+    'text where a number is needed',
+    () => ['-e', 'stream("s")[n > 0]', '--stream', `s=${file('a.csv', 'n\n1\nmany\n')}`],
+    3,
+    /"many" at .*a.csv, line 3/,
+  ],
+  [
+    'a cut-off file',
+    () => ['-e', 'stream("s")', '--stream', `s=${file('b.xml', '<a>\n<b/>\n<b>')}`],
+    1,
+    /b.xml, line 3.*cut off/,
+  ],
+  [
+    'a missing file',
+    () => ['-e', 'stream("s")', '--stream', 's=absent.xml'],
+    1,
+    /^error: absent.xml: no such file or directory.\n$/,
+  ],
+  [
+    'a misspelt read option',
+    () => ['-e', 'stream("s")', '--stream', 's=-[delimeter=tab]'],
+    2,
+    /Did you mean "delimiter"/,
+  ],
+  ['several queries without --out', () => ['examples/vela', ...PHOTONS], 2, /--out DIR/],
+  [
+    'results that would overwrite the input',
+    () => ['-e', 'stream("s")', '--stream', `s=${file('query.xml', '<a/>')}`, '--out', folder],
+    2,
+    /overwrite the input/,
+  ],
+  [
+    'a query past its limits',
+    () => [
+      '-e',
+      `for $p in stream("photons") return count(${[...'abcdefgh'].map((name) => `for $${name} in (1,2,3,4,5,6,7,8,9)`).join(' ')} return 1)`,
+      ...PHOTONS,
+    ],
+    1,
+    /^error: query: the query takes more than .*\n$/,
+  ],
+  ['an unknown format', () => ['-e', 'stream("photons")', ...PHOTONS, '--format', 'yaml'], 2, /xml, ndjson, csv/],
+])('%s', async (_, args, status, message) => {
+  expect(await starglobe(['run', ...args()])).toMatchObject({ status, stderr: expect.stringMatching(message) });
+});
+
+test('describe shows paths, types and samples', async () => {
+  expect((await starglobe(['describe', file('c.csv', 'id,mag\n007,1.5\nx,\n')])).stdout).toBe(
+    'Looked at 2 items.\nPATH  TYPE    UNIT  PRESENT  SAMPLES\nid    text          all      007, x\nmag   number        1        1.5\n',
+  );
+});
+
+test('every command has help with an example', async () => {
+  const commands = [...(await starglobe(['--help'])).stdout.matchAll(/^ {2}([a-z]+) /gm)]
+    .map(([, name]) => name)
+    .filter((name) => name !== 'help' && name !== 'starglobe');
+  expect(commands).toEqual(
+    expect.arrayContaining(['run', 'serve', 'publish', 'subscribe', 'describe', 'explain', 'demo']),
+  );
+  for (const name of commands)
+    expect(await starglobe([name, '--help'])).toMatchObject({
+      status: 0,
+      stdout: expect.stringMatching(new RegExp(`Examples?:\\n.*starglobe ${name}`)),
+    });
+});

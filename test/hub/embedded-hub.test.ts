@@ -1,0 +1,155 @@
+import { request } from 'node:http';
+import { networkAnswer } from '../../apps/gateway/src/network/network-schemas.js';
+import { streamAnswer } from '../../apps/gateway/src/streams/stream-schemas.js';
+import { subscriptionAnswer } from '../../apps/gateway/src/subscriptions/subscription-schemas.js';
+import { isPrivate } from '../../apps/optimizer/src/subscriptions/webhook.js';
+import { serve, type Api } from '../support/api.js';
+import { eventually, scratchFolder, starglobe, type Command } from '../support/command.js';
+import { readings } from '../support/feed.js';
+import { hubContract } from './hub-contract.js';
+
+const data = scratchFolder();
+let api: Api;
+let command: Command;
+
+beforeAll(async () => {
+  ({ api, command } = await serve(data, ['--peers', '2']));
+  await api.ok('PUT', '/v1/streams/alerts');
+});
+
+describe('the embedded hub', () => hubContract(() => api));
+
+test.each<[string, string, unknown, number, RegExp]>([
+  ['POST', '/v1/streams/alert/items', '{}', 404, /no stream "alert". Did you mean "alerts"\?/],
+  ['PUT', '/v1/streams/a%20b', {}, 400, /a name has up to 128/],
+  ['PUT', '/v1/streams/x', { partition: 2 }, 400, /Did you mean "partitions"\?/],
+  ['PUT', '/v1/streams/x', { retention: { seconds: 0 } }, 400, /"retention.seconds"/],
+  ['PUT', '/v1/streams/x', { peer: '7' }, 400, /No peer "7"/],
+  ['PUT', '/v1/streams/x', { schema: '<xs:schema>' }, 400, /expected a DTD declaration/],
+  ['PUT', '/v1/streams/x', { key: 'a/' }, 400, /Expected a name/],
+  ['PUT', '/v1/streams/alerts', { partitions: 2 }, 409, /can't change/],
+  ['POST', '/v1/subscriptions', '{"query": ', 400, /not JSON/],
+  ['POST', '/v1/subscriptions', { query: 'x'.repeat(5e6) }, 413, /at most 4 MB/],
+  ['POST', '/v1/subscriptions', { query: 'stream("alerts")', from: 'then' }, 400, /"from"/],
+  ['POST', '/v1/subscriptions', { query: 'stream("alerts")', fallback: 'stream("s1")' }, 400, /stream/],
+  [
+    'POST',
+    '/v1/subscriptions',
+    { query: 'stream("alerts")', failureWebhook: 'http://localhost:1/' },
+    400,
+    /--allow-private-targets/,
+  ],
+  ['GET', '/v1/subscriptions/1%00', undefined, 404, /no subscription/],
+  ['GET', '/v1/subscriptions/1/results?after=-1', undefined, 400, /"after"/],
+  ['GET', '/v1/subscriptions?after=x', undefined, 400, /"after"/],
+  ['GET', '/v1/streams/%E0', undefined, 400, /url/],
+  ['GET', '/v2', undefined, 404, /Cannot GET/],
+])('%s %s is refused as a problem (%#)', async (method, path, body, status, detail) => {
+  expect(await api.call(method, path, body)).toMatchObject({
+    status,
+    type: expect.stringContaining('problem+json'),
+    json: { status, detail: expect.stringMatching(detail) },
+  });
+});
+
+test('items need a Content-Type that names their format', async () => {
+  expect(
+    (await api.call('POST', '/v1/streams/alerts/items', 'a=1', { 'content-type': 'text/plain' })).json,
+  ).toMatchObject({ status: 415, detail: expect.stringContaining('text/csv') });
+});
+
+test('webhooks count loopback, private and link-local addresses as private, in any spelling', () => {
+  const verdicts = (addresses: string[]) =>
+    new Set(addresses.map((address) => isPrivate({ address, family: address.includes(':') ? 6 : 4 })));
+  expect(
+    verdicts([
+      '127.0.0.2',
+      '10.1.2.3',
+      '172.31.0.1',
+      '169.254.0.1',
+      '0.0.0.0',
+      '::1',
+      '::',
+      'fd00::1',
+      'fe80::1',
+      '::ffff:127.0.0.1',
+      '::ffff:a00:1',
+    ]),
+  ).toEqual(new Set([true]));
+  expect(verdicts(['203.0.113.5', '172.32.0.1', '2001:db8::1'])).toEqual(new Set([false]));
+});
+
+test("a query's text is stored as it is, whatever its characters", async () => {
+  const query = `for $a in stream("alerts") return "\0 '); DROP TABLE stream; -- 🔭"`;
+  expect((await api.ok('GET', `/v1/subscriptions/${await api.subscribe(query)}`)).query).toBe(query);
+});
+
+test('collections come in pages, and answers have the members that OpenAPI lists', async () => {
+  for (const [path, schema] of [
+    ['/v1/streams', streamAnswer],
+    ['/v1/subscriptions', subscriptionAnswer],
+  ] as const) {
+    const { items, next } = await api.ok('GET', path);
+    const first = await api.ok('GET', `${path}?limit=1`);
+    const rest = await api.ok('GET', `${path}?after=${first.next}`);
+    expect([next, [...first.items, ...rest.items]]).toEqual([undefined, items]);
+    expect(items.map((item: unknown) => schema.parse(item))).toEqual(items);
+  }
+  const network = await api.ok('GET', '/v1/network');
+  expect(networkAnswer.parse(network)).toEqual(network);
+  const { paths } = await api.ok('GET', '/openapi.json');
+  expect(paths['/v1/subscriptions'].post.requestBody.content['application/json'].schema.required).toEqual(['query']);
+  expect(await api.ok('GET', '/')).toContain('swagger-ui');
+  expect(await api.ok('GET', '/healthz')).toEqual({ status: 'ok' });
+  expect(await api.ok('GET', '/metrics')).toMatch(/^starglobe_published_items_total\{stream="photons"\} 300$/m);
+});
+
+test('a hub without a token refuses other sites and other host names', async () => {
+  expect((await api.call('GET', '/v1/streams', undefined, { origin: 'https://site.example' })).status).toBe(403);
+  const status = await new Promise((resolve) =>
+    request(`${api.url}/v1/streams`, { headers: { host: 'site.example' } }, (response) =>
+      resolve(response.resume().statusCode),
+    ).end(),
+  );
+  expect(status).toBe(403);
+});
+
+test('a port in use, a folder in use and a public address without a token are one line each', async () => {
+  const { port } = new URL(api.url);
+  expect(await starglobe(['serve', '--port', port, '--data', scratchFolder()])).toMatchObject({
+    status: 1,
+    stderr: `error: The port 127.0.0.1:${port} is in use. Choose another with --port.\n`,
+  });
+  expect(await starglobe(['serve', '--port', '0', '--data', data])).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(/^error: Another hub is using the data folder .*\n$/),
+  });
+  expect(await starglobe(['serve', '--host', '0.0.0.0', '--data', data])).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/^error: .* needs a token.*\n$/),
+  });
+});
+
+test('it stops cleanly, and starts again with a token and a short retention', async () => {
+  expect(await command.kill('SIGTERM')).toMatchObject({
+    status: 0,
+    stderr: expect.stringMatching(/^StarGlobe is listening.*\n$/),
+  });
+  ({ api } = await serve(data, ['--retention-seconds', '1'], { STARGLOBE_TOKEN: 'sesame' }));
+  const headers = { authorization: 'Bearer sesame' };
+  for (const path of ['/v1/streams', '/%761/streams', '/metrics'])
+    expect((await api.call('GET', path, undefined, { authorization: 'Bearer sesam' })).status).toBe(401);
+  expect((await api.call('GET', '/healthz')).status).toBe(200);
+  const { id } = await api.ok('POST', '/v1/subscriptions', { query: 'stream("alerts")' }, headers);
+  await api.ok('POST', '/v1/streams/alerts/items', readings(0, 3), headers);
+  await eventually(async () =>
+    expect((await api.call('GET', `/v1/subscriptions/${id}/results`, undefined, headers)).json).toMatchObject({
+      status: 410,
+      oldest: 3,
+    }),
+  );
+  expect(await starglobe(['subscribe', '--id', id, '--url', api.url, '--token', 'sesame'])).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('passed their retention'),
+  });
+});

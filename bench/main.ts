@@ -1,0 +1,96 @@
+import { spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { closeSync, createReadStream, createWriteStream, mkdtempSync, openSync, rmSync } from 'node:fs';
+import { cpus, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { photonDocument } from '../apps/cli/src/demo/photons.js';
+
+const MILLION = 1_000_000;
+const ROUNDS = 5;
+const TARGETS = { speedUp: 5, megabytes: 200, growth: 1.1 };
+
+interface Measure {
+  readonly seconds: number;
+  readonly megabytes: number;
+}
+
+/** A whole process, start-up included, with its results going to a file. */
+function measure(args: readonly string[], outputPath: string): Measure {
+  // Overwriting a file would make the file system flush it within the measured time.
+  rmSync(outputPath, { force: true });
+  const output = openSync(outputPath, 'w');
+  const start = performance.now();
+  const run = spawnSync(process.execPath, ['--require', join(__dirname, 'report-memory.js'), ...args], {
+    stdio: ['ignore', output, 'inherit', 'pipe'],
+  });
+  const seconds = (performance.now() - start) / 1000;
+  closeSync(output);
+  if (run.status !== 0) throw new Error(`${args.join(' ')} failed`);
+  return { seconds, megabytes: (Number(String(run.output[3])) * 1024) / MILLION };
+}
+
+function summarize(label: string, measures: readonly Measure[]): Measure {
+  const median = (key: keyof Measure): number =>
+    measures.map((one) => one[key]).sort((a, b) => a - b)[measures.length >> 1];
+  console.log(
+    `${label.padEnd(28)}${median('seconds').toFixed(2).padStart(7)} s${median('megabytes').toFixed(0).padStart(6)} MB`,
+  );
+  return { seconds: median('seconds'), megabytes: median('megabytes') };
+}
+
+async function digest(path: string): Promise<string> {
+  const hash = createHash('sha256');
+  for await (const chunk of createReadStream(path)) hash.update(chunk as Buffer);
+  return hash.digest('hex');
+}
+
+function judge(claim: string, holds: boolean): void {
+  console.log(`${holds ? 'met:   ' : 'MISSED:'} ${claim}`);
+  if (!holds) process.exitCode = 1;
+}
+
+async function main(folder: string): Promise<void> {
+  const [photons, ours, theirs] = ['photons.xml', 'starglobe.xml', 'saxes.xml'].map((name) => join(folder, name));
+  const starglobe = (): Measure =>
+    measure(['bin/starglobe.js', 'run', 'examples/vela/vela.xq', '--stream', `photons=${photons}`], ours);
+  console.log(
+    `The Vela query; medians of alternating runs. Node ${process.version}, ${cpus().length} cores of ${cpus()[0].model}.`,
+  );
+
+  await pipeline(photonDocument(MILLION), createWriteStream(photons, { flush: true }));
+  const rounds = Array.from({ length: ROUNDS }, () => [
+    measure([join(__dirname, 'saxes-loop.js'), photons], theirs),
+    starglobe(),
+  ]);
+  if ((await digest(ours)) !== (await digest(theirs)))
+    throw new Error('StarGlobe and the saxes loop gave different results');
+  const baseline = summarize(
+    'saxes loop, 1M photons',
+    rounds.map(([first]) => first),
+  );
+  const small = summarize(
+    'StarGlobe, 1M photons',
+    rounds.map(([, second]) => second),
+  );
+
+  await pipeline(photonDocument(10 * MILLION), createWriteStream(photons, { flush: true }));
+  const large = summarize('StarGlobe, 10M photons', Array.from({ length: 3 }, starglobe));
+
+  const [speedUp, growth] = [baseline.seconds / small.seconds, large.megabytes / small.megabytes];
+  judge(
+    `${speedUp.toFixed(1)} times as fast as the saxes loop (at least ${TARGETS.speedUp})`,
+    speedUp >= TARGETS.speedUp,
+  );
+  judge(
+    `${small.megabytes.toFixed(0)} MB on a million photons (at most ${TARGETS.megabytes})`,
+    small.megabytes <= TARGETS.megabytes,
+  );
+  judge(
+    `${growth.toFixed(2)} times that memory on ten million (at most ${TARGETS.growth}, for the noise of garbage collection)`,
+    growth <= TARGETS.growth,
+  );
+}
+
+const folder = mkdtempSync(join(tmpdir(), 'starglobe-bench-'));
+void main(folder).finally(() => rmSync(folder, { recursive: true }));

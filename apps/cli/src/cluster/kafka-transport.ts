@@ -26,9 +26,7 @@ function optionsOf(settings: KafkaSettings): NonNullable<KafkaOptions['options']
   const retry = { retries: 1, initialRetryTime: 100, restartOnFailure: () => Promise.resolve(false) };
   return {
     postfixId: '',
-    client: { ...kafkaClientConfig(settings), retry, logCreator: () => () => {} } as NonNullable<
-      KafkaOptions['options']
-    >['client'],
+    client: { ...kafkaClientConfig(settings), retry, logCreator: () => () => {} },
     consumer: {
       groupId: `${settings.cluster}.control.${randomUUID()}`,
       allowAutoTopicCreation: false,

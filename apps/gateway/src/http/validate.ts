@@ -17,7 +17,7 @@ export function validate<Schema extends z.ZodType>(schema: Schema, value: unknow
   const issue = error.issues.find(({ code }) => code === 'unrecognized_keys') ?? error.issues[0];
   const place = issue.path.length === 0 ? '' : `"${issue.path.join('.')}": `;
   if (issue.code !== 'unrecognized_keys') throw new Refusal(400, `${place}${issue.message}.`);
-  const known = schema instanceof z.ZodObject && issue.path.length === 0 ? Object.keys(schema.shape as object) : [];
+  const known = schema instanceof z.ZodObject && issue.path.length === 0 ? Object.keys(schema.shape) : [];
   throw new Refusal(400, `${place}"${issue.keys[0]}" is not known here.${suggest(issue.keys[0], known)}`);
 }
 

@@ -27,7 +27,7 @@ class Link {
     const socketFactory: ISocketFactory = (options) => {
       this.#socket = createSocketFactory()(options).setNoDelay();
       return this.#socket
-        .on('error', ({ message }) => this.break(message))
+        .on('error', (error: NodeJS.ErrnoException) => this.break(error.message, error.code))
         .on('close', () => this.break('the connection was closed'));
     };
     const colon = address.lastIndexOf(':');
@@ -64,9 +64,11 @@ class Link {
     });
   }
 
-  break(reason: string): void {
+  /** A certificate that isn't trusted won't be on the next try either. */
+  break(reason: string, code = ''): void {
     this.isBroken = true;
-    for (const fail of this.#waiting) fail(new ConnectionLost(`${this.address}: ${reason}`));
+    for (const fail of this.#waiting)
+      fail(new (/CERT|UNABLE_TO_VERIFY/.test(code) ? Error : ConnectionLost)(`${this.address}: ${reason}`));
     this.#waiting.clear();
     this.#socket?.destroy();
   }

@@ -27,7 +27,7 @@ export function keyOf({ topic, partition }: Partition): string {
 
 /** Splits messages into rounds, each with at most one batch for a partition, in their order. */
 function* roundsOf(messages: readonly Outgoing[]): Generator<Batch[]> {
-  let round = new Map<string, Batch & { messages: Outgoing[]; bytes: number }>();
+  const round = new Map<string, Batch & { messages: Outgoing[]; bytes: number }>();
   let roundBytes = 0;
   for (const message of messages) {
     const bytes = (message.value?.length ?? 0) + 3 * (message.key?.length ?? 0) + MESSAGE_OVERHEAD_BYTES;
@@ -37,7 +37,8 @@ function* roundsOf(messages: readonly Outgoing[]): Generator<Batch[]> {
       (roundBytes + bytes > REQUEST_BYTES_MAX || (round.get(key)?.bytes ?? -Infinity) + bytes > BATCH_BYTES_MAX)
     ) {
       yield [...round.values()];
-      [round, roundBytes] = [new Map(), 0];
+      round.clear();
+      roundBytes = 0;
     }
     const batch = round.get(key) ?? { topic: message.topic, partition: message.partition, messages: [], bytes: 0 };
     batch.messages.push(message);

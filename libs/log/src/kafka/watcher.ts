@@ -1,12 +1,15 @@
+import { setTimeout } from 'node:timers/promises';
 import type { Partition } from '../log.js';
 import type { Cluster } from './cluster.js';
 import { Connections } from './connections.js';
 import { fetchPartitions } from './fetch.js';
+import { keyOf } from './producer.js';
 
 /** How long a poll waits at the broker, and so at most how late the first news of a partition is. */
 const POLL_MS = 500;
 /** A partition stays in the polls for this long after its last waiter, who is likely to be back. */
 const LINGER_MS = 5000;
+const FAULT_PAUSE_MS = 100;
 
 interface Watch extends Partition {
   /** The furthest stable end that is known. */
@@ -27,7 +30,7 @@ export class Watcher {
   /** Resolves when the stable end is past the offset, or on abort. Also on any fault, which the caller's own fetch then meets. */
   async beyond(target: Partition, offset: number, signal: AbortSignal): Promise<void> {
     const address = await this.cluster.retrying([target.topic], () => this.cluster.leaderOf(target));
-    const key = `${target.topic}/${target.partition}`;
+    const key = keyOf(target);
     const polled = this.#byBroker.get(address);
     const watches = polled ?? new Map<string, Watch>();
     const watch = watches.get(key) ?? { ...target, offset, lastWantedMs: 0, waiters: new Map<() => void, number>() };
@@ -57,8 +60,8 @@ export class Watcher {
       const polling = this.#connections.request(address, (broker) =>
         fetchPartitions(broker, [...watches.values()], { maxBytes: 1, waitMs: POLL_MS }),
       );
-      const answers = await polling.catch(() => undefined);
-      const byKey = new Map(answers?.map((answer) => [`${answer.topic}/${answer.partition}`, answer]));
+      const answers = await polling.catch(() => setTimeout(FAULT_PAUSE_MS, undefined));
+      const byKey = new Map(answers?.map((answer) => [keyOf(answer), answer]));
       for (const [key, watch] of watches) {
         const { error, stableEnd = 0 } = byKey.get(key) ?? {};
         const hasFailed = !answers || error !== undefined;

@@ -1,0 +1,40 @@
+import { chmodSync, mkdirSync, rmSync } from 'node:fs';
+import { createKafka, KafkaBroker } from './kafka.js';
+import { Postgres } from './postgres.js';
+
+/** A Kafka broker and a Postgres server with all their files in one folder. */
+export class Services {
+  readonly kafka: KafkaBroker;
+  readonly postgres: Postgres;
+
+  constructor(private readonly folder: string) {
+    this.kafka = new KafkaBroker(folder);
+    this.postgres = new Postgres(folder);
+  }
+
+  get settings(): Record<string, string> {
+    return { STARGLOBE_KAFKA: this.kafka.address, STARGLOBE_DATABASE_URL: this.postgres.url };
+  }
+
+  /** Starts them empty, unless both run already. */
+  async start(): Promise<void> {
+    if (this.kafka.pid !== undefined && this.postgres.pid !== undefined) return;
+    await this.stop();
+    mkdirSync(this.folder);
+    chmodSync(this.folder, 0o755);
+    try {
+      await this.postgres.create();
+      await createKafka(this.folder);
+      await Promise.all([this.kafka.start(), this.postgres.start()]);
+    } catch (error) {
+      await this.stop();
+      throw error;
+    }
+  }
+
+  /** Their data go with them. */
+  async stop(): Promise<void> {
+    await Promise.all([this.kafka.stop('SIGKILL'), this.postgres.stop('SIGQUIT')]);
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,65 @@
+import { hubContract } from '../hub/hub-contract.js';
+import { eventually, starglobe } from '../support/command.js';
+import { readings } from '../support/feed.js';
+import { Cluster, services, topicsOf } from './support/cluster.js';
+
+const cluster = new Cluster();
+beforeAll(async () => (await cluster.launch(['a', 'b'])).addGateway());
+
+describe('a cluster', () => hubContract(() => cluster.api));
+
+test('two gateways serve one stream at once, and know the same keys', async () => {
+  const [one, other] = cluster.gateways;
+  await one.ok('PUT', '/v1/streams/shared');
+  const id = await other.subscribe('stream("shared")/n');
+  for (let n = 0; n < 10; n++)
+    await Promise.all([one, other].map((gateway) => gateway.publish('shared', readings(n, n + 1), `key ${n}`)));
+  await other.ok('POST', '/v1/streams/shared/end');
+  expect(await one.results(id, 'csv')).toBe('n\n0\n1\n2\n3\n4\n5\n6\n7\n8\n9\n');
+});
+
+test('the topics of a removed subscription and stream are deleted', async () => {
+  const before = await topicsOf(cluster.name);
+  const added = async () =>
+    (await topicsOf(cluster.name))
+      .filter((topic) => !before.includes(topic))
+      .map((topic) => topic.split('.')[0])
+      .sort();
+  await cluster.api.ok('PUT', '/v1/streams/brief', { partitions: 2 });
+  const id = await cluster.api.subscribe('stream("brief")');
+  expect(await added()).toEqual(['checkpoint', 'checkpoint', 'checkpoint', 'exchange', 'ledger', 'results', 'stream']);
+  await cluster.api.ok('DELETE', `/v1/subscriptions/${id}`);
+  await eventually(async () => expect(await added()).toEqual(['ledger', 'stream']));
+  await cluster.api.ok('DELETE', '/v1/streams/brief');
+  await eventually(async () => expect(await added()).toEqual([]));
+});
+
+test('every role logs JSON lines only', () => {
+  for (const { stderr } of cluster.roles.values()) {
+    for (const line of stderr.trim().split('\n'))
+      expect(JSON.parse(line)).toMatchObject({
+        level: expect.any(String),
+        role: expect.any(String),
+        time: expect.any(String),
+        msg: expect.any(String),
+      });
+  }
+});
+
+test.each<[Record<string, string>, number, RegExp]>([
+  [{ STARGLOBE_KAFKA: '' }, 2, /STARGLOBE_KAFKA must be set/],
+  [{ STARGLOBE_KAFKA: 'kafka' }, 2, /STARGLOBE_KAFKA must be Kafka's brokers/],
+  [{ STARGLOBE_CLUSTER: 'a b' }, 2, /STARGLOBE_CLUSTER must be/],
+  [{ STARGLOBE_DATABASE_URL: 'mysql://x' }, 2, /STARGLOBE_DATABASE_URL must be/],
+  [{ STARGLOBE_DATABASE_URL: `${services.postgres.url}x` }, 1, /database "postgresx" does not exist/],
+  [{ STARGLOBE_REPLICATION_FACTOR: '0' }, 2, /STARGLOBE_REPLICATION_FACTOR must be/],
+  [{ STARGLOBE_REPLICATION_FACTOR: '3' }, 1, /replication factor is larger/],
+  [{ STARGLOBE_RETENTION_SECONDS: 'week' }, 2, /STARGLOBE_RETENTION_SECONDS/],
+  [{ STARGLOBE_KAFKA_SASL: 'kerberos' }, 2, /STARGLOBE_KAFKA_SASL must be one of/],
+  [{ STARGLOBE_KAFKA_SASL: 'PLAIN', STARGLOBE_KAFKA_USERNAME: 'u' }, 2, /STARGLOBE_KAFKA_PASSWORD must be set/],
+  [{ STARGLOBE_KAFKA_CA_FILE: 'LICENSE' }, 2, /STARGLOBE_KAFKA_CA_FILE can't be used/],
+])('%j is refused at the start, in one line', async (settings, status, message) => {
+  const ended = await starglobe(['optimizer'], '', { ...services.settings, ...settings });
+  expect(ended).toMatchObject({ status, stderr: expect.stringMatching(message) });
+  expect(ended.stderr.trim()).not.toContain('\n');
+});

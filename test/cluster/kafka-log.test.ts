@@ -1,0 +1,122 @@
+import { Partitioners, Kafka } from 'kafkajs';
+import RequestQueue from 'kafkajs/src/network/requestQueue';
+import { Fenced, KafkaLog, kafkaClientConfig, type KafkaSettings } from '#log';
+import { Cluster } from '../../libs/log/src/kafka/cluster.js';
+import { PartitionReader } from '../../libs/log/src/kafka/partition-reader.js';
+import { toPieces } from '../../libs/log/src/kafka/pieces.js';
+import { Producer } from '../../libs/log/src/kafka/producer.js';
+import { TopicAdmin } from '../../libs/log/src/kafka/topic-admin.js';
+import { logContract } from '../log/contract.js';
+import { eventually } from '../support/command.js';
+import { newClusterName, services } from './support/cluster.js';
+
+const settings: KafkaSettings = { brokers: [services.kafka.address], cluster: newClusterName() };
+const logs: [KafkaLog, KafkaLog] = [new KafkaLog(settings), new KafkaLog(settings)];
+const [log] = logs;
+const cluster = new Cluster(settings);
+const RECORDS = { kind: 'records', partitions: 1, retention: { seconds: 3600, bytes: 1e9 } } as const;
+
+afterAll(async () => {
+  cluster.shared.close();
+  await Promise.all(logs.map((one) => one.close()));
+});
+
+describe('the Kafka log', () => logContract(() => logs));
+
+test('no aborted message is read, when transactions overlap or a key looks like a marker', async () => {
+  await log.ensureTopic('overlap', RECORDS);
+  const topic = log.nameOf('overlap');
+  const kafka = new Kafka(kafkaClientConfig(settings));
+  const producers = ['a', 'b', 'c'].map((id) =>
+    kafka.producer({ transactionalId: topic + id, createPartitioner: Partitioners.DefaultPartitioner }),
+  );
+  await Promise.all(producers.map((producer) => producer.connect()));
+  const [a, b, c] = await Promise.all(producers.map((producer) => producer.transaction()));
+  for (const [transaction, value] of [
+    [a, 'a1'],
+    [b, 'b1'],
+    [c, 'c1'],
+    [b, 'b2'],
+    [a, 'a2'],
+    [c, 'c2'],
+  ] as const) {
+    await transaction.send({ topic, messages: [{ key: Buffer.alloc(4), value }] });
+  }
+  await b.abort();
+  await a.abort();
+  await c.commit();
+  await Promise.all(producers.map((producer) => producer.disconnect()));
+  const reader = new PartitionReader(cluster, { topic, partition: 0 });
+  for (const [offset, expected] of [
+    [0, ['c1', 'c2']],
+    [3, ['c2']],
+  ] as const) {
+    await eventually(async () =>
+      expect((await reader.fetch(offset, { maxBytes: 1e6 })).messages.map(({ value }) => String(value))).toEqual(
+        expected,
+      ),
+    );
+  }
+});
+
+test('an idle connection has no timer running', () => {
+  const queue = new RequestQueue({});
+  queue.checkPendingRequests();
+  expect(queue.throttleCheckTimeoutId).toBeNull();
+});
+
+test('a gateway that died inside its transaction is fenced by the next, and none of its items count', async () => {
+  await log.ensureTopic('stream.dead', RECORDS);
+  const [ledger, data] = ['ledger.stream.dead', 'stream.dead'].map((topic) => ({
+    topic: log.nameOf(topic),
+    partition: 0,
+  }));
+  const dead = await Producer.open(cluster, log.nameOf('dead'));
+  await dead.send([
+    { ...ledger, key: 'turn', value: Buffer.from(log.nameOf('dead')) },
+    ...toPieces({ ...data, first: 0, count: 5, bytes: Buffer.from('lost') }),
+  ]);
+  expect(await log.append('stream.dead', { records: [{ partition: 0, count: 2, bytes: Buffer.from('kept') }] })).toBe(
+    2,
+  );
+  await expect(dead.commit().finally(() => dead.close())).rejects.toThrow(Fenced);
+  expect((await log.read({ topic: 'stream.dead', partition: 0 }, 0, AbortSignal.timeout(10_000))).records).toEqual([
+    { first: 0, count: 2, bytes: Buffer.from('kept') },
+  ]);
+});
+
+test('a checkpoint is read whole after compaction, past emptied batches and an open transaction', async () => {
+  const [topic, admin] = [log.nameOf('compacted'), new TopicAdmin(cluster)];
+  await admin.ensure(topic, 1, {
+    'cleanup.policy': 'compact',
+    'segment.ms': 100,
+    'min.cleanable.dirty.ratio': 0,
+    'delete.retention.ms': 0,
+  });
+  admin.close();
+  const reader = new PartitionReader(cluster, { topic, partition: 0 });
+  const keys = Array.from({ length: 200 }, (_, i) => `k${i}`);
+  let generation = 0;
+  await eventually(async () => {
+    const claim = await log.claim('compacted', ++generation);
+    await claim.commit({
+      outputs: [],
+      state: new Map([...keys, `own${generation}`].map((key) => [key, Buffer.from(String(generation))])),
+    });
+    await claim.release();
+    expect(generation).toBeGreaterThan(10);
+    expect(
+      (await reader.fetch(0, { maxBytes: 1e7 })).messages.filter(({ key }) => String(key) === 'entry/k0').length,
+    ).toBeLessThan(generation / 2);
+  });
+  const paused = await Producer.open(cluster, topic);
+  await paused.send([{ topic, partition: 0, key: 'entry/k0', value: Buffer.from('uncommitted') }]);
+  const claim = await logs[1].claim('compacted', generation + 1);
+  paused.close();
+  await claim.release();
+  expect([claim.saved.size, String(claim.saved.get('k0')), String(claim.saved.get('own1'))]).toEqual([
+    keys.length + generation,
+    String(generation),
+    '1',
+  ]);
+});

@@ -1,2 +1,3 @@
 #!/usr/bin/env node
-require('../dist/apps/cli/src/main.js');
+// One file loads in half the time of the modules that it is made of.
+require('../dist/apps/cli/src/bundle.js');

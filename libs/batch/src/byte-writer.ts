@@ -31,6 +31,11 @@ export class ByteWriter {
     this.#view = undefined;
   }
 
+  #viewWithRoom(count: number): DataView {
+    this.#reserve(count);
+    return (this.#view ??= new DataView(this.bytes.buffer, this.bytes.byteOffset, this.bytes.length));
+  }
+
   append(source: Uint8Array, start = 0, end = source.length): void {
     this.#reserve(end - start);
     const { bytes } = this;
@@ -44,9 +49,20 @@ export class ByteWriter {
     this.length = at;
   }
 
+  /** Copies three words whatever the length, which beats a loop. Returns false if that isn't enough, or too much for the source. */
+  appendShort(source: DataView, sourceBytes: number, start: number, end: number): boolean {
+    if (end - start > 12 || start + 12 > sourceBytes) return false;
+    const view = this.#viewWithRoom(12);
+    const at = this.length;
+    view.setInt32(at, source.getInt32(start, true), true);
+    view.setInt32(at + 4, source.getInt32(start + 4, true), true);
+    view.setInt32(at + 8, source.getInt32(start + 8, true), true);
+    this.length = at + end - start;
+    return true;
+  }
+
   literal({ words, length }: Literal): void {
-    this.#reserve(4 * words.length);
-    const view = (this.#view ??= new DataView(this.bytes.buffer, this.bytes.byteOffset, this.bytes.length));
+    const view = this.#viewWithRoom(4 * words.length);
     const at = this.length;
     for (let i = 0; i < words.length; i++) view.setInt32(at + 4 * i, words[i], true);
     this.length = at + length;

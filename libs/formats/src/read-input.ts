@@ -6,8 +6,8 @@ import { InputError } from './input-error.js';
 import type { ReadOptions } from './read-options.js';
 import { OPENING_BYTES_MAX, recognizeFormat } from './recognize.js';
 
-/** Small enough for a page to stay in the processor's cache. */
-export const CHUNK_BYTES = 256 * 1024;
+/** Large enough to spread the cost of a batch, and small enough for a page to stay in the processor's cache. */
+export const CHUNK_BYTES = 512 * 1024;
 
 export interface Input {
   /** A file's name, or what else an error should call the input. */

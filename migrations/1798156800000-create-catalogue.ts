@@ -11,9 +11,10 @@ export class CreateCatalogue1798156800000 implements MigrationInterface {
     await runner.query(`CREATE TABLE pipeline_group (
       id uuid PRIMARY KEY,
       stream text NOT NULL REFERENCES stream (name),
+      home text,
       requires text[] NOT NULL,
       exchange text,
-      UNIQUE (stream, requires)
+      UNIQUE NULLS NOT DISTINCT (stream, home, requires)
     )`);
     await runner.query(`CREATE TABLE pipeline (
       id text PRIMARY KEY,
@@ -28,16 +29,35 @@ export class CreateCatalogue1798156800000 implements MigrationInterface {
       id uuid PRIMARY KEY,
       serial serial UNIQUE,
       group_id uuid NOT NULL REFERENCES pipeline_group (id),
+      stream text NOT NULL REFERENCES stream (name),
       results text NOT NULL,
       starts json NOT NULL,
       request json NOT NULL,
       queries json NOT NULL,
+      sink json NOT NULL,
       has_fallback boolean NOT NULL,
       has_failure_webhook boolean NOT NULL,
       stall_id uuid,
       is_stall_reported boolean NOT NULL DEFAULT false
     )`);
     await runner.query('CREATE INDEX ON subscription (group_id)');
+    await runner.query(`CREATE TABLE flow (
+      id uuid PRIMARY KEY,
+      stream text NOT NULL REFERENCES stream (name),
+      definition json NOT NULL
+    )`);
+    await runner.query(`CREATE TABLE statistics (
+      stream text PRIMARY KEY REFERENCES stream (name) ON DELETE CASCADE,
+      definition json NOT NULL,
+      is_fixed boolean NOT NULL
+    )`);
+    await runner.query(`CREATE TABLE link (
+      from_peer text,
+      to_peer text,
+      bandwidth double precision,
+      PRIMARY KEY (from_peer, to_peer)
+    )`);
+    await runner.query('CREATE TABLE peer (id text PRIMARY KEY, capacity double precision NOT NULL)');
     await runner.query(`CREATE TABLE retired_topic (
       topic text PRIMARY KEY,
       due timestamptz NOT NULL
@@ -47,6 +67,8 @@ export class CreateCatalogue1798156800000 implements MigrationInterface {
   }
 
   async down(runner: QueryRunner): Promise<void> {
-    await runner.query('DROP TABLE leader, retired_topic, subscription, pipeline, pipeline_group, stream');
+    await runner.query(
+      'DROP TABLE leader, retired_topic, peer, link, statistics, flow, subscription, pipeline, pipeline_group, stream',
+    );
   }
 }

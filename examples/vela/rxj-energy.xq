@@ -1,5 +1,5 @@
 (: The mean energy of the last 20 hard photons of RX J0852.0-4622, after every tenth. :)
 for $w in stream("photons")/photons/photon
-  [en >= 1.3][coord/cel[ra >= 130.5 and ra <= 135.5 and dec >= -48 and dec <= -45]]
+  [en >= 1.3 and coord/cel/ra >= 130.5 and coord/cel/ra <= 135.5 and coord/cel/dec >= -48 and coord/cel/dec <= -45]
   |count 20 step 10|
 return <avg_en>{round(avg($w/photon/en), 3)}</avg_en>

@@ -14,5 +14,5 @@ test('the demo shows the results that run gives on the same photons', async () =
   ).stdout.match(/<vela_photon>.*/g)!;
   expect(status).toBe(0);
   expect(stdout).toContain(`#100   ${results[99]}\n`);
-  expect(stdout).toMatch(new RegExp(`^vela +${results.length} results$`, 'm'));
+  expect(stdout).toMatch(new RegExp(`^vela +installed +${results.length}$`, 'm'));
 });

@@ -1,6 +1,7 @@
 import { Partitioners, Kafka } from 'kafkajs';
 import RequestQueue from 'kafkajs/src/network/requestQueue';
-import { Fenced, KafkaLog, kafkaClientConfig, type KafkaSettings } from '#log';
+import { Fenced, kafkaClientConfig, type KafkaSettings } from '#log';
+import { KafkaLog } from '../../libs/log/src/kafka/kafka-log.js';
 import { Cluster } from '../../libs/log/src/kafka/cluster.js';
 import { PartitionReader } from '../../libs/log/src/kafka/partition-reader.js';
 import { toPieces } from '../../libs/log/src/kafka/pieces.js';

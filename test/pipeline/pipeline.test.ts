@@ -31,9 +31,10 @@ async function setUp(seconds?: number) {
       const results = randomUUID();
       await log.ensureTopic(results, spec());
       return {
+        kind: 'subscription',
         id: results,
         serial: ++serial,
-        results,
+        output: results,
         starts: [0],
         query: compileQuery(query),
         fallback: fallback === undefined ? undefined : compileQuery(fallback),
@@ -56,8 +57,8 @@ async function setUp(seconds?: number) {
   };
 }
 
-async function resultsOf({ results, query }: Member) {
-  const { records, closing } = await log.read({ topic: results, partition: 0 }, 0);
+async function resultsOf({ output, query }: Member) {
+  const { records, closing } = await log.read({ topic: output, partition: 0 }, 0);
   const writer = createWriter('ndjson', query, { isLive: true });
   const lines = records.flatMap(({ bytes }) => writer.write(decodeResults(bytes)).toString().trim().split('\n'));
   return { values: lines.map((line) => Object.values(JSON.parse(line))[0]), last: closing && decodeClosing(closing) };
@@ -132,6 +133,6 @@ describe('a pipeline', () => {
     await expect(world.run([], false, 0)).rejects.toThrow('older than the checkpoint');
     expect((await world.saved()).filter((key) => key.includes(member.id)).length).toBeGreaterThan(11);
     await world.run([]);
-    expect(await world.saved()).toEqual(['newest', 'structure', 'version']);
+    expect(await world.saved()).toEqual(['horizon', 'structure', 'version']);
   });
 });

@@ -89,9 +89,10 @@ export class World {
     this.members = [
       ...this.members,
       {
+        kind: 'subscription',
         id: `m${serial}`,
         serial,
-        results,
+        output: results,
         query,
         starts: this.#published.map(({ length }) => (isFromStart ? 0 : length)),
       },
@@ -138,8 +139,8 @@ export class World {
     }
   }
 
-  async stored({ results, query }: Member) {
-    const { records, closing } = await this.log.read({ topic: results, partition: 0 }, 0);
+  async stored({ output, query }: Member) {
+    const { records, closing } = await this.log.read({ topic: output, partition: 0 }, 0);
     const writer = createWriter('ndjson', query, { isLive: true });
     const { seen, failure } = decodeClosing(closing!);
     return { seen, failure, text: records.map(({ bytes }) => writer.write(decodeResults(bytes)).toString()).join('') };

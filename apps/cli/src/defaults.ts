@@ -8,3 +8,5 @@ export const OPTIMIZER_DEFAULTS = {
   overloadSeconds: 30,
   allowPrivateTargets: false,
 };
+/** In one process. */
+export const PEERS_MAX = 256;

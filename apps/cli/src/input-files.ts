@@ -90,6 +90,7 @@ export async function* readFiles(
   files: readonly InputFile[],
   label: string,
   schema?: readonly Field[],
+  pageBytes?: number,
 ): AsyncGenerator<Part> {
   const progress = new ProgressBar(
     label,
@@ -109,6 +110,7 @@ export async function* readFiles(
         chunks: chunksOf(file),
         options,
         schema,
+        pageBytes,
       })) {
         yield part;
         progress.items += part.batch.length;

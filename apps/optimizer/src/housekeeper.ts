@@ -6,6 +6,8 @@ import { TopicsService } from './catalogue/topics.service.js';
 import { PeerRegistry } from './network/peer-registry.js';
 import { PlacementService } from './network/placement.service.js';
 import { OptimizerSettings } from './optimizer-settings.js';
+import { RoutingService } from './routing/routing.service.js';
+import { StatisticsService } from './routing/statistics.service.js';
 import { StallWatcher } from './subscriptions/stall-watcher.js';
 
 const CHORE_MS = 500;
@@ -22,6 +24,8 @@ export class Housekeeper implements OnApplicationBootstrap, OnModuleDestroy {
     private readonly placement: PlacementService,
     private readonly topics: TopicsService,
     private readonly stalls: StallWatcher,
+    private readonly routing: RoutingService,
+    private readonly statistics: StatisticsService,
     private readonly settings: OptimizerSettings,
   ) {}
 
@@ -30,6 +34,8 @@ export class Housekeeper implements OnApplicationBootstrap, OnModuleDestroy {
     this.#repeat('placing pipelines', () => this.placement.reconcile());
     this.#repeat('deleting topics', () => this.topics.deleteRetired());
     this.#repeat('watching for stalls', () => this.stalls.check());
+    this.#repeat('removing old flows', () => this.routing.collect());
+    this.#repeat('sampling streams', () => this.statistics.watch());
     const changes = this.catalogue.changes.pipe(
       throttleTime(NUDGE_GAP_MS, asyncScheduler, { leading: true, trailing: true }),
     );

@@ -11,8 +11,13 @@ import { NetworkService } from './network/network.service.js';
 import { PeerRegistry } from './network/peer-registry.js';
 import { PlacementService } from './network/placement.service.js';
 import { ReportBoard } from './network/report-board.js';
+import { TrafficMeter } from './network/traffic-meter.js';
 import { OptimizerSettings } from './optimizer-settings.js';
 import { RequestsController } from './requests.controller.js';
+import { ExplainService } from './routing/explain.service.js';
+import { RoutingService } from './routing/routing.service.js';
+import { StatisticsService } from './routing/statistics.service.js';
+import { TopologyService } from './routing/topology.service.js';
 import { StreamsService } from './streams/streams.service.js';
 import { StallWatcher } from './subscriptions/stall-watcher.js';
 import { StatusService } from './subscriptions/status.service.js';
@@ -34,7 +39,12 @@ export type { OptimizerSettings };
     NetworkService,
     PeerRegistry,
     ReportBoard,
+    TrafficMeter,
     PlacementService,
+    RoutingService,
+    TopologyService,
+    StatisticsService,
+    ExplainService,
     Housekeeper,
   ],
 })

@@ -4,6 +4,9 @@ import { Refusal, REQUEST_PATTERN, type OptimizerApi, type Reply, type Request }
 import { LogUnavailable } from '#log';
 import { NetworkService } from './network/network.service.js';
 import { OptimizerSettings } from './optimizer-settings.js';
+import { ExplainService } from './routing/explain.service.js';
+import { StatisticsService } from './routing/statistics.service.js';
+import { TopologyService } from './routing/topology.service.js';
 import { StreamsService } from './streams/streams.service.js';
 import { SubscriptionsService } from './subscriptions/subscriptions.service.js';
 
@@ -16,6 +19,9 @@ export class RequestsController {
     streams: StreamsService,
     subscriptions: SubscriptionsService,
     network: NetworkService,
+    topology: TopologyService,
+    statistics: StatisticsService,
+    explainer: ExplainService,
     private readonly settings: OptimizerSettings,
   ) {
     this.#api = {
@@ -23,15 +29,22 @@ export class RequestsController {
       getStream: ({ name }) => streams.get(name),
       listStreams: (page) => streams.list(page),
       deleteStream: ({ name }) => streams.delete(name),
+      getStatistics: ({ name }) => statistics.get(name),
+      putStatistics: (request) => statistics.put(request.name, request.statistics, request.isFixed),
       explain: (request) => subscriptions.explain(request),
+      explainSubscription: ({ id }) => subscriptions.explainRunning(id),
       subscribe: ({ id, request }) => subscriptions.subscribe(id, request),
       getSubscription: ({ id }) => subscriptions.get(id),
       listSubscriptions: (page) => subscriptions.list(page),
       unsubscribe: ({ id }) => subscriptions.unsubscribe(id),
-      members: ({ ids }) => subscriptions.members(ids),
+      members: ({ ids }) => network.members(ids),
       migrate: ({ id, peer, partition }) => network.migrate(id, peer, partition),
       drain: ({ peer }) => network.drain(peer),
       network: () => network.describe(),
+      putLink: (link) => topology.putLink(link),
+      deleteLink: ({ from, to }) => topology.deleteLink(from, to),
+      putCapacity: ({ peer, capacity }) => topology.putCapacity(peer, capacity),
+      listFlows: (page) => explainer.listFlows(page),
       heartbeat: (heartbeat) => network.heartbeat(heartbeat),
     };
   }

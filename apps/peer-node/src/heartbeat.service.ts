@@ -65,7 +65,7 @@ export class HeartbeatService implements OnApplicationBootstrap, OnModuleDestroy
 
   async #exchange(): Promise<void> {
     if (this.#timers.closed) return;
-    const { id: peer, labels, logger } = this.settings;
+    const { id: peer, labels, site, logger } = this.settings;
     const { runners } = this.pipelines;
     this.#load.measure(runners);
     const pipelines = runners.map((runner) => runner.takeReport(this.#load.of(runner)));
@@ -73,6 +73,7 @@ export class HeartbeatService implements OnApplicationBootstrap, OnModuleDestroy
       const heartbeat = {
         peer,
         labels,
+        site,
         pipelines,
         incarnation: this.#incarnation,
         state: this.#state,

@@ -4,5 +4,7 @@ import type { Logger } from 'pino';
 export abstract class PeerSettings {
   abstract readonly id: string;
   abstract readonly labels: readonly string[];
+  /** Its own brokers, if it has any. */
+  abstract readonly site?: string;
   abstract readonly logger: Logger;
 }

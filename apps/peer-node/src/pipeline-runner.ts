@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import type { PipelineReport } from '#control';
 import { Fenced, type Log } from '#log';
 import { openPipeline, type Assignment, type Membership, type Pipeline } from '#pipeline';
+import { addTraffic, type Traffic } from '#plan';
 import type { Progress } from '#records';
 
 const RETRY_MS = { first: 100, most: 2000 };
@@ -18,6 +19,9 @@ export class PipelineRunner {
   #wake = new AbortController();
   #pipeline: Pipeline | undefined;
   #retryMs = RETRY_MS.first;
+  #earlierBusyMs = 0;
+  /** By flow, since this runner started. */
+  readonly #traffic = new Map<string, Traffic>();
   readonly #progress = new Map<string, Progress>();
   readonly #unreported = new Set<string>();
 
@@ -32,13 +36,14 @@ export class PipelineRunner {
   }
 
   get busyMs(): number {
-    return this.#pipeline?.busyMs ?? 0;
+    return this.#earlierBusyMs + (this.#pipeline?.busyMs ?? 0);
   }
 
   follow(membership: Membership): void {
     this.membership = membership;
     const ids = new Set(membership.members.map(({ id }) => id));
     for (const id of this.#progress.keys()) if (!ids.has(id)) this.#progress.delete(id);
+    for (const flow of this.#traffic.keys()) if (!membership.routes?.segments[flow]) this.#traffic.delete(flow);
     this.#wake.abort();
   }
 
@@ -57,7 +62,8 @@ export class PipelineRunner {
     this.#unreported.clear();
     const { id, generation } = this.assignment;
     const { itemsRead = 0, position } = this.#pipeline ?? {};
-    return { id, generation, state: this.#state, trouble: this.#trouble, load, itemsRead, position, progress };
+    const counts = { load, busyMs: this.busyMs, traffic: Object.fromEntries(this.#traffic), itemsRead };
+    return { id, generation, state: this.#state, trouble: this.#trouble, ...counts, position, progress };
   }
 
   async #run(): Promise<void> {
@@ -71,7 +77,7 @@ export class PipelineRunner {
   }
 
   async #runUntilStopped(pipeline: Pipeline): Promise<void> {
-    this.#pipeline = pipeline;
+    [this.#earlierBusyMs, this.#pipeline] = [this.busyMs, pipeline];
     try {
       while (!this.#isStopped) {
         const { signal } = (this.#wake = new AbortController());
@@ -90,6 +96,8 @@ export class PipelineRunner {
       this.#progress.set(id, progress);
       this.#unreported.add(id);
     }
+    for (const [flow, traffic] of pipeline.takeTraffic())
+      this.#traffic.set(flow, addTraffic(this.#traffic.get(flow), traffic));
     this.onNews();
   }
 

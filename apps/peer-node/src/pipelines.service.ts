@@ -34,8 +34,8 @@ export class PipelinesService {
     const generations = new Map(assignments.map(({ id, generation }) => [id, generation]));
     for (const runner of this.runners)
       if (generations.get(runner.assignment.id) !== runner.assignment.generation) this.#stop(runner);
-    for (const { members, ...assignment } of assignments) {
-      const membership = { members: members.flatMap((id) => this.#members.get(id) ?? []), horizon };
+    for (const { members, routes, ...assignment } of assignments) {
+      const membership = { members: members.flatMap((id) => this.#members.get(id) ?? []), routes, horizon };
       const running = this.#runners.get(assignment.id);
       if (running) running.follow(membership);
       else

@@ -55,10 +55,15 @@ export class Batch {
 /** Collects the rows of a batch. */
 export class RowList {
   readonly #ids = new Map<Shape, number>();
-  readonly #shapeIds = new IntList();
-  readonly #bases = new IntList();
+  readonly #shapeIds: IntList;
+  readonly #bases: IntList;
   #lastShape: Shape | undefined;
   #lastId = 0;
+
+  constructor(capacity?: number) {
+    this.#shapeIds = new IntList(capacity);
+    this.#bases = new IntList(capacity);
+  }
 
   get length(): number {
     return this.#bases.length;

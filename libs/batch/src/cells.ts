@@ -12,10 +12,14 @@ export interface Cells {
 
 /** Cells that are stretches of UTF-8. `ranges` has a start and an end for each; a base is an index into it. */
 export class TextCells implements Cells {
+  readonly #view: DataView;
+
   constructor(
     private readonly bytes: Buffer,
     private readonly ranges: Int32Array,
-  ) {}
+  ) {
+    this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  }
 
   number(base: number, cell: number): number {
     const at = base + 2 * cell;
@@ -29,6 +33,8 @@ export class TextCells implements Cells {
 
   copy(base: number, cell: number, out: ByteWriter): void {
     const at = base + 2 * cell;
-    out.append(this.bytes, this.ranges[at], this.ranges[at + 1]);
+    const start = this.ranges[at];
+    const end = this.ranges[at + 1];
+    if (!out.appendShort(this.#view, this.bytes.length, start, end)) out.append(this.bytes, start, end);
   }
 }

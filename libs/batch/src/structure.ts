@@ -40,7 +40,20 @@ export class Structure {
     return this.#size > before;
   }
 
-  #merge({ label, children }: Shape, parent: Field): void {
+  /** Adds the paths that were seen elsewhere. Returns whether one was new. */
+  absorb(items: readonly Field[]): boolean {
+    const before = this.#size;
+    for (const item of items) this.#merge(item, { kind: 'element', name: '', children: this.items });
+    return this.#size > before;
+  }
+
+  /** Grows with each new path. */
+  get size(): number {
+    return this.#size;
+  }
+
+  #merge(node: Shape | Field, parent: Field): void {
+    const label = 'label' in node ? node.label : node;
     const { kind, name, uri = '', xmlRoot } = label;
     const index = this.#indexOf(parent.children);
     const key = keyOf(label);
@@ -55,7 +68,8 @@ export class Structure {
       index.set(key, field);
       this.#size++;
     }
-    for (const child of children) this.#merge(child, field);
+    if ('open' in node) field.open = true;
+    for (const child of node.children) this.#merge(child, field);
   }
 
   #indexOf(fields: readonly Field[]): Map<string, Field> {

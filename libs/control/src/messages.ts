@@ -1,11 +1,15 @@
-import type { Assignment, Member } from '#pipeline';
+import type { Assignment, Member, Routes } from '#pipeline';
+import type { Traffic } from '#plan';
+import type { Link, Statistics } from '#planner';
 import type { Progress } from '#records';
 import type { Problem } from './refusal.js';
 import type {
   Explanation,
+  FlowInfo,
   Network,
   Page,
   PageRequest,
+  StatisticsInfo,
   StreamInfo,
   StreamRequest,
   SubscriptionDetail,
@@ -26,9 +30,12 @@ export interface PipelineReport {
   /** Why its last attempt failed. */
   readonly trouble?: string;
   readonly load: number;
+  /** This and the traffic, by the flow that was read, are totals since the peer got this generation. */
+  readonly busyMs: number;
+  readonly traffic: Readonly<Record<string, Traffic>>;
   readonly itemsRead: number;
   readonly position?: number;
-  /** By subscription, what has changed since the last report that was answered. */
+  /** By member, what has changed since the last report that was answered. */
   readonly progress: Readonly<Record<string, Progress>>;
 }
 
@@ -37,6 +44,7 @@ export interface Heartbeat {
   /** Tells apart two processes with one id. */
   readonly incarnation: string;
   readonly labels: readonly string[];
+  readonly site?: string;
   readonly state: 'up' | 'draining' | 'left';
   readonly load: number;
   /** That of the assignments which it has. */
@@ -49,7 +57,7 @@ export interface Orders {
   readonly term: string;
   readonly revision: string;
   /** Absent if the peer has this revision. */
-  readonly assignments?: readonly (Assignment & { readonly members: readonly string[] })[];
+  readonly assignments?: readonly (Assignment & { readonly members: readonly string[]; readonly routes: Routes })[];
   readonly horizon: number;
   readonly isDraining: boolean;
   /** A newer process has this peer's id. */
@@ -62,7 +70,10 @@ export interface OptimizerApi {
   getStream(request: { name: string }): Promise<StreamInfo>;
   listStreams(request: PageRequest): Promise<Page<StreamInfo>>;
   deleteStream(request: { name: string }): Promise<void>;
+  getStatistics(request: { name: string }): Promise<StatisticsInfo>;
+  putStatistics(request: { name: string; statistics: Statistics; isFixed: boolean }): Promise<StatisticsInfo>;
   explain(request: SubscriptionRequest): Promise<Explanation>;
+  explainSubscription(request: { id: string }): Promise<Explanation>;
   subscribe(request: { id: string; request: SubscriptionRequest }): Promise<SubscriptionDetail>;
   getSubscription(request: { id: string }): Promise<SubscriptionDetail>;
   listSubscriptions(request: PageRequest): Promise<Page<SubscriptionInfo>>;
@@ -70,6 +81,10 @@ export interface OptimizerApi {
   migrate(request: { id: string; peer: string; partition?: number }): Promise<void>;
   drain(request: { peer: string }): Promise<void>;
   network(request: object): Promise<Network>;
+  putLink(request: Link): Promise<void>;
+  deleteLink(request: { from: string; to: string }): Promise<void>;
+  putCapacity(request: { peer: string; capacity: number | null }): Promise<void>;
+  listFlows(request: PageRequest): Promise<Page<FlowInfo>>;
   heartbeat(request: Heartbeat): Promise<Orders>;
   /** As many of them as fit in one message. Those that were removed are null. */
   members(request: { ids: readonly string[] }): Promise<(Member | null)[]>;

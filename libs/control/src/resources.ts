@@ -1,6 +1,6 @@
 import type { Retention } from '#log';
-import type { Query } from '#plan';
-import type { MoveReason } from '#planner';
+import type { Query, Strategy, Traffic } from '#plan';
+import type { Alternative, FlowDescription, Link, MoveReason } from '#planner';
 import type { Progress } from '#records';
 
 /** Streams, peers and labels. */
@@ -25,11 +25,21 @@ export interface StreamInfo extends StreamSettings {
   readonly topic: string;
 }
 
+export interface StatisticsInfo {
+  readonly itemsPerSecond: number;
+  readonly bytesPerItem: number;
+  readonly itemsSeen: number;
+  /** They follow the stream. */
+  readonly live: boolean;
+  readonly histograms: readonly { readonly path: string; readonly bounds: readonly number[] }[];
+}
+
 export interface SubscriptionRequest {
   readonly query: string;
   readonly from: 'start' | 'now';
   /** Where the subscriber is. */
   readonly peer?: string;
+  readonly strategy?: Strategy;
   /** Labels that a peer must have to run the query. */
   readonly requires?: readonly string[];
   readonly fallback?: string;
@@ -48,6 +58,7 @@ export interface SubscriptionInfo {
   readonly results: string;
   readonly plan: readonly string[];
   readonly peers: readonly string[];
+  readonly reused: boolean;
   readonly state: SubscriptionState;
   /** Why it has stalled or is on its fallback. */
   readonly reason?: string;
@@ -60,12 +71,35 @@ export interface SubscriptionDetail extends SubscriptionInfo {
   readonly queries: readonly Query[];
 }
 
+export interface Metered {
+  /** In a second, of late. */
+  readonly measured: Traffic;
+  readonly carried: Traffic;
+}
+
+export interface FlowInfo extends FlowDescription, Metered {
+  readonly stream: string;
+}
+
+export interface RouteInfo {
+  readonly strategy: Strategy;
+  readonly reused: boolean;
+  readonly choice: string;
+  readonly cost: number;
+  /** Source first. */
+  readonly flows: readonly (FlowInfo & { readonly origin: 'new' | 'reused' | 'widened' })[];
+  /** Flows beside the route, from whose items it picks its own instead of testing all. */
+  readonly within: readonly FlowInfo[];
+  readonly alternatives: readonly Alternative[];
+}
+
 export interface Explanation {
   readonly stream: string;
   readonly plan: readonly string[];
   readonly peers: readonly string[];
   /** How many subscriptions it would share its pass over the stream with. */
   readonly sharedWith: number;
+  readonly route: RouteInfo;
 }
 
 export interface PeerInfo {
@@ -73,6 +107,7 @@ export interface PeerInfo {
   readonly labels: readonly string[];
   readonly state: 'up' | 'draining' | 'lost';
   readonly load: number;
+  readonly brokers?: string;
 }
 
 export interface PipelineInfo {
@@ -85,13 +120,22 @@ export interface PipelineInfo {
   readonly generation: number;
   readonly isRunning: boolean;
   readonly subscriptions: number;
+  readonly flows: number;
+  /** Of its subscriptions and its flows' segments, how many it has not yet taken up, and how many have not ended. */
+  readonly starting: number;
+  readonly unfinished: number;
   readonly itemsRead: number;
   /** Where its slowest subscription is. */
   readonly position?: number;
 }
 
 export interface Network {
-  readonly peers: readonly PeerInfo[];
+  readonly peers: readonly (PeerInfo & {
+    readonly capacity: number | null;
+    readonly estimatedLoad: number;
+    readonly cpuMs: number;
+  })[];
+  readonly links: readonly (Link & Metered & { readonly estimatedBytes: number })[];
   readonly pipelines: readonly PipelineInfo[];
   /** Since this optimizer took the lead. */
   readonly moves: Readonly<Record<MoveReason, number>>;

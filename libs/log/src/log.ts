@@ -10,6 +10,16 @@ export interface Retention {
 /** Anyone may append to a topic whose name starts so. Each partition of any other is written by one claim. */
 export const STREAM_PREFIX = 'stream.';
 
+/** A site is a list of brokers, "host:port,host:port". A topic without one is on the hub's own. */
+export function atSite(name: string, site: string | undefined): string {
+  return site === undefined ? name : `${name}@${site}`;
+}
+
+export function splitSite(topic: string): { name: string; site?: string } {
+  const [name, site] = topic.split('@');
+  return { name, site };
+}
+
 export type TopicSpec =
   | { readonly kind: 'records'; readonly partitions: number; readonly retention: Retention }
   | { readonly kind: 'checkpoint' };

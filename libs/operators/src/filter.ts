@@ -1,5 +1,5 @@
 import { OUTCOMES } from '#functions';
-import { partsOf, type Expr, type ExprOf } from '#plan';
+import { conjunctsOf, partsOf, type Expr, type ExprOf } from '#plan';
 import { columnOf, isPlain } from './expressions/columns.js';
 import { compiler } from './expressions/compiler.js';
 import type { Evaluate, Scope } from './expressions/scope.js';
@@ -39,20 +39,16 @@ function columnAgainstBound(
       const row = rows[i];
       const value = numbers[row];
       kept[count] = row;
-      if (value < bound) count += whenLess;
-      else if (value > bound) count += whenGreater;
-      else if (value === bound) count += whenEqual;
-      else {
+      if (Number.isNaN(value)) {
         scope.row = row;
         if (holds(scope)) count++;
+      } else {
+        // Without branches, which the processor would guess wrong for every other row.
+        count += (+(value < bound) & whenLess) | (+(value > bound) & whenGreater) | (+(value === bound) & whenEqual);
       }
     }
     return count;
   };
-}
-
-function conjunctsOf(predicate: Expr): Expr[] {
-  return predicate.kind === 'and' ? predicate.operands.flatMap(conjunctsOf) : [predicate];
 }
 
 function compileKernel(predicate: Expr): Kernel {

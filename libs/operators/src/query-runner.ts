@@ -57,10 +57,13 @@ export class QueryRunner {
     this.#operators = stagesOf(query.plan).flatMap((stage) => createOperators(stage, this.#scope, saved));
   }
 
-  /** Throws if the query passes one of its limits; so does `end`. The runner can't be used after that. */
-  push(batch: Batch): Batch {
+  /**
+   * Throws if the query passes one of its limits; so does `end`. The runner can't be used after that.
+   * `rows` may leave out rows that the query's filters would drop.
+   */
+  push(batch: Batch, rows = selectAll(batch).rows): Batch {
     this.#startBatch();
-    let selection = selectAll(batch);
+    let selection = { batch, rows };
     for (const operator of this.#operators) selection = operator.push(selection);
     return selection.batch;
   }

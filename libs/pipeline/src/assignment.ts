@@ -1,15 +1,47 @@
-import type { Query } from '#plan';
+import type { CargoKind, Leg, Positions, Query, Sieve } from '#plan';
 
-/** A subscription, as its pipelines need it. */
-export interface Member {
+interface Common {
   readonly id: string;
+  /** The topic that it writes. */
+  readonly output: string;
+  readonly starts: Positions;
+}
+
+export interface SubscriptionMember extends Common {
+  readonly kind: 'subscription';
   /** Grows with each subscription. */
   readonly serial: number;
-  readonly results: string;
   readonly query: Query;
   readonly fallback?: Query;
-  /** Where it starts in each partition of the stream. */
-  readonly starts: readonly number[];
+  /** Items, unless it says otherwise. */
+  readonly reads?: CargoKind;
+  /** What is left of the query when it reads panes. */
+  readonly remainder?: Query;
+}
+
+/** Writes one segment of a flow. */
+export type FlowMember = Common &
+  (
+    | { readonly kind: 'forward' }
+    | { readonly kind: 'sieve'; readonly sieve: Sieve }
+    | { readonly kind: 'query'; readonly query: Query }
+  );
+
+/** Something that a pipeline runs. It never changes; its wiring may. */
+export type Member = SubscriptionMember | FlowMember;
+
+export interface Wiring {
+  readonly legs: readonly Leg[];
+  readonly stops?: Positions;
+  /** A sieve in the same pipeline that keeps all the items which this member needs, so that only those are tested. */
+  readonly within?: string;
+}
+
+export interface Routes {
+  /** By member. One that has none reads the stream itself. */
+  readonly wirings: Readonly<Record<string, Wiring>>;
+  /** The flows that the members read. Each segment's topic counts its positions from its `starts`. */
+  readonly segments: Readonly<Record<string, readonly { readonly topic: string; readonly starts: Positions }[]>>;
 }
 
 /** What a pipeline is to do. None of it changes within a generation. */
@@ -29,6 +61,7 @@ export interface Assignment {
 
 export interface Membership {
   readonly members: readonly Member[];
-  /** A subscription with a serial up to this one that is no member has been removed. */
+  readonly routes?: Routes;
+  /** Grows with each new member. A subscription with a serial up to this one that is no member has been removed. */
   readonly horizon: number;
 }

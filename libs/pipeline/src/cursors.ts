@@ -1,11 +1,16 @@
 import type { Checkpoint } from './checkpoint.js';
-import type { Subscriber } from './subscriber.js';
+import type { Input } from './inputs.js';
+import type { Task } from './tasks/task.js';
 
-/** The subscribers that are at one position. They share each record's parse, and one entry in the checkpoint. */
+/** The tasks that are at one position of one topic. They share each record's parse, and one entry in the checkpoint. */
 export interface Cursor {
   readonly id: number;
+  /** In the stream. */
   position: number;
-  readonly subscribers: Set<Subscriber>;
+  /** A cursor from the checkpoint has none until a task joins it. */
+  input?: Omit<Input, 'until'>;
+  /** With the position at which each leaves for another input. */
+  readonly tasks: Map<Task, number>;
 }
 
 /** A pipeline's cursors. One that reaches another's position merges with it, which is how a replay goes live. */
@@ -15,7 +20,7 @@ export class Cursors {
 
   constructor(private readonly checkpoint: Checkpoint) {
     for (const [id, position] of checkpoint.takeAll<number>('cursor')) {
-      this.#byId.set(Number(id), { id: Number(id), position, subscribers: new Set() });
+      this.#byId.set(Number(id), { id: Number(id), position, tasks: new Map() });
       this.#lastId = Math.max(this.#lastId, Number(id));
     }
   }
@@ -24,64 +29,71 @@ export class Cursors {
     return this.#byId.get(id ?? NaN)?.position;
   }
 
-  /** The one that is furthest on, and the one that is furthest behind. Those between wait for that to pick them up. */
+  /** Of each topic, the one that is furthest on and the one that is furthest behind. Those between wait for that to pick them up. */
   due(): Cursor[] {
+    const [firsts, lasts] = [new Map<string | undefined, Cursor>(), new Map<string | undefined, Cursor>()];
     const sorted = [...this.#byId.values()].sort((a, b) => b.position - a.position);
-    return sorted.filter((_, index) => index === 0 || index === sorted.length - 1);
+    for (const cursor of sorted) (firsts.has(cursor.input?.topic) ? lasts : firsts).set(cursor.input?.topic, cursor);
+    return [...firsts.values(), ...lasts.values()].sort((a, b) => b.position - a.position);
   }
 
-  join(subscriber: Subscriber): void {
-    const { saved } = subscriber;
-    let cursor = this.#at(saved.position);
-    if (!cursor) {
-      cursor = { id: ++this.#lastId, position: saved.position, subscribers: new Set() };
-      this.#byId.set(cursor.id, cursor);
-      this.checkpoint.set(`cursor/${cursor.id}`, cursor.position);
-    }
-    cursor.subscribers.add(subscriber);
-    this.#link(subscriber, cursor.id);
-  }
-
-  leave(subscriber: Subscriber): void {
-    this.#byId.get(subscriber.saved.cursor ?? NaN)?.subscribers.delete(subscriber);
-    this.#link(subscriber, undefined);
+  /** Puts a task where it reads `input`, or nowhere. */
+  place(task: Task, input: Input | undefined): void {
+    const own = this.#byId.get(task.saved.cursor ?? NaN);
+    own?.tasks.delete(task);
+    if (!input) return this.#link(task, undefined);
+    const { position } = task.saved;
+    const staysPut = own?.position === position && own.input?.topic === input.topic;
+    const unclaimed = own?.position === position && !own.input ? own : undefined;
+    const cursor = staysPut ? own : (this.#at(input.topic, position) ?? unclaimed ?? this.#create(position));
+    cursor.input = input;
+    cursor.tasks.set(task, input.until);
+    this.#link(task, cursor.id);
   }
 
   /** Returns false if the cursor has merged with another there. */
   advance(cursor: Cursor, position: number): boolean {
-    const other = this.#at(position);
+    const other = this.#at(cursor.input?.topic, position);
     cursor.position = position;
     this.checkpoint.set(`cursor/${cursor.id}`, position);
     if (!other) return true;
-    for (const subscriber of cursor.subscribers) {
-      if (subscriber.saved.last) continue;
-      other.subscribers.add(subscriber);
-      this.#link(subscriber, other.id);
+    for (const [task, until] of cursor.tasks) {
+      if (task.saved.last) continue;
+      other.tasks.set(task, until);
+      this.#link(task, other.id);
     }
     this.#remove(cursor);
     return false;
   }
 
-  /** Drops the subscribers that are done, and the cursors that nobody is at. */
+  /** Drops the tasks that are done, and the cursors that nobody is at. */
   prune(): void {
     for (const cursor of this.#byId.values()) {
-      for (const subscriber of cursor.subscribers) if (subscriber.saved.last) cursor.subscribers.delete(subscriber);
-      if (cursor.subscribers.size === 0) this.#remove(cursor);
+      for (const task of cursor.tasks.keys()) if (task.saved.last) cursor.tasks.delete(task);
+      if (cursor.tasks.size === 0) this.#remove(cursor);
     }
   }
 
-  #at(position: number): Cursor | undefined {
-    return [...this.#byId.values()].find((cursor) => cursor.position === position);
+  #at(topic: string | undefined, position: number): Cursor | undefined {
+    return [...this.#byId.values()].find((cursor) => cursor.position === position && cursor.input?.topic === topic);
   }
 
-  #link(subscriber: Subscriber, cursor: number | undefined): void {
-    if (subscriber.saved.cursor === cursor) return;
-    subscriber.saved.cursor = cursor;
-    subscriber.save();
+  #create(position: number): Cursor {
+    const cursor = { id: ++this.#lastId, position, tasks: new Map<Task, number>() };
+    this.#byId.set(cursor.id, cursor);
+    this.checkpoint.set(`cursor/${cursor.id}`, position);
+    return cursor;
   }
 
-  #remove({ id }: Cursor): void {
-    this.#byId.delete(id);
-    this.checkpoint.set(`cursor/${id}`, undefined);
+  #link(task: Task, cursor: number | undefined): void {
+    if (task.saved.cursor === cursor) return;
+    task.saved.cursor = cursor;
+    task.save();
+  }
+
+  #remove(cursor: Cursor): void {
+    cursor.tasks.clear();
+    this.#byId.delete(cursor.id);
+    this.checkpoint.set(`cursor/${cursor.id}`, undefined);
   }
 }

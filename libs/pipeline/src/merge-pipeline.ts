@@ -1,8 +1,10 @@
 import { Expired, type Log, type Reading } from '#log';
+import type { Traffic } from '#plan';
 import { decodeClosing, decodeParcel, encodeClosing, sumProgress, type Parcel, type Progress } from '#records';
-import type { Member, Membership } from './assignment.js';
+import type { SubscriptionMember, Membership } from './assignment.js';
 import type { Checkpoint } from './checkpoint.js';
 import type { Pipeline } from './pipeline.js';
+import { readAny } from './read-any.js';
 
 interface Merged {
   readonly serial: number;
@@ -29,7 +31,9 @@ export class MergePipeline implements Pipeline {
     this.#merged = checkpoint.takeAll('merged');
   }
 
-  async step({ members, horizon }: Membership, waitUntil?: AbortSignal): Promise<boolean> {
+  async step(membership: Membership, waitUntil?: AbortSignal): Promise<boolean> {
+    const { horizon } = membership;
+    const members = membership.members.filter((member) => member.kind === 'subscription');
     const bySerial = new Map(members.map((member) => [member.serial, member]));
     this.#forgetRemoved(bySerial, horizon);
     const readings = await this.#readAll(members, waitUntil);
@@ -50,11 +54,15 @@ export class MergePipeline implements Pipeline {
     return new Map();
   }
 
+  takeTraffic(): Map<string, Traffic> {
+    return new Map();
+  }
+
   release(): Promise<void> {
     return this.checkpoint.release();
   }
 
-  #forgetRemoved(members: ReadonlyMap<number, Member>, horizon: number): void {
+  #forgetRemoved(members: ReadonlyMap<number, SubscriptionMember>, horizon: number): void {
     for (const [id, { serial }] of this.#merged) {
       if (members.has(serial) || serial > horizon) continue;
       this.#merged.delete(id);
@@ -63,24 +71,21 @@ export class MergePipeline implements Pipeline {
   }
 
   /** Waits until any partition has something. */
-  async #readAll(members: readonly Member[], waitUntil: AbortSignal | undefined): Promise<Reading[]> {
-    const enough = new AbortController();
-    const stop = (): void => enough.abort();
-    waitUntil?.addEventListener('abort', stop);
-    if (!waitUntil || waitUntil.aborted) stop();
-    const read = async (position: number, partition: number): Promise<Reading> => {
+  #readAll(members: readonly SubscriptionMember[], waitUntil: AbortSignal | undefined): Promise<Reading[]> {
+    const read = async (partition: number, signal: AbortSignal): Promise<Reading> => {
       try {
-        return await this.log.read({ topic: this.exchange, partition }, position, enough.signal);
+        return await this.log.read({ topic: this.exchange, partition }, this.#positions[partition], signal);
       } catch (error) {
         if (!(error instanceof Expired)) throw error;
         for (const member of members) this.#close(member, 'results passed their retention before they were merged');
         this.#moveTo(partition, error.start);
         return { records: [] };
-      } finally {
-        stop();
       }
     };
-    return Promise.all(this.#positions.map(read)).finally(() => waitUntil?.removeEventListener('abort', stop));
+    return readAny(
+      this.#positions.map((_, partition) => (signal) => read(partition, signal)),
+      waitUntil,
+    );
   }
 
   #moveTo(partition: number, position: number): void {
@@ -88,16 +93,16 @@ export class MergePipeline implements Pipeline {
     this.checkpoint.set('positions', this.#positions);
   }
 
-  #stateOf({ id, serial }: Member): Merged {
+  #stateOf({ id, serial }: SubscriptionMember): Merged {
     const merged = this.#merged.get(id) ?? { serial, emitted: 0, closings: [], isClosed: false };
     this.#merged.set(id, merged);
     return merged;
   }
 
-  #forward(member: Member, { count, bytes }: Parcel): void {
+  #forward(member: SubscriptionMember, { count, bytes }: Parcel): void {
     const merged = this.#stateOf(member);
     if (merged.isClosed) return;
-    if (count > 0) this.checkpoint.output({ topic: member.results, partition: 0, first: merged.emitted, count, bytes });
+    if (count > 0) this.checkpoint.output({ topic: member.output, partition: 0, first: merged.emitted, count, bytes });
     else merged.closings.push(decodeClosing(bytes));
     merged.emitted += count;
     this.itemsRead += count;
@@ -106,13 +111,13 @@ export class MergePipeline implements Pipeline {
     if (failure !== undefined || merged.closings.length === this.#positions.length) this.#close(member, failure);
   }
 
-  #close(member: Member, failure: string | undefined): void {
+  #close(member: SubscriptionMember, failure: string | undefined): void {
     const merged = this.#stateOf(member);
     if (merged.isClosed) return;
     merged.isClosed = true;
     const last = { ...sumProgress(merged.closings), emitted: merged.emitted, isEnded: true, failure };
     this.checkpoint.output({
-      topic: member.results,
+      topic: member.output,
       partition: 0,
       first: merged.emitted,
       count: 0,

@@ -1,3 +1,4 @@
+import type { Traffic } from '#plan';
 import type { Progress } from '#records';
 import type { Membership } from './assignment.js';
 
@@ -5,7 +6,7 @@ import type { Membership } from './assignment.js';
 export interface Pipeline {
   /** Items read since it was opened. */
   readonly itemsRead: number;
-  /** Where in its source the slowest subscription that is being run is. */
+  /** Where in its source the slowest member that is being run is. */
   readonly position?: number;
   /** The time that it has spent computing. */
   readonly busyMs: number;
@@ -14,7 +15,9 @@ export interface Pipeline {
    * `waitUntil`, it waits for something to read until that is aborted. Returns whether it did anything.
    */
   step(membership: Membership, waitUntil?: AbortSignal): Promise<boolean>;
-  /** By subscription, for those that changed since the last call. Call it between steps. */
+  /** By member, for those that changed since the last call. Call it between steps. */
   takeProgress(): Map<string, Progress>;
+  /** By flow, what it has read since the last call. */
+  takeTraffic(): Map<string, Traffic>;
   release(): Promise<void>;
 }

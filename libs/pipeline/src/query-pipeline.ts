@@ -1,62 +1,51 @@
 import { setImmediate } from 'node:timers/promises';
-import { Structure, type Batch, type Field } from '#batch';
-import { Expired, type Log, type LogRecord, type Partition, type Reading } from '#log';
-import type { StateEntries } from '#operators';
-import { decodeItems, encodeParcel, type Progress } from '#records';
+import { Structure } from '#batch';
+import { Expired, type Log, type LogRecord, type Reading } from '#log';
+import { addTraffic, type Traffic } from '#plan';
+import { decodeFlowEnd, decodeRows, encodeParcel, type Progress } from '#records';
 import type { Assignment, Member, Membership } from './assignment.js';
+import { Cargo } from './cargo.js';
 import type { Checkpoint } from './checkpoint.js';
 import { Cursors, type Cursor } from './cursors.js';
+import type { Input } from './inputs.js';
 import type { Pipeline } from './pipeline.js';
-import { forgetSubscriber, Subscriber, type SavedSubscriber, type SubscriberContext } from './subscriber.js';
+import { readAny } from './read-any.js';
+import { Roster } from './roster.js';
+import type { TaskContext } from './tasks/task.js';
 
 /** A step reads no further record once it has this much to commit. */
 const STEP_OUTPUT_BYTES = 16 * 2 ** 20;
 /** How long it computes before it lets heartbeats and other pipelines in. */
 const TURN_MS = 20;
 
-function groupBySubscriber(entries: Map<string, unknown>): Map<string, StateEntries> {
-  const states = new Map<string, StateEntries>();
-  for (const [path, value] of entries) {
-    const id = path.slice(0, path.indexOf('/'));
-    states.set(id, (states.get(id) ?? new Map<string, unknown>()).set(path.slice(id.length + 1), value));
-  }
-  return states;
-}
-
-/** Runs all the subscriptions of one partition in one pass over it. */
+/** Runs all that one peer does with one partition of a stream, in one pass over each of its inputs. */
 export class QueryPipeline implements Pipeline {
   itemsRead = 0;
   busyMs = 0;
-  readonly #source: Partition;
   readonly #cursors: Cursors;
+  readonly #roster: Roster;
   readonly #structure: Structure;
-  readonly #context: SubscriberContext;
-  readonly #subscribers = new Map<string, Subscriber>();
-  readonly #changed = new Set<Subscriber>();
-  #fields: readonly Field[];
+  #traffic = new Map<string, Traffic>();
+  #paths: ReturnType<TaskContext['paths']>;
   #parcelCount: number;
-  #newestSerial: number;
-  #membership: Membership | undefined;
   #turnStart = 0;
 
   constructor(
     private readonly log: Log,
     private readonly assignment: Assignment,
-    partition: number,
+    private readonly partition: number,
     private readonly checkpoint: Checkpoint,
   ) {
-    this.#source = { topic: assignment.source, partition };
     this.#cursors = new Cursors(checkpoint);
     this.#structure = new Structure(checkpoint.take('structure'));
-    this.#fields = [...this.#structure.items];
+    this.#paths = { fields: this.#structure.items, size: this.#structure.size };
     this.#parcelCount = checkpoint.take('parcels') ?? 0;
-    this.#newestSerial = checkpoint.take('newest') ?? 0;
-    this.#context = {
+    this.#roster = new Roster(assignment, this.#cursors, {
       checkpoint,
       partition,
-      fields: () => this.#fields,
-      deliver: (...record) => this.#deliver(...record),
-    };
+      paths: () => this.#paths,
+      send: (...record) => this.#send(...record),
+    });
   }
 
   get position(): number | undefined {
@@ -64,105 +53,97 @@ export class QueryPipeline implements Pipeline {
   }
 
   async step(membership: Membership, waitUntil?: AbortSignal): Promise<boolean> {
-    const hasChanged = membership !== this.#membership;
-    if (hasChanged) this.#follow(membership);
+    const hasChanged = membership !== this.#roster.membership;
+    if (hasChanged) this.#roster.follow(membership);
     const due = this.#cursors.due();
     for (const cursor of due) await this.#advance(cursor, due.length === 1 && !hasChanged ? waitUntil : undefined);
     this.#cursors.prune();
-    return (await this.checkpoint.commit()) || hasChanged;
+    if ((await this.checkpoint.commit()) || hasChanged) return true;
+    if (due.length < 2 || !waitUntil) return false;
+    await readAny(
+      due.map((cursor) => (signal) => this.#read(cursor, signal)),
+      waitUntil,
+    );
+    return this.step(membership);
   }
 
   takeProgress(): Map<string, Progress> {
-    const progress = new Map([...this.#changed].map((subscriber) => [subscriber.id, subscriber.progress()]));
-    this.#changed.clear();
+    const progress = new Map([...this.#roster.changed].map((task) => [task.id, task.progress()]));
+    this.#roster.changed.clear();
     return progress;
+  }
+
+  takeTraffic(): Map<string, Traffic> {
+    const traffic = this.#traffic;
+    this.#traffic = new Map();
+    return traffic;
   }
 
   release(): Promise<void> {
     return this.checkpoint.release();
   }
 
-  #follow(membership: Membership): void {
-    // Following a list from an optimizer that has lost the lead would drop the subscriptions that it never knew.
-    if (membership.horizon < this.#newestSerial)
-      throw new Error('the list of subscriptions is older than the checkpoint');
-    const saved = this.checkpoint.takeAll<SavedSubscriber>('subscriber');
-    const states = groupBySubscriber(this.checkpoint.takeAll('state'));
-    const ids = new Set(membership.members.map(({ id }) => id));
-    for (const id of saved.keys())
-      if (!ids.has(id)) forgetSubscriber(this.checkpoint, id, states.get(id)?.keys() ?? []);
-    for (const subscriber of this.#subscribers.values()) if (!ids.has(subscriber.id)) this.#remove(subscriber);
-    for (const member of membership.members)
-      if (!this.#subscribers.has(member.id)) this.#add(member, saved.get(member.id), states.get(member.id));
-    this.#cursors.prune();
-    this.#membership = membership;
-  }
-
-  #add(member: Member, known: SavedSubscriber | undefined, state: StateEntries = new Map()): void {
-    const saved = known ?? {
-      position: member.starts[this.#source.partition],
-      emitted: 0,
-      expired: 0,
-      isOnFallback: false,
-      switches: [],
-    };
-    saved.position = this.#cursors.positionOf(saved.cursor) ?? saved.position;
-    const subscriber = new Subscriber(member, saved, state, this.#context);
-    if (subscriber.activate(this.assignment.isFallback)) this.#cursors.join(subscriber);
-    else this.#cursors.leave(subscriber);
-    if (member.serial > this.#newestSerial) this.checkpoint.set('newest', (this.#newestSerial = member.serial));
-    this.#subscribers.set(member.id, subscriber);
-    this.#changed.add(subscriber);
-  }
-
-  #remove(subscriber: Subscriber): void {
-    this.#cursors.leave(subscriber);
-    subscriber.forget();
-    this.#subscribers.delete(subscriber.id);
-    this.#changed.delete(subscriber);
-  }
-
   async #advance(cursor: Cursor, waitUntil: AbortSignal | undefined): Promise<void> {
-    const subscribers = [...cursor.subscribers];
-    const from = cursor.position;
+    if (cursor.tasks.size === 0) return;
+    const [tasks, from, input] = [new Map(cursor.tasks), cursor.position, cursor.input as Input];
     const reading = await this.#read(cursor, waitUntil);
-    if (reading) await this.#consume(cursor, subscribers, reading);
-    if (cursor.position === from && !reading?.closing) return;
-    for (const subscriber of subscribers) {
-      subscriber.saveState();
-      this.#changed.add(subscriber);
+    if (reading instanceof Expired) this.#skip(tasks, input.base + reading.start);
+    else {
+      await this.#consume(cursor, tasks, reading);
+      if (cursor.position === from && !reading.closing) return;
+    }
+    for (const task of tasks.keys()) {
+      task.saveState();
+      this.#roster.changed.add(task);
     }
   }
 
-  /** Undefined if retention has passed the cursor, which then moves on to what is left. */
-  async #read(cursor: Cursor, waitUntil: AbortSignal | undefined): Promise<Reading | undefined> {
+  async #read({ input, position }: Cursor, waitUntil: AbortSignal | undefined): Promise<Reading | Expired> {
+    const { topic, base } = input as Input;
     try {
-      return await this.log.read(this.#source, cursor.position, waitUntil);
+      return await this.log.read({ topic, partition: this.partition }, position - base, waitUntil);
     } catch (error) {
-      if (!(error instanceof Expired)) throw error;
-      for (const subscriber of cursor.subscribers) subscriber.skipTo(error.start);
-      this.#cursors.advance(cursor, error.start);
-      return undefined;
+      if (error instanceof Expired) return error;
+      throw error;
     }
   }
 
-  async #consume(cursor: Cursor, subscribers: readonly Subscriber[], { records, closing }: Reading): Promise<void> {
+  /** Retention has passed these tasks, which move on to what is left. */
+  #skip(tasks: Cursor['tasks'], position: number): void {
+    for (const [task, until] of tasks) {
+      task.skipTo(Math.min(position, until));
+      this.#roster.place(task);
+    }
+  }
+
+  async #consume(cursor: Cursor, tasks: Cursor['tasks'], { records, closing }: Reading): Promise<void> {
+    const { base, flow } = cursor.input as Input;
     for (const [index, record] of records.entries()) {
       if (index > 0 && this.checkpoint.pendingBytes > STEP_OUTPUT_BYTES) return;
-      await this.#run(record, cursor.position, subscribers);
-      if (!this.#cursors.advance(cursor, record.first + record.count)) return;
+      const end = base + record.first + record.count;
+      await this.#run({ ...record, first: base + record.first }, flow, tasks);
+      const isAlone = this.#cursors.advance(cursor, end);
+      const leaving = [...tasks].filter(([, until]) => until <= end);
+      for (const [task] of leaving) this.#roster.place(task);
+      if (!isAlone || leaving.length > 0) return;
     }
-    if (closing) for (const subscriber of subscribers) subscriber.end();
+    if (!closing) return;
+    const { lastRows } = decodeFlowEnd(closing);
+    this.#meter(flow, lastRows ? decodeRows(lastRows).length : 0, closing.length);
+    for (const task of tasks.keys()) task.end(closing);
   }
 
-  async #run(record: LogRecord, position: number, subscribers: readonly Subscriber[]): Promise<void> {
+  async #run(record: LogRecord, flow: string | null, tasks: Cursor['tasks']): Promise<void> {
     this.#turnStart = performance.now();
-    const batch = this.#decode(record, position);
-    for (const subscriber of subscribers) {
-      subscriber.push(batch);
+    const cargo = new Cargo(record, (batch) => this.#notePaths(this.#structure.observe(batch)));
+    this.#notePaths(this.#structure.absorb(cargo.notes.fields ?? []));
+    this.#meter(flow, cargo.length, record.bytes.length);
+    for (const [task, until] of tasks) {
+      if (cargo.isGap) task.skipTo(Math.min(record.first + record.count, until));
+      else task.push(cargo);
       if (performance.now() - this.#turnStart > TURN_MS) await this.#endTurn();
     }
-    this.itemsRead += batch.length;
+    this.itemsRead += cargo.length;
     await this.#endTurn();
   }
 
@@ -172,26 +153,24 @@ export class QueryPipeline implements Pipeline {
     this.#turnStart = performance.now();
   }
 
-  #decode({ bytes, first }: LogRecord, position: number): Batch {
-    const batch = decodeItems(bytes, first).slice(position - first);
-    if (this.#structure.observe(batch)) {
-      this.#fields = [...this.#structure.items];
-      this.checkpoint.set('structure', this.#fields);
-    }
-    return batch;
+  #notePaths(haveChanged: boolean): void {
+    if (!haveChanged) return;
+    this.#paths = { fields: this.#structure.items, size: this.#structure.size };
+    this.checkpoint.set('structure', this.#paths.fields);
   }
 
-  #deliver({ results, serial }: Member, first: number, count: number, bytes: Buffer): void {
+  #meter(flow: string | null, items: number, bytes: number): void {
+    if (flow !== null) this.#traffic.set(flow, addTraffic(this.#traffic.get(flow), { items, bytes }));
+  }
+
+  #send(member: Member, first: number, count: number, bytes: Buffer): void {
+    const { partition, checkpoint } = this;
     const { exchange } = this.assignment;
-    if (exchange === null) return this.checkpoint.output({ topic: results, partition: 0, first, count, bytes });
-    const { partition } = this.#source;
-    this.checkpoint.output({
-      topic: exchange,
-      partition,
-      first: this.#parcelCount,
-      count: 1,
-      bytes: encodeParcel({ serial, count, bytes }),
-    });
-    this.checkpoint.set('parcels', ++this.#parcelCount);
+    if (member.kind !== 'subscription')
+      return checkpoint.output({ topic: member.output, partition, first, count, bytes });
+    if (exchange === null) return checkpoint.output({ topic: member.output, partition: 0, first, count, bytes });
+    const parcel = encodeParcel({ serial: member.serial, count, bytes });
+    checkpoint.output({ topic: exchange, partition, first: this.#parcelCount, count: 1, bytes: parcel });
+    checkpoint.set('parcels', ++this.#parcelCount);
   }
 }

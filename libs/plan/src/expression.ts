@@ -73,6 +73,10 @@ export function pathFrom(input: Expr, steps: readonly Step[]): Expr {
   return input.kind === 'path' ? { ...input, steps: [...input.steps, ...steps] } : { kind: 'path', input, steps };
 }
 
+export function conjunctsOf(predicate: Expr): Expr[] {
+  return predicate.kind === 'and' ? predicate.operands.flatMap(conjunctsOf) : [predicate];
+}
+
 export function mapOperands(expr: Expr, change: (operand: Expr) => Expr): Expr {
   const changePredicate = (predicate: Predicate): Predicate => ({ ...predicate, test: change(predicate.test) });
   switch (expr.kind) {

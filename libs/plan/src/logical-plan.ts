@@ -4,7 +4,13 @@ import type { Place } from './query-error.js';
 export const PLAN_VERSION = 1;
 
 export type WindowSpec =
-  | { readonly over: 'count'; readonly size: number; readonly step: number }
+  | {
+      readonly over: 'count';
+      readonly size: number;
+      readonly step: number;
+      /** The rows are not items, but partial aggregates of this many items each. It divides the size and the step. */
+      readonly pane?: number;
+    }
   | {
       readonly over: 'time';
       readonly size: number;
@@ -49,6 +55,8 @@ export interface Window {
   readonly window: WindowSpec;
   readonly keys: readonly Expr[];
   readonly aggregates: readonly WindowAggregate[];
+  /** It yields panes: the aggregates' states, for another window to merge, instead of their results. */
+  readonly isPartial?: boolean;
 }
 
 /** Everything that `result` yields for a row is a result. */
@@ -88,6 +96,25 @@ export const windowFields = {
 /** The plan's operators in the order in which an item meets them. */
 export function stagesOf(plan: LogicalPlan): LogicalPlan[] {
   return plan.kind === 'scan' ? [plan] : [...stagesOf(plan.input), plan];
+}
+
+/** The expressions that a stage evaluates on each row. */
+export function expressionsOf(stage: LogicalPlan): Expr[] {
+  switch (stage.kind) {
+    case 'scan':
+    case 'descend':
+      return [];
+    case 'filter':
+      return [stage.predicate];
+    case 'window':
+      return [
+        ...stage.keys,
+        ...stage.aggregates.map(({ input }) => input),
+        ...(stage.window.over === 'time' ? [stage.window.time] : []),
+      ];
+    case 'construct':
+      return [stage.result];
+  }
 }
 
 export function scanOf(plan: LogicalPlan): Scan {

@@ -69,6 +69,8 @@ function printWindow({ window, keys, aggregates }: Window): string {
   const parts = [window.over === 'stream' ? 'whole stream' : `${window.size} step ${window.step}`];
   if (window.over === 'count') parts.unshift('count');
   if (window.over === 'time') parts.unshift(printExpr(window.time), 'diff');
+  if (window.over === 'count' && window.pane)
+    parts.push(`(merges ${window.size / window.pane} panes, hop ${window.step / window.pane})`);
   if (keys.length > 0) parts.push('by', keys.map(printExpr).join(', '));
   if (window.over === 'time' && window.lateness > 0) parts.push(`(lateness ${window.lateness})`);
   const values = aggregates.map(({ name, input }, i) => `${windowFields.aggregate(i)} = ${name}(${printExpr(input)})`);

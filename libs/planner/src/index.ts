@@ -1,2 +1,14 @@
+export { CostModel } from './costs/cost-model.js';
+export { hasDrifted, summarize, type Observation, type Statistics } from './costs/statistics.js';
 export * from './placement.js';
+export { collect, hasLeftovers } from './routing/collect.js';
+export { describeFlow, type FlowDescription } from './routing/describe.js';
+export { loadsOf, sumLoads } from './routing/loads.js';
+export type { Demand } from './routing/options.js';
+export { findStranded, replan } from './routing/replan.js';
+export { chainTo, inputOf, NO_ROUTING } from './routing/routing.js';
+export type { Alternative, Flow, Loads, Routing, Segment, Sink, Situation } from './routing/routing.js';
+export { addSubscription, NoRoom, removeSubscription } from './routing/subscribe.js';
+export { linkKey, Topology, type Link } from './routing/topology.js';
+export { memberOf, routesOf, type TopicOf } from './routing/wiring.js';
 export * from './split.js';

@@ -88,10 +88,9 @@ function readSasl(variables: Variables): KafkaSettings['sasl'] {
   return { mechanism, oauthBearerProvider: () => requestToken(url, username, password, scope) };
 }
 
-export function readKafkaSettings(environment: Environment): KafkaSettings {
-  const variables = new Variables(environment);
+function readBrokers(variables: Variables, name: string): string[] {
   const list = variables.required(
-    'KAFKA',
+    name,
     "Kafka's brokers, as in host1:9092,host2:9092",
     /^(?:[\w.:[\]-]+:\d{1,5}(?:\s*,\s*|$))+$/,
   );
@@ -100,7 +99,19 @@ export function readKafkaSettings(environment: Environment): KafkaSettings {
     .map((broker) => broker.trim())
     .filter(Boolean);
   if (brokers.some((broker) => Number(broker.split(':').at(-1)) > 65_535))
-    variables.fail('KAFKA', 'has a port above 65535');
+    variables.fail(name, 'has a port above 65535');
+  return brokers;
+}
+
+/** A peer's own brokers, if it has any. */
+export function readSite(environment: Environment): string | undefined {
+  const variables = new Variables(environment);
+  return variables.optional('PEER_KAFKA') && readBrokers(variables, 'PEER_KAFKA').sort().join();
+}
+
+export function readKafkaSettings(environment: Environment): KafkaSettings {
+  const variables = new Variables(environment);
+  const brokers = readBrokers(variables, 'KAFKA');
   const replicas = variables.optional('REPLICATION_FACTOR', /^[1-9]\d?$/, 'a whole number from 1 to 99');
   return {
     brokers,

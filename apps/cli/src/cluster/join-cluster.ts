@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { KafkaLog, LogMisconfigured, type KafkaSettings } from '#log';
+import { LogMisconfigured, SitesLog, type KafkaSettings } from '#log';
 import { CommandError } from '../exit.js';
 import type { Lifecycle } from '../roles/lifecycle.js';
 import { CONTROL_TOPICS, KafkaClient } from './kafka-transport.js';
@@ -13,17 +13,21 @@ export async function joinCluster(
   settings: KafkaSettings,
   logger: Logger,
   lifecycle: Lifecycle,
-): Promise<{ log: KafkaLog; transport: KafkaClient }> {
-  const log = lifecycle.own(new KafkaLog(settings));
+  site?: string,
+): Promise<{ log: SitesLog; transport: KafkaClient }> {
+  const log = lifecycle.own(new SitesLog(settings));
   for (const deadline = Date.now() + START_MS_MAX; ; await setTimeout(200)) {
     try {
-      await log.prepare(CONTROL_TOPICS);
+      await log.at().prepare(CONTROL_TOPICS);
+      if (site !== undefined) await log.at(site).prepare([]);
       return { log, transport: lifecycle.own(new KafkaClient(settings, logger)) };
     } catch (error) {
       const { message } = error as Error;
       if (error instanceof LogMisconfigured) throw new CommandError(`Kafka refuses the settings: ${message}`);
       if (Date.now() > deadline)
-        throw new CommandError(`${message}. Check STARGLOBE_KAFKA, and the settings for TLS and SASL.`);
+        throw new CommandError(
+          `${message}. Check STARGLOBE_KAFKA${site === undefined ? '' : ', STARGLOBE_PEER_KAFKA'}, and the settings for TLS and SASL.`,
+        );
       logger.warn({ reason: message }, 'waiting for Kafka');
     }
   }

@@ -6,6 +6,7 @@ import { CommandError } from '../exit.js';
 import { readFiles, resolveInput } from '../input-files.js';
 import { print } from '../terminal/print.js';
 import { printable, warn } from '../terminal/report.js';
+import { tabulate } from '../terminal/table.js';
 
 async function* batchesOf(argument: string): AsyncGenerator<Batch> {
   for await (const { batch, notes } of readFiles(resolveInput(argument), argument)) {
@@ -22,25 +23,10 @@ async function describeStream(name: string, options: ClientOptions): Promise<Des
   }
 }
 
-function tabulate(rows: readonly string[][]): string {
-  const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => row[column].length)));
-  return rows
-    .map(
-      (row) =>
-        `${row
-          .map((cell, column) => cell.padEnd(widths[column]))
-          .join('  ')
-          .trimEnd()}\n`,
-    )
-    .join('');
-}
-
 function render({ items, itemPaths, paths }: Description): string {
   const rows = paths.map(({ path, type = 'empty', unit = '', repeated, present, samples }) => {
     const share = present === items ? 'all' : String(present);
-    return [path, repeated ? `${type}[]` : type, unit, share, samples.join(', ')].map((cell) =>
-      printable(cell.replace(/\s+/g, ' ')),
-    );
+    return [path, repeated ? `${type}[]` : type, unit, share, samples.join(', ')];
   });
   const heading = `Looked at ${items} item${items === 1 ? '' : 's'}${itemPaths.length > 0 ? ` (${printable(itemPaths.join(', '))})` : ''}.\n`;
   return rows.length === 0 ? heading : heading + tabulate([['PATH', 'TYPE', 'UNIT', 'PRESENT', 'SAMPLES'], ...rows]);

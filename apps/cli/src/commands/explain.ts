@@ -1,38 +1,89 @@
-import type { Explanation } from '#control';
-import { printPlan } from '#plan';
+import type { Explanation, FlowInfo, RouteInfo } from '#control';
+import { printPlan, type Strategy, type Traffic } from '#plan';
 import { compileQuery } from '#query';
-import { HubClient, Outage, type ClientOptions } from '../client/hub-client.js';
+import { HubClient, Outage, route, type ClientOptions } from '../client/hub-client.js';
 import { postQuery } from '../client/subscriptions.js';
+import { usageError } from '../exit.js';
 import { blaming, readOneQuery } from '../query-files.js';
 import { print } from '../terminal/print.js';
 import { printable, say } from '../terminal/report.js';
+import { formatBytes, formatCount, tabulate } from '../terminal/table.js';
 
 export interface ExplainOptions extends ClientOptions {
   readonly expression?: readonly string[];
+  readonly peer?: string;
+  readonly strategy?: Strategy;
+  readonly id?: string;
 }
 
-function linesOf({ stream, plan, peers, sharedWith }: Explanation): string[] {
-  const place = peers.length === 0 ? 'No peer is up to run it.' : `It runs on peer ${peers.join(', ')}.`;
+function formatRate({ items, bytes }: Traffic): string {
+  return `${formatCount(items)} items/s, ${formatBytes(bytes)}/s`;
+}
+
+function routeLines({ strategy, choice, cost, flows, within, alternatives }: RouteInfo): string[] {
+  if (flows.length + within.length + alternatives.length === 0) return [];
+  const row = ({ from, to, operator, estimated, measured, carried, content }: FlowInfo, origin: string): string[] => [
+    from === to ? `at ${from}` : `${from} -> ${to}`,
+    operator,
+    origin,
+    formatRate(estimated),
+    carried.bytes > 0 ? formatRate(measured) : '-',
+    content,
+  ];
+  const rows = [...within.map((flow) => row(flow, 'picked from')), ...flows.map((flow) => row(flow, flow.origin))];
+  return [
+    '',
+    `Chosen, ${strategy}, at a cost of ${formatCount(cost)}: ${choice}.`,
+    ...(rows.length > 0
+      ? [tabulate([['FLOW', 'OPERATOR', 'ORIGIN', 'ESTIMATED', 'MEASURED', 'CARRIES'], ...rows]).trimEnd()]
+      : []),
+    ...(alternatives.length > 0 ? ['', 'Not chosen:'] : []),
+    ...alternatives.map(
+      (other) =>
+        `  at a cost of ${formatCount(other.cost)}: ${other.description}${other.obstacle ? `; but ${other.obstacle}` : ''}.`,
+    ),
+  ];
+}
+
+function linesOf({ stream, plan, peers, sharedWith, route: chosen }: Explanation): string[] {
+  const place =
+    peers.length === 0
+      ? 'No peer is up to run it.'
+      : `It runs on peer${peers.length > 1 ? 's' : ''} ${peers.join(', ')}.`;
   const others = `${sharedWith} other subscription${sharedWith === 1 ? '' : 's'}`;
+  const sharing =
+    sharedWith === 0 ? `It is the first to read "${stream}"` : `It shares one pass over "${stream}" with ${others}`;
   return [
     ...plan,
     '',
     place,
-    sharedWith === 0 ? `It is the first to read "${stream}".` : `It shares one pass over "${stream}" with ${others}.`,
+    `${sharing}${chosen.flows.length > 0 ? ' on its last peer' : ''}.`,
+    ...routeLines(chosen),
   ];
 }
 
 /** Without a hub, it shows the plan alone. */
-export async function explain(path: string | undefined, options: ExplainOptions): Promise<void> {
-  const source = readOneQuery(path, options.expression ?? []);
+async function explainQuery(path: string | undefined, options: ExplainOptions): Promise<string[]> {
+  const { expression = [], peer, strategy, url } = options;
+  const source = readOneQuery(path, expression);
   const { plan } = blaming(source, () => compileQuery(source.text));
-  const lines = await postQuery<Explanation>(new HubClient(options), '/v1/explain', source).then(
+  return postQuery<Explanation>(new HubClient(options), '/v1/explain', source, { peer, strategy }).then(
     linesOf,
     (error: unknown) => {
       if (!(error instanceof Outage)) throw error;
-      say(`No hub answers at ${options.url}, so this is the plan without its place.`);
+      say(`No hub answers at ${url}, so this is the plan without its place.`);
       return printPlan(plan);
     },
   );
+}
+
+export async function explain(path: string | undefined, options: ExplainOptions): Promise<void> {
+  const { id, expression, peer, strategy } = options;
+  if (id !== undefined && (path ?? expression ?? peer ?? strategy) !== undefined)
+    throw usageError('--id names a subscription, which has its query, peer and strategy already.');
+  const lines =
+    id === undefined
+      ? await explainQuery(path, options)
+      : linesOf(await new HubClient(options).ask('GET', route`/v1/subscriptions/${id}/explanation`));
   await print(`${printable(lines.join('\n'))}\n`);
 }

@@ -1,6 +1,6 @@
 import { NAME_PATTERN, NAME_RULE, OptimizerClient } from '#control';
 import { startPeer } from '../../../peer-node/src/index.js';
-import { readKafkaSettings } from '../cluster/cluster-settings.js';
+import { readKafkaSettings, readSite } from '../cluster/cluster-settings.js';
 import { serveHealth } from '../cluster/health-server.js';
 import { joinCluster } from '../cluster/join-cluster.js';
 import { KafkaServer } from '../cluster/kafka-transport.js';
@@ -19,10 +19,16 @@ export function peer({ id, label: labels = [], healthPort }: PeerOptions): Promi
   if (![id, ...labels].every((name) => NAME_PATTERN.test(name))) throw usageError(`An id or label has ${NAME_RULE}.`);
   return runUntilStopped(async (lifecycle) => {
     const [kafka, logger] = [readKafkaSettings(process.env), createLogger('peer', 'info').child({ peer: id })];
-    const { log, transport } = await joinCluster(kafka, logger, lifecycle);
+    const site = readSite(process.env);
+    const { log, transport } = await joinCluster(kafka, logger, lifecycle, site);
     await transport.ready;
     const node = lifecycle.own(
-      await startPeer(log, new OptimizerClient(transport), new KafkaServer(kafka, logger), { id, labels, logger }),
+      await startPeer(log, new OptimizerClient(transport), new KafkaServer(kafka, logger), {
+        id,
+        labels,
+        site,
+        logger,
+      }),
     );
     lifecycle.onStop(() => node.leave());
     await serveHealth(healthPort, () => log.ping(), lifecycle);

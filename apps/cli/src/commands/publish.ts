@@ -10,6 +10,7 @@ export interface PublishOptions extends ClientOptions {
   readonly rate?: number;
   readonly end?: boolean;
   readonly schema?: string;
+  readonly peer?: string;
   readonly partitions?: number;
   readonly key?: string;
   readonly timePath?: string;
@@ -39,7 +40,7 @@ async function* withNotes(parts: AsyncIterable<Part>, said: boolean): AsyncGener
 }
 
 export async function publish(name: string, paths: readonly string[], options: PublishOptions): Promise<void> {
-  const { rate, end, partitions, key, timePath, lateness } = options;
+  const { rate, end, peer, partitions, key, timePath, lateness } = options;
   if (paths.length === 0 && !end) throw usageError('Give the files to publish, or --end.');
   const hub = new HubClient(options);
   const files = paths.flatMap(resolveInput);
@@ -51,15 +52,14 @@ export async function publish(name: string, paths: readonly string[], options: P
 
   let accepted = 0;
   if (files.length > 0)
-    await hub.ask('PUT', route`/v1/streams/${name}`, { json: { schema: dtd, partitions, key, timePath, lateness } });
+    await hub.ask('PUT', route`/v1/streams/${name}`, {
+      json: { schema: dtd, peer, partitions, key, timePath, lateness },
+    });
   try {
-    await sendItems(
-      hub,
-      name,
-      withNotes(readFiles(files, name, schema), canCheck),
+    await sendItems(hub, name, withNotes(readFiles(files, name, schema), canCheck), {
       rate,
-      (count) => (accepted += count),
-    );
+      onAccepted: (count) => (accepted += count),
+    });
   } finally {
     if (files.length > 0) say(`Published ${accepted} item${accepted === 1 ? '' : 's'} to "${name}".`);
   }

@@ -1,5 +1,5 @@
 import { createWriter, type OutputFormat } from '#formats';
-import { eitherOf } from '#plan';
+import { eitherOf, type Strategy } from '#plan';
 import { compileQuery } from '#query';
 import { HubClient, route, type ClientOptions } from '../client/hub-client.js';
 import { followResults, postQuery, type Subscription } from '../client/subscriptions.js';
@@ -14,6 +14,8 @@ export interface SubscribeOptions extends ClientOptions {
   readonly expression?: readonly string[];
   readonly from: 'start' | 'now';
   readonly format: OutputFormat;
+  readonly peer?: string;
+  readonly strategy?: Strategy;
   readonly id?: string;
   readonly after: number;
 }
@@ -21,7 +23,7 @@ export interface SubscribeOptions extends ClientOptions {
 async function open(
   hub: HubClient,
   path: string | undefined,
-  { id, expression = [], from }: SubscribeOptions,
+  { id, expression = [], from, peer, strategy }: SubscribeOptions,
 ): Promise<Subscription> {
   if (id !== undefined) {
     if (expression.length > 0 || path !== undefined)
@@ -30,6 +32,8 @@ async function open(
   }
   const subscription = await postQuery<Subscription>(hub, '/v1/subscriptions', readOneQuery(path, expression), {
     from,
+    peer,
+    strategy,
   });
   say(`Subscribed as ${subscription.id}`);
   return subscription;

@@ -10,10 +10,14 @@ const RXJ: Field = { ra: [130.5, 135.5], dec: [-48, -45], keV: [1.3, 2.4] };
 const VELA: Field = { ra: [120, 138], dec: [-49, -40], keV: [0.1, 1.29] };
 const NORTH: Field = { ra: [0, 360], dec: [-30, 90], keV: [0.1, 2.4] };
 
+/** Park and Miller's generator: the same seed gives the same numbers everywhere. */
+export function seededRandom(seed: number): () => number {
+  return () => (seed = (seed * 48271) % 0x7fffffff) / 0x7fffffff;
+}
+
 /** Made-up X-ray photons, a line of XML each. About 40% are from Vela, and a quarter of those from RX J0852.0-4622. */
 export function* generatePhotons(count: number, seed = 1): Generator<string> {
-  // Park and Miller's generator: the same seed gives the same photons everywhere.
-  const random = (): number => (seed = (seed * 48271) % 0x7fffffff) / 0x7fffffff;
+  const random = seededRandom(seed);
   const within = ([low, high]: readonly [number, number]): number => low + random() * (high - low);
   for (let i = 0, time = 0; i < count; i++) {
     const draw = random();

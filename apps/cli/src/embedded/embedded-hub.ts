@@ -1,9 +1,12 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { OptimizerClient } from '#control';
 import { EmbeddedLog } from '#log';
 import { startGateway } from '../../../gateway/src/index.js';
 import { openPglite, startOptimizer } from '../../../optimizer/src/index.js';
 import { startPeer } from '../../../peer-node/src/index.js';
+import { DEFAULT_HOST } from '../defaults.js';
 import type { Lifecycle } from '../roles/lifecycle.js';
 import {
   explainListenFailure,
@@ -18,7 +21,9 @@ import { InProcessBus } from './in-process-bus.js';
 
 export interface HubOptions extends GatewayOptions, Partial<OptimizerOptions> {
   readonly data: string;
-  readonly peers: number;
+  readonly peers: readonly string[];
+  /** Its data need not outlast the process, so nothing is flushed to disk. */
+  readonly isTemporary?: boolean;
 }
 
 /** The gateway, the optimizer and the peers in one process, over LMDB and PGlite. Returns its address. */
@@ -27,15 +32,28 @@ export async function startEmbeddedHub(options: HubOptions, lifecycle: Lifecycle
   const onError = (err: unknown): void => logger.error({ err }, 'upkeep failed');
   const gateway = await gatewaySettings(options, logger);
   lifecycle.onStop(lockFolder(options.data));
-  const log = lifecycle.own(new EmbeddedLog(join(options.data, 'log'), { onError }));
-  const database = await openPglite(join(options.data, 'catalogue'), onError);
+  const log = lifecycle.own(new EmbeddedLog(join(options.data, 'log'), { onError, isDurable: !options.isTemporary }));
+  const database = await openPglite(options.isTemporary ? undefined : join(options.data, 'catalogue'), onError);
   lifecycle.onStop(() => database.destroy());
 
   const bus = new InProcessBus();
   const optimizer = new OptimizerClient(bus);
   lifecycle.own(await startOptimizer(log, database, bus.createServer(), optimizerSettings(options, bus, logger)));
-  for (let id = 0; id < options.peers; id++) {
-    lifecycle.own(await startPeer(log, optimizer, bus.createServer(), { id: String(id), labels: [], logger }));
-  }
+  for (const id of options.peers)
+    lifecycle.own(await startPeer(log, optimizer, bus.createServer(), { id, labels: [], logger }));
   return lifecycle.own(await startGateway(log, optimizer, gateway).catch(explainListenFailure)).url;
+}
+
+export function temporaryFolder(lifecycle: Lifecycle): string {
+  const folder = mkdtempSync(join(tmpdir(), 'starglobe-'));
+  lifecycle.onStop(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+/** A hub on loopback whose data go when it stops. */
+export function startTemporaryHub(peers: readonly string[], port: number, lifecycle: Lifecycle): Promise<string> {
+  return startEmbeddedHub(
+    { host: DEFAULT_HOST, port, data: temporaryFolder(lifecycle), peers, isTemporary: true },
+    lifecycle,
+  );
 }

@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import { packageVersion } from '../package-files.js';
 import { addClusterCommands } from './cluster-commands.js';
 import { addHubCommands } from './hub-commands.js';
+import { addNetworkCommands } from './network-commands.js';
 import { addQueryCommands } from './query-commands.js';
 
 /** Each command loads its code when it is run, so that `run` starts without the hub's. */
@@ -13,6 +14,7 @@ export function createProgram(): Command {
   program.addHelpText('after', '\nExample:\n  starglobe demo');
   addQueryCommands(program);
   addHubCommands(program);
+  addNetworkCommands(program);
   addClusterCommands(program);
   return program;
 }

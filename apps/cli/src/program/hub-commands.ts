@@ -1,6 +1,7 @@
 import { Option, type Command } from 'commander';
 import type { DemoOptions } from '../commands/demo.js';
-import type { HubOptions } from '../embedded/embedded-hub.js';
+import type { ServeOptions } from '../commands/serve.js';
+import { PEERS_MAX } from '../defaults.js';
 import { whole } from './option-values.js';
 import { addCommand, gatewayOptions, optimizerOptions, portOption, rateOption } from './shared-options.js';
 
@@ -9,7 +10,7 @@ export function addHubCommands(program: Command): void {
   addCommand(
     program,
     'demo',
-    'Start a hub that plays the Vela scenario on made-up photons',
+    'Start a hub of eight peers that plays the Vela scenario on made-up photons',
     ['starglobe demo --count 10000 --rate 1000'],
     [
       portOption(),
@@ -26,8 +27,8 @@ export function addHubCommands(program: Command): void {
     [
       ...gatewayOptions(),
       new Option('--data <dir>', 'where the log and the catalogue are kept').default('starglobe-data'),
-      new Option('--peers <n>', 'how many peer-nodes to run').argParser(whole(1, 256)).default(1),
+      new Option('--peers <n>', 'how many peer-nodes to run').argParser(whole(1, PEERS_MAX)).default(1),
       ...optimizerOptions(),
     ],
-  ).action(async (options: HubOptions) => (await import('../commands/serve.js')).serve(options));
+  ).action(async (options: ServeOptions) => (await import('../commands/serve.js')).serve(options));
 }

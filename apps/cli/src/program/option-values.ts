@@ -23,6 +23,21 @@ export function repeatable<Value>(parse: Parse<Value>): (text: string, earlier?:
   return (text, earlier = []) => [...earlier, parse(text)];
 }
 
+/** Bytes a second; with a stream, a multiple of what that takes. */
+export interface Bandwidth {
+  readonly factor: number;
+  readonly stream?: string;
+}
+
+export function bandwidth(text: string): Bandwidth {
+  const [factor, ...stream] = text.split('*').map((part) => part.trim());
+  const parse = numberWhere(
+    (value) => value > 0 && stream.length < 2,
+    'bytes a second, or a multiple of a stream such as 2*photons',
+  );
+  return { factor: parse(factor), stream: stream.at(0) };
+}
+
 /** `NAME=VALUE` */
 export function named<Value>(parse: Parse<Value>): Parse<[string, Value]> {
   return (text) => {

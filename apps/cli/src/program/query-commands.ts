@@ -5,7 +5,14 @@ import type { PublishOptions } from '../commands/publish.js';
 import type { RunOptions } from '../commands/run.js';
 import type { SubscribeOptions } from '../commands/subscribe.js';
 import { named, notNegative, repeatable, whole } from './option-values.js';
-import { addCommand, clientOptions, expressionOption, formatOption, rateOption } from './shared-options.js';
+import {
+  addCommand,
+  clientOptions,
+  expressionOption,
+  formatOption,
+  rateOption,
+  routeOptions,
+} from './shared-options.js';
 
 /** The commands of researchers and publishers. */
 export function addQueryCommands(program: Command): void {
@@ -40,6 +47,7 @@ export function addQueryCommands(program: Command): void {
       rateOption(),
       new Option('--end', 'end the stream afterwards'),
       new Option('--schema <file>', "the stream's DTD"),
+      new Option('--peer <id>', 'the peer at which the stream enters the network'),
       new Option('--partitions <n>', "a new stream's partitions").argParser(whole(1)),
       new Option('--key <path>', "the path whose value decides an item's partition"),
       new Option('--time-path <path>', 'the path that --lateness applies to'),
@@ -64,6 +72,7 @@ export function addQueryCommands(program: Command): void {
         .choices(['start', 'now'])
         .default('now'),
       formatOption(),
+      ...routeOptions(),
       new Option('--id <id>', 'resume a subscription'),
       new Option('--after <n>', 'leave out the first n results').argParser(whole(0)).default(0),
       ...clientOptions(),
@@ -85,9 +94,14 @@ export function addQueryCommands(program: Command): void {
   addCommand(
     program,
     'explain [query]',
-    "Show a query's plan, where it would run and what it would share",
-    ['starglobe explain examples/vela/vela.xq'],
-    [expressionOption(), ...clientOptions()],
+    "Show a query's plan and route, what it reuses, and the alternatives with their costs",
+    ['starglobe explain examples/vela/vela.xq --peer garching', 'starglobe explain --id ID'],
+    [
+      expressionOption(),
+      ...routeOptions(),
+      new Option('--id <id>', 'explain a running subscription'),
+      ...clientOptions(),
+    ],
   ).action(async (path: string | undefined, options: ExplainOptions) =>
     (await import('../commands/explain.js')).explain(path, options),
   );

@@ -1,5 +1,6 @@
 import { Option, type Command } from 'commander';
 import { OUTPUT_FORMATS } from '#formats';
+import { STRATEGIES } from '#plan';
 import { DEFAULT_HOST, DEFAULT_PORT, OPTIMIZER_DEFAULTS } from '../defaults.js';
 import { positive, repeatable, whole } from './option-values.js';
 
@@ -65,6 +66,14 @@ export function optimizerOptions(): Option[] {
       .default(retentionBytes),
     new Option('--allow-private-targets', 'let webhooks go to loopback and private addresses'),
   ];
+}
+
+export function strategyOption(): Option {
+  return new Option('--strategy <strategy>', 'how routes are chosen').choices(STRATEGIES);
+}
+
+export function routeOptions(): Option[] {
+  return [new Option('--peer <id>', "the subscriber's peer; without it, the stream's"), strategyOption()];
 }
 
 export function rateOption(): Option {

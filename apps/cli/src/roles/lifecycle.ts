@@ -35,7 +35,7 @@ export async function runUntilStopped(work: (lifecycle: Lifecycle) => Promise<un
     setTimeout(() => process.exit(1), STOP_MS_MAX).unref();
     await lifecycle.stop();
   }
-  return process.exit(0);
+  return process.exit();
 }
 
 export function forever(): Promise<never> {

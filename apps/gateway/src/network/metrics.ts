@@ -24,6 +24,15 @@ function hubMetrics(network: NetworkAnswer | undefined): Registry {
     peerUp.set({ peer: id }, Number(state !== 'lost'));
     peerLoad.set({ peer: id }, load);
   }
+  for (const unit of ['items', 'bytes'] as const) {
+    const counter = new Counter({
+      registers,
+      name: `starglobe_link_${unit}_total`,
+      help: `The ${unit} that the link has carried.`,
+      labelNames: ['from', 'to'],
+    });
+    for (const { from, to, carried } of network?.links ?? []) counter.inc({ from, to }, carried[unit]);
+  }
   const labelNames = ['pipeline', 'stream', 'partition'];
   const running = new Gauge({
     registers,

@@ -1,11 +1,13 @@
-import { Controller, Get, Header, Param, Post, Redirect } from '@nestjs/common';
+import { Controller, Delete, Get, Header, Param, Post, Put, Query, Redirect, Req } from '@nestjs/common';
 import { ApiExcludeEndpoint, ApiProduces, ApiTags } from '@nestjs/swagger';
+import type { FastifyRequest } from 'fastify';
 import { Registry } from 'prom-client';
 import { z } from 'zod';
-import { OptimizerClient } from '#control';
-import { Documented } from '../http/documented.js';
+import { OptimizerClient, type FlowInfo, type Page } from '#control';
+import { Documented, pageOf } from '../http/documented.js';
+import { pageQuery, readJson, validate } from '../http/validate.js';
 import { Metrics } from './metrics.js';
-import { networkAnswer, type NetworkAnswer } from './network-schemas.js';
+import { flowAnswer, linkRequest, networkAnswer, peerRequest, type NetworkAnswer } from './network-schemas.js';
 import { NetworkService } from './network.service.js';
 
 @ApiTags('Hub')
@@ -23,9 +25,33 @@ export class NetworkController {
   home(): void {}
 
   @Get('v1/network')
-  @Documented('See the peers, and where the pipelines run', { answer: networkAnswer })
+  @Documented('See the peers, the links, and where the pipelines run', { answer: networkAnswer })
   describe(): Promise<NetworkAnswer> {
     return this.network.describe();
+  }
+
+  @Get('v1/network/flows')
+  @Documented('List what flows between the peers', { query: pageQuery, answer: pageOf(flowAnswer) })
+  flows(@Query() query: unknown): Promise<Page<FlowInfo>> {
+    return this.optimizer.ask('listFlows', validate(pageQuery, query));
+  }
+
+  @Put('v1/network/links/:from/:to')
+  @Documented('Declare a link in one direction, or change its bandwidth', { body: linkRequest, status: 204 })
+  async putLink(@Param('from') from: string, @Param('to') to: string, @Req() request: FastifyRequest): Promise<void> {
+    await this.optimizer.ask('putLink', { from, to, ...(await readJson(linkRequest, request)) });
+  }
+
+  @Delete('v1/network/links/:from/:to')
+  @Documented('Remove a link, once its flows have found other ways', { status: 204 })
+  async deleteLink(@Param('from') from: string, @Param('to') to: string): Promise<void> {
+    await this.optimizer.ask('deleteLink', { from, to });
+  }
+
+  @Put('v1/network/peers/:id')
+  @Documented("Declare a peer's capacity", { body: peerRequest, status: 204 })
+  async putPeer(@Param('id') peer: string, @Req() request: FastifyRequest): Promise<void> {
+    await this.optimizer.ask('putCapacity', { peer, ...(await readJson(peerRequest, request)) });
   }
 
   @Post('v1/network/peers/:id/drain')

@@ -16,8 +16,8 @@ export class NetworkService {
   ) {}
 
   async describe(): Promise<NetworkAnswer> {
-    const { peers, pipelines, moves } = await this.optimizer.ask('network', {}, PROBE_TIMEOUT_MS);
-    return { peers, pipelines: await Promise.all(pipelines.map((pipeline) => this.#withLag(pipeline))), moves };
+    const { pipelines, ...rest } = await this.optimizer.ask('network', {}, PROBE_TIMEOUT_MS);
+    return { ...rest, pipelines: await Promise.all(pipelines.map((pipeline) => this.#withLag(pipeline))) };
   }
 
   /** Once the optimizer and a peer have been reached, only the log matters: items and results flow without them. */

@@ -7,9 +7,11 @@ import {
   optionsOfContentType,
   readInput,
   schemaOfDtd,
+  type Part,
   type ReadOptions,
 } from '#formats';
 import { Log, TopicEnded, TopicMissing, type Append } from '#log';
+import { summarize, type Observation, type Statistics } from '#planner';
 import { encodeItems } from '#records';
 import { Metrics } from '../network/metrics.js';
 import { createPartitioner } from './partitioner.js';
@@ -19,12 +21,12 @@ const SOURCE = 'the body';
 /** A request is held in memory until all of it has proved readable. Both count unzipped bytes. */
 const BODY_BYTES_MAX = 256 * MEGABYTE;
 const HELD_BYTES_MAX = 1024 * MEGABYTE;
+const SAMPLE_BYTES_MAX = 16 * MEGABYTE;
 
-export interface Publication {
+export interface Upload {
   readonly chunks: AsyncIterable<Buffer>;
   readonly contentType?: string;
   readonly declaredBytes: number;
-  readonly key?: string;
 }
 
 function optionsOf(contentType: string | undefined): ReadOptions {
@@ -52,9 +54,54 @@ export class IngestService {
   ) {}
 
   /** Resolves once the items are durable. The warnings say what the reader left out or had to decide. */
-  async publish(name: string, publication: Publication): Promise<{ accepted: number; warnings?: string[] }> {
-    checkSize(publication.declaredBytes);
+  publish(name: string, upload: Upload, key: string | undefined): Promise<{ accepted: number; warnings?: string[] }> {
+    return this.#holding(name, upload, async (stream, parts, size) => {
+      const partitionRows = createPartitioner(stream);
+      const [records, warnings] = [[] as Append['records'][number][], [] as string[]];
+      for await (const part of parts) {
+        warnings.push(...part.notes);
+        partitionRows(part.batch).forEach((rows, partition) => {
+          for (const document of part.documents({ rows }))
+            records.push({ partition, count: document.count, bytes: encodeItems(document) });
+        });
+      }
+      const accepted = await this.#write(name, () => this.log.append(stream.topic, { records, key }));
+      this.metrics.countPublished(name, accepted, size());
+      return { accepted, warnings: warnings.length > 0 ? warnings : undefined };
+    });
+  }
+
+  /** The statistics of a stream that brings such items at this rate, `itemsMax` in a request. Only the first are read. */
+  summarize(name: string, upload: Upload, rate: number, itemsMax: number): Promise<Statistics> {
+    return this.#holding(name, upload, async (_, parts, size) => {
+      const observed: Observation[] = [];
+      let records = 0;
+      for await (const part of parts) {
+        const sizes = [...part.documents({ itemsMax })].map((document) => encodeItems(document).length);
+        observed.push({ batch: part.batch, bytes: sizes.reduce((a, b) => a + b, 0) });
+        records += sizes.length;
+        if (size() > SAMPLE_BYTES_MAX) break;
+      }
+      if (records === 0) throw new Refusal(400, 'The body has no items to draw statistics from.');
+      const statistics = summarize(observed, rate);
+      return { ...statistics, itemsPerRecord: statistics.itemsSeen / records };
+    });
+  }
+
+  async end(name: string): Promise<void> {
+    const { topic } = await this.streams.known.get(name);
+    await this.#write(name, () => this.log.end(topic));
+  }
+
+  /** Reads an upload within the limits on what the gateway holds. */
+  async #holding<Result>(
+    name: string,
+    { chunks, contentType, declaredBytes }: Upload,
+    use: (stream: StreamInfo, parts: AsyncIterable<Part>, size: () => number) => Promise<Result>,
+  ): Promise<Result> {
+    checkSize(declaredBytes);
     const stream = await this.streams.known.get(name);
+    const schema = stream.schema === undefined ? undefined : schemaOfDtd(stream.schema, 'schema');
     let size = 0;
     const onBytes = (count: number): void => {
       this.#heldBytes += count;
@@ -63,43 +110,14 @@ export class IngestService {
         throw new Refusal(429, 'The gateway is taking in all that it can hold. Try again shortly.');
     };
     try {
-      const { records, warnings } = await this.#read(stream, publication, onBytes);
-      const accepted = await this.#write(name, () => this.log.append(stream.topic, { records, key: publication.key }));
-      this.metrics.countPublished(name, accepted, size);
-      return { accepted, warnings: warnings.length > 0 ? warnings : undefined };
+      return await use(
+        stream,
+        readInput({ source: SOURCE, chunks, options: optionsOf(contentType), schema, pageBytes: CHUNK_BYTES, onBytes }),
+        () => size,
+      );
     } finally {
       this.#heldBytes -= size;
     }
-  }
-
-  async end(name: string): Promise<void> {
-    const { topic } = await this.streams.known.get(name);
-    await this.#write(name, () => this.log.end(topic));
-  }
-
-  async #read(
-    stream: StreamInfo,
-    { chunks, contentType }: Publication,
-    onBytes: (count: number) => void,
-  ): Promise<{ records: Append['records']; warnings: string[] }> {
-    const schema = stream.schema === undefined ? undefined : schemaOfDtd(stream.schema, 'schema');
-    const partitionRows = createPartitioner(stream);
-    const [records, warnings] = [[] as Append['records'][number][], [] as string[]];
-    for await (const part of readInput({
-      source: SOURCE,
-      chunks,
-      options: optionsOf(contentType),
-      schema,
-      pageBytes: CHUNK_BYTES,
-      onBytes,
-    })) {
-      warnings.push(...part.notes);
-      partitionRows(part.batch).forEach((rows, partition) => {
-        for (const document of part.documents({ rows }))
-          records.push({ partition, count: document.count, bytes: encodeItems(document) });
-      });
-    }
-    return { records, warnings };
   }
 
   async #write<Result>(name: string, write: () => Promise<Result>): Promise<Result> {

@@ -36,6 +36,29 @@ export const streamAnswer = streamRequest.extend({
 
 export const acceptedAnswer = z.object({ accepted: z.int(), warnings: z.array(z.string()).optional() });
 
+export const statisticsQuery = z.strictObject({
+  rate: z.coerce.number().positive().describe('The items a second that are expected.'),
+  batch: z.coerce
+    .number()
+    .min(1)
+    .optional()
+    .describe("How many items a request will bring; by default, a tenth of a second's."),
+  live: z.stringbool().default(true).describe('Whether samples of the live stream may replace these statistics.'),
+});
+
+export const statisticsAnswer = z.object({
+  itemsPerSecond: z.number(),
+  bytesPerItem: z.number(),
+  itemsSeen: z.int().describe('How many items they were drawn from.'),
+  live: z.boolean(),
+  histograms: z.array(
+    z.object({
+      path: z.string(),
+      bounds: z.array(z.number()).describe('Equally many values lie between any two neighbours.'),
+    }),
+  ),
+});
+
 export const descriptionAnswer = z.object({
   items: z.int(),
   itemPaths: z.array(z.string()),

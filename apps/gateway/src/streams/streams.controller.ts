@@ -2,15 +2,17 @@ import { Controller, Delete, Get, Param, Post, Put, Query, Req, Res } from '@nes
 import { ApiBody, ApiConsumes, ApiHeader, ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import type { Page } from '#control';
+import { OptimizerClient, type Page, type StatisticsInfo } from '#control';
 import { MEDIA_TYPES, type Description } from '#formats';
 import { Documented, pageOf } from '../http/documented.js';
 import { bodyOf, pageQuery, readJson, validate } from '../http/validate.js';
-import { IngestService } from './ingest.service.js';
+import { IngestService, type Upload } from './ingest.service.js';
 import {
   acceptedAnswer,
   descriptionAnswer,
   name as nameSchema,
+  statisticsAnswer,
+  statisticsQuery,
   streamAnswer,
   streamRequest,
   type StreamAnswer,
@@ -19,12 +21,22 @@ import { StreamsService } from './streams.service.js';
 
 const publishHeaders = z.object({ 'idempotency-key': z.string().min(1).max(255).optional() });
 
+function uploadOf(request: FastifyRequest): Upload {
+  const { headers } = request;
+  return {
+    chunks: bodyOf(request),
+    contentType: headers['content-type'],
+    declaredBytes: Number(headers['content-length'] ?? 0),
+  };
+}
+
 @ApiTags('Streams')
 @Controller('v1/streams')
 export class StreamsController {
   constructor(
     private readonly streams: StreamsService,
     private readonly ingest: IngestService,
+    private readonly optimizer: OptimizerClient,
   ) {}
 
   @Get()
@@ -67,14 +79,26 @@ export class StreamsController {
   @ApiBody({ schema: { type: 'string', format: 'binary' } })
   @ApiHeader({ name: 'Idempotency-Key', required: false, description: 'A request that repeats a key appends nothing.' })
   publish(@Param('name') name: string, @Req() request: FastifyRequest): Promise<z.output<typeof acceptedAnswer>> {
-    const { headers } = request;
-    const key = validate(publishHeaders, headers)['idempotency-key'];
-    return this.ingest.publish(name, {
-      chunks: bodyOf(request),
-      contentType: headers['content-type'],
-      declaredBytes: Number(headers['content-length'] ?? 0),
-      key,
-    });
+    return this.ingest.publish(name, uploadOf(request), validate(publishHeaders, request.headers)['idempotency-key']);
+  }
+
+  @Get(':name/statistics')
+  @Documented('Get the rate, size and histograms that the optimizer plans with', { answer: statisticsAnswer })
+  statistics(@Param('name') name: string): Promise<StatisticsInfo> {
+    return this.optimizer.ask('getStatistics', { name });
+  }
+
+  @Put(':name/statistics')
+  @Documented('Set the statistics from sample items, which are not published', {
+    query: statisticsQuery,
+    answer: statisticsAnswer,
+  })
+  @ApiConsumes(...MEDIA_TYPES.keys())
+  @ApiBody({ schema: { type: 'string', format: 'binary' } })
+  async putStatistics(@Param('name') name: string, @Req() request: FastifyRequest): Promise<StatisticsInfo> {
+    const { rate, batch = Math.ceil(rate / 10), live } = validate(statisticsQuery, request.query);
+    const statistics = await this.ingest.summarize(name, uploadOf(request), rate, batch);
+    return this.optimizer.ask('putStatistics', { name, statistics, isFixed: !live });
   }
 
   @Post(':name/end')

@@ -1,12 +1,15 @@
 import { z } from 'zod';
 import { SUBSCRIPTION_STATES } from '#control';
 import { OUTPUT_FORMATS } from '#formats';
+import { STRATEGIES } from '#plan';
+import { flowAnswer } from '../network/network-schemas.js';
 import { name } from '../streams/stream-schemas.js';
 
 export const subscriptionRequest = z.strictObject({
   query: z.string().describe('WXQuery.'),
   from: z.enum(['start', 'now']).default('now').describe('"start" replays what is stored, and then goes live.'),
   peer: name.optional().describe("The subscriber's peer."),
+  strategy: z.enum(STRATEGIES).optional().describe('How its route is chosen; by default cost-based.'),
   requires: z.array(name).max(16).optional().describe('Labels that a peer must have to run the query.'),
   fallback: z.string().optional().describe('A query on the same stream, which runs while no peer has those labels.'),
   failureWebhook: z
@@ -22,6 +25,7 @@ export const subscriptionAnswer = subscriptionRequest.omit({ failureWebhook: tru
   state: z.enum(SUBSCRIPTION_STATES),
   reason: z.string().optional().describe('Why it has stalled or failed, or is on its fallback.'),
   peers: z.array(z.string()),
+  reused: z.boolean().describe('It reads a flow that was there for an earlier subscription, widened or not.'),
   seen: z.int().describe('Items read.'),
   emitted: z.int().describe('Results stored.'),
   rejected: z.int().describe('Items that were left out, or of which a value was; the warnings say how.'),
@@ -35,6 +39,15 @@ export const explanationAnswer = z.object({
   plan: z.array(z.string()),
   peers: z.array(z.string()),
   sharedWith: z.int().describe('How many subscriptions it would share its pass over the stream with.'),
+  route: z.object({
+    strategy: z.enum(STRATEGIES),
+    reused: z.boolean(),
+    choice: z.string(),
+    cost: z.number().describe('What it adds, in bytes a second; work is converted.'),
+    flows: z.array(flowAnswer.extend({ origin: z.enum(['new', 'reused', 'widened']) })).describe('Source first.'),
+    within: z.array(flowAnswer).describe('Flows beside the route, from whose items it picks its own.'),
+    alternatives: z.array(z.object({ description: z.string(), cost: z.number(), obstacle: z.string().optional() })),
+  }),
 });
 
 export const migrationRequest = z.strictObject({ peer: name, partition: z.int().min(0).optional() });

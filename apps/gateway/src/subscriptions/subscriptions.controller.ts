@@ -66,6 +66,12 @@ export class SubscriptionsController {
     return this.subscriptions.get(id);
   }
 
+  @Get('subscriptions/:id/explanation')
+  @Documented("See a subscription's route, with estimated and measured rates", { answer: explanationAnswer })
+  explanation(@Param('id') id: string): Promise<Explanation> {
+    return this.optimizer.ask('explainSubscription', { id });
+  }
+
   @Delete('subscriptions/:id')
   @Documented('Remove a subscription, with its results', { status: 204 })
   unsubscribe(@Param('id') id: string): Promise<void> {

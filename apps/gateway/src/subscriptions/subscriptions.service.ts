@@ -65,13 +65,14 @@ export class SubscriptionsService {
     const lag = closing
       ? 0
       : extents.reduce((sum, extent, partition) => sum + extent.end - starts[partition], -seen - expired);
-    const { query, from, peer, requires, fallback } = request;
+    const { query, from, peer, strategy, requires, fallback } = request;
     const counts = { seen, emitted: isForgotten ? emitted : end, rejected, lag: Math.max(0, lag) };
     return {
       id,
       state,
       reason: closing ? failure : reported.reason,
       peers: [...peers],
+      reused: reported.reused,
       ...counts,
       warnings: [...warnings],
       plan: [...plan],
@@ -79,6 +80,7 @@ export class SubscriptionsService {
       query,
       from,
       peer,
+      strategy,
       requires: requires && [...requires],
       fallback,
     };

@@ -3,6 +3,7 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Mutex } from 'async-mutex';
 import { Subject } from 'rxjs';
 import { DataSource, type EntityManager } from 'typeorm';
+import { loadPlans, type Plans } from './plans.js';
 import { loadSnapshot, type Snapshot } from './snapshot.js';
 
 /** The leading optimizer is the catalogue's only writer, so it makes one change at a time and keeps a snapshot. */
@@ -14,6 +15,7 @@ export class Catalogue implements OnModuleInit {
   readonly #mutex = new Mutex();
   #revision = 0;
   #snapshot: Snapshot | undefined;
+  #plans: Plans | undefined;
 
   constructor(private readonly database: DataSource) {}
 
@@ -26,16 +28,18 @@ export class Catalogue implements OnModuleInit {
   }
 
   async snapshot(): Promise<Snapshot> {
-    return this.#snapshot ?? this.#mutex.runExclusive(() => this.#load());
+    return this.#snapshot ?? this.#mutex.runExclusive(() => this.current());
   }
 
-  /** Runs `work` while nothing else changes the catalogue. Only there may `change` be called. */
+  /** Runs `work` while nothing else changes the catalogue. Only there may `change` and `current` be called. */
   exclusively<Result>(work: (snapshot: Snapshot) => Promise<Result>): Promise<Result> {
-    return this.#mutex.runExclusive(async () => work(await this.#load()));
+    return this.#mutex.runExclusive(async () => work(await this.current()));
   }
 
-  /** One transaction. Use only the manager that it gives: PGlite has no second connection. */
-  async change(write: (manager: EntityManager) => Promise<unknown>): Promise<void> {
+  /** One transaction. Use only the manager that it gives: PGlite has no second connection. `plans` are those that it writes. */
+  async change(write: (manager: EntityManager) => Promise<unknown>, plans: Partial<Plans> = {}): Promise<void> {
+    const known = this.#plans;
+    this.#plans = undefined;
     try {
       await this.database.transaction(async (manager) => {
         // An optimizer that was paused may not know yet that another leads.
@@ -43,6 +47,7 @@ export class Catalogue implements OnModuleInit {
         if (leading.length === 0) throw new Error('another optimizer has taken the lead');
         await write(manager);
       });
+      this.#plans = known && { ...known, ...plans };
     } finally {
       // Also after a failure, which may have come after the commit.
       this.#snapshot = undefined;
@@ -50,7 +55,8 @@ export class Catalogue implements OnModuleInit {
     }
   }
 
-  async #load(): Promise<Snapshot> {
-    return (this.#snapshot ??= await loadSnapshot(this.rows, `${this.term}/${++this.#revision}`));
+  async current(): Promise<Snapshot> {
+    this.#plans ??= await loadPlans(this.rows);
+    return (this.#snapshot ??= await loadSnapshot(this.rows, `${this.term}/${++this.#revision}`, this.#plans));
   }
 }

@@ -1,6 +1,7 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 import type { StreamSettings, SubscriptionRequest } from '#control';
 import type { Query } from '#plan';
+import type { Flow, Sink, Statistics } from '#planner';
 
 @Entity('stream')
 export class StreamRow {
@@ -9,11 +10,13 @@ export class StreamRow {
   @Column('json') settings!: StreamSettings;
 }
 
-/** The subscriptions of one stream that have the same requirements, and so can share pipelines. */
+/** The subscriptions and flows of one stream that have the same peer and requirements, and so can share pipelines. */
 @Entity('pipeline_group')
 export class GroupRow {
   @PrimaryColumn('uuid') id!: string;
   @Column('text') stream!: string;
+  /** Its place in the topology; null for the stream's own peer. */
+  @Column('text', { nullable: true }) home!: string | null;
   @Column('text', { array: true }) requires!: string[];
   @Column('text', { nullable: true }) exchange!: string | null;
 }
@@ -34,16 +37,47 @@ export class SubscriptionRow {
   @PrimaryColumn('uuid') id!: string;
   @Column({ type: 'integer', generated: 'increment' }) serial!: number;
   @Column('uuid', { name: 'group_id' }) groupId!: string;
+  @Column('text') stream!: string;
   @Column('text') results!: string;
   @Column('json') starts!: number[];
   @Column('json') request!: SubscriptionRequest;
   /** The compiled query, and then its fallback if it has one. */
   @Column('json') queries!: Query[];
+  @Column('json') sink!: Sink;
   @Column('boolean', { name: 'has_fallback' }) hasFallback!: boolean;
   @Column('boolean', { name: 'has_failure_webhook' }) hasFailureWebhook!: boolean;
   /** Names the present stall to the failure webhook. */
   @Column('uuid', { name: 'stall_id', nullable: true }) stallId!: string | null;
   @Column('boolean', { name: 'is_stall_reported' }) isStallReported!: boolean;
+}
+
+@Entity('flow')
+export class FlowRow {
+  @PrimaryColumn('uuid') id!: string;
+  @Column('text') stream!: string;
+  @Column('json') definition!: Flow;
+}
+
+@Entity('statistics')
+export class StatisticsRow {
+  @PrimaryColumn('text') stream!: string;
+  @Column('json') definition!: Statistics;
+  /** The live stream is not sampled. */
+  @Column('boolean', { name: 'is_fixed' }) isFixed!: boolean;
+}
+
+@Entity('link')
+export class LinkRow {
+  @PrimaryColumn('text', { name: 'from_peer' }) from!: string;
+  @PrimaryColumn('text', { name: 'to_peer' }) to!: string;
+  @Column('double precision', { nullable: true }) bandwidth!: number | null;
+}
+
+/** Only peers with a declared capacity have a row. */
+@Entity('peer')
+export class PeerRow {
+  @PrimaryColumn('text') id!: string;
+  @Column('double precision') capacity!: number;
 }
 
 /** A topic that nothing refers to, and when to delete it. */
@@ -53,4 +87,14 @@ export class RetiredTopicRow {
   @Column('timestamptz') due!: Date;
 }
 
-export const ENTITIES = [StreamRow, GroupRow, PipelineRow, SubscriptionRow, RetiredTopicRow];
+export const ENTITIES = [
+  StreamRow,
+  GroupRow,
+  PipelineRow,
+  SubscriptionRow,
+  FlowRow,
+  StatisticsRow,
+  LinkRow,
+  PeerRow,
+  RetiredTopicRow,
+];

@@ -37,8 +37,7 @@ async function create(path: string): Promise<void> {
   flush(dirname(path));
 }
 
-/** The embedded catalogue. The caller must hold the folder's lock: two processes in it would lose rows. */
-export async function openPglite(path: string, onError: (error: unknown) => void): Promise<DataSource> {
+async function openDurably(path: string): Promise<PGlite> {
   if (!existsSync(path)) await create(path);
   const pglite = await PGlite.create(path, { startParams: DURABLE_START });
   const { NODEFS } = pglite.Module as unknown as { NODEFS: NodeFileSystem };
@@ -46,7 +45,14 @@ export async function openPglite(path: string, onError: (error: unknown) => void
     if (nfd !== undefined) fsyncSync(nfd);
     return 0;
   };
-  const database = await openDatabase({ driver: pgliteDriver(pglite) });
+  return pglite;
+}
+
+/** The embedded catalogue; without a path, in memory. The caller must hold the folder's lock: two processes in it would lose rows. */
+export async function openPglite(path: string | undefined, onError: (error: unknown) => void): Promise<DataSource> {
+  const database = await openDatabase({
+    driver: pgliteDriver(await (path === undefined ? PGlite.create() : openDurably(path))),
+  });
   const upkeep = setInterval(() => {
     if (database.isInitialized)
       database

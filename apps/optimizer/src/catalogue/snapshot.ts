@@ -1,19 +1,23 @@
 import type { EntityManager } from 'typeorm';
+import type { Flow } from '#planner';
 import { GroupRow, PipelineRow, StreamRow, SubscriptionRow } from './entities.js';
+import type { Plans } from './plans.js';
 
 export type MemberRow = Pick<
   SubscriptionRow,
-  'id' | 'groupId' | 'hasFallback' | 'hasFailureWebhook' | 'stallId' | 'isStallReported'
+  'id' | 'groupId' | 'starts' | 'hasFallback' | 'hasFailureWebhook' | 'stallId' | 'isStallReported'
 >;
 
 export interface Group extends Omit<GroupRow, 'stream'> {
   readonly stream: StreamRow;
   readonly pipelines: readonly PipelineRow[];
   readonly members: readonly MemberRow[];
+  /** Those that it writes. */
+  readonly flows: readonly Flow[];
 }
 
-/** The catalogue without the queries: all that placement and heartbeats need. */
-export interface Snapshot {
+/** The catalogue without the queries: all that planning, placement and heartbeats need. */
+export interface Snapshot extends Plans {
   readonly revision: string;
   readonly streams: ReadonlyMap<string, StreamRow>;
   readonly groups: ReadonlyMap<string, Group>;
@@ -21,7 +25,12 @@ export interface Snapshot {
   readonly horizon: number;
 }
 
-export async function loadSnapshot(manager: EntityManager, revision: string): Promise<Snapshot> {
+function flowsOf({ home, requires }: GroupRow, { name, settings }: StreamRow, { routings }: Plans): Flow[] {
+  const flows = requires.length > 0 ? [] : (routings.get(name)?.flows.values() ?? []);
+  return [...flows].filter(({ peer }) => peer === (home ?? settings.peer));
+}
+
+export async function loadSnapshot(manager: EntityManager, revision: string, plans: Plans): Promise<Snapshot> {
   // First, so that every subscription up to it is in the lists unless it was removed.
   const [{ horizon }] = await manager.query<{ horizon: string }[]>(
     'SELECT last_value - (NOT is_called)::int AS horizon FROM subscription_serial_seq',
@@ -36,6 +45,7 @@ export async function loadSnapshot(manager: EntityManager, revision: string): Pr
         stream: streams.get(row.stream) as StreamRow,
         pipelines: [] as PipelineRow[],
         members: [] as MemberRow[],
+        flows: flowsOf(row, streams.get(row.stream) as StreamRow, plans),
       },
     ]),
   );
@@ -44,6 +54,7 @@ export async function loadSnapshot(manager: EntityManager, revision: string): Pr
   const select = {
     id: true,
     groupId: true,
+    starts: true,
     hasFallback: true,
     hasFailureWebhook: true,
     stallId: true,
@@ -51,7 +62,7 @@ export async function loadSnapshot(manager: EntityManager, revision: string): Pr
   };
   for (const member of await manager.find(SubscriptionRow, { select, order: { serial: 'ASC' } }))
     groups.get(member.groupId)?.members.push(member);
-  return { revision, streams, groups, horizon: Number(horizon) };
+  return { ...plans, revision, streams, groups, horizon: Number(horizon) };
 }
 
 export function pipelinesOf({ groups }: Snapshot): [PipelineRow, Group][] {

@@ -3,6 +3,7 @@ import { In, type EntityManager } from 'typeorm';
 import { Log, type TopicSpec } from '#log';
 import { Catalogue } from './catalogue.js';
 import { RetiredTopicRow } from './entities.js';
+import type { Plans } from './plans.js';
 
 /** Long enough for a creation to finish or fail. */
 const UNCLAIMED_MS = 120_000;
@@ -23,6 +24,7 @@ export class TopicsService {
   async create(
     topics: ReadonlyMap<string, TopicSpec>,
     write: (manager: EntityManager) => Promise<unknown>,
+    plans?: Partial<Plans>,
   ): Promise<void> {
     const names = [...topics.keys()];
     await this.retire(this.catalogue.rows, names, UNCLAIMED_MS);
@@ -30,10 +32,11 @@ export class TopicsService {
     await this.catalogue.change(async (manager) => {
       await manager.delete(RetiredTopicRow, { topic: In(names) });
       await write(manager);
-    });
+    }, plans);
   }
 
   async retire(manager: EntityManager, topics: readonly string[], delayMs = RETIRED_MS): Promise<void> {
+    if (topics.length === 0) return;
     const due = new Date(Date.now() + delayMs);
     await manager.upsert(
       RetiredTopicRow,

@@ -1,30 +1,18 @@
 import { Injectable } from '@nestjs/common';
 import type { Heartbeat, Network, Orders, PipelineInfo } from '#control';
+import type { Member } from '#pipeline';
+import { linkKey } from '#planner';
 import { Catalogue } from '../catalogue/catalogue.js';
 import type { PipelineRow } from '../catalogue/entities.js';
-import { pipelinesOf, type Group, type Snapshot } from '../catalogue/snapshot.js';
+import { memberIdsOf } from '../catalogue/groups.js';
+import { pipelinesOf, type Group } from '../catalogue/snapshot.js';
+import { totalLoads } from '../routing/situations.js';
 import { findGroupOf } from '../subscriptions/subscriptions.service.js';
+import { assignmentsOf, membersOf } from './assignments.js';
 import { PeerRegistry } from './peer-registry.js';
 import { PlacementService } from './placement.service.js';
 import { ReportBoard } from './report-board.js';
-
-function assignmentsOf(peer: string, snapshot: Snapshot): Orders['assignments'] {
-  return pipelinesOf(snapshot)
-    .filter(([pipeline]) => pipeline.peer === peer)
-    .map(([{ id, generation, partition, isFallback }, { stream, exchange, members }]) => {
-      const { topic: source, settings } = stream;
-      return {
-        id,
-        generation,
-        partition,
-        isFallback,
-        exchange,
-        source,
-        partitions: settings.partitions,
-        members: members.map((member) => member.id),
-      };
-    });
-}
+import { TrafficMeter } from './traffic-meter.js';
 
 @Injectable()
 export class NetworkService {
@@ -32,6 +20,7 @@ export class NetworkService {
     private readonly catalogue: Catalogue,
     private readonly peers: PeerRegistry,
     private readonly board: ReportBoard,
+    private readonly meter: TrafficMeter,
     private readonly placement: PlacementService,
   ) {}
 
@@ -39,7 +28,7 @@ export class NetworkService {
   async heartbeat(heartbeat: Heartbeat): Promise<Orders> {
     const standing = this.peers.hear(heartbeat);
     const snapshot = await this.catalogue.snapshot();
-    if (standing) this.board.post(heartbeat, snapshot);
+    if (standing) for (const listener of [this.board, this.meter]) listener.post(heartbeat, snapshot);
     const { revision, horizon } = snapshot;
     const assignments = heartbeat.revision === revision ? undefined : assignmentsOf(heartbeat.peer, snapshot);
     return {
@@ -50,6 +39,10 @@ export class NetworkService {
       isDraining: standing?.isDraining ?? false,
       isReplaced: !standing,
     };
+  }
+
+  async members(ids: readonly string[]): Promise<(Member | null)[]> {
+    return membersOf(ids, await this.catalogue.snapshot(), this.catalogue.rows);
   }
 
   migrate(subscription: string, peer: string, partition: number | undefined): Promise<void> {
@@ -64,25 +57,46 @@ export class NetworkService {
   }
 
   async describe(): Promise<Network> {
-    const pipelines = pipelinesOf(await this.catalogue.snapshot()).map(([pipeline, group]) =>
-      this.#infoOf(pipeline, group),
-    );
-    return { peers: this.peers.list(), pipelines, moves: this.placement.moveCounts };
+    const snapshot = await this.catalogue.snapshot();
+    const [{ topology }, loads] = [snapshot, totalLoads(snapshot)];
+    const peers = this.peers.list().map((peer) => {
+      const { id } = peer;
+      return {
+        ...peer,
+        capacity: topology.capacities.get(id) ?? null,
+        estimatedLoad: loads.peers.get(id) ?? 0,
+        cpuMs: this.meter.busyMsOf(id),
+      };
+    });
+    const links = topology.links
+      .map(({ from, to, bandwidth }) => ({
+        from,
+        to,
+        bandwidth,
+        estimatedBytes: loads.links.get(linkKey(from, to)) ?? 0,
+        ...this.meter.ofLink(from, to),
+      }))
+      .sort((a, b) => linkKey(a.from, a.to).localeCompare(linkKey(b.from, b.to), 'en', { numeric: true }));
+    const pipelines = pipelinesOf(snapshot).map(([pipeline, group]) => this.#infoOf(pipeline, group));
+    return { peers, links, pipelines, moves: this.placement.moveCounts };
   }
 
-  #infoOf(pipeline: PipelineRow, { stream, members }: Group): PipelineInfo {
+  #infoOf(pipeline: PipelineRow, group: Group): PipelineInfo {
     const { id, partition, peer, generation } = pipeline;
     const { state, itemsRead = 0, position } = this.board.report(pipeline) ?? {};
-    const isRunning = state === 'running' && peer !== null && !this.peers.isLost(peer);
+    const progress = partition === null ? [] : memberIdsOf(group).map((member) => this.board.progress(id, member));
     return {
       id,
-      stream: stream.name,
-      source: stream.topic,
+      stream: group.stream.name,
+      source: group.stream.topic,
       partition,
       peer,
       generation,
-      isRunning,
-      subscriptions: members.length,
+      isRunning: state === 'running' && peer !== null && !this.peers.isLost(peer),
+      subscriptions: group.members.length,
+      flows: group.flows.length,
+      starting: progress.filter((own) => !own).length,
+      unfinished: progress.filter((own) => !own?.isEnded).length,
       itemsRead,
       position,
     };

@@ -88,6 +88,10 @@ export class PeerRegistry {
     return peer;
   }
 
+  siteOf(id: string | undefined): string | undefined {
+    return this.#peers.get(id ?? '')?.heartbeat.site;
+  }
+
   drain(id: string): void {
     this.require(id);
     (this.#peers.get(id) as Peer).isDraining = true;
@@ -101,8 +105,8 @@ export class PeerRegistry {
   list(): PeerInfo[] {
     const peers = [...this.#peers.values()].filter(({ heartbeat }) => heartbeat.state !== 'left');
     const infoOf = (peer: Peer): PeerInfo => {
-      const { peer: id, labels, load } = peer.heartbeat;
-      return { id, labels, load, state: !this.#isAlive(peer) ? 'lost' : peer.isDraining ? 'draining' : 'up' };
+      const { peer: id, labels, load, site: brokers } = peer.heartbeat;
+      return { id, labels, load, brokers, state: !this.#isAlive(peer) ? 'lost' : peer.isDraining ? 'draining' : 'up' };
     };
     return peers.map(infoOf).sort((a, b) => (a.id < b.id ? -1 : 1));
   }

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Heartbeat, PipelineReport } from '#control';
 import type { Progress } from '#records';
 import type { PipelineRow } from '../catalogue/entities.js';
+import { memberIdsOf } from '../catalogue/groups.js';
 import { pipelinesOf, type Snapshot } from '../catalogue/snapshot.js';
 
 interface Entry {
@@ -39,7 +40,8 @@ export class ReportBoard {
   #prune(snapshot: Snapshot): void {
     const groups = new Map(pipelinesOf(snapshot).map(([{ id }, group]) => [id, group]));
     for (const [id, { progress }] of this.#entries) {
-      const members = new Set(groups.get(id)?.members.map((member) => member.id));
+      const group = groups.get(id);
+      const members = new Set(group && memberIdsOf(group));
       for (const subscription of progress.keys()) if (!members.has(subscription)) progress.delete(subscription);
       if (!groups.has(id)) this.#entries.delete(id);
     }

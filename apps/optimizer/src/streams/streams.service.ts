@@ -9,7 +9,7 @@ import {
   type StreamSettings,
 } from '#control';
 import { schemaOfDtd } from '#formats';
-import { Log, STREAM_PREFIX, type TopicSpec } from '#log';
+import { atSite, Log, STREAM_PREFIX, type TopicSpec } from '#log';
 import { suggest } from '#plan';
 import { compileItemPath } from '#query';
 import { Catalogue } from '../catalogue/catalogue.js';
@@ -32,7 +32,7 @@ export function noSuchStream(name: string, { streams }: Snapshot): string {
   return `There is no stream "${name}".${suggest(name, streams.keys())}`;
 }
 
-function findStream(name: string, snapshot: Snapshot): StreamRow {
+export function findStream(name: string, snapshot: Snapshot): StreamRow {
   const stream = snapshot.streams.get(name);
   if (!stream) throw new Refusal(404, noSuchStream(name, snapshot));
   return stream;
@@ -66,7 +66,18 @@ export class StreamsService {
         retention: this.settings.retention,
       };
       const settings = { ...before, ...request, retention: { ...before.retention, ...request.retention } };
-      const stream = { name, topic: known?.topic ?? `${STREAM_PREFIX}${name}.${randomUUID().slice(0, 8)}`, settings };
+      const stream = {
+        name,
+        topic:
+          known?.topic ??
+          atSite(`${STREAM_PREFIX}${name}.${randomUUID().slice(0, 8)}`, this.peers.siteOf(settings.peer)),
+        settings,
+      };
+      if (settings.peer !== before.peer && snapshot.routings.get(name)?.flows.size)
+        throw new Refusal(
+          409,
+          `The stream "${name}" flows from "${before.peer}" to other peers. Remove those subscriptions first.`,
+        );
       if (known) await this.#update(known, stream);
       else
         await this.topics.create(new Map([[stream.topic, specOf(settings)]]), (manager) =>
@@ -97,10 +108,15 @@ export class StreamsService {
           409,
           `The stream "${name}" still has subscriptions, such as ${readers[0].id}. Remove them first.`,
         );
-      await this.catalogue.change(async (manager) => {
-        await manager.delete(StreamRow, { name });
-        await this.topics.retire(manager, [topic]);
-      });
+      const [routings, statistics] = [new Map(snapshot.routings), new Map(snapshot.statistics)];
+      for (const byStream of [routings, statistics]) byStream.delete(name);
+      await this.catalogue.change(
+        async (manager) => {
+          await manager.delete(StreamRow, { name });
+          await this.topics.retire(manager, [topic]);
+        },
+        { routings, statistics },
+      );
     });
   }
 

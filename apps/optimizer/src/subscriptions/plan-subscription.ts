@@ -10,7 +10,7 @@ import { checking } from '../checking.js';
 import { noSuchStream } from '../streams/streams.service.js';
 
 /** Plans travel in control messages. */
-export const PLAN_BYTES_MAX = 4 * MEGABYTE;
+const PLAN_BYTES_MAX = 4 * MEGABYTE;
 
 function planQuery(text: string, snapshot: Snapshot): [Query, StreamRow] {
   const compiled = compileQuery(text);
@@ -37,4 +37,10 @@ export function planSubscription(
   if (spareStream !== stream)
     throw new Refusal(400, `The fallback must read the same stream as the query, "${stream.name}".`);
   return { queries: [main, spare], stream };
+}
+
+/** The first entries, as many as one message can carry. */
+export function fitting<Entry>(entries: readonly Entry[]): Entry[] {
+  let size = 0;
+  return entries.filter((entry, index) => (size += JSON.stringify(entry).length) <= PLAN_BYTES_MAX || index === 0);
 }

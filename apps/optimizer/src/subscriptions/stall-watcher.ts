@@ -31,9 +31,10 @@ export class StallWatcher {
 
   async check(): Promise<void> {
     const stalls = new Map<string, Stall>();
-    for (const group of (await this.catalogue.snapshot()).groups.values()) {
+    const snapshot = await this.catalogue.snapshot();
+    for (const group of snapshot.groups.values()) {
       for (const member of group.members.filter(({ hasFailureWebhook }) => hasFailureWebhook)) {
-        const { state, reason } = this.status.of(member, group);
+        const { state, reason } = this.status.of(member, group, snapshot);
         if (state !== 'stalled' && state !== 'failed') {
           if (state !== 'starting' && member.stallId !== null)
             await this.#update(member, { stallId: null, isStallReported: false });

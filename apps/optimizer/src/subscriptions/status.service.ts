@@ -1,11 +1,24 @@
 import { Injectable } from '@nestjs/common';
 import type { SubscriptionInfo } from '#control';
+import { chainTo, inputOf } from '#planner';
 import { sumProgress } from '#records';
-import type { Group, MemberRow } from '../catalogue/snapshot.js';
+import { findGroup, groupsOf, homeOf } from '../catalogue/groups.js';
+import type { Group, MemberRow, Snapshot } from '../catalogue/snapshot.js';
 import { PeerRegistry } from '../network/peer-registry.js';
 import { ReportBoard } from '../network/report-board.js';
+import { routingOf } from '../routing/situations.js';
 
 type Status = Pick<SubscriptionInfo, 'state' | 'reason' | 'progress'>;
+
+/** The groups that write the flows on a subscription's route. */
+export function groupsBefore(id: string, { stream }: Group, snapshot: Snapshot): Group[] {
+  const { flows, sinks } = routingOf(snapshot, stream);
+  const sink = sinks.get(id);
+  const chain = sink ? chainTo(inputOf(sink), flows) : [];
+  return chain.flatMap(
+    ({ peer }) => findGroup(groupsOf(snapshot, stream), { home: homeOf(stream, peer), requires: [] }) ?? [],
+  );
+}
 
 /** A subscription's state, from the catalogue and the peers' reports. */
 @Injectable()
@@ -15,7 +28,8 @@ export class StatusService {
     private readonly board: ReportBoard,
   ) {}
 
-  of({ id, hasFallback }: MemberRow, { pipelines, requires, stream }: Group): Status {
+  of({ id, hasFallback }: MemberRow, group: Group, snapshot: Snapshot): Status {
+    const { pipelines, requires, stream } = group;
     const parts = pipelines.flatMap((pipeline) => this.board.progress(pipeline.id, id) ?? []);
     const progress = sumProgress(parts);
     const isComplete = parts.length === stream.settings.partitions;
@@ -23,7 +37,10 @@ export class StatusService {
     if (progress.isEnded && isComplete) return { state: 'ended', progress };
     if (this.peers.isSettled && this.peers.alive().length === 0)
       return { state: 'stalled', reason: 'no peer is up', progress };
-    const trouble = pipelines.map((pipeline) => this.board.report(pipeline)?.trouble).find(Boolean);
+    const trouble = [...groupsBefore(id, group, snapshot), group]
+      .flatMap((own) => own.pipelines)
+      .map((pipeline) => this.board.report(pipeline)?.trouble)
+      .find(Boolean);
     if (trouble) return { state: 'stalled', reason: trouble, progress };
     if (pipelines.some(({ isFallback, partition }) => isFallback && partition !== null)) {
       return {

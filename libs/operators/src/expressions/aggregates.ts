@@ -34,9 +34,14 @@ function compileNumberFeed({ input }: WindowAggregate, aggregator: Aggregator, c
   };
 }
 
+export function aggregatorOf({ name }: WindowAggregate): Aggregator {
+  const aggregator = AGGREGATORS.get(name);
+  if (!aggregator) throw new Error(`the plan aggregates with ${name}(), which this release doesn't have`);
+  return aggregator;
+}
+
 export function compileAggregate(aggregate: WindowAggregate, compiler: Compiler): CompiledAggregate {
-  const aggregator = AGGREGATORS.get(aggregate.name);
-  if (!aggregator) throw new Error(`the plan aggregates with ${aggregate.name}(), which this release doesn't have`);
+  const aggregator = aggregatorOf(aggregate);
   if (aggregator.takes === 'numbers' || aggregator.takes === 'ordered') {
     return { aggregator, feed: compileNumberFeed(aggregate, aggregator, compiler) };
   }

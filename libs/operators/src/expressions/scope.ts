@@ -19,7 +19,7 @@ export class Scope {
   #cells = new MeteredCells(NO_ROWS.cells, this.work);
 
   constructor(
-    private readonly problems: Problems,
+    private readonly problems: Pick<Problems, 'report'>,
     readonly leading: LeadingSteps,
   ) {}
 

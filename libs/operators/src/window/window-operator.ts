@@ -9,6 +9,7 @@ import type { Operator, Selection } from '../operator.js';
 import type { StateEntries } from '../state.js';
 import type { Lane } from './lane.js';
 import { Lanes } from './lanes.js';
+import { compilePaneAggregate, type PaneState } from './panes.js';
 import { WindowRows } from './window-rows.js';
 
 /** Each value of a closing window is merged, formatted and stored. */
@@ -30,6 +31,7 @@ export abstract class WindowOperator implements Operator {
   readonly #aggregates: readonly CompiledAggregate[];
   readonly #keys: readonly Evaluate<Atomic | undefined>[];
   readonly #aggregateParts: number;
+  readonly #isPartial: boolean;
   #savedClock: Clock;
 
   constructor(
@@ -37,14 +39,19 @@ export abstract class WindowOperator implements Operator {
     protected readonly scope: Scope,
     saved: StateEntries | undefined,
   ) {
-    this.#aggregates = plan.aggregates.map((aggregate) => compileAggregate(aggregate, compiler));
+    const readsPanes = plan.window.over === 'count' && plan.window.pane !== undefined;
+    this.#isPartial = plan.isPartial ?? false;
+    this.#aggregates = plan.aggregates.map((aggregate) =>
+      readsPanes ? compilePaneAggregate(aggregate) : compileAggregate(aggregate, compiler),
+    );
     this.#aggregateParts = plan.aggregates.reduce((sum, { input }) => sum + partsOf(input), 1);
     this.#keys = plan.keys.map((key) => {
       const [value, missing] = [compileValue(key, compiler), reporter(key, 'is missing, so the item is in no window')];
       const parts = partsOf(key);
       return () => {
         scope.work.spendOnBatch(parts);
-        return value(scope) ?? missing(scope);
+        // A pane always has its key, but an empty string travels as a missing value.
+        return value(scope) ?? (readsPanes ? '' : missing(scope));
       };
     });
     this.lanes = new Lanes(
@@ -89,7 +96,9 @@ export abstract class WindowOperator implements Operator {
 
   protected emit(lane: Lane, start?: number, end?: number): void {
     this.scope.work.spendOnBatch(STEPS_PER_RESULT * this.#aggregates.length);
-    const results = lane.closeNext().map((state, i) => this.#aggregates[i].aggregator.result(state));
+    const states = lane.closeNext();
+    if (this.#isPartial) return this.output.addPane(lane.keys, states as PaneState[]);
+    const results = states.map((state, i) => this.#aggregates[i].aggregator.result(state));
     this.output.add([start, end, ...lane.keys, ...results]);
   }
 }

@@ -1,4 +1,5 @@
 import {
+  expressionsOf,
   findExpr,
   operandsOf,
   partsOf,
@@ -9,7 +10,6 @@ import {
   type Construct,
   type Expr,
   type ExprOf,
-  type LogicalPlan,
   type Query,
   type ResultRoot,
 } from '#plan';
@@ -31,24 +31,6 @@ function splitRoot(element: ExprOf<'element' | 'attribute'>): [ResultRoot, Expr]
     return [DEFAULT_ROOT, element];
   const attributes = fixed.map(({ name, content }) => ({ ...name, value: content.map(textOfLiteral).join('') }));
   return [{ ...element.name, attributes }, element.content[fixed.length]];
-}
-
-function expressionsOf(stage: LogicalPlan): Expr[] {
-  switch (stage.kind) {
-    case 'scan':
-    case 'descend':
-      return [];
-    case 'filter':
-      return [stage.predicate];
-    case 'window':
-      return [
-        ...stage.keys,
-        ...stage.aggregates.map(({ input }) => input),
-        ...(stage.window.over === 'time' ? [stage.window.time] : []),
-      ];
-    case 'construct':
-      return [stage.result];
-  }
 }
 
 function variablesBoundBy(expr: Expr): number[] {

@@ -1,0 +1,33 @@
+import type { Network } from '#control';
+import { route, type HubClient } from './hub-client.js';
+
+/** What the commands use of `GET /v1/network`. */
+export interface NetworkState extends Pick<Network, 'peers' | 'links'> {
+  readonly pipelines: readonly {
+    readonly id: string;
+    readonly stream: string;
+    readonly peer: string | null;
+    readonly running: boolean;
+    readonly starting: number;
+    readonly unfinished: number;
+  }[];
+}
+
+export function getNetwork(hub: HubClient): Promise<NetworkState> {
+  return hub.ask('GET', '/v1/network');
+}
+
+export async function putLink(
+  hub: HubClient,
+  { from, to, bandwidth }: { from: string; to: string; bandwidth: number | null },
+): Promise<void> {
+  await hub.send('PUT', route`/v1/network/links/${from}/${to}`, { json: { bandwidth } });
+}
+
+export async function deleteLink(hub: HubClient, { from, to }: { from: string; to: string }): Promise<void> {
+  await hub.send('DELETE', route`/v1/network/links/${from}/${to}`);
+}
+
+export async function putCapacity(hub: HubClient, peer: string, capacity: number | null): Promise<void> {
+  await hub.send('PUT', route`/v1/network/peers/${peer}`, { json: { capacity } });
+}

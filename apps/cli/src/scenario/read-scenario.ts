@@ -1,0 +1,232 @@
+import { dirname, resolve } from 'node:path';
+import { NAME_PATTERN, NAME_RULE } from '#control';
+import { schemaOfDtd } from '#formats';
+import { requireKnownPaths } from '#operators';
+import { QueryError, scanOf, suggest, type Query } from '#plan';
+import type { Link } from '#planner';
+import { compileQuery } from '#query';
+import { PEERS_MAX } from '../defaults.js';
+import { readText, resolveInput, type InputFile } from '../input-files.js';
+import { blaming, type QueryText } from '../query-files.js';
+import { warn } from '../terminal/report.js';
+import { parseXml, type XmlElement } from './xml-tree.js';
+
+const PLACEHOLDER = /@([A-Za-z][\w.-]*)@/g;
+const DEFAULT_SLEEP_MS = 10;
+/** What an element may hold. Some of it only made sense for Globus, and is passed over. */
+const CHILDREN: Record<string, readonly string[] | undefined> = {
+  scenario: [
+    'statistix',
+    'graph',
+    'streams',
+    'queries',
+    'injectorMapping',
+    'queryMapping',
+    'factories',
+    'factoryMapping',
+    'peerMapping',
+  ],
+  graph: ['vertex', 'edge'],
+  streams: ['kindDefinition', 'stream'],
+  stream: ['dtd', 'param'],
+  queries: ['query'],
+  query: [],
+  injectorMapping: ['mapping'],
+  queryMapping: ['mapping'],
+};
+const ATTRIBUTES: Record<string, readonly string[] | undefined> = {
+  vertex: ['vid', 'label', 'capacity'],
+  edge: ['source', 'target', 'bandwidth'],
+  mapping: ['peer', 'stream', 'query', 'install_interval'],
+};
+const PARAMETERS = ['filename', 'sleep.time', 'cycle.mode', 'server.port', 'injection.mode'].map(
+  (name) => `stream.${name}`,
+);
+
+export interface ScenarioStream {
+  readonly name: string;
+  readonly peer: string;
+  readonly dtd?: string;
+  readonly files: readonly InputFile[];
+  /** Items a second; undefined for no pauses. */
+  readonly rate?: number;
+  readonly isCyclic: boolean;
+}
+
+export interface ScenarioQuery extends QueryText {
+  readonly peer: string;
+  readonly compiled: Query;
+  /** How long after the query before it is registered. */
+  readonly delaySeconds: number;
+}
+
+export interface Scenario {
+  readonly peers: readonly { readonly id: string; readonly capacity?: number }[];
+  readonly links: readonly Link[];
+  readonly streams: readonly ScenarioStream[];
+  readonly queries: readonly ScenarioQuery[];
+}
+
+function checkNames(element: XmlElement): void {
+  const [children, attributes] = [CHILDREN[element.name], ATTRIBUTES[element.name]];
+  for (const name of element.attributes.keys()) {
+    if (Array.isArray(attributes) && !attributes.includes(name))
+      element.fail(`<${element.name}> has no attribute "${name}".${suggest(name, attributes)}`);
+  }
+  for (const child of Array.isArray(children) ? element.children : []) {
+    if (!children?.includes(child.name))
+      child.fail(`<${element.name}> can't hold <${child.name}>.${suggest(child.name, children ?? [])}`);
+    checkNames(child);
+  }
+}
+
+function filled(text: string, element: XmlElement): string {
+  const [key] = [...text.matchAll(PLACEHOLDER)].map(([, name]) => name);
+  return key === undefined
+    ? text.trim()
+    : element.fail(`the placeholder @${key}@ has no value. Give it with --set ${key}=VALUE.`);
+}
+
+function numberIn(text: string | undefined, what: string, element: XmlElement): number | undefined {
+  if (text === undefined) return undefined;
+  return /^\d+(?:\.\d+)?(?:e[+-]?\d+)?$/i.test(filled(text, element))
+    ? Number(text)
+    : element.fail(`${what} must be a number such as 10 or 0.5, not "${text.trim()}".`);
+}
+
+function limitIn(element: XmlElement, attribute: string): number | undefined {
+  const limit = numberIn(element.attributes.get(attribute), attribute, element);
+  return limit === 0 ? element.fail(`${attribute} must be above 0.`) : limit;
+}
+
+/** Elements by the attribute that names them. */
+function named(elements: readonly XmlElement[], attribute: string): Map<string, XmlElement> {
+  const byName = new Map<string, XmlElement>();
+  for (const element of elements) {
+    const name = filled(element.require(attribute), element);
+    if (!NAME_PATTERN.test(name)) element.fail(`${attribute} has ${NAME_RULE}.`);
+    if (byName.has(name)) element.fail(`${attribute}="${name}" occurs twice.`);
+    byName.set(name, element);
+  }
+  return byName;
+}
+
+function reference(element: XmlElement, attribute: string, known: ReadonlyMap<string, unknown>, what: string): string {
+  const name = filled(element.require(attribute), element);
+  return known.has(name) ? name : element.fail(`there is no ${what} "${name}".${suggest(name, known.keys())}`);
+}
+
+/** Each stream or query with its element and its mapping to a peer. */
+function mapped(
+  elements: readonly XmlElement[],
+  id: string,
+  mappings: readonly XmlElement[],
+  what: string,
+): [string, XmlElement, XmlElement][] {
+  const [own, byName] = [named(elements, id), named(mappings, what)];
+  for (const mapping of mappings) reference(mapping, what, own, what);
+  return [...own].map(([name, element]) => [
+    name,
+    element,
+    byName.get(name) ?? element.fail(`no <mapping> gives the ${what} "${name}" a peer.`),
+  ]);
+}
+
+function readStream(name: string, element: XmlElement, peer: string, folder: string): ScenarioStream {
+  const parameters = new Map(element.all('param').map((parameter) => [parameter.require('name'), parameter]));
+  for (const [key, { place }] of parameters) {
+    if (!PARAMETERS.includes(key))
+      warn(`${place.source}, line ${place.line}: the parameter "${key}" is ignored.${suggest(key, PARAMETERS)}`);
+  }
+  const [file, sleep, cycle] = PARAMETERS.map((key) => parameters.get(key));
+  if (!file) return element.fail(`the stream "${name}" needs <param name="stream.filename">.`);
+  const [dtd] = element.all('dtd').map((own) => resolve(folder, filled(own.require('filename'), own)));
+  const sleepMs = numberIn(sleep?.text, 'stream.sleep.time', sleep ?? element) ?? DEFAULT_SLEEP_MS;
+  const cycles = cycle ? filled(cycle.text, cycle).toLowerCase() : 'false';
+  if (cycles !== 'true' && cycles !== 'false') cycle?.fail('stream.cycle.mode must be true or false.');
+  const files = resolveInput(resolve(folder, filled(file.text, file)));
+  const schema = dtd === undefined ? undefined : readText(dtd);
+  if (schema !== undefined) schemaOfDtd(schema, dtd);
+  return {
+    name,
+    peer,
+    dtd: schema,
+    files,
+    rate: sleepMs > 0 ? 1000 / sleepMs : undefined,
+    isCyclic: cycles === 'true',
+  };
+}
+
+function readQuery(
+  stem: string,
+  element: XmlElement,
+  streams: readonly ScenarioStream[],
+  folder: string,
+): QueryText & { compiled: Query } {
+  const { source, line } = element.place;
+  const file = element.attributes.has('filename')
+    ? resolve(folder, filled(element.require('filename'), element))
+    : undefined;
+  // With the lines before it, an error's place is one in the scenario's file.
+  const query = { stem, origin: file ?? source, text: file ? readText(file) : '\n'.repeat(line - 1) + element.text };
+  const compiled = blaming(query, () => {
+    const own = compileQuery(query.text);
+    const { stream: name, at } = scanOf(own.plan);
+    const stream = streams.find((candidate) => candidate.name === name);
+    if (!stream)
+      throw new QueryError(
+        `There is no stream "${name}".${suggest(
+          name,
+          streams.map((other) => other.name),
+        )}`,
+        at,
+      );
+    if (stream.dtd !== undefined) requireKnownPaths(own, schemaOfDtd(stream.dtd, name), `The stream "${name}"`);
+    return own;
+  });
+  return { ...query, text: query.text.trim(), compiled };
+}
+
+/** Reads the scenario XML of the StarGlobe thesis. `values` fill its placeholders. */
+export function readScenario(path: string, values: ReadonlyMap<string, string> = new Map()): Scenario {
+  const unused = new Set(values.keys());
+  const fill = (text: string): string =>
+    text.replace(
+      PLACEHOLDER,
+      (whole, key: string) => (unused.delete(key), values.get(key) ?? /^Peer(.+)-GSH$/.exec(key)?.[1] ?? whole),
+    );
+  const root = parseXml(readText(path), path, fill);
+  if (root.name !== 'scenario') root.fail(`a scenario starts with <scenario>, not <${root.name}>.`);
+  for (const key of unused) warn(`${path} has no placeholder @${key}@.`);
+  checkNames(root);
+
+  const vertices = named(root.all('graph', 'vertex'), 'vid');
+  if (vertices.size === 0 || vertices.size > PEERS_MAX)
+    root.fail(`a scenario has from 1 to ${PEERS_MAX} peers, each a <vertex> in its <graph>.`);
+  const peerAt = (element: XmlElement, attribute = 'peer'): string => reference(element, attribute, vertices, 'vertex');
+  const links = root.all('graph', 'edge').flatMap((edge) => {
+    const [from, to, bandwidth] = [peerAt(edge, 'source'), peerAt(edge, 'target'), limitIn(edge, 'bandwidth') ?? null];
+    return from === to
+      ? edge.fail('an edge joins two different vertices.')
+      : [
+          { from, to, bandwidth },
+          { from: to, to: from, bandwidth },
+        ];
+  });
+  const streams = mapped(root.all('streams', 'stream'), 'sid', root.all('injectorMapping', 'mapping'), 'stream').map(
+    ([name, element, mapping]) => readStream(name, element, peerAt(mapping), dirname(path)),
+  );
+  const queries = mapped(root.all('queries', 'query'), 'qid', root.all('queryMapping', 'mapping'), 'query').map(
+    ([id, element, mapping]) => ({
+      ...readQuery(id, element, streams, dirname(path)),
+      peer: peerAt(mapping),
+      delaySeconds: numberIn(mapping.attributes.get('install_interval'), 'install_interval', mapping) ?? 0,
+    }),
+  );
+  return {
+    peers: [...vertices].map(([id, vertex]) => ({ id, capacity: limitIn(vertex, 'capacity') })),
+    links: [...new Map(links.map((link) => [`${link.from} ${link.to}`, link])).values()],
+    streams,
+    queries,
+  };
+}

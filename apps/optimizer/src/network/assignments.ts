@@ -1,0 +1,62 @@
+import { In, type EntityManager } from 'typeorm';
+import type { Orders } from '#control';
+import type { Member } from '#pipeline';
+import { memberOf, routesOf } from '#planner';
+import { SubscriptionRow } from '../catalogue/entities.js';
+import { groupsOf, memberIdsOf, segmentTopics } from '../catalogue/groups.js';
+import { pipelinesOf, type Snapshot } from '../catalogue/snapshot.js';
+import { routingOf } from '../routing/situations.js';
+import { fitting } from '../subscriptions/plan-subscription.js';
+
+export function assignmentsOf(peer: string, snapshot: Snapshot): Orders['assignments'] {
+  return pipelinesOf(snapshot)
+    .filter(([pipeline]) => pipeline.peer === peer)
+    .map(([{ id, generation, partition, isFallback }, group]) => {
+      const { stream, exchange, members, flows } = group;
+      const routing = routingOf(snapshot, stream);
+      const readers = [...flows, ...members.flatMap((member) => routing.sinks.get(member.id) ?? [])];
+      const routes = routesOf(readers, routing, segmentTopics(stream, groupsOf(snapshot, stream)));
+      const { topic: source, settings } = stream;
+      return {
+        id,
+        generation,
+        partition,
+        isFallback,
+        exchange,
+        source,
+        partitions: settings.partitions,
+        members: memberIdsOf(group),
+        routes,
+      };
+    });
+}
+
+/** As many of them as fit in one message. Those that were removed are null. */
+export async function membersOf(
+  ids: readonly string[],
+  snapshot: Snapshot,
+  manager: EntityManager,
+): Promise<(Member | null)[]> {
+  const [wanted, found] = [new Set(ids), new Map<string, Member>()];
+  for (const { stream, flows } of snapshot.groups.values()) {
+    for (const flow of flows) {
+      for (const segment of flow.segments.filter(({ id }) => wanted.has(id)))
+        found.set(segment.id, memberOf(flow, segment, segmentTopics(stream, groupsOf(snapshot, stream))));
+    }
+  }
+  for (const { id, serial, results, starts, queries, sink } of await manager.findBy(SubscriptionRow, { id: In(ids) })) {
+    const [query, fallback] = queries;
+    found.set(id, {
+      kind: 'subscription',
+      id,
+      serial,
+      output: results,
+      starts,
+      query,
+      fallback,
+      reads: sink.reads,
+      remainder: sink.remainder,
+    });
+  }
+  return fitting(ids.map((id) => found.get(id) ?? null));
+}

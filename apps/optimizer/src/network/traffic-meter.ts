@@ -1,0 +1,95 @@
+import { Injectable } from '@nestjs/common';
+import type { Heartbeat, Metered, PipelineReport } from '#control';
+import { addTraffic, NO_TRAFFIC, type Traffic } from '#plan';
+import { linkKey, type Flow } from '#planner';
+import { pipelinesOf, type Snapshot } from '../catalogue/snapshot.js';
+
+const RATE_WINDOW_MS = 10_000;
+
+class Counter {
+  #total = NO_TRAFFIC;
+  #recent: { readonly ms: number; readonly traffic: Traffic }[] = [];
+  readonly #sinceMs = performance.now();
+
+  add(traffic: Traffic): void {
+    this.#total = addTraffic(this.#total, traffic);
+    this.#recent = [...this.#inWindow(), { ms: performance.now(), traffic }];
+  }
+
+  read(): Metered {
+    const { items, bytes } = this.#inWindow().reduce((sum, { traffic }) => addTraffic(sum, traffic), NO_TRAFFIC);
+    const seconds = Math.max(1000, Math.min(RATE_WINDOW_MS, performance.now() - this.#sinceMs)) / 1000;
+    return { carried: this.#total, measured: { items: items / seconds, bytes: bytes / seconds } };
+  }
+
+  #inWindow(): { readonly ms: number; readonly traffic: Traffic }[] {
+    return this.#recent.filter(({ ms }) => performance.now() - ms < RATE_WINDOW_MS);
+  }
+}
+
+interface Index {
+  readonly snapshot: Snapshot;
+  readonly flows: ReadonlyMap<string, Flow>;
+  readonly generations: ReadonlyMap<string, number>;
+}
+
+const UNUSED = new Counter();
+
+function count(counters: Map<string, Counter>, key: string, traffic: Traffic): void {
+  const counter = counters.get(key) ?? new Counter();
+  counters.set(key, counter);
+  counter.add(traffic);
+}
+
+/** What flows and links have really carried and peers have computed, since this optimizer took the lead. Readers count it. */
+@Injectable()
+export class TrafficMeter {
+  readonly #flows = new Map<string, Counter>();
+  readonly #links = new Map<string, Counter>();
+  readonly #busyMs = new Map<string, number>();
+  /** By pipeline. Reports give totals, so that a lost one loses nothing. */
+  readonly #last = new Map<string, PipelineReport & { readonly incarnation: string }>();
+  #known: Index | undefined;
+
+  /** The pipelines that ran before this optimizer led, whose first totals are not its to count. */
+  #inherited: ReadonlyMap<string, number> | undefined;
+
+  post({ peer, incarnation, pipelines }: Heartbeat, snapshot: Snapshot): void {
+    const { flows, generations } = this.#known?.snapshot === snapshot ? this.#known : this.#follow(snapshot);
+    for (const report of pipelines.filter(({ id, generation }) => generations.get(id) === generation)) {
+      const last = this.#last.get(report.id);
+      this.#last.set(report.id, { ...report, incarnation });
+      if (!last && this.#inherited?.get(report.id) === report.generation) continue;
+      const before = last?.generation === report.generation && last.incarnation === incarnation ? last : undefined;
+      this.#busyMs.set(peer, this.busyMsOf(peer) + report.busyMs - (before?.busyMs ?? 0));
+      for (const [id, total] of Object.entries(report.traffic)) {
+        const [flow, earlier] = [flows.get(id), before?.traffic[id] ?? NO_TRAFFIC];
+        if (!flow || total.bytes <= earlier.bytes) continue;
+        const traffic = { items: total.items - earlier.items, bytes: total.bytes - earlier.bytes };
+        count(this.#flows, id, traffic);
+        if (flow.peer !== flow.to) count(this.#links, linkKey(flow.peer, flow.to), traffic);
+      }
+    }
+  }
+
+  ofFlow(id: string): Metered {
+    return (this.#flows.get(id) ?? UNUSED).read();
+  }
+
+  ofLink(from: string, to: string): Metered {
+    return (this.#links.get(linkKey(from, to)) ?? UNUSED).read();
+  }
+
+  busyMsOf(peer: string): number {
+    return this.#busyMs.get(peer) ?? 0;
+  }
+
+  #follow(snapshot: Snapshot): Index {
+    const flows = new Map([...snapshot.routings.values()].flatMap((routing) => [...routing.flows]));
+    const generations = new Map(pipelinesOf(snapshot).map(([{ id, generation }]) => [id, generation]));
+    for (const id of this.#flows.keys()) if (!flows.has(id)) this.#flows.delete(id);
+    for (const id of this.#last.keys()) if (!generations.has(id)) this.#last.delete(id);
+    this.#inherited ??= generations;
+    return (this.#known = { snapshot, flows, generations });
+  }
+}

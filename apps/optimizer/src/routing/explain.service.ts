@@ -1,0 +1,58 @@
+import { Injectable } from '@nestjs/common';
+import type { FlowInfo, Page, PageRequest, RouteInfo } from '#control';
+import { chainTo, describeFlow, inputOf, type Flow, type Routing, type Sink } from '#planner';
+import { Catalogue } from '../catalogue/catalogue.js';
+import type { StreamRow } from '../catalogue/entities.js';
+import type { Snapshot } from '../catalogue/snapshot.js';
+import { TrafficMeter } from '../network/traffic-meter.js';
+import { costsOf, routingOf } from './situations.js';
+
+/** Routes and flows for people, with the estimates beside what was metered. */
+@Injectable()
+export class ExplainService {
+  constructor(
+    private readonly catalogue: Catalogue,
+    private readonly meter: TrafficMeter,
+  ) {}
+
+  routeOf(id: string, routing: Routing, snapshot: Snapshot, stream: StreamRow): RouteInfo {
+    const sink = routing.sinks.get(id) as Sink;
+    const { strategy, isReusing, taken, alternatives, description, cost } = sink.decision;
+    const flows = chainTo(inputOf(sink), routing.flows).map((flow) => ({
+      ...this.#infoOf(flow, routing, snapshot, stream),
+      origin: taken[flow.id] ?? ('new' as const),
+    }));
+    const wider = [sink, ...chainTo(inputOf(sink), routing.flows)].flatMap(({ id: reader, within }) =>
+      reader in taken ? [] : (routing.flows.get(within ?? '') ?? []),
+    );
+    return {
+      strategy,
+      reused: isReusing,
+      choice: description,
+      cost,
+      flows,
+      within: wider.map((flow) => this.#infoOf(flow, routing, snapshot, stream)),
+      alternatives,
+    };
+  }
+
+  async listFlows({ limit, after = '' }: PageRequest): Promise<Page<FlowInfo>> {
+    const snapshot = await this.catalogue.snapshot();
+    const rest = [...snapshot.streams.values()]
+      .flatMap((stream) => [...routingOf(snapshot, stream).flows.values()].map((flow) => ({ flow, stream })))
+      .filter(({ flow }) => flow.id > after)
+      .sort((a, b) => (a.flow.id < b.flow.id ? -1 : 1));
+    const items = rest
+      .slice(0, limit)
+      .map(({ flow, stream }) => this.#infoOf(flow, routingOf(snapshot, stream), snapshot, stream));
+    return { items, next: rest.length > limit ? items[limit - 1].id : undefined };
+  }
+
+  #infoOf(flow: Flow, routing: Routing, snapshot: Snapshot, stream: StreamRow): FlowInfo {
+    return {
+      ...describeFlow(flow, routing, costsOf(snapshot, stream)),
+      stream: stream.name,
+      ...this.meter.ofFlow(flow.id),
+    };
+  }
+}

@@ -1,0 +1,133 @@
+import { Injectable } from '@nestjs/common';
+import type { StatisticsInfo } from '#control';
+import { Log, type Extent } from '#log';
+import { CostModel, hasDrifted, summarize, type Observation, type Statistics } from '#planner';
+import { decodeItems } from '#records';
+import { Catalogue } from '../catalogue/catalogue.js';
+import { StatisticsRow, type StreamRow } from '../catalogue/entities.js';
+import type { Snapshot } from '../catalogue/snapshot.js';
+import { OptimizerSettings } from '../optimizer-settings.js';
+import { findStream } from '../streams/streams.service.js';
+import { RateGauge } from './rate-gauge.js';
+import { RoutingService } from './routing.service.js';
+import { costsOf, extentsOf, UNKNOWN_RATE } from './situations.js';
+
+const SAMPLING_MS = 5000;
+const SAMPLED = { items: 4096, partitions: 4 };
+/** Fewer live items than this don't replace a larger sample. */
+const TELLING_ITEMS = 500;
+
+function hasChoices({ topology }: Snapshot): boolean {
+  return topology.links.length + topology.capacities.size > 0;
+}
+
+/** Keeps the cost model in step with the streams, as long as links or capacities give the planner any choice. */
+@Injectable()
+export class StatisticsService {
+  #gauges = new Map<string, RateGauge>();
+  #nextSamplingMs = 0;
+
+  constructor(
+    private readonly catalogue: Catalogue,
+    private readonly routing: RoutingService,
+    private readonly log: Log,
+    private readonly settings: OptimizerSettings,
+  ) {}
+
+  async get(name: string): Promise<StatisticsInfo> {
+    const snapshot = await this.catalogue.snapshot();
+    const { costs, isFixed = false } = snapshot.statistics.get(name) ?? {};
+    const stream = findStream(name, snapshot);
+    const { itemsPerSecond, bytesPerItem, itemsSeen, histograms } =
+      costs?.statistics ?? (await this.#sample(stream, await extentsOf(this.log, stream), UNKNOWN_RATE));
+    return {
+      itemsPerSecond,
+      bytesPerItem,
+      itemsSeen,
+      live: !isFixed,
+      histograms: histograms.map(({ path, bounds }) => ({ path, bounds })),
+    };
+  }
+
+  async put(name: string, statistics: Statistics, isFixed: boolean): Promise<StatisticsInfo> {
+    await this.catalogue.exclusively((snapshot) =>
+      this.#adopt(snapshot, findStream(name, snapshot), statistics, isFixed),
+    );
+    return this.get(name);
+  }
+
+  /** The snapshot to plan with: a stream that has items but no statistics yet is sampled now. */
+  async prepared(snapshot: Snapshot, stream: StreamRow, extents: readonly Extent[]): Promise<Snapshot> {
+    if (!hasChoices(snapshot) || snapshot.statistics.has(stream.name)) return snapshot;
+    const costs = new CostModel(await this.#sample(stream, extents, UNKNOWN_RATE));
+    return { ...snapshot, statistics: new Map(snapshot.statistics).set(stream.name, { costs, isFixed: false }) };
+  }
+
+  /** Samples the streams, and replans those that have drifted. */
+  async watch(): Promise<void> {
+    const snapshot = await this.catalogue.snapshot();
+    if (!hasChoices(snapshot) || Date.now() < this.#nextSamplingMs) return;
+    this.#nextSamplingMs = Date.now() + SAMPLING_MS;
+    const streams = [...snapshot.streams.values()].filter(({ name }) => !snapshot.statistics.get(name)?.isFixed);
+    this.#gauges = new Map(streams.map(({ topic }) => [topic, this.#gauges.get(topic) ?? new RateGauge()]));
+    // A site that is down must not keep the others' streams from being sampled.
+    const outcomes = await Promise.allSettled(streams.map((stream) => this.#watchStream(snapshot, stream)));
+    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+  }
+
+  async #watchStream(snapshot: Snapshot, stream: StreamRow): Promise<void> {
+    const known = snapshot.statistics.get(stream.name)?.costs.statistics;
+    if (known?.itemsPerSecond === 0) return;
+    const now = await this.#observe(stream, costsOf(snapshot, stream).statistics, known !== undefined);
+    if (!now || (known && !hasDrifted(known, now))) return;
+    await this.catalogue.exclusively(async (current) => {
+      const same = current.streams.get(stream.name);
+      if (same?.topic !== stream.topic || current.statistics.get(stream.name) !== snapshot.statistics.get(stream.name))
+        return;
+      this.settings.logger.info(
+        { stream: stream.name, itemsPerSecond: now.itemsPerSecond },
+        'the statistics have drifted',
+      );
+      await this.#adopt(current, same, now, false);
+    });
+  }
+
+  /** Undefined if there is nothing new to tell. An ended stream takes no room any more. */
+  async #observe(stream: StreamRow, known: Statistics, isKnown: boolean): Promise<Statistics | undefined> {
+    const extents = await extentsOf(this.log, stream);
+    if (extents[0].closing) return { ...known, itemsPerSecond: 0 };
+    const rate = this.#gauges.get(stream.topic)?.measure(
+      extents.reduce((sum, { end }) => sum + end, 0),
+      performance.now(),
+    );
+    if (!rate || (isKnown && rate.periods < 2)) return undefined;
+    const live = await this.#sample(stream, extents, rate.itemsPerSecond);
+    return live.itemsSeen < Math.min(known.itemsSeen, TELLING_ITEMS)
+      ? { ...known, itemsPerSecond: rate.itemsPerSecond }
+      : live;
+  }
+
+  /** From the newest items. */
+  async #sample({ topic }: StreamRow, extents: readonly Extent[], itemsPerSecond: number): Promise<Statistics> {
+    const observed: Observation[] = [];
+    const partitions = extents.slice(0, SAMPLED.partitions);
+    for (const [partition, { start, end }] of partitions.entries()) {
+      const { records } = await this.log.read(
+        { topic, partition },
+        Math.max(start, end - Math.ceil(SAMPLED.items / partitions.length)),
+      );
+      for (const { bytes, first } of records) observed.push({ batch: decodeItems(bytes, first), bytes: bytes.length });
+    }
+    return summarize(observed, itemsPerSecond);
+  }
+
+  async #adopt(snapshot: Snapshot, stream: StreamRow, definition: Statistics, isFixed: boolean): Promise<void> {
+    const statistics = new Map(snapshot.statistics).set(stream.name, { costs: new CostModel(definition), isFixed });
+    await this.catalogue.change(
+      (manager) => manager.save(StatisticsRow, { stream: stream.name, definition, isFixed }),
+      { statistics },
+    );
+    const current = await this.catalogue.current();
+    await this.routing.apply(current, stream, await this.routing.replanned(current, stream));
+  }
+}

@@ -1,0 +1,82 @@
+import { Injectable } from '@nestjs/common';
+import type { EntityManager } from 'typeorm';
+import { Refusal } from '#control';
+import { findStranded, Topology, type Link } from '#planner';
+import { Catalogue } from '../catalogue/catalogue.js';
+import { LinkRow, PeerRow } from '../catalogue/entities.js';
+import type { Snapshot } from '../catalogue/snapshot.js';
+import { PeerRegistry } from '../network/peer-registry.js';
+import { RoutingService } from './routing.service.js';
+
+const LINKS_MAX = 10_000;
+
+/** The declared links and capacities. After each change, the flows adapt. */
+@Injectable()
+export class TopologyService {
+  constructor(
+    private readonly catalogue: Catalogue,
+    private readonly peers: PeerRegistry,
+    private readonly routing: RoutingService,
+  ) {}
+
+  putLink(link: Link): Promise<void> {
+    const { from, to } = link;
+    if (from === to) throw new Refusal(400, 'A link joins two different peers.');
+    return this.catalogue.exclusively((snapshot) => {
+      const { links, capacities } = snapshot.topology;
+      const known = snapshot.topology.link(from, to);
+      if (!known) for (const peer of [from, to]) this.peers.require(peer);
+      if (!known && links.length >= LINKS_MAX) throw new Refusal(409, `The hub has its limit of ${LINKS_MAX} links.`);
+      const topology = new Topology([...links.filter((other) => other !== known), link], capacities);
+      return this.#change(snapshot, topology, (manager) => manager.upsert(LinkRow, link, ['from', 'to']));
+    });
+  }
+
+  deleteLink(from: string, to: string): Promise<void> {
+    return this.catalogue.exclusively((snapshot) => {
+      const { links, capacities } = snapshot.topology;
+      const known = snapshot.topology.link(from, to);
+      if (!known) throw new Refusal(404, `There is no link from "${from}" to "${to}".`);
+      const topology = new Topology(
+        links.filter((other) => other !== known),
+        capacities,
+      );
+      return this.#change(snapshot, topology, (manager) => manager.delete(LinkRow, { from, to }));
+    });
+  }
+
+  putCapacity(id: string, capacity: number | null): Promise<void> {
+    return this.catalogue.exclusively((snapshot) => {
+      const capacities = new Map(snapshot.topology.capacities);
+      if (!capacities.delete(id)) this.peers.require(id);
+      if (capacity !== null) capacities.set(id, capacity);
+      return this.#change(snapshot, new Topology(snapshot.topology.links, capacities), (manager) =>
+        capacity === null ? manager.delete(PeerRow, { id }) : manager.upsert(PeerRow, { id, capacity }, ['id']),
+      );
+    });
+  }
+
+  /** Plans for all streams first, so that a change which would strand a subscription changes nothing. */
+  async #change(
+    snapshot: Snapshot,
+    topology: Topology,
+    write: (manager: EntityManager) => Promise<unknown>,
+  ): Promise<void> {
+    const routings = new Map(snapshot.routings);
+    for (const stream of snapshot.streams.values()) {
+      const routing = await this.routing.replanned({ ...snapshot, topology, routings }, stream);
+      const stranded = findStranded(routing, topology);
+      if (stranded)
+        throw new Refusal(
+          409,
+          `The subscription ${stranded} has no other route. Add one, or remove the subscription first.`,
+        );
+      routings.set(stream.name, routing);
+    }
+    await this.catalogue.change(write, { topology });
+    for (const stream of snapshot.streams.values()) {
+      const routing = routings.get(stream.name);
+      if (routing) await this.routing.apply(await this.catalogue.current(), stream, routing);
+    }
+  }
+}

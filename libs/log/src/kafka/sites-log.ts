@@ -1,0 +1,78 @@
+import assert from 'node:assert';
+import {
+  Log,
+  splitSite,
+  type Append,
+  type Claim,
+  type Commit,
+  type Extent,
+  type Partition,
+  type Reading,
+  type TopicSpec,
+} from '../log.js';
+import type { KafkaSettings } from './client-config.js';
+import { KafkaLog } from './kafka-log.js';
+
+/** The log of a hub whose peers may have brokers of their own. A topic's name says which brokers hold it. */
+export class SitesLog extends Log {
+  readonly #sites = new Map<string | undefined, KafkaLog>();
+
+  constructor(private readonly settings: KafkaSettings) {
+    super();
+  }
+
+  /** Without a site, the hub's own brokers. All sites take the same login. */
+  at(site?: string): KafkaLog {
+    const log =
+      this.#sites.get(site) ?? new KafkaLog({ ...this.settings, brokers: site?.split(',') ?? this.settings.brokers });
+    this.#sites.set(site, log);
+    return log;
+  }
+
+  ensureTopic(topic: string, spec: TopicSpec): Promise<void> {
+    return this.#with(topic, (log, name) => log.ensureTopic(name, spec));
+  }
+
+  deleteTopic(topic: string): Promise<void> {
+    return this.#with(topic, (log, name) => log.deleteTopic(name));
+  }
+
+  append(topic: string, append: Append): Promise<number> {
+    return this.#with(topic, (log, name) => log.append(name, append));
+  }
+
+  end(topic: string): Promise<void> {
+    return this.#with(topic, (log, name) => log.end(name));
+  }
+
+  extent({ topic, partition }: Partition): Promise<Extent> {
+    return this.#with(topic, (log, name) => log.extent({ topic: name, partition }));
+  }
+
+  read({ topic, partition }: Partition, position: number, waitUntil?: AbortSignal): Promise<Reading> {
+    return this.#with(topic, (log, name) => log.read({ topic: name, partition }, position, waitUntil));
+  }
+
+  async claim(checkpoint: string, generation: number): Promise<Claim> {
+    const claim = await this.#with(checkpoint, (log, name) => log.claim(name, generation));
+    const atHome = (output: Commit['outputs'][number]): Commit['outputs'][number] => {
+      const { name, site } = splitSite(output.topic);
+      assert(site === splitSite(checkpoint).site, 'a transaction spans one Kafka cluster');
+      return { ...output, topic: name };
+    };
+    return { ...claim, commit: ({ outputs, state }) => claim.commit({ outputs: outputs.map(atHome), state }) };
+  }
+
+  ping(): Promise<void> {
+    return this.at().ping();
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#sites.values()].map((log) => log.close()));
+  }
+
+  #with<Result>(topic: string, use: (log: KafkaLog, name: string) => Result): Result {
+    const { name, site } = splitSite(topic);
+    return use(this.at(site), name);
+  }
+}

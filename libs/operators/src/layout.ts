@@ -1,0 +1,60 @@
+import { RowList, type Batch, type ByteWriter, type Cells, type Shape } from '#batch';
+import type { Selection } from './operator.js';
+
+/** What becomes of items of one shape: another shape, and the item's cell for each of its own. */
+export interface Layout {
+  readonly shape: Shape;
+  readonly cells: Int32Array;
+}
+
+/** The items' own cells, seen through their layouts. A base is a row's number. */
+class RearrangedCells implements Cells {
+  constructor(
+    private readonly source: Cells,
+    private readonly sourceBases: Int32Array,
+    private readonly layouts: readonly Int32Array[],
+  ) {}
+
+  number(base: number, cell: number): number {
+    return this.source.number(this.sourceBases[base], this.layouts[base][cell]);
+  }
+
+  text(base: number, cell: number): string {
+    return this.source.text(this.sourceBases[base], this.layouts[base][cell]);
+  }
+
+  copy(base: number, cell: number, out: ByteWriter): void {
+    this.source.copy(this.sourceBases[base], this.layouts[base][cell], out);
+  }
+}
+
+export function cellsOf(nodes: readonly Shape[]): Int32Array {
+  return Int32Array.from(
+    nodes.flatMap(({ firstCell, endCell }) => Array.from({ length: endCell - firstCell }, (_, i) => firstCell + i)),
+  );
+}
+
+/** Gives rows other shapes without copying a value. `layOut` is asked once for each shape; if it has no layout, there is no result. */
+export function createRearranger(
+  layOut: (batch: Batch, row: number) => Layout | null,
+): (input: Selection) => Batch | undefined {
+  const known = new WeakMap<Shape, Layout | null>();
+  return ({ batch, rows }) => {
+    const byShapeId = batch.shapes.map((shape) => known.get(shape));
+    const [results, bases, layouts] = [
+      new RowList(rows.length),
+      new Int32Array(rows.length),
+      new Array<Int32Array>(rows.length),
+    ];
+    for (let i = 0; i < rows.length; i++) {
+      const id = batch.shapeIds[rows[i]];
+      if (byShapeId[id] === undefined) known.set(batch.shapes[id], (byShapeId[id] = layOut(batch, rows[i])));
+      const layout = byShapeId[id];
+      if (!layout) return undefined;
+      results.add(layout.shape, i);
+      bases[i] = batch.bases[rows[i]];
+      layouts[i] = layout.cells;
+    }
+    return results.toBatch(new RearrangedCells(batch.cells, bases, layouts), () => 'a result');
+  };
+}

@@ -1,0 +1,114 @@
+import type { StateEntries } from '#operators';
+import type { Assignment, Member, Membership, Wiring } from './assignment.js';
+import type { Cargo } from './cargo.js';
+import type { Cursors } from './cursors.js';
+import { AT_SOURCE, inputAt } from './inputs.js';
+import { Forwarder } from './tasks/forwarder.js';
+import { Querier } from './tasks/querier.js';
+import { QueryState } from './tasks/query-state.js';
+import { Sifter } from './tasks/sifter.js';
+import { Subscriber } from './tasks/subscriber.js';
+import type { SavedTask, Task, TaskContext } from './tasks/task.js';
+
+function groupByTask(entries: Map<string, unknown>): Map<string, StateEntries> {
+  const states = new Map<string, StateEntries>();
+  for (const [path, value] of entries) {
+    const id = path.slice(0, path.indexOf('/'));
+    states.set(id, (states.get(id) ?? new Map<string, unknown>()).set(path.slice(id.length + 1), value));
+  }
+  return states;
+}
+
+/** A pipeline's tasks: one for each member, each at the input that its wiring gives for its position. */
+export class Roster {
+  /** Those whose progress has not been reported. */
+  readonly changed = new Set<Task>();
+  membership: Membership | undefined;
+  readonly #tasks = new Map<string, Task>();
+  readonly #context: TaskContext;
+  #horizon: number;
+
+  constructor(
+    private readonly assignment: Assignment,
+    private readonly cursors: Cursors,
+    context: Omit<TaskContext, 'candidates'>,
+  ) {
+    this.#context = { ...context, candidates: (task, cargo) => this.#candidates(task, cargo) };
+    this.#horizon = context.checkpoint.take('horizon') ?? 0;
+  }
+
+  follow(membership: Membership): void {
+    // Following a list from an optimizer that has lost the lead would drop the members that it never knew.
+    if (membership.horizon < this.#horizon) throw new Error('the list of subscriptions is older than the checkpoint');
+    this.membership = membership;
+    const { checkpoint } = this.#context;
+    const saved = checkpoint.takeAll<SavedTask>('task');
+    const states = groupByTask(checkpoint.takeAll('state'));
+    const stateOf = (id: string): QueryState =>
+      new QueryState(id, states.get(id) ?? new Map<string, unknown>(), checkpoint);
+    const ids = new Set(membership.members.map(({ id }) => id));
+    for (const id of [...saved.keys()].filter((other) => !ids.has(other))) {
+      checkpoint.set(`task/${id}`, undefined);
+      stateOf(id).clear();
+    }
+    for (const task of this.#tasks.values()) if (!ids.has(task.id)) this.#remove(task);
+    for (const member of membership.members) {
+      if (!this.#tasks.has(member.id)) this.#add(member, saved.get(member.id), stateOf(member.id), membership.horizon);
+    }
+    for (const task of this.#tasks.values()) this.place(task);
+    this.cursors.prune();
+  }
+
+  place(task: Task): void {
+    const { position } = task.saved;
+    const input = task.isActive
+      ? inputAt(
+          position,
+          this.#context.partition,
+          this.#wiringOf(task),
+          this.assignment.source,
+          this.membership?.routes,
+        )
+      : undefined;
+    this.cursors.place(task, input);
+  }
+
+  #wiringOf({ id }: Task): Wiring {
+    return this.membership?.routes?.wirings[id] ?? AT_SOURCE;
+  }
+
+  #candidates(task: Task, cargo: Cargo): Int32Array | undefined {
+    const wider = this.#tasks.get(this.#wiringOf(task).within ?? '');
+    return wider instanceof Sifter && wider.saved.cursor === task.saved.cursor ? wider.select(cargo) : undefined;
+  }
+
+  #add(member: Member, known: SavedTask | undefined, state: QueryState, horizon: number): void {
+    const saved = known ?? { position: member.starts[this.#context.partition], emitted: 0, expired: 0 };
+    saved.position = this.cursors.positionOf(saved.cursor) ?? saved.position;
+    const task = this.#create(member, saved, state);
+    if (!known && horizon > this.#horizon) this.#context.checkpoint.set('horizon', (this.#horizon = horizon));
+    this.#tasks.set(member.id, task);
+    this.changed.add(task);
+  }
+
+  #create(member: Member, saved: SavedTask, state: QueryState): Task {
+    const context = this.#context;
+    switch (member.kind) {
+      case 'subscription':
+        return new Subscriber(member, saved, context, state, this.assignment.isFallback);
+      case 'forward':
+        return new Forwarder(member, saved, context);
+      case 'sieve':
+        return new Sifter(member, saved, context);
+      case 'query':
+        return new Querier(member, saved, context, state);
+    }
+  }
+
+  #remove(task: Task): void {
+    this.cursors.place(task, undefined);
+    task.forget();
+    this.#tasks.delete(task.id);
+    this.changed.delete(task);
+  }
+}

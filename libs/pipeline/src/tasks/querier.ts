@@ -1,0 +1,51 @@
+import type { Batch } from '#batch';
+import { encodeRows, type FlowEnd } from '#records';
+import type { FlowMember } from '../assignment.js';
+import type { Cargo } from '../cargo.js';
+import { Forwarder } from './forwarder.js';
+import type { QueryState } from './query-state.js';
+import type { SavedTask, TaskContext } from './task.js';
+
+type QueryMember = FlowMember & { kind: 'query' };
+
+/** Runs a query, or its first part, for subscribers on other peers. */
+export class Querier extends Forwarder<QueryMember> {
+  #sentProblems = 0;
+
+  constructor(
+    member: QueryMember,
+    saved: SavedTask,
+    context: TaskContext,
+    private readonly state: QueryState,
+  ) {
+    super(member, saved, context);
+  }
+
+  override saveState(): void {
+    this.guarded(() => this.state.save());
+  }
+
+  override forget(): void {
+    super.forget();
+    this.state.clear();
+  }
+
+  protected override take(cargo: Cargo): void {
+    const rows = this.state.runner(this.member.query).push(cargo.batch, this.context.candidates(this, cargo));
+    this.write(cargo.record.count, this.#encode(rows));
+  }
+
+  protected override finish({ failure }: FlowEnd): void {
+    super.finish(
+      failure === undefined ? { lastRows: this.#encode(this.state.runner(this.member.query).end()) } : { failure },
+    );
+    this.state.clear();
+  }
+
+  #encode(batch: Batch): Buffer {
+    const { problems } = this.state.runner(this.member.query);
+    const hasNews = problems.revision !== this.#sentProblems;
+    this.#sentProblems = problems.revision;
+    return encodeRows({ batch }, { fields: this.takeNewPaths(), problems: hasNews ? problems.list() : undefined });
+  }
+}

@@ -1,0 +1,31 @@
+import { SieveRunner } from '#operators';
+import { encodeRows } from '#records';
+import type { FlowMember } from '../assignment.js';
+import type { Cargo } from '../cargo.js';
+import { Forwarder } from './forwarder.js';
+
+/** Passes on the items and columns that a sieve asks for. */
+export class Sifter extends Forwarder<FlowMember & { kind: 'sieve' }> {
+  #runner: SieveRunner | undefined;
+
+  /** Worked out once for a record, also if other members start from it. */
+  select(cargo: Cargo): Int32Array {
+    const rows = cargo.selections.get(this.id) ?? this.#sieve.select(cargo.batch, this.context.candidates(this, cargo));
+    cargo.selections.set(this.id, rows);
+    return rows;
+  }
+
+  protected override take(cargo: Cargo): void {
+    const rows = this.select(cargo);
+    const placed = { batch: this.#sieve.prune(cargo.batch, rows), offsets: cargo.offsetsOf(rows) };
+    const bytes = encodeRows(placed);
+    // A binary table, or a lone item, can be smaller as it came.
+    if (cargo.isOriginal && bytes.length >= cargo.record.bytes.length) return super.take(cargo);
+    const fields = this.takeNewPaths();
+    this.write(cargo.record.count, fields ? encodeRows(placed, { fields }) : bytes);
+  }
+
+  get #sieve(): SieveRunner {
+    return (this.#runner ??= new SieveRunner(this.member.sieve));
+  }
+}

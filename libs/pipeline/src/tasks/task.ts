@@ -1,0 +1,112 @@
+import type { Field } from '#batch';
+import type { Problem } from '#operators';
+import { decodeFlowEnd, type FlowEnd, type Progress } from '#records';
+import type { Member } from '../assignment.js';
+import type { Cargo } from '../cargo.js';
+import type { Checkpoint } from '../checkpoint.js';
+
+/** A member's entry in a checkpoint. */
+export interface SavedTask {
+  /** It is at the position of this shared cursor; without one, at `position`. */
+  cursor?: number;
+  position: number;
+  emitted: number;
+  /** Items that retention removed before it read them. */
+  expired: number;
+  isOnFallback?: boolean;
+  /** Where a subscription changed between its query and its fallback. */
+  switches?: string[];
+  /** Those of the part of a subscription's query that runs on another peer. */
+  upstreamProblems?: readonly Problem[];
+  /** How many of the stream's paths a flow has passed on. */
+  sentPaths?: number;
+  /** Set once its output is closed. */
+  last?: Progress;
+}
+
+export interface TaskContext {
+  readonly checkpoint: Checkpoint;
+  readonly partition: number;
+  /** Sends one of a member's records on. A count of 0 closes its output. */
+  send(member: Member, first: number, count: number, bytes: Buffer): void;
+  /** The paths that the stream has had. The object is replaced when they change. */
+  paths(): { readonly fields: readonly Field[]; readonly size: number };
+  /** The rows that a member has to look at, if a sieve beside it has narrowed them down. */
+  candidates(task: Task, cargo: Cargo): Int32Array | undefined;
+}
+
+/** One member's work on one partition. Whatever goes wrong in it fails this member alone. */
+export abstract class Task<Own extends Member = Member> {
+  constructor(
+    readonly member: Own,
+    readonly saved: SavedTask,
+    protected readonly context: TaskContext,
+  ) {}
+
+  get id(): string {
+    return this.member.id;
+  }
+
+  /** It has work to do, and need not wait. */
+  get isActive(): boolean {
+    return !this.saved.last;
+  }
+
+  push(cargo: Cargo): void {
+    const { first, count } = cargo.record;
+
+    this.guarded(() => this.take(cargo));
+    if (!this.saved.last) this.saved.position = first + count;
+  }
+
+  end(closing: Buffer): void {
+    this.guarded(() => this.finish(decodeFlowEnd(closing)));
+  }
+
+  skipTo(position: number): void {
+    this.saved.expired += position - this.saved.position;
+    this.saved.position = position;
+    this.save();
+  }
+
+  save(): void {
+    this.context.checkpoint.set(`task/${this.id}`, this.saved);
+  }
+
+  /** Call before each commit that follows a push. */
+  saveState(): void {}
+
+  forget(): void {
+    this.context.checkpoint.set(`task/${this.id}`, undefined);
+  }
+
+  progress(): Progress {
+    const { position, emitted, expired, last } = this.saved;
+    const seen = position - this.member.starts[this.context.partition] - expired;
+    return last ?? { seen, expired, emitted, rejected: expired, warnings: [] };
+  }
+
+  protected abstract take(cargo: Cargo): void;
+
+  /** Closes the output. */
+  protected abstract finish(end: FlowEnd): void;
+
+  /** Closes the output, without any further work. */
+  protected abstract fail(failure: string): void;
+
+  protected markClosed(failure: string | undefined): Progress {
+    const last = { ...this.progress(), isEnded: true, failure };
+    Object.assign(this.saved, { last, cursor: undefined });
+    this.save();
+    return last;
+  }
+
+  protected guarded(work: () => void): void {
+    if (this.saved.last) return;
+    try {
+      work();
+    } catch (error) {
+      if (!this.saved.last) this.fail(error instanceof Error ? error.message : String(error));
+    }
+  }
+}

@@ -1,0 +1,145 @@
+import { fingerprint, partsOf, type ComparisonOperator, type Expr } from '#plan';
+
+/** Tests that must all hold. */
+export type Term = readonly Expr[];
+
+/** More terms would cost more to test than they save. */
+export const TERMS_MAX = 32;
+/** Larger tests, and those past this number in a term, are left to the query itself. */
+const TEST_PARTS_MAX = 200;
+const TESTS_MAX = 32;
+const MIRRORED = { '=': '=', '!=': '!=', '<': '>', '<=': '>=', '>': '<', '>=': '<=' } as const;
+
+/** A test, and if it compares something with a number, its parts. */
+export interface Atom {
+  readonly key: string;
+  readonly bound?: {
+    readonly subject: Expr;
+    readonly subjectKey: string;
+    readonly operator: ComparisonOperator;
+    readonly value: number;
+  };
+}
+
+const atoms = new WeakMap<Expr, Atom>();
+
+export function atomOf(test: Expr): Atom {
+  let atom = atoms.get(test);
+  if (atom) return atom;
+  atom = { key: fingerprint(test) };
+  if (
+    test.kind === 'compare' &&
+    test.right.kind === 'literal' &&
+    typeof test.right.value === 'number' &&
+    Number.isFinite(test.right.value)
+  ) {
+    const { left: subject, operator } = test;
+    atom = { ...atom, bound: { subject, subjectKey: fingerprint(subject), operator, value: test.right.value } };
+  }
+  atoms.set(test, atom);
+  return atom;
+}
+
+/** Whether every number that is `known` to `a` is `wanted` to `b`. */
+function boundImplies(known: ComparisonOperator, a: number, wanted: ComparisonOperator, b: number): boolean {
+  const isAbove = ['>', '>=', '='].includes(known) && (a > b || (a === b && known === '>'));
+  const isBelow = ['<', '<=', '='].includes(known) && (a < b || (a === b && known === '<'));
+  if (a === b && (known === wanted || (known === '=' && wanted.length === 2 && wanted !== '!='))) return true;
+  return wanted === '!=' ? isAbove || isBelow : wanted[0] === '>' ? isAbove : wanted[0] === '<' && isBelow;
+}
+
+/**
+ * Tests are never combined: a path may have several values, and then `a >= 1 and a <= 1` holds without `a = 1`.
+ * Nor is one negated, since a missing value fails both `a < 1` and `a >= 1`.
+ */
+function testImplies(known: Expr, wanted: Expr): boolean {
+  const [a, b] = [atomOf(known), atomOf(wanted)];
+  if (!a.bound || !b.bound) return a.key === b.key;
+  return (
+    a.bound.subjectKey === b.bound.subjectKey &&
+    boundImplies(a.bound.operator, a.bound.value, b.bound.operator, b.bound.value)
+  );
+}
+
+function termImplies(known: Term, wanted: Term): boolean {
+  return wanted.every((test) => known.some((candidate) => testImplies(candidate, test)));
+}
+
+/** True only if every item that passes one of the `known` terms passes one of the `wanted`. When in doubt, false. */
+export function implies(known: readonly Term[], wanted: readonly Term[]): boolean {
+  return known.every((term) => wanted.some((other) => termImplies(term, other)));
+}
+
+/** Keeps the first of those that stand for each other. */
+function without<Part>(parts: readonly Part[], isMadeNeedlessBy: (part: Part, other: Part) => boolean): Part[] {
+  return parts.reduce<Part[]>(
+    (kept, part) =>
+      kept.some((other) => isMadeNeedlessBy(part, other))
+        ? kept
+        : [...kept.filter((other) => !isMadeNeedlessBy(other, part)), part],
+    [],
+  );
+}
+
+function tidyTerm(term: Term): Term {
+  return without(term, (test, other) => testImplies(other, test)).slice(0, TESTS_MAX);
+}
+
+/** The narrowest term, made of their own tests, that both imply. */
+export function hull(a: Term, b: Term): Term {
+  const withBounds = (test: Expr): Expr[] =>
+    test.kind === 'compare' && test.operator === '=' && atomOf(test).bound
+      ? [test, { ...test, operator: '>=' }, { ...test, operator: '<=' }]
+      : [test];
+  return tidyTerm([...a, ...b].flatMap(withBounds).filter((test) => termImplies(a, [test]) && termImplies(b, [test])));
+}
+
+/** Adds terms. Past the limit, a new one is merged with the term to which that adds the least `size`. */
+export function addTerms(
+  terms: readonly Term[],
+  more: readonly Term[],
+  size: (term: Term) => number = (term) => -term.length,
+): readonly Term[] {
+  return more.reduce((kept: readonly Term[], term) => {
+    if (implies([term], kept)) return kept;
+    const others = kept.filter((other) => !termImplies(other, term));
+    if (others.length < TERMS_MAX) return [...others, term];
+    const merges = others.map((other) => hull(other, term));
+    const growths = merges.map((merged, i) => size(merged) - size(others[i]));
+    const merged = merges[growths.indexOf(Math.min(...growths))];
+    return [...others.filter((other) => !termImplies(other, merged)), merged];
+  }, terms);
+}
+
+/** With a constant on the right, and without its place in the query's text. */
+export function normalizeTest(test: Expr): Expr {
+  const isMirrored = test.kind === 'compare' && test.left.kind === 'literal' && test.right.kind !== 'literal';
+  const normal = isMirrored ? { ...test, operator: MIRRORED[test.operator], left: test.right, right: test.left } : test;
+  return JSON.parse(JSON.stringify(normal, (key, value: unknown) => (key === 'at' ? undefined : value))) as Expr;
+}
+
+/** Terms of which at least one holds whenever the predicate does. Tests that aren't `isUsable` are taken to hold. */
+export function termsOf(predicate: Expr, isUsable: (test: Expr) => boolean = () => true): readonly Term[] {
+  if (predicate.kind === 'or')
+    return addTerms(
+      [],
+      predicate.operands.flatMap((operand) => termsOf(operand, isUsable)),
+    );
+  if (predicate.kind === 'and') {
+    const multiply = (left: readonly Term[], right: readonly Term[]): readonly Term[] =>
+      left.length * right.length > TERMS_MAX
+        ? left
+        : addTerms(
+            [],
+            left.flatMap((a) => right.map((b) => tidyTerm([...a, ...b]))),
+          );
+    return predicate.operands.map((operand) => termsOf(operand, isUsable)).reduce(multiply, [[]]);
+  }
+  if (predicate.kind === 'compare' && predicate.right.kind === 'sequence' && predicate.right.operands.length > 0) {
+    return termsOf(
+      { kind: 'or', operands: predicate.right.operands.map((right) => ({ ...predicate, right })) },
+      isUsable,
+    );
+  }
+  return [partsOf(predicate) <= TEST_PARTS_MAX && isUsable(predicate) ? [normalizeTest(predicate)] : []];
+}

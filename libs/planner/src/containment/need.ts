@@ -1,0 +1,112 @@
+import {
+  expressionsOf,
+  findExpr,
+  operandsOf,
+  stagesOf,
+  WHOLE_STREAM,
+  type Clock,
+  type Expr,
+  type LogicalPlan,
+  type Query,
+  type Sieve,
+  type Step,
+} from '#plan';
+import { normalizeTest, termsOf } from './implication.js';
+import { unite } from './sieves.js';
+
+/** A query that reads more takes whole items. */
+const COLUMNS_MAX = 200;
+
+/** What such a step means can depend on the items before, which a sieve may have dropped. */
+function mayStandForItem(step: Step): boolean {
+  return step.leading !== undefined && !step.leading.needsValue;
+}
+
+function dependsOnItemAlone(expr: Expr): boolean {
+  return !findExpr(expr, (part): part is Expr => part.kind === 'path' && part.steps.some(mayStandForItem));
+}
+
+/** Gathers the columns that expressions read, and the leading steps on whose meaning that rests. */
+class Uses {
+  readonly columns: string[][] = [];
+  readonly steps: Step[] = [];
+  /** A leading step searches the whole item, and may find the item itself. */
+  isUnbounded = false;
+
+  /** The names down to the first step that needs more than a name. Undefined if all steps stand for the item. */
+  follow(steps: readonly Step[]): string[] | undefined {
+    const leading = steps.filter((step) => step.leading);
+    this.isUnbounded ||= leading.some(({ axis }) => axis !== 'child');
+    this.steps.push(
+      ...leading.map(({ axis, node, name, uri, leading: role }) => ({
+        axis,
+        node,
+        name,
+        uri,
+        leading: role,
+        predicates: [],
+      })),
+    );
+    if (steps.some((step) => mayStandForItem(step) && step.predicates.length > 0)) return [];
+    const inside = steps.filter((step) => !mayStandForItem(step));
+    const names: string[] = [];
+    for (const { axis, node, name, predicates } of inside) {
+      if (axis !== 'child' || name === undefined) break;
+      names.push(node === 'attribute' ? `@${name}` : name);
+      if (predicates.length > 0) break;
+    }
+    return inside.length === 0 ? undefined : names;
+  }
+
+  /** No step leads upwards, so a variable's paths stay inside what was kept for the variable. */
+  read(expr: Expr): void {
+    const isFromItem = expr.kind === 'path' && expr.input.kind === 'item';
+    if (expr.kind === 'item') this.columns.push([]);
+    if (expr.kind === 'item-named') this.columns.push([expr.names[0]]);
+    if (isFromItem) this.columns.push(this.follow(expr.steps) ?? []);
+    for (const operand of operandsOf(expr).slice(isFromItem ? 1 : 0)) this.read(operand);
+  }
+}
+
+/** A count of the items themselves needs none of their values. */
+function valuesReadBy(stage: LogicalPlan): Expr[] {
+  if (stage.kind !== 'window') return expressionsOf(stage);
+  return expressionsOf({
+    ...stage,
+    aggregates: stage.aggregates.filter(({ name, input }) => name !== 'count' || input.kind !== 'item'),
+  });
+}
+
+/** The least of its stream on which the query is sure to give its usual results. */
+export function needOf({ plan }: Query): Sieve {
+  const stages = stagesOf(plan);
+  const window = stages.find((stage) => stage.kind === 'window');
+  const [uses, tests] = [new Uses(), [] as Expr[]];
+  let isOnItems = true;
+  for (const stage of window ? stagesOf(window) : stages) {
+    const below = stage.kind === 'descend' ? uses.follow(stage.steps) : undefined;
+    if (below) {
+      uses.columns.push(below);
+      isOnItems = false;
+      break;
+    }
+    if (stage.kind === 'filter') tests.push(stage.predicate);
+    for (const expr of valuesReadBy(stage)) uses.read(expr);
+  }
+  if (uses.isUnbounded) return WHOLE_STREAM;
+
+  const clocks: Clock[] =
+    window?.window.over === 'time' ? [{ time: normalizeTest(window.window.time), step: window.window.step }] : [];
+  const canDropItems = clocks.every(({ time }) => isOnItems && dependsOnItemAlone(time));
+  const isUsable = (test: Expr): boolean => test.kind !== 'item-named' && dependsOnItemAlone(test);
+  const columns = new Map(uses.columns.map((column) => [JSON.stringify(column), column]));
+  return unite(
+    {
+      terms: canDropItems ? termsOf({ kind: 'and', operands: tests }, isUsable) : [[]],
+      columns: [],
+      steps: [],
+      clocks: canDropItems ? clocks : [],
+    },
+    { terms: [], columns: columns.size > COLUMNS_MAX ? [[]] : [...columns.values()], steps: uses.steps, clocks: [] },
+  );
+}

@@ -1,0 +1,84 @@
+import {
+  conjunctsOf,
+  fingerprint,
+  ITEM,
+  pathFrom,
+  scanOf,
+  stagesOf,
+  windowFields,
+  type Expr,
+  type LogicalPlan,
+  type Query,
+  type Window,
+  type WindowAggregate,
+} from '#plan';
+import { normalizeTest } from './implication.js';
+
+/** Aggregates that keep the same state. */
+const SAME_STATE: Record<string, string | undefined> = { avg: 'sum', 'stddev-pop': 'stddev' };
+
+type CountWindow = Window & { readonly window: { readonly over: 'count' } };
+
+function countWindowOf({ plan }: Query): CountWindow | undefined {
+  return stagesOf(plan).find((stage): stage is CountWindow => stage.kind === 'window' && stage.window.over === 'count');
+}
+
+function stateKeyOf({ name, input }: WindowAggregate): string {
+  return fingerprint([SAME_STATE[name] ?? name, input]);
+}
+
+const contents = new WeakMap<Window, string>();
+
+/** Equal for windows that hold exactly the same items, and read the same values of them. */
+function contentOf(window: Window): string {
+  const stageKey = (stage: LogicalPlan): unknown =>
+    stage.kind === 'filter'
+      ? conjunctsOf(stage.predicate)
+          .map((test) => fingerprint(normalizeTest(test)))
+          .sort()
+      : fingerprint({ ...stage, input: undefined });
+  if (!contents.has(window)) {
+    const inputs = new Set(window.aggregates.map(({ input }) => fingerprint(input)));
+    contents.set(
+      window,
+      JSON.stringify([stagesOf(window.input).map(stageKey), fingerprint(window.keys), [...inputs].sort()]),
+    );
+  }
+  return contents.get(window) as string;
+}
+
+function greatestCommonDivisor(a: number, b: number): number {
+  return b === 0 ? a : greatestCommonDivisor(b, a % b);
+}
+
+/** A query that yields the largest panes from which this one's count windows can be merged, if it has such windows. */
+export function panesFor(query: Query): Query | undefined {
+  const window = countWindowOf(query);
+  if (!window) return undefined;
+  const size = greatestCommonDivisor(window.window.size, window.window.step);
+  const aggregates = [...new Map(window.aggregates.map((aggregate) => [stateKeyOf(aggregate), aggregate])).values()];
+  const input: Window = { ...window, window: { over: 'count', size, step: size }, aggregates, isPartial: true };
+  return { ...query, plan: { kind: 'construct', input, result: ITEM } };
+}
+
+/** What is left of a query once `panes` has run from the same position; undefined if those panes don't serve it. */
+export function remainderAfter(panes: Query, query: Query): Query | undefined {
+  const [given, wanted] = [countWindowOf(panes), countWindowOf(query)];
+  if (!given || !wanted) return undefined;
+  const [pane, { size, step }] = [given.window.size, wanted.window];
+  if (size % pane !== 0 || step % pane !== 0 || contentOf(given) !== contentOf(wanted)) return undefined;
+  const places = wanted.aggregates.map((aggregate) => given.aggregates.map(stateKeyOf).indexOf(stateKeyOf(aggregate)));
+  if (places.includes(-1)) return undefined;
+
+  const field = (name: string): Expr => pathFrom(ITEM, [{ axis: 'child', node: 'element', name, predicates: [] }]);
+  const merging: Window = {
+    kind: 'window',
+    input: scanOf(wanted),
+    window: { over: 'count', size, step, pane },
+    keys: wanted.keys.map((_, i) => field(windowFields.key(i))),
+    aggregates: wanted.aggregates.map(({ name }, i) => ({ name, input: field(windowFields.aggregate(places[i])) })),
+  };
+  const replace = (plan: LogicalPlan): LogicalPlan =>
+    plan === wanted || plan.kind === 'scan' ? merging : { ...plan, input: replace(plan.input) };
+  return { ...query, plan: { ...query.plan, input: replace(query.plan.input) } };
+}

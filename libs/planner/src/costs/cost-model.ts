@@ -1,0 +1,152 @@
+import type { Batch } from '#batch';
+import { QueryRunner, SieveRunner } from '#operators';
+import {
+  isWholeStream,
+  keepsAllColumns,
+  printExpr,
+  stagesOf,
+  WHOLE_STREAM,
+  type Query,
+  type Sieve,
+  type Traffic,
+  type Window,
+} from '#plan';
+import { encodeRows } from '#records';
+import { joinColumns } from '../containment/sieves.js';
+import { Selectivity } from './selectivity.js';
+import { sampleOf, type Statistics } from './statistics.js';
+
+/** Rough times on one core. They rank plans and guard declared capacities; they are no forecast. */
+const NANOSECONDS = { parsedByte: 3, test: 20, part: 20, writtenRow: 200, readRow: 100 };
+/** A core counts for as much as a link of 100 Mbit/s. */
+export const BYTES_PER_SECOND_OF_A_CORE = 12.5e6;
+const BYTES = { emptyRecord: 20, value: 10, shapePerValue: 15, aggregate: 15, paneState: 25 };
+/** Sizes are measured on this many of the sampled items. */
+const SIZED_ITEMS = 128;
+
+interface RowSize {
+  readonly row: number;
+  /** Paid once in each record that has rows. */
+  readonly shape: number;
+}
+
+function sizeOf(batch: Batch): RowSize {
+  const [one, all] = [batch.slice(0, 1), batch].map((rows) => encodeRows({ batch: rows }).length - BYTES.emptyRecord);
+  const row = batch.length > 1 ? (all - one) / (batch.length - 1) : one / 2;
+  return { row, shape: Math.max(0, one - row) };
+}
+
+/** What the parts of plans on one stream cost: traffic in a second, and work in cores. */
+export class CostModel {
+  readonly selectivity: Selectivity;
+  readonly whole: Traffic;
+  readonly #sized: Batch;
+  readonly #sizes = new Map<string, RowSize>();
+  readonly #rates = new WeakMap<Sieve | Query, Traffic>();
+
+  constructor(readonly statistics: Statistics) {
+    const sample = sampleOf(statistics);
+    const { itemsPerSecond, bytesPerItem, histograms } = statistics;
+    this.selectivity = new Selectivity(sample, histograms);
+    this.whole = { items: itemsPerSecond, bytes: itemsPerSecond * bytesPerItem };
+    this.#sized = sample.slice(0, Math.min(sample.length, SIZED_ITEMS));
+  }
+
+  rateOf(sieve: Sieve): Traffic {
+    if (!this.#rates.has(sieve)) this.#rates.set(sieve, this.rateOfUnion([sieve]));
+    return this.#rates.get(sieve) as Traffic;
+  }
+
+  /** That of a sieve which covers all these, without making one. */
+  rateOfUnion(sieves: readonly Sieve[]): Traffic {
+    if (sieves.some(isWholeStream)) return this.whole;
+    const share = this.selectivity.of(sieves);
+    const irregular = Math.max(...sieves.map((sieve) => this.selectivity.ofIrregular(sieve)));
+    const [pruned, whole] = [sieves.map(({ columns }) => columns).reduce(joinColumns), WHOLE_STREAM.columns].map(
+      (columns) => this.#sizeOf(columns),
+    );
+    const rate = this.#rate(share, {
+      ...pruned,
+      row: pruned.row + (share > 0 ? (irregular / share) * (whole.row - pruned.row) : 0),
+    });
+    // A record that would grow is passed on as it came.
+    return rate.bytes < this.whole.bytes ? rate : this.whole;
+  }
+
+  /** What a query yields: results, or panes. */
+  yieldOf(query: Query, need: Sieve): Traffic {
+    if (!this.#rates.has(query)) {
+      const window = stagesOf(query.plan).find((stage) => stage.kind === 'window');
+      this.#rates.set(query, window ? this.#windowRate(window, need) : this.#resultRate(query, need));
+    }
+    return this.#rates.get(query) as Traffic;
+  }
+
+  /** Testing `input` for the items that a sieve or a query needs. */
+  testing({ terms }: Sieve, input: Traffic): number {
+    return (input.items * terms.reduce((tests, term) => tests + Math.min(2, term.length), 0) * NANOSECONDS.test) / 1e9;
+  }
+
+  evaluating(parts: number, rows: Traffic): number {
+    return (rows.items * parts * NANOSECONDS.part) / 1e9;
+  }
+
+  writing(rows: Traffic): number {
+    return (rows.items * NANOSECONDS.writtenRow) / 1e9;
+  }
+
+  reading(rows: Traffic): number {
+    return (rows === this.whole ? rows.bytes * NANOSECONDS.parsedByte : rows.items * NANOSECONDS.readRow) / 1e9;
+  }
+
+  #rate(rowsPerItem: number, { row, shape }: RowSize): Traffic {
+    const { itemsPerSecond, itemsPerRecord } = this.statistics;
+    const perRecord = BYTES.emptyRecord + shape * Math.min(1, rowsPerItem * itemsPerRecord);
+    return {
+      items: itemsPerSecond * rowsPerItem,
+      bytes: itemsPerSecond * (rowsPerItem * row + perRecord / itemsPerRecord),
+    };
+  }
+
+  #sizeOf(columns: Sieve['columns']): RowSize {
+    const sieve = { ...WHOLE_STREAM, columns };
+    if (this.#sized.length === 0) {
+      return keepsAllColumns(sieve)
+        ? { row: this.statistics.bytesPerItem, shape: 0 }
+        : { row: BYTES.value * columns.length, shape: BYTES.shapePerValue * columns.length };
+    }
+    const key = columns
+      .map((column) => JSON.stringify(column))
+      .sort()
+      .join();
+    if (!this.#sizes.has(key)) this.#sizes.set(key, sizeOf(new SieveRunner(sieve).prune(this.#sized)));
+    return this.#sizes.get(key) as RowSize;
+  }
+
+  #resultRate(query: Query, need: Sieve): Traffic {
+    try {
+      const [results, needed] = [new QueryRunner(query).push(this.#sized), new SieveRunner(need).select(this.#sized)];
+      if (results.length > 0)
+        return this.#rate((this.selectivity.of([need]) * results.length) / needed.length, sizeOf(results));
+    } catch {
+      // The query passes a limit on work, which its subscriber will be told.
+    }
+    return this.rateOf(need);
+  }
+
+  #windowRate({ window, keys, aggregates, isPartial }: Window, need: Sieve): Traffic {
+    const share = this.selectivity.of([need]);
+    const values = keys.length + aggregates.length;
+    const size = {
+      row: keys.length * BYTES.value + aggregates.length * (isPartial ? BYTES.paneState : BYTES.aggregate),
+      shape: (isPartial ? 4 : 1) * values * BYTES.shapePerValue,
+    };
+    if (window.over !== 'time') return this.#rate(window.over === 'count' ? share / window.step : 0, size);
+    // With keys, or without a histogram of the times, each item may be alone in its windows.
+    const times = keys.length === 0 ? this.selectivity.histogramOf(printExpr(window.time))?.bounds : undefined;
+    const windowsPerItem = times
+      ? (times[times.length - 1] - times[0]) / window.step / this.statistics.itemsSeen
+      : Infinity;
+    return this.#rate(Math.min(windowsPerItem, (share * window.size) / window.step), size);
+  }
+}

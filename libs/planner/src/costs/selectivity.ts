@@ -1,0 +1,117 @@
+import type { Batch } from '#batch';
+import { SieveRunner } from '#operators';
+import { fingerprint, keepsAllItems, printExpr, WHOLE_STREAM, type Sieve } from '#plan';
+import { atomOf, type Term } from '../containment/implication.js';
+import { shareUpTo, type Histogram } from './histogram.js';
+
+/** The share that a test is taken to pass when nothing is known about it. */
+const UNKNOWN_SHARE = 1 / 3;
+const CACHED_TESTS_MAX = 50_000;
+
+/** A bit for each sampled item that passes, and an estimate for the terms that are too narrow for the sample to hit. */
+interface Hits {
+  readonly bits: Int32Array;
+  readonly unseen: number;
+}
+
+function countBits(bits: Int32Array): number {
+  let count = 0;
+  for (let word of bits) {
+    word -= (word >>> 1) & 0x55555555;
+    word = (word & 0x33333333) + ((word >>> 2) & 0x33333333);
+    count += Math.imul((word + (word >>> 4)) & 0x0f0f0f0f, 0x01010101) >>> 24;
+  }
+  return count;
+}
+
+/** Which share of a stream's items passes, by trying the tests on a sample. */
+export class Selectivity {
+  readonly #bitsByKey = new Map<string, Int32Array>();
+  readonly #known = new WeakMap<Term | Sieve, Hits>();
+
+  constructor(
+    private readonly sample: Batch,
+    private readonly histograms: readonly Histogram[],
+  ) {}
+
+  ofTerm(term: Term): number {
+    return this.#shareOf(this.#hitsOfTerm(term));
+  }
+
+  /** Those that pass any of the sieves. */
+  of(sieves: readonly Sieve[]): number {
+    return sieves.some(keepsAllItems)
+      ? 1
+      : this.#shareOf(this.#either(sieves.map((sieve) => this.#hitsOfSieve(sieve))));
+  }
+
+  /** Those that pass whole, since a leading step doesn't mean on them what the sieve takes it to. */
+  ofIrregular({ steps }: Sieve): number {
+    return this.#shareOf({ bits: this.#bitsOf(fingerprint(steps), { terms: [], steps }), unseen: 0 });
+  }
+
+  histogramOf(path: string): Histogram | undefined {
+    return this.histograms.find((histogram) => histogram.path === path);
+  }
+
+  #shareOf({ bits, unseen }: Hits): number {
+    return Math.min(1, countBits(bits) / Math.max(1, this.sample.length) + unseen);
+  }
+
+  #either(all: readonly Hits[]): Hits {
+    const bits = new Int32Array(Math.ceil(this.sample.length / 32));
+    for (const hits of all) for (let i = 0; i < bits.length; i++) bits[i] |= hits.bits[i];
+    return { bits, unseen: all.reduce((sum, { unseen }) => sum + unseen, 0) };
+  }
+
+  #hitsOfSieve(sieve: Sieve): Hits {
+    if (!this.#known.has(sieve)) {
+      const irregular = { bits: this.#bitsOf(fingerprint(sieve.steps), { terms: [], steps: sieve.steps }), unseen: 0 };
+      this.#known.set(sieve, this.#either([irregular, ...sieve.terms.map((term) => this.#hitsOfTerm(term))]));
+    }
+    return this.#known.get(sieve) as Hits;
+  }
+
+  #hitsOfTerm(term: Term): Hits {
+    if (!this.#known.has(term)) {
+      const bits = this.#bitsOf('', {}).slice();
+      for (const test of term) {
+        const passing = this.#bitsOf(atomOf(test).key, { terms: [[test]] });
+        for (let i = 0; i < bits.length; i++) bits[i] &= passing[i];
+      }
+      const unseen = bits.some(Boolean) ? 0 : Math.min(this.#guess(term), 1 / Math.max(1, this.sample.length));
+      this.#known.set(term, { bits, unseen });
+    }
+    return this.#known.get(term) as Hits;
+  }
+
+  #bitsOf(key: string, sieve: Partial<Sieve>): Int32Array {
+    if (this.#bitsByKey.size > CACHED_TESTS_MAX) this.#bitsByKey.clear();
+    if (!this.#bitsByKey.has(key)) {
+      const bits = new Int32Array(Math.ceil(this.sample.length / 32));
+      for (const row of new SieveRunner({ ...WHOLE_STREAM, ...sieve }).select(this.sample))
+        bits[row >>> 5] |= 1 << (row & 31);
+      this.#bitsByKey.set(key, bits);
+    }
+    return this.#bitsByKey.get(key) as Int32Array;
+  }
+
+  /** From the histograms, as if the columns had nothing to do with each other. */
+  #guess(term: Term): number {
+    const ranges = new Map<Histogram, [low: number, high: number]>();
+    let share = 1;
+    for (const { bound } of term.map(atomOf)) {
+      const histogram = bound && /[<>]/.test(bound.operator) ? this.histogramOf(printExpr(bound.subject)) : undefined;
+      if (!bound || !histogram) share *= UNKNOWN_SHARE;
+      else
+        ranges.set(
+          histogram,
+          (ranges.get(histogram) ?? [0, 1]).with(
+            Number(bound.operator[0] === '<'),
+            shareUpTo(histogram, bound.value),
+          ) as [number, number],
+        );
+    }
+    return [...ranges.values()].reduce((product, [low, high]) => product * Math.max(0, high - low), share);
+  }
+}

@@ -1,0 +1,35 @@
+import { isWholeStream, printPlan, printSieve, type Traffic } from '#plan';
+import type { CostModel } from '../costs/cost-model.js';
+import { rateOf } from './loads.js';
+import { sieveOf, type Flow, type Routing } from './routing.js';
+
+const CONTENT_CHARACTERS_MAX = 2000;
+
+export interface FlowDescription {
+  readonly id: string;
+  readonly from: string;
+  readonly to: string;
+  readonly operator: 'forward' | 'sieve' | 'aggregate' | 'query';
+  readonly content: string;
+  /** In a second. */
+  readonly estimated: Traffic;
+}
+
+export function describeFlow(flow: Flow, { flows }: Routing, costs: CostModel): FlowDescription {
+  const { id, peer: from, to, head, carries } = flow;
+  const sieve = sieveOf(flow);
+  const operator = head
+    ? carries === 'panes'
+      ? 'aggregate'
+      : 'query'
+    : sieve && !isWholeStream(sieve)
+      ? 'sieve'
+      : 'forward';
+  const content = sieve
+    ? printSieve(sieve)
+    : head && carries === 'panes'
+      ? `panes: ${printPlan(head.query.plan).at(-2)}`
+      : carries;
+  const shown = content.length > CONTENT_CHARACTERS_MAX ? `${content.slice(0, CONTENT_CHARACTERS_MAX)}...` : content;
+  return { id, from, to, operator, content: shown, estimated: rateOf(flow, flows, costs) };
+}

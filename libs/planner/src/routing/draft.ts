@@ -1,0 +1,148 @@
+import { isWholeStream, type Leg, type Positions, type Sieve } from '#plan';
+import { covers, coversItems, unite } from '../containment/sieves.js';
+import type { Feed, Want } from './feeds.js';
+import {
+  chainTo,
+  inputOf,
+  samePositions,
+  sieveOf,
+  type Flow,
+  type Reader,
+  type Routing,
+  type Sink,
+  type Situation,
+} from './routing.js';
+
+/** A new segment costs a topic, so a flow is only narrowed to less than this share of its traffic. */
+const NARROWING_SHARE = 0.95;
+
+/** Removes the flows that no leg of any reader is on. */
+export function dropUnread(flows: Map<string, Flow>, sinks: Routing['sinks']): void {
+  const read = new Set<string | null>();
+  const visit = (reader: Reader | undefined): void => {
+    for (const { flow } of reader?.legs ?? []) if (!read.has(flow) && read.add(flow)) visit(flows.get(flow ?? ''));
+  };
+  sinks.forEach(visit);
+  for (const id of flows.keys()) if (!read.has(id)) flows.delete(id);
+}
+
+/** A routing that is being changed. Every change takes effect at the stream's end, so none alters what was published before. */
+export class Draft {
+  readonly flows: Map<string, Flow>;
+  readonly sinks: Map<string, Sink>;
+
+  constructor(
+    { flows, sinks }: Routing,
+    private readonly situation: Situation,
+  ) {
+    [this.flows, this.sinks] = [new Map(flows), new Map(sinks)];
+  }
+
+  /** Widens and extends flows as the feed says. Returns the legs of a reader at its end that begins at `starts`. */
+  connect({ flow: tap, widenings, way }: Feed, want: Want, starts: Positions): Leg[] {
+    const { now, source } = this.situation;
+    for (const flow of widenings) this.#resegment(flow, this.#unite(sieveOf(flow) as Sieve, want.sieve as Sieve));
+    if (!tap || want.carries !== 'items' || samePositions(starts, now))
+      return [{ flow: this.#extend(tap?.id ?? null, way, want, starts) }];
+    // The flows that it joins may have been narrower before now, so its past comes by flows of its own.
+    const live = this.#extend(tap.id, way, want, now);
+    const peers = [source, ...chainTo(live, this.flows).map(({ to }) => to)];
+    return [{ flow: this.#extend(null, peers, { ...want, isShared: false }, starts, now), until: now }, { flow: live }];
+  }
+
+  /** The narrowest flow that starts on a peer from this input and has all the items of `need`, if that saves any test. */
+  findWider(peer: string, input: string | null, need: Sieve): string | undefined {
+    const { costs } = this.situation;
+    const share = (flow: Flow | undefined): number =>
+      costs.selectivity.of([(flow && sieveOf(flow)) ?? { ...need, terms: [[]] }]);
+    let [best, bestShare] = [undefined as string | undefined, share(this.flows.get(input ?? ''))];
+    for (const flow of this.flows.values()) {
+      const sieve =
+        flow.peer === peer && flow.isShared && !flow.stops && inputOf(flow) === input ? sieveOf(flow) : undefined;
+      if (sieve && coversItems(sieve, need) && share(flow) < bestShare) [best, bestShare] = [flow.id, share(flow)];
+    }
+    return best;
+  }
+
+  /** Has the readers of a flow go on from another. */
+  redirect(from: string, to: string | null): void {
+    const moved = <Moved extends Reader>(reader: Moved): Moved => ({
+      ...reader,
+      within: undefined,
+      legs: [...reader.legs.slice(0, -1), { flow: from, until: this.situation.now }, { flow: to }],
+    });
+    for (const reader of this.#readersOf(from)) {
+      if ('to' in reader) this.flows.set(reader.id, moved(reader));
+      else this.sinks.set(reader.id, moved(reader));
+    }
+    this.release(from);
+  }
+
+  /** After a flow has lost a reader: stops or narrows it, and likewise those that lead to it. */
+  release(id: string | null): void {
+    for (const flow of chainTo(id, this.flows).reverse()) {
+      const readers = this.#readersOf(flow.id);
+      const sieve = sieveOf(flow);
+      if (readers.length === 0) this.flows.set(flow.id, { ...flow, stops: flow.stops ?? this.situation.now });
+      else if (sieve && flow.isShared) this.#narrow(flow, sieve, readers);
+    }
+  }
+
+  finish(): Routing {
+    return { flows: this.flows, sinks: this.sinks };
+  }
+
+  #readersOf(id: string): (Flow | Sink)[] {
+    const flows = [...this.flows.values()].filter(({ stops }) => !stops);
+    return [...flows, ...this.sinks.values()].filter((reader) => inputOf(reader) === id);
+  }
+
+  #narrow(flow: Flow, sieve: Sieve, readers: readonly (Flow | Sink)[]): void {
+    const { costs } = this.situation;
+    const needs = readers.map((reader) =>
+      'to' in reader ? (reader.head?.need ?? (sieveOf(reader) as Sieve)) : reader.need,
+    );
+    const limit = NARROWING_SHARE * costs.rateOf(sieve).bytes;
+    if (costs.rateOfUnion(needs).bytes >= limit) return;
+    const narrower = needs.reduce((a, b) => (covers(a, b) ? a : this.#unite(a, b)));
+    if (costs.rateOf(narrower).bytes < limit) this.#resegment(flow, narrower);
+  }
+
+  #unite(a: Sieve, b: Sieve): Sieve {
+    return unite(a, b, (term) => this.situation.costs.selectivity.ofTerm(term));
+  }
+
+  #resegment(flow: Flow, sieve: Sieve): void {
+    const { now, newId } = this.situation;
+    const earlier = flow.segments.filter(({ starts }) => !samePositions(starts, now));
+    this.flows.set(flow.id, { ...flow, segments: [...earlier, { id: newId(), starts: now, sieve }] });
+  }
+
+  /** A new flow for each hop. Returns the last. */
+  #extend(
+    input: string | null,
+    way: readonly string[],
+    { carries, sieve, root, isShared }: Want,
+    starts: Positions,
+    stops?: Positions,
+  ): string | null {
+    const { newId } = this.situation;
+    return way.slice(1).reduce((flow: string | null, to, hop) => {
+      const [id, peer] = [newId(), way[hop]];
+      const within = isShared && sieve && !isWholeStream(sieve) ? this.findWider(peer, flow, sieve) : undefined;
+      this.flows.set(id, {
+        id,
+        peer,
+        to,
+        carries,
+        root,
+        isShared,
+        stops,
+        within,
+        legs: [{ flow }],
+        segments: [{ id: newId(), starts, sieve }],
+      });
+      return id;
+    }, input);
+  }
+}

@@ -1,0 +1,79 @@
+import type { CargoKind, Sieve, Traffic } from '#plan';
+import { covers } from '../containment/sieves.js';
+import { BYTES_PER_SECOND_OF_A_CORE, type CostModel } from '../costs/cost-model.js';
+import type { Room } from './loads.js';
+import { inputOf, sieveOf, type Flow, type Routing, type Situation } from './routing.js';
+
+/** What is to be brought to a peer: items, or the rows that the flow `root` makes. */
+export interface Want {
+  readonly carries: CargoKind;
+  readonly sieve?: Sieve;
+  readonly root?: string;
+  readonly rate: Traffic;
+  readonly isShared: boolean;
+}
+
+/** A place where it can be had: the end of a flow, or without one the source. */
+export interface Tap {
+  readonly peer: string;
+  readonly flow?: Flow;
+  /** The flows up to there that have to be widened. */
+  readonly widenings: readonly Flow[];
+  readonly cost: number;
+}
+
+/** A tap, and the peers from there to the target, between which new flows run. */
+export interface Feed extends Tap {
+  readonly way: readonly string[];
+}
+
+/** In bytes a second, with the work at both ends of the link converted. */
+export function hopCost(rate: Traffic, costs: CostModel): number {
+  return rate.bytes + BYTES_PER_SECOND_OF_A_CORE * (costs.writing(rate) + costs.reading(rate));
+}
+
+/** Where items can be had. `room` rules out the widenings that don't fit. */
+export function itemTaps(need: Sieve, { flows }: Routing, { source, costs, topology }: Situation, room?: Room): Tap[] {
+  const taps = new Map<string | null, Tap | undefined>([[null, { peer: source, widenings: [], cost: 0 }]]);
+  const extend = (before: Tap, flow: Flow, sieve: Sieve): Tap | undefined => {
+    if (covers(sieve, need)) return { ...before, peer: flow.to, flow };
+    const [now, widened] = [costs.rateOf(sieve), costs.rateOfUnion([sieve, need])];
+    const more = { items: Math.max(0, widened.items - now.items), bytes: Math.max(0, widened.bytes - now.bytes) };
+    if (room && more.bytes > 0 && !(room.onLink(flow.peer, flow.to, more.bytes) && room.onPeer(flow.peer, 0)))
+      return undefined;
+    return { peer: flow.to, flow, widenings: [...before.widenings, flow], cost: before.cost + hopCost(more, costs) };
+  };
+  const tapOf = (id: string | null): Tap | undefined => {
+    if (taps.has(id)) return taps.get(id);
+    const flow = flows.get(id ?? '') as Flow;
+    const sieve = flow.isShared && !flow.stops && topology.link(flow.peer, flow.to) ? sieveOf(flow) : undefined;
+    const before = sieve && tapOf(inputOf(flow));
+    return taps.set(id, sieve && before && extend(before, flow, sieve)).get(id);
+  };
+  return [null, ...flows.keys()].flatMap((id) => tapOf(id) ?? []);
+}
+
+/** Where the rows that `root` makes can be had. */
+export function rowTaps(root: string, { flows }: Routing): Tap[] {
+  return [...flows.values()]
+    .filter((flow) => flow.root === root && !flow.stops)
+    .map((flow) => ({ peer: flow.to, flow, widenings: [], cost: 0 }));
+}
+
+/** Each tap with its shortest way to the target. With `room`, the ways go round links and peers that are too full. */
+export function feedsTo(
+  target: string,
+  taps: readonly Tap[],
+  rate: Traffic,
+  { topology, costs }: Situation,
+  room?: Room,
+): Feed[] {
+  const ways = topology.waysTo(
+    target,
+    ({ from, to }) => !room || (room.onLink(from, to, rate.bytes) && room.onPeer(from, costs.writing(rate))),
+  );
+  return taps.flatMap((tap) => {
+    const way = ways.get(tap.peer);
+    return way ? [{ ...tap, way, cost: tap.cost + (way.length - 1) * hopCost(rate, costs) }] : [];
+  });
+}

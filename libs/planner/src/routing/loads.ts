@@ -1,0 +1,107 @@
+import { expressionsOf, isWholeStream, partsOf, stagesOf, type Query, type Traffic } from '#plan';
+import type { CostModel } from '../costs/cost-model.js';
+import { inputOf, sieveOf, type Flow, type Loads, type Reader, type Routing, type Situation } from './routing.js';
+import { linkKey, type Topology } from './topology.js';
+
+/** So that four copies fit a link that is four times as wide, whatever the rounding. */
+const TOLERANCE = 1 + 1e-9;
+
+export function partsOfQuery({ plan }: Query): number {
+  return stagesOf(plan)
+    .flatMap(expressionsOf)
+    .reduce((sum, expr) => sum + partsOf(expr), 0);
+}
+
+/** The estimate for a flow; without one, for the stream itself. */
+export function rateOf(flow: Flow | undefined, flows: Routing['flows'], costs: CostModel): Traffic {
+  if (!flow) return costs.whole;
+  const { head } = flows.get(flow.root ?? '') ?? flow;
+  const sieve = sieveOf(flow);
+  return head ? costs.yieldOf(head.query, head.need) : sieve ? costs.rateOf(sieve) : costs.whole;
+}
+
+function add(loads: Map<string, number>, key: string, amount: number): void {
+  loads.set(key, (loads.get(key) ?? 0) + amount);
+}
+
+const known = new WeakMap<Routing, { costs: CostModel; loads: Loads }>();
+
+/** What a stream's subscriptions are expected to take. Replays don't count, since they pass. */
+export function loadsOf(routing: Routing, source: string, costs: CostModel): Loads {
+  if (known.get(routing)?.costs === costs) return known.get(routing)?.loads as Loads;
+  const { flows, sinks } = routing;
+  const [links, peers] = [new Map<string, number>(), new Map<string, number>()];
+  const rates = new Map([...flows.values()].map((flow) => [flow.id, rateOf(flow, flows, costs)]));
+  const tested = (reader: Reader): Traffic => rates.get(reader.within ?? inputOf(reader) ?? '') ?? costs.whole;
+  if (sinks.size > 0) add(peers, source, costs.reading(costs.whole));
+  for (const flow of flows.values()) {
+    if (flow.stops) continue;
+    const { head, peer, to } = flow;
+    const [rate, sieve] = [rates.get(flow.id) as Traffic, head?.need ?? sieveOf(flow)];
+    if (peer !== to) add(links, linkKey(peer, to), rate.bytes);
+    if (sieve && (head || !isWholeStream(sieve))) add(peers, peer, costs.testing(sieve, tested(flow)));
+    if (head) add(peers, peer, costs.evaluating(partsOfQuery(head.query), costs.rateOf(head.need)));
+    add(peers, peer, costs.writing(rate));
+    add(peers, to, costs.reading(rate));
+  }
+  for (const sink of sinks.values()) {
+    const [input, readsItems] = [tested(sink), sink.reads === 'items'];
+    add(
+      peers,
+      sink.peer,
+      (readsItems ? costs.testing(sink.need, input) : 0) +
+        costs.evaluating(sink.parts, readsItems ? costs.rateOf(sink.need) : input),
+    );
+  }
+  known.set(routing, { costs, loads: { links, peers } });
+  return { links, peers };
+}
+
+export function sumLoads(all: readonly Loads[]): Loads {
+  const [links, peers] = [new Map<string, number>(), new Map<string, number>()];
+  for (const loads of all) {
+    loads.links.forEach((bytes, key) => add(links, key, bytes));
+    loads.peers.forEach((cores, peer) => add(peers, peer, cores));
+  }
+  return { links, peers };
+}
+
+/** How much the links and peers can still take. */
+export class Room {
+  readonly #loads: Loads;
+  readonly #topology: Topology;
+
+  constructor(routing: Routing, { source, costs, otherLoads, topology }: Situation) {
+    this.#loads = sumLoads([otherLoads, loadsOf(routing, source, costs)]);
+    this.#topology = topology;
+  }
+
+  /** False too if there is no such link. */
+  onLink(from: string, to: string, bytes: number): boolean {
+    const link = this.#topology.link(from, to);
+    return (
+      link !== undefined &&
+      (this.#loads.links.get(linkKey(from, to)) ?? 0) + bytes <= (link.bandwidth ?? Infinity) * TOLERANCE
+    );
+  }
+
+  onPeer(peer: string, cores: number): boolean {
+    return (this.#loads.peers.get(peer) ?? 0) + cores <= (this.#topology.capacities.get(peer) ?? Infinity) * TOLERANCE;
+  }
+
+  /** Names a link or peer that is overfull here, and fuller than `before`. */
+  obstacleSince(before: Room): string | undefined {
+    const grew = (kind: keyof Loads, key: string): boolean =>
+      (this.#loads[kind].get(key) ?? 0) > (before.#loads[kind].get(key) ?? 0) * TOLERANCE;
+    for (const { from, to, bandwidth } of this.#topology.links) {
+      const key = linkKey(from, to);
+      if (!grew('links', key) || this.onLink(from, to, 0)) continue;
+      return `the link from "${from}" to "${to}" would have to carry ${Math.ceil(this.#loads.links.get(key) ?? 0)} bytes a second, and has room for ${Math.floor(bandwidth ?? 0)}`;
+    }
+    for (const [peer, capacity] of this.#topology.capacities) {
+      if (grew('peers', peer) && !this.onPeer(peer, 0))
+        return `the peer "${peer}" would need ${this.#loads.peers.get(peer)?.toPrecision(3)} cores, and has ${capacity}`;
+    }
+    return undefined;
+  }
+}

@@ -1,0 +1,77 @@
+import { BYTES_PER_SECOND_OF_A_CORE } from '../costs/cost-model.js';
+import { Draft } from './draft.js';
+import { feedsTo, hopCost, itemTaps, rowTaps, type Tap, type Want } from './feeds.js';
+import { loadsOf, rateOf, Room } from './loads.js';
+import { chainTo, inputOf, sieveOf, type Flow, type Routing, type Situation } from './routing.js';
+import type { Topology } from './topology.js';
+
+/** A flow that is in no trouble only moves to save this share of its own cost, so that plans don't swing with noise. */
+const SAVING_MIN = 0.2;
+
+function costOf(routing: Routing, { source, costs }: Situation): number {
+  const { links, peers } = loadsOf(routing, source, costs);
+  const sum = (loads: ReadonlyMap<string, number>): number => [...loads.values()].reduce((a, b) => a + b, 0);
+  return sum(links) + BYTES_PER_SECOND_OF_A_CORE * sum(peers);
+}
+
+/** The routing in which the flow's readers get the same in another way, if that is needed or worth it. */
+function reroute(flow: Flow, routing: Routing, situation: Situation): Routing | undefined {
+  const { flows } = routing;
+  const { topology, costs, source, now } = situation;
+  const room = new Room(routing, situation);
+  const hopsTo = ({ id }: Flow): Flow[] =>
+    chainTo(id, flows).filter(({ peer, to, root }) => peer !== to && root === flow.root);
+  const isCut = hopsTo(flow).some(({ peer, to }) => !topology.link(peer, to));
+  const isCrowded = ({ peer, to, root }: Flow): boolean =>
+    !room.onLink(peer, to, 0) || (peer !== source && peer !== flows.get(root ?? '')?.peer && !room.onPeer(peer, 0));
+  const mayAdapt =
+    flow.isShared ||
+    [...routing.sinks.values()].some((sink) => inputOf(sink) === flow.id && sink.decision.strategy === 'cost-based');
+  const isInTrouble = isCut || (mayAdapt && hopsTo(flow).some(isCrowded));
+  if (!isInTrouble && !flow.isShared) return undefined;
+
+  const want: Want = { ...flow, sieve: sieveOf(flow), rate: rateOf(flow, flows, costs) };
+  const isSound = ({ flow: tap }: Tap): boolean =>
+    !tap || hopsTo(tap).every((hop) => hop !== flow && topology.link(hop.peer, hop.to) && !isCrowded(hop));
+  const feedsWith = (limits?: Room): ReturnType<typeof feedsTo> => {
+    const taps = want.sieve
+      ? itemTaps(want.sieve, routing, situation, limits).slice(0, flow.isShared ? undefined : 1)
+      : rowTaps(flow.root as string, routing);
+    return feedsTo(flow.to, taps.filter(isSound), want.rate, situation, limits).sort((a, b) => a.cost - b.cost);
+  };
+  // A crowded way is better than none.
+  const feed = feedsWith(room).at(0) ?? (isCut ? feedsWith().at(0) : undefined);
+  const ownCost = hopCost(want.rate, costs);
+  if (!feed || (!isInTrouble && feed.cost > (1 - SAVING_MIN) * ownCost * hopsTo(flow).length)) return undefined;
+
+  const draft = new Draft(routing, situation);
+  draft.redirect(flow.id, draft.connect(feed, want, now)[0].flow);
+  const after = draft.finish();
+  if (isCut) return after;
+  const isWorthIt = isInTrouble || costOf(routing, situation) - costOf(after, situation) > SAVING_MIN * ownCost;
+  return isWorthIt && new Room(after, situation).obstacleSince(room) === undefined ? after : undefined;
+}
+
+/**
+ * Adapts a routing to new statistics or a new topology, flow by flow from the source outwards. It yields after each, so
+ * that a long replan can let other work in. Queries and their state stay where they are.
+ */
+export function* replan(routing: Routing, situation: Situation): Generator<void, Routing> {
+  const forwarded = new Set([...routing.flows.values()].filter(({ stops }) => !stops).map(inputOf));
+  const movable = [...routing.flows.values()].filter(
+    ({ id, head, isShared }) => !head && (isShared || !forwarded.has(id)),
+  );
+  const depths = new Map(movable.map(({ id }) => [id, chainTo(id, routing.flows).length]));
+  for (const [id] of [...depths].sort(([, a], [, b]) => a - b)) {
+    const flow = routing.flows.get(id) as Flow;
+    if (!flow.stops) routing = reroute(flow, routing, situation) ?? routing;
+    yield;
+  }
+  return routing;
+}
+
+/** A subscription whose route uses a link that isn't there. */
+export function findStranded({ flows, sinks }: Routing, topology: Topology): string | undefined {
+  const isCut = ({ peer, to }: Flow): boolean => peer !== to && !topology.link(peer, to);
+  return [...sinks.values()].find((sink) => chainTo(inputOf(sink), flows).some(isCut))?.id;
+}

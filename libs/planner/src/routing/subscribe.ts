@@ -1,0 +1,138 @@
+import type { Leg, Sieve } from '#plan';
+import { needOf } from '../containment/need.js';
+import { unite } from '../containment/sieves.js';
+import { Draft, dropUnread } from './draft.js';
+import { partsOfQuery, Room } from './loads.js';
+import { Options, type Demand, type Option } from './options.js';
+import {
+  chainTo,
+  inputOf,
+  type Alternative,
+  type Decision,
+  type Routing,
+  type Sink,
+  type Situation,
+} from './routing.js';
+
+/** Options are screened by rough sums first, so few of them fail the full check. */
+const CHECKS_MAX = 8;
+
+/** No route can take the subscription. The message names the link or peer. */
+export class NoRoom extends Error {}
+
+function connectHead(
+  draft: Draft,
+  { head, want, feed }: Option,
+  { starts }: Demand,
+  need: Sieve,
+  situation: Situation,
+): Leg[] {
+  if (!head) return draft.connect(feed, want, starts);
+  const { peer } = head.tap;
+  const id = situation.newId();
+  const legs = draft.connect(
+    { ...head.tap, way: [peer] },
+    { carries: 'items', sieve: need, rate: want.rate, isShared: true },
+    starts,
+  );
+  const within = want.isShared ? draft.findWider(peer, legs[legs.length - 1].flow, need) : undefined;
+  const { carries, isShared } = want;
+  const flow = {
+    id,
+    root: id,
+    peer,
+    to: peer,
+    carries,
+    isShared,
+    legs,
+    within,
+    head: { query: head.query, need },
+    segments: [{ id: situation.newId(), starts }],
+  };
+  draft.flows.set(id, flow);
+  return draft.connect({ ...feed, flow, widenings: [] }, { ...want, root: id }, starts);
+}
+
+function install(
+  option: Option,
+  demand: Demand,
+  need: Sieve,
+  routing: Routing,
+  situation: Situation,
+  alternatives: readonly Alternative[],
+): Routing {
+  const { id, peer, strategy, query, isPinned } = demand;
+  const { description, cost, want, remainder } = option;
+  const draft = new Draft(routing, situation);
+  const legs = connectHead(draft, option, demand, need, situation);
+  const input = legs[legs.length - 1].flow;
+  const within =
+    want.carries === 'items' && want.isShared && !isPinned ? draft.findWider(peer, input, need) : undefined;
+  const chain = chainTo(input, draft.flows);
+  const started = [...chain.filter((flow) => !routing.flows.has(flow.id)), { within }];
+  const taken: Decision['taken'] = Object.fromEntries([
+    ...started.flatMap((reader) => (reader.within ? [[reader.within, 'reused'] as const] : [])),
+    ...chain
+      .filter((flow) => routing.flows.has(flow.id))
+      .map((flow) => [flow.id, routing.flows.get(flow.id) === flow ? 'reused' : 'widened'] as const),
+  ]);
+  const decision = { strategy, description, cost, alternatives, taken, isReusing: Object.keys(taken).length > 0 };
+  const parts = want.carries === 'results' ? 0 : partsOfQuery(remainder ?? query);
+  const sink: Sink = { id, peer, legs, within, reads: want.carries, need, parts, remainder, decision };
+  draft.sinks.set(id, sink);
+  return draft.finish();
+}
+
+function bestOfEachKind(options: readonly Option[]): Option[] {
+  return options.filter(({ kind }, index, all) => all.findIndex((other) => other.kind === kind) === index);
+}
+
+/** The routing with one more subscription, by the cheapest option that fits. Throws NoRoom if none does. */
+export function addSubscription(wish: Demand, routing: Routing, situation: Situation): Routing {
+  const { source, topology } = situation;
+  // In a full mesh, all queries share one pass at the source.
+  const demand = topology.isLinked(source) || topology.isLinked(wish.peer) ? wish : { ...wish, peer: source };
+  const need = demand.fallback ? unite(needOf(demand.query), needOf(demand.fallback)) : needOf(demand.query);
+  const before = new Room(routing, situation);
+  const obstacleTo = (after: Routing): string | undefined => new Room(after, situation).obstacleSince(before);
+  const list = (room?: Room): Option[] => new Options(demand, need, routing, situation, room).list();
+
+  const shortest = list();
+  if (shortest.length === 0) throw new NoRoom(`no links lead from the stream's peer "${source}" to "${demand.peer}"`);
+  const failed: Alternative[] = [];
+  const attempt = (option: Option, others: readonly Option[]): Routing | undefined => {
+    const losers = bestOfEachKind(others).filter((other) => other !== option && other.cost >= option.cost);
+    const after = install(option, demand, need, routing, situation, [
+      ...failed,
+      ...losers.map(({ description, cost }) => ({ description, cost })),
+    ]);
+    const obstacle = obstacleTo(after);
+    if (obstacle === undefined) return after;
+    failed.push({ description: option.description, cost: option.cost, obstacle });
+    return undefined;
+  };
+
+  const direct = attempt(shortest[0], shortest);
+  if (direct) return direct;
+  const screened =
+    demand.strategy === 'cost-based'
+      ? list(before).filter(({ description }) => description !== shortest[0].description)
+      : [];
+  for (const option of new Set(
+    [...screened.slice(0, CHECKS_MAX), ...bestOfEachKind(screened)].sort((a, b) => a.cost - b.cost),
+  )) {
+    const after = attempt(option, screened);
+    if (after) return after;
+  }
+  throw new NoRoom(failed[0].obstacle);
+}
+
+/** Stops only the flows that nobody else reads, and narrows those that were wide for its sake. */
+export function removeSubscription(id: string, routing: Routing, situation: Situation): Routing {
+  const draft = new Draft(routing, situation);
+  const sink = draft.sinks.get(id);
+  draft.sinks.delete(id);
+  if (sink) draft.release(inputOf(sink));
+  dropUnread(draft.flows, draft.sinks);
+  return draft.finish();
+}

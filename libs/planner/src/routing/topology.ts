@@ -1,0 +1,45 @@
+export interface Link {
+  readonly from: string;
+  readonly to: string;
+  /** Bytes a second; null for no limit. */
+  readonly bandwidth: number | null;
+}
+
+export function linkKey(from: string, to: string): string {
+  return `${from} ${to}`;
+}
+
+/** The declared links, and the peers' capacities in cores. Peers without any link form a full mesh. */
+export class Topology {
+  readonly #byKey: ReadonlyMap<string, Link>;
+  readonly #into = new Map<string, Link[]>();
+
+  constructor(
+    readonly links: readonly Link[] = [],
+    readonly capacities: ReadonlyMap<string, number> = new Map(),
+  ) {
+    this.#byKey = new Map(links.map((link) => [linkKey(link.from, link.to), link]));
+    for (const link of links.toSorted((a, b) => a.from.localeCompare(b.from, 'en', { numeric: true }))) {
+      for (const peer of [link.from, link.to]) if (!this.#into.has(peer)) this.#into.set(peer, []);
+      this.#into.get(link.to)?.push(link);
+    }
+  }
+
+  link(from: string, to: string): Link | undefined {
+    return this.#byKey.get(linkKey(from, to));
+  }
+
+  isLinked(peer: string): boolean {
+    return this.#into.has(peer);
+  }
+
+  /** For each peer that can reach `target` over usable links, the peers on a shortest way there, both ends included. */
+  waysTo(target: string, isUsable: (link: Link) => boolean = () => true): Map<string, readonly string[]> {
+    const ways = new Map<string, readonly string[]>([[target, [target]]]);
+    for (const [peer, way] of ways) {
+      for (const link of this.#into.get(peer) ?? [])
+        if (!ways.has(link.from) && isUsable(link)) ways.set(link.from, [link.from, ...way]);
+    }
+    return ways;
+  }
+}

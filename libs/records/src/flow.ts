@@ -1,0 +1,45 @@
+import type { Field } from '#batch';
+import type { Problem } from '#operators';
+import { seal, unseal } from './envelope.js';
+import { packRows, unpackRows, type PlacedRows } from './packed-rows.js';
+
+/** What the peers further down can't see for themselves. Each is sent whole, whenever it has changed. */
+export interface FlowNotes {
+  /** The paths that the stream's items have had. */
+  readonly fields?: readonly Field[];
+  /** Those of the query that made the rows. */
+  readonly problems?: readonly Problem[];
+}
+
+/** A flow's record: what became of one of the stream's records, whose positions it has. */
+export function encodeRows(rows: PlacedRows, notes: FlowNotes = {}): Buffer {
+  return seal('rows', [rows.batch.length, notes], packRows(rows));
+}
+
+/** The rows are only unpacked when they are asked for. */
+export function decodeRows(record: Buffer): { length: number; notes: FlowNotes; unpack: () => Required<PlacedRows> } {
+  const [[length, notes], body] = unseal<[number, FlowNotes]>('rows', record);
+  return { length, notes, unpack: () => unpackRows(body) };
+}
+
+/** Stands for items that retention removed before they were read. */
+export function encodeGap(): Buffer {
+  return seal('gap', null);
+}
+
+export interface FlowEnd {
+  readonly failure?: string;
+  /** A record of the rows that the stream's end brought about. */
+  readonly lastRows?: Buffer;
+}
+
+export function encodeFlowEnd({ failure, lastRows }: FlowEnd): Buffer {
+  return seal('closing', { failure }, lastRows);
+}
+
+/** Also takes the closing of a stream, which is empty. */
+export function decodeFlowEnd(closing: Buffer): FlowEnd {
+  if (closing.length === 0) return {};
+  const [{ failure }, body] = unseal<FlowEnd>('closing', closing);
+  return { failure, lastRows: body.length > 0 ? body : undefined };
+}

@@ -1,0 +1,81 @@
+import { Packr } from 'msgpackr';
+import {
+  Batch,
+  ByteWriter,
+  IntList,
+  shapeOf,
+  TextCells,
+  type Label,
+  type Outline,
+  type Shape,
+  type ValueType,
+} from '#batch';
+
+const packr = new Packr({ useRecords: false });
+
+/** A text is its type. Any other node is its name, its children, and the rest of its label unless it is a plain element. */
+type PackedNode = ValueType | [name: string, children: PackedNode[], rest?: Partial<Label>];
+/** `numbers` has, for each row: its distance from the row before, its shape if there are several, and its cells' lengths. */
+type Packed = [shapes: PackedNode[], numbers: number[], text: Buffer];
+
+/** Rows, and how far each is from the first position of their record. */
+export interface PlacedRows {
+  readonly batch: Batch;
+  readonly offsets?: Int32Array;
+}
+
+function packNode({ label, children, type }: Shape): PackedNode {
+  if (label.kind === 'text') return type;
+  const rest = Object.entries(label).filter(
+    ([key, value]) => key !== 'name' && value !== undefined && !(key === 'kind' && value === 'element'),
+  );
+  return rest.length === 0
+    ? [label.name, children.map(packNode)]
+    : [label.name, children.map(packNode), Object.fromEntries(rest)];
+}
+
+function unpackNode(node: PackedNode): Outline {
+  if (typeof node === 'string') return { kind: 'text', name: '', type: node };
+  const [name, children, rest] = node;
+  return { kind: 'element', name, ...rest, children: children.map(unpackNode) };
+}
+
+/** MessagePack rather than Arrow, whose framing alone outweighs the few rows that a live record has. */
+export function packRows({ batch, offsets }: PlacedRows): Buffer {
+  const { cells, bases, shapes, shapeIds } = batch;
+  const [numbers, text] = [[] as number[], new ByteWriter()];
+  for (let row = 0; row < batch.length; row++) {
+    numbers.push(offsets ? offsets[row] - (row > 0 ? offsets[row - 1] : 0) : 0);
+    if (shapes.length > 1) numbers.push(shapeIds[row]);
+    const { firstCell, endCell } = batch.shape(row);
+    for (let cell = firstCell; cell < endCell; cell++) {
+      const start = text.length;
+      cells.copy(bases[row], cell, text);
+      numbers.push(text.length - start);
+    }
+  }
+  return packr.pack([shapes.map(packNode), numbers, text.view()] satisfies Packed);
+}
+
+export function unpackRows(bytes: Buffer): Required<PlacedRows> {
+  const [packed, numbers, text] = packr.unpack(bytes) as Packed;
+  const shapes = packed.map((node) => shapeOf(unpackNode(node)));
+  const [offsets, shapeIds, bases, ranges] = [
+    new IntList(),
+    new IntList(),
+    new IntList(),
+    new IntList(2 * numbers.length),
+  ];
+  for (let next = 0, offset = 0, at = 0; next < numbers.length;) {
+    offsets.push((offset += numbers[next++]));
+    const id = shapes.length > 1 ? numbers[next++] : 0;
+    shapeIds.push(id);
+    bases.push(ranges.length);
+    for (let cell = 0; cell < shapes[id].endCell; cell++) {
+      ranges.push(at);
+      ranges.push((at += numbers[next++]));
+    }
+  }
+  const cells = new TextCells(Buffer.from(text.buffer, text.byteOffset, text.length), ranges.values);
+  return { batch: new Batch(cells, shapes, shapeIds.view(), bases.view(), () => 'a row'), offsets: offsets.view() };
+}

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { Kafka, logLevel } from 'kafkajs';
+import { Kafka, logLevel, type Admin } from 'kafkajs';
 import { freePort } from '../../../services/processes.js';
 import { Services } from '../../../services/services.js';
 import { Api } from '../../support/api.js';
@@ -11,11 +11,21 @@ export function newClusterName() {
   return `t${randomUUID().slice(0, 8)}`;
 }
 
-export async function topicsOf(cluster: string) {
-  const admin = new Kafka({ brokers: [services.kafka.address], logLevel: logLevel.NOTHING }).admin();
+async function withAdmin<Result>(broker: string, use: (admin: Admin) => Promise<Result>) {
+  const admin = new Kafka({ brokers: [broker], logLevel: logLevel.NOTHING }).admin();
   await admin.connect();
-  const topics = await admin.listTopics().finally(() => admin.disconnect());
+  return use(admin).finally(() => admin.disconnect());
+}
+
+export async function topicsOf(cluster: string, broker = services.kafka.address) {
+  const topics = await withAdmin(broker, (admin) => admin.listTopics());
   return topics.filter((topic) => topic.startsWith(`${cluster}.`)).map((topic) => topic.slice(cluster.length + 1));
+}
+
+/** How many messages a topic has been given, counting the markers of transactions. */
+export async function messagesIn(cluster: string, topic: string, broker = services.kafka.address) {
+  const partitions = await withAdmin(broker, (admin) => admin.fetchTopicOffsets(`${cluster}.${topic}`));
+  return partitions.reduce((sum, { high }) => sum + Number(high), 0);
 }
 
 /** A hub's roles as processes, by names of the test's choosing. */
@@ -25,12 +35,18 @@ export class Cluster {
   readonly gateways: Api[] = [];
   readonly #arguments = new Map<string, string[]>();
 
-  constructor(private readonly settings: Record<string, string> = services.settings) {}
+  constructor(
+    private readonly settings: Record<string, string> = services.settings,
+    private readonly settingsByRole: Record<string, Record<string, string>> = {},
+  ) {}
 
   /** Starts a role, or starts it again with the arguments that it had. */
   start(role: string, args = this.#arguments.get(role)!) {
     this.#arguments.set(role, args);
-    this.roles.set(role, new Command(args, { ...this.settings, STARGLOBE_CLUSTER: this.name }));
+    this.roles.set(
+      role,
+      new Command(args, { ...this.settings, ...this.settingsByRole[role], STARGLOBE_CLUSTER: this.name }),
+    );
     return this.role(role);
   }
 

@@ -3,25 +3,9 @@ import { evaluateItems } from './reference/evaluate.js';
 import { randomItemQuery, randomWindowQuery } from './reference/random-queries.js';
 import { batchesOf, randomInput, type RandomInput } from './reference/random-runs.js';
 import { printQuery, type ReferenceQuery } from './reference/syntax.js';
-import { ROUGHLY } from './reference/values.js';
+import { aligned } from './reference/values.js';
 import { evaluateWindows } from './reference/windows.js';
 import { plan, runBatches, type Outcome } from './run-query.js';
-
-const TOLERANCE = 1e-12;
-
-/** The engine's result, with each number that is close enough to a rough one of the reference replaced by that. */
-function aligned(actual: string, expected = ''): string {
-  const wanted = expected.split(/([<>])/);
-  const align = (token: string, index: number): string => {
-    if (token === '' || !wanted[index]?.startsWith(ROUGHLY)) return token;
-    const number = Number(wanted[index].slice(ROUGHLY.length));
-    return Math.abs(Number(token) - number) <= TOLERANCE * Math.abs(number) ? wanted[index] : token;
-  };
-  return actual
-    .split(/([<>])/)
-    .map(align)
-    .join('');
-}
 
 async function expectResults(query: ReferenceQuery, input: RandomInput, expected: string[]): Promise<Outcome> {
   const text = printQuery(query);

@@ -10,6 +10,7 @@ export class Tree {
     readonly children: readonly Tree[],
     readonly xml: string,
     readonly value?: Value,
+    readonly hasFields = children.length > 0,
   ) {}
 }
 
@@ -21,7 +22,9 @@ export function toTree(name: string, member: ReturnType<typeof membersOf>[number
     const children = Object.keys(member).flatMap((key) =>
       membersOf(member, key).map((child) => toTree(key, child, format)),
     );
-    return new Tree(name, children, element(name, children.map(({ xml }) => xml).join('')));
+    // An empty array is a field of its JSON object, and has no element.
+    const hasFields = children.length > 0 || (format === 'ndjson' && Object.values(member).some(Array.isArray));
+    return new Tree(name, children, element(name, children.map(({ xml }) => xml).join('')), undefined, hasFields);
   }
   const isNumber = format === 'ndjson' && member?.bare;
   const text = member === null || (isNumber && member.text === 'NaN') ? '' : member.text;
@@ -30,7 +33,7 @@ export function toTree(name: string, member: ReturnType<typeof membersOf>[number
 }
 
 function isPresent(member: Member): boolean {
-  return !(member instanceof Tree) || member.value !== undefined || member.children.length > 0;
+  return !(member instanceof Tree) || member.value !== undefined || member.hasFields;
 }
 
 export function valuesOf(members: readonly Member[]): Value[] {

@@ -6,7 +6,7 @@ export type Num = bigint | number;
 export type Value = Num | string | boolean | { readonly untyped: string } | { readonly roughly: number };
 
 /** Marks a number in a result whose last digits depend on the order of adding. */
-export const ROUGHLY = '≈';
+const ROUGHLY = '≈';
 
 function isNum(value: Value): value is Num {
   return typeof value === 'bigint' || typeof value === 'number';
@@ -70,4 +70,20 @@ export function aggregate(name: Exclude<Aggregate, 'count'>, values: readonly Va
   const degrees = name === 'stddev' ? n - 1 : n;
   const spread = BigInt(n) * scaled.reduce((total, value) => total + value * value, 0n) - sum * sum;
   return degrees === 0 ? undefined : { roughly: Math.sqrt(Number(spread) / (n * degrees)) / SCALE };
+}
+
+const TOLERANCE = 1e-12;
+
+/** The engine's result, with each number that is close enough to a rough one of the reference replaced by that. */
+export function aligned(actual: string, expected = ''): string {
+  const wanted = expected.split(/([<>])/);
+  const align = (token: string, index: number): string => {
+    if (token === '' || !wanted[index]?.startsWith(ROUGHLY)) return token;
+    const number = Number(wanted[index].slice(ROUGHLY.length));
+    return Math.abs(Number(token) - number) <= TOLERANCE * Math.abs(number) ? wanted[index] : token;
+  };
+  return actual
+    .split(/([<>])/)
+    .map(align)
+    .join('');
 }

@@ -1,0 +1,81 @@
+import { decodeDocument } from '#formats';
+import type { Strategy } from '#plan';
+import {
+  addSubscription,
+  CostModel,
+  describeFlow,
+  NO_ROUTING,
+  removeSubscription,
+  replan,
+  summarize,
+  Topology,
+  type Routing,
+} from '#planner';
+import { compileQuery } from '#query';
+import { photonDocument } from '../../apps/cli/src/demo/photons.js';
+
+export function finish(replanning: Generator<void, Routing>) {
+  for (;;) {
+    const step = replanning.next();
+    if (step.done) return step.value;
+  }
+}
+
+/** Made-up photons, published in large requests. */
+export function photonCosts(itemsPerSecond = 100) {
+  const bytes = Buffer.concat([...photonDocument(2000)]);
+  const batch = decodeDocument({ options: { format: 'xml' }, bytes }, 'the sample');
+  return new CostModel(summarize([{ batch, bytes: bytes.length }], itemsPerSecond));
+}
+
+/** The planner's decisions on a stream that enters at peer "a". A link is written as "ab". */
+export class Planning {
+  routing = NO_ROUTING;
+  costs = photonCosts();
+  now = 0;
+  topology = new Topology();
+  #ids = 0;
+
+  constructor(bandwidths: Record<string, number | null>, capacities: Record<string, number> = {}) {
+    this.relink(bandwidths, capacities);
+  }
+
+  relink(bandwidths: Record<string, number | null>, capacities: Record<string, number> = {}) {
+    const links = Object.entries(bandwidths).map(([[from, to], bandwidth]) => ({ from, to, bandwidth }));
+    this.topology = new Topology(links, new Map(Object.entries(capacities)));
+  }
+
+  add(id: string, peer: string, text: string, strategy: Strategy = 'cost-based') {
+    const demand = { id, peer, strategy, query: compileQuery(text), starts: [this.now], isPinned: false };
+    this.routing = addSubscription(demand, this.routing, this.#situation);
+    return this.routing.sinks.get(id)!;
+  }
+
+  remove(id: string) {
+    this.routing = removeSubscription(id, this.routing, this.#situation);
+  }
+
+  replan() {
+    this.routing = finish(replan(this.routing, this.#situation));
+  }
+
+  /** What flows on from now, as "ab: content". */
+  get flows() {
+    return [...this.routing.flows.values()]
+      .filter(({ stops }) => !stops)
+      .map((flow) => `${flow.peer}${flow.to}: ${describeFlow(flow, this.routing, this.costs).content}`)
+      .sort();
+  }
+
+  get #situation() {
+    const otherLoads = { links: new Map(), peers: new Map() };
+    return {
+      source: 'a',
+      now: [this.now],
+      topology: this.topology,
+      costs: this.costs,
+      otherLoads,
+      newId: () => `f${++this.#ids}`,
+    };
+  }
+}

@@ -8,6 +8,7 @@ import { setTimeout } from 'node:timers/promises';
 import { photonDocument } from '../apps/cli/src/demo/photons.js';
 import { freePort } from '../services/processes.js';
 import { Services } from '../services/services.js';
+import { quantile } from './report.js';
 
 const PHOTONS = 1_000_000;
 const IDLE_SECONDS = 20;
@@ -103,14 +104,13 @@ async function measure(label: string, hub: Hub, photons: string): Promise<number
   const probe = await hub.probe('latency', {});
   const latencies: number[] = [];
   while (latencies.length < LATENCY_ITEMS) latencies.push(await setTimeout(20).then(probe));
-  const quantile = (share: number): string =>
-    latencies.sort((a, b) => a - b)[Math.floor(share * LATENCY_ITEMS)].toFixed(0);
+  const [median, p95] = [0.5, 0.95].map((share) => quantile(latencies, share).toFixed(0));
 
   await setTimeout(IDLE_SECONDS * 1000);
   const before = [...hub.roles.values()].map(cpuSeconds);
   await setTimeout(IDLE_SECONDS * 1000);
   console.log(
-    `${label}: ${Math.round(PHOTONS / seconds)} photons a second; an item's result after ${quantile(0.5)} ms (median), ${quantile(0.95)} ms (95%)`,
+    `${label}: ${Math.round(PHOTONS / seconds)} photons a second; an item's result after ${median} ms (median), ${p95} ms (95%)`,
   );
   [...hub.roles].forEach(([name, role], i) =>
     console.log(

@@ -1,10 +1,11 @@
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { closeSync, createReadStream, createWriteStream, mkdtempSync, openSync, rmSync } from 'node:fs';
-import { cpus, tmpdir } from 'node:os';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { photonDocument } from '../apps/cli/src/demo/photons.js';
+import { judge, machine, quantile } from './report.js';
 
 const MILLION = 1_000_000;
 const ROUNDS = 5;
@@ -32,7 +33,10 @@ function measure(args: readonly string[], outputPath: string): Measure {
 
 function summarize(label: string, measures: readonly Measure[]): Measure {
   const median = (key: keyof Measure): number =>
-    measures.map((one) => one[key]).sort((a, b) => a - b)[measures.length >> 1];
+    quantile(
+      measures.map((one) => one[key]),
+      0.5,
+    );
   console.log(
     `${label.padEnd(28)}${median('seconds').toFixed(2).padStart(7)} s${median('megabytes').toFixed(0).padStart(6)} MB`,
   );
@@ -45,18 +49,11 @@ async function digest(path: string): Promise<string> {
   return hash.digest('hex');
 }
 
-function judge(claim: string, holds: boolean): void {
-  console.log(`${holds ? 'met:   ' : 'MISSED:'} ${claim}`);
-  if (!holds) process.exitCode = 1;
-}
-
 async function main(folder: string): Promise<void> {
   const [photons, ours, theirs] = ['photons.xml', 'starglobe.xml', 'saxes.xml'].map((name) => join(folder, name));
   const starglobe = (): Measure =>
     measure(['bin/starglobe.js', 'run', 'examples/vela/vela.xq', '--stream', `photons=${photons}`], ours);
-  console.log(
-    `The Vela query; medians of alternating runs. Node ${process.version}, ${cpus().length} cores of ${cpus()[0].model}.`,
-  );
+  console.log(`The Vela query; medians of alternating runs. ${machine()}`);
 
   await pipeline(photonDocument(MILLION), createWriteStream(photons, { flush: true }));
   const rounds = Array.from({ length: ROUNDS }, () => [

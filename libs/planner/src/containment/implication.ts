@@ -42,8 +42,8 @@ export function atomOf(test: Expr): Atom {
 
 /** Whether every number that is `known` to `a` is `wanted` to `b`. */
 function boundImplies(known: ComparisonOperator, a: number, wanted: ComparisonOperator, b: number): boolean {
-  const isAbove = ['>', '>=', '='].includes(known) && (a > b || (a === b && known === '>'));
-  const isBelow = ['<', '<=', '='].includes(known) && (a < b || (a === b && known === '<'));
+  const isAbove = known === '>' ? a >= b : (known === '>=' || known === '=') && a > b;
+  const isBelow = known === '<' ? a <= b : (known === '<=' || known === '=') && a < b;
   if (a === b && (known === wanted || (known === '=' && wanted.length === 2 && wanted !== '!='))) return true;
   return wanted === '!=' ? isAbove || isBelow : wanted[0] === '>' ? isAbove : wanted[0] === '<' && isBelow;
 }
@@ -53,11 +53,12 @@ function boundImplies(known: ComparisonOperator, a: number, wanted: ComparisonOp
  * Nor is one negated, since a missing value fails both `a < 1` and `a >= 1`.
  */
 function testImplies(known: Expr, wanted: Expr): boolean {
-  const [a, b] = [atomOf(known), atomOf(wanted)];
+  const a = atomOf(known);
+  const b = atomOf(wanted);
   if (!a.bound || !b.bound) return a.key === b.key;
   return (
-    a.bound.subjectKey === b.bound.subjectKey &&
-    boundImplies(a.bound.operator, a.bound.value, b.bound.operator, b.bound.value)
+    boundImplies(a.bound.operator, a.bound.value, b.bound.operator, b.bound.value) &&
+    a.bound.subjectKey === b.bound.subjectKey
   );
 }
 

@@ -27,7 +27,7 @@ function countBits(bits: Int32Array): number {
 /** Which share of a stream's items passes, by trying the tests on a sample. */
 export class Selectivity {
   readonly #bitsByKey = new Map<string, Int32Array>();
-  readonly #known = new WeakMap<Term | Sieve, Hits>();
+  readonly #known = new WeakMap<Term | Sieve | Sieve['steps'], Hits>();
 
   constructor(
     private readonly sample: Batch,
@@ -47,7 +47,7 @@ export class Selectivity {
 
   /** Those that pass whole, since a leading step doesn't mean on them what the sieve takes it to. */
   ofIrregular({ steps }: Sieve): number {
-    return this.#shareOf({ bits: this.#bitsOf(fingerprint(steps), { terms: [], steps }), unseen: 0 });
+    return this.#shareOf(this.#hitsOfSteps(steps));
   }
 
   histogramOf(path: string): Histogram | undefined {
@@ -66,10 +66,16 @@ export class Selectivity {
 
   #hitsOfSieve(sieve: Sieve): Hits {
     if (!this.#known.has(sieve)) {
-      const irregular = { bits: this.#bitsOf(fingerprint(sieve.steps), { terms: [], steps: sieve.steps }), unseen: 0 };
-      this.#known.set(sieve, this.#either([irregular, ...sieve.terms.map((term) => this.#hitsOfTerm(term))]));
+      const ofTerms = sieve.terms.map((term) => this.#hitsOfTerm(term));
+      this.#known.set(sieve, this.#either([this.#hitsOfSteps(sieve.steps), ...ofTerms]));
     }
     return this.#known.get(sieve) as Hits;
+  }
+
+  #hitsOfSteps(steps: Sieve['steps']): Hits {
+    if (!this.#known.has(steps))
+      this.#known.set(steps, { bits: this.#bitsOf(fingerprint(steps), { terms: [], steps }), unseen: 0 });
+    return this.#known.get(steps) as Hits;
   }
 
   #hitsOfTerm(term: Term): Hits {

@@ -5,7 +5,7 @@
     <vertex vid="chile"/>
     <vertex vid="tucson"/>
     <vertex vid="garching"/>
-    <edge source="chile" target="garching" bandwidth="1500"/>
+    <edge source="chile" target="garching" bandwidth="1200"/>
     <edge source="chile" target="tucson"/>
     <edge source="tucson" target="garching"/>
   </graph>

@@ -1,10 +1,10 @@
 import { readFileSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { seededRandom } from '../../apps/cli/src/demo/photons.js';
 import { generateEdges, type TopologyKind } from '../../apps/cli/src/scenario/generate.js';
 import { readScenario } from '../../apps/cli/src/scenario/read-scenario.js';
 import type { Report } from '../../apps/cli/src/scenario/report.js';
-import { scratchFolder, starglobe } from '../support/command.js';
+import { Command, scratchFolder, starglobe } from '../support/command.js';
 
 const read = (...path: string[]) => readFileSync(join(...path), 'utf8');
 const sum = (numbers: number[]) => numbers.reduce((a, b) => a + b, 0);
@@ -114,7 +114,7 @@ test('compare shows the strategies side by side, and writes their load over time
 
 test('in the bypass example, the few hard photons take the direct link, and Vela goes round it', async () => {
   const [out, alone] = [scratchFolder(), scratchFolder()];
-  const played = await starglobe(['scenario', 'run', 'examples/scenarios/bypass.xml', '--out', out]);
+  const played = await starglobe(['scenario', 'run', 'examples/scenarios/bypass.xml', '--once', '--out', out]);
   expect(played).toMatchObject({ status: 0, stderr: '' });
   await starglobe(['run', 'examples/vela/vela.xq', '--stream', 'photons=examples/photons.xml', '--out', alone]);
   expect(read(out, 'vela.xml')).toBe(read(alone, 'vela.xml'));
@@ -169,7 +169,14 @@ describe('a scenario file', () => {
     ['vid="b"', 'vid="a"', /line 2.*vid="a" occurs twice/],
     [/<graph>.*<\/graph>/s, '', /from 1 to 256 peers/],
     [/<param.*<\/param>/, '', /line 4.*needs <param name="stream.filename">/],
-    ['photons.xml', 'absent.xml', /absent\.xml/],
+    ['photons.xml', 'absent.xml', /line 5.*no file .*absent\.xml/],
+    ['photons.dtd', 'absent.dtd', /line 4.*no file .*absent\.dtd/],
+    ['</graph>', '<edge source="b" target="a" bandwidth="9"/></graph>', /line 3.*another bandwidth/],
+    ['</stream>', '<param name="stream.filename">x</param></stream>', /line 5.*"stream.filename" occurs twice/],
+    ['</stream>', '<dtd filename="x"/></stream>', /line 5.*one <dtd> at most/],
+    ['sid="photons"', 'sid="photons" type="socket"', /line 4.*not "socket"/],
+    ['qid="q"', 'qid="q" filename="q.xq"', /line 6.*either a filename or a text/],
+    ['$p/en', '<e>{$p/en}</e>', /line 7.*CDATA/],
     ['</stream>', '<param name="stream.cycle.mode">yes</param></stream>', /line 5.*must be true or false/],
     ['qid="q"', 'qid="../q"', /line 6.*qid has up to 128 letters/],
     ['peer="b"', 'peer="@WHERE@"', /line 9.*@WHERE@ has no value\. Give it with --set WHERE=VALUE/],
@@ -179,6 +186,24 @@ describe('a scenario file', () => {
     ['$p/en', '$p/ne', /"ne"/],
   ])('is refused with %s changed to "%s"', (from, to, message) => {
     expect(() => readScenario(changed(from, to))).toThrow(message);
+  });
+
+  test('is not overwritten by the results of its query', async () => {
+    const before = read(changed(/"q"/g, '"scenario"'));
+    const { status, stderr } = await starglobe(['scenario', 'run', path, '--once', '--out', dirname(path)]);
+    expect({ status, stderr }).toEqual({ status: 2, stderr: expect.stringContaining('overwrite the input') });
+    expect(read(path)).toBe(before);
+  });
+
+  test('gives no comparison if that is interrupted', async () => {
+    const file = changed('</stream>', '<param name="stream.cycle.mode">true</param></stream>');
+    const command = new Command(['scenario', 'compare', file, '--out', scratchFolder()]);
+    await command.says(/Playing it conventional/);
+    expect(await command.kill('SIGINT')).toEqual({
+      status: 1,
+      stdout: '',
+      stderr: expect.stringContaining('nothing is compared'),
+    });
   });
 
   test.each([

@@ -220,6 +220,20 @@ test('unlinking moves a running subscription to another way, and is refused when
   for (const [i, query] of queries.entries()) await expectResults(ids[i], query, readings(0, count));
 });
 
+test('a stream that is published in one go is sampled, and its finished subscription needs no route', async () => {
+  await api.ok('DELETE', '/v1/streams/s');
+  await api.ok('PUT', '/v1/streams/s', { peer: '0' });
+  await link({ '0/1': null });
+  await api.publish('s', readings(0, 300));
+  await end();
+  const id = await api.subscribe(brighter(500), { peer: '1', from: 'start' });
+  await expectResults(id, brighter(500), readings(0, 300));
+  await eventually(async () =>
+    expect(await api.ok('GET', '/v1/streams/s/statistics')).toMatchObject({ itemsPerSecond: 0, itemsSeen: 300 }),
+  );
+  await eventually(() => api.ok('DELETE', '/v1/network/links/0/1'));
+});
+
 test('explain shows what is reused, what lost, and the metered rates beside the estimates', async () => {
   await link({ '0/1': null, '1/2': null });
   const id = await api.subscribe(brighter(500), { peer: '1' });
@@ -227,7 +241,8 @@ test('explain shows what is reused, what lost, and the metered rates beside the 
   expect(explained).toMatch(/^0 -> 1 +sieve +reused +500 items\/s, \S+ kB\/s +- .* flux >= 500$/m);
   expect(explained).toMatch(/^1 -> 2 +sieve +new +200 items\/s, \S+ kB\/s +- .* flux >= 800$/m);
   expect(explained).toMatch(/^Not chosen:\n.*: read the stream at 0, and send the items needed 0 -> 1 -> 2\.$/m);
-  const costs = [...explained.matchAll(/at a cost of ([\d,]+)/g)].map(([, cost]) => Number(cost.replaceAll(',', '')));
+  const costs = [...explained.matchAll(/at a cost of ([\d.]+) kB\/s/g)].map(([, cost]) => Number(cost));
+  expect(costs.length).toBeGreaterThan(1);
   expect(costs[0]).toBeLessThan(Math.min(...costs.slice(1)));
 
   const widening = await api.ok('POST', '/v1/explain', { query: brighter(400), peer: '1' });
@@ -288,7 +303,7 @@ test.each<[string, string, unknown, number, RegExp]>([
   ['PUT', '/v1/network/peers/9', { capacity: 1 }, 400, /No peer "9"/],
   ['PUT', '/v1/network/peers/1', { capacity: -1 }, 400, /"capacity"/],
   ['GET', '/v1/network/flows?limit=0', undefined, 400, /"limit"/],
-  ['PUT', '/v1/streams/s/statistics', readings(0, 1), 400, /"rate"/],
+  ['PUT', '/v1/streams/s/statistics', readings(0, 1), 400, /"rate": give the items a second/],
   ['PUT', '/v1/streams/s/statistics?rate=5', ' ', 400, /no items/],
   ['GET', '/v1/streams/t/statistics', undefined, 404, /no stream "t"/],
   ['POST', '/v1/subscriptions', { query: 'stream("s")', strategy: 'cheap' }, 400, /"strategy".*"cost-based"/],

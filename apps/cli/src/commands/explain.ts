@@ -20,7 +20,7 @@ function formatRate({ items, bytes }: Traffic): string {
   return `${formatCount(items)} items/s, ${formatBytes(bytes)}/s`;
 }
 
-function routeLines({ strategy, choice, cost, flows, within, alternatives }: RouteInfo): string[] {
+function routeLines({ strategy, choice, cost, flows, within, alternatives }: RouteInfo, isRunning: boolean): string[] {
   if (flows.length + within.length + alternatives.length === 0) return [];
   const row = ({ from, to, operator, estimated, measured, carried, content }: FlowInfo, origin: string): string[] => [
     from === to ? `at ${from}` : `${from} -> ${to}`,
@@ -33,33 +33,30 @@ function routeLines({ strategy, choice, cost, flows, within, alternatives }: Rou
   const rows = [...within.map((flow) => row(flow, 'picked from')), ...flows.map((flow) => row(flow, flow.origin))];
   return [
     '',
-    `Chosen, ${strategy}, at a cost of ${formatCount(cost)}: ${choice}.`,
+    `Chosen${isRunning ? ' at registration' : ''}, ${strategy}, at a cost of ${formatBytes(cost)}/s: ${choice}.`,
     ...(rows.length > 0
       ? [tabulate([['FLOW', 'OPERATOR', 'ORIGIN', 'ESTIMATED', 'MEASURED', 'CARRIES'], ...rows]).trimEnd()]
       : []),
     ...(alternatives.length > 0 ? ['', 'Not chosen:'] : []),
     ...alternatives.map(
       (other) =>
-        `  at a cost of ${formatCount(other.cost)}: ${other.description}${other.obstacle ? `; but ${other.obstacle}` : ''}.`,
+        `  at a cost of ${formatBytes(other.cost)}/s: ${other.description}${other.obstacle ? `; but ${other.obstacle}` : ''}.`,
     ),
   ];
 }
 
-function linesOf({ stream, plan, peers, sharedWith, route: chosen }: Explanation): string[] {
+function linesOf({ stream, plan, peers, sharedWith, route: chosen }: Explanation, isRunning = false): string[] {
   const place =
     peers.length === 0
       ? 'No peer is up to run it.'
       : `It runs on peer${peers.length > 1 ? 's' : ''} ${peers.join(', ')}.`;
   const others = `${sharedWith} other subscription${sharedWith === 1 ? '' : 's'}`;
+  const where = chosen.flows.length > 0 ? ` on peer ${chosen.flows.at(-1)?.to}` : '';
   const sharing =
-    sharedWith === 0 ? `It is the first to read "${stream}"` : `It shares one pass over "${stream}" with ${others}`;
-  return [
-    ...plan,
-    '',
-    place,
-    `${sharing}${chosen.flows.length > 0 ? ' on its last peer' : ''}.`,
-    ...routeLines(chosen),
-  ];
+    sharedWith === 0
+      ? `No other subscription reads "${stream}"${where}.`
+      : `It shares one pass over "${stream}" with ${others}${where}.`;
+  return [...plan, '', place, sharing, ...routeLines(chosen, isRunning)];
 }
 
 /** Without a hub, it shows the plan alone. */
@@ -84,6 +81,6 @@ export async function explain(path: string | undefined, options: ExplainOptions)
   const lines =
     id === undefined
       ? await explainQuery(path, options)
-      : linesOf(await new HubClient(options).ask('GET', route`/v1/subscriptions/${id}/explanation`));
+      : linesOf(await new HubClient(options).ask('GET', route`/v1/subscriptions/${id}/explanation`), true);
   await print(`${printable(lines.join('\n'))}\n`);
 }

@@ -1,4 +1,4 @@
-import { closeSync, existsSync, mkdirSync, openSync, realpathSync, writeFileSync } from 'node:fs';
+import { closeSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Structure, type Batch, type Field } from '#batch';
 import { createWriter, schemaOfDtd, type OutputFormat, type Writer } from '#formats';
@@ -7,6 +7,7 @@ import { QueryError, scanOf, suggest, withTiming, type Query } from '#plan';
 import { compileQuery } from '#query';
 import { CommandError, EXIT, usageError } from '../exit.js';
 import { isPipe, readFiles, readText, resolveInput, type InputFile } from '../input-files.js';
+import { refuseOverwriting } from '../output-files.js';
 import { blaming, readQueries, type QueryText } from '../query-files.js';
 import { print } from '../terminal/print.js';
 import { warn } from '../terminal/report.js';
@@ -107,10 +108,7 @@ function planJob(source: QueryText, streams: readonly Stream[], { out, format }:
   };
 }
 
-function checkOutputs(jobs: readonly Job[], streams: readonly Stream[]): void {
-  const inputs = new Set(
-    streams.flatMap(({ files }) => files.filter((file) => !isPipe(file)).map(({ path }) => realpathSync(path))),
-  );
+function checkOutputs(jobs: readonly Job[], streams: readonly Stream[], { schema = [] }: RunOptions): void {
   const taken = new Set<string | undefined>();
   for (const { outputPath } of jobs) {
     if (taken.has(outputPath))
@@ -119,10 +117,16 @@ function checkOutputs(jobs: readonly Job[], streams: readonly Stream[]): void {
           ? `Two queries would write ${outputPath}. Rename one.`
           : 'Several queries need a folder for their results: --out DIR.',
       );
-    if (outputPath && existsSync(outputPath) && inputs.has(realpathSync(outputPath)))
-      throw usageError(`The results would overwrite the input ${outputPath}.`);
     taken.add(outputPath);
   }
+  refuseOverwriting(
+    jobs.flatMap(({ outputPath }) => outputPath ?? []),
+    [
+      ...streams.flatMap(({ files }) => files.map(({ path }) => path)),
+      ...jobs.map(({ source }) => source.origin),
+      ...schema.map(([, path]) => path),
+    ],
+  );
 }
 
 /** Runs all the queries of one stream in one pass. After a fault in the input, the results so far are still written. */
@@ -164,7 +168,7 @@ export async function run(paths: readonly string[], options: RunOptions): Promis
   const sources = readQueries(paths, options.expression ?? []);
   const streams = resolveStreams(options);
   const jobs = sources.map((source) => blaming(source, () => planJob(source, streams, options)));
-  checkOutputs(jobs, streams);
+  checkOutputs(jobs, streams, options);
   if (options.out !== undefined) mkdirSync(options.out, { recursive: true });
   for (const stream of streams) {
     const own = jobs.filter((job) => job.stream === stream);

@@ -7,12 +7,13 @@ import { STRATEGIES, type Strategy } from '#plan';
 import { HubClient } from '../client/hub-client.js';
 import { photonDocument } from '../demo/photons.js';
 import { startTemporaryHub } from '../embedded/embedded-hub.js';
-import { usageError } from '../exit.js';
+import { EXIT, usageError } from '../exit.js';
+import { refuseOverwriting } from '../output-files.js';
 import { PACKAGE_ROOT } from '../package-files.js';
 import { Lifecycle, runUntilStopped } from '../roles/lifecycle.js';
 import { generateScenario, type TopologyKind } from '../scenario/generate.js';
 import { play, type Outcome, type PlayOptions, type ResultTaker } from '../scenario/play.js';
-import { readScenario, type ScenarioQuery } from '../scenario/read-scenario.js';
+import { readScenario, type Scenario, type ScenarioQuery } from '../scenario/read-scenario.js';
 import { loadCsv, renderComparison, renderReport, reportOf } from '../scenario/report.js';
 import { checkBandwidth, type StageOptions } from '../scenario/stage.js';
 import { print } from '../terminal/print.js';
@@ -21,6 +22,8 @@ import type { Named } from './run.js';
 
 /** How long each strategy plays in a comparison, if a stream would otherwise never end. */
 const COMPARED_SECONDS = 20;
+const REPORT_FILE = 'report.json';
+const LOAD_FILE = 'load.csv';
 
 export interface ScenarioOptions extends StageOptions {
   readonly set?: Named<string>;
@@ -40,15 +43,26 @@ export interface GenerateOptions {
 
 type Playing = (options: Pick<PlayOptions, 'strategy' | 'takerFor' | 'duration'>) => Promise<Outcome>;
 
-/** On Ctrl-C the streams end, and `work` goes on to report what was played. */
+function isEndless({ streams }: Scenario, { once }: ScenarioOptions): boolean {
+  return !once && streams.some(({ isCyclic }) => isCyclic);
+}
+
+/** `outputs` are the files that `work` writes into the folder. On Ctrl-C the streams end, and `work` goes on. */
 function withHub(
-  path: string,
+  scenario: Scenario,
   options: ScenarioOptions,
-  work: (playing: Playing, isEndless: boolean) => Promise<void>,
+  outputs: readonly string[],
+  work: (playing: Playing, stop: AbortSignal) => Promise<void>,
 ): Promise<void> {
-  const scenario = readScenario(path, new Map(options.set));
+  const { out } = options;
   checkBandwidth(scenario, options);
-  if (options.out !== undefined) mkdirSync(options.out, { recursive: true });
+  if (out !== undefined) {
+    refuseOverwriting(
+      outputs.map((name) => join(out, name)),
+      scenario.paths,
+    );
+    mkdirSync(out, { recursive: true });
+  }
   return runUntilStopped(async (lifecycle) => {
     const url =
       options.url ??
@@ -62,17 +76,19 @@ function withHub(
       const undo = new Lifecycle();
       return play(hub, scenario, { ...options, ...own, stop: stop.signal }, undo).finally(() => undo.stop());
     };
-    const working = work(playing, !options.once && scenario.streams.some(({ isCyclic }) => isCyclic));
+    const working = work(playing, stop.signal);
     lifecycle.onStop(() => (stop.abort(), working));
     await working;
   });
 }
 
-async function writeResults(folder: string, { stem, compiled }: ScenarioQuery): Promise<ResultTaker> {
-  const [file, writer] = [
-    await open(join(folder, `${stem}.xml`), 'w'),
-    createWriter('xml', compiled, { isLive: true }),
-  ];
+function resultsFileOf({ stem }: ScenarioQuery): string {
+  return `${stem}.xml`;
+}
+
+async function writeResults(folder: string, query: ScenarioQuery): Promise<ResultTaker> {
+  const file = await open(join(folder, resultsFileOf(query)), 'w');
+  const writer = createWriter('xml', query.compiled, { isLive: true });
   await file.writeFile(writer.head);
   return {
     take: (results) => file.writeFile(writer.write(results)),
@@ -82,29 +98,34 @@ async function writeResults(folder: string, { stem, compiled }: ScenarioQuery): 
 
 export function runScenario(path: string, options: ScenarioOptions & { readonly strategy: Strategy }): Promise<void> {
   const { out, strategy, duration } = options;
-  return withHub(path, options, async (playing, isEndless) => {
-    if (isEndless && duration === undefined) say('The streams repeat until you press Ctrl-C.');
+  const scenario = readScenario(path, new Map(options.set));
+  const outputs = [REPORT_FILE, ...scenario.queries.map(resultsFileOf)];
+  return withHub(scenario, options, outputs, async (playing) => {
+    if (isEndless(scenario, options) && duration === undefined) say('The streams repeat until you press Ctrl-C.');
     const report = reportOf(
       await playing({ strategy, takerFor: out === undefined ? undefined : (query) => writeResults(out, query) }),
     );
-    if (out !== undefined) writeFileSync(join(out, 'report.json'), `${JSON.stringify(report, null, 2)}\n`);
+    if (out !== undefined) writeFileSync(join(out, REPORT_FILE), `${JSON.stringify(report, null, 2)}\n`);
     await print(renderReport(report));
   });
 }
 
 export function compareStrategies(path: string, options: ScenarioOptions & { readonly out: string }): Promise<void> {
-  return withHub(path, options, async (playing, isEndless) => {
+  const scenario = readScenario(path, new Map(options.set));
+  const duration = options.duration ?? (isEndless(scenario, options) ? COMPARED_SECONDS : undefined);
+  return withHub(scenario, options, [LOAD_FILE], async (playing, stop) => {
     const outcomes = new Map<Strategy, Outcome>();
     for (const strategy of STRATEGIES) {
       say(`Playing it ${strategy}...`);
-      outcomes.set(
-        strategy,
-        await playing({ strategy, duration: options.duration ?? (isEndless ? COMPARED_SECONDS : undefined) }),
-      );
+      outcomes.set(strategy, await playing({ strategy, duration }));
+      if (stop.aborted) {
+        process.exitCode = EXIT.failed;
+        return say('Stopped before all strategies had played, so nothing is compared.');
+      }
     }
-    writeFileSync(join(options.out, 'load.csv'), loadCsv(outcomes));
+    writeFileSync(join(options.out, LOAD_FILE), loadCsv(outcomes));
     await print(renderComparison(new Map([...outcomes].map(([strategy, outcome]) => [strategy, reportOf(outcome)]))));
-    say(`The load over time is in ${join(options.out, 'load.csv')}`);
+    say(`The load over time is in ${join(options.out, LOAD_FILE)}`);
   });
 }
 

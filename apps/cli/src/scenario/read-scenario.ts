@@ -47,6 +47,7 @@ export interface ScenarioStream {
   readonly name: string;
   readonly peer: string;
   readonly dtd?: string;
+  readonly dtdPath?: string;
   readonly files: readonly InputFile[];
   /** Items a second; undefined for no pauses. */
   readonly rate?: number;
@@ -65,6 +66,8 @@ export interface Scenario {
   readonly links: readonly Link[];
   readonly streams: readonly ScenarioStream[];
   readonly queries: readonly ScenarioQuery[];
+  /** All the files that it is made of. */
+  readonly paths: readonly string[];
 }
 
 function checkNames(element: XmlElement): void {
@@ -75,7 +78,9 @@ function checkNames(element: XmlElement): void {
   }
   for (const child of Array.isArray(children) ? element.children : []) {
     if (!children?.includes(child.name))
-      child.fail(`<${element.name}> can't hold <${child.name}>.${suggest(child.name, children ?? [])}`);
+      child.fail(
+        `<${element.name}> can't hold <${child.name}>.${element.name === 'query' ? ' Put the query between <![CDATA[ and ]]>.' : suggest(child.name, children ?? [])}`,
+      );
     checkNames(child);
   }
 }
@@ -132,25 +137,45 @@ function mapped(
   ]);
 }
 
-function readStream(name: string, element: XmlElement, peer: string, folder: string): ScenarioStream {
-  const parameters = new Map(element.all('param').map((parameter) => [parameter.require('name'), parameter]));
+/** Relative paths start at the scenario's file. */
+function pathIn(text: string, element: XmlElement): string {
+  return resolve(dirname(element.place.source), filled(text, element));
+}
+
+/** Blames the element for a file that isn't there. */
+function opening<Opened>(path: string, element: XmlElement, open: (path: string) => Opened): Opened {
+  try {
+    return open(path);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') element.fail(`there is no file ${path}.`);
+    throw error;
+  }
+}
+
+function readStream(name: string, element: XmlElement, peer: string): ScenarioStream {
+  const type = element.attributes.get('type') ?? 'file';
+  if (type.toLowerCase() !== 'file') element.fail(`only streams with type="file" can be played, not "${type}".`);
+  const parameters = named(element.all('param'), 'name');
   for (const [key, { place }] of parameters) {
     if (!PARAMETERS.includes(key))
       warn(`${place.source}, line ${place.line}: the parameter "${key}" is ignored.${suggest(key, PARAMETERS)}`);
   }
   const [file, sleep, cycle] = PARAMETERS.map((key) => parameters.get(key));
   if (!file) return element.fail(`the stream "${name}" needs <param name="stream.filename">.`);
-  const [dtd] = element.all('dtd').map((own) => resolve(folder, filled(own.require('filename'), own)));
+  const [dtd, secondDtd] = element.all('dtd');
+  secondDtd?.fail('a stream has one <dtd> at most.');
+  const dtdPath = dtd && pathIn(dtd.require('filename'), dtd);
   const sleepMs = numberIn(sleep?.text, 'stream.sleep.time', sleep ?? element) ?? DEFAULT_SLEEP_MS;
   const cycles = cycle ? filled(cycle.text, cycle).toLowerCase() : 'false';
   if (cycles !== 'true' && cycles !== 'false') cycle?.fail('stream.cycle.mode must be true or false.');
-  const files = resolveInput(resolve(folder, filled(file.text, file)));
-  const schema = dtd === undefined ? undefined : readText(dtd);
-  if (schema !== undefined) schemaOfDtd(schema, dtd);
+  const files = opening(pathIn(file.text, file), file, resolveInput);
+  const schema = dtd && opening(dtdPath, dtd, readText);
+  if (dtd) schemaOfDtd(schema, dtdPath);
   return {
     name,
     peer,
     dtd: schema,
+    dtdPath,
     files,
     rate: sleepMs > 0 ? 1000 / sleepMs : undefined,
     isCyclic: cycles === 'true',
@@ -161,14 +186,16 @@ function readQuery(
   stem: string,
   element: XmlElement,
   streams: readonly ScenarioStream[],
-  folder: string,
 ): QueryText & { compiled: Query } {
   const { source, line } = element.place;
-  const file = element.attributes.has('filename')
-    ? resolve(folder, filled(element.require('filename'), element))
-    : undefined;
+  const file = element.attributes.has('filename') ? pathIn(element.require('filename'), element) : undefined;
+  if (file && element.text.trim() !== '') element.fail('a <query> has either a filename or a text.');
   // With the lines before it, an error's place is one in the scenario's file.
-  const query = { stem, origin: file ?? source, text: file ? readText(file) : '\n'.repeat(line - 1) + element.text };
+  const query = {
+    stem,
+    origin: file ?? source,
+    text: file ? opening(file, element, readText) : '\n'.repeat(line - 1) + element.text,
+  };
   const compiled = blaming(query, () => {
     const own = compileQuery(query.text);
     const { stream: name, at } = scanOf(own.plan);
@@ -204,29 +231,36 @@ export function readScenario(path: string, values: ReadonlyMap<string, string> =
   if (vertices.size === 0 || vertices.size > PEERS_MAX)
     root.fail(`a scenario has from 1 to ${PEERS_MAX} peers, each a <vertex> in its <graph>.`);
   const peerAt = (element: XmlElement, attribute = 'peer'): string => reference(element, attribute, vertices, 'vertex');
-  const links = root.all('graph', 'edge').flatMap((edge) => {
+  const links = new Map<string, Link>();
+  for (const edge of root.all('graph', 'edge')) {
     const [from, to, bandwidth] = [peerAt(edge, 'source'), peerAt(edge, 'target'), limitIn(edge, 'bandwidth') ?? null];
-    return from === to
-      ? edge.fail('an edge joins two different vertices.')
-      : [
-          { from, to, bandwidth },
-          { from: to, to: from, bandwidth },
-        ];
-  });
+    const earlier = links.get(`${from} ${to}`);
+    if (from === to) edge.fail('an edge joins two different vertices.');
+    if (earlier && earlier.bandwidth !== bandwidth)
+      edge.fail(
+        `an earlier edge joins "${from}" and "${to}" with another bandwidth. An edge is a link in each direction.`,
+      );
+    links.set(`${from} ${to}`, { from, to, bandwidth }).set(`${to} ${from}`, { from: to, to: from, bandwidth });
+  }
   const streams = mapped(root.all('streams', 'stream'), 'sid', root.all('injectorMapping', 'mapping'), 'stream').map(
-    ([name, element, mapping]) => readStream(name, element, peerAt(mapping), dirname(path)),
+    ([name, element, mapping]) => readStream(name, element, peerAt(mapping)),
   );
   const queries = mapped(root.all('queries', 'query'), 'qid', root.all('queryMapping', 'mapping'), 'query').map(
     ([id, element, mapping]) => ({
-      ...readQuery(id, element, streams, dirname(path)),
+      ...readQuery(id, element, streams),
       peer: peerAt(mapping),
       delaySeconds: numberIn(mapping.attributes.get('install_interval'), 'install_interval', mapping) ?? 0,
     }),
   );
   return {
     peers: [...vertices].map(([id, vertex]) => ({ id, capacity: limitIn(vertex, 'capacity') })),
-    links: [...new Map(links.map((link) => [`${link.from} ${link.to}`, link])).values()],
+    links: [...links.values()],
     streams,
     queries,
+    paths: [
+      path,
+      ...streams.flatMap(({ files, dtdPath = [] }) => [dtdPath, ...files.map((file) => file.path)].flat()),
+      ...queries.map(({ origin }) => origin),
+    ],
   };
 }

@@ -38,17 +38,19 @@ export function renderReport({ queries, links }: Report): string {
   const outcomes = queries.map(({ id, status, reused, results, reason = '' }) => [
     id,
     reused ? 'reusing' : status,
-    results === undefined ? reason : String(results),
+    String(results ?? '-'),
+    reason,
   ]);
   const used = links
     .filter(({ bytes }) => bytes > 0)
     .map(({ from, to, items, bytes }) => [`${from} -> ${to}`, formatCount(items), formatBytes(bytes)]);
+  const hasReasons = queries.some(({ reason }) => reason !== undefined);
   return [
-    [['QUERY', 'STATUS', 'RESULTS'], ...outcomes],
-    [['LINK', 'ITEMS', 'BYTES'], ...used],
-  ]
-    .map(tabulate)
-    .join('\n');
+    tabulate([['QUERY', 'STATUS', 'RESULTS', hasReasons ? 'REASON' : ''], ...outcomes]),
+    links.length === 0
+      ? 'The scenario has no edges, so each query ran where its stream enters.\n'
+      : tabulate([['LINK', 'ITEMS', 'BYTES'], ...used]),
+  ].join('\n');
 }
 
 export function renderComparison(reports: ReadonlyMap<Strategy, Report>): string {

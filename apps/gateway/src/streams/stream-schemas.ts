@@ -37,7 +37,10 @@ export const streamAnswer = streamRequest.extend({
 export const acceptedAnswer = z.object({ accepted: z.int(), warnings: z.array(z.string()).optional() });
 
 export const statisticsQuery = z.strictObject({
-  rate: z.coerce.number().positive().describe('The items a second that are expected.'),
+  rate: z.coerce
+    .number({ error: 'give the items a second, as in ?rate=500' })
+    .positive()
+    .describe('The items a second that are expected.'),
   batch: z.coerce
     .number()
     .min(1)

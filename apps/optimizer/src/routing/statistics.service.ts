@@ -95,7 +95,7 @@ export class StatisticsService {
   /** Undefined if there is nothing new to tell. An ended stream takes no room any more. */
   async #observe(stream: StreamRow, known: Statistics, isKnown: boolean): Promise<Statistics | undefined> {
     const extents = await extentsOf(this.log, stream);
-    if (extents[0].closing) return { ...known, itemsPerSecond: 0 };
+    if (extents[0].closing) return isKnown ? { ...known, itemsPerSecond: 0 } : this.#sample(stream, extents, 0);
     const rate = this.#gauges.get(stream.topic)?.measure(
       extents.reduce((sum, { end }) => sum + end, 0),
       performance.now(),

@@ -6,6 +6,8 @@ import { Catalogue } from '../catalogue/catalogue.js';
 import { LinkRow, PeerRow } from '../catalogue/entities.js';
 import type { Snapshot } from '../catalogue/snapshot.js';
 import { PeerRegistry } from '../network/peer-registry.js';
+import { ReportBoard } from '../network/report-board.js';
+import { findGroupOf } from '../subscriptions/subscriptions.service.js';
 import { RoutingService } from './routing.service.js';
 
 const LINKS_MAX = 10_000;
@@ -17,6 +19,7 @@ export class TopologyService {
     private readonly catalogue: Catalogue,
     private readonly peers: PeerRegistry,
     private readonly routing: RoutingService,
+    private readonly board: ReportBoard,
   ) {}
 
   putLink(link: Link): Promise<void> {
@@ -56,6 +59,10 @@ export class TopologyService {
     });
   }
 
+  #hasEnded(id: string, snapshot: Snapshot): boolean {
+    return findGroupOf(id, snapshot).pipelines.every((pipeline) => this.board.progress(pipeline.id, id)?.isEnded);
+  }
+
   /** Plans for all streams first, so that a change which would strand a subscription changes nothing. */
   async #change(
     snapshot: Snapshot,
@@ -65,7 +72,7 @@ export class TopologyService {
     const routings = new Map(snapshot.routings);
     for (const stream of snapshot.streams.values()) {
       const routing = await this.routing.replanned({ ...snapshot, topology, routings }, stream);
-      const stranded = findStranded(routing, topology);
+      const stranded = findStranded(routing, topology).find((id) => !this.#hasEnded(id, snapshot));
       if (stranded)
         throw new Refusal(
           409,

@@ -70,8 +70,8 @@ export function* replan(routing: Routing, situation: Situation): Generator<void,
   return routing;
 }
 
-/** A subscription whose route uses a link that isn't there. */
-export function findStranded({ flows, sinks }: Routing, topology: Topology): string | undefined {
+/** The subscriptions whose routes use a link that isn't there. */
+export function findStranded({ flows, sinks }: Routing, topology: Topology): string[] {
   const isCut = ({ peer, to }: Flow): boolean => peer !== to && !topology.link(peer, to);
-  return [...sinks.values()].find((sink) => chainTo(inputOf(sink), flows).some(isCut))?.id;
+  return [...sinks.values()].filter((sink) => chainTo(inputOf(sink), flows).some(isCut)).map(({ id }) => id);
 }

@@ -1,0 +1,14 @@
+import { statSync } from 'node:fs';
+import { usageError } from './exit.js';
+
+/** The same for all names of one file, and undefined if there is none. */
+function identityOf(path: string): string | undefined {
+  const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
+  return stats && `${stats.dev} ${stats.ino}`;
+}
+
+export function refuseOverwriting(outputs: readonly string[], inputs: readonly string[]): void {
+  const kept = new Set(inputs.flatMap((path) => identityOf(path) ?? []));
+  const victim = outputs.find((path) => kept.has(identityOf(path) ?? ''));
+  if (victim) throw usageError(`The results would overwrite the input ${victim}. Choose another folder with --out.`);
+}

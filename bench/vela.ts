@@ -8,7 +8,7 @@ import { photonDocument } from '../apps/cli/src/demo/photons.js';
 import { judge, machine, quantile } from './report.js';
 
 const MILLION = 1_000_000;
-const ROUNDS = 5;
+const ROUNDS = 9;
 const TARGETS = { speedUp: 5, megabytes: 200, growth: 1.1 };
 
 interface Measure {
@@ -24,6 +24,8 @@ function measure(args: readonly string[], outputPath: string): Measure {
   const start = performance.now();
   const run = spawnSync(process.execPath, ['--require', join(__dirname, 'report-memory.js'), ...args], {
     stdio: ['ignore', output, 'inherit', 'pipe'],
+    // Settings such as NODE_OPTIONS and NODE_EXTRA_CA_CERTS would add work of their own to both.
+    env: {},
   });
   const seconds = (performance.now() - start) / 1000;
   closeSync(output);
@@ -31,16 +33,18 @@ function measure(args: readonly string[], outputPath: string): Measure {
   return { seconds, megabytes: (Number(String(run.output[3])) * 1024) / MILLION };
 }
 
+/** The best time, since other load on a machine can only slow a run, and the median memory. */
 function summarize(label: string, measures: readonly Measure[]): Measure {
-  const median = (key: keyof Measure): number =>
+  const of = (key: keyof Measure, share: number): number =>
     quantile(
       measures.map((one) => one[key]),
-      0.5,
+      share,
     );
+  const [seconds, median, megabytes] = [of('seconds', 0), of('seconds', 0.5), of('megabytes', 0.5)];
   console.log(
-    `${label.padEnd(28)}${median('seconds').toFixed(2).padStart(7)} s${median('megabytes').toFixed(0).padStart(6)} MB`,
+    `${label.padEnd(26)}best ${seconds.toFixed(2)} s, median ${median.toFixed(2)} s, ${megabytes.toFixed(0)} MB`,
   );
-  return { seconds: median('seconds'), megabytes: median('megabytes') };
+  return { seconds, megabytes };
 }
 
 async function digest(path: string): Promise<string> {
@@ -53,7 +57,7 @@ async function main(folder: string): Promise<void> {
   const [photons, ours, theirs] = ['photons.xml', 'starglobe.xml', 'saxes.xml'].map((name) => join(folder, name));
   const starglobe = (): Measure =>
     measure(['bin/starglobe.js', 'run', 'examples/vela/vela.xq', '--stream', `photons=${photons}`], ours);
-  console.log(`The Vela query; medians of alternating runs. ${machine()}`);
+  console.log(`The Vela query, in alternating runs. ${machine()}`);
 
   await pipeline(photonDocument(MILLION), createWriteStream(photons, { flush: true }));
   const rounds = Array.from({ length: ROUNDS }, () => [
@@ -76,7 +80,7 @@ async function main(folder: string): Promise<void> {
 
   const [speedUp, growth] = [baseline.seconds / small.seconds, large.megabytes / small.megabytes];
   judge(
-    `${speedUp.toFixed(1)} times as fast as the saxes loop (at least ${TARGETS.speedUp})`,
+    `${speedUp.toFixed(1)} times as fast as the saxes loop, best against best (at least ${TARGETS.speedUp})`,
     speedUp >= TARGETS.speedUp,
   );
   judge(

@@ -12,9 +12,11 @@ import { join } from 'node:path';
 import type { Field } from '#batch';
 import { CHUNK_BYTES, InputError, readInput, toReadOptions, type Part, type ReadOptions } from '#formats';
 import { usageError } from './exit.js';
+import { freeSpentBuffers } from './spent-buffers.js';
 import { clearProgress, ProgressBar } from './terminal/progress-bar.js';
 
 const STANDARD_INPUT = '-';
+const CHUNKS_PER_COLLECTION = 6;
 
 export interface InputFile {
   readonly path: string;
@@ -73,8 +75,14 @@ export function isPipe(file: InputFile): boolean {
 function* readChunks(path: string): Generator<Buffer> {
   const descriptor = openSync(path, 'r');
   try {
-    for (let size, chunk; (size = readSync(descriptor, (chunk = Buffer.allocUnsafe(CHUNK_BYTES)))) > 0;)
+    for (
+      let count = 1, size, chunk;
+      (size = readSync(descriptor, (chunk = Buffer.allocUnsafe(CHUNK_BYTES)))) > 0;
+      count++
+    ) {
       yield chunk.subarray(0, size);
+      if (count % CHUNKS_PER_COLLECTION === 0) freeSpentBuffers();
+    }
   } finally {
     closeSync(descriptor);
   }

@@ -1,15 +1,15 @@
 /** Copies shorter than this are quicker in a loop than through a native call. */
 const SHORT_COPY_BYTES = 48;
 
-/** Fixed text, prepared for being written four bytes at a time. */
+/** Fixed text, prepared for being written eight bytes at a time. No eight bytes of UTF-8 are a NaN, whose bits could change. */
 export class Literal {
   readonly length: number;
-  readonly words: Int32Array;
+  readonly words: Float64Array;
 
   constructor(text: string) {
-    const bytes = Buffer.from(`${text}\0\0\0`);
-    this.length = bytes.length - 3;
-    this.words = Int32Array.from({ length: bytes.length >> 2 }, (_, word) => bytes.readInt32LE(4 * word));
+    const bytes = Buffer.from(text + '\0'.repeat(7));
+    this.length = bytes.length - 7;
+    this.words = Float64Array.from({ length: bytes.length >> 3 }, (_, word) => bytes.readDoubleLE(8 * word));
   }
 }
 
@@ -62,9 +62,9 @@ export class ByteWriter {
   }
 
   literal({ words, length }: Literal): void {
-    const view = this.#viewWithRoom(4 * words.length);
+    const view = this.#viewWithRoom(8 * words.length);
     const at = this.length;
-    for (let i = 0; i < words.length; i++) view.setInt32(at + 4 * i, words[i], true);
+    for (let i = 0; i < words.length; i++) view.setFloat64(at + 8 * i, words[i], true);
     this.length = at + length;
   }
 

@@ -9,7 +9,10 @@ export class IntList {
 
   reserve(count: number): void {
     if (this.length + count <= this.values.length) return;
-    const larger = new Int32Array(Math.max(this.values.length * 4, this.length + count));
+    // Nothing past `length` is read before it is written, so it needs no zeros.
+    const larger = new Int32Array(
+      Buffer.allocUnsafeSlow(4 * Math.max(this.values.length * 4, this.length + count)).buffer,
+    );
     larger.set(this.values);
     this.values = larger;
   }

@@ -2,7 +2,7 @@ import { suggest } from '#plan';
 import { InputError } from './input-error.js';
 
 export const DELIMITERS = { tab: '\t', semicolon: ';', pipe: '|', comma: ',', space: ' ' };
-export const INPUT_FORMATS = ['xml', 'json', 'ndjson', 'csv', 'fits'] as const;
+const INPUT_FORMATS = ['xml', 'json', 'ndjson', 'csv', 'fits'] as const;
 export type InputFormat = (typeof INPUT_FORMATS)[number];
 
 /** How to read an input; what is absent is worked out from it. Log records store these names. */

@@ -57,7 +57,7 @@ export function demo({ port, count, rate }: DemoOptions): Promise<void> {
       port,
       lifecycle,
     );
-    say(`The hub is at ${url}; open it in a browser to try its API.`);
+    say(`The hub is at ${url}, where a browser can try its API while it runs.`);
     say(`Playing ${SCENARIO} on ${count} made-up photons, ${rate} a second.\n`);
     const stop = new AbortController();
     lifecycle.onStop(() => stop.abort());

@@ -16,7 +16,7 @@ export function seededRandom(seed: number): () => number {
 }
 
 /** Made-up X-ray photons, a line of XML each. About 40% are from Vela, and a quarter of those from RX J0852.0-4622. */
-export function* generatePhotons(count: number, seed = 1): Generator<string> {
+function* generatePhotons(count: number, seed = 1): Generator<string> {
   const random = seededRandom(seed);
   const within = ([low, high]: readonly [number, number]): number => low + random() * (high - low);
   for (let i = 0, time = 0; i < count; i++) {

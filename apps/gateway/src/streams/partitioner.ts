@@ -5,7 +5,7 @@ import { compileKey } from '#operators';
 import { compileItemPath } from '#query';
 
 /** FNV-1a over UTF-16 code units, with a final mix. Stored streams depend on it, so it can never change. */
-export function partitionOfKey(key: string, partitions: number): number {
+function partitionOfKey(key: string, partitions: number): number {
   let hash = 0x811c9dc5;
   for (let i = 0; i < key.length; i++) hash = Math.imul(hash ^ key.charCodeAt(i), 0x01000193);
   return Math.floor(((Math.imul(hash ^ (hash >>> 16), 0x85ebca6b) >>> 0) * partitions) / 2 ** 32);

@@ -1,4 +1,4 @@
-export const BLOCK_BYTES = 2880;
+const BLOCK_BYTES = 2880;
 const CARD_BYTES = 80;
 
 export function paddedToBlocks(size: number): number {

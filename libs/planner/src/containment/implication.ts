@@ -4,7 +4,7 @@ import { fingerprint, partsOf, type ComparisonOperator, type Expr } from '#plan'
 export type Term = readonly Expr[];
 
 /** More terms would cost more to test than they save. */
-export const TERMS_MAX = 32;
+const TERMS_MAX = 32;
 /** Larger tests, and those past this number in a term, are left to the query itself. */
 const TEST_PARTS_MAX = 200;
 const TESTS_MAX = 32;
@@ -87,7 +87,7 @@ function tidyTerm(term: Term): Term {
 }
 
 /** The narrowest term, made of their own tests, that both imply. */
-export function hull(a: Term, b: Term): Term {
+function hull(a: Term, b: Term): Term {
   const withBounds = (test: Expr): Expr[] =>
     test.kind === 'compare' && test.operator === '=' && atomOf(test).bound
       ? [test, { ...test, operator: '>=' }, { ...test, operator: '<=' }]

@@ -89,11 +89,14 @@ test('collections come in pages, and answers have the members that OpenAPI lists
     ['/v1/streams', streamAnswer],
     ['/v1/subscriptions', subscriptionAnswer],
   ] as const) {
-    const { items, next } = await api.ok('GET', path);
-    const first = await api.ok('GET', `${path}?limit=1`);
-    const rest = await api.ok('GET', `${path}?after=${first.next}`);
-    expect([next, [...first.items, ...rest.items]]).toEqual([undefined, items]);
-    expect(items.map((item: unknown) => schema.parse(item))).toEqual(items);
+    // A subscription's state may change between the requests.
+    await eventually(async () => {
+      const { items, next } = await api.ok('GET', path);
+      const first = await api.ok('GET', `${path}?limit=1`);
+      const rest = await api.ok('GET', `${path}?after=${first.next}`);
+      expect([next, [...first.items, ...rest.items]]).toEqual([undefined, items]);
+      expect(items.map((item: unknown) => schema.parse(item))).toEqual(items);
+    });
   }
   const network = await api.ok('GET', '/v1/network');
   expect(networkAnswer.parse(network)).toEqual(network);

@@ -20,6 +20,10 @@ test.each([
   ['a repeated header with its byte order mark', '\ufeff"name","dec"\nVela,-45.2\n\ufeff"name","dec"\nCrab,22.5'],
   ["Excel's sep= line", 'sep=;\nname;dec\nVela;-45.2\nCrab;22.5'],
   ["VizieR's units and dashes", '#RESOURCE\n\nname\tdec\n \tdeg\n----\t-----\nVela\t-45.2\nCrab\t22.5'],
+  [
+    'two VizieR files joined',
+    'name\tdec\n \tdeg\n----\t---\nVela\t-45.2\n\n#RESOURCE\nname\tdec\n \tdeg\n----\t---\nCrab\t22.5',
+  ],
   ['the header behind a #', '# name,dec\nVela,-45.2\nCrab,22.5'],
   ['a typeset minus sign', 'name,dec\nVela,−45.2\nCrab,+22.5'],
   ['a typeset minus sign and decimal commas', 'name;dec\nVela;−45,2\nCrab;22,5'],
@@ -55,6 +59,11 @@ test.each<[string, string, object[], ReadOptions?]>([
   ['the option header-line', 'a,b\r\nc,d\r\n1,2\r\n3,4', [{ 1: 3, 2: 4 }], { 'header-line': '3' }],
 ])('%s', async (_, content, expected, options = {}) => {
   expect(await items('a.csv', content, { options })).toEqual(expected);
+});
+
+test('joined VizieR files with different units are refused', async () => {
+  const text = ['deg', 'rad'].map((unit) => `name\tdec\n\t${unit}\n---\t---\nVela\t1\n`).join('');
+  await expect(batchesOf('a.tsv', text)).rejects.toThrow(/line 6.*other units/);
 });
 
 test('the header is the schema, with the units of VizieR', async () => {

@@ -19,7 +19,7 @@ function usedWidth({ cells }: Row): number {
   return cells.findLastIndex(Boolean) + 1;
 }
 
-function isRule({ cells }: Row): boolean {
+export function isRule({ cells }: Pick<Row, 'cells'>): boolean {
   return cells.every((cell) => /^-*$/.test(cell)) && cells.some((cell) => cell.length > 2);
 }
 

@@ -3,9 +3,9 @@ import type { Page } from '../page.js';
 import { joinItems, type Document, type Parser } from '../parser.js';
 import { DELIMITERS, type ReadOptions } from '../read-options.js';
 import { schemaOfTable } from '../table-schema.js';
-import { findLayout, type Layout } from './csv-layout.js';
+import { findLayout, isRule, type Layout } from './csv-layout.js';
 import { isLineBreak, RecordScanner } from './csv-record.js';
-import { COMMA_DECIMAL, isComment, lineEnd, splitLoosely } from './csv-sample.js';
+import { COMMA_DECIMAL, isComment, isNumber, lineEnd, splitLoosely } from './csv-sample.js';
 
 const NULL_WORDS = ['null', 'NULL'].map((word) => Buffer.from(word).readInt32BE());
 const TOTAL = /^\W*(?:total|sum)s?\b/i;
@@ -21,6 +21,7 @@ class Table {
   readonly #scanner: RecordScanner;
   readonly #lastName: Buffer;
   #hasNotedComment = false;
+  #isBelowHeader = false;
   #totalNote: string | undefined;
 
   constructor(readonly layout: Layout) {
@@ -91,7 +92,9 @@ class Table {
     let used = scanner.width;
     while (used > 0 && values[2 * used - 2] === values[2 * used - 1]) used--;
     const isEmptyRow = used === 0 && !(length === 1 && scanner.quoted.size > 0);
-    if (isEmptyRow || this.#repeatsHeader(page)) return end;
+    if (isEmptyRow) return end;
+    this.#isBelowHeader = this.#repeatsHeader(page) || (this.#isBelowHeader && this.#isUnitsOrRule(page, start));
+    if (this.#isBelowHeader) return end;
     if (used > length || scanner.width < length) {
       const hint =
         used > length
@@ -116,6 +119,19 @@ class Table {
     const end = scanner.ranges.values[2 * names.length - 1];
     if (end - start !== this.#lastName.length || page.bytes[start] !== this.#lastName[0]) return false;
     return names.every((name, cell) => [name, quote(name)].includes(scanner.text(page, cell).trim()));
+  }
+
+  /** VizieR's lines under a repeated header. */
+  #isUnitsOrRule(page: Page, start: number): boolean {
+    const { units } = this.layout;
+    const cells = Array.from({ length: this.#scanner.width }, (_, cell) => this.#scanner.text(page, cell).trim());
+    if (isRule({ cells })) return true;
+    if (units.length === 0 || cells.some(isNumber)) return false;
+    if (cells.every((cell, i) => cell === (units[i] ?? ''))) return true;
+    return page.fail(
+      start,
+      'this part of the file has other units than the first. Read the parts as files of their own.',
+    );
   }
 
   #addCell(page: Page, cell: number): void {

@@ -3,7 +3,7 @@ import { NAME_PATTERN, NAME_RULE } from '#control';
 import { schemaOfDtd } from '#formats';
 import { requireKnownPaths } from '#operators';
 import { QueryError, scanOf, suggest, type Query } from '#plan';
-import type { Link } from '#planner';
+import { linkKey, type Link } from '#planner';
 import { compileQuery } from '#query';
 import { PEERS_MAX } from '../defaults.js';
 import { readText, resolveInput, type InputFile } from '../input-files.js';
@@ -234,13 +234,13 @@ export function readScenario(path: string, values: ReadonlyMap<string, string> =
   const links = new Map<string, Link>();
   for (const edge of root.all('graph', 'edge')) {
     const [from, to, bandwidth] = [peerAt(edge, 'source'), peerAt(edge, 'target'), limitIn(edge, 'bandwidth') ?? null];
-    const earlier = links.get(`${from} ${to}`);
+    const earlier = links.get(linkKey(from, to));
     if (from === to) edge.fail('an edge joins two different vertices.');
     if (earlier && earlier.bandwidth !== bandwidth)
       edge.fail(
         `an earlier edge joins "${from}" and "${to}" with another bandwidth. An edge is a link in each direction.`,
       );
-    links.set(`${from} ${to}`, { from, to, bandwidth }).set(`${to} ${from}`, { from: to, to: from, bandwidth });
+    links.set(linkKey(from, to), { from, to, bandwidth }).set(linkKey(to, from), { from: to, to: from, bandwidth });
   }
   const streams = mapped(root.all('streams', 'stream'), 'sid', root.all('injectorMapping', 'mapping'), 'stream').map(
     ([name, element, mapping]) => readStream(name, element, peerAt(mapping)),

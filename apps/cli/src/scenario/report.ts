@@ -1,4 +1,5 @@
-import type { Strategy } from '#plan';
+import { NO_TRAFFIC, type Strategy } from '#plan';
+import { linkKey } from '#planner';
 import type { NetworkState } from '../client/network.js';
 import { formatBytes, formatCount, tabulate } from '../terminal/table.js';
 import type { Outcome, QueryOutcome } from './play.js';
@@ -18,9 +19,9 @@ export interface Report extends Usage {
 }
 
 function usageBetween(before: NetworkState, after: NetworkState): Usage {
-  const earlier = new Map(before.links.map(({ from, to, carried }) => [`${from} ${to}`, carried]));
+  const earlier = new Map(before.links.map(({ from, to, carried }) => [linkKey(from, to), carried]));
   const links = after.links.map(({ from, to, carried }) => {
-    const { items = 0, bytes = 0 } = earlier.get(`${from} ${to}`) ?? {};
+    const { items, bytes } = earlier.get(linkKey(from, to)) ?? NO_TRAFFIC;
     return { from, to, items: carried.items - items, bytes: carried.bytes - bytes };
   });
   const peers = after.peers.map(({ id, cpuMs }) => ({

@@ -18,11 +18,12 @@ export class ExplainService {
   routeOf(id: string, routing: Routing, snapshot: Snapshot, stream: StreamRow): RouteInfo {
     const sink = routing.sinks.get(id) as Sink;
     const { strategy, isReusing, taken, alternatives, description, cost } = sink.decision;
-    const flows = chainTo(inputOf(sink), routing.flows).map((flow) => ({
+    const chain = chainTo(inputOf(sink), routing.flows);
+    const flows = chain.map((flow) => ({
       ...this.#infoOf(flow, routing, snapshot, stream),
       origin: taken[flow.id] ?? ('new' as const),
     }));
-    const wider = [sink, ...chainTo(inputOf(sink), routing.flows)].flatMap(({ id: reader, within }) =>
+    const wider = [sink, ...chain].flatMap(({ id: reader, within }) =>
       reader in taken ? [] : (routing.flows.get(within ?? '') ?? []),
     );
     return {

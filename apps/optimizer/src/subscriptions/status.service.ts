@@ -15,9 +15,9 @@ export function groupsBefore(id: string, { stream }: Group, snapshot: Snapshot):
   const { flows, sinks } = routingOf(snapshot, stream);
   const sink = sinks.get(id);
   const chain = sink ? chainTo(inputOf(sink), flows) : [];
-  return chain.flatMap(
-    ({ peer }) => findGroup(groupsOf(snapshot, stream), { home: homeOf(stream, peer), requires: [] }) ?? [],
-  );
+  if (chain.length === 0) return [];
+  const groups = groupsOf(snapshot, stream);
+  return chain.flatMap(({ peer }) => findGroup(groups, { home: homeOf(stream, peer), requires: [] }) ?? []);
 }
 
 /** A subscription's state, from the catalogue and the peers' reports. */

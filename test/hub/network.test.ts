@@ -149,6 +149,8 @@ test.each([
   const before = (await network()).links;
   const wide = await api.subscribe(brighter(500), { peer: '1', strategy });
   const narrow = await api.subscribe(brighter(800), { peer: '2', strategy });
+  // A peer that hears of a subscription after the items reads them over the link once more.
+  await eventually(async () => expect((await network()).pipelines.filter(({ starting }) => starting > 0)).toEqual([]));
   await api.publish('s', readings(0, 1000));
   await api.reaches(wide, { emitted: 500 });
   await api.reaches(narrow, { emitted: 200 });

@@ -65,7 +65,7 @@ describe('paths', () => {
     const seen = new Structure();
     for (const batch of await read(XML)) seen.observe(batch);
     return [
-      refusal(() => requireKnownPaths(query, schemaOfDtd(DTD, 'dtd'), 'The stream')),
+      refusal(() => requireKnownPaths(query, schemaOfDtd(DTD, 'dtd'), 's')),
       unseenPathWarnings(query, seen.items),
     ];
   }
@@ -82,7 +82,7 @@ describe('paths', () => {
     [`${WINDOW}return avg($w/photon/enrgy)`, 2, 22, '"enrgy". Did you mean "energy"?'],
   ])('%j is an error with a schema, and a warning without', async (query, line, column, detail) => {
     expect(await check(query)).toEqual([
-      `${line}:${column} The stream has no ${detail}`,
+      `${line}:${column} The stream "s" has no ${detail}`,
       [`line ${line}, column ${column}: no item had ${detail}`],
     ]);
   });

@@ -1,7 +1,7 @@
 import type { Batch } from '#batch';
 import { createWriter, readInput, type ReadOptions } from '#formats';
 import { QueryRunner, type Problem } from '#operators';
-import { QueryError, withTiming, type Query } from '#plan';
+import { layoutOf, QueryError, withTiming, type Query } from '#plan';
 import { compileQuery } from '#query';
 
 export type Format = NonNullable<ReadOptions['format']>;
@@ -29,11 +29,11 @@ export function ndjson(items: readonly object[]): string {
 
 /** Compiles a query and passes it through JSON, as a catalogue does. */
 export function plan(text: string, lateness = 0): Query {
-  return JSON.parse(JSON.stringify(withTiming(compileQuery(text), { lateness })));
+  return JSON.parse(JSON.stringify(withTiming(compileQuery(text), () => ({ lateness }))));
 }
 
 export function asXml(query: Query, results: readonly Batch[]): string[] {
-  const writer = createWriter('xml', query, { isLive: true });
+  const writer = createWriter('xml', layoutOf(query), { isLive: true });
   return results
     .flatMap((batch) => writer.write(batch).toString().split('\n').slice(0, -1))
     .map((line) => line.replace(/<([\w-]+)([^<>/]*)><\/\1>/g, '<$1$2/>'));

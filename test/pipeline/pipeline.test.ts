@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { createWriter } from '#formats';
 import { EmbeddedLog } from '#log';
 import { openPipeline, type Member } from '#pipeline';
+import { layoutOf } from '#plan';
 import { compileQuery } from '#query';
 import { decodeClosing, decodeResults, encodeItems } from '#records';
 import { eventually, scratchFolder } from '../support/command.js';
@@ -59,7 +60,7 @@ async function setUp(seconds?: number) {
 
 async function resultsOf({ output, query }: Member) {
   const { records, closing } = await log.read({ topic: output, partition: 0 }, 0);
-  const writer = createWriter('ndjson', query, { isLive: true });
+  const writer = createWriter('ndjson', layoutOf(query), { isLive: true });
   const lines = records.flatMap(({ bytes }) => writer.write(decodeResults(bytes)).toString().trim().split('\n'));
   return { values: lines.map((line) => Object.values(JSON.parse(line))[0]), last: closing && decodeClosing(closing) };
 }

@@ -2,6 +2,7 @@ import { decodeDocument, createWriter } from '#formats';
 import { Fenced, type Log } from '#log';
 import { QueryRunner } from '#operators';
 import { openPipeline, type Assignment, type Member, type Membership, type Pipeline } from '#pipeline';
+import { layoutOf } from '#plan';
 import { compileQuery } from '#query';
 import { decodeClosing, decodeResults, encodeItems } from '#records';
 import { queriesOn, readings, seededRandom } from '../support/feed.js';
@@ -141,7 +142,7 @@ export class World {
 
   async stored({ output, query }: Member) {
     const { records, closing } = await this.log.read({ topic: output, partition: 0 }, 0);
-    const writer = createWriter('ndjson', query, { isLive: true });
+    const writer = createWriter('ndjson', layoutOf(query), { isLive: true });
     const { seen, failure } = decodeClosing(closing!);
     return { seen, failure, text: records.map(({ bytes }) => writer.write(decodeResults(bytes)).toString()).join('') };
   }
@@ -149,7 +150,7 @@ export class World {
   /** The query run alone, in one batch, on the items from its start. */
   expected({ query, starts }: Member) {
     const lines = this.#published.flatMap((part, partition) => part.slice(starts[partition]));
-    const [runner, writer] = [new QueryRunner(query), createWriter('ndjson', query, { isLive: true })];
+    const [runner, writer] = [new QueryRunner(query), createWriter('ndjson', layoutOf(query), { isLive: true })];
     const results = [runner.push(decodeDocument(documentOf(lines), 'the items')), runner.end()];
     return {
       seen: lines.length,

@@ -6,5 +6,7 @@ export abstract class GatewaySettings {
   abstract readonly port: number;
   abstract readonly token?: string;
   abstract readonly version: string;
+  /** The addresses below which plans may fetch packages, each with a slash at its end. */
+  abstract readonly codebases: readonly string[];
   abstract readonly logger: Logger;
 }

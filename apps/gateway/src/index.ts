@@ -12,6 +12,10 @@ import { ProblemFilter, sendProblem } from './http/problem.filter.js';
 import { Metrics } from './network/metrics.js';
 import { NetworkController } from './network/network.controller.js';
 import { NetworkService } from './network/network.service.js';
+import { CodebasesService } from './plans/codebases.service.js';
+import { PlansController } from './plans/plans.controller.js';
+import { PackagesService } from './plugins/packages.service.js';
+import { PluginsController } from './plugins/plugins.controller.js';
 import { IngestService } from './streams/ingest.service.js';
 import { StreamsController } from './streams/streams.controller.js';
 import { StreamsService } from './streams/streams.service.js';
@@ -30,8 +34,17 @@ export interface Gateway {
 }
 
 @Module({
-  controllers: [StreamsController, SubscriptionsController, NetworkController],
-  providers: [StreamsService, IngestService, SubscriptionsService, ResultsService, NetworkService, Metrics],
+  controllers: [StreamsController, SubscriptionsController, PluginsController, PlansController, NetworkController],
+  providers: [
+    StreamsService,
+    IngestService,
+    SubscriptionsService,
+    ResultsService,
+    PackagesService,
+    CodebasesService,
+    NetworkService,
+    Metrics,
+  ],
 })
 class GatewayModule {}
 

@@ -6,6 +6,7 @@ import { TopicsService } from './catalogue/topics.service.js';
 import { PeerRegistry } from './network/peer-registry.js';
 import { PlacementService } from './network/placement.service.js';
 import { OptimizerSettings } from './optimizer-settings.js';
+import { PlansService } from './plans/plans.service.js';
 import { RoutingService } from './routing/routing.service.js';
 import { StatisticsService } from './routing/statistics.service.js';
 import { StallWatcher } from './subscriptions/stall-watcher.js';
@@ -26,6 +27,7 @@ export class Housekeeper implements OnApplicationBootstrap, OnModuleDestroy {
     private readonly stalls: StallWatcher,
     private readonly routing: RoutingService,
     private readonly statistics: StatisticsService,
+    private readonly plans: PlansService,
     private readonly settings: OptimizerSettings,
   ) {}
 
@@ -36,6 +38,7 @@ export class Housekeeper implements OnApplicationBootstrap, OnModuleDestroy {
     this.#repeat('watching for stalls', () => this.stalls.check());
     this.#repeat('removing old flows', () => this.routing.collect());
     this.#repeat('sampling streams', () => this.statistics.watch());
+    this.#repeat('undoing unfinished plans', () => this.plans.tidy());
     const changes = this.catalogue.changes.pipe(
       throttleTime(NUDGE_GAP_MS, asyncScheduler, { leading: true, trailing: true }),
     );

@@ -13,12 +13,16 @@ import { PlacementService } from './network/placement.service.js';
 import { ReportBoard } from './network/report-board.js';
 import { TrafficMeter } from './network/traffic-meter.js';
 import { OptimizerSettings } from './optimizer-settings.js';
+import { PlansService } from './plans/plans.service.js';
+import { PluginsService } from './plugins/plugins.service.js';
+import { TrialsService } from './plugins/trials.service.js';
 import { RequestsController } from './requests.controller.js';
 import { ExplainService } from './routing/explain.service.js';
 import { RoutingService } from './routing/routing.service.js';
 import { StatisticsService } from './routing/statistics.service.js';
 import { TopologyService } from './routing/topology.service.js';
 import { StreamsService } from './streams/streams.service.js';
+import { AdmissionService } from './subscriptions/admission.service.js';
 import { StallWatcher } from './subscriptions/stall-watcher.js';
 import { StatusService } from './subscriptions/status.service.js';
 import { SubscriptionsService } from './subscriptions/subscriptions.service.js';
@@ -45,6 +49,10 @@ export type { OptimizerSettings };
     TopologyService,
     StatisticsService,
     ExplainService,
+    AdmissionService,
+    PluginsService,
+    TrialsService,
+    PlansService,
     Housekeeper,
   ],
 })

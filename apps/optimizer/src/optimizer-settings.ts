@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import type { Transport } from '#control';
 import type { Retention } from '#log';
+import type { SandboxSettings } from '#sandbox';
 
 /** A class, so that it can be injected by its type. */
 export abstract class OptimizerSettings {
@@ -13,4 +14,6 @@ export abstract class OptimizerSettings {
   /** How long a peer must be near full load before it is relieved. */
   abstract readonly overloadMs: number;
   abstract readonly allowsPrivateTargets: boolean;
+  /** For measuring plugins. */
+  abstract readonly sandbox: SandboxSettings;
 }

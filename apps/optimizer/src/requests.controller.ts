@@ -4,6 +4,8 @@ import { Refusal, REQUEST_PATTERN, type OptimizerApi, type Reply, type Request }
 import { LogUnavailable } from '#log';
 import { NetworkService } from './network/network.service.js';
 import { OptimizerSettings } from './optimizer-settings.js';
+import { PlansService } from './plans/plans.service.js';
+import { PluginsService } from './plugins/plugins.service.js';
 import { ExplainService } from './routing/explain.service.js';
 import { StatisticsService } from './routing/statistics.service.js';
 import { TopologyService } from './routing/topology.service.js';
@@ -22,6 +24,8 @@ export class RequestsController {
     topology: TopologyService,
     statistics: StatisticsService,
     explainer: ExplainService,
+    plugins: PluginsService,
+    plans: PlansService,
     private readonly settings: OptimizerSettings,
   ) {
     this.#api = {
@@ -45,6 +49,17 @@ export class RequestsController {
       deleteLink: ({ from, to }) => topology.deleteLink(from, to),
       putCapacity: ({ peer, capacity }) => topology.putCapacity(peer, capacity),
       listFlows: (page) => explainer.listFlows(page),
+      publishPlugin: (upload) => plugins.publish(upload),
+      getPlugin: ({ label }) => plugins.get(label),
+      listPlugins: (page) => plugins.list(page),
+      deletePlugin: ({ label }) => plugins.delete(label),
+      pluginLog: ({ label }) => plugins.log(label),
+      pluginPackage: ({ hash }) => plugins.packageOf(hash),
+      installPlan: (request) => plans.install(request),
+      getPlan: ({ id }) => plans.get(id),
+      listPlans: (page) => plans.list(page),
+      deletePlan: ({ id }) => plans.delete(id),
+      exportPlan: ({ subscription }) => subscriptions.exportPlan(subscription),
       heartbeat: (heartbeat) => network.heartbeat(heartbeat),
     };
   }

@@ -6,6 +6,8 @@ import { OptimizerClient, type Heartbeat } from '#control';
 import { LoadMeter } from './load-meter.js';
 import { PeerSettings } from './peer-settings.js';
 import { PipelinesService } from './pipelines.service.js';
+import { PluginsService } from './plugins.service.js';
+import { WorkService } from './work.service.js';
 
 const HEARTBEAT_MS = 1000;
 /** Well below the time after which a silent peer is lost, so that one lost message costs nothing. */
@@ -29,6 +31,8 @@ export class HeartbeatService implements OnApplicationBootstrap, OnModuleDestroy
 
   constructor(
     private readonly pipelines: PipelinesService,
+    private readonly plugins: PluginsService,
+    private readonly work: WorkService,
     private readonly optimizer: OptimizerClient,
     private readonly settings: PeerSettings,
   ) {}
@@ -79,8 +83,9 @@ export class HeartbeatService implements OnApplicationBootstrap, OnModuleDestroy
         state: this.#state,
         load: this.#load.peer,
         revision: this.#revision,
+        pluginLogs: this.plugins.takeLogs(),
       };
-      const { term, revision, assignments, horizon, isDraining, isReplaced } = await this.optimizer.ask(
+      const { term, revision, assignments, horizon, helpers, isDraining, isReplaced } = await this.optimizer.ask(
         'heartbeat',
         heartbeat,
         ANSWER_TIMEOUT_MS,
@@ -88,6 +93,7 @@ export class HeartbeatService implements OnApplicationBootstrap, OnModuleDestroy
       if (isReplaced) return await this.onModuleDestroy().then(() => this.replaced.next());
       if (!this.#isHeard) logger.info('reached the optimizer');
       this.#isHeard = true;
+      this.work.peers = helpers;
       if (isDraining && this.#state === 'up') this.#state = 'draining';
       if (term !== this.#term) for (const runner of runners) runner.repeatProgress();
       if (assignments) await this.pipelines.follow(assignments, horizon);

@@ -6,9 +6,11 @@ import { firstValueFrom } from 'rxjs';
 import { OptimizerClient } from '#control';
 import { Log } from '#log';
 import { HeartbeatService } from './heartbeat.service.js';
-import { NudgesController } from './nudges.controller.js';
+import { EventsController } from './events.controller.js';
 import { PeerSettings } from './peer-settings.js';
 import { PipelinesService } from './pipelines.service.js';
+import { PluginsService } from './plugins.service.js';
+import { WorkService } from './work.service.js';
 
 export interface PeerNode {
   /** Resolves when a newer process has taken this peer's id. The pipelines have stopped by then. */
@@ -18,7 +20,10 @@ export interface PeerNode {
   close(): Promise<void>;
 }
 
-@Module({ controllers: [NudgesController], providers: [PipelinesService, HeartbeatService] })
+@Module({
+  controllers: [EventsController],
+  providers: [PluginsService, WorkService, PipelinesService, HeartbeatService],
+})
 class PeerModule {}
 
 export async function startPeer(

@@ -2,7 +2,7 @@ import { setTimeout } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { PipelineReport } from '#control';
 import { Fenced, type Log } from '#log';
-import { openPipeline, type Assignment, type Membership, type Pipeline } from '#pipeline';
+import { openPipeline, type Assignment, type HostFor, type Membership, type Pipeline } from '#pipeline';
 import { addTraffic, type Traffic } from '#plan';
 import type { Progress } from '#records';
 
@@ -29,6 +29,7 @@ export class PipelineRunner {
     private readonly log: Log,
     readonly assignment: Assignment,
     private membership: Membership,
+    private readonly hostFor: HostFor,
     private readonly logger: Logger,
     private readonly onNews: () => void,
   ) {
@@ -69,7 +70,7 @@ export class PipelineRunner {
   async #run(): Promise<void> {
     while (!this.#isStopped && this.#state !== 'fenced') {
       try {
-        await this.#runUntilStopped(await openPipeline(this.log, this.assignment));
+        await this.#runUntilStopped(await openPipeline(this.log, this.assignment, this.hostFor));
       } catch (error) {
         if (!this.#isStopped) await this.#recover(error as Error);
       }

@@ -5,6 +5,8 @@ import { Log } from '#log';
 import type { Member } from '#pipeline';
 import { PeerSettings } from './peer-settings.js';
 import { PipelineRunner } from './pipeline-runner.js';
+import { PluginsService } from './plugins.service.js';
+import { WorkService } from './work.service.js';
 
 const MEMBERS_PER_REQUEST = 200;
 
@@ -21,6 +23,8 @@ export class PipelinesService {
   constructor(
     private readonly log: Log,
     private readonly optimizer: OptimizerClient,
+    private readonly plugins: PluginsService,
+    private readonly work: WorkService,
     private readonly settings: PeerSettings,
   ) {}
 
@@ -30,6 +34,7 @@ export class PipelinesService {
 
   async follow(assignments: NonNullable<Orders['assignments']>, horizon: number): Promise<void> {
     await this.#fetchMembers([...new Set(assignments.flatMap(({ members }) => members))]);
+    await this.plugins.fetch([...new Set(assignments.flatMap(({ plugins }) => plugins))]);
     if (this.#isClosed) return;
     const generations = new Map(assignments.map(({ id, generation }) => [id, generation]));
     for (const runner of this.runners)
@@ -41,7 +46,14 @@ export class PipelinesService {
       else
         this.#runners.set(
           assignment.id,
-          new PipelineRunner(this.log, assignment, membership, this.settings.logger, () => this.news.next()),
+          new PipelineRunner(
+            this.log,
+            assignment,
+            membership,
+            (prefer) => this.work.hostFor(prefer),
+            this.settings.logger,
+            () => this.news.next(),
+          ),
         );
     }
   }

@@ -1,4 +1,5 @@
 export * from './messages.js';
 export * from './optimizer-client.js';
+export * from './plugins.js';
 export * from './refusal.js';
 export * from './resources.js';

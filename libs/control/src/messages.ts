@@ -2,6 +2,7 @@ import type { Assignment, Member, Routes } from '#pipeline';
 import type { Traffic } from '#plan';
 import type { Link, Statistics } from '#planner';
 import type { Progress } from '#records';
+import type { PlanInfo, PlanRequest, PluginInfo, PluginLogLine, PluginUpload } from './plugins.js';
 import type { Problem } from './refusal.js';
 import type {
   Explanation,
@@ -12,7 +13,6 @@ import type {
   StatisticsInfo,
   StreamInfo,
   StreamRequest,
-  SubscriptionDetail,
   SubscriptionInfo,
   SubscriptionRequest,
 } from './resources.js';
@@ -21,6 +21,9 @@ import type {
 export const REQUEST_PATTERN = 'requests';
 /** The optimizer's word to all peers that assignments have changed. It only saves them the wait for their next heartbeat. */
 export const NUDGE_PATTERN = 'nudges';
+
+/** Parts of heavy plugins' work, and their answers, from one peer to another. */
+export const WORK_PATTERN = 'work';
 
 export interface PipelineReport {
   readonly id: string;
@@ -50,6 +53,8 @@ export interface Heartbeat {
   /** That of the assignments which it has. */
   readonly revision?: string;
   readonly pipelines: readonly PipelineReport[];
+  /** By hash, what plugins have logged since the last heartbeat. */
+  readonly pluginLogs?: Readonly<Record<string, readonly PluginLogLine[]>>;
 }
 
 export interface Orders {
@@ -57,8 +62,14 @@ export interface Orders {
   readonly term: string;
   readonly revision: string;
   /** Absent if the peer has this revision. */
-  readonly assignments?: readonly (Assignment & { readonly members: readonly string[]; readonly routes: Routes })[];
+  readonly assignments?: readonly (Assignment & {
+    readonly members: readonly string[];
+    readonly plugins: readonly string[];
+    readonly routes: Routes;
+  })[];
   readonly horizon: number;
+  /** The peers that can take parts of plugins' work. */
+  readonly helpers: readonly string[];
   readonly isDraining: boolean;
   /** A newer process has this peer's id. */
   readonly isReplaced: boolean;
@@ -74,8 +85,8 @@ export interface OptimizerApi {
   putStatistics(request: { name: string; statistics: Statistics; isFixed: boolean }): Promise<StatisticsInfo>;
   explain(request: SubscriptionRequest): Promise<Explanation>;
   explainSubscription(request: { id: string }): Promise<Explanation>;
-  subscribe(request: { id: string; request: SubscriptionRequest }): Promise<SubscriptionDetail>;
-  getSubscription(request: { id: string }): Promise<SubscriptionDetail>;
+  subscribe(request: { id: string; request: SubscriptionRequest }): Promise<SubscriptionInfo>;
+  getSubscription(request: { id: string }): Promise<SubscriptionInfo>;
   listSubscriptions(request: PageRequest): Promise<Page<SubscriptionInfo>>;
   unsubscribe(request: { id: string }): Promise<void>;
   migrate(request: { id: string; peer: string; partition?: number }): Promise<void>;
@@ -85,6 +96,20 @@ export interface OptimizerApi {
   deleteLink(request: { from: string; to: string }): Promise<void>;
   putCapacity(request: { peer: string; capacity: number | null }): Promise<void>;
   listFlows(request: PageRequest): Promise<Page<FlowInfo>>;
+  publishPlugin(request: PluginUpload): Promise<PluginInfo & { isNew: boolean }>;
+  /** `label` is NAME@VERSION, or NAME for its default version. */
+  getPlugin(request: { label: string }): Promise<PluginInfo>;
+  listPlugins(request: PageRequest): Promise<Page<PluginInfo>>;
+  deletePlugin(request: { label: string }): Promise<void>;
+  pluginLog(request: { label: string }): Promise<PluginLogLine[]>;
+  /** As base64; null if it has been deleted. */
+  pluginPackage(request: { hash: string }): Promise<string | null>;
+  /** The one request that is refused when it is repeated. */
+  installPlan(request: PlanRequest): Promise<PlanInfo>;
+  getPlan(request: { id: string }): Promise<PlanInfo>;
+  listPlans(request: PageRequest): Promise<Page<PlanInfo>>;
+  deletePlan(request: { id: string }): Promise<void>;
+  exportPlan(request: { subscription: string }): Promise<string>;
   heartbeat(request: Heartbeat): Promise<Orders>;
   /** As many of them as fit in one message. Those that were removed are null. */
   members(request: { ids: readonly string[] }): Promise<(Member | null)[]>;

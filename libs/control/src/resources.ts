@@ -1,11 +1,7 @@
 import type { Retention } from '#log';
-import type { Query, Strategy, Traffic } from '#plan';
+import type { Preference, ResultLayout, Strategy, Traffic } from '#plan';
 import type { Alternative, FlowDescription, Link, MoveReason } from '#planner';
 import type { Progress } from '#records';
-
-/** Streams, peers and labels. */
-export const NAME_PATTERN = /^[A-Za-z0-9][\w.-]{0,127}$/;
-export const NAME_RULE = 'up to 128 letters, digits, "_", "." and "-", starting with a letter or digit';
 
 export interface StreamSettings {
   readonly peer?: string;
@@ -23,6 +19,8 @@ export type StreamRequest = Partial<Omit<StreamSettings, 'retention'>> & { reado
 export interface StreamInfo extends StreamSettings {
   readonly name: string;
   readonly topic: string;
+  /** The subscription whose results it is, if a plan writes it. */
+  readonly producer?: string;
 }
 
 export interface StatisticsInfo {
@@ -44,6 +42,7 @@ export interface SubscriptionRequest {
   readonly requires?: readonly string[];
   readonly fallback?: string;
   readonly failureWebhook?: string;
+  readonly prefer?: Preference;
 }
 
 export const SUBSCRIPTION_STATES = ['starting', 'running', 'fallback', 'stalled', 'ended', 'failed'] as const;
@@ -64,11 +63,9 @@ export interface SubscriptionInfo {
   readonly reason?: string;
   /** As the peers last reported it. */
   readonly progress: Progress;
-}
-
-/** A subscription with what it takes to write its results. */
-export interface SubscriptionDetail extends SubscriptionInfo {
-  readonly queries: readonly Query[];
+  /** The versions that it pins, as NAME@VERSION. */
+  readonly plugins: readonly string[];
+  readonly layout: ResultLayout;
 }
 
 export interface Metered {

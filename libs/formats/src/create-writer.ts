@@ -1,4 +1,4 @@
-import { expectedColumns, type Query } from '#plan';
+import type { ResultLayout } from '#plan';
 import { CsvWriter } from './csv/csv-writer.js';
 import { createNdjsonWriter } from './json/ndjson-writer.js';
 import type { Writer } from './writer.js';
@@ -10,13 +10,17 @@ export type OutputFormat = (typeof OUTPUT_FORMATS)[number];
 const CSV_LOOK_AHEAD_RESULTS = 10_000;
 
 /** A live writer holds no result back. */
-export function createWriter(format: OutputFormat, query: Query, { isLive }: { readonly isLive: boolean }): Writer {
+export function createWriter(
+  format: OutputFormat,
+  { root, columns }: ResultLayout,
+  { isLive }: { readonly isLive: boolean },
+): Writer {
   switch (format) {
     case 'xml':
-      return createXmlWriter(query.root);
+      return createXmlWriter(root);
     case 'ndjson':
-      return createNdjsonWriter(expectedColumns(query));
+      return createNdjsonWriter(columns);
     case 'csv':
-      return new CsvWriter(expectedColumns(query), isLive ? 0 : CSV_LOOK_AHEAD_RESULTS);
+      return new CsvWriter(columns, isLive ? 0 : CSV_LOOK_AHEAD_RESULTS);
   }
 }

@@ -6,7 +6,7 @@ export function toNumeric(value: Atomic): Numeric | undefined {
   return typeof value === 'boolean' ? Number(value) : parseNumeric(textOf(value));
 }
 
-function toBoolean(value: Atomic): boolean | undefined {
+export function toBoolean(value: Atomic): boolean | undefined {
   if (typeof value === 'boolean') return value;
   if (isNumeric(value)) return Number(value) !== 0;
   const text = textOf(value).trim().toLowerCase();

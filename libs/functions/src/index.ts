@@ -6,7 +6,7 @@ import { stringFunctions } from './string-functions.js';
 
 export { AGGREGATORS, type Aggregator } from './aggregators.js';
 export { ARITHMETIC } from './arithmetic.js';
-export { compareValues, OUTCOMES, toNumeric } from './compare.js';
+export { compareValues, OUTCOMES, toBoolean, toNumeric } from './compare.js';
 export { ValueError, type FunctionDefinition, type ParameterType } from './definition.js';
 
 export const FUNCTIONS: ReadonlyMap<string, FunctionDefinition> = new Map(

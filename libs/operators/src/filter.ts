@@ -3,7 +3,7 @@ import { conjunctsOf, partsOf, type Expr, type ExprOf } from '#plan';
 import { columnOf, isPlain } from './expressions/columns.js';
 import { compiler } from './expressions/compiler.js';
 import type { Evaluate, Scope } from './expressions/scope.js';
-import type { Operator } from './operator.js';
+import type { Operator, Selection } from './operator.js';
 
 /** Writes the rows that pass to the start of `kept`, which may be `rows` itself, and returns their number. */
 type Kernel = (scope: Scope, rows: Int32Array, kept: Int32Array) => number;
@@ -57,7 +57,7 @@ function compileKernel(predicate: Expr): Kernel {
 }
 
 /** Narrows the selection conjunct by conjunct. */
-export function createFilter(predicate: Expr, scope: Scope): Operator {
+export function createFilter(predicate: Expr, scope: Scope): Operator<Selection> {
   const kernels = conjunctsOf(predicate).map((conjunct) => [compileKernel(conjunct), partsOf(conjunct)] as const);
   return {
     push({ batch, rows }) {

@@ -5,4 +5,5 @@ export const RUN_LIMITS = {
   resultMegabytes: 256,
   windowKeys: 1_000_000,
   windowValues: 10_000_000,
+  collectedCharacters: 6_000_000,
 };

@@ -1,4 +1,5 @@
 import type { Batch } from '#batch';
+import type { StateEntries } from './state.js';
 
 /** A batch, and which of its rows are still in play, in ascending order. */
 export interface Selection {
@@ -6,10 +7,17 @@ export interface Selection {
   readonly rows: Int32Array;
 }
 
-export interface Operator {
-  push(input: Selection): Selection;
+export type Awaitable<Value> = Value | Promise<Value>;
+
+/** Only a plugin's operator reads more than one `stream`. */
+export interface Operator<Output extends Awaitable<Selection> = Awaitable<Selection>> {
+  push(input: Selection, stream?: number): Output;
   /** What is left to say when the stream has ended. */
-  end?(): Selection;
+  end?(stream?: number): Output;
+  /** Another of its streams goes on. */
+  readonly isOpen?: boolean;
+  /** Adds the entries of its state that changed since the last call. */
+  drainInto?(changes: StateEntries): void;
 }
 
 let identity = new Int32Array(0);

@@ -33,7 +33,7 @@ export class Problems {
     this.#firsts.clear();
   }
 
-  report(specific: string, batch: Batch, row: number, value?: string): void {
+  report(specific: string, batch: Batch, row: number, value?: string, trace?: string): void {
     const message = this.#bounded(specific);
     const byMessage = this.#counted.get(batch) ?? new Map<string, Set<number>>();
     const rows = byMessage.get(message) ?? new Set();
@@ -41,7 +41,7 @@ export class Problems {
     this.#counted.set(batch, byMessage.set(message, rows.add(row)));
 
     const describe = (): string =>
-      `${value === undefined ? '' : `${JSON.stringify(value.slice(0, EXAMPLE_CHARACTERS_MAX))} at `}${batch.locate(row)}`;
+      `${value === undefined ? '' : `${JSON.stringify(value.slice(0, EXAMPLE_CHARACTERS_MAX))} at `}${batch.locate(row)}${trace === undefined ? '' : `, with ${trace}`}`;
     const [known, first] = [this.#byMessage.get(message), this.#firsts.get(message)];
     // Each operator goes through the whole batch, so a later one may trip over an earlier row.
     if (!known || (first?.batch === batch && row < first.row)) {

@@ -2,8 +2,11 @@ import { passesTest, type Field } from '#batch';
 import {
   operandsOf,
   QueryError,
-  stagesOf,
+  expressionsOf,
+  scanOf,
   suggest,
+  type Apply,
+  type LogicalPlan,
   type Expr,
   type Place,
   type Predicate,
@@ -53,21 +56,44 @@ class PathChecker {
   readonly #variables = new Map<number, Reach>();
   #row: Reach;
 
-  constructor(private readonly items: readonly Field[]) {
-    this.#row = items;
+  readonly #items: Set<Field>;
+
+  /** `stream` is the one that has these items. */
+  constructor(
+    private readonly items: readonly Field[],
+    private readonly stream: string,
+  ) {
+    this.#items = new Set(items);
   }
 
-  check(query: Query): void {
-    for (const stage of stagesOf(query.plan)) {
-      if (stage.kind === 'descend') this.#row = stage.steps.reduce((from, step) => this.#step(from, step), this.#row);
-      if (stage.kind === 'filter') this.#reach(stage.predicate);
-      if (stage.kind === 'construct') this.#reach(stage.result);
-      if (stage.kind === 'window') {
-        const time = stage.window.over === 'time' ? [stage.window.time] : [];
-        for (const expr of [...time, ...stage.keys, ...stage.aggregates.map(({ input }) => input)]) this.#reach(expr);
-        this.#row = undefined;
-      }
-    }
+  /** Returns what the stage's rows may be. */
+  check(stage: LogicalPlan): Reach {
+    if (stage.kind === 'scan') return stage.stream === this.stream ? this.items : undefined;
+    if (stage.kind === 'apply') return this.#checkApply(stage);
+    const row = (this.#row = this.check(stage.input));
+    if (stage.kind === 'descend') return stage.steps.reduce((from, step) => this.#step(from, step), row);
+    for (const expr of expressionsOf(stage)) this.#reach(expr);
+    return stage.kind === 'filter' || stage.kind === 'hop' ? row : undefined;
+  }
+
+  /** It may write its outputs alone, or added to any of its items. */
+  #checkApply({ input, sides, operands, targets, use }: Apply): Reach {
+    const inputs = [input, ...sides].map((plan, stream) => {
+      const row = (this.#row = this.check(plan));
+      for (const expr of operands[stream]) this.#reach(expr);
+      return row;
+    });
+    if (!inputs.every((row) => row !== undefined)) return undefined;
+    const added = targets.map(({ path: [name, ...rest] }): Field => ({
+      kind: 'element',
+      name,
+      children: [],
+      open: rest.length > 0,
+    }));
+    const written: Field = { kind: 'element', name: use.signature.name, children: [] };
+    const rows = [...inputs.flat(), written].map((field) => ({ ...field, children: [...field.children, ...added] }));
+    for (const row of rows) this.#items.add(row);
+    return rows;
   }
 
   #reach(expr: Expr): Reach {
@@ -112,7 +138,7 @@ class PathChecker {
       return undefined;
     // A DTD knows nothing of namespaces.
     const found = candidates.filter((field) => passesTest({ ...field, uri: field.uri ?? step.uri }, step));
-    const items = step.leading ? from.filter((field) => this.items.includes(field)) : [];
+    const items = step.leading ? from.filter((field) => this.#items.has(field)) : [];
     const selves = items.filter((item) =>
       item.xmlRoot === undefined
         ? step.axis === 'child' && !step.leading?.needsValue && (found.length === 0 || step.name === undefined)
@@ -133,28 +159,28 @@ class PathChecker {
               name,
               [...ownNames, ...candidates.filter(({ kind }) => kind !== 'text').map(written)].filter(Boolean),
             );
-    const detail = `${this.items.includes(from[0]) ? '' : ` in "${from[0].name}"`}.${hint}`;
+    const detail = `${this.#items.has(from[0]) ? '' : ` in "${from[0].name}"`}.${hint}`;
     if (!this.unknown.has(name + detail)) this.unknown.set(name + detail, { name, detail, at: step.at });
     return undefined;
   }
 }
 
-function findUnknownPaths(query: Query, items: readonly Field[]): UnknownPath[] {
+function findUnknownPaths({ plan }: Query, items: readonly Field[], stream = scanOf(plan).stream): UnknownPath[] {
   if (items.length === 0) return [];
-  const checker = new PathChecker(items);
-  checker.check(query);
+  const checker = new PathChecker(items, stream);
+  checker.check(plan);
   return [...checker.unknown.values()];
 }
 
-/** Throws a QueryError for a path that a schema rules out. `owner` says whose schema it is. */
-export function requireKnownPaths(query: Query, schema: readonly Field[], owner: string): void {
-  for (const { name, detail, at } of findUnknownPaths(query, schema))
-    throw new QueryError(`${owner} has no "${name}"${detail}`, at);
+/** Throws a QueryError for a path that a stream's schema rules out. */
+export function requireKnownPaths(query: Query, schema: readonly Field[], stream: string): void {
+  for (const { name, detail, at } of findUnknownPaths(query, schema, stream))
+    throw new QueryError(`The stream "${stream}" has no "${name}"${detail}`, at);
 }
 
-/** A warning for each path that none of the items seen so far had. */
-export function unseenPathWarnings(query: Query, seen: readonly Field[]): string[] {
-  return findUnknownPaths(query, seen).map(
+/** A warning for each path that none of a stream's items so far had; by default, of the query's first stream. */
+export function unseenPathWarnings(query: Query, seen: readonly Field[], stream?: string): string[] {
+  return findUnknownPaths(query, seen, stream).map(
     ({ name, detail, at }) => `${at ? `line ${at.line}, column ${at.column}: ` : ''}no item had "${name}"${detail}`,
   );
 }

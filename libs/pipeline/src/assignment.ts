@@ -1,10 +1,18 @@
-import type { CargoKind, Leg, Positions, Query, Sieve } from '#plan';
+import type { CargoKind, Leg, Positions, Preference, Query, Sieve } from '#plan';
 
 interface Common {
   readonly id: string;
   /** The topic that it writes. */
   readonly output: string;
   readonly starts: Positions;
+  readonly prefer?: Preference;
+}
+
+/** A further stream of a plugin's operator. It has one partition, and is read straight from its topic. */
+export interface Side {
+  readonly stream: string;
+  readonly source: string;
+  readonly start: number;
 }
 
 export interface SubscriptionMember extends Common {
@@ -17,6 +25,7 @@ export interface SubscriptionMember extends Common {
   readonly reads?: CargoKind;
   /** What is left of the query when it reads panes. */
   readonly remainder?: Query;
+  readonly sides?: readonly Side[];
 }
 
 /** Writes one segment of a flow. */

@@ -1,6 +1,6 @@
 import type { Batch } from '#batch';
 import type { LogRecord } from '#log';
-import { decodeItems, decodeRows, kindOf, type FlowNotes } from '#records';
+import { decodeItems, decodeRows, holdsItems, kindOf, type FlowNotes } from '#records';
 
 /** One record of a stream or a flow, decoded at most once for all who read it, and not at all if they only forward it. */
 export class Cargo {
@@ -21,7 +21,7 @@ export class Cargo {
     onOriginal: (batch: Batch) => void = () => {},
   ) {
     const { first, count, bytes } = record;
-    this.isOriginal = kindOf(bytes) === 'items';
+    this.isOriginal = holdsItems(bytes);
     this.isGap = kindOf(bytes) === 'gap';
     if (this.isOriginal || this.isGap) {
       this.length = this.isGap ? 0 : count;

@@ -58,7 +58,7 @@ export class Cursors {
     this.checkpoint.set(`cursor/${cursor.id}`, position);
     if (!other) return true;
     for (const [task, until] of cursor.tasks) {
-      if (task.saved.last) continue;
+      if (!task.isActive) continue;
       other.tasks.set(task, until);
       this.#link(task, other.id);
     }
@@ -69,7 +69,7 @@ export class Cursors {
   /** Drops the tasks that are done, and the cursors that nobody is at. */
   prune(): void {
     for (const cursor of this.#byId.values()) {
-      for (const task of cursor.tasks.keys()) if (task.saved.last) cursor.tasks.delete(task);
+      for (const task of cursor.tasks.keys()) if (!task.isActive) this.place(task, undefined);
       if (cursor.tasks.size === 0) this.#remove(cursor);
     }
   }

@@ -1,6 +1,9 @@
-import type { Traffic } from '#plan';
+import type { PluginHost, Preference, Traffic } from '#plan';
 import type { Progress } from '#records';
 import type { Membership } from './assignment.js';
+
+/** Where a member's plugins run. */
+export type HostFor = (prefer: Preference | undefined) => PluginHost;
 
 /** The unit of commit. After a failed step it is spent: its memory may be ahead of its checkpoint. */
 export interface Pipeline {

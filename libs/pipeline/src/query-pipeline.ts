@@ -8,13 +8,14 @@ import { Cargo } from './cargo.js';
 import type { Checkpoint } from './checkpoint.js';
 import { Cursors, type Cursor } from './cursors.js';
 import type { Input } from './inputs.js';
-import type { Pipeline } from './pipeline.js';
+import type { HostFor, Pipeline } from './pipeline.js';
 import { readAny } from './read-any.js';
 import { Roster } from './roster.js';
 import type { TaskContext } from './tasks/task.js';
 
-/** A step reads no further record once it has this much to commit. */
+/** A step reads no further record once it has this much to commit, or has worked this long. */
 const STEP_OUTPUT_BYTES = 16 * 2 ** 20;
+const STEP_MS = 1000;
 /** How long it computes before it lets heartbeats and other pipelines in. */
 const TURN_MS = 20;
 
@@ -35,21 +36,27 @@ export class QueryPipeline implements Pipeline {
     private readonly assignment: Assignment,
     private readonly partition: number,
     private readonly checkpoint: Checkpoint,
+    hostFor?: HostFor,
   ) {
     this.#cursors = new Cursors(checkpoint);
     this.#structure = new Structure(checkpoint.take('structure'));
     this.#paths = { fields: this.#structure.items, size: this.#structure.size };
     this.#parcelCount = checkpoint.take('parcels') ?? 0;
-    this.#roster = new Roster(assignment, this.#cursors, {
-      checkpoint,
-      partition,
-      paths: () => this.#paths,
-      send: (...record) => this.#send(...record),
-    });
+    this.#roster = new Roster(
+      assignment,
+      this.#cursors,
+      {
+        checkpoint,
+        partition,
+        paths: () => this.#paths,
+        send: (...record) => this.#send(...record),
+      },
+      hostFor,
+    );
   }
 
   get position(): number | undefined {
-    return this.#cursors.due().at(-1)?.position;
+    return this.#cursors.due().findLast(({ tasks }) => [...tasks.keys()].some((task) => task.owner === task))?.position;
   }
 
   async step(membership: Membership, waitUntil?: AbortSignal): Promise<boolean> {
@@ -92,9 +99,9 @@ export class QueryPipeline implements Pipeline {
       await this.#consume(cursor, tasks, reading);
       if (cursor.position === from && !reading.closing) return;
     }
-    for (const task of tasks.keys()) {
-      task.saveState();
-      this.#roster.changed.add(task);
+    for (const { owner } of tasks.keys()) {
+      owner.saveState();
+      this.#roster.changed.add(owner);
     }
   }
 
@@ -118,8 +125,9 @@ export class QueryPipeline implements Pipeline {
 
   async #consume(cursor: Cursor, tasks: Cursor['tasks'], { records, closing }: Reading): Promise<void> {
     const { base, flow } = cursor.input as Input;
+    const deadlineMs = performance.now() + STEP_MS;
     for (const [index, record] of records.entries()) {
-      if (index > 0 && this.checkpoint.pendingBytes > STEP_OUTPUT_BYTES) return;
+      if (index > 0 && (this.checkpoint.pendingBytes > STEP_OUTPUT_BYTES || performance.now() > deadlineMs)) return;
       const end = base + record.first + record.count;
       await this.#run({ ...record, first: base + record.first }, flow, tasks);
       const isAlone = this.#cursors.advance(cursor, end);
@@ -130,7 +138,7 @@ export class QueryPipeline implements Pipeline {
     if (!closing) return;
     const { lastRows } = decodeFlowEnd(closing);
     this.#meter(flow, lastRows ? decodeRows(lastRows).length : 0, closing.length);
-    for (const task of tasks.keys()) task.end(closing);
+    for (const task of tasks.keys()) await task.end(closing);
   }
 
   async #run(record: LogRecord, flow: string | null, tasks: Cursor['tasks']): Promise<void> {
@@ -140,7 +148,7 @@ export class QueryPipeline implements Pipeline {
     this.#meter(flow, cargo.length, record.bytes.length);
     for (const [task, until] of tasks) {
       if (cargo.isGap) task.skipTo(Math.min(record.first + record.count, until));
-      else task.push(cargo);
+      else await task.push(cargo);
       if (performance.now() - this.#turnStart > TURN_MS) await this.#endTurn();
     }
     this.itemsRead += cargo.length;

@@ -1,9 +1,12 @@
 import type { StateEntries } from '#operators';
+import type { Preference } from '#plan';
 import type { Assignment, Member, Membership, Wiring } from './assignment.js';
 import type { Cargo } from './cargo.js';
 import type { Cursors } from './cursors.js';
 import { AT_SOURCE, inputAt } from './inputs.js';
+import type { HostFor } from './pipeline.js';
 import { Forwarder } from './tasks/forwarder.js';
+import { Inlet, inletsOf } from './tasks/inlet.js';
 import { Querier } from './tasks/querier.js';
 import { QueryState } from './tasks/query-state.js';
 import { Sifter } from './tasks/sifter.js';
@@ -32,6 +35,7 @@ export class Roster {
     private readonly assignment: Assignment,
     private readonly cursors: Cursors,
     context: Omit<TaskContext, 'candidates'>,
+    private readonly hostFor?: HostFor,
   ) {
     this.#context = { ...context, candidates: (task, cargo) => this.#candidates(task, cargo) };
     this.#horizon = context.checkpoint.take('horizon') ?? 0;
@@ -44,16 +48,16 @@ export class Roster {
     const { checkpoint } = this.#context;
     const saved = checkpoint.takeAll<SavedTask>('task');
     const states = groupByTask(checkpoint.takeAll('state'));
-    const stateOf = (id: string): QueryState =>
-      new QueryState(id, states.get(id) ?? new Map<string, unknown>(), checkpoint);
-    const ids = new Set(membership.members.map(({ id }) => id));
+    const stateOf = (id: string, prefer?: Preference): QueryState =>
+      new QueryState(id, states.get(id) ?? new Map<string, unknown>(), checkpoint, this.hostFor?.(prefer));
+    const ids = new Set(membership.members.flatMap((member) => [member, ...inletsOf(member)]).map(({ id }) => id));
     for (const id of [...saved.keys()].filter((other) => !ids.has(other))) {
       checkpoint.set(`task/${id}`, undefined);
       stateOf(id).clear();
     }
     for (const task of this.#tasks.values()) if (!ids.has(task.id)) this.#remove(task);
     for (const member of membership.members) {
-      if (!this.#tasks.has(member.id)) this.#add(member, saved.get(member.id), stateOf(member.id), membership.horizon);
+      if (!this.#tasks.has(member.id)) this.#add(member, saved, stateOf(member.id, member.prefer), membership.horizon);
     }
     for (const task of this.#tasks.values()) this.place(task);
     this.cursors.prune();
@@ -66,7 +70,7 @@ export class Roster {
           position,
           this.#context.partition,
           this.#wiringOf(task),
-          this.assignment.source,
+          task instanceof Inlet ? task.member.source : this.assignment.source,
           this.membership?.routes,
         )
       : undefined;
@@ -82,13 +86,20 @@ export class Roster {
     return wider instanceof Sifter && wider.saved.cursor === task.saved.cursor ? wider.select(cargo) : undefined;
   }
 
-  #add(member: Member, known: SavedTask | undefined, state: QueryState, horizon: number): void {
-    const saved = known ?? { position: member.starts[this.#context.partition], emitted: 0, expired: 0 };
-    saved.position = this.cursors.positionOf(saved.cursor) ?? saved.position;
-    const task = this.#create(member, saved, state);
-    if (!known && horizon > this.#horizon) this.#context.checkpoint.set('horizon', (this.#horizon = horizon));
+  #add(member: Member, known: ReadonlyMap<string, SavedTask>, state: QueryState, horizon: number): void {
+    const savedOf = ({ id, starts }: Member): SavedTask => {
+      const saved = known.get(id) ?? { position: starts[this.#context.partition], emitted: 0, expired: 0 };
+      saved.position = this.cursors.positionOf(saved.cursor) ?? saved.position;
+      return saved;
+    };
+    const task = this.#create(member, savedOf(member), state);
+    if (!known.has(member.id) && horizon > this.#horizon)
+      this.#context.checkpoint.set('horizon', (this.#horizon = horizon));
     this.#tasks.set(member.id, task);
     this.changed.add(task);
+    if (!(task instanceof Subscriber)) return;
+    for (const inlet of inletsOf(member))
+      this.#tasks.set(inlet.id, new Inlet(inlet, savedOf(inlet), this.#context, task));
   }
 
   #create(member: Member, saved: SavedTask, state: QueryState): Task {

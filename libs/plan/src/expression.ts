@@ -1,3 +1,4 @@
+import type { PluginUse } from './plugin.js';
 import type { Place } from './query-error.js';
 
 export type NodeKind = 'element' | 'attribute' | 'text';
@@ -54,6 +55,14 @@ export type Expr =
   | { readonly kind: 'if'; readonly condition: Expr; readonly then: Expr; readonly otherwise: Expr }
   | { readonly kind: 'for' | 'some'; readonly variable: number; readonly input: Expr; readonly body: Expr }
   | { readonly kind: 'call'; readonly name: string; readonly operands: readonly Expr[]; readonly at?: Place }
+  /** A plugin's function or aggregate. Over a window, its one operand is what the window has collected. */
+  | {
+      readonly kind: 'plugin';
+      readonly use: PluginUse;
+      readonly operands: readonly Expr[];
+      readonly isCollected?: boolean;
+      readonly at?: Place;
+    }
   | { readonly kind: 'aggregate'; readonly name: string; readonly input: Expr }
   /** Values within one part of `content` are separated by spaces; the parts themselves are not. */
   | { readonly kind: 'element' | 'attribute'; readonly name: QualifiedName; readonly content: readonly Expr[] };
@@ -102,6 +111,7 @@ export function mapOperands(expr: Expr, change: (operand: Expr) => Expr): Expr {
     case 'or':
     case 'sequence':
     case 'call':
+    case 'plugin':
       return { ...expr, operands: expr.operands.map((operand) => change(operand)) };
     case 'if':
       return { ...expr, condition: change(expr.condition), then: change(expr.then), otherwise: change(expr.otherwise) };

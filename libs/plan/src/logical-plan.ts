@@ -1,4 +1,5 @@
 import { fingerprint, type Expr, type QualifiedName, type Step } from './expression.js';
+import type { PluginUse, Slot } from './plugin.js';
 import type { Place } from './query-error.js';
 
 export const PLAN_VERSION = 1;
@@ -21,10 +22,15 @@ export type WindowSpec =
   /** One window that closes when the stream ends. */
   | { readonly over: 'stream' };
 
+/** The aggregate that keeps the values themselves, for a plugin. Its input is a sequence with an operand for each column. */
+export const COLLECT = 'collect';
+
 export interface WindowAggregate {
   readonly name: string;
   /** Evaluated on each item; everything it yields is aggregated. */
   readonly input: Expr;
+  /** What `COLLECT` keeps. */
+  readonly columns?: readonly Slot[];
 }
 
 export interface Scan {
@@ -66,7 +72,40 @@ export interface Construct {
   readonly result: Expr;
 }
 
-export type LogicalPlan = Scan | Descend | Filter | Window | Construct;
+/** Where an operator's output goes in the items that it writes. */
+export interface Target {
+  /** Its place among the declared outputs. */
+  readonly output: number;
+  /** Only this member of a list. */
+  readonly member?: number;
+  readonly path: readonly string[];
+  /** It goes before its siblings rather than after them. */
+  readonly isFirst?: boolean;
+}
+
+/** Runs a plugin's stream operator, or its function on each item. */
+export interface Apply {
+  readonly kind: 'apply';
+  readonly input: LogicalPlan;
+  /** Its further streams. */
+  readonly sides: readonly LogicalPlan[];
+  readonly use: PluginUse;
+  /** For each stream, what gives each declared input. */
+  readonly operands: readonly (readonly Expr[])[];
+  readonly targets: readonly Target[];
+  /** The stream whose items `forward` may pass on; without it, any. */
+  readonly enriches?: number;
+}
+
+/** Of the rows with this name, keeps the first and then every `step`-th. Other rows all pass. */
+export interface Hop {
+  readonly kind: 'hop';
+  readonly input: LogicalPlan;
+  readonly name: string;
+  readonly step: number;
+}
+
+export type LogicalPlan = Scan | Descend | Filter | Window | Construct | Apply | Hop;
 
 /** The element that encloses the results in XML. */
 export interface ResultRoot extends QualifiedName {
@@ -93,9 +132,15 @@ export const windowFields = {
   aggregate: (index: number): string => `value${index + 1}`,
 };
 
-/** The plan's operators in the order in which an item meets them. */
+/** The plan's operators in the order in which an item of its first stream meets them. */
 export function stagesOf(plan: LogicalPlan): LogicalPlan[] {
   return plan.kind === 'scan' ? [plan] : [...stagesOf(plan.input), plan];
+}
+
+/** Those of all its streams, each after its inputs. */
+export function allStagesOf(plan: LogicalPlan): LogicalPlan[] {
+  if (plan.kind === 'scan') return [plan];
+  return [...[plan.input, ...(plan.kind === 'apply' ? plan.sides : [])].flatMap(allStagesOf), plan];
 }
 
 /** The expressions that a stage evaluates on each row. */
@@ -103,7 +148,10 @@ export function expressionsOf(stage: LogicalPlan): Expr[] {
   switch (stage.kind) {
     case 'scan':
     case 'descend':
+    case 'hop':
       return [];
+    case 'apply':
+      return stage.operands.flat();
     case 'filter':
       return [stage.predicate];
     case 'window':
@@ -121,13 +169,27 @@ export function scanOf(plan: LogicalPlan): Scan {
   return plan.kind === 'scan' ? plan : scanOf(plan.input);
 }
 
+/** The streams that a plan reads. A runner numbers its inputs in this order. */
+export function scansOf(plan: LogicalPlan): Scan[] {
+  return allStagesOf(plan).filter((stage) => stage.kind === 'scan');
+}
+
+/** Changes each stage below the last, after its inputs. */
+export function mapStages(query: Query, change: (stage: LogicalPlan) => LogicalPlan): Query {
+  const visit = (plan: LogicalPlan): LogicalPlan => {
+    if (plan.kind === 'scan') return change(plan);
+    const input = visit(plan.input);
+    return change(plan.kind === 'apply' ? { ...plan, input, sides: plan.sides.map(visit) } : { ...plan, input });
+  };
+  return { ...query, plan: { ...query.plan, input: visit(query.plan.input) } };
+}
+
 /** Lateness is in the unit of the stream's time path, so windows over other paths don't get it. */
-export function withTiming(query: Query, { lateness = 0, time }: StreamTiming): Query {
-  const apply = (plan: LogicalPlan): LogicalPlan => {
-    if (plan.kind === 'scan') return plan;
-    if (plan.kind !== 'window' || plan.window.over !== 'time') return { ...plan, input: apply(plan.input) };
+export function withTiming(query: Query, timingOf: (stream: string) => StreamTiming): Query {
+  return mapStages(query, (plan) => {
+    if (plan.kind !== 'window' || plan.window.over !== 'time') return plan;
+    const { lateness = 0, time } = timingOf(scanOf(plan).stream);
     const applies = time === undefined || fingerprint(time) === fingerprint(plan.window.time);
     return applies ? { ...plan, window: { ...plan.window, lateness } } : plan;
-  };
-  return { ...query, plan: { ...query.plan, input: apply(query.plan.input) } };
+  });
 }

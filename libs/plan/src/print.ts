@@ -1,5 +1,6 @@
 import type { Expr, Predicate, Step } from './expression.js';
-import { stagesOf, windowFields, type LogicalPlan, type Window } from './logical-plan.js';
+import { allStagesOf, windowFields, type LogicalPlan, type Window } from './logical-plan.js';
+import type { PluginUse } from './plugin.js';
 
 const LOOSE_KINDS = new Set<Expr['kind']>(['compare', 'arithmetic', 'and', 'or', 'if', 'for', 'some']);
 
@@ -18,6 +19,11 @@ function printSteps(steps: readonly Step[]): string {
       return `${step.axis === 'child' ? '/' : '//'}${test}${step.predicates.map(printPredicate).join('')}`;
     })
     .join('');
+}
+
+function printUse({ signature, parameters }: PluginUse, operands: readonly string[]): string {
+  const named = signature.parameters.map(({ name }, i) => `${name} := ${JSON.stringify(parameters[i])}`);
+  return `ext:${signature.name}(${[...operands, ...named].join(', ')})`;
 }
 
 /** An expression in WXQuery's notation, for people to read. Paths start at the item. */
@@ -57,6 +63,8 @@ export function printExpr(expr: Expr): string {
       return `${expr.kind} $${expr.variable} in ${operand(expr.input)} ${expr.kind === 'for' ? 'return' : 'satisfies'} ${printExpr(expr.body)}`;
     case 'call':
       return `${expr.name}(${expr.operands.map(printExpr).join(', ')})`;
+    case 'plugin':
+      return printUse(expr.use, expr.operands.map(printExpr));
     case 'aggregate':
       return `${expr.name}(${printExpr(expr.input)})`;
     case 'element':
@@ -89,10 +97,14 @@ function printStage(stage: LogicalPlan): string {
       return printWindow(stage);
     case 'construct':
       return printExpr(stage.result);
+    case 'apply':
+      return printUse(stage.use, stage.operands.flat().map(printExpr));
+    case 'hop':
+      return `${stage.name} step ${stage.step}`;
   }
 }
 
 /** A line per operator, source first. */
 export function printPlan(plan: LogicalPlan): string[] {
-  return stagesOf(plan).map((stage) => `${stage.kind} ${printStage(stage)}`);
+  return allStagesOf(plan).map((stage) => `${stage.kind} ${printStage(stage)}`);
 }

@@ -1,5 +1,5 @@
 import type { Expr } from './expression.js';
-import type { Query } from './logical-plan.js';
+import type { Query, ResultRoot } from './logical-plan.js';
 
 /** The element that holds a result that is a bare value. */
 export const VALUE_ELEMENT = 'value';
@@ -47,6 +47,11 @@ function piecesOf(expr: Expr, variables: ReadonlyMap<number, Piece[]>): Piece[] 
       return [{ kind: 'copy', name: `@${expr.name.name}` }];
     case 'call':
       return [{ kind: ['head', 'tail', 'reverse', 'subsequence'].includes(expr.name) ? 'unknown' : 'value' }];
+    case 'plugin': {
+      const { name, outputs } = expr.use.signature;
+      const content = outputs.map((output): Piece => ({ kind: 'copy', name: output.name }));
+      return [outputs.length === 1 ? { kind: 'value' } : { kind: 'element', name, content }];
+    }
     default:
       return [{ kind: 'value' }];
   }
@@ -69,7 +74,7 @@ function pathsBelow(content: readonly Piece[], prefix: string): string[] {
 }
 
 /** The columns that a table of the query's results has even when no result has a value for them. */
-export function expectedColumns(query: Query): ExpectedColumn[] {
+function expectedColumns(query: Query): ExpectedColumn[] {
   return piecesOf(query.plan.result, new Map()).flatMap((piece): ExpectedColumn[] => {
     if (piece.kind === 'value') return [{ path: VALUE_ELEMENT, isResult: true }];
     if (piece.kind === 'copy') return [{ path: piece.name.replace(/^@/, ''), isResult: true }];
@@ -79,11 +84,13 @@ export function expectedColumns(query: Query): ExpectedColumn[] {
   });
 }
 
-/** The first query, with the results of all: a table of a subscription's results has its fallback's columns too. */
-export function eitherOf(queries: readonly Query[]): Query {
-  const [main] = queries;
-  return {
-    ...main,
-    plan: { ...main.plan, result: { kind: 'sequence', operands: queries.map(({ plan }) => plan.result) } },
-  };
+/** What a writer must know of results before it has any. */
+export interface ResultLayout {
+  readonly root: ResultRoot;
+  readonly columns: readonly ExpectedColumn[];
+}
+
+/** A table of a subscription's results has its fallback's columns too. */
+export function layoutOf(...queries: readonly Query[]): ResultLayout {
+  return { root: queries[0].root, columns: queries.flatMap(expectedColumns) };
 }

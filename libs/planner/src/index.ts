@@ -1,4 +1,5 @@
-export { CostModel } from './costs/cost-model.js';
+export { needOf } from './containment/need.js';
+export { CostModel, UNTRIED, type Trial } from './costs/cost-model.js';
 export { hasDrifted, summarize, type Observation, type Statistics } from './costs/statistics.js';
 export * from './placement.js';
 export { collect, hasLeftovers } from './routing/collect.js';

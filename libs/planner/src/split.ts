@@ -1,16 +1,40 @@
-import { fingerprint, printExpr, QueryError, scanOf, stagesOf, type Expr, type LogicalPlan, type Query } from '#plan';
+import {
+  fingerprint,
+  printExpr,
+  QueryError,
+  scanOf,
+  stagesOf,
+  type Expr,
+  type LogicalPlan,
+  type Query,
+  type Window,
+} from '#plan';
 
 /**
  * The query as each partition of a stream runs it. Filters work on any partition. A window needs all of its items
  * in one, so it must be keyed by the stream's key; anything else is refused.
  */
 export function splitOverPartitions(query: Query, key: Expr | undefined): Query {
-  const window = stagesOf(query.plan).find((stage) => stage.kind === 'window');
-  if (!window) return query;
   const { stream, at } = scanOf(query.plan);
-  const isOnItems = stagesOf(window).every(
-    (stage) => stage.kind !== 'descend' || stage.steps.every((step) => step.leading),
-  );
+  const stages = stagesOf(query.plan);
+  if (
+    stages.some(
+      (stage) =>
+        stage.kind === 'hop' ||
+        (stage.kind === 'apply' && stage.use.signature.kind === 'operator' && !stage.use.signature.pure),
+    )
+  )
+    throw new QueryError(`The stream "${stream}" has several partitions, so an operator with state can't read it.`, at);
+  const [window, ...later] = stages.filter((stage) => stage.kind === 'window') as [Window?, ...Window[]];
+  if (!window) return query;
+  const isOnItems =
+    later.length === 0 &&
+    stagesOf(window.input).every(
+      (stage) =>
+        stage.kind === 'scan' ||
+        stage.kind === 'filter' ||
+        (stage.kind === 'descend' && stage.steps.every((step) => step.leading)),
+    );
   const withoutData = (expr: Expr): Expr => (expr.kind === 'call' && expr.name === 'data' ? expr.operands[0] : expr);
   if (
     !key ||

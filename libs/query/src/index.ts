@@ -1,1 +1,2 @@
+export { defaultOperand, defaultTargets, findExport, findPlugin, type PluginLibrary } from './plugin-library.js';
 export { compileItemPath, compileQuery } from './wxquery/compile.js';

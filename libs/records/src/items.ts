@@ -1,14 +1,25 @@
 import type { Batch } from '#batch';
 import { decodeDocument, type Document, type ReadOptions } from '#formats';
-import { seal, unseal } from './envelope.js';
+import { kindOf, seal, unseal } from './envelope.js';
+import { decodeResults } from './results.js';
 
 /** Published items keep their original bytes, so that a query added years later can read any field. */
 export function encodeItems({ options, bytes }: Document): Buffer {
   return seal('items', options, bytes);
 }
 
+/** A stream's record holds published items, or the results of the operator that writes the stream. */
+export function holdsItems(record: Buffer): boolean {
+  return kindOf(record) === 'items' || kindOf(record) === 'results';
+}
+
+function decodePublished(record: Buffer): Batch {
+  const [options, bytes] = unseal<ReadOptions>('items', record);
+  return decodeDocument({ options, bytes }, 'a stored record');
+}
+
 /** `first` is the position of the record's first item. */
 export function decodeItems(record: Buffer, first: number): Batch {
-  const [options, bytes] = unseal<ReadOptions>('items', record);
-  return decodeDocument({ options, bytes }, 'a stored record').locatedBy((row) => `item ${first + row + 1}`);
+  const batch = kindOf(record) === 'results' ? decodeResults(record) : decodePublished(record);
+  return batch.locatedBy((row) => `item ${first + row + 1}`);
 }

@@ -1,6 +1,7 @@
 import { Readable } from 'node:stream';
 import type { Batch, Field, Label, Node } from '#batch';
 import { createWriter, InputError, readInput, type OutputFormat, type Part, type ReadOptions } from '#formats';
+import { layoutOf } from '#plan';
 import { compileQuery } from '#query';
 
 /** A node as plain data: all that a query could find out about it. */
@@ -53,7 +54,7 @@ export function treesOf(batches: readonly Batch[]): Tree[] {
 }
 
 export function write(format: OutputFormat, batches: readonly Batch[], query = 'stream("s")', isLive = false): string {
-  const writer = createWriter(format, compileQuery(query), { isLive });
+  const writer = createWriter(format, layoutOf(compileQuery(query)), { isLive });
   return Buffer.concat([writer.head, ...batches.map((batch) => writer.write(batch)), writer.end()]).toString();
 }
 

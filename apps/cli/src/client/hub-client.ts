@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
-import type { Problem } from '#control';
+import type { Page, Problem } from '#control';
 import { CommandError, EXIT, usageError } from '../exit.js';
 import { warn } from '../terminal/report.js';
 
@@ -64,6 +64,17 @@ export class HubClient {
 
   async ask<Answer>(method: string, path: string, call?: Call): Promise<Answer> {
     return (await this.reaching((await this.send(method, path, call)).json())) as Answer;
+  }
+
+  /** All pages of a collection. */
+  async listAll<Entry>(path: string): Promise<Entry[]> {
+    const entries: Entry[] = [];
+    for (let query = ''; ;) {
+      const { items, next } = await this.ask<Page<Entry>>('GET', path + query);
+      entries.push(...items);
+      if (next === undefined) return entries;
+      query = `?after=${encodeURIComponent(next)}`;
+    }
   }
 
   /** Turns a failure of the connection into an Outage. */

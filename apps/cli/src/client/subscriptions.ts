@@ -1,4 +1,5 @@
 import type { Batch } from '#batch';
+import type { ResultLayout } from '#plan';
 import { decodeClosing, decodeResults, FRAMES_MEDIA_TYPE, kindOf, unframe, type Progress } from '#records';
 import { queryFailure, type QueryText } from '../query-files.js';
 import { HubError, Outage, persisting, route, type HubClient } from './hub-client.js';
@@ -6,8 +7,8 @@ import { HubError, Outage, persisting, route, type HubClient } from './hub-clien
 /** What the commands use of the hub's answer. */
 export interface Subscription {
   readonly id: string;
-  readonly query: string;
-  readonly fallback?: string;
+  readonly layout: ResultLayout;
+  readonly reused: boolean;
   readonly state: string;
   readonly reason?: string;
   readonly warnings: readonly string[];

@@ -9,11 +9,11 @@ import {
 } from '@nestjs/microservices';
 import type { Logger } from 'pino';
 import { tap, throwError, type Observable } from 'rxjs';
-import { NUDGE_PATTERN, REQUEST_PATTERN, type Transport } from '#control';
+import { NUDGE_PATTERN, REQUEST_PATTERN, WORK_PATTERN, type Transport } from '#control';
 import { kafkaClientConfig, type KafkaSettings } from '#log';
 import { Supervised, type Health } from './supervised.js';
 
-export const CONTROL_TOPICS = [REQUEST_PATTERN, `${REQUEST_PATTERN}.reply`, NUDGE_PATTERN];
+export const CONTROL_TOPICS = [REQUEST_PATTERN, `${REQUEST_PATTERN}.reply`, NUDGE_PATTERN, WORK_PATTERN];
 
 type Consumer = ClientKafka['consumer'];
 

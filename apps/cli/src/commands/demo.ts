@@ -2,6 +2,7 @@ import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createWriter } from '#formats';
+import type { ResultLayout } from '#plan';
 import { HubClient } from '../client/hub-client.js';
 import { photonDocument } from '../demo/photons.js';
 import { startTemporaryHub, temporaryFolder } from '../embedded/embedded-hub.js';
@@ -9,7 +10,7 @@ import { resolveInput } from '../input-files.js';
 import { PACKAGE_ROOT } from '../package-files.js';
 import { forever, Lifecycle, runUntilStopped } from '../roles/lifecycle.js';
 import { play, type ResultTaker } from '../scenario/play.js';
-import { readScenario, type ScenarioQuery } from '../scenario/read-scenario.js';
+import { readScenario } from '../scenario/read-scenario.js';
 import { renderReport, reportOf } from '../scenario/report.js';
 import { print } from '../terminal/print.js';
 import { say } from '../terminal/report.js';
@@ -24,8 +25,8 @@ export interface DemoOptions {
 }
 
 /** Shows a query's first results and then every hundredth, which is as much as anyone can read. */
-function show({ stem, compiled }: ScenarioQuery): ResultTaker {
-  const writer = createWriter('xml', compiled, { isLive: true });
+function show(stem: string, layout: ResultLayout): ResultTaker {
+  const writer = createWriter('xml', layout, { isLive: true });
   let position = 0;
   return {
     async take(results) {

@@ -1,6 +1,7 @@
 import type { Explanation, FlowInfo, RouteInfo } from '#control';
-import { printPlan, type Strategy, type Traffic } from '#plan';
+import { printPlan, type Preference, type Strategy, type Traffic } from '#plan';
 import { compileQuery } from '#query';
+import { bundledPlugins } from '#sandbox';
 import { HubClient, Outage, route, type ClientOptions } from '../client/hub-client.js';
 import { postQuery } from '../client/subscriptions.js';
 import { usageError } from '../exit.js';
@@ -13,6 +14,7 @@ export interface ExplainOptions extends ClientOptions {
   readonly expression?: readonly string[];
   readonly peer?: string;
   readonly strategy?: Strategy;
+  readonly prefer?: Preference;
   readonly id?: string;
 }
 
@@ -61,13 +63,15 @@ function linesOf({ stream, plan, peers, sharedWith, route: chosen }: Explanation
 
 /** Without a hub, it shows the plan alone. */
 async function explainQuery(path: string | undefined, options: ExplainOptions): Promise<string[]> {
-  const { expression = [], peer, strategy, url } = options;
+  const { expression = [], peer, strategy, prefer, url } = options;
   const source = readOneQuery(path, expression);
-  const { plan } = blaming(source, () => compileQuery(source.text));
-  return postQuery<Explanation>(new HubClient(options), '/v1/explain', source, { peer, strategy }).then(
+  return postQuery<Explanation>(new HubClient(options), '/v1/explain', source, { peer, strategy, prefer }).then(
     linesOf,
     (error: unknown) => {
       if (!(error instanceof Outage)) throw error;
+      const { plan } = blaming(source, () =>
+        compileQuery(source.text, () => bundledPlugins().map(({ manifest }) => manifest)),
+      );
       say(`No hub answers at ${url}, so this is the plan without its place.`);
       return printPlan(plan);
     },
@@ -75,8 +79,8 @@ async function explainQuery(path: string | undefined, options: ExplainOptions): 
 }
 
 export async function explain(path: string | undefined, options: ExplainOptions): Promise<void> {
-  const { id, expression, peer, strategy } = options;
-  if (id !== undefined && (path ?? expression ?? peer ?? strategy) !== undefined)
+  const { id, expression, peer, strategy, prefer } = options;
+  if (id !== undefined && (path ?? expression ?? peer ?? strategy ?? prefer) !== undefined)
     throw usageError('--id names a subscription, which has its query, peer and strategy already.');
   const lines =
     id === undefined

@@ -1,20 +1,22 @@
-import { NAME_PATTERN, NAME_RULE, OptimizerClient } from '#control';
+import { OptimizerClient } from '#control';
+import { NAME_PATTERN, NAME_RULE } from '#plan';
 import { startPeer } from '../../../peer-node/src/index.js';
 import { readKafkaSettings, readSite } from '../cluster/cluster-settings.js';
 import { serveHealth } from '../cluster/health-server.js';
 import { joinCluster } from '../cluster/join-cluster.js';
 import { KafkaServer } from '../cluster/kafka-transport.js';
 import { CommandError, usageError } from '../exit.js';
+import { sandboxSettings, type SandboxOptions } from '../plugins/sandbox-settings.js';
 import { runUntilStopped } from '../roles/lifecycle.js';
 import { createLogger } from '../roles/logger.js';
 
-export interface PeerOptions {
+export interface PeerOptions extends SandboxOptions {
   readonly id?: string;
   readonly label?: readonly string[];
   readonly healthPort?: number;
 }
 
-export function peer({ id, label: labels = [], healthPort }: PeerOptions): Promise<void> {
+export function peer({ id, label: labels = [], healthPort, ...sandbox }: PeerOptions): Promise<void> {
   if (id === undefined) throw usageError('A peer needs its name: --id ID.');
   if (![id, ...labels].every((name) => NAME_PATTERN.test(name))) throw usageError(`An id or label has ${NAME_RULE}.`);
   return runUntilStopped(async (lifecycle) => {
@@ -28,6 +30,8 @@ export function peer({ id, label: labels = [], healthPort }: PeerOptions): Promi
         labels,
         site,
         logger,
+        transport,
+        sandbox: sandboxSettings(sandbox),
       }),
     );
     lifecycle.onStop(() => node.leave());

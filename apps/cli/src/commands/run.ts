@@ -1,75 +1,26 @@
-import { closeSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { Structure, type Batch, type Field } from '#batch';
-import { createWriter, schemaOfDtd, type OutputFormat, type Writer } from '#formats';
-import { describeProblem, QueryRunner, requireKnownPaths, unseenPathWarnings } from '#operators';
-import { QueryError, scanOf, suggest, withTiming, type Query } from '#plan';
-import { compileQuery } from '#query';
-import { CommandError, EXIT, usageError } from '../exit.js';
-import { isPipe, readFiles, readText, resolveInput, type InputFile } from '../input-files.js';
+import { schemaOfDtd, type OutputFormat } from '#formats';
+import { QueryError, scansOf, suggest, withTiming, type Scan } from '#plan';
+import { compileQuery, type PluginLibrary } from '#query';
+import { usageError } from '../exit.js';
+import { readText, resolveInput } from '../input-files.js';
 import { refuseOverwriting } from '../output-files.js';
+import type { LocalPlugins } from '../plugins/local-plugins.js';
+import type { SandboxOptions } from '../plugins/sandbox-settings.js';
 import { blaming, readQueries, type QueryText } from '../query-files.js';
-import { print } from '../terminal/print.js';
-import { warn } from '../terminal/report.js';
+import { runPass, type Job, type Stream } from '../run/pass.js';
 
 export type Named<Value> = readonly (readonly [name: string, value: Value])[];
 
-export interface RunOptions {
+export interface RunOptions extends SandboxOptions {
   readonly expression?: readonly string[];
   readonly stream: Named<string>;
   readonly schema?: Named<string>;
   readonly lateness?: Named<number>;
+  readonly plugin?: readonly string[];
   readonly format: OutputFormat;
   readonly out?: string;
-}
-
-interface Stream {
-  readonly name: string;
-  readonly files: readonly InputFile[];
-  readonly schema?: readonly Field[];
-  readonly lateness?: number;
-}
-
-interface Job {
-  readonly source: QueryText;
-  readonly stream: Stream;
-  readonly query: Query;
-  /** Undefined for standard output. */
-  readonly outputPath?: string;
-}
-
-/** A job that has started to write. */
-class Run {
-  readonly runner: QueryRunner;
-  readonly writer: Writer;
-  readonly #file: number | undefined;
-
-  constructor(
-    readonly job: Job,
-    format: OutputFormat,
-  ) {
-    this.runner = new QueryRunner(job.query);
-    this.writer = createWriter(format, job.query, { isLive: job.stream.files.some(isPipe) });
-    this.#file = job.outputPath === undefined ? undefined : openSync(job.outputPath, 'w');
-  }
-
-  advance(step: (runner: QueryRunner) => Batch): Promise<void> {
-    try {
-      return this.output(this.writer.write(step(this.runner)));
-    } catch (error) {
-      throw new CommandError(`${this.job.source.origin}: ${(error as Error).message}`);
-    }
-  }
-
-  async output(bytes: Buffer): Promise<void> {
-    if (this.#file === undefined) await print(bytes);
-    else if (bytes.length > 0) writeFileSync(this.#file, bytes);
-  }
-
-  async close(): Promise<void> {
-    await this.output(this.writer.end());
-    if (this.#file !== undefined) closeSync(this.#file);
-  }
 }
 
 function resolveStreams({ stream, schema = [], lateness = [] }: RunOptions): Stream[] {
@@ -88,22 +39,25 @@ function resolveStreams({ stream, schema = [], lateness = [] }: RunOptions): Str
   });
 }
 
-function planJob(source: QueryText, streams: readonly Stream[], { out, format }: RunOptions): Job {
-  const query = compileQuery(source.text);
-  const { stream: name, at } = scanOf(query.plan);
-  const stream = streams.find((candidate) => candidate.name === name);
-  if (!stream)
+function planJob(
+  source: QueryText,
+  streams: readonly Stream[],
+  { out, format }: RunOptions,
+  plugins?: PluginLibrary,
+): Job {
+  const query = compileQuery(source.text, plugins);
+  const names = streams.map(({ name }) => name);
+  const find = ({ stream: name, at }: Pick<Scan, 'stream' | 'at'>): Stream => {
+    if (names.includes(name)) return streams[names.indexOf(name)];
     throw new QueryError(
-      `There is no stream "${name}". Give it with --stream ${name}=PATH.${suggest(
-        name,
-        streams.map((other) => other.name),
-      )}`,
+      `There is no stream "${name}". Give it with --stream ${name}=PATH.${suggest(name, names)}`,
       at,
     );
+  };
   return {
     source,
-    stream,
-    query: withTiming(query, stream),
+    streams: scansOf(query.plan).map(find),
+    query: withTiming(query, (stream) => find({ stream })),
     outputPath: out === undefined ? undefined : join(out, `${source.stem}.${format}`),
   };
 }
@@ -129,49 +83,36 @@ function checkOutputs(jobs: readonly Job[], streams: readonly Stream[], { schema
   );
 }
 
-/** Runs all the queries of one stream in one pass. After a fault in the input, the results so far are still written. */
-async function runStream({ name, files, schema }: Stream, jobs: readonly Job[], format: OutputFormat): Promise<void> {
-  const structure = new Structure();
-  let runs: Run[] | undefined;
-  try {
-    for await (const part of readFiles(files, name, schema)) {
-      part.notes.forEach(warn);
-      if (!runs && part.batch.length === 0 && !part.schema) continue;
-      // One file's header says nothing about the others.
-      runs ??= await startRuns(jobs, format, schema ?? (files.length === 1 ? part.schema : undefined));
-      structure.observe(part.batch);
-      for (const run of runs) await run.advance((runner) => runner.push(part.batch));
-    }
-    runs ??= await startRuns(jobs, format, schema);
-    for (const run of runs) await run.advance((runner) => runner.end());
-  } finally {
-    for (const run of runs ?? []) await run.close();
-  }
-  if (structure.items.length === 0) warn(`the stream "${name}" has no items.`);
-  for (const { job, runner } of runs) {
-    const problems = runner.problems.list().map(describeProblem);
-    for (const message of [...unseenPathWarnings(job.query, structure.items), ...problems])
-      warn(`${job.source.origin}: ${message}`);
-    if (problems.length > 0) process.exitCode = EXIT.rejected;
-  }
+/** The sandbox takes longer to load than many a query to run, so it is only loaded for those that may call a plugin. */
+async function openPlugins(sources: readonly QueryText[], options: RunOptions): Promise<LocalPlugins | undefined> {
+  if (!options.plugin && !sources.some(({ text }) => /\b(?:ext|plugin):/.test(text))) return undefined;
+  const { LocalPlugins, readPlugins } = await import('../plugins/local-plugins.js');
+  return new LocalPlugins(await readPlugins(options.plugin ?? [], options), options);
 }
 
-async function startRuns(jobs: readonly Job[], format: OutputFormat, schema: readonly Field[] = []): Promise<Run[]> {
-  for (const { source, query, stream } of jobs)
-    blaming(source, () => requireKnownPaths(query, schema, `The stream "${stream.name}"`));
-  const runs = jobs.map((job) => new Run(job, format));
-  for (const run of runs) await run.output(run.writer.head);
-  return runs;
+/** The jobs in groups that have no stream in common, in the order of the streams. */
+function groupByStreams(jobs: readonly Job[], streams: readonly Stream[]): Job[][] {
+  const left = new Set(jobs);
+  const groups = streams.map((first) => {
+    const [group, reached] = [[] as Job[], new Set([first])];
+    for (const stream of reached) {
+      for (const job of [...left].filter((other) => other.streams.includes(stream))) {
+        left.delete(job);
+        group.push(job);
+        for (const other of job.streams) reached.add(other);
+      }
+    }
+    return group;
+  });
+  return groups.filter(({ length }) => length > 0);
 }
 
 export async function run(paths: readonly string[], options: RunOptions): Promise<void> {
   const sources = readQueries(paths, options.expression ?? []);
   const streams = resolveStreams(options);
-  const jobs = sources.map((source) => blaming(source, () => planJob(source, streams, options)));
+  const plugins = await openPlugins(sources, options);
+  const jobs = sources.map((source) => blaming(source, () => planJob(source, streams, options, plugins?.library)));
   checkOutputs(jobs, streams, options);
   if (options.out !== undefined) mkdirSync(options.out, { recursive: true });
-  for (const stream of streams) {
-    const own = jobs.filter((job) => job.stream === stream);
-    if (own.length > 0) await runStream(stream, own, options.format);
-  }
+  for (const group of groupByStreams(jobs, streams)) await runPass(group, options.format, plugins?.host);
 }

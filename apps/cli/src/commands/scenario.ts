@@ -3,17 +3,21 @@ import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createWriter } from '#formats';
-import { STRATEGIES, type Strategy } from '#plan';
+import { STRATEGIES, type Manifest, type ResultLayout, type Strategy } from '#plan';
+import { bundledPlugins, type Plugin } from '#sandbox';
 import { HubClient } from '../client/hub-client.js';
+import { publishPlugin } from '../client/plugins.js';
 import { photonDocument } from '../demo/photons.js';
 import { startTemporaryHub } from '../embedded/embedded-hub.js';
 import { EXIT, usageError } from '../exit.js';
 import { refuseOverwriting } from '../output-files.js';
 import { PACKAGE_ROOT } from '../package-files.js';
+import { readPlugins } from '../plugins/local-plugins.js';
+import type { SandboxOptions } from '../plugins/sandbox-settings.js';
 import { Lifecycle, runUntilStopped } from '../roles/lifecycle.js';
 import { generateScenario, type TopologyKind } from '../scenario/generate.js';
 import { play, type Outcome, type PlayOptions, type ResultTaker } from '../scenario/play.js';
-import { readScenario, type Scenario, type ScenarioQuery } from '../scenario/read-scenario.js';
+import { readScenario, type Scenario } from '../scenario/read-scenario.js';
 import { loadCsv, renderComparison, renderReport, reportOf } from '../scenario/report.js';
 import { checkBandwidth, type StageOptions } from '../scenario/stage.js';
 import { print } from '../terminal/print.js';
@@ -25,7 +29,10 @@ const COMPARED_SECONDS = 20;
 const REPORT_FILE = 'report.json';
 const LOAD_FILE = 'load.csv';
 
-export interface ScenarioOptions extends StageOptions {
+export interface ScenarioOptions extends StageOptions, SandboxOptions {
+  readonly plan?: readonly string[];
+  readonly plugin?: readonly string[];
+  readonly allowCodebase?: readonly string[];
   readonly set?: Named<string>;
   readonly duration?: number;
   readonly out?: string;
@@ -41,15 +48,23 @@ export interface GenerateOptions {
   readonly seed: number;
 }
 
+/** A scenario, with the plugins that are published for it. */
+type Cast = Scenario & { readonly plugins: readonly Plugin[] };
 type Playing = (options: Pick<PlayOptions, 'strategy' | 'takerFor' | 'duration'>) => Promise<Outcome>;
 
 function isEndless({ streams }: Scenario, { once }: ScenarioOptions): boolean {
   return !once && streams.some(({ isCyclic }) => isCyclic);
 }
 
+async function readCast(path: string, options: ScenarioOptions): Promise<Cast> {
+  const plugins = await readPlugins(options.plugin ?? [], options);
+  const library = (): Manifest[] => [...plugins, ...bundledPlugins()].map(({ manifest }) => manifest);
+  return { ...readScenario(path, new Map(options.set), options.plan, library), plugins };
+}
+
 /** `outputs` are the files that `work` writes into the folder. On Ctrl-C the streams end, and `work` goes on. */
 function withHub(
-  scenario: Scenario,
+  scenario: Cast,
   options: ScenarioOptions,
   outputs: readonly string[],
   work: (playing: Playing, stop: AbortSignal) => Promise<void>,
@@ -70,8 +85,10 @@ function withHub(
         scenario.peers.map(({ id }) => id),
         0,
         lifecycle,
+        options,
       ));
     const [hub, stop] = [new HubClient({ ...options, url }), new AbortController()];
+    for (const plugin of scenario.plugins) await publishPlugin(hub, plugin);
     const playing: Playing = (own) => {
       const undo = new Lifecycle();
       return play(hub, scenario, { ...options, ...own, stop: stop.signal }, undo).finally(() => undo.stop());
@@ -82,13 +99,13 @@ function withHub(
   });
 }
 
-function resultsFileOf({ stem }: ScenarioQuery): string {
-  return `${stem}.xml`;
+function resultsFileOf(id: string): string {
+  return `${id}.xml`;
 }
 
-async function writeResults(folder: string, query: ScenarioQuery): Promise<ResultTaker> {
-  const file = await open(join(folder, resultsFileOf(query)), 'w');
-  const writer = createWriter('xml', query.compiled, { isLive: true });
+async function writeResults(folder: string, id: string, layout: ResultLayout): Promise<ResultTaker> {
+  const file = await open(join(folder, resultsFileOf(id)), 'w');
+  const writer = createWriter('xml', layout, { isLive: true });
   await file.writeFile(writer.head);
   return {
     take: (results) => file.writeFile(writer.write(results)),
@@ -96,22 +113,35 @@ async function writeResults(folder: string, query: ScenarioQuery): Promise<Resul
   };
 }
 
-export function runScenario(path: string, options: ScenarioOptions & { readonly strategy: Strategy }): Promise<void> {
+export async function runScenario(
+  path: string,
+  options: ScenarioOptions & { readonly strategy: Strategy },
+): Promise<void> {
   const { out, strategy, duration } = options;
-  const scenario = readScenario(path, new Map(options.set));
-  const outputs = [REPORT_FILE, ...scenario.queries.map(resultsFileOf)];
+  const scenario = await readCast(path, options);
+  const ids = [
+    ...scenario.queries.map(({ stem }) => stem),
+    ...scenario.plans.flatMap(({ blueprint }) => blueprint.outputs),
+  ];
+  const outputs = [REPORT_FILE, ...ids.map(resultsFileOf)];
   return withHub(scenario, options, outputs, async (playing) => {
     if (isEndless(scenario, options) && duration === undefined) say('The streams repeat until you press Ctrl-C.');
     const report = reportOf(
-      await playing({ strategy, takerFor: out === undefined ? undefined : (query) => writeResults(out, query) }),
+      await playing({
+        strategy,
+        takerFor: out === undefined ? undefined : (id, layout) => writeResults(out, id, layout),
+      }),
     );
     if (out !== undefined) writeFileSync(join(out, REPORT_FILE), `${JSON.stringify(report, null, 2)}\n`);
     await print(renderReport(report));
   });
 }
 
-export function compareStrategies(path: string, options: ScenarioOptions & { readonly out: string }): Promise<void> {
-  const scenario = readScenario(path, new Map(options.set));
+export async function compareStrategies(
+  path: string,
+  options: ScenarioOptions & { readonly out: string },
+): Promise<void> {
+  const scenario = await readCast(path, options);
   const duration = options.duration ?? (isEndless(scenario, options) ? COMPARED_SECONDS : undefined);
   return withHub(scenario, options, [LOAD_FILE], async (playing, stop) => {
     const outcomes = new Map<Strategy, Outcome>();

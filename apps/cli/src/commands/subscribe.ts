@@ -1,6 +1,5 @@
 import { createWriter, type OutputFormat } from '#formats';
-import { eitherOf, type Strategy } from '#plan';
-import { compileQuery } from '#query';
+import type { Preference, Strategy } from '#plan';
 import { HubClient, route, type ClientOptions } from '../client/hub-client.js';
 import { followResults, postQuery, type Subscription } from '../client/subscriptions.js';
 import { CommandError, EXIT, usageError } from '../exit.js';
@@ -16,6 +15,7 @@ export interface SubscribeOptions extends ClientOptions {
   readonly format: OutputFormat;
   readonly peer?: string;
   readonly strategy?: Strategy;
+  readonly prefer?: Preference;
   readonly id?: string;
   readonly after: number;
 }
@@ -23,7 +23,7 @@ export interface SubscribeOptions extends ClientOptions {
 async function open(
   hub: HubClient,
   path: string | undefined,
-  { id, expression = [], from, peer, strategy }: SubscribeOptions,
+  { id, expression = [], from, peer, strategy, prefer }: SubscribeOptions,
 ): Promise<Subscription> {
   if (id !== undefined) {
     if (expression.length > 0 || path !== undefined)
@@ -34,6 +34,7 @@ async function open(
     from,
     peer,
     strategy,
+    prefer,
   });
   say(`Subscribed as ${subscription.id}`);
   return subscription;
@@ -59,12 +60,8 @@ function watchWarnings(hub: HubClient, id: string): () => void {
 
 export async function subscribe(path: string | undefined, options: SubscribeOptions): Promise<void> {
   const hub = new HubClient(options);
-  const { id, query, fallback } = await open(hub, path, options);
-  const writer = createWriter(
-    options.format,
-    eitherOf([query, ...(fallback === undefined ? [] : [fallback])].map(compileQuery)),
-    { isLive: true },
-  );
+  const { id, layout } = await open(hub, path, options);
+  const writer = createWriter(options.format, layout, { isLive: true });
   let position = options.after;
   const interrupt = (): void => {
     say(

@@ -7,6 +7,7 @@ import { startGateway } from '../../../gateway/src/index.js';
 import { openPglite, startOptimizer } from '../../../optimizer/src/index.js';
 import { startPeer } from '../../../peer-node/src/index.js';
 import { DEFAULT_HOST } from '../defaults.js';
+import { sandboxSettings, type SandboxOptions } from '../plugins/sandbox-settings.js';
 import type { Lifecycle } from '../roles/lifecycle.js';
 import {
   explainListenFailure,
@@ -40,7 +41,15 @@ export async function startEmbeddedHub(options: HubOptions, lifecycle: Lifecycle
   const optimizer = new OptimizerClient(bus);
   lifecycle.own(await startOptimizer(log, database, bus.createServer(), optimizerSettings(options, bus, logger)));
   for (const id of options.peers)
-    lifecycle.own(await startPeer(log, optimizer, bus.createServer(), { id, labels: [], logger }));
+    lifecycle.own(
+      await startPeer(log, optimizer, bus.createServer(), {
+        id,
+        labels: [],
+        logger,
+        transport: bus,
+        sandbox: sandboxSettings(options),
+      }),
+    );
   return lifecycle.own(await startGateway(log, optimizer, gateway).catch(explainListenFailure)).url;
 }
 
@@ -51,9 +60,22 @@ export function temporaryFolder(lifecycle: Lifecycle): string {
 }
 
 /** A hub on loopback whose data go when it stops. */
-export function startTemporaryHub(peers: readonly string[], port: number, lifecycle: Lifecycle): Promise<string> {
+export function startTemporaryHub(
+  peers: readonly string[],
+  port: number,
+  lifecycle: Lifecycle,
+  options: SandboxOptions & Pick<HubOptions, 'allowCodebase'> = {},
+): Promise<string> {
   return startEmbeddedHub(
-    { host: DEFAULT_HOST, port, data: temporaryFolder(lifecycle), peers, isTemporary: true },
+    {
+      ...options,
+      token: undefined,
+      host: DEFAULT_HOST,
+      port,
+      data: temporaryFolder(lifecycle),
+      peers,
+      isTemporary: true,
+    },
     lifecycle,
   );
 }

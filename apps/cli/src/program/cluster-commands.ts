@@ -4,7 +4,7 @@ import type { PeerOptions } from '../commands/peer.js';
 import { OPTIMIZER_DEFAULTS } from '../defaults.js';
 import type { GatewayOptions, OptimizerOptions } from '../roles/role-settings.js';
 import { positive, repeatable, whole } from './option-values.js';
-import { addCommand, clientOptions, gatewayOptions, optimizerOptions } from './shared-options.js';
+import { addCommand, clientOptions, gatewayOptions, optimizerOptions, sandboxOptions } from './shared-options.js';
 
 const KAFKA = 'STARGLOBE_KAFKA=kafka:9092';
 
@@ -47,6 +47,7 @@ export function addClusterCommands(program: Command): void {
     [
       new Option('--id <id>', "the peer's name"),
       new Option('--label <label>', 'something that subscriptions can require of it').argParser(repeatable(String)),
+      ...sandboxOptions(),
       healthPortOption(),
     ],
   ).action(async (options: PeerOptions) => (await import('../commands/peer.js')).peer(options));

@@ -3,6 +3,7 @@ import { packageVersion } from '../package-files.js';
 import { addClusterCommands } from './cluster-commands.js';
 import { addHubCommands } from './hub-commands.js';
 import { addNetworkCommands } from './network-commands.js';
+import { addPlanCommands } from './plan-commands.js';
 import { addQueryCommands } from './query-commands.js';
 
 /** Each command loads its code when it is run, so that `run` starts without the hub's. */
@@ -13,6 +14,7 @@ export function createProgram(): Command {
     .exitOverride();
   program.addHelpText('after', '\nExample:\n  starglobe demo');
   addQueryCommands(program);
+  addPlanCommands(program);
   addHubCommands(program);
   addNetworkCommands(program);
   addClusterCommands(program);

@@ -5,8 +5,16 @@ import type { GenerateOptions, ScenarioOptions } from '../commands/scenario.js';
 import { PEERS_MAX } from '../defaults.js';
 import { TOPOLOGIES } from '../scenario/generate.js';
 import type { Strategy } from '#plan';
-import { bandwidth, named, positive, repeatable, whole } from './option-values.js';
-import { addCommand, clientOptions, strategyOption } from './shared-options.js';
+import { bandwidth, positive, repeatable, whole } from './option-values.js';
+import {
+  addCommand,
+  clientOptions,
+  codebaseOption,
+  pluginOption,
+  sandboxOptions,
+  setOption,
+  strategyOption,
+} from './shared-options.js';
 
 const EXAMPLE = 'examples/scenarios/vela.xml';
 
@@ -61,7 +69,11 @@ function addTopologyCommands(program: Command): void {
 function playOptions(): Option[] {
   return [
     new Option('--bandwidth <b>', "each link's capacity: bytes a second, or K*STREAM").argParser(bandwidth),
-    new Option('--set <key=value>', 'fill the placeholder @KEY@').argParser(repeatable(named(String))),
+    setOption(),
+    new Option('--plan <file>', "install a plan in the thesis's XML first").argParser(repeatable(String)),
+    pluginOption(),
+    codebaseOption(),
+    ...sandboxOptions(),
     new Option('--once', 'register all queries first, and play each file once without pauses'),
     new Option('--duration <seconds>', 'end the streams after this time').argParser(positive).conflicts('once'),
     new Option('--url <url>', 'play on this hub, whose peers are named as the vertices, and not on a temporary one'),

@@ -46,3 +46,20 @@ export function named<Value>(parse: Parse<Value>): Parse<[string, Value]> {
     return [name, parse(value)];
   };
 }
+
+export function hashes(text: string, earlier: readonly string[] = []): string[] {
+  const given = text
+    .toLowerCase()
+    .split(/[\s,]+/)
+    .filter(Boolean);
+  if (!given.every((hash) => /^[0-9a-f]{64}$/.test(hash)))
+    throw new InvalidArgumentError('Give whole hashes, of 64 digits, as "starglobe plugin show" prints them.');
+  return [...earlier, ...given];
+}
+
+/** With a slash at its end, so that it allows no sibling whose name starts alike. */
+export function folderAddress(text: string): string {
+  if (!/^(?:file|https?):\/\//.test(text) || !URL.canParse(text))
+    throw new InvalidArgumentError('Give an address such as file:///srv/plugins/ or https://plugins.example.org/.');
+  return new URL(text).href.replace(/\/?$/, '/');
+}

@@ -10,8 +10,11 @@ import {
   clientOptions,
   expressionOption,
   formatOption,
+  fromOption,
+  pluginOption,
   rateOption,
   routeOptions,
+  sandboxOptions,
 } from './shared-options.js';
 
 /** The commands of researchers and publishers. */
@@ -35,6 +38,8 @@ export function addQueryCommands(program: Command): void {
       ),
       formatOption(),
       new Option('--out <dir>', "write each query's results to a file in this folder"),
+      pluginOption(),
+      ...sandboxOptions(),
     ],
   ).action(async (paths: string[], options: RunOptions) => (await import('../commands/run.js')).run(paths, options));
 
@@ -68,9 +73,7 @@ export function addQueryCommands(program: Command): void {
     ],
     [
       expressionOption(),
-      new Option('--from <where>', 'replay what is stored first, or take only new items')
-        .choices(['start', 'now'])
-        .default('now'),
+      fromOption(),
       formatOption(),
       ...routeOptions(),
       new Option('--id <id>', 'resume a subscription'),

@@ -1,8 +1,8 @@
 import { Option, type Command } from 'commander';
 import { OUTPUT_FORMATS } from '#formats';
-import { STRATEGIES } from '#plan';
+import { PREFERENCES, STRATEGIES } from '#plan';
 import { DEFAULT_HOST, DEFAULT_PORT, OPTIMIZER_DEFAULTS } from '../defaults.js';
-import { positive, repeatable, whole } from './option-values.js';
+import { folderAddress, hashes, named, positive, repeatable, whole } from './option-values.js';
 
 export function addCommand(
   parent: Command,
@@ -42,11 +42,19 @@ export function clientOptions(): Option[] {
   ];
 }
 
+export function codebaseOption(): Option {
+  return new Option(
+    '--allow-codebase <url>',
+    'let plans fetch packages from below this file: or http(s): address',
+  ).argParser(repeatable(folderAddress));
+}
+
 export function gatewayOptions(): Option[] {
   return [
     portOption(),
     new Option('--host <host>', 'the address to listen on; any but loopback needs a token').default(DEFAULT_HOST),
     new Option('--token <token>', 'the token that clients must give').env('STARGLOBE_TOKEN'),
+    codebaseOption(),
   ];
 }
 
@@ -65,7 +73,30 @@ export function optimizerOptions(): Option[] {
       .argParser(whole(1))
       .default(retentionBytes),
     new Option('--allow-private-targets', 'let webhooks go to loopback and private addresses'),
+    ...sandboxOptions(),
   ];
+}
+
+/** Without them, the sandbox's own defaults hold. */
+export function sandboxOptions(): Option[] {
+  return [
+    new Option('--plugin-seconds <n>', 'how long a plugin may take for one item (default: 10)')
+      .env('STARGLOBE_PLUGIN_SECONDS')
+      .argParser(whole(1, 86_400)),
+    new Option('--plugin-megabytes <n>', "the memory of each of a plugin's workers (default: 512)")
+      .env('STARGLOBE_PLUGIN_MEGABYTES')
+      .argParser(whole(32, 2048)),
+    new Option('--plugin-workers <n>', "a plugin's workers on one peer (default: the cores, up to 8)")
+      .env('STARGLOBE_PLUGIN_WORKERS')
+      .argParser(whole(1, 32)),
+    new Option('--trust-plugin <hashes>', 'run these plugins natively, without the sandbox; separate hashes by commas')
+      .env('STARGLOBE_TRUSTED_PLUGINS')
+      .argParser(hashes),
+  ];
+}
+
+export function pluginOption(): Option {
+  return new Option('--plugin <path>', "a plugin's folder or package").argParser(repeatable(String));
 }
 
 export function strategyOption(): Option {
@@ -73,7 +104,27 @@ export function strategyOption(): Option {
 }
 
 export function routeOptions(): Option[] {
-  return [new Option('--peer <id>', "the subscriber's peer; without it, the stream's"), strategyOption()];
+  return [
+    new Option('--peer <id>', "the subscriber's peer; without it, the stream's"),
+    strategyOption(),
+    preferOption(),
+  ];
+}
+
+export function preferOption(): Option {
+  return new Option('--prefer <what>', "spread heavy plugins' work over other peers, or keep traffic low").choices(
+    PREFERENCES,
+  );
+}
+
+export function fromOption(): Option {
+  return new Option('--from <where>', 'replay what is stored first, or take only new items')
+    .choices(['start', 'now'])
+    .default('now');
+}
+
+export function setOption(): Option {
+  return new Option('--set <key=value>', 'fill the placeholder @KEY@').argParser(repeatable(named(String)));
 }
 
 export function rateOption(): Option {

@@ -8,14 +8,16 @@ import type { OptimizerSettings } from '../../../optimizer/src/index.js';
 import { OPTIMIZER_DEFAULTS } from '../defaults.js';
 import { CommandError, usageError } from '../exit.js';
 import { packageVersion } from '../package-files.js';
+import { sandboxSettings, type SandboxOptions } from '../plugins/sandbox-settings.js';
 
 export interface GatewayOptions {
   readonly host: string;
   readonly port: number;
   readonly token?: string;
+  readonly allowCodebase?: readonly string[];
 }
 
-export type OptimizerOptions = typeof OPTIMIZER_DEFAULTS;
+export type OptimizerOptions = typeof OPTIMIZER_DEFAULTS & SandboxOptions;
 
 export function explainListenFailure(error: NodeJS.ErrnoException & { address?: string; port?: number }): never {
   if (error.syscall !== 'listen') throw error;
@@ -28,7 +30,10 @@ export function explainListenFailure(error: NodeJS.ErrnoException & { address?: 
 }
 
 /** Tries the port too, so that one in use is refused before the slow parts start. */
-export async function gatewaySettings({ host, port, token }: GatewayOptions, logger: Logger): Promise<GatewaySettings> {
+export async function gatewaySettings(
+  { host, port, token, allowCodebase = [] }: GatewayOptions,
+  logger: Logger,
+): Promise<GatewaySettings> {
   const addresses = await dns.lookup(host, { all: true }).catch(() => []);
   if (addresses.length === 0) throw usageError(`The host "${host}" is unknown.`);
   if (!token && !addresses.every(({ address }) => address === '::1' || address.startsWith('127.'))) {
@@ -37,7 +42,7 @@ export async function gatewaySettings({ host, port, token }: GatewayOptions, log
   const probe = createServer().listen(port, host);
   await once(probe, 'listening').catch(explainListenFailure);
   await once(probe.close(), 'close');
-  return { host, port, token: token || undefined, logger, version: packageVersion() };
+  return { host, port, token: token || undefined, logger, version: packageVersion(), codebases: allowCodebase };
 }
 
 export function optimizerSettings(
@@ -57,5 +62,6 @@ export function optimizerSettings(
     peerTimeoutMs: peerTimeout * 1000,
     overloadMs: overloadSeconds * 1000,
     allowsPrivateTargets: allowPrivateTargets,
+    sandbox: sandboxSettings(options),
   };
 }

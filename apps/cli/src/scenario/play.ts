@@ -1,12 +1,14 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Batch } from '#batch';
+import type { PlanOperator } from '#control';
 import { schemaOfDtd, type Part } from '#formats';
-import type { Strategy } from '#plan';
+import type { ResultLayout, Strategy } from '#plan';
 import type { Progress } from '#records';
 import { HubError, route, type HubClient } from '../client/hub-client.js';
 import { getNetwork, type NetworkState } from '../client/network.js';
+import { installPlan, type PlanFile } from '../client/plans.js';
 import { endStream, sendItems } from '../client/send-items.js';
-import { followResults, postQuery } from '../client/subscriptions.js';
+import { followResults, postQuery, type Subscription } from '../client/subscriptions.js';
 import { CommandError, EXIT } from '../exit.js';
 import { readFiles } from '../input-files.js';
 import type { Lifecycle } from '../roles/lifecycle.js';
@@ -29,7 +31,7 @@ export interface PlayOptions extends StageOptions {
   readonly duration?: number;
   /** Ends the streams early. */
   readonly stop: AbortSignal;
-  readonly takerFor?: (query: ScenarioQuery) => Promise<ResultTaker> | ResultTaker;
+  readonly takerFor?: (id: string, layout: ResultLayout) => Promise<ResultTaker> | ResultTaker;
 }
 
 export interface QueryOutcome {
@@ -53,9 +55,13 @@ async function* partsOf({ name, files, dtd, isCyclic }: ScenarioStream, once: bo
   while (isCyclic && !once);
 }
 
-function reportEnd({ stem }: ScenarioQuery, { warnings, failure, rejected }: Progress): void {
-  for (const warning of warnings) warn(`query ${stem}: ${warning}`);
-  if (failure !== undefined) throw new CommandError(`The query ${stem} has failed: ${failure}`);
+function unlessGone(error: unknown): void {
+  if (!(error instanceof HubError) || error.problem.status !== 404) throw error;
+}
+
+function reportEnd(what: string, { warnings, failure, rejected }: Progress): void {
+  for (const warning of warnings) warn(`${what}: ${warning}`);
+  if (failure !== undefined) throw new CommandError(`The ${what} has failed: ${failure}`);
   if (rejected > 0) process.exitCode = EXIT.rejected;
 }
 
@@ -64,6 +70,7 @@ class Performance {
   readonly #queries: QueryOutcome[] = [];
   readonly #moments: Outcome['moments'][number][] = [];
   readonly #running: Promise<unknown>[] = [];
+  readonly #inner: PlanOperator[] = [];
   readonly #over = new AbortController();
   readonly #startMs = performance.now();
 
@@ -76,10 +83,11 @@ class Performance {
 
   async run(): Promise<Outcome> {
     const { once, duration } = this.options;
-    const { queries, streams } = this.scenario;
+    const { queries, plans, streams } = this.scenario;
     const firstLate = once ? -1 : queries.findIndex(({ delaySeconds }) => delaySeconds > 0);
     const late = firstLate < 0 ? [] : queries.slice(firstLate);
     await this.#noteMoment();
+    for (const plan of plans) await this.#installPlan(plan);
     for (const query of queries.slice(0, queries.length - late.length)) await this.#register(query);
     await this.#until(({ running, starting }) => running && starting === 0);
 
@@ -95,40 +103,69 @@ class Performance {
     }
     // The peers' counts trail the results by a heartbeat.
     await this.#until(({ unfinished }) => unfinished === 0);
+    await this.#reportInner();
     await this.#noteMoment();
     return { queries: this.#queries, moments: this.#moments };
   }
 
-  async #register(query: ScenarioQuery): Promise<void> {
-    const startMs = performance.now();
-    const common = (): Pick<QueryOutcome, 'registrationMs'> => ({
-      registrationMs: Number((performance.now() - startMs).toFixed(1)),
-    });
-    try {
+  #register(query: ScenarioQuery): Promise<void> {
+    return this.#install([query.stem], async () => {
       const request = { peer: query.peer, strategy: this.options.strategy };
-      const { id, reused } = await postQuery<{ id: string; reused: boolean }>(
-        this.hub,
-        '/v1/subscriptions',
-        query,
-        request,
-      );
-      const outcome: QueryOutcome = { id: query.stem, status: 'installed', reused, ...common() };
-      this.undo.onStop(() => this.hub.send('DELETE', route`/v1/subscriptions/${id}`));
+      const subscription = await postQuery<Subscription>(this.hub, '/v1/subscriptions', query, request);
+      this.undo.onStop(() => this.hub.send('DELETE', route`/v1/subscriptions/${subscription.id}`));
+      return [subscription];
+    });
+  }
+
+  #installPlan(file: PlanFile): Promise<void> {
+    const { id, outputs } = file.blueprint;
+    return this.#install(outputs, async () => {
+      const { operators } = await installPlan(this.hub, file);
+      // A later plan may have deleted all its operators.
+      this.undo.onStop(() => this.hub.send('DELETE', route`/v1/plans/${id}`).catch(unlessGone));
+      const subscriptionOf = (stream: string): Promise<Subscription> =>
+        this.hub.ask(
+          'GET',
+          route`/v1/subscriptions/${operators.find((own) => own.stream === stream)?.subscription ?? ''}`,
+        );
+      this.#inner.push(...operators.filter(({ stream }) => !outputs.includes(stream)));
+      return Promise.all(outputs.map(subscriptionOf));
+    });
+  }
+
+  /** `subscribe` gives a subscription for each name. */
+  async #install(names: readonly string[], subscribe: () => Promise<Subscription[]>): Promise<void> {
+    const startMs = performance.now();
+    const answer = await subscribe().catch((error: unknown) => {
+      if (error instanceof HubError && error.problem.status === 409) return error;
+      throw error;
+    });
+    const registrationMs = Number((performance.now() - startMs).toFixed(1));
+    for (const [i, id] of names.entries()) {
+      const outcome: QueryOutcome =
+        answer instanceof HubError
+          ? { id, status: 'rejected', reason: answer.message, reused: false, registrationMs }
+          : { id, status: 'installed', reused: answer[i].reused, registrationMs };
       this.#queries.push(outcome);
-      this.#keep(this.#follow(query, id, outcome));
-    } catch (error) {
-      if (!(error instanceof HubError) || error.problem.status !== 409) throw error;
-      this.#queries.push({ id: query.stem, status: 'rejected', reason: error.message, reused: false, ...common() });
+      if (!(answer instanceof HubError)) this.#keep(this.#follow(answer[i], outcome));
     }
   }
 
-  async #follow(query: ScenarioQuery, id: string, outcome: QueryOutcome): Promise<void> {
-    const taker = await this.options.takerFor?.(query);
+  async #follow({ id, layout }: Subscription, outcome: QueryOutcome): Promise<void> {
+    const taker = await this.options.takerFor?.(outcome.id, layout);
     const last = await followResults(this.hub, id, 0, async (results) => taker?.take(results)).finally(() =>
       taker?.close?.(),
     );
     outcome.results = last.emitted;
-    reportEnd(query, last);
+    reportEnd(`query ${outcome.id}`, last);
+  }
+
+  /** What a plan's inner operators have left out is missing from its results too. */
+  async #reportInner(): Promise<void> {
+    for (const { id, subscription } of this.#inner)
+      await this.hub
+        .ask<Progress>('GET', route`/v1/subscriptions/${subscription}`)
+        .then((last) => reportEnd(`operator ${id}`, last), unlessGone);
   }
 
   async #publish(stream: ScenarioStream): Promise<void> {
@@ -159,7 +196,10 @@ class Performance {
   }
 
   async #until(holds: (pipeline: NetworkState['pipelines'][number]) => boolean): Promise<void> {
-    const names = new Set(this.scenario.streams.map(({ name }) => name));
+    const names = new Set([
+      ...this.scenario.streams.map(({ name }) => name),
+      ...this.scenario.plans.flatMap(({ blueprint }) => blueprint.steps.map(({ output }) => output)),
+    ]);
     for (const deadline = Date.now() + SETTLE.mostMs; ; await setTimeout(SETTLE.pollMs)) {
       const late = (await getNetwork(this.hub)).pipelines.find(
         (pipeline) => names.has(pipeline.stream) && !holds(pipeline),

@@ -1,17 +1,16 @@
 import { dirname, resolve } from 'node:path';
-import { NAME_PATTERN, NAME_RULE } from '#control';
 import { schemaOfDtd } from '#formats';
 import { requireKnownPaths } from '#operators';
-import { QueryError, scanOf, suggest, type Query } from '#plan';
+import { NAME_PATTERN, NAME_RULE, QueryError, scansOf, suggest } from '#plan';
 import { linkKey, type Link } from '#planner';
-import { compileQuery } from '#query';
+import { parseXml, type XmlElement } from '#planxml';
+import { compileQuery, type PluginLibrary } from '#query';
+import { readPlanFile, type PlanFile } from '../client/plans.js';
 import { PEERS_MAX } from '../defaults.js';
 import { readText, resolveInput, type InputFile } from '../input-files.js';
 import { blaming, type QueryText } from '../query-files.js';
 import { warn } from '../terminal/report.js';
-import { parseXml, type XmlElement } from './xml-tree.js';
 
-const PLACEHOLDER = /@([A-Za-z][\w.-]*)@/g;
 const DEFAULT_SLEEP_MS = 10;
 /** What an element may hold. Some of it only made sense for Globus, and is passed over. */
 const CHILDREN: Record<string, readonly string[] | undefined> = {
@@ -56,7 +55,6 @@ export interface ScenarioStream {
 
 export interface ScenarioQuery extends QueryText {
   readonly peer: string;
-  readonly compiled: Query;
   /** How long after the query before it is registered. */
   readonly delaySeconds: number;
 }
@@ -66,35 +64,24 @@ export interface Scenario {
   readonly links: readonly Link[];
   readonly streams: readonly ScenarioStream[];
   readonly queries: readonly ScenarioQuery[];
+  readonly plans: readonly PlanFile[];
   /** All the files that it is made of. */
   readonly paths: readonly string[];
 }
 
 function checkNames(element: XmlElement): void {
-  const [children, attributes] = [CHILDREN[element.name], ATTRIBUTES[element.name]];
-  for (const name of element.attributes.keys()) {
-    if (Array.isArray(attributes) && !attributes.includes(name))
-      element.fail(`<${element.name}> has no attribute "${name}".${suggest(name, attributes)}`);
-  }
-  for (const child of Array.isArray(children) ? element.children : []) {
-    if (!children?.includes(child.name))
-      child.fail(
-        `<${element.name}> can't hold <${child.name}>.${element.name === 'query' ? ' Put the query between <![CDATA[ and ]]>.' : suggest(child.name, children ?? [])}`,
-      );
-    checkNames(child);
-  }
-}
-
-function filled(text: string, element: XmlElement): string {
-  const [key] = [...text.matchAll(PLACEHOLDER)].map(([, name]) => name);
-  return key === undefined
-    ? text.trim()
-    : element.fail(`the placeholder @${key}@ has no value. Give it with --set ${key}=VALUE.`);
+  const [children, attributes] = [CHILDREN, ATTRIBUTES].map((known) =>
+    Object.hasOwn(known, element.name) ? known[element.name] : undefined,
+  );
+  const markup = element.name === 'query' ? element.children.at(0) : undefined;
+  markup?.fail(`<query> can't hold <${markup.name}>. Put the query between <![CDATA[ and ]]>.`);
+  element.allow(children, attributes);
+  if (children) element.children.forEach(checkNames);
 }
 
 function numberIn(text: string | undefined, what: string, element: XmlElement): number | undefined {
   if (text === undefined) return undefined;
-  return /^\d+(?:\.\d+)?(?:e[+-]?\d+)?$/i.test(filled(text, element))
+  return /^\d+(?:\.\d+)?(?:e[+-]?\d+)?$/i.test(element.filled(text))
     ? Number(text)
     : element.fail(`${what} must be a number such as 10 or 0.5, not "${text.trim()}".`);
 }
@@ -108,7 +95,7 @@ function limitIn(element: XmlElement, attribute: string): number | undefined {
 function named(elements: readonly XmlElement[], attribute: string): Map<string, XmlElement> {
   const byName = new Map<string, XmlElement>();
   for (const element of elements) {
-    const name = filled(element.require(attribute), element);
+    const name = element.filled(element.require(attribute));
     if (!NAME_PATTERN.test(name)) element.fail(`${attribute} has ${NAME_RULE}.`);
     if (byName.has(name)) element.fail(`${attribute}="${name}" occurs twice.`);
     byName.set(name, element);
@@ -117,7 +104,7 @@ function named(elements: readonly XmlElement[], attribute: string): Map<string, 
 }
 
 function reference(element: XmlElement, attribute: string, known: ReadonlyMap<string, unknown>, what: string): string {
-  const name = filled(element.require(attribute), element);
+  const name = element.filled(element.require(attribute));
   return known.has(name) ? name : element.fail(`there is no ${what} "${name}".${suggest(name, known.keys())}`);
 }
 
@@ -139,7 +126,7 @@ function mapped(
 
 /** Relative paths start at the scenario's file. */
 function pathIn(text: string, element: XmlElement): string {
-  return resolve(dirname(element.place.source), filled(text, element));
+  return resolve(dirname(element.place.source), element.filled(text));
 }
 
 /** Blames the element for a file that isn't there. */
@@ -166,7 +153,7 @@ function readStream(name: string, element: XmlElement, peer: string): ScenarioSt
   secondDtd?.fail('a stream has one <dtd> at most.');
   const dtdPath = dtd && pathIn(dtd.require('filename'), dtd);
   const sleepMs = numberIn(sleep?.text, 'stream.sleep.time', sleep ?? element) ?? DEFAULT_SLEEP_MS;
-  const cycles = cycle ? filled(cycle.text, cycle).toLowerCase() : 'false';
+  const cycles = cycle ? cycle.filled(cycle.text).toLowerCase() : 'false';
   if (cycles !== 'true' && cycles !== 'false') cycle?.fail('stream.cycle.mode must be true or false.');
   const files = opening(pathIn(file.text, file), file, resolveInput);
   const schema = dtd && opening(dtdPath, dtd, readText);
@@ -186,7 +173,9 @@ function readQuery(
   stem: string,
   element: XmlElement,
   streams: readonly ScenarioStream[],
-): QueryText & { compiled: Query } {
+  made: readonly string[],
+  plugins?: PluginLibrary,
+): QueryText {
   const { source, line } = element.place;
   const file = element.attributes.has('filename') ? pathIn(element.require('filename'), element) : undefined;
   if (file && element.text.trim() !== '') element.fail('a <query> has either a filename or a text.');
@@ -196,35 +185,31 @@ function readQuery(
     origin: file ?? source,
     text: file ? opening(file, element, readText) : '\n'.repeat(line - 1) + element.text,
   };
-  const compiled = blaming(query, () => {
-    const own = compileQuery(query.text);
-    const { stream: name, at } = scanOf(own.plan);
-    const stream = streams.find((candidate) => candidate.name === name);
-    if (!stream)
-      throw new QueryError(
-        `There is no stream "${name}".${suggest(
-          name,
-          streams.map((other) => other.name),
-        )}`,
-        at,
-      );
-    if (stream.dtd !== undefined) requireKnownPaths(own, schemaOfDtd(stream.dtd, name), `The stream "${name}"`);
-    return own;
+  const names = [...streams.map(({ name }) => name), ...made];
+  blaming(query, () => {
+    const compiled = compileQuery(query.text, plugins);
+    for (const { stream: name, at } of scansOf(compiled.plan)) {
+      if (!names.includes(name)) throw new QueryError(`There is no stream "${name}".${suggest(name, names)}`, at);
+      const dtd = streams.find((stream) => stream.name === name)?.dtd;
+      if (dtd !== undefined) requireKnownPaths(compiled, schemaOfDtd(dtd, name), name);
+    }
   });
-  return { ...query, text: query.text.trim(), compiled };
+  return { ...query, text: query.text.trim() };
 }
 
-/** Reads the scenario XML of the StarGlobe thesis. `values` fill its placeholders. */
-export function readScenario(path: string, values: ReadonlyMap<string, string> = new Map()): Scenario {
-  const unused = new Set(values.keys());
-  const fill = (text: string): string =>
-    text.replace(
-      PLACEHOLDER,
-      (whole, key: string) => (unused.delete(key), values.get(key) ?? /^Peer(.+)-GSH$/.exec(key)?.[1] ?? whole),
-    );
-  const root = parseXml(readText(path), path, fill);
+/** Reads the scenario XML of the StarGlobe thesis, and the plans that go with it. `values` fill their placeholders. */
+export function readScenario(
+  path: string,
+  values: ReadonlyMap<string, string> = new Map(),
+  planPaths: readonly string[] = [],
+  plugins?: PluginLibrary,
+): Scenario {
+  const { root, keys } = parseXml(readText(path), path, values);
   if (root.name !== 'scenario') root.fail(`a scenario starts with <scenario>, not <${root.name}>.`);
-  for (const key of unused) warn(`${path} has no placeholder @${key}@.`);
+  const plans = planPaths.map((planPath) => readPlanFile(planPath, values));
+  const made = plans.flatMap(({ blueprint }) => blueprint.steps.map(({ output }) => output));
+  for (const key of values.keys())
+    if (!keys.has(key) && !plans.some((plan) => plan.values.has(key))) warn(`${path} has no placeholder @${key}@.`);
   checkNames(root);
 
   const vertices = named(root.all('graph', 'vertex'), 'vid');
@@ -247,18 +232,22 @@ export function readScenario(path: string, values: ReadonlyMap<string, string> =
   );
   const queries = mapped(root.all('queries', 'query'), 'qid', root.all('queryMapping', 'mapping'), 'query').map(
     ([id, element, mapping]) => ({
-      ...readQuery(id, element, streams),
+      ...readQuery(id, element, streams, made, plugins),
       peer: peerAt(mapping),
       delaySeconds: numberIn(mapping.attributes.get('install_interval'), 'install_interval', mapping) ?? 0,
     }),
   );
+  const twin = queries.find(({ stem }) => plans.some(({ blueprint }) => blueprint.outputs.includes(stem)));
+  if (twin) root.fail(`"${twin.stem}" is the id of both a query and a plan.`);
   return {
     peers: [...vertices].map(([id, vertex]) => ({ id, capacity: limitIn(vertex, 'capacity') })),
     links: [...links.values()],
     streams,
     queries,
+    plans,
     paths: [
       path,
+      ...planPaths,
       ...streams.flatMap(({ files, dtdPath = [] }) => [dtdPath, ...files.map((file) => file.path)].flat()),
       ...queries.map(({ origin }) => origin),
     ],

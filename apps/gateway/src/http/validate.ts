@@ -1,10 +1,11 @@
+import { isUtf8 } from 'node:buffer';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { Refusal } from '#control';
 import { MEGABYTE } from '#formats';
 import { suggest } from '#plan';
 
-const JSON_BYTES_MAX = 4 * MEGABYTE;
+const TEXT_BYTES_MAX = 4 * MEGABYTE;
 
 export const pageQuery = z.strictObject({
   limit: z.coerce.number().int().min(1).max(1000).default(100),
@@ -26,9 +27,27 @@ export function bodyOf({ raw }: FastifyRequest): AsyncIterable<Buffer> {
   return raw.iterator({ destroyOnReturn: false });
 }
 
-function parseJson(bytes: Buffer): unknown {
+/** `what` starts the sentence that refuses too much. */
+export async function readAll(body: AsyncIterable<Uint8Array>, bytesMax: number, what: string): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of body) {
+    if ((size += chunk.length) > bytesMax)
+      throw new Refusal(413, `${what} can have at most ${bytesMax / MEGABYTE} MB.`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+export async function readText(request: FastifyRequest): Promise<string> {
+  const bytes = await readAll(bodyOf(request), TEXT_BYTES_MAX, 'This body');
+  if (!isUtf8(bytes)) throw new Refusal(400, 'The body is not UTF-8.');
+  return new TextDecoder().decode(bytes);
+}
+
+function parseJson(text: string): unknown {
   try {
-    return JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(bytes).trim() || '{}');
+    return JSON.parse(text.trim() || '{}');
   } catch (error) {
     throw new Refusal(400, `The body is not JSON: ${(error as Error).message}.`);
   }
@@ -39,12 +58,5 @@ export async function readJson<Schema extends z.ZodType>(
   schema: Schema,
   request: FastifyRequest,
 ): Promise<z.output<Schema>> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of bodyOf(request)) {
-    if ((size += chunk.length) > JSON_BYTES_MAX)
-      throw new Refusal(413, `This body can have at most ${JSON_BYTES_MAX / MEGABYTE} MB.`);
-    chunks.push(chunk);
-  }
-  return validate(schema, parseJson(Buffer.concat(chunks)));
+  return validate(schema, parseJson(await readText(request)));
 }

@@ -65,7 +65,7 @@ export class IngestService {
             records.push({ partition, count: document.count, bytes: encodeItems(document) });
         });
       }
-      const accepted = await this.#write(name, () => this.log.append(stream.topic, { records, key }));
+      const accepted = await this.#write(stream, () => this.log.append(stream.topic, { records, key }));
       this.metrics.countPublished(name, accepted, size());
       return { accepted, warnings: warnings.length > 0 ? warnings : undefined };
     });
@@ -89,8 +89,8 @@ export class IngestService {
   }
 
   async end(name: string): Promise<void> {
-    const { topic } = await this.streams.known.get(name);
-    await this.#write(name, () => this.log.end(topic));
+    const stream = await this.streams.known.get(name);
+    await this.#write(stream, () => this.log.end(stream.topic));
   }
 
   /** Reads an upload within the limits on what the gateway holds. */
@@ -120,7 +120,9 @@ export class IngestService {
     }
   }
 
-  async #write<Result>(name: string, write: () => Promise<Result>): Promise<Result> {
+  async #write<Result>({ name, producer }: StreamInfo, write: () => Promise<Result>): Promise<Result> {
+    if (producer !== undefined)
+      throw new Refusal(409, `The stream "${name}" is written by a plan, and by nobody else.`);
     try {
       return await write();
     } catch (error) {

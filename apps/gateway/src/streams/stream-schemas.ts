@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { NAME_PATTERN, NAME_RULE } from '#control';
+import { NAME_PATTERN, NAME_RULE } from '#plan';
 
 const PARTITIONS_MAX = 64;
 
@@ -32,6 +32,7 @@ export const streamAnswer = streamRequest.extend({
   accepted: z.int().describe('Items ever accepted.'),
   stored: z.int().describe('Items that retention has left.'),
   ended: z.boolean(),
+  producer: z.string().optional().describe('The subscription whose results it is, if a plan writes it.'),
 });
 
 export const acceptedAnswer = z.object({ accepted: z.int(), warnings: z.array(z.string()).optional() });

@@ -2,7 +2,7 @@ import type { Batch } from '#batch';
 import type { Problem } from '#control';
 import { createWriter, type OutputFormat, type Writer } from '#formats';
 import type { LogRecord } from '#log';
-import { eitherOf, type Query } from '#plan';
+import type { ResultLayout } from '#plan';
 import { decodeResults, encodeResults, frame, FRAMES_MEDIA_TYPE } from '#records';
 
 const NOTHING = Buffer.alloc(0);
@@ -30,8 +30,8 @@ function resultsFrom({ bytes, first }: LogRecord, position: number): Batch {
   return decodeResults(bytes).slice(position - first);
 }
 
-export function documentEncoding(format: OutputFormat, queries: readonly Query[], isLive: boolean): Encoding {
-  const writer = createWriter(format, eitherOf(queries), { isLive });
+export function documentEncoding(format: OutputFormat, layout: ResultLayout, isLive: boolean): Encoding {
+  const writer = createWriter(format, layout, { isLive });
   return {
     mediaType: MEDIA_TYPES[format],
     head: writer.head,
@@ -57,8 +57,8 @@ function resultEvents(results: Batch, position: number, writer: Writer): string[
 }
 
 /** An event for each result, whose id is the number of results up to it. */
-export function eventEncoding(format: OutputFormat, queries: readonly Query[]): Encoding {
-  const writer = createWriter(format, eitherOf(queries), { isLive: true });
+export function eventEncoding(format: OutputFormat, layout: ResultLayout): Encoding {
+  const writer = createWriter(format, layout, { isLive: true });
   return {
     mediaType: 'text/event-stream',
     head: NOTHING,

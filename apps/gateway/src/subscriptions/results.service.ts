@@ -3,7 +3,7 @@ import type { ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { Refusal, type SubscriptionDetail } from '#control';
+import { Refusal, type SubscriptionInfo } from '#control';
 import { OutputError } from '#formats';
 import { Expired, Log, LogUnavailable, type Extent, type Reading } from '#log';
 import { decodeClosing, encodeClosing } from '#records';
@@ -33,7 +33,7 @@ export class ResultsService {
   ) {}
 
   async send(
-    subscription: SubscriptionDetail,
+    subscription: SubscriptionInfo,
     after: number,
     follows: boolean,
     encoding: Encoding,
@@ -71,7 +71,7 @@ export class ResultsService {
   }
 
   /** A log that has dropped all of a topic's records can't tell how many there were; the peers' reports can. */
-  async #extent({ id, results }: SubscriptionDetail): Promise<Extent> {
+  async #extent({ id, results }: SubscriptionInfo): Promise<Extent> {
     const extent = await this.log.extent({ topic: results, partition: 0 });
     if (!extent.isForgotten) return extent;
     const { progress, state } = await this.subscriptions.known.renew(id);
@@ -84,7 +84,7 @@ export class ResultsService {
 
   /** With `upTo`, the results that it covers; without, all until they are closed. */
   async *#encode(
-    { results }: SubscriptionDetail,
+    { results }: SubscriptionInfo,
     position: number,
     upTo: Extent | undefined,
     follows: boolean,

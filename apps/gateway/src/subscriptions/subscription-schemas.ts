@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { SUBSCRIPTION_STATES } from '#control';
 import { OUTPUT_FORMATS } from '#formats';
-import { STRATEGIES } from '#plan';
+import { PREFERENCES, STRATEGIES } from '#plan';
 import { flowAnswer } from '../network/network-schemas.js';
 import { name } from '../streams/stream-schemas.js';
 
@@ -17,6 +17,12 @@ export const subscriptionRequest = z.strictObject({
     .max(2000)
     .optional()
     .describe('Gets a POST when the subscription stalls or fails.'),
+  prefer: z
+    .enum(PREFERENCES)
+    .optional()
+    .describe(
+      '"speed" spreads the work of heavy plugins over other peers; "traffic" takes the route that sends least.',
+    ),
 });
 
 export const subscriptionAnswer = subscriptionRequest.omit({ failureWebhook: true }).extend({
@@ -32,6 +38,10 @@ export const subscriptionAnswer = subscriptionRequest.omit({ failureWebhook: tru
   lag: z.int().describe('Items accepted but not yet read.'),
   warnings: z.array(z.string()),
   plan: z.array(z.string()).describe('A line for each operator, source first.'),
+  plugins: z.array(z.string()).readonly().describe('The versions that it pins, as NAME@VERSION.'),
+  layout: z
+    .object({ root: z.object({ name: z.string() }), columns: z.array(z.object({ path: z.string() })).readonly() })
+    .describe("The results' outer element, and the columns that the query names."),
 });
 
 export const explanationAnswer = z.object({

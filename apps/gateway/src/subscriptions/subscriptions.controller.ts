@@ -103,19 +103,19 @@ export class SubscriptionsController {
   ): Promise<void> {
     const { format, after, follow } = validate(resultsQuery, query);
     const subscription = await this.subscriptions.known.get(id);
-    const { queries } = subscription;
+    const { layout } = subscription;
     if (headers.accept?.includes('text/event-stream')) {
       const lastEvent = validate(eventHeaders, headers)['last-event-id'];
       return this.results.send(
         subscription,
         lastEvent ?? after,
         true,
-        eventEncoding(format ?? 'ndjson', queries),
+        eventEncoding(format ?? 'ndjson', layout),
         reply,
       );
     }
     const encoding =
-      headers.accept === FRAMES_MEDIA_TYPE ? FRAME_ENCODING : documentEncoding(format ?? 'xml', queries, follow);
+      headers.accept === FRAMES_MEDIA_TYPE ? FRAME_ENCODING : documentEncoding(format ?? 'xml', layout, follow);
     return this.results.send(subscription, after, follow, encoding, reply);
   }
 }

@@ -4,7 +4,6 @@ import {
   OptimizerClient,
   type Page,
   type PageRequest,
-  type SubscriptionDetail,
   type SubscriptionInfo,
   type SubscriptionRequest,
 } from '#control';
@@ -15,7 +14,7 @@ import type { SubscriptionAnswer } from './subscription-schemas.js';
 
 @Injectable()
 export class SubscriptionsService {
-  readonly known: AnswerCache<SubscriptionDetail>;
+  readonly known: AnswerCache<SubscriptionInfo>;
 
   constructor(
     private readonly optimizer: OptimizerClient,
@@ -65,7 +64,7 @@ export class SubscriptionsService {
     const lag = closing
       ? 0
       : extents.reduce((sum, extent, partition) => sum + extent.end - starts[partition], -seen - expired);
-    const { query, from, peer, strategy, requires, fallback } = request;
+    const { query, from, peer, strategy, requires, fallback, prefer } = request;
     const counts = { seen, emitted: isForgotten ? emitted : end, rejected, lag: Math.max(0, lag) };
     return {
       id,
@@ -83,6 +82,9 @@ export class SubscriptionsService {
       strategy,
       requires: requires && [...requires],
       fallback,
+      prefer,
+      plugins: reported.plugins,
+      layout: reported.layout,
     };
   }
 }

@@ -1,16 +1,20 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
-import type { StreamSettings, SubscriptionRequest } from '#control';
+import type { PlanOperator, StreamSettings, SubscriptionRequest } from '#control';
+import type { Side } from '#pipeline';
 import type { Query } from '#plan';
 import type { Flow, Sink, Statistics } from '#planner';
+import type { StoredPlugin } from '../plugins/plugin-list.js';
 
 @Entity('stream')
 export class StreamRow {
   @PrimaryColumn('text') name!: string;
   @Column('text') topic!: string;
   @Column('json') settings!: StreamSettings;
+  /** The subscription whose results it is, if a plan writes it. */
+  @Column('uuid', { nullable: true }) producer!: string | null;
 }
 
-/** The subscriptions and flows of one stream that have the same peer and requirements, and so can share pipelines. */
+/** The subscriptions and flows of one stream that have the same peer, requirements and plugins, and so can share pipelines. */
 @Entity('pipeline_group')
 export class GroupRow {
   @PrimaryColumn('uuid') id!: string;
@@ -18,6 +22,8 @@ export class GroupRow {
   /** Its place in the topology; null for the stream's own peer. */
   @Column('text', { nullable: true }) home!: string | null;
   @Column('text', { array: true }) requires!: string[];
+  /** Their hashes. A plugin that hangs holds up only the pipelines that run it. */
+  @Column('text', { array: true }) plugins!: string[];
   @Column('text', { nullable: true }) exchange!: string | null;
 }
 
@@ -40,6 +46,7 @@ export class SubscriptionRow {
   @Column('text') stream!: string;
   @Column('text') results!: string;
   @Column('json') starts!: number[];
+  @Column('json') sides!: Side[];
   @Column('json') request!: SubscriptionRequest;
   /** The compiled query, and then its fallback if it has one. */
   @Column('json') queries!: Query[];
@@ -87,7 +94,26 @@ export class RetiredTopicRow {
   @Column('timestamptz') due!: Date;
 }
 
+@Entity('plugin')
+export class PluginRow {
+  /** NAME@VERSION. */
+  @PrimaryColumn('text') label!: string;
+  @Column('text') hash!: string;
+  @Column('json') definition!: StoredPlugin;
+  /** As base64; null once the version has been deleted. */
+  @Column('text', { nullable: true }) package!: string | null;
+}
+
+@Entity('plan')
+export class PlanRow {
+  @PrimaryColumn('text') id!: string;
+  @Column('json') operators!: PlanOperator[];
+  @Column('boolean', { name: 'is_installed' }) isInstalled!: boolean;
+}
+
 export const ENTITIES = [
+  PluginRow,
+  PlanRow,
   StreamRow,
   GroupRow,
   PipelineRow,

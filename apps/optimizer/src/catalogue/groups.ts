@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import type { EntityManager } from 'typeorm';
 import { atSite, splitSite, type Retention, type TopicSpec } from '#log';
-import type { TopicOf } from '#planner';
+import { pluginsOf } from '#plan';
+import type { Flow, TopicOf } from '#planner';
 import { GroupRow, PipelineRow, type StreamRow } from './entities.js';
-import type { Group, Snapshot } from './snapshot.js';
+import type { Group, MemberRow, Snapshot } from './snapshot.js';
 
 /** What tells a stream's groups apart. */
-export type GroupKey = Pick<Group, 'home' | 'requires'>;
+export type GroupKey = Pick<Group, 'home' | 'requires' | 'plugins'>;
 
 export function sourceOf({ settings }: StreamRow): string {
   return settings.peer ?? '';
@@ -20,8 +21,25 @@ export function groupsOf({ groups }: Pick<Snapshot, 'groups'>, stream: StreamRow
   return [...groups.values()].filter((group) => group.stream.name === stream.name);
 }
 
-export function findGroup(groups: readonly Group[], { home, requires }: GroupKey): Group | undefined {
-  return groups.find((group) => group.home === home && group.requires.join() === requires.join());
+export function textOfKey({ home, requires, plugins }: GroupKey): string {
+  return `${home ?? ''} ${requires.join()} ${plugins.join()}`;
+}
+
+/** That of the group which writes the flow. */
+export function keyOfFlow(stream: StreamRow, { peer, head }: Flow): GroupKey {
+  return { home: homeOf(stream, peer), requires: [], plugins: head ? pluginsOf([head.query]) : [] };
+}
+
+export function findGroup(groups: readonly Group[], key: GroupKey): Group | undefined {
+  const text = textOfKey(key);
+  return groups.find((group) => textOfKey(group) === text);
+}
+
+/** The subscriptions that read a stream, as their first or as a further one. */
+export function readersOf({ groups }: Snapshot, name: string): MemberRow[] {
+  return [...groups.values()].flatMap(({ stream, members }) =>
+    stream.name === name ? members : members.filter(({ sides }) => sides.some((side) => side.stream === name)),
+  );
 }
 
 /** Everything that a group writes is on the brokers that hold its checkpoints. */
@@ -31,12 +49,12 @@ export function topicIn(group: Group, name: string): string {
 
 /** `groups` are those of the stream. */
 export function segmentTopics(stream: StreamRow, groups: readonly Group[]): TopicOf {
-  const byHome = new Map(groups.filter(({ requires }) => requires.length === 0).map((group) => [group.home, group]));
-  return (flow, segment) => topicIn(byHome.get(homeOf(stream, flow.peer)) as Group, `flow.${segment.id}`);
+  const byKey = new Map(groups.map((group) => [textOfKey(group), group]));
+  return (flow, segment) => topicIn(byKey.get(textOfKey(keyOfFlow(stream, flow))) as Group, `flow.${segment.id}`);
 }
 
 /** A pipeline for each partition, and a merger if there are several. None has a peer yet. */
-export function draftGroup(stream: StreamRow, { home, requires }: GroupKey, site: string | undefined): Group {
+export function draftGroup(stream: StreamRow, { home, requires, plugins }: GroupKey, site: string | undefined): Group {
   const { partitions, peer = null } = stream.settings;
   const id = randomUUID();
   const draft = (partition: number | null): PipelineRow => ({
@@ -57,6 +75,7 @@ export function draftGroup(stream: StreamRow, { home, requires }: GroupKey, site
     stream,
     home,
     requires,
+    plugins,
     exchange: partitions > 1 ? atSite(`exchange.${id}`, site) : null,
     pipelines,
     members: [],
@@ -66,9 +85,9 @@ export function draftGroup(stream: StreamRow, { home, requires }: GroupKey, site
 
 export async function insertGroup(
   manager: EntityManager,
-  { id, stream, home, requires, exchange, pipelines }: Group,
+  { id, stream, home, requires, plugins, exchange, pipelines }: Group,
 ): Promise<void> {
-  await manager.insert(GroupRow, { id, stream: stream.name, home, requires, exchange });
+  await manager.insert(GroupRow, { id, stream: stream.name, home, requires, plugins, exchange });
   await manager.insert(PipelineRow, [...pipelines]);
 }
 

@@ -1,6 +1,7 @@
-import type { EntityManager } from 'typeorm';
+import { IsNull, Not, type EntityManager } from 'typeorm';
 import { CostModel, Topology, type Flow, type Routing, type Sink } from '#planner';
-import { FlowRow, LinkRow, PeerRow, StatisticsRow, SubscriptionRow } from './entities.js';
+import { sortPlugins, type StoredPlugin } from '../plugins/plugin-list.js';
+import { FlowRow, LinkRow, PeerRow, PluginRow, StatisticsRow, SubscriptionRow } from './entities.js';
 
 /** What the planner works on. It is large, so it is loaded once and then kept up to date. */
 export interface Plans {
@@ -8,6 +9,7 @@ export interface Plans {
   /** By stream. */
   readonly routings: ReadonlyMap<string, Routing>;
   readonly statistics: ReadonlyMap<string, { readonly costs: CostModel; readonly isFixed: boolean }>;
+  readonly plugins: readonly StoredPlugin[];
 }
 
 export async function loadPlans(manager: EntityManager): Promise<Plans> {
@@ -26,5 +28,12 @@ export async function loadPlans(manager: EntityManager): Promise<Plans> {
   const statistics = (await manager.find(StatisticsRow)).map(
     ({ stream, definition, isFixed }) => [stream, { costs: new CostModel(definition), isFixed }] as const,
   );
-  return { topology: new Topology(await manager.find(LinkRow), capacities), routings, statistics: new Map(statistics) };
+  const published = await manager.find(PluginRow, { select: { definition: true }, where: { package: Not(IsNull()) } });
+  const plugins = sortPlugins(published.map(({ definition }) => definition));
+  return {
+    topology: new Topology(await manager.find(LinkRow), capacities),
+    routings,
+    statistics: new Map(statistics),
+    plugins,
+  };
 }

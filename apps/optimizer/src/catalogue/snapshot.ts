@@ -1,11 +1,12 @@
 import type { EntityManager } from 'typeorm';
 import type { Flow } from '#planner';
 import { GroupRow, PipelineRow, StreamRow, SubscriptionRow } from './entities.js';
+import { keyOfFlow, textOfKey } from './groups.js';
 import type { Plans } from './plans.js';
 
 export type MemberRow = Pick<
   SubscriptionRow,
-  'id' | 'groupId' | 'starts' | 'hasFallback' | 'hasFailureWebhook' | 'stallId' | 'isStallReported'
+  'id' | 'groupId' | 'starts' | 'sides' | 'hasFallback' | 'hasFailureWebhook' | 'stallId' | 'isStallReported'
 >;
 
 export interface Group extends Omit<GroupRow, 'stream'> {
@@ -25,9 +26,18 @@ export interface Snapshot extends Plans {
   readonly horizon: number;
 }
 
-function flowsOf({ home, requires }: GroupRow, { name, settings }: StreamRow, { routings }: Plans): Flow[] {
-  const flows = requires.length > 0 ? [] : (routings.get(name)?.flows.values() ?? []);
-  return [...flows].filter(({ peer }) => peer === (home ?? settings.peer));
+function flowsOf(group: GroupRow, stream: StreamRow, { routings }: Plans): Flow[] {
+  const key = textOfKey(group);
+  return [...(routings.get(stream.name)?.flows.values() ?? [])].filter(
+    (flow) => textOfKey(keyOfFlow(stream, flow)) === key,
+  );
+}
+
+/** Without what the planner knows of a stream that is being removed. */
+export function withoutStream(snapshot: Snapshot, name: string): Snapshot {
+  const [routings, statistics] = [new Map(snapshot.routings), new Map(snapshot.statistics)];
+  for (const byStream of [routings, statistics]) byStream.delete(name);
+  return { ...snapshot, routings, statistics };
 }
 
 export async function loadSnapshot(manager: EntityManager, revision: string, plans: Plans): Promise<Snapshot> {
@@ -55,6 +65,7 @@ export async function loadSnapshot(manager: EntityManager, revision: string, pla
     id: true,
     groupId: true,
     starts: true,
+    sides: true,
     hasFallback: true,
     hasFailureWebhook: true,
     stallId: true,

@@ -26,6 +26,7 @@ export function assignmentsOf(peer: string, snapshot: Snapshot): Orders['assignm
         source,
         partitions: settings.partitions,
         members: memberIdsOf(group),
+        plugins: group.plugins,
         routes,
       };
     });
@@ -44,7 +45,9 @@ export async function membersOf(
         found.set(segment.id, memberOf(flow, segment, segmentTopics(stream, groupsOf(snapshot, stream))));
     }
   }
-  for (const { id, serial, results, starts, queries, sink } of await manager.findBy(SubscriptionRow, { id: In(ids) })) {
+  for (const { id, serial, results, starts, sides, request, queries, sink } of await manager.findBy(SubscriptionRow, {
+    id: In(ids),
+  })) {
     const [query, fallback] = queries;
     found.set(id, {
       kind: 'subscription',
@@ -52,6 +55,8 @@ export async function membersOf(
       serial,
       output: results,
       starts,
+      sides,
+      prefer: request.prefer,
       query,
       fallback,
       reads: sink.reads,

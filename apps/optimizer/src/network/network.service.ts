@@ -6,6 +6,7 @@ import { Catalogue } from '../catalogue/catalogue.js';
 import type { PipelineRow } from '../catalogue/entities.js';
 import { memberIdsOf } from '../catalogue/groups.js';
 import { pipelinesOf, type Group } from '../catalogue/snapshot.js';
+import { PluginsService } from '../plugins/plugins.service.js';
 import { totalLoads } from '../routing/situations.js';
 import { findGroupOf } from '../subscriptions/subscriptions.service.js';
 import { assignmentsOf, membersOf } from './assignments.js';
@@ -22,6 +23,7 @@ export class NetworkService {
     private readonly board: ReportBoard,
     private readonly meter: TrafficMeter,
     private readonly placement: PlacementService,
+    private readonly plugins: PluginsService,
   ) {}
 
   /** A peer says what it runs, and hears what it should. A lost message is made up for by the next. */
@@ -29,6 +31,7 @@ export class NetworkService {
     const standing = this.peers.hear(heartbeat);
     const snapshot = await this.catalogue.snapshot();
     if (standing) for (const listener of [this.board, this.meter]) listener.post(heartbeat, snapshot);
+    this.plugins.hear(heartbeat);
     const { revision, horizon } = snapshot;
     const assignments = heartbeat.revision === revision ? undefined : assignmentsOf(heartbeat.peer, snapshot);
     return {
@@ -36,6 +39,10 @@ export class NetworkService {
       revision,
       horizon,
       assignments,
+      helpers: this.peers
+        .alive()
+        .flatMap(({ id, isDraining }) => (isDraining ? [] : id))
+        .sort(),
       isDraining: standing?.isDraining ?? false,
       isReplaced: !standing,
     };

@@ -9,9 +9,10 @@ import {
   draftGroup,
   findGroup,
   groupsOf,
-  homeOf,
   insertGroup,
+  keyOfFlow,
   segmentTopics,
+  textOfKey,
   topicsOf,
   type GroupKey,
 } from '../catalogue/groups.js';
@@ -65,8 +66,9 @@ export class RoutingService {
     if (after === before) return;
     const used = known.filter(({ members }) => members.some(({ id }) => after.sinks.has(id)));
     if (group && !used.includes(group)) used.push(group);
-    for (const peer of new Set([...after.flows.values()].map((flow) => flow.peer))) {
-      const own = this.groupFor(stream, [...used, ...known], { home: homeOf(stream, peer), requires: [] });
+    const keys = [...after.flows.values()].map((flow) => keyOfFlow(stream, flow));
+    for (const key of new Map(keys.map((own) => [textOfKey(own), own])).values()) {
+      const own = this.groupFor(stream, [...used, ...known], key);
       if (!used.includes(own)) used.push(own);
     }
     const [added, dropped] = [used.filter((own) => !known.includes(own)), known.filter((own) => !used.includes(own))];
@@ -96,6 +98,7 @@ export class RoutingService {
     };
     await this.topics.create(new Map(created), writeAll, {
       routings: new Map(snapshot.routings).set(stream.name, after),
+      statistics: snapshot.statistics,
     });
   }
 

@@ -17,7 +17,7 @@ const SAMPLED = { items: 4096, partitions: 4 };
 /** Fewer live items than this don't replace a larger sample. */
 const TELLING_ITEMS = 500;
 
-function hasChoices({ topology }: Snapshot): boolean {
+export function hasChoices({ topology }: Snapshot): boolean {
   return topology.links.length + topology.capacities.size > 0;
 }
 

@@ -14,21 +14,26 @@ import { suggest } from '#plan';
 import { compileItemPath } from '#query';
 import { Catalogue } from '../catalogue/catalogue.js';
 import { StreamRow } from '../catalogue/entities.js';
-import type { Snapshot } from '../catalogue/snapshot.js';
+import { readersOf } from '../catalogue/groups.js';
+import { withoutStream, type Snapshot } from '../catalogue/snapshot.js';
 import { TopicsService } from '../catalogue/topics.service.js';
 import { checking } from '../checking.js';
 import { PeerRegistry } from '../network/peer-registry.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
 
-function infoOf({ name, topic, settings }: StreamRow): StreamInfo {
-  return { name, topic, ...settings };
+function infoOf({ name, topic, settings, producer }: StreamRow): StreamInfo {
+  return { name, topic, ...settings, producer: producer ?? undefined };
+}
+
+function refuseIfMade(stream: StreamRow | undefined): void {
+  if (stream?.producer) throw new Refusal(409, `The stream "${stream.name}" is written by a plan, and goes with it.`);
 }
 
 function specOf({ partitions, retention }: StreamSettings): TopicSpec {
   return { kind: 'records', partitions, retention };
 }
 
-export function noSuchStream(name: string, { streams }: Snapshot): string {
+export function noSuchStream(name: string, { streams }: Pick<Snapshot, 'streams'>): string {
   return `There is no stream "${name}".${suggest(name, streams.keys())}`;
 }
 
@@ -59,6 +64,7 @@ export class StreamsService {
     checkTexts(request);
     return this.catalogue.exclusively(async (snapshot) => {
       const known = snapshot.streams.get(name);
+      refuseIfMade(known);
       if (request.peer !== undefined && request.peer !== known?.settings.peer) this.peers.require(request.peer);
       const before = known?.settings ?? {
         peer: this.#emptiestPeer(snapshot),
@@ -72,6 +78,7 @@ export class StreamsService {
           known?.topic ??
           atSite(`${STREAM_PREFIX}${name}.${randomUUID().slice(0, 8)}`, this.peers.siteOf(settings.peer)),
         settings,
+        producer: null,
       };
       if (settings.peer !== before.peer && snapshot.routings.get(name)?.flows.size)
         throw new Refusal(
@@ -100,16 +107,14 @@ export class StreamsService {
   delete(name: string): Promise<void> {
     return this.catalogue.exclusively(async (snapshot) => {
       const { topic } = findStream(name, snapshot);
-      const readers = [...snapshot.groups.values()].flatMap((group) =>
-        group.stream.name === name ? group.members : [],
-      );
+      refuseIfMade(snapshot.streams.get(name));
+      const readers = readersOf(snapshot, name);
       if (readers.length > 0)
         throw new Refusal(
           409,
           `The stream "${name}" still has subscriptions, such as ${readers[0].id}. Remove them first.`,
         );
-      const [routings, statistics] = [new Map(snapshot.routings), new Map(snapshot.statistics)];
-      for (const byStream of [routings, statistics]) byStream.delete(name);
+      const { routings, statistics } = withoutStream(snapshot, name);
       await this.catalogue.change(
         async (manager) => {
           await manager.delete(StreamRow, { name });

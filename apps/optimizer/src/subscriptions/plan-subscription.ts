@@ -1,7 +1,7 @@
 import { Refusal, type SubscriptionRequest } from '#control';
 import { MEGABYTE, schemaOfDtd } from '#formats';
 import { requireKnownPaths } from '#operators';
-import { QueryError, scanOf, withTiming, type Query } from '#plan';
+import { QueryError, scansOf, withTiming, type Expr, type Query } from '#plan';
 import { splitOverPartitions } from '#planner';
 import { compileItemPath, compileQuery } from '#query';
 import type { StreamRow } from '../catalogue/entities.js';
@@ -12,31 +12,56 @@ import { noSuchStream } from '../streams/streams.service.js';
 /** Plans travel in control messages. */
 const PLAN_BYTES_MAX = 4 * MEGABYTE;
 
-function planQuery(text: string, snapshot: Snapshot): [Query, StreamRow] {
-  const compiled = compileQuery(text);
-  const { stream: name, at } = scanOf(compiled.plan);
-  const stream = snapshot.streams.get(name);
-  if (!stream) throw new QueryError(noSuchStream(name, snapshot), at);
-  const { schema, lateness, timePath, partitions, key } = stream.settings;
-  if (schema !== undefined) requireKnownPaths(compiled, schemaOfDtd(schema, 'schema'), `The stream "${name}"`);
-  const [time, keyPath] = [timePath, key].map((path) => (path === undefined ? undefined : compileItemPath(path)));
-  const timed = withTiming(compiled, { lateness, time });
-  if (JSON.stringify(timed).length > PLAN_BYTES_MAX)
-    throw new QueryError(`The query's plan is larger than ${PLAN_BYTES_MAX / MEGABYTE} MB.`);
-  return [partitions > 1 ? splitOverPartitions(timed, keyPath) : timed, stream];
+export interface Compiled {
+  /** The query, followed by its fallback if it has one. */
+  readonly queries: Query[];
+  /** One for each of the query's scans. */
+  readonly streams: StreamRow[];
 }
 
-/** The compiled query, followed by its fallback if it has one, and the stream that they read. */
-export function planSubscription(
-  { query, fallback }: SubscriptionRequest,
-  snapshot: Snapshot,
-): { queries: Query[]; stream: StreamRow } {
-  const [main, stream] = checking('query', () => planQuery(query, snapshot));
-  if (fallback === undefined) return { queries: [main], stream };
-  const [spare, spareStream] = checking('fallback', () => planQuery(fallback, snapshot));
-  if (spareStream !== stream)
-    throw new Refusal(400, `The fallback must read the same stream as the query, "${stream.name}".`);
-  return { queries: [main, spare], stream };
+function pathOf(text: string | undefined): Expr | undefined {
+  return text === undefined ? undefined : compileItemPath(text);
+}
+
+/** Checks a query against what its streams declare, and gives it their lateness and partitions. */
+export function fitToStreams(compiled: Query, known: Snapshot['streams']): { query: Query; streams: StreamRow[] } {
+  const streams = scansOf(compiled.plan).map(({ stream: name, at }, _, all) => {
+    const stream = known.get(name);
+    if (!stream) throw new QueryError(noSuchStream(name, { streams: known }), at);
+    const { schema, partitions } = stream.settings;
+    if (schema !== undefined) requireKnownPaths(compiled, schemaOfDtd(schema, 'schema'), name);
+    if (partitions > 1 && all.length > 1)
+      throw new QueryError(
+        `The stream "${name}" has several partitions, so an operator can't read it beside another.`,
+        at,
+      );
+    return stream;
+  });
+  const timed = withTiming(compiled, (name) => {
+    const { lateness, timePath } = (known.get(name) as StreamRow).settings;
+    return { lateness, time: pathOf(timePath) };
+  });
+  if (JSON.stringify(timed).length > PLAN_BYTES_MAX)
+    throw new QueryError(`The query's plan is larger than ${PLAN_BYTES_MAX / MEGABYTE} MB.`);
+  const { partitions, key } = streams[0].settings;
+  return { query: partitions > 1 ? splitOverPartitions(timed, pathOf(key)) : timed, streams };
+}
+
+export function planSubscription({ query, fallback }: SubscriptionRequest, snapshot: Snapshot): Compiled {
+  const plan = (member: string, text: string): ReturnType<typeof fitToStreams> =>
+    checking(member, () =>
+      fitToStreams(
+        compileQuery(text, () => snapshot.plugins),
+        snapshot.streams,
+      ),
+    );
+  const { query: main, streams } = plan('query', query);
+  if (fallback === undefined) return { queries: [main], streams };
+  const spare = plan('fallback', fallback);
+  if (streams.length > 1) throw new Refusal(400, "A query that reads several streams can't have a fallback.");
+  if (spare.streams.length > 1 || spare.streams[0] !== streams[0])
+    throw new Refusal(400, `The fallback must read the same stream as the query, "${streams[0].name}".`);
+  return { queries: [main, spare.query], streams };
 }
 
 /** The first entries, as many as one message can carry. */

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { SubscriptionInfo } from '#control';
 import { chainTo, inputOf } from '#planner';
 import { sumProgress } from '#records';
-import { findGroup, groupsOf, homeOf } from '../catalogue/groups.js';
+import { findGroup, groupsOf, keyOfFlow } from '../catalogue/groups.js';
 import type { Group, MemberRow, Snapshot } from '../catalogue/snapshot.js';
 import { PeerRegistry } from '../network/peer-registry.js';
 import { ReportBoard } from '../network/report-board.js';
@@ -17,7 +17,7 @@ export function groupsBefore(id: string, { stream }: Group, snapshot: Snapshot):
   const chain = sink ? chainTo(inputOf(sink), flows) : [];
   if (chain.length === 0) return [];
   const groups = groupsOf(snapshot, stream);
-  return chain.flatMap(({ peer }) => findGroup(groups, { home: homeOf(stream, peer), requires: [] }) ?? []);
+  return chain.flatMap((flow) => findGroup(groups, keyOfFlow(stream, flow)) ?? []);
 }
 
 /** A subscription's state, from the catalogue and the peers' reports. */

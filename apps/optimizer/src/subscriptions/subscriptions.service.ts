@@ -6,46 +6,37 @@ import {
   type Explanation,
   type Page,
   type PageRequest,
-  type SubscriptionDetail,
   type SubscriptionInfo,
   type SubscriptionRequest,
 } from '#control';
 import { Log } from '#log';
-import { printPlan, type Query } from '#plan';
-import { addSubscription, NoRoom, removeSubscription, type Routing, type Sink } from '#planner';
+import { layoutOf, pluginsOf, printPlan, type Query } from '#plan';
+import { removeSubscription, type Sink } from '#planner';
 import { Catalogue } from '../catalogue/catalogue.js';
-import { SubscriptionRow, type StreamRow } from '../catalogue/entities.js';
-import { groupsOf, homeOf, sourceOf, topicIn } from '../catalogue/groups.js';
-import type { Group, Snapshot } from '../catalogue/snapshot.js';
+import { StreamRow, SubscriptionRow } from '../catalogue/entities.js';
+import { readersOf } from '../catalogue/groups.js';
+import { withoutStream, type Group, type Snapshot } from '../catalogue/snapshot.js';
 import { TopicsService } from '../catalogue/topics.service.js';
+import { checking } from '../checking.js';
 import { PeerRegistry } from '../network/peer-registry.js';
 import { PlacementService } from '../network/placement.service.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
+import { exportPlan } from '../plans/export-plan.js';
+import { labelsOf } from '../plugins/plugin-list.js';
+import { TrialsService } from '../plugins/trials.service.js';
 import { ExplainService } from '../routing/explain.service.js';
 import { RoutingService } from '../routing/routing.service.js';
 import { extentsOf, routingOf, situationOf } from '../routing/situations.js';
-import { StatisticsService } from '../routing/statistics.service.js';
-import { fitting, planSubscription } from './plan-subscription.js';
+import { AdmissionService, type Placing, type Wish } from './admission.service.js';
+import { fitting, fitToStreams, planSubscription, type Compiled } from './plan-subscription.js';
 import { groupsBefore, StatusService } from './status.service.js';
 import { checkWebhook } from './webhook.js';
-
-const SUBSCRIPTIONS_MAX = 100_000;
 
 /** A window that merges panes is shown as it runs. */
 function planOf(query: Query, { remainder }: Sink): string[] {
   const lines = printPlan(query.plan);
   const last = remainder ? printPlan(remainder.plan).slice(1) : [];
   return [...lines.slice(0, lines.length - last.length), ...last];
-}
-
-/** A subscription as it would be installed. */
-interface Planned {
-  readonly snapshot: Snapshot;
-  readonly stream: StreamRow;
-  readonly queries: Query[];
-  readonly starts: number[];
-  readonly routing: Routing;
-  readonly group: Group;
 }
 
 export function findGroupOf(id: string, { groups }: Snapshot): Group {
@@ -61,7 +52,8 @@ export class SubscriptionsService {
     private readonly topics: TopicsService,
     private readonly placement: PlacementService,
     private readonly routing: RoutingService,
-    private readonly statistics: StatisticsService,
+    private readonly admission: AdmissionService,
+    private readonly trials: TrialsService,
     private readonly explainer: ExplainService,
     private readonly status: StatusService,
     private readonly peers: PeerRegistry,
@@ -70,12 +62,14 @@ export class SubscriptionsService {
   ) {}
 
   async explain(request: SubscriptionRequest): Promise<Explanation> {
-    const id = randomUUID();
-    const { snapshot, stream, queries, routing, group } = await this.#plan(
+    const current = await this.catalogue.snapshot();
+    const wish = await this.#wish(randomUUID(), request, planSubscription(request, current), current);
+    const {
       id,
-      request,
-      await this.catalogue.snapshot(),
-    );
+      queries,
+      streams: [stream],
+    } = wish;
+    const { snapshot, routing, group } = await this.admission.plan(wish, current);
     const route = this.explainer.routeOf(id, routing, snapshot, stream);
     const peers = [...new Set([...route.flows.map(({ from }) => from), ...this.placement.preview(snapshot, group)])];
     return {
@@ -95,22 +89,38 @@ export class SubscriptionsService {
     return { stream: stream.name, plan, peers, sharedWith: members.length - 1, route };
   }
 
-  async subscribe(id: string, request: SubscriptionRequest): Promise<SubscriptionDetail> {
+  async subscribe(id: string, request: SubscriptionRequest): Promise<SubscriptionInfo> {
     if (request.failureWebhook !== undefined)
       await checkWebhook(request.failureWebhook, this.settings.allowsPrivateTargets);
-    await this.catalogue.exclusively(async (snapshot) => {
-      if (!(await this.catalogue.rows.existsBy(SubscriptionRow, { id }))) await this.#add(id, request, snapshot);
-    });
+    await this.#add(id, request, (snapshot) => planSubscription(request, snapshot));
     await this.placement.reconcile();
     return this.get(id);
   }
 
-  async get(id: string): Promise<SubscriptionDetail> {
+  /** For a plan's operator. `made` are the plan's own streams. */
+  addOperator(
+    id: string,
+    request: SubscriptionRequest,
+    { query, ...placing }: Placing & { query: Query },
+  ): Promise<void> {
+    const compile = (snapshot: Snapshot): Compiled => {
+      if (snapshot.streams.has(placing.output))
+        throw new Refusal(409, `There is a stream "${placing.output}" already.`);
+      const { query: fitted, streams } = checking('plan', () => fitToStreams(query, snapshot.streams));
+      return { queries: [fitted], streams };
+    };
+    return this.#add(id, request, compile, placing);
+  }
+
+  async get(id: string): Promise<SubscriptionInfo> {
     const snapshot = await this.catalogue.snapshot();
     const group = findGroupOf(id, snapshot);
-    const row = await this.catalogue.rows.findOneBy(SubscriptionRow, { id });
-    if (!row) throw new Refusal(404, `There is no subscription "${id}".`);
-    return { ...this.#infoOf(row, group, snapshot), queries: row.queries };
+    return this.#infoOf(await this.#rowOf(id), group, snapshot);
+  }
+
+  async exportPlan(id: string): Promise<string> {
+    const { route } = await this.explainRunning(id);
+    return exportPlan(await this.#rowOf(id), route, await this.catalogue.snapshot());
   }
 
   async list({ limit, after = '0' }: PageRequest): Promise<Page<SubscriptionInfo>> {
@@ -129,20 +139,26 @@ export class SubscriptionsService {
     return { items, next: rows.length > page.length ? String(page.at(-1)?.serial) : undefined };
   }
 
-  /** Flows and pipelines go with their last reader. */
-  unsubscribe(id: string): Promise<void> {
+  /** Flows and pipelines go with their last reader. Only its plan can remove an operator, and the stream goes with it. */
+  unsubscribe(id: string, isForPlan = false): Promise<void> {
     return this.catalogue.exclusively(async (snapshot) => {
       const { stream } = findGroupOf(id, snapshot);
+      const output = [...snapshot.streams.values()].find(({ producer }) => producer === id);
+      if (output && !isForPlan)
+        throw new Refusal(409, `The subscription ${id} is an operator of a plan. Remove the plan instead.`);
+      if (output && readersOf(snapshot, output.name).length > 0)
+        throw new Refusal(409, `The stream "${output.name}" still has subscriptions.`);
       const before = routingOf(snapshot, stream);
       const extents = before.flows.size > 0 ? await extentsOf(this.log, stream) : [];
       await this.routing.apply(
-        snapshot,
+        output ? withoutStream(snapshot, output.name) : snapshot,
         stream,
         removeSubscription(id, before, situationOf(snapshot, stream, extents)),
         {
           write: async (manager) => {
             const { results } = await manager.findOneByOrFail(SubscriptionRow, { id });
             await manager.delete(SubscriptionRow, { id });
+            if (output) await manager.delete(StreamRow, { name: output.name });
             await this.topics.retire(manager, [results]);
           },
         },
@@ -150,61 +166,36 @@ export class SubscriptionsService {
     });
   }
 
-  async #plan(id: string, request: SubscriptionRequest, current: Snapshot): Promise<Planned> {
-    if (request.peer !== undefined) this.peers.require(request.peer);
-    const { queries, stream } = planSubscription(request, current);
-    const extents = await extentsOf(this.log, stream);
-    const snapshot = await this.statistics.prepared(current, stream, extents);
-    const starts = extents.map(({ start, end }) => (request.from === 'start' ? start : end));
-    const requires = [...new Set(request.requires)].sort();
-    const { peer = sourceOf(stream), strategy = 'cost-based' } = request;
-    const [query, fallback] = queries;
-    const demand = { id, peer, starts, strategy, query, fallback, isPinned: requires.length > 0 || queries.length > 1 };
-    try {
-      const routing = addSubscription(demand, routingOf(snapshot, stream), situationOf(snapshot, stream, extents));
-      const home = homeOf(stream, (routing.sinks.get(id) as Sink).peer);
-      return {
-        snapshot,
-        stream,
-        queries,
-        starts,
-        routing,
-        group: this.routing.groupFor(stream, groupsOf(snapshot, stream), { home, requires }),
-      };
-    } catch (error) {
-      throw error instanceof NoRoom
-        ? new Refusal(409, `The network can't take this subscription: ${error.message}.`)
-        : error;
-    }
+  async #wish(id: string, request: SubscriptionRequest, compiled: Compiled, snapshot: Snapshot): Promise<Wish> {
+    return {
+      id,
+      request,
+      ...compiled,
+      trial: await this.trials.of(compiled.queries[0], compiled.streams[0], snapshot),
+    };
   }
 
-  async #add(id: string, request: SubscriptionRequest, snapshot: Snapshot): Promise<void> {
-    if ([...snapshot.groups.values()].reduce((sum, { members }) => sum + members.length, 0) >= SUBSCRIPTIONS_MAX) {
-      throw new Refusal(409, `The hub has its limit of ${SUBSCRIPTIONS_MAX} subscriptions.`);
-    }
-    const { stream, queries, starts, routing, group } = await this.#plan(id, request, snapshot);
-    const results = topicIn(group, `results.${id}`);
-    const flags = {
-      hasFallback: queries.length > 1,
-      hasFailureWebhook: request.failureWebhook !== undefined,
-      isStallReported: false,
-    };
-    const row = {
-      id,
-      groupId: group.id,
-      stream: stream.name,
-      results,
-      starts,
-      request,
-      queries,
-      sink: routing.sinks.get(id),
-      ...flags,
-    };
-    await this.routing.apply(snapshot, stream, routing, {
-      group,
-      topics: [[results, { kind: 'records', partitions: 1, retention: this.settings.retention }]],
-      write: (manager) => manager.save(SubscriptionRow, row),
+  async #add(
+    id: string,
+    request: SubscriptionRequest,
+    compile: (snapshot: Snapshot) => Compiled,
+    placing?: Placing,
+  ): Promise<void> {
+    const before = await this.catalogue.snapshot();
+    const wish = { ...(await this.#wish(id, request, compile(before), before)), placing };
+    await this.catalogue.exclusively(async (snapshot) => {
+      if (await this.catalogue.rows.existsBy(SubscriptionRow, { id })) return;
+      const now = snapshot === before ? wish : { ...wish, ...compile(snapshot) };
+      if (pluginsOf(now.queries).some((hash) => !snapshot.plugins.some((plugin) => plugin.hash === hash)))
+        throw new Refusal(409, 'A plugin that it calls has just been deleted.');
+      await this.admission.add(now, snapshot);
     });
+  }
+
+  async #rowOf(id: string): Promise<SubscriptionRow> {
+    const row = await this.catalogue.rows.findOneBy(SubscriptionRow, { id });
+    if (!row) throw new Refusal(404, `There is no subscription "${id}".`);
+    return row;
   }
 
   #infoOf(row: SubscriptionRow, group: Group, snapshot: Snapshot): SubscriptionInfo {
@@ -223,6 +214,8 @@ export class SubscriptionsService {
       plan,
       peers,
       reused: sink.decision.isReusing,
+      plugins: labelsOf(group.plugins, snapshot.plugins),
+      layout: layoutOf(...queries),
       ...this.status.of(row, group, snapshot),
     };
   }

@@ -1,5 +1,6 @@
 import type { Item } from '#batch';
 import { partsOf, type Expr, type ExprOf } from '#plan';
+import { compilePluginCall } from '../plugins/call-site.js';
 import { compileRowAggregate } from './aggregates.js';
 import { asItems, compileCall } from './calls.js';
 import { columnOf } from './columns.js';
@@ -132,6 +133,8 @@ function compileItems(expr: Expr): Evaluate<readonly Item[]> {
     }
     case 'call':
       return compileCall(expr, compiler);
+    case 'plugin':
+      return compilePluginCall(expr, compiler);
     case 'aggregate':
       return compileRowAggregate(expr, compiler);
     case 'element':

@@ -1,6 +1,7 @@
 import { BatchBuilder, Node, type Batch, type Item, type Shape } from '#batch';
-import type { Expr } from '#plan';
+import type { Expr, PluginHost } from '#plan';
 import type { LeadingSteps } from '../leading-steps.js';
+import { PluginCalls } from '../plugins/calls.js';
 import type { Problems } from '../problems.js';
 import { MeteredCells, Work } from './work.js';
 
@@ -16,15 +17,19 @@ export class Scope {
   /** Off while looking at rows that the query's own filters have already dropped. */
   reporting = true;
   readonly work = new Work(this);
+  readonly calls: PluginCalls;
   #cells = new MeteredCells(NO_ROWS.cells, this.work);
 
   constructor(
     private readonly problems: Pick<Problems, 'report'>,
     readonly leading: LeadingSteps,
-  ) {}
+    host?: PluginHost,
+  ) {
+    this.calls = new PluginCalls(host);
+  }
 
-  readonly report = (message: string, value?: string): void => {
-    if (this.reporting) this.problems.report(message, this.batch, this.row, value);
+  readonly report = (message: string, value?: string, trace?: string): void => {
+    if (this.reporting) this.problems.report(message, this.batch, this.row, value, trace);
   };
 
   /** A node of the current row. */

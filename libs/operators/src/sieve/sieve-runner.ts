@@ -6,14 +6,14 @@ import { compileNumeric } from '../expressions/values.js';
 import { createFilter } from '../filter.js';
 import { createRearranger } from '../layout.js';
 import { LeadingSteps } from '../leading-steps.js';
-import { selectAll, type Operator } from '../operator.js';
+import { selectAll, type Operator, type Selection } from '../operator.js';
 import { Grid } from '../window/grid.js';
 import { prune } from './prune.js';
 
 /** Picks the items and columns that a sieve asks for. When in doubt it keeps an item, and leaves the verdict to the queries. */
 export class SieveRunner {
   readonly #scope: Scope;
-  readonly #terms: readonly Operator[];
+  readonly #terms: readonly Operator<Selection>[];
   readonly #clocks: readonly ((batch: Batch, isRegular: readonly boolean[]) => void)[];
   readonly #rearrange: ReturnType<typeof createRearranger>;
   readonly #regular = new WeakMap<Shape, boolean>();

@@ -1,6 +1,7 @@
 import { isNumeric, textOf } from '#batch';
 import type { Aggregator } from '#functions';
 import { RUN_LIMITS } from '../limits.js';
+import { charactersIn } from './collection.js';
 import type { Lane, Slice } from './lane.js';
 
 /** Text and bookkeeping, in values of about the same memory. */
@@ -26,6 +27,7 @@ export class Holdings {
   /** Call for a slice that is new or has changed. */
   countSlice(slice: Slice): void {
     let values = this.#valuesPerSlice;
+    if (slice.collected) values += Math.floor(charactersIn(slice) / CHARACTERS_PER_VALUE);
     for (const i of this.#keepers) {
       const kept = this.aggregators[i].result(slice.states[i]);
       if (!isNumeric(kept)) values += Math.floor(textOf(kept).length / CHARACTERS_PER_VALUE);

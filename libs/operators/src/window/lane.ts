@@ -7,6 +7,8 @@ export interface Slice {
   readonly last: number;
   /** A partial result for each aggregate. */
   readonly states: unknown[];
+  /** By aggregate, the values that are kept for a plugin. */
+  collected?: Record<number, string>;
   /** What the slice counts for in the limit on a window's memory. */
   values: number;
 }
@@ -76,21 +78,27 @@ export class Lane {
     return oldest ? Math.max(this.next, oldest.first) : Infinity;
   }
 
-  /** Has `feed` add an item to every set of states that includes the slice `first` to `last`. */
-  add(first: number, last: number, feed: (states: unknown[]) => void): void {
+  /** The slices of `nextWindow`, oldest first. */
+  get nextSlices(): Slice[] {
+    const index = this.nextWindow;
+    return [...this.#front.toReversed(), ...this.#back, ...this.#pending].filter(({ first }) => first <= index);
+  }
+
+  /** Has `feed` add an item to every set of states that includes the slice `first` to `last`, and returns that slice. */
+  add(first: number, last: number, feed: (states: unknown[]) => void): Slice {
     const newest = this.#pending.at(-1);
     if (newest?.first === first && newest.last === last) return this.#feedSlice(newest, feed);
     const rank = rankOf({ first, last });
     const newestReported = this.#back.at(-1) ?? this.#front.at(0);
-    if (!newestReported || rank > rankOf(newestReported)) {
-      this.#feedSlice(this.#pending[this.#ensure(this.#pending, first, last, 1)], feed);
-    } else if (this.#front.length === 0 || rank > rankOf(this.#front[0])) {
-      this.#feedSlice(this.#back[this.#ensure(this.#back, first, last, 1)], feed);
+    if (!newestReported || rank > rankOf(newestReported))
+      return this.#feedSlice(this.#pending[this.#ensure(this.#pending, first, last, 1)], feed);
+    if (this.#front.length === 0 || rank > rankOf(this.#front[0])) {
       feed(this.#backStates);
-    } else {
-      for (let i = this.#ensure(this.#front, first, last, -1); i < this.#front.length; i++)
-        this.#feedSlice(this.#front[i], feed);
+      return this.#feedSlice(this.#back[this.#ensure(this.#back, first, last, 1)], feed);
     }
+    const index = this.#ensure(this.#front, first, last, -1);
+    for (let i = index; i < this.#front.length; i++) this.#feedSlice(this.#front[i], feed);
+    return this.#front[index];
   }
 
   /** Closes `nextWindow` and returns its states. */
@@ -144,9 +152,10 @@ export class Lane {
     return index;
   }
 
-  #feedSlice(slice: Slice, feed: (states: unknown[]) => void): void {
+  #feedSlice(slice: Slice, feed: (states: unknown[]) => void): Slice {
     feed(slice.states);
     this.observer.changed(this, slice);
+    return slice;
   }
 
   #dropClosedSlices(): void {

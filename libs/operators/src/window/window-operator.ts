@@ -1,5 +1,5 @@
 import type { Atomic } from '#batch';
-import { partsOf, type Window } from '#plan';
+import { COLLECT, partsOf, type Window } from '#plan';
 import { compileAggregate, type CompiledAggregate } from '../expressions/aggregates.js';
 import { compiler } from '../expressions/compiler.js';
 import type { Evaluate, Scope } from '../expressions/scope.js';
@@ -7,6 +7,7 @@ import { compileValue, reporter } from '../expressions/values.js';
 import { RUN_LIMITS } from '../limits.js';
 import type { Operator, Selection } from '../operator.js';
 import type { StateEntries } from '../state.js';
+import { Collection } from './collection.js';
 import type { Lane } from './lane.js';
 import { Lanes } from './lanes.js';
 import { compilePaneAggregate, type PaneState } from './panes.js';
@@ -29,6 +30,7 @@ export abstract class WindowOperator implements Operator {
   protected readonly clock: Clock;
   protected readonly output: WindowRows;
   readonly #aggregates: readonly CompiledAggregate[];
+  readonly #collections: readonly Collection[];
   readonly #keys: readonly Evaluate<Atomic | undefined>[];
   readonly #aggregateParts: number;
   readonly #isPartial: boolean;
@@ -41,9 +43,11 @@ export abstract class WindowOperator implements Operator {
   ) {
     const readsPanes = plan.window.over === 'count' && plan.window.pane !== undefined;
     this.#isPartial = plan.isPartial ?? false;
-    this.#aggregates = plan.aggregates.map((aggregate) =>
-      readsPanes ? compilePaneAggregate(aggregate) : compileAggregate(aggregate, compiler),
-    );
+    this.#aggregates = plan.aggregates.map((aggregate, index) => {
+      if (aggregate.name === COLLECT) return new Collection(aggregate, index);
+      return readsPanes ? compilePaneAggregate(aggregate) : compileAggregate(aggregate, compiler);
+    });
+    this.#collections = this.#aggregates.filter((aggregate) => aggregate instanceof Collection);
     this.#aggregateParts = plan.aggregates.reduce((sum, { input }) => sum + partsOf(input), 1);
     this.#keys = plan.keys.map((key) => {
       const [value, missing] = [compileValue(key, compiler), reporter(key, 'is missing, so the item is in no window')];
@@ -86,7 +90,10 @@ export abstract class WindowOperator implements Operator {
   /** Adds the scope's row to the windows `first` to `last`. */
   protected addRow(lane: Lane, first: number, last: number): void {
     this.clock.arrivals++;
-    lane.add(first, last, this.#feed);
+    const slice = lane.add(first, last, this.#feed);
+    if (this.#collections.length === 0) return;
+    for (const collection of this.#collections) collection.add(this.scope, slice);
+    this.lanes.changed(lane, slice);
   }
 
   readonly #feed = (states: unknown[]): void => {
@@ -96,9 +103,12 @@ export abstract class WindowOperator implements Operator {
 
   protected emit(lane: Lane, start?: number, end?: number): void {
     this.scope.work.spendOnBatch(STEPS_PER_RESULT * this.#aggregates.length);
+    const slices = this.#collections.length > 0 ? lane.nextSlices : [];
     const states = lane.closeNext();
     if (this.#isPartial) return this.output.addPane(lane.keys, states as PaneState[]);
-    const results = states.map((state, i) => this.#aggregates[i].aggregator.result(state));
+    const results = this.#aggregates.map((aggregate, i) =>
+      aggregate instanceof Collection ? aggregate.result(slices) : aggregate.aggregator.result(states[i]),
+    );
     this.output.add([start, end, ...lane.keys, ...results]);
   }
 }

@@ -1,3 +1,4 @@
+import type { Awaitable } from '#operators';
 import { encodeFlowEnd, encodeGap, type FlowEnd, type FlowNotes } from '#records';
 import type { FlowMember } from '../assignment.js';
 import type { Cargo } from '../cargo.js';
@@ -10,17 +11,21 @@ export class Forwarder<Own extends FlowMember = FlowMember> extends Task<Own> {
     super.skipTo(position);
   }
 
-  protected take({ record }: Cargo): void {
+  protected take({ record }: Cargo): Awaitable<void> {
     this.write(record.count, record.bytes);
   }
 
-  protected finish(end: FlowEnd): void {
-    this.write(0, encodeFlowEnd(end));
-    this.markClosed(end.failure);
+  protected finish(end: FlowEnd): Awaitable<void> {
+    this.close(end);
   }
 
   protected fail(failure: string): void {
-    this.finish({ failure });
+    this.close({ failure });
+  }
+
+  protected close(end: FlowEnd): void {
+    this.write(0, encodeFlowEnd(end));
+    this.markClosed(end.failure);
   }
 
   protected write(count: number, bytes: Buffer): void {

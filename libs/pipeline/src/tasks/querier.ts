@@ -30,15 +30,18 @@ export class Querier extends Forwarder<QueryMember> {
     this.state.clear();
   }
 
-  protected override take(cargo: Cargo): void {
-    const rows = this.state.runner(this.member.query).push(cargo.batch, this.context.candidates(this, cargo));
+  protected override async take(cargo: Cargo): Promise<void> {
+    const rows = await this.state.runner(this.member.query).push(cargo.batch, this.context.candidates(this, cargo));
     this.write(cargo.record.count, this.#encode(rows));
   }
 
-  protected override finish({ failure }: FlowEnd): void {
-    super.finish(
-      failure === undefined ? { lastRows: this.#encode(this.state.runner(this.member.query).end()) } : { failure },
-    );
+  protected override async finish({ failure }: FlowEnd): Promise<void> {
+    if (failure !== undefined) return this.fail(failure);
+    this.close({ lastRows: this.#encode(await this.state.runner(this.member.query).end()) });
+  }
+
+  protected override close(end: FlowEnd): void {
+    super.close(end);
     this.state.clear();
   }
 

@@ -1,5 +1,5 @@
 import { QueryRunner, type Problem, type StateEntries } from '#operators';
-import type { Query } from '#plan';
+import type { PluginHost, Query } from '#plan';
 import type { Checkpoint } from '../checkpoint.js';
 
 /** A member's running query, and that query's entries in the checkpoint. */
@@ -11,13 +11,15 @@ export class QueryState {
     private readonly id: string,
     private saved: StateEntries,
     private readonly checkpoint: Checkpoint,
+    private readonly host?: PluginHost,
   ) {
     this.#keys = new Set(saved.keys());
   }
 
   /** It starts from the saved state when it is first asked for. */
   runner(query: Query): QueryRunner {
-    if (!this.#runner) [this.#runner, this.saved] = [new QueryRunner(query, this.saved), new Map<string, unknown>()];
+    if (!this.#runner)
+      [this.#runner, this.saved] = [new QueryRunner(query, this.saved, this.host), new Map<string, unknown>()];
     return this.#runner;
   }
 

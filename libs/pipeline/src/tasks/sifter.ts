@@ -1,4 +1,4 @@
-import { SieveRunner } from '#operators';
+import { SieveRunner, type Awaitable } from '#operators';
 import { encodeRows } from '#records';
 import type { FlowMember } from '../assignment.js';
 import type { Cargo } from '../cargo.js';
@@ -15,7 +15,7 @@ export class Sifter extends Forwarder<FlowMember & { kind: 'sieve' }> {
     return rows;
   }
 
-  protected override take(cargo: Cargo): void {
+  protected override take(cargo: Cargo): Awaitable<void> {
     const rows = this.select(cargo);
     const placed = { batch: this.#sieve.prune(cargo.batch, rows), offsets: cargo.offsetsOf(rows) };
     const bytes = encodeRows(placed);

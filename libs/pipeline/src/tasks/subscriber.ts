@@ -22,11 +22,15 @@ export class Subscriber extends Task<SubscriptionMember> {
     private readonly isFallback: boolean,
   ) {
     super(member, saved, context);
-    if (this.isActive && Boolean(saved.isOnFallback) !== isFallback) this.#switchQuery();
+    if (this.#isRunning && Boolean(saved.isOnFallback) !== isFallback) this.#switchQuery();
   }
 
   override get isActive(): boolean {
-    return super.isActive && (!this.isFallback || this.member.fallback !== undefined);
+    return this.reads(0);
+  }
+
+  reads(stream: number): boolean {
+    return this.#isRunning && !this.saved.endedStreams?.includes(stream);
   }
 
   override saveState(): void {
@@ -40,36 +44,58 @@ export class Subscriber extends Task<SubscriptionMember> {
 
   override progress(): Progress {
     const plain = super.progress();
-    const { last, switches = [], upstreamProblems = [] } = this.saved;
+    const { last, switches = [], upstreamProblems = [], expiredOnSides = 0 } = this.saved;
+    const expired = plain.expired + expiredOnSides;
     if (last) return last;
     const problems = [...upstreamProblems, ...this.state.problems()];
     const warnings = [
       ...(plain.seen > 0 ? this.#unseenPaths() : []),
       ...problems.map(describeProblem),
-      ...(plain.expired > 0 ? [`${plain.expired} items passed the stream's retention before they were read`] : []),
+      ...(expired > 0 ? [`${expired} items passed the stream's retention before they were read`] : []),
       ...switches,
     ];
-    return { ...plain, rejected: problems.reduce((sum, { count }) => sum + count, plain.expired), warnings };
+    return { ...plain, rejected: problems.reduce((sum, { count }) => sum + count, expired), warnings };
   }
 
-  protected take(cargo: Cargo): void {
+  async takeSide(batch: Batch, stream: number): Promise<void> {
+    this.#emit(await this.#runner?.push(batch, undefined, stream));
+  }
+
+  noteExpiredSide(items: number): void {
+    this.saved.expiredOnSides = (this.saved.expiredOnSides ?? 0) + items;
+    this.save();
+  }
+
+  /** The results close with the last stream. */
+  async endStream(stream: number, failure: string | undefined): Promise<void> {
+    if (failure !== undefined) return this.fail(failure);
+    this.#emit(await this.#runner?.end(stream));
+    const ended = [...(this.saved.endedStreams ?? []), stream];
+    if (ended.length > (this.member.sides?.length ?? 0)) return this.#close(undefined);
+    this.saved.endedStreams = ended;
+    this.save();
+  }
+
+  fail(failure: string): void {
+    this.#close(failure);
+  }
+
+  protected async take(cargo: Cargo): Promise<void> {
     if (cargo.notes.problems) {
       this.saved.upstreamProblems = cargo.notes.problems;
       this.save();
     }
     if (cargo.length > 0)
-      this.#emit(this.#runner?.push(cargo.batch, this.context.candidates(this, cargo)) ?? cargo.batch);
+      this.#emit((await this.#runner?.push(cargo.batch, this.context.candidates(this, cargo))) ?? cargo.batch);
   }
 
-  protected finish({ failure, lastRows }: FlowEnd): void {
-    if (lastRows) this.take(new Cargo({ first: this.saved.position, count: 0, bytes: lastRows }));
-    const last = failure === undefined ? this.#runner?.end() : undefined;
-    if (last) this.#emit(last);
-    this.#close(failure);
+  protected async finish({ failure, lastRows }: FlowEnd): Promise<void> {
+    if (lastRows) await this.take(new Cargo({ first: this.saved.position, count: 0, bytes: lastRows }));
+    await this.endStream(0, failure);
   }
 
-  protected fail(failure: string): void {
-    this.#close(failure);
+  get #isRunning(): boolean {
+    return !this.saved.last && (!this.isFallback || this.member.fallback !== undefined);
   }
 
   get #query(): Query {
@@ -97,8 +123,8 @@ export class Subscriber extends Task<SubscriptionMember> {
     return this.#pathWarnings.warnings;
   }
 
-  #emit(results: Batch): void {
-    if (results.length === 0) return;
+  #emit(results: Batch | undefined): void {
+    if (!results?.length) return;
     this.context.send(this.member, this.saved.emitted, results.length, encodeResults(results));
     this.saved.emitted += results.length;
     this.save();

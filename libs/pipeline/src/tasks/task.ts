@@ -1,5 +1,5 @@
 import type { Field } from '#batch';
-import type { Problem } from '#operators';
+import type { Awaitable, Problem } from '#operators';
 import { decodeFlowEnd, type FlowEnd, type Progress } from '#records';
 import type { Member } from '../assignment.js';
 import type { Cargo } from '../cargo.js';
@@ -20,6 +20,9 @@ export interface SavedTask {
   upstreamProblems?: readonly Problem[];
   /** How many of the stream's paths a flow has passed on. */
   sentPaths?: number;
+  /** Of a subscription's several streams, those that have ended, and the items that retention took from the further ones. */
+  endedStreams?: number[];
+  expiredOnSides?: number;
   /** Set once its output is closed. */
   last?: Progress;
 }
@@ -52,15 +55,19 @@ export abstract class Task<Own extends Member = Member> {
     return !this.saved.last;
   }
 
-  push(cargo: Cargo): void {
-    const { first, count } = cargo.record;
-
-    this.guarded(() => this.take(cargo));
-    if (!this.saved.last) this.saved.position = first + count;
+  /** The task whose state and progress this one's work changes. */
+  get owner(): Task {
+    return this;
   }
 
-  end(closing: Buffer): void {
-    this.guarded(() => this.finish(decodeFlowEnd(closing)));
+  async push(cargo: Cargo): Promise<void> {
+    const { first, count } = cargo.record;
+    await this.#attempt(() => this.take(cargo));
+    if (this.isActive) this.saved.position = first + count;
+  }
+
+  end(closing: Buffer): Promise<void> {
+    return this.#attempt(() => this.finish(decodeFlowEnd(closing)));
   }
 
   skipTo(position: number): void {
@@ -86,10 +93,10 @@ export abstract class Task<Own extends Member = Member> {
     return last ?? { seen, expired, emitted, rejected: expired, warnings: [] };
   }
 
-  protected abstract take(cargo: Cargo): void;
+  protected abstract take(cargo: Cargo): Awaitable<void>;
 
   /** Closes the output. */
-  protected abstract finish(end: FlowEnd): void;
+  protected abstract finish(end: FlowEnd): Awaitable<void>;
 
   /** Closes the output, without any further work. */
   protected abstract fail(failure: string): void;
@@ -102,11 +109,22 @@ export abstract class Task<Own extends Member = Member> {
   }
 
   protected guarded(work: () => void): void {
-    if (this.saved.last) return;
     try {
-      work();
+      if (!this.saved.last) work();
     } catch (error) {
-      if (!this.saved.last) this.fail(error instanceof Error ? error.message : String(error));
+      this.#blame(error);
     }
+  }
+
+  async #attempt(work: () => Awaitable<void>): Promise<void> {
+    try {
+      if (this.isActive) await work();
+    } catch (error) {
+      this.#blame(error);
+    }
+  }
+
+  #blame(error: unknown): void {
+    if (!this.owner.saved.last) this.fail(error instanceof Error ? error.message : String(error));
   }
 }

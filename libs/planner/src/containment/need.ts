@@ -1,8 +1,10 @@
 import {
   expressionsOf,
   findExpr,
+  ITEM,
   operandsOf,
   stagesOf,
+  usesIn,
   WHOLE_STREAM,
   type Clock,
   type Expr,
@@ -22,8 +24,12 @@ function mayStandForItem(step: Step): boolean {
   return step.leading !== undefined && !step.leading.needsValue;
 }
 
+/** Sieves run in shared pipelines, which call no plugin. */
 function dependsOnItemAlone(expr: Expr): boolean {
-  return !findExpr(expr, (part): part is Expr => part.kind === 'path' && part.steps.some(mayStandForItem));
+  return (
+    usesIn(expr).length === 0 &&
+    !findExpr(expr, (part): part is Expr => part.kind === 'path' && part.steps.some(mayStandForItem))
+  );
 }
 
 /** Gathers the columns that expressions read, and the leading steps on whose meaning that rests. */
@@ -70,6 +76,7 @@ class Uses {
 
 /** A count of the items themselves needs none of their values. */
 function valuesReadBy(stage: LogicalPlan): Expr[] {
+  if (stage.kind === 'apply' || stage.kind === 'hop') return [ITEM];
   if (stage.kind !== 'window') return expressionsOf(stage);
   return expressionsOf({
     ...stage,
@@ -79,18 +86,22 @@ function valuesReadBy(stage: LogicalPlan): Expr[] {
 
 /** The least of its stream on which the query is sure to give its usual results. */
 export function needOf({ plan }: Query): Sieve {
-  const stages = stagesOf(plan);
-  const window = stages.find((stage) => stage.kind === 'window');
+  // From here on, the rows are no longer the stream's items, or it matters which came before.
+  const last = stagesOf(plan).find(({ kind }) => !['scan', 'descend', 'filter'].includes(kind)) as LogicalPlan;
+  const window = last.kind === 'window' ? last : undefined;
   const [uses, tests] = [new Uses(), [] as Expr[]];
-  let isOnItems = true;
-  for (const stage of window ? stagesOf(window) : stages) {
+  let [isOnItems, isBeforeImpure] = [true, true];
+  for (const stage of stagesOf(last)) {
     const below = stage.kind === 'descend' ? uses.follow(stage.steps) : undefined;
     if (below) {
       uses.columns.push(below);
       isOnItems = false;
       break;
     }
-    if (stage.kind === 'filter') tests.push(stage.predicate);
+    isBeforeImpure &&= expressionsOf(stage)
+      .flatMap(usesIn)
+      .every(({ signature }) => signature.pure);
+    if (stage.kind === 'filter' && isBeforeImpure) tests.push(stage.predicate);
     for (const expr of valuesReadBy(stage)) uses.read(expr);
   }
   if (uses.isUnbounded) return WHOLE_STREAM;

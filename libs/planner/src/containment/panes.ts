@@ -5,6 +5,7 @@ import {
   pathFrom,
   scanOf,
   stagesOf,
+  usesOf,
   windowFields,
   type Expr,
   type LogicalPlan,
@@ -19,8 +20,12 @@ const SAME_STATE: Record<string, string | undefined> = { avg: 'sum', 'stddev-pop
 
 type CountWindow = Window & { readonly window: { readonly over: 'count' } };
 
-function countWindowOf({ plan }: Query): CountWindow | undefined {
-  return stagesOf(plan).find((stage): stage is CountWindow => stage.kind === 'window' && stage.window.over === 'count');
+/** Windows of queries with plugins are not shared. */
+function countWindowOf(query: Query): CountWindow | undefined {
+  if (usesOf(query).length > 0) return undefined;
+  return stagesOf(query.plan).find(
+    (stage): stage is CountWindow => stage.kind === 'window' && stage.window.over === 'count',
+  );
 }
 
 function stateKeyOf({ name, input }: WindowAggregate): string {

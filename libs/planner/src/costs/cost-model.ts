@@ -6,6 +6,7 @@ import {
   printExpr,
   stagesOf,
   WHOLE_STREAM,
+  type PluginHost,
   type Query,
   type Sieve,
   type Traffic,
@@ -23,12 +24,23 @@ export const BYTES_PER_SECOND_OF_A_CORE = 12.5e6;
 const BYTES = { emptyRecord: 20, value: 10, shapePerValue: 15, aggregate: 15, paneState: 25 };
 /** Sizes are measured on this many of the sampled items. */
 const SIZED_ITEMS = 128;
+const TRIAL_MS = 500;
 
 interface RowSize {
   readonly row: number;
   /** Paid once in each record that has rows. */
   readonly shape: number;
 }
+
+/** What a query with plugins did on a sample, for each item that its other tests let through. */
+export interface Trial {
+  readonly seconds: number;
+  /** Absent if there were no items to try. */
+  readonly results?: RowSize & { readonly count: number };
+}
+
+/** For plugins that could not be tried. */
+export const UNTRIED: Trial = { seconds: 10e-6 };
 
 function sizeOf(batch: Batch): RowSize {
   const [one, all] = [batch.slice(0, 1), batch].map((rows) => encodeRows({ batch: rows }).length - BYTES.emptyRecord);
@@ -73,8 +85,29 @@ export class CostModel {
     return rate.bytes < this.whole.bytes ? rate : this.whole;
   }
 
+  /** Times a query on the sampled items that it needs, in growing batches, until it knows enough. */
+  async tryOut(query: Query, need: Sieve, host: PluginHost): Promise<Trial> {
+    const sample = sampleOf(this.statistics);
+    const [runner, rows] = [new QueryRunner(query, undefined, host), new SieveRunner(need).select(sample)];
+    const deadlineMs = performance.now() + TRIAL_MS;
+    let [seconds, count, size, tried] = [UNTRIED.seconds, 0, { row: 0, shape: 0 }, 0];
+    while (tried < rows.length && (tried < 2 || performance.now() < deadlineMs)) {
+      const [some, startMs] = [rows.subarray(tried, 2 * tried + 1), performance.now()];
+      const results = await runner.push(sample, some);
+      // The first batch also pays for starting a worker, and a short last one for little but its messages.
+      if (tried > 0 && some.length > tried / 2) seconds = (performance.now() - startMs) / 1000 / some.length;
+      if (results.length > 0) size = sizeOf(results);
+      [count, tried] = [count + results.length, tried + some.length];
+    }
+    return tried === 0 ? UNTRIED : { seconds, results: { ...size, count: count / tried } };
+  }
+
   /** What a query yields: results, or panes. */
-  yieldOf(query: Query, need: Sieve): Traffic {
+  yieldOf(query: Query, need: Sieve, trial?: Trial): Traffic {
+    if (trial) {
+      const { results } = trial;
+      return results ? this.#rate(this.selectivity.of([need]) * results.count, results) : this.rateOf(need);
+    }
     if (!this.#rates.has(query)) {
       const window = stagesOf(query.plan).find((stage) => stage.kind === 'window');
       this.#rates.set(query, window ? this.#windowRate(window, need) : this.#resultRate(query, need));
@@ -87,8 +120,8 @@ export class CostModel {
     return (input.items * terms.reduce((tests, term) => tests + Math.min(2, term.length), 0) * NANOSECONDS.test) / 1e9;
   }
 
-  evaluating(parts: number, rows: Traffic): number {
-    return (rows.items * parts * NANOSECONDS.part) / 1e9;
+  evaluating(parts: number, rows: Traffic, trial?: Trial): number {
+    return trial ? rows.items * trial.seconds : (rows.items * parts * NANOSECONDS.part) / 1e9;
   }
 
   writing(rows: Traffic): number {
@@ -125,7 +158,10 @@ export class CostModel {
 
   #resultRate(query: Query, need: Sieve): Traffic {
     try {
-      const [results, needed] = [new QueryRunner(query).push(this.#sized), new SieveRunner(need).select(this.#sized)];
+      const [results, needed] = [
+        new QueryRunner(query).push(this.#sized) as Batch,
+        new SieveRunner(need).select(this.#sized),
+      ];
       if (results.length > 0)
         return this.#rate((this.selectivity.of([need]) * results.length) / needed.length, sizeOf(results));
     } catch {

@@ -17,7 +17,7 @@ export function rateOf(flow: Flow | undefined, flows: Routing['flows'], costs: C
   if (!flow) return costs.whole;
   const { head } = flows.get(flow.root ?? '') ?? flow;
   const sieve = sieveOf(flow);
-  return head ? costs.yieldOf(head.query, head.need) : sieve ? costs.rateOf(sieve) : costs.whole;
+  return head ? costs.yieldOf(head.query, head.need, head.trial) : sieve ? costs.rateOf(sieve) : costs.whole;
 }
 
 function add(loads: Map<string, number>, key: string, amount: number): void {
@@ -40,7 +40,7 @@ export function loadsOf(routing: Routing, source: string, costs: CostModel): Loa
     const [rate, sieve] = [rates.get(flow.id) as Traffic, head?.need ?? sieveOf(flow)];
     if (peer !== to) add(links, linkKey(peer, to), rate.bytes);
     if (sieve && (head || !isWholeStream(sieve))) add(peers, peer, costs.testing(sieve, tested(flow)));
-    if (head) add(peers, peer, costs.evaluating(partsOfQuery(head.query), costs.rateOf(head.need)));
+    if (head) add(peers, peer, costs.evaluating(partsOfQuery(head.query), costs.rateOf(head.need), head.trial));
     add(peers, peer, costs.writing(rate));
     add(peers, to, costs.reading(rate));
   }
@@ -50,7 +50,7 @@ export function loadsOf(routing: Routing, source: string, costs: CostModel): Loa
       peers,
       sink.peer,
       (readsItems ? costs.testing(sink.need, input) : 0) +
-        costs.evaluating(sink.parts, readsItems ? costs.rateOf(sink.need) : input),
+        costs.evaluating(sink.parts, readsItems ? costs.rateOf(sink.need) : input, sink.trial),
     );
   }
   known.set(routing, { costs, loads: { links, peers } });

@@ -1,6 +1,14 @@
-import { WHOLE_STREAM, type CargoKind, type Positions, type Query, type Sieve, type Strategy } from '#plan';
+import {
+  WHOLE_STREAM,
+  type CargoKind,
+  type Positions,
+  type Preference,
+  type Query,
+  type Sieve,
+  type Strategy,
+} from '#plan';
 import { panesFor, remainderAfter } from '../containment/panes.js';
-import { BYTES_PER_SECOND_OF_A_CORE } from '../costs/cost-model.js';
+import { BYTES_PER_SECOND_OF_A_CORE, type Trial } from '../costs/cost-model.js';
 import { feedsTo, itemTaps, rowTaps, type Feed, type Tap, type Want } from './feeds.js';
 import { rateOf, type Room } from './loads.js';
 import { samePositions, type Routing, type Situation } from './routing.js';
@@ -18,6 +26,11 @@ export interface Demand {
   readonly fallback?: Query;
   /** It has to run where its requirements are met, so no part of it can run on the way. */
   readonly isPinned: boolean;
+  /** A plan says where it runs, so it does so even in a full mesh. */
+  readonly isPlaced?: boolean;
+  /** Present if it runs plugins. */
+  readonly trial?: Trial;
+  readonly prefer?: Preference;
 }
 
 /** One way to serve a demand. */
@@ -90,9 +103,13 @@ export class Options {
 
   #sendingRows(carries: 'panes' | 'results', query: Query, taps: readonly Tap[]): Option[] {
     const { demand, need, situation } = this;
-    const want: Want = { carries, rate: situation.costs.yieldOf(query, need), isShared: carries === 'panes' };
+    const want: Want = {
+      carries,
+      rate: situation.costs.yieldOf(query, need, demand.trial),
+      isShared: carries === 'panes',
+    };
     const remainder = carries === 'panes' ? remainderAfter(query, demand.query) : undefined;
-    const handicap = demand.strategy === 'cost-based' ? HANDICAP[carries] : 1;
+    const handicap = demand.strategy === 'cost-based' && demand.prefer !== 'traffic' ? HANDICAP[carries] : 1;
     return this.#feeds(taps, want).map((feed) => {
       const { way, ...tap } = feed;
       const cost = taps.find(({ flow }) => flow === feed.flow)?.cost ?? 0;

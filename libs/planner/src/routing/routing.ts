@@ -1,5 +1,5 @@
-import type { CargoKind, Leg, Positions, Query, Sieve, Strategy } from '#plan';
-import type { CostModel } from '../costs/cost-model.js';
+import type { CargoKind, Leg, Positions, Preference, Query, Sieve, Strategy } from '#plan';
+import type { CostModel, Trial } from '../costs/cost-model.js';
 import type { Topology } from './topology.js';
 
 export interface Reader {
@@ -27,7 +27,7 @@ export interface Flow extends Reader {
   /** It serves a replay, or has been replaced, and ends here. */
   readonly stops?: Positions;
   /** It makes panes or results. It has state, so it stays on its peer, and other flows carry its rows on. */
-  readonly head?: { readonly query: Query; readonly need: Sieve };
+  readonly head?: { readonly query: Query; readonly need: Sieve; readonly trial?: Trial; readonly prefer?: Preference };
   /** For panes and results, the flow that makes them. */
   readonly root?: string;
 }
@@ -55,6 +55,8 @@ export interface Sink extends Reader {
   readonly need: Sieve;
   /** The size of what it evaluates for each row. */
   readonly parts: number;
+  /** Present if it runs plugins. */
+  readonly trial?: Trial;
   readonly remainder?: Query;
   readonly decision: Decision;
 }

@@ -23,7 +23,7 @@ export class NoRoom extends Error {}
 function connectHead(
   draft: Draft,
   { head, want, feed }: Option,
-  { starts }: Demand,
+  { starts, trial, prefer }: Demand,
   need: Sieve,
   situation: Situation,
 ): Leg[] {
@@ -46,7 +46,7 @@ function connectHead(
     isShared,
     legs,
     within,
-    head: { query: head.query, need },
+    head: { query: head.query, need, trial, prefer },
     segments: [{ id: situation.newId(), starts }],
   };
   draft.flows.set(id, flow);
@@ -67,7 +67,9 @@ function install(
   const legs = connectHead(draft, option, demand, need, situation);
   const input = legs[legs.length - 1].flow;
   const within =
-    want.carries === 'items' && want.isShared && !isPinned ? draft.findWider(peer, input, need) : undefined;
+    want.carries === 'items' && want.isShared && !isPinned && !demand.trial
+      ? draft.findWider(peer, input, need)
+      : undefined;
   const chain = chainTo(input, draft.flows);
   const started = [...chain.filter((flow) => !routing.flows.has(flow.id)), { within }];
   const taken: Decision['taken'] = Object.fromEntries([
@@ -78,7 +80,8 @@ function install(
   ]);
   const decision = { strategy, description, cost, alternatives, taken, isReusing: Object.keys(taken).length > 0 };
   const parts = want.carries === 'results' ? 0 : partsOfQuery(remainder ?? query);
-  const sink: Sink = { id, peer, legs, within, reads: want.carries, need, parts, remainder, decision };
+  const trial = want.carries === 'results' ? undefined : demand.trial;
+  const sink: Sink = { id, peer, legs, within, reads: want.carries, need, parts, trial, remainder, decision };
   draft.sinks.set(id, sink);
   return draft.finish();
 }
@@ -90,12 +93,14 @@ function bestOfEachKind(options: readonly Option[]): Option[] {
 /** The routing with one more subscription, by the cheapest option that fits. Throws NoRoom if none does. */
 export function addSubscription(wish: Demand, routing: Routing, situation: Situation): Routing {
   const { source, topology } = situation;
-  // In a full mesh, all queries share one pass at the source.
-  const demand = topology.isLinked(source) || topology.isLinked(wish.peer) ? wish : { ...wish, peer: source };
+  const isMesh = !topology.isLinked(source) && !topology.isLinked(wish.peer);
+  // In a full mesh, all queries share one pass at the source, and one that is placed elsewhere reads the stream itself.
+  const demand = isMesh && !wish.isPlaced ? { ...wish, peer: source } : wish;
   const need = demand.fallback ? unite(needOf(demand.query), needOf(demand.fallback)) : needOf(demand.query);
   const before = new Room(routing, situation);
   const obstacleTo = (after: Routing): string | undefined => new Room(after, situation).obstacleSince(before);
-  const list = (room?: Room): Option[] => new Options(demand, need, routing, situation, room).list();
+  const list = (room?: Room): Option[] =>
+    new Options(demand, need, routing, isMesh ? { ...situation, source: demand.peer } : situation, room).list();
 
   const shortest = list();
   if (shortest.length === 0) throw new NoRoom(`no links lead from the stream's peer "${source}" to "${demand.peer}"`);

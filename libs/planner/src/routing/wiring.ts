@@ -14,7 +14,7 @@ export function stopsOf({ segments, stops }: Flow, index: number): Positions | u
 export function memberOf(flow: Flow, segment: Segment, topicOf: TopicOf): FlowMember {
   const { id, starts, sieve } = segment;
   const common = { id, starts, output: topicOf(flow, segment) };
-  if (flow.head) return { ...common, kind: 'query', query: flow.head.query };
+  if (flow.head) return { ...common, kind: 'query', query: flow.head.query, prefer: flow.head.prefer };
   return sieve && !isWholeStream(sieve) ? { ...common, kind: 'sieve', sieve } : { ...common, kind: 'forward' };
 }
 

@@ -1,13 +1,16 @@
 import { ITEM, QueryError, type Expr, type Query } from '#plan';
+import type { PluginLibrary } from '../plugin-library.js';
 import { ParseContext, QUERY_LIMITS } from './parse-context.js';
 import { grammar, parseAssignment } from './parse-expression.js';
 import { planQuery } from './plan-query.js';
 import { findStream } from './stream-calls.js';
 
-function contextFor(text: string): ParseContext {
+const NO_PLUGINS: PluginLibrary = () => [];
+
+function contextFor(text: string, plugins: PluginLibrary, firstLine: number): ParseContext {
   if (text.length > QUERY_LIMITS.characters)
     throw new QueryError(`A query can have at most ${QUERY_LIMITS.characters} characters.`);
-  return new ParseContext(text.replace(/\r\n?/g, '\n'), grammar);
+  return new ParseContext(text.replace(/\r\n?/g, '\n'), grammar, plugins, firstLine);
 }
 
 function parseProlog(context: ParseContext): void {
@@ -30,17 +33,17 @@ function parseToEnd(context: ParseContext): Expr {
   return expr;
 }
 
-/** Throws a QueryError, with its line and column, for a query that can't run. */
-export function compileQuery(text: string): Query {
-  const context = contextFor(text);
+/** Throws a QueryError, with its line and column, for a query that can't run. `firstLine` is where its file has it. */
+export function compileQuery(text: string, plugins = NO_PLUGINS, firstLine = 1): Query {
+  const context = contextFor(text, plugins, firstLine);
   parseProlog(context);
   const hasOuterElement = context.scanner.sees('<');
   return planQuery(parseToEnd(context), hasOuterElement);
 }
 
 /** A path inside an item, such as a stream's key or time path. */
-export function compileItemPath(text: string): Expr {
-  const context = contextFor(text);
+export function compileItemPath(text: string, firstLine = 1): Expr {
+  const context = contextFor(text, NO_PLUGINS, firstLine);
   const expr = context.nested(() => parseToEnd(context), ITEM);
   if (findStream(expr)) throw new QueryError('Expected a path inside an item, such as coord/cel/ra.');
   return expr;

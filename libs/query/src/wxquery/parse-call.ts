@@ -1,6 +1,7 @@
 import { AGGREGATORS, FUNCTIONS, ValueError, type FunctionDefinition } from '#functions';
 import { suggest, type Expr, type Place } from '#plan';
 import type { ParseContext } from './parse-context.js';
+import { parsePluginCall } from './parse-plugin-call.js';
 import { STREAM, WINDOW_FUNCTIONS } from './stream-calls.js';
 
 const AGGREGATES = [...AGGREGATORS].filter(([, { takes }]) => takes !== 'heads').map(([name]) => name);
@@ -39,6 +40,8 @@ export function parseCall(context: ParseContext): Expr {
   const { scanner, focus } = context;
   const at = scanner.place();
   const name = scanner.name('a function').replace(/^fn:/, '');
+  const ofPlugin = parsePluginCall(context, name, at);
+  if (ofPlugin) return ofPlugin;
   if (!KNOWN.includes(name)) {
     const hint = KNOWN.includes(`math:${name}`) ? ` Did you mean "math:${name}"?` : suggest(name, KNOWN);
     scanner.fail(`There is no function ${name}().${hint}`, at);

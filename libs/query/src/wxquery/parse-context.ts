@@ -1,4 +1,5 @@
 import { operandsOf, partsOf, suggest, type Expr, type Place, type QualifiedName } from '#plan';
+import type { PluginLibrary } from '../plugin-library.js';
 import { Bindings } from './bindings.js';
 import { Scanner } from './scanner.js';
 
@@ -34,8 +35,10 @@ export class ParseContext {
   constructor(
     text: string,
     private readonly grammar: Grammar,
+    readonly plugins: PluginLibrary,
+    firstLine: number,
   ) {
-    this.scanner = new Scanner(text);
+    this.scanner = new Scanner(text, firstLine);
   }
 
   list(): Expr {

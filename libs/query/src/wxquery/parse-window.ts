@@ -1,4 +1,4 @@
-import { ITEM, type Expr } from '#plan';
+import { ITEM, usesIn, type Expr } from '#plan';
 import { QUERY_LIMITS, type ParseContext } from './parse-context.js';
 import { findStream, windowCall } from './stream-calls.js';
 
@@ -36,6 +36,8 @@ export function parseWindow(context: ParseContext, input: Expr): Expr {
   if (scanner.sees(/count\s*\|/y)) scanner.fail('A count window needs a size, as in |count 20|.');
   const time = scanner.take(COUNT) ? undefined : onItem();
   if (time && !scanner.takeKeyword('diff')) scanner.expected('"diff", as in |det-time diff 60| or |count 20|');
+  if (time && usesIn(time).length > 0)
+    scanner.fail("A window's time can't come from a plugin's function. Let an operator add it to the items.", at);
   const size = parseExtent(context, 'size', !time);
   const step = scanner.takeKeyword('step') ? parseExtent(context, 'step', !time) : size;
   if (size / step > QUERY_LIMITS.windowOverlap)

@@ -5,19 +5,27 @@ import {
   partsOf,
   PLAN_VERSION,
   QueryError,
-  stagesOf,
+  allStagesOf,
+  mapOperands,
+  mapStages,
   substitute,
+  suggest,
+  usesIn,
+  type Apply,
+  type LogicalPlan,
   type Construct,
   type Expr,
   type ExprOf,
   type Query,
   type ResultRoot,
 } from '#plan';
+import { delayPlugins } from '../delay-plugins.js';
+import { defaultTargets } from '../plugin-library.js';
 import { textOfLiteral } from './parse-constructor.js';
 import { QUERY_LIMITS, TOO_MANY_PARTS } from './parse-context.js';
 import { liftConditions, planSource, type Source } from './plan-source.js';
 import { planWindow } from './plan-window.js';
-import { asWindowCall, findStream, WINDOW_FUNCTIONS } from './stream-calls.js';
+import { asWindowCall, findStream, STREAM, WINDOW_FUNCTIONS, type PlannedStream } from './stream-calls.js';
 
 const DEFAULT_ROOT: ResultRoot = { name: 'results', attributes: [] };
 
@@ -52,8 +60,19 @@ function checkVariables(expr: Expr, bound: Set<number>): void {
   for (const variable of own) bound.delete(variable);
 }
 
+function checkOutputs(expr: Expr): void {
+  operandsOf(expr).forEach(checkOutputs);
+  if (expr.kind !== 'path' || expr.input.kind !== 'plugin') return;
+  const [{ name, outputs }, [step]] = [expr.input.use.signature, expr.steps];
+  const names = outputs.map((output) => output.name);
+  if (names.length === 1)
+    throw new QueryError(`ext:${name}() has one output, and gives it as a value. Leave this step out.`, step.at);
+  if (step.name !== undefined && !names.includes(step.name))
+    throw new QueryError(`ext:${name}() has no output "${step.name}".${suggest(step.name, names)}`, step.at);
+}
+
 function checkSelfContained(plan: Construct): void {
-  for (const expr of stagesOf(plan).flatMap(expressionsOf)) {
+  for (const expr of allStagesOf(plan).flatMap(expressionsOf)) {
     const stream = findStream(expr);
     if (stream)
       throw new QueryError('A query reads one stream, once. Joins between streams are not supported.', stream.at);
@@ -63,6 +82,7 @@ function checkSelfContained(plan: Construct): void {
     );
     if (property) throw new QueryError(`${property.name}() takes a window's variable.`, property.at);
     checkVariables(expr, new Set());
+    if (usesIn(expr).length > 0) checkOutputs(expr);
   }
 }
 
@@ -86,11 +106,31 @@ function planBody(body: Expr): Source {
   );
 }
 
+/** Replaces each call of a plugin's operator, from the inside out, by a stream that holds its plan. */
+function planOperators(outer: Expr): Expr {
+  if (usesIn(outer).length === 0) return outer;
+  const expr = mapOperands(outer, planOperators);
+  if (expr.kind !== 'plugin' || expr.use.signature.kind !== 'operator') return expr;
+  const { use, at } = expr;
+  const { streams, outputs } = use.signature;
+  const [input, ...sides] = expr.operands
+    .slice(0, streams.length)
+    .map(planBody)
+    .map(({ plan, each }): LogicalPlan =>
+      each.kind === 'item' ? plan : { kind: 'construct', input: plan, result: each },
+    );
+  const rest = expr.operands.slice(streams.length);
+  const operands = streams.map(({ inputs }) => rest.splice(0, inputs.length));
+  const plan: Apply = { kind: 'apply', input, sides, use, operands, targets: defaultTargets(outputs) };
+  const planned: PlannedStream = { kind: 'call', name: STREAM, operands: [], at, plan };
+  return planned;
+}
+
 /** `hasOuterElement`: the text starts with a constructor, rather than with a `let` that returns one. */
 export function planQuery(expr: Expr, hasOuterElement: boolean): Query {
   const [root, body] = hasOuterElement && expr.kind === 'element' ? splitRoot(expr) : [DEFAULT_ROOT, expr];
-  const { plan: input, each: result } = planBody(body);
+  const { plan: input, each: result } = planBody(planOperators(body));
   const plan: Construct = { kind: 'construct', input, result };
   checkSelfContained(plan);
-  return { version: PLAN_VERSION, root, plan };
+  return mapStages({ version: PLAN_VERSION, root, plan }, delayPlugins);
 }

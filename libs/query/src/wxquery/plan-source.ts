@@ -13,7 +13,7 @@ import {
   type Predicate,
   type Step,
 } from '#plan';
-import { findStream, isCall, STREAM } from './stream-calls.js';
+import { findStream, isCall, STREAM, type PlannedStream } from './stream-calls.js';
 
 /** An expression over a stream, taken apart: what `each` yields for every row of `plan`, one row after another. */
 export interface Source {
@@ -58,10 +58,15 @@ function positionIn(expr: Expr, variable: number): ExprOf<'position' | 'last'> |
   );
 }
 
+function givesNumber({ use: { signature } }: ExprOf<'plugin'>): boolean {
+  return signature.outputs.length === 1 && ['number', 'integer', 'long'].includes(signature.outputs[0].type);
+}
+
 export function isPositional({ test, variable }: Predicate): boolean {
   const isNumber =
     (test.kind === 'literal' && typeof test.value === 'number') ||
     (test.kind === 'call' && FUNCTIONS.get(test.name)?.returns === 'number') ||
+    (test.kind === 'plugin' && givesNumber(test)) ||
     ['long', 'arithmetic', 'aggregate'].includes(test.kind);
   return isNumber || positionIn(test, variable) !== undefined;
 }
@@ -88,7 +93,7 @@ function descend(plan: LogicalPlan, step: Step): LogicalPlan {
 }
 
 export function isAtItems(plan: LogicalPlan): boolean {
-  return plan.kind === 'scan' || (plan.kind === 'filter' && isAtItems(plan.input));
+  return plan.kind === 'scan' || plan.kind === 'apply' || (plan.kind === 'filter' && isAtItems(plan.input));
 }
 
 /** Moves conditions that guard all of `each` into the plan, where they run on whole columns. */
@@ -97,7 +102,8 @@ export function liftConditions({ plan, each }: Source): Source {
   return liftConditions({ plan: filtered(plan, each.condition), each: each.then });
 }
 
-function scan({ operands: [name], at }: ExprOf<'call'>): LogicalPlan {
+function scan({ operands: [name], at, plan }: PlannedStream): LogicalPlan {
+  if (plan) return plan;
   if (name.kind !== 'literal' || typeof name.value !== 'string')
     throw new QueryError('stream() takes a name in quotes, as in stream("photons").', at);
   return { kind: 'scan', stream: name.value, at };

@@ -1,5 +1,6 @@
 import { AGGREGATORS } from '#functions';
 import {
+  COLLECT,
   findExpr,
   fingerprint,
   ITEM,
@@ -113,8 +114,7 @@ function contentsOf(expr: Expr, needsValue: boolean): Contents | undefined {
   return { frame, each: expr.kind === 'path' ? pathFrom(inner.each, expr.steps) : { ...expr, input: inner.each } };
 }
 
-function aggregatedContents({ name, input }: ExprOf<'aggregate'>): Contents | undefined {
-  const needsValue = AGGREGATORS.get(name)?.takes !== 'items';
+function aggregatedContents(input: Expr, needsValue: boolean): Contents | undefined {
   const source = planSource(input, needsValue);
   if (!source) return contentsOf(input, needsValue);
   // Steps after the last filter move into the aggregate, so that aggregates of different fields share one frame.
@@ -151,9 +151,12 @@ class WindowPlanner {
 
   #rewrite(expr: Expr): Expr {
     if (expr.kind === 'aggregate') {
-      const call = this.bound ? undefined : asWindowCall(expr.input);
-      const contents = call ? splitPath(call, expr.name !== 'count') : aggregatedContents(expr);
-      if (contents) return this.#aggregate(expr.name, contents, expr);
+      const contents = this.#contentsOf(expr.input, AGGREGATORS.get(expr.name)?.takes !== 'items');
+      if (contents) return this.#aggregate({ name: expr.name }, contents, expr);
+    }
+    if (expr.kind === 'plugin' && expr.use.signature.kind === 'aggregate') {
+      const collected = this.#collect(expr);
+      if (collected) return { ...expr, operands: [collected], isCollected: true };
     }
     if (expr.kind === 'call' && WINDOW_FUNCTIONS.includes(expr.name)) return this.#property(expr);
     if (expr.kind === 'path') {
@@ -170,6 +173,24 @@ class WindowPlanner {
     return isCall(expr, STREAM) ? expr : mapOperands(expr, (operand) => this.#rewrite(operand));
   }
 
+  #contentsOf(input: Expr, needsValue: boolean): Contents | undefined {
+    const call = this.bound ? undefined : asWindowCall(input);
+    return call ? splitPath(call, needsValue) : aggregatedContents(input, needsValue);
+  }
+
+  /** Undefined if the plugin aggregates within one item. */
+  #collect(call: ExprOf<'plugin'>): Expr | undefined {
+    const { name, streams } = call.use.signature;
+    const columns = streams[0].inputs;
+    const all = call.operands.map((operand, i) => this.#contentsOf(operand, columns[i].type !== 'item'));
+    if (all.every((contents) => contents === undefined)) return undefined;
+    if (!all.every((contents) => contents !== undefined))
+      throw new QueryError(`Each input of ext:${name}() must come from the window.`, call.at);
+    for (const { frame } of all) this.#use(frame, call);
+    const each: Expr = { kind: 'sequence', operands: all.map((contents) => contents.each) };
+    return this.#aggregate({ name: COLLECT, columns }, { frame: all[0].frame, each }, call);
+  }
+
   #use(frame: Frame, near: Expr): void {
     const identity = ({ input, window, keys }: Frame): string => fingerprint([input, window, keys]);
     if (this.#frame && identity(this.#frame) !== identity(frame)) {
@@ -181,10 +202,10 @@ class WindowPlanner {
     this.#frame ??= frame;
   }
 
-  #aggregate(name: string, { frame, each }: Contents, near: Expr): Expr {
+  #aggregate(kind: Omit<WindowAggregate, 'input'>, { frame, each }: Contents, near: Expr): Expr {
     this.#use(frame, near);
     if (findStream(each)) fail("An aggregate over a window can't contain another one.", each);
-    const aggregate = { name, input: each };
+    const aggregate = { ...kind, input: each };
     const key = fingerprint(aggregate);
     const index = this.#indexByFingerprint.get(key) ?? this.#aggregates.push(aggregate) - 1;
     this.#indexByFingerprint.set(key, index);
@@ -194,7 +215,7 @@ class WindowPlanner {
   #edgeValue(edge: string, frame: Frame, path: ExprOf<'path'>): Expr {
     const [first, ...rest] = path.steps;
     const value = this.#aggregate(
-      edge,
+      { name: edge },
       { frame, each: pathInWindow(frame.input, [{ ...first, predicates: [] }, ...rest], true) },
       path,
     );

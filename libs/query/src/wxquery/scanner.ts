@@ -25,7 +25,10 @@ export class Scanner {
   offset = 0;
   readonly #lineStarts = [0];
 
-  constructor(private readonly text: string) {
+  constructor(
+    private readonly text: string,
+    private readonly firstLine: number,
+  ) {
     for (const lineBreak of text.matchAll(/\n/g)) this.#lineStarts.push(lineBreak.index + 1);
   }
 
@@ -125,7 +128,7 @@ export class Scanner {
       if (this.#lineStarts[middle] <= offset) line = middle;
       else after = middle;
     }
-    return { line: line + 1, column: offset - this.#lineStarts[line] + 1 };
+    return { line: line + this.firstLine, column: offset - this.#lineStarts[line] + 1 };
   }
 
   fail(message: string, place = this.place()): never {

@@ -1,7 +1,7 @@
-import { findExpr, ITEM, type Expr, type ExprOf, type Place, type WindowSpec } from '#plan';
+import { findExpr, ITEM, type Apply, type Expr, type ExprOf, type Place, type WindowSpec } from '#plan';
 
 /*
- * The parser leaves streams and windows in the expression as calls. Planning turns them into operators, and none
+ * The parser leaves streams, windows and plugins' operators in the expression as calls. Planning turns them into operators, and none
  * of these calls reaches a plan.
  */
 
@@ -9,6 +9,9 @@ export const STREAM = 'stream';
 const WINDOW = '|window|';
 /** Functions of a window variable. */
 export const WINDOW_FUNCTIONS = ['window:start', 'window:end', 'window:key'];
+
+/** Stands for the output of a plugin's operator, which is read like a stream. */
+export type PlannedStream = ExprOf<'call'> & { readonly plan?: Apply };
 
 export interface WindowCall {
   readonly input: Expr;

@@ -1,0 +1,50 @@
+import type { PlanInfo } from '#control';
+import { InputError } from '#formats';
+import type { Preference } from '#plan';
+import { readPlan, type Blueprint } from '#planxml';
+import { CommandError, EXIT, usageError } from '../exit.js';
+import { readText } from '../input-files.js';
+import { HubError, type HubClient } from './hub-client.js';
+import { defaultPublisher } from './plugins.js';
+
+/** A plan that has passed the checks which need no hub. */
+export interface PlanFile {
+  readonly path: string;
+  readonly text: string;
+  readonly blueprint: Blueprint;
+  /** Those of the given values that it has a placeholder for. */
+  readonly values: ReadonlyMap<string, string>;
+}
+
+export function readPlanFile(path: string, given: ReadonlyMap<string, string>): PlanFile {
+  const text = readText(path);
+  try {
+    const { blueprint, keys } = readPlan(text, given, path);
+    return { path, text, blueprint, values: new Map([...given].filter(([key]) => keys.has(key))) };
+  } catch (error) {
+    throw error instanceof InputError ? usageError(error.message) : error;
+  }
+}
+
+/** A fault in the plan is shown with the file's name. One for which the network has no room stays a HubError. */
+export async function installPlan(
+  hub: HubClient,
+  { path, text, values }: PlanFile,
+  { from = 'now', prefer }: { readonly from?: string; readonly prefer?: Preference } = {},
+): Promise<PlanInfo> {
+  const query = new URLSearchParams({ from, publisher: defaultPublisher(), ...(prefer && { prefer }) });
+  for (const [key, value] of values) query.append('set', `${key}=${value}`);
+  try {
+    return await hub.ask('POST', `/v1/plans?${query.toString()}`, {
+      body: Buffer.from(text),
+      headers: { 'content-type': 'application/xml' },
+    });
+  } catch (error) {
+    if (!(error instanceof HubError) || error.problem.line === undefined) throw error;
+    const reason = error.message.replace(/^the plan, line \d+: /i, '');
+    throw new CommandError(
+      `${path}, line ${error.problem.line}: ${reason}`,
+      error.problem.status === 400 ? EXIT.usage : EXIT.failed,
+    );
+  }
+}

@@ -1,0 +1,60 @@
+import { readFileSync, statSync } from 'node:fs';
+import { labelOf, type PluginHost } from '#plan';
+import type { PluginLibrary } from '#query';
+import {
+  bundledPlugins,
+  bundlePlugin,
+  codeOf,
+  inspectPlugin,
+  PluginError,
+  Sandbox,
+  unpackFiles,
+  type Plugin,
+} from '#sandbox';
+import { CommandError, usageError } from '../exit.js';
+import { say } from '../terminal/report.js';
+import { sandboxSettings, type SandboxOptions } from './sandbox-settings.js';
+
+/** Checks the plugin in a folder or a package, as a hub would. */
+export async function readPlugin(path: string, options: SandboxOptions): Promise<Plugin> {
+  try {
+    const files = await (statSync(path).isDirectory() ? bundlePlugin(path) : unpackFiles(readFileSync(path)));
+    return { manifest: await inspectPlugin(files, sandboxSettings(options)), files };
+  } catch (error) {
+    throw error instanceof PluginError ? new CommandError(`${path}: ${error.message}`) : error;
+  }
+}
+
+export async function readPlugins(paths: readonly string[], options: SandboxOptions): Promise<Plugin[]> {
+  const plugins: Plugin[] = [];
+  for (const path of paths) {
+    const plugin = await readPlugin(path, options);
+    if (plugins.some(({ manifest }) => labelOf(manifest) === labelOf(plugin.manifest)))
+      throw usageError(`${labelOf(plugin.manifest)} is given twice.`);
+    plugins.push(plugin);
+  }
+  return plugins;
+}
+
+/** Plugins without a hub: the given ones, and then those that come with StarGlobe. Their log lines go to standard error. */
+export class LocalPlugins {
+  readonly library: PluginLibrary;
+  readonly host: PluginHost;
+  readonly #sandbox: Sandbox;
+
+  constructor(given: readonly Plugin[], options: SandboxOptions) {
+    const plugins = [...given, ...bundledPlugins()];
+    const manifests = plugins.map(({ manifest }) => manifest);
+    this.#sandbox = new Sandbox(sandboxSettings(options), (hash, kind, line) => {
+      if (kind === 'log') say(`${manifests.find((manifest) => manifest.hash === hash)?.name}: ${line}`);
+    });
+    for (const { files } of plugins) this.#sandbox.load(codeOf(files));
+    this.library = () => manifests;
+    this.host = this.#sandbox.host();
+  }
+
+  /** Ends the workers; later calls start fresh ones. Idle workers don't keep the process alive. */
+  close(): Promise<void> {
+    return this.#sandbox.close();
+  }
+}

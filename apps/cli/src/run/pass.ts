@@ -1,0 +1,142 @@
+import { closeSync, openSync, writeFileSync } from 'node:fs';
+import { Structure, type Batch, type Field } from '#batch';
+import { createWriter, type OutputFormat, type Part, type Writer } from '#formats';
+import { describeProblem, QueryRunner, requireKnownPaths, unseenPathWarnings, type Awaitable } from '#operators';
+import { layoutOf, type PluginHost, type Query } from '#plan';
+import { CommandError, EXIT } from '../exit.js';
+import { isPipe, readFiles, type InputFile } from '../input-files.js';
+import { blaming, type QueryText } from '../query-files.js';
+import { print } from '../terminal/print.js';
+import { warn } from '../terminal/report.js';
+
+export interface Stream {
+  readonly name: string;
+  readonly files: readonly InputFile[];
+  readonly schema?: readonly Field[];
+  readonly lateness?: number;
+}
+
+export interface Job {
+  readonly source: QueryText;
+  /** One for each of the plan's scans. */
+  readonly streams: readonly Stream[];
+  readonly query: Query;
+  /** Undefined for standard output. */
+  readonly outputPath?: string;
+}
+
+/** A job that has started to write. */
+class Run {
+  readonly runner: QueryRunner;
+  readonly writer: Writer;
+  readonly #file: number | undefined;
+
+  constructor(
+    readonly job: Job,
+    format: OutputFormat,
+    host?: PluginHost,
+  ) {
+    this.runner = new QueryRunner(job.query, undefined, host);
+    this.writer = createWriter(format, layoutOf(job.query), {
+      isLive: job.streams.some(({ files }) => files.some(isPipe)),
+    });
+    this.#file = job.outputPath === undefined ? undefined : openSync(job.outputPath, 'w');
+  }
+
+  /** Without a batch, the stream has ended. */
+  async advance(stream: Stream, batch?: Batch): Promise<void> {
+    for (const [index, own] of this.job.streams.entries()) {
+      if (own !== stream) continue;
+      const step = (): Awaitable<Batch> => (batch ? this.runner.push(batch, undefined, index) : this.runner.end(index));
+      await this.output(await this.#written(step));
+    }
+  }
+
+  async output(bytes: Buffer): Promise<void> {
+    if (this.#file === undefined) await print(bytes);
+    else if (bytes.length > 0) writeFileSync(this.#file, bytes);
+  }
+
+  async close(): Promise<void> {
+    await this.output(this.writer.end());
+    if (this.#file !== undefined) closeSync(this.#file);
+  }
+
+  async #written(step: () => Awaitable<Batch>): Promise<Buffer> {
+    try {
+      return this.writer.write(await step());
+    } catch (error) {
+      throw new CommandError(`${this.job.source.origin}: ${(error as Error).message}`);
+    }
+  }
+}
+
+/** A stream's files, read one part at a time. */
+class Reading {
+  readonly structure = new Structure();
+  /** Undefined at the end. */
+  part: Part | undefined;
+  readonly #parts: AsyncGenerator<Part>;
+
+  constructor(readonly stream: Stream) {
+    this.#parts = readFiles(stream.files, stream.name, stream.schema);
+  }
+
+  /** One file's header says nothing about the others. */
+  get schema(): readonly Field[] {
+    const { schema, files } = this.stream;
+    return schema ?? (files.length === 1 ? this.part?.schema : undefined) ?? [];
+  }
+
+  /** Reads up to the first part that shows what the stream has. */
+  async start(): Promise<void> {
+    do await this.next();
+    while (this.part?.batch.length === 0 && !this.part.schema);
+  }
+
+  async next(): Promise<void> {
+    this.part = undefined;
+    const { done, value } = (await this.#parts.next()) as IteratorResult<Part, undefined>;
+    if (done) return;
+    value.notes.forEach(warn);
+    this.structure.observe(value.batch);
+    this.part = value;
+  }
+}
+
+function report(readings: readonly Reading[], runs: readonly Run[]): void {
+  for (const { stream, structure } of readings)
+    if (structure.items.length === 0) warn(`the stream "${stream.name}" has no items.`);
+  for (const { job, runner } of runs) {
+    const problems = runner.problems.list().map(describeProblem);
+    const unseen = readings.flatMap(({ stream, structure }) =>
+      unseenPathWarnings(job.query, structure.items, stream.name),
+    );
+    for (const message of [...unseen, ...problems]) warn(`${job.source.origin}: ${message}`);
+    if (problems.length > 0) process.exitCode = EXIT.rejected;
+  }
+}
+
+/** Runs jobs in one pass over their streams, which take turns. After a fault in the input, the results so far are still written. */
+export async function runPass(jobs: readonly Job[], format: OutputFormat, host?: PluginHost): Promise<void> {
+  const readings = [...new Set(jobs.flatMap(({ streams }) => streams))].map((stream) => new Reading(stream));
+  for (const reading of readings) {
+    await reading.start();
+    for (const { source, query } of jobs)
+      blaming(source, () => requireKnownPaths(query, reading.schema, reading.stream.name));
+  }
+  const runs = jobs.map((job) => new Run(job, format, host));
+  try {
+    for (const run of runs) await run.output(run.writer.head);
+    for (const open = new Set(readings); open.size > 0;) {
+      for (const reading of open) {
+        for (const run of runs) await run.advance(reading.stream, reading.part?.batch);
+        if (reading.part) await reading.next();
+        else open.delete(reading);
+      }
+    }
+  } finally {
+    for (const run of runs) await run.close();
+  }
+  report(readings, runs);
+}

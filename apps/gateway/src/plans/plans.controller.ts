@@ -1,0 +1,89 @@
+import { Controller, Delete, Get, Param, Post, Query, Req, Res } from '@nestjs/common';
+import { ApiConsumes, ApiProduces, ApiTags } from '@nestjs/swagger';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { OptimizerClient, type Page, type PlanInfo } from '#control';
+import { readPlan } from '#planxml';
+import { Documented, pageOf } from '../http/documented.js';
+import { pageQuery, readText, validate } from '../http/validate.js';
+import { publisher } from '../plugins/plugin-schemas.js';
+import { subscriptionRequest } from '../subscriptions/subscription-schemas.js';
+import { CodebasesService } from './codebases.service.js';
+
+/** Each operator takes new topics. */
+const CHANGE_TIMEOUT_MS = 5 * 60_000;
+
+const setting = z.string().regex(/^[^=]+=/, 'Write it as KEY=VALUE');
+const installQuery = subscriptionRequest.pick({ from: true, prefer: true }).extend({
+  set: z
+    .union([setting, z.array(setting)])
+    .default([])
+    .describe('KEY=VALUE fills the placeholder @KEY@; it can be repeated.'),
+  publisher: publisher.describe('Of the packages that its codebases name.'),
+});
+const planAnswer = z.object({
+  id: z.string(),
+  operators: z.array(
+    z.object({
+      id: z.string(),
+      peer: z.string(),
+      subscription: z.string(),
+      stream: z.string().describe('The stream that its results are.'),
+    }),
+  ),
+});
+
+@ApiTags('Plans')
+@Controller('v1')
+export class PlansController {
+  constructor(
+    private readonly codebases: CodebasesService,
+    private readonly optimizer: OptimizerClient,
+  ) {}
+
+  @Post('plans')
+  @ApiConsumes('application/xml')
+  @Documented('Install a plan, all of it or nothing', {
+    status: 201,
+    query: installQuery,
+    body: z.string(),
+    answer: planAnswer,
+  })
+  async install(@Req() request: FastifyRequest): Promise<PlanInfo> {
+    const { set, from, prefer, publisher: by } = validate(installQuery, request.query);
+    const values = new Map(
+      [set].flat().map((text) => [text.slice(0, text.indexOf('=')), text.slice(text.indexOf('=') + 1)]),
+    );
+    const { blueprint } = readPlan(await readText(request), values);
+    return this.optimizer.ask(
+      'installPlan',
+      { ...(await this.codebases.resolve(blueprint, by)), from, prefer },
+      CHANGE_TIMEOUT_MS,
+    );
+  }
+
+  @Get('plans')
+  @Documented('List the plans', { query: pageQuery, answer: pageOf(planAnswer) })
+  list(@Query() query: unknown): Promise<Page<PlanInfo>> {
+    return this.optimizer.ask('listPlans', validate(pageQuery, query));
+  }
+
+  @Get('plans/:id')
+  @Documented("Get a plan's operators", { answer: planAnswer })
+  get(@Param('id') id: string): Promise<PlanInfo> {
+    return this.optimizer.ask('getPlan', { id });
+  }
+
+  @Delete('plans/:id')
+  @Documented('Remove a plan, with its streams', { status: 204 })
+  delete(@Param('id') id: string): Promise<void> {
+    return this.optimizer.ask('deletePlan', { id }, CHANGE_TIMEOUT_MS);
+  }
+
+  @Get('subscriptions/:id/plan')
+  @ApiProduces('application/xml')
+  @Documented("Export the optimizer's plan for a subscription", { answer: z.string() })
+  async export(@Param('id') subscription: string, @Res() reply: FastifyReply): Promise<void> {
+    await reply.type('application/xml').send(await this.optimizer.ask('exportPlan', { subscription }));
+  }
+}

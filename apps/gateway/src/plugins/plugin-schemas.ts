@@ -1,0 +1,55 @@
+import { z } from 'zod';
+import { FIELD_TYPES } from '#plan';
+import { LOG_KINDS } from '#sandbox';
+
+const constant = z.union([z.number(), z.string(), z.boolean()]);
+const fields = z.array(
+  z.object({
+    name: z.string(),
+    type: z.enum(FIELD_TYPES),
+    description: z.string(),
+    unit: z.string().optional(),
+    list: z.boolean().optional(),
+    optional: z.boolean().optional(),
+    default: z.union([constant, z.array(constant)]).optional(),
+    min: z.number().optional(),
+    max: z.number().optional(),
+  }),
+);
+
+export const publisher = z
+  .string()
+  .min(1)
+  .max(200)
+  .default('anonymous')
+  .describe('Who publishes it, by their own word.');
+export const publishQuery = z.strictObject({ publisher });
+
+export const pluginAnswer = z.object({
+  name: z.string(),
+  version: z.string(),
+  description: z.string(),
+  sdk: z.string(),
+  hash: z.string(),
+  publisher: z.string(),
+  publishedAt: z.string(),
+  subscriptions: z.int().describe('How many pin this version.'),
+  exports: z.array(
+    z.object({
+      name: z.string(),
+      kind: z.enum(['function', 'aggregate', 'operator']),
+      description: z.string(),
+      aliases: z.array(z.string()),
+      pure: z.boolean(),
+      splits: z.boolean(),
+      clock: z.string().optional(),
+      streams: z.array(z.object({ name: z.string(), inputs: fields })),
+      parameters: fields,
+      outputs: fields,
+    }),
+  ),
+});
+
+export const logAnswer = z.object({
+  lines: z.array(z.object({ time: z.string(), peer: z.string(), kind: z.enum(LOG_KINDS), text: z.string() })),
+});

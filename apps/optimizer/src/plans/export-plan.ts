@@ -1,0 +1,32 @@
+import { Refusal, type RouteInfo } from '#control';
+import { scansOf, usesOf } from '#plan';
+import { writePlan } from '#planxml';
+import type { SubscriptionRow } from '../catalogue/entities.js';
+import type { Snapshot } from '../catalogue/snapshot.js';
+
+/** A plan has no way to say what a sieve keeps, so the flows of items are comments, and are planned again when it is installed. */
+export function exportPlan(
+  { id, request, queries: [query], sink }: SubscriptionRow,
+  { flows }: RouteInfo,
+  { streams }: Snapshot,
+): string {
+  if ([...streams.values()].some(({ producer }) => producer === id))
+    throw new Refusal(409, `The subscription ${id} is an operator of a hand-written plan.`);
+  const head = flows.findIndex(({ operator }) => operator === 'query');
+  const functions = new Map(
+    usesOf(query).map(({ plugin, signature }) => [
+      `${plugin} ${signature.name}`,
+      { name: signature.name, codebase: plugin },
+    ]),
+  );
+  return writePlan({
+    id: id.slice(0, 8),
+    query: request.query,
+    streams: [...new Set(scansOf(query.plan).map(({ stream }) => stream))],
+    functions: [...functions.values()],
+    peers: head < 0 ? [sink.peer] : flows.slice(head).map(({ to }) => to),
+    flows: flows
+      .slice(0, head < 0 ? undefined : head)
+      .map(({ from, to, content }) => `From ${from} to ${to}: ${content}`),
+  });
+}

@@ -1,0 +1,43 @@
+import { Injectable } from '@nestjs/common';
+import { Log } from '#log';
+import { pluginsOf, type Query } from '#plan';
+import { needOf, UNTRIED, type Trial } from '#planner';
+import { codeOf, Sandbox, unpackFiles } from '#sandbox';
+import type { StreamRow } from '../catalogue/entities.js';
+import type { Snapshot } from '../catalogue/snapshot.js';
+import { OptimizerSettings } from '../optimizer-settings.js';
+import { costsOf, extentsOf } from '../routing/situations.js';
+import { hasChoices, StatisticsService } from '../routing/statistics.service.js';
+import { PluginsService } from './plugins.service.js';
+
+/** Someone is waiting for the answer. */
+const SECONDS_PER_ITEM = 1;
+
+/** Measures what a query's plugins cost and yield, on a sample of its stream. */
+@Injectable()
+export class TrialsService {
+  constructor(
+    private readonly plugins: PluginsService,
+    private readonly statistics: StatisticsService,
+    private readonly log: Log,
+    private readonly settings: OptimizerSettings,
+  ) {}
+
+  /** Undefined for a query without plugins. It runs users' code, so call it without holding the catalogue. */
+  async of(query: Query, stream: StreamRow, snapshot: Snapshot): Promise<Trial | undefined> {
+    const hashes = pluginsOf([query]);
+    if (hashes.length === 0) return undefined;
+    if (!hasChoices(snapshot)) return UNTRIED;
+    const costs = costsOf(await this.statistics.prepared(snapshot, stream, await extentsOf(this.log, stream)), stream);
+    const sandbox = new Sandbox({ ...this.settings.sandbox, workers: 1, seconds: SECONDS_PER_ITEM });
+    for (const hash of hashes) {
+      const packed = await this.plugins.packageOf(hash);
+      if (packed !== null) sandbox.load(codeOf(await unpackFiles(Buffer.from(packed, 'base64'))));
+    }
+    // A plugin that is stopped here may only be slow, and its subscriber hears of anything worse.
+    return costs
+      .tryOut(query, needOf(query), sandbox.host())
+      .catch(() => ({ seconds: SECONDS_PER_ITEM }))
+      .finally(() => sandbox.close());
+  }
+}

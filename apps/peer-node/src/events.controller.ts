@@ -1,0 +1,24 @@
+import { Controller } from '@nestjs/common';
+import { EventPattern } from '@nestjs/microservices';
+import { NUDGE_PATTERN, WORK_PATTERN } from '#control';
+import { HeartbeatService } from './heartbeat.service.js';
+import { WorkService, type WorkMessage } from './work.service.js';
+
+/** No handler waits for its work, which would hold up the next event. */
+@Controller()
+export class EventsController {
+  constructor(
+    private readonly heartbeat: HeartbeatService,
+    private readonly work: WorkService,
+  ) {}
+
+  @EventPattern(NUDGE_PATTERN)
+  onNudge(): void {
+    void this.heartbeat.beat();
+  }
+
+  @EventPattern(WORK_PATTERN)
+  onWork(message: WorkMessage): void {
+    void this.work.receive(message);
+  }
+}

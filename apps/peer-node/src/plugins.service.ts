@@ -1,0 +1,45 @@
+import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
+import { OptimizerClient, type PluginLogLine } from '#control';
+import { codeOf, Sandbox, unpackFiles } from '#sandbox';
+import { PeerSettings } from './peer-settings.js';
+
+/** Of one plugin, in one heartbeat. */
+const LOG_LINES_MAX = 200;
+
+/** The peer's sandbox, which gets plugins from the optimizer when they are first needed. */
+@Injectable()
+export class PluginsService implements OnApplicationShutdown {
+  readonly sandbox: Sandbox;
+  #logs = new Map<string, PluginLogLine[]>();
+
+  constructor(
+    private readonly optimizer: OptimizerClient,
+    { id: peer, sandbox }: PeerSettings,
+  ) {
+    this.sandbox = new Sandbox(sandbox, (hash, kind, text) => {
+      const lines = this.#logs.get(hash) ?? [];
+      if (lines.push({ time: new Date().toISOString(), peer, kind, text }) > LOG_LINES_MAX) lines.shift();
+      this.#logs.set(hash, lines);
+    });
+  }
+
+  /** One that has been deleted meanwhile is left out, as are the subscriptions that used it. */
+  async fetch(hashes: readonly string[]): Promise<void> {
+    for (const hash of hashes.filter((own) => !this.sandbox.has(own))) {
+      const packed = await this.optimizer.ask('pluginPackage', { hash });
+      // It is filed under the hash of what has arrived, so that no other code can run in its name.
+      if (packed !== null) this.sandbox.load(codeOf(await unpackFiles(Buffer.from(packed, 'base64'))));
+    }
+  }
+
+  takeLogs(): Record<string, PluginLogLine[]> {
+    const logs = Object.fromEntries(this.#logs);
+    this.#logs = new Map();
+    return logs;
+  }
+
+  /** The pipelines have stopped by now. */
+  onApplicationShutdown(): Promise<void> {
+    return this.sandbox.close();
+  }
+}

@@ -1,0 +1,21 @@
+import { build } from 'esbuild';
+
+/* Joins what tsc has compiled into the few files that the package ships. */
+
+const common = { bundle: true, logLevel: 'warning' } as const;
+const forNode = { ...common, platform: 'node', packages: 'external' } as const;
+/** These are found at run time, through the "imports" of package.json. */
+const external = ['#sandbox-worker', '#sandbox-guest', '#sdk-script', '#bundled-plugins'];
+
+void Promise.all([
+  build({ ...forNode, external, entryPoints: ['dist/apps/cli/src/main.js'], outfile: 'dist/apps/cli/src/bundle.js' }),
+  build({ ...forNode, external, entryPoints: ['libs/sandbox/src/worker/main.ts'], outfile: 'dist/sandbox/worker.js' }),
+  build({
+    ...common,
+    entryPoints: ['libs/sandbox/src/guest/runtime.ts'],
+    outfile: 'dist/sandbox/guest.js',
+    globalName: 'runtime',
+    target: 'es2023',
+  }),
+  build({ ...common, entryPoints: ['libs/sdk/src/index.ts'], outfile: 'dist/sdk/index.mjs', format: 'esm' }),
+]);

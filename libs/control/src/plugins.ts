@@ -1,0 +1,46 @@
+import type { Manifest, Preference } from '#plan';
+import type { Blueprint } from '#planxml';
+import type { LOG_KINDS } from '#sandbox';
+
+export interface PluginUpload {
+  readonly manifest: Manifest;
+  readonly publisher: string;
+  /** As base64. */
+  readonly package: string;
+}
+
+export interface PluginInfo extends Manifest {
+  readonly publisher: string;
+  readonly publishedAt: string;
+  readonly subscriptions: number;
+}
+
+export interface PluginLogLine {
+  readonly time: string;
+  readonly peer: string;
+  readonly kind: (typeof LOG_KINDS)[number];
+  readonly text: string;
+}
+
+export interface PlanRequest {
+  readonly blueprint: Blueprint;
+  /** The packages that its codebases name. They are published with it. */
+  readonly uploads: readonly PluginUpload[];
+  /** Where it starts on the streams that it doesn't make itself. */
+  readonly from: 'start' | 'now';
+  readonly prefer?: Preference;
+}
+
+export interface PlanOperator {
+  readonly id: string;
+  readonly peer: string;
+  readonly subscription: string;
+  /** The stream that its results are. */
+  readonly stream: string;
+}
+
+export interface PlanInfo {
+  readonly id: string;
+  /** In the order in which they were installed. */
+  readonly operators: readonly PlanOperator[];
+}

@@ -1,0 +1,135 @@
+import { isNumeric, Node, textOf, type Atomic, type Item, type Shape } from '#batch';
+import { toBoolean, toNumeric } from '#functions';
+import {
+  TEXT_FIELD,
+  type Expr,
+  type FieldType,
+  type PluginRow,
+  type PluginScalar,
+  type PluginValue,
+  type Slot,
+} from '#plan';
+import type { Compiler, Evaluate, Scope } from '../expressions/scope.js';
+import { compileNumeric, reporter, valueOf } from '../expressions/values.js';
+
+const JSON_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?$/;
+
+function plainValue(value: Atomic | undefined): unknown {
+  const isNumber = typeof value === 'object' && value.type === 'untyped' && JSON_NUMBER.test(value.text.trim());
+  const own = isNumber ? toNumeric(value) : value;
+  if (typeof own === 'number')
+    return Math.abs(own) <= Number.MAX_SAFE_INTEGER || !/^-?\d+$|INF/.test(textOf(value)) ? own : textOf(value);
+  return own === undefined || typeof own === 'boolean' ? (own ?? null) : textOf(own);
+}
+
+function plainNode(node: Node): unknown {
+  const { leaf, children, label } = node.shape;
+  const plain = (child: Shape): unknown => plainNode(node.at(child));
+  if (label.array) return children.map(plain);
+  if (children.length === 0 || (leaf && children.length === 1)) return plainValue(node.value());
+  const groups = new Map<string, Shape[]>();
+  for (const child of children) {
+    const { kind, name } = child.label;
+    const key = kind === 'text' ? TEXT_FIELD : kind === 'attribute' ? `@${name}` : name;
+    (groups.get(key) ?? groups.set(key, []).get(key))?.push(child);
+  }
+  return Object.fromEntries(
+    [...groups].map(([key, members]) => [
+      key,
+      members.length > 1 || members[0].label.listed ? members.map(plain) : plain(members[0]),
+    ]),
+  );
+}
+
+/** Each gives undefined for a value that is not of its type. */
+const CONVERSIONS: Record<
+  Exclude<FieldType, 'item'>,
+  [wanted: string, convert: (value: Atomic) => PluginScalar | undefined]
+> = {
+  number: ['number', (value) => (isNumeric(toNumeric(value)) ? Number(toNumeric(value)) : undefined)],
+  integer: ['whole number', (value) => [toNumeric(value)].find(Number.isSafeInteger)],
+  long: [
+    'whole number',
+    (value) => {
+      const number = toNumeric(value);
+      return typeof number === 'bigint' || Number.isSafeInteger(number) ? BigInt(number as bigint) : undefined;
+    },
+  ],
+  string: ['text', textOf],
+  boolean: ['boolean', toBoolean],
+};
+
+/** A value for each item that the expression yields; null where it is missing. */
+function compileMembers(expr: Expr, type: FieldType, compiler: Compiler): Evaluate<PluginScalar[]> {
+  const items = compiler.items(expr);
+  if (type === 'item')
+    return (scope) =>
+      items(scope).map((item) => JSON.stringify(item instanceof Node ? plainNode(item) : plainValue(item)));
+  const [wanted, convert] = CONVERSIONS[type];
+  const report = reporter(expr, `is no ${wanted} and counts as missing`);
+  const scalarOf = (scope: Scope, item: Item): PluginScalar => {
+    const value = valueOf(scope, item);
+    return value === undefined ? null : (convert(value) ?? report(scope, value) ?? null);
+  };
+  return (scope) => items(scope).map((item) => scalarOf(scope, item));
+}
+
+function compileInput(expr: Expr, { type, list }: Slot, compiler: Compiler): Evaluate<PluginValue> {
+  if (type === 'number' && !list) {
+    const numeric = compileNumeric(expr, compiler);
+    return (scope) => {
+      const value = Number(numeric(scope));
+      return Number.isNaN(value) ? null : value;
+    };
+  }
+  const members = compileMembers(expr, type, compiler);
+  const several = reporter(expr, 'has several values where one is needed, and counts as missing');
+  return (scope) => {
+    const values = members(scope).filter((value) => value !== null);
+    return list ? values : values.length > 1 ? (several(scope) ?? null) : (values[0] ?? null);
+  };
+}
+
+/** The row for a function or operator; undefined if an input that it needs is missing. */
+export function compileInputs(
+  operands: readonly Expr[],
+  slots: readonly Slot[],
+  compiler: Compiler,
+  onMissing?: (scope: Scope, slot: Slot) => void,
+): Evaluate<PluginRow | undefined> {
+  const inputs = operands.map((operand, i) => compileInput(operand, slots[i], compiler));
+  return (scope) => {
+    const row = new Array<PluginValue>(inputs.length);
+    for (let i = 0; i < inputs.length; i++) {
+      row[i] = inputs[i](scope);
+      if (row[i] === null && !slots[i].optional) return void onMissing?.(scope, slots[i]);
+    }
+    return row;
+  };
+}
+
+/** For an aggregate: the operands' first values, their second, and so on, without the tuples that lack one. */
+export function compileTuples(
+  operands: readonly Expr[],
+  slots: readonly Slot[],
+  compiler: Compiler,
+): Evaluate<PluginScalar[][]> {
+  const inputs = operands.map((operand, i) => compileMembers(operand, slots[i].type, compiler));
+  const uneven = reporter({ kind: 'sequence', operands }, "don't have equally many values, and count as missing");
+  return (scope) => {
+    const columns = inputs.map((input) => input(scope));
+    if (columns.some(({ length }) => length === 0)) return [];
+    if (columns.some(({ length }) => length !== columns[0].length)) return uneven(scope) ?? [];
+    return columns[0].map((_, i) => columns.map((column) => column[i])).filter((tuple) => !tuple.includes(null));
+  };
+}
+
+/** A tuple as a window keeps it. JSON has no bigints and no infinity, so those are text. */
+export function encodeTuple(tuple: readonly PluginScalar[]): string {
+  return JSON.stringify(tuple.map((value) => (isNumeric(value) && !Number.isFinite(value) ? String(value) : value)));
+}
+
+/** An aggregate's row, which has a list for each input. The tuples may have been encoded. */
+export function columnsOf(tuples: readonly PluginScalar[][], slots: readonly Slot[]): PluginRow {
+  return slots.map(({ type }, i) => tuples.map((tuple) => (type === 'number' ? Number(tuple[i]) : tuple[i])));
+}

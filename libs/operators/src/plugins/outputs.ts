@@ -1,0 +1,151 @@
+import {
+  formatNumeric,
+  isNumeric,
+  Shape,
+  shapeOf,
+  type ByteWriter,
+  type Cells,
+  type Label,
+  type Outline,
+  type ValueType,
+} from '#batch';
+import type { PluginRow, PluginScalar, Signature, Slot, Target } from '#plan';
+
+/** Lists of many different lengths make as many shapes. */
+const LAYOUTS_MAX = 1000;
+
+/** An item with a plugin's outputs in it. A source of 0 or more is a cell of the item; -1 is the first value, and so on. */
+export interface OutputLayout {
+  readonly shape: Shape;
+  readonly sources: Int32Array;
+}
+
+interface Draft {
+  readonly label: Label;
+  children: Draft[];
+  readonly source?: number;
+  readonly isAdded?: boolean;
+}
+
+function draftOf({ label, children, firstCell }: Shape): Draft {
+  return { label, children: children.map(draftOf), source: label.kind === 'element' ? undefined : firstCell };
+}
+
+function leafOf(name: string, { type, unit }: Slot, source: number, listed: boolean): Draft {
+  const valueType: ValueType = type === 'string' || type === 'boolean' ? type : 'number';
+  if (name.startsWith('@'))
+    return { label: { kind: 'attribute', name: name.slice(1), type: valueType }, children: [], source, isAdded: true };
+  const text: Draft = { label: { kind: 'text', name: '', type: valueType }, children: [], source };
+  return { label: { kind: 'element', name, unit, listed: listed || undefined }, children: [text], isAdded: true };
+}
+
+/** The leaves replace what the item had at their path. Elements on the way there are made if need be. */
+function insert(parent: Draft, [name, ...rest]: readonly string[], leaves: readonly Draft[], isFirst: boolean): void {
+  const isNamed = ({ label }: Draft): boolean => (label.kind === 'attribute' ? `@${label.name}` : label.name) === name;
+  const known = rest.length > 0 ? parent.children.find(isNamed) : undefined;
+  if (known) return insert(known, rest, leaves, isFirst);
+  const holder: Draft = { label: { kind: 'element', name }, children: [], isAdded: true };
+  if (rest.length > 0) insert(holder, rest, leaves, isFirst);
+  const [added, kept] = [
+    rest.length > 0 ? [holder] : leaves,
+    parent.children.filter((child) => child.isAdded || !isNamed(child)),
+  ];
+  const all = isFirst ? [...added, ...kept] : [...kept, ...added];
+  const isAttribute = ({ label }: Draft): boolean => label.kind === 'attribute';
+  parent.children = [...all.filter(isAttribute), ...all.filter((child) => !isAttribute(child))];
+}
+
+/** Works out, once for each shape, where an export's outputs go. */
+export class OutputLayouts {
+  readonly hasLists: boolean;
+  readonly #fresh: Shape;
+  readonly #known = new WeakMap<Shape, Map<string, OutputLayout>>();
+
+  constructor(
+    private readonly signature: Signature,
+    private readonly targets: readonly Target[],
+  ) {
+    this.hasLists = signature.outputs.some(({ list }) => list);
+    this.#fresh = new Shape({ kind: 'element', name: signature.name });
+  }
+
+  /** Without an item, they go into a new one; without values, the item stays as it is. */
+  of(values: PluginRow | undefined, item = this.#fresh): OutputLayout {
+    const key = !values
+      ? 'bare'
+      : this.hasLists
+        ? values.map((value) => (Array.isArray(value) ? value.length : 1)).join()
+        : '';
+    let byKey = this.#known.get(item);
+    if (!byKey || byKey.size > LAYOUTS_MAX) this.#known.set(item, (byKey = new Map<string, OutputLayout>()));
+    let layout = byKey.get(key);
+    if (!layout) byKey.set(key, (layout = this.#layOut(values, item)));
+    return layout;
+  }
+
+  /** The values that a layout's sources count. */
+  flatten(values: PluginRow = []): readonly PluginScalar[] {
+    return this.hasLists ? values.flat() : (values as readonly PluginScalar[]);
+  }
+
+  #layOut(values: PluginRow | undefined, item: Shape): OutputLayout {
+    const root = draftOf(item);
+    const lengths = (values ?? []).map((value) => (Array.isArray(value) ? value.length : 1));
+    for (const { output, member, path, isFirst = false } of values ? this.targets : []) {
+      const [slot, first] = [
+        this.signature.outputs[output],
+        lengths.slice(0, output).reduce((sum, length) => sum + length, 0),
+      ];
+      const members = Array.from({ length: lengths[output] }, (_, i) => i).filter((i) => i === (member ?? i));
+      const listed = slot.list === true && member === undefined;
+      insert(
+        root,
+        path,
+        members.map((i) => leafOf(path[path.length - 1], slot, -1 - first - i, listed)),
+        isFirst,
+      );
+    }
+    const sources: number[] = [];
+    const outlineOf = ({ label, children, source }: Draft): Outline => {
+      if (source !== undefined) sources.push(source);
+      return { ...label, children: children.map(outlineOf) };
+    };
+    return { shape: shapeOf(outlineOf(root)), sources: Int32Array.from(sources) };
+  }
+}
+
+/** Items and outputs, seen through their layouts. A base is an entry's number. */
+export class OutputCells implements Cells {
+  readonly #sources: Int32Array[] = [];
+  readonly #values: (readonly PluginScalar[])[] = [];
+  readonly #itemBases: number[] = [];
+
+  constructor(private readonly items: Cells) {}
+
+  /** Returns the new entry's base. */
+  add({ sources }: OutputLayout, values: readonly PluginScalar[], itemBase = 0): number {
+    this.#values.push(values);
+    this.#itemBases.push(itemBase);
+    return this.#sources.push(sources) - 1;
+  }
+
+  number(base: number, cell: number): number {
+    const source = this.#sources[base][cell];
+    if (source >= 0) return this.items.number(this.#itemBases[base], source);
+    const value = this.#values[base][-1 - source];
+    return isNumeric(value) ? Number(value) : NaN;
+  }
+
+  text(base: number, cell: number): string {
+    const source = this.#sources[base][cell];
+    if (source >= 0) return this.items.text(this.#itemBases[base], source);
+    const value = this.#values[base][-1 - source];
+    return isNumeric(value) ? formatNumeric(value) : String(value ?? '');
+  }
+
+  copy(base: number, cell: number, out: ByteWriter): void {
+    const source = this.#sources[base][cell];
+    if (source >= 0) this.items.copy(this.#itemBases[base], source, out);
+    else out.text(this.text(base, cell));
+  }
+}

@@ -1,0 +1,48 @@
+import type { Aggregator } from '#functions';
+import { operandsOf, type WindowAggregate } from '#plan';
+import type { CompiledAggregate } from '../expressions/aggregates.js';
+import { compiler } from '../expressions/compiler.js';
+import type { Scope } from '../expressions/scope.js';
+import { RUN_LIMITS } from '../limits.js';
+import { compileTuples, encodeTuple } from '../plugins/inputs.js';
+import type { Slice } from './lane.js';
+
+const STATELESS: Aggregator = { takes: 'items', empty: () => null, add() {}, merge() {}, result: () => undefined };
+
+/** Keeps a window's values for a plugin. Each is in its own slice alone, since merged states would repeat it. */
+export class Collection implements CompiledAggregate {
+  readonly aggregator = STATELESS;
+  readonly #tuples: ReturnType<typeof compileTuples>;
+
+  /** `index` is its place among the window's aggregates. */
+  constructor(
+    { input, columns = [] }: WindowAggregate,
+    private readonly index: number,
+  ) {
+    this.#tuples = compileTuples(operandsOf(input), columns, compiler);
+  }
+
+  readonly feed = (): void => {};
+
+  add(scope: Scope, slice: Slice): void {
+    const collected = (slice.collected ??= {});
+    for (const tuple of this.#tuples(scope))
+      collected[this.index] = `${collected[this.index] ?? ''},${encodeTuple(tuple)}`;
+    if (charactersIn(slice) <= RUN_LIMITS.collectedCharacters) return;
+    throw new Error(
+      `a window keeps more than ${RUN_LIMITS.collectedCharacters} characters for a plugin between two of its bounds; use a smaller window or step`,
+    );
+  }
+
+  /** The tuples, as JSON. */
+  result(slices: readonly Slice[]): string {
+    return `[${slices
+      .map(({ collected }) => collected?.[this.index] ?? '')
+      .join('')
+      .slice(1)}]`;
+  }
+}
+
+export function charactersIn({ collected = {} }: Slice): number {
+  return Object.values(collected).reduce((sum, { length }) => sum + length, 0);
+}

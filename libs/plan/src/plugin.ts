@@ -1,0 +1,104 @@
+export const FIELD_TYPES = ['number', 'integer', 'long', 'string', 'boolean', 'item'] as const;
+export type FieldType = (typeof FIELD_TYPES)[number];
+
+export type Constant = number | string | boolean;
+export type ParameterValue = Constant | readonly Constant[];
+
+/** An input, parameter or output, as far as running it goes. */
+export interface Slot {
+  readonly name: string;
+  readonly type: FieldType;
+  readonly unit?: string;
+  readonly list?: boolean;
+  readonly optional?: boolean;
+}
+
+export interface FieldSpec extends Slot {
+  readonly description: string;
+  readonly default?: ParameterValue;
+  readonly min?: number;
+  readonly max?: number;
+}
+
+export interface Signature<Field extends Slot = Slot> {
+  readonly name: string;
+  readonly kind: 'function' | 'aggregate' | 'operator';
+  readonly pure: boolean;
+  /** It gives `split` and `merge`. */
+  readonly splits: boolean;
+  readonly clock?: string;
+  /** A function or aggregate has one stream, without a name. */
+  readonly streams: readonly { readonly name: string; readonly inputs: readonly Field[] }[];
+  readonly parameters: readonly Field[];
+  readonly outputs: readonly Field[];
+}
+
+export interface ExportSpec extends Signature<FieldSpec> {
+  readonly description: string;
+  readonly aliases: readonly string[];
+}
+
+/** What one version of a plugin declares. */
+export interface Manifest {
+  readonly name: string;
+  readonly version: string;
+  readonly description: string;
+  /** The range of SDK versions that it works with. */
+  readonly sdk: string;
+  readonly hash: string;
+  readonly exports: readonly ExportSpec[];
+}
+
+/** An export as a plan pins it. */
+export interface PluginUse {
+  /** As NAME@VERSION. */
+  readonly plugin: string;
+  readonly hash: string;
+  readonly signature: Signature;
+  /** In the signature's order. */
+  readonly parameters: readonly ParameterValue[];
+}
+
+export function labelOf({ name, version }: Pick<Manifest, 'name' | 'version'>): string {
+  return `${name}@${version}`;
+}
+
+/** NAME or NAME@VERSION; a name may start with "@". */
+export function splitLabel(label: string): { name: string; version?: string } {
+  const at = label.lastIndexOf('@');
+  return at > 0 ? { name: label.slice(0, at), version: label.slice(at + 1) } : { name: label };
+}
+
+export function useOf(manifest: Manifest, spec: ExportSpec, parameters: readonly ParameterValue[]): PluginUse {
+  const slots = (fields: readonly FieldSpec[]): Slot[] =>
+    fields.map(({ name, type, unit, list, optional }) => ({ name, type, unit, list, optional }));
+  const { name, kind, pure, splits, clock } = spec;
+  const streams = spec.streams.map((stream) => ({ name: stream.name, inputs: slots(stream.inputs) }));
+  const fields = { streams, parameters: slots(spec.parameters), outputs: slots(spec.outputs) };
+  const signature = { name, kind, pure, splits, clock, ...fields };
+  return { plugin: labelOf(manifest), hash: manifest.hash, signature, parameters };
+}
+
+const WANTED: Partial<Record<FieldType, string>> = {
+  number: 'a number',
+  integer: 'a whole number',
+  string: 'text in quotes',
+  boolean: 'true or false',
+};
+
+/** Why a parameter can't have this value, as the end of a sentence about it. */
+export function faultOf({ type, list = false, min, max }: FieldSpec, value: ParameterValue): string | undefined {
+  if (list !== Array.isArray(value)) return list ? 'must be a list' : 'takes one value, not a list';
+  for (const member of [value].flat()) {
+    const fits =
+      type === 'integer'
+        ? Number.isSafeInteger(member)
+        : type === 'number'
+          ? Number.isFinite(member)
+          : typeof member === type;
+    if (!fits) return `must be ${WANTED[type]}, not ${JSON.stringify(member)}`;
+    if (min !== undefined && Number(member) < min) return `must be at least ${min}, not ${member}`;
+    if (max !== undefined && Number(member) > max) return `must be at most ${max}, not ${member}`;
+  }
+  return undefined;
+}

@@ -1,0 +1,70 @@
+import { InputError } from '#formats';
+
+/** What messages call a plan that the hub has been sent. */
+export const PLAN_SOURCE = 'the plan';
+
+interface Placed {
+  readonly line: number;
+}
+
+/** NAME, NAME@VERSION, or the address of a package. */
+export interface Codebase extends Placed {
+  readonly text: string;
+}
+
+/** A variable or parameter, and the member of it if that is a list. */
+export interface Named extends Placed {
+  readonly name: string;
+  readonly member?: number;
+}
+
+export interface Mapping extends Named {
+  readonly select: string;
+  readonly type?: string;
+  readonly isFirst: boolean;
+}
+
+export interface Dependency extends Placed {
+  /** As the plan has it. */
+  readonly id: string;
+  readonly stream: string;
+  readonly dtd?: string;
+}
+
+export type Action =
+  | { readonly kind: 'built-in' }
+  | { readonly kind: 'hop'; readonly name: string; readonly step: number }
+  | { readonly kind: 'query'; readonly text: string; readonly textLine: number }
+  | {
+      readonly kind: 'external';
+      readonly name: string;
+      /** By dependency. */
+      readonly inputs: readonly (readonly Mapping[])[];
+      readonly outputs: readonly Mapping[];
+      readonly parameters: readonly (Named & { readonly value: string })[];
+      readonly enriches?: number;
+    };
+
+/** One operator, which becomes a subscription whose results are the stream `output`. */
+export interface Step extends Placed {
+  readonly id: string;
+  readonly peer: string;
+  readonly output: string;
+  readonly dependencies: readonly Dependency[];
+  readonly codebases: readonly Codebase[];
+  readonly action: Action;
+}
+
+/** A plan whose references within itself have been checked. */
+export interface Blueprint {
+  readonly id: string;
+  /** Each after those that it depends on. */
+  readonly steps: readonly Step[];
+  readonly deletions: readonly (Placed & { readonly id: string; readonly peer: string })[];
+  /** The streams that its outermost plan ends in. */
+  readonly outputs: readonly string[];
+}
+
+export function failAt({ line }: Placed, reason: string): never {
+  throw new InputError(reason, { source: PLAN_SOURCE, line });
+}

@@ -1,0 +1,55 @@
+/** Where a subscription's query runs, and where its results go from there. */
+export interface Route {
+  readonly id: string;
+  readonly query: string;
+  readonly streams: readonly string[];
+  readonly functions: readonly { readonly name: string; readonly codebase: string }[];
+  /** The query's peer, and then those that its results pass. */
+  readonly peers: readonly string[];
+  /** How the items reach the query. */
+  readonly flows: readonly string[];
+}
+
+const NAMESPACES = 'xmlns="urn:streamglobe.in.tum.de/pdc" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"';
+
+/** An "@" that could start a placeholder is doubled. */
+function escaped(text: string): string {
+  return text
+    .replace(/@(?=@|[A-Za-z][\w.-]*@)/g, '@@')
+    .replace(/[&<>]/g, (character) => ({ '&': '&amp;', '<': '&lt;' })[character] ?? '&gt;');
+}
+
+function nested(open: string, lines: readonly string[]): string[] {
+  return [`<${open}>`, ...lines.map((line) => `  ${line}`), `</${open.split(' ')[0]}>`];
+}
+
+/** A plan that runs the query on the same peer, and carries its results over the same peers. */
+export function writePlan({ id, query, streams, functions, peers, flows }: Route): string {
+  const last = peers.length - 1;
+  const idAt = (index: number): string => (index === last ? `query-${id}` : `stream-${id}-${index + 1}`);
+  const operatorAt = (index: number): string[] => {
+    const own = `streamoperator id="operator-${id}-${index + 1}"`;
+    if (index > 0) {
+      const name = index === last ? 'display' : 'forward';
+      return nested(
+        `${own} xsi:type="builtInStreamoperatorType" name="${name}"`,
+        nested('dependencies', [`<streamreference id="${idAt(index - 1)}"/>`]),
+      );
+    }
+    return nested(`${own} xsi:type="queryStreamoperatorType"`, [
+      ...flows.map((flow) => `<!-- ${flow.replace(/-(?=-)/g, '- ').replace(/\p{Cc}/gu, ' ')} -->`),
+      ...nested(
+        'dependencies',
+        streams.map((stream) => `<stream id="${stream}"/>`),
+      ),
+      `<source>${escaped(query)}</source>`,
+      ...functions.map(({ name, codebase }) => `<userdefinedfunction name="${name}" codebase="${codebase}"/>`),
+    ]);
+  };
+  const planAt = (index: number): string[] =>
+    nested(`plan atPeer="${peers[index]}" id="${idAt(index)}"${index === last ? ` ${NAMESPACES}` : ''}`, [
+      ...nested('add', operatorAt(index)),
+      ...(index > 0 ? planAt(index - 1) : []),
+    ]);
+  return `<?xml version="1.0" encoding="UTF-8"?>\n${planAt(last).join('\n')}\n`;
+}

@@ -1,0 +1,27 @@
+import { conjunctsOf, usesIn, type Expr, type LogicalPlan } from '#plan';
+
+/**
+ * Gives each test that calls a plugin a filter of its own, so that it only gets the items that have passed the tests
+ * before. Pure ones come after all the tests that need no plugin; the others stay where the query has them.
+ */
+export function delayPlugins(stage: LogicalPlan): LogicalPlan {
+  if (stage.kind !== 'filter' || usesIn(stage.predicate).length === 0) return stage;
+  const filters: Expr[][] = [[]];
+  let [cheap] = filters;
+  for (const test of conjunctsOf(stage.predicate)) {
+    const uses = usesIn(test);
+    if (uses.length === 0) cheap.push(test);
+    else filters.push([test]);
+    if (uses.some(({ signature }) => !signature.pure)) filters.push((cheap = []));
+  }
+  return filters
+    .filter((tests) => tests.length > 0)
+    .reduce<LogicalPlan>(
+      (input, operands) => ({
+        kind: 'filter',
+        input,
+        predicate: operands.length === 1 ? operands[0] : { kind: 'and', operands },
+      }),
+      stage.input,
+    );
+}

@@ -1,0 +1,68 @@
+import {
+  EMPTY,
+  ITEM,
+  labelOf,
+  pathFrom,
+  splitLabel,
+  suggest,
+  type ExportSpec,
+  type Expr,
+  type Manifest,
+  type Place,
+  type Slot,
+  type Target,
+} from '#plan';
+
+/** The plugins that can be called. Of a plugin's versions, the one to use by default comes first. It is asked only when needed. */
+export type PluginLibrary = () => readonly Manifest[];
+
+type Fail = (message: string) => never;
+
+/** `label` is NAME or NAME@VERSION. */
+export function findPlugin(library: PluginLibrary, label: string, fail: Fail): Manifest {
+  const { name, version } = splitLabel(label);
+  const versions = library().filter((manifest) => manifest.name === name);
+  const known = versions.length > 0 ? versions.map(labelOf) : library().map((manifest) => manifest.name);
+  return (
+    versions.find((manifest) => version === undefined || manifest.version === version) ??
+    fail(`There is no plugin "${label}".${suggest(label, known)}`)
+  );
+}
+
+export function findExport(manifest: Manifest, name: string, fail: Fail): ExportSpec {
+  const namesOf = (spec: ExportSpec): string[] => [spec.name, ...spec.aliases];
+  return (
+    manifest.exports.find((spec) => namesOf(spec).includes(name)) ??
+    fail(`The plugin ${labelOf(manifest)} has no "${name}".${suggest(name, manifest.exports.flatMap(namesOf))}`)
+  );
+}
+
+/** An operator's input that is not mapped is the item's field of that name, or the item. An optional one is left out. */
+export function defaultOperand({ name, type, optional }: Slot, at?: Place): Expr {
+  if (optional) return EMPTY;
+  return type === 'item' ? ITEM : pathFrom(ITEM, [{ axis: 'child', node: 'element', name, predicates: [], at }]);
+}
+
+/** Each output under its own name, at the item's end. */
+export function defaultTargets(outputs: readonly Slot[]): Target[] {
+  return outputs.map(({ name }, output) => ({ output, path: [name] }));
+}
+
+/** The one plugin whose default version has this export. */
+export function findOwner(library: PluginLibrary, name: string, fail: Fail): Manifest {
+  const defaults = [
+    ...new Map(
+      library()
+        .toReversed()
+        .map((manifest) => [manifest.name, manifest]),
+    ).values(),
+  ];
+  const owners = defaults.filter(({ exports }) => exports.some((spec) => spec.name === name));
+  if (owners.length === 1) return owners[0];
+  const known = defaults.flatMap(({ exports }) => exports.map((spec) => `ext:${spec.name}`));
+  if (owners.length === 0) return fail(`No plugin has ext:${name}().${suggest(`ext:${name}`, known)}`);
+  const names = owners.map((owner) => owner.name).sort();
+  return fail(
+    `The plugins ${names.join(' and ')} each have ext:${name}(). Start the query with: declare namespace ext = "plugin:${names[0]}";`,
+  );
+}

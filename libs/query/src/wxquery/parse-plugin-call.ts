@@ -1,0 +1,128 @@
+import {
+  EMPTY,
+  faultOf,
+  ITEM,
+  labelOf,
+  suggest,
+  useOf,
+  type Constant,
+  type ExportSpec,
+  type Expr,
+  type FieldSpec,
+  type Manifest,
+  type ParameterValue,
+  type Place,
+} from '#plan';
+import { defaultOperand, findExport, findOwner, findPlugin } from '../plugin-library.js';
+import type { ParseContext } from './parse-context.js';
+import { findStream } from './stream-calls.js';
+
+const DEFAULT_PREFIX = 'ext';
+const NAMESPACE = 'plugin:';
+const KEYWORD = /[A-Za-z][\w.-]*(?=\s*:=)/y;
+
+interface Argument {
+  readonly expr: Expr;
+  readonly at: Place;
+}
+
+/** Undefined if the name is not a plugin's. */
+function resolve(context: ParseContext, written: string, at: Place): [Manifest, ExportSpec] | undefined {
+  const { name, prefix, uri } = context.resolve(written);
+  if (uri === undefined ? prefix !== DEFAULT_PREFIX : !uri.startsWith(NAMESPACE)) return undefined;
+  const fail = (message: string): never => context.scanner.fail(message, at);
+  const manifest =
+    uri === undefined
+      ? findOwner(context.plugins, name, fail)
+      : findPlugin(context.plugins, uri.slice(NAMESPACE.length), fail);
+  return [manifest, findExport(manifest, name, fail)];
+}
+
+function constantOf(expr: Expr): Constant | undefined {
+  if (expr.kind === 'literal') return expr.value;
+  return expr.kind === 'call' && ['true', 'false'].includes(expr.name) ? expr.name === 'true' : undefined;
+}
+
+/** The names that arguments have, in the order in which they can be given without them. */
+function namesOf({ kind, streams, parameters }: ExportSpec): string[] {
+  const first = kind === 'operator' ? streams : streams[0].inputs;
+  return [...first, ...parameters].map(({ name }) => name);
+}
+
+/** The inputs of an operator are only given by name: NAME for all its streams that have one, or STREAM.NAME. */
+function inputNamesOf({ kind, streams }: ExportSpec): string[] {
+  if (kind !== 'operator') return [];
+  return streams.flatMap((stream) => stream.inputs.flatMap(({ name }) => [name, `${stream.name}.${name}`]));
+}
+
+function parseArguments(context: ParseContext, spec: ExportSpec): Map<string, Argument> {
+  const { scanner } = context;
+  const [names, inputNames, given] = [namesOf(spec), inputNamesOf(spec), new Map<string, Argument>()];
+  const keywords = [...names.slice(spec.kind === 'operator' ? spec.streams.length : 0), ...inputNames];
+  scanner.expect('(');
+  if (scanner.take(')')) return given;
+  let hasKeywords = false;
+  do {
+    const at = scanner.place();
+    const keyword = scanner.take(KEYWORD);
+    if (keyword === undefined && hasKeywords) scanner.expected('a name and ":=", as in the argument before');
+    if (keyword === undefined && given.size >= names.length)
+      scanner.fail(`ext:${spec.name}() takes no more than (${names.join(', ')}).`);
+    if (keyword !== undefined && !keywords.includes(keyword))
+      scanner.fail(`ext:${spec.name}() has no input or parameter "${keyword}".${suggest(keyword, keywords)}`, at);
+    if (keyword !== undefined) scanner.expect(':=');
+    hasKeywords = keyword !== undefined;
+    // A stream may have the name of an input.
+    const key =
+      keyword ?? (spec.kind === 'operator' && given.size < spec.streams.length ? `#${given.size}` : names[given.size]);
+    if (given.has(key)) scanner.fail(`"${key}" is given twice.`, at);
+    const expr = inputNames.includes(key) ? context.nested(() => context.single(), ITEM) : context.single();
+    given.set(key, { expr, at });
+  } while (scanner.take(','));
+  if (!scanner.take(')')) scanner.expected('"," or ")"');
+  return given;
+}
+
+function parameterOf({ scanner }: ParseContext, parameter: FieldSpec, { expr, at }: Argument): ParameterValue {
+  const members = (expr.kind === 'sequence' ? expr.operands : [expr]).map(constantOf);
+  if (!members.every((member) => member !== undefined))
+    return scanner.fail(`The parameter "${parameter.name}" must be a constant, such as 5 or "text".`, at);
+  const value = parameter.list || members.length !== 1 ? members : members[0];
+  const fault = faultOf(parameter, value);
+  return fault ? scanner.fail(`The parameter "${parameter.name}" ${fault}.`, at) : value;
+}
+
+/**
+ * A call of a plugin's export; undefined, with nothing read, if `written` names none. An operator's operands are its
+ * streams and then the inputs of each, until planning makes a stage of it.
+ */
+export function parsePluginCall(context: ParseContext, written: string, at: Place): Expr | undefined {
+  const [manifest, spec] = resolve(context, written, at) ?? [];
+  if (!manifest || !spec) return undefined;
+  const given = parseArguments(context, spec);
+  const lacks = (what: string): never =>
+    context.scanner.fail(`ext:${spec.name}(${namesOf(spec).join(', ')}) of ${labelOf(manifest)} needs ${what}.`, at);
+  const parameters = spec.parameters.map((parameter) => {
+    const argument = given.get(parameter.name);
+    return argument
+      ? parameterOf(context, parameter, argument)
+      : (parameter.default ?? lacks(`its parameter "${parameter.name}"`));
+  });
+  const call = { kind: 'plugin', use: useOf(manifest, spec, parameters), at } as const;
+  if (spec.kind !== 'operator') {
+    const operandOf = ({ name, optional }: FieldSpec): Expr =>
+      given.get(name)?.expr ?? (optional ? EMPTY : lacks(`its input "${name}"`));
+    return { ...call, operands: spec.streams[0].inputs.map(operandOf) };
+  }
+  const streams = spec.streams.map(({ name }, index) => {
+    const { expr = EMPTY } = given.get(`#${index}`) ?? {};
+    return findStream(expr) ? expr : lacks(`a stream as "${name}", such as stream("name")`);
+  });
+  const inputs = spec.streams.flatMap((stream) =>
+    stream.inputs.map(
+      (input) =>
+        (given.get(`${stream.name}.${input.name}`) ?? given.get(input.name))?.expr ?? defaultOperand(input, at),
+    ),
+  );
+  return { ...call, operands: [...streams, ...inputs] };
+}

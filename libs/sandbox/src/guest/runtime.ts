@@ -1,0 +1,165 @@
+import type { Slot } from '#plan';
+import { PLUGIN_LIMITS } from '../limits.js';
+import { inputSlots, OUTCOME, type CallOrder, type OperatorOrder, type Order, type Report } from '../protocol.js';
+import { RunningOperator, type Open } from './running-operator.js';
+import { Fatal, isOutOfMemory, OutcomeWriter, rowReader, shown, traceOf, type Values } from './tape.js';
+
+/* Runs beside a plugin's code, in QuickJS or natively. It is bundled into one script. */
+
+/** A worker that no longer holds an operator is sent its state again. */
+const HELD_OPERATORS_MAX = 32;
+
+interface Definition {
+  readonly open: Open;
+  readonly call: (inputs: Values, parameters: Values) => Values | undefined | null;
+  readonly split: (inputs: Values, parameters: Values) => { inputs?: Values; parameters?: Values }[];
+  readonly merge: (results: Values[], parameters: Values) => Values | undefined | null;
+}
+
+export type Exports = Record<string, Definition>;
+
+const operators = new Map<string, RunningOperator>();
+let log: string[] = [];
+
+function addToLog(...values: unknown[]): void {
+  if (log.length >= PLUGIN_LIMITS.logLinesPerJob) return;
+  log.push(values.map(shown).join(' ').slice(0, PLUGIN_LIMITS.logLineCharacters));
+}
+
+Object.assign(globalThis, {
+  console: Object.fromEntries(['log', 'info', 'debug', 'warn', 'error'].map((level) => [level, addToLog])),
+});
+
+function parametersOf({ signature, parameters }: CallOrder | OperatorOrder): Values {
+  return Object.fromEntries(signature.parameters.map(({ name }, i) => [name, parameters[i]]));
+}
+
+function describe(exports: Exports): Report {
+  const shown = JSON.stringify({ ...exports }, (_, value: unknown) =>
+    typeof value === 'function' ? 'function' : value,
+  );
+  return { declarations: JSON.parse(shown) as unknown };
+}
+
+function mapRows({ call }: Definition, order: CallOrder, read: () => Values, out: OutcomeWriter): void {
+  const parameters = parametersOf(order);
+  const { write } = OUTCOME;
+  for (let row = 0, { count } = order; row < count; row++) {
+    const inputs = read();
+    try {
+      const result = call(inputs, parameters);
+      if (result !== undefined && result !== null) out.add(write, row, result);
+    } catch (error) {
+      out.addThrow(row, error);
+    }
+  }
+}
+
+function arePlainNumbers(slots: readonly Slot[]): boolean {
+  return slots.every(({ type, list, optional }) => type === 'number' && !list && !optional);
+}
+
+/** What `mapRows` does, for plain numbers. Each call and array that it saves is a tenth of an interpreted row's time. */
+function mapNumbers({ call }: Definition, order: CallOrder, given: Float64Array, out: OutcomeWriter): Float64Array {
+  const [{ signature, count }, parameters, { write, threw }] = [order, parametersOf(order), OUTCOME];
+  const [inputs, outputs] = [inputSlots(signature), signature.outputs].map((slots) => slots.map(({ name }) => name));
+  const [inputCount, outputCount] = [inputs.length, outputs.length];
+  const numbers = new Float64Array(count * (2 + outputCount));
+  let [from, end] = [0, 0];
+  for (let row = 0; row < count; row++) {
+    const values: Values = {};
+    for (let i = 0; i < inputCount; i++) values[inputs[i]] = given[from++];
+    numbers[end + 1] = row;
+    try {
+      const result = call(values, parameters);
+      if (result === undefined || result === null) continue;
+      let at = end + 2;
+      for (let i = 0; i < outputCount; i++) {
+        const value = result[outputs[i]];
+        if (typeof value === 'number') numbers[at++] = value;
+        // It throws the error that names the output.
+        else out.add(write, row, result);
+      }
+      numbers[end] = write;
+      end = at;
+    } catch (error) {
+      out.addThrow(row, error);
+      numbers[end] = threw;
+      end += 2;
+    }
+  }
+  return numbers.slice(0, end);
+}
+
+function splitOrMerge({ split, merge }: Definition, order: CallOrder, read: () => Values, out: OutcomeWriter): void {
+  const [parameters, rows] = [parametersOf(order), Array.from({ length: order.count }, read)];
+  try {
+    const results =
+      order.mode === 'merge'
+        ? [merge(rows, parameters)]
+        : split(rows[0], parameters).map((part) => ({ ...rows[0], ...parameters, ...part.inputs, ...part.parameters }));
+    if (results.length > PLUGIN_LIMITS.parts) throw new RangeError(`split made more than ${PLUGIN_LIMITS.parts} parts`);
+    for (const result of results) if (result) out.add(OUTCOME.write, 0, result);
+  } catch (error) {
+    out.cut(0, 0);
+    out.addThrow(0, error);
+  }
+}
+
+function operate({ open }: Definition, order: OperatorOrder, read: () => Values, out: OutcomeWriter): Report {
+  const { from, to, state, stream } = order;
+  const operator = state ? new RunningOperator(open, order.signature, parametersOf(order), state) : operators.get(from);
+  if (!operator) return { needsState: true };
+  operators.delete(from);
+  if (order.mode === 'push') operator.push(stream, order.count, read, out);
+  else operator.end(stream, out);
+  operators.set(to, operator);
+  if (operators.size > HELD_OPERATORS_MAX) operators.delete(operators.keys().next().value as string);
+  return { changes: operator.store.takeChanges() };
+}
+
+function perform(
+  exports: Exports,
+  order: Order,
+  given: Float64Array,
+  others: unknown[],
+): [Report, Float64Array, unknown[]] {
+  if (order.mode === 'describe') return [describe(exports), new Float64Array(), []];
+  const { signature, mode } = order;
+  const definition = exports[signature.name];
+  const inputs = inputSlots(signature, 'stream' in order ? order.stream : 0);
+  const read = rowReader(given, others, mode === 'merge' ? signature.outputs : inputs);
+  const out = new OutcomeWriter(mode === 'split' ? [...inputs, ...signature.parameters] : signature.outputs);
+  let [report, numbers]: [Report?, Float64Array?] = [];
+  if ('stream' in order) report = operate(definition, order, read, out);
+  else if (mode !== 'map') splitOrMerge(definition, order, read, out);
+  else if (signature.kind === 'operator')
+    new RunningOperator(definition.open, signature, parametersOf(order), []).push(0, order.count, read, out);
+  else if (arePlainNumbers([...inputs, ...signature.outputs])) numbers = mapNumbers(definition, order, given, out);
+  else mapRows(definition, order, read, out);
+  return [{ ...report, traces: out.traces }, numbers ?? new Float64Array(out.numbers), out.others];
+}
+
+/** The one door between a worker and its plugin: an order and a tape go in, and a report and a tape come out. */
+export function run(
+  exports: Exports,
+  order: string,
+  numbers: ArrayBuffer,
+  others: string,
+): [string, ArrayBuffer, string] {
+  try {
+    const [report, results, otherResults] = perform(
+      exports,
+      JSON.parse(order) as Order,
+      new Float64Array(numbers),
+      JSON.parse(others) as unknown[],
+    );
+    return [JSON.stringify({ ...report, log }), results.buffer as ArrayBuffer, JSON.stringify(otherResults)];
+  } catch (error) {
+    if (isOutOfMemory(error)) throw error;
+    const failure = error instanceof Fatal ? error.message : traceOf(error);
+    return [JSON.stringify({ failure, log }), new ArrayBuffer(0), '[]'];
+  } finally {
+    log = [];
+  }
+}

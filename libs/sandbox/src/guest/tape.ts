@@ -1,0 +1,129 @@
+import type { Slot } from '#plan';
+import { PLUGIN_LIMITS } from '../limits.js';
+import { isNumeric, OUT_OF_MEMORY, OUTCOME } from '../protocol.js';
+
+/* The plugin's side of a tape. */
+
+export type Values = Record<string, unknown>;
+
+/** Ends the whole job, rather than setting one item aside. */
+export class Fatal extends Error {}
+
+/** QuickJS throws null when it has no room left for an error. */
+export function isOutOfMemory(error: unknown): boolean {
+  return (
+    error === null || (error instanceof Error && error.name === 'InternalError' && error.message === OUT_OF_MEMORY)
+  );
+}
+
+export function traceOf(error: unknown): string {
+  if (!(error instanceof Error)) return `it threw ${String(error)}`;
+  const frames = (error.stack ?? '').split('\n').filter((line) => /^\s+at /.test(line));
+  return [`${error.name}: ${error.message}`, ...frames].join('\n');
+}
+
+/** A value as the console shows it. */
+export function shown(value: unknown): string {
+  if (value instanceof Error) return traceOf(value);
+  if (typeof value !== 'object') return `${value as string}`;
+  return JSON.stringify(value, (_, member: unknown) => (typeof member === 'bigint' ? String(member) : member));
+}
+
+/** Returns what reads the next row. */
+export function rowReader(numbers: Float64Array, others: readonly unknown[], slots: readonly Slot[]): () => Values {
+  const names = slots.map(({ name }) => name);
+  let [at, otherAt] = [0, 0];
+  const readers = slots.map((slot): (() => unknown) => {
+    const readNumber = (): unknown => (numbers[at++] === numbers[at - 1] ? numbers[at - 1] : undefined);
+    const readOther = (): unknown => {
+      const value = others[otherAt++];
+      if (value === null) return undefined;
+      if (slot.type === 'item') return JSON.parse(value as string);
+      return slot.type === 'long' ? BigInt(value as string) : value;
+    };
+    const read = isNumeric(slot) ? readNumber : readOther;
+    return slot.list ? () => Array.from({ length: numbers[at++] }, read) : read;
+  });
+  return () => {
+    const values: Values = {};
+    for (let i = 0; i < names.length; i++) values[names[i]] = readers[i]();
+    return values;
+  };
+}
+
+const FITS: Record<Slot['type'], (value: unknown) => boolean> = {
+  number: (value) => typeof value === 'number',
+  integer: (value) => Number.isSafeInteger(value) || Number.isNaN(value),
+  long: (value) => typeof value === 'bigint' && value >= -(2n ** 63n) && value < 2n ** 64n,
+  string: (value) => typeof value === 'string',
+  boolean: (value) => typeof value === 'boolean',
+  item: () => true,
+};
+
+export class OutcomeWriter {
+  readonly numbers: number[] = [];
+  readonly others: unknown[] = [];
+  readonly traces: string[] = [];
+
+  constructor(private readonly slots: readonly Slot[]) {}
+
+  /** Throws a TypeError, and adds nothing, for values that are not as declared. */
+  add(kind: number, row: number, values: Values): void {
+    const { numbers, others, slots } = this;
+    const numberCount = numbers.length;
+    const otherCount = others.length;
+    try {
+      if (typeof values !== 'object' || values instanceof Promise)
+        throw new TypeError(`the result must be an object, as in { ${slots.map(({ name }) => name).join(', ')} }`);
+      numbers.push(kind, row);
+      for (let i = 0; i < slots.length; i++) {
+        const slot = slots[i];
+        const value = values[slot.name];
+        if (typeof value === 'number' && slot.type === 'number' && !slot.list) numbers.push(value);
+        else this.addSlot(slot, value);
+      }
+    } catch (error) {
+      this.cut(numberCount, otherCount);
+      throw error;
+    }
+  }
+
+  addBare(row: number): void {
+    this.numbers.push(OUTCOME.forwardBare, row);
+  }
+
+  addThrow(row: number, error: unknown): void {
+    if (error instanceof Fatal || isOutOfMemory(error)) throw error;
+    this.numbers.push(OUTCOME.threw, row);
+    this.traces.push(traceOf(error).slice(0, PLUGIN_LIMITS.logLineCharacters));
+  }
+
+  cut(numberCount: number, otherCount: number): void {
+    this.numbers.length = numberCount;
+    this.others.length = otherCount;
+  }
+
+  private addSlot(slot: Slot, value: unknown): void {
+    if (!slot.list) return this.addValue(slot, value);
+    const members = value ?? (slot.optional ? [] : undefined);
+    if (!Array.isArray(members) && !ArrayBuffer.isView(members)) throw new TypeError(`"${slot.name}" must be an array`);
+    const { length } = members as unknown[];
+    this.numbers.push(length);
+    for (let i = 0; i < length; i++) this.addValue(slot, (members as unknown[])[i]);
+  }
+
+  private addValue(slot: Slot, value: unknown): void {
+    const isMissing = value === undefined || value === null;
+    if (isMissing ? !slot.optional && !slot.list : !FITS[slot.type](value)) {
+      throw new TypeError(
+        `"${slot.name}" is declared as ${slot.type}, but is ${(typeof value === 'string' ? JSON.stringify(value) : shown(value)).slice(0, 60)}`,
+      );
+    }
+    if (isNumeric(slot)) this.numbers.push(isMissing ? NaN : (value as number));
+    else if (isMissing) this.others.push(null);
+    else
+      this.others.push(
+        slot.type === 'item' ? JSON.stringify(value) : typeof value === 'bigint' ? String(value) : value,
+      );
+  }
+}

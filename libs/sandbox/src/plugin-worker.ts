@@ -1,0 +1,68 @@
+import { Worker } from 'node:worker_threads';
+import { NO_TAPE, type Job, type Reply, type WorkerSetup } from './protocol.js';
+
+/** Added to the time of a worker's first job. */
+const START_SECONDS = 2;
+/** More than QuickJS allows itself, so that deep recursion is an error inside the plugin. */
+const STACK_MEGABYTES = 16;
+
+/** A thread that holds one plugin, and does one job at a time. After any failure it is spent. */
+export class PluginWorker {
+  isSpent = false;
+  isBusy = false;
+  hasTimedOut = false;
+  jobs = 0;
+  readonly #thread: Worker;
+  #settle: ((reply: Reply) => void) | undefined;
+
+  constructor(
+    readonly hash: string,
+    setup: WorkerSetup,
+  ) {
+    this.#thread = new Worker(require.resolve('#sandbox-worker'), {
+      workerData: setup,
+      env: {},
+      execArgv: [],
+      resourceLimits: { maxOldGenerationSizeMb: 2 * setup.megabytes, stackSizeMb: STACK_MEGABYTES },
+    });
+    this.#thread
+      .on('message', (reply: Reply) => this.#settle?.(reply))
+      .on('error', ({ code, message }: NodeJS.ErrnoException) =>
+        this.#fail(
+          code === 'ERR_WORKER_OUT_OF_MEMORY' ? `it needs more than ${setup.megabytes} MB of memory` : message,
+        ),
+      )
+      .on('exit', () => this.#fail('its worker stopped'))
+      .unref();
+  }
+
+  /** QuickJS's own deadline can be overrun, so a thread that takes too long is ended from outside. */
+  async run(job: Job, seconds: number): Promise<Reply> {
+    const patienceMs = 1000 * (seconds + (this.jobs++ === 0 ? START_SECONDS : 0));
+    const answer = new Promise<Reply>((resolve) => (this.#settle = resolve));
+    const settle = this.#settle;
+    // An answer that came while this thread was held up is heard first.
+    const expire = (): void => {
+      if (this.#settle !== settle) return;
+      this.hasTimedOut = true;
+      this.#fail(`it took more than ${seconds} s for one item`);
+    };
+    const watchdog = setTimeout(() => setImmediate(expire), patienceMs);
+    this.#thread.postMessage(job);
+    const reply = await answer;
+    clearTimeout(watchdog);
+    this.#settle = undefined;
+    if (reply.report.failure !== undefined) void this.stop();
+    return reply;
+  }
+
+  async stop(): Promise<void> {
+    this.isSpent = true;
+    await this.#thread.terminate();
+  }
+
+  #fail(failure: string): void {
+    this.isSpent = true;
+    this.#settle?.({ report: { failure }, tape: NO_TAPE, ms: 0 });
+  }
+}

@@ -1,0 +1,42 @@
+import type { Outcome, PluginUse } from '#plan';
+import { inMegabytes, PLUGIN_LIMITS } from './limits.js';
+import type { Job, Reply } from './protocol.js';
+import { bytesOf } from './tape.js';
+import type { Seat } from './worker-pool.js';
+
+/** Runs a job of one plugin. */
+export type Run = (job: Job, seat?: Seat) => Promise<Reply>;
+
+export function pluginFailure({ plugin, signature }: PluginUse, reason: string): Error {
+  return new Error(`ext:${signature.name}() of ${plugin} was stopped: ${reason}`);
+}
+
+/** How long an export takes for a row, by which rows are cut into jobs. */
+export class Pace {
+  /** Undefined until it has run. */
+  msPerRow: number | undefined;
+
+  note({ ms }: Reply, rows: number): void {
+    this.msPerRow = Math.max(ms / Math.max(1, rows), (this.msPerRow ?? 0) / 4);
+  }
+
+  rowsIn(ms: number): number {
+    return this.msPerRow === undefined ? 1 : Math.max(1, Math.floor(ms / this.msPerRow));
+  }
+}
+
+/** Counts what a plugin gives for one batch of items, and throws past the limits. */
+export class OutputMeter {
+  #outputs = 0;
+  #bytes = 0;
+
+  add({ tape, report }: Reply, outcomes: readonly (readonly Outcome[])[]): void {
+    const { batchOutputs, batchOutputBytes } = PLUGIN_LIMITS;
+    for (const own of outcomes) this.#outputs += own.length;
+    this.#bytes += bytesOf(tape) + (report.traces ?? []).reduce((sum, { length }) => sum + length, 0);
+    if (this.#outputs > batchOutputs || this.#bytes > batchOutputBytes)
+      throw new Error(
+        `it gave more than ${batchOutputs} outputs or ${inMegabytes(batchOutputBytes)} for one batch of items`,
+      );
+  }
+}

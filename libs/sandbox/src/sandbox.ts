@@ -1,0 +1,81 @@
+import type { PluginHost } from '#plan';
+import type { SandboxSettings } from './settings.js';
+import type { PluginCode } from './package.js';
+import type { Job, Reply } from './protocol.js';
+import { Pace, pluginFailure, type Run } from './runs.js';
+import { Session } from './session.js';
+import { Spreader, type Helper } from './spreader.js';
+import { WorkerPool, type Seat } from './worker-pool.js';
+
+/** A line that a plugin logged, a stack trace of its own, or why it was stopped. */
+export const LOG_KINDS = ['log', 'threw', 'stopped'] as const;
+type OnLog = (hash: string, kind: (typeof LOG_KINDS)[number], line: string) => void;
+
+const TRACES_LOGGED_PER_JOB = 10;
+
+interface Loaded {
+  readonly plugin: PluginCode;
+  readonly paces: Map<string, Pace>;
+}
+
+/** Runs the plugins of one peer, or of one command. */
+export class Sandbox {
+  readonly #pool: WorkerPool;
+  readonly #loaded = new Map<string, Loaded>();
+
+  constructor(
+    private readonly settings: SandboxSettings,
+    private readonly onLog: OnLog = () => {},
+  ) {
+    this.#pool = new WorkerPool(settings);
+  }
+
+  has(hash: string): boolean {
+    return this.#loaded.has(hash);
+  }
+
+  /** No worker starts before there is work for it. */
+  load(plugin: PluginCode): void {
+    if (!this.has(plugin.hash)) this.#loaded.set(plugin.hash, { plugin, paces: new Map() });
+  }
+
+  /** `helpers` gives the other peers that may take work of a plugin. */
+  host(helpers: (hash: string) => readonly Helper[] = () => []): PluginHost {
+    const runOf =
+      (hash: string): Run =>
+      (job, seat) =>
+        this.run(hash, job, seat);
+    return {
+      map: async (use, rows) => {
+        const [{ hash, signature }, { paces }] = [use, this.#find(use.hash)];
+        const pace = paces.get(signature.name) ?? new Pace();
+        paces.set(signature.name, pace);
+        const hands = { run: runOf(hash), workers: this.settings.workers, helpers: helpers(hash) };
+        return new Spreader(use, hands, pace).map(rows).catch((error: Error) => {
+          throw pluginFailure(use, error.message);
+        });
+      },
+      open: (use, saved) => new Session(use, runOf(use.hash), saved),
+    };
+  }
+
+  async run(hash: string, job: Job, seat?: Seat): Promise<Reply> {
+    const reply = await this.#pool.run(this.#find(hash).plugin, job, seat);
+    const { log = [], traces = [], failure } = reply.report;
+    for (const line of log) this.onLog(hash, 'log', line);
+    for (const trace of traces.slice(0, TRACES_LOGGED_PER_JOB)) this.onLog(hash, 'threw', trace);
+    if (failure !== undefined) this.onLog(hash, 'stopped', failure);
+    return reply;
+  }
+
+  /** Ends the workers. Call it when no job is running. */
+  close(): Promise<void> {
+    return this.#pool.stop();
+  }
+
+  #find(hash: string): Loaded {
+    const loaded = this.#loaded.get(hash);
+    if (!loaded) throw new Error(`the plugin ${hash} is not loaded`);
+    return loaded;
+  }
+}

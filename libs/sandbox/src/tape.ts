@@ -1,0 +1,64 @@
+import type { Outcome, PluginRow, PluginScalar, PluginValue, Slot } from '#plan';
+import { isNumeric, OUTCOME, type Reply, type Tape } from './protocol.js';
+
+/* The host's side of a tape. A list is its length and then its members. */
+
+export function writeRows(rows: readonly PluginRow[], slots: readonly Slot[]): Tape {
+  const [numbers, others] = [[] as number[], [] as PluginScalar[]];
+  const writers = slots.map((slot) => {
+    const write = (value: PluginValue): unknown =>
+      isNumeric(slot)
+        ? numbers.push((value ?? NaN) as number)
+        : others.push(typeof value === 'bigint' ? String(value) : (value as PluginScalar));
+    if (!slot.list) return write;
+    return (value: PluginValue): void => {
+      const members = (value ?? []) as readonly PluginScalar[];
+      numbers.push(members.length);
+      members.forEach(write);
+    };
+  });
+  for (const row of rows) for (let i = 0; i < writers.length; i++) writers[i](row[i]);
+  return { numbers: new Float64Array(numbers), others: JSON.stringify(others) };
+}
+
+function garbled(): never {
+  throw new Error('its answer is garbled; a plugin must leave the built-in objects as they are');
+}
+
+/** The outcomes of each of `count` rows. */
+export function readOutcomes(
+  { tape: { numbers, others }, report }: Reply,
+  count: number,
+  slots: readonly Slot[],
+): Outcome[][] {
+  const texts = JSON.parse(others) as unknown[];
+  let [at, textAt, traceAt] = [0, 0, 0];
+  const readers = slots.map((slot): (() => PluginValue) => {
+    const wanted = slot.type === 'boolean' ? 'boolean' : 'string';
+    const readNumber = (): PluginScalar => (Number.isNaN(numbers[at++] ?? garbled()) ? null : numbers[at - 1]);
+    const readOther = (): PluginScalar => {
+      const value = texts[textAt++];
+      if (value === null) return null;
+      if (typeof value !== wanted || (slot.type === 'long' && !/^-?\d{1,20}$/.test(value as string))) garbled();
+      return slot.type === 'long' ? BigInt(value as string) : (value as string | boolean);
+    };
+    const read = isNumeric(slot) ? readNumber : readOther;
+    if (!slot.list) return read;
+    return () =>
+      numbers[at] <= numbers.length + texts.length ? Array.from({ length: numbers[at++] }, read) : garbled();
+  });
+  const outcomes: Outcome[][] = [];
+  for (let row = 0; row < count; row++) outcomes.push([]);
+  while (at < numbers.length) {
+    const kind = numbers[at++];
+    const own = outcomes[numbers[at++]] ?? garbled();
+    if (kind === OUTCOME.forwardBare) own.push({ kind: 'forward' });
+    else if (kind === OUTCOME.threw) own.push({ kind: 'threw', trace: report.traces?.[traceAt++] ?? garbled() });
+    else own.push({ kind: kind === OUTCOME.write ? 'write' : 'forward', values: readers.map((read) => read()) });
+  }
+  return outcomes;
+}
+
+export function bytesOf({ numbers, others }: Tape): number {
+  return numbers.byteLength + others.length;
+}

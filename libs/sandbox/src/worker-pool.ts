@@ -1,0 +1,79 @@
+import type { SandboxSettings } from './settings.js';
+import type { PluginCode } from './package.js';
+import { PluginWorker } from './plugin-worker.js';
+import type { Job, Reply } from './protocol.js';
+
+/** For all plugins together. Past it, an idle worker makes room. */
+const WORKERS_MAX = 32;
+const IDLE_MS = 60_000;
+
+/** Remembers the worker that holds an operator's state. */
+export interface Seat {
+  worker?: PluginWorker;
+}
+
+interface Waiter {
+  readonly plugin: PluginCode;
+  readonly seat: Seat;
+  readonly take: (worker: PluginWorker) => void;
+}
+
+/** The workers of one peer. No two plugins share one. */
+export class WorkerPool {
+  #workers: PluginWorker[] = [];
+  #waiting: Waiter[] = [];
+  readonly #idleTimers = new WeakMap<PluginWorker, NodeJS.Timeout>();
+
+  constructor(private readonly settings: SandboxSettings) {}
+
+  /** A job that fails on a used worker gets a fresh one, since earlier jobs may have filled its memory or broken it. */
+  async run(plugin: PluginCode, job: Job, seat: Seat = {}): Promise<Reply> {
+    const worker = await new Promise<PluginWorker>((take) => {
+      this.#waiting.push({ plugin, seat, take });
+      this.#dispatch();
+    });
+    seat.worker = worker;
+    const reply = await worker.run(job, this.settings.seconds);
+    worker.isBusy = false;
+    this.#idleTimers.set(worker, setTimeout(() => void worker.stop(), IDLE_MS).unref());
+    this.#dispatch();
+    const deservesRetry = reply.report.failure !== undefined && worker.jobs > 1 && !worker.hasTimedOut;
+    return deservesRetry ? this.run(plugin, job, seat) : reply;
+  }
+
+  /** Ends the workers. Later jobs start new ones. */
+  async stop(): Promise<void> {
+    await Promise.all(this.#workers.map((worker) => worker.stop()));
+  }
+
+  #dispatch(): void {
+    this.#workers = this.#workers.filter(({ isSpent }) => !isSpent);
+    this.#waiting = this.#waiting.filter((waiter) => {
+      const worker = this.#find(waiter);
+      if (!worker) return true;
+      worker.isBusy = true;
+      clearTimeout(this.#idleTimers.get(worker));
+      waiter.take(worker);
+      return false;
+    });
+  }
+
+  #find({ plugin, seat }: Waiter): PluginWorker | undefined {
+    if (seat.worker && !seat.worker.isSpent) return seat.worker.isBusy ? undefined : seat.worker;
+    const { hash, code, sourceMap } = plugin;
+    const { workers, megabytes, trusted } = this.settings;
+    const own = this.#workers.filter((worker) => worker.hash === hash);
+    const idle = own.find(({ isBusy }) => !isBusy);
+    if (idle || own.length >= workers || !this.#makeRoom()) return idle;
+    const worker = new PluginWorker(hash, { code, sourceMap, megabytes, isTrusted: trusted.includes(hash) });
+    this.#workers.push(worker);
+    return worker;
+  }
+
+  #makeRoom(): boolean {
+    if (this.#workers.length < WORKERS_MAX) return true;
+    const index = this.#workers.findIndex(({ isBusy }) => !isBusy);
+    if (index >= 0) void this.#workers.splice(index, 1)[0].stop();
+    return index >= 0;
+  }
+}

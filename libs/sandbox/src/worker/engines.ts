@@ -1,0 +1,59 @@
+import { readFileSync } from 'node:fs';
+import { runInThisContext } from 'node:vm';
+import variant from '@jitl/quickjs-wasmfile-release-sync';
+import { newQuickJSWASMModuleFromVariant, newVariant, type QuickJSHandle } from 'quickjs-emscripten-core';
+import type * as Runtime from '../guest/runtime.js';
+import { OUT_OF_MEMORY } from '../protocol.js';
+import { BUNDLE_NAME } from './traces.js';
+
+const PAGES_PER_MEGABYTE = 16;
+const INITIAL_MEGABYTES = 16;
+const STACK_BYTES = 2 ** 19;
+
+/** A loaded plugin. It throws if the plugin can't go on. */
+export type Engine = (order: string, numbers: ArrayBuffer, others: string) => [string, ArrayBuffer, string];
+
+/** Both scripts end in the variable that holds their exports. */
+function runtimeScript(): string {
+  return `${readFileSync(require.resolve('#sandbox-guest'), 'utf8')};runtime.run`;
+}
+
+function pluginScript(code: string): string {
+  return `${code}\n;plugin`;
+}
+
+/** QuickJS has no door to the host but those that it is given, and it is given none. */
+export async function loadSandboxed(code: string, megabytes: number): Promise<Engine> {
+  // QuickJS's own limit on memory can be overrun; this one can't.
+  const { Memory } = (globalThis as unknown as { WebAssembly: { Memory: new (pages: object) => never } }).WebAssembly;
+  const wasmMemory = new Memory({
+    initial: INITIAL_MEGABYTES * PAGES_PER_MEGABYTE,
+    maximum: megabytes * PAGES_PER_MEGABYTE,
+  });
+  const context = (await newQuickJSWASMModuleFromVariant(newVariant(variant, { wasmMemory }))).newContext();
+  context.runtime.setMaxStackSize(STACK_BYTES);
+  const unwrap = ({ value, error }: { value?: QuickJSHandle; error?: QuickJSHandle }): QuickJSHandle => {
+    if (!error) return value as QuickJSHandle;
+    const thrown = context.dump(error) as { name?: string; message?: string; stack?: string } | null;
+    if (!thrown || thrown.message === OUT_OF_MEMORY) throw new Error(OUT_OF_MEMORY);
+    throw Object.assign(new Error(thrown.message ?? JSON.stringify(thrown)), thrown);
+  };
+  const run = unwrap(context.evalCode(runtimeScript(), 'runtime', { type: 'global' }));
+  const exports = unwrap(context.evalCode(pluginScript(code), BUNDLE_NAME, { type: 'global' }));
+  return (order, numbers, others) => {
+    const given = [context.newString(order), context.newArrayBuffer(numbers), context.newString(others)];
+    const answer = unwrap(context.callFunction(run, context.undefined, exports, ...given));
+    const parts = [0, 1, 2].map((index) => context.getProp(answer, index));
+    const bytes = context.getArrayBuffer(parts[1]).consume(({ value }) => value.slice().buffer);
+    const result: ReturnType<Engine> = [context.getString(parts[0]), bytes, context.getString(parts[2])];
+    for (const handle of [...given, answer, ...parts]) handle.dispose();
+    return result;
+  };
+}
+
+/** With all the rights of the process. */
+export function loadNative(code: string): Engine {
+  const run = runInThisContext(runtimeScript(), 'runtime') as typeof Runtime.run;
+  const exports = runInThisContext(pluginScript(code), BUNDLE_NAME) as Runtime.Exports;
+  return (...job) => run(exports, ...job);
+}

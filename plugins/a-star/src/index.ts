@@ -1,0 +1,2 @@
+export { cone, mahalanobis, transform } from './functions.js';
+export * from './iterators.js';

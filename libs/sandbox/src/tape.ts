@@ -44,8 +44,11 @@ export function readOutcomes(
     };
     const read = isNumeric(slot) ? readNumber : readOther;
     if (!slot.list) return read;
-    return () =>
-      numbers[at] <= numbers.length + texts.length ? Array.from({ length: numbers[at++] }, read) : garbled();
+    return () => {
+      const members: PluginScalar[] = [];
+      for (let left = numbers[at++]; left > 0; left--) members.push(read());
+      return members;
+    };
   });
   const outcomes: Outcome[][] = [];
   for (let row = 0; row < count; row++) outcomes.push([]);

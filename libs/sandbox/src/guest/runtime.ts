@@ -1,8 +1,7 @@
-import type { Slot } from '#plan';
 import { PLUGIN_LIMITS } from '../limits.js';
 import { inputSlots, OUTCOME, type CallOrder, type OperatorOrder, type Order, type Report } from '../protocol.js';
 import { RunningOperator, type Open } from './running-operator.js';
-import { Fatal, isOutOfMemory, OutcomeWriter, rowReader, shown, traceOf, type Values } from './tape.js';
+import { Fatal, isOutOfMemory, isPlainNumber, OutcomeWriter, rowReader, shown, traceOf, type Values } from './tape.js';
 
 /* Runs beside a plugin's code, in QuickJS or natively. It is bundled into one script. */
 
@@ -53,10 +52,6 @@ function mapRows({ call }: Definition, order: CallOrder, read: () => Values, out
       out.addThrow(row, error);
     }
   }
-}
-
-function arePlainNumbers(slots: readonly Slot[]): boolean {
-  return slots.every(({ type, list, optional }) => type === 'number' && !list && !optional);
 }
 
 /** What `mapRows` does, for plain numbers. Each call and array that it saves is a tenth of an interpreted row's time. */
@@ -135,7 +130,7 @@ function perform(
   else if (mode !== 'map') splitOrMerge(definition, order, read, out);
   else if (signature.kind === 'operator')
     new RunningOperator(definition.open, signature, parametersOf(order), []).push(0, order.count, read, out);
-  else if (arePlainNumbers([...inputs, ...signature.outputs])) numbers = mapNumbers(definition, order, given, out);
+  else if ([...inputs, ...signature.outputs].every(isPlainNumber)) numbers = mapNumbers(definition, order, given, out);
   else mapRows(definition, order, read, out);
   return [{ ...report, traces: out.traces }, numbers ?? new Float64Array(out.numbers), out.others];
 }

@@ -29,10 +29,16 @@ export function shown(value: unknown): string {
   return JSON.stringify(value, (_, member: unknown) => (typeof member === 'bigint' ? String(member) : member));
 }
 
+/** These take a short way, since every call counts in an interpreter. */
+export function isPlainNumber({ type, list, optional }: Slot): boolean {
+  return type === 'number' && !list && !optional;
+}
+
 /** Returns what reads the next row. */
 export function rowReader(numbers: Float64Array, others: readonly unknown[], slots: readonly Slot[]): () => Values {
   const names = slots.map(({ name }) => name);
   let [at, otherAt] = [0, 0];
+  const arePlain = slots.map(isPlainNumber);
   const readers = slots.map((slot): (() => unknown) => {
     const readNumber = (): unknown => (numbers[at++] === numbers[at - 1] ? numbers[at - 1] : undefined);
     const readOther = (): unknown => {
@@ -46,7 +52,7 @@ export function rowReader(numbers: Float64Array, others: readonly unknown[], slo
   });
   return () => {
     const values: Values = {};
-    for (let i = 0; i < names.length; i++) values[names[i]] = readers[i]();
+    for (let i = 0; i < names.length; i++) values[names[i]] = arePlain[i] ? numbers[at++] : readers[i]();
     return values;
   };
 }
@@ -107,9 +113,15 @@ export class OutcomeWriter {
     if (!slot.list) return this.addValue(slot, value);
     const members = value ?? (slot.optional ? [] : undefined);
     if (!Array.isArray(members) && !ArrayBuffer.isView(members)) throw new TypeError(`"${slot.name}" must be an array`);
+    const { numbers } = this;
     const { length } = members as unknown[];
-    this.numbers.push(length);
-    for (let i = 0; i < length; i++) this.addValue(slot, (members as unknown[])[i]);
+    const areNumbers = slot.type === 'number';
+    numbers.push(length);
+    for (let i = 0; i < length; i++) {
+      const member = (members as unknown[])[i];
+      if (areNumbers && typeof member === 'number') numbers.push(member);
+      else this.addValue(slot, member);
+    }
   }
 
   private addValue(slot: Slot, value: unknown): void {

@@ -8,9 +8,12 @@ export class AddPluginsAndPlans1798243200000 implements MigrationInterface {
       definition json NOT NULL,
       package text
     )`);
-    await runner.query(
-      'CREATE TABLE plan (id text PRIMARY KEY, operators json NOT NULL, is_installed boolean NOT NULL)',
-    );
+    await runner.query(`CREATE TABLE plan (
+      id text PRIMARY KEY,
+      operators json NOT NULL,
+      plugins json NOT NULL,
+      is_installed boolean NOT NULL
+    )`);
     await runner.query(`ALTER TABLE pipeline_group
       ADD plugins text[] NOT NULL DEFAULT '{}',
       DROP CONSTRAINT pipeline_group_stream_home_requires_key,

@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import type { SandboxSettings } from '#sandbox';
 
 /** A class, so that it can be injected by its type. */
 export abstract class GatewaySettings {
@@ -8,5 +9,7 @@ export abstract class GatewaySettings {
   abstract readonly version: string;
   /** The addresses below which plans may fetch packages, each with a slash at its end. */
   abstract readonly codebases: readonly string[];
+  /** For loading the plugins that are published. */
+  abstract readonly sandbox: SandboxSettings;
   abstract readonly logger: Logger;
 }

@@ -12,6 +12,16 @@ export type Outcome =
   | { readonly kind: 'forward'; readonly values?: PluginRow }
   | { readonly kind: 'threw'; readonly trace: string };
 
+/** A plugin has passed one of its limits. `row` is the one that it was at, among those that it was given. */
+export class PluginStopped extends Error {
+  constructor(
+    message: string,
+    readonly row?: number,
+  ) {
+    super(message);
+  }
+}
+
 /** A running operator that is not pure. Calls must not overlap. */
 export interface PluginSession {
   /** The outcomes of each row, with those of the timers that it made due first. */
@@ -22,7 +32,7 @@ export interface PluginSession {
   takeChanges(): Map<string, unknown>;
 }
 
-/** Where queries run plugins. Each promise rejects, with the reason, if the plugin passes one of its limits. */
+/** Where queries run plugins. Its promises, and a session's, may reject with PluginStopped. */
 export interface PluginHost {
   /** Runs a function, an aggregate or a pure operator on each row. */
   map(use: PluginUse, rows: readonly PluginRow[]): Promise<Outcome[][]>;

@@ -1,4 +1,4 @@
-import type { Outcome, PluginUse } from '#plan';
+import { PluginStopped, type Outcome, type PluginUse } from '#plan';
 import { inMegabytes, PLUGIN_LIMITS } from './limits.js';
 import type { Job, Reply } from './protocol.js';
 import { bytesOf } from './tape.js';
@@ -7,8 +7,9 @@ import type { Seat } from './worker-pool.js';
 /** Runs a job of one plugin. */
 export type Run = (job: Job, seat?: Seat) => Promise<Reply>;
 
-export function pluginFailure({ plugin, signature }: PluginUse, reason: string): Error {
-  return new Error(`ext:${signature.name}() of ${plugin} was stopped: ${reason}`);
+export function pluginFailure({ plugin, signature }: PluginUse, error: Error): PluginStopped {
+  const row = error instanceof PluginStopped ? error.row : undefined;
+  return new PluginStopped(`ext:${signature.name}() of ${plugin} was stopped: ${error.message}`, row);
 }
 
 /** How long an export takes for a row, by which rows are cut into jobs. */

@@ -52,7 +52,7 @@ export class Sandbox {
         paces.set(signature.name, pace);
         const hands = { run: runOf(hash), workers: this.settings.workers, helpers: helpers(hash) };
         return new Spreader(use, hands, pace).map(rows).catch((error: Error) => {
-          throw pluginFailure(use, error.message);
+          throw pluginFailure(use, error);
         });
       },
       open: (use, saved) => new Session(use, runOf(use.hash), saved),

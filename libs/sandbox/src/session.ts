@@ -1,5 +1,5 @@
 import { createHash, randomUUID } from 'node:crypto';
-import type { Outcome, PluginRow, PluginSession, PluginUse } from '#plan';
+import { PluginStopped, type Outcome, type PluginRow, type PluginSession, type PluginUse } from '#plan';
 import { inMegabytes, PLUGIN_LIMITS } from './limits.js';
 import { inputSlots, type OperatorOrder, type Reply, type StateEntry } from './protocol.js';
 import { OutputMeter, Pace, pluginFailure, type Run } from './runs.js';
@@ -51,7 +51,7 @@ export class Session implements PluginSession {
       const own = rows.slice(start, start + (start < singlyUntil ? 1 : this.#pace.rowsIn(JOB_MS)));
       const reply = await this.#ask('push', stream, own);
       if (reply.report.failure !== undefined && own.length > 1) singlyUntil = start + own.length;
-      else for (const ofRow of this.#accept(reply, own.length, meter)) outcomes.push(ofRow);
+      else for (const ofRow of this.#accept(reply, own.length, meter, start)) outcomes.push(ofRow);
     }
     return outcomes;
   }
@@ -79,10 +79,10 @@ export class Session implements PluginSession {
       : reply;
   }
 
-  #accept(reply: Reply, count: number, meter: OutputMeter): Outcome[][] {
+  #accept(reply: Reply, count: number, meter: OutputMeter, row?: number): Outcome[][] {
     try {
       const { failure, changes = [] } = reply.report;
-      if (failure !== undefined) throw new Error(failure);
+      if (failure !== undefined) throw new PluginStopped(failure, row);
       const outcomes = readOutcomes(reply, count, this.use.signature.outputs);
       meter.add(reply, outcomes);
       this.#pace.note(reply, count);
@@ -94,7 +94,7 @@ export class Session implements PluginSession {
         throw new Error(`its state is larger than ${inMegabytes(PLUGIN_LIMITS.stateBytes)}`);
       return outcomes;
     } catch (error) {
-      throw pluginFailure(this.use, (error as Error).message);
+      throw pluginFailure(this.use, error as Error);
     }
   }
 

@@ -1,4 +1,4 @@
-import type { Outcome, ParameterValue, PluginRow, PluginUse, Slot } from '#plan';
+import { PluginStopped, type Outcome, type ParameterValue, type PluginRow, type PluginUse, type Slot } from '#plan';
 import { inputSlots, type CallOrder, type Job, type Reply } from './protocol.js';
 import { OutputMeter, type Pace, type Run } from './runs.js';
 import { readOutcomes, writeRows } from './tape.js';
@@ -119,7 +119,9 @@ export class Spreader {
   /** The limits are for one item, so the rows of a job that passes one are tried singly. */
   async #runHere(chore: Chore, start: number, end: number): Promise<void> {
     const reply = await this.hands.run(this.#jobOf(chore, start, end));
-    if (reply.report.failure === undefined || end - start === 1) return this.#keep(chore, start, end, reply);
+    const { failure } = reply.report;
+    if (failure === undefined) return this.#keep(chore, start, end, reply);
+    if (end - start === 1) throw new PluginStopped(failure, chore.parameters ? undefined : start);
     for (let row = start; row < end; row++) await this.#runHere(chore, row, row + 1);
   }
 

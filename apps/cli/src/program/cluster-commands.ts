@@ -19,7 +19,7 @@ export function addClusterCommands(program: Command): void {
     'gateway',
     "Run a cluster's REST API",
     [`${KAFKA} starglobe gateway --port 7700`],
-    gatewayOptions(),
+    [...gatewayOptions(), ...sandboxOptions()],
   ).action(async (options: GatewayOptions) => (await import('../commands/gateway.js')).gateway(options));
 
   addCommand(
@@ -29,6 +29,7 @@ export function addClusterCommands(program: Command): void {
     [`${KAFKA} STARGLOBE_DATABASE_URL=postgres://db/starglobe starglobe optimizer`],
     [
       ...optimizerOptions(),
+      ...sandboxOptions(),
       new Option('--peer-timeout <seconds>', "after how long a silent peer's pipelines move")
         .argParser(whole(3))
         .default(OPTIMIZER_DEFAULTS.peerTimeout),

@@ -3,7 +3,14 @@ import type { DemoOptions } from '../commands/demo.js';
 import type { ServeOptions } from '../commands/serve.js';
 import { PEERS_MAX } from '../defaults.js';
 import { whole } from './option-values.js';
-import { addCommand, gatewayOptions, optimizerOptions, portOption, rateOption } from './shared-options.js';
+import {
+  addCommand,
+  gatewayOptions,
+  optimizerOptions,
+  portOption,
+  rateOption,
+  sandboxOptions,
+} from './shared-options.js';
 
 /** The commands that start a hub in one process. */
 export function addHubCommands(program: Command): void {
@@ -29,6 +36,7 @@ export function addHubCommands(program: Command): void {
       new Option('--data <dir>', 'where the log and the catalogue are kept').default('starglobe-data'),
       new Option('--peers <n>', 'how many peer-nodes to run').argParser(whole(1, PEERS_MAX)).default(1),
       ...optimizerOptions(),
+      ...sandboxOptions(),
     ],
   ).action(async (options: ServeOptions) => (await import('../commands/serve.js')).serve(options));
 }

@@ -73,7 +73,6 @@ export function optimizerOptions(): Option[] {
       .argParser(whole(1))
       .default(retentionBytes),
     new Option('--allow-private-targets', 'let webhooks go to loopback and private addresses'),
-    ...sandboxOptions(),
   ];
 }
 

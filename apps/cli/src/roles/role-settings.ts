@@ -10,7 +10,7 @@ import { CommandError, usageError } from '../exit.js';
 import { packageVersion } from '../package-files.js';
 import { sandboxSettings, type SandboxOptions } from '../plugins/sandbox-settings.js';
 
-export interface GatewayOptions {
+export interface GatewayOptions extends SandboxOptions {
   readonly host: string;
   readonly port: number;
   readonly token?: string;
@@ -31,7 +31,7 @@ export function explainListenFailure(error: NodeJS.ErrnoException & { address?: 
 
 /** Tries the port too, so that one in use is refused before the slow parts start. */
 export async function gatewaySettings(
-  { host, port, token, allowCodebase = [] }: GatewayOptions,
+  { host, port, token, allowCodebase = [], ...options }: GatewayOptions,
   logger: Logger,
 ): Promise<GatewaySettings> {
   const addresses = await dns.lookup(host, { all: true }).catch(() => []);
@@ -42,7 +42,15 @@ export async function gatewaySettings(
   const probe = createServer().listen(port, host);
   await once(probe, 'listening').catch(explainListenFailure);
   await once(probe.close(), 'close');
-  return { host, port, token: token || undefined, logger, version: packageVersion(), codebases: allowCodebase };
+  return {
+    host,
+    port,
+    token: token || undefined,
+    logger,
+    version: packageVersion(),
+    codebases: allowCodebase,
+    sandbox: sandboxSettings(options),
+  };
 }
 
 export function optimizerSettings(

@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { Semaphore } from 'async-mutex';
 import { Refusal, type PluginUpload } from '#control';
-import { DEFAULT_SANDBOX, inspectPlugin, PLUGIN_LIMITS, PluginError, unpackFiles } from '#sandbox';
+import { inspectPlugin, PLUGIN_LIMITS, PluginError, unpackFiles } from '#sandbox';
+import { GatewaySettings } from '../gateway-settings.js';
 import { readAll } from '../http/validate.js';
 
 const CHECKS = { atOnce: 2, waiting: 32 };
@@ -12,6 +13,8 @@ export class PackagesService {
   readonly #turns = new Semaphore(CHECKS.atOnce);
   #held = 0;
 
+  constructor(private readonly settings: GatewaySettings) {}
+
   async check(chunks: AsyncIterable<Uint8Array>, publisher: string): Promise<PluginUpload> {
     if (this.#held >= CHECKS.waiting)
       throw new Refusal(429, 'The gateway is checking all the packages that it can. Try again shortly.');
@@ -19,7 +22,7 @@ export class PackagesService {
     try {
       const packed = await readAll(chunks, PLUGIN_LIMITS.packedBytes, 'A package');
       const manifest = await this.#turns.runExclusive(async () =>
-        inspectPlugin(await unpackFiles(packed), DEFAULT_SANDBOX),
+        inspectPlugin(await unpackFiles(packed), this.settings.sandbox),
       );
       return { manifest, publisher, package: packed.toString('base64') };
     } catch (error) {

@@ -108,6 +108,8 @@ export class PluginRow {
 export class PlanRow {
   @PrimaryColumn('text') id!: string;
   @Column('json') operators!: PlanOperator[];
+  /** What it publishes from its codebases, as NAME@VERSION. */
+  @Column('json') plugins!: string[];
   @Column('boolean', { name: 'is_installed' }) isInstalled!: boolean;
 }
 

@@ -49,7 +49,7 @@ export class PlansService {
         stream: step.output,
         subscription: randomUUID(),
       }));
-      await this.#addAndDelete(request, queries, { id, operators, isInstalled: false }, deleted);
+      await this.#addAndDelete(request, queries, { id, operators, plugins: [], isInstalled: false }, deleted);
       await this.placement.reconcile();
       return { id, operators };
     });

@@ -6,6 +6,7 @@ import { RUN_LIMITS } from '../limits.js';
 import { selectAll, type Operator, type Selection } from '../operator.js';
 import type { StateEntries } from '../state.js';
 import { compileOutcomes, reportThrow } from './call-site.js';
+import { placing } from './calls.js';
 import { compileInputs } from './inputs.js';
 import { OutputCells, OutputLayouts } from './outputs.js';
 
@@ -53,10 +54,12 @@ export class ApplyOperator implements Operator {
     const inputs = each(rows, this.#inputs[stream]);
     const complete = rows.filter((_, i) => inputs[i] !== undefined);
     if (this.#session) {
-      const outcomes = await this.#session.push(
-        stream,
-        inputs.filter((row) => row !== undefined),
-      );
+      const outcomes = await this.#session
+        .push(
+          stream,
+          inputs.filter((row) => row !== undefined),
+        )
+        .catch(placing(batch, complete));
       return this.#build(batch, complete, outcomes, stream);
     }
     scope.calls.isGathering = true;

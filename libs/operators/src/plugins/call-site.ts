@@ -13,7 +13,7 @@ import {
 import { NO_ROWS, type Compiler, type Evaluate, type Scope } from '../expressions/scope.js';
 import { compileValue } from '../expressions/values.js';
 import type { Answers } from './calls.js';
-import { columnsOf, compileInputs, compileTuples } from './inputs.js';
+import { columnsOf, compileInputs, compileTuples, encodeTuple } from './inputs.js';
 import { OutputCells, OutputLayouts } from './outputs.js';
 
 const NOTHING: readonly never[] = [];
@@ -45,23 +45,14 @@ export function compileOutcomes(
     if (current?.batch !== batch) current = { batch, answers: calls.answersOn(batch, identity, call.use, isPure) };
     const { answers } = current;
     if (isByRow && !calls.isGathering) return answers.byRow[row] ?? NOTHING;
-    if (isByRow && calls.isWanted(answers, row)) return (calls.waits++, NOTHING);
     // Also if another query has the answer, so that this one reports its bad values too.
     const { waits } = calls;
     const values = inputs(scope);
     if (!values || calls.waits !== waits) return NOTHING;
-    const key = isByRow
-      ? row
-      : JSON.stringify([
-          isPure || row,
-          ...values.flat().map(String),
-          values.map((value) => (Array.isArray(value) ? value.length : value === null)),
-        ]);
-    const outcomes = typeof key === 'string' ? answers.byKey.get(key) : answers.byRow[key];
-    if (outcomes) return outcomes;
-    calls.waits++;
-    calls.want(answers, key, values);
-    return NOTHING;
+    const key = isByRow ? undefined : `${isPure || row}${values.map((value) => encodeTuple([value].flat())).join('')}`;
+    const outcomes = key === undefined ? answers.byRow[row] : answers.byKey.get(key);
+    if (!outcomes) calls.want(answers, row, values, key);
+    return outcomes ?? NOTHING;
   };
 }
 

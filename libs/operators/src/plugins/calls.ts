@@ -1,23 +1,33 @@
 import type { Batch } from '#batch';
-import type { Outcome, PluginHost, PluginRow, PluginUse } from '#plan';
+import { PluginStopped, type Outcome, type PluginHost, type PluginRow, type PluginUse } from '#plan';
 
 /** What a call has given on one batch: by row, or by its inputs if a row can have several. */
 export class Answers {
   readonly byRow: (Outcome[] | undefined)[];
   readonly byKey = new Map<string, Outcome[]>();
+  /** The calls that are about to be made: each one's row, inputs, and key if it has one. */
+  wanted = { rows: [] as number[], inputs: [] as PluginRow[], keys: new Set<string>() };
 
   constructor(
     readonly use: PluginUse,
-    rows: number,
+    readonly batch: Batch,
   ) {
-    this.byRow = new Array<undefined>(rows).fill(undefined);
+    this.byRow = new Array<undefined>(batch.length).fill(undefined);
   }
 }
 
 type Memo = WeakMap<Batch, Map<string, Answers>>;
 
-/** Queries that get the same batch share the answers of pure calls. */
+/** Queries that get the same batch share the answers of pure calls. They take turns on it. */
 const shared: Memo = new WeakMap();
+
+/** Adds its item to the reason why a plugin was stopped. `rows` are those that it was given. */
+export function placing(batch: Batch, rows: ArrayLike<number>): (error: unknown) => never {
+  return (error) => {
+    if (!(error instanceof PluginStopped) || error.row === undefined) throw error;
+    throw new Error(error.message.replace(/$/m, () => ` (at ${batch.locate(rows[error.row as number])})`));
+  };
+}
 
 /** One query's calls to plugins. They are gathered over a batch, and made together before any row is evaluated. */
 export class PluginCalls {
@@ -28,7 +38,7 @@ export class PluginCalls {
   /** Grows whenever an answer is needed that is a throw. */
   throws = 0;
   readonly #own: Memo = new WeakMap();
-  #wanted = new Map<Answers, { keys: (number | string)[]; rows: PluginRow[]; texts: Set<string> }>();
+  readonly #wanting: Answers[] = [];
 
   constructor(private readonly given?: PluginHost) {}
 
@@ -41,32 +51,32 @@ export class PluginCalls {
   answersOn(batch: Batch, identity: string, use: PluginUse, isPure: boolean): Answers {
     const memo = isPure ? shared : this.#own;
     const byIdentity = memo.get(batch) ?? new Map<string, Answers>();
-    const answers = byIdentity.get(identity) ?? new Answers(use, batch.length);
+    const answers = byIdentity.get(identity) ?? new Answers(use, batch);
     memo.set(batch, byIdentity.set(identity, answers));
     return answers;
   }
 
-  /** Whether the row has just been asked for. Rows come in their order. */
-  isWanted(answers: Answers, row: number): boolean {
-    return this.#wanted.get(answers)?.keys.at(-1) === row;
-  }
-
-  want(answers: Answers, key: number | string, row: PluginRow): void {
-    let wanted = this.#wanted.get(answers);
-    if (!wanted) this.#wanted.set(answers, (wanted = { keys: [], rows: [], texts: new Set() }));
-    if (typeof key === 'string' && wanted.texts.size === wanted.texts.add(key).size) return;
-    wanted.keys.push(key);
+  /** Rows come in their order. */
+  want(answers: Answers, row: number, inputs: PluginRow, key: string | undefined): void {
+    this.waits++;
+    if (!this.#wanting.includes(answers)) {
+      // What a query that has failed wanted is not this one's business.
+      answers.wanted = { rows: [], inputs: [], keys: new Set() };
+      this.#wanting.push(answers);
+    }
+    const { wanted } = answers;
+    const isKnown = key === undefined ? wanted.rows[wanted.rows.length - 1] === row : wanted.keys.has(key);
+    if (isKnown) return;
+    if (key !== undefined) wanted.keys.add(key);
     wanted.rows.push(row);
+    wanted.inputs.push(inputs);
   }
 
   async makeWanted(): Promise<void> {
-    const wanted = this.#wanted;
-    this.#wanted = new Map();
-    for (const [answers, { keys, rows }] of wanted) {
-      const outcomes = await this.host.map(answers.use, rows);
-      keys.forEach((key, i) =>
-        typeof key === 'string' ? answers.byKey.set(key, outcomes[i]) : (answers.byRow[key] = outcomes[i]),
-      );
+    for (const { use, batch, wanted, byRow, byKey } of this.#wanting.splice(0)) {
+      const outcomes = await this.host.map(use, wanted.inputs).catch(placing(batch, wanted.rows));
+      if (wanted.keys.size > 0) [...wanted.keys].forEach((key, i) => byKey.set(key, outcomes[i]));
+      else for (let i = 0; i < outcomes.length; i++) byRow[wanted.rows[i]] = outcomes[i];
     }
   }
 }

@@ -74,7 +74,16 @@ function compileMembers(expr: Expr, type: FieldType, compiler: Compiler): Evalua
   return (scope) => items(scope).map((item) => scalarOf(scope, item));
 }
 
-function compileInput(expr: Expr, { type, list }: Slot, compiler: Compiler): Evaluate<PluginValue> {
+function compileInput(expr: Expr, slot: Slot, compiler: Compiler): Evaluate<PluginValue> {
+  const { type, list } = slot;
+  // A list that is written out, such as (x, y, z), is missing as a whole rather than have its members move up.
+  if (list && expr.kind === 'sequence' && expr.operands.length > 0) {
+    const members = expr.operands.map((operand) => compileInput(operand, { ...slot, list: false }, compiler));
+    return (scope) => {
+      const values = members.map((member) => member(scope) as PluginScalar);
+      return values.includes(null) ? null : values;
+    };
+  }
   if (type === 'number' && !list) {
     const numeric = compileNumeric(expr, compiler);
     return (scope) => {

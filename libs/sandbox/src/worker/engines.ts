@@ -25,7 +25,9 @@ function pluginScript(code: string): string {
 /** QuickJS has no door to the host but those that it is given, and it is given none. */
 export async function loadSandboxed(code: string, megabytes: number): Promise<Engine> {
   // QuickJS's own limit on memory can be overrun; this one can't.
-  const { Memory } = (globalThis as unknown as { WebAssembly: { Memory: new (pages: object) => never } }).WebAssembly;
+  const { Memory } = (
+    globalThis as unknown as { WebAssembly: { Memory: new (pages: object) => { buffer: ArrayBuffer } } }
+  ).WebAssembly;
   const wasmMemory = new Memory({
     initial: INITIAL_MEGABYTES * PAGES_PER_MEGABYTE,
     maximum: megabytes * PAGES_PER_MEGABYTE,
@@ -35,6 +37,7 @@ export async function loadSandboxed(code: string, megabytes: number): Promise<En
   const unwrap = ({ value, error }: { value?: QuickJSHandle; error?: QuickJSHandle }): QuickJSHandle => {
     if (!error) return value as QuickJSHandle;
     const thrown = context.dump(error) as { name?: string; message?: string; stack?: string } | null;
+    if (!thrown && wasmMemory.buffer.byteLength < megabytes * 2 ** 19) throw new Error('it threw null');
     if (!thrown || thrown.message === OUT_OF_MEMORY) throw new Error(OUT_OF_MEMORY);
     throw Object.assign(new Error(thrown.message ?? JSON.stringify(thrown)), thrown);
   };

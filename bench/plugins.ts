@@ -1,0 +1,106 @@
+import { Readable } from 'node:stream';
+import type { Batch } from '#batch';
+import { createWriter, readInput } from '#formats';
+import { QueryRunner } from '#operators';
+import { layoutOf } from '#plan';
+import { compileQuery } from '#query';
+import { bundledPlugins, bundlePlugin, codeOf, DEFAULT_SANDBOX, inspectPlugin, Sandbox, type Plugin } from '#sandbox';
+import { photonDocument } from '../apps/cli/src/demo/photons.js';
+import { judge, machine, quantile } from './report.js';
+
+const PHOTONS = 200_000;
+const HEAVY_PHOTONS = 2000;
+const ROUNDS = 9;
+const TARGET_MICROSECONDS = 5;
+
+const FOR = 'for $p in stream("photons")/photon';
+/** Each keeps the same few photons, so that writing results takes no time to speak of. */
+const QUERIES = {
+  without: `${FOR} where $p/coord/cel/ra > -1 and $p/coord/cel/dec > -30 return $p/phc`,
+  function: `${FOR} where ext:transform($p/coord/cel/ra, $p/coord/cel/dec)/z > -0.5 return $p/phc`,
+  operator: `for $p in ext:CoordinateStreamIterator(stream("photons")/photon, RA := coord/cel/ra, DEC := coord/cel/dec)
+    where $p/cartesianCoordinates[3] > -0.5 return $p/phc`,
+  heavy: `${FOR} return ext:orbit($p/en)`,
+  split: 'for $w in stream("photons")/photon |count 500| return ext:orbits($w/photon/en)',
+};
+
+interface Setup {
+  readonly query: string;
+  readonly workers: number;
+  readonly isTrusted?: boolean;
+}
+
+async function photons(count: number): Promise<Batch[]> {
+  const batches: Batch[] = [];
+  const chunks = Readable.from(photonDocument(count), { objectMode: false });
+  for await (const { batch } of readInput({ source: 'photons', chunks, options: { format: 'xml' } }))
+    batches.push(batch);
+  return batches;
+}
+
+/** The median seconds of each setup, in alternating rounds after one that warms up. All must give the same results. */
+async function compare(setups: readonly Setup[], count: number, plugins: readonly Plugin[]): Promise<number[]> {
+  const [batches, manifests] = [await photons(count), plugins.map(({ manifest }) => manifest)];
+  const answers = new Set<string>();
+  const runs = setups.map(({ query: text, workers, isTrusted }) => {
+    const sandbox = new Sandbox({
+      ...DEFAULT_SANDBOX,
+      workers,
+      trusted: isTrusted ? manifests.map(({ hash }) => hash) : [],
+    });
+    for (const { files } of plugins) sandbox.load(codeOf(files));
+    const query = compileQuery(text, () => manifests);
+    return async (): Promise<number> => {
+      const [runner, writer] = [
+        new QueryRunner(query, undefined, sandbox.host()),
+        createWriter('csv', layoutOf(query), { isLive: true }),
+      ];
+      // A batch remembers its columns and the answers of pure calls, so each run gets new ones.
+      const fresh = batches.map((batch) => batch.locatedBy(batch.locate));
+      const [written, startMs] = [[] as Buffer[], performance.now()];
+      for (const batch of fresh) written.push(writer.write(await runner.push(batch)));
+      const seconds = (performance.now() - startMs) / 1000;
+      answers.add(Buffer.concat(written).toString());
+      return seconds;
+    };
+  });
+  const times = setups.map((): number[] => []);
+  for (let round = 0; round <= ROUNDS; round++) for (const [i, run] of runs.entries()) times[i].push(await run());
+  if (answers.size > 1 || answers.has('')) throw new Error('the setups gave different results, or none');
+  return times.map((own) => quantile(own.slice(1), 0.5));
+}
+
+async function main(): Promise<void> {
+  const files = await bundlePlugin('bench/heavy-plugin');
+  const plugins = [...bundledPlugins(), { files, manifest: await inspectPlugin(files, DEFAULT_SANDBOX) }];
+  console.log(`What plugins add to a query, by the medians of ${ROUNDS} rounds. ${machine()}`);
+
+  const kinds = (['function', 'operator'] as const).flatMap((kind) =>
+    [false, true].map((isTrusted) => ({ kind, isTrusted })),
+  );
+  const setups = kinds.map(({ kind, isTrusted }) => ({ query: QUERIES[kind], workers: 1, isTrusted }));
+  const [base, ...times] = await compare([{ query: QUERIES.without, workers: 1 }, ...setups], PHOTONS, plugins);
+  const costs = times.map((seconds) => (1e6 * (seconds - base)) / PHOTONS);
+  kinds.forEach(({ kind, isTrusted }, i) =>
+    console.log(
+      `coordinate transformation, ${kind}, ${isTrusted ? 'trusted' : 'sandboxed'}: ${costs[i].toFixed(1)} µs an item`,
+    ),
+  );
+
+  for (const kind of ['heavy', 'split'] as const) {
+    const [one, two] = await compare(
+      [1, 2].map((workers) => ({ query: QUERIES[kind], workers })),
+      HEAVY_PHOTONS,
+      plugins,
+    );
+    console.log(
+      `${kind} calls: ${one.toFixed(2)} s on one worker, ${two.toFixed(2)} s on two, ${(one / two).toFixed(2)} times as fast`,
+    );
+  }
+  judge(
+    `${costs[0].toFixed(1)} µs an item for ext:transform in the sandbox (at most ${TARGET_MICROSECONDS})`,
+    costs[0] <= TARGET_MICROSECONDS,
+  );
+}
+
+void main();

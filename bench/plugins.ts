@@ -1,6 +1,7 @@
 import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
 import type { Batch } from '#batch';
-import { createWriter, readInput } from '#formats';
+import { CHUNK_BYTES, createWriter, readInput } from '#formats';
 import { QueryRunner } from '#operators';
 import { layoutOf } from '#plan';
 import { compileQuery } from '#query';
@@ -32,7 +33,13 @@ interface Setup {
 
 async function photons(count: number): Promise<Batch[]> {
   const batches: Batch[] = [];
-  const chunks = Readable.from(photonDocument(count), { objectMode: false });
+  const document = await buffer(Readable.from(photonDocument(count)));
+  // As large as the chunks that a file is read in.
+  const chunks = Readable.from(
+    Array.from({ length: Math.ceil(document.length / CHUNK_BYTES) }, (_, i) =>
+      document.subarray(i * CHUNK_BYTES, (i + 1) * CHUNK_BYTES),
+    ),
+  );
   for await (const { batch } of readInput({ source: 'photons', chunks, options: { format: 'xml' } }))
     batches.push(batch);
   return batches;

@@ -1,6 +1,6 @@
 import { defineAggregate, defineFunction } from 'starglobe/sdk';
 
-const STEPS = 5000;
+const STEPS = 4000;
 const PART_VALUES = 50;
 const inputs = { seed: { type: 'number', description: 'Where the orbit starts.' } } as const;
 const outputs = { visits: { type: 'integer', description: 'How often it is above one half.' } } as const;

@@ -83,6 +83,11 @@ export interface Target {
   readonly isFirst?: boolean;
 }
 
+/** Each output under its own name, at the item's end. */
+export function defaultTargets(outputs: readonly Slot[]): Target[] {
+  return outputs.map(({ name }, output) => ({ output, path: [name] }));
+}
+
 /** Runs a plugin's stream operator, or its function on each item. */
 export interface Apply {
   readonly kind: 'apply';

@@ -1,5 +1,6 @@
 import { parseNumeric } from '#batch';
 import {
+  defaultTargets,
   faultOf,
   QueryError,
   suggest,
@@ -15,7 +16,7 @@ import {
   type ParameterValue,
   type Target,
 } from '#plan';
-import { compileItemPath, defaultOperand, defaultTargets, findExport } from '#query';
+import { compileItemPath, defaultOperand, findExport } from '#query';
 import { failAt, type Action, type Mapping, type Named, type Step } from './blueprint.js';
 
 type External = Action & { kind: 'external' };

@@ -1,2 +1,2 @@
-export { defaultOperand, defaultTargets, findExport, findPlugin, type PluginLibrary } from './plugin-library.js';
+export { defaultOperand, findExport, findPlugin, type PluginLibrary } from './plugin-library.js';
 export { compileItemPath, compileQuery } from './wxquery/compile.js';

@@ -10,7 +10,6 @@ import {
   type Manifest,
   type Place,
   type Slot,
-  type Target,
 } from '#plan';
 
 /** The plugins that can be called. Of a plugin's versions, the one to use by default comes first. It is asked only when needed. */
@@ -41,11 +40,6 @@ export function findExport(manifest: Manifest, name: string, fail: Fail): Export
 export function defaultOperand({ name, type, optional }: Slot, at?: Place): Expr {
   if (optional) return EMPTY;
   return type === 'item' ? ITEM : pathFrom(ITEM, [{ axis: 'child', node: 'element', name, predicates: [], at }]);
-}
-
-/** Each output under its own name, at the item's end. */
-export function defaultTargets(outputs: readonly Slot[]): Target[] {
-  return outputs.map(({ name }, output) => ({ output, path: [name] }));
 }
 
 /** The one plugin whose default version has this export. */

@@ -1,6 +1,6 @@
 import type { Item } from '#batch';
 import { partsOf, type Expr, type ExprOf } from '#plan';
-import { compilePluginCall } from '../plugins/call-site.js';
+import { compileOutputValues, compilePluginCall } from '../plugins/call-site.js';
 import { compileRowAggregate } from './aggregates.js';
 import { asItems, compileCall } from './calls.js';
 import { columnOf } from './columns.js';
@@ -144,4 +144,8 @@ function compileItems(expr: Expr): Evaluate<readonly Item[]> {
 }
 
 /** Turns expressions into closures. No source text is generated, so nothing in a query can become code. */
-export const compiler: Compiler = { items: compileItems, truth: compileTruth };
+export const compiler: Compiler = {
+  items: compileItems,
+  valued: (expr) => compileOutputValues(expr, compiler) ?? compileItems(expr),
+  truth: compileTruth,
+};

@@ -53,5 +53,7 @@ export type Evaluate<Value> = (scope: Scope) => Value;
 /** How the parts of the compiler reach each other for their operands. */
 export interface Compiler {
   items(expr: Expr): Evaluate<readonly Item[]>;
+  /** The items, or their values where those are cheaper to get. */
+  valued(expr: Expr): Evaluate<readonly Item[]>;
   truth(expr: Expr): Evaluate<boolean>;
 }

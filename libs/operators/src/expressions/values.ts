@@ -47,7 +47,7 @@ export function lengthOf(value: Atomic): number {
 
 /** The values that aren't missing. */
 export function compileValues(expr: Expr, compiler: Compiler): Evaluate<Atomic[]> {
-  const items = compiler.items(expr);
+  const items = compiler.valued(expr);
   return (scope) => {
     const values: Atomic[] = [];
     for (const item of items(scope)) {

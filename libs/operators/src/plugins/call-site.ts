@@ -1,5 +1,6 @@
 import { fromBigInt, Node, textOf, type Batch, type Item } from '#batch';
 import {
+  defaultTargets,
   findExpr,
   fingerprint,
   usesIn,
@@ -72,33 +73,52 @@ function compileRow(
   };
 }
 
-function atomicsOf(values: readonly PluginScalar[]): Item[] {
-  return values
-    .filter((value) => value !== null)
-    .map((value) => (typeof value === 'bigint' ? fromBigInt(value) : value));
+/** The call's outputs in the scope; undefined if it has none, or none yet. */
+export function compileAnswer(call: ExprOf<'plugin'>, compiler: Compiler): Evaluate<PluginRow | undefined> {
+  const outcomes = compileOutcomes(call, compileRow(call, compiler));
+  return (scope) => {
+    const outcome = outcomes(scope)[0] as Outcome | undefined;
+    if (outcome?.kind !== 'threw') return outcome?.values;
+    scope.calls.throws++;
+    return void reportThrow(scope, call.use, outcome.trace);
+  };
+}
+
+function compileOutput(call: ExprOf<'plugin'>, output: number, compiler: Compiler): Evaluate<readonly Item[]> {
+  const answer = compileAnswer(call, compiler);
+  return (scope) => {
+    const value = answer(scope)?.[output] ?? null;
+    if (typeof value === 'number') return [value];
+    const members = [value].flat().filter((member) => member !== null && member !== '') as Item[];
+    scope.work.spend(members.length);
+    return members.map((member) => (typeof member === 'bigint' ? fromBigInt(member) : member));
+  };
+}
+
+/** For a path such as `ext:transform(...)/x`, its values, without the elements that they would be read from. */
+export function compileOutputValues(expr: Expr, compiler: Compiler): Evaluate<readonly Item[]> | undefined {
+  if (expr.kind !== 'path' || expr.input.kind !== 'plugin' || expr.steps.length > 1) return undefined;
+  const [{ node, name, uri, predicates }] = expr.steps;
+  const output = expr.input.use.signature.outputs.findIndex((slot) => slot.name === name);
+  const isPlain = output >= 0 && node === 'element' && uri === undefined && predicates.length === 0;
+  return isPlain ? compileOutput(expr.input, output, compiler) : undefined;
 }
 
 /** One output is a value. Several are an element that has them as its children. */
 export function compilePluginCall(call: ExprOf<'plugin'>, compiler: Compiler): Evaluate<readonly Item[]> {
   const { signature } = call.use;
-  const outcomes = compileOutcomes(call, compileRow(call, compiler));
-  const layouts = new OutputLayouts(
-    signature,
-    signature.outputs.map(({ name }, output) => ({ output, path: [name] })),
-  );
+  if (signature.outputs.length === 1) return compileOutput(call, 0, compiler);
+  const [answer, layouts] = [
+    compileAnswer(call, compiler),
+    new OutputLayouts(signature, defaultTargets(signature.outputs)),
+  ];
   let current: { batch: Batch; cells: OutputCells } | undefined;
   return (scope) => {
-    const outcome = outcomes(scope).at(0);
-    if (outcome?.kind === 'threw') {
-      scope.calls.throws++;
-      reportThrow(scope, call.use, outcome.trace);
-    }
-    if (outcome?.kind !== 'write') return NOTHING;
-    const values = layouts.flatten(outcome.values);
-    scope.work.spend(values.length);
-    if (signature.outputs.length === 1) return atomicsOf(values);
+    const outputs = answer(scope);
+    if (!outputs) return NOTHING;
+    const layout = layouts.of(outputs);
+    scope.work.spend(layout.sources.length);
     if (current?.batch !== scope.batch) current = { batch: scope.batch, cells: new OutputCells(NO_ROWS.cells) };
-    const layout = layouts.of(outcome.values);
-    return [new Node(layout.shape, current.cells, current.cells.add(layout, values))];
+    return [new Node(layout.shape, current.cells, current.cells.add(layout, layouts.flatten(outputs)))];
   };
 }

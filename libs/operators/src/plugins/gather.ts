@@ -2,6 +2,7 @@ import { operandsOf, partsOf, usesIn, type Expr } from '#plan';
 import { compiler } from '../expressions/compiler.js';
 import type { Scope } from '../expressions/scope.js';
 import type { Operator } from '../operator.js';
+import { compileAnswer } from './call-site.js';
 
 /** Asks for the calls that an expression will make, as far as the answers so far tell. Returns whether it has them all. */
 type Gather = (scope: Scope) => boolean;
@@ -56,10 +57,10 @@ function compileUnguarded(expr: Expr): Gather {
       .map(compileGather),
   );
   if (expr.kind !== 'plugin' && !hasPredicates) return operands;
-  const items = compiler.items(expr);
+  const evaluate = expr.kind === 'plugin' ? compileAnswer(expr, compiler) : compiler.items(expr);
   return (scope) => {
     const { waits } = scope.calls;
-    return operands(scope) && (items(scope), scope.calls.waits === waits);
+    return operands(scope) && (evaluate(scope), scope.calls.waits === waits);
   };
 }
 

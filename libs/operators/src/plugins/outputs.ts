@@ -57,7 +57,7 @@ function insert(parent: Draft, [name, ...rest]: readonly string[], leaves: reado
 
 /** Works out, once for each shape, where an export's outputs go. */
 export class OutputLayouts {
-  readonly hasLists: boolean;
+  readonly #hasLists: boolean;
   readonly #fresh: Shape;
   readonly #known = new WeakMap<Shape, Map<string, OutputLayout>>();
 
@@ -65,7 +65,7 @@ export class OutputLayouts {
     private readonly signature: Signature,
     private readonly targets: readonly Target[],
   ) {
-    this.hasLists = signature.outputs.some(({ list }) => list);
+    this.#hasLists = signature.outputs.some(({ list }) => list);
     this.#fresh = new Shape({ kind: 'element', name: signature.name });
   }
 
@@ -73,7 +73,7 @@ export class OutputLayouts {
   of(values: PluginRow | undefined, item = this.#fresh): OutputLayout {
     const key = !values
       ? 'bare'
-      : this.hasLists
+      : this.#hasLists
         ? values.map((value) => (Array.isArray(value) ? value.length : 1)).join()
         : '';
     let byKey = this.#known.get(item);
@@ -85,7 +85,7 @@ export class OutputLayouts {
 
   /** The values that a layout's sources count. */
   flatten(values: PluginRow = []): readonly PluginScalar[] {
-    return this.hasLists ? values.flat() : (values as readonly PluginScalar[]);
+    return this.#hasLists ? ([] as PluginScalar[]).concat(...values) : (values as readonly PluginScalar[]);
   }
 
   #layOut(values: PluginRow | undefined, item: Shape): OutputLayout {

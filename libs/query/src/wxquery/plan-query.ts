@@ -1,4 +1,5 @@
 import {
+  defaultTargets,
   expressionsOf,
   findExpr,
   operandsOf,
@@ -20,7 +21,6 @@ import {
   type ResultRoot,
 } from '#plan';
 import { delayPlugins } from '../delay-plugins.js';
-import { defaultTargets } from '../plugin-library.js';
 import { textOfLiteral } from './parse-constructor.js';
 import { QUERY_LIMITS, TOO_MANY_PARTS } from './parse-context.js';
 import { liftConditions, planSource, type Source } from './plan-source.js';

@@ -36,17 +36,17 @@ export async function readPlugins(paths: readonly string[], options: SandboxOpti
   return plugins;
 }
 
-/** Plugins without a hub: the given ones, and then those that come with StarGlobe. Their log lines go to standard error. */
+/** Plugins without a hub: the given ones, and then those that come with StarGlobe. Their log lines go to `log`. */
 export class LocalPlugins {
   readonly library: PluginLibrary;
   readonly host: PluginHost;
   readonly #sandbox: Sandbox;
 
-  constructor(given: readonly Plugin[], options: SandboxOptions) {
+  constructor(given: readonly Plugin[], options: SandboxOptions, log: (line: string) => void = say) {
     const plugins = [...given, ...bundledPlugins()];
     const manifests = plugins.map(({ manifest }) => manifest);
     this.#sandbox = new Sandbox(sandboxSettings(options), (hash, kind, line) => {
-      if (kind === 'log') say(`${manifests.find((manifest) => manifest.hash === hash)?.name}: ${line}`);
+      if (kind === 'log') log(`${manifests.find((manifest) => manifest.hash === hash)?.name}: ${line}`);
     });
     for (const { files } of plugins) this.#sandbox.load(codeOf(files));
     this.library = () => manifests;

@@ -4,6 +4,7 @@ import { addClusterCommands } from './cluster-commands.js';
 import { addHubCommands } from './hub-commands.js';
 import { addNetworkCommands } from './network-commands.js';
 import { addPlanCommands } from './plan-commands.js';
+import { addPluginCommands } from './plugin-commands.js';
 import { addQueryCommands } from './query-commands.js';
 
 /** Each command loads its code when it is run, so that `run` starts without the hub's. */
@@ -14,6 +15,7 @@ export function createProgram(): Command {
     .exitOverride();
   program.addHelpText('after', '\nExample:\n  starglobe demo');
   addQueryCommands(program);
+  addPluginCommands(program);
   addPlanCommands(program);
   addHubCommands(program);
   addNetworkCommands(program);

@@ -1,0 +1,67 @@
+import { Option, type Command } from 'commander';
+import type { ClientOptions } from '../client/hub-client.js';
+import type { PackOptions, PublishOptions } from '../commands/plugin.js';
+import type { SandboxOptions } from '../plugins/sandbox-settings.js';
+import { addCommand, clientOptions, sandboxOptions } from './shared-options.js';
+
+const NEW = 'starglobe plugin new my-plugin';
+const TEST = 'starglobe plugin test my-plugin';
+const PUBLISH = 'starglobe plugin publish my-plugin';
+
+/** A test always runs in the sandbox, and on one worker. */
+function limitOptions(): Option[] {
+  return sandboxOptions().filter(({ long }) => long === '--plugin-seconds' || long === '--plugin-megabytes');
+}
+
+export function addPluginCommands(program: Command): void {
+  const load = (): Promise<typeof import('../commands/plugin.js')> => import('../commands/plugin.js');
+  const plugin = addCommand(program, 'plugin', 'Write, test and publish plugins', [NEW, TEST, PUBLISH], []);
+  addCommand(plugin, 'new <dir>', 'Start a plugin in TypeScript, with a test', [NEW], []).action(
+    async (folder: string) => (await load()).create(folder),
+  );
+  addCommand(
+    plugin,
+    'test <dir>',
+    "Run the cases in a plugin's folder test/, in the sandbox",
+    [TEST],
+    limitOptions(),
+  ).action(async (folder: string, options: SandboxOptions) => (await load()).test(folder, options));
+  addCommand(
+    plugin,
+    'pack <dir>',
+    'Bundle a plugin with its dependencies into one file, and print its hash',
+    ['starglobe plugin pack my-plugin --out my-plugin.tgz'],
+    [new Option('--out <file>', 'the file to write (default: NAME-VERSION.tgz)')],
+  ).action(async (folder: string, options: PackOptions) => (await load()).pack(folder, options));
+  addCommand(
+    plugin,
+    'publish <path>',
+    "Put a plugin's folder or package on a hub, and print its hash",
+    [PUBLISH],
+    [new Option('--publisher <name>', 'who publishes it (default: your user name)'), ...clientOptions()],
+  ).action(async (path: string, options: PublishOptions) => (await load()).publish(path, options));
+  addCommand(plugin, 'list', "List a hub's plugins", ['starglobe plugin list'], clientOptions()).action(
+    async (options: ClientOptions) => (await load()).list(options),
+  );
+  addCommand(
+    plugin,
+    'show <plugin>',
+    "Print the reference page of a folder, a package, or else a hub's NAME or NAME@VERSION",
+    ['starglobe plugin show a-star', 'starglobe plugin show ./my-plugin > my-plugin/README.md'],
+    clientOptions(),
+  ).action(async (which: string, options: ClientOptions) => (await load()).show(which, options));
+  addCommand(
+    plugin,
+    'log <plugin>',
+    'Print the latest log lines and stack traces of NAME or NAME@VERSION',
+    ['starglobe plugin log my-plugin'],
+    clientOptions(),
+  ).action(async (label: string, options: ClientOptions) => (await load()).log(label, options));
+  addCommand(
+    plugin,
+    'delete <name@version>',
+    'Delete a version that no subscription uses',
+    ['starglobe plugin delete my-plugin@0.1.0'],
+    clientOptions(),
+  ).action(async (label: string, options: ClientOptions) => (await load()).remove(label, options));
+}

@@ -34,7 +34,7 @@ export class PipelinesService {
 
   async follow(assignments: NonNullable<Orders['assignments']>, horizon: number): Promise<void> {
     await this.#fetchMembers([...new Set(assignments.flatMap(({ members }) => members))]);
-    await this.plugins.fetch([...new Set(assignments.flatMap(({ plugins }) => plugins))]);
+    await this.plugins.follow([...new Set(assignments.flatMap(({ plugins }) => plugins))]);
     if (this.#isClosed) return;
     const generations = new Map(assignments.map(({ id, generation }) => [id, generation]));
     for (const runner of this.runners)

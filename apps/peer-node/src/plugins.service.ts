@@ -5,11 +5,14 @@ import { PeerSettings } from './peer-settings.js';
 
 /** Of one plugin, in one heartbeat. */
 const LOG_LINES_MAX = 200;
+/** Long enough for a pipeline that has moved away to finish its step. */
+const UNLOAD_MS = 3600_000;
 
 /** The peer's sandbox, which gets plugins from the optimizer when they are first needed. */
 @Injectable()
 export class PluginsService implements OnApplicationShutdown {
   readonly sandbox: Sandbox;
+  #followed: readonly string[] = [];
   #logs = new Map<string, PluginLogLine[]>();
 
   constructor(
@@ -25,11 +28,19 @@ export class PluginsService implements OnApplicationShutdown {
 
   /** One that has been deleted meanwhile is left out, as are the subscriptions that used it. */
   async fetch(hashes: readonly string[]): Promise<void> {
-    for (const hash of hashes.filter((own) => !this.sandbox.has(own))) {
+    const fetchOne = async (hash: string): Promise<void> => {
       const packed = await this.optimizer.ask('pluginPackage', { hash });
       // It is filed under the hash of what has arrived, so that no other code can run in its name.
       if (packed !== null) this.sandbox.load(codeOf(await unpackFiles(Buffer.from(packed, 'base64'))));
-    }
+    };
+    await Promise.all(hashes.filter((hash) => !this.sandbox.has(hash)).map(fetchOne));
+  }
+
+  /** For the plugins of all the peer's pipelines. */
+  async follow(hashes: readonly string[]): Promise<void> {
+    this.sandbox.unload([...this.#followed, ...hashes], UNLOAD_MS);
+    this.#followed = hashes;
+    await this.fetch(hashes);
   }
 
   takeLogs(): Record<string, PluginLogLine[]> {

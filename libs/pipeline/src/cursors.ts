@@ -69,7 +69,8 @@ export class Cursors {
   /** Drops the tasks that are done, and the cursors that nobody is at. */
   prune(): void {
     for (const cursor of this.#byId.values()) {
-      for (const task of cursor.tasks.keys()) if (!task.isActive) this.place(task, undefined);
+      for (const task of cursor.tasks.keys())
+        if (!task.isActive && cursor.tasks.delete(task)) this.#link(task, undefined);
       if (cursor.tasks.size === 0) this.#remove(cursor);
     }
   }

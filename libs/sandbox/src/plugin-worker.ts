@@ -3,6 +3,8 @@ import { NO_TAPE, type Job, type Reply, type WorkerSetup } from './protocol.js';
 
 /** Added to the time of a worker's first job. */
 const START_SECONDS = 2;
+/** Time is counted in ticks, so that a pause of the whole process counts for only one. */
+const TICK_MS = 200;
 /** More than QuickJS allows itself, so that deep recursion is an error inside the plugin. */
 const STACK_MEGABYTES = 16;
 
@@ -38,19 +40,16 @@ export class PluginWorker {
 
   /** QuickJS's own deadline can be overrun, so a thread that takes too long is ended from outside. */
   async run(job: Job, seconds: number): Promise<Reply> {
-    const patienceMs = 1000 * (seconds + (this.jobs++ === 0 ? START_SECONDS : 0));
+    let ticksLeft = (1000 * (seconds + (this.jobs++ === 0 ? START_SECONDS : 0))) / TICK_MS;
     const answer = new Promise<Reply>((resolve) => (this.#settle = resolve));
-    const settle = this.#settle;
-    // An answer that came while this thread was held up is heard first.
-    const expire = (): void => {
-      if (this.#settle !== settle) return;
+    const watchdog = setInterval(() => {
+      if (--ticksLeft > 0) return;
       this.hasTimedOut = true;
       this.#fail(`it took more than ${seconds} s for one item`);
-    };
-    const watchdog = setTimeout(() => setImmediate(expire), patienceMs);
+    }, TICK_MS);
     this.#thread.postMessage(job);
     const reply = await answer;
-    clearTimeout(watchdog);
+    clearInterval(watchdog);
     this.#settle = undefined;
     if (reply.report.failure !== undefined) void this.stop();
     return reply;

@@ -16,6 +16,7 @@ const TRACES_LOGGED_PER_JOB = 10;
 interface Loaded {
   readonly plugin: PluginCode;
   readonly paces: Map<string, Pace>;
+  usedMs: number;
 }
 
 /** Runs the plugins of one peer, or of one command. */
@@ -36,7 +37,15 @@ export class Sandbox {
 
   /** No worker starts before there is work for it. */
   load(plugin: PluginCode): void {
-    if (!this.has(plugin.hash)) this.#loaded.set(plugin.hash, { plugin, paces: new Map() });
+    if (!this.has(plugin.hash)) this.#loaded.set(plugin.hash, { plugin, paces: new Map(), usedMs: performance.now() });
+  }
+
+  /** Drops the plugins that have been neither `kept` nor run for this long. */
+  unload(kept: readonly string[], idleMs: number): void {
+    for (const [hash, loaded] of this.#loaded) {
+      if (kept.includes(hash)) loaded.usedMs = performance.now();
+      else if (performance.now() - loaded.usedMs >= idleMs) this.#loaded.delete(hash);
+    }
   }
 
   /** `helpers` gives the other peers that may take work of a plugin. */
@@ -76,6 +85,7 @@ export class Sandbox {
   #find(hash: string): Loaded {
     const loaded = this.#loaded.get(hash);
     if (!loaded) throw new Error(`the plugin ${hash} is not loaded`);
+    loaded.usedMs = performance.now();
     return loaded;
   }
 }

@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Log } from '#log';
 import { pluginsOf, type Query } from '#plan';
@@ -12,6 +13,7 @@ import { PluginsService } from './plugins.service.js';
 
 /** Someone is waiting for the answer. */
 const SECONDS_PER_ITEM = 1;
+const TRIAL_MS_MAX = 4000;
 
 /** Measures what a query's plugins cost and yield, on a sample of its stream. */
 @Injectable()
@@ -35,9 +37,11 @@ export class TrialsService {
       if (packed !== null) sandbox.load(codeOf(await unpackFiles(Buffer.from(packed, 'base64'))));
     }
     // A plugin that is stopped here may only be slow, and its subscriber hears of anything worse.
-    return costs
-      .tryOut(query, needOf(query), sandbox.host())
-      .catch(() => ({ seconds: SECONDS_PER_ITEM }))
-      .finally(() => sandbox.close());
+    const slow = { seconds: SECONDS_PER_ITEM };
+    const trying = costs.tryOut(query, needOf(query), sandbox.host()).catch(() => slow);
+    const trial = await Promise.race([trying, setTimeout(TRIAL_MS_MAX, slow, { ref: false })]);
+    sandbox.unload([], 0);
+    void trying.then(() => sandbox.close());
+    return trial;
   }
 }

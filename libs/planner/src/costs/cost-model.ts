@@ -89,13 +89,14 @@ export class CostModel {
   async tryOut(query: Query, need: Sieve, host: PluginHost): Promise<Trial> {
     const sample = sampleOf(this.statistics);
     const [runner, rows] = [new QueryRunner(query, undefined, host), new SieveRunner(need).select(sample)];
-    const deadlineMs = performance.now() + TRIAL_MS;
+    let deadlineMs = Infinity;
     let [seconds, count, size, tried] = [UNTRIED.seconds, 0, { row: 0, shape: 0 }, 0];
-    while (tried < rows.length && (tried < 2 || performance.now() < deadlineMs)) {
+    while (tried < rows.length && performance.now() < deadlineMs) {
       const [some, startMs] = [rows.subarray(tried, 2 * tried + 1), performance.now()];
       const results = await runner.push(sample, some);
       // The first batch also pays for starting a worker, and a short last one for little but its messages.
       if (tried > 0 && some.length > tried / 2) seconds = (performance.now() - startMs) / 1000 / some.length;
+      if (tried === 0) deadlineMs = performance.now() + TRIAL_MS;
       if (results.length > 0) size = sizeOf(results);
       [count, tried] = [count + results.length, tried + some.length];
     }

@@ -221,7 +221,7 @@ test("a plugin's life on a hub, beside another from the same scaffold", async ()
   ]);
   await api.ok('PUT', '/v1/streams/s', {});
   const [hint] = /declare .*/.exec(published.stderr)!;
-  const id = await api.subscribe(`${hint} for $p in stream("s") return ext:wavelength($p/en)`, { from: 'start' });
+  await api.subscribe(`${hint} for $p in stream("s") return ext:wavelength($p/en)`, { from: 'start' });
   await api.publish('s', '{"en":-1}\n');
 
   const source = join(one, 'src/index.ts');

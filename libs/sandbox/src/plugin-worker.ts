@@ -34,6 +34,7 @@ export class PluginWorker {
           code === 'ERR_WORKER_OUT_OF_MEMORY' ? `it needs more than ${setup.megabytes} MB of memory` : message,
         ),
       )
+      .on('messageerror', () => this.#fail('its answer is garbled'))
       .on('exit', () => this.#fail('its worker stopped'))
       .unref();
   }

@@ -10,6 +10,12 @@ interface Placed {
 /** NAME, NAME@VERSION, or the address of a package. */
 export interface Codebase extends Placed {
   readonly text: string;
+  /** The function that a query takes from it. */
+  readonly name?: string;
+}
+
+export interface Dtd extends Placed {
+  readonly text: string;
 }
 
 /** A variable or parameter, and the member of it if that is a list. */
@@ -21,14 +27,15 @@ export interface Named extends Placed {
 export interface Mapping extends Named {
   readonly select: string;
   readonly type?: string;
-  readonly isFirst: boolean;
+  /** Which of several matches an input takes, or where in its parent an output goes. */
+  readonly position?: 'FIRST' | 'LAST';
 }
 
 export interface Dependency extends Placed {
   /** As the plan has it. */
   readonly id: string;
   readonly stream: string;
-  readonly dtd?: string;
+  readonly dtd?: Dtd;
 }
 
 export type Action =

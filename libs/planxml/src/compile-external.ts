@@ -40,8 +40,7 @@ function byField<Entry extends Named>(
   for (const entry of entries) fieldIndexOf(entry, fields, what);
   return fields.map((field) => {
     const own = entries.filter(({ name }) => name === field.name).sort((a, b) => (a.member ?? -1) - (b.member ?? -1));
-    const stray =
-      own.length === 1 && own[0].member === undefined ? undefined : own.find(({ member }, i) => member !== i);
+    const stray = own.at(0)?.member === undefined ? own.at(1) : own.find(({ member }, i) => member !== i);
     if (stray)
       failAt(stray, `"${field.name}" must be given once${field.list ? ', or once for each member from [0] on' : ''}.`);
     return own;
@@ -58,7 +57,8 @@ function fieldIndexOf(entry: Named, fields: readonly FieldSpec[], what: string):
 
 function constantOf(text: string, { type }: FieldSpec): Constant {
   if (type === 'boolean') return /^(?:true|false)$/i.test(text) ? text.toLowerCase() === 'true' : text;
-  return type === 'string' ? text : Number(parseNumeric(text) ?? NaN) || (parseNumeric(text) === 0 ? 0 : text);
+  const number = Number(parseNumeric(text));
+  return type === 'string' || !Number.isFinite(number) ? text : number;
 }
 
 function parametersOf(step: Step, { parameters }: External, spec: ExportSpec): ParameterValue[] {
@@ -74,13 +74,15 @@ function parametersOf(step: Step, { parameters }: External, spec: ExportSpec): P
 
 /** Its places are the variable's line in the plan. */
 function selected(mapping: Mapping, field: FieldSpec): Expr {
-  const { type, select, line } = mapping;
+  const { type, select, position, line } = mapping;
   const fits = type === undefined ? undefined : JAVA_TYPES.get(type.replace(/^java\.lang\./, ''));
   if (type !== undefined && !fits) failAt(mapping, `there is no type "${type}".${suggest(type, JAVA_TYPES.keys())}`);
   if (fits && !fits.includes(field.type))
     failAt(mapping, `"${field.name}" is declared as ${field.type}, not as ${type}.`);
   try {
-    return compileItemPath(select === './' ? '.' : select, line);
+    const path = select === './' ? '.' : select;
+    const all = compileItemPath(path, line);
+    return position ? compileItemPath(`(${path})[${position === 'FIRST' ? '1' : 'last()'}]`, line) : all;
   } catch (error) {
     if (error instanceof QueryError) failAt(mapping, `select="${select}": ${error.message}`);
     throw error;
@@ -91,7 +93,8 @@ function operandsOf(step: Step, mappings: readonly Mapping[], inputs: readonly F
   return byField(mappings, inputs, 'input').map((given, i) => {
     const operands = given.map((mapping) => selected(mapping, inputs[i]));
     if (operands.length === 0) return defaultOperand(inputs[i], { line: step.line, column: 1 });
-    return operands.length === 1 ? operands[0] : { kind: 'sequence', operands };
+    // A sequence needs one value for each member, so that none takes another's place.
+    return given[0].member === undefined ? operands[0] : { kind: 'sequence', operands };
   });
 }
 
@@ -113,7 +116,7 @@ function targetsOf({ outputs }: External, spec: ExportSpec): Target[] {
       failAt(mapping, `another output goes to "${path}" or into it.`);
     if (isAttribute && spec.outputs[output].list && mapping.member === undefined)
       failAt(mapping, "a list can't go into an attribute.");
-    return { output, member: mapping.member, path: path.split('/'), isFirst: mapping.isFirst };
+    return { output, member: mapping.member, path: path.split('/'), isFirst: mapping.position === 'FIRST' };
   });
 }
 

@@ -1,5 +1,5 @@
 export type { Blueprint, Codebase, Step } from './blueprint.js';
-export { compileStep } from './compile-step.js';
+export { compileSteps } from './compile-steps.js';
 export { readPlan } from './read-plan.js';
-export { writePlan } from './write-plan.js';
+export { UNWRITABLE, writePlan } from './write-plan.js';
 export { parseXml, XmlElement } from './xml-tree.js';

@@ -1,9 +1,10 @@
 import { suggest } from '#plan';
-import type { Action, Codebase, Mapping, Named } from './blueprint.js';
+import type { Action, Codebase, Dtd, Mapping, Named } from './blueprint.js';
 import type { XmlElement } from './xml-tree.js';
 
 const BUILT_INS = ['forward', 'display', 'statistic', 'counter', 'null'];
 const MEMBERS_MAX = 10_000;
+const LOCAL_NAME = /^[\p{L}_][\p{L}\p{N}_.-]*$/u;
 
 /** What each type of operator may hold besides its dependencies. */
 const CHILDREN = {
@@ -17,7 +18,7 @@ export interface ReadOperator {
   readonly action: Action;
   readonly codebases: readonly Codebase[];
   /** By dependency. */
-  readonly dtds: readonly (string | undefined)[];
+  readonly dtds: readonly (Dtd | undefined)[];
 }
 
 function named(text: string, element: XmlElement): Named {
@@ -28,13 +29,15 @@ function named(text: string, element: XmlElement): Named {
 
 function readMapping(variable: XmlElement): Mapping {
   variable.allow([], ['name', 'select', 'type', 'position']);
-  const [select, position] = [variable.require('select'), variable.attributes.get('position')?.toUpperCase() ?? 'LAST'];
-  if (position !== 'FIRST' && position !== 'LAST') variable.fail('position must be FIRST or LAST.');
+  if (variable.text.trim() !== '') variable.fail('<variable> holds no text. A constant is a <parameter>.');
+  const [select, position] = [variable.require('select'), variable.attributes.get('position')?.toUpperCase()];
+  if (position !== undefined && position !== 'FIRST' && position !== 'LAST')
+    return variable.fail('position must be FIRST or LAST.');
   return {
     ...named(variable.require('name'), variable),
     select,
     type: variable.attributes.get('type'),
-    isFirst: position === 'FIRST',
+    position,
   };
 }
 
@@ -42,8 +45,12 @@ function codebaseOf(element: XmlElement): Codebase {
   return { text: element.require('codebase'), line: element.place.line };
 }
 
-function dtdIn(element: XmlElement | undefined): string | undefined {
-  return element?.text.trim() || undefined;
+function readFunction(element: XmlElement): Codebase {
+  return { ...codebaseOf(element.allow([], ['name', 'codebase'])), name: element.require('name') };
+}
+
+function dtdIn(element: XmlElement | undefined): Dtd | undefined {
+  return element?.plainText().trim() ? { text: element.text, line: element.textLine } : undefined;
 }
 
 function readExternal(operator: XmlElement, ids: readonly string[]): ReadOperator {
@@ -65,8 +72,8 @@ function readExternal(operator: XmlElement, ids: readonly string[]): ReadOperato
     outputs:
       operator.optional('outputstreamdata')?.allow(['dtd', 'variable'], []).all('variable').map(readMapping) ?? [],
     parameters: operator.all('parameter').map((parameter) => ({
-      ...named(parameter.allow(['key', 'value'], []).only('key').text.trim(), parameter),
-      value: parameter.only('value').allow([], []).text.trim(),
+      ...named(parameter.allow(['key', 'value'], []).only('key').plainText().trim(), parameter),
+      value: parameter.only('value').plainText().trim(),
     })),
     enriches: enriched === undefined ? undefined : indexOf(enriched, operator),
   };
@@ -74,11 +81,11 @@ function readExternal(operator: XmlElement, ids: readonly string[]): ReadOperato
 }
 
 function readHop(operator: XmlElement): Action {
-  const [name, step] = [operator.only('blocktag').text.trim(), operator.only('step')];
-  if (!/^0*[1-9]\d{0,8}$/.test(step.text.trim())) step.fail("a hop's step must be a whole number above 0.");
-  return name === ''
-    ? operator.fail('a hop needs the name of its items in <blocktag>.')
-    : { kind: 'hop', name, step: Number(step.text) };
+  const [name, step] = [operator.only('blocktag').plainText().trim(), operator.only('step')];
+  if (!/^0*[1-9]\d{0,8}$/.test(step.plainText().trim())) step.fail("a hop's step must be a whole number above 0.");
+  return LOCAL_NAME.test(name)
+    ? { kind: 'hop', name, step: Number(step.text) }
+    : operator.only('blocktag').fail('<blocktag> holds the name of the items, without a path or prefix.');
 }
 
 /** `ids` are those of its dependencies. */
@@ -95,10 +102,9 @@ export function readOperator(operator: XmlElement, ids: readonly string[]): Read
   if (isExternal) return readExternal(operator, ids);
   if (type === 'queryStreamoperatorType') {
     const source = operator.only('source');
-    if (source.children.length > 0) source.fail('<source> holds text alone. Put the query between <![CDATA[ and ]]>.');
     return {
-      action: { kind: 'query', text: source.text, textLine: source.place.line },
-      codebases: operator.all('userdefinedfunction').map(codebaseOf),
+      action: { kind: 'query', text: source.plainText(), textLine: source.textLine },
+      codebases: operator.all('userdefinedfunction').map(readFunction),
       dtds: [dtdIn(operator.optional('input-dtd'))],
     };
   }

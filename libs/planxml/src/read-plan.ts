@@ -1,3 +1,4 @@
+import { InputError } from '#formats';
 import { NAME_PATTERN, NAME_RULE, suggest } from '#plan';
 import { PLAN_SOURCE, type Blueprint, type Step } from './blueprint.js';
 import { readOperator } from './read-operator.js';
@@ -15,7 +16,25 @@ function nameIn(element: XmlElement, attribute: string): string {
 function dependenciesOf(operator: XmlElement): XmlElement[] {
   const { children } = operator.only('dependencies').allow(['stream', 'streamreference'], []);
   if (children.length === 0) operator.fail('an operator needs a <stream> or <streamreference> in its <dependencies>.');
-  return children.map((child) => child.allow([], ['id']));
+  const ids = new Set<string>();
+  for (const child of children) {
+    const id = child.allow([], ['id']).require('id');
+    if (ids.has(id)) child.fail(`the operator depends on "${id}" twice.`);
+    ids.add(id);
+  }
+  return children;
+}
+
+/** A <stream> can name anything, and so close a circle through several plans. */
+function requireOrder(steps: readonly Step[], source: string): void {
+  for (const [i, { dependencies }] of steps.entries()) {
+    const early = dependencies.find(({ stream }) => steps.slice(i).some(({ output }) => output === stream));
+    if (early)
+      throw new InputError(`"${early.id}" is written by this operator, or by one that is installed after it.`, {
+        source,
+        line: early.line,
+      });
+  }
 }
 
 /** Flattens nested plans, the innermost first. */
@@ -102,7 +121,8 @@ class PlanReader {
   #claim(element: XmlElement, kind: 'plan' | 'streamoperator'): string {
     const [id, taken] = [nameIn(element, 'id'), this.#ids[kind]];
     if (taken.has(id)) element.fail(`id="${id}" occurs twice.`);
-    if (taken.add(id).size > OPERATORS_MAX) element.fail(`a plan can have at most ${OPERATORS_MAX} operators.`);
+    if (taken.add(id).size > OPERATORS_MAX)
+      element.fail(`a plan can have at most ${OPERATORS_MAX} <${kind}> elements.`);
     return id;
   }
 }
@@ -118,5 +138,6 @@ export function readPlan(
   root.requireFilled();
   const reader = new PlanReader();
   const outputs = reader.read(root);
+  requireOrder(reader.steps, source);
   return { blueprint: { id: root.require('id'), steps: reader.steps, deletions: reader.deletions, outputs }, keys };
 }

@@ -6,25 +6,31 @@ export interface Route {
   readonly functions: readonly { readonly name: string; readonly codebase: string }[];
   /** The query's peer, and then those that its results pass. */
   readonly peers: readonly string[];
-  /** How the items reach the query. */
-  readonly flows: readonly string[];
+  /** What the elements can't say. */
+  readonly comments: readonly string[];
 }
 
 const NAMESPACES = 'xmlns="urn:streamglobe.in.tum.de/pdc" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"';
 
+const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '\r': '&#13;' };
+/** A character that XML has no way to hold. */
+export const UNWRITABLE = /[^\t\n\r -\uD7FF\uE000-\uFFFD\u{10000}-\u{10FFFF}]/u;
+
 /** An "@" that could start a placeholder is doubled. */
 function escaped(text: string): string {
-  return text
-    .replace(/@(?=@|[A-Za-z][\w.-]*@)/g, '@@')
-    .replace(/[&<>]/g, (character) => ({ '&': '&amp;', '<': '&lt;' })[character] ?? '&gt;');
+  return text.replace(/@(?=@|[A-Za-z][\w.-]*@)/g, '@@').replace(/[&<>\r]/g, (character) => ENTITIES[character]);
+}
+
+function comment(text: string): string {
+  return `<!-- ${text.replace(/-(?=-)/g, '- ').replace(/[\p{Cc}\p{Cs}\uFFFE\uFFFF]/gu, ' ')} -->`;
 }
 
 function nested(open: string, lines: readonly string[]): string[] {
   return [`<${open}>`, ...lines.map((line) => `  ${line}`), `</${open.split(' ')[0]}>`];
 }
 
-/** A plan that runs the query on the same peer, and carries its results over the same peers. */
-export function writePlan({ id, query, streams, functions, peers, flows }: Route): string {
+/** A plan that runs the query on the same peer, and carries its results over the same peers. All but the query and the comments are names. */
+export function writePlan({ id, query, streams, functions, peers, comments }: Route): string {
   const last = peers.length - 1;
   const idAt = (index: number): string => (index === last ? `query-${id}` : `stream-${id}-${index + 1}`);
   const operatorAt = (index: number): string[] => {
@@ -37,7 +43,7 @@ export function writePlan({ id, query, streams, functions, peers, flows }: Route
       );
     }
     return nested(`${own} xsi:type="queryStreamoperatorType"`, [
-      ...flows.map((flow) => `<!-- ${flow.replace(/-(?=-)/g, '- ').replace(/\p{Cc}/gu, ' ')} -->`),
+      ...comments.map(comment),
       ...nested(
         'dependencies',
         streams.map((stream) => `<stream id="${stream}"/>`),

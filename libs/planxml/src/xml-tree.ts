@@ -17,6 +17,8 @@ export class XmlElement {
   constructor(
     readonly name: string,
     readonly place: { readonly source: string; readonly line: number },
+    /** Where its start tag ends. */
+    readonly textLine = place.line,
   ) {}
 
   /** The elements at a path of names. */
@@ -50,12 +52,18 @@ export class XmlElement {
     return child?.fail(`<${this.name}> can't hold <${child.name}>.${suggest(child.name, children ?? [])}`) ?? this;
   }
 
+  /** The text of an element that has nothing else. */
+  plainText(): string {
+    this.children.at(0)?.fail(`<${this.name}> holds text alone. Put it between <![CDATA[ and ]]>.`);
+    return this.allow([], []).text;
+  }
+
   /** Its text or one of its attributes, trimmed. Refuses a placeholder without a value. */
   filled(text: string): string {
     const key = [...this.unfilled].find((own) => text.includes(`@${own}@`));
     return key === undefined
       ? text.trim()
-      : this.fail(`the placeholder @${key}@ has no value. Give it with --set ${key}=VALUE.`);
+      : this.fail(`the placeholder @${key}@ has no value. Give it with --set ${key}=VALUE, or write @@ for an @.`);
   }
 
   /** Refuses a placeholder without a value, here or below. */
@@ -93,13 +101,18 @@ export function parseXml(
     });
   if (text.length > LIMITS.characters) fail(`the file is larger than the limit of ${LIMITS.characters / MEGABYTE} MB.`);
   parser.on('error', ({ message }) => fail(`the XML is malformed: ${message.replace(/^\d+:\d+: /, '')}`));
-  parser.on('opentag', ({ local, attributes }) => {
-    const element = new XmlElement(local, { source, line: parser.line });
+  let line = 1;
+  // The parser has read one character past the name, which may be a line's end.
+  parser.on('opentagstart', () => (line = parser.line - (parser.column === 0 ? 1 : 0)));
+  parser.on('opentag', ({ local, uri: namespace, attributes }) => {
+    const element = new XmlElement(local, { source, line }, parser.line);
     open[open.length - 1].children.push(element);
     if (open.push(element) > LIMITS.nesting) fail(`elements nest more than ${LIMITS.nesting} levels deep.`);
     for (const { prefix, name, uri, local: own, value } of Object.values(attributes)) {
-      if (prefix === '' && name !== 'xmlns') element.attributes.set(name, fill(value).trim());
-      if (uri === SCHEMA_INSTANCE && own === 'type') element.attributes.set('xsi:type', value.trim());
+      const key = uri === SCHEMA_INSTANCE ? `xsi:${own}` : own;
+      if (key !== 'xsi:type' && (prefix === '' ? name === 'xmlns' : uri !== namespace)) continue;
+      if (element.attributes.has(key)) element.fail(`<${local}> has the attribute "${key}" twice.`);
+      element.attributes.set(key, fill(value).trim());
     }
   });
   for (const event of ['text', 'cdata'] as const)

@@ -118,7 +118,11 @@ class Performance {
   }
 
   #installPlan(file: PlanFile): Promise<void> {
-    const { id, outputs } = file.blueprint;
+    const { id, steps } = file.blueprint;
+    const { plans } = this.scenario;
+    const deletions = plans.slice(plans.indexOf(file) + 1).flatMap(({ blueprint }) => blueprint.deletions);
+    const deleted = steps.filter((step) => deletions.some((own) => own.id === step.id && own.peer === step.peer));
+    const outputs = file.blueprint.outputs.filter((stream) => !deleted.some(({ output }) => output === stream));
     return this.#install(outputs, async () => {
       const { operators } = await installPlan(this.hub, file);
       // A later plan may have deleted all its operators.

@@ -176,14 +176,13 @@ function readQuery(
   made: readonly string[],
   plugins?: PluginLibrary,
 ): QueryText {
-  const { source, line } = element.place;
   const file = element.attributes.has('filename') ? pathIn(element.require('filename'), element) : undefined;
   if (file && element.text.trim() !== '') element.fail('a <query> has either a filename or a text.');
   // With the lines before it, an error's place is one in the scenario's file.
   const query = {
     stem,
-    origin: file ?? source,
-    text: file ? opening(file, element, readText) : '\n'.repeat(line - 1) + element.text,
+    origin: file ?? element.place.source,
+    text: file ? opening(file, element, readText) : '\n'.repeat(element.textLine - 1) + element.text,
   };
   const names = [...streams.map(({ name }) => name), ...made];
   blaming(query, () => {

@@ -15,8 +15,17 @@ const PACKAGES_CHARACTERS_MAX = 2 * PLUGIN_LIMITS.packedBytes;
 async function* download(url: URL): AsyncGenerator<Uint8Array, void> {
   if (url.protocol === 'file:') return yield* (await open(url)).createReadStream() as AsyncIterable<Buffer, void>;
   const { ok, status, body } = await fetch(url, { redirect: 'manual', signal: AbortSignal.timeout(FETCH_MS) });
-  if (!ok || !body) throw new Error(`the server answered ${status}`);
-  yield* body;
+  if (ok && body) return yield* body;
+  await body?.cancel();
+  throw new Error(
+    `the server answered ${status}${status >= 300 && status < 400 ? ', and no redirect is followed' : ''}`,
+  );
+}
+
+function reasonOf({ code, cause, message }: NodeJS.ErrnoException): string {
+  if (code === 'ENOENT') return 'there is no such file';
+  if (code === 'EISDIR') return 'it is a folder. Make a package of it with "starglobe plugin pack"';
+  return cause instanceof Error && cause.message !== '' ? cause.message : message;
 }
 
 /** Fetches the packages that a plan names by their address. */
@@ -63,10 +72,7 @@ export class CodebasesService {
       );
     return this.packages.check(download(url), publisher).catch((error: NodeJS.ErrnoException) => {
       if (error instanceof Refusal) throw refusal(error.problem.status, `is refused. ${error.message}`);
-      throw refusal(
-        400,
-        `can't be read: ${error.code ?? (error.cause as Error | undefined)?.message ?? error.message}.`,
-      );
+      throw refusal(400, `can't be read: ${reasonOf(error)}.`);
     });
   }
 }

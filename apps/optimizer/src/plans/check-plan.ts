@@ -1,6 +1,6 @@
 import { Refusal, type PlanOperator, type PlanRequest } from '#control';
 import { scansOf, suggest, type Query } from '#plan';
-import { compileStep, type Step } from '#planxml';
+import { compileSteps, type Step } from '#planxml';
 import type { PlanRow, StreamRow } from '../catalogue/entities.js';
 import { readersOf } from '../catalogue/groups.js';
 import type { Snapshot } from '../catalogue/snapshot.js';
@@ -13,15 +13,23 @@ function refuse(status: number, { line }: { readonly line: number }, reason: str
   throw new Refusal(status, `The plan, line ${line}: ${reason}`, { line, member: MEMBER });
 }
 
-/** Throws unless all who read these operators' streams go with them. */
+/** One who reads these operators' streams and is none of them. */
+export function findReader(
+  operators: readonly PlanOperator[],
+  snapshot: Snapshot,
+): { reader: string; operator: string } | undefined {
+  return operators
+    .flatMap(({ id, stream }) => readersOf(snapshot, stream).map((own) => ({ reader: own.id, operator: id })))
+    .find(({ reader }) => !operators.some(({ subscription }) => subscription === reader));
+}
+
 export function requireUnread(operators: readonly PlanOperator[], snapshot: Snapshot): void {
-  for (const { id, stream } of operators) {
-    const reader = readersOf(snapshot, stream).find(
-      (own) => !operators.some(({ subscription }) => subscription === own.id),
+  const found = findReader(operators, snapshot);
+  if (found)
+    throw new Refusal(
+      409,
+      `The subscription ${found.reader} still reads the operator "${found.operator}". Remove it first.`,
     );
-    if (reader)
-      throw new Refusal(409, `The subscription ${reader.id} still reads the operator "${id}". Remove it first.`);
-  }
 }
 
 /** The operators that a plan deletes, in the order in which they were installed. */
@@ -60,21 +68,17 @@ export function compilePlan(
   const installed = plans.flatMap(({ operators }) => operators);
   if (blueprint.steps.length > 0 && plans.some(({ id }) => id === blueprint.id))
     throw new Refusal(409, `A plan "${blueprint.id}" is installed already. Remove it, or choose another id.`);
-  const compile = (step: Step): Query => {
+  const compiled = checking(MEMBER, () => compileSteps(blueprint.steps, () => library));
+  const fit = (step: Step, i: number): Query => {
     const { id, peer, output } = step;
     if (!peers.includes(peer)) refuse(400, step, `no peer "${peer}" is up.${suggest(peer, peers)}`);
     if (streams.has(output)) refuse(409, step, `there is a stream "${output}" already. Choose another id.`);
     if (installed.some((other) => other.id === id && other.peer === peer))
       refuse(409, step, `the peer "${peer}" has an operator "${id}" already.`);
-    const { query } = checking(MEMBER, () =>
-      fitToStreams(
-        compileStep(step, blueprint.steps, () => library),
-        streams,
-      ),
-    );
+    const { query } = checking(MEMBER, () => fitToStreams(compiled[i], streams));
     const { retention } = (streams.get(scansOf(query.plan)[0].stream) as StreamRow).settings;
     streams.set(output, { name: output, topic: '', producer: null, settings: { peer, partitions: 1, retention } });
     return query;
   };
-  return blueprint.steps.map(compile);
+  return blueprint.steps.map(fit);
 }

@@ -1,6 +1,6 @@
 import { Refusal, type RouteInfo } from '#control';
 import { scansOf, usesOf } from '#plan';
-import { writePlan } from '#planxml';
+import { UNWRITABLE, writePlan } from '#planxml';
 import type { SubscriptionRow } from '../catalogue/entities.js';
 import type { Snapshot } from '../catalogue/snapshot.js';
 
@@ -12,6 +12,8 @@ export function exportPlan(
 ): string {
   if ([...streams.values()].some(({ producer }) => producer === id))
     throw new Refusal(409, `The subscription ${id} is an operator of a hand-written plan.`);
+  if (UNWRITABLE.test(request.query))
+    throw new Refusal(409, `The query of the subscription ${id} has a control character, which XML can't hold.`);
   const head = flows.findIndex(({ operator }) => operator === 'query');
   const functions = new Map(
     usesOf(query).map(({ plugin, signature }) => [
@@ -25,8 +27,13 @@ export function exportPlan(
     streams: [...new Set(scansOf(query.plan).map(({ stream }) => stream))],
     functions: [...functions.values()],
     peers: head < 0 ? [sink.peer] : flows.slice(head).map(({ to }) => to),
-    flows: flows
-      .slice(0, head < 0 ? undefined : head)
-      .map(({ from, to, content }) => `From ${from} to ${to}: ${content}`),
+    comments: [
+      ...flows
+        .slice(0, head < 0 ? undefined : head)
+        .map(({ from, to, content }) => `From ${from} to ${to}: ${content}`),
+      ...(['requires', 'fallback', 'failureWebhook'] as const)
+        .filter((member) => request[member]?.length)
+        .map((member) => `The subscription's "${member}" is not part of this plan.`),
+    ],
   });
 }

@@ -11,7 +11,12 @@ import { PlacementService } from '../network/placement.service.js';
 import { PluginsService } from '../plugins/plugins.service.js';
 import { fitting } from '../subscriptions/plan-subscription.js';
 import { SubscriptionsService } from '../subscriptions/subscriptions.service.js';
-import { compilePlan, findDeleted, requireUnread } from './check-plan.js';
+import { compilePlan, findDeleted, findReader, requireUnread } from './check-plan.js';
+
+/** A plugin may not have been published yet, or have found another user. */
+function unlessRefused(error: unknown): void {
+  if (!(error instanceof Refusal)) throw error;
+}
 
 /**
  * Installs hand-written plans, one at a time. Each operator is a subscription whose results are a stream. A plan's row is
@@ -33,23 +38,22 @@ export class PlansService {
   install(request: PlanRequest): Promise<PlanInfo> {
     return this.#mutex.runExclusive(async () => {
       await this.#undoUnfinished();
-      const [snapshot, plans] = [await this.catalogue.snapshot(), await this.#installed()];
-      const queries = compilePlan(
-        request,
-        plans,
-        snapshot,
-        this.peers.alive().map(({ id }) => id),
-      );
-      const deleted = findDeleted(request, plans, snapshot);
-      for (const upload of request.uploads) await this.plugins.isNew(upload, snapshot);
       const { id, steps } = request.blueprint;
+      const [snapshot, plans, plugins] = [await this.catalogue.snapshot(), await this.#installed(), [] as string[]];
+      const leftover = await this.catalogue.rows.findOneBy(PlanRow, { id, isInstalled: false });
+      if (leftover)
+        throw new Refusal(409, `A plan "${id}" has failed, but its streams are still read. Choose another id.`);
+      for (const upload of request.uploads)
+        if (await this.plugins.isNew(upload, snapshot)) plugins.push(labelOf(upload.manifest));
+      const peers = this.peers.alive().map((peer) => peer.id);
+      const [queries, deleted] = [compilePlan(request, plans, snapshot, peers), findDeleted(request, plans, snapshot)];
       const operators = steps.map((step) => ({
         id: step.id,
         peer: step.peer,
         stream: step.output,
         subscription: randomUUID(),
       }));
-      await this.#addAndDelete(request, queries, { id, operators, plugins: [], isInstalled: false }, deleted);
+      await this.#addAndDelete(request, queries, { id, operators, plugins, isInstalled: false }, deleted);
       await this.placement.reconcile();
       return { id, operators };
     });
@@ -90,38 +94,54 @@ export class PlansService {
     plan: PlanRow,
     deleted: readonly PlanOperator[],
   ): Promise<void> {
-    const [published, { steps }] = [[] as string[], blueprint];
+    const { steps } = blueprint;
+    if (steps.length === 0) return this.#remove(deleted);
     try {
-      if (steps.length > 0) await this.#save(plan);
-      for (const upload of uploads)
-        if ((await this.plugins.publish(upload)).isNew) published.push(labelOf(upload.manifest));
+      await this.#save(plan);
+      for (const upload of uploads) await this.plugins.publish(upload);
       const made = new Set(steps.map(({ output }) => output));
       for (const [i, { id, peer, output, action }] of steps.entries()) {
         const text =
           action.kind === 'query' ? action.text.trim() : `(: The operator "${id}" of the plan "${plan.id}". :)`;
-        await this.subscriptions.addOperator(
-          plan.operators[i].subscription,
-          { query: text, from, peer, prefer },
-          { query: queries[i], output, made },
-        );
+        await this.subscriptions
+          .addOperator(
+            plan.operators[i].subscription,
+            { query: text, from, peer, prefer },
+            { query: queries[i], output, made },
+          )
+          .catch((error: unknown) => {
+            if (!(error instanceof Refusal)) throw error;
+            throw new Refusal(
+              error.problem.status,
+              `The operator "${id}" can't be installed. ${error.message}`,
+              error.problem,
+            );
+          });
       }
       await this.#remove(deleted);
-      if (steps.length > 0) await this.#save({ ...plan, isInstalled: true });
+      await this.#save({ ...plan, isInstalled: true });
     } catch (error) {
       this.#mayHaveLeftovers = true;
-      await this.#undoUnfinished();
-      for (const label of published) await this.plugins.delete(label, true);
+      // If this fails too, the housekeeper tries again.
+      await this.#undoUnfinished().catch(() => undefined);
       throw error;
     }
   }
 
+  /** One whose streams have found a reader in the meantime has to wait. */
   async #undoUnfinished(): Promise<void> {
-    for (const { operators } of await this.catalogue.rows.findBy(PlanRow, { isInstalled: false }))
+    const unfinished = await this.catalogue.rows.findBy(PlanRow, { isInstalled: false });
+    const snapshot = await this.catalogue.snapshot();
+    const unread = unfinished.filter(({ operators }) => !findReader(operators, snapshot));
+    for (const { id, operators, plugins } of unread) {
       await this.#remove(operators);
-    this.#mayHaveLeftovers = false;
+      for (const label of plugins) await this.plugins.delete(label, true).catch(unlessRefused);
+      await this.#forget(id);
+    }
+    this.#mayHaveLeftovers = unread.length < unfinished.length;
   }
 
-  /** Readers go before what they read. A plan goes with its last operator. */
+  /** Readers go before what they read. An installed plan goes with its last operator. */
   async #remove(operators: readonly PlanOperator[]): Promise<void> {
     const { rows } = this.catalogue;
     requireUnread(operators, await this.catalogue.snapshot());
@@ -133,17 +153,18 @@ export class PlansService {
       left = left.filter((operator) => operator !== last);
       for (const plan of await rows.find(PlanRow)) {
         const kept = plan.operators.filter(({ subscription }) => subscription !== last.subscription);
-        if (kept.length < plan.operators.length) await this.#save({ ...plan, operators: kept });
+        if (kept.length === 0 && plan.isInstalled) await this.#forget(plan.id);
+        else if (kept.length < plan.operators.length) await this.#save({ ...plan, operators: kept });
       }
     }
   }
 
   #save(plan: PlanRow): Promise<void> {
-    return this.catalogue.exclusively(() =>
-      this.catalogue.change((manager) =>
-        plan.operators.length > 0 ? manager.save(PlanRow, plan) : manager.delete(PlanRow, { id: plan.id }),
-      ),
-    );
+    return this.catalogue.exclusively(() => this.catalogue.change((manager) => manager.save(PlanRow, plan)));
+  }
+
+  #forget(id: string): Promise<void> {
+    return this.catalogue.exclusively(() => this.catalogue.change((manager) => manager.delete(PlanRow, { id })));
   }
 
   #installed(): Promise<PlanRow[]> {

@@ -9,19 +9,14 @@ import {
   suggest,
   type LogicalPlan,
   type Query,
+  type ResultRoot,
   type Scan,
 } from '#plan';
-import { compileQuery, findPlugin, type PluginLibrary } from '#query';
+import { compileQuery, findExport, findPlugin, type PluginLibrary } from '#query';
 import { failAt, type Dependency, type Step } from './blueprint.js';
 import { compileExternal } from './compile-external.js';
 
-function passing(input: LogicalPlan): Query {
-  return {
-    version: PLAN_VERSION,
-    root: { name: 'results', attributes: [] },
-    plan: { kind: 'construct', input, result: ITEM },
-  };
-}
+const PLAIN_ROOT: ResultRoot = { name: 'results', attributes: [] };
 
 /** The streams from which a dependency's items come, through any number of the plan's operators. */
 function originsOf({ stream }: Dependency, steps: readonly Step[]): Set<string> {
@@ -38,6 +33,11 @@ function bindStreams(query: Query, step: Step, steps: readonly Step[]): Query {
     const named = dependencies.filter(({ id }) => id === scan.stream).slice(0, 1);
     const fitting = named.length > 0 ? named : dependencies.filter((own) => originsOf(own, steps).has(scan.stream));
     if (fitting.length === 1) return { ...scan, stream: fitting[0].stream };
+    if (fitting.length > 1)
+      throw new QueryError(
+        `Both "${fitting[0].id}" and "${fitting[1].id}" come from "${scan.stream}". Name one of them.`,
+        scan.at,
+      );
     throw new QueryError(
       `"${scan.stream}" is not one of the operator's dependencies.${suggest(
         scan.stream,
@@ -51,11 +51,21 @@ function bindStreams(query: Query, step: Step, steps: readonly Step[]): Query {
   return unread ? failAt(unread, `the query doesn't read "${unread.id}".`) : bound;
 }
 
-function compileAction(step: Step, steps: readonly Step[], library: PluginLibrary): Query {
+function compileAction(step: Step, steps: readonly Step[], library: PluginLibrary, root: ResultRoot): Query {
   const { action, dependencies, codebases } = step;
-  const manifests = codebases.map((codebase) =>
-    findPlugin(library, codebase.text, (message) => failAt(codebase, message)),
-  );
+  const manifests = codebases.map((codebase) => {
+    const fail = (message: string): never => failAt(codebase, message);
+    const manifest = findPlugin(library, codebase.text, fail);
+    if (codebase.name !== undefined) findExport(manifest, codebase.name, fail);
+    return manifest;
+  });
+  // The library's order says which version is the default.
+  const named: PluginLibrary = () => library().filter(({ hash }) => manifests.some((own) => own.hash === hash));
+  const passing = (input: LogicalPlan): Query => ({
+    version: PLAN_VERSION,
+    root,
+    plan: { kind: 'construct', input, result: ITEM },
+  });
   const scans = dependencies.map(({ stream, line }): Scan => ({ kind: 'scan', stream, at: { line, column: 1 } }));
   switch (action.kind) {
     case 'built-in':
@@ -66,22 +76,35 @@ function compileAction(step: Step, steps: readonly Step[], library: PluginLibrar
       return passing(compileExternal(step, action, manifests[0], scans));
     case 'query':
       return bindStreams(
-        compileQuery(action.text, manifests.length > 0 ? () => manifests : library, action.textLine),
+        compileQuery(action.text, manifests.length > 0 ? named : library, action.textLine),
         step,
         steps,
       );
   }
 }
 
-/** Throws an InputError, or a QueryError whose line is one of the plan. */
-export function compileStep(step: Step, steps: readonly Step[], library: PluginLibrary): Query {
-  const query = compileAction(step, steps, library);
-  for (const { dtd, stream, id } of step.dependencies) {
-    try {
-      if (dtd !== undefined) requireKnownPaths(query, schemaOfDtd(dtd, `the DTD of "${id}"`), stream);
-    } catch (error) {
-      throw error instanceof InputError ? failAt(step, error.message) : error;
-    }
+function requireAllowedPaths(query: Query, { dtd, stream, id }: Dependency): void {
+  if (dtd === undefined) return;
+  try {
+    requireKnownPaths(query, schemaOfDtd(dtd.text, id), stream);
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    failAt({ line: dtd.line + (error.place.line ?? 1) - 1 }, `in the DTD of "${id}", ${error.reason}`);
   }
-  return query;
+}
+
+/**
+ * A query for each step. An operator that passes a query's results on keeps their outer element. Throws an InputError, or a
+ * QueryError whose line is one of the plan.
+ */
+export function compileSteps(steps: readonly Step[], library: PluginLibrary): Query[] {
+  const roots = new Map<string, ResultRoot>();
+  return steps.map((step) => {
+    const { action, dependencies, output } = step;
+    const { stream } = dependencies[action.kind === 'external' ? (action.enriches ?? 0) : 0];
+    const query = compileAction(step, steps, library, roots.get(stream) ?? PLAIN_ROOT);
+    for (const dependency of dependencies) requireAllowedPaths(query, dependency);
+    roots.set(output, query.root);
+    return query;
+  });
 }

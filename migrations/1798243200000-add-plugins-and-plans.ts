@@ -6,7 +6,8 @@ export class AddPluginsAndPlans1798243200000 implements MigrationInterface {
       label text PRIMARY KEY,
       hash text NOT NULL UNIQUE,
       definition json NOT NULL,
-      package text
+      package text,
+      was_deleted boolean NOT NULL DEFAULT false
     )`);
     await runner.query(`CREATE TABLE plan (
       id text PRIMARY KEY,

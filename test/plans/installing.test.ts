@@ -255,6 +255,15 @@ describe('nothing is left', () => {
     expect(await rowsOf(topOf(installed))).toEqual([{ n: 4, product: 8 }]);
     await api.ok('DELETE', '/v1/plans/p');
     await api.ok('DELETE', '/v1/plugins/times-2@1.0.0');
+
+    // An undo must not free the number of a version that was deleted before.
+    await api.ok('PUT', '/v1/network/links/2/3', { bandwidth: 1 });
+    await api.ok('PUT', '/v1/streams/open', { peer: '2' });
+    const steps = [forward('last', 'open')];
+    expect((await attempt(plan('p', 3, steps, lower()))).json.detail).toContain("can't take");
+    await expect(publish(api, 'times-2', '1.0.0', `${TIMES}\nconsole.log();`)).rejects.toThrow(
+      'a version never changes',
+    );
   });
 
   test('of one that a crash has cut short, once nobody reads it, while a whole one goes on', async () => {

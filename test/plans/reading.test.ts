@@ -1,5 +1,6 @@
+import { Structure } from '#batch';
 import { InputError } from '#formats';
-import { QueryRunner } from '#operators';
+import { QueryRunner, unseenPathWarnings } from '#operators';
 import {
   QueryError,
   scansOf,
@@ -364,6 +365,16 @@ test('a hop keeps the first of its blocks and then every step-th, and all other 
   const items = [1, 2, 3, 4, 5, 6, 7].map((n) => `<i>${n}</i>${n === 2 ? '<note>a</note>' : ''}`).join('');
   const { results } = await run(plan('p', 0, hop('h', 's', 'i', 3)), items);
   expect(results).toEqual(['<i>1</i>', '<note>a</note>', '<i>4</i>', '<i>7</i>']);
+});
+
+test('a hop warns of a blocktag that no item has', async () => {
+  const seen = new Structure();
+  for (const batch of await read('<items><photon/></items>')) seen.observe(batch);
+  const warnings = (tag: string) => unseenPathWarnings(compile(plan('p', 0, hop('h', 's', tag, 3)))[0], seen.items);
+  expect(warnings('photon')).toEqual([]);
+  expect(warnings('photons')).toEqual([
+    expect.stringContaining('no item had "photons" to hop over. Did you mean "photon"?'),
+  ]);
 });
 
 test.each<[string, (text: string) => string]>([

@@ -6,6 +6,7 @@ import {
   scanOf,
   suggest,
   type Apply,
+  type Hop,
   type LogicalPlan,
   type Expr,
   type Place,
@@ -13,6 +14,7 @@ import {
   type Query,
   type Step,
 } from '#plan';
+import { isHopped } from './hop.js';
 import { namesXmlItem } from './leading-steps.js';
 
 /** Each one takes a search for the nearest name, and nobody reads more. */
@@ -72,8 +74,22 @@ class PathChecker {
     if (stage.kind === 'apply') return this.#checkApply(stage);
     const row = (this.#row = this.check(stage.input));
     if (stage.kind === 'descend') return stage.steps.reduce((from, step) => this.#step(from, step), row);
+    if (stage.kind === 'hop' && row) this.#checkHop(stage, row);
     for (const expr of expressionsOf(stage)) this.#reach(expr);
     return stage.kind === 'filter' || stage.kind === 'hop' ? row : undefined;
+  }
+
+  #checkHop(hop: Hop, row: readonly Field[]): void {
+    const [{ name }, { at }] = [hop, scanOf(hop)];
+    if (row.some((field) => isHopped(field, hop))) return;
+    this.unknown.set(name, {
+      name,
+      at,
+      detail: ` to hop over.${suggest(
+        name,
+        row.map((field) => field.name),
+      )}`,
+    });
   }
 
   /** It may write its outputs alone, or added to any of its items. */

@@ -102,6 +102,8 @@ export class PluginRow {
   @Column('json') definition!: StoredPlugin;
   /** As base64; null once the version has been deleted. */
   @Column('text', { nullable: true }) package!: string | null;
+  /** It stays set if the same code is published again. */
+  @Column('boolean', { name: 'was_deleted', default: false }) wasDeleted!: boolean;
 }
 
 @Entity('plan')

@@ -87,7 +87,7 @@ export class PluginsService implements OnApplicationBootstrap {
     return { items, next: rest.length > items.length ? labelOf(items[items.length - 1]) : undefined };
   }
 
-  /** With `forgets`, it is as if the version had never been published. */
+  /** With `forgets`, the last publishing is undone: a version that was new is as if it had never been. */
   delete(label: string, forgets = false): Promise<void> {
     if (splitLabel(label).version === undefined)
       throw new Refusal(400, `Say which version to delete, as in ${label}@1.0.0.`);
@@ -99,8 +99,10 @@ export class PluginsService implements OnApplicationBootstrap {
           `${label} is in use by ${subscriptions} subscription${subscriptions > 1 ? 's' : ''}. Remove those first.`,
         );
       await this.catalogue.change(
-        (manager) =>
-          forgets ? manager.delete(PluginRow, { hash }) : manager.update(PluginRow, { hash }, { package: null }),
+        async (manager) => {
+          if (forgets) await manager.delete(PluginRow, { hash, wasDeleted: false });
+          await manager.update(PluginRow, { hash }, { package: null, wasDeleted: true });
+        },
         { plugins: snapshot.plugins.filter((plugin) => plugin.hash !== hash) },
       );
       this.#logs.delete(hash);

@@ -129,6 +129,7 @@ describe('publishing', () => {
     [times(1), { name: '../Faulty' }, `"name": must be an npm package's name`],
     [times(1), { version: '1.0' }, '"version": must be a version'],
     ['export const f = 1;', {}, 'exports nothing'],
+    [functionOf('f', '').replace('export const f =', 'export default'), {}, 'not "export default"'],
     [`${times(1)}\nthrow new Error('not today');`, {}, 'Error: not today\n    at <anonymous> (src/index.ts:3)'],
     [functionOf('f', '', `inputs: { n: { ...number, type: 'float' } }`), {}, 'The export "f", "inputs.n.type"'],
     [functionOf('f', '', `outputs: { 'a b': number }`), {}, '"outputs.a b": must be up to 64 letters'],
@@ -141,6 +142,13 @@ describe('publishing', () => {
   ])('a faulty plugin is refused with the cause (%#)', async (source, more, detail) => {
     expect(await upload(api, await packageOf('faulty', '1.0.0', source, more))).toMatchObject(problem(400, detail));
     expect((await api.call('GET', '/v1/plugins/faulty')).status).toBe(404);
+  });
+
+  test('one that comes with StarGlobe can be neither deleted nor replaced', async () => {
+    expect(await api.call('DELETE', '/v1/plugins/a-star@1.0.0')).toMatchObject(problem(409, 'comes with StarGlobe'));
+    expect(await upload(api, await packageOf('a-star', '9.0.0', times(1)))).toMatchObject(
+      problem(409, 'comes with StarGlobe'),
+    );
   });
 
   test('a scoped name works in routes and queries', async () => {

@@ -94,12 +94,19 @@ describe('functions', () => {
       `${FOR} let $r := ext:echo($p/id, $p/text, $p/flag, $p/all) return (data($r/next), $r/text = $p/text, data($r/flag), $r/all)`,
       input,
     );
-    expect(text).toBe('9223372036854775807 | true | true | <all>1.5</all> | <all>2</all>');
+    expect(text).toBe('9223372036854775807 | true | true | <all>1.5</all> | <all/> | <all>2</all>');
   });
 
-  test('a list that is written out is missing if one of its members is', async () => {
-    const query = `${FOR} return count(ext:echo(1, "a", all := ($p/a, $p/b))/all)`;
-    expect((await run(query, ndjson([{ a: 1, b: 2 }, { b: 2 }]))).text).toBe('2 | 0');
+  test('no member of a list moves up into the place of a missing one', async () => {
+    const input = ndjson([
+      { a: 1, b: 2, all: [null, 1, 2] },
+      { b: 2, all: [3, 4] },
+    ]);
+    expect(await run(`${FOR} return ext:total(($p/a, $p/b))`, input)).toEqual({ text: '5', problems: [] });
+    expect(await run(`${FOR} return ext:total($p/all)`, input)).toEqual({
+      text: '11',
+      problems: ['all lacks a member, which only an optional list may, and counts as missing (1 item: input, line 1)'],
+    });
   });
 
   test('a whole item is plain data', async () => {
@@ -118,7 +125,9 @@ describe('functions', () => {
       );
       expect([results.length, problems.map(describeProblem)]).toEqual([
         1,
-        ['n is no whole number and counts as missing (1 item: "1.5" at input, line 1)'],
+        [
+          'n is no whole number up to 2^53, as an "integer" input needs, and counts as missing (1 item: "1.5" at input, line 1)',
+        ],
       ]);
     }
   });
@@ -162,6 +171,39 @@ describe('functions', () => {
       'filter n > 2',
       'filter ext:divide(n, by := 2)/rest',
     ]);
+  });
+});
+
+describe("an author's mistake is named", () => {
+  test.each([
+    [`${FOR} return ext:later(1)`, 'it uses async or promises'],
+    ['ext:mistaken(stream("s"), "async")', 'it uses async or promises'],
+    ['ext:mistaken(stream("s"), "then")', 'it uses async or promises'],
+    ['ext:mistaken(stream("s"), "end")', 'open returns "end", but the handlers are next, timer, close'],
+    ['ext:mistaken(stream("s"), "returns")', 'a handler returns outputs, which go nowhere'],
+    ['ext:mistaken(stream("s"), "timerless")', 'it sets a timer, but open returns no timer function'],
+  ])('%s stops', async (query, reason) => {
+    await expect(run(query)).rejects.toThrow(`was stopped: ${reason}`);
+  });
+
+  test.each([
+    [`${FOR} return ext:sloppy(0)`, '"x" is no member of a part; there are: inputs, parameters'],
+    [`${FOR} return ext:sloppy(1)`, '"X" is no input; there are: x'],
+    [`${FOR} return ext:sloppy(2)`, '"magerr" is no output; there are: magErr'],
+    [`${FOR} return ext:total((1, 2), turns := true())`, 'TypeError'],
+    [
+      'for $w in stream("s") |n diff 2 by "k"| return ext:picky(min($w/n))[. > 9]',
+      '1 item: the window from 2 to 4 of "k"',
+    ],
+  ])('%s sets items aside', async (query, reason) => {
+    expect(await run(query)).toEqual({ text: '', problems: [expect.stringContaining(reason)] });
+  });
+
+  test('a throw in a timer costs no item', async () => {
+    expect(await run('ext:mistaken(stream("s")[n < 4], "timer")/y/text()')).toEqual({
+      text: '1 | 2 | 3',
+      problems: [expect.stringContaining('threw in a timer or in close, so what that wrote was dropped')],
+    });
   });
 });
 
@@ -305,7 +347,7 @@ test.each([
   ],
   [
     'for $w in stream("s") |count 2| return ext:pairs($w/a, "b")',
-    '1:40 Each input of ext:pairs() must come from the window.',
+    '1:40 Each input of ext:pairs() must be a path into the window, or a loop such as: for $i in $w return $i/en * 2',
   ],
   [
     `declare namespace ext = "plugin:probe@2.0.0"; ${FOR} return ext:divide(1)`,

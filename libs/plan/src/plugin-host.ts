@@ -10,7 +10,8 @@ export type PluginRow = readonly PluginValue[];
 export type Outcome =
   | { readonly kind: 'write'; readonly values: PluginRow }
   | { readonly kind: 'forward'; readonly values?: PluginRow }
-  | { readonly kind: 'threw'; readonly trace: string };
+  /** Without an item, it threw in a timer or in `close`. */
+  | { readonly kind: 'threw'; readonly trace: string; readonly hadItem: boolean };
 
 /** A plugin has passed one of its limits. `row` is the one that it was at, among those that it was given. */
 export class PluginStopped extends Error {

@@ -6,6 +6,7 @@ import { PluginError, type PackageFiles } from './package.js';
 const DEFAULT_ENTRY = 'src/index.ts';
 
 function describeMessage({ location, text }: Message): string {
+  if (text.startsWith('Top-level await')) text = "a plugin can't use await";
   const hint = text.startsWith('Could not resolve')
     ? ". A plugin has none of Node's modules, and needs its dependencies installed: npm install --ignore-scripts"
     : '';

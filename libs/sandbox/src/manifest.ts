@@ -120,6 +120,8 @@ function faultIn({ kind, pure, clock, streams, parameters }: ExportSpec): string
 
 function specOf(exported: string, declared: unknown): ExportSpec {
   const where = `The export ${JSON.stringify(exported.slice(0, 80))}`;
+  if (exported === 'default')
+    throw new PluginError('Queries call an export by its name, so write "export const NAME =", not "export default".');
   const own = parse(declarationSchema, declared, where);
   const { kind, description: about, pure, aliases, parameters, outputs } = own;
   const shared = { name: parse(name, exported, where), kind, description: about, pure, aliases, parameters, outputs };

@@ -8,7 +8,7 @@ export interface Tape {
 }
 
 /** An outcome on a tape: one of these, the row's number, and then its values. */
-export const OUTCOME = { write: 0, forward: 1, forwardBare: 2, threw: 3 } as const;
+export const OUTCOME = { write: 0, forward: 1, forwardBare: 2, threw: 3, threwBetweenItems: 4 } as const;
 
 /** A key, and its value as JSON; null removes it. */
 export type StateEntry = readonly [key: string, json: string | null];
@@ -72,6 +72,8 @@ export const NO_TAPE: Tape = { numbers: new Float64Array(), others: '[]' };
 
 /** The failure of a plugin whose memory is full. */
 export const OUT_OF_MEMORY = 'out of memory';
+
+export const NO_PROMISES = "it uses async or promises, but a plugin's code must finish before it returns";
 
 export function isNumeric({ type }: Slot): boolean {
   return type === 'number' || type === 'integer';

@@ -56,7 +56,8 @@ export function readOutcomes(
     const kind = numbers[at++];
     const own = outcomes[numbers[at++]] ?? garbled();
     if (kind === OUTCOME.forwardBare) own.push({ kind: 'forward' });
-    else if (kind === OUTCOME.threw) own.push({ kind: 'threw', trace: report.traces?.[traceAt++] ?? garbled() });
+    else if (kind >= OUTCOME.threw)
+      own.push({ kind: 'threw', trace: report.traces?.[traceAt++] ?? garbled(), hadItem: kind === OUTCOME.threw });
     else own.push({ kind: kind === OUTCOME.write ? 'write' : 'forward', values: readers.map((read) => read()) });
   }
   return outcomes;

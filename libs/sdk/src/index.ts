@@ -26,7 +26,7 @@ interface Described<Type extends keyof Types> {
 
 /** A value that is read from each item. */
 export interface Input extends Described<keyof Types> {
-  /** Without this, an item that lacks the value doesn't reach the plugin. */
+  /** Without this, an item that lacks the value, or a member of the list, doesn't reach the plugin. */
   readonly optional?: boolean;
 }
 
@@ -46,7 +46,7 @@ type Fields<Field> = Readonly<Record<string, Field>>;
 type AnyFields = Fields<Described<keyof Types>>;
 type None = Record<never, never>;
 type ValueOf<Field extends Described<keyof Types>> = Field extends { list: true }
-  ? Types[Field['type']][]
+  ? (Types[Field['type']] | (Field extends { optional: true } ? undefined : never))[]
   : Types[Field['type']];
 
 /** The plain values of declared fields. */
@@ -65,7 +65,8 @@ export type Columns<Declared extends AnyFields> = {
   -readonly [Name in keyof Declared]: Types[Declared[Name]['type']][];
 };
 
-interface Declaration<Inputs, Parameters, Outputs> {
+// Types rather than interfaces, so that a plugin's own declaration files can spell them out.
+type Declaration<Inputs, Parameters, Outputs> = {
   readonly description: string;
   readonly inputs: Inputs;
   readonly parameters?: Parameters;
@@ -74,9 +75,9 @@ interface Declaration<Inputs, Parameters, Outputs> {
   readonly aliases?: readonly string[];
   /** Equal inputs and parameters always give equal outputs, and it keeps nothing from one item to the next. */
   readonly pure?: boolean;
-}
+};
 
-interface Computation<Given, Parameters, Result> {
+type Computation<Given, Parameters, Result> = {
   /** `undefined` is a missing result. */
   readonly call: (inputs: Given, parameters: Parameters) => Result | undefined;
   /** Cuts one heavy call into calls that can run side by side. What a part leaves out stays as it is. */
@@ -86,7 +87,7 @@ interface Computation<Given, Parameters, Result> {
   ) => { inputs?: Partial<Given>; parameters?: Partial<Parameters> }[];
   /** Gets the parts' results in the order of the parts, without the missing ones. */
   readonly merge?: (results: Result[], parameters: Parameters) => Result | undefined;
-}
+};
 
 export type FunctionDefinition<
   Inputs extends Fields<Input>,
@@ -133,6 +134,7 @@ type Arrival<Streams extends Fields<Fields<Input>>> = {
   [Name in keyof Streams]: [inputs: Values<Streams[Name]>, stream: Name];
 }[keyof Streams];
 
+/** None may be async. */
 export interface Handlers<Streams extends Fields<Fields<Input>>> {
   readonly next: (...arrival: Arrival<Streams>) => void;
   /** Timers fire by their time and then their key, before the item that moves the clock there. */

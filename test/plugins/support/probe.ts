@@ -28,9 +28,45 @@ export const divide = defineFunction({
 
 export const echo = defineFunction({
   ...about,
-  inputs: { id: of('long'), text: of('string'), flag: of('boolean', { optional: true }), all: of('number', { list: true }) },
+  inputs: { id: of('long'), text: of('string'), flag: of('boolean', { optional: true }), all: of('number', { list: true, optional: true }) },
   outputs: { next: of('long'), text: of('string'), flag: of('boolean', { optional: true }), all: of('number', { list: true }) },
   call: ({ id, ...rest }) => ({ next: id + 1n, ...rest }),
+});
+
+export const total = defineFunction({
+  ...about,
+  inputs: { all: of('number', { list: true }) },
+  parameters: { weights: of('number', { list: true, default: [1, 2] }), turns: of('boolean', { default: false }) },
+  outputs: { sum: number },
+  call: ({ all }, { weights, turns }) => ({ sum: (turns ? weights.reverse() : weights).reduce((sum, weight, i) => sum + weight * all[i], 0) }),
+});
+
+export const sloppy = defineFunction({
+  ...about,
+  inputs: { x: number },
+  outputs: { magErr: of('number', { optional: true }) },
+  call: () => ({ magerr: 1 }),
+  split: ({ x }) => [[{ x }], [{ inputs: { X: x } }], [{}]][x],
+  merge: ([result]) => result,
+});
+
+export const later = defineFunction({ ...about, inputs: { x: number }, outputs: { y: number }, call: async ({ x }) => ({ y: x }) });
+
+export const mistaken = defineOperator({
+  ...about,
+  inputs: { items: { n: number } },
+  parameters: { how: of('string') },
+  outputs: { y: number },
+  clock: 'n',
+  open: ({ parameters, writer, setTimer }) =>
+    ({
+      async: { async next() { throw new Error('unheard'); } },
+      then: { next() { Promise.resolve().then(() => writer.write({ y: 1 })); } },
+      end: { next() {}, end() {} },
+      returns: { next: ({ n }) => ({ y: n }) },
+      timerless: { next: ({ n }) => setTimer(n) },
+      timer: { next: ({ n }) => (writer.write({ y: n }), setTimer(2.5)), timer() { throw new Error('late'); } },
+    })[parameters.how],
 });
 
 export const json = defineFunction({

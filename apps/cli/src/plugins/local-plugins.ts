@@ -17,6 +17,8 @@ import { sandboxSettings, type SandboxOptions } from './sandbox-settings.js';
 
 /** Checks the plugin in a folder or a package, as a hub would. */
 export async function readPlugin(path: string, options: SandboxOptions): Promise<Plugin> {
+  if (/\.(?:[cm]?[jt]s|json)$/.test(path) && statSync(path).isFile())
+    throw usageError(`${path}: give the plugin's folder, which has its package.json, or its package.`);
   try {
     const files = await (statSync(path).isDirectory() ? bundlePlugin(path) : unpackFiles(readFileSync(path)));
     return { manifest: await inspectPlugin(files, sandboxSettings(options)), files };

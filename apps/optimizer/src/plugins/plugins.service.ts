@@ -91,6 +91,8 @@ export class PluginsService implements OnApplicationBootstrap {
   delete(label: string, forgets = false): Promise<void> {
     if (splitLabel(label).version === undefined)
       throw new Refusal(400, `Say which version to delete, as in ${label}@1.0.0.`);
+    if (this.#bundled.some(({ manifest }) => labelOf(manifest) === label))
+      throw new Refusal(409, `${label} comes with StarGlobe, and stays.`);
     return this.catalogue.exclusively(async (snapshot) => {
       const { hash, subscriptions } = infoOf(findStored(label, snapshot.plugins), snapshot);
       if (subscriptions > 0)

@@ -100,7 +100,7 @@ export class ApplyOperator implements Operator {
           `ext:${plan.use.signature.name}() makes more than ${RUN_LIMITS.resultMegabytes} MB of items at once`,
         );
       for (const outcome of own) {
-        if (outcome.kind === 'threw') reportThrow(scope, plan.use, outcome.trace);
+        if (outcome.kind === 'threw') reportThrow(scope, plan.use, outcome);
         const isForwarded = mayForward && outcome.kind === 'forward';
         if (outcome.kind === 'threw' || !(isForwarded || outcome.values)) continue;
         scope.work.spendOnBatch(

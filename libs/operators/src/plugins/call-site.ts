@@ -19,8 +19,13 @@ import { OutputCells, OutputLayouts } from './outputs.js';
 
 const NOTHING: readonly never[] = [];
 
-export function reportThrow(scope: Scope, { signature }: PluginUse, trace: string): void {
-  scope.report(`ext:${signature.name}() threw, so the item was set aside`, undefined, trace);
+export function reportThrow(
+  scope: Scope,
+  { signature }: PluginUse,
+  { trace, hadItem }: Outcome & { kind: 'threw' },
+): void {
+  const loss = hadItem ? ', so the item was set aside' : ' in a timer or in close, so what that wrote was dropped';
+  scope.report(`ext:${signature.name}() threw${loss}`, undefined, trace);
 }
 
 function dependsOnRowAlone(expr: Expr): boolean {
@@ -80,7 +85,7 @@ export function compileAnswer(call: ExprOf<'plugin'>, compiler: Compiler): Evalu
     const outcome = outcomes(scope)[0] as Outcome | undefined;
     if (outcome?.kind !== 'threw') return outcome?.values;
     scope.calls.throws++;
-    return void reportThrow(scope, call.use, outcome.trace);
+    return void reportThrow(scope, call.use, outcome);
   };
 }
 

@@ -47,7 +47,10 @@ const CONVERSIONS: Record<
   [wanted: string, convert: (value: Atomic) => PluginScalar | undefined]
 > = {
   number: ['number', (value) => (isNumeric(toNumeric(value)) ? Number(toNumeric(value)) : undefined)],
-  integer: ['whole number', (value) => [toNumeric(value)].find(Number.isSafeInteger)],
+  integer: [
+    'whole number up to 2^53, as an "integer" input needs,',
+    (value) => [toNumeric(value)].find(Number.isSafeInteger),
+  ],
   long: [
     'whole number',
     (value) => {
@@ -76,15 +79,8 @@ function compileMembers(expr: Expr, type: FieldType, compiler: Compiler): Evalua
 
 function compileInput(expr: Expr, slot: Slot, compiler: Compiler): Evaluate<PluginValue> {
   const { type, list } = slot;
-  // A list that is written out, such as (x, y, z), is missing as a whole rather than have its members move up.
-  if (list && expr.kind === 'sequence' && expr.operands.length > 0) {
-    const members = expr.operands.map((operand) => compileInput(operand, { ...slot, list: false }, compiler));
-    return (scope) => {
-      const values = members.map((member) => member(scope) as PluginScalar);
-      return values.includes(null) ? null : values;
-    };
-  }
-  if (type === 'number' && !list) {
+  if (list) return compileList(expr, slot, compiler);
+  if (type === 'number') {
     const numeric = compileNumeric(expr, compiler);
     return (scope) => {
       const value = Number(numeric(scope));
@@ -95,7 +91,23 @@ function compileInput(expr: Expr, slot: Slot, compiler: Compiler): Evaluate<Plug
   const several = reporter(expr, 'has several values where one is needed, and counts as missing');
   return (scope) => {
     const values = members(scope).filter((value) => value !== null);
-    return list ? values : values.length > 1 ? (several(scope) ?? null) : (values[0] ?? null);
+    return values.length > 1 ? (several(scope) ?? null) : (values[0] ?? null);
+  };
+}
+
+/** No member moves up into the place of a missing one. A list that is written out, as (x, y, z), has one for each operand. */
+function compileList(expr: Expr, slot: Slot, compiler: Compiler): Evaluate<PluginValue> {
+  const written =
+    expr.kind === 'sequence' &&
+    expr.operands.map((operand) => compileInput(operand, { ...slot, list: false }, compiler));
+  const members: Evaluate<PluginScalar[]> = written
+    ? (scope) => written.map((member) => member(scope) as PluginScalar)
+    : compileMembers(expr, slot.type, compiler);
+  const gap = reporter(expr, `lacks a member, which only an optional list may, and counts as missing`);
+  return (scope) => {
+    const values = members(scope);
+    if (slot.optional || !values.includes(null)) return values;
+    return written ? null : (gap(scope) ?? null);
   };
 }
 

@@ -1,4 +1,4 @@
-import { BatchBuilder, TEXT_TOKENS, textOf, Token, typeOf, type Atomic } from '#batch';
+import { BatchBuilder, TEXT_TOKENS, textOf, Token, typeOf, type Atomic, type Batch } from '#batch';
 import { windowFields, type Window } from '#plan';
 import { NO_ROWS } from '../expressions/scope.js';
 import { selectAll, type Selection } from '../operator.js';
@@ -29,7 +29,8 @@ export class WindowRows {
   readonly #fields: readonly Token[];
   #open: OpenRows | undefined;
 
-  constructor({ keys, aggregates }: Window) {
+  constructor(private readonly plan: Window) {
+    const { keys, aggregates } = plan;
     const names = [
       windowFields.start,
       windowFields.end,
@@ -64,9 +65,16 @@ export class WindowRows {
   }
 
   take(): Selection {
-    const batch = this.#open?.builder.toBatch(() => 'a window') ?? NO_ROWS;
+    const batch: Batch = this.#open?.builder.toBatch((row) => this.#nameOf(batch, row)) ?? NO_ROWS;
     this.#open = undefined;
     return selectAll(batch);
+  }
+
+  #nameOf({ cells, bases }: Batch, row: number): string {
+    const { window, keys, isPartial } = this.plan;
+    if (isPartial || window.over === 'stream') return 'a window';
+    const [start, end, ...key] = Array.from({ length: 2 + keys.length }, (_, cell) => cells.text(bases[row], cell));
+    return `the window from ${start} to ${end}${key.length > 0 ? ` of ${JSON.stringify(key.join(', ').slice(0, 60))}` : ''}`;
   }
 
   #startRow(): BatchBuilder {

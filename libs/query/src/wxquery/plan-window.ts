@@ -185,7 +185,10 @@ class WindowPlanner {
     const all = call.operands.map((operand, i) => this.#contentsOf(operand, columns[i].type !== 'item'));
     if (all.every((contents) => contents === undefined)) return undefined;
     if (!all.every((contents) => contents !== undefined))
-      throw new QueryError(`Each input of ext:${name}() must come from the window.`, call.at);
+      throw new QueryError(
+        `Each input of ext:${name}() must be a path into the window, or a loop such as: for $i in $w return $i/en * 2`,
+        call.at,
+      );
     for (const { frame } of all) this.#use(frame, call);
     const each: Expr = { kind: 'sequence', operands: all.map((contents) => contents.each) };
     return this.#aggregate({ name: COLLECT, columns }, { frame: all[0].frame, each }, call);

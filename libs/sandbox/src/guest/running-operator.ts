@@ -3,17 +3,18 @@ import type { Context } from '#sdk';
 import { PLUGIN_LIMITS } from '../limits.js';
 import { OUTCOME, type StateEntry } from '../protocol.js';
 import { Store } from './state.js';
-import { Fatal, isOutOfMemory, traceOf, type OutcomeWriter, type Values } from './tape.js';
+import { Fatal, isOutOfMemory, namesOf, refusePromise, traceOf, type OutcomeWriter, type Values } from './tape.js';
 
 interface Handlers {
-  next(inputs: Values, stream: string): void;
-  timer?(time: number, key: string): void;
-  close?(): void;
+  next(inputs: Values, stream: string): unknown;
+  timer?(time: number, key: string): unknown;
+  close?(): unknown;
 }
 
 export type Open = (context: Context<Values, Values>) => Handlers;
 type Timer = readonly [time: number, key: string];
 
+const HANDLERS = ['next', 'timer', 'close'];
 /** The starts of the stored keys. */
 const KEYS = { own: 's', timer: 't', clock: 'c' };
 
@@ -61,11 +62,16 @@ export class RunningOperator {
         },
         setTimer: (time, key = '') => this.setTimer([time, String(key)]),
       });
+      refusePromise(this.handlers);
+      if (typeof (this.handlers as Partial<Handlers> | undefined)?.next !== 'function')
+        throw new Fatal('open must return an object with a next function');
+      const stray = Object.entries(this.handlers).find(
+        ([name, own]) => typeof own === 'function' && !HANDLERS.includes(name),
+      );
+      if (stray) throw new Fatal(`open returns "${stray[0]}", but the handlers are ${HANDLERS.join(', ')}`);
     } catch (error) {
       throw error instanceof Fatal || isOutOfMemory(error) ? error : new Fatal(`open threw ${traceOf(error)}`);
     }
-    if (typeof (this.handlers as Partial<Handlers> | undefined)?.next !== 'function')
-      throw new Fatal('open must return an object with a next function');
     store.holdTouched();
   }
 
@@ -73,7 +79,7 @@ export class RunningOperator {
     const [{ clock, streams }, { handlers, times }] = [this.signature, this];
     const { name } = streams[stream];
     let inputs: Values;
-    const next = (): void => handlers.next(inputs, name);
+    const next = (): unknown => handlers.next(inputs, name);
     this.out = out;
     for (let row = 0; row < count; row++) {
       inputs = read();
@@ -98,18 +104,26 @@ export class RunningOperator {
   }
 
   /** If it throws, what it wrote is taken back. */
-  private attempt(handle: () => void): void {
+  private attempt(handle: () => unknown): void {
     const out = this.out as OutcomeWriter;
     const numberCount = out.numbers.length;
     const otherCount = out.others.length;
     try {
-      handle();
+      const returned = handle();
+      if (typeof returned === 'object' && returned) this.checkReturned(returned, out.numbers.length > numberCount);
     } catch (error) {
       out.cut(numberCount, otherCount);
-      out.addThrow(this.row, error);
+      out.addThrow(this.row, error, this.hasItem ? OUTCOME.threw : OUTCOME.threwBetweenItems);
       this.written++;
     }
     if (this.written > PLUGIN_LIMITS.outputs) this.flooded();
+  }
+
+  private checkReturned(returned: object, hasWritten: boolean): void {
+    refusePromise(returned);
+    const [keys, outputs] = [Object.keys(returned), namesOf(this.signature.outputs)];
+    if (!hasWritten && keys.length > 0 && keys.every((key) => outputs.includes(key)))
+      throw new Fatal('a handler returns outputs, which go nowhere; give them to writer.write or writer.forward');
   }
 
   private fireTimers(): void {
@@ -130,6 +144,7 @@ export class RunningOperator {
     const key = KEYS.timer + JSON.stringify(timer);
     if (this.store.get(key)) return;
     if (!this.out) throw new Fatal('open runs again after each move, so it must not set timers');
+    if (!this.handlers.timer) throw new Fatal('it sets a timer, but open returns no timer function');
     this.store.set(key, true);
     let [low, high] = [0, this.timers.length];
     while (low < high) {

@@ -1,7 +1,19 @@
 import { PLUGIN_LIMITS } from '../limits.js';
 import { inputSlots, OUTCOME, type CallOrder, type OperatorOrder, type Order, type Report } from '../protocol.js';
 import { RunningOperator, type Open } from './running-operator.js';
-import { Fatal, isOutOfMemory, isPlainNumber, OutcomeWriter, rowReader, shown, traceOf, type Values } from './tape.js';
+import {
+  Fatal,
+  isOutOfMemory,
+  isPlainNumber,
+  namesOf,
+  OutcomeWriter,
+  refusePromise,
+  requireKnownKeys,
+  rowReader,
+  shown,
+  traceOf,
+  type Values,
+} from './tape.js';
 
 /* Runs beside a plugin's code, in QuickJS or natively. It is bundled into one script. */
 
@@ -30,14 +42,17 @@ Object.assign(globalThis, {
 });
 
 function parametersOf({ signature, parameters }: CallOrder | OperatorOrder): Values {
-  return Object.fromEntries(signature.parameters.map(({ name }, i) => [name, parameters[i]]));
+  // A change to one would show in the other rows of a job, and so depend on how they were cut.
+  return Object.freeze(
+    Object.fromEntries(signature.parameters.map(({ name }, i) => [name, Object.freeze(parameters[i])])),
+  );
 }
 
 function describe(exports: Exports): Report {
-  const shown = JSON.stringify({ ...exports }, (_, value: unknown) =>
+  const json = JSON.stringify({ ...exports }, (_, value: unknown) =>
     typeof value === 'function' ? 'function' : value,
   );
-  return { declarations: JSON.parse(shown) as unknown };
+  return { declarations: JSON.parse(json) as unknown };
 }
 
 function mapRows({ call }: Definition, order: CallOrder, read: () => Values, out: OutcomeWriter): void {
@@ -57,7 +72,7 @@ function mapRows({ call }: Definition, order: CallOrder, read: () => Values, out
 /** What `mapRows` does, for plain numbers. Each call and array that it saves is a tenth of an interpreted row's time. */
 function mapNumbers({ call }: Definition, order: CallOrder, given: Float64Array, out: OutcomeWriter): Float64Array {
   const [{ signature, count }, parameters, { write, threw }] = [order, parametersOf(order), OUTCOME];
-  const [inputs, outputs] = [inputSlots(signature), signature.outputs].map((slots) => slots.map(({ name }) => name));
+  const [inputs, outputs] = [inputSlots(signature), signature.outputs].map(namesOf);
   const [inputCount, outputCount] = [inputs.length, outputs.length];
   const numbers = new Float64Array(count * (2 + outputCount));
   let [from, end] = [0, 0];
@@ -86,13 +101,22 @@ function mapNumbers({ call }: Definition, order: CallOrder, given: Float64Array,
   return numbers.slice(0, end);
 }
 
-function splitOrMerge({ split, merge }: Definition, order: CallOrder, read: () => Values, out: OutcomeWriter): void {
+function partsOf({ split }: Definition, inputs: Values, parameters: Values): Values[] {
+  const parts = split(inputs, parameters);
+  refusePromise(parts);
+  return parts.map((part) => {
+    requireKnownKeys(part, ['inputs', 'parameters'], 'member of a part');
+    requireKnownKeys(part.inputs ?? {}, Object.keys(inputs), 'input');
+    requireKnownKeys(part.parameters ?? {}, Object.keys(parameters), 'parameter');
+    return { ...inputs, ...parameters, ...part.inputs, ...part.parameters };
+  });
+}
+
+function splitOrMerge(definition: Definition, order: CallOrder, read: () => Values, out: OutcomeWriter): void {
   const [parameters, rows] = [parametersOf(order), Array.from({ length: order.count }, read)];
   try {
     const results =
-      order.mode === 'merge'
-        ? [merge(rows, parameters)]
-        : split(rows[0], parameters).map((part) => ({ ...rows[0], ...parameters, ...part.inputs, ...part.parameters }));
+      order.mode === 'merge' ? [definition.merge(rows, parameters)] : partsOf(definition, rows[0], parameters);
     if (results.length > PLUGIN_LIMITS.parts) throw new RangeError(`split made more than ${PLUGIN_LIMITS.parts} parts`);
     for (const result of results) if (result) out.add(OUTCOME.write, 0, result);
   } catch (error) {

@@ -1,6 +1,6 @@
 import type { Slot } from '#plan';
 import { PLUGIN_LIMITS } from '../limits.js';
-import { isNumeric, OUT_OF_MEMORY, OUTCOME } from '../protocol.js';
+import { isNumeric, NO_PROMISES, OUT_OF_MEMORY, OUTCOME } from '../protocol.js';
 
 /* The plugin's side of a tape. */
 
@@ -29,6 +29,19 @@ export function shown(value: unknown): string {
   return JSON.stringify(value, (_, member: unknown) => (typeof member === 'bigint' ? String(member) : member));
 }
 
+export function namesOf(slots: readonly Slot[]): string[] {
+  return slots.map(({ name }) => name);
+}
+
+export function refusePromise(result: unknown): void {
+  if (result instanceof Promise) throw new Fatal(NO_PROMISES);
+}
+
+export function requireKnownKeys(given: object, known: readonly string[], what: string): void {
+  const stray = Object.keys(given).find((key) => !known.includes(key));
+  if (stray !== undefined) throw new TypeError(`"${stray}" is no ${what}; there are: ${known.join(', ') || 'none'}`);
+}
+
 /** These take a short way, since every call counts in an interpreter. */
 export function isPlainNumber({ type, list, optional }: Slot): boolean {
   return type === 'number' && !list && !optional;
@@ -36,7 +49,7 @@ export function isPlainNumber({ type, list, optional }: Slot): boolean {
 
 /** Returns what reads the next row. */
 export function rowReader(numbers: Float64Array, others: readonly unknown[], slots: readonly Slot[]): () => Values {
-  const names = slots.map(({ name }) => name);
+  const names = namesOf(slots);
   let [at, otherAt] = [0, 0];
   const arePlain = slots.map(isPlainNumber);
   const readers = slots.map((slot): (() => unknown) => {
@@ -79,14 +92,19 @@ export class OutcomeWriter {
     const numberCount = numbers.length;
     const otherCount = others.length;
     try {
-      if (typeof values !== 'object' || values instanceof Promise)
-        throw new TypeError(`the result must be an object, as in { ${slots.map(({ name }) => name).join(', ')} }`);
+      refusePromise(values);
+      if (typeof values !== 'object')
+        throw new TypeError(`the result must be an object, as in { ${namesOf(slots).join(', ')} }`);
       numbers.push(kind, row);
       for (let i = 0; i < slots.length; i++) {
         const slot = slots[i];
         const value = values[slot.name];
         if (typeof value === 'number' && slot.type === 'number' && !slot.list) numbers.push(value);
-        else this.addSlot(slot, value);
+        else {
+          // It may be there under a misspelt name.
+          if (value === undefined) requireKnownKeys(values, namesOf(slots), 'output');
+          this.addSlot(slot, value);
+        }
       }
     } catch (error) {
       this.cut(numberCount, otherCount);
@@ -98,9 +116,9 @@ export class OutcomeWriter {
     this.numbers.push(OUTCOME.forwardBare, row);
   }
 
-  addThrow(row: number, error: unknown): void {
+  addThrow(row: number, error: unknown, kind: number = OUTCOME.threw): void {
     if (error instanceof Fatal || isOutOfMemory(error)) throw error;
-    this.numbers.push(OUTCOME.threw, row);
+    this.numbers.push(kind, row);
     this.traces.push(traceOf(error).slice(0, PLUGIN_LIMITS.logLineCharacters));
   }
 

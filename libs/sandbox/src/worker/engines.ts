@@ -3,7 +3,7 @@ import { runInThisContext } from 'node:vm';
 import variant from '@jitl/quickjs-wasmfile-release-sync';
 import { newQuickJSWASMModuleFromVariant, newVariant, type QuickJSHandle } from 'quickjs-emscripten-core';
 import type * as Runtime from '../guest/runtime.js';
-import { OUT_OF_MEMORY } from '../protocol.js';
+import { NO_PROMISES, OUT_OF_MEMORY } from '../protocol.js';
 import { BUNDLE_NAME } from './traces.js';
 
 const PAGES_PER_MEGABYTE = 16;
@@ -43,9 +43,11 @@ export async function loadSandboxed(code: string, megabytes: number): Promise<En
   };
   const run = unwrap(context.evalCode(runtimeScript(), 'runtime', { type: 'global' }));
   const exports = unwrap(context.evalCode(pluginScript(code), BUNDLE_NAME, { type: 'global' }));
+  context.runtime.executePendingJobs();
   return (order, numbers, others) => {
     const given = [context.newString(order), context.newArrayBuffer(numbers), context.newString(others)];
     const answer = unwrap(context.callFunction(run, context.undefined, exports, ...given));
+    if (context.runtime.hasPendingJob()) throw new Error(NO_PROMISES);
     const parts = [0, 1, 2].map((index) => context.getProp(answer, index));
     const bytes = context.getArrayBuffer(parts[1]).consume(({ value }) => value.slice().buffer);
     const result: ReturnType<Engine> = [context.getString(parts[0]), bytes, context.getString(parts[2])];

@@ -1,6 +1,14 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { inMegabytes, PLUGIN_LIMITS } from '../limits.js';
-import { NO_TAPE, OUT_OF_MEMORY, type Job, type Reply, type Report, type WorkerSetup } from '../protocol.js';
+import {
+  NO_PROMISES,
+  NO_TAPE,
+  OUT_OF_MEMORY,
+  type Job,
+  type Reply,
+  type Report,
+  type WorkerSetup,
+} from '../protocol.js';
 import { loadNative, loadSandboxed, type Engine } from './engines.js';
 import { traceMapper } from './traces.js';
 
@@ -18,6 +26,7 @@ function failing(failure: string): Reply {
 function crashed(error: unknown): Reply {
   const { name = 'Error', message = String(error), stack = '' } = (error ?? {}) as Partial<Error>;
   if (message === OUT_OF_MEMORY) return failing(`it needs more than ${megabytes} MB of memory`);
+  if (message === NO_PROMISES) return failing(message);
   const frames = stack.split('\n').filter((line) => /^\s+at /.test(line));
   return failing(lineOf([`${name}: ${message}`, ...frames].join('\n')));
 }

@@ -62,10 +62,9 @@ async function compare(setups: readonly Setup[], count: number, plugins: readonl
         new QueryRunner(query, undefined, sandbox.host()),
         createWriter('csv', layoutOf(query), { isLive: true }),
       ];
-      // A batch remembers its columns and the answers of pure calls, so each run gets new ones.
-      const fresh = batches.map((batch) => batch.locatedBy(batch.locate));
       const [written, startMs] = [[] as Buffer[], performance.now()];
-      for (const batch of fresh) written.push(writer.write(await runner.push(batch)));
+      // A batch remembers its columns and the answers of pure calls, so each run gets new ones.
+      for (const batch of batches) written.push(writer.write(await runner.push(batch.locatedBy(batch.locate))));
       const seconds = (performance.now() - startMs) / 1000;
       answers.add(Buffer.concat(written).toString());
       return seconds;

@@ -10,7 +10,7 @@ export type Locate = (row: number) => string;
 /** The unit of work: rows that each have a shape and a base in shared cells. Columns are extracted on first use. */
 export class Batch {
   readonly length: number;
-  readonly #columns = new Map<string, Column>();
+  readonly #derived = new Map<string, unknown>();
 
   constructor(
     readonly cells: Cells,
@@ -32,12 +32,13 @@ export class Batch {
   }
 
   column(path: ColumnPath): Column {
-    let column = this.#columns.get(path.key);
-    if (column === undefined) {
-      column = new Column(this, path);
-      this.#columns.set(path.key, column);
-    }
-    return column;
+    return this.derived(path.key, () => new Column(this, path));
+  }
+
+  /** Something that is worked out once for all who get this batch, and goes with it. */
+  derived<Value>(key: string, make: () => Value): Value {
+    if (!this.#derived.has(key)) this.#derived.set(key, make());
+    return this.#derived.get(key) as Value;
   }
 
   slice(start: number, end = this.length): Batch {

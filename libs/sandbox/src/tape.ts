@@ -50,15 +50,23 @@ export function readOutcomes(
       return members;
     };
   });
-  const outcomes: Outcome[][] = [];
-  for (let row = 0; row < count; row++) outcomes.push([]);
+  const readOutcome = (kind: number): Outcome => {
+    if (kind === OUTCOME.forwardBare) return { kind: 'forward' };
+    if (kind >= OUTCOME.threw)
+      return { kind: 'threw', trace: report.traces?.[traceAt++] ?? garbled(), hadItem: kind === OUTCOME.threw };
+    const values = new Array<PluginValue>(readers.length);
+    for (let i = 0; i < values.length; i++) values[i] = readers[i]();
+    return { kind: kind === OUTCOME.write ? 'write' : 'forward', values };
+  };
+  // Most rows have one outcome or none, and an array that is pushed to makes room for many.
+  const none: Outcome[] = [];
+  const outcomes = new Array<Outcome[]>(count).fill(none);
   while (at < numbers.length) {
     const kind = numbers[at++];
-    const own = outcomes[numbers[at++]] ?? garbled();
-    if (kind === OUTCOME.forwardBare) own.push({ kind: 'forward' });
-    else if (kind >= OUTCOME.threw)
-      own.push({ kind: 'threw', trace: report.traces?.[traceAt++] ?? garbled(), hadItem: kind === OUTCOME.threw });
-    else own.push({ kind: kind === OUTCOME.write ? 'write' : 'forward', values: readers.map((read) => read()) });
+    const row = numbers[at++];
+    const own = outcomes[row] ?? garbled();
+    if (own === none) outcomes[row] = [readOutcome(kind)];
+    else own.push(readOutcome(kind));
   }
   return outcomes;
 }

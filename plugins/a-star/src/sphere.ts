@@ -1,17 +1,20 @@
 export type Vector = readonly number[];
 
-export const RADIANS = Math.PI / 180;
+const { atan2, cos, hypot, PI, sin } = Math;
+const RADIANS = PI / 180;
 
 /** In degrees. It stays accurate near 0 and 180, where an arc cosine would not, and needs no unit vectors. */
 export function angleBetween([ax, ay, az]: Vector, [bx, by, bz]: Vector): number {
-  const sine = Math.hypot(ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx);
-  return Math.atan2(sine, ax * bx + ay * by + az * bz) / RADIANS;
+  const sine = hypot(ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx);
+  return atan2(sine, ax * bx + ay * by + az * bz) / RADIANS;
 }
 
 export function toCartesian({ ra, dec }: { ra: number; dec: number }): { x: number; y: number; z: number } {
   if (dec > 90 || dec < -90) throw new RangeError(`a declination is from -90 to 90 degrees, not ${dec}`);
-  const radius = Math.cos(dec * RADIANS);
-  return { x: radius * Math.cos(ra * RADIANS), y: radius * Math.sin(ra * RADIANS), z: Math.sin(dec * RADIANS) };
+  const longitude = ra * RADIANS;
+  const latitude = dec * RADIANS;
+  const radius = cos(latitude);
+  return { x: radius * cos(longitude), y: radius * sin(longitude), z: sin(latitude) };
 }
 
 export function toVector(ra: number, dec: number): number[] {
@@ -20,12 +23,12 @@ export function toVector(ra: number, dec: number): number[] {
 }
 
 export function toSpherical([x, y, z]: Vector): [ra: number, dec: number] {
-  return [Math.atan2(y, x) / RADIANS, Math.atan2(z, Math.hypot(x, y)) / RADIANS];
+  return [atan2(y, x) / RADIANS, atan2(z, hypot(x, y)) / RADIANS];
 }
 
 /** Of the second direction, seen from the first: degrees east of north, in [0, 360). */
 export function positionAngle([ra0, dec0]: Vector, [ra, dec]: Vector): number {
   const [across, from, to] = [(ra - ra0) * RADIANS, dec0 * RADIANS, dec * RADIANS];
-  const north = Math.sin(to) * Math.cos(from) - Math.cos(to) * Math.sin(from) * Math.cos(across);
-  return (Math.atan2(Math.sin(across) * Math.cos(to), north) / RADIANS + 360) % 360;
+  const north = sin(to) * cos(from) - cos(to) * sin(from) * cos(across);
+  return (atan2(sin(across) * cos(to), north) / RADIANS + 360) % 360;
 }

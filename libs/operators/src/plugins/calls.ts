@@ -16,10 +16,7 @@ export class Answers {
   }
 }
 
-type Memo = WeakMap<Batch, Map<string, Answers>>;
-
-/** Queries that get the same batch share the answers of pure calls. They take turns on it. */
-const shared: Memo = new WeakMap();
+let queries = 0;
 
 /** Adds its item to the reason why a plugin was stopped. `rows` are those that it was given. */
 export function placing(batch: Batch, rows: ArrayLike<number>): (error: unknown) => never {
@@ -37,7 +34,7 @@ export class PluginCalls {
   waits = 0;
   /** Grows whenever an answer is needed that is a throw. */
   throws = 0;
-  readonly #own: Memo = new WeakMap();
+  readonly #query = ++queries;
   readonly #wanting: Answers[] = [];
 
   constructor(private readonly given?: PluginHost) {}
@@ -47,13 +44,9 @@ export class PluginCalls {
     return this.given;
   }
 
-  /** `identity` is equal for calls that mean the same. */
+  /** `identity` is equal for calls that mean the same. Queries take turns on a batch, and share the answers of pure calls. */
   answersOn(batch: Batch, identity: string, use: PluginUse, isPure: boolean): Answers {
-    const memo = isPure ? shared : this.#own;
-    const byIdentity = memo.get(batch) ?? new Map<string, Answers>();
-    const answers = byIdentity.get(identity) ?? new Answers(use, batch);
-    memo.set(batch, byIdentity.set(identity, answers));
-    return answers;
+    return batch.derived(isPure ? identity : `${this.#query} ${identity}`, () => new Answers(use, batch));
   }
 
   /** Rows come in their order. */
@@ -72,11 +65,15 @@ export class PluginCalls {
     wanted.inputs.push(inputs);
   }
 
-  async makeWanted(): Promise<void> {
+  /** Returns whether one of the calls threw. */
+  async makeWanted(): Promise<boolean> {
+    let hasThrown = false;
     for (const { use, batch, wanted, byRow, byKey } of this.#wanting.splice(0)) {
       const outcomes = await this.host.map(use, wanted.inputs).catch(placing(batch, wanted.rows));
       if (wanted.keys.size > 0) [...wanted.keys].forEach((key, i) => byKey.set(key, outcomes[i]));
       else for (let i = 0; i < outcomes.length; i++) byRow[wanted.rows[i]] = outcomes[i];
+      hasThrown ||= outcomes.some((own) => own.length > 0 && own[0].kind === 'threw');
     }
+    return hasThrown;
   }
 }

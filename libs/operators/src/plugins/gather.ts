@@ -64,6 +64,13 @@ function compileUnguarded(expr: Expr): Gather {
   };
 }
 
+/** Whether one call's answer may decide another's inputs, or if it is made. */
+function mayChain(expr: Expr): boolean {
+  const calling = operandsOf(expr).filter((operand) => usesIn(operand).length > 0);
+  const isOrdered = ['if', 'and', 'or', 'for', 'some', 'select', 'path'].includes(expr.kind);
+  return (expr.kind === 'plugin' && calling.length > 0) || (isOrdered && calling.length > 1) || calling.some(mayChain);
+}
+
 /**
  * Makes the plugin calls of the stage after it, in rounds, since one answer may lead to the next call. Rows on which a
  * plugin throws go no further. Undefined if the stage calls none.
@@ -73,10 +80,11 @@ export function createGatherer(expressions: readonly Expr[], scope: Scope): Oper
   if (calling.length === 0) return undefined;
   const [gather, { calls }] = [allOf(calling.map(compileGather)), scope];
   const parts = calling.reduce((sum, expr) => sum + operandsOf(expr).length + 1, 0);
+  const isSingleRound = !calling.some(mayChain);
   return {
     async push({ batch, rows }) {
       const setAside = new Set<number>();
-      for (let waiting = rows; waiting.length > 0; await calls.makeWanted()) {
+      for (let waiting = rows; waiting.length > 0;) {
         scope.work.spendOnBatch(waiting.length * parts);
         scope.batch = batch;
         calls.isGathering = true;
@@ -88,6 +96,7 @@ export function createGatherer(expressions: readonly Expr[], scope: Scope): Oper
           return !isReady && calls.throws === throws;
         });
         calls.isGathering = false;
+        if (!(await calls.makeWanted()) && isSingleRound) break;
       }
       return { batch, rows: setAside.size > 0 ? rows.filter((row) => !setAside.has(row)) : rows };
     },

@@ -75,17 +75,19 @@ function mapNumbers({ call }: Definition, order: CallOrder, given: Float64Array,
   const [inputs, outputs] = [inputSlots(signature), signature.outputs].map(namesOf);
   const [inputCount, outputCount] = [inputs.length, outputs.length];
   const numbers = new Float64Array(count * (2 + outputCount));
-  let [from, end] = [0, 0];
-  for (let row = 0; row < count; row++) {
-    const values: Values = {};
-    for (let i = 0; i < inputCount; i++) values[inputs[i]] = given[from++];
+  const { pure } = signature;
+  let [from, end, values] = [0, 0, {} as Values];
+  for (let row = 0, i, at, value; row < count; row++) {
+    // A pure function keeps nothing, so one object serves all rows.
+    if (!pure) values = {};
+    for (i = 0; i < inputCount; i++) values[inputs[i]] = given[from++];
     numbers[end + 1] = row;
     try {
       const result = call(values, parameters);
       if (result === undefined || result === null) continue;
-      let at = end + 2;
-      for (let i = 0; i < outputCount; i++) {
-        const value = result[outputs[i]];
+      at = end + 2;
+      for (i = 0; i < outputCount; i++) {
+        value = result[outputs[i]];
         if (typeof value === 'number') numbers[at++] = value;
         // It throws the error that names the output.
         else out.add(write, row, result);

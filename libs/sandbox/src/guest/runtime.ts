@@ -1,5 +1,6 @@
 import { PLUGIN_LIMITS } from '../limits.js';
 import { inputSlots, OUTCOME, type CallOrder, type OperatorOrder, type Order, type Report } from '../protocol.js';
+import { mapNumbers } from './map-numbers.js';
 import { RunningOperator, type Open } from './running-operator.js';
 import {
   Fatal,
@@ -69,40 +70,6 @@ function mapRows({ call }: Definition, order: CallOrder, read: () => Values, out
   }
 }
 
-/** What `mapRows` does, for plain numbers. Each call and array that it saves is a tenth of an interpreted row's time. */
-function mapNumbers({ call }: Definition, order: CallOrder, given: Float64Array, out: OutcomeWriter): Float64Array {
-  const [{ signature, count }, parameters, { write, threw }] = [order, parametersOf(order), OUTCOME];
-  const [inputs, outputs] = [inputSlots(signature), signature.outputs].map(namesOf);
-  const [inputCount, outputCount] = [inputs.length, outputs.length];
-  const numbers = new Float64Array(count * (2 + outputCount));
-  const { pure } = signature;
-  let [from, end, values] = [0, 0, {} as Values];
-  for (let row = 0, i, at, value; row < count; row++) {
-    // A pure function keeps nothing, so one object serves all rows.
-    if (!pure) values = {};
-    for (i = 0; i < inputCount; i++) values[inputs[i]] = given[from++];
-    numbers[end + 1] = row;
-    try {
-      const result = call(values, parameters);
-      if (result === undefined || result === null) continue;
-      at = end + 2;
-      for (i = 0; i < outputCount; i++) {
-        value = result[outputs[i]];
-        if (typeof value === 'number') numbers[at++] = value;
-        // It throws the error that names the output.
-        else out.add(write, row, result);
-      }
-      numbers[end] = write;
-      end = at;
-    } catch (error) {
-      out.addThrow(row, error);
-      numbers[end] = threw;
-      end += 2;
-    }
-  }
-  return numbers.slice(0, end);
-}
-
 function partsOf({ split }: Definition, inputs: Values, parameters: Values): Values[] {
   const parts = split(inputs, parameters);
   refusePromise(parts);
@@ -156,7 +123,17 @@ function perform(
   else if (mode !== 'map') splitOrMerge(definition, order, read, out);
   else if (signature.kind === 'operator')
     new RunningOperator(definition.open, signature, parametersOf(order), []).push(0, order.count, read, out);
-  else if ([...inputs, ...signature.outputs].every(isPlainNumber)) numbers = mapNumbers(definition, order, given, out);
+  else if ([...inputs, ...signature.outputs].every(isPlainNumber))
+    numbers = mapNumbers({
+      call: definition.call,
+      parameters: parametersOf(order),
+      isPure: signature.pure,
+      inputs: namesOf(inputs),
+      outputs: namesOf(signature.outputs),
+      count: order.count,
+      given,
+      out,
+    });
   else mapRows(definition, order, read, out);
   return [{ ...report, traces: out.traces }, numbers ?? new Float64Array(out.numbers), out.others];
 }

@@ -327,6 +327,15 @@ test('a plugin that does what a built-in function does gives the same results, i
   expect(compared).toBeGreaterThan(100);
 });
 
+test('calls nest and repeat up to their limits', async () => {
+  const nested = (depth: number) => `${FOR} return ${'ext:magnitude('.repeat(depth + 1)}-$p/n${')'.repeat(depth + 1)}`;
+  const repeated = (count: number) => `${FOR} let $v := ext:magnitude($p/n) return sum((${Array(count).fill('$v')}))`;
+  expect((await run(nested(30))).text).toBe('1 | 2 | 3 | 4');
+  expect((await run(repeated(1000))).text).toBe('1000 | 2000 | 3000 | 4000');
+  expect(refusal(() => plan(nested(31)))).toContain('inside more than 30 calls');
+  expect(refusal(() => plan(repeated(1001)))).toContain('more than 1000 calls');
+});
+
 test.each([
   [`${FOR} return ext:magnitud(1)`, '1:30 No plugin has ext:magnitud(). Did you mean "ext:magnitude"?'],
   [`${FOR} return ext:divide()`, '1:30 ext:divide(x, by) of probe@1.0.0 needs its input "x".'],

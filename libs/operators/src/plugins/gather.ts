@@ -79,7 +79,7 @@ export function createGatherer(expressions: readonly Expr[], scope: Scope): Oper
   const calling = expressions.filter((expr) => usesIn(expr).length > 0);
   if (calling.length === 0) return undefined;
   const [gather, { calls }] = [allOf(calling.map(compileGather)), scope];
-  const parts = calling.reduce((sum, expr) => sum + operandsOf(expr).length + 1, 0);
+  const parts = calling.reduce((sum, expr) => sum + partsOf(expr), 0);
   const isSingleRound = !calling.some(mayChain);
   return {
     async push({ batch, rows }) {

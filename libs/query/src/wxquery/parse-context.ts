@@ -9,6 +9,8 @@ export const QUERY_LIMITS = {
   /** Counted with each use of a `let` variable replaced by its value. */
   parts: 200_000,
   windowOverlap: 1_000_000,
+  pluginCalls: 1000,
+  pluginNesting: 30,
 };
 
 export const TOO_MANY_PARTS = `With its variables written out, the query has more than ${QUERY_LIMITS.parts} parts.`;

@@ -10,7 +10,6 @@ import {
   mapOperands,
   mapStages,
   substitute,
-  suggest,
   usesIn,
   type Apply,
   type LogicalPlan,
@@ -21,6 +20,7 @@ import {
   type ResultRoot,
 } from '#plan';
 import { delayPlugins } from '../delay-plugins.js';
+import { checkPluginCalls } from './check-plugin-calls.js';
 import { textOfLiteral } from './parse-constructor.js';
 import { QUERY_LIMITS, TOO_MANY_PARTS } from './parse-context.js';
 import { liftConditions, planSource, type Source } from './plan-source.js';
@@ -60,17 +60,6 @@ function checkVariables(expr: Expr, bound: Set<number>): void {
   for (const variable of own) bound.delete(variable);
 }
 
-function checkOutputs(expr: Expr): void {
-  operandsOf(expr).forEach(checkOutputs);
-  if (expr.kind !== 'path' || expr.input.kind !== 'plugin') return;
-  const [{ name, outputs }, [step]] = [expr.input.use.signature, expr.steps];
-  const names = outputs.map((output) => output.name);
-  if (names.length === 1)
-    throw new QueryError(`ext:${name}() has one output, and gives it as a value. Leave this step out.`, step.at);
-  if (step.name !== undefined && !names.includes(step.name))
-    throw new QueryError(`ext:${name}() has no output "${step.name}".${suggest(step.name, names)}`, step.at);
-}
-
 function checkSelfContained(plan: Construct): void {
   for (const expr of allStagesOf(plan).flatMap(expressionsOf)) {
     const stream = findStream(expr);
@@ -82,8 +71,8 @@ function checkSelfContained(plan: Construct): void {
     );
     if (property) throw new QueryError(`${property.name}() takes a window's variable.`, property.at);
     checkVariables(expr, new Set());
-    if (usesIn(expr).length > 0) checkOutputs(expr);
   }
+  checkPluginCalls(allStagesOf(plan).flatMap(expressionsOf));
 }
 
 /** The body of a `for` over a window, with the window in place of its variable. */

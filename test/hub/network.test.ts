@@ -93,10 +93,15 @@ test('links, capacities, statistics and shared flows with open windows survive a
   for (const [i, { query }] of wishes.entries()) await expectResults(ids[i], query, readings(0, 3000));
 });
 
+/** A peer that hears of a subscription after the items reads them over the link once more. */
+function untilTakenUp() {
+  return eventually(async () => expect((await network()).pipelines.filter(({ starting }) => starting > 0)).toEqual([]));
+}
+
 test('a flow is reused, widened, narrowed and stopped as subscriptions come and go, and no result changes', async () => {
   await link({ '0/1': null, '1/2': null });
   let count = 0;
-  const publish = () => api.publish('s', readings(count, (count += 1000)));
+  const publish = () => untilTakenUp().then(() => api.publish('s', readings(count, (count += 1000))));
   const first = await api.subscribe(brighter(600), { peer: '1' });
   await publish();
   expect(await sieves()).toEqual(['0/1 600']);
@@ -149,8 +154,7 @@ test.each([
   const before = (await network()).links;
   const wide = await api.subscribe(brighter(500), { peer: '1', strategy });
   const narrow = await api.subscribe(brighter(800), { peer: '2', strategy });
-  // A peer that hears of a subscription after the items reads them over the link once more.
-  await eventually(async () => expect((await network()).pipelines.filter(({ starting }) => starting > 0)).toEqual([]));
+  await untilTakenUp();
   await api.publish('s', readings(0, 1000));
   await api.reaches(wide, { emitted: 500 });
   await api.reaches(narrow, { emitted: 200 });

@@ -25,6 +25,8 @@ export const subscriptionRequest = z.strictObject({
     ),
 });
 
+const qualifiedName = z.object({ name: z.string(), prefix: z.string().optional(), uri: z.string().optional() });
+
 export const subscriptionAnswer = subscriptionRequest.omit({ failureWebhook: true }).extend({
   id: z.string(),
   stream: z.string(),
@@ -40,7 +42,12 @@ export const subscriptionAnswer = subscriptionRequest.omit({ failureWebhook: tru
   plan: z.array(z.string()).describe('A line for each operator, source first.'),
   plugins: z.array(z.string()).readonly().describe('The versions that it pins, as NAME@VERSION.'),
   layout: z
-    .object({ root: z.object({ name: z.string() }), columns: z.array(z.object({ path: z.string() })).readonly() })
+    .object({
+      root: qualifiedName.extend({ attributes: z.array(qualifiedName.extend({ value: z.string() })).readonly() }),
+      columns: z
+        .array(z.object({ path: z.string(), isResult: z.boolean().describe('It is the result itself.') }))
+        .readonly(),
+    })
     .describe("The results' outer element, and the columns that the query names."),
 });
 

@@ -1,6 +1,6 @@
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { OptimizerClient, type PluginLogLine } from '#control';
-import { codeOf, Sandbox, unpackFiles } from '#sandbox';
+import { Sandbox } from '#sandbox';
 import { PeerSettings } from './peer-settings.js';
 
 /** Of one plugin, in one heartbeat. */
@@ -30,8 +30,7 @@ export class PluginsService implements OnApplicationShutdown {
   async fetch(hashes: readonly string[]): Promise<void> {
     const fetchOne = async (hash: string): Promise<void> => {
       const packed = await this.optimizer.ask('pluginPackage', { hash });
-      // It is filed under the hash of what has arrived, so that no other code can run in its name.
-      if (packed !== null) this.sandbox.load(codeOf(await unpackFiles(Buffer.from(packed, 'base64'))));
+      if (packed !== null) await this.sandbox.loadStored(packed);
     };
     await Promise.all(hashes.filter((hash) => !this.sandbox.has(hash)).map(fetchOne));
   }

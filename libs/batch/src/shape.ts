@@ -65,6 +65,21 @@ export class Shape {
     return this.children.some((child) => child.label.kind === 'element');
   }
 
+  /** Its children by their keys in JSON. A key that is repeated, or was read from an array, is a list. */
+  fields(textKey: string): { key: string; members: Shape[]; isList: boolean }[] {
+    const groups = new Map<string, Shape[]>();
+    for (const child of this.children) {
+      const { kind, name } = child.label;
+      const key = kind === 'text' ? textKey : kind === 'attribute' ? `@${name}` : name;
+      (groups.get(key) ?? groups.set(key, []).get(key))?.push(child);
+    }
+    return [...groups].map(([key, members]) => ({
+      key,
+      members,
+      isList: members.length > 1 || members[0].label.listed === true,
+    }));
+  }
+
   outline(): Outline {
     return this.children.length === 0
       ? this.label

@@ -117,6 +117,8 @@ export interface ResultRoot extends QualifiedName {
   readonly attributes: readonly (QualifiedName & { readonly value: string })[];
 }
 
+export const DEFAULT_ROOT: ResultRoot = { name: 'results', attributes: [] };
+
 /** A compiled query, as the catalogue stores it. */
 export interface Query {
   readonly version: typeof PLAN_VERSION;

@@ -1,6 +1,7 @@
 import { InputError, schemaOfDtd } from '#formats';
 import { requireKnownPaths } from '#operators';
 import {
+  DEFAULT_ROOT,
   ITEM,
   mapStages,
   PLAN_VERSION,
@@ -15,8 +16,6 @@ import {
 import { compileQuery, findExport, findPlugin, type PluginLibrary } from '#query';
 import { failAt, type Dependency, type Step } from './blueprint.js';
 import { compileExternal } from './compile-external.js';
-
-const PLAIN_ROOT: ResultRoot = { name: 'results', attributes: [] };
 
 /** The streams from which a dependency's items come, through any number of the plan's operators. */
 function originsOf({ stream }: Dependency, steps: readonly Step[]): Set<string> {
@@ -102,7 +101,7 @@ export function compileSteps(steps: readonly Step[], library: PluginLibrary): Qu
   return steps.map((step) => {
     const { action, dependencies, output } = step;
     const { stream } = dependencies[action.kind === 'external' ? (action.enriches ?? 0) : 0];
-    const query = compileAction(step, steps, library, roots.get(stream) ?? PLAIN_ROOT);
+    const query = compileAction(step, steps, library, roots.get(stream) ?? DEFAULT_ROOT);
     for (const dependency of dependencies) requireAllowedPaths(query, dependency);
     roots.set(output, query.root);
     return query;

@@ -56,8 +56,8 @@ export interface WorkerSetup {
   readonly megabytes: number;
 }
 
-export interface Job<Own extends Order = Order> {
-  readonly order: Own;
+export interface Job {
+  readonly order: Order;
   readonly tape: Tape;
 }
 

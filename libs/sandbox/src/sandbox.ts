@@ -1,6 +1,6 @@
 import type { PluginHost } from '#plan';
 import type { SandboxSettings } from './settings.js';
-import type { PluginCode } from './package.js';
+import { codeOf, unpackFiles, type PluginCode } from './package.js';
 import type { Job, Reply } from './protocol.js';
 import { Pace, pluginFailure, type Run } from './runs.js';
 import { Session } from './session.js';
@@ -38,6 +38,11 @@ export class Sandbox {
   /** No worker starts before there is work for it. */
   load(plugin: PluginCode): void {
     if (!this.has(plugin.hash)) this.#loaded.set(plugin.hash, { plugin, paces: new Map(), usedMs: performance.now() });
+  }
+
+  /** For a package as the catalogue stores it. It is filed under its own hash, so that no other code can run in its name. */
+  async loadStored(base64: string): Promise<void> {
+    this.load(codeOf(await unpackFiles(Buffer.from(base64, 'base64'))));
   }
 
   /** Drops the plugins that have been neither `kept` nor run for this long. */

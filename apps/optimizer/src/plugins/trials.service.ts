@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { Log } from '#log';
 import { pluginsOf, type Query } from '#plan';
 import { needOf, UNTRIED, type Trial } from '#planner';
-import { codeOf, Sandbox, unpackFiles } from '#sandbox';
+import { Sandbox } from '#sandbox';
 import type { StreamRow } from '../catalogue/entities.js';
 import type { Snapshot } from '../catalogue/snapshot.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
@@ -34,7 +34,7 @@ export class TrialsService {
     const sandbox = new Sandbox({ ...this.settings.sandbox, workers: 1, seconds: SECONDS_PER_ITEM });
     for (const hash of hashes) {
       const packed = await this.plugins.packageOf(hash);
-      if (packed !== null) sandbox.load(codeOf(await unpackFiles(Buffer.from(packed, 'base64'))));
+      if (packed !== null) await sandbox.loadStored(packed);
     }
     // A plugin that is stopped here may only be slow, and its subscriber hears of anything worse.
     const slow = { seconds: SECONDS_PER_ITEM };

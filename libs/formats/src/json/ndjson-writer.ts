@@ -12,17 +12,11 @@ function compileList(members: readonly Shape[], program: Program): void {
   program.text(']');
 }
 
-function compileObject({ children }: Shape, textKey: string, program: Program): void {
-  const groups = new Map<string, Shape[]>();
-  for (const child of children) {
-    const { kind, name } = child.label;
-    const key = kind === 'text' ? textKey : kind === 'attribute' ? `@${name}` : name;
-    (groups.get(key) ?? groups.set(key, []).get(key))?.push(child);
-  }
+function compileObject(node: Shape, textKey: string, program: Program): void {
   program.text('{');
-  [...groups].forEach(([key, members], i) => {
+  node.fields(textKey).forEach(({ key, members, isList }, i) => {
     program.text(`${i > 0 ? ',' : ''}${JSON.stringify(key)}:`);
-    if (members.length > 1 || members[0].label.listed) compileList(members, program);
+    if (isList) compileList(members, program);
     else compileValue(members[0], program);
   });
   program.text('}');

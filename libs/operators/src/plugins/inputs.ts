@@ -27,17 +27,10 @@ function plainNode(node: Node): unknown {
   const plain = (child: Shape): unknown => plainNode(node.at(child));
   if (label.array) return children.map(plain);
   if (children.length === 0 || (leaf && children.length === 1)) return plainValue(node.value());
-  const groups = new Map<string, Shape[]>();
-  for (const child of children) {
-    const { kind, name } = child.label;
-    const key = kind === 'text' ? TEXT_FIELD : kind === 'attribute' ? `@${name}` : name;
-    (groups.get(key) ?? groups.set(key, []).get(key))?.push(child);
-  }
   return Object.fromEntries(
-    [...groups].map(([key, members]) => [
-      key,
-      members.length > 1 || members[0].label.listed ? members.map(plain) : plain(members[0]),
-    ]),
+    node.shape
+      .fields(TEXT_FIELD)
+      .map(({ key, members, isList }) => [key, isList ? members.map(plain) : plain(members[0])]),
   );
 }
 

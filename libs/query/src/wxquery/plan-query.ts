@@ -1,4 +1,5 @@
 import {
+  DEFAULT_ROOT,
   defaultTargets,
   expressionsOf,
   findExpr,
@@ -26,8 +27,6 @@ import { QUERY_LIMITS, TOO_MANY_PARTS } from './parse-context.js';
 import { liftConditions, planSource, type Source } from './plan-source.js';
 import { planWindow } from './plan-window.js';
 import { asWindowCall, findStream, STREAM, WINDOW_FUNCTIONS, type PlannedStream } from './stream-calls.js';
-
-const DEFAULT_ROOT: ResultRoot = { name: 'results', attributes: [] };
 
 /** An outer element with fixed attributes around one enclosed expression is the root; that expression is the query. */
 function splitRoot(element: ExprOf<'element' | 'attribute'>): [ResultRoot, Expr] {

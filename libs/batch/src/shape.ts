@@ -12,9 +12,10 @@ export interface Label extends QualifiedName {
   readonly array?: boolean;
   /** On an XML item, the name of the document's root. Items of other formats have no real names. */
   readonly xmlRoot?: string;
-  /** The type and unit that the source declares for a column. */
+  /** The type, unit and meaning (as a Unified Content Descriptor) that the source declares for a column. */
   readonly declared?: string;
   readonly unit?: string;
+  readonly ucd?: string;
 }
 
 /** A label with its children: a shape as plain data. */

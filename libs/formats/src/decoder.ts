@@ -1,5 +1,6 @@
 import type { Batch, Field } from '#batch';
 import { CsvParser } from './csv/csv-parser.js';
+import { EcsvParser } from './ecsv/ecsv-parser.js';
 import { FitsParser } from './fits/fits-parser.js';
 import { InputError } from './input-error.js';
 import { JsonParser } from './json/json-parser.js';
@@ -9,7 +10,8 @@ import type { Document, Parser } from './parser.js';
 import type { InputFormat, ReadOptions } from './read-options.js';
 import { SchemaCheck } from './schema-check.js';
 import { settledLength, textLength } from './text-bytes.js';
-import { XmlParser } from './xml/xml-parser.js';
+import { VotableParser } from './votable/votable-parser.js';
+import { createXmlParser } from './xml/create-xml-parser.js';
 
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 /** An unfinished item is parsed again with each chunk. Once that has cost this much, it has to grow by half first. */
@@ -17,7 +19,9 @@ const REPARSED_BYTES_MAX = 32 * MEGABYTE;
 const DOCUMENT_BYTES = MEGABYTE / 2;
 
 const PARSERS: Record<InputFormat, (options: ReadOptions) => Parser> = {
-  xml: () => new XmlParser(),
+  xml: (options) => createXmlParser(options),
+  votable: (options) => new VotableParser(options),
+  ecsv: (options) => new EcsvParser(options),
   json: () => new JsonParser('json'),
   ndjson: () => new JsonParser('ndjson'),
   csv: (options) => new CsvParser(options),

@@ -2,7 +2,7 @@ import { suggest } from '#plan';
 import { InputError } from './input-error.js';
 
 export const DELIMITERS = { tab: '\t', semicolon: ';', pipe: '|', comma: ',', space: ' ' };
-const INPUT_FORMATS = ['xml', 'json', 'ndjson', 'csv', 'fits'] as const;
+const INPUT_FORMATS = ['xml', 'json', 'ndjson', 'csv', 'ecsv', 'votable', 'fits'] as const;
 export type InputFormat = (typeof INPUT_FORMATS)[number];
 
 /** How to read an input; what is absent is worked out from it. Log records store these names. */
@@ -11,7 +11,7 @@ export interface ReadOptions {
   readonly delimiter?: keyof typeof DELIMITERS;
   readonly decimal?: 'point' | 'comma';
   readonly 'header-line'?: string;
-  /** A FITS extension's name or number. */
+  /** The name or number of a FITS extension, or of a VOTable's table. */
   readonly extension?: string;
 }
 

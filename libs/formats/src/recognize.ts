@@ -6,6 +6,8 @@ export const OPENING_BYTES_MAX = 1024;
 
 const EXTENSIONS: [RegExp, InputFormat][] = [
   [/\.xml$/, 'xml'],
+  [/\.vot(?:able)?$/, 'votable'],
+  [/\.ecsv$/, 'ecsv'],
   [/\.json$/, 'json'],
   [/\.(?:ndjson|jsonl)$/, 'ndjson'],
   [/\.[ct]sv$/, 'csv'],
@@ -20,7 +22,6 @@ const OPENINGS: [RegExp, InputFormat][] = [
 /** Formats that would be misread as another, or whose name says more than "this is not UTF-8". */
 const UNSUPPORTED: [opening: string, name: string][] = [
   ['Obj\x01', 'Avro'],
-  ['# %ECSV', 'ECSV'],
   ['PAR1\x15', 'Parquet'],
   ['PK\x03\x04', 'a zip archive or a spreadsheet'],
 ];
@@ -29,6 +30,8 @@ const UNSUPPORTED: [opening: string, name: string][] = [
 export const MEDIA_TYPES: ReadonlyMap<string, InputFormat> = new Map([
   ['application/xml', 'xml'],
   ['text/xml', 'xml'],
+  ['application/x-votable+xml', 'votable'],
+  ['text/x-ecsv', 'ecsv'],
   ['application/json', 'json'],
   ['application/x-ndjson', 'ndjson'],
   ['application/ndjson', 'ndjson'],
@@ -51,6 +54,7 @@ export function recognizeFormat(source: string, opening: Buffer, given?: InputFo
   const unsupported = UNSUPPORTED.find(([start]) => text.startsWith(start));
   if (unsupported) throw new InputError(unsupportedFormat(unsupported[1]), { source });
   const name = source.toLowerCase().replace(/\.gz$/, '');
+  if ((given ?? 'csv') === 'csv' && text.startsWith('# %ECSV')) return 'ecsv';
   if (given === undefined && /\.(?:fits?|fts|evt)$/.test(name)) return 'fits';
   const found = EXTENSIONS.find(([pattern]) => pattern.test(name)) ?? OPENINGS.find(([pattern]) => pattern.test(text));
   return given ?? found?.[1] ?? 'csv';
@@ -67,7 +71,7 @@ function parseMediaType(contentType: string): MIMEType {
 /** Undefined for a media type that StarGlobe doesn't read. Its parameters may be read options. */
 export function optionsOfContentType(contentType: string, source: string): ReadOptions | undefined {
   const { essence, params } = parseMediaType(contentType);
-  const format = MEDIA_TYPES.get(essence.replace(/\/.*\+/, '/'));
+  const format = MEDIA_TYPES.get(essence) ?? MEDIA_TYPES.get(essence.replace(/\/.*\+/, '/'));
   const tab: ReadOptions = essence === 'text/tab-separated-values' ? { delimiter: 'tab' } : {};
   return (
     format && {

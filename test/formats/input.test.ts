@@ -31,10 +31,8 @@ describe('recognizing a format', () => {
 
   test.each([
     ['Avro', 'Obj\x01\x04'],
-    ['ECSV', '# %ECSV 1.0\na b\n1 2'],
     ['Parquet', 'PAR1\x15\x04'],
     ['a zip archive or a spreadsheet', 'PK\x03\x04'],
-    ['a VOTable', '<VOTABLE><RESOURCE/></VOTABLE>'],
   ])('%s is refused by name', async (name, content) => {
     expect(await errorOf('-', content)).toContain(`this is ${name}, which StarGlobe doesn't read`);
   });

@@ -45,7 +45,7 @@ export const MEDIA_TYPES: ReadonlyMap<string, InputFormat> = new Map([
 const UNKNOWN_MEDIA_TYPE = 'application/octet-stream';
 
 export function unsupportedFormat(name: string): string {
-  return `this is ${name}, which StarGlobe doesn't read. It reads XML, JSON, NDJSON, CSV, TSV and FITS binary tables.`;
+  return `this is ${name}, which StarGlobe doesn't read. It reads XML, JSON, NDJSON, CSV, TSV, ECSV, VOTable and FITS tables.`;
 }
 
 /** A format that was given, or else the one that the source's extension or its first bytes show. */

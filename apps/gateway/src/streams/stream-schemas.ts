@@ -71,6 +71,7 @@ export const descriptionAnswer = z.object({
       path: z.string(),
       type: z.string().optional(),
       unit: z.string().optional(),
+      ucd: z.string().optional(),
       repeated: z.boolean(),
       present: z.int(),
       samples: z.array(z.string()),

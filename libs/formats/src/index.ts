@@ -1,4 +1,4 @@
-export { createWriter, OUTPUT_FORMATS, type OutputFormat } from './create-writer.js';
+export { createWriter, isBinary, OUTPUT_FORMATS, type OutputFormat } from './create-writer.js';
 export { decodeDocument, type Part } from './decoder.js';
 export { describeItems, type Description } from './description.js';
 export { InputError } from './input-error.js';

@@ -5,7 +5,16 @@ export interface Writer {
   /** What comes before the results, whatever they are. */
   readonly head: Buffer;
   write(results: Batch): Buffer;
+  /** The rest of the document, in pieces, since it may be all of it. */
+  close(): Iterable<Buffer>;
   end(): Buffer;
+}
+
+export interface WriterOptions {
+  /** Results are to be written as they come, if the format allows it. */
+  readonly isLive: boolean;
+  /** Hears of what a format can't hold as it is, and so gets in another form. */
+  readonly warn?: (message: string) => void;
 }
 
 /** Results that the chosen format can't hold. */

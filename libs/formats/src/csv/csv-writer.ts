@@ -83,7 +83,7 @@ function detached(results: Batch): Batch {
   return builder.toBatch(() => 'a result');
 }
 
-export class CsvWriter implements Writer {
+export class CsvWriter implements Omit<Writer, 'end'> {
   readonly head = Buffer.alloc(0);
   #held: Batch[] = [];
   #heldCount = 0;
@@ -102,8 +102,8 @@ export class CsvWriter implements Writer {
     return this.#heldCount > this.lookAhead ? this.#start() : this.head;
   }
 
-  end(): Buffer {
-    return this.#writeRows ? this.head : this.#start();
+  close(): Buffer[] {
+    return this.#writeRows ? [] : [this.#start()];
   }
 
   #start(): Buffer {

@@ -36,7 +36,7 @@ function compileValue(node: Shape, program: Program): void {
   else compileObject(node, TEXT_FIELD, program);
 }
 
-export function createNdjsonWriter(expected: readonly ExpectedColumn[]): Writer {
+export function createNdjsonWriter(expected: readonly ExpectedColumn[]): Omit<Writer, 'end'> {
   const write = linesWriter((result, program) => {
     const { name } = result.label;
     const isMissingValue =
@@ -44,5 +44,5 @@ export function createNdjsonWriter(expected: readonly ExpectedColumn[]): Writer 
     if (isMissingValue) program.text(JSON.stringify({ [name]: null }));
     else compileObject(result, result.hasElements ? TEXT_FIELD : name, program);
   });
-  return { head: Buffer.alloc(0), write, end: () => Buffer.alloc(0) };
+  return { head: Buffer.alloc(0), write, close: () => [] };
 }

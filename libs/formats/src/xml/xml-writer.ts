@@ -87,7 +87,7 @@ function compileElement({ label, children }: Shape, program: Program, outer: Bin
   program.text(`</${written(label)}>`);
 }
 
-export function createXmlWriter(root: ResultRoot): Writer {
+export function createXmlWriter(root: ResultRoot): Omit<Writer, 'end'> {
   const [tag, names, bindings] = startTag(root, root.attributes, () => '');
   const attributes = root.attributes.map(({ value }, i) => ` ${names[i]}="${escapeAttribute(value)}"`);
   // Each result declares its own prefixes, so that it is whole in a server-sent event too.
@@ -95,6 +95,6 @@ export function createXmlWriter(root: ResultRoot): Writer {
   return {
     head: Buffer.from(`<?xml version="1.0" encoding="UTF-8"?>\n${tag}${attributes.join('')}>\n`),
     write: linesWriter((shape, program) => compileElement(shape, program, inherited)),
-    end: () => Buffer.from(`</${written(root)}>\n`),
+    close: () => [Buffer.from(`</${written(root)}>\n`)],
   };
 }

@@ -3,6 +3,7 @@ export * from './batch.js';
 export * from './byte-writer.js';
 export * from './cells.js';
 export * from './column.js';
+export * from './declaration.js';
 export * from './int-list.js';
 export * from './navigate.js';
 export * from './node.js';

@@ -1,4 +1,5 @@
-export { createWriter, isBinary, OUTPUT_FORMATS, type OutputFormat } from './create-writer.js';
+export { arrowArray, arrowStream } from './arrow/flechette.js';
+export { canBeLive, createWriter, isBinary, isTyped, OUTPUT_FORMATS, type OutputFormat } from './create-writer.js';
 export { decodeDocument, type Part } from './decoder.js';
 export { describeItems, type Description } from './description.js';
 export { InputError } from './input-error.js';

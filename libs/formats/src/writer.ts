@@ -8,6 +8,8 @@ export interface Writer {
   /** The rest of the document, in pieces, since it may be all of it. */
   close(): Iterable<Buffer>;
   end(): Buffer;
+  /** Frees what is held for a document that won't be closed. */
+  discard?(): void;
 }
 
 export interface WriterOptions {

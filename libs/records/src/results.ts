@@ -1,28 +1,10 @@
-import {
-  batchType,
-  Column,
-  field,
-  int32,
-  list,
-  Table,
-  tableFromIPC,
-  tableToIPC,
-  utf8,
-  type Batch as ArrowBatch,
-  type DataType,
-} from '@uwdata/flechette';
+import { field, int32, list, tableFromIPC, utf8 } from '@uwdata/flechette';
 import { Batch, ByteWriter, IntList, shapeOf, TextCells, type Outline } from '#batch';
+import { arrowArray, arrowStream } from '#formats';
 import { seal, unseal } from './envelope.js';
 
 const SHAPE = field('shape', int32(), false);
 const CELLS = field('cells', list(utf8()), false);
-
-type Buffers = Partial<Pick<ArrowBatch<unknown>, 'values' | 'offsets' | 'children'>>;
-
-function arrowBatch(type: DataType, length: number, buffers: Buffers): ArrowBatch<unknown> {
-  const Kind = batchType(type) as new (options: object) => ArrowBatch<unknown>;
-  return new Kind({ type, length, nullCount: 0, validity: new Uint8Array(), ...buffers });
-}
 
 /** The shapes go in the header. The body is Arrow IPC: for each result, its shape's number and the text of its cells. */
 export function encodeResults(results: Batch): Buffer {
@@ -37,19 +19,15 @@ export function encodeResults(results: Batch): Buffer {
     }
     rowEnds[row + 1] = cellEnds.length - 1;
   }
-  const strings = arrowBatch(utf8(), cellEnds.length - 1, { offsets: cellEnds.view(), values: text.view() });
+  const strings = arrowArray(utf8(), cellEnds.length - 1, { offsets: cellEnds.view(), values: text.view() });
   const columns = [
-    arrowBatch(SHAPE.type, length, { values: results.shapeIds }),
-    arrowBatch(CELLS.type, length, { offsets: rowEnds, children: [strings] }),
+    arrowArray(SHAPE.type, length, { values: results.shapeIds }),
+    arrowArray(CELLS.type, length, { offsets: rowEnds, children: [strings] }),
   ];
-  const table = new Table(
-    { fields: [SHAPE, CELLS] },
-    columns.map((column) => new Column([column])),
-  );
   return seal(
     'results',
     results.shapes.map((shape) => shape.outline()),
-    tableToIPC(table, { format: 'stream' }) as Uint8Array,
+    arrowStream([SHAPE, CELLS], columns),
   );
 }
 

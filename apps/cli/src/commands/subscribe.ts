@@ -1,11 +1,11 @@
-import { createWriter, type OutputFormat } from '#formats';
+import { canBeLive, createWriter, isTyped, type OutputFormat, type Writer } from '#formats';
 import type { Preference, Strategy } from '#plan';
 import { HubClient, route, type ClientOptions } from '../client/hub-client.js';
 import { followResults, postQuery, type Subscription } from '../client/subscriptions.js';
 import { CommandError, EXIT, usageError } from '../exit.js';
 import { readOneQuery } from '../query-files.js';
-import { print } from '../terminal/print.js';
-import { say, warn } from '../terminal/report.js';
+import { print, requirePrintable } from '../terminal/print.js';
+import { reportFailure, say, warn } from '../terminal/report.js';
 
 const STATUS_MS = 3000;
 
@@ -20,17 +20,19 @@ export interface SubscribeOptions extends ClientOptions {
   readonly after: number;
 }
 
+type Subscribed = Subscription & { readonly stream: string };
+
 async function open(
   hub: HubClient,
   path: string | undefined,
   { id, expression = [], from, peer, strategy, prefer }: SubscribeOptions,
-): Promise<Subscription> {
+): Promise<Subscribed> {
   if (id !== undefined) {
     if (expression.length > 0 || path !== undefined)
       throw usageError('--id resumes a subscription, which has its query already. Leave one of the two out.');
     return hub.ask('GET', route`/v1/subscriptions/${id}`);
   }
-  const subscription = await postQuery<Subscription>(hub, '/v1/subscriptions', readOneQuery(path, expression), {
+  const subscription = await postQuery<Subscribed>(hub, '/v1/subscriptions', readOneQuery(path, expression), {
     from,
     peer,
     strategy,
@@ -58,27 +60,50 @@ function watchWarnings(hub: HubClient, id: string): () => void {
   return () => clearInterval(timer);
 }
 
+/** Whether the last result is sure to come without a wait for publishers. */
+async function areResultsFinite(hub: HubClient, { state, stream }: Subscribed): Promise<boolean> {
+  if (state === 'ended' || state === 'failed') return true;
+  return (await hub.ask<{ ended: boolean }>('GET', route`/v1/streams/${stream}`)).ended;
+}
+
+async function printRest(writer: Writer): Promise<void> {
+  for (const bytes of writer.close()) await print(bytes);
+}
+
 export async function subscribe(path: string | undefined, options: SubscribeOptions): Promise<void> {
+  const { format } = options;
+  requirePrintable(format);
   const hub = new HubClient(options);
-  const { id, layout } = await open(hub, path, options);
-  const writer = createWriter(options.format, layout, { isLive: true });
+  const subscription = await open(hub, path, options);
+  const { id, layout } = subscription;
+  // Types that are chosen for all results can't be outgrown, which is worth a short wait.
+  const isLive = !(isTyped(format) && (await areResultsFinite(hub, subscription)));
+  const writer = createWriter(format, layout, { isLive, warn });
   let position = options.after;
+  let closing: Promise<void> | undefined;
+  const close = (): Promise<void> => (closing ??= printRest(writer));
   const interrupt = (): void => {
     say(
       `The subscription goes on. To resume: starglobe subscribe --id ${id} --after ${position}\nTo remove it: starglobe unsubscribe ${id}`,
     );
-    process.stdout.write(writer.end(), () => process.exit(0));
+    close().then(
+      () => process.stdout.write('', () => process.exit(0)),
+      (error) => process.exit(reportFailure(error)),
+    );
   };
   process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
+  if (isLive && !canBeLive(format)) say(`The format ${format} is written once the stream ends, or you press Ctrl-C.`);
 
   const stopWatching = watchWarnings(hub, id);
   await print(writer.head);
-  const last = await followResults(hub, id, position, (results) => {
+  const last = await followResults(hub, id, position, async (results) => {
+    if (closing) return;
     const bytes = writer.write(results);
     position += results.length;
-    return print(bytes);
-  }).finally(stopWatching);
-  await print(writer.end());
+    await print(bytes);
+  })
+    .finally(stopWatching)
+    .finally(close);
   last.warnings.forEach(warn);
   if (last.failure !== undefined) throw new CommandError(`The subscription has failed: ${last.failure}`);
   if (last.rejected > 0) process.exitCode = EXIT.rejected;

@@ -1,15 +1,18 @@
 import type { Batch } from '#batch';
-import type { Problem } from '#control';
-import { createWriter, type OutputFormat, type Writer } from '#formats';
+import { Refusal, type Problem } from '#control';
+import { canBeLive, createWriter, isTyped, type OutputFormat, type Writer } from '#formats';
 import type { LogRecord } from '#log';
 import type { ResultLayout } from '#plan';
 import { decodeResults, encodeResults, frame, FRAMES_MEDIA_TYPE } from '#records';
 
 const NOTHING = Buffer.alloc(0);
-const MEDIA_TYPES: Record<OutputFormat, string> = {
+export const MEDIA_TYPES: Record<OutputFormat, string> = {
   xml: 'application/xml',
   ndjson: 'application/x-ndjson',
   csv: 'text/csv; charset=utf-8',
+  votable: 'application/x-votable+xml',
+  fits: 'application/fits',
+  arrow: 'application/vnd.apache.arrow.stream',
 };
 
 /** One way to send results in a response. */
@@ -19,9 +22,13 @@ export interface Encoding {
   readonly keepAlive: Buffer;
   /** `end` passes on that the subscription has failed. */
   readonly showsFailures?: boolean;
+  /** Nothing is sent before the last result has been read, so until then a failure can have its own status. */
+  readonly holdsBack?: boolean;
   /** The record's results from `position` on. */
   results(record: LogRecord, position: number): Buffer;
-  end(closing: Buffer | undefined): Buffer;
+  end(closing: Buffer | undefined): Iterable<Buffer>;
+  /** Frees what it holds, however the response has ended. */
+  discard?(): void;
   /** Undefined if the encoding has no way to say it; the connection is then cut, so that the client notices. */
   failure(problem: Problem): Buffer | undefined;
 }
@@ -31,13 +38,20 @@ function resultsFrom({ bytes, first }: LogRecord, position: number): Batch {
 }
 
 export function documentEncoding(format: OutputFormat, layout: ResultLayout, isLive: boolean): Encoding {
+  if (isLive && !canBeLive(format))
+    throw new Refusal(
+      409,
+      `The format ${format} has the number of rows before the rows, so it can't follow a stream that is still open. Leave out "follow" for the results so far, or follow in the format votable or arrow.`,
+    );
   const writer = createWriter(format, layout, { isLive });
   return {
     mediaType: MEDIA_TYPES[format],
     head: writer.head,
     keepAlive: NOTHING,
     results: (record, position) => writer.write(resultsFrom(record, position)),
-    end: () => writer.end(),
+    holdsBack: isTyped(format) && !isLive,
+    end: () => writer.close(),
+    discard: () => writer.discard?.(),
     failure: () => undefined,
   };
 }
@@ -58,13 +72,18 @@ function resultEvents(results: Batch, position: number, writer: Writer): string[
 
 /** An event for each result, whose id is the number of results up to it. */
 export function eventEncoding(format: OutputFormat, layout: ResultLayout): Encoding {
+  if (isTyped(format))
+    throw new Refusal(
+      406,
+      `The format ${format} can't be sent as server-sent events, which hold one result each, as text. Use ndjson, xml or csv, or ask without "Accept: text/event-stream".`,
+    );
   const writer = createWriter(format, layout, { isLive: true });
   return {
     mediaType: 'text/event-stream',
     head: NOTHING,
     keepAlive: Buffer.from(':\n\n'),
     results: (record, position) => Buffer.from(resultEvents(resultsFrom(record, position), position, writer).join('')),
-    end: () => Buffer.from(event('event: end', '{}')),
+    end: () => [Buffer.from(event('event: end', '{}'))],
     failure: (problem) => Buffer.from(event('event: problem', JSON.stringify(problem))),
   };
 }
@@ -75,7 +94,7 @@ export const FRAME_ENCODING: Encoding = {
   keepAlive: frame(NOTHING),
   results: (record, position) =>
     frame(position === record.first ? record.bytes : encodeResults(resultsFrom(record, position))),
-  end: (closing) => frame(closing ?? NOTHING),
+  end: (closing) => [frame(closing ?? NOTHING)],
   showsFailures: true,
   // The command asks again, and is told then.
   failure: () => NOTHING,

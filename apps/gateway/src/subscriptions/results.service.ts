@@ -22,6 +22,18 @@ function gone(oldest: number): Refusal {
   });
 }
 
+function start(reply: FastifyReply, { mediaType }: Encoding): void {
+  const response = reply.hijack().raw;
+  response.writeHead(200, {
+    'content-type': mediaType,
+    'cache-control': 'no-store',
+    'x-accel-buffering': 'no',
+    'x-content-type-options': 'nosniff',
+    'content-security-policy': 'sandbox',
+  });
+  response.flushHeaders();
+}
+
 /** Each response reads the log at its own pace, so a slow subscriber slows nobody else. */
 @Injectable()
 export class ResultsService {
@@ -41,33 +53,33 @@ export class ResultsService {
   ): Promise<void> {
     const extent = await this.#extent(subscription);
     if (after < extent.start) throw gone(extent.start);
-    const response = reply.hijack().raw;
-    response.writeHead(200, {
-      'content-type': encoding.mediaType,
-      'cache-control': 'no-store',
-      'x-accel-buffering': 'no',
-      'x-content-type-options': 'nosniff',
-      'content-security-policy': 'sandbox',
-    });
-    response.flushHeaders();
+    const response = reply.raw;
+    if (response.destroyed) return void reply.hijack();
     const left = new AbortController();
     response.once('close', () => left.abort());
-    if (response.destroyed) return;
+    const upTo = follows && !extent.closing ? undefined : extent;
+    if (!encoding.holdsBack) start(reply, encoding);
     try {
-      for await (const bytes of this.#encode(
-        subscription,
-        after,
-        follows && !extent.closing ? undefined : extent,
-        follows,
-        encoding,
-        left.signal,
-      )) {
-        if (bytes.length > 0 && !response.write(bytes)) await once(response, 'drain', { signal: left.signal });
+      for await (const bytes of this.#encode(subscription, after, upTo, follows, encoding, left.signal)) {
+        if (bytes.length === 0) continue;
+        if (!response.headersSent) start(reply, encoding);
+        if (!response.write(bytes)) await once(response, 'drain', { signal: left.signal });
       }
-      response.end();
+      reply.hijack().raw.end();
     } catch (error) {
-      if (!left.signal.aborted) this.#abandon(response, encoding, error);
+      const cause = error instanceof OutputError ? new Refusal(422, error.message) : error;
+      if (left.signal.aborted) reply.hijack();
+      else if (response.headersSent) this.#abandon(response, encoding, cause);
+      else throw cause;
+    } finally {
+      encoding.discard?.();
     }
+  }
+
+  /** Whether the last result is sure to come without a wait for publishers. */
+  async areFinite({ source, results }: SubscriptionInfo): Promise<boolean> {
+    const extents = await Promise.all([source, results].map((topic) => this.log.extent({ topic, partition: 0 })));
+    return extents.some(({ closing }) => closing !== undefined);
   }
 
   /** A log that has dropped all of a topic's records can't tell how many there were; the peers' reports can. */
@@ -105,7 +117,7 @@ export class ResultsService {
     }
     const failure = closing && follows && !encoding.showsFailures ? decodeClosing(closing).failure : undefined;
     if (failure !== undefined) throw new Refusal(422, `The subscription has failed: ${failure}`);
-    yield encoding.end(closing);
+    if (!left.aborted) yield* encoding.end(closing);
   }
 
   /** Waits out an outage of the log. */
@@ -126,7 +138,7 @@ export class ResultsService {
   }
 
   #abandon(response: ServerResponse, encoding: Encoding, error: unknown): void {
-    const problem = error instanceof OutputError ? { status: 422, detail: error.message } : problemOf(error);
+    const problem = problemOf(error);
     if (!problem) this.settings.logger.error({ err: error }, 'sending results failed');
     const detail = problem?.detail ?? 'The hub failed.';
     const farewell = encoding.failure(problem ?? { status: 500, detail });

@@ -72,7 +72,12 @@ export const migrationRequest = z.strictObject({ peer: name, partition: z.int().
 export const position = z.coerce.number().int().min(0).max(Number.MAX_SAFE_INTEGER);
 
 export const resultsQuery = z.strictObject({
-  format: z.enum(OUTPUT_FORMATS).optional().describe('By default xml, and ndjson for server-sent events.'),
+  format: z
+    .enum(OUTPUT_FORMATS)
+    .optional()
+    .describe(
+      'By default xml. Server-sent events are ndjson by default, or xml or csv. fits follows only a stream that has ended; arrow is an IPC stream.',
+    ),
   after: position.default(0).describe('How many results to leave out.'),
   follow: z.stringbool().default(false).describe('Stay open until the stream ends.'),
 });

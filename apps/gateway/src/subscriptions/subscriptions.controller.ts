@@ -3,10 +3,11 @@ import { ApiHeader, ApiProduces, ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { OptimizerClient, type Explanation, type Page } from '#control';
+import { isTyped } from '#formats';
 import { FRAMES_MEDIA_TYPE } from '#records';
 import { Documented, pageOf } from '../http/documented.js';
 import { pageQuery, readJson, validate } from '../http/validate.js';
-import { documentEncoding, eventEncoding, FRAME_ENCODING } from './result-encodings.js';
+import { documentEncoding, eventEncoding, FRAME_ENCODING, MEDIA_TYPES } from './result-encodings.js';
 import { ResultsService } from './results.service.js';
 import {
   explanationAnswer,
@@ -89,7 +90,7 @@ export class SubscriptionsController {
   }
 
   @Get('subscriptions/:id/results')
-  @ApiProduces('application/xml', 'application/x-ndjson', 'text/csv', 'text/event-stream')
+  @ApiProduces(...Object.values(MEDIA_TYPES).map((type) => type.split(';')[0]), 'text/event-stream')
   @Documented('Download or follow the results', { query: resultsQuery, answer: z.string() })
   @ApiHeader({
     name: 'Last-Event-ID',
@@ -114,8 +115,11 @@ export class SubscriptionsController {
         reply,
       );
     }
-    const encoding =
-      headers.accept === FRAMES_MEDIA_TYPE ? FRAME_ENCODING : documentEncoding(format ?? 'xml', layout, follow);
-    return this.results.send(subscription, after, follow, encoding, reply);
+    if (headers.accept === FRAMES_MEDIA_TYPE)
+      return this.results.send(subscription, after, follow, FRAME_ENCODING, reply);
+    const chosen = format ?? 'xml';
+    // Types that are chosen for all results can't be outgrown, which is worth a short wait.
+    const isLive = follow && !(isTyped(chosen) && (await this.results.areFinite(subscription)));
+    return this.results.send(subscription, after, follow, documentEncoding(chosen, layout, isLive), reply);
   }
 }

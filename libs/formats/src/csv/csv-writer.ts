@@ -9,10 +9,10 @@ import {
   type ValueType,
 } from '#batch';
 import type { ExpectedColumn } from '#plan';
+import { ColumnOrder } from '../column-order.js';
 import { isJsonNumber, jsonOf } from '../json/json-text.js';
 import { leavesOf } from '../leaves.js';
 import { copyOrConvert, linesWriter, OutputError, type Fill, type Program, type Writer } from '../writer.js';
-import { chooseColumns } from './csv-columns.js';
 
 const FORMULA = /^\s*[=+\-@]|^[\t\r]/;
 /** Signed angles and lone signs, which no spreadsheet can run. */
@@ -108,7 +108,9 @@ export class CsvWriter implements Omit<Writer, 'end'> {
 
   #start(): Buffer {
     const held = this.#held.splice(0);
-    const columns = chooseColumns(this.expected, new Set(held.flatMap((batch) => batch.shapes)));
+    const order = new ColumnOrder(this.expected);
+    for (const shape of new Set(held.flatMap((batch) => batch.shapes))) order.add(shape);
+    const columns = order.paths();
     this.#writeRows = linesWriter((shape, program) => compileRow(columns, shape, program));
     const header = columns.map((path) => (ATTRIBUTE_NAME.test(path) ? path : textCell(path))).join(',');
     return Buffer.concat([Buffer.from(columns.length > 0 ? `${header}\n` : ''), ...held.map(this.#writeRows)]);

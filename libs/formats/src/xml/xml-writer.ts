@@ -7,7 +7,7 @@ import { copyOrConvert, linesWriter, type Fill, type Program, type Writer } from
 const NAME_START = String.raw`A-Z_a-z\u{C0}-\u{D6}\u{D8}-\u{F6}\u{F8}-\u{2FF}\u{370}-\u{37D}\u{37F}-\u{1FFF}\u{200C}-\u{200D}\u{2070}-\u{218F}\u{2C00}-\u{2FEF}\u{3001}-\u{D7FF}\u{F900}-\u{FDCF}\u{FDF0}-\u{FFFD}\u{10000}-\u{EFFFF}`;
 const NAME_REST = String.raw`\u{300}-\u{36F}0-9.\-\u{B7}\u{203F}\u{2040}`;
 const NOT_IN_NAME = new RegExp(`^[^${NAME_START}]|[^${NAME_REST}${NAME_START}]`, 'gu');
-const NOT_IN_XML = /[^\t\n\r\u{20}-\u{D7FF}\u{E000}-\u{FFFD}\u{10000}-\u{10FFFF}]/gu;
+export const NOT_IN_XML = /[^\t\n\r\u{20}-\u{D7FF}\u{E000}-\u{FFFD}\u{10000}-\u{10FFFF}]/gu;
 const ENTITIES: Record<string, string | undefined> = { '<': '&lt;', '>': '&gt;', '&': '&amp;', '"': '&quot;' };
 const scanPlain = scanUntil((byte) => byte < 0x20 || byte === 0xef || String.fromCharCode(byte) in ENTITIES);
 
@@ -21,7 +21,16 @@ function escape(text: string, special: RegExp): string {
     .replace(special, (character) => ENTITIES[character] ?? `&#${character.charCodeAt(0)};`);
 }
 
-function escapeAttribute(text: string): string {
+export function escapeText(text: string): string {
+  return escape(text, /[<>&\r]/g);
+}
+
+/** Whether the bytes can be text or an attribute's value as they are. */
+export function isPlainText(bytes: Buffer, start: number, end: number): boolean {
+  return scanPlain(bytes, start, end) === end;
+}
+
+export function escapeAttribute(text: string): string {
   return escape(text, /[<>&"\t\n\r]/g);
 }
 
@@ -60,8 +69,7 @@ function startTag(
 
 function fillOf({ firstCell, type, label }: Shape): Fill {
   if (type === 'number') return copyOrConvert(firstCell, isJsonNumber, (text) => textOf(toAtomic(text, type)));
-  const convert = label.kind === 'attribute' ? escapeAttribute : (text: string) => escape(text, /[<>&\r]/g);
-  return copyOrConvert(firstCell, (bytes, start, end) => scanPlain(bytes, start, end) === end, convert);
+  return copyOrConvert(firstCell, isPlainText, label.kind === 'attribute' ? escapeAttribute : escapeText);
 }
 
 function compileElement({ label, children }: Shape, program: Program, outer: Bindings): void {

@@ -1,9 +1,9 @@
-import { Node, textOf, Token, typeOf, type Item, type ValueType } from '#batch';
+import { Node, textOf, Token, typeOf, type Item, type Shape, type ValueType } from '#batch';
 import { partsOf, type Expr, type ExprOf } from '#plan';
 import { columnOf } from './columns.js';
 import type { Compiler, Evaluate, Scope } from './scope.js';
-import { TreeWriter } from './tree-writer.js';
-import { compileValues } from './values.js';
+import { declaringTokens, TreeWriter } from './tree-writer.js';
+import { valueOf } from './values.js';
 import { MeteredCells } from './work.js';
 
 /** Writes what an expression yields, without making a list of it first. */
@@ -14,16 +14,56 @@ const STEPS_PER_TREE = 100;
 const STEPS_PER_KEPT_NODE = 10;
 const HOLDER = new Token({ kind: 'element', name: 'holder' });
 
+function operandOfData(expr: Expr): Expr | undefined {
+  return expr.kind === 'call' && expr.name === 'data'
+    ? (operandOfData(expr.operands[0]) ?? expr.operands[0])
+    : undefined;
+}
+
+function isTextPath(expr: Expr): boolean {
+  return expr.kind === 'path' && expr.steps.at(-1)?.node === 'text';
+}
+
+function onlyNode(items: readonly Item[]): Shape | undefined {
+  return items.length === 1 && items[0] instanceof Node ? items[0].shape : undefined;
+}
+
+function writeValues(scope: Scope, items: readonly Item[], out: TreeWriter): void {
+  for (const item of items) {
+    const value = valueOf(scope, item);
+    if (value !== undefined) out.value(value, item instanceof Node ? item.shape : undefined);
+  }
+}
+
 function compileAttribute({ name, content }: ExprOf<'attribute' | 'element'>, compiler: Compiler): Emit {
-  const parts = content.map((part) => compileValues(part, compiler));
-  const tokens: Partial<Record<ValueType, Token>> = {};
+  const parts = content.map((part) => compiler.valued(operandOfData(part) ?? part));
+  const tokens: Partial<Record<ValueType, (source?: Shape) => Token>> = {};
   return (scope, out) => {
-    const values = parts.map((part) => part(scope));
+    const items = parts.map((part) => part(scope));
+    const values = items.map((part) => part.map((item) => valueOf(scope, item)).filter((value) => value !== undefined));
     const type = values.length === 1 && values[0].length === 1 ? typeOf(values[0][0]) : 'untyped';
+    const tokenOf = (tokens[type] ??= declaringTokens({ kind: 'attribute', ...name, type }));
     out.attribute(
-      (tokens[type] ??= new Token({ kind: 'attribute', ...name, type })),
+      tokenOf(items.length === 1 ? onlyNode(items[0]) : undefined),
       values.map((part) => part.map(textOf).join(' ')).join(''),
     );
+  };
+}
+
+/** An element that holds nothing but the value of a node, even a missing one, is that node under another name. */
+function compileRenaming({ name, content }: ExprOf<'attribute' | 'element'>, compiler: Compiler): Emit | undefined {
+  if (content.length !== 1) return undefined;
+  const operand = operandOfData(content[0]);
+  if (!operand && !isTextPath(content[0])) return undefined;
+  const itemsOf = compiler.valued(operand ?? content[0]);
+  const tokenOf = declaringTokens({ kind: 'element', ...name });
+  return (scope, out) => {
+    const items = itemsOf(scope);
+    out.open(tokenOf(onlyNode(items)));
+    if (operand) writeValues(scope, items, out);
+    else for (const item of items) out.write(item);
+    out.endPart();
+    out.close();
   };
 }
 
@@ -49,7 +89,7 @@ export function compileEmit(expr: Expr, compiler: Compiler): Emit {
   }
   switch (expr.kind) {
     case 'element':
-      return compileElement(expr, compiler);
+      return compileRenaming(expr, compiler) ?? compileElement(expr, compiler);
     case 'attribute':
       return compileAttribute(expr, compiler);
     case 'sequence': {
@@ -70,7 +110,9 @@ export function compileEmit(expr: Expr, compiler: Compiler): Emit {
         });
     }
     default: {
-      const items = compiler.items(expr);
+      const operand = operandOfData(expr);
+      const items = operand ? compiler.valued(operand) : compiler.items(expr);
+      if (operand) return (scope, out) => writeValues(scope, items(scope), out);
       return (scope, out) => items(scope).forEach((item) => out.write(item));
     }
   }

@@ -1,5 +1,6 @@
 import {
   BatchBuilder,
+  declarationOf,
   Node,
   TEXT_TOKENS,
   textOf,
@@ -9,6 +10,7 @@ import {
   type Batch,
   type Cells,
   type Item,
+  type Label,
   type Locate,
   type Shape,
   type ValueType,
@@ -17,7 +19,22 @@ import { VALUE_ELEMENT } from '#plan';
 import { nodesOf, ResultSize } from '../result-size.js';
 import type { Scope } from './scope.js';
 
-const VALUE_TOKEN = new Token({ kind: 'element', name: VALUE_ELEMENT });
+/** Tokens for a label, each with the type, unit and UCD of the node whose value it is to hold. */
+export function declaringTokens(label: Label): (source?: Shape) => Token {
+  const plain = new Token(label);
+  const tokens = new WeakMap<Shape, Token>();
+  return (source) => {
+    if (!source) return plain;
+    let token = tokens.get(source);
+    if (!token) {
+      const { declared, unit, ucd } = declarationOf(source);
+      tokens.set(source, (token = (declared ?? unit ?? ucd) ? new Token({ ...label, declared, unit, ucd }) : plain));
+    }
+    return token;
+  };
+}
+
+const valueToken = declaringTokens({ kind: 'element', name: VALUE_ELEMENT });
 
 /** Builds nodes by XQuery's rules for content. Whatever is written outside any element becomes a row. */
 export class TreeWriter {
@@ -59,7 +76,17 @@ export class TreeWriter {
 
   write(item: Item): void {
     if (item instanceof Node) this.copy(item.shape, item.cells, item.base);
-    else this.#addValue(item);
+    else this.value(item);
+  }
+
+  /** `source` is the node that had the value. */
+  value(value: Atomic, source?: Shape): void {
+    const text = textOf(value);
+    this.scope.work.spendOnText(text.length);
+    if (this.#attributes.length === 0) return this.#leafRow(valueToken(source), typeOf(value), text);
+    this.#textType = this.#text === undefined ? typeOf(value) : 'untyped';
+    this.#text = `${this.#text ?? ''}${this.#followsValue ? ' ' : ''}${text}`;
+    this.#followsValue = true;
   }
 
   copy(shape: Shape, cells: Cells, base: number): void {
@@ -73,15 +100,15 @@ export class TreeWriter {
     else {
       this.endPart();
       const value = new Node(shape, cells, base).value();
-      if (value !== undefined) this.#addValue(value);
+      if (value !== undefined) this.value(value, shape);
       this.endPart();
     }
   }
 
   attribute(token: Token, text: string): void {
-    const { name, uri = '', type = 'untyped' } = token.label;
+    const { name, uri = '', type = 'untyped', declared, unit, ucd } = token.label;
     const depth = this.#attributes.length;
-    if (depth === 0) return this.#leafRow(new Token({ kind: 'element', name }), type, text);
+    if (depth === 0) return this.#leafRow(new Token({ kind: 'element', name, declared, unit, ucd }), type, text);
     const names = (this.#attributes[depth - 1] ??= new Set());
     if (names.has(`${name} ${uri}`)) return this.scope.report(`a result got @${name} twice, and kept the first`, text);
     names.add(`${name} ${uri}`);
@@ -100,15 +127,6 @@ export class TreeWriter {
   #addLeaf(token: Token, text: string): void {
     this.#builder.value(token, text);
     this.#count(1);
-  }
-
-  #addValue(value: Atomic): void {
-    const text = textOf(value);
-    this.scope.work.spendOnText(text.length);
-    if (this.#attributes.length === 0) return this.#leafRow(VALUE_TOKEN, typeOf(value), text);
-    this.#textType = this.#text === undefined ? typeOf(value) : 'untyped';
-    this.#text = `${this.#text ?? ''}${this.#followsValue ? ' ' : ''}${text}`;
-    this.#followsValue = true;
   }
 
   #leafRow(element: Token, type: ValueType, text: string): void {

@@ -1,0 +1,72 @@
+import type { Batch as ArrowArray, DataType, Field } from '@uwdata/flechette';
+import { scalarsOf, valuesOf, type ColumnValues, type Texts } from '../table/chunk.js';
+import type { Column, ColumnType } from '../table/columns.js';
+import { isTrue, numbersOf } from '../table/numbers.js';
+import type { Table, TableEncoder, TableFormat } from '../table/table-writer.js';
+import { arrowArray, arrowStream, flechette, type Buffers } from './flechette.js';
+
+const END_MARK_BYTES = 8;
+
+function dataTypeOf(type: ColumnType): DataType {
+  return flechette()[type === 'string' ? 'utf8' : type === 'boolean' ? 'bool' : type]();
+}
+
+function fieldOf({ path, type, isList, unit, ucd }: Column): Field {
+  const { field, list } = flechette();
+  const metadata = Object.entries({ unit, ucd }).filter((entry): entry is [string, string] => entry[1] !== undefined);
+  return field(path, isList ? list(field('item', dataTypeOf(type))) : dataTypeOf(type), true, new Map(metadata));
+}
+
+function bitmap(length: number, isSet: (index: number) => boolean): [bits: Uint8Array, unset: number] {
+  const bits = new Uint8Array((length + 7) >> 3);
+  let unset = 0;
+  for (let i = 0; i < length; i++) {
+    if (isSet(i)) bits[i >> 3] |= 1 << (i & 7);
+    else unset++;
+  }
+  return [bits, unset];
+}
+
+function contentOf(texts: Texts, type: ColumnType): Buffers {
+  const { bytes, offsets } = texts;
+  if (type === 'string') return { offsets, values: bytes };
+  return {
+    values: type === 'boolean' ? bitmap(offsets.length - 1, (i) => isTrue(texts, i))[0] : numbersOf(texts, type),
+  };
+}
+
+function flatArray(texts: Texts, type: ColumnType): ArrowArray<unknown> {
+  const { offsets } = texts;
+  const [validity, nullCount] = bitmap(offsets.length - 1, (i) => offsets[i + 1] > offsets[i]);
+  return arrowArray(dataTypeOf(type), offsets.length - 1, { validity, nullCount, ...contentOf(texts, type) });
+}
+
+function listArray(values: ColumnValues, memberType: ColumnType, { type }: Field): ArrowArray<unknown> {
+  const { starts, emptyLists } = values;
+  const [validity, nullCount] = bitmap(
+    starts.length - 1,
+    (row) => starts[row + 1] > starts[row] || emptyLists.has(row),
+  );
+  const children = [flatArray(values, memberType)];
+  return arrowArray(type, starts.length - 1, { validity, nullCount, offsets: starts, children });
+}
+
+/** The library only writes whole streams, so each record batch is cut out of one. */
+function encoder({ columns }: Table): TableEncoder {
+  const fields = columns.map(fieldOf);
+  const empty = arrowStream(fields);
+  const header = empty.subarray(0, -END_MARK_BYTES);
+  return {
+    header,
+    rows(chunk) {
+      const arrays = columns.map(({ path, type, isList }, i) => {
+        const values = valuesOf(chunk, path);
+        return isList ? listArray(values, type, fields[i]) : flatArray(scalarsOf(values), type);
+      });
+      return [arrowStream(fields, arrays).subarray(header.length, -END_MARK_BYTES)];
+    },
+    end: () => [empty.subarray(header.length)],
+  };
+}
+
+export const ARROW_FORMAT: TableFormat = { name: 'Arrow', storage: () => 'plain', encoder };

@@ -1,0 +1,135 @@
+import { endianness } from 'node:os';
+import { buildTexts, scalarsOf, textAt, valuesOf, type Chunk, type Texts } from '../table/chunk.js';
+import type { Column, ColumnType, NumberType } from '../table/columns.js';
+import { isTrue, numbersOf } from '../table/numbers.js';
+import { rowTexts, type Escaper } from '../table/text.js';
+import { scanUntil } from '../template.js';
+
+interface Form {
+  readonly code: string;
+  readonly bytes: number;
+  /** An unsigned number is stored as a signed one, less this. */
+  readonly zero?: bigint;
+}
+
+/** Readers take a signed byte's offset for a scaling, and make floats of it, so there is no form for `int8`. */
+export const FORMS: Partial<Record<ColumnType, Form>> = {
+  boolean: { code: 'L', bytes: 1 },
+  string: { code: 'A', bytes: 1 },
+  uint8: { code: 'B', bytes: 1 },
+  int16: { code: 'I', bytes: 2 },
+  int32: { code: 'J', bytes: 4 },
+  int64: { code: 'K', bytes: 8 },
+  uint16: { code: 'I', bytes: 2, zero: 2n ** 15n },
+  uint32: { code: 'J', bytes: 4, zero: 2n ** 31n },
+  uint64: { code: 'K', bytes: 8, zero: 2n ** 63n },
+  float32: { code: 'E', bytes: 4 },
+  float64: { code: 'D', bytes: 8 },
+};
+
+/** A length and an offset in the heap, of 32 bits each. */
+const DESCRIPTOR_BYTES = 8;
+const scanPrintable = scanUntil((byte) => byte < 0x20 || byte > 0x7e);
+
+/** Puts the cell of one of a chunk's rows into a table's row, which is all zeros until then. */
+export type PutCell = (row: number, out: Buffer, at: number) => void;
+
+function copier(source: Buffer, startOf: (row: number) => number): PutCell {
+  return (row, out, at) => {
+    for (let i = startOf(row), end = startOf(row + 1); i < end; i++) out[at++] = source[i];
+  };
+}
+
+function truthsAs(texts: Texts, yes: string, no: string): Texts {
+  const { offsets } = texts;
+  return buildTexts(offsets.length - 1, (i) => (offsets[i] === offsets[i + 1] ? '' : isTrue(texts, i) ? yes : no));
+}
+
+/** astropy reads a missing truth value as false, and misreads those in the heap, so such columns have 0 and 1. */
+function storedColumn(column: Column): Column {
+  const { type, isList, fixedLength, hasMissing } = column;
+  if (type !== 'boolean') return column;
+  if (isList && !fixedLength) return { ...column, type: hasMissing ? 'float32' : 'uint8' };
+  return hasMissing ? { ...column, type: 'uint8', blank: 255n } : column;
+}
+
+/** A column of a binary table that is being written. It has to measure all chunks before anything else. */
+export class FitsColumnWriter {
+  readonly column: Column;
+  readonly form: Form;
+  /** It has lists whose lengths differ. */
+  readonly isInHeap: boolean;
+  readonly #hasTruths: boolean;
+  /** Of its texts or lists. */
+  #longest = 1;
+  #members = 0;
+
+  constructor(
+    column: Column,
+    private readonly escaper: Escaper,
+  ) {
+    this.column = storedColumn(column);
+    this.form = FORMS[this.column.type] as Form;
+    this.isInHeap = column.isList && !column.fixedLength && column.type !== 'string';
+    this.#hasTruths = column.type === 'boolean';
+  }
+
+  get heapBytes(): number {
+    return this.isInHeap ? this.#members * this.form.bytes : 0;
+  }
+
+  get width(): number {
+    return this.isInHeap ? DESCRIPTOR_BYTES : this.#longest * this.form.bytes;
+  }
+
+  get tform(): string {
+    const { code } = this.form;
+    return this.isInHeap ? `P${code}(${this.#longest})` : `${this.#longest > 1 ? this.#longest : ''}${code}`;
+  }
+
+  measure(chunk: Chunk): void {
+    const { type, isList, path } = this.column;
+    if (type !== 'string' && !isList) return;
+    const bounds = type === 'string' ? this.#texts(chunk).offsets : valuesOf(chunk, path).starts;
+    for (let row = 0; row < chunk.rows; row++) this.#longest = Math.max(this.#longest, bounds[row + 1] - bounds[row]);
+    this.#members += bounds[chunk.rows];
+  }
+
+  /** Also returns how much of the heap the chunk's lists take, from `heapOffset` on. */
+  cells(chunk: Chunk, heapOffset: number): [put: PutCell, heapBytes: number] {
+    const [{ type, isList, path }, { bytes: size }] = [this.column, this.form];
+    if (type === 'string') {
+      const { bytes, offsets } = this.#texts(chunk);
+      return [copier(bytes, (row) => offsets[row]), 0];
+    }
+    const values = valuesOf(chunk, path);
+    const { width } = this;
+    if (!this.isInHeap) return [copier(this.#stored(isList ? values : scalarsOf(values)), (row) => row * width), 0];
+    const { starts } = values;
+    const put: PutCell = (row, out, at) => {
+      out.writeInt32BE(starts[row + 1] - starts[row], at);
+      out.writeInt32BE(heapOffset + starts[row] * size, at + 4);
+    };
+    return [put, starts[chunk.rows] * size];
+  }
+
+  heapOf(chunk: Chunk): Buffer {
+    return this.#stored(valuesOf(chunk, this.column.path));
+  }
+
+  #texts(chunk: Chunk): Texts {
+    const texts = rowTexts(valuesOf(chunk, this.column.path), this.column);
+    if (scanPrintable(texts.bytes, 0, texts.bytes.length) === texts.bytes.length) return texts;
+    return buildTexts(chunk.rows, (row) => this.escaper.escape(textAt(texts, row), this.column));
+  }
+
+  #stored(texts: Texts): Buffer {
+    const [{ type, blank }, { bytes: size, zero }] = [this.column, this.form];
+    if (type === 'boolean') return truthsAs(texts, 'T', 'F').bytes;
+    const numbers = numbersOf(this.#hasTruths ? truthsAs(texts, '1', '0') : texts, type as NumberType, blank);
+    const bytes = Buffer.from(numbers.buffer);
+    if (size > 1 && endianness() === 'LE') bytes[size === 2 ? 'swap16' : size === 4 ? 'swap32' : 'swap64']();
+    if (zero) for (let at = 0; at < bytes.length; at += size) bytes[at] ^= 0x80;
+    return bytes;
+  }
+}

@@ -1,0 +1,26 @@
+import { headerBytes, valueCard } from './fits-header.js';
+
+interface Sizes {
+  readonly rowBytes: number;
+  readonly rowCount: number;
+  readonly heapBytes: number;
+  readonly columnCount: number;
+}
+
+/** All that comes before the rows in a file of one binary table. */
+export function tableHeaders({ rowBytes, rowCount, heapBytes, columnCount }: Sizes, cards: readonly string[]): Buffer {
+  const primary = { SIMPLE: 'T', BITPIX: 8, NAXIS: 0, EXTEND: 'T' } as const;
+  const table = {
+    BITPIX: 8,
+    NAXIS: 2,
+    NAXIS1: rowBytes,
+    NAXIS2: rowCount,
+    PCOUNT: heapBytes,
+    GCOUNT: 1,
+    TFIELDS: columnCount,
+  };
+  const [first, second] = [primary, table].map((values) =>
+    Object.entries(values).map(([keyword, value]) => valueCard(keyword, value)),
+  );
+  return Buffer.concat([headerBytes(first), headerBytes(["XTENSION= 'BINTABLE'", ...second, ...cards])]);
+}

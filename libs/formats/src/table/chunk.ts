@@ -1,0 +1,69 @@
+import { ByteWriter, IntList } from '#batch';
+
+/** Values as UTF-8, each from its offset to the next. A missing one is empty. */
+export interface Texts {
+  readonly bytes: Buffer;
+  readonly offsets: Int32Array;
+}
+
+/** A column's values in some rows. Those of a row are numbered from its start up to the next row's. */
+export interface ColumnValues extends Texts {
+  readonly starts: Int32Array;
+  /** The rows that have a list without members. Any other row without values is missing. */
+  readonly emptyLists: ReadonlySet<number>;
+}
+
+/** Results that follow each other, by column. */
+export interface Chunk {
+  readonly rows: number;
+  readonly columns: ReadonlyMap<string, ColumnValues>;
+}
+
+export function valuesOf({ rows, columns }: Chunk, path: string): ColumnValues {
+  return columns.get(path) ?? new ValuesBuilder().finish(rows);
+}
+
+export function textAt({ bytes, offsets }: Texts, index: number): string {
+  return bytes.toString('utf8', offsets[index], offsets[index + 1]);
+}
+
+/** A value for each row of a column that has no lists. */
+export function scalarsOf({ bytes, offsets, starts }: ColumnValues): Texts {
+  return { bytes, offsets: starts.map((start) => offsets[start]) };
+}
+
+export function buildTexts(count: number, textOf: (index: number) => string): Texts {
+  const [out, offsets] = [new ByteWriter(), new Int32Array(count + 1)];
+  for (let i = 0; i < count; i++) {
+    out.text(textOf(i));
+    offsets[i + 1] = out.length;
+  }
+  return { bytes: out.view(), offsets };
+}
+
+export class ValuesBuilder {
+  /** A value is appended to this, and then ended. */
+  readonly text = new ByteWriter();
+  readonly emptyLists = new Set<number>();
+  readonly #offsets = new IntList();
+  readonly #starts = new IntList();
+
+  constructor() {
+    this.#offsets.push(0);
+  }
+
+  endValue(row: number): void {
+    this.#reach(row);
+    this.#offsets.push(this.text.length);
+  }
+
+  finish(rows: number): ColumnValues {
+    this.#reach(rows);
+    const { text, emptyLists } = this;
+    return { bytes: text.view(), offsets: this.#offsets.view(), starts: this.#starts.view(), emptyLists };
+  }
+
+  #reach(row: number): void {
+    while (this.#starts.length <= row) this.#starts.push(this.#offsets.length - 1);
+  }
+}

@@ -1,0 +1,136 @@
+import type { Profile } from './profile.js';
+
+type Range = readonly [min: bigint, max: bigint];
+
+const signed = (bits: bigint): Range => [-(2n ** (bits - 1n)), 2n ** (bits - 1n) - 1n];
+const unsigned = (bits: bigint): Range => [0n, 2n ** bits - 1n];
+
+/** The narrowest first. */
+const RANGES = {
+  int8: signed(8n),
+  uint8: unsigned(8n),
+  int16: signed(16n),
+  uint16: unsigned(16n),
+  int32: signed(32n),
+  uint32: unsigned(32n),
+  int64: signed(64n),
+  uint64: unsigned(64n),
+};
+const INTEGER_TYPES = Object.keys(RANGES) as IntegerType[];
+const TYPES: readonly ColumnType[] = [...INTEGER_TYPES, 'float32', 'float64', 'boolean', 'string'];
+
+/** In live results, a whole number this large is taken for an id. A smaller one may well be followed by fractions. */
+const LIVE_ID_MIN = 1e9;
+const SAMPLE_CHARACTERS_MAX = 40;
+
+export type IntegerType = keyof typeof RANGES;
+export type NumberType = IntegerType | 'float32' | 'float64';
+export type ColumnType = NumberType | 'boolean' | 'string';
+
+/** What a column's cells are like, whatever their type. */
+export interface Layout {
+  readonly isList: boolean;
+  /** Set if each row has a list of this length. Readers would take a length of 1 for a single value, so it is more. */
+  readonly fixedLength?: number;
+  /** A value may be missing; in a column of lists, a member. */
+  readonly hasMissing: boolean;
+}
+
+export interface Column extends Layout {
+  readonly path: string;
+  readonly type: ColumnType;
+  /** The whole number that stands for a missing one. No value equals it. */
+  readonly blank?: bigint;
+  readonly unit?: string;
+  readonly ucd?: string;
+}
+
+/** How a format stores whole numbers of a type, if it can: as they are, or with a blank for the missing ones. */
+export type IntegerStorage = (type: IntegerType, layout: Layout) => 'plain' | 'blanked' | undefined;
+
+function only<Value>(values: ReadonlySet<Value>): Value | undefined {
+  return values.size === 1 ? [...values][0] : undefined;
+}
+
+function isInteger(type: ColumnType): type is IntegerType {
+  return type in RANGES;
+}
+
+function declaredType({ declared, hasUndeclaredValues }: Profile): ColumnType | undefined {
+  const name = hasUndeclaredValues ? undefined : only(declared);
+  return name === 'bit' ? 'boolean' : TYPES.find((type) => type === name);
+}
+
+/** A value that the type can't hold. */
+function misfit(profile: Profile, type: ColumnType, blank?: bigint): string | undefined {
+  const { text, boolean, whole, long, real } = profile.samples;
+  if (type === 'string') return undefined;
+  if (type === 'boolean') return text ?? whole ?? long ?? real;
+  if (!isInteger(type)) return text ?? boolean ?? long;
+  const [{ min, max }, [least, most]] = [profile, RANGES[type]];
+  const outside = min < least + BigInt(blank === least) ? min : max > most - BigInt(blank === most) ? max : undefined;
+  return text ?? boolean ?? real ?? outside?.toString();
+}
+
+/** The types to try for values that have no declared one. */
+function likelyTypes({ samples, valueTypes, min, max }: Profile, isLive: boolean): ColumnType[] {
+  const isSmall = min > -LIVE_ID_MIN && max < LIVE_ID_MIN;
+  if (samples.whole ?? samples.long) return isLive && isSmall ? ['float64'] : ['int64', 'uint64', 'float64'];
+  if (Object.keys(samples).length > 0) return ['float64', 'boolean'];
+  if (valueTypes.has('boolean')) return ['boolean'];
+  // Without a value to go by, only text is sure to hold those that follow.
+  return isLive || valueTypes.has('string') || valueTypes.has('quoted') ? [] : ['float64'];
+}
+
+/** The narrowest of the format's types that holds the column's own, or else its values. Text is the last resort. */
+function storedInteger(
+  own: IntegerType,
+  profile: Profile,
+  isLive: boolean,
+  storage: (type: IntegerType) => ReturnType<IntegerStorage>,
+): Pick<Column, 'type' | 'blank'> {
+  const [least, most] = RANGES[own];
+  const wider = INTEGER_TYPES.filter((type) => RANGES[type][0] <= least && RANGES[type][1] >= most);
+  for (const type of [...wider, 'int64' as const]) {
+    const way = misfit(profile, type) === undefined ? storage(type) : undefined;
+    if (way === 'plain') return { type };
+    const [min, max] = isLive && type !== 'int64' ? [least, most] : [profile.min, profile.max];
+    const blank = RANGES[type][0] < min ? RANGES[type][0] : RANGES[type][1] > max ? RANGES[type][1] : undefined;
+    if (way === 'blanked' && blank !== undefined) return { type, blank };
+  }
+  return { type: profile.min >= -(2 ** 53) && profile.max <= 2 ** 53 ? 'float64' : 'string' };
+}
+
+function layoutOf({ isList, lengths, rowsWithValues, hasMissingMembers }: Profile, rowCount: number): Layout {
+  const isFull = rowsWithValues === rowCount;
+  const length = only(lengths) ?? 0;
+  return {
+    isList,
+    fixedLength: isFull && length > 1 ? length : undefined,
+    hasMissing: isList ? hasMissingMembers : !isFull,
+  };
+}
+
+/** A column that holds all values so far. If more may come, it leaves them what room it can. */
+export function chooseColumn(
+  path: string,
+  profile: Profile,
+  { rowCount, isLive, storage }: { rowCount: number; isLive: boolean; storage: IntegerStorage },
+): Column {
+  const layout = isLive ? { isList: profile.isList, hasMissing: true } : layoutOf(profile, rowCount);
+  const candidates = [declaredType(profile) ?? [], likelyTypes(profile, isLive)].flat();
+  const type = candidates.find((candidate) => misfit(profile, candidate) === undefined) ?? 'string';
+  const stored = isInteger(type) ? storedInteger(type, profile, isLive, (other) => storage(other, layout)) : { type };
+  return { path, ...layout, ...stored, unit: only(profile.units), ucd: only(profile.ucds) };
+}
+
+/** How the values have outgrown a column that was chosen earlier, if they have. */
+export function outgrowth({ type, blank, isList, unit }: Column, profile: Profile): string | undefined {
+  if (profile.isList && !isList) return 'is a list, where the first results had single values';
+  if (unit !== undefined && profile.units.size > 1)
+    return `has the unit ${[...profile.units][1]}, where the first results had ${unit}`;
+  const value = misfit(profile, type, blank)?.slice(0, SAMPLE_CHARACTERS_MAX);
+  if (value !== undefined) return `is "${value}", which doesn't fit the type ${type} of the first results`;
+  if (type === 'float32' && declaredType(profile) !== type) return 'is no float32, as it was in the first results';
+  return undefined;
+}

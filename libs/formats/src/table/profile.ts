@@ -1,0 +1,93 @@
+import { parseDouble, parseNumeric, toAtomic, withAsciiMinus, type Label, type Numeric, type ValueType } from '#batch';
+import { isJsonNumber } from '../json/json-text.js';
+
+/** Fewer characters than this make a whole number that a double holds, and that no exponent is needed for. */
+const SHORT_NUMBER_BYTES = 16;
+const WHOLE = /^[+-]?\d+$/;
+/** Names such as 007, and the degrees of a declination, as in -00. */
+const LEADING_ZEROS = /^[+-]?0\d+$/;
+
+/** `real`: a number that is not written as a whole one. `long`: a whole number that a double would change. */
+export type Kind = 'text' | 'boolean' | 'whole' | 'long' | 'real';
+
+/** Where a value comes from. */
+export interface Source {
+  readonly type: ValueType;
+  readonly isDeclared: boolean;
+  readonly isFloat: boolean;
+}
+
+function hasByte(bytes: Buffer, start: number, end: number, byte: number): boolean {
+  for (let at = start; at < end; at++) if ((bytes[at] | 0x20) === byte) return true;
+  return false;
+}
+
+/** What a column's values have been so far, which decides the types that can hold them. */
+export class Profile {
+  /** The first value of each kind. */
+  readonly samples: Partial<Record<Kind, string>> = {};
+  /** Of the whole numbers. */
+  min: Numeric = Infinity;
+  max: Numeric = -Infinity;
+  rowsWithValues = 0;
+  isList = false;
+  /** How many values the results have that have the column at all. */
+  readonly lengths = new Set<number>();
+  hasMissingMembers = false;
+  hasUndeclaredValues = false;
+  /** These also come from results in which the value is missing. */
+  readonly valueTypes = new Set<ValueType>();
+  readonly declared = new Set<string>();
+  readonly units = new Set<string>();
+  readonly ucds = new Set<string>();
+
+  addLabel({ declared, unit, ucd }: Label): void {
+    if (declared) this.declared.add(declared);
+    if (unit) this.units.add(unit);
+    if (ucd) this.ucds.add(ucd);
+  }
+
+  /** Returns false for a missing value. */
+  add(bytes: Buffer, start: number, end: number, source: Source): boolean {
+    if (start === end) return false;
+    const kind = this.#quickKind(bytes, start, end, source) ?? this.#kind(bytes.toString('utf8', start, end), source);
+    if (kind === undefined) return false;
+    this.samples[kind] ??= bytes.toString('utf8', start, end);
+    if (!source.isDeclared) this.hasUndeclaredValues = true;
+    return true;
+  }
+
+  /** Settles the common cases without making a string. */
+  #quickKind(bytes: Buffer, start: number, end: number, { type, isFloat }: Source): Kind | undefined {
+    if (type === 'string') return 'text';
+    if (type === 'boolean') return type;
+    if (type === 'quoted' || !isJsonNumber(bytes, start, end)) return undefined;
+    if (isFloat) return 'real';
+    if (hasByte(bytes, start, end, 0x65)) return undefined;
+    if (hasByte(bytes, start, end, 0x2e)) return 'real';
+    return end - start < SHORT_NUMBER_BYTES ? this.#whole(parseDouble(bytes, start, end)) : undefined;
+  }
+
+  #kind(padded: string, { type, isFloat }: Source): Kind | undefined {
+    if (toAtomic(padded, type) === undefined) return undefined;
+    const text = withAsciiMinus(padded.trim());
+    const value = type === 'quoted' ? undefined : parseNumeric(text);
+    if (value === undefined || (type === 'untyped' && LEADING_ZEROS.test(text))) return 'text';
+    if (isFloat) return 'real';
+    if (WHOLE.test(text)) return this.#whole(Number.isSafeInteger(value) ? value : BigInt(text));
+    // A name such as 2E4012 is no number that a double has.
+    const isOutOfRange = value === 0 ? /^[^e]*[1-9]/i.test(text) : !Number.isFinite(value) && /\d/.test(text);
+    return isOutOfRange ? 'text' : 'real';
+  }
+
+  #whole(value: Numeric): Kind {
+    if (Object.is(value, -0)) return 'real';
+    if (value < this.min) this.min = value;
+    if (value > this.max) this.max = value;
+    if (typeof value === 'number') return 'whole';
+    // A computed double is written with the fewest digits that identify it, and zeros after them.
+    const double = Number(value);
+    const isKept = Number.isFinite(double) && (BigInt(double) === value || String(double) === String(value));
+    return isKept ? 'whole' : 'long';
+  }
+}

@@ -1,0 +1,132 @@
+import type { Batch } from '#batch';
+import { VALUE_ELEMENT, type ExpectedColumn } from '#plan';
+import { OutputError, type Writer, type WriterOptions } from '../writer.js';
+import type { Chunk } from './chunk.js';
+import { Collector } from './collector.js';
+import { chooseColumn, outgrowth, type Column, type IntegerStorage } from './columns.js';
+import { Spool } from './spool.js';
+
+const NOTHING = Buffer.alloc(0);
+const COLUMNS_MAX = 10_000;
+
+/** A table whose columns are settled. */
+export interface Table {
+  readonly columns: readonly Column[];
+  /** The results that the columns were chosen for. Unless the table is live, that is all of them. */
+  readonly chunks: Iterable<Chunk>;
+  readonly isLive: boolean;
+  readonly warn: (message: string) => void;
+}
+
+export interface TableEncoder {
+  readonly header: Buffer;
+  rows(chunk: Chunk): Iterable<Buffer>;
+  end(): Iterable<Buffer>;
+}
+
+export interface TableFormat {
+  readonly name: string;
+  readonly columnsMax?: number;
+  readonly storage: IntegerStorage;
+  encoder(table: Table): TableEncoder;
+}
+
+interface Started {
+  readonly columns: ReadonlyMap<string, Column>;
+  readonly encoder: TableEncoder;
+}
+
+/** Writes a format whose header gives each column a type. The first results decide them if it is live, and else all do. */
+export class TableWriter implements Omit<Writer, 'end'> {
+  readonly head = NOTHING;
+  readonly #collector: Collector;
+  readonly #spool = new Spool();
+  #started: Started | undefined;
+  #isDiscarded = false;
+
+  constructor(
+    private readonly format: TableFormat,
+    expected: readonly ExpectedColumn[],
+    private readonly options: WriterOptions,
+  ) {
+    this.#collector = new Collector(expected);
+  }
+
+  write(results: Batch): Buffer {
+    if (this.options.isLive) return this.#writeLive([...this.#chunksOf(results), ...this.#collector.flush()]);
+    for (const chunk of this.#chunksOf(results)) this.#spool.add(chunk);
+    return NOTHING;
+  }
+
+  *close(): Generator<Buffer> {
+    if (this.#isDiscarded) return;
+    try {
+      if (this.#started) return yield* this.#started.encoder.end();
+      for (const chunk of this.#collector.flush()) this.#spool.add(chunk);
+      const { encoder } = this.#start(this.#spool);
+      yield encoder.header;
+      for (const chunk of this.#spool) yield* encoder.rows(chunk);
+      yield* encoder.end();
+    } finally {
+      this.discard();
+    }
+  }
+
+  discard(): void {
+    this.#isDiscarded = true;
+    this.#spool.discard();
+  }
+
+  *#chunksOf(results: Batch): Generator<Chunk> {
+    for (const chunk of this.#collector.add(results)) {
+      this.#requireColumns(this.#collector.order.foundCount);
+      yield chunk;
+    }
+    this.#requireColumns(this.#collector.order.foundCount);
+  }
+
+  #requireColumns(count: number): void {
+    const { name, columnsMax = COLUMNS_MAX } = this.format;
+    if (count <= columnsMax) return;
+    if (!this.#started) this.discard();
+    throw new OutputError(
+      `The results have more than ${columnsMax} columns, which is the limit for ${name}. Name fewer in the query, or use another format.`,
+    );
+  }
+
+  #start(chunks: Iterable<Chunk>): Started {
+    const { isLive, warn = () => undefined } = this.options;
+    const { order, rowCount } = this.#collector;
+    const paths = order.paths();
+    this.#requireColumns(paths.length);
+    // A table without columns is not valid in every format, and would lose its number of rows.
+    const columns = (paths.length > 0 ? paths : [VALUE_ELEMENT]).map((path) => {
+      const profile = this.#collector.profileOf(path);
+      if (profile.units.size > 1)
+        warn(`the column "${path}" is written without a unit, since it has several: ${[...profile.units].join(', ')}.`);
+      return chooseColumn(path, profile, { rowCount, isLive, storage: this.format.storage });
+    });
+    const encoder = this.format.encoder({ columns, chunks, isLive, warn });
+    return (this.#started = { columns: new Map(columns.map((column) => [column.path, column])), encoder });
+  }
+
+  #writeLive(chunks: readonly Chunk[]): Buffer {
+    if (chunks.length === 0) return NOTHING;
+    const isFirst = !this.#started;
+    const { columns, encoder } = this.#started ?? this.#start(chunks);
+    for (const path of new Set(chunks.flatMap((chunk) => [...chunk.columns.keys()])))
+      this.#requireFit(path, columns.get(path));
+    return Buffer.concat([isFirst ? encoder.header : NOTHING, ...chunks.flatMap((chunk) => [...encoder.rows(chunk)])]);
+  }
+
+  #requireFit(path: string, column: Column | undefined): void {
+    const profile = this.#collector.profileOf(path);
+    const lack =
+      Object.keys(profile.samples).length > 0 ? 'has a value, but no column in the first results' : undefined;
+    const fault = column ? outgrowth(column, profile) : lack;
+    if (fault === undefined) return;
+    throw new OutputError(
+      `"${path}" ${fault}. Live ${this.format.name} can't change its header. Use the format ndjson or xml, or get the results once they are complete.`,
+    );
+  }
+}

@@ -20,7 +20,7 @@ export function tableHeaders({ rowBytes, rowCount, heapBytes, columnCount }: Siz
     TFIELDS: columnCount,
   };
   const [first, second] = [primary, table].map((values) =>
-    Object.entries(values).map(([keyword, value]) => valueCard(keyword, value)),
+    Object.entries<number | 'T'>(values).map(([keyword, value]) => valueCard(keyword, value)),
   );
   return Buffer.concat([headerBytes(first), headerBytes(["XTENSION= 'BINTABLE'", ...second, ...cards])]);
 }

@@ -61,12 +61,7 @@ export class TableWriter implements Omit<Writer, 'end'> {
   *close(): Generator<Buffer> {
     if (this.#isDiscarded) return;
     try {
-      if (this.#started) return yield* this.#started.encoder.end();
-      for (const chunk of this.#collector.flush()) this.#spool.add(chunk);
-      const { encoder } = this.#start(this.#spool);
-      yield encoder.header;
-      for (const chunk of this.#spool) yield* encoder.rows(chunk);
-      yield* encoder.end();
+      yield* this.#started ? this.#started.encoder.end() : this.#wholeTable();
     } finally {
       this.discard();
     }
@@ -75,6 +70,14 @@ export class TableWriter implements Omit<Writer, 'end'> {
   discard(): void {
     this.#isDiscarded = true;
     this.#spool.discard();
+  }
+
+  *#wholeTable(): Generator<Buffer> {
+    for (const chunk of this.#collector.flush()) this.#spool.add(chunk);
+    const { encoder } = this.#start(this.#spool);
+    yield encoder.header;
+    for (const chunk of this.#spool) yield* encoder.rows(chunk);
+    yield* encoder.end();
   }
 
   *#chunksOf(results: Batch): Generator<Chunk> {

@@ -30,7 +30,6 @@ describe('recognizing a format', () => {
   });
 
   test.each([
-    ['Avro', 'Obj\x01\x04'],
     ['Parquet', 'PAR1\x15\x04'],
     ['a zip archive or a spreadsheet', 'PK\x03\x04'],
   ])('%s is refused by name', async (name, content) => {

@@ -10,17 +10,35 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import type { Field } from '#batch';
-import { CHUNK_BYTES, InputError, readInput, toReadOptions, type Part, type ReadOptions } from '#formats';
-import { usageError } from './exit.js';
+import {
+  CHUNK_BYTES,
+  InputError,
+  openSchemas,
+  readInput,
+  SCHEMA_FILE,
+  toReadOptions,
+  UnknownSchemaError,
+  type Part,
+  type ReadOptions,
+  type SchemaSource,
+  type Wanted,
+} from '#formats';
+import { EXIT, usageError } from './exit.js';
 import { freeSpentBuffers } from './spent-buffers.js';
 import { clearProgress, ProgressBar } from './terminal/progress-bar.js';
+import { warn } from './terminal/report.js';
 
 const STANDARD_INPUT = '-';
+/** It makes the reader open files or call an address, so it is no read option, which a request could give. */
+const SCHEMAS_OPTION = 'schemas';
 const CHUNKS_PER_COLLECTION = 6;
 
 export interface InputFile {
   readonly path: string;
   readonly options: ReadOptions;
+  readonly schemas?: SchemaSource;
+  /** After a message whose schema is unknown, the reading goes on with the next file. */
+  readonly maySetAside?: boolean;
   /** Infinity for a pipe, which can be read only once and may be slow. */
   readonly size: number;
 }
@@ -43,28 +61,41 @@ export function readText(path: string): string {
   }
 }
 
-function parseOptions(list: string, path: string): ReadOptions {
-  const entries = list.split(',').map((entry): [string, string] => {
-    const [name, value] = entry.split('=').map((part) => part.trim());
-    return value === undefined ? ['extension', name] : [name, value];
-  });
+/** For work on what the user has typed, whose faults are wrong usage. */
+export function asUsage<Result>(work: () => Result): Result {
   try {
-    return toReadOptions(entries, path);
+    return work();
   } catch (error) {
     throw error instanceof InputError ? usageError(error.message) : error;
   }
 }
 
+function parseOptions(list: string, path: string): Pick<InputFile, 'options' | 'schemas'> {
+  const entries = list.split(',').map((entry, index, all): [string, string] => {
+    const [name, value] = entry.split(/=(.*)/s).map((part) => part.trim());
+    if (value === undefined && /^\s*missing\s*=/.test(all[index - 1] ?? ''))
+      throw usageError(`${path}: separate the missing values by "|", as in missing=-999|-99.`);
+    return value === undefined ? ['extension', name] : [name, value];
+  });
+  const location = new Map(entries).get(SCHEMAS_OPTION);
+  const others = entries.filter(([name]) => name !== SCHEMAS_OPTION);
+  return asUsage(() => ({
+    options: toReadOptions(others, path, [SCHEMAS_OPTION]),
+    schemas: location === undefined ? undefined : openSchemas(location),
+  }));
+}
+
 /** The files that `PATH` or `PATH[option=value,...]` stands for. A bare option is a FITS extension. */
 export function resolveInput(argument: string): InputFile[] {
   const [, path = argument, list] = (existsSync(argument) ? undefined : /^(.+)\[([^[]+)\]$/s.exec(argument)) ?? [];
-  const options = list === undefined ? {} : parseOptions(list, path);
-  if (path === STANDARD_INPUT) return [{ path, options, size: Infinity }];
+  const settings = list === undefined ? { options: {} } : parseOptions(list, path);
+  if (path === STANDARD_INPUT) return [{ path, ...settings, size: Infinity }];
   const stats = statSync(path);
-  if (!stats.isDirectory()) return [{ path, options, size: stats.isFile() ? stats.size : Infinity }];
-  const files = filesIn(path).map((file) => ({ path: file, options, size: statSync(file).size }));
-  if (files.length === 0) throw usageError(`${path}: the folder has no files.`);
-  return files;
+  if (!stats.isDirectory()) return [{ path, ...settings, size: stats.isFile() ? stats.size : Infinity }];
+  const files = filesIn(path).filter((file) => !SCHEMA_FILE.test(file));
+  if (files.length === 0)
+    throw usageError(`${path}: the folder has no files${filesIn(path).length > 0 ? ' but schemas' : ''}.`);
+  return files.map((file) => ({ path: file, ...settings, size: statSync(file).size, maySetAside: true }));
 }
 
 export function isPipe(file: InputFile): boolean {
@@ -93,12 +124,13 @@ function open(file: InputFile): AsyncIterable<Buffer> | Iterable<Buffer> {
   return isPipe(file) ? createReadStream(file.path) : readChunks(file.path);
 }
 
-/** Reads files one after another, with a progress bar. */
+/** Reads files one after another, with a progress bar. Batches may lack the fields that aren't wanted. */
 export async function* readFiles(
   files: readonly InputFile[],
   label: string,
   schema?: readonly Field[],
   pageBytes?: number,
+  wanted?: Wanted,
 ): AsyncGenerator<Part> {
   const progress = new ProgressBar(
     label,
@@ -112,17 +144,26 @@ export async function* readFiles(
   }
   try {
     for (const file of files) {
-      const { path, options } = file;
-      for await (const part of readInput({
-        source: path === STANDARD_INPUT ? 'standard input' : path,
-        chunks: chunksOf(file),
-        options,
-        schema,
-        pageBytes,
-      })) {
-        yield part;
-        progress.items += part.batch.length;
-        progress.draw();
+      const { path, options, schemas } = file;
+      const source = path === STANDARD_INPUT ? 'standard input' : path;
+      try {
+        for await (const part of readInput({
+          source,
+          chunks: chunksOf(file),
+          options,
+          schemas,
+          schema,
+          pageBytes,
+          wanted,
+        })) {
+          yield part;
+          progress.items += part.batch.length;
+          progress.draw();
+        }
+      } catch (error) {
+        if (!(file.maySetAside && error instanceof UnknownSchemaError)) throw error;
+        warn(`${error.message} It is set aside, with anything after it in that file.`);
+        process.exitCode = EXIT.rejected;
       }
     }
   } finally {

@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import type { SchemaSource } from '#formats';
 import type { SandboxSettings } from '#sandbox';
 
 /** A class, so that it can be injected by its type. */
@@ -9,6 +10,8 @@ export abstract class GatewaySettings {
   abstract readonly version: string;
   /** The addresses below which plans may fetch packages, each with a slash at its end. */
   abstract readonly codebases: readonly string[];
+  /** Where the operator keeps the schemas of Confluent-framed Avro. */
+  abstract readonly schemas?: SchemaSource;
   /** For loading the plugins that are published. */
   abstract readonly sandbox: SandboxSettings;
   abstract readonly logger: Logger;

@@ -1,3 +1,4 @@
+import type { Sentinel } from '#formats';
 import type { Retention } from '#log';
 import type { Preference, ResultLayout, Strategy, Traffic } from '#plan';
 import type { Alternative, FlowDescription, Link, MoveReason } from '#planner';
@@ -11,6 +12,8 @@ export interface StreamSettings {
   readonly lateness?: number;
   /** A DTD. */
   readonly schema?: string;
+  /** The values that count as missing in the items that are published from now on. */
+  readonly missing?: readonly Sentinel[];
   readonly retention: Retention;
 }
 

@@ -1,4 +1,4 @@
-import type { Batch, Field } from '#batch';
+import type { Field } from '#batch';
 import { CsvParser } from './csv/csv-parser.js';
 import { EcsvParser } from './ecsv/ecsv-parser.js';
 import { FitsParser } from './fits/fits-parser.js';
@@ -6,7 +6,8 @@ import { InputError } from './input-error.js';
 import { JsonParser } from './json/json-parser.js';
 import { INPUT_LIMITS, ITEM_TOO_LARGE, MEGABYTE } from './limits.js';
 import { Page, type PageStart } from './page.js';
-import type { Document, Parser } from './parser.js';
+import type { Parser } from './parser.js';
+import { inGroups, type Part } from './part.js';
 import type { InputFormat, ReadOptions } from './read-options.js';
 import { SchemaCheck } from './schema-check.js';
 import { settledLength, textLength } from './text-bytes.js';
@@ -16,9 +17,11 @@ import { createXmlParser } from './xml/create-xml-parser.js';
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 /** An unfinished item is parsed again with each chunk. Once that has cost this much, it has to grow by half first. */
 const REPARSED_BYTES_MAX = 32 * MEGABYTE;
-const DOCUMENT_BYTES = MEGABYTE / 2;
 
-const PARSERS: Record<InputFormat, (options: ReadOptions) => Parser> = {
+/** Avro has a reader of its own, which can wait for a schema. */
+type PagedFormat = Exclude<InputFormat, 'avro'>;
+
+const PARSERS: Record<PagedFormat, (options: ReadOptions) => Parser> = {
   xml: (options) => createXmlParser(options),
   votable: (options) => new VotableParser(options),
   ecsv: (options) => new EcsvParser(options),
@@ -28,33 +31,15 @@ const PARSERS: Record<InputFormat, (options: ReadOptions) => Parser> = {
   fits: (options) => new FitsParser(options),
 };
 
-/** The items of one page. */
-export interface Part {
-  readonly batch: Batch;
-  readonly schema?: readonly Field[];
-  readonly notes: readonly string[];
-  /** The same items as documents of a size that suits a log record or a request. */
-  documents(choice?: {
-    readonly rows?: readonly number[];
-    readonly itemsMax?: number;
-  }): Iterable<Document & { readonly count: number }>;
-}
-
 function* documentsOf(
   page: Page,
   parser: Parser,
   rows: readonly number[],
-  itemsMax = Infinity,
+  itemsMax?: number,
 ): ReturnType<Part['documents']> {
-  for (let next = 0; next < rows.length;) {
-    const items: Buffer[] = [];
-    for (let size = 0; next < rows.length && items.length < itemsMax && size < DOCUMENT_BYTES; next++) {
-      const item = page.item(rows[next]);
-      items.push(item);
-      size += parser.sizeOf?.(item) ?? item.length;
-    }
-    yield { ...parser.frame(items), count: items.length };
-  }
+  const items = rows.map((row) => page.item(row));
+  for (const group of inGroups(items, (item) => parser.sizeOf?.(item) ?? item.length, itemsMax))
+    yield { ...parser.frame(group), count: group.length };
 }
 
 /** Turns an input's chunks into batches. Where the chunks are cut changes neither the items nor the errors. */
@@ -72,7 +57,7 @@ export class Decoder {
   /** Waits for `pageBytes` before it parses, which makes for fewer and larger batches. */
   constructor(
     source: string,
-    options: ReadOptions & { readonly format: InputFormat },
+    options: ReadOptions & { readonly format: PagedFormat },
     private readonly pageBytes = 0,
     private readonly schema?: readonly Field[],
   ) {
@@ -137,12 +122,4 @@ export class Decoder {
     if (this.#isText && !page.isLast) this.#start = page.placeOf(done);
     if (this.#size > INPUT_LIMITS.itemBytes) throw new InputError(ITEM_TOO_LARGE, this.#start);
   }
-}
-
-/** The items of a document that a Part gave. */
-export function decodeDocument({ options, bytes }: Document, source: string): Batch {
-  const { format } = options;
-  if (format === undefined) throw new InputError('the document names no format.', { source });
-  const [{ batch }] = [...new Decoder(source, { ...options, format }).push(bytes, true)];
-  return batch;
 }

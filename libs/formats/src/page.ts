@@ -40,6 +40,8 @@ export class Page {
   readonly notes: string[] = [];
   /** Set by a parser whose values aren't text, instead of using `builder`. */
   batch: Batch | undefined;
+  /** Set by a parser whose items are stretches of bytes that it has decoded. `extents` then refer to these. */
+  decoded: Buffer | undefined;
   /** The last place that was asked for. Counting goes on from there, since rows are mostly asked for in order. */
   #known: { readonly offset: number; readonly place: PageStart } | undefined;
 
@@ -73,7 +75,7 @@ export class Page {
   }
 
   item(row: number): Buffer {
-    return this.bytes.subarray(this.extents.values[2 * row], this.extents.values[2 * row + 1]);
+    return (this.decoded ?? this.bytes).subarray(this.extents.values[2 * row], this.extents.values[2 * row + 1]);
   }
 
   placeOf(offset: number): PageStart {

@@ -1,13 +1,16 @@
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import type { Field } from '#batch';
-import { Decoder, type Part } from './decoder.js';
+import type { Batch, Field } from '#batch';
+import { decodeAvro, readAvro } from './avro/read-avro.js';
+import type { SchemaSource } from './avro/schema-source.js';
+import { Decoder } from './decoder.js';
 import { InputError } from './input-error.js';
-import type { ReadOptions } from './read-options.js';
+import type { Document } from './parser.js';
+import { CHUNK_BYTES, type Part } from './part.js';
+import type { ReadOptions, Sentinel } from './read-options.js';
 import { OPENING_BYTES_MAX, recognizeFormat } from './recognize.js';
-
-/** Large enough to spread the cost of a batch, and small enough for a page to stay in the processor's cache. */
-export const CHUNK_BYTES = 512 * 1024;
+import { maskSentinels } from './sentinels.js';
+import type { FieldChoice, Wanted } from './wanted.js';
 
 export interface Input {
   /** A file's name, or what else an error should call the input. */
@@ -16,9 +19,13 @@ export interface Input {
   readonly options?: ReadOptions;
   /** Items that it rules out are an error. */
   readonly schema?: readonly Field[];
+  /** Finds the schemas of Confluent-framed Avro. */
+  readonly schemas?: SchemaSource;
+  /** Batches may lack the other fields. */
+  readonly wanted?: Wanted;
   /** Gathers this many bytes for a batch, unless the input ends first. */
   readonly pageBytes?: number;
-  /** Called with the size of each chunk once it is unzipped. It may throw to stop the reading. */
+  /** Called with the size of each chunk once it is unzipped, and with what its parts expand by. It may throw to stop the reading. */
   readonly onBytes?: (count: number) => void;
 }
 
@@ -59,19 +66,46 @@ async function* unzipped(input: Input): AsyncGenerator<Buffer, void> {
   }
 }
 
-/** Streams an input of any size, gzipped or not. Throws an InputError after yielding the items before the fault. */
-export async function* readInput(input: Input): AsyncGenerator<Part> {
-  const { source, options, schema, pageBytes, onBytes } = input;
-  const [opening, chunks] = await peek(unzipped(input));
-  const decoder = new Decoder(
-    source,
-    { ...options, format: recognizeFormat(source, opening, options?.format) },
-    pageBytes,
-    schema,
-  );
+async function* readPages(chunks: AsyncIterable<Buffer>, decoder: Decoder): AsyncGenerator<Part> {
+  for await (const chunk of chunks) yield* decoder.push(chunk);
+  yield* decoder.push(Buffer.alloc(0), true);
+}
+
+async function* counted(chunks: AsyncIterable<Buffer>, { onBytes }: Input): AsyncGenerator<Buffer> {
   for await (const chunk of chunks) {
     onBytes?.(chunk.length);
-    yield* decoder.push(chunk);
+    yield chunk;
   }
-  yield* decoder.push(Buffer.alloc(0), true);
+}
+
+/** Its documents keep their bytes, and take the sentinels along as an option. */
+function withSentinels(part: Part, missing: readonly Sentinel[]): Part {
+  return {
+    ...part,
+    batch: maskSentinels(part.batch, missing),
+    *documents(choice) {
+      for (const document of part.documents(choice)) yield { ...document, options: { ...document.options, missing } };
+    },
+  };
+}
+
+/** Streams an input of any size, gzipped or not. Throws an InputError after yielding the items before the fault. */
+export async function* readInput(input: Input): AsyncGenerator<Part> {
+  const { source, options = {}, schema, pageBytes } = input;
+  const [opening, chunks] = await peek(unzipped(input));
+  const format = recognizeFormat(source, opening, options.format);
+  const parts =
+    format === 'avro'
+      ? readAvro(counted(chunks, input), input)
+      : readPages(counted(chunks, input), new Decoder(source, { ...options, format }, pageBytes, schema));
+  for await (const part of parts) yield options.missing?.length ? withSentinels(part, options.missing) : part;
+}
+
+/** The items of a document that a Part gave. */
+export function decodeDocument({ options, bytes }: Document, source: string, choice?: FieldChoice): Batch {
+  const { format, missing } = options;
+  if (format === undefined) throw new InputError('the document names no format.', { source });
+  if (format === 'avro') return maskSentinels(decodeAvro(bytes, source, choice), missing);
+  const [{ batch }] = [...new Decoder(source, { ...options, format }).push(bytes, true)];
+  return maskSentinels(batch, missing);
 }

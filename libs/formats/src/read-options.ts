@@ -2,8 +2,14 @@ import { suggest } from '#plan';
 import { InputError } from './input-error.js';
 
 export const DELIMITERS = { tab: '\t', semicolon: ';', pipe: '|', comma: ',', space: ' ' };
-const INPUT_FORMATS = ['xml', 'json', 'ndjson', 'csv', 'ecsv', 'votable', 'fits'] as const;
+const INPUT_FORMATS = ['xml', 'json', 'ndjson', 'csv', 'ecsv', 'votable', 'fits', 'avro'] as const;
 export type InputFormat = (typeof INPUT_FORMATS)[number];
+
+export const SENTINELS_MAX = 32;
+export const SENTINEL_SEPARATOR = '|';
+
+/** A value that stands for a missing one. Text that is a number counts as that number. */
+export type Sentinel = number | string;
 
 /** How to read an input; what is absent is worked out from it. Log records store these names. */
 export interface ReadOptions {
@@ -13,6 +19,7 @@ export interface ReadOptions {
   readonly 'header-line'?: string;
   /** The name or number of a FITS extension, or of a VOTable's table. */
   readonly extension?: string;
+  readonly missing?: readonly Sentinel[];
 }
 
 const ALLOWED: Record<keyof ReadOptions, readonly string[] | RegExp> = {
@@ -21,16 +28,24 @@ const ALLOWED: Record<keyof ReadOptions, readonly string[] | RegExp> = {
   decimal: ['point', 'comma'],
   'header-line': /^[1-9]\d*$/,
   extension: /./,
+  missing: /[^\s|]/,
 };
 
 export function isReadOption(name: string): name is keyof ReadOptions {
   return Object.hasOwn(ALLOWED, name);
 }
 
-export function toReadOptions(entries: readonly (readonly [string, string])[], source: string): ReadOptions {
+/** `others` names the options that the caller has taken out, for a suggestion. */
+export function toReadOptions(
+  entries: readonly (readonly [string, string])[],
+  source: string,
+  others: readonly string[] = [],
+): ReadOptions {
   for (const [name, value] of entries) {
     if (!isReadOption(name))
-      throw new InputError(`there is no option "${name}".${suggest(name, Object.keys(ALLOWED))}`, { source });
+      throw new InputError(`there is no option "${name}".${suggest(name, [...Object.keys(ALLOWED), ...others])}`, {
+        source,
+      });
     const allowed = ALLOWED[name];
     if (allowed instanceof RegExp ? allowed.test(value) : allowed.includes(value)) continue;
     throw new InputError(
@@ -38,5 +53,8 @@ export function toReadOptions(entries: readonly (readonly [string, string])[], s
       { source },
     );
   }
-  return Object.fromEntries(entries);
+  const missing = entries.flatMap(([name, value]) => (name === 'missing' ? value.split(SENTINEL_SEPARATOR) : []));
+  if (missing.length > SENTINELS_MAX)
+    throw new InputError(`missing can have at most ${SENTINELS_MAX} values.`, { source });
+  return { ...Object.fromEntries(entries), ...(missing.length > 0 && { missing }) };
 }

@@ -1,6 +1,6 @@
 import { MIMEType } from 'node:util';
 import { InputError } from './input-error.js';
-import { isReadOption, toReadOptions, type InputFormat, type ReadOptions } from './read-options.js';
+import { isReadOption, SENTINEL_SEPARATOR, toReadOptions, type InputFormat, type ReadOptions } from './read-options.js';
 
 export const OPENING_BYTES_MAX = 1024;
 
@@ -11,17 +11,19 @@ const EXTENSIONS: [RegExp, InputFormat][] = [
   [/\.json$/, 'json'],
   [/\.(?:ndjson|jsonl)$/, 'ndjson'],
   [/\.[ct]sv$/, 'csv'],
+  [/\.avro$/, 'avro'],
 ];
 
 const OPENINGS: [RegExp, InputFormat][] = [
   [/^SIMPLE {2}=/, 'fits'],
+  // A framed message's mark, and the first byte of any schema id below 16 million.
+  [/^\0\0/, 'avro'],
   [/^\s*</, 'xml'],
   [/^\s*[[{]/, 'json'],
 ];
 
 /** Formats that would be misread as another, or whose name says more than "this is not UTF-8". */
 const UNSUPPORTED: [opening: string, name: string][] = [
-  ['Obj\x01', 'Avro'],
   ['PAR1\x15', 'Parquet'],
   ['PK\x03\x04', 'a zip archive or a spreadsheet'],
 ];
@@ -40,12 +42,14 @@ export const MEDIA_TYPES: ReadonlyMap<string, InputFormat> = new Map([
   ['text/tab-separated-values', 'csv'],
   ['application/fits', 'fits'],
   ['image/fits', 'fits'],
+  ['application/avro', 'avro'],
+  ['avro/binary', 'avro'],
 ]);
 
 const UNKNOWN_MEDIA_TYPE = 'application/octet-stream';
 
 export function unsupportedFormat(name: string): string {
-  return `this is ${name}, which StarGlobe doesn't read. It reads XML, JSON, NDJSON, CSV, TSV, ECSV, VOTable and FITS tables.`;
+  return `this is ${name}, which StarGlobe doesn't read. It reads XML, JSON, NDJSON, CSV, TSV, ECSV, VOTable, FITS tables and Avro.`;
 }
 
 /** A format that was given, or else the one that the source's extension or its first bytes show. */
@@ -53,6 +57,10 @@ export function recognizeFormat(source: string, opening: Buffer, given?: InputFo
   const text = opening.toString('utf8', 0, OPENING_BYTES_MAX).replace(/^\ufeff/, '');
   const unsupported = UNSUPPORTED.find(([start]) => text.startsWith(start));
   if (unsupported) throw new InputError(unsupportedFormat(unsupported[1]), { source });
+  if (text.startsWith('Obj\x01')) {
+    if ((given ?? 'avro') === 'avro') return 'avro';
+    throw new InputError(`this is Avro, but its format was given as ${given}.`, { source });
+  }
   const name = source.toLowerCase().replace(/\.gz$/, '');
   if ((given ?? 'csv') === 'csv' && text.startsWith('# %ECSV')) return 'ecsv';
   if (given === undefined && /\.(?:fits?|fts|evt)$/.test(name)) return 'fits';
@@ -85,8 +93,9 @@ export function optionsOfContentType(contentType: string, source: string): ReadO
   );
 }
 
-export function contentTypeOf({ format, ...parameters }: ReadOptions): string {
+export function contentTypeOf({ format, missing, ...parameters }: ReadOptions): string {
   const type = new MIMEType([...MEDIA_TYPES].find(([, known]) => known === format)?.[0] ?? UNKNOWN_MEDIA_TYPE);
   for (const [name, value] of Object.entries<string>(parameters)) type.params.set(name, value);
+  if (missing) type.params.set('missing', missing.join(SENTINEL_SEPARATOR));
   return String(type);
 }

@@ -1,4 +1,5 @@
 import type { Batch } from '#batch';
+import type { FieldChoice } from '#formats';
 import type { LogRecord } from '#log';
 import { decodeItems, decodeRows, holdsItems, kindOf, type FlowNotes } from '#records';
 
@@ -19,6 +20,7 @@ export class Cargo {
   constructor(
     readonly record: LogRecord,
     onOriginal: (batch: Batch) => void = () => {},
+    choice?: FieldChoice,
   ) {
     const { first, count, bytes } = record;
     this.isOriginal = holdsItems(bytes);
@@ -26,7 +28,7 @@ export class Cargo {
     if (this.isOriginal || this.isGap) {
       this.length = this.isGap ? 0 : count;
       this.#unpack = () => {
-        const batch = decodeItems(bytes, first);
+        const batch = decodeItems(bytes, first, choice);
         onOriginal(batch);
         return { batch };
       };

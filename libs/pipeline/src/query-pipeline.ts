@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
-import { Structure } from '#batch';
+import { Structure, type Field } from '#batch';
+import type { Wanted } from '#formats';
 import { Expired, type Log, type LogRecord, type Reading } from '#log';
 import { addTraffic, type Traffic } from '#plan';
 import { decodeFlowEnd, decodeRows, encodeParcel, type Progress } from '#records';
@@ -12,6 +13,7 @@ import type { HostFor, Pipeline } from './pipeline.js';
 import { readAny } from './read-any.js';
 import { Roster } from './roster.js';
 import type { TaskContext } from './tasks/task.js';
+import { wantedAt } from './wants.js';
 
 /** A step reads no further record once it has this much to commit, or has worked this long. */
 const STEP_OUTPUT_BYTES = 16 * 2 ** 20;
@@ -26,6 +28,7 @@ export class QueryPipeline implements Pipeline {
   readonly #cursors: Cursors;
   readonly #roster: Roster;
   readonly #structure: Structure;
+  readonly #absorbed = new WeakSet<Field>();
   #traffic = new Map<string, Traffic>();
   #paths: ReturnType<TaskContext['paths']>;
   #parcelCount: number;
@@ -125,11 +128,12 @@ export class QueryPipeline implements Pipeline {
 
   async #consume(cursor: Cursor, tasks: Cursor['tasks'], { records, closing }: Reading): Promise<void> {
     const { base, flow } = cursor.input as Input;
+    const wanted = wantedAt(cursor, [...tasks.keys()]);
     const deadlineMs = performance.now() + STEP_MS;
     for (const [index, record] of records.entries()) {
       if (index > 0 && (this.checkpoint.pendingBytes > STEP_OUTPUT_BYTES || performance.now() > deadlineMs)) return;
       const end = base + record.first + record.count;
-      await this.#run({ ...record, first: base + record.first }, flow, tasks);
+      await this.#run({ ...record, first: base + record.first }, flow, tasks, wanted);
       const isAlone = this.#cursors.advance(cursor, end);
       const leaving = [...tasks].filter(([, until]) => until <= end);
       for (const [task] of leaving) this.#roster.place(task);
@@ -141,9 +145,12 @@ export class QueryPipeline implements Pipeline {
     for (const task of tasks.keys()) await task.end(closing);
   }
 
-  async #run(record: LogRecord, flow: string | null, tasks: Cursor['tasks']): Promise<void> {
+  async #run(record: LogRecord, flow: string | null, tasks: Cursor['tasks'], wanted: Wanted): Promise<void> {
     this.#turnStart = performance.now();
-    const cargo = new Cargo(record, (batch) => this.#notePaths(this.#structure.observe(batch)));
+    const cargo = new Cargo(record, (batch) => this.#notePaths(this.#structure.observe(batch)), {
+      wanted,
+      onFields: (fields) => this.#absorbDeclared(fields),
+    });
     this.#notePaths(this.#structure.absorb(cargo.notes.fields ?? []));
     this.#meter(flow, cargo.length, record.bytes.length);
     for (const [task, until] of tasks) {
@@ -159,6 +166,12 @@ export class QueryPipeline implements Pipeline {
     this.busyMs += performance.now() - this.#turnStart;
     await setImmediate();
     this.#turnStart = performance.now();
+  }
+
+  #absorbDeclared(fields: readonly Field[]): void {
+    const fresh = fields.filter((field) => !this.#absorbed.has(field));
+    for (const field of fresh) this.#absorbed.add(field);
+    this.#notePaths(this.#structure.absorb(fresh));
   }
 
   #notePaths(haveChanged: boolean): void {

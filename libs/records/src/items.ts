@@ -1,5 +1,5 @@
 import type { Batch } from '#batch';
-import { decodeDocument, type Document, type ReadOptions } from '#formats';
+import { decodeDocument, type Document, type FieldChoice, type ReadOptions } from '#formats';
 import { kindOf, seal, unseal } from './envelope.js';
 import { decodeResults } from './results.js';
 
@@ -13,13 +13,13 @@ export function holdsItems(record: Buffer): boolean {
   return kindOf(record) === 'items' || kindOf(record) === 'results';
 }
 
-function decodePublished(record: Buffer): Batch {
+function decodePublished(record: Buffer, choice: FieldChoice | undefined): Batch {
   const [options, bytes] = unseal<ReadOptions>('items', record);
-  return decodeDocument({ options, bytes }, 'a stored record');
+  return decodeDocument({ options, bytes }, 'a stored record', choice);
 }
 
 /** `first` is the position of the record's first item. */
-export function decodeItems(record: Buffer, first: number): Batch {
-  const batch = kindOf(record) === 'results' ? decodeResults(record) : decodePublished(record);
+export function decodeItems(record: Buffer, first: number, choice?: FieldChoice): Batch {
+  const batch = kindOf(record) === 'results' ? decodeResults(record) : decodePublished(record, choice);
   return batch.locatedBy((row) => `item ${first + row + 1}`);
 }

@@ -1,5 +1,5 @@
 import type { Field } from '#batch';
-import { schemaOfDtd, type Part } from '#formats';
+import { NOTHING, schemaOfDtd, type Part } from '#formats';
 import { HubClient, HubError, route, type ClientOptions } from '../client/hub-client.js';
 import { endStream, sendItems } from '../client/send-items.js';
 import { usageError } from '../exit.js';
@@ -29,7 +29,7 @@ async function storedSchema(hub: HubClient, name: string): Promise<string | unde
 
 /** Reads the files through, so that a fault in one is found before anything is published. */
 async function check(files: readonly InputFile[], schema: Field[] | undefined): Promise<void> {
-  for await (const part of readFiles(files, 'checking', schema)) part.notes.forEach(warn);
+  for await (const part of readFiles(files, 'checking', schema, undefined, NOTHING)) part.notes.forEach(warn);
 }
 
 async function* withNotes(parts: AsyncIterable<Part>, said: boolean): AsyncGenerator<Part> {
@@ -43,7 +43,7 @@ export async function publish(name: string, paths: readonly string[], options: P
   const { rate, end, peer, partitions, key, timePath, lateness } = options;
   if (paths.length === 0 && !end) throw usageError('Give the files to publish, or --end.');
   const hub = new HubClient(options);
-  const files = paths.flatMap(resolveInput);
+  const files = paths.flatMap(resolveInput).map((file) => ({ ...file, maySetAside: false }));
   const stored = await storedSchema(hub, name);
   const dtd = options.schema === undefined ? stored : readText(options.schema);
   const schema = dtd === undefined ? undefined : schemaOfDtd(dtd, options.schema ?? "the stream's schema");
@@ -56,7 +56,7 @@ export async function publish(name: string, paths: readonly string[], options: P
       json: { schema: dtd, peer, partitions, key, timePath, lateness },
     });
   try {
-    await sendItems(hub, name, withNotes(readFiles(files, name, schema), canCheck), {
+    await sendItems(hub, name, withNotes(readFiles(files, name, schema, undefined, NOTHING), canCheck), {
       rate,
       onAccepted: (count) => (accepted += count),
     });

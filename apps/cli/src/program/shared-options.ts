@@ -55,6 +55,9 @@ export function gatewayOptions(): Option[] {
     new Option('--host <host>', 'the address to listen on; any but loopback needs a token').default(DEFAULT_HOST),
     new Option('--token <token>', 'the token that clients must give').env('STARGLOBE_TOKEN'),
     codebaseOption(),
+    new Option('--schemas <dir|url>', 'the folder or registry with the schemas of Confluent-framed Avro').env(
+      'STARGLOBE_SCHEMAS',
+    ),
   ];
 }
 

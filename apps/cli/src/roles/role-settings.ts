@@ -3,10 +3,12 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import type { Logger } from 'pino';
 import type { Transport } from '#control';
+import { openSchemas } from '#formats';
 import type { GatewaySettings } from '../../../gateway/src/index.js';
 import type { OptimizerSettings } from '../../../optimizer/src/index.js';
 import { OPTIMIZER_DEFAULTS } from '../defaults.js';
 import { CommandError, usageError } from '../exit.js';
+import { asUsage } from '../input-files.js';
 import { packageVersion } from '../package-files.js';
 import { sandboxSettings, type SandboxOptions } from '../plugins/sandbox-settings.js';
 
@@ -15,6 +17,7 @@ export interface GatewayOptions extends SandboxOptions {
   readonly port: number;
   readonly token?: string;
   readonly allowCodebase?: readonly string[];
+  readonly schemas?: string;
 }
 
 export type OptimizerOptions = typeof OPTIMIZER_DEFAULTS & SandboxOptions;
@@ -31,7 +34,7 @@ export function explainListenFailure(error: NodeJS.ErrnoException & { address?: 
 
 /** Tries the port too, so that one in use is refused before the slow parts start. */
 export async function gatewaySettings(
-  { host, port, token, allowCodebase = [], ...options }: GatewayOptions,
+  { host, port, token, allowCodebase = [], schemas, ...options }: GatewayOptions,
   logger: Logger,
 ): Promise<GatewaySettings> {
   const addresses = await dns.lookup(host, { all: true }).catch(() => []);
@@ -49,6 +52,7 @@ export async function gatewaySettings(
     logger,
     version: packageVersion(),
     codebases: allowCodebase,
+    schemas: schemas ? asUsage(() => openSchemas(schemas)) : undefined,
     sandbox: sandboxSettings(options),
   };
 }

@@ -2,19 +2,23 @@ import { Injectable } from '@nestjs/common';
 import { Refusal, type StreamInfo } from '#control';
 import {
   CHUNK_BYTES,
+  EVERYTHING,
   MEDIA_TYPES,
   MEGABYTE,
   optionsOfContentType,
   readInput,
   schemaOfDtd,
+  SchemaSourceError,
   type Part,
   type ReadOptions,
+  type Wanted,
 } from '#formats';
 import { Log, TopicEnded, TopicMissing, type Append } from '#log';
 import { summarize, type Observation, type Statistics } from '#planner';
 import { encodeItems } from '#records';
+import { GatewaySettings } from '../gateway-settings.js';
 import { Metrics } from '../network/metrics.js';
-import { createPartitioner } from './partitioner.js';
+import { createPartitioner, wantedForKey } from './partitioner.js';
 import { StreamsService } from './streams.service.js';
 
 const SOURCE = 'the body';
@@ -29,10 +33,11 @@ export interface Upload {
   readonly declaredBytes: number;
 }
 
-function optionsOf(contentType: string | undefined): ReadOptions {
+/** The stream's sentinels join the request's, and are stored with the items, so that a replay reads them alike. */
+function optionsOf(contentType: string | undefined, { missing = [] }: StreamInfo): ReadOptions {
   const options = contentType === undefined ? undefined : optionsOfContentType(contentType, 'Content-Type');
   if (!options) throw new Refusal(415, `The Content-Type must be one of: ${[...MEDIA_TYPES.keys()].join(', ')}.`);
-  return options;
+  return { ...options, missing: [...new Set([...missing, ...(options.missing ?? [])])] };
 }
 
 function checkSize(bytes: number): void {
@@ -51,11 +56,12 @@ export class IngestService {
     private readonly streams: StreamsService,
     private readonly log: Log,
     private readonly metrics: Metrics,
+    private readonly settings: GatewaySettings,
   ) {}
 
   /** Resolves once the items are durable. The warnings say what the reader left out or had to decide. */
   publish(name: string, upload: Upload, key: string | undefined): Promise<{ accepted: number; warnings?: string[] }> {
-    return this.#holding(name, upload, async (stream, parts, size) => {
+    return this.#holding(name, upload, wantedForKey, async (stream, parts, size) => {
       const partitionRows = createPartitioner(stream);
       const [records, warnings] = [[] as Append['records'][number][], [] as string[]];
       for await (const part of parts) {
@@ -73,19 +79,24 @@ export class IngestService {
 
   /** The statistics of a stream that brings such items at this rate, `itemsMax` in a request. Only the first are read. */
   summarize(name: string, upload: Upload, rate: number, itemsMax: number): Promise<Statistics> {
-    return this.#holding(name, upload, async (_, parts, size) => {
-      const observed: Observation[] = [];
-      let records = 0;
-      for await (const part of parts) {
-        const sizes = [...part.documents({ itemsMax })].map((document) => encodeItems(document).length);
-        observed.push({ batch: part.batch, bytes: sizes.reduce((a, b) => a + b, 0) });
-        records += sizes.length;
-        if (size() > SAMPLE_BYTES_MAX) break;
-      }
-      if (records === 0) throw new Refusal(400, 'The body has no items to draw statistics from.');
-      const statistics = summarize(observed, rate);
-      return { ...statistics, itemsPerRecord: statistics.itemsSeen / records };
-    });
+    return this.#holding(
+      name,
+      upload,
+      () => EVERYTHING,
+      async (_, parts, size) => {
+        const observed: Observation[] = [];
+        let records = 0;
+        for await (const part of parts) {
+          const sizes = [...part.documents({ itemsMax })].map((document) => encodeItems(document).length);
+          observed.push({ batch: part.batch, bytes: sizes.reduce((a, b) => a + b, 0) });
+          records += sizes.length;
+          if (size() > SAMPLE_BYTES_MAX) break;
+        }
+        if (records === 0) throw new Refusal(400, 'The body has no items to draw statistics from.');
+        const statistics = summarize(observed, rate);
+        return { ...statistics, itemsPerRecord: statistics.itemsSeen / records };
+      },
+    );
   }
 
   async end(name: string): Promise<void> {
@@ -97,6 +108,7 @@ export class IngestService {
   async #holding<Result>(
     name: string,
     { chunks, contentType, declaredBytes }: Upload,
+    wantedOf: (stream: StreamInfo) => Wanted,
     use: (stream: StreamInfo, parts: AsyncIterable<Part>, size: () => number) => Promise<Result>,
   ): Promise<Result> {
     checkSize(declaredBytes);
@@ -110,11 +122,20 @@ export class IngestService {
         throw new Refusal(429, 'The gateway is taking in all that it can hold. Try again shortly.');
     };
     try {
-      return await use(
-        stream,
-        readInput({ source: SOURCE, chunks, options: optionsOf(contentType), schema, pageBytes: CHUNK_BYTES, onBytes }),
-        () => size,
-      );
+      const [options, wanted, { schemas }] = [optionsOf(contentType, stream), wantedOf(stream), this.settings];
+      const parts = readInput({
+        source: SOURCE,
+        chunks,
+        options,
+        schema,
+        schemas,
+        wanted,
+        pageBytes: CHUNK_BYTES,
+        onBytes,
+      });
+      return await use(stream, parts, () => size);
+    } catch (error) {
+      throw error instanceof SchemaSourceError ? new Refusal(503, error.message) : error;
     } finally {
       this.#heldBytes -= size;
     }

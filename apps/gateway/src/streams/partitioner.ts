@@ -1,14 +1,23 @@
 import { randomInt } from 'node:crypto';
 import type { Batch } from '#batch';
 import type { StreamInfo } from '#control';
+import { NOTHING, wantedBy, type Wanted } from '#formats';
 import { compileKey } from '#operators';
-import { compileItemPath } from '#query';
+import { needOf } from '#planner';
+import { compileItemPath, compileQuery } from '#query';
 
 /** FNV-1a over UTF-16 code units, with a final mix. Stored streams depend on it, so it can never change. */
 function partitionOfKey(key: string, partitions: number): number {
   let hash = 0x811c9dc5;
   for (let i = 0; i < key.length; i++) hash = Math.imul(hash ^ key.charCodeAt(i), 0x01000193);
   return Math.floor(((Math.imul(hash ^ (hash >>> 16), 0x85ebca6b) >>> 0) * partitions) / 2 ** 32);
+}
+
+/** All that a partitioner reads of an item. */
+export function wantedForKey({ name, key, partitions }: StreamInfo): Wanted {
+  if (key === undefined || partitions === 1) return NOTHING;
+  const query = compileQuery(`stream("${name}")`);
+  return wantedBy([needOf({ ...query, plan: { ...query.plan, result: compileItemPath(key) } })]);
 }
 
 /** Returns a function that gives each partition's rows of a batch. Without a key, batches take turns. */

@@ -1,7 +1,9 @@
 import { z } from 'zod';
+import { SENTINELS_MAX } from '#formats';
 import { NAME_PATTERN, NAME_RULE } from '#plan';
 
 const PARTITIONS_MAX = 64;
+const SENTINEL_CHARACTERS_MAX = 100;
 
 export const name = z.string().regex(NAME_PATTERN, `a name has ${NAME_RULE}`);
 
@@ -21,6 +23,11 @@ export const streamRequest = z
     timePath: z.string().describe('The path that "lateness" applies to; without it, that of any time window.'),
     lateness: z.number().min(0).describe('How far behind the latest time an item may be.'),
     schema: z.string().describe('A DTD.'),
+    missing: z
+      .array(z.union([z.number(), z.string().max(SENTINEL_CHARACTERS_MAX)], 'give a number, or a text'))
+      .max(SENTINELS_MAX)
+      .readonly()
+      .describe('Values, such as -999 or "--", that count as missing in the items that are published from now on.'),
     retention: retention.partial(),
   })
   .partial();

@@ -1,3 +1,4 @@
+import { WHOLE_STREAM, type Sieve } from '#plan';
 import type { FlowEnd } from '#records';
 import type { FlowMember, Member } from '../assignment.js';
 import type { Cargo } from '../cargo.js';
@@ -36,6 +37,10 @@ export class Inlet extends Task<InletMember> {
 
   override get isActive(): boolean {
     return this.subscriber.reads(this.member.stream);
+  }
+
+  needs(): readonly Sieve[] {
+    return [WHOLE_STREAM];
   }
 
   override skipTo(position: number): void {

@@ -1,4 +1,6 @@
 import type { Batch } from '#batch';
+import type { Sieve } from '#plan';
+import { needOf } from '#planner';
 import { encodeRows, type FlowEnd } from '#records';
 import type { FlowMember } from '../assignment.js';
 import type { Cargo } from '../cargo.js';
@@ -19,6 +21,10 @@ export class Querier extends Forwarder<QueryMember> {
     private readonly state: QueryState,
   ) {
     super(member, saved, context);
+  }
+
+  override needs(): readonly Sieve[] {
+    return [needOf(this.member.query)];
   }
 
   override saveState(): void {

@@ -1,4 +1,5 @@
 import { SieveRunner, type Awaitable } from '#operators';
+import type { Sieve } from '#plan';
 import { encodeRows } from '#records';
 import type { FlowMember } from '../assignment.js';
 import type { Cargo } from '../cargo.js';
@@ -7,6 +8,10 @@ import { Forwarder } from './forwarder.js';
 /** Passes on the items and columns that a sieve asks for. */
 export class Sifter extends Forwarder<FlowMember & { kind: 'sieve' }> {
   #runner: SieveRunner | undefined;
+
+  override needs(): readonly Sieve[] {
+    return [this.member.sieve];
+  }
 
   /** Worked out once for a record, also if other members start from it. */
   select(cargo: Cargo): Int32Array {

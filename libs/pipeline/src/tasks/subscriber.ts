@@ -1,6 +1,7 @@
 import type { Batch } from '#batch';
 import { describeProblem, unseenPathWarnings, type QueryRunner } from '#operators';
-import type { Query } from '#plan';
+import type { Query, Sieve } from '#plan';
+import { needOf } from '#planner';
 import { encodeClosing, encodeResults, type FlowEnd, type Progress } from '#records';
 import type { SubscriptionMember } from '../assignment.js';
 import { Cargo } from '../cargo.js';
@@ -31,6 +32,10 @@ export class Subscriber extends Task<SubscriptionMember> {
 
   reads(stream: number): boolean {
     return this.#isRunning && !this.saved.endedStreams?.includes(stream);
+  }
+
+  needs(): readonly Sieve[] {
+    return [needOf(this.#query)];
   }
 
   override saveState(): void {

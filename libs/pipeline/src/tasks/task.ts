@@ -1,5 +1,6 @@
 import type { Field } from '#batch';
 import type { Awaitable, Problem } from '#operators';
+import type { Sieve } from '#plan';
 import { decodeFlowEnd, type FlowEnd, type Progress } from '#records';
 import type { Member } from '../assignment.js';
 import type { Cargo } from '../cargo.js';
@@ -59,6 +60,9 @@ export abstract class Task<Own extends Member = Member> {
   get owner(): Task {
     return this;
   }
+
+  /** What it reads of published items. */
+  abstract needs(): readonly Sieve[];
 
   async push(cargo: Cargo): Promise<void> {
     const { first, count } = cargo.record;

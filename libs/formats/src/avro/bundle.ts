@@ -1,0 +1,60 @@
+import { AvroError, Cursor, encodeLong } from './cursor.js';
+import type { Packet, Writing } from './packet.js';
+import { unpackSchema } from './schema.js';
+
+/*
+ * A bundle is how Avro records are sent to a hub and stored there. Unlike a container, it can mix schemas, and keeps
+ * their ids. In Avro's encoding: the opening; the number of schemas; for each its id, or -1, and as bytes the deflated
+ * JSON list of its definitions; the number of records; for each its schema's index and its bytes.
+ */
+
+/** The last byte is the version. */
+export const BUNDLE_OPENING = Buffer.from('SGA\x01');
+const NO_ID = -1;
+const ID_MAX = 2 ** 32 - 1;
+export const BUNDLE_SCHEMAS_MAX = 64;
+
+function withLength(bytes: Buffer): Buffer[] {
+  return [encodeLong(bytes.length), bytes];
+}
+
+/** For records with no more than BUNDLE_SCHEMAS_MAX writings among them. */
+export function encodeBundle(packets: readonly Packet[]): Buffer {
+  const writings = [...new Set(packets.map(({ writing }) => writing))];
+  return Buffer.concat([
+    BUNDLE_OPENING,
+    encodeLong(writings.length),
+    ...writings.flatMap(({ id = NO_ID, schema }) => [encodeLong(id), ...withLength(schema.packed)]),
+    encodeLong(packets.length),
+    ...packets.flatMap(({ writing, bytes }) => [encodeLong(writings.indexOf(writing)), ...withLength(bytes)]),
+  ]);
+}
+
+export function readBundleHead(cursor: Cursor): { writings: Writing[]; count: number } {
+  if (!cursor.take(BUNDLE_OPENING.length).equals(BUNDLE_OPENING))
+    throw new AvroError('this bundle of Avro records needs a newer StarGlobe.');
+  const length = cursor.long();
+  if (length < 0 || length > BUNDLE_SCHEMAS_MAX) throw new AvroError(`a bundle can't have ${length} schemas.`);
+  const entries = Array.from({ length }, () => ({ id: cursor.long(), packed: cursor.take() }));
+  const count = cursor.long();
+  if (count < 0 || entries.some(({ id }) => id < NO_ID || id > ID_MAX)) throw new AvroError('the bundle is damaged.');
+  const writings = entries.map(({ id, packed }) => ({
+    id: id === NO_ID ? undefined : id,
+    schema: unpackSchema(packed),
+  }));
+  return { writings, count };
+}
+
+/** The record is not checked. */
+export function readBundled(cursor: Cursor, writings: readonly Writing[]): Packet {
+  const index = cursor.long();
+  if (index < 0 || index >= writings.length) throw new AvroError(`the bundle has no schema ${index}.`);
+  return { writing: writings[index], bytes: cursor.take() };
+}
+
+/** The records of a bundle that was made of checked ones. */
+export function decodeBundle(bytes: Buffer): Packet[] {
+  const cursor = new Cursor(bytes);
+  const { writings, count } = readBundleHead(cursor);
+  return Array.from({ length: count }, () => readBundled(cursor, writings));
+}

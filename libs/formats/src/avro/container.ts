@@ -1,0 +1,70 @@
+import { AvroError, Unfinished, type Cursor } from './cursor.js';
+import { loadCodec } from './codecs.js';
+import { awaiting, type Feed, type Wait } from './feed.js';
+import type { Packet, Writing } from './packet.js';
+import { schemaOfHeader } from './schema.js';
+import { Skipper } from './skipper.js';
+
+export const CONTAINER_OPENING = Buffer.from('Obj\x01');
+const SYNC_BYTES = 16;
+const METADATA_ENTRIES_MAX = 10_000;
+
+export interface Header {
+  readonly writing: Writing;
+  readonly codec: string;
+  readonly sync: Buffer;
+}
+
+export function readHeader(cursor: Cursor): Header {
+  if (!cursor.take(CONTAINER_OPENING.length).equals(CONTAINER_OPENING))
+    throw new AvroError('this is no Avro container of version 1.');
+  const metadata = new Map<string, Buffer>();
+  for (let count, entries = 0; (count = cursor.blockCount()) > 0;) {
+    if ((entries += count) > METADATA_ENTRIES_MAX) throw new AvroError('the header is damaged.');
+    for (; count > 0; count--) metadata.set(cursor.take().toString(), cursor.take());
+  }
+  const [sync, json] = [cursor.take(SYNC_BYTES), metadata.get('avro.schema')];
+  if (!json) throw new AvroError('the header has no schema.');
+  return { writing: { schema: schemaOfHeader(json) }, codec: metadata.get('avro.codec')?.toString() ?? 'null', sync };
+}
+
+function readBlock(cursor: Cursor, sync: Buffer): { count: number; stored: Buffer } {
+  const count = cursor.long();
+  if (count < 0) throw new AvroError('no block starts here. The input is damaged.');
+  const stored = cursor.take();
+  if (!cursor.take(SYNC_BYTES).equals(sync))
+    throw new AvroError("the block doesn't end with the header's sync marker. It is damaged, or was cut off.");
+  return { count, stored };
+}
+
+/** The records that these bytes must hold, no more and no fewer. */
+export function* recordsIn(bytes: Buffer, count: number, writing: Writing): Generator<Packet> {
+  if (count > Math.max(1, bytes.length)) throw new AvroError(`${bytes.length} bytes can't hold ${count} records.`);
+  const skipper = new Skipper(bytes);
+  for (let left = count; left > 0; left--) {
+    let record: Buffer;
+    try {
+      record = skipper.record(writing.schema.root);
+    } catch (error) {
+      throw error instanceof Unfinished ? new AvroError('the record runs past the end of its block.') : error;
+    }
+    if (left === 1 && skipper.at < bytes.length) break;
+    yield { writing, bytes: record };
+  }
+  if (skipper.at < bytes.length) throw new AvroError('the block has bytes after its last record. It is damaged.');
+}
+
+/** The records up to the input's end or the next container, whose first byte would be a negative count. */
+export function* readBlocks(
+  feed: Feed,
+  { writing, codec, sync }: Header,
+  onExpanded?: (bytes: number) => void,
+): Generator<Packet | Wait, void, void> {
+  const expand = codec === 'null' ? undefined : yield* awaiting(() => loadCodec(codec));
+  for (let next; (next = yield* feed.peek()) !== undefined && next !== CONTAINER_OPENING[0];) {
+    const { count, stored } = yield* feed.take('a block', (cursor) => readBlock(cursor, sync));
+    const bytes = expand?.(stored) ?? stored;
+    onExpanded?.(Math.max(0, bytes.length - stored.length));
+    yield* recordsIn(bytes, count, writing);
+  }
+}

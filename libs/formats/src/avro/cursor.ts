@@ -1,0 +1,81 @@
+/** A fault in Avro data or in a schema. Whoever catches it knows the place. */
+export class AvroError extends Error {}
+
+/** The bytes end too soon. */
+export class Unfinished extends AvroError {
+  /** `needed` bytes, at least, would take the reading further. */
+  constructor(readonly needed: number) {
+    super('a value runs past the end of its data.');
+  }
+}
+
+const LONG_BYTES_MAX = 10;
+/** These hold 49 bits, which a double has exactly. */
+const EXACT_BYTES = 7;
+
+/** Reads Avro's binary encoding, in which whole numbers are zigzag-coded in groups of seven bits. */
+export class Cursor {
+  constructor(
+    readonly bytes: Buffer,
+    public at = 0,
+  ) {}
+
+  /** The nearest double. */
+  long(): number {
+    const { bytes, at: start } = this;
+    if (bytes[start] < 0x80) {
+      this.at++;
+      return (bytes[start] >> 1) ^ -(bytes[start] & 1);
+    }
+    this.skipLong();
+    if (this.at - start > EXACT_BYTES) return Number(exactLong(bytes, start));
+    let coded = 0;
+    for (let at = this.at - 1; at >= start; at--) coded = coded * 0x80 + (bytes[at] & 0x7f);
+    return coded % 2 === 0 ? coded / 2 : -(coded + 1) / 2;
+  }
+
+  skipLong(): void {
+    const { bytes, at: start } = this;
+    let at = start;
+    while (bytes[at] >= 0x80 && at - start < LONG_BYTES_MAX - 1) at++;
+    if (at >= bytes.length) throw new Unfinished(at + 1);
+    if (at - start === LONG_BYTES_MAX - 1 && bytes[at] > 1) throw new AvroError('a number has more than 64 bits.');
+    this.at = at + 1;
+  }
+
+  /** Returns where the skipped bytes start. */
+  skip(count: number): number {
+    const start = this.at;
+    if (count < 0) throw new AvroError('a length is negative.');
+    if (count > this.bytes.length - start) throw new Unfinished(start + count);
+    this.at += count;
+    return start;
+  }
+
+  /** This many bytes, or as many as the number in front of them says. */
+  take(count = this.long()): Buffer {
+    return this.bytes.subarray(this.skip(count), this.at);
+  }
+
+  /** The members in the next block of an array or map; 0 at its end. A negative count is followed by a size. */
+  blockCount(): number {
+    const count = this.long();
+    if (count < 0) this.skipLong();
+    return Math.abs(count);
+  }
+}
+
+/** A long that a cursor has passed, with every digit. */
+export function exactLong(bytes: Buffer, start: number): bigint {
+  let coded = 0n;
+  for (let at = start, shift = 0n; at === start || bytes[at - 1] >= 0x80; at++, shift += 7n)
+    coded |= BigInt(bytes[at] & 0x7f) << shift;
+  return (coded >> 1n) ^ -(coded & 1n);
+}
+
+export function encodeLong(value: number): Buffer {
+  const bytes: number[] = [];
+  let coded = value < 0 ? -2 * value - 1 : 2 * value;
+  for (; coded >= 0x80; coded = Math.floor(coded / 0x80)) bytes.push(0x80 + (coded % 0x80));
+  return Buffer.from([...bytes, coded]);
+}

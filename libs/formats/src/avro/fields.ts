@@ -1,0 +1,43 @@
+import { UNNAMED_ITEM, type Field } from '#batch';
+import { INPUT_LIMITS } from '../limits.js';
+import type { AvroType } from './types.js';
+
+/** Types that are used many times can make more paths than the schema has bytes. Past this many, any child is allowed. */
+const FIELDS_MAX = 5000;
+
+/** The paths that items of this type can have. */
+export function fieldOf(root: AvroType): Field {
+  const above = new Set<AvroType>();
+  let count = 0;
+
+  function childOf(parent: Field, name: string): Field {
+    const known = parent.children.find((child) => child.name === name);
+    if (known) return known;
+    parent.children.push({ kind: 'element', name, children: [] });
+    return parent.children[parent.children.length - 1];
+  }
+
+  /** `isMember`: the field stands for a member of an array or for the item, so an array in it has children of its own. */
+  function fill(field: Field, type: AvroType, isMember: boolean): void {
+    if (type.scalar) return;
+    if (type.encoding === 'map' || above.has(type) || above.size > INPUT_LIMITS.nesting) {
+      field.open = true;
+      return;
+    }
+    above.add(type);
+    for (const [index, part] of type.parts.entries()) {
+      if (++count > FIELDS_MAX) {
+        field.open = true;
+        break;
+      }
+      if (type.encoding === 'record') fill(childOf(field, type.names[index]), part, false);
+      else if (type.encoding === 'union') fill(field, part, isMember);
+      else fill(isMember ? childOf(field, UNNAMED_ITEM) : field, part, true);
+    }
+    above.delete(type);
+  }
+
+  const item: Field = { kind: 'element', name: UNNAMED_ITEM, children: [] };
+  fill(item, root, true);
+  return item;
+}

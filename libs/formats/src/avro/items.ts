@@ -1,0 +1,109 @@
+import { Batch, BatchBuilder, TEXT_TOKENS, type ByteWriter, type Cells, type Locate } from '#batch';
+import { EVERYTHING, NOTHING, type Wanted } from '../wanted.js';
+import { Element, fieldsInUse, ITEM } from './elements.js';
+import type { Packet } from './packet.js';
+import { MISSING, type Scalar } from './scalars.js';
+import { Skipper } from './skipper.js';
+import type { AvroType } from './types.js';
+
+/** Values that are left in their records until they are asked for. `places` has a record and an offset for each. */
+class AvroCells implements Cells {
+  constructor(
+    private readonly packets: readonly Packet[],
+    private readonly places: Int32Array,
+    private readonly scalars: readonly Scalar[],
+  ) {}
+
+  number(base: number, cell: number): number {
+    const at = base + 2 * cell;
+    return this.scalars[at >> 1].number(this.packets[this.places[at]].bytes, this.places[at + 1]);
+  }
+
+  text(base: number, cell: number): string {
+    const at = base + 2 * cell;
+    return this.scalars[at >> 1].text(this.packets[this.places[at]].bytes, this.places[at + 1]);
+  }
+
+  copy(base: number, cell: number, out: ByteWriter): void {
+    out.text(this.text(base, cell));
+  }
+}
+
+/** Builds items of the wanted fields of records, in the shapes that the same values have in JSON. */
+class ItemBuilder {
+  readonly builder = new BatchBuilder();
+  readonly scalars: Scalar[] = [];
+  #cursor = new Skipper(Buffer.alloc(0));
+
+  add({ writing, bytes }: Packet, wanted: Wanted): void {
+    const { root } = writing.schema;
+    this.#cursor = new Skipper(bytes);
+    // Only a record is sure to keep a child, without which the item would count as missing.
+    this.#node(ITEM, root, root.encoding === 'record' ? wanted : EVERYTHING, true);
+    this.builder.endItem();
+  }
+
+  /** `isLast`: nothing after this value is wanted, so its own end needn't be found. */
+  #node(element: Element, declared: AvroType, wanted: Wanted, isLast = false): void {
+    const { builder } = this;
+    const found = this.#cursor.branch(declared);
+    // A null takes the shape of what it stands for, so that items share their shapes.
+    const type = found.encoding === 'null' ? (declared.parts.find((part) => part.encoding !== 'null') ?? found) : found;
+    if (type.encoding === 'array') return this.#array(element, type === found ? type : undefined, wanted);
+    builder.open(element.tokenOf(type.scalar));
+    if (type.scalar) this.#cell(type.scalar, found);
+    else if (found.encoding === 'record') this.#record(found, wanted, isLast, element === ITEM);
+    else if (found.encoding === 'map') this.#map(found, wanted);
+    builder.close();
+  }
+
+  #cell({ type }: Scalar, found: AvroType): void {
+    this.builder.range(TEXT_TOKENS[type], this.builder.length, this.#cursor.at);
+    this.scalars.push(found.scalar ?? MISSING);
+    this.#cursor.pass(found, 0);
+  }
+
+  #record(type: AvroType, wanted: Wanted, isLast: boolean, isItem: boolean): void {
+    const { parts } = type;
+    const uses = fieldsInUse(type, wanted, isItem);
+    const end = isLast ? uses.length : parts.length;
+    for (let index = 0; index < end; index++) {
+      const use = index < uses.length ? uses[index] : undefined;
+      if (use) this.#node(use.element, parts[index], use.wanted, isLast && index === end - 1);
+      else this.#cursor.pass(parts[index], 0);
+    }
+  }
+
+  #map({ parts: [member] }: AvroType, { below }: Wanted): void {
+    const cursor = this.#cursor;
+    for (let count; (count = cursor.blockCount()) > 0;) {
+      for (; count > 0; count--) {
+        const key = cursor.take().toString();
+        const wanted = below ? below.get(key) : EVERYTHING;
+        if (wanted) this.#node(Element.named(key), member, wanted);
+        else cursor.pass(member, 0);
+      }
+    }
+  }
+
+  /** A field's members are repeated children. An array that is itself a member or the item is an element around them. */
+  #array(element: Element, type: AvroType | undefined, wanted: Wanted): void {
+    const { builder } = this;
+    let count = type ? this.#cursor.blockCount() : 0;
+    const isEnclosed = element.isMember || count === 0;
+    if (isEnclosed) builder.open(element.arrayToken);
+    const { member } = element;
+    const inside = element.isMember && wanted.below ? (wanted.below.get(member.name) ?? NOTHING) : wanted;
+    for (; type && count > 0; count = this.#cursor.blockCount())
+      for (; count > 0; count--) this.#node(member, type.parts[0], inside);
+    if (isEnclosed) builder.close();
+  }
+}
+
+export function batchOf(packets: readonly Packet[], wanted: Wanted, locate: Locate): Batch {
+  const items = new ItemBuilder();
+  for (const packet of packets) items.add(packet, wanted);
+  const { shapes, shapeIds, bases } = items.builder.toBatch(locate);
+  const cells = new AvroCells(packets, items.builder.ranges.values, items.scalars);
+  return new Batch(cells, shapes, shapeIds, bases, locate);
+}

@@ -1,0 +1,108 @@
+import type { Batch, Field } from '#batch';
+import { InputError } from '../input-error.js';
+import { CHUNK_BYTES, inGroups, type Part } from '../part.js';
+import { SchemaCheck } from '../schema-check.js';
+import { EVERYTHING, type FieldChoice, type Wanted } from '../wanted.js';
+import { BUNDLE_SCHEMAS_MAX, decodeBundle, encodeBundle } from './bundle.js';
+import { AvroError } from './cursor.js';
+import { Feed } from './feed.js';
+import { batchOf } from './items.js';
+import type { Packet, Writing } from './packet.js';
+import { Unpacker, type UnpackerSettings } from './unpacker.js';
+
+/** What a record counts for beyond its own bytes, so that a batch of tiny ones has a bound too. */
+const RECORD_BYTES = 32;
+
+interface Settings extends UnpackerSettings {
+  readonly schema?: readonly Field[];
+  readonly pageBytes?: number;
+  readonly wanted?: Wanted;
+}
+
+function fieldsOf(packets: readonly Packet[]): Field[] {
+  return [...new Set(packets.map(({ writing }) => writing.schema.field))];
+}
+
+function* documentsOf(
+  packets: readonly Packet[],
+  rows: readonly number[],
+  itemsMax?: number,
+): ReturnType<Part['documents']> {
+  const chosen = rows.map((row) => packets[row]);
+  for (const group of inGroups(chosen, ({ bytes }) => bytes.length, itemsMax))
+    yield { options: { format: 'avro' }, bytes: encodeBundle(group), count: group.length };
+}
+
+/** The records that wait to become a part. */
+class Pending {
+  size = 0;
+  #packets: Packet[] = [];
+  #before = 0;
+  readonly #writings = new Set<Writing>();
+  readonly #check: SchemaCheck | undefined;
+
+  constructor(private readonly settings: Settings) {
+    this.#check = settings.schema && new SchemaCheck(settings.schema);
+  }
+
+  get isFull(): boolean {
+    return (
+      this.size >= Math.max(CHUNK_BYTES, this.settings.pageBytes ?? 0) || this.#writings.size === BUNDLE_SCHEMAS_MAX
+    );
+  }
+
+  add(packet: Packet): void {
+    this.#packets.push(packet);
+    this.#writings.add(packet.writing);
+    this.size += packet.bytes.length + RECORD_BYTES;
+  }
+
+  *flush(declared: readonly Field[] | undefined, notes: readonly string[] = []): Generator<Part> {
+    const [packets, before] = [this.#packets, this.#before];
+    if (packets.length + notes.length === 0) return;
+    [this.#packets, this.#before, this.size] = [[], before + packets.length, 0];
+    this.#writings.clear();
+    const { source, schema, wanted = EVERYTHING } = this.settings;
+    // A stream's own schema has to see all of an item.
+    const found = batchOf(packets, schema ? EVERYTHING : wanted, (row) => `${source}, record ${before + row + 1}`);
+    const refusal = this.#check?.findRefusal(found);
+    const batch = found.slice(0, refusal?.row);
+    yield {
+      batch,
+      schema: schema ?? declared,
+      fields: fieldsOf(packets),
+      notes,
+      documents: ({ rows = [...batch.bases.keys()], itemsMax } = {}) => documentsOf(packets, rows, itemsMax),
+    };
+    if (refusal) throw refusal.error;
+  }
+}
+
+/** Yields the items before a fault, and then throws an InputError. */
+export async function* readAvro(chunks: AsyncIterable<Buffer>, settings: Settings): AsyncGenerator<Part> {
+  const iterator = chunks[Symbol.asyncIterator]();
+  const [unpacker, pending] = [new Unpacker(new Feed(iterator), settings), new Pending(settings)];
+  try {
+    for (const step of unpacker.steps()) {
+      const isWait = typeof step === 'function';
+      if (!isWait) pending.add(step);
+      if (isWait ? pending.size >= (settings.pageBytes ?? 0) : pending.isFull) yield* pending.flush(unpacker.schema);
+      if (isWait) await step();
+    }
+    // A container that was cut off right after its header can't be told from an empty one.
+    const notes = unpacker.records === 0 ? [`${settings.source}: the input has no records. It may be cut off.`] : [];
+    yield* pending.flush(unpacker.schema, notes);
+  } catch (error) {
+    yield* pending.flush(unpacker.schema);
+    throw error instanceof AvroError ? new InputError(error.message, { source: unpacker.place }) : error;
+  } finally {
+    await iterator.return?.();
+  }
+}
+
+/** The items of a document that `readAvro` gave. */
+export function decodeAvro(bundle: Buffer, source: string, choice?: FieldChoice): Batch {
+  const packets = decodeBundle(bundle);
+  choice?.onFields(fieldsOf(packets));
+  return batchOf(packets, choice?.wanted ?? EVERYTHING, (row) => `${source}, record ${row + 1}`);
+}

@@ -1,0 +1,61 @@
+import { formatNumeric, parseDouble, type ValueType } from '#batch';
+import { Cursor, exactLong } from './cursor.js';
+
+/** How a value that has been checked becomes a cell. A missing one is NaN and "". */
+export interface Scalar {
+  readonly declared?: string;
+  readonly type: ValueType;
+  number(bytes: Buffer, at: number): number;
+  text(bytes: Buffer, at: number): string;
+}
+
+export const MISSING: Scalar = { type: 'number', number: () => NaN, text: () => '' };
+
+function numeric(declared: string, number: Scalar['number']): Scalar {
+  const text: Scalar['text'] = (bytes, at) => {
+    const value = number(bytes, at);
+    return Number.isNaN(value) ? '' : formatNumeric(value);
+  };
+  return { declared, type: 'number', number, text };
+}
+
+function whole(declared: string): Scalar {
+  const number: Scalar['number'] = (bytes, at) => new Cursor(bytes, at).long();
+  const text: Scalar['text'] = (bytes, at) => {
+    const value = number(bytes, at);
+    return String(Number.isSafeInteger(value) ? value : exactLong(bytes, at));
+  };
+  return { declared, type: 'number', number, text };
+}
+
+export function textual(text: Scalar['text'], declared = 'string'): Scalar {
+  return { declared, type: 'string', number: () => NaN, text };
+}
+
+/** Without a size, the bytes follow their length. */
+export function binary(size?: number): Scalar {
+  return textual((bytes, at) => new Cursor(bytes, at).take(size).toString('base64'), 'bytes');
+}
+
+export function enumeration(symbols: readonly string[]): Scalar {
+  return textual((bytes, at) => symbols[new Cursor(bytes, at).long()]);
+}
+
+export const PRIMITIVES = {
+  null: MISSING,
+  boolean: { declared: 'boolean', type: 'boolean', number: () => NaN, text: (bytes, at) => String(bytes[at] === 1) },
+  int: whole('int32'),
+  long: whole('int64'),
+  float: numeric('float32', (bytes, at) => bytes.readFloatLE(at)),
+  double: numeric('float64', (bytes, at) => bytes.readDoubleLE(at)),
+  bytes: binary(),
+  string: {
+    declared: 'string',
+    type: 'string',
+    number(bytes, at) {
+      const cursor = new Cursor(bytes, at);
+      return parseDouble(bytes, cursor.skip(cursor.long()), cursor.at);
+    },
+    text: (bytes, at) => new Cursor(bytes, at).take().toString(),
+  },
+} satisfies Record<string, Scalar>;

@@ -1,0 +1,105 @@
+import { isUtf8 } from 'node:buffer';
+import { INPUT_LIMITS } from '../limits.js';
+import { AvroError, Cursor } from './cursor.js';
+import { DECIMAL_BYTES_MAX } from './logical-types.js';
+import type { AvroType } from './types.js';
+
+/** Nulls and empty records take no bytes, so a few bytes could otherwise stand for any amount of work. */
+const VALUES_PER_BYTE_MAX = 8;
+const FREE_VALUES = 64;
+/** Checking a longer string is quicker through a native call. */
+const SHORT_STRING_BYTES = 128;
+
+/** Passes over values and checks them, so that a record's faults are the same whichever of its fields are read. */
+export class Skipper extends Cursor {
+  #values = 0;
+
+  /** Returns the record's bytes. */
+  record(type: AvroType): Buffer {
+    const start = this.at;
+    this.#values = 0;
+    this.pass(type, 1);
+    if (this.#values > FREE_VALUES + VALUES_PER_BYTE_MAX * (this.at - start))
+      throw new AvroError(`the record has more than ${VALUES_PER_BYTE_MAX} values for each of its bytes.`);
+    return this.bytes.subarray(start, this.at);
+  }
+
+  /** The type itself, or the branch that is next if it is a union. */
+  branch(type: AvroType): AvroType {
+    if (type.encoding !== 'union') return type;
+    const index = this.long();
+    if (index < 0 || index >= type.parts.length) throw new AvroError(`a union has no branch ${index}.`);
+    return type.parts[index];
+  }
+
+  pass(declared: AvroType, depth: number): void {
+    const type = this.branch(declared);
+    switch (type.encoding) {
+      case 'null':
+        return;
+      case 'float':
+        return void this.skip(4);
+      case 'double':
+        return void this.skip(8);
+      case 'long':
+        return this.skipLong();
+      case 'int':
+        return this.#passInt();
+      case 'string':
+        return this.#passString();
+      case 'record':
+        this.#enter(type.parts.length, depth);
+        for (const part of type.parts) this.pass(part, depth + 1);
+        return;
+      case 'array':
+      case 'map':
+        return this.#passMembers(type, depth);
+      default:
+        return this.#passRare(type);
+    }
+  }
+
+  #passInt(): void {
+    const value = this.long();
+    if (value !== (value | 0)) throw new AvroError('an int has more than 32 bits.');
+  }
+
+  #passString(): void {
+    const start = this.skip(this.long());
+    const { bytes, at: end } = this;
+    let at = start;
+    if (end - start <= SHORT_STRING_BYTES) while (at < end && bytes[at] < 0x80) at++;
+    if (at < end && !isUtf8(bytes.subarray(at, end))) throw new AvroError('a string is not UTF-8.');
+  }
+
+  #passMembers({ encoding, parts: [member] }: AvroType, depth: number): void {
+    for (let count; (count = this.blockCount()) > 0;) {
+      for (this.#enter(count, depth); count > 0; count--) {
+        if (encoding === 'map') this.#passString();
+        this.pass(member, depth + 1);
+      }
+    }
+  }
+
+  #passRare({ encoding, size }: AvroType): void {
+    if (encoding === 'fixed') this.skip(size);
+    else if (encoding === 'boolean') {
+      if (this.bytes[this.skip(1)] > 1) throw new AvroError('a boolean is neither 0 nor 1.');
+    } else if (encoding === 'enum') {
+      const index = this.long();
+      if (index < 0 || index >= size) throw new AvroError(`an enum has no symbol ${index}.`);
+    } else {
+      const length = this.long();
+      if (encoding === 'decimal' && length > DECIMAL_BYTES_MAX)
+        throw new AvroError(`a decimal has more than ${DECIMAL_BYTES_MAX} bytes.`);
+      this.skip(length);
+    }
+  }
+
+  #enter(values: number, depth: number): void {
+    const { nesting, valuesPerItem } = INPUT_LIMITS;
+    if (depth >= nesting) throw new AvroError(`the record nests more than ${nesting} levels deep.`);
+    if ((this.#values += values) > valuesPerItem)
+      throw new AvroError(`the record has more than ${valuesPerItem} values.`);
+  }
+}

@@ -1,0 +1,127 @@
+import { INPUT_LIMITS } from '../limits.js';
+import { AvroError } from './cursor.js';
+import { logicalScalar } from './logical-types.js';
+import { binary, enumeration, MISSING, PRIMITIVES, type Scalar } from './scalars.js';
+
+const NAME_CHARACTERS_MAX = 1000;
+
+/** How a type is encoded. */
+type Encoding = keyof typeof PRIMITIVES | 'decimal' | 'fixed' | 'enum' | 'record' | 'array' | 'map' | 'union';
+
+/** One class for all kinds, which keeps the loops over them quick. A recursive schema makes a cycle of these. */
+export class AvroType {
+  /** A record's fields, a union's branches, or the one type of an array's or map's members. */
+  parts: readonly AvroType[] = [];
+  /** A record's fields. */
+  names: readonly string[] = [];
+  /** The bytes of a fixed, or the symbols of an enum. */
+  size = 0;
+
+  /** A type has a scalar if its values are cells. */
+  constructor(
+    public encoding: Encoding = 'null',
+    public scalar: Scalar | undefined = undefined,
+  ) {}
+}
+
+type Definition = Readonly<Record<string, unknown>>;
+
+function isPrimitive(name: string): name is keyof typeof PRIMITIVES {
+  return Object.hasOwn(PRIMITIVES, name);
+}
+
+function isDefinition(value: unknown): value is Definition {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+function requireName(name: unknown, of: string): string {
+  if (typeof name === 'string' && name !== '' && name.length <= NAME_CHARACTERS_MAX) return name;
+  throw new AvroError(`${of} needs a name of 1 to ${NAME_CHARACTERS_MAX} characters.`);
+}
+
+function requireList(definition: Definition, key: string, owner: string): unknown[] {
+  const list = definition[key];
+  if (!Array.isArray(list)) throw new AvroError(`"${owner}" has no list of "${key}".`);
+  return list;
+}
+
+function fullName(name: string, namespace: string): string {
+  return name.includes('.') || namespace === '' ? name.replace(/^\./, '') : `${namespace}.${name}`;
+}
+
+/** The types of some schemas, which may refer to each other's in any order. */
+export class Types {
+  readonly defined = new Set<string>();
+  readonly #named = new Map<string, AvroType>();
+
+  /** The full names that are used, but not defined. */
+  get lacking(): string[] {
+    return [...this.#named.keys()].filter((name) => !this.defined.has(name));
+  }
+
+  /** Adds a schema, given as parsed JSON. */
+  add(json: unknown, namespace = '', depth = 0): AvroType {
+    if (depth > 2 * INPUT_LIMITS.nesting) throw new AvroError('its types nest too deeply.');
+    if (typeof json === 'string') return this.#refer(requireName(json, 'a type'), namespace);
+    if (Array.isArray(json)) return this.#compose('union', json, namespace, depth);
+    if (!isDefinition(json)) throw new AvroError('a type is missing, or is neither a name, a list nor an object.');
+    switch (json.type) {
+      case 'record':
+      case 'error':
+      case 'enum':
+      case 'fixed':
+        return this.#define(json, namespace, depth);
+      case 'array':
+        return this.#compose('array', [json.items], namespace, depth);
+      case 'map':
+        return this.#compose('map', [json.values], namespace, depth);
+    }
+    const plain = this.add(json.type, namespace, depth + 1);
+    const scalar = logicalScalar(json);
+    return scalar ? new AvroType(json.type === 'bytes' ? 'decimal' : plain.encoding, scalar) : plain;
+  }
+
+  #refer(name: string, namespace: string): AvroType {
+    if (isPrimitive(name)) return new AvroType(name, PRIMITIVES[name]);
+    const full = fullName(name, namespace);
+    return this.#typeNamed(!this.defined.has(full) && this.defined.has(name) ? name : full);
+  }
+
+  #typeNamed(name: string): AvroType {
+    const type = this.#named.get(name) ?? new AvroType('null', MISSING);
+    this.#named.set(name, type);
+    return type;
+  }
+
+  #compose(encoding: Encoding, parts: readonly unknown[], namespace: string, depth: number): AvroType {
+    const type = new AvroType(encoding);
+    type.parts = parts.map((part) => this.add(part, namespace, depth + 1));
+    if (encoding === 'union' && type.parts.some((part) => part.encoding === 'union'))
+      throw new AvroError('a union is a branch of another.');
+    return type;
+  }
+
+  #define(definition: Definition, outer: string, depth: number): AvroType {
+    const { type: kind, namespace, size } = definition;
+    const own = fullName(requireName(definition.name, 'a type'), typeof namespace === 'string' ? namespace : outer);
+    const name = requireName(own, 'a type');
+    const type = this.#typeNamed(name);
+    if (this.defined.has(name)) throw new AvroError(`"${name}" is defined twice.`);
+    this.defined.add(name);
+    if (kind === 'fixed') {
+      if (typeof size !== 'number' || !Number.isInteger(size) || size < 0)
+        throw new AvroError(`"${name}" has no size.`);
+      return Object.assign(type, { encoding: kind, size, scalar: logicalScalar(definition, size) ?? binary(size) });
+    }
+    if (kind === 'enum') {
+      const symbols = requireList(definition, 'symbols', name).map((one) => requireName(one, `a symbol of "${name}"`));
+      return Object.assign(type, { encoding: kind, size: symbols.length, scalar: enumeration(symbols) });
+    }
+    const fields = requireList(definition, 'fields', name).map((field) => (isDefinition(field) ? field : {}));
+    const names = fields.map((field) => requireName(field.name, `a field of "${name}"`));
+    if (new Set(names).size < names.length) throw new AvroError(`two fields of "${name}" have the same name.`);
+    const inner = name.slice(0, Math.max(0, name.lastIndexOf('.')));
+    const parts = fields.map((field) => this.add(field.type, inner, depth + 1));
+    return Object.assign(type, { encoding: 'record', names, parts, scalar: undefined });
+  }
+}

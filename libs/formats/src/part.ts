@@ -1,0 +1,38 @@
+import type { Batch, Field } from '#batch';
+import { MEGABYTE } from './limits.js';
+import type { Document } from './parser.js';
+
+/** Large enough to spread the cost of a batch, and small enough for a page to stay in the processor's cache. */
+export const CHUNK_BYTES = 512 * 1024;
+const DOCUMENT_BYTES = MEGABYTE / 2;
+
+/** The items of one page. */
+export interface Part {
+  readonly batch: Batch;
+  /**
+   * From a reader that may leave out fields which aren't wanted: all the paths that these items can have. One schema
+   * gives the same object each time.
+   */
+  readonly fields?: readonly Field[];
+  readonly schema?: readonly Field[];
+  readonly notes: readonly string[];
+  /** The same items, whole, as documents of a size that suits a log record or a request. */
+  documents(choice?: {
+    readonly rows?: readonly number[];
+    readonly itemsMax?: number;
+  }): Iterable<Document & { readonly count: number }>;
+}
+
+/** The items for each document. */
+export function* inGroups<Item>(
+  items: readonly Item[],
+  sizeOf: (item: Item) => number,
+  itemsMax = Infinity,
+): Generator<Item[]> {
+  for (let next = 0; next < items.length;) {
+    const start = next;
+    for (let size = 0; next < items.length && next - start < itemsMax && size < DOCUMENT_BYTES; next++)
+      size += sizeOf(items[next]);
+    yield items.slice(start, next);
+  }
+}

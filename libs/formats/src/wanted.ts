@@ -1,0 +1,40 @@
+import type { Field } from '#batch';
+import type { Sieve } from '#plan';
+
+/** The fields that are in use, as a tree of names. A reader may leave out the others. Readers cache by its identity. */
+export interface Wanted {
+  /** Undefined if everything below is in use. */
+  readonly below?: ReadonlyMap<string, Wanted>;
+}
+
+/** Lets a document's batch lack the fields that aren't wanted. */
+export interface FieldChoice {
+  readonly wanted: Wanted;
+  /** Gets what a Part has as its `fields`. */
+  onFields(fields: readonly Field[]): void;
+}
+
+interface Growing {
+  below?: Map<string, Growing>;
+}
+
+export const EVERYTHING: Wanted = {};
+export const NOTHING: Wanted = { below: new Map() };
+
+/** What queries with these needs read. A leading step may turn out to name a field, which is then wanted whole. */
+export function wantedBy(needs: Iterable<Pick<Sieve, 'columns' | 'steps'>>): Wanted {
+  const root: Growing = { below: new Map() };
+  for (const { columns, steps } of needs) {
+    for (const column of [...columns, ...steps.flatMap(({ name }) => (name === undefined ? [] : [[name]]))]) {
+      let node = root;
+      for (const name of column) {
+        if (!node.below) break;
+        const child = node.below.get(name) ?? { below: new Map() };
+        node.below.set(name, child);
+        node = child;
+      }
+      node.below = undefined;
+    }
+  }
+  return root.below ? root : EVERYTHING;
+}

@@ -1,0 +1,76 @@
+import { distance, RADIAN, wrapDegrees } from './sphere.js';
+
+export interface Cone {
+  readonly ra: number;
+  readonly dec: number;
+  readonly radius: number;
+}
+
+/** It runs east from `raFrom` to `raTo`, across 0 if that is the smaller. Edges are inside. */
+export interface Box {
+  readonly raFrom: number;
+  readonly raTo: number;
+  readonly decFrom: number;
+  readonly decTo: number;
+}
+
+export type Area = Cone | Box;
+
+/** Far above rounding, and far below what any telescope resolves. */
+const MARGIN = 1e-10;
+
+/** With both right ascensions from 0 to 360. */
+export function boxOf(raFrom: number, raTo: number, decFrom: number, decTo: number): Box {
+  if (raTo - raFrom >= 360) return { raFrom: 0, raTo: 360, decFrom, decTo };
+  return { raFrom: wrapDegrees(raFrom), raTo: wrapDegrees(raTo), decFrom, decTo };
+}
+
+function spans({ raFrom, raTo }: Box, ra: number): boolean {
+  return raFrom <= raTo ? ra >= raFrom && ra <= raTo : ra >= raFrom || ra <= raTo;
+}
+
+export function isInBox(ra: number, dec: number, box: Box): boolean {
+  return dec >= box.decFrom && dec <= box.decTo && spans(box, wrapDegrees(ra));
+}
+
+/** A box that holds all of the area. */
+export function boundsOf(area: Area): Box {
+  if (!('radius' in area)) return area;
+  const { ra, dec } = area;
+  const radius = area.radius + MARGIN;
+  const sine = Math.sin(radius * RADIAN) / Math.cos(dec * RADIAN);
+  // Towards a pole the width is too sensitive to rounding to be of use.
+  const half = Math.abs(dec) + radius >= 90 || sine > 0.999 ? 360 : Math.asin(sine) / RADIAN + MARGIN;
+  return boxOf(ra - half, ra + half, Math.max(-90, dec - radius), Math.min(90, dec + radius));
+}
+
+function boxHolds(outer: Box, inner: Box): boolean {
+  const [outerWraps, innerWraps] = [outer, inner].map(({ raFrom, raTo }) => raFrom > raTo);
+  const holdsRa =
+    outerWraps === innerWraps
+      ? inner.raFrom >= outer.raFrom && inner.raTo <= outer.raTo
+      : outerWraps
+        ? inner.raFrom >= outer.raFrom || inner.raTo <= outer.raTo
+        : outer.raTo - outer.raFrom === 360;
+  return holdsRa && inner.decFrom >= outer.decFrom && inner.decTo <= outer.decTo;
+}
+
+/** A box that stays within 90° of right ascension from the centre is furthest from it at a corner. */
+function coneHoldsBox({ ra, dec, radius }: Cone, box: Box): boolean {
+  const edges = [box.raFrom, box.raTo];
+  return (
+    !spans(box, wrapDegrees(ra + 180)) &&
+    edges.every(
+      (edge) =>
+        Math.cos((edge - ra) * RADIAN) > 0 &&
+        [box.decFrom, box.decTo].every((corner) => distance(ra, dec, edge, corner) + MARGIN <= radius),
+    )
+  );
+}
+
+/** True only if every point of `inner` is in `outer`, and clear of its edge if that is a cone. When in doubt, false. */
+export function encloses(outer: Area, inner: Area): boolean {
+  if (!('radius' in outer)) return boxHolds(outer, boundsOf(inner));
+  if (!('radius' in inner)) return coneHoldsBox(outer, inner);
+  return distance(outer.ra, outer.dec, inner.ra, inner.dec) + inner.radius + MARGIN <= outer.radius;
+}

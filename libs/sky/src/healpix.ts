@@ -1,0 +1,87 @@
+import { RADIAN, wrapDegrees } from './sphere.js';
+
+/* HEALPix (Górski et al. 2005) in its nested numbering: twelve faces, each a square grid of 2^order pixels a side. */
+
+export const ORDER_MAX = 29;
+const SIDE_MAX = 2 ** ORDER_MAX;
+/** The highest order whose pixels' numbers fit 32 bits. */
+export const SHORT_ORDER = 13;
+/** No way of one radian changes a point's x or y by more of a face's side. The steepest, at the poles, is 1.452. */
+const STEEPNESS = 1.5;
+const FACES = Array.from({ length: 12 }, (_, face) => face);
+
+/** On a face, x runs to the north-east and y to the north-west. Faces 0 to 3 are northern, and 8 to 11 southern. */
+type GridPoint = readonly [face: number, x: number, y: number];
+
+function locate(ra: number, dec: number): GridPoint {
+  const quarters = wrapDegrees(ra) / 90;
+  const z = Math.sin(dec * RADIAN);
+  if (Math.abs(z) <= 2 / 3) {
+    const [rising, falling] = [0.5 + quarters + 0.75 * z, 0.5 + quarters - 0.75 * z];
+    const [i, j] = [Math.floor(rising), Math.floor(falling)];
+    const face = i === j ? 4 + (i & 3) : j < i ? j & 3 : 8 + (i & 3);
+    return [face, Math.floor(SIDE_MAX * (rising - i)), SIDE_MAX - 1 - Math.floor(SIDE_MAX * (falling - j))];
+  }
+  const column = Math.floor(quarters);
+  const fromPole = SIDE_MAX * Math.sqrt(6) * Math.sin(((90 - Math.abs(dec)) * RADIAN) / 2);
+  const east = Math.min(SIDE_MAX - 1, Math.floor(fromPole * (quarters - column)));
+  const west = Math.min(SIDE_MAX - 1, Math.floor(fromPole * (1 + column - quarters)));
+  return z > 0 ? [column, SIDE_MAX - 1 - west, SIDE_MAX - 1 - east] : [8 + column, east, west];
+}
+
+/** Puts a zero bit before each of the lowest 16. */
+function spread(bits: number): number {
+  let wide = bits & 0xffff;
+  wide = (wide | (wide << 8)) & 0x00ff00ff;
+  wide = (wide | (wide << 4)) & 0x0f0f0f0f;
+  wide = (wide | (wide << 2)) & 0x33333333;
+  return (wide | (wide << 1)) & 0x55555555;
+}
+
+function interleave(x: number, y: number): number {
+  return (spread(x) | (spread(y) << 1)) >>> 0;
+}
+
+/** Up to SHORT_ORDER. */
+function numberOf([face, x, y]: GridPoint, order: number): number {
+  const shift = ORDER_MAX - order;
+  return (face << (2 * order)) | interleave(x >> shift, y >> shift);
+}
+
+export function shortPixelAt(ra: number, dec: number): number {
+  return numberOf(locate(ra, dec), SHORT_ORDER);
+}
+
+/** At ORDER_MAX. */
+export function pixelAt(ra: number, dec: number): bigint {
+  const point = locate(ra, dec);
+  return (BigInt(numberOf(point, SHORT_ORDER)) << 32n) | BigInt(interleave(point[1], point[2]));
+}
+
+/** The same point, on the face that it has run over into. */
+function settle(face: number, x: number, y: number): GridPoint {
+  const n = SIDE_MAX;
+  if (x >= 0 && x < n && y >= 0 && y < n) return [face, x, y];
+  const [row, own, east, west] = [face >> 2, face & 3, (face + 1) & 3, (face + 3) & 3];
+  if (x >= n) return row === 0 ? settle(east, y, 2 * n - 1 - x) : settle(row === 1 ? own : 4 + east, x - n, y);
+  if (y >= n) return row === 0 ? settle(west, 2 * n - 1 - y, x) : settle(row === 1 ? west : 4 + own, x, y - n);
+  if (x < 0) return row === 2 ? settle(8 + west, y, -1 - x) : settle(row === 1 ? 8 + west : 4 + own, x + n, y);
+  return row === 2 ? settle(8 + east, -1 - y, x) : settle(row === 1 ? 8 + own : 4 + east, x, y + n);
+}
+
+/**
+ * Pixels of one order that together hold a cone: up to four, or all faces. The cone lies in a square of the grid, and
+ * the pixels are larger than the square, so each that it touches holds one of its corners.
+ */
+export function coverCone(ra: number, dec: number, radius: number): { order: number; pixels: readonly number[] } {
+  const reach = Math.ceil(radius * RADIAN * STEEPNESS * SIDE_MAX) + 2;
+  if (2 * reach >= SIDE_MAX) return { order: 0, pixels: FACES };
+  const order = Math.min(SHORT_ORDER, ORDER_MAX - (32 - Math.clz32(2 * reach)));
+  const [face, x, y] = locate(ra, dec);
+  const pixels: number[] = [];
+  for (let corner = 0; corner < 4; corner++) {
+    const pixel = numberOf(settle(face, corner & 1 ? x + reach : x - reach, corner & 2 ? y + reach : y - reach), order);
+    if (!pixels.includes(pixel)) pixels.push(pixel);
+  }
+  return { order, pixels };
+}

@@ -1,0 +1,79 @@
+import { setImmediate } from 'node:timers/promises';
+import { coverCone, SHORT_ORDER, shortPixelAt } from './healpix.js';
+import { lowerBound } from './search.js';
+import { RADIAN, toVector } from './sphere.js';
+
+/** A pixel's number and a row's fit one double, so that a plain sort orders the rows. */
+export const INDEXED_ROWS_MAX = 8_000_000;
+const ROW_SPACE = 2 ** 23;
+/** Covers the rounding of the vectors' parts. */
+const CHORD_MARGIN = 1e-12;
+const ROWS_PER_PAUSE = 100_000;
+
+/** Millions of rows take longer than a peer may go without a heartbeat. */
+async function withPauses(count: number, work: (index: number) => void): Promise<void> {
+  for (let start = 0; start < count; start += ROWS_PER_PAUSE) {
+    await setImmediate();
+    for (let i = start; i < Math.min(count, start + ROWS_PER_PAUSE); i++) work(i);
+  }
+}
+
+/** Rows sorted by their HEALPix pixel, in which any pixel of any order is one stretch. */
+export class PositionIndex {
+  readonly #pixels: Int32Array;
+  readonly #rows: Int32Array;
+  readonly #vectors: Float64Array;
+  /** Where each pixel of an order with about one row in each starts, to shorten the search. */
+  readonly #starts: Int32Array;
+  readonly #shift: number;
+
+  private constructor(length: number) {
+    const order = Math.max(0, Math.floor(Math.log2(length / 12) / 2));
+    this.#shift = 2 * (SHORT_ORDER - order);
+    this.#starts = new Int32Array(12 * 4 ** order + 2);
+    this.#pixels = new Int32Array(length);
+    this.#rows = new Int32Array(length);
+    this.#vectors = new Float64Array(3 * length);
+  }
+
+  /** `rows` are the ones to index, and select from `ras` and `decs`. */
+  static async of(rows: Int32Array, ras: Float64Array, decs: Float64Array): Promise<PositionIndex> {
+    const [index, keys] = [new PositionIndex(rows.length), new Float64Array(rows.length)];
+    await withPauses(rows.length, (i) => (keys[i] = shortPixelAt(ras[rows[i]], decs[rows[i]]) * ROW_SPACE + rows[i]));
+    keys.sort();
+    const [vectors, starts] = [index.#vectors, index.#starts];
+    await withPauses(rows.length, (i) => {
+      const pixel = (index.#pixels[i] = Math.floor(keys[i] / ROW_SPACE));
+      const row = (index.#rows[i] = keys[i] - pixel * ROW_SPACE);
+      [vectors[3 * i], vectors[3 * i + 1], vectors[3 * i + 2]] = toVector(ras[row], decs[row]);
+      starts[(pixel >> index.#shift) + 1]++;
+    });
+    for (let i = 1; i < starts.length; i++) starts[i] += starts[i - 1];
+    return index;
+  }
+
+  /** Adds the rows in a cone to `found`, with any that miss it by a rounding error. Returns how many it has looked at. */
+  search(ra: number, dec: number, radius: number, found: number[]): number {
+    const [x, y, z] = toVector(ra, dec);
+    const limit = (2 * Math.sin((Math.min(radius, 180) * RADIAN) / 2) + CHORD_MARGIN) ** 2;
+    const vectors = this.#vectors;
+    const { order, pixels } = coverCone(ra, dec, radius);
+    const shift = 2 * (SHORT_ORDER - order);
+    let tested = 0;
+    for (const pixel of pixels) {
+      const start = this.#startOf(pixel << shift);
+      const end = this.#startOf((pixel + 1) << shift);
+      for (let i = start; i < end; i++) {
+        const chord = (vectors[3 * i] - x) ** 2 + (vectors[3 * i + 1] - y) ** 2 + (vectors[3 * i + 2] - z) ** 2;
+        if (chord <= limit) found.push(this.#rows[i]);
+      }
+      tested += end - start;
+    }
+    return tested;
+  }
+
+  #startOf(pixel: number): number {
+    const coarse = pixel >> this.#shift;
+    return lowerBound(this.#pixels, pixel, this.#starts[coarse], this.#starts[coarse + 1]);
+  }
+}

@@ -1,0 +1,110 @@
+import { ORDER_MAX, pixelAt } from './healpix.js';
+import { lowerBound } from './search.js';
+import { RADIAN } from './sphere.js';
+
+/** Pixels of the highest order, from `start` up to but not including `end`. */
+export interface PixelRange {
+  readonly start: bigint;
+  readonly end: bigint;
+}
+
+export const PIXEL_COUNT = 12n << BigInt(2 * ORDER_MAX);
+const PIXEL_STERADIANS = (4 * Math.PI) / Number(PIXEL_COUNT);
+
+/** The pixels from `first` to `last` of one order; undefined if there are no such. */
+export function rangeOf(order: number, first: bigint, last = first): PixelRange | undefined {
+  if (!(order >= 0 && order <= ORDER_MAX) || first < 0n || last < first) return undefined;
+  const shift = BigInt(2 * (ORDER_MAX - order));
+  const range = { start: first << shift, end: (last + 1n) << shift };
+  return range.end <= PIXEL_COUNT ? range : undefined;
+}
+
+/** A NUNIQ number is 4^(order + 1) plus the pixel's. */
+export function rangeOfUniq(uniq: bigint): PixelRange | undefined {
+  const order = ((uniq.toString(2).length - 1) >> 1) - 1;
+  return uniq < 4n ? undefined : rangeOf(order, uniq - (4n << BigInt(2 * order)));
+}
+
+export function steradiansOf({ start, end }: PixelRange): number {
+  return Number(end - start) * PIXEL_STERADIANS;
+}
+
+export function byStart(a: PixelRange, b: PixelRange): number {
+  return a.start < b.start ? -1 : Number(a.start > b.start);
+}
+
+/** Ranges that don't overlap, in order. */
+class Ranges {
+  readonly #starts: BigUint64Array;
+  readonly #ends: BigUint64Array;
+
+  constructor(ranges: readonly PixelRange[]) {
+    this.#starts = BigUint64Array.from(ranges, ({ start }) => start);
+    this.#ends = BigUint64Array.from(ranges, ({ end }) => end);
+  }
+
+  /** -1 if the point is in none. */
+  indexAt(ra: number, dec: number): number {
+    const pixel = pixelAt(ra, dec);
+    const index = lowerBound(this.#ends, pixel + 1n);
+    return this.#starts[index] <= pixel ? index : -1;
+  }
+}
+
+/** A multi-order coverage map: a part of the sky. */
+export class Moc {
+  readonly type = 'moc';
+  readonly squareDegrees: number;
+  readonly #ranges: Ranges;
+
+  /** The ranges may overlap. */
+  constructor(ranges: readonly PixelRange[]) {
+    const merged: { start: bigint; end: bigint }[] = [];
+    for (const { start, end } of ranges.toSorted(byStart)) {
+      const last = merged.at(-1);
+      if (!last || start > last.end) merged.push({ start, end });
+      else if (end > last.end) last.end = end;
+    }
+    this.#ranges = new Ranges(merged);
+    this.squareDegrees = merged.reduce((sum, range) => sum + steradiansOf(range), 0) / RADIAN ** 2;
+  }
+
+  contains(ra: number, dec: number): boolean {
+    return this.#ranges.indexAt(ra, dec) >= 0;
+  }
+}
+
+export interface MapPixel extends PixelRange {
+  /** Probability per steradian. */
+  readonly density: number;
+}
+
+/** Where on the sky an event probably was. */
+export class ProbabilityMap {
+  readonly type = 'probability-map';
+  /** Of its 90% credible region. */
+  readonly squareDegrees: number;
+  readonly #ranges: Ranges;
+  readonly #levels: Float64Array;
+
+  /** The pixels are in order, and don't overlap. */
+  constructor(pixels: readonly MapPixel[]) {
+    this.#ranges = new Ranges(pixels);
+    const levelByDensity = new Map<number, number>();
+    let [level, steradians] = [0, 0];
+    for (const pixel of pixels.toSorted((a, b) => b.density - a.density)) {
+      if (level < 0.9) steradians += steradiansOf(pixel);
+      level += pixel.density * steradiansOf(pixel);
+      levelByDensity.set(pixel.density, Math.min(1, level));
+    }
+    this.#levels = Float64Array.from(pixels, ({ density }) => levelByDensity.get(density) as number);
+    this.squareDegrees = steradians / RADIAN ** 2;
+  }
+
+  /** The summed probability of all pixels that are at least as dense as the point's. */
+  credibleLevel(ra: number, dec: number): number {
+    return this.#levels[this.#ranges.indexAt(ra, dec)] ?? 1;
+  }
+}
+
+export type Region = Moc | ProbabilityMap;

@@ -1,0 +1,41 @@
+const NUMBER = String.raw`(\d+(?:[.,]\d*)?)`;
+/** Each part ends with its mark, a colon or a space. The fraction may follow the last mark, as in 09s.9. */
+const ANGLE = new RegExp(
+  String.raw`^([-+−–]?) ?${NUMBER} ?(h|hr|ʰ|deg|d|°|º|:)?` +
+    String.raw`(?:(?<!\d) ?${NUMBER} ?(?:min|[mᵐ'′’:])?` +
+    String.raw`(?:(?<!\d) ?${NUMBER} ?(?:sec|''|′′|’’|[sˢ"″”])?(\.\d+)?)?)?$`,
+  'i',
+);
+const CHARACTERS_MAX = 100;
+
+interface Angle {
+  readonly value: number;
+  /** Absent if the text has several parts, and doesn't say. */
+  readonly unit?: 'hours' | 'degrees';
+}
+
+function parseAngle(text: string): Angle | undefined {
+  const match = text.length > CHARACTERS_MAX ? null : ANGLE.exec(text.trim().replace(/\s+/g, ' '));
+  if (!match) return undefined;
+  const [, sign, whole, mark = ':', minutes, seconds, fraction = ''] = match as (string | undefined)[];
+  const written = [whole, minutes, seconds && seconds + fraction].filter((part) => part !== undefined);
+  const parts = written.map((part) => Number(part.replace(',', '.')));
+  // Tables that round their seconds have 60.0.
+  if (!parts.every((part, i) => (i === 0 ? part >= 0 : i === 1 ? part < 60 : part <= 60))) return undefined;
+  if (written.slice(0, -1).some((part) => /[.,]/.test(part))) return undefined;
+  const value = parts.reduceRight((lesser, part) => part + lesser / 60);
+  const unit = /[hʰ]/i.test(mark) ? 'hours' : mark !== ':' || parts.length === 1 ? 'degrees' : undefined;
+  return { value: sign === '' || sign === '+' ? value : -value, unit };
+}
+
+/** Several parts are hours unless they are marked as degrees; a lone number is degrees unless it is marked as hours. */
+export function parseRa(text: string): number | undefined {
+  const angle = parseAngle(text);
+  const degrees = angle && angle.value * (angle.unit === 'degrees' ? 1 : 15);
+  return degrees !== undefined && degrees >= 0 && degrees <= 360 ? degrees : undefined;
+}
+
+export function parseDec(text: string): number | undefined {
+  const angle = parseAngle(text);
+  return angle && angle.unit !== 'hours' && Math.abs(angle.value) <= 90 ? angle.value + 0 : undefined;
+}

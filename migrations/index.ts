@@ -1,5 +1,6 @@
 import { CreateCatalogue1798156800000 } from './1798156800000-create-catalogue.js';
 import { AddPluginsAndPlans1798243200000 } from './1798243200000-add-plugins-and-plans.js';
+import { AddDatasets1798329600000 } from './1798329600000-add-datasets.js';
 
 /** The catalogue's versions, oldest first. A released migration is never edited. */
-export const MIGRATIONS = [CreateCatalogue1798156800000, AddPluginsAndPlans1798243200000];
+export const MIGRATIONS = [CreateCatalogue1798156800000, AddPluginsAndPlans1798243200000, AddDatasets1798329600000];

@@ -6,6 +6,8 @@ import { DocumentBuilder, SwaggerModule } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { OptimizerClient } from '#control';
 import { Log } from '#log';
+import { DATASET_CONTROLLERS } from './datasets/datasets.controller.js';
+import { UploadsService } from './datasets/uploads.service.js';
 import { GatewaySettings } from './gateway-settings.js';
 import { refuseAccess } from './http/access.js';
 import { ProblemFilter, sendProblem } from './http/problem.filter.js';
@@ -34,7 +36,14 @@ export interface Gateway {
 }
 
 @Module({
-  controllers: [StreamsController, SubscriptionsController, PluginsController, PlansController, NetworkController],
+  controllers: [
+    StreamsController,
+    SubscriptionsController,
+    PluginsController,
+    PlansController,
+    ...DATASET_CONTROLLERS,
+    NetworkController,
+  ],
   providers: [
     StreamsService,
     IngestService,
@@ -42,6 +51,7 @@ export interface Gateway {
     ResultsService,
     PackagesService,
     CodebasesService,
+    UploadsService,
     NetworkService,
     Metrics,
   ],

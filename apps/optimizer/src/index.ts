@@ -6,6 +6,7 @@ import { DataSource } from 'typeorm';
 import { Log } from '#log';
 import { Catalogue } from './catalogue/catalogue.js';
 import { TopicsService } from './catalogue/topics.service.js';
+import { DatasetsService } from './datasets/datasets.service.js';
 import { Housekeeper } from './housekeeper.js';
 import { NetworkService } from './network/network.service.js';
 import { PeerRegistry } from './network/peer-registry.js';
@@ -53,6 +54,7 @@ export type { OptimizerSettings };
     PluginsService,
     TrialsService,
     PlansService,
+    DatasetsService,
     Housekeeper,
   ],
 })

@@ -2,6 +2,7 @@ import { Controller } from '@nestjs/common';
 import { MessagePattern } from '@nestjs/microservices';
 import { Refusal, REQUEST_PATTERN, type OptimizerApi, type Reply, type Request } from '#control';
 import { LogUnavailable } from '#log';
+import { DatasetsService } from './datasets/datasets.service.js';
 import { NetworkService } from './network/network.service.js';
 import { OptimizerSettings } from './optimizer-settings.js';
 import { PlansService } from './plans/plans.service.js';
@@ -26,6 +27,7 @@ export class RequestsController {
     explainer: ExplainService,
     plugins: PluginsService,
     plans: PlansService,
+    datasets: DatasetsService,
     private readonly settings: OptimizerSettings,
   ) {
     this.#api = {
@@ -55,6 +57,11 @@ export class RequestsController {
       deletePlugin: ({ label }) => plugins.delete(label),
       pluginLog: ({ label }) => plugins.log(label),
       pluginPackage: ({ hash }) => plugins.packageOf(hash),
+      prepareDataset: ({ kind }) => datasets.prepare(kind),
+      putDataset: (upload) => datasets.put(upload),
+      getDataset: (name) => datasets.get(name),
+      listDatasets: ({ kind, ...page }) => datasets.list(kind, page),
+      deleteDataset: (name) => datasets.delete(name),
       installPlan: (request) => plans.install(request),
       getPlan: ({ id }) => plans.get(id),
       listPlans: (page) => plans.list(page),

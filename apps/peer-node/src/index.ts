@@ -5,6 +5,7 @@ import type { CustomTransportStrategy, MicroserviceOptions } from '@nestjs/micro
 import { firstValueFrom } from 'rxjs';
 import { OptimizerClient } from '#control';
 import { Log } from '#log';
+import { DatasetsService } from './datasets.service.js';
 import { HeartbeatService } from './heartbeat.service.js';
 import { EventsController } from './events.controller.js';
 import { PeerSettings } from './peer-settings.js';
@@ -22,7 +23,7 @@ export interface PeerNode {
 
 @Module({
   controllers: [EventsController],
-  providers: [PluginsService, WorkService, PipelinesService, HeartbeatService],
+  providers: [PluginsService, DatasetsService, WorkService, PipelinesService, HeartbeatService],
 })
 class PeerModule {}
 

@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import type { PipelineReport } from '#control';
+import type { DatasetSource, PipelineReport } from '#control';
 import { Fenced, type Log } from '#log';
 import { openPipeline, type Assignment, type HostFor, type Membership, type Pipeline } from '#pipeline';
 import { addTraffic, type Traffic } from '#plan';
@@ -9,6 +9,11 @@ import type { Progress } from '#records';
 const RETRY_MS = { first: 100, most: 2000 };
 /** How long a pipeline that has nothing to wait for rests, unless its membership changes. */
 const REST_MS = 1000;
+
+export interface SourcedMembership extends Membership {
+  /** Where its `datasets` came from. */
+  readonly sources: readonly DatasetSource[];
+}
 
 /** Runs one generation of one pipeline, and reopens it from its checkpoint after any failure but being fenced. */
 export class PipelineRunner {
@@ -20,6 +25,7 @@ export class PipelineRunner {
   #pipeline: Pipeline | undefined;
   #retryMs = RETRY_MS.first;
   #earlierBusyMs = 0;
+  #datasets: readonly DatasetSource[] | undefined;
   /** By flow, since this runner started. */
   readonly #traffic = new Map<string, Traffic>();
   readonly #progress = new Map<string, Progress>();
@@ -28,7 +34,7 @@ export class PipelineRunner {
   constructor(
     private readonly log: Log,
     readonly assignment: Assignment,
-    private membership: Membership,
+    private membership: SourcedMembership,
     private readonly hostFor: HostFor,
     private readonly logger: Logger,
     private readonly onNews: () => void,
@@ -40,7 +46,7 @@ export class PipelineRunner {
     return this.#earlierBusyMs + (this.#pipeline?.busyMs ?? 0);
   }
 
-  follow(membership: Membership): void {
+  follow(membership: SourcedMembership): void {
     this.membership = membership;
     const ids = new Set(membership.members.map(({ id }) => id));
     for (const id of this.#progress.keys()) if (!ids.has(id)) this.#progress.delete(id);
@@ -64,7 +70,16 @@ export class PipelineRunner {
     const { id, generation } = this.assignment;
     const { itemsRead = 0, position } = this.#pipeline ?? {};
     const counts = { load, busyMs: this.busyMs, traffic: Object.fromEntries(this.#traffic), itemsRead };
-    return { id, generation, state: this.#state, trouble: this.#trouble, ...counts, position, progress };
+    return {
+      id,
+      generation,
+      state: this.#state,
+      trouble: this.#trouble,
+      ...counts,
+      position,
+      datasets: this.#datasets,
+      progress,
+    };
   }
 
   async #run(): Promise<void> {
@@ -82,6 +97,7 @@ export class PipelineRunner {
     try {
       while (!this.#isStopped) {
         const { signal } = (this.#wake = new AbortController());
+        this.#datasets = this.membership.sources;
         const hasWorked = await pipeline.step(this.membership, signal);
         if (hasWorked || this.#state !== 'running') this.#noteSuccess(pipeline);
         else await setTimeout(REST_MS, undefined, { signal }).catch(() => undefined);

@@ -1,3 +1,4 @@
+export * from './datasets.js';
 export * from './messages.js';
 export * from './optimizer-client.js';
 export * from './plugins.js';

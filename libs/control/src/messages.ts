@@ -1,7 +1,8 @@
 import type { Assignment, Member, Routes } from '#pipeline';
-import type { Traffic } from '#plan';
+import type { DatasetKind, DatasetName, Traffic } from '#plan';
 import type { Link, Statistics } from '#planner';
 import type { Progress } from '#records';
+import type { DatasetInfo, DatasetSource, DatasetUpload } from './datasets.js';
 import type { PlanInfo, PlanRequest, PluginInfo, PluginLogLine, PluginUpload } from './plugins.js';
 import type { Problem } from './refusal.js';
 import type {
@@ -38,6 +39,8 @@ export interface PipelineReport {
   readonly traffic: Readonly<Record<string, Traffic>>;
   readonly itemsRead: number;
   readonly position?: number;
+  /** The catalogues and regions of its present step. */
+  readonly datasets?: readonly DatasetSource[];
   /** By member, what has changed since the last report that was answered. */
   readonly progress: Readonly<Record<string, Progress>>;
 }
@@ -65,6 +68,7 @@ export interface Orders {
   readonly assignments?: readonly (Assignment & {
     readonly members: readonly string[];
     readonly plugins: readonly string[];
+    readonly datasets: readonly DatasetSource[];
     readonly routes: Routes;
   })[];
   readonly horizon: number;
@@ -104,6 +108,12 @@ export interface OptimizerApi {
   pluginLog(request: { label: string }): Promise<PluginLogLine[]>;
   /** As base64; null if it has been deleted. */
   pluginPackage(request: { hash: string }): Promise<string | null>;
+  /** A topic for a new version, which is deleted unless `putDataset` follows. */
+  prepareDataset(request: { kind: DatasetKind }): Promise<string>;
+  putDataset(request: DatasetUpload): Promise<DatasetInfo>;
+  getDataset(request: DatasetName): Promise<DatasetInfo>;
+  listDatasets(request: PageRequest & { kind: DatasetKind }): Promise<Page<DatasetInfo>>;
+  deleteDataset(request: DatasetName): Promise<void>;
   /** The one request that is refused when it is repeated. */
   installPlan(request: PlanRequest): Promise<PlanInfo>;
   getPlan(request: { id: string }): Promise<PlanInfo>;

@@ -14,3 +14,4 @@ export { EVERYTHING, NOTHING, wantedBy, type FieldChoice, type Wanted } from './
 export { contentTypeOf, MEDIA_TYPES, optionsOfContentType } from './recognize.js';
 export { OutputError, type Writer } from './writer.js';
 export { schemaOfDtd } from './xml/dtd.js';
+export { readRegion, REGION_BYTES_MAX } from './region/read-region.js';

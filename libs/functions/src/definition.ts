@@ -1,4 +1,5 @@
 import type { Atomic, Item, Numeric } from '#batch';
+import type { Region } from '#sky';
 
 /**
  * How an argument reaches the function. If a `number` or `numeric` argument is missing, so is the result, and the
@@ -12,6 +13,8 @@ interface Arguments {
   value: Atomic | undefined;
   values: Atomic[];
   items: readonly Item[];
+  /** The argument is its name. */
+  region: Region;
 }
 
 export type ParameterType = keyof Arguments;
@@ -25,7 +28,7 @@ interface Signature<Parameters> {
   /** Without arguments, it applies to the context item. */
   readonly usesContext?: boolean;
   readonly returns: 'number' | 'string' | 'boolean' | 'any';
-  /** Throws a ValueError for arguments that can never work. Gets those that are literal strings. */
+  /** Throws a ValueError for arguments that can never work. Gets the text of those that are literals. */
   readonly check?: (literals: readonly (string | undefined)[]) => void;
 }
 

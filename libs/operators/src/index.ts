@@ -1,3 +1,6 @@
+export { Catalog, CATALOG_ROWS_MAX } from './datasets/catalog.js';
+export { Datasets, NO_DATASETS, type Dataset } from './datasets/datasets.js';
+export { requireDatasets, type DatasetContent } from './datasets/require-datasets.js';
 export { describeProblem, type Problem } from './problems.js';
 export type { Awaitable } from './operator.js';
 export { QueryRunner } from './query-runner.js';

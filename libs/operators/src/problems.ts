@@ -3,12 +3,24 @@ import type { Batch } from '#batch';
 /** Distinct messages come from a query's text, and a few from the data; this keeps their number in bounds. */
 const MESSAGES_MAX = 100;
 const EXAMPLE_CHARACTERS_MAX = 60;
+const REASON_CHARACTERS_MAX = 200;
 
 /** One way in which a query had to leave items or values out. */
 export interface Problem {
   readonly message: string;
   count: number;
   readonly first: string;
+}
+
+/** Says what is wrong with a value, and stands in its place as the example. */
+export interface Reason {
+  readonly reason: string;
+}
+
+function describeExample(example: string | Reason | undefined): string {
+  if (example === undefined) return '';
+  if (typeof example === 'string') return `${JSON.stringify(example.slice(0, EXAMPLE_CHARACTERS_MAX))} at `;
+  return `${example.reason.slice(0, REASON_CHARACTERS_MAX)}, at `;
 }
 
 export function describeProblem({ message, count, first }: Problem): string {
@@ -33,7 +45,7 @@ export class Problems {
     this.#firsts.clear();
   }
 
-  report(specific: string, batch: Batch, row: number, value?: string, trace?: string): void {
+  report(specific: string, batch: Batch, row: number, example?: string | Reason, trace?: string): void {
     const message = this.#bounded(specific);
     const byMessage = this.#counted.get(batch) ?? new Map<string, Set<number>>();
     const rows = byMessage.get(message) ?? new Set();
@@ -41,7 +53,7 @@ export class Problems {
     this.#counted.set(batch, byMessage.set(message, rows.add(row)));
 
     const describe = (): string =>
-      `${value === undefined ? '' : `${JSON.stringify(value.slice(0, EXAMPLE_CHARACTERS_MAX))} at `}${batch.locate(row)}${trace === undefined ? '' : `, with ${trace}`}`;
+      `${describeExample(example)}${batch.locate(row)}${trace === undefined ? '' : `, with ${trace}`}`;
     const [known, first] = [this.#byMessage.get(message), this.#firsts.get(message)];
     // Each operator goes through the whole batch, so a later one may trip over an earlier row.
     if (!known || (first?.batch === batch && row < first.row)) {
@@ -56,6 +68,12 @@ export class Problems {
     const problem = this.#byMessage.get(message) ?? { message, count: 0, first: first() };
     problem.count += count;
     this.#byMessage.set(message, problem);
+    this.revision++;
+  }
+
+  /** For a problem that was counted elsewhere, and may be found again after a hand-over. */
+  put(problem: Problem): void {
+    this.#byMessage.set(this.#bounded(problem.message), { ...problem });
     this.revision++;
   }
 

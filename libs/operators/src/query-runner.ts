@@ -1,6 +1,9 @@
 import { BatchBuilder, type Batch } from '#batch';
 import { expressionsOf, PLAN_VERSION, type LogicalPlan, type PluginHost, type Query, type Window } from '#plan';
 import { createConstruct } from './construct.js';
+import type { Datasets } from './datasets/datasets.js';
+import { createIndexer } from './datasets/indexer.js';
+import { filterInTurns, readsCatalog } from './datasets/turns.js';
 import { createDescend } from './descend.js';
 import { NO_ROWS, Scope } from './expressions/scope.js';
 import { createFilter } from './filter.js';
@@ -79,19 +82,20 @@ export class QueryRunner {
     query: Query,
     private saved?: StateEntries,
     host?: PluginHost,
+    datasets?: () => Datasets,
   ) {
     if (query.version > PLAN_VERSION)
       throw new Error(`the plan has version ${query.version}, which needs a newer StarGlobe`);
     this.problems = new Problems(saved?.get('problems') as Problem[] | undefined);
     this.#leading = new LeadingSteps(saved?.get('leading') as [string, LeadingRole][] | undefined);
-    this.#scope = new Scope(this.problems, this.#leading, host);
+    this.#scope = new Scope(this.problems, this.#leading, host, datasets);
     this.#routes = this.#routesTo(query.plan);
     this.saved = undefined;
   }
 
   /**
    * Throws if the query passes one of its limits; so does `end`. The runner can't be used after that. Both give a promise
-   * only if the query calls a plugin. `rows` may leave out rows that the query's filters would drop. `stream` counts the
+   * only if the query calls a plugin or reads a catalogue. `rows` may leave out rows that the query's filters would drop. `stream` counts the
    * plan's scans.
    */
   push(batch: Batch, rows = selectAll(batch).rows, stream = 0): Awaitable<Batch> {
@@ -128,11 +132,9 @@ export class QueryRunner {
     const inputs = [stage.input, ...(stage.kind === 'apply' ? stage.sides : [])].map((input) => this.#routesTo(input));
     const operator = this.#create(stage);
     return inputs.flatMap((routes, stream) => {
-      const gatherer = createGatherer(
-        stage.kind === 'apply' ? stage.operands[stream] : expressionsOf(stage),
-        this.#scope,
-      );
-      const own: Route = [...(gatherer ? [[gatherer, 0] as const] : []), [operator, stream]];
+      const expressions = stage.kind === 'apply' ? stage.operands[stream] : expressionsOf(stage);
+      const before = [createIndexer(expressions, this.#scope, this.problems), createGatherer(expressions, this.#scope)];
+      const own: Route = [...before.flatMap((helper) => (helper ? [[helper, 0] as const] : [])), [operator, stream]];
       return routes.map((route) => [...route, ...own]);
     });
   }
@@ -142,8 +144,10 @@ export class QueryRunner {
     switch (stage.kind) {
       case 'descend':
         return createDescend(stage, scope);
-      case 'filter':
-        return createFilter(stage.predicate, scope);
+      case 'filter': {
+        const filter = createFilter(stage.predicate, scope);
+        return readsCatalog(stage.predicate) ? filterInTurns(filter, scope) : filter;
+      }
       case 'construct':
         return createConstruct(stage.result, scope);
       case 'window':

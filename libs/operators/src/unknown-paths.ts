@@ -1,6 +1,8 @@
 import { passesTest, type Field } from '#batch';
 import {
+  isEmpty,
   operandsOf,
+  PICKING_FUNCTIONS,
   QueryError,
   expressionsOf,
   scanOf,
@@ -64,6 +66,7 @@ class PathChecker {
   constructor(
     private readonly items: readonly Field[],
     private readonly stream: string,
+    private readonly rowOfCatalog: (label: string) => Reach = () => undefined,
   ) {
     this.#items = new Set(items);
   }
@@ -126,6 +129,20 @@ class PathChecker {
       case 'some':
         this.#variables.set(expr.variable, this.#reach(expr.input));
         return this.#reach(expr.body);
+      case 'sort':
+        this.#variables.set(expr.variable, this.#reach(expr.input));
+        this.#reach(expr.body);
+        return this.#variables.get(expr.variable);
+      case 'catalog':
+        return this.rowOfCatalog(expr.label);
+      case 'if': {
+        const [, then] = operandsOf(expr).map((operand) => this.#reach(operand));
+        return isEmpty(expr.otherwise) ? then : undefined;
+      }
+      case 'call': {
+        const [first] = expr.operands.map((operand) => this.#reach(operand));
+        return PICKING_FUNCTIONS.includes(expr.name) ? first : undefined;
+      }
       default:
         for (const operand of operandsOf(expr)) this.#reach(operand);
         return undefined;
@@ -192,6 +209,17 @@ function findUnknownPaths({ plan }: Query, items: readonly Field[], stream = sca
 export function requireKnownPaths(query: Query, schema: readonly Field[], stream: string): void {
   for (const { name, detail, at } of findUnknownPaths(query, schema, stream))
     throw new QueryError(`The stream "${stream}" has no "${name}"${detail}`, at);
+}
+
+/** Throws a QueryError for a path that no row of a catalogue has. */
+export function requireKnownColumns({ plan }: Query, fieldsOf: (label: string) => readonly Field[]): void {
+  const checker = new PathChecker([], '', (name) => {
+    const fields = fieldsOf(name);
+    return fields.length === 0 ? undefined : fields.map((field) => ({ ...field, name }));
+  });
+  checker.check(plan);
+  for (const { name, detail, at } of checker.unknown.values())
+    throw new QueryError(`There is no "${name}"${detail}`, at);
 }
 
 /** A warning for each path that none of a stream's items so far had; by default, of the query's first stream. */

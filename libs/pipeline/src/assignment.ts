@@ -1,3 +1,4 @@
+import type { Datasets } from '#operators';
 import type { CargoKind, Leg, Positions, Preference, Query, Sieve } from '#plan';
 
 interface Common {
@@ -71,6 +72,8 @@ export interface Assignment {
 export interface Membership {
   readonly members: readonly Member[];
   readonly routes?: Routes;
+  /** The catalogues and regions that the members read. */
+  readonly datasets?: Datasets;
   /** Grows with each new member. A subscription with a serial up to this one that is no member has been removed. */
   readonly horizon: number;
 }

@@ -1,4 +1,4 @@
-import type { StateEntries } from '#operators';
+import { NO_DATASETS, type StateEntries } from '#operators';
 import type { Preference } from '#plan';
 import type { Assignment, Member, Membership, Wiring } from './assignment.js';
 import type { Cargo } from './cargo.js';
@@ -49,7 +49,13 @@ export class Roster {
     const saved = checkpoint.takeAll<SavedTask>('task');
     const states = groupByTask(checkpoint.takeAll('state'));
     const stateOf = (id: string, prefer?: Preference): QueryState =>
-      new QueryState(id, states.get(id) ?? new Map<string, unknown>(), checkpoint, this.hostFor?.(prefer));
+      new QueryState(
+        id,
+        states.get(id) ?? new Map<string, unknown>(),
+        checkpoint,
+        this.hostFor?.(prefer),
+        () => this.membership?.datasets ?? NO_DATASETS,
+      );
     const ids = new Set(membership.members.flatMap((member) => [member, ...inletsOf(member)]).map(({ id }) => id));
     for (const id of [...saved.keys()].filter((other) => !ids.has(other))) {
       checkpoint.set(`task/${id}`, undefined);

@@ -37,6 +37,15 @@ export interface QualifiedName {
   readonly uri?: string;
 }
 
+/** Lets an index leave out rows of a catalogue that are further than `radius` from `centre`. Angles are in degrees. */
+export interface Near {
+  /** Stands for the row in `place` and `radius`. */
+  readonly variable: number;
+  readonly place: readonly [ra: Expr, dec: Expr];
+  readonly centre: readonly [ra: Expr, dec: Expr];
+  readonly radius: Expr;
+}
+
 /** Expressions have no `let`: front ends inline it, so that equal meanings tend to be equal data. */
 export type Expr =
   | { readonly kind: 'literal'; readonly value: string | number | boolean }
@@ -54,6 +63,16 @@ export type Expr =
   | { readonly kind: 'and' | 'or' | 'sequence'; readonly operands: readonly Expr[] }
   | { readonly kind: 'if'; readonly condition: Expr; readonly then: Expr; readonly otherwise: Expr }
   | { readonly kind: 'for' | 'some'; readonly variable: number; readonly input: Expr; readonly body: Expr }
+  /** The input's members, by the keys that `body` lists for each. */
+  | {
+      readonly kind: 'sort';
+      readonly variable: number;
+      readonly input: Expr;
+      readonly body: Expr;
+      readonly descending: readonly boolean[];
+    }
+  /** A stored table's rows. */
+  | { readonly kind: 'catalog'; readonly label: string; readonly near?: Near; readonly at?: Place }
   | { readonly kind: 'call'; readonly name: string; readonly operands: readonly Expr[]; readonly at?: Place }
   /** A plugin's function or aggregate. Over a window, its one operand is what the window has collected. */
   | {
@@ -117,7 +136,14 @@ export function mapOperands(expr: Expr, change: (operand: Expr) => Expr): Expr {
       return { ...expr, condition: change(expr.condition), then: change(expr.then), otherwise: change(expr.otherwise) };
     case 'for':
     case 'some':
+    case 'sort':
       return { ...expr, input: change(expr.input), body: change(expr.body) };
+    case 'catalog': {
+      if (!expr.near) return expr;
+      const { variable, place, centre, radius } = expr.near;
+      const pair = ([ra, dec]: Near['place']): Near['place'] => [change(ra), change(dec)];
+      return { ...expr, near: { variable, place: pair(place), centre: pair(centre), radius: change(radius) } };
+    }
     case 'aggregate':
       return { ...expr, input: change(expr.input) };
     case 'element':

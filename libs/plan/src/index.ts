@@ -1,3 +1,4 @@
+export * from './datasets.js';
 export * from './expression.js';
 export * from './flow.js';
 export * from './logical-plan.js';
@@ -11,3 +12,4 @@ export * from './query-error.js';
 export * from './result-columns.js';
 export * from './sieve.js';
 export * from './suggest.js';
+export * from './variables.js';

@@ -1,8 +1,8 @@
-import type { Expr, Predicate, Step } from './expression.js';
+import { operandsOf, type Expr, type Predicate, type Step } from './expression.js';
 import { allStagesOf, windowFields, type LogicalPlan, type Window } from './logical-plan.js';
 import type { PluginUse } from './plugin.js';
 
-const LOOSE_KINDS = new Set<Expr['kind']>(['compare', 'arithmetic', 'and', 'or', 'if', 'for', 'some']);
+const LOOSE_KINDS = new Set<Expr['kind']>(['compare', 'arithmetic', 'and', 'or', 'if', 'for', 'some', 'sort']);
 
 function operand(expr: Expr): string {
   return LOOSE_KINDS.has(expr.kind) ? `(${printExpr(expr)})` : printExpr(expr);
@@ -61,6 +61,15 @@ export function printExpr(expr: Expr): string {
     case 'for':
     case 'some':
       return `${expr.kind} $${expr.variable} in ${operand(expr.input)} ${expr.kind === 'for' ? 'return' : 'satisfies'} ${printExpr(expr.body)}`;
+    case 'sort': {
+      const keys = operandsOf(expr.body).map((key, i) => printExpr(key) + (expr.descending[i] ? ' descending' : ''));
+      return `for $${expr.variable} in ${operand(expr.input)} order by ${keys.join(', ')} return $${expr.variable}`;
+    }
+    case 'catalog': {
+      const { label, near } = expr;
+      const index = near && ` (: by its index on ${near.place.map(printExpr).join(', ')} :)`;
+      return `catalog(${JSON.stringify(label)})${index ?? ''}`;
+    }
     case 'call':
       return `${expr.name}(${expr.operands.map(printExpr).join(', ')})`;
     case 'plugin':

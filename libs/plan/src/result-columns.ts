@@ -6,6 +6,9 @@ export const VALUE_ELEMENT = 'value';
 /** The column or key for text that stands beside elements or attributes. */
 export const TEXT_FIELD = '#text';
 
+/** They yield members of their first argument. */
+export const PICKING_FUNCTIONS = ['head', 'tail', 'reverse', 'subsequence'];
+
 /** What an expression may yield, as far as the query's text tells. */
 type Piece =
   | { readonly kind: 'value' | 'unknown' }
@@ -23,6 +26,7 @@ function piecesOf(expr: Expr, variables: ReadonlyMap<number, Piece[]>): Piece[] 
   const of = (operand: Expr): Piece[] => piecesOf(operand, variables);
   switch (expr.kind) {
     case 'item':
+    case 'catalog':
       return [{ kind: 'unknown' }];
     case 'variable':
       return variables.get(expr.variable) ?? [];
@@ -34,6 +38,7 @@ function piecesOf(expr: Expr, variables: ReadonlyMap<number, Piece[]>): Piece[] 
       ];
     }
     case 'select':
+    case 'sort':
       return of(expr.input);
     case 'sequence':
       return expr.operands.flatMap(of);
@@ -46,7 +51,7 @@ function piecesOf(expr: Expr, variables: ReadonlyMap<number, Piece[]>): Piece[] 
     case 'attribute':
       return [{ kind: 'copy', name: `@${expr.name.name}` }];
     case 'call':
-      return [{ kind: ['head', 'tail', 'reverse', 'subsequence'].includes(expr.name) ? 'unknown' : 'value' }];
+      return [{ kind: PICKING_FUNCTIONS.includes(expr.name) ? 'unknown' : 'value' }];
     case 'plugin': {
       const { name, outputs } = expr.use.signature;
       const content = outputs.map((output): Piece => ({ kind: 'copy', name: output.name }));

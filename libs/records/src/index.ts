@@ -4,4 +4,5 @@ export * from './frames.js';
 export * from './items.js';
 export * from './parcel.js';
 export * from './progress.js';
+export * from './region.js';
 export * from './results.js';

@@ -23,7 +23,7 @@ export class Outage extends CommandError {}
 
 export interface Call {
   readonly json?: object;
-  readonly body?: Buffer;
+  readonly body?: Buffer | Blob;
   readonly headers?: Record<string, string>;
 }
 

@@ -5,7 +5,7 @@ import { installPlan, readPlanFile } from '../client/plans.js';
 import { print } from '../terminal/print.js';
 import { say, warn } from '../terminal/report.js';
 import { tabulate } from '../terminal/table.js';
-import type { Named } from './run.js';
+import type { Named } from '../program/option-values.js';
 
 export interface InstallOptions extends ClientOptions {
   readonly set?: Named<string>;

@@ -8,12 +8,13 @@ import { readText, resolveInput } from '../input-files.js';
 import { refuseOverwriting } from '../output-files.js';
 import type { LocalPlugins } from '../plugins/local-plugins.js';
 import type { SandboxOptions } from '../plugins/sandbox-settings.js';
+import type { Named } from '../program/option-values.js';
 import { blaming, readQueries, type QueryText } from '../query-files.js';
+import { loadDatasets, type DatasetOptions } from '../run/local-datasets.js';
 import { runPass, type Job, type Stream } from '../run/pass.js';
+import { requirePrintable } from '../terminal/print.js';
 
-export type Named<Value> = readonly (readonly [name: string, value: Value])[];
-
-export interface RunOptions extends SandboxOptions {
+export interface RunOptions extends SandboxOptions, DatasetOptions {
   readonly expression?: readonly string[];
   readonly stream: Named<string>;
   readonly schema?: Named<string>;
@@ -62,7 +63,11 @@ function planJob(
   };
 }
 
-function checkOutputs(jobs: readonly Job[], streams: readonly Stream[], { schema = [] }: RunOptions): void {
+function checkOutputs(
+  jobs: readonly Job[],
+  streams: readonly Stream[],
+  { schema = [], catalog = [], region = [] }: RunOptions,
+): void {
   const taken = new Set<string | undefined>();
   for (const { outputPath } of jobs) {
     if (taken.has(outputPath))
@@ -78,7 +83,8 @@ function checkOutputs(jobs: readonly Job[], streams: readonly Stream[], { schema
     [
       ...streams.flatMap(({ files }) => files.map(({ path }) => path)),
       ...jobs.map(({ source }) => source.origin),
-      ...schema.map(([, path]) => path),
+      ...[...schema, ...region].map(([, path]) => path),
+      ...catalog.flatMap(([, path]) => resolveInput(path)).map(({ path }) => path),
     ],
   );
 }
@@ -108,11 +114,13 @@ function groupByStreams(jobs: readonly Job[], streams: readonly Stream[]): Job[]
 }
 
 export async function run(paths: readonly string[], options: RunOptions): Promise<void> {
+  if (options.out === undefined) requirePrintable(options.format);
   const sources = readQueries(paths, options.expression ?? []);
   const streams = resolveStreams(options);
   const plugins = await openPlugins(sources, options);
   const jobs = sources.map((source) => blaming(source, () => planJob(source, streams, options, plugins?.library)));
   checkOutputs(jobs, streams, options);
+  const datasets = await loadDatasets(jobs, options);
   if (options.out !== undefined) mkdirSync(options.out, { recursive: true });
-  for (const group of groupByStreams(jobs, streams)) await runPass(group, options.format, plugins?.host);
+  for (const group of groupByStreams(jobs, streams)) await runPass(group, options.format, datasets, plugins?.host);
 }

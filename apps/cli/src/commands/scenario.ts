@@ -22,7 +22,7 @@ import { loadCsv, renderComparison, renderReport, reportOf } from '../scenario/r
 import { checkBandwidth, type StageOptions } from '../scenario/stage.js';
 import { print } from '../terminal/print.js';
 import { say } from '../terminal/report.js';
-import type { Named } from './run.js';
+import type { Named } from '../program/option-values.js';
 
 /** How long each strategy plays in a comparison, if a stream would otherwise never end. */
 const COMPARED_SECONDS = 20;
@@ -109,7 +109,7 @@ async function writeResults(folder: string, id: string, layout: ResultLayout): P
   await file.writeFile(writer.head);
   return {
     take: (results) => file.writeFile(writer.write(results)),
-    close: () => file.writeFile(writer.end()).finally(() => file.close()),
+    close: () => file.writeFile(Buffer.concat([...writer.close()])).finally(() => file.close()),
   };
 }
 

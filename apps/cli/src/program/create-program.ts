@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { packageVersion } from '../package-files.js';
 import { addClusterCommands } from './cluster-commands.js';
+import { addDatasetCommands } from './dataset-commands.js';
 import { addHubCommands } from './hub-commands.js';
 import { addNetworkCommands } from './network-commands.js';
 import { addPlanCommands } from './plan-commands.js';
@@ -15,6 +16,7 @@ export function createProgram(): Command {
     .exitOverride();
   program.addHelpText('after', '\nExample:\n  starglobe demo');
   addQueryCommands(program);
+  addDatasetCommands(program);
   addPluginCommands(program);
   addPlanCommands(program);
   addHubCommands(program);

@@ -2,6 +2,9 @@ import { InvalidArgumentError } from 'commander';
 
 type Parse<Value> = (text: string) => Value;
 
+/** The values of an option that is given as NAME=VALUE, any number of times. */
+export type Named<Value> = readonly (readonly [name: string, value: Value])[];
+
 function numberWhere(holds: (value: number) => boolean, expectation: string): Parse<number> {
   return (text) => {
     const value = text.trim() === '' ? NaN : Number(text);

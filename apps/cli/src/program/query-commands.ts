@@ -32,6 +32,10 @@ export function addQueryCommands(program: Command): void {
       new Option('--stream <name=path>', "a stream's file or folder, or - for standard input")
         .argParser(repeatable(named(String)))
         .default([], 'none'),
+      new Option('--catalog <name=path>', "a catalogue's file or folder").argParser(repeatable(named(String))),
+      new Option('--region <name=file>', 'a MOC, or a multi-order probability map').argParser(
+        repeatable(named(String)),
+      ),
       new Option('--schema <name=file>', "a stream's DTD").argParser(repeatable(named(String))),
       new Option('--lateness <name=n>', "how far behind the latest time a stream's items may be").argParser(
         repeatable(named(notNegative)),

@@ -1,7 +1,14 @@
 import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { Structure, type Batch, type Field } from '#batch';
 import { createWriter, type OutputFormat, type Part, type Writer } from '#formats';
-import { describeProblem, QueryRunner, requireKnownPaths, unseenPathWarnings, type Awaitable } from '#operators';
+import {
+  describeProblem,
+  QueryRunner,
+  requireKnownPaths,
+  unseenPathWarnings,
+  type Awaitable,
+  type Datasets,
+} from '#operators';
 import { layoutOf, type PluginHost, type Query } from '#plan';
 import { CommandError, EXIT } from '../exit.js';
 import { isPipe, readFiles, type InputFile } from '../input-files.js';
@@ -34,11 +41,13 @@ class Run {
   constructor(
     readonly job: Job,
     format: OutputFormat,
+    datasets: Datasets,
     host?: PluginHost,
   ) {
-    this.runner = new QueryRunner(job.query, undefined, host);
+    this.runner = new QueryRunner(job.query, undefined, host, () => datasets);
     this.writer = createWriter(format, layoutOf(job.query), {
       isLive: job.streams.some(({ files }) => files.some(isPipe)),
+      warn: (message) => warn(`${job.source.origin}: ${message}`),
     });
     this.#file = job.outputPath === undefined ? undefined : openSync(job.outputPath, 'w');
   }
@@ -58,7 +67,7 @@ class Run {
   }
 
   async close(): Promise<void> {
-    await this.output(this.writer.end());
+    for (const bytes of this.writer.close()) await this.output(bytes);
     if (this.#file !== undefined) closeSync(this.#file);
   }
 
@@ -118,14 +127,19 @@ function report(readings: readonly Reading[], runs: readonly Run[]): void {
 }
 
 /** Runs jobs in one pass over their streams, which take turns. After a fault in the input, the results so far are still written. */
-export async function runPass(jobs: readonly Job[], format: OutputFormat, host?: PluginHost): Promise<void> {
+export async function runPass(
+  jobs: readonly Job[],
+  format: OutputFormat,
+  datasets: Datasets,
+  host?: PluginHost,
+): Promise<void> {
   const readings = [...new Set(jobs.flatMap(({ streams }) => streams))].map((stream) => new Reading(stream));
   for (const reading of readings) {
     await reading.start();
     for (const { source, query } of jobs)
       blaming(source, () => requireKnownPaths(query, reading.schema, reading.stream.name));
   }
-  const runs = jobs.map((job) => new Run(job, format, host));
+  const runs = jobs.map((job) => new Run(job, format, datasets, host));
   try {
     for (const run of runs) await run.output(run.writer.head);
     for (const open = new Set(readings); open.size > 0;) {

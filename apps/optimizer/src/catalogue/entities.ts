@@ -1,7 +1,7 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
-import type { PlanOperator, StreamSettings, SubscriptionRequest } from '#control';
+import type { DatasetSummary, PlanOperator, StreamSettings, SubscriptionRequest } from '#control';
 import type { Side } from '#pipeline';
-import type { Query } from '#plan';
+import type { DatasetKind, DatasetName, Query } from '#plan';
 import type { Flow, Sink, Statistics } from '#planner';
 import type { StoredPlugin } from '../plugins/plugin-list.js';
 
@@ -50,6 +50,8 @@ export class SubscriptionRow {
   @Column('json') request!: SubscriptionRequest;
   /** The compiled query, and then its fallback if it has one. */
   @Column('json') queries!: Query[];
+  /** The catalogues and regions that those read. */
+  @Column('json') datasets!: DatasetName[];
   @Column('json') sink!: Sink;
   @Column('boolean', { name: 'has_fallback' }) hasFallback!: boolean;
   @Column('boolean', { name: 'has_failure_webhook' }) hasFailureWebhook!: boolean;
@@ -115,7 +117,19 @@ export class PlanRow {
   @Column('boolean', { name: 'is_installed' }) isInstalled!: boolean;
 }
 
+/** A version of a catalogue or a region. */
+@Entity('dataset')
+export class DatasetRow {
+  @PrimaryColumn('text') kind!: DatasetKind;
+  @PrimaryColumn('text') name!: string;
+  @PrimaryColumn('integer') version!: number;
+  @Column('text') topic!: string;
+  @Column('json') summary!: DatasetSummary;
+  @Column('timestamptz', { name: 'uploaded_at' }) uploadedAt!: Date;
+}
+
 export const ENTITIES = [
+  DatasetRow,
   PluginRow,
   PlanRow,
   StreamRow,

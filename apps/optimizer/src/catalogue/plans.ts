@@ -1,7 +1,7 @@
 import { IsNull, Not, type EntityManager } from 'typeorm';
 import { CostModel, Topology, type Flow, type Routing, type Sink } from '#planner';
 import { sortPlugins, type StoredPlugin } from '../plugins/plugin-list.js';
-import { FlowRow, LinkRow, PeerRow, PluginRow, StatisticsRow, SubscriptionRow } from './entities.js';
+import { DatasetRow, FlowRow, LinkRow, PeerRow, PluginRow, StatisticsRow, SubscriptionRow } from './entities.js';
 
 /** What the planner works on. It is large, so it is loaded once and then kept up to date. */
 export interface Plans {
@@ -10,6 +10,8 @@ export interface Plans {
   readonly routings: ReadonlyMap<string, Routing>;
   readonly statistics: ReadonlyMap<string, { readonly costs: CostModel; readonly isFixed: boolean }>;
   readonly plugins: readonly StoredPlugin[];
+  /** Of each, its oldest version comes first. */
+  readonly datasets: readonly DatasetRow[];
 }
 
 export async function loadPlans(manager: EntityManager): Promise<Plans> {
@@ -35,5 +37,6 @@ export async function loadPlans(manager: EntityManager): Promise<Plans> {
     routings,
     statistics: new Map(statistics),
     plugins,
+    datasets: await manager.find(DatasetRow, { order: { version: 'ASC' } }),
   };
 }

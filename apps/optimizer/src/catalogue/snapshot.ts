@@ -6,7 +6,15 @@ import type { Plans } from './plans.js';
 
 export type MemberRow = Pick<
   SubscriptionRow,
-  'id' | 'groupId' | 'starts' | 'sides' | 'hasFallback' | 'hasFailureWebhook' | 'stallId' | 'isStallReported'
+  | 'id'
+  | 'groupId'
+  | 'starts'
+  | 'sides'
+  | 'datasets'
+  | 'hasFallback'
+  | 'hasFailureWebhook'
+  | 'stallId'
+  | 'isStallReported'
 >;
 
 export interface Group extends Omit<GroupRow, 'stream'> {
@@ -66,6 +74,7 @@ export async function loadSnapshot(manager: EntityManager, revision: string, pla
     groupId: true,
     starts: true,
     sides: true,
+    datasets: true,
     hasFallback: true,
     hasFailureWebhook: true,
     stallId: true,

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { In, type EntityManager } from 'typeorm';
+import { In, MoreThan, type EntityManager } from 'typeorm';
 import { Log, type TopicSpec } from '#log';
 import { Catalogue } from './catalogue.js';
 import { RetiredTopicRow } from './entities.js';
@@ -7,6 +7,8 @@ import type { Plans } from './plans.js';
 
 /** Long enough for a creation to finish or fail. */
 const UNCLAIMED_MS = 120_000;
+/** Longer than a gateway gives a request. */
+const LENT_MS = 15 * 60_000;
 /** Long enough for the peers to stop writing. One that hasn't merely reloads its checkpoint. */
 const RETIRED_MS = 1000;
 
@@ -33,6 +35,19 @@ export class TopicsService {
       await manager.delete(RetiredTopicRow, { topic: In(names) });
       await write(manager);
     }, plans);
+  }
+
+  /** Creates a topic for someone else to fill. It is deleted unless `keep` is called in time. */
+  async lend(topic: string, spec: TopicSpec): Promise<void> {
+    await this.catalogue.exclusively(() => this.retire(this.catalogue.rows, [topic], LENT_MS));
+    await this.log.ensureTopic(topic, spec);
+  }
+
+  /** False if it is too late. */
+  async keep(manager: EntityManager, topic: string): Promise<boolean> {
+    const isInTime = await manager.existsBy(RetiredTopicRow, { topic, due: MoreThan(new Date()) });
+    if (isInTime) await manager.delete(RetiredTopicRow, { topic });
+    return isInTime;
   }
 
   async retire(manager: EntityManager, topics: readonly string[], delayMs = RETIRED_MS): Promise<void> {

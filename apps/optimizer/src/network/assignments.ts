@@ -5,6 +5,7 @@ import { memberOf, routesOf } from '#planner';
 import { SubscriptionRow } from '../catalogue/entities.js';
 import { groupsOf, memberIdsOf, segmentTopics } from '../catalogue/groups.js';
 import { pipelinesOf, type Snapshot } from '../catalogue/snapshot.js';
+import { sourcesOf } from '../datasets/dataset-list.js';
 import { routingOf } from '../routing/situations.js';
 import { fitting } from '../subscriptions/plan-subscription.js';
 
@@ -27,6 +28,7 @@ export function assignmentsOf(peer: string, snapshot: Snapshot): Orders['assignm
         partitions: settings.partitions,
         members: memberIdsOf(group),
         plugins: group.plugins,
+        datasets: partition === null ? [] : sourcesOf(group, snapshot.datasets),
         routes,
       };
     });

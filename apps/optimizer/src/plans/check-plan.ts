@@ -5,7 +5,7 @@ import type { PlanRow, StreamRow } from '../catalogue/entities.js';
 import { readersOf } from '../catalogue/groups.js';
 import type { Snapshot } from '../catalogue/snapshot.js';
 import { checking } from '../checking.js';
-import { fitToStreams } from '../subscriptions/plan-subscription.js';
+import { fitToSources } from '../subscriptions/plan-subscription.js';
 
 const MEMBER = 'plan';
 
@@ -75,7 +75,7 @@ export function compilePlan(
     if (streams.has(output)) refuse(409, step, `there is a stream "${output}" already. Choose another id.`);
     if (installed.some((other) => other.id === id && other.peer === peer))
       refuse(409, step, `the peer "${peer}" has an operator "${id}" already.`);
-    const { query } = checking(MEMBER, () => fitToStreams(compiled[i], streams));
+    const { query } = checking(MEMBER, () => fitToSources(compiled[i], { ...snapshot, streams }));
     const { retention } = (streams.get(scansOf(query.plan)[0].stream) as StreamRow).settings;
     streams.set(output, { name: output, topic: '', producer: null, settings: { peer, partitions: 1, retention } });
     return query;

@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Log } from '#log';
-import { pluginsOf, type Query } from '#plan';
+import { datasetsOf, pluginsOf, type Query } from '#plan';
 import { needOf, UNTRIED, type Trial } from '#planner';
 import { Sandbox } from '#sandbox';
 import type { StreamRow } from '../catalogue/entities.js';
@@ -29,7 +29,7 @@ export class TrialsService {
   async of(query: Query, stream: StreamRow, snapshot: Snapshot): Promise<Trial | undefined> {
     const hashes = pluginsOf([query]);
     if (hashes.length === 0) return undefined;
-    if (!hasChoices(snapshot)) return UNTRIED;
+    if (!hasChoices(snapshot) || datasetsOf(query).length > 0) return UNTRIED;
     const costs = costsOf(await this.statistics.prepared(snapshot, stream, await extentsOf(this.log, stream)), stream);
     const sandbox = new Sandbox({ ...this.settings.sandbox, workers: 1, seconds: SECONDS_PER_ITEM });
     for (const hash of hashes) {

@@ -3,11 +3,12 @@ import type { EntityManager } from 'typeorm';
 import { Refusal, type SubscriptionRequest } from '#control';
 import { Log } from '#log';
 import type { Side } from '#pipeline';
-import { pluginsOf, usesOf } from '#plan';
+import { datasetsOf, pluginsOf, usesOf } from '#plan';
 import { addSubscription, NoRoom, type Routing, type Sink, type Trial } from '#planner';
 import { StreamRow, SubscriptionRow } from '../catalogue/entities.js';
 import { groupsOf, homeOf, sourceOf, topicIn } from '../catalogue/groups.js';
 import type { Group, Snapshot } from '../catalogue/snapshot.js';
+import { distinctNames } from '../datasets/dataset-list.js';
 import { PeerRegistry } from '../network/peer-registry.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
 import { RoutingService } from '../routing/routing.service.js';
@@ -108,6 +109,7 @@ export class AdmissionService {
       sides: await Promise.all(others.map(sideOf)),
       request,
       queries,
+      datasets: distinctNames(datasetsOf(...queries)),
       sink: routing.sinks.get(id),
       hasFallback: queries.length > 1,
       hasFailureWebhook: request.failureWebhook !== undefined,

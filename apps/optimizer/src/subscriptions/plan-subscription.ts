@@ -7,6 +7,7 @@ import { compileItemPath, compileQuery } from '#query';
 import type { StreamRow } from '../catalogue/entities.js';
 import type { Snapshot } from '../catalogue/snapshot.js';
 import { checking } from '../checking.js';
+import { fitToDatasets } from '../datasets/dataset-list.js';
 import { noSuchStream } from '../streams/streams.service.js';
 
 /** Plans travel in control messages. */
@@ -23,8 +24,11 @@ function pathOf(text: string | undefined): Expr | undefined {
   return text === undefined ? undefined : compileItemPath(text);
 }
 
-/** Checks a query against what its streams declare, and gives it their lateness and partitions. */
-export function fitToStreams(compiled: Query, known: Snapshot['streams']): { query: Query; streams: StreamRow[] } {
+/** Checks a query against its streams, catalogues and regions, and gives it the streams' lateness and partitions. */
+export function fitToSources(
+  compiled: Query,
+  { streams: known, datasets }: Pick<Snapshot, 'streams' | 'datasets'>,
+): { query: Query; streams: StreamRow[] } {
   const streams = scansOf(compiled.plan).map(({ stream: name, at }, _, all) => {
     const stream = known.get(name);
     if (!stream) throw new QueryError(noSuchStream(name, { streams: known }), at);
@@ -37,6 +41,7 @@ export function fitToStreams(compiled: Query, known: Snapshot['streams']): { que
       );
     return stream;
   });
+  fitToDatasets(compiled, datasets);
   const timed = withTiming(compiled, (name) => {
     const { lateness, timePath } = (known.get(name) as StreamRow).settings;
     return { lateness, time: pathOf(timePath) };
@@ -48,11 +53,11 @@ export function fitToStreams(compiled: Query, known: Snapshot['streams']): { que
 }
 
 export function planSubscription({ query, fallback }: SubscriptionRequest, snapshot: Snapshot): Compiled {
-  const plan = (member: string, text: string): ReturnType<typeof fitToStreams> =>
+  const plan = (member: string, text: string): ReturnType<typeof fitToSources> =>
     checking(member, () =>
-      fitToStreams(
+      fitToSources(
         compileQuery(text, () => snapshot.plugins),
-        snapshot.streams,
+        snapshot,
       ),
     );
   const { query: main, streams } = plan('query', query);

@@ -28,7 +28,7 @@ import { ExplainService } from '../routing/explain.service.js';
 import { RoutingService } from '../routing/routing.service.js';
 import { extentsOf, routingOf, situationOf } from '../routing/situations.js';
 import { AdmissionService, type Placing, type Wish } from './admission.service.js';
-import { fitting, fitToStreams, planSubscription, type Compiled } from './plan-subscription.js';
+import { fitting, fitToSources, planSubscription, type Compiled } from './plan-subscription.js';
 import { groupsBefore, StatusService } from './status.service.js';
 import { checkWebhook } from './webhook.js';
 
@@ -106,7 +106,7 @@ export class SubscriptionsService {
     const compile = (snapshot: Snapshot): Compiled => {
       if (snapshot.streams.has(placing.output))
         throw new Refusal(409, `There is a stream "${placing.output}" already.`);
-      const { query: fitted, streams } = checking('plan', () => fitToStreams(query, snapshot.streams));
+      const { query: fitted, streams } = checking('plan', () => fitToSources(query, snapshot));
       return { queries: [fitted], streams };
     };
     return this.#add(id, request, compile, placing);

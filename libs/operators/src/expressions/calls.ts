@@ -24,6 +24,10 @@ function compileArgument(expr: Expr, type: ParameterType, compiler: Compiler): E
       return compileValues(expr, compiler);
     case 'items':
       return compiler.items(expr);
+    case 'region': {
+      const label = String((expr as ExprOf<'literal'>).value);
+      return (scope) => scope.datasets().region(label);
+    }
   }
 }
 
@@ -48,7 +52,7 @@ export function compileCall(expr: ExprOf<'call'>, compiler: Compiler): Evaluate<
       return asItems(call(...values));
     } catch (error) {
       if (!(error instanceof ValueError)) throw error;
-      return failed(scope, error.message) ?? [];
+      return failed(scope, { reason: error.message }) ?? [];
     }
   };
 }

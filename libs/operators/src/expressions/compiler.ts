@@ -1,5 +1,6 @@
 import type { Item } from '#batch';
 import { partsOf, type Expr, type ExprOf } from '#plan';
+import { compileCatalog } from '../datasets/cross-match.js';
 import { compileOutputValues, compilePluginCall } from '../plugins/call-site.js';
 import { compileRowAggregate } from './aggregates.js';
 import { asItems, compileCall } from './calls.js';
@@ -8,6 +9,7 @@ import { compileComparison } from './comparison.js';
 import { compileConstructed } from './construction.js';
 import { compilePath, compilePredicate } from './paths.js';
 import type { Compiler, Evaluate, Scope } from './scope.js';
+import { compileSort } from './sort.js';
 import { compileNumeric, truthOf } from './values.js';
 
 const TRUE = [true];
@@ -131,6 +133,10 @@ function compileItems(expr: Expr): Evaluate<readonly Item[]> {
           return body(scope);
         });
     }
+    case 'sort':
+      return compileSort(expr, compiler);
+    case 'catalog':
+      return compileCatalog(expr, compiler);
     case 'call':
       return compileCall(expr, compiler);
     case 'plugin':

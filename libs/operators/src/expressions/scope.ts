@@ -1,8 +1,10 @@
 import { BatchBuilder, Node, type Batch, type Item, type Shape } from '#batch';
-import type { Expr, PluginHost } from '#plan';
+import type { Expr, Near, PluginHost } from '#plan';
+import type { CatalogIndex } from '../datasets/catalog.js';
+import { NO_DATASETS, type Datasets } from '../datasets/datasets.js';
 import type { LeadingSteps } from '../leading-steps.js';
 import { PluginCalls } from '../plugins/calls.js';
-import type { Problems } from '../problems.js';
+import type { Problems, Reason } from '../problems.js';
 import { MeteredCells, Work } from './work.js';
 
 export const NO_ROWS: Batch = new BatchBuilder().toBatch(() => '');
@@ -18,18 +20,22 @@ export class Scope {
   reporting = true;
   readonly work = new Work(this);
   readonly calls: PluginCalls;
+  /** The index for each cross-match, which an operator before its stage has made ready. */
+  readonly indexes = new Map<Near, CatalogIndex>();
   #cells = new MeteredCells(NO_ROWS.cells, this.work);
 
   constructor(
     private readonly problems: Pick<Problems, 'report'>,
     readonly leading: LeadingSteps,
     host?: PluginHost,
+    /** What it gives may change between two batches. */
+    readonly datasets: () => Datasets = () => NO_DATASETS,
   ) {
     this.calls = new PluginCalls(host);
   }
 
-  readonly report = (message: string, value?: string, trace?: string): void => {
-    if (this.reporting) this.problems.report(message, this.batch, this.row, value, trace);
+  readonly report = (message: string, example?: string | Reason, trace?: string): void => {
+    if (this.reporting) this.problems.report(message, this.batch, this.row, example, trace);
   };
 
   /** A node of the current row. */

@@ -1,6 +1,7 @@
-import { atomize, isNumeric, isPresent, Node, textOf, type Atomic, type Item, type Numeric } from '#batch';
+import { atomize, ColumnPath, isNumeric, isPresent, Node, textOf, type Atomic, type Item, type Numeric } from '#batch';
 import { ARITHMETIC, toNumeric } from '#functions';
 import { printExpr, type Expr } from '#plan';
+import type { Reason } from '../problems.js';
 import { nodesOf } from '../result-size.js';
 import { columnOf, isPlain } from './columns.js';
 import type { Compiler, Evaluate, Scope } from './scope.js';
@@ -8,11 +9,12 @@ import type { Compiler, Evaluate, Scope } from './scope.js';
 const NAME_CHARACTERS_MAX = 80;
 
 /** Reports a problem with an expression, which is only printed once there is one. */
-export function reporter(expr: Expr, complaint: string): (scope: Scope, value?: Atomic) => undefined {
+export function reporter(expr: Expr, complaint: string): (scope: Scope, example?: Atomic | Reason) => undefined {
   let message: string | undefined;
-  return (scope, value) => {
+  return (scope, example) => {
     message ??= `${printExpr(expr).slice(0, NAME_CHARACTERS_MAX)} ${complaint}`;
-    scope.report(message, value === undefined ? undefined : textOf(value));
+    const isReason = typeof example === 'object' && 'reason' in example;
+    scope.report(message, isReason || example === undefined ? example : textOf(example));
     return undefined;
   };
 }
@@ -67,6 +69,23 @@ export function compileValue(expr: Expr, compiler: Compiler): Evaluate<Atomic | 
   };
 }
 
+/** For a plain path from the item or from a variable, its one number. NaN where that needs a closer look. */
+function quickNumberOf(expr: Expr): Evaluate<number> | undefined {
+  const column = columnOf(expr, true);
+  if (column) return (scope) => column(scope.batch).numbers()[scope.row];
+  if (expr.kind === 'call' && expr.name === 'data') return quickNumberOf(expr.operands[0]);
+  if (expr.kind !== 'path' || expr.input.kind !== 'variable') return undefined;
+  if (!expr.steps.every(({ axis, predicates, leading }) => axis === 'child' && !leading && predicates.length === 0))
+    return undefined;
+  const [{ variable }, path] = [expr.input, new ColumnPath(expr.steps)];
+  return (scope) => {
+    const from = scope.variables[variable];
+    if (!(from instanceof Node)) return NaN;
+    const nodes = path.resolve(from.shape);
+    return nodes.length === 1 && nodes[0].leaf ? from.cells.number(from.base, nodes[0].leaf.firstCell) : NaN;
+  };
+}
+
 /** NaN if missing. */
 export function compileNumeric(expr: Expr, compiler: Compiler): Evaluate<Numeric> {
   if (expr.kind === 'literal' && typeof expr.value === 'number') {
@@ -84,10 +103,10 @@ export function compileNumeric(expr: Expr, compiler: Compiler): Evaluate<Numeric
     const found = value(scope);
     return found === undefined ? NaN : (toNumeric(found) ?? report(scope, found) ?? NaN);
   };
-  const column = columnOf(expr, true);
-  if (!column) return convert;
+  const quick = quickNumberOf(expr);
+  if (!quick) return convert;
   return (scope) => {
-    const number = column(scope.batch).numbers()[scope.row];
+    const number = quick(scope);
     return isPlain(number) ? number : convert(scope);
   };
 }

@@ -5,7 +5,7 @@ const CHARACTERS_PER_STEP = 16;
 
 function tooMuch(limit: number, where: string): Error {
   return new Error(
-    `the query takes more than ${limit} steps on ${where}; look for nested "for" clauses and for very long sequences or strings`,
+    `the query takes more than ${limit} steps on ${where}; look for nested "for" clauses, for very long sequences or strings, and for a catalogue that is read without a bound on sky:distance`,
   );
 }
 
@@ -15,14 +15,22 @@ function tooMuch(limit: number, where: string): Error {
  */
 export class Work {
   #onBatch = 0;
+  #onEarlierTurns = 0;
   #onRow = 0;
   #row = -1;
 
   constructor(private readonly place: { readonly row: number }) {}
 
   startBatch(): void {
-    this.#onBatch = 0;
+    this.#onBatch = this.#onEarlierTurns = 0;
     this.#row = -1;
+  }
+
+  /** Others have had their turn, so the batch may take as much again. */
+  startTurn(): void {
+    this.#onEarlierTurns += this.#onBatch;
+    this.#onBatch = 0;
+    if (this.#onEarlierTurns > RUN_LIMITS.stepsInTurns) throw tooMuch(RUN_LIMITS.stepsInTurns, 'one batch of items');
   }
 
   /** Steps for the rows together. */

@@ -36,7 +36,8 @@ function compileGather(expr: Expr): Gather {
       };
     }
     case 'for':
-    case 'some': {
+    case 'some':
+    case 'sort': {
       const [input, body] = operandsOf(expr).map(compileGather);
       const [items, parts] = [compiler.items(expr.input), partsOf(expr.body)];
       const each = (scope: Scope): boolean[] =>
@@ -67,7 +68,7 @@ function compileUnguarded(expr: Expr): Gather {
 /** Whether one call's answer may decide another's inputs, or if it is made. */
 function mayChain(expr: Expr): boolean {
   const calling = operandsOf(expr).filter((operand) => usesIn(operand).length > 0);
-  const isOrdered = ['if', 'and', 'or', 'for', 'some', 'select', 'path'].includes(expr.kind);
+  const isOrdered = ['if', 'and', 'or', 'for', 'some', 'sort', 'select', 'path'].includes(expr.kind);
   return (expr.kind === 'plugin' && calling.length > 0) || (isOrdered && calling.length > 1) || calling.some(mayChain);
 }
 

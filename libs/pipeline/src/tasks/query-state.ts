@@ -1,4 +1,4 @@
-import { QueryRunner, type Problem, type StateEntries } from '#operators';
+import { QueryRunner, type Datasets, type Problem, type StateEntries } from '#operators';
 import type { PluginHost, Query } from '#plan';
 import type { Checkpoint } from '../checkpoint.js';
 
@@ -11,7 +11,8 @@ export class QueryState {
     private readonly id: string,
     private saved: StateEntries,
     private readonly checkpoint: Checkpoint,
-    private readonly host?: PluginHost,
+    private readonly host: PluginHost | undefined,
+    private readonly datasets: () => Datasets,
   ) {
     this.#keys = new Set(saved.keys());
   }
@@ -19,7 +20,10 @@ export class QueryState {
   /** It starts from the saved state when it is first asked for. */
   runner(query: Query): QueryRunner {
     if (!this.#runner)
-      [this.#runner, this.saved] = [new QueryRunner(query, this.saved, this.host), new Map<string, unknown>()];
+      [this.#runner, this.saved] = [
+        new QueryRunner(query, this.saved, this.host, this.datasets),
+        new Map<string, unknown>(),
+      ];
     return this.#runner;
   }
 

@@ -1,4 +1,6 @@
 import { fingerprint, partsOf, type ComparisonOperator, type Expr } from '#plan';
+import { encloses } from '#sky';
+import { skyTestOf, type SkyTest } from './sky-tests.js';
 
 /** Tests that must all hold. */
 export type Term = readonly Expr[];
@@ -13,6 +15,8 @@ const MIRRORED = { '=': '=', '!=': '!=', '<': '>', '<=': '>=', '>': '<', '>=': '
 /** A test, and if it compares something with a number, its parts. */
 export interface Atom {
   readonly key: string;
+  /** If it keeps a position to a fixed part of the sky. */
+  readonly sky?: SkyTest;
   readonly bound?: {
     readonly subject: Expr;
     readonly subjectKey: string;
@@ -26,7 +30,7 @@ const atoms = new WeakMap<Expr, Atom>();
 export function atomOf(test: Expr): Atom {
   let atom = atoms.get(test);
   if (atom) return atom;
-  atom = { key: fingerprint(test) };
+  atom = { key: fingerprint(test), sky: skyTestOf(test) };
   if (
     test.kind === 'compare' &&
     test.right.kind === 'literal' &&
@@ -55,6 +59,8 @@ function boundImplies(known: ComparisonOperator, a: number, wanted: ComparisonOp
 function testImplies(known: Expr, wanted: Expr): boolean {
   const a = atomOf(known);
   const b = atomOf(wanted);
+  if (a.sky && b.sky && a.sky.positionKey === b.sky.positionKey && encloses(b.sky.area, a.sky.area)) return true;
+  if (a.sky && !b.sky && b.bound && a.sky.bounds.some((bound) => testImplies(bound, wanted))) return true;
   if (!a.bound || !b.bound) return a.key === b.key;
   return (
     boundImplies(a.bound.operator, a.bound.value, b.bound.operator, b.bound.value) &&
@@ -91,7 +97,7 @@ function hull(a: Term, b: Term): Term {
   const withBounds = (test: Expr): Expr[] =>
     test.kind === 'compare' && test.operator === '=' && atomOf(test).bound
       ? [test, { ...test, operator: '>=' }, { ...test, operator: '<=' }]
-      : [test];
+      : [test, ...(atomOf(test).sky?.bounds ?? [])];
   return tidyTerm([...a, ...b].flatMap(withBounds).filter((test) => termImplies(a, [test]) && termImplies(b, [test])));
 }
 

@@ -1,4 +1,5 @@
 import {
+  datasetsIn,
   expressionsOf,
   findExpr,
   ITEM,
@@ -24,10 +25,11 @@ function mayStandForItem(step: Step): boolean {
   return step.leading !== undefined && !step.leading.needsValue;
 }
 
-/** Sieves run in shared pipelines, which call no plugin. */
+/** Sieves run in shared pipelines, which call no plugin, and might have another version of a catalogue or region. */
 function dependsOnItemAlone(expr: Expr): boolean {
   return (
     usesIn(expr).length === 0 &&
+    datasetsIn(expr).length === 0 &&
     !findExpr(expr, (part): part is Expr => part.kind === 'path' && part.steps.some(mayStandForItem))
   );
 }

@@ -1,5 +1,6 @@
 import {
   conjunctsOf,
+  datasetsOf,
   fingerprint,
   ITEM,
   pathFrom,
@@ -20,9 +21,9 @@ const SAME_STATE: Record<string, string | undefined> = { avg: 'sum', 'stddev-pop
 
 type CountWindow = Window & { readonly window: { readonly over: 'count' } };
 
-/** Windows of queries with plugins are not shared. */
+/** Windows of queries with plugins, catalogues or regions are not shared. */
 function countWindowOf(query: Query): CountWindow | undefined {
-  if (usesOf(query).length > 0) return undefined;
+  if (usesOf(query).length > 0 || datasetsOf(query).length > 0) return undefined;
   return stagesOf(query.plan).find(
     (stage): stage is CountWindow => stage.kind === 'window' && stage.window.over === 'count',
   );

@@ -1,6 +1,7 @@
 import type { Batch } from '#batch';
 import { QueryRunner, SieveRunner } from '#operators';
 import {
+  datasetsOf,
   isWholeStream,
   keepsAllColumns,
   printExpr,
@@ -25,6 +26,7 @@ const BYTES = { emptyRecord: 20, value: 10, shapePerValue: 15, aggregate: 15, pa
 /** Sizes are measured on this many of the sampled items. */
 const SIZED_ITEMS = 128;
 const TRIAL_MS = 500;
+const MATCHING_SHARE = 0.05;
 
 interface RowSize {
   readonly row: number;
@@ -158,6 +160,9 @@ export class CostModel {
   }
 
   #resultRate(query: Query, need: Sieve): Traffic {
+    // The planner holds no catalogue or region. Few items match, as a rule.
+    if (datasetsOf(query).length > 0)
+      return this.#rate(this.selectivity.of([need]) * MATCHING_SHARE, this.#sizeOf(need.columns));
     try {
       const [results, needed] = [
         new QueryRunner(query).push(this.#sized) as Batch,

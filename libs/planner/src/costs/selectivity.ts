@@ -106,7 +106,7 @@ export class Selectivity {
   #guess(term: Term): number {
     const ranges = new Map<Histogram, [low: number, high: number]>();
     let share = 1;
-    for (const { bound } of term.map(atomOf)) {
+    for (const { bound } of term.flatMap((test) => atomOf(test).sky?.bounds ?? test).map(atomOf)) {
       const histogram = bound && /[<>]/.test(bound.operator) ? this.histogramOf(printExpr(bound.subject)) : undefined;
       if (!bound || !histogram) share *= UNKNOWN_SHARE;
       else

@@ -2,7 +2,7 @@ import { operandsOf, QueryError, suggest, usesIn, type Expr, type ExprOf } from 
 import { QUERY_LIMITS } from './parse-context.js';
 
 /** To gather a call, each of these around it is evaluated anew. */
-const DECIDING = new Set<Expr['kind']>(['plugin', 'if', 'and', 'or', 'for', 'some', 'select', 'path']);
+const DECIDING = new Set<Expr['kind']>(['plugin', 'if', 'and', 'or', 'for', 'some', 'sort', 'select', 'path']);
 
 function checkOutput({ use }: ExprOf<'plugin'>, { steps: [step] }: ExprOf<'path'>): void {
   const { name, outputs } = use.signature;

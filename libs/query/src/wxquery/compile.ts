@@ -1,4 +1,4 @@
-import { ITEM, QueryError, type Expr, type Query } from '#plan';
+import { datasetsIn, ITEM, QueryError, type Expr, type Query } from '#plan';
 import type { PluginLibrary } from '../plugin-library.js';
 import { ParseContext, QUERY_LIMITS } from './parse-context.js';
 import { grammar, parseAssignment } from './parse-expression.js';
@@ -45,6 +45,7 @@ export function compileQuery(text: string, plugins = NO_PLUGINS, firstLine = 1):
 export function compileItemPath(text: string, firstLine = 1): Expr {
   const context = contextFor(text, NO_PLUGINS, firstLine);
   const expr = context.nested(() => parseToEnd(context), ITEM);
-  if (findStream(expr)) throw new QueryError('Expected a path inside an item, such as coord/cel/ra.');
+  if (findStream(expr) || datasetsIn(expr).length > 0)
+    throw new QueryError('Expected a path inside an item, such as coord/cel/ra.');
   return expr;
 }

@@ -5,7 +5,16 @@ import { parsePluginCall } from './parse-plugin-call.js';
 import { STREAM, WINDOW_FUNCTIONS } from './stream-calls.js';
 
 const AGGREGATES = [...AGGREGATORS].filter(([, { takes }]) => takes !== 'heads').map(([name]) => name);
-const KNOWN = [...FUNCTIONS.keys(), ...AGGREGATES, ...WINDOW_FUNCTIONS, STREAM, 'display', 'position', 'last'];
+const KNOWN = [
+  ...FUNCTIONS.keys(),
+  ...AGGREGATES,
+  ...WINDOW_FUNCTIONS,
+  STREAM,
+  'catalog',
+  'display',
+  'position',
+  'last',
+];
 
 function arityOf(name: string, definition: FunctionDefinition | undefined): [least: number, most: number] {
   if (definition) {
@@ -36,6 +45,18 @@ function checkLiterals(context: ParseContext, definition: FunctionDefinition, op
   }
 }
 
+/** Works out a call such as sky:ra("08:35:20"), so that the planner knows the cone around it. */
+function constantCall({ parameters, returns, call }: FunctionDefinition, operands: readonly Expr[]): Expr | undefined {
+  const values = operands.map((operand) => (operand.kind === 'literal' ? operand.value : undefined));
+  const fits = values.every((value, i) => typeof value === (parameters[i] === 'value' ? 'string' : parameters[i]));
+  try {
+    return fits && returns === 'number' ? { kind: 'literal', value: Number(call(...values)) + 0 } : undefined;
+  } catch (error) {
+    if (error instanceof ValueError) return undefined;
+    throw error;
+  }
+}
+
 export function parseCall(context: ParseContext): Expr {
   const { scanner, focus } = context;
   const at = scanner.place();
@@ -43,7 +64,8 @@ export function parseCall(context: ParseContext): Expr {
   const ofPlugin = parsePluginCall(context, name, at);
   if (ofPlugin) return ofPlugin;
   if (!KNOWN.includes(name)) {
-    const hint = KNOWN.includes(`math:${name}`) ? ` Did you mean "math:${name}"?` : suggest(name, KNOWN);
+    const prefixed = KNOWN.find((known) => known.endsWith(`:${name}`));
+    const hint = prefixed ? ` Did you mean "${prefixed}"?` : suggest(name, KNOWN);
     scanner.fail(`There is no function ${name}().${hint}`, at);
   }
   const definition = FUNCTIONS.get(name);
@@ -57,7 +79,15 @@ export function parseCall(context: ParseContext): Expr {
   }
   if (definition) checkLiterals(context, definition, operands, at);
 
+  const constant = definition && /^(?:sky|time):/.test(name) ? constantCall(definition, operands) : undefined;
+  if (constant) return constant;
+
   if (name === 'display') return operands[0];
+  if (name === 'catalog') {
+    const [label] = operands;
+    if (label.kind === 'literal' && typeof label.value === 'string') return { kind: name, label: label.value, at };
+    scanner.fail('catalog() takes a name in quotes, as in catalog("watchlist").', at);
+  }
   if (AGGREGATES.includes(name)) return { kind: 'aggregate', name, input: operands[0] };
   if (name !== 'position' && name !== 'last') return { kind: 'call', name, operands, at };
   if (focus?.kind !== 'variable') return scanner.fail(`${name}() works only inside a predicate.`, at);

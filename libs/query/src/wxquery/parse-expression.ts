@@ -1,4 +1,5 @@
 import { EMPTY, type Expr } from '#plan';
+import { Ordering } from './ordering.js';
 import type { Grammar, ParseContext } from './parse-context.js';
 import { parseOperators } from './parse-operators.js';
 
@@ -24,22 +25,23 @@ export function parseAssignment(context: ParseContext): void {
   context.bind(name, context.single());
 }
 
-function parseClauses(context: ParseContext): Expr {
+/** `ordering` gets the `order by`, if there is one, and the `return` after it. */
+function parseClauses(context: ParseContext, ordering: Ordering): Expr {
   const { scanner } = context;
   while (scanner.takeKeyword('let')) {
     do parseAssignment(context);
     while (scanner.take(','));
   }
-  if (scanner.takeKeyword('for')) return parseBindings(context, 'for', () => parseClauses(context));
+  if (scanner.takeKeyword('for')) return parseBindings(context, 'for', () => parseClauses(context, ordering));
   if (scanner.takeKeyword('where')) {
     return {
       kind: 'if',
       condition: context.single(),
-      then: context.nested(() => parseClauses(context)),
+      then: context.nested(() => parseClauses(context, ordering)),
       otherwise: EMPTY,
     };
   }
-  if (scanner.sees(/order\s+by\b/y)) scanner.fail('There is no "order by": results come in the order of the stream.');
+  if (ordering.isNext()) return ordering.parse();
   if (scanner.sees(/group\s+by\b/y))
     scanner.fail('There is no "group by". Give the window a key, as in |count 10 by objectId|.');
   if (!scanner.takeKeyword('return')) scanner.expected('"for", "let", "where" or "return"');
@@ -74,7 +76,10 @@ function parseSingle(context: ParseContext): Expr {
   const word = scanner.peekName();
   // Keywords are not reserved: inside a predicate, `for` alone is a field's name.
   const isKeyword = context.focus === undefined || scanner.seesNameBefore(word === 'if' ? '(' : '$');
-  if (isKeyword && (word === 'for' || word === 'let')) return parseClauses(context);
+  if (isKeyword && (word === 'for' || word === 'let')) {
+    const ordering = new Ordering(context);
+    return ordering.applyTo(parseClauses(context, ordering));
+  }
   if (isKeyword && (word === 'some' || word === 'every')) return parseQuantified(context);
   return isKeyword && word === 'if' ? parseIf(context) : parseOperators(context);
 }

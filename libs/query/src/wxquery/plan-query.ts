@@ -12,6 +12,7 @@ import {
   mapStages,
   substitute,
   usesIn,
+  variablesBoundBy,
   type Apply,
   type LogicalPlan,
   type Construct,
@@ -21,6 +22,7 @@ import {
   type ResultRoot,
 } from '#plan';
 import { delayPlugins } from '../delay-plugins.js';
+import { indexCatalogs } from '../index-catalogs.js';
 import { checkPluginCalls } from './check-plugin-calls.js';
 import { textOfLiteral } from './parse-constructor.js';
 import { QUERY_LIMITS, TOO_MANY_PARTS } from './parse-context.js';
@@ -40,12 +42,6 @@ function splitRoot(element: ExprOf<'element' | 'attribute'>): [ResultRoot, Expr]
   return [{ ...element.name, attributes }, element.content[fixed.length]];
 }
 
-function variablesBoundBy(expr: Expr): number[] {
-  if (expr.kind === 'for' || expr.kind === 'some') return [expr.variable];
-  if (expr.kind === 'select') return [expr.predicate.variable];
-  return expr.kind === 'path' ? expr.steps.flatMap((step) => step.predicates.map(({ variable }) => variable)) : [];
-}
-
 function checkVariables(expr: Expr, bound: Set<number>): void {
   if ((expr.kind === 'variable' || expr.kind === 'position' || expr.kind === 'last') && !bound.has(expr.variable)) {
     throw new QueryError(
@@ -53,7 +49,7 @@ function checkVariables(expr: Expr, bound: Set<number>): void {
       expr.at,
     );
   }
-  const own = variablesBoundBy(expr);
+  const own = variablesBoundBy(expr).filter((variable) => !bound.has(variable));
   for (const variable of own) bound.add(variable);
   for (const operand of operandsOf(expr)) checkVariables(operand, bound);
   for (const variable of own) bound.delete(variable);
@@ -117,7 +113,7 @@ function planOperators(outer: Expr): Expr {
 /** `hasOuterElement`: the text starts with a constructor, rather than with a `let` that returns one. */
 export function planQuery(expr: Expr, hasOuterElement: boolean): Query {
   const [root, body] = hasOuterElement && expr.kind === 'element' ? splitRoot(expr) : [DEFAULT_ROOT, expr];
-  const { plan: input, each: result } = planBody(planOperators(body));
+  const { plan: input, each: result } = planBody(planOperators(indexCatalogs(body)));
   const plan: Construct = { kind: 'construct', input, result };
   checkSelfContained(plan);
   return mapStages({ version: PLAN_VERSION, root, plan }, delayPlugins);

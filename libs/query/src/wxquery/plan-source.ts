@@ -4,6 +4,7 @@ import {
   isEmpty,
   ITEM,
   pathFrom,
+  positionIn,
   QueryError,
   substitute,
   type Expr,
@@ -48,14 +49,6 @@ export function filtered(input: LogicalPlan, predicate: Expr): LogicalPlan {
   if (input.kind !== 'filter') return { kind: 'filter', input, predicate };
   const conjuncts = (expr: Expr): readonly Expr[] => (expr.kind === 'and' ? expr.operands : [expr]);
   return { ...input, predicate: { kind: 'and', operands: [...conjuncts(input.predicate), ...conjuncts(predicate)] } };
-}
-
-function positionIn(expr: Expr, variable: number): ExprOf<'position' | 'last'> | undefined {
-  return findExpr(
-    expr,
-    (part): part is ExprOf<'position' | 'last'> =>
-      (part.kind === 'position' || part.kind === 'last') && part.variable === variable,
-  );
 }
 
 function givesNumber({ use: { signature } }: ExprOf<'plugin'>): boolean {

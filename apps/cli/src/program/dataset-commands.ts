@@ -1,0 +1,47 @@
+import type { Command } from 'commander';
+import type { DatasetKind } from '#plan';
+import type { ClientOptions } from '../client/hub-client.js';
+import { addCommand, clientOptions } from './shared-options.js';
+
+const ABOUT: Record<DatasetKind, { summary: string; file: string; name: string; path: string }> = {
+  catalog: {
+    summary: 'Keep catalogues and watchlists on a hub, for cross-matching',
+    file: 'a table',
+    name: 'watchlist',
+    path: 'examples/sky/watchlist.csv',
+  },
+  region: {
+    summary: 'Keep parts of the sky on a hub',
+    file: 'a MOC or a multi-order probability map',
+    name: 'survey',
+    path: 'examples/sky/survey.moc',
+  },
+};
+
+export function addDatasetCommands(program: Command): void {
+  const load = (): Promise<typeof import('../commands/datasets.js')> => import('../commands/datasets.js');
+  for (const kind of ['catalog', 'region'] as const) {
+    const { summary, file, name, path } = ABOUT[kind];
+    const example = `starglobe ${kind} upload ${name} ${path}`;
+    const group = addCommand(program, kind, summary, [example], []);
+    addCommand(
+      group,
+      'upload <name> <path>',
+      `Upload ${file}, as a new version if the name is taken`,
+      [example],
+      clientOptions(),
+    ).action(async (own: string, from: string, options: ClientOptions) =>
+      (await load()).upload(kind, own, from, options),
+    );
+    addCommand(group, 'list', 'List them, with their versions', [`starglobe ${kind} list`], clientOptions()).action(
+      async (options: ClientOptions) => (await load()).list(kind, options),
+    );
+    addCommand(
+      group,
+      'delete <name>',
+      'Delete one that no subscription reads',
+      [`starglobe ${kind} delete ${name}`],
+      clientOptions(),
+    ).action(async (own: string, options: ClientOptions) => (await load()).remove(kind, own, options));
+  }
+}

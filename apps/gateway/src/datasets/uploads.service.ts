@@ -1,0 +1,107 @@
+import { setTimeout } from 'node:timers/promises';
+import { Injectable } from '@nestjs/common';
+import { Structure } from '#batch';
+import { OptimizerClient, Refusal, type DatasetInfo, type DatasetSummary } from '#control';
+import { CHUNK_BYTES, MEGABYTE, optionsOfContentType, readInput, readRegion, REGION_BYTES_MAX } from '#formats';
+import { Log, type Append } from '#log';
+import { CATALOG_ROWS_MAX } from '#operators';
+import type { DatasetKind } from '#plan';
+import { encodeItems, encodeRegion } from '#records';
+import { readAll } from '../http/validate.js';
+
+/** Unzipped. Each peer that reads it holds it in memory. */
+const CATALOG_BYTES_MAX = 1024 * MEGABYTE;
+const APPEND_BYTES = 8 * MEGABYTE;
+const UPLOADS_MAX = 4;
+const IN_FORCE = { patienceMs: 60_000, pollMs: 50 };
+
+export interface DatasetBody {
+  readonly source: string;
+  readonly chunks: AsyncIterable<Buffer>;
+  readonly contentType?: string;
+}
+
+export type UploadAnswer = DatasetInfo & { readonly warnings?: readonly string[] };
+type Written = DatasetSummary & { readonly warnings: readonly string[] };
+
+/** Writes each new version of a catalogue or region to a topic of its own. Nothing changes unless all of it is readable. */
+@Injectable()
+export class UploadsService {
+  #running = 0;
+
+  constructor(
+    private readonly optimizer: OptimizerClient,
+    private readonly log: Log,
+  ) {}
+
+  /** Resolves once the version is in force, or when the peers have had long enough to load it. */
+  async upload(kind: DatasetKind, name: string, body: DatasetBody): Promise<UploadAnswer> {
+    const { warnings, topic, ...summary } = await this.#write(kind, body);
+    let info = await this.optimizer.ask('putDataset', { kind, name, topic, summary });
+    for (const deadline = Date.now() + IN_FORCE.patienceMs; !info.inForce && Date.now() < deadline;) {
+      await setTimeout(IN_FORCE.pollMs);
+      const now = await this.optimizer.ask('getDataset', { kind, label: name }).catch(() => undefined);
+      info = { ...info, inForce: now?.inForce ?? false };
+    }
+    return { ...info, warnings: warnings.length > 0 ? warnings : undefined };
+  }
+
+  async #write(kind: DatasetKind, body: DatasetBody): Promise<Written & { topic: string }> {
+    if (this.#running >= UPLOADS_MAX)
+      throw new Refusal(429, 'The gateway is taking all the uploads that it can. Try again shortly.');
+    this.#running++;
+    let topic: string | undefined;
+    try {
+      topic = await this.optimizer.ask('prepareDataset', { kind });
+      const written = await (kind === 'catalog' ? this.#writeCatalog(topic, body) : this.#writeRegion(topic, body));
+      await this.log.end(topic);
+      return { ...written, topic };
+    } catch (error) {
+      // If this fails too, the optimizer deletes the topic later.
+      if (topic !== undefined) void this.log.deleteTopic(topic).catch(() => undefined);
+      throw error;
+    } finally {
+      this.#running--;
+    }
+  }
+
+  async #writeCatalog(topic: string, { source, chunks, contentType = '' }: DatasetBody): Promise<Written> {
+    const [structure, warnings, records] = [new Structure(), [] as string[], [] as Append['records'][number][]];
+    let [rows, bytes, appended, received] = [0, 0, 0, 0];
+    const append = async (): Promise<void> => {
+      if (records.length > 0) await this.log.append(topic, { records: records.splice(0) });
+      appended = bytes;
+    };
+    const onBytes = (count: number): void => {
+      if ((received += count) > CATALOG_BYTES_MAX || rows > CATALOG_ROWS_MAX)
+        throw new Refusal(
+          413,
+          `A catalogue can have at most ${CATALOG_ROWS_MAX} rows and ${CATALOG_BYTES_MAX / MEGABYTE} MB.`,
+        );
+    };
+    const options = optionsOfContentType(contentType, 'Content-Type');
+    for await (const part of readInput({ source, chunks, options, pageBytes: CHUNK_BYTES, onBytes })) {
+      warnings.push(...part.notes);
+      structure.observe(part.batch);
+      for (const document of part.documents()) {
+        const record = { partition: 0, count: document.count, bytes: encodeItems(document) };
+        records.push(record);
+        [rows, bytes] = [rows + record.count, bytes + record.bytes.length];
+      }
+      if (bytes - appended > APPEND_BYTES) await append();
+    }
+    onBytes(0);
+    if (received === 0)
+      throw new Refusal(400, `${source} is empty. For a catalogue without rows, send a header alone.`);
+    await append();
+    if (rows === 0) warnings.push('the catalogue has no rows.');
+    return { rows, bytes, fields: structure.items, warnings };
+  }
+
+  async #writeRegion(topic: string, { source, chunks }: DatasetBody): Promise<Written> {
+    const file = await readAll(chunks, REGION_BYTES_MAX, 'A region');
+    const { type, squareDegrees } = await readRegion(source, file);
+    await this.log.append(topic, { records: [{ partition: 0, count: 1, bytes: encodeRegion(file) }] });
+    return { type, squareDegrees, bytes: file.length, warnings: squareDegrees === 0 ? ['the region is empty.'] : [] };
+  }
+}

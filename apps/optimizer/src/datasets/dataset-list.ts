@@ -1,0 +1,54 @@
+import type { DatasetSource } from '#control';
+import { requireDatasets } from '#operators';
+import {
+  DATASET_NOUNS,
+  datasetsOf,
+  keyOfDataset,
+  QueryError,
+  splitLabel,
+  suggest,
+  type DatasetKind,
+  type DatasetName,
+  type Query,
+} from '#plan';
+import type { DatasetRow } from '../catalogue/entities.js';
+import type { Group } from '../catalogue/snapshot.js';
+
+/** `rows` are oldest first, here and below. */
+export function versionsOf(kind: DatasetKind, name: string, rows: readonly DatasetRow[]): DatasetRow[] {
+  return rows.filter((row) => row.kind === kind && row.name === name);
+}
+
+export function findDataset({ kind, label }: DatasetName, rows: readonly DatasetRow[]): DatasetRow | undefined {
+  const { name, version } = splitLabel(label);
+  return versionsOf(kind, name, rows).findLast((row) => version === undefined || String(row.version) === version);
+}
+
+export function noSuchDataset({ kind, label }: DatasetName, rows: readonly DatasetRow[]): string {
+  const versions = versionsOf(kind, splitLabel(label).name, rows).map(({ version }) => version);
+  const names = rows.filter((row) => row.kind === kind).map(({ name }) => name);
+  const hint = versions.length > 0 ? ` Its stored versions are ${versions.join(', ')}.` : suggest(label, names);
+  return `There is no ${DATASET_NOUNS[kind]} "${label}".${hint}`;
+}
+
+/** Throws a QueryError if the query names a catalogue or region that is unknown, or that it doesn't fit. */
+export function fitToDatasets(query: Query, rows: readonly DatasetRow[]): void {
+  requireDatasets(query, (use) => {
+    const row = findDataset(use, rows);
+    if (!row) throw new QueryError(noSuchDataset(use, rows), use.at);
+    return row.summary;
+  });
+}
+
+export function distinctNames(names: readonly DatasetName[]): DatasetName[] {
+  return [...new Map(names.map(({ kind, label }) => [keyOfDataset({ kind, label }), { kind, label }])).values()];
+}
+
+/** What a group's subscriptions and flows read. */
+export function sourcesOf({ members, flows }: Group, rows: readonly DatasetRow[]): DatasetSource[] {
+  const ofFlows = datasetsOf(...flows.flatMap(({ head }) => head?.query ?? []));
+  return distinctNames([...members.flatMap(({ datasets }) => datasets), ...ofFlows]).flatMap((name) => {
+    const row = findDataset(name, rows);
+    return row ? [{ ...name, topic: row.topic }] : [];
+  });
+}

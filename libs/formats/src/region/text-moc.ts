@@ -1,0 +1,56 @@
+import { Moc, rangeOf, type PixelRange } from '#sky';
+import { checkCellCount, RegionError } from './region-error.js';
+
+const CELL = /^s?(?:(\d{1,2})\/)?(?:(\d{1,19})(?:-(\d{1,19}))?)?$/;
+const OF_TIME = 'this MOC covers times or frequencies. A region covers the sky alone.';
+
+function cellsOf(order: number, first: string, last: string, line?: number): PixelRange {
+  const range = rangeOf(order, BigInt(first), BigInt(last));
+  if (range) return range;
+  throw new RegionError(`HEALPix has no cell ${order}/${first}${first === last ? '' : `-${last}`}.`, line);
+}
+
+/** As in "3/3 10 4/16-18", or with the commas of MOC 1.1. */
+export function readAsciiMoc(text: string): Moc {
+  const ranges: PixelRange[] = [];
+  let [order, line] = [NaN, 1];
+  for (const [word] of text.matchAll(/\r\n?|\n|#.*|[^\s,;]+/g)) {
+    if (/^[\r\n]/.test(word)) line++;
+    if (/^[\r\n#]/.test(word)) continue;
+    const [match, newOrder, first, last = first] = (CELL.exec(word) ?? []) as (string | undefined)[];
+    if (newOrder !== undefined) order = Number(newOrder);
+    if (/^[tf]\d+\//.test(word)) throw new RegionError(OF_TIME, line);
+    if (match === undefined || (first !== undefined && Number.isNaN(order)))
+      throw new RegionError(`"${word.slice(0, 40)}" is no cell of a MOC, which is written as in 3/3 10 4/16-18.`, line);
+    if (first !== undefined) checkCellCount(ranges.push(cellsOf(order, first, last as string, line)));
+  }
+  if (Number.isNaN(order)) throw new RegionError('there is no MOC in it.');
+  return new Moc(ranges);
+}
+
+/** With its numbers as strings, since those of the highest orders don't fit a double. */
+function parseJson(text: string): unknown {
+  try {
+    JSON.parse(text);
+  } catch (error) {
+    throw new RegionError(`this is not JSON: ${(error as Error).message}.`);
+  }
+  return JSON.parse(text.replace(/("[^"]*")|-?\d[\d.eE+-]*/g, (number, quoted?: string) => quoted ?? `"${number}"`));
+}
+
+/** As in {"3": [3, 10], "4": [16]}. */
+export function readJsonMoc(text: string): Moc {
+  const [root, ranges] = [parseJson(text) as { s?: unknown }, [] as PixelRange[]];
+  if (Array.isArray(root) || 't' in root)
+    throw new RegionError(/"t"\s*:/.test(text) ? OF_TIME : 'a MOC in JSON is an object.');
+  for (const [order, cells] of Object.entries(root.s ?? root)) {
+    if (!/^\d{1,2}$/.test(order) || !Array.isArray(cells))
+      throw new RegionError(`"${order.slice(0, 40)}" is no order with a list of cells, as in {"3": [3, 10]}.`);
+    for (const cell of cells as unknown[]) {
+      if (typeof cell !== 'string' || !/^\d{1,19}$/.test(cell))
+        throw new RegionError(`order ${order} has something other than a cell's number.`);
+      checkCellCount(ranges.push(cellsOf(Number(order), cell, cell)));
+    }
+  }
+  return new Moc(ranges);
+}

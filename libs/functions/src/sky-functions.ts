@@ -1,0 +1,138 @@
+import { isNumeric, textOf, type Atomic } from '#batch';
+import {
+  boxOf,
+  distance,
+  ECLIPTIC,
+  GALACTIC,
+  isInBox,
+  isInPolygon,
+  parseDec,
+  parseRa,
+  positionAngle,
+  toVector,
+  type Frame,
+  type Moc,
+  type ProbabilityMap,
+  type Vector,
+} from '#sky';
+import { toNumeric } from './compare.js';
+import { define, ValueError, type FunctionDefinition } from './definition.js';
+
+/** As a number of characters read. */
+const EFFORT_PER_CORNER = 64;
+
+type Check = (degrees: number) => void;
+
+function within(least: number, most: number, what: string): Check {
+  return (degrees) => {
+    if (!(degrees >= least && degrees <= most))
+      throw new ValueError(`${what} is from ${least}° to ${most}°, and this is ${degrees}°`);
+  };
+}
+
+/** No other value is taken for a direction, so that a sentinel or swapped arguments can't land somewhere on the sky. */
+const RA = within(0, 360, 'a right ascension');
+const DEC = within(-90, 90, 'a declination');
+/** An area may be written around 0, as from -5 to 5. */
+const AREA_RA = within(-360, 720, 'a right ascension');
+const RADIUS = within(0, Infinity, 'a radius');
+
+export function checkPosition(ra: number, dec: number): void {
+  DEC(dec);
+  RA(ra);
+}
+
+/** Its constant arguments are checked when the query is compiled, and the others on each call. */
+function onAngles(
+  checks: readonly Check[],
+  returns: 'number' | 'boolean',
+  call: (...degrees: number[]) => number | boolean,
+  checkTogether?: (degrees: number[]) => void,
+): FunctionDefinition {
+  const check: FunctionDefinition['check'] = (literals) => {
+    literals.forEach((literal, i) => Number.isNaN(Number(literal)) || checks[i](Number(literal)));
+    checkTogether?.(literals.map(Number));
+  };
+  return define({ parameters: checks.map(() => 'number' as const), returns, check }, (...degrees) => {
+    for (let i = 0; i < checks.length; i++) checks[i](degrees[i]);
+    checkTogether?.(degrees);
+    return call(...degrees);
+  });
+}
+
+function cornersOf(values: readonly Atomic[]): Vector[] {
+  if (values.length < 6 || values.length % 2 === 1)
+    throw new ValueError(`a polygon needs a right ascension and a declination for each of three or more corners`);
+  const degrees = values.map((value) => Number(toNumeric(value)));
+  return Array.from({ length: values.length / 2 }, (_, i) => {
+    AREA_RA(degrees[2 * i]);
+    DEC(degrees[2 * i + 1]);
+    return toVector(degrees[2 * i], degrees[2 * i + 1]);
+  });
+}
+
+function checkCorners([, , ...literals]: readonly (string | undefined)[]): void {
+  if (literals.every((literal) => literal !== undefined)) cornersOf(literals);
+}
+
+function checkRegionName([, , name]: readonly (string | undefined)[]): void {
+  if (name === undefined) throw new ValueError("the last argument is a region's name in quotes");
+}
+
+function reading(parse: (text: string) => number | undefined, check: Check, what: string): FunctionDefinition {
+  const read = (value: Atomic): number => {
+    const degrees = isNumeric(value) ? Number(value) : parse(textOf(value));
+    if (degrees === undefined) throw new ValueError(`"${textOf(value)}" is no ${what}`);
+    check(degrees);
+    return degrees;
+  };
+  return define(
+    { parameters: ['value'], returns: 'number', check: ([text]) => void (text === undefined || read(text)) },
+    (value) => (value === undefined ? undefined : read(value)),
+  );
+}
+
+function conversions(name: string, frame: Frame, lon: string, lat: string): Record<string, FunctionDefinition> {
+  const own = [within(-360, 360, 'a longitude'), within(-90, 90, 'a latitude')];
+  return {
+    [`sky:${name}-${lon}`]: onAngles([RA, DEC], 'number', (ra, dec) => frame.fromIcrs(ra, dec)[0]),
+    [`sky:${name}-${lat}`]: onAngles([RA, DEC], 'number', (ra, dec) => frame.fromIcrs(ra, dec)[1]),
+    [`sky:ra-from-${name}`]: onAngles(own, 'number', (l, b) => frame.toIcrs(l, b)[0]),
+    [`sky:dec-from-${name}`]: onAngles(own, 'number', (l, b) => frame.toIcrs(l, b)[1]),
+  };
+}
+
+export const skyFunctions: Record<string, FunctionDefinition> = {
+  'sky:distance': onAngles([RA, DEC, RA, DEC], 'number', distance),
+  'sky:position-angle': onAngles([RA, DEC, RA, DEC], 'number', positionAngle),
+  'sky:in-cone': onAngles(
+    [RA, DEC, AREA_RA, DEC, RADIUS],
+    'boolean',
+    (ra, dec, ra0, dec0, radius) => Math.abs(dec - dec0) <= 2 * radius && distance(ra, dec, ra0, dec0) <= radius,
+  ),
+  'sky:in-box': onAngles(
+    [RA, DEC, AREA_RA, AREA_RA, DEC, DEC],
+    'boolean',
+    (ra, dec, raFrom, raTo, decFrom, decTo) => isInBox(ra, dec, boxOf(raFrom, raTo, decFrom, decTo)),
+    ([, , , , decFrom, decTo]) => {
+      if (decFrom > decTo) throw new ValueError('a box has its southern declination first');
+    },
+  ),
+  'sky:in-polygon': define(
+    { parameters: ['number', 'number', 'values'], variadic: true, returns: 'boolean', check: checkCorners },
+    (ra, dec, ...corners) => (checkPosition(ra, dec), isInPolygon(toVector(ra, dec), cornersOf(corners.flat()))),
+    (_, __, ...corners) => corners.flat().length * EFFORT_PER_CORNER,
+  ),
+  'sky:in-region': define(
+    { parameters: ['number', 'number', 'region'], returns: 'boolean', check: checkRegionName },
+    (ra, dec, region) => (checkPosition(ra, dec), (region as Moc).contains(ra, dec)),
+  ),
+  'sky:credible-level': define(
+    { parameters: ['number', 'number', 'region'], returns: 'number', check: checkRegionName },
+    (ra, dec, region) => (checkPosition(ra, dec), (region as ProbabilityMap).credibleLevel(ra, dec)),
+  ),
+  'sky:ra': reading(parseRa, RA, 'right ascension from 00:00:00 to 24:00:00'),
+  'sky:dec': reading(parseDec, DEC, 'declination from -90:00:00 to +90:00:00'),
+  ...conversions('galactic', GALACTIC, 'l', 'b'),
+  ...conversions('ecliptic', ECLIPTIC, 'lon', 'lat'),
+};

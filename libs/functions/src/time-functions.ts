@@ -1,0 +1,39 @@
+import { textOf } from '#batch';
+import { formatMjd, MJD_OF_1972, parseMjd, taiToUtc, utcToTai } from '#sky';
+import { define, ValueError, type FunctionDefinition } from './definition.js';
+
+const JD_OF_MJD_0 = 2_400_000.5;
+/** The year 4596. Anything later is a Julian Date, or a count of seconds. */
+const MJD_MAX = 1_000_000;
+
+function readMjd(text: string): number {
+  const mjd = parseMjd(text);
+  if (mjd === undefined)
+    throw new ValueError(`"${text}" is no time that starts with its year, as 2024-03-01T21:46:05Z does`);
+  return mjd;
+}
+
+function notAnMjd(mjd: number): never {
+  throw new ValueError(`${mjd} is no Modified Julian Date; for a Julian Date, use time:jd-to-mjd()`);
+}
+
+function betweenScales(convert: (mjd: number) => number): FunctionDefinition {
+  return define({ parameters: ['number'], returns: 'number' }, (mjd) => {
+    if (mjd < MJD_OF_1972) throw new ValueError(`MJD ${mjd} is before 1972, when UTC got its leap seconds`);
+    return mjd <= MJD_MAX ? convert(mjd) : notAnMjd(mjd);
+  });
+}
+
+export const timeFunctions: Record<string, FunctionDefinition> = {
+  'time:mjd': define(
+    { parameters: ['value'], returns: 'number', check: ([text]) => void (text === undefined || readMjd(text)) },
+    (value) => (value === undefined ? undefined : readMjd(textOf(value))),
+  ),
+  'time:iso': define(
+    { parameters: ['number'], returns: 'string' },
+    (mjd) => (mjd <= MJD_MAX ? formatMjd(mjd) : undefined) ?? notAnMjd(mjd),
+  ),
+  'time:jd-to-mjd': define({ parameters: ['number'], returns: 'number' }, (jd) => jd - JD_OF_MJD_0),
+  'time:tai-to-utc': betweenScales(taiToUtc),
+  'time:utc-to-tai': betweenScales(utcToTai),
+};

@@ -1,0 +1,53 @@
+import { Structure, type Batch, type Field } from '#batch';
+import { INDEXED_ROWS_MAX, lowerBound, type PositionIndex } from '#sky';
+import type { Problem } from '../problems.js';
+
+export const CATALOG_ROWS_MAX = INDEXED_ROWS_MAX;
+
+/** Where some numbers lie. If there are none, `low` is above `high`. */
+export type Interval = readonly [low: number, high: number];
+
+export interface CatalogIndex {
+  /** `ofRows` has the values that each of the radius's terms has in the group. */
+  readonly groups: readonly { readonly positions: PositionIndex; readonly ofRows: readonly Interval[] }[];
+  /** With the rows that were left out. */
+  readonly problems: readonly Problem[];
+}
+
+/** A table in memory. Its rows stay in their own bytes, as those of streams do. */
+export class Catalog {
+  readonly batches: Batch[] = [];
+  readonly #ends: number[] = [];
+  readonly #structure = new Structure();
+  readonly #indexes = new Map<string, WeakRef<Promise<CatalogIndex>>>();
+
+  get length(): number {
+    return this.#ends.at(-1) ?? 0;
+  }
+
+  /** The paths that its rows have. */
+  get fields(): readonly Field[] {
+    return this.#structure.items;
+  }
+
+  /** Only before it is used. */
+  add(batch: Batch): void {
+    if (batch.length === 0) return;
+    this.#ends.push(this.length + batch.length);
+    this.batches.push(batch);
+    this.#structure.observe(batch);
+  }
+
+  find(row: number): [batch: Batch, row: number] {
+    const index = lowerBound(this.#ends, row + 1);
+    return [this.batches[index], row - this.#ends[index] + this.batches[index].length];
+  }
+
+  /** An index is made once for all queries, and kept while one of them holds this promise. */
+  index(key: string, make: () => Promise<CatalogIndex>): Promise<CatalogIndex> {
+    for (const [other, held] of this.#indexes) if (!held.deref()) this.#indexes.delete(other);
+    const index = this.#indexes.get(key)?.deref() ?? make();
+    this.#indexes.set(key, new WeakRef(index));
+    return index;
+  }
+}

@@ -1,0 +1,45 @@
+import { Node, type Item } from '#batch';
+import type { ExprOf, Near } from '#plan';
+import type { Compiler, Evaluate, Scope } from '../expressions/scope.js';
+import { MeteredCells } from '../expressions/work.js';
+import { compilePosition } from './catalog-index.js';
+import type { Catalog, CatalogIndex } from './catalog.js';
+import { RadiusBound } from './radius-bound.js';
+
+const TESTS_PER_STEP = 8;
+/** Covers the rounding in a radius that was solved for. */
+const RADIUS_MARGIN = 1 + 1e-9;
+
+type FindRows = (scope: Scope, catalog: Catalog) => readonly number[];
+
+const allRows: FindRows = (scope, { length }) => {
+  scope.work.spend(length);
+  return Array.from({ length }, (_, row) => row);
+};
+
+function compileSearch(near: Near, compiler: Compiler): FindRows {
+  const [centreOf, bound] = [compilePosition(near.centre, compiler), new RadiusBound(near, compiler)];
+  return (scope) => {
+    const [{ groups }, position, rows] = [scope.indexes.get(near) as CatalogIndex, centreOf(scope), [] as number[]];
+    if (!position) return rows;
+    for (const { positions, ofRows } of groups) {
+      const reach = bound.highest(scope, ofRows);
+      if (!(reach >= 0)) continue;
+      const tested = positions.search(position[0], position[1], reach * RADIUS_MARGIN, rows);
+      scope.work.spend(Math.ceil(tested / TESTS_PER_STEP));
+    }
+    return rows.sort((a, b) => a - b);
+  };
+}
+
+/** A catalogue's rows in its own order; with an index, only those that may be near enough. */
+export function compileCatalog({ label, near }: ExprOf<'catalog'>, compiler: Compiler): Evaluate<readonly Item[]> {
+  const findRows = near ? compileSearch(near, compiler) : allRows;
+  return (scope) => {
+    const catalog = scope.datasets().catalog(label);
+    return findRows(scope, catalog).map((found) => {
+      const [batch, row] = catalog.find(found);
+      return new Node(batch.shape(row), new MeteredCells(batch.cells, scope.work), batch.bases[row]);
+    });
+  };
+}

@@ -1,0 +1,30 @@
+import { DATASET_NOUNS, keyOfDataset, type DatasetName } from '#plan';
+import type { Region } from '#sky';
+import type { Catalog } from './catalog.js';
+
+export type Dataset = Catalog | Region;
+
+/** One version of each catalogue and region that some queries name. */
+export class Datasets {
+  readonly #byKey: ReadonlyMap<string, Dataset>;
+
+  constructor(entries: readonly (readonly [DatasetName, Dataset])[]) {
+    this.#byKey = new Map(entries.map(([name, dataset]) => [keyOfDataset(name), dataset]));
+  }
+
+  catalog(label: string): Catalog {
+    return this.#get({ kind: 'catalog', label }) as Catalog;
+  }
+
+  region(label: string): Region {
+    return this.#get({ kind: 'region', label }) as Region;
+  }
+
+  #get(name: DatasetName): Dataset {
+    const dataset = this.#byKey.get(keyOfDataset(name));
+    if (!dataset) throw new Error(`there is no ${DATASET_NOUNS[name.kind]} "${name.label}" here`);
+    return dataset;
+  }
+}
+
+export const NO_DATASETS = new Datasets([]);

@@ -1,0 +1,52 @@
+import { findExpr, operandsOf, type Expr, type ExprOf } from './expression.js';
+
+/** Stands among variables' numbers for the row that the operator is working on. */
+const THE_ITEM = 0;
+
+const known = new WeakMap<Expr, ReadonlySet<number>>();
+
+export function variablesBoundBy(expr: Expr): number[] {
+  switch (expr.kind) {
+    case 'for':
+    case 'some':
+    case 'sort':
+      return [expr.variable];
+    case 'select':
+      return [expr.predicate.variable];
+    case 'catalog':
+      return expr.near ? [expr.near.variable] : [];
+    case 'path':
+      return expr.steps.flatMap((step) => step.predicates.map(({ variable }) => variable));
+    default:
+      return [];
+  }
+}
+
+function freeVariablesOf(expr: Expr): ReadonlySet<number> {
+  if (!known.has(expr)) {
+    const free = new Set(operandsOf(expr).flatMap((operand) => [...freeVariablesOf(operand)]));
+    for (const variable of variablesBoundBy(expr)) free.delete(variable);
+    if (expr.kind === 'item' || expr.kind === 'item-named') free.add(THE_ITEM);
+    if (expr.kind === 'variable' || expr.kind === 'position' || expr.kind === 'last') free.add(expr.variable);
+    known.set(expr, free);
+  }
+  return known.get(expr) as ReadonlySet<number>;
+}
+
+export function dependsOn(expr: Expr, variable: number): boolean {
+  return freeVariablesOf(expr).has(variable);
+}
+
+/** Nor on the item. */
+export function dependsOnlyOn(expr: Expr, variable: number): boolean {
+  return dependsOn(expr, variable) && freeVariablesOf(expr).size === 1;
+}
+
+/** Where the expression asks for the variable's position, or for the number of its values. */
+export function positionIn(expr: Expr, variable: number): ExprOf<'position' | 'last'> | undefined {
+  return findExpr(
+    expr,
+    (part): part is ExprOf<'position' | 'last'> =>
+      (part.kind === 'position' || part.kind === 'last') && part.variable === variable,
+  );
+}

@@ -1,6 +1,6 @@
 import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { Structure, type Batch, type Field } from '#batch';
-import { createWriter, type OutputFormat, type Part, type Writer } from '#formats';
+import { createWriter, wantedBy, type OutputFormat, type Part, type Writer } from '#formats';
 import {
   describeProblem,
   QueryRunner,
@@ -9,7 +9,8 @@ import {
   type Awaitable,
   type Datasets,
 } from '#operators';
-import { layoutOf, type PluginHost, type Query } from '#plan';
+import { layoutOf, WHOLE_STREAM, type PluginHost, type Query } from '#plan';
+import { needOf } from '#planner';
 import { CommandError, EXIT } from '../exit.js';
 import { isPipe, readFiles, type InputFile } from '../input-files.js';
 import { blaming, type QueryText } from '../query-files.js';
@@ -87,8 +88,14 @@ class Reading {
   part: Part | undefined;
   readonly #parts: AsyncGenerator<Part>;
 
-  constructor(readonly stream: Stream) {
-    this.#parts = readFiles(stream.files, stream.name, stream.schema);
+  constructor(
+    readonly stream: Stream,
+    jobs: readonly Job[],
+  ) {
+    const needs = jobs
+      .filter(({ streams }) => streams.includes(stream))
+      .map(({ query, streams }) => (streams.length === 1 ? needOf(query) : WHOLE_STREAM));
+    this.#parts = readFiles(stream.files, stream.name, stream.schema, undefined, wantedBy(needs));
   }
 
   /** One file's header says nothing about the others. */
@@ -108,6 +115,7 @@ class Reading {
     const { done, value } = (await this.#parts.next()) as IteratorResult<Part, undefined>;
     if (done) return;
     value.notes.forEach(warn);
+    this.structure.absorb(value.fields ?? []);
     this.structure.observe(value.batch);
     this.part = value;
   }
@@ -133,7 +141,7 @@ export async function runPass(
   datasets: Datasets,
   host?: PluginHost,
 ): Promise<void> {
-  const readings = [...new Set(jobs.flatMap(({ streams }) => streams))].map((stream) => new Reading(stream));
+  const readings = [...new Set(jobs.flatMap(({ streams }) => streams))].map((stream) => new Reading(stream, jobs));
   for (const reading of readings) {
     await reading.start();
     for (const { source, query } of jobs)

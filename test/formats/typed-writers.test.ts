@@ -23,6 +23,8 @@ describe('the type of a column that declares none', () => {
     [['1', '18446744073709551615'], 'uint64', [1n, 2n ** 64n - 1n]],
     [['1', '2.5', '.5', '1e3', '-INF', '-0'], 'float64', [1, 2.5, 0.5, 1000, -Infinity, -0]],
     [['100000000000000000000', '1'], 'float64', [1e20, 1]],
+    [['−170587115523932323', '0'], 'int64', [-170587115523932323n, 0n]],
+    [['−0.12345678901234567', '1.5e-300'], 'float64', [-0.12345678901234566, 1.5e-300]],
     [['', ''], 'float64', [null, null]],
   ])('%j are %s', async (cells, type, values) => {
     expect((await arrowOf(await column(cells))).x).toEqual({ type, values });
@@ -92,6 +94,11 @@ describe('declared types, units and UCDs', () => {
   ])('are not passed on to %s', async (content, expected) => {
     const query = `for $r in stream("s") return <r><d>${content}</d></r>`;
     expect((await arrowOf([declaredColumn(parallax, ['1.5'])], query)).d).toEqual(expected);
+  });
+
+  test('bytes are binary in Arrow', async () => {
+    const { x } = await arrowOf([declaredColumn({ declared: 'bytes' }, ['AP8=', '', 'AQID'])]);
+    expect(x).toEqual({ type: 'binary', values: [[0, 255], null, [1, 2, 3]] });
   });
 
   test('types that differ give way to one that holds all values', async () => {
@@ -244,6 +251,7 @@ describe('live results', () => {
   test.each([
     ['another unit', { unit: 'deg' }, { unit: 'rad' }, '1', '1'],
     ['more precision', { declared: 'float32' }, { declared: 'float64' }, '1', '0.1'],
+    ['text after bytes', { declared: 'bytes' }, {}, 'AP8=', '1'],
     ['a wider number', { declared: 'int16' }, { declared: 'int32' }, '1', '32768'],
     ['the blank of a list', { declared: 'int64' }, { declared: 'int64' }, ['1'], ['-9223372036854775808']],
   ])('%s is an error', async (_, first, late, firstValue, lateValue) => {

@@ -22,7 +22,7 @@ export async function tableOf(format: OutputFormat, batches: readonly Batch[], t
 export function declaredColumn(declaration: Partial<Label>, texts: readonly (string | readonly string[])[]): Batch {
   const builder = new BatchBuilder();
   const { declared } = declaration;
-  const token = TEXT_TOKENS[declared === 'string' || declared === 'boolean' ? declared : 'number'];
+  const token = TEXT_TOKENS[declared === 'bytes' ? 'string' : 'number'];
   for (const cell of texts) {
     builder.open(new Token({ kind: 'element', name: 'item' }));
     for (const text of [cell].flat()) {

@@ -1,20 +1,22 @@
 import type { Batch as ArrowArray, DataType, Field } from '@uwdata/flechette';
-import { scalarsOf, valuesOf, type ColumnValues, type Texts } from '../table/chunk.js';
-import type { Column, ColumnType } from '../table/columns.js';
+import { ByteWriter } from '#batch';
+import { scalarsOf, textAt, valuesOf, type ColumnValues, type Texts } from '../table/chunk.js';
+import type { Column } from '../table/columns.js';
 import { isTrue, numbersOf } from '../table/numbers.js';
 import type { Table, TableEncoder, TableFormat } from '../table/table-writer.js';
 import { arrowArray, arrowStream, flechette, type Buffers } from './flechette.js';
 
 const END_MARK_BYTES = 8;
 
-function dataTypeOf(type: ColumnType): DataType {
-  return flechette()[type === 'string' ? 'utf8' : type === 'boolean' ? 'bool' : type]();
+function dataTypeOf({ type, isBase64 }: Column): DataType {
+  return flechette()[isBase64 ? 'binary' : type === 'string' ? 'utf8' : type === 'boolean' ? 'bool' : type]();
 }
 
-function fieldOf({ path, type, isList, unit, ucd }: Column): Field {
+function fieldOf(column: Column): Field {
+  const { path, isList, unit, ucd } = column;
   const { field, list } = flechette();
   const metadata = Object.entries({ unit, ucd }).filter((entry): entry is [string, string] => entry[1] !== undefined);
-  return field(path, isList ? list(field('item', dataTypeOf(type))) : dataTypeOf(type), true, new Map(metadata));
+  return field(path, isList ? list(field('item', dataTypeOf(column))) : dataTypeOf(column), true, new Map(metadata));
 }
 
 function bitmap(length: number, isSet: (index: number) => boolean): [bits: Uint8Array, unset: number] {
@@ -27,27 +29,37 @@ function bitmap(length: number, isSet: (index: number) => boolean): [bits: Uint8
   return [bits, unset];
 }
 
-function contentOf(texts: Texts, type: ColumnType): Buffers {
+function decoded(texts: Texts): Buffers {
+  const out = new ByteWriter(texts.bytes.length);
+  const offsets = texts.offsets.map((_, i) => {
+    if (i > 0) out.append(Buffer.from(textAt(texts, i - 1), 'base64'));
+    return out.length;
+  });
+  return { offsets, values: out.view() };
+}
+
+function contentOf(texts: Texts, { type, isBase64 }: Column): Buffers {
   const { bytes, offsets } = texts;
+  if (isBase64) return decoded(texts);
   if (type === 'string') return { offsets, values: bytes };
   return {
     values: type === 'boolean' ? bitmap(offsets.length - 1, (i) => isTrue(texts, i))[0] : numbersOf(texts, type),
   };
 }
 
-function flatArray(texts: Texts, type: ColumnType): ArrowArray<unknown> {
+function flatArray(texts: Texts, column: Column): ArrowArray<unknown> {
   const { offsets } = texts;
   const [validity, nullCount] = bitmap(offsets.length - 1, (i) => offsets[i + 1] > offsets[i]);
-  return arrowArray(dataTypeOf(type), offsets.length - 1, { validity, nullCount, ...contentOf(texts, type) });
+  return arrowArray(dataTypeOf(column), offsets.length - 1, { validity, nullCount, ...contentOf(texts, column) });
 }
 
-function listArray(values: ColumnValues, memberType: ColumnType, { type }: Field): ArrowArray<unknown> {
+function listArray(values: ColumnValues, column: Column, { type }: Field): ArrowArray<unknown> {
   const { starts, emptyLists } = values;
   const [validity, nullCount] = bitmap(
     starts.length - 1,
     (row) => starts[row + 1] > starts[row] || emptyLists.has(row),
   );
-  const children = [flatArray(values, memberType)];
+  const children = [flatArray(values, column)];
   return arrowArray(type, starts.length - 1, { validity, nullCount, offsets: starts, children });
 }
 
@@ -59,9 +71,9 @@ function encoder({ columns }: Table): TableEncoder {
   return {
     header,
     rows(chunk) {
-      const arrays = columns.map(({ path, type, isList }, i) => {
-        const values = valuesOf(chunk, path);
-        return isList ? listArray(values, type, fields[i]) : flatArray(scalarsOf(values), type);
+      const arrays = columns.map((column, i) => {
+        const values = valuesOf(chunk, column.path);
+        return column.isList ? listArray(values, column, fields[i]) : flatArray(scalarsOf(values), column);
       });
       return [arrowStream(fields, arrays).subarray(header.length, -END_MARK_BYTES)];
     },

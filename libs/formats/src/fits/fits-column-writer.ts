@@ -1,7 +1,7 @@
 import { endianness } from 'node:os';
 import { buildTexts, scalarsOf, textAt, valuesOf, type Chunk, type Texts } from '../table/chunk.js';
-import type { Column, ColumnType, NumberType } from '../table/columns.js';
-import { isTrue, numbersOf } from '../table/numbers.js';
+import type { Column, ColumnType } from '../table/columns.js';
+import { isTrue, numbersOf, type NumberType } from '../table/numbers.js';
 import { rowTexts, type Escaper } from '../table/text.js';
 import { scanUntil } from '../template.js';
 

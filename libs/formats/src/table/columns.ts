@@ -1,3 +1,4 @@
+import type { NumberType } from './numbers.js';
 import type { Profile } from './profile.js';
 
 type Range = readonly [min: bigint, max: bigint];
@@ -23,12 +24,11 @@ const TYPES: readonly ColumnType[] = [...INTEGER_TYPES, 'float32', 'float64', 'b
 const LIVE_ID_MIN = 1e9;
 const SAMPLE_CHARACTERS_MAX = 40;
 
-export type IntegerType = keyof typeof RANGES;
-export type NumberType = IntegerType | 'float32' | 'float64';
+type IntegerType = keyof typeof RANGES;
 export type ColumnType = NumberType | 'boolean' | 'string';
 
 /** What a column's cells are like, whatever their type. */
-export interface Layout {
+interface Layout {
   readonly isList: boolean;
   /** Set if each row has a list of this length. Readers would take a length of 1 for a single value, so it is more. */
   readonly fixedLength?: number;
@@ -41,6 +41,8 @@ export interface Column extends Layout {
   readonly type: ColumnType;
   /** The whole number that stands for a missing one. No value equals it. */
   readonly blank?: bigint;
+  /** The text is bytes in base64. */
+  readonly isBase64: boolean;
   readonly unit?: string;
   readonly ucd?: string;
 }
@@ -56,9 +58,14 @@ function isInteger(type: ColumnType): type is IntegerType {
   return type in RANGES;
 }
 
-function declaredType({ declared, hasUndeclaredValues }: Profile): ColumnType | undefined {
-  const name = hasUndeclaredValues ? undefined : only(declared);
-  return name === 'bit' ? 'boolean' : TYPES.find((type) => type === name);
+/** The type that all values are declared to have. */
+function declaredName({ declared, hasUndeclaredValues }: Profile): string | undefined {
+  return hasUndeclaredValues ? undefined : only(declared);
+}
+
+function declaredType(profile: Profile): ColumnType | undefined {
+  const name = declaredName(profile);
+  return name === 'bit' ? 'boolean' : name === 'bytes' ? 'string' : TYPES.find((type) => type === name);
 }
 
 /** A value that the type can't hold. */
@@ -121,16 +128,25 @@ export function chooseColumn(
   const candidates = [declaredType(profile) ?? [], likelyTypes(profile, isLive)].flat();
   const type = candidates.find((candidate) => misfit(profile, candidate) === undefined) ?? 'string';
   const stored = isInteger(type) ? storedInteger(type, profile, isLive, (other) => storage(other, layout)) : { type };
-  return { path, ...layout, ...stored, unit: only(profile.units), ucd: only(profile.ucds) };
+  return {
+    path,
+    ...layout,
+    ...stored,
+    isBase64: declaredName(profile) === 'bytes',
+    unit: only(profile.units),
+    ucd: only(profile.ucds),
+  };
 }
 
 /** How the values have outgrown a column that was chosen earlier, if they have. */
-export function outgrowth({ type, blank, isList, unit }: Column, profile: Profile): string | undefined {
+export function outgrowth({ type, blank, isList, isBase64, unit }: Column, profile: Profile): string | undefined {
   if (profile.isList && !isList) return 'is a list, where the first results had single values';
   if (unit !== undefined && profile.units.size > 1)
     return `has the unit ${[...profile.units][1]}, where the first results had ${unit}`;
   const value = misfit(profile, type, blank)?.slice(0, SAMPLE_CHARACTERS_MAX);
   if (value !== undefined) return `is "${value}", which doesn't fit the type ${type} of the first results`;
-  if (type === 'float32' && declaredType(profile) !== type) return 'is no float32, as it was in the first results';
-  return undefined;
+  const needed = isBase64 ? 'bytes' : type === 'float32' ? type : undefined;
+  return needed && declaredName(profile) !== needed
+    ? `is not of the type ${needed}, as the first results were`
+    : undefined;
 }

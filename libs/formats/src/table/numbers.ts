@@ -1,6 +1,8 @@
 import { parseDouble, withAsciiMinus } from '#batch';
 import { textAt, type Texts } from './chunk.js';
-import type { NumberType } from './columns.js';
+
+/** A double holds any whole number of this length. */
+export const EXACT_BYTES_MAX = 15;
 
 const ARRAYS = {
   int8: Int8Array,
@@ -15,28 +17,30 @@ const ARRAYS = {
   float64: Float64Array,
 };
 
+export type NumberType = keyof typeof ARRAYS;
 export type Numbers = InstanceType<(typeof ARRAYS)[NumberType]>;
 
-export function exactWhole(text: string): bigint {
-  return BigInt(withAsciiMinus(text));
+export function wholeAt(texts: Texts, index: number): bigint {
+  const [start, end] = [texts.offsets[index], texts.offsets[index + 1]];
+  if (end - start <= EXACT_BYTES_MAX) return BigInt(parseDouble(texts.bytes, start, end));
+  const text = textAt(texts, index);
+  return BigInt(text.length === end - start ? text : withAsciiMinus(text));
+}
+
+/** The text is known to be a number, so a long one goes straight to the conversion that it needs. */
+export function doubleAt({ bytes, offsets }: Texts, index: number): number {
+  const [start, end] = [offsets[index], offsets[index + 1]];
+  const quick = end - start > EXACT_BYTES_MAX ? Number(bytes.toString('latin1', start, end)) : NaN;
+  return Number.isNaN(quick) ? parseDouble(bytes, start, end) : quick;
 }
 
 /** The values of a column that the type was chosen for. A missing one is the blank, or else NaN or 0. */
 export function numbersOf(texts: Texts, type: NumberType, blank?: bigint): Numbers {
-  const { bytes, offsets } = texts;
-  const count = offsets.length - 1;
-  if (type === 'int64' || type === 'uint64') {
-    const longs = new ARRAYS[type](count);
-    for (let i = 0; i < count; i++) {
-      const value = parseDouble(bytes, offsets[i], offsets[i + 1]);
-      if (Number.isNaN(value)) longs[i] = blank ?? 0n;
-      else longs[i] = Number.isSafeInteger(value) ? BigInt(value) : exactWhole(textAt(texts, i));
-    }
-    return longs;
-  }
-  const [numbers, missing] = [new ARRAYS[type](count), Number(blank)];
-  for (let i = 0; i < count; i++)
-    numbers[i] = offsets[i] === offsets[i + 1] ? missing : parseDouble(bytes, offsets[i], offsets[i + 1]);
+  const { offsets } = texts;
+  const numbers = new ARRAYS[type](offsets.length - 1);
+  const isLong = type === 'int64' || type === 'uint64';
+  const [valueAt, missing] = isLong ? [wholeAt, blank ?? 0n] : [doubleAt, Number(blank)];
+  for (let i = 0; i < numbers.length; i++) numbers[i] = offsets[i] === offsets[i + 1] ? missing : valueAt(texts, i);
   return numbers;
 }
 

@@ -1,8 +1,10 @@
 import { parseDouble, parseNumeric, toAtomic, withAsciiMinus, type Label, type Numeric, type ValueType } from '#batch';
 import { isJsonNumber } from '../json/json-text.js';
+import { scanUntil } from '../template.js';
+import { EXACT_BYTES_MAX } from './numbers.js';
 
-/** Fewer characters than this make a whole number that a double holds, and that no exponent is needed for. */
-const SHORT_NUMBER_BYTES = 16;
+/** A number of this length, with an exponent of up to two digits, is within the range of a double. */
+const NUMBER_BYTES_MAX = 100;
 const WHOLE = /^[+-]?\d+$/;
 /** Names such as 007, and the degrees of a declination, as in -00. */
 const LEADING_ZEROS = /^[+-]?0\d+$/;
@@ -17,9 +19,13 @@ export interface Source {
   readonly isFloat: boolean;
 }
 
-function hasByte(bytes: Buffer, start: number, end: number, byte: number): boolean {
-  for (let at = start; at < end; at++) if ((bytes[at] | 0x20) === byte) return true;
-  return false;
+const scanDigits = scanUntil((byte) => byte < 0x30 || byte > 0x39);
+
+/** For a number that has a fraction or an exponent. */
+function hasLongExponent(bytes: Buffer, end: number): boolean {
+  let at = end - 1;
+  while (bytes[at] >= 0x30 && bytes[at] <= 0x39) at--;
+  return bytes[at] !== 0x2e && end - at > 3;
 }
 
 /** What a column's values have been so far, which decides the types that can hold them. */
@@ -61,11 +67,12 @@ export class Profile {
   #quickKind(bytes: Buffer, start: number, end: number, { type, isFloat }: Source): Kind | undefined {
     if (type === 'string') return 'text';
     if (type === 'boolean') return type;
-    if (type === 'quoted' || !isJsonNumber(bytes, start, end)) return undefined;
+    if (type === 'quoted' || end - start > NUMBER_BYTES_MAX || !isJsonNumber(bytes, start, end)) return undefined;
     if (isFloat) return 'real';
-    if (hasByte(bytes, start, end, 0x65)) return undefined;
-    if (hasByte(bytes, start, end, 0x2e)) return 'real';
-    return end - start < SHORT_NUMBER_BYTES ? this.#whole(parseDouble(bytes, start, end)) : undefined;
+    if (scanDigits(bytes, start + 1, end) < end) return hasLongExponent(bytes, end) ? undefined : 'real';
+    return end - start <= EXACT_BYTES_MAX
+      ? this.#whole(parseDouble(bytes, start, end))
+      : this.#whole(BigInt(bytes.toString('latin1', start, end)));
   }
 
   #kind(padded: string, { type, isFloat }: Source): Kind | undefined {
@@ -85,6 +92,7 @@ export class Profile {
     if (value < this.min) this.min = value;
     if (value > this.max) this.max = value;
     if (typeof value === 'number') return 'whole';
+    if (this.samples.long !== undefined) return 'long';
     // A computed double is written with the fewest digits that identify it, and zeros after them.
     const double = Number(value);
     const isKept = Number.isFinite(double) && (BigInt(double) === value || String(double) === String(value));

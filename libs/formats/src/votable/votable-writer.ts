@@ -1,9 +1,9 @@
 import { isAscii } from 'node:buffer';
-import { ByteWriter, Literal, parseDouble } from '#batch';
+import { ByteWriter, Literal } from '#batch';
 import { isJsonNumber } from '../json/json-text.js';
 import { scalarsOf, textAt, valuesOf, type Chunk, type Texts } from '../table/chunk.js';
 import type { Column, ColumnType } from '../table/columns.js';
-import { exactWhole, isTrue } from '../table/numbers.js';
+import { doubleAt, isTrue, wholeAt } from '../table/numbers.js';
 import type { Table, TableEncoder, TableFormat } from '../table/table-writer.js';
 import { distinctNames, Escaper, rowTexts } from '../table/text.js';
 import { escapeAttribute, escapeText, isPlainText, NOT_IN_XML } from '../xml/xml-writer.js';
@@ -36,8 +36,8 @@ const [FIRST_CELL, NEXT_CELL, ROW_END, SPACE, TRUE, FALSE] = [
 type Write = (index: number, out: ByteWriter) => void;
 
 function respelled(texts: Texts, index: number, type: ColumnType): string {
-  if (!type.startsWith('float')) return String(exactWhole(textAt(texts, index)));
-  const value = parseDouble(texts.bytes, texts.offsets[index], texts.offsets[index + 1]);
+  if (!type.startsWith('float')) return String(wholeAt(texts, index));
+  const value = doubleAt(texts, index);
   return Number.isFinite(value) ? String(value) : value > 0 ? '+Inf' : '-Inf';
 }
 

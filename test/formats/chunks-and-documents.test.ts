@@ -5,10 +5,13 @@ import { CSV_DAMAGE, csvTable, untidyTable } from './support/csv-documents.js';
 import { fitsFixture, fitsWithSharedArray } from './support/fits-files.js';
 import { JSON_DAMAGE, jsonArray, jsonLines } from './support/json-documents.js';
 import { read, treesOf, type Reading } from './support/read.js';
+import { ECSV_FIXTURES, tableFixture, VIZIER_TABLE, VOTABLE_FIXTURES } from './support/table-files.js';
 import { XML_DAMAGE, xmlDocument } from './support/xml-documents.js';
 
 const NOT_UTF8 = [[0xe9], [0x80], [0xef, 0xbf], [0]].map((bytes) => Buffer.from(bytes));
-const fitsFile = fc.constantFrom(...['types.fits', 'scaled.fits', 'variable.fits', 'extensions.fits'].map(fitsFixture));
+const fitsFile = fc.constantFrom(
+  ...['types.fits', 'scaled.fits', 'variable.fits', 'extensions.fits', 'ascii.fits'].map(fitsFixture),
+);
 
 const INPUTS: [string, ReadOptions['format'], fc.Arbitrary<string | Buffer>, string[]][] = [
   ['XML', 'xml', xmlDocument, XML_DAMAGE],
@@ -17,6 +20,9 @@ const INPUTS: [string, ReadOptions['format'], fc.Arbitrary<string | Buffer>, str
   ['CSV', 'csv', csvTable.map(({ content }) => content), CSV_DAMAGE],
   ['untidy CSV', 'csv', untidyTable, CSV_DAMAGE],
   ['FITS', 'fits', fitsFile, ['9', 'X', '-']],
+  ['VOTable', 'xml', fc.constantFrom(...VOTABLE_FIXTURES.map(tableFixture)), [...XML_DAMAGE, '<TD/>', '&#13;']],
+  ['ECSV', 'ecsv', fc.constantFrom(...ECSV_FIXTURES.map(tableFixture)), [...CSV_DAMAGE, ...'[]{:']],
+  ["VizieR's tables", 'csv', fc.constantFrom(VIZIER_TABLE, VIZIER_TABLE.repeat(8)), CSV_DAMAGE],
 ];
 
 function outcomeOf({ batches, notes, error }: Reading) {

@@ -2,6 +2,7 @@ import { Readable } from 'node:stream';
 import { describeItems } from '#formats';
 import { fitsFixture } from './support/fits-files.js';
 import { batchesOf } from './support/read.js';
+import { tabledata, votable } from './support/table-files.js';
 
 async function descriptionOf(name: string, content: string | Buffer) {
   return describeItems(Readable.from(await batchesOf(name, content)));
@@ -26,6 +27,22 @@ test('a FITS table has declared types and units', async () => {
   const { itemPaths, paths } = await descriptionOf('a.fits', fitsFixture('types.fits'));
   expect(itemPaths).toEqual([]);
   expect(paths.find(({ path }) => path === 'float')).toMatchObject({ type: 'float32', unit: 'MeV', present: 1 });
+});
+
+test('complex numbers and empty arrays have the unit and UCD of their column', async () => {
+  const fields = ['name="z" datatype="floatComplex"', 'name="none" datatype="int" arraysize="*"'].map(
+    (field) => `<FIELD ${field} unit="Jy" ucd="phot.flux"/>`,
+  );
+  const { paths } = await descriptionOf(
+    'a.vot',
+    votable(`<TABLE>${fields.join('')}${tabledata(['1.5 2.5', ''])}</TABLE>`),
+  );
+  const column = { unit: 'Jy', ucd: 'phot.flux' };
+  expect(paths).toEqual([
+    { path: 'z/re', type: 'number', ...column, repeated: false, present: 1, samples: ['1.5'] },
+    { path: 'z/im', type: 'number', ...column, repeated: false, present: 1, samples: ['2.5'] },
+    { path: 'none', type: 'int32', ...column, repeated: true, present: 0, samples: [] },
+  ]);
 });
 
 test('only the first 10,000 items are looked at', async () => {

@@ -1,3 +1,4 @@
+import { decodeDocument } from '#formats';
 import { fitsFixture, fitsWithSharedArray, handMadeFits } from './support/fits-files.js';
 import { batchesOf, errorOf, items, read, write } from './support/read.js';
 
@@ -76,6 +77,15 @@ test('the schema has the types of the values after scaling', async () => {
   expect(schema?.[0].children.map(({ declared }) => declared)).toEqual(types);
 });
 
+test.each(['TUCD1', 'TBUCD1'])("%s is a column's UCD, also in documents", async (keyword) => {
+  const { parts } = await read(
+    'a.fits',
+    handMadeFits({ NAXIS1: 1, TFORM1: "'B'", [keyword]: "'meta.id'" }, Buffer.of(1)),
+  );
+  const [document] = parts[0].documents();
+  expect(decodeDocument(document, 'stored').shapes[0].children[0].label.ucd).toBe('meta.id');
+});
+
 test('variable-length arrays', async () => {
   expect(await rowsOf('variable.fits')).toEqual([
     { id: 1, counts: [1, 2, 3], spectrum: [0.5], remark: 'bright' },
@@ -91,14 +101,14 @@ describe('extensions', () => {
     [undefined, [{ energy: 1.5 }, { energy: 2.5 }]],
     ['gti', [{ start: 10 }]],
     ['3', [{ start: 10 }]],
+    ['NOTES', [{ n: 1 }]],
     ['EMPTY', []],
   ])('%s is read', async (extension, rows) => {
     expect(await items('a.fits', file, { options: { extension } })).toEqual(rows);
   });
 
   test.each([
-    ['MAP', 'a.fits, extension 1: this is an image; StarGlobe reads binary tables.'],
-    ['NOTES', 'a.fits, extension 4: this is an ASCII table'],
+    ['MAP', 'a.fits, extension 1: this is an image; StarGlobe reads tables.'],
     ['EVENT', 'a.fits: the file has no extension "EVENT". Did you mean "EVENTS"?'],
   ])('%s is refused', async (extension, message) => {
     expect(await errorOf('a.fits', file, { options: { extension } })).toContain(message);
@@ -112,7 +122,7 @@ describe('extensions', () => {
 
 test.each([
   ['a.fits: this is no FITS header', Buffer.from('ra,dec\n1,2\n')],
-  ['a.fits: the file has no binary table.', fitsFixture('types.fits').subarray(0, 2880)],
+  ['a.fits: the file has no table.', fitsFixture('types.fits').subarray(0, 2880)],
   ['extension 1: the input ends before a table starts. It is cut off.', fitsFixture('types.fits').subarray(0, 3000)],
   ['extension 1: the input ends after 1 whole rows of 2.', fitsFixture('scaled.fits').subarray(0, 2 * 2880 + 40)],
   ['extension 1: TFORM1 is "Z", which is no column type', handMadeFits({ NAXIS1: 4, TFORM1: "'Z'" })],

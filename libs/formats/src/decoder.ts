@@ -24,7 +24,7 @@ type PagedFormat = Exclude<InputFormat, 'avro'>;
 const PARSERS: Record<PagedFormat, (options: ReadOptions) => Parser> = {
   xml: (options) => createXmlParser(options),
   votable: (options) => new VotableParser(options),
-  ecsv: (options) => new EcsvParser(options),
+  ecsv: () => new EcsvParser(),
   json: () => new JsonParser('json'),
   ndjson: () => new JsonParser('ndjson'),
   csv: (options) => new CsvParser(options),

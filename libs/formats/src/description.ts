@@ -1,4 +1,4 @@
-import { parseNumeric, textOf, toAtomic, type Batch, type Shape } from '#batch';
+import { parseNumeric, textOf, toAtomic, type Batch, type Field, type Label, type Outline, type Shape } from '#batch';
 import { leavesOf } from './leaves.js';
 
 const SAMPLES_MAX = 3;
@@ -11,6 +11,7 @@ export interface PathDescription {
   /** The declared type, or else what the values looked like. Absent if all were missing. */
   type?: string;
   readonly unit?: string;
+  readonly ucd?: string;
   repeated: boolean;
   /** How many of the items have a value here. */
   present: number;
@@ -50,26 +51,62 @@ function describeValues(described: PathDescription, leaves: readonly Shape[], ba
   described.repeated ||= leaves.length > 1 || leaves[0].parent?.label.listed === true;
 }
 
-/** The paths, types, units and sample values of the first items. */
-export async function describeItems(batches: AsyncIterable<Batch>): Promise<Description> {
+/** The parts of a complex number have the unit and UCD of their column. */
+function undescribed(path: string, own: Label | undefined, parent?: Label): PathDescription {
+  const { unit, ucd } = { ...parent, ...own };
+  return {
+    path,
+    type: own?.declared,
+    unit,
+    ucd,
+    repeated: own?.listed === true || own?.array === true,
+    present: 0,
+    samples: [],
+  };
+}
+
+/** A table's columns, as they are known before any value. */
+function describeColumns(columns: readonly (Outline | Field)[]): PathDescription[] {
+  return columns.flatMap((column) => {
+    const parts = column.children?.filter(({ kind }) => kind === 'element') ?? [];
+    if (parts.length === 0) return [undescribed(column.name, column)];
+    return parts.map((part) => undescribed(`${column.name}/${part.name}`, part, column));
+  });
+}
+
+/** The paths, types, units, UCDs and sample values of the first items. A table without rows has only its schema. */
+export async function describeItems(
+  batches: AsyncIterable<Batch>,
+  getSchema?: () => readonly Field[] | undefined,
+): Promise<Description> {
   const paths = new Map<string, PathDescription>();
   const itemPaths = new Set<string>();
   let items = 0;
+  const add = (described: PathDescription): void => {
+    if (!paths.has(described.path) && paths.size < PATHS_MAX) paths.set(described.path, described);
+  };
   for await (const batch of batches) {
     const leavesByShape = batch.shapes.map(leavesOf);
     for (const { name, xmlRoot } of batch.shapes.map((shape) => shape.label)) {
       if (xmlRoot !== undefined) itemPaths.add(xmlRoot === name ? name : `${xmlRoot}/${name}`);
     }
+    for (const { children } of batch.shapes) {
+      // A column of empty arrays has no leaves.
+      const columns = children.filter(
+        ({ label, hasElements }) => label.declared && (!hasElements || label.declared.startsWith('complex')),
+      );
+      describeColumns(columns.map((column) => column.outline())).forEach(add);
+    }
     for (let row = 0; row < batch.length && items < ITEMS_MAX; row++, items++) {
       for (const [path, leaves] of leavesByShape[batch.shapeIds[row]]) {
-        const { declared, unit } = leaves[0].parent?.label ?? {};
-        if (!paths.has(path) && paths.size < PATHS_MAX)
-          paths.set(path, { path, type: declared, unit, repeated: false, present: 0, samples: [] });
+        if (!paths.has(path)) add(undescribed(path, leaves[0].parent?.label));
         const described = paths.get(path);
         if (described) describeValues(described, leaves, batch, row);
       }
     }
     if (items === ITEMS_MAX) break;
   }
+  const tables = items > 0 ? [] : (getSchema?.() ?? []).filter(({ xmlRoot }) => xmlRoot === undefined);
+  for (const { children } of tables) describeColumns(children).forEach(add);
   return { items, itemPaths: [...itemPaths], paths: [...paths.values()] };
 }

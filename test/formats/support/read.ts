@@ -55,7 +55,7 @@ export function treesOf(batches: readonly Batch[]): Tree[] {
 
 export function write(format: OutputFormat, batches: readonly Batch[], query = 'stream("s")', isLive = false): string {
   const writer = createWriter(format, layoutOf(compileQuery(query)), { isLive });
-  return Buffer.concat([writer.head, ...batches.map((batch) => writer.write(batch)), writer.end()]).toString();
+  return Buffer.concat([writer.head, ...batches.map((batch) => writer.write(batch)), ...writer.close()]).toString();
 }
 
 export function objectsOf(batches: readonly Batch[]): Record<string, unknown>[] {

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import type { Batch } from '#batch';
+import type { Batch, Field } from '#batch';
 import { describeItems, type Description } from '#formats';
 import { HubClient, Outage, route, type ClientOptions } from '../client/hub-client.js';
 import { CommandError } from '../exit.js';
@@ -8,11 +8,16 @@ import { print } from '../terminal/print.js';
 import { printable, warn } from '../terminal/report.js';
 import { tabulate } from '../terminal/table.js';
 
-async function* batchesOf(argument: string): AsyncGenerator<Batch> {
-  for await (const { batch, notes } of readFiles(resolveInput(argument), argument)) {
-    notes.forEach(warn);
-    yield batch;
+function describeFiles(argument: string): Promise<Description> {
+  let schema: readonly Field[] | undefined;
+  async function* batches(): AsyncGenerator<Batch> {
+    for await (const part of readFiles(resolveInput(argument), argument)) {
+      part.notes.forEach(warn);
+      schema = part.schema ?? schema;
+      yield part.batch;
+    }
   }
+  return describeItems(batches(), () => schema);
 }
 
 async function describeStream(name: string, options: ClientOptions): Promise<Description> {
@@ -24,16 +29,19 @@ async function describeStream(name: string, options: ClientOptions): Promise<Des
 }
 
 function render({ items, itemPaths, paths }: Description): string {
-  const rows = paths.map(({ path, type = 'empty', unit = '', repeated, present, samples }) => {
-    const share = present === items ? 'all' : String(present);
-    return [path, repeated ? `${type}[]` : type, unit, share, samples.join(', ')];
+  const ifUcds = (cell: string): string[] => (paths.some(({ ucd }) => ucd) ? [cell] : []);
+  const rows = paths.map(({ path, type = 'empty', unit = '', ucd = '', repeated, present, samples }) => {
+    const share = present === items && items > 0 ? 'all' : String(present);
+    return [path, repeated ? `${type}[]` : type, unit, ...ifUcds(ucd), share, samples.join(', ')];
   });
   const heading = `Looked at ${items} item${items === 1 ? '' : 's'}${itemPaths.length > 0 ? ` (${printable(itemPaths.join(', '))})` : ''}.\n`;
-  return rows.length === 0 ? heading : heading + tabulate([['PATH', 'TYPE', 'UNIT', 'PRESENT', 'SAMPLES'], ...rows]);
+  return rows.length === 0
+    ? heading
+    : heading + tabulate([['PATH', 'TYPE', 'UNIT', ...ifUcds('UCD'), 'PRESENT', 'SAMPLES'], ...rows]);
 }
 
 /** A file if there is one of that name, or if no stream could have it. */
 export async function describe(target: string, options: ClientOptions): Promise<void> {
   const isFile = existsSync(target) || /^-$|[/\\[]/.test(target);
-  await print(render(await (isFile ? describeItems(batchesOf(target)) : describeStream(target, options))));
+  await print(render(await (isFile ? describeFiles(target) : describeStream(target, options))));
 }

@@ -2,7 +2,17 @@ import { INPUT_LIMITS } from '../limits.js';
 import type { Page } from '../page.js';
 import { DELIMITERS, type ReadOptions } from '../read-options.js';
 import { TOO_MANY_CELLS } from './csv-record.js';
-import { chooseSample, COMMA_DECIMAL, isNumber, lineEnd, readComment, type Row, type Sample } from './csv-sample.js';
+import {
+  chooseSample,
+  COMMA_DECIMAL,
+  isNumber,
+  isRule,
+  lineEnd,
+  readComment,
+  type Row,
+  type Sample,
+} from './csv-sample.js';
+import { readAnnouncements } from './vizier-comments.js';
 
 /** What the top of a table says about the rest. */
 export interface Layout {
@@ -11,16 +21,17 @@ export interface Layout {
   /** As written. A column without a name has "". */
   readonly names: readonly string[];
   readonly units: readonly string[];
+  readonly ucds: readonly (string | undefined)[];
+  /** The name that VizieR gives the table. */
+  readonly title?: string;
+  /** Whether a line of dashes stands above the rows. */
+  readonly hasRule: boolean;
   readonly dataStart: number;
 }
 
 /** The number of cells up to the last that isn't empty. */
 function usedWidth({ cells }: Row): number {
   return cells.findLastIndex(Boolean) + 1;
-}
-
-export function isRule({ cells }: Pick<Row, 'cells'>): boolean {
-  return cells.every((cell) => /^-*$/.test(cell)) && cells.some((cell) => cell.length > 2);
 }
 
 function findCommentedHeader(page: Page, sample: Sample): Row | undefined {
@@ -121,10 +132,13 @@ export function findLayout(page: Page, options: ReadOptions): Layout | undefined
       below[0].start,
       'this was read as a row, although it has no numbers. If it gives units, put "#" in front.',
     );
+  const names = header.cells.slice(0, usedWidth(header));
   return {
     delimiter: sample.delimiter,
     decimal: options.decimal ?? findDecimalMark(sample),
-    names: header.cells.slice(0, usedWidth(header)),
+    names,
+    ...readAnnouncements(page.bytes.toString('utf8', 0, header.start), names),
+    hasRule: rule >= 0,
     units: rule === 1 ? below[0].cells : [],
     dataStart: (below[rule] ?? header).end,
   };

@@ -3,31 +3,28 @@ import type { Page } from '../page.js';
 import { joinItems, type Document, type Parser } from '../parser.js';
 import { DELIMITERS, type ReadOptions } from '../read-options.js';
 import { schemaOfTable } from '../table-schema.js';
-import { findLayout, isRule, type Layout } from './csv-layout.js';
-import { isLineBreak, RecordScanner } from './csv-record.js';
-import { COMMA_DECIMAL, isComment, isNumber, lineEnd, splitLoosely } from './csv-sample.js';
+import { Joints } from './csv-joints.js';
+import { findLayout, type Layout } from './csv-layout.js';
+import { isLineBreak, quote, RecordScanner } from './csv-record.js';
+import { COMMA_DECIMAL, COMMENT_LIKE_ROW, isComment, lineEnd, splitLoosely } from './csv-sample.js';
+import { announceColumns } from './vizier-comments.js';
 
 const NULL_WORDS = ['null', 'NULL'].map((word) => Buffer.from(word).readInt32BE());
 const TOTAL = /^\W*(?:total|sum)s?\b/i;
 const TOTAL_BYTES = 16;
 
-function quote(cell: string): string {
-  return `"${cell.replaceAll('"', '""')}"`;
-}
-
 /** The rows of a table whose layout is known. */
 class Table {
   readonly shape: Shape;
   readonly #scanner: RecordScanner;
-  readonly #lastName: Buffer;
+  readonly #joints: Joints;
   #hasNotedComment = false;
-  #isBelowHeader = false;
   #totalNote: string | undefined;
 
   constructor(readonly layout: Layout) {
-    const { names, units, delimiter } = layout;
+    const { names, units, ucds, delimiter } = layout;
     this.#scanner = new RecordScanner(DELIMITERS[delimiter]);
-    this.#lastName = Buffer.from(names[names.length - 1].replaceAll('"', '""'));
+    this.#joints = new Joints(layout, this.#scanner);
     const children = [TEXT_TOKENS.untyped.label];
     this.shape = shapeOf({
       kind: 'element',
@@ -36,6 +33,7 @@ class Table {
         kind: 'element',
         name: name || `column${i + 1}`,
         unit: units[i] || undefined,
+        ucd: ucds[i],
         children,
       })),
     });
@@ -69,15 +67,10 @@ class Table {
     const end = lineEnd(page, start);
     if (end === page.end && !page.isLast) return -1;
     const { names, delimiter } = this.layout;
-    if (
-      !this.#hasNotedComment &&
-      names.length > 1 &&
-      splitLoosely(page.bytes.toString('utf8', start, end), DELIMITERS[delimiter]).length === names.length
-    ) {
-      page.note(
-        start,
-        'a line that starts with "#" is a comment, although this one looks like a row. To keep it, put its first cell in quotes.',
-      );
+    const line = page.bytes.toString('utf8', start, end);
+    if (this.#joints.takesComment(line) || this.#hasNotedComment) return end;
+    if (names.length > 1 && splitLoosely(line, DELIMITERS[delimiter]).length === names.length) {
+      page.note(start, COMMENT_LIKE_ROW);
       this.#hasNotedComment = true;
     }
     return end;
@@ -92,9 +85,7 @@ class Table {
     let used = scanner.width;
     while (used > 0 && values[2 * used - 2] === values[2 * used - 1]) used--;
     const isEmptyRow = used === 0 && !(length === 1 && scanner.quoted.size > 0);
-    if (isEmptyRow) return end;
-    this.#isBelowHeader = this.#repeatsHeader(page) || (this.#isBelowHeader && this.#isUnitsOrRule(page, start));
-    if (this.#isBelowHeader) return end;
+    if (isEmptyRow || this.#joints.takesRecord(page, start)) return end;
     if (used > length || scanner.width < length) {
       const hint =
         used > length
@@ -108,30 +99,6 @@ class Table {
     for (let cell = 0; cell < length; cell++) this.#addCell(page, cell);
     page.endItem(start, end, this.shape);
     return end;
-  }
-
-  /** As files do that were joined end to end, each perhaps with a byte order mark. */
-  #repeatsHeader(page: Page): boolean {
-    const scanner = this.#scanner;
-    const { names } = this.layout;
-    if (names.length < 2 || scanner.width < names.length) return false;
-    const start = scanner.ranges.values[2 * names.length - 2];
-    const end = scanner.ranges.values[2 * names.length - 1];
-    if (end - start !== this.#lastName.length || page.bytes[start] !== this.#lastName[0]) return false;
-    return names.every((name, cell) => [name, quote(name)].includes(scanner.text(page, cell).trim()));
-  }
-
-  /** VizieR's lines under a repeated header. */
-  #isUnitsOrRule(page: Page, start: number): boolean {
-    const { units } = this.layout;
-    const cells = Array.from({ length: this.#scanner.width }, (_, cell) => this.#scanner.text(page, cell).trim());
-    if (isRule({ cells })) return true;
-    if (units.length === 0 || cells.some(isNumber)) return false;
-    if (cells.every((cell, i) => cell === (units[i] ?? ''))) return true;
-    return page.fail(
-      start,
-      'this part of the file has other units than the first. Read the parts as files of their own.',
-    );
   }
 
   #addCell(page: Page, cell: number): void {
@@ -182,12 +149,13 @@ export class CsvParser implements Parser {
   }
 
   frame(items: readonly Buffer[]): Document {
-    const { delimiter, decimal, names, units } = (this.#table as Table).layout;
+    const { delimiter, decimal, names, units, ucds } = (this.#table as Table).layout;
     // The line of dashes keeps a first row of dashes from being taken for one.
     const lines = [names, ...(units.length > 0 ? [units] : []), names.map(() => '---')];
-    const head = lines.map((cells) => `${cells.map(quote).join(DELIMITERS[delimiter])}\n`).join('');
+    const comments = announceColumns(names, ucds);
+    const head = `${[...comments, ...lines.map((cells) => cells.map(quote).join(DELIMITERS[delimiter]))].join('\n')}\n`;
     return {
-      options: { format: 'csv', delimiter, decimal, 'header-line': '1' },
+      options: { format: 'csv', delimiter, decimal, 'header-line': String(comments.length + 1) },
       bytes: joinItems(head, items, '\n', '\n'),
     };
   }

@@ -12,6 +12,10 @@ export function isLineBreak(byte: number): boolean {
   return byte === LINE_FEED || byte === RETURN;
 }
 
+export function quote(cell: string): string {
+  return `"${cell.replaceAll('"', '""')}"`;
+}
+
 /** Splits records into cells, which stay stretches of the page. Padding outside quotes is left out. */
 export class RecordScanner {
   /** A start and an end for each cell of the last record. */
@@ -19,10 +23,13 @@ export class RecordScanner {
   /** The cells that were in quotes. */
   readonly quoted = new Set<number>();
   readonly #delimiter: number;
+  /** The byte that is padding beside the space. */
+  readonly #otherBlank: number;
 
   /** With a space as the delimiter, any run of blanks separates two cells. */
-  constructor(delimiter: string) {
+  constructor(delimiter: string, isTabBlank = delimiter !== '\t') {
     this.#delimiter = delimiter.charCodeAt(0);
+    this.#otherBlank = isTabBlank ? TAB : SPACE;
   }
 
   get width(): number {
@@ -34,7 +41,7 @@ export class RecordScanner {
     const { bytes, end } = page;
     const { ranges } = this;
     const delimiter = this.#delimiter;
-    const otherDelimiter = delimiter === SPACE ? TAB : delimiter;
+    const otherDelimiter = delimiter === SPACE ? this.#otherBlank : delimiter;
     ranges.length = 0;
     if (this.quoted.size > 0) this.quoted.clear();
     for (;;) {
@@ -79,7 +86,7 @@ export class RecordScanner {
   }
 
   #skipPadding(bytes: Buffer, at: number, end: number): number {
-    while (at < end && (bytes[at] === SPACE || (bytes[at] === TAB && this.#delimiter !== TAB))) at++;
+    while (at < end && (bytes[at] === SPACE || bytes[at] === this.#otherBlank)) at++;
     return at;
   }
 

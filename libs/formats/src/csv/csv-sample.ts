@@ -4,6 +4,7 @@ import { INPUT_LIMITS, MEGABYTE } from '../limits.js';
 import type { Page } from '../page.js';
 import { DELIMITERS, type ReadOptions } from '../read-options.js';
 import { isLineBreak, RecordScanner } from './csv-record.js';
+import { readAnnouncement } from './vizier-comments.js';
 
 const SAMPLE_RECORDS = 20;
 /** Long rows make do with fewer: a header, VizieR's two lines and one row. */
@@ -12,6 +13,8 @@ const SAMPLE_BYTES = MEGABYTE;
 const HASH = 0x23;
 
 export const COMMA_DECIMAL = /^[+−-]?(?:\d*|\d{1,3}(?:\.\d{3})+),\d+(?:[eE][+−-]?\d+)?$/;
+export const COMMENT_LIKE_ROW =
+  'a line that starts with "#" is a comment, although this one looks like a row. To keep it, put its first cell in quotes.';
 
 export interface Row {
   readonly start: number;
@@ -32,6 +35,10 @@ export interface Sample {
 
 export function isNumber(cell: string): boolean {
   return parseNumeric(cell) !== undefined || COMMA_DECIMAL.test(cell);
+}
+
+export function isRule({ cells }: Pick<Row, 'cells'>): boolean {
+  return cells.every((cell) => /^-*$/.test(cell)) && cells.some((cell) => cell.length > 2);
 }
 
 export function lineEnd({ bytes, end }: Page, at: number): number {
@@ -80,8 +87,12 @@ function takeSample(page: Page, from: number, delimiter: Sample['delimiter'], re
   const comments: number[] = [];
   for (let at = from; rows.length < SAMPLE_RECORDS && !(at >= page.end && page.isLast);) {
     if (isLineBreak(page.bytes[at]) || isComment(page, at)) {
-      if (rows.length === 0 && isComment(page, at)) comments.push(at);
-      at = lineEnd(page, at) + 1;
+      const end = lineEnd(page, at);
+      const isAnnouncement = readAnnouncement(page.bytes.toString('utf8', at, end)) !== undefined;
+      // VizieR's next table says nothing about this one.
+      if (isAnnouncement && rows.some(isRule)) break;
+      if (rows.length === 0 && !isAnnouncement && isComment(page, at)) comments.push(at);
+      at = end + 1;
       continue;
     }
     const row = at < page.end ? readRow(page, at, DELIMITERS[delimiter], reach) : undefined;

@@ -38,7 +38,15 @@ function wholeNumber(text: string | undefined): bigint | undefined {
   return digits === undefined ? undefined : BigInt(digits);
 }
 
-function readScaling(header: FitsHeader, number: number): Scaling {
+export function readNaming(header: FitsHeader, number: number): Pick<Label, 'name' | 'unit' | 'ucd'> {
+  return {
+    name: header.text(`TTYPE${number}`) ?? `column${number}`,
+    unit: header.text(`TUNIT${number}`),
+    ucd: header.text(`TUCD${number}`) ?? header.text(`TBUCD${number}`),
+  };
+}
+
+export function readScaling(header: FitsHeader, number: number): Scaling {
   const zero = header.number(`TZERO${number}`, 0);
   const wholeZero = wholeNumber(header.text(`TZERO${number}`)) ?? (Number.isInteger(zero) ? BigInt(zero) : undefined);
   return {
@@ -83,12 +91,7 @@ export class FitsColumn {
     this.descriptorBytes = pointer === '' || this.repeat === 0 ? undefined : pointer === 'P' ? 4 : 8;
     this.#code = code;
     this.#scaling = readScaling(header, number);
-    this.#label = {
-      kind: 'element',
-      name: header.text(`TTYPE${number}`) ?? `column${number}`,
-      declared: declaredType(code, this.#scaling),
-      unit: header.text(`TUNIT${number}`),
-    };
+    this.#label = { kind: 'element', ...readNaming(header, number), declared: declaredType(code, this.#scaling) };
     this.#stringWidth = Number(/^\(\s*(\d+)\s*,/.exec(header.text(`TDIM${number}`) ?? '')?.[1]) || undefined;
   }
 

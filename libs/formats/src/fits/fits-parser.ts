@@ -4,22 +4,20 @@ import { InputError } from '../input-error.js';
 import type { Page } from '../page.js';
 import type { Document, Parser } from '../parser.js';
 import type { ReadOptions } from '../read-options.js';
-import { schemaOfTable } from '../table-schema.js';
+import { AsciiTable } from './ascii-table.js';
 import { FitsError, FitsHeader, paddedToBlocks } from './fits-header.js';
 import { FitsTable } from './fits-table.js';
 
-/** What an extension holds, if that is not a plain binary table. */
+/** What an extension holds, if that is not a plain table. */
 function otherContent(header: FitsHeader): string | undefined {
   if (header.text('ZIMAGE') === 'T' || header.text('ZTABLE') === 'T') return 'tile-compressed data';
-  const kind = header.text('XTENSION');
-  if (kind === 'BINTABLE' || kind === 'A3DTABLE') return undefined;
-  return kind === 'TABLE' ? 'an ASCII table' : 'an image';
+  return ['BINTABLE', 'A3DTABLE', 'TABLE'].includes(header.text('XTENSION') ?? '') ? undefined : 'an image';
 }
 
-/** Reads one binary table: the extension that the options name, or else the first. */
+/** Reads one table: the extension that the options name, or else the first. */
 export class FitsParser implements Parser {
   schema: readonly Field[] | undefined;
-  #table: FitsTable | undefined;
+  #table: FitsTable | AsciiTable | undefined;
   /** The headers of the units that were passed over. */
   readonly #passed: FitsHeader[] = [];
   #bytesToSkip = 0;
@@ -46,11 +44,11 @@ export class FitsParser implements Parser {
   }
 
   frame(items: readonly Buffer[]): Document {
-    return { options: { format: 'fits' }, bytes: (this.#table as FitsTable).frame(items) };
+    return { options: { format: 'fits' }, bytes: (this.#table as FitsTable | AsciiTable).frame(items) };
   }
 
   sizeOf(row: Buffer): number {
-    return row.length + (this.#table as FitsTable).heapBytesOf(row);
+    return row.length + (this.#table instanceof FitsTable ? this.#table.heapBytesOf(row) : 0);
   }
 
   /** Returns where the table's rows start, or how far the search has come. */
@@ -66,8 +64,8 @@ export class FitsParser implements Parser {
       if (!header || at + header.size > end) return at;
       at += header.size;
       if (this.#isWanted(header)) {
-        this.#table = new FitsTable(header);
-        this.schema = schemaOfTable(this.#table.layout.shape);
+        this.#table = header.text('XTENSION') === 'TABLE' ? new AsciiTable(header) : new FitsTable(header);
+        this.schema = this.#table.schema;
         return at;
       }
       this.#bytesToSkip = paddedToBlocks(header.dataBytes);
@@ -78,13 +76,12 @@ export class FitsParser implements Parser {
   #isWanted(header: FitsHeader): boolean {
     const wanted = this.options.extension?.toUpperCase();
     const other = otherContent(header);
-    // An ASCII table that comes first is the one that the user means, so it is refused rather than passed over.
     const isChosen =
       wanted === undefined
-        ? other === undefined || header.text('XTENSION') === 'TABLE'
+        ? other === undefined
         : [String(this.#passed.length), header.text('EXTNAME')?.toUpperCase()].includes(wanted);
     if (isChosen && other)
-      throw new FitsError(`this is ${other}; StarGlobe reads binary tables. Choose one as in events.fits[EVENTS].`);
+      throw new FitsError(`this is ${other}; StarGlobe reads tables. Choose one as in events.fits[EVENTS].`);
     return isChosen;
   }
 
@@ -95,7 +92,7 @@ export class FitsParser implements Parser {
     const names = this.#passed.slice(1).map((header, index) => header.text('EXTNAME') ?? String(index + 1));
     const reason =
       extension === undefined
-        ? 'the file has no binary table.'
+        ? 'the file has no table.'
         : `the file has no extension "${extension}".${suggest(extension, names)}`;
     throw new InputError(reason, { source: page.start.source });
   }

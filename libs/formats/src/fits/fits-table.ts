@@ -1,17 +1,11 @@
-import { RowList, shapeOf, UNNAMED_ITEM, type Locate, type Shape } from '#batch';
+import { RowList, shapeOf, UNNAMED_ITEM, type Field, type Locate, type Shape } from '#batch';
 import { INPUT_LIMITS, MEGABYTE } from '../limits.js';
 import type { Page } from '../page.js';
+import { schemaOfTable } from '../table-schema.js';
 import { FitsColumn, type Values } from './fits-column.js';
-import { FitsError, headerBytes, paddedToBlocks, valueCard, type FitsHeader } from './fits-header.js';
+import { frameRows } from './fits-frame.js';
+import { FitsError, type FitsHeader } from './fits-header.js';
 import { FitsCells, type Slot } from './fits-values.js';
-
-const PRIMARY = headerBytes([
-  valueCard('SIMPLE', 'T'),
-  valueCard('BITPIX', 8),
-  valueCard('NAXIS', 0),
-  valueCard('EXTEND', 'T'),
-]);
-const COLUMN_CARD = /^T(?:TYPE|FORM|UNIT|SCAL|ZERO|NULL|DIM)\d/i;
 
 interface Layout {
   readonly shape: Shape;
@@ -25,8 +19,9 @@ type Locator = (column: FitsColumn) => [elements: number, offset: number];
 export class FitsTable {
   readonly rowCount: number;
   rowsRead = 0;
+  readonly schema: readonly Field[];
   /** A row's layout, with one element in each variable-length array. */
-  readonly layout: Layout;
+  readonly #layout: Layout;
   readonly #columns: FitsColumn[] = [];
   readonly #rowBytes: number;
   readonly #hasHeap: boolean;
@@ -45,7 +40,8 @@ export class FitsTable {
     if (width === 0 && this.rowCount > 0) throw new FitsError('the table has rows, but no columns.');
     this.#hasHeap = this.#columns.some((column) => column.descriptorBytes);
     this.#requireWithinLimit(this.#hasHeap ? header.dataBytes : width);
-    this.layout = this.#layOut((column) => [column.repeat, column.offset]);
+    this.#layout = this.#layOut((column) => [column.repeat, column.offset]);
+    this.schema = schemaOfTable(this.#layout.shape);
   }
 
   /** Adds the whole rows from `start` on to the page, and returns where they end. */
@@ -56,11 +52,11 @@ export class FitsTable {
     const rows = new RowList();
     let at = start;
     for (; this.rowsRead < this.rowCount && at + this.#rowBytes <= page.end; this.rowsRead++) {
-      rows.add(this.layout.shape, at);
+      rows.add(this.#layout.shape, at);
       page.extents.push(at);
       page.extents.push((at += this.#rowBytes));
     }
-    page.batch = rows.toBatch(new FitsCells(page.bytes, this.layout.slots), locate);
+    page.batch = rows.toBatch(new FitsCells(page.bytes, this.#layout.slots), locate);
     return at;
   }
 
@@ -87,25 +83,7 @@ export class FitsTable {
       }
       return row;
     };
-    const data = this.#hasHeap ? rows.map(withOwnHeap) : rows;
-    const sizes = {
-      BITPIX: 8,
-      NAXIS: 2,
-      NAXIS1: this.#rowBytes,
-      NAXIS2: rows.length,
-      PCOUNT: heapBytes,
-      GCOUNT: 1,
-      TFIELDS: this.#columns.length,
-    };
-    const cards = [
-      "XTENSION= 'BINTABLE'",
-      ...Object.entries(sizes).map(([keyword, value]) => valueCard(keyword, value)),
-    ];
-    const head = [PRIMARY, headerBytes([...cards, ...this.header.cards.filter((card) => COLUMN_CARD.test(card))])];
-    return Buffer.concat(
-      [...head, ...data, ...heap],
-      head[0].length + head[1].length + paddedToBlocks(rows.length * this.#rowBytes + heapBytes),
-    );
+    return frameRows(this.header, this.#hasHeap ? rows.map(withOwnHeap) : rows, heap);
   }
 
   #requireWithinLimit(bytes: number): void {

@@ -3,6 +3,20 @@ import type { ReadOptions } from '../read-options.js';
 import { VotableParser } from '../votable/votable-parser.js';
 import { XmlParser } from './xml-parser.js';
 
+/** Reads XML, or a VOTable if the root turns out to be one. */
 export function createXmlParser(options: ReadOptions): Parser {
-  return options.format === 'votable' ? new VotableParser(options) : new XmlParser();
+  const xml = new XmlParser();
+  let chosen: Parser = xml;
+  return {
+    get schema() {
+      return chosen.schema;
+    },
+    parse(page) {
+      const done = chosen.parse(page);
+      if (chosen !== xml || !xml.hasFoundVotable) return done;
+      chosen = new VotableParser(options);
+      return chosen.parse(page);
+    },
+    frame: (items) => chosen.frame(items),
+  };
 }

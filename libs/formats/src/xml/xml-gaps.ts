@@ -15,7 +15,7 @@ function scanPlain(special: string, allowedControls: string): Scan {
   });
 }
 
-const SCAN_TEXT = scanPlain('<&]', '\t\n');
+export const SCAN_TEXT = scanPlain('<&]', '\t\n');
 const SCAN_DOUBLE_QUOTED = scanPlain('<&"', '');
 const SCAN_SINGLE_QUOTED = scanPlain("<&'", '');
 const SCAN_NOTHING = scanUntil(() => true);

@@ -3,14 +3,13 @@ import type { Field } from '#batch';
 import { INPUT_LIMITS, MEGABYTE } from '../limits.js';
 import type { Page } from '../page.js';
 import { joinItems, type Document, type Parser } from '../parser.js';
-import { unsupportedFormat } from '../recognize.js';
 import { skipSpace, Templates } from '../template.js';
 import { schemaOfDoctype } from './dtd.js';
+import { SaxesFeed } from './saxes-feed.js';
 import { findXmlGaps } from './xml-gaps.js';
 import { BLANK, XmlItem } from './xml-item.js';
 
 const TAG_END = 0x3e;
-const AMPERSAND_OR_LITERAL = /&(?![#\w]*(?:;|$))|<!--.*?(?:-->|$)|<!\[CDATA\[.*?(?:\]\]>|$)|<\?.*?(?:\?>|$)/gs;
 
 /**
  * saxes reads the document and judges whether it is well-formed. It is fed in pieces that end at a `>`, never past an
@@ -18,10 +17,14 @@ const AMPERSAND_OR_LITERAL = /&(?![#\w]*(?:;|$))|<!--.*?(?:-->|$)|<!\[CDATA\[.*?
  */
 export class XmlParser implements Parser {
   schema: readonly Field[] | undefined;
+  /** Then the parser stops, with nothing of the input done. */
+  hasFoundVotable = false;
   readonly #saxes = new SaxesParser({ xmlns: true, position: false });
+  readonly #feed = new SaxesFeed(this.#saxes);
   readonly #templates = new Templates();
   readonly #item = new XmlItem();
   readonly #open: SaxesTagNS[] = [];
+  #doctypeSchema: readonly Field[] | undefined;
   #root: SaxesTagNS | undefined;
   /** How many elements enclose an item: 1, or 0 in a document that is one item. */
   #itemDepth = 1;
@@ -31,11 +34,8 @@ export class XmlParser implements Parser {
   /** From the `<` of an item's start tag on, which may be pieces before saxes opens the element. */
   #isItemStarted = false;
   #bytesWithoutItem = 0;
-  #page!: Page;
-  /** Offsets in the page. */
-  #fed = 0;
+  /** An offset in the page. */
   #itemStart = 0;
-  #piece = { start: 0, text: '', position: 0 };
 
   constructor() {
     const saxes = this.#saxes;
@@ -49,16 +49,17 @@ export class XmlParser implements Parser {
   }
 
   parse(page: Page): number {
-    this.#page = page;
+    this.#feed.page = page;
     for (;;) {
       if (this.#isBetweenItems) this.#sliceRepeats(page);
       const pieceEnd = this.#findPieceEnd(page);
-      if (pieceEnd <= this.#fed) break;
-      this.#feed(pieceEnd);
+      if (pieceEnd <= this.#feed.offset) break;
+      this.#write(pieceEnd);
+      if (this.hasFoundVotable) return 0;
     }
     if (page.isLast) this.#finish(page);
-    const done = this.#root === undefined ? 0 : this.#isItemStarted ? this.#itemStart : this.#fed;
-    this.#fed -= done;
+    const done = this.#root === undefined ? 0 : this.#isItemStarted ? this.#itemStart : this.#feed.offset;
+    this.#feed.offset -= done;
     this.#itemStart -= done;
     return done;
   }
@@ -74,64 +75,54 @@ export class XmlParser implements Parser {
 
   #sliceRepeats(page: Page): void {
     const { bytes, end } = page;
-    for (let at = this.#fed; at >= 0; at = this.#templates.slice(page, this.#fed))
-      this.#fed = skipSpace(bytes, at, end);
+    for (let at = this.#feed.offset; at >= 0; at = this.#templates.slice(page, this.#feed.offset))
+      this.#feed.offset = skipSpace(bytes, at, end);
   }
 
   #findPieceEnd({ bytes, end }: Page): number {
-    const endTag = this.#isInItem ? bytes.indexOf(`</${this.#open[this.#itemDepth].name}`, this.#fed) : this.#fed;
+    const endTag = this.#isInItem
+      ? bytes.indexOf(`</${this.#open[this.#itemDepth].name}`, this.#feed.offset)
+      : this.#feed.offset;
     const found = endTag < 0 ? -1 : bytes.indexOf(TAG_END, endTag);
     if (found >= 0 && found < end) return found + 1;
     return end === 0 ? 0 : bytes.lastIndexOf(TAG_END, end - 1) + 1;
   }
 
-  #feed(end: number): void {
-    const start = this.#fed;
-    const text = this.#page.bytes.toString('utf8', start, end);
-    this.#piece = { start, text, position: this.#piece.position + this.#piece.text.length };
-    this.#fed = end;
+  #write(end: number): void {
+    const { page, offset } = this.#feed;
     this.#isBetweenItems = false;
     // saxes gathers a comment or text until it ends.
-    this.#bytesWithoutItem = this.#isItemStarted ? 0 : this.#bytesWithoutItem + end - start;
+    this.#bytesWithoutItem = this.#isItemStarted ? 0 : this.#bytesWithoutItem + end - offset;
     if (this.#bytesWithoutItem > INPUT_LIMITS.itemBytes)
-      this.#page.fail(start, `no item has started for ${INPUT_LIMITS.itemBytes / MEGABYTE} MB. A comment may be open.`);
-    this.#saxes.write(text);
+      page.fail(offset, `no item has started for ${INPUT_LIMITS.itemBytes / MEGABYTE} MB. A comment may be open.`);
+    this.#feed.writeUpTo(end);
   }
 
   #finish(page: Page): void {
     if (this.#open.length > 0) {
-      this.#refuseBareAmpersand(page.end);
+      if (this.#isItemStarted) this.#feed.refuseBareAmpersand(this.#itemStart, page.end);
       page.fail(page.end, `the input ends before </${this.#open.at(-1)?.name}>. It may be cut off.`);
     }
-    this.#feed(page.end);
+    this.#write(page.end);
     this.#saxes.close();
   }
 
   #onDoctype(doctype: string): void {
-    this.schema = schemaOfDoctype(doctype, this.#page.start.source);
-    if (this.schema) this.#head = `<!DOCTYPE${doctype}>`;
+    this.#doctypeSchema = schemaOfDoctype(doctype, this.#feed.page.start.source);
+    if (this.#doctypeSchema) this.#head = `<!DOCTYPE${doctype}>`;
   }
 
   #onError(message: string): never {
-    if (message.includes('entity name')) this.#refuseBareAmpersand(this.#fed);
-    return this.#fail(`the XML is malformed: ${message}`);
-  }
-
-  /** saxes takes all up to the next `;` for an entity's name, and so would blame a later line. */
-  #refuseBareAmpersand(end: number): void {
-    if (!this.#isItemStarted) return;
-    const markup = this.#page.bytes.toString('latin1', this.#itemStart, end);
-    for (const { 0: found, index } of markup.matchAll(AMPERSAND_OR_LITERAL)) {
-      if (found === '&')
-        this.#page.fail(this.#itemStart + index, 'the XML is malformed: this "&" starts no entity. Write it as &amp;.');
-    }
+    if (message.includes('entity name') && this.#isItemStarted)
+      this.#feed.refuseBareAmpersand(this.#itemStart, this.#feed.offset);
+    return this.#feed.fail(`the XML is malformed: ${message}`);
   }
 
   #onTagStart(): void {
     if (this.#root !== undefined && this.#open.length === 0)
-      this.#fail('a second root element starts here. Put the items inside one element.');
+      this.#feed.fail('a second root element starts here. Put the items inside one element.');
     if (this.#open.length > this.#itemDepth) return;
-    this.#itemStart = this.#page.bytes.indexOf('<', this.#piece.start);
+    this.#itemStart = this.#feed.tagStart;
     this.#isItemStarted = this.#root !== undefined;
     this.#bytesWithoutItem = 0;
   }
@@ -147,32 +138,23 @@ export class XmlParser implements Parser {
   }
 
   #openRoot(tag: SaxesTagNS): void {
-    if (tag.local === 'VOTABLE') this.#fail(unsupportedFormat('a VOTable'));
+    this.hasFoundVotable = tag.local === 'VOTABLE';
     this.#root = tag;
     const declaration =
       this.#saxes.xmlDecl.version === undefined ? '' : `<?xml version="${this.#saxes.xmlDecl.version}"?>`;
-    this.#head = declaration + this.#head + this.#page.bytes.toString('utf8', this.#itemStart, this.#fed);
-    if (tag.local !== 'VOEvent') return;
+    this.#head = declaration + this.#head + this.#feed.page.bytes.toString('utf8', this.#itemStart, this.#feed.offset);
+    if (tag.local !== 'VOEvent') return void (this.schema = this.#doctypeSchema);
     this.#itemDepth = 0;
     // The prolog is part of the item, which is a document as it stands.
     this.#itemStart = 0;
     this.#isItemStarted = true;
-    this.schema = undefined;
   }
 
   #onClose(tag: SaxesTagNS): void {
-    // saxes reports a wrong end tag only after it has closed the element, which would end the item.
-    const closed = tag.isSelfClosing ? tag.name : this.#lastEndTag();
-    if (closed !== tag.name) this.#fail(`the XML is malformed: expected </${tag.name}>, but found </${closed}>.`);
+    this.#feed.requireEndTag(tag);
     if (this.#isInItem) this.#item.close(tag);
     this.#open.pop();
-    if (this.#open.length === this.#itemDepth) this.#endItem(this.#page, this.#itemStart, this.#fed);
-  }
-
-  #lastEndTag(): string {
-    const { text, position } = this.#piece;
-    const end = this.#saxes.position - position - 1;
-    return text.slice(text.lastIndexOf('/', end) + 1, end).trimEnd();
+    if (this.#open.length === this.#itemDepth) this.#endItem(this.#feed.page, this.#itemStart, this.#feed.offset);
   }
 
   #endItem(page: Page, start: number, end: number): void {
@@ -187,18 +169,11 @@ export class XmlParser implements Parser {
 
   #onText(text: string): void {
     if (this.#isInItem) this.#item.text(text);
-    else if (!BLANK.test(text)) this.#fail(`the text ${JSON.stringify(text.trim().slice(0, 40))} is outside any item.`);
+    else if (!BLANK.test(text))
+      this.#feed.fail(`the text ${JSON.stringify(text.trim().slice(0, 40))} is outside any item.`);
   }
 
   #refuseItem(reason: string): never {
-    return this.#page.fail(this.#itemStart, `the item that starts here ${reason}.`);
-  }
-
-  #fail(reason: string): never {
-    const { start, text, position } = this.#piece;
-    return this.#page.fail(
-      start + Buffer.byteLength(text.slice(0, Math.max(0, this.#saxes.position - position - 1))),
-      reason,
-    );
+    return this.#feed.page.fail(this.#itemStart, `the item that starts here ${reason}.`);
   }
 }

@@ -1,0 +1,66 @@
+import { INPUT_LIMITS } from '../limits.js';
+import type { DataType } from '../table/table-column.js';
+import { RowError, TextColumn, TOO_MANY_VALUES } from '../table/text-rows.js';
+import type { ColumnEntry } from './ecsv-header.js';
+
+const JSON_VALUE = /"[^"\\]*(?:\\.[^"\\]*)*"?|[^\s,[\]"]+/g;
+
+/** Types that ECSV lacks, such as the dates of old files, stay text. */
+function declaredType(datatype: string): DataType {
+  if (/^(?:u?int(?:8|16|32|64)|float32)$/.test(datatype)) return datatype as DataType;
+  if (/^float(?:16|64|128)$/.test(datatype)) return 'float64';
+  return datatype === 'bool' ? 'boolean' : 'string';
+}
+
+/** With every value as text, since JSON.parse would round long ids and refuse NaN. Undefined if it is malformed. */
+function parseAsTexts(json: string): unknown {
+  let count = 0;
+  const quoted = json.replace(JSON_VALUE, (value) => {
+    if (++count > INPUT_LIMITS.valuesPerItem) throw new RowError(TOO_MANY_VALUES);
+    return value.startsWith('"') ? value : JSON.stringify(value === 'null' ? '' : value);
+  });
+  try {
+    return JSON.parse(quoted);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A column of an ECSV table. Arrays of any dimension are a flat list. */
+export class EcsvColumn extends TextColumn {
+  /** An array's dimensions. One that varies is NaN. */
+  readonly dimensions: readonly number[] | undefined;
+  readonly #subtype: string;
+
+  constructor(
+    { name, datatype, subtype = '', unit, ucd }: ColumnEntry,
+    /** The index of its cell in a row, and of its mask's. */
+    readonly cell: number,
+    readonly maskCell: number | undefined,
+  ) {
+    const [, element, sizes] = /^(\w+)\[(.+)\]$/.exec(subtype) ?? [];
+    const isList = element !== undefined && element !== 'json';
+    super(
+      { name: name || `column${cell + 1}`, declared: declaredType(isList ? element : datatype), unit, ucd },
+      isList,
+    );
+    this.dimensions = isList ? sizes.split(',').map(Number) : undefined;
+    this.#subtype = subtype;
+  }
+
+  /** The values in a cell of this column, or of its mask. */
+  split(text: string): string[] {
+    if (!this.dimensions) return [text];
+    if (text === '' || text === 'null' || text === '[]') return [];
+    let level = [parseAsTexts(text)];
+    for (const size of this.dimensions) {
+      if (!level.every((list) => Array.isArray(list) && (Number.isNaN(size) || list.length === size))) this.#refuse();
+      level = level.flat();
+    }
+    return level.every((value) => typeof value === 'string') ? level : this.#refuse();
+  }
+
+  #refuse(): never {
+    throw new RowError(`the column "${this.name}" has a cell that is no JSON array of the subtype ${this.#subtype}.`);
+  }
+}

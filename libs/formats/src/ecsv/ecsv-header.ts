@@ -1,0 +1,130 @@
+import { quote } from '../csv/csv-record.js';
+import { lineEnd } from '../csv/csv-sample.js';
+import { InputError } from '../input-error.js';
+import { MEGABYTE } from '../limits.js';
+import type { Page } from '../page.js';
+import { formatYaml, parseYaml } from './yaml.js';
+
+const HEADER_BYTES_MAX = 4 * MEGABYTE;
+const SERIALIZED = '__serialized_columns__';
+
+export const SIGNATURE = /^# ?%ECSV/;
+
+export interface ColumnEntry {
+  readonly name: string;
+  readonly datatype: string;
+  readonly subtype?: string;
+  readonly unit?: string;
+  readonly ucd?: string;
+  /** The name of the column that says where this one's values are missing. */
+  readonly mask?: string;
+}
+
+/** What an ECSV header says about the rows. */
+export interface EcsvHeader {
+  readonly delimiter: string;
+  readonly columns: readonly ColumnEntry[];
+}
+
+/** A mapping's value. An ordered mapping is a list of mappings. */
+function member(node: unknown, key: string): unknown {
+  const mappings = (Array.isArray(node) ? node : [node]) as (Record<string, unknown> | null | undefined)[];
+  return mappings.find((mapping) => mapping?.[key] !== undefined)?.[key];
+}
+
+function textOf(node: unknown, key: string): string | undefined {
+  const value = member(node, key);
+  return typeof value === 'string' ? value : undefined;
+}
+
+/** astropy's `data_mask` method pairs columns, at any depth inside the objects that they were part of. */
+function findMasks(serialized: unknown): Map<string | undefined, string> {
+  const masks = new Map<string | undefined, string>();
+  // Aliases may make cycles, so each node is visited once.
+  const nodes = new Set([serialized]);
+  for (const node of nodes) {
+    if (typeof node !== 'object' || node === null) continue;
+    const mask = textOf(member(node, 'mask'), 'name');
+    if (mask !== undefined) masks.set(textOf(member(node, 'data'), 'name'), mask);
+    for (const child of Object.values(node)) nodes.add(child);
+  }
+  return masks;
+}
+
+function toHeader(yaml: unknown, fail: (reason: string) => never): EcsvHeader {
+  const delimiter = textOf(yaml, 'delimiter') ?? ' ';
+  if (delimiter !== ' ' && delimiter !== ',')
+    fail(`the delimiter is ${JSON.stringify(delimiter)}, but ECSV allows only a space or a comma.`);
+  const entries = member(yaml, 'datatype');
+  if (!Array.isArray(entries) || entries.length === 0) return fail('the header lists no columns under "datatype".');
+  const masks = findMasks(member(member(yaml, 'meta'), SERIALIZED));
+  const columns = entries.map((entry, i): ColumnEntry => {
+    const [name, datatype, subtype, unit] = ['name', 'datatype', 'subtype', 'unit'].map((key) => textOf(entry, key));
+    if (name === undefined || datatype === undefined)
+      fail(`column ${i + 1} of the header lacks its name or its datatype.`);
+    const ucd = textOf(member(entry, 'meta'), 'ucd') ?? textOf(member(entry, 'meta'), 'UCD');
+    return { name, datatype, subtype, unit, ucd, mask: masks.get(name) };
+  });
+  return { delimiter, columns };
+}
+
+/** The table's own metadata matter only for masks, and those of the Gaia archive are no valid YAML. */
+function withoutMetadata(lines: readonly string[]): readonly string[] {
+  if (lines.some((line) => line.includes(SERIALIZED))) return lines;
+  let isInMetadata = false;
+  return lines.map((line) => {
+    if (/^\w+:/.test(line)) isInMetadata = line.startsWith('meta:');
+    return isInMetadata ? '' : line;
+  });
+}
+
+/** Where the line of names starts, or -1 if the page ends first. */
+function findHeaderEnd(page: Page, start: number): number {
+  const { bytes, end } = page;
+  for (let at = start; at < end; at = lineEnd(page, at) + 1) {
+    if (at - start > HEADER_BYTES_MAX)
+      page.fail(start, `the header is larger than the limit of ${HEADER_BYTES_MAX / MEGABYTE} MB.`);
+    while (at < end && (bytes[at] === 0x20 || bytes[at] === 0x09)) at++;
+    if (at < end && !'#\r\n'.includes(String.fromCharCode(bytes[at]))) return at;
+  }
+  return page.isLast
+    ? page.fail(end, "the input ends before the line with the columns' names. It may be cut off.")
+    : -1;
+}
+
+/** The header that starts here, and where it ends. Undefined if the page ends first. */
+export function readHeader(page: Page, start: number): [header: EcsvHeader, end: number] | undefined {
+  const end = findHeaderEnd(page, start);
+  if (end < 0) return undefined;
+  const [first, ...lines] = page.bytes.toString('utf8', start, end).split(/\r\n?|\n/);
+  if (!SIGNATURE.test(first)) page.fail(start, 'this is no ECSV, which would start with "# %ECSV".');
+  const version = first.replace(SIGNATURE, '').trim();
+  if (!/^[01]\.\d+(?:\.\d+)?$/.test(version))
+    page.fail(start, `this is ECSV "${version}"; StarGlobe reads 0.9 and 1.0.`);
+  // A line that starts with ## is a comment, as it stays in YAML.
+  const uncommented = lines.map((line) => line.replace(/^\s*# ?/, ''));
+  const yaml = parseYaml(withoutMetadata(uncommented).join('\n'), (reason, index) => {
+    const { source, line } = page.placeOf(start);
+    throw new InputError(`the header's YAML is malformed: ${reason}.`, { source, line: line + 1 + index });
+  });
+  return [toHeader(yaml, (reason) => page.fail(start, reason)), end];
+}
+
+/** A header with all that matters for reading the rows again, and the line of names. */
+export function formatHeader({ delimiter, columns }: EcsvHeader): string {
+  const datatype = columns.map(({ name, datatype, subtype, unit, ucd }) => ({
+    name,
+    datatype,
+    subtype,
+    unit,
+    meta: ucd && { ucd },
+  }));
+  const pairs = columns.flatMap(({ name, mask }) =>
+    mask === undefined
+      ? []
+      : [[name, { __class__: 'astropy.table.column.MaskedColumn', data: { name }, mask: { name: mask } }] as const],
+  );
+  const yaml = formatYaml({ delimiter, datatype, meta: { [SERIALIZED]: Object.fromEntries(pairs) } });
+  const lines = ['%ECSV 1.0', '---', ...yaml.trimEnd().split('\n')].map((line) => `# ${line}\n`);
+  return `${lines.join('')}${columns.map(({ name }) => quote(name)).join(delimiter)}\n`;
+}

@@ -1,0 +1,20 @@
+/** Java writes the CR of a line break as one. */
+const BLANK_REFERENCE = /&#(?:9|10|13|32|x0?[9AaDd]|x20);/g;
+
+/** Decodes base64 that comes in pieces. Padding may stand anywhere, since some writers encode block by block. */
+export class Base64Stream {
+  /** The digits that don't fill a group of four yet. */
+  #rest = '';
+
+  /** Reads up to the first character that is no base64. Returns its index, and the bytes of the whole groups. */
+  decode(written: string): { readonly length: number; readonly chunks: Buffer[] } {
+    const text = written.replace(BLANK_REFERENCE, (reference) => ' '.repeat(reference.length));
+    const stranger = text.search(/[^A-Za-z\d+/= \t\r\n]/);
+    const length = stranger < 0 ? text.length : stranger;
+    const runs = (this.#rest + text.slice(0, length).replace(/\s+/g, '')).split(/=+/);
+    const last = runs.pop() as string;
+    const whole = last.length - (last.length % 4);
+    this.#rest = last.slice(whole);
+    return { length, chunks: [...runs, last.slice(0, whole)].map((run) => Buffer.from(run, 'base64')) };
+  }
+}

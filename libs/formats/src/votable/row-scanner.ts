@@ -1,0 +1,54 @@
+import { IntList } from '#batch';
+import { INPUT_LIMITS } from '../limits.js';
+import type { Page } from '../page.js';
+import { skipSpace } from '../template.js';
+import { SCAN_TEXT } from '../xml/xml-gaps.js';
+
+/** Where the tag ends if it stands at `at`, or else -1. */
+function skipTag(bytes: Buffer, at: number, end: number, tag: Buffer): number {
+  if (at + tag.length > end) return -1;
+  for (let i = 0; i < tag.length; i++) if (bytes[at + i] !== tag[i]) return -1;
+  return at + tag.length;
+}
+
+/** The fast path in front of saxes: splits rows that have nothing but bare tags and text that needs no decoding. */
+export class RowScanner {
+  /** A start and an end for each cell of the last row. */
+  readonly ranges = new IntList();
+  readonly #tags: Record<'row' | 'rowEnd' | 'cell' | 'cellEnd' | 'empty' | 'spacedEmpty', Buffer>;
+
+  constructor(prefix: string) {
+    this.#tags = {
+      row: Buffer.from(`<${prefix}TR>`),
+      rowEnd: Buffer.from(`</${prefix}TR>`),
+      cell: Buffer.from(`<${prefix}TD>`),
+      cellEnd: Buffer.from(`</${prefix}TD>`),
+      empty: Buffer.from(`<${prefix}TD/>`),
+      spacedEmpty: Buffer.from(`<${prefix}TD />`),
+    };
+  }
+
+  /** Returns where the row ends, or -1 to leave it to saxes. */
+  scan({ bytes, end }: Page, start: number): number {
+    const { ranges } = this;
+    const { row, rowEnd, cell, cellEnd, empty, spacedEmpty } = this.#tags;
+    ranges.length = 0;
+    for (let at = skipTag(bytes, start, end, row); at >= 0 && ranges.length <= 2 * INPUT_LIMITS.valuesPerItem;) {
+      at = skipSpace(bytes, at, end);
+      const textStart = skipTag(bytes, at, end, cell);
+      if (textStart >= 0) {
+        const textEnd = SCAN_TEXT(bytes, textStart, end);
+        ranges.push(textStart);
+        ranges.push(textEnd);
+        at = skipTag(bytes, textEnd, end, cellEnd);
+        continue;
+      }
+      const next = Math.max(skipTag(bytes, at, end, empty), skipTag(bytes, at, end, spacedEmpty));
+      if (next < 0) return skipTag(bytes, at, end, rowEnd);
+      ranges.push(at);
+      ranges.push(at);
+      at = next;
+    }
+    return -1;
+  }
+}

@@ -1,0 +1,111 @@
+import { suggest } from '#plan';
+import { VotableError, VotableField, type Attributes } from './votable-field.js';
+
+/** Bounds what is kept of a document's tables, since a later one may refer to any of them. */
+const DECLARATIONS_MAX = 100_000;
+const NAMES_SHOWN_MAX = 5;
+
+interface Table {
+  readonly attributes: Attributes;
+  readonly number: number;
+  readonly fields: { readonly attributes: Attributes; blank?: string }[];
+  hasData: boolean;
+}
+
+function titleOf({ attributes, number }: Table): string {
+  return attributes.name || attributes.ID || String(number);
+}
+
+/** The tables of a document so far, and the choice among them. */
+export class VotableOutline {
+  readonly #tables: Table[] = [];
+  /** The null values of VALUES elements, by their IDs. */
+  readonly #blanks = new Map<string, string | undefined>();
+  #declarations = 0;
+  #chosen: Table | undefined;
+
+  constructor(private readonly wanted: string | undefined) {}
+
+  addTable(attributes: Attributes): void {
+    this.#count();
+    this.#tables.push({ attributes, number: this.#tables.length + 1, fields: [], hasData: false });
+  }
+
+  addField(attributes: Attributes): void {
+    this.#count();
+    this.#tables.at(-1)?.fields.push({ attributes });
+  }
+
+  addValues({ ID, ref = '', null: own }: Attributes, isOfField: boolean): void {
+    this.#count();
+    const blank = own?.trim() ?? this.#blanks.get(ref);
+    if (ID) this.#blanks.set(ID, blank);
+    const field = this.#tables.at(-1)?.fields.at(-1);
+    if (field && isOfField) field.blank = blank;
+  }
+
+  /** The latest table has data. Returns its fields if it is the one to read. */
+  startData(): VotableField[] | undefined {
+    const table = this.#tables[this.#tables.length - 1];
+    if (table.hasData) throw new VotableError('this table has data already.');
+    table.hasData = true;
+    return this.#chosen || !this.#isWanted(table) ? undefined : this.#choose(table);
+  }
+
+  /** The fields of the table to read, if none was chosen for its data by the document's end. */
+  chooseWithoutData(): VotableField[] {
+    const table = this.#tables.find((candidate) => this.#isWanted(candidate));
+    if (table) return this.#choose(table);
+    const { wanted } = this;
+    if (wanted === undefined) throw new VotableError('the file has no table.');
+    const hint = suggest(wanted, this.#tables.map(titleOf)) || ` It has ${this.#tables.length}, numbered from 1.`;
+    throw new VotableError(`the file has no table "${wanted}".${hint}`);
+  }
+
+  /** What a user should know once the document has ended. */
+  warnings(rowsRead: number): string[] {
+    const stated = this.#chosen?.attributes.nrows;
+    const isMiscounted = stated !== undefined && Number(stated) !== rowsRead;
+    return [
+      this.#describePassed() ?? [],
+      isMiscounted ? `the table says nrows="${stated}", but has ${rowsRead}.` : [],
+    ].flat();
+  }
+
+  #describePassed(): string | undefined {
+    const passed = this.#tables.filter((table) => table.hasData && table !== this.#chosen);
+    if (this.wanted !== undefined || passed.length === 0) return undefined;
+    const names = passed.slice(0, NAMES_SHOWN_MAX).map((table) => `"${titleOf(table)}"`);
+    const more = passed.length > names.length ? ` and ${passed.length - names.length} more` : '';
+    return `only the first table was read, not ${names.join(', ')}${more}. Choose another with the option extension, as in [extension=${passed[0].number}].`;
+  }
+
+  #count(): void {
+    if (++this.#declarations > DECLARATIONS_MAX)
+      throw new VotableError(`the file has more than ${DECLARATIONS_MAX} TABLE, FIELD and VALUES elements.`);
+  }
+
+  #isWanted({ attributes, number }: Table): boolean {
+    const wanted = this.wanted?.toUpperCase();
+    return [
+      undefined,
+      String(number),
+      (attributes.name ?? '').toUpperCase(),
+      (attributes.ID ?? '').toUpperCase(),
+    ].includes(wanted);
+  }
+
+  #choose(table: Table): VotableField[] {
+    this.#chosen = table;
+    let owner = table;
+    for (const earlier of this.#tables.slice(0, table.number - 1).reverse()) {
+      if (owner.fields.length === 0 && owner.attributes.ref && owner.attributes.ref === earlier.attributes.ID)
+        owner = earlier;
+    }
+    if (owner.fields.length === 0 && owner.attributes.ref)
+      throw new VotableError(
+        `the table takes its fields from "${owner.attributes.ref}", but no earlier table has that ID.`,
+      );
+    return owner.fields.map(({ attributes, blank }, i) => new VotableField(attributes, i + 1, blank));
+  }
+}

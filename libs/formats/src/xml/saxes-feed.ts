@@ -1,0 +1,51 @@
+import type { SaxesParser } from 'saxes';
+import type { Page } from '../page.js';
+
+const AMPERSAND_OR_LITERAL = /&(?![#\w]*(?:;|$))|<!--.*?(?:-->|$)|<!\[CDATA\[.*?(?:\]\]>|$)|<\?.*?(?:\?>|$)/gs;
+
+/** Gives saxes a page piece by piece, and knows where in the page it is. */
+export class SaxesFeed {
+  page!: Page;
+  /** How far the page has been dealt with. A parser moves it past what it reads without saxes. */
+  offset = 0;
+  #piece = { start: 0, text: '', position: 0 };
+
+  constructor(private readonly saxes: Pick<SaxesParser, 'position'> & { write(text: string): unknown }) {}
+
+  /** Where the tag that saxes has just begun starts, if the piece has no other. */
+  get tagStart(): number {
+    return this.page.bytes.indexOf('<', this.#piece.start);
+  }
+
+  writeUpTo(end: number): void {
+    const start = this.offset;
+    const text = this.page.bytes.toString('utf8', start, end);
+    this.#piece = { start, text, position: this.#piece.position + this.#piece.text.length };
+    this.offset = end;
+    this.saxes.write(text);
+  }
+
+  /** saxes reports a wrong end tag only after it has closed the element, which would end an item. */
+  requireEndTag({ name, isSelfClosing }: { readonly name: string; readonly isSelfClosing: boolean }): void {
+    if (isSelfClosing) return;
+    const { text, position } = this.#piece;
+    const end = this.saxes.position - position - 1;
+    const closed = text.slice(text.lastIndexOf('/', end) + 1, end).trimEnd();
+    if (closed !== name) this.fail(`the XML is malformed: expected </${name}>, but found </${closed}>.`);
+  }
+
+  /** saxes takes all up to the next `;` for an entity's name, and so would blame a later line. */
+  refuseBareAmpersand(start: number, end: number): void {
+    for (const { 0: found, index } of this.page.bytes.toString('latin1', start, end).matchAll(AMPERSAND_OR_LITERAL)) {
+      if (found === '&')
+        this.page.fail(start + index, 'the XML is malformed: this "&" starts no entity. Write it as &amp;.');
+    }
+  }
+
+  /** Blames the last character that saxes has read. */
+  fail(reason: string): never {
+    const { start, text, position } = this.#piece;
+    const before = text.slice(0, Math.max(0, this.saxes.position - position - 1));
+    return this.page.fail(start + Buffer.byteLength(before), reason);
+  }
+}

@@ -1,51 +1,15 @@
-import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { closeSync, createReadStream, createWriteStream, mkdtempSync, openSync, rmSync } from 'node:fs';
+import { createReadStream, createWriteStream, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { photonDocument } from '../apps/cli/src/demo/photons.js';
-import { judge, machine, quantile } from './report.js';
+import { measure, summarize, type Measure } from './measure.js';
+import { judge, machine } from './report.js';
 
 const MILLION = 1_000_000;
 const ROUNDS = 9;
 const TARGETS = { speedUp: 5, megabytes: 200, growth: 1.1 };
-
-interface Measure {
-  readonly seconds: number;
-  readonly megabytes: number;
-}
-
-/** A whole process, start-up included, with its results going to a file. */
-function measure(args: readonly string[], outputPath: string): Measure {
-  // Overwriting a file would make the file system flush it within the measured time.
-  rmSync(outputPath, { force: true });
-  const output = openSync(outputPath, 'w');
-  const start = performance.now();
-  const run = spawnSync(process.execPath, ['--require', join(__dirname, 'report-memory.js'), ...args], {
-    stdio: ['ignore', output, 'inherit', 'pipe'],
-    // Settings such as NODE_OPTIONS and NODE_EXTRA_CA_CERTS would add work of their own to both.
-    env: {},
-  });
-  const seconds = (performance.now() - start) / 1000;
-  closeSync(output);
-  if (run.status !== 0) throw new Error(`${args.join(' ')} failed`);
-  return { seconds, megabytes: (Number(String(run.output[3])) * 1024) / MILLION };
-}
-
-/** The best time, since other load on a machine can only slow a run, and the median memory. */
-function summarize(label: string, measures: readonly Measure[]): Measure {
-  const of = (key: keyof Measure, share: number): number =>
-    quantile(
-      measures.map((one) => one[key]),
-      share,
-    );
-  const [seconds, median, megabytes] = [of('seconds', 0), of('seconds', 0.5), of('megabytes', 0.5)];
-  console.log(
-    `${label.padEnd(26)}best ${seconds.toFixed(2)} s, median ${median.toFixed(2)} s, ${megabytes.toFixed(0)} MB`,
-  );
-  return { seconds, megabytes };
-}
 
 async function digest(path: string): Promise<string> {
   const hash = createHash('sha256');

@@ -1,3 +1,4 @@
+import { alert, datasetsContract, matching, valuesOf, watchlist } from '../hub/datasets-contract.js';
 import { hubContract } from '../hub/hub-contract.js';
 import { eventually, starglobe } from '../support/command.js';
 import { readings } from '../support/feed.js';
@@ -7,6 +8,7 @@ const cluster = new Cluster();
 beforeAll(async () => (await cluster.launch(['a', 'b'])).addGateway());
 
 describe('a cluster', () => hubContract(() => cluster.api));
+describe("a cluster's catalogues and regions", () => datasetsContract(() => cluster.api));
 
 test('two gateways serve one stream at once, and know the same keys', async () => {
   const [one, other] = cluster.gateways;
@@ -62,4 +64,20 @@ test.each<[Record<string, string>, number, RegExp]>([
   const ended = await starglobe(['optimizer'], '', { ...services.settings, ...settings });
   expect(ended).toMatchObject({ status, stderr: expect.stringMatching(message) });
   expect(ended.stderr.trim()).not.toContain('\n');
+});
+
+test('the peer that takes over from a killed one loads the latest catalogue, and no match is lost or repeated', async () => {
+  const { api } = cluster;
+  const upload = (name: string) =>
+    api.ok('PUT', '/v1/catalogs/moving', watchlist(name), { 'content-type': 'text/csv' });
+  await api.ok('PUT', '/v1/streams/moving', { peer: 'b' });
+  await upload('a');
+  const id = await api.subscribe(matching('moving', 'moving'));
+  await api.publish('moving', alert(1));
+  await api.reaches(id, { emitted: 1, peers: ['b'] });
+  await cluster.role('b').kill('SIGKILL');
+  expect(await upload('b')).toMatchObject({ version: 2, inForce: true });
+  await api.publish('moving', alert(2));
+  await api.ok('POST', '/v1/streams/moving/end');
+  expect(await valuesOf(api, id)).toEqual(['1a', '2b']);
 });

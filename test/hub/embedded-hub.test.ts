@@ -6,6 +6,7 @@ import { isPrivate } from '../../apps/optimizer/src/subscriptions/webhook.js';
 import { serve, type Api } from '../support/api.js';
 import { eventually, scratchFolder, starglobe, type Command } from '../support/command.js';
 import { readings } from '../support/feed.js';
+import { datasetsContract } from './datasets-contract.js';
 import { hubContract } from './hub-contract.js';
 
 const data = scratchFolder();
@@ -18,6 +19,7 @@ beforeAll(async () => {
 });
 
 describe('the embedded hub', () => hubContract(() => api));
+describe("the embedded hub's catalogues and regions", () => datasetsContract(() => api));
 
 test.each<[string, string, unknown, number, RegExp]>([
   ['POST', '/v1/streams/alert/items', '{}', 404, /no stream "alert". Did you mean "alerts"\?/],

@@ -1,7 +1,6 @@
 import fc from 'fast-check';
+import { covers, needOf, unite } from '#containment';
 import { SieveRunner } from '#operators';
-import { needOf } from '../../libs/planner/src/containment/need.js';
-import { covers, unite } from '../../libs/planner/src/containment/sieves.js';
 import { holds, toTree } from '../engine/reference/evaluate.js';
 import { printItems, type Fields } from '../engine/reference/items.js';
 import { printQuery, type Term } from '../engine/reference/syntax.js';

@@ -1,5 +1,5 @@
+import { needOf } from '#containment';
 import { hasDrifted, summarize } from '#planner';
-import { needOf } from '../../libs/planner/src/containment/need.js';
 import { ndjson, plan, read } from '../engine/run-query.js';
 import { photonCosts, Planning } from './planning.js';
 

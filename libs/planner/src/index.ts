@@ -1,4 +1,4 @@
-export { needOf } from './containment/need.js';
+export { needOf } from '#containment';
 export { CostModel, UNTRIED, type Trial } from './costs/cost-model.js';
 export { hasDrifted, summarize, type Observation, type Statistics } from './costs/statistics.js';
 export * from './placement.js';

@@ -18,6 +18,8 @@ function parseAngle(text: string): Angle | undefined {
   const match = text.length > CHARACTERS_MAX ? null : ANGLE.exec(text.trim().replace(/\s+/g, ' '));
   if (!match) return undefined;
   const [, sign, whole, mark = ':', minutes, seconds, fraction = ''] = match as (string | undefined)[];
+  // After anything but an "m", an "S" may mean south.
+  if (/s$/i.test(text.trim()) && !/m/i.test(text)) return undefined;
   const written = [whole, minutes, seconds && seconds + fraction].filter((part) => part !== undefined);
   const parts = written.map((part) => Number(part.replace(',', '.')));
   // Tables that round their seconds have 60.0.

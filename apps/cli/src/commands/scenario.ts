@@ -14,6 +14,7 @@ import { refuseOverwriting } from '../output-files.js';
 import { PACKAGE_ROOT } from '../package-files.js';
 import { readPlugins } from '../plugins/local-plugins.js';
 import type { SandboxOptions } from '../plugins/sandbox-settings.js';
+import type { Named } from '../program/option-values.js';
 import { Lifecycle, runUntilStopped } from '../roles/lifecycle.js';
 import { generateScenario, type TopologyKind } from '../scenario/generate.js';
 import { play, type Outcome, type PlayOptions, type ResultTaker } from '../scenario/play.js';
@@ -22,7 +23,6 @@ import { loadCsv, renderComparison, renderReport, reportOf } from '../scenario/r
 import { checkBandwidth, type StageOptions } from '../scenario/stage.js';
 import { print } from '../terminal/print.js';
 import { say } from '../terminal/report.js';
-import type { Named } from '../program/option-values.js';
 
 /** How long each strategy plays in a comparison, if a stream would otherwise never end. */
 const COMPARED_SECONDS = 20;

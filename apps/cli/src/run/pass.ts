@@ -1,5 +1,6 @@
 import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { Structure, type Batch, type Field } from '#batch';
+import { needOf } from '#containment';
 import { createWriter, wantedBy, type OutputFormat, type Part, type Writer } from '#formats';
 import {
   describeProblem,
@@ -10,7 +11,6 @@ import {
   type Datasets,
 } from '#operators';
 import { layoutOf, WHOLE_STREAM, type PluginHost, type Query } from '#plan';
-import { needOf } from '#planner';
 import { CommandError, EXIT } from '../exit.js';
 import { isPipe, readFiles, type InputFile } from '../input-files.js';
 import { blaming, type QueryText } from '../query-files.js';

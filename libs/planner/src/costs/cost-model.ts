@@ -1,4 +1,5 @@
 import type { Batch } from '#batch';
+import { joinColumns } from '#containment';
 import { QueryRunner, SieveRunner } from '#operators';
 import {
   datasetsOf,
@@ -14,7 +15,6 @@ import {
   type Window,
 } from '#plan';
 import { encodeRows } from '#records';
-import { joinColumns } from '../containment/sieves.js';
 import { Selectivity } from './selectivity.js';
 import { sampleOf, type Statistics } from './statistics.js';
 

@@ -1,7 +1,7 @@
 import type { Batch } from '#batch';
+import { atomOf, type Term } from '#containment';
 import { SieveRunner } from '#operators';
 import { fingerprint, keepsAllItems, printExpr, WHOLE_STREAM, type Sieve } from '#plan';
-import { atomOf, type Term } from '../containment/implication.js';
 import { shareUpTo, type Histogram } from './histogram.js';
 
 /** The share that a test is taken to pass when nothing is known about it. */

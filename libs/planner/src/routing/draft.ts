@@ -1,5 +1,5 @@
+import { covers, coversItems, unite } from '#containment';
 import { isWholeStream, type Leg, type Positions, type Sieve } from '#plan';
-import { covers, coversItems, unite } from '../containment/sieves.js';
 import type { Feed, Want } from './feeds.js';
 import {
   chainTo,

@@ -1,5 +1,5 @@
+import { covers } from '#containment';
 import type { CargoKind, Sieve, Traffic } from '#plan';
-import { covers } from '../containment/sieves.js';
 import { BYTES_PER_SECOND_OF_A_CORE, type CostModel } from '../costs/cost-model.js';
 import type { Room } from './loads.js';
 import { inputOf, sieveOf, type Flow, type Routing, type Situation } from './routing.js';

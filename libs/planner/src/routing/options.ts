@@ -1,3 +1,4 @@
+import { panesFor, remainderAfter } from '#containment';
 import {
   WHOLE_STREAM,
   type CargoKind,
@@ -7,7 +8,6 @@ import {
   type Sieve,
   type Strategy,
 } from '#plan';
-import { panesFor, remainderAfter } from '../containment/panes.js';
 import { BYTES_PER_SECOND_OF_A_CORE, type Trial } from '../costs/cost-model.js';
 import { feedsTo, itemTaps, rowTaps, type Feed, type Tap, type Want } from './feeds.js';
 import { rateOf, type Room } from './loads.js';

@@ -1,6 +1,5 @@
+import { needOf, unite } from '#containment';
 import type { Leg, Sieve } from '#plan';
-import { needOf } from '../containment/need.js';
-import { unite } from '../containment/sieves.js';
 import { Draft, dropUnread } from './draft.js';
 import { partsOfQuery, Room } from './loads.js';
 import { Options, type Demand, type Option } from './options.js';

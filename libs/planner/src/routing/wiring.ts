@@ -1,6 +1,6 @@
+import { coversItems } from '#containment';
 import type { FlowMember, Routes, Wiring } from '#pipeline';
 import { isWholeStream, type Positions, type Sieve } from '#plan';
-import { coversItems } from '../containment/sieves.js';
 import type { Flow, Reader, Routing, Segment, Sink } from './routing.js';
 
 /** Where a flow's segment is stored. */

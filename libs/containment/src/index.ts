@@ -1,0 +1,4 @@
+export { atomOf, type Term } from './implication.js';
+export { needOf } from './need.js';
+export { panesFor, remainderAfter } from './panes.js';
+export { covers, coversItems, joinColumns, unite } from './sieves.js';

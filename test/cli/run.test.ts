@@ -155,3 +155,29 @@ test('every command has help with an example', async () => {
       stdout: expect.stringMatching(new RegExp(`Examples?:\\n.*starglobe ${name}`)),
     });
 });
+
+test('catalogues and regions come from files, and an unknown one is named', async () => {
+  const sky = (query: string, ...more: string[]) =>
+    starglobe(['run', '-e', query, '--stream', 's=-', '--format', 'csv', ...more], 'ra,dec\n128.836,-45.176\n10,10\n');
+  const match =
+    'for $s in stream("s"), $w in catalog("w") where sky:in-cone($s/ra, $s/dec, $w/ra, $w/dec, 0.01) return $w/name';
+  const inside = 'stream("s")[sky:in-region(ra, dec, "survey")]/ra';
+  expect(await sky(match, '--catalog', 'w=examples/sky/watchlist.csv')).toEqual({
+    status: 0,
+    stdout: 'name\nVela pulsar\n',
+    stderr: '',
+  });
+  expect(await sky(inside, '--region', 'survey=examples/sky/survey.moc')).toEqual({
+    status: 0,
+    stdout: 'ra\n128.836\n',
+    stderr: '',
+  });
+  expect(await sky(match, '--catalog', 'v=examples/sky/watchlist.csv')).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('There is no catalogue "w". Give it with --catalog w=PATH. Did you mean "v"?'),
+  });
+  expect(await sky(inside)).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('There is no region "survey"'),
+  });
+});

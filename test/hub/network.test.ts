@@ -322,3 +322,42 @@ test.each<[string, string, unknown, number, RegExp]>([
     json: { status, detail: expect.stringMatching(detail) },
   });
 });
+
+test('a cone reuses the flow of a box or a cone around it, and a cross-match runs on the way', async () => {
+  const grid = Array.from({ length: 1000 }, (_, n) => ({ n, ra: 100 + (n % 50), dec: Math.floor(n / 50) - 55 }));
+  const items = grid.map((item) => `${JSON.stringify(item)}\n`).join('');
+  await api.ok('PUT', '/v1/streams/s/statistics?rate=1000&live=false', items);
+  await api.ok('PUT', '/v1/catalogs/spots', 'ra,dec\n130,-45\n101,-54\n', { 'content-type': 'text/csv' });
+  await link({ '0/1': null, '1/2': null, '2/3': null });
+  const within = (test: string) => `for $p in stream("s")[${test}] return <p>{$p/n} {$p/ra} {$p/dec}</p>`;
+  const queries = [
+    within('ra >= 120 and ra <= 138 and dec >= -49 and dec <= -40'),
+    within('sky:in-cone(ra, dec, 130, -45, 3)'),
+    within('sky:distance(130.5, -45, ra, dec) < 1.2'),
+  ];
+  const ids: string[] = [];
+  for (const [i, query] of queries.entries()) ids.push(await api.subscribe(query, { peer: String(i + 1) }));
+  const matcher =
+    'for $p in stream("s"), $c in catalog("spots") where sky:in-cone($p/ra, $p/dec, $c/ra, $c/dec, 0.1) return $p/n';
+  const matching = await api.subscribe(matcher, { peer: '3', prefer: 'traffic' });
+  await api.publish('s', items);
+  await end();
+  for (const [i, id] of ids.entries()) {
+    await expectResults(id, queries[i], items);
+    await api.reaches(id, { reused: i > 0 });
+  }
+  expect(await api.results(matching)).toBe('{"n":51}\n{"n":530}\n');
+  expect(
+    (await flows())
+      .map(({ from, to, content }) => `${from}/${to} ${/results|dec >= -49|in-cone|distance/.exec(content)}`)
+      .sort(),
+  ).toEqual([
+    '0/0 results',
+    '0/1 dec >= -49',
+    '0/1 results',
+    '1/2 in-cone',
+    '1/2 results',
+    '2/3 distance',
+    '2/3 results',
+  ]);
+});

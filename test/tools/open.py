@@ -13,7 +13,7 @@ def plain(value):
     """Numbers that JSON would change are strings."""
     if value is None or value is np.ma.masked:
         return None
-    if isinstance(value, (list, np.ndarray)):
+    if isinstance(value, (list, bytes, np.ndarray)):
         return [plain(member) for member in value]
     if isinstance(value, np.generic):
         value = value.item()

@@ -46,6 +46,7 @@ beforeAll(async () => {
   const inputs = {
     mixed,
     none: [],
+    bytes: [declaredColumn({ declared: 'bytes' }, ['AP8='])],
     declared: [declaredColumn({ declared: 'float32', unit: 'mas', ucd: LONG_UCD }, ['1.5', ''])],
     ...Object.fromEntries(
       Object.entries(INTEGERS).flatMap(([declared, ends]) => [
@@ -114,6 +115,10 @@ describe.each(TYPED_FORMATS)('%s in Python', (format) => {
   test.each(Object.entries(INTEGERS))('has the extremes of %s, with and without a missing value', (type, ends) => {
     const texts = (file: string) => valuesIn(`${file}.${format}`).x.map((value) => String(value ?? ''));
     expect([texts(type), texts(`${type}-missing`)]).toEqual([ends, [...ends, '']]);
+  });
+
+  test('has bytes, in base64 unless it has a type for them', () => {
+    expect(valuesIn(`bytes.${format}`).x).toEqual([format === 'arrow' ? [0, 255] : 'AP8=']);
   });
 
   test('opens without any result', () => {

@@ -7,7 +7,6 @@ import { SEED } from './support/arbitraries.js';
 import { batchesOf, items, treesOf, write } from './support/read.js';
 import { arrowColumns, declaredColumn, tableOf, TYPED_FORMATS } from './support/tables.js';
 
-const READABLE = ['fits'] as const;
 const json = (text: string) => batchesOf('a.json', text);
 const column = (cells: string[]) => batchesOf('a.csv', ['n,x', ...cells.map((cell) => `1,${cell}`)].join('\n'));
 const arrowOf = async (batches, query?: string, isLive?: boolean) =>
@@ -117,15 +116,19 @@ describe('declared types, units and UCDs', () => {
   });
 });
 
-describe.each(READABLE)('%s that is read again', (format) => {
+describe.each(['votable', 'fits'] as const)('%s that is read again', (format) => {
   test.each(['scaled', 'variable'])('has the values of %s.fits', async (name) => {
     const batches = await batchesOf('a.fits', readFileSync(`test/fixtures/fits/${name}.fits`));
     expect(write('csv', await readBack(format, batches))).toBe(write('csv', batches));
   });
 
-  test('has the declared type and the unit', async () => {
-    const [row] = treesOf(await readBack(format, [declaredColumn({ declared: 'int16', unit: 'ct' }, ['3', ''])]));
-    expect(row.children).toMatchObject([{ name: 'x', declared: 'int16', unit: 'ct', children: [{ text: '3' }] }]);
+  test('has the declared type, the unit and the UCD', async () => {
+    const [row] = treesOf(
+      await readBack(format, [declaredColumn({ declared: 'int16', unit: 'ct', ucd: 'phot.count' }, ['3', ''])]),
+    );
+    expect(row.children).toMatchObject([
+      { name: 'x', declared: 'int16', unit: 'ct', ucd: 'phot.count', children: [{ text: '3' }] },
+    ]);
   });
 
   test.each([

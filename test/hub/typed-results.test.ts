@@ -77,11 +77,12 @@ test('a followed VOTable flows, and is cut at a value that does not fit; once th
 
 test('an interrupted subscriber writes the FITS file of the results that it says it has', async () => {
   const id = await subscribed('interrupted', '{"a": "Vela"}');
+  let patienceMs = 200;
   // Nothing shows when the result has arrived, so a try that was too early is repeated.
   await eventually(async () => {
     const command = new Command(['subscribe', '--id', id, '--format', 'fits', '--url', api.url]);
     await command.says(/written once the stream ends/);
-    await setTimeout(300);
+    await setTimeout((patienceMs *= 2));
     const { status, stdout, stderr } = await command.kill('SIGINT');
     expect([status, stderr]).toEqual([0, expect.stringContaining('--after 1')]);
     expect(await items('a.fits', stdout)).toEqual([{ a: 'Vela' }]);

@@ -26,12 +26,7 @@ export function canBeLive(format: OutputFormat): boolean {
   return format !== 'fits';
 }
 
-export function createWriter(format: OutputFormat, layout: ResultLayout, options: WriterOptions): Writer {
-  const writer = writerOf(format, layout, options);
-  return Object.assign(writer, { end: () => Buffer.concat([...writer.close()]) });
-}
-
-function writerOf(format: OutputFormat, { root, columns }: ResultLayout, options: WriterOptions): Omit<Writer, 'end'> {
+export function createWriter(format: OutputFormat, { root, columns }: ResultLayout, options: WriterOptions): Writer {
   switch (format) {
     case 'xml':
       return createXmlWriter(root);

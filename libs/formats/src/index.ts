@@ -1,4 +1,4 @@
-export { arrowArray, arrowStream } from './arrow/flechette.js';
+export { arrowArray, arrowStream, flechette } from './arrow/flechette.js';
 export { canBeLive, createWriter, isBinary, isTyped, OUTPUT_FORMATS, type OutputFormat } from './create-writer.js';
 export { describeItems, type Description } from './description.js';
 export { InputError } from './input-error.js';

@@ -7,7 +7,6 @@ export interface Writer {
   write(results: Batch): Buffer;
   /** The rest of the document, in pieces, since it may be all of it. */
   close(): Iterable<Buffer>;
-  end(): Buffer;
   /** Frees what is held for a document that won't be closed. */
   discard?(): void;
 }

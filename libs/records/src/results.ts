@@ -1,10 +1,6 @@
-import { field, int32, list, tableFromIPC, utf8 } from '@uwdata/flechette';
 import { Batch, ByteWriter, IntList, shapeOf, TextCells, type Outline } from '#batch';
-import { arrowArray, arrowStream } from '#formats';
+import { arrowArray, arrowStream, flechette } from '#formats';
 import { seal, unseal } from './envelope.js';
-
-const SHAPE = field('shape', int32(), false);
-const CELLS = field('cells', list(utf8()), false);
 
 /** The shapes go in the header. The body is Arrow IPC: for each result, its shape's number and the text of its cells. */
 export function encodeResults(results: Batch): Buffer {
@@ -19,22 +15,26 @@ export function encodeResults(results: Batch): Buffer {
     }
     rowEnds[row + 1] = cellEnds.length - 1;
   }
+  const { field, int32, list, utf8 } = flechette();
+  const fields = [field('shape', int32(), false), field('cells', list(utf8()), false)];
   const strings = arrowArray(utf8(), cellEnds.length - 1, { offsets: cellEnds.view(), values: text.view() });
   const columns = [
-    arrowArray(SHAPE.type, length, { values: results.shapeIds }),
-    arrowArray(CELLS.type, length, { offsets: rowEnds, children: [strings] }),
+    arrowArray(fields[0].type, length, { values: results.shapeIds }),
+    arrowArray(fields[1].type, length, { offsets: rowEnds, children: [strings] }),
   ];
   return seal(
     'results',
     results.shapes.map((shape) => shape.outline()),
-    arrowStream([SHAPE, CELLS], columns),
+    arrowStream(fields, columns),
   );
 }
 
 export function decodeResults(record: Buffer): Batch {
   const [outlines, body] = unseal<Outline[]>('results', record);
   // The copy aligns Arrow's buffers.
-  const [shapes, rows] = tableFromIPC(new Uint8Array(body)).children.map((column) => column.data[0]);
+  const [shapes, rows] = flechette()
+    .tableFromIPC(new Uint8Array(body))
+    .children.map((column) => column.data[0]);
   const [strings] = rows.children;
   const [text, cellEnds] = [strings.values as Uint8Array, strings.offsets as Int32Array];
   const ranges = new Int32Array(2 * strings.length);

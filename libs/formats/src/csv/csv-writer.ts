@@ -83,7 +83,7 @@ function detached(results: Batch): Batch {
   return builder.toBatch(() => 'a result');
 }
 
-export class CsvWriter implements Omit<Writer, 'end'> {
+export class CsvWriter implements Writer {
   readonly head = Buffer.alloc(0);
   #held: Batch[] = [];
   #heldCount = 0;

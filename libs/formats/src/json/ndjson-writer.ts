@@ -36,7 +36,7 @@ function compileValue(node: Shape, program: Program): void {
   else compileObject(node, TEXT_FIELD, program);
 }
 
-export function createNdjsonWriter(expected: readonly ExpectedColumn[]): Omit<Writer, 'end'> {
+export function createNdjsonWriter(expected: readonly ExpectedColumn[]): Writer {
   const write = linesWriter((result, program) => {
     const { name } = result.label;
     const isMissingValue =

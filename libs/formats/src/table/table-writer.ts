@@ -37,7 +37,7 @@ interface Started {
 }
 
 /** Writes a format whose header gives each column a type. The first results decide them if it is live, and else all do. */
-export class TableWriter implements Omit<Writer, 'end'> {
+export class TableWriter implements Writer {
   readonly head = NOTHING;
   readonly #collector: Collector;
   readonly #spool = new Spool();

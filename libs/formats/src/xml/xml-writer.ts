@@ -95,7 +95,7 @@ function compileElement({ label, children }: Shape, program: Program, outer: Bin
   program.text(`</${written(label)}>`);
 }
 
-export function createXmlWriter(root: ResultRoot): Omit<Writer, 'end'> {
+export function createXmlWriter(root: ResultRoot): Writer {
   const [tag, names, bindings] = startTag(root, root.attributes, () => '');
   const attributes = root.attributes.map(({ value }, i) => ` ${names[i]}="${escapeAttribute(value)}"`);
   // Each result declares its own prefixes, so that it is whole in a server-sent event too.

@@ -46,3 +46,8 @@ test.each([
     notes: warnings.map((warning) => expect.stringMatching(warning)),
   });
 });
+
+test('a column that was filled in across the dashes gives a warning', async () => {
+  const { notes } = await read('a.tsv', VIZIER_TABLE.replace(/\|.*/g, '$&|1').replace('DE|1', 'DE|n'));
+  expect(notes).toEqual([expect.stringContaining('line 8: this line has more than dashes')]);
+});

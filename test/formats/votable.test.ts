@@ -74,6 +74,7 @@ test.each<[string, string[], unknown[], string?]>([
     [null, ' a', 'NaN', '<b>éd', null],
     'N/A',
   ],
+  ['char *', ['&amp;lt;&gt;&quot;&apos;', 'a]\r\nb'], ['&lt;>"\'', 'a]\nb']],
   ['char', ['longer'], ['longer']],
   ['char 2x3', ['a bc'], [['a', 'bc', null]]],
   ['int 1', ['1'], [1]],

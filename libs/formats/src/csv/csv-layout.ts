@@ -133,11 +133,18 @@ export function findLayout(page: Page, options: ReadOptions): Layout | undefined
       'this was read as a row, although it has no numbers. If it gives units, put "#" in front.',
     );
   const names = header.cells.slice(0, usedWidth(header));
+  const announced = readAnnouncements(page.bytes.toString('utf8', 0, header.start), names);
+  const spoiled = below.find(({ cells }) => cells.filter((cell) => /^-+$/.test(cell)).length > cells.length / 2);
+  if (rule < 0 && spoiled && announced.title !== undefined)
+    page.note(
+      spoiled.start,
+      'this line has more than dashes, so it and the units were read as rows. Put "#" in front of both.',
+    );
   return {
     delimiter: sample.delimiter,
     decimal: options.decimal ?? findDecimalMark(sample),
     names,
-    ...readAnnouncements(page.bytes.toString('utf8', 0, header.start), names),
+    ...announced,
     hasRule: rule >= 0,
     units: rule === 1 ? below[0].cells : [],
     dataStart: (below[rule] ?? header).end,

@@ -1,6 +1,7 @@
+import { TOO_MANY_CELLS } from '../csv/csv-record.js';
 import { INPUT_LIMITS } from '../limits.js';
 import type { DataType } from '../table/table-column.js';
-import { RowError, TextColumn, TOO_MANY_VALUES } from '../table/text-rows.js';
+import { RowError, TextColumn } from '../table/text-rows.js';
 import type { ColumnEntry } from './ecsv-header.js';
 
 const JSON_VALUE = /"[^"\\]*(?:\\.[^"\\]*)*"?|[^\s,[\]"]+/g;
@@ -16,7 +17,7 @@ function declaredType(datatype: string): DataType {
 function parseAsTexts(json: string): unknown {
   let count = 0;
   const quoted = json.replace(JSON_VALUE, (value) => {
-    if (++count > INPUT_LIMITS.valuesPerItem) throw new RowError(TOO_MANY_VALUES);
+    if (++count > INPUT_LIMITS.valuesPerItem) throw new RowError(TOO_MANY_CELLS);
     return value.startsWith('"') ? value : JSON.stringify(value === 'null' ? '' : value);
   });
   try {

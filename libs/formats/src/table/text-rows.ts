@@ -1,4 +1,5 @@
 import { Batch, formatNumeric, IntList, parseDouble, type ByteWriter, type Cells, type Locate } from '#batch';
+import { TOO_MANY_CELLS } from '../csv/csv-record.js';
 import { INPUT_LIMITS } from '../limits.js';
 import type { Page } from '../page.js';
 import { ROW, TableColumn, type Declaration } from './table-column.js';
@@ -11,8 +12,6 @@ const FLOAT_BITS: Partial<Record<Declaration['declared'], number>> = {
   float64: 64,
   complex128: 64,
 };
-
-export const TOO_MANY_VALUES = `this row has more than ${INPUT_LIMITS.valuesPerItem} values.`;
 
 /** A fault in a row. The parser adds where the row is. */
 export class RowError extends Error {}
@@ -119,7 +118,7 @@ export class TextRows {
   addTexts(column: TextColumn, texts: readonly string[]): void {
     const { builder } = this.page;
     if (this.#floatBits.length - this.#rowStart + texts.length > INPUT_LIMITS.valuesPerItem)
-      throw new RowError(TOO_MANY_VALUES);
+      throw new RowError(TOO_MANY_CELLS);
     if (texts.length === 0) column.addEmptyList(builder);
     for (let index = 0; index < texts.length; index++) {
       column.open(builder, index);

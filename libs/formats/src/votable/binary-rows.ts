@@ -1,9 +1,9 @@
 import { Batch, ByteWriter, type BatchBuilder, type Locate } from '#batch';
 import { InputError } from '../input-error.js';
+import { TOO_MANY_CELLS } from '../csv/csv-record.js';
 import { INPUT_LIMITS, MEGABYTE } from '../limits.js';
 import type { Page } from '../page.js';
 import { ROW } from '../table/table-column.js';
-import { TOO_MANY_VALUES } from '../table/text-rows.js';
 import { Base64Stream } from './base64-stream.js';
 import { BinaryCells, MISSING, readersOf, type BinaryReader } from './binary-values.js';
 import type { VotableField } from './votable-field.js';
@@ -101,7 +101,7 @@ export class BinaryRows {
         const excess = `the column "${field.column.name}" takes this row past the limit of ${INPUT_LIMITS.itemBytes / MEGABYTE} MB.`;
         this.#fail(page, `${excess} The stream may not fit the table's fields.`);
       }
-      if (values > INPUT_LIMITS.valuesPerItem) this.#fail(page, TOO_MANY_VALUES);
+      if (values > INPUT_LIMITS.valuesPerItem) this.#fail(page, TOO_MANY_CELLS);
     }
     if (at === this.#rowStart) this.#fail(page, 'the table has data, but no columns.');
     return at > length ? -1 : at;

@@ -4,6 +4,10 @@ import type { Page } from '../page.js';
 import { skipSpace } from '../template.js';
 import { SCAN_TEXT } from '../xml/xml-gaps.js';
 
+const ENTITIES: Record<string, string> = { '&amp;': '&', '&lt;': '<', '&gt;': '>', '&quot;': '"', '&apos;': "'" };
+const REFERENCES = Object.keys(ENTITIES).map((reference) => Buffer.from(reference));
+const AMPERSAND = 0x26;
+
 /** Where the tag ends if it stands at `at`, or else -1. */
 function skipTag(bytes: Buffer, at: number, end: number, tag: Buffer): number {
   if (at + tag.length > end) return -1;
@@ -11,10 +15,11 @@ function skipTag(bytes: Buffer, at: number, end: number, tag: Buffer): number {
   return at + tag.length;
 }
 
-/** The fast path in front of saxes: splits rows that have nothing but bare tags and text that needs no decoding. */
+/** The fast path in front of saxes: splits rows that have nothing but bare tags and plain text, with XML's five entities. */
 export class RowScanner {
   /** A start and an end for each cell of the last row. */
-  readonly ranges = new IntList();
+  readonly #ranges = new IntList();
+  #hasEntities = false;
   readonly #tags: Record<'row' | 'rowEnd' | 'cell' | 'cellEnd' | 'empty' | 'spacedEmpty', Buffer>;
 
   constructor(prefix: string) {
@@ -30,14 +35,15 @@ export class RowScanner {
 
   /** Returns where the row ends, or -1 to leave it to saxes. */
   scan({ bytes, end }: Page, start: number): number {
-    const { ranges } = this;
+    const ranges = this.#ranges;
     const { row, rowEnd, cell, cellEnd, empty, spacedEmpty } = this.#tags;
     ranges.length = 0;
+    this.#hasEntities = false;
     for (let at = skipTag(bytes, start, end, row); at >= 0 && ranges.length <= 2 * INPUT_LIMITS.valuesPerItem;) {
       at = skipSpace(bytes, at, end);
       const textStart = skipTag(bytes, at, end, cell);
       if (textStart >= 0) {
-        const textEnd = SCAN_TEXT(bytes, textStart, end);
+        const textEnd = this.#skipText(bytes, textStart, end);
         ranges.push(textStart);
         ranges.push(textEnd);
         at = skipTag(bytes, textEnd, end, cellEnd);
@@ -50,5 +56,27 @@ export class RowScanner {
       at = next;
     }
     return -1;
+  }
+
+  /** The cells of the last row: stretches of the page, or texts if one has to be decoded. */
+  cells({ bytes }: Page): IntList | string[] {
+    if (!this.#hasEntities) return this.#ranges;
+    const { values, length } = this.#ranges;
+    const texts: string[] = [];
+    for (let i = 0; i < length; i += 2) {
+      const text = bytes.toString('utf8', values[i], values[i + 1]);
+      texts.push(text.includes('&') ? text.replace(/&\w+;/g, (reference) => ENTITIES[reference]) : text);
+    }
+    return texts;
+  }
+
+  #skipText(bytes: Buffer, start: number, end: number): number {
+    for (let at = start; ;) {
+      at = SCAN_TEXT(bytes, at, end);
+      const reference = bytes[at] === AMPERSAND && REFERENCES.find((known) => skipTag(bytes, at, end, known) >= 0);
+      if (!reference) return at;
+      at += reference.length;
+      this.#hasEntities = true;
+    }
   }
 }

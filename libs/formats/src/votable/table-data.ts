@@ -1,6 +1,6 @@
+import { TOO_MANY_CELLS } from '../csv/csv-record.js';
 import { INPUT_LIMITS } from '../limits.js';
 import type { Page } from '../page.js';
-import { TOO_MANY_VALUES } from '../table/text-rows.js';
 import { skipSpace } from '../template.js';
 import type { SaxesFeed } from '../xml/saxes-feed.js';
 import { BinaryRows } from './binary-rows.js';
@@ -61,7 +61,7 @@ export class TableData {
     if (encoding !== undefined && encoding !== (name === 'STREAM' ? 'base64' : 'none'))
       throw new VotableError(`this ${name} has the encoding "${encoding}", which StarGlobe doesn't read.`);
     if (name === 'TR') this.#cells = [];
-    if (name === 'TD' && this.#cells.push('') > INPUT_LIMITS.valuesPerItem) throw new VotableError(TOO_MANY_VALUES);
+    if (name === 'TD' && this.#cells.push('') > INPUT_LIMITS.valuesPerItem) throw new VotableError(TOO_MANY_CELLS);
   }
 
   text(parent: string, text: string): void {
@@ -104,7 +104,7 @@ export class TableData {
       feed.offset = skipSpace(page.bytes, feed.offset, page.end);
       const end = scanner.scan(page, feed.offset);
       if (end < 0) return;
-      if (rows instanceof TextualRows) rows.addRow(page, feed.offset, end, scanner.ranges);
+      if (rows instanceof TextualRows) rows.addRow(page, feed.offset, end, scanner.cells(page));
       feed.offset = end;
     }
   }

@@ -1,8 +1,9 @@
 import type { IntList } from '#batch';
+import { TOO_MANY_CELLS } from '../csv/csv-record.js';
 import { INPUT_LIMITS } from '../limits.js';
 import type { Page } from '../page.js';
 import { joinItems } from '../parser.js';
-import { paddingStart, RowError, TextRows, TOO_MANY_VALUES } from '../table/text-rows.js';
+import { paddingStart, RowError, TextRows } from '../table/text-rows.js';
 import type { VotableField } from './votable-field.js';
 
 const WORDS_MAX = INPUT_LIMITS.valuesPerItem + 1;
@@ -16,7 +17,7 @@ function withoutPadding(text: string): string {
 /** The last strings of an array may be short or absent, since their padding is often dropped. */
 function splitStrings({ isVariable, elements }: VotableField, text: string, width: number): string[] {
   const length = Math.max(Math.ceil(text.length / width), isVariable || text === '' ? 0 : elements / width);
-  if (length >= WORDS_MAX) throw new RowError(TOO_MANY_VALUES);
+  if (length >= WORDS_MAX) throw new RowError(TOO_MANY_CELLS);
   return Array.from({ length }, (_, i) => withoutPadding(text.slice(i * width, (i + 1) * width)));
 }
 
@@ -29,7 +30,7 @@ function splitCell(field: VotableField, text: string): string[] {
   // The standard has blanks between numbers, but some archives write commas.
   const words =
     column.type === 'bit' ? text.replace(/\s/g, '').split('', WORDS_MAX) : text.trim().split(/\s*,\s*|\s+/, WORDS_MAX);
-  if (words.length === WORDS_MAX) throw new RowError(TOO_MANY_VALUES);
+  if (words.length === WORDS_MAX) throw new RowError(TOO_MANY_CELLS);
   const expected = elements * column.parts;
   if (isVariable ? words.length % expected === 0 : words.length === expected) return words;
   throw new RowError(

@@ -73,7 +73,7 @@ test.each(['types.fits', 'scaled.fits'])('the cells of %s give the same as numbe
 
 test('the schema has the types of the values after scaling', async () => {
   const [{ schema }] = (await read('a.fits', fitsFixture('scaled.fits'))).parts;
-  const types = ['float64', 'int8', 'float32', 'int64', 'uint16', 'uint32', 'uint64'];
+  const types = ['float64', 'int8', 'float64', 'int64', 'uint16', 'uint32', 'uint64'];
   expect(schema?.[0].children.map(({ declared }) => declared)).toEqual(types);
 });
 

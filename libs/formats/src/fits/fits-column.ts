@@ -60,7 +60,8 @@ export function readScaling(header: FitsHeader, number: number): Scaling {
 /** The type of the values that are read, which scaling changes. */
 function declaredType(code: string, { scale, zero, wholeZero }: Scaling): string {
   const { declared, bits } = TYPES[code];
-  if (!'BIJK'.includes(code) || (scale === 1 && zero === 0)) return declared;
+  if (scale === 1 && zero === 0) return declared;
+  if (!'BIJK'.includes(code)) return code === 'E' ? 'float64' : code === 'C' ? 'complex128' : declared;
   if (scale !== 1 || wholeZero === undefined) return 'float64';
   if (code === 'B') return zero === -128 ? 'int8' : 'int64';
   return zero === 2 ** (bits - 1) ? `u${declared}` : 'int64';

@@ -7,8 +7,12 @@ interface Sizes {
   readonly columnCount: number;
 }
 
-/** All that comes before the rows in a file of one binary table. */
-export function tableHeaders({ rowBytes, rowCount, heapBytes, columnCount }: Sizes, cards: readonly string[]): Buffer {
+/** All that comes before the rows in a file of one table. */
+export function tableHeaders(
+  { rowBytes, rowCount, heapBytes, columnCount }: Sizes,
+  cards: readonly string[],
+  kind: 'BINTABLE' | 'TABLE' = 'BINTABLE',
+): Buffer {
   const primary = { SIMPLE: 'T', BITPIX: 8, NAXIS: 0, EXTEND: 'T' } as const;
   const table = {
     BITPIX: 8,
@@ -22,5 +26,5 @@ export function tableHeaders({ rowBytes, rowCount, heapBytes, columnCount }: Siz
   const [first, second] = [primary, table].map((values) =>
     Object.entries<number | 'T'>(values).map(([keyword, value]) => valueCard(keyword, value)),
   );
-  return Buffer.concat([headerBytes(first), headerBytes(["XTENSION= 'BINTABLE'", ...second, ...cards])]);
+  return Buffer.concat([headerBytes(first), headerBytes([`XTENSION= '${kind.padEnd(8)}'`, ...second, ...cards])]);
 }

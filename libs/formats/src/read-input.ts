@@ -37,11 +37,11 @@ function showsFormat(opening: Buffer): boolean {
 /** The first bytes, and all the chunks again. */
 async function peek(chunks: AsyncIterable<Buffer>): Promise<[opening: Buffer, chunks: AsyncIterable<Buffer>]> {
   const iterator = chunks[Symbol.asyncIterator]();
-  let opening = Buffer.alloc(0);
+  let opening: Buffer = Buffer.alloc(0);
   while (!showsFormat(opening)) {
     const next = await iterator.next();
     if (next.done) break;
-    opening = Buffer.concat([opening, next.value]);
+    opening = opening.length === 0 ? next.value : Buffer.concat([opening, next.value]);
   }
   async function* again(): AsyncGenerator<Buffer> {
     try {

@@ -51,17 +51,15 @@ export class Element {
 
 export const ITEM = new Element(UNNAMED_ITEM, true);
 
-/** For each field up to the last that is wanted. */
-type Uses = readonly ({ readonly element: Element; readonly wanted: Wanted } | undefined)[];
+type Uses = readonly { readonly index: number; readonly element: Element; readonly wanted: Wanted }[];
 
 const usesByWanted = new WeakMap<Wanted, WeakMap<AvroType, Uses>>();
 
 function findUses({ names }: AvroType, { below }: Wanted): Uses {
-  const uses = names.map((name) => {
+  return names.flatMap((name, index) => {
     const wanted = below ? below.get(name) : EVERYTHING;
-    return wanted && { element: new Element(name), wanted };
+    return wanted ? [{ index, element: new Element(name), wanted }] : [];
   });
-  return uses.slice(0, uses.findLastIndex(Boolean) + 1);
 }
 
 /** An item keeps its first field if it has no other, since an empty one counts as missing. */
@@ -71,5 +69,5 @@ export function fieldsInUse(record: AvroType, wanted: Wanted, isItem: boolean): 
   let uses = byType.get(record);
   if (uses === undefined) byType.set(record, (uses = findUses(record, wanted)));
   if (uses.length > 0 || !isItem) return uses;
-  return record.names.slice(0, 1).map((name) => ({ element: Element.named(name), wanted: NOTHING }));
+  return record.names.slice(0, 1).map((name) => ({ index: 0, element: Element.named(name), wanted: NOTHING }));
 }

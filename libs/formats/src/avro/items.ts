@@ -64,14 +64,15 @@ class ItemBuilder {
   }
 
   #record(type: AvroType, wanted: Wanted, isLast: boolean, isItem: boolean): void {
-    const { parts } = type;
+    const [{ parts }, cursor] = [type, this.#cursor];
     const uses = fieldsInUse(type, wanted, isItem);
-    const end = isLast ? uses.length : parts.length;
-    for (let index = 0; index < end; index++) {
-      const use = index < uses.length ? uses[index] : undefined;
-      if (use) this.#node(use.element, parts[index], use.wanted, isLast && index === end - 1);
-      else this.#cursor.pass(parts[index], 0);
+    let next = 0;
+    for (const use of uses) {
+      cursor.passFields(parts, next, use.index, 0);
+      this.#node(use.element, parts[use.index], use.wanted, isLast && use === uses.at(-1));
+      next = use.index + 1;
     }
+    if (!isLast) cursor.passFields(parts, next, parts.length, 0);
   }
 
   #map({ parts: [member] }: AvroType, { below }: Wanted): void {

@@ -1,4 +1,4 @@
-import { readdir, readFile, stat } from 'node:fs/promises';
+import { promises as fs } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { AvroError } from './cursor.js';
@@ -27,7 +27,7 @@ function blaming<Result>(path: string, work: () => Result): Result {
 }
 
 async function readSchemaFile(path: string): Promise<SchemaFile> {
-  const [text, types] = [await readFile(path, 'utf8'), new Types()];
+  const [text, types] = [await fs.readFile(path, 'utf8'), new Types()];
   return blaming(path, () => {
     const definition = parseDefinition(text);
     types.add(definition);
@@ -37,10 +37,10 @@ async function readSchemaFile(path: string): Promise<SchemaFile> {
 
 async function schemaFilesBelow(folder: string, depth = 0): Promise<SchemaFile[]> {
   const files: SchemaFile[] = [];
-  for (const name of (await readdir(folder)).filter((entry) => !entry.startsWith('.')).sort()) {
+  for (const name of (await fs.readdir(folder)).filter((entry) => !entry.startsWith('.')).sort()) {
     const path = join(folder, name);
     if (SCHEMA_FILE.test(name)) files.push(await readSchemaFile(path));
-    else if (depth < DEPTH_MAX && (await stat(path).catch(() => undefined))?.isDirectory())
+    else if (depth < DEPTH_MAX && (await fs.stat(path).catch(() => undefined))?.isDirectory())
       files.push(...(await schemaFilesBelow(path, depth + 1)));
   }
   return files;

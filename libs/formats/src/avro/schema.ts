@@ -1,5 +1,4 @@
-import { hash } from 'node:crypto';
-import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import { crc32, deflateRawSync, inflateRawSync } from 'node:zlib';
 import type { Field } from '#batch';
 import { MEGABYTE } from '../limits.js';
 import { AvroError } from './cursor.js';
@@ -61,22 +60,19 @@ export function parseDefinition(text: string): unknown {
 
 /** Each ZTF alert and each stored record brings its schema along, and making one takes longer than reading an alert. */
 function cached(make: (bytes: Buffer) => AvroSchema): typeof make {
-  const known = new Map<string, AvroSchema>();
-  let [size, last] = [0, undefined as { bytes: Buffer; schema: AvroSchema } | undefined];
+  const known = new Map<number, { readonly bytes: Buffer; readonly schema: AvroSchema }>();
+  let size = 0;
   return (bytes) => {
-    if (last?.bytes.equals(bytes)) return last.schema;
-    // V8 hashes no more than the length of a long string.
-    const key = hash('sha256', bytes, 'base64');
-    let schema = known.get(key);
-    if (schema === undefined) {
-      schema = explained(() => make(bytes));
-      if ((size += schema.text.length + ENTRY_BYTES) > CACHED_BYTES_MAX) {
-        known.clear();
-        size = schema.text.length;
-      }
-      known.set(key, schema);
+    const key = crc32(bytes);
+    const entry = known.get(key);
+    if (entry?.bytes.equals(bytes)) return entry.schema;
+    const schema = explained(() => make(bytes));
+    if (size > CACHED_BYTES_MAX) {
+      known.clear();
+      size = 0;
     }
-    last = { bytes: Buffer.from(bytes), schema };
+    size += bytes.length + schema.text.length + ENTRY_BYTES;
+    known.set(key, { bytes: Buffer.from(bytes), schema });
     return schema;
   };
 }

@@ -26,7 +26,7 @@ export class Skipper extends Cursor {
 
   /** The type itself, or the branch that is next if it is a union. */
   branch(type: AvroType): AvroType {
-    if (type.encoding !== 'union') return type;
+    if (!type.isUnion) return type;
     const index = this.long();
     if (index < 0 || index >= type.parts.length) throw new AvroError(`a union has no branch ${index}.`);
     return type.parts[index];
@@ -36,11 +36,9 @@ export class Skipper extends Cursor {
     const type = this.branch(declared);
     switch (type.encoding) {
       case 'null':
-        return;
       case 'float':
-        return void this.skip(4);
       case 'double':
-        return void this.skip(8);
+        return void this.skip(type.width);
       case 'long':
         return this.skipLong();
       case 'int':
@@ -49,14 +47,43 @@ export class Skipper extends Cursor {
         return this.#passString();
       case 'record':
         this.#enter(type.parts.length, depth);
-        for (const part of type.parts) this.pass(part, depth + 1);
-        return;
+        return this.passFields(type.parts, 0, type.parts.length, depth + 1);
       case 'array':
       case 'map':
         return this.#passMembers(type, depth);
       default:
         return this.#passRare(type);
     }
+  }
+
+  /** Nearly all of an alert's values are numbers or nulls in records, which this loop passes without a call. */
+  passFields(fields: readonly AvroType[], from: number, to: number, depth: number): void {
+    const { bytes } = this;
+    // Closer to the end, a union's index and a number may not fit.
+    const safeEnd = bytes.length - 10;
+    let { at } = this;
+    for (let index = from; index < to; index++) {
+      if (at < safeEnd) {
+        let type = fields[index];
+        let start = at;
+        if (type.isUnion && (bytes[at] & 0x81) === 0 && bytes[at] >> 1 < type.parts.length)
+          type = type.parts[bytes[start++] >> 1];
+        if (type.width >= 0) {
+          at = start + type.width;
+          continue;
+        }
+        const limit = start + type.safeBytes;
+        while (start < limit && bytes[start] >= 0x80) start++;
+        if (start < limit) {
+          at = start + 1;
+          continue;
+        }
+      }
+      this.at = at;
+      this.pass(fields[index], depth);
+      at = this.at;
+    }
+    this.at = at;
   }
 
   #passInt(): void {

@@ -1,12 +1,15 @@
 import { INPUT_LIMITS } from '../limits.js';
 import { AvroError } from './cursor.js';
 import { logicalScalar } from './logical-types.js';
-import { binary, enumeration, MISSING, PRIMITIVES, type Scalar } from './scalars.js';
+import { binary, enumeration, PRIMITIVES, type Scalar } from './scalars.js';
 
 const NAME_CHARACTERS_MAX = 1000;
 
 /** How a type is encoded. */
 type Encoding = keyof typeof PRIMITIVES | 'decimal' | 'fixed' | 'enum' | 'record' | 'array' | 'map' | 'union';
+
+const WIDTHS: Partial<Record<Encoding, number>> = { null: 0, float: 4, double: 8 };
+const SAFE_BYTES: Partial<Record<Encoding, number>> = { int: 4, long: 9 };
 
 /** One class for all kinds, which keeps the loops over them quick. A recursive schema makes a cycle of these. */
 export class AvroType {
@@ -16,12 +19,21 @@ export class AvroType {
   names: readonly string[] = [];
   /** The bytes of a fixed, or the symbols of an enum. */
   size = 0;
+  /** The bytes of a null or a float, which need no check; otherwise -1. */
+  readonly width: number;
+  /** A whole number of up to this many bytes is sure to be in range. */
+  readonly safeBytes: number;
+  readonly isUnion: boolean;
 
   /** A type has a scalar if its values are cells. */
   constructor(
-    public encoding: Encoding = 'null',
-    public scalar: Scalar | undefined = undefined,
-  ) {}
+    public encoding: Encoding,
+    public scalar?: Scalar,
+  ) {
+    this.width = WIDTHS[encoding] ?? -1;
+    this.safeBytes = SAFE_BYTES[encoding] ?? 0;
+    this.isUnion = encoding === 'union';
+  }
 }
 
 type Definition = Readonly<Record<string, unknown>>;
@@ -88,7 +100,7 @@ export class Types {
   }
 
   #typeNamed(name: string): AvroType {
-    const type = this.#named.get(name) ?? new AvroType('null', MISSING);
+    const type = this.#named.get(name) ?? new AvroType('record');
     this.#named.set(name, type);
     return type;
   }
@@ -96,7 +108,7 @@ export class Types {
   #compose(encoding: Encoding, parts: readonly unknown[], namespace: string, depth: number): AvroType {
     const type = new AvroType(encoding);
     type.parts = parts.map((part) => this.add(part, namespace, depth + 1));
-    if (encoding === 'union' && type.parts.some((part) => part.encoding === 'union'))
+    if (encoding === 'union' && type.parts.some((part) => part.isUnion))
       throw new AvroError('a union is a branch of another.');
     return type;
   }
@@ -122,6 +134,6 @@ export class Types {
     if (new Set(names).size < names.length) throw new AvroError(`two fields of "${name}" have the same name.`);
     const inner = name.slice(0, Math.max(0, name.lastIndexOf('.')));
     const parts = fields.map((field) => this.add(field.type, inner, depth + 1));
-    return Object.assign(type, { encoding: 'record', names, parts, scalar: undefined });
+    return Object.assign(type, { names, parts });
   }
 }

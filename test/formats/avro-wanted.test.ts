@@ -1,0 +1,84 @@
+import { Structure } from '#batch';
+import { EVERYTHING, wantedBy, type Wanted } from '#formats';
+import { unseenPathWarnings } from '#operators';
+import { needOf } from '#planner';
+import { plan, runBatches } from '../engine/run-query.js';
+import { array, container, record } from './support/avro-files.js';
+import { objectsOf, read } from './support/read.js';
+
+const SCHEMA = record('alert', {
+  id: 'long',
+  candidate: record('point', { jd: 'double', mag: ['null', 'float'], band: 'string' }),
+  history: ['null', array('point')],
+  cutout: 'bytes',
+  scores: { type: 'map', values: record('score', { p: 'double', by: 'string' }) },
+  grid: array(array('point')),
+  host: ['null', 'point'],
+  last: 'int',
+});
+const point = (n: number) => ({ jd: n, mag: n % 3 === 0 ? null : 15 + n / 2, band: 'gri'[n % 3] });
+const FILE = container(
+  SCHEMA,
+  Array.from({ length: 6 }, (_, n) => ({
+    id: n,
+    candidate: point(n),
+    history: n === 0 ? null : Array.from({ length: n - 1 }, (_, i) => point(i)),
+    cutout: Buffer.from([n]),
+    scores: { ...(n % 2 === 0 && { star: { p: n, by: 'x' } }), nova: { p: -n, by: 'y' } },
+    grid: [[point(n), point(1)], []],
+    host: n % 2 === 0 ? null : point(n),
+    last: 10 * n,
+  })),
+);
+
+async function outcomeOf(text: string, wanted: Wanted) {
+  const [{ parts, batches }, structure] = [await read('-', FILE, { wanted }), new Structure()];
+  for (const { fields = [], batch } of parts) {
+    structure.absorb(fields);
+    structure.observe(batch);
+  }
+  const { results } = runBatches(plan(text), batches);
+  return { results, warnings: unseenPathWarnings(plan(text), structure.items) };
+}
+
+const each = (result: string, path = '') => `for $a in stream("s")${path} return <r>{${result}}</r>`;
+const wantedFor = (...texts: string[]) => wantedBy(texts.map((text) => needOf(plan(text))));
+
+test.each([
+  each('$a/last'),
+  each('$a/candidate/mag, $a/host/band, $a/last'),
+  each('max($a/history/mag), count($a/history), $a/cutout'),
+  each('$a/history[mag > 15]/jd, $a/history[1]/band'),
+  each('$a/scores/star/p, $a/grid/item/jd, $a/last'),
+  each('$a//band'),
+  each('$a/candidate/*'),
+  each('exists($a), exists($a/host)'),
+  each('1'),
+  each('$a/id', '/alert[candidate/mag > 15]'),
+  each('$a/id', '/alerts/alert'),
+  each('$a/mag', '/candidate'),
+  each('$a/mag', '/alert/history[jd > 0]'),
+  each('$a/jd', '/*/candidate'),
+  each('$a/jd', '//history'),
+  'for $w in stream("s") |count 2| return <r>{count($w)} {sum($w/last)}</r>',
+  'for $w in stream("s") |candidate/jd diff 2| return <r>{avg($w/alert/candidate/mag)}</r>',
+  'let $m := avg(stream("s")/candidate/mag |count 2|) return <r>{$m}</r>',
+])('%s gives the same on the wanted fields as on all', async (text) => {
+  const whole = await outcomeOf(text, EVERYTHING);
+  expect(whole.results).not.toEqual([]);
+  expect(await outcomeOf(text, wantedFor(text))).toEqual(whole);
+});
+
+test('warnings suggest names from the fields that were skipped', async () => {
+  const text = each('$a/candidate/magg, $a/band');
+  const { warnings } = await outcomeOf(text, wantedFor(text));
+  expect(warnings).toEqual([
+    expect.stringContaining('no item had "magg" in "candidate". Did you mean "mag"?'),
+    expect.stringContaining('no item had "band". Did you mean "candidate/band"?'),
+  ]);
+});
+
+test('the fields of several queries are read, and no others', async () => {
+  const { batches } = await read('-', FILE, { wanted: wantedFor(each('$a/history/jd'), each('$a/scores/nova/by')) });
+  expect(objectsOf(batches)[3]).toEqual({ history: [{ jd: 0 }, { jd: 1 }], scores: { nova: { by: 'y' } } });
+});

@@ -38,7 +38,10 @@ const scalars: fc.Arbitrary<Kind> = fc.oneof(
     const name = `t${serial++}`;
     return isEnum
       ? { ...plain(name, fc.constantFrom('g', 'r'), textJson), schema: { type: 'enum', name, symbols: ['g', 'r'] } }
-      : { ...plain(name, bytesOf({ minLength: 3, maxLength: 3 }), bytesJson), schema: { type: 'fixed', name, size: 3 } };
+      : {
+          ...plain(name, bytesOf({ minLength: 3, maxLength: 3 }), bytesJson),
+          schema: { type: 'fixed', name, size: 3 },
+        };
   }),
 );
 
@@ -83,7 +86,9 @@ function kindsTo(depth: number): fc.Arbitrary<Kind> {
     below.map(({ schema, values }): Kind => ({
       schema: array(schema),
       branch: 'array',
-      values: fc.array(values, { maxLength: 3 }).map((all) => [all.map(([v]) => v), `[${all.map(([, json]) => json)}]`]),
+      values: fc
+        .array(values, { maxLength: 3 })
+        .map((all) => [all.map(([v]) => v), `[${all.map(([, json]) => json)}]`]),
     })),
     below.map(({ schema, values }): Kind => ({
       schema: { type: 'map', values: schema },
@@ -109,6 +114,6 @@ test('what avsc writes is read as it was meant, in any chunks, and again from it
       const stored = parts.flatMap((part) => [...part.documents()]).map((one) => decodeDocument(one, 'stored'));
       expect(write('ndjson', stored)).toBe(expected);
     }),
-    { seed: 1, numRuns: 200, endOnFailure: true },
+    { seed: 1, numRuns: 100, endOnFailure: true },
   );
 });

@@ -27,7 +27,9 @@ describe('with a folder of schemas', () => {
     for (const sizes of [[1], [1000]]) {
       const { batches, error } = await read('-', input, { schemas, sizes });
       expect(objectsOf(batches)).toEqual(VALUES);
-      expect(error).toContain(`-, record 4 at byte ${INTERLEAVED.length}: the message's schema id is 9, but the folder`);
+      expect(error).toContain(
+        `-, record 4 at byte ${INTERLEAVED.length}: the message's schema id is 9, but the folder`,
+      );
     }
   });
 
@@ -47,7 +49,7 @@ describe('with a folder of schemas', () => {
   });
 
   test('documents keep each id and record, and need no schemas, also when they are read as a request', async () => {
-    const [sent] = (await read('-', INTERLEAVED, { schemas })).parts[0].documents();
+    const [sent] = (await read('-', INTERLEAVED, { schemas, pageBytes: Infinity })).parts[0].documents();
     const { parts, batches } = await read('-', sent.bytes, { options: sent.options });
     expect(objectsOf(batches)).toEqual(VALUES);
     const [stored] = parts[0].documents();
@@ -120,7 +122,9 @@ describe('with a registry', () => {
   test('each id is asked for once, also an unknown one', async () => {
     for (let round = 0; round < 2; round++) {
       expect(await items('a.avro', INTERLEAVED, { schemas })).toEqual(VALUES);
-      expect(await errorOf('a.avro', nested(9), { schemas })).toContain("id is 9, but the schema registry doesn't have");
+      expect(await errorOf('a.avro', nested(9), { schemas })).toContain(
+        "id is 9, but the schema registry doesn't have",
+      );
     }
     expect(asked).toEqual(['schemas/ids/7', 'schemas/ids/8', 'schemas/ids/9']);
   });

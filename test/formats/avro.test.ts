@@ -61,7 +61,11 @@ describe('containers', () => {
 
 describe('values', () => {
   test('logical types, as fastavro wrote them', async () => {
-    expect(write('csv', await batchesOf('a.avro', avroFixture('logical'))).split(/\r?\n/)[1].split(',')).toEqual([
+    expect(
+      write('csv', await batchesOf('a.avro', avroFixture('logical')))
+        .split(/\r?\n/)[1]
+        .split(','),
+    ).toEqual([
       '1969-12-31',
       '23:59:59.007',
       '00:00:01.000007',
@@ -97,7 +101,13 @@ describe('values', () => {
   test('types are declared, also where the value is null', async () => {
     const names = ['boolean', 'string', 'int', 'long', 'float', 'double', 'bytes'];
     const fields = (of: (name: string) => unknown) => Object.fromEntries(names.map((name) => [name, of(name)]));
-    const file = container(record('a', fields((name) => [name, 'null'])), [fields(() => null)]);
+    const file = container(
+      record(
+        'a',
+        fields((name) => [name, 'null']),
+      ),
+      [fields(() => null)],
+    );
     const { paths } = await describeItems(Readable.from(await batchesOf('-', file)));
     expect(paths.map(({ type }) => type).join(' ')).toBe('boolean string int32 int64 float32 float64 bytes');
   });
@@ -117,7 +127,8 @@ describe('values', () => {
 });
 
 describe('faults, which are found whether or not their field is wanted', () => {
-  const flipped = (file: Buffer, fromEnd: number) => file.map((byte, at) => byte ^ Number(at === file.length - fromEnd));
+  const flipped = (file: Buffer, fromEnd: number) =>
+    file.map((byte, at) => byte ^ Number(at === file.length - fromEnd));
   const compressed = (codec: string, bytes: Buffer) => join(header('"bytes"', codec), block(1, bytes));
   const doubling = Array.from({ length: 40 }).reduce<unknown>(
     (inner, _, level) => record(`r${level + 1}`, { a: inner, b: `r${level}` }),
@@ -128,7 +139,7 @@ describe('faults, which are found whether or not their field is wanted', () => {
 
   test.each<[string, Uint8Array]>([
     ['a.avro, record 1: the codec is "bzip2", which', avroFixture('bzip2')],
-    ["sync marker", flipped(avroFixture('null'), 1)],
+    ['sync marker', flipped(avroFixture('null'), 1)],
     ["the block's checksum is wrong", flipped(avroFixture('snappy'), 17)],
     ['neither an Avro container nor', Buffer.from('id,mag\n1,2\n')],
     ['single-object encoding', join([0xc3, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0])],
@@ -153,7 +164,10 @@ describe('faults, which are found whether or not their field is wanted', () => {
     ['more than 1000000 values', holding(doubling, [])],
     ['more than 8 values for each of its bytes', holding(array('null'), join(long(900_000), [0]))],
     ['nests more than 200 levels', holding(NODE, Array(100_000).fill(2))],
-    ['expands to more than the limit', compressed('deflate', deflateRawSync(Buffer.alloc(65 * MEGABYTE), { level: 1 }))],
+    [
+      'expands to more than the limit',
+      compressed('deflate', deflateRawSync(Buffer.alloc(65 * MEGABYTE), { level: 1 })),
+    ],
     ['expands to more than the limit', compressed('snappy', join([0xff, 0xff, 0xff, 0xff, 7, 0, 0, 0, 0, 0, 0]))],
     ['expands to more than the limit', compressed('zstandard', zstdRuns)],
     ["the block's zstandard data are damaged", compressed('zstandard', zstdRuns.subarray(0, 20))],

@@ -18,21 +18,24 @@ test.each([
   ['a.json', '{"mag":17} {"mag":null} {"mag":NaN} {"mag":-9.99e2} {"mag":"--"} {"mag":"-99.9"} {"mag":20}'],
   ['a.xml', `<r>${[17, '', 'NaN', ' -999 ', '--', -99.9, 20].map((mag) => `<a><mag>${mag}</mag></a>`).join('')}</r>`],
   ['a.avro', avroOf(['null', 'float', 'string'], [17, null, NaN, -999, '--', -99.9, 20])],
-])('in %s, null, NaN and declared values match nothing, are not averaged, and are written as missing', async (name, content) => {
-  const { parts, batches } = await read(name, content, { options: { missing: [-999, '-99.9', '--'] } });
-  const stored = parts.flatMap((part) => [...part.documents()]);
-  for (const found of [batches, stored.map((document) => decodeDocument(document, 'stored'))]) {
-    const run = (query: string) => runBatches(plan(query), found);
-    expect(run('for $a in stream("s") where $a/mag < 18 return <r/>').results).toHaveLength(1);
-    expect(run('for $a in stream("s") where $a/mag != 17 return <r/>').results).toHaveLength(1);
-    expect(brief(run('for $w in stream("s") |count 7| return <r>{avg($w/mag)}</r>'))).toContain('18.5');
-    expect(objectsOf(found).map(({ mag }) => mag)).toEqual([17, null, null, null, null, null, 20]);
-  }
-  const untouched = stored.map(({ options, bytes }) =>
-    decodeDocument({ options: { ...options, missing: [] }, bytes }, 'stored'),
-  );
-  expect(objectsOf(untouched)).toEqual(objectsOf(await batchesOf(name, content)));
-});
+])(
+  'in %s, null, NaN and declared values match nothing, are not averaged, and are written as missing',
+  async (name, content) => {
+    const { parts, batches } = await read(name, content, { options: { missing: [-999, '-99.9', '--'] } });
+    const stored = parts.flatMap((part) => [...part.documents()]);
+    for (const found of [batches, stored.map((document) => decodeDocument(document, 'stored'))]) {
+      const run = (query: string) => runBatches(plan(query), found);
+      expect(run('for $a in stream("s") where $a/mag < 18 return <r/>').results).toHaveLength(1);
+      expect(run('for $a in stream("s") where $a/mag != 17 return <r/>').results).toHaveLength(1);
+      expect(brief(run('for $w in stream("s") |count 7| return <r>{avg($w/mag)}</r>'))).toContain('18.5');
+      expect(objectsOf(found).map(({ mag }) => mag)).toEqual([17, null, null, null, null, null, 20]);
+    }
+    const untouched = stored.map(({ options, bytes }) =>
+      decodeDocument({ options: { ...options, missing: [] }, bytes }, 'stored'),
+    );
+    expect(objectsOf(untouched)).toEqual(objectsOf(await batchesOf(name, content)));
+  },
+);
 
 test('in FITS, in single values and in arrays', async () => {
   const [first] = await items('a.fits', fitsFixture('types.fits'), { options: { missing: [0.1, 2, 'Vela X'] } });

@@ -45,7 +45,11 @@ describe('Avro', () => {
   test("the hub's schemas resolve a request, and one with an unknown id is refused whole", async () => {
     await create('framed', {}, 'application/avro', Buffer.concat([old(1), recent(2), old(3)]));
     const other = fill(scratchFolder(), { '9.avsc': OLD_ALERT });
-    const { status, json } = await post('framed', `application/avro; schemas="${other}"`, Buffer.concat([old(4), old(5, 9)]));
+    const { status, json } = await post(
+      'framed',
+      `application/avro; schemas="${other}"`,
+      Buffer.concat([old(4), old(5, 9)]),
+    );
     expect([status, json.detail]).toEqual([400, expect.stringMatching(/record 2 at byte 10: .* schema id is 9/)]);
     expect(await answers('framed', IDS, 'stream("NAME")[band = "r"]')).toEqual([
       ['{"id":1}', '{"id":2}', '{"id":3}'],
@@ -136,7 +140,9 @@ describe('VOEvents', () => {
   });
 
   test('one query reads 1.1 and 2.0, under any prefix or none', async () => {
-    const packets = ['1.1', '2.0'].flatMap((version) => ['voe:', 'v:', ''].map((prefix) => packet('e', { version, prefix })));
+    const packets = ['1.1', '2.0'].flatMap((version) =>
+      ['voe:', 'v:', ''].map((prefix) => packet('e', { version, prefix })),
+    );
     await create('versions', {}, 'text/xml', ...packets, packet('e', { prefix: '' }).replace(/xmlns="[^"]*"/, ''));
     const query = `for $e in stream("NAME")/VOEvent where $e/What/Param[@name = "Rate"]/@value > 2
       return <ra>{data($e/WhereWhen//Position2D/Value2/C1)}</ra>`;
@@ -146,7 +152,10 @@ describe('VOEvents', () => {
   test('updates and retractions are delivered with what they cite, also an event never seen', async () => {
     const cites = ['', 'supersedes e0', 'retraction e1', 'retraction unseen'];
     await create('cites', {}, 'application/xml', ...cites.map((cites, n) => packet(`e${n}`, { cites })));
-    const [lines] = await answers('cites', 'for $e in stream("NAME") return <e>{$e/@ivorn} {$e/Citations/EventIVORN}</e>');
+    const [lines] = await answers(
+      'cites',
+      'for $e in stream("NAME") return <e>{$e/@ivorn} {$e/Citations/EventIVORN}</e>',
+    );
     expect(lines.map((line) => JSON.parse(line))).toEqual([
       { '@ivorn': 'e0' },
       { '@ivorn': 'e1', EventIVORN: { '@cite': 'supersedes', '#text': 'e0' } },

@@ -1,6 +1,15 @@
 import { Readable } from 'node:stream';
 import type { Batch, Field, Label, Node } from '#batch';
-import { createWriter, InputError, readInput, type OutputFormat, type Part, type ReadOptions } from '#formats';
+import {
+  createWriter,
+  InputError,
+  readInput,
+  type OutputFormat,
+  type Part,
+  type ReadOptions,
+  type SchemaSource,
+  type Wanted,
+} from '#formats';
 import { layoutOf } from '#plan';
 import { compileQuery } from '#query';
 
@@ -13,6 +22,9 @@ export interface Tree extends Label {
 export interface Setting {
   readonly options?: ReadOptions;
   readonly schema?: readonly Field[];
+  readonly schemas?: SchemaSource;
+  readonly wanted?: Wanted;
+  readonly pageBytes?: number;
   /** The sizes of the chunks, used in turn. Without them, the input is one chunk. */
   readonly sizes?: readonly number[];
 }

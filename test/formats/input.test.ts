@@ -1,5 +1,5 @@
 import { gzipSync } from 'node:zlib';
-import { contentTypeOf, optionsOfContentType, readInput, toReadOptions } from '#formats';
+import { contentTypeOf, optionsOfContentType, optionsOfParameters, readInput, toReadOptions } from '#formats';
 import { fitsFixture } from './support/fits-files.js';
 import { errorOf, items, objectsOf, read } from './support/read.js';
 
@@ -107,6 +107,10 @@ describe('options', () => {
     ['csv', undefined],
   ])('the Content-Type %s', (contentType, options) => {
     expect(optionsOfContentType(contentType, 'request')).toEqual(options);
+  });
+
+  test('options need no format', () => {
+    expect(optionsOfParameters(contentTypeOf({ delimiter: 'pipe' }), 'request')).toEqual({ delimiter: 'pipe' });
   });
 
   test('options survive as a Content-Type', () => {

@@ -17,6 +17,16 @@ test.each([
   ['a.csv', 'mag;n\n17,0;1\n;1\nNaN;1\n-999,00;1\n -- ;1\n−99,9;1\n20;1\n'],
   ['a.json', '{"mag":17} {"mag":null} {"mag":NaN} {"mag":-9.99e2} {"mag":"--"} {"mag":"-99.9"} {"mag":20}'],
   ['a.xml', `<r>${[17, '', 'NaN', ' -999 ', '--', -99.9, 20].map((mag) => `<a><mag>${mag}</mag></a>`).join('')}</r>`],
+  [
+    'a.vot',
+    `<VOTABLE><RESOURCE><TABLE><FIELD name="mag" datatype="float"/><DATA><TABLEDATA>
+      ${[17, '', 'NaN', -999, '-999.0', -99.9, 20].map((mag) => `<TR><TD>${mag}</TD></TR>`).join('')}
+    </TABLEDATA></DATA></TABLE></RESOURCE></VOTABLE>`,
+  ],
+  [
+    'a.ecsv',
+    '# %ECSV 1.0\n# ---\n# datatype:\n# - {name: mag, datatype: float32}\nmag\n17\n""\nnan\n-999\n-999.0\n-99.9\n20\n',
+  ],
   ['a.avro', avroOf(['null', 'float', 'string'], [17, null, NaN, -999, '--', -99.9, 20])],
 ])(
   'in %s, null, NaN and declared values match nothing, are not averaged, and are written as missing',

@@ -11,7 +11,7 @@ export { openSchemas } from './avro/open-schemas.js';
 export { SCHEMA_FILE } from './avro/schema-folder.js';
 export { SchemaSourceError, UnknownSchemaError, type SchemaSource } from './avro/schema-source.js';
 export { EVERYTHING, NOTHING, wantedBy, type FieldChoice, type Wanted } from './wanted.js';
-export { contentTypeOf, MEDIA_TYPES, optionsOfContentType } from './recognize.js';
+export { contentTypeOf, MEDIA_TYPES, optionsOfContentType, optionsOfParameters } from './recognize.js';
 export { OutputError, type Writer } from './writer.js';
 export { schemaOfDtd } from './xml/dtd.js';
 export { readRegion, REGION_BYTES_MAX } from './region/read-region.js';

@@ -76,21 +76,18 @@ function parseMediaType(contentType: string): MIMEType {
   }
 }
 
+/** The read options among a Content-Type's parameters, whatever its media type. */
+export function optionsOfParameters(contentType: string, source: string): ReadOptions {
+  const entries = [...parseMediaType(contentType).params].filter(([name]) => isReadOption(name));
+  return toReadOptions(entries, source);
+}
+
 /** Undefined for a media type that StarGlobe doesn't read. Its parameters may be read options. */
 export function optionsOfContentType(contentType: string, source: string): ReadOptions | undefined {
-  const { essence, params } = parseMediaType(contentType);
+  const { essence } = parseMediaType(contentType);
   const format = MEDIA_TYPES.get(essence) ?? MEDIA_TYPES.get(essence.replace(/\/.*\+/, '/'));
   const tab: ReadOptions = essence === 'text/tab-separated-values' ? { delimiter: 'tab' } : {};
-  return (
-    format && {
-      ...tab,
-      ...toReadOptions(
-        [...params].filter(([name]) => isReadOption(name)),
-        source,
-      ),
-      format,
-    }
-  );
+  return format && { ...tab, ...optionsOfParameters(contentType, source), format };
 }
 
 export function contentTypeOf({ format, missing, ...parameters }: ReadOptions): string {

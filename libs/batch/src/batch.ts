@@ -2,6 +2,7 @@ import type { Cells } from './cells.js';
 import { Column, type ColumnPath } from './column.js';
 import { IntList } from './int-list.js';
 import { Node } from './node.js';
+import type { Origin, OriginalPacket, Packets } from './origin.js';
 import type { Shape } from './shape.js';
 
 /** Says where a row came from, such as "photons.xml, line 7". */
@@ -19,6 +20,7 @@ export class Batch {
     readonly shapeIds: Int32Array,
     readonly bases: Int32Array,
     readonly locate: Locate,
+    readonly origin?: Origin,
   ) {
     this.length = bases.length;
   }
@@ -29,6 +31,11 @@ export class Batch {
 
   node(row: number): Node {
     return new Node(this.shape(row), this.cells, this.bases[row]);
+  }
+
+  /** Undefined unless the row is a whole packet. */
+  packet(row: number): OriginalPacket | undefined {
+    return this.origin?.packets.get(this.origin.indexes?.[row] ?? row);
   }
 
   column(path: ColumnPath): Column {
@@ -43,13 +50,25 @@ export class Batch {
 
   slice(start: number, end = this.length): Batch {
     if (start === 0 && end === this.length) return this;
-    const rows = new RowList();
-    for (let row = start; row < end; row++) rows.add(this.shape(row), this.bases[row]);
-    return rows.toBatch(this.cells, (row) => this.locate(row + start));
+    return this.pick(Int32Array.from({ length: end - start }, (_, row) => start + row));
+  }
+
+  /** These rows, any of which may be repeated. */
+  pick(chosen: Int32Array): Batch {
+    const rows = new RowList(chosen.length);
+    for (const row of chosen) rows.add(this.shape(row), this.bases[row]);
+    const { origin } = this;
+    const indexes = origin?.indexes ? chosen.map((row) => origin.indexes?.[row] ?? row) : chosen;
+    return rows.toBatch(this.cells, (row) => this.locate(chosen[row]), origin && { ...origin, indexes });
   }
 
   locatedBy(locate: Locate): Batch {
-    return new Batch(this.cells, this.shapes, this.shapeIds, this.bases, locate);
+    return new Batch(this.cells, this.shapes, this.shapeIds, this.bases, locate, this.origin);
+  }
+
+  /** The same rows, known to be these packets in their order. */
+  readFrom(packets: Packets): Batch {
+    return new Batch(this.cells, this.shapes, this.shapeIds, this.bases, this.locate, { packets });
   }
 }
 
@@ -80,7 +99,7 @@ export class RowList {
     this.#bases.push(base);
   }
 
-  toBatch(cells: Cells, locate: Locate): Batch {
-    return new Batch(cells, [...this.#ids.keys()], this.#shapeIds.view(), this.#bases.view(), locate);
+  toBatch(cells: Cells, locate: Locate, origin?: Origin): Batch {
+    return new Batch(cells, [...this.#ids.keys()], this.#shapeIds.view(), this.#bases.view(), locate, origin);
   }
 }

@@ -8,6 +8,7 @@ export * from './int-list.js';
 export * from './navigate.js';
 export * from './node.js';
 export * from './numbers.js';
+export * from './origin.js';
 export { shapeOf, TEXT_TOKENS, Token } from './shape-trie.js';
 export * from './shape.js';
 export * from './structure.js';

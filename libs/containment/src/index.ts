@@ -1,3 +1,4 @@
+export { decodedFor, decodedForSieve } from './decoding.js';
 export { atomOf, type Term } from './implication.js';
 export { needOf } from './need.js';
 export { panesFor, remainderAfter } from './panes.js';

@@ -76,6 +76,12 @@ class Uses {
   }
 }
 
+export function columnsOf(expressions: readonly Expr[]): Sieve['columns'] {
+  const uses = new Uses();
+  for (const expr of expressions) uses.read(expr);
+  return uses.isUnbounded ? WHOLE_STREAM.columns : uses.columns;
+}
+
 /** A count of the items themselves needs none of their values. */
 function valuesReadBy(stage: LogicalPlan): Expr[] {
   if (stage.kind === 'apply' || stage.kind === 'hop') return [ITEM];

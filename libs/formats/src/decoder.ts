@@ -1,4 +1,4 @@
-import type { Field } from '#batch';
+import type { Batch, Field } from '#batch';
 import { CsvParser } from './csv/csv-parser.js';
 import { EcsvParser } from './ecsv/ecsv-parser.js';
 import { FitsParser } from './fits/fits-parser.js';
@@ -42,6 +42,15 @@ function* documentsOf(
     yield { ...parser.frame(group), count: group.length };
 }
 
+function withPackets(page: Page, parser: Parser): Batch {
+  const [batch, extension] = [page.toBatch(), parser.packetExtension];
+  if (!extension) return batch;
+  return batch.readFrom({
+    get: (row) => ({ bytes: page.item(row), extension }),
+    document: (rows) => parser.frame(rows.map((row) => page.item(row))),
+  });
+}
+
 /** Turns an input's chunks into batches. Where the chunks are cut changes neither the items nor the errors. */
 export class Decoder {
   readonly #parser: Parser;
@@ -82,7 +91,7 @@ export class Decoder {
   *#allowedPart(page: Page): Generator<Part> {
     const parser = this.#parser;
     const schema = this.schema ?? parser.schema;
-    const found = page.toBatch();
+    const found = withPackets(page, parser);
     const refusal = schema && (this.#check ??= new SchemaCheck(schema)).findRefusal(found);
     const batch = found.slice(0, refusal?.row);
     yield {

@@ -1,4 +1,4 @@
-import type { Field } from '#batch';
+import type { Field, OriginalPacket } from '#batch';
 import type { Page } from './page.js';
 import type { ReadOptions } from './read-options.js';
 
@@ -12,6 +12,8 @@ export interface Document {
 export interface Parser {
   /** What the input itself declares about its items, once that has been read. */
   readonly schema?: readonly Field[];
+  /** Set if each item is a file of this kind as it stands. */
+  readonly packetExtension?: OriginalPacket['extension'];
   /**
    * Adds the page's whole items to it, and returns how many bytes are done with; the rest starts the next page.
    * On the last page, whatever is incomplete is an error.

@@ -7,6 +7,7 @@ import {
   type ByteWriter,
   type Cells,
   type Numeric,
+  type Origin,
   type Outline,
   type Shape,
 } from '#batch';
@@ -86,6 +87,15 @@ function withNulls(node: Shape, cells: ReadonlySet<number>): Outline {
   return { ...node.label, children: node.children.map((child) => withNulls(child, cells)) };
 }
 
+/** The packets keep their bytes, and their documents take the sentinels along. */
+function originWith({ packets, indexes }: Origin, missing: readonly Sentinel[]): Origin {
+  const document: Origin['packets']['document'] = (chosen) => {
+    const { options, bytes } = packets.document(chosen);
+    return { options: { ...options, missing }, bytes };
+  };
+  return { packets: { ...packets, document }, indexes };
+}
+
 /** The same items, with these values missing. */
 export function maskSentinels(batch: Batch, missing: readonly Sentinel[] = []): Batch {
   if (missing.length === 0) return batch;
@@ -104,5 +114,5 @@ export function maskSentinels(batch: Batch, missing: readonly Sentinel[] = []): 
     }
     rows.add(shape, row);
   }
-  return rows.toBatch(cells, batch.locate);
+  return rows.toBatch(cells, batch.locate, batch.origin && originWith(batch.origin, missing));
 }

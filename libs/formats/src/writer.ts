@@ -14,6 +14,8 @@ export interface Writer {
 export interface WriterOptions {
   /** Results are to be written as they come, if the format allows it. */
   readonly isLive: boolean;
+  /** How many results were left out before the first. */
+  readonly before?: number;
   /** Hears of what a format can't hold as it is, and so gets in another form. */
   readonly warn?: (message: string) => void;
 }

@@ -1,35 +1,65 @@
-import { partsOf, type Expr } from '#plan';
+import { IntList, type Batch } from '#batch';
+import { partsOf, tallyOf, type Expr } from '#plan';
 import { inTurns, readsCatalog } from './datasets/turns.js';
 import { compiler } from './expressions/compiler.js';
 import { compileEmit } from './expressions/construction.js';
 import { NO_ROWS, type Scope } from './expressions/scope.js';
 import { TreeWriter } from './expressions/tree-writer.js';
-import { selectAll, type Operator, type Selection } from './operator.js';
+import { selectAll, type Operator } from './operator.js';
 import { compileProjection } from './projection.js';
+import { ResultSize } from './result-size.js';
+
+/** Takes the results of the scope's row, row after row. */
+interface Collector {
+  add(): void;
+  finish(): Batch;
+}
+
+function compileBuilding(result: Expr, scope: Scope): () => Collector {
+  const emit = compileEmit(result, compiler);
+  return () => {
+    const out = new TreeWriter(scope);
+    return { add: () => emit(scope, out), finish: () => out.toBatch(() => 'a result') };
+  };
+}
+
+/** For results that are the items themselves, which then stay the packets that they were. */
+function compilePicking(tally: Expr, scope: Scope): () => Collector {
+  const valuesOf = compiler.items(tally);
+  return () => {
+    const [{ batch }, rows, repeats] = [scope, new IntList(), new ResultSize()];
+    const add = (): void => {
+      const { length } = valuesOf(scope);
+      if (length > 1) repeats.addBytes(length * (batch.packet(scope.row)?.bytes.length ?? 0));
+      for (let i = 0; i < length; i++) rows.push(scope.row);
+    };
+    return { add, finish: () => batch.pick(rows.view()) };
+  };
+}
 
 /** Builds the results, a row each. */
 export function createConstruct(result: Expr, scope: Scope): Operator {
-  const emit = compileEmit(result, compiler);
-  const project = compileProjection(result);
+  const [build, project, tally] = [compileBuilding(result, scope), compileProjection(result), tallyOf(result)];
+  const pick = tally && compilePicking(tally, scope);
   const takesTurns = readsCatalog(result);
   return {
     push({ batch, rows }) {
       if (rows.length === 0) return selectAll(NO_ROWS);
       scope.work.spendOnBatch(rows.length * partsOf(result));
-      const projected = project?.({ batch, rows });
+      const isPicked = pick && batch.origin;
+      const projected = isPicked ? undefined : project?.({ batch, rows });
       if (projected) return selectAll(projected);
-      const out = new TreeWriter(scope);
       scope.batch = batch;
-      const write = (some: Int32Array): void => {
+      const collector = isPicked ? pick() : build();
+      const collect = (some: Int32Array): void => {
         for (let i = 0; i < some.length; i++) {
           scope.row = some[i];
-          emit(scope, out);
+          collector.add();
         }
       };
-      const finish = (): Selection => selectAll(out.toBatch(() => 'a result'));
-      if (takesTurns) return inTurns(rows, scope, write).then(finish);
-      write(rows);
-      return finish();
+      if (takesTurns) return inTurns(rows, scope, collect).then(() => selectAll(collector.finish()));
+      collect(rows);
+      return selectAll(collector.finish());
     },
   };
 }

@@ -23,6 +23,16 @@ export class ResultSize {
 
   addNodes(count: number): void {
     this.#openNodes += count;
+    this.#check();
+  }
+
+  /** For results that are not built, but will be written. */
+  addBytes(count: number): void {
+    this.#finishedBytes += count;
+    this.#check();
+  }
+
+  #check(): void {
     const bytes = this.text.length + this.#finishedBytes + this.#openNodes * SHAPE_NODE_BYTES;
     if (bytes <= RUN_LIMITS.resultMegabytes * MEGABYTE) return;
     throw new Error(

@@ -34,7 +34,7 @@ export class Cargo {
       };
       return;
     }
-    const { length, notes, unpack } = decodeRows(bytes);
+    const { length, notes, unpack } = decodeRows(bytes, choice);
     [this.length, this.notes] = [length, notes];
     this.#unpack = () => {
       const { batch, offsets } = unpack();

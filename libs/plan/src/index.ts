@@ -12,4 +12,5 @@ export * from './query-error.js';
 export * from './result-columns.js';
 export * from './sieve.js';
 export * from './suggest.js';
+export * from './tally.js';
 export * from './variables.js';

@@ -1,4 +1,3 @@
-export { needOf } from '#containment';
 export { CostModel, UNTRIED, type Trial } from './costs/cost-model.js';
 export { hasDrifted, summarize, type Observation, type Statistics } from './costs/statistics.js';
 export * from './placement.js';

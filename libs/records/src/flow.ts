@@ -1,7 +1,9 @@
 import type { Field } from '#batch';
+import type { FieldChoice } from '#formats';
 import type { Problem } from '#operators';
 import { seal, unseal } from './envelope.js';
 import { packRows, unpackRows, type PlacedRows } from './packed-rows.js';
+import { decodePackets, encodePackets, type PacketsHeader } from './packets.js';
 
 /** What the peers further down can't see for themselves. Each is sent whole, whenever it has changed. */
 export interface FlowNotes {
@@ -11,15 +13,25 @@ export interface FlowNotes {
   readonly problems?: readonly Problem[];
 }
 
+/** The last two are there if the body holds original packets. */
+type RowsHeader = [length: number, notes: FlowNotes, packets?: PacketsHeader, offsets?: number[]];
+
 /** A flow's record: what became of one of the stream's records, whose positions it has. */
 export function encodeRows(rows: PlacedRows, notes: FlowNotes = {}): Buffer {
-  return seal('rows', [rows.batch.length, notes], packRows(rows));
+  const { batch, offsets } = rows;
+  if (!batch.origin || batch.length === 0) return seal('rows', [batch.length, notes], packRows(rows));
+  const [packets, body] = encodePackets(batch.origin, batch.length);
+  return seal('rows', [batch.length, notes, packets, [...(offsets ?? [])]] satisfies RowsHeader, body);
 }
 
 /** The rows are only unpacked when they are asked for. */
-export function decodeRows(record: Buffer): { length: number; notes: FlowNotes; unpack: () => Required<PlacedRows> } {
-  const [[length, notes], body] = unseal<[number, FlowNotes]>('rows', record);
-  return { length, notes, unpack: () => unpackRows(body) };
+export function decodeRows(record: Buffer, choice?: FieldChoice): { length: number; notes: FlowNotes; unpack: () => Required<PlacedRows> } {
+  const [[length, notes, packets, offsets = []], body] = unseal<RowsHeader>('rows', record);
+  const unpack = (): Required<PlacedRows> =>
+    packets
+      ? { batch: decodePackets(packets, body, choice), offsets: Int32Array.from({ length }, (_, row) => offsets[row] ?? 0) }
+      : unpackRows(body);
+  return { length, notes, unpack };
 }
 
 /** Stands for items that retention removed before they were read. */

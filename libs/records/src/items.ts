@@ -1,7 +1,7 @@
 import type { Batch } from '#batch';
 import { decodeDocument, type Document, type FieldChoice, type ReadOptions } from '#formats';
 import { kindOf, seal, unseal } from './envelope.js';
-import { decodeResults } from './results.js';
+import { decodeResults, holdsResults } from './results.js';
 
 /** Published items keep their original bytes, so that a query added years later can read any field. */
 export function encodeItems({ options, bytes }: Document): Buffer {
@@ -10,7 +10,7 @@ export function encodeItems({ options, bytes }: Document): Buffer {
 
 /** A stream's record holds published items, or the results of the operator that writes the stream. */
 export function holdsItems(record: Buffer): boolean {
-  return kindOf(record) === 'items' || kindOf(record) === 'results';
+  return kindOf(record) === 'items' || holdsResults(record);
 }
 
 function decodePublished(record: Buffer, choice: FieldChoice | undefined): Batch {
@@ -20,6 +20,6 @@ function decodePublished(record: Buffer, choice: FieldChoice | undefined): Batch
 
 /** `first` is the position of the record's first item. */
 export function decodeItems(record: Buffer, first: number, choice?: FieldChoice): Batch {
-  const batch = kindOf(record) === 'results' ? decodeResults(record) : decodePublished(record, choice);
+  const batch = holdsResults(record) ? decodeResults(record) : decodePublished(record, choice);
   return batch.locatedBy((row) => `item ${first + row + 1}`);
 }

@@ -1,10 +1,12 @@
 import { Batch, ByteWriter, IntList, shapeOf, TextCells, type Outline } from '#batch';
 import { arrowArray, arrowStream, flechette } from '#formats';
-import { seal, unseal } from './envelope.js';
+import { kindOf, seal, unseal } from './envelope.js';
+import { decodePackets, encodePackets, type PacketsHeader } from './packets.js';
 
 /** The shapes go in the header. The body is Arrow IPC: for each result, its shape's number and the text of its cells. */
 export function encodeResults(results: Batch): Buffer {
-  const { cells, bases, length } = results;
+  const { cells, bases, length, origin } = results;
+  if (origin && length > 0) return seal('packets', ...encodePackets(origin, length));
   const [text, cellEnds, rowEnds] = [new ByteWriter(), new IntList(), new Int32Array(length + 1)];
   cellEnds.push(0);
   for (let row = 0; row < length; row++) {
@@ -29,7 +31,12 @@ export function encodeResults(results: Batch): Buffer {
   );
 }
 
+export function holdsResults(record: Buffer): boolean {
+  return kindOf(record) === 'results' || kindOf(record) === 'packets';
+}
+
 export function decodeResults(record: Buffer): Batch {
+  if (kindOf(record) === 'packets') return decodePackets(...unseal<PacketsHeader>('packets', record));
   const [outlines, body] = unseal<Outline[]>('results', record);
   // The copy aligns Arrow's buffers.
   const [shapes, rows] = flechette()

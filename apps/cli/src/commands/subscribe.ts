@@ -78,7 +78,7 @@ export async function subscribe(path: string | undefined, options: SubscribeOpti
   const { id, layout } = subscription;
   // Types that are chosen for all results can't be outgrown, which is worth a short wait.
   const isLive = !(isTyped(format) && (await areResultsFinite(hub, subscription)));
-  const writer = createWriter(format, layout, { isLive, warn });
+  const writer = createWriter(format, layout, { isLive, warn, before: options.after });
   let position = options.after;
   let closing: Promise<void> | undefined;
   const close = (): Promise<void> => (closing ??= printRest(writer));

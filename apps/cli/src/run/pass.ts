@@ -1,6 +1,6 @@
 import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { Structure, type Batch, type Field } from '#batch';
-import { needOf } from '#containment';
+import { decodedFor, needOf } from '#containment';
 import { createWriter, wantedBy, type OutputFormat, type Part, type Writer } from '#formats';
 import {
   describeProblem,
@@ -91,10 +91,12 @@ class Reading {
   constructor(
     readonly stream: Stream,
     jobs: readonly Job[],
+    format: OutputFormat,
   ) {
+    const need = format === 'tar' ? decodedFor : needOf;
     const needs = jobs
       .filter(({ streams }) => streams.includes(stream))
-      .map(({ query, streams }) => (streams.length === 1 ? needOf(query) : WHOLE_STREAM));
+      .map(({ query, streams }) => (streams.length === 1 ? need(query) : WHOLE_STREAM));
     this.#parts = readFiles(stream.files, stream.name, stream.schema, undefined, wantedBy(needs));
   }
 
@@ -141,7 +143,7 @@ export async function runPass(
   datasets: Datasets,
   host?: PluginHost,
 ): Promise<void> {
-  const readings = [...new Set(jobs.flatMap(({ streams }) => streams))].map((stream) => new Reading(stream, jobs));
+  const readings = [...new Set(jobs.flatMap(({ streams }) => streams))].map((stream) => new Reading(stream, jobs, format));
   for (const reading of readings) {
     await reading.start();
     for (const { source, query } of jobs)

@@ -2,11 +2,12 @@ import { setTimeout } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Structure } from '#batch';
 import { OptimizerClient, Refusal, type DatasetInfo, type DatasetSummary } from '#control';
-import { CHUNK_BYTES, MEGABYTE, optionsOfContentType, readInput, readRegion, REGION_BYTES_MAX } from '#formats';
+import { CHUNK_BYTES, MEGABYTE, optionsOfContentType, optionsOfParameters, readInput, readRegion, REGION_BYTES_MAX } from '#formats';
 import { Log, type Append } from '#log';
 import { CATALOG_ROWS_MAX } from '#operators';
 import type { DatasetKind } from '#plan';
 import { encodeItems, encodeRegion } from '#records';
+import { GatewaySettings } from '../gateway-settings.js';
 import { readAll } from '../http/validate.js';
 
 /** Unzipped. Each peer that reads it holds it in memory. */
@@ -32,6 +33,7 @@ export class UploadsService {
   constructor(
     private readonly optimizer: OptimizerClient,
     private readonly log: Log,
+    private readonly settings: GatewaySettings,
   ) {}
 
   /** Resolves once the version is in force, or when the peers have had long enough to load it. */
@@ -79,8 +81,9 @@ export class UploadsService {
           `A catalogue can have at most ${CATALOG_ROWS_MAX} rows and ${CATALOG_BYTES_MAX / MEGABYTE} MB.`,
         );
     };
-    const options = optionsOfContentType(contentType, 'Content-Type');
-    for await (const part of readInput({ source, chunks, options, pageBytes: CHUNK_BYTES, onBytes })) {
+    const options = optionsOfContentType(contentType, 'Content-Type') ?? optionsOfParameters(contentType, 'Content-Type');
+    const { schemas } = this.settings;
+    for await (const part of readInput({ source, chunks, options, schemas, pageBytes: CHUNK_BYTES, onBytes })) {
       warnings.push(...part.notes);
       structure.observe(part.batch);
       for (const document of part.documents()) {

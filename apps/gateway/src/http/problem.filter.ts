@@ -3,12 +3,13 @@ import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter } from '
 import type { FastifyReply } from 'fastify';
 import type { Logger } from 'pino';
 import { Refusal, type Problem } from '#control';
-import { InputError } from '#formats';
+import { InputError, SchemaSourceError } from '#formats';
 import { LogUnavailable, TopicMissing } from '#log';
 
 /** Undefined for a fault of the hub itself. */
 export function problemOf(error: unknown): Problem | undefined {
   if (error instanceof Refusal) return error.problem;
+  if (error instanceof SchemaSourceError) return { status: 503, detail: error.message };
   if (error instanceof InputError)
     return { status: 400, detail: error.message, line: error.place.line, column: error.place.column };
   if (error instanceof LogUnavailable)

@@ -8,7 +8,6 @@ import {
   optionsOfContentType,
   readInput,
   schemaOfDtd,
-  SchemaSourceError,
   type Part,
   type ReadOptions,
   type Wanted,
@@ -134,8 +133,6 @@ export class IngestService {
         onBytes,
       });
       return await use(stream, parts, () => size);
-    } catch (error) {
-      throw error instanceof SchemaSourceError ? new Refusal(503, error.message) : error;
     } finally {
       this.#heldBytes -= size;
     }

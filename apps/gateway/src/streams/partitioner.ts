@@ -1,9 +1,9 @@
 import { randomInt } from 'node:crypto';
 import type { Batch } from '#batch';
+import { needOf } from '#containment';
 import type { StreamInfo } from '#control';
 import { NOTHING, wantedBy, type Wanted } from '#formats';
 import { compileKey } from '#operators';
-import { needOf } from '#planner';
 import { compileItemPath, compileQuery } from '#query';
 
 /** FNV-1a over UTF-16 code units, with a final mix. Stored streams depend on it, so it can never change. */

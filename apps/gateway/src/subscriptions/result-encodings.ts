@@ -1,6 +1,6 @@
 import type { Batch } from '#batch';
 import { Refusal, type Problem } from '#control';
-import { canBeLive, createWriter, isTyped, type OutputFormat, type Writer } from '#formats';
+import { canBeLive, createWriter, isBinary, isTyped, type OutputFormat, type Writer } from '#formats';
 import type { LogRecord } from '#log';
 import type { ResultLayout } from '#plan';
 import { decodeResults, encodeResults, frame, FRAMES_MEDIA_TYPE } from '#records';
@@ -13,6 +13,7 @@ export const MEDIA_TYPES: Record<OutputFormat, string> = {
   votable: 'application/x-votable+xml',
   fits: 'application/fits',
   arrow: 'application/vnd.apache.arrow.stream',
+  tar: 'application/x-tar',
 };
 
 /** One way to send results in a response. */
@@ -37,13 +38,13 @@ function resultsFrom({ bytes, first }: LogRecord, position: number): Batch {
   return decodeResults(bytes).slice(position - first);
 }
 
-export function documentEncoding(format: OutputFormat, layout: ResultLayout, isLive: boolean): Encoding {
+export function documentEncoding(format: OutputFormat, layout: ResultLayout, isLive: boolean, before: number): Encoding {
   if (isLive && !canBeLive(format))
     throw new Refusal(
       409,
       `The format ${format} has the number of rows before the rows, so it can't follow a stream that is still open. Leave out "follow" for the results so far, or follow in the format votable or arrow.`,
     );
-  const writer = createWriter(format, layout, { isLive });
+  const writer = createWriter(format, layout, { isLive, before });
   return {
     mediaType: MEDIA_TYPES[format],
     head: writer.head,
@@ -72,7 +73,7 @@ function resultEvents(results: Batch, position: number, writer: Writer): string[
 
 /** An event for each result, whose id is the number of results up to it. */
 export function eventEncoding(format: OutputFormat, layout: ResultLayout): Encoding {
-  if (isTyped(format))
+  if (isTyped(format) || isBinary(format))
     throw new Refusal(
       406,
       `The format ${format} can't be sent as server-sent events, which hold one result each, as text. Use ndjson, xml or csv, or ask without "Accept: text/event-stream".`,

@@ -120,6 +120,6 @@ export class SubscriptionsController {
     const chosen = format ?? 'xml';
     // Types that are chosen for all results can't be outgrown, which is worth a short wait.
     const isLive = follow && !(isTyped(chosen) && (await this.results.areFinite(subscription)));
-    return this.results.send(subscription, after, follow, documentEncoding(chosen, layout, isLive), reply);
+    return this.results.send(subscription, after, follow, documentEncoding(chosen, layout, isLive, after), reply);
   }
 }

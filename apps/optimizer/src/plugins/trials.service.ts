@@ -1,8 +1,9 @@
 import { setTimeout } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
+import { needOf } from '#containment';
 import { Log } from '#log';
 import { datasetsOf, pluginsOf, type Query } from '#plan';
-import { needOf, UNTRIED, type Trial } from '#planner';
+import { UNTRIED, type Trial } from '#planner';
 import { Sandbox } from '#sandbox';
 import type { StreamRow } from '../catalogue/entities.js';
 import type { Snapshot } from '../catalogue/snapshot.js';

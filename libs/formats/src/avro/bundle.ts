@@ -1,11 +1,11 @@
-import { AvroError, Cursor, encodeLong } from './cursor.js';
-import type { Packet, Writing } from './packet.js';
+import { AvroError, Cursor, encodeLong, withLength } from './cursor.js';
+import { ContainerHead, type Packet, type Writing } from './packet.js';
 import { unpackSchema } from './schema.js';
 
 /*
  * A bundle is how Avro records are sent to a hub and stored there. Unlike a container, it can mix schemas, and keeps
- * their ids. In Avro's encoding: the opening; the number of schemas; for each its id, or -1, and as bytes the deflated
- * JSON list of its definitions; the number of records; for each its schema's index and its bytes.
+ * their ids. In Avro's encoding: the opening; the number of schemas; for each its id, or -1 and as bytes its container's
+ * deflated header, and as bytes the deflated JSON list of its definitions; the number of records; for each its schema's index and its bytes.
  */
 
 /** The last byte is the version. */
@@ -14,17 +14,16 @@ const NO_ID = -1;
 const ID_MAX = 2 ** 32 - 1;
 export const BUNDLE_SCHEMAS_MAX = 64;
 
-function withLength(bytes: Buffer): Buffer[] {
-  return [encodeLong(bytes.length), bytes];
-}
-
 /** For records with no more than BUNDLE_SCHEMAS_MAX writings among them. */
 export function encodeBundle(packets: readonly Packet[]): Buffer {
   const writings = [...new Set(packets.map(({ writing }) => writing))];
   return Buffer.concat([
     BUNDLE_OPENING,
     encodeLong(writings.length),
-    ...writings.flatMap(({ id = NO_ID, schema }) => [encodeLong(id), ...withLength(schema.packed)]),
+    ...writings.flatMap(({ frame, schema }) => [
+      ...(typeof frame === 'number' ? [encodeLong(frame)] : [encodeLong(NO_ID), ...withLength(frame.packed)]),
+      ...withLength(schema.packed),
+    ]),
     encodeLong(packets.length),
     ...packets.flatMap(({ writing, bytes }) => [encodeLong(writings.indexOf(writing)), ...withLength(bytes)]),
   ]);
@@ -35,13 +34,13 @@ export function readBundleHead(cursor: Cursor): { writings: Writing[]; count: nu
     throw new AvroError('this bundle of Avro records needs a newer StarGlobe.');
   const length = cursor.long();
   if (length < 0 || length > BUNDLE_SCHEMAS_MAX) throw new AvroError(`a bundle can't have ${length} schemas.`);
-  const entries = Array.from({ length }, () => ({ id: cursor.long(), packed: cursor.take() }));
+  const entries = Array.from({ length }, () => {
+    const id = cursor.long();
+    return { id, frame: id === NO_ID ? new ContainerHead({ packed: cursor.take() }) : id, packed: cursor.take() };
+  });
   const count = cursor.long();
   if (count < 0 || entries.some(({ id }) => id < NO_ID || id > ID_MAX)) throw new AvroError('the bundle is damaged.');
-  const writings = entries.map(({ id, packed }) => ({
-    id: id === NO_ID ? undefined : id,
-    schema: unpackSchema(packed),
-  }));
+  const writings = entries.map(({ frame, packed }) => ({ frame, schema: unpackSchema(packed) }));
   return { writings, count };
 }
 

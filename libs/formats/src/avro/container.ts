@@ -1,12 +1,11 @@
-import { AvroError, Unfinished, type Cursor } from './cursor.js';
+import { AvroError, encodeLong, Unfinished, withLength, type Cursor } from './cursor.js';
 import { loadCodec } from './codecs.js';
 import { awaiting, type Feed, type Wait } from './feed.js';
-import type { Packet, Writing } from './packet.js';
+import { ContainerHead, HEAD_BYTES_MAX, SYNC_BYTES, type Packet, type Writing } from './packet.js';
 import { schemaOfHeader } from './schema.js';
 import { Skipper } from './skipper.js';
 
 export const CONTAINER_OPENING = Buffer.from('Obj\x01');
-const SYNC_BYTES = 16;
 const METADATA_ENTRIES_MAX = 10_000;
 
 export interface Header {
@@ -15,7 +14,15 @@ export interface Header {
   readonly sync: Buffer;
 }
 
+/** A record leaves its compressed block behind, so its container's header must say so. */
+function headerWithoutCodec(metadata: ReadonlyMap<string, Buffer>, sync: Buffer): Buffer {
+  const entries = [...metadata].filter(([key]) => key !== 'avro.codec');
+  const fields = entries.flatMap(([key, value]) => [...withLength(Buffer.from(key)), ...withLength(value)]);
+  return Buffer.concat([CONTAINER_OPENING, encodeLong(entries.length), ...fields, encodeLong(0), sync]);
+}
+
 export function readHeader(cursor: Cursor): Header {
+  const start = cursor.at;
   if (!cursor.take(CONTAINER_OPENING.length).equals(CONTAINER_OPENING))
     throw new AvroError('this is no Avro container of version 1.');
   const metadata = new Map<string, Buffer>();
@@ -25,7 +32,10 @@ export function readHeader(cursor: Cursor): Header {
   }
   const [sync, json] = [cursor.take(SYNC_BYTES), metadata.get('avro.schema')];
   if (!json) throw new AvroError('the header has no schema.');
-  return { writing: { schema: schemaOfHeader(json) }, codec: metadata.get('avro.codec')?.toString() ?? 'null', sync };
+  const [schema, codec] = [schemaOfHeader(json), metadata.get('avro.codec')?.toString() ?? 'null'];
+  if (cursor.at - start > HEAD_BYTES_MAX) throw new AvroError(`the header has more than ${HEAD_BYTES_MAX} bytes.`);
+  const bytes = codec === 'null' ? cursor.bytes.subarray(start, cursor.at) : headerWithoutCodec(metadata, sync);
+  return { writing: { schema, frame: new ContainerHead({ bytes }) }, codec, sync };
 }
 
 function readBlock(cursor: Cursor, sync: Buffer): { count: number; stored: Buffer } {

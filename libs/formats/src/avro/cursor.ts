@@ -79,3 +79,7 @@ export function encodeLong(value: number): Buffer {
   for (; coded >= 0x80; coded = Math.floor(coded / 0x80)) bytes.push(0x80 + (coded % 0x80));
   return Buffer.from([...bytes, coded]);
 }
+
+export function withLength(bytes: Buffer): Buffer[] {
+  return [encodeLong(bytes.length), bytes];
+}

@@ -1,7 +1,8 @@
 import { Batch, BatchBuilder, TEXT_TOKENS, type ByteWriter, type Cells, type Locate } from '#batch';
 import { EVERYTHING, NOTHING, type Wanted } from '../wanted.js';
+import { encodeBundle } from './bundle.js';
 import { Element, fieldsInUse, ITEM } from './elements.js';
-import type { Packet } from './packet.js';
+import { asPublished, type Packet } from './packet.js';
 import { MISSING, type Scalar } from './scalars.js';
 import { Skipper } from './skipper.js';
 import type { AvroType } from './types.js';
@@ -106,5 +107,8 @@ export function batchOf(packets: readonly Packet[], wanted: Wanted, locate: Loca
   for (const packet of packets) items.add(packet, wanted);
   const { shapes, shapeIds, bases } = items.builder.toBatch(locate);
   const cells = new AvroCells(packets, items.builder.ranges.values, items.scalars);
-  return new Batch(cells, shapes, shapeIds, bases, locate);
+  return new Batch(cells, shapes, shapeIds, bases, locate).readFrom({
+    get: (row) => ({ bytes: asPublished(packets[row]), extension: 'avro' }),
+    document: (rows) => ({ options: { format: 'avro' }, bytes: encodeBundle(rows.map((row) => packets[row])) }),
+  });
 }

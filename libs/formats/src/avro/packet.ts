@@ -1,13 +1,42 @@
-import type { AvroSchema } from './schema.js';
+import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import { encodeLong, withLength } from './cursor.js';
+import { SCHEMA_BYTES_MAX, type AvroSchema } from './schema.js';
 
-/** A schema, and the id by which framed messages name it. */
+export const SYNC_BYTES = 16;
+/** A zero and the schema's id. */
+export const FRAME_BYTES = 5;
+export const HEAD_BYTES_MAX = 2 * SCHEMA_BYTES_MAX;
+
+/** The header of an uncompressed container. It is only packed or unpacked if that is asked for. */
+export class ContainerHead {
+  constructor(private readonly forms: { bytes: Buffer; packed?: Buffer } | { bytes?: Buffer; packed: Buffer }) {}
+
+  get bytes(): Buffer {
+    return (this.forms.bytes ??= inflateRawSync(this.packed, { maxOutputLength: HEAD_BYTES_MAX }));
+  }
+
+  get packed(): Buffer {
+    return (this.forms.packed ??= deflateRawSync(this.bytes));
+  }
+}
+
+/** A schema, and what its records came in: framed messages with this id, or a container. */
 export interface Writing {
   readonly schema: AvroSchema;
-  readonly id?: number;
+  readonly frame: number | ContainerHead;
 }
 
 /** One record that has been checked, in its original bytes. */
 export interface Packet {
   readonly writing: Writing;
   readonly bytes: Buffer;
+}
+
+/** The framed message, or a container of this record alone. */
+export function asPublished({ writing: { frame }, bytes }: Packet): Buffer {
+  if (typeof frame !== 'number')
+    return Buffer.concat([frame.bytes, encodeLong(1), ...withLength(bytes), frame.bytes.subarray(-SYNC_BYTES)]);
+  const message = Buffer.concat([Buffer.alloc(FRAME_BYTES), bytes]);
+  message.writeUInt32BE(frame, 1);
+  return message;
 }

@@ -3,11 +3,10 @@ import { BUNDLE_OPENING, readBundled, readBundleHead } from './bundle.js';
 import { CONTAINER_OPENING, readBlocks, readHeader, recordsIn } from './container.js';
 import { AvroError } from './cursor.js';
 import { awaiting, type Feed, type Wait, type Waiting } from './feed.js';
-import type { Packet, Writing } from './packet.js';
+import { FRAME_BYTES, type Packet, type Writing } from './packet.js';
 import { UnknownSchemaError, type SchemaSource } from './schema-source.js';
 
 const FRAME_MARK = 0;
-const FRAME_BYTES = 5;
 const SINGLE_OBJECT_MARK = 0xc3;
 const NO_SOURCE =
   'no schemas were given. Name their folder or registry as in FILE[schemas=DIR], or start the hub with --schemas.';
@@ -94,7 +93,7 @@ export class Unpacker {
       const reason = `the message's schema id is ${id}, but ${schemas?.explainAbsence(id) ?? NO_SOURCE}`;
       throw new UnknownSchemaError(reason, { source: this.place });
     }
-    const writing = { id, schema };
+    const writing = { frame: id, schema };
     this.#byId.set(id, writing);
     return writing;
   }

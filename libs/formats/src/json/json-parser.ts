@@ -8,6 +8,7 @@ const [COMMA, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT] = Buffer.from(',[]{');
 
 /** Items are documents, lines, or the elements of a top-level array. In NDJSON, an array of other than objects is one item. */
 export class JsonParser implements Parser {
+  readonly packetExtension = 'json';
   readonly #templates = new Templates();
   readonly #tokens = new TokenCache();
   /** What came last in the top-level array that is open. */

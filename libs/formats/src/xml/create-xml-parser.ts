@@ -11,6 +11,9 @@ export function createXmlParser(options: ReadOptions): Parser {
     get schema() {
       return chosen.schema;
     },
+    get packetExtension() {
+      return chosen.packetExtension;
+    },
     parse(page) {
       const done = chosen.parse(page);
       if (chosen !== xml || !xml.hasFoundVotable) return done;

@@ -69,6 +69,10 @@ export class XmlParser implements Parser {
     return { options: { format: 'xml' }, bytes };
   }
 
+  get packetExtension(): 'xml' | undefined {
+    return this.#itemDepth === 0 ? 'xml' : undefined;
+  }
+
   get #isInItem(): boolean {
     return this.#open.length > this.#itemDepth;
   }
@@ -105,6 +109,7 @@ export class XmlParser implements Parser {
     }
     this.#write(page.end);
     this.#saxes.close();
+    if (this.#itemDepth === 0) this.#endItem(page, 0, page.end);
   }
 
   #onDoctype(doctype: string): void {
@@ -145,7 +150,7 @@ export class XmlParser implements Parser {
     this.#head = declaration + this.#head + this.#feed.page.bytes.toString('utf8', this.#itemStart, this.#feed.offset);
     if (tag.local !== 'VOEvent') return void (this.schema = this.#doctypeSchema);
     this.#itemDepth = 0;
-    // The prolog is part of the item, which is a document as it stands.
+    // The item is the whole document, with what comes before and after the element.
     this.#itemStart = 0;
     this.#isItemStarted = true;
   }
@@ -154,7 +159,7 @@ export class XmlParser implements Parser {
     this.#feed.requireEndTag(tag);
     if (this.#isInItem) this.#item.close(tag);
     this.#open.pop();
-    if (this.#open.length === this.#itemDepth) this.#endItem(this.#feed.page, this.#itemStart, this.#feed.offset);
+    if (this.#open.length === 1 && this.#itemDepth === 1) this.#endItem(this.#feed.page, this.#itemStart, this.#feed.offset);
   }
 
   #endItem(page: Page, start: number, end: number): void {

@@ -1,4 +1,4 @@
-import { textOf, toAtomic, type Shape } from '#batch';
+import { textOf, toAtomic, type Batch, type Shape } from '#batch';
 import type { QualifiedName, ResultRoot } from '#plan';
 import { isJsonNumber } from '../json/json-text.js';
 import { scanUntil } from '../template.js';
@@ -95,14 +95,23 @@ function compileElement({ label, children }: Shape, program: Program, outer: Bin
   program.text(`</${written(label)}>`);
 }
 
+/** Whole VOEvents keep their own text, unless it is XML 1.1 or needs its DOCTYPE. */
+function originalElements(results: Batch): Buffer | undefined {
+  if (results.length === 0 || results.packet(0)?.extension !== 'xml') return undefined;
+  const texts = Array.from(results.bases.keys(), (row) => String(results.packet(row)?.bytes));
+  if (texts.some((text) => text.includes('<!DOCTYPE') || /^<\?xml\s+version\s*=\s*["']1\.1/.test(text))) return undefined;
+  return Buffer.from(texts.map((text) => `${text.replace(/^<\?xml\s.*?\?>/s, '').trim()}\n`).join(''));
+}
+
 export function createXmlWriter(root: ResultRoot): Writer {
   const [tag, names, bindings] = startTag(root, root.attributes, () => '');
   const attributes = root.attributes.map(({ value }, i) => ` ${names[i]}="${escapeAttribute(value)}"`);
   // Each result declares its own prefixes, so that it is whole in a server-sent event too.
   const inherited: Bindings = (prefix) => bindings(prefix) && '\0';
+  const writeLines = linesWriter((shape, program) => compileElement(shape, program, inherited));
   return {
     head: Buffer.from(`<?xml version="1.0" encoding="UTF-8"?>\n${tag}${attributes.join('')}>\n`),
-    write: linesWriter((shape, program) => compileElement(shape, program, inherited)),
+    write: (results) => (root.uri && !root.prefix ? undefined : originalElements(results)) ?? writeLines(results),
     close: () => [Buffer.from(`</${written(root)}>\n`)],
   };
 }

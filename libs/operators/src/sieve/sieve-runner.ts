@@ -1,5 +1,5 @@
 import type { Batch, Shape } from '#batch';
-import { keepsAllItems, WHOLE_STREAM, type Clock, type Sieve } from '#plan';
+import { keepsAllColumns, keepsAllItems, WHOLE_STREAM, type Clock, type Sieve } from '#plan';
 import { compiler } from '../expressions/compiler.js';
 import { Scope } from '../expressions/scope.js';
 import { compileNumeric } from '../expressions/values.js';
@@ -48,7 +48,7 @@ export class SieveRunner {
 
   /** The rows, with only the sieve's columns. */
   prune(batch: Batch, rows = selectAll(batch).rows): Batch {
-    return this.#rearrange({ batch, rows }) as Batch;
+    return keepsAllColumns(this.sieve) ? batch.pick(rows) : (this.#rearrange({ batch, rows }) as Batch);
   }
 
   #mark(batch: Batch, candidates: Int32Array): void {

@@ -1,6 +1,6 @@
 import type { Batch } from '#batch';
+import { decodedFor } from '#containment';
 import type { Sieve } from '#plan';
-import { needOf } from '#planner';
 import { encodeRows, type FlowEnd } from '#records';
 import type { FlowMember } from '../assignment.js';
 import type { Cargo } from '../cargo.js';
@@ -24,7 +24,7 @@ export class Querier extends Forwarder<QueryMember> {
   }
 
   override needs(): readonly Sieve[] {
-    return [needOf(this.member.query)];
+    return [decodedFor(this.member.query)];
   }
 
   override saveState(): void {

@@ -1,3 +1,4 @@
+import { decodedForSieve } from '#containment';
 import { SieveRunner, type Awaitable } from '#operators';
 import type { Sieve } from '#plan';
 import { encodeRows } from '#records';
@@ -10,7 +11,7 @@ export class Sifter extends Forwarder<FlowMember & { kind: 'sieve' }> {
   #runner: SieveRunner | undefined;
 
   override needs(): readonly Sieve[] {
-    return [this.member.sieve];
+    return [decodedForSieve(this.member.sieve)];
   }
 
   /** Worked out once for a record, also if other members start from it. */

@@ -1,7 +1,7 @@
 import type { Batch } from '#batch';
+import { decodedFor } from '#containment';
 import { describeProblem, unseenPathWarnings, type QueryRunner } from '#operators';
 import type { Query, Sieve } from '#plan';
-import { needOf } from '#planner';
 import { encodeClosing, encodeResults, type FlowEnd, type Progress } from '#records';
 import type { SubscriptionMember } from '../assignment.js';
 import { Cargo } from '../cargo.js';
@@ -35,7 +35,7 @@ export class Subscriber extends Task<SubscriptionMember> {
   }
 
   needs(): readonly Sieve[] {
-    return [needOf(this.#query)];
+    return [decodedFor(this.#query)];
   }
 
   override saveState(): void {

@@ -1,0 +1,25 @@
+import type { Batch, Origin } from '#batch';
+import { decodeDocument, type FieldChoice, type ReadOptions } from '#formats';
+
+/** How to read the packets in a record's body, and each row's packet. */
+export interface PacketsHeader {
+  readonly options: ReadOptions;
+  /** Absent if each packet is one row. */
+  readonly rows?: readonly number[];
+}
+
+/** Rows that are whole packets travel and are stored as those, untouched. */
+export function encodePackets({ packets, indexes }: Origin, length: number): [PacketsHeader, Buffer] {
+  const places = new Map<number, number>();
+  const rows = Array.from({ length }, (_, row) => {
+    const index = indexes?.[row] ?? row;
+    return places.get(index) ?? (places.set(index, places.size), places.size - 1);
+  });
+  const { options, bytes } = packets.document([...places.keys()]);
+  return [{ options, rows: places.size < length ? rows : undefined }, bytes];
+}
+
+export function decodePackets({ options, rows }: PacketsHeader, bytes: Buffer, choice?: FieldChoice): Batch {
+  const batch = decodeDocument({ options, bytes }, 'a stored record', choice);
+  return rows ? batch.pick(Int32Array.from(rows)) : batch;
+}

@@ -1,5 +1,6 @@
+import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { rmSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { container, fill, framed, NEW_ALERT, OLD_ALERT, record } from '../formats/support/avro-files.js';
 import { serve, type Api } from '../support/api.js';
@@ -162,5 +163,85 @@ describe('VOEvents', () => {
       { '@ivorn': 'e2', EventIVORN: { '@cite': 'retraction', '#text': 'e1' } },
       { '@ivorn': 'e3', EventIVORN: { '@cite': 'retraction', '#text': 'unseen' } },
     ]);
+  });
+});
+
+describe('original packets', () => {
+  const voevent = (id: number) =>
+    `<?xml version = '1.0'?>\n<!-- signed -->\n<v:VOEvent  xmlns:v='urn:v' id='${id}'>\n  <ra>150</ra><dec>2</dec> <!-- é -->\n</v:VOEvent>\n`;
+  const PLACED = record('alert', { id: 'long', ra: 'double', dec: 'double', cutout: 'bytes' });
+  const placed = (id: number) => ({ id, ra: 150, dec: 2, cutout: randomBytes(50) });
+  const PACKETS: [string, string, (string | Buffer)[]][] = [
+    ['xml', 'application/xml', [1, 2, 3].map(voevent)],
+    ['json', 'application/json', [1, 2, 3].map((id) => `{ "id": ${id},\n  "ra": 1.50e2, "dec": 2.0 }`)],
+    ['avro', 'application/avro', [1, 2, 3].map((id) => container({ ...PLACED, doc: 'Kept.' }, [placed(id)]))],
+  ];
+
+  /** As the system's tar unpacks them. */
+  function filesOf(archive: Buffer) {
+    const folder = scratchFolder();
+    execFileSync('tar', ['x', '-C', folder], { input: archive });
+    return readdirSync(folder)
+      .sort()
+      .map((name) => [name, readFileSync(join(folder, name))]);
+  }
+  const download = async (id: string, more = '') =>
+    filesOf(
+      Buffer.from(
+        await (await fetch(`${api.url}/v1/subscriptions/${id}/results?format=tar&follow=true${more}`)).arrayBuffer(),
+      ),
+    );
+
+  test.each(PACKETS)(
+    '%s comes out byte for byte, also over a link and from a cross-match',
+    async (extension, type, packets) => {
+      const name = `packets-${extension}`;
+      await api.ok('PUT', '/v1/network/links/0/1', {});
+      await api.ok('PUT', '/v1/catalogs/twice', 'ra,dec\n150,2\n150,2.0001\n', { 'content-type': 'text/csv' });
+      await create(name, { missing: [-999] }, type);
+      const later = `stream("${name}")[(id, @id) > 1]`;
+      const matching = `for $a in ${later}, $c in catalog("twice") where sky:in-cone($a/ra, $a/dec, $c/ra, $c/dec, 1) return $a`;
+      const ids = [
+        await api.subscribe(later),
+        await api.subscribe(later, { peer: '1' }),
+        await api.subscribe(matching, { peer: '1', strategy: 'shortest-path' }),
+      ];
+      for (const packet of packets) expect((await post(name, type, packet)).status).toBe(200);
+      await api.ok('POST', `/v1/streams/${name}/end`);
+      const files = (...indexes: number[]) =>
+        indexes.map((index, i) => [`00000000${i + 1}.${extension}`, Buffer.from(packets[index])]);
+      expect([await download(ids[0]), await download(ids[1])]).toEqual([files(1, 2), files(1, 2)]);
+      expect(await download(ids[2], '&after=1')).toEqual(files(1, 1, 2, 2).slice(1));
+      expect((await api.results(ids[1], 'csv')).split('\n')[1]).toMatch(/^2,(150|1.50e2),2/);
+    },
+  );
+
+  test('run writes framed messages as they came, a compressed record in a container of its own, and no table', async () => {
+    const [folder, out] = [
+      fill(scratchFolder(), { ...VERSIONS, both: Buffer.concat([old(1), recent(2)]) }),
+      scratchFolder(),
+    ];
+    const tar = (path: string) =>
+      starglobe(['run', '-e', 'stream("s")', '--stream', `s=${path}`, '--format', 'tar', '--out', out]);
+    const written = () => filesOf(readFileSync(join(out, readdirSync(out)[0]))).map(([, bytes]) => bytes as Buffer);
+    await tar(`${folder}[schemas=${folder}]`);
+    expect(written()).toEqual([old(1), recent(2)]);
+    await tar('test/fixtures/avro/snappy.avro');
+    const loose = fill(
+      scratchFolder(),
+      Object.fromEntries(written().map((bytes, i) => [String(i).padStart(5, '0'), bytes])),
+    );
+    const rows = async (path: string) =>
+      (await starglobe(['run', '-e', 'stream("s")', '--stream', `s=${path}`, '--format', 'ndjson'])).stdout;
+    expect(await rows(loose)).toBe(await rows('test/fixtures/avro/null.avro'));
+    expect(await tar('examples/sky/watchlist.csv')).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('must be a whole VOEvent'),
+    });
+  });
+
+  test('a whole VOEvent keeps its own text in XML results too', async () => {
+    const { stdout } = await starglobe(['run', '-e', 'for $v in stream("s") return $v', '--stream', 's=-'], voevent(1));
+    expect(stdout).toContain(`<results>${voevent(1).replace(/<\?xml.*/, '')}</results>`);
   });
 });

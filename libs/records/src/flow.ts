@@ -25,11 +25,17 @@ export function encodeRows(rows: PlacedRows, notes: FlowNotes = {}): Buffer {
 }
 
 /** The rows are only unpacked when they are asked for. */
-export function decodeRows(record: Buffer, choice?: FieldChoice): { length: number; notes: FlowNotes; unpack: () => Required<PlacedRows> } {
+export function decodeRows(
+  record: Buffer,
+  choice?: FieldChoice,
+): { length: number; notes: FlowNotes; unpack: () => Required<PlacedRows> } {
   const [[length, notes, packets, offsets = []], body] = unseal<RowsHeader>('rows', record);
   const unpack = (): Required<PlacedRows> =>
     packets
-      ? { batch: decodePackets(packets, body, choice), offsets: Int32Array.from({ length }, (_, row) => offsets[row] ?? 0) }
+      ? {
+          batch: decodePackets(packets, body, choice),
+          offsets: Int32Array.from({ length }, (_, row) => offsets[row] ?? 0),
+        }
       : unpackRows(body);
   return { length, notes, unpack };
 }

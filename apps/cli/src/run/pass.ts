@@ -143,7 +143,9 @@ export async function runPass(
   datasets: Datasets,
   host?: PluginHost,
 ): Promise<void> {
-  const readings = [...new Set(jobs.flatMap(({ streams }) => streams))].map((stream) => new Reading(stream, jobs, format));
+  const readings = [...new Set(jobs.flatMap(({ streams }) => streams))].map(
+    (stream) => new Reading(stream, jobs, format),
+  );
   for (const reading of readings) {
     await reading.start();
     for (const { source, query } of jobs)

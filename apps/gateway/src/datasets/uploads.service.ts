@@ -2,7 +2,15 @@ import { setTimeout } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Structure } from '#batch';
 import { OptimizerClient, Refusal, type DatasetInfo, type DatasetSummary } from '#control';
-import { CHUNK_BYTES, MEGABYTE, optionsOfContentType, optionsOfParameters, readInput, readRegion, REGION_BYTES_MAX } from '#formats';
+import {
+  CHUNK_BYTES,
+  MEGABYTE,
+  optionsOfContentType,
+  optionsOfParameters,
+  readInput,
+  readRegion,
+  REGION_BYTES_MAX,
+} from '#formats';
 import { Log, type Append } from '#log';
 import { CATALOG_ROWS_MAX } from '#operators';
 import type { DatasetKind } from '#plan';
@@ -81,7 +89,8 @@ export class UploadsService {
           `A catalogue can have at most ${CATALOG_ROWS_MAX} rows and ${CATALOG_BYTES_MAX / MEGABYTE} MB.`,
         );
     };
-    const options = optionsOfContentType(contentType, 'Content-Type') ?? optionsOfParameters(contentType, 'Content-Type');
+    const options =
+      optionsOfContentType(contentType, 'Content-Type') ?? optionsOfParameters(contentType, 'Content-Type');
     const { schemas } = this.settings;
     for await (const part of readInput({ source, chunks, options, schemas, pageBytes: CHUNK_BYTES, onBytes })) {
       warnings.push(...part.notes);

@@ -38,7 +38,12 @@ function resultsFrom({ bytes, first }: LogRecord, position: number): Batch {
   return decodeResults(bytes).slice(position - first);
 }
 
-export function documentEncoding(format: OutputFormat, layout: ResultLayout, isLive: boolean, before: number): Encoding {
+export function documentEncoding(
+  format: OutputFormat,
+  layout: ResultLayout,
+  isLive: boolean,
+  before: number,
+): Encoding {
   if (isLive && !canBeLive(format))
     throw new Refusal(
       409,

@@ -159,7 +159,8 @@ export class XmlParser implements Parser {
     this.#feed.requireEndTag(tag);
     if (this.#isInItem) this.#item.close(tag);
     this.#open.pop();
-    if (this.#open.length === 1 && this.#itemDepth === 1) this.#endItem(this.#feed.page, this.#itemStart, this.#feed.offset);
+    if (this.#open.length === 1 && this.#itemDepth === 1)
+      this.#endItem(this.#feed.page, this.#itemStart, this.#feed.offset);
   }
 
   #endItem(page: Page, start: number, end: number): void {

@@ -99,7 +99,8 @@ function compileElement({ label, children }: Shape, program: Program, outer: Bin
 function originalElements(results: Batch): Buffer | undefined {
   if (results.length === 0 || results.packet(0)?.extension !== 'xml') return undefined;
   const texts = Array.from(results.bases.keys(), (row) => String(results.packet(row)?.bytes));
-  if (texts.some((text) => text.includes('<!DOCTYPE') || /^<\?xml\s+version\s*=\s*["']1\.1/.test(text))) return undefined;
+  if (texts.some((text) => text.includes('<!DOCTYPE') || /^<\?xml\s+version\s*=\s*["']1\.1/.test(text)))
+    return undefined;
   return Buffer.from(texts.map((text) => `${text.replace(/^<\?xml\s.*?\?>/s, '').trim()}\n`).join(''));
 }
 

@@ -1,0 +1,3 @@
+export { assembleSed, numberRows } from './assemble.js';
+export { classifySed } from './classify.js';
+export { toFluxes } from './magnitudes.js';

@@ -1,17 +1,16 @@
 import type { Sentinel } from '#formats';
 import type { Retention } from '#log';
-import type { Preference, ResultLayout, Strategy, Traffic } from '#plan';
+import type { ColumnSpec, Preference, ResultLayout, Strategy, TimeSettings, Traffic } from '#plan';
 import type { Alternative, FlowDescription, Link, MoveReason } from '#planner';
 import type { Progress } from '#records';
 
-export interface StreamSettings {
+export interface StreamSettings extends TimeSettings {
   readonly peer?: string;
   readonly partitions: number;
   readonly key?: string;
-  readonly timePath?: string;
-  readonly lateness?: number;
-  /** A DTD. */
+  /** A DTD or an XML Schema document. */
   readonly schema?: string;
+  readonly columns?: readonly ColumnSpec[];
   /** The values that count as missing in the items that are published from now on. */
   readonly missing?: readonly Sentinel[];
   readonly retention: Retention;

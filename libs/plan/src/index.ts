@@ -11,6 +11,7 @@ export * from './print.js';
 export * from './query-error.js';
 export * from './result-columns.js';
 export * from './sieve.js';
+export * from './stream-declaration.js';
 export * from './suggest.js';
 export * from './tally.js';
 export * from './variables.js';

@@ -1,0 +1,41 @@
+export const COLUMN_TYPES = [
+  'boolean',
+  'smallint',
+  'integer',
+  'bigint',
+  'real',
+  'double',
+  'text',
+  'blob',
+  'record',
+] as const;
+export type ColumnType = (typeof COLUMN_TYPES)[number];
+
+/** A field of a typed stream. */
+export interface ColumnSpec {
+  readonly name: string;
+  readonly type: ColumnType;
+  /** Those of a record. */
+  readonly columns?: readonly ColumnSpec[];
+  readonly list?: boolean;
+  readonly required?: boolean;
+  readonly unit?: string;
+  readonly ucd?: string;
+}
+
+/** A snapshot event is true at its time. An interval event holds from its time until the next. */
+export const EVENT_KINDS = ['snapshot', 'interval'] as const;
+export type EventKind = (typeof EVENT_KINDS)[number];
+
+/** What a stream says of its items' times. Paths are WXQuery, and amounts are in the time path's unit. */
+export interface TimeSettings {
+  readonly timePath?: string;
+  /** Where an event that lasts has its end. */
+  readonly endPath?: string;
+  readonly lateness?: number;
+  /** How far apart two times may be in an implicit join. */
+  readonly tolerance?: number;
+  readonly events?: EventKind;
+  /** How long a join waits for the stream to say more, by the wall clock. */
+  readonly idleSeconds?: number;
+}

@@ -24,7 +24,7 @@ test.each([
   [`${FOR}return $p/a / 2`, '2:15 Expected a name after "/". To divide, write div'],
   [`${FOR}return $p/..`, '2:11 Paths only go down'],
   [`${FOR}return $p/a | $p/b`, '2:13 A window follows a path that starts at stream(...). To combine two paths'],
-  [`${FOR}order by $p/a return $p`, '2:1 There is no "order by"'],
+  [`${FOR}order by $p/a return $p`, '2:1 Results come in the order of the stream'],
   [`${FOR}group by $p/a return $p`, '2:1 There is no "group by". Give the window a key'],
   [`${FOR}return <a></b>`, '2:11 Expected </a>, to close the element of line 2.'],
   [`${FOR}return <a>`, '2:8 <a> is never closed.'],

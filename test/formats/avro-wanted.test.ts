@@ -1,7 +1,7 @@
 import { Structure } from '#batch';
+import { needOf } from '#containment';
 import { EVERYTHING, wantedBy, type Wanted } from '#formats';
 import { unseenPathWarnings } from '#operators';
-import { needOf } from '#planner';
 import { plan, runBatches } from '../engine/run-query.js';
 import { array, container, record } from './support/avro-files.js';
 import { objectsOf, read } from './support/read.js';

@@ -112,14 +112,14 @@ describe('values', () => {
     expect(paths.map(({ type }) => type).join(' ')).toBe('boolean string int32 int64 float32 float64 bytes');
   });
 
-  test('a document has its records as they came, and the schema without its documentation', async () => {
-    const doc = Array.from({ length: 4000 }, (_, n) => n * n).join();
+  test('a document has its records as they came, and the schema’s documentation only in the packed header', async () => {
+    const doc = Array.from({ length: 200 }, (_, n) => n * n).join();
     const schema = { ...record('a', { id: 'long', cutout: 'bytes' }), doc };
     const value = { id: 5, cutout: Buffer.from('SIMPLE') };
     const [part] = (await read('-', container(schema, [value]), { wanted: NOTHING })).parts;
     const [document] = part.documents();
     expect(document.bytes.includes(encoded(schema, value))).toBe(true);
-    expect(document.bytes.length).toBeLessThan(150);
+    expect(document.bytes.length).toBeLessThan(deflateRawSync(header(schema)).length + 150);
     expect(objectsOf([decodeDocument(document, 'stored')])).toEqual([{ id: 5, cutout: 'U0lNUExF' }]);
     for (let length = 1; length < document.bytes.length; length++)
       expect(await errorOf('a.avro', document.bytes.subarray(0, length))).toContain('cut off');

@@ -82,3 +82,11 @@ test('the fields of several queries are read, and no others', async () => {
   const { batches } = await read('-', FILE, { wanted: wantedFor(each('$a/history/jd'), each('$a/scores/nova/by')) });
   expect(objectsOf(batches)[3]).toEqual({ history: [{ jd: 0 }, { jd: 1 }], scores: { nova: { by: 'y' } } });
 });
+
+test('a field is wanted by its name in any case', async () => {
+  const file = container(record('a', { objectId: 'long', RA: 'double', ra: 'int', dec: 'int' }), [
+    { objectId: 1, RA: 2, ra: 3, dec: 4 },
+  ]);
+  const { batches } = await read('-', file, { wanted: wantedFor(each('$a/OBJECTID, $a/Ra')) });
+  expect(objectsOf(batches)).toEqual([{ objectId: 1, RA: 2, ra: 3 }]);
+});

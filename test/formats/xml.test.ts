@@ -30,7 +30,7 @@ describe('DTDs', () => {
     <!ELEMENT photons (photon)*> <!-- the root -->
     <!ELEMENT photon (%fields;)> <!ATTLIST photon id CDATA #IMPLIED kind (soft|hard) "soft">
     <!ELEMENT en (#PCDATA)> <!ELEMENT ra ANY>`;
-  const schema = schemaOfDtd(DTD, 'p.dtd');
+  const schema = { fields: schemaOfDtd(DTD, 'p.dtd') };
 
   test('order and counts are not checked, and ANY allows any name', async () => {
     const content = '<photons><photon id="1" kind="hard"><ra><h>8</h></ra><en>1</en><en>2</en></photon></photons>';
@@ -58,7 +58,7 @@ describe('DTDs', () => {
   test("a part's documents keep the DOCTYPE's schema", async () => {
     const [part] = (await read('a.xml', `<!DOCTYPE photons [${DTD}]><photons><photon/></photons>`)).parts;
     const [{ bytes }] = part.documents();
-    expect((await read('a.xml', bytes)).parts[0].schema).toEqual(schema);
+    expect((await read('a.xml', bytes)).parts[0].schema).toEqual(schema.fields);
   });
 
   test('a DTD also holds for other formats', async () => {
@@ -67,7 +67,7 @@ describe('DTDs', () => {
 
   test('a DTD may be recursive', async () => {
     const nested = schemaOfDtd('<!ELEMENT r (a)*><!ELEMENT a (a?)>', 'r.dtd');
-    expect(await items('a.xml', '<r><a><a><a>1</a></a></a></r>', { schema: nested })).toEqual([{ a: { a: 1 } }]);
+    expect(await items('a.xml', '<r><a><a><a>1</a></a></a></r>', { schema: { fields: nested } })).toEqual([{ a: { a: 1 } }]);
   });
 
   test('an external DTD is not loaded, and declared entities are unknown', async () => {

@@ -9,7 +9,6 @@ import {
   statSync,
 } from 'node:fs';
 import { join } from 'node:path';
-import type { Field } from '#batch';
 import {
   CHUNK_BYTES,
   InputError,
@@ -18,6 +17,7 @@ import {
   SCHEMA_FILE,
   toReadOptions,
   UnknownSchemaError,
+  type DeclaredSchema,
   type Part,
   type ReadOptions,
   type SchemaSource,
@@ -128,7 +128,7 @@ function open(file: InputFile): AsyncIterable<Buffer> | Iterable<Buffer> {
 export async function* readFiles(
   files: readonly InputFile[],
   label: string,
-  schema?: readonly Field[],
+  schema?: DeclaredSchema,
   pageBytes?: number,
   wanted?: Wanted,
 ): AsyncGenerator<Part> {

@@ -1,5 +1,6 @@
 export { arrowArray, arrowStream, flechette } from './arrow/flechette.js';
 export { canBeLive, createWriter, isBinary, isTyped, OUTPUT_FORMATS, type OutputFormat } from './create-writer.js';
+export { declaredSchemaOf, type DeclaredSchema } from './declared-schema.js';
 export { describeItems, type Description } from './description.js';
 export { InputError } from './input-error.js';
 export { MEGABYTE } from './limits.js';

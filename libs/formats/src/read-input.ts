@@ -1,8 +1,9 @@
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import type { Batch, Field } from '#batch';
+import type { Batch } from '#batch';
 import { decodeAvro, readAvro } from './avro/read-avro.js';
 import type { SchemaSource } from './avro/schema-source.js';
+import type { DeclaredSchema } from './declared-schema.js';
 import { Decoder } from './decoder.js';
 import { InputError } from './input-error.js';
 import type { Document } from './parser.js';
@@ -18,7 +19,7 @@ export interface Input {
   readonly chunks: AsyncIterable<Buffer>;
   readonly options?: ReadOptions;
   /** Items that it rules out are an error. */
-  readonly schema?: readonly Field[];
+  readonly schema?: DeclaredSchema;
   /** Finds the schemas of Confluent-framed Avro. */
   readonly schemas?: SchemaSource;
   /** Batches may lack the other fields. */
@@ -91,12 +92,13 @@ function withSentinels(part: Part, missing: readonly Sentinel[]): Part {
 
 /** Streams an input of any size, gzipped or not. Throws an InputError after yielding the items before the fault. */
 export async function* readInput(input: Input): AsyncGenerator<Part> {
-  const { source, options = {}, schema, pageBytes } = input;
+  const { source, options = {}, pageBytes } = input;
+  const schema = input.schema?.fields;
   const [opening, chunks] = await peek(unzipped(input));
   const format = recognizeFormat(source, opening, options.format);
   const parts =
     format === 'avro'
-      ? readAvro(counted(chunks, input), input)
+      ? readAvro(counted(chunks, input), { ...input, schema })
       : readPages(counted(chunks, input), new Decoder(source, { ...options, format }, pageBytes, schema));
   for await (const part of parts) yield options.missing?.length ? withSentinels(part, options.missing) : part;
 }

@@ -3,7 +3,7 @@ import type { Sieve } from '#plan';
 
 /** The fields that are in use, as a tree of names. A reader may leave out the others. Readers cache by its identity. */
 export interface Wanted {
-  /** Undefined if everything below is in use. */
+  /** By name in lower case, since SQL's names may match in any case. Undefined if everything below is in use. */
   readonly below?: ReadonlyMap<string, Wanted>;
 }
 
@@ -21,13 +21,18 @@ interface Growing {
 export const EVERYTHING: Wanted = {};
 export const NOTHING: Wanted = { below: new Map() };
 
+/** Undefined if that field is not in use. */
+export function wantedIn({ below }: Wanted, name: string): Wanted | undefined {
+  return below ? below.get(name.toLowerCase()) : EVERYTHING;
+}
+
 /** What queries with these needs read. A leading step may turn out to name a field, which is then wanted whole. */
 export function wantedBy(needs: Iterable<Pick<Sieve, 'columns' | 'steps'>>): Wanted {
   const root: Growing = { below: new Map() };
   for (const { columns, steps } of needs) {
     for (const column of [...columns, ...steps.flatMap(({ name }) => (name === undefined ? [] : [[name]]))]) {
       let node = root;
-      for (const name of column) {
+      for (const name of column.map((own) => own.toLowerCase())) {
         if (!node.below) break;
         const child = node.below.get(name) ?? { below: new Map() };
         node.below.set(name, child);

@@ -1,9 +1,10 @@
 import { Readable } from 'node:stream';
-import type { Batch, Field, Label, Node } from '#batch';
+import type { Batch, Label, Node } from '#batch';
 import {
   createWriter,
   InputError,
   readInput,
+  type DeclaredSchema,
   type OutputFormat,
   type Part,
   type ReadOptions,
@@ -21,7 +22,7 @@ export interface Tree extends Label {
 
 export interface Setting {
   readonly options?: ReadOptions;
-  readonly schema?: readonly Field[];
+  readonly schema?: DeclaredSchema;
   readonly schemas?: SchemaSource;
   readonly wanted?: Wanted;
   readonly pageBytes?: number;

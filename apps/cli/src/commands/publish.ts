@@ -1,5 +1,4 @@
-import type { Field } from '#batch';
-import { NOTHING, schemaOfDtd, type Part } from '#formats';
+import { declaredSchemaOf, NOTHING, type DeclaredSchema, type Part } from '#formats';
 import { HubClient, HubError, route, type ClientOptions } from '../client/hub-client.js';
 import { endStream, sendItems } from '../client/send-items.js';
 import { usageError } from '../exit.js';
@@ -28,7 +27,7 @@ async function storedSchema(hub: HubClient, name: string): Promise<string | unde
 }
 
 /** Reads the files through, so that a fault in one is found before anything is published. */
-async function check(files: readonly InputFile[], schema: Field[] | undefined): Promise<void> {
+async function check(files: readonly InputFile[], schema: DeclaredSchema | undefined): Promise<void> {
   for await (const part of readFiles(files, 'checking', schema, undefined, NOTHING)) part.notes.forEach(warn);
 }
 
@@ -46,7 +45,7 @@ export async function publish(name: string, paths: readonly string[], options: P
   const files = paths.flatMap(resolveInput).map((file) => ({ ...file, maySetAside: false }));
   const stored = await storedSchema(hub, name);
   const dtd = options.schema === undefined ? stored : readText(options.schema);
-  const schema = dtd === undefined ? undefined : schemaOfDtd(dtd, options.schema ?? "the stream's schema");
+  const schema = declaredSchemaOf({ name, schema: dtd }, options.schema ?? "the stream's schema");
   const canCheck = !files.some(isPipe);
   if (canCheck) await check(files, schema);
 

@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { schemaOfDtd, type OutputFormat } from '#formats';
+import { declaredSchemaOf, type OutputFormat } from '#formats';
 import { QueryError, scansOf, suggest, withTiming, type Scan } from '#plan';
 import { compileQuery, type PluginLibrary } from '#query';
 import { usageError } from '../exit.js';
@@ -29,12 +29,13 @@ function resolveStreams({ stream, schema = [], lateness = [] }: RunOptions): Str
   const [stray] = [...schema, ...lateness].find(([name]) => !names.includes(name)) ?? [];
   if (stray !== undefined) throw usageError(`No --stream is named "${stray}".${suggest(stray, names)}`);
   return names.map((name) => {
-    const dtd = new Map(schema).get(name);
+    const schemaPath = new Map(schema).get(name);
     const files = stream.filter(([other]) => other === name).flatMap(([, path]) => resolveInput(path));
     return {
       name,
       files,
-      schema: dtd === undefined ? undefined : schemaOfDtd(readText(dtd), dtd),
+      schema:
+        schemaPath === undefined ? undefined : declaredSchemaOf({ name, schema: readText(schemaPath) }, schemaPath),
       lateness: new Map(lateness).get(name),
     };
   });

@@ -1,7 +1,7 @@
 import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { Structure, type Batch, type Field } from '#batch';
 import { decodedFor, needOf } from '#containment';
-import { createWriter, wantedBy, type OutputFormat, type Part, type Writer } from '#formats';
+import { createWriter, wantedBy, type DeclaredSchema, type OutputFormat, type Part, type Writer } from '#formats';
 import {
   describeProblem,
   QueryRunner,
@@ -20,7 +20,7 @@ import { warn } from '../terminal/report.js';
 export interface Stream {
   readonly name: string;
   readonly files: readonly InputFile[];
-  readonly schema?: readonly Field[];
+  readonly schema?: DeclaredSchema;
   readonly lateness?: number;
 }
 
@@ -103,7 +103,7 @@ class Reading {
   /** One file's header says nothing about the others. */
   get schema(): readonly Field[] {
     const { schema, files } = this.stream;
-    return schema ?? (files.length === 1 ? this.part?.schema : undefined) ?? [];
+    return schema?.fields ?? (files.length === 1 ? this.part?.schema : undefined) ?? [];
   }
 
   /** Reads up to the first part that shows what the stream has. */

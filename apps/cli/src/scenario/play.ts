@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Batch } from '#batch';
 import type { PlanOperator } from '#control';
-import { schemaOfDtd, type Part } from '#formats';
+import { declaredSchemaOf, type Part } from '#formats';
 import type { ResultLayout, Strategy } from '#plan';
 import type { Progress } from '#records';
 import { HubError, route, type HubClient } from '../client/hub-client.js';
@@ -50,7 +50,7 @@ export interface Outcome {
 }
 
 async function* partsOf({ name, files, dtd, isCyclic }: ScenarioStream, once: boolean): AsyncGenerator<Part> {
-  const schema = dtd === undefined ? undefined : schemaOfDtd(dtd, name);
+  const schema = declaredSchemaOf({ name, schema: dtd }, name);
   do yield* readFiles(files, name, schema);
   while (isCyclic && !once);
 }

@@ -1,5 +1,5 @@
 import { dirname, resolve } from 'node:path';
-import { schemaOfDtd } from '#formats';
+import { declaredSchemaOf } from '#formats';
 import { requireKnownPaths } from '#operators';
 import { NAME_PATTERN, NAME_RULE, QueryError, scansOf, suggest } from '#plan';
 import { linkKey, type Link } from '#planner';
@@ -157,7 +157,7 @@ function readStream(name: string, element: XmlElement, peer: string): ScenarioSt
   if (cycles !== 'true' && cycles !== 'false') cycle?.fail('stream.cycle.mode must be true or false.');
   const files = opening(pathIn(file.text, file), file, resolveInput);
   const schema = dtd && opening(dtdPath, dtd, readText);
-  if (dtd) schemaOfDtd(schema, dtdPath);
+  if (dtd) declaredSchemaOf({ name, schema }, dtdPath);
   return {
     name,
     peer,
@@ -189,8 +189,8 @@ function readQuery(
     const compiled = compileQuery(query.text, plugins);
     for (const { stream: name, at } of scansOf(compiled.plan)) {
       if (!names.includes(name)) throw new QueryError(`There is no stream "${name}".${suggest(name, names)}`, at);
-      const dtd = streams.find((stream) => stream.name === name)?.dtd;
-      if (dtd !== undefined) requireKnownPaths(compiled, schemaOfDtd(dtd, name), name);
+      const schema = declaredSchemaOf({ name, schema: streams.find((stream) => stream.name === name)?.dtd }, name);
+      if (schema) requireKnownPaths(compiled, schema.fields, name);
     }
   });
   return { ...query, text: query.text.trim() };

@@ -1,5 +1,5 @@
 import type { StatisticsInfo } from '#control';
-import { contentTypeOf, CHUNK_BYTES, MEGABYTE, schemaOfDtd } from '#formats';
+import { contentTypeOf, CHUNK_BYTES, declaredSchemaOf, MEGABYTE } from '#formats';
 import { suggest } from '#plan';
 import { HubError, route, type HubClient } from '../client/hub-client.js';
 import { deleteLink, getNetwork, putCapacity, putLink } from '../client/network.js';
@@ -25,12 +25,7 @@ async function announce(
   { name, files, dtd, rate = UNPACED_RATE }: ScenarioStream,
   once: boolean,
 ): Promise<number> {
-  for await (const part of readFiles(
-    files,
-    name,
-    dtd === undefined ? undefined : schemaOfDtd(dtd, name),
-    SAMPLED_BYTES,
-  )) {
+  for await (const part of readFiles(files, name, declaredSchemaOf({ name, schema: dtd }, name), SAMPLED_BYTES)) {
     const [first] = part.documents();
     if (!first) continue;
     const count = Math.min(part.batch.length, first.count);

@@ -2,12 +2,12 @@ import { Injectable } from '@nestjs/common';
 import { Refusal, type StreamInfo } from '#control';
 import {
   CHUNK_BYTES,
+  declaredSchemaOf,
   EVERYTHING,
   MEDIA_TYPES,
   MEGABYTE,
   optionsOfContentType,
   readInput,
-  schemaOfDtd,
   type Part,
   type ReadOptions,
   type Wanted,
@@ -112,7 +112,7 @@ export class IngestService {
   ): Promise<Result> {
     checkSize(declaredBytes);
     const stream = await this.streams.known.get(name);
-    const schema = stream.schema === undefined ? undefined : schemaOfDtd(stream.schema, 'schema');
+    const schema = declaredSchemaOf(stream, 'schema');
     let size = 0;
     const onBytes = (count: number): void => {
       this.#heldBytes += count;

@@ -8,7 +8,7 @@ import {
   type StreamRequest,
   type StreamSettings,
 } from '#control';
-import { schemaOfDtd } from '#formats';
+import { declaredSchemaOf } from '#formats';
 import { atSite, Log, STREAM_PREFIX, type TopicSpec } from '#log';
 import { suggest } from '#plan';
 import { compileItemPath } from '#query';
@@ -46,7 +46,7 @@ export function findStream(name: string, snapshot: Snapshot): StreamRow {
 function checkTexts({ key, timePath, schema }: StreamRequest): void {
   if (key !== undefined) checking('key', () => compileItemPath(key));
   if (timePath !== undefined) checking('timePath', () => compileItemPath(timePath));
-  if (schema !== undefined) checking('schema', () => schemaOfDtd(schema, 'schema'));
+  if (schema !== undefined) checking('schema', () => declaredSchemaOf({ schema }, 'schema'));
 }
 
 @Injectable()

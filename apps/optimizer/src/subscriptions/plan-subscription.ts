@@ -1,5 +1,5 @@
 import { Refusal, type SubscriptionRequest } from '#control';
-import { MEGABYTE, schemaOfDtd } from '#formats';
+import { declaredSchemaOf, MEGABYTE } from '#formats';
 import { requireKnownPaths } from '#operators';
 import { QueryError, scansOf, withTiming, type Expr, type Query } from '#plan';
 import { splitOverPartitions } from '#planner';
@@ -32,9 +32,9 @@ export function fitToSources(
   const streams = scansOf(compiled.plan).map(({ stream: name, at }, _, all) => {
     const stream = known.get(name);
     if (!stream) throw new QueryError(noSuchStream(name, { streams: known }), at);
-    const { schema, partitions } = stream.settings;
-    if (schema !== undefined) requireKnownPaths(compiled, schemaOfDtd(schema, 'schema'), name);
-    if (partitions > 1 && all.length > 1)
+    const schema = declaredSchemaOf({ name, ...stream.settings }, 'schema');
+    if (schema) requireKnownPaths(compiled, schema.fields, name);
+    if (stream.settings.partitions > 1 && all.length > 1)
       throw new QueryError(
         `The stream "${name}" has several partitions, so an operator can't read it beside another.`,
         at,

@@ -1,5 +1,5 @@
 import { Token, UNNAMED_ITEM, type Label } from '#batch';
-import { EVERYTHING, NOTHING, type Wanted } from '../wanted.js';
+import { NOTHING, wantedIn, type Wanted } from '../wanted.js';
 import type { Scalar } from './scalars.js';
 import type { AvroType } from './types.js';
 
@@ -55,9 +55,9 @@ type Uses = readonly { readonly index: number; readonly element: Element; readon
 
 const usesByWanted = new WeakMap<Wanted, WeakMap<AvroType, Uses>>();
 
-function findUses({ names }: AvroType, { below }: Wanted): Uses {
+function findUses({ names }: AvroType, ofRecord: Wanted): Uses {
   return names.flatMap((name, index) => {
-    const wanted = below ? below.get(name) : EVERYTHING;
+    const wanted = wantedIn(ofRecord, name);
     return wanted ? [{ index, element: new Element(name), wanted }] : [];
   });
 }

@@ -1,5 +1,5 @@
 import { Batch, BatchBuilder, TEXT_TOKENS, type ByteWriter, type Cells, type Locate } from '#batch';
-import { EVERYTHING, NOTHING, type Wanted } from '../wanted.js';
+import { EVERYTHING, NOTHING, wantedIn, type Wanted } from '../wanted.js';
 import { encodeBundle } from './bundle.js';
 import { Element, fieldsInUse, ITEM } from './elements.js';
 import { asPublished, type Packet } from './packet.js';
@@ -76,12 +76,12 @@ class ItemBuilder {
     if (!isLast) cursor.passFields(parts, next, parts.length, 0);
   }
 
-  #map({ parts: [member] }: AvroType, { below }: Wanted): void {
+  #map({ parts: [member] }: AvroType, ofMap: Wanted): void {
     const cursor = this.#cursor;
     for (let count; (count = cursor.blockCount()) > 0;) {
       for (; count > 0; count--) {
         const key = cursor.take().toString();
-        const wanted = below ? below.get(key) : EVERYTHING;
+        const wanted = wantedIn(ofMap, key);
         if (wanted) this.#node(Element.named(key), member, wanted);
         else cursor.pass(member, 0);
       }
@@ -95,7 +95,7 @@ class ItemBuilder {
     const isEnclosed = element.isMember || count === 0;
     if (isEnclosed) builder.open(element.arrayToken);
     const { member } = element;
-    const inside = element.isMember && wanted.below ? (wanted.below.get(member.name) ?? NOTHING) : wanted;
+    const inside = element.isMember ? (wantedIn(wanted, member.name) ?? NOTHING) : wanted;
     for (; type && count > 0; count = this.#cursor.blockCount())
       for (; count > 0; count--) this.#node(member, type.parts[0], inside);
     if (isEnclosed) builder.close();

@@ -45,6 +45,8 @@ export interface SubscriptionRequest {
   readonly fallback?: string;
   readonly failureWebhook?: string;
   readonly prefer?: Preference;
+  /** The most items that each of its joins may hold. */
+  readonly joinItems?: number;
 }
 
 export const SUBSCRIPTION_STATES = ['starting', 'running', 'fallback', 'stalled', 'ended', 'failed'] as const;

@@ -1,6 +1,7 @@
 export * from './datasets.js';
 export * from './expression.js';
 export * from './flow.js';
+export * from './join-limits.js';
 export * from './logical-plan.js';
 export * from './names.js';
 export * from './parts.js';

@@ -16,6 +16,7 @@ export interface SubscribeOptions extends ClientOptions {
   readonly peer?: string;
   readonly strategy?: Strategy;
   readonly prefer?: Preference;
+  readonly joinItems?: number;
   readonly id?: string;
   readonly after: number;
 }
@@ -25,7 +26,7 @@ type Subscribed = Subscription & { readonly stream: string };
 async function open(
   hub: HubClient,
   path: string | undefined,
-  { id, expression = [], from, peer, strategy, prefer }: SubscribeOptions,
+  { id, expression = [], from, peer, strategy, prefer, joinItems }: SubscribeOptions,
 ): Promise<Subscribed> {
   if (id !== undefined) {
     if (expression.length > 0 || path !== undefined)
@@ -37,6 +38,7 @@ async function open(
     peer,
     strategy,
     prefer,
+    joinItems,
   });
   say(`Subscribed as ${subscription.id}`);
   return subscription;

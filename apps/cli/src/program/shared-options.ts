@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
 import { OUTPUT_FORMATS } from '#formats';
-import { PREFERENCES, STRATEGIES } from '#plan';
+import { JOIN_ITEMS_MAX, PREFERENCES, STRATEGIES } from '#plan';
 import { DEFAULT_HOST, DEFAULT_PORT, OPTIMIZER_DEFAULTS } from '../defaults.js';
 import { folderAddress, hashes, named, positive, repeatable, whole } from './option-values.js';
 
@@ -123,6 +123,10 @@ export function fromOption(): Option {
   return new Option('--from <where>', 'replay what is stored first, or take only new items')
     .choices(['start', 'now'])
     .default('now');
+}
+
+export function joinItemsOption(): Option {
+  return new Option('--join-items <n>', 'the most items that each join may hold').argParser(whole(1, JOIN_ITEMS_MAX));
 }
 
 export function setOption(): Option {

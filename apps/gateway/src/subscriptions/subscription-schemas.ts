@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { SUBSCRIPTION_STATES } from '#control';
 import { OUTPUT_FORMATS } from '#formats';
-import { PREFERENCES, STRATEGIES } from '#plan';
+import { JOIN_ITEMS_MAX, PREFERENCES, STRATEGIES } from '#plan';
 import { flowAnswer } from '../network/network-schemas.js';
 import { name } from '../streams/stream-schemas.js';
 
@@ -23,6 +23,7 @@ export const subscriptionRequest = z.strictObject({
     .describe(
       '"speed" spreads the work of heavy plugins over other peers; "traffic" takes the route that sends least.',
     ),
+  joinItems: z.int().min(1).max(JOIN_ITEMS_MAX).optional().describe('The most items that each of its joins may hold.'),
 });
 
 const qualifiedName = z.object({ name: z.string(), prefix: z.string().optional(), uri: z.string().optional() });

@@ -64,7 +64,7 @@ export class SubscriptionsService {
     const lag = closing
       ? 0
       : extents.reduce((sum, extent, partition) => sum + extent.end - starts[partition], -seen - expired);
-    const { query, from, peer, strategy, requires, fallback, prefer } = request;
+    const { query, from, peer, strategy, requires, fallback, prefer, joinItems } = request;
     const counts = { seen, emitted: isForgotten ? emitted : end, rejected, lag: Math.max(0, lag) };
     return {
       id,
@@ -83,6 +83,7 @@ export class SubscriptionsService {
       requires: requires && [...requires],
       fallback,
       prefer,
+      joinItems,
       plugins: reported.plugins,
       layout: reported.layout,
     };

@@ -70,7 +70,12 @@ export class ByteWriter {
 
   text(text: string): void {
     this.#reserve(text.length * 3);
-    this.length += this.bytes.write(text, this.length);
+    const { bytes, length } = this;
+    let ascii = 0;
+    if (text.length <= SHORT_COPY_BYTES)
+      for (; ascii < text.length && text.charCodeAt(ascii) < 0x80; ascii++)
+        bytes[length + ascii] = text.charCodeAt(ascii);
+    this.length += ascii === text.length ? ascii : bytes.write(text, length);
   }
 
   view(): Buffer {

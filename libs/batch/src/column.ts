@@ -7,12 +7,19 @@ import type { Shape } from './shape.js';
 export class ColumnPath {
   readonly key: string;
   readonly #resolved = new WeakMap<Shape, readonly Shape[]>();
+  #lastItem: Shape | undefined;
+  #lastNodes: readonly Shape[] = [];
 
   constructor(private readonly steps: readonly Step[]) {
     this.key = JSON.stringify(steps.map((step) => [step.axis, step.node, step.name, step.uri]));
   }
 
   resolve(item: Shape): readonly Shape[] {
+    if (item !== this.#lastItem) [this.#lastItem, this.#lastNodes] = [item, this.#lookUp(item)];
+    return this.#lastNodes;
+  }
+
+  #lookUp(item: Shape): readonly Shape[] {
     let nodes = this.#resolved.get(item);
     if (nodes === undefined) {
       nodes = this.steps.reduce(

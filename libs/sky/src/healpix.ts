@@ -43,9 +43,9 @@ function interleave(x: number, y: number): number {
 }
 
 /** Up to SHORT_ORDER. */
-function numberOf([face, x, y]: GridPoint, order: number): number {
+function numberOf(point: GridPoint, order: number): number {
   const shift = ORDER_MAX - order;
-  return (face << (2 * order)) | interleave(x >> shift, y >> shift);
+  return (point[0] << (2 * order)) | interleave(point[1] >> shift, point[2] >> shift);
 }
 
 export function shortPixelAt(ra: number, dec: number): number {
@@ -77,7 +77,10 @@ export function coverCone(ra: number, dec: number, radius: number): { order: num
   const reach = Math.ceil(radius * RADIAN * STEEPNESS * SIDE_MAX) + 2;
   if (2 * reach >= SIDE_MAX) return { order: 0, pixels: FACES };
   const order = Math.min(SHORT_ORDER, ORDER_MAX - (32 - Math.clz32(2 * reach)));
-  const [face, x, y] = locate(ra, dec);
+  const centre = locate(ra, dec);
+  const [face, x, y] = centre;
+  const isInOnePixel = (((x - reach) ^ (x + reach)) | ((y - reach) ^ (y + reach))) >>> (ORDER_MAX - order) === 0;
+  if (isInOnePixel) return { order, pixels: [numberOf(centre, order)] };
   const pixels: number[] = [];
   for (let corner = 0; corner < 4; corner++) {
     const pixel = numberOf(settle(face, corner & 1 ? x + reach : x - reach, corner & 2 ? y + reach : y - reach), order);

@@ -56,18 +56,17 @@ export class PositionIndex {
   search(ra: number, dec: number, radius: number, found: number[]): number {
     const [x, y, z] = toVector(ra, dec);
     const limit = (2 * Math.sin((Math.min(radius, 180) * RADIAN) / 2) + CHORD_MARGIN) ** 2;
-    const vectors = this.#vectors;
+    const [vectors, own] = [this.#vectors, this.#pixels];
     const { order, pixels } = coverCone(ra, dec, radius);
     const shift = 2 * (SHORT_ORDER - order);
     let tested = 0;
     for (const pixel of pixels) {
       const start = this.#startOf(pixel << shift);
-      const end = this.#startOf((pixel + 1) << shift);
-      for (let i = start; i < end; i++) {
+      const nextPixel = (pixel + 1) << shift;
+      for (let i = start; i < own.length && own[i] < nextPixel; i++, tested++) {
         const chord = (vectors[3 * i] - x) ** 2 + (vectors[3 * i + 1] - y) ** 2 + (vectors[3 * i + 2] - z) ** 2;
         if (chord <= limit) found.push(this.#rows[i]);
       }
-      tested += end - start;
     }
     return tested;
   }

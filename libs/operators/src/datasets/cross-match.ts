@@ -28,7 +28,7 @@ function compileSearch(near: Near, compiler: Compiler): FindRows {
       const tested = positions.search(position[0], position[1], reach * RADIUS_MARGIN, rows);
       scope.work.spend(Math.ceil(tested / TESTS_PER_STEP));
     }
-    return rows.sort((a, b) => a - b);
+    return rows.length < 2 ? rows : rows.sort((a, b) => a - b);
   };
 }
 

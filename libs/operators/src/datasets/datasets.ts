@@ -1,4 +1,4 @@
-import { DATASET_NOUNS, keyOfDataset, type DatasetName } from '#plan';
+import { DATASET_NOUNS, type DatasetName } from '#plan';
 import type { Region } from '#sky';
 import type { Catalog } from './catalog.js';
 
@@ -6,10 +6,10 @@ export type Dataset = Catalog | Region;
 
 /** One version of each catalogue and region that some queries name. */
 export class Datasets {
-  readonly #byKey: ReadonlyMap<string, Dataset>;
+  readonly #byKind = { catalog: new Map<string, Dataset>(), region: new Map<string, Dataset>() };
 
   constructor(entries: readonly (readonly [DatasetName, Dataset])[]) {
-    this.#byKey = new Map(entries.map(([name, dataset]) => [keyOfDataset(name), dataset]));
+    for (const [{ kind, label }, dataset] of entries) this.#byKind[kind].set(label, dataset);
   }
 
   catalog(label: string): Catalog {
@@ -21,7 +21,7 @@ export class Datasets {
   }
 
   #get(name: DatasetName): Dataset {
-    const dataset = this.#byKey.get(keyOfDataset(name));
+    const dataset = this.#byKind[name.kind].get(name.label);
     if (!dataset) throw new Error(`there is no ${DATASET_NOUNS[name.kind]} "${name.label}" here`);
     return dataset;
   }

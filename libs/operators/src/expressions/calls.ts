@@ -36,7 +36,7 @@ export function asItems(result: Item | undefined | readonly Item[]): readonly It
   return Array.isArray(result) ? (result as readonly Item[]) : [result as Item];
 }
 
-export function compileCall(expr: ExprOf<'call'>, compiler: Compiler): Evaluate<readonly Item[]> {
+export function compileCall(expr: ExprOf<'call'>, compiler: Compiler): ReturnType<Compiler['call']> {
   const definition = FUNCTIONS.get(expr.name);
   if (!definition) throw new Error(`the plan calls ${expr.name}(), which this release doesn't have`);
   const { parameters, call, effort } = definition;
@@ -45,14 +45,16 @@ export function compileCall(expr: ExprOf<'call'>, compiler: Compiler): Evaluate<
   );
   const failed = reporter(expr, 'failed and counts as missing');
   return (scope) => {
-    const values = operands.map((operand) => operand(scope));
+    const values = new Array<unknown>(operands.length);
+    let lacksNumber = false;
+    for (let i = 0; i < values.length; i++) if (Number.isNaN((values[i] = operands[i](scope)))) lacksNumber = true;
+    if (lacksNumber) return undefined;
     try {
-      if (values.some(Number.isNaN)) return [];
       if (effort) scope.work.spendOnText(effort(...values));
-      return asItems(call(...values));
+      return call(...values);
     } catch (error) {
       if (!(error instanceof ValueError)) throw error;
-      return failed(scope, { reason: error.message }) ?? [];
+      return failed(scope, { reason: error.message });
     }
   };
 }

@@ -14,6 +14,15 @@ export function columnOf(expr: Expr, valuesSuffice: boolean): ((batch: Batch) =>
   };
 }
 
+/** For a plain path from a variable, which is then resolved once for each shape. */
+export function pathInVariable(expr: Expr): [variable: number, path: ColumnPath] | undefined {
+  if (expr.kind !== 'path' || expr.input.kind !== 'variable') return undefined;
+  const isPlainPath = expr.steps.every(
+    ({ axis, predicates, leading }) => axis === 'child' && !leading && predicates.length === 0,
+  );
+  return isPlainPath ? [expr.input.variable, new ColumnPath(expr.steps)] : undefined;
+}
+
 /** Whether a double from a column's numeric view is all there is to know: not NaN, and not a rounded 64-bit id. */
 export function isPlain(value: number): boolean {
   return Math.abs(value) <= Number.MAX_SAFE_INTEGER;

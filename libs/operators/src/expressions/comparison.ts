@@ -1,11 +1,12 @@
 import { isNumeric, type Atomic, type Numeric } from '#batch';
-import { compareValues, OUTCOMES } from '#functions';
+import { compareValues, FUNCTIONS, OUTCOMES } from '#functions';
 import type { Expr, ExprOf } from '#plan';
 import { columnOf, isPlain } from './columns.js';
 import type { Compiler, Evaluate, Scope } from './scope.js';
 import { compileNumeric, compileValues, lengthOf, notANumber, reporter } from './values.js';
 
 function isOneNumber(expr: Expr): boolean {
+  if (expr.kind === 'call') return FUNCTIONS.get(expr.name)?.returns === 'number';
   return expr.kind === 'arithmetic' || (expr.kind === 'literal' && typeof expr.value === 'number');
 }
 

@@ -137,8 +137,10 @@ function compileItems(expr: Expr): Evaluate<readonly Item[]> {
       return compileSort(expr, compiler);
     case 'catalog':
       return compileCatalog(expr, compiler);
-    case 'call':
-      return compileCall(expr, compiler);
+    case 'call': {
+      const call = compileCall(expr, compiler);
+      return (scope) => asItems(call(scope));
+    }
     case 'plugin':
       return compilePluginCall(expr, compiler);
     case 'aggregate':
@@ -154,4 +156,5 @@ export const compiler: Compiler = {
   items: compileItems,
   valued: (expr) => compileOutputValues(expr, compiler) ?? compileItems(expr),
   truth: compileTruth,
+  call: (expr) => compileCall(expr, compiler),
 };

@@ -1,6 +1,7 @@
 import { inDocumentOrder, isNumeric, Node, type Item, type Shape } from '#batch';
 import { partsOf, type ExprOf, type Predicate, type Step } from '#plan';
 import { nodesOf } from '../result-size.js';
+import { pathInVariable } from './columns.js';
 import type { Compiler, Evaluate, Scope } from './scope.js';
 import { reporter, truthOf } from './values.js';
 
@@ -54,7 +55,14 @@ export function compilePath(expr: ExprOf<'path'>, compiler: Compiler): Evaluate<
   const input = compiler.items(expr.input);
   const steps = expr.steps.map((step) => compileStep(step, compiler));
   const noNode = reporter(expr.input, 'is a value, so a path from it finds nothing');
+  const [variable, plain] = pathInVariable(expr) ?? [];
   return (scope) => {
+    const from = variable === undefined ? undefined : scope.variables[variable];
+    if (plain && from instanceof Node) {
+      const shapes = plain.resolve(from.shape);
+      scope.work.spend(1 + shapes.length);
+      return shapes.map((shape) => from.at(shape));
+    }
     let nodes = input(scope).filter((item): item is Node => item instanceof Node || (noNode(scope, item) ?? false));
     for (const step of steps)
       nodes = sortNodes(nodes.length === 1 ? step(scope, nodes[0]) : nodes.flatMap((node) => step(scope, node)));

@@ -1,5 +1,5 @@
 import { BatchBuilder, Node, type Batch, type Item, type Shape } from '#batch';
-import type { Expr, Near, PluginHost } from '#plan';
+import type { Expr, ExprOf, Near, PluginHost } from '#plan';
 import type { CatalogIndex } from '../datasets/catalog.js';
 import { NO_DATASETS, type Datasets } from '../datasets/datasets.js';
 import type { LeadingSteps } from '../leading-steps.js';
@@ -62,4 +62,6 @@ export interface Compiler {
   /** The items, or their values where those are cheaper to get. */
   valued(expr: Expr): Evaluate<readonly Item[]>;
   truth(expr: Expr): Evaluate<boolean>;
+  /** What a function gives, before that is made a list. */
+  call(expr: ExprOf<'call'>): Evaluate<Item | undefined | readonly Item[]>;
 }

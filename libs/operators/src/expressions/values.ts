@@ -1,9 +1,9 @@
-import { atomize, ColumnPath, isNumeric, isPresent, Node, textOf, type Atomic, type Item, type Numeric } from '#batch';
-import { ARITHMETIC, toNumeric } from '#functions';
+import { atomize, isNumeric, isPresent, Node, textOf, type Atomic, type Item, type Numeric } from '#batch';
+import { ARITHMETIC, FUNCTIONS, toNumeric } from '#functions';
 import { printExpr, type Expr } from '#plan';
 import type { Reason } from '../problems.js';
 import { nodesOf } from '../result-size.js';
-import { columnOf, isPlain } from './columns.js';
+import { columnOf, isPlain, pathInVariable } from './columns.js';
 import type { Compiler, Evaluate, Scope } from './scope.js';
 
 const NAME_CHARACTERS_MAX = 80;
@@ -74,10 +74,9 @@ function quickNumberOf(expr: Expr): Evaluate<number> | undefined {
   const column = columnOf(expr, true);
   if (column) return (scope) => column(scope.batch).numbers()[scope.row];
   if (expr.kind === 'call' && expr.name === 'data') return quickNumberOf(expr.operands[0]);
-  if (expr.kind !== 'path' || expr.input.kind !== 'variable') return undefined;
-  if (!expr.steps.every(({ axis, predicates, leading }) => axis === 'child' && !leading && predicates.length === 0))
-    return undefined;
-  const [{ variable }, path] = [expr.input, new ColumnPath(expr.steps)];
+  const plain = pathInVariable(expr);
+  if (!plain) return undefined;
+  const [variable, path] = plain;
   return (scope) => {
     const from = scope.variables[variable];
     if (!(from instanceof Node)) return NaN;
@@ -96,6 +95,10 @@ export function compileNumeric(expr: Expr, compiler: Compiler): Evaluate<Numeric
     const [left, right] = [compileNumeric(expr.left, compiler), compileNumeric(expr.right, compiler)];
     const operation = ARITHMETIC[expr.operator];
     return (scope) => operation(left(scope), right(scope));
+  }
+  if (expr.kind === 'call' && FUNCTIONS.get(expr.name)?.returns === 'number') {
+    const call = compiler.call(expr);
+    return (scope) => (call(scope) as Numeric | undefined) ?? NaN;
   }
   const value = compileValue(expr, compiler);
   const report = notANumber(expr);

@@ -24,6 +24,7 @@ import { StatisticsService } from './routing/statistics.service.js';
 import { TopologyService } from './routing/topology.service.js';
 import { StreamsService } from './streams/streams.service.js';
 import { AdmissionService } from './subscriptions/admission.service.js';
+import { HaltsService } from './subscriptions/halts.service.js';
 import { StallWatcher } from './subscriptions/stall-watcher.js';
 import { StatusService } from './subscriptions/status.service.js';
 import { SubscriptionsService } from './subscriptions/subscriptions.service.js';
@@ -51,6 +52,7 @@ export type { OptimizerSettings };
     StatisticsService,
     ExplainService,
     AdmissionService,
+    HaltsService,
     PluginsService,
     TrialsService,
     PlansService,

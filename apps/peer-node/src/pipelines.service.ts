@@ -54,12 +54,13 @@ export class PipelinesService {
 
   #start(assignments: Assignments, horizon: number): void {
     this.#waiting = { assignments: assignments.filter(({ datasets }) => !this.datasets.get(datasets)), horizon };
-    for (const { members, routes, datasets: sources, ...assignment } of assignments) {
+    for (const { members, routes, halts, datasets: sources, ...assignment } of assignments) {
       const datasets = this.datasets.get(sources);
       if (!datasets || this.#isClosed) continue;
       const membership = {
         members: members.flatMap((id) => this.#members.get(id) ?? []),
         routes,
+        halts,
         horizon,
         datasets,
         sources,

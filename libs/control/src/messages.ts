@@ -1,4 +1,4 @@
-import type { Assignment, Member, Routes } from '#pipeline';
+import type { Assignment, Member, Membership, Routes } from '#pipeline';
 import type { DatasetKind, DatasetName, Traffic } from '#plan';
 import type { Link, Statistics } from '#planner';
 import type { Progress } from '#records';
@@ -70,6 +70,7 @@ export interface Orders {
     readonly plugins: readonly string[];
     readonly datasets: readonly DatasetSource[];
     readonly routes: Routes;
+    readonly halts: Membership['halts'];
   })[];
   readonly horizon: number;
   /** The peers that can take parts of plugins' work. */

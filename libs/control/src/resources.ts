@@ -14,6 +14,8 @@ export interface StreamSettings extends TimeSettings {
   /** The values that count as missing in the items that are published from now on. */
   readonly missing?: readonly Sentinel[];
   readonly retention: Retention;
+  /** What the rule that writes it calls its events. */
+  readonly eventType?: string;
 }
 
 export type StreamRequest = Partial<Omit<StreamSettings, 'retention'>> & { readonly retention?: Partial<Retention> };
@@ -21,7 +23,7 @@ export type StreamRequest = Partial<Omit<StreamSettings, 'retention'>> & { reado
 export interface StreamInfo extends StreamSettings {
   readonly name: string;
   readonly topic: string;
-  /** The subscription whose results it is, if a plan writes it. */
+  /** The subscription whose results it is: a named one, or a plan's operator. */
   readonly producer?: string;
 }
 
@@ -37,6 +39,10 @@ export interface StatisticsInfo {
 export interface SubscriptionRequest {
   readonly query: string;
   readonly from: 'start' | 'now';
+  /** The stream that its results are to be. */
+  readonly name?: string;
+  /** It takes the place of the subscription that has the name, if one does. */
+  readonly replace?: boolean;
   /** Where the subscriber is. */
   readonly peer?: string;
   readonly strategy?: Strategy;
@@ -59,6 +65,9 @@ export interface SubscriptionInfo {
   readonly source: string;
   readonly starts: readonly number[];
   readonly results: string;
+  /** Its own results start here in that topic, and end before the first record that is signed with a higher serial. */
+  readonly firstResult: number;
+  readonly serial: number;
   readonly plan: readonly string[];
   readonly peers: readonly string[];
   readonly reused: boolean;

@@ -9,11 +9,19 @@ interface Common {
   readonly prefer?: Preference;
 }
 
-/** A further stream of a plugin's operator. It has one partition, and is read straight from its topic. */
+/** A further stream of a join or a plugin's operator. It has one partition, and is read straight from its topic. */
 export interface Side {
   readonly stream: string;
   readonly source: string;
   readonly start: number;
+}
+
+/** How a subscription goes on with the results topic of one that it has replaced. */
+export interface Succession {
+  /** The position of its first result. */
+  readonly firstResult: number;
+  /** The query before it had windows, joins or operators with state. */
+  readonly hasDroppedState: boolean;
 }
 
 export interface SubscriptionMember extends Common {
@@ -27,6 +35,7 @@ export interface SubscriptionMember extends Common {
   /** What is left of the query when it reads panes. */
   readonly remainder?: Query;
   readonly sides?: readonly Side[];
+  readonly succession?: Succession;
 }
 
 /** Writes one segment of a flow. */
@@ -72,6 +81,8 @@ export interface Assignment {
 export interface Membership {
   readonly members: readonly Member[];
   readonly routes?: Routes;
+  /** By subscription, the token of an order to stand still and report where. */
+  readonly halts?: Readonly<Record<string, string>>;
   /** The catalogues and regions that the members read. */
   readonly datasets?: Datasets;
   /** Grows with each new member. A subscription with a serial up to this one that is no member has been removed. */

@@ -1,3 +1,3 @@
-export type { Assignment, FlowMember, Member, Membership, Routes, Side, Wiring } from './assignment.js';
+export type { Assignment, FlowMember, Member, Membership, Routes, Side, Succession, Wiring } from './assignment.js';
 export { openPipeline } from './open-pipeline.js';
 export type { HostFor, Pipeline } from './pipeline.js';

@@ -5,6 +5,7 @@ import type { SubscriptionMember, Membership } from './assignment.js';
 import type { Checkpoint } from './checkpoint.js';
 import type { Pipeline } from './pipeline.js';
 import { readAny } from './read-any.js';
+import { resultRecord } from './result-record.js';
 
 interface Merged {
   readonly serial: number;
@@ -20,6 +21,7 @@ export class MergePipeline implements Pipeline {
   readonly busyMs = 0;
   readonly #positions: number[];
   readonly #merged: Map<string, Merged>;
+  #halts: Membership['halts'];
 
   constructor(
     private readonly log: Log,
@@ -36,7 +38,9 @@ export class MergePipeline implements Pipeline {
     const members = membership.members.filter((member) => member.kind === 'subscription');
     const bySerial = new Map(members.map((member) => [member.serial, member]));
     this.#forgetRemoved(bySerial, horizon);
-    const readings = await this.#readAll(members, waitUntil);
+    const hasNewHalts = membership.halts !== this.#halts;
+    this.#halts = membership.halts;
+    const readings = await this.#readAll(members, hasNewHalts ? undefined : waitUntil);
     readings.forEach(({ records }, partition) => {
       for (const { bytes } of records) {
         const parcel = decodeParcel(bytes);
@@ -47,11 +51,17 @@ export class MergePipeline implements Pipeline {
         this.#moveTo(partition, this.#positions[partition] + 1);
       }
     });
-    return this.checkpoint.commit();
+    return (await this.checkpoint.commit()) || hasNewHalts;
   }
 
+  /** Only of halted subscriptions, so that the optimizer can tell when all their results are merged. */
   takeProgress(): Map<string, Progress> {
-    return new Map();
+    return new Map(
+      Object.entries(this.#halts ?? {}).map(([id, token]) => {
+        const { emitted = 0, isClosed } = this.#merged.get(id) ?? {};
+        return [id, { ...sumProgress([]), emitted, isEnded: isClosed, halt: { token, positions: [] } }];
+      }),
+    );
   }
 
   takeTraffic(): Map<string, Traffic> {
@@ -102,7 +112,7 @@ export class MergePipeline implements Pipeline {
   #forward(member: SubscriptionMember, { count, bytes }: Parcel): void {
     const merged = this.#stateOf(member);
     if (merged.isClosed) return;
-    if (count > 0) this.checkpoint.output({ topic: member.output, partition: 0, first: merged.emitted, count, bytes });
+    if (count > 0) this.checkpoint.output(resultRecord(member, merged.emitted, count, bytes));
     else merged.closings.push(decodeClosing(bytes));
     merged.emitted += count;
     this.itemsRead += count;
@@ -116,13 +126,7 @@ export class MergePipeline implements Pipeline {
     if (merged.isClosed) return;
     merged.isClosed = true;
     const last = { ...sumProgress(merged.closings), emitted: merged.emitted, isEnded: true, failure };
-    this.checkpoint.output({
-      topic: member.output,
-      partition: 0,
-      first: merged.emitted,
-      count: 0,
-      bytes: encodeClosing(last),
-    });
+    this.checkpoint.output(resultRecord(member, merged.emitted, 0, encodeClosing(last)));
     this.checkpoint.set(`merged/${member.id}`, merged);
   }
 }

@@ -11,6 +11,7 @@ import { Cursors, type Cursor } from './cursors.js';
 import type { Input } from './inputs.js';
 import type { HostFor, Pipeline } from './pipeline.js';
 import { readAny } from './read-any.js';
+import { resultRecord } from './result-record.js';
 import { Roster } from './roster.js';
 import type { TaskContext } from './tasks/task.js';
 import { wantedAt } from './wants.js';
@@ -189,7 +190,7 @@ export class QueryPipeline implements Pipeline {
     const { exchange } = this.assignment;
     if (member.kind !== 'subscription')
       return checkpoint.output({ topic: member.output, partition, first, count, bytes });
-    if (exchange === null) return checkpoint.output({ topic: member.output, partition: 0, first, count, bytes });
+    if (exchange === null) return checkpoint.output(resultRecord(member, first, count, bytes));
     const parcel = encodeParcel({ serial: member.serial, count, bytes });
     checkpoint.output({ topic: exchange, partition, first: this.#parcelCount, count: 1, bytes: parcel });
     checkpoint.set('parcels', ++this.#parcelCount);

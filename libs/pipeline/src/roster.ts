@@ -65,7 +65,10 @@ export class Roster {
     for (const member of membership.members) {
       if (!this.#tasks.has(member.id)) this.#add(member, saved, stateOf(member.id, member.prefer), membership.horizon);
     }
-    for (const task of this.#tasks.values()) this.place(task);
+    for (const task of this.#tasks.values()) {
+      if (task instanceof Subscriber) this.#halt(task, membership);
+      this.place(task);
+    }
     this.cursors.prune();
   }
 
@@ -81,6 +84,14 @@ export class Roster {
         )
       : undefined;
     this.cursors.place(task, input);
+  }
+
+  #halt(subscriber: Subscriber, { halts, horizon }: Membership): void {
+    subscriber.halt = halts?.[subscriber.id];
+    if (subscriber.halt === undefined) return;
+    // This also makes sure of a commit before the report, and an owner that is fenced can't commit.
+    this.#context.checkpoint.set('horizon', (this.#horizon = horizon));
+    this.changed.add(subscriber);
   }
 
   #wiringOf({ id }: Task): Wiring {
@@ -104,8 +115,8 @@ export class Roster {
     this.#tasks.set(member.id, task);
     this.changed.add(task);
     if (!(task instanceof Subscriber)) return;
-    for (const inlet of inletsOf(member))
-      this.#tasks.set(inlet.id, new Inlet(inlet, savedOf(inlet), this.#context, task));
+    task.readers.push(...inletsOf(member).map((inlet) => new Inlet(inlet, savedOf(inlet), this.#context, task)));
+    for (const reader of task.readers) this.#tasks.set(reader.id, reader);
   }
 
   #create(member: Member, saved: SavedTask, state: QueryState): Task {

@@ -6,3 +6,4 @@ export * from './parcel.js';
 export * from './progress.js';
 export * from './region.js';
 export * from './results.js';
+export * from './signatures.js';

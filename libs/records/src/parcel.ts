@@ -1,6 +1,6 @@
 import { seal, unseal } from './envelope.js';
 
-/** One subscription's record on its way from a partition's pipeline to the merger. */
+/** One subscription's record in a topic that has those of others too, as on its way from a partition to the merger. */
 export interface Parcel {
   /** The subscription's serial number. */
   readonly serial: number;

@@ -12,6 +12,8 @@ export interface Progress {
   readonly warnings: readonly string[];
   readonly isEnded?: boolean;
   readonly failure?: string;
+  /** Set once it has obeyed the halt with this token, with its position in each of its streams. */
+  readonly halt?: { readonly token: string; readonly positions: readonly number[] };
 }
 
 /** The progress over several partitions. */

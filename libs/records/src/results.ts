@@ -2,6 +2,7 @@ import { Batch, ByteWriter, IntList, shapeOf, TextCells, type Outline } from '#b
 import { arrowArray, arrowStream, flechette } from '#formats';
 import { kindOf, seal, unseal } from './envelope.js';
 import { decodePackets, encodePackets, type PacketsHeader } from './packets.js';
+import { decodeParcel } from './parcel.js';
 
 /** The shapes go in the header. The body is Arrow IPC: for each result, its shape's number and the text of its cells. */
 export function encodeResults(results: Batch): Buffer {
@@ -32,10 +33,11 @@ export function encodeResults(results: Batch): Buffer {
 }
 
 export function holdsResults(record: Buffer): boolean {
-  return kindOf(record) === 'results' || kindOf(record) === 'packets';
+  return ['results', 'packets', 'parcel'].includes(kindOf(record));
 }
 
 export function decodeResults(record: Buffer): Batch {
+  if (kindOf(record) === 'parcel') return decodeResults(decodeParcel(record).bytes);
   if (kindOf(record) === 'packets') return decodePackets(...unseal<PacketsHeader>('packets', record));
   const [outlines, body] = unseal<Outline[]>('results', record);
   // The copy aligns Arrow's buffers.

@@ -17,6 +17,8 @@ export interface SubscribeOptions extends ClientOptions {
   readonly strategy?: Strategy;
   readonly prefer?: Preference;
   readonly joinItems?: number;
+  readonly name?: string;
+  readonly replace?: boolean;
   readonly id?: string;
   readonly after: number;
 }
@@ -26,7 +28,7 @@ type Subscribed = Subscription & { readonly stream: string };
 async function open(
   hub: HubClient,
   path: string | undefined,
-  { id, expression = [], from, peer, strategy, prefer, joinItems }: SubscribeOptions,
+  { id, expression = [], from, peer, strategy, prefer, joinItems, name, replace }: SubscribeOptions,
 ): Promise<Subscribed> {
   if (id !== undefined) {
     if (expression.length > 0 || path !== undefined)
@@ -39,6 +41,8 @@ async function open(
     strategy,
     prefer,
     joinItems,
+    name,
+    replace,
   });
   say(`Subscribed as ${subscription.id}`);
   return subscription;

@@ -82,6 +82,8 @@ export function addQueryCommands(program: Command): void {
       formatOption(),
       ...routeOptions(),
       joinItemsOption(),
+      new Option('--name <name>', 'make the results a stream that others can query').conflicts('id'),
+      new Option('--replace', 'take over from the subscription that has the name').conflicts('id'),
       new Option('--id <id>', 'resume a subscription'),
       new Option('--after <n>', 'leave out the first n results').argParser(whole(0)).default(0),
       ...clientOptions(),

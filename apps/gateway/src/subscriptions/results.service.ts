@@ -10,6 +10,7 @@ import { decodeClosing, encodeClosing } from '#records';
 import { GatewaySettings } from '../gateway-settings.js';
 import { problemOf } from '../http/problem.filter.js';
 import { Metrics } from '../network/metrics.js';
+import { extentOfOwn, readOwn } from './own-results.js';
 import type { Encoding } from './result-encodings.js';
 import { SubscriptionsService } from './subscriptions.service.js';
 
@@ -83,10 +84,10 @@ export class ResultsService {
   }
 
   /** A log that has dropped all of a topic's records can't tell how many there were; the peers' reports can. */
-  async #extent({ id, results }: SubscriptionInfo): Promise<Extent> {
-    const extent = await this.log.extent({ topic: results, partition: 0 });
+  async #extent(subscription: SubscriptionInfo): Promise<Extent> {
+    const extent = await extentOfOwn(this.log, subscription);
     if (!extent.isForgotten) return extent;
-    const { progress, state } = await this.subscriptions.known.renew(id);
+    const { progress, state } = await this.subscriptions.known.renew(subscription.id);
     return {
       start: progress.emitted,
       end: progress.emitted,
@@ -96,7 +97,7 @@ export class ResultsService {
 
   /** With `upTo`, the results that it covers; without, all until they are closed. */
   async *#encode(
-    { results }: SubscriptionInfo,
+    subscription: SubscriptionInfo,
     position: number,
     upTo: Extent | undefined,
     follows: boolean,
@@ -105,15 +106,17 @@ export class ResultsService {
   ): AsyncGenerator<Buffer> {
     yield encoding.head;
     let closing = upTo?.closing;
-    while (!left.aborted && (upTo ? position < upTo.end : !closing)) {
-      const reading = await this.#read(results, position, left);
+    let isOver = upTo !== undefined && position >= upTo.end;
+    while (!left.aborted && !isOver) {
+      const reading = await this.#read(subscription, position, left);
       if (reading.records.length === 0) yield encoding.keepAlive;
       for (const record of reading.records) {
         yield encoding.results(record, position);
         this.metrics.countDelivered(record.first + record.count - position);
         position = record.first + record.count;
       }
-      closing ??= reading.closing;
+      closing = reading.closing ?? closing;
+      isOver = reading.closing !== undefined || (upTo !== undefined && position >= upTo.end);
     }
     const failure = closing && follows && !encoding.showsFailures ? decodeClosing(closing).failure : undefined;
     if (failure !== undefined) throw new Refusal(422, `The subscription has failed: ${failure}`);
@@ -121,15 +124,16 @@ export class ResultsService {
   }
 
   /** Waits out an outage of the log. */
-  async #read(topic: string, position: number, left: AbortSignal): Promise<Reading> {
+  async #read(subscription: SubscriptionInfo, position: number, left: AbortSignal): Promise<Reading> {
     const enough = new AbortController();
     const stop = (): void => enough.abort();
     const timer = setTimeout(stop, KEEP_ALIVE_MS);
     left.addEventListener('abort', stop);
     try {
-      return await this.log.read({ topic, partition: 0 }, position, enough.signal);
+      return await readOwn(this.log, subscription, position, enough.signal);
     } catch (error) {
-      if (!(error instanceof LogUnavailable)) throw error instanceof Expired ? gone(error.start) : error;
+      if (!(error instanceof LogUnavailable))
+        throw error instanceof Expired ? gone(error.start - subscription.firstResult) : error;
       return await sleep(OUTAGE_RETRY_MS, { records: [] }, { signal: left });
     } finally {
       clearTimeout(timer);

@@ -6,7 +6,9 @@ import { flowAnswer } from '../network/network-schemas.js';
 import { name } from '../streams/stream-schemas.js';
 
 export const subscriptionRequest = z.strictObject({
-  query: z.string().describe('WXQuery.'),
+  query: z.string().describe('WXQuery or SQL.'),
+  name: name.optional().describe('Makes its results a stream of this name, which others can query.'),
+  replace: z.boolean().optional().describe('If a subscription has the name, this one goes on where that one stops.'),
   from: z.enum(['start', 'now']).default('now').describe('"start" replays what is stored, and then goes live.'),
   peer: name.optional().describe("The subscriber's peer."),
   strategy: z.enum(STRATEGIES).optional().describe('How its route is chosen; by default cost-based.'),
@@ -28,7 +30,7 @@ export const subscriptionRequest = z.strictObject({
 
 const qualifiedName = z.object({ name: z.string(), prefix: z.string().optional(), uri: z.string().optional() });
 
-export const subscriptionAnswer = subscriptionRequest.omit({ failureWebhook: true }).extend({
+export const subscriptionAnswer = subscriptionRequest.omit({ failureWebhook: true, replace: true }).extend({
   id: z.string(),
   stream: z.string(),
   state: z.enum(SUBSCRIPTION_STATES),

@@ -12,6 +12,9 @@ import { decodeClosing } from '#records';
 import { AnswerCache } from '../http/answer-cache.js';
 import type { SubscriptionAnswer } from './subscription-schemas.js';
 
+/** A replacement first waits for the old query to stop. */
+const SUBSCRIBE_MS_MAX = 30_000;
+
 @Injectable()
 export class SubscriptionsService {
   readonly known: AnswerCache<SubscriptionInfo>;
@@ -24,7 +27,7 @@ export class SubscriptionsService {
   }
 
   async subscribe(request: SubscriptionRequest): Promise<SubscriptionAnswer> {
-    const subscription = await this.optimizer.ask('subscribe', { id: randomUUID(), request });
+    const subscription = await this.optimizer.ask('subscribe', { id: randomUUID(), request }, SUBSCRIBE_MS_MAX);
     return this.#answer(this.known.set(subscription.id, subscription));
   }
 
@@ -50,6 +53,7 @@ export class SubscriptionsService {
     source,
     starts,
     results,
+    firstResult,
     plan,
     peers,
     ...reported
@@ -64,10 +68,11 @@ export class SubscriptionsService {
     const lag = closing
       ? 0
       : extents.reduce((sum, extent, partition) => sum + extent.end - starts[partition], -seen - expired);
-    const { query, from, peer, strategy, requires, fallback, prefer, joinItems } = request;
-    const counts = { seen, emitted: isForgotten ? emitted : end, rejected, lag: Math.max(0, lag) };
+    const { query, name, from, peer, strategy, requires, fallback, prefer, joinItems } = request;
+    const counts = { seen, emitted: isForgotten ? emitted : end - firstResult, rejected, lag: Math.max(0, lag) };
     return {
       id,
+      name,
       state,
       reason: closing ? failure : reported.reason,
       peers: [...peers],

@@ -1,6 +1,6 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 import type { DatasetSummary, PlanOperator, StreamSettings, SubscriptionRequest } from '#control';
-import type { Side } from '#pipeline';
+import type { Side, Succession } from '#pipeline';
 import type { DatasetKind, DatasetName, Query } from '#plan';
 import type { Flow, Sink, Statistics } from '#planner';
 import type { StoredPlugin } from '../plugins/plugin-list.js';
@@ -10,7 +10,7 @@ export class StreamRow {
   @PrimaryColumn('text') name!: string;
   @Column('text') topic!: string;
   @Column('json') settings!: StreamSettings;
-  /** The subscription whose results it is, if a plan writes it. */
+  /** The subscription whose results it is: a named one, or a plan's operator. */
   @Column('uuid', { nullable: true }) producer!: string | null;
 }
 
@@ -47,6 +47,7 @@ export class SubscriptionRow {
   @Column('text') results!: string;
   @Column('json') starts!: number[];
   @Column('json') sides!: Side[];
+  @Column('json', { nullable: true }) succession!: Succession | null;
   @Column('json') request!: SubscriptionRequest;
   /** The compiled query, and then its fallback if it has one. */
   @Column('json') queries!: Query[];

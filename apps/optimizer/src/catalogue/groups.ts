@@ -21,6 +21,10 @@ export function groupsOf({ groups }: Pick<Snapshot, 'groups'>, stream: StreamRow
   return [...groups.values()].filter((group) => group.stream.name === stream.name);
 }
 
+export function groupOfMember(id: string, { groups }: Snapshot): Group | undefined {
+  return [...groups.values()].find(({ members }) => members.some((member) => member.id === id));
+}
+
 export function textOfKey({ home, requires, plugins }: GroupKey): string {
   return `${home ?? ''} ${requires.join()} ${plugins.join()}`;
 }

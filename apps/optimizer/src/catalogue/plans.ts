@@ -12,6 +12,8 @@ export interface Plans {
   readonly plugins: readonly StoredPlugin[];
   /** Of each, its oldest version comes first. */
   readonly datasets: readonly DatasetRow[];
+  /** By subscription, the token of its halt. They are not stored, so loading lifts them. */
+  readonly halts: ReadonlyMap<string, string>;
 }
 
 export async function loadPlans(manager: EntityManager): Promise<Plans> {
@@ -38,5 +40,6 @@ export async function loadPlans(manager: EntityManager): Promise<Plans> {
     statistics: new Map(statistics),
     plugins,
     datasets: await manager.find(DatasetRow, { order: { version: 'ASC' } }),
+    halts: new Map(),
   };
 }

@@ -30,6 +30,7 @@ export function assignmentsOf(peer: string, snapshot: Snapshot): Orders['assignm
         plugins: group.plugins,
         datasets: partition === null ? [] : sourcesOf(group, snapshot.datasets),
         routes,
+        halts: Object.fromEntries([...snapshot.halts].filter(([halted]) => members.some((own) => own.id === halted))),
       };
     });
 }
@@ -47,9 +48,8 @@ export async function membersOf(
         found.set(segment.id, memberOf(flow, segment, segmentTopics(stream, groupsOf(snapshot, stream))));
     }
   }
-  for (const { id, serial, results, starts, sides, request, queries, sink } of await manager.findBy(SubscriptionRow, {
-    id: In(ids),
-  })) {
+  const rows = await manager.findBy(SubscriptionRow, { id: In(ids) });
+  for (const { id, serial, results, starts, sides, succession, request, queries, sink } of rows) {
     const [query, fallback] = queries;
     found.set(id, {
       kind: 'subscription',
@@ -58,6 +58,7 @@ export async function membersOf(
       output: results,
       starts,
       sides,
+      succession: succession ?? undefined,
       prefer: request.prefer,
       query,
       fallback,

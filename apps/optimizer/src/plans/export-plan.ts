@@ -10,7 +10,7 @@ export function exportPlan(
   { flows }: RouteInfo,
   { streams }: Snapshot,
 ): string {
-  if ([...streams.values()].some(({ producer }) => producer === id))
+  if (request.name === undefined && [...streams.values()].some(({ producer }) => producer === id))
     throw new Refusal(409, `The subscription ${id} is an operator of a hand-written plan.`);
   if (UNWRITABLE.test(request.query))
     throw new Refusal(409, `The query of the subscription ${id} has a control character, which XML can't hold.`);
@@ -31,7 +31,7 @@ export function exportPlan(
       ...flows
         .slice(0, head < 0 ? undefined : head)
         .map(({ from, to, content }) => `From ${from} to ${to}: ${content}`),
-      ...(['requires', 'fallback', 'failureWebhook'] as const)
+      ...(['name', 'requires', 'fallback', 'failureWebhook'] as const)
         .filter((member) => request[member]?.length)
         .map((member) => `The subscription's "${member}" is not part of this plan.`),
     ],

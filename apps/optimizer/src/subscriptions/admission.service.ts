@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
 import { Refusal, type SubscriptionRequest } from '#control';
-import { Log } from '#log';
+import { Log, type Extent } from '#log';
 import type { Side } from '#pipeline';
 import { datasetsOf, pluginsOf, usesOf } from '#plan';
-import { addSubscription, NoRoom, type Routing, type Sink, type Trial } from '#planner';
+import { addSubscription, NoRoom, removeSubscription, type Routing, type Sink, type Trial } from '#planner';
 import { StreamRow, SubscriptionRow } from '../catalogue/entities.js';
 import { groupsOf, homeOf, sourceOf, topicIn } from '../catalogue/groups.js';
 import type { Group, Snapshot } from '../catalogue/snapshot.js';
@@ -15,6 +15,7 @@ import { RoutingService } from '../routing/routing.service.js';
 import { extentsOf, routingOf, situationOf } from '../routing/situations.js';
 import { StatisticsService } from '../routing/statistics.service.js';
 import type { Compiled } from './plan-subscription.js';
+import { inheritedStarts, requireSamePlace, successionOf, type Predecessor } from './succession.js';
 
 const SUBSCRIPTIONS_MAX = 100_000;
 
@@ -31,6 +32,7 @@ export interface Wish extends Compiled {
   readonly request: SubscriptionRequest;
   readonly trial?: Trial;
   readonly placing?: Placing;
+  readonly predecessor?: Predecessor;
 }
 
 /** A subscription as it would be installed. */
@@ -53,17 +55,18 @@ export class AdmissionService {
   ) {}
 
   async plan(wish: Wish, current: Snapshot): Promise<Planned> {
-    const { id, request, queries, streams, trial, placing } = wish;
+    const { id, request, queries, streams, trial, placing, predecessor } = wish;
     const [stream] = streams;
     if (request.peer !== undefined) this.peers.require(request.peer);
     const extents = await extentsOf(this.log, stream);
     const snapshot = await this.statistics.prepared(current, stream, extents);
-    const starts = extents.map((extent) => extent[startOf(wish, stream)]);
+    const starts = startsOf(wish, 0, extents);
     const requires = [...new Set(request.requires)].sort();
-    const { peer = sourceOf(stream), strategy = 'cost-based', prefer } = request;
+    const { peer = predecessor?.row.sink.peer ?? sourceOf(stream), strategy = 'cost-based', prefer } = request;
     const [query, fallback] = queries;
     const isPure = usesOf(query).every(({ signature }) => signature.pure);
-    const isPinned = requires.length > 0 || queries.length > 1 || !isPure || placing !== undefined;
+    const isPinned =
+      requires.length > 0 || queries.length > 1 || streams.length > 1 || !isPure || placing !== undefined;
     const demand = {
       id,
       peer,
@@ -76,8 +79,10 @@ export class AdmissionService {
       isPinned,
       isPlaced: placing !== undefined,
     };
+    const [before, situation] = [routingOf(snapshot, stream), situationOf(snapshot, stream, extents)];
     try {
-      const routing = addSubscription(demand, routingOf(snapshot, stream), situationOf(snapshot, stream, extents));
+      const others = predecessor ? removeSubscription(predecessor.row.id, before, situation) : before;
+      const routing = addSubscription(demand, others, situation);
       const key = { home: homeOf(stream, (routing.sinks.get(id) as Sink).peer), requires, plugins: pluginsOf(queries) };
       return { snapshot, starts, routing, group: this.routing.groupFor(stream, groupsOf(snapshot, stream), key) };
     } catch (error) {
@@ -92,14 +97,16 @@ export class AdmissionService {
     if ([...snapshot.groups.values()].reduce((sum, { members }) => sum + members.length, 0) >= SUBSCRIPTIONS_MAX) {
       throw new Refusal(409, `The hub has its limit of ${SUBSCRIPTIONS_MAX} subscriptions.`);
     }
-    const { id, request, queries, streams, placing } = wish;
+    const { id, request, queries, streams, placing, predecessor } = wish;
     const { starts, routing, group } = await this.plan(wish, snapshot);
     const [stream, ...others] = streams;
-    const sideOf = async (side: StreamRow): Promise<Side> => {
-      const [extent] = await extentsOf(this.log, side);
-      return { stream: side.name, source: side.topic, start: extent[startOf(wish, side)] };
+    const sideOf = async (side: StreamRow, index: number): Promise<Side> => {
+      const [start] = startsOf(wish, index + 1, await extentsOf(this.log, side));
+      return { stream: side.name, source: side.topic, start };
     };
-    const [results, { retention }] = [topicIn(group, `results.${id}`), this.settings];
+    const [results, { retention }] = [predecessor?.row.results ?? topicIn(group, `results.${id}`), this.settings];
+    const sink = routing.sinks.get(id) as Sink;
+    if (predecessor) requireSamePlace(predecessor.row, sink.peer, group, snapshot);
     const row = {
       id,
       groupId: group.id,
@@ -107,27 +114,40 @@ export class AdmissionService {
       results,
       starts,
       sides: await Promise.all(others.map(sideOf)),
+      succession: predecessor ? successionOf(predecessor) : null,
       request,
       queries,
       datasets: distinctNames(datasetsOf(...queries)),
-      sink: routing.sinks.get(id),
+      sink,
       hasFallback: queries.length > 1,
       hasFailureWebhook: request.failureWebhook !== undefined,
       isStallReported: false,
     };
     const write = async (manager: EntityManager): Promise<void> => {
+      if (predecessor) await manager.delete(SubscriptionRow, { id: predecessor.row.id });
       await manager.save(SubscriptionRow, row);
-      const settings = { peer: request.peer, partitions: 1, retention };
-      if (placing) await manager.insert(StreamRow, { name: placing.output, topic: results, settings, producer: id });
+      const name = placing?.output ?? request.name;
+      if (name === undefined) return;
+      const kept = snapshot.streams.get(name)?.settings ?? { partitions: 1, retention };
+      const settings = { ...kept, peer: sink.peer || undefined };
+      await manager.save(StreamRow, { name, topic: results, settings, producer: id });
     };
     await this.routing.apply(snapshot, stream, routing, {
       group,
-      topics: [[results, { kind: 'records', partitions: 1, retention }]],
+      topics: predecessor ? [] : [[results, { kind: 'records', partitions: 1, retention }]],
       write,
     });
   }
 }
 
-function startOf({ request, placing }: Wish, { name }: StreamRow): 'start' | 'end' {
-  return request.from === 'start' || placing?.made.has(name) ? 'start' : 'end';
+/** Where one of the query's scans begins, by partition. */
+function startsOf(
+  { request, streams, placing, predecessor }: Wish,
+  scan: number,
+  extents: readonly Extent[],
+): number[] {
+  const inherited = predecessor && inheritedStarts(predecessor, streams, scan);
+  if (inherited) return [...inherited];
+  const isReplay = request.from === 'start' || placing?.made.has(streams[scan].name);
+  return extents.map(({ start, end }) => (isReplay ? start : end));
 }

@@ -30,7 +30,9 @@ export class StatusService {
 
   of({ id, hasFallback }: MemberRow, group: Group, snapshot: Snapshot): Status {
     const { pipelines, requires, stream } = group;
-    const parts = pipelines.flatMap((pipeline) => this.board.progress(pipeline.id, id) ?? []);
+    const parts = pipelines
+      .filter(({ partition }) => partition !== null)
+      .flatMap((pipeline) => this.board.progress(pipeline.id, id) ?? []);
     const progress = sumProgress(parts);
     const isComplete = parts.length === stream.settings.partitions;
     if (progress.failure !== undefined) return { state: 'failed', reason: progress.failure, progress };

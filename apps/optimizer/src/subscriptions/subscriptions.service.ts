@@ -14,7 +14,7 @@ import { layoutOf, pluginsOf, printPlan, type Query } from '#plan';
 import { removeSubscription, type Sink } from '#planner';
 import { Catalogue } from '../catalogue/catalogue.js';
 import { StreamRow, SubscriptionRow } from '../catalogue/entities.js';
-import { readersOf } from '../catalogue/groups.js';
+import { groupOfMember, readersOf } from '../catalogue/groups.js';
 import { withoutStream, type Group, type Snapshot } from '../catalogue/snapshot.js';
 import { TopicsService } from '../catalogue/topics.service.js';
 import { checking } from '../checking.js';
@@ -28,8 +28,10 @@ import { ExplainService } from '../routing/explain.service.js';
 import { RoutingService } from '../routing/routing.service.js';
 import { extentsOf, routingOf, situationOf } from '../routing/situations.js';
 import { AdmissionService, type Placing, type Wish } from './admission.service.js';
+import { HaltsService, type Stop } from './halts.service.js';
 import { fitting, fitToSources, planSubscription, type Compiled } from './plan-subscription.js';
 import { groupsBefore, StatusService } from './status.service.js';
+import { findPredecessor } from './succession.js';
 import { checkWebhook } from './webhook.js';
 
 /** A window that merges panes is shown as it runs. */
@@ -39,8 +41,8 @@ function planOf(query: Query, { remainder }: Sink): string[] {
   return [...lines.slice(0, lines.length - last.length), ...last];
 }
 
-export function findGroupOf(id: string, { groups }: Snapshot): Group {
-  const group = [...groups.values()].find(({ members }) => members.some((member) => member.id === id));
+export function findGroupOf(id: string, snapshot: Snapshot): Group {
+  const group = groupOfMember(id, snapshot);
   if (!group) throw new Refusal(404, `There is no subscription "${id}".`);
   return group;
 }
@@ -53,6 +55,7 @@ export class SubscriptionsService {
     private readonly placement: PlacementService,
     private readonly routing: RoutingService,
     private readonly admission: AdmissionService,
+    private readonly halts: HaltsService,
     private readonly trials: TrialsService,
     private readonly explainer: ExplainService,
     private readonly status: StatusService,
@@ -139,15 +142,20 @@ export class SubscriptionsService {
     return { items, next: rows.length > page.length ? String(page.at(-1)?.serial) : undefined };
   }
 
-  /** Flows and pipelines go with their last reader. Only its plan can remove an operator, and the stream goes with it. */
+  /** Flows and pipelines go with their last reader, and a stream with its producer. Only its plan can remove an operator. */
   unsubscribe(id: string, isForPlan = false): Promise<void> {
     return this.catalogue.exclusively(async (snapshot) => {
       const { stream } = findGroupOf(id, snapshot);
       const output = [...snapshot.streams.values()].find(({ producer }) => producer === id);
-      if (output && !isForPlan)
+      const { request, results } = await this.#rowOf(id);
+      if (output && !isForPlan && request.name === undefined)
         throw new Refusal(409, `The subscription ${id} is an operator of a plan. Remove the plan instead.`);
-      if (output && readersOf(snapshot, output.name).length > 0)
-        throw new Refusal(409, `The stream "${output.name}" still has subscriptions.`);
+      const reader = output && readersOf(snapshot, output.name).at(0);
+      if (reader)
+        throw new Refusal(
+          409,
+          `The stream "${output.name}" still has subscriptions, such as ${reader.id}. Remove them first.`,
+        );
       const before = routingOf(snapshot, stream);
       const extents = before.flows.size > 0 ? await extentsOf(this.log, stream) : [];
       await this.routing.apply(
@@ -156,7 +164,6 @@ export class SubscriptionsService {
         removeSubscription(id, before, situationOf(snapshot, stream, extents)),
         {
           write: async (manager) => {
-            const { results } = await manager.findOneByOrFail(SubscriptionRow, { id });
             await manager.delete(SubscriptionRow, { id });
             if (output) await manager.delete(StreamRow, { name: output.name });
             await this.topics.retire(manager, [results]);
@@ -182,14 +189,19 @@ export class SubscriptionsService {
     placing?: Placing,
   ): Promise<void> {
     const before = await this.catalogue.snapshot();
+    if (groupOfMember(id, before)) return;
     const wish = { ...(await this.#wish(id, request, compile(before), before)), placing };
-    await this.catalogue.exclusively(async (snapshot) => {
-      if (await this.catalogue.rows.existsBy(SubscriptionRow, { id })) return;
+    const old = await findPredecessor(wish, before, this.catalogue.rows);
+    const admit = async (snapshot: Snapshot, stop?: Stop): Promise<void> => {
+      if (groupOfMember(id, snapshot)) return;
       const now = snapshot === before ? wish : { ...wish, ...compile(snapshot) };
       if (pluginsOf(now.queries).some((hash) => !snapshot.plugins.some((plugin) => plugin.hash === hash)))
         throw new Refusal(409, 'A plugin that it calls has just been deleted.');
-      await this.admission.add(now, snapshot);
-    });
+      if ((await findPredecessor(now, snapshot, this.catalogue.rows))?.id !== old?.id)
+        throw new Refusal(409, `Another request has just made "${request.name}". Try again.`);
+      await this.admission.add({ ...now, predecessor: old && stop && { ...stop, row: old } }, snapshot);
+    };
+    await (old ? this.halts.whileHalted(old.id, request.name as string, admit) : this.catalogue.exclusively(admit));
   }
 
   async #rowOf(id: string): Promise<SubscriptionRow> {
@@ -199,7 +211,7 @@ export class SubscriptionsService {
   }
 
   #infoOf(row: SubscriptionRow, group: Group, snapshot: Snapshot): SubscriptionInfo {
-    const { id, request, starts, results, queries, sink } = row;
+    const { id, serial, request, starts, results, succession, queries, sink } = row;
     const pipelines = [...groupsBefore(id, group, snapshot), group].flatMap((own) => own.pipelines);
     const peers = [...new Set(pipelines.flatMap(({ peer }) => peer ?? []))].filter((peer) => !this.peers.isLost(peer));
     const { name, topic } = group.stream;
@@ -211,6 +223,8 @@ export class SubscriptionsService {
       source: topic,
       starts,
       results,
+      firstResult: succession?.firstResult ?? 0,
+      serial,
       plan,
       peers,
       reused: sink.decision.isReusing,

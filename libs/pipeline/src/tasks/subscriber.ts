@@ -9,9 +9,14 @@ import type { QueryState } from './query-state.js';
 import { Task, type SavedTask, type TaskContext } from './task.js';
 
 const SWITCH_NOTES_MAX = 10;
+const DROPPED_STATE = 'it has replaced a query whose open windows, and what its joins and operators held, were dropped';
 
 /** Runs what is left of a subscription's query when its input arrives, and stores the results. */
 export class Subscriber extends Task<SubscriptionMember> {
+  /** For each scan, the task that reads its stream: this one, and then its inlets. */
+  readonly readers: Task[] = [this];
+  /** The token of the order by which it stands still. */
+  halt: string | undefined;
   #pathWarnings: { paths: object; warnings: string[] } | undefined;
 
   /** `isFallback`: it runs its fallback query, or waits if it has none. */
@@ -31,7 +36,7 @@ export class Subscriber extends Task<SubscriptionMember> {
   }
 
   reads(stream: number): boolean {
-    return this.#isRunning && !this.saved.endedStreams?.includes(stream);
+    return this.#isRunning && this.halt === undefined && !this.saved.endedStreams?.includes(stream);
   }
 
   needs(): readonly Sieve[] {
@@ -57,9 +62,13 @@ export class Subscriber extends Task<SubscriptionMember> {
       ...(plain.seen > 0 ? this.#unseenPaths() : []),
       ...problems.map(describeProblem),
       ...(expired > 0 ? [`${expired} items passed the stream's retention before they were read`] : []),
+      ...(this.member.succession?.hasDroppedState ? [DROPPED_STATE] : []),
       ...switches,
     ];
-    return { ...plain, rejected: problems.reduce((sum, { count }) => sum + count, expired), warnings };
+    const rejected = problems.reduce((sum, { count }) => sum + count, expired);
+    if (this.halt === undefined) return { ...plain, rejected, warnings };
+    const positions = this.readers.map(({ saved }) => saved.position);
+    return { ...plain, rejected, warnings, halt: { token: this.halt, positions } };
   }
 
   async takeSide(batch: Batch, stream: number): Promise<void> {

@@ -1,0 +1,37 @@
+import type { SubscriptionInfo } from '#control';
+import type { Extent, Log, Reading } from '#log';
+import { encodeClosing, signatureOf, sumProgress } from '#records';
+
+// A named stream's topic holds the results of each query that it has had. A subscription counts and shows only its own.
+
+function ownClosing({ serial, request }: SubscriptionInfo, last: Buffer | undefined): Buffer | undefined {
+  if (!last || signatureOf(last) <= serial) return last;
+  const failure = `it was replaced. The stream "${request.name}" goes on with the results of the new query.`;
+  return encodeClosing({ ...sumProgress([]), isEnded: true, failure });
+}
+
+export async function extentOfOwn(log: Log, subscription: SubscriptionInfo): Promise<Extent> {
+  const { results: topic, firstResult } = subscription;
+  const { start, end, closing, isForgotten } = await log.extent({ topic, partition: 0 });
+  return {
+    start: Math.max(0, start - firstResult),
+    end: end - firstResult,
+    closing: ownClosing(subscription, closing),
+    isForgotten,
+  };
+}
+
+export async function readOwn(
+  log: Log,
+  subscription: SubscriptionInfo,
+  position: number,
+  waitUntil: AbortSignal,
+): Promise<Reading> {
+  const { results: topic, firstResult, serial } = subscription;
+  const { records, closing } = await log.read({ topic, partition: 0 }, firstResult + position, waitUntil);
+  const own = records.filter(({ bytes }) => signatureOf(bytes) <= serial);
+  return {
+    records: own.map((record) => ({ ...record, first: record.first - firstResult })),
+    closing: ownClosing(subscription, records.at(own.length)?.bytes ?? closing),
+  };
+}

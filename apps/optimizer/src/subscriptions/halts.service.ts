@@ -1,0 +1,75 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout } from 'node:timers/promises';
+import { Injectable } from '@nestjs/common';
+import { Refusal } from '#control';
+import { sumProgress, type Progress } from '#records';
+import { Catalogue } from '../catalogue/catalogue.js';
+import { groupOfMember } from '../catalogue/groups.js';
+import type { Snapshot } from '../catalogue/snapshot.js';
+import { ReportBoard } from '../network/report-board.js';
+
+const HALT_MS_MAX = 15_000;
+const POLL_MS = 20;
+
+/** Where a halted subscription has committed. */
+export interface Stop {
+  /** For each of its scans, by partition. */
+  readonly positions: readonly (readonly number[])[];
+  readonly emitted: number;
+}
+
+/** Stops subscriptions for a moment. A halt is kept in memory only, so it ends with this optimizer's lead. */
+@Injectable()
+export class HaltsService {
+  constructor(
+    private readonly catalogue: Catalogue,
+    private readonly board: ReportBoard,
+  ) {}
+
+  /** Runs `work`, holding the catalogue, once the subscription stands still. It goes on afterwards, unless `work` has removed it. */
+  async whileHalted(id: string, name: string, work: (snapshot: Snapshot, stop: Stop) => Promise<void>): Promise<void> {
+    const token = randomUUID();
+    await this.catalogue.exclusively(({ halts }) => {
+      if (halts.has(id)) throw new Refusal(409, `Another request is replacing "${name}". Try again shortly.`);
+      // Moves the horizon, so that no list from before the halt can set the subscription going again.
+      return this.catalogue.change((manager) => manager.query("SELECT nextval('subscription_serial_seq')"), {
+        halts: new Map(halts).set(id, token),
+      });
+    });
+    try {
+      for (const deadline = performance.now() + HALT_MS_MAX; performance.now() < deadline; await setTimeout(POLL_MS)) {
+        const isDone = await this.catalogue.exclusively(async (snapshot) => {
+          const stop = this.#stopOf(id, name, token, snapshot);
+          if (stop) await work(snapshot, stop);
+          return stop !== undefined;
+        });
+        if (isDone) return;
+      }
+      throw new Refusal(503, `The query of "${name}" has not stopped in time, and goes on as it was. Try again.`);
+    } finally {
+      await this.#lift(token);
+    }
+  }
+
+  #stopOf(id: string, name: string, token: string, snapshot: Snapshot): Stop | undefined {
+    const group = groupOfMember(id, snapshot);
+    if (!group || snapshot.halts.get(id) !== token)
+      throw new Refusal(503, `"${name}" has changed while it was being replaced. Try again.`);
+    const reports = group.pipelines.map((pipeline) => this.board.progress(pipeline.id, id));
+    if (reports.some((report) => report?.isEnded))
+      throw new Refusal(409, `The stream "${name}" has ended or failed, so nothing can go on with it. Drop it first.`);
+    if (reports.some((report) => report?.halt?.token !== token)) return undefined;
+    const parts = reports.slice(0, group.stream.settings.partitions) as Required<Progress>[];
+    const { emitted } = sumProgress(parts);
+    const merger = reports.at(parts.length);
+    if (merger && merger.emitted < emitted) return undefined;
+    const positions = parts[0].halt.positions.map((_, scan) => parts.map(({ halt }) => halt.positions[scan]));
+    return { positions, emitted };
+  }
+
+  #lift(token: string): Promise<void> {
+    return this.catalogue.exclusively(({ halts }) =>
+      this.catalogue.change(() => Promise.resolve(), { halts: new Map([...halts].filter(([, own]) => own !== token)) }),
+    );
+  }
+}

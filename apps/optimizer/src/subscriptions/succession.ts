@@ -1,0 +1,89 @@
+import type { EntityManager } from 'typeorm';
+import { Refusal, type SubscriptionRequest } from '#control';
+import { splitSite } from '#log';
+import type { Succession } from '#pipeline';
+import { allStagesOf, type LogicalPlan } from '#plan';
+import { SubscriptionRow, type StreamRow } from '../catalogue/entities.js';
+import { groupOfMember } from '../catalogue/groups.js';
+import type { Group, Snapshot } from '../catalogue/snapshot.js';
+import type { Stop } from './halts.service.js';
+import type { Compiled } from './plan-subscription.js';
+
+const STATELESS: readonly LogicalPlan['kind'][] = ['scan', 'descend', 'filter', 'construct', 'hop'];
+
+/** A named subscription that is being replaced, and where it stands. */
+export interface Predecessor extends Stop {
+  readonly row: SubscriptionRow;
+}
+
+/** The named subscription that writes this stream, if one does. */
+export async function namedProducerOf(
+  { producer }: StreamRow,
+  manager: EntityManager,
+): Promise<SubscriptionRow | undefined> {
+  const row = producer === null ? null : await manager.findOneBy(SubscriptionRow, { id: producer });
+  return row?.request.name === undefined ? undefined : row;
+}
+
+/** The names of these streams, and of all that they are made from. */
+function lineageOf(streams: readonly StreamRow[], snapshot: Snapshot): Set<string> {
+  const names = new Set(streams.map(({ name }) => name));
+  for (const name of names) {
+    const producer = snapshot.streams.get(name)?.producer;
+    const group = producer ? groupOfMember(producer, snapshot) : undefined;
+    if (group) names.add(group.stream.name);
+    for (const { stream } of group?.members.find(({ id }) => id === producer)?.sides ?? []) names.add(stream);
+  }
+  return names;
+}
+
+/** The subscription that a new one would replace; undefined if the name is free. Throws if it can't be had. */
+export async function findPredecessor(
+  { request, streams }: Compiled & { readonly request: SubscriptionRequest },
+  snapshot: Snapshot,
+  manager: EntityManager,
+): Promise<SubscriptionRow | undefined> {
+  if (request.replace && request.name === undefined) throw new Refusal(400, '"replace" needs a "name".');
+  const output = snapshot.streams.get(request.name ?? '');
+  if (!output) return undefined;
+  const [{ name }, old] = [output, await namedProducerOf(output, manager)];
+  if (!old)
+    throw new Refusal(409, `There is a stream "${name}" already, which is no view, rule or named subscription.`);
+  if (!request.replace)
+    throw new Refusal(409, `There is a stream "${name}" already. Replace its query, or choose another name.`);
+  if (lineageOf(streams, snapshot).has(name))
+    throw new Refusal(409, `The new query reads what "${name}" writes, which would make a cycle.`);
+  if (streams[0].name !== old.stream)
+    throw new Refusal(
+      409,
+      `A query that replaces that of "${name}" must have the same first stream, "${old.stream}". To read another, drop "${name}" and create it anew.`,
+    );
+  return old;
+}
+
+/** The stream's topic stays on its brokers, and its readers' routes start at its peer. */
+export function requireSamePlace(old: SubscriptionRow, peer: string, group: Group, { routings }: Snapshot): void {
+  const name = old.request.name as string;
+  const isElsewhere = splitSite(group.pipelines[0].id).site !== splitSite(old.results).site;
+  if (isElsewhere || (peer !== old.sink.peer && routings.get(name)?.flows.size))
+    throw new Refusal(409, `The stream "${name}" can't leave the peer "${old.sink.peer}" when its query is replaced.`);
+}
+
+/** Where the predecessor has stopped in the stream of one of the new query's scans; undefined if it doesn't read that. */
+export function inheritedStarts(
+  { row, positions }: Predecessor,
+  streams: readonly StreamRow[],
+  scan: number,
+): readonly number[] | undefined {
+  const { name } = streams[scan];
+  const scanned = [row.stream, ...row.sides.map(({ stream }) => stream)];
+  const candidates = positions.filter((_, old) => scanned[old] === name);
+  return candidates[streams.slice(0, scan).filter((stream) => stream.name === name).length] ?? candidates.at(0);
+}
+
+export function successionOf({ row, emitted }: Predecessor): Succession {
+  return {
+    firstResult: (row.succession?.firstResult ?? 0) + emitted,
+    hasDroppedState: row.queries.some(({ plan }) => allStagesOf(plan).some(({ kind }) => !STATELESS.includes(kind))),
+  };
+}

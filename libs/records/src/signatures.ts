@@ -1,0 +1,14 @@
+import { kindOf, seal, unseal } from './envelope.js';
+import { decodeParcel, encodeParcel, type Parcel } from './parcel.js';
+
+/** A subscription that has replaced another signs its records, by which the other's followers know where to stop. */
+export function signResults(parcel: Parcel): Buffer {
+  const { serial, count, bytes } = parcel;
+  return count > 0 ? encodeParcel(parcel) : seal('closing', { ...unseal<object>('closing', bytes)[0], serial });
+}
+
+/** The serial number on a record of results or their closing; 0 if it has none. */
+export function signatureOf(record: Buffer): number {
+  if (kindOf(record) === 'parcel') return decodeParcel(record).serial;
+  return kindOf(record) === 'closing' ? (unseal<Partial<Parcel>>('closing', record)[0].serial ?? 0) : 0;
+}

@@ -1,0 +1,139 @@
+import { serve, type Api } from '../support/api.js';
+import { Command, eventually, scratchFolder } from '../support/command.js';
+import { readings } from '../support/feed.js';
+
+let api: Api;
+
+const range = (from: number, to: number) => Array.from({ length: to - from }, (_, i) => from + i);
+const rows = (ndjson: string) =>
+  ndjson
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
+const tagged = (stream: string, tag: number) => `for $r in stream("${stream}") return <r>{$r/n}<tag>${tag}</tag></r>`;
+const all = (stream: string) => `stream("${stream}")`;
+const attempt = (query: string, more: object) => api.call('POST', '/v1/subscriptions', { query, ...more });
+const refusal = (status: number, detail: RegExp) => ({ status, json: { detail: expect.stringMatching(detail) } });
+const end = (stream: string) => api.ok('POST', `/v1/streams/${stream}/end`);
+
+/** Publishes readings until `work` is done, and returns how many. */
+async function whileFlowing(stream: string, work: () => Promise<unknown>) {
+  let [count, isDone] = [0, false];
+  const flow = async () => {
+    while (!isDone) await api.publish(stream, readings(count, (count += 7)));
+  };
+  await Promise.all([flow(), work().finally(() => (isDone = true))]);
+  return count;
+}
+
+beforeAll(async () => ({ api } = await serve(scratchFolder(), ['--peers', '3'])));
+
+test('a named subscription is a stream, which ends with its source and goes with the subscription', async () => {
+  await api.ok('PUT', '/v1/streams/a', {});
+  const bright = await api.subscribe('stream("a")[flux >= 500]', { name: 'a.bright' });
+  const sums = await api.subscribe('for $w in stream("a.bright") |count 10| return <w><sum>{sum($w/n)}</sum></w>', {
+    name: 'a.sums',
+  });
+  const reader = await api.subscribe(all('a.sums'));
+  await api.publish('a', readings(0, 1000));
+  await end('a');
+  const kept = range(0, 1000).filter((n) => (n * 7919) % 1000 >= 500);
+  expect(rows(await api.results(reader))).toEqual(
+    range(0, 50).map((w) => ({ sum: kept.slice(10 * w, 10 * w + 10).reduce((a, b) => a + b) })),
+  );
+  expect(await api.ok('GET', `/v1/subscriptions/${bright}`)).toMatchObject({ name: 'a.bright', emitted: 500 });
+  expect(await api.ok('GET', '/v1/streams/a.sums')).toMatchObject({ producer: sums, accepted: 50, ended: true });
+  expect(await attempt(all('a'), { name: 'a.bright', replace: true })).toMatchObject(refusal(409, /has ended/));
+
+  expect(await api.call('DELETE', `/v1/subscriptions/${bright}`)).toMatchObject(refusal(409, new RegExp(sums)));
+  for (const id of [reader, sums, bright]) await api.ok('DELETE', `/v1/subscriptions/${id}`);
+  expect((await api.call('GET', '/v1/streams/a.bright')).status).toBe(404);
+});
+
+test('taken names, cycles and another first stream are refused, and the old query goes on', async () => {
+  for (const name of ['b', 'b2']) await api.ok('PUT', `/v1/streams/${name}`, {});
+  const id = await api.subscribe(all('b'), { name: 'b.one' });
+  await api.subscribe(all('b.one'), { name: 'b.two' });
+  expect(await attempt(all('b'), { name: 'b.one' })).toMatchObject(refusal(409, /already\. Replace/));
+  expect(await attempt(all('b'), { name: 'b2', replace: true })).toMatchObject(refusal(409, /is no view/));
+  expect(await attempt(all('b'), { replace: true })).toMatchObject(refusal(400, /needs a "name"/));
+  const replace = { name: 'b.one', replace: true };
+  expect(await attempt(all('b.two'), replace)).toMatchObject(refusal(409, /cycle/));
+  expect(await attempt(all('b2'), replace)).toMatchObject(refusal(409, /same first stream, "b"/));
+  await api.ok('PUT', '/v1/network/links/0/1', { bandwidth: null });
+  await api.ok('PUT', '/v1/streams/b', { peer: '0' });
+  // This one is refused only after the old query has been halted.
+  expect(await attempt(all('b'), { ...replace, peer: '2' })).toMatchObject(refusal(409, /no links lead/));
+  await api.ok('DELETE', '/v1/network/links/0/1');
+  await api.publish('b', readings(0, 5));
+  await api.reaches(id, { state: 'running', emitted: 5 });
+});
+
+test.each([
+  ['one partition', 'c', {}, {}],
+  ['three partitions', 'd', { partitions: 3, key: 'star' }, {}],
+  ['a link', 'e', { peer: '0' }, { peer: '1' }],
+])('with %s, each item is read by one of the queries that replace each other', async (_, stream, settings, route) => {
+  await api.ok('PUT', `/v1/streams/${stream}`, settings);
+  if ('peer' in route) await api.ok('PUT', '/v1/network/links/0/1', { bandwidth: null });
+  const name = `${stream}.rule`;
+  let id = await api.subscribe(tagged(stream, 0), { name, ...route });
+  const reader = await api.subscribe(all(name));
+  const hasEmitted = () =>
+    eventually(async () => expect((await api.ok('GET', `/v1/subscriptions/${id}`)).emitted).toBeGreaterThan(0));
+  const count = await whileFlowing(stream, async () => {
+    // A query with a fallback and a requirement that no peer meets is in another pipeline.
+    for (const [tag, more] of [[1], [2, { requires: ['gpu'], fallback: tagged(stream, 2) }], [3]] as const) {
+      await hasEmitted();
+      id = await api.subscribe(tagged(stream, tag), { name, replace: true, ...more });
+    }
+    await hasEmitted();
+  });
+  await end(stream);
+  const read = rows(await api.results(reader));
+  const tags = read.map(({ tag }) => tag);
+  expect(read.map(({ n }) => n).sort((a, b) => a - b)).toEqual(range(0, count));
+  expect(tags).toEqual(tags.toSorted());
+  expect(new Set(tags).size).toBe(4);
+  const last = read.filter(({ tag }) => tag === 3);
+  expect(rows(await api.results(id))).toEqual(last);
+  expect(rows(await api.ok('GET', `/v1/subscriptions/${id}/results?format=ndjson&after=1`))).toEqual(last.slice(1));
+  await api.reaches(id, { state: 'ended', seen: last.length, emitted: last.length, warnings: [] });
+  for (const own of [reader, id]) await api.ok('DELETE', `/v1/subscriptions/${own}`);
+  if ('peer' in route) await api.ok('DELETE', '/v1/network/links/0/1');
+});
+
+test("the old query's followers get its results and are then told, and the new one says that windows were dropped", async () => {
+  await api.ok('PUT', '/v1/streams/f', {});
+  const subscribe = (query: string) => [
+    'subscribe',
+    '-e',
+    query,
+    '--name',
+    'f.view',
+    '--replace',
+    '--format',
+    'csv',
+    '--url',
+    api.url,
+  ];
+  const old = new Command(subscribe('for $w in stream("f") |count 4| return <w><sum>{sum($w/n)}</sum></w>'));
+  const [, id] = await old.says(/Subscribed as (\S+)/);
+  await api.publish('f', readings(0, 10));
+  await eventually(() => expect(old.stdout).toBe('sum\n6\n22\n'));
+  const fresh = new Command(subscribe(tagged('f', 1)));
+  await fresh.says(/Subscribed as/);
+  await api.publish('f', readings(10, 12));
+  expect(await old.ended).toMatchObject({
+    status: 1,
+    stdout: 'sum\n6\n22\n',
+    stderr: expect.stringMatching(/it was replaced\. The stream "f\.view" goes on/),
+  });
+  expect((await api.call('GET', `/v1/subscriptions/${id}`)).status).toBe(404);
+  await end('f');
+  expect(await fresh.ended).toMatchObject({
+    status: 0,
+    stdout: 'n,tag\n10,1\n11,1\n',
+    stderr: expect.stringMatching(/open windows.* were dropped/),
+  });
+});

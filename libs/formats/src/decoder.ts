@@ -21,8 +21,8 @@ const REPARSED_BYTES_MAX = 32 * MEGABYTE;
 /** Avro has a reader of its own, which can wait for a schema. */
 type PagedFormat = Exclude<InputFormat, 'avro'>;
 
-const PARSERS: Record<PagedFormat, (options: ReadOptions) => Parser> = {
-  xml: (options) => createXmlParser(options),
+const PARSERS: Record<PagedFormat, (options: ReadOptions, itemName?: string) => Parser> = {
+  xml: createXmlParser,
   votable: (options) => new VotableParser(options),
   ecsv: () => new EcsvParser(),
   json: () => new JsonParser('json'),
@@ -63,14 +63,15 @@ export class Decoder {
   #isFirstPage = true;
   #check: SchemaCheck | undefined;
 
-  /** Waits for `pageBytes` before it parses, which makes for fewer and larger batches. */
+  /** Waits for `pageBytes` before it parses, which makes for fewer and larger batches. An XML root that is named `itemName` is one item. */
   constructor(
     source: string,
     options: ReadOptions & { readonly format: PagedFormat },
     private readonly pageBytes = 0,
     private readonly schema?: readonly Field[],
+    itemName?: string,
   ) {
-    this.#parser = PARSERS[options.format](options);
+    this.#parser = PARSERS[options.format](options, itemName);
     this.#isText = options.format !== 'fits';
     this.#start = { source, line: 1, column: 1 };
   }

@@ -1,10 +1,22 @@
-import { parseNumeric, textOf, toAtomic, type Batch, type Field, type Label, type Outline, type Shape } from '#batch';
+import {
+  declarationOf,
+  parseNumeric,
+  textOf,
+  toAtomic,
+  type Batch,
+  type Field,
+  type Label,
+  type Outline,
+  type Shape,
+} from '#batch';
 import { leavesOf } from './leaves.js';
 
 const SAMPLES_MAX = 3;
 const SAMPLE_CHARACTERS_MAX = 60;
 const PATHS_MAX = 10_000;
 const ITEMS_MAX = 10_000;
+/** No further batch is read after this many, so that items with large arrays are described soon. */
+const VALUES_MAX = 2_000_000;
 
 export interface PathDescription {
   readonly path: string;
@@ -43,7 +55,7 @@ function describeValues(described: PathDescription, leaves: readonly Shape[], ba
     const value = toAtomic(batch.cells.text(batch.bases[row], leaf.firstCell), leaf.type);
     if (value === undefined) continue;
     isPresent = true;
-    described.type = leaf.parent?.label.declared ?? widen(described.type, typeOfText(textOf(value), leaf));
+    described.type = declarationOf(leaf).declared ?? widen(described.type, typeOfText(textOf(value), leaf));
     const sample = textOf(value).trim().slice(0, SAMPLE_CHARACTERS_MAX);
     if (described.samples.length < SAMPLES_MAX && !described.samples.includes(sample)) described.samples.push(sample);
   }
@@ -66,22 +78,24 @@ function undescribed(path: string, own: Label | undefined, parent?: Label): Path
 }
 
 /** A table's columns, as they are known before any value. */
-function describeColumns(columns: readonly (Outline | Field)[]): PathDescription[] {
+function describeColumns(columns: readonly (Outline | Field)[], prefix = '', parent?: Label): PathDescription[] {
   return columns.flatMap((column) => {
-    const parts = column.children?.filter(({ kind }) => kind === 'element') ?? [];
-    if (parts.length === 0) return [undescribed(column.name, column)];
-    return parts.map((part) => undescribed(`${column.name}/${part.name}`, part, column));
+    const { kind, name, declared, children = [] } = column;
+    if (kind === 'text') return declared ? [undescribed(prefix.slice(0, -1), column, parent)] : [];
+    const path = `${prefix}${kind === 'attribute' ? '@' : ''}${name}`;
+    const parts = describeColumns(children, `${path}/`, column);
+    return parts.length > 0 ? parts : [undescribed(path, column, parent)];
   });
 }
 
-/** The paths, types, units, UCDs and sample values of the first items. A table without rows has only its schema. */
+/** The paths, types, units, UCDs and sample values of the first items. A table without rows has only its schema, which must have no cycle. */
 export async function describeItems(
   batches: AsyncIterable<Batch>,
   getSchema?: () => readonly Field[] | undefined,
 ): Promise<Description> {
   const paths = new Map<string, PathDescription>();
   const itemPaths = new Set<string>();
-  let items = 0;
+  let [items, values] = [0, 0];
   const add = (described: PathDescription): void => {
     if (!paths.has(described.path) && paths.size < PATHS_MAX) paths.set(described.path, described);
   };
@@ -98,15 +112,16 @@ export async function describeItems(
       describeColumns(columns.map((column) => column.outline())).forEach(add);
     }
     for (let row = 0; row < batch.length && items < ITEMS_MAX; row++, items++) {
+      values += batch.shape(row).endCell;
       for (const [path, leaves] of leavesByShape[batch.shapeIds[row]]) {
-        if (!paths.has(path)) add(undescribed(path, leaves[0].parent?.label));
+        if (!paths.has(path)) add(undescribed(path, declarationOf(leaves[0])));
         const described = paths.get(path);
         if (described) describeValues(described, leaves, batch, row);
       }
     }
-    if (items === ITEMS_MAX) break;
+    if (items === ITEMS_MAX || values > VALUES_MAX) break;
   }
-  const tables = items > 0 ? [] : (getSchema?.() ?? []).filter(({ xmlRoot }) => xmlRoot === undefined);
+  const tables = items > 0 ? [] : (getSchema?.() ?? []);
   for (const { children } of tables) describeColumns(children).forEach(add);
   return { items, itemPaths: [...itemPaths], paths: [...paths.values()] };
 }

@@ -1,3 +1,5 @@
+import type { Batch } from '#batch';
+
 /** Where in an input a fault is. Binary formats have no lines. */
 export interface InputPlace {
   readonly source: string;
@@ -16,4 +18,10 @@ export class InputError extends Error {
       `${source}${line === undefined ? '' : `, line ${line}`}${column === undefined ? '' : `, column ${column}`}: ${reason}`,
     );
   }
+}
+
+/** A fault in an item that has been read. */
+export function errorInRow(reason: string, batch: Batch, row: number): InputError {
+  const [, source, line] = /^(.*?)(?:, line (\d+))?$/s.exec(batch.locate(row)) ?? [];
+  return new InputError(reason, { source, line: line === undefined ? undefined : Number(line) });
 }

@@ -1,6 +1,6 @@
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import type { Batch } from '#batch';
+import { UNNAMED_ITEM, type Batch } from '#batch';
 import { decodeAvro, readAvro } from './avro/read-avro.js';
 import type { SchemaSource } from './avro/schema-source.js';
 import type { DeclaredSchema } from './declared-schema.js';
@@ -11,6 +11,7 @@ import { CHUNK_BYTES, type Part } from './part.js';
 import type { ReadOptions, Sentinel } from './read-options.js';
 import { OPENING_BYTES_MAX, recognizeFormat } from './recognize.js';
 import { maskSentinels } from './sentinels.js';
+import { readTyped } from './typed/read-typed.js';
 import type { FieldChoice, Wanted } from './wanted.js';
 
 export interface Input {
@@ -18,7 +19,7 @@ export interface Input {
   readonly source: string;
   readonly chunks: AsyncIterable<Buffer>;
   readonly options?: ReadOptions;
-  /** Items that it rules out are an error. */
+  /** Items that it rules out are an error. With a layout, the parts have the items in that. */
   readonly schema?: DeclaredSchema;
   /** Finds the schemas of Confluent-framed Avro. */
   readonly schemas?: SchemaSource;
@@ -90,8 +91,7 @@ function withSentinels(part: Part, missing: readonly Sentinel[]): Part {
   };
 }
 
-/** Streams an input of any size, gzipped or not. Throws an InputError after yielding the items before the fault. */
-export async function* readInput(input: Input): AsyncGenerator<Part> {
+async function* readAsItIs(input: Input, itemName?: string): AsyncGenerator<Part> {
   const { source, options = {}, pageBytes } = input;
   const schema = input.schema?.fields;
   const [opening, chunks] = await peek(unzipped(input));
@@ -99,8 +99,27 @@ export async function* readInput(input: Input): AsyncGenerator<Part> {
   const parts =
     format === 'avro'
       ? readAvro(counted(chunks, input), { ...input, schema })
-      : readPages(counted(chunks, input), new Decoder(source, { ...options, format }, pageBytes, schema));
+      : readPages(counted(chunks, input), new Decoder(source, { ...options, format }, pageBytes, schema, itemName));
   for await (const part of parts) yield options.missing?.length ? withSentinels(part, options.missing) : part;
+}
+
+/** Streams an input of any size, gzipped or not. Throws an InputError after yielding the items before the fault. */
+export function readInput(input: Input): AsyncGenerator<Part> {
+  const layout = input.schema?.layout;
+  if (!layout) return readAsItIs(input);
+  // What has been read but not yet stored, so that only growth is counted again.
+  let credit = 0;
+  const onBytes = (count: number): void => {
+    credit += count;
+    input.onBytes?.(count);
+  };
+  const onStored = (count: number): void => {
+    if ((credit -= count) < 0) onBytes(-credit);
+  };
+  const { name, xmlRoot } = layout.item;
+  const itemName = name === xmlRoot || name === UNNAMED_ITEM ? undefined : name;
+  const parts = readAsItIs({ ...input, schema: undefined, wanted: undefined, onBytes }, itemName);
+  return readTyped(parts, layout, { ...input, onStored });
 }
 
 /** The items of a document that a Part gave. */

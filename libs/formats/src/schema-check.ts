@@ -1,6 +1,6 @@
 import type { Batch, Field, Shape } from '#batch';
 import { suggest } from '#plan';
-import { InputError } from './input-error.js';
+import { errorInRow, type InputError } from './input-error.js';
 
 function namesOf(fields: readonly Field[], kind: Field['kind']): string[] {
   return fields.filter((field) => field.kind === kind).map((field) => field.name);
@@ -22,9 +22,7 @@ export class SchemaCheck {
         continue;
       }
       const row = batch.shapeIds.indexOf(id);
-      const [, source, line] = /^(.*?)(?:, line (\d+))?$/s.exec(batch.locate(row)) ?? [];
-      const place = { source, line: line === undefined ? undefined : Number(line) };
-      return { row, error: new InputError(`the schema allows no ${stranger}`, place) };
+      return { row, error: errorInRow(`the schema allows no ${stranger}`, batch, row) };
     }
     return undefined;
   }

@@ -11,7 +11,10 @@ export const COLUMN_TYPES = [
 ] as const;
 export type ColumnType = (typeof COLUMN_TYPES)[number];
 
-/** A field of a typed stream. */
+/** The count includes the columns of records. */
+export const COLUMN_LIMITS = { count: 2000, nesting: 16, nameCharacters: 200 };
+
+/** A field of a typed stream. "@name" is an attribute, and "#text" the text beside a record's attributes. */
 export interface ColumnSpec {
   readonly name: string;
   readonly type: ColumnType;
@@ -19,6 +22,8 @@ export interface ColumnSpec {
   readonly columns?: readonly ColumnSpec[];
   readonly list?: boolean;
   readonly required?: boolean;
+  /** A blob is published in hexadecimal, not in base64. */
+  readonly hex?: boolean;
   readonly unit?: string;
   readonly ucd?: string;
 }
@@ -26,6 +31,8 @@ export interface ColumnSpec {
 /** A snapshot event is true at its time. An interval event holds from its time until the next. */
 export const EVENT_KINDS = ['snapshot', 'interval'] as const;
 export type EventKind = (typeof EVENT_KINDS)[number];
+
+export const IDLE_SECONDS_DEFAULT = 2;
 
 /** What a stream says of its items' times. Paths are WXQuery, and amounts are in the time path's unit. */
 export interface TimeSettings {

@@ -17,7 +17,7 @@ function describeFiles(argument: string): Promise<Description> {
       yield part.batch;
     }
   }
-  return describeItems(batches(), () => schema);
+  return describeItems(batches(), () => schema?.filter(({ xmlRoot }) => xmlRoot === undefined));
 }
 
 async function describeStream(name: string, options: ClientOptions): Promise<Description> {

@@ -1,3 +1,4 @@
+import type { StreamRequest } from '#control';
 import { declaredSchemaOf, NOTHING, type DeclaredSchema, type Part } from '#formats';
 import { HubClient, HubError, route, type ClientOptions } from '../client/hub-client.js';
 import { endStream, sendItems } from '../client/send-items.js';
@@ -16,14 +17,19 @@ export interface PublishOptions extends ClientOptions {
   readonly lateness?: number;
 }
 
-/** The DTD that the stream has already, if there is such a stream. Fails at once if there is no hub. */
-async function storedSchema(hub: HubClient, name: string): Promise<string | undefined> {
+/** Those that the stream has already, if there is such a stream. Fails at once if there is no hub. */
+async function storedSettings(hub: HubClient, name: string): Promise<StreamRequest> {
   try {
-    return (await hub.ask<{ schema?: string }>('GET', route`/v1/streams/${name}`)).schema;
+    return await hub.ask<StreamRequest>('GET', route`/v1/streams/${name}`);
   } catch (error) {
-    if (error instanceof HubError && error.problem.status === 404) return undefined;
+    if (error instanceof HubError && error.problem.status === 404) return {};
     throw error;
   }
+}
+
+/** A typed stream's items are converted here, where its sentinels would otherwise be values of the wrong type. */
+function withSentinels(file: InputFile, { missing = [] }: StreamRequest): InputFile {
+  return { ...file, options: { ...file.options, missing: [...missing, ...(file.options.missing ?? [])] } };
 }
 
 /** Reads the files through, so that a fault in one is found before anything is published. */
@@ -42,17 +48,18 @@ export async function publish(name: string, paths: readonly string[], options: P
   const { rate, end, peer, partitions, key, timePath, lateness } = options;
   if (paths.length === 0 && !end) throw usageError('Give the files to publish, or --end.');
   const hub = new HubClient(options);
-  const files = paths.flatMap(resolveInput).map((file) => ({ ...file, maySetAside: false }));
-  const stored = await storedSchema(hub, name);
-  const dtd = options.schema === undefined ? stored : readText(options.schema);
-  const schema = declaredSchemaOf({ name, schema: dtd }, options.schema ?? "the stream's schema");
+  const named = paths.flatMap(resolveInput).map((file) => ({ ...file, maySetAside: false }));
+  const stored = await storedSettings(hub, name);
+  const given = options.schema === undefined ? undefined : { schema: readText(options.schema) };
+  const schema = declaredSchemaOf({ name, ...(given ?? stored) }, options.schema ?? "the stream's schema");
+  const files = schema?.layout ? named.map((file) => withSentinels(file, stored)) : named;
   const canCheck = !files.some(isPipe);
   if (canCheck) await check(files, schema);
 
   let accepted = 0;
   if (files.length > 0)
     await hub.ask('PUT', route`/v1/streams/${name}`, {
-      json: { schema: dtd, peer, partitions, key, timePath, lateness },
+      json: { ...given, peer, partitions, key, timePath, lateness },
     });
   try {
     await sendItems(hub, name, withNotes(readFiles(files, name, schema, undefined, NOTHING), canCheck), {

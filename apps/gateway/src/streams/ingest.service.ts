@@ -2,7 +2,6 @@ import { Injectable } from '@nestjs/common';
 import { Refusal, type StreamInfo } from '#control';
 import {
   CHUNK_BYTES,
-  declaredSchemaOf,
   EVERYTHING,
   MEDIA_TYPES,
   MEGABYTE,
@@ -112,7 +111,7 @@ export class IngestService {
   ): Promise<Result> {
     checkSize(declaredBytes);
     const stream = await this.streams.known.get(name);
-    const schema = declaredSchemaOf(stream, 'schema');
+    const schema = this.streams.schemaOf(stream);
     let size = 0;
     const onBytes = (count: number): void => {
       this.#heldBytes += count;
@@ -140,7 +139,7 @@ export class IngestService {
 
   async #write<Result>({ name, producer }: StreamInfo, write: () => Promise<Result>): Promise<Result> {
     if (producer !== undefined)
-      throw new Refusal(409, `The stream "${name}" is written by a plan, and by nobody else.`);
+      throw new Refusal(409, `The stream "${name}" is written by a plan or a named subscription, and by nobody else.`);
     try {
       return await write();
     } catch (error) {

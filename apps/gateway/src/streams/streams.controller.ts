@@ -10,10 +10,10 @@ import { IngestService, type Upload } from './ingest.service.js';
 import {
   acceptedAnswer,
   descriptionAnswer,
-  name as nameSchema,
   statisticsAnswer,
   statisticsQuery,
   streamAnswer,
+  streamName,
   streamRequest,
   type StreamAnswer,
 } from './stream-schemas.js';
@@ -51,7 +51,7 @@ export class StreamsController {
     answer: streamAnswer,
   })
   async put(@Param('name') name: string, @Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
-    const [stream, isNew] = await this.streams.put(validate(nameSchema, name), await readJson(streamRequest, request));
+    const [stream, isNew] = await this.streams.put(validate(streamName, name), await readJson(streamRequest, request));
     await reply.status(isNew ? 201 : 200).send(stream);
   }
 

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Batch } from '#batch';
 import { OptimizerClient, type Page, type PageRequest, type StreamInfo, type StreamRequest } from '#control';
-import { describeItems, type Description } from '#formats';
+import { declaredSchemaOf, describeItems, type DeclaredSchema, type Description } from '#formats';
 import { Log, type Partition } from '#log';
 import { decodeItems } from '#records';
 import { AnswerCache } from '../http/answer-cache.js';
@@ -14,6 +14,7 @@ function partitionsOf({ topic, partitions }: Pick<StreamInfo, 'topic' | 'partiti
 @Injectable()
 export class StreamsService {
   readonly known: AnswerCache<StreamInfo>;
+  readonly #schemas = new WeakMap<StreamInfo, DeclaredSchema | undefined>();
 
   constructor(
     private readonly optimizer: OptimizerClient,
@@ -42,7 +43,14 @@ export class StreamsService {
   }
 
   async describe(name: string): Promise<Description> {
-    return describeItems(this.#stored(await this.known.renew(name)));
+    const stream = await this.known.renew(name);
+    const { layout, fields } = this.schemaOf(stream) ?? {};
+    return describeItems(this.#stored(stream), () => layout && fields);
+  }
+
+  schemaOf(stream: StreamInfo): DeclaredSchema | undefined {
+    if (!this.#schemas.has(stream)) this.#schemas.set(stream, declaredSchemaOf(stream, 'schema'));
+    return this.#schemas.get(stream);
   }
 
   async *#stored(stream: StreamInfo): AsyncGenerator<Batch> {

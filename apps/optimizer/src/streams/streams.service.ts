@@ -8,25 +8,33 @@ import {
   type StreamRequest,
   type StreamSettings,
 } from '#control';
-import { declaredSchemaOf } from '#formats';
 import { atSite, Log, STREAM_PREFIX, type TopicSpec } from '#log';
-import { suggest } from '#plan';
-import { compileItemPath } from '#query';
+import { suggest, type TimeSettings } from '#plan';
 import { Catalogue } from '../catalogue/catalogue.js';
 import { StreamRow } from '../catalogue/entities.js';
 import { readersOf } from '../catalogue/groups.js';
 import { withoutStream, type Snapshot } from '../catalogue/snapshot.js';
 import { TopicsService } from '../catalogue/topics.service.js';
-import { checking } from '../checking.js';
 import { PeerRegistry } from '../network/peer-registry.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
+import { checkChange, checkSettings, withChanges } from './stream-settings.js';
+
+const TIME_SETTINGS: readonly string[] = [
+  'timePath',
+  'endPath',
+  'lateness',
+  'tolerance',
+  'events',
+  'idleSeconds',
+] satisfies (keyof TimeSettings)[];
 
 function infoOf({ name, topic, settings, producer }: StreamRow): StreamInfo {
   return { name, topic, ...settings, producer: producer ?? undefined };
 }
 
-function refuseIfMade(stream: StreamRow | undefined): void {
-  if (stream?.producer) throw new Refusal(409, `The stream "${stream.name}" is written by a plan, and goes with it.`);
+function refuseIfMade(stream: StreamRow | undefined, consequence: string): void {
+  if (stream?.producer)
+    throw new Refusal(409, `The stream "${stream.name}" is written by a plan or a named subscription, ${consequence}.`);
 }
 
 function specOf({ partitions, retention }: StreamSettings): TopicSpec {
@@ -43,12 +51,6 @@ export function findStream(name: string, snapshot: Snapshot): StreamRow {
   return stream;
 }
 
-function checkTexts({ key, timePath, schema }: StreamRequest): void {
-  if (key !== undefined) checking('key', () => compileItemPath(key));
-  if (timePath !== undefined) checking('timePath', () => compileItemPath(timePath));
-  if (schema !== undefined) checking('schema', () => declaredSchemaOf({ schema }, 'schema'));
-}
-
 @Injectable()
 export class StreamsService {
   constructor(
@@ -61,24 +63,24 @@ export class StreamsService {
 
   /** Settings that the request leaves out stay as they are. */
   put(name: string, request: StreamRequest): Promise<StreamInfo & { isNew: boolean }> {
-    checkTexts(request);
     return this.catalogue.exclusively(async (snapshot) => {
       const known = snapshot.streams.get(name);
-      refuseIfMade(known);
+      if (Object.keys(request).some((member) => !TIME_SETTINGS.includes(member)))
+        refuseIfMade(known, `so only these can change: ${TIME_SETTINGS.join(', ')}`);
       if (request.peer !== undefined && request.peer !== known?.settings.peer) this.peers.require(request.peer);
       const before = known?.settings ?? {
         peer: this.#emptiestPeer(snapshot),
         partitions: 1,
         retention: this.settings.retention,
       };
-      const settings = { ...before, ...request, retention: { ...before.retention, ...request.retention } };
+      const settings = withChanges(before, request);
+      checkSettings(name, settings);
+      const topic = `${STREAM_PREFIX}${name.replaceAll(':', '_')}.${randomUUID().slice(0, 8)}`;
       const stream = {
         name,
-        topic:
-          known?.topic ??
-          atSite(`${STREAM_PREFIX}${name}.${randomUUID().slice(0, 8)}`, this.peers.siteOf(settings.peer)),
+        topic: known?.topic ?? atSite(topic, this.peers.siteOf(settings.peer)),
         settings,
-        producer: null,
+        producer: known?.producer ?? null,
       };
       if (settings.peer !== before.peer && snapshot.routings.get(name)?.flows.size)
         throw new Refusal(
@@ -107,7 +109,7 @@ export class StreamsService {
   delete(name: string): Promise<void> {
     return this.catalogue.exclusively(async (snapshot) => {
       const { topic } = findStream(name, snapshot);
-      refuseIfMade(snapshot.streams.get(name));
+      refuseIfMade(snapshot.streams.get(name), 'and goes with it');
       const readers = readersOf(snapshot, name);
       if (readers.length > 0)
         throw new Refusal(
@@ -128,10 +130,8 @@ export class StreamsService {
   async #update(known: StreamRow, stream: StreamRow): Promise<void> {
     const { name, topic, settings } = stream;
     if (JSON.stringify(known.settings) === JSON.stringify(settings)) return;
-    if (settings.partitions !== known.settings.partitions || settings.key !== known.settings.key) {
-      throw new Refusal(409, `The stream "${name}" exists, and a stream's partitions and key can't change.`);
-    }
-    await this.log.ensureTopic(topic, specOf(settings));
+    checkChange(name, known.settings, settings);
+    if (!known.producer) await this.log.ensureTopic(topic, specOf(settings));
     await this.catalogue.change((manager) => manager.update(StreamRow, { name }, { settings }));
   }
 

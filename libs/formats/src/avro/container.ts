@@ -14,9 +14,7 @@ export interface Header {
   readonly sync: Buffer;
 }
 
-/** A record leaves its compressed block behind, so its container's header must say so. */
-function headerWithoutCodec(metadata: ReadonlyMap<string, Buffer>, sync: Buffer): Buffer {
-  const entries = [...metadata].filter(([key]) => key !== 'avro.codec');
+export function encodeHeader(entries: readonly (readonly [key: string, value: Buffer])[], sync: Buffer): Buffer {
   const fields = entries.flatMap(([key, value]) => [...withLength(Buffer.from(key)), ...withLength(value)]);
   return Buffer.concat([CONTAINER_OPENING, encodeLong(entries.length), ...fields, encodeLong(0), sync]);
 }
@@ -34,7 +32,9 @@ export function readHeader(cursor: Cursor): Header {
   if (!json) throw new AvroError('the header has no schema.');
   const [schema, codec] = [schemaOfHeader(json), metadata.get('avro.codec')?.toString() ?? 'null'];
   if (cursor.at - start > HEAD_BYTES_MAX) throw new AvroError(`the header has more than ${HEAD_BYTES_MAX} bytes.`);
-  const bytes = codec === 'null' ? cursor.bytes.subarray(start, cursor.at) : headerWithoutCodec(metadata, sync);
+  // A record leaves its compressed block behind, so its container's header must say so.
+  metadata.delete('avro.codec');
+  const bytes = codec === 'null' ? cursor.bytes.subarray(start, cursor.at) : encodeHeader([...metadata], sync);
   return { writing: { schema, frame: new ContainerHead({ bytes }) }, codec, sync };
 }
 

@@ -1,5 +1,6 @@
-import { UNNAMED_ITEM, type Field } from '#batch';
+import type { Field, Label } from '#batch';
 import { INPUT_LIMITS } from '../limits.js';
+import { labelOfField, labelOfItem, UNNAMED } from './labels.js';
 import type { AvroType } from './types.js';
 
 /** Types that are used many times can make more paths than the schema has bytes. Past this many, any child is allowed. */
@@ -10,10 +11,10 @@ export function fieldOf(root: AvroType): Field {
   const above = new Set<AvroType>();
   let count = 0;
 
-  function childOf(parent: Field, name: string): Field {
-    const known = parent.children.find((child) => child.name === name);
+  function childOf(parent: Field, { kind, name }: Label): Field {
+    const known = parent.children.find((child) => child.name === name && child.kind === kind);
     if (known) return known;
-    parent.children.push({ kind: 'element', name, children: [] });
+    parent.children.push({ kind, name, children: [] });
     return parent.children[parent.children.length - 1];
   }
 
@@ -30,14 +31,14 @@ export function fieldOf(root: AvroType): Field {
         field.open = true;
         break;
       }
-      if (type.encoding === 'record') fill(childOf(field, type.names[index]), part, false);
+      if (type.encoding === 'record') fill(childOf(field, labelOfField(type, index)), part, false);
       else if (type.encoding === 'union') fill(field, part, isMember);
-      else fill(isMember ? childOf(field, UNNAMED_ITEM) : field, part, true);
+      else fill(isMember ? childOf(field, UNNAMED) : field, part, true);
     }
     above.delete(type);
   }
 
-  const item: Field = { kind: 'element', name: UNNAMED_ITEM, children: [] };
+  const item: Field = { ...labelOfItem(root), children: [] };
   fill(item, root, true);
   return item;
 }

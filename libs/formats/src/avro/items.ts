@@ -1,11 +1,13 @@
-import { Batch, BatchBuilder, TEXT_TOKENS, type ByteWriter, type Cells, type Locate } from '#batch';
+import { Batch, BatchBuilder, TEXT_TOKENS, type ByteWriter, type Cells, type Locate, type Token } from '#batch';
 import { EVERYTHING, NOTHING, wantedIn, type Wanted } from '../wanted.js';
 import { encodeBundle } from './bundle.js';
-import { Element, fieldsInUse, ITEM } from './elements.js';
+import { Element, fieldsInUse } from './elements.js';
 import { asPublished, type Packet } from './packet.js';
 import { MISSING, type Scalar } from './scalars.js';
 import { Skipper } from './skipper.js';
-import type { AvroType } from './types.js';
+import { AvroType } from './types.js';
+
+const NULL = new AvroType('null', MISSING);
 
 /** Values that are left in their records until they are asked for. `places` has a record and an offset for each. */
 class AvroCells implements Cells {
@@ -39,9 +41,18 @@ class ItemBuilder {
   add({ writing, bytes }: Packet, wanted: Wanted): void {
     const { root } = writing.schema;
     this.#cursor = new Skipper(bytes);
-    // Only a record is sure to keep a child, without which the item would count as missing.
-    this.#node(ITEM, root, root.encoding === 'record' ? wanted : EVERYTHING, true);
+    if (root.encoding === 'record') this.#item(root, wanted);
+    else this.#node(Element.ofItem(root), root, EVERYTHING, true);
     this.builder.endItem();
+  }
+
+  /** An empty item would count as missing, so one of which nothing is wanted keeps its first field, without a value. */
+  #item(record: AvroType, wanted: Wanted): void {
+    this.builder.open(Element.ofItem(record).tokenOf(undefined));
+    const spare = fieldsInUse(record, wanted).length === 0 ? fieldsInUse(record, EVERYTHING).at(0) : undefined;
+    if (spare) this.#node(spare.element, NULL, NOTHING);
+    else this.#record(record, wanted, true);
+    this.builder.close();
   }
 
   /** `isLast`: nothing after this value is wanted, so its own end needn't be found. */
@@ -50,23 +61,24 @@ class ItemBuilder {
     const found = this.#cursor.branch(declared);
     // A null takes the shape of what it stands for, so that items share their shapes.
     const type = found.encoding === 'null' ? (declared.parts.find((part) => part.encoding !== 'null') ?? found) : found;
-    if (type.encoding === 'array') return this.#array(element, type === found ? type : undefined, wanted);
+    if (type.encoding === 'array') return this.#array(element, type, type !== found, wanted);
+    if (type.scalar && element.label.kind !== 'element') return this.#cell(element.tokenOf(type.scalar), found);
     builder.open(element.tokenOf(type.scalar));
-    if (type.scalar) this.#cell(type.scalar, found);
-    else if (found.encoding === 'record') this.#record(found, wanted, isLast, element === ITEM);
+    if (type.scalar) this.#cell(TEXT_TOKENS[type.scalar.type], found);
+    else if (found.encoding === 'record') this.#record(found, wanted, isLast);
     else if (found.encoding === 'map') this.#map(found, wanted);
     builder.close();
   }
 
-  #cell({ type }: Scalar, found: AvroType): void {
-    this.builder.range(TEXT_TOKENS[type], this.builder.length, this.#cursor.at);
+  #cell(token: Token, found: AvroType): void {
+    this.builder.range(token, this.builder.length, this.#cursor.at);
     this.scalars.push(found.scalar ?? MISSING);
     this.#cursor.pass(found, 0);
   }
 
-  #record(type: AvroType, wanted: Wanted, isLast: boolean, isItem: boolean): void {
+  #record(type: AvroType, wanted: Wanted, isLast: boolean): void {
     const [{ parts }, cursor] = [type, this.#cursor];
-    const uses = fieldsInUse(type, wanted, isItem);
+    const uses = fieldsInUse(type, wanted);
     let next = 0;
     for (const use of uses) {
       cursor.passFields(parts, next, use.index, 0);
@@ -89,14 +101,14 @@ class ItemBuilder {
   }
 
   /** A field's members are repeated children. An array that is itself a member or the item is an element around them. */
-  #array(element: Element, type: AvroType | undefined, wanted: Wanted): void {
+  #array(element: Element, type: AvroType, isNull: boolean, wanted: Wanted): void {
     const { builder } = this;
-    let count = type ? this.#cursor.blockCount() : 0;
+    let count = isNull ? 0 : this.#cursor.blockCount();
     const isEnclosed = element.isMember || count === 0;
-    if (isEnclosed) builder.open(element.arrayToken);
+    if (isEnclosed) builder.open(element.arrayToken(type));
     const { member } = element;
-    const inside = element.isMember ? (wantedIn(wanted, member.name) ?? NOTHING) : wanted;
-    for (; type && count > 0; count = this.#cursor.blockCount())
+    const inside = element.isMember ? (wantedIn(wanted, member.label.name) ?? NOTHING) : wanted;
+    for (; count > 0; count = this.#cursor.blockCount())
       for (; count > 0; count--) this.#node(member, type.parts[0], inside);
     if (isEnclosed) builder.close();
   }

@@ -1,5 +1,5 @@
 import { Cursor, exactLong } from './cursor.js';
-import { textual, type Scalar } from './scalars.js';
+import { PRIMITIVES, textual, type Scalar } from './scalars.js';
 
 /** The time to spell a number grows faster than its length. */
 export const DECIMAL_BYTES_MAX = 512;
@@ -52,6 +52,7 @@ export function logicalScalar(definition: Readonly<Record<string, unknown>>, siz
   const [, local, unit] = /^(local-)?timestamp-(millis|micros|nanos)$/.exec(logicalType) ?? [];
   if (unit && type === 'long')
     return temporal((count) => isoOf(count, FRACTION_DIGITS[unit])?.concat(local ? '' : 'Z'));
+  if (logicalType === 'smallint' && type === 'int') return { ...PRIMITIVES.int, declared: 'int16' };
   if (logicalType === 'date' && type === 'int') return DATE;
   if (logicalType === 'time-millis' && type === 'int') return timeOfDay(3);
   if (logicalType === 'time-micros' && type === 'long') return timeOfDay(6);

@@ -11,7 +11,7 @@ import type { Packet, Writing } from './packet.js';
 import { Unpacker, type UnpackerSettings } from './unpacker.js';
 
 /** What a record counts for beyond its own bytes, so that a batch of tiny ones has a bound too. */
-const RECORD_BYTES = 32;
+export const RECORD_BYTES = 32;
 
 interface Settings extends UnpackerSettings {
   readonly schema?: readonly Field[];
@@ -23,7 +23,7 @@ function fieldsOf(packets: readonly Packet[]): Field[] {
   return [...new Set(packets.map(({ writing }) => writing.schema.field))];
 }
 
-function* documentsOf(
+export function* documentsOf(
   packets: readonly Packet[],
   rows: readonly number[],
   itemsMax?: number,

@@ -101,10 +101,13 @@ export class Skipper extends Cursor {
 
   #passMembers({ encoding, parts: [member] }: AvroType, depth: number): void {
     for (let count; (count = this.blockCount()) > 0;) {
-      for (this.#enter(count, depth); count > 0; count--) {
-        if (encoding === 'map') this.#passString();
-        this.pass(member, depth + 1);
-      }
+      this.#enter(count, depth);
+      if (encoding === 'array' && member.width >= 0) this.skip(count * member.width);
+      else
+        for (; count > 0; count--) {
+          if (encoding === 'map') this.#passString();
+          this.pass(member, depth + 1);
+        }
     }
   }
 

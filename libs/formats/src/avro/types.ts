@@ -11,12 +11,24 @@ type Encoding = keyof typeof PRIMITIVES | 'decimal' | 'fixed' | 'enum' | 'record
 const WIDTHS: Partial<Record<Encoding, number>> = { null: 0, float: 4, double: 8 };
 const SAFE_BYTES: Partial<Record<Encoding, number>> = { int: 4, long: 9 };
 
+/** What a typed stream adds to a record or a field, under the key "starglobe". */
+export interface Annotation {
+  /** As a column has it. */
+  readonly name: string;
+  readonly unit?: string;
+  readonly ucd?: string;
+  readonly xmlRoot?: string;
+}
+
 /** One class for all kinds, which keeps the loops over them quick. A recursive schema makes a cycle of these. */
 export class AvroType {
   /** A record's fields, a union's branches, or the one type of an array's or map's members. */
   parts: readonly AvroType[] = [];
   /** A record's fields. */
   names: readonly string[] = [];
+  /** A record's own, and those of its fields. */
+  annotation: Annotation | undefined;
+  annotations: readonly (Annotation | undefined)[] = [];
   /** The bytes of a fixed, or the symbols of an enum. */
   size = 0;
   /** The bytes of a null or a float, which need no check; otherwise -1. */
@@ -49,6 +61,14 @@ function isDefinition(value: unknown): value is Definition {
 function requireName(name: unknown, of: string): string {
   if (typeof name === 'string' && name !== '' && name.length <= NAME_CHARACTERS_MAX) return name;
   throw new AvroError(`${of} needs a name of 1 to ${NAME_CHARACTERS_MAX} characters.`);
+}
+
+function annotationOf({ starglobe }: Definition): Annotation | undefined {
+  if (!isDefinition(starglobe)) return undefined;
+  const [unit, ucd, xmlRoot] = [starglobe.unit, starglobe.ucd, starglobe.xmlRoot].map((text) =>
+    typeof text === 'string' ? text : undefined,
+  );
+  return { name: requireName(starglobe.name, 'an annotation'), unit, ucd, xmlRoot };
 }
 
 function requireList(definition: Definition, key: string, owner: string): unknown[] {
@@ -130,10 +150,11 @@ export class Types {
       return Object.assign(type, { encoding: kind, size: symbols.length, scalar: enumeration(symbols) });
     }
     const fields = requireList(definition, 'fields', name).map((field) => (isDefinition(field) ? field : {}));
-    const names = fields.map((field) => requireName(field.name, `a field of "${name}"`));
+    const annotations = fields.map(annotationOf);
+    const names = fields.map((field, i) => annotations[i]?.name ?? requireName(field.name, `a field of "${name}"`));
     if (new Set(names).size < names.length) throw new AvroError(`two fields of "${name}" have the same name.`);
     const inner = name.slice(0, Math.max(0, name.lastIndexOf('.')));
     const parts = fields.map((field) => this.add(field.type, inner, depth + 1));
-    return Object.assign(type, { names, parts });
+    return Object.assign(type, { names, parts, annotations, annotation: annotationOf(definition) });
   }
 }

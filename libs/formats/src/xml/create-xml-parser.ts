@@ -4,8 +4,8 @@ import { VotableParser } from '../votable/votable-parser.js';
 import { XmlParser } from './xml-parser.js';
 
 /** Reads XML, or a VOTable if the root turns out to be one. */
-export function createXmlParser(options: ReadOptions): Parser {
-  const xml = new XmlParser();
+export function createXmlParser(options: ReadOptions, itemName?: string): Parser {
+  const xml = new XmlParser(itemName);
   let chosen: Parser = xml;
   return {
     get schema() {

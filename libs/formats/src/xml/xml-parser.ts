@@ -37,7 +37,8 @@ export class XmlParser implements Parser {
   /** An offset in the page. */
   #itemStart = 0;
 
-  constructor() {
+  /** A root that is named `itemName` is one item, as a VOEvent is. */
+  constructor(private readonly itemName?: string) {
     const saxes = this.#saxes;
     saxes.on('doctype', (doctype) => this.#onDoctype(doctype));
     saxes.on('opentagstart', () => this.#onTagStart());
@@ -148,7 +149,7 @@ export class XmlParser implements Parser {
     const declaration =
       this.#saxes.xmlDecl.version === undefined ? '' : `<?xml version="${this.#saxes.xmlDecl.version}"?>`;
     this.#head = declaration + this.#head + this.#feed.page.bytes.toString('utf8', this.#itemStart, this.#feed.offset);
-    if (tag.local !== 'VOEvent') return void (this.schema = this.#doctypeSchema);
+    if (tag.local !== 'VOEvent' && tag.local !== this.itemName) return void (this.schema = this.#doctypeSchema);
     this.#itemDepth = 0;
     // The item is the whole document, with what comes before and after the element.
     this.#itemStart = 0;

@@ -1,0 +1,20 @@
+import { UNNAMED_ITEM, type Label } from '#batch';
+import { TEXT_FIELD } from '#plan';
+import type { AvroType } from './types.js';
+
+export const UNNAMED: Label = { kind: 'element', name: UNNAMED_ITEM };
+
+export function labelOfItem({ annotation }: AvroType): Label {
+  return annotation ? { kind: 'element', name: annotation.name, xmlRoot: annotation.xmlRoot } : UNNAMED;
+}
+
+/** Only a typed stream's single values can be attributes or text. */
+export function labelOfField({ names, annotations, parts }: AvroType, index: number): Label {
+  const [name, annotation, type] = [names[index], annotations[index], parts[index]];
+  if (!annotation) return { kind: 'element', name };
+  const { unit, ucd } = annotation;
+  const isSingle = (type.isUnion ? type.parts : [type]).every(({ scalar }) => scalar);
+  if (isSingle && name === TEXT_FIELD) return { kind: 'text', name: '' };
+  const isAttribute = isSingle && name.startsWith('@');
+  return { kind: isAttribute ? 'attribute' : 'element', name: isAttribute ? name.slice(1) : name, unit, ucd };
+}

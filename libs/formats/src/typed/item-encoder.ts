@@ -1,0 +1,151 @@
+import { declarationOf, type Batch, type Cells, type Shape } from '#batch';
+import type { ColumnSpec } from '#plan';
+import { Encoder } from '../avro/encoder.js';
+import { INPUT_LIMITS, MEGABYTE } from '../limits.js';
+import { bindRecord, Misfit, type Binding, type RecordBinding } from './binding.js';
+import type { ItemType } from './columns.js';
+import { isNullable } from './layout.js';
+import { isMissing, sourceOf, writeValue, type Source } from './values.js';
+
+const EXCERPT_CHARACTERS = 40;
+const [NULL_BRANCH, VALUE_BRANCH] = [0, 1];
+const UNTYPED: Source = { type: 'untyped' };
+const JSON_MEMBER = /"(?:[^"\\]|\\.)*"|[^\s,[\]]+/g;
+
+function excerpt(text: string): string {
+  return JSON.stringify(text.length > EXCERPT_CHARACTERS ? `${text.slice(0, EXCERPT_CHARACTERS)}...` : text);
+}
+
+/** The members of a list in one cell, as CSV has it. JSON.parse only judges it, since it rounds long ids. */
+function membersOf(text: string): string[] | undefined {
+  try {
+    const members: unknown = text.startsWith('[') && JSON.parse(text);
+    if (!Array.isArray(members) || members.some((member) => member instanceof Object)) return undefined;
+  } catch {
+    return undefined;
+  }
+  return (text.match(JSON_MEMBER) ?? []).map((member) =>
+    member.startsWith('"') ? (JSON.parse(member) as string) : member === 'null' ? '' : member,
+  );
+}
+
+/** Checks items of any format against a stream's columns, and writes them in its layout. */
+export class ItemEncoder {
+  /** What a user should know although it is no fault. It only grows. */
+  readonly notes = new Set<string>();
+  readonly #bindings = new WeakMap<Shape, RecordBinding>();
+  readonly #out = new Encoder();
+  #cells!: Cells;
+  #base = 0;
+  #isXml = false;
+  #values = 0;
+
+  constructor(private readonly item: ItemType) {}
+
+  /** The row as an Avro record. Throws a Misfit. */
+  encode(batch: Batch, row: number): Buffer {
+    const shape = batch.shape(row);
+    [this.#cells, this.#base, this.#values, this.#out.length] = [batch.cells, batch.bases[row], 0, 0];
+    this.#isXml = shape.label.xmlRoot !== undefined;
+    this.#record(this.#bindings.get(shape) ?? this.#bind(shape));
+    if (this.#out.length > INPUT_LIMITS.itemBytes)
+      throw new Misfit(`the item takes more than ${INPUT_LIMITS.itemBytes / MEGABYTE} MB in the stream's layout.`);
+    return Buffer.from(this.#out.view());
+  }
+
+  #bind(shape: Shape): RecordBinding {
+    const { name, xmlRoot, columns } = this.item;
+    if (this.#isXml && xmlRoot !== undefined && shape.label.name !== name)
+      throw new Misfit(`the schema allows no item "${shape.label.name}", only "${name}".`);
+    const record = bindRecord(columns, shape);
+    this.#bindings.set(shape, record);
+    this.#noteUnits(record);
+    return record;
+  }
+
+  #noteUnits({ fields }: RecordBinding): void {
+    for (const { column, path, nodes, records } of fields) {
+      const unit = nodes.length > 0 ? declarationOf(nodes[0]).unit : undefined;
+      if (unit && column.unit && unit !== column.unit)
+        this.notes.add(`"${path}" is in ${unit}, but its column is in ${column.unit}. Its values are not converted.`);
+      if (records.length > 0) this.#noteUnits(records[0]);
+    }
+  }
+
+  #count(values: number): void {
+    if ((this.#values += values) > INPUT_LIMITS.valuesPerItem)
+      throw new Misfit(`the item has more than ${INPUT_LIMITS.valuesPerItem} values, with those that are missing.`);
+  }
+
+  #text({ leaf }: Shape): string {
+    return leaf ? this.#cells.text(this.#base, leaf.firstCell) : '';
+  }
+
+  #hasValue(node: Shape, column?: ColumnSpec): boolean {
+    return node.leaf !== undefined && !isMissing(this.#text(node), node.leaf, column);
+  }
+
+  /** A record counts as missing if all its fields are. */
+  #isBlank({ fields, stray }: RecordBinding): boolean {
+    return !(stray && this.#hasValue(stray)) && fields.every((field) => this.#hasNothing(field));
+  }
+
+  #hasNothing({ column, nodes, records }: Binding): boolean {
+    return column.columns
+      ? records.every((record) => this.#isBlank(record))
+      : !nodes.some((node) => this.#hasValue(node, column));
+  }
+
+  #record({ fields, stray }: RecordBinding, path?: string): void {
+    if (stray && this.#hasValue(stray))
+      throw new Misfit(`${path ? `"${path}"` : 'the item'} is ${excerpt(this.#text(stray))}, which is no record.`);
+    this.#count(fields.length);
+    for (const binding of fields) {
+      if (binding.column.list) this.#list(binding);
+      else this.#member(binding, 0);
+    }
+  }
+
+  #list(binding: Binding): void {
+    const { column, path, nodes } = binding;
+    const sole = nodes.length === 1 && !nodes[0].label.listed ? nodes[0] : undefined;
+    const isAbsent = nodes.length === 0 || (sole && !sole.label.array && this.#hasNothing(binding));
+    if (isAbsent && column.required) throw new Misfit(`"${path}" is required, but is missing.`);
+    const inCell =
+      sole?.leaf?.type === 'untyped' && !this.#isXml && !column.columns ? membersOf(this.#text(sole)) : undefined;
+    const count = isAbsent || sole?.label.array ? 0 : (inCell ?? nodes).length;
+    this.#count(count);
+    if (count > 0) this.#out.long(count);
+    for (let index = 0; index < count; index++) {
+      if (inCell) this.#value(binding, inCell[index], UNTYPED);
+      else this.#member(binding, index);
+    }
+    this.#out.long(0);
+  }
+
+  #member(binding: Binding, index: number): void {
+    const { column, path, nodes, records } = binding;
+    const leaf = nodes.at(index)?.leaf;
+    if (!column.columns) return this.#value(binding, leaf ? this.#text(leaf) : '', leaf ? sourceOf(leaf) : UNTYPED);
+    const record = records.at(index);
+    // Unlike XML's empty element, JSON's null is no record.
+    const mayBeMissing = isNullable(column) || (record?.stray && !this.#isXml);
+    if (!record || (mayBeMissing && this.#isBlank(record))) return this.#missing(binding);
+    if (isNullable(column)) this.#out.long(VALUE_BRANCH);
+    this.#record(record, path);
+  }
+
+  #value(binding: Binding, text: string, source: Source): void {
+    const { column, path } = binding;
+    if (isMissing(text, source, column)) return this.#missing(binding);
+    if (isNullable(column)) this.#out.long(VALUE_BRANCH);
+    const fault = writeValue(this.#out, text, source, column);
+    if (fault) throw new Misfit(`"${path}" is ${excerpt(text)}, which ${fault}.`);
+  }
+
+  #missing({ column, path }: Binding): void {
+    if (isNullable(column)) this.#out.long(NULL_BRANCH);
+    else if (column.list) this.#out[column.type === 'real' ? 'float' : 'double'](NaN);
+    else throw new Misfit(`"${path}" is required, but is missing.`);
+  }
+}

@@ -1,0 +1,88 @@
+import { createHash } from 'node:crypto';
+import type { Field } from '#batch';
+import { TEXT_FIELD, type ColumnSpec, type ColumnType } from '#plan';
+import { encodeHeader } from '../avro/container.js';
+import { ContainerHead, SYNC_BYTES, type Writing } from '../avro/packet.js';
+import { AvroSchema } from '../avro/schema.js';
+import type { Annotation } from '../avro/types.js';
+import { isAttribute, type ItemType } from './columns.js';
+
+const AVRO_NAME = /^[A-Za-z]\w*$/;
+
+const SCALARS = {
+  boolean: { avro: 'boolean', declared: 'boolean' },
+  smallint: { avro: { type: 'int', logicalType: 'smallint' }, declared: 'int16' },
+  integer: { avro: 'int', declared: 'int32' },
+  bigint: { avro: 'long', declared: 'int64' },
+  real: { avro: 'float', declared: 'float32' },
+  double: { avro: 'double', declared: 'float64' },
+  text: { avro: 'string', declared: 'string' },
+  blob: { avro: 'bytes', declared: 'bytes' },
+} satisfies Record<Exclude<ColumnType, 'record'>, unknown>;
+
+/** Whether its values are unions with null. In a list of floats NaN is the missing one, so that it has a fixed width. */
+export function isNullable({ type, list, required }: ColumnSpec): boolean {
+  return list ? type !== 'real' && type !== 'double' : !required;
+}
+
+/** Attributes go first, as in any item. */
+function inStoredOrder(columns: readonly ColumnSpec[]): ColumnSpec[] {
+  return columns
+    .toSorted((a, b) => Number(isAttribute(b)) - Number(isAttribute(a)))
+    .map((column) => (column.columns ? { ...column, columns: inStoredOrder(column.columns) } : column));
+}
+
+/** Avro allows few characters in names, so the real ones are in annotations. */
+function definitionOf(columns: readonly ColumnSpec[], recordName: string): object {
+  const fields = columns.map((column, index) => {
+    const { name, type, list, unit, ucd } = column;
+    const plain = type === 'record' ? definitionOf(column.columns ?? [], `${recordName}_${index}`) : SCALARS[type].avro;
+    const value = isNullable(column) ? ['null', plain] : plain;
+    return {
+      name: AVRO_NAME.test(name) ? name : `_${index}`,
+      type: list ? { type: 'array', items: value } : value,
+      starglobe: { name, unit, ucd } satisfies Annotation,
+    };
+  });
+  return { type: 'record', name: recordName, fields };
+}
+
+function fieldsOf(columns: readonly ColumnSpec[]): Field[] {
+  return columns.map((column) => {
+    const { name, type, list, unit, ucd } = column;
+    const kind = name === TEXT_FIELD ? 'text' : isAttribute(column) ? 'attribute' : 'element';
+    return {
+      kind,
+      name: kind === 'text' ? '' : name.replace(/^@/, ''),
+      uri: '',
+      declared: type === 'record' ? undefined : SCALARS[type].declared,
+      listed: list || undefined,
+      unit,
+      ucd,
+      children: fieldsOf(column.columns ?? []),
+    };
+  });
+}
+
+/** How a typed stream's items are stored: as Avro records, whose schema has all that it takes to read them again. */
+export class Layout {
+  readonly item: ItemType;
+  /** The paths that the items can have. */
+  readonly field: Field;
+  #writing: Writing | undefined;
+
+  constructor({ name, xmlRoot, columns }: ItemType) {
+    this.item = { name, xmlRoot, columns: inStoredOrder(columns) };
+    this.field = { kind: 'element', name, uri: '', xmlRoot, children: fieldsOf(this.item.columns) };
+  }
+
+  get writing(): Writing {
+    if (this.#writing) return this.#writing;
+    const { name, xmlRoot, columns } = this.item;
+    const definition = { ...definitionOf(columns, 'item'), starglobe: { name, xmlRoot } satisfies Annotation };
+    const json = Buffer.from(JSON.stringify(definition));
+    const sync = createHash('sha256').update(json).digest().subarray(0, SYNC_BYTES);
+    const frame = new ContainerHead({ bytes: encodeHeader([['avro.schema', json]], sync) });
+    return (this.#writing = { schema: new AvroSchema([definition]), frame });
+  }
+}

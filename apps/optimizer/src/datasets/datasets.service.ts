@@ -90,7 +90,7 @@ export class DatasetsService {
     if (splitLabel(label).version !== undefined)
       throw new Refusal(400, `A ${DATASET_NOUNS[kind]} is deleted with all its versions. Give its name alone.`);
     return this.catalogue.exclusively(async (snapshot) => {
-      const [reader] = readersOf(snapshot, isOf(requireDataset({ kind, label }, snapshot))) as MemberRow[] | [];
+      const reader = readersOf(snapshot, isOf(requireDataset({ kind, label }, snapshot))).at(0);
       if (reader)
         throw new Refusal(
           409,

@@ -67,7 +67,9 @@ describe('DTDs', () => {
 
   test('a DTD may be recursive', async () => {
     const nested = schemaOfDtd('<!ELEMENT r (a)*><!ELEMENT a (a?)>', 'r.dtd');
-    expect(await items('a.xml', '<r><a><a><a>1</a></a></a></r>', { schema: { fields: nested } })).toEqual([{ a: { a: 1 } }]);
+    expect(await items('a.xml', '<r><a><a><a>1</a></a></a></r>', { schema: { fields: nested } })).toEqual([
+      { a: { a: 1 } },
+    ]);
   });
 
   test('an external DTD is not loaded, and declared entities are unknown', async () => {

@@ -176,6 +176,34 @@ test("a binary format's fault names the record", async () => {
   expect(await errorOf('a.avro', file('bytes', Buffer.of(1)), x('text'))).toContain('which is a blob');
 });
 
+test("Avro's lists of floats are converted and checked like any others", async () => {
+  const file = (type: string, ...lists: number[][]) =>
+    container(
+      record('a', { x: array(type), after: 'int' }),
+      lists.map((x) => ({ x, after: 7 })),
+    );
+  const list = (type: ColumnSpec['type']) => typed({ name: 'x', type, list: true }, { name: 'after', type: 'integer' });
+  for (const from of ['float', 'double'])
+    for (const to of ['real', 'double', 'bigint'] as const)
+      expect(await items('a.avro', file(from, [3, NaN, -1], []), list(to))).toEqual([
+        { x: [3, null, -1], after: 7 },
+        { x: [], after: 7 },
+      ]);
+  const options = { missing: [-1] };
+  expect(await items('a.avro', file('double', [3, -1]), { ...list('double'), options })).toMatchObject([
+    { x: [3, null] },
+  ]);
+  expect(await errorOf('a.avro', file('double', [1e39]), list('real'))).toContain('beyond the range');
+  expect(await errorOf('a.avro', file('double', [0.5]), list('bigint'))).toContain('no whole number');
+  expect(
+    await errorOf(
+      'a.avro',
+      file('double', [1]),
+      typed({ name: 'x', type: 'double' }, { name: 'after', type: 'integer' }),
+    ),
+  ).toContain('"x" is a list');
+});
+
 test('names that differ only in case must be written exactly', async () => {
   const setting = typed({ name: 'Mag', type: 'integer' }, { name: 'MAG', type: 'integer' });
   expect(await items('a.csv', 'MAG,Mag\n1,2', setting)).toEqual([{ Mag: 2, MAG: 1 }]);

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fill } from '../formats/support/avro-files.js';
+import { array, container, encoded, fill, record } from '../formats/support/avro-files.js';
 import { serve, type Api } from '../support/api.js';
 import { scratchFolder, starglobe } from '../support/command.js';
 
@@ -105,12 +105,16 @@ test('a hub and "run" give the same results with an XML Schema', async () => {
 test('events of several megabytes pass a filter whole', async () => {
   const columns = [
     { name: 'grid', type: 'double', list: true },
-    { name: 'image', type: 'blob' },
-    { name: 'level', type: 'integer' },
+    { name: 'image', type: 'blob', required: true },
+    { name: 'level', type: 'integer', required: true },
   ];
-  const grid = Array.from({ length: 700_000 }, (_, n) => n / 8);
-  const large = JSON.stringify({ grid, image: randomBytes(3_000_000).toString('base64'), level: 2 });
+  const schema = record('event', { grid: array('double'), image: 'bytes', level: 'int' });
+  const [grid, image] = [Array.from({ length: 700_000 }, (_, n) => n / 8), randomBytes(3_000_000)];
+  const events = [1, 2].map((level) => ({ grid, image, level }));
   await put('large', { columns });
-  await api.publish('large', `{"level": 1}\n${large}\n`);
-  expect((await replay('large', 'stream("large")[level = 2]')) === `${large}\n`).toBe(true);
+  const id = await api.subscribe('stream("large")[level = 2]');
+  await api.ok('POST', '/v1/streams/large/items', container(schema, events), { 'content-type': 'application/avro' });
+  await api.reaches(id, { seen: 2, emitted: 1 });
+  const response = await fetch(`${api.url}/v1/subscriptions/${id}/results?format=tar`);
+  expect(Buffer.from(await response.arrayBuffer()).includes(encoded(schema, events[1]))).toBe(true);
 });

@@ -1,6 +1,7 @@
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { UNNAMED_ITEM, type Batch } from '#batch';
+import { WITH_PACKED_FLOATS } from './avro/packed-floats.js';
 import { decodeAvro, readAvro } from './avro/read-avro.js';
 import type { SchemaSource } from './avro/schema-source.js';
 import type { DeclaredSchema } from './declared-schema.js';
@@ -118,7 +119,9 @@ export function readInput(input: Input): AsyncGenerator<Part> {
   };
   const { name, xmlRoot } = layout.item;
   const itemName = name === xmlRoot || name === UNNAMED_ITEM ? undefined : name;
-  const parts = readAsItIs({ ...input, schema: undefined, wanted: undefined, onBytes }, itemName);
+  // Sentinels are looked for cell by cell.
+  const wanted = input.options?.missing?.length ? undefined : WITH_PACKED_FLOATS;
+  const parts = readAsItIs({ ...input, schema: undefined, wanted, onBytes }, itemName);
   return readTyped(parts, layout, { ...input, onStored });
 }
 

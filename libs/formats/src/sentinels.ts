@@ -1,4 +1,5 @@
 import {
+  declarationOf,
   parseNumeric,
   RowList,
   shapeOf,
@@ -28,7 +29,7 @@ class Sentinels {
 
   /** Whether a cell, which belongs to this attribute or text, holds one. */
   match(leaf: Shape, cells: Cells, base: number, value = cells.number(base, leaf.firstCell)): boolean {
-    const declared = leaf.parent?.label.declared;
+    const { declared } = declarationOf(leaf);
     if (Number.isNaN(value))
       return this.#texts.size > 0 && declared !== 'bytes' && this.#texts.has(cells.text(base, leaf.firstCell).trim());
     for (const number of this.#numbers) {

@@ -22,8 +22,8 @@ export const EVERYTHING: Wanted = {};
 export const NOTHING: Wanted = { below: new Map() };
 
 /** Undefined if that field is not in use. */
-export function wantedIn({ below }: Wanted, name: string): Wanted | undefined {
-  return below ? below.get(name.toLowerCase()) : EVERYTHING;
+export function wantedIn(wanted: Wanted, name: string): Wanted | undefined {
+  return wanted.below ? wanted.below.get(name.toLowerCase()) : wanted;
 }
 
 /** What queries with these needs read. A leading step may turn out to name a field, which is then wanted whole. */

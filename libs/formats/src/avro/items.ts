@@ -2,6 +2,7 @@ import { Batch, BatchBuilder, TEXT_TOKENS, type ByteWriter, type Cells, type Loc
 import { EVERYTHING, NOTHING, wantedIn, type Wanted } from '../wanted.js';
 import { encodeBundle } from './bundle.js';
 import { Element, fieldsInUse } from './elements.js';
+import { packingOf, WITH_PACKED_FLOATS } from './packed-floats.js';
 import { asPublished, type Packet } from './packet.js';
 import { MISSING, type Scalar } from './scalars.js';
 import { Skipper } from './skipper.js';
@@ -61,6 +62,9 @@ class ItemBuilder {
     const found = this.#cursor.branch(declared);
     // A null takes the shape of what it stands for, so that items share their shapes.
     const type = found.encoding === 'null' ? (declared.parts.find((part) => part.encoding !== 'null') ?? found) : found;
+    const isList = found.encoding === 'array' && !element.isMember;
+    const packing = isList && wanted === WITH_PACKED_FLOATS ? packingOf(found) : undefined;
+    if (packing) return this.#packed(element.member, found, packing);
     if (type.encoding === 'array') return this.#array(element, type, type !== found, wanted);
     if (type.scalar && element.label.kind !== 'element') return this.#cell(element.tokenOf(type.scalar), found);
     builder.open(element.tokenOf(type.scalar));
@@ -70,9 +74,15 @@ class ItemBuilder {
     builder.close();
   }
 
-  #cell(token: Token, found: AvroType): void {
+  #packed(element: Element, array: AvroType, packing: Scalar): void {
+    this.builder.open(element.tokenOf(packing));
+    this.#cell(TEXT_TOKENS[packing.type], array, packing);
+    this.builder.close();
+  }
+
+  #cell(token: Token, found: AvroType, scalar = found.scalar ?? MISSING): void {
     this.builder.range(token, this.builder.length, this.#cursor.at);
-    this.scalars.push(found.scalar ?? MISSING);
+    this.scalars.push(scalar);
     this.#cursor.pass(found, 0);
   }
 

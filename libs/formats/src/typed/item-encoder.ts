@@ -1,6 +1,7 @@
-import { declarationOf, type Batch, type Cells, type Shape } from '#batch';
+import { declarationOf, formatNumeric, type Batch, type Cells, type Shape } from '#batch';
 import type { ColumnSpec } from '#plan';
 import { Encoder } from '../avro/encoder.js';
+import { isPacked, unpackFloats } from '../avro/packed-floats.js';
 import { INPUT_LIMITS, MEGABYTE } from '../limits.js';
 import { bindRecord, Misfit, type Binding, type RecordBinding } from './binding.js';
 import type { ItemType } from './columns.js';
@@ -10,6 +11,7 @@ import { isMissing, sourceOf, writeValue, type Source } from './values.js';
 const EXCERPT_CHARACTERS = 40;
 const [NULL_BRANCH, VALUE_BRANCH] = [0, 1];
 const UNTYPED: Source = { type: 'untyped' };
+const FLOAT: Source = { type: 'number', declared: 'float64' };
 const JSON_MEMBER = /"(?:[^"\\]|\\.)*"|[^\s,[\]]+/g;
 
 function excerpt(text: string): string {
@@ -108,6 +110,7 @@ export class ItemEncoder {
 
   #list(binding: Binding): void {
     const { column, path, nodes } = binding;
+    if (nodes.length === 1 && isPacked(nodes[0].label) && !column.columns) return this.#floats(binding, nodes[0]);
     const sole = nodes.length === 1 && !nodes[0].label.listed ? nodes[0] : undefined;
     const isAbsent = nodes.length === 0 || (sole && !sole.label.array && this.#hasNothing(binding));
     if (isAbsent && column.required) throw new Misfit(`"${path}" is required, but is missing.`);
@@ -119,6 +122,18 @@ export class ItemEncoder {
     for (let index = 0; index < count; index++) {
       if (inCell) this.#value(binding, inCell[index], UNTYPED);
       else this.#member(binding, index);
+    }
+    this.#out.long(0);
+  }
+
+  #floats(binding: Binding, packed: Shape): void {
+    const [floats, { type }] = [unpackFloats(packed.label, this.#text(packed)), binding.column];
+    this.#count(floats.length);
+    if (floats.length > 0) this.#out.long(floats.length);
+    for (const value of floats) {
+      if (type === 'double') this.#out.double(value);
+      else if (type === 'real' && Number.isFinite(Math.fround(value))) this.#out.float(value);
+      else this.#value(binding, formatNumeric(value), FLOAT);
     }
     this.#out.long(0);
   }

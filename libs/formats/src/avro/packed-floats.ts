@@ -1,0 +1,33 @@
+import type { Label } from '#batch';
+import type { Wanted } from '../wanted.js';
+import { Cursor } from './cursor.js';
+import { textual, type Scalar } from './scalars.js';
+import type { AvroType } from './types.js';
+
+/** All fields, with each list of floats as one cell. It spares whoever only copies them a node for each member. */
+export const WITH_PACKED_FLOATS: Wanted = {};
+
+function packed(declared: string, width: number): Scalar {
+  return textual((bytes, at) => {
+    const [cursor, blocks] = [new Cursor(bytes, at), [] as Buffer[]];
+    for (let count; (count = cursor.blockCount()) > 0;) blocks.push(cursor.take(count * width));
+    return Buffer.concat(blocks).toString('base64');
+  }, declared);
+}
+
+const [FLOATS, DOUBLES] = [packed('float32[]', 4), packed('float64[]', 8)];
+
+/** How an array becomes one cell, if it is of floats. */
+export function packingOf({ parts: [{ encoding }] }: AvroType): Scalar | undefined {
+  return encoding === 'float' ? FLOATS : encoding === 'double' ? DOUBLES : undefined;
+}
+
+export function isPacked({ declared }: Label): boolean {
+  return declared === FLOATS.declared || declared === DOUBLES.declared;
+}
+
+export function unpackFloats({ declared }: Label, text: string): Float32Array | Float64Array {
+  // The copy aligns the bytes.
+  const { buffer } = new Uint8Array(Buffer.from(text, 'base64'));
+  return declared === FLOATS.declared ? new Float32Array(buffer) : new Float64Array(buffer);
+}

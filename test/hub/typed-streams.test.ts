@@ -91,6 +91,20 @@ test('columns can be added, and stored items still open', async () => {
   expect(await put('keyed', { columns: COLUMNS })).toMatchObject(refusal(409, 'their partitions'));
 });
 
+test("of a named subscription's stream, only the settings of time can change", async () => {
+  await put('source', { columns: COLUMNS });
+  const producer = await api.subscribe('stream("source")[id > 1]', { name: 'view' });
+  const times = { timePath: 'mjd', events: 'interval', lateness: 1 };
+  expect(await put('view', times)).toMatchObject({ status: 200, json: { producer, ...times } });
+  expect(await put('view', { ...times, columns: COLUMNS })).toMatchObject(
+    refusal(409, 'a plan or a named subscription'),
+  );
+  const id = await api.subscribe('stream("view")');
+  await api.publish('source', '{"id": 1}\n{"id": 2, "mjd": 3}');
+  await api.ok('POST', '/v1/streams/source/end');
+  expect(await api.results(id)).toBe('{"id":2,"mjd":3}\n');
+});
+
 test('a hub and "run" give the same results with an XML Schema', async () => {
   const [file, schema] = ['examples/photons.xml', 'examples/photons.xsd'];
   await starglobe(['publish', 'photons', file, '--schema', schema, '--end', '--url', api.url]);

@@ -5,7 +5,7 @@ import { build } from 'esbuild';
 const common = { bundle: true, logLevel: 'warning' } as const;
 const forNode = { ...common, platform: 'node', packages: 'external' } as const;
 /** These are found at run time, through the "imports" of package.json. */
-const external = ['#sandbox-worker', '#sandbox-guest', '#sdk-script', '#bundled-plugins'];
+const external = ['#sandbox-worker', '#sandbox-guest', '#sdk-script', '#bundled-plugins', '#blank-database'];
 
 void Promise.all([
   build({ ...forNode, external, entryPoints: ['dist/apps/cli/src/main.js'], outfile: 'dist/apps/cli/src/bundle.js' }),

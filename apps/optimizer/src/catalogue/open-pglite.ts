@@ -1,4 +1,4 @@
-import { closeSync, existsSync, fsyncSync, openSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { closeSync, existsSync, fsyncSync, openSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { PGlite } from '@electric-sql/pglite';
 import type { DataSource } from 'typeorm';
@@ -27,11 +27,17 @@ function flush(path: string): void {
   closeSync(descriptor);
 }
 
+/** Without a folder, in memory. */
+function openBlank(dataDir?: string): Promise<PGlite> {
+  const archive = readFileSync(require.resolve('#blank-database'));
+  return PGlite.create({ dataDir, loadDataDir: new Blob([archive], { type: 'application/x-gzip' }) });
+}
+
 /** Under another name until it is whole, so that a crash can't leave half a database. */
 async function create(path: string): Promise<void> {
   const draft = `${path}.new`;
   rmSync(draft, { recursive: true, force: true });
-  await (await PGlite.create(draft)).close();
+  await (await openBlank(draft)).close();
   for (const name of ['.', ...readdirSync(draft, { recursive: true, encoding: 'utf8' })]) flush(join(draft, name));
   renameSync(draft, path);
   flush(dirname(path));
@@ -51,7 +57,7 @@ async function openDurably(path: string): Promise<PGlite> {
 /** The embedded catalogue; without a path, in memory. The caller must hold the folder's lock: two processes in it would lose rows. */
 export async function openPglite(path: string | undefined, onError: (error: unknown) => void): Promise<DataSource> {
   const database = await openDatabase({
-    driver: pgliteDriver(await (path === undefined ? PGlite.create() : openDurably(path))),
+    driver: pgliteDriver(await (path === undefined ? openBlank() : openDurably(path))),
   });
   const upkeep = setInterval(() => {
     if (database.isInitialized)

@@ -36,7 +36,7 @@ test.each([
   [`${FOR}return position()`, '2:8 position() works only inside a predicate.'],
   [`${FOR}return matches("a", "(a)\\1")`, "2:8 This call can't work: error parsing regexp"],
   [`${FOR}return matches("a", "a", "x")`, '2:8 This call can\'t work: "x" is no flag'],
-  [`${FOR}for $q in stream("t") return $q`, '2:11 A query reads one stream, once.'],
+  [`${FOR}for $q in stream("t") return $q`, '2:11 Joining s and t would need unbounded memory.'],
   [`${FOR}return window:start($p)`, "2:8 window:start() takes a window's variable."],
   ['stream("s")/photon[1]', '1:13 Positions work only inside an item.'],
   ['for $p at $i in stream("s") return $i', '1:36 Positions work only inside an item.'],

@@ -1,6 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { parse } from 'node:path';
 import { QueryError, type Place } from '#plan';
+import { isSql } from '#query';
 import { usageError, type CommandError } from './exit.js';
 import { filesIn, readText } from './input-files.js';
 
@@ -15,18 +16,22 @@ export interface QueryText {
 }
 
 function readQueryFile(path: string): QueryText {
-  if (path.toLowerCase().endsWith('.sql')) throw usageError(`${path}: StarGlobe reads WXQuery (.xq), not SQL.`);
-  return { origin: path, stem: parse(path).name, text: readText(path) };
+  const query = { origin: path, stem: parse(path).name, text: readText(path) };
+  if (/\.sql$/i.test(path) && !isSql(query.text))
+    throw usageError(`${path}: SQL starts with SELECT, WITH, CREATE or DROP.`);
+  return query;
 }
 
 function readQueryPath(path: string): QueryText[] {
   if (!existsSync(path))
     throw usageError(
-      /stream\s*\(/.test(path) ? "Give a query's text with -e, or else a file's name." : `${path}: no such query file.`,
+      /stream\s*\(|^\s*(?:select|create)\s/i.test(path)
+        ? "Give a query's text with -e, or else a file's name."
+        : `${path}: no such query file.`,
     );
   if (!statSync(path).isDirectory()) return [readQueryFile(path)];
   const files = filesIn(path).filter((file) => /\.(?:xq|sql)$/i.test(file));
-  if (files.length === 0) throw usageError(`${path}: the folder has no .xq files.`);
+  if (files.length === 0) throw usageError(`${path}: the folder has no .xq or .sql files.`);
   return files.map(readQueryFile);
 }
 
@@ -37,7 +42,7 @@ export function readQueries(paths: readonly string[], inline: readonly string[])
     return { origin: stem, stem, text };
   });
   const queries = [...paths.flatMap(readQueryPath), ...named];
-  if (queries.length === 0) throw usageError('Give a query: a .xq file, or its text with -e.');
+  if (queries.length === 0) throw usageError('Give a query: a .xq or .sql file, or its text with -e.');
   return queries;
 }
 

@@ -49,9 +49,21 @@ export class BatchBuilder {
     this.#addCell(start, this.bytes.length);
   }
 
-  /** A node of another batch, with everything below it. */
-  copy(shape: Shape, cells: Cells, base: number): void {
-    this.#record(shape);
+  /** A node of another batch, with everything below it. `as` is another shape for the same cells. */
+  copy(shape: Shape, cells: Cells, base: number, as = shape): void {
+    this.#record(as);
+    this.#copyCells(shape, cells, base);
+  }
+
+  /** A whole row of another batch. Returns its shape here. */
+  copyItem(batch: Batch, row: number): Shape {
+    const shape = batch.shape(row);
+    if (shape.parent) this.#record(shape);
+    this.#copyCells(shape, batch.cells, batch.bases[row]);
+    return this.endItem(shape.parent ? undefined : shape);
+  }
+
+  #copyCells(shape: Shape, cells: Cells, base: number): void {
     const { bytes } = this;
     for (let cell = shape.firstCell; cell < shape.endCell; cell++) {
       const start = bytes.length;

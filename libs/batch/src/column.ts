@@ -11,7 +11,9 @@ export class ColumnPath {
   #lastNodes: readonly Shape[] = [];
 
   constructor(private readonly steps: readonly Step[]) {
-    this.key = JSON.stringify(steps.map((step) => [step.axis, step.node, step.name, step.uri]));
+    this.key = JSON.stringify(
+      steps.map((step) => [step.axis, step.node, step.name, step.uri, step.anyCase, step.member]),
+    );
   }
 
   resolve(item: Shape): readonly Shape[] {
@@ -36,6 +38,7 @@ export class ColumnPath {
 export class Column {
   readonly #nodesByShape: readonly (readonly Shape[])[];
   #numbers: Float64Array | undefined;
+  #asked = 0;
 
   constructor(
     private readonly batch: Batch,
@@ -50,19 +53,26 @@ export class Column {
 
   /** Each row's number. NaN marks the rows that need a closer look: a missing value, text, or a list. */
   numbers(): Float64Array {
-    return this.#numbers ?? this.#extractNumbers();
+    return (this.#numbers ??= this.#extractNumbers());
   }
 
-  #extractNumbers(): Float64Array {
+  /** Like `numbers`, but right only at these rows. It reads no others, until so many are asked for that it may as well. */
+  numbersAt(rows: Int32Array): Float64Array {
+    this.#asked += rows.length;
+    return this.#numbers || this.#asked > this.batch.length / 2 ? this.numbers() : this.#extractNumbers(rows);
+  }
+
+  #extractNumbers(rows?: Int32Array): Float64Array {
     const { cells, bases, shapeIds, length } = this.batch;
     const cellByShape = Int32Array.from(this.#nodesByShape, (nodes) =>
       nodes.length === 1 ? (nodes[0].leaf?.firstCell ?? -1) : -1,
     );
     const numbers = new Float64Array(length);
-    for (let row = 0; row < length; row++) {
+    for (let i = 0, count = rows?.length ?? length; i < count; i++) {
+      const row = rows ? rows[i] : i;
       const cell = cellByShape[shapeIds[row]];
       numbers[row] = cell < 0 ? NaN : cells.number(bases[row], cell);
     }
-    return (this.#numbers = numbers);
+    return numbers;
   }
 }

@@ -9,6 +9,7 @@ export * from './navigate.js';
 export * from './node.js';
 export * from './numbers.js';
 export * from './origin.js';
+export * from './packed-rows.js';
 export { shapeOf, TEXT_TOKENS, Token } from './shape-trie.js';
 export * from './shape.js';
 export * from './structure.js';

@@ -9,8 +9,22 @@ export function passesTest(label: Label, step: Step): boolean {
   );
 }
 
+/** The names among the labels that a step may mean if it ignores case: its own, or else all that differ only in case. */
+export function spellingsOf({ node, name = '' }: Pick<Step, 'node' | 'name'>, labels: readonly Label[]): string[] {
+  const names = new Set(labels.filter(({ kind }) => kind === node).map((label) => label.name));
+  return names.has(name) ? [name] : [...names].filter((other) => other.toLowerCase() === name.toLowerCase());
+}
+
 /** The nodes that a step reaches, in document order, leaving its predicates aside. */
 export function followStep(from: Shape, step: Step, found: Shape[] = []): Shape[] {
+  if (step.member !== undefined) return [from.children[step.member]];
+  if (step.anyCase) {
+    const names = spellingsOf(
+      step,
+      from.children.map(({ label }) => label),
+    );
+    return names.length === 1 ? followStep(from, { ...step, name: names[0], anyCase: false }, found) : found;
+  }
   for (const child of from.children) {
     const isEmptyArray = child.label.array && !child.label.listed && child.children.length === 0;
     if (passesTest(child.label, step) && !isEmptyArray) found.push(child);

@@ -4,14 +4,19 @@ import { columnsOf, needOf } from './need.js';
 /* Only Avro is decoded in part, and its items are packets. So an item that is merely handed on whole needs no decoding. */
 
 /** The fields that a query reads, if its whole items are written as packets. */
-export function decodedFor(query: Query): Sieve {
+export function decodedFor(query: Query, scan = 0): Sieve {
   const { input, result } = query.plan;
   const isOnItems = stagesOf(input).every(({ kind }) => kind === 'scan' || kind === 'filter');
-  return needOf({ ...query, plan: { ...query.plan, result: (isOnItems ? tallyOf(result) : undefined) ?? result } });
+  return needOf(
+    { ...query, plan: { ...query.plan, result: (isOnItems ? tallyOf(result) : undefined) ?? result } },
+    scan,
+  );
+}
+
+export function testedColumnsOf({ terms, clocks }: Sieve): Sieve['columns'] {
+  return columnsOf([...terms.flat(), ...clocks.map(({ time }) => time)]);
 }
 
 export function decodedForSieve(sieve: Sieve): Sieve {
-  if (!keepsAllColumns(sieve)) return sieve;
-  const operands = [...sieve.terms.flat(), ...sieve.clocks.map(({ time }) => time)];
-  return { ...sieve, columns: columnsOf(operands) };
+  return keepsAllColumns(sieve) ? { ...sieve, columns: testedColumnsOf(sieve) } : sieve;
 }

@@ -1,4 +1,4 @@
-import { fingerprint, partsOf, type ComparisonOperator, type Expr } from '#plan';
+import { fingerprint, mapOperands, partsOf, type ComparisonOperator, type Expr } from '#plan';
 import { encloses } from '#sky';
 import { skyTestOf, type SkyTest } from './sky-tests.js';
 
@@ -118,11 +118,22 @@ export function addTerms(
   }, terms);
 }
 
-/** With a constant on the right, and without its place in the query's text. */
+/** A sieve passes the items that spell a plain path otherwise, so it can take the path as SQL and WXQuery both may mean it. */
+function inOneSpelling(expr: Expr): Expr {
+  const isPlain =
+    expr.kind === 'path' && expr.input.kind === 'item' && expr.steps.every(({ predicates }) => predicates.length === 0);
+  return isPlain
+    ? { ...expr, steps: expr.steps.map((step) => ({ ...step, anyCase: undefined })) }
+    : mapOperands(expr, inOneSpelling);
+}
+
+/** With a constant on the right, with names in one spelling, and without its place in the query's text. */
 export function normalizeTest(test: Expr): Expr {
   const isMirrored = test.kind === 'compare' && test.left.kind === 'literal' && test.right.kind !== 'literal';
   const normal = isMirrored ? { ...test, operator: MIRRORED[test.operator], left: test.right, right: test.left } : test;
-  return JSON.parse(JSON.stringify(normal, (key, value: unknown) => (key === 'at' ? undefined : value))) as Expr;
+  return JSON.parse(
+    JSON.stringify(inOneSpelling(normal), (key, value: unknown) => (key === 'at' ? undefined : value)),
+  ) as Expr;
 }
 
 /** Terms of which at least one holds whenever the predicate does. Tests that aren't `isUsable` are taken to hold. */

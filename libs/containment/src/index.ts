@@ -1,5 +1,5 @@
-export { decodedFor, decodedForSieve } from './decoding.js';
+export { decodedFor, decodedForSieve, testedColumnsOf } from './decoding.js';
 export { atomOf, type Term } from './implication.js';
-export { needOf } from './need.js';
+export { columnsOf, needOf } from './need.js';
 export { panesFor, remainderAfter } from './panes.js';
 export { covers, coversItems, joinColumns, unite } from './sieves.js';

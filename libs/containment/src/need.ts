@@ -2,9 +2,9 @@ import {
   datasetsIn,
   expressionsOf,
   findExpr,
+  inputsOf,
   ITEM,
   operandsOf,
-  stagesOf,
   usesIn,
   WHOLE_STREAM,
   type Clock,
@@ -92,14 +92,29 @@ function valuesReadBy(stage: LogicalPlan): Expr[] {
   });
 }
 
-/** The least of its stream on which the query is sure to give its usual results. */
-export function needOf({ plan }: Query): Sieve {
+/** For each scan, the stages that its items go through, each with the number that it knows their stream by. */
+function routesOf(plan: LogicalPlan): [stage: LogicalPlan, stream: number][][] {
+  if (plan.kind === 'scan') return [[[plan, 0]]];
+  return inputsOf(plan).flatMap((input, stream) => routesOf(input).map((route) => route.concat([[plan, stream]])));
+}
+
+function clocksOf(stage: LogicalPlan, stream: number): Clock[] {
+  if (stage.kind === 'join') return [{ time: normalizeTest(stage.members[stream].time), step: 1 }];
+  return stage.kind === 'window' && stage.window.over === 'time'
+    ? [{ time: normalizeTest(stage.window.time), step: stage.window.step }]
+    : [];
+}
+
+/** The least of a stream on which the query is sure to give its usual results. `scan` counts the plan's scans. */
+export function needOf({ plan }: Query, scan = 0): Sieve {
+  const route = routesOf(plan)[scan];
   // From here on, the rows are no longer the stream's items, or it matters which came before.
-  const last = stagesOf(plan).find(({ kind }) => !['scan', 'descend', 'filter'].includes(kind)) as LogicalPlan;
-  const window = last.kind === 'window' ? last : undefined;
+  const end = route.findIndex(([{ kind }]) => !['scan', 'descend', 'filter'].includes(kind));
+  const [last, stream] = route[end];
+  const member = last.kind === 'join' ? last.members[stream] : undefined;
   const [uses, tests] = [new Uses(), [] as Expr[]];
   let [isOnItems, isBeforeImpure] = [true, true];
-  for (const stage of stagesOf(last)) {
+  for (const [stage] of route.slice(0, end + 1)) {
     const below = stage.kind === 'descend' ? uses.follow(stage.steps) : undefined;
     if (below) {
       uses.columns.push(below);
@@ -114,9 +129,10 @@ export function needOf({ plan }: Query): Sieve {
   }
   if (uses.isUnbounded) return WHOLE_STREAM;
 
-  const clocks: Clock[] =
-    window?.window.over === 'time' ? [{ time: normalizeTest(window.window.time), step: window.window.step }] : [];
-  const canDropItems = clocks.every(({ time }) => isOnItems && dependsOnItemAlone(time));
+  if (member && isOnItems) uses.columns.push(...member.columns.map((column) => [...column]));
+  const clocks = clocksOf(last, stream);
+  // An interval event that fails the tests still ends the one before.
+  const canDropItems = !member?.interval && clocks.every(({ time }) => isOnItems && dependsOnItemAlone(time));
   const isUsable = (test: Expr): boolean => test.kind !== 'item-named' && dependsOnItemAlone(test);
   const columns = new Map(uses.columns.map((column) => [JSON.stringify(column), column]));
   return unite(

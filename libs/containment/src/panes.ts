@@ -5,6 +5,7 @@ import {
   ITEM,
   pathFrom,
   scanOf,
+  scansOf,
   stagesOf,
   usesOf,
   windowFields,
@@ -21,9 +22,9 @@ const SAME_STATE: Record<string, string | undefined> = { avg: 'sum', 'stddev-pop
 
 type CountWindow = Window & { readonly window: { readonly over: 'count' } };
 
-/** Windows of queries with plugins, catalogues or regions are not shared. */
+/** Windows of queries with plugins, catalogues, regions or joins are not shared. */
 function countWindowOf(query: Query): CountWindow | undefined {
-  if (usesOf(query).length > 0 || datasetsOf(query).length > 0) return undefined;
+  if (usesOf(query).length > 0 || datasetsOf(query).length > 0 || scansOf(query.plan).length > 1) return undefined;
   return stagesOf(query.plan).find(
     (stage): stage is CountWindow => stage.kind === 'window' && stage.window.over === 'count',
   );
@@ -40,14 +41,18 @@ function contentOf(window: Window): string {
   const stageKey = (stage: LogicalPlan): unknown =>
     stage.kind === 'filter'
       ? conjunctsOf(stage.predicate)
-          .map((test) => fingerprint(normalizeTest(test)))
+          .map((test) => fingerprint([normalizeTest(test), fingerprint(test).includes('"anyCase":true')]))
           .sort()
       : fingerprint({ ...stage, input: undefined });
   if (!contents.has(window)) {
     const inputs = new Set(window.aggregates.map(({ input }) => fingerprint(input)));
     contents.set(
       window,
-      JSON.stringify([stagesOf(window.input).map(stageKey), fingerprint(window.keys), [...inputs].sort()]),
+      JSON.stringify([
+        stagesOf(window.input).map(stageKey),
+        fingerprint([window.keys, window.groupsMissing]),
+        [...inputs].sort(),
+      ]),
     );
   }
   return contents.get(window) as string;

@@ -27,6 +27,14 @@ export function compareValues(a: Atomic, b: Atomic): number {
   return Number.isNaN(asNumbers) ? orderOf(textOf(a), textOf(b)) : asNumbers;
 }
 
+/** Values that compare as equal have the same key. */
+export function equalityKey(value: Atomic): number | string {
+  const number = toNumeric(value) ?? toBoolean(value);
+  if (number === undefined) return textOf(value);
+  const isLarge = Math.abs(Number(number)) > Number.MAX_SAFE_INTEGER && Number.isFinite(Number(number));
+  return isLarge ? String(BigInt(number)) : Number(number) + 0;
+}
+
 /** Whether each operator holds when its left side is less than, equal to and greater than its right. */
 export const OUTCOMES: Record<ComparisonOperator, readonly [boolean, boolean, boolean]> = {
   '=': [false, true, false],

@@ -15,6 +15,8 @@ interface Arguments {
   items: readonly Item[];
   /** The argument is its name. */
   region: Region;
+  /** The argument is a JSON array of them. */
+  texts: ReadonlySet<string>;
 }
 
 export type ParameterType = keyof Arguments;

@@ -3,17 +3,24 @@ import { numberFunctions } from './number-functions.js';
 import { patternFunctions } from './pattern-functions.js';
 import { sequenceFunctions } from './sequence-functions.js';
 import { skyFunctions } from './sky-functions.js';
+import { sqlFunctions } from './sql-functions.js';
 import { stringFunctions } from './string-functions.js';
 import { timeFunctions } from './time-functions.js';
 
 export { AGGREGATORS, type Aggregator } from './aggregators.js';
 export { ARITHMETIC } from './arithmetic.js';
-export { compareValues, OUTCOMES, toBoolean, toNumeric } from './compare.js';
+export { compareValues, equalityKey, OUTCOMES, toBoolean, toNumeric } from './compare.js';
 export { ValueError, type FunctionDefinition, type ParameterType } from './definition.js';
 export { checkPosition } from './sky-functions.js';
 
 export const FUNCTIONS: ReadonlyMap<string, FunctionDefinition> = new Map(
-  [sequenceFunctions, numberFunctions, stringFunctions, patternFunctions, skyFunctions, timeFunctions].flatMap(
-    (group) => Object.entries(group),
-  ),
+  [
+    sequenceFunctions,
+    numberFunctions,
+    stringFunctions,
+    patternFunctions,
+    skyFunctions,
+    timeFunctions,
+    sqlFunctions,
+  ].flatMap((group) => Object.entries(group)),
 );

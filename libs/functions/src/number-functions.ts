@@ -8,7 +8,7 @@ function shift(value: number, places: number): number {
   return Number(`${mantissa}e${Number(exponent) + places}`);
 }
 
-function rounding(round: (value: number) => number): FunctionDefinition {
+export function rounding(round: (value: number) => number): FunctionDefinition {
   return define({ parameters: ['numeric', 'number'], optional: 1, returns: 'number' }, (value, precision = 0) => {
     const places = Math.trunc(precision);
     if ((typeof value === 'bigint' && places >= 0) || !Number.isFinite(Number(value))) return value;

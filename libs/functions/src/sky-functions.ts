@@ -26,7 +26,9 @@ type Check = (degrees: number) => void;
 function within(least: number, most: number, what: string): Check {
   return (degrees) => {
     if (!(degrees >= least && degrees <= most))
-      throw new ValueError(`${what} is from ${least}° to ${most}°, and this is ${degrees}°`);
+      throw new ValueError(
+        `${what} is ${most === Infinity ? `at least ${least}°` : `from ${least}° to ${most}°`}, and this is ${degrees}°`,
+      );
   };
 }
 

@@ -4,6 +4,11 @@ import { columnOf, isPlain } from './expressions/columns.js';
 import { compiler } from './expressions/compiler.js';
 import type { Evaluate, Scope } from './expressions/scope.js';
 import type { Operator, Selection } from './operator.js';
+import { TestOrder, type Trial } from './test-order.js';
+
+/** Reordering only pays on a long stream. */
+const WRITTEN_ORDER_ROWS = 4096;
+const RETRY_ROWS = 65_536;
 
 /** Writes the rows that pass to the start of `kept`, which may be `rows` itself, and returns their number. */
 type Kernel = (scope: Scope, rows: Int32Array, kept: Int32Array) => number;
@@ -33,7 +38,7 @@ function columnAgainstBound(
     Number,
   );
   return (scope, rows, kept) => {
-    const numbers = column(scope.batch).numbers();
+    const numbers = column(scope.batch).numbersAt(rows);
     let count = 0;
     for (let i = 0; i < rows.length; i++) {
       const row = rows[i];
@@ -51,23 +56,67 @@ function columnAgainstBound(
   };
 }
 
-function compileKernel(predicate: Expr): Kernel {
-  const holds = compiler.truth(predicate);
-  return (predicate.kind === 'compare' ? columnAgainstBound(predicate, holds) : undefined) ?? rowByRow(holds);
+interface Test {
+  readonly kernel: Kernel;
+  readonly parts: number;
+  /** For each row, beside the steps that it counts itself. */
+  readonly cost: number;
 }
 
-/** Narrows the selection conjunct by conjunct. */
+function compileTest(predicate: Expr): Test {
+  const [holds, parts] = [compiler.truth(predicate), partsOf(predicate)];
+  const looped = predicate.kind === 'compare' ? columnAgainstBound(predicate, holds) : undefined;
+  return { kernel: looped ?? rowByRow(holds), parts, cost: looped ? 1 : parts };
+}
+
+function narrow(tests: readonly Test[], scope: Scope, { batch, rows }: Selection): Selection {
+  scope.batch = batch;
+  const kept = new Int32Array(rows.length);
+  for (const { kernel, parts } of tests) {
+    scope.work.spendOnBatch(rows.length * parts);
+    if (rows.length > 0) rows = kept.subarray(0, kernel(scope, rows, kept));
+  }
+  return { batch, rows };
+}
+
+/** Narrows the selection conjunct by conjunct, as they are written. */
 export function createFilter(predicate: Expr, scope: Scope): Operator<Selection> {
-  const kernels = conjunctsOf(predicate).map((conjunct) => [compileKernel(conjunct), partsOf(conjunct)] as const);
+  const tests = conjunctsOf(predicate).map(compileTest);
+  return { push: (input) => narrow(tests, scope, input) };
+}
+
+/**
+ * Runs the conjuncts in the order that samples show to be cheapest. One test may guard another against a bad value or
+ * too much work, so after meeting either it goes back to the written order for a while.
+ */
+export function createAdaptiveFilter(predicate: Expr, scope: Scope): Operator<Selection> {
+  const tests = conjunctsOf(predicate).map(compileTest);
+  const [order, trying] = [new TestOrder(tests.length), scope.forTrying()];
+  let writtenRowsLeft = WRITTEN_ORDER_ROWS;
+  const reordered = ({ batch, rows }: Selection): Selection => {
+    const sample = order.sample(rows);
+    const trialOf = (test: Test): Trial => {
+      trying.work.startBatch();
+      const passed = narrow([test], trying, { batch, rows: sample }).rows.length;
+      return { passed, steps: trying.work.onBatch + sample.length * (test.cost - test.parts) };
+    };
+    if (sample.length > 0) order.record(sample.length, tests.map(trialOf));
+    trying.work.startBatch();
+    return narrow(
+      order.current.map((test) => tests[test]),
+      trying,
+      { batch, rows },
+    );
+  };
   return {
-    push({ batch, rows }) {
-      scope.batch = batch;
-      const kept = new Int32Array(rows.length);
-      for (const [kernel, parts] of kernels) {
-        scope.work.spendOnBatch(rows.length * parts);
-        if (rows.length > 0) rows = kept.subarray(0, kernel(scope, rows, kept));
+    push(input) {
+      try {
+        if (writtenRowsLeft <= 0) return reordered(input);
+        writtenRowsLeft -= input.rows.length;
+      } catch {
+        writtenRowsLeft = RETRY_ROWS;
       }
-      return { batch, rows };
+      return narrow(tests, scope, input);
     },
   };
 }

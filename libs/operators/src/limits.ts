@@ -6,6 +6,7 @@ export const RUN_LIMITS = {
   itemsPerTurn: 128,
   stepsInTurns: 1_000_000_000,
   resultMegabytes: 256,
+  joinMegabytes: 256,
   windowKeys: 1_000_000,
   windowValues: 10_000_000,
   collectedCharacters: 6_000_000,

@@ -9,11 +9,26 @@ export interface Selection {
 
 export type Awaitable<Value> = Value | Promise<Value>;
 
-/** Only a plugin's operator reads more than one `stream`. */
+/** What a join says of its members, by their ranks. */
+export interface Pacing {
+  /** Those whose clocks are behind this one's. */
+  behind(rank: number): number[];
+  /** It holds a good part of what it may. */
+  isCrowded(rank: number): boolean;
+  /** Those whose clocks keep it from joining its next item. */
+  stalledOn(): { rank: number; idleSeconds: number }[];
+  /** Joins what only these hold back. */
+  idle(ranks: readonly number[]): Selection;
+}
+
+/** Only joins and plugins' operators read more than one `stream`. */
 export interface Operator<Output extends Awaitable<Selection> = Awaitable<Selection>> {
   push(input: Selection, stream?: number): Output;
   /** What is left to say when the stream has ended. */
   end?(stream?: number): Output;
+  /** The next piece of its last output, if there is one. */
+  more?(): Output | undefined;
+  readonly pacing?: Pacing;
   /** Another of its streams goes on. */
   readonly isOpen?: boolean;
   /** Adds the entries of its state that changed since the last call. */

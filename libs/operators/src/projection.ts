@@ -1,6 +1,7 @@
 import { Shape, shapeOf, type Batch, type Outline } from '#batch';
 import { operandsOf, partsOf, type Expr, type QualifiedName } from '#plan';
 import { columnOf } from './expressions/columns.js';
+import { renamed } from './expressions/result-column.js';
 import { cellsOf, createRearranger, type Layout } from './layout.js';
 import type { Selection } from './operator.js';
 import { nodesOf } from './result-size.js';
@@ -8,13 +9,25 @@ import { nodesOf } from './result-size.js';
 /** With no cell used twice, this keeps results about as large as their items. */
 const PARTS_MAX = 500;
 
-/** A constructed element, or a node of the item. */
-type Sketched = Shape | { readonly name: QualifiedName; readonly content: readonly Sketched[] };
+/** A node of the item, a constructed element, or a node under another name. */
+type Sketched =
+  | Shape
+  | { readonly name: QualifiedName; readonly content: readonly Sketched[] }
+  | { readonly column: string; readonly node: Shape };
 type Sketch = (batch: Batch, row: number) => readonly Sketched[];
 
 function compileSketch(expr: Expr): Sketch | undefined {
   const column = columnOf(expr, false);
   if (column) return (batch, row) => column(batch).nodes(row);
+  const valueIn = expr.kind === 'column' && columnOf(expr.value, false);
+  if (valueIn) {
+    return (batch, row) => {
+      const nodes = valueIn(batch).nodes(row);
+      return nodes.length === 0
+        ? [{ name: { name: expr.name }, content: [] }]
+        : nodes.map((node) => ({ column: expr.name, node }));
+    };
+  }
   if (expr.kind !== 'element' && expr.kind !== 'sequence') return undefined;
   const parts = operandsOf(expr).map(compileSketch);
   if (!parts.every((part) => part !== undefined)) return undefined;
@@ -25,10 +38,11 @@ function compileSketch(expr: Expr): Sketch | undefined {
 }
 
 function copiesIn(node: Sketched): Shape[] {
-  return node instanceof Shape ? [node] : node.content.flatMap(copiesIn);
+  return node instanceof Shape ? [node] : 'node' in node ? [node.node] : node.content.flatMap(copiesIn);
 }
 
 function outlineOf(node: Sketched): Outline {
+  if ('node' in node) return renamed(node.node, node.column);
   return node instanceof Shape
     ? node.outline()
     : { kind: 'element', ...node.name, children: node.content.map(outlineOf) };

@@ -1,26 +1,35 @@
-import { BatchBuilder, type Batch } from '#batch';
-import { expressionsOf, PLAN_VERSION, type LogicalPlan, type PluginHost, type Query, type Window } from '#plan';
+import type { Batch } from '#batch';
+import {
+  conjunctsOf,
+  expressionsOf,
+  inputsOf,
+  PLAN_VERSION,
+  usesIn,
+  type LogicalPlan,
+  type PluginHost,
+  type Query,
+  type Window,
+} from '#plan';
 import { createConstruct } from './construct.js';
 import type { Datasets } from './datasets/datasets.js';
 import { createIndexer } from './datasets/indexer.js';
 import { filterInTurns, readsCatalog } from './datasets/turns.js';
 import { createDescend } from './descend.js';
-import { NO_ROWS, Scope } from './expressions/scope.js';
-import { createFilter } from './filter.js';
+import { Scope } from './expressions/scope.js';
+import { createAdaptiveFilter, createFilter } from './filter.js';
 import { createHop } from './hop.js';
+import { JoinOperator } from './join/join-operator.js';
 import { LeadingSteps, type LeadingRole } from './leading-steps.js';
-import { selectAll, type Awaitable, type Operator, type Selection } from './operator.js';
+import { selectAll, type Awaitable, type Operator } from './operator.js';
+import { JoinPacing } from './pacing.js';
 import { ApplyOperator } from './plugins/apply.js';
 import { createGatherer } from './plugins/gather.js';
 import { Problems, type Problem } from './problems.js';
+import { drive, finish, follow, Results, type Route, type Steps } from './route.js';
 import type { StateEntries } from './state.js';
 import { CountWindow } from './window/count-window.js';
 import { StreamWindow } from './window/stream-window.js';
 import { TimeWindow } from './window/time-window.js';
-
-/** The operators that one stream's items go through, each with the number that it knows that stream by. */
-type Route = readonly (readonly [operator: Operator, stream: number])[];
-type Steps<Result> = Generator<Awaitable<Selection>, Result, Selection>;
 
 function createWindow(plan: Window, scope: Scope, saved?: StateEntries): Operator {
   const { window } = plan;
@@ -28,40 +37,6 @@ function createWindow(plan: Window, scope: Scope, saved?: StateEntries): Operato
   return window.over === 'count'
     ? new CountWindow(plan, window, scope, saved)
     : new TimeWindow(plan, window, scope, saved);
-}
-
-/** Only waits if a step does. */
-function drive<Result>(steps: Steps<Result>, last?: Selection): Awaitable<Result> {
-  for (let step = steps.next(last as Selection); ; step = steps.next(step.value)) {
-    if (step.done) return step.value;
-    if (step.value instanceof Promise) return step.value.then((selection) => drive(steps, selection));
-  }
-}
-
-function* follow(route: Route, selection: Selection): Steps<Batch> {
-  for (const [operator, stream] of route) selection = yield operator.push(selection, stream);
-  return selection.batch;
-}
-
-function concatenate(batches: readonly Batch[]): Batch {
-  if (batches.length < 2) return batches[0] ?? NO_ROWS;
-  const builder = new BatchBuilder();
-  for (const batch of batches) {
-    for (let row = 0; row < batch.length; row++) {
-      builder.copy(batch.shape(row), batch.cells, batch.bases[row]);
-      builder.endItem();
-    }
-  }
-  return builder.toBatch(() => 'a result');
-}
-
-function* finish(route: Route): Steps<Batch> {
-  const batches: Batch[] = [];
-  for (const [index, [operator, stream]] of route.entries()) {
-    if (operator.end) batches.push(yield* follow(route.slice(index + 1), yield operator.end(stream)));
-    if (operator.isOpen) break;
-  }
-  return concatenate(batches.filter(({ length }) => length > 0));
 }
 
 /**
@@ -73,6 +48,7 @@ export class QueryRunner {
   readonly #leading: LeadingSteps;
   readonly #scope: Scope;
   readonly #routes: readonly Route[];
+  readonly #pacing: JoinPacing;
   /** By the start of their keys in a checkpoint. */
   readonly #stateful = new Map<string, Operator>();
   readonly #savedRevisions = { problems: 0, leading: 0 };
@@ -90,23 +66,42 @@ export class QueryRunner {
     this.#leading = new LeadingSteps(saved?.get('leading') as [string, LeadingRole][] | undefined);
     this.#scope = new Scope(this.problems, this.#leading, host, datasets);
     this.#routes = this.#routesTo(query.plan);
+    this.#pacing = new JoinPacing(this.#routes);
     this.saved = undefined;
   }
 
   /**
    * Throws if the query passes one of its limits; so does `end`. The runner can't be used after that. Both give a promise
-   * only if the query calls a plugin or reads a catalogue. `rows` may leave out rows that the query's filters would drop. `stream` counts the
+   * only if the query calls a plugin, reads a catalogue or joins streams. `rows` may leave out rows that the query's filters would drop. `stream` counts the
    * plan's scans.
    */
   push(batch: Batch, rows = selectAll(batch).rows, stream = 0): Awaitable<Batch> {
-    this.#startBatch();
-    return drive(follow(this.#routes[stream], { batch, rows }));
+    return this.#run((results) => follow(this.#routes[stream], 0, { batch, rows }, results));
   }
 
   /** The results of the windows and operators that were still open. */
   end(stream = 0): Awaitable<Batch> {
-    this.#startBatch();
-    return drive(finish(this.#routes[stream]));
+    return this.#run((results) => finish(this.#routes[stream], results));
+  }
+
+  /** The streams that a join has read less far than this one. */
+  behind(stream: number): number[] {
+    return this.#pacing.behind(stream, false);
+  }
+
+  /** The streams that this one is so far ahead of that they should be read first, if they have items. */
+  awaited(stream: number): number[] {
+    return this.#pacing.behind(stream, true);
+  }
+
+  /** The streams whose clocks hold results back, and how long each may be silent before it counts as idle. */
+  stalledOn(): { stream: number; idleSeconds: number }[] {
+    return this.#pacing.stalledOn();
+  }
+
+  /** The results that only these streams hold back. */
+  idle(streams: readonly number[]): Awaitable<Batch> {
+    return this.#run((results) => this.#pacing.idle(streams, results));
   }
 
   /** The entries that changed since the last call. They are live objects: serialize them before the next `push`. */
@@ -129,7 +124,7 @@ export class QueryRunner {
 
   #routesTo(stage: LogicalPlan): Route[] {
     if (stage.kind === 'scan') return [[]];
-    const inputs = [stage.input, ...(stage.kind === 'apply' ? stage.sides : [])].map((input) => this.#routesTo(input));
+    const inputs = inputsOf(stage).map((input) => this.#routesTo(input));
     const operator = this.#create(stage);
     return inputs.flatMap((routes, stream) => {
       const expressions = stage.kind === 'apply' ? stage.operands[stream] : expressionsOf(stage);
@@ -145,8 +140,10 @@ export class QueryRunner {
       case 'descend':
         return createDescend(stage, scope);
       case 'filter': {
-        const filter = createFilter(stage.predicate, scope);
-        return readsCatalog(stage.predicate) ? filterInTurns(filter, scope) : filter;
+        const { predicate } = stage;
+        if (readsCatalog(predicate)) return filterInTurns(createFilter(predicate, scope), scope);
+        const canReorder = conjunctsOf(predicate).length > 1 && usesIn(predicate).length === 0;
+        return (canReorder ? createAdaptiveFilter : createFilter)(predicate, scope);
       }
       case 'construct':
         return createConstruct(stage.result, scope);
@@ -154,6 +151,8 @@ export class QueryRunner {
         return this.#withState(stage, (saved) => createWindow(stage, scope, saved));
       case 'apply':
         return this.#withState(stage, (saved) => new ApplyOperator(stage, scope, saved));
+      case 'join':
+        return this.#withState(stage, (saved) => new JoinOperator(stage, scope, saved));
       case 'hop':
         return this.#withState(stage, (saved) => createHop(stage, saved));
     }
@@ -171,8 +170,10 @@ export class QueryRunner {
     return operator;
   }
 
-  #startBatch(): void {
+  #run(stepsInto: (results: Results) => Steps): Awaitable<Batch> {
     this.#scope.work.startBatch();
     this.problems.startBatch();
+    const results = new Results();
+    return drive(stepsInto(results), results);
   }
 }

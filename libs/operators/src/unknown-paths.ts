@@ -1,14 +1,17 @@
-import { passesTest, type Field } from '#batch';
+import { passesTest, spellingsOf, type Field } from '#batch';
 import {
   isEmpty,
   operandsOf,
   PICKING_FUNCTIONS,
   QueryError,
   expressionsOf,
+  expressionsOfMember,
+  inputsOf,
   scanOf,
   suggest,
   type Apply,
   type Hop,
+  type Join,
   type LogicalPlan,
   type Expr,
   type Place,
@@ -58,6 +61,8 @@ function pathTo(name: string, from: readonly Field[]): string | undefined {
 class PathChecker {
   readonly unknown = new Map<string, UnknownPath>();
   readonly #variables = new Map<number, Reach>();
+  /** By joined row. */
+  readonly #members = new Map<Field, readonly Reach[]>();
   #row: Reach;
 
   readonly #items: Set<Field>;
@@ -75,11 +80,23 @@ class PathChecker {
   check(stage: LogicalPlan): Reach {
     if (stage.kind === 'scan') return stage.stream === this.stream ? this.items : undefined;
     if (stage.kind === 'apply') return this.#checkApply(stage);
+    if (stage.kind === 'join') return this.#checkJoin(stage);
     const row = (this.#row = this.check(stage.input));
     if (stage.kind === 'descend') return stage.steps.reduce((from, step) => this.#step(from, step), row);
     if (stage.kind === 'hop' && row) this.#checkHop(stage, row);
     for (const expr of expressionsOf(stage)) this.#reach(expr);
     return stage.kind === 'filter' || stage.kind === 'hop' ? row : undefined;
+  }
+
+  #checkJoin(join: Join): Reach {
+    const row: Field = { kind: 'element', name: 'row', children: [] };
+    const members = inputsOf(join).map((input, member) => {
+      const reach = (this.#row = this.check(input));
+      for (const expr of expressionsOfMember(join, member)) this.#reach(expr);
+      return reach;
+    });
+    this.#members.set(row, members);
+    return [row];
   }
 
   #checkHop(hop: Hop, row: readonly Field[]): void {
@@ -163,7 +180,10 @@ class PathChecker {
   }
 
   #follow(from: readonly Field[], step: Step): Reach {
+    if (step.member !== undefined) return this.#members.get(from[0])?.[step.member];
     const candidates = below(from, step.axis);
+    const spellings = step.anyCase ? spellingsOf(step, candidates) : [];
+    if (spellings.length === 1) return this.#follow(from, { ...step, name: spellings[0], anyCase: false });
     if (
       step.node === 'text' ||
       [...from, ...(step.axis === 'descendant' ? candidates : [])].some((field) => field.open)
@@ -184,14 +204,16 @@ class PathChecker {
     const ownNames = items.flatMap((item) => (item.xmlRoot === undefined ? [] : [item.name, item.xmlRoot]));
     const elsewhere = step.name === undefined ? undefined : pathTo(step.name, from);
     const hint =
-      elsewhere === name
-        ? ' It is there in another namespace.'
-        : elsewhere
-          ? ` Did you mean "${elsewhere}"?`
-          : suggest(
-              name,
-              [...ownNames, ...candidates.filter(({ kind }) => kind !== 'text').map(written)].filter(Boolean),
-            );
+      spellings.length > 1
+        ? ` It could be ${spellings.map((other) => `"${other}"`).join(' or ')}; write one, in quotes.`
+        : elsewhere === name
+          ? ' It is there in another namespace.'
+          : elsewhere
+            ? ` Did you mean "${elsewhere}"?`
+            : suggest(
+                name,
+                [...ownNames, ...candidates.filter(({ kind }) => kind !== 'text').map(written)].filter(Boolean),
+              );
     const detail = `${this.#items.has(from[0]) ? '' : ` in "${from[0].name}"`}.${hint}`;
     if (!this.unknown.has(name + detail)) this.unknown.set(name + detail, { name, detail, at: step.at });
     return undefined;

@@ -26,6 +26,10 @@ export interface Step {
   readonly name?: string;
   /** Present only when the query declares the step's prefix. */
   readonly uri?: string;
+  /** If no node has exactly this name, the one name that differs only in letter case will do. */
+  readonly anyCase?: boolean;
+  /** It leads from a joined row to the item of this member, whatever that is called. */
+  readonly member?: number;
   readonly leading?: Leading;
   readonly predicates: readonly Predicate[];
   readonly at?: Place;
@@ -44,6 +48,14 @@ export interface Near {
   readonly place: readonly [ra: Expr, dec: Expr];
   readonly centre: readonly [ra: Expr, dec: Expr];
   readonly radius: Expr;
+}
+
+/** Lets an index leave out rows of a catalogue whose `key` is not equal to `value`. */
+export interface Equal {
+  /** Stands for the row in `key`. */
+  readonly variable: number;
+  readonly key: Expr;
+  readonly value: Expr;
 }
 
 /** Expressions have no `let`: front ends inline it, so that equal meanings tend to be equal data. */
@@ -72,7 +84,13 @@ export type Expr =
       readonly descending: readonly boolean[];
     }
   /** A stored table's rows. */
-  | { readonly kind: 'catalog'; readonly label: string; readonly near?: Near; readonly at?: Place }
+  | {
+      readonly kind: 'catalog';
+      readonly label: string;
+      readonly near?: Near;
+      readonly equal?: Equal;
+      readonly at?: Place;
+    }
   | { readonly kind: 'call'; readonly name: string; readonly operands: readonly Expr[]; readonly at?: Place }
   /** A plugin's function or aggregate. Over a window, its one operand is what the window has collected. */
   | {
@@ -84,7 +102,9 @@ export type Expr =
     }
   | { readonly kind: 'aggregate'; readonly name: string; readonly input: Expr }
   /** Values within one part of `content` are separated by spaces; the parts themselves are not. */
-  | { readonly kind: 'element' | 'attribute'; readonly name: QualifiedName; readonly content: readonly Expr[] };
+  | { readonly kind: 'element' | 'attribute'; readonly name: QualifiedName; readonly content: readonly Expr[] }
+  /** A column of SQL: an element of this name for each node or value, with all that a node holds; an empty one for none. */
+  | { readonly kind: 'column'; readonly name: string; readonly value: Expr };
 
 export type ExprOf<Kind extends Expr['kind']> = Expr & { readonly kind: Kind };
 
@@ -103,6 +123,14 @@ export function pathFrom(input: Expr, steps: readonly Step[]): Expr {
 
 export function conjunctsOf(predicate: Expr): Expr[] {
   return predicate.kind === 'and' ? predicate.operands.flatMap(conjunctsOf) : [predicate];
+}
+
+export function allOf(operands: readonly Expr[]): Expr {
+  return operands.length === 1 ? operands[0] : { kind: 'and', operands };
+}
+
+export function fieldStep(name: string, at?: Place): Step {
+  return { axis: 'child', node: 'element', name, predicates: [], at };
 }
 
 export function mapOperands(expr: Expr, change: (operand: Expr) => Expr): Expr {
@@ -139,6 +167,8 @@ export function mapOperands(expr: Expr, change: (operand: Expr) => Expr): Expr {
     case 'sort':
       return { ...expr, input: change(expr.input), body: change(expr.body) };
     case 'catalog': {
+      if (expr.equal)
+        return { ...expr, equal: { ...expr.equal, key: change(expr.equal.key), value: change(expr.equal.value) } };
       if (!expr.near) return expr;
       const { variable, place, centre, radius } = expr.near;
       const pair = ([ra, dec]: Near['place']): Near['place'] => [change(ra), change(dec)];
@@ -146,6 +176,8 @@ export function mapOperands(expr: Expr, change: (operand: Expr) => Expr): Expr {
     }
     case 'aggregate':
       return { ...expr, input: change(expr.input) };
+    case 'column':
+      return { ...expr, value: change(expr.value) };
     case 'element':
     case 'attribute':
       return { ...expr, content: expr.content.map((part) => change(part)) };
@@ -177,6 +209,10 @@ export function findExpr<Found extends Expr>(
 export function substitute(expr: Expr, variable: number, value: Expr): Expr {
   if (expr.kind === 'variable' && expr.variable === variable) return value;
   return mapOperands(expr, (operand) => substitute(operand, variable, value));
+}
+
+export function replaceItem(expr: Expr, value: Expr): Expr {
+  return expr.kind === 'item' ? value : mapOperands(expr, (operand) => replaceItem(operand, value));
 }
 
 /** Equal for parts of plans that differ only in where the query's text has them, and in their variables' numbers. */

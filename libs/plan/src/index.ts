@@ -1,7 +1,7 @@
 export * from './datasets.js';
 export * from './expression.js';
 export * from './flow.js';
-export * from './join-limits.js';
+export * from './join.js';
 export * from './logical-plan.js';
 export * from './names.js';
 export * from './parts.js';
@@ -11,6 +11,7 @@ export * from './plugin.js';
 export * from './print.js';
 export * from './query-error.js';
 export * from './result-columns.js';
+export * from './sameness.js';
 export * from './sieve.js';
 export * from './stream-declaration.js';
 export * from './suggest.js';

@@ -1,6 +1,8 @@
-import { fingerprint, type Expr, type QualifiedName, type Step } from './expression.js';
+import type { Expr, QualifiedName, Step } from './expression.js';
+import type { JoinSpec } from './join.js';
 import type { PluginUse, Slot } from './plugin.js';
 import type { Place } from './query-error.js';
+import { isSameValue } from './sameness.js';
 
 export const PLAN_VERSION = 1;
 
@@ -36,6 +38,8 @@ export interface WindowAggregate {
 export interface Scan {
   readonly kind: 'scan';
   readonly stream: string;
+  /** A join needs the interval event that is in force, however old that is. */
+  readonly steers?: boolean;
   readonly at?: Place;
 }
 
@@ -60,6 +64,8 @@ export interface Window {
   readonly input: LogicalPlan;
   readonly window: WindowSpec;
   readonly keys: readonly Expr[];
+  /** As in SQL, the items that lack a key are a group. */
+  readonly groupsMissing?: boolean;
   readonly aggregates: readonly WindowAggregate[];
   /** It yields panes: the aggregates' states, for another window to merge, instead of their results. */
   readonly isPartial?: boolean;
@@ -110,7 +116,15 @@ export interface Hop {
   readonly step: number;
 }
 
-export type LogicalPlan = Scan | Descend | Filter | Window | Construct | Apply | Hop;
+/** Yields rows that have an item of each member as their children. */
+export interface Join extends JoinSpec {
+  readonly kind: 'join';
+  readonly input: LogicalPlan;
+  /** The members after the first. */
+  readonly sides: readonly LogicalPlan[];
+}
+
+export type LogicalPlan = Scan | Descend | Filter | Window | Construct | Apply | Hop | Join;
 
 /** The element that encloses the results in XML. */
 export interface ResultRoot extends QualifiedName {
@@ -144,18 +158,22 @@ export function stagesOf(plan: LogicalPlan): LogicalPlan[] {
   return plan.kind === 'scan' ? [plan] : [...stagesOf(plan.input), plan];
 }
 
-/** Those of all its streams, each after its inputs. */
-export function allStagesOf(plan: LogicalPlan): LogicalPlan[] {
-  if (plan.kind === 'scan') return [plan];
-  return [...[plan.input, ...(plan.kind === 'apply' ? plan.sides : [])].flatMap(allStagesOf), plan];
+export function inputsOf(stage: LogicalPlan): LogicalPlan[] {
+  return stage.kind === 'scan' ? [] : [stage.input, ...('sides' in stage ? stage.sides : [])];
 }
 
-/** The expressions that a stage evaluates on each row. */
+/** Those of all its streams, each after its inputs. */
+export function allStagesOf(plan: LogicalPlan): LogicalPlan[] {
+  return [...inputsOf(plan).flatMap(allStagesOf), plan];
+}
+
+/** The expressions that a stage evaluates on each row. A join's are those of its members. */
 export function expressionsOf(stage: LogicalPlan): Expr[] {
   switch (stage.kind) {
     case 'scan':
     case 'descend':
     case 'hop':
+    case 'join':
       return [];
     case 'apply':
       return stage.operands.flat();
@@ -186,7 +204,7 @@ export function mapStages(query: Query, change: (stage: LogicalPlan) => LogicalP
   const visit = (plan: LogicalPlan): LogicalPlan => {
     if (plan.kind === 'scan') return change(plan);
     const input = visit(plan.input);
-    return change(plan.kind === 'apply' ? { ...plan, input, sides: plan.sides.map(visit) } : { ...plan, input });
+    return change('sides' in plan ? { ...plan, input, sides: plan.sides.map(visit) } : { ...plan, input });
   };
   return { ...query, plan: { ...query.plan, input: visit(query.plan.input) } };
 }
@@ -196,7 +214,11 @@ export function withTiming(query: Query, timingOf: (stream: string) => StreamTim
   return mapStages(query, (plan) => {
     if (plan.kind !== 'window' || plan.window.over !== 'time') return plan;
     const { lateness = 0, time } = timingOf(scanOf(plan).stream);
-    const applies = time === undefined || fingerprint(time) === fingerprint(plan.window.time);
+    const applies = lateness > plan.window.lateness && (time === undefined || isSameValue(time, plan.window.time));
     return applies ? { ...plan, window: { ...plan.window, lateness } } : plan;
   });
+}
+
+export function withJoinItems(query: Query, capacity: number | undefined): Query {
+  return mapStages(query, (plan) => (plan.kind === 'join' && capacity !== undefined ? { ...plan, capacity } : plan));
 }

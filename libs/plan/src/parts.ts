@@ -8,6 +8,7 @@ function charactersOf(expr: Expr): number {
   const lengthOf = ({ name = '', uri = '', prefix = '' }): number => name.length + uri.length + prefix.length;
   if (expr.kind === 'path') return expr.steps.reduce((sum, step) => sum + lengthOf(step), 0);
   if (expr.kind === 'catalog') return expr.label.length;
+  if (expr.kind === 'column') return expr.name.length;
   if (expr.kind === 'plugin') return JSON.stringify(expr.use).length;
   if (expr.kind === 'element' || expr.kind === 'attribute') return lengthOf(expr.name);
   return expr.kind === 'literal' ? String(expr.value).length : 0;

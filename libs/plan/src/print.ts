@@ -1,5 +1,6 @@
 import { operandsOf, type Expr, type Predicate, type Step } from './expression.js';
-import { allStagesOf, windowFields, type LogicalPlan, type Window } from './logical-plan.js';
+import type { JoinLink } from './join.js';
+import { allStagesOf, windowFields, type Join, type LogicalPlan, type Window } from './logical-plan.js';
 import type { PluginUse } from './plugin.js';
 
 const LOOSE_KINDS = new Set<Expr['kind']>(['compare', 'arithmetic', 'and', 'or', 'if', 'for', 'some', 'sort']);
@@ -66,8 +67,9 @@ export function printExpr(expr: Expr): string {
       return `for $${expr.variable} in ${operand(expr.input)} order by ${keys.join(', ')} return $${expr.variable}`;
     }
     case 'catalog': {
-      const { label, near } = expr;
-      const index = near && ` (: by its index on ${near.place.map(printExpr).join(', ')} :)`;
+      const { label, near, equal } = expr;
+      const keys = near?.place ?? (equal && [equal.key]);
+      const index = keys && ` (: by its index on ${keys.map(printExpr).join(', ')} :)`;
       return `catalog(${JSON.stringify(label)})${index ?? ''}`;
     }
     case 'call':
@@ -76,6 +78,8 @@ export function printExpr(expr: Expr): string {
       return printUse(expr.use, expr.operands.map(printExpr));
     case 'aggregate':
       return `${expr.name}(${printExpr(expr.input)})`;
+    case 'column':
+      return `${printExpr(expr.value)} as ${expr.name}`;
     case 'element':
     case 'attribute':
       return `${expr.kind} ${expr.name.name} {${expr.content.map(printExpr).join(', ')}}`;
@@ -94,6 +98,20 @@ function printWindow({ window, keys, aggregates }: Window): string {
   return `${parts.join(' ')}: ${values.join(', ')}`;
 }
 
+function printJoin({ members, links, isOrdered }: Join): string {
+  const printLink = (link: JoinLink): string => {
+    const [from, to] = [members[link.from].name, members[link.to].name];
+    const place = (end: 0 | 1): string => (link.kind === 'near' ? link.places[end].map(printExpr).join(', ') : '');
+    if (link.kind === 'band') return `${to} <= ${from} ${link.most < 0 ? '-' : '+'} ${Math.abs(link.most)}`;
+    if (link.kind === 'span') return `${to} <= ${from}(${printExpr(link.until)})`;
+    if (link.kind === 'near') return `${from}(${place(0)}) within ${link.radius}° of ${to}(${place(1)})`;
+    return `${from}(${printExpr(link.values[0])}) = ${to}(${printExpr(link.values[1])})`;
+  };
+  const streams = members.map(({ name, time, interval }) => `${name} ${interval ? 'from' : 'at'} ${printExpr(time)}`);
+  const indexes = links.length > 0 ? `, by indexes: ${links.map(printLink).join(', ')}` : '';
+  return `${streams.join(', ')}${isOrdered ? ', in time order' : ''}${indexes}`;
+}
+
 function printStage(stage: LogicalPlan): string {
   switch (stage.kind) {
     case 'scan':
@@ -108,6 +126,8 @@ function printStage(stage: LogicalPlan): string {
       return printExpr(stage.result);
     case 'apply':
       return printUse(stage.use, stage.operands.flat().map(printExpr));
+    case 'join':
+      return printJoin(stage);
     case 'hop':
       return `${stage.name} step ${stage.step}`;
   }

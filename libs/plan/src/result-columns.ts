@@ -50,6 +50,8 @@ function piecesOf(expr: Expr, variables: ReadonlyMap<number, Piece[]>): Piece[] 
       return [{ kind: 'element', name: expr.name.name, content: expr.content.flatMap(of) }];
     case 'attribute':
       return [{ kind: 'copy', name: `@${expr.name.name}` }];
+    case 'column':
+      return [{ kind: 'copy', name: expr.name }];
     case 'call':
       return [{ kind: PICKING_FUNCTIONS.includes(expr.name) ? 'unknown' : 'value' }];
     case 'plugin': {

@@ -14,7 +14,7 @@ export function variablesBoundBy(expr: Expr): number[] {
     case 'select':
       return [expr.predicate.variable];
     case 'catalog':
-      return expr.near ? [expr.near.variable] : [];
+      return [expr.near ?? expr.equal].flatMap((index) => index?.variable ?? []);
     case 'path':
       return expr.steps.flatMap((step) => step.predicates.map(({ variable }) => variable));
     default:
@@ -22,7 +22,7 @@ export function variablesBoundBy(expr: Expr): number[] {
   }
 }
 
-function freeVariablesOf(expr: Expr): ReadonlySet<number> {
+export function freeVariablesOf(expr: Expr): ReadonlySet<number> {
   if (!known.has(expr)) {
     const free = new Set(operandsOf(expr).flatMap((operand) => [...freeVariablesOf(operand)]));
     for (const variable of variablesBoundBy(expr)) free.delete(variable);

@@ -1,5 +1,5 @@
 import {
-  fingerprint,
+  isSameValue,
   printExpr,
   QueryError,
   scanOf,
@@ -35,12 +35,7 @@ export function splitOverPartitions(query: Query, key: Expr | undefined): Query 
         stage.kind === 'filter' ||
         (stage.kind === 'descend' && stage.steps.every((step) => step.leading)),
     );
-  const withoutData = (expr: Expr): Expr => (expr.kind === 'call' && expr.name === 'data' ? expr.operands[0] : expr);
-  if (
-    !key ||
-    !isOnItems ||
-    !window.keys.some((candidate) => fingerprint(withoutData(candidate)) === fingerprint(withoutData(key)))
-  ) {
+  if (!key || !isOnItems || !window.keys.some((candidate) => isSameValue(candidate, key))) {
     const rule = key
       ? `must hold whole items and have the stream's key, as in |count 10 by ${printExpr(key)}|`
       : 'needs a stream that is partitioned by a key';

@@ -75,7 +75,7 @@ function compileAction(step: Step, steps: readonly Step[], library: PluginLibrar
       return passing(compileExternal(step, action, manifests[0], scans));
     case 'query':
       return bindStreams(
-        compileQuery(action.text, manifests.length > 0 ? named : library, action.textLine),
+        compileQuery(action.text, manifests.length > 0 ? named : library, [], action.textLine),
         step,
         steps,
       );

@@ -1,4 +1,4 @@
-import { conjunctsOf, usesIn, type Expr, type LogicalPlan } from '#plan';
+import { allOf, conjunctsOf, usesIn, type Expr, type LogicalPlan } from '#plan';
 
 /**
  * Gives each test that calls a plugin a filter of its own, so that it only gets the items that have passed the tests
@@ -20,7 +20,7 @@ export function delayPlugins(stage: LogicalPlan): LogicalPlan {
       (input, operands) => ({
         kind: 'filter',
         input,
-        predicate: operands.length === 1 ? operands[0] : { kind: 'and', operands },
+        predicate: allOf(operands),
       }),
       stage.input,
     );

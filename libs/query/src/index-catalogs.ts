@@ -4,70 +4,40 @@ import {
   datasetsIn,
   dependsOn,
   dependsOnlyOn,
-  EMPTY,
-  isEmpty,
   mapOperands,
   positionIn,
   usesIn,
+  type Equal,
   type Expr,
   type ExprOf,
   type Near,
 } from '#plan';
+import { guarded, splitGuards } from './build.js';
+import { distanceBoundOf } from './distance-bound.js';
 
-const ZERO: Expr = { kind: 'literal', value: 0 };
-/** Infinity, which JSON can't hold. */
-const NO_BOUND: Expr = { kind: 'call', name: 'xs:double', operands: [{ kind: 'literal', value: 'INF' }] };
-
-/** The tests that guard all of a loop's body, and what they guard. */
-function splitGuards(body: Expr): [tests: Expr[], rest: Expr] {
-  if (body.kind !== 'if' || !isEmpty(body.otherwise)) return [[], body];
-  const [tests, rest] = splitGuards(body.then);
-  return [[...conjunctsOf(body.condition), ...tests], rest];
+function isOfRow(expr: Expr, variable: number): boolean {
+  return dependsOnlyOn(expr, variable) && usesIn(expr).length === 0 && datasetsIn(expr).length === 0;
 }
 
-function guarded(operands: readonly Expr[], then: Expr): Expr {
-  if (operands.length === 0) return then;
-  return {
-    kind: 'if',
-    condition: operands.length === 1 ? operands[0] : { kind: 'and', operands },
-    then,
-    otherwise: EMPTY,
-  };
-}
-
-/** For `value <= bound`, the call of sky:distance in `value` with a bound on that, as for `$d * 3600 <= 5`. */
-function solve(value: Expr, bound: Expr): [operands: readonly Expr[], radius: Expr] | undefined {
-  if (value.kind === 'call') return value.name === 'sky:distance' ? [value.operands, bound] : undefined;
-  if (value.kind !== 'arithmetic') return undefined;
-  const undo = (inner: Expr, operator: '+' | '-' | '*' | 'div', other: Expr): ReturnType<typeof solve> => {
-    const undone: Expr = { kind: 'arithmetic', operator, left: bound, right: other };
-    if (operator === '+' || operator === '-') return solve(inner, undone);
-    if (other.kind === 'literal') return Number(other.value) > 0 ? solve(inner, undone) : undefined;
-    // A factor that is not positive leaves no upper bound.
-    const condition: Expr = { kind: 'compare', operator: '<=', left: other, right: ZERO };
-    return solve(inner, { kind: 'if', condition, then: NO_BOUND, otherwise: undone });
-  };
-  const { operator, left, right } = value;
-  if (operator === '*') return undo(left, 'div', right) ?? undo(right, 'div', left);
-  if (operator === '+') return undo(left, '-', right) ?? undo(right, '-', left);
-  return operator === 'div' ? undo(left, '*', right) : operator === '-' ? undo(left, '+', right) : undefined;
+function isOfItem(expr: Expr, variable: number): boolean {
+  return !dependsOn(expr, variable) && isPure(expr);
 }
 
 function nearOf(test: Expr, variable: number): Near | undefined {
-  const isBelow = test.kind === 'compare' && test.operator[0] === '<';
-  const [operands, radius] =
-    (test.kind === 'call' && test.name === 'sky:in-cone'
-      ? ([test.operands, test.operands[4]] as const)
-      : test.kind === 'compare' && /[<>]/.test(test.operator)
-        ? solve(isBelow ? test.left : test.right, isBelow ? test.right : test.left)
-        : undefined) ?? [];
+  const [operands, radius] = distanceBoundOf(test) ?? [];
   if (!operands || !radius || usesIn(radius).length > 0) return undefined;
   const pairs = [[operands[0], operands[1]] as const, [operands[2], operands[3]] as const];
-  const isOfRow = (angle: Expr): boolean =>
-    dependsOnlyOn(angle, variable) && usesIn(angle).length === 0 && datasetsIn(angle).length === 0;
-  const place = pairs.find((pair) => pair.every(isOfRow));
-  const centre = pairs.find((pair) => pair.every((angle) => !dependsOn(angle, variable) && isPure(angle)));
+  const place = pairs.find((pair) => pair.every((angle) => isOfRow(angle, variable)));
+  const centre = pairs.find((pair) => pair.every((angle) => isOfItem(angle, variable)));
   return place && centre && { variable, place, centre, radius };
+}
+
+function equalOf(test: Expr, variable: number): Equal | undefined {
+  if (test.kind !== 'compare' || test.operator !== '=') return undefined;
+  const [key, value] = dependsOn(test.left, variable) ? [test.left, test.right] : [test.right, test.left];
+  return isOfRow(key, variable) && isOfItem(value, variable) && usesIn(value).length === 0
+    ? { variable, key, value }
+    : undefined;
 }
 
 function isPure(expr: Expr): boolean {
@@ -88,9 +58,13 @@ function withIndex(rows: Expr, tests: readonly Expr[], variable: number): Expr {
       ? { ...rows, input: withIndex(rows.input, tests, variable) }
       : rows;
   }
-  if (rows.kind !== 'catalog' || rows.near || tests.some((test) => positionIn(test, variable))) return rows;
+  if (rows.kind !== 'catalog' || rows.near || rows.equal || tests.some((test) => positionIn(test, variable)))
+    return rows;
   const near = tests.map((test) => nearOf(test, variable)).find(Boolean);
-  return near ? { ...rows, near } : rows;
+  const equals = tests.flatMap((test) => equalOf(test, variable) ?? []);
+  // A constant picks the same rows for every item, so a value of the item narrows them more.
+  const equal = equals.find(({ value }) => !['literal', 'sequence'].includes(value.kind)) ?? equals.at(0);
+  return near ? { ...rows, near } : equal ? { ...rows, equal } : rows;
 }
 
 function readsCatalog(rows: Expr): boolean {
@@ -108,7 +82,7 @@ function indexLoop(loop: ExprOf<'for' | 'some'>): Expr {
   return guarded(before, { ...loop, input: withIndex(input, own, variable), body: guarded(own, rest) });
 }
 
-/** Gives each loop over a catalogue that bounds a distance the catalogue's index. The loop keeps its own tests. */
+/** Gives each loop over a catalogue that bounds a distance, or has an equality, the catalogue's index. The loop keeps its own tests. */
 export function indexCatalogs(outer: Expr): Expr {
   if (!datasetsIn(outer).some(({ kind }) => kind === 'catalog')) return outer;
   const expr = mapOperands(outer, indexCatalogs);

@@ -1,2 +1,6 @@
+export { compileQuery } from './compile.js';
 export { defaultOperand, findExport, findPlugin, type PluginLibrary } from './plugin-library.js';
-export { compileItemPath, compileQuery } from './wxquery/compile.js';
+export { isSql } from './sql/tokens.js';
+export { parseStatements, type Statement } from './sql/parse-statements.js';
+export type { Table } from './tables.js';
+export { compileItemPath } from './wxquery/compile.js';

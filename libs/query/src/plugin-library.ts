@@ -1,5 +1,6 @@
 import {
   EMPTY,
+  fieldStep,
   ITEM,
   labelOf,
   pathFrom,
@@ -14,6 +15,8 @@ import {
 
 /** The plugins that can be called. Of a plugin's versions, the one to use by default comes first. It is asked only when needed. */
 export type PluginLibrary = () => readonly Manifest[];
+
+export const NO_PLUGINS: PluginLibrary = () => [];
 
 type Fail = (message: string) => never;
 
@@ -39,18 +42,23 @@ export function findExport(manifest: Manifest, name: string, fail: Fail): Export
 /** An operator's input that is not mapped is the item's field of that name, or the item. An optional one is left out. */
 export function defaultOperand({ name, type, optional }: Slot, at?: Place): Expr {
   if (optional) return EMPTY;
-  return type === 'item' ? ITEM : pathFrom(ITEM, [{ axis: 'child', node: 'element', name, predicates: [], at }]);
+  return type === 'item' ? ITEM : pathFrom(ITEM, [fieldStep(name, at)]);
 }
 
-/** The one plugin whose default version has this export. */
-export function findOwner(library: PluginLibrary, name: string, fail: Fail): Manifest {
-  const defaults = [
+/** Each plugin's default version. */
+export function defaultVersions(library: PluginLibrary): Manifest[] {
+  return [
     ...new Map(
       library()
         .toReversed()
         .map((manifest) => [manifest.name, manifest]),
     ).values(),
   ];
+}
+
+/** The one plugin whose default version has this export. */
+export function findOwner(library: PluginLibrary, name: string, fail: Fail): Manifest {
+  const defaults = defaultVersions(library);
   const owners = defaults.filter(({ exports }) => exports.some((spec) => spec.name === name));
   if (owners.length === 1) return owners[0];
   const known = defaults.flatMap(({ exports }) => exports.map((spec) => `ext:${spec.name}`));

@@ -1,8 +1,7 @@
-import type { Field } from '#batch';
+import { packRows, unpackRows, type Field, type PlacedRows } from '#batch';
 import type { FieldChoice } from '#formats';
 import type { Problem } from '#operators';
 import { seal, unseal } from './envelope.js';
-import { packRows, unpackRows, type PlacedRows } from './packed-rows.js';
 import { decodePackets, encodePackets, type PacketsHeader } from './packets.js';
 
 /** What the peers further down can't see for themselves. Each is sent whole, whenever it has changed. */

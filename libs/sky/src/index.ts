@@ -1,5 +1,6 @@
 export * from './areas.js';
 export * from './frames.js';
+export { coverCone, SHORT_ORDER, shortPixelAt } from './healpix.js';
 export * from './position-index.js';
 export * from './regions.js';
 export * from './sexagesimal.js';

@@ -12,7 +12,7 @@ const STATUS_MS = 3000;
 export interface SubscribeOptions extends ClientOptions {
   readonly expression?: readonly string[];
   readonly from: 'start' | 'now';
-  readonly format: OutputFormat;
+  readonly format?: OutputFormat;
   readonly peer?: string;
   readonly strategy?: Strategy;
   readonly prefer?: Preference;
@@ -77,7 +77,7 @@ async function printRest(writer: Writer): Promise<void> {
 }
 
 export async function subscribe(path: string | undefined, options: SubscribeOptions): Promise<void> {
-  const { format } = options;
+  const { format = 'xml' } = options;
   requirePrintable(format);
   const hub = new HubClient(options);
   const subscription = await open(hub, path, options);

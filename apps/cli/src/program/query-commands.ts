@@ -23,7 +23,7 @@ export function addQueryCommands(program: Command): void {
   addCommand(
     program,
     'run [query...]',
-    'Run queries (.xq files, or folders of them) over files, with no server',
+    'Run queries (.xq and .sql files, or folders of them) over files, with no server',
     [
       'starglobe run examples/vela/vela.xq --stream photons=examples/photons.xml --format csv',
       `starglobe run -e 'count(stream("s"))' --stream 's=events.fits[GTI]'`,
@@ -37,7 +37,9 @@ export function addQueryCommands(program: Command): void {
       new Option('--region <name=file>', 'a MOC, or a multi-order probability map').argParser(
         repeatable(named(String)),
       ),
-      new Option('--schema <name=file>', "a stream's DTD").argParser(repeatable(named(String))),
+      new Option('--schema <name=file>', "a stream's DTD or XML Schema").argParser(repeatable(named(String))),
+      new Option('--time <name=path>', "the path of a stream's time, for joins").argParser(repeatable(named(String))),
+      joinItemsOption(),
       new Option('--lateness <name=n>', "how far behind the latest time a stream's items may be").argParser(
         repeatable(named(notNegative)),
       ),
@@ -56,7 +58,7 @@ export function addQueryCommands(program: Command): void {
     [
       rateOption(),
       new Option('--end', 'end the stream afterwards'),
-      new Option('--schema <file>', "the stream's DTD"),
+      new Option('--schema <file>', "the stream's DTD or XML Schema"),
       new Option('--peer <id>', 'the peer at which the stream enters the network'),
       new Option('--partitions <n>', "a new stream's partitions").argParser(whole(1)),
       new Option('--key <path>', "the path whose value decides an item's partition"),

@@ -24,7 +24,9 @@ export function expressionOption(): Option {
 }
 
 export function formatOption(): Option {
-  return new Option('--format <format>', "the results' format").choices(OUTPUT_FORMATS).default('xml');
+  return new Option('--format <format>', "the results' format; by default xml, and csv for SQL").choices(
+    OUTPUT_FORMATS,
+  );
 }
 
 export function portOption(): Option {

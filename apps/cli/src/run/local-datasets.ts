@@ -8,7 +8,7 @@ import { readFiles, resolveInput } from '../input-files.js';
 import type { Named } from '../program/option-values.js';
 import { blaming } from '../query-files.js';
 import { warn } from '../terminal/report.js';
-import type { Job } from './pass.js';
+import type { Job } from './jobs.js';
 
 export interface DatasetOptions {
   readonly catalog?: Named<string>;

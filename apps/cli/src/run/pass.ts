@@ -10,28 +10,14 @@ import {
   type Awaitable,
   type Datasets,
 } from '#operators';
-import { layoutOf, WHOLE_STREAM, type PluginHost, type Query } from '#plan';
+import { layoutOf, type PluginHost } from '#plan';
 import { CommandError, EXIT } from '../exit.js';
-import { isPipe, readFiles, type InputFile } from '../input-files.js';
-import { blaming, type QueryText } from '../query-files.js';
+import { isPipe, readFiles } from '../input-files.js';
+import { blaming } from '../query-files.js';
 import { print } from '../terminal/print.js';
 import { warn } from '../terminal/report.js';
-
-export interface Stream {
-  readonly name: string;
-  readonly files: readonly InputFile[];
-  readonly schema?: DeclaredSchema;
-  readonly lateness?: number;
-}
-
-export interface Job {
-  readonly source: QueryText;
-  /** One for each of the plan's scans. */
-  readonly streams: readonly Stream[];
-  readonly query: Query;
-  /** Undefined for standard output. */
-  readonly outputPath?: string;
-}
+import type { Job } from './jobs.js';
+import type { Stream } from './streams.js';
 
 /** A job that has started to write. */
 class Run {
@@ -41,12 +27,11 @@ class Run {
 
   constructor(
     readonly job: Job,
-    format: OutputFormat,
     datasets: Datasets,
     host?: PluginHost,
   ) {
     this.runner = new QueryRunner(job.query, undefined, host, () => datasets);
-    this.writer = createWriter(format, layoutOf(job.query), {
+    this.writer = createWriter(job.format, layoutOf(job.query), {
       isLive: job.streams.some(({ files }) => files.some(isPipe)),
       warn: (message) => warn(`${job.source.origin}: ${message}`),
     });
@@ -60,6 +45,14 @@ class Run {
       const step = (): Awaitable<Batch> => (batch ? this.runner.push(batch, undefined, index) : this.runner.end(index));
       await this.output(await this.#written(step));
     }
+  }
+
+  /** Whether a join has read another stream less far. Reading that one first keeps the join small. */
+  isAhead(stream: Stream): boolean {
+    const { streams } = this.job;
+    return streams.some(
+      (own, index) => own === stream && this.runner.behind(index).some((other) => streams[other] !== stream),
+    );
   }
 
   async output(bytes: Buffer): Promise<void> {
@@ -91,12 +84,10 @@ class Reading {
   constructor(
     readonly stream: Stream,
     jobs: readonly Job[],
-    format: OutputFormat,
   ) {
-    const need = format === 'tar' ? decodedFor : needOf;
-    const needs = jobs
-      .filter(({ streams }) => streams.includes(stream))
-      .map(({ query, streams }) => (streams.length === 1 ? need(query) : WHOLE_STREAM));
+    const needs = jobs.flatMap(({ query, streams, format }) =>
+      streams.flatMap((own, scan) => (own === stream ? [(format === 'tar' ? decodedFor : needOf)(query, scan)] : [])),
+    );
     this.#parts = readFiles(stream.files, stream.name, stream.schema, undefined, wantedBy(needs));
   }
 
@@ -137,25 +128,19 @@ function report(readings: readonly Reading[], runs: readonly Run[]): void {
 }
 
 /** Runs jobs in one pass over their streams, which take turns. After a fault in the input, the results so far are still written. */
-export async function runPass(
-  jobs: readonly Job[],
-  format: OutputFormat,
-  datasets: Datasets,
-  host?: PluginHost,
-): Promise<void> {
-  const readings = [...new Set(jobs.flatMap(({ streams }) => streams))].map(
-    (stream) => new Reading(stream, jobs, format),
-  );
+export async function runPass(jobs: readonly Job[], datasets: Datasets, host?: PluginHost): Promise<void> {
+  const readings = [...new Set(jobs.flatMap(({ streams }) => streams))].map((stream) => new Reading(stream, jobs));
   for (const reading of readings) {
     await reading.start();
     for (const { source, query } of jobs)
       blaming(source, () => requireKnownPaths(query, reading.schema, reading.stream.name));
   }
-  const runs = jobs.map((job) => new Run(job, format, datasets, host));
+  const runs = jobs.map((job) => new Run(job, datasets, host));
   try {
     for (const run of runs) await run.output(run.writer.head);
     for (const open = new Set(readings); open.size > 0;) {
-      for (const reading of open) {
+      const behind = [...open].filter(({ stream }) => !runs.some((run) => run.isAhead(stream)));
+      for (const reading of behind.length > 0 ? behind : open) {
         for (const run of runs) await run.advance(reading.stream, reading.part?.batch);
         if (reading.part) await reading.next();
         else open.delete(reading);

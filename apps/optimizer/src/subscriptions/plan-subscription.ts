@@ -1,7 +1,7 @@
 import { Refusal, type SubscriptionRequest } from '#control';
 import { declaredSchemaOf, MEGABYTE } from '#formats';
 import { requireKnownPaths } from '#operators';
-import { QueryError, scansOf, withTiming, type Expr, type Query } from '#plan';
+import { QueryError, scansOf, withJoinItems, withTiming, type Expr, type Query } from '#plan';
 import { splitOverPartitions } from '#planner';
 import { compileItemPath, compileQuery } from '#query';
 import type { StreamRow } from '../catalogue/entities.js';
@@ -9,6 +9,7 @@ import type { Snapshot } from '../catalogue/snapshot.js';
 import { checking } from '../checking.js';
 import { fitToDatasets } from '../datasets/dataset-list.js';
 import { noSuchStream } from '../streams/streams.service.js';
+import { tablesOf, type SeenFields } from './tables.js';
 
 /** Plans travel in control messages. */
 const PLAN_BYTES_MAX = 4 * MEGABYTE;
@@ -35,10 +36,7 @@ export function fitToSources(
     const schema = declaredSchemaOf({ name, ...stream.settings }, 'schema');
     if (schema) requireKnownPaths(compiled, schema.fields, name);
     if (stream.settings.partitions > 1 && all.length > 1)
-      throw new QueryError(
-        `The stream "${name}" has several partitions, so an operator can't read it beside another.`,
-        at,
-      );
+      throw new QueryError(`The stream "${name}" has several partitions, so it can't be read beside another.`, at);
     return stream;
   });
   fitToDatasets(compiled, datasets);
@@ -52,11 +50,18 @@ export function fitToSources(
   return { query: partitions > 1 ? splitOverPartitions(timed, pathOf(key)) : timed, streams };
 }
 
-export function planSubscription({ query, fallback }: SubscriptionRequest, snapshot: Snapshot): Compiled {
+export function planSubscription(
+  { query, fallback, joinItems }: SubscriptionRequest,
+  snapshot: Snapshot,
+  seen: SeenFields = new Map(),
+): Compiled {
   const plan = (member: string, text: string): ReturnType<typeof fitToSources> =>
     checking(member, () =>
       fitToSources(
-        compileQuery(text, () => snapshot.plugins),
+        withJoinItems(
+          compileQuery(text, () => snapshot.plugins, tablesOf(snapshot, seen)),
+          joinItems,
+        ),
         snapshot,
       ),
     );

@@ -38,6 +38,26 @@ function sizeClassOf([low, high]: Interval): number | string {
   return low > high ? 'none' : low <= 0 ? 'any' : Math.floor(Math.log(high) / Math.log(GROUP_FACTOR));
 }
 
+/** Makes each of the catalogue's rows the scope's in turn. `parts` is the size of what `visit` evaluates. */
+export async function visitRows(
+  catalog: Catalog,
+  scope: Scope,
+  problems: Problems,
+  parts: number,
+  visit: (row: number) => void,
+): Promise<void> {
+  let row = 0;
+  for (const batch of catalog.batches) {
+    await setImmediate();
+    // A copy, so that the catalogue doesn't keep the numbers of its columns.
+    scope.batch = batch.locatedBy(batch.locate);
+    scope.work.startTurn();
+    scope.work.spendOnBatch(batch.length * parts);
+    problems.startBatch();
+    for (scope.row = 0; scope.row < batch.length; scope.row++) visit(row++);
+  }
+}
+
 /** `place` and `terms` are evaluated with each of the catalogue's rows as the item. */
 export async function indexCatalog(
   catalog: Catalog,
@@ -54,27 +74,18 @@ export async function indexCatalog(
   const parts = [...place, ...terms].reduce((sum, expr) => sum + partsOf(expr), 0);
   const [ras, decs] = [new Float64Array(catalog.length), new Float64Array(catalog.length)];
   const groups = new Map<string, { rows: IntList; ofRows: Interval[] }>();
-  let row = 0;
-  for (const batch of catalog.batches) {
-    await setImmediate();
-    // A copy, so that the catalogue doesn't keep the numbers of its columns.
-    scope.batch = batch.locatedBy(batch.locate);
-    scope.work.startTurn();
-    scope.work.spendOnBatch(batch.length * parts);
-    problems.startBatch();
-    for (scope.row = 0; scope.row < batch.length; scope.row++, row++) {
-      const position = positionOf(scope);
-      if (!position) continue;
-      [ras[row], decs[row]] = position;
-      const intervals = intervalsOf.map((intervalOf) => intervalOf(scope));
-      const own = intervals.map(sizeClassOf).join();
-      const key = groups.has(own) || groups.size < GROUPS_MAX ? own : 'rest';
-      const group = groups.get(key) ?? { rows: new IntList(), ofRows: terms.map(() => NO_NUMBERS) };
-      groups.set(key, group);
-      group.rows.push(row);
-      intervals.forEach((interval, i) => (group.ofRows[i] = hull(group.ofRows[i], interval)));
-    }
-  }
+  await visitRows(catalog, scope, problems, parts, (row) => {
+    const position = positionOf(scope);
+    if (!position) return;
+    [ras[row], decs[row]] = position;
+    const intervals = intervalsOf.map((intervalOf) => intervalOf(scope));
+    const own = intervals.map(sizeClassOf).join();
+    const key = groups.has(own) || groups.size < GROUPS_MAX ? own : 'rest';
+    const group = groups.get(key) ?? { rows: new IntList(), ofRows: terms.map(() => NO_NUMBERS) };
+    groups.set(key, group);
+    group.rows.push(row);
+    intervals.forEach((interval, i) => (group.ofRows[i] = hull(group.ofRows[i], interval)));
+  });
   const indexing = [...groups.values()].map(async ({ rows, ofRows }) => ({
     positions: await PositionIndex.of(rows.view(), ras, decs),
     ofRows,

@@ -14,12 +14,18 @@ export interface CatalogIndex {
   readonly problems: readonly Problem[];
 }
 
+export interface KeyIndex {
+  /** The row or rows that have each key. */
+  readonly rows: ReadonlyMap<number | string, number | readonly number[]>;
+  readonly problems: readonly Problem[];
+}
+
 /** A table in memory. Its rows stay in their own bytes, as those of streams do. */
 export class Catalog {
   readonly batches: Batch[] = [];
   readonly #ends: number[] = [];
   readonly #structure = new Structure();
-  readonly #indexes = new Map<string, WeakRef<Promise<CatalogIndex>>>();
+  readonly #indexes = new Map<string, WeakRef<Promise<CatalogIndex | KeyIndex>>>();
 
   get length(): number {
     return this.#ends.at(-1) ?? 0;
@@ -44,7 +50,7 @@ export class Catalog {
   }
 
   /** An index is made once for all queries, and kept while one of them holds this promise. */
-  index(key: string, make: () => Promise<CatalogIndex>): Promise<CatalogIndex> {
+  index(key: string, make: () => Promise<CatalogIndex | KeyIndex>): Promise<CatalogIndex | KeyIndex> {
     for (const [other, held] of this.#indexes) if (!held.deref()) this.#indexes.delete(other);
     const index = this.#indexes.get(key)?.deref() ?? make();
     this.#indexes.set(key, new WeakRef(index));

@@ -1,9 +1,11 @@
 import { Node, type Item } from '#batch';
-import type { ExprOf, Near } from '#plan';
+import { equalityKey } from '#functions';
+import type { Equal, ExprOf, Near } from '#plan';
 import type { Compiler, Evaluate, Scope } from '../expressions/scope.js';
+import { compileValues } from '../expressions/values.js';
 import { MeteredCells } from '../expressions/work.js';
 import { compilePosition } from './catalog-index.js';
-import type { Catalog, CatalogIndex } from './catalog.js';
+import type { Catalog, CatalogIndex, KeyIndex } from './catalog.js';
 import { RadiusBound } from './radius-bound.js';
 
 const TESTS_PER_STEP = 8;
@@ -32,9 +34,22 @@ function compileSearch(near: Near, compiler: Compiler): FindRows {
   };
 }
 
-/** A catalogue's rows in its own order; with an index, only those that may be near enough. */
-export function compileCatalog({ label, near }: ExprOf<'catalog'>, compiler: Compiler): Evaluate<readonly Item[]> {
-  const findRows = near ? compileSearch(near, compiler) : allRows;
+function compileLookup(equal: Equal, compiler: Compiler): FindRows {
+  const valuesOf = compileValues(equal.value, compiler);
+  return (scope) => {
+    const { rows } = scope.indexes.get(equal) as KeyIndex;
+    const found = valuesOf(scope).flatMap((value) => rows.get(equalityKey(value)) ?? []);
+    scope.work.spend(found.length);
+    return found.length < 2 ? found : [...new Set(found)].sort((a, b) => a - b);
+  };
+}
+
+/** A catalogue's rows in its own order; with an index, only those that may match. */
+export function compileCatalog(
+  { label, near, equal }: ExprOf<'catalog'>,
+  compiler: Compiler,
+): Evaluate<readonly Item[]> {
+  const findRows = near ? compileSearch(near, compiler) : equal ? compileLookup(equal, compiler) : allRows;
   return (scope) => {
     const catalog = scope.datasets().catalog(label);
     return findRows(scope, catalog).map((found) => {

@@ -1,30 +1,35 @@
-import { fingerprint, ITEM, operandsOf, substitute, type Expr, type Near } from '#plan';
+import { fingerprint, ITEM, operandsOf, substitute, type Equal, type Expr, type Near } from '#plan';
 import { compiler } from '../expressions/compiler.js';
 import type { Scope } from '../expressions/scope.js';
 import type { Operator } from '../operator.js';
 import type { Problems } from '../problems.js';
 import { indexCatalog } from './catalog-index.js';
-import type { CatalogIndex } from './catalog.js';
+import type { Catalog } from './catalog.js';
+import { indexKeys } from './key-index.js';
 import { RadiusBound } from './radius-bound.js';
 import { readsCatalog } from './turns.js';
 
-function crossMatchesIn(expr: Expr): [near: Near, label: string][] {
+function crossMatchesIn(expr: Expr): [match: Near | Equal, label: string][] {
   if (!readsCatalog(expr)) return [];
   const inside = operandsOf(expr).flatMap(crossMatchesIn);
-  return expr.kind === 'catalog' && expr.near ? [[expr.near, expr.label], ...inside] : inside;
+  if (expr.kind !== 'catalog') return inside;
+  const match = expr.near ?? expr.equal;
+  return match ? [[match, expr.label], ...inside] : inside;
 }
 
-function createPreparation(near: Near, label: string, scope: Scope, problems: Problems): () => Promise<void> {
-  const { rowTerms } = new RadiusBound(near, compiler);
-  const [ra, dec, ...terms] = [...near.place, ...rowTerms].map((expr) => substitute(expr, near.variable, ITEM));
-  const key = fingerprint([ra, dec, terms]);
-  let held: Promise<CatalogIndex> | undefined;
+function createPreparation(match: Near | Equal, label: string, scope: Scope, problems: Problems): () => Promise<void> {
+  const ofRow = 'key' in match ? [match.key] : [...match.place, ...new RadiusBound(match, compiler).rowTerms];
+  const indexed = ofRow.map((expr) => substitute(expr, match.variable, ITEM));
+  const [key, [ra, dec, ...terms]] = [fingerprint(indexed), indexed];
+  let held: ReturnType<Catalog['index']> | undefined;
   return async () => {
     const catalog = scope.datasets().catalog(label);
-    const indexing = catalog.index(key, () => indexCatalog(catalog, [ra, dec], terms, compiler));
+    const indexing = catalog.index(key, () =>
+      'key' in match ? indexKeys(catalog, indexed[0], compiler) : indexCatalog(catalog, [ra, dec], terms, compiler),
+    );
     if (indexing === held) return;
     const index = await (held = indexing);
-    scope.indexes.set(near, index);
+    scope.indexes.set(match, index);
     for (const problem of index.problems)
       problems.put({ ...problem, message: `in the catalogue "${label}", ${problem.message}` });
   };
@@ -33,7 +38,7 @@ function createPreparation(near: Near, label: string, scope: Scope, problems: Pr
 /** Has the indexes ready for the stage after it, also when a catalogue has been replaced. Undefined if it needs none. */
 export function createIndexer(expressions: readonly Expr[], scope: Scope, problems: Problems): Operator | undefined {
   const crossMatches = new Map(expressions.flatMap(crossMatchesIn));
-  const preparations = [...crossMatches].map(([near, label]) => createPreparation(near, label, scope, problems));
+  const preparations = [...crossMatches].map(([match, label]) => createPreparation(match, label, scope, problems));
   if (preparations.length === 0) return undefined;
   return {
     async push(input) {

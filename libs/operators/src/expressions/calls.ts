@@ -24,6 +24,10 @@ function compileArgument(expr: Expr, type: ParameterType, compiler: Compiler): E
       return compileValues(expr, compiler);
     case 'items':
       return compiler.items(expr);
+    case 'texts': {
+      const texts = new Set(JSON.parse(String((expr as ExprOf<'literal'>).value)) as string[]);
+      return () => texts;
+    }
     case 'region': {
       const label = String((expr as ExprOf<'literal'>).value);
       return (scope) => scope.datasets().region(label);

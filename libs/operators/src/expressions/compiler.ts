@@ -147,6 +147,7 @@ function compileItems(expr: Expr): Evaluate<readonly Item[]> {
       return compileRowAggregate(expr, compiler);
     case 'element':
     case 'attribute':
+    case 'column':
       return compileConstructed(expr, compiler);
   }
 }

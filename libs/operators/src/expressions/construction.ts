@@ -1,6 +1,7 @@
 import { Node, textOf, Token, typeOf, type Item, type Shape, type ValueType } from '#batch';
 import { partsOf, type Expr, type ExprOf } from '#plan';
 import { columnOf } from './columns.js';
+import { compileColumn } from './result-column.js';
 import type { Compiler, Evaluate, Scope } from './scope.js';
 import { declaringTokens, TreeWriter } from './tree-writer.js';
 import { valueOf } from './values.js';
@@ -92,6 +93,8 @@ export function compileEmit(expr: Expr, compiler: Compiler): Emit {
       return compileRenaming(expr, compiler) ?? compileElement(expr, compiler);
     case 'attribute':
       return compileAttribute(expr, compiler);
+    case 'column':
+      return compileColumn(expr, compiler);
     case 'sequence': {
       const parts = expr.operands.map((operand) => compileEmit(operand, compiler));
       return (scope, out) => parts.forEach((part) => part(scope, out));
@@ -120,7 +123,7 @@ export function compileEmit(expr: Expr, compiler: Compiler): Emit {
 
 /** A constructor whose node is used as a value, rather than written to a result. */
 export function compileConstructed(
-  expr: ExprOf<'attribute' | 'element'>,
+  expr: ExprOf<'attribute' | 'element' | 'column'>,
   compiler: Compiler,
 ): Evaluate<readonly Item[]> {
   const emit = compileEmit(expr, compiler);

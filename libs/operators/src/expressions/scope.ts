@@ -1,6 +1,6 @@
 import { BatchBuilder, Node, type Batch, type Item, type Shape } from '#batch';
-import type { Expr, ExprOf, Near, PluginHost } from '#plan';
-import type { CatalogIndex } from '../datasets/catalog.js';
+import type { Equal, Expr, ExprOf, Near, PluginHost } from '#plan';
+import type { CatalogIndex, KeyIndex } from '../datasets/catalog.js';
 import { NO_DATASETS, type Datasets } from '../datasets/datasets.js';
 import type { LeadingSteps } from '../leading-steps.js';
 import { PluginCalls } from '../plugins/calls.js';
@@ -21,7 +21,7 @@ export class Scope {
   readonly work = new Work(this);
   readonly calls: PluginCalls;
   /** The index for each cross-match, which an operator before its stage has made ready. */
-  readonly indexes = new Map<Near, CatalogIndex>();
+  readonly indexes = new Map<Near | Equal, CatalogIndex | KeyIndex>();
   #cells = new MeteredCells(NO_ROWS.cells, this.work);
 
   constructor(
@@ -37,6 +37,14 @@ export class Scope {
   readonly report = (message: string, example?: string | Reason, trace?: string): void => {
     if (this.reporting) this.problems.report(message, this.batch, this.row, example, trace);
   };
+
+  /** A scope with steps of its own, which throws where this one would report. */
+  forTrying(): Scope {
+    const report = (message: string): never => {
+      throw new Error(message);
+    };
+    return new Scope({ report }, this.leading, undefined, this.datasets);
+  }
 
   /** A node of the current row. */
   node(shape: Shape): Node {

@@ -91,18 +91,22 @@ export class TreeWriter {
 
   copy(shape: Shape, cells: Cells, base: number): void {
     const { label } = shape;
-    if (label.kind === 'element') {
-      this.#flushText();
-      this.#count(nodesOf(shape));
-      this.#builder.copy(shape, cells, base);
-      if (this.#attributes.length === 0) this.#size.endItem(this.#builder.endItem());
-    } else if (label.kind === 'attribute') this.attribute(new Token(label), cells.text(base, shape.firstCell));
+    if (label.kind === 'element') this.copyAs(shape, shape, cells, base);
+    else if (label.kind === 'attribute') this.attribute(new Token(label), cells.text(base, shape.firstCell));
     else {
       this.endPart();
       const value = new Node(shape, cells, base).value();
       if (value !== undefined) this.value(value, shape);
       this.endPart();
     }
+  }
+
+  /** An element of one shape, with the values of a node of another. */
+  copyAs(element: Shape, source: Shape, cells: Cells, base: number): void {
+    this.#flushText();
+    this.#count(nodesOf(element));
+    this.#builder.copy(source, cells, base, element);
+    if (this.#attributes.length === 0) this.#size.endItem(this.#builder.endItem());
   }
 
   attribute(token: Token, text: string): void {

@@ -5,7 +5,7 @@ const CHARACTERS_PER_STEP = 16;
 
 function tooMuch(limit: number, where: string): Error {
   return new Error(
-    `the query takes more than ${limit} steps on ${where}; look for nested "for" clauses, for very long sequences or strings, and for a catalogue that is read without a bound on sky:distance`,
+    `the query takes more than ${limit} steps on ${where}; look for nested "for" clauses, for very long sequences or strings, and for a catalogue that is read without an equality or a bound on sky:distance`,
   );
 }
 
@@ -20,6 +20,10 @@ export class Work {
   #row = -1;
 
   constructor(private readonly place: { readonly row: number }) {}
+
+  get onBatch(): number {
+    return this.#onBatch;
+  }
 
   startBatch(): void {
     this.#onBatch = this.#onEarlierTurns = 0;

@@ -6,6 +6,14 @@ function nameOf({ label }: Shape): string | undefined {
   return label.kind === 'text' ? undefined : label.kind === 'attribute' ? `@${label.name}` : label.name;
 }
 
+/** Whether a path finds nothing in the item as it is spelt, but would if letter case were ignored. */
+export function differsInCase(node: Shape, path: readonly string[]): boolean {
+  if (path.length === 0) return false;
+  const exact = node.children.filter((child) => nameOf(child) === path[0]);
+  if (exact.length > 0) return exact.some((child) => differsInCase(child, path.slice(1)));
+  return node.children.some((child) => nameOf(child)?.toLowerCase() === path[0].toLowerCase());
+}
+
 /** Adds the nodes that are kept whole to `kept`. */
 function pruneNode(node: Shape, columns: Sieve['columns'], kept: Shape[]): Outline {
   if (node.label.kind !== 'element' || columns.some((column) => column.length === 0)) {
@@ -13,14 +21,14 @@ function pruneNode(node: Shape, columns: Sieve['columns'], kept: Shape[]): Outli
     return node.outline();
   }
   const children = node.children.flatMap((child) => {
-    const name = nameOf(child);
-    const below = columns.filter((column) => column[0] === name).map((column) => column.slice(1));
+    const name = nameOf(child)?.toLowerCase();
+    const below = columns.filter((column) => column[0].toLowerCase() === name).map((column) => column.slice(1));
     return below.length > 0 ? [pruneNode(child, below, kept)] : [];
   });
   return { ...node.label, children };
 }
 
-/** An item with only these columns. One that has none of them keeps a child, since an empty item counts as missing. */
+/** An item with only these columns, in any letter case. One that has none of them keeps a child, since an empty item counts as missing. */
 export function prune(item: Shape, columns: Sieve['columns']): Layout {
   const kept: Shape[] = [];
   let outline = pruneNode(item, columns, kept);

@@ -1,4 +1,5 @@
 import type { Batch, Shape } from '#batch';
+import { testedColumnsOf } from '#containment';
 import { keepsAllColumns, keepsAllItems, WHOLE_STREAM, type Clock, type Sieve } from '#plan';
 import { compiler } from '../expressions/compiler.js';
 import { Scope } from '../expressions/scope.js';
@@ -8,7 +9,7 @@ import { createRearranger } from '../layout.js';
 import { LeadingSteps } from '../leading-steps.js';
 import { selectAll, type Operator, type Selection } from '../operator.js';
 import { Grid } from '../window/grid.js';
-import { prune } from './prune.js';
+import { differsInCase, prune } from './prune.js';
 
 /** Picks the items and columns that a sieve asks for. When in doubt it keeps an item, and leaves the verdict to the queries. */
 export class SieveRunner {
@@ -17,6 +18,7 @@ export class SieveRunner {
   readonly #clocks: readonly ((batch: Batch, isRegular: readonly boolean[]) => void)[];
   readonly #rearrange: ReturnType<typeof createRearranger>;
   readonly #regular = new WeakMap<Shape, boolean>();
+  readonly #testedPaths: Sieve['columns'];
   #isKept = new Uint8Array();
   #passesAll: boolean;
 
@@ -25,6 +27,7 @@ export class SieveRunner {
     this.#scope = new Scope({ report: (_, __, row) => void (this.#isKept[row] = 1) }, new LeadingSteps());
     this.#terms = sieve.terms.map((operands) => createFilter({ kind: 'and', operands }, this.#scope));
     this.#clocks = sieve.clocks.map((clock) => this.#compileClock(clock));
+    this.#testedPaths = testedColumnsOf(sieve);
     this.#passesAll = keepsAllItems(sieve);
     this.#rearrange = createRearranger((batch, row) => {
       const shape = batch.shape(row);
@@ -95,9 +98,10 @@ export class SieveRunner {
   #isRegular(shape: Shape): boolean {
     let isRegular = this.#regular.get(shape);
     if (isRegular === undefined) {
-      isRegular = this.sieve.steps.every(
-        (step) => new LeadingSteps().namesItem(shape, step) === !step.leading?.needsValue,
-      );
+      // A sieve has SQL's names in one spelling, so it can't judge an item that has another.
+      isRegular =
+        !this.#testedPaths.some((path) => differsInCase(shape, path)) &&
+        this.sieve.steps.every((step) => new LeadingSteps().namesItem(shape, step) === !step.leading?.needsValue);
       this.#regular.set(shape, isRegular);
     }
     return isRegular;

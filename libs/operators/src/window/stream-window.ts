@@ -1,7 +1,7 @@
 import type { Selection } from '../operator.js';
 import { WindowOperator } from './window-operator.js';
 
-/** Aggregates everything, and has exactly one result, when the stream ends. */
+/** Aggregates everything, and has exactly one result, or one for each key, when the stream ends. */
 export class StreamWindow extends WindowOperator {
   push({ batch, rows }: Selection): Selection {
     this.scope.batch = batch;
@@ -14,8 +14,8 @@ export class StreamWindow extends WindowOperator {
   }
 
   end(): Selection {
-    const lane = this.laneOfRow();
-    if (lane) this.emit(lane);
+    if (!this.hasKeys) this.laneOfRow();
+    for (const lane of [...this.lanes.all()].sort((a, b) => (a.keyText < b.keyText ? -1 : 1))) this.emit(lane);
     return this.output.take();
   }
 }

@@ -55,7 +55,7 @@ export abstract class WindowOperator implements Operator {
       return () => {
         scope.work.spendOnBatch(parts);
         // A pane always has its key, but an empty string travels as a missing value.
-        return value(scope) ?? (readsPanes ? '' : missing(scope));
+        return value(scope) ?? (readsPanes || plan.groupsMissing ? '' : missing(scope));
       };
     });
     this.lanes = new Lanes(
@@ -74,6 +74,10 @@ export abstract class WindowOperator implements Operator {
     if (this.clock.arrivals === this.#savedClock.arrivals && this.clock.closed === this.#savedClock.closed) return;
     this.#savedClock = { ...this.clock };
     changes.set('clock', this.#savedClock);
+  }
+
+  protected get hasKeys(): boolean {
+    return this.#keys.length > 0;
   }
 
   /** The lane of the scope's row; undefined, and reported, if it can have none. */

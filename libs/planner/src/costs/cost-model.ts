@@ -6,6 +6,7 @@ import {
   isWholeStream,
   keepsAllColumns,
   printExpr,
+  scansOf,
   stagesOf,
   WHOLE_STREAM,
   type PluginHost,
@@ -160,8 +161,8 @@ export class CostModel {
   }
 
   #resultRate(query: Query, need: Sieve): Traffic {
-    // The planner holds no catalogue or region. Few items match, as a rule.
-    if (datasetsOf(query).length > 0)
+    // The planner holds no catalogue, region or second stream. Few items match, as a rule.
+    if (datasetsOf(query).length > 0 || scansOf(query.plan).length > 1)
       return this.#rate(this.selectivity.of([need]) * MATCHING_SHARE, this.#sizeOf(need.columns));
     try {
       const [results, needed] = [

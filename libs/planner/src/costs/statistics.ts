@@ -32,10 +32,7 @@ function draw(observed: readonly Observation[], everyNth: number): Batch {
   // A golden-ratio offset in each stretch keeps the draw from falling in step with a pattern in the items.
   const nextPick = (): number => Math.floor((builder.length + ((builder.length * 0.618034) % 1)) * everyNth);
   for (const { batch } of observed) {
-    for (let row; (row = Math.max(0, nextPick() - seen)) < batch.length;) {
-      builder.copy(batch.shape(row), batch.cells, batch.bases[row]);
-      builder.endItem();
-    }
+    for (let row; (row = Math.max(0, nextPick() - seen)) < batch.length;) builder.copyItem(batch, row);
     seen += batch.length;
   }
   return builder.toBatch(() => 'a sampled item');

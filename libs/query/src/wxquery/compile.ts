@@ -1,15 +1,14 @@
 import { datasetsIn, ITEM, QueryError, type Expr, type Query } from '#plan';
-import type { PluginLibrary } from '../plugin-library.js';
-import { ParseContext, QUERY_LIMITS } from './parse-context.js';
+import { QUERY_LIMITS, TOO_LONG } from '../limits.js';
+import { NO_PLUGINS, type PluginLibrary } from '../plugin-library.js';
+import { timingOf, type Table, type Timing } from '../tables.js';
+import { ParseContext } from './parse-context.js';
 import { grammar, parseAssignment } from './parse-expression.js';
 import { planQuery } from './plan-query.js';
 import { findStream } from './stream-calls.js';
 
-const NO_PLUGINS: PluginLibrary = () => [];
-
 function contextFor(text: string, plugins: PluginLibrary, firstLine: number): ParseContext {
-  if (text.length > QUERY_LIMITS.characters)
-    throw new QueryError(`A query can have at most ${QUERY_LIMITS.characters} characters.`);
+  if (text.length > QUERY_LIMITS.characters) throw new QueryError(TOO_LONG);
   return new ParseContext(text.replace(/\r\n?/g, '\n'), grammar, plugins, firstLine);
 }
 
@@ -33,12 +32,18 @@ function parseToEnd(context: ParseContext): Expr {
   return expr;
 }
 
-/** Throws a QueryError, with its line and column, for a query that can't run. `firstLine` is where its file has it. */
-export function compileQuery(text: string, plugins = NO_PLUGINS, firstLine = 1): Query {
+export function compileWxQuery(
+  text: string,
+  plugins: PluginLibrary,
+  tables: readonly Table[],
+  firstLine: number,
+): Query {
   const context = contextFor(text, plugins, firstLine);
   parseProlog(context);
   const hasOuterElement = context.scanner.sees('<');
-  return planQuery(parseToEnd(context), hasOuterElement);
+  const timingOfStream = (stream: string): Timing =>
+    timingOf(tables.find(({ kind, name }) => kind === 'stream' && name === stream) ?? {}, compileItemPath);
+  return planQuery(parseToEnd(context), hasOuterElement, timingOfStream);
 }
 
 /** A path inside an item, such as a stream's key or time path. */

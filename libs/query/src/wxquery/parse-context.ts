@@ -1,19 +1,8 @@
 import { operandsOf, partsOf, suggest, type Expr, type Place, type QualifiedName } from '#plan';
+import { QUERY_LIMITS, TOO_DEEP, TOO_MANY_PARTS } from '../limits.js';
 import type { PluginLibrary } from '../plugin-library.js';
 import { Bindings } from './bindings.js';
 import { Scanner } from './scanner.js';
-
-export const QUERY_LIMITS = {
-  characters: 200_000,
-  nesting: 200,
-  /** Counted with each use of a `let` variable replaced by its value. */
-  parts: 200_000,
-  windowOverlap: 1_000_000,
-  pluginCalls: 1000,
-  pluginNesting: 30,
-};
-
-export const TOO_MANY_PARTS = `With its variables written out, the query has more than ${QUERY_LIMITS.parts} parts.`;
 
 /** The productions that the other parts of the grammar recurse into. */
 export interface Grammar {
@@ -114,6 +103,6 @@ export class ParseContext {
   }
 
   #tooDeep(): never {
-    return this.scanner.fail(`The query nests more than ${QUERY_LIMITS.nesting} levels deep.`);
+    return this.scanner.fail(TOO_DEEP);
   }
 }

@@ -1,34 +1,18 @@
-import type { Numeric } from '#batch';
-import { ARITHMETIC } from '#functions';
 import type { ArithmeticOperator, ComparisonOperator, Expr } from '#plan';
+import { arithmetic, literal } from '../build.js';
 import type { ParseContext } from './parse-context.js';
-import { numericLiteral, parsePath } from './parse-path.js';
+import { parsePath } from './parse-path.js';
 
 const WORD_COMPARISONS = new Map<string, ComparisonOperator>(
   Object.entries({ eq: '=', ne: '!=', lt: '<', le: '<=', gt: '>', ge: '>=' } as const),
 );
-
-function constantOf(expr: Expr): Numeric | undefined {
-  if (expr.kind === 'long') return BigInt(expr.digits);
-  return expr.kind === 'literal' && typeof expr.value === 'number' ? expr.value : undefined;
-}
-
-/** Works constants out, so that a bound such as `-49` or `120 + 18` is a literal in the plan. */
-function arithmetic(operator: ArithmeticOperator, left: Expr, right: Expr): Expr {
-  const [a, b] = [constantOf(left), constantOf(right)];
-  const value = a === undefined || b === undefined ? NaN : ARITHMETIC[operator](a, b);
-  // JSON, in which plans are stored, has neither infinities nor a negative zero.
-  return Number.isFinite(Number(value)) && !Object.is(value, -0)
-    ? numericLiteral(value)
-    : { kind: 'arithmetic', operator, left, right };
-}
 
 function parseUnary(context: ParseContext): Expr {
   const sign = context.scanner.take(/[-+]/y);
   if (sign === undefined) return parsePath(context);
   return arithmetic(
     '*',
-    numericLiteral(sign === '-' ? -1 : 1),
+    literal(sign === '-' ? -1 : 1),
     context.nested(() => parseUnary(context)),
   );
 }

@@ -1,5 +1,6 @@
 import { parseNumeric, type Numeric } from '#batch';
 import { EMPTY, pathFrom, type Expr, type Predicate, type Step } from '#plan';
+import { literal } from '../build.js';
 import { parseCall } from './parse-call.js';
 import { parseConstructor } from './parse-constructor.js';
 import type { ParseContext } from './parse-context.js';
@@ -7,10 +8,6 @@ import { parseWindow } from './parse-window.js';
 
 const NUMBER = /(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?/y;
 const TEXT_TEST = /text\s*\(\s*\)/y;
-
-export function numericLiteral(value: Numeric): Expr {
-  return typeof value === 'bigint' ? { kind: 'long', digits: String(value) } : { kind: 'literal', value };
-}
 
 /** Parses an expression in which `.` is a new variable. */
 function withFocus(context: ParseContext, parse: () => Expr): [variable: number, body: Expr] {
@@ -59,7 +56,7 @@ function parsePrimary(context: ParseContext): Expr {
   const digits = scanner.take(NUMBER);
   if (digits !== undefined) {
     const value = parseNumeric(digits) ?? NaN;
-    return Number.isFinite(Number(value)) ? numericLiteral(value) : scanner.fail('This number is too large.', at);
+    return Number.isFinite(Number(value)) ? literal(value) : scanner.fail('This number is too large.', at);
   }
   if (scanner.sees(/["']/y)) return { kind: 'literal', value: scanner.string('a string') };
   if (scanner.sees('$')) return context.lookUp(context.variableName(), at);

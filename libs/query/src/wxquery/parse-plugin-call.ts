@@ -1,30 +1,23 @@
 import {
   EMPTY,
-  faultOf,
   ITEM,
   labelOf,
   suggest,
   useOf,
-  type Constant,
   type ExportSpec,
   type Expr,
   type FieldSpec,
   type Manifest,
-  type ParameterValue,
   type Place,
 } from '#plan';
 import { defaultOperand, findExport, findOwner, findPlugin } from '../plugin-library.js';
+import { parametersOf, type Argument } from '../plugin-parameters.js';
 import type { ParseContext } from './parse-context.js';
 import { findStream } from './stream-calls.js';
 
 const DEFAULT_PREFIX = 'ext';
 const NAMESPACE = 'plugin:';
 const KEYWORD = /[A-Za-z][\w.-]*(?=\s*:=)/y;
-
-interface Argument {
-  readonly expr: Expr;
-  readonly at: Place;
-}
 
 /** Undefined if the name is not a plugin's. */
 function resolve(context: ParseContext, written: string, at: Place): [Manifest, ExportSpec] | undefined {
@@ -36,11 +29,6 @@ function resolve(context: ParseContext, written: string, at: Place): [Manifest, 
       ? findOwner(context.plugins, name, fail)
       : findPlugin(context.plugins, uri.slice(NAMESPACE.length), fail);
   return [manifest, findExport(manifest, name, fail)];
-}
-
-function constantOf(expr: Expr): Constant | undefined {
-  if (expr.kind === 'literal') return expr.value;
-  return expr.kind === 'call' && ['true', 'false'].includes(expr.name) ? expr.name === 'true' : undefined;
 }
 
 /** The names that arguments have, in the order in which they can be given without them. */
@@ -83,15 +71,6 @@ function parseArguments(context: ParseContext, spec: ExportSpec): Map<string, Ar
   return given;
 }
 
-function parameterOf({ scanner }: ParseContext, parameter: FieldSpec, { expr, at }: Argument): ParameterValue {
-  const members = (expr.kind === 'sequence' ? expr.operands : [expr]).map(constantOf);
-  if (!members.every((member) => member !== undefined))
-    return scanner.fail(`The parameter "${parameter.name}" must be a constant, such as 5 or "text".`, at);
-  const value = parameter.list || members.length !== 1 ? members : members[0];
-  const fault = faultOf(parameter, value);
-  return fault ? scanner.fail(`The parameter "${parameter.name}" ${fault}.`, at) : value;
-}
-
 /**
  * A call of a plugin's export; undefined, with nothing read, if `written` names none. An operator's operands are its
  * streams and then the inputs of each, until planning makes a stage of it.
@@ -102,12 +81,7 @@ export function parsePluginCall(context: ParseContext, written: string, at: Plac
   const given = parseArguments(context, spec);
   const lacks = (what: string): never =>
     context.scanner.fail(`ext:${spec.name}(${namesOf(spec).join(', ')}) of ${labelOf(manifest)} needs ${what}.`, at);
-  const parameters = spec.parameters.map((parameter) => {
-    const argument = given.get(parameter.name);
-    return argument
-      ? parameterOf(context, parameter, argument)
-      : (parameter.default ?? lacks(`its parameter "${parameter.name}"`));
-  });
+  const parameters = parametersOf(spec.parameters, given, lacks);
   const call = { kind: 'plugin', use: useOf(manifest, spec, parameters), at } as const;
   if (spec.kind !== 'operator') {
     const operandOf = ({ name, optional }: FieldSpec): Expr =>

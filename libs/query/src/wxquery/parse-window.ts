@@ -1,5 +1,6 @@
 import { ITEM, usesIn, type Expr } from '#plan';
-import { QUERY_LIMITS, type ParseContext } from './parse-context.js';
+import { faultOfOverlap } from '../limits.js';
+import type { ParseContext } from './parse-context.js';
 import { findStream, windowCall } from './stream-calls.js';
 
 const BAR = /\|(?!\|)/y;
@@ -40,8 +41,8 @@ export function parseWindow(context: ParseContext, input: Expr): Expr {
     scanner.fail("A window's time can't come from a plugin's function. Let an operator add it to the items.", at);
   const size = parseExtent(context, 'size', !time);
   const step = scanner.takeKeyword('step') ? parseExtent(context, 'step', !time) : size;
-  if (size / step > QUERY_LIMITS.windowOverlap)
-    scanner.fail(`A window's size can be at most ${QUERY_LIMITS.windowOverlap} times its step.`, at);
+  const fault = faultOfOverlap(size, step);
+  if (fault) scanner.fail(fault, at);
   const keys: Expr[] = [];
   if (scanner.takeKeyword('by')) {
     do keys.push(onItem());

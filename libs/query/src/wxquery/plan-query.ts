@@ -5,13 +5,10 @@ import {
   findExpr,
   operandsOf,
   partsOf,
-  PLAN_VERSION,
   QueryError,
   allStagesOf,
   mapOperands,
-  mapStages,
   substitute,
-  usesIn,
   variablesBoundBy,
   type Apply,
   type LogicalPlan,
@@ -21,11 +18,12 @@ import {
   type Query,
   type ResultRoot,
 } from '#plan';
-import { delayPlugins } from '../delay-plugins.js';
+import { finishQuery } from '../finish-query.js';
 import { indexCatalogs } from '../index-catalogs.js';
-import { checkPluginCalls } from './check-plugin-calls.js';
+import { QUERY_LIMITS, TOO_MANY_PARTS } from '../limits.js';
+import type { Timing } from '../tables.js';
 import { textOfLiteral } from './parse-constructor.js';
-import { QUERY_LIMITS, TOO_MANY_PARTS } from './parse-context.js';
+import { planJoins } from './plan-joins.js';
 import { liftConditions, planSource, type Source } from './plan-source.js';
 import { planWindow } from './plan-window.js';
 import { asWindowCall, findStream, STREAM, WINDOW_FUNCTIONS, type PlannedStream } from './stream-calls.js';
@@ -59,7 +57,10 @@ function checkSelfContained(plan: Construct): void {
   for (const expr of allStagesOf(plan).flatMap(expressionsOf)) {
     const stream = findStream(expr);
     if (stream)
-      throw new QueryError('A query reads one stream, once. Joins between streams are not supported.', stream.at);
+      throw new QueryError(
+        'A stream can\'t be read here. To join streams, bind them one after another, as in: for $a in stream("a"), $b in stream("b") where ...',
+        stream.at,
+      );
     const property = findExpr(
       expr,
       (part): part is ExprOf<'call'> => part.kind === 'call' && WINDOW_FUNCTIONS.includes(part.name),
@@ -67,7 +68,6 @@ function checkSelfContained(plan: Construct): void {
     if (property) throw new QueryError(`${property.name}() takes a window's variable.`, property.at);
     checkVariables(expr, new Set());
   }
-  checkPluginCalls(allStagesOf(plan).flatMap(expressionsOf));
 }
 
 /** The body of a `for` over a window, with the window in place of its variable. */
@@ -90,10 +90,11 @@ function planBody(body: Expr): Source {
   );
 }
 
-/** Replaces each call of a plugin's operator, from the inside out, by a stream that holds its plan. */
-function planOperators(outer: Expr): Expr {
-  if (usesIn(outer).length === 0) return outer;
-  const expr = mapOperands(outer, planOperators);
+/** Replaces each join and each call of a plugin's operator by a stream that holds its plan. */
+function planStreams(outer: Expr, timingOf: (stream: string) => Timing): Expr {
+  if (!findStream(outer)) return outer;
+  const inside = (operand: Expr): Expr => planStreams(operand, timingOf);
+  const expr = planJoins(outer, inside, timingOf) ?? mapOperands(outer, inside);
   if (expr.kind !== 'plugin' || expr.use.signature.kind !== 'operator') return expr;
   const { use, at } = expr;
   const { streams, outputs } = use.signature;
@@ -111,10 +112,10 @@ function planOperators(outer: Expr): Expr {
 }
 
 /** `hasOuterElement`: the text starts with a constructor, rather than with a `let` that returns one. */
-export function planQuery(expr: Expr, hasOuterElement: boolean): Query {
+export function planQuery(expr: Expr, hasOuterElement: boolean, timingOf: (stream: string) => Timing): Query {
   const [root, body] = hasOuterElement && expr.kind === 'element' ? splitRoot(expr) : [DEFAULT_ROOT, expr];
-  const { plan: input, each: result } = planBody(planOperators(indexCatalogs(body)));
+  const { plan: input, each: result } = planBody(planStreams(indexCatalogs(body), timingOf));
   const plan: Construct = { kind: 'construct', input, result };
   checkSelfContained(plan);
-  return mapStages({ version: PLAN_VERSION, root, plan }, delayPlugins);
+  return finishQuery(root, plan);
 }

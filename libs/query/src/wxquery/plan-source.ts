@@ -14,6 +14,7 @@ import {
   type Predicate,
   type Step,
 } from '#plan';
+import { filtered } from '../build.js';
 import { findStream, isCall, STREAM, type PlannedStream } from './stream-calls.js';
 
 /** An expression over a stream, taken apart: what `each` yields for every row of `plan`, one row after another. */
@@ -43,12 +44,6 @@ export function markLeading(steps: readonly Step[], lastNeedsValue: boolean, mos
     const needsValue = (lastNeedsValue && index === steps.length - 1) || step.predicates.some(readsValue) || undefined;
     return { ...step, leading: { after: steps[index - 1]?.name, needsValue } };
   });
-}
-
-export function filtered(input: LogicalPlan, predicate: Expr): LogicalPlan {
-  if (input.kind !== 'filter') return { kind: 'filter', input, predicate };
-  const conjuncts = (expr: Expr): readonly Expr[] => (expr.kind === 'and' ? expr.operands : [expr]);
-  return { ...input, predicate: { kind: 'and', operands: [...conjuncts(input.predicate), ...conjuncts(predicate)] } };
 }
 
 function givesNumber({ use: { signature } }: ExprOf<'plugin'>): boolean {

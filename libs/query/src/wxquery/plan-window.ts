@@ -16,7 +16,8 @@ import {
   type Window,
   type WindowAggregate,
 } from '#plan';
-import { filtered, isAtItems, isPositional, markLeading, planSource, type Source } from './plan-source.js';
+import { filtered, windowValue } from '../build.js';
+import { isAtItems, isPositional, markLeading, planSource, type Source } from './plan-source.js';
 import { asWindowCall, findStream, isCall, STREAM, WINDOW_FUNCTIONS, type WindowCall } from './stream-calls.js';
 
 /** The rows that are windowed, and how. */
@@ -33,14 +34,6 @@ interface Contents {
 
 function fail(message: string, near: Expr): never {
   throw new QueryError(message, findStream(near)?.at);
-}
-
-function field(name: string): Expr {
-  return {
-    kind: 'call',
-    name: 'data',
-    operands: [pathFrom(ITEM, [{ axis: 'child', node: 'element', name, predicates: [] }])],
-  };
 }
 
 function frameOf({ input, window, keys }: WindowCall): Frame {
@@ -212,7 +205,7 @@ class WindowPlanner {
     const key = fingerprint(aggregate);
     const index = this.#indexByFingerprint.get(key) ?? this.#aggregates.push(aggregate) - 1;
     this.#indexByFingerprint.set(key, index);
-    return field(windowFields.aggregate(index));
+    return windowValue(windowFields.aggregate(index));
   }
 
   #edgeValue(edge: string, frame: Frame, path: ExprOf<'path'>): Expr {
@@ -230,11 +223,11 @@ class WindowPlanner {
     const call = asWindowCall(target);
     if (!call) throw new QueryError(`${name}() takes a window's variable.`, at);
     this.#use(frameOf(call), target);
-    if (name !== 'window:key') return field(name === 'window:start' ? windowFields.start : windowFields.end);
+    if (name !== 'window:key') return windowValue(name === 'window:start' ? windowFields.start : windowFields.end);
     const index = ordinal === undefined ? 0 : ordinal.kind === 'literal' ? Number(ordinal.value) - 1 : NaN;
     if (call.keys[index] === undefined)
       throw new QueryError('The window has no such key. Keys are given as in |count 10 by objectId|.', at);
-    return field(windowFields.key(index));
+    return windowValue(windowFields.key(index));
   }
 }
 

@@ -1,4 +1,4 @@
-import { findExpr, ITEM, type Apply, type Expr, type ExprOf, type Place, type WindowSpec } from '#plan';
+import { findExpr, ITEM, type Expr, type ExprOf, type LogicalPlan, type Place, type WindowSpec } from '#plan';
 
 /*
  * The parser leaves streams, windows and plugins' operators in the expression as calls. Planning turns them into operators, and none
@@ -10,8 +10,8 @@ const WINDOW = '|window|';
 /** Functions of a window variable. */
 export const WINDOW_FUNCTIONS = ['window:start', 'window:end', 'window:key'];
 
-/** Stands for the output of a plugin's operator, which is read like a stream. */
-export type PlannedStream = ExprOf<'call'> & { readonly plan?: Apply };
+/** Stands for the output of a join or a plugin's operator, which is read like a stream. */
+export type PlannedStream = ExprOf<'call'> & { readonly plan?: LogicalPlan };
 
 export interface WindowCall {
   readonly input: Expr;

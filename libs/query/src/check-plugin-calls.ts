@@ -1,5 +1,5 @@
 import { operandsOf, QueryError, suggest, usesIn, type Expr, type ExprOf } from '#plan';
-import { QUERY_LIMITS } from './parse-context.js';
+import { QUERY_LIMITS } from './limits.js';
 
 /** To gather a call, each of these around it is evaluated anew. */
 const DECIDING = new Set<Expr['kind']>(['plugin', 'if', 'and', 'or', 'for', 'some', 'sort', 'select', 'path']);

@@ -1,17 +1,19 @@
-import { Packr } from 'msgpackr';
-import {
-  Batch,
-  ByteWriter,
-  IntList,
-  shapeOf,
-  TextCells,
-  type Label,
-  type Outline,
-  type Shape,
-  type ValueType,
-} from '#batch';
+import type { Packr } from 'msgpackr';
+import { Batch } from './batch.js';
+import { ByteWriter } from './byte-writer.js';
+import { TextCells } from './cells.js';
+import { IntList } from './int-list.js';
+import { shapeOf } from './shape-trie.js';
+import type { Label, Outline, Shape } from './shape.js';
+import type { ValueType } from './values.js';
 
-const packr = new Packr({ useRecords: false });
+let loaded: Packr | undefined;
+
+/** Loaded on first use, to keep the command quick to start. */
+function packr(): Packr {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports
+  return (loaded ??= new (require('msgpackr') as typeof import('msgpackr')).Packr({ useRecords: false }));
+}
 
 /** A text is its type. Any other node is its name, its children, and the rest of its label unless it is a plain element. */
 type PackedNode = ValueType | [name: string, children: PackedNode[], rest?: Partial<Label>];
@@ -54,11 +56,11 @@ export function packRows({ batch, offsets }: PlacedRows): Buffer {
       numbers.push(text.length - start);
     }
   }
-  return packr.pack([shapes.map(packNode), numbers, text.view()] satisfies Packed);
+  return packr().pack([shapes.map(packNode), numbers, text.view()] satisfies Packed);
 }
 
 export function unpackRows(bytes: Buffer): Required<PlacedRows> {
-  const [packed, numbers, text] = packr.unpack(bytes) as Packed;
+  const [packed, numbers, text] = packr().unpack(bytes) as Packed;
   const shapes = packed.map((node) => shapeOf(unpackNode(node)));
   const [offsets, shapeIds, bases, ranges] = [
     new IntList(),

@@ -1,0 +1,131 @@
+import { join } from 'node:path';
+import type { OutputFormat } from '#formats';
+import { QueryError, scansOf, withJoinItems, withTiming, type Query, type Scan } from '#plan';
+import {
+  compileItemPath,
+  compileQuery,
+  isSql,
+  parseStatements,
+  type PluginLibrary,
+  type Statement,
+  type Table,
+} from '#query';
+import { usageError } from '../exit.js';
+import type { Named } from '../program/option-values.js';
+import { blaming, type QueryText } from '../query-files.js';
+import {
+  noSuchStream,
+  resolveStreams,
+  tablesFor,
+  type Declaration,
+  type Stream,
+  type StreamOptions,
+} from './streams.js';
+
+export interface JobOptions extends StreamOptions {
+  readonly catalog?: Named<string>;
+  readonly joinItems?: number;
+  readonly format?: OutputFormat;
+  readonly out?: string;
+}
+
+export interface Job {
+  readonly source: QueryText;
+  /** One for each of the plan's scans. */
+  readonly streams: readonly Stream[];
+  readonly query: Query;
+  readonly format: OutputFormat;
+  /** Undefined for standard output. */
+  readonly outputPath?: string;
+}
+
+export interface Planned {
+  readonly jobs: readonly Job[];
+  readonly streams: readonly Stream[];
+}
+
+/** A script's SELECTs, and the views and rules that nothing after them reads, each with its file's stem. */
+function compileScript(
+  stem: string,
+  statements: readonly Statement[],
+  known: readonly Table[],
+  plugins: PluginLibrary,
+): [string, Query][] {
+  const [tables, outputs, read] = [[...known], [] as [string, Query][], new Set<Query>()];
+  for (const [index, statement] of statements.entries()) {
+    if (statement.kind === 'create-stream') continue;
+    if (statement.kind === 'drop') throw new QueryError('Only a hub has something to drop.', statement.at);
+    const query = compileQuery(statement.text, plugins, tables);
+    outputs.push([
+      statement.kind === 'create' ? statement.name.replace(/[^\w.-]/g, '_') : `${stem}-${index + 1}`,
+      query,
+    ]);
+    if (statement.kind !== 'create') continue;
+    const { name, eventType, at } = statement;
+    if (tables.some((table) => table.name === name)) throw new QueryError(`There is a "${name}" already.`, at);
+    tables.push({ kind: 'stream', name, settings: { eventType }, view: () => (read.add(query), query.plan) });
+  }
+  const last = outputs.filter(([, query]) => !read.has(query));
+  return last.length === 1 ? [[stem, last[0][1]]] : last;
+}
+
+function jobOf(
+  source: QueryText,
+  [stem, query]: [string, Query],
+  streams: readonly Stream[],
+  options: JobOptions,
+): Job {
+  const { out, joinItems, format = isSql(source.text) ? 'csv' : 'xml' } = options;
+  const find = ({ stream: name, at }: Pick<Scan, 'stream' | 'at'>): Stream => {
+    const stream = streams.find((own) => own.name === name);
+    if (!stream)
+      throw new QueryError(
+        noSuchStream(
+          name,
+          streams.map((own) => own.name),
+        ),
+        at,
+      );
+    return stream;
+  };
+  const scanned = scansOf(query.plan).map(find);
+  const timed = withTiming(query, (stream) => {
+    const { lateness, timePath } = find({ stream }).settings;
+    return { lateness, time: timePath === undefined ? undefined : compileItemPath(timePath) };
+  });
+  const outputPath = out === undefined ? undefined : join(out, `${stem}.${format}`);
+  return { source, streams: scanned, query: withJoinItems(timed, joinItems), format, outputPath };
+}
+
+/** A CREATE STREAM in any of the sources holds for all. */
+export async function planJobs(
+  sources: readonly QueryText[],
+  options: JobOptions,
+  plugins: PluginLibrary,
+): Promise<Planned> {
+  const scripts = sources.map((source) =>
+    isSql(source.text) ? blaming(source, () => parseStatements(source.text)) : undefined,
+  );
+  const declarations = sources.flatMap((source, i) =>
+    (scripts[i] ?? []).flatMap((statement): Declaration[] =>
+      statement.kind === 'create-stream' ? [[statement, source]] : [],
+    ),
+  );
+  const streams = resolveStreams(options, declarations);
+  const tables = await tablesFor(
+    sources.flatMap(({ text }, i) => (scripts[i] ? [text] : [])).join('\n'),
+    streams,
+    options.catalog,
+  );
+  const jobs = sources.flatMap((source, i) =>
+    blaming(source, () => {
+      const [{ stem, text }, statements] = [source, scripts[i]];
+      const outputs: [string, Query][] = statements
+        ? compileScript(stem, statements, tables, plugins)
+        : [[stem, compileQuery(text, plugins, tables)]];
+      return outputs.map((output) => jobOf(source, output, streams, options));
+    }),
+  );
+  if (jobs.length === 0) throw usageError('Give a query too: so far there are only declarations.');
+  return { jobs, streams };
+}

@@ -1,0 +1,113 @@
+import { Structure, type Field } from '#batch';
+import { declaredSchemaOf, NOTHING, type DeclaredSchema } from '#formats';
+import { QueryError, suggest } from '#plan';
+import { compileItemPath, type Statement, type Table } from '#query';
+import { usageError } from '../exit.js';
+import { isPipe, readFiles, readText, resolveInput, type InputFile } from '../input-files.js';
+import type { Named } from '../program/option-values.js';
+import { blaming, type QueryText } from '../query-files.js';
+
+export interface StreamOptions {
+  readonly stream: Named<string>;
+  readonly schema?: Named<string>;
+  readonly time?: Named<string>;
+  readonly lateness?: Named<number>;
+}
+
+export interface Stream {
+  readonly name: string;
+  readonly files: readonly InputFile[];
+  readonly schema?: DeclaredSchema;
+  readonly settings: NonNullable<Table['settings']>;
+}
+
+/** A CREATE STREAM, and the file that has it. */
+export type Declaration = readonly [Statement & { readonly kind: 'create-stream' }, QueryText];
+
+export function noSuchStream(name: string, known: readonly string[]): string {
+  return `There is no stream "${name}". Give it with --stream ${name}=PATH.${suggest(name, known)}`;
+}
+
+function declarationsByStream(
+  declarations: readonly Declaration[],
+  names: readonly string[],
+): Map<string, Declaration> {
+  const byStream = new Map<string, Declaration>();
+  for (const [statement, source] of declarations) {
+    const { name, settings, at } = statement;
+    const own =
+      names.find((other) => other === name) ?? names.find((other) => other.toLowerCase() === name.toLowerCase());
+    blaming(source, () => {
+      if (own === undefined) throw new QueryError(noSuchStream(name, names), at);
+      if (JSON.stringify(byStream.get(own)?.[0].settings ?? settings) !== JSON.stringify(settings))
+        throw new QueryError(`The stream "${name}" has been declared otherwise before.`, at);
+      byStream.set(own, [statement, source]);
+    });
+  }
+  return byStream;
+}
+
+/** Options win over a CREATE STREAM. */
+export function resolveStreams(
+  { stream, schema = [], time = [], lateness = [] }: StreamOptions,
+  declarations: readonly Declaration[],
+): Stream[] {
+  const names = [...new Set(stream.map(([name]) => name))];
+  const [stray] = [...schema, ...time, ...lateness].find(([name]) => !names.includes(name)) ?? [];
+  if (stray !== undefined) throw usageError(`No --stream is named "${stray}".${suggest(stray, names)}`);
+  const declared = declarationsByStream(declarations, names);
+  return names.map((name) => {
+    const [[{ settings: own = {} } = {}, source] = [], schemaPath] = [declared.get(name), new Map(schema).get(name)];
+    const settings = {
+      ...own,
+      timePath: new Map(time).get(name) ?? own.timePath,
+      lateness: new Map(lateness).get(name) ?? own.lateness,
+    };
+    for (const text of [settings.timePath, settings.endPath, settings.key])
+      if (text !== undefined) blaming({ origin: `a path of "${name}"`, stem: '', text }, () => compileItemPath(text));
+    return {
+      name,
+      files: stream.filter(([other]) => other === name).flatMap(([, path]) => resolveInput(path)),
+      schema:
+        schemaPath === undefined
+          ? declaredSchemaOf({ name, columns: own.columns }, source?.origin ?? name)
+          : declaredSchemaOf({ name, schema: readText(schemaPath) }, schemaPath),
+      settings,
+    };
+  });
+}
+
+/** What the first items have. A pipe can be read only once, so it stays unknown. */
+async function peekAt(name: string, files: readonly InputFile[]): Promise<readonly Field[]> {
+  if (files.some(isPipe)) return [];
+  for await (const { batch, schema, fields = [] } of readFiles(files, name, undefined, undefined, NOTHING)) {
+    const structure = new Structure();
+    structure.absorb(schema ?? fields);
+    structure.observe(batch);
+    if (structure.size > 0) return structure.items;
+  }
+  return [];
+}
+
+/** Where SQL names several tables, their columns tell which one a name without a table means. */
+export async function tablesFor(
+  text: string,
+  streams: readonly Stream[],
+  catalogs: Named<string> = [],
+): Promise<Table[]> {
+  const catalogNames = [...new Set(catalogs.map(([name]) => name))];
+  const filesOf = (name: string): InputFile[] =>
+    catalogs.filter(([other]) => other === name).flatMap(([, path]) => resolveInput(path));
+  const isNamed = (name: string): boolean => text.toLowerCase().includes(name.toLowerCase());
+  const peeks = [...streams.map(({ name }) => name), ...catalogNames].filter(isNamed).length > 1;
+  const tables: Table[] = [];
+  for (const { name, files, schema, settings } of streams) {
+    const fields = schema?.fields ?? (peeks && isNamed(name) ? await peekAt(name, files) : []);
+    tables.push({ kind: 'stream', name, settings, fields: () => fields });
+  }
+  for (const name of catalogNames) {
+    const fields = peeks && isNamed(name) ? await peekAt(name, filesOf(name)) : [];
+    tables.push({ kind: 'catalog', name, fields: () => fields });
+  }
+  return tables;
+}

@@ -1,0 +1,44 @@
+import { Structure, type Field } from '#batch';
+import { declaredSchemaOf, NOTHING } from '#formats';
+import type { Log } from '#log';
+import { isSql, type Table } from '#query';
+import { decodeItems } from '#records';
+import type { Snapshot } from '../catalogue/snapshot.js';
+import { extentsOf } from '../routing/situations.js';
+
+/** By stream, what its newest items have. */
+export type SeenFields = ReadonlyMap<string, readonly Field[]>;
+
+const PEEKED = { streams: 16, items: 32 };
+
+/** For the streams without a schema that a SQL text may name. They tell how a name is spelt, and which table has it. */
+export async function seenFieldsOf(text: string, { streams }: Snapshot, log: Log): Promise<SeenFields> {
+  const [seen, words] = [new Map<string, readonly Field[]>(), isSql(text) ? text.toLowerCase() : ''];
+  const named = [...streams.values()].filter(
+    ({ name, settings: { schema, columns, eventType = name } }) =>
+      !schema && !columns && [name, eventType].some((own) => words.includes(own.toLowerCase())),
+  );
+  for (const stream of named.sort((a, b) => b.name.length - a.name.length).slice(0, PEEKED.streams)) {
+    const [structure, [{ start, end }]] = [new Structure(), await extentsOf(log, stream)];
+    const { records } = await log.read({ topic: stream.topic, partition: 0 }, Math.max(start, end - PEEKED.items));
+    const choice = { wanted: NOTHING, onFields: (fields: readonly Field[]) => void structure.absorb(fields) };
+    for (const { bytes, first } of records) structure.observe(decodeItems(bytes, first, choice));
+    seen.set(stream.name, structure.items);
+  }
+  return seen;
+}
+
+export function tablesOf({ streams, datasets }: Snapshot, seen: SeenFields): Table[] {
+  const catalogs = new Map(
+    datasets.filter(({ kind }) => kind === 'catalog').map(({ name, summary }) => [name, summary]),
+  );
+  return [
+    ...[...streams.values()].map(({ name, settings }): Table => ({
+      kind: 'stream',
+      name,
+      settings,
+      fields: () => declaredSchemaOf({ name, ...settings }, 'schema')?.fields ?? seen.get(name) ?? [],
+    })),
+    ...[...catalogs].map(([name, { fields = [] }]): Table => ({ kind: 'catalog', name, fields: () => fields })),
+  ];
+}

@@ -1,0 +1,87 @@
+import { Node, Shape, textOf, type Atomic, type Cells } from '#batch';
+import { toBoolean, toNumeric } from './compare.js';
+import { define, ValueError, type FunctionDefinition } from './definition.js';
+import { rounding } from './number-functions.js';
+
+/* What SQL means differently from XQuery. Only the SQL front end calls these. */
+
+const NO_CELLS: Cells = { number: () => NaN, text: () => '', copy: () => {} };
+const NULL_ROW = [new Node(new Shape({ kind: 'element', name: 'row' }), NO_CELLS, 0)];
+const [ANY_TEXT, ANY_CHARACTER] = [Symbol(), Symbol()];
+
+function tokensOf(pattern: string, escape: string): (string | symbol)[] {
+  const [characters, tokens] = [[...pattern], [] as (string | symbol)[]];
+  if ([...escape].length > 1) throw new ValueError('an escape is one character');
+  for (let i = 0; i < characters.length; i++) {
+    const character = characters[i];
+    if (character === escape && ++i === characters.length) throw new ValueError('the pattern ends with its escape');
+    if (character === escape) tokens.push(characters[i]);
+    else tokens.push(character === '%' ? ANY_TEXT : character === '_' ? ANY_CHARACTER : character);
+  }
+  return tokens;
+}
+
+/** Going back to the last `%` alone is enough, so the effort is at most the product of the lengths. */
+function isLike(text: string, pattern: string, escape: string): boolean {
+  const [characters, tokens] = [[...text], tokensOf(pattern, escape)];
+  let [next, afterAny, resumeAt] = [0, -1, 0];
+  for (let at = 0; at < characters.length;) {
+    if (tokens[next] === ANY_TEXT) [afterAny, resumeAt] = [++next, at];
+    else if (tokens[next] === ANY_CHARACTER || tokens[next] === characters[at]) [next, at] = [next + 1, at + 1];
+    else if (afterAny < 0) return false;
+    else [next, at] = [afterAny, ++resumeAt];
+  }
+  return tokens.slice(next).every((token) => token === ANY_TEXT);
+}
+
+function truthValueOf(value: Atomic): boolean {
+  const truth = toBoolean(value);
+  if (truth === undefined) throw new ValueError(`"${textOf(value)}" is neither true nor false`);
+  return truth;
+}
+
+function trim(text: string, characters: string, side: string): string {
+  const [all, unwanted] = [[...text], new Set(characters)];
+  const first = side === 'trailing' ? 0 : all.findIndex((character) => !unwanted.has(character));
+  const last = side === 'leading' ? all.length : all.findLastIndex((character) => !unwanted.has(character));
+  return first < 0 ? '' : all.slice(first, last + 1).join('');
+}
+
+export const sqlFunctions: Record<string, FunctionDefinition> = {
+  'sql:like': define(
+    {
+      parameters: ['string', 'string', 'string'],
+      returns: 'boolean',
+      check: ([, pattern, escape]) => void tokensOf(pattern ?? '', escape ?? ''),
+    },
+    isLike,
+    (text, pattern) => (text.length + 1) * (pattern.length + 16),
+  ),
+  'sql:among': define({ parameters: ['value', 'texts'], returns: 'boolean' }, (value, texts) =>
+    value === undefined ? undefined : texts.has(textOf(value)),
+  ),
+  'sql:divisor': define({ parameters: ['numeric'], returns: 'number' }, (value) => {
+    if (value === 0) throw new ValueError('a division by zero');
+    return value;
+  }),
+  'sql:round': rounding((value) => Math.sign(value) * Math.round(Math.abs(value))),
+  'sql:truncate': rounding(Math.trunc),
+  'sql:sign': define({ parameters: ['number'], returns: 'number' }, Math.sign),
+  'sql:boolean': define({ parameters: ['value'], returns: 'any' }, (value) =>
+    value === undefined ? undefined : truthValueOf(value),
+  ),
+  /** Untyped text becomes a number if it is one, and a string if not. */
+  'sql:typed': define({ parameters: ['values'], returns: 'any' }, (values) =>
+    values.map((value) => (typeof value === 'object' ? (toNumeric(value) ?? value.text) : value)),
+  ),
+  'sql:trim': define({ parameters: ['string', 'string', 'string'], returns: 'string' }, trim),
+  'sql:replace': define(
+    { parameters: ['string', 'string', 'string'], returns: 'string' },
+    (text, part, other) => (part === '' ? text : text.split(part).join(other)),
+    (text, _, other) => text.length * (other.length + 1),
+  ),
+  'sql:position': define({ parameters: ['string', 'string'], returns: 'number' }, (text, part) =>
+    text.includes(part) ? [...text.slice(0, text.indexOf(part))].length + 1 : 0,
+  ),
+  'sql:or-null-row': define({ parameters: ['items'], returns: 'any' }, (rows) => (rows.length > 0 ? rows : NULL_ROW)),
+};

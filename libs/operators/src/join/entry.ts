@@ -1,0 +1,81 @@
+import type { Batch } from '#batch';
+import { equalityKey } from '#functions';
+import type { Expr, JoinLink, JoinSpec } from '#plan';
+import { compilePosition } from '../datasets/catalog-index.js';
+import { columnOf, isPlain } from '../expressions/columns.js';
+import { compiler } from '../expressions/compiler.js';
+import type { Evaluate, Scope } from '../expressions/scope.js';
+import { compileNumeric, compileValues } from '../expressions/values.js';
+
+/** The key of a list, which may be equal to several others. */
+export const ANY_KEY = Symbol();
+export type Key = number | string | typeof ANY_KEY;
+export type Position = readonly [ra: number, dec: number];
+
+const NO_VALUES: Entry['values'] = [];
+
+/** An item in a join. */
+export class Entry {
+  /** It has left the join. */
+  isGone = false;
+  /** Told when it leaves. */
+  holder: { release(): void } | undefined;
+
+  constructor(
+    public batch: Batch,
+    public row: number,
+    readonly time: number,
+    /** By link: its key, its position, or the end of its span. Undefined for an interval event that only ends another. */
+    readonly values: readonly (Key | Position | undefined)[] | undefined,
+    /** An interval event's. */
+    readonly key: Key,
+  ) {}
+
+  leave(): void {
+    this.isGone = true;
+    this.holder?.release();
+  }
+}
+
+function compileKey(expr: Expr): Evaluate<Key | undefined> {
+  const [values, column] = [compileValues(expr, compiler), columnOf(expr, true)];
+  return (scope) => {
+    const number = column ? column(scope.batch).numbers()[scope.row] : NaN;
+    if (isPlain(number)) return number + 0;
+    const found = values(scope);
+    return found.length === 0 ? undefined : found.length === 1 ? equalityKey(found[0]) : ANY_KEY;
+  };
+}
+
+function compileLink(link: JoinLink, member: number): Evaluate<Key | Position | undefined> | undefined {
+  const end = [link.from, link.to].indexOf(member);
+  if (end < 0 || link.kind === 'band') return undefined;
+  if (link.kind === 'equal') return compileKey(link.values[end]);
+  if (link.kind === 'near') return compilePosition(link.places[end], compiler);
+  if (end === 1) return undefined;
+  const until = compileNumeric(link.until, compiler);
+  return (scope) => {
+    const time = Number(until(scope));
+    return Number.isNaN(time) ? undefined : time;
+  };
+}
+
+/** Makes the entry of the scope's row; none for a snapshot event that can join nothing. `isSelected`: it has passed its filters. */
+export function compileEntry(
+  { members, links }: JoinSpec,
+  member: number,
+): (scope: Scope, time: number, isSelected: boolean) => Entry | undefined {
+  const { interval } = members[member];
+  const [linked, keyOf] = [links.map((link) => compileLink(link, member)), interval?.key && compileKey(interval.key)];
+  const valuesOf = (scope: Scope): Entry['values'] => {
+    const values = new Array<Key | Position | undefined>(linked.length);
+    for (let i = 0; i < values.length; i++)
+      if (linked[i] && (values[i] = linked[i]?.(scope)) === undefined) return undefined;
+    return values;
+  };
+  const hasValues = linked.some(Boolean);
+  return (scope, time, isSelected) => {
+    const values = !isSelected ? undefined : hasValues ? valuesOf(scope) : NO_VALUES;
+    return values || interval ? new Entry(scope.batch, scope.row, time, values, keyOf?.(scope) ?? '') : undefined;
+  };
+}

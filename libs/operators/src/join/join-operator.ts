@@ -1,0 +1,223 @@
+import { setImmediate } from 'node:timers/promises';
+import type { Batch } from '#batch';
+import type { Join } from '#plan';
+import type { Scope } from '../expressions/scope.js';
+import { RUN_LIMITS } from '../limits.js';
+import { selectAll, type Operator, type Pacing, type Selection } from '../operator.js';
+import type { StateEntries } from '../state.js';
+import type { Entry } from './entry.js';
+import { JoinedRows } from './joined-rows.js';
+import { Prober } from './prober.js';
+import { Side, type Progress } from './side.js';
+
+const PIECE_ROWS = 16_384;
+const BYTES_MAX = RUN_LIMITS.joinMegabytes * 2 ** 20;
+/** A member that has this share of the cap to itself had better wait for the others. */
+const AHEAD_SHARE = 1 / 8;
+
+interface Saved {
+  readonly sides: readonly Progress[];
+  readonly spans: number[];
+  /** The time and member of the last item that has left its queue. */
+  readonly released: [time: number, rank: number];
+}
+
+/** Yields the output in pieces, and returns the last. */
+type Pieces = Generator<Batch, Batch>;
+
+/**
+ * Joins each new item with those that the other members hold, and holds it while one that is still to come could join
+ * it. So its memory is each stream's rate times the condition's interval, and its rows don't depend on how the streams
+ * interleave. Items queue first, in time order, only for the clocks of `gates`.
+ */
+export class JoinOperator implements Operator, Pacing {
+  readonly #sides: readonly Side[];
+  readonly #gates: readonly Side[];
+  readonly #prober: Prober;
+  readonly #out: JoinedRows;
+  readonly #state: Saved;
+  #pieces: Pieces | undefined;
+  #hasChanged = false;
+
+  constructor(
+    private readonly plan: Join,
+    private readonly scope: Scope,
+    saved?: StateEntries,
+  ) {
+    const state = saved?.get('clocks') as Saved | undefined;
+    this.#sides = plan.members.map((_, rank) => new Side(plan, rank, scope, state?.sides[rank]));
+    this.#gates = this.#sides.filter(({ member }) => plan.isOrdered || member.interval);
+    this.#state = state ?? {
+      sides: this.#sides.map(({ progress }) => progress),
+      spans: plan.links.map(() => 0),
+      released: [this.#gates.length > 0 ? -Infinity : Infinity, 0],
+    };
+    this.#prober = new Prober(this.#sides, plan.links, this.#state.spans, scope);
+    this.#out = new JoinedRows(plan.members.length);
+    for (const side of saved ? this.#sides : []) {
+      for (const entry of side.restore(saved as StateEntries))
+        (this.#mustQueue(side, entry) ? side.pending : side.store).add(entry);
+    }
+    this.#dropSpent();
+  }
+
+  get isOpen(): boolean {
+    return this.#sides.some(({ watermark }) => watermark < Infinity);
+  }
+
+  get pacing(): Pacing {
+    return this;
+  }
+
+  push(input: Selection, rank = 0): Selection {
+    return this.#start(this.#take(this.#sides[rank], this.#sides[rank].read(input)));
+  }
+
+  end(rank = 0): Selection {
+    this.#sides[rank].progress.clock = Infinity;
+    return this.#start(this.#take(this.#sides[rank], []));
+  }
+
+  idle(ranks: readonly number[]): Selection {
+    return this.#start(this.#take(this.#sides[0], [], ranks));
+  }
+
+  more(): Promise<Selection> | undefined {
+    return this.#pieces && this.#resume(this.#pieces);
+  }
+
+  behind(rank: number): number[] {
+    const { watermark } = this.#sides[rank];
+    return this.#sides.filter((other) => other.watermark < watermark).map((other) => other.rank);
+  }
+
+  isCrowded(rank: number): boolean {
+    const { length, chunks } = this.#sides[rank];
+    return length > this.plan.capacity * AHEAD_SHARE || chunks.bytes > BYTES_MAX * AHEAD_SHARE;
+  }
+
+  stalledOn(): { rank: number; idleSeconds: number }[] {
+    const next = this.#nextQueued();
+    const closed = this.#gates.filter((gate) => next && !this.#passes(next, gate));
+    return closed.map(({ rank, member }) => ({ rank, idleSeconds: member.idleSeconds }));
+  }
+
+  drainInto(changes: StateEntries): void {
+    if (this.#hasChanged) changes.set('clocks', this.#state);
+    this.#hasChanged = false;
+    for (const { chunks } of this.#sides) chunks.drainInto(changes);
+  }
+
+  async #resume(pieces: Pieces): Promise<Selection> {
+    await setImmediate();
+    return this.#start(pieces);
+  }
+
+  #start(pieces: Pieces): Selection {
+    this.scope.work.startTurn();
+    const { done, value } = pieces.next();
+    this.#pieces = done ? undefined : pieces;
+    this.#hasChanged = true;
+    return selectAll(value);
+  }
+
+  *#take(side: Side, entries: readonly Entry[], idle: readonly number[] = []): Pieces {
+    if (!side.member.interval) this.#prober.noteSpans(side.rank, entries);
+    const spentUntil = this.#prober.spentUntil(side);
+    for (const entry of entries) {
+      if (side.member.interval) this.#addInterval(side, entry);
+      else if (this.#mustQueue(side, entry)) side.pending.add(entry);
+      else this.#join(side, entry, spentUntil);
+      if (this.#out.length >= PIECE_ROWS) yield this.#out.take();
+    }
+    yield* this.#release(this.#gates.filter(({ rank }) => !idle.includes(rank)));
+    this.#dropSpent();
+    side.chunks.adopt(entries.filter(({ isGone }) => !isGone));
+    yield* this.#keepToCap();
+    return this.#out.take();
+  }
+
+  #mustQueue({ rank, member }: Side, { time }: Entry): boolean {
+    const { released } = this.#state;
+    return !member.interval && (time > released[0] || (time === released[0] && rank > released[1]));
+  }
+
+  #addInterval(side: Side, entry: Entry): void {
+    side.store.add(entry);
+    if (entry.time <= this.#state.released[0])
+      this.#report(
+        entry,
+        `an event of ${side.member.name} came after items at or past its time had been joined without it`,
+      );
+  }
+
+  /** It isn't held if its time is up to `spentUntil`. */
+  #join(side: Side, entry: Entry, spentUntil: number): void {
+    this.scope.batch = entry.batch;
+    this.scope.row = entry.row;
+    if (!this.#prober.probe(side.rank, entry, this.#out))
+      this.#report(
+        entry,
+        `items of ${side.member.name} may lack matches, since the join had to drop items to keep to its cap`,
+      );
+    if (entry.time <= spentUntil) entry.leave();
+    else side.store.add(entry);
+  }
+
+  #report({ batch, row }: Entry, message: string): void {
+    Object.assign(this.scope, { batch, row }).report(message);
+  }
+
+  #nextQueued(): Side | undefined {
+    let next: Side | undefined;
+    for (const side of this.#sides)
+      if ((side.pending.first?.time ?? Infinity) < (next?.pending.first?.time ?? Infinity)) next = side;
+    return next;
+  }
+
+  /** Whether nothing that must come before a member's first queued item can still come from the gate. */
+  #passes({ pending, rank }: Side, gate: Side): boolean {
+    const { time } = pending.first as Entry;
+    return gate.watermark > time || (gate.watermark === time && !gate.member.interval && gate.rank >= rank);
+  }
+
+  /** Joins the queued items that pass the gates, up to a time. */
+  *#release(gates: readonly Side[], until = Infinity): Generator<Batch, void> {
+    const { released } = this.#state;
+    const isAlone = this.#sides.filter(({ member }) => !member.interval).length === 1;
+    for (let side; (side = this.#nextQueued());) {
+      for (const gate of gates) if (!this.#passes(side, gate)) return;
+      if ((side.pending.first as Entry).time > until) return;
+      const entry = side.pending.takeFirst();
+      released[0] = entry.time;
+      released[1] = side.rank;
+      this.#join(side, entry, isAlone ? Infinity : -Infinity);
+      if (this.#out.length >= PIECE_ROWS) yield this.#out.take();
+    }
+  }
+
+  #dropSpent(): void {
+    for (const side of this.#sides)
+      side.store.dropUpTo(Math.max(side.progress.lostUntil, this.#prober.spentUntil(side)));
+  }
+
+  /** The member that holds most gives way, so a fast stream can't crowd out a slow one. */
+  *#keepToCap(): Generator<Batch, void> {
+    for (let side; (side = this.#largestPastCap());) {
+      const [{ oldest }, queued] = [side.store, side.pending.first];
+      if (oldest < Infinity) side.store.dropUpTo((side.progress.lostUntil = Math.max(side.progress.lostUntil, oldest)));
+      else if (queued) yield* this.#release([], queued.time);
+      else throw new Error(`the events of ${side.member.name} that are in force are more than the join's cap allows`);
+    }
+  }
+
+  #largestPastCap(): Side | undefined {
+    const largestPast = (cap: number, sizeOf: (side: Side) => number): Side | undefined =>
+      this.#sides.reduce((sum, side) => sum + sizeOf(side), 0) > cap
+        ? this.#sides.reduce((largest, side) => (sizeOf(side) > sizeOf(largest) ? side : largest))
+        : undefined;
+    return (
+      largestPast(this.plan.capacity, ({ length }) => length) ?? largestPast(BYTES_MAX, ({ chunks }) => chunks.bytes)
+    );
+  }
+}

@@ -1,0 +1,97 @@
+import { IntList, RowList, shapeOf, type Batch, type ByteWriter, type Cells, type Shape } from '#batch';
+import type { Entry } from './entry.js';
+
+/** The members' own cells, one after another. A base is a row's number. */
+class JoinedCells implements Cells {
+  #batch!: Batch;
+  #base = 0;
+
+  /** `batches` and `rows` have each joined row's members in turn. */
+  constructor(
+    private readonly shapes: readonly Shape[],
+    private readonly batches: readonly Batch[],
+    private readonly rows: Int32Array,
+  ) {}
+
+  number(base: number, cell: number): number {
+    const own = this.#find(base, cell);
+    return this.#batch.cells.number(this.#base, own);
+  }
+
+  text(base: number, cell: number): string {
+    const own = this.#find(base, cell);
+    return this.#batch.cells.text(this.#base, own);
+  }
+
+  copy(base: number, cell: number, out: ByteWriter): void {
+    const own = this.#find(base, cell);
+    this.#batch.cells.copy(this.#base, own, out);
+  }
+
+  /** Goes to the member that has the cell, and returns its number there. */
+  #find(row: number, cell: number): number {
+    const { children } = this.shapes[row];
+    let member = 0;
+    while (children[member].endCell <= cell) member++;
+    const at = row * children.length + member;
+    this.#batch = this.batches[at];
+    this.#base = this.#batch.bases[this.rows[at]];
+    return cell - children[member].firstCell;
+  }
+}
+
+interface Known {
+  readonly next: WeakMap<Shape, Known>;
+  shape?: Shape;
+}
+
+/** Collects a join's output. No value is copied. */
+export class JoinedRows {
+  readonly #known: Known = { next: new WeakMap() };
+  #shapes: Shape[] = [];
+  #batches: Batch[] = [];
+  #rows = new IntList();
+
+  constructor(private readonly members: number) {}
+
+  get length(): number {
+    return this.#shapes.length;
+  }
+
+  add(entries: readonly Entry[]): void {
+    let shape = this.#shapes.at(-1);
+    const start = this.#batches.length;
+    for (let member = 0; member < entries.length; member++) {
+      const { batch, row } = entries[member];
+      const before = start - entries.length + member;
+      if (shape && this.#batches[before].shape(this.#rows.values[before]) !== batch.shape(row)) shape = undefined;
+      this.#batches.push(batch);
+      this.#rows.push(row);
+    }
+    this.#shapes.push(shape ?? this.#shapeOf(entries.map(({ batch, row }) => batch.shape(row))));
+  }
+
+  take(): Batch {
+    const [shapes, batches, rows, { members }] = [this.#shapes, this.#batches, this.#rows.view(), this];
+    [this.#shapes, this.#batches, this.#rows] = [[], [], new IntList()];
+    const list = new RowList(shapes.length);
+    shapes.forEach((shape, row) => list.add(shape, row));
+    const locate = (row: number): string =>
+      Array.from({ length: members }, (_, i) => batches[row * members + i].locate(rows[row * members + i])).join(
+        ' with ',
+      );
+    return list.toBatch(new JoinedCells(shapes, batches, rows), locate);
+  }
+
+  #shapeOf(members: readonly Shape[]): Shape {
+    const known = members.reduce((from, shape) => {
+      if (!from.next.has(shape)) from.next.set(shape, { next: new WeakMap() });
+      return from.next.get(shape) as Known;
+    }, this.#known);
+    return (known.shape ??= shapeOf({
+      kind: 'element',
+      name: 'row',
+      children: members.map((shape) => shape.outline()),
+    }));
+  }
+}

@@ -1,0 +1,107 @@
+import type { Batch } from '#batch';
+import { expressionsOfMember, partsOf, type JoinMember, type JoinSpec } from '#plan';
+import { compiler } from '../expressions/compiler.js';
+import type { Scope } from '../expressions/scope.js';
+import { compileNumeric, reporter } from '../expressions/values.js';
+import type { Selection } from '../operator.js';
+import type { StateEntries } from '../state.js';
+import { Chunks } from './chunks.js';
+import { compileEntry, type Entry } from './entry.js';
+import { IntervalStore } from './interval-store.js';
+import { SnapshotStore } from './snapshot-store.js';
+import { Timeline } from './timeline.js';
+
+/** What a checkpoint has of a member, beside its items. */
+export interface Progress {
+  /** The latest time so far; Infinity once the stream has ended. */
+  clock: number;
+  /** The cap has taken its items up to this time. */
+  lostUntil: number;
+}
+
+/** One member of a running join: its clock, and the items that it holds. */
+export class Side {
+  readonly member: JoinMember;
+  readonly store: SnapshotStore | IntervalStore;
+  /** Snapshot events that wait for other members' clocks. */
+  readonly pending = new Timeline<Entry>();
+  readonly chunks: Chunks;
+  readonly #time: ReturnType<typeof compileNumeric>;
+  readonly #entryOf: ReturnType<typeof compileEntry>;
+  readonly #parts: number;
+  readonly #reportLate: ReturnType<typeof reporter>;
+
+  constructor(
+    plan: JoinSpec,
+    readonly rank: number,
+    private readonly scope: Scope,
+    readonly progress: Progress = { clock: -Infinity, lostUntil: -Infinity },
+  ) {
+    const { name, time, interval } = (this.member = plan.members[rank]);
+    this.store = interval ? new IntervalStore(plan.links, rank, interval.key) : new SnapshotStore(plan.links);
+    this.chunks = new Chunks(this.member, `items/${rank}/`);
+    this.#time = compileNumeric(time, compiler);
+    this.#entryOf = compileEntry(plan, rank);
+    this.#parts = expressionsOfMember(plan, rank).reduce((sum, expr) => sum + partsOf(expr), 0);
+    this.#reportLate = reporter(
+      time,
+      `of ${name} came too late to be joined; sort the items or raise the stream's lateness`,
+    );
+  }
+
+  get length(): number {
+    return this.store.length + this.pending.length;
+  }
+
+  /** No item that is still to come is earlier. */
+  get watermark(): number {
+    return this.progress.clock - this.member.lateness;
+  }
+
+  /** No item that is still to be joined is earlier. */
+  get earliest(): number {
+    return Math.min(this.watermark, this.pending.first?.time ?? Infinity);
+  }
+
+  /**
+   * Every row moves the clock, also one that a filter has dropped. An item is late by its own stream's clock alone, so
+   * that no result depends on how far the others have come.
+   */
+  read({ batch, rows }: Selection): Entry[] {
+    const [{ scope, progress }, { lateness, interval }] = [this, this.member];
+    const entries: Entry[] = [];
+    scope.work.spendOnBatch(batch.length * this.#parts);
+    scope.batch = batch;
+    for (let row = 0, next = 0; row < batch.length; row++) {
+      const isSelected = rows[next] === row;
+      if (isSelected) next++;
+      scope.row = row;
+      scope.reporting = isSelected || interval !== undefined;
+      const time = Number(this.#time(scope));
+      if (!Number.isFinite(time)) continue;
+      if (time > progress.clock) progress.clock = time;
+      if (!scope.reporting) continue;
+      const entry =
+        time < progress.clock - lateness ? this.#reportLate(scope, time) : this.#entryOf(scope, time, isSelected);
+      if (entry) entries.push(entry);
+    }
+    scope.reporting = true;
+    return entries;
+  }
+
+  restore(saved: StateEntries): Entry[] {
+    const { scope } = this;
+    const entriesOf = (batch: Batch, unselected: ReadonlySet<number>): Entry[] => {
+      scope.batch = batch;
+      scope.work.startBatch();
+      return Array.from({ length: batch.length }, (_, row) => {
+        scope.row = row;
+        return this.#entryOf(scope, Number(this.#time(scope)), !unselected.has(row)) as Entry;
+      });
+    };
+    scope.reporting = false;
+    const entries = this.chunks.restore(saved, entriesOf);
+    scope.reporting = true;
+    return entries;
+  }
+}

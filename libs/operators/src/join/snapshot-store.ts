@@ -1,0 +1,117 @@
+import type { JoinLink } from '#plan';
+import { coverCone, SHORT_ORDER, shortPixelAt } from '#sky';
+import { ANY_KEY, type Entry, type Key, type Position } from './entry.js';
+import { Timeline } from './timeline.js';
+
+/** A link by its place in the join's list, with the member at its other end. */
+export interface Lookup {
+  readonly link: number;
+  readonly other: number;
+}
+
+/** Adds the entries in a range of times that may go with the `bound` ones, which are by member, to `found`. */
+export type Search = (bound: readonly Entry[], low: number, high: number, found: Entry[]) => void;
+
+/** Covers the rounding of a distance. */
+const RADIUS_MARGIN = 1 + 1e-9;
+
+function combine(key: Key | undefined, part: Key): Key {
+  if (key === undefined) return part;
+  return key === ANY_KEY || part === ANY_KEY ? ANY_KEY : `${key}\0${part}`;
+}
+
+/** A timeline for each combination of some links' keys and one link's HEALPix pixel. */
+class Index {
+  readonly #buckets = new Map<Key, Timeline<Entry>>();
+  readonly #pixelShift: number;
+
+  constructor(
+    private readonly equals: readonly Lookup[],
+    private readonly near: (Lookup & { readonly radius: number }) | undefined,
+  ) {
+    this.#pixelShift = 2 * (SHORT_ORDER - coverCone(0, 0, near?.radius ?? 0).order);
+  }
+
+  add(entry: Entry): void {
+    const key = this.#keyOf(entry);
+    let bucket = this.#buckets.get(key);
+    if (!bucket) this.#buckets.set(key, (bucket = new Timeline()));
+    bucket.add(entry);
+  }
+
+  /** Entries leave oldest first, so each is the first of its bucket. */
+  remove(entry: Entry): void {
+    const key = this.#keyOf(entry);
+    const bucket = this.#buckets.get(key) as Timeline<Entry>;
+    if (bucket.length === 1) this.#buckets.delete(key);
+    else bucket.takeFirst();
+  }
+
+  /** Returns false if it can't tell. */
+  search(bound: readonly Entry[], low: number, high: number, found: Entry[]): boolean {
+    let key: Key | undefined;
+    for (const { link, other } of this.equals) key = combine(key, bound[other].values?.[link] as Key);
+    if (key === ANY_KEY) return false;
+    const { near } = this;
+    if (near) {
+      const [ra, dec] = bound[near.other].values?.[near.link] as Position;
+      for (const pixel of coverCone(ra, dec, near.radius).pixels)
+        this.#buckets.get(combine(key, pixel))?.collect(low, high, found);
+    } else this.#buckets.get(key as Key)?.collect(low, high, found);
+    this.#buckets.get(ANY_KEY)?.collect(low, high, found);
+    return true;
+  }
+
+  #keyOf({ values }: Entry): Key {
+    let key: Key | undefined;
+    for (const { link } of this.equals) key = combine(key, values?.[link] as Key);
+    if (!this.near) return key as Key;
+    return combine(key, shortPixelAt(...(values?.[this.near.link] as Position)) >> this.#pixelShift);
+  }
+}
+
+/** The snapshot events of one member that other members' items may still join. */
+export class SnapshotStore {
+  readonly #all = new Timeline<Entry>();
+  readonly #indexes = new Map<string, Index>();
+
+  constructor(private readonly links: readonly JoinLink[]) {}
+
+  get length(): number {
+    return this.#all.length;
+  }
+
+  /** Infinity if it is empty. */
+  get oldest(): number {
+    return this.#all.first?.time ?? Infinity;
+  }
+
+  /** Only before it has entries. */
+  prepare(lookups: readonly Lookup[]): Search {
+    const equals = lookups.filter(({ link }) => this.links[link].kind === 'equal');
+    const [near] = lookups.flatMap((lookup) => {
+      const link = this.links[lookup.link];
+      return link.kind === 'near' ? [{ ...lookup, radius: link.radius * RADIUS_MARGIN }] : [];
+    }) as (ConstructorParameters<typeof Index>[1] | undefined)[];
+    if (equals.length === 0 && !near) return (_, low, high, found) => this.#all.collect(low, high, found);
+    const name = JSON.stringify([equals, near]);
+    const index = this.#indexes.get(name) ?? new Index(equals, near);
+    this.#indexes.set(name, index);
+    return (bound, low, high, found) => {
+      if (!index.search(bound, low, high, found)) this.#all.collect(low, high, found);
+    };
+  }
+
+  add(entry: Entry): void {
+    this.#all.add(entry);
+    for (const index of this.#indexes.values()) index.add(entry);
+  }
+
+  dropUpTo(time: number): void {
+    while (this.#all.length > 0 && this.oldest <= time) {
+      const entry = this.#all.takeFirst();
+      for (const index of this.#indexes.values()) index.remove(entry);
+      entry.leave();
+    }
+  }
+}

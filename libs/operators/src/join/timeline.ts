@@ -1,0 +1,47 @@
+/** Entries sorted by time; those with the same time stay in the order in which they were added. */
+export class Timeline<Entry extends { readonly time: number }> {
+  #entries: Entry[] = [];
+  #head = 0;
+
+  get length(): number {
+    return this.#entries.length - this.#head;
+  }
+
+  get first(): Entry | undefined {
+    return this.#entries[this.#head];
+  }
+
+  add(entry: Entry): void {
+    const entries = this.#entries;
+    if (this.length === 0 || entries[entries.length - 1].time <= entry.time) entries.push(entry);
+    else entries.splice(this.#indexAfter(entry.time), 0, entry);
+  }
+
+  /** Only if it has one. */
+  takeFirst(): Entry {
+    const first = this.#entries[this.#head++];
+    if (this.#head * 2 >= this.#entries.length) [this.#entries, this.#head] = [this.#entries.slice(this.#head), 0];
+    return first;
+  }
+
+  /** Adds those after `low`, up to `high`, to `found`. */
+  collect(low: number, high: number, found: Entry[]): void {
+    const entries = this.#entries;
+    for (let i = this.#indexAfter(low); i < entries.length && entries[i].time <= high; i++) found.push(entries[i]);
+  }
+
+  lastUpTo(time: number): Entry | undefined {
+    const index = this.#indexAfter(time) - 1;
+    return index < this.#head ? undefined : this.#entries[index];
+  }
+
+  #indexAfter(time: number): number {
+    let low = this.#head;
+    for (let high = this.#entries.length; low < high;) {
+      const middle = (low + high) >>> 1;
+      if (this.#entries[middle].time <= time) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+}

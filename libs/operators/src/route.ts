@@ -1,0 +1,62 @@
+import { BatchBuilder, type Batch } from '#batch';
+import { NO_ROWS } from './expressions/scope.js';
+import type { Awaitable, Operator, Selection } from './operator.js';
+import { nodesOf, ResultSize } from './result-size.js';
+
+/** The operators that one stream's items go through, each with the number that it knows that stream by. */
+export type Route = readonly (readonly [operator: Operator, stream: number])[];
+export type Steps = Generator<Awaitable<Selection>, void, Selection>;
+
+/** Gathers what reaches the end of a route. Most pushes give one batch, which isn't copied. */
+export class Results {
+  readonly #size = new ResultSize();
+  #only = NO_ROWS;
+  #builder: BatchBuilder | undefined;
+
+  add(batch: Batch): void {
+    if (batch.length === 0) return;
+    if (this.#only.length === 0) return void (this.#only = batch);
+    const batches = this.#builder ? [batch] : [this.#only, batch];
+    const builder = (this.#builder ??= new BatchBuilder(this.#size.text));
+    for (const own of batches) {
+      for (let row = 0; row < own.length; row++) {
+        this.#size.addNodes(nodesOf(own.shape(row)));
+        this.#size.endItem(builder.copyItem(own, row));
+      }
+    }
+  }
+
+  get batch(): Batch {
+    return this.#builder?.toBatch(() => 'a result') ?? this.#only;
+  }
+}
+
+/** Only waits if a step does. */
+export function drive(steps: Steps, results: Results, last?: Selection): Awaitable<Batch> {
+  for (let step = steps.next(last as Selection); ; step = steps.next(step.value)) {
+    if (step.done) return results.batch;
+    if (step.value instanceof Promise) return step.value.then((selection) => drive(steps, results, selection));
+  }
+}
+
+/** Takes what the operator at a place on the route has put out, and any more that it has, to the route's end. */
+export function* handOn(route: Route, place: number, output: Awaitable<Selection>, results: Results): Steps {
+  for (let piece: Awaitable<Selection> | undefined = output; piece; piece = route[place][0].more?.())
+    yield* follow(route, place + 1, yield piece, results);
+}
+
+export function* follow(route: Route, start: number, selection: Selection, results: Results): Steps {
+  for (let place = start; place < route.length; place++) {
+    const [operator, stream] = route[place];
+    if (operator.more) return yield* handOn(route, place, operator.push(selection, stream), results);
+    selection = yield operator.push(selection, stream);
+  }
+  results.add(selection.batch);
+}
+
+export function* finish(route: Route, results: Results): Steps {
+  for (const [place, [operator, stream]] of route.entries()) {
+    if (operator.end) yield* handOn(route, place, operator.end(stream), results);
+    if (operator.isOpen) break;
+  }
+}

@@ -1,0 +1,117 @@
+import type { Numeric } from '#batch';
+import { ARITHMETIC, FUNCTIONS, ValueError, type FunctionDefinition } from '#functions';
+import {
+  allOf,
+  conjunctsOf,
+  EMPTY,
+  fieldStep,
+  isEmpty,
+  ITEM,
+  pathFrom,
+  QueryError,
+  type ArithmeticOperator,
+  type ComparisonOperator,
+  type Expr,
+  type LogicalPlan,
+  type Place,
+} from '#plan';
+
+/* Both languages build expressions here, so that equal meanings are equal plans. */
+
+export function literal(value: Numeric | string | boolean): Expr {
+  return typeof value === 'bigint' ? { kind: 'long', digits: String(value) } : { kind: 'literal', value };
+}
+
+export function numberIn(expr: Expr): Numeric | undefined {
+  if (expr.kind === 'long') return BigInt(expr.digits);
+  return expr.kind === 'literal' && typeof expr.value === 'number' ? expr.value : undefined;
+}
+
+/** Works constants out, so that a bound such as `-49` or `120 + 18` is a literal in the plan. */
+export function arithmetic(operator: ArithmeticOperator, left: Expr, right: Expr): Expr {
+  const [a, b] = [numberIn(left), numberIn(right)];
+  const value = a === undefined || b === undefined ? NaN : ARITHMETIC[operator](a, b);
+  // JSON, in which plans are stored, has neither infinities nor a negative zero.
+  return Number.isFinite(Number(value)) && !Object.is(value, -0)
+    ? literal(value)
+    : { kind: 'arithmetic', operator, left, right };
+}
+
+export function compare(operator: ComparisonOperator, left: Expr, right: Expr): Expr {
+  return { kind: 'compare', operator, left, right };
+}
+
+export function call(name: string, ...operands: Expr[]): Expr {
+  return { kind: 'call', name, operands };
+}
+
+export function guarded(tests: readonly Expr[], then: Expr): Expr {
+  return tests.length === 0 ? then : { kind: 'if', condition: allOf(tests), then, otherwise: EMPTY };
+}
+
+/** The tests that guard all of an expression, and what they guard. */
+export function splitGuards(body: Expr): [tests: Expr[], rest: Expr] {
+  if (body.kind !== 'if' || !isEmpty(body.otherwise)) return [[], body];
+  const [tests, rest] = splitGuards(body.then);
+  return [[...conjunctsOf(body.condition), ...tests], rest];
+}
+
+/** The value of a field of a window's row. */
+export function windowValue(name: string, row = ITEM): Expr {
+  return call('data', pathFrom(row, [fieldStep(name)]));
+}
+
+export function filtered(input: LogicalPlan, ...tests: readonly Expr[]): LogicalPlan {
+  if (tests.length === 0) return input;
+  if (input.kind !== 'filter') return { kind: 'filter', input, predicate: allOf(tests) };
+  return { ...input, predicate: allOf([input.predicate, ...tests].flatMap(conjunctsOf)) };
+}
+
+export function checkArity(
+  name: string,
+  count: number,
+  [least, most]: readonly [number, number],
+  at: Place,
+  hint = '',
+): void {
+  if (count >= least && count <= most) return;
+  const range = least === most ? least : most === Infinity ? `at least ${least}` : `${least} to ${most}`;
+  throw new QueryError(`${name}() takes ${range} argument${most === 1 ? '' : 's'}, not ${count}.${hint}`, at);
+}
+
+export function arityOf({ parameters, optional = 0, variadic }: FunctionDefinition): [least: number, most: number] {
+  return [parameters.length - optional, variadic ? Infinity : parameters.length];
+}
+
+/** Works out a call such as sky:ra("08:35:20"), so that the planner knows the cone around it. */
+function constantCall(
+  { parameters, returns, call: apply }: FunctionDefinition,
+  operands: readonly Expr[],
+): Expr | undefined {
+  const values = operands.map((operand) => (operand.kind === 'literal' ? operand.value : undefined));
+  const fits = values.every((value, i) => typeof value === (parameters[i] === 'value' ? 'string' : parameters[i]));
+  try {
+    return fits && returns === 'number' ? literal(Number(apply(...values)) + 0) : undefined;
+  } catch (error) {
+    if (error instanceof ValueError) return undefined;
+    throw error;
+  }
+}
+
+/** A call of a built-in function as a query has it, refused if its constant arguments can never work. */
+export function checkedCall(name: string, operands: readonly Expr[], at: Place): Expr {
+  const definition = FUNCTIONS.get(name) as FunctionDefinition;
+  try {
+    definition.check?.(operands.map((operand) => (operand.kind === 'literal' ? String(operand.value) : undefined)));
+  } catch (error) {
+    throw error instanceof ValueError ? new QueryError(`This call can't work: ${error.message}.`, at) : error;
+  }
+  return (
+    (/^(?:sky|time):/.test(name) ? constantCall(definition, operands) : undefined) ?? {
+      kind: 'call',
+      name,
+      operands,
+      at,
+    }
+  );
+}

@@ -1,0 +1,14 @@
+import type { Query } from '#plan';
+import { NO_PLUGINS } from './plugin-library.js';
+import { compileSql } from './sql/compile.js';
+import { isSql } from './sql/tokens.js';
+import type { Table } from './tables.js';
+import { compileWxQuery } from './wxquery/compile.js';
+
+/**
+ * Compiles either language. Throws a QueryError, with its line and column, for a query that can't run. Without `tables`,
+ * every table that SQL names is taken for a stream. `firstLine` is where its file has the text.
+ */
+export function compileQuery(text: string, plugins = NO_PLUGINS, tables: readonly Table[] = [], firstLine = 1): Query {
+  return isSql(text) ? compileSql(text, plugins, tables, firstLine) : compileWxQuery(text, plugins, tables, firstLine);
+}

@@ -1,0 +1,40 @@
+import {
+  allStagesOf,
+  expressionsOf,
+  mapStages,
+  PLAN_VERSION,
+  usesIn,
+  type Construct,
+  type LogicalPlan,
+  type Query,
+  type ResultRoot,
+} from '#plan';
+import { checkPluginCalls } from './check-plugin-calls.js';
+import { delayPlugins } from './delay-plugins.js';
+
+const ORDERLESS_AGGREGATES = ['count', 'sum', 'avg', 'min', 'max', 'stddev', 'stddev-pop'];
+
+function dependsOnOrder(stage: LogicalPlan): boolean {
+  if (stage.kind === 'window')
+    return stage.window.over !== 'stream' || stage.aggregates.some(({ name }) => !ORDERLESS_AGGREGATES.includes(name));
+  const uses = [...expressionsOf(stage).flatMap(usesIn), ...(stage.kind === 'apply' ? [stage.use] : [])];
+  return stage.kind === 'join' || uses.some(({ signature }) => !signature.pure);
+}
+
+/** A join keeps its rows in time order if a later stage could tell. */
+function orderJoins<Stage extends LogicalPlan>(stage: Stage, matters = false): Stage {
+  if (stage.kind === 'scan') return stage;
+  const below = (input: LogicalPlan): LogicalPlan => orderJoins(input, matters || dependsOnOrder(stage));
+  return {
+    ...stage,
+    input: below(stage.input),
+    ...('sides' in stage && { sides: stage.sides.map(below) }),
+    ...(stage.kind === 'join' && matters && { isOrdered: true }),
+  };
+}
+
+/** The last steps of compiling, which both languages share. */
+export function finishQuery(root: ResultRoot, plan: Construct): Query {
+  checkPluginCalls(allStagesOf(plan).flatMap(expressionsOf));
+  return mapStages({ version: PLAN_VERSION, root, plan: orderJoins(plan) }, delayPlugins);
+}

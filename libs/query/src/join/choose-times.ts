@@ -1,0 +1,119 @@
+import { findExpr, isSameValue, printExpr, QueryError, reachesOf, replaceItem, type Expr, type JoinLink } from '#plan';
+import { arithmetic, call, compare, literal } from '../build.js';
+import type { JoinSource } from './source.js';
+import { boundsOf, type Bound, type Quantity } from './time-bounds.js';
+
+/** How a join's members are tied together in time. */
+export interface Times {
+  /** By member. */
+  readonly times: readonly Quantity[];
+  readonly intervals: readonly boolean[];
+  readonly links: readonly JoinLink[];
+  /** The conditions that the query leaves unsaid. */
+  readonly tests: readonly Expr[];
+}
+
+const TIME_NAME = /time|jd|epoch|date|start|stop|(?<![a-z])(?:t|ts|t0|met|tai|utc|gps|end)(?![a-z])/i;
+const OTHER_NAME = /mag|flux|energy|(?<![a-z])(?:ra|dec?|raj|dej|g?lon|g?lat|en|x|y|z)(?![a-z])/i;
+
+function mentions(expr: Expr, part: Expr | undefined): boolean {
+  return (
+    part !== undefined && findExpr(expr, (candidate): candidate is Expr => isSameValue(candidate, part)) !== undefined
+  );
+}
+
+function isSame(a: Quantity, b: Quantity | undefined): boolean {
+  return a.member === b?.member && isSameValue(a.expr, b.expr);
+}
+
+export function isDeclared({ terms }: Quantity, { timing }: JoinSource): boolean {
+  return terms.length === 1 && mentions(terms[0][1], timing.time);
+}
+
+/**
+ * How sure it is that a bound is on its `to` member's time; 0 if it isn't. A stream that declares no time leaves only the
+ * condition to go by. A wrong guess shows as late items, never as wrong results.
+ */
+function confidenceIn(bound: Bound, bounds: readonly Bound[], source: JoinSource): number {
+  const { to, from, isEquality } = bound;
+  const [name, { time, isInterval }] = [printExpr(to.expr), source.timing];
+  const isBand = !isEquality && bounds.some((other) => isSame(other.to, from) && isSame(other.from, to));
+  if (isDeclared(to, source)) return 4;
+  if (time) return !isInterval && isBand && TIME_NAME.test(name) ? 3 : 0;
+  if (TIME_NAME.test(name)) return isBand ? 3 : 2;
+  return isBand && !OTHER_NAME.test(name) ? 1 : 0;
+}
+
+function boundedTimeOf(member: number, bounds: readonly Bound[], source: JoinSource): Quantity | undefined {
+  const ranked = bounds
+    .filter(({ to }) => to.member === member)
+    .map((bound) => [confidenceIn(bound, bounds, source), bound.to] as const)
+    .sort(([a], [b]) => b - a);
+  return ranked.find(([confidence]) => confidence > 0)?.[1];
+}
+
+function linksBetween(times: readonly (Quantity | undefined)[], bounds: readonly Bound[]): JoinLink[] {
+  return bounds
+    .filter(({ to, from }) => isSame(to, times[to.member]) && times[from.member])
+    .map(({ to, from, most }): JoinLink => {
+      const ends = { from: from.member, to: to.member };
+      if (isSame(from, times[from.member])) return { kind: 'band', ...ends, most };
+      return { kind: 'span', ...ends, until: most === 0 ? from.expr : arithmetic('+', from.expr, literal(most)) };
+    });
+}
+
+/** The pairs of these members whose times the links leave free. */
+function unboundedPairs(members: readonly number[], count: number, links: readonly JoinLink[]): [number, number][] {
+  const reaches = reachesOf(count, links, () => 0);
+  return members.flatMap((a) =>
+    members.filter((b) => a < b && reaches[a][b] + reaches[b][a] === Infinity).map((b): [number, number] => [a, b]),
+  );
+}
+
+function refuse(a: JoinSource, b: JoinSource): never {
+  throw new QueryError(
+    `Joining ${a.name} and ${b.name} would need unbounded memory. Bound the difference of their times on both sides, as in abs(a.t - b.t) <= 10 or abs($a/t - $b/t) <= 10, or declare a time path for each stream.`,
+    b.at,
+  );
+}
+
+/** dQUOB's join: snapshot events at the same time, and the interval events that are in force then. */
+function implicitTimes(sources: readonly JoinSource[], tests: readonly Expr[], all: readonly Bound[]): Times {
+  const intervals = sources.map(({ timing }) => timing.isInterval);
+  const snapshots = sources.flatMap((_, member) => (intervals[member] ? [] : [member]));
+  if (snapshots.length === 0)
+    throw new QueryError(
+      'A join needs a stream of snapshot events, or a bound on the difference of its times.',
+      sources[1].at,
+    );
+  const bounds = all.filter(({ from, to }) => !intervals[from.member] && !intervals[to.member]);
+  const times = sources.map((source, member): Quantity => {
+    const [bounded, { time }] = [boundedTimeOf(member, bounds, source), source.timing];
+    if (bounded && (!time || isDeclared(bounded, source))) return bounded;
+    return time ? { member, terms: [[1, time]], expr: time } : refuse(sources[0], sources[member || 1]);
+  });
+  const ofItem = (member: number, expr = times[member].expr): Expr =>
+    replaceItem(expr, { kind: 'variable', variable: sources[member].variable });
+  const [links, implied] = [linksBetween(times, bounds), [] as Expr[]];
+  for (const [a, b] of unboundedPairs(snapshots, sources.length, links)) {
+    const isSpokenOf = tests.some((test) => mentions(test, ofItem(a)) && mentions(test, ofItem(b)));
+    if (isSpokenOf || !sources[a].timing.time || !sources[b].timing.time) refuse(sources[a], sources[b]);
+    const most = Math.max(sources[a].timing.tolerance, sources[b].timing.tolerance);
+    links.push({ kind: 'band', from: a, to: b, most }, { kind: 'band', from: b, to: a, most });
+    implied.push(compare('<=', call('abs', arithmetic('-', ofItem(a), ofItem(b))), literal(most)));
+  }
+  sources.forEach(({ timing: { end } }, member) => {
+    if (!end || !intervals[member]) return;
+    for (const other of snapshots) implied.push(call('not', compare('>', ofItem(other), ofItem(member, end))));
+  });
+  return { times, intervals, links, tests: implied };
+}
+
+/** Throws a QueryError for a join that would need unbounded memory. */
+export function chooseTimes(sources: readonly JoinSource[], tests: readonly Expr[]): Times {
+  const bounds = tests.flatMap((test) => boundsOf(test, sources));
+  const times = sources.map((source, member) => boundedTimeOf(member, bounds, source));
+  const [links, members] = [linksBetween(times, bounds), sources.map((_, member) => member)];
+  if (unboundedPairs(members, sources.length, links).length > 0) return implicitTimes(sources, tests, bounds);
+  return { times: times as Quantity[], intervals: members.map(() => false), links, tests: [] };
+}

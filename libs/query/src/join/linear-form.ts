@@ -1,0 +1,50 @@
+import { identityOf, type Expr } from '#plan';
+import { arithmetic, literal, numberIn } from '../build.js';
+
+export type Term = readonly [factor: number, atom: Expr];
+
+/** A sum of terms and a constant. An atom is anything that is no such sum. */
+export interface LinearForm {
+  readonly terms: readonly Term[];
+  readonly constant: number;
+}
+
+export function scaled({ terms, constant }: LinearForm, by: number): LinearForm {
+  return { terms: terms.map(([factor, atom]) => [factor * by, atom]), constant: constant * by };
+}
+
+export function sum(a: LinearForm, b: LinearForm): LinearForm {
+  const terms = [...a.terms];
+  for (const [factor, atom] of b.terms) {
+    const known = terms.findIndex(([, other]) => identityOf(atom) === identityOf(other));
+    if (known < 0) terms.push([factor, atom]);
+    else terms[known] = [terms[known][0] + factor, atom];
+  }
+  return { terms, constant: a.constant + b.constant };
+}
+
+export function linearFormOf(expr: Expr): LinearForm {
+  const number = numberIn(expr);
+  if (number !== undefined) return { terms: [], constant: Number(number) };
+  if (
+    expr.kind === 'call' &&
+    ['data', 'number', 'xs:double', 'xs:decimal'].includes(expr.name) &&
+    expr.operands[0].kind !== 'literal'
+  )
+    return linearFormOf(expr.operands[0]);
+  if (expr.kind === 'arithmetic') {
+    const [{ operator }, left, right] = [expr, linearFormOf(expr.left), linearFormOf(expr.right)];
+    if (operator === '+' || operator === '-') return sum(left, scaled(right, operator === '+' ? 1 : -1));
+    if (operator === '*' && left.terms.length === 0) return scaled(right, left.constant);
+    if (operator === '*' && right.terms.length === 0) return scaled(left, right.constant);
+    if (operator === 'div' && right.terms.length === 0 && right.constant !== 0) return scaled(left, 1 / right.constant);
+  }
+  return { terms: [[1, expr]], constant: 0 };
+}
+
+/** For at least one term. */
+export function expressionOf(terms: readonly Term[]): Expr {
+  return terms
+    .map(([factor, atom]) => (factor === 1 ? atom : arithmetic('*', literal(factor), atom)))
+    .reduce((left, right) => arithmetic('+', left, right));
+}

@@ -1,0 +1,120 @@
+import { columnsOf, joinColumns } from '#containment';
+import {
+  expressionsOfMember,
+  ITEM,
+  JOIN_ITEMS_DEFAULT,
+  memberStep,
+  partsOf,
+  pathFrom,
+  QueryError,
+  substitute,
+  usesIn,
+  type Expr,
+  type Join,
+  type JoinLink,
+  type JoinMember,
+  type LogicalPlan,
+} from '#plan';
+import { filtered } from '../build.js';
+import { distanceBoundOf } from '../distance-bound.js';
+import { QUERY_LIMITS } from '../limits.js';
+import { chooseTimes, isDeclared, type Times } from './choose-times.js';
+import { linearFormOf } from './linear-form.js';
+import { membersIn, ownerOf, type JoinSource } from './source.js';
+
+/** Larger tests, and those past this number, are left to the filter after the join. */
+const ANALYSED = { tests: 100, parts: 200 };
+
+export interface PlannedJoin {
+  readonly join: Join;
+  /** The join, and the filter after it. */
+  readonly plan: LogicalPlan;
+  /** Makes an expression over the sources' variables one over the joined row. */
+  readonly bind: (expr: Expr) => Expr;
+}
+
+function equalLinkOf(test: Expr, sources: readonly JoinSource[]): JoinLink | undefined {
+  if (test.kind !== 'compare' || test.operator !== '=') return undefined;
+  const [left, right] = [test.left, test.right].map((side) => ownerOf(side, sources));
+  return left && right && { kind: 'equal', from: left[0], to: right[0], values: [left[1], right[1]] };
+}
+
+function nearLinkOf(test: Expr, sources: readonly JoinSource[]): JoinLink | undefined {
+  const [operands, bound] = distanceBoundOf(test) ?? [];
+  if (!operands || !bound) return undefined;
+  const [{ terms, constant: radius }, [ra1, dec1, ra2, dec2]] = [
+    linearFormOf(bound),
+    operands.map((angle) => ownerOf(angle, sources)),
+  ];
+  const isFixed = terms.length === 0 && radius >= 0 && radius < 180;
+  if (!isFixed || !ra1 || !ra2 || ra1[0] !== dec1?.[0] || ra2[0] !== dec2?.[0] || ra1[0] === ra2[0]) return undefined;
+  return {
+    kind: 'near',
+    from: ra1[0],
+    to: ra2[0],
+    places: [
+      [ra1[1], dec1[1]],
+      [ra2[1], dec2[1]],
+    ],
+    radius,
+  };
+}
+
+/** Lateness is in the unit of the stream's time path, so another time doesn't get it. */
+function memberOf(source: JoinSource, { times, intervals }: Times, member: number): JoinMember {
+  const [{ name, timing }, time] = [source, times[member]];
+  const isOwnTime = !timing.time || isDeclared(time, source);
+  return {
+    name,
+    time: time.expr,
+    lateness: isOwnTime ? timing.lateness * Math.abs(time.terms[0][0]) : 0,
+    idleSeconds: timing.idleSeconds,
+    columns: [],
+    interval: intervals[member] ? { key: timing.key } : undefined,
+  };
+}
+
+function steering(plan: LogicalPlan): LogicalPlan {
+  return plan.kind === 'scan' ? { ...plan, steers: true } : { ...plan, input: steering(plan.input) };
+}
+
+/**
+ * Tests on one stream go below the join, unless they call a plugin, which had better get only the rows that match.
+ * `reads` are the expressions that are evaluated on its rows.
+ */
+export function planJoin(sources: readonly JoinSource[], tests: readonly Expr[], reads: readonly Expr[]): PlannedJoin {
+  if (sources.length > QUERY_LIMITS.joinedStreams)
+    throw new QueryError(`A join can have at most ${QUERY_LIMITS.joinedStreams} streams.`, sources.at(-1)?.at);
+  const owners = tests.map((test) => (usesIn(test).length === 0 ? membersIn(test, sources) : []));
+  const above = tests.filter((_, i) => owners[i].length !== 1);
+  const analysed = tests
+    .filter((test, i) => owners[i].length > 1 && partsOf(test) <= ANALYSED.parts)
+    .slice(0, ANALYSED.tests);
+  const times = chooseTimes(sources, analysed);
+  const links = [
+    ...times.links,
+    ...analysed.flatMap((test) => equalLinkOf(test, sources) ?? nearLinkOf(test, sources) ?? []),
+  ];
+  const bare = sources.map((source, member) => memberOf(source, times, member));
+  const members = sources.map(({ variable }, member) => {
+    const later = [...above, ...times.tests, ...reads].map((expr) => substitute(expr, variable, ITEM));
+    return {
+      ...bare[member],
+      columns: joinColumns([], columnsOf([...expressionsOfMember({ members: bare, links }, member), ...later])),
+    };
+  });
+  const [input, ...sides] = sources.map(({ plan, variable }, member) => {
+    const own = tests.filter((_, i) => owners[i].length === 1 && owners[i][0] === member);
+    return filtered(
+      times.intervals[member] ? steering(plan) : plan,
+      ...own.map((test) => substitute(test, variable, ITEM)),
+    );
+  });
+  const bind = (expr: Expr): Expr =>
+    sources.reduce(
+      (bound, { variable, name }, member) => substitute(bound, variable, pathFrom(ITEM, [memberStep(member, name)])),
+      expr,
+    );
+  const join: Join = { kind: 'join', input, sides, members, links, capacity: JOIN_ITEMS_DEFAULT };
+  return { join, plan: filtered(join, ...[...times.tests, ...above].map(bind)), bind };
+}

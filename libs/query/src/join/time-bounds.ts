@@ -1,0 +1,59 @@
+import type { Expr } from '#plan';
+import { expressionOf, linearFormOf, scaled, sum, type LinearForm, type Term } from './linear-form.js';
+import { ownerOf, type JoinSource } from './source.js';
+
+/** A value of one member's item. */
+export interface Quantity {
+  readonly member: number;
+  readonly terms: readonly Term[];
+  readonly expr: Expr;
+}
+
+/** `to` is at most `from` plus `most`. */
+export interface Bound {
+  readonly from: Quantity;
+  readonly to: Quantity;
+  readonly most: number;
+  readonly isEquality: boolean;
+}
+
+/** Forms that are at most 0 if this one is, without `abs`. */
+function withoutAbs(form: LinearForm): LinearForm[] {
+  const found = form.terms.find(([factor, atom]) => factor > 0 && atom.kind === 'call' && atom.name === 'abs');
+  if (found?.[1].kind !== 'call') return [form];
+  const [rest, inside] = [
+    { ...form, terms: form.terms.filter((term) => term !== found) },
+    linearFormOf(found[1].operands[0]),
+  ];
+  return [1, -1].map((sign) => sum(rest, scaled(inside, sign * found[0])));
+}
+
+/** For a form that is at most 0. */
+function boundOf({ terms, constant }: LinearForm, isEquality: boolean, sources: readonly JoinSource[]): Bound[] {
+  const byMember = new Map<number, Term[]>();
+  for (const [factor, atom] of terms.filter(([own]) => own !== 0)) {
+    const [member, own] = ownerOf(atom, sources) ?? [];
+    if (member === undefined || !own || !Number.isFinite(factor)) return [];
+    byMember.set(member, [...(byMember.get(member) ?? []), [factor, own]]);
+  }
+  const parts = [...byMember].sort(([a], [b]) => a - b);
+  const [to, from] = [1, -1].map((sign) => parts.find(([, [[factor]]]) => Math.sign(factor) === sign));
+  if (parts.length !== 2 || !to || !from) return [];
+  const [, [[unit]]] = parts.find(([, own]) => own.length === 1) ?? parts[0];
+  const quantityOf = ([member, own]: [number, Term[]], sign: number): Quantity => {
+    const inUnit = own.map(([factor, atom]): Term => [(sign * factor) / Math.abs(unit), atom]);
+    return { member, terms: inUnit, expr: expressionOf(inUnit) };
+  };
+  const most = -constant / Math.abs(unit) + 0;
+  return Number.isFinite(most) ? [{ from: quantityOf(from, -1), to: quantityOf(to, 1), most, isEquality }] : [];
+}
+
+/** What a test says of the difference between values of two members. */
+export function boundsOf(test: Expr, sources: readonly JoinSource[]): Bound[] {
+  if (test.kind !== 'compare' || test.operator === '!=') return [];
+  const difference = sum(linearFormOf(test.left), scaled(linearFormOf(test.right), -1));
+  const signs = test.operator === '=' ? [1, -1] : test.operator[0] === '<' ? [1] : [-1];
+  return signs
+    .flatMap((sign) => withoutAbs(scaled(difference, sign)))
+    .flatMap((form) => boundOf(form, test.operator === '=', sources));
+}

@@ -1,0 +1,35 @@
+import { faultOf, QueryError, type Constant, type Expr, type FieldSpec, type ParameterValue, type Place } from '#plan';
+
+export interface Argument {
+  readonly expr: Expr;
+  readonly at: Place;
+}
+
+function constantOf(expr: Expr): Constant | undefined {
+  if (expr.kind === 'literal') return expr.value;
+  return expr.kind === 'call' && ['true', 'false'].includes(expr.name) ? expr.name === 'true' : undefined;
+}
+
+function parameterOf(parameter: FieldSpec, { expr, at }: Argument): ParameterValue {
+  const members = (expr.kind === 'sequence' ? expr.operands : [expr]).map(constantOf);
+  if (!members.every((member) => member !== undefined))
+    throw new QueryError(`The parameter "${parameter.name}" must be a constant, such as 5 or "text".`, at);
+  const value = parameter.list || members.length !== 1 ? members : members[0];
+  const fault = faultOf(parameter, value);
+  if (fault) throw new QueryError(`The parameter "${parameter.name}" ${fault}.`, at);
+  return value;
+}
+
+/** The values of an export's parameters. `lacks` refuses the call. */
+export function parametersOf(
+  parameters: readonly FieldSpec[],
+  given: ReadonlyMap<string, Argument>,
+  lacks: (what: string) => never,
+): ParameterValue[] {
+  return parameters.map((parameter) => {
+    const argument = given.get(parameter.name);
+    return argument
+      ? parameterOf(parameter, argument)
+      : (parameter.default ?? lacks(`its parameter "${parameter.name}"`));
+  });
+}

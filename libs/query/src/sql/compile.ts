@@ -1,0 +1,84 @@
+import {
+  DEFAULT_ROOT,
+  defaultTargets,
+  EMPTY,
+  ITEM,
+  QueryError,
+  substitute,
+  suggest,
+  type Apply,
+  type Construct,
+  type Expr,
+  type FieldSpec,
+  type Query,
+} from '#plan';
+import { finishQuery } from '../finish-query.js';
+import { indexCatalogs } from '../index-catalogs.js';
+import type { PluginLibrary } from '../plugin-library.js';
+import type { Table } from '../tables.js';
+import { Names, pathInto, rowOf } from './names.js';
+import { parseStatement } from './parse-statements.js';
+import { SelectPlanner } from './plan-select.js';
+import { bindExport, findExportOf, pluginFunctionsOf } from './plugin-calls.js';
+import type { Rule, Select, TermOf } from './syntax.js';
+import { Tokens } from './tokens.js';
+
+/** The streams after ON are those that the rule's SELECT reads. */
+function checkStreams({ on }: Rule, { from, views }: Select, planner: SelectPlanner): void {
+  const names = from.flatMap(({ table }) => ('text' in table ? [table] : []));
+  if (views.length > 0 || names.length < from.length) return;
+  const read = names.filter((name) => planner.tableOf(name).kind === 'stream');
+  for (const [own, others, fault] of [
+    [on, names, 'is not in FROM'],
+    [read, on, 'is not listed after ON'],
+  ] as const) {
+    const stray = own.find(
+      (name) => !others.some((other) => planner.tableOf(other).name === planner.tableOf(name).name),
+    );
+    if (stray) throw new QueryError(`The rule's stream "${stray.text}" ${fault}.`, stray.at);
+  }
+}
+
+/** The action's arguments, and the inputs that have none, are fields of the selected events. */
+function planAction(
+  selected: Construct,
+  action: TermOf<'call'>,
+  planner: SelectPlanner,
+  plugins: PluginLibrary,
+): Construct {
+  const { name, at } = action;
+  const found = findExportOf(action, plugins);
+  if (!found) throw new QueryError(`No plugin has the action ${name}.${suggest(name, pluginFunctionsOf(plugins))}`, at);
+  const [, { kind, streams, outputs }] = found;
+  if (kind === 'aggregate' || streams.length > 1)
+    throw new QueryError(`An action is a function, or an operator on one stream, and ${name} is neither.`, at);
+  const event = planner.bind({ kind: 'stream', name }, { text: '', isQuoted: true, at });
+  const fieldFor = ({ name: text, type, optional }: FieldSpec): Expr =>
+    optional ? EMPTY : type === 'item' ? rowOf(event) : pathInto(rowOf(event), [{ text, isQuoted: false, at }]);
+  const { use, operands } = bindExport(found, action, planner.translatorFor(new Names([event])), fieldFor);
+  const apply: Apply = {
+    kind: 'apply',
+    input: selected.result.kind === 'item' ? selected.input : selected,
+    sides: [],
+    use,
+    operands: [operands.map((operand) => indexCatalogs(substitute(operand, event.variable, ITEM)))],
+    targets: defaultTargets(outputs),
+  };
+  return { kind: 'construct', input: apply, result: ITEM };
+}
+
+/** A SELECT, or the query of a view or rule. */
+export function compileSql(text: string, plugins: PluginLibrary, tables: readonly Table[], firstLine: number): Query {
+  const tokens = new Tokens(text, firstLine);
+  const { at } = tokens.peek();
+  const { select, rule } = parseStatement(tokens);
+  if (!select || tokens.peek().kind !== 'end')
+    throw new QueryError(
+      'A query is one SELECT, view or rule. Send other statements with "starglobe sql".',
+      select ? tokens.peek().at : at,
+    );
+  const planner = new SelectPlanner(plugins, tables);
+  if (rule) checkStreams(rule, select, planner);
+  const plan = planner.plan(select);
+  return finishQuery(DEFAULT_ROOT, rule?.action ? planAction(plan, rule.action, planner, plugins) : plan);
+}

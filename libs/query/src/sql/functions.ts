@@ -1,0 +1,107 @@
+import { FUNCTIONS, type FunctionDefinition } from '#functions';
+import { EMPTY, type Expr, type Place } from '#plan';
+import { arithmetic, arityOf, call, checkedCall, compare, guarded, literal, splitGuards } from '../build.js';
+import { choice, divide } from './translator.js';
+
+interface SqlFunction {
+  readonly arity: readonly [least: number, most: number];
+  readonly build: (operands: readonly Expr[], at: Place) => Expr;
+}
+
+/** The text functions take a missing value for "", where SQL's give NULL. */
+export function strictly(operands: readonly Expr[], build: (operands: Expr[]) => Expr): Expr {
+  const parts = operands.map(splitGuards);
+  const isCertain = (expr: Expr): boolean =>
+    expr.kind === 'literal' ||
+    (expr.kind === 'call' && ['concat', 'lower-case', 'upper-case', 'sql:trim', 'sql:replace'].includes(expr.name));
+  const tests = parts.flatMap(([guards, value]) => (isCertain(value) ? guards : [...guards, call('exists', value)]));
+  return guarded(tests, build(parts.map(([, value]) => value)));
+}
+
+function builtIn(name: string): SqlFunction {
+  const definition = FUNCTIONS.get(name) as FunctionDefinition;
+  const takesText = definition.parameters.includes('string');
+  return {
+    arity: arityOf(definition),
+    build: (operands, at) =>
+      takesText ? strictly(operands, (own) => checkedCall(name, own, at)) : checkedCall(name, operands, at),
+  };
+}
+
+function defined(least: number, most: number, build: (...operands: Expr[]) => Expr): SqlFunction {
+  return { arity: [least, most], build: (operands) => build(...operands) };
+}
+
+function trimming(side: string): SqlFunction {
+  return defined(1, 2, (text, characters = literal(' ')) =>
+    strictly([text, characters], (own) => call('sql:trim', ...own, literal(side))),
+  );
+}
+
+function extreme(name: string, ...operands: Expr[]): Expr {
+  return { kind: 'aggregate', name, input: call('sql:typed', { kind: 'sequence', operands }) };
+}
+
+function overArray(name: string): SqlFunction {
+  return defined(1, 1, (input) => ({ kind: 'aggregate', name, input }));
+}
+
+const SAME = {
+  abs: 'abs',
+  floor: 'floor',
+  ceil: 'ceiling',
+  ceiling: 'ceiling',
+  round: 'sql:round',
+  trunc: 'sql:truncate',
+  truncate: 'sql:truncate',
+  sign: 'sql:sign',
+  ln: 'math:log',
+  log10: 'math:log10',
+  power: 'math:pow',
+  pow: 'math:pow',
+  ...Object.fromEntries('sqrt exp sin cos tan asin acos atan atan2'.split(' ').map((name) => [name, `math:${name}`])),
+  lower: 'lower-case',
+  upper: 'upper-case',
+  length: 'string-length',
+  char_length: 'string-length',
+  substring: 'substring',
+  substr: 'substring',
+  replace: 'sql:replace',
+  strpos: 'sql:position',
+  starts_with: 'starts-with',
+  regexp_like: 'matches',
+};
+
+/** `sky:in-cone`, `sky.in_cone` and `SKY_IN_CONE` are one name. */
+export function plainName(written: string): string {
+  return written.toLowerCase().replace(/[:.-]/g, '_');
+}
+
+/** By their names in the manual. */
+export const SQL_FUNCTIONS: Readonly<Record<string, SqlFunction>> = {
+  ...Object.fromEntries(Object.entries(SAME).map(([name, own]) => [name, builtIn(own)])),
+  ...Object.fromEntries(
+    [...FUNCTIONS.keys()].filter((name) => /^(?:sky|time):/.test(name)).map((name) => [name, builtIn(name)]),
+  ),
+  pi: defined(0, 0, () => literal(Math.PI)),
+  degrees: defined(1, 1, (radians) => arithmetic('div', radians, literal(Math.PI / 180))),
+  radians: defined(1, 1, (degrees) => arithmetic('*', degrees, literal(Math.PI / 180))),
+  cot: defined(1, 1, (angle) => divide('div', literal(1), call('math:tan', angle))),
+  /** Natural, as in ADQL; with two arguments, the first is the base. */
+  log: defined(1, 2, (...operands) =>
+    operands.map((operand) => call('math:log', operand)).reduce((base, value) => divide('div', value, base)),
+  ),
+  mod: defined(2, 2, (left, right) => divide('mod', left, right)),
+  div: defined(2, 2, (left, right) => divide('idiv', left, right)),
+  concat: defined(1, Infinity, (...texts) => call('concat', ...texts, literal(''))),
+  trim: trimming('both'),
+  ltrim: trimming('leading'),
+  rtrim: trimming('trailing'),
+  coalesce: defined(1, Infinity, (...values) =>
+    values.reduceRight((otherwise, value) => choice(call('exists', value), value, otherwise)),
+  ),
+  nullif: defined(2, 2, (value, other) => choice(compare('=', value, other), EMPTY, value)),
+  greatest: defined(1, Infinity, (...values) => extreme('max', ...values)),
+  least: defined(1, Infinity, (...values) => extreme('min', ...values)),
+  ...Object.fromEntries(['count', 'sum', 'avg', 'min', 'max'].map((name) => [`array_${name}`, overArray(name)])),
+};

@@ -1,0 +1,108 @@
+import { EMPTY, QueryError, type Expr } from '#plan';
+import { arithmetic, checkedCall, compare, literal } from '../build.js';
+import type { Term, TermOf } from './syntax.js';
+import { choice, type Translator } from './translator.js';
+
+/* ADQL's geometry, as calls of the sky: functions, which the planner and the indexes know. */
+
+interface Figure {
+  readonly kind: 'point' | 'circle' | 'polygon';
+  readonly numbers: readonly Expr[];
+}
+
+const FIGURES = ['point', 'circle', 'polygon'] as const;
+const ICRS = /^\s*(?:(?:ICRS|J2000|FK5|UNKNOWN\w*)\b.*)?$/i;
+export const GEOMETRY_FUNCTIONS = [
+  ...FIGURES,
+  'box',
+  'region',
+  'contains',
+  'intersects',
+  'distance',
+  'coord1',
+  'coord2',
+];
+
+function nameOf(term: Term): string | undefined {
+  return term.kind === 'call' ? term.name.toLowerCase() : undefined;
+}
+
+/** A point's two numbers may stand wherever it may. */
+function numbersOf({ operands }: TermOf<'call'>, translator: Translator): Expr[] {
+  return operands.flatMap(({ value }, i) => {
+    if (nameOf(value) === 'point') return figureOf(value, translator).numbers;
+    const expr = translator.value(value);
+    const isSystem =
+      i === 0 &&
+      value.kind === 'constant' &&
+      (expr === EMPTY || (expr.kind === 'literal' && typeof expr.value === 'string'));
+    if (isSystem && expr.kind === 'literal' && !ICRS.test(String(expr.value)))
+      throw new QueryError('Positions are in ICRS. Convert others, as with sky:ra-from-galactic(l, b).', value.at);
+    return isSystem ? [] : [expr];
+  });
+}
+
+function figureOf(term: Term, translator: Translator): Figure {
+  const kind = FIGURES.find((figure) => figure === nameOf(term));
+  if (!kind || term.kind !== 'call')
+    throw new QueryError(
+      'Expected a POINT, CIRCLE or POLYGON. For a box or a MOC, use sky:in-box() or sky:in-region().',
+      term.at,
+    );
+  const numbers = numbersOf(term, translator);
+  const { length } = numbers;
+  if (kind === 'polygon' ? length >= 6 && length % 2 === 0 : length === (kind === 'point' ? 2 : 3))
+    return { kind, numbers };
+  const wanted = {
+    point: 'ra and dec',
+    circle: 'ra, dec and a radius',
+    polygon: 'ra and dec for each of three or more corners',
+  };
+  throw new QueryError(`${kind.toUpperCase()} takes ${wanted[kind]}, in degrees.`, term.at);
+}
+
+export function isGeometryTest(term: Term): term is TermOf<'call'> & { readonly name: 'contains' | 'intersects' } {
+  return nameOf(term) === 'contains' || nameOf(term) === 'intersects';
+}
+
+/** True, false or missing. */
+export function geometryTest(term: TermOf<'call'>, translator: Translator): Expr {
+  const [{ at }, isContains] = [term, nameOf(term) === 'contains'];
+  const figures = term.operands.map(({ value }) => figureOf(value, translator));
+  const [inner, outer] = !isContains && figures.at(1)?.kind === 'point' ? figures.toReversed() : figures;
+  if (figures.length === 2 && inner.kind === 'point' && outer.kind !== 'point')
+    return checkedCall(
+      outer.kind === 'circle' ? 'sky:in-cone' : 'sky:in-polygon',
+      [...inner.numbers, ...outer.numbers],
+      at,
+    );
+  if (figures.length !== 2 || figures.some(({ kind }) => kind !== 'circle'))
+    throw new QueryError(`${term.name.toUpperCase()} takes a POINT and then a CIRCLE or POLYGON, or two CIRCLEs.`, at);
+  const distance = checkedCall(
+    'sky:distance',
+    figures.flatMap(({ numbers }) => numbers.slice(0, 2)),
+    at,
+  );
+  const reach = arithmetic(isContains ? '-' : '+', outer.numbers[2], inner.numbers[2]);
+  return choice(
+    compare('<=', distance, reach),
+    literal(true),
+    choice(compare('>', distance, reach), literal(false), EMPTY),
+  );
+}
+
+export function geometryValue(term: TermOf<'call'>, translator: Translator): Expr {
+  const name = term.name.toLowerCase();
+  if (isGeometryTest(term)) return checkedCall('xs:integer', [geometryTest(term, translator)], term.at);
+  const { at } = term;
+  const numbers = name === 'distance' || name.startsWith('coord') ? numbersOf(term, translator) : [];
+  if (name === 'distance' && numbers.length === 4) return checkedCall('sky:distance', numbers, at);
+  if (name.startsWith('coord') && numbers.length === 2) return numbers[name === 'coord1' ? 0 : 1];
+  const usage =
+    name === 'distance'
+      ? 'takes two POINTs, or ra and dec twice'
+      : name.startsWith('coord')
+        ? 'takes a POINT'
+        : 'is no value; it stands inside CONTAINS, INTERSECTS or DISTANCE';
+  throw new QueryError(`${name.toUpperCase()} ${usage}.`, at);
+}

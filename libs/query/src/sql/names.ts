@@ -1,0 +1,110 @@
+import type { Field } from '#batch';
+import { pathFrom, QueryError, suggest, type Expr, type Step } from '#plan';
+import type { Table, Timing } from '../tables.js';
+import { meaningsOf, type Name } from './syntax.js';
+
+/** A table in a FROM clause. Until the plan is made, `variable` stands for its row. */
+export interface Binding {
+  readonly alias: Name;
+  readonly variable: number;
+  readonly table: Table;
+  readonly timing: Timing;
+  /** What its rows are known to have. */
+  readonly children: readonly Field[];
+  /** The columns of its USING, which a name without a table doesn't mean. */
+  readonly merged: readonly Name[];
+}
+
+function writtenName({ kind, name }: Field): string {
+  return kind === 'attribute' ? `@${name}` : name;
+}
+
+function listed(names: readonly string[]): string {
+  return names.map((name) => `"${name}"`).join(' or ');
+}
+
+export function findTable(name: Name, tables: readonly Table[]): Table {
+  const [label, version] = name.text.split(/(?=@)/);
+  const byName = meaningsOf({ ...name, text: label }, tables, (table) => table.name);
+  const found = byName.length > 0 ? byName : meaningsOf(name, tables, ({ settings }) => settings?.eventType);
+  if (found.length === 0)
+    throw new QueryError(
+      `There is no stream or catalogue "${name.text}".${suggest(
+        name.text,
+        tables.map((table) => table.name),
+      )}`,
+      name.at,
+    );
+  if (found.length === 1) return version === undefined ? found[0] : { ...found[0], name: found[0].name + version };
+  if (found.every((table) => table.name === found[0].name))
+    throw new QueryError(`"${name.text}" is both a stream and a catalogue. Give one of them another name.`, name.at);
+  throw new QueryError(
+    `"${name.text}" could be ${listed(found.map((table) => table.name))}; write one, in quotes.`,
+    name.at,
+  );
+}
+
+export function rowOf({ variable }: Binding): Expr {
+  return { kind: 'variable', variable };
+}
+
+/** It has the spelling of the `known` fields, so that it shares streams with queries that spell it so. */
+export function pathInto(input: Expr, names: readonly Name[], known: readonly Field[] = []): Expr {
+  const steps = names.map((name): Step => {
+    const fields = meaningsOf(name, known, writtenName);
+    const spellings = [...new Set(fields.map(writtenName))];
+    if (spellings.length > 1)
+      throw new QueryError(`"${name.text}" could be ${listed(spellings)}; write one, in quotes.`, name.at);
+    const text = spellings.at(0) ?? name.text;
+    known = fields.flatMap(({ children }) => children);
+    const [node, own] = text.startsWith('@') ? (['attribute', text.slice(1)] as const) : (['element', text] as const);
+    return { axis: 'child', node, name: own, anyCase: !name.isQuoted || undefined, predicates: [], at: name.at };
+  });
+  return pathFrom(input, steps);
+}
+
+/** The tables that a SELECT can name: its own, and then those of the one around it. */
+export class Names {
+  constructor(
+    readonly bindings: readonly Binding[],
+    private readonly outer?: Names,
+  ) {}
+
+  find(alias: Name): Binding | undefined {
+    return meaningsOf(alias, this.bindings, (binding) => binding.alias.text).at(0) ?? this.outer?.find(alias);
+  }
+
+  require(alias: Name): Binding {
+    const [binding, known] = [this.find(alias), this.bindings.map((own) => own.alias.text)];
+    if (!binding) throw new QueryError(`FROM has no table "${alias.text}".${suggest(alias.text, known)}`, alias.at);
+    return binding;
+  }
+
+  column(names: readonly Name[]): Expr {
+    const named = names.length > 1 ? this.find(names[0]) : undefined;
+    const binding = named ?? this.#ownerOf(names[0]);
+    return pathInto(rowOf(binding), named ? names.slice(1) : names, binding.children);
+  }
+
+  #ownerOf(name: Name): Binding {
+    const bindings = this.bindings.filter(({ merged }) => meaningsOf(name, merged, ({ text }) => text).length === 0);
+    if (bindings.length === 1 && !this.outer) return bindings[0];
+    const owners = bindings.filter(({ children }) => meaningsOf(name, children, writtenName).length > 0);
+    if (owners.length === 1) return owners[0];
+    const unknown = bindings.filter(({ children }) => children.length === 0);
+    if (owners.length + unknown.length === 0 && this.outer) return this.outer.#ownerOf(name);
+    if (owners.length === 0 && unknown.length === 1) return unknown[0];
+    const choices = (owners.length > 0 ? owners : bindings)
+      .map(({ alias }) => `${alias.text}.${name.text}`)
+      .join(' or ');
+    const known = bindings.flatMap(({ children }) => children.map(writtenName));
+    const fault =
+      owners.length > 0
+        ? 'Several tables have'
+        : unknown.length > 0
+          ? "It isn't known yet which table has"
+          : 'No table has had';
+    const hint = owners.length + unknown.length === 0 ? suggest(name.text, known) : '';
+    throw new QueryError(`${fault} "${name.text}".${hint} Name its table, as in ${choices}.`, name.at);
+  }
+}

@@ -1,0 +1,107 @@
+import { parseName, seesName, TermParser } from './parse-term.js';
+import type { Name, Select, Selected, Source } from './syntax.js';
+import type { Tokens } from './tokens.js';
+
+/** Words that may follow a table or a column, and so are no alias without AS. */
+const FOLLOWERS = 'INNER LEFT RIGHT FULL CROSS NATURAL USING GROUP ORDER LIMIT OFFSET FETCH INTERSECT EXCEPT'.split(
+  ' ',
+);
+const ENDLESS = 'since a stream has no end to wait for';
+const UNSUPPORTED: Record<string, string> = {
+  ORDER: `There is no ORDER BY, ${ENDLESS}. Results come in the stream's order.`,
+  LIMIT: 'There is no LIMIT. Stop reading when you have enough results, as "head" does.',
+  UNION: 'There is no UNION. Write two queries, or publish both kinds of item to one stream.',
+  RIGHT: 'There is no RIGHT JOIN. Put the stream first, and LEFT JOIN the catalogue.',
+  FULL: 'There is no FULL JOIN.',
+  NATURAL: 'There is no NATURAL JOIN. Name the columns, as in USING (id).',
+};
+
+function refuseUnsupported(tokens: Tokens): void {
+  for (const [word, message] of Object.entries(UNSUPPORTED)) if (tokens.sees(word)) tokens.fail(message);
+}
+
+function parseAlias(tokens: Tokens): Name | undefined {
+  if (tokens.take('AS')) return parseName(tokens, 'a name', true);
+  return seesName(tokens) && !FOLLOWERS.some((word) => tokens.sees(word)) ? parseName(tokens, 'a name') : undefined;
+}
+
+/** A stream's name may have dots and hyphens in it, and a catalogue's a version. */
+export function parseTableName(tokens: Tokens, what: string): Name {
+  const first = tokens.peek();
+  const name = parseName(tokens, what);
+  const goesOn = (): boolean => tokens.peek().start === tokens.peek(-1).end;
+  while (
+    !name.isQuoted &&
+    goesOn() &&
+    (['.', '-'].some((own) => tokens.sees(own)) || ['word', 'number'].includes(tokens.peek().kind))
+  )
+    tokens.next();
+  return name.isQuoted ? name : { ...name, text: tokens.textFrom(first) };
+}
+
+function parseInParentheses(tokens: Tokens): Select {
+  tokens.expect('(');
+  const select = parseSelect(tokens);
+  tokens.expect(')');
+  return select;
+}
+
+function parseSources(tokens: Tokens, terms: TermParser): Source[] {
+  const source = (isLeft: boolean): Source => {
+    const { at } = tokens.peek();
+    const table = tokens.sees('(') ? parseInParentheses(tokens) : parseTableName(tokens, 'a stream or catalogue');
+    return { table, alias: parseAlias(tokens), isLeft, at };
+  };
+  const joined = (own: Source): Source => {
+    if (!tokens.take('USING', '('))
+      return { ...own, on: tokens.take('ON') ? terms.term() : tokens.expected('ON or USING') };
+    const using = tokens.list(() => parseName(tokens, 'a column'));
+    tokens.expect(')');
+    return { ...own, using };
+  };
+  const sources = [source(false)];
+  for (;;) {
+    if (tokens.take(',') || tokens.take('CROSS', 'JOIN')) sources.push(source(false));
+    else if (tokens.take('JOIN') || tokens.take('INNER', 'JOIN')) sources.push(joined(source(false)));
+    else if (tokens.take('LEFT', 'JOIN') || tokens.take('LEFT', 'OUTER', 'JOIN')) sources.push(joined(source(true)));
+    else return sources;
+  }
+}
+
+function parseSelected(tokens: Tokens, terms: TermParser): Selected {
+  const first = tokens.peek();
+  const term = terms.term();
+  return {
+    term,
+    text: tokens.textFrom(first).replace(/\s+/g, ' '),
+    alias: term.kind === 'all' ? undefined : parseAlias(tokens),
+  };
+}
+
+function parseView(tokens: Tokens): [Name, Select] {
+  const name = parseName(tokens, 'a name');
+  tokens.expect('AS');
+  return [name, parseInParentheses(tokens)];
+}
+
+/** In a rule, `SELECT Notify_Ev AS d.timestep, ...` names the event that it makes. */
+export function parseSelect(tokens: Tokens, isRule = false): Select {
+  return tokens.nested(() => {
+    const [terms, { at }] = [new TermParser(tokens, () => parseSelect(tokens)), tokens.peek()];
+    const views = tokens.take('WITH') ? tokens.list(() => parseView(tokens)) : [];
+    tokens.expect('SELECT');
+    if (tokens.sees('DISTINCT'))
+      tokens.fail('There is no DISTINCT. Use GROUP BY, with a window if the stream has no end.');
+    if (tokens.sees('TOP') && tokens.peek(1).kind === 'number') tokens.fail(UNSUPPORTED.LIMIT.replace('LIMIT', 'TOP'));
+    const eventType = isRule && tokens.sees('', 'AS', '', '.') ? parseName(tokens, "the event's type") : undefined;
+    if (eventType) tokens.expect('AS');
+    const selected = tokens.list(() => parseSelected(tokens, terms));
+    if (!tokens.take('FROM')) tokens.expected('"," or FROM');
+    const from = parseSources(tokens, terms);
+    const where = tokens.take('WHERE') ? terms.term() : undefined;
+    const groups = tokens.take('GROUP', 'BY') ? tokens.list(() => terms.term()) : [];
+    const having = tokens.take('HAVING') ? terms.term() : undefined;
+    refuseUnsupported(tokens);
+    return { views, eventType, selected, from, where, groups, having, at };
+  });
+}

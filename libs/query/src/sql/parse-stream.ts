@@ -1,0 +1,120 @@
+import { EVENT_KINDS, QueryError, suggest, type ColumnSpec, type ColumnType, type TimeSettings } from '#plan';
+import { parseName, parseTypeName } from './parse-term.js';
+import { meaningsOf, type Name } from './syntax.js';
+import type { Tokens } from './tokens.js';
+
+/** As `PUT /v1/streams/{name}` takes them. */
+export interface DeclaredSettings extends TimeSettings {
+  readonly columns?: readonly ColumnSpec[];
+  readonly key?: string;
+  readonly partitions?: number;
+  readonly peer?: string;
+}
+
+const TYPES: Record<ColumnType, string> = {
+  boolean: 'boolean bool',
+  smallint: 'smallint short tinyint int2',
+  integer: 'integer int int4',
+  bigint: 'bigint long int8',
+  real: 'real float4',
+  double: 'double float float8 numeric decimal',
+  text: 'text varchar char character string timestamp date',
+  blob: 'blob bytea binary varbinary bytes',
+  record: 'row struct record',
+};
+const OPTIONS = {
+  time: ['timePath', 'path'],
+  end: ['endPath', 'path'],
+  key: ['key', 'path'],
+  lateness: ['lateness', 'number'],
+  tolerance: ['tolerance', 'number'],
+  idle_seconds: ['idleSeconds', 'number'],
+  partitions: ['partitions', 'number'],
+  events: ['events', 'events'],
+  peer: ['peer', 'string'],
+} as const;
+
+export function columnTypeOf({ text, at }: Name): ColumnType {
+  const [type] = Object.entries(TYPES).find(([, names]) => names.split(' ').includes(text.toLowerCase())) ?? [];
+  const known = Object.values(TYPES).flatMap((names) => names.toUpperCase().split(' '));
+  if (type === undefined) throw new QueryError(`There is no type ${text}.${suggest(text, known)}`, at);
+  return type as ColumnType;
+}
+
+function parseString(tokens: Tokens, what: string): string {
+  return tokens.peek().kind === 'string' ? tokens.next().text : tokens.expected(`${what} in single quotes`);
+}
+
+function parseColumn(tokens: Tokens): ColumnSpec {
+  const { text: name } = parseName(tokens, "a column's name");
+  const type = columnTypeOf(parseTypeName(tokens));
+  let column: ColumnSpec = { name, type, ...(type === 'record' && { columns: parseColumns(tokens) }) };
+  if (tokens.take('[', ']') || tokens.take('ARRAY')) column = { ...column, list: true };
+  for (;;) {
+    if (tokens.take('NOT', 'NULL')) column = { ...column, required: true };
+    else if (tokens.take('UNIT')) column = { ...column, unit: parseString(tokens, 'a unit') };
+    else if (tokens.take('UCD')) column = { ...column, ucd: parseString(tokens, 'a UCD') };
+    else if (!tokens.take('NULL')) return column;
+  }
+}
+
+function parseColumns(tokens: Tokens): ColumnSpec[] {
+  tokens.expect('(');
+  const columns = tokens.nested(() => tokens.list(() => parseColumn(tokens)));
+  if (!tokens.take(')')) tokens.expected('"," or ")"');
+  return columns;
+}
+
+/** Names with dots, or WXQuery in single quotes. */
+function parsePath(tokens: Tokens, columns: readonly ColumnSpec[] | undefined): string {
+  if (tokens.peek().kind === 'string') return tokens.next().text;
+  let path = '';
+  do {
+    const name = parseName(tokens, 'a column', true);
+    const [column] = meaningsOf(name, columns ?? [], (own) => own.name) as (ColumnSpec | undefined)[];
+    if (columns && !column)
+      tokens.fail(
+        `There is no column "${name.text}".${suggest(
+          name.text,
+          columns.map((own) => own.name),
+        )}`,
+        name.at,
+      );
+    const text = column?.name ?? name.text;
+    if (/^@?[\p{L}_][\p{L}\p{N}_.-]*$/u.test(text)) path += path === '' ? text : `/${text}`;
+    else path += `?"${text.replaceAll('&', '&amp;').replaceAll('"', '""')}"`;
+    columns = column && (column.columns ?? []);
+  } while (tokens.take('.'));
+  return path;
+}
+
+function parseOption(tokens: Tokens, columns: readonly ColumnSpec[] | undefined): [string, string | number] {
+  const { text, at } = parseName(tokens, 'an option');
+  const [setting, kind] =
+    new Map(Object.entries(OPTIONS)).get(text.toLowerCase()) ??
+    tokens.fail(`A stream has no option "${text}".${suggest(text, Object.keys(OPTIONS))}`, at);
+  tokens.expect('=');
+  if (kind === 'path') return [setting, parsePath(tokens, columns)];
+  if (kind === 'string') return [setting, parseString(tokens, 'a name')];
+  if (kind === 'number')
+    return [
+      setting,
+      tokens.peek().kind === 'number' ? Number(tokens.next().text) : tokens.expected('a number of 0 or more'),
+    ];
+  const events =
+    EVENT_KINDS.find((own) => own === tokens.peek().text.toLowerCase()) ?? tokens.expected(EVENT_KINDS.join(' or '));
+  return (tokens.next(), [setting, events]);
+}
+
+/** What follows the name in CREATE STREAM. */
+export function parseStreamSettings(tokens: Tokens): DeclaredSettings {
+  const columns = tokens.sees('(') ? parseColumns(tokens) : undefined;
+  const { at } = tokens.peek();
+  if (!tokens.take('WITH', '(')) return { columns };
+  const settings: DeclaredSettings = Object.fromEntries(tokens.list(() => parseOption(tokens, columns)));
+  if (!tokens.take(')')) tokens.expected('"," or ")"');
+  const { timePath, endPath, tolerance, events } = settings;
+  if (timePath === undefined && (events === 'interval' || (endPath ?? tolerance) !== undefined))
+    tokens.fail('Interval events, an end and a tolerance need a time, as in WITH (time = t).', at);
+  return { columns, ...settings };
+}

@@ -1,0 +1,261 @@
+import { parseNumeric } from '#batch';
+import { EMPTY, QueryError, type Expr, type Place } from '#plan';
+import { literal } from '../build.js';
+import { QUERY_LIMITS, TOO_DEEP } from '../limits.js';
+import type { Argument, Name, Operator, Select, Term, TermOf } from './syntax.js';
+import type { Tokens } from './tokens.js';
+
+/** Few, since astronomers' columns have names such as `dec`, `time`, `end` and `group`. */
+const RESERVED = new Set('SELECT FROM WHERE AND OR NOT AS ON JOIN WHEN THEN ELSE HAVING UNION NULL CASE'.split(' '));
+const CONSTANTS = { NULL: EMPTY, TRUE: literal(true), FALSE: literal(false) };
+
+export function seesName(tokens: Tokens): boolean {
+  const { kind, text } = tokens.peek();
+  return kind === 'quoted' || (kind === 'word' && !RESERVED.has(text.toUpperCase()));
+}
+
+export function parseName(tokens: Tokens, what: string, mayBeReserved = false): Name {
+  if (!seesName(tokens) && !(mayBeReserved && tokens.peek().kind === 'word')) tokens.expected(what);
+  const { kind, text, at } = tokens.next();
+  if (text === '') tokens.fail("A name can't be empty.", at);
+  return { text, isQuoted: kind === 'quoted', at };
+}
+
+/** The first word of a type stands for all of it, and a length or precision says nothing. */
+export function parseTypeName(tokens: Tokens): Name {
+  const type = parseName(tokens, 'a type');
+  tokens.takeAny('PRECISION', 'VARYING');
+  if (tokens.sees('(') && tokens.peek(1).kind === 'number') {
+    tokens.expect('(');
+    tokens.list(() => tokens.next());
+    tokens.expect(')');
+  }
+  return type;
+}
+
+function above(operands: readonly (Term | undefined)[], at: Place, levels = 1): { at: Place; depth: number } {
+  const depth = levels + operands.reduce((deepest, operand) => Math.max(deepest, operand?.depth ?? 0), 0);
+  if (depth > QUERY_LIMITS.nesting) throw new QueryError(TOO_DEEP, at);
+  return { at, depth };
+}
+
+function constant(value: Expr, at: Place): Term {
+  return { kind: 'constant', value, at, depth: 0 };
+}
+
+function operation(operator: Operator, operands: readonly Term[], at = operands[0].at): Term {
+  return {
+    kind: 'operation',
+    operator,
+    operands,
+    ...above(operands, at, operator === 'case' ? Math.ceil(operands.length / 2) : 1),
+  };
+}
+
+/** Reads expressions, from the loosest operator to the tightest. */
+export class TermParser {
+  constructor(
+    private readonly tokens: Tokens,
+    private readonly parseSelect: () => Select,
+  ) {}
+
+  term(): Term {
+    return this.tokens.nested(() => this.#logic('or', () => this.#logic('and', () => this.#negation())));
+  }
+
+  /** After the name. */
+  call(name: string, at: Place): TermOf<'call'> {
+    const { tokens } = this;
+    tokens.expect('(');
+    if (tokens.sees('DISTINCT')) tokens.fail('Aggregates take no DISTINCT. Group by the value instead.');
+    const operands = tokens.sees(')') ? [] : tokens.list(() => this.#argument());
+    tokens.expect(')');
+    const filter = tokens.take('FILTER', '(', 'WHERE') ? this.#closed(this.term()) : undefined;
+    if (tokens.sees('OVER', '(')) tokens.fail('There is no OVER. Group by a window, as in GROUP BY TUMBLE(t, 60).');
+    const levels = name.toLowerCase() === 'coalesce' ? operands.length : 1;
+    return {
+      kind: 'call',
+      name,
+      operands,
+      filter,
+      ...above([...operands.map(({ value }) => value), filter], at, levels),
+    };
+  }
+
+  #argument(): Argument {
+    const name = this.tokens.sees('', '=>') ? parseName(this.tokens, "a parameter's name", true) : undefined;
+    if (name) this.tokens.expect('=>');
+    return { name, value: this.term() };
+  }
+
+  #closed<Result>(result: Result): Result {
+    this.tokens.expect(')');
+    return result;
+  }
+
+  #logic(operator: 'and' | 'or', parse: () => Term): Term {
+    const operands = [parse()];
+    // One of dQUOB's papers ends a rule's condition with "and".
+    while (this.tokens.take(operator.toUpperCase()) && !this.tokens.sees('THEN', 'FUNC')) operands.push(parse());
+    return operands.length === 1 ? operands[0] : operation(operator, operands);
+  }
+
+  #negation(): Term {
+    const { at } = this.tokens.peek();
+    return this.tokens.take('NOT') ? operation('not', [this.tokens.nested(() => this.#negation())], at) : this.#test();
+  }
+
+  #test(): Term {
+    const { tokens } = this;
+    let term = this.#comparison();
+    while (tokens.take('IS')) {
+      const isNegated = tokens.take('NOT');
+      const what =
+        tokens.takeAny('NULL', 'UNKNOWN', 'TRUE', 'FALSE', 'DISTINCT') ??
+        tokens.expected('NULL, TRUE, FALSE or DISTINCT FROM');
+      if (what === 'DISTINCT') tokens.expect('FROM');
+      const operator = `is ${what === 'UNKNOWN' ? 'null' : what.toLowerCase()}` as Operator;
+      term = operation(operator, what === 'DISTINCT' ? [term, this.#comparison()] : [term]);
+      if (isNegated) term = operation('not', [term]);
+    }
+    return term;
+  }
+
+  #comparison(): Term {
+    const { tokens } = this;
+    if (tokens.sees('', 'MEETS') || tokens.sees('', 'PRECEDES')) return this.#temporal();
+    const left = this.#membership();
+    if (tokens.sees('=', '=')) tokens.fail('SQL writes "=".');
+    const written = tokens.takeAny('=', '!=', '<>', '<=', '>=', '<', '>');
+    if (!written) return left;
+    const term = operation(written === '<>' ? '!=' : written, [left, this.#membership()]);
+    return ['<', '<=', '>', '>='].some((other) => tokens.sees(other))
+      ? tokens.fail("Comparisons can't be chained; use BETWEEN or AND.")
+      : term;
+  }
+
+  #temporal(): Term {
+    const { tokens } = this;
+    const first = parseName(tokens, 'a stream');
+    const kind = tokens.takeAny('MEETS', 'PRECEDES') === 'MEETS' ? 'meets' : 'precedes';
+    const events = [first, parseName(tokens, 'a stream')] as const;
+    const within = kind === 'precedes' && tokens.take('WITHIN') ? this.#concatenation() : undefined;
+    return { kind, events, within, ...above([within], first.at) };
+  }
+
+  #membership(): Term {
+    const [{ tokens }, left] = [this, this.#concatenation()];
+    const isNegated = ['BETWEEN', 'IN', 'LIKE', 'ILIKE'].some((word) => tokens.sees('NOT', word)) && tokens.take('NOT');
+    const word = tokens.takeAny('BETWEEN', 'IN', 'LIKE', 'ILIKE');
+    if (!word) return left;
+    const term = word === 'BETWEEN' ? this.#between(left) : word === 'IN' ? this.#in(left) : this.#like(left, word);
+    return isNegated ? operation('not', [term]) : term;
+  }
+
+  #between(left: Term): Term {
+    const low = this.#concatenation();
+    this.tokens.expect('AND');
+    return operation('and', [operation('>=', [left, low]), operation('<=', [left, this.#concatenation()])]);
+  }
+
+  #in(left: Term): Term {
+    this.tokens.expect('(');
+    if (this.tokens.sees('SELECT'))
+      return this.#closed({ kind: 'subquery', select: this.parseSelect(), member: left, ...above([left], left.at) });
+    return this.#closed(operation('in', [left, ...this.tokens.list(() => this.term())]));
+  }
+
+  #like(left: Term, word: 'LIKE' | 'ILIKE'): Term {
+    const pattern = this.#concatenation();
+    const escape = this.tokens.take('ESCAPE') ? this.#concatenation() : constant(literal('\\'), left.at);
+    return operation(word === 'LIKE' ? 'like' : 'ilike', [left, pattern, escape]);
+  }
+
+  #concatenation(): Term {
+    const operands: Term[] = [];
+    do operands.push(this.#chain(['+', '-'], () => this.#chain(['*', '/', '%'], () => this.#signed())));
+    while (this.tokens.take('||'));
+    return operands.length === 1 ? operands[0] : operation('||', operands);
+  }
+
+  #chain(operators: Operator[], parse: () => Term): Term {
+    let term = parse();
+    for (let operator; (operator = this.tokens.takeAny(...operators));) term = operation(operator, [term, parse()]);
+    return term;
+  }
+
+  #signed(): Term {
+    const [{ tokens }, { at }] = [this, this.tokens.peek()];
+    const sign = tokens.takeAny('+', '-');
+    if (sign)
+      return operation('*', [constant(literal(sign === '-' ? -1 : 1), at), tokens.nested(() => this.#signed())]);
+    for (let term = this.#primary(); ;) {
+      if (tokens.take('::')) term = { kind: 'cast', input: term, type: parseTypeName(tokens), ...above([term], at) };
+      else if (tokens.take('.'))
+        term = { kind: 'field', input: term, name: parseName(tokens, 'a field', true), ...above([term], at) };
+      else if (tokens.take('[')) {
+        term = operation('index', [term, this.term()]);
+        tokens.expect(']');
+      } else return term;
+    }
+  }
+
+  #primary(): Term {
+    const [{ tokens }, { kind, text, at }] = [this, this.tokens.peek()];
+    if (kind === 'string') return constant(literal(tokens.next().text), at);
+    if (kind === 'number' && !Number.isFinite(Number(text))) tokens.fail('This number is too large.');
+    if (kind === 'number') return constant(literal(parseNumeric(tokens.next().text) as number), at);
+    const named = tokens.takeAny('NULL', 'TRUE', 'FALSE');
+    if (named) return constant(CONSTANTS[named], at);
+    if (tokens.take('*')) return { kind: 'all', names: [], at, depth: 0 };
+    if (tokens.sees('(', 'SELECT')) tokens.fail('A SELECT is no value. Join its table, or use EXISTS or IN.');
+    if (tokens.take('(')) return this.#closed(this.term());
+    if (tokens.take('CASE')) return this.#case(at);
+    if (tokens.take('EXISTS', '(')) return this.#closed({ kind: 'subquery', select: this.parseSelect(), at, depth: 1 });
+    if (tokens.take('CAST', '(')) {
+      const input = this.term();
+      tokens.expect('AS');
+      return this.#closed({ kind: 'cast', input, type: parseTypeName(tokens), ...above([input], at) });
+    }
+    if (tokens.take('ARRAY', '[')) {
+      const array = operation(
+        'array',
+        tokens.list(() => this.term()),
+        at,
+      );
+      return (tokens.expect(']'), array);
+    }
+    if (
+      ['INTERVAL', 'TIMESTAMP', 'DATE'].some((word) => tokens.sees(word)) &&
+      ['string', 'number'].includes(tokens.peek(1).kind)
+    )
+      tokens.fail(
+        "Times are numbers in their stream's own unit. For dates, use time:mjd('2026-03-01'), which counts days.",
+      );
+    return this.#named(at);
+  }
+
+  #named(at: Place): Term {
+    const [{ tokens }, names] = [this, [parseName(this.tokens, 'a value')]];
+    while (tokens.take('.')) {
+      if (tokens.take('*')) return { kind: 'all', names, at, depth: 0 };
+      names.push(parseName(tokens, 'a field', true));
+    }
+    if (!tokens.sees('(')) return { kind: 'name', names, ...above([], at, names.length) };
+    return this.call(names.map(({ text }) => text).join('.'), at);
+  }
+
+  #case(at: Place): Term {
+    const { tokens } = this;
+    const [subject, operands] = [tokens.sees('WHEN') ? undefined : this.term(), [] as Term[]];
+    do {
+      tokens.expect('WHEN');
+      operands.push(subject ? operation('=', [subject, this.term()]) : this.term());
+      tokens.expect('THEN');
+      operands.push(this.term());
+    } while (tokens.sees('WHEN'));
+    operands.push(tokens.take('ELSE') ? this.term() : constant(EMPTY, at));
+    tokens.expect('END');
+    return operation('case', operands, at);
+  }
+}

@@ -1,0 +1,95 @@
+import {
+  dependsOn,
+  isSameValue,
+  ITEM,
+  QueryError,
+  reachesOf,
+  substitute,
+  type Expr,
+  type LogicalPlan,
+  type Place,
+} from '#plan';
+import { call, filtered, guarded } from '../build.js';
+import { indexCatalogs } from '../index-catalogs.js';
+import { planJoin } from '../join/plan-join.js';
+import type { Binding } from './names.js';
+
+/** A table with the conditions of its LEFT JOIN, if it has one. */
+export interface FromTable extends Binding {
+  readonly leftOn?: readonly Expr[];
+  readonly at: Place;
+}
+
+/** The streams of a FROM clause, joined and filtered. */
+export interface Rows {
+  readonly plan: LogicalPlan;
+  readonly hasCatalogs: boolean;
+  /** What an expression over the tables gives for a row of the plan: a value for each match in the catalogues. */
+  readonly each: (expr: Expr) => Expr;
+  /** How far back a time can be from the latest in the plan's rows. */
+  readonly latenessOf: (time: Expr) => number;
+}
+
+function planOf({ table, at }: FromTable): LogicalPlan {
+  return table.view?.() ?? { kind: 'scan', stream: table.name, at };
+}
+
+function planStreams(
+  streams: readonly FromTable[],
+  tests: readonly Expr[],
+  reads: readonly Expr[],
+): Omit<Rows, 'hasCatalogs'> {
+  const timeIn = (time: Expr, { variable }: FromTable): Expr => substitute(time, variable, ITEM);
+  if (streams.length === 1) {
+    const [{ timing }] = streams;
+    const each = (expr: Expr): Expr => timeIn(expr, streams[0]);
+    const latenessOf = (time: Expr): number =>
+      !timing.time || isSameValue(each(time), timing.time) ? timing.lateness : 0;
+    return { plan: filtered(planOf(streams[0]), ...tests.map(each)), each, latenessOf };
+  }
+  const sources = streams.map((own) => ({ ...own, name: own.alias.text, plan: planOf(own) }));
+  const { join, plan, bind } = planJoin(sources, tests, reads);
+  const latenessOf = (time: Expr): number => {
+    const member = streams.findIndex((own, i) => isSameValue(timeIn(time, own), join.members[i].time));
+    const reaches = reachesOf(streams.length, join.links, () => Infinity)[member] ?? [];
+    return Math.max(0, ...reaches.filter(Number.isFinite));
+  };
+  return { plan, each: bind, latenessOf };
+}
+
+/** Each test goes in the first loop that has all its tables. */
+function overCatalogs(catalogs: readonly FromTable[], tests: readonly Expr[], body: Expr): Expr {
+  return catalogs.reduceRight((inner, { variable, table, leftOn, at }, i) => {
+    const own = tests.filter((test) => catalogs.findLastIndex((catalog) => dependsOn(test, catalog.variable)) === i);
+    const rows: Expr = { kind: 'catalog', label: table.name, at };
+    const matches =
+      leftOn &&
+      call('sql:or-null-row', {
+        kind: 'select',
+        input: rows,
+        predicate: { variable, test: { kind: 'and', operands: leftOn } },
+      });
+    return { kind: 'for', variable, input: matches ?? rows, body: guarded(own, inner) };
+  }, body);
+}
+
+/** `reads` are the expressions that will be given to `each`. */
+export function planFrom(tables: readonly FromTable[], tests: readonly Expr[], reads: readonly Expr[]): Rows {
+  const [streams, catalogs] = (['stream', 'catalog'] as const).map((kind) =>
+    tables.filter(({ table }) => table.kind === kind),
+  );
+  if (streams.length === 0)
+    throw new QueryError(`A query reads a stream, and "${tables[0].table.name}" is a catalogue.`, tables[0].at);
+  const outer = streams.find(({ leftOn }) => leftOn);
+  if (outer) throw new QueryError('Only a catalogue can follow LEFT JOIN.', outer.at);
+  const isOfCatalog = (test: Expr): boolean => catalogs.some(({ variable }) => dependsOn(test, variable));
+  const later = [...tests.filter(isOfCatalog), ...catalogs.flatMap(({ leftOn = [] }) => leftOn), ...reads];
+  const own = tests.filter((test) => !isOfCatalog(test)).map(indexCatalogs);
+  const { plan, each, latenessOf } = planStreams(streams, own, later);
+  return {
+    plan,
+    hasCatalogs: catalogs.length > 0,
+    each: (expr) => each(indexCatalogs(overCatalogs(catalogs, tests, expr))),
+    latenessOf,
+  };
+}

@@ -1,0 +1,180 @@
+import {
+  allStagesOf,
+  COLLECT,
+  conjunctsOf,
+  expressionsOf,
+  fieldStep,
+  ITEM,
+  operandsOf,
+  partsOf,
+  pathFrom,
+  QueryError,
+  substitute,
+  type Construct,
+  type Expr,
+  type LogicalPlan,
+  type Window,
+} from '#plan';
+import { call, compare, filtered } from '../build.js';
+import { indexCatalogs } from '../index-catalogs.js';
+import { QUERY_LIMITS, TOO_DEEP, TOO_MANY_PARTS } from '../limits.js';
+import type { PluginLibrary } from '../plugin-library.js';
+import { timingOf, type Table } from '../tables.js';
+import { compileItemPath } from '../wxquery/compile.js';
+import { translateCall } from './calls.js';
+import { conditionOf } from './conditions.js';
+import { strictly } from './functions.js';
+import { Grouping } from './grouping.js';
+import { findTable, Names, pathInto, rowOf } from './names.js';
+import { planFrom, type FromTable, type Rows } from './plan-from.js';
+import { columnNamesOf, resultRowOf } from './result-row.js';
+import { meaningsOf, type Name, type Select, type Source } from './syntax.js';
+import { Translator, type Rules } from './translator.js';
+
+const RULES: Rules = {
+  condition: conditionOf,
+  call: translateCall,
+  concatenate: (operands) => strictly(operands, (texts) => call('concat', ...texts)),
+};
+
+/** With catalogues, an item may give several rows, which are built before they are grouped. */
+function planWindow(rows: Rows, { window, keys, aggregates }: Grouping): Window {
+  const content: Expr[] = [];
+  const read = (value: Expr): Expr => {
+    if (!rows.hasCatalogs) return rows.each(value);
+    const name = `value${content.length + 1}`;
+    content.push({ kind: 'column', name, value });
+    return pathFrom(ITEM, [fieldStep(name)]);
+  };
+  const parts = {
+    window:
+      window.over === 'time' ? { ...window, time: read(window.time), lateness: rows.latenessOf(window.time) } : window,
+    keys: keys.map(read),
+    aggregates: aggregates.map(({ input, ...rest }) => ({
+      ...rest,
+      input: rest.name === COLLECT ? { kind: 'sequence' as const, operands: operandsOf(input).map(read) } : read(input),
+    })),
+  };
+  const input: LogicalPlan = rows.hasCatalogs
+    ? { kind: 'construct', input: rows.plan, result: rows.each({ kind: 'element', name: { name: 'row' }, content }) }
+    : rows.plan;
+  return { kind: 'window', input, ...parts, groupsMissing: keys.length > 0 || undefined };
+}
+
+/** Views are written out wherever they are read. */
+function requireSmall(plan: Construct, { at }: Select): Construct {
+  const stages = allStagesOf(plan);
+  if (stages.length > QUERY_LIMITS.nesting) throw new QueryError(TOO_DEEP, at);
+  if (stages.flatMap(expressionsOf).reduce((sum, expr) => sum + partsOf(expr), 0) > QUERY_LIMITS.parts)
+    throw new QueryError(TOO_MANY_PARTS, at);
+  return plan;
+}
+
+/** Plans the SELECTs of one statement. */
+export class SelectPlanner {
+  #variables = 0;
+
+  /** Without `tables`, each name is taken for a stream. */
+  constructor(
+    private readonly plugins: PluginLibrary,
+    private readonly tables: readonly Table[],
+  ) {}
+
+  /** `views` are those of the WITH clauses around it. */
+  plan(select: Select, outerViews: readonly Table[] = []): Construct {
+    const views = select.views.reduce(
+      (known, [name, own]) => [this.#viewOf(name.text, own, known), ...known],
+      outerViews,
+    );
+    const bindings = this.#bindAll(select.from, views);
+    const translator = this.translatorFor(new Names(bindings), views);
+    const conditions = select.from.map((source, i) => this.#conditionsOf(source, bindings.slice(0, i + 1), views));
+    const tables = bindings.map((binding, i) => ({
+      ...binding,
+      leftOn: select.from[i].isLeft ? conditions[i] : undefined,
+    }));
+    const tests = [
+      ...conditions.filter((_, i) => !select.from[i].isLeft).flat(),
+      ...(select.where ? conjunctsOf(translator.test(select.where)) : []),
+    ];
+    const grouping = new Grouping(select, translator);
+    const row = resultRowOf(select.selected, grouping.translator, select.eventType?.text);
+    const having = grouping.having();
+    if ([row, ...tests].reduce((sum, expr) => sum + partsOf(expr), 0) > QUERY_LIMITS.parts)
+      throw new QueryError(TOO_MANY_PARTS, select.at);
+    if (!grouping.isUsed) {
+      const { plan, each } = planFrom(tables, tests, [row]);
+      return requireSmall({ kind: 'construct', input: plan, result: each(row) }, select);
+    }
+    const { window, keys, aggregates, variable } = grouping;
+    const reads = [...(window.over === 'time' ? [window.time] : []), ...keys, ...aggregates.map(({ input }) => input)];
+    const ofWindow = (expr: Expr): Expr => indexCatalogs(substitute(grouping.overKeys(expr), variable, ITEM));
+    const input = filtered(planWindow(planFrom(tables, tests, reads), grouping), ...(having ? [ofWindow(having)] : []));
+    return requireSmall({ kind: 'construct', input, result: ofWindow(row) }, select);
+  }
+
+  bind(table: Table, alias: Name, merged: readonly Name[] = []): FromTable {
+    const children = (table.fields?.() ?? []).flatMap((item) => item.children);
+    return {
+      table,
+      alias,
+      merged,
+      children,
+      variable: ++this.#variables,
+      timing: timingOf(table, compileItemPath),
+      at: alias.at,
+    };
+  }
+
+  translatorFor(names: Names, views: readonly Table[] = []): Translator {
+    const enter = (select: Select): Names => {
+      const bindings = this.#bindAll(select.from, views);
+      if (bindings.length > 1 || bindings[0].table.kind !== 'catalog' || select.groups.length > 0 || select.having)
+        throw new QueryError(
+          'A SELECT in a condition reads one catalogue, without groups. To combine streams, join them.',
+          select.at,
+        );
+      return new Names(bindings, names);
+    };
+    return new Translator({ names, plugins: this.plugins, newVariable: () => ++this.#variables, enter }, RULES);
+  }
+
+  tableOf(name: Name, views: readonly Table[] = []): Table {
+    const view = meaningsOf(name, views, (own) => own.name).at(0);
+    return view ?? (this.tables.length > 0 ? findTable(name, this.tables) : { kind: 'stream', name: name.text });
+  }
+
+  #viewOf(name: string, select: Select, views: readonly Table[]): Table {
+    const names = select.selected.some(({ term }) => term.kind === 'all') ? [] : columnNamesOf(select.selected);
+    const children = names.map((own) => ({ kind: 'element' as const, name: own, children: [] }));
+    const plan = this.plan(select, views);
+    return { kind: 'stream', name, view: () => plan, fields: () => [{ kind: 'element', name, children }] };
+  }
+
+  #bindAll(sources: readonly Source[], views: readonly Table[]): FromTable[] {
+    if (sources.length > QUERY_LIMITS.tables)
+      throw new QueryError(`FROM can have at most ${QUERY_LIMITS.tables} tables.`, sources[0].at);
+    const taken: Name[] = [];
+    return sources.map(({ table, alias: given, using, at }) => {
+      const alias = given ?? ('text' in table ? table : { text: `subquery${taken.length + 1}`, isQuoted: false, at });
+      if (meaningsOf(alias, taken, ({ text }) => text).length > 0)
+        throw new QueryError(`FROM has "${alias.text}" twice. Give each an alias, as in ${alias.text} AS a.`, alias.at);
+      taken.push(alias);
+      return {
+        ...this.bind(
+          'text' in table ? this.tableOf(table, views) : this.#viewOf(alias.text, table, views),
+          alias,
+          using,
+        ),
+        at,
+      };
+    });
+  }
+
+  /** The source is the last of `bindings`. */
+  #conditionsOf({ on, using = [] }: Source, bindings: readonly FromTable[], views: readonly Table[]): Expr[] {
+    if (on) return conjunctsOf(this.translatorFor(new Names(bindings), views).test(on));
+    const [before, own] = [new Names(bindings.slice(0, -1)), bindings[bindings.length - 1]];
+    return using.map((name) => compare('=', before.column([name]), pathInto(rowOf(own), [name], own.children)));
+  }
+}

@@ -1,0 +1,142 @@
+import { QueryError, type Place } from '#plan';
+import { QUERY_LIMITS, TOO_DEEP, TOO_LONG } from '../limits.js';
+
+export interface Token {
+  readonly kind: 'word' | 'quoted' | 'string' | 'number' | 'symbol' | 'end';
+  /** Without its quotes. */
+  readonly text: string;
+  readonly at: Place;
+  readonly start: number;
+  readonly end: number;
+}
+
+const SPACE = /(?:\s|--[^\n]*|\/\*[^]*?\*\/)*/y;
+const FIRST_WORD = /(?:select|with|create|drop|insert|update|delete)\b/iy;
+const PATTERNS: readonly (readonly [Token['kind'], RegExp])[] = [
+  // A function with a prefix keeps its hyphens, and a rule is called C:1.
+  ['word', /(?:sky|time|ext):[a-z][\w-]*(?=\s*\()|@?[\p{L}_][\p{L}\p{N}\p{M}_$]*(?::\w+)?/iuy],
+  ['number', /(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?(?![\p{L}\d_])/iuy],
+  ['string', /'[^']*(?:''[^']*)*'/y],
+  ['quoted', /"[^"]*(?:""[^"]*)*"|`[^`]*`/y],
+  ['symbol', /<=|>=|<>|!=|=>|\|\||::|\/(?!\*)|[-+*%=<>(),.;[\]]/y],
+];
+const UNREADABLE: readonly (readonly [RegExp, string])[] = [
+  [/^'/, 'This string is never closed.'],
+  [/^["`]/, 'This quoted name is never closed.'],
+  [/^\/\*/, 'This comment is never closed with "*/".'],
+  [/^\d/, 'A name that starts with a digit needs double quotes, as in "1RXS".'],
+  [/^[‘’“”]/, `This quote is a typeset one. Write ' around text, and " around a name.`],
+];
+
+function matchAt(pattern: RegExp, text: string, offset: number): string | undefined {
+  pattern.lastIndex = offset;
+  return pattern.exec(text)?.[0];
+}
+
+/** No WXQuery starts as SQL does. */
+export function isSql(text: string): boolean {
+  const start = text.slice(0, QUERY_LIMITS.characters);
+  return matchAt(FIRST_WORD, start, matchAt(SPACE, start, 0)?.length ?? 0) !== undefined;
+}
+
+function tokenize(text: string, firstLine: number): Token[] {
+  const tokens: Token[] = [];
+  let [offset, line, lineStart] = [0, firstLine, 0];
+  const pass = (passed: string): void => {
+    for (const { index } of passed.matchAll(/\n/g)) [line, lineStart] = [line + 1, offset + index + 1];
+    offset += passed.length;
+  };
+  for (;;) {
+    pass(matchAt(SPACE, text, offset) ?? '');
+    const [start, at] = [offset, { line, column: offset - lineStart + 1 }];
+    if (offset === text.length) return [...tokens, { kind: 'end', text: '', at, start, end: start }];
+    const [kind, pattern] = PATTERNS.find(([, own]) => matchAt(own, text, start) !== undefined) ?? [];
+    if (!kind || !pattern) {
+      const rest = text.slice(start, start + 2);
+      throw new QueryError(UNREADABLE.find(([own]) => own.test(rest))?.[1] ?? `SQL has no "${[...rest][0]}" here.`, at);
+    }
+    const written = matchAt(pattern, text, start) as string;
+    pass(written);
+    const inner =
+      kind === 'string' || kind === 'quoted'
+        ? written.slice(1, -1).replaceAll(written[0].repeat(2), written[0])
+        : written;
+    tokens.push({ kind, text: inner, at, start, end: offset });
+  }
+}
+
+/** A cursor in a text's tokens. Keywords are given in upper case, and match any. */
+export class Tokens {
+  readonly text: string;
+  readonly #tokens: readonly Token[];
+  #index = 0;
+  #depth = 0;
+
+  constructor(text: string, firstLine = 1) {
+    if (text.length > QUERY_LIMITS.characters) throw new QueryError(TOO_LONG);
+    this.text = text.replace(/\r\n?/g, '\n');
+    this.#tokens = tokenize(this.text, firstLine);
+  }
+
+  peek(ahead = 0): Token {
+    return this.#tokens[Math.min(this.#index + ahead, this.#tokens.length - 1)];
+  }
+
+  next(): Token {
+    const token = this.peek();
+    this.#index++;
+    return token;
+  }
+
+  /** Whether these keywords or symbols come next; an empty one stands for any token. */
+  sees(...expected: string[]): boolean {
+    return expected.every((own, i) => {
+      const { kind, text } = this.peek(i);
+      return own === '' || ((kind === 'word' || kind === 'symbol') && text.toUpperCase() === own);
+    });
+  }
+
+  take(...expected: string[]): boolean {
+    if (!this.sees(...expected)) return false;
+    this.#index += expected.length;
+    return true;
+  }
+
+  takeAny<Choice extends string>(...choices: Choice[]): Choice | undefined {
+    return choices.find((choice) => this.take(choice));
+  }
+
+  expect(...expected: string[]): void {
+    for (const own of expected) if (!this.take(own)) this.expected(/\w/.test(own) ? own : `"${own}"`);
+  }
+
+  /** With commas between them. */
+  list<Member>(parse: () => Member): Member[] {
+    const members = [parse()];
+    while (this.take(',')) members.push(parse());
+    return members;
+  }
+
+  /** The text from a token up to the cursor. */
+  textFrom({ start }: Token): string {
+    return this.text.slice(start, this.peek(-1).end);
+  }
+
+  nested<Result>(parse: () => Result): Result {
+    if (++this.#depth > QUERY_LIMITS.nesting) this.fail(TOO_DEEP);
+    const result = parse();
+    this.#depth--;
+    return result;
+  }
+
+  fail(message: string, at = this.peek().at): never {
+    throw new QueryError(message, at);
+  }
+
+  expected(what: string): never {
+    const { kind, start, end } = this.peek();
+    const found =
+      kind === 'end' ? 'the query ends' : `found ${JSON.stringify(this.text.slice(start, Math.min(end, start + 40)))}`;
+    return this.fail(`Expected ${what}, but ${found}.`);
+  }
+}

@@ -1,0 +1,155 @@
+import { EMPTY, partsOf, QueryError, type Expr, type WindowAggregate } from '#plan';
+import { arithmetic, call, literal, numberIn } from '../build.js';
+import { QUERY_LIMITS, TOO_MANY_PARTS } from '../limits.js';
+import type { PluginLibrary } from '../plugin-library.js';
+import { pathInto, rowOf, type Names } from './names.js';
+import { columnTypeOf } from './parse-stream.js';
+import type { Select, Term, TermOf } from './syntax.js';
+
+/** What the terms of one SELECT need of it. */
+export interface Surroundings {
+  readonly names: Names;
+  readonly plugins: PluginLibrary;
+  newVariable(): number;
+  /** The names inside a SELECT in a condition. */
+  enter(select: Select): Names;
+  /** Absent where there can be no aggregate. */
+  readonly groups?: {
+    aggregate(aggregate: WindowAggregate): Expr;
+    /** For a name that is no column: a window's bound, or an alias. */
+    named(term: TermOf<'name'>): Expr | undefined;
+  };
+}
+
+/** The parts of the translation, which recurse through a Translator. */
+export interface Rules {
+  /** Undefined for a term that is no condition. */
+  condition(term: Term, holds: boolean, translator: Translator): Expr | undefined;
+  call(term: TermOf<'call'>, translator: Translator): Expr;
+  concatenate(operands: readonly Expr[]): Expr;
+}
+
+const CASTS = { boolean: 'sql:boolean', text: 'xs:string', real: 'xs:double', double: 'xs:double' };
+
+export function choice(condition: Expr, then: Expr, otherwise: Expr): Expr {
+  return { kind: 'if', condition, then, otherwise };
+}
+
+/** A division by zero is reported, and gives NULL. */
+export function divide(operator: 'div' | 'idiv' | 'mod', left: Expr, right: Expr): Expr {
+  return arithmetic(operator, left, Number(numberIn(right) ?? 0) === 0 ? call('sql:divisor', right) : right);
+}
+
+/**
+ * Turns terms into expressions, in which NULL is the missing value. Expressions know only two truth values, so a
+ * condition has one test for being true and another for being false; for NULL, both fail.
+ */
+export class Translator {
+  readonly #known = { value: new Map<Term, Expr>(), true: new Map<Term, Expr>(), false: new Map<Term, Expr>() };
+
+  constructor(
+    readonly surroundings: Surroundings,
+    private readonly rules: Rules,
+  ) {}
+
+  with(changes: Partial<Surroundings>): Translator {
+    return new Translator({ ...this.surroundings, ...changes }, this.rules);
+  }
+
+  value(term: Term): Expr {
+    return this.#once(this.#known.value, term, () => this.#value(term));
+  }
+
+  /** The test that a condition is true, or with `holds` false, that it is false. */
+  test(term: Term, holds = true): Expr {
+    return this.#once(this.#known[`${holds}`], term, () => {
+      const test = this.rules.condition(term, holds, this);
+      if (test) return test;
+      const value = this.value(term);
+      const isTruthValue = value.kind === 'call' && value.name.startsWith('sky:in-');
+      return holds && isTruthValue ? value : { kind: 'compare', operator: '=', left: value, right: literal(holds) };
+    });
+  }
+
+  /** A term may be used several times, as the one before BETWEEN is. */
+  #once(known: Map<Term, Expr>, term: Term, translate: () => Expr): Expr {
+    const expr = known.get(term) ?? translate();
+    if (partsOf(expr) > QUERY_LIMITS.parts) throw new QueryError(TOO_MANY_PARTS, term.at);
+    known.set(term, expr);
+    return expr;
+  }
+
+  #value(term: Term): Expr {
+    const { names, groups } = this.surroundings;
+    switch (term.kind) {
+      case 'constant':
+        return term.value;
+      case 'name':
+        return groups?.named(term) ?? names.column(term.names);
+      case 'all': {
+        const binding = term.names.length === 0 ? names.bindings[0] : names.find(term.names[0]);
+        if (term.names.length === 0 && names.bindings.length > 1)
+          throw new QueryError('Name the table, as in a.*', term.at);
+        return binding && term.names.length < 2 ? rowOf(binding) : names.column(term.names);
+      }
+      case 'field':
+        return this.#field(term);
+      case 'call':
+        return this.rules.call(term, this);
+      case 'cast':
+        return this.#cast(term);
+      default:
+        return (
+          (term.kind === 'operation' && this.#operation(term)) ||
+          choice(this.test(term), literal(true), choice(this.test(term, false), literal(false), EMPTY))
+        );
+    }
+  }
+
+  #field({ input, name }: TermOf<'field'>): Expr {
+    const from = this.value(input);
+    if (from.kind !== 'plugin') return pathInto(from, [name]);
+    const outputs = from.use.signature.outputs.map((output) => ({
+      kind: 'element' as const,
+      name: output.name,
+      children: [],
+    }));
+    return pathInto(from, [name], outputs);
+  }
+
+  #cast({ input, type: name }: TermOf<'cast'>): Expr {
+    const type = columnTypeOf(name);
+    if (type === 'blob' || type === 'record' || /^(?:timestamp|date)$/i.test(name.text))
+      throw new QueryError(`Nothing can be cast to ${name.text}. For a date, use time:mjd().`, name.at);
+    return call(type in CASTS ? CASTS[type as keyof typeof CASTS] : 'sql:round', this.value(input));
+  }
+
+  /** Undefined for a condition. */
+  #operation({ operator, operands }: TermOf<'operation'>): Expr | undefined {
+    const values = (): Expr[] => operands.map((operand) => this.value(operand));
+    const pair = (): [Expr, Expr] => values() as [Expr, Expr];
+    switch (operator) {
+      case '+':
+      case '-':
+      case '*':
+        return arithmetic(operator, ...pair());
+      case '/':
+      case '%':
+        return divide(operator === '/' ? 'div' : 'mod', ...pair());
+      case '||':
+        return this.rules.concatenate(values());
+      case 'array':
+        return { kind: 'sequence', operands: values() };
+      case 'index':
+        return call('subsequence', ...pair(), literal(1));
+      case 'case': {
+        let expr = this.value(operands[operands.length - 1]);
+        for (let i = operands.length - 3; i >= 0; i -= 2)
+          expr = choice(this.test(operands[i]), this.value(operands[i + 1]), expr);
+        return expr;
+      }
+      default:
+        return undefined;
+    }
+  }
+}

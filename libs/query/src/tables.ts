@@ -1,0 +1,49 @@
+import type { Field } from '#batch';
+import { IDLE_SECONDS_DEFAULT, type Expr, type LogicalPlan, type TimeSettings } from '#plan';
+import { QUERY_LIMITS } from './limits.js';
+
+/** A stream or catalogue that a query can name. */
+export interface Table {
+  readonly kind: 'stream' | 'catalog';
+  readonly name: string;
+  /** SQL also knows a rule's stream by the type of event that it makes. */
+  readonly settings?: TimeSettings & { readonly key?: string; readonly eventType?: string };
+  /** What its items are known to have so far. */
+  readonly fields?: () => readonly Field[];
+  /** A view that is no stream of its own, and becomes part of the query that reads it. */
+  readonly view?: () => LogicalPlan;
+}
+
+/** A stream's settings, with their paths compiled. */
+export interface Timing {
+  readonly time?: Expr;
+  readonly end?: Expr;
+  readonly key?: Expr;
+  readonly lateness: number;
+  readonly tolerance: number;
+  readonly idleSeconds: number;
+  readonly isInterval: boolean;
+}
+
+/** A path becomes part of a query, whose variables have lower numbers than it has characters. */
+function withOwnVariables(path: Expr): Expr {
+  const shift = (key: string, value: unknown): unknown =>
+    key === 'variable' ? Number(value) + QUERY_LIMITS.characters : value;
+  return JSON.parse(JSON.stringify(path, shift)) as Expr;
+}
+
+export function timingOf({ settings = {} }: Pick<Table, 'settings'>, compilePath: (text: string) => Expr): Timing {
+  const {
+    timePath,
+    endPath,
+    key: keyPath,
+    lateness = 0,
+    tolerance = 0,
+    idleSeconds = IDLE_SECONDS_DEFAULT,
+    events,
+  } = settings;
+  const [time, end, key] = [timePath, endPath, keyPath].map((text) =>
+    text === undefined ? undefined : withOwnVariables(compilePath(text)),
+  );
+  return { time, end, key, lateness, tolerance, idleSeconds, isInterval: events === 'interval' && time !== undefined };
+}

@@ -1,0 +1,67 @@
+import {
+  conjunctsOf,
+  dependsOn,
+  positionIn,
+  QueryError,
+  replaceItem,
+  scanOf,
+  stagesOf,
+  type Expr,
+  type ExprOf,
+} from '#plan';
+import { filtered, splitGuards } from '../build.js';
+import { planJoin } from '../join/plan-join.js';
+import type { JoinSource } from '../join/source.js';
+import type { Timing } from '../tables.js';
+import { isAtItems, planSource } from './plan-source.js';
+import { findStream, STREAM, type PlannedStream } from './stream-calls.js';
+
+type Loop = ExprOf<'for' | 'some'>;
+
+function isOverStream(expr: Expr): expr is Loop {
+  return expr.kind === 'for' && findStream(expr.input) !== undefined;
+}
+
+/** With the tests in its predicates that mention the streams before it. */
+function sourceOf(
+  { variable, body }: Loop,
+  input: Expr,
+  before: readonly JoinSource[],
+  timingOf: (stream: string) => Timing,
+): [JoinSource, Expr[]] {
+  const [{ plan, each } = {}, at] = [planSource(input), findStream(input)?.at];
+  if (!plan || each?.kind !== 'item' || positionIn(body, variable))
+    throw new QueryError('A join takes paths that start at stream(...), without windows or positions.', at);
+  const tests = plan.kind === 'filter' ? conjunctsOf(plan.predicate) : [];
+  const crossing = tests.filter((test) => before.some((source) => dependsOn(test, source.variable)));
+  const own = plan.kind === 'filter' ? filtered(plan.input, ...tests.filter((test) => !crossing.includes(test))) : plan;
+  const { stream } = scanOf(plan);
+  const isOnItems = stagesOf(own).every((stage) =>
+    stage.kind === 'descend' ? stage.steps.every(({ leading }) => leading) : isAtItems(stage),
+  );
+  const name = before.some((source) => source.name === stream) ? `${stream}#${before.length + 1}` : stream;
+  const source = { variable, name, plan: own, timing: timingOf(isOnItems ? stream : ''), at };
+  return [source, crossing.map((test) => replaceItem(test, { kind: 'variable', variable }))];
+}
+
+/** For loops over several streams, one loop over their join. `inside` plans what the parts contain. */
+export function planJoins(
+  outer: Expr,
+  inside: (part: Expr) => Expr,
+  timingOf: (stream: string) => Timing,
+): Expr | undefined {
+  if (!isOverStream(outer) || !isOverStream(splitGuards(outer.body)[1])) return undefined;
+  const [sources, tests] = [[] as JoinSource[], [] as Expr[]];
+  let rest: Expr = outer;
+  while (isOverStream(rest)) {
+    const [source, crossing] = sourceOf(rest, inside(rest.input), sources, timingOf);
+    const [guards, body]: [Expr[], Expr] = splitGuards(rest.body);
+    sources.push(source);
+    tests.push(...crossing, ...guards);
+    rest = body;
+  }
+  const { plan, bind } = planJoin(sources, tests, [rest]);
+  const input: PlannedStream = { kind: 'call', name: STREAM, operands: [], at: sources[0].at, plan };
+  const { variable } = outer;
+  return { kind: 'for', variable, input, body: replaceItem(bind(rest), { kind: 'variable', variable }) };
+}

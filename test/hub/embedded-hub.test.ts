@@ -27,7 +27,7 @@ test.each<[string, string, unknown, number, RegExp]>([
   ['PUT', '/v1/streams/x', { partition: 2 }, 400, /Did you mean "partitions"\?/],
   ['PUT', '/v1/streams/x', { retention: { seconds: 0 } }, 400, /"retention.seconds"/],
   ['PUT', '/v1/streams/x', { peer: '7' }, 400, /No peer "7"/],
-  ['PUT', '/v1/streams/x', { schema: '<xs:schema>' }, 400, /expected a DTD declaration/],
+  ['PUT', '/v1/streams/x', { schema: 'photon: number' }, 400, /expected a DTD declaration/],
   ['PUT', '/v1/streams/x', { key: 'a/' }, 400, /Expected a name/],
   ['PUT', '/v1/streams/alerts', { partitions: 2 }, 409, /can't change/],
   ['POST', '/v1/subscriptions', '{"query": ', 400, /not JSON/],

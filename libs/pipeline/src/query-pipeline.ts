@@ -1,5 +1,4 @@
-import { setImmediate } from 'node:timers/promises';
-import { Structure, type Field } from '#batch';
+import { setImmediate, setTimeout } from 'node:timers/promises';
 import type { Wanted } from '#formats';
 import { Expired, type Log, type LogRecord, type Reading } from '#log';
 import { addTraffic, type Traffic } from '#plan';
@@ -9,11 +8,12 @@ import { Cargo } from './cargo.js';
 import type { Checkpoint } from './checkpoint.js';
 import { Cursors, type Cursor } from './cursors.js';
 import type { Input } from './inputs.js';
+import { Pacer } from './pacer.js';
 import type { HostFor, Pipeline } from './pipeline.js';
 import { readAny } from './read-any.js';
 import { resultRecord } from './result-record.js';
 import { Roster } from './roster.js';
-import type { TaskContext } from './tasks/task.js';
+import { PathsByStream } from './stream-paths.js';
 import { wantedAt } from './wants.js';
 
 /** A step reads no further record once it has this much to commit, or has worked this long. */
@@ -21,6 +21,13 @@ const STEP_OUTPUT_BYTES = 16 * 2 ** 20;
 const STEP_MS = 1000;
 /** How long it computes before it lets heartbeats and other pipelines in. */
 const TURN_MS = 20;
+/** Timers can't be set for weeks. */
+const SLEEP_MS_MAX = 3600_000;
+
+function sleepUntil(timeMs: number, signal: AbortSignal): Promise<unknown> {
+  const ms = Math.min(Math.max(0, timeMs - performance.now()), SLEEP_MS_MAX);
+  return setTimeout(ms, undefined, { signal }).catch(() => undefined);
+}
 
 /** Runs all that one peer does with one partition of a stream, in one pass over each of its inputs. */
 export class QueryPipeline implements Pipeline {
@@ -28,10 +35,9 @@ export class QueryPipeline implements Pipeline {
   busyMs = 0;
   readonly #cursors: Cursors;
   readonly #roster: Roster;
-  readonly #structure: Structure;
-  readonly #absorbed = new WeakSet<Field>();
+  readonly #pacer: Pacer;
+  readonly #paths: PathsByStream;
   #traffic = new Map<string, Traffic>();
-  #paths: ReturnType<TaskContext['paths']>;
   #parcelCount: number;
   #turnStart = 0;
 
@@ -43,8 +49,7 @@ export class QueryPipeline implements Pipeline {
     hostFor?: HostFor,
   ) {
     this.#cursors = new Cursors(checkpoint);
-    this.#structure = new Structure(checkpoint.take('structure'));
-    this.#paths = { fields: this.#structure.items, size: this.#structure.size };
+    this.#paths = new PathsByStream(checkpoint, assignment.source);
     this.#parcelCount = checkpoint.take('parcels') ?? 0;
     this.#roster = new Roster(
       assignment,
@@ -52,11 +57,12 @@ export class QueryPipeline implements Pipeline {
       {
         checkpoint,
         partition,
-        paths: () => this.#paths,
+        paths: (topic) => this.#paths.of(topic).seen,
         send: (...record) => this.#send(...record),
       },
       hostFor,
     );
+    this.#pacer = new Pacer(log, this.#roster);
   }
 
   get position(): number | undefined {
@@ -65,17 +71,20 @@ export class QueryPipeline implements Pipeline {
 
   async step(membership: Membership, waitUntil?: AbortSignal): Promise<boolean> {
     const hasChanged = membership !== this.#roster.membership;
-    if (hasChanged) this.#roster.follow(membership);
+    if (hasChanged) this.#follow(membership);
     const due = this.#cursors.due();
-    for (const cursor of due) await this.#advance(cursor, due.length === 1 && !hasChanged ? waitUntil : undefined);
+    const waitsInRead = due.length === 1 && !hasChanged && this.#pacer.wakeMs === Infinity;
+    this.#pacer.startStep();
+    for (const cursor of due) await this.#advance(cursor, waitsInRead ? waitUntil : undefined);
+    await this.#pacer.settle();
     this.#cursors.prune();
     if ((await this.checkpoint.commit()) || hasChanged) return true;
-    if (due.length < 2 || !waitUntil) return false;
-    await readAny(
-      due.map((cursor) => (signal) => this.#read(cursor, signal)),
-      waitUntil,
-    );
-    return this.step(membership);
+    if (waitsInRead || due.length === 0 || !waitUntil) return false;
+    const { wakeMs } = this.#pacer;
+    const reads = due.map((cursor) => (signal: AbortSignal) => this.#read(cursor, signal));
+    await readAny([...reads, (signal) => sleepUntil(wakeMs, signal)], waitUntil);
+    // A timer can be a little early, and the caller rests after a step that has done nothing.
+    return (await this.step(membership)) || wakeMs < Infinity;
   }
 
   takeProgress(): Map<string, Progress> {
@@ -92,6 +101,12 @@ export class QueryPipeline implements Pipeline {
 
   release(): Promise<void> {
     return this.checkpoint.release();
+  }
+
+  #follow(membership: Membership): void {
+    this.#roster.follow(membership);
+    const readers = [...this.#roster.joiners].flatMap((joiner) => joiner.readers);
+    this.#paths.keepOnly(new Set(readers.map((reader) => this.#roster.sourceOf(reader))));
   }
 
   async #advance(cursor: Cursor, waitUntil: AbortSignal | undefined): Promise<void> {
@@ -128,17 +143,18 @@ export class QueryPipeline implements Pipeline {
   }
 
   async #consume(cursor: Cursor, tasks: Cursor['tasks'], { records, closing }: Reading): Promise<void> {
-    const { base, flow } = cursor.input as Input;
+    const input = cursor.input as Input;
+    const { base, flow } = input;
     const wanted = wantedAt(cursor, [...tasks.keys()]);
     const deadlineMs = performance.now() + STEP_MS;
     for (const [index, record] of records.entries()) {
       if (index > 0 && (this.checkpoint.pendingBytes > STEP_OUTPUT_BYTES || performance.now() > deadlineMs)) return;
       const end = base + record.first + record.count;
-      await this.#run({ ...record, first: base + record.first }, flow, tasks, wanted);
+      await this.#run({ ...record, first: base + record.first }, input, tasks, wanted);
       const isAlone = this.#cursors.advance(cursor, end);
       const leaving = [...tasks].filter(([, until]) => until <= end);
       for (const [task] of leaving) this.#roster.place(task);
-      if (!isAlone || leaving.length > 0) return;
+      if ((await this.#pacer.holdBack(tasks)) || !isAlone || leaving.length > 0) return;
     }
     if (!closing) return;
     const { lastRows } = decodeFlowEnd(closing);
@@ -146,13 +162,14 @@ export class QueryPipeline implements Pipeline {
     for (const task of tasks.keys()) await task.end(closing);
   }
 
-  async #run(record: LogRecord, flow: string | null, tasks: Cursor['tasks'], wanted: Wanted): Promise<void> {
+  async #run(record: LogRecord, { topic, flow }: Input, tasks: Cursor['tasks'], wanted: Wanted): Promise<void> {
     this.#turnStart = performance.now();
-    const cargo = new Cargo(record, (batch) => this.#notePaths(this.#structure.observe(batch)), {
+    const paths = this.#paths.of(flow === null ? topic : this.assignment.source);
+    const cargo = new Cargo(record, (batch) => paths.observe(batch), {
       wanted,
-      onFields: (fields) => this.#absorbDeclared(fields),
+      onFields: (fields) => paths.absorbDeclared(fields),
     });
-    this.#notePaths(this.#structure.absorb(cargo.notes.fields ?? []));
+    paths.absorb(cargo.notes.fields ?? []);
     this.#meter(flow, cargo.length, record.bytes.length);
     for (const [task, until] of tasks) {
       if (cargo.isGap) task.skipTo(Math.min(record.first + record.count, until));
@@ -167,18 +184,6 @@ export class QueryPipeline implements Pipeline {
     this.busyMs += performance.now() - this.#turnStart;
     await setImmediate();
     this.#turnStart = performance.now();
-  }
-
-  #absorbDeclared(fields: readonly Field[]): void {
-    const fresh = fields.filter((field) => !this.#absorbed.has(field));
-    for (const field of fresh) this.#absorbed.add(field);
-    this.#notePaths(this.#structure.absorb(fresh));
-  }
-
-  #notePaths(haveChanged: boolean): void {
-    if (!haveChanged) return;
-    this.#paths = { fields: this.#structure.items, size: this.#structure.size };
-    this.checkpoint.set('structure', this.#paths.fields);
   }
 
   #meter(flow: string | null, items: number, bytes: number): void {

@@ -26,6 +26,8 @@ function groupByTask(entries: Map<string, unknown>): Map<string, StateEntries> {
 export class Roster {
   /** Those whose progress has not been reported. */
   readonly changed = new Set<Task>();
+  /** The subscribers that read several streams. */
+  readonly joiners = new Set<Subscriber>();
   membership: Membership | undefined;
   readonly #tasks = new Map<string, Task>();
   readonly #context: TaskContext;
@@ -74,21 +76,22 @@ export class Roster {
 
   place(task: Task): void {
     const { position } = task.saved;
-    const input = task.isActive
-      ? inputAt(
-          position,
-          this.#context.partition,
-          this.#wiringOf(task),
-          task instanceof Inlet ? task.member.source : this.assignment.source,
-          this.membership?.routes,
-        )
-      : undefined;
+    const input =
+      task.isActive && !task.isHeld
+        ? inputAt(position, this.#context.partition, this.#wiringOf(task), this.sourceOf(task), this.membership?.routes)
+        : undefined;
     this.cursors.place(task, input);
   }
 
+  /** The topic of the stream that it reads, itself or through flows. */
+  sourceOf(task: Task): string {
+    return task instanceof Inlet ? task.member.source : this.assignment.source;
+  }
+
   #halt(subscriber: Subscriber, { halts, horizon }: Membership): void {
-    subscriber.halt = halts?.[subscriber.id];
-    if (subscriber.halt === undefined) return;
+    const token = halts?.[subscriber.id];
+    subscriber.obey(token);
+    if (token === undefined) return;
     // This also makes sure of a commit before the report, and an owner that is fenced can't commit.
     this.#context.checkpoint.set('horizon', (this.#horizon = horizon));
     this.changed.add(subscriber);
@@ -117,6 +120,7 @@ export class Roster {
     if (!(task instanceof Subscriber)) return;
     task.readers.push(...inletsOf(member).map((inlet) => new Inlet(inlet, savedOf(inlet), this.#context, task)));
     for (const reader of task.readers) this.#tasks.set(reader.id, reader);
+    if (task.readers.length > 1) this.joiners.add(task);
   }
 
   #create(member: Member, saved: SavedTask, state: QueryState): Task {
@@ -138,5 +142,6 @@ export class Roster {
     task.forget();
     this.#tasks.delete(task.id);
     this.changed.delete(task);
+    if (task instanceof Subscriber) this.joiners.delete(task);
   }
 }

@@ -3,7 +3,7 @@ import type { EntityManager } from 'typeorm';
 import { Refusal, type SubscriptionRequest } from '#control';
 import { Log, type Extent } from '#log';
 import type { Side } from '#pipeline';
-import { datasetsOf, pluginsOf, usesOf } from '#plan';
+import { datasetsOf, pluginsOf, scansOf, usesOf } from '#plan';
 import { addSubscription, NoRoom, removeSubscription, type Routing, type Sink, type Trial } from '#planner';
 import { StreamRow, SubscriptionRow } from '../catalogue/entities.js';
 import { groupsOf, homeOf, sourceOf, topicIn } from '../catalogue/groups.js';
@@ -33,6 +33,7 @@ export interface Wish extends Compiled {
   readonly trial?: Trial;
   readonly placing?: Placing;
   readonly predecessor?: Predecessor;
+  readonly eventType?: string;
 }
 
 /** A subscription as it would be installed. */
@@ -97,7 +98,7 @@ export class AdmissionService {
     if ([...snapshot.groups.values()].reduce((sum, { members }) => sum + members.length, 0) >= SUBSCRIPTIONS_MAX) {
       throw new Refusal(409, `The hub has its limit of ${SUBSCRIPTIONS_MAX} subscriptions.`);
     }
-    const { id, request, queries, streams, placing, predecessor } = wish;
+    const { id, request, queries, streams, placing, predecessor, eventType } = wish;
     const { starts, routing, group } = await this.plan(wish, snapshot);
     const [stream, ...others] = streams;
     const sideOf = async (side: StreamRow, index: number): Promise<Side> => {
@@ -129,7 +130,7 @@ export class AdmissionService {
       const name = placing?.output ?? request.name;
       if (name === undefined) return;
       const kept = snapshot.streams.get(name)?.settings ?? { partitions: 1, retention };
-      const settings = { ...kept, peer: sink.peer || undefined };
+      const settings = { ...kept, peer: sink.peer || undefined, eventType };
       await manager.save(StreamRow, { name, topic: results, settings, producer: id });
     };
     await this.routing.apply(snapshot, stream, routing, {
@@ -142,10 +143,11 @@ export class AdmissionService {
 
 /** Where one of the query's scans begins, by partition. */
 function startsOf(
-  { request, streams, placing, predecessor }: Wish,
+  { request, queries, streams, placing, predecessor }: Wish,
   scan: number,
   extents: readonly Extent[],
 ): number[] {
+  if (scansOf(queries[0].plan)[scan].steers) return extents.map(({ start }) => start);
   const inherited = predecessor && inheritedStarts(predecessor, streams, scan);
   if (inherited) return [...inherited];
   const isReplay = request.from === 'start' || placing?.made.has(streams[scan].name);

@@ -81,9 +81,15 @@ export function inheritedStarts(
   return candidates[streams.slice(0, scan).filter((stream) => stream.name === name).length] ?? candidates.at(0);
 }
 
+/** A join that only steers one stream gives its last results before it halts. */
+function holdsItems(stage: LogicalPlan): boolean {
+  if (stage.kind !== 'join') return !STATELESS.includes(stage.kind);
+  return stage.isOrdered === true || stage.members.filter(({ interval }) => !interval).length > 1;
+}
+
 export function successionOf({ row, emitted }: Predecessor): Succession {
   return {
     firstResult: (row.succession?.firstResult ?? 0) + emitted,
-    hasDroppedState: row.queries.some(({ plan }) => allStagesOf(plan).some(({ kind }) => !STATELESS.includes(kind))),
+    hasDroppedState: row.queries.some(({ plan }) => allStagesOf(plan).some(holdsItems)),
   };
 }

@@ -1,4 +1,5 @@
-import { WHOLE_STREAM, type Sieve } from '#plan';
+import { decodedFor } from '#containment';
+import type { Sieve } from '#plan';
 import type { FlowEnd } from '#records';
 import type { FlowMember, Member } from '../assignment.js';
 import type { Cargo } from '../cargo.js';
@@ -40,7 +41,7 @@ export class Inlet extends Task<InletMember> {
   }
 
   needs(): readonly Sieve[] {
-    return [WHOLE_STREAM];
+    return [decodedFor(this.subscriber.member.query, this.member.stream)];
   }
 
   override skipTo(position: number): void {

@@ -1,7 +1,7 @@
 import type { Batch } from '#batch';
 import { decodedFor } from '#containment';
 import { describeProblem, unseenPathWarnings, type QueryRunner } from '#operators';
-import type { Query, Sieve } from '#plan';
+import { scansOf, type Query, type Sieve } from '#plan';
 import { encodeClosing, encodeResults, type FlowEnd, type Progress } from '#records';
 import type { SubscriptionMember } from '../assignment.js';
 import { Cargo } from '../cargo.js';
@@ -15,9 +15,12 @@ const DROPPED_STATE = 'it has replaced a query whose open windows, and what its 
 export class Subscriber extends Task<SubscriptionMember> {
   /** For each scan, the task that reads its stream: this one, and then its inlets. */
   readonly readers: Task[] = [this];
-  /** The token of the order by which it stands still. */
-  halt: string | undefined;
-  #pathWarnings: { paths: object; warnings: string[] } | undefined;
+  /** The scans of interval events. */
+  readonly steering = scansOf(this.member.query.plan).flatMap(({ steers }, scan) => (steers ? [scan] : []));
+  /** It has been ordered to halt, but still reads those for the items that wait for them. */
+  isHalting = false;
+  #halt: string | undefined;
+  readonly #pathWarnings: { paths: object; warnings: string[] }[] = [];
 
   /** `isFallback`: it runs its fallback query, or waits if it has none. */
   constructor(
@@ -35,8 +38,33 @@ export class Subscriber extends Task<SubscriptionMember> {
     return this.reads(0);
   }
 
+  get waitsForSteering(): boolean {
+    return this.steering.length > 0 && this.stalledOn().some(({ stream }) => this.steering.includes(stream));
+  }
+
   reads(stream: number): boolean {
-    return this.#isRunning && this.halt === undefined && !this.saved.endedStreams?.includes(stream);
+    const isAllowed = this.#halt === undefined || (this.isHalting && this.steering.includes(stream));
+    return this.#isRunning && isAllowed && !this.saved.endedStreams?.includes(stream);
+  }
+
+  /** Stands still under this token; without one, goes on. */
+  obey(halt: string | undefined): void {
+    if (halt === this.#halt) return;
+    this.#halt = halt;
+    this.isHalting = halt !== undefined && this.waitsForSteering;
+  }
+
+  awaited(scan: number): number[] {
+    return this.guarded(() => this.#runner?.awaited(scan)) ?? [];
+  }
+
+  stalledOn(): ReturnType<QueryRunner['stalledOn']> {
+    return (this.#isRunning ? this.guarded(() => this.#runner?.stalledOn()) : undefined) ?? [];
+  }
+
+  async idle(scans: readonly number[]): Promise<void> {
+    await this.attempt(async () => this.#emit(await this.#runner?.idle(scans)));
+    this.saveState();
   }
 
   needs(): readonly Sieve[] {
@@ -59,16 +87,16 @@ export class Subscriber extends Task<SubscriptionMember> {
     if (last) return last;
     const problems = [...upstreamProblems, ...this.state.problems()];
     const warnings = [
-      ...(plain.seen > 0 ? this.#unseenPaths() : []),
+      ...new Set(this.readers.flatMap((_, scan) => this.#unseenPaths(scan))),
       ...problems.map(describeProblem),
       ...(expired > 0 ? [`${expired} items passed the stream's retention before they were read`] : []),
       ...(this.member.succession?.hasDroppedState ? [DROPPED_STATE] : []),
       ...switches,
     ];
     const rejected = problems.reduce((sum, { count }) => sum + count, expired);
-    if (this.halt === undefined) return { ...plain, rejected, warnings };
+    if (this.#halt === undefined || this.isHalting) return { ...plain, rejected, warnings };
     const positions = this.readers.map(({ saved }) => saved.position);
-    return { ...plain, rejected, warnings, halt: { token: this.halt, positions } };
+    return { ...plain, rejected, warnings, halt: { token: this.#halt, positions } };
   }
 
   async takeSide(batch: Batch, stream: number): Promise<void> {
@@ -130,11 +158,13 @@ export class Subscriber extends Task<SubscriptionMember> {
     this.save();
   }
 
-  #unseenPaths(): string[] {
-    const paths = this.context.paths();
-    if (this.#pathWarnings?.paths !== paths)
-      this.#pathWarnings = { paths, warnings: unseenPathWarnings(this.#query, paths.fields) };
-    return this.#pathWarnings.warnings;
+  #unseenPaths(scan: number): string[] {
+    if (this.readers[scan].seen === 0) return [];
+    const side = this.member.sides?.[scan - 1];
+    const paths = this.context.paths(side?.source);
+    if (this.#pathWarnings[scan]?.paths !== paths)
+      this.#pathWarnings[scan] = { paths, warnings: unseenPathWarnings(this.#query, paths.fields, side?.stream) };
+    return this.#pathWarnings[scan].warnings;
   }
 
   #emit(results: Batch | undefined): void {

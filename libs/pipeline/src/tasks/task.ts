@@ -1,10 +1,10 @@
-import type { Field } from '#batch';
 import type { Awaitable, Problem } from '#operators';
 import type { Sieve } from '#plan';
 import { decodeFlowEnd, type FlowEnd, type Progress } from '#records';
 import type { Member } from '../assignment.js';
 import type { Cargo } from '../cargo.js';
 import type { Checkpoint } from '../checkpoint.js';
+import type { StreamPaths } from '../stream-paths.js';
 
 /** A member's entry in a checkpoint. */
 export interface SavedTask {
@@ -33,14 +33,19 @@ export interface TaskContext {
   readonly partition: number;
   /** Sends one of a member's records on. A count of 0 closes its output. */
   send(member: Member, first: number, count: number, bytes: Buffer): void;
-  /** The paths that the stream has had. The object is replaced when they change. */
-  paths(): { readonly fields: readonly Field[]; readonly size: number };
+  /** Those that a stream has had; by default, the pipeline's own. */
+  paths(topic?: string): StreamPaths['seen'];
   /** The rows that a member has to look at, if a sieve beside it has narrowed them down. */
   candidates(task: Task, cargo: Cargo): Int32Array | undefined;
 }
 
 /** One member's work on one partition. Whatever goes wrong in it fails this member alone. */
 export abstract class Task<Own extends Member = Member> {
+  /** It reads nothing until the other streams of its join have caught up. */
+  isHeld = false;
+  /** When it last got an item, or was made. */
+  heardMs = performance.now();
+
   constructor(
     readonly member: Own,
     readonly saved: SavedTask,
@@ -61,17 +66,22 @@ export abstract class Task<Own extends Member = Member> {
     return this;
   }
 
+  get seen(): number {
+    return this.saved.position - this.member.starts[this.context.partition] - this.saved.expired;
+  }
+
   /** What it reads of published items. */
   abstract needs(): readonly Sieve[];
 
   async push(cargo: Cargo): Promise<void> {
     const { first, count } = cargo.record;
-    await this.#attempt(() => this.take(cargo));
+    if (this.isActive) await this.attempt(() => this.take(cargo));
+    if (cargo.length > 0) this.heardMs = performance.now();
     if (this.isActive) this.saved.position = first + count;
   }
 
-  end(closing: Buffer): Promise<void> {
-    return this.#attempt(() => this.finish(decodeFlowEnd(closing)));
+  async end(closing: Buffer): Promise<void> {
+    if (this.isActive) await this.attempt(() => this.finish(decodeFlowEnd(closing)));
   }
 
   skipTo(position: number): void {
@@ -92,9 +102,8 @@ export abstract class Task<Own extends Member = Member> {
   }
 
   progress(): Progress {
-    const { position, emitted, expired, last } = this.saved;
-    const seen = position - this.member.starts[this.context.partition] - expired;
-    return last ?? { seen, expired, emitted, rejected: expired, warnings: [] };
+    const { emitted, expired, last } = this.saved;
+    return last ?? { seen: this.seen, expired, emitted, rejected: expired, warnings: [] };
   }
 
   protected abstract take(cargo: Cargo): Awaitable<void>;
@@ -112,17 +121,18 @@ export abstract class Task<Own extends Member = Member> {
     return last;
   }
 
-  protected guarded(work: () => void): void {
+  protected guarded<Result>(work: () => Result): Result | undefined {
     try {
-      if (!this.saved.last) work();
+      if (!this.saved.last) return work();
     } catch (error) {
       this.#blame(error);
     }
+    return undefined;
   }
 
-  async #attempt(work: () => Awaitable<void>): Promise<void> {
+  protected async attempt(work: () => Awaitable<void>): Promise<void> {
     try {
-      if (this.isActive) await work();
+      await work();
     } catch (error) {
       this.#blame(error);
     }

@@ -1,0 +1,73 @@
+import { Structure, type Batch, type Field } from '#batch';
+import type { Checkpoint } from './checkpoint.js';
+
+/** The paths that one stream's items have had, kept in the checkpoint. */
+export class StreamPaths {
+  /** The object is replaced when they change. */
+  seen: { readonly fields: readonly Field[]; readonly size: number };
+  readonly #structure: Structure;
+  readonly #declared = new WeakSet<Field>();
+
+  constructor(
+    private readonly checkpoint: Checkpoint,
+    private readonly key: string,
+    saved: Field[] | undefined,
+  ) {
+    this.#structure = new Structure(saved);
+    this.seen = { fields: this.#structure.items, size: this.#structure.size };
+  }
+
+  observe(batch: Batch): void {
+    this.#note(this.#structure.observe(batch));
+  }
+
+  /** Paths that were seen elsewhere. */
+  absorb(fields: readonly Field[]): void {
+    this.#note(this.#structure.absorb(fields));
+  }
+
+  /** Those of a schema, which come with each record. */
+  absorbDeclared(fields: readonly Field[]): void {
+    const fresh = fields.filter((field) => !this.#declared.has(field));
+    for (const field of fresh) this.#declared.add(field);
+    this.absorb(fresh);
+  }
+
+  forget(): void {
+    this.checkpoint.set(this.key, undefined);
+  }
+
+  #note(haveChanged: boolean): void {
+    if (!haveChanged) return;
+    this.seen = { fields: this.#structure.items, size: this.#structure.size };
+    this.checkpoint.set(this.key, this.seen.fields);
+  }
+}
+
+/** The paths of a pipeline's own stream and of its members' further ones, by topic. */
+export class PathsByStream {
+  readonly #byTopic = new Map<string, StreamPaths>();
+
+  constructor(
+    private readonly checkpoint: Checkpoint,
+    private readonly source: string,
+  ) {
+    this.#byTopic.set(source, new StreamPaths(checkpoint, 'structure', checkpoint.take('structure')));
+    for (const [topic, saved] of checkpoint.takeAll<Field[]>('paths')) this.#add(topic, saved);
+  }
+
+  of(topic = this.source): StreamPaths {
+    return this.#byTopic.get(topic) ?? this.#add(topic, undefined);
+  }
+
+  keepOnly(sides: ReadonlySet<string>): void {
+    for (const [topic, paths] of this.#byTopic)
+      if (topic !== this.source && !sides.has(topic) && this.#byTopic.delete(topic)) paths.forget();
+  }
+
+  #add(topic: string, saved: Field[] | undefined): StreamPaths {
+    const paths = new StreamPaths(this.checkpoint, `paths/${topic}`, saved);
+    this.#byTopic.set(topic, paths);
+    return paths;
+  }
+}

@@ -18,6 +18,8 @@ import { CodebasesService } from './plans/codebases.service.js';
 import { PlansController } from './plans/plans.controller.js';
 import { PackagesService } from './plugins/packages.service.js';
 import { PluginsController } from './plugins/plugins.controller.js';
+import { StatementsController } from './statements/statements.controller.js';
+import { StatementsService } from './statements/statements.service.js';
 import { IngestService } from './streams/ingest.service.js';
 import { StreamsController } from './streams/streams.controller.js';
 import { StreamsService } from './streams/streams.service.js';
@@ -39,6 +41,7 @@ export interface Gateway {
   controllers: [
     StreamsController,
     SubscriptionsController,
+    StatementsController,
     PluginsController,
     PlansController,
     ...DATASET_CONTROLLERS,
@@ -49,6 +52,7 @@ export interface Gateway {
     IngestService,
     SubscriptionsService,
     ResultsService,
+    StatementsService,
     PackagesService,
     CodebasesService,
     UploadsService,

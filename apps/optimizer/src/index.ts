@@ -22,6 +22,7 @@ import { ExplainService } from './routing/explain.service.js';
 import { RoutingService } from './routing/routing.service.js';
 import { StatisticsService } from './routing/statistics.service.js';
 import { TopologyService } from './routing/topology.service.js';
+import { StatementsService } from './statements/statements.service.js';
 import { StreamsService } from './streams/streams.service.js';
 import { AdmissionService } from './subscriptions/admission.service.js';
 import { HaltsService } from './subscriptions/halts.service.js';
@@ -57,6 +58,7 @@ export type { OptimizerSettings };
     TrialsService,
     PlansService,
     DatasetsService,
+    StatementsService,
     Housekeeper,
   ],
 })

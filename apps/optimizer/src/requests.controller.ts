@@ -10,6 +10,7 @@ import { PluginsService } from './plugins/plugins.service.js';
 import { ExplainService } from './routing/explain.service.js';
 import { StatisticsService } from './routing/statistics.service.js';
 import { TopologyService } from './routing/topology.service.js';
+import { StatementsService } from './statements/statements.service.js';
 import { StreamsService } from './streams/streams.service.js';
 import { SubscriptionsService } from './subscriptions/subscriptions.service.js';
 
@@ -28,6 +29,7 @@ export class RequestsController {
     plugins: PluginsService,
     plans: PlansService,
     datasets: DatasetsService,
+    statements: StatementsService,
     private readonly settings: OptimizerSettings,
   ) {
     this.#api = {
@@ -62,6 +64,7 @@ export class RequestsController {
       getDataset: (name) => datasets.get(name),
       listDatasets: ({ kind, ...page }) => datasets.list(kind, page),
       deleteDataset: (name) => datasets.delete(name),
+      runStatement: (request) => statements.run(request),
       installPlan: (request) => plans.install(request),
       getPlan: ({ id }) => plans.get(id),
       listPlans: (page) => plans.list(page),

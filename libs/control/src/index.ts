@@ -4,3 +4,4 @@ export * from './optimizer-client.js';
 export * from './plugins.js';
 export * from './refusal.js';
 export * from './resources.js';
+export * from './statements.js';

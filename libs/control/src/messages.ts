@@ -17,6 +17,7 @@ import type {
   SubscriptionInfo,
   SubscriptionRequest,
 } from './resources.js';
+import type { Outcome, StatementRequest } from './statements.js';
 
 /** Requests to the optimizer. */
 export const REQUEST_PATTERN = 'requests';
@@ -115,7 +116,8 @@ export interface OptimizerApi {
   getDataset(request: DatasetName): Promise<DatasetInfo>;
   listDatasets(request: PageRequest & { kind: DatasetKind }): Promise<Page<DatasetInfo>>;
   deleteDataset(request: DatasetName): Promise<void>;
-  /** The one request that is refused when it is repeated. */
+  /** This and the next may be refused when they are repeated. */
+  runStatement(request: StatementRequest): Promise<Outcome>;
   installPlan(request: PlanRequest): Promise<PlanInfo>;
   getPlan(request: { id: string }): Promise<PlanInfo>;
   listPlans(request: PageRequest): Promise<Page<PlanInfo>>;

@@ -1,3 +1,5 @@
+import type { Outcome } from './statements.js';
+
 /** Why the hub doesn't do what was asked, as its REST problem says it. */
 export interface Problem {
   readonly status: number;
@@ -8,6 +10,8 @@ export interface Problem {
   readonly member?: string;
   /** For results that have expired, the least `after` that works. */
   readonly oldest?: number;
+  /** For a script, what the statements before the refused one have done. */
+  readonly done?: readonly Outcome[];
 }
 
 export class Refusal extends Error {

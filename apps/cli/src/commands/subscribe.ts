@@ -1,5 +1,6 @@
 import { canBeLive, createWriter, isTyped, type OutputFormat, type Writer } from '#formats';
 import type { Preference, Strategy } from '#plan';
+import { isSql } from '#query';
 import { HubClient, route, type ClientOptions } from '../client/hub-client.js';
 import { followResults, postQuery, type Subscription } from '../client/subscriptions.js';
 import { CommandError, EXIT, usageError } from '../exit.js';
@@ -23,7 +24,7 @@ export interface SubscribeOptions extends ClientOptions {
   readonly after: number;
 }
 
-type Subscribed = Subscription & { readonly stream: string };
+type Subscribed = Subscription & { readonly stream: string; readonly query: string };
 
 async function open(
   hub: HubClient,
@@ -77,11 +78,11 @@ async function printRest(writer: Writer): Promise<void> {
 }
 
 export async function subscribe(path: string | undefined, options: SubscribeOptions): Promise<void> {
-  const { format = 'xml' } = options;
-  requirePrintable(format);
+  if (options.format) requirePrintable(options.format);
   const hub = new HubClient(options);
   const subscription = await open(hub, path, options);
-  const { id, layout } = subscription;
+  const { id, layout, query } = subscription;
+  const { format = isSql(query) ? 'csv' : 'xml' } = options;
   // Types that are chosen for all results can't be outgrown, which is worth a short wait.
   const isLive = !(isTyped(format) && (await areResultsFinite(hub, subscription)));
   const writer = createWriter(format, layout, { isLive, warn, before: options.after });

@@ -3,6 +3,7 @@ import type { ClientOptions } from '../client/hub-client.js';
 import type { ExplainOptions } from '../commands/explain.js';
 import type { PublishOptions } from '../commands/publish.js';
 import type { RunOptions } from '../commands/run.js';
+import type { SqlOptions } from '../commands/sql.js';
 import type { SubscribeOptions } from '../commands/subscribe.js';
 import { named, notNegative, repeatable, whole } from './option-values.js';
 import {
@@ -102,6 +103,16 @@ export function addQueryCommands(program: Command): void {
     clientOptions(),
   ).action(async (ids: string[], options: ClientOptions) =>
     (await import('../commands/subscribe.js')).unsubscribe(ids, options),
+  );
+
+  addCommand(
+    program,
+    'sql [file]',
+    'Create and drop streams, views and rules, by a script of SQL statements',
+    [`starglobe sql -e 'CREATE VIEW hard AS SELECT * FROM photons WHERE en > 1.3' --from start`],
+    [expressionOption(), fromOption(), ...clientOptions()],
+  ).action(async (path: string | undefined, options: SqlOptions) =>
+    (await import('../commands/sql.js')).sql(path, options),
   );
 
   addCommand(

@@ -3,11 +3,11 @@ import { SUBSCRIPTION_STATES } from '#control';
 import { OUTPUT_FORMATS } from '#formats';
 import { JOIN_ITEMS_MAX, PREFERENCES, STRATEGIES } from '#plan';
 import { flowAnswer } from '../network/network-schemas.js';
-import { name } from '../streams/stream-schemas.js';
+import { name, streamName } from '../streams/stream-schemas.js';
 
 export const subscriptionRequest = z.strictObject({
   query: z.string().describe('WXQuery or SQL.'),
-  name: name.optional().describe('Makes its results a stream of this name, which others can query.'),
+  name: streamName.optional().describe('Makes its results a stream of this name, which others can query.'),
   replace: z.boolean().optional().describe('If a subscription has the name, this one goes on where that one stops.'),
   from: z.enum(['start', 'now']).default('now').describe('"start" replays what is stored, and then goes live.'),
   peer: name.optional().describe("The subscriber's peer."),
@@ -79,7 +79,7 @@ export const resultsQuery = z.strictObject({
     .enum(OUTPUT_FORMATS)
     .optional()
     .describe(
-      'By default xml. Server-sent events are ndjson by default, or xml or csv. fits follows only a stream that has ended; arrow is an IPC stream.',
+      'By default xml for WXQuery and csv for SQL. Server-sent events are ndjson by default, or xml or csv. fits follows only a stream that has ended; arrow is an IPC stream.',
     ),
   after: position.default(0).describe('How many results to leave out.'),
   follow: z.stringbool().default(false).describe('Stay open until the stream ends.'),

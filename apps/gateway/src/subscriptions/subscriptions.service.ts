@@ -13,7 +13,7 @@ import { AnswerCache } from '../http/answer-cache.js';
 import type { SubscriptionAnswer } from './subscription-schemas.js';
 
 /** A replacement first waits for the old query to stop. */
-const SUBSCRIBE_MS_MAX = 30_000;
+export const SUBSCRIBE_MS_MAX = 30_000;
 
 @Injectable()
 export class SubscriptionsService {

@@ -27,6 +27,7 @@ import { TrialsService } from '../plugins/trials.service.js';
 import { ExplainService } from '../routing/explain.service.js';
 import { RoutingService } from '../routing/routing.service.js';
 import { extentsOf, routingOf, situationOf } from '../routing/situations.js';
+import { withNaming } from '../statements/naming.js';
 import { AdmissionService, type Placing, type Wish } from './admission.service.js';
 import { HaltsService, type Stop } from './halts.service.js';
 import { fitting, fitToSources, planSubscription, type Compiled } from './plan-subscription.js';
@@ -92,10 +93,11 @@ export class SubscriptionsService {
     return { stream: stream.name, plan, peers, sharedWith: members.length - 1, route };
   }
 
-  async subscribe(id: string, request: SubscriptionRequest): Promise<SubscriptionInfo> {
+  async subscribe(id: string, asked: SubscriptionRequest): Promise<SubscriptionInfo> {
+    const { request, eventType } = withNaming(asked, await this.catalogue.snapshot());
     if (request.failureWebhook !== undefined)
       await checkWebhook(request.failureWebhook, this.settings.allowsPrivateTargets);
-    await this.#add(id, request, (snapshot) => planSubscription(request, snapshot));
+    await this.#add(id, request, (snapshot) => planSubscription(request, snapshot), { eventType });
     await this.placement.reconcile();
     return this.get(id);
   }
@@ -112,7 +114,7 @@ export class SubscriptionsService {
       const { query: fitted, streams } = checking('plan', () => fitToSources(query, snapshot));
       return { queries: [fitted], streams };
     };
-    return this.#add(id, request, compile, placing);
+    return this.#add(id, request, compile, { placing });
   }
 
   async get(id: string): Promise<SubscriptionInfo> {
@@ -186,11 +188,11 @@ export class SubscriptionsService {
     id: string,
     request: SubscriptionRequest,
     compile: (snapshot: Snapshot) => Compiled,
-    placing?: Placing,
+    output: Pick<Wish, 'placing' | 'eventType'>,
   ): Promise<void> {
     const before = await this.catalogue.snapshot();
     if (groupOfMember(id, before)) return;
-    const wish = { ...(await this.#wish(id, request, compile(before), before)), placing };
+    const wish = { ...(await this.#wish(id, request, compile(before), before)), ...output };
     const old = await findPredecessor(wish, before, this.catalogue.rows);
     const admit = async (snapshot: Snapshot, stop?: Stop): Promise<void> => {
       if (groupOfMember(id, snapshot)) return;

@@ -1,0 +1,35 @@
+import { Controller, Post, Req } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import type { FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { ACTIONS, type Outcome } from '#control';
+import { Documented } from '../http/documented.js';
+import { readJson } from '../http/validate.js';
+import { subscriptionRequest } from '../subscriptions/subscription-schemas.js';
+import { StatementsService } from './statements.service.js';
+
+const scriptRequest = subscriptionRequest.pick({ from: true }).extend({
+  text: z.string().describe('CREATE STREAM, CREATE VIEW, CREATE RULE and DROP statements, separated by semicolons.'),
+});
+const outcome = z.object({
+  action: z.enum(ACTIONS).describe('"skipped" is by IF EXISTS or IF NOT EXISTS.'),
+  noun: z.enum(['stream', 'view', 'rule']),
+  name: z.string(),
+  subscription: z.string().optional().describe('That of a view or a rule.'),
+});
+
+@ApiTags('Statements')
+@Controller('v1/statements')
+export class StatementsController {
+  constructor(private readonly statements: StatementsService) {}
+
+  @Post()
+  @Documented('Run SQL statements in order; a refusal lists in "done" those that took effect before it', {
+    body: scriptRequest,
+    answer: z.object({ done: z.array(outcome) }),
+  })
+  async run(@Req() request: FastifyRequest): Promise<{ done: Outcome[] }> {
+    const { text, from } = await readJson(scriptRequest, request);
+    return { done: await this.statements.run(text, from) };
+  }
+}

@@ -1,0 +1,72 @@
+import { randomUUID } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import { OptimizerClient, Refusal, type Definition, type Outcome, type StatementRequest } from '#control';
+import { QueryError } from '#plan';
+import { parseStatements, type Statement } from '#query';
+import { validate } from '../http/validate.js';
+import { streamName, streamRequest } from '../streams/stream-schemas.js';
+import { StreamsService } from '../streams/streams.service.js';
+import { SUBSCRIBE_MS_MAX, SubscriptionsService } from '../subscriptions/subscriptions.service.js';
+
+const MEMBER = 'text';
+
+function parse(text: string): Statement[] {
+  try {
+    return parseStatements(text);
+  } catch (error) {
+    throw error instanceof QueryError ? new Refusal(400, error.message, { ...error.place, member: MEMBER }) : error;
+  }
+}
+
+/** Says which statement has failed, and what those before it have done. */
+function blame(error: unknown, { at }: Statement, index: number, done: readonly Outcome[]): unknown {
+  if (!(error instanceof Refusal)) return error;
+  const { status, detail, member, line, column } = error.problem;
+  const earlier =
+    done.length > 1
+      ? `The ${done.length} statements before it took effect.`
+      : `${done.length === 1 ? 'The' : 'No'} statement before it took effect.`;
+  const place = member === 'query' && line !== undefined ? { line, column } : at;
+  return new Refusal(status, `Statement ${index + 1}: ${detail} ${earlier}`, { ...place, member: MEMBER, done });
+}
+
+function check(statement: Statement): Definition {
+  if (statement.kind === 'query')
+    throw new Refusal(400, 'A SELECT alone defines nothing. Subscribe to it, or put CREATE VIEW name AS before it.');
+  if (statement.kind !== 'drop') validate(streamName, statement.name);
+  return statement.kind === 'create-stream'
+    ? { ...statement, settings: validate(streamRequest, statement.settings) }
+    : statement;
+}
+
+@Injectable()
+export class StatementsService {
+  constructor(
+    private readonly optimizer: OptimizerClient,
+    private readonly streams: StreamsService,
+    private readonly subscriptions: SubscriptionsService,
+  ) {}
+
+  /** Nothing runs unless all are well-formed. */
+  async run(text: string, from: StatementRequest['from']): Promise<Outcome[]> {
+    const statements = parse(text).map((statement, index) => {
+      try {
+        return check(statement);
+      } catch (error) {
+        throw blame(error, statement, index, []);
+      }
+    });
+    const done: Outcome[] = [];
+    for (const [index, statement] of statements.entries()) {
+      const outcome = await this.optimizer
+        .ask('runStatement', { id: randomUUID(), statement, from }, SUBSCRIBE_MS_MAX)
+        .catch((error: unknown) => {
+          throw blame(error, statement, index, done);
+        });
+      this.streams.known.forget(outcome.name);
+      if (outcome.subscription !== undefined) this.subscriptions.known.forget(outcome.subscription);
+      done.push(outcome);
+    }
+    return done;
+  }
+}

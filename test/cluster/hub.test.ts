@@ -1,7 +1,8 @@
 import { alert, datasetsContract, matching, valuesOf, watchlist } from '../hub/datasets-contract.js';
 import { hubContract } from '../hub/hub-contract.js';
+import { bandJoin, expectBandJoin, itemsAt, joinsContract } from '../hub/joins-contract.js';
 import { eventually, starglobe } from '../support/command.js';
-import { readings } from '../support/feed.js';
+import { ndjsonOf, range, readings } from '../support/feed.js';
 import { Cluster, services, topicsOf } from './support/cluster.js';
 
 const cluster = new Cluster();
@@ -9,6 +10,7 @@ beforeAll(async () => (await cluster.launch(['a', 'b'])).addGateway());
 
 describe('a cluster', () => hubContract(() => cluster.api));
 describe("a cluster's catalogues and regions", () => datasetsContract(() => cluster.api));
+describe("a cluster's joins", () => joinsContract(() => cluster.api));
 
 test('two gateways serve one stream at once, and know the same keys', async () => {
   const [one, other] = cluster.gateways;
@@ -34,6 +36,32 @@ test('the topics of a removed subscription and stream are deleted', async () => 
   await eventually(async () => expect(await added()).toEqual(['ledger', 'stream']));
   await cluster.api.ok('DELETE', '/v1/streams/brief');
   await eventually(async () => expect(await added()).toEqual([]));
+});
+
+test('a peer is killed in the middle of a join, and while a view is being replaced', async () => {
+  const { api } = cluster;
+  const streams = { lefts: itemsAt(range(0, 600)), rights: itemsAt(range(0, 200).map((t) => 3 * t + 1)) };
+  const publish = async (from: number, to: number) => {
+    for (const [name, items] of Object.entries(streams))
+      await api.publish(name, ndjsonOf(items.filter(({ t }) => t >= from && t < to)));
+  };
+  for (const name of Object.keys(streams)) await api.ok('PUT', `/v1/streams/${name}`, { peer: 'b' });
+  const join = await api.subscribe(bandJoin('lefts', 'rights'));
+  const view = await api.subscribe('CREATE VIEW times AS SELECT t, 0 AS tag FROM lefts');
+  const reader = await api.subscribe('SELECT t, tag FROM times');
+  await publish(0, 200);
+  for (const id of [join, view]) await api.reaches(id, { seen: 200, peers: ['b'] });
+  await publish(200, 300);
+  await cluster.role('b').kill('SIGKILL');
+  await publish(300, 400);
+  await api.subscribe('CREATE OR REPLACE VIEW times AS SELECT t, 1 AS tag FROM lefts');
+  await publish(400, 600);
+  for (const name of Object.keys(streams)) await api.ok('POST', `/v1/streams/${name}/end`);
+  await expectBandJoin(api, join, streams.lefts, streams.rights);
+  const results = await api.results(reader, 'csv');
+  expect(results).toMatch(/^t,tag\n(\d+,0\n){200,300}(\d+,1\n)+$/);
+  expect(results.match(/^\d+/gm)!.map(Number)).toEqual(range(0, 600));
+  await cluster.addPeer('b');
 });
 
 test('every role logs JSON lines only', () => {

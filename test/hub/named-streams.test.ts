@@ -1,15 +1,10 @@
 import { serve, type Api } from '../support/api.js';
-import { Command, eventually, scratchFolder } from '../support/command.js';
-import { readings } from '../support/feed.js';
+import { Command, eventually, scratchFolder, starglobe } from '../support/command.js';
+import { range, readings, rowsOf } from '../support/feed.js';
+import { joinsContract } from './joins-contract.js';
 
 let api: Api;
 
-const range = (from: number, to: number) => Array.from({ length: to - from }, (_, i) => from + i);
-const rows = (ndjson: string) =>
-  ndjson
-    .split('\n')
-    .filter(Boolean)
-    .map((line) => JSON.parse(line));
 const tagged = (stream: string, tag: number) => `for $r in stream("${stream}") return <r>{$r/n}<tag>${tag}</tag></r>`;
 const all = (stream: string) => `stream("${stream}")`;
 const attempt = (query: string, more: object) => api.call('POST', '/v1/subscriptions', { query, ...more });
@@ -38,7 +33,7 @@ test('a named subscription is a stream, which ends with its source and goes with
   await api.publish('a', readings(0, 1000));
   await end('a');
   const kept = range(0, 1000).filter((n) => (n * 7919) % 1000 >= 500);
-  expect(rows(await api.results(reader))).toEqual(
+  expect(rowsOf(await api.results(reader))).toEqual(
     range(0, 50).map((w) => ({ sum: kept.slice(10 * w, 10 * w + 10).reduce((a, b) => a + b) })),
   );
   expect(await api.ok('GET', `/v1/subscriptions/${bright}`)).toMatchObject({ name: 'a.bright', emitted: 500 });
@@ -90,14 +85,14 @@ test.each([
     await hasEmitted();
   });
   await end(stream);
-  const read = rows(await api.results(reader));
+  const read = rowsOf(await api.results(reader));
   const tags = read.map(({ tag }) => tag);
   expect(read.map(({ n }) => n).sort((a, b) => a - b)).toEqual(range(0, count));
   expect(tags).toEqual(tags.toSorted());
   expect(new Set(tags).size).toBe(4);
   const last = read.filter(({ tag }) => tag === 3);
-  expect(rows(await api.results(id))).toEqual(last);
-  expect(rows(await api.ok('GET', `/v1/subscriptions/${id}/results?format=ndjson&after=1`))).toEqual(last.slice(1));
+  expect(rowsOf(await api.results(id))).toEqual(last);
+  expect(rowsOf(await api.ok('GET', `/v1/subscriptions/${id}/results?format=ndjson&after=1`))).toEqual(last.slice(1));
   await api.reaches(id, { state: 'ended', seen: last.length, emitted: last.length, warnings: [] });
   for (const own of [reader, id]) await api.ok('DELETE', `/v1/subscriptions/${own}`);
   if ('peer' in route) await api.ok('DELETE', '/v1/network/links/0/1');
@@ -137,3 +132,77 @@ test("the old query's followers get its results and are then told, and the new o
     stderr: expect.stringMatching(/open windows.* were dropped/),
   });
 });
+
+describe('SQL', () => {
+  const run = (text: string, more = {}) => api.call('POST', '/v1/statements', { text, ...more });
+  const streamStatus = async (name: string) => (await api.call('GET', `/v1/streams/${name}`)).status;
+
+  test('a script makes views over views, which are replaced and dropped while data flows', async () => {
+    const script = `
+      CREATE STREAM Stars (n INTEGER, star TEXT, time INTEGER, flux INTEGER);
+      CREATE STREAM IF NOT EXISTS Stars (n INTEGER);
+      CREATE VIEW Tagged AS SELECT n, 0 AS tag FROM stars;
+      CREATE VIEW doubled AS SELECT 2 * n AS twice, tag FROM tagged;
+      CREATE VIEW spare AS SELECT n FROM tagged`;
+    expect(await starglobe(['sql', '-e', script, '--url', api.url])).toMatchObject({
+      status: 0,
+      stdout: expect.stringMatching(/^created stream Stars\nskipped stream Stars\n(created view \w+ as subscription \S+\n){3}$/),
+    });
+    const reader = await api.subscribe('SELECT twice, tag FROM doubled');
+    const count = await whileFlowing('Stars', async () => {
+      await eventually(async () => expect((await api.ok('GET', '/v1/streams/doubled')).accepted).toBeGreaterThan(0));
+      const { json } = await run('CREATE OR REPLACE VIEW TAGGED AS SELECT n, 1 AS tag FROM stars; DROP VIEW Spare');
+      expect(json.done).toMatchObject([
+        { action: 'replaced', name: 'Tagged' },
+        { action: 'dropped', name: 'spare' },
+      ]);
+    });
+    await api.publish('Stars', readings(count, count + 1));
+    await end('Stars');
+    const { type, text } = await api.call('GET', `/v1/subscriptions/${reader}/results?follow=true`);
+    expect(type).toMatch(/^text\/csv/);
+    expect(text).toMatch(/^twice,tag\n(\d+,0\n)+(\d+,1\n)+$/);
+    expect(text.match(/^\d+/gm)!.map(Number)).toEqual(range(0, count + 1).map((n) => 2 * n));
+    expect(await starglobe(['subscribe', '--id', reader, '--url', api.url])).toMatchObject({ status: 0, stdout: text });
+    expect(await streamStatus('spare')).toBe(404);
+  });
+
+  test('a script that fails says where, and what took effect; a malformed one does nothing', async () => {
+    const script = 'CREATE STREAM g (n INTEGER);\nCREATE VIEW h AS SELECT m FROM g;\nDROP STREAM g';
+    expect(await starglobe(['sql', '-e', script, '--url', api.url])).toMatchObject({
+      status: 2,
+      stdout: 'created stream g\n',
+      stderr: expect.stringMatching(/line 2, column 25: Statement 2: .*"m".* The statement before it took effect/),
+    });
+    for (const second of ['SELECT n FROM g', 'CREATE VIEW "a b" AS SELECT n FROM g', 'CREATE NONSENSE'])
+      expect(await run(`DROP STREAM g;\n${second}`)).toMatchObject({ status: 400, json: { line: 2, member: 'text' } });
+    expect(await run('CREATE VIEW h AS SELECT n FROM g; DROP STREAM h')).toMatchObject(refusal(409, /is a view/));
+    expect(await run('DROP VIEW g')).toMatchObject(refusal(409, /is a stream/));
+    expect(await run('DROP STREAM g')).toMatchObject(refusal(409, /still has subscriptions/));
+    expect(await run('DROP VIEW "H"')).toMatchObject(refusal(404, /no stream "H"/));
+    await run('CREATE VIEW Hh AS SELECT n FROM g; CREATE VIEW hH AS SELECT n FROM g');
+    expect(await run('DROP VIEW hh')).toMatchObject(refusal(400, /could be "Hh" or "hH"/));
+    const { json } = await run('DROP VIEW "Hh"; DROP VIEW hh; DROP VIEW H; DROP VIEW IF EXISTS h; DROP STREAM g');
+    expect(json.done.map(({ action }) => action)).toEqual(['dropped', 'dropped', 'dropped', 'skipped', 'dropped']);
+    expect(await streamStatus('g')).toBe(404);
+  });
+
+  test("a SQL subscription reuses a WXQuery's flow over a link", async () => {
+    await api.ok('PUT', '/v1/streams/k', { peer: '0' });
+    await api.ok('PUT', '/v1/streams/k/statistics?rate=1000&live=false', readings(0, 1000));
+    await api.ok('PUT', '/v1/network/links/0/1', { bandwidth: null });
+    const first = await api.subscribe('for $r in stream("k")[flux >= 500] return <r>{$r/n} {$r/flux}</r>', { peer: '1' });
+    const before = (await api.ok('GET', '/v1/network/flows')).items;
+    const second = await api.subscribe('SELECT n FROM k WHERE flux >= 700', { peer: '1' });
+    const { route } = await api.ok('GET', `/v1/subscriptions/${second}/explanation`);
+    expect(route.flows).toMatchObject([{ id: before[0].id, from: '0', to: '1', origin: 'reused' }]);
+    await api.publish('k', readings(0, 1000));
+    await end('k');
+    const expected = range(0, 1000).filter((n) => (n * 7919) % 1000 >= 700);
+    expect(await api.results(second, 'csv')).toBe(`n\n${expected.join('\n')}\n`);
+    for (const id of [first, second]) await api.ok('DELETE', `/v1/subscriptions/${id}`);
+    await api.ok('DELETE', '/v1/network/links/0/1');
+  });
+});
+
+describe('joins', () => joinsContract(() => api));

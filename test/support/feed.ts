@@ -29,3 +29,18 @@ export function byStar(ndjson: string) {
     .filter(Boolean)
     .sort((a, b) => star(a).localeCompare(star(b)));
 }
+
+export function range(from: number, to: number) {
+  return Array.from({ length: to - from }, (_, i) => from + i);
+}
+
+export function rowsOf(ndjson: string) {
+  return ndjson
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
+}
+
+export function ndjsonOf(rows: readonly object[]) {
+  return rows.map((row) => `${JSON.stringify(row)}\n`).join('');
+}

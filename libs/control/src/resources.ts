@@ -1,5 +1,6 @@
 import type { Sentinel } from '#formats';
 import type { Retention } from '#log';
+import type { Side } from '#pipeline';
 import type { ColumnSpec, Preference, ResultLayout, Strategy, TimeSettings, Traffic } from '#plan';
 import type { Alternative, FlowDescription, Link, MoveReason } from '#planner';
 import type { Progress } from '#records';
@@ -64,6 +65,7 @@ export interface SubscriptionInfo {
   readonly stream: string;
   readonly source: string;
   readonly starts: readonly number[];
+  readonly sides: readonly Side[];
   readonly results: string;
   /** Its own results start here in that topic, and end before the first record that is signed with a higher serial. */
   readonly firstResult: number;

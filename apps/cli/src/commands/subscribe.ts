@@ -24,7 +24,7 @@ export interface SubscribeOptions extends ClientOptions {
   readonly after: number;
 }
 
-type Subscribed = Subscription & { readonly stream: string; readonly query: string };
+type Subscribed = Subscription & { readonly stream: string; readonly furtherStreams: readonly string[]; readonly query: string };
 
 async function open(
   hub: HubClient,
@@ -68,9 +68,11 @@ function watchWarnings(hub: HubClient, id: string): () => void {
 }
 
 /** Whether the last result is sure to come without a wait for publishers. */
-async function areResultsFinite(hub: HubClient, { state, stream }: Subscribed): Promise<boolean> {
+async function areResultsFinite(hub: HubClient, { state, stream, furtherStreams }: Subscribed): Promise<boolean> {
   if (state === 'ended' || state === 'failed') return true;
-  return (await hub.ask<{ ended: boolean }>('GET', route`/v1/streams/${stream}`)).ended;
+  for (const name of [stream, ...furtherStreams])
+    if (!(await hub.ask<{ ended: boolean }>('GET', route`/v1/streams/${name}`)).ended) return false;
+  return true;
 }
 
 async function printRest(writer: Writer): Promise<void> {

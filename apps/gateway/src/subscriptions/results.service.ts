@@ -78,9 +78,10 @@ export class ResultsService {
   }
 
   /** Whether the last result is sure to come without a wait for publishers. */
-  async areFinite({ source, results }: SubscriptionInfo): Promise<boolean> {
-    const extents = await Promise.all([source, results].map((topic) => this.log.extent({ topic, partition: 0 })));
-    return extents.some(({ closing }) => closing !== undefined);
+  async areFinite({ source, sides, results }: SubscriptionInfo): Promise<boolean> {
+    const topics = [results, source, ...sides.map((side) => side.source)];
+    const [output, ...inputs] = await Promise.all(topics.map((topic) => this.log.extent({ topic, partition: 0 })));
+    return output.closing !== undefined || inputs.every(({ closing }) => closing !== undefined);
   }
 
   /** A log that has dropped all of a topic's records can't tell how many there were; the peers' reports can. */

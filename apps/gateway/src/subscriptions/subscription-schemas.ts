@@ -33,6 +33,7 @@ const qualifiedName = z.object({ name: z.string(), prefix: z.string().optional()
 export const subscriptionAnswer = subscriptionRequest.omit({ failureWebhook: true, replace: true }).extend({
   id: z.string(),
   stream: z.string(),
+  furtherStreams: z.array(z.string()).describe('Those that a join or an operator reads beside the first.'),
   state: z.enum(SUBSCRIPTION_STATES),
   reason: z.string().optional().describe('Why it has stalled or failed, or is on its fallback.'),
   peers: z.array(z.string()),

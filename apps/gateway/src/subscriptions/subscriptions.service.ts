@@ -81,6 +81,7 @@ export class SubscriptionsService {
       warnings: [...warnings],
       plan: [...plan],
       stream,
+      furtherStreams: reported.sides.map((side) => side.stream),
       query,
       from,
       peer,

@@ -213,7 +213,7 @@ export class SubscriptionsService {
   }
 
   #infoOf(row: SubscriptionRow, group: Group, snapshot: Snapshot): SubscriptionInfo {
-    const { id, serial, request, starts, results, succession, queries, sink } = row;
+    const { id, serial, request, starts, sides, results, succession, queries, sink } = row;
     const pipelines = [...groupsBefore(id, group, snapshot), group].flatMap((own) => own.pipelines);
     const peers = [...new Set(pipelines.flatMap(({ peer }) => peer ?? []))].filter((peer) => !this.peers.isLost(peer));
     const { name, topic } = group.stream;
@@ -224,6 +224,7 @@ export class SubscriptionsService {
       stream: name,
       source: topic,
       starts,
+      sides,
       results,
       firstResult: succession?.firstResult ?? 0,
       serial,

@@ -33,22 +33,26 @@ export function joinsContract(hub: () => Api) {
     await publish(`${stream}_requests`, { t: 0, least: 5 });
   }
 
-  test('the request in force steers a rule, however old it is, and a silent feed of requests holds nothing up', async () => {
-    await createSteered('steered', 0.3);
-    const id = await hub().subscribe(steered('steered', 0));
-    await publish('steered', { t: 1, flux: 4 }, { t: 2, flux: 6 });
-    await hub().reaches(id, { emitted: 1 });
-    for (let t = 10; t < 15; t++) {
-      await publish('steered_requests', { t, least: t });
-      await publish('steered', { t: t + 0.25, flux: t - 1 }, { t: t + 0.5, flux: t });
-    }
-    await hub().reaches(id, { emitted: 6, warnings: [] });
-    await end('steered', 'steered_requests');
-    expect(rowsOf(await hub().results(id))).toEqual([
-      { t: 2, least: 5, tag: 0 },
-      ...range(10, 15).map((t) => ({ t: t + 0.5, least: t, tag: 0 })),
-    ]);
-  });
+  test.each([0, 0.3])(
+    'the last request steers a rule, however old, once its feed is idle for %d s',
+    async (seconds) => {
+      const [stream, requests] = [`steered${10 * seconds}`, `steered${10 * seconds}_requests`];
+      await createSteered(stream, seconds);
+      const id = await hub().subscribe(steered(stream, 0));
+      await publish(stream, { t: 1, flux: 4 }, { t: 2, flux: 6 });
+      await hub().reaches(id, { emitted: 1 });
+      for (let t = 10; t < 15; t++) {
+        await publish(requests, { t, least: t });
+        await publish(stream, { t: t + 0.25, flux: t - 1 }, { t: t + 0.5, flux: t });
+      }
+      await hub().reaches(id, { emitted: 6, warnings: [] });
+      await end(stream, requests);
+      expect(rowsOf(await hub().results(id))).toEqual([
+        { t: 2, least: 5, tag: 0 },
+        ...range(10, 15).map((t) => ({ t: t + 0.5, least: t, tag: 0 })),
+      ]);
+    },
+  );
 
   test('replacing a steered rule loses neither the request in force nor the items that wait for the next', async () => {
     await createSteered('patient', 3600);
@@ -73,7 +77,10 @@ export function joinsContract(hub: () => Api) {
       for (let i = 0; i < items.length; i += size) await publish(name, ...items.slice(i, i + size));
     }
     const replay = { from: 'start', joinItems: 250 };
-    const ids = [await hub().subscribe(bandJoin('fast', 'slow'), replay), await hub().subscribe(bandJoin('slow', 'fast'), replay)];
+    const ids = [
+      await hub().subscribe(bandJoin('fast', 'slow'), replay),
+      await hub().subscribe(bandJoin('slow', 'fast'), replay),
+    ];
     await end('fast', 'slow');
     await expectBandJoin(hub(), ids[0], fast, slow);
     await expectBandJoin(hub(), ids[1], slow, fast);
@@ -84,8 +91,12 @@ export function joinsContract(hub: () => Api) {
     const query = bandJoin('busy', 'quiet').replace('SELECT', 'SELECT a.rare, b.flux,');
     const id = await hub().subscribe(query, { joinItems: 100 });
     await publish('quiet', { t: 0, k: 0, rare: 1 });
-    for (let t = 0; t < 80; t += 20) await publish('busy', ...range(t, t + 20).map((own) => ({ t: own, k: 0, flux: 1 })));
+    for (let t = 0; t < 80; t += 20)
+      await publish('busy', ...range(t, t + 20).map((own) => ({ t: own, k: 0, flux: 1 })));
     const { warnings } = await hub().reaches(id, { seen: 80, emitted: 6 });
-    expect(warnings).toEqual([expect.stringContaining('no item had "rare"'), expect.stringContaining('no item had "flux"')]);
+    expect(warnings).toEqual([
+      expect.stringContaining('no item had "rare"'),
+      expect.stringContaining('no item had "flux"'),
+    ]);
   });
 }

@@ -1,7 +1,7 @@
 import { serve, type Api } from '../support/api.js';
 import { Command, eventually, scratchFolder, starglobe } from '../support/command.js';
-import { range, readings, rowsOf } from '../support/feed.js';
-import { joinsContract } from './joins-contract.js';
+import { ndjsonOf, range, readings, rowsOf } from '../support/feed.js';
+import { bandJoin, expectBandJoin, itemsAt, joinsContract } from './joins-contract.js';
 
 let api: Api;
 
@@ -146,7 +146,9 @@ describe('SQL', () => {
       CREATE VIEW spare AS SELECT n FROM tagged`;
     expect(await starglobe(['sql', '-e', script, '--url', api.url])).toMatchObject({
       status: 0,
-      stdout: expect.stringMatching(/^created stream Stars\nskipped stream Stars\n(created view \w+ as subscription \S+\n){3}$/),
+      stdout: expect.stringMatching(
+        /^created stream Stars\nskipped stream Stars\n(created view \w+ as subscription \S+\n){3}$/,
+      ),
     });
     const reader = await api.subscribe('SELECT twice, tag FROM doubled');
     const count = await whileFlowing('Stars', async () => {
@@ -191,7 +193,9 @@ describe('SQL', () => {
     await api.ok('PUT', '/v1/streams/k', { peer: '0' });
     await api.ok('PUT', '/v1/streams/k/statistics?rate=1000&live=false', readings(0, 1000));
     await api.ok('PUT', '/v1/network/links/0/1', { bandwidth: null });
-    const first = await api.subscribe('for $r in stream("k")[flux >= 500] return <r>{$r/n} {$r/flux}</r>', { peer: '1' });
+    const first = await api.subscribe('for $r in stream("k")[flux >= 500] return <r>{$r/n} {$r/flux}</r>', {
+      peer: '1',
+    });
     const before = (await api.ok('GET', '/v1/network/flows')).items;
     const second = await api.subscribe('SELECT n FROM k WHERE flux >= 700', { peer: '1' });
     const { route } = await api.ok('GET', `/v1/subscriptions/${second}/explanation`);
@@ -205,4 +209,19 @@ describe('SQL', () => {
   });
 });
 
-describe('joins', () => joinsContract(() => api));
+describe('joins', () => {
+  joinsContract(() => api);
+
+  test('a join whose first stream comes over a link waits for that flow', async () => {
+    const streams = { far: itemsAt(range(0, 100).map((t) => 9 * t)), near: itemsAt(range(0, 900)) };
+    await api.ok('PUT', '/v1/network/links/0/1', { bandwidth: null });
+    for (const [name, items] of Object.entries(streams)) {
+      await api.ok('PUT', `/v1/streams/${name}`, { peer: name === 'far' ? '0' : '1' });
+      for (let i = 0; i < items.length; i += 50) await api.publish(name, ndjsonOf(items.slice(i, i + 50)));
+    }
+    const id = await api.subscribe(bandJoin('far', 'near'), { from: 'start', joinItems: 200, peer: '1' });
+    for (const name of Object.keys(streams)) await end(name);
+    await expectBandJoin(api, id, streams.far, streams.near);
+    await api.reaches(id, { peers: ['0', '1'] });
+  });
+});

@@ -26,6 +26,7 @@ import { StatementsService } from './statements/statements.service.js';
 import { StreamsService } from './streams/streams.service.js';
 import { AdmissionService } from './subscriptions/admission.service.js';
 import { HaltsService } from './subscriptions/halts.service.js';
+import { RegistrationService } from './subscriptions/registration.service.js';
 import { StallWatcher } from './subscriptions/stall-watcher.js';
 import { StatusService } from './subscriptions/status.service.js';
 import { SubscriptionsService } from './subscriptions/subscriptions.service.js';
@@ -53,6 +54,7 @@ export type { OptimizerSettings };
     StatisticsService,
     ExplainService,
     AdmissionService,
+    RegistrationService,
     HaltsService,
     PluginsService,
     TrialsService,

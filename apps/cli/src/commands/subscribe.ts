@@ -24,7 +24,11 @@ export interface SubscribeOptions extends ClientOptions {
   readonly after: number;
 }
 
-type Subscribed = Subscription & { readonly stream: string; readonly furtherStreams: readonly string[]; readonly query: string };
+type Subscribed = Subscription & {
+  readonly stream: string;
+  readonly furtherStreams: readonly string[];
+  readonly query: string;
+};
 
 async function open(
   hub: HubClient,

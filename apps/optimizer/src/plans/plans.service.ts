@@ -10,6 +10,7 @@ import { PeerRegistry } from '../network/peer-registry.js';
 import { PlacementService } from '../network/placement.service.js';
 import { PluginsService } from '../plugins/plugins.service.js';
 import { fitting } from '../subscriptions/plan-subscription.js';
+import { RegistrationService } from '../subscriptions/registration.service.js';
 import { SubscriptionsService } from '../subscriptions/subscriptions.service.js';
 import { compilePlan, findDeleted, findReader, requireUnread } from './check-plan.js';
 
@@ -30,6 +31,7 @@ export class PlansService {
   constructor(
     private readonly catalogue: Catalogue,
     private readonly subscriptions: SubscriptionsService,
+    private readonly registration: RegistrationService,
     private readonly plugins: PluginsService,
     private readonly placement: PlacementService,
     private readonly peers: PeerRegistry,
@@ -103,7 +105,7 @@ export class PlansService {
       for (const [i, { id, peer, output, action }] of steps.entries()) {
         const text =
           action.kind === 'query' ? action.text.trim() : `(: The operator "${id}" of the plan "${plan.id}". :)`;
-        await this.subscriptions
+        await this.registration
           .addOperator(
             plan.operators[i].subscription,
             { query: text, from, peer, prefer },

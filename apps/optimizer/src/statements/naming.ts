@@ -9,7 +9,10 @@ export function resolveName({ name, isQuoted }: { name: string; isQuoted: boolea
   if (isQuoted || streams.has(name)) return name;
   const spellings = [...streams.keys()].filter((other) => other.toLowerCase() === name.toLowerCase()).sort();
   if (spellings.length > 1)
-    throw new Refusal(400, `${name} could be ${spellings.map((other) => `"${other}"`).join(' or ')}. Write one, in quotes.`);
+    throw new Refusal(
+      400,
+      `${name} could be ${spellings.map((other) => `"${other}"`).join(' or ')}. Write one, in quotes.`,
+    );
   return spellings.at(0) ?? name;
 }
 
@@ -25,6 +28,9 @@ export function withNaming(
   if (!STREAM_NAME_PATTERN.test(name))
     throw new Refusal(400, `A name has ${STREAM_NAME_RULE}.`, { ...statement.at, member: 'query' });
   if (request.name !== undefined && request.name !== name)
-    throw new Refusal(400, `The query calls its results "${name}", and the request "${request.name}". Leave "name" out.`);
+    throw new Refusal(
+      400,
+      `The query calls its results "${name}", and the request "${request.name}". Leave "name" out.`,
+    );
   return { request: { ...request, name, replace }, eventType: statement.eventType };
 }

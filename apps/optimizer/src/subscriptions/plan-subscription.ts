@@ -51,15 +51,18 @@ export function fitToSources(
 }
 
 export function planSubscription(
-  { query, fallback, joinItems }: SubscriptionRequest,
+  { query, fallback, joinItems, name }: SubscriptionRequest,
   snapshot: Snapshot,
-  seen: SeenFields = new Map(),
+  seen: SeenFields,
 ): Compiled {
+  // A query that replaces another means by its names what it would if it were the first.
+  const output = snapshot.streams.get(name ?? '');
+  const tables = tablesOf(snapshot, seen).filter(({ settings }) => !output?.producer || settings !== output.settings);
   const plan = (member: string, text: string): ReturnType<typeof fitToSources> =>
     checking(member, () =>
       fitToSources(
         withJoinItems(
-          compileQuery(text, () => snapshot.plugins, tablesOf(snapshot, seen)),
+          compileQuery(text, () => snapshot.plugins, tables),
           joinItems,
         ),
         snapshot,

@@ -10,29 +10,25 @@ import {
   type SubscriptionRequest,
 } from '#control';
 import { Log } from '#log';
-import { layoutOf, pluginsOf, printPlan, type Query } from '#plan';
+import { layoutOf, printPlan, type Query } from '#plan';
 import { removeSubscription, type Sink } from '#planner';
 import { Catalogue } from '../catalogue/catalogue.js';
 import { StreamRow, SubscriptionRow } from '../catalogue/entities.js';
 import { groupOfMember, readersOf } from '../catalogue/groups.js';
 import { withoutStream, type Group, type Snapshot } from '../catalogue/snapshot.js';
 import { TopicsService } from '../catalogue/topics.service.js';
-import { checking } from '../checking.js';
 import { PeerRegistry } from '../network/peer-registry.js';
 import { PlacementService } from '../network/placement.service.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
 import { exportPlan } from '../plans/export-plan.js';
 import { labelsOf } from '../plugins/plugin-list.js';
-import { TrialsService } from '../plugins/trials.service.js';
 import { ExplainService } from '../routing/explain.service.js';
 import { RoutingService } from '../routing/routing.service.js';
 import { extentsOf, routingOf, situationOf } from '../routing/situations.js';
-import { withNaming } from '../statements/naming.js';
-import { AdmissionService, type Placing, type Wish } from './admission.service.js';
-import { HaltsService, type Stop } from './halts.service.js';
-import { fitting, fitToSources, planSubscription, type Compiled } from './plan-subscription.js';
+import { AdmissionService } from './admission.service.js';
+import { fitting } from './plan-subscription.js';
+import { RegistrationService } from './registration.service.js';
 import { groupsBefore, StatusService } from './status.service.js';
-import { findPredecessor } from './succession.js';
 import { checkWebhook } from './webhook.js';
 
 /** A window that merges panes is shown as it runs. */
@@ -56,8 +52,7 @@ export class SubscriptionsService {
     private readonly placement: PlacementService,
     private readonly routing: RoutingService,
     private readonly admission: AdmissionService,
-    private readonly halts: HaltsService,
-    private readonly trials: TrialsService,
+    private readonly registration: RegistrationService,
     private readonly explainer: ExplainService,
     private readonly status: StatusService,
     private readonly peers: PeerRegistry,
@@ -67,7 +62,7 @@ export class SubscriptionsService {
 
   async explain(request: SubscriptionRequest): Promise<Explanation> {
     const current = await this.catalogue.snapshot();
-    const wish = await this.#wish(randomUUID(), request, planSubscription(request, current), current);
+    const wish = await this.registration.preview(randomUUID(), request, current);
     const {
       id,
       queries,
@@ -93,28 +88,12 @@ export class SubscriptionsService {
     return { stream: stream.name, plan, peers, sharedWith: members.length - 1, route };
   }
 
-  async subscribe(id: string, asked: SubscriptionRequest): Promise<SubscriptionInfo> {
-    const { request, eventType } = withNaming(asked, await this.catalogue.snapshot());
+  async subscribe(id: string, request: SubscriptionRequest): Promise<SubscriptionInfo> {
     if (request.failureWebhook !== undefined)
       await checkWebhook(request.failureWebhook, this.settings.allowsPrivateTargets);
-    await this.#add(id, request, (snapshot) => planSubscription(request, snapshot), { eventType });
+    await this.registration.add(id, request);
     await this.placement.reconcile();
     return this.get(id);
-  }
-
-  /** For a plan's operator. `made` are the plan's own streams. */
-  addOperator(
-    id: string,
-    request: SubscriptionRequest,
-    { query, ...placing }: Placing & { query: Query },
-  ): Promise<void> {
-    const compile = (snapshot: Snapshot): Compiled => {
-      if (snapshot.streams.has(placing.output))
-        throw new Refusal(409, `There is a stream "${placing.output}" already.`);
-      const { query: fitted, streams } = checking('plan', () => fitToSources(query, snapshot));
-      return { queries: [fitted], streams };
-    };
-    return this.#add(id, request, compile, { placing });
   }
 
   async get(id: string): Promise<SubscriptionInfo> {
@@ -173,37 +152,6 @@ export class SubscriptionsService {
         },
       );
     });
-  }
-
-  async #wish(id: string, request: SubscriptionRequest, compiled: Compiled, snapshot: Snapshot): Promise<Wish> {
-    return {
-      id,
-      request,
-      ...compiled,
-      trial: await this.trials.of(compiled.queries[0], compiled.streams[0], snapshot),
-    };
-  }
-
-  async #add(
-    id: string,
-    request: SubscriptionRequest,
-    compile: (snapshot: Snapshot) => Compiled,
-    output: Pick<Wish, 'placing' | 'eventType'>,
-  ): Promise<void> {
-    const before = await this.catalogue.snapshot();
-    if (groupOfMember(id, before)) return;
-    const wish = { ...(await this.#wish(id, request, compile(before), before)), ...output };
-    const old = await findPredecessor(wish, before, this.catalogue.rows);
-    const admit = async (snapshot: Snapshot, stop?: Stop): Promise<void> => {
-      if (groupOfMember(id, snapshot)) return;
-      const now = snapshot === before ? wish : { ...wish, ...compile(snapshot) };
-      if (pluginsOf(now.queries).some((hash) => !snapshot.plugins.some((plugin) => plugin.hash === hash)))
-        throw new Refusal(409, 'A plugin that it calls has just been deleted.');
-      if ((await findPredecessor(now, snapshot, this.catalogue.rows))?.id !== old?.id)
-        throw new Refusal(409, `Another request has just made "${request.name}". Try again.`);
-      await this.admission.add({ ...now, predecessor: old && stop && { ...stop, row: old } }, snapshot);
-    };
-    await (old ? this.halts.whileHalted(old.id, request.name as string, admit) : this.catalogue.exclusively(admit));
   }
 
   async #rowOf(id: string): Promise<SubscriptionRow> {

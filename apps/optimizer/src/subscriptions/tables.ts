@@ -11,9 +11,9 @@ export type SeenFields = ReadonlyMap<string, readonly Field[]>;
 
 const PEEKED = { streams: 16, items: 32 };
 
-/** For the streams without a schema that a SQL text may name. They tell how a name is spelt, and which table has it. */
-export async function seenFieldsOf(text: string, { streams }: Snapshot, log: Log): Promise<SeenFields> {
-  const [seen, words] = [new Map<string, readonly Field[]>(), isSql(text) ? text.toLowerCase() : ''];
+/** For the streams without a schema that SQL texts may name. They tell how a name is spelt, and which table has it. */
+export async function seenFieldsOf(texts: readonly string[], { streams }: Snapshot, log: Log): Promise<SeenFields> {
+  const [seen, words] = [new Map<string, readonly Field[]>(), texts.filter(isSql).join(' ').toLowerCase()];
   const named = [...streams.values()].filter(
     ({ name, settings: { schema, columns, eventType = name } }) =>
       !schema && !columns && [name, eventType].some((own) => words.includes(own.toLowerCase())),

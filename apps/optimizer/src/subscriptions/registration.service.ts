@@ -1,0 +1,83 @@
+import { Injectable } from '@nestjs/common';
+import { Refusal, type SubscriptionRequest } from '#control';
+import { Log } from '#log';
+import { pluginsOf, type Query } from '#plan';
+import { Catalogue } from '../catalogue/catalogue.js';
+import { groupOfMember } from '../catalogue/groups.js';
+import type { Snapshot } from '../catalogue/snapshot.js';
+import { checking } from '../checking.js';
+import { TrialsService } from '../plugins/trials.service.js';
+import { withNaming } from '../statements/naming.js';
+import { AdmissionService, type Placing, type Wish } from './admission.service.js';
+import { HaltsService, type Stop } from './halts.service.js';
+import { fitToSources, planSubscription, type Compiled } from './plan-subscription.js';
+import { findPredecessor } from './succession.js';
+import { seenFieldsOf } from './tables.js';
+
+/** A subscription that is yet to be compiled, which is done anew if the catalogue changes before it is added. */
+interface Draft extends Omit<Wish, keyof Compiled | 'trial' | 'predecessor'> {
+  readonly compile: (snapshot: Snapshot) => Compiled;
+}
+
+/** Compiles and tries a new subscription beside other work, and then holds the catalogue to add it. */
+@Injectable()
+export class RegistrationService {
+  constructor(
+    private readonly catalogue: Catalogue,
+    private readonly admission: AdmissionService,
+    private readonly halts: HaltsService,
+    private readonly trials: TrialsService,
+    private readonly log: Log,
+  ) {}
+
+  async preview(id: string, request: SubscriptionRequest, snapshot: Snapshot): Promise<Wish> {
+    return this.#wish(await this.#draft(id, request, snapshot), snapshot);
+  }
+
+  async add(id: string, request: SubscriptionRequest): Promise<void> {
+    return this.#add(await this.#draft(id, request, await this.catalogue.snapshot()));
+  }
+
+  /** For a plan's operator. */
+  addOperator(
+    id: string,
+    request: SubscriptionRequest,
+    { query, ...placing }: Placing & { query: Query },
+  ): Promise<void> {
+    const compile = (snapshot: Snapshot): Compiled => {
+      if (snapshot.streams.has(placing.output))
+        throw new Refusal(409, `There is a stream "${placing.output}" already.`);
+      const { query: fitted, streams } = checking('plan', () => fitToSources(query, snapshot));
+      return { queries: [fitted], streams };
+    };
+    return this.#add({ id, request, placing, compile });
+  }
+
+  async #draft(id: string, asked: SubscriptionRequest, snapshot: Snapshot): Promise<Draft> {
+    const { request, eventType } = withNaming(asked, snapshot);
+    const seen = await seenFieldsOf([request.query, request.fallback ?? ''], snapshot, this.log);
+    return { id, request, eventType, compile: (current) => planSubscription(request, current, seen) };
+  }
+
+  async #wish({ compile, ...draft }: Draft, snapshot: Snapshot): Promise<Wish> {
+    const compiled = compile(snapshot);
+    return { ...draft, ...compiled, trial: await this.trials.of(compiled.queries[0], compiled.streams[0], snapshot) };
+  }
+
+  async #add(draft: Draft): Promise<void> {
+    const [{ id, request, compile }, before] = [draft, await this.catalogue.snapshot()];
+    if (groupOfMember(id, before)) return;
+    const wish = await this.#wish(draft, before);
+    const old = await findPredecessor(wish, before, this.catalogue.rows);
+    const admit = async (snapshot: Snapshot, stop?: Stop): Promise<void> => {
+      if (groupOfMember(id, snapshot)) return;
+      const now = snapshot === before ? wish : { ...wish, ...compile(snapshot) };
+      if (pluginsOf(now.queries).some((hash) => !snapshot.plugins.some((plugin) => plugin.hash === hash)))
+        throw new Refusal(409, 'A plugin that it calls has just been deleted.');
+      if ((await findPredecessor(now, snapshot, this.catalogue.rows))?.id !== old?.id)
+        throw new Refusal(409, `Another request has just made "${request.name}". Try again.`);
+      await this.admission.add({ ...now, predecessor: old && stop && { ...stop, row: old } }, snapshot);
+    };
+    await (old ? this.halts.whileHalted(old.id, request.name as string, admit) : this.catalogue.exclusively(admit));
+  }
+}

@@ -169,6 +169,22 @@ describe('SQL', () => {
     expect(await streamStatus('spare')).toBe(404);
   });
 
+  test("a rule's stream has its name and its event type, by which a further rule reads it", async () => {
+    await run('CREATE STREAM Data_Ev (n INTEGER, flux INTEGER)');
+    const rule = (name: string, from: string, least: number) =>
+      `CREATE OR REPLACE RULE ${name} ON ${from} IF SELECT Bright_Ev AS d.n, d.flux FROM ${from} AS d WHERE d.flux >= ${least}`;
+    await api.subscribe(rule('C:1', 'Data_Ev', 5));
+    expect(await api.ok('GET', '/v1/streams/C:1')).toMatchObject({ eventType: 'Bright_Ev' });
+    await api.subscribe(rule('C:2', 'Bright_Ev', 6));
+    // Its own events have that type too, and are not meant.
+    const id = await api.subscribe(rule('c:2', 'Bright_Ev', 0));
+    await api.reaches(id, { name: 'C:2', stream: 'C:1' });
+    expect(await attempt(rule('C:3', 'Data_Ev', 0), { name: 'other' })).toMatchObject(refusal(400, /Leave "name" out/));
+    await api.publish('Data_Ev', ndjsonOf([4, 5, 6].map((flux, n) => ({ n, flux }))));
+    await end('Data_Ev');
+    expect(await api.results(id, 'csv')).toBe('n,flux\n1,5\n2,6\n');
+  });
+
   test('a script that fails says where, and what took effect; a malformed one does nothing', async () => {
     const script = 'CREATE STREAM g (n INTEGER);\nCREATE VIEW h AS SELECT m FROM g;\nDROP STREAM g';
     expect(await starglobe(['sql', '-e', script, '--url', api.url])).toMatchObject({

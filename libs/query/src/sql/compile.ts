@@ -3,6 +3,7 @@ import {
   defaultTargets,
   EMPTY,
   ITEM,
+  operandsOf,
   QueryError,
   substitute,
   suggest,
@@ -53,8 +54,10 @@ function planAction(
   if (kind === 'aggregate' || streams.length > 1)
     throw new QueryError(`An action is a function, or an operator on one stream, and ${name} is neither.`, at);
   const event = planner.bind({ kind: 'stream', name }, { text: '', isQuoted: true, at });
+  const isColumn = (text: string): boolean =>
+    operandsOf(selected.result).some((part) => part.kind === 'column' && part.name.toLowerCase() === text.toLowerCase());
   const fieldFor = ({ name: text, type, optional }: FieldSpec): Expr =>
-    optional ? EMPTY : type === 'item' ? rowOf(event) : pathInto(rowOf(event), [{ text, isQuoted: false, at }]);
+    optional ? EMPTY : type === 'item' && !isColumn(text) ? rowOf(event) : pathInto(rowOf(event), [{ text, isQuoted: false, at }]);
   const { use, operands } = bindExport(found, action, planner.translatorFor(new Names([event])), fieldFor);
   const apply: Apply = {
     kind: 'apply',

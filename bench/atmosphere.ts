@@ -23,7 +23,12 @@ export function atmosphere(slices: number): Record<'data' | 'requests' | 'networ
   };
   return {
     data: csvOf('timestep,aid,lat_min,lat_max,level,label,ozone,temperature', slices, slice),
-    requests: csvOf('timestep,aid,lat_point,priority', steps / 10, (i) => [10 * i, i % MODELS, whole(180) - 90, whole(10)]),
+    requests: csvOf('timestep,aid,lat_point,priority', steps / 10, (i) => [
+      10 * i,
+      i % MODELS,
+      whole(180) - 90,
+      whole(10),
+    ]),
     network: csvOf('timestep,latency', steps / 25, (i) => [25 * i, whole(100)]),
   };
 }

@@ -39,8 +39,15 @@ type Streams = Record<string, () => AsyncIterable<Batch> | Batch[]>;
 type Contender = (streams: Streams) => Promise<string>;
 
 async function* parse(bytes: Buffer): AsyncGenerator<Batch> {
-  const chunks = Array.from({ length: Math.ceil(bytes.length / CHUNK_BYTES) }, (_, i) => bytes.subarray(i * CHUNK_BYTES, (i + 1) * CHUNK_BYTES));
-  for await (const { batch } of readInput({ source: 'input', chunks: Readable.from(chunks), options: { format: 'csv' } })) yield batch;
+  const chunks = Array.from({ length: Math.ceil(bytes.length / CHUNK_BYTES) }, (_, i) =>
+    bytes.subarray(i * CHUNK_BYTES, (i + 1) * CHUNK_BYTES),
+  );
+  for await (const { batch } of readInput({
+    source: 'input',
+    chunks: Readable.from(chunks),
+    options: { format: 'csv' },
+  }))
+    yield batch;
 }
 
 async function all(batches: AsyncIterable<Batch> | Batch[]): Promise<Batch[]> {
@@ -52,7 +59,9 @@ async function all(batches: AsyncIterable<Batch> | Batch[]): Promise<Batch[]> {
 /** The rule as one would write it by hand, knowing its columns, and that its input is clean and in order. */
 const writtenOut: Contender = async ({ data, requests, network }) => {
   const numbersOf = (batches: Batch[], cells: number): number[][] =>
-    batches.flatMap((batch) => Array.from(batch.bases, (base) => Array.from({ length: cells }, (_, cell) => batch.cells.number(base, cell))));
+    batches.flatMap((batch) =>
+      Array.from(batch.bases, (base) => Array.from({ length: cells }, (_, cell) => batch.cells.number(base, cell))),
+    );
   const [asked, states] = [numbersOf(await all(requests()), 4), numbersOf(await all(network()), 2)];
   const inForce = new Array<number[] | undefined>(MODELS);
   let [nextAsked, nextState, latency, csv] = [0, 0, Infinity, 'timestep,level,ozone,priority\n'];
@@ -60,9 +69,11 @@ const writtenOut: Contender = async ({ data, requests, network }) => {
     for (let row = 0; row < bases.length; row++) {
       const base = bases[row];
       const timestep = cells.number(base, 0);
-      for (; nextAsked < asked.length && asked[nextAsked][0] <= timestep; nextAsked++) inForce[asked[nextAsked][1]] = asked[nextAsked];
+      for (; nextAsked < asked.length && asked[nextAsked][0] <= timestep; nextAsked++)
+        inForce[asked[nextAsked][1]] = asked[nextAsked];
       for (; nextState < states.length && states[nextState][0] <= timestep; nextState++) latency = states[nextState][1];
-      if (!(latency < 80 && cells.number(base, 4) >= 18 && cells.number(base, 6) > 2 && cells.number(base, 7) < 255)) continue;
+      if (!(latency < 80 && cells.number(base, 4) >= 18 && cells.number(base, 6) > 2 && cells.number(base, 7) < 255))
+        continue;
       const request = inForce[cells.number(base, 1)];
       if (request && request[3] > 1 && request[2] >= cells.number(base, 2) && request[2] <= cells.number(base, 3))
         csv += `${timestep},${cells.text(base, 4)},${cells.text(base, 6)},${request[3]}\n`;
@@ -76,7 +87,8 @@ function running(query: Query): Contender {
     const [runner, writer] = [new QueryRunner(query), createWriter('csv', layoutOf(query), { isLive: true })];
     const written = [writer.head];
     for (const [scan, { stream }] of [...scansOf(query.plan).entries()].reverse()) {
-      for await (const batch of streams[stream]()) written.push(writer.write(await runner.push(batch, undefined, scan)));
+      for await (const batch of streams[stream]())
+        written.push(writer.write(await runner.push(batch, undefined, scan)));
       written.push(writer.write(await runner.end(scan)));
     }
     return Buffer.concat([...written, ...writer.close()]).toString();
@@ -86,7 +98,9 @@ function running(query: Query): Contender {
 function withSelectionsAbove(stage: LogicalPlan): LogicalPlan {
   if (stage.kind !== 'join') return stage;
   const tests = inputsOf(stage).flatMap((below, member) =>
-    below.kind === 'filter' ? [replaceItem(below.predicate, pathFrom(ITEM, [memberStep(member, stage.members[member].name)]))] : [],
+    below.kind === 'filter'
+      ? [replaceItem(below.predicate, pathFrom(ITEM, [memberStep(member, stage.members[member].name)]))]
+      : [],
   );
   const [input, ...sides] = inputsOf(stage).map((below) => (below.kind === 'filter' ? below.input : below));
   const members = stage.members.map((member) => ({ ...member, columns: [[]] }));
@@ -96,7 +110,10 @@ function withSelectionsAbove(stage: LogicalPlan): LogicalPlan {
 /** A filter for each test keeps them in their order. */
 function inWrittenOrder(stage: LogicalPlan): LogicalPlan {
   return stage.kind === 'filter'
-    ? conjunctsOf(stage.predicate).reduce<LogicalPlan>((input, predicate) => ({ kind: 'filter', input, predicate }), stage.input)
+    ? conjunctsOf(stage.predicate).reduce<LogicalPlan>(
+        (input, predicate) => ({ kind: 'filter', input, predicate }),
+        stage.input,
+      )
     : stage;
 }
 
@@ -134,8 +151,14 @@ async function main(): Promise<void> {
   const ratio = await race('Seven selections and two joins, from CSV to CSV', fromBytes, pair);
   judge(`${ratio.toFixed(2)} times the time of the function (at most ${TARGET})`, ratio <= TARGET);
   await race('The same, on rows that are already split into cells', parsed, pair);
-  await race('Selections', parsed, { 'above the joins': running(mapStages(rule, withSelectionsAbove)), below: running(rule) });
-  await race('Three tests', parsed, { 'as written': running(mapStages(badlyWritten, inWrittenOrder)), reordered: running(badlyWritten) });
+  await race('Selections', parsed, {
+    'above the joins': running(mapStages(rule, withSelectionsAbove)),
+    below: running(rule),
+  });
+  await race('Three tests', parsed, {
+    'as written': running(mapStages(badlyWritten, inWrittenOrder)),
+    reordered: running(badlyWritten),
+  });
 }
 
 void main();

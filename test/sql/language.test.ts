@@ -16,24 +16,37 @@ describe.each([false, true])('names, with the columns unknown: %s', (isUnknown) 
   const rows = (text: string, own: string | object[] = ALERTS) => rowsOf(text, { alerts: { rows: own, isUnknown } });
 
   test('ignore case, and results are named as the query wrote them', async () => {
-    expect(await rows('select OBJECTID, Alerts.candidate.mag, "odd name" + 1, candidate.RA AS "R.A." from ALERTS')).toEqual([
+    expect(
+      await rows('select OBJECTID, Alerts.candidate.mag, "odd name" + 1, candidate.RA AS "R.A." from ALERTS'),
+    ).toEqual([
       { OBJECTID: 'A', mag: 17, '"odd name" + 1': 2, 'R.A.': 10 },
       { OBJECTID: 'B', mag: null, '"odd name" + 1': null, 'R.A.': 20 },
     ]);
   });
 
   test('that differ only in case are told apart', async () => {
-    expect(await rows('SELECT sum(Bmag) AS a, sum(bmag) AS b, sum(VMAG) AS c FROM alerts', 'Bmag,bmag,Vmag\n1,2,3\n')).toEqual([{ a: 1, b: 2, c: 3 }]);
+    expect(
+      await rows('SELECT sum(Bmag) AS a, sum(bmag) AS b, sum(VMAG) AS c FROM alerts', 'Bmag,bmag,Vmag\n1,2,3\n'),
+    ).toEqual([{ a: 1, b: 2, c: 3 }]);
   });
 
   test('may change their case from item to item', async () => {
-    expect(await rows('SELECT ra FROM alerts WHERE ra > 1', [{ ra: 2 }, { RA: 3 }, { Ra: 0 }])).toEqual([{ ra: 2 }, { ra: 3 }]);
+    expect(await rows('SELECT ra FROM alerts WHERE ra > 1', [{ ra: 2 }, { RA: 3 }, { Ra: 0 }])).toEqual([
+      { ra: 2 },
+      { ra: 3 },
+    ]);
   });
 
   test('reach records, arrays and attributes', async () => {
-    const query = 'SELECT candidate c, history.mag, history[2].mag AS second, array_avg(history.mag) AS mean FROM alerts WHERE history.mag < 19';
+    const query =
+      'SELECT candidate c, history.mag, history[2].mag AS second, array_avg(history.mag) AS mean FROM alerts WHERE history.mag < 19';
     expect(await rows(query)).toEqual([{ c: { ra: 10, Mag: 17 }, mag: [18, 20], second: 20, mean: 19 }]);
-    expect(await rows("SELECT @ID, en.@unit FROM alerts WHERE @role <> 'test'", '<r><e id="a" role="test"/><e id="b" role="real"><en unit="keV">1</en></e></r>')).toEqual([{ '@ID': 'b', '@unit': 'keV' }]);
+    expect(
+      await rows(
+        "SELECT @ID, en.@unit FROM alerts WHERE @role <> 'test'",
+        '<r><e id="a" role="test"/><e id="b" role="real"><en unit="keV">1</en></e></r>',
+      ),
+    ).toEqual([{ '@ID': 'b', '@unit': 'keV' }]);
   });
 
   test('* is the item, and can have columns beside it', async () => {
@@ -43,7 +56,9 @@ describe.each([false, true])('names, with the columns unknown: %s', (isUnknown) 
 });
 
 test('an ambiguous name on a stream without a schema is missing, with a warning', async () => {
-  const driver = await (await drive('SELECT BMAG FROM s', { s: { rows: [{ Bmag: 1, bmag: 2 }], isUnknown: true } })).play();
+  const driver = await (
+    await drive('SELECT BMAG FROM s', { s: { rows: [{ Bmag: 1, bmag: 2 }], isUnknown: true } })
+  ).play();
   const seen = new Structure();
   seen.observe(driver.scanned[0].batches[0]);
   expect([driver.rows, unseenPathWarnings(driver.query, seen.items)]).toEqual([
@@ -54,8 +69,12 @@ test('an ambiguous name on a stream without a schema is missing, with a warning'
 
 test('in a join, columns that share a name keep their tables, and * nests', async () => {
   const given = { a: 'id,t,x\n1,5,7\n', b: 'id,t,y\n2,5,8\n' };
-  expect(await rowsOf('SELECT a.id, b.id, x, y, t FROM a JOIN b USING (t)', given)).toEqual([{ 'a.id': 1, 'b.id': 2, x: 7, y: 8, t: 5 }]);
-  expect(await rowsOf('SELECT * FROM a JOIN b USING (t)', given)).toEqual([{ a: { id: 1, t: 5, x: 7 }, b: { id: 2, t: 5, y: 8 } }]);
+  expect(await rowsOf('SELECT a.id, b.id, x, y, t FROM a JOIN b USING (t)', given)).toEqual([
+    { 'a.id': 1, 'b.id': 2, x: 7, y: 8, t: 5 },
+  ]);
+  expect(await rowsOf('SELECT * FROM a JOIN b USING (t)', given)).toEqual([
+    { a: { id: 1, t: 5, x: 7 }, b: { id: 2, t: 5, y: 8 } },
+  ]);
 });
 
 test.each([
@@ -69,15 +88,26 @@ test.each([
   ["sky:in-box(ra, dec, 350, 20, -1, 81) AND SKY_GALACTIC_B(ra, dec) < 0 AND sky.ra('00:00:00') = 0", 'zero'],
   ['CONTAINS(POINT(ra, dec), CIRCLE(0, 0, 1)) IS NULL', 'nowhere'],
 ])('geometry: %s', async (where, ids) => {
-  const rows = await rowsOf(`SELECT id FROM s WHERE ${where}`, { s: 'id,ra,dec\nzero,0.01,0\npole,180,89.9\nmid,14,80\nnowhere,,\n' });
+  const rows = await rowsOf(`SELECT id FROM s WHERE ${where}`, {
+    s: 'id,ra,dec\nzero,0.01,0\npole,180,89.9\nmid,14,80\nnowhere,,\n',
+  });
   expect(rows.map(({ id }) => id).join(' ')).toBe(ids);
 });
 
 test("a catalogue's cone or key is found by its index", async () => {
-  const tables = await load({ s: 'ra,dec,name\n1,2,M1\n', c: { rows: 'RAJ2000,DEJ2000,id\n1,2,M1\n9,9,M2\n', kind: 'catalog' } });
-  for (const [on, index] of [['1 = CONTAINS(POINT(ra, dec), CIRCLE(raj2000, dej2000, 1 / 3600))', '$2/RAJ2000, $2/DEJ2000'], ['name = id', '$2/id']]) {
+  const tables = await load({
+    s: 'ra,dec,name\n1,2,M1\n',
+    c: { rows: 'RAJ2000,DEJ2000,id\n1,2,M1\n9,9,M2\n', kind: 'catalog' },
+  });
+  for (const [on, index] of [
+    ['1 = CONTAINS(POINT(ra, dec), CIRCLE(raj2000, dej2000, 1 / 3600))', '$2/RAJ2000, $2/DEJ2000'],
+    ['name = id', '$2/id'],
+  ]) {
     const { rows, query } = await new Driver(`SELECT id FROM s JOIN c ON ${on}`, tables).play();
-    expect([rows, printPlan(query.plan)[1]]).toEqual([[{ id: 'M1' }], expect.stringContaining(`by its index on ${index} :)`)]);
+    expect([rows, printPlan(query.plan)[1]]).toEqual([
+      [{ id: 'M1' }],
+      expect.stringContaining(`by its index on ${index} :)`),
+    ]);
   }
 });
 
@@ -87,18 +117,40 @@ test('a division by zero and text that is no number are NULL, and reported', asy
 });
 
 describe('sharing', () => {
-  const wide = needOf(compileQuery('for $p in stream("s")/photon where $p/c/ra > 1 and sky:in-cone($p/c/ra, $p/c/dec, 5, 5, 4) return ($p/c, $p/en)'));
-  const narrow = needOf(compileQuery('SELECT en FROM s WHERE NOT c.ra <= 2 AND 1 = CONTAINS(POINT(c.ra, c.dec), CIRCLE(5, 5, 1))'));
+  const wide = needOf(
+    compileQuery(
+      'for $p in stream("s")/photon where $p/c/ra > 1 and sky:in-cone($p/c/ra, $p/c/dec, 5, 5, 4) return ($p/c, $p/en)',
+    ),
+  );
+  const narrow = needOf(
+    compileQuery('SELECT en FROM s WHERE NOT c.ra <= 2 AND 1 = CONTAINS(POINT(c.ra, c.dec), CIRCLE(5, 5, 1))'),
+  );
 
   test("a WXQuery's stream covers a narrower SELECT", () => {
     expect([covers(wide, narrow), covers(narrow, wide)]).toEqual([true, false]);
   });
 
   test('and passes the items that spell a name otherwise', async () => {
-    const [{ batches }] = await load({ s: [{ c: { ra: 0, dec: 5 } }, { C: { ra: 5, dec: 5 } }, { c: { ra: 5, DEC: 5 } }, { c: { ra: 5, dec: 5 }, EN: 3, other: 1 }] });
+    const [{ batches }] = await load({
+      s: [
+        { c: { ra: 0, dec: 5 } },
+        { C: { ra: 5, dec: 5 } },
+        { c: { ra: 5, DEC: 5 } },
+        { c: { ra: 5, dec: 5 }, EN: 3, other: 1 },
+      ],
+    });
     const sieve = new SieveRunner(wide);
     const rows = sieve.select(batches[0]);
-    expect([[...rows], sieve.prune(batches[0], rows).shape(2).children.map(({ label }) => label.name)]).toEqual([[1, 2, 3], ['c', 'EN']]);
+    expect([
+      [...rows],
+      sieve
+        .prune(batches[0], rows)
+        .shape(2)
+        .children.map(({ label }) => label.name),
+    ]).toEqual([
+      [1, 2, 3],
+      ['c', 'EN'],
+    ]);
   });
 });
 
@@ -112,7 +164,8 @@ describe('reordering', () => {
     const reads = [0, 0];
     const cells: Cells = Object.create(batch.cells);
     cells.text = (base, cell) => (reads[cell]++, batch.cells.text(base, cell));
-    for (let i = 0; i < 40; i++) await driver.push(0, new Batch(cells, batch.shapes, batch.shapeIds, batch.bases, batch.locate));
+    for (let i = 0; i < 40; i++)
+      await driver.push(0, new Batch(cells, batch.shapes, batch.shapeIds, batch.bases, batch.locate));
     return reads;
   }
 
@@ -126,14 +179,27 @@ describe('reordering', () => {
 
   test('reports no value that an earlier test guards against, and each that it does not', async () => {
     const random = seededRandom(1);
-    const rows = Array.from({ length: 30_000 }, (_, i) => ({ kind: i % 9000 === 8999 ? 'word' : 'number', x: i % 4500 === 4499 ? 'abc' : random() }));
-    const driver = await (await drive("SELECT x FROM s WHERE kind LIKE 'num%' AND x > 0.99", { s: rows })).shuffle(random);
+    const rows = Array.from({ length: 30_000 }, (_, i) => ({
+      kind: i % 9000 === 8999 ? 'word' : 'number',
+      x: i % 4500 === 4499 ? 'abc' : random(),
+    }));
+    const driver = await (
+      await drive("SELECT x FROM s WHERE kind LIKE 'num%' AND x > 0.99", { s: rows })
+    ).shuffle(random);
     expect(driver.rows).toEqual(rows.filter(({ x }) => Number(x) > 0.99).map(({ x }) => ({ x })));
     expect(driver.problems).toEqual(['3: x is no number and counts as missing']);
   });
 });
 
-const fields = (...names: string[]) => () => [{ kind: 'element' as const, name: 'item', children: names.map((name) => ({ kind: 'element' as const, name, children: [] })) }];
+const fields =
+  (...names: string[]) =>
+  () => [
+    {
+      kind: 'element' as const,
+      name: 'item',
+      children: names.map((name) => ({ kind: 'element' as const, name, children: [] })),
+    },
+  ];
 const TABLES: Table[] = [
   { kind: 'stream', name: 's', fields: fields('id', 't', 'Bmag', 'bmag') },
   { kind: 'stream', name: 'ztf-alerts.v2', fields: fields('id', 't') },
@@ -173,7 +239,10 @@ test.each([
   [`SELECT ${'('.repeat(300)}1${')'.repeat(300)} FROM s`, '1:207 The query nests more'],
   [`SELECT 1${' + t'.repeat(300)} FROM s`, '1:8 The query nests more'],
   [`SELECT ${'coalesce('.repeat(40)}t${', 1)'.repeat(40)} FROM s`, 'parts'],
-  [`WITH v0 AS (SELECT t FROM s)${Array.from({ length: 40 }, (_, i) => `, v${i + 1} AS (SELECT a.t FROM v${i} a JOIN v${i} b USING (t))`).join('')} SELECT t FROM v40`, 'nests'],
+  [
+    `WITH v0 AS (SELECT t FROM s)${Array.from({ length: 40 }, (_, i) => `, v${i + 1} AS (SELECT a.t FROM v${i} a JOIN v${i} b USING (t))`).join('')} SELECT t FROM v40`,
+    'nests',
+  ],
 ])('case %# is refused with its place', (query, message) => {
   expect(refusal(() => compileQuery(query, undefined, TABLES))).toContain(message);
 });
@@ -206,10 +275,15 @@ test('a script is split into statements that keep their places', () => {
 
 test('a mutated query compiles, or is refused with a place', () => {
   const random = seededRandom(3);
-  const words = `WITH v AS ( SELECT * FROM s ) SELECT a.id , count ( * ) , CASE WHEN max ( b.t ) IN ( 1 , 2 ) THEN 'x' || a.id END FROM v a JOIN s b ON abs ( a.t - b.t ) <= 1 LEFT JOIN stars c ON c.id = a.id WHERE NOT EXISTS ( SELECT 1 FROM stars WHERE id LIKE a.id ) AND CONTAINS ( POINT ( a.t , b.t [ 1 ] ) , CIRCLE ( 1 , 2 , 3 ) ) = 1 GROUP BY a.id , HOP ( a.t , 1 , 2 )`.split(' ');
+  const words =
+    `WITH v AS ( SELECT * FROM s ) SELECT a.id , count ( * ) , CASE WHEN max ( b.t ) IN ( 1 , 2 ) THEN 'x' || a.id END FROM v a JOIN s b ON abs ( a.t - b.t ) <= 1 LEFT JOIN stars c ON c.id = a.id WHERE NOT EXISTS ( SELECT 1 FROM stars WHERE id LIKE a.id ) AND CONTAINS ( POINT ( a.t , b.t [ 1 ] ) , CIRCLE ( 1 , 2 , 3 ) ) = 1 GROUP BY a.id , HOP ( a.t , 1 , 2 )`.split(
+      ' ',
+    );
   const pick = () => Math.floor(random() * words.length);
   const outcomes = Array.from({ length: 3000 }, () => {
-    const text = words.toSpliced(1 + pick(), Math.floor(random() * 3), ...(random() < 0.6 ? [words[pick()]] : [])).join(' ');
+    const text = words
+      .toSpliced(1 + pick(), Math.floor(random() * 3), ...(random() < 0.6 ? [words[pick()]] : []))
+      .join(' ');
     return refusal(() => compileQuery(text, undefined, TABLES)) === 'accepted';
   });
   expect(new Set(outcomes)).toEqual(new Set([true, false]));

@@ -37,7 +37,10 @@ export class ColumnPath {
 /** The nodes at one path in each row of a batch: none, one, or a list. */
 export class Column {
   readonly #nodesByShape: readonly (readonly Shape[])[];
+  /** -1 where there is not just one value. */
+  readonly #cellByShape: readonly number[];
   #numbers: Float64Array | undefined;
+  #hasDeclaredText: boolean | undefined;
   #asked = 0;
 
   constructor(
@@ -45,10 +48,18 @@ export class Column {
     path: ColumnPath,
   ) {
     this.#nodesByShape = batch.shapes.map((shape) => path.resolve(shape));
+    this.#cellByShape = this.#nodesByShape.map((nodes) => (nodes.length === 1 ? (nodes[0].leaf?.firstCell ?? -1) : -1));
   }
 
   nodes(row: number): readonly Shape[] {
     return this.#nodesByShape[this.batch.shapeIds[row]];
+  }
+
+  /** Some of its values are declared to be text or truth values, which don't compare as the numbers that they look like. */
+  get hasDeclaredText(): boolean {
+    return (this.#hasDeclaredText ??= this.#nodesByShape.some((nodes) =>
+      nodes.some(({ leaf }) => leaf?.type === 'string' || leaf?.type === 'boolean'),
+    ));
   }
 
   /** Each row's number. NaN marks the rows that need a closer look: a missing value, text, or a list. */
@@ -56,17 +67,22 @@ export class Column {
     return (this.#numbers ??= this.#extractNumbers());
   }
 
-  /** Like `numbers`, but right only at these rows. It reads no others, until so many are asked for that it may as well. */
+  /** One of `numbers`, without reading the others. */
+  number(row: number): number {
+    if (this.#numbers) return this.#numbers[row];
+    const cell = this.#cellByShape[this.batch.shapeIds[row]];
+    return cell < 0 ? NaN : this.batch.cells.number(this.batch.bases[row], cell);
+  }
+
+  /** Like `numbers`, but right only at these rows. It reads no others, until as many have been asked for as there are. */
   numbersAt(rows: Int32Array): Float64Array {
     this.#asked += rows.length;
-    return this.#numbers || this.#asked > this.batch.length / 2 ? this.numbers() : this.#extractNumbers(rows);
+    return this.#numbers || this.#asked >= this.batch.length ? this.numbers() : this.#extractNumbers(rows);
   }
 
   #extractNumbers(rows?: Int32Array): Float64Array {
     const { cells, bases, shapeIds, length } = this.batch;
-    const cellByShape = Int32Array.from(this.#nodesByShape, (nodes) =>
-      nodes.length === 1 ? (nodes[0].leaf?.firstCell ?? -1) : -1,
-    );
+    const cellByShape = this.#cellByShape;
     const numbers = new Float64Array(length);
     for (let i = 0, count = rows?.length ?? length; i < count; i++) {
       const row = rows ? rows[i] : i;

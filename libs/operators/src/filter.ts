@@ -56,6 +56,31 @@ function columnAgainstBound(
   };
 }
 
+function columnAgainstColumn(
+  { operator, left, right }: ExprOf<'compare'>,
+  holds: Evaluate<boolean>,
+): Kernel | undefined {
+  const [leftIn, rightIn] = [columnOf(left, true), columnOf(right, true)];
+  if (!leftIn || !rightIn) return undefined;
+  const [[whenLess, whenEqual, whenGreater], slowly] = [OUTCOMES[operator].map(Number), rowByRow(holds)];
+  return (scope, rows, kept) => {
+    const columns = [leftIn(scope.batch), rightIn(scope.batch)];
+    if (columns.some(({ hasDeclaredText }) => hasDeclaredText)) return slowly(scope, rows, kept);
+    const [lefts, rights] = columns.map((column) => column.numbersAt(rows));
+    let count = 0;
+    for (let i = 0; i < rows.length; i++) {
+      const row = (scope.row = kept[count] = rows[i]);
+      const a = lefts[row];
+      const b = rights[row];
+      count +=
+        isPlain(a) && isPlain(b)
+          ? (+(a < b) & whenLess) | (+(a > b) & whenGreater) | (+(a === b) & whenEqual)
+          : +holds(scope);
+    }
+    return count;
+  };
+}
+
 interface Test {
   readonly kernel: Kernel;
   readonly parts: number;
@@ -65,7 +90,10 @@ interface Test {
 
 function compileTest(predicate: Expr): Test {
   const [holds, parts] = [compiler.truth(predicate), partsOf(predicate)];
-  const looped = predicate.kind === 'compare' ? columnAgainstBound(predicate, holds) : undefined;
+  const looped =
+    predicate.kind === 'compare'
+      ? (columnAgainstBound(predicate, holds) ?? columnAgainstColumn(predicate, holds))
+      : undefined;
   return { kernel: looped ?? rowByRow(holds), parts, cost: looped ? 1 : parts };
 }
 

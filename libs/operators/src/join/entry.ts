@@ -38,9 +38,9 @@ export class Entry {
 }
 
 function compileKey(expr: Expr): Evaluate<Key | undefined> {
-  const [values, column] = [compileValues(expr, compiler), columnOf(expr, true)];
+  const [values, columnIn] = [compileValues(expr, compiler), columnOf(expr, true)];
   return (scope) => {
-    const number = column ? column(scope.batch).numbers()[scope.row] : NaN;
+    const number = columnIn ? columnIn(scope.batch).number(scope.row) : NaN;
     if (isPlain(number)) return number + 0;
     const found = values(scope);
     return found.length === 0 ? undefined : found.length === 1 ? equalityKey(found[0]) : ANY_KEY;

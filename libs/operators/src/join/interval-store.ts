@@ -1,12 +1,19 @@
 import { isSameValue, type Expr, type JoinLink } from '#plan';
 import { ANY_KEY, type Entry, type Key } from './entry.js';
-import type { Lookup, Search } from './snapshot-store.js';
+import type { Lookup, Search, Visit } from './snapshot-store.js';
 import { Timeline } from './timeline.js';
+
+function visitInForce(timeline: Timeline<Entry> | undefined, time: number, visit: Visit): void {
+  const entry = timeline?.lastUpTo(time);
+  if (entry?.values) visit(entry);
+}
 
 /** The interval events of one member that are, or may yet be, in force at the time of another member's item. */
 export class IntervalStore {
   length = 0;
   readonly #byKey = new Map<Key, Timeline<Entry>>();
+  readonly #timelines: Timeline<Entry>[] = [];
+  #hasListKeys = false;
   /** Those that have not yet pushed out the events before them. */
   readonly #recent = new Timeline<Entry>();
 
@@ -27,21 +34,18 @@ export class IntervalStore {
       const link = this.links[lookup.link];
       return this.key && link.kind === 'equal' && isSameValue(link.values[link.from === this.member ? 0 : 1], this.key);
     });
-    const collect = (timeline: Timeline<Entry> | undefined, time: number, found: Entry[]): void => {
-      const entry = timeline?.lastUpTo(time);
-      if (entry?.values) found.push(entry);
-    };
-    return (bound, _, time, found) => {
-      const key = byKey ? (bound[byKey.other].values?.[byKey.link] as Key) : this.key ? ANY_KEY : '';
-      if (key === ANY_KEY) return this.#byKey.forEach((timeline) => collect(timeline, time, found));
-      collect(this.#byKey.get(key), time, found);
-      if (this.key) collect(this.#byKey.get(ANY_KEY), time, found);
+    return (bound, _, time, visit) => {
+      const key = byKey ? (bound[byKey.other].values?.[byKey.link] as Key) : ANY_KEY;
+      if (key !== ANY_KEY && !this.#hasListKeys) return visitInForce(this.#byKey.get(key), time, visit);
+      for (const timeline of this.#timelines) visitInForce(timeline, time, visit);
     };
   }
 
   add(entry: Entry): void {
     const timeline = this.#byKey.get(entry.key) ?? new Timeline();
+    if (timeline.length === 0) this.#timelines.push(timeline);
     this.#byKey.set(entry.key, timeline);
+    this.#hasListKeys ||= entry.key === ANY_KEY;
     timeline.add(entry);
     this.#recent.add(entry);
     this.length++;

@@ -52,8 +52,8 @@ export class JoinOperator implements Operator, Pacing {
       spans: plan.links.map(() => 0),
       released: [this.#gates.length > 0 ? -Infinity : Infinity, 0],
     };
-    this.#prober = new Prober(this.#sides, plan.links, this.#state.spans, scope);
     this.#out = new JoinedRows(plan.members.length);
+    this.#prober = new Prober(this.#sides, plan.links, this.#state.spans, scope, this.#out);
     for (const side of saved ? this.#sides : []) {
       for (const entry of side.restore(saved as StateEntries))
         (this.#mustQueue(side, entry) ? side.pending : side.store).add(entry);
@@ -124,7 +124,11 @@ export class JoinOperator implements Operator, Pacing {
   *#take(side: Side, entries: readonly Entry[], idle: readonly number[] = []): Pieces {
     if (!side.member.interval) this.#prober.noteSpans(side.rank, entries);
     const spentUntil = this.#prober.spentUntil(side);
+    // Unless the rows' order matters, what passes all gates needn't queue.
+    const canSkipQueue = !this.plan.isOrdered && !this.#nextQueued();
+    const passing = canSkipQueue ? Math.min(...this.#gates.map(({ watermark }) => watermark)) : -Infinity;
     for (const entry of entries) {
+      if (entry.time < passing && this.#mustQueue(side, entry)) this.#markReleased(side, entry);
       if (side.member.interval) this.#addInterval(side, entry);
       else if (this.#mustQueue(side, entry)) side.pending.add(entry);
       else this.#join(side, entry, spentUntil);
@@ -142,6 +146,11 @@ export class JoinOperator implements Operator, Pacing {
     return !member.interval && (time > released[0] || (time === released[0] && rank > released[1]));
   }
 
+  #markReleased({ rank }: Side, { time }: Entry): void {
+    this.#state.released[0] = time;
+    this.#state.released[1] = rank;
+  }
+
   #addInterval(side: Side, entry: Entry): void {
     side.store.add(entry);
     if (entry.time <= this.#state.released[0])
@@ -155,7 +164,7 @@ export class JoinOperator implements Operator, Pacing {
   #join(side: Side, entry: Entry, spentUntil: number): void {
     this.scope.batch = entry.batch;
     this.scope.row = entry.row;
-    if (!this.#prober.probe(side.rank, entry, this.#out))
+    if (!this.#prober.probe(side.rank, entry))
       this.#report(
         entry,
         `items of ${side.member.name} may lack matches, since the join had to drop items to keep to its cap`,
@@ -183,14 +192,12 @@ export class JoinOperator implements Operator, Pacing {
 
   /** Joins the queued items that pass the gates, up to a time. */
   *#release(gates: readonly Side[], until = Infinity): Generator<Batch, void> {
-    const { released } = this.#state;
     const isAlone = this.#sides.filter(({ member }) => !member.interval).length === 1;
     for (let side; (side = this.#nextQueued());) {
       for (const gate of gates) if (!this.#passes(side, gate)) return;
       if ((side.pending.first as Entry).time > until) return;
       const entry = side.pending.takeFirst();
-      released[0] = entry.time;
-      released[1] = side.rank;
+      this.#markReleased(side, entry);
       this.#join(side, entry, isAlone ? Infinity : -Infinity);
       if (this.#out.length >= PIECE_ROWS) yield this.#out.take();
     }

@@ -3,18 +3,13 @@ import type { Scope } from '../expressions/scope.js';
 import type { Entry } from './entry.js';
 import type { JoinedRows } from './joined-rows.js';
 import type { Side } from './side.js';
-import type { Lookup, Search } from './snapshot-store.js';
+import type { Lookup } from './snapshot-store.js';
 
 /** Covers the rounding in a bound on times that was solved for. */
 const TIME_MARGIN = 2 ** -48;
 
-interface Probe {
-  readonly side: Side;
-  readonly search: Search;
-  /** The members of snapshot events that are bound by then. */
-  readonly before: readonly number[];
-  readonly found: Entry[];
-}
+/** Binds the members that are still free, in each way, and puts the rows out. */
+type Probe = () => void;
 
 function shifted(time: number, reach: number, direction: 1 | -1): number {
   return time + direction * (reach + (Math.abs(time) + Math.abs(reach)) * TIME_MARGIN + Number.MIN_VALUE);
@@ -22,9 +17,10 @@ function shifted(time: number, reach: number, direction: 1 | -1): number {
 
 /** Finds the rows that a new item makes with those that the other members hold. */
 export class Prober {
-  readonly #probes: readonly (readonly Probe[])[];
+  readonly #probes: readonly Probe[];
   readonly #bound: Entry[] = [];
   #reaches: number[][] = [];
+  #isComplete = true;
 
   /** `spans` has, by link, the longest span so far. */
   constructor(
@@ -32,8 +28,9 @@ export class Prober {
     private readonly links: readonly JoinLink[],
     private readonly spans: number[],
     private readonly scope: Scope,
+    private readonly out: JoinedRows,
   ) {
-    this.#probes = sides.map(({ rank, member }) => (member.interval ? [] : this.#planFrom(rank)));
+    this.#probes = sides.map((side) => (side.member.interval ? () => {} : this.#planAfter([side])));
     this.#findReaches();
   }
 
@@ -57,54 +54,50 @@ export class Prober {
   }
 
   /** Returns false if the cap may have taken items that it would have joined. */
-  probe(rank: number, entry: Entry, out: JoinedRows): boolean {
+  probe(rank: number, entry: Entry): boolean {
     this.#bound[rank] = entry;
-    return this.#extend(this.#probes[rank], 0, out);
+    this.#isComplete = true;
+    this.#probes[rank]();
+    return this.#isComplete;
   }
 
-  #extend(probes: readonly Probe[], depth: number, out: JoinedRows): boolean {
-    const [bound, reaches] = [this.#bound, this.#reaches];
-    if (depth === probes.length) return (out.add(bound), true);
-    const { side, search, before, found } = probes[depth];
-    const { rank, member, progress } = side;
-    let low = -Infinity;
-    let high = Infinity;
-    for (const other of before) {
-      const { time } = bound[other];
-      low = Math.max(low, member.interval ? time : shifted(time, reaches[rank][other], -1));
-      high = member.interval ? low : Math.min(high, shifted(time, reaches[other][rank], 1));
-    }
-    let isComplete = low >= progress.lostUntil;
-    found.length = 0;
-    search(bound, low, high, found);
-    this.scope.work.spend(1 + found.length);
-    for (let i = 0; i < found.length; i++) {
-      bound[rank] = found[i];
-      isComplete = this.#extend(probes, depth + 1, out) && isComplete;
-    }
-    return isComplete;
-  }
-
-  /** Members that an index ties to those before come first, and interval events last, when the row's time is known. */
-  #planFrom(first: number): Probe[] {
-    const [order, probes] = [[first], [] as Probe[]];
+  /** Members that an index ties to those `before` come first, and interval events last, when the row's time is known. */
+  #planAfter(before: readonly Side[]): Probe {
+    const { scope, out } = this;
+    const bound = this.#bound;
     const lookupsOf = ({ rank }: Side): Lookup[] =>
       this.links.flatMap(({ kind, from, to }, link) => {
         const other = from === rank ? to : to === rank ? from : -1;
-        return (kind === 'equal' || kind === 'near') && order.includes(other) ? [{ link, other }] : [];
+        return (kind === 'equal' || kind === 'near') && before.includes(this.sides[other]) ? [{ link, other }] : [];
       });
-    while (order.length < this.sides.length) {
-      const [side] = this.sides
-        .filter(({ rank }) => !order.includes(rank))
-        .sort(
-          (a, b) =>
-            Number(!!a.member.interval) - Number(!!b.member.interval) || lookupsOf(b).length - lookupsOf(a).length,
-        );
-      const before = order.filter((rank) => !this.sides[rank].member.interval);
-      probes.push({ side, search: side.store.prepare(lookupsOf(side)), before, found: [] });
-      order.push(side.rank);
-    }
-    return probes;
+    const side = this.sides
+      .filter((own) => !before.includes(own))
+      .sort(
+        (a, b) =>
+          Number(!!a.member.interval) - Number(!!b.member.interval) || lookupsOf(b).length - lookupsOf(a).length,
+      )
+      .at(0);
+    if (!side) return () => out.add(bound);
+    const { rank, member, progress, store } = side;
+    const [search, next] = [store.prepare(lookupsOf(side)), this.#planAfter([...before, side])];
+    const snapshots = before.filter((own) => !own.member.interval).map((own) => own.rank);
+    const visit = (entry: Entry): void => {
+      scope.work.spend(1);
+      bound[rank] = entry;
+      next();
+    };
+    return () => {
+      let low = -Infinity;
+      let high = Infinity;
+      for (let i = 0; i < snapshots.length; i++) {
+        const other = snapshots[i];
+        const { time } = bound[other];
+        low = Math.max(low, member.interval ? time : shifted(time, this.#reaches[rank][other], -1));
+        high = member.interval ? low : Math.min(high, shifted(time, this.#reaches[other][rank], 1));
+      }
+      if (low < progress.lostUntil) this.#isComplete = false;
+      search(bound, low, high, visit);
+    };
   }
 
   #findReaches(): void {

@@ -1,5 +1,6 @@
 import type { Batch } from '#batch';
 import { expressionsOfMember, partsOf, type JoinMember, type JoinSpec } from '#plan';
+import { columnOf, isPlain } from '../expressions/columns.js';
 import { compiler } from '../expressions/compiler.js';
 import type { Scope } from '../expressions/scope.js';
 import { compileNumeric, reporter } from '../expressions/values.js';
@@ -27,6 +28,7 @@ export class Side {
   readonly pending = new Timeline<Entry>();
   readonly chunks: Chunks;
   readonly #time: ReturnType<typeof compileNumeric>;
+  readonly #timeColumn: ReturnType<typeof columnOf>;
   readonly #entryOf: ReturnType<typeof compileEntry>;
   readonly #parts: number;
   readonly #reportLate: ReturnType<typeof reporter>;
@@ -41,6 +43,7 @@ export class Side {
     this.store = interval ? new IntervalStore(plan.links, rank, interval.key) : new SnapshotStore(plan.links);
     this.chunks = new Chunks(this.member, `items/${rank}/`);
     this.#time = compileNumeric(time, compiler);
+    this.#timeColumn = columnOf(time, true);
     this.#entryOf = compileEntry(plan, rank);
     this.#parts = expressionsOfMember(plan, rank).reduce((sum, expr) => sum + partsOf(expr), 0);
     this.#reportLate = reporter(
@@ -72,12 +75,13 @@ export class Side {
     const entries: Entry[] = [];
     scope.work.spendOnBatch(batch.length * this.#parts);
     scope.batch = batch;
+    const times = this.#timeColumn?.(batch).numbers();
     for (let row = 0, next = 0; row < batch.length; row++) {
-      const isSelected = rows[next] === row;
+      const isSelected = next < rows.length && rows[next] === row;
       if (isSelected) next++;
       scope.row = row;
       scope.reporting = isSelected || interval !== undefined;
-      const time = Number(this.#time(scope));
+      const time = times && isPlain(times[row]) ? times[row] : Number(this.#time(scope));
       if (!Number.isFinite(time)) continue;
       if (time > progress.clock) progress.clock = time;
       if (!scope.reporting) continue;

@@ -9,8 +9,9 @@ export interface Lookup {
   readonly other: number;
 }
 
-/** Adds the entries in a range of times that may go with the `bound` ones, which are by member, to `found`. */
-export type Search = (bound: readonly Entry[], low: number, high: number, found: Entry[]) => void;
+export type Visit = (entry: Entry) => void;
+/** Visits the entries in a range of times that may go with the `bound` ones, which are by member. */
+export type Search = (bound: readonly Entry[], low: number, high: number, visit: Visit) => void;
 
 /** Covers the rounding of a distance. */
 const RADIUS_MARGIN = 1 + 1e-9;
@@ -48,7 +49,7 @@ class Index {
   }
 
   /** Returns false if it can't tell. */
-  search(bound: readonly Entry[], low: number, high: number, found: Entry[]): boolean {
+  search(bound: readonly Entry[], low: number, high: number, visit: Visit): boolean {
     let key: Key | undefined;
     for (const { link, other } of this.equals) key = combine(key, bound[other].values?.[link] as Key);
     if (key === ANY_KEY) return false;
@@ -56,9 +57,9 @@ class Index {
     if (near) {
       const [ra, dec] = bound[near.other].values?.[near.link] as Position;
       for (const pixel of coverCone(ra, dec, near.radius).pixels)
-        this.#buckets.get(combine(key, pixel))?.collect(low, high, found);
-    } else this.#buckets.get(key as Key)?.collect(low, high, found);
-    this.#buckets.get(ANY_KEY)?.collect(low, high, found);
+        this.#buckets.get(combine(key, pixel))?.visit(low, high, visit);
+    } else this.#buckets.get(key as Key)?.visit(low, high, visit);
+    this.#buckets.get(ANY_KEY)?.visit(low, high, visit);
     return true;
   }
 
@@ -93,12 +94,12 @@ export class SnapshotStore {
       const link = this.links[lookup.link];
       return link.kind === 'near' ? [{ ...lookup, radius: link.radius * RADIUS_MARGIN }] : [];
     }) as (ConstructorParameters<typeof Index>[1] | undefined)[];
-    if (equals.length === 0 && !near) return (_, low, high, found) => this.#all.collect(low, high, found);
+    if (equals.length === 0 && !near) return (_, low, high, visit) => this.#all.visit(low, high, visit);
     const name = JSON.stringify([equals, near]);
     const index = this.#indexes.get(name) ?? new Index(equals, near);
     this.#indexes.set(name, index);
-    return (bound, low, high, found) => {
-      if (!index.search(bound, low, high, found)) this.#all.collect(low, high, found);
+    return (bound, low, high, visit) => {
+      if (!index.search(bound, low, high, visit)) this.#all.visit(low, high, visit);
     };
   }
 

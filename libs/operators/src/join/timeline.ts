@@ -2,6 +2,7 @@
 export class Timeline<Entry extends { readonly time: number }> {
   #entries: Entry[] = [];
   #head = 0;
+  #lastIndex = 0;
 
   get length(): number {
     return this.#entries.length - this.#head;
@@ -24,10 +25,10 @@ export class Timeline<Entry extends { readonly time: number }> {
     return first;
   }
 
-  /** Adds those after `low`, up to `high`, to `found`. */
-  collect(low: number, high: number, found: Entry[]): void {
+  /** Visits those after `low`, up to `high`. */
+  visit(low: number, high: number, visit: (entry: Entry) => void): void {
     const entries = this.#entries;
-    for (let i = this.#indexAfter(low); i < entries.length && entries[i].time <= high; i++) found.push(entries[i]);
+    for (let i = this.#indexAfter(low); i < entries.length && entries[i].time <= high; i++) visit(entries[i]);
   }
 
   lastUpTo(time: number): Entry | undefined {
@@ -35,13 +36,18 @@ export class Timeline<Entry extends { readonly time: number }> {
     return index < this.#head ? undefined : this.#entries[index];
   }
 
+  /** Successive items are close in time, so the last answer is tried first. */
   #indexAfter(time: number): number {
+    const entries = this.#entries;
+    const last = this.#lastIndex;
+    if (last > this.#head && last < entries.length && entries[last - 1].time <= time && entries[last].time > time)
+      return last;
     let low = this.#head;
-    for (let high = this.#entries.length; low < high;) {
+    for (let high = entries.length; low < high;) {
       const middle = (low + high) >>> 1;
-      if (this.#entries[middle].time <= time) low = middle + 1;
+      if (entries[middle].time <= time) low = middle + 1;
       else high = middle;
     }
-    return low;
+    return (this.#lastIndex = low);
   }
 }

@@ -55,9 +55,15 @@ function planAction(
     throw new QueryError(`An action is a function, or an operator on one stream, and ${name} is neither.`, at);
   const event = planner.bind({ kind: 'stream', name }, { text: '', isQuoted: true, at });
   const isColumn = (text: string): boolean =>
-    operandsOf(selected.result).some((part) => part.kind === 'column' && part.name.toLowerCase() === text.toLowerCase());
+    operandsOf(selected.result).some(
+      (part) => part.kind === 'column' && part.name.toLowerCase() === text.toLowerCase(),
+    );
   const fieldFor = ({ name: text, type, optional }: FieldSpec): Expr =>
-    optional ? EMPTY : type === 'item' && !isColumn(text) ? rowOf(event) : pathInto(rowOf(event), [{ text, isQuoted: false, at }]);
+    optional
+      ? EMPTY
+      : type === 'item' && !isColumn(text)
+        ? rowOf(event)
+        : pathInto(rowOf(event), [{ text, isQuoted: false, at }]);
   const { use, operands } = bindExport(found, action, planner.translatorFor(new Names([event])), fieldFor);
   const apply: Apply = {
     kind: 'apply',

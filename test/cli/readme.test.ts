@@ -2,8 +2,8 @@ import { execSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { starglobe } from '../support/command.js';
 
-test("the README's example prints what the README shows", () => {
-  const [, command, output] = /```console\n\$ ((?:.*\\\n)*.*)\n([^`]*)```/.exec(readFileSync('README.md', 'utf8'))!;
+test.each(['README.md', 'docs/sql.md', 'docs/joins.md'])('the example in %s prints what it shows', (page) => {
+  const [, command, output] = /```console\n\$ ((?:.*\\\n)*.*)\n([^`]*)```/.exec(readFileSync(page, 'utf8'))!;
   expect(execSync(command.replace('npx starglobe', 'node bin/starglobe.js'), { encoding: 'utf8' })).toBe(output);
 });
 

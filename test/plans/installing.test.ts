@@ -180,7 +180,7 @@ test("a plan's stream is there for others to read, but not to change, and they h
   const refused: [string, string, unknown?][] = [
     ['POST', '/v1/streams/copy/items', '{"n":1}\n'],
     ['POST', '/v1/streams/copy/end'],
-    ['PUT', '/v1/streams/copy', {}],
+    ['PUT', '/v1/streams/copy', { peer: '0' }],
     ['DELETE', '/v1/streams/copy'],
     ['DELETE', '/v1/streams/photons'],
     ['DELETE', `/v1/subscriptions/${topOf(installed)}`],

@@ -1,4 +1,5 @@
-import { build } from 'esbuild';
+import { resolve } from 'node:path';
+import { build, type Plugin } from 'esbuild';
 
 /* Joins what tsc has compiled into the few files that the package ships. */
 
@@ -7,8 +8,23 @@ const forNode = { ...common, platform: 'node', packages: 'external' } as const;
 /** These are found at run time, through the "imports" of package.json. */
 const external = ['#sandbox-worker', '#sandbox-guest', '#sdk-script', '#bundled-plugins', '#blank-database'];
 
+/** Compiled libraries call each other through getters, which V8 doesn't inline. Only the apps need tsc, for their decorators. */
+const librarySources: Plugin = {
+  name: 'library-sources',
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^#[a-z]+$/ }, ({ path }) => ({
+      path: resolve('libs', path.slice(1), 'src/index.ts'),
+    })),
+};
+
 void Promise.all([
-  build({ ...forNode, external, entryPoints: ['dist/apps/cli/src/main.js'], outfile: 'dist/apps/cli/src/bundle.js' }),
+  build({
+    ...forNode,
+    external,
+    plugins: [librarySources],
+    entryPoints: ['dist/apps/cli/src/main.js'],
+    outfile: 'dist/apps/cli/src/bundle.js',
+  }),
   build({ ...forNode, external, entryPoints: ['libs/sandbox/src/worker/main.ts'], outfile: 'dist/sandbox/worker.js' }),
   build({
     ...common,

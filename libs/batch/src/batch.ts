@@ -26,7 +26,7 @@ export class Batch {
   }
 
   shape(row: number): Shape {
-    return this.shapes[this.shapeIds[row]];
+    return this.shapes[this.shapes.length === 1 ? 0 : this.shapeIds[row]];
   }
 
   node(row: number): Node {

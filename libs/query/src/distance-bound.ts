@@ -1,5 +1,5 @@
 import type { Expr } from '#plan';
-import { call, compare, literal } from './build.js';
+import { arithmetic, call, compare, literal } from './build.js';
 
 /** The arguments of sky:distance, and what it is at most. */
 type DistanceBound = [operands: readonly Expr[], radius: Expr];
@@ -12,7 +12,7 @@ function solve(value: Expr, bound: Expr): DistanceBound | undefined {
   if (value.kind === 'call') return value.name === 'sky:distance' ? [value.operands, bound] : undefined;
   if (value.kind !== 'arithmetic') return undefined;
   const undo = (inner: Expr, operator: '+' | '-' | '*' | 'div', other: Expr): DistanceBound | undefined => {
-    const undone: Expr = { kind: 'arithmetic', operator, left: bound, right: other };
+    const undone = arithmetic(operator, bound, other);
     if (operator === '+' || operator === '-') return solve(inner, undone);
     if (other.kind === 'literal') return Number(other.value) > 0 ? solve(inner, undone) : undefined;
     // A factor that is not positive leaves no upper bound.

@@ -17,8 +17,10 @@ function locate(ra: number, dec: number): GridPoint {
   const quarters = wrapDegrees(ra) / 90;
   const z = Math.sin(dec * RADIAN);
   if (Math.abs(z) <= 2 / 3) {
-    const [rising, falling] = [0.5 + quarters + 0.75 * z, 0.5 + quarters - 0.75 * z];
-    const [i, j] = [Math.floor(rising), Math.floor(falling)];
+    const rising = 0.5 + quarters + 0.75 * z;
+    const falling = 0.5 + quarters - 0.75 * z;
+    const i = Math.floor(rising);
+    const j = Math.floor(falling);
     const face = i === j ? 4 + (i & 3) : j < i ? j & 3 : 8 + (i & 3);
     return [face, Math.floor(SIDE_MAX * (rising - i)), SIDE_MAX - 1 - Math.floor(SIDE_MAX * (falling - j))];
   }
@@ -78,7 +80,7 @@ export function coverCone(ra: number, dec: number, radius: number): { order: num
   if (2 * reach >= SIDE_MAX) return { order: 0, pixels: FACES };
   const order = Math.min(SHORT_ORDER, ORDER_MAX - (32 - Math.clz32(2 * reach)));
   const centre = locate(ra, dec);
-  const [face, x, y] = centre;
+  const { 0: face, 1: x, 2: y } = centre;
   const isInOnePixel = (((x - reach) ^ (x + reach)) | ((y - reach) ^ (y + reach))) >>> (ORDER_MAX - order) === 0;
   if (isInOnePixel) return { order, pixels: [numberOf(centre, order)] };
   const pixels: number[] = [];

@@ -21,8 +21,8 @@ async function withPauses(count: number, work: (index: number) => void): Promise
 /** Rows sorted by their HEALPix pixel, in which any pixel of any order is one stretch. */
 export class PositionIndex {
   readonly #pixels: Int32Array;
-  readonly #rows: Int32Array;
-  readonly #vectors: Float64Array;
+  /** For each, its vector and its row. They are side by side, since reaching them takes longer than testing them. */
+  readonly #points: Float64Array;
   /** Where each pixel of an order with about one row in each starts, to shorten the search. */
   readonly #starts: Int32Array;
   readonly #shift: number;
@@ -32,8 +32,7 @@ export class PositionIndex {
     this.#shift = 2 * (SHORT_ORDER - order);
     this.#starts = new Int32Array(12 * 4 ** order + 2);
     this.#pixels = new Int32Array(length);
-    this.#rows = new Int32Array(length);
-    this.#vectors = new Float64Array(3 * length);
+    this.#points = new Float64Array(4 * length);
   }
 
   /** `rows` are the ones to index, and select from `ras` and `decs`. */
@@ -41,12 +40,18 @@ export class PositionIndex {
     const [index, keys] = [new PositionIndex(rows.length), new Float64Array(rows.length)];
     await withPauses(rows.length, (i) => (keys[i] = shortPixelAt(ras[rows[i]], decs[rows[i]]) * ROW_SPACE + rows[i]));
     keys.sort();
-    const [vectors, starts] = [index.#vectors, index.#starts];
+    const [points, starts] = [index.#points, index.#starts];
     await withPauses(rows.length, (i) => {
       const pixel = (index.#pixels[i] = Math.floor(keys[i] / ROW_SPACE));
-      const row = (index.#rows[i] = keys[i] - pixel * ROW_SPACE);
-      [vectors[3 * i], vectors[3 * i + 1], vectors[3 * i + 2]] = toVector(ras[row], decs[row]);
+      const row = keys[i] - pixel * ROW_SPACE;
+      points[4 * i] = ras[row];
+      points[4 * i + 1] = decs[row];
+      points[4 * i + 3] = row;
       starts[(pixel >> index.#shift) + 1]++;
+    });
+    await withPauses(rows.length, (i) => {
+      const vector = toVector(points[4 * i], points[4 * i + 1]);
+      for (let axis = 0; axis < 3; axis++) points[4 * i + axis] = vector[axis];
     });
     for (let i = 1; i < starts.length; i++) starts[i] += starts[i - 1];
     return index;
@@ -54,9 +59,10 @@ export class PositionIndex {
 
   /** Adds the rows in a cone to `found`, with any that miss it by a rounding error. Returns how many it has looked at. */
   search(ra: number, dec: number, radius: number, found: number[]): number {
-    const [x, y, z] = toVector(ra, dec);
+    const { 0: x, 1: y, 2: z } = toVector(ra, dec);
     const limit = (2 * Math.sin((Math.min(radius, 180) * RADIAN) / 2) + CHORD_MARGIN) ** 2;
-    const [vectors, own] = [this.#vectors, this.#pixels];
+    const points = this.#points;
+    const own = this.#pixels;
     const { order, pixels } = coverCone(ra, dec, radius);
     const shift = 2 * (SHORT_ORDER - order);
     let tested = 0;
@@ -64,8 +70,8 @@ export class PositionIndex {
       const start = this.#startOf(pixel << shift);
       const nextPixel = (pixel + 1) << shift;
       for (let i = start; i < own.length && own[i] < nextPixel; i++, tested++) {
-        const chord = (vectors[3 * i] - x) ** 2 + (vectors[3 * i + 1] - y) ** 2 + (vectors[3 * i + 2] - z) ** 2;
-        if (chord <= limit) found.push(this.#rows[i]);
+        const chord = (points[4 * i] - x) ** 2 + (points[4 * i + 1] - y) ** 2 + (points[4 * i + 2] - z) ** 2;
+        if (chord <= limit) found.push(points[4 * i + 3]);
       }
     }
     return tested;

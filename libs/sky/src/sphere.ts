@@ -45,7 +45,7 @@ function offsetOf(ra1: number, dec1: number, ra2: number, dec2: number): Vector 
 export function distance(ra1: number, dec1: number, ra2: number, dec2: number): number {
   // So that a point on the edge of a cone, straight north of its centre, is not lost to rounding.
   if (ra1 === ra2) return Math.abs(dec2 - dec1);
-  const [east, north, out] = offsetOf(ra1, dec1, ra2, dec2);
+  const { 0: east, 1: north, 2: out } = offsetOf(ra1, dec1, ra2, dec2);
   return Math.atan2(Math.sqrt(east * east + north * north), out) / RADIAN;
 }
 

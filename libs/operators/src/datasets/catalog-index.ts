@@ -22,7 +22,8 @@ export function compilePosition(
   const [raOf, decOf] = angles.map((angle) => compileNumeric(angle, compiler));
   const failed = reporter({ kind: 'sequence', operands: angles }, 'is no position, and matches nothing');
   return (scope) => {
-    const [ra, dec] = [Number(raOf(scope)), Number(decOf(scope))];
+    const ra = Number(raOf(scope));
+    const dec = Number(decOf(scope));
     if (Number.isNaN(ra) || Number.isNaN(dec)) return undefined;
     try {
       checkPosition(ra, dec);
@@ -77,7 +78,8 @@ export async function indexCatalog(
   await visitRows(catalog, scope, problems, parts, (row) => {
     const position = positionOf(scope);
     if (!position) return;
-    [ras[row], decs[row]] = position;
+    ras[row] = position[0];
+    decs[row] = position[1];
     const intervals = intervalsOf.map((intervalOf) => intervalOf(scope));
     const own = intervals.map(sizeClassOf).join();
     const key = groups.has(own) || groups.size < GROUPS_MAX ? own : 'rest';

@@ -44,9 +44,9 @@ export class Catalog {
     this.#structure.observe(batch);
   }
 
-  find(row: number): [batch: Batch, row: number] {
+  find(row: number): { batch: Batch; row: number } {
     const index = lowerBound(this.#ends, row + 1);
-    return [this.batches[index], row - this.#ends[index] + this.batches[index].length];
+    return { batch: this.batches[index], row: row - this.#ends[index] + this.batches[index].length };
   }
 
   /** An index is made once for all queries, and kept while one of them holds this promise. */

@@ -22,7 +22,9 @@ const allRows: FindRows = (scope, { length }) => {
 function compileSearch(near: Near, compiler: Compiler): FindRows {
   const [centreOf, bound] = [compilePosition(near.centre, compiler), new RadiusBound(near, compiler)];
   return (scope) => {
-    const [{ groups }, position, rows] = [scope.indexes.get(near) as CatalogIndex, centreOf(scope), [] as number[]];
+    const { groups } = scope.indexes.get(near) as CatalogIndex;
+    const position = centreOf(scope);
+    const rows: number[] = [];
     if (!position) return rows;
     for (const { positions, ofRows } of groups) {
       const reach = bound.highest(scope, ofRows);
@@ -53,7 +55,7 @@ export function compileCatalog(
   return (scope) => {
     const catalog = scope.datasets().catalog(label);
     return findRows(scope, catalog).map((found) => {
-      const [batch, row] = catalog.find(found);
+      const { batch, row } = catalog.find(found);
       return new Node(batch.shape(row), new MeteredCells(batch.cells, scope.work), batch.bases[row]);
     });
   };

@@ -51,7 +51,7 @@ function isInForce(event: Row, all: Row[], t: number, byKey = false) {
 }
 
 const same = (a: Row, b: Row) => a.k !== null && a.k === b.k;
-const TIMED = { timePath: 't', tolerance: 1 };
+const TIMED = { timePath: 'T', tolerance: 1 };
 const INTERVAL = { timePath: 't', events: 'interval' } as const;
 const PAIR = 'SELECT a.id AS a, b.id AS b FROM';
 const TRIPLE = 'SELECT a.id AS a, b.id AS b, c.id AS c FROM';
@@ -78,6 +78,11 @@ const JOINS: [query: string, settings: Given['settings'][], holds: Holds][] = [
   ],
   [`${PAIR} a, b WHERE b.t <= a.stop AND a.t <= b.stop`, [TIMED, TIMED], (a, b) => b.t <= a.stop && a.t <= b.stop],
   [`${PAIR} a, b WHERE a.k = b.k`, [TIMED, { timePath: 't' }], (a, b) => same(a, b) && Math.abs(a.t - b.t) <= 1],
+  [
+    `${PAIR} a, b WHERE abs(a.t - b.t) <= 3 AND abs(a.t - b.t) <= b.k`,
+    [{}, {}],
+    (a, b) => b.k !== null && Math.abs(a.t - b.t) <= b.k,
+  ],
   [`${PAIR} a, b WHERE a MEETS b`, [{ ...TIMED, endPath: 'stop' }, TIMED], (a, b) => b.t >= a.t && b.t <= a.stop],
   [`${PAIR} a, b WHERE b PRECEDES a WITHIN 6`, [TIMED, TIMED], (a, b) => b.t < a.t && a.t <= b.t + 6],
   [
@@ -323,6 +328,7 @@ test.each([
   [`${PAIR} a JOIN b ON abs(a.t - b.t) < 1 OR a.k = b.k`, {}],
   [`${PAIR} a JOIN b ON abs(a.mag - b.mag) < 1`, {}],
   [`${PAIR} a JOIN b ON abs(a.t + b.t) < 1`, {}],
+  [`${PAIR} a JOIN b ON a.t BETWEEN b.t - b.k AND b.t + b.k`, {}],
   [`${PAIR} a JOIN b ON b.t > a.t`, TIMED],
   [`${PAIR} a, b WHERE a PRECEDES b`, TIMED],
   [wxquery(' where $a/id = $b/id'), {}],

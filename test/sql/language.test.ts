@@ -67,6 +67,13 @@ test('an ambiguous name on a stream without a schema is missing, with a warning'
   ]);
 });
 
+test.each([
+  ['SELECT ra FROM s', 'Did you mean candidate.ra?'],
+  ['SELECT odd name FROM s', 'The name "odd name" needs double quotes.'],
+])('%s gets a hint in SQL', async (query, hint) => {
+  await expect(drive(query, { s: ALERTS })).rejects.toThrow(hint);
+});
+
 test('in a join, columns that share a name keep their tables, and * nests', async () => {
   const given = { a: 'id,t,x\n1,5,7\n', b: 'id,t,y\n2,5,8\n' };
   expect(await rowsOf('SELECT a.id, b.id, x, y, t FROM a JOIN b USING (t)', given)).toEqual([
@@ -227,6 +234,7 @@ test.each([
   ["SELECT id FROM s WHERE 1 = CONTAINS(POINT('GALACTIC', t, t), CIRCLE(0, 0, 1))", '1:43 Positions are in ICRS'],
   ['SELECT id FROM s WHERE 1 = CONTAINS(POINT(t, t), CIRCLE(0, 91, 1))', "1:28 This call can't work: a declination"],
   ["SELECT id FROM s WHERE t > INTERVAL '10' SECOND", '1:28 Times are numbers'],
+  ['SELECT t[0] FROM s', "1:10 An array's members are counted from 1"],
   ['SELECT TOP 5 id FROM s', '1:8 There is no TOP'],
   ['SELECT id FROM s ORDER BY t', '1:18 There is no ORDER BY'],
   ['SELECT a.id FROM s a LEFT JOIN s b ON a.t = b.t', '1:32 Only a catalogue can follow LEFT JOIN'],

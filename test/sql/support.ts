@@ -1,11 +1,12 @@
 import { Packr } from 'msgpackr';
 import { Structure, type Batch } from '#batch';
 import { createWriter } from '#formats';
-import { Catalog, Datasets, QueryRunner, type StateEntries } from '#operators';
+import { Catalog, Datasets, QueryRunner, requireKnownPaths, type StateEntries } from '#operators';
 import { layoutOf, scansOf, withJoinItems, type Query } from '#plan';
 import { compileQuery, type Table } from '#query';
 import { ndjson, read } from '../engine/run-query.js';
 
+// eslint-disable-next-line @typescript-eslint/no-explicit-any
 export type Row = Record<string, any>;
 
 export interface Given {
@@ -56,6 +57,7 @@ export class Driver {
   constructor(text: string, tables: Loaded[], joinItems?: number) {
     this.query = JSON.parse(JSON.stringify(withJoinItems(compileQuery(text, undefined, tables), joinItems)));
     this.scanned = scansOf(this.query.plan).map(({ stream }) => tables.find(({ name }) => name === stream)!);
+    for (const { name, fields } of this.scanned) requireKnownPaths(this.query, fields!(), name);
     const catalogs = tables.filter(({ kind }) => kind === 'catalog');
     this.#datasets = new Datasets(
       catalogs.map(({ name, batches }) => {

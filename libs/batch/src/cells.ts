@@ -26,6 +26,16 @@ export class TextCells implements Cells {
     return parseDouble(this.bytes, this.ranges[at], this.ranges[at + 1]);
   }
 
+  /** One cell's numbers, each at its row's place; without `rows`, of all rows. */
+  readNumbers(cell: number, bases: Int32Array, rows: Int32Array | undefined, numbers: Float64Array): void {
+    const { bytes, ranges } = this;
+    for (let i = 0, count = (rows ?? bases).length; i < count; i++) {
+      const row = rows ? rows[i] : i;
+      const at = bases[row] + 2 * cell;
+      numbers[row] = parseDouble(bytes, ranges[at], ranges[at + 1]);
+    }
+  }
+
   text(base: number, cell: number): string {
     const at = base + 2 * cell;
     return this.bytes.toString('utf8', this.ranges[at], this.ranges[at + 1]);

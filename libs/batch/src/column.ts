@@ -1,5 +1,6 @@
 import type { Step } from '#plan';
 import type { Batch } from './batch.js';
+import { TextCells } from './cells.js';
 import { followStep, inDocumentOrder } from './navigate.js';
 import type { Shape } from './shape.js';
 
@@ -84,7 +85,13 @@ export class Column {
     const { cells, bases, shapeIds, length } = this.batch;
     const cellByShape = this.#cellByShape;
     const numbers = new Float64Array(length);
-    for (let i = 0, count = rows?.length ?? length; i < count; i++) {
+    const count = rows?.length ?? length;
+    // A loop of its own, in which the parser is inlined, whatever other kinds of cells this process has met.
+    if (cells instanceof TextCells && cellByShape.length === 1 && cellByShape[0] >= 0) {
+      cells.readNumbers(cellByShape[0], bases, rows, numbers);
+      return numbers;
+    }
+    for (let i = 0; i < count; i++) {
       const row = rows ? rows[i] : i;
       const cell = cellByShape[shapeIds[row]];
       numbers[row] = cell < 0 ? NaN : cells.number(bases[row], cell);

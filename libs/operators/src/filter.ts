@@ -124,27 +124,32 @@ export function createAdaptiveFilter(predicate: Expr, scope: Scope): Operator<Se
   const reordered = ({ batch, rows }: Selection): Selection => {
     const sample = order.sample(rows);
     const trialOf = (test: Test): Trial => {
-      trying.work.startBatch();
+      const before = trying.work.onBatch;
       const passed = narrow([test], trying, { batch, rows: sample }).rows.length;
-      return { passed, steps: trying.work.onBatch + sample.length * (test.cost - test.parts) };
+      return { passed, steps: trying.work.onBatch - before + sample.length * (test.cost - test.parts) };
     };
     if (sample.length > 0) order.record(sample.length, tests.map(trialOf));
-    trying.work.startBatch();
     return narrow(
       order.current.map((test) => tests[test]),
       trying,
       { batch, rows },
     );
   };
+  const attempt = (input: Selection): Selection | undefined => {
+    trying.work.startBatch();
+    try {
+      return reordered(input);
+    } catch {
+      writtenRowsLeft = RETRY_ROWS;
+      return undefined;
+    }
+  };
   return {
     push(input) {
-      try {
-        if (writtenRowsLeft <= 0) return reordered(input);
-        writtenRowsLeft -= input.rows.length;
-      } catch {
-        writtenRowsLeft = RETRY_ROWS;
-      }
-      return narrow(tests, scope, input);
+      const output = writtenRowsLeft <= 0 ? attempt(input) : undefined;
+      if (output) scope.work.spendOnBatch(trying.work.onBatch);
+      else writtenRowsLeft -= input.rows.length;
+      return output ?? narrow(tests, scope, input);
     },
   };
 }

@@ -57,6 +57,17 @@ function pathTo(name: string, from: readonly Field[]): string | undefined {
   return undefined;
 }
 
+function hintFor(step: Step, from: readonly Field[], known: readonly string[]): string {
+  const name = written({ kind: step.node, name: step.name ?? '*' });
+  const elsewhere = step.name === undefined ? undefined : pathTo(step.name, from);
+  if (elsewhere === name) return ' It is there in another namespace.';
+  if (elsewhere) return ` Did you mean ${step.anyCase ? elsewhere.replaceAll('/', '.') : `"${elsewhere}"`}?`;
+  const cutOff = known.find(
+    (other) => other.toLowerCase().startsWith(name.toLowerCase()) && /^\W/.test(other.slice(name.length)),
+  );
+  return step.anyCase && cutOff ? ` The name "${cutOff}" needs double quotes.` : suggest(name, known.filter(Boolean));
+}
+
 /** Follows a query's paths through the fields that items can have. */
 class PathChecker {
   readonly unknown = new Map<string, UnknownPath>();
@@ -199,21 +210,14 @@ class PathChecker {
     );
     if (found.length + selves.length > 0) return [...selves, ...found];
 
-    if (this.unknown.size >= UNKNOWN_PATHS_MAX) return undefined;
+    // A wildcard without a place is part of SQL's *, and needn't find anything.
+    if (this.unknown.size >= UNKNOWN_PATHS_MAX || (step.name === undefined && !step.at)) return undefined;
     const name = written({ kind: step.node, name: step.name ?? '*' });
     const ownNames = items.flatMap((item) => (item.xmlRoot === undefined ? [] : [item.name, item.xmlRoot]));
-    const elsewhere = step.name === undefined ? undefined : pathTo(step.name, from);
     const hint =
       spellings.length > 1
         ? ` It could be ${spellings.map((other) => `"${other}"`).join(' or ')}; write one, in quotes.`
-        : elsewhere === name
-          ? ' It is there in another namespace.'
-          : elsewhere
-            ? ` Did you mean "${elsewhere}"?`
-            : suggest(
-                name,
-                [...ownNames, ...candidates.filter(({ kind }) => kind !== 'text').map(written)].filter(Boolean),
-              );
+        : hintFor(step, from, [...ownNames, ...candidates.filter(({ kind }) => kind !== 'text').map(written)]);
     const detail = `${this.#items.has(from[0]) ? '' : ` in "${from[0].name}"`}.${hint}`;
     if (!this.unknown.has(name + detail)) this.unknown.set(name + detail, { name, detail, at: step.at });
     return undefined;

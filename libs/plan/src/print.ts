@@ -73,7 +73,7 @@ export function printExpr(expr: Expr): string {
       return `catalog(${JSON.stringify(label)})${index ?? ''}`;
     }
     case 'call':
-      return `${expr.name}(${expr.operands.map(printExpr).join(', ')})`;
+      return `${expr.name.replace(/^sql:/, '')}(${expr.operands.map(printExpr).join(', ')})`;
     case 'plugin':
       return printUse(expr.use, expr.operands.map(printExpr));
     case 'aggregate':

@@ -1,5 +1,5 @@
 import type { Field } from '#batch';
-import { IDLE_SECONDS_DEFAULT, type Expr, type LogicalPlan, type TimeSettings } from '#plan';
+import { IDLE_SECONDS_DEFAULT, type Expr, type LogicalPlan, type Step, type TimeSettings } from '#plan';
 import { QUERY_LIMITS } from './limits.js';
 
 /** A stream or catalogue that a query can name. */
@@ -25,11 +25,17 @@ export interface Timing {
   readonly isInterval: boolean;
 }
 
-/** A path becomes part of a query, whose variables have lower numbers than it has characters. */
-function withOwnVariables(path: Expr): Expr {
-  const shift = (key: string, value: unknown): unknown =>
-    key === 'variable' ? Number(value) + QUERY_LIMITS.characters : value;
-  return JSON.parse(JSON.stringify(path, shift)) as Expr;
+/**
+ * A path as part of a query, whose own variables have lower numbers than it has characters. It may have come from
+ * SQL, so its names may have any case.
+ */
+function adopted(path: Expr): Expr {
+  const change = (key: string, value: unknown): unknown => {
+    if (key === 'steps')
+      return (value as Step[]).map((step) => ({ ...step, anyCase: step.name !== undefined || undefined }));
+    return key === 'variable' ? Number(value) + QUERY_LIMITS.characters : value;
+  };
+  return JSON.parse(JSON.stringify(path, change)) as Expr;
 }
 
 export function timingOf({ settings = {} }: Pick<Table, 'settings'>, compilePath: (text: string) => Expr): Timing {
@@ -43,7 +49,7 @@ export function timingOf({ settings = {} }: Pick<Table, 'settings'>, compilePath
     events,
   } = settings;
   const [time, end, key] = [timePath, endPath, keyPath].map((text) =>
-    text === undefined ? undefined : withOwnVariables(compilePath(text)),
+    text === undefined ? undefined : adopted(compilePath(text)),
   );
   return { time, end, key, lateness, tolerance, idleSeconds, isInterval: events === 'interval' && time !== undefined };
 }

@@ -1,6 +1,6 @@
 import type { Explanation, FlowInfo, RouteInfo } from '#control';
 import { printPlan, type Preference, type Strategy, type Traffic } from '#plan';
-import { compileQuery } from '#query';
+import { compileQuery, isSql } from '#query';
 import { bundledPlugins } from '#sandbox';
 import { HubClient, Outage, route, type ClientOptions } from '../client/hub-client.js';
 import { postQuery } from '../client/subscriptions.js';
@@ -69,10 +69,11 @@ async function explainQuery(path: string | undefined, options: ExplainOptions): 
     linesOf,
     (error: unknown) => {
       if (!(error instanceof Outage)) throw error;
+      const blind = isSql(source.text) ? ', and each table is taken for a stream without settings' : '';
+      say(`No hub answers at ${url}, so this is the plan without its place${blind}.`);
       const { plan } = blaming(source, () =>
         compileQuery(source.text, () => bundledPlugins().map(({ manifest }) => manifest)),
       );
-      say(`No hub answers at ${url}, so this is the plan without its place.`);
       return printPlan(plan);
     },
   );

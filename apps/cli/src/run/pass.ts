@@ -1,7 +1,7 @@
 import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { Structure, type Batch, type Field } from '#batch';
 import { decodedFor, needOf } from '#containment';
-import { createWriter, wantedBy, type DeclaredSchema, type OutputFormat, type Part, type Writer } from '#formats';
+import { createWriter, wantedBy, type Part, type Writer } from '#formats';
 import {
   describeProblem,
   QueryRunner,

@@ -5,7 +5,7 @@ const CHARACTERS_PER_STEP = 16;
 
 function tooMuch(limit: number, where: string): Error {
   return new Error(
-    `the query takes more than ${limit} steps on ${where}; look for nested "for" clauses, for very long sequences or strings, and for a catalogue that is read without an equality or a bound on sky:distance`,
+    `the query takes more than ${limit} steps on ${where}; look for nested loops, for very long sequences or strings, and for a catalogue that is read without an equality or a bound on sky:distance`,
   );
 }
 

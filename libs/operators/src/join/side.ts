@@ -86,7 +86,9 @@ export class Side {
       if (time > progress.clock) progress.clock = time;
       if (!scope.reporting) continue;
       const entry =
-        time < progress.clock - lateness ? this.#reportLate(scope, time) : this.#entryOf(scope, time, isSelected);
+        time < progress.clock - lateness
+          ? this.#reportLate(scope, { reason: `${progress.clock - time} behind the latest` })
+          : this.#entryOf(scope, time, isSelected);
       if (entry) entries.push(entry);
     }
     scope.reporting = true;

@@ -40,7 +40,8 @@ function confidenceIn(bound: Bound, bounds: readonly Bound[], source: JoinSource
   const isBand = !isEquality && bounds.some((other) => isSame(other.to, from) && isSame(other.from, to));
   if (isDeclared(to, source)) return 4;
   if (time) return !isInterval && isBand && TIME_NAME.test(name) ? 3 : 0;
-  if (TIME_NAME.test(name)) return isBand ? 3 : 2;
+  // A sum such as t - duration is out of order even if its stream isn't.
+  if (TIME_NAME.test(name)) return isBand ? 3 : to.terms.length === 1 ? 2 : 0;
   return isBand && !OTHER_NAME.test(name) ? 1 : 0;
 }
 
@@ -71,8 +72,12 @@ function unboundedPairs(members: readonly number[], count: number, links: readon
 }
 
 function refuse(a: JoinSource, b: JoinSource): never {
+  const other =
+    a.timing.time && b.timing.time
+      ? 'PRECEDES takes a bound too, as in a PRECEDES b WITHIN 60'
+      : 'Or declare a time path for each stream';
   throw new QueryError(
-    `Joining ${a.name} and ${b.name} would need unbounded memory. Bound the difference of their times on both sides, as in abs(a.t - b.t) <= 10 or abs($a/t - $b/t) <= 10, or declare a time path for each stream.`,
+    `Joining ${a.name} and ${b.name} would need unbounded memory. Bound the difference of their times by constants on both sides, as in abs(a.t - b.t) <= 10 or abs($a/t - $b/t) <= 10. ${other}.`,
     b.at,
   );
 }

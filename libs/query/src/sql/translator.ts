@@ -141,6 +141,8 @@ export class Translator {
       case 'array':
         return { kind: 'sequence', operands: values() };
       case 'index':
+        if (Number(numberIn(pair()[1])) < 1)
+          throw new QueryError("An array's members are counted from 1.", operands[1].at);
         return call('subsequence', ...pair(), literal(1));
       case 'case': {
         let expr = this.value(operands[operands.length - 1]);

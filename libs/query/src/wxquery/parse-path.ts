@@ -1,4 +1,4 @@
-import { parseNumeric, type Numeric } from '#batch';
+import { parseNumeric } from '#batch';
 import { EMPTY, pathFrom, type Expr, type Predicate, type Step } from '#plan';
 import { literal } from '../build.js';
 import { parseCall } from './parse-call.js';

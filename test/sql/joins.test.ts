@@ -83,6 +83,11 @@ const JOINS: [query: string, settings: Given['settings'][], holds: Holds][] = [
     [{}, {}],
     (a, b) => b.k !== null && Math.abs(a.t - b.t) <= b.k,
   ],
+  [
+    `${PAIR} a, (SELECT * FROM b WHERE v > 0.4) b`,
+    [TIMED, INTERVAL],
+    (a, b, _, all) => isInForce(b, all[1], a.t) && b.v > 0.4,
+  ],
   [`${PAIR} a, b WHERE a MEETS b`, [{ ...TIMED, endPath: 'stop' }, TIMED], (a, b) => b.t >= a.t && b.t <= a.stop],
   [`${PAIR} a, b WHERE b PRECEDES a WITHIN 6`, [TIMED, TIMED], (a, b) => b.t < a.t && a.t <= b.t + 6],
   [
@@ -330,6 +335,7 @@ test.each([
   [`${PAIR} a JOIN b ON abs(a.t + b.t) < 1`, {}],
   [`${PAIR} a JOIN b ON a.t BETWEEN b.t - b.k AND b.t + b.k`, {}],
   [`${PAIR} a JOIN b ON b.t > a.t`, TIMED],
+  [`${PAIR} a JOIN b ON b.t = a.stop`, TIMED],
   [`${PAIR} a, b WHERE a PRECEDES b`, TIMED],
   [wxquery(' where $a/id = $b/id'), {}],
 ])('%s is refused, with a way to bound it', async (query, settings) => {

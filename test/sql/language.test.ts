@@ -30,11 +30,20 @@ describe.each([false, true])('names, with the columns unknown: %s', (isUnknown) 
     ).toEqual([{ a: 1, b: 2, c: 3 }]);
   });
 
-  test('may change their case from item to item', async () => {
-    expect(await rows('SELECT ra FROM alerts WHERE ra > 1', [{ ra: 2 }, { RA: 3 }, { Ra: 0 }])).toEqual([
-      { ra: 2 },
-      { ra: 3 },
-    ]);
+  test('are exact if the stream is known to have two spellings, and else get a warning', async () => {
+    const items = [{ B: 1, b: 2 }, { B: 3 }];
+    const {
+      rows: found,
+      query,
+      scanned,
+    } = await (await drive('SELECT b FROM s', { s: { rows: items, isUnknown } })).play();
+    const seen = new Structure();
+    scanned[0].batches.forEach((batch) => seen.observe(batch));
+    expect([found, unseenPathWarnings(query, seen.items)]).toEqual(
+      isUnknown
+        ? [[{ b: 2 }, { b: 3 }], [expect.stringContaining('"b" or "B" was read')]]
+        : [[{ b: 2 }, { b: null }], []],
+    );
   });
 
   test('reach records, arrays and attributes', async () => {
@@ -47,6 +56,17 @@ describe.each([false, true])('names, with the columns unknown: %s', (isUnknown) 
         '<r><e id="a" role="test"/><e id="b" role="real"><en unit="keV">1</en></e></r>',
       ),
     ).toEqual([{ '@ID': 'b', '@unit': 'keV' }]);
+  });
+
+  test("pick an array's members", async () => {
+    const where = async (test: string) => (await rows(`SELECT objectId FROM alerts a WHERE ${test}`)).length;
+    const tests = [
+      'history.mag BETWEEN 18.5 AND 19.5',
+      'history.mag BETWEEN 19 AND 20',
+      'history[mag > a.candidate.mag + 2].mag < 19',
+      'history[mag < 19].mag < 19',
+    ];
+    expect(await Promise.all(tests.map(where))).toEqual([0, 1, 0, 1]);
   });
 
   test('* is the item, and can have columns beside it', async () => {
@@ -69,6 +89,8 @@ test('an ambiguous name on a stream without a schema is missing, with a warning'
 
 test.each([
   ['SELECT ra FROM s', 'Did you mean candidate.ra?'],
+  ['SELECT objectid, zz FROM (SELECT objectId FROM s) v', '"v" has no column "zz"'],
+  ['SELECT one, candidate.ra, zz FROM (SELECT *, 1 AS one FROM s) v', 'has no "zz"'],
   ['SELECT odd name FROM s', 'The name "odd name" needs double quotes.'],
 ])('%s gets a hint in SQL', async (query, hint) => {
   await expect(drive(query, { s: ALERTS })).rejects.toThrow(hint);
@@ -135,6 +157,11 @@ describe('sharing', () => {
 
   test("a WXQuery's stream covers a narrower SELECT", () => {
     expect([covers(wide, narrow), covers(narrow, wide)]).toEqual([true, false]);
+  });
+
+  test('and a range covers a narrower one', () => {
+    const [outer, inner] = [10, 5].map((high) => needOf(compileQuery(`SELECT x FROM s WHERE x BETWEEN 1 AND ${high}`)));
+    expect([covers(outer, inner), covers(inner, outer)]).toEqual([true, false]);
   });
 
   test('and passes the items that spell a name otherwise', async () => {
@@ -235,6 +262,7 @@ test.each([
   ['SELECT id FROM s WHERE 1 = CONTAINS(POINT(t, t), CIRCLE(0, 91, 1))', "1:28 This call can't work: a declination"],
   ["SELECT id FROM s WHERE t > INTERVAL '10' SECOND", '1:28 Times are numbers'],
   ['SELECT t[0] FROM s', "1:10 An array's members are counted from 1"],
+  ['selct id from s', '1:1 Expected SELECT, but found "selct"'],
   ['SELECT TOP 5 id FROM s', '1:8 There is no TOP'],
   ['SELECT id FROM s ORDER BY t', '1:18 There is no ORDER BY'],
   ['SELECT a.id FROM s a LEFT JOIN s b ON a.t = b.t', '1:32 Only a catalogue can follow LEFT JOIN'],

@@ -68,7 +68,7 @@ CREATE RULE C:4 ON Frame_Ev IF SELECT Frame_Diff_Ev FROM Frame_Ev as f1, Frame_E
 ${Object.entries({ good: 0, loaded: 10, bad: 35 })
   .map(
     ([state, level]) =>
-      `CREATE RULE ${state} ON Data_Ev, Resource_Ev IF SELECT d.id FROM Data_Ev d, Resource_Ev r WHERE r.state = '${state}' AND level_min >= ${level};`,
+      `CREATE RULE ${state} ON Data_Ev, Resource_Ev IF SELECT Slice_Ev AS id FROM Data_Ev d, Resource_Ev r WHERE r.state = '${state}' AND level_min >= ${level};`,
   )
   .join('\n')}`;
 
@@ -177,6 +177,16 @@ test("plugins' functions and aggregates give what they give in WXQuery", async (
     expect(parsed(sql.stdout).length).toBeGreaterThan(1);
     expect(sql).toEqual(wxquery);
   }
+});
+
+test("an action whose input isn't selected is refused", async () => {
+  const { status, stderr } = await starglobe([
+    'run',
+    '-e',
+    'CREATE RULE r ON photons IF SELECT en FROM photons THEN FUNC findBursts',
+    ...PHOTONS,
+  ]);
+  expect([status, stderr]).toEqual([2, expect.stringContaining('needs its input "time"')]);
 });
 
 test('run reads the stream that is behind, so a small cap loses nothing', async () => {

@@ -1,3 +1,4 @@
+import { ONE_MEMBER_BETWEEN } from '#functions';
 import {
   datasetsIn,
   expressionsOf,
@@ -133,7 +134,10 @@ export function needOf({ plan }: Query, scan = 0): Sieve {
   const clocks = clocksOf(last, stream);
   // An interval event that fails the tests still ends the one before.
   const canDropItems = !member?.interval && clocks.every(({ time }) => isOnItems && dependsOnItemAlone(time));
-  const isUsable = (test: Expr): boolean => test.kind !== 'item-named' && dependsOnItemAlone(test);
+  const isUsable = (test: Expr): boolean =>
+    test.kind !== 'item-named' &&
+    !(test.kind === 'call' && test.name === ONE_MEMBER_BETWEEN) &&
+    dependsOnItemAlone(test);
   const columns = new Map(uses.columns.map((column) => [JSON.stringify(column), column]));
   return unite(
     {

@@ -12,6 +12,7 @@ export { ARITHMETIC } from './arithmetic.js';
 export { compareValues, equalityKey, OUTCOMES, toBoolean, toNumeric } from './compare.js';
 export { ValueError, type FunctionDefinition, type ParameterType } from './definition.js';
 export { checkPosition } from './sky-functions.js';
+export { ONE_MEMBER_BETWEEN } from './sql-functions.js';
 
 export const FUNCTIONS: ReadonlyMap<string, FunctionDefinition> = new Map(
   [

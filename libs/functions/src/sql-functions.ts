@@ -1,5 +1,5 @@
-import { Node, Shape, textOf, type Atomic, type Cells } from '#batch';
-import { toBoolean, toNumeric } from './compare.js';
+import { atomize, Node, Shape, textOf, type Atomic, type Cells, type Item } from '#batch';
+import { compareValues, toBoolean, toNumeric } from './compare.js';
 import { define, ValueError, type FunctionDefinition } from './definition.js';
 import { rounding } from './number-functions.js';
 
@@ -47,7 +47,21 @@ function trim(text: string, characters: string, side: string): string {
   return first < 0 ? '' : all.slice(first, last + 1).join('');
 }
 
+/** It follows two comparisons, which have judged a single value already. */
+export const ONE_MEMBER_BETWEEN = 'sql:one-member-between';
+
+function isOneMemberBetween(items: readonly Item[], low: Atomic | undefined, high: Atomic | undefined): boolean {
+  const isBetween = (value: Atomic | undefined): boolean =>
+    value !== undefined &&
+    low !== undefined &&
+    high !== undefined &&
+    compareValues(value, low) >= 0 &&
+    compareValues(value, high) <= 0;
+  return items.length < 2 || items.map(atomize).some(isBetween);
+}
+
 export const sqlFunctions: Record<string, FunctionDefinition> = {
+  [ONE_MEMBER_BETWEEN]: define({ parameters: ['items', 'value', 'value'], returns: 'boolean' }, isOneMemberBetween),
   'sql:like': define(
     {
       parameters: ['string', 'string', 'string'],

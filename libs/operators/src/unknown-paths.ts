@@ -71,6 +71,8 @@ function hintFor(step: Step, from: readonly Field[], known: readonly string[]): 
 /** Follows a query's paths through the fields that items can have. */
 class PathChecker {
   readonly unknown = new Map<string, UnknownPath>();
+  /** Names that ignore case, and turn out to have several spellings. */
+  readonly doubts = new Map<string, UnknownPath>();
   readonly #variables = new Map<number, Reach>();
   /** By joined row. */
   readonly #members = new Map<Field, readonly Reach[]>();
@@ -95,8 +97,23 @@ class PathChecker {
     const row = (this.#row = this.check(stage.input));
     if (stage.kind === 'descend') return stage.steps.reduce((from, step) => this.#step(from, step), row);
     if (stage.kind === 'hop' && row) this.#checkHop(stage, row);
+    if (stage.kind === 'construct') return this.#built(stage.result);
     for (const expr of expressionsOf(stage)) this.#reach(expr);
     return stage.kind === 'filter' || stage.kind === 'hop' ? row : undefined;
+  }
+
+  /** The results of a view. It knows those that are SQL's columns, also beside an item's fields. */
+  #built(result: Expr): Reach {
+    if (result.kind !== 'element' || !result.content.some(({ kind }) => kind === 'column'))
+      return void this.#reach(result);
+    const parts = result.content.map((part): Reach => {
+      const reach = this.#reach(part);
+      if (part.kind === 'column') return [{ kind: 'element', name: part.name, children: [], open: true }];
+      return part.kind === 'path' && part.steps.at(-1)?.node === 'attribute' ? (reach ?? []) : reach;
+    });
+    return parts.every((part) => part !== undefined)
+      ? [{ kind: 'element', name: result.name.name, children: parts.flat() }]
+      : undefined;
   }
 
   #checkJoin(join: Join): Reach {
@@ -194,7 +211,13 @@ class PathChecker {
     if (step.member !== undefined) return this.#members.get(from[0])?.[step.member];
     const candidates = below(from, step.axis);
     const spellings = step.anyCase ? spellingsOf(step, candidates) : [];
-    if (spellings.length === 1) return this.#follow(from, { ...step, name: spellings[0], anyCase: false });
+    if (spellings.length === 1) {
+      const [name] = spellings;
+      const other = candidates.find((field) => field.name !== name && field.name.toLowerCase() === name.toLowerCase());
+      const detail = `"${name}" or "${other?.name}" was read, whichever an item had. If they differ, write the name in quotes.`;
+      if (other) this.doubts.set(name, { name, detail, at: step.at });
+      return this.#follow(from, { ...step, name, anyCase: false });
+    }
     if (
       step.node === 'text' ||
       [...from, ...(step.axis === 'descendant' ? candidates : [])].some((field) => field.open)
@@ -224,16 +247,15 @@ class PathChecker {
   }
 }
 
-function findUnknownPaths({ plan }: Query, items: readonly Field[], stream = scanOf(plan).stream): UnknownPath[] {
-  if (items.length === 0) return [];
+function checkPaths({ plan }: Query, items: readonly Field[], stream = scanOf(plan).stream): PathChecker {
   const checker = new PathChecker(items, stream);
-  checker.check(plan);
-  return [...checker.unknown.values()];
+  if (items.length > 0) checker.check(plan);
+  return checker;
 }
 
 /** Throws a QueryError for a path that a stream's schema rules out. */
 export function requireKnownPaths(query: Query, schema: readonly Field[], stream: string): void {
-  for (const { name, detail, at } of findUnknownPaths(query, schema, stream))
+  for (const { name, detail, at } of checkPaths(query, schema, stream).unknown.values())
     throw new QueryError(`The stream "${stream}" has no "${name}"${detail}`, at);
 }
 
@@ -250,7 +272,10 @@ export function requireKnownColumns({ plan }: Query, fieldsOf: (label: string) =
 
 /** A warning for each path that none of a stream's items so far had; by default, of the query's first stream. */
 export function unseenPathWarnings(query: Query, seen: readonly Field[], stream?: string): string[] {
-  return findUnknownPaths(query, seen, stream).map(
-    ({ name, detail, at }) => `${at ? `line ${at.line}, column ${at.column}: ` : ''}no item had "${name}"${detail}`,
-  );
+  const { unknown, doubts } = checkPaths(query, seen, stream);
+  const placeOf = ({ at }: UnknownPath): string => (at ? `line ${at.line}, column ${at.column}: ` : '');
+  return [
+    ...[...unknown.values()].map((path) => `${placeOf(path)}no item had "${path.name}"${path.detail}`),
+    ...[...doubts.values()].map((path) => placeOf(path) + path.detail),
+  ];
 }

@@ -101,3 +101,12 @@ export interface ResultLayout {
 export function layoutOf(...queries: readonly Query[]): ResultLayout {
   return { root: queries[0].root, columns: queries.flatMap(expectedColumns) };
 }
+
+/** The names of a SELECT's columns; undefined if it has a `*`. */
+export function resultColumnsOf(result: Expr): string[] | undefined {
+  if (result.kind === 'for') return resultColumnsOf(result.body);
+  if (result.kind === 'if') return resultColumnsOf(result.then);
+  if (result.kind !== 'element') return undefined;
+  const names = result.content.flatMap((part) => (part.kind === 'column' ? [part.name] : []));
+  return names.length === result.content.length ? names : undefined;
+}

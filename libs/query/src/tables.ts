@@ -1,5 +1,5 @@
 import type { Field } from '#batch';
-import { IDLE_SECONDS_DEFAULT, type Expr, type LogicalPlan, type Step, type TimeSettings } from '#plan';
+import { IDLE_SECONDS_DEFAULT, type Construct, type Expr, type Step, type TimeSettings } from '#plan';
 import { QUERY_LIMITS } from './limits.js';
 
 /** A stream or catalogue that a query can name. */
@@ -11,7 +11,7 @@ export interface Table {
   /** What its items are known to have so far. */
   readonly fields?: () => readonly Field[];
   /** A view that is no stream of its own, and becomes part of the query that reads it. */
-  readonly view?: () => LogicalPlan;
+  readonly view?: () => Construct;
 }
 
 /** A stream's settings, with their paths compiled. */

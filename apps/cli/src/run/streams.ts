@@ -89,7 +89,7 @@ async function peekAt(name: string, files: readonly InputFile[]): Promise<readon
   return [];
 }
 
-/** Where SQL names several tables, their columns tell which one a name without a table means. */
+/** The columns of the tables that a SQL `text` names tell how a name is spelt, and which table has it. */
 export async function tablesFor(
   text: string,
   streams: readonly Stream[],
@@ -99,14 +99,13 @@ export async function tablesFor(
   const filesOf = (name: string): InputFile[] =>
     catalogs.filter(([other]) => other === name).flatMap(([, path]) => resolveInput(path));
   const isNamed = (name: string): boolean => text.toLowerCase().includes(name.toLowerCase());
-  const peeks = [...streams.map(({ name }) => name), ...catalogNames].filter(isNamed).length > 1;
   const tables: Table[] = [];
   for (const { name, files, schema, settings } of streams) {
-    const fields = schema?.fields ?? (peeks && isNamed(name) ? await peekAt(name, files) : []);
+    const fields = schema?.fields ?? (isNamed(name) ? await peekAt(name, files) : []);
     tables.push({ kind: 'stream', name, settings, fields: () => fields });
   }
   for (const name of catalogNames) {
-    const fields = peeks && isNamed(name) ? await peekAt(name, filesOf(name)) : [];
+    const fields = isNamed(name) ? await peekAt(name, filesOf(name)) : [];
     tables.push({ kind: 'catalog', name, fields: () => fields });
   }
   return tables;

@@ -45,6 +45,14 @@ export function noSuchStream(name: string, { streams }: Pick<Snapshot, 'streams'
   return `There is no stream "${name}".${suggest(name, streams.keys())}`;
 }
 
+export function refuseIfRead(name: string, snapshot: Snapshot): void {
+  const id = readersOf(snapshot, name).at(0)?.id;
+  if (id === undefined) return;
+  const output = [...snapshot.streams.values()].find(({ producer }) => producer === id);
+  const reader = output ? `${id}, which writes "${output.name}"` : id;
+  throw new Refusal(409, `The stream "${name}" still has subscriptions, such as ${reader}. Remove them first.`);
+}
+
 export function findStream(name: string, snapshot: Snapshot): StreamRow {
   const stream = snapshot.streams.get(name);
   if (!stream) throw new Refusal(404, noSuchStream(name, snapshot));
@@ -110,12 +118,7 @@ export class StreamsService {
     return this.catalogue.exclusively(async (snapshot) => {
       const { topic } = findStream(name, snapshot);
       refuseIfMade(snapshot.streams.get(name), 'and goes with it');
-      const readers = readersOf(snapshot, name);
-      if (readers.length > 0)
-        throw new Refusal(
-          409,
-          `The stream "${name}" still has subscriptions, such as ${readers[0].id}. Remove them first.`,
-        );
+      refuseIfRead(name, snapshot);
       const { routings, statistics } = withoutStream(snapshot, name);
       await this.catalogue.change(
         async (manager) => {

@@ -14,7 +14,7 @@ import { layoutOf, printPlan, type Query } from '#plan';
 import { removeSubscription, type Sink } from '#planner';
 import { Catalogue } from '../catalogue/catalogue.js';
 import { StreamRow, SubscriptionRow } from '../catalogue/entities.js';
-import { groupOfMember, readersOf } from '../catalogue/groups.js';
+import { groupOfMember } from '../catalogue/groups.js';
 import { withoutStream, type Group, type Snapshot } from '../catalogue/snapshot.js';
 import { TopicsService } from '../catalogue/topics.service.js';
 import { PeerRegistry } from '../network/peer-registry.js';
@@ -25,6 +25,7 @@ import { labelsOf } from '../plugins/plugin-list.js';
 import { ExplainService } from '../routing/explain.service.js';
 import { RoutingService } from '../routing/routing.service.js';
 import { extentsOf, routingOf, situationOf } from '../routing/situations.js';
+import { refuseIfRead } from '../streams/streams.service.js';
 import { AdmissionService } from './admission.service.js';
 import { fitting } from './plan-subscription.js';
 import { RegistrationService } from './registration.service.js';
@@ -131,12 +132,7 @@ export class SubscriptionsService {
       const { request, results } = await this.#rowOf(id);
       if (output && !isForPlan && request.name === undefined)
         throw new Refusal(409, `The subscription ${id} is an operator of a plan. Remove the plan instead.`);
-      const reader = output && readersOf(snapshot, output.name).at(0);
-      if (reader)
-        throw new Refusal(
-          409,
-          `The stream "${output.name}" still has subscriptions, such as ${reader.id}. Remove them first.`,
-        );
+      if (output) refuseIfRead(output.name, snapshot);
       const before = routingOf(snapshot, stream);
       const extents = before.flows.size > 0 ? await extentsOf(this.log, stream) : [];
       await this.routing.apply(

@@ -1,6 +1,6 @@
 import { findExpr, isSameValue, printExpr, QueryError, reachesOf, replaceItem, type Expr, type JoinLink } from '#plan';
 import { arithmetic, call, compare, literal } from '../build.js';
-import type { JoinSource } from './source.js';
+import { membersIn, type JoinSource } from './source.js';
 import { boundsOf, type Bound, type Quantity } from './time-bounds.js';
 
 /** How a join's members are tied together in time. */
@@ -101,7 +101,11 @@ function implicitTimes(sources: readonly JoinSource[], tests: readonly Expr[], a
     replaceItem(expr, { kind: 'variable', variable: sources[member].variable });
   const [links, implied] = [linksBetween(times, bounds), [] as Expr[]];
   for (const [a, b] of unboundedPairs(snapshots, sources.length, links)) {
-    const isSpokenOf = tests.some((test) => mentions(test, ofItem(a)) && mentions(test, ofItem(b)));
+    const isSpokenOf = tests.some(
+      (test) =>
+        [a, b].every((member) => membersIn(test, sources).includes(member)) &&
+        [a, b].some((member) => mentions(test, ofItem(member))),
+    );
     if (isSpokenOf || !sources[a].timing.time || !sources[b].timing.time) refuse(sources[a], sources[b]);
     const most = Math.max(sources[a].timing.tolerance, sources[b].timing.tolerance);
     links.push({ kind: 'band', from: a, to: b, most }, { kind: 'band', from: b, to: a, most });

@@ -3,8 +3,8 @@ import {
   defaultTargets,
   EMPTY,
   ITEM,
-  operandsOf,
   QueryError,
+  resultColumnsOf,
   substitute,
   suggest,
   type Apply,
@@ -53,17 +53,13 @@ function planAction(
   const [, { kind, streams, outputs }] = found;
   if (kind === 'aggregate' || streams.length > 1)
     throw new QueryError(`An action is a function, or an operator on one stream, and ${name} is neither.`, at);
-  const event = planner.bind({ kind: 'stream', name }, { text: '', isQuoted: true, at });
-  const isColumn = (text: string): boolean =>
-    operandsOf(selected.result).some(
-      (part) => part.kind === 'column' && part.name.toLowerCase() === text.toLowerCase(),
-    );
-  const fieldFor = ({ name: text, type, optional }: FieldSpec): Expr =>
-    optional
-      ? EMPTY
-      : type === 'item' && !isColumn(text)
-        ? rowOf(event)
-        : pathInto(rowOf(event), [{ text, isQuoted: false, at }]);
+  const event = planner.bindUnnamed(at);
+  const columns = resultColumnsOf(selected.result);
+  const fieldFor = ({ name: text, type, optional }: FieldSpec): Expr | undefined => {
+    const isColumn = columns?.some((column) => column.toLowerCase() === text.toLowerCase());
+    if (!isColumn && (optional || type === 'item')) return optional ? EMPTY : rowOf(event);
+    return isColumn === false ? undefined : pathInto(rowOf(event), [{ text, isQuoted: false, at }]);
+  };
   const { use, operands } = bindExport(found, action, planner.translatorFor(new Names([event])), fieldFor);
   const apply: Apply = {
     kind: 'apply',

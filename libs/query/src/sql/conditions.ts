@@ -1,4 +1,5 @@
 import { formatNumeric } from '#batch';
+import { ONE_MEMBER_BETWEEN } from '#functions';
 import { allOf, conjunctsOf, QueryError, replaceItem, type ComparisonOperator, type Expr } from '#plan';
 import { arithmetic, call, checkedCall, compare, literal, numberIn } from '../build.js';
 import { strictly } from './functions.js';
@@ -36,6 +37,13 @@ function comparison(
   if (isGeometryTest(geometry) && (number === 0 || number === 1) && ['=', '!='].includes(operator))
     return resulting(geometryTest(geometry, translator), ((number === 1) === (operator === '=')) === holds);
   return compare(holds ? operator : OPPOSITES[operator], translator.value(left), translator.value(right));
+}
+
+/** The planner understands the two comparisons, but an array could pass each with another member. */
+function range([subject, low, high]: readonly Expr[], holds: boolean): Expr {
+  if (!holds) return anyOf([compare('<', subject, low), compare('>', subject, high)]);
+  const ofOneMember = subject.kind === 'path' ? [call(ONE_MEMBER_BETWEEN, subject, low, high)] : [];
+  return allOf([compare('>=', subject, low), compare('<=', subject, high), ...ofOneMember]);
 }
 
 function membership([subject, ...members]: readonly Expr[], holds: boolean): Expr {
@@ -78,6 +86,8 @@ function operationTest(
     case '>':
     case '>=':
       return comparison(operator, operands, holds, translator);
+    case 'between':
+      return range(values(), holds);
     case 'in':
       return membership(values(), holds);
     case 'like':

@@ -11,6 +11,8 @@ export interface Binding {
   readonly timing: Timing;
   /** What its rows are known to have. */
   readonly children: readonly Field[];
+  /** It is a view, and `children` are all its columns. */
+  readonly hasNoOthers: boolean;
   /** The columns of its USING, which a name without a table doesn't mean. */
   readonly merged: readonly Name[];
 }
@@ -56,9 +58,19 @@ export function pathInto(input: Expr, names: readonly Name[], known: readonly Fi
     if (spellings.length > 1)
       throw new QueryError(`"${name.text}" could be ${listed(spellings)}; write one, in quotes.`, name.at);
     const text = spellings.at(0) ?? name.text;
+    const isOnlySpelling = known
+      .map(writtenName)
+      .every((other) => other === text || other.toLowerCase() !== text.toLowerCase());
     known = fields.flatMap(({ children }) => children);
     const [node, own] = text.startsWith('@') ? (['attribute', text.slice(1)] as const) : (['element', text] as const);
-    return { axis: 'child', node, name: own, anyCase: !name.isQuoted || undefined, predicates: [], at: name.at };
+    return {
+      axis: 'child',
+      node,
+      name: own,
+      anyCase: (!name.isQuoted && isOnlySpelling) || undefined,
+      predicates: [],
+      at: name.at,
+    };
   });
   return pathFrom(input, steps);
 }
@@ -83,7 +95,13 @@ export class Names {
   column(names: readonly Name[]): Expr {
     const named = names.length > 1 ? this.find(names[0]) : undefined;
     const binding = named ?? this.#ownerOf(names[0]);
-    return pathInto(rowOf(binding), named ? names.slice(1) : names, binding.children);
+    const [own, known] = [named ? names.slice(1) : names, binding.children.map(writtenName)];
+    if (binding.hasNoOthers && meaningsOf(own[0], known, (column) => column).length === 0)
+      throw new QueryError(
+        `"${binding.alias.text}" has no column "${own[0].text}".${suggest(own[0].text, known)}`,
+        own[0].at,
+      );
+    return pathInto(rowOf(binding), own, binding.children);
   }
 
   #ownerOf(name: Name): Binding {

@@ -1,5 +1,5 @@
 import { parseName, seesName, TermParser } from './parse-term.js';
-import type { Name, Select, Selected, Source } from './syntax.js';
+import { EVENT_TYPE, type Name, type Select, type Selected, type Source } from './syntax.js';
 import type { Tokens } from './tokens.js';
 
 /** Words that may follow a table or a column, and so are no alias without AS. */
@@ -85,6 +85,10 @@ function parseView(tokens: Tokens): [Name, Select] {
 }
 
 /** In a rule, `SELECT Notify_Ev AS d.timestep, ...` names the event that it makes. */
+function namesEvent(tokens: Tokens): boolean {
+  return tokens.sees('', 'AS', '', '.') || (tokens.sees('', 'AS') && EVENT_TYPE.test(tokens.peek().text));
+}
+
 export function parseSelect(tokens: Tokens, isRule = false): Select {
   return tokens.nested(() => {
     const [terms, { at }] = [new TermParser(tokens, () => parseSelect(tokens)), tokens.peek()];
@@ -93,7 +97,7 @@ export function parseSelect(tokens: Tokens, isRule = false): Select {
     if (tokens.sees('DISTINCT'))
       tokens.fail('There is no DISTINCT. Use GROUP BY, with a window if the stream has no end.');
     if (tokens.sees('TOP') && tokens.peek(1).kind === 'number') tokens.fail(UNSUPPORTED.LIMIT.replace('LIMIT', 'TOP'));
-    const eventType = isRule && tokens.sees('', 'AS', '', '.') ? parseName(tokens, "the event's type") : undefined;
+    const eventType = isRule && namesEvent(tokens) ? parseName(tokens, "the event's type") : undefined;
     if (eventType) tokens.expect('AS');
     const selected = tokens.list(() => parseSelected(tokens, terms));
     if (!tokens.take('FROM')) tokens.expected('"," or FROM');

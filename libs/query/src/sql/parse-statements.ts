@@ -3,7 +3,7 @@ import { QUERY_LIMITS } from '../limits.js';
 import { parseSelect, parseTableName } from './parse-select.js';
 import { parseStreamSettings, type DeclaredSettings } from './parse-stream.js';
 import { TermParser } from './parse-term.js';
-import { meaningsOf, type Rule, type Select, type TermOf } from './syntax.js';
+import { EVENT_TYPE, meaningsOf, type Rule, type Select, type TermOf } from './syntax.js';
 import { Tokens } from './tokens.js';
 
 type Meaning =
@@ -38,8 +38,6 @@ export interface Parsed {
   readonly select?: Select;
   readonly rule?: Rule;
 }
-
-const EVENT_TYPE = /_ev(?:ent)?$/i;
 
 /** In the papers, a lone name selects the events of that stream, or, if it is a new type, all that the rule has read. */
 function withWholeEvents(select: Select): Select {

@@ -155,7 +155,7 @@ export class TermParser {
   #between(left: Term): Term {
     const low = this.#concatenation();
     this.tokens.expect('AND');
-    return operation('and', [operation('>=', [left, low]), operation('<=', [left, this.#concatenation()])]);
+    return operation('between', [left, low, this.#concatenation()]);
   }
 
   #in(left: Term): Term {

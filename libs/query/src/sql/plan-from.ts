@@ -16,6 +16,8 @@ import type { Binding } from './names.js';
 
 /** A table with the conditions of its LEFT JOIN, if it has one. */
 export interface FromTable extends Binding {
+  /** A stream's items. */
+  readonly plan: LogicalPlan;
   readonly leftOn?: readonly Expr[];
   readonly at: Place;
 }
@@ -30,10 +32,6 @@ export interface Rows {
   readonly latenessOf: (time: Expr) => number;
 }
 
-function planOf({ table, at }: FromTable): LogicalPlan {
-  return table.view?.() ?? { kind: 'scan', stream: table.name, at };
-}
-
 function planStreams(
   streams: readonly FromTable[],
   tests: readonly Expr[],
@@ -45,9 +43,9 @@ function planStreams(
     const each = (expr: Expr): Expr => timeIn(expr, streams[0]);
     const latenessOf = (time: Expr): number =>
       !timing.time || isSameValue(each(time), timing.time) ? timing.lateness : 0;
-    return { plan: filtered(planOf(streams[0]), ...tests.map(each)), each, latenessOf };
+    return { plan: filtered(streams[0].plan, ...tests.map(each)), each, latenessOf };
   }
-  const sources = streams.map((own) => ({ ...own, name: own.alias.text, plan: planOf(own) }));
+  const sources = streams.map((own) => ({ ...own, name: own.alias.text }));
   const { join, plan, bind } = planJoin(sources, tests, reads);
   const latenessOf = (time: Expr): number => {
     const member = streams.findIndex((own, i) => isSameValue(timeIn(time, own), join.members[i].time));

@@ -13,21 +13,22 @@ import {
   type Construct,
   type Expr,
   type LogicalPlan,
+  type Place,
   type Window,
 } from '#plan';
 import { call, compare, filtered } from '../build.js';
 import { indexCatalogs } from '../index-catalogs.js';
 import { QUERY_LIMITS, TOO_DEEP, TOO_MANY_PARTS } from '../limits.js';
 import type { PluginLibrary } from '../plugin-library.js';
-import { timingOf, type Table } from '../tables.js';
-import { compileItemPath } from '../wxquery/compile.js';
+import type { Table } from '../tables.js';
+import { bindTable } from './bind-table.js';
 import { translateCall } from './calls.js';
 import { conditionOf } from './conditions.js';
 import { strictly } from './functions.js';
 import { Grouping } from './grouping.js';
 import { findTable, Names, pathInto, rowOf } from './names.js';
 import { planFrom, type FromTable, type Rows } from './plan-from.js';
-import { columnNamesOf, resultRowOf } from './result-row.js';
+import { resultRowOf } from './result-row.js';
 import { meaningsOf, type Name, type Select, type Source } from './syntax.js';
 import { Translator, type Rules } from './translator.js';
 
@@ -113,17 +114,10 @@ export class SelectPlanner {
     return requireSmall({ kind: 'construct', input, result: ofWindow(row) }, select);
   }
 
-  bind(table: Table, alias: Name, merged: readonly Name[] = []): FromTable {
-    const children = (table.fields?.() ?? []).flatMap((item) => item.children);
-    return {
-      table,
-      alias,
-      merged,
-      children,
-      variable: ++this.#variables,
-      timing: timingOf(table, compileItemPath),
-      at: alias.at,
-    };
+  /** For something whose fields are named without a table. */
+  bindUnnamed(at: Place): FromTable {
+    const use = { alias: { text: '', isQuoted: true, at }, at, merged: [], variable: ++this.#variables };
+    return bindTable({ kind: 'stream', name: '' }, use, []);
   }
 
   translatorFor(names: Names, views: readonly Table[] = []): Translator {
@@ -136,7 +130,11 @@ export class SelectPlanner {
         );
       return new Names(bindings, names);
     };
-    return new Translator({ names, plugins: this.plugins, newVariable: () => ++this.#variables, enter }, RULES);
+    const enterMember = (at: Place): Names => new Names([this.bindUnnamed(at)], names);
+    return new Translator(
+      { names, plugins: this.plugins, newVariable: () => ++this.#variables, enter, enterMember },
+      RULES,
+    );
   }
 
   tableOf(name: Name, views: readonly Table[] = []): Table {
@@ -145,10 +143,8 @@ export class SelectPlanner {
   }
 
   #viewOf(name: string, select: Select, views: readonly Table[]): Table {
-    const names = select.selected.some(({ term }) => term.kind === 'all') ? [] : columnNamesOf(select.selected);
-    const children = names.map((own) => ({ kind: 'element' as const, name: own, children: [] }));
     const plan = this.plan(select, views);
-    return { kind: 'stream', name, view: () => plan, fields: () => [{ kind: 'element', name, children }] };
+    return { kind: 'stream', name, view: () => plan };
   }
 
   #bindAll(sources: readonly Source[], views: readonly Table[]): FromTable[] {
@@ -160,14 +156,8 @@ export class SelectPlanner {
       if (meaningsOf(alias, taken, ({ text }) => text).length > 0)
         throw new QueryError(`FROM has "${alias.text}" twice. Give each an alias, as in ${alias.text} AS a.`, alias.at);
       taken.push(alias);
-      return {
-        ...this.bind(
-          'text' in table ? this.tableOf(table, views) : this.#viewOf(alias.text, table, views),
-          alias,
-          using,
-        ),
-        at,
-      };
+      const found = 'text' in table ? this.tableOf(table, views) : this.#viewOf(alias.text, table, views);
+      return bindTable(found, { alias, at, merged: using ?? [], variable: ++this.#variables }, this.tables);
     });
   }
 

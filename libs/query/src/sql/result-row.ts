@@ -15,7 +15,7 @@ function ownNameOf(term: Term): string | undefined {
 }
 
 /** An alias, or a column's own name, or else the text. Columns that would share a name keep their tables', or get a number. */
-export function columnNamesOf(selected: readonly Selected[]): string[] {
+function columnNamesOf(selected: readonly Selected[]): string[] {
   const short = selected.map(({ term, alias, text }) => alias?.text ?? ownNameOf(term) ?? text);
   const counts = new Map<string, number>();
   for (const name of short) counts.set(name, (counts.get(name) ?? 0) + 1);

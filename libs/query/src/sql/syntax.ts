@@ -41,6 +41,7 @@ export type Operator =
   | '<='
   | '>'
   | '>='
+  | 'between'
   | 'in'
   | 'like'
   | 'ilike'
@@ -84,6 +85,9 @@ export interface Select {
   readonly having?: Term;
   readonly at: Place;
 }
+
+/** How dQUOB's papers name a type of event. */
+export const EVENT_TYPE = /_ev(?:ent)?$/i;
 
 export interface Rule {
   readonly on: readonly Name[];

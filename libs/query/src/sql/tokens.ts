@@ -33,10 +33,11 @@ function matchAt(pattern: RegExp, text: string, offset: number): string | undefi
   return pattern.exec(text)?.[0];
 }
 
-/** No WXQuery starts as SQL does. */
+/** No WXQuery starts as SQL does, or lacks stream(). */
 export function isSql(text: string): boolean {
   const start = text.slice(0, QUERY_LIMITS.characters);
-  return matchAt(FIRST_WORD, start, matchAt(SPACE, start, 0)?.length ?? 0) !== undefined;
+  const isMisspelt = /\sfrom\s/i.test(start) && !/stream|\$/.test(start);
+  return isMisspelt || matchAt(FIRST_WORD, start, matchAt(SPACE, start, 0)?.length ?? 0) !== undefined;
 }
 
 function tokenize(text: string, firstLine: number): Token[] {

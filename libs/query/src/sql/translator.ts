@@ -1,4 +1,4 @@
-import { EMPTY, partsOf, QueryError, type Expr, type WindowAggregate } from '#plan';
+import { EMPTY, partsOf, QueryError, type Expr, type Place, type WindowAggregate } from '#plan';
 import { arithmetic, call, literal, numberIn } from '../build.js';
 import { QUERY_LIMITS, TOO_MANY_PARTS } from '../limits.js';
 import type { PluginLibrary } from '../plugin-library.js';
@@ -13,6 +13,8 @@ export interface Surroundings {
   newVariable(): number;
   /** The names inside a SELECT in a condition. */
   enter(select: Select): Names;
+  /** The names inside an array's brackets. */
+  enterMember(at: Place): Names;
   /** Absent where there can be no aggregate. */
   readonly groups?: {
     aggregate(aggregate: WindowAggregate): Expr;
@@ -29,6 +31,7 @@ export interface Rules {
   concatenate(operands: readonly Expr[]): Expr;
 }
 
+const VALUE_OPERATORS = ['+', '-', '*', '/', '%', 'case', 'index'];
 const CASTS = { boolean: 'sql:boolean', text: 'xs:string', real: 'xs:double', double: 'xs:double' };
 
 export function choice(condition: Expr, then: Expr, otherwise: Expr): Expr {
@@ -124,6 +127,22 @@ export class Translator {
     return call(type in CASTS ? CASTS[type as keyof typeof CASTS] : 'sql:round', this.value(input));
   }
 
+  /** Those of an array that have a place, or that pass a condition on their own fields. */
+  #members(input: Expr, choosing: Term): Expr {
+    if (choosing.kind === 'operation' && !VALUE_OPERATORS.includes(choosing.operator)) {
+      const names = this.surroundings.enterMember(choosing.at);
+      const test = this.with({ names, groups: undefined }).test(choosing);
+      return {
+        kind: 'select',
+        input,
+        predicate: { variable: names.bindings[0].variable, test: { kind: 'and', operands: [test] } },
+      };
+    }
+    const place = this.value(choosing);
+    if (Number(numberIn(place)) < 1) throw new QueryError("An array's members are counted from 1.", choosing.at);
+    return call('subsequence', input, place, literal(1));
+  }
+
   /** Undefined for a condition. */
   #operation({ operator, operands }: TermOf<'operation'>): Expr | undefined {
     const values = (): Expr[] => operands.map((operand) => this.value(operand));
@@ -141,9 +160,7 @@ export class Translator {
       case 'array':
         return { kind: 'sequence', operands: values() };
       case 'index':
-        if (Number(numberIn(pair()[1])) < 1)
-          throw new QueryError("An array's members are counted from 1.", operands[1].at);
-        return call('subsequence', ...pair(), literal(1));
+        return this.#members(this.value(operands[0]), operands[1]);
       case 'case': {
         let expr = this.value(operands[operands.length - 1]);
         for (let i = operands.length - 3; i >= 0; i -= 2)

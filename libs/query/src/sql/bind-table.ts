@@ -1,0 +1,32 @@
+import type { Field } from '#batch';
+import { resultColumnsOf, scanOf, stagesOf, type Construct } from '#plan';
+import { timingOf, type Table } from '../tables.js';
+import { compileItemPath } from '../wxquery/compile.js';
+import type { FromTable } from './plan-from.js';
+
+/** The stream among whose items a view only selects. It keeps that stream's fields and times. */
+function streamBelow(view: Construct, tables: readonly Table[]): Table | undefined {
+  const onlySelects =
+    view.result.kind === 'item' && stagesOf(view.input).every(({ kind }) => kind === 'scan' || kind === 'filter');
+  return onlySelects ? tables.find(({ kind, name }) => kind === 'stream' && name === scanOf(view).stream) : undefined;
+}
+
+export function bindTable(
+  table: Table,
+  use: Pick<FromTable, 'alias' | 'at' | 'merged' | 'variable'>,
+  tables: readonly Table[],
+): FromTable {
+  const view = table.view?.();
+  const [below, columns] = [view && streamBelow(view, tables), view && resultColumnsOf(view.result)];
+  const children =
+    columns?.map((name): Field => ({ kind: 'element', name, children: [] })) ??
+    ((below ?? table).fields?.() ?? []).flatMap((item) => item.children);
+  return {
+    ...use,
+    table,
+    children,
+    hasNoOthers: columns !== undefined,
+    timing: timingOf(below ?? table, compileItemPath),
+    plan: (below ? view?.input : view) ?? { kind: 'scan', stream: table.name, at: use.at },
+  };
+}

@@ -49,8 +49,8 @@ export class BatchBuilder {
     this.#addCell(start, this.bytes.length);
   }
 
-  /** A node of another batch, with everything below it. `as` is another shape for the same cells. */
-  copy(shape: Shape, cells: Cells, base: number, as = shape): void {
+  /** A node of another batch, with everything below it. `as` is another shape, or a token, for the same cells. */
+  copy(shape: Shape, cells: Cells, base: number, as: Shape | Token = shape): void {
     this.#record(as);
     this.#copyCells(shape, cells, base);
   }

@@ -1,6 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
 import { coverCone, SHORT_ORDER, shortPixelAt } from './healpix.js';
-import { lowerBound } from './search.js';
 import { RADIAN, toVector } from './sphere.js';
 
 /** A pixel's number and a row's fit one double, so that a plain sort orders the rows. */
@@ -20,8 +19,7 @@ async function withPauses(count: number, work: (index: number) => void): Promise
 
 /** Rows sorted by their HEALPix pixel, in which any pixel of any order is one stretch. */
 export class PositionIndex {
-  readonly #pixels: Int32Array;
-  /** For each, its vector and its row. They are side by side, since reaching them takes longer than testing them. */
+  /** For each row, its vector and its key. They are side by side, since reaching them takes longer than testing them. */
   readonly #points: Float64Array;
   /** Where each pixel of an order with about one row in each starts, to shorten the search. */
   readonly #starts: Int32Array;
@@ -31,7 +29,6 @@ export class PositionIndex {
     const order = Math.max(0, Math.floor(Math.log2(length / 12) / 2));
     this.#shift = 2 * (SHORT_ORDER - order);
     this.#starts = new Int32Array(12 * 4 ** order + 2);
-    this.#pixels = new Int32Array(length);
     this.#points = new Float64Array(4 * length);
   }
 
@@ -42,11 +39,11 @@ export class PositionIndex {
     keys.sort();
     const [points, starts] = [index.#points, index.#starts];
     await withPauses(rows.length, (i) => {
-      const pixel = (index.#pixels[i] = Math.floor(keys[i] / ROW_SPACE));
+      const pixel = Math.floor(keys[i] / ROW_SPACE);
       const row = keys[i] - pixel * ROW_SPACE;
       points[4 * i] = ras[row];
       points[4 * i + 1] = decs[row];
-      points[4 * i + 3] = row;
+      points[4 * i + 3] = keys[i];
       starts[(pixel >> index.#shift) + 1]++;
     });
     await withPauses(rows.length, (i) => {
@@ -62,23 +59,35 @@ export class PositionIndex {
     const { 0: x, 1: y, 2: z } = toVector(ra, dec);
     const limit = (2 * Math.sin((Math.min(radius, 180) * RADIAN) / 2) + CHORD_MARGIN) ** 2;
     const points = this.#points;
-    const own = this.#pixels;
     const { order, pixels } = coverCone(ra, dec, radius);
     const shift = 2 * (SHORT_ORDER - order);
     let tested = 0;
     for (const pixel of pixels) {
       const start = this.#startOf(pixel << shift);
-      const nextPixel = (pixel + 1) << shift;
-      for (let i = start; i < own.length && own[i] < nextPixel; i++, tested++) {
+      const end = ((pixel + 1) << shift) * ROW_SPACE;
+      for (let i = start; 4 * i < points.length && points[4 * i + 3] < end; i++, tested++) {
         const chord = (points[4 * i] - x) ** 2 + (points[4 * i + 1] - y) ** 2 + (points[4 * i + 2] - z) ** 2;
-        if (chord <= limit) found.push(points[4 * i + 3]);
+        if (chord <= limit) found.push(points[4 * i + 3] & (ROW_SPACE - 1));
       }
     }
     return tested;
   }
 
+  /** It guesses as if the rows were spread evenly, and widens its steps from there. */
   #startOf(pixel: number): number {
+    const points = this.#points;
     const coarse = pixel >> this.#shift;
-    return lowerBound(this.#pixels, pixel, this.#starts[coarse], this.#starts[coarse + 1]);
+    const key = pixel * ROW_SPACE;
+    let low = this.#starts[coarse];
+    let high = this.#starts[coarse + 1];
+    let at = low + Math.floor(((high - low) * (pixel - (coarse << this.#shift))) / (1 << this.#shift));
+    for (let step = 1; low < high; step = Math.min(2 * step, ROW_SPACE)) {
+      if (at < low || at >= high) at = (low + high) >>> 1;
+      const isBefore = points[4 * at + 3] < key;
+      if (isBefore) low = at + 1;
+      else high = at;
+      at += isBefore ? step : -step;
+    }
+    return low;
   }
 }

@@ -29,6 +29,16 @@ function onlyNode(items: readonly Item[]): Shape | undefined {
   return items.length === 1 && items[0] instanceof Node ? items[0].shape : undefined;
 }
 
+/** Its text is sure to be its value, and so needn't be decoded. */
+function isUntypedNumber({ shape: { leaf, children }, cells, base }: Node): boolean {
+  return (
+    children.length === 1 &&
+    leaf !== undefined &&
+    leaf.type === 'untyped' &&
+    !Number.isNaN(cells.number(base, leaf.firstCell))
+  );
+}
+
 function writeValues(scope: Scope, items: readonly Item[], out: TreeWriter): void {
   for (const item of items) {
     const value = valueOf(scope, item);
@@ -60,8 +70,10 @@ function compileRenaming({ name, content }: ExprOf<'attribute' | 'element'>, com
   const tokenOf = declaringTokens({ kind: 'element', ...name });
   return (scope, out) => {
     const items = itemsOf(scope);
-    out.open(tokenOf(onlyNode(items)));
-    if (operand) writeValues(scope, items, out);
+    const node = onlyNode(items);
+    out.open(tokenOf(node));
+    if (node && isUntypedNumber(items[0] as Node)) out.copyText(items[0] as Node);
+    else if (operand) writeValues(scope, items, out);
     else for (const item of items) out.write(item);
     out.endPart();
     out.close();

@@ -101,6 +101,12 @@ export class TreeWriter {
     }
   }
 
+  /** The text of a node, as all that the open element holds. */
+  copyText({ shape, cells, base }: Node): void {
+    this.#builder.copy(shape, cells, base, TEXT_TOKENS[(shape.leaf as Shape).type]);
+    this.#count(1);
+  }
+
   /** An element of one shape, with the values of a node of another. */
   copyAs(element: Shape, source: Shape, cells: Cells, base: number): void {
     this.#flushText();

@@ -17,14 +17,18 @@ const librarySources: Plugin = {
     })),
 };
 
+const withoutOtherCommands: Plugin = {
+  name: 'without-other-commands',
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /\/commands\// }, ({ path }) =>
+      path.endsWith('/run.js') ? undefined : { external: true },
+    ),
+};
+const command = { ...forNode, external, entryPoints: ['dist/apps/cli/src/main.js'] };
+
 void Promise.all([
-  build({
-    ...forNode,
-    external,
-    plugins: [librarySources],
-    entryPoints: ['dist/apps/cli/src/main.js'],
-    outfile: 'dist/apps/cli/src/bundle.js',
-  }),
+  build({ ...command, plugins: [librarySources], outfile: 'dist/apps/cli/src/bundle.js' }),
+  build({ ...command, plugins: [librarySources, withoutOtherCommands], outfile: 'dist/apps/cli/src/run-bundle.js' }),
   build({ ...forNode, external, entryPoints: ['libs/sandbox/src/worker/main.ts'], outfile: 'dist/sandbox/worker.js' }),
   build({
     ...common,

@@ -108,7 +108,8 @@ test.each(Object.keys(KINDS))('%s: random SELECTs give the rows that Postgres gi
     const made = KINDS[kind](new RandomSql(random));
     const [own, theirs] = typeof made === 'string' ? [made, made] : made;
     const expected = await postgres.query<Row>(theirs, [], { rowMode: 'array', parsers: { 20: Number, 1700: Number } });
-    const { rows: found, problems } = await new Driver(own, formats[seed % 2]).shuffle(random);
+    const driver = new Driver(own, formats[seed % 2]);
+    const { rows: found, problems } = await (seed % 3 === 0 ? driver.sieved() : driver).shuffle(random);
     const inOrder = kind === 'a selection' ? (list: unknown[]) => list : sorted;
     expect({ own, problems, rows: inOrder(found.map(comparable)) }).toEqual({
       own,

@@ -141,28 +141,31 @@ function streamsOf(seed: number, settings: Given['settings'][]) {
   return { random, all: rows.map(inTime), given };
 }
 
-test.each(JOINS)('%s equals a nested loop under any interleaving, with restarts', async (query, settings, holds) => {
-  let total = 0;
-  for (let seed = 1; seed <= SEEDS; seed++) {
-    const { random, all, given } = streamsOf(seed, settings);
-    const expected = all[0].flatMap((a) =>
-      all[1].flatMap((b) =>
-        (all[2] ?? [{}]).filter((c) => holds(a, b, c, all)).map((c) => ({ a: a.id, b: b.id, c: c.id })),
-      ),
-    );
-    const [first, second] = [
-      await (await drive(query, given)).shuffle(random),
-      await (await drive(query, given)).shuffle(random),
-    ];
-    expect([seed, sorted(first.rows), sorted(second.rows)]).toEqual([seed, sorted(expected), sorted(expected)]);
-    expect(second.problems).toEqual(first.problems);
-    expect(
-      [...first.checkpoint.keys()].filter((key) => key.includes('items/') && !settings.some((own) => own?.events)),
-    ).toEqual([]);
-    total += expected.length;
-  }
-  expect(total).toBeGreaterThan(SEEDS * 3);
-});
+test.each(JOINS)(
+  '%s equals a nested loop under any interleaving, with restarts and sieves',
+  async (query, settings, holds) => {
+    let total = 0;
+    for (let seed = 1; seed <= SEEDS; seed++) {
+      const { random, all, given } = streamsOf(seed, settings);
+      const expected = all[0].flatMap((a) =>
+        all[1].flatMap((b) =>
+          (all[2] ?? [{}]).filter((c) => holds(a, b, c, all)).map((c) => ({ a: a.id, b: b.id, c: c.id })),
+        ),
+      );
+      const [first, second] = [
+        await (await drive(query, given)).shuffle(random),
+        await (await drive(query, given)).sieved().shuffle(random),
+      ];
+      expect([seed, sorted(first.rows), sorted(second.rows)]).toEqual([seed, sorted(expected), sorted(expected)]);
+      expect(second.problems).toEqual(first.problems);
+      expect(
+        [...first.checkpoint.keys()].filter((key) => key.includes('items/') && !settings.some((own) => own?.events)),
+      ).toEqual([]);
+      total += expected.length;
+    }
+    expect(total).toBeGreaterThan(SEEDS * 3);
+  },
+);
 
 test('windows over a join are the same, and in the same order, under any interleaving', async () => {
   const from = 'FROM a, b WHERE b.t BETWEEN a.t - 2 AND a.t + 5';

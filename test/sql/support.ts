@@ -1,7 +1,8 @@
 import { Packr } from 'msgpackr';
 import { Structure, type Batch } from '#batch';
+import { needOf } from '#containment';
 import { createWriter } from '#formats';
-import { Catalog, Datasets, QueryRunner, requireKnownPaths, type StateEntries } from '#operators';
+import { Catalog, Datasets, QueryRunner, requireKnownPaths, SieveRunner, type StateEntries } from '#operators';
 import { layoutOf, scansOf, withJoinItems, type Query } from '#plan';
 import { compileQuery, type Table } from '#query';
 import { ndjson, read } from '../engine/run-query.js';
@@ -89,6 +90,15 @@ export class Driver {
 
   async idle(...scans: number[]) {
     this.#take(await this.runner.idle(scans));
+  }
+
+  /** Leaves of each stream only what a flow for this query would carry. */
+  sieved() {
+    this.scanned.forEach((table, scan) => {
+      const sieve = new SieveRunner(needOf(this.query, scan));
+      this.scanned[scan] = { ...table, batches: table.batches.map((batch) => sieve.prune(batch, sieve.select(batch))) };
+    });
+    return this;
   }
 
   /** Reads each stream to its end in turn. */

@@ -56,11 +56,11 @@ export function joinsContract(hub: () => Api) {
 
   test('replacing a steered rule loses neither the request in force nor the items that wait for the next', async () => {
     await createSteered('patient', 3600);
-    const old = await hub().subscribe(`CREATE VIEW kept AS ${steered('patient', 0)}`);
-    const reader = await hub().subscribe('SELECT t, tag FROM kept');
+    const old = await hub().subscribe(`CREATE VIEW patiently AS ${steered('patient', 0)}`);
+    const reader = await hub().subscribe('SELECT t, tag FROM patiently');
     await publish('patient', { t: 1, flux: 6 });
     await hub().reaches(old, { seen: 1, emitted: 0 });
-    const id = await hub().subscribe(`CREATE OR REPLACE VIEW kept AS ${steered('patient', 1)}`);
+    const id = await hub().subscribe(`CREATE OR REPLACE VIEW patiently AS ${steered('patient', 1)}`);
     await publish('patient', { t: 2, flux: 4 }, { t: 3, flux: 7 });
     await end('patient', 'patient_requests');
     expect(await hub().results(reader, 'csv')).toBe('t,tag\n1,0\n3,1\n');

@@ -23,6 +23,11 @@ export interface Outline extends Label {
   readonly children?: readonly Outline[];
 }
 
+/** A node's name as paths and columns have it. */
+export function writtenName({ kind, name }: Pick<Label, 'kind' | 'name'>): string {
+  return kind === 'attribute' ? `@${name}` : name;
+}
+
 /** The name of an item whose format gives it none. */
 export const UNNAMED_ITEM = 'item';
 
@@ -70,8 +75,7 @@ export class Shape {
   fields(textKey: string): { key: string; members: Shape[]; isList: boolean }[] {
     const groups = new Map<string, Shape[]>();
     for (const child of this.children) {
-      const { kind, name } = child.label;
-      const key = kind === 'text' ? textKey : kind === 'attribute' ? `@${name}` : name;
+      const key = child.label.kind === 'text' ? textKey : writtenName(child.label);
       (groups.get(key) ?? groups.set(key, []).get(key))?.push(child);
     }
     return [...groups].map(([key, members]) => ({

@@ -1,7 +1,9 @@
 import {
   conjunctsOf,
   datasetsOf,
+  fieldStep,
   fingerprint,
+  ignoresCase,
   ITEM,
   pathFrom,
   scanOf,
@@ -41,7 +43,7 @@ function contentOf(window: Window): string {
   const stageKey = (stage: LogicalPlan): unknown =>
     stage.kind === 'filter'
       ? conjunctsOf(stage.predicate)
-          .map((test) => fingerprint([normalizeTest(test), fingerprint(test).includes('"anyCase":true')]))
+          .map((test) => fingerprint([normalizeTest(test), ignoresCase(test)]))
           .sort()
       : fingerprint({ ...stage, input: undefined });
   if (!contents.has(window)) {
@@ -81,7 +83,7 @@ export function remainderAfter(panes: Query, query: Query): Query | undefined {
   const places = wanted.aggregates.map((aggregate) => given.aggregates.map(stateKeyOf).indexOf(stateKeyOf(aggregate)));
   if (places.includes(-1)) return undefined;
 
-  const field = (name: string): Expr => pathFrom(ITEM, [{ axis: 'child', node: 'element', name, predicates: [] }]);
+  const field = (name: string): Expr => pathFrom(ITEM, [fieldStep(name)]);
   const merging: Window = {
     kind: 'window',
     input: scanOf(wanted),

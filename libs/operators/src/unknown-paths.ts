@@ -1,4 +1,4 @@
-import { passesTest, spellingsOf, type Field } from '#batch';
+import { passesTest, spellingsOf, writtenName, type Field } from '#batch';
 import {
   isEmpty,
   operandsOf,
@@ -41,16 +41,12 @@ function below(from: readonly Field[], axis: Step['axis']): Field[] {
   return [...found];
 }
 
-function written({ kind, name }: Pick<Field, 'kind' | 'name'>): string {
-  return kind === 'attribute' ? `@${name}` : name;
-}
-
 /** The path to the nearest field with this name, for a query that skipped some steps. */
 function pathTo(name: string, from: readonly Field[]): string | undefined {
   const paths = new Map(from.map((field) => [field, '']));
   for (const [field, path] of paths) {
     for (const child of field.children) {
-      if (child.name === name) return path + written(child);
+      if (child.name === name) return path + writtenName(child);
       if (!paths.has(child)) paths.set(child, `${path}${child.name}/`);
     }
   }
@@ -58,7 +54,7 @@ function pathTo(name: string, from: readonly Field[]): string | undefined {
 }
 
 function hintFor(step: Step, from: readonly Field[], known: readonly string[]): string {
-  const name = written({ kind: step.node, name: step.name ?? '*' });
+  const name = writtenName({ kind: step.node, name: step.name ?? '*' });
   const elsewhere = step.name === undefined ? undefined : pathTo(step.name, from);
   if (elsewhere === name) return ' It is there in another namespace.';
   if (elsewhere) return ` Did you mean ${step.anyCase ? elsewhere.replaceAll('/', '.') : `"${elsewhere}"`}?`;
@@ -235,12 +231,12 @@ class PathChecker {
 
     // A wildcard without a place is part of SQL's *, and needn't find anything.
     if (this.unknown.size >= UNKNOWN_PATHS_MAX || (step.name === undefined && !step.at)) return undefined;
-    const name = written({ kind: step.node, name: step.name ?? '*' });
+    const name = writtenName({ kind: step.node, name: step.name ?? '*' });
     const ownNames = items.flatMap((item) => (item.xmlRoot === undefined ? [] : [item.name, item.xmlRoot]));
     const hint =
       spellings.length > 1
         ? ` It could be ${spellings.map((other) => `"${other}"`).join(' or ')}; write one, in quotes.`
-        : hintFor(step, from, [...ownNames, ...candidates.filter(({ kind }) => kind !== 'text').map(written)]);
+        : hintFor(step, from, [...ownNames, ...candidates.filter(({ kind }) => kind !== 'text').map(writtenName)]);
     const detail = `${this.#items.has(from[0]) ? '' : ` in "${from[0].name}"`}.${hint}`;
     if (!this.unknown.has(name + detail)) this.unknown.set(name + detail, { name, detail, at: step.at });
     return undefined;

@@ -6,8 +6,10 @@ export function identityOf(expr: Expr): string {
   return `${fingerprint(expr)}${[...freeVariablesOf(expr)].join()}`;
 }
 
-function ignoresCase(expr: Expr): expr is Expr {
-  return expr.kind === 'path' && expr.steps.some(({ anyCase }) => anyCase);
+/** Whether any of its names does. */
+export function ignoresCase(expr: Expr): boolean {
+  const isLoose = (part: Expr): part is Expr => part.kind === 'path' && part.steps.some(({ anyCase }) => anyCase);
+  return findExpr(expr, isLoose) !== undefined;
 }
 
 function loosened(outer: Expr, foldsCase: boolean): Expr {
@@ -22,6 +24,6 @@ function loosened(outer: Expr, foldsCase: boolean): Expr {
 
 /** Whether two expressions are the same but for `data()`, and for the letter case of names if one of them ignores that. */
 export function isSameValue(a: Expr, b: Expr): boolean {
-  const foldsCase = [a, b].some((expr) => findExpr(expr, ignoresCase));
+  const foldsCase = [a, b].some(ignoresCase);
   return identityOf(loosened(a, foldsCase)) === identityOf(loosened(b, foldsCase));
 }

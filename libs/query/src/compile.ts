@@ -5,6 +5,11 @@ import { isSql } from './sql/tokens.js';
 import type { Table } from './tables.js';
 import { compileWxQuery } from './wxquery/compile.js';
 
+/** The format of a query's results unless another is asked for. */
+export function defaultFormatOf(text: string): 'csv' | 'xml' {
+  return isSql(text) ? 'csv' : 'xml';
+}
+
 /**
  * Compiles either language. Throws a QueryError, with its line and column, for a query that can't run. Without `tables`,
  * every table that SQL names is taken for a stream. `firstLine` is where its file has the text.

@@ -1,5 +1,6 @@
-export { compileQuery } from './compile.js';
+export { compileQuery, defaultFormatOf } from './compile.js';
 export { defaultOperand, findExport, findPlugin, type PluginLibrary } from './plugin-library.js';
+export { meaningsOf } from './sql/syntax.js';
 export { isSql } from './sql/tokens.js';
 export { parseStatements, type Statement } from './sql/parse-statements.js';
 export type { Table } from './tables.js';

@@ -1,6 +1,6 @@
 import { canBeLive, createWriter, isTyped, type OutputFormat, type Writer } from '#formats';
 import type { Preference, Strategy } from '#plan';
-import { isSql } from '#query';
+import { defaultFormatOf } from '#query';
 import { HubClient, route, type ClientOptions } from '../client/hub-client.js';
 import { followResults, postQuery, type Subscription } from '../client/subscriptions.js';
 import { CommandError, EXIT, usageError } from '../exit.js';
@@ -88,7 +88,7 @@ export async function subscribe(path: string | undefined, options: SubscribeOpti
   const hub = new HubClient(options);
   const subscription = await open(hub, path, options);
   const { id, layout, query } = subscription;
-  const { format = isSql(query) ? 'csv' : 'xml' } = options;
+  const { format = defaultFormatOf(query) } = options;
   // Types that are chosen for all results can't be outgrown, which is worth a short wait.
   const isLive = !(isTyped(format) && (await areResultsFinite(hub, subscription)));
   const writer = createWriter(format, layout, { isLive, warn, before: options.after });

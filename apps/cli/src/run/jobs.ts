@@ -4,6 +4,7 @@ import { QueryError, scansOf, withJoinItems, withTiming, type Query, type Scan }
 import {
   compileItemPath,
   compileQuery,
+  defaultFormatOf,
   isSql,
   parseStatements,
   type PluginLibrary,
@@ -75,7 +76,7 @@ function jobOf(
   streams: readonly Stream[],
   options: JobOptions,
 ): Job {
-  const { out, joinItems, format = isSql(source.text) ? 'csv' : 'xml' } = options;
+  const { out, joinItems, format = defaultFormatOf(source.text) } = options;
   const find = ({ stream: name, at }: Pick<Scan, 'stream' | 'at'>): Stream => {
     const stream = streams.find((own) => own.name === name);
     if (!stream)

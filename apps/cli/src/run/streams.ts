@@ -1,7 +1,7 @@
 import { Structure, type Field } from '#batch';
 import { declaredSchemaOf, NOTHING, type DeclaredSchema } from '#formats';
 import { QueryError, suggest } from '#plan';
-import { compileItemPath, type Statement, type Table } from '#query';
+import { compileItemPath, meaningsOf, type Statement, type Table } from '#query';
 import { usageError } from '../exit.js';
 import { isPipe, readFiles, readText, resolveInput, type InputFile } from '../input-files.js';
 import type { Named } from '../program/option-values.js';
@@ -35,8 +35,7 @@ function declarationsByStream(
   const byStream = new Map<string, Declaration>();
   for (const [statement, source] of declarations) {
     const { name, settings, at } = statement;
-    const own =
-      names.find((other) => other === name) ?? names.find((other) => other.toLowerCase() === name.toLowerCase());
+    const own = meaningsOf({ text: name, isQuoted: false }, names, (other) => other).at(0);
     blaming(source, () => {
       if (own === undefined) throw new QueryError(noSuchStream(name, names), at);
       if (JSON.stringify(byStream.get(own)?.[0].settings ?? settings) !== JSON.stringify(settings))

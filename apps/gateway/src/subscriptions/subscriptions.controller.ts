@@ -4,7 +4,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { OptimizerClient, type Explanation, type Page } from '#control';
 import { isTyped } from '#formats';
-import { isSql } from '#query';
+import { defaultFormatOf } from '#query';
 import { FRAMES_MEDIA_TYPE } from '#records';
 import { Documented, pageOf } from '../http/documented.js';
 import { pageQuery, readJson, validate } from '../http/validate.js';
@@ -118,7 +118,7 @@ export class SubscriptionsController {
     }
     if (headers.accept === FRAMES_MEDIA_TYPE)
       return this.results.send(subscription, after, follow, FRAME_ENCODING, reply);
-    const chosen = format ?? (isSql(subscription.request.query) ? 'csv' : 'xml');
+    const chosen = format ?? defaultFormatOf(subscription.request.query);
     // Types that are chosen for all results can't be outgrown, which is worth a short wait.
     const isLive = follow && !(isTyped(chosen) && (await this.results.areFinite(subscription)));
     return this.results.send(subscription, after, follow, documentEncoding(chosen, layout, isLive, after), reply);

@@ -1,13 +1,12 @@
 import { Refusal, type SubscriptionRequest } from '#control';
 import { STREAM_NAME_PATTERN, STREAM_NAME_RULE } from '#plan';
-import { isSql, parseStatements } from '#query';
+import { isSql, meaningsOf, parseStatements } from '#query';
 import type { Snapshot } from '../catalogue/snapshot.js';
 import { checking } from '../checking.js';
 
 /** The name of the stream that a statement means; as it is written, if there is none. */
 export function resolveName({ name, isQuoted }: { name: string; isQuoted: boolean }, { streams }: Snapshot): string {
-  if (isQuoted || streams.has(name)) return name;
-  const spellings = [...streams.keys()].filter((other) => other.toLowerCase() === name.toLowerCase()).sort();
+  const spellings = meaningsOf({ text: name, isQuoted }, [...streams.keys()], (other) => other).sort();
   if (spellings.length > 1)
     throw new Refusal(
       400,

@@ -1,4 +1,4 @@
-import type { Field } from '#batch';
+import { writtenName, type Field } from '#batch';
 import { Refusal, type StreamRequest, type StreamSettings } from '#control';
 import { declaredSchemaOf, type DeclaredSchema } from '#formats';
 import { requireKnownPaths } from '#operators';
@@ -47,7 +47,7 @@ function describeType({ declared = 'a record', listed, unit }: Field): string {
 
 function findLoss(before: Field, after: Field, prefix = ''): string | undefined {
   for (const old of before.children) {
-    const path = `${prefix}${old.kind === 'attribute' ? '@' : ''}${old.name}`;
+    const path = prefix + writtenName(old);
     const own = after.children.find(({ kind, name }) => kind === old.kind && name === old.name);
     if (!own) return `"${path}" would be gone`;
     if (describeType({ ...own, unit: old.unit && own.unit }) !== describeType(old))

@@ -1,4 +1,4 @@
-import type { Shape } from '#batch';
+import { writtenName, type Shape } from '#batch';
 import { suggest, TEXT_FIELD, type ColumnSpec } from '#plan';
 
 const SCHEMA_INSTANCE = 'http://www.w3.org/2001/XMLSchema-instance';
@@ -31,10 +31,7 @@ type Entry = readonly [key: string, node: Shape];
 function entriesOf({ children }: Shape): Entry[] {
   return children
     .filter(({ label }) => label.uri !== SCHEMA_INSTANCE)
-    .map((child) => {
-      const { kind, name } = child.label;
-      return [kind === 'text' ? TEXT_FIELD : kind === 'attribute' ? `@${name}` : name, child];
-    });
+    .map((child) => [child.label.kind === 'text' ? TEXT_FIELD : writtenName(child.label), child]);
 }
 
 function folded(name: string): string {

@@ -1,9 +1,9 @@
-import { shapeOf, type Outline, type Shape } from '#batch';
+import { shapeOf, writtenName, type Outline, type Shape } from '#batch';
 import type { Sieve } from '#plan';
 import { cellsOf, type Layout } from '../layout.js';
 
 function nameOf({ label }: Shape): string | undefined {
-  return label.kind === 'text' ? undefined : label.kind === 'attribute' ? `@${label.name}` : label.name;
+  return label.kind === 'text' ? undefined : writtenName(label);
 }
 
 /** Whether a path finds nothing in the item as it is spelt, but would if letter case were ignored. */

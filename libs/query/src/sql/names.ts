@@ -1,4 +1,4 @@
-import type { Field } from '#batch';
+import { writtenName, type Field } from '#batch';
 import { pathFrom, QueryError, suggest, type Expr, type Step } from '#plan';
 import type { Table, Timing } from '../tables.js';
 import { meaningsOf, type Name } from './syntax.js';
@@ -15,10 +15,6 @@ export interface Binding {
   readonly hasNoOthers: boolean;
   /** The columns of its USING, which a name without a table doesn't mean. */
   readonly merged: readonly Name[];
-}
-
-function writtenName({ kind, name }: Field): string {
-  return kind === 'attribute' ? `@${name}` : name;
 }
 
 function listed(names: readonly string[]): string {

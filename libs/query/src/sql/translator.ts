@@ -1,5 +1,5 @@
 import { EMPTY, partsOf, QueryError, type Expr, type Place, type WindowAggregate } from '#plan';
-import { arithmetic, call, literal, numberIn } from '../build.js';
+import { arithmetic, call, compare, literal, numberIn } from '../build.js';
 import { QUERY_LIMITS, TOO_MANY_PARTS } from '../limits.js';
 import type { PluginLibrary } from '../plugin-library.js';
 import { pathInto, rowOf, type Names } from './names.js';
@@ -70,7 +70,7 @@ export class Translator {
       if (test) return test;
       const value = this.value(term);
       const isTruthValue = value.kind === 'call' && value.name.startsWith('sky:in-');
-      return holds && isTruthValue ? value : { kind: 'compare', operator: '=', left: value, right: literal(holds) };
+      return holds && isTruthValue ? value : compare('=', value, literal(holds));
     });
   }
 

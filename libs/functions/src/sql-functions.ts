@@ -21,9 +21,13 @@ function tokensOf(pattern: string, escape: string): (string | symbol)[] {
   return tokens;
 }
 
+/** A pattern is a constant as a rule, and so is read once. */
+let last = { pattern: '', escape: '', tokens: tokensOf('', '') };
+
 /** Going back to the last `%` alone is enough, so the effort is at most the product of the lengths. */
 function isLike(text: string, pattern: string, escape: string): boolean {
-  const [characters, tokens] = [[...text], tokensOf(pattern, escape)];
+  if (pattern !== last.pattern || escape !== last.escape) last = { pattern, escape, tokens: tokensOf(pattern, escape) };
+  const [characters, { tokens }] = [[...text], last];
   let [next, afterAny, resumeAt] = [0, -1, 0];
   for (let at = 0; at < characters.length;) {
     if (tokens[next] === ANY_TEXT) [afterAny, resumeAt] = [++next, at];

@@ -9,25 +9,28 @@ export type Steps = Generator<Awaitable<Selection>, void, Selection>;
 
 /** Gathers what reaches the end of a route. Most pushes give one batch, which isn't copied. */
 export class Results {
-  readonly #size = new ResultSize();
   #only = NO_ROWS;
-  #builder: BatchBuilder | undefined;
+  #copies: { readonly size: ResultSize; readonly builder: BatchBuilder } | undefined;
 
   add(batch: Batch): void {
     if (batch.length === 0) return;
     if (this.#only.length === 0) return void (this.#only = batch);
-    const batches = this.#builder ? [batch] : [this.#only, batch];
-    const builder = (this.#builder ??= new BatchBuilder(this.#size.text));
+    const batches = this.#copies ? [batch] : [this.#only, batch];
+    if (!this.#copies) {
+      const size = new ResultSize();
+      this.#copies = { size, builder: new BatchBuilder(size.text) };
+    }
+    const { size, builder } = this.#copies;
     for (const own of batches) {
       for (let row = 0; row < own.length; row++) {
-        this.#size.addNodes(nodesOf(own.shape(row)));
-        this.#size.endItem(builder.copyItem(own, row));
+        size.addNodes(nodesOf(own.shape(row)));
+        size.endItem(builder.copyItem(own, row));
       }
     }
   }
 
   get batch(): Batch {
-    return this.#builder?.toBatch(() => 'a result') ?? this.#only;
+    return this.#copies?.builder.toBatch(() => 'a result') ?? this.#only;
   }
 }
 

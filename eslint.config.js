@@ -8,7 +8,7 @@ module.exports = defineConfig(
   { files: ['**/*.js'], languageOptions: { sourceType: 'commonjs', globals: { process: 'readonly' } } },
   { files: ['**/*.ts'], extends: [typescript.configs.recommended] },
   {
-    files: ['{apps,libs,migrations,bench,build,plugins,services,examples/sed}/**/*.ts'],
+    files: ['{apps,libs,migrations,bench,build,plugins,services,examples/*/src}/**/*.ts'],
     ignores: ['**/*.test.ts'],
     extends: [typescript.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },

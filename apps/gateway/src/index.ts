@@ -8,9 +8,11 @@ import { OptimizerClient } from '#control';
 import { Log } from '#log';
 import { DATASET_CONTROLLERS } from './datasets/datasets.controller.js';
 import { UploadsService } from './datasets/uploads.service.js';
+import { EVIDENCE } from './evidence/index.js';
 import { GatewaySettings } from './gateway-settings.js';
 import { refuseAccess } from './http/access.js';
 import { ProblemFilter, sendProblem } from './http/problem.filter.js';
+import { MONITOR } from './monitor/index.js';
 import { Metrics } from './network/metrics.js';
 import { NetworkController } from './network/network.controller.js';
 import { NetworkService } from './network/network.service.js';
@@ -46,6 +48,8 @@ export interface Gateway {
     PlansController,
     ...DATASET_CONTROLLERS,
     NetworkController,
+    ...EVIDENCE.controllers,
+    ...MONITOR.controllers,
   ],
   providers: [
     StreamsService,
@@ -58,6 +62,8 @@ export interface Gateway {
     UploadsService,
     NetworkService,
     Metrics,
+    ...EVIDENCE.providers,
+    ...MONITOR.providers,
   ],
 })
 class GatewayModule {}

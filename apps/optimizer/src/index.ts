@@ -14,6 +14,7 @@ import { PlacementService } from './network/placement.service.js';
 import { ReportBoard } from './network/report-board.js';
 import { TrafficMeter } from './network/traffic-meter.js';
 import { OptimizerSettings } from './optimizer-settings.js';
+import { OverviewService } from './overview/overview.service.js';
 import { PlansService } from './plans/plans.service.js';
 import { PluginsService } from './plugins/plugins.service.js';
 import { TrialsService } from './plugins/trials.service.js';
@@ -61,6 +62,7 @@ export type { OptimizerSettings };
     PlansService,
     DatasetsService,
     StatementsService,
+    OverviewService,
     Housekeeper,
   ],
 })

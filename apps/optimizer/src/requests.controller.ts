@@ -5,6 +5,7 @@ import { LogUnavailable } from '#log';
 import { DatasetsService } from './datasets/datasets.service.js';
 import { NetworkService } from './network/network.service.js';
 import { OptimizerSettings } from './optimizer-settings.js';
+import { OverviewService } from './overview/overview.service.js';
 import { PlansService } from './plans/plans.service.js';
 import { PluginsService } from './plugins/plugins.service.js';
 import { ExplainService } from './routing/explain.service.js';
@@ -30,6 +31,7 @@ export class RequestsController {
     plans: PlansService,
     datasets: DatasetsService,
     statements: StatementsService,
+    overview: OverviewService,
     private readonly settings: OptimizerSettings,
   ) {
     this.#api = {
@@ -41,7 +43,8 @@ export class RequestsController {
       putStatistics: (request) => statistics.put(request.name, request.statistics, request.isFixed),
       explain: (request) => subscriptions.explain(request),
       explainSubscription: ({ id }) => subscriptions.explainRunning(id),
-      subscribe: ({ id, request }) => subscriptions.subscribe(id, request),
+      compile: (choice) => subscriptions.compile(choice),
+      subscribe: ({ id, request }) => overview.watch(request, subscriptions.subscribe(id, request)),
       getSubscription: ({ id }) => subscriptions.get(id),
       listSubscriptions: (page) => subscriptions.list(page),
       unsubscribe: ({ id }) => subscriptions.unsubscribe(id),
@@ -49,6 +52,7 @@ export class RequestsController {
       migrate: ({ id, peer, partition }) => network.migrate(id, peer, partition),
       drain: ({ peer }) => network.drain(peer),
       network: () => network.describe(),
+      overview: () => overview.describe(),
       putLink: (link) => topology.putLink(link),
       deleteLink: ({ from, to }) => topology.deleteLink(from, to),
       putCapacity: ({ peer, capacity }) => topology.putCapacity(peer, capacity),

@@ -3,6 +3,8 @@ import type { DatasetKind, DatasetName, Traffic } from '#plan';
 import type { Link, Statistics } from '#planner';
 import type { Progress } from '#records';
 import type { DatasetInfo, DatasetSource, DatasetUpload } from './datasets.js';
+import type { QueryChoice, Runnable } from './evidence.js';
+import type { Overview } from './overview.js';
 import type { PlanInfo, PlanRequest, PluginInfo, PluginLogLine, PluginUpload } from './plugins.js';
 import type { Problem } from './refusal.js';
 import type {
@@ -91,6 +93,7 @@ export interface OptimizerApi {
   putStatistics(request: { name: string; statistics: Statistics; isFixed: boolean }): Promise<StatisticsInfo>;
   explain(request: SubscriptionRequest): Promise<Explanation>;
   explainSubscription(request: { id: string }): Promise<Explanation>;
+  compile(request: QueryChoice): Promise<Runnable>;
   subscribe(request: { id: string; request: SubscriptionRequest }): Promise<SubscriptionInfo>;
   getSubscription(request: { id: string }): Promise<SubscriptionInfo>;
   listSubscriptions(request: PageRequest): Promise<Page<SubscriptionInfo>>;
@@ -98,6 +101,7 @@ export interface OptimizerApi {
   migrate(request: { id: string; peer: string; partition?: number }): Promise<void>;
   drain(request: { peer: string }): Promise<void>;
   network(request: object): Promise<Network>;
+  overview(request: object): Promise<Overview>;
   putLink(request: Link): Promise<void>;
   deleteLink(request: { from: string; to: string }): Promise<void>;
   putCapacity(request: { peer: string; capacity: number | null }): Promise<void>;

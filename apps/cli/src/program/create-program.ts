@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import { packageVersion } from '../package-files.js';
 import { addClusterCommands } from './cluster-commands.js';
 import { addDatasetCommands } from './dataset-commands.js';
+import { addEvidenceCommands } from './evidence-commands.js';
 import { addHubCommands } from './hub-commands.js';
 import { addNetworkCommands } from './network-commands.js';
 import { addPlanCommands } from './plan-commands.js';
@@ -16,6 +17,7 @@ export function createProgram(): Command {
     .exitOverride();
   program.addHelpText('after', '\nExample:\n  starglobe demo');
   addQueryCommands(program);
+  addEvidenceCommands(program);
   addDatasetCommands(program);
   addPluginCommands(program);
   addPlanCommands(program);

@@ -47,7 +47,11 @@ export function distinctNames(names: readonly DatasetName[]): DatasetName[] {
 /** What a group's subscriptions and flows read. */
 export function sourcesOf({ members, flows }: Group, rows: readonly DatasetRow[]): DatasetSource[] {
   const ofFlows = datasetsOf(...flows.flatMap(({ head }) => head?.query ?? []));
-  return distinctNames([...members.flatMap(({ datasets }) => datasets), ...ofFlows]).flatMap((name) => {
+  return locateDatasets([...members.flatMap(({ datasets }) => datasets), ...ofFlows], rows);
+}
+
+export function locateDatasets(names: readonly DatasetName[], rows: readonly DatasetRow[]): DatasetSource[] {
+  return distinctNames(names).flatMap((name) => {
     const row = findDataset(name, rows);
     return row ? [{ ...name, topic: row.topic }] : [];
   });

@@ -28,7 +28,7 @@ const TIME_SETTINGS: readonly string[] = [
   'idleSeconds',
 ] satisfies (keyof TimeSettings)[];
 
-function infoOf({ name, topic, settings, producer }: StreamRow): StreamInfo {
+export function infoOf({ name, topic, settings, producer }: StreamRow): StreamInfo {
   return { name, topic, ...settings, producer: producer ?? undefined };
 }
 

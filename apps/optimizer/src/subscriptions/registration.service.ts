@@ -34,6 +34,10 @@ export class RegistrationService {
     return this.#wish(await this.#draft(id, request, snapshot), snapshot);
   }
 
+  async compile(query: string, snapshot: Snapshot): Promise<Compiled> {
+    return planSubscription({ query, from: 'start' }, snapshot, await seenFieldsOf([query], snapshot, this.log));
+  }
+
   async add(id: string, request: SubscriptionRequest): Promise<void> {
     return this.#add(await this.#draft(id, request, await this.catalogue.snapshot()));
   }

@@ -6,17 +6,20 @@ import {
   type Explanation,
   type Page,
   type PageRequest,
+  type QueryChoice,
+  type Runnable,
   type SubscriptionInfo,
   type SubscriptionRequest,
 } from '#control';
 import { Log } from '#log';
-import { layoutOf, printPlan, type Query } from '#plan';
+import { datasetsOf, layoutOf, pluginsOf, printPlan, scansOf, type Query } from '#plan';
 import { removeSubscription, type Sink } from '#planner';
 import { Catalogue } from '../catalogue/catalogue.js';
 import { StreamRow, SubscriptionRow } from '../catalogue/entities.js';
 import { groupOfMember } from '../catalogue/groups.js';
 import { withoutStream, type Group, type Snapshot } from '../catalogue/snapshot.js';
 import { TopicsService } from '../catalogue/topics.service.js';
+import { locateDatasets } from '../datasets/dataset-list.js';
 import { PeerRegistry } from '../network/peer-registry.js';
 import { PlacementService } from '../network/placement.service.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
@@ -25,7 +28,7 @@ import { labelsOf } from '../plugins/plugin-list.js';
 import { ExplainService } from '../routing/explain.service.js';
 import { RoutingService } from '../routing/routing.service.js';
 import { extentsOf, routingOf, situationOf } from '../routing/situations.js';
-import { refuseIfRead } from '../streams/streams.service.js';
+import { findStream, infoOf, refuseIfRead } from '../streams/streams.service.js';
 import { AdmissionService } from './admission.service.js';
 import { fitting } from './plan-subscription.js';
 import { RegistrationService } from './registration.service.js';
@@ -87,6 +90,22 @@ export class SubscriptionsService {
     const { stream, members } = findGroupOf(id, snapshot);
     const route = this.explainer.routeOf(id, routingOf(snapshot, stream), snapshot, stream);
     return { stream: stream.name, plan, peers, sharedWith: members.length - 1, route };
+  }
+
+  async compile(choice: QueryChoice): Promise<Runnable> {
+    const snapshot = await this.catalogue.snapshot();
+    if ('subscription' in choice) findGroupOf(choice.subscription, snapshot);
+    const {
+      queries: [query],
+    } = await ('query' in choice
+      ? this.registration.compile(choice.query, snapshot)
+      : this.#rowOf(choice.subscription));
+    return {
+      query,
+      streams: scansOf(query.plan).map(({ stream }) => infoOf(findStream(stream, snapshot))),
+      datasets: locateDatasets(datasetsOf(query), snapshot.datasets),
+      plugins: pluginsOf([query]),
+    };
   }
 
   async subscribe(id: string, request: SubscriptionRequest): Promise<SubscriptionInfo> {

@@ -1,0 +1,2 @@
+/** What the optimizer adds to the network's description. */
+export type Overview = object;

@@ -7,6 +7,7 @@ import { serve, type Api } from '../support/api.js';
 import { eventually, scratchFolder, starglobe, type Command } from '../support/command.js';
 import { readings } from '../support/feed.js';
 import { datasetsContract } from './datasets-contract.js';
+import { evidenceContract } from './evidence-contract.js';
 import { hubContract } from './hub-contract.js';
 
 const data = scratchFolder();
@@ -20,6 +21,7 @@ beforeAll(async () => {
 
 describe('the embedded hub', () => hubContract(() => api));
 describe("the embedded hub's catalogues and regions", () => datasetsContract(() => api));
+describe("the embedded hub's evidence", () => evidenceContract(() => api));
 
 test.each<[string, string, unknown, number, RegExp]>([
   ['POST', '/v1/streams/alert/items', '{}', 404, /no stream "alert". Did you mean "alerts"\?/],

@@ -1,10 +1,9 @@
-import { setImmediate, setTimeout } from 'node:timers/promises';
+import { setTimeout } from 'node:timers/promises';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { Subject } from 'rxjs';
-import type { DatasetSource } from '#control';
+import { loadDataset, type DatasetSource } from '#control';
 import { Log } from '#log';
-import { Catalog, Datasets, type Dataset } from '#operators';
-import { decodeItems, decodeRegion } from '#records';
+import { Datasets, type Dataset } from '#operators';
 import { PeerSettings } from './peer-settings.js';
 
 const RETRY_MS = 1000;
@@ -55,7 +54,7 @@ export class DatasetsService implements OnModuleDestroy {
     const { signal } = holding.stop;
     for (let attempt = 1; !signal.aborted && !holding.dataset; attempt++) {
       try {
-        holding.dataset = await this.#load(source, signal);
+        holding.dataset = await loadDataset(this.log, source, signal);
       } catch (error) {
         if (attempt === 1 && !signal.aborted)
           this.settings.logger.warn(
@@ -66,19 +65,5 @@ export class DatasetsService implements OnModuleDestroy {
       }
     }
     if (!signal.aborted) this.loaded.next();
-  }
-
-  async #load({ kind, label, topic }: DatasetSource, signal: AbortSignal): Promise<Dataset> {
-    const catalog = new Catalog();
-    for (;;) {
-      signal.throwIfAborted();
-      const { records, closing } = await this.log.read({ topic, partition: 0 }, catalog.length, signal);
-      for (const { first, bytes } of records) {
-        if (kind === 'region') return decodeRegion(bytes);
-        catalog.add(decodeItems(bytes, first).locatedBy((row) => `${label}, row ${first + row + 1}`));
-        await setImmediate();
-      }
-      if (closing) return catalog;
-    }
   }
 }

@@ -7,4 +7,5 @@ export { QueryRunner } from './query-runner.js';
 export { SieveRunner } from './sieve/sieve-runner.js';
 export type { StateEntries } from './state.js';
 export { requireKnownPaths, unseenPathWarnings } from './unknown-paths.js';
+export { traceItem, type Condition } from './why/trace-item.js';
 export { compileKey } from './key.js';

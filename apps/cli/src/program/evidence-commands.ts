@@ -1,3 +1,42 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
+import type { BacktestOptions, WhyOptions } from '../commands/evidence.js';
+import { whole } from './option-values.js';
+import { addCommand, clientOptions, expressionOption } from './shared-options.js';
 
-export function addEvidenceCommands(_program: Command): void {}
+function queryOptions(): Option[] {
+  return [expressionOption(), new Option('--id <id>', "take a subscription's query").conflicts('expression')];
+}
+
+export function addEvidenceCommands(program: Command): void {
+  addCommand(
+    program,
+    'backtest [query]',
+    'Run a query over stored items without subscribing, and show its pass rate and some results',
+    ['starglobe backtest examples/vela/vela.xq --items 100000 --sample 3'],
+    [
+      ...queryOptions(),
+      new Option('--items <n>', 'how many of the newest items to read (default: 10000)').argParser(whole(1)),
+      new Option('--sample <n>', 'how many results to show (default: 10)').argParser(whole(0)),
+      ...clientOptions(),
+    ],
+  ).action(async (path: string | undefined, options: BacktestOptions) =>
+    (await import('../commands/evidence.js')).backtest(path, options),
+  );
+
+  addCommand(
+    program,
+    'why [query]',
+    'Show which conditions of a query a stored item meets, with the values',
+    ['starglobe why examples/vela/vela.xq --item 7', `starglobe why --id ID --where 'objectId = "ZTF25aaaaaaa"'`],
+    [
+      ...queryOptions(),
+      new Option('--item <n>', "the item's position, from 1 (default: the newest)").argParser(whole(1)),
+      new Option('--where <condition>', 'take the newest item that meets this, in WXQuery').conflicts('item'),
+      new Option('--stream <name>', "which of a join's streams has the item"),
+      new Option('--partition <n>', 'the partition that has the item').argParser(whole(0)),
+      ...clientOptions(),
+    ],
+  ).action(async (path: string | undefined, options: WhyOptions) =>
+    (await import('../commands/evidence.js')).why(path, options),
+  );
+}

@@ -2,14 +2,10 @@ import { Injectable } from '@nestjs/common';
 import type { Batch } from '#batch';
 import { OptimizerClient, type Page, type PageRequest, type StreamInfo, type StreamRequest } from '#control';
 import { declaredSchemaOf, describeItems, type DeclaredSchema, type Description } from '#formats';
-import { Log, type Partition } from '#log';
-import { decodeItems } from '#records';
+import { Log } from '#log';
 import { AnswerCache } from '../http/answer-cache.js';
+import { partitionsOf, readSpan, spansOf } from './stored-items.js';
 import type { StreamAnswer } from './stream-schemas.js';
-
-function partitionsOf({ topic, partitions }: Pick<StreamInfo, 'topic' | 'partitions'>): Partition[] {
-  return Array.from({ length: partitions }, (_, partition) => ({ topic, partition }));
-}
 
 @Injectable()
 export class StreamsService {
@@ -54,17 +50,8 @@ export class StreamsService {
   }
 
   async *#stored(stream: StreamInfo): AsyncGenerator<Batch> {
-    for (const partition of partitionsOf(stream)) {
-      const { start, end } = await this.log.extent(partition);
-      for (let position = start; position < end;) {
-        const { records } = await this.log.read(partition, position);
-        if (records.length === 0) break;
-        for (const { first, count, bytes } of records) {
-          yield decodeItems(bytes, first);
-          position = first + count;
-        }
-      }
-    }
+    for (const span of await spansOf(this.log, stream))
+      for await (const { batch } of readSpan(this.log, span)) yield batch;
   }
 
   async #answer({ topic, ...stream }: StreamInfo): Promise<StreamAnswer> {

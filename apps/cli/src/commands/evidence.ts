@@ -1,0 +1,88 @@
+import type { BacktestAnswer, WhyAnswer } from '../../../gateway/src/evidence/evidence-schemas.js';
+import { HubClient, HubError, type ClientOptions } from '../client/hub-client.js';
+import { EXIT, usageError } from '../exit.js';
+import { queryFailure, readOneQuery } from '../query-files.js';
+import { print } from '../terminal/print.js';
+import { printable, warn } from '../terminal/report.js';
+import { formatCount } from '../terminal/table.js';
+
+interface QueryOptions extends ClientOptions {
+  readonly expression?: readonly string[];
+  readonly id?: string;
+}
+
+export interface BacktestOptions extends QueryOptions {
+  readonly items?: number;
+  readonly sample?: number;
+}
+
+export interface WhyOptions extends QueryOptions {
+  readonly item?: number;
+  readonly where?: string;
+  readonly stream?: string;
+  readonly partition?: number;
+}
+
+/** Shows a fault at its place, be that in the query or in --where. */
+async function ask<Answer>(
+  route: string,
+  path: string | undefined,
+  options: QueryOptions,
+  members: Omit<BacktestOptions & WhyOptions, keyof QueryOptions>,
+): Promise<Answer> {
+  const { id, expression = [] } = options;
+  if (id !== undefined && path !== undefined)
+    throw usageError('--id names a subscription, which has its query already.');
+  const query = id === undefined ? readOneQuery(path, expression) : undefined;
+  try {
+    return await new HubClient(options).ask('POST', route, {
+      json: { query: query?.text, subscription: id, ...members },
+    });
+  } catch (error) {
+    const { line, column, member, detail = '' } = error instanceof HubError ? error.problem : {};
+    const source = member === 'where' ? { origin: '--where', stem: '', text: members.where ?? '' } : query;
+    throw source && line !== undefined && column !== undefined ? queryFailure(source, detail, { line, column }) : error;
+  }
+}
+
+function printLines(lines: readonly string[]): Promise<void> {
+  return print(`${printable(lines.join('\n'))}\n`);
+}
+
+function counted(count: number, noun: string): string {
+  return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export async function backtest(path: string | undefined, options: BacktestOptions): Promise<void> {
+  const answer = await ask<BacktestAnswer>('/v1/backtest', path, options, {
+    items: options.items,
+    sample: options.sample,
+  });
+  const { stream, seen, emitted, passRate, sample } = answer;
+  const rate = passRate === null ? '' : `, a pass rate of ${Number((100 * passRate).toPrecision(3))}%`;
+  await printLines([`${counted(seen, 'item')} of "${stream}" gave ${counted(emitted, 'result')}${rate}.`, ...sample]);
+  answer.warnings.forEach(warn);
+  if (answer.rejected > 0) process.exitCode = EXIT.rejected;
+}
+
+function conditionLines({ depth, text, holds, operands }: WhyAnswer['conditions'][number]): string[] {
+  const indent = '  '.repeat(depth);
+  const valueLines = operands.map(({ text: name, values, count }) => {
+    const more = count > values.length ? ` and ${count - values.length} more` : '';
+    return `       ${indent}  ${name} is ${count === 0 ? 'missing' : values.join(', ')}${more}`;
+  });
+  return [`${holds ? 'true ' : 'false'}  ${indent}${text}`, ...valueLines];
+}
+
+export async function why(path: string | undefined, options: WhyOptions): Promise<void> {
+  const { item, where, stream, partition } = options;
+  const answer = await ask<WhyAnswer>('/v1/why', path, options, { item, where, stream, partition });
+  const place = `Item ${answer.item} of "${answer.stream}"${answer.partition > 0 ? `, partition ${answer.partition},` : ''}`;
+  const outcome = answer.next === undefined ? 'passes.' : `goes on to: ${answer.next}`;
+  await printLines([
+    `${place} ${answer.passed ? outcome : 'does not pass.'}`,
+    ...answer.conditions.flatMap(conditionLines),
+    ...answer.results,
+  ]);
+  answer.warnings.forEach(warn);
+}

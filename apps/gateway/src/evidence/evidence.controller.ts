@@ -1,0 +1,39 @@
+import { Controller, Post, Req } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import type { FastifyRequest } from 'fastify';
+import { Documented } from '../http/documented.js';
+import { readJson } from '../http/validate.js';
+import { BacktestService } from './backtest.service.js';
+import {
+  backtestAnswer,
+  backtestRequest,
+  whyAnswer,
+  whyRequest,
+  type BacktestAnswer,
+  type WhyAnswer,
+} from './evidence-schemas.js';
+import { WhyService } from './why.service.js';
+
+@ApiTags('Evidence')
+@Controller('v1')
+export class EvidenceController {
+  constructor(
+    private readonly backtests: BacktestService,
+    private readonly reasons: WhyService,
+  ) {}
+
+  @Post('backtest')
+  @Documented('Run a query over stored items, without subscribing', { body: backtestRequest, answer: backtestAnswer })
+  async backtest(@Req() request: FastifyRequest): Promise<BacktestAnswer> {
+    return this.backtests.run(await readJson(backtestRequest, request));
+  }
+
+  @Post('why')
+  @Documented('See which conditions of a query a stored item meets, with the values', {
+    body: whyRequest,
+    answer: whyAnswer,
+  })
+  async why(@Req() request: FastifyRequest): Promise<WhyAnswer> {
+    return this.reasons.explain(await readJson(whyRequest, request));
+  }
+}

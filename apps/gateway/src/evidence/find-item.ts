@@ -1,0 +1,109 @@
+import { Refusal, type StreamInfo } from '#control';
+import type { Log } from '#log';
+import { DEFAULT_ROOT, ITEM, PLAN_VERSION, QueryError, type Expr, type Query } from '#plan';
+import { compileItemPath } from '#query';
+import { readSpan, spansOf, type Span, type StoredBatch } from '../streams/stored-items.js';
+import type { WhyRequest } from './evidence-schemas.js';
+import { EVIDENCE_LIMITS } from './limits.js';
+import type { Rehearsal } from './rehearsal.js';
+
+/** The search goes back in stretches that grow, since the item that is asked about is mostly a recent one. */
+const FIRST_STRETCH_ITEMS = 256;
+
+/** Its batch has that one item. */
+export interface FoundItem extends StoredBatch {
+  readonly partition: number;
+}
+
+/** The items that meet a condition, or all. */
+export function selectionOf(stream: string, predicate?: Expr): Query {
+  const scan = { kind: 'scan', stream } as const;
+  const input = predicate ? ({ kind: 'filter', input: scan, predicate } as const) : scan;
+  return { version: PLAN_VERSION, root: DEFAULT_ROOT, plan: { kind: 'construct', input, result: ITEM } };
+}
+
+function compileWhere(text: string): Expr {
+  try {
+    return compileItemPath(text);
+  } catch (error) {
+    throw error instanceof QueryError ? new Refusal(400, error.message, { ...error.place, member: 'where' }) : error;
+  }
+}
+
+async function itemAt(log: Log, span: Span, item: number, stream: string): Promise<FoundItem> {
+  if (item > span.start && item <= span.end)
+    for await (const stored of readSpan(log, { ...span, start: item - 1, end: item }))
+      return { ...stored, partition: span.partition };
+  throw new Refusal(
+    item > span.end ? 404 : 410,
+    `The stream "${stream}" has no item ${item}. ${span.end > span.start ? `Its items ${span.start + 1} to ${span.end} are stored.` : 'It has none stored.'}`,
+  );
+}
+
+async function lastMatchIn(
+  log: Log,
+  span: Span,
+  selection: Query,
+  rehearsal: Rehearsal,
+): Promise<FoundItem | undefined> {
+  const runner = rehearsal.createRunner(selection);
+  const matches = async ({ batch }: StoredBatch): Promise<boolean> =>
+    (await rehearsal.step(() => runner.push(batch))).length > 0;
+  let last: StoredBatch | undefined;
+  for await (const stored of readSpan(log, span))
+    for (const slice of rehearsal.slices(stored)) if (await matches(slice)) last = slice;
+  for (let row = (last?.batch.length ?? 0) - 1; last && row >= 0; row--) {
+    const item = { batch: last.batch.slice(row, row + 1), first: last.first + row, partition: span.partition };
+    if (await matches(item)) return item;
+  }
+  return undefined;
+}
+
+async function newestMatch(
+  log: Log,
+  spans: readonly Span[],
+  selection: Query,
+  rehearsal: Rehearsal,
+): Promise<FoundItem | undefined> {
+  const depth = Math.ceil(EVIDENCE_LIMITS.items / spans.length);
+  for (let [near, far] = [0, FIRST_STRETCH_ITEMS]; near < depth; [near, far] = [far, Math.min(depth, 4 * far)]) {
+    for (const span of spans) {
+      const stretch = { ...span, start: Math.max(span.start, span.end - far), end: span.end - near };
+      const found = await lastMatchIn(log, stretch, selection, rehearsal);
+      if (found) return found;
+    }
+  }
+  return undefined;
+}
+
+/** The item at a position, or the newest that meets a condition, or the newest. */
+export async function findItem(
+  log: Log,
+  stream: StreamInfo,
+  { item, where, partition }: WhyRequest,
+  rehearsal: Rehearsal,
+): Promise<FoundItem> {
+  const { name, partitions } = stream;
+  if (item !== undefined && where !== undefined) throw new Refusal(400, 'Give either "item" or "where".');
+  if (partition === undefined ? item !== undefined && partitions > 1 : partition >= partitions)
+    throw new Refusal(400, `"partition": give one from 0 to ${partitions - 1}; each counts its own items.`);
+  const spans = (await spansOf(log, stream)).filter((span) => partition === undefined || span.partition === partition);
+  if (item !== undefined) return itemAt(log, spans[0], item, name);
+  const found = await newestMatch(
+    log,
+    spans,
+    selectionOf(name, where === undefined ? undefined : compileWhere(where)),
+    rehearsal,
+  );
+  if (found) return found;
+  const searched = Math.min(
+    EVIDENCE_LIMITS.items,
+    spans.reduce((sum, { start, end }) => sum + end - start, 0),
+  );
+  throw new Refusal(
+    404,
+    searched > 0
+      ? `None of the newest ${searched} items of "${name}" meets "where".`
+      : `The stream "${name}" has no stored items.`,
+  );
+}

@@ -1,0 +1,9 @@
+/** What keeps backtests and "why" from stalling a gateway or taking its memory. See docs/evidence.md. */
+export const EVIDENCE_LIMITS = {
+  items: 1_000_000,
+  sampleResults: 1000,
+  sampleMegabytes: 8,
+  seconds: 20,
+  atOnce: 4,
+  datasetMegabytes: 128,
+};

@@ -1,0 +1,56 @@
+import { setImmediate } from 'node:timers/promises';
+import type { Batch, Item } from '#batch';
+import type { Expr, PluginHost } from '#plan';
+import type { Datasets } from '../datasets/datasets.js';
+import { createIndexer } from '../datasets/indexer.js';
+import { compiler } from '../expressions/compiler.js';
+import { Scope } from '../expressions/scope.js';
+import { LeadingSteps } from '../leading-steps.js';
+import { selectAll, type Operator, type Selection } from '../operator.js';
+import { createGatherer } from '../plugins/gather.js';
+import { Problems } from '../problems.js';
+
+export interface Surroundings {
+  readonly host?: PluginHost;
+  readonly datasets?: () => Datasets;
+  readonly signal?: AbortSignal;
+}
+
+/** Evaluates any part of a query on a batch of one row, as the engine would, and lets other work in before each. */
+export class Probe {
+  readonly scope: Scope;
+  /** They are dropped, since the query itself may never evaluate these parts. */
+  readonly #problems = new Problems();
+  /** A catalogue keeps an index only while its indexer is held. */
+  readonly #indexers: Operator[] = [];
+
+  constructor(private readonly surroundings: Surroundings) {
+    this.scope = new Scope(this.#problems, new LeadingSteps(), surroundings.host, surroundings.datasets);
+  }
+
+  /** Has the indexes and the plugins' answers ready. The row is no longer selected if a plugin has thrown on it. */
+  async prepare(expr: Expr, row: Batch): Promise<Selection> {
+    await setImmediate();
+    this.surroundings.signal?.throwIfAborted();
+    this.scope.work.startBatch();
+    const [selection, indexer] = [selectAll(row), createIndexer([expr], this.scope, this.#problems)];
+    if (indexer) this.#indexers.push(indexer);
+    await indexer?.push(selection);
+    return (await createGatherer([expr], this.scope)?.push(selection)) ?? selection;
+  }
+
+  async items(expr: Expr, row: Batch): Promise<readonly Item[]> {
+    if ((await this.prepare(expr, row)).rows.length === 0) return [];
+    this.scope.batch = row;
+    this.scope.row = 0;
+    return compiler.items(expr)(this.scope);
+  }
+
+  async holds(test: Expr, row: Batch): Promise<boolean> {
+    return (await this.items(asTruth(test), row))[0] === true;
+  }
+}
+
+export function asTruth(test: Expr): Expr {
+  return { kind: 'and', operands: [test] };
+}

@@ -37,6 +37,25 @@ test.each([
   expect(worst(errors)).toBeLessThan(MICROARCSECOND);
 });
 
+test.each([
+  ['for $p in stream("s") return sky:altitude($p/ra, $p/dec, $p/mjd, $p/lon, $p/lat)', 15],
+  ['SELECT sky_altitude(ra, dec, mjd, lon, lat) AS value FROM s', 15],
+  ['SELECT sky_altitude(ra, dec, ut1, lon, lat) AS value FROM s', 1.5],
+])("%s is astropy's to %d arcseconds", async (query, arcseconds) => {
+  const { results } = await ask(query, EXPECTED.altitudes);
+  expect(results).toHaveLength(60);
+  expect(3600 * worst(results.map((value, i) => value - EXPECTED.altitudes[i].altitude))).toBeLessThan(arcseconds);
+});
+
+test('an altitude needs a Modified Julian Date, and a latitude after the longitude', async () => {
+  const query = (site: string) => `for $p in stream("s") return sky:altitude(10, 20, $p/t, ${site})`;
+  expect(refusal(() => plan(query('19.8, -155.5')))).toMatch(/a latitude is from -90° to 90°/);
+  expect(await ask(query('-155.5, 19.8'), [{ t: 2460371.25 }, { t: null }])).toEqual({
+    results: [],
+    problems: [expect.stringContaining('(1 item: the time is a Modified Julian Date')],
+  });
+});
+
 test("HEALPix pixels are healpy's", () => {
   expect(EXPECTED.pixels.map(({ ra, dec }) => String(pixelAt(ra, dec) >> 10n))).toEqual(
     EXPECTED.pixels.map(({ pixel }) => pixel),

@@ -1,5 +1,7 @@
 import { isNumeric, textOf, type Atomic } from '#batch';
 import {
+  altitude,
+  ALTITUDE_MJDS,
   boxOf,
   distance,
   ECLIPTIC,
@@ -38,6 +40,13 @@ const DEC = within(-90, 90, 'a declination');
 /** An area may be written around 0, as from -5 to 5. */
 const AREA_RA = within(-360, 720, 'a right ascension');
 const RADIUS = within(0, Infinity, 'a radius');
+const LONGITUDE = within(-360, 360, 'a longitude');
+const LATITUDE = within(-90, 90, 'a latitude');
+
+function checkAltitudeTime(mjd: number): void {
+  if (!(mjd >= ALTITUDE_MJDS.first && mjd <= ALTITUDE_MJDS.last))
+    throw new ValueError(`the time is a Modified Julian Date from 1900 to 2100, and this is ${mjd}`);
+}
 
 export function checkPosition(ra: number, dec: number): void {
   DEC(dec);
@@ -95,7 +104,7 @@ function reading(parse: (text: string) => number | undefined, check: Check, what
 }
 
 function conversions(name: string, frame: Frame, lon: string, lat: string): Record<string, FunctionDefinition> {
-  const own = [within(-360, 360, 'a longitude'), within(-90, 90, 'a latitude')];
+  const own = [LONGITUDE, LATITUDE];
   return {
     [`sky:${name}-${lon}`]: onAngles([RA, DEC], 'number', (ra, dec) => frame.fromIcrs(ra, dec)[0]),
     [`sky:${name}-${lat}`]: onAngles([RA, DEC], 'number', (ra, dec) => frame.fromIcrs(ra, dec)[1]),
@@ -107,6 +116,7 @@ function conversions(name: string, frame: Frame, lon: string, lat: string): Reco
 export const skyFunctions: Record<string, FunctionDefinition> = {
   'sky:distance': onAngles([RA, DEC, RA, DEC], 'number', distance),
   'sky:position-angle': onAngles([RA, DEC, RA, DEC], 'number', positionAngle),
+  'sky:altitude': onAngles([RA, DEC, checkAltitudeTime, LONGITUDE, LATITUDE], 'number', altitude),
   'sky:in-cone': onAngles(
     [RA, DEC, AREA_RA, DEC, RADIUS],
     'boolean',

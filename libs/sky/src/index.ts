@@ -1,3 +1,4 @@
+export * from './altitude.js';
 export * from './areas.js';
 export * from './frames.js';
 export { coverCone, SHORT_ORDER, shortPixelAt } from './healpix.js';

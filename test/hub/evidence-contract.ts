@@ -140,6 +140,38 @@ export function evidenceContract(hub: () => Api) {
     await hub().ok('DELETE', `/v1/subscriptions/${subscription}`);
   });
 
+  test('a subscription that matches nothing shows its counts, and why; a misspelt watchlist is refused by name', async () => {
+    const api = hub();
+    await api.ok('PUT', '/v1/catalogs/watchlist', 'name,ra,dec\nM,249.75,-59.99\n', { 'content-type': 'text/csv' });
+    const query = (name: string) =>
+      `SELECT w.name FROM nights n JOIN ${name} w ON DISTANCE(POINT(n.ra, n.dec), POINT(w.ra, w.dec)) * 3600 < 2`;
+    const subscription = await api.subscribe(query('watchlist'), { from: 'start' });
+    await api.reaches(subscription, { seen: 1000, emitted: 0, lag: 0 });
+    const [match, row, bound] = (await why({ subscription })).conditions;
+    expect([match.holds, row.operands[0].values]).toEqual([false, ['{name: M, ra: 249.75, dec: -59.99}']]);
+    expect(Number(bound.operands[0].values[0])).toBeCloseTo(36);
+    await api.ok('DELETE', `/v1/subscriptions/${subscription}`);
+    for (const route of ['subscriptions', 'backtest', 'why'])
+      expect((await api.call('POST', `/v1/${route}`, { query: query('wachlist') })).json).toMatchObject({
+        status: 400,
+        detail: expect.stringMatching(/"wachlist".*Did you mean "watchlist"/),
+      });
+  });
+
+  test('an item of 3 MB comes back whole by every route, and a sample stops at its limit', async () => {
+    const [api, query, line] = [hub(), 'stream("cutouts")', JSON.stringify({ cutout: 'é'.repeat(1_500_000) })];
+    await api.ok('PUT', '/v1/streams/cutouts', {});
+    await api.publish('cutouts', `${line}\n`.repeat(3));
+    await api.ok('POST', '/v1/streams/cutouts/end');
+    const id = await api.subscribe(query, { from: 'start' });
+    const events = await api.ok('GET', `/v1/subscriptions/${id}/results`, undefined, { accept: 'text/event-stream' });
+    const [tested, { content }] = [await backtest({ query }), await why({ query })];
+    const copiesIn = (text: string) => text.split(line).length - 1;
+    expect([await api.results(id), events, tested.sample.join(), content].map(copiesIn)).toEqual([3, 3, 2, 1]);
+    expect([tested.emitted, tested.warnings]).toEqual([3, ['only what fits in 8 MB is shown']]);
+    await api.ok('DELETE', `/v1/subscriptions/${id}`);
+  });
+
   test.each<[string, object, number, RegExp]>([
     ['backtest', {}, 400, /either "query" or "subscription"/],
     ['backtest', { query: BRIGHT, items: 1_000_001 }, 400, /"items".*1000000/],

@@ -2,6 +2,7 @@ import { CreateCatalogue1798156800000 } from './1798156800000-create-catalogue.j
 import { AddPluginsAndPlans1798243200000 } from './1798243200000-add-plugins-and-plans.js';
 import { AddDatasets1798329600000 } from './1798329600000-add-datasets.js';
 import { AddSuccessions1798416000000 } from './1798416000000-add-successions.js';
+import { AddConnectors1798502400000 } from './1798502400000-add-connectors.js';
 
 /** The catalogue's versions, oldest first. A released migration is never edited. */
 export const MIGRATIONS = [
@@ -9,4 +10,5 @@ export const MIGRATIONS = [
   AddPluginsAndPlans1798243200000,
   AddDatasets1798329600000,
   AddSuccessions1798416000000,
+  AddConnectors1798502400000,
 ];

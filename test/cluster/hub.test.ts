@@ -1,6 +1,7 @@
 import { alert, datasetsContract, matching, valuesOf, watchlist } from '../hub/datasets-contract.js';
 import { hubContract } from '../hub/hub-contract.js';
 import { bandJoin, expectBandJoin, itemsAt, joinsContract } from '../hub/joins-contract.js';
+import { steeringContract } from '../hub/steering-contract.js';
 import { eventually, starglobe } from '../support/command.js';
 import { ndjsonOf, range, readings } from '../support/feed.js';
 import { Cluster, services, topicsOf } from './support/cluster.js';
@@ -11,6 +12,7 @@ beforeAll(async () => (await cluster.launch(['a', 'b'])).addGateway());
 describe('a cluster', () => hubContract(() => cluster.api));
 describe("a cluster's catalogues and regions", () => datasetsContract(() => cluster.api));
 describe("a cluster's joins", () => joinsContract(() => cluster.api));
+describe("a cluster's steering", () => steeringContract(() => cluster.api));
 
 test('two gateways serve one stream at once, and know the same keys', async () => {
   const [one, other] = cluster.gateways;

@@ -148,7 +148,7 @@ describe('with a registry', () => {
   });
 
   test('one that does not answer is given up', async () => {
-    schemas = new SchemaRegistry(new URL(address), 50);
+    schemas = new SchemaRegistry(new URL(address), undefined, 50);
     expect(await errorOf('a.avro', nested(SILENT_ID), { schemas })).toContain("didn't answer within 0.05 s");
   });
 });

@@ -170,7 +170,7 @@ describe('faults, which are found whether or not their field is wanted', () => {
     ],
     ['expands to more than the limit', compressed('snappy', join([0xff, 0xff, 0xff, 0xff, 7, 0, 0, 0, 0, 0, 0]))],
     ['expands to more than the limit', compressed('zstandard', zstdRuns)],
-    ["the block's zstandard data are damaged", compressed('zstandard', zstdRuns.subarray(0, 20))],
+    ['the block has zstandard data that are damaged', compressed('zstandard', zstdRuns.subarray(0, 20))],
   ])('%s (%#)', async (message, file) => {
     expect(await errorOf('a.avro', Buffer.from(file), { wanted: NOTHING })).toContain(message);
   });

@@ -2,13 +2,13 @@ import { request } from 'node:http';
 import { networkAnswer } from '../../apps/gateway/src/network/network-schemas.js';
 import { streamAnswer } from '../../apps/gateway/src/streams/stream-schemas.js';
 import { subscriptionAnswer } from '../../apps/gateway/src/subscriptions/subscription-schemas.js';
-import { isPrivate } from '../../apps/optimizer/src/subscriptions/webhook.js';
 import { serve, type Api } from '../support/api.js';
 import { eventually, scratchFolder, starglobe, type Command } from '../support/command.js';
 import { readings } from '../support/feed.js';
 import { datasetsContract } from './datasets-contract.js';
 import { evidenceContract } from './evidence-contract.js';
 import { hubContract } from './hub-contract.js';
+import { steeringContract } from './steering-contract.js';
 
 const data = scratchFolder();
 let api: Api;
@@ -22,6 +22,9 @@ beforeAll(async () => {
 describe('the embedded hub', () => hubContract(() => api));
 describe("the embedded hub's catalogues and regions", () => datasetsContract(() => api));
 describe("the embedded hub's evidence", () => evidenceContract(() => api));
+describe("the embedded hub's steering", () => steeringContract(() => api));
+
+const delivering = (delivery: object) => ({ query: 'stream("alerts")', deliver: [delivery] });
 
 test.each<[string, string, unknown, number, RegExp]>([
   ['POST', '/v1/streams/alert/items', '{}', 404, /no stream "alert". Did you mean "alerts"\?/],
@@ -43,6 +46,29 @@ test.each<[string, string, unknown, number, RegExp]>([
     400,
     /--allow-private-targets/,
   ],
+  ['POST', '/v1/subscriptions', delivering({ type: 'webhook', url: 'http://localhost:1/' }), 400, /--allow-private/],
+  ['POST', '/v1/subscriptions', delivering({ type: 'webhook', url: 'http://0x7f.1:1/' }), 400, /--allow-private/],
+  ['POST', '/v1/subscriptions', delivering({ type: 'webhook', url: 'file:///x' }), 400, /"deliver.0.url"/],
+  ['POST', '/v1/subscriptions', delivering({ type: 'sms' }), 400, /webhook, email or kafka/],
+  ['POST', '/v1/subscriptions', delivering({ type: 'kafka' }), 409, /embedded hub has no Kafka/],
+  ['POST', '/v1/subscriptions', delivering({ type: 'kafka', key: 'a/' }), 400, /^"key": Expected a name/],
+  ['POST', '/v1/subscriptions', delivering({ type: 'email', to: ['a@example.org'] }), 409, /--smtp/],
+  ['POST', '/v1/subscriptions', delivering({ type: 'email', to: ['a@example.org\nBcc: b'] }), 400, /"deliver.0.to.0"/],
+  ['POST', '/v1/subscriptions', delivering({ type: 'email', to: ['a@example.org'], text: '{a' }), 400, /stands alone/],
+  ['PUT', '/v1/sources/x', { type: 'kafka', brokers: ['localhost:1'], topics: ['t'] }, 400, /--allow-private/],
+  ['PUT', '/v1/sources/x', { type: 'kafka', brokers: ['localhost'], topics: ['t'] }, 400, /HOST:PORT/],
+  ['PUT', '/v1/sources/x', { type: 'kafka', preset: 'gcn', topics: ['t'] }, 400, /needs a "login"/],
+  ['PUT', '/v1/sources/x', { type: 'postgres', url: 'postgres://a@localhost:1/b', table: 't' }, 400, /--allow-private/],
+  [
+    'PUT',
+    '/v1/sources/x',
+    { type: 'postgres', url: 'postgres://a@localhost:1/b?sslkey=k', table: 't' },
+    400,
+    /only parameter/,
+  ],
+  ['PUT', '/v1/sources/x', { type: 'postgres', url: 'postgres://a@localhost:1/b' }, 400, /"table" or "query"/],
+  ['PUT', '/v1/sources/x', { type: 'folder', path: data }, 403, /--allow-folder/],
+  ['PUT', '/v1/sources/x', { type: 'folder', path: data, read: { fromat: 'csv' } }, 400, /Did you mean "format"/],
   ['GET', '/v1/subscriptions/1%00', undefined, 404, /no subscription/],
   ['GET', '/v1/subscriptions/1/results?after=-1', undefined, 400, /"after"/],
   ['GET', '/v1/subscriptions?after=x', undefined, 400, /"after"/],
@@ -60,27 +86,6 @@ test('items need a Content-Type that names their format', async () => {
   expect(
     (await api.call('POST', '/v1/streams/alerts/items', 'a=1', { 'content-type': 'text/plain' })).json,
   ).toMatchObject({ status: 415, detail: expect.stringContaining('text/csv') });
-});
-
-test('webhooks count loopback, private and link-local addresses as private, in any spelling', () => {
-  const verdicts = (addresses: string[]) =>
-    new Set(addresses.map((address) => isPrivate({ address, family: address.includes(':') ? 6 : 4 })));
-  expect(
-    verdicts([
-      '127.0.0.2',
-      '10.1.2.3',
-      '172.31.0.1',
-      '169.254.0.1',
-      '0.0.0.0',
-      '::1',
-      '::',
-      'fd00::1',
-      'fe80::1',
-      '::ffff:127.0.0.1',
-      '::ffff:a00:1',
-    ]),
-  ).toEqual(new Set([true]));
-  expect(verdicts(['203.0.113.5', '172.32.0.1', '2001:db8::1'])).toEqual(new Set([false]));
 });
 
 test("a query's text is stored as it is, whatever its characters", async () => {

@@ -39,11 +39,24 @@ export class Api {
 
   /** Waits until the subscription has these members. */
   reaches(id: string, expected: object) {
+    return this.shows(`/v1/subscriptions/${id}`, expected);
+  }
+
+  shows(path: string, expected: object) {
     return eventually(async () => {
-      const subscription = await this.ok('GET', `/v1/subscriptions/${id}`);
-      expect(subscription).toMatchObject(expected);
-      return subscription;
+      const answer = await this.ok('GET', path);
+      expect(answer).toMatchObject(expected);
+      return answer;
     });
+  }
+
+  /** All that a stream has now, as NDJSON. */
+  async stored(stream: string, query = `stream("${stream}")`): Promise<string> {
+    const id = await this.subscribe(query, { from: 'start' });
+    await this.reaches(id, { lag: 0 });
+    const results = await this.call('GET', `/v1/subscriptions/${id}/results?format=ndjson`);
+    await this.ok('DELETE', `/v1/subscriptions/${id}`);
+    return results.text;
   }
 }
 

@@ -6,7 +6,6 @@ export const OPTIMIZER_DEFAULTS = {
   retentionBytes: 10_000_000_000,
   peerTimeout: 5,
   overloadSeconds: 30,
-  allowPrivateTargets: false,
 };
 /** In one process. */
 export const PEERS_MAX = 256;

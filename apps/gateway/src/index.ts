@@ -6,6 +6,9 @@ import { DocumentBuilder, SwaggerModule } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { OptimizerClient } from '#control';
 import { Log } from '#log';
+import { DeliveriesController } from './connectors/deliveries.controller.js';
+import { RejectsController } from './connectors/rejects.controller.js';
+import { SourcesController } from './connectors/sources.controller.js';
 import { DATASET_CONTROLLERS } from './datasets/datasets.controller.js';
 import { UploadsService } from './datasets/uploads.service.js';
 import { EVIDENCE } from './evidence/index.js';
@@ -43,6 +46,9 @@ export interface Gateway {
   controllers: [
     StreamsController,
     SubscriptionsController,
+    DeliveriesController,
+    SourcesController,
+    RejectsController,
     StatementsController,
     PluginsController,
     PlansController,

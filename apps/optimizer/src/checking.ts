@@ -3,12 +3,13 @@ import { InputError } from '#formats';
 import { QueryError } from '#plan';
 
 /** Runs a step that may find fault with the text of a request's member. */
-export function checking<Result>(member: string, step: () => Result): Result {
+export function checking<Result>(member: string, step: () => Result, opening = ''): Result {
   try {
     return step();
   } catch (error) {
-    if (error instanceof QueryError) throw new Refusal(400, error.message, { ...error.place, member });
-    if (error instanceof InputError) throw new Refusal(400, error.message, { line: error.place.line, member });
+    if (error instanceof QueryError) throw new Refusal(400, opening + error.message, { ...error.place, member });
+    if (error instanceof InputError)
+      throw new Refusal(400, opening + error.message, { line: error.place.line, member });
     throw error;
   }
 }

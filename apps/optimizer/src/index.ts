@@ -6,6 +6,9 @@ import { DataSource } from 'typeorm';
 import { Log } from '#log';
 import { Catalogue } from './catalogue/catalogue.js';
 import { TopicsService } from './catalogue/topics.service.js';
+import { ConnectorsService } from './connectors/connectors.service.js';
+import { DeliveriesService } from './connectors/deliveries.service.js';
+import { SourcesService } from './connectors/sources.service.js';
 import { DatasetsService } from './datasets/datasets.service.js';
 import { Housekeeper } from './housekeeper.js';
 import { NetworkService } from './network/network.service.js';
@@ -62,6 +65,9 @@ export type { OptimizerSettings };
     PlansService,
     DatasetsService,
     StatementsService,
+    ConnectorsService,
+    SourcesService,
+    DeliveriesService,
     OverviewService,
     Housekeeper,
   ],

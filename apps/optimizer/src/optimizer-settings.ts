@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import type { Transport } from '#control';
+import type { MailSettings, Transport } from '#control';
 import type { Retention } from '#log';
 import type { SandboxSettings } from '#sandbox';
 
@@ -13,7 +13,9 @@ export abstract class OptimizerSettings {
   abstract readonly peerTimeoutMs: number;
   /** How long a peer must be near full load before it is relieved. */
   abstract readonly overloadMs: number;
-  abstract readonly allowsPrivateTargets: boolean;
+  /** The private ranges that webhooks and sources may connect to. */
+  abstract readonly allowedTargets: readonly string[];
+  abstract readonly mail?: MailSettings;
   /** For measuring plugins. */
   abstract readonly sandbox: SandboxSettings;
 }

@@ -2,6 +2,9 @@ import { Controller } from '@nestjs/common';
 import { MessagePattern } from '@nestjs/microservices';
 import { Refusal, REQUEST_PATTERN, type OptimizerApi, type Reply, type Request } from '#control';
 import { LogUnavailable } from '#log';
+import { ConnectorsService } from './connectors/connectors.service.js';
+import { DeliveriesService } from './connectors/deliveries.service.js';
+import { SourcesService } from './connectors/sources.service.js';
 import { DatasetsService } from './datasets/datasets.service.js';
 import { NetworkService } from './network/network.service.js';
 import { OptimizerSettings } from './optimizer-settings.js';
@@ -31,6 +34,9 @@ export class RequestsController {
     plans: PlansService,
     datasets: DatasetsService,
     statements: StatementsService,
+    connectors: ConnectorsService,
+    sources: SourcesService,
+    deliveries: DeliveriesService,
     overview: OverviewService,
     private readonly settings: OptimizerSettings,
   ) {
@@ -44,7 +50,19 @@ export class RequestsController {
       explain: (request) => subscriptions.explain(request),
       explainSubscription: ({ id }) => subscriptions.explainRunning(id),
       compile: (choice) => subscriptions.compile(choice),
-      subscribe: ({ id, request }) => overview.watch(request, subscriptions.subscribe(id, request)),
+      subscribe: ({ id, request, deliver }) => overview.watch(request, subscriptions.subscribe(id, request, deliver)),
+      editSubscription: ({ id, edit, query }) => subscriptions.edit(id, edit, query),
+      pauseSubscription: ({ id, isPaused }) => subscriptions.pause(id, isPaused),
+      addDelivery: ({ subscription, id, delivery, after }) => deliveries.add(subscription, id, delivery, after),
+      putDelivery: (request) =>
+        deliveries.put(request.subscription, request.number, request.delivery, request.keepsSecret),
+      deleteDelivery: ({ subscription, number }) => deliveries.delete(subscription, number),
+      putSource: ({ name, source }) => sources.put(name, source),
+      getSource: ({ name }) => sources.get(name),
+      listSources: (page) => sources.list(page),
+      deleteSource: ({ name }) => sources.delete(name),
+      rejectsOf: ({ stream }) => sources.rejectsOf(stream),
+      connector: ({ id }) => connectors.specOf(id),
       getSubscription: ({ id }) => subscriptions.get(id),
       listSubscriptions: (page) => subscriptions.list(page),
       unsubscribe: ({ id }) => subscriptions.unsubscribe(id),

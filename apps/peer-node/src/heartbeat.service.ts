@@ -3,6 +3,7 @@ import { setTimeout } from 'node:timers/promises';
 import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { asyncScheduler, interval, merge, Subject, Subscription, throttleTime } from 'rxjs';
 import { OptimizerClient, type Heartbeat } from '#control';
+import { ConnectorsService } from './connectors.service.js';
 import { LoadMeter } from './load-meter.js';
 import { PeerSettings } from './peer-settings.js';
 import { PipelinesService } from './pipelines.service.js';
@@ -31,6 +32,7 @@ export class HeartbeatService implements OnApplicationBootstrap, OnModuleDestroy
 
   constructor(
     private readonly pipelines: PipelinesService,
+    private readonly connectors: ConnectorsService,
     private readonly plugins: PluginsService,
     private readonly work: WorkService,
     private readonly optimizer: OptimizerClient,
@@ -38,14 +40,16 @@ export class HeartbeatService implements OnApplicationBootstrap, OnModuleDestroy
   ) {}
 
   onApplicationBootstrap(): Promise<void> {
-    const news = this.pipelines.news.pipe(throttleTime(NEWS_GAP_MS, asyncScheduler, { leading: true, trailing: true }));
+    const news = merge(this.pipelines.news, this.connectors.news).pipe(
+      throttleTime(NEWS_GAP_MS, asyncScheduler, { leading: true, trailing: true }),
+    );
     this.#timers = merge(interval(HEARTBEAT_MS), news).subscribe(() => void this.beat());
     return this.beat();
   }
 
   async onModuleDestroy(): Promise<void> {
     this.#timers.unsubscribe();
-    await this.pipelines.close();
+    await this.#stopAll();
   }
 
   /** One at a time; all who ask meanwhile share the next. */
@@ -56,20 +60,28 @@ export class HeartbeatService implements OnApplicationBootstrap, OnModuleDestroy
     }));
   }
 
-  /** Has the pipelines moved to other peers, as far as there are any, and says goodbye. */
+  /** Has the pipelines and connectors moved to other peers, as far as there are any, and says goodbye. */
   async leave(): Promise<void> {
     this.#state = 'draining';
     const deadline = Date.now() + LEAVE_MS_MAX;
     await this.beat();
-    while (this.pipelines.runners.length > 0 && Date.now() < deadline) await setTimeout(50);
-    await this.pipelines.close();
+    while (this.#runners.length > 0 && Date.now() < deadline) await setTimeout(50);
+    await this.#stopAll();
     this.#state = 'left';
     await this.beat();
   }
 
+  get #runners(): { repeatProgress(): void }[] {
+    return [...this.pipelines.runners, ...this.connectors.runners];
+  }
+
+  async #stopAll(): Promise<void> {
+    await Promise.all([this.pipelines.close(), this.connectors.close()]);
+  }
+
   async #exchange(): Promise<void> {
     if (this.#timers.closed) return;
-    const { id: peer, labels, site, logger } = this.settings;
+    const { id: peer, labels, folders, site, logger } = this.settings;
     const { runners } = this.pipelines;
     this.#load.measure(runners);
     const pipelines = runners.map((runner) => runner.takeReport(this.#load.of(runner)));
@@ -77,31 +89,31 @@ export class HeartbeatService implements OnApplicationBootstrap, OnModuleDestroy
       const heartbeat = {
         peer,
         labels,
+        folders,
         site,
         pipelines,
+        connectors: this.connectors.runners.flatMap((runner) => runner.takeReport() ?? []),
         incarnation: this.#incarnation,
         state: this.#state,
         load: this.#load.peer,
         revision: this.#revision,
         pluginLogs: this.plugins.takeLogs(),
       };
-      const { term, revision, assignments, horizon, helpers, isDraining, isReplaced } = await this.optimizer.ask(
-        'heartbeat',
-        heartbeat,
-        ANSWER_TIMEOUT_MS,
-      );
+      const { term, revision, assignments, connectors, horizon, helpers, isDraining, isReplaced } =
+        await this.optimizer.ask('heartbeat', heartbeat, ANSWER_TIMEOUT_MS);
       if (isReplaced) return await this.onModuleDestroy().then(() => this.replaced.next());
       if (!this.#isHeard) logger.info('reached the optimizer');
       this.#isHeard = true;
       this.work.peers = helpers;
       if (isDraining && this.#state === 'up') this.#state = 'draining';
-      if (term !== this.#term) for (const runner of runners) runner.repeatProgress();
+      if (term !== this.#term) for (const runner of this.#runners) runner.repeatProgress();
+      if (connectors) this.connectors.follow(connectors);
       if (assignments) await this.pipelines.follow(assignments, horizon);
       [this.#term, this.#revision] = [term, revision];
     } catch (error) {
       if (this.#isHeard) logger.warn({ reason: (error as Error).message }, 'lost the optimizer; pipelines go on');
       this.#isHeard = false;
-      for (const runner of runners) runner.repeatProgress();
+      for (const runner of this.#runners) runner.repeatProgress();
     }
   }
 }

@@ -5,6 +5,7 @@ import type { CustomTransportStrategy, MicroserviceOptions } from '@nestjs/micro
 import { firstValueFrom } from 'rxjs';
 import { OptimizerClient } from '#control';
 import { Log } from '#log';
+import { ConnectorsService } from './connectors.service.js';
 import { DatasetsService } from './datasets.service.js';
 import { HeartbeatService } from './heartbeat.service.js';
 import { EventsController } from './events.controller.js';
@@ -23,7 +24,7 @@ export interface PeerNode {
 
 @Module({
   controllers: [EventsController],
-  providers: [PluginsService, DatasetsService, WorkService, PipelinesService, HeartbeatService],
+  providers: [PluginsService, DatasetsService, WorkService, PipelinesService, ConnectorsService, HeartbeatService],
 })
 class PeerModule {}
 

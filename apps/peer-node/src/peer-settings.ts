@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import type { Transport } from '#control';
+import type { SchemaSource } from '#formats';
 import type { SandboxSettings } from '#sandbox';
 
 /** A class, so that it can be injected by its type. */
@@ -8,6 +9,10 @@ export abstract class PeerSettings {
   abstract readonly labels: readonly string[];
   /** Its own brokers, if it has any. */
   abstract readonly site?: string;
+  /** The roots within which sources may watch folders. */
+  abstract readonly folders: readonly string[];
+  /** Where the operator keeps the schemas of Confluent-framed Avro. */
+  abstract readonly schemas?: SchemaSource;
   abstract readonly logger: Logger;
   abstract readonly transport: Transport;
   abstract readonly sandbox: SandboxSettings;

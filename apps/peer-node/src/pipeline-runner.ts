@@ -1,12 +1,13 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { DatasetSource, PipelineReport } from '#control';
-import { Fenced, type Log } from '#log';
+import type { Log } from '#log';
 import { openPipeline, type Assignment, type HostFor, type Membership, type Pipeline } from '#pipeline';
 import { addTraffic, type Traffic } from '#plan';
 import type { Progress } from '#records';
+import { Runner } from './runner.js';
 
-const RETRY_MS = { first: 100, most: 2000 };
+const KIND = { noun: 'pipeline', retryMs: { first: 100, most: 2000 } } as const;
 /** How long a pipeline that has nothing to wait for rests, unless its membership changes. */
 const REST_MS = 1000;
 
@@ -15,15 +16,8 @@ export interface SourcedMembership extends Membership {
   readonly sources: readonly DatasetSource[];
 }
 
-/** Runs one generation of one pipeline, and reopens it from its checkpoint after any failure but being fenced. */
-export class PipelineRunner {
-  readonly finished: Promise<void>;
-  #state: PipelineReport['state'] = 'opening';
-  #trouble: string | undefined;
-  #isStopped = false;
-  #wake = new AbortController();
+export class PipelineRunner extends Runner {
   #pipeline: Pipeline | undefined;
-  #retryMs = RETRY_MS.first;
   #earlierBusyMs = 0;
   #datasets: readonly DatasetSource[] | undefined;
   /** By flow, since this runner started. */
@@ -33,13 +27,13 @@ export class PipelineRunner {
 
   constructor(
     private readonly log: Log,
-    readonly assignment: Assignment,
+    private readonly assignment: Assignment,
     private membership: SourcedMembership,
     private readonly hostFor: HostFor,
-    private readonly logger: Logger,
-    private readonly onNews: () => void,
+    logger: Logger,
+    onNews: () => void,
   ) {
-    this.finished = this.#run();
+    super(KIND, assignment.id, assignment.generation, logger, onNews);
   }
 
   get busyMs(): number {
@@ -51,12 +45,7 @@ export class PipelineRunner {
     const ids = new Set(membership.members.map(({ id }) => id));
     for (const id of this.#progress.keys()) if (!ids.has(id)) this.#progress.delete(id);
     for (const flow of this.#traffic.keys()) if (!membership.routes?.segments[flow]) this.#traffic.delete(flow);
-    this.#wake.abort();
-  }
-
-  stop(): void {
-    this.#isStopped = true;
-    this.#wake.abort();
+    this.wake();
   }
 
   /** Makes the next report complete, for an optimizer that may have missed one. */
@@ -67,14 +56,10 @@ export class PipelineRunner {
   takeReport(load: number): PipelineReport {
     const progress = Object.fromEntries([...this.#progress].filter(([id]) => this.#unreported.has(id)));
     this.#unreported.clear();
-    const { id, generation } = this.assignment;
     const { itemsRead = 0, position } = this.#pipeline ?? {};
     const counts = { load, busyMs: this.busyMs, traffic: Object.fromEntries(this.#traffic), itemsRead };
     return {
-      id,
-      generation,
-      state: this.#state,
-      trouble: this.#trouble,
+      ...this.standing,
       ...counts,
       position,
       datasets: this.#datasets,
@@ -82,24 +67,15 @@ export class PipelineRunner {
     };
   }
 
-  async #run(): Promise<void> {
-    while (!this.#isStopped && this.#state !== 'fenced') {
-      try {
-        await this.#runUntilStopped(await openPipeline(this.log, this.assignment, this.hostFor));
-      } catch (error) {
-        if (!this.#isStopped) await this.#recover(error as Error);
-      }
-    }
-  }
-
-  async #runUntilStopped(pipeline: Pipeline): Promise<void> {
+  protected async work(): Promise<void> {
+    const pipeline = await openPipeline(this.log, this.assignment, this.hostFor);
     [this.#earlierBusyMs, this.#pipeline] = [this.busyMs, pipeline];
     try {
-      while (!this.#isStopped) {
-        const { signal } = (this.#wake = new AbortController());
+      while (!this.stopped.aborted) {
+        const signal = this.nextWait();
         this.#datasets = this.membership.sources;
         const hasWorked = await pipeline.step(this.membership, signal);
-        if (hasWorked || this.#state !== 'running') this.#noteSuccess(pipeline);
+        if (hasWorked || this.standing.state !== 'running') this.#noteProgress(pipeline);
         else await setTimeout(REST_MS, undefined, { signal }).catch(() => undefined);
       }
     } finally {
@@ -107,8 +83,8 @@ export class PipelineRunner {
     }
   }
 
-  #noteSuccess(pipeline: Pipeline): void {
-    [this.#state, this.#trouble, this.#retryMs] = ['running', undefined, RETRY_MS.first];
+  #noteProgress(pipeline: Pipeline): void {
+    this.noteSuccess();
     for (const [id, progress] of pipeline.takeProgress()) {
       this.#progress.set(id, progress);
       this.#unreported.add(id);
@@ -116,25 +92,5 @@ export class PipelineRunner {
     for (const [flow, traffic] of pipeline.takeTraffic())
       this.#traffic.set(flow, addTraffic(this.#traffic.get(flow), traffic));
     this.onNews();
-  }
-
-  async #recover(error: Error): Promise<void> {
-    const { id: pipeline, generation } = this.assignment;
-    // Claiming again after being fenced would fence the rightful owner.
-    if (error instanceof Fenced) {
-      [this.#state, this.#trouble] = ['fenced', undefined];
-      this.logger.info({ pipeline, generation }, 'the pipeline was fenced');
-      return this.onNews();
-    }
-    if (this.#trouble !== error.message)
-      this.logger.warn(
-        { pipeline, generation, reason: error.message },
-        'the pipeline failed, and reloads its checkpoint',
-      );
-    [this.#state, this.#trouble] = ['opening', error.message];
-    await setTimeout(this.#retryMs, undefined, { signal: (this.#wake = new AbortController()).signal }).catch(
-      () => undefined,
-    );
-    this.#retryMs = Math.min(2 * this.#retryMs, RETRY_MS.most);
   }
 }

@@ -7,6 +7,7 @@ import { DatasetsService } from './datasets.service.js';
 import { PeerSettings } from './peer-settings.js';
 import { PipelineRunner } from './pipeline-runner.js';
 import { PluginsService } from './plugins.service.js';
+import { Runners } from './runner.js';
 import { WorkService } from './work.service.js';
 
 const MEMBERS_PER_REQUEST = 200;
@@ -18,12 +19,10 @@ type Assignments = NonNullable<Orders['assignments']>;
 export class PipelinesService {
   /** Fires when a pipeline has something to report. */
   readonly news = new Subject<void>();
-  readonly #runners = new Map<string, PipelineRunner>();
-  readonly #stopping = new Set<Promise<void>>();
+  readonly #runners = new Runners<PipelineRunner>();
   #members = new Map<string, Member | null>();
   /** The pipelines that wait for a catalogue or region. Those that run go on as they were meanwhile. */
   #waiting: { assignments: Assignments; horizon: number } | undefined;
-  #isClosed = false;
 
   constructor(
     private readonly log: Log,
@@ -37,17 +36,15 @@ export class PipelinesService {
   }
 
   get runners(): PipelineRunner[] {
-    return [...this.#runners.values()];
+    return this.#runners.all;
   }
 
   async follow(assignments: Assignments, horizon: number): Promise<void> {
     this.#waiting = undefined;
     await this.#fetchMembers([...new Set(assignments.flatMap(({ members }) => members))]);
     await this.plugins.follow([...new Set(assignments.flatMap(({ plugins }) => plugins))]);
-    if (this.#isClosed) return;
-    const generations = new Map(assignments.map(({ id, generation }) => [id, generation]));
-    for (const runner of this.runners)
-      if (generations.get(runner.assignment.id) !== runner.assignment.generation) this.#stop(runner);
+    if (this.#runners.isClosed) return;
+    this.#runners.keep(assignments);
     this.datasets.follow(assignments.flatMap(({ datasets }) => datasets));
     this.#start(assignments, horizon);
   }
@@ -56,7 +53,7 @@ export class PipelinesService {
     this.#waiting = { assignments: assignments.filter(({ datasets }) => !this.datasets.get(datasets)), horizon };
     for (const { members, routes, halts, datasets: sources, ...assignment } of assignments) {
       const datasets = this.datasets.get(sources);
-      if (!datasets || this.#isClosed) continue;
+      if (!datasets) continue;
       const membership = {
         members: members.flatMap((id) => this.#members.get(id) ?? []),
         routes,
@@ -68,8 +65,7 @@ export class PipelinesService {
       const running = this.#runners.get(assignment.id);
       if (running) running.follow(membership);
       else
-        this.#runners.set(
-          assignment.id,
+        this.#runners.start(
           new PipelineRunner(
             this.log,
             assignment,
@@ -82,17 +78,8 @@ export class PipelinesService {
     }
   }
 
-  async close(): Promise<void> {
-    this.#isClosed = true;
-    for (const runner of this.runners) this.#stop(runner);
-    await Promise.all(this.#stopping);
-  }
-
-  #stop(runner: PipelineRunner): void {
-    runner.stop();
-    this.#runners.delete(runner.assignment.id);
-    this.#stopping.add(runner.finished);
-    void runner.finished.then(() => this.#stopping.delete(runner.finished));
+  close(): Promise<void> {
+    return this.#runners.close();
   }
 
   async #fetchMembers(ids: readonly string[]): Promise<void> {

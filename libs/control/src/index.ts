@@ -1,3 +1,4 @@
+export * from './connectors.js';
 export * from './datasets.js';
 export * from './evidence.js';
 export * from './messages.js';

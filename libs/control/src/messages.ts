@@ -2,6 +2,7 @@ import type { Assignment, Member, Membership, Routes } from '#pipeline';
 import type { DatasetKind, DatasetName, Traffic } from '#plan';
 import type { Link, Statistics } from '#planner';
 import type { Progress } from '#records';
+import type { ConnectorSpec, Delivery, DeliveryTally, Source, SourceInfo, SourceTally } from './connectors.js';
 import type { DatasetInfo, DatasetSource, DatasetUpload } from './datasets.js';
 import type { QueryChoice, Runnable } from './evidence.js';
 import type { Overview } from './overview.js';
@@ -29,13 +30,22 @@ export const NUDGE_PATTERN = 'nudges';
 /** Parts of heavy plugins' work, and their answers, from one peer to another. */
 export const WORK_PATTERN = 'work';
 
-export interface PipelineReport {
+/** Of a pipeline or a connector. */
+export interface RunReport {
   readonly id: string;
   readonly generation: number;
-  /** A fenced pipeline waits for a new generation. */
+  /** One that is fenced waits for a new generation. */
   readonly state: 'opening' | 'running' | 'fenced';
   /** Why its last attempt failed. */
   readonly trouble?: string;
+}
+
+export interface ConnectorReport extends RunReport {
+  /** As it was last committed. */
+  readonly tally?: SourceTally | DeliveryTally;
+}
+
+export interface PipelineReport extends RunReport {
   readonly load: number;
   /** This and the traffic, by the flow that was read, are totals since the peer got this generation. */
   readonly busyMs: number;
@@ -53,12 +63,16 @@ export interface Heartbeat {
   /** Tells apart two processes with one id. */
   readonly incarnation: string;
   readonly labels: readonly string[];
+  /** The roots within which it may watch folders. */
+  readonly folders: readonly string[];
   readonly site?: string;
   readonly state: 'up' | 'draining' | 'left';
   readonly load: number;
   /** That of the assignments which it has. */
   readonly revision?: string;
   readonly pipelines: readonly PipelineReport[];
+  /** Those that have changed since the last heartbeat that was answered. */
+  readonly connectors: readonly ConnectorReport[];
   /** By hash, what plugins have logged since the last heartbeat. */
   readonly pluginLogs?: Readonly<Record<string, readonly PluginLogLine[]>>;
 }
@@ -75,6 +89,8 @@ export interface Orders {
     readonly routes: Routes;
     readonly halts: Membership['halts'];
   })[];
+  /** Absent with the assignments. */
+  readonly connectors?: readonly { readonly id: string; readonly generation: number }[];
   readonly horizon: number;
   /** The peers that can take parts of plugins' work. */
   readonly helpers: readonly string[];
@@ -94,7 +110,29 @@ export interface OptimizerApi {
   explain(request: SubscriptionRequest): Promise<Explanation>;
   explainSubscription(request: { id: string }): Promise<Explanation>;
   compile(request: QueryChoice): Promise<Runnable>;
-  subscribe(request: { id: string; request: SubscriptionRequest }): Promise<SubscriptionInfo>;
+  subscribe(request: {
+    id: string;
+    request: SubscriptionRequest;
+    deliver: readonly Delivery[];
+  }): Promise<SubscriptionInfo>;
+  /** `edit` names this change. */
+  editSubscription(request: { id: string; edit: string; query: string }): Promise<SubscriptionInfo>;
+  pauseSubscription(request: { id: string; isPaused: boolean }): Promise<SubscriptionInfo>;
+  /** `id` names the new delivery. Returns its number. */
+  addDelivery(request: { subscription: string; id: string; delivery: Delivery; after?: number }): Promise<number>;
+  putDelivery(request: {
+    subscription: string;
+    number: number;
+    delivery: Delivery;
+    keepsSecret: boolean;
+  }): Promise<void>;
+  deleteDelivery(request: { subscription: string; number: number }): Promise<void>;
+  putSource(request: { name: string; source: Source }): Promise<SourceInfo & { isNew: boolean }>;
+  getSource(request: { name: string }): Promise<SourceInfo>;
+  listSources(request: PageRequest): Promise<Page<SourceInfo>>;
+  deleteSource(request: { name: string }): Promise<void>;
+  /** The topic of a stream's rejects; null if it has never had a source. */
+  rejectsOf(request: { stream: string }): Promise<string | null>;
   getSubscription(request: { id: string }): Promise<SubscriptionInfo>;
   listSubscriptions(request: PageRequest): Promise<Page<SubscriptionInfo>>;
   unsubscribe(request: { id: string }): Promise<void>;
@@ -130,6 +168,8 @@ export interface OptimizerApi {
   heartbeat(request: Heartbeat): Promise<Orders>;
   /** As many of them as fit in one message. Those that were removed are null. */
   members(request: { ids: readonly string[] }): Promise<(Member | null)[]>;
+  /** Null if it was removed. */
+  connector(request: { id: string }): Promise<ConnectorSpec | null>;
 }
 
 export type RequestName = keyof OptimizerApi;

@@ -4,6 +4,7 @@ import type { Side } from '#pipeline';
 import type { ColumnSpec, Preference, ResultLayout, Strategy, TimeSettings, Traffic } from '#plan';
 import type { Alternative, FlowDescription, Link, MoveReason } from '#planner';
 import type { Progress } from '#records';
+import type { DeliveryInfo } from './connectors.js';
 
 export interface StreamSettings extends TimeSettings {
   readonly peer?: string;
@@ -56,7 +57,7 @@ export interface SubscriptionRequest {
   readonly joinItems?: number;
 }
 
-export const SUBSCRIPTION_STATES = ['starting', 'running', 'fallback', 'stalled', 'ended', 'failed'] as const;
+export const SUBSCRIPTION_STATES = ['starting', 'running', 'paused', 'fallback', 'stalled', 'ended', 'failed'] as const;
 export type SubscriptionState = (typeof SUBSCRIPTION_STATES)[number];
 
 export interface SubscriptionInfo {
@@ -78,6 +79,9 @@ export interface SubscriptionInfo {
   readonly reason?: string;
   /** As the peers last reported it. */
   readonly progress: Progress;
+  /** That of the queries which it had before it was edited. `progress` and `starts` are of the present one. */
+  readonly earlier?: Progress;
+  readonly deliveries: readonly DeliveryInfo[];
   /** The versions that it pins, as NAME@VERSION. */
   readonly plugins: readonly string[];
   readonly layout: ResultLayout;

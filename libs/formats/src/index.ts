@@ -3,13 +3,16 @@ export { canBeLive, createWriter, isBinary, isTyped, OUTPUT_FORMATS, type Output
 export { declaredSchemaOf, type DeclaredSchema } from './declared-schema.js';
 export { describeItems, type Description } from './description.js';
 export { InputError } from './input-error.js';
+export { leavesOf } from './leaves.js';
 export { MEGABYTE } from './limits.js';
 export type { Document } from './parser.js';
 export { CHUNK_BYTES, type Part } from './part.js';
 export { decodeDocument, readInput } from './read-input.js';
+export { readMessages, type MessageSettings } from './read-messages.js';
 export { SENTINELS_MAX, toReadOptions, type ReadOptions, type Sentinel } from './read-options.js';
 export { openSchemas } from './avro/open-schemas.js';
 export { SCHEMA_FILE } from './avro/schema-folder.js';
+export { SchemaRegistry } from './avro/schema-registry.js';
 export { SchemaSourceError, UnknownSchemaError, type SchemaSource } from './avro/schema-source.js';
 export { EVERYTHING, NOTHING, wantedBy, type FieldChoice, type Wanted } from './wanted.js';
 export { contentTypeOf, MEDIA_TYPES, optionsOfContentType, optionsOfParameters } from './recognize.js';

@@ -19,6 +19,8 @@ export interface ReadOptions {
   readonly 'header-line'?: string;
   /** The name or number of a FITS extension, or of a VOTable's table. */
   readonly extension?: string;
+  /** In XML, whether the root is the one item, or each child of it is one. */
+  readonly item?: 'root' | 'child';
   readonly missing?: readonly Sentinel[];
 }
 
@@ -28,6 +30,7 @@ const ALLOWED: Record<keyof ReadOptions, readonly string[] | RegExp> = {
   decimal: ['point', 'comma'],
   'header-line': /^[1-9]\d*$/,
   extension: /./,
+  item: ['root', 'child'],
   missing: /[^\s|]/,
 };
 

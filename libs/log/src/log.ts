@@ -22,6 +22,8 @@ export function splitSite(topic: string): { name: string; site?: string } {
 
 export type TopicSpec =
   | { readonly kind: 'records'; readonly partitions: number; readonly retention: Retention }
+  /** Ordinary Kafka messages, for other people's clients. */
+  | { readonly kind: 'plain'; readonly retention: Retention }
   | { readonly kind: 'checkpoint' };
 
 export interface Partition {
@@ -58,9 +60,21 @@ export interface Append {
   readonly key?: string;
 }
 
+export const PLAIN_BYTES_MAX = 32 * 2 ** 20;
+
+export interface PlainMessage {
+  readonly topic: string;
+  readonly key?: string;
+  readonly value: Buffer;
+  readonly headers: Record<string, string>;
+}
+
 export interface Commit {
   /** A record with a count of 0 closes its partition. */
   readonly outputs: readonly (Partition & LogRecord)[];
+  /** By stream. Commits that share streams must list them in the same order. Throws TopicEnded if one has ended. */
+  readonly appends?: ReadonlyMap<string, Append['records']>;
+  readonly messages?: readonly PlainMessage[];
   /** `undefined` removes an entry. */
   readonly state: ReadonlyMap<string, Buffer | undefined>;
 }
@@ -87,6 +101,8 @@ export abstract class Log {
   abstract read(partition: Partition, position: number, waitUntil?: AbortSignal): Promise<Reading>;
   /** Fences the checkpoint's earlier claims. Throws Fenced if one had a higher generation. */
   abstract claim(checkpoint: string, generation: number): Promise<Claim>;
+  /** What Kafka's clients call a plain topic. Undefined if the log is no Kafka, and so has none. */
+  abstract plainName(topic: string): string | undefined;
   /** Throws if the log can't be reached. */
   abstract ping(): Promise<void>;
   abstract close(): Promise<void>;

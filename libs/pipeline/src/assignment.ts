@@ -20,6 +20,8 @@ export interface Side {
 export interface Succession {
   /** The position of its first result. */
   readonly firstResult: number;
+  /** For an edit, the serial of the subscription that it goes on as. */
+  readonly signature?: number;
   /** The query before it had windows, joins or operators with state. */
   readonly hasDroppedState: boolean;
 }

@@ -1,15 +1,17 @@
 import { Packr } from 'msgpackr';
-import type { Claim, Commit } from '#log';
+import type { Append, Claim, Commit, PlainMessage } from '#log';
 
 const CHECKPOINT_VERSION = 1;
 const ENTRY_BYTES_MAX = 8 * 2 ** 20;
 const packr = new Packr({ useRecords: false, useBigIntExtension: true });
 
-/** A pipeline's saved state, and the changes and outputs that its next commit will make together. */
+/** A pipeline's or connector's saved state, and the changes and outputs that its next commit will make together. */
 export class Checkpoint {
   readonly #saved: Map<string, Buffer>;
   #state = new Map<string, Buffer | undefined>();
   #outputs: Commit['outputs'][number][] = [];
+  #appends = new Map<string, Append['records']>();
+  #messages: PlainMessage[] = [];
   pendingBytes = 0;
 
   constructor(private readonly claim: Claim) {
@@ -47,10 +49,21 @@ export class Checkpoint {
     this.pendingBytes += record.bytes.length;
   }
 
+  /** Once for each stream and commit. */
+  append(stream: string, records: Append['records']): void {
+    if (records.length > 0) this.#appends.set(stream, records);
+  }
+
+  publish(message: PlainMessage): void {
+    this.#messages.push(message);
+    this.pendingBytes += message.value.length;
+  }
+
   /** Returns whether there was anything to commit. */
   async commit(): Promise<boolean> {
-    const commit = { outputs: this.#outputs, state: this.#state };
-    if (commit.outputs.length + commit.state.size === 0) return false;
+    const commit = { outputs: this.#outputs, appends: this.#appends, messages: this.#messages, state: this.#state };
+    if (commit.outputs.length + commit.appends.size + commit.messages.length + commit.state.size === 0) return false;
+    [this.#appends, this.#messages] = [new Map<string, Append['records']>(), []];
     [this.#outputs, this.#state, this.pendingBytes] = [[], new Map<string, Buffer | undefined>(), 0];
     await this.claim.commit(commit);
     return true;

@@ -1,6 +1,6 @@
 import type { Checkpoint } from './checkpoint.js';
 import type { Input } from './inputs.js';
-import type { Task } from './tasks/task.js';
+import type { SavedTask, Task } from './tasks/task.js';
 
 /** The tasks that are at one position of one topic. They share each record's parse, and one entry in the checkpoint. */
 export interface Cursor {
@@ -16,17 +16,23 @@ export interface Cursor {
 /** A pipeline's cursors. One that reaches another's position merges with it, which is how a replay goes live. */
 export class Cursors {
   readonly #byId = new Map<number, Cursor>();
+  /** By cursor, when it had last moved before this pipeline was opened. */
+  readonly #movedMs: Map<string, number>;
   #lastId = 0;
 
   constructor(private readonly checkpoint: Checkpoint) {
+    this.#movedMs = checkpoint.takeAll('moved');
     for (const [id, position] of checkpoint.takeAll<number>('cursor')) {
       this.#byId.set(Number(id), { id: Number(id), position, tasks: new Map() });
       this.#lastId = Math.max(this.#lastId, Number(id));
     }
   }
 
-  positionOf(id: number | undefined): number | undefined {
-    return this.#byId.get(id ?? NaN)?.position;
+  /** A task's entry is not saved each time that its cursor moves. */
+  bringUpToDate(saved: SavedTask): SavedTask {
+    const { position = saved.position } = this.#byId.get(saved.cursor ?? NaN) ?? {};
+    if (position === saved.position) return saved;
+    return { ...saved, position, readMs: this.#movedMs.get(String(saved.cursor)) };
   }
 
   /** Of each topic, the one that is furthest on and the one that is furthest behind. Those between wait for that to pick them up. */
@@ -56,6 +62,7 @@ export class Cursors {
     const other = this.#at(cursor.input?.topic, position);
     cursor.position = position;
     this.checkpoint.set(`cursor/${cursor.id}`, position);
+    this.checkpoint.set(`moved/${cursor.id}`, Date.now());
     if (!other) return true;
     for (const [task, until] of cursor.tasks) {
       if (!task.isActive) continue;
@@ -95,6 +102,6 @@ export class Cursors {
   #remove(cursor: Cursor): void {
     cursor.tasks.clear();
     this.#byId.delete(cursor.id);
-    this.checkpoint.set(`cursor/${cursor.id}`, undefined);
+    for (const kind of ['cursor', 'moved']) this.checkpoint.set(`${kind}/${cursor.id}`, undefined);
   }
 }

@@ -15,6 +15,6 @@ export function resultRecord(
     partition: 0,
     first: succession.firstResult + first,
     count,
-    bytes: signResults({ serial, count, bytes }),
+    bytes: signResults({ serial: succession.signature ?? serial, count, bytes }),
   };
 }

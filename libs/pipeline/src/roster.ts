@@ -107,11 +107,10 @@ export class Roster {
   }
 
   #add(member: Member, known: ReadonlyMap<string, SavedTask>, state: QueryState, horizon: number): void {
-    const savedOf = ({ id, starts }: Member): SavedTask => {
-      const saved = known.get(id) ?? { position: starts[this.#context.partition], emitted: 0, expired: 0 };
-      saved.position = this.cursors.positionOf(saved.cursor) ?? saved.position;
-      return saved;
-    };
+    const savedOf = ({ id, starts }: Member): SavedTask =>
+      this.cursors.bringUpToDate(
+        known.get(id) ?? { position: starts[this.#context.partition], emitted: 0, expired: 0 },
+      );
     const task = this.#create(member, savedOf(member), state);
     if (!known.has(member.id) && horizon > this.#horizon)
       this.#context.checkpoint.set('horizon', (this.#horizon = horizon));

@@ -3,7 +3,7 @@ const RECORD_VERSION = 1;
 const PREFIX_BYTES = 8;
 
 /** A kind's place in this list is stored. */
-const KINDS = ['items', 'results', 'closing', 'parcel', 'rows', 'gap', 'region', 'packets'] as const;
+const KINDS = ['items', 'results', 'closing', 'parcel', 'rows', 'gap', 'region', 'packets', 'reject'] as const;
 export type RecordKind = (typeof KINDS)[number];
 
 /** "SG", the version, the kind, the header's length, a JSON header, and the body. */

@@ -5,5 +5,6 @@ export * from './items.js';
 export * from './parcel.js';
 export * from './progress.js';
 export * from './region.js';
+export * from './reject.js';
 export * from './results.js';
 export * from './signatures.js';

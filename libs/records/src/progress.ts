@@ -10,6 +10,9 @@ export interface Progress {
   /** Counts an item once for each way in which it, or a value of it, was left out. */
   readonly rejected: number;
   readonly warnings: readonly string[];
+  /** When it last read an item, and stored a result. */
+  readonly readMs?: number;
+  readonly emittedMs?: number;
   readonly isEnded?: boolean;
   readonly failure?: string;
   /** Set once it has obeyed the halt with this token, with its position in each of its streams. */
@@ -20,12 +23,16 @@ export interface Progress {
 export function sumProgress(parts: readonly Progress[]): Progress {
   const sum = (key: 'seen' | 'expired' | 'emitted' | 'rejected'): number =>
     parts.reduce((total, part) => total + part[key], 0);
+  const latest = (key: 'readMs' | 'emittedMs'): number | undefined =>
+    Math.max(0, ...parts.map((part) => part[key] ?? 0)) || undefined;
   return {
     seen: sum('seen'),
     expired: sum('expired'),
     emitted: sum('emitted'),
     rejected: sum('rejected'),
     warnings: [...new Set(parts.flatMap((part) => part.warnings))],
+    readMs: latest('readMs'),
+    emittedMs: latest('emittedMs'),
     isEnded: parts.length > 0 && parts.every((part) => part.isEnded),
     failure: parts.find((part) => part.failure)?.failure,
   };

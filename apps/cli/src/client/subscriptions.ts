@@ -2,6 +2,7 @@ import type { Batch } from '#batch';
 import type { ResultLayout } from '#plan';
 import { decodeClosing, decodeResults, FRAMES_MEDIA_TYPE, kindOf, unframe, type Progress } from '#records';
 import { queryFailure, type QueryText } from '../query-files.js';
+import type { DeliveryAnswer } from './deliveries.js';
 import { HubError, Outage, persisting, route, type HubClient } from './hub-client.js';
 
 /** What the commands use of the hub's answer. */
@@ -12,20 +13,24 @@ export interface Subscription {
   readonly state: string;
   readonly reason?: string;
   readonly warnings: readonly string[];
+  readonly deliveries: readonly DeliveryAnswer[];
 }
 
-/** POSTs a query, and shows a fault in it at its place. */
+/** Sends a query, and shows a fault in it at its place. */
 export async function postQuery<Answer>(
   hub: HubClient,
   path: string,
   query: QueryText,
   more: object = {},
+  method = 'POST',
 ): Promise<Answer> {
   try {
-    return await hub.ask('POST', path, { json: { query: query.text, ...more } });
+    return await hub.ask(method, path, { json: { query: query.text, ...more } });
   } catch (error) {
-    const { line, column, detail = '' } = error instanceof HubError ? error.problem : {};
-    throw line === undefined || column === undefined ? error : queryFailure(query, detail, { line, column });
+    const { line, column, member = 'query', detail = '' } = error instanceof HubError ? error.problem : {};
+    throw line === undefined || column === undefined || member !== 'query'
+      ? error
+      : queryFailure(query, detail, { line, column });
   }
 }
 

@@ -1,12 +1,10 @@
 import { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { createSecureContext } from 'node:tls';
-import type { KafkaSettings } from '#log';
+import { MECHANISMS, saslOf, type KafkaSettings } from '#log';
 import { usageError } from '../exit.js';
 
 type Environment = Readonly<Record<string, string | undefined>>;
-
-const MECHANISMS = ['plain', 'scram-sha-256', 'scram-sha-512', 'oauthbearer'] as const;
 
 /** Reads the variables STARGLOBE_*, and names the one that is wrong. */
 class Variables {
@@ -51,25 +49,6 @@ function readTls(variables: Variables): KafkaSettings['ssl'] {
   return { ca, cert, key };
 }
 
-/** OAuth 2's client credentials grant. */
-async function requestToken(
-  url: string,
-  id: string,
-  secret: string,
-  scope: string | undefined,
-): Promise<{ value: string }> {
-  const authorization = `Basic ${Buffer.from(`${encodeURIComponent(id)}:${encodeURIComponent(secret)}`).toString('base64')}`;
-  const body = new URLSearchParams({ grant_type: 'client_credentials', ...(scope !== undefined && { scope }) });
-  const response = await fetch(url, {
-    method: 'POST',
-    headers: { authorization },
-    body,
-    signal: AbortSignal.timeout(5000),
-  });
-  if (!response.ok) throw new Error(`the token endpoint answered ${response.status}`);
-  return { value: ((await response.json()) as { access_token: string }).access_token };
-}
-
 function readSasl(variables: Variables): KafkaSettings['sasl'] {
   const given = variables.optional('KAFKA_SASL')?.toLowerCase();
   if (given === undefined) {
@@ -82,10 +61,9 @@ function readSasl(variables: Variables): KafkaSettings['sasl'] {
     variables.fail('KAFKA_SASL', `must be one of ${MECHANISMS.join(', ')}`);
   const username = variables.required('KAFKA_USERNAME', 'the user name, or the OAuth client id');
   const password = variables.required('KAFKA_PASSWORD', 'the password, or the OAuth client secret');
-  if (mechanism !== 'oauthbearer') return { mechanism, username, password } as KafkaSettings['sasl'];
-  const url = variables.required('KAFKA_TOKEN_URL', "the OAuth token endpoint's URL", /^https?:\/\/\S+$/);
-  const scope = variables.optional('KAFKA_SCOPE');
-  return { mechanism, oauthBearerProvider: () => requestToken(url, username, password, scope) };
+  if (mechanism !== 'oauthbearer') return saslOf({ mechanism, username, password });
+  const tokenUrl = variables.required('KAFKA_TOKEN_URL', "the OAuth token endpoint's URL", /^https?:\/\/\S+$/);
+  return saslOf({ mechanism, username, password, tokenUrl, scope: variables.optional('KAFKA_SCOPE') });
 }
 
 function readBrokers(variables: Variables, name: string): string[] {

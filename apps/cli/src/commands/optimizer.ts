@@ -22,7 +22,7 @@ export function optimizer(options: Partial<OptimizerOptions> & { readonly health
       createLogger('optimizer', 'info'),
     ];
     const { log, transport } = await joinCluster(kafka, logger, lifecycle);
-    const term = new Lifecycle();
+    const [term, settings] = [new Lifecycle(), optimizerSettings(options, transport, logger)];
     let trouble: string | undefined = 'starting';
     let [hasConnected, isStopped] = [false, false];
     lifecycle.onStop(() => ((isStopped = true), term.stop()));
@@ -40,14 +40,7 @@ export function optimizer(options: Partial<OptimizerOptions> & { readonly health
       const leadership = term.own(new Leadership(url, kafka.cluster));
       const database = await leadership.acquire(() => announce('standing by'));
       term.onStop(() => database.destroy());
-      term.own(
-        await startOptimizer(
-          log,
-          database,
-          new KafkaServer(kafka, logger),
-          optimizerSettings(options, transport, logger),
-        ),
-      );
+      term.own(await startOptimizer(log, database, new KafkaServer(kafka, logger), settings));
       announce('leading');
       return leadership.lost;
     };

@@ -9,14 +9,15 @@ import { CommandError, usageError } from '../exit.js';
 import { sandboxSettings, type SandboxOptions } from '../plugins/sandbox-settings.js';
 import { runUntilStopped } from '../roles/lifecycle.js';
 import { createLogger } from '../roles/logger.js';
+import { sourceSettings, type SourceOptions } from '../roles/role-settings.js';
 
-export interface PeerOptions extends SandboxOptions {
+export interface PeerOptions extends SandboxOptions, SourceOptions {
   readonly id?: string;
   readonly label?: readonly string[];
   readonly healthPort?: number;
 }
 
-export function peer({ id, label: labels = [], healthPort, ...sandbox }: PeerOptions): Promise<void> {
+export function peer({ id, label: labels = [], healthPort, ...options }: PeerOptions): Promise<void> {
   if (id === undefined) throw usageError('A peer needs its name: --id ID.');
   if (![id, ...labels].every((name) => NAME_PATTERN.test(name))) throw usageError(`An id or label has ${NAME_RULE}.`);
   return runUntilStopped(async (lifecycle) => {
@@ -28,10 +29,11 @@ export function peer({ id, label: labels = [], healthPort, ...sandbox }: PeerOpt
       await startPeer(log, new OptimizerClient(transport), new KafkaServer(kafka, logger), {
         id,
         labels,
+        ...sourceSettings(options),
         site,
         logger,
         transport,
-        sandbox: sandboxSettings(sandbox),
+        sandbox: sandboxSettings(options),
       }),
     );
     lifecycle.onStop(() => node.leave());

@@ -1,6 +1,7 @@
 import { canBeLive, createWriter, isTyped, type OutputFormat, type Writer } from '#formats';
 import type { Preference, Strategy } from '#plan';
 import { defaultFormatOf } from '#query';
+import { announce, deliveriesOf, type DeliveryOptions } from '../client/deliveries.js';
 import { HubClient, route, type ClientOptions } from '../client/hub-client.js';
 import { followResults, postQuery, type Subscription } from '../client/subscriptions.js';
 import { CommandError, EXIT, usageError } from '../exit.js';
@@ -10,7 +11,7 @@ import { reportFailure, say, warn } from '../terminal/report.js';
 
 const STATUS_MS = 3000;
 
-export interface SubscribeOptions extends ClientOptions {
+export interface SubscribeOptions extends ClientOptions, DeliveryOptions {
   readonly expression?: readonly string[];
   readonly from: 'start' | 'now';
   readonly format?: OutputFormat;
@@ -34,6 +35,7 @@ async function open(
   hub: HubClient,
   path: string | undefined,
   { id, expression = [], from, peer, strategy, prefer, joinItems, name, replace }: SubscribeOptions,
+  deliver: readonly object[],
 ): Promise<Subscribed> {
   if (id !== undefined) {
     if (expression.length > 0 || path !== undefined)
@@ -48,6 +50,7 @@ async function open(
     joinItems,
     name,
     replace,
+    deliver,
   });
   say(`Subscribed as ${subscription.id}`);
   return subscription;
@@ -61,6 +64,7 @@ function watchWarnings(hub: HubClient, id: string): () => void {
     for (const warning of [
       ...warnings,
       ...(state === 'stalled' || state === 'fallback' ? [`${state}: ${reason}`] : []),
+      ...(state === 'paused' ? ['the subscription is paused'] : []),
     ]) {
       const kind = warning.replace(/ \(\d+ item.*|^\d+/s, '');
       if (!said.has(kind)) warn(warning);
@@ -85,8 +89,12 @@ async function printRest(writer: Writer): Promise<void> {
 
 export async function subscribe(path: string | undefined, options: SubscribeOptions): Promise<void> {
   if (options.format) requirePrintable(options.format);
-  const hub = new HubClient(options);
-  const subscription = await open(hub, path, options);
+  const [hub, deliver] = [new HubClient(options), deliveriesOf(options)];
+  const subscription = await open(hub, path, options, deliver);
+  if (deliver.length > 0) {
+    subscription.deliveries.forEach(announce);
+    return print(`${subscription.id}\n`);
+  }
   const { id, layout, query } = subscription;
   const { format = defaultFormatOf(query) } = options;
   // Types that are chosen for all results can't be outgrown, which is worth a short wait.

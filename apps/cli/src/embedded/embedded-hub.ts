@@ -13,14 +13,16 @@ import {
   explainListenFailure,
   gatewaySettings,
   optimizerSettings,
+  sourceSettings,
   type GatewayOptions,
   type OptimizerOptions,
+  type SourceOptions,
 } from '../roles/role-settings.js';
 import { createLogger } from '../roles/logger.js';
 import { lockFolder } from './folder-lock.js';
 import { InProcessBus } from './in-process-bus.js';
 
-export interface HubOptions extends GatewayOptions, Partial<OptimizerOptions> {
+export interface HubOptions extends GatewayOptions, Partial<OptimizerOptions>, SourceOptions {
   readonly data: string;
   readonly peers: readonly string[];
   /** Its data need not outlast the process, so nothing is flushed to disk. */
@@ -32,19 +34,21 @@ export async function startEmbeddedHub(options: HubOptions, lifecycle: Lifecycle
   const logger = createLogger('hub', 'warn');
   const onError = (err: unknown): void => logger.error({ err }, 'upkeep failed');
   const gateway = await gatewaySettings(options, logger);
+  const bus = new InProcessBus();
+  const settings = optimizerSettings(options, bus, logger);
   lifecycle.onStop(lockFolder(options.data));
   const log = lifecycle.own(new EmbeddedLog(join(options.data, 'log'), { onError, isDurable: !options.isTemporary }));
   const database = await openPglite(options.isTemporary ? undefined : join(options.data, 'catalogue'), onError);
   lifecycle.onStop(() => database.destroy());
 
-  const bus = new InProcessBus();
   const optimizer = new OptimizerClient(bus);
-  lifecycle.own(await startOptimizer(log, database, bus.createServer(), optimizerSettings(options, bus, logger)));
+  lifecycle.own(await startOptimizer(log, database, bus.createServer(), settings));
   for (const id of options.peers)
     lifecycle.own(
       await startPeer(log, optimizer, bus.createServer(), {
         id,
         labels: [],
+        ...sourceSettings(options),
         logger,
         transport: bus,
         sandbox: sandboxSettings(options),

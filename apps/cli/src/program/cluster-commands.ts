@@ -4,7 +4,15 @@ import type { PeerOptions } from '../commands/peer.js';
 import { OPTIMIZER_DEFAULTS } from '../defaults.js';
 import type { GatewayOptions, OptimizerOptions } from '../roles/role-settings.js';
 import { positive, repeatable, whole } from './option-values.js';
-import { addCommand, clientOptions, gatewayOptions, optimizerOptions, sandboxOptions } from './shared-options.js';
+import {
+  addCommand,
+  clientOptions,
+  folderOption,
+  gatewayOptions,
+  optimizerOptions,
+  sandboxOptions,
+  schemasOption,
+} from './shared-options.js';
 
 const KAFKA = 'STARGLOBE_KAFKA=kafka:9092';
 
@@ -48,6 +56,8 @@ export function addClusterCommands(program: Command): void {
     [
       new Option('--id <id>', "the peer's name"),
       new Option('--label <label>', 'something that subscriptions can require of it').argParser(repeatable(String)),
+      folderOption(),
+      schemasOption(),
       ...sandboxOptions(),
       healthPortOption(),
     ],

@@ -8,6 +8,8 @@ import { addNetworkCommands } from './network-commands.js';
 import { addPlanCommands } from './plan-commands.js';
 import { addPluginCommands } from './plugin-commands.js';
 import { addQueryCommands } from './query-commands.js';
+import { addSourceCommands } from './source-commands.js';
+import { addSubscriptionCommands } from './subscription-commands.js';
 
 /** Each command loads its code when it is run, so that `run` starts without the hub's. */
 export function createProgram(): Command {
@@ -17,7 +19,9 @@ export function createProgram(): Command {
     .exitOverride();
   program.addHelpText('after', '\nExample:\n  starglobe demo');
   addQueryCommands(program);
+  addSubscriptionCommands(program);
   addEvidenceCommands(program);
+  addSourceCommands(program);
   addDatasetCommands(program);
   addPluginCommands(program);
   addPlanCommands(program);

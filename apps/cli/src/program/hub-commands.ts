@@ -5,6 +5,7 @@ import { PEERS_MAX } from '../defaults.js';
 import { whole } from './option-values.js';
 import {
   addCommand,
+  folderOption,
   gatewayOptions,
   optimizerOptions,
   portOption,
@@ -36,6 +37,7 @@ export function addHubCommands(program: Command): void {
       new Option('--data <dir>', 'where the log and the catalogue are kept').default('starglobe-data'),
       new Option('--peers <n>', 'how many peer-nodes to run').argParser(whole(1, PEERS_MAX)).default(1),
       ...optimizerOptions(),
+      folderOption(),
       ...sandboxOptions(),
     ],
   ).action(async (options: ServeOptions) => (await import('../commands/serve.js')).serve(options));

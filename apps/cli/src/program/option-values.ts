@@ -1,3 +1,5 @@
+import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { InvalidArgumentError } from 'commander';
 
 type Parse<Value> = (text: string) => Value;
@@ -58,6 +60,12 @@ export function hashes(text: string, earlier: readonly string[] = []): string[] 
   if (!given.every((hash) => /^[0-9a-f]{64}$/.test(hash)))
     throw new InvalidArgumentError('Give whole hashes, of 64 digits, as "starglobe plugin show" prints them.');
   return [...earlier, ...given];
+}
+
+export function folder(text: string): string {
+  if (!statSync(text, { throwIfNoEntry: false })?.isDirectory())
+    throw new InvalidArgumentError('There is no such folder.');
+  return resolve(text);
 }
 
 /** With a slash at its end, so that it allows no sibling whose name starts alike. */

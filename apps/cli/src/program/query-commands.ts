@@ -5,6 +5,7 @@ import type { PublishOptions } from '../commands/publish.js';
 import type { RunOptions } from '../commands/run.js';
 import type { SqlOptions } from '../commands/sql.js';
 import type { SubscribeOptions } from '../commands/subscribe.js';
+import { deliveryOptions } from './connector-options.js';
 import { named, notNegative, repeatable, whole } from './option-values.js';
 import {
   addCommand,
@@ -74,10 +75,11 @@ export function addQueryCommands(program: Command): void {
   addCommand(
     program,
     'subscribe [query]',
-    'Register a query, and print its results until the stream ends',
+    'Register a query, and print its results until the stream ends, or have the hub deliver them',
     [
       'starglobe subscribe examples/vela/vela.xq --from start --format ndjson',
       'starglobe subscribe --id ID --after 1200',
+      `starglobe subscribe bright.xq --slack "$HOOK" --text '{name} is at {mag} mag' --once name`,
     ],
     [
       expressionOption(),
@@ -89,6 +91,7 @@ export function addQueryCommands(program: Command): void {
       new Option('--replace', 'take over from the subscription that has the name').conflicts('id'),
       new Option('--id <id>', 'resume a subscription'),
       new Option('--after <n>', 'leave out the first n results').argParser(whole(0)).default(0),
+      ...deliveryOptions().map((option) => option.conflicts(['id', 'format']).helpGroup('Delivery:')),
       ...clientOptions(),
     ],
   ).action(async (path: string | undefined, options: SubscribeOptions) =>

@@ -2,7 +2,7 @@ import { Option, type Command } from 'commander';
 import { OUTPUT_FORMATS } from '#formats';
 import { JOIN_ITEMS_MAX, PREFERENCES, STRATEGIES } from '#plan';
 import { DEFAULT_HOST, DEFAULT_PORT, OPTIMIZER_DEFAULTS } from '../defaults.js';
-import { folderAddress, hashes, named, positive, repeatable, whole } from './option-values.js';
+import { folder, folderAddress, hashes, named, positive, repeatable, whole } from './option-values.js';
 
 export function addCommand(
   parent: Command,
@@ -57,10 +57,20 @@ export function gatewayOptions(): Option[] {
     new Option('--host <host>', 'the address to listen on; any but loopback needs a token').default(DEFAULT_HOST),
     new Option('--token <token>', 'the token that clients must give').env('STARGLOBE_TOKEN'),
     codebaseOption(),
-    new Option('--schemas <dir|url>', 'the folder or registry with the schemas of Confluent-framed Avro').env(
-      'STARGLOBE_SCHEMAS',
-    ),
+    schemasOption(),
   ];
+}
+
+export function schemasOption(): Option {
+  return new Option('--schemas <dir|url>', 'the folder or registry with the schemas of Confluent-framed Avro').env(
+    'STARGLOBE_SCHEMAS',
+  );
+}
+
+export function folderOption(): Option {
+  return new Option('--allow-folder <dir>', 'let sources watch this folder, and those below it').argParser(
+    repeatable(folder),
+  );
 }
 
 export function optimizerOptions(): Option[] {
@@ -77,7 +87,14 @@ export function optimizerOptions(): Option[] {
       .env('STARGLOBE_RETENTION_BYTES')
       .argParser(whole(1))
       .default(retentionBytes),
-    new Option('--allow-private-targets', 'let webhooks go to loopback and private addresses'),
+    new Option('--allow-private-targets', 'let webhooks and sources connect to all loopback and private addresses'),
+    new Option('--allow-target <range>', 'let them connect to these, such as 10.1.0.0/16').argParser(
+      repeatable(String),
+    ),
+    new Option('--smtp <url>', 'the mail server, as smtp://HOST:587 or smtps://USER:PASSWORD@HOST').env(
+      'STARGLOBE_SMTP',
+    ),
+    new Option('--mail-from <address>', 'the sender of e-mail').env('STARGLOBE_MAIL_FROM'),
   ];
 }
 

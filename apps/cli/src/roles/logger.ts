@@ -10,6 +10,8 @@ export function createLogger(role: string, defaultLevel: Level): Logger {
     {
       level,
       base: { role },
+      // A failed statement's error holds the row, which may hold a source's password.
+      redact: ['err.parameters', 'err.detail', 'err.where', 'err.driverError'],
       timestamp: stdTimeFunctions.isoTime,
       formatters: { level: (label) => ({ level: label }) },
     },

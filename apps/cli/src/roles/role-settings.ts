@@ -2,8 +2,9 @@ import { promises as dns } from 'node:dns';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import type { Logger } from 'pino';
-import type { Transport } from '#control';
-import { openSchemas } from '#formats';
+import { EVERYWHERE, isRange } from '#connectors';
+import type { MailSettings, Transport } from '#control';
+import { openSchemas, type SchemaSource } from '#formats';
 import type { GatewaySettings } from '../../../gateway/src/index.js';
 import type { OptimizerSettings } from '../../../optimizer/src/index.js';
 import { OPTIMIZER_DEFAULTS } from '../defaults.js';
@@ -20,7 +21,46 @@ export interface GatewayOptions extends SandboxOptions {
   readonly schemas?: string;
 }
 
-export type OptimizerOptions = typeof OPTIMIZER_DEFAULTS & SandboxOptions;
+export type OptimizerOptions = typeof OPTIMIZER_DEFAULTS &
+  SandboxOptions & {
+    readonly allowPrivateTargets?: boolean;
+    readonly allowTarget?: readonly string[];
+    readonly smtp?: string;
+    readonly mailFrom?: string;
+  };
+
+export interface SourceOptions {
+  readonly allowFolder?: readonly string[];
+  readonly schemas?: string;
+}
+
+function schemasAt(location: string | undefined): SchemaSource | undefined {
+  return location ? asUsage(() => openSchemas(location)) : undefined;
+}
+
+/** What a peer lends its sources. */
+export function sourceSettings({ allowFolder = [], schemas }: SourceOptions): {
+  folders: readonly string[];
+  schemas?: SchemaSource;
+} {
+  return { folders: allowFolder, schemas: schemasAt(schemas) };
+}
+
+function mailSettings({ smtp: url, mailFrom: from }: Partial<OptimizerOptions>): MailSettings | undefined {
+  if (!url && !from) return undefined;
+  if (!url || !from) throw usageError('E-mail needs both --smtp and --mail-from.');
+  // The address is not shown, since it may hold a password.
+  if (!/^smtps?:$/.test(URL.parse(url)?.protocol ?? ''))
+    throw usageError('Write --smtp as smtp://HOST:587 or smtps://USER:PASSWORD@HOST.');
+  return { url, from };
+}
+
+function targetsOf({ allowPrivateTargets, allowTarget = [] }: Partial<OptimizerOptions>): readonly string[] {
+  const wrong = allowTarget.find((range) => !isRange(range));
+  if (wrong !== undefined)
+    throw usageError(`--allow-target takes an address or a range such as 10.1.0.0/16, not "${wrong}".`);
+  return allowPrivateTargets ? EVERYWHERE : allowTarget;
+}
 
 export function explainListenFailure(error: NodeJS.ErrnoException & { address?: string; port?: number }): never {
   if (error.syscall !== 'listen') throw error;
@@ -52,7 +92,7 @@ export async function gatewaySettings(
     logger,
     version: packageVersion(),
     codebases: allowCodebase,
-    schemas: schemas ? asUsage(() => openSchemas(schemas)) : undefined,
+    schemas: schemasAt(schemas),
     sandbox: sandboxSettings(options),
   };
 }
@@ -62,7 +102,7 @@ export function optimizerSettings(
   transport: Transport,
   logger: Logger,
 ): OptimizerSettings {
-  const { retentionSeconds, retentionBytes, peerTimeout, overloadSeconds, allowPrivateTargets } = {
+  const { retentionSeconds, retentionBytes, peerTimeout, overloadSeconds } = {
     ...OPTIMIZER_DEFAULTS,
     ...options,
   };
@@ -73,7 +113,8 @@ export function optimizerSettings(
     retention,
     peerTimeoutMs: peerTimeout * 1000,
     overloadMs: overloadSeconds * 1000,
-    allowsPrivateTargets: allowPrivateTargets,
+    allowedTargets: targetsOf(options),
+    mail: mailSettings(options),
     sandbox: sandboxSettings(options),
   };
 }

@@ -2,7 +2,7 @@ import { printable } from './report.js';
 
 export function tabulate(cells: readonly (readonly string[])[]): string {
   const rows = cells.map((row) => row.map((cell) => printable(cell.replace(/\s+/g, ' '))));
-  const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => row[column].length)));
+  const widths = rows[0].map((_, column) => rows.reduce((most, row) => Math.max(most, row[column].length), 0));
   const line = (row: readonly string[]): string => row.map((cell, column) => cell.padEnd(widths[column])).join('  ');
   return rows.map((row) => `${line(row).trimEnd()}\n`).join('');
 }

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { createPartitioner, wantedForKey } from '#connectors';
 import { Refusal, type StreamInfo } from '#control';
 import {
   CHUNK_BYTES,
@@ -16,7 +17,6 @@ import { summarize, type Observation, type Statistics } from '#planner';
 import { encodeItems } from '#records';
 import { GatewaySettings } from '../gateway-settings.js';
 import { Metrics } from '../network/metrics.js';
-import { createPartitioner, wantedForKey } from './partitioner.js';
 import { StreamsService } from './streams.service.js';
 
 const SOURCE = 'the body';

@@ -20,7 +20,9 @@ export const MEDIA_TYPES: Record<OutputFormat, string> = {
 export interface Encoding {
   readonly mediaType: string;
   readonly head: Buffer;
+  /** Sent after a quiet time. */
   readonly keepAlive: Buffer;
+  readonly quietMs?: number;
   /** `end` passes on that the subscription has failed. */
   readonly showsFailures?: boolean;
   /** Nothing is sent before the last result has been read, so until then a failure can have its own status. */
@@ -77,7 +79,7 @@ function resultEvents(results: Batch, position: number, writer: Writer): string[
 }
 
 /** An event for each result, whose id is the number of results up to it. */
-export function eventEncoding(format: OutputFormat, layout: ResultLayout): Encoding {
+export function eventEncoding(format: OutputFormat, layout: ResultLayout, heartbeatSeconds?: number): Encoding {
   if (isTyped(format) || isBinary(format))
     throw new Refusal(
       406,
@@ -87,7 +89,8 @@ export function eventEncoding(format: OutputFormat, layout: ResultLayout): Encod
   return {
     mediaType: 'text/event-stream',
     head: NOTHING,
-    keepAlive: Buffer.from(':\n\n'),
+    keepAlive: Buffer.from(heartbeatSeconds ? event('event: heartbeat', '{}') : ': heartbeat\n\n'),
+    quietMs: heartbeatSeconds && heartbeatSeconds * 1000,
     results: (record, position) => Buffer.from(resultEvents(resultsFrom(record, position), position, writer).join('')),
     end: () => [Buffer.from(event('event: end', '{}'))],
     failure: (problem) => Buffer.from(event('event: problem', JSON.stringify(problem))),

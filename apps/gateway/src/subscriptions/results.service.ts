@@ -88,10 +88,11 @@ export class ResultsService {
   async #extent(subscription: SubscriptionInfo): Promise<Extent> {
     const extent = await extentOfOwn(this.log, subscription);
     if (!extent.isForgotten) return extent;
-    const { progress, state } = await this.subscriptions.known.renew(subscription.id);
+    const { progress, earlier, state } = await this.subscriptions.known.renew(subscription.id);
+    const emitted = progress.emitted + (earlier?.emitted ?? 0);
     return {
-      start: progress.emitted,
-      end: progress.emitted,
+      start: emitted,
+      end: emitted,
       closing: state === 'ended' || state === 'failed' ? encodeClosing(progress) : undefined,
     };
   }
@@ -109,7 +110,7 @@ export class ResultsService {
     let closing = upTo?.closing;
     let isOver = upTo !== undefined && position >= upTo.end;
     while (!left.aborted && !isOver) {
-      const reading = await this.#read(subscription, position, left);
+      const reading = await this.#read(subscription, position, encoding.quietMs ?? KEEP_ALIVE_MS, left);
       if (reading.records.length === 0) yield encoding.keepAlive;
       for (const record of reading.records) {
         yield encoding.results(record, position);
@@ -125,10 +126,10 @@ export class ResultsService {
   }
 
   /** Waits out an outage of the log. */
-  async #read(subscription: SubscriptionInfo, position: number, left: AbortSignal): Promise<Reading> {
+  async #read(subscription: SubscriptionInfo, position: number, waitMs: number, left: AbortSignal): Promise<Reading> {
     const enough = new AbortController();
     const stop = (): void => enough.abort();
-    const timer = setTimeout(stop, KEEP_ALIVE_MS);
+    const timer = setTimeout(stop, waitMs);
     left.addEventListener('abort', stop);
     try {
       return await readOwn(this.log, subscription, position, enough.signal);

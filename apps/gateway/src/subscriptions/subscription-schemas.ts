@@ -2,6 +2,8 @@ import { z } from 'zod';
 import { SUBSCRIPTION_STATES } from '#control';
 import { OUTPUT_FORMATS } from '#formats';
 import { JOIN_ITEMS_MAX, PREFERENCES, STRATEGIES } from '#plan';
+import { httpUrl } from '../connectors/common-schemas.js';
+import { deliveryAnswer, deliveryRequest } from '../connectors/delivery-schemas.js';
 import { flowAnswer } from '../network/network-schemas.js';
 import { name, streamName } from '../streams/stream-schemas.js';
 
@@ -14,11 +16,7 @@ export const subscriptionRequest = z.strictObject({
   strategy: z.enum(STRATEGIES).optional().describe('How its route is chosen; by default cost-based.'),
   requires: z.array(name).max(16).optional().describe('Labels that a peer must have to run the query.'),
   fallback: z.string().optional().describe('A query on the same stream, which runs while no peer has those labels.'),
-  failureWebhook: z
-    .url({ protocol: /^https?$/ })
-    .max(2000)
-    .optional()
-    .describe('Gets a POST when the subscription stalls or fails.'),
+  failureWebhook: httpUrl.optional().describe('Gets a POST when the subscription stalls or fails.'),
   prefer: z
     .enum(PREFERENCES)
     .optional()
@@ -26,34 +24,42 @@ export const subscriptionRequest = z.strictObject({
       '"speed" spreads the work of heavy plugins over other peers; "traffic" takes the route that sends least.',
     ),
   joinItems: z.int().min(1).max(JOIN_ITEMS_MAX).optional().describe('The most items that each of its joins may hold.'),
+  deliver: z.array(deliveryRequest).max(8).optional().describe('Where the hub sends its results.'),
 });
+
+export const editRequest = subscriptionRequest.pick({ query: true });
 
 const qualifiedName = z.object({ name: z.string(), prefix: z.string().optional(), uri: z.string().optional() });
 
-export const subscriptionAnswer = subscriptionRequest.omit({ failureWebhook: true, replace: true }).extend({
-  id: z.string(),
-  stream: z.string(),
-  furtherStreams: z.array(z.string()).describe('Those that a join or an operator reads beside the first.'),
-  state: z.enum(SUBSCRIPTION_STATES),
-  reason: z.string().optional().describe('Why it has stalled or failed, or is on its fallback.'),
-  peers: z.array(z.string()),
-  reused: z.boolean().describe('It reads a flow that was there for an earlier subscription, widened or not.'),
-  seen: z.int().describe('Items read.'),
-  emitted: z.int().describe('Results stored.'),
-  rejected: z.int().describe('Items that were left out, or of which a value was; the warnings say how.'),
-  lag: z.int().describe('Items accepted but not yet read.'),
-  warnings: z.array(z.string()),
-  plan: z.array(z.string()).describe('A line for each operator, source first.'),
-  plugins: z.array(z.string()).readonly().describe('The versions that it pins, as NAME@VERSION.'),
-  layout: z
-    .object({
-      root: qualifiedName.extend({ attributes: z.array(qualifiedName.extend({ value: z.string() })).readonly() }),
-      columns: z
-        .array(z.object({ path: z.string(), isResult: z.boolean().describe('It is the result itself.') }))
-        .readonly(),
-    })
-    .describe("The results' outer element, and the columns that the query names."),
-});
+export const subscriptionAnswer = subscriptionRequest
+  .omit({ failureWebhook: true, replace: true, deliver: true })
+  .extend({
+    id: z.string(),
+    stream: z.string(),
+    furtherStreams: z.array(z.string()).describe('Those that a join or an operator reads beside the first.'),
+    state: z.enum(SUBSCRIPTION_STATES),
+    reason: z.string().optional().describe('Why it has stalled or failed, or is on its fallback.'),
+    peers: z.array(z.string()),
+    reused: z.boolean().describe('It reads a flow that was there for an earlier subscription, widened or not.'),
+    seen: z.int().describe('Items read.'),
+    emitted: z.int().describe('Results stored: for a filter, the items that have passed.'),
+    rejected: z.int().describe('Items that were left out, or of which a value was; the warnings say how.'),
+    lag: z.int().describe('Items accepted but not yet read.'),
+    lastItemAt: z.string().optional().describe('When it last read an item.'),
+    lastResultAt: z.string().optional(),
+    deliveries: z.array(deliveryAnswer),
+    warnings: z.array(z.string()),
+    plan: z.array(z.string()).describe('A line for each operator, source first.'),
+    plugins: z.array(z.string()).readonly().describe('The versions that it pins, as NAME@VERSION.'),
+    layout: z
+      .object({
+        root: qualifiedName.extend({ attributes: z.array(qualifiedName.extend({ value: z.string() })).readonly() }),
+        columns: z
+          .array(z.object({ path: z.string(), isResult: z.boolean().describe('It is the result itself.') }))
+          .readonly(),
+      })
+      .describe("The results' outer element, and the columns that the query names."),
+  });
 
 export const explanationAnswer = z.object({
   stream: z.string(),
@@ -84,6 +90,14 @@ export const resultsQuery = z.strictObject({
     ),
   after: position.default(0).describe('How many results to leave out.'),
   follow: z.stringbool().default(false).describe('Stay open until the stream ends.'),
+  heartbeat: z.coerce
+    .number()
+    .min(1)
+    .max(3600)
+    .optional()
+    .describe(
+      'For server-sent events: a "heartbeat" event after so many quiet seconds, instead of a comment after 15.',
+    ),
 });
 
 export type SubscriptionAnswer = z.output<typeof subscriptionAnswer>;

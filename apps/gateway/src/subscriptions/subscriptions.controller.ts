@@ -1,4 +1,4 @@
-import { Controller, Delete, Get, Param, Post, Query, Req, Res } from '@nestjs/common';
+import { Controller, Delete, Get, Param, Patch, Post, Query, Req, Res } from '@nestjs/common';
 import { ApiHeader, ApiProduces, ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
@@ -11,6 +11,7 @@ import { pageQuery, readJson, validate } from '../http/validate.js';
 import { documentEncoding, eventEncoding, FRAME_ENCODING, MEDIA_TYPES } from './result-encodings.js';
 import { ResultsService } from './results.service.js';
 import {
+  editRequest,
   explanationAnswer,
   migrationRequest,
   position,
@@ -38,7 +39,9 @@ export class SubscriptionsController {
     answer: explanationAnswer,
   })
   async explain(@Req() request: FastifyRequest): Promise<Explanation> {
-    return this.optimizer.ask('explain', await readJson(subscriptionRequest, request));
+    const asked = await readJson(subscriptionRequest, request);
+    delete asked.deliver;
+    return this.optimizer.ask('explain', asked);
   }
 
   @Post('subscriptions')
@@ -66,6 +69,27 @@ export class SubscriptionsController {
   @Documented("Get a subscription's state", { answer: subscriptionAnswer })
   get(@Param('id') id: string): Promise<SubscriptionAnswer> {
     return this.subscriptions.get(id);
+  }
+
+  @Patch('subscriptions/:id')
+  @Documented('Change the query; it goes on at the next item, with the same id, results and deliveries', {
+    body: editRequest,
+    answer: subscriptionAnswer,
+  })
+  async edit(@Param('id') id: string, @Req() request: FastifyRequest): Promise<SubscriptionAnswer> {
+    return this.subscriptions.edit(id, (await readJson(editRequest, request)).query);
+  }
+
+  @Post('subscriptions/:id/pause')
+  @Documented('Stop reading and delivering, and keep the place', { answer: subscriptionAnswer })
+  pause(@Param('id') id: string): Promise<SubscriptionAnswer> {
+    return this.subscriptions.pause(id, true);
+  }
+
+  @Post('subscriptions/:id/resume')
+  @Documented('Go on from where it was paused', { answer: subscriptionAnswer })
+  resume(@Param('id') id: string): Promise<SubscriptionAnswer> {
+    return this.subscriptions.pause(id, false);
   }
 
   @Get('subscriptions/:id/explanation')
@@ -103,7 +127,7 @@ export class SubscriptionsController {
     @Req() { query, headers }: FastifyRequest,
     @Res() reply: FastifyReply,
   ): Promise<void> {
-    const { format, after, follow } = validate(resultsQuery, query);
+    const { format, after, follow, heartbeat } = validate(resultsQuery, query);
     const subscription = await this.subscriptions.known.get(id);
     const { layout } = subscription;
     if (headers.accept?.includes('text/event-stream')) {
@@ -112,7 +136,7 @@ export class SubscriptionsController {
         subscription,
         lastEvent ?? after,
         true,
-        eventEncoding(format ?? 'ndjson', layout),
+        eventEncoding(format ?? 'ndjson', layout, heartbeat),
         reply,
       );
     }

@@ -8,7 +8,9 @@ import {
   type SubscriptionRequest,
 } from '#control';
 import { Log } from '#log';
-import { decodeClosing } from '#records';
+import { decodeClosing, sumProgress } from '#records';
+import { timeOf } from '../connectors/common-schemas.js';
+import { answerOfDelivery, deliveryOf, type DeliveryRequest } from '../connectors/delivery-schemas.js';
 import { AnswerCache } from '../http/answer-cache.js';
 import type { SubscriptionAnswer } from './subscription-schemas.js';
 
@@ -26,9 +28,26 @@ export class SubscriptionsService {
     this.known = new AnswerCache((id) => optimizer.ask('getSubscription', { id }));
   }
 
-  async subscribe(request: SubscriptionRequest): Promise<SubscriptionAnswer> {
-    const subscription = await this.optimizer.ask('subscribe', { id: randomUUID(), request }, SUBSCRIBE_MS_MAX);
-    return this.#answer(this.known.set(subscription.id, subscription));
+  async subscribe({
+    deliver = [],
+    ...request
+  }: SubscriptionRequest & { deliver?: DeliveryRequest[] }): Promise<SubscriptionAnswer> {
+    const [id, made] = [randomUUID(), deliver.map(deliveryOf)];
+    const asked = { id, request, deliver: made.map(({ delivery }) => delivery) };
+    const answer = await this.#answer(
+      this.known.set(id, await this.optimizer.ask('subscribe', asked, SUBSCRIBE_MS_MAX)),
+    );
+    made.forEach(({ madeSecret }, index) => (answer.deliveries[index].secret = madeSecret));
+    return answer;
+  }
+
+  async edit(id: string, query: string): Promise<SubscriptionAnswer> {
+    const asked = { id, edit: randomUUID(), query };
+    return this.#answer(this.known.set(id, await this.optimizer.ask('editSubscription', asked, SUBSCRIBE_MS_MAX)));
+  }
+
+  async pause(id: string, isPaused: boolean): Promise<SubscriptionAnswer> {
+    return this.#answer(await this.optimizer.ask('pauseSubscription', { id, isPaused }));
   }
 
   async get(id: string): Promise<SubscriptionAnswer> {
@@ -60,14 +79,18 @@ export class SubscriptionsService {
   }: SubscriptionInfo): Promise<SubscriptionAnswer> {
     const { end, closing, isForgotten } = await this.log.extent({ topic: results, partition: 0 });
     const extents = await Promise.all(starts.map((_, partition) => this.log.extent({ topic: source, partition })));
-    const { seen, expired, emitted, rejected, warnings, failure } = closing
-      ? decodeClosing(closing)
-      : reported.progress;
+    const present = closing ? decodeClosing(closing) : reported.progress;
+    const { seen, emitted, rejected, warnings, failure, readMs, emittedMs } = sumProgress(
+      reported.earlier ? [reported.earlier, present] : [present],
+    );
     const open = reported.state === 'ended' && !isForgotten ? 'running' : reported.state;
     const state = !closing ? open : failure === undefined ? 'ended' : 'failed';
     const lag = closing
       ? 0
-      : extents.reduce((sum, extent, partition) => sum + extent.end - starts[partition], -seen - expired);
+      : extents.reduce(
+          (sum, extent, partition) => sum + extent.end - starts[partition],
+          -present.seen - present.expired,
+        );
     const { query, name, from, peer, strategy, requires, fallback, prefer, joinItems } = request;
     const counts = { seen, emitted: isForgotten ? emitted : end - firstResult, rejected, lag: Math.max(0, lag) };
     return {
@@ -78,6 +101,9 @@ export class SubscriptionsService {
       peers: [...peers],
       reused: reported.reused,
       ...counts,
+      lastItemAt: timeOf(readMs),
+      lastResultAt: timeOf(emittedMs),
+      deliveries: reported.deliveries.map((delivery) => answerOfDelivery(delivery, end)),
       warnings: [...warnings],
       plan: [...plan],
       stream,

@@ -1,8 +1,9 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
-import type { DatasetSummary, PlanOperator, StreamSettings, SubscriptionRequest } from '#control';
+import type { DatasetSummary, Delivery, PlanOperator, Source, StreamSettings, SubscriptionRequest } from '#control';
 import type { Side, Succession } from '#pipeline';
-import type { DatasetKind, DatasetName, Query } from '#plan';
+import type { DatasetKind, DatasetName, ExpectedColumn, Query } from '#plan';
 import type { Flow, Sink, Statistics } from '#planner';
+import type { Progress } from '#records';
 import type { StoredPlugin } from '../plugins/plugin-list.js';
 
 @Entity('stream')
@@ -12,6 +13,8 @@ export class StreamRow {
   @Column('json') settings!: StreamSettings;
   /** The subscription whose results it is: a named one, or a plan's operator. */
   @Column('uuid', { nullable: true }) producer!: string | null;
+  /** The topic of what its sources have set aside. */
+  @Column('text', { nullable: true }) rejects?: string | null;
 }
 
 /** The subscriptions and flows of one stream that have the same peer, requirements and plugins, and so can share pipelines. */
@@ -27,15 +30,26 @@ export class GroupRow {
   @Column('text', { nullable: true }) exchange!: string | null;
 }
 
+/** Where a pipeline runs; without a group, a source or a delivery. */
 @Entity('pipeline')
 export class PipelineRow {
   @PrimaryColumn('text') id!: string;
-  @Column('uuid', { name: 'group_id' }) groupId!: string;
+  @Column('uuid', { name: 'group_id', nullable: true }) groupId!: string | null;
   @Column('integer', { nullable: true }) partition!: number | null;
   @Column('text', { nullable: true }) peer!: string | null;
   @Column('text', { name: 'preferred_peer', nullable: true }) preferredPeer!: string | null;
   @Column('integer') generation!: number;
   @Column('boolean', { name: 'is_fallback' }) isFallback!: boolean;
+}
+
+/** An edit replaces a subscription's row. To its users, the new one goes on as the first. */
+export interface Origin {
+  readonly id: string;
+  readonly serial: number;
+  readonly firstResult: number;
+  /** Of the queries before the present one. */
+  readonly progress: Progress;
+  readonly columns: readonly ExpectedColumn[];
 }
 
 @Entity('subscription')
@@ -59,6 +73,29 @@ export class SubscriptionRow {
   /** Names the present stall to the failure webhook. */
   @Column('uuid', { name: 'stall_id', nullable: true }) stallId!: string | null;
   @Column('boolean', { name: 'is_stall_reported' }) isStallReported!: boolean;
+  @Column('boolean', { name: 'is_paused' }) isPaused!: boolean;
+  @Column('json', { nullable: true }) origin!: Origin | null;
+}
+
+@Entity('source')
+export class SourceRow {
+  @PrimaryColumn('text') name!: string;
+  @Column('text') pipeline!: string;
+  @Column('json') definition!: Source;
+}
+
+@Entity('delivery')
+export class DeliveryRow {
+  @PrimaryColumn('uuid') id!: string;
+  @Column('text') pipeline!: string;
+  /** The id that its users know. */
+  @Column('uuid') subscription!: string;
+  @Column('integer') number!: number;
+  /** In the results topic. */
+  @Column('double precision') start!: number;
+  /** The plain topic that it writes. */
+  @Column('text', { nullable: true }) topic!: string | null;
+  @Column('json') definition!: Delivery;
 }
 
 @Entity('flow')
@@ -137,6 +174,8 @@ export const ENTITIES = [
   GroupRow,
   PipelineRow,
   SubscriptionRow,
+  SourceRow,
+  DeliveryRow,
   FlowRow,
   StatisticsRow,
   LinkRow,

@@ -25,6 +25,16 @@ export function groupOfMember(id: string, { groups }: Snapshot): Group | undefin
   return [...groups.values()].find(({ members }) => members.some((member) => member.id === id));
 }
 
+/** The id by which users know a subscription's row. */
+export function publicIdOf(id: string, { publicIds }: Pick<Snapshot, 'publicIds'>): string {
+  return publicIds.get(id) ?? id;
+}
+
+/** The row of the subscription that users know by this id. */
+export function rowIdOf(publicId: string, { publicIds }: Snapshot): string {
+  return [...publicIds].find(([, own]) => own === publicId)?.[0] ?? publicId;
+}
+
 export function textOfKey({ home, requires, plugins }: GroupKey): string {
   return `${home ?? ''} ${requires.join()} ${plugins.join()}`;
 }

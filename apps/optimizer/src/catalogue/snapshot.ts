@@ -1,6 +1,6 @@
 import type { EntityManager } from 'typeorm';
 import type { Flow } from '#planner';
-import { GroupRow, PipelineRow, StreamRow, SubscriptionRow } from './entities.js';
+import { DeliveryRow, GroupRow, PipelineRow, SourceRow, StreamRow, SubscriptionRow } from './entities.js';
 import { keyOfFlow, textOfKey } from './groups.js';
 import type { Plans } from './plans.js';
 
@@ -15,6 +15,8 @@ export type MemberRow = Pick<
   | 'hasFailureWebhook'
   | 'stallId'
   | 'isStallReported'
+  | 'isPaused'
+  | 'origin'
 >;
 
 export interface Group extends Omit<GroupRow, 'stream'> {
@@ -30,6 +32,13 @@ export interface Snapshot extends Plans {
   readonly revision: string;
   readonly streams: ReadonlyMap<string, StreamRow>;
   readonly groups: ReadonlyMap<string, Group>;
+  /** By name. */
+  readonly sources: ReadonlyMap<string, SourceRow>;
+  readonly deliveries: readonly DeliveryRow[];
+  /** Where those two run. */
+  readonly connectors: ReadonlyMap<string, PipelineRow>;
+  /** For each edited subscription's row, the id that its users know. */
+  readonly publicIds: ReadonlyMap<string, string>;
   /** The highest serial that a subscription ever had. */
   readonly horizon: number;
 }
@@ -67,8 +76,16 @@ export async function loadSnapshot(manager: EntityManager, revision: string, pla
       },
     ]),
   );
-  for (const pipeline of await manager.find(PipelineRow, { order: { partition: 'ASC' } }))
-    groups.get(pipeline.groupId)?.pipelines.push(pipeline);
+  const [connectors, publicIds] = [new Map<string, PipelineRow>(), new Map<string, string>()];
+  for (const pipeline of await manager.find(PipelineRow, { order: { partition: 'ASC' } })) {
+    if (pipeline.groupId === null) connectors.set(pipeline.id, pipeline);
+    else groups.get(pipeline.groupId)?.pipelines.push(pipeline);
+  }
+  const [sourceRows, deliveries] =
+    connectors.size === 0
+      ? [[], []]
+      : [await manager.find(SourceRow), await manager.find(DeliveryRow, { order: { number: 'ASC' } })];
+  const sources = new Map(sourceRows.map((source) => [source.name, source]));
   const select = {
     id: true,
     groupId: true,
@@ -79,10 +96,14 @@ export async function loadSnapshot(manager: EntityManager, revision: string, pla
     hasFailureWebhook: true,
     stallId: true,
     isStallReported: true,
+    isPaused: true,
+    origin: true,
   };
-  for (const member of await manager.find(SubscriptionRow, { select, order: { serial: 'ASC' } }))
+  for (const member of await manager.find(SubscriptionRow, { select, order: { serial: 'ASC' } })) {
     groups.get(member.groupId)?.members.push(member);
-  return { ...plans, revision, streams, groups, horizon: Number(horizon) };
+    if (member.origin) publicIds.set(member.id, member.origin.id);
+  }
+  return { ...plans, revision, streams, groups, sources, deliveries, connectors, publicIds, horizon: Number(horizon) };
 }
 
 export function pipelinesOf({ groups }: Snapshot): [PipelineRow, Group][] {

@@ -94,7 +94,7 @@ export class DatasetsService {
       if (reader)
         throw new Refusal(
           409,
-          `The ${DATASET_NOUNS[kind]} "${label}" has subscriptions, such as ${reader.id}. Remove them first.`,
+          `The ${DATASET_NOUNS[kind]} "${label}" has subscriptions, such as ${reader.origin?.id ?? reader.id}. Remove them first.`,
         );
       const versions = versionsOf(kind, label, snapshot.datasets);
       await this.catalogue.change((manager) => this.#remove(manager, versions), {

@@ -4,10 +4,23 @@ import type { Member } from '#pipeline';
 import { memberOf, routesOf } from '#planner';
 import { SubscriptionRow } from '../catalogue/entities.js';
 import { groupsOf, memberIdsOf, segmentTopics } from '../catalogue/groups.js';
-import { pipelinesOf, type Snapshot } from '../catalogue/snapshot.js';
+import { pipelinesOf, type MemberRow, type Snapshot } from '../catalogue/snapshot.js';
 import { sourcesOf } from '../datasets/dataset-list.js';
 import { routingOf } from '../routing/situations.js';
+import { PAUSE_TOKEN } from '../subscriptions/halts.service.js';
 import { fitting } from '../subscriptions/plan-subscription.js';
+
+function haltOf({ id, isPaused }: MemberRow, { halts }: Snapshot): [id: string, token: string][] {
+  const token = halts.get(id) ?? (isPaused ? PAUSE_TOKEN : undefined);
+  return token === undefined ? [] : [[id, token]];
+}
+
+/** One that waits for a peer with its folder runs nowhere. */
+export function connectorsOf(peer: string, { connectors }: Snapshot): Orders['connectors'] {
+  return [...connectors.values()].flatMap(({ id, generation, ...place }) =>
+    place.peer === peer && !place.isFallback ? { id, generation } : [],
+  );
+}
 
 export function assignmentsOf(peer: string, snapshot: Snapshot): Orders['assignments'] {
   return pipelinesOf(snapshot)
@@ -30,7 +43,7 @@ export function assignmentsOf(peer: string, snapshot: Snapshot): Orders['assignm
         plugins: group.plugins,
         datasets: partition === null ? [] : sourcesOf(group, snapshot.datasets),
         routes,
-        halts: Object.fromEntries([...snapshot.halts].filter(([halted]) => members.some((own) => own.id === halted))),
+        halts: Object.fromEntries(members.flatMap((member) => haltOf(member, snapshot))),
       };
     });
 }

@@ -8,8 +8,8 @@ import { memberIdsOf } from '../catalogue/groups.js';
 import { pipelinesOf, type Group } from '../catalogue/snapshot.js';
 import { PluginsService } from '../plugins/plugins.service.js';
 import { totalLoads } from '../routing/situations.js';
-import { findGroupOf } from '../subscriptions/subscriptions.service.js';
-import { assignmentsOf, membersOf } from './assignments.js';
+import { findGroupOf } from '../subscriptions/find-subscription.js';
+import { assignmentsOf, connectorsOf, membersOf } from './assignments.js';
 import { PeerRegistry } from './peer-registry.js';
 import { PlacementService } from './placement.service.js';
 import { ReportBoard } from './report-board.js';
@@ -39,6 +39,7 @@ export class NetworkService {
       revision,
       horizon,
       assignments,
+      connectors: assignments && connectorsOf(heartbeat.peer, snapshot),
       helpers: this.peers
         .alive()
         .flatMap(({ id, isDraining }) => (isDraining ? [] : id))

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { Refusal, type Heartbeat, type PeerInfo } from '#control';
+import { isWithin } from '#connectors';
+import { Refusal, type FolderSource, type Heartbeat, type PeerInfo } from '#control';
 import { suggest } from '#plan';
 import { OVERLOAD, type PeerView } from '#planner';
 import { OptimizerSettings } from '../optimizer-settings.js';
@@ -86,6 +87,13 @@ export class PeerRegistry {
         )}`,
       );
     return peer;
+  }
+
+  /** The peers that are up and may watch a source's folder. */
+  readersOf({ path, peer: chosen }: FolderSource): string[] {
+    return [...this.#peers.values()]
+      .filter((peer) => this.#isAlive(peer) && peer.heartbeat.folders.some((root) => isWithin(path, root)))
+      .flatMap(({ heartbeat: { peer } }) => ((chosen ?? peer) === peer ? peer : []));
   }
 
   siteOf(id: string | undefined): string | undefined {

@@ -8,7 +8,7 @@ import { OptimizerSettings } from '../optimizer-settings.js';
 import { PeerRegistry } from './peer-registry.js';
 import { ReportBoard } from './report-board.js';
 
-/** Decides where pipelines run. Every move is a new generation, stored before any peer hears of it. */
+/** Decides where pipelines and connectors run. Every move is a new generation, stored before any peer hears of it. */
 @Injectable()
 export class PlacementService {
   readonly moveCounts = Object.fromEntries(MOVE_REASONS.map((reason) => [reason, 0])) as Record<MoveReason, number>;
@@ -47,21 +47,33 @@ export class PlacementService {
   }
 
   #decide(snapshot: Snapshot): Move[] {
-    const alive = this.peers.alive();
+    // A folder's source requires a label of its own, which the peers that may read the folder are given.
+    const folders = new Map(
+      [...snapshot.sources.values()].flatMap(({ pipeline, definition }) =>
+        definition.type === 'folder' ? [[pipeline, this.peers.readersOf(definition)] as const] : [],
+      ),
+    );
+    const alive = this.peers.alive().map((peer) => ({
+      ...peer,
+      labels: [...peer.labels, ...[...folders].flatMap(([label, readers]) => (readers.includes(peer.id) ? label : []))],
+    }));
+    const connectors = [...snapshot.connectors.values()].map((row) => ({
+      ...row,
+      group: row.id,
+      isMerger: false,
+      requires: folders.has(row.id) ? [row.id] : [],
+      load: 0,
+    }));
     // A peer that is neither heard nor yet given up keeps what it has.
-    const isDecidable = ({ peer }: PipelineRow): boolean =>
-      peer === null || alive.some(({ id }) => id === peer) || this.peers.isLost(peer);
-    const pipelines = pipelinesOf(snapshot).filter(([pipeline]) => isDecidable(pipeline));
-    const moves = planMoves(
-      pipelines.map(([pipeline, group]) => this.#viewOf(pipeline, group)),
-      alive,
-    );
-    const fenced = pipelines.filter(
-      ([pipeline]) => this.board.report(pipeline)?.state === 'fenced' && !moves.some(({ id }) => id === pipeline.id),
-    );
+    const views = [
+      ...pipelinesOf(snapshot).map(([pipeline, group]) => this.#viewOf(pipeline, group)),
+      ...connectors,
+    ].filter(({ peer }) => peer === null || alive.some(({ id }) => id === peer) || this.peers.isLost(peer));
+    const moves = planMoves(views, alive);
+    const fenced = views.filter((view) => this.board.isFenced(view) && !moves.some(({ id }) => id === view.id));
     return [
       ...moves,
-      ...fenced.map(([{ id, peer, preferredPeer, isFallback }]): Move => ({
+      ...fenced.map(({ id, peer, preferredPeer, isFallback }): Move => ({
         id,
         peer,
         preferredPeer,
@@ -71,7 +83,7 @@ export class PlacementService {
     ];
   }
 
-  #viewOf(pipeline: PipelineRow, group: Group): PipelineView {
+  #viewOf(pipeline: PipelineRow, group: Group): PipelineView & PipelineRow {
     const isMerger = pipeline.partition === null;
     return {
       ...pipeline,
@@ -84,7 +96,7 @@ export class PlacementService {
 
   async #apply(moves: readonly Move[], snapshot: Snapshot): Promise<void> {
     if (moves.length === 0) return;
-    const before = new Map(pipelinesOf(snapshot).map(([pipeline]) => [pipeline.id, pipeline]));
+    const before = new Map([...snapshot.connectors, ...pipelinesOf(snapshot).map(([own]) => [own.id, own] as const)]);
     await this.catalogue.change(async (manager) => {
       for (const { id, peer, preferredPeer, isFallback } of moves) {
         // Counted up by the database, so that no two optimizers can give out the same generation.

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Heartbeat, PipelineReport } from '#control';
+import type { ConnectorReport, Heartbeat, PipelineReport } from '#control';
 import type { Progress } from '#records';
 import type { PipelineRow } from '../catalogue/entities.js';
 import { memberIdsOf } from '../catalogue/groups.js';
@@ -15,15 +15,20 @@ interface Entry {
 @Injectable()
 export class ReportBoard {
   readonly #entries = new Map<string, Entry>();
+  readonly #connectors = new Map<string, ConnectorReport>();
   #prunedFor: Snapshot | undefined;
 
-  post({ pipelines }: Heartbeat, snapshot: Snapshot): void {
+  post({ pipelines, connectors }: Heartbeat, snapshot: Snapshot): void {
     const generations = new Map(pipelinesOf(snapshot).map(([{ id, generation }]) => [id, generation]));
     for (const report of pipelines.filter(({ id, generation }) => generations.get(id) === generation)) {
       const progress = this.#entries.get(report.id)?.progress ?? new Map<string, Progress>();
       for (const [subscription, latest] of Object.entries(report.progress)) progress.set(subscription, latest);
       this.#entries.set(report.id, { report, progress });
     }
+    for (const report of connectors.filter(
+      ({ id, generation }) => snapshot.connectors.get(id)?.generation === generation,
+    ))
+      this.#connectors.set(report.id, { ...report, tally: report.tally ?? this.#connectors.get(report.id)?.tally });
     if (this.#prunedFor !== snapshot) this.#prune(snapshot);
   }
 
@@ -31,6 +36,16 @@ export class ReportBoard {
   report({ id, generation }: PipelineRow): PipelineReport | undefined {
     const report = this.#entries.get(id)?.report;
     return report?.generation === generation ? report : undefined;
+  }
+
+  /** The last, which may be of an earlier generation. */
+  connector(id: string): ConnectorReport | undefined {
+    return this.#connectors.get(id);
+  }
+
+  isFenced(pipeline: PipelineRow): boolean {
+    const report = this.#entries.get(pipeline.id)?.report ?? this.connector(pipeline.id);
+    return report?.state === 'fenced' && report.generation === pipeline.generation;
   }
 
   progress(pipeline: string, subscription: string): Progress | undefined {
@@ -45,6 +60,7 @@ export class ReportBoard {
       for (const subscription of progress.keys()) if (!members.has(subscription)) progress.delete(subscription);
       if (!groups.has(id)) this.#entries.delete(id);
     }
+    for (const id of this.#connectors.keys()) if (!snapshot.connectors.has(id)) this.#connectors.delete(id);
     this.#prunedFor = snapshot;
   }
 }

@@ -19,7 +19,9 @@ export function findReader(
   snapshot: Snapshot,
 ): { reader: string; operator: string } | undefined {
   return operators
-    .flatMap(({ id, stream }) => readersOf(snapshot, stream).map((own) => ({ reader: own.id, operator: id })))
+    .flatMap(({ id, stream }) =>
+      readersOf(snapshot, stream).map((own) => ({ reader: own.origin?.id ?? own.id, operator: id })),
+    )
     .find(({ reader }) => !operators.some(({ subscription }) => subscription === reader));
 }
 

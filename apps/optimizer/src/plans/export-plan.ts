@@ -6,11 +6,12 @@ import type { Snapshot } from '../catalogue/snapshot.js';
 
 /** A plan has no way to say what a sieve keeps, so the flows of items are comments, and are planned again when it is installed. */
 export function exportPlan(
-  { id, request, queries: [query], sink }: SubscriptionRow,
+  { id: rowId, origin, request, queries: [query], sink }: SubscriptionRow,
   { flows }: RouteInfo,
   { streams }: Snapshot,
 ): string {
-  if (request.name === undefined && [...streams.values()].some(({ producer }) => producer === id))
+  const id = origin?.id ?? rowId;
+  if (request.name === undefined && [...streams.values()].some(({ producer }) => producer === rowId))
     throw new Refusal(409, `The subscription ${id} is an operator of a hand-written plan.`);
   if (UNWRITABLE.test(request.query))
     throw new Refusal(409, `The query of the subscription ${id} has a control character, which XML can't hold.`);

@@ -7,7 +7,7 @@ import { LinkRow, PeerRow } from '../catalogue/entities.js';
 import type { Snapshot } from '../catalogue/snapshot.js';
 import { PeerRegistry } from '../network/peer-registry.js';
 import { ReportBoard } from '../network/report-board.js';
-import { findGroupOf } from '../subscriptions/subscriptions.service.js';
+import { findGroupOf } from '../subscriptions/find-subscription.js';
 import { RoutingService } from './routing.service.js';
 
 const LINKS_MAX = 10_000;

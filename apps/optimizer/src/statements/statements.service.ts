@@ -43,6 +43,6 @@ export class StatementsService {
     if (noun === 'stream' && producer) throw new Refusal(409, `"${name}" is a view or a rule. Drop it as that.`);
     if (noun !== 'stream' && !producer) throw new Refusal(409, `"${name}" is a stream, and no ${noun}.`);
     await (producer ? this.subscriptions.unsubscribe(producer.id) : this.streams.delete(name));
-    return { action: 'dropped', noun, name, subscription: producer?.id };
+    return { action: 'dropped', noun, name, subscription: producer?.origin?.id ?? producer?.id };
   }
 }

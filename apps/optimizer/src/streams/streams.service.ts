@@ -12,9 +12,10 @@ import { atSite, Log, STREAM_PREFIX, type TopicSpec } from '#log';
 import { suggest, type TimeSettings } from '#plan';
 import { Catalogue } from '../catalogue/catalogue.js';
 import { StreamRow } from '../catalogue/entities.js';
-import { readersOf } from '../catalogue/groups.js';
+import { publicIdOf, readersOf } from '../catalogue/groups.js';
 import { withoutStream, type Snapshot } from '../catalogue/snapshot.js';
 import { TopicsService } from '../catalogue/topics.service.js';
+import { restartConnectors, sourcesOfStream } from '../connectors/connector-rows.js';
 import { PeerRegistry } from '../network/peer-registry.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
 import { checkChange, checkSettings, withChanges } from './stream-settings.js';
@@ -28,11 +29,11 @@ const TIME_SETTINGS: readonly string[] = [
   'idleSeconds',
 ] satisfies (keyof TimeSettings)[];
 
-export function infoOf({ name, topic, settings, producer }: StreamRow): StreamInfo {
-  return { name, topic, ...settings, producer: producer ?? undefined };
+export function infoOf({ name, topic, settings, producer }: StreamRow, snapshot: Snapshot): StreamInfo {
+  return { name, topic, ...settings, producer: producer === null ? undefined : publicIdOf(producer, snapshot) };
 }
 
-function refuseIfMade(stream: StreamRow | undefined, consequence: string): void {
+export function refuseIfMade(stream: StreamRow | undefined, consequence: string): void {
   if (stream?.producer)
     throw new Refusal(409, `The stream "${stream.name}" is written by a plan or a named subscription, ${consequence}.`);
 }
@@ -49,7 +50,7 @@ export function refuseIfRead(name: string, snapshot: Snapshot): void {
   const id = readersOf(snapshot, name).at(0)?.id;
   if (id === undefined) return;
   const output = [...snapshot.streams.values()].find(({ producer }) => producer === id);
-  const reader = output ? `${id}, which writes "${output.name}"` : id;
+  const reader = publicIdOf(id, snapshot) + (output ? `, which writes "${output.name}"` : '');
   throw new Refusal(409, `The stream "${name}" still has subscriptions, such as ${reader}. Remove them first.`);
 }
 
@@ -95,47 +96,60 @@ export class StreamsService {
           409,
           `The stream "${name}" flows from "${before.peer}" to other peers. Remove those subscriptions first.`,
         );
-      if (known) await this.#update(known, stream);
+      if (known) await this.#update(known, stream, snapshot);
       else
         await this.topics.create(new Map([[stream.topic, specOf(settings)]]), (manager) =>
           manager.insert(StreamRow, stream),
         );
-      return { ...infoOf(stream), isNew: !known };
+      return { ...infoOf(stream, snapshot), isNew: !known };
     });
   }
 
   async get(name: string): Promise<StreamInfo> {
-    return infoOf(findStream(name, await this.catalogue.snapshot()));
+    const snapshot = await this.catalogue.snapshot();
+    return infoOf(findStream(name, snapshot), snapshot);
   }
 
   async list({ limit, after = '' }: PageRequest): Promise<Page<StreamInfo>> {
-    const { streams } = await this.catalogue.snapshot();
-    const rest = [...streams.values()].filter(({ name }) => name > after).sort((a, b) => (a.name < b.name ? -1 : 1));
-    return { items: rest.slice(0, limit).map(infoOf), next: rest.length > limit ? rest[limit - 1].name : undefined };
+    const snapshot = await this.catalogue.snapshot();
+    const rest = [...snapshot.streams.values()]
+      .filter(({ name }) => name > after)
+      .sort((a, b) => (a.name < b.name ? -1 : 1));
+    return {
+      items: rest.slice(0, limit).map((stream) => infoOf(stream, snapshot)),
+      next: rest.length > limit ? rest[limit - 1].name : undefined,
+    };
   }
 
   delete(name: string): Promise<void> {
     return this.catalogue.exclusively(async (snapshot) => {
-      const { topic } = findStream(name, snapshot);
+      const { topic, rejects } = findStream(name, snapshot);
       refuseIfMade(snapshot.streams.get(name), 'and goes with it');
       refuseIfRead(name, snapshot);
+      const source = sourcesOfStream(snapshot, name).at(0);
+      if (source)
+        throw new Refusal(409, `The stream "${name}" is fed by the source "${source.name}". Remove that first.`);
       const { routings, statistics } = withoutStream(snapshot, name);
       await this.catalogue.change(
         async (manager) => {
           await manager.delete(StreamRow, { name });
-          await this.topics.retire(manager, [topic]);
+          await this.topics.retire(manager, rejects ? [topic, rejects] : [topic]);
         },
         { routings, statistics },
       );
     });
   }
 
-  async #update(known: StreamRow, stream: StreamRow): Promise<void> {
+  async #update(known: StreamRow, stream: StreamRow, snapshot: Snapshot): Promise<void> {
     const { name, topic, settings } = stream;
     if (JSON.stringify(known.settings) === JSON.stringify(settings)) return;
     checkChange(name, known.settings, settings);
     if (!known.producer) await this.log.ensureTopic(topic, specOf(settings));
-    await this.catalogue.change((manager) => manager.update(StreamRow, { name }, { settings }));
+    if (known.rejects) await this.log.ensureTopic(known.rejects, specOf({ ...settings, partitions: 1 }));
+    await this.catalogue.change(async (manager) => {
+      await manager.update(StreamRow, { name }, { settings });
+      await restartConnectors(manager, sourcesOfStream(snapshot, name));
+    });
   }
 
   #emptiestPeer({ streams }: Snapshot): string | undefined {

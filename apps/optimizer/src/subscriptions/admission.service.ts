@@ -1,13 +1,16 @@
+import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
-import { Refusal, type SubscriptionRequest } from '#control';
+import { Refusal, type Delivery, type SubscriptionRequest } from '#control';
 import { Log, type Extent } from '#log';
 import type { Side } from '#pipeline';
 import { datasetsOf, pluginsOf, scansOf, usesOf } from '#plan';
 import { addSubscription, NoRoom, removeSubscription, type Routing, type Sink, type Trial } from '#planner';
-import { StreamRow, SubscriptionRow } from '../catalogue/entities.js';
-import { groupsOf, homeOf, sourceOf, topicIn } from '../catalogue/groups.js';
+import { DeliveryRow, StreamRow, SubscriptionRow } from '../catalogue/entities.js';
+import { groupsOf, homeOf, publicIdOf, sourceOf, topicIn } from '../catalogue/groups.js';
 import type { Group, Snapshot } from '../catalogue/snapshot.js';
+import { deliveriesOf, restartConnectors } from '../connectors/connector-rows.js';
+import { DeliveriesService } from '../connectors/deliveries.service.js';
 import { distinctNames } from '../datasets/dataset-list.js';
 import { PeerRegistry } from '../network/peer-registry.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
@@ -15,7 +18,7 @@ import { RoutingService } from '../routing/routing.service.js';
 import { extentsOf, routingOf, situationOf } from '../routing/situations.js';
 import { StatisticsService } from '../routing/statistics.service.js';
 import type { Compiled } from './plan-subscription.js';
-import { inheritedStarts, requireSamePlace, successionOf, type Predecessor } from './succession.js';
+import { inheritedStarts, originAfter, requireSamePlace, successionOf, type Predecessor } from './succession.js';
 
 const SUBSCRIPTIONS_MAX = 100_000;
 
@@ -33,6 +36,9 @@ export interface Wish extends Compiled {
   readonly trial?: Trial;
   readonly placing?: Placing;
   readonly predecessor?: Predecessor;
+  /** The predecessor, if the new row is to go on as that subscription. */
+  readonly edited?: SubscriptionRow;
+  readonly deliver?: readonly Delivery[];
   readonly eventType?: string;
 }
 
@@ -50,6 +56,7 @@ export class AdmissionService {
   constructor(
     private readonly routing: RoutingService,
     private readonly statistics: StatisticsService,
+    private readonly deliveries: DeliveriesService,
     private readonly peers: PeerRegistry,
     private readonly log: Log,
     private readonly settings: OptimizerSettings,
@@ -98,7 +105,7 @@ export class AdmissionService {
     if ([...snapshot.groups.values()].reduce((sum, { members }) => sum + members.length, 0) >= SUBSCRIPTIONS_MAX) {
       throw new Refusal(409, `The hub has its limit of ${SUBSCRIPTIONS_MAX} subscriptions.`);
     }
-    const { id, request, queries, streams, placing, predecessor, eventType } = wish;
+    const { id, request, queries, streams, placing, predecessor, edited, deliver = [], eventType } = wish;
     const { starts, routing, group } = await this.plan(wish, snapshot);
     const [stream, ...others] = streams;
     const sideOf = async (side: StreamRow, index: number): Promise<Side> => {
@@ -108,6 +115,17 @@ export class AdmissionService {
     const [results, { retention }] = [predecessor?.row.results ?? topicIn(group, `results.${id}`), this.settings];
     const sink = routing.sinks.get(id) as Sink;
     if (predecessor) requireSamePlace(predecessor.row, sink.peer, group, snapshot);
+    const origin = predecessor && edited ? originAfter(predecessor) : null;
+    const succession = predecessor ? successionOf(predecessor, origin) : null;
+    const inherited = predecessor ? deliveriesOf(snapshot, publicIdOf(predecessor.row.id, snapshot)) : [];
+    if (inherited.length > 0 && deliver.length > 0)
+      throw new Refusal(409, `The deliveries of "${request.name}" go on with the new query. Leave "deliver" out.`);
+    const deliveries = this.deliveries.prepare(
+      { id, name: request.name, peer: sink.peer, start: succession?.firstResult ?? 0 },
+      new Map(deliver.map((delivery) => [randomUUID(), delivery])),
+      snapshot,
+    );
+    const old = snapshot.groups.get(edited?.groupId ?? '')?.members.find((member) => member.id === edited?.id);
     const row = {
       id,
       groupId: group.id,
@@ -115,7 +133,9 @@ export class AdmissionService {
       results,
       starts,
       sides: await Promise.all(others.map(sideOf)),
-      succession: predecessor ? successionOf(predecessor) : null,
+      succession,
+      origin,
+      isPaused: old?.isPaused ?? false,
       request,
       queries,
       datasets: distinctNames(datasetsOf(...queries)),
@@ -127,6 +147,10 @@ export class AdmissionService {
     const write = async (manager: EntityManager): Promise<void> => {
       if (predecessor) await manager.delete(SubscriptionRow, { id: predecessor.row.id });
       await manager.save(SubscriptionRow, row);
+      await deliveries.write(manager);
+      for (const own of inherited)
+        await manager.update(DeliveryRow, { id: own.id }, { subscription: origin?.id ?? id });
+      await restartConnectors(manager, inherited);
       const name = placing?.output ?? request.name;
       if (name === undefined) return;
       const kept = snapshot.streams.get(name)?.settings ?? { partitions: 1, retention };
@@ -135,7 +159,9 @@ export class AdmissionService {
     };
     await this.routing.apply(snapshot, stream, routing, {
       group,
-      topics: predecessor ? [] : [[results, { kind: 'records', partitions: 1, retention }]],
+      topics: predecessor
+        ? deliveries.topics
+        : [[results, { kind: 'records', partitions: 1, retention }], ...deliveries.topics],
       write,
     });
   }

@@ -9,13 +9,17 @@ import type { Snapshot } from '../catalogue/snapshot.js';
 import { ReportBoard } from '../network/report-board.js';
 
 const HALT_MS_MAX = 15_000;
+const PAUSE_MS_MAX = 5000;
 const POLL_MS = 20;
+
+/** The halt of a paused subscription. */
+export const PAUSE_TOKEN = 'paused';
 
 /** Where a halted subscription has committed. */
 export interface Stop {
   /** For each of its scans, by partition. */
   readonly positions: readonly (readonly number[])[];
-  readonly emitted: number;
+  readonly progress: Progress;
 }
 
 /** Stops subscriptions for a moment. A halt is kept in memory only, so it ends with this optimizer's lead. */
@@ -51,20 +55,29 @@ export class HaltsService {
     }
   }
 
+  /** Waits until a subscription that was paused stands still, but not for a peer that is away. */
+  async awaitPause(id: string): Promise<void> {
+    for (const deadline = performance.now() + PAUSE_MS_MAX; performance.now() < deadline; await setTimeout(POLL_MS)) {
+      const pipelines = groupOfMember(id, await this.catalogue.snapshot())?.pipelines ?? [];
+      const reports = pipelines.map((pipeline) => this.board.progress(pipeline.id, id));
+      if (reports.every((report) => report?.isEnded || report?.halt?.token === PAUSE_TOKEN)) return;
+    }
+  }
+
   #stopOf(id: string, name: string, token: string, snapshot: Snapshot): Stop | undefined {
     const group = groupOfMember(id, snapshot);
     if (!group || snapshot.halts.get(id) !== token)
       throw new Refusal(503, `"${name}" has changed while it was being replaced. Try again.`);
     const reports = group.pipelines.map((pipeline) => this.board.progress(pipeline.id, id));
     if (reports.some((report) => report?.isEnded))
-      throw new Refusal(409, `The stream "${name}" has ended or failed, so nothing can go on with it. Drop it first.`);
+      throw new Refusal(409, `"${name}" has ended or failed, so nothing can go on with it. Remove it first.`);
     if (reports.some((report) => report?.halt?.token !== token)) return undefined;
     const parts = reports.slice(0, group.stream.settings.partitions) as Required<Progress>[];
-    const { emitted } = sumProgress(parts);
+    const progress = sumProgress(parts);
     const merger = reports.at(parts.length);
-    if (merger && merger.emitted < emitted) return undefined;
+    if (merger && merger.emitted < progress.emitted) return undefined;
     const positions = parts[0].halt.positions.map((_, scan) => parts.map(({ halt }) => halt.positions[scan]));
-    return { positions, emitted };
+    return { positions, progress };
   }
 
   #lift(token: string): Promise<void> {

@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import { Refusal, type SubscriptionRequest } from '#control';
+import { Refusal, type Delivery, type SubscriptionRequest } from '#control';
 import { Log } from '#log';
 import { pluginsOf, type Query } from '#plan';
 import { Catalogue } from '../catalogue/catalogue.js';
+import type { SubscriptionRow } from '../catalogue/entities.js';
 import { groupOfMember } from '../catalogue/groups.js';
 import type { Snapshot } from '../catalogue/snapshot.js';
 import { checking } from '../checking.js';
@@ -38,8 +39,16 @@ export class RegistrationService {
     return planSubscription({ query, from: 'start' }, snapshot, await seenFieldsOf([query], snapshot, this.log));
   }
 
-  async add(id: string, request: SubscriptionRequest): Promise<void> {
-    return this.#add(await this.#draft(id, request, await this.catalogue.snapshot()));
+  async add(id: string, request: SubscriptionRequest, deliver: readonly Delivery[]): Promise<void> {
+    return this.#add({ ...(await this.#draft(id, request, await this.catalogue.snapshot())), deliver });
+  }
+
+  /** `id` is that of the new row. */
+  async edit(edited: SubscriptionRow, id: string, query: string): Promise<void> {
+    const { name } = edited.request;
+    const draft = await this.#draft(id, { ...edited.request, query }, await this.catalogue.snapshot());
+    if (draft.request.name !== name) throw new Refusal(409, "An edit can't change a subscription's name.");
+    return this.#add({ ...draft, request: { ...draft.request, replace: name !== undefined }, edited });
   }
 
   /** For a plan's operator. */
@@ -82,6 +91,8 @@ export class RegistrationService {
         throw new Refusal(409, `Another request has just made "${request.name}". Try again.`);
       await this.admission.add({ ...now, predecessor: old && stop && { ...stop, row: old } }, snapshot);
     };
-    await (old ? this.halts.whileHalted(old.id, request.name as string, admit) : this.catalogue.exclusively(admit));
+    await (old
+      ? this.halts.whileHalted(old.id, request.name ?? old.origin?.id ?? old.id, admit)
+      : this.catalogue.exclusively(admit));
   }
 }

@@ -1,15 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
+import { Reach } from '#connectors';
 import { Catalogue } from '../catalogue/catalogue.js';
 import { SubscriptionRow } from '../catalogue/entities.js';
 import type { MemberRow } from '../catalogue/snapshot.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
 import { StatusService } from './status.service.js';
-import { callWebhook } from './webhook.js';
 
 /** A stall that heals sooner is nobody's business. */
 const PATIENCE_MS = 2000;
 const RETRY_MS_MAX = 5 * 60_000;
+const CALL_MS = 10_000;
 const CALLS_AT_ONCE_MAX = 16;
 
 interface Stall {
@@ -43,7 +44,12 @@ export class StallWatcher {
         const stall = this.#stalls.get(member.id) ?? { nextCallMs: Date.now() + PATIENCE_MS, retryMs: 1000 };
         stalls.set(member.id, stall);
         if (member.isStallReported || Date.now() < stall.nextCallMs || this.#calls >= CALLS_AT_ONCE_MAX) continue;
-        void this.#report(member, stall, { subscription: member.id, stream: group.stream.name, state, reason });
+        void this.#report(member, stall, {
+          subscription: member.origin?.id ?? member.id,
+          stream: group.stream.name,
+          state,
+          reason,
+        });
       }
     }
     this.#stalls = stalls;
@@ -56,7 +62,13 @@ export class StallWatcher {
       const stallId = member.stallId ?? randomUUID();
       if (member.stallId === null) await this.#update(member, { stallId });
       const { request } = await this.catalogue.rows.findOneByOrFail(SubscriptionRow, { id: member.id });
-      await callWebhook(request.failureWebhook ?? '', stallId, body, this.settings.allowsPrivateTargets);
+      const { ok, status } = await new Reach(this.settings.allowedTargets).fetch(request.failureWebhook ?? '', {
+        method: 'POST',
+        headers: { 'content-type': 'application/json', 'idempotency-key': stallId },
+        body: JSON.stringify(body),
+        signal: AbortSignal.timeout(CALL_MS),
+      });
+      if (!ok) throw new Error(`the webhook answered ${status}`);
       await this.#update({ id: member.id, stallId }, { isStallReported: true });
     } catch (error) {
       this.settings.logger.warn(

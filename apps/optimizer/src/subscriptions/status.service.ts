@@ -28,7 +28,7 @@ export class StatusService {
     private readonly board: ReportBoard,
   ) {}
 
-  of({ id, hasFallback }: MemberRow, group: Group, snapshot: Snapshot): Status {
+  of({ id, hasFallback, isPaused }: MemberRow, group: Group, snapshot: Snapshot): Status {
     const { pipelines, requires, stream } = group;
     const parts = pipelines
       .filter(({ partition }) => partition !== null)
@@ -37,6 +37,7 @@ export class StatusService {
     const isComplete = parts.length === stream.settings.partitions;
     if (progress.failure !== undefined) return { state: 'failed', reason: progress.failure, progress };
     if (progress.isEnded && isComplete) return { state: 'ended', progress };
+    if (isPaused) return { state: 'paused', progress };
     if (this.peers.isSettled && this.peers.alive().length === 0)
       return { state: 'stalled', reason: 'no peer is up', progress };
     const trouble = [...groupsBefore(id, group, snapshot), group]

@@ -3,6 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { MoreThan } from 'typeorm';
 import {
   Refusal,
+  type Delivery,
   type Explanation,
   type Page,
   type PageRequest,
@@ -12,13 +13,16 @@ import {
   type SubscriptionRequest,
 } from '#control';
 import { Log } from '#log';
-import { datasetsOf, layoutOf, pluginsOf, printPlan, scansOf, type Query } from '#plan';
+import { datasetsOf, pluginsOf, printPlan, scansOf, type Query } from '#plan';
 import { removeSubscription, type Sink } from '#planner';
 import { Catalogue } from '../catalogue/catalogue.js';
 import { StreamRow, SubscriptionRow } from '../catalogue/entities.js';
-import { groupOfMember } from '../catalogue/groups.js';
+import { groupOfMember, rowIdOf } from '../catalogue/groups.js';
 import { withoutStream, type Group, type Snapshot } from '../catalogue/snapshot.js';
 import { TopicsService } from '../catalogue/topics.service.js';
+import { checkDelivery, checkHost } from '../connectors/checks.js';
+import { deleteConnectors, deliveriesOf, restartConnectors } from '../connectors/connector-rows.js';
+import { DeliveriesService } from '../connectors/deliveries.service.js';
 import { locateDatasets } from '../datasets/dataset-list.js';
 import { PeerRegistry } from '../network/peer-registry.js';
 import { PlacementService } from '../network/placement.service.js';
@@ -30,10 +34,11 @@ import { RoutingService } from '../routing/routing.service.js';
 import { extentsOf, routingOf, situationOf } from '../routing/situations.js';
 import { findStream, infoOf, refuseIfRead } from '../streams/streams.service.js';
 import { AdmissionService } from './admission.service.js';
+import { findGroupOf, findRow, identityOf } from './find-subscription.js';
+import { HaltsService } from './halts.service.js';
 import { fitting } from './plan-subscription.js';
 import { RegistrationService } from './registration.service.js';
 import { groupsBefore, StatusService } from './status.service.js';
-import { checkWebhook } from './webhook.js';
 
 /** A window that merges panes is shown as it runs. */
 function planOf(query: Query, { remainder }: Sink): string[] {
@@ -42,10 +47,13 @@ function planOf(query: Query, { remainder }: Sink): string[] {
   return [...lines.slice(0, lines.length - last.length), ...last];
 }
 
-export function findGroupOf(id: string, snapshot: Snapshot): Group {
-  const group = groupOfMember(id, snapshot);
-  if (!group) throw new Refusal(404, `There is no subscription "${id}".`);
-  return group;
+function outputOf({ id }: SubscriptionRow, { streams }: Snapshot): StreamRow | undefined {
+  return [...streams.values()].find(({ producer }) => producer === id);
+}
+
+function refuseIfOperator(row: SubscriptionRow, snapshot: Snapshot, advice: string): void {
+  if (row.request.name === undefined && outputOf(row, snapshot))
+    throw new Refusal(409, `The subscription ${row.id} is an operator of a plan. ${advice}`);
 }
 
 @Injectable()
@@ -59,6 +67,8 @@ export class SubscriptionsService {
     private readonly registration: RegistrationService,
     private readonly explainer: ExplainService,
     private readonly status: StatusService,
+    private readonly halts: HaltsService,
+    private readonly deliveries: DeliveriesService,
     private readonly peers: PeerRegistry,
     private readonly log: Log,
     private readonly settings: OptimizerSettings,
@@ -88,43 +98,72 @@ export class SubscriptionsService {
     const { plan, peers } = await this.get(id);
     const snapshot = await this.catalogue.snapshot();
     const { stream, members } = findGroupOf(id, snapshot);
-    const route = this.explainer.routeOf(id, routingOf(snapshot, stream), snapshot, stream);
+    const route = this.explainer.routeOf(rowIdOf(id, snapshot), routingOf(snapshot, stream), snapshot, stream);
     return { stream: stream.name, plan, peers, sharedWith: members.length - 1, route };
   }
 
   async compile(choice: QueryChoice): Promise<Runnable> {
     const snapshot = await this.catalogue.snapshot();
-    if ('subscription' in choice) findGroupOf(choice.subscription, snapshot);
     const {
       queries: [query],
     } = await ('query' in choice
       ? this.registration.compile(choice.query, snapshot)
-      : this.#rowOf(choice.subscription));
+      : findRow(choice.subscription, snapshot, this.catalogue.rows));
     return {
       query,
-      streams: scansOf(query.plan).map(({ stream }) => infoOf(findStream(stream, snapshot))),
+      streams: scansOf(query.plan).map(({ stream }) => infoOf(findStream(stream, snapshot), snapshot)),
       datasets: locateDatasets(datasetsOf(query), snapshot.datasets),
       plugins: pluginsOf([query]),
     };
   }
 
-  async subscribe(id: string, request: SubscriptionRequest): Promise<SubscriptionInfo> {
+  async subscribe(
+    id: string,
+    request: SubscriptionRequest,
+    deliver: readonly Delivery[] = [],
+  ): Promise<SubscriptionInfo> {
     if (request.failureWebhook !== undefined)
-      await checkWebhook(request.failureWebhook, this.settings.allowsPrivateTargets);
-    await this.registration.add(id, request);
+      await checkHost('failureWebhook', new URL(request.failureWebhook).hostname, this.settings);
+    for (const delivery of deliver) await checkDelivery(delivery, this.settings);
+    await this.registration.add(id, request, deliver);
     await this.placement.reconcile();
+    return this.get(id);
+  }
+
+  /** The new query takes over at the very item where the old one stops. */
+  async edit(id: string, edit: string, query: string): Promise<SubscriptionInfo> {
+    const snapshot = await this.catalogue.snapshot();
+    const row = await findRow(id, snapshot, this.catalogue.rows);
+    refuseIfOperator(row, snapshot, 'Change the plan instead.');
+    if (!groupOfMember(edit, snapshot)) await this.registration.edit(row, edit, query);
+    await this.placement.reconcile();
+    return this.get(id);
+  }
+
+  /** Its deliveries pause with it. */
+  async pause(id: string, isPaused: boolean): Promise<SubscriptionInfo> {
+    const rowId = await this.catalogue.exclusively(async (snapshot) => {
+      const row = await findRow(id, snapshot, this.catalogue.rows);
+      if (row.isPaused !== isPaused)
+        await this.catalogue.change(async (manager) => {
+          await manager.update(SubscriptionRow, { id: row.id }, { isPaused });
+          await restartConnectors(manager, deliveriesOf(snapshot, identityOf(row).id));
+        });
+      return row.id;
+    });
+    if (isPaused) await this.halts.awaitPause(rowId);
     return this.get(id);
   }
 
   async get(id: string): Promise<SubscriptionInfo> {
     const snapshot = await this.catalogue.snapshot();
-    const group = findGroupOf(id, snapshot);
-    return this.#infoOf(await this.#rowOf(id), group, snapshot);
+    return this.#infoOf(await findRow(id, snapshot, this.catalogue.rows), findGroupOf(id, snapshot), snapshot);
   }
 
   async exportPlan(id: string): Promise<string> {
     const { route } = await this.explainRunning(id);
-    return exportPlan(await this.#rowOf(id), route, await this.catalogue.snapshot());
+    const snapshot = await this.catalogue.snapshot();
+    return exportPlan(await findRow(id, snapshot, this.catalogue.rows), route, snapshot);
   }
 
   async list({ limit, after = '0' }: PageRequest): Promise<Page<SubscriptionInfo>> {
@@ -144,13 +183,12 @@ export class SubscriptionsService {
   }
 
   /** Flows and pipelines go with their last reader, and a stream with its producer. Only its plan can remove an operator. */
-  unsubscribe(id: string, isForPlan = false): Promise<void> {
+  unsubscribe(publicId: string, isForPlan = false): Promise<void> {
     return this.catalogue.exclusively(async (snapshot) => {
-      const { stream } = findGroupOf(id, snapshot);
-      const output = [...snapshot.streams.values()].find(({ producer }) => producer === id);
-      const { request, results } = await this.#rowOf(id);
-      if (output && !isForPlan && request.name === undefined)
-        throw new Refusal(409, `The subscription ${id} is an operator of a plan. Remove the plan instead.`);
+      const row = await findRow(publicId, snapshot, this.catalogue.rows);
+      const [{ id, results }, { stream }] = [row, findGroupOf(publicId, snapshot)];
+      const output = outputOf(row, snapshot);
+      if (!isForPlan) refuseIfOperator(row, snapshot, 'Remove the plan instead.');
       if (output) refuseIfRead(output.name, snapshot);
       const before = routingOf(snapshot, stream);
       const extents = before.flows.size > 0 ? await extentsOf(this.log, stream) : [];
@@ -162,40 +200,34 @@ export class SubscriptionsService {
           write: async (manager) => {
             await manager.delete(SubscriptionRow, { id });
             if (output) await manager.delete(StreamRow, { name: output.name });
-            await this.topics.retire(manager, [results]);
+            const left = await deleteConnectors(manager, deliveriesOf(snapshot, identityOf(row).id));
+            await this.topics.retire(manager, [results, ...left]);
           },
         },
       );
     });
   }
 
-  async #rowOf(id: string): Promise<SubscriptionRow> {
-    const row = await this.catalogue.rows.findOneBy(SubscriptionRow, { id });
-    if (!row) throw new Refusal(404, `There is no subscription "${id}".`);
-    return row;
-  }
-
   #infoOf(row: SubscriptionRow, group: Group, snapshot: Snapshot): SubscriptionInfo {
-    const { id, serial, request, starts, sides, results, succession, queries, sink } = row;
+    const [{ id, request, starts, sides, results, origin, queries, sink }, identity] = [row, identityOf(row)];
     const pipelines = [...groupsBefore(id, group, snapshot), group].flatMap((own) => own.pipelines);
     const peers = [...new Set(pipelines.flatMap(({ peer }) => peer ?? []))].filter((peer) => !this.peers.isLost(peer));
     const { name, topic } = group.stream;
     const plan = planOf(queries[0], sink);
     return {
-      id,
+      ...identity,
       request,
       stream: name,
       source: topic,
       starts,
       sides,
       results,
-      firstResult: succession?.firstResult ?? 0,
-      serial,
       plan,
       peers,
       reused: sink.decision.isReusing,
       plugins: labelsOf(group.plugins, snapshot.plugins),
-      layout: layoutOf(...queries),
+      earlier: origin?.progress,
+      deliveries: this.deliveries.infosOf(identity.id, row, snapshot),
       ...this.status.of(row, group, snapshot),
     };
   }

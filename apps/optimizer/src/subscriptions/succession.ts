@@ -3,15 +3,17 @@ import { Refusal, type SubscriptionRequest } from '#control';
 import { splitSite } from '#log';
 import type { Succession } from '#pipeline';
 import { allStagesOf, type LogicalPlan } from '#plan';
-import { SubscriptionRow, type StreamRow } from '../catalogue/entities.js';
+import { sumProgress } from '#records';
+import { SubscriptionRow, type Origin, type StreamRow } from '../catalogue/entities.js';
 import { groupOfMember } from '../catalogue/groups.js';
 import type { Group, Snapshot } from '../catalogue/snapshot.js';
+import { identityOf } from './find-subscription.js';
 import type { Stop } from './halts.service.js';
 import type { Compiled } from './plan-subscription.js';
 
 const STATELESS: readonly LogicalPlan['kind'][] = ['scan', 'descend', 'filter', 'construct', 'hop'];
 
-/** A named subscription that is being replaced, and where it stands. */
+/** A subscription that is being replaced or edited, and where it stands. */
 export interface Predecessor extends Stop {
   readonly row: SubscriptionRow;
 }
@@ -39,10 +41,15 @@ function lineageOf(streams: readonly StreamRow[], snapshot: Snapshot): Set<strin
 
 /** The subscription that a new one would replace; undefined if the name is free. Throws if it can't be had. */
 export async function findPredecessor(
-  { request, streams }: Compiled & { readonly request: SubscriptionRequest },
+  { request, streams, edited }: Compiled & { readonly request: SubscriptionRequest; readonly edited?: SubscriptionRow },
   snapshot: Snapshot,
   manager: EntityManager,
 ): Promise<SubscriptionRow | undefined> {
+  if (edited && !groupOfMember(edited.id, snapshot))
+    throw new Refusal(409, 'Another request has just changed the subscription. Try again.');
+  if (edited && streams[0].name !== edited.stream)
+    throw new Refusal(409, `An edit must keep the first stream, "${edited.stream}". To read another, subscribe anew.`);
+  if (edited && request.name === undefined) return edited;
   if (request.replace && request.name === undefined) throw new Refusal(400, '"replace" needs a "name".');
   const output = snapshot.streams.get(request.name ?? '');
   if (!output) return undefined;
@@ -63,10 +70,10 @@ export async function findPredecessor(
 
 /** The stream's topic stays on its brokers, and its readers' routes start at its peer. */
 export function requireSamePlace(old: SubscriptionRow, peer: string, group: Group, { routings }: Snapshot): void {
-  const name = old.request.name as string;
+  const name = old.request.name ?? '';
   const isElsewhere = splitSite(group.pipelines[0].id).site !== splitSite(old.results).site;
   if (isElsewhere || (peer !== old.sink.peer && routings.get(name)?.flows.size))
-    throw new Refusal(409, `The stream "${name}" can't leave the peer "${old.sink.peer}" when its query is replaced.`);
+    throw new Refusal(409, `The results can't leave the peer "${old.sink.peer}" when their query is replaced.`);
 }
 
 /** Where the predecessor has stopped in the stream of one of the new query's scans; undefined if it doesn't read that. */
@@ -87,9 +94,16 @@ function holdsItems(stage: LogicalPlan): boolean {
   return stage.isOrdered === true || stage.members.filter(({ interval }) => !interval).length > 1;
 }
 
-export function successionOf({ row, emitted }: Predecessor): Succession {
+export function originAfter({ row, progress }: Predecessor): Origin {
+  const { layout, ...identity } = identityOf(row);
+  const parts = row.origin ? [row.origin.progress, progress] : [progress];
+  return { ...identity, columns: layout.columns, progress: { ...sumProgress(parts), warnings: [] } };
+}
+
+export function successionOf({ row, progress }: Predecessor, origin: Origin | null): Succession {
   return {
-    firstResult: (row.succession?.firstResult ?? 0) + emitted,
+    firstResult: (row.succession?.firstResult ?? 0) + progress.emitted,
+    signature: origin?.serial,
     hasDroppedState: row.queries.some(({ plan }) => allStagesOf(plan).some(holdsItems)),
   };
 }

@@ -7,6 +7,9 @@ import { AvroSchema, parseDefinition, SCHEMA_BYTES_MAX, SCHEMA_TOO_LARGE } from 
 const TIMEOUT_MS = 10_000;
 const REFERENCES_MAX = 100;
 
+/** It must follow no redirect. */
+type Get = (url: string, request: { headers: Record<string, string>; signal: AbortSignal }) => Promise<Response>;
+
 interface Entry {
   readonly schema?: unknown;
   /** Absent for Avro. */
@@ -43,6 +46,7 @@ export class SchemaRegistry extends SchemaSource {
 
   constructor(
     { origin, pathname, username, password }: URL,
+    private readonly send: Get = (url, request) => fetch(url, { ...request, redirect: 'manual' }),
     private readonly timeoutMs = TIMEOUT_MS,
   ) {
     super();
@@ -76,7 +80,7 @@ export class SchemaRegistry extends SchemaSource {
   }
 
   async #get(route: string, signal: AbortSignal): Promise<Entry | undefined> {
-    const response = await fetch(`${this.#base}/${route}`, { headers: this.#headers, redirect: 'manual', signal });
+    const response = await this.send(`${this.#base}/${route}`, { headers: this.#headers, signal });
     const text = await textOf(response);
     // Any server answers 404 at a wrong address. A registry adds a code of five digits.
     if (response.status === 404 && /"error_code"\s*:\s*404\d\d/.test(text)) return undefined;

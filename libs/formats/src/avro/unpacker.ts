@@ -9,7 +9,7 @@ import { UnknownSchemaError, type SchemaSource } from './schema-source.js';
 const FRAME_MARK = 0;
 const SINGLE_OBJECT_MARK = 0xc3;
 const NO_SOURCE =
-  "no schemas were given. Name their folder or registry: for a file as in FILE[schemas=DIR], and for a request's body with the hub's --schemas.";
+  'no schemas were given. Name their folder or registry: for a file as in FILE[schemas=DIR], and on a hub with its --schemas.';
 
 type Steps = Generator<Packet | Wait, void, void>;
 

@@ -5,7 +5,7 @@ import { XmlParser } from './xml-parser.js';
 
 /** Reads XML, or a VOTable if the root turns out to be one. */
 export function createXmlParser(options: ReadOptions, itemName?: string): Parser {
-  const xml = new XmlParser(itemName);
+  const xml = new XmlParser((root) => root === itemName || options.item === 'root');
   let chosen: Parser = xml;
   return {
     get schema() {

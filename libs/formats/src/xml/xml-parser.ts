@@ -37,8 +37,8 @@ export class XmlParser implements Parser {
   /** An offset in the page. */
   #itemStart = 0;
 
-  /** A root that is named `itemName` is one item, as a VOEvent is. */
-  constructor(private readonly itemName?: string) {
+  /** `isItem` says of a root's name whether it is one item, as a VOEvent always is. */
+  constructor(private readonly isItem: (root: string) => boolean) {
     const saxes = this.#saxes;
     saxes.on('doctype', (doctype) => this.#onDoctype(doctype));
     saxes.on('opentagstart', () => this.#onTagStart());
@@ -66,8 +66,8 @@ export class XmlParser implements Parser {
   }
 
   frame(items: readonly Buffer[]): Document {
-    const bytes = this.#itemDepth === 0 ? items[0] : joinItems(this.#head, items, '\n', `</${this.#root?.name}>`);
-    return { options: { format: 'xml' }, bytes };
+    if (this.#itemDepth === 0) return { options: { format: 'xml', item: 'root' }, bytes: items[0] };
+    return { options: { format: 'xml' }, bytes: joinItems(this.#head, items, '\n', `</${this.#root?.name}>`) };
   }
 
   get packetExtension(): 'xml' | undefined {
@@ -149,7 +149,7 @@ export class XmlParser implements Parser {
     const declaration =
       this.#saxes.xmlDecl.version === undefined ? '' : `<?xml version="${this.#saxes.xmlDecl.version}"?>`;
     this.#head = declaration + this.#head + this.#feed.page.bytes.toString('utf8', this.#itemStart, this.#feed.offset);
-    if (tag.local !== 'VOEvent' && tag.local !== this.itemName) return void (this.schema = this.#doctypeSchema);
+    if (tag.local !== 'VOEvent' && !this.isItem(tag.local)) return void (this.schema = this.#doctypeSchema);
     this.#itemDepth = 0;
     // The item is the whole document, with what comes before and after the element.
     this.#itemStart = 0;

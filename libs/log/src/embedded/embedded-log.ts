@@ -42,7 +42,7 @@ export class EmbeddedLog extends Log {
 
   ensureTopic(name: string, spec: TopicSpec): Promise<void> {
     const { topics } = this.#store;
-    const { partitions = 0, retention } = spec.kind === 'checkpoint' ? {} : spec;
+    const { partitions = 0, retention } = spec.kind === 'records' ? spec : {};
     const created = {
       partitions: Array.from({ length: partitions }, () => ({ start: 0, end: 0, bytes: 0 })),
       keyCount: 0,
@@ -62,9 +62,7 @@ export class EmbeddedLog extends Log {
     return this.#change(name, (topic) => {
       const earlier = key === undefined ? undefined : store.keys.get([name, key]);
       if (earlier !== undefined) return earlier;
-      if (topic.partitions[0].closing) throw new TopicEnded(name);
-      for (const { partition, count, bytes } of records)
-        store.addRecord(name, partition, topic.partitions[partition], count, bytes);
+      this.#addRecords(name, topic, records);
       const accepted = records.reduce((sum, { count }) => sum + count, 0);
       if (key === undefined) return accepted;
       store.keys.putSync([name, key], accepted);
@@ -104,6 +102,10 @@ export class EmbeddedLog extends Log {
     return { saved, commit: (commit) => this.#commit(checkpoint, epoch, commit), release: () => Promise.resolve() };
   }
 
+  plainName(): undefined {
+    return undefined;
+  }
+
   ping(): Promise<void> {
     return Promise.resolve();
   }
@@ -129,7 +131,13 @@ export class EmbeddedLog extends Log {
     return { records, closing };
   }
 
-  async #commit(checkpoint: string, epoch: number, { outputs, state }: Commit): Promise<void> {
+  #addRecords(name: string, topic: TopicState, records: Append['records']): void {
+    if (topic.partitions[0].closing) throw new TopicEnded(name);
+    for (const { partition, count, bytes } of records)
+      this.#store.addRecord(name, partition, topic.partitions[partition], count, bytes);
+  }
+
+  async #commit(checkpoint: string, epoch: number, { outputs, appends, state }: Commit): Promise<void> {
     const store = this.#store;
     await store.transact(() => {
       if (store.topic(checkpoint).epoch !== epoch) throw new Fenced(checkpoint);
@@ -141,12 +149,18 @@ export class EmbeddedLog extends Log {
         else store.addRecord(name, partition, target, count, bytes);
         store.topics.putSync(name, topic);
       }
+      for (const [name, records] of appends ?? []) {
+        const topic = store.topic(name);
+        this.#addRecords(name, topic, records);
+        store.topics.putSync(name, topic);
+      }
       for (const [key, value] of state) {
         if (value) store.state.putSync([checkpoint, key], value);
         else store.state.removeSync([checkpoint, key]);
       }
     });
     for (const { topic } of outputs) this.#changes.emit(topic);
+    for (const topic of appends?.keys() ?? []) this.#changes.emit(topic);
   }
 
   async #change<Result>(name: string, change: (topic: TopicState) => Result): Promise<Result> {

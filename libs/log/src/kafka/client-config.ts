@@ -1,3 +1,4 @@
+import type { LookupFunction } from 'node:net';
 import { logLevel, type KafkaConfig } from 'kafkajs';
 import RequestQueue from 'kafkajs/src/network/requestQueue';
 
@@ -7,6 +8,8 @@ export interface KafkaSettings extends Pick<KafkaConfig, 'ssl' | 'sasl'> {
   readonly cluster: string;
   /** Without it, topics get the brokers' default. */
   readonly replicationFactor?: number;
+  /** Gives the addresses at which a broker's host may be reached, or throws. */
+  readonly locate?: (host: string) => Promise<LookupFunction>;
 }
 
 // kafkajs rearms this timer forever, with no delay, so that an idle connection wakes about a thousand times a second.

@@ -1,11 +1,12 @@
-import type { Socket } from 'node:net';
+import { connect, isIP, type LookupFunction, type Socket } from 'node:net';
+import { connect as connectSecurely } from 'node:tls';
 import { Kafka, type ISocketFactory } from 'kafkajs';
 import Broker from 'kafkajs/src/broker';
 import ConnectionPool from 'kafkajs/src/network/connectionPool';
-import createSocketFactory from 'kafkajs/src/network/socketFactory';
 import { kafkaClientConfig, type KafkaSettings } from './client-config.js';
 
 export const REQUEST_TIMEOUT_MS = 10_000;
+const KEEP_ALIVE_MS = 60_000;
 
 /** The connection broke or fell silent, so the request may or may not have had its effect. */
 export class ConnectionLost extends Error {}
@@ -24,9 +25,13 @@ class Link {
   ) {
     const config = kafkaClientConfig(settings);
     const logger = new Kafka(config).logger();
-    const socketFactory: ISocketFactory = (options) => {
-      this.#socket = createSocketFactory()(options).setNoDelay();
+    let lookup: LookupFunction | undefined;
+    const socketFactory: ISocketFactory = ({ host, port, ssl, onConnect }) => {
+      const [target, servername] = [{ host, port, lookup }, isIP(host) ? undefined : host];
+      this.#socket = ssl ? connectSecurely({ ...target, servername, ...ssl }, onConnect) : connect(target, onConnect);
       return this.#socket
+        .setNoDelay()
+        .setKeepAlive(true, KEEP_ALIVE_MS)
         .on('error', (error: NodeJS.ErrnoException) => this.break(error.message, error.code))
         .on('close', () => this.break('the connection was closed'));
     };
@@ -42,7 +47,10 @@ class Link {
     // kafkajs would open a second connection for fetches, and more than once if several start together.
     connectionPool.pool[1] = connectionPool.pool[0];
     this.#broker = new Broker({ connectionPool, logger, allowAutoTopicCreation: false });
-    this.#opening = this.#broker.connect();
+    this.#opening = Promise.resolve(settings.locate?.(place.host)).then((located) => {
+      lookup = located;
+      return this.isBroken ? Promise.reject(new ConnectionLost(`${address}: closed`)) : this.#broker.connect();
+    });
     this.#opening.catch((error: Error) => setImmediate(() => this.break(error.message)));
   }
 

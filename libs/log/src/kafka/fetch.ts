@@ -1,7 +1,7 @@
 import type Broker from 'kafkajs/src/broker';
 import Decoder from 'kafkajs/src/protocol/decoder';
 import { createErrorFromCode } from 'kafkajs/src/protocol/error';
-import decodeBatch from 'kafkajs/src/protocol/recordBatch/v0/decoder';
+import decodeRecords from 'kafkajs/src/protocol/recordBatch/v0/decoder';
 import fetchRequest from 'kafkajs/src/protocol/requests/fetch/v11/request';
 import type { Partition } from '../log.js';
 
@@ -97,28 +97,33 @@ export async function fetchPartitions(
 }
 
 /** The whole batches; a fetch may end in the middle of one. */
-export async function decodeBatches(bytes: Buffer): Promise<MessageBatch[]> {
-  const batches: MessageBatch[] = [];
-  for (
-    let at = 0, end;
-    at + BATCH_PREFIX_BYTES <= bytes.length &&
-    (end = at + BATCH_PREFIX_BYTES + bytes.readInt32BE(at + 8)) <= bytes.length;
-    at = end
-  ) {
-    const { firstOffset, lastOffsetDelta, producerId, inTransaction, isControlBatch, records } = await decodeBatch(
-      new Decoder(bytes.subarray(at, end)),
-    );
-    const marker = isControlBatch ? records[0]?.key?.readInt16BE(2) : undefined;
-    batches.push({
-      end: Number(firstOffset) + lastOffsetDelta + 1,
-      producer: inTransaction ? producerId : undefined,
-      outcome: marker === undefined ? undefined : marker === COMMIT_MARKER ? 'commit' : 'abort',
-      messages: isControlBatch
-        ? []
-        : records.map(({ offset, key, value, headers }) => ({ offset: Number(offset), key, value, headers })),
-    });
+export function splitBatches(bytes: Buffer): Buffer[] {
+  const batches: Buffer[] = [];
+  for (let at = 0; at + BATCH_PREFIX_BYTES <= bytes.length;) {
+    const end = at + BATCH_PREFIX_BYTES + bytes.readUInt32BE(at + 8);
+    if (end > bytes.length) break;
+    batches.push(bytes.subarray(at, (at = end)));
   }
   return batches;
+}
+
+export async function decodeBatch(bytes: Buffer): Promise<MessageBatch> {
+  const { firstOffset, lastOffsetDelta, producerId, inTransaction, isControlBatch, records } = await decodeRecords(
+    new Decoder(bytes),
+  );
+  const marker = isControlBatch ? records[0]?.key?.readInt16BE(2) : undefined;
+  return {
+    end: Number(firstOffset) + lastOffsetDelta + 1,
+    producer: inTransaction ? producerId : undefined,
+    outcome: marker === undefined ? undefined : marker === COMMIT_MARKER ? 'commit' : 'abort',
+    messages: isControlBatch
+      ? []
+      : records.map(({ offset, key, value, headers }) => ({ offset: Number(offset), key, value, headers })),
+  };
+}
+
+export function decodeBatches(bytes: Buffer): Promise<MessageBatch[]> {
+  return Promise.all(splitBatches(bytes).map(decodeBatch));
 }
 
 /** kafkajs's own filter lets aborted messages through when transactions overlap, or when a key looks like a marker. */

@@ -4,7 +4,8 @@ import type { Claim, Commit } from '../log.js';
 import type { Cluster } from './cluster.js';
 import { PartitionReader } from './partition-reader.js';
 import { toPieces } from './pieces.js';
-import { Producer, type Outgoing } from './producer.js';
+import { Producer } from './producer.js';
+import type { Taken, Turns } from './turn.js';
 
 const READ_BYTES = 8 * 2 ** 20;
 const SETTLE_MS_MAX = 10_000;
@@ -43,30 +44,36 @@ export async function claimCheckpoint(
   topic: string,
   generation: number,
   nameOf: (topic: string) => string,
+  turnsOf: (stream: string) => Turns,
 ): Promise<Claim> {
   const target = { topic, partition: 0 };
   const saved = new SavedState(new PartitionReader(cluster, target));
   await saved.catchUp();
   if (saved.generation > generation) throw new Fenced(topic);
   const producer = await Producer.open(cluster, topic);
-  const write = async (messages: readonly Outgoing[]): Promise<void> => {
-    await producer.send(messages);
-    await producer.commit();
-  };
   try {
     for (const deadline = performance.now() + SETTLE_MS_MAX; !(await saved.catchUp()); await setTimeout(10)) {
       if (performance.now() > deadline) throw new LogUnavailable(`a transaction on ${topic} does not end`);
     }
     if (saved.generation > generation) throw new Fenced(topic);
-    await write([{ ...target, key: GENERATION, value: Buffer.from(String(generation)) }]);
+    await producer.send([{ ...target, key: GENERATION, value: Buffer.from(String(generation)) }]);
+    await producer.commit();
   } catch (error) {
     producer.close();
     throw error;
   }
-  const commit = ({ outputs, state }: Commit): Promise<void> =>
-    write([
+  const commit = async ({ outputs, appends, messages = [], state }: Commit): Promise<void> => {
+    await producer.send([
       ...outputs.flatMap((output) => toPieces({ ...output, topic: nameOf(output.topic) })),
+      ...messages.map((message) => ({ ...message, topic: nameOf(message.topic), partition: 0 })),
       ...[...state].map(([key, value]) => ({ ...target, key: ENTRY + key, value: value ?? null })),
     ]);
+    const turns: Taken[] = [];
+    for (const [stream, records] of appends ?? []) turns.push(await turnsOf(stream).take(producer, [{ records }]));
+    const refusal = turns.flatMap(({ answers }) => answers).find((answer) => typeof answer !== 'number');
+    if (refusal) throw refusal;
+    await producer.commit();
+    for (const turn of turns) await turn.settle();
+  };
   return { saved: saved.entries, commit, release: () => Promise.resolve(producer.close()) };
 }

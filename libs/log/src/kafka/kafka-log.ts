@@ -17,11 +17,18 @@ import { Ledger } from './ledger.js';
 import { PartitionReader } from './partition-reader.js';
 import { keyOf } from './producer.js';
 import { RecordReader, type Scanned } from './record-reader.js';
-import { COMPACTED, CONTROL, retaining, TopicAdmin } from './topic-admin.js';
+import { COMPACTED, CONTROL, plain, retaining, TopicAdmin } from './topic-admin.js';
+import { Turns } from './turn.js';
 import { Watcher } from './watcher.js';
 
 const READERS_MAX = 20_000;
 const NO_BYTES = Buffer.alloc(0);
+
+interface Stream {
+  readonly ledger: Ledger;
+  readonly turns: Turns;
+  readonly appender: Appender;
+}
 
 /** The log of a cluster, in Apache Kafka. */
 export class KafkaLog extends Log {
@@ -29,7 +36,7 @@ export class KafkaLog extends Log {
   readonly #admin: TopicAdmin;
   readonly #watcher: Watcher;
   readonly #readers = new Map<string, RecordReader>();
-  readonly #streams = new Map<string, { ledger: Ledger; appender: Appender }>();
+  readonly #streams = new Map<string, Stream>();
 
   constructor(private readonly settings: KafkaSettings) {
     super();
@@ -59,6 +66,7 @@ export class KafkaLog extends Log {
 
   async ensureTopic(topic: string, spec: TopicSpec): Promise<void> {
     if (spec.kind === 'checkpoint') return this.#admin.ensure(this.nameOf(topic), 1, COMPACTED);
+    if (spec.kind === 'plain') return this.#admin.ensure(this.nameOf(topic), 1, plain(spec.retention));
     if (topic.startsWith(STREAM_PREFIX)) await this.#admin.ensure(this.#ledgerName(topic), 1, COMPACTED);
     await this.#admin.ensure(this.nameOf(topic), spec.partitions, retaining(spec.retention));
   }
@@ -95,7 +103,12 @@ export class KafkaLog extends Log {
   }
 
   claim(checkpoint: string, generation: number): Promise<Claim> {
-    return claimCheckpoint(this.#cluster, this.nameOf(checkpoint), generation, this.nameOf);
+    const turnsOf = (topic: string): Turns => this.#stream(topic).turns;
+    return claimCheckpoint(this.#cluster, this.nameOf(checkpoint), generation, this.nameOf, turnsOf);
+  }
+
+  plainName(topic: string): string {
+    return this.nameOf(topic);
   }
 
   async ping(): Promise<void> {
@@ -149,20 +162,19 @@ export class KafkaLog extends Log {
     return reader;
   }
 
-  async #withStream<Result>(
-    topic: string,
-    use: (stream: { ledger: Ledger; appender: Appender }) => Promise<Result>,
-  ): Promise<Result> {
-    let stream = this.#streams.get(topic);
-    if (!stream) {
-      const ledger = new Ledger(new PartitionReader(this.#cluster, { topic: this.#ledgerName(topic), partition: 0 }));
-      this.#streams.set(
-        topic,
-        (stream = { ledger, appender: new Appender(this.#cluster, this.nameOf(topic), ledger) }),
-      );
-    }
+  #stream(topic: string): Stream {
+    const known = this.#streams.get(topic);
+    if (known) return known;
+    const ledger = new Ledger(new PartitionReader(this.#cluster, { topic: this.#ledgerName(topic), partition: 0 }));
+    const turns = new Turns(this.#cluster, this.nameOf(topic), ledger);
+    const stream = { ledger, turns, appender: new Appender(this.#cluster, turns) };
+    this.#streams.set(topic, stream);
+    return stream;
+  }
+
+  async #withStream<Result>(topic: string, use: (stream: Stream) => Promise<Result>): Promise<Result> {
     try {
-      return await use(stream);
+      return await use(this.#stream(topic));
     } catch (error) {
       if (error instanceof TopicMissing) this.#forget(topic);
       throw error;

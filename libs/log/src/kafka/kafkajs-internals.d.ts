@@ -54,12 +54,6 @@ declare module 'kafkajs/src/network/connectionPool' {
   export = ConnectionPool;
 }
 
-declare module 'kafkajs/src/network/socketFactory' {
-  import type { ISocketFactory } from 'kafkajs';
-  function createSocketFactory(): ISocketFactory;
-  export = createSocketFactory;
-}
-
 declare module 'kafkajs/src/network/requestQueue' {
   class RequestQueue {
     constructor(options: object);

@@ -92,6 +92,10 @@ export class Producer {
     }
   }
 
+  get transactionalId(): string {
+    return this.#identity.transactionalId;
+  }
+
   /** Adds messages to the transaction, which the first of them starts. Returns the offset after them in each partition. */
   async send(messages: readonly Outgoing[]): Promise<Map<string, number>> {
     const fresh = [...new Map(messages.map((message) => [keyOf(message), message])).values()].filter(

@@ -55,12 +55,23 @@ export class SitesLog extends Log {
 
   async claim(checkpoint: string, generation: number): Promise<Claim> {
     const claim = await this.#with(checkpoint, (log, name) => log.claim(name, generation));
-    const atHome = (output: Commit['outputs'][number]): Commit['outputs'][number] => {
-      const { name, site } = splitSite(output.topic);
+    const atHome = (topic: string): string => {
+      const { name, site } = splitSite(topic);
       assert(site === splitSite(checkpoint).site, 'a transaction spans one Kafka cluster');
-      return { ...output, topic: name };
+      return name;
     };
-    return { ...claim, commit: ({ outputs, state }) => claim.commit({ outputs: outputs.map(atHome), state }) };
+    const commit = ({ outputs, appends = new Map(), messages, state }: Commit): Promise<void> =>
+      claim.commit({
+        outputs: outputs.map((output) => ({ ...output, topic: atHome(output.topic) })),
+        appends: new Map([...appends].map(([topic, records]) => [atHome(topic), records])),
+        messages: messages?.map((message) => ({ ...message, topic: atHome(message.topic) })),
+        state,
+      });
+    return { ...claim, commit };
+  }
+
+  plainName(topic: string): string {
+    return this.#with(topic, (log, name) => log.plainName(name));
   }
 
   ping(): Promise<void> {

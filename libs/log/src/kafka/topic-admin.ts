@@ -1,5 +1,5 @@
 import { ConfigResourceTypes } from 'kafkajs';
-import type { Retention } from '../log.js';
+import { PLAIN_BYTES_MAX, type Retention } from '../log.js';
 import { errorType, type Cluster } from './cluster.js';
 import { Connections, REQUEST_TIMEOUT_MS } from './connections.js';
 import { PartitionReader } from './partition-reader.js';
@@ -35,6 +35,12 @@ export function retaining({ seconds, bytes }: Retention): TopicConfig {
     'segment.bytes': clamp(bytes / 4, 2 * MEGABYTE, 256 * MEGABYTE),
     'max.message.bytes': MEGABYTE,
   };
+}
+
+/** A plain message is never split, and a segment must hold the largest. */
+export function plain(retention: Retention): TopicConfig {
+  const [config, largest] = [retaining(retention), PLAIN_BYTES_MAX + MEGABYTE];
+  return { ...config, 'max.message.bytes': largest, 'segment.bytes': Math.max(largest, +config['segment.bytes']) };
 }
 
 /** Creates and deletes topics, over connections of its own, since that can take the controller a while. */

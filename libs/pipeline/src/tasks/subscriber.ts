@@ -171,6 +171,7 @@ export class Subscriber extends Task<SubscriptionMember> {
     if (!results?.length) return;
     this.context.send(this.member, this.saved.emitted, results.length, encodeResults(results));
     this.saved.emitted += results.length;
+    this.saved.emittedMs = Date.now();
     this.save();
   }
 

@@ -14,6 +14,9 @@ export interface SavedTask {
   emitted: number;
   /** Items that retention removed before it read them. */
   expired: number;
+  /** When it last read an item, and wrote a result. Its cursor keeps the first up to date in the checkpoint. */
+  readMs?: number;
+  emittedMs?: number;
   isOnFallback?: boolean;
   /** Where a subscription changed between its query and its fallback. */
   switches?: string[];
@@ -77,7 +80,7 @@ export abstract class Task<Own extends Member = Member> {
     const { first, count } = cargo.record;
     if (this.isActive) await this.attempt(() => this.take(cargo));
     if (cargo.length > 0) this.heardMs = performance.now();
-    if (this.isActive) this.saved.position = first + count;
+    if (this.isActive) [this.saved.position, this.saved.readMs] = [first + count, Date.now()];
   }
 
   async end(closing: Buffer): Promise<void> {
@@ -102,8 +105,8 @@ export abstract class Task<Own extends Member = Member> {
   }
 
   progress(): Progress {
-    const { emitted, expired, last } = this.saved;
-    return last ?? { seen: this.seen, expired, emitted, rejected: expired, warnings: [] };
+    const { emitted, expired, readMs, emittedMs, last } = this.saved;
+    return last ?? { seen: this.seen, expired, emitted, rejected: expired, warnings: [], readMs, emittedMs };
   }
 
   protected abstract take(cargo: Cargo): Awaitable<void>;

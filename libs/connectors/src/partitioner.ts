@@ -13,11 +13,12 @@ function partitionOfKey(key: string, partitions: number): number {
   return Math.floor(((Math.imul(hash ^ (hash >>> 16), 0x85ebca6b) >>> 0) * partitions) / 2 ** 32);
 }
 
-/** All that a partitioner reads of an item. */
-export function wantedForKey({ name, key, partitions }: StreamInfo): Wanted {
-  if (key === undefined || partitions === 1) return NOTHING;
+/** All that a partitioner reads of an item, and what these further paths do. */
+export function wantedForKey({ name, key, partitions }: StreamInfo, further: readonly string[] = []): Wanted {
+  const paths = key === undefined || partitions === 1 ? further : [key, ...further];
+  if (paths.length === 0) return NOTHING;
   const query = compileQuery(`stream("${name}")`);
-  return wantedBy([needOf({ ...query, plan: { ...query.plan, result: compileItemPath(key) } })]);
+  return wantedBy(paths.map((path) => needOf({ ...query, plan: { ...query.plan, result: compileItemPath(path) } })));
 }
 
 /** Returns a function that gives each partition's rows of a batch. Without a key, batches take turns. */

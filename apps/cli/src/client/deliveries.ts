@@ -1,0 +1,81 @@
+import type { Once } from '#control';
+import { usageError } from '../exit.js';
+import { say } from '../terminal/report.js';
+
+export interface OnceOptions {
+  readonly once?: string;
+  readonly onceSeconds: number;
+}
+
+export interface DeliveryOptions extends OnceOptions {
+  readonly webhook?: readonly string[];
+  readonly slack?: readonly string[];
+  readonly email?: readonly string[];
+  readonly kafka?: string | true;
+  readonly body?: string;
+  readonly text?: string;
+  readonly subject?: string;
+  readonly digestSeconds?: number;
+  readonly atMost?: number;
+  readonly perSeconds: number;
+}
+
+/** What the commands use of the hub's answer. */
+export interface DeliveryAnswer {
+  readonly number: number;
+  readonly type: string;
+  readonly format?: string;
+  readonly url?: string;
+  readonly to?: readonly string[];
+  readonly topic?: string;
+  readonly secret?: string;
+  readonly state: string;
+  readonly reason?: string;
+  readonly delivered: number;
+  readonly pending: number;
+  readonly repeats: number;
+  readonly heldBack: number;
+  readonly refused: number;
+  readonly warnings: readonly string[];
+}
+
+const ANY = ['webhook', 'slack', 'email', 'kafka'] as const;
+/** An option, and those of which it needs one. */
+const NEEDS: [keyof DeliveryOptions, flag: string, readonly (keyof DeliveryOptions)[]][] = [
+  ['body', 'body', ['webhook', 'kafka']],
+  ['text', 'text', ['slack', 'email']],
+  ['subject', 'subject', ['email']],
+  ['digestSeconds', 'digest-seconds', ['email']],
+  ['once', 'once', ANY],
+  ['atMost', 'at-most', ANY],
+];
+
+export function onceOf({ once: key, onceSeconds: seconds }: OnceOptions): Once | undefined {
+  return key === undefined ? undefined : { key, seconds };
+}
+
+/** The requests that the options stand for. */
+export function deliveriesOf(options: DeliveryOptions): object[] {
+  for (const [option, flag, needs] of NEEDS)
+    if (options[option] !== undefined && needs.every((need) => options[need] === undefined))
+      throw usageError(`--${flag} goes with ${needs.map((need) => `--${need}`).join(' or ')}.`);
+  const { webhook = [], slack = [], email, kafka, body: format, text, subject, digestSeconds, atMost } = options;
+  const to = email?.flatMap((list) => list.split(/[\s,;]+/).filter(Boolean));
+  const rate = atMost === undefined ? undefined : { max: atMost, seconds: options.perSeconds };
+  return [
+    ...webhook.map((url) => ({ type: 'webhook', url, format })),
+    ...slack.map((url) => ({ type: 'webhook', url, format: 'slack', text })),
+    ...(to ? [{ type: 'email', to, subject, text, digestSeconds }] : []),
+    ...(kafka ? [{ type: 'kafka', topic: kafka === true ? undefined : kafka, format }] : []),
+  ].map((delivery) => ({ ...delivery, once: onceOf(options), rate }));
+}
+
+export function targetOf({ url, to, topic }: DeliveryAnswer): string {
+  return url ?? to?.join(', ') ?? `the topic ${topic}`;
+}
+
+export function announce(delivery: DeliveryAnswer): void {
+  const { number, secret, format } = delivery;
+  const signing = secret && format !== 'slack' ? `, signed with this secret, which is not shown again: ${secret}` : '';
+  say(`Delivery ${number} goes to ${targetOf(delivery)}${signing}`);
+}

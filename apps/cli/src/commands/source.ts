@@ -1,0 +1,159 @@
+import { resolve } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { onceOf, type OnceOptions } from '../client/deliveries.js';
+import { HubClient, route, type ClientOptions } from '../client/hub-client.js';
+import { CommandError, usageError } from '../exit.js';
+import { readText } from '../input-files.js';
+import type { Named } from '../program/option-values.js';
+import { print } from '../terminal/print.js';
+import { printable, say, warn } from '../terminal/report.js';
+import { formatCount, tabulate } from '../terminal/table.js';
+
+const START_MS_MAX = 30_000;
+const POLL_MS = 200;
+
+type Texts =
+  | 'preset'
+  | 'from'
+  | 'mechanism'
+  | 'user'
+  | 'tokenUrl'
+  | 'scope'
+  | 'registry'
+  | 'postgres'
+  | 'table'
+  | 'query'
+  | 'follow'
+  | 'folder'
+  | 'pattern'
+  | 'passwordFile'
+  | 'ca'
+  | 'stream'
+  | 'peer';
+
+export interface SourceOptions extends ClientOptions, OnceOptions, Readonly<Partial<Record<Texts, string>>> {
+  readonly broker?: readonly string[];
+  readonly topic?: readonly string[];
+  readonly tls?: boolean;
+  readonly pollSeconds?: number;
+  readonly end?: boolean;
+  readonly settleSeconds?: number;
+  readonly read?: Named<string>;
+}
+
+interface SourceAnswer {
+  readonly name: string;
+  readonly type: string;
+  readonly stream: string;
+  readonly state: string;
+  readonly reason?: string;
+  readonly accepted: number;
+  readonly rejected: number;
+  readonly repeats: number;
+  readonly lag?: number;
+  readonly lastItemAt?: string;
+  readonly warnings: readonly string[];
+}
+
+/** A secret is no option's value, since other users of the machine could see that. */
+function passwordOf({ passwordFile }: SourceOptions): string | undefined {
+  return passwordFile === undefined
+    ? process.env.STARGLOBE_SOURCE_PASSWORD || undefined
+    : readText(passwordFile).replace(/\r?\n$/, '');
+}
+
+function listOf(texts: readonly string[] | undefined): string[] | undefined {
+  return texts?.flatMap((text) => text.split(/[\s,]+/).filter(Boolean));
+}
+
+function loginOf(options: SourceOptions): object | undefined {
+  const { mechanism, user: username, tokenUrl, scope, passwordFile } = options;
+  if ([mechanism, username, tokenUrl, scope, passwordFile].every((own) => own === undefined)) return undefined;
+  const password = passwordOf(options);
+  if (username === undefined || password === undefined)
+    throw usageError('A login needs --user, and its secret in STARGLOBE_SOURCE_PASSWORD or --password-file.');
+  return { mechanism: mechanism?.toLowerCase(), username, password, tokenUrl, scope };
+}
+
+function requestOf(options: SourceOptions): object {
+  const { postgres, table, query, follow, pollSeconds, end, folder, pattern, settleSeconds, stream, peer } = options;
+  const { preset, from, tls, registry } = options;
+  // The hub refuses by name what the type doesn't have.
+  const common = {
+    ...{ table, query, follow, pollSeconds, end, pattern, settleSeconds, stream, peer },
+    ca: options.ca && readText(options.ca),
+    read: options.read && Object.fromEntries(options.read),
+    once: onceOf(options),
+  };
+  if (postgres !== undefined) return { type: 'postgres', url: postgres, password: passwordOf(options), ...common };
+  if (folder !== undefined) return { type: 'folder', path: resolve(folder), ...common };
+  const [brokers, topics] = [listOf(options.broker), listOf(options.topic)];
+  if (preset === undefined && !brokers) throw usageError('Say where from: --preset, --broker, --postgres or --folder.');
+  return {
+    type: 'kafka',
+    preset: preset?.toLowerCase(),
+    brokers,
+    topics,
+    from,
+    tls,
+    registry,
+    login: loginOf(options),
+    ...common,
+  };
+}
+
+/** Waits for the first word from its peer, so that a wrong password shows at once. */
+export async function add(name: string, options: SourceOptions): Promise<void> {
+  const [hub, path, deadline] = [new HubClient(options), route`/v1/sources/${name}`, Date.now() + START_MS_MAX];
+  let source = await hub.ask<SourceAnswer>('PUT', path, { json: requestOf(options) });
+  while (source.state === 'starting' && Date.now() < deadline)
+    source = await setTimeout(POLL_MS).then(() => hub.ask('GET', path));
+  if (source.state === 'stalled')
+    throw new CommandError(
+      `The source "${name}" has stalled: ${source.reason?.replace(/(?<![.?])$/, '.')} It keeps trying; add it again with other settings, or remove it.`,
+    );
+  source.warnings.forEach(warn);
+  say(
+    `The source "${name}" feeds the stream "${source.stream}", and ${source.state === 'ended' ? 'has' : 'is'} ${source.state}.`,
+  );
+}
+
+export async function list(options: ClientOptions): Promise<void> {
+  const rows = (await new HubClient(options).listAll<SourceAnswer>('/v1/sources')).map((own) => [
+    own.name,
+    own.type,
+    own.stream,
+    ...[own.accepted, own.rejected, own.repeats, own.lag ?? 0].map(formatCount),
+    own.lastItemAt ?? '-',
+    own.reason ? `${own.state}: ${own.reason}` : own.state,
+  ]);
+  await print(
+    tabulate([['name', 'type', 'stream', 'accepted', 'rejected', 'repeats', 'lag', 'last item', 'state'], ...rows]),
+  );
+}
+
+export async function show(name: string, options: ClientOptions): Promise<void> {
+  const source = await new HubClient(options).ask<object>('GET', route`/v1/sources/${name}`);
+  const rows = Object.entries(source).map(([key, value]) => [
+    key,
+    typeof value === 'string' ? value : JSON.stringify(value),
+  ]);
+  await print(tabulate(rows.filter(([, text]) => text !== '[]' && text !== '{}')));
+}
+
+export async function remove(name: string, options: ClientOptions): Promise<void> {
+  await new HubClient(options).send('DELETE', route`/v1/sources/${name}`);
+}
+
+export async function rejects(stream: string, options: ClientOptions & { readonly number?: number }): Promise<void> {
+  const [hub, path] = [new HubClient(options), route`/v1/streams/${stream}/rejects`];
+  if (options.number !== undefined) {
+    const bytes = Buffer.from(await hub.reaching((await hub.send('GET', `${path}/${options.number}`)).arrayBuffer()));
+    return print(process.stdout.isTTY ? `${printable(bytes.toString())}\n` : bytes);
+  }
+  const keys = ['number', 'rejectedAt', 'source', 'position', 'reason'];
+  const rows = (await hub.listAll<Record<string, string | number>>(path)).map((own) =>
+    keys.map((key) => String(own[key])),
+  );
+  await print(tabulate([['number', 'time', ...keys.slice(2)], ...rows]));
+}

@@ -1,0 +1,112 @@
+import { Option, type Command } from 'commander';
+import type { ClientOptions } from '../client/hub-client.js';
+import type { SourceOptions } from '../commands/source.js';
+import { onceOptions } from './connector-options.js';
+import { named, notNegative, positive, repeatable, whole } from './option-values.js';
+import { addCommand, clientOptions } from './shared-options.js';
+
+const GCN = 'starglobe source add gcn --preset gcn --user CLIENT_ID --topic gcn.notices.swift.bat.guano';
+
+/** Options that only one type of source has. */
+function only(heading: string, others: string[], options: Option[]): Option[] {
+  return options.map((option) => option.conflicts(others).helpGroup(heading));
+}
+
+function sourceOptions(): Option[] {
+  return [
+    ...only(
+      'Kafka:',
+      ['postgres', 'folder'],
+      [
+        new Option('--preset <name>', 'the settings of gcn, hopskotch, ztf or rubin'),
+        new Option('--broker <host:port>', 'a broker to start from').argParser(repeatable(String)),
+        new Option('--topic <name>', 'a topic; * stands for any characters').argParser(repeatable(String)),
+        new Option('--from <where>', 'where to begin (default: now)').choices(['start', 'now']),
+        new Option('--tls', 'connect with TLS'),
+        new Option('--mechanism <name>', 'plain, scram-sha-256, scram-sha-512 or oauthbearer'),
+        new Option('--user <name>', "the user, or OAuth's client id"),
+        new Option('--token-url <url>', "OAuth's token endpoint"),
+        new Option('--scope <scope>', "OAuth's scope"),
+        new Option('--registry <url>', 'the schema registry for framed Avro'),
+      ],
+    ),
+    ...only(
+      'Postgres:',
+      ['folder'],
+      [
+        new Option('--postgres <url>', 'the database, as postgres://USER@HOST/DATABASE'),
+        new Option('--table <name>', 'the table or view to read'),
+        new Option('--query <sql>', 'a query to read instead'),
+        new Option('--follow <column>', 'keep reading as this column grows'),
+        new Option('--poll-seconds <n>', 'how often to look for new rows (default: 5)').argParser(positive),
+        new Option('--end', 'end the stream after reading once'),
+      ],
+    ),
+    ...only(
+      'Folder:',
+      ['postgres'],
+      [
+        new Option('--folder <path>', 'the folder to watch, as the peer sees it'),
+        new Option('--pattern <name>', 'the files to take; * stands for any characters'),
+        new Option('--settle-seconds <n>', 'how long a file must stay as it is (default: 2)').argParser(notNegative),
+      ],
+    ),
+    new Option(
+      '--password-file <file>',
+      'holds the password or client secret; or set STARGLOBE_SOURCE_PASSWORD',
+    ).conflicts('folder'),
+    new Option('--ca <file>', 'trust these certificate authorities').conflicts('folder'),
+    new Option('--read <option=value>', 'a read option, such as format=csv')
+      .argParser(repeatable(named(String)))
+      .conflicts('postgres'),
+    new Option('--stream <name>', "the stream to feed (default: the source's name)"),
+    new Option('--peer <id>', 'the peer that runs it'),
+    ...onceOptions('item'),
+  ];
+}
+
+export function addSourceCommands(program: Command): void {
+  const load = (): Promise<typeof import('../commands/source.js')> => import('../commands/source.js');
+  const group = addCommand(program, 'source', 'Feed streams from Kafka topics, Postgres and folders', [GCN], []);
+  addCommand(
+    group,
+    'add <name>',
+    'Add a source, or give one new settings',
+    [
+      GCN,
+      'starglobe source add log --postgres postgres://reader@db/survey --table detections --follow id',
+      'starglobe source add night --folder /data/incoming --pattern "*.fits"',
+    ],
+    [...sourceOptions(), ...clientOptions()],
+  ).action(async (name: string, options: SourceOptions) => (await load()).add(name, options));
+  addCommand(
+    group,
+    'list',
+    'List them, with their states and counts',
+    ['starglobe source list'],
+    clientOptions(),
+  ).action(async (options: ClientOptions) => (await load()).list(options));
+  addCommand(
+    group,
+    'show <name>',
+    "Show a source's settings, state and counts",
+    ['starglobe source show gcn'],
+    clientOptions(),
+  ).action(async (name: string, options: ClientOptions) => (await load()).show(name, options));
+  addCommand(
+    group,
+    'remove <name>',
+    'Remove a source; its stream stays',
+    ['starglobe source remove gcn'],
+    clientOptions(),
+  ).action(async (name: string, options: ClientOptions) => (await load()).remove(name, options));
+  addCommand(
+    group,
+    'rejects <stream>',
+    "List what a stream's sources could not read",
+    ['starglobe source rejects gcn', 'starglobe source rejects gcn --number 3 > message'],
+    [new Option('--number <n>', 'print this message as it came').argParser(whole(1)), ...clientOptions()],
+  ).action(async (stream: string, options: ClientOptions & { number?: number }) =>
+    (await load()).rejects(stream, options),
+  );
+}

@@ -1,0 +1,47 @@
+import { Option, type Command } from 'commander';
+import type { DeliveryOptions } from '../client/deliveries.js';
+import type { ClientOptions } from '../client/hub-client.js';
+import { deliveryOptions } from './connector-options.js';
+import { whole } from './option-values.js';
+import { addCommand, clientOptions, expressionOption } from './shared-options.js';
+
+export function addSubscriptionCommands(program: Command): void {
+  const load = (): Promise<typeof import('../commands/subscription.js')> => import('../commands/subscription.js');
+  const group = addCommand(
+    program,
+    'subscription',
+    'See and steer running subscriptions',
+    ['starglobe subscription list'],
+    [],
+  );
+  const add = (signature: string, summary: string, example: string, options: Option[] = []): Command =>
+    addCommand(group, signature, summary, [`starglobe subscription ${example}`], [...options, ...clientOptions()]);
+
+  add('list', 'List them, with what each has seen and passed', 'list').action(async (options: ClientOptions) =>
+    (await load()).list(options),
+  );
+  add('show <id>', "Show a subscription's counts, warnings and deliveries", 'show ID').action(
+    async (id: string, options: ClientOptions) => (await load()).show(id, options),
+  );
+  for (const [step, summary] of [
+    ['pause', 'Stop reading and delivering, and keep the place'],
+    ['resume', 'Go on from where it was paused'],
+  ])
+    add(`${step} <id>`, summary, `${step} ID`).action(async (id: string, options: ClientOptions) =>
+      (await load()).steer(id, step, options),
+    );
+  add('edit <id> [query]', 'Change the query, from the next item on', 'edit ID brighter.xq', [
+    expressionOption(),
+  ]).action(async (id: string, path: string | undefined, options: ClientOptions & { expression?: string[] }) =>
+    (await load()).edit(id, path, options),
+  );
+  add('deliver <id>', 'Add deliveries', 'deliver ID --email team@example.org --digest-seconds 3600', [
+    ...deliveryOptions(),
+    new Option('--after <n>', 'start after the first n results (default: after all so far)').argParser(whole(0)),
+  ]).action(async (id: string, options: ClientOptions & DeliveryOptions & { after?: number }) =>
+    (await load()).deliver(id, options),
+  );
+  add('undeliver <id> <number>', 'Remove a delivery', 'undeliver ID 1').action(
+    async (id: string, number: string, options: ClientOptions) => (await load()).undeliver(id, number, options),
+  );
+}

@@ -1,0 +1,63 @@
+import { randomUUID } from 'node:crypto';
+import { Controller, Delete, Param, Post, Put, Req } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import type { FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { OptimizerClient, Refusal } from '#control';
+import { Documented } from '../http/documented.js';
+import { readJson, validate } from '../http/validate.js';
+import { position } from '../subscriptions/subscription-schemas.js';
+import { SubscriptionsService } from '../subscriptions/subscriptions.service.js';
+import { deliveryAnswer, deliveryOf, deliveryRequest, type DeliveryAnswer } from './delivery-schemas.js';
+
+const startQuery = z.strictObject({
+  after: position.optional().describe('How many results to leave out; by default, all that there are.'),
+});
+
+@ApiTags('Subscriptions')
+@Controller('v1/subscriptions/:id/deliveries')
+export class DeliveriesController {
+  constructor(
+    private readonly optimizer: OptimizerClient,
+    private readonly subscriptions: SubscriptionsService,
+  ) {}
+
+  @Post()
+  @Documented('Add a delivery', { status: 201, query: startQuery, body: deliveryRequest, answer: deliveryAnswer })
+  async add(@Param('id') subscription: string, @Req() request: FastifyRequest): Promise<DeliveryAnswer> {
+    const { after } = validate(startQuery, request.query);
+    const { delivery, madeSecret } = deliveryOf(await readJson(deliveryRequest, request));
+    const number = await this.optimizer.ask('addDelivery', { subscription, id: randomUUID(), delivery, after });
+    return { ...(await this.#answer(subscription, number)), secret: madeSecret };
+  }
+
+  @Put(':number')
+  @Documented('Give a delivery new settings; it keeps its place, and its secret unless one is given', {
+    body: deliveryRequest,
+    answer: deliveryAnswer,
+  })
+  async put(
+    @Param('id') subscription: string,
+    @Param('number') text: string,
+    @Req() request: FastifyRequest,
+  ): Promise<DeliveryAnswer> {
+    const [number, { delivery, madeSecret }] = [
+      validate(position, text),
+      deliveryOf(await readJson(deliveryRequest, request)),
+    ];
+    await this.optimizer.ask('putDelivery', { subscription, number, delivery, keepsSecret: madeSecret !== undefined });
+    return this.#answer(subscription, number);
+  }
+
+  @Delete(':number')
+  @Documented('Remove a delivery, with its Kafka topic', { status: 204 })
+  delete(@Param('id') subscription: string, @Param('number') text: string): Promise<void> {
+    return this.optimizer.ask('deleteDelivery', { subscription, number: validate(position, text) });
+  }
+
+  async #answer(subscription: string, number: number): Promise<DeliveryAnswer> {
+    const answer = (await this.subscriptions.get(subscription)).deliveries.find((own) => own.number === number);
+    if (!answer) throw new Refusal(404, 'It has just been removed.');
+    return answer;
+  }
+}

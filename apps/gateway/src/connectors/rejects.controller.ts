@@ -1,0 +1,71 @@
+import { Controller, Get, Param, Query, Res } from '@nestjs/common';
+import { ApiProduces, ApiTags } from '@nestjs/swagger';
+import type { FastifyReply } from 'fastify';
+import { z } from 'zod';
+import { OptimizerClient, Refusal, type Page } from '#control';
+import { Log } from '#log';
+import { decodeReject, type Reject } from '#records';
+import { Documented, pageOf } from '../http/documented.js';
+import { pageQuery, validate } from '../http/validate.js';
+import { position } from '../subscriptions/subscription-schemas.js';
+
+const OPENING_BYTES = 200;
+
+const rejectsQuery = pageQuery.extend({ after: position.default(0).describe('How many rejects to leave out.') });
+
+const rejectAnswer = z.object({
+  number: z.int(),
+  source: z.string(),
+  position: z.string().describe('Where it is in the topic, table or folder.'),
+  reason: z.string(),
+  rejectedAt: z.string(),
+  bytes: z.int().describe('The size of the message that is kept.'),
+  opening: z.string().describe('Its first bytes, as text.'),
+});
+
+type RejectAnswer = z.output<typeof rejectAnswer>;
+
+@ApiTags('Sources')
+@Controller('v1/streams/:name/rejects')
+export class RejectsController {
+  constructor(
+    private readonly optimizer: OptimizerClient,
+    private readonly log: Log,
+  ) {}
+
+  @Get()
+  @Documented("List what a stream's sources have set aside, oldest first", {
+    query: rejectsQuery,
+    answer: pageOf(rejectAnswer),
+  })
+  async list(@Param('name') name: string, @Query() query: unknown): Promise<Page<RejectAnswer>> {
+    const [{ after, limit }, items] = [validate(rejectsQuery, query), [] as RejectAnswer[]];
+    for await (const [number, { rejectedMs, bytes, ...reject }] of this.#rejects(name, after)) {
+      if (items.length === limit) return { items, next: String(number - 1) };
+      const [rejectedAt, opening] = [new Date(rejectedMs).toISOString(), bytes.toString('utf8', 0, OPENING_BYTES)];
+      items.push({ number, ...reject, rejectedAt, bytes: bytes.length, opening });
+    }
+    return { items };
+  }
+
+  @Get(':number')
+  @ApiProduces('application/octet-stream')
+  @Documented('Download a rejected message as it came', { answer: z.string() })
+  async get(@Param('name') name: string, @Param('number') text: string, @Res() reply: FastifyReply): Promise<void> {
+    const wanted = validate(position.min(1), text);
+    const { value } = await this.#rejects(name, wanted - 1).next();
+    if (value?.[0] !== wanted) throw new Refusal(404, `The stream "${name}" has no reject ${wanted}.`);
+    await reply.type('application/octet-stream').header('x-content-type-options', 'nosniff').send(value[1].bytes);
+  }
+
+  async *#rejects(stream: string, after: number): AsyncGenerator<[number, Required<Reject>], undefined> {
+    const topic = await this.optimizer.ask('rejectsOf', { stream });
+    if (topic === null) return;
+    const { start, end } = await this.log.extent({ topic, partition: 0 });
+    for (let next = Math.max(start, after); next < end;) {
+      const { records } = await this.log.read({ topic, partition: 0 }, next);
+      if (records.length === 0) return;
+      for (const { first, bytes } of records) yield [(next = first + 1), decodeReject(bytes)];
+    }
+  }
+}

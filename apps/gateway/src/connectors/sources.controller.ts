@@ -1,0 +1,47 @@
+import { Controller, Delete, Get, Param, Put, Query, Req, Res } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { OptimizerClient, type Page } from '#control';
+import { Documented, pageOf } from '../http/documented.js';
+import { pageQuery, readJson, validate } from '../http/validate.js';
+import { name as sourceName } from '../streams/stream-schemas.js';
+import { answerOfSource, sourceAnswer, sourceOf, sourceRequest, type SourceAnswer } from './source-schemas.js';
+
+/** It looks up hosts, and makes a stream and two more topics. */
+const PUT_MS_MAX = 30_000;
+
+@ApiTags('Sources')
+@Controller('v1/sources')
+export class SourcesController {
+  constructor(private readonly optimizer: OptimizerClient) {}
+
+  @Get()
+  @Documented('List the sources', { query: pageQuery, answer: pageOf(sourceAnswer) })
+  async list(@Query() query: unknown): Promise<Page<SourceAnswer>> {
+    const { items, next } = await this.optimizer.ask('listSources', validate(pageQuery, query));
+    return { items: items.map(answerOfSource), next };
+  }
+
+  @Put(':name')
+  @Documented('Create a source (201), or give it new settings, with which it keeps its place (200)', {
+    body: sourceRequest,
+    answer: sourceAnswer,
+  })
+  async put(@Param('name') name: string, @Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
+    const source = sourceOf(await readJson(sourceRequest, request), validate(sourceName, name));
+    const { isNew, ...info } = await this.optimizer.ask('putSource', { name, source }, PUT_MS_MAX);
+    await reply.status(isNew ? 201 : 200).send(answerOfSource(info));
+  }
+
+  @Get(':name')
+  @Documented("Get a source's settings, state and counts", { answer: sourceAnswer })
+  async get(@Param('name') name: string): Promise<SourceAnswer> {
+    return answerOfSource(await this.optimizer.ask('getSource', { name }));
+  }
+
+  @Delete(':name')
+  @Documented('Remove a source; its stream stays', { status: 204 })
+  delete(@Param('name') name: string): Promise<void> {
+    return this.optimizer.ask('deleteSource', { name });
+  }
+}

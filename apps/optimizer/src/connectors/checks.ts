@@ -1,0 +1,47 @@
+import { parseDatabaseUrl, pathsIn, Reach, TargetRefused } from '#connectors';
+import { Refusal, type Delivery, type Source } from '#control';
+import { compileItemPath } from '#query';
+import { checking } from '../checking.js';
+import type { OptimizerSettings } from '../optimizer-settings.js';
+
+type Settings = Pick<OptimizerSettings, 'allowedTargets' | 'mail'>;
+
+function checkPath(member: string, path: string | undefined): void {
+  if (path !== undefined) checking(member, () => compileItemPath(path), `"${member}": `);
+}
+
+function checkTemplate(member: string, template = ''): void {
+  for (const path of checking(member, () => pathsIn(template), `"${member}": `)) checkPath(member, path);
+}
+
+/** For a quick answer. The peer checks again whenever it connects. */
+export async function checkHost(member: string, host: string, { allowedTargets }: Settings): Promise<void> {
+  await new Reach(allowedTargets).addressesOf(host).catch((error: unknown) => {
+    throw error instanceof TargetRefused ? new Refusal(400, `"${member}": ${error.message}.`) : error;
+  });
+}
+
+function hostsOf(source: Source): (readonly [member: string, host: string])[] {
+  if (source.type === 'folder') return [];
+  if (source.type === 'postgres') return [['url', parseDatabaseUrl(source.url).host]];
+  const urls = Object.entries({ registry: source.registry, 'login.tokenUrl': source.login?.tokenUrl });
+  return [
+    ...source.brokers.map((broker) => ['brokers', broker.slice(0, broker.lastIndexOf(':'))] as const),
+    ...urls.flatMap(([member, url]) => (url === undefined ? [] : [[member, new URL(url).hostname] as const])),
+  ];
+}
+
+export async function checkSource(source: Source, settings: Settings): Promise<void> {
+  checkPath('once.key', source.once?.key);
+  for (const [member, host] of hostsOf(source)) await checkHost(member, host, settings);
+}
+
+export async function checkDelivery(delivery: Delivery, settings: Settings): Promise<void> {
+  checkPath('once.key', delivery.once?.key);
+  if (delivery.type === 'kafka') return checkPath('key', delivery.key);
+  checkTemplate('text', delivery.text);
+  if (delivery.type === 'webhook') return checkHost('url', new URL(delivery.url).hostname, settings);
+  checkTemplate('subject', delivery.subject);
+  if (!settings.mail)
+    throw new Refusal(409, 'This hub sends no e-mail. Its operator can give it --smtp and --mail-from.');
+}

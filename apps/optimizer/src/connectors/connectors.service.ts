@@ -1,0 +1,91 @@
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import type { ConnectorReport, ConnectorSpec, DeliveryTally, Standing } from '#control';
+import { Catalogue } from '../catalogue/catalogue.js';
+import type { DeliveryRow, PipelineRow } from '../catalogue/entities.js';
+import type { Snapshot } from '../catalogue/snapshot.js';
+import { PeerRegistry } from '../network/peer-registry.js';
+import { ReportBoard } from '../network/report-board.js';
+import { OptimizerSettings } from '../optimizer-settings.js';
+import { findStream, infoOf } from '../streams/streams.service.js';
+import { findRow, identityOf } from '../subscriptions/find-subscription.js';
+import { restartConnectors } from './connector-rows.js';
+
+/** What sources and deliveries have in common: what their peers are told, and what those report. */
+@Injectable()
+export class ConnectorsService implements OnApplicationBootstrap {
+  constructor(
+    private readonly catalogue: Catalogue,
+    private readonly peers: PeerRegistry,
+    private readonly board: ReportBoard,
+    private readonly settings: OptimizerSettings,
+  ) {}
+
+  /** This optimizer may allow other targets than the last, or have another mail server. */
+  onApplicationBootstrap(): Promise<void> {
+    return this.catalogue.exclusively(async ({ sources, deliveries }) => {
+      const rows = [...sources.values(), ...deliveries];
+      if (rows.length > 0) await this.catalogue.change((manager) => restartConnectors(manager, rows));
+    });
+  }
+
+  async specOf(id: string): Promise<ConnectorSpec | null> {
+    const snapshot = await this.catalogue.snapshot();
+    const delivery = snapshot.deliveries.find(({ pipeline }) => pipeline === id);
+    if (delivery) return this.#deliverySpec(delivery, snapshot);
+    const row = [...snapshot.sources.values()].find(({ pipeline }) => pipeline === id);
+    if (!row) return null;
+    const [stream, { allowedTargets }] = [findStream(row.definition.stream, snapshot), this.settings];
+    const rejects = stream.rejects as string;
+    return {
+      kind: 'source',
+      name: row.name,
+      source: row.definition,
+      stream: infoOf(stream, snapshot),
+      rejects,
+      allowedTargets,
+    };
+  }
+
+  standingOf<Tally extends ConnectorReport['tally']>(
+    id: string,
+    snapshot: Snapshot,
+    isPaused = false,
+  ): Standing<Tally> {
+    const pipeline = snapshot.connectors.get(id) as PipelineRow;
+    const { generation, state, trouble, tally } = this.board.connector(id) ?? {};
+    const isCurrent = generation === pipeline.generation;
+    const runsOn = pipeline.isFallback || pipeline.peer === null ? undefined : pipeline.peer;
+    const known = { tally: tally as Tally, runsOn };
+    if (tally?.isEnded && trouble === undefined) return { ...known, state: 'ended' };
+    if (isPaused) return { ...known, state: 'paused' };
+    const reason =
+      (pipeline.isFallback && 'no peer that is up may read its folder') ||
+      (this.peers.isSettled && this.peers.alive().length === 0 && 'no peer is up') ||
+      (isCurrent && (trouble ?? (tally as DeliveryTally | undefined)?.retry?.reason));
+    if (reason) return { ...known, state: 'stalled', reason };
+    return { ...known, state: isCurrent && state === 'running' ? 'running' : 'starting' };
+  }
+
+  async #deliverySpec(
+    { id, subscription, definition, start, topic }: DeliveryRow,
+    snapshot: Snapshot,
+  ): Promise<ConnectorSpec> {
+    const row = await findRow(subscription, snapshot, this.catalogue.rows);
+    const [{ firstResult, layout }, { allowedTargets, mail }] = [identityOf(row), this.settings];
+    return {
+      kind: 'delivery',
+      id,
+      delivery: definition,
+      subscription,
+      label: row.request.name ?? row.stream,
+      results: row.results,
+      firstResult,
+      start,
+      layout,
+      isPaused: row.isPaused,
+      topic: topic ?? undefined,
+      mail: definition.type === 'email' ? mail : undefined,
+      allowedTargets,
+    };
+  }
+}

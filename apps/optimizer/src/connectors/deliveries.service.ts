@@ -1,0 +1,152 @@
+import { Injectable } from '@nestjs/common';
+import type { EntityManager } from 'typeorm';
+import { withoutSecrets } from '#connectors';
+import { Refusal, type Delivery, type DeliveryInfo, type DeliveryTally } from '#control';
+import { Log, type TopicSpec } from '#log';
+import { Catalogue } from '../catalogue/catalogue.js';
+import { DeliveryRow, type SubscriptionRow } from '../catalogue/entities.js';
+import type { Snapshot } from '../catalogue/snapshot.js';
+import { TopicsService } from '../catalogue/topics.service.js';
+import { PlacementService } from '../network/placement.service.js';
+import { OptimizerSettings } from '../optimizer-settings.js';
+import { findRow, identityOf } from '../subscriptions/find-subscription.js';
+import { checkDelivery } from './checks.js';
+import { deleteConnectors, deliveriesOf, insertConnector, restartConnectors } from './connector-rows.js';
+import { ConnectorsService } from './connectors.service.js';
+
+const DELIVERIES_MAX = { hub: 2000, subscription: 8 };
+
+/** The subscription that new deliveries are for, and where they start in its results topic. */
+interface Owner {
+  readonly id: string;
+  readonly name?: string;
+  readonly peer: string;
+  readonly start: number;
+}
+
+/** Deliveries that are to be stored with something else. */
+interface Prepared {
+  readonly topics: [string, TopicSpec][];
+  readonly write: (manager: EntityManager) => Promise<void>;
+  readonly rows: readonly DeliveryRow[];
+}
+
+/** Kafka takes "." and "_" for the same in a topic's name. */
+function isSameTopic(a: string, b: string | null): boolean {
+  return a.replaceAll('.', '_') === b?.replaceAll('.', '_');
+}
+
+function findDelivery(subscription: string, number: number, snapshot: Snapshot): DeliveryRow {
+  const row = deliveriesOf(snapshot, subscription).find((own) => own.number === number);
+  if (!row) throw new Refusal(404, `There is no delivery ${number} of a subscription "${subscription}".`);
+  return row;
+}
+
+@Injectable()
+export class DeliveriesService {
+  constructor(
+    private readonly catalogue: Catalogue,
+    private readonly topics: TopicsService,
+    private readonly connectors: ConnectorsService,
+    private readonly placement: PlacementService,
+    private readonly log: Log,
+    private readonly settings: OptimizerSettings,
+  ) {}
+
+  /** `definitions` are by their new ids. Call it while holding the catalogue. */
+  prepare(owner: Owner, definitions: ReadonlyMap<string, Delivery>, snapshot: Snapshot): Prepared {
+    const [known, rows] = [deliveriesOf(snapshot, owner.id), [] as DeliveryRow[]];
+    if (known.length + definitions.size > DELIVERIES_MAX.subscription)
+      throw new Refusal(409, `A subscription can have ${DELIVERIES_MAX.subscription} deliveries.`);
+    if (snapshot.deliveries.length + definitions.size > DELIVERIES_MAX.hub)
+      throw new Refusal(409, `The hub has its limit of ${DELIVERIES_MAX.hub} deliveries.`);
+    for (const [id, definition] of definitions) {
+      const number = ((rows.at(-1) ?? known.at(-1))?.number ?? 0) + 1;
+      const name = owner.name?.replaceAll(':', '_') ?? owner.id;
+      const topic =
+        definition.type === 'kafka'
+          ? this.#freeTopic(definition.topic ?? name, [...snapshot.deliveries, ...rows])
+          : null;
+      const pipeline = `checkpoint.${id}.delivery`;
+      rows.push({ id, pipeline, subscription: owner.id, number, start: owner.start, topic, definition });
+    }
+    const { retention } = this.settings;
+    return {
+      rows,
+      topics: rows.flatMap(({ pipeline, topic }): [string, TopicSpec][] => [
+        [pipeline, { kind: 'checkpoint' }],
+        ...(topic === null ? [] : [[topic, { kind: 'plain', retention }] as [string, TopicSpec]]),
+      ]),
+      write: async (manager) => {
+        for (const row of rows) {
+          await insertConnector(manager, row.pipeline, owner.peer);
+          await manager.insert(DeliveryRow, row);
+        }
+      },
+    };
+  }
+
+  /** It starts after so many results; by default, after all that there are. */
+  async add(subscription: string, id: string, delivery: Delivery, after: number | undefined): Promise<number> {
+    await checkDelivery(delivery, this.settings);
+    const number = await this.catalogue.exclusively(async (snapshot) => {
+      const known = snapshot.deliveries.find((row) => row.id === id);
+      if (known) return known.number;
+      const row = await findRow(subscription, snapshot, this.catalogue.rows);
+      const { end } = await this.log.extent({ topic: row.results, partition: 0 });
+      const { id: publicId, firstResult } = identityOf(row);
+      const start = after === undefined ? Math.max(end, firstResult) : firstResult + after;
+      if (after && start > end) throw new Refusal(400, `"after": there are only ${end - firstResult} results.`);
+      const owner = { id: publicId, name: row.request.name, peer: row.sink.peer, start };
+      const { topics, write, rows } = this.prepare(owner, new Map([[id, delivery]]), snapshot);
+      await this.topics.create(new Map(topics), write);
+      return rows[0].number;
+    });
+    await this.placement.reconcile();
+    return number;
+  }
+
+  /** It keeps its place. */
+  async put(subscription: string, number: number, delivery: Delivery, keepsSecret: boolean): Promise<void> {
+    await checkDelivery(delivery, this.settings);
+    return this.catalogue.exclusively((snapshot) => {
+      const row = findDelivery(subscription, number, snapshot);
+      const { definition: old } = row;
+      if (old.type !== delivery.type || ('topic' in delivery && `out.${delivery.topic}` !== row.topic))
+        throw new Refusal(409, "A delivery's type and topic can't change. Add another, and remove this one.");
+      const definition = keepsSecret && old.type === 'webhook' ? { ...delivery, secret: old.secret } : delivery;
+      return this.catalogue.change(async (manager) => {
+        await manager.save(DeliveryRow, { ...row, definition });
+        await restartConnectors(manager, [row]);
+      });
+    });
+  }
+
+  delete(subscription: string, number: number): Promise<void> {
+    return this.catalogue.exclusively((snapshot) => {
+      const row = findDelivery(subscription, number, snapshot);
+      return this.catalogue.change(async (manager) =>
+        this.topics.retire(manager, await deleteConnectors(manager, [row])),
+      );
+    });
+  }
+
+  infosOf(publicId: string, { isPaused }: SubscriptionRow, snapshot: Snapshot): DeliveryInfo[] {
+    return deliveriesOf(snapshot, publicId).map(({ pipeline, number, start, topic, definition }) => ({
+      number,
+      start,
+      delivery: withoutSecrets(definition),
+      topic: topic === null ? undefined : this.log.plainName(topic),
+      ...this.connectors.standingOf<DeliveryTally>(pipeline, snapshot, isPaused),
+    }));
+  }
+
+  #freeTopic(name: string, others: readonly DeliveryRow[]): string {
+    const topic = `out.${name}`;
+    if (this.log.plainName(topic) === undefined)
+      throw new Refusal(409, 'An embedded hub has no Kafka to deliver to. Use a webhook, or run a cluster.');
+    if (others.some((other) => isSameTopic(topic, other.topic)))
+      throw new Refusal(409, `Another delivery writes the topic "${name}". Give this one a "topic" of its own.`);
+    return topic;
+  }
+}

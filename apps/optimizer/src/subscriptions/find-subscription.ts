@@ -1,0 +1,35 @@
+import type { EntityManager } from 'typeorm';
+import { Refusal } from '#control';
+import { layoutOf, type ResultLayout } from '#plan';
+import { SubscriptionRow } from '../catalogue/entities.js';
+import { groupOfMember, rowIdOf } from '../catalogue/groups.js';
+import type { Group, Snapshot } from '../catalogue/snapshot.js';
+
+// These take the id that users know, or that of the row.
+
+export function findGroupOf(id: string, snapshot: Snapshot): Group {
+  const group = groupOfMember(rowIdOf(id, snapshot), snapshot);
+  if (!group) throw new Refusal(404, `There is no subscription "${id}".`);
+  return group;
+}
+
+export async function findRow(id: string, snapshot: Snapshot, manager: EntityManager): Promise<SubscriptionRow> {
+  findGroupOf(id, snapshot);
+  const row = await manager.findOneBy(SubscriptionRow, { id: rowIdOf(id, snapshot) });
+  if (!row) throw new Refusal(503, `The subscription "${id}" has just changed. Try again.`);
+  return row;
+}
+
+/** What stays the same through edits. Its table of results keeps the columns of its earlier queries. */
+export function identityOf({ id, serial, succession, origin, queries }: SubscriptionRow): {
+  id: string;
+  serial: number;
+  firstResult: number;
+  layout: ResultLayout;
+} {
+  const layout = layoutOf(...queries);
+  if (!origin) return { id, serial, firstResult: succession?.firstResult ?? 0, layout };
+  const added = layout.columns.filter(({ path }) => !origin.columns.some((column) => column.path === path));
+  const columns = [...origin.columns, ...added];
+  return { id: origin.id, serial: origin.serial, firstResult: origin.firstResult, layout: { ...layout, columns } };
+}

@@ -1,0 +1,58 @@
+import type { Logger } from 'pino';
+import { openConnector, type Connector, type Surroundings } from '#connectors';
+import type { ConnectorReport, ConnectorSpec } from '#control';
+import { Checkpoint } from '#pipeline';
+import { Runner } from './runner.js';
+
+/** Someone else's server is tried less often than the hub's own. */
+const KIND = { noun: 'connector', retryMs: { first: 500, most: 30_000 } } as const;
+
+export class ConnectorRunner extends Runner {
+  #spec: ConnectorSpec | null | undefined;
+  #connector: Connector | undefined;
+  #reported = '';
+
+  /** `fetchSpec` gives null for a connector that has been removed. */
+  constructor(
+    { id, generation }: Pick<Runner, 'id' | 'generation'>,
+    private readonly fetchSpec: () => Promise<ConnectorSpec | null>,
+    private readonly surroundings: Surroundings,
+    logger: Logger,
+    onNews: () => void,
+  ) {
+    super(KIND, id, generation, logger, onNews);
+  }
+
+  repeatProgress(): void {
+    this.#reported = '';
+  }
+
+  /** Undefined if it would be the same as the last. */
+  takeReport(): ConnectorReport | undefined {
+    const before = this.#reported;
+    this.#reported = JSON.stringify(this.#report);
+    return this.#reported === before ? undefined : this.#report;
+  }
+
+  get #report(): ConnectorReport {
+    return { ...this.standing, tally: this.#connector?.tally };
+  }
+
+  protected async work(): Promise<void> {
+    const spec = (this.#spec ??= await this.fetchSpec());
+    if (!spec || this.stopped.aborted) return;
+    const claim = await this.surroundings.log.claim(this.id, this.generation);
+    try {
+      this.#connector = openConnector(spec, new Checkpoint(claim), this.surroundings);
+      await this.#connector.run(this.stopped, () => this.#noteHealth());
+      this.#noteHealth();
+    } finally {
+      await claim.release();
+    }
+  }
+
+  #noteHealth(): void {
+    this.noteSuccess();
+    if (JSON.stringify(this.#report) !== this.#reported) this.onNews();
+  }
+}

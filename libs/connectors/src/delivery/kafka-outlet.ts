@@ -1,0 +1,33 @@
+import type { DeliverySpec, KafkaDelivery } from '#control';
+import { PLAIN_BYTES_MAX, type PlainMessage } from '#log';
+import type { Checkpoint } from '#pipeline';
+import type { ValueReader } from '../value-reader.js';
+import { bodyWriter } from './bodies.js';
+import { heldBackHeader, Undeliverable, type Outlet } from './outlet.js';
+
+const MESSAGES_PER_COMMIT = 5000;
+
+/** Its messages join the commit that moves the delivery's position, so each is in the topic exactly once. */
+export function kafkaOutlet(
+  delivery: KafkaDelivery,
+  { topic = '', layout }: DeliverySpec,
+  values: ValueReader,
+  checkpoint: Checkpoint,
+): Outlet<PlainMessage> {
+  const bodyOf = bodyWriter(delivery.format, layout);
+  const keyOf = delivery.key === undefined ? undefined : values.of(delivery.key);
+  return {
+    lettersMax: MESSAGES_PER_COMMIT,
+    write: (result) => {
+      const [{ bytes: value, mediaType }, key] = [bodyOf(result), keyOf?.(result.batch, result.row) || undefined];
+      if (value.length + Buffer.byteLength(key ?? '') > PLAIN_BYTES_MAX)
+        throw new Undeliverable(`it is larger than ${PLAIN_BYTES_MAX / 2 ** 20} MB`);
+      return { topic, key, value, headers: { 'content-type': mediaType, 'starglobe-result': String(result.number) } };
+    },
+    send: ([first, ...others], heldBack) => {
+      checkpoint.publish({ ...first, headers: { ...first.headers, ...heldBackHeader(heldBack) } });
+      for (const message of others) checkpoint.publish(message);
+      return Promise.resolve([]);
+    },
+  };
+}

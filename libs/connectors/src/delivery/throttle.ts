@@ -1,0 +1,47 @@
+import type { RateCap } from '#control';
+import type { HeldBack } from './outlet.js';
+
+export interface ThrottleState {
+  readonly startMs: number;
+  readonly passed: number;
+  readonly heldBack?: HeldBack;
+}
+
+/** A rate cap, and what it has yet to tell. */
+export class Throttle {
+  constructor(
+    private readonly cap: RateCap | undefined,
+    public state: ThrottleState = { startMs: -Infinity, passed: 0 },
+  ) {}
+
+  get endMs(): number {
+    return this.state.startMs + (this.cap?.seconds ?? 0) * 1000;
+  }
+
+  hasRoom(nowMs: number): boolean {
+    return !this.cap || nowMs >= this.endMs || this.state.passed < this.cap.max;
+  }
+
+  pass(nowMs: number): void {
+    if (!this.cap) return;
+    const { state } = this;
+    this.state = nowMs >= this.endMs ? { ...state, startMs: nowMs, passed: 1 } : { ...state, passed: state.passed + 1 };
+  }
+
+  holdBack(number: number): void {
+    const { count = 0, first = number } = this.state.heldBack ?? {};
+    this.state = { ...this.state, heldBack: { count: count + 1, first, last: number } };
+  }
+
+  /** What it has held back since the last call. */
+  takeHeldBack(): HeldBack | undefined {
+    const { heldBack, ...rest } = this.state;
+    if (heldBack) this.state = rest;
+    return heldBack;
+  }
+}
+
+export function noticeOf({ count, first, last }: HeldBack, subscription: string): string {
+  const which = count === 1 ? `1 result, number ${first}` : `${count} results, from number ${first} to ${last}`;
+  return `The rate cap has held back ${which}. To read on from there: starglobe subscribe --id ${subscription} --after ${first - 1}`;
+}

@@ -1,0 +1,10 @@
+export type { Connector, Surroundings } from './connector.js';
+export { newSecret, SECRET_PATTERN } from './delivery/signature.js';
+export { pathsIn } from './delivery/template.js';
+export { openConnector } from './open-connector.js';
+export { createPartitioner, wantedForKey } from './partitioner.js';
+export { EVERYWHERE, isRange, Reach, TargetRefused } from './reach.js';
+export { withoutSecrets } from './secrets.js';
+export { isWithin } from './sources/folder-roots.js';
+export { parseDatabaseUrl } from './sources/postgres-login.js';
+export { PRESETS } from './sources/presets.js';

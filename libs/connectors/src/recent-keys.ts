@@ -1,0 +1,57 @@
+import type { Batch } from '#batch';
+import type { Once } from '#control';
+import type { Checkpoint } from '#pipeline';
+import { digestOf } from './digest.js';
+import type { ReadValue, ValueReader } from './value-reader.js';
+
+const KEYS_MAX = 1_000_000;
+const ENTRY = 'key';
+
+/** The keys that have passed of late. Past the limit, the oldest are forgotten early. */
+export class RecentKeys {
+  /** Oldest first. */
+  readonly #passedMs: Map<string, number>;
+  readonly #unsaved = new Set<string>();
+  readonly #keyOf: ReadValue | undefined;
+
+  constructor(
+    private readonly once: Once | undefined,
+    private readonly checkpoint: Checkpoint,
+    values: ValueReader,
+  ) {
+    this.#passedMs = new Map([...checkpoint.takeAll<number>(ENTRY)].sort(([, a], [, b]) => a - b));
+    this.#keyOf = once && values.of(once.key);
+  }
+
+  /** A row's key; undefined if it has none, and so always passes. */
+  keyOf(batch: Batch, row: number): string | undefined {
+    const text = this.#keyOf?.(batch, row);
+    return text ? digestOf(`${this.once?.key}\0${text}`) : undefined;
+  }
+
+  has(key: string | undefined, nowMs: number): boolean {
+    return key !== undefined && this.#isRecent(this.#passedMs.get(key) ?? -Infinity, nowMs);
+  }
+
+  add(key: string | undefined, nowMs: number): void {
+    if (key === undefined) return;
+    this.#passedMs.delete(key);
+    this.#passedMs.set(key, nowMs);
+    this.#unsaved.add(key);
+  }
+
+  /** Until this is called, a commit stores none of the changes. */
+  save(nowMs: number): void {
+    for (const [key, passedMs] of this.#passedMs) {
+      if (this.#isRecent(passedMs, nowMs) && this.#passedMs.size <= KEYS_MAX) break;
+      this.#passedMs.delete(key);
+      this.#unsaved.add(key);
+    }
+    for (const key of this.#unsaved) this.checkpoint.set(`${ENTRY}/${key}`, this.#passedMs.get(key));
+    this.#unsaved.clear();
+  }
+
+  #isRecent(passedMs: number, nowMs: number): boolean {
+    return nowMs - passedMs < (this.once?.seconds ?? 0) * 1000;
+  }
+}

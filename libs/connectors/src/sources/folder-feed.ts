@@ -1,0 +1,155 @@
+import { constants } from 'node:fs';
+import { open, readdir, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { FolderSource } from '#control';
+import { SCHEMA_FILE } from '#formats';
+import { rest } from '../connector.js';
+import { matcherOf } from '../glob.js';
+import type { FeedContext, Haul } from './feed.js';
+import { resolveWithin } from './folder-roots.js';
+import { WatchedFile } from './watched-file.js';
+
+const POLL_MS = 500;
+/** A large folder is looked at less often, so that this takes at most a tenth of the time. */
+const REST_PER_LOOK = 9;
+const FILES_MAX = 200_000;
+/** A file that is back by then, as after a lost mount, is not read again. */
+const FORGET_MS = 24 * 3600_000;
+/** Hidden files, and what editors, browsers and copying tools call theirs until they are whole. */
+const UNFINISHED = /^\.|(?:~|\.(?:tmp|part|partial|filepart|crdownload))$/i;
+const ENTRY = 'file';
+
+/** What the checkpoint knows of a file. */
+interface Known {
+  /** Of the version that has been dealt with. */
+  readonly stamp?: string;
+  /** The bytes that the items came from. */
+  readonly brought?: { readonly size: number; readonly hash: string; readonly items: number };
+  readonly goneMs?: number;
+}
+
+/** A stamp changes whenever its file does. */
+async function stampsIn(folder: string, { pattern = '*' }: FolderSource): Promise<Map<string, string>> {
+  const fits = matcherOf(pattern);
+  const names = (await readdir(folder)).filter(
+    (name) => fits(name) && !UNFINISHED.test(name) && !SCHEMA_FILE.test(name),
+  );
+  if (names.length > FILES_MAX) throw new Error(`the folder has more than ${FILES_MAX} files. Move old ones away`);
+  const stamps = new Map<string, string>();
+  for (const name of names.sort()) {
+    const stats = await stat(join(folder, name)).catch(() => undefined);
+    if (stats?.isFile() && stats.size > 0) stamps.set(name, `${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`);
+  }
+  return stamps;
+}
+
+class Folder {
+  readonly #known: Map<string, Known>;
+  /** The files that wait, and since when each has been as it is. */
+  #waiting = new Map<string, { stamp: string; sinceMs: number }>();
+
+  constructor(
+    private readonly source: FolderSource,
+    private readonly roots: readonly string[],
+    private readonly context: FeedContext,
+  ) {
+    this.#known = context.checkpoint.takeAll(ENTRY);
+  }
+
+  async *watch(): AsyncGenerator<Haul> {
+    const { source, roots, context } = this;
+    for (;;) {
+      const nowMs = Date.now();
+      const folder = await resolveWithin(source.path, roots).catch(() => {
+        throw new Error(`there is no folder ${source.path}`);
+      });
+      if (folder === undefined) throw new Error(`${source.path} leads outside the folders that the peer allows`);
+      this.#compare(await stampsIn(folder, source), nowMs);
+      const lookMs = Date.now() - nowMs;
+      for (const [name, { stamp, sinceMs }] of this.#waiting) {
+        if (nowMs - sinceMs < source.settleSeconds * 1000) continue;
+        for await (const haul of this.#take(name, stamp)) yield { ...haul, lag: this.#waiting.size };
+        this.#waiting.delete(name);
+      }
+      yield { lag: this.#waiting.size };
+      await rest(Math.max(POLL_MS, REST_PER_LOOK * lookMs), context.stop);
+    }
+  }
+
+  #compare(stamps: ReadonlyMap<string, string>, nowMs: number): void {
+    for (const [name, known] of this.#known) {
+      const goneMs = stamps.has(name) ? undefined : (known.goneMs ?? nowMs);
+      if (nowMs - (goneMs ?? nowMs) > FORGET_MS) this.#remember(name, undefined);
+      else if (goneMs !== known.goneMs) this.#remember(name, { ...known, goneMs });
+    }
+    const changed = [...stamps].filter(([name, stamp]) => this.#known.get(name)?.stamp !== stamp);
+    this.#waiting = new Map(
+      changed.map(([name, stamp]) => {
+        const before = this.#waiting.get(name);
+        return [name, before?.stamp === stamp ? before : { stamp, sinceMs: nowMs }];
+      }),
+    );
+  }
+
+  async *#take(name: string, stamp: string): AsyncGenerator<Haul> {
+    const { reading, stop } = this.context;
+    let handle;
+    try {
+      const path = await resolveWithin(join(this.source.path, name), this.roots);
+      if (path === undefined) return yield this.#reject(name, stamp, 'it is a link to outside the allowed folders.');
+      handle = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+    } catch (error) {
+      const { code } = error as NodeJS.ErrnoException;
+      if (code === 'EACCES') return yield this.#reject(name, stamp, 'the peer has no right to read it.');
+      if (code === 'ENOENT') return;
+      throw error;
+    }
+    try {
+      const { size } = await handle.stat();
+      // One that has changed while others were read must settle again.
+      if (size === parseInt(stamp)) yield* this.#read(name, stamp, new WatchedFile(name, handle, size, reading, stop));
+    } finally {
+      await handle.close();
+    }
+  }
+
+  /** A file is taken whole or not at all. One that begins as it did before goes on after the items that it has brought. */
+  async *#read(name: string, stamp: string, file: WatchedFile): AsyncGenerator<Haul> {
+    const before = this.#known.get(name)?.brought;
+    const fault = await file.fault();
+    if (fault !== undefined) return yield this.#reject(name, stamp, fault);
+    const [{ size }, hash] = [file, await file.hash()];
+    const goesOn = before !== undefined && before.size <= size && before.hash === (await file.hash(before.size));
+    const done = goesOn ? before.items : 0;
+    let items = 0;
+    for await (const part of file.parts()) {
+      const skipped = Math.max(0, done - items);
+      if ((items += part.batch.length) <= done) continue;
+      this.#remember(name, { brought: { size, hash, items } });
+      yield { parts: [part], skipped };
+    }
+    const wasCut = goesOn && done > 0 && before.size < size && (await file.hasLineAcross(before.size));
+    const reason = 'its line was still being written when it was read, so the stream may have it cut short.';
+    this.#remember(name, { stamp, brought: { size, hash, items } });
+    yield { faults: wasCut ? [{ position: `file ${name}, item ${done}`, reason }] : [] };
+  }
+
+  #reject(name: string, stamp: string, reason: string): Haul {
+    this.#remember(name, { ...this.#known.get(name), stamp });
+    return { faults: [{ position: `file ${name}`, reason }] };
+  }
+
+  #remember(name: string, known: Known | undefined): void {
+    if (known) this.#known.set(name, known);
+    else this.#known.delete(name);
+    this.context.checkpoint.set(`${ENTRY}/${name}`, known);
+  }
+}
+
+export function feedFromFolder(
+  source: FolderSource,
+  context: FeedContext,
+  roots: readonly string[],
+): AsyncGenerator<Haul> {
+  return new Folder(source, roots, context).watch();
+}

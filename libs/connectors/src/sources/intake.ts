@@ -1,0 +1,132 @@
+import type { Batch } from '#batch';
+import type { Source, SourceSpec, SourceTally } from '#control';
+import { declaredSchemaOf, SchemaRegistry, type MessageSettings } from '#formats';
+import { TopicEnded, type Append } from '#log';
+import type { Checkpoint } from '#pipeline';
+import { encodeItems, encodeReject } from '#records';
+import { withWarnings, type Connector, type Surroundings } from '../connector.js';
+import { createPartitioner, wantedForKey } from '../partitioner.js';
+import { Reach } from '../reach.js';
+import { RecentKeys } from '../recent-keys.js';
+import { ValueReader } from '../value-reader.js';
+import type { FeedContext, Haul } from './feed.js';
+import { feedFromFolder } from './folder-feed.js';
+import { feedFromKafka } from './kafka-feed.js';
+import { feedFromPostgres } from './postgres-feed.js';
+
+const ENTRY = 'tally';
+
+function feedOf(source: Source, context: FeedContext, { folders }: Surroundings): AsyncIterable<Haul> {
+  switch (source.type) {
+    case 'kafka':
+      return feedFromKafka(source, context);
+    case 'postgres':
+      return feedFromPostgres(source, context);
+    case 'folder':
+      return feedFromFolder(source, context, folders);
+  }
+}
+
+function readingOf({ source, stream }: SourceSpec, reach: Reach, { schemas }: Surroundings): MessageSettings {
+  const options = source.type === 'postgres' ? ({ format: 'json' } as const) : source.read;
+  const registry = source.type === 'kafka' ? source.registry : undefined;
+  return {
+    options: { ...options, ...(stream.missing?.length && { missing: stream.missing }) },
+    schema: declaredSchemaOf(stream, 'schema'),
+    schemas: registry === undefined ? schemas : new SchemaRegistry(new URL(registry), reach.fetch),
+    wanted: wantedForKey(stream, source.once && [source.once.key]),
+  };
+}
+
+/** Runs a source. Items, rejects and the feed's place are stored in one commit, so that a crash loses and repeats nothing. */
+export class Intake implements Connector {
+  tally: SourceTally;
+  #saved: SourceTally;
+  readonly #values = new ValueReader('item');
+  readonly #keys: RecentKeys;
+  readonly #partition: (batch: Batch) => number[][];
+
+  constructor(
+    private readonly spec: SourceSpec,
+    private readonly checkpoint: Checkpoint,
+    private readonly surroundings: Surroundings,
+  ) {
+    this.tally = this.#saved = checkpoint.take(ENTRY) ?? { accepted: 0, rejected: 0, repeats: 0, warnings: [] };
+    this.#keys = new RecentKeys(spec.source.once, checkpoint, this.#values);
+    this.#partition = createPartitioner(spec.stream);
+  }
+
+  async run(stop: AbortSignal, onWorking: () => void): Promise<void> {
+    const { spec, checkpoint, surroundings } = this;
+    const { source, stream } = spec;
+    if (!this.#saved.isEnded) {
+      const reach = new Reach(spec.allowedTargets);
+      const context = { checkpoint, reach, stop, reading: readingOf(spec, reach, surroundings) };
+      for await (const haul of feedOf(source, context, surroundings)) {
+        stop.throwIfAborted();
+        await this.#store(haul);
+        onWorking();
+      }
+      await this.#commit({ ...this.#saved, isEnded: true });
+    }
+    if (source.type === 'postgres' && source.end) await surroundings.log.end(stream.topic);
+    this.tally = this.#saved;
+  }
+
+  async #store({ parts = [], skipped = 0, faults = [], lag, cautions = [] }: Haul): Promise<void> {
+    const [{ name: source, stream, rejects }, nowMs, saved] = [this.spec, Date.now(), this.#saved];
+    const records: Append['records'][number][] = [];
+    let repeats = saved.repeats;
+    parts.forEach((part, index) => {
+      const first = index === 0 ? skipped : 0;
+      const fresh = this.#freshRows(part.batch, first, nowMs);
+      repeats += part.batch.length - first - fresh.size;
+      this.#partition(part.batch).forEach((own, partition) => {
+        for (const document of part.documents({ rows: own.filter((row) => fresh.has(row)) }))
+          records.push({ partition, count: document.count, bytes: encodeItems(document) });
+      });
+    });
+    this.checkpoint.append(stream.topic, records);
+    this.checkpoint.append(
+      rejects,
+      faults.map((fault) => ({ partition: 0, count: 1, bytes: encodeReject({ ...fault, source, rejectedMs: nowMs }) })),
+    );
+    this.#keys.save(nowMs);
+    await this.#commit(
+      parts.length + faults.length === 0
+        ? saved
+        : {
+            accepted: records.reduce((sum, { count }) => sum + count, saved.accepted),
+            rejected: saved.rejected + faults.length,
+            repeats,
+            warnings: withWarnings(saved.warnings, [
+              ...parts.flatMap(({ notes }) => notes),
+              ...this.#values.warnings(),
+            ]),
+            activeMs: records.length > 0 ? nowMs : saved.activeMs,
+          },
+    );
+    this.tally = { ...this.#saved, lag, warnings: [...cautions, ...this.#saved.warnings] };
+  }
+
+  #freshRows(batch: Batch, first: number, nowMs: number): Set<number> {
+    const rows = new Set<number>();
+    for (let row = first; row < batch.length; row++) {
+      const key = this.#keys.keyOf(batch, row);
+      if (this.#keys.has(key, nowMs)) continue;
+      this.#keys.add(key, nowMs);
+      rows.add(row);
+    }
+    return rows;
+  }
+
+  async #commit(tally: SourceTally): Promise<void> {
+    if (tally !== this.#saved) this.checkpoint.set(ENTRY, tally);
+    await this.checkpoint.commit().catch((error: unknown) => {
+      throw error instanceof TopicEnded
+        ? new Error(`the stream "${this.spec.stream.name}" has ended, and takes no more items`)
+        : error;
+    });
+    this.#saved = tally;
+  }
+}

@@ -1,0 +1,37 @@
+import type { KafkaSource } from '#control';
+import type { Login, Message } from '#log';
+
+interface Preset {
+  readonly settings: Pick<KafkaSource, 'brokers' | 'tls' | 'registry'> & Partial<Pick<KafkaSource, 'topics'>>;
+  /** Absent if it takes none. */
+  readonly login?: Pick<Login, 'mechanism' | 'tokenUrl'>;
+  /** Why a message is no item, by the service's own conventions. */
+  readonly objection?: (message: Message) => string | undefined;
+}
+
+function hopskotchObjection({ headers }: Message): string | undefined {
+  if (headers._test !== undefined) return 'its sender has marked it as a test.';
+  return String(headers._format) === 'external' ? "it only points to a message in Hopskotch's archive." : undefined;
+}
+
+/** docs/sources.md names the page that each is taken from. */
+export const PRESETS: Record<NonNullable<KafkaSource['preset']>, Preset> = {
+  gcn: {
+    settings: { brokers: ['kafka.gcn.nasa.gov:9092'], tls: true },
+    login: { mechanism: 'oauthbearer', tokenUrl: 'https://auth.gcn.nasa.gov/oauth2/token' },
+  },
+  hopskotch: {
+    settings: { brokers: ['kafka.scimma.org:9092'], tls: true },
+    login: { mechanism: 'scram-sha-512' },
+    objection: hopskotchObjection,
+  },
+  ztf: { settings: { brokers: ['public.alerts.ztf.uw.edu:9092'], tls: false, topics: ['ztf_*_programid1'] } },
+  rubin: {
+    settings: {
+      brokers: ['rubin-alert-stream-bootstrap.slac.stanford.edu:9094'],
+      tls: false,
+      registry: 'https://rubin-alert-schemas.slac.stanford.edu/schema-registry/',
+    },
+    login: { mechanism: 'scram-sha-512' },
+  },
+};

@@ -1,0 +1,54 @@
+import { createHash } from 'node:crypto';
+import type { FileHandle } from 'node:fs/promises';
+import { CHUNK_BYTES, InputError, readInput, SchemaSourceError, type MessageSettings, type Part } from '#formats';
+
+const LINE_BREAKS = Buffer.from('\r\n');
+
+/** The first `size` bytes of an open file, which may grow meanwhile. */
+export class WatchedFile {
+  constructor(
+    private readonly name: string,
+    private readonly handle: FileHandle,
+    readonly size: number,
+    private readonly reading: MessageSettings,
+    private readonly stop: AbortSignal,
+  ) {}
+
+  async hash(size = this.size): Promise<string> {
+    const hash = createHash('sha256');
+    for await (const chunk of this.#chunks(size)) hash.update(chunk);
+    return hash.digest('base64url');
+  }
+
+  /** Whether a line goes on across this place. */
+  async hasLineAcross(at: number): Promise<boolean> {
+    const { buffer } = await this.handle.read(Buffer.alloc(2), 0, 2, at - 1);
+    return !buffer.some((byte) => LINE_BREAKS.includes(byte));
+  }
+
+  parts(): AsyncGenerator<Part> {
+    return readInput({ ...this.reading, source: this.name, chunks: this.#chunks(this.size), pageBytes: CHUNK_BYTES });
+  }
+
+  /** Reads all of it, and says why that can't be done. */
+  async fault(): Promise<string | undefined> {
+    try {
+      for (const parts = this.parts(); !(await parts.next()).done;);
+      return undefined;
+    } catch (error) {
+      if (error instanceof InputError && !(error instanceof SchemaSourceError)) return error.message;
+      throw error;
+    }
+  }
+
+  async *#chunks(end: number): AsyncGenerator<Buffer> {
+    for (let at = 0; at < end;) {
+      this.stop.throwIfAborted();
+      const wanted = Math.min(CHUNK_BYTES, end - at);
+      const { buffer, bytesRead } = await this.handle.read(Buffer.allocUnsafe(wanted), 0, wanted, at);
+      if (bytesRead === 0) throw new Error(`${this.name} has shrunk while it was being read`);
+      at += bytesRead;
+      yield buffer.subarray(0, bytesRead);
+    }
+  }
+}

@@ -1,0 +1,194 @@
+import type { ReadOptions } from '#formats';
+import type { Login } from '#log';
+import type { ResultLayout } from '#plan';
+import type { StreamInfo } from './resources.js';
+
+// A connector is a source or a delivery. The catalogue stores their definitions as they are here.
+
+/** Of the items or results with one value at `key`, only the first in each so many seconds passes. */
+export interface Once {
+  readonly key: string;
+  readonly seconds: number;
+}
+
+interface CommonSource {
+  readonly stream: string;
+  readonly peer?: string;
+  readonly once?: Once;
+}
+
+export const KAFKA_PRESETS = ['gcn', 'hopskotch', 'ztf', 'rubin'] as const;
+
+export interface KafkaSource extends CommonSource {
+  readonly type: 'kafka';
+  readonly preset?: (typeof KAFKA_PRESETS)[number];
+  readonly brokers: readonly string[];
+  /** A `*` stands for any characters. */
+  readonly topics: readonly string[];
+  readonly from: 'start' | 'now';
+  readonly tls: boolean;
+  /** As PEM, the authorities to trust instead of the usual ones. */
+  readonly ca?: string;
+  readonly login?: Login;
+  readonly registry?: string;
+  readonly read?: ReadOptions;
+}
+
+export interface PostgresSource extends CommonSource {
+  readonly type: 'postgres';
+  readonly url: string;
+  readonly password?: string;
+  readonly ca?: string;
+  /** It has one of these two. */
+  readonly table?: string;
+  readonly query?: string;
+  /** A column that grows. Without it, the rows are read once. */
+  readonly follow?: string;
+  readonly pollSeconds: number;
+  /** The stream ends after the one reading. */
+  readonly end?: boolean;
+}
+
+export interface FolderSource extends CommonSource {
+  readonly type: 'folder';
+  readonly path: string;
+  readonly pattern?: string;
+  readonly settleSeconds: number;
+  readonly read?: ReadOptions;
+}
+
+export type Source = KafkaSource | PostgresSource | FolderSource;
+
+/** At most `max` results in a period, which starts with the first of them. */
+export interface RateCap {
+  readonly max: number;
+  readonly seconds: number;
+}
+
+interface CommonDelivery {
+  readonly once?: Once;
+  readonly rate?: RateCap;
+}
+
+export const BODY_FORMATS = ['json', 'xml', 'packet'] as const;
+export type BodyFormat = (typeof BODY_FORMATS)[number];
+
+export interface WebhookDelivery extends CommonDelivery {
+  readonly type: 'webhook';
+  readonly url: string;
+  readonly secret: string;
+  readonly format: BodyFormat | 'slack';
+  readonly text?: string;
+}
+
+export interface EmailDelivery extends CommonDelivery {
+  readonly type: 'email';
+  readonly to: readonly string[];
+  readonly subject?: string;
+  readonly text?: string;
+  readonly digestSeconds?: number;
+}
+
+export interface KafkaDelivery extends CommonDelivery {
+  readonly type: 'kafka';
+  /** What follows the hub's prefix in its name. */
+  readonly topic?: string;
+  readonly format: BodyFormat;
+  readonly key?: string;
+}
+
+export type Delivery = WebhookDelivery | EmailDelivery | KafkaDelivery;
+
+export interface MailSettings {
+  readonly url: string;
+  readonly from: string;
+}
+
+interface CommonSpec {
+  /** The private ranges that it may connect to. */
+  readonly allowedTargets: readonly string[];
+}
+
+export interface SourceSpec extends CommonSpec {
+  readonly kind: 'source';
+  readonly name: string;
+  readonly source: Source;
+  readonly stream: StreamInfo;
+  /** The topic of the stream's rejects. */
+  readonly rejects: string;
+}
+
+export interface DeliverySpec extends CommonSpec {
+  readonly kind: 'delivery';
+  /** Starts its idempotency keys. */
+  readonly id: string;
+  readonly delivery: Delivery;
+  readonly subscription: string;
+  /** What a message calls the subscription. */
+  readonly label: string;
+  readonly results: string;
+  /** Positions in that topic: of the subscription's first result, and of the first to deliver. */
+  readonly firstResult: number;
+  readonly start: number;
+  readonly layout: ResultLayout;
+  readonly isPaused: boolean;
+  readonly topic?: string;
+  readonly mail?: MailSettings;
+}
+
+/** What a connector is to do. None of it changes within a generation. */
+export type ConnectorSpec = SourceSpec | DeliverySpec;
+
+interface CommonTally {
+  /** Dropped by `once`. */
+  readonly repeats: number;
+  readonly warnings: readonly string[];
+  /** When it last brought an item, or sent a result. */
+  readonly activeMs?: number;
+  readonly isEnded?: boolean;
+}
+
+export interface SourceTally extends CommonTally {
+  readonly accepted: number;
+  readonly rejected: number;
+  /** Messages or files that wait. */
+  readonly lag?: number;
+}
+
+export interface DeliveryTally extends CommonTally {
+  /** In the results topic. */
+  readonly position: number;
+  readonly delivered: number;
+  readonly heldBack: number;
+  /** Results that could not be sent in its format, that the receiver won't ever take, or that expired. */
+  readonly refused: number;
+  readonly retry?: { readonly attempts: number; readonly atMs: number; readonly reason: string };
+}
+
+export const CONNECTOR_STATES = ['starting', 'running', 'paused', 'stalled', 'ended'] as const;
+
+/** A definition without its secrets. */
+export type Shown = { readonly type: string } & Readonly<Record<string, unknown>>;
+
+export interface Standing<Tally> {
+  readonly state: (typeof CONNECTOR_STATES)[number];
+  /** Why it has stalled. */
+  readonly reason?: string;
+  readonly runsOn?: string;
+  readonly tally?: Tally;
+}
+
+export interface SourceInfo extends Standing<SourceTally> {
+  readonly name: string;
+  readonly stream: string;
+  readonly source: Shown;
+}
+
+export interface DeliveryInfo extends Standing<DeliveryTally> {
+  /** Among the subscription's, from 1. */
+  readonly number: number;
+  readonly delivery: Shown;
+  readonly start: number;
+  /** For Kafka, the name that clients read. */
+  readonly topic?: string;
+}

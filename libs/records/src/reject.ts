@@ -1,0 +1,21 @@
+import { seal, unseal } from './envelope.js';
+
+/** Something that a source has set aside. */
+export interface Reject {
+  readonly source: string;
+  /** Where it is in the topic, table or folder. */
+  readonly position: string;
+  readonly reason: string;
+  readonly rejectedMs: number;
+  /** The message, if there is one. */
+  readonly bytes?: Buffer;
+}
+
+export function encodeReject({ bytes, ...header }: Reject): Buffer {
+  return seal('reject', header, bytes);
+}
+
+export function decodeReject(record: Buffer): Required<Reject> {
+  const [header, bytes] = unseal<Reject>('reject', record);
+  return { ...header, bytes };
+}

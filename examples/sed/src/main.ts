@@ -1,10 +1,9 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import type { PlanInfo } from '#control';
 import { tabulate } from '../../../apps/cli/src/terminal/table.js';
-import { withHub, type Hub } from './hub.js';
+import { reportFailure, runExample, type Hub, type Subscription } from '../../support/src/hub.js';
 import { reportRecovery, type Ranking } from './recovery.js';
 import { generateSky, type Sky } from './sky.js';
 
@@ -20,7 +19,7 @@ function wholeNumber(option: string, text: string, most: number): number {
 /** From the subscriptions, which say where the operators did run. */
 async function reportPeers(hub: Hub, { operators }: PlanInfo): Promise<string> {
   const rows = operators.map(async ({ id, subscription }) => {
-    const own = await hub.get<{ peers: string[]; seen: number; emitted: number }>(`/v1/subscriptions/${subscription}`);
+    const own = await hub.get<Subscription>(`/v1/subscriptions/${subscription}`);
     return [id, own.peers.join(), `${own.seen}`, `${own.emitted}`];
   });
   return tabulate([['operator', 'peer', 'read', 'wrote'], ...(await Promise.all(rows))]);
@@ -54,15 +53,7 @@ async function main(): Promise<void> {
   }).values;
   const sky = generateSky(wholeNumber('objects', objects, OBJECTS_MAX), wholeNumber('seed', seed, SEED_MAX));
   if (out !== undefined) mkdirSync(out, { recursive: true });
-  const scratch = mkdtempSync(join(tmpdir(), 'starglobe-sed-'));
-  try {
-    process.stdout.write(await withHub(join(scratch, 'hub'), PEERS, (hub) => classify(hub, sky, out ?? scratch)));
-  } finally {
-    rmSync(scratch, { recursive: true, force: true });
-  }
+  await runExample(['--peers', `${PEERS}`], (hub, scratch) => classify(hub, sky, out ?? scratch));
 }
 
-main().catch((error: Error) => {
-  console.error(error.message);
-  process.exitCode = 1;
-});
+main().catch(reportFailure);

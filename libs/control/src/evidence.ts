@@ -2,8 +2,6 @@ import type { Query } from '#plan';
 import type { DatasetSource } from './datasets.js';
 import type { StreamInfo } from './resources.js';
 
-export { loadDataset } from './load-dataset.js';
-
 /** A query's text, or the subscription that has it. */
 export type QueryChoice = { readonly query: string } | { readonly subscription: string };
 

@@ -1,6 +1,7 @@
 export * from './connectors.js';
 export * from './datasets.js';
 export * from './evidence.js';
+export * from './load-dataset.js';
 export * from './messages.js';
 export * from './optimizer-client.js';
 export * from './overview.js';

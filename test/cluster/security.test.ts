@@ -5,9 +5,12 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { createKafka, type KafkaBroker } from '../../services/kafka.js';
 import { freePort, runTool } from '../../services/processes.js';
-import { scratchFolder, starglobe } from '../support/command.js';
+import { serve } from '../support/api.js';
+import { eventually, scratchFolder, starglobe } from '../support/command.js';
 import { readings } from '../support/feed.js';
-import { Cluster, services } from './support/cluster.js';
+import { receiver } from '../support/receivers.js';
+import { Cluster, createTopics, services } from './support/cluster.js';
+import { produce, produceLines } from './support/kcat.js';
 
 const SECRET = 'open-sesame';
 const folder = scratchFolder();
@@ -15,16 +18,20 @@ const [keystore, certificate] = [join(folder, 'broker.p12'), join(folder, 'broke
 let broker: KafkaBroker;
 let settings: Record<string, string>;
 
+/** The seconds that each client's tokens last. A client renews ten before the end, and a broker allows that once a second. */
+const LIFETIMES: Record<string, number> = { hub: 3600, reader: 12 };
+/** When the reader's tokens expire. */
+const expiries: number[] = [];
+
 /** Gives out the unsigned tokens that a broker without an identity provider accepts. */
 const tokens = createServer(async (request, response) => {
-  const isKnown =
-    request.headers.authorization === `Basic ${btoa(`hub:${SECRET}`)}` &&
-    (await text(request)) === 'grant_type=client_credentials';
-  const now = Math.floor(Date.now() / 1000);
-  const parts = [{ alg: 'none' }, { sub: 'hub', iat: now - 5, exp: now + 3600 }].map((part) =>
-    Buffer.from(JSON.stringify(part)).toString('base64url'),
-  );
-  response.writeHead(isKnown ? 200 : 401).end(JSON.stringify({ access_token: `${parts.join('.')}.` }));
+  const sub = Object.keys(LIFETIMES).find((id) => request.headers.authorization === `Basic ${btoa(`${id}:${SECRET}`)}`);
+  if (!sub || (await text(request)) !== 'grant_type=client_credentials') return response.writeHead(401).end();
+  const now = Math.ceil(Date.now() / 1000);
+  const claims = { sub, iat: now - 5, exp: now + LIFETIMES[sub] };
+  if (sub === 'reader') expiries.push(claims.exp * 1000);
+  const parts = [{ alg: 'none' }, claims].map((part) => Buffer.from(JSON.stringify(part)).toString('base64url'));
+  response.end(JSON.stringify({ access_token: `${parts.join('.')}.`, expires_in: LIFETIMES[sub] }));
 });
 
 describe('a broker that wants TLS and SASL', () => {
@@ -54,6 +61,8 @@ describe('a broker that wants TLS and SASL', () => {
         'ssl.keystore.location': keystore,
         'ssl.keystore.password': SECRET,
         'sasl.enabled.mechanisms': 'PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,OAUTHBEARER',
+        // The broker cuts off a connection whose token has expired.
+        'listener.name.secure.oauthbearer.connections.max.reauth.ms': 3_600_000,
         ...login('plain', `plain.PlainLoginModule required user_hub="${SECRET}"`),
         ...login('scram-sha-256', 'scram.ScramLoginModule required'),
         ...login('scram-sha-512', 'scram.ScramLoginModule required'),
@@ -94,6 +103,77 @@ describe('a broker that wants TLS and SASL', () => {
       expect(refused.stderr).not.toContain('wrong-word');
     },
   );
+
+  describe('feeds an embedded hub', () => {
+    let hub: Awaited<ReturnType<typeof serve>>;
+    const cli = (words: string[], password = SECRET) =>
+      starglobe([...words, '--url', hub.api.url], '', { STARGLOBE_SOURCE_PASSWORD: password });
+    const add = (name: string, words: string[], password?: string) =>
+      cli(['source', 'add', name, '--broker', settings.STARGLOBE_KAFKA, '--topic', name, ...words], password);
+
+    beforeAll(async () => {
+      hub = await serve(scratchFolder(), ['--allow-private-targets'], { STARGLOBE_LOG_LEVEL: 'debug' });
+      await createTopics(['gcn', 'hop'], 1, {}, broker.address);
+    });
+
+    afterAll(async () => {
+      const shown = JSON.stringify(await hub.api.ok('GET', '/v1/sources')) + (await hub.command.kill('SIGTERM')).stderr;
+      expect(shown).not.toMatch(new RegExp(`${SECRET}|wrong-word`));
+    });
+
+    test("by SCRAM, with Hopskotch's settings, once the certificate and the password are right", async () => {
+      const words = ['--preset', 'hopskotch', '--user', 'hub', '--from', 'start'];
+      await produce(broker.address, 'hop', ['{"n": 1}'], ['-H', '_test=true']);
+      await produce(broker.address, 'hop', ['{"n": 2}'], ['-H', '_format=json']);
+      expect(await add('hop', words)).toMatchObject({ status: 1, stderr: expect.stringContaining('certificate') });
+      expect(await add('hop', [...words, '--ca', certificate], 'wrong-word')).toMatchObject({
+        status: 1,
+        stderr: expect.stringMatching(/authentication failed/i),
+      });
+      expect(await add('hop', [...words, '--ca', certificate])).toMatchObject({ status: 0 });
+      await hub.api.shows('/v1/sources/hop', { accepted: 1, rejected: 1, login: { mechanism: 'scram-sha-512' } });
+      expect(await hub.api.stored('hop')).toBe('{"n":2}\n');
+    });
+
+    test("by OAuth, with GCN's settings, past a token's expiry, and on to a chat", async () => {
+      const chat = await receiver();
+      const words = [
+        '--preset',
+        'gcn',
+        '--user',
+        'reader',
+        '--ca',
+        certificate,
+        '--token-url',
+        settings.STARGLOBE_KAFKA_TOKEN_URL,
+      ];
+      expect(await add('gcn', words, 'wrong-word')).toMatchObject({
+        status: 1,
+        stderr: expect.stringContaining('answered 401'),
+      });
+      expect(await add('gcn', words)).toMatchObject({ status: 0 });
+      const failures = () => hub.command.stderr.match(/the connector failed/g)!.length;
+      const failuresBefore = failures();
+      await cli([
+        'subscribe',
+        '-e',
+        'stream("gcn")[alert_tense = "current"]',
+        '--slack',
+        chat.url,
+        '--text',
+        '{instrument} at {ra}, {dec}',
+      ]);
+      const notice = (tense: string, ra: number) =>
+        `{"instrument": "BAT", "alert_tense": "${tense}", "ra": ${ra}, "dec": -5}\n`;
+      await produceLines(broker.address, 'gcn', notice('test', 1) + notice('current', 2));
+      await chat.gets(1);
+      const expiryMs = expiries[0];
+      await eventually(() => expect(Date.now()).toBeGreaterThan(expiryMs + 1000));
+      await produceLines(broker.address, 'gcn', notice('current', 3));
+      expect((await chat.gets(2)).map(({ body }) => JSON.parse(body).text)).toEqual(['BAT at 2, -5', 'BAT at 3, -5']);
+      expect(failures()).toBe(failuresBefore);
+    });
+  });
 
   test('is not trusted without its certificate', async () => {
     const own = {

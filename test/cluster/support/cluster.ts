@@ -11,10 +11,30 @@ export function newClusterName() {
   return `t${randomUUID().slice(0, 8)}`;
 }
 
-async function withAdmin<Result>(broker: string, use: (admin: Admin) => Promise<Result>) {
+export async function withAdmin<Result>(broker: string, use: (admin: Admin) => Promise<Result>) {
   const admin = new Kafka({ brokers: [broker], logLevel: logLevel.NOTHING }).admin();
   await admin.connect();
   return use(admin).finally(() => admin.disconnect());
+}
+
+/** Topics of someone else's, which take large messages. */
+export function createTopics(
+  topics: string[],
+  numPartitions = 1,
+  config: Record<string, string> = {},
+  broker = services.kafka.address,
+) {
+  const configEntries = Object.entries({ 'max.message.bytes': '8000000', ...config }).map(([name, value]) => ({
+    name,
+    value,
+  }));
+  return withAdmin(broker, async (admin) => {
+    await admin.createTopics({
+      topics: topics.map((topic) => ({ topic, numPartitions, configEntries })),
+      waitForLeaders: false,
+    });
+    await eventually(() => admin.fetchTopicMetadata({ topics }));
+  });
 }
 
 export async function topicsOf(cluster: string, broker = services.kafka.address) {

@@ -1,4 +1,5 @@
 import { alert, datasetsContract, matching, valuesOf, watchlist } from '../hub/datasets-contract.js';
+import { evidenceContract } from '../hub/evidence-contract.js';
 import { hubContract } from '../hub/hub-contract.js';
 import { bandJoin, expectBandJoin, itemsAt, joinsContract } from '../hub/joins-contract.js';
 import { steeringContract } from '../hub/steering-contract.js';
@@ -12,6 +13,7 @@ beforeAll(async () => (await cluster.launch(['a', 'b'])).addGateway());
 describe('a cluster', () => hubContract(() => cluster.api));
 describe("a cluster's catalogues and regions", () => datasetsContract(() => cluster.api));
 describe("a cluster's joins", () => joinsContract(() => cluster.api));
+describe("a cluster's evidence", () => evidenceContract(() => cluster.api));
 describe("a cluster's steering", () => steeringContract(() => cluster.api));
 
 test('two gateways serve one stream at once, and know the same keys', async () => {

@@ -91,7 +91,7 @@ class Folder {
     );
   }
 
-  async *#take(name: string, stamp: string): AsyncGenerator<Haul> {
+  async *#take(name: string, stamp: string): AsyncGenerator<Haul, void, void> {
     const { reading, stop } = this.context;
     let handle;
     try {
@@ -114,7 +114,7 @@ class Folder {
   }
 
   /** A file is taken whole or not at all. One that begins as it did before goes on after the items that it has brought. */
-  async *#read(name: string, stamp: string, file: WatchedFile): AsyncGenerator<Haul> {
+  async *#read(name: string, stamp: string, file: WatchedFile): AsyncGenerator<Haul, void, void> {
     const before = this.#known.get(name)?.brought;
     const fault = await file.fault();
     if (fault !== undefined) return yield this.#reject(name, stamp, fault);

@@ -1,0 +1,27 @@
+import { chmodSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { machine } from './report.js';
+import type { Row, Suite } from './suite.js';
+
+const SUITES: Record<string, Suite> = {};
+
+async function rowsOf(suite: Suite): Promise<Row[]> {
+  const folder = mkdtempSync(join(tmpdir(), 'starglobe-bench-'));
+  // Postgres may run as another user.
+  chmodSync(folder, 0o755);
+  return suite(folder).finally(() => rmSync(folder, { recursive: true, force: true }));
+}
+
+async function main(names: readonly string[]): Promise<void> {
+  if (!names.every((name) => name in SUITES))
+    throw new Error(`Usage: npm run bench [${Object.keys(SUITES).join('] [')}]`);
+  const rows: Row[] = [];
+  for (const name of names.length > 0 ? names : Object.keys(SUITES)) rows.push(...(await rowsOf(SUITES[name])));
+  console.log(`\n${machine()}\n\n| Work | Measured | Target |\n| --- | --- | --- |`);
+  for (const { work, figure, target } of rows)
+    console.log(`| ${work} | ${figure} | ${target ? `${target.claim}: ${target.isMet ? 'met' : '**missed**'}` : ''} |`);
+  if (rows.some(({ target }) => target?.isMet === false)) process.exitCode = 1;
+}
+
+void main(process.argv.slice(2));

@@ -20,6 +20,7 @@ module.exports = {
       from: { path: '^((?:apps|libs)/[^/]+)/' },
       to: { path: '^libs/', pathNot: '^$1/' },
     },
+    { name: 'the-monitor-uses-only-rest', severity: 'error', from: { path: '^apps/monitor/' }, to: { path: lib } },
     {
       name: 'only-the-log-imports-kafkajs',
       severity: 'error',

@@ -1,14 +1,15 @@
 const js = require('@eslint/js');
 const { defineConfig } = require('eslint/config');
+const reactHooks = require('eslint-plugin-react-hooks');
 const typescript = require('typescript-eslint');
 
 module.exports = defineConfig(
   { ignores: ['dist'] },
   js.configs.recommended,
   { files: ['**/*.js'], languageOptions: { sourceType: 'commonjs', globals: { process: 'readonly' } } },
-  { files: ['**/*.ts'], extends: [typescript.configs.recommended] },
+  { files: ['**/*.{ts,tsx}'], extends: [typescript.configs.recommended] },
   {
-    files: ['{apps,libs,migrations,bench,build,plugins,services,examples/*/src}/**/*.ts'],
+    files: ['{apps,libs,migrations,bench,build,plugins,services,examples/*/src}/**/*.{ts,tsx}'],
     ignores: ['**/*.test.ts'],
     extends: [typescript.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
@@ -17,5 +18,10 @@ module.exports = defineConfig(
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
       '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
     },
+  },
+  {
+    files: ['apps/monitor/**/*.{ts,tsx}'],
+    plugins: { 'react-hooks': reactHooks },
+    rules: { 'react-hooks/rules-of-hooks': 'error', 'react-hooks/exhaustive-deps': 'error' },
   },
 );

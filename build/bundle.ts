@@ -1,12 +1,20 @@
 import { resolve } from 'node:path';
 import { build, type Plugin } from 'esbuild';
+import { bundleMonitor } from './monitor.js';
 
 /* Joins what tsc has compiled into the few files that the package ships. */
 
 const common = { bundle: true, logLevel: 'warning' } as const;
 const forNode = { ...common, platform: 'node', packages: 'external' } as const;
 /** These are found at run time, through the "imports" of package.json. */
-const external = ['#sandbox-worker', '#sandbox-guest', '#sdk-script', '#bundled-plugins', '#blank-database'];
+const external = [
+  '#sandbox-worker',
+  '#sandbox-guest',
+  '#sdk-script',
+  '#bundled-plugins',
+  '#blank-database',
+  '#monitor-page',
+];
 
 /** Compiled libraries call each other through getters, which V8 doesn't inline. Only the apps need tsc, for their decorators. */
 const librarySources: Plugin = {
@@ -38,4 +46,5 @@ void Promise.all([
     target: 'es2023',
   }),
   build({ ...common, entryPoints: ['libs/sdk/src/index.ts'], outfile: 'dist/sdk/index.mjs', format: 'esm' }),
+  bundleMonitor(),
 ]);

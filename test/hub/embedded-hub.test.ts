@@ -111,7 +111,7 @@ test('collections come in pages, and answers have the members that OpenAPI lists
   expect(networkAnswer.parse(network)).toEqual(network);
   const { paths } = await api.ok('GET', '/openapi.json');
   expect(paths['/v1/subscriptions'].post.requestBody.content['application/json'].schema.required).toEqual(['query']);
-  expect(await api.ok('GET', '/')).toContain('swagger-ui');
+  expect(await api.ok('GET', '/docs')).toContain('swagger-ui');
   expect(await api.ok('GET', '/healthz')).toEqual({ status: 'ok' });
   expect(await api.ok('GET', '/metrics')).toMatch(/^starglobe_published_items_total\{stream="photons"\} 300$/m);
 });

@@ -103,9 +103,14 @@ export interface RouteInfo {
   readonly choice: string;
   readonly cost: number;
   /** Source first. */
-  readonly flows: readonly (FlowInfo & { readonly origin: 'new' | 'reused' | 'widened' })[];
+  readonly flows: readonly (FlowInfo & {
+    readonly origin: 'new' | 'reused' | 'widened';
+    readonly sharedWith: number;
+  })[];
   /** Flows beside the route, from whose items it picks its own instead of testing all. */
   readonly within: readonly FlowInfo[];
+  /** The first of the other subscriptions that use any of those flows. */
+  readonly sharers: readonly string[];
   readonly alternatives: readonly Alternative[];
 }
 

@@ -17,21 +17,25 @@ import { say } from '../terminal/report.js';
 
 const SCENARIO = 'examples/scenarios/vela.xml';
 const LABEL_WIDTH = 17;
+/** A person needs time to look around, and a script wants the report. */
+const COUNTS = { watched: 300_000, scripted: 3000 };
+/** Room for one whole copy of the stream but not for two, so that the monitor shows what sharing spares the links. */
+const BANDWIDTH = { factor: 1.5, stream: 'photons' };
 
 export interface DemoOptions {
   readonly port: number;
-  readonly count: number;
+  readonly count?: number;
   readonly rate: number;
 }
 
-/** Shows a query's first results and then every hundredth, which is as much as anyone can read. */
+/** Shows a query's first results and then the tenth, the hundredth and so on, so that the address stays in sight. */
 function show(stem: string, layout: ResultLayout): ResultTaker {
   const writer = createWriter('xml', layout, { isLive: true });
   let position = 0;
   return {
     async take(results) {
       for (let row = 0; row < results.length; row++) {
-        if (++position <= 8 || position % 100 === 0)
+        if (/^(?:[23]|10*)$/.test(String(++position)))
           await print(
             `${stem.padEnd(LABEL_WIDTH)}${`#${position}`.padEnd(7)}${writer.write(results.slice(row, row + 1)).toString()}`,
           );
@@ -40,7 +44,9 @@ function show(stem: string, layout: ResultLayout): ResultTaker {
   };
 }
 
-export function demo({ port, count, rate }: DemoOptions): Promise<void> {
+export function demo({ port, rate, ...options }: DemoOptions): Promise<void> {
+  const isWatched = process.stdin.isTTY && process.stdout.isTTY;
+  const { count = isWatched ? COUNTS.watched : COUNTS.scripted } = options;
   return runUntilStopped(async (lifecycle) => {
     const scenario = readScenario(join(PACKAGE_ROOT, SCENARIO));
     const photons = join(temporaryFolder(lifecycle), 'photons.xml');
@@ -58,17 +64,20 @@ export function demo({ port, count, rate }: DemoOptions): Promise<void> {
       port,
       lifecycle,
     );
-    say(`The hub is at ${url}, where a browser can try its API while it runs.`);
-    say(`Playing ${SCENARIO} on ${count} made-up photons, ${rate} a second.\n`);
+    say(`Playing ${SCENARIO} on ${count} made-up photons, ${rate} a second. Ctrl-C ends it.`);
+    say(`\nThe monitor is at ${url}\n`);
     const stop = new AbortController();
-    lifecycle.onStop(() => stop.abort());
-    const options = { strategy: 'cost-based' as const, stop: stop.signal, takerFor: show };
-    await print(
-      `\n${renderReport(reportOf(await play(new HubClient({ url }), { ...scenario, streams }, options, new Lifecycle())))}`,
-    );
-    if (!process.stdin.isTTY || !process.stdout.isTTY) return;
+    const playing = play(
+      new HubClient({ url }),
+      { ...scenario, streams },
+      { strategy: 'cost-based', bandwidth: BANDWIDTH, stop: stop.signal, takerFor: show },
+      new Lifecycle(),
+    ).then((outcome) => print(`\n${renderReport(reportOf(outcome))}`));
+    lifecycle.onStop(() => (stop.abort(), playing));
+    await playing;
+    if (!isWatched || stop.signal.aborted) return;
     say(
-      `\nThe hub stays up until you press Ctrl-C. In another terminal, try:\n  npx starglobe subscribe examples/vela/vela.xq --from start --format csv --url ${url}`,
+      `\nThe hub and its monitor stay at ${url} until you press Ctrl-C. In another terminal, try:\n  npx starglobe subscribe examples/vela/vela.xq --from start --format csv --url ${url}`,
     );
     await forever();
   });

@@ -36,6 +36,7 @@ export interface ScenarioOptions extends StageOptions, SandboxOptions {
   readonly set?: Named<string>;
   readonly duration?: number;
   readonly out?: string;
+  readonly port?: number;
   readonly url?: string;
   readonly token?: string;
 }
@@ -83,10 +84,11 @@ function withHub(
       options.url ??
       (await startTemporaryHub(
         scenario.peers.map(({ id }) => id),
-        0,
+        options.port ?? 0,
         lifecycle,
         options,
       ));
+    if (options.port !== undefined || !options.once) say(`The monitor is at ${url}`);
     const [hub, stop] = [new HubClient({ ...options, url }), new AbortController()];
     for (const plugin of scenario.plugins) await publishPlugin(hub, plugin);
     const playing: Playing = (own) => {

@@ -18,11 +18,11 @@ export function addHubCommands(program: Command): void {
   addCommand(
     program,
     'demo',
-    'Start a hub of eight peers that plays the Vela scenario on made-up photons',
+    'Start a hub of eight peers that plays the Vela scenario on made-up photons, to be watched in a browser',
     ['starglobe demo --count 10000 --rate 1000'],
     [
       portOption(),
-      new Option('--count <n>', 'how many photons').argParser(whole(1)).default(3000),
+      new Option('--count <n>', 'how many photons (default: 300000 on a terminal, else 3000)').argParser(whole(1)),
       rateOption().default(300),
     ],
   ).action(async (options: DemoOptions) => (await import('../commands/demo.js')).demo(options));

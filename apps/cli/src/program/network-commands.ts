@@ -11,6 +11,7 @@ import {
   clientOptions,
   codebaseOption,
   pluginOption,
+  portOption,
   sandboxOptions,
   setOption,
   strategyOption,
@@ -76,6 +77,7 @@ function playOptions(): Option[] {
     ...sandboxOptions(),
     new Option('--once', 'register all queries first, and play each file once without pauses'),
     new Option('--duration <seconds>', 'end the streams after this time').argParser(positive).conflicts('once'),
+    portOption().default(undefined).conflicts('url'),
     new Option('--url <url>', 'play on this hub, whose peers are named as the vertices, and not on a temporary one'),
     new Option('--token <token>', "that hub's token").env('STARGLOBE_TOKEN'),
   ];

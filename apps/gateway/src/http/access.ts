@@ -3,7 +3,7 @@ import { isIP } from 'node:net';
 import type { FastifyRequest } from 'fastify';
 import type { Problem } from '#control';
 
-const PUBLIC_ROUTES = /^\/(?:|healthz|openapi\.json|docs(?:\/.*)?)$/;
+const PUBLIC_ROUTES = /^\/(?:|monitor\/:file|healthz|openapi\.json|docs(?:\/.*)?)$/;
 
 function digest(text: string): Buffer {
   return createHash('sha256').update(text).digest();

@@ -29,32 +29,28 @@ export const flowAnswer = z.object({
   ...metered,
 });
 
+export const peerAnswer = z.object({
+  id: z.string(),
+  labels: z.array(z.string()).readonly(),
+  state: z.enum(['up', 'draining', 'lost']),
+  load: z.number().describe('The share of its time that it is busy.'),
+  ...peerRequest.shape,
+  estimatedLoad: z.number().describe('In cores.'),
+  cpuMs: z.number().describe('Spent on queries and flows since the optimizer took the lead.'),
+  brokers: z.string().optional().describe('Its own, if it has any.'),
+});
+
+export const linkAnswer = z.object({
+  from: z.string(),
+  to: z.string(),
+  ...linkRequest.shape,
+  estimatedBytes: z.number().describe('In a second.'),
+  ...metered,
+});
+
 export const networkAnswer = z.object({
-  peers: z
-    .array(
-      z.object({
-        id: z.string(),
-        labels: z.array(z.string()).readonly(),
-        state: z.enum(['up', 'draining', 'lost']),
-        load: z.number().describe('The share of its time that it is busy.'),
-        ...peerRequest.shape,
-        estimatedLoad: z.number().describe('In cores.'),
-        cpuMs: z.number().describe('Spent on queries and flows since the optimizer took the lead.'),
-        brokers: z.string().optional().describe('Its own, if it has any.'),
-      }),
-    )
-    .readonly(),
-  links: z
-    .array(
-      z.object({
-        from: z.string(),
-        to: z.string(),
-        ...linkRequest.shape,
-        estimatedBytes: z.number().describe('In a second.'),
-        ...metered,
-      }),
-    )
-    .readonly(),
+  peers: z.array(peerAnswer).readonly(),
+  links: z.array(linkAnswer).readonly(),
   pipelines: z.array(
     z.object({
       id: z.string(),

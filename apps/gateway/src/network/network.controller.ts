@@ -1,5 +1,5 @@
-import { Controller, Delete, Get, Header, Param, Post, Put, Query, Redirect, Req } from '@nestjs/common';
-import { ApiExcludeEndpoint, ApiProduces, ApiTags } from '@nestjs/swagger';
+import { Controller, Delete, Get, Header, Param, Post, Put, Query, Req } from '@nestjs/common';
+import { ApiProduces, ApiTags } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import { Registry } from 'prom-client';
 import { z } from 'zod';
@@ -18,11 +18,6 @@ export class NetworkController {
     private readonly metrics: Metrics,
     private readonly optimizer: OptimizerClient,
   ) {}
-
-  @Get()
-  @Redirect('docs')
-  @ApiExcludeEndpoint()
-  home(): void {}
 
   @Get('v1/network')
   @Documented('See the peers, the links, and where the pipelines run', { answer: networkAnswer })

@@ -64,7 +64,7 @@ export function documentEncoding(
   };
 }
 
-function event(heading: string, data: string): string {
+export function event(heading: string, data: string): string {
   return `${heading}\n${data
     .replace(/\n$/, '')
     .split(/\r\n?|\n/)

@@ -23,7 +23,7 @@ function gone(oldest: number): Refusal {
   });
 }
 
-function start(reply: FastifyReply, { mediaType }: Encoding): void {
+export function startStreaming(reply: FastifyReply, { mediaType }: Pick<Encoding, 'mediaType'>): void {
   const response = reply.hijack().raw;
   response.writeHead(200, {
     'content-type': mediaType,
@@ -59,11 +59,11 @@ export class ResultsService {
     const left = new AbortController();
     response.once('close', () => left.abort());
     const upTo = follows && !extent.closing ? undefined : extent;
-    if (!encoding.holdsBack) start(reply, encoding);
+    if (!encoding.holdsBack) startStreaming(reply, encoding);
     try {
       for await (const bytes of this.#encode(subscription, after, upTo, follows, encoding, left.signal)) {
         if (bytes.length === 0) continue;
-        if (!response.headersSent) start(reply, encoding);
+        if (!response.headersSent) startStreaming(reply, encoding);
         if (!response.write(bytes)) await once(response, 'drain', { signal: left.signal });
       }
       reply.hijack().raw.end();

@@ -71,8 +71,16 @@ export const explanationAnswer = z.object({
     reused: z.boolean(),
     choice: z.string(),
     cost: z.number().describe('What it adds, in bytes a second; work is converted.'),
-    flows: z.array(flowAnswer.extend({ origin: z.enum(['new', 'reused', 'widened']) })).describe('Source first.'),
+    flows: z
+      .array(
+        flowAnswer.extend({
+          origin: z.enum(['new', 'reused', 'widened']),
+          sharedWith: z.int().describe('How many other subscriptions use it.'),
+        }),
+      )
+      .describe('Source first.'),
     within: z.array(flowAnswer).describe('Flows beside the route, from whose items it picks its own.'),
+    sharers: z.array(z.string()).describe('The first 1,000 other subscriptions that use any of those flows.'),
     alternatives: z.array(z.object({ description: z.string(), cost: z.number(), obstacle: z.string().optional() })),
   }),
 });

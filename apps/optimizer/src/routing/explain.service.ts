@@ -1,11 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import type { FlowInfo, Page, PageRequest, RouteInfo } from '#control';
-import { chainTo, describeFlow, inputOf, type Flow, type Routing, type Sink } from '#planner';
+import { chainTo, describeFlow, inputOf, sharersOf, type Flow, type Routing, type Sink } from '#planner';
 import { Catalogue } from '../catalogue/catalogue.js';
 import type { StreamRow } from '../catalogue/entities.js';
+import { publicIdOf } from '../catalogue/groups.js';
 import type { Snapshot } from '../catalogue/snapshot.js';
 import { TrafficMeter } from '../network/traffic-meter.js';
 import { costsOf, routingOf } from './situations.js';
+
+const SHARERS_MAX = 1000;
 
 /** Routes and flows for people, with the estimates beside what was metered. */
 @Injectable()
@@ -19,9 +22,11 @@ export class ExplainService {
     const sink = routing.sinks.get(id) as Sink;
     const { strategy, isReusing, taken, alternatives, description, cost } = sink.decision;
     const chain = chainTo(inputOf(sink), routing.flows);
+    const sharers = sharersOf(sink, routing);
     const flows = chain.map((flow) => ({
       ...this.#infoOf(flow, routing, snapshot, stream),
       origin: taken[flow.id] ?? ('new' as const),
+      sharedWith: sharers.get(flow.id)?.length ?? 0,
     }));
     const wider = [sink, ...chain].flatMap(({ id: reader, within }) =>
       reader in taken ? [] : (routing.flows.get(within ?? '') ?? []),
@@ -33,6 +38,9 @@ export class ExplainService {
       cost,
       flows,
       within: wider.map((flow) => this.#infoOf(flow, routing, snapshot, stream)),
+      sharers: [...new Set([...sharers.values()].flat())]
+        .slice(0, SHARERS_MAX)
+        .map((sharer) => publicIdOf(sharer, snapshot)),
       alternatives,
     };
   }

@@ -1,0 +1,30 @@
+import { Controller, Get, Res } from '@nestjs/common';
+import { ApiProduces, ApiTags } from '@nestjs/swagger';
+import type { FastifyReply } from 'fastify';
+import { Documented } from '../http/documented.js';
+import { startStreaming } from '../subscriptions/results.service.js';
+import { overviewAnswer } from './monitor-schemas.js';
+import { OverviewService } from './overview.service.js';
+
+const EVENTS = 'text/event-stream';
+
+@ApiTags('Hub')
+@Controller('v1/network/overview')
+export class OverviewController {
+  constructor(private readonly overview: OverviewService) {}
+
+  @Get()
+  @ApiProduces('application/json', EVENTS)
+  @Documented('See the whole hub and its savings; as server-sent events, about once a second', {
+    answer: overviewAnswer,
+  })
+  async get(@Res() reply: FastifyReply): Promise<void> {
+    if (!reply.request.headers.accept?.includes(EVENTS)) return void (await reply.send(await this.overview.describe()));
+    const response = reply.raw;
+    if (response.destroyed) return void reply.hijack();
+    startStreaming(reply, { mediaType: EVENTS });
+    // Each event is complete, so a slow follower just misses some.
+    const following = this.overview.events.subscribe((bytes) => response.writableNeedDrain || response.write(bytes));
+    response.once('close', () => following.unsubscribe());
+  }
+}

@@ -1,0 +1,27 @@
+import { useState } from 'react';
+import { problemOf, type Problem } from './client.js';
+
+interface Outcome<Answer> {
+  readonly isBusy: boolean;
+  readonly answer?: Answer;
+  readonly problem?: Problem;
+}
+
+export interface Action<Answer> extends Outcome<Answer> {
+  /** Does nothing while earlier work runs, so that a button can keep the focus without acting twice. */
+  readonly run: (work: () => Promise<Answer>) => void;
+}
+
+/** A request that the user starts, and how it ended. */
+export function useAction<Answer = unknown>(): Action<Answer> {
+  const [outcome, setOutcome] = useState<Outcome<Answer>>({ isBusy: false });
+  const run = (work: () => Promise<Answer>): void => {
+    if (outcome.isBusy) return;
+    setOutcome({ isBusy: true });
+    work().then(
+      (answer) => setOutcome({ isBusy: false, answer }),
+      (error: unknown) => setOutcome({ isBusy: false, problem: problemOf(error) }),
+    );
+  };
+  return { ...outcome, run };
+}

@@ -1,0 +1,78 @@
+import { useEffect, useRef, type ReactNode } from 'react';
+import { HubContext } from './hub/hub.js';
+import { TokenForm } from './hub/token-form.js';
+import { useConnection, type Connection } from './hub/use-connection.js';
+import { LibraryView } from './library/library-view.js';
+import { NetworkView } from './network/network-view.js';
+import { ResultsView } from './results/results-view.js';
+import { hrefOf, useRoute } from './route.js';
+import { SavingsView } from './savings/savings-view.js';
+import { Empty } from './ui/parts.js';
+import { WorkbenchView } from './workbench/workbench-view.js';
+
+const VIEWS = [
+  { step: 'network', title: 'Network', View: NetworkView },
+  { step: 'savings', title: 'Savings', View: SavingsView },
+  { step: 'query', title: 'Query', View: WorkbenchView },
+  { step: 'results', title: 'Results', View: ResultsView },
+  { step: 'library', title: 'Library', View: LibraryView },
+];
+
+const STANDINGS: Record<Connection['standing'], string> = {
+  connecting: 'Connecting',
+  live: 'Live',
+  locked: 'Locked',
+  unreachable: 'Offline',
+};
+
+export function App(): ReactNode {
+  const { standing, trouble, hub, isPaused, togglePause, unlock } = useConnection();
+  const [step] = useRoute();
+  const view = VIEWS.find((own) => own.step === step) ?? VIEWS[0];
+  const main = useRef<HTMLElement>(null);
+  const shown = standing === 'live' && isPaused ? 'Paused' : STANDINGS[standing];
+  useEffect(() => void (document.title = `${view.title} · StarGlobe`), [view]);
+
+  return (
+    <>
+      <button className="skip" onClick={() => main.current?.focus()}>
+        Skip to the content
+      </button>
+      <header className="masthead">
+        <a className="brand" href={hrefOf('network')}>
+          <img src="monitor/icon.svg" alt="" width="24" height="24" /> StarGlobe
+        </a>
+        <nav aria-label="Views">
+          {VIEWS.map((own) => (
+            <a key={own.step} href={hrefOf(own.step)} aria-current={own === view ? 'page' : undefined}>
+              {own.title}
+            </a>
+          ))}
+          <a href="docs">API</a>
+        </nav>
+        <span className={`standing ${shown.toLowerCase()}`} role="status" aria-label="Connection">
+          {shown}
+        </span>
+        <button onClick={togglePause} disabled={!hub}>
+          {isPaused ? 'Resume updates' : 'Pause updates'}
+        </button>
+      </header>
+      {standing === 'unreachable' && (
+        <p className="banner" role="alert">
+          {trouble} The monitor keeps trying{hub ? ', and shows what it last heard' : ''}.
+        </p>
+      )}
+      <main ref={main} tabIndex={-1} aria-label={view.title}>
+        {standing === 'locked' ? (
+          <TokenForm onSubmit={unlock} trouble={trouble} />
+        ) : hub ? (
+          <HubContext value={hub}>
+            <view.View />
+          </HubContext>
+        ) : (
+          <Empty title="Waiting for the hub" />
+        )}
+      </main>
+    </>
+  );
+}

@@ -1,0 +1,44 @@
+import { useState, type ReactNode } from 'react';
+
+interface Props {
+  readonly trouble?: string;
+  readonly onSubmit: (token: string) => void;
+}
+
+export function TokenForm({ trouble, onSubmit }: Props): ReactNode {
+  const [token, setToken] = useState('');
+  return (
+    <form
+      className="card token-form"
+      onSubmit={(event) => {
+        event.preventDefault();
+        onSubmit(token.trim());
+      }}
+    >
+      <h2>This hub needs its token</h2>
+      <p className="muted">
+        Its operator has set it as <code>STARGLOBE_TOKEN</code>. It is kept in this tab only.
+      </p>
+      <div className="row">
+        <label className="grow">
+          Token
+          <input
+            type="password"
+            required
+            autoFocus
+            pattern="[ -~]+"
+            title="A token has only ASCII characters."
+            value={token}
+            onChange={({ target }) => setToken(target.value)}
+          />
+        </label>
+        <button className="primary">Unlock</button>
+      </div>
+      {trouble && (
+        <p className="notice bad" role="alert">
+          {trouble}
+        </p>
+      )}
+    </form>
+  );
+}

@@ -1,0 +1,66 @@
+import { useEffect, useState } from 'react';
+import { hasToken, keepToken, problemOf, UNREACHABLE, api, type Problem } from '../api/client.js';
+import { readEvents, waitToRetry } from '../api/events.js';
+import type { Overview } from '../api/types.js';
+import { extendHistory } from './history.js';
+import type { Hub } from './hub.js';
+
+const byName = new Intl.Collator('en', { numeric: true }).compare;
+
+export interface Connection {
+  readonly standing: 'connecting' | 'live' | 'locked' | 'unreachable';
+  readonly trouble?: string;
+  readonly hub?: Hub;
+  readonly isPaused: boolean;
+  readonly togglePause: () => void;
+  readonly unlock: (token: string) => void;
+}
+
+type Heard = Pick<Connection, 'standing' | 'trouble' | 'hub'>;
+
+function withOverview({ hub }: Heard, heard: Overview): Heard {
+  const overview = { ...heard, peers: heard.peers.toSorted((a, b) => byName(a.id, b.id)) };
+  const history = extendHistory(hub?.history ?? [], overview);
+  return { standing: 'live', hub: { overview, history, updates: (hub?.updates ?? 0) + 1, isPaused: false } };
+}
+
+function withProblem({ hub }: Heard, { status, detail }: Problem): Heard {
+  if (status !== 401) return { hub, standing: 'unreachable', trouble: detail };
+  return { hub, standing: 'locked', trouble: hasToken() ? "That is not the hub's token." : undefined };
+}
+
+/** Follows the overview until it is stopped, or needs another token. */
+async function follow(stop: AbortSignal, update: (change: (heard: Heard) => Heard) => void): Promise<void> {
+  while (!stop.aborted) {
+    const problem = await readEvents(api`network/overview`, stop, ({ event, data }) => {
+      const content: unknown = JSON.parse(data);
+      if (event === 'overview') update((heard) => withOverview(heard, content as Overview));
+      if (event === 'problem') update((heard) => withProblem(heard, content as Problem));
+    }).then(() => UNREACHABLE, problemOf);
+    if (stop.aborted) return;
+    update((heard) => withProblem(heard, problem));
+    if (problem.status === 401) return;
+    await waitToRetry();
+  }
+}
+
+export function useConnection(): Connection {
+  const [heard, setHeard] = useState<Heard>({ standing: 'connecting' });
+  const [frozen, setFrozen] = useState<Hub>();
+  const [unlocks, setUnlocks] = useState(0);
+  useEffect(() => {
+    const stop = new AbortController();
+    void follow(stop.signal, setHeard);
+    return () => stop.abort();
+  }, [unlocks]);
+  return {
+    ...heard,
+    hub: frozen ?? heard.hub,
+    isPaused: frozen !== undefined,
+    togglePause: () => setFrozen(frozen || !heard.hub ? undefined : { ...heard.hub, isPaused: true }),
+    unlock: (token) => {
+      keepToken(token);
+      setUnlocks(unlocks + 1);
+    },
+  };
+}

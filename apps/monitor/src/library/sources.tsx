@@ -1,0 +1,107 @@
+import { useState, type ReactNode } from 'react';
+import { api, ask, askAll, send } from '../api/client.js';
+import type { Source } from '../api/types.js';
+import { useAction } from '../api/use-action.js';
+import { useResource } from '../api/use-resource.js';
+import { hrefTo } from '../network/selection.js';
+import { hrefOf, useRoute } from '../route.js';
+import { formatCount, formatTime } from '../ui/format.js';
+import { Badge, Card, Choice, Empty, Table, Trouble, Warnings } from '../ui/parts.js';
+import { Rejects } from './rejects.js';
+import { NAME_FIELD, UploadForm } from './upload-form.js';
+
+const TEMPLATES = {
+  kafka: { brokers: ['HOST:9092'], topics: ['TOPIC'], from: 'now' },
+  postgres: { url: 'postgres://USER@HOST:5432/DATABASE', password: 'PASSWORD', table: 'TABLE', follow: 'COLUMN' },
+  folder: { path: '/FOLDER', pattern: '*.fits' },
+};
+const TYPE_OPTIONS = [
+  ['kafka', 'Kafka topics'],
+  ['postgres', 'A Postgres table'],
+  ['folder', 'A folder'],
+] as const;
+
+function SourceForm({ onAdded }: { readonly onAdded: () => void }): ReactNode {
+  const [type, setType] = useState<keyof typeof TEMPLATES>('kafka');
+  return (
+    <Card
+      title="Add a source"
+      tools={<Choice label="Start from" value={type} options={TYPE_OPTIONS} onChange={setType} />}
+    >
+      <p className="muted">
+        The <a href="docs">API's page</a> lists all settings. A source that exists gets the new ones, and keeps its
+        place.
+      </p>
+      <UploadForm
+        action="Add"
+        onSubmit={async (text) => {
+          const request = { method: 'PUT', body: text('settings') };
+          const { name, stream, warnings } = await ask<Source>(api`sources/${text('name')}`, request);
+          onAdded();
+          return { done: `"${name}" feeds the stream "${stream}".`, warnings };
+        }}
+      >
+        <label className="whole">
+          Settings, as JSON
+          <textarea
+            key={type}
+            name="settings"
+            rows={10}
+            required
+            spellCheck={false}
+            defaultValue={JSON.stringify({ type, ...TEMPLATES[type] }, null, 2)}
+          />
+        </label>
+        <label>
+          Name
+          <input {...NAME_FIELD} />
+        </label>
+      </UploadForm>
+    </Card>
+  );
+}
+
+export function Sources(): ReactNode {
+  const { answer: sources, problem, renew } = useResource(api`sources`, { load: askAll<Source> });
+  const [[, , inspected], removal] = [useRoute(), useAction()];
+  const remove = (name: string): void => {
+    if (confirm(`Remove the source "${name}"? Its stream stays.`))
+      removal.run(() => send(api`sources/${name}`, { method: 'DELETE' }).then(renew));
+  };
+  const troublesOf = ({ name, reason, warnings }: Source): string[] =>
+    [...(reason === undefined ? [] : [reason]), ...warnings].map((trouble) => `${name}: ${trouble}`);
+  return (
+    <>
+      <Card title="Sources">
+        <p className="muted">A source feeds a stream from Kafka topics, a Postgres table or a folder of files.</p>
+        <Trouble problem={removal.problem ?? problem} />
+        {sources?.length === 0 && <Empty title="The hub has no source yet">Add one below.</Empty>}
+        {sources?.[0] && (
+          <Table
+            label="Sources"
+            entries={sources}
+            columns={{
+              Name: ({ name }) => <strong>{name}</strong>,
+              Type: ({ type }) => type,
+              Stream: ({ stream }) => <a href={hrefTo('stream', stream)}>{stream}</a>,
+              State: ({ state }) => <Badge word={state} />,
+              Accepted: ({ accepted }) => formatCount(accepted),
+              Rejected: ({ rejected, stream }) =>
+                rejected > 0 ? <a href={hrefOf('library', 'sources', stream)}>{formatCount(rejected)}</a> : 0,
+              Waiting: ({ lag }) => lag !== undefined && formatCount(lag),
+              'Last item': ({ lastItemAt }) => lastItemAt && formatTime(lastItemAt),
+              Actions: ({ name }) => (
+                <button className="small" aria-label={`Remove ${name}`} onClick={() => remove(name)}>
+                  Remove
+                </button>
+              ),
+            }}
+          />
+        )}
+        <Warnings warnings={sources?.flatMap(troublesOf)} />
+      </Card>
+      {inspected !== undefined && <Rejects stream={inspected} />}
+      <SourceForm onAdded={renew} />
+    </>
+  );
+}

@@ -1,0 +1,8 @@
+import { createRoot } from 'react-dom/client';
+import { App } from './app.js';
+import './styles/base.css';
+import './styles/parts.css';
+import './styles/network.css';
+import './styles/views.css';
+
+createRoot(document.getElementById('root') as HTMLElement).render(<App />);

@@ -1,0 +1,86 @@
+import type { Plugin } from '../api/types.js';
+import { linkName } from '../hub/history.js';
+import type { Hub } from '../hub/hub.js';
+import { pluginLabel } from '../library/plugin-page.js';
+import { clip, formatByteRate, formatCount, formatShare, labelOf } from '../ui/format.js';
+import { loadOfPeer } from './loads.js';
+import type { Kind } from './selection.js';
+
+export interface Leaf {
+  readonly id: string;
+  readonly text: string;
+  /** Shown after the text, as far as there is room. */
+  readonly more?: string;
+  readonly note?: string;
+  readonly badge?: string;
+}
+
+export interface Branch {
+  readonly kind: Kind;
+  readonly title: string;
+  /** It may be more than the overview lists. */
+  readonly count?: number;
+  readonly leaves: readonly Leaf[];
+}
+
+export function branchesOf(hub: Hub, plugins: readonly Plugin[]): Branch[] {
+  const { peers, links, streams, subscriptions, rejections, counts } = hub.overview;
+  const rates = hub.history.at(-1)?.items;
+  return [
+    {
+      kind: 'stream',
+      title: 'Streams',
+      leaves: streams.map(({ name, ended }) => ({
+        id: name,
+        text: name,
+        ...(ended ? { badge: 'ended' } : { note: `${formatCount(rates?.get(name) ?? 0)}/s` }),
+      })),
+    },
+    {
+      kind: 'subscription',
+      title: 'Subscriptions',
+      count: counts.installed,
+      leaves: subscriptions.map((own) => ({
+        id: own.id,
+        text: labelOf(own),
+        more: own.summary,
+        badge: own.state !== 'running' ? own.state : own.reused ? 'reused' : undefined,
+      })),
+    },
+    {
+      kind: 'rejection',
+      title: 'Rejected queries',
+      count: counts.rejected,
+      leaves: rejections.map(({ number, peer, query }) => ({
+        id: String(number),
+        text: peer === undefined ? `✕ ${number}` : `✕ at ${peer}`,
+        more: clip(query.trim(), 100),
+      })),
+    },
+    {
+      kind: 'peer',
+      title: 'Peers',
+      leaves: peers.map((peer) => ({
+        id: peer.id,
+        text: `Peer ${peer.id}`,
+        ...(peer.state === 'up'
+          ? { note: formatShare(loadOfPeer(peer, hub, 'metered').share) }
+          : { badge: peer.state }),
+      })),
+    },
+    {
+      kind: 'link',
+      title: 'Links',
+      leaves: links.map((link) => ({
+        id: linkName(link),
+        text: linkName(link),
+        note: link.measured.bytes > 0 ? formatByteRate(link.measured.bytes) : 'idle',
+      })),
+    },
+    {
+      kind: 'plugin',
+      title: 'Plugins',
+      leaves: plugins.map((plugin) => ({ id: pluginLabel(plugin), text: plugin.name, note: plugin.version })),
+    },
+  ];
+}

@@ -1,0 +1,86 @@
+import type { ReactNode } from 'react';
+import type { Explanation, Flow, Plugin, Rejection } from '../../api/types.js';
+import { linkName } from '../../hub/history.js';
+import { useHub } from '../../hub/hub.js';
+import { pluginLabel } from '../../library/plugin-page.js';
+import { hrefOf } from '../../route.js';
+import { formatCount, formatTime, labelOf } from '../../ui/format.js';
+import { Code, Empty, Facts } from '../../ui/parts.js';
+import { select, useSelection } from '../selection.js';
+import { Introduction } from './introduction.js';
+import { LinkDetails, PeerDetails } from './peer-and-link.js';
+import { StreamDetails } from './stream.js';
+import { SubscriptionDetails } from './subscription.js';
+
+interface Props {
+  readonly explanation?: Explanation;
+  readonly flows: readonly Flow[];
+  readonly plugins: readonly Plugin[];
+}
+
+function RejectionDetails({ rejection: { reason, time, peer, query } }: { readonly rejection: Rejection }): ReactNode {
+  return (
+    <>
+      <p className="notice bad">{reason}</p>
+      <Facts facts={{ When: formatTime(time), Peer: peer }} />
+      <Code text={query.trim()} />
+    </>
+  );
+}
+
+function PluginDetails({ plugin }: { readonly plugin: Plugin }): ReactNode {
+  const operators = plugin.exports.map(({ name }) => `ext:${name}`).join(', ');
+  return (
+    <>
+      <p>{plugin.description}</p>
+      <Facts facts={{ Exports: operators, Subscriptions: formatCount(plugin.subscriptions) }} />
+      <a href={hrefOf('library', 'plugins', pluginLabel(plugin))}>Its reference page and log</a>
+    </>
+  );
+}
+
+function useContent({ explanation, flows, plugins }: Props): [title: string, content: ReactNode] {
+  const { peers, links, subscriptions, rejections } = useHub().overview;
+  const { kind, id = '' } = useSelection() ?? {};
+  switch (kind) {
+    case 'peer': {
+      const peer = peers.find((own) => own.id === id);
+      return [`Peer ${id}`, peer && <PeerDetails {...{ peer, flows }} />];
+    }
+    case 'link': {
+      const link = links.find((own) => linkName(own) === id);
+      return [`Link ${id}`, link && <LinkDetails {...{ link, flows }} />];
+    }
+    case 'stream':
+      return [`Stream ${id}`, <StreamDetails name={id} />];
+    case 'subscription': {
+      const summary = subscriptions.find((own) => own.id === id);
+      return [summary ? labelOf(summary) : 'Subscription', <SubscriptionDetails {...{ id, explanation }} />];
+    }
+    case 'rejection': {
+      const rejection = rejections.find(({ number }) => String(number) === id);
+      return ['Rejected query', rejection && <RejectionDetails rejection={rejection} />];
+    }
+    case 'plugin': {
+      const plugin = plugins.find((own) => pluginLabel(own) === id);
+      return [`Plugin ${id}`, plugin && <PluginDetails plugin={plugin} />];
+    }
+    default:
+      return ['What you see', <Introduction />];
+  }
+}
+
+export function Details(props: Props): ReactNode {
+  const [[title, content], selection] = [useContent(props), useSelection()];
+  return (
+    <section className="card details" aria-label="Details">
+      <header>
+        <h2>{title}</h2>
+        {selection && <button onClick={() => select(undefined)}>Close</button>}
+      </header>
+      <div className="scroller stack" key={selection?.id} tabIndex={0}>
+        {content ?? <Empty title="The hub doesn't have it" />}
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,40 @@
+import type { ReactNode } from 'react';
+import { api } from '../../api/client.js';
+import type { Description, Stream } from '../../api/types.js';
+import { useResource } from '../../api/use-resource.js';
+import { useHub } from '../../hub/hub.js';
+import { formatCount } from '../../ui/format.js';
+import { Code, Facts, Trouble } from '../../ui/parts.js';
+import { PathTable } from '../../workbench/path-table.js';
+import { hrefTo } from '../selection.js';
+import { Subscriptions } from './lists.js';
+
+export function StreamDetails({ name }: { readonly name: string }): ReactNode {
+  const { overview, history } = useHub();
+  const { answer: stream, problem } = useResource<Stream>(api`streams/${name}`);
+  const description = useResource<Description>(api`streams/${name}/description`, { seconds: 30 }).answer;
+  if (!stream) return <Trouble problem={problem} />;
+  return (
+    <>
+      <Facts
+        facts={{
+          'Enters at': stream.peer && <a href={hrefTo('peer', stream.peer)}>peer {stream.peer}</a>,
+          'Written by': stream.producer && <a href={hrefTo('subscription', stream.producer)}>a subscription</a>,
+          Rate: stream.ended ? 'it has ended' : `${formatCount(history.at(-1)?.items.get(name) ?? 0)} items/s`,
+          Accepted: formatCount(stream.accepted),
+          Stored: formatCount(stream.stored),
+          Partitions: stream.partitions,
+        }}
+      />
+      <h3>Paths</h3>
+      {description && <PathTable description={description} />}
+      {stream.schema !== undefined && (
+        <>
+          <h3>Schema</h3>
+          <Code text={stream.schema.trim()} />
+        </>
+      )}
+      <Subscriptions title="Subscriptions" entries={overview.subscriptions.filter((own) => own.stream === name)} />
+    </>
+  );
+}

@@ -1,0 +1,37 @@
+import type { ReactNode } from 'react';
+import { api } from '../../api/client.js';
+import type { Explanation, Subscription } from '../../api/types.js';
+import { useResource } from '../../api/use-resource.js';
+import { useHub } from '../../hub/hub.js';
+import { SubscriptionActions, SubscriptionFacts } from '../../results/subscription-status.js';
+import { hrefOf } from '../../route.js';
+import { Code, Trouble } from '../../ui/parts.js';
+import { PlanPicture } from '../../workbench/plan-picture.js';
+import { Subscriptions } from './lists.js';
+
+interface Props {
+  readonly id: string;
+  readonly explanation?: Explanation;
+}
+
+export function SubscriptionDetails({ id, explanation }: Props): ReactNode {
+  const { subscriptions } = useHub().overview;
+  const { answer: subscription, problem, renew } = useResource<Subscription>(api`subscriptions/${id}`);
+  if (!subscription) return <Trouble problem={problem} />;
+  const sharers = new Set(explanation?.route.sharers);
+  return (
+    <>
+      <SubscriptionActions subscription={subscription} onChange={renew}>
+        <a className="button primary" href={hrefOf('results', id)}>
+          See results
+        </a>
+      </SubscriptionActions>
+      <SubscriptionFacts subscription={subscription} />
+      <Subscriptions title="Shares flows with" entries={subscriptions.filter((own) => sharers.has(own.id))} />
+      <h3>Query</h3>
+      <Code text={subscription.query.trim()} />
+      <h3>Plan</h3>
+      {explanation && <PlanPicture explanation={explanation} isRunning />}
+    </>
+  );
+}

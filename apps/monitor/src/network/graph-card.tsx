@@ -1,0 +1,84 @@
+import { useState, type ReactNode } from 'react';
+import { useHub } from '../hub/hub.js';
+import { formatShare } from '../ui/format.js';
+import { Card, Choice, Empty } from '../ui/parts.js';
+import { useSize } from '../ui/use-size.js';
+import { Graph } from './graph.js';
+import type { Highlight } from './highlight.js';
+import type { Layout } from './layouts.js';
+import { LEVELS, type Basis } from './loads.js';
+
+const LAYOUT_OPTIONS: [Layout, string][] = [
+  ['springs', 'Springs'],
+  ['layers', 'From the sources'],
+  ['circle', 'Circle'],
+  ['grid', 'Grid'],
+];
+const BASIS_OPTIONS: [Basis, string][] = [
+  ['metered', 'As metered'],
+  ['conventional', 'Conventional (estimate)'],
+];
+/** Columns show best how a stream spreads, but only while they are short. */
+const LAYERED_PEERS_MAX = 10;
+const KEY = {
+  low: `load under ${formatShare(LEVELS.medium)}`,
+  medium: `under ${formatShare(LEVELS.high)}`,
+  high: 'nearly full, or over',
+  unlimited: 'no limit',
+};
+
+function Legend(): ReactNode {
+  return (
+    <ul className="legend">
+      {Object.entries(KEY).map(([level, words]) => (
+        <li key={level}>
+          <svg width="22" height="8" className={`link ${level}`} aria-hidden>
+            <path className="line" d="M0 4h22" strokeWidth="4" />
+          </svg>
+          {words}
+        </li>
+      ))}
+      <li>
+        <span className="sample stream">✦ stream</span>
+      </li>
+      <li>
+        <span className="sample subscription"># subscription</span>
+      </li>
+    </ul>
+  );
+}
+
+export function GraphCard({ highlight }: { readonly highlight?: Highlight }): ReactNode {
+  const { peers, links } = useHub().overview;
+  const [layout = links.length > 0 && peers.length <= LAYERED_PEERS_MAX ? 'layers' : 'springs', setLayout] =
+    useState<Layout>();
+  const [basis, setBasis] = useState<Basis>('metered');
+  const [ref, size] = useSize();
+  const tools = (
+    <>
+      <Choice label="Load" value={basis} options={BASIS_OPTIONS} onChange={setBasis} />
+      <Choice label="Layout" value={layout} options={LAYOUT_OPTIONS} onChange={setLayout} />
+    </>
+  );
+  return (
+    <Card title="Peers and links" className="graph-card" tools={tools}>
+      <div className="canvas" ref={ref}>
+        {peers.length === 0 ? (
+          <Empty title="No peer is up">
+            Start one with <code>starglobe peer --id 0</code>.
+          </Empty>
+        ) : (
+          size && <Graph {...{ size, layout, basis, highlight }} />
+        )}
+      </div>
+      {links.length > 0 ? (
+        <Legend />
+      ) : (
+        <p className="muted">
+          No links are declared, so each query runs where its stream enters. <code>starglobe network link A B</code>{' '}
+          declares one.
+        </p>
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,100 @@
+import { useMemo, type ReactNode } from 'react';
+import type { Overview } from '../api/types.js';
+import { linkName } from '../hub/history.js';
+import { useHub } from '../hub/hub.js';
+import { counted } from '../ui/format.js';
+import type { Size } from '../ui/use-size.js';
+import { GraphLink, LinkLabel, type Arc } from './graph-link.js';
+import { GraphPeer, PeerTags } from './graph-peer.js';
+import type { Highlight } from './highlight.js';
+import { layOut, type Layout, type Point, type Shape } from './layouts.js';
+import { loadOfLink, loadOfPeer, type Basis } from './loads.js';
+import { isSelected, select, useSelection } from './selection.js';
+import { tagsOf } from './tags.js';
+
+/** The side of each peer's square, in pixels. Below the least, the graph scrolls. */
+const CELL = { least: 56, roomy: 145 };
+const ROOMY = { radius: 21, margin: { x: 80, y: 84 }, widthMax: 12 };
+const CROWDED = { radius: 14, margin: { x: 36, y: 54 }, widthMax: 7 };
+
+interface Props {
+  readonly size: Size;
+  readonly layout: Layout;
+  readonly basis: Basis;
+  readonly highlight?: Highlight;
+}
+
+function shapeOf({ peers, links, streams }: Overview): Shape {
+  const indexes = new Map(peers.map(({ id }, i) => [id, i]));
+  const edges = links.flatMap(({ from, to }): Shape['edges'] => {
+    const [a, b] = [indexes.get(from), indexes.get(to)];
+    return a === undefined || b === undefined ? [] : [[a, b]];
+  });
+  const sources = streams.flatMap(({ peer = '', producer }) => (producer ? [] : (indexes.get(peer) ?? [])));
+  return { count: peers.length, edges, sources: [...new Set(sources)] };
+}
+
+export function Graph({ size, layout, basis, highlight }: Props): ReactNode {
+  const [hub, selection] = [useHub(), useSelection()];
+  const { overview } = hub;
+  const { peers, links } = overview;
+  // As text, the shape stays the same from one overview to the next.
+  const shape = JSON.stringify(shapeOf(overview));
+  const points = useMemo(() => layOut(layout, JSON.parse(shape) as Shape), [layout, shape]);
+
+  const side = CELL.least * Math.sqrt(peers.length);
+  const [width, height] = [Math.max(size.width, side), Math.max(size.height, side)];
+  const isRoomy = Math.sqrt((width * height) / peers.length) >= CELL.roomy;
+  const { radius, margin, widthMax } = isRoomy ? ROOMY : CROWDED;
+  const placeOf = ({ x, y }: Point): Point => ({
+    x: Math.round(margin.x + x * (width - 2 * margin.x)),
+    y: Math.round(margin.y + y * (height - 2 * margin.y)),
+  });
+  const places = new Map(peers.map(({ id }, i) => [id, placeOf(points[i])]));
+
+  const loads = links.map((link) => loadOfLink(link, basis));
+  // One scale for both bases, so that switching shows the difference.
+  const most = Math.max(1, ...links.map((link) => Math.max(link.measured.bytes, link.conventionalBytes)));
+  const arcs = links
+    .flatMap((link, i): Arc | [] => {
+      const [name, from, to, load] = [linkName(link), places.get(link.from), places.get(link.to), loads[i]];
+      if (!from || !to) return [];
+      const sharedWith = highlight?.links.get(name);
+      const width = load.amount > 0 ? 2 + (widthMax - 2) * Math.sqrt(load.amount / most) : 1;
+      const isDimmed = highlight !== undefined && sharedWith === undefined;
+      return { name, from, to, load, width, sharedWith, isDimmed, isSelected: isSelected(selection, 'link', name) };
+    })
+    .sort((a, b) => Math.sign(a.load.amount) - Math.sign(b.load.amount));
+  const tags = tagsOf({ overview, selection, highlight, isRoomy });
+
+  return (
+    <svg
+      className={`graph ${isRoomy ? 'roomy' : 'crowded'}${hub.isPaused || basis !== 'metered' ? '' : ' moving'}`}
+      width={width}
+      height={height}
+      role="img"
+      aria-label={`${counted(peers.length, 'peer')} and ${counted(links.length, 'link')}. The tree lists them.`}
+      onClick={({ target, currentTarget }) => target === currentTarget && select(undefined)}
+    >
+      {arcs.map((arc) => (
+        <GraphLink key={arc.name} arc={arc} />
+      ))}
+      {peers.map((peer) => (
+        <GraphPeer
+          key={peer.id}
+          {...{ peer, radius, isRoomy }}
+          place={places.get(peer.id) as Point}
+          load={loadOfPeer(peer, hub, basis)}
+          isSelected={isSelected(selection, 'peer', peer.id)}
+          isDimmed={highlight !== undefined && !highlight.peers.has(peer.id)}
+        />
+      ))}
+      {[...places].map(([id, place]) => (
+        <PeerTags key={id} {...{ place, radius, width }} rows={tags.get(id) ?? []} isAbove={place.y < 0.45 * height} />
+      ))}
+      {arcs.map((arc) => (
+        <LinkLabel key={arc.name} arc={arc} isRoomy={isRoomy} />
+      ))}
+    </svg>
+  );
+}

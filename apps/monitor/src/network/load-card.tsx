@@ -1,0 +1,63 @@
+import type { ReactNode } from 'react';
+import { historyCsv, linkName, sumOf, type Moment } from '../hub/history.js';
+import { useHub } from '../hub/hub.js';
+import { download } from '../ui/download.js';
+import { formatByteRate, formatCores, formatCount } from '../ui/format.js';
+import { LineChart } from '../ui/line-chart.js';
+import { Card } from '../ui/parts.js';
+import { useSelection } from './selection.js';
+
+interface Quantity {
+  readonly format: (value: number) => string;
+  /** By the series' name. */
+  readonly values: readonly (readonly [string, (moment: Moment) => number | undefined])[];
+}
+
+/** The load of what is selected, or of the whole hub, since the page was opened. */
+export function LoadCard(): ReactNode {
+  const [{ history, overview }, selection] = [useHub(), useSelection()];
+  const { kind, id = '' } = selection ?? {};
+  const link = overview.links.find((own) => kind === 'link' && linkName(own) === id);
+  const directions = link ? [id, linkName({ from: link.to, to: link.from })] : [];
+  const traffic: Quantity = {
+    format: formatByteRate,
+    values: link
+      ? directions.map((name) => [name, ({ bytes }) => bytes.get(name)])
+      : [['Traffic on all links', ({ bytes }) => sumOf(bytes)]],
+  };
+  const items: Quantity = {
+    format: (rate) => `${formatCount(rate)}/s`,
+    values: [
+      kind === 'stream'
+        ? [`Items of ${id}`, (moment) => moment.items.get(id)]
+        : ['Items of all streams', (moment) => sumOf(moment.items)],
+    ],
+  };
+  const work: Quantity = {
+    format: formatCores,
+    values: [
+      kind === 'peer'
+        ? [`Work of peer ${id}`, ({ cores }) => cores.get(id)]
+        : ['Work of all peers', ({ cores }) => sumOf(cores)],
+    ],
+  };
+  const save = (): void => download('load.csv', historyCsv(history, overview));
+  return (
+    <Card title="Load over time" className="load-card" tools={<button onClick={save}>Export CSV</button>}>
+      <div className="pair">
+        {[kind === 'stream' || overview.links.length === 0 ? items : traffic, work].map(({ format, values }, i) => (
+          <LineChart
+            key={i}
+            label={`${values[0][0]}, over time`}
+            formatAmount={format}
+            series={values.map(([name, valueAt]) => ({
+              name,
+              // Rates need a moment before them.
+              points: history.slice(1).map((moment) => [moment.ms, valueAt(moment) ?? 0]),
+            }))}
+          />
+        ))}
+      </div>
+    </Card>
+  );
+}

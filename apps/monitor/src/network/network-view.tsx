@@ -1,0 +1,34 @@
+import type { ReactNode } from 'react';
+import { api, askAll } from '../api/client.js';
+import type { Explanation, Flow, Plugin } from '../api/types.js';
+import { useResource } from '../api/use-resource.js';
+import { useHub } from '../hub/hub.js';
+import { Headline } from '../savings/headline.js';
+import { branchesOf } from './branches.js';
+import { Details } from './details/details.js';
+import { GraphCard } from './graph-card.js';
+import { highlightOf } from './highlight.js';
+import { LoadCard } from './load-card.js';
+import { useSelection } from './selection.js';
+import { Tree } from './tree.js';
+
+export function NetworkView(): ReactNode {
+  const [hub, selection] = [useHub(), useSelection()];
+  const { kind, id = '' } = selection ?? {};
+  const plugins = useResource(api`plugins`, { seconds: 10, load: askAll<Plugin> }).answer ?? [];
+  const explanation = useResource<Explanation>(
+    kind === 'subscription' ? api`subscriptions/${id}/explanation` : undefined,
+  ).answer;
+  const needsFlows = kind === 'peer' || kind === 'link' || kind === 'stream';
+  const flows = useResource(needsFlows ? api`network/flows` : undefined, { seconds: 4, load: askAll<Flow> }).answer;
+  const highlight = highlightOf(selection, hub.overview, explanation, flows);
+  return (
+    <div className="network-view">
+      <Headline />
+      <Tree branches={branchesOf(hub, plugins)} related={highlight?.subscriptions} />
+      <GraphCard highlight={highlight} />
+      <Details {...{ explanation, plugins }} flows={flows ?? []} />
+      <LoadCard />
+    </div>
+  );
+}

@@ -1,0 +1,101 @@
+import type { Overview, SubscriptionSummary } from '../api/types.js';
+import { clip, counted, labelOf } from '../ui/format.js';
+import type { Highlight } from './highlight.js';
+import { isSelected, type Selection } from './selection.js';
+
+const TAG_CHARACTERS_MAX = 20;
+const TAGS_MAX = { named: 2, numbered: 6, inRow: 3 };
+
+/** A publisher, a subscriber or a rejected query, or several of them, attached to a peer. */
+export interface Tag {
+  readonly kind: 'stream' | 'subscription' | 'rejection';
+  readonly text: string;
+  readonly hint: string;
+  readonly target: Selection;
+  readonly isSelected: boolean;
+  readonly isDimmed: boolean;
+  readonly isTroubled?: boolean;
+}
+
+interface Scene {
+  readonly overview: Overview;
+  readonly selection?: Selection;
+  readonly highlight?: Highlight;
+  readonly isRoomy: boolean;
+}
+
+function merged(tags: readonly Tag[], text: string, hint: string, peer: string): Tag {
+  return {
+    kind: tags[0].kind,
+    text,
+    hint,
+    target: tags.length === 1 ? tags[0].target : { kind: 'peer', id: peer },
+    isSelected: tags.some((tag) => tag.isSelected),
+    isDimmed: tags.every((tag) => tag.isDimmed),
+    isTroubled: tags.some((tag) => tag.isTroubled),
+  };
+}
+
+function streamRows(peer: string, { overview, selection, highlight, isRoomy }: Scene): Tag[][] {
+  const tags = overview.streams
+    .filter((stream) => stream.peer === peer && stream.producer === undefined)
+    .map(({ name }): Tag => ({
+      kind: 'stream',
+      text: `✦ ${clip(name, isRoomy ? TAG_CHARACTERS_MAX : TAG_CHARACTERS_MAX / 2)}`,
+      hint: `The stream ${name} is published here`,
+      target: { kind: 'stream', id: name },
+      isSelected: isSelected(selection, 'stream', name),
+      isDimmed: highlight !== undefined && highlight.stream !== name,
+    }));
+  if (tags.length <= (isRoomy ? TAGS_MAX.named : 1)) return tags.map((tag) => [tag]);
+  return [[merged(tags, `✦ ${tags.length} streams`, 'Streams that are published here', peer)]];
+}
+
+function subscriberRows(peer: string, own: readonly SubscriptionSummary[], scene: Scene): Tag[][] {
+  const { selection, highlight, isRoomy } = scene;
+  const isNamed = isRoomy && own.length <= TAGS_MAX.named;
+  const tags = own.map((subscription): Tag => {
+    const { id, number, summary, state } = subscription;
+    const isTroubled = state === 'stalled' || state === 'failed';
+    return {
+      kind: 'subscription',
+      text: (isNamed ? clip(labelOf(subscription), TAG_CHARACTERS_MAX) : `#${number}`) + (isTroubled ? ' !' : ''),
+      hint: `${labelOf(subscription)}, ${state}: ${summary}`,
+      target: { kind: 'subscription', id },
+      isSelected: isSelected(selection, 'subscription', id),
+      isDimmed: highlight !== undefined && !highlight.subscriptions.has(id),
+      isTroubled,
+    };
+  });
+  if (tags.length > (isRoomy ? TAGS_MAX.numbered : 1)) {
+    const words = counted(tags.length, 'subscription');
+    return [[merged(tags, isRoomy ? words : `${tags.length}×`, words, peer)]];
+  }
+  const perRow = isNamed ? 1 : TAGS_MAX.inRow;
+  return tags.flatMap((_, i) => (i % perRow === 0 ? [tags.slice(i, i + perRow)] : []));
+}
+
+function rejectionRows(peer: string, { overview, selection, highlight, isRoomy }: Scene): Tag[][] {
+  const tags = overview.rejections
+    .filter((rejection) => rejection.peer === peer)
+    .map(({ number, reason }): Tag => ({
+      kind: 'rejection',
+      text: '',
+      hint: reason,
+      target: { kind: 'rejection', id: String(number) },
+      isSelected: isSelected(selection, 'rejection', String(number)),
+      isDimmed: highlight !== undefined,
+    }));
+  return tags.length === 0 ? [] : [[merged(tags, `✕ ${tags.length}${isRoomy ? ' rejected' : ''}`, tags[0].hint, peer)]];
+}
+
+/** By peer, its tags in rows. */
+export function tagsOf(scene: Scene): Map<string, Tag[][]> {
+  const subscribers = Map.groupBy(scene.overview.subscriptions, ({ peer }) => peer);
+  return new Map(
+    scene.overview.peers.map(({ id }) => [
+      id,
+      [...streamRows(id, scene), ...subscriberRows(id, subscribers.get(id) ?? [], scene), ...rejectionRows(id, scene)],
+    ]),
+  );
+}

@@ -1,0 +1,50 @@
+import type { ReactNode } from 'react';
+import { api, HubError, problemOf, send } from '../api/client.js';
+import { useAction } from '../api/use-action.js';
+import { download } from '../ui/download.js';
+import { Card, Trouble } from '../ui/parts.js';
+
+const FORMATS = [
+  { format: 'csv', title: 'CSV', ending: 'csv' },
+  { format: 'ndjson', title: 'NDJSON', ending: 'ndjson' },
+  { format: 'xml', title: 'XML', ending: 'xml' },
+  { format: 'votable', title: 'VOTable', ending: 'vot' },
+  { format: 'fits', title: 'FITS', ending: 'fits' },
+  { format: 'arrow', title: 'Arrow', ending: 'arrows' },
+  { format: 'tar', title: 'Packets (tar)', ending: 'tar' },
+];
+
+/** All results that have not passed their retention. */
+async function fetchResults(id: string, format: string): Promise<Blob> {
+  const after = (position: number): Promise<Response> =>
+    send(api`subscriptions/${id}/results?format=${format}&after=${position}`);
+  const response = await after(0).catch((error: unknown) => {
+    const { oldest } = problemOf(error);
+    if (oldest === undefined) throw error;
+    return after(oldest);
+  });
+  return response.blob().catch(() => {
+    throw new HubError({ status: 0, detail: 'The download broke off. These results may not fit that format.' });
+  });
+}
+
+export function DownloadCard({ id }: { readonly id: string }): ReactNode {
+  const { problem, isBusy, run } = useAction();
+  return (
+    <Card title="Download all results so far">
+      <div className="row" aria-busy={isBusy}>
+        {FORMATS.map(({ format, title, ending }) => (
+          <button
+            key={format}
+            onClick={() =>
+              run(async () => download(`results-${id.slice(0, 8)}.${ending}`, await fetchResults(id, format)))
+            }
+          >
+            {title}
+          </button>
+        ))}
+      </div>
+      <Trouble problem={problem} />
+    </Card>
+  );
+}

@@ -1,0 +1,66 @@
+import { api, ask, problemOf, type Problem } from '../api/client.js';
+import { readEvents, waitToRetry } from '../api/events.js';
+import type { Subscription } from '../api/types.js';
+import { Row } from './rows.js';
+
+const KEPT = { rows: 2000, characters: 8_000_000 };
+/** Past twice what is kept in this time, reading on would only make the page and the gateway fall behind. */
+const FLOOD_MS = 1000;
+
+/** Keeps a subscription's newest results. On a fast stream it skips ahead, which shows as a gap in their numbers. */
+export class ResultFollower {
+  /** Why no more will come, unless it is the stream's end. */
+  problem: Problem | undefined;
+  #rows: readonly Row[] = [];
+  #arrivals: Row[] = [];
+  #position = 0;
+  #backlog = KEPT.rows;
+
+  constructor(private readonly id: string) {}
+
+  /** Oldest first. It is the same array until more have come. */
+  rows(): readonly Row[] {
+    if (this.#arrivals.length === 0) return this.#rows;
+    const rows = [...this.#rows, ...this.#arrivals.splice(0)].slice(-KEPT.rows);
+    let characters = 0;
+    const dropped = 1 + rows.findLastIndex(({ line }) => (characters += line.length) > KEPT.characters);
+    this.#rows = rows.slice(Math.min(dropped, rows.length - 1));
+    if (dropped > 0) this.#backlog = this.#rows.length;
+    return this.#rows;
+  }
+
+  async follow(stop: AbortSignal): Promise<void> {
+    while (!stop.aborted) {
+      try {
+        if (await this.#read(stop)) return;
+      } catch (error) {
+        if (!this.#survives(problemOf(error))) return;
+      }
+      await waitToRetry();
+    }
+  }
+
+  #survives(problem: Problem): boolean {
+    this.#position = Math.max(this.#position, problem.oldest ?? 0);
+    if (problem.status === 404 || problem.status === 422) this.problem = problem;
+    return this.problem === undefined;
+  }
+
+  /** Resolves to whether the results are over. */
+  async #read(stop: AbortSignal): Promise<boolean> {
+    const { emitted } = await ask<Subscription>(api`subscriptions/${this.id}`, { signal: stop });
+    this.#position = Math.max(this.#position, emitted - this.#backlog);
+    const flood = new AbortController();
+    let [isOver, burst] = [false, { startMs: 0, rows: 0, characters: 0 }];
+    const path = api`subscriptions/${this.id}/results?after=${this.#position}`;
+    await readEvents(path, AbortSignal.any([stop, flood.signal]), ({ event, id, data }) => {
+      if (event !== undefined) return void (isOver = event === 'end' || !this.#survives(JSON.parse(data) as Problem));
+      this.#position = Number(id);
+      // A hidden tab's timers are slow, so it can't be left to them to drop the old rows.
+      if (this.#arrivals.push(new Row(this.#position, data)) > KEPT.rows) this.rows();
+      if (performance.now() - burst.startMs > FLOOD_MS) burst = { startMs: performance.now(), rows: 0, characters: 0 };
+      if (++burst.rows > 2 * KEPT.rows || (burst.characters += data.length) > 2 * KEPT.characters) flood.abort();
+    });
+    return isOver;
+  }
+}

@@ -1,0 +1,72 @@
+import type { ReactNode } from 'react';
+import { api, send } from '../api/client.js';
+import type { Subscription } from '../api/types.js';
+import { useAction } from '../api/use-action.js';
+import { hrefOf } from '../route.js';
+import { counted, formatCount, formatTime } from '../ui/format.js';
+import { Badge, Facts, Trouble, Warnings } from '../ui/parts.js';
+import { keepDraft } from '../workbench/draft.js';
+
+export function SubscriptionFacts({ subscription }: { readonly subscription: Subscription }): ReactNode {
+  const { id, state, reason, reused, seen, emitted, rejected, lag, lastResultAt, deliveries, warnings } = subscription;
+  const troubles = deliveries.flatMap((own) => (own.reason ? `Its ${own.type} delivery waits: ${own.reason}` : []));
+  return (
+    <>
+      <Facts
+        facts={{
+          State: (
+            <>
+              <Badge word={state} /> {reused && <Badge word="reused" />}
+            </>
+          ),
+          Seen: formatCount(seen),
+          Results: formatCount(emitted),
+          Rejected: rejected > 0 ? formatCount(rejected) : undefined,
+          Lag: counted(lag, 'item'),
+          'Last result': lastResultAt && formatTime(lastResultAt),
+          Delivered: deliveries.map((own) => `${formatCount(own.delivered)} by ${own.type}`).join(', ') || undefined,
+          Id: <code>{id}</code>,
+        }}
+      />
+      <Warnings warnings={[...(reason === undefined ? [] : [reason]), ...troubles, ...warnings]} />
+    </>
+  );
+}
+
+interface ActionsProps {
+  readonly subscription: Subscription;
+  readonly onChange: () => void;
+  /** Shown before the buttons. */
+  readonly children: ReactNode;
+}
+
+export function SubscriptionActions({
+  subscription: { id, query, state },
+  onChange,
+  children,
+}: ActionsProps): ReactNode {
+  const { problem, isBusy, run } = useAction();
+  const request = (method: string, path: string): void => run(() => send(path, { method }).then(onChange));
+  const remove = (): void => {
+    if (confirm('Remove this subscription, with its results?')) request('DELETE', api`subscriptions/${id}`);
+  };
+  const isPaused = state === 'paused';
+  return (
+    <>
+      <div className="row" aria-busy={isBusy}>
+        {children}
+        <a className="button" href={hrefOf('query', id)} onClick={() => keepDraft(query)}>
+          Edit
+        </a>
+        <button
+          disabled={state === 'ended' || state === 'failed'}
+          onClick={() => request('POST', api`subscriptions/${id}/${isPaused ? 'resume' : 'pause'}`)}
+        >
+          {isPaused ? 'Resume' : 'Pause'}
+        </button>
+        <button onClick={remove}>Remove</button>
+      </div>
+      <Trouble problem={problem} />
+    </>
+  );
+}

@@ -1,0 +1,20 @@
+import { useCallback, useState, type RefCallback } from 'react';
+
+export interface Size {
+  readonly width: number;
+  readonly height: number;
+}
+
+/** The size of the element that gets the ref; undefined until it has one. */
+export function useSize(): [RefCallback<HTMLElement>, Size | undefined] {
+  const [size, setSize] = useState<Size>();
+  const ref = useCallback((element: HTMLElement) => {
+    const observer = new ResizeObserver(([{ contentRect }]) => {
+      const [width, height] = [Math.floor(contentRect.width), Math.floor(contentRect.height)];
+      if (width > 0 && height > 0) setSize({ width, height });
+    });
+    observer.observe(element);
+    return () => observer.disconnect();
+  }, []);
+  return [ref, size];
+}

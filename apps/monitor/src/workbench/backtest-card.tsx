@@ -1,0 +1,56 @@
+import { useMemo, useState, type ReactNode } from 'react';
+import { api, ask, json } from '../api/client.js';
+import type { Backtest } from '../api/types.js';
+import { useAction } from '../api/use-action.js';
+import { ResultTable } from '../results/result-table.js';
+import { Row } from '../results/rows.js';
+import { formatCount } from '../ui/format.js';
+import { Card, Choice, Figure, Trouble, Warnings } from '../ui/parts.js';
+
+const SAMPLE = 100;
+const ITEM_OPTIONS = [1000, 10_000, 100_000, 1_000_000].map((items) => [String(items), formatCount(items)] as const);
+
+type Tried = Backtest & { readonly query: string };
+
+function Outcome({ backtest }: { readonly backtest: Tried }): ReactNode {
+  const { query, stream, seen, emitted, passRate, rejected, complete, warnings, sample } = backtest;
+  const rows = useMemo(() => sample.map((text, i) => new Row(i + 1, text)), [sample]);
+  return (
+    <>
+      <div className="figures">
+        <Figure name="Seen" value={formatCount(seen)} />
+        <Figure name="Passed" value={formatCount(emitted)} />
+        <Figure name="Pass rate" value={passRate === null ? '–' : `${formatCount(100 * passRate)}%`} />
+        <Figure name="Rejected" value={formatCount(rejected)} />
+      </div>
+      <Warnings warnings={complete ? warnings : ['Its time ran out before it had seen all the items.', ...warnings]} />
+      {rows.length > 0 && <ResultTable label="Sample" rows={rows} subject={{ query }} stream={stream} />}
+    </>
+  );
+}
+
+export function BacktestCard({ query }: { readonly query: string }): ReactNode {
+  const [items, setItems] = useState(ITEM_OPTIONS[1][0]);
+  const { answer, problem, isBusy, run } = useAction<Tried>();
+  const body = { query, items: Number(items), sample: SAMPLE };
+  const start = (): void => run(async () => ({ ...(await ask<Backtest>(api`backtest`, json('POST', body))), query }));
+  const tools = (
+    <>
+      <Choice label="Newest items" value={items} options={ITEM_OPTIONS} onChange={setItems} />
+      <button onClick={start} disabled={query.trim() === ''} aria-busy={isBusy}>
+        Run backtest
+      </button>
+    </>
+  );
+  return (
+    <Card title="Backtest" tools={tools}>
+      <Trouble problem={problem} />
+      {answer && answer.query !== query && <p className="notice warn">The query has changed since this ran.</p>}
+      {answer ? (
+        <Outcome backtest={answer} />
+      ) : (
+        <p className="muted">Runs the query over stored items, without subscribing, and shows how many would pass.</p>
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,139 @@
+import type { Completion, CompletionContext, CompletionResult } from '@codemirror/autocomplete';
+import type { Description } from '../api/types.js';
+import { dialectOf, KEYWORDS, type Dialect } from './language.js';
+
+/** The build fills in the engine's own list. */
+declare const FUNCTION_NAMES: readonly string[];
+
+const SOURCES_AND_AGGREGATES = ['stream', 'catalog', 'avg', 'count', 'max', 'min', 'sum', 'window:start', 'window:end'];
+const XML_NAME = /^@?[\p{L}_][\p{L}\d_.:-]*$/u;
+const SQL_NAME = /^@?[\p{L}_][\p{L}\d_]*$/u;
+
+/** The names that the hub knows. */
+export interface Vocabulary {
+  readonly streams: readonly string[];
+  readonly catalogs: readonly string[];
+  readonly regions: readonly string[];
+  readonly operators: readonly string[];
+  readonly describe: (stream: string) => Promise<Description | undefined>;
+}
+
+export function sqlName(name: string): string {
+  return SQL_NAME.test(name) && !KEYWORDS.sql.includes(name.toUpperCase()) ? name : `"${name.replaceAll('"', '""')}"`;
+}
+
+export function sqlPath(path: string): string {
+  return path.split('/').map(sqlName).join('.');
+}
+
+/** Whether WXQuery can have it as it is. */
+export function isPlainPath(path: string): boolean {
+  return path.split('/').every((step) => XML_NAME.test(step));
+}
+
+/** The steps that follow a variable. */
+export function wxquerySteps(path: string): string {
+  return path
+    .split('/')
+    .map((step) => (XML_NAME.test(step) ? `/${step}` : `?"${step.replaceAll('"', '""')}"`))
+    .join('');
+}
+
+/** The hub's streams that a text names, in the order in which it does. */
+export function streamsIn(text: string, streams: readonly string[]): string[] {
+  const pattern = dialectOf(text) === 'sql' ? /(?:\bfrom|\bjoin|,)\s+"?([\w.:-]+)/gi : /stream\(\s*["']([\w.:-]+)/g;
+  const named = [...text.matchAll(pattern)].flatMap(
+    ([, name]) =>
+      streams.find((own) => own === name) ?? streams.find((own) => own.toLowerCase() === name.toLowerCase()) ?? [],
+  );
+  return [...new Set(named)];
+}
+
+function nameCompletions(before: string, dialect: Dialect, vocabulary: Vocabulary): CompletionResult | undefined {
+  const { streams, catalogs, regions } = vocabulary;
+  const places: [RegExp, readonly string[]][] = [
+    [/stream\(\s*["']([\w.:-]*)$/, streams],
+    [/catalog\(\s*["']([\w.-]*)$/, catalogs],
+    [/sky:(?:in-region|credible-level)\([^"']*["']([\w.-]*)$/, regions],
+    [/\b(?:from|join)\s+(\w*)$/i, dialect === 'sql' ? [...streams, ...catalogs].map(sqlName) : []],
+  ];
+  for (const [pattern, names] of places) {
+    const typed = pattern.exec(before)?.[1];
+    if (typed !== undefined) return { from: before.length - typed.length, options: names.map((label) => ({ label })) };
+  }
+  return undefined;
+}
+
+function wordCompletions(dialect: Dialect, { operators }: Vocabulary): Completion[] {
+  const all = [...SOURCES_AND_AGGREGATES, ...FUNCTION_NAMES, ...operators];
+  const functions = all.filter(
+    (name) => dialect !== 'sql' || /^(?:sky:|time:|ext:|(?:avg|count|max|min|sum)$)/.test(name),
+  );
+  return [
+    ...KEYWORDS[dialect].map((label) => ({ label, detail: 'keyword' })),
+    ...[...new Set(functions)].map((label) => ({ label, apply: `${label}(`, detail: 'function', boost: -1 })),
+  ];
+}
+
+function detailOf({ type, unit }: Description['paths'][number]): string {
+  return [type, unit].filter(Boolean).join(', ');
+}
+
+/** The paths below where a variable, or the item, is. */
+function stepCompletions(base: string, paths: Description['paths']): Completion[] {
+  return paths
+    .filter(({ path }) => path.startsWith(base))
+    .map((own) => ({
+      label: own.path.slice(base.length),
+      detail: detailOf(own),
+      boost: 1,
+      apply: (view, { label }, from, to) => {
+        const isAfterSlash = view.state.sliceDoc(from - 1, from) === '/';
+        const insert = isAfterSlash ? wxquerySteps(label) : wxquerySteps(label).replace(/^\//, '');
+        const start = from - Number(isAfterSlash);
+        view.dispatch({ changes: { from: start, to, insert }, selection: { anchor: start + insert.length } });
+      },
+    }));
+}
+
+function inWxquery(text: string, before: string, known: readonly Description[], words: Completion[]): CompletionResult {
+  const [, variable, slash, steps] = /(?:\$([\w-]+))?(\/)?([\p{L}\d_@:./-]*)$/u.exec(before) as (string | undefined)[];
+  if (variable !== undefined && !slash) {
+    const options = [...new Set(text.match(/\$[\w-]+(?=\s*:=|\s+in\b)/g))].map((label) => ({ label }));
+    return { from: before.length - variable.length - 1, options };
+  }
+  const itemNames = known.flatMap(({ itemPaths }) => itemPaths.flatMap((path) => path.split('/')));
+  const belowItem = (path = ''): string =>
+    itemNames.reduce((rest, name) => (rest.startsWith(`${name}/`) ? rest.slice(name.length + 1) : rest), path);
+  const bound = [...text.matchAll(/let\s+\$([\w-]+)\s*:=\s*\$[\w-]+\/([\w/-]+)/g)].find(
+    ([, name]) => name === variable,
+  );
+  const paths = stepCompletions(
+    bound ? belowItem(`${bound[2]}/`) : '',
+    known.flatMap((own) => own.paths),
+  );
+  return { from: before.length - belowItem(steps).length, options: slash ? paths : [...paths, ...words] };
+}
+
+function inSql(before: string, known: readonly Description[], words: Completion[]): CompletionResult {
+  const paths = known.flatMap((own) => own.paths).map((own) => ({ label: sqlPath(own.path), detail: detailOf(own) }));
+  const [typed] = /[\p{L}\d_@:.]*$/u.exec(before) as RegExpExecArray;
+  const qualifier = /^[^.]+\./.exec(typed)?.[0] ?? '';
+  // What starts no path is taken for a table's name.
+  const table = paths.some(({ label }) => label.startsWith(qualifier)) ? '' : qualifier;
+  return { from: before.length - typed.length + table.length, options: qualifier ? paths : [...paths, ...words] };
+}
+
+export async function complete(context: CompletionContext, vocabulary: Vocabulary): Promise<CompletionResult | null> {
+  const text = context.state.doc.toString();
+  const [line, dialect] = [context.state.doc.lineAt(context.pos), dialectOf(text)];
+  const before = text.slice(line.from, context.pos);
+  const placed = (result: CompletionResult): CompletionResult => ({ ...result, from: line.from + result.from });
+  const names = nameCompletions(before, dialect, vocabulary);
+  if (names) return placed(names);
+  const isInWords = context.tokenBefore(['comment', 'string', 'number', 'tagName']) !== null;
+  if (isInWords || !(context.explicit || /[\p{L}\d_@:./-]$/u.test(before))) return null;
+  const described = await Promise.all(streamsIn(text, vocabulary.streams).map(vocabulary.describe));
+  const [known, words] = [described.flatMap((own) => own ?? []), wordCompletions(dialect, vocabulary)];
+  return placed(dialect === 'sql' ? inSql(before, known, words) : inWxquery(text, before, known, words));
+}

@@ -1,0 +1,158 @@
+import { useRef, useState, type ReactNode } from 'react';
+import { api, ask, json } from '../api/client.js';
+import type { Description, Subscription } from '../api/types.js';
+import { useAction } from '../api/use-action.js';
+import { useResource } from '../api/use-resource.js';
+import { useHub } from '../hub/hub.js';
+import { WhyCard } from '../results/why.js';
+import { hrefOf, useRoute } from '../route.js';
+import { labelOf } from '../ui/format.js';
+import { Card, Choice, Empty, Trouble } from '../ui/parts.js';
+import { BacktestCard } from './backtest-card.js';
+import { streamsIn } from './completion.js';
+import { keepDraft, readDraft } from './draft.js';
+import { Editor, type EditorHandle } from './editor.js';
+import { examplesFor } from './examples.js';
+import { dialectOf } from './language.js';
+import { PathTable } from './path-table.js';
+import { PlanPicture } from './plan-picture.js';
+import { useCheck, type Check, type SubscriptionRequest } from './use-check.js';
+import { useVocabulary } from './use-vocabulary.js';
+
+type Settings = Required<Omit<SubscriptionRequest, 'query'>>;
+
+const FROM_OPTIONS = [
+  ['now', 'Now'],
+  ['start', 'The start'],
+] as const;
+const STRATEGY_OPTIONS = ['cost-based', 'shortest-path', 'conventional'].map((name) => [name, name] as const);
+
+function SettingChoices(props: {
+  readonly settings: Settings;
+  readonly onChange: (settings: Settings) => void;
+}): ReactNode {
+  const { peers, links } = useHub().overview;
+  const bind = (name: keyof Settings): { value: string; onChange: (value: string) => void } => ({
+    value: props.settings[name],
+    onChange: (value) => props.onChange({ ...props.settings, [name]: value }),
+  });
+  const peerOptions = peers.filter(({ state }) => state === 'up').map(({ id }) => [id, id] as const);
+  return (
+    <>
+      <Choice label="From" options={FROM_OPTIONS} {...bind('from')} />
+      {links.length > 0 && (
+        <>
+          <Choice label="At peer" options={[['', "the stream's"], ...peerOptions]} {...bind('peer')} />
+          <Choice label="Strategy" options={STRATEGY_OPTIONS} {...bind('strategy')} />
+        </>
+      )}
+    </>
+  );
+}
+
+function Verdict({ check, query }: { readonly check: Check; readonly query: string }): ReactNode {
+  if (check.problem) return <Trouble problem={check.problem} />;
+  if (!check.isCurrent) return <p className="notice">Ctrl+Space completes a name, and Ctrl+Enter subscribes.</p>;
+  return (
+    <p className="notice good" role="status">
+      Valid {dialectOf(query) === 'sql' ? 'SQL' : 'WXQuery'}.
+      {check.explanation?.route.reused && ' It would reuse a flow that is there.'}
+    </p>
+  );
+}
+
+export function WorkbenchView(): ReactNode {
+  const [query, setQuery] = useState(readDraft);
+  const [settings, setSettings] = useState<Settings>({ from: 'now', peer: '', strategy: 'cost-based' });
+  const [browsed, setBrowsed] = useState<string>();
+  const [editor, vocabulary, subscribing] = [useRef<EditorHandle>(null), useVocabulary(), useAction()];
+  const request = { query, ...settings, peer: settings.peer || undefined };
+  const check = useCheck(request);
+  const [, editedId] = useRoute();
+  const edited = useHub().overview.subscriptions.find(({ id }) => id === editedId);
+  const { streams } = vocabulary;
+  const stream = browsed ?? streamsIn(query, streams).at(0) ?? streams.at(0);
+  const description = useResource<Description>(stream && api`streams/${stream}/description`, { seconds: 20 }).answer;
+  const examples = stream === undefined || !description ? [] : [...examplesFor(stream, description)];
+
+  const change = (text: string): void => {
+    keepDraft(text);
+    setQuery(text);
+  };
+  const submit = (path: string, init: RequestInit): void =>
+    subscribing.run(async () => location.assign(hrefOf('results', (await ask<Subscription>(path, init)).id)));
+  const subscribe = (): void => submit(api`subscriptions`, json('POST', request));
+
+  return (
+    <div className="page halves">
+      <div className="stack">
+        <Card title="Query">
+          <div className="row" role="group" aria-label="Examples">
+            {examples.length > 0 && <span className="muted">Start from</span>}
+            {examples.map(([title, text]) => (
+              <button key={title} className="small" onClick={() => editor.current?.replace(text)}>
+                {title}
+              </button>
+            ))}
+          </div>
+          <Editor
+            ref={editor}
+            initialText={query}
+            problem={check.problem}
+            vocabulary={vocabulary}
+            onChange={change}
+            onSubmit={subscribe}
+          />
+          <Verdict {...{ check, query }} />
+          <div className="row">
+            <SettingChoices settings={settings} onChange={setSettings} />
+            <div className="row last" aria-busy={subscribing.isBusy}>
+              {edited && (
+                <button onClick={() => submit(api`subscriptions/${edited.id}`, json('PATCH', { query }))}>
+                  Save as the query of {labelOf(edited)}
+                </button>
+              )}
+              <button className="primary" onClick={subscribe} disabled={!query.trim()}>
+                Subscribe
+              </button>
+            </div>
+          </div>
+          {!check.problem && check.isCurrent && <Trouble problem={subscribing.problem} />}
+        </Card>
+        <BacktestCard query={query} />
+        {query.trim() !== '' && <WhyCard subject={{ query }} />}
+      </div>
+      <div className="stack">
+        <Card title="Explain" className={check.isCurrent || !check.explanation ? '' : 'stale'}>
+          {check.explanation ? (
+            <PlanPicture explanation={check.explanation} />
+          ) : (
+            <Empty title="The plan shows here as you type">
+              It says where the query would run, and what it would reuse.
+            </Empty>
+          )}
+        </Card>
+        <Card
+          title="Paths"
+          tools={
+            stream && (
+              <Choice
+                label="Stream"
+                value={stream}
+                options={streams.map((name) => [name, name])}
+                onChange={setBrowsed}
+              />
+            )
+          }
+        >
+          {description && <PathTable description={description} />}
+          {!stream && (
+            <Empty title="The hub has no stream yet">
+              Publish one with <code>starglobe publish NAME FILE</code>.
+            </Empty>
+          )}
+        </Card>
+      </div>
+    </div>
+  );
+}

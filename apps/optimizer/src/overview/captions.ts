@@ -1,0 +1,28 @@
+import type { SubscriptionSummary } from '#control';
+import { DEFAULT_ROOT, printPlan } from '#plan';
+import { isSql } from '#query';
+import type { SubscriptionRow } from '../catalogue/entities.js';
+
+const CHARACTERS_MAX = { title: 40, summary: 80 };
+const FIRST_COMMENT = /^\s*(?:\(:(.*?):\)|--([^\n]*)|\/\*(.*?)\*\/)/s;
+
+export type Caption = Pick<SubscriptionSummary, 'title' | 'summary'>;
+type Captioned = Pick<SubscriptionRow, 'stream' | 'request' | 'queries'>;
+
+export function shorten(text: string, charactersMax: number): string {
+  return text.length > charactersMax ? `${text.slice(0, charactersMax - 1).replace(/[\ud800-\udbff]$/, '')}…` : text;
+}
+
+/** What people can know a subscription by, since most have no name. */
+export function captionOf({ stream, request, queries: [{ plan, root }] }: Captioned): Caption {
+  const element = plan.result.kind === 'element' && !isSql(request.query) ? plan.result.name.name : undefined;
+  const title = request.name ?? element ?? (root.name === DEFAULT_ROOT.name ? stream : root.name);
+  const comment = FIRST_COMMENT.exec(request.query)?.slice(1).join('').trim();
+  const lines = printPlan(plan).filter((line) => !/^(?:scan|descend|filter item is) /.test(line));
+  // The last line is the result's construction, and a window says more than the filter before it.
+  const summary = comment || (lines.at(-2) ?? lines[0]).replace(/^(?:filter|construct) /, '');
+  return {
+    title: shorten(title, CHARACTERS_MAX.title),
+    summary: shorten(summary.replace(/\s+/g, ' '), CHARACTERS_MAX.summary),
+  };
+}

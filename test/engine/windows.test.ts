@@ -85,15 +85,26 @@ describe("the work per item doesn't grow with the size of", () => {
   afterEach(() => jest.restoreAllMocks());
 
   test.each(['count', 't diff'])('a sliding "%s" window', async (kind) => {
-    const batches = await read(atTimes(...Array.from({ length: ITEMS }, (_, t) => t)), 'ndjson');
     const maximum = AGGREGATORS.get('max')!;
     const spies = [jest.spyOn(maximum, 'add'), jest.spyOn(maximum, 'merge')];
     for (const size of [5, 500]) {
+      const batches = await read(atTimes(...Array.from({ length: ITEMS }, (_, t) => t)), 'ndjson');
       for (const spy of spies) spy.mockClear();
       runBatches(plan(`max(stream("s")/t |${kind} ${size} step 1|)`), batches);
       const operations = spies.reduce((sum, spy) => sum + spy.mock.calls.length, 0);
       expect(operations / ITEMS).toBeGreaterThan(1);
       expect(operations / ITEMS).toBeLessThan(6);
     }
+  });
+
+  test.each(['count', 't diff'])('a crowd of "%s" windows of different sizes', async (kind) => {
+    const batches = await read(atTimes(...Array.from({ length: ITEMS }, (_, t) => t)), 'ndjson');
+    const maximum = AGGREGATORS.get('max')!;
+    const spies = [jest.spyOn(maximum, 'add'), jest.spyOn(maximum, 'merge')];
+    for (let size = 500; size < 550; size++)
+      expect(brief(runBatches(plan(`max(stream("s")[t >= 0]/t |${kind} ${size}|)`), batches))).toMatch(
+        `${size - 1} | ${2 * size - 1}`,
+      );
+    expect(spies.reduce((sum, spy) => sum + spy.mock.calls.length, 0) / ITEMS).toBeLessThan(6);
   });
 });

@@ -31,6 +31,7 @@ import { warn } from './terminal/report.js';
 const STANDARD_INPUT = '-';
 /** It makes the reader open files or call an address, so it is no read option, which a request could give. */
 const SCHEMAS_OPTION = 'schemas';
+const UTF_8 = new TextDecoder('utf-8', { fatal: true });
 const CHUNKS_PER_COLLECTION = 6;
 
 export interface InputFile {
@@ -55,7 +56,7 @@ export function filesIn(folder: string): string[] {
 export function readText(path: string): string {
   const bytes = readFileSync(path);
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+    return UTF_8.decode(bytes);
   } catch {
     throw usageError(`${path}: this is not UTF-8 text. Save the file with the encoding UTF-8.`);
   }

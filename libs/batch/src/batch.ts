@@ -1,5 +1,4 @@
 import type { Cells } from './cells.js';
-import { Column, type ColumnPath } from './column.js';
 import { IntList } from './int-list.js';
 import { Node } from './node.js';
 import type { Origin, OriginalPacket, Packets } from './origin.js';
@@ -11,7 +10,7 @@ export type Locate = (row: number) => string;
 /** The unit of work: rows that each have a shape and a base in shared cells. Columns are extracted on first use. */
 export class Batch {
   readonly length: number;
-  readonly #derived = new Map<string, unknown>();
+  #derived: Map<string, unknown> | undefined;
 
   constructor(
     readonly cells: Cells,
@@ -38,12 +37,9 @@ export class Batch {
     return this.origin?.packets.get(this.origin.indexes?.[row] ?? row);
   }
 
-  column(path: ColumnPath): Column {
-    return this.derived(path.key, () => new Column(this, path));
-  }
-
   /** Something that is worked out once for all who get this batch, and goes with it. */
   derived<Value>(key: string, make: () => Value): Value {
+    this.#derived ??= new Map();
     if (!this.#derived.has(key)) this.#derived.set(key, make());
     return this.#derived.get(key) as Value;
   }
@@ -74,7 +70,9 @@ export class Batch {
 
 /** Collects the rows of a batch. */
 export class RowList {
-  readonly #ids = new Map<Shape, number>();
+  readonly #shapes: Shape[] = [];
+  /** Most batches have one shape, and need none. */
+  #ids: Map<Shape, number> | undefined;
   readonly #shapeIds: IntList;
   readonly #bases: IntList;
   #lastShape: Shape | undefined;
@@ -91,8 +89,9 @@ export class RowList {
 
   add(shape: Shape, base: number): void {
     if (shape !== this.#lastShape) {
-      this.#lastId = this.#ids.get(shape) ?? this.#ids.size;
-      this.#ids.set(shape, this.#lastId);
+      if (this.#lastShape) this.#ids ??= new Map([[this.#lastShape, 0]]);
+      this.#lastId = this.#ids?.get(shape) ?? this.#shapes.push(shape) - 1;
+      this.#ids?.set(shape, this.#lastId);
       this.#lastShape = shape;
     }
     this.#shapeIds.push(this.#lastId);
@@ -100,6 +99,6 @@ export class RowList {
   }
 
   toBatch(cells: Cells, locate: Locate, origin?: Origin): Batch {
-    return new Batch(cells, [...this.#ids.keys()], this.#shapeIds.view(), this.#bases.view(), locate, origin);
+    return new Batch(cells, this.#shapes.slice(), this.#shapeIds.view(), this.#bases.view(), locate, origin);
   }
 }

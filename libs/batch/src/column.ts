@@ -3,18 +3,40 @@ import type { Batch } from './batch.js';
 import { TextCells } from './cells.js';
 import { followStep, inDocumentOrder } from './navigate.js';
 import type { Shape } from './shape.js';
+import { Shared } from './shared.js';
+
+const paths = new Shared<ColumnPath>(1000);
+
+function keyOf(steps: readonly Step[]): string {
+  let key = '';
+  for (const { axis, node, name, uri, anyCase, member = '' } of steps)
+    key += `${axis[0]}${node[0]}${anyCase ? '~' : ''}${member} ${name?.length ?? ''} ${uri?.length ?? ''} ${name ?? ''}${uri ?? ''}`;
+  return key;
+}
 
 /** A path from the item, without predicates. Equal paths have equal keys and so share their column. */
 export class ColumnPath {
-  readonly key: string;
   readonly #resolved = new WeakMap<Shape, readonly Shape[]>();
   #lastItem: Shape | undefined;
   #lastNodes: readonly Shape[] = [];
+  #lastBatch: Batch | undefined;
+  #lastColumn: Column | undefined;
 
-  constructor(private readonly steps: readonly Step[]) {
-    this.key = JSON.stringify(
-      steps.map((step) => [step.axis, step.node, step.name, step.uri, step.anyCase, step.member]),
-    );
+  private constructor(
+    readonly key: string,
+    private readonly steps: readonly Step[],
+  ) {}
+
+  /** Queries share their equal paths, and with them what is known of each shape. */
+  static of(steps: readonly Step[]): ColumnPath {
+    const key = keyOf(steps);
+    return paths.get(key, () => new ColumnPath(key, steps));
+  }
+
+  columnIn(batch: Batch): Column {
+    if (batch !== this.#lastBatch)
+      [this.#lastBatch, this.#lastColumn] = [batch, batch.derived(this.key, () => new Column(batch, this))];
+    return this.#lastColumn as Column;
   }
 
   resolve(item: Shape): readonly Shape[] {
@@ -75,9 +97,9 @@ export class Column {
     return cell < 0 ? NaN : this.batch.cells.number(this.batch.bases[row], cell);
   }
 
-  /** Like `numbers`, but right only at these rows. It reads no others, until as many have been asked for as there are. */
+  /** Like `numbers`, but right only at these rows. It reads no others, until it has been asked for as many as there are, or eight times. */
   numbersAt(rows: Int32Array): Float64Array {
-    this.#asked += rows.length;
+    this.#asked += Math.max(rows.length, this.batch.length >> 3);
     return this.#numbers || this.#asked >= this.batch.length ? this.numbers() : this.#extractNumbers(rows);
   }
 

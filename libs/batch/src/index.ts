@@ -12,5 +12,6 @@ export * from './origin.js';
 export * from './packed-rows.js';
 export { shapeOf, TEXT_TOKENS, Token } from './shape-trie.js';
 export * from './shape.js';
+export * from './shared.js';
 export * from './structure.js';
 export * from './values.js';

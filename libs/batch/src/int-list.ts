@@ -1,10 +1,21 @@
+const SLAB_INTS = 16_384;
+let slab = new Int32Array(0);
+let slabUsed = 0;
+
+/** Zeros. Short arrays share a buffer, since one of its own costs an array microseconds, if only at its first `subarray`. */
+export function newInts(length: number): Int32Array {
+  if (length > SLAB_INTS / 16) return new Int32Array(length);
+  if (slabUsed + length > slab.length) [slab, slabUsed] = [new Int32Array(SLAB_INTS), 0];
+  return slab.subarray(slabUsed, (slabUsed += length));
+}
+
 /** A growing list of 32-bit integers. Setting `length` back takes the last ones back. */
 export class IntList {
   values: Int32Array;
   length = 0;
 
   constructor(capacity = 16) {
-    this.values = new Int32Array(capacity);
+    this.values = newInts(capacity);
   }
 
   reserve(count: number): void {
@@ -23,6 +34,6 @@ export class IntList {
   }
 
   view(): Int32Array {
-    return this.values.subarray(0, this.length);
+    return this.length === this.values.length ? this.values : this.values.subarray(0, this.length);
   }
 }

@@ -10,6 +10,7 @@ import {
   WHOLE_STREAM,
   type Clock,
   type Expr,
+  type FieldsRead,
   type LogicalPlan,
   type Query,
   type Sieve,
@@ -26,13 +27,13 @@ function mayStandForItem(step: Step): boolean {
   return step.leading !== undefined && !step.leading.needsValue;
 }
 
+export function dependsOnLeadingSteps(expr: Expr): boolean {
+  return findExpr(expr, (part): part is Expr => part.kind === 'path' && part.steps.some(mayStandForItem)) !== undefined;
+}
+
 /** Sieves run in shared pipelines, which call no plugin, and might have another version of a catalogue or region. */
 function dependsOnItemAlone(expr: Expr): boolean {
-  return (
-    usesIn(expr).length === 0 &&
-    datasetsIn(expr).length === 0 &&
-    !findExpr(expr, (part): part is Expr => part.kind === 'path' && part.steps.some(mayStandForItem))
-  );
+  return usesIn(expr).length === 0 && datasetsIn(expr).length === 0 && !dependsOnLeadingSteps(expr);
 }
 
 /** Gathers the columns that expressions read, and the leading steps on whose meaning that rests. */
@@ -106,8 +107,15 @@ function clocksOf(stage: LogicalPlan, stream: number): Clock[] {
     : [];
 }
 
-/** The least of a stream on which the query is sure to give its usual results. `scan` counts the plan's scans. */
-export function needOf({ plan }: Query, scan = 0): Sieve {
+/** What a query does with one stream's items, up to the first stage after which they are something else. */
+interface Reading extends FieldsRead {
+  readonly tests: readonly Expr[];
+  readonly last: readonly [stage: LogicalPlan, stream: number];
+  readonly isOnItems: boolean;
+}
+
+/** Undefined if it may read anything. */
+function readingOf({ plan }: Query, scan: number): Reading | undefined {
   const route = routesOf(plan)[scan];
   // From here on, the rows are no longer the stream's items, or it matters which came before.
   const end = route.findIndex(([{ kind }]) => !['scan', 'descend', 'filter'].includes(kind));
@@ -128,17 +136,31 @@ export function needOf({ plan }: Query, scan = 0): Sieve {
     if (stage.kind === 'filter' && isBeforeImpure) tests.push(stage.predicate);
     for (const expr of valuesReadBy(stage)) uses.read(expr);
   }
-  if (uses.isUnbounded) return WHOLE_STREAM;
-
+  if (uses.isUnbounded) return undefined;
   if (member && isOnItems) uses.columns.push(...member.columns.map((column) => [...column]));
+  return { columns: uses.columns, steps: uses.steps, tests, last: route[end], isOnItems };
+}
+
+/** The part of `needOf` that tells which fields are read, which is far quicker to find. */
+export function fieldsReadBy(query: Query, scan = 0): FieldsRead {
+  return readingOf(query, scan) ?? WHOLE_STREAM;
+}
+
+/** The least of a stream on which the query is sure to give its usual results. `scan` counts the plan's scans. */
+export function needOf(query: Query, scan = 0): Sieve {
+  const reading = readingOf(query, scan);
+  if (!reading) return WHOLE_STREAM;
+  const { tests, steps, isOnItems } = reading;
+  const [last, stream] = reading.last;
   const clocks = clocksOf(last, stream);
+  const isInterval = last.kind === 'join' && last.members[stream].interval;
   // An interval event that fails the tests still ends the one before.
-  const canDropItems = !member?.interval && clocks.every(({ time }) => isOnItems && dependsOnItemAlone(time));
+  const canDropItems = !isInterval && clocks.every(({ time }) => isOnItems && dependsOnItemAlone(time));
   const isUsable = (test: Expr): boolean =>
     test.kind !== 'item-named' &&
     !(test.kind === 'call' && test.name === ONE_MEMBER_BETWEEN) &&
     dependsOnItemAlone(test);
-  const columns = new Map(uses.columns.map((column) => [JSON.stringify(column), column]));
+  const columns = new Map(reading.columns.map((column) => [JSON.stringify(column), column]));
   return unite(
     {
       terms: canDropItems ? termsOf({ kind: 'and', operands: tests }, isUsable) : [[]],
@@ -146,6 +168,6 @@ export function needOf({ plan }: Query, scan = 0): Sieve {
       steps: [],
       clocks: canDropItems ? clocks : [],
     },
-    { terms: [], columns: columns.size > COLUMNS_MAX ? [[]] : [...columns.values()], steps: uses.steps, clocks: [] },
+    { terms: [], columns: columns.size > COLUMNS_MAX ? [[]] : [...columns.values()], steps, clocks: [] },
   );
 }

@@ -21,7 +21,8 @@ function findCone([ra1, dec1, ra2, dec2]: readonly Expr[], radius: Expr): [Expr[
   return cone && [second ? [ra1, dec1] : [ra2, dec2], { ra: cone[0], dec: cone[1], radius: cone[2] }];
 }
 
-function findArea(test: Expr): [position: readonly Expr[], Area] | undefined {
+/** The part of the sky that a test keeps a position to. */
+export function areaTestedBy(test: Expr): [position: readonly Expr[], Area] | undefined {
   if (test.kind === 'compare') {
     const { operator, left, right } = test;
     const isDistance = operator[0] === '<' && left.kind === 'call' && left.name === 'sky:distance';
@@ -43,7 +44,7 @@ function between(left: Expr, least: number, most: number): Expr[] {
 }
 
 export function skyTestOf(test: Expr): SkyTest | undefined {
-  const [position, area] = findArea(test) ?? [];
+  const [position, area] = areaTestedBy(test) ?? [];
   if (!position || !area) return undefined;
   const [[ra, dec], { raFrom, raTo, decFrom, decTo }] = [position, boundsOf(area)];
   // 0 may be written as 360.

@@ -2,12 +2,12 @@ import type { ResultLayout } from '#plan';
 import { ARROW_FORMAT } from './arrow/arrow-writer.js';
 import { CsvWriter } from './csv/csv-writer.js';
 import { FITS_FORMAT } from './fits/fits-writer.js';
-import { createNdjsonWriter } from './json/ndjson-writer.js';
+import { ndjsonWriterFor } from './json/ndjson-writer.js';
 import { TableWriter } from './table/table-writer.js';
 import { createTarWriter } from './tar/tar-writer.js';
 import { VOTABLE_FORMAT } from './votable/votable-writer.js';
 import type { Writer, WriterOptions } from './writer.js';
-import { createXmlWriter } from './xml/xml-writer.js';
+import { xmlWriterFor } from './xml/xml-writer.js';
 
 export const OUTPUT_FORMATS = ['xml', 'ndjson', 'csv', 'votable', 'fits', 'arrow', 'tar'] as const;
 export type OutputFormat = (typeof OUTPUT_FORMATS)[number];
@@ -30,9 +30,9 @@ export function canBeLive(format: OutputFormat): boolean {
 export function createWriter(format: OutputFormat, { root, columns }: ResultLayout, options: WriterOptions): Writer {
   switch (format) {
     case 'xml':
-      return createXmlWriter(root);
+      return xmlWriterFor(root);
     case 'ndjson':
-      return createNdjsonWriter(columns);
+      return ndjsonWriterFor(columns);
     case 'csv':
       return new CsvWriter(columns, options.isLive ? 0 : CSV_LOOK_AHEAD_RESULTS);
     case 'votable':

@@ -1,5 +1,5 @@
 import type { Field } from '#batch';
-import type { Sieve } from '#plan';
+import type { FieldsRead } from '#plan';
 
 /** The fields that are in use, as a tree of names. A reader may leave out the others. Readers cache by its identity. */
 export interface Wanted {
@@ -27,7 +27,7 @@ export function wantedIn(wanted: Wanted, name: string): Wanted | undefined {
 }
 
 /** What queries with these needs read. A leading step may turn out to name a field, which is then wanted whole. */
-export function wantedBy(needs: Iterable<Pick<Sieve, 'columns' | 'steps'>>): Wanted {
+export function wantedBy(needs: Iterable<FieldsRead>): Wanted {
   const root: Growing = { below: new Map() };
   for (const { columns, steps } of needs) {
     for (const column of [...columns, ...steps.flatMap(({ name }) => (name === undefined ? [] : [[name]]))]) {

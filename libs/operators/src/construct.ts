@@ -39,18 +39,19 @@ function compilePicking(tally: Expr, scope: Scope): () => Collector {
 
 /** Builds the results, a row each. */
 export function createConstruct(result: Expr, scope: Scope): Operator {
-  const [build, project, tally] = [compileBuilding(result, scope), compileProjection(result), tallyOf(result)];
+  const [project, tally, parts] = [compileProjection(result), tallyOf(result), partsOf(result)];
+  let build = project ? undefined : compileBuilding(result, scope);
   const pick = tally && compilePicking(tally, scope);
   const takesTurns = readsCatalog(result);
   return {
     push({ batch, rows }) {
       if (rows.length === 0) return selectAll(NO_ROWS);
-      scope.work.spendOnBatch(rows.length * partsOf(result));
+      scope.work.spendOnBatch(rows.length * parts);
       const isPicked = pick && batch.origin;
       const projected = isPicked ? undefined : project?.({ batch, rows });
       if (projected) return selectAll(projected);
       scope.batch = batch;
-      const collector = isPicked ? pick() : build();
+      const collector = isPicked ? pick() : (build ??= compileBuilding(result, scope))();
       const collect = (some: Int32Array): void => {
         for (let i = 0; i < some.length; i++) {
           scope.row = some[i];

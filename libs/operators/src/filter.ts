@@ -1,3 +1,4 @@
+import { newInts } from '#batch';
 import { OUTCOMES } from '#functions';
 import { conjunctsOf, partsOf, type Expr, type ExprOf } from '#plan';
 import { columnOf, isPlain } from './expressions/columns.js';
@@ -99,10 +100,11 @@ function compileTest(predicate: Expr): Test {
 
 function narrow(tests: readonly Test[], scope: Scope, { batch, rows }: Selection): Selection {
   scope.batch = batch;
-  const kept = new Int32Array(rows.length);
+  const kept = newInts(rows.length);
   for (const { kernel, parts } of tests) {
     scope.work.spendOnBatch(rows.length * parts);
-    if (rows.length > 0) rows = kept.subarray(0, kernel(scope, rows, kept));
+    const count = rows.length > 0 ? kernel(scope, rows, kept) : 0;
+    if (count < rows.length) rows = kept.subarray(0, count);
   }
   return { batch, rows };
 }
@@ -119,9 +121,10 @@ export function createFilter(predicate: Expr, scope: Scope): Operator<Selection>
  */
 export function createAdaptiveFilter(predicate: Expr, scope: Scope): Operator<Selection> {
   const tests = conjunctsOf(predicate).map(compileTest);
-  const [order, trying] = [new TestOrder(tests.length), scope.forTrying()];
+  let order: TestOrder | undefined;
   let writtenRowsLeft = WRITTEN_ORDER_ROWS;
-  const reordered = ({ batch, rows }: Selection): Selection => {
+  const reordered = ({ batch, rows }: Selection, trying: Scope): Selection => {
+    order ??= new TestOrder(tests.length);
     const sample = order.sample(rows);
     const trialOf = (test: Test): Trial => {
       const before = trying.work.onBatch;
@@ -136,9 +139,11 @@ export function createAdaptiveFilter(predicate: Expr, scope: Scope): Operator<Se
     );
   };
   const attempt = (input: Selection): Selection | undefined => {
-    trying.work.startBatch();
+    const trying = scope.forTrying();
     try {
-      return reordered(input);
+      const output = reordered(input, trying);
+      scope.work.spendOnBatch(trying.work.onBatch);
+      return output;
     } catch {
       writtenRowsLeft = RETRY_ROWS;
       return undefined;
@@ -147,8 +152,7 @@ export function createAdaptiveFilter(predicate: Expr, scope: Scope): Operator<Se
   return {
     push(input) {
       const output = writtenRowsLeft <= 0 ? attempt(input) : undefined;
-      if (output) scope.work.spendOnBatch(trying.work.onBatch);
-      else writtenRowsLeft -= input.rows.length;
+      if (!output) writtenRowsLeft -= input.rows.length;
       return output ?? narrow(tests, scope, input);
     },
   };

@@ -1,4 +1,4 @@
-import { RowList, type Batch, type ByteWriter, type Cells, type Shape } from '#batch';
+import { newInts, RowList, type Batch, type ByteWriter, type Cells, type Shape } from '#batch';
 import type { Selection } from './operator.js';
 
 /** What becomes of items of one shape: another shape, and the item's cell for each of its own. */
@@ -41,11 +41,9 @@ export function createRearranger(
   const known = new WeakMap<Shape, Layout | null>();
   return ({ batch, rows }) => {
     const byShapeId = batch.shapes.map((shape) => known.get(shape));
-    const [results, bases, layouts] = [
-      new RowList(rows.length),
-      new Int32Array(rows.length),
-      new Array<Int32Array>(rows.length),
-    ];
+    const results = new RowList(rows.length);
+    const bases = newInts(rows.length);
+    const layouts = new Array<Int32Array>(rows.length);
     for (let i = 0; i < rows.length; i++) {
       const id = batch.shapeIds[rows[i]];
       if (byShapeId[id] === undefined) known.set(batch.shapes[id], (byShapeId[id] = layOut(batch, rows[i])));

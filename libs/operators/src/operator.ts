@@ -35,6 +35,8 @@ export interface Operator<Output extends Awaitable<Selection> = Awaitable<Select
   drainInto?(changes: StateEntries): void;
 }
 
+export const NO_ROW_NUMBERS = new Int32Array(0);
+
 let identity = new Int32Array(0);
 
 /** Operators never change the rows that they are given, so all selections of everything share one array. */

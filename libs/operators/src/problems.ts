@@ -40,7 +40,8 @@ export class Problems {
     this.#byMessage = new Map(known.map((problem) => [problem.message, { ...problem }]));
   }
 
-  startBatch(): void {
+  endBatch(): void {
+    if (this.#counted.size === 0) return;
     this.#counted.clear();
     this.#firsts.clear();
   }

@@ -1,6 +1,6 @@
-import { Shape, shapeOf, type Batch, type Outline } from '#batch';
+import { Shape, shapeOf, Shared, type Batch, type Outline } from '#batch';
 import { operandsOf, partsOf, type Expr, type QualifiedName } from '#plan';
-import { columnOf } from './expressions/columns.js';
+import { columnOf, columnPathOf } from './expressions/columns.js';
 import { renamed } from './expressions/result-column.js';
 import { cellsOf, createRearranger, type Layout } from './layout.js';
 import type { Selection } from './operator.js';
@@ -16,7 +16,21 @@ type Sketched =
   | { readonly column: string; readonly node: Shape };
 type Sketch = (batch: Batch, row: number) => readonly Sketched[];
 
-function compileSketch(expr: Expr): Sketch | undefined {
+const projections = new Shared<ReturnType<typeof createRearranger>>(1000);
+
+/** Equal for results that are sketched alike; undefined for one that can't be. */
+function keyOfSketch(expr: Expr): string | undefined {
+  if (expr.kind !== 'element' && expr.kind !== 'sequence') {
+    const path = expr.kind === 'column' ? columnPathOf(expr.value, false) : columnPathOf(expr, false);
+    return path && `${expr.kind === 'column' ? JSON.stringify(expr.name) : ''}[${path.key.length} ${path.key}]`;
+  }
+  const parts = operandsOf(expr).map(keyOfSketch);
+  return parts.includes(undefined)
+    ? undefined
+    : `${expr.kind === 'element' ? JSON.stringify(expr.name) : ''}(${parts.join()})`;
+}
+
+function compileSketch(expr: Expr): Sketch {
   const column = columnOf(expr, false);
   if (column) return (batch, row) => column(batch).nodes(row);
   const valueIn = expr.kind === 'column' && columnOf(expr.value, false);
@@ -28,9 +42,7 @@ function compileSketch(expr: Expr): Sketch | undefined {
         : nodes.map((node) => ({ column: expr.name, node }));
     };
   }
-  if (expr.kind !== 'element' && expr.kind !== 'sequence') return undefined;
   const parts = operandsOf(expr).map(compileSketch);
-  if (!parts.every((part) => part !== undefined)) return undefined;
   return (batch, row) => {
     const content = parts.flatMap((part) => part(batch, row));
     return expr.kind === 'element' ? [{ name: expr.name, content }] : content;
@@ -58,10 +70,14 @@ function layOut(results: readonly Sketched[]): Layout | null {
 }
 
 /**
- * The fast path for a result that only rearranges elements of its item: it is worked out once for each shape, and no
- * value is copied. The function returns undefined for a batch that needs the general way.
+ * The fast path for a result that only rearranges elements of its item: it is worked out once for each shape and all
+ * queries that have it, and no value is copied. The function returns undefined for a batch that needs the general way.
  */
 export function compileProjection(result: Expr): ((input: Selection) => Batch | undefined) | undefined {
-  const sketch = partsOf(result) <= PARTS_MAX ? compileSketch(result) : undefined;
-  return sketch && createRearranger((batch, row) => layOut(sketch(batch, row)));
+  const key = partsOf(result) <= PARTS_MAX ? keyOfSketch(result) : undefined;
+  if (key === undefined) return undefined;
+  return projections.get(key, () => {
+    const sketch = compileSketch(result);
+    return createRearranger((batch, row) => layOut(sketch(batch, row)));
+  });
 }

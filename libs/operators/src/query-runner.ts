@@ -1,5 +1,6 @@
 import type { Batch } from '#batch';
 import {
+  allStagesOf,
   conjunctsOf,
   expressionsOf,
   inputsOf,
@@ -26,6 +27,7 @@ import { ApplyOperator } from './plugins/apply.js';
 import { createGatherer } from './plugins/gather.js';
 import { Problems, type Problem } from './problems.js';
 import { drive, finish, follow, Results, type Route, type Steps } from './route.js';
+import { shareFilter } from './sharing.js';
 import type { StateEntries } from './state.js';
 import { CountWindow } from './window/count-window.js';
 import { StreamWindow } from './window/stream-window.js';
@@ -49,6 +51,7 @@ export class QueryRunner {
   readonly #scope: Scope;
   readonly #routes: readonly Route[];
   readonly #pacing: JoinPacing;
+  readonly #hasOneFilter: boolean;
   /** By the start of their keys in a checkpoint. */
   readonly #stateful = new Map<string, Operator>();
   readonly #savedRevisions = { problems: 0, leading: 0 };
@@ -65,6 +68,7 @@ export class QueryRunner {
     this.problems = new Problems(saved?.get('problems') as Problem[] | undefined);
     this.#leading = new LeadingSteps(saved?.get('leading') as [string, LeadingRole][] | undefined);
     this.#scope = new Scope(this.problems, this.#leading, host, datasets);
+    this.#hasOneFilter = allStagesOf(query.plan).filter(({ kind }) => kind === 'filter').length === 1;
     this.#routes = this.#routesTo(query.plan);
     this.#pacing = new JoinPacing(this.#routes);
     this.saved = undefined;
@@ -143,7 +147,8 @@ export class QueryRunner {
         const { predicate } = stage;
         if (readsCatalog(predicate)) return filterInTurns(createFilter(predicate, scope), scope);
         const canReorder = conjunctsOf(predicate).length > 1 && usesIn(predicate).length === 0;
-        return (canReorder ? createAdaptiveFilter : createFilter)(predicate, scope);
+        const filter = (canReorder ? createAdaptiveFilter : createFilter)(predicate, scope);
+        return this.#hasOneFilter ? shareFilter(filter, stage, this.problems) : filter;
       }
       case 'construct':
         return createConstruct(stage.result, scope);
@@ -172,8 +177,13 @@ export class QueryRunner {
 
   #run(stepsInto: (results: Results) => Steps): Awaitable<Batch> {
     this.#scope.work.startBatch();
-    this.problems.startBatch();
     const results = new Results();
-    return drive(stepsInto(results), results);
+    const batch = drive(stepsInto(results), results);
+    return batch instanceof Promise ? batch.finally(() => this.#endBatch()) : (this.#endBatch(), batch);
+  }
+
+  #endBatch(): void {
+    this.#scope.release();
+    this.problems.endBatch();
   }
 }

@@ -35,7 +35,8 @@ interface UnknownPath {
   readonly at?: Place;
 }
 
-function below(from: readonly Field[], axis: Step['axis']): Field[] {
+function below(from: readonly Field[], axis: Step['axis']): readonly Field[] {
+  if (axis === 'child' && from.length === 1) return from[0].children;
   const found = new Set(from.flatMap((field) => field.children));
   if (axis === 'descendant') for (const field of found) for (const child of field.children) found.add(child);
   return [...found];
@@ -220,7 +221,9 @@ class PathChecker {
     )
       return undefined;
     // A DTD knows nothing of namespaces.
-    const found = candidates.filter((field) => passesTest({ ...field, uri: field.uri ?? step.uri }, step));
+    const found = candidates.filter((field) =>
+      passesTest(field, field.uri === undefined && step.uri !== undefined ? { ...step, uri: undefined } : step),
+    );
     const items = step.leading ? from.filter((field) => this.#items.has(field)) : [];
     const selves = items.filter((item) =>
       item.xmlRoot === undefined

@@ -1,9 +1,10 @@
 import { setImmediate, setTimeout } from 'node:timers/promises';
-import type { Wanted } from '#formats';
 import { Expired, type Log, type LogRecord, type Reading } from '#log';
+import { NO_DATASETS } from '#operators';
 import { addTraffic, type Traffic } from '#plan';
 import { decodeFlowEnd, decodeRows, encodeParcel, type Progress } from '#records';
 import type { Assignment, Member, Membership } from './assignment.js';
+import { Audience } from './audience.js';
 import { Cargo } from './cargo.js';
 import type { Checkpoint } from './checkpoint.js';
 import { Cursors, type Cursor } from './cursors.js';
@@ -14,11 +15,13 @@ import { readAny } from './read-any.js';
 import { resultRecord } from './result-record.js';
 import { Roster } from './roster.js';
 import { PathsByStream } from './stream-paths.js';
-import { wantedAt } from './wants.js';
+import type { Task } from './tasks/task.js';
 
 /** A step reads no further record once it has this much to commit, or has worked this long. */
 const STEP_OUTPUT_BYTES = 16 * 2 ** 20;
 const STEP_MS = 1000;
+/** A reading of this size shows a backlog. The step then reads on, until it has worked so many times as long as a commit takes. */
+const BACKLOG = { bytes: 2 ** 20, workPerCommit: 4 };
 /** How long it computes before it lets heartbeats and other pipelines in. */
 const TURN_MS = 20;
 /** Timers can't be set for weeks. */
@@ -38,6 +41,10 @@ export class QueryPipeline implements Pipeline {
   readonly #pacer: Pacer;
   readonly #paths: PathsByStream;
   #traffic = new Map<string, Traffic>();
+  readonly #audiences = new WeakMap<Cursor, Audience>();
+  /** The tasks that have got a record in this step. */
+  readonly #touched = new Set<Task>();
+  #commitMs = 0;
   #parcelCount: number;
   #turnStart = 0;
 
@@ -75,10 +82,12 @@ export class QueryPipeline implements Pipeline {
     const due = this.#cursors.due();
     const waitsInRead = due.length === 1 && !hasChanged && this.#pacer.wakeMs === Infinity;
     this.#pacer.startStep();
-    for (const cursor of due) await this.#advance(cursor, waitsInRead ? waitUntil : undefined);
+    for (const cursor of due) {
+      const hasBacklog = await this.#advance(cursor, waitsInRead ? waitUntil : undefined);
+      if (hasBacklog && due.length === 1) await this.#catchUp(cursor, waitUntil);
+    }
     await this.#pacer.settle();
-    this.#cursors.prune();
-    if ((await this.checkpoint.commit()) || hasChanged) return true;
+    if ((await this.#commit()) || hasChanged) return true;
     if (waitsInRead || due.length === 0 || !waitUntil) return false;
     const { wakeMs } = this.#pacer;
     const reads = due.map((cursor) => (signal: AbortSignal) => this.#read(cursor, signal));
@@ -109,19 +118,37 @@ export class QueryPipeline implements Pipeline {
     this.#paths.keepOnly(new Set(readers.map((reader) => this.#roster.sourceOf(reader))));
   }
 
-  async #advance(cursor: Cursor, waitUntil: AbortSignal | undefined): Promise<void> {
-    if (cursor.tasks.size === 0) return;
+  async #commit(): Promise<boolean> {
+    const startMs = performance.now();
+    for (const { owner } of this.#touched) owner.saveState();
+    this.#touched.clear();
+    this.#cursors.prune();
+    const hasCommitted = await this.checkpoint.commit();
+    if (hasCommitted) this.#commitMs = performance.now() - startMs;
+    return hasCommitted;
+  }
+
+  /** A commit costs much the same for few results as for many, and most with many subscriptions. */
+  async #catchUp(cursor: Cursor, interrupted: AbortSignal | undefined): Promise<void> {
+    const deadlineMs = performance.now() + Math.min(STEP_MS, BACKLOG.workPerCommit * this.#commitMs);
+    const mayGoOn = (): boolean =>
+      performance.now() < deadlineMs && this.checkpoint.pendingBytes < STEP_OUTPUT_BYTES && !interrupted?.aborted;
+    while (mayGoOn() && (await this.#advance(cursor, undefined)));
+  }
+
+  /** Returns whether it has met a backlog. */
+  async #advance(cursor: Cursor, waitUntil: AbortSignal | undefined): Promise<boolean> {
+    if (cursor.tasks.size === 0) return false;
     const [tasks, from, input] = [new Map(cursor.tasks), cursor.position, cursor.input as Input];
     const reading = await this.#read(cursor, waitUntil);
     if (reading instanceof Expired) this.#skip(tasks, input.base + reading.start);
     else {
       await this.#consume(cursor, tasks, reading);
-      if (cursor.position === from && !reading.closing) return;
+      if (cursor.position === from && !reading.closing) return false;
     }
-    for (const { owner } of tasks.keys()) {
-      owner.saveState();
-      this.#roster.changed.add(owner);
-    }
+    for (const { owner } of tasks.keys()) this.#roster.changed.add(owner);
+    if (reading instanceof Expired || reading.closing) return false;
+    return reading.records.reduce((sum, { bytes }) => sum + bytes.length, 0) > BACKLOG.bytes;
   }
 
   async #read({ input, position }: Cursor, waitUntil: AbortSignal | undefined): Promise<Reading | Expired> {
@@ -145,39 +172,58 @@ export class QueryPipeline implements Pipeline {
   async #consume(cursor: Cursor, tasks: Cursor['tasks'], { records, closing }: Reading): Promise<void> {
     const input = cursor.input as Input;
     const { base, flow } = input;
-    const wanted = wantedAt(cursor, [...tasks.keys()]);
+    const audience = this.#audienceOf(cursor, [...tasks.keys()]);
+    const bounded = [...tasks].filter(([, until]) => until < Infinity);
     const deadlineMs = performance.now() + STEP_MS;
     for (const [index, record] of records.entries()) {
       if (index > 0 && (this.checkpoint.pendingBytes > STEP_OUTPUT_BYTES || performance.now() > deadlineMs)) return;
       const end = base + record.first + record.count;
-      await this.#run({ ...record, first: base + record.first }, input, tasks, wanted);
+      await this.#run({ ...record, first: base + record.first }, input, tasks, audience);
       const isAlone = this.#cursors.advance(cursor, end);
-      const leaving = [...tasks].filter(([, until]) => until <= end);
+      const leaving = bounded.filter(([, until]) => until <= end);
       for (const [task] of leaving) this.#roster.place(task);
       if ((await this.#pacer.holdBack(tasks)) || !isAlone || leaving.length > 0) return;
     }
     if (!closing) return;
     const { lastRows } = decodeFlowEnd(closing);
     this.#meter(flow, lastRows ? decodeRows(lastRows).length : 0, closing.length);
-    for (const task of tasks.keys()) await task.end(closing);
+    for (const task of tasks.keys()) {
+      this.#touched.add(task);
+      await task.end(closing);
+    }
   }
 
-  async #run(record: LogRecord, { topic, flow }: Input, tasks: Cursor['tasks'], wanted: Wanted): Promise<void> {
+  #audienceOf(cursor: Cursor, tasks: readonly Task[]): Audience {
+    const datasets = this.#roster.membership?.datasets ?? NO_DATASETS;
+    const audience = this.#audiences.get(cursor) ?? new Audience(datasets);
+    this.#audiences.set(cursor, audience);
+    audience.follow(tasks, datasets);
+    return audience;
+  }
+
+  async #run(record: LogRecord, { topic, flow }: Input, tasks: Cursor['tasks'], audience: Audience): Promise<void> {
     this.#turnStart = performance.now();
     const paths = this.#paths.of(flow === null ? topic : this.assignment.source);
     const cargo = new Cargo(record, (batch) => paths.observe(batch), {
-      wanted,
+      wanted: audience.wanted,
       onFields: (fields) => paths.absorbDeclared(fields),
     });
     paths.absorb(cargo.notes.fields ?? []);
     this.#meter(flow, cargo.length, record.bytes.length);
-    for (const [task, until] of tasks) {
-      if (cargo.isGap) task.skipTo(Math.min(record.first + record.count, until));
-      else await task.push(cargo);
-      if (performance.now() - this.#turnStart > TURN_MS) await this.#endTurn();
-    }
+    if (cargo.isGap) for (const [task, until] of tasks) task.skipTo(Math.min(record.first + record.count, until));
+    else await this.#hand(cargo, tasks, audience);
     this.itemsRead += cargo.length;
     await this.#endTurn();
+  }
+
+  async #hand(cargo: Cargo, tasks: Cursor['tasks'], audience: Audience): Promise<void> {
+    for (const [task, rows] of audience.route(cargo)) {
+      this.#touched.add(task);
+      await task.push(cargo, rows);
+      if (performance.now() - this.#turnStart > TURN_MS) await this.#endTurn();
+    }
+    const nowMs = Date.now();
+    for (const task of tasks.keys()) task.pass(cargo, nowMs);
   }
 
   async #endTurn(): Promise<void> {

@@ -147,7 +147,9 @@ export function mapOperands(expr: Expr, change: (operand: Expr) => Expr): Expr {
     case 'path':
       return pathFrom(
         change(expr.input),
-        expr.steps.map((step) => ({ ...step, predicates: step.predicates.map(changePredicate) })),
+        expr.steps.map((step) =>
+          step.predicates.length === 0 ? step : { ...step, predicates: step.predicates.map(changePredicate) },
+        ),
       );
     case 'select':
       return { ...expr, input: change(expr.input), predicate: changePredicate(expr.predicate) };
@@ -184,7 +186,25 @@ export function mapOperands(expr: Expr, change: (operand: Expr) => Expr): Expr {
   }
 }
 
-export function operandsOf(expr: Expr): Expr[] {
+const NO_OPERANDS: readonly Expr[] = [];
+
+export function operandsOf(expr: Expr): readonly Expr[] {
+  // The commonest kinds, without the copy that mapping makes.
+  switch (expr.kind) {
+    case 'literal':
+    case 'item':
+    case 'variable':
+      return NO_OPERANDS;
+    case 'call':
+    case 'and':
+      return expr.operands;
+    case 'compare':
+      return [expr.left, expr.right];
+    case 'element':
+      return expr.content;
+    case 'path':
+      if (expr.steps.every(({ predicates }) => predicates.length === 0)) return [expr.input];
+  }
   const operands: Expr[] = [];
   mapOperands(expr, (operand) => {
     operands.push(operand);

@@ -159,12 +159,19 @@ export function stagesOf(plan: LogicalPlan): LogicalPlan[] {
 }
 
 export function inputsOf(stage: LogicalPlan): LogicalPlan[] {
-  return stage.kind === 'scan' ? [] : [stage.input, ...('sides' in stage ? stage.sides : [])];
+  if (stage.kind === 'scan') return [];
+  return stage.kind === 'join' || stage.kind === 'apply' ? [stage.input, ...stage.sides] : [stage.input];
 }
 
 /** Those of all its streams, each after its inputs. */
 export function allStagesOf(plan: LogicalPlan): LogicalPlan[] {
-  return [...inputsOf(plan).flatMap(allStagesOf), plan];
+  const stages: LogicalPlan[] = [];
+  const visit = (stage: LogicalPlan): void => {
+    inputsOf(stage).forEach(visit);
+    stages.push(stage);
+  };
+  visit(plan);
+  return stages;
 }
 
 /** The expressions that a stage evaluates on each row. A join's are those of its members. */

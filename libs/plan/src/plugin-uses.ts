@@ -1,17 +1,10 @@
-import { operandsOf, type Expr } from './expression.js';
 import { allStagesOf, expressionsOf, type Query } from './logical-plan.js';
+import { gathering } from './parts.js';
 import type { PluginUse } from './plugin.js';
 
-const byExpr = new WeakMap<Expr, readonly PluginUse[]>();
 const byQuery = new WeakMap<Query, readonly PluginUse[]>();
 
-export function usesIn(expr: Expr): readonly PluginUse[] {
-  if (!byExpr.has(expr))
-    byExpr.set(expr, [
-      ...new Set([...operandsOf(expr).flatMap(usesIn), ...(expr.kind === 'plugin' ? [expr.use] : [])]),
-    ]);
-  return byExpr.get(expr) as readonly PluginUse[];
-}
+export const usesIn = gathering((expr) => (expr.kind === 'plugin' ? expr.use : undefined));
 
 export function usesOf(query: Query): readonly PluginUse[] {
   if (!byQuery.has(query)) {

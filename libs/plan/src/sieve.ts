@@ -22,6 +22,8 @@ export interface Sieve {
   readonly clocks: readonly Clock[];
 }
 
+export type FieldsRead = Pick<Sieve, 'columns' | 'steps'>;
+
 export const WHOLE_STREAM: Sieve = { terms: [[]], columns: [[]], steps: [], clocks: [] };
 
 export function keepsAllItems({ terms }: Sieve): boolean {

@@ -16,7 +16,9 @@ export function variablesBoundBy(expr: Expr): number[] {
     case 'catalog':
       return [expr.near ?? expr.equal].flatMap((index) => index?.variable ?? []);
     case 'path':
-      return expr.steps.flatMap((step) => step.predicates.map(({ variable }) => variable));
+      return operandsOf(expr).length === 1
+        ? []
+        : expr.steps.flatMap((step) => step.predicates.map(({ variable }) => variable));
     default:
       return [];
   }

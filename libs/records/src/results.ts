@@ -1,35 +1,65 @@
-import { Batch, ByteWriter, IntList, shapeOf, TextCells, type Outline } from '#batch';
+import { Batch, ByteWriter, IntList, shapeOf, TextCells, type Outline, type Shape } from '#batch';
 import { arrowArray, arrowStream, flechette } from '#formats';
 import { kindOf, seal, unseal } from './envelope.js';
 import { decodePackets, encodePackets, type PacketsHeader } from './packets.js';
 import { decodeParcel } from './parcel.js';
 
-/** The shapes go in the header. The body is Arrow IPC: for each result, its shape's number and the text of its cells. */
-export function encodeResults(results: Batch): Buffer {
-  const { cells, bases, length, origin } = results;
-  if (origin && length > 0) return seal('packets', ...encodePackets(origin, length));
-  const [text, cellEnds, rowEnds] = [new ByteWriter(), new IntList(), new Int32Array(length + 1)];
-  cellEnds.push(0);
-  for (let row = 0; row < length; row++) {
-    const { firstCell, endCell } = results.shape(row);
-    for (let cell = firstCell; cell < endCell; cell++) {
-      cells.copy(bases[row], cell, text);
-      cellEnds.push(text.length);
-    }
-    rowEnds[row + 1] = cellEnds.length - 1;
+/** Gathers results for one record. The shapes go in its header. The body is Arrow IPC: for each result, its shape's number and the text of its cells. */
+export class ResultsDraft {
+  readonly #shapes = new Map<Shape, number>();
+  readonly #text = new ByteWriter();
+  readonly #shapeIds = new IntList();
+  readonly #cellEnds = new IntList();
+  readonly #rowEnds = new IntList();
+
+  constructor() {
+    this.#cellEnds.push(0);
+    this.#rowEnds.push(0);
   }
-  const { field, int32, list, utf8 } = flechette();
-  const fields = [field('shape', int32(), false), field('cells', list(utf8()), false)];
-  const strings = arrowArray(utf8(), cellEnds.length - 1, { offsets: cellEnds.view(), values: text.view() });
-  const columns = [
-    arrowArray(fields[0].type, length, { values: results.shapeIds }),
-    arrowArray(fields[1].type, length, { offsets: rowEnds, children: [strings] }),
-  ];
-  return seal(
-    'results',
-    results.shapes.map((shape) => shape.outline()),
-    arrowStream(fields, columns),
-  );
+
+  get length(): number {
+    return this.#shapeIds.length;
+  }
+
+  get bytes(): number {
+    return this.#text.length + 4 * (this.#cellEnds.length + 2 * this.length);
+  }
+
+  add({ shapes, shapeIds, cells, bases, length }: Batch): this {
+    const [known, text, cellEnds] = [this.#shapes, this.#text, this.#cellEnds];
+    const ids = shapes.map((shape) => known.get(shape) ?? known.set(shape, known.size).size - 1);
+    for (let row = 0; row < length; row++) {
+      const { firstCell, endCell } = shapes[shapeIds[row]];
+      for (let cell = firstCell; cell < endCell; cell++) {
+        cells.copy(bases[row], cell, text);
+        cellEnds.push(text.length);
+      }
+      this.#shapeIds.push(ids[shapeIds[row]]);
+      this.#rowEnds.push(cellEnds.length - 1);
+    }
+    return this;
+  }
+
+  encode(): Buffer {
+    const { field, int32, list, utf8 } = flechette();
+    const fields = [field('shape', int32(), false), field('cells', list(utf8()), false)];
+    const cellEnds = this.#cellEnds.view();
+    const strings = arrowArray(utf8(), cellEnds.length - 1, { offsets: cellEnds, values: this.#text.view() });
+    const columns = [
+      arrowArray(fields[0].type, this.length, { values: this.#shapeIds.view() }),
+      arrowArray(fields[1].type, this.length, { offsets: this.#rowEnds.view(), children: [strings] }),
+    ];
+    const outlines = [...this.#shapes.keys()].map((shape) => shape.outline());
+    return seal('results', outlines, arrowStream(fields, columns));
+  }
+}
+
+/** Whole packets stay as they were published. */
+export function encodeResults(results: Batch): Buffer {
+  const { length, origin } = results;
+  return origin && length > 0
+    ? seal('packets', ...encodePackets(origin, length))
+    : new ResultsDraft().add(results).encode();
 }
 
 export function holdsResults(record: Buffer): boolean {

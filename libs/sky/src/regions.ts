@@ -1,4 +1,4 @@
-import { ORDER_MAX, pixelAt } from './healpix.js';
+import { ORDER_MAX, pixelAt, SHORT_ORDER } from './healpix.js';
 import { lowerBound } from './search.js';
 import { RADIAN } from './sphere.js';
 
@@ -9,6 +9,7 @@ export interface PixelRange {
 }
 
 export const PIXEL_COUNT = 12n << BigInt(2 * ORDER_MAX);
+const COVER_STRETCHES_MAX = 64;
 const PIXEL_STERADIANS = (4 * Math.PI) / Number(PIXEL_COUNT);
 
 /** The pixels from `first` to `last` of one order; undefined if there are no such. */
@@ -43,6 +44,21 @@ class Ranges {
     this.#ends = BigUint64Array.from(ranges, ({ end }) => end);
   }
 
+  /** In pixels of SHORT_ORDER, the first and last of each of at most `most` stretches that hold them all. */
+  cover(most: number): [first: number, last: number][] {
+    const shift = BigInt(2 * (ORDER_MAX - SHORT_ORDER));
+    const firsts = Float64Array.from(this.#starts, (start) => Number(start >> shift));
+    const lasts = Float64Array.from(this.#ends, (end) => Number((end - 1n) >> shift));
+    const gaps = firsts.slice(1).map((first, i) => first - lasts[i]);
+    const widestClosed = Math.max(1, gaps.sort().at(-most) ?? 0);
+    const stretches: [number, number][] = [];
+    firsts.forEach((first, i) => {
+      if (i > 0 && first - lasts[i - 1] <= widestClosed) stretches[stretches.length - 1][1] = lasts[i];
+      else stretches.push([first, lasts[i]]);
+    });
+    return stretches;
+  }
+
   /** -1 if the point is in none. */
   indexAt(ra: number, dec: number): number {
     const pixel = pixelAt(ra, dec);
@@ -56,6 +72,7 @@ export class Moc {
   readonly type = 'moc';
   readonly squareDegrees: number;
   readonly #ranges: Ranges;
+  #cover: [first: number, last: number][] | undefined;
 
   /** The ranges may overlap. */
   constructor(ranges: readonly PixelRange[]) {
@@ -67,6 +84,11 @@ export class Moc {
     }
     this.#ranges = new Ranges(merged);
     this.squareDegrees = merged.reduce((sum, range) => sum + steradiansOf(range), 0) / RADIAN ** 2;
+  }
+
+  /** A few stretches of short pixels that hold it all. */
+  get cover(): readonly (readonly [first: number, last: number])[] {
+    return (this.#cover ??= this.#ranges.cover(COVER_STRETCHES_MAX));
   }
 
   contains(ra: number, dec: number): boolean {

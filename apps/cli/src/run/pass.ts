@@ -1,78 +1,15 @@
-import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { Structure, type Batch, type Field } from '#batch';
-import { decodedFor, needOf } from '#containment';
-import { createWriter, wantedBy, type Part, type Writer } from '#formats';
-import {
-  describeProblem,
-  QueryRunner,
-  requireKnownPaths,
-  unseenPathWarnings,
-  type Awaitable,
-  type Datasets,
-} from '#operators';
-import { layoutOf, type PluginHost } from '#plan';
-import { CommandError, EXIT } from '../exit.js';
-import { isPipe, readFiles } from '../input-files.js';
+import { decodedFor, fieldsReadBy } from '#containment';
+import { wantedBy, type Part } from '#formats';
+import { describeProblem, QueryIndex, requireKnownPaths, unseenPathWarnings, type Datasets } from '#operators';
+import type { PluginHost } from '#plan';
+import { EXIT } from '../exit.js';
+import { readFiles } from '../input-files.js';
 import { blaming } from '../query-files.js';
-import { print } from '../terminal/print.js';
 import { warn } from '../terminal/report.js';
 import type { Job } from './jobs.js';
+import { Run } from './run.js';
 import type { Stream } from './streams.js';
-
-/** A job that has started to write. */
-class Run {
-  readonly runner: QueryRunner;
-  readonly writer: Writer;
-  readonly #file: number | undefined;
-
-  constructor(
-    readonly job: Job,
-    datasets: Datasets,
-    host?: PluginHost,
-  ) {
-    this.runner = new QueryRunner(job.query, undefined, host, () => datasets);
-    this.writer = createWriter(job.format, layoutOf(job.query), {
-      isLive: job.streams.some(({ files }) => files.some(isPipe)),
-      warn: (message) => warn(`${job.source.origin}: ${message}`),
-    });
-    this.#file = job.outputPath === undefined ? undefined : openSync(job.outputPath, 'w');
-  }
-
-  /** Without a batch, the stream has ended. */
-  async advance(stream: Stream, batch?: Batch): Promise<void> {
-    for (const [index, own] of this.job.streams.entries()) {
-      if (own !== stream) continue;
-      const step = (): Awaitable<Batch> => (batch ? this.runner.push(batch, undefined, index) : this.runner.end(index));
-      await this.output(await this.#written(step));
-    }
-  }
-
-  /** Whether a join has read another stream less far. Reading that one first keeps the join small. */
-  isAhead(stream: Stream): boolean {
-    const { streams } = this.job;
-    return streams.some(
-      (own, index) => own === stream && this.runner.behind(index).some((other) => streams[other] !== stream),
-    );
-  }
-
-  async output(bytes: Buffer): Promise<void> {
-    if (this.#file === undefined) await print(bytes);
-    else if (bytes.length > 0) writeFileSync(this.#file, bytes);
-  }
-
-  async close(): Promise<void> {
-    for (const bytes of this.writer.close()) await this.output(bytes);
-    if (this.#file !== undefined) closeSync(this.#file);
-  }
-
-  async #written(step: () => Awaitable<Batch>): Promise<Buffer> {
-    try {
-      return this.writer.write(await step());
-    } catch (error) {
-      throw new CommandError(`${this.job.source.origin}: ${(error as Error).message}`);
-    }
-  }
-}
 
 /** A stream's files, read one part at a time. */
 class Reading {
@@ -86,7 +23,9 @@ class Reading {
     jobs: readonly Job[],
   ) {
     const needs = jobs.flatMap(({ query, streams, format }) =>
-      streams.flatMap((own, scan) => (own === stream ? [(format === 'tar' ? decodedFor : needOf)(query, scan)] : [])),
+      streams.flatMap((own, scan) =>
+        own === stream ? [(format === 'tar' ? decodedFor : fieldsReadBy)(query, scan)] : [],
+      ),
     );
     this.#parts = readFiles(stream.files, stream.name, stream.schema, undefined, wantedBy(needs));
   }
@@ -114,6 +53,19 @@ class Reading {
   }
 }
 
+/** Gives a stream's batches to the runs that their items may pass, and its end to all. */
+function feederOf(stream: Stream, runs: readonly Run[], datasets: Datasets): (batch?: Batch) => Promise<void> {
+  const readers = runs.filter(({ job }) => job.streams.includes(stream));
+  const index = new QueryIndex<Run>(datasets);
+  for (const run of readers) index.add(run, run.job.query);
+  return async (batch) => {
+    for (const [run, rows] of batch ? index.route(batch) : readers.map((run) => [run] as const)) {
+      const waiting = run.advance(stream, batch, rows);
+      if (waiting) await waiting;
+    }
+  };
+}
+
 function report(readings: readonly Reading[], runs: readonly Run[]): void {
   for (const { stream, structure } of readings)
     if (structure.items.length === 0) warn(`the stream "${stream.name}" has no items.`);
@@ -136,12 +88,14 @@ export async function runPass(jobs: readonly Job[], datasets: Datasets, host?: P
       blaming(source, () => requireKnownPaths(query, reading.schema, reading.stream.name));
   }
   const runs = jobs.map((job) => new Run(job, datasets, host));
+  const joins = runs.filter(({ job }) => job.streams.length > 1);
+  const feeds = new Map(readings.map((reading) => [reading, feederOf(reading.stream, runs, datasets)]));
   try {
-    for (const run of runs) await run.output(run.writer.head);
+    for (const run of runs) await run.start();
     for (const open = new Set(readings); open.size > 0;) {
-      const behind = [...open].filter(({ stream }) => !runs.some((run) => run.isAhead(stream)));
+      const behind = [...open].filter(({ stream }) => !joins.some((run) => run.isAhead(stream)));
       for (const reading of behind.length > 0 ? behind : open) {
-        for (const run of runs) await run.advance(reading.stream, reading.part?.batch);
+        await feeds.get(reading)?.(reading.part?.batch);
         if (reading.part) await reading.next();
         else open.delete(reading);
       }

@@ -1,6 +1,7 @@
 import {
   BatchBuilder,
   parseNumeric,
+  Shared,
   textOf,
   toAtomic,
   withAsciiMinus,
@@ -83,6 +84,8 @@ function detached(results: Batch): Batch {
   return builder.toBatch(() => 'a result');
 }
 
+const rowWriters = new Shared<(results: Batch) => Buffer>(1000);
+
 export class CsvWriter implements Writer {
   readonly head = Buffer.alloc(0);
   #held: Batch[] = [];
@@ -111,7 +114,9 @@ export class CsvWriter implements Writer {
     const order = new ColumnOrder(this.expected);
     for (const shape of new Set(held.flatMap((batch) => batch.shapes))) order.add(shape);
     const columns = order.paths();
-    this.#writeRows = linesWriter((shape, program) => compileRow(columns, shape, program));
+    this.#writeRows = rowWriters.get(JSON.stringify(columns), () =>
+      linesWriter((shape, program) => compileRow(columns, shape, program)),
+    );
     const header = columns.map((path) => (ATTRIBUTE_NAME.test(path) ? path : textCell(path))).join(',');
     return Buffer.concat([Buffer.from(columns.length > 0 ? `${header}\n` : ''), ...held.map(this.#writeRows)]);
   }

@@ -1,4 +1,4 @@
-import type { Shape } from '#batch';
+import { Shared, type Shape } from '#batch';
 import { TEXT_FIELD, VALUE_ELEMENT, type ExpectedColumn } from '#plan';
 import { copyOrConvert, linesWriter, type Program, type Writer } from '../writer.js';
 import { isJsonNumber, jsonOf } from './json-text.js';
@@ -36,7 +36,14 @@ function compileValue(node: Shape, program: Program): void {
   else compileObject(node, TEXT_FIELD, program);
 }
 
-export function createNdjsonWriter(expected: readonly ExpectedColumn[]): Writer {
+const writers = new Shared<Writer>(1000);
+
+/** It has no state, so queries with the same columns share it, and its programs. */
+export function ndjsonWriterFor(expected: readonly ExpectedColumn[]): Writer {
+  return writers.get(JSON.stringify(expected), () => createNdjsonWriter(expected));
+}
+
+function createNdjsonWriter(expected: readonly ExpectedColumn[]): Writer {
   const write = linesWriter((result, program) => {
     const { name } = result.label;
     const isMissingValue =

@@ -1,4 +1,4 @@
-import { textOf, toAtomic, type Batch, type Shape } from '#batch';
+import { Shared, textOf, toAtomic, type Batch, type Shape } from '#batch';
 import type { QualifiedName, ResultRoot } from '#plan';
 import { isJsonNumber } from '../json/json-text.js';
 import { scanUntil } from '../template.js';
@@ -104,7 +104,14 @@ function originalElements(results: Batch): Buffer | undefined {
   return Buffer.from(texts.map((text) => `${text.replace(/^<\?xml\s.*?\?>/s, '').trim()}\n`).join(''));
 }
 
-export function createXmlWriter(root: ResultRoot): Writer {
+const writers = new Shared<Writer>(100);
+
+/** It has no state, so queries with the same root share it, and its programs. */
+export function xmlWriterFor(root: ResultRoot): Writer {
+  return writers.get(JSON.stringify(root), () => createXmlWriter(root));
+}
+
+function createXmlWriter(root: ResultRoot): Writer {
   const [tag, names, bindings] = startTag(root, root.attributes, () => '');
   const attributes = root.attributes.map(({ value }, i) => ` ${names[i]}="${escapeAttribute(value)}"`);
   // Each result declares its own prefixes, so that it is whole in a server-sent event too.

@@ -54,8 +54,8 @@ export async function visitRows(
     scope.batch = batch.locatedBy(batch.locate);
     scope.work.startTurn();
     scope.work.spendOnBatch(batch.length * parts);
-    problems.startBatch();
     for (scope.row = 0; scope.row < batch.length; scope.row++) visit(row++);
+    problems.endBatch();
   }
 }
 

@@ -1,4 +1,4 @@
-import { DATASET_NOUNS, type DatasetName } from '#plan';
+import { DATASET_KINDS, DATASET_NOUNS, type DatasetName } from '#plan';
 import type { Region } from '#sky';
 import type { Catalog } from './catalog.js';
 
@@ -18,6 +18,18 @@ export class Datasets {
 
   region(label: string): Region {
     return this.#get({ kind: 'region', label }) as Region;
+  }
+
+  /** Whether it has the same versions of the same names. */
+  equals(other: Datasets): boolean {
+    return DATASET_KINDS.every((kind) => {
+      const [own, theirs] = [this.#byKind[kind], other.#byKind[kind]];
+      return own.size === theirs.size && [...own].every(([label, dataset]) => theirs.get(label) === dataset);
+    });
+  }
+
+  findRegion(label: string): Region | undefined {
+    return this.#byKind.region.get(label) as Region | undefined;
   }
 
   #get(name: DatasetName): Dataset {

@@ -1,17 +1,18 @@
 import { ColumnPath, type Batch, type Column } from '#batch';
 import type { Expr } from '#plan';
 
-/** The column that holds an expression's nodes, if it is a plain path from the item or the values at one. */
-export function columnOf(expr: Expr, valuesSuffice: boolean): ((batch: Batch) => Column) | undefined {
-  if (valuesSuffice && expr.kind === 'call' && expr.name === 'data') return columnOf(expr.operands[0], true);
+/** If an expression is a plain path from the item, or the values at one. */
+export function columnPathOf(expr: Expr, valuesSuffice: boolean): ColumnPath | undefined {
+  if (valuesSuffice && expr.kind === 'call' && expr.name === 'data') return columnPathOf(expr.operands[0], true);
   const steps = expr.kind === 'item' ? [] : expr.kind === 'path' && expr.input.kind === 'item' ? expr.steps : undefined;
-  if (!steps?.every((step) => step.predicates.length === 0 && step.leading === undefined)) return undefined;
-  const path = new ColumnPath(steps);
-  let current: { batch: Batch; column: Column } | undefined;
-  return (batch) => {
-    if (current?.batch !== batch) current = { batch, column: batch.column(path) };
-    return current.column;
-  };
+  const isPlainPath = steps?.every((step) => step.predicates.length === 0 && step.leading === undefined);
+  return steps && isPlainPath ? ColumnPath.of(steps) : undefined;
+}
+
+/** The column that holds the nodes of such an expression. */
+export function columnOf(expr: Expr, valuesSuffice: boolean): ((batch: Batch) => Column) | undefined {
+  const path = columnPathOf(expr, valuesSuffice);
+  return path && ((batch) => path.columnIn(batch));
 }
 
 /** For a plain path from a variable, which is then resolved once for each shape. */
@@ -20,7 +21,7 @@ export function pathInVariable(expr: Expr): [variable: number, path: ColumnPath]
   const isPlainPath = expr.steps.every(
     ({ axis, predicates, leading }) => axis === 'child' && !leading && predicates.length === 0,
   );
-  return isPlainPath ? [expr.input.variable, new ColumnPath(expr.steps)] : undefined;
+  return isPlainPath ? [expr.input.variable, ColumnPath.of(expr.steps)] : undefined;
 }
 
 /** Whether a double from a column's numeric view is all there is to know: not NaN, and not a rounded 64-bit id. */

@@ -22,7 +22,7 @@ export class Scope {
   readonly calls: PluginCalls;
   /** The index for each cross-match, which an operator before its stage has made ready. */
   readonly indexes = new Map<Near | Equal, CatalogIndex | KeyIndex>();
-  #cells = new MeteredCells(NO_ROWS.cells, this.work);
+  #cells: MeteredCells | undefined;
 
   constructor(
     private readonly problems: Pick<Problems, 'report'>,
@@ -46,10 +46,17 @@ export class Scope {
     return new Scope({ report }, this.leading, undefined, this.datasets);
   }
 
+  /** A query that is seldom run must not keep its last batch alive. */
+  release(): void {
+    this.batch = NO_ROWS;
+    this.variables.length = 0;
+    this.#cells = undefined;
+  }
+
   /** A node of the current row. */
   node(shape: Shape): Node {
     const { cells, bases } = this.batch;
-    if (this.#cells.source !== cells) this.#cells = new MeteredCells(cells, this.work);
+    if (this.#cells?.source !== cells) this.#cells = new MeteredCells(cells, this.work);
     return new Node(shape, this.#cells, bases[this.row]);
   }
 

@@ -22,17 +22,19 @@ export class CountWindow extends WindowOperator {
     this.#itemsPerRow = pane;
   }
 
-  push({ batch, rows }: Selection): Selection {
-    const grid = this.#grid;
+  push(input: Selection): Selection {
+    const [grid, { batch, rows }, feed] = [this.#grid, input, this.slices.over(input)];
     this.scope.batch = batch;
-    for (const row of rows) {
-      this.scope.row = row;
+    for (let at = 0, run = 1; at < rows.length; at += run) {
+      this.scope.row = rows[at];
       const lane = this.laneOfRow();
       if (!lane) continue;
       const first = Math.max(0, grid.lastEndedBy(lane.count) + 1);
       const last = grid.lastStartedBy(lane.count);
-      if (first <= last) this.addRow(lane, first, last);
-      if (++lane.count === grid.end(first))
+      if (feed) run = Math.min(Math.min(grid.end(first), grid.start(last + 1)) - lane.count, rows.length - at);
+      if (first <= last && feed) this.addRun(lane, first, last, feed, at, at + run);
+      else if (first <= last) this.addRow(lane, first, last);
+      if ((lane.count += run) === grid.end(first))
         this.emit(lane, grid.start(first) * this.#itemsPerRow, grid.end(first) * this.#itemsPerRow);
     }
     return this.output.take();

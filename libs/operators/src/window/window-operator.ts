@@ -11,6 +11,7 @@ import { Collection } from './collection.js';
 import type { Lane } from './lane.js';
 import { Lanes } from './lanes.js';
 import { compilePaneAggregate, type PaneState } from './panes.js';
+import { SharedSlices, type FeedRun } from './shared-slices.js';
 import { WindowRows } from './window-rows.js';
 
 /** Each value of a closing window is merged, formatted and stored. */
@@ -29,6 +30,7 @@ export abstract class WindowOperator implements Operator {
   protected readonly lanes: Lanes;
   protected readonly clock: Clock;
   protected readonly output: WindowRows;
+  protected readonly slices: SharedSlices;
   readonly #aggregates: readonly CompiledAggregate[];
   readonly #collections: readonly Collection[];
   readonly #keys: readonly Evaluate<Atomic | undefined>[];
@@ -65,6 +67,7 @@ export abstract class WindowOperator implements Operator {
     this.#savedClock = (saved?.get('clock') as Clock | undefined) ?? { arrivals: 0, closed: -Infinity };
     this.clock = { ...this.#savedClock };
     this.output = new WindowRows(plan);
+    this.slices = new SharedSlices(plan, this.#aggregates, scope);
   }
 
   abstract push(input: Selection): Selection;
@@ -98,6 +101,13 @@ export abstract class WindowOperator implements Operator {
     if (this.#collections.length === 0) return;
     for (const collection of this.#collections) collection.add(this.scope, slice);
     this.lanes.changed(lane, slice);
+  }
+
+  /** The same for the selection's rows from one place up to another. */
+  protected addRun(lane: Lane, first: number, last: number, feed: FeedRun, from: number, to: number): void {
+    this.clock.arrivals += to - from;
+    this.scope.work.spendOnBatch((to - from) * this.#aggregateParts);
+    lane.add(first, last, (states) => feed(states, from, to));
   }
 
   readonly #feed = (states: unknown[]): void => {

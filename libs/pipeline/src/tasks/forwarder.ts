@@ -1,5 +1,5 @@
 import type { Awaitable } from '#operators';
-import type { Sieve } from '#plan';
+import type { FieldsRead } from '#plan';
 import { encodeFlowEnd, encodeGap, type FlowEnd, type FlowNotes } from '#records';
 import type { FlowMember } from '../assignment.js';
 import type { Cargo } from '../cargo.js';
@@ -7,7 +7,7 @@ import { Task } from './task.js';
 
 /** Writes a segment of a flow, a record for each that it reads. This one passes them on as they are. */
 export class Forwarder<Own extends FlowMember = FlowMember> extends Task<Own> {
-  needs(): readonly Sieve[] {
+  needs(): readonly FieldsRead[] {
     return [];
   }
 

@@ -1,5 +1,5 @@
 import { decodedFor } from '#containment';
-import type { Sieve } from '#plan';
+import type { FieldsRead } from '#plan';
 import type { FlowEnd } from '#records';
 import type { FlowMember, Member } from '../assignment.js';
 import type { Cargo } from '../cargo.js';
@@ -40,7 +40,7 @@ export class Inlet extends Task<InletMember> {
     return this.subscriber.reads(this.member.stream);
   }
 
-  needs(): readonly Sieve[] {
+  needs(): readonly FieldsRead[] {
     return [decodedFor(this.subscriber.member.query, this.member.stream)];
   }
 

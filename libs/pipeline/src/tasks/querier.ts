@@ -1,6 +1,6 @@
 import type { Batch } from '#batch';
 import { decodedFor } from '#containment';
-import type { Sieve } from '#plan';
+import type { FieldsRead, Query } from '#plan';
 import { encodeRows, type FlowEnd } from '#records';
 import type { FlowMember } from '../assignment.js';
 import type { Cargo } from '../cargo.js';
@@ -23,8 +23,12 @@ export class Querier extends Forwarder<QueryMember> {
     super(member, saved, context);
   }
 
-  override needs(): readonly Sieve[] {
+  override needs(): readonly FieldsRead[] {
     return [decodedFor(this.member.query)];
+  }
+
+  override get filter(): Query {
+    return this.member.query;
   }
 
   override saveState(): void {
@@ -36,8 +40,9 @@ export class Querier extends Forwarder<QueryMember> {
     this.state.clear();
   }
 
-  protected override async take(cargo: Cargo): Promise<void> {
-    const rows = await this.state.runner(this.member.query).push(cargo.batch, this.context.candidates(this, cargo));
+  protected override async take(cargo: Cargo, candidates?: Int32Array): Promise<void> {
+    const runner = this.state.runner(this.member.query);
+    const rows = await runner.push(cargo.batch, candidates ?? this.context.candidates(this, cargo));
     this.write(cargo.record.count, this.#encode(rows));
   }
 

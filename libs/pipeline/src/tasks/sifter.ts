@@ -1,6 +1,6 @@
 import { decodedForSieve } from '#containment';
 import { SieveRunner, type Awaitable } from '#operators';
-import type { Sieve } from '#plan';
+import type { FieldsRead } from '#plan';
 import { encodeRows } from '#records';
 import type { FlowMember } from '../assignment.js';
 import type { Cargo } from '../cargo.js';
@@ -10,7 +10,7 @@ import { Forwarder } from './forwarder.js';
 export class Sifter extends Forwarder<FlowMember & { kind: 'sieve' }> {
   #runner: SieveRunner | undefined;
 
-  override needs(): readonly Sieve[] {
+  override needs(): readonly FieldsRead[] {
     return [decodedForSieve(this.member.sieve)];
   }
 

@@ -1,14 +1,16 @@
 import type { Batch } from '#batch';
 import { decodedFor } from '#containment';
 import { describeProblem, unseenPathWarnings, type QueryRunner } from '#operators';
-import { scansOf, type Query, type Sieve } from '#plan';
-import { encodeClosing, encodeResults, type FlowEnd, type Progress } from '#records';
+import { scansOf, type Query, type FieldsRead } from '#plan';
+import { encodeClosing, encodeResults, ResultsDraft, type FlowEnd, type Progress } from '#records';
 import type { SubscriptionMember } from '../assignment.js';
 import { Cargo } from '../cargo.js';
 import type { QueryState } from './query-state.js';
 import { Task, type SavedTask, type TaskContext } from './task.js';
 
 const SWITCH_NOTES_MAX = 10;
+/** A step's results share a record until it has this size. */
+const RECORD_BYTES = 256 * 1024;
 const DROPPED_STATE = 'it has replaced a query whose open windows, and what its joins and operators held, were dropped';
 
 /** Runs what is left of a subscription's query when its input arrives, and stores the results. */
@@ -20,6 +22,9 @@ export class Subscriber extends Task<SubscriptionMember> {
   /** It has been ordered to halt, but still reads those for the items that wait for them. */
   isHalting = false;
   #halt: string | undefined;
+  /** Results that are sent before the next commit. */
+  #draft: ResultsDraft | undefined;
+  #isUnsaved = false;
   readonly #pathWarnings: { paths: object; warnings: string[] }[] = [];
 
   /** `isFallback`: it runs its fallback query, or waits if it has none. */
@@ -67,11 +72,23 @@ export class Subscriber extends Task<SubscriptionMember> {
     this.saveState();
   }
 
-  needs(): readonly Sieve[] {
+  needs(): readonly FieldsRead[] {
     return [decodedFor(this.#query)];
   }
 
+  override get filter(): Query | undefined {
+    const { reads = 'items', sides = [] } = this.member;
+    return reads === 'items' && sides.length === 0 ? this.#query : undefined;
+  }
+
+  override get needsEveryRecord(): boolean {
+    return false;
+  }
+
   override saveState(): void {
+    this.#sendDraft();
+    if (this.#isUnsaved) this.save();
+    this.#isUnsaved = false;
     this.guarded(() => this.state.save());
   }
 
@@ -122,13 +139,13 @@ export class Subscriber extends Task<SubscriptionMember> {
     this.#close(failure);
   }
 
-  protected async take(cargo: Cargo): Promise<void> {
+  protected async take(cargo: Cargo, rows?: Int32Array): Promise<void> {
     if (cargo.notes.problems) {
       this.saved.upstreamProblems = cargo.notes.problems;
       this.save();
     }
     if (cargo.length > 0)
-      this.#emit((await this.#runner?.push(cargo.batch, this.context.candidates(this, cargo))) ?? cargo.batch);
+      this.#emit((await this.#runner?.push(cargo.batch, rows ?? this.context.candidates(this, cargo))) ?? cargo.batch);
   }
 
   protected async finish({ failure, lastRows }: FlowEnd): Promise<void> {
@@ -169,13 +186,33 @@ export class Subscriber extends Task<SubscriptionMember> {
 
   #emit(results: Batch | undefined): void {
     if (!results?.length) return;
-    this.context.send(this.member, this.saved.emitted, results.length, encodeResults(results));
-    this.saved.emitted += results.length;
+    if (results.origin) {
+      this.#sendDraft();
+      return this.#send(results.length, encodeResults(results));
+    }
+    const before = this.#draft?.bytes ?? 0;
+    const { bytes } = (this.#draft ??= new ResultsDraft()).add(results);
+    this.context.checkpoint.pendingBytes += bytes - before;
+    if (bytes > RECORD_BYTES) this.#sendDraft();
+  }
+
+  #sendDraft(): void {
+    const draft = this.#draft;
+    if (!draft) return;
+    this.#draft = undefined;
+    this.context.checkpoint.pendingBytes -= draft.bytes;
+    this.#send(draft.length, draft.encode());
+  }
+
+  #send(count: number, record: Buffer): void {
+    this.context.send(this.member, this.saved.emitted, count, record);
+    this.saved.emitted += count;
     this.saved.emittedMs = Date.now();
-    this.save();
+    this.#isUnsaved = true;
   }
 
   #close(failure: string | undefined): void {
+    this.#sendDraft();
     const last = this.markClosed(failure);
     this.context.send(this.member, last.emitted, 0, encodeClosing(last));
     this.state.clear();

@@ -1,5 +1,5 @@
 import type { Awaitable, Problem } from '#operators';
-import type { Sieve } from '#plan';
+import type { FieldsRead, Query } from '#plan';
 import { decodeFlowEnd, type FlowEnd, type Progress } from '#records';
 import type { Member } from '../assignment.js';
 import type { Cargo } from '../cargo.js';
@@ -74,13 +74,29 @@ export abstract class Task<Own extends Member = Member> {
   }
 
   /** What it reads of published items. */
-  abstract needs(): readonly Sieve[];
+  abstract needs(): readonly FieldsRead[];
 
-  async push(cargo: Cargo): Promise<void> {
-    const { first, count } = cargo.record;
-    if (this.isActive) await this.attempt(() => this.take(cargo));
+  /** The query by which an index may pick its rows. */
+  get filter(): Query | undefined {
+    return undefined;
+  }
+
+  /** Also those in which the index finds nothing for it. */
+  get needsEveryRecord(): boolean {
+    return true;
+  }
+
+  /** `rows` may leave out those that its filter would drop. */
+  async push(cargo: Cargo, rows?: Int32Array): Promise<void> {
+    if (this.isActive) await this.attempt(() => this.take(cargo, rows));
     if (cargo.length > 0) this.heardMs = performance.now();
-    if (this.isActive) [this.saved.position, this.saved.readMs] = [first + count, Date.now()];
+  }
+
+  /** Moves it past a record, after it has had that or been spared it. */
+  pass({ record }: Cargo, nowMs: number): void {
+    if (!this.isActive) return;
+    this.saved.position = record.first + record.count;
+    this.saved.readMs = nowMs;
   }
 
   async end(closing: Buffer): Promise<void> {
@@ -109,7 +125,7 @@ export abstract class Task<Own extends Member = Member> {
     return last ?? { seen: this.seen, expired, emitted, rejected: expired, warnings: [], readMs, emittedMs };
   }
 
-  protected abstract take(cargo: Cargo): Awaitable<void>;
+  protected abstract take(cargo: Cargo, rows?: Int32Array): Awaitable<void>;
 
   /** Closes the output. */
   protected abstract finish(end: FlowEnd): Awaitable<void>;

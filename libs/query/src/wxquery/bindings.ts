@@ -16,14 +16,16 @@ export class Bindings<Value> {
     this.#values.set(name, value);
   }
 
-  /** Returns what leaves the new scope. */
-  enter(): () => void {
-    const start = this.#shadowed.length;
-    return () => {
-      for (const [name, value] of this.#shadowed.splice(start).reverse()) {
-        if (value === undefined) this.#values.delete(name);
-        else this.#values.set(name, value);
-      }
-    };
+  /** Returns the mark to leave the new scope by. */
+  enter(): number {
+    return this.#shadowed.length;
+  }
+
+  leave(mark: number): void {
+    while (this.#shadowed.length > mark) {
+      const [name, value] = this.#shadowed.pop() as [string, Value | undefined];
+      if (value === undefined) this.#values.delete(name);
+      else this.#values.set(name, value);
+    }
   }
 }

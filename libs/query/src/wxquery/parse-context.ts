@@ -19,7 +19,7 @@ export class ParseContext {
   /** What `.` stands for, and where relative paths start. */
   focus: Expr | undefined;
   readonly #variables = new Bindings<Expr>();
-  readonly #depths = new WeakMap<Expr, number>();
+  readonly #depths = new Map<Expr, number>();
   #depth = 0;
   #variableCount = 0;
 
@@ -43,16 +43,14 @@ export class ParseContext {
   /** Parses one level deeper. The focus, and the names that are bound there, end with it. */
   nested<Result>(parse: () => Result, focus = this.focus): Result {
     if (++this.#depth > QUERY_LIMITS.nesting) this.#tooDeep();
-    const [outerFocus, leaveVariables, leaveNamespaces] = [
-      this.focus,
-      this.#variables.enter(),
-      this.namespaces.enter(),
-    ];
+    const outerFocus = this.focus;
+    const variables = this.#variables.enter();
+    const namespaces = this.namespaces.enter();
     this.focus = focus;
     const result = parse();
     this.focus = outerFocus;
-    leaveVariables();
-    leaveNamespaces();
+    this.#variables.leave(variables);
+    this.namespaces.leave(namespaces);
     this.#depth--;
     return result;
   }
@@ -79,15 +77,17 @@ export class ParseContext {
 
   /** Splits a name at its colon. The `uri` is there only if the query declares the prefix. */
   resolve(written: string): QualifiedName {
-    const [prefix, name] = written.split(':');
     if (!written.includes(':')) return { name: written };
+    const [prefix, name] = written.split(':');
     return { name, prefix, uri: this.namespaces.get(prefix) };
   }
 
   /** Refuses an expression that operator chains or inlined variables have made too deep or too large. */
   bounded(expr: Expr): Expr {
-    if (this.#depthOf(expr) > QUERY_LIMITS.nesting) this.#tooDeep();
-    if (partsOf(expr) > QUERY_LIMITS.parts) this.scanner.fail(TOO_MANY_PARTS);
+    const parts = partsOf(expr);
+    // Each level of depth takes at least half a part.
+    if (2 * parts > QUERY_LIMITS.nesting && this.#depthOf(expr) > QUERY_LIMITS.nesting) this.#tooDeep();
+    if (parts > QUERY_LIMITS.parts) this.scanner.fail(TOO_MANY_PARTS);
     return expr;
   }
 

@@ -47,6 +47,7 @@ function checkVariables(expr: Expr, bound: Set<number>): void {
       expr.at,
     );
   }
+  if (operandsOf(expr).length === 0) return;
   const own = variablesBoundBy(expr).filter((variable) => !bound.has(variable));
   for (const variable of own) bound.add(variable);
   for (const operand of operandsOf(expr)) checkVariables(operand, bound);

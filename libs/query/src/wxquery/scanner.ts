@@ -24,20 +24,26 @@ export function decodeReferences(text: string): string {
 export class Scanner {
   offset = 0;
   readonly #lineStarts = [0];
+  /** Many productions look at each token. */
+  #skippedTo = -1;
+  #namedAt = -1;
+  #name: string | undefined;
 
   constructor(
     private readonly text: string,
     private readonly firstLine: number,
   ) {
-    for (const lineBreak of text.matchAll(/\n/g)) this.#lineStarts.push(lineBreak.index + 1);
+    for (let at = 0; (at = text.indexOf('\n', at) + 1) > 0;) this.#lineStarts.push(at);
   }
 
   skip(): void {
+    if (this.offset === this.#skippedTo) return;
     this.takeRaw(SPACE);
     while (this.text.startsWith('(:', this.offset)) {
       this.#skipComment();
       this.takeRaw(SPACE);
     }
+    this.#skippedTo = this.offset;
   }
 
   #skipComment(): void {
@@ -56,7 +62,7 @@ export class Scanner {
   #matchRaw(pattern: string | RegExp): string | undefined {
     if (typeof pattern === 'string') return this.text.startsWith(pattern, this.offset) ? pattern : undefined;
     pattern.lastIndex = this.offset;
-    return pattern.exec(this.text)?.[0];
+    return pattern.test(this.text) ? this.text.slice(this.offset, pattern.lastIndex) : undefined;
   }
 
   takeRaw(pattern: string | RegExp): string | undefined {
@@ -81,17 +87,23 @@ export class Scanner {
 
   peekName(): string | undefined {
     this.skip();
-    return this.#matchRaw(NAME);
+    if (this.#namedAt !== this.offset) [this.#namedAt, this.#name] = [this.offset, this.#matchRaw(NAME)];
+    return this.#name;
   }
 
   name(what: string): string {
-    return this.take(NAME) ?? this.expected(what);
+    const name = this.peekName() ?? this.expected(what);
+    this.offset += name.length;
+    return name;
   }
 
   /** Whether a name comes next, and after it the pattern. */
   seesNameBefore(pattern: string | RegExp): boolean {
+    const name = this.peekName();
+    if (name === undefined) return false;
     const start = this.offset;
-    const seen = this.take(NAME) !== undefined && this.sees(pattern);
+    this.offset += name.length;
+    const seen = this.sees(pattern);
     this.offset = start;
     return seen;
   }

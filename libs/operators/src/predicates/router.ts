@@ -1,0 +1,102 @@
+import type { Batch } from '#batch';
+import { LeadingSteps } from '../leading-steps.js';
+import { NO_ROW_NUMBERS, selectAll } from '../operator.js';
+import type { Entry } from './entry.js';
+import { Matcher, type KeyedTerm } from './matcher.js';
+import { Matches } from './matches.js';
+import type { Readings, Subject } from './subjects.js';
+
+/** A computed subject is worked out for every row, which pays only if it is much used. */
+const COMPUTED = { usersMin: 4, subjectsMax: 16 };
+/** A term that keeps more of the rows is as quickly tested by its query. */
+const SHARE_MAX = 0.25;
+
+/** With the numbers of the queries that test each. */
+function chooseSubjects(entries: readonly Entry[]): [Subject, number[]][] {
+  const users = new Map<Subject, number[]>();
+  entries.forEach(({ terms }, query) => {
+    for (const term of terms) {
+      for (const { subject } of term) {
+        const own = users.get(subject);
+        if (!own) users.set(subject, [query]);
+        else if (own[own.length - 1] !== query) own.push(query);
+      }
+    }
+  });
+  const computed = [...users].filter(([{ isCheap }, own]) => !isCheap && own.length >= COMPUTED.usersMin);
+  return [
+    ...[...users].filter(([{ isCheap }]) => isCheap),
+    ...computed.sort(([, a], [, b]) => b.length - a.length).slice(0, COMPUTED.subjectsMax),
+  ];
+}
+
+/** Routes batches to a fixed list of queries, by keys that it chooses on its first batch. */
+export class Router {
+  readonly #subjects: readonly (readonly [subject: Subject, users: readonly number[]])[];
+  readonly #bySteps = new Map<string, number[]>();
+  readonly #tickers: number[] = [];
+  /** The queries that get all rows. */
+  readonly #unindexed: number[] = [];
+  readonly #matches: Matches;
+  #matcher: Matcher | undefined;
+
+  constructor(private readonly entries: readonly Entry[]) {
+    this.#subjects = chooseSubjects(entries);
+    this.#matches = new Matches(entries.length);
+    entries.forEach(({ stepsKey, needsEveryBatch }, query) => {
+      (this.#bySteps.get(stepsKey) ?? this.#bySteps.set(stepsKey, []).get(stepsKey))?.push(query);
+      if (needsEveryBatch) this.#tickers.push(query);
+    });
+  }
+
+  /** A later call of `give` for a query replaces an earlier one. Returns how many pairs of a term and a row were looked at. */
+  route(batch: Batch, give: (query: number, rows: Int32Array) => void): number {
+    const [matches, all] = [this.#matches, selectAll(batch).rows];
+    const readings = this.#subjects.map(([subject]) => subject.read(batch));
+    const visits = (this.#matcher ??= this.#chooseKeys()).match(readings, matches);
+    this.#addFaulty(readings);
+    const everyone = matches.isFull ? [...this.entries.keys()] : [];
+    for (const query of this.#tickers) give(query, NO_ROW_NUMBERS);
+    matches.drain(give);
+    for (const group of [everyone, this.#unindexed, ...this.#irregularIn(batch)])
+      for (const query of group) give(query, all);
+    return visits + this.#unindexed.length * batch.length;
+  }
+
+  #addFaulty(readings: readonly Readings[]): void {
+    readings.forEach(({ faulty }, subject) => {
+      for (const row of faulty)
+        if (!this.#matches.isFull) for (const query of this.#subjects[subject][1]) this.#matches.add(query, row);
+    });
+  }
+
+  #irregularIn({ shapes }: Batch): number[][] {
+    const leading = new LeadingSteps();
+    return [...this.#bySteps.values()].filter(([query]) =>
+      this.entries[query].steps.some((step) => !shapes.every((shape) => leading.namesItem(shape, step))),
+    );
+  }
+
+  #chooseKeys(): Matcher {
+    const numbers = new Map(this.#subjects.map(([subject], number) => [subject, number]));
+    const keyed: KeyedTerm[] = [];
+    this.entries.forEach(({ terms }, query) => {
+      const before = keyed.length;
+      for (const term of terms) {
+        const tests = term
+          .filter(({ subject }) => numbers.has(subject))
+          .map(({ subject, intervals }) => ({
+            subject: numbers.get(subject) as number,
+            intervals,
+            share: subject.sample.shareIn(intervals),
+          }));
+        if (tests.reduce((product, { share }) => product * share, 1) > SHARE_MAX) {
+          keyed.length = before;
+          return void this.#unindexed.push(query);
+        }
+        keyed.push({ query, tests: tests.sort((a, b) => a.share - b.share) });
+      }
+    });
+    return new Matcher(keyed);
+  }
+}

@@ -1,0 +1,115 @@
+import { areaTestedBy } from '#containment';
+import { OUTCOMES } from '#functions';
+import { partsOf, type Expr, type ExprOf } from '#plan';
+import { boundsOf, coverCone, Moc, SHORT_ORDER, type Area } from '#sky';
+import { columnPathOf } from '../expressions/columns.js';
+import { isShareable } from '../sharing.js';
+import type { Interval } from './interval-table.js';
+import type { Subject, Subjects } from './subjects.js';
+
+/** A product of alternatives may have this many terms, or as many as its longest factor. */
+const TERMS_MAX = 64;
+const TEST_PARTS_MAX = 200;
+
+/** It holds at least wherever the condition that it comes from does. */
+export interface Test {
+  readonly subject: Subject;
+  /** The subject has a value in one of them. */
+  readonly intervals: readonly Interval[];
+}
+
+/** Tests that must all hold. */
+export type Term = readonly Test[];
+
+function constantOf(expr: Expr): string | number | boolean | undefined {
+  return expr.kind === 'literal' ? expr.value : expr.kind === 'long' ? Number(expr.digits) : undefined;
+}
+
+function dependsOnItemAlone(expr: Expr): boolean {
+  return columnPathOf(expr, true) !== undefined || (partsOf(expr) <= TEST_PARTS_MAX && isShareable(expr));
+}
+
+function textTest(subject: Subject, texts: readonly string[]): Test {
+  return { subject, intervals: texts.map((text) => [subject.codeOf(text), subject.codeOf(text)]) };
+}
+
+/** Ends count as inside, which also makes up for the rounding of 64-bit numbers. */
+function comparisonTests({ operator, left, right }: ExprOf<'compare'>, subjects: Subjects): Term | undefined {
+  const isMirrored = constantOf(left) !== undefined;
+  const [expr, other] = isMirrored ? [right, left] : [left, right];
+  const constants = (other.kind === 'sequence' ? other.operands : [other]).map(constantOf);
+  if (constants.length === 0 || !dependsOnItemAlone(expr)) return undefined;
+  if (operator === '=' && constants.every((constant) => typeof constant === 'string'))
+    return [textTest(subjects.text(expr), constants)];
+  if (!constants.every((constant): constant is number => typeof constant === 'number' && !Number.isNaN(constant)))
+    return undefined;
+  const [whenLess, , whenGreater] = isMirrored ? OUTCOMES[operator].toReversed() : OUTCOMES[operator];
+  const intervals = constants.map((bound): Interval => [whenLess ? -Infinity : bound, whenGreater ? Infinity : bound]);
+  return [{ subject: subjects.number(expr), intervals }];
+}
+
+function cellsOf(area: Area): Interval[] {
+  if (!('radius' in area)) return [[0, Infinity]];
+  const { order, pixels } = coverCone(area.ra, area.dec, area.radius);
+  const size = 4 ** (SHORT_ORDER - order);
+  return pixels.map((pixel) => [pixel * size, (pixel + 1) * size - 1]);
+}
+
+function areaTests(position: readonly Expr[], area: Area, subjects: Subjects): Term {
+  const { raFrom, raTo, decFrom, decTo } = boundsOf(area);
+  const tests: Test[] = [
+    { subject: subjects.pixel(position), intervals: cellsOf(area) },
+    { subject: subjects.number(position[1]), intervals: [[decFrom, decTo]] },
+  ];
+  // 0 may be written as 360.
+  if (raFrom > 0 && raFrom <= raTo) tests.push({ subject: subjects.number(position[0]), intervals: [[raFrom, raTo]] });
+  return tests;
+}
+
+function callTests({ name, operands }: ExprOf<'call'>, subjects: Subjects): Term | undefined {
+  const [tested, last] = [operands.slice(0, -1), operands.at(-1)];
+  if (last?.kind !== 'literal' || !tested.every(dependsOnItemAlone)) return undefined;
+  if (name === 'sql:among') return [textTest(subjects.text(tested[0]), JSON.parse(String(last.value)) as string[])];
+  const region = name === 'sky:in-region' && subjects.datasets.findRegion(String(last.value));
+  if (!(region instanceof Moc)) return undefined;
+  return [{ subject: subjects.pixel(tested), intervals: region.cover }];
+}
+
+function testsOf(condition: Expr, subjects: Subjects): Term {
+  const [position, area] = areaTestedBy(condition) ?? [];
+  if (position && area) return position.every(dependsOnItemAlone) ? areaTests(position, area, subjects) : [];
+  const tests =
+    (condition.kind === 'compare' && comparisonTests(condition, subjects)) ||
+    (condition.kind === 'call' && callTests(condition, subjects));
+  return tests || (dependsOnItemAlone(condition) ? [{ subject: subjects.truth(condition), intervals: [[1, 1]] }] : []);
+}
+
+/** Two bounds on one subject become one interval. If a list meets them with two members, its ends may be reversed. */
+function joined(left: Term, right: Term): Term {
+  const term = [...left];
+  for (const test of right) {
+    const { subject, intervals } = test;
+    const at =
+      intervals.length === 1 ? term.findIndex((own) => own.subject === subject && own.intervals.length === 1) : -1;
+    if (at < 0) term.push(test);
+    else {
+      const [[a], [b]] = [term[at].intervals, intervals];
+      term[at] = { subject, intervals: [[Math.max(a[0], b[0]), Math.min(a[1], b[1])]] };
+    }
+  }
+  return term;
+}
+
+/** Terms of which at least one holds whenever the predicate does. */
+export function termsOf(predicate: Expr, subjects: Subjects): Term[] {
+  if (predicate.kind === 'or') return predicate.operands.flatMap((operand) => termsOf(operand, subjects));
+  if (predicate.kind !== 'and') return [testsOf(predicate, subjects)];
+  return predicate.operands.reduce<Term[]>(
+    (lefts, operand) => {
+      const rights = termsOf(operand, subjects);
+      if (lefts.length * rights.length > Math.max(TERMS_MAX, lefts.length, rights.length)) return lefts;
+      return lefts.flatMap((left) => rights.map((right) => joined(left, right)));
+    },
+    [[]],
+  );
+}

@@ -1,0 +1,82 @@
+import { COLLECT, fingerprint, type Window } from '#plan';
+import type { CompiledAggregate } from '../expressions/aggregates.js';
+import type { Scope } from '../expressions/scope.js';
+import type { Selection } from '../operator.js';
+import { isShareable, keyOfRows, SHARED_ROWS_MIN } from '../sharing.js';
+
+const FAN_OUT = 8;
+
+/** One aggregate's partial results over a selection: for every 8 rows, every 64, and so on. */
+type Levels = readonly (readonly unknown[])[];
+
+/** Adds the selection's rows from one place up to another to each aggregate's state. */
+export type FeedRun = (states: unknown[], from: number, to: number) => void;
+
+/** Throws at a bad value, which each window has to meet by itself so as to report it. */
+function levelsOf({ aggregator, feed }: CompiledAggregate, { batch, rows }: Selection, trying: Scope): Levels {
+  const levels: unknown[][] = [];
+  trying.batch = batch;
+  for (let count = Math.floor(rows.length / FAN_OUT); count > 0; count = Math.floor(count / FAN_OUT)) {
+    const below = levels.at(-1);
+    const level = Array.from({ length: count }, (_, block) => {
+      const state = aggregator.empty();
+      for (let at = block * FAN_OUT; at < (block + 1) * FAN_OUT; at++) {
+        trying.row = rows[at];
+        if (below) aggregator.merge(state, below[at]);
+        else feed(trying, state, 0);
+      }
+      return state;
+    });
+    levels.push(level);
+  }
+  return levels;
+}
+
+/** Lets windows of any sizes over the same rows merge common partial results, rather than each go through all rows. */
+export class SharedSlices {
+  /** One for each aggregate; none if they can't be shared. */
+  #keys: readonly string[] | undefined;
+
+  constructor(
+    private readonly plan: Window,
+    private readonly aggregates: readonly CompiledAggregate[],
+    private readonly scope: Scope,
+  ) {}
+
+  /** Undefined for the first window that asks, so that one alone pays nothing. */
+  over(selection: Selection): FeedRun | undefined {
+    const [{ aggregates, scope }, { batch, rows }] = [this, selection];
+    if (rows.length < SHARED_ROWS_MIN || (this.#keys ??= this.#findKeys()).length === 0) return undefined;
+    const found = this.#keys.map((key, i) => {
+      const known = batch.derived<{ askers: number; levels?: Levels }>(key, () => ({ askers: 0 }));
+      try {
+        if (++known.askers === 2) known.levels = levelsOf(aggregates[i], selection, scope.forTrying());
+      } catch {
+        return undefined;
+      }
+      return known.levels;
+    });
+    if (!found.every((levels) => levels !== undefined)) return undefined;
+    return (states, from, to) =>
+      aggregates.forEach(({ aggregator, feed }, i) => {
+        for (let at = from; at < to;) {
+          let [level, size] = [-1, 1];
+          while (at % (size * FAN_OUT) === 0 && at + size * FAN_OUT <= to) [level, size] = [level + 1, size * FAN_OUT];
+          scope.row = rows[at];
+          if (level < 0) feed(scope, states[i], 0);
+          else aggregator.merge(states[i], found[i][level][at / size]);
+          at += size;
+        }
+      });
+  }
+
+  #findKeys(): string[] {
+    const { input, keys, aggregates, window } = this.plan;
+    const rows = keys.length === 0 && !(window.over === 'count' && window.pane) ? keyOfRows(input) : undefined;
+    // The first and the last item go by each window's own count of arrivals.
+    const canShare = aggregates.every(
+      (own, i) => own.name !== COLLECT && this.aggregates[i].aggregator.takes !== 'heads' && isShareable(own.input),
+    );
+    return rows !== undefined && canShare ? aggregates.map((aggregate) => fingerprint(aggregate) + rows) : [];
+  }
+}

@@ -60,6 +60,27 @@ test('no aborted message is read, when transactions overlap or a key looks like 
   }
 });
 
+test('reads that share a request get their own records, also when those crowd each other out', async () => {
+  await log.ensureTopic('stream.crowd', { ...RECORDS, partitions: 6 });
+  const sizes = [10, 5e6, 5e6, 5e6, 5e6, 10];
+  const records = sizes.map((size, partition) => ({ partition, count: 1, bytes: Buffer.alloc(size, partition) }));
+  await log.append('stream.crowd', { records });
+  const readAll = () =>
+    Promise.all(
+      [...records, records[5]].map(async ({ partition, bytes }) => {
+        const reading = await log.read({ topic: 'stream.crowd', partition }, 0, AbortSignal.timeout(10_000));
+        return reading.records.length === 1 && reading.records[0].bytes.equals(bytes);
+      }),
+    );
+  expect(await readAll()).not.toContain(false);
+  const firsts = await Promise.all(
+    records.map(({ partition }) =>
+      new PartitionReader(cluster, { topic: log.nameOf('stream.crowd'), partition }).fetch(0, { maxBytes: 100 }),
+    ),
+  );
+  expect(firsts.map(({ messages }) => messages[0]?.offset)).toEqual(sizes.map(() => 0));
+});
+
 test('an idle connection has no timer running', () => {
   const queue = new RequestQueue({});
   queue.checkPendingRequests();

@@ -1,17 +1,13 @@
-import { CompressionCodecs, CompressionTypes } from 'kafkajs';
-import { loadExpander, requireExpandable, type Codec, type Expand } from '#compression';
+import { CompressionError, loadExpander, requireExpandable, type Codec, type Expand } from '#compression';
 
 /** Java's clients cut snappy data into blocks, after this and two version numbers. librdkafka writes one bare block. */
 const XERIAL_OPENING = Buffer.from('\x82SNAPPY\0', 'latin1');
 const XERIAL_HEAD_BYTES = 16;
 const LENGTH_BYTES = 4;
 
-const CODECS: [keyof typeof CompressionCodecs, Codec][] = [
-  [CompressionTypes.GZIP, 'gzip'],
-  [CompressionTypes.Snappy, 'snappy'],
-  [CompressionTypes.LZ4, 'lz4'],
-  [CompressionTypes.ZSTD, 'zstandard'],
-];
+/** By their numbers in a batch's attributes. */
+const CODECS: Partial<Record<number, Codec>> = { 1: 'gzip', 2: 'snappy', 3: 'lz4', 4: 'zstandard' };
+const expanders = new Map<Codec, Expand>();
 
 function expandSnappy(bytes: Buffer, expand: Expand): Buffer {
   if (!bytes.subarray(0, XERIAL_OPENING.length).equals(XERIAL_OPENING)) return expand(bytes);
@@ -26,11 +22,11 @@ function expandSnappy(bytes: Buffer, expand: Expand): Buffer {
   return Buffer.concat(blocks);
 }
 
-/** kafkajs has only gzip, and that without a limit. The hub itself compresses nothing. */
-export async function loadCodecs(): Promise<void> {
-  for (const [type, codec] of CODECS) {
-    const expand = await loadExpander(codec);
-    const decompress = (bytes: Buffer): Buffer => (codec === 'snappy' ? expandSnappy(bytes, expand) : expand(bytes));
-    CompressionCodecs[type] = () => ({ decompress });
-  }
+/** Throws a CompressionError. The hub itself compresses nothing. */
+export async function expandRecords(number: number, bytes: Buffer): Promise<Buffer> {
+  const codec = CODECS[number];
+  if (!codec) throw new CompressionError(`has the unknown codec ${number}`);
+  const expand = expanders.get(codec) ?? (await loadExpander(codec));
+  expanders.set(codec, expand);
+  return codec === 'snappy' ? expandSnappy(bytes, expand) : expand(bytes);
 }

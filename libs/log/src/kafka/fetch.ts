@@ -1,30 +1,13 @@
 import type Broker from 'kafkajs/src/broker';
 import Decoder from 'kafkajs/src/protocol/decoder';
+import Encoder from 'kafkajs/src/protocol/encoder';
 import { createErrorFromCode } from 'kafkajs/src/protocol/error';
-import decodeRecords from 'kafkajs/src/protocol/recordBatch/v0/decoder';
-import fetchRequest from 'kafkajs/src/protocol/requests/fetch/v11/request';
 import type { Partition } from '../log.js';
+import type { Message, MessageBatch } from './decode-batch.js';
 
-/** A batch starts with its offset and its length. */
-const BATCH_PREFIX_BYTES = 12;
-const COMMIT_MARKER = 1;
-
-export interface Message {
-  readonly offset: number;
-  readonly key: Buffer | null;
-  readonly value: Buffer | null;
-  readonly headers: Record<string, Buffer | undefined>;
-}
-
-export interface MessageBatch {
-  /** The offset after it. Compaction may have left it without messages. */
-  readonly end: number;
-  /** Absent outside a transaction. */
-  readonly producer?: string;
-  /** Set on the marker that ends the producer's transaction. */
-  readonly outcome?: 'commit' | 'abort';
-  readonly messages: readonly Message[];
-}
+const FETCH = { apiKey: 1, apiVersion: 11, apiName: 'Fetch' };
+const NONE = -1;
+const NO_BYTES = Buffer.alloc(0);
 
 export interface AbortedTransaction {
   readonly producer: string;
@@ -47,8 +30,30 @@ export interface FetchOptions {
   readonly seesUncommitted?: boolean;
 }
 
+/** Without `maxBytes`, only the whole answer is limited. */
+type Target = Partition & { readonly offset: number; readonly maxBytes?: number };
+
+function encodeRequest(targets: readonly Target[], { maxBytes, waitMs = 0, seesUncommitted }: FetchOptions): Encoder {
+  const [replica, minBytes, session, sessionEpoch, leaderEpoch, logStart] = [NONE, 1, 0, NONE, NONE, NONE];
+  const encoder = new Encoder().writeInt32(replica).writeInt32(waitMs).writeInt32(minBytes).writeInt32(maxBytes);
+  encoder
+    .writeInt8(seesUncommitted ? 0 : 1)
+    .writeInt32(session)
+    .writeInt32(sessionEpoch)
+    .writeInt32(targets.length);
+  const writeOffset = (offset: number): Encoder =>
+    encoder.writeInt32(Math.floor(offset / 2 ** 32)).writeInt32(offset | 0);
+  for (const target of targets) {
+    encoder.writeString(target.topic).writeInt32(1).writeInt32(target.partition).writeInt32(leaderEpoch);
+    writeOffset(target.offset);
+    writeOffset(logStart).writeInt32(target.maxBytes ?? maxBytes);
+  }
+  // It forgets no topics, and has no rack.
+  return encoder.writeInt32(0).writeString('');
+}
+
 function readPartition(decoder: Decoder, topic: string): Fetched {
-  const readOffset = (): number => Number(decoder.readInt64().toString());
+  const readOffset = (): number => decoder.readInt32() * 2 ** 32 + (decoder.readInt32() >>> 0);
   const [partition, code] = [decoder.readInt32(), decoder.readInt16()];
   const [logEnd, stableEnd, logStart] = [readOffset(), readOffset(), readOffset()];
   const aborted = decoder.readArray(() => ({ producer: decoder.readInt64().toString(), offset: readOffset() }));
@@ -61,28 +66,17 @@ function readPartition(decoder: Decoder, topic: string): Fetched {
     stableEnd,
     logEnd,
     aborted,
-    bytes: decoder.readBytes() ?? Buffer.alloc(0),
+    bytes: decoder.readBytes() ?? NO_BYTES,
   };
 }
 
 /** Unlike kafkajs's own fetch, it keeps errors by partition and the bounds of batches. */
 export async function fetchPartitions(
   broker: Broker,
-  targets: readonly (Partition & { readonly offset: number })[],
-  { maxBytes, waitMs = 0, seesUncommitted }: FetchOptions,
+  targets: readonly Target[],
+  options: FetchOptions,
 ): Promise<Fetched[]> {
-  const topics = targets.map(({ topic, partition, offset }) => ({
-    topic,
-    partitions: [{ partition, fetchOffset: offset, maxBytes }],
-  }));
-  const request = fetchRequest({
-    replicaId: -1,
-    maxWaitTime: waitMs,
-    minBytes: 1,
-    maxBytes,
-    isolationLevel: seesUncommitted ? 0 : 1,
-    topics,
-  });
+  const request = { ...FETCH, encode: () => encodeRequest(targets, options) };
   const decode = (raw: Buffer): Promise<{ clientSideThrottleTime: number; partitions: Fetched[] }> => {
     const decoder = new Decoder(raw);
     const [clientSideThrottleTime, code] = [decoder.readInt32(), decoder.readInt16(), decoder.readInt32()];
@@ -96,43 +90,19 @@ export async function fetchPartitions(
   return (await broker.connectionPool.send({ request, response: { decode, parse: (data) => data } })).partitions;
 }
 
-/** The whole batches; a fetch may end in the middle of one. */
-export function splitBatches(bytes: Buffer): Buffer[] {
-  const batches: Buffer[] = [];
-  for (let at = 0; at + BATCH_PREFIX_BYTES <= bytes.length;) {
-    const end = at + BATCH_PREFIX_BYTES + bytes.readUInt32BE(at + 8);
-    if (end > bytes.length) break;
-    batches.push(bytes.subarray(at, (at = end)));
-  }
-  return batches;
-}
-
-export async function decodeBatch(bytes: Buffer): Promise<MessageBatch> {
-  const { firstOffset, lastOffsetDelta, producerId, inTransaction, isControlBatch, records } = await decodeRecords(
-    new Decoder(bytes),
-  );
-  const marker = isControlBatch ? records[0]?.key?.readInt16BE(2) : undefined;
-  return {
-    end: Number(firstOffset) + lastOffsetDelta + 1,
-    producer: inTransaction ? producerId : undefined,
-    outcome: marker === undefined ? undefined : marker === COMMIT_MARKER ? 'commit' : 'abort',
-    messages: isControlBatch
-      ? []
-      : records.map(({ offset, key, value, headers }) => ({ offset: Number(offset), key, value, headers })),
-  };
-}
-
-export function decodeBatches(bytes: Buffer): Promise<MessageBatch[]> {
-  return Promise.all(splitBatches(bytes).map(decodeBatch));
-}
-
 /** kafkajs's own filter lets aborted messages through when transactions overlap, or when a key looks like a marker. */
-export function committedMessages(batches: readonly MessageBatch[], aborted: readonly AbortedTransaction[]): Message[] {
+export function committedMessages(
+  batches: readonly MessageBatch[],
+  aborted: readonly AbortedTransaction[],
+  fromOffset: number,
+): Message[] {
   const upcoming = aborted.toSorted((a, b) => b.offset - a.offset);
-  const aborting = new Set<string | undefined>();
-  return batches.flatMap(({ end, producer, outcome, messages }) => {
+  const [aborting, committed] = [new Set<string | undefined>(), [] as Message[]];
+  for (const { end, producer, outcome, messages } of batches) {
     while ((upcoming.at(-1)?.offset ?? Infinity) < end) aborting.add(upcoming.pop()?.producer);
     if (outcome === 'abort') aborting.delete(producer);
-    return aborting.has(producer) ? [] : messages;
-  });
+    if (aborting.has(producer)) continue;
+    for (const message of messages) if (message.offset >= fromOffset) committed.push(message);
+  }
+  return committed;
 }

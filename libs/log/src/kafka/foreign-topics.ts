@@ -1,24 +1,14 @@
 import { CompressionError, EXPANDED_BYTES_MAX } from '#compression';
 import type { Partition } from '../log.js';
+import { BATCH_AT, BATCH_MAGIC } from './batch-layout.js';
 import type { KafkaSettings } from './client-config.js';
 import { Cluster, errorType } from './cluster.js';
-import { loadCodecs } from './codecs.js';
-import {
-  committedMessages,
-  decodeBatch,
-  fetchPartitions,
-  splitBatches,
-  type Fetched,
-  type Message,
-  type MessageBatch,
-} from './fetch.js';
+import { decodeBatch, splitBatches, type Message, type MessageBatch } from './decode-batch.js';
+import { committedMessages, fetchPartitions, type Fetched } from './fetch.js';
 import { PartitionReader } from './partition-reader.js';
 import { keyOf } from './producer.js';
 
-const FETCH = { maxBytes: 4 * 2 ** 20, waitMs: 2000 };
-/** Places in a batch's head. */
-const [MAGIC_AT, LAST_DELTA_AT] = [16, 23];
-const BATCH_MAGIC = 2;
+const FETCH = { maxBytes: 8 * 2 ** 20, waitMs: 2000 };
 
 export interface Place extends Partition {
   readonly offset: number;
@@ -42,13 +32,13 @@ export interface Stretch extends Place {
 
 async function decodeOrLose(bytes: Buffer): Promise<MessageBatch | Loss> {
   const first = Number(bytes.readBigInt64BE());
-  if (bytes[MAGIC_AT] !== BATCH_MAGIC)
+  if (bytes[BATCH_AT.magic] !== BATCH_MAGIC)
     return { first, last: first, bytes, reason: 'it has the message format of Kafka before 0.11.' };
   try {
     return await decodeBatch(bytes);
   } catch (error) {
     const reason = `the batch ${error instanceof CompressionError ? error.message : 'is damaged'}.`;
-    return { first, last: first + bytes.readInt32BE(LAST_DELTA_AT), bytes, reason };
+    return { first, last: first + bytes.readInt32BE(BATCH_AT.lastDelta), bytes, reason };
   }
 }
 
@@ -67,7 +57,6 @@ export class ForeignTopics {
 
   /** Those of all topics that the login may see. */
   async partitions(): Promise<Partition[]> {
-    await loadCodecs();
     const cluster = this.#cluster;
     const { topicMetadata } = await cluster.retrying([], () => cluster.anyBroker((broker) => broker.metadata([])));
     return topicMetadata.flatMap(({ topic, partitionMetadata }) =>
@@ -120,7 +109,7 @@ export class ForeignTopics {
       next = Math.max(next, 'reason' in batch ? batch.last + 1 : batch.end);
       for (const { value } of 'reason' in batch ? [] : batch.messages) this.#room -= value?.length ?? 0;
     }
-    const messages = committedMessages(batches, aborted).filter((message) => message.offset >= offset);
+    const messages = committedMessages(batches, aborted, offset);
     return { topic, partition, offset, next, lag: Math.max(0, stableEnd - next), messages, losses };
   }
 

@@ -31,9 +31,6 @@ declare module 'kafkajs/src/broker' {
       transactionTimeout: number;
     }): Promise<Omit<Producer, 'transactionalId'>>;
     addPartitionsToTxn(request: Producer & { topics: { topic: string; partitions: number[] }[] }): Promise<unknown>;
-    produce(request: Producer & { acks: number; timeout: number; topicData: object[] }): Promise<{
-      topics: { topicName: string; partitions: { partition: number; baseOffset: string }[] }[];
-    }>;
     endTxn(request: Producer & { transactionResult: boolean }): Promise<unknown>;
     createTopics(request: { topics: object[]; timeout: number; validateOnly?: boolean }): Promise<unknown>;
     deleteTopics(request: { topics: string[]; timeout: number }): Promise<unknown>;
@@ -78,27 +75,24 @@ declare module 'kafkajs/src/protocol/decoder' {
   export = Decoder;
 }
 
-declare module 'kafkajs/src/protocol/recordBatch/v0/decoder' {
-  import type Decoder from 'kafkajs/src/protocol/decoder';
-  function decodeBatch(decoder: Decoder): Promise<{
-    firstOffset: string;
-    lastOffsetDelta: number;
-    producerId: string;
-    inTransaction: boolean;
-    isControlBatch: boolean;
-    records: {
-      offset: string;
-      key: Buffer | null;
-      value: Buffer | null;
-      headers: Record<string, Buffer | undefined>;
-    }[];
-  }>;
-  export = decodeBatch;
+declare module 'kafkajs/src/protocol/encoder' {
+  class Encoder {
+    constructor(initialSize?: number);
+    writeInt8(value: number): this;
+    writeInt16(value: number): this;
+    writeInt32(value: number): this;
+    writeString(value: string): this;
+    writeBytes(value: Buffer): this;
+  }
+  export = Encoder;
 }
 
-declare module 'kafkajs/src/protocol/requests/fetch/v11/request' {
-  function fetchRequest(options: object): unknown;
-  export = fetchRequest;
+declare module 'kafkajs/src/protocol/requests/produce/v7/response' {
+  interface Answer {
+    topics: { topicName: string; partitions: { partition: number; baseOffset: string }[] }[];
+  }
+  const response: { decode(raw: Buffer): Promise<Answer>; parse(data: Answer): Answer };
+  export = response;
 }
 
 declare module 'kafkajs/src/protocol/error' {

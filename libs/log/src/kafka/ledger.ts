@@ -1,6 +1,6 @@
 import { Mutex } from 'async-mutex';
 import { IDEMPOTENCY, type Partition } from '../log.js';
-import type { Message, MessageBatch } from './fetch.js';
+import type { Message, MessageBatch } from './decode-batch.js';
 import type { PartitionReader } from './partition-reader.js';
 import type { Outgoing } from './producer.js';
 

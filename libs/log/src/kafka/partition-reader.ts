@@ -1,14 +1,8 @@
 import type { Partition } from '../log.js';
 import { errorType, type Cluster } from './cluster.js';
-import {
-  committedMessages,
-  decodeBatches,
-  fetchPartitions,
-  type Fetched,
-  type FetchOptions,
-  type Message,
-  type MessageBatch,
-} from './fetch.js';
+import { decodeBatch, splitBatches, type Message, type MessageBatch } from './decode-batch.js';
+import { FetchQueue } from './fetch-queue.js';
+import { committedMessages, type Fetched, type FetchOptions } from './fetch.js';
 
 const EARLIEST = -2;
 const LATEST = -1;
@@ -37,18 +31,17 @@ export class PartitionReader {
   }
 
   /** If retention has passed the offset, it reads from the start of what is left. */
-  async fetch(offset: number, options: FetchOptions): Promise<Stretch> {
+  async fetch(offset: number, options: Omit<FetchOptions, 'waitMs'>): Promise<Stretch> {
     const { cluster, target } = this;
     try {
       const { bytes, aborted, logStart, stableEnd, logEnd } = await cluster.retrying([target.topic], async () => {
-        const [fetched] = await cluster.shared.request(await cluster.leaderOf(target), (broker) =>
-          fetchPartitions(broker, [{ ...target, offset }], options),
-        );
+        const queue = FetchQueue.of(cluster, await cluster.leaderOf(target));
+        const fetched = await queue.fetch({ topic: target.topic, partition: target.partition, offset, ...options });
         if (fetched.error) throw fetched.error;
         return fetched;
       });
-      const batches = await decodeBatches(bytes);
-      const messages = committedMessages(batches, aborted).filter((message) => message.offset >= offset);
+      const batches = await Promise.all(splitBatches(bytes).map(decodeBatch));
+      const messages = committedMessages(batches, aborted, offset);
       // Compaction can leave a gap with no batch at all.
       const next = batches.at(-1)?.end ?? (offset < stableEnd ? offset + 1 : offset);
       return { batches, messages, next, logStart, stableEnd, logEnd };

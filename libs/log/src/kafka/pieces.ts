@@ -1,5 +1,5 @@
 import type { LogRecord, Partition } from '../log.js';
-import type { Message } from './fetch.js';
+import type { Message } from './decode-batch.js';
 import type { Outgoing } from './producer.js';
 
 /** So that records of any size pass a broker's default limit. */

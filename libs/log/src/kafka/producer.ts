@@ -2,60 +2,60 @@ import type Broker from 'kafkajs/src/broker';
 import { Fenced } from '../log-errors.js';
 import type { Partition } from '../log.js';
 import { errorType, type Cluster } from './cluster.js';
-import { Connections, REQUEST_TIMEOUT_MS } from './connections.js';
+import { Connections } from './connections.js';
+import { encodeBatch, sizeBound, type Content } from './encode-batch.js';
+import { byTopic, produceBatches } from './produce.js';
 
 const TRANSACTION_TIMEOUT_MS = 60_000;
 const TRANSACTION_COORDINATOR = 1;
 /** Below a broker's default limit of 1 MB. A single larger message goes alone. */
 const BATCH_BYTES_MAX = 900_000;
-const MESSAGE_OVERHEAD_BYTES = 100;
 const REQUEST_BYTES_MAX = 8 * 2 ** 20;
 
-export interface Outgoing extends Partition {
-  readonly key?: string;
-  readonly value: Buffer | null;
-  readonly headers?: Record<string, string>;
-}
+export type Outgoing = Partition & Content;
 
 interface Batch extends Partition {
-  readonly messages: readonly Outgoing[];
+  readonly messages: Outgoing[];
+  size: number;
 }
 
 export function keyOf({ topic, partition }: Partition): string {
   return `${topic}/${partition}`;
 }
 
-/** Splits messages into rounds, each with at most one batch for a partition, in their order. */
-function* roundsOf(messages: readonly Outgoing[]): Generator<Batch[]> {
-  const round = new Map<string, Batch & { messages: Outgoing[]; bytes: number }>();
-  let roundBytes = 0;
+/** For each partition, its messages in batches. */
+function lanesOf(messages: readonly Outgoing[]): Batch[][] {
+  const lanes = new Map<string, Batch[]>();
+  let open: Batch | undefined;
   for (const message of messages) {
-    const bytes = (message.value?.length ?? 0) + 3 * (message.key?.length ?? 0) + MESSAGE_OVERHEAD_BYTES;
-    const key = keyOf(message);
-    if (
-      round.size > 0 &&
-      (roundBytes + bytes > REQUEST_BYTES_MAX || (round.get(key)?.bytes ?? -Infinity) + bytes > BATCH_BYTES_MAX)
-    ) {
-      yield [...round.values()];
-      round.clear();
-      roundBytes = 0;
+    const { topic, partition } = message;
+    const size = sizeBound(message);
+    if (open?.topic !== topic || open.partition !== partition) open = lanes.get(keyOf(message))?.at(-1);
+    if (!open || open.size + size > BATCH_BYTES_MAX) {
+      open = { topic, partition, messages: [], size: 0 };
+      (lanes.get(keyOf(open)) ?? lanes.set(keyOf(open), []).get(keyOf(open)))?.push(open);
     }
-    const batch = round.get(key) ?? { topic: message.topic, partition: message.partition, messages: [], bytes: 0 };
-    batch.messages.push(message);
-    batch.bytes += bytes;
-    roundBytes += bytes;
-    round.set(key, batch);
+    open.messages.push(message);
+    open.size += size;
   }
-  if (round.size > 0) yield [...round.values()];
+  return [...lanes.values()];
 }
 
-function byTopic<Target extends Partition, Entry>(
-  targets: readonly Target[],
-  toEntry: (target: Target) => Entry,
-): { topic: string; partitions: Entry[] }[] {
-  const topics = new Map<string, Entry[]>();
-  for (const target of targets) topics.set(target.topic, [...(topics.get(target.topic) ?? []), toEntry(target)]);
-  return [...topics].map(([topic, partitions]) => ({ topic, partitions }));
+/** A request takes at most one batch for a partition. */
+function* roundsOf(lanes: readonly Batch[][]): Generator<Batch[]> {
+  for (let depth = 0; lanes.length > 0; lanes = lanes.filter((lane) => lane.length > depth)) {
+    let [round, size] = [[] as Batch[], 0];
+    for (const { [depth]: batch } of lanes) {
+      if (round.length > 0 && size + batch.size > REQUEST_BYTES_MAX) {
+        yield round;
+        [round, size] = [[], 0];
+      }
+      round.push(batch);
+      size += batch.size;
+    }
+    yield round;
+    depth++;
+  }
 }
 
 /**
@@ -98,10 +98,12 @@ export class Producer {
 
   /** Adds messages to the transaction, which the first of them starts. Returns the offset after them in each partition. */
   async send(messages: readonly Outgoing[]): Promise<Map<string, number>> {
-    const fresh = [...new Map(messages.map((message) => [keyOf(message), message])).values()].filter(
-      (target) => !this.#enlisted.has(keyOf(target)),
-    );
-    const topics = byTopic(fresh, ({ partition }) => partition);
+    const lanes = lanesOf(messages);
+    const fresh = lanes.map(([first]) => first).filter((target) => !this.#enlisted.has(keyOf(target)));
+    const topics = [...byTopic(fresh)].map(([topic, own]) => ({
+      topic,
+      partitions: own.map(({ partition }) => partition),
+    }));
     const names = topics.map(({ topic }) => topic);
     if (fresh.length > 0) {
       // Kafka reports a missing topic here only beside other errors, so the look-up has to find it.
@@ -111,7 +113,7 @@ export class Producer {
     }
     for (const target of fresh) this.#enlisted.add(keyOf(target));
     const ends = new Map<string, number>();
-    for (const round of roundsOf(messages)) await this.#produce(round, ends);
+    for (const round of roundsOf(lanes)) await this.#produce(round, ends);
     return ends;
   }
 
@@ -127,30 +129,30 @@ export class Producer {
   /** A batch that is sent again has the same sequence number, by which the broker stores it once. */
   async #produce(round: readonly Batch[], ends: Map<string, number>): Promise<void> {
     const sequenceOf = (batch: Batch): number => this.#sequences.get(keyOf(batch)) ?? 0;
-    const sendTo = async ([address, batches]: [string, Batch[]]): Promise<void> => {
-      const topicData = byTopic(batches, (batch) => ({
-        partition: batch.partition,
-        messages: batch.messages,
-        firstSequence: sequenceOf(batch),
-      }));
-      const { topics } = await this.#connections.request(address, (broker) =>
-        broker.produce({ ...this.#identity, acks: -1, timeout: REQUEST_TIMEOUT_MS / 2, topicData }),
+    const encoded = round.map((batch) => ({
+      topic: batch.topic,
+      partition: batch.partition,
+      bytes: encodeBatch(batch.messages, this.#identity, sequenceOf(batch)),
+    }));
+    const bases = new Map<string, number>();
+    const sendTo = async ([address, batches]: [string, typeof encoded]): Promise<void> => {
+      const stored = await this.#connections.request(address, (broker) =>
+        produceBatches(broker, this.transactionalId, batches),
       );
-      const bases = new Map(
-        topics.flatMap(({ topicName, partitions }) =>
-          partitions.map(({ partition, baseOffset }) => [keyOf({ topic: topicName, partition }), Number(baseOffset)]),
-        ),
-      );
-      for (const batch of batches) ends.set(keyOf(batch), Number(bases.get(keyOf(batch))) + batch.messages.length);
+      for (const batch of stored) bases.set(keyOf(batch), batch.offset);
     };
     await this.#retrying(
       round.map(({ topic }) => topic),
       async () => {
-        const outcomes = await Promise.allSettled([...(await this.cluster.byLeader(round))].map(sendTo));
+        const outcomes = await Promise.allSettled([...(await this.cluster.byLeader(encoded))].map(sendTo));
         for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
       },
     );
-    for (const batch of round) this.#sequences.set(keyOf(batch), (sequenceOf(batch) + batch.messages.length) % 2 ** 31);
+    for (const batch of round) {
+      const [key, count] = [keyOf(batch), batch.messages.length];
+      ends.set(key, Number(bases.get(key)) + count);
+      this.#sequences.set(key, (sequenceOf(batch) + count) % 2 ** 31);
+    }
   }
 
   #coordinate<Answer>(topics: readonly string[], send: (broker: Broker) => Promise<Answer>): Promise<Answer> {

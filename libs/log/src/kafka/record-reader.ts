@@ -33,7 +33,8 @@ export class RecordReader {
         if (index !== pieces.length) continue;
         pieces.push(piece);
         if (!isLast) continue;
-        const bytes = Buffer.concat(pieces.splice(0).map((whole) => whole.bytes));
+        const bytes = index === 0 ? piece.bytes : Buffer.concat(pieces.map((whole) => whole.bytes));
+        pieces = [];
         if (first > position && records.length > 0) return { records, next: offset, logStart };
         if (first > position) throw new Expired(first);
         if (count === 0) return { records, closing: bytes, next, logStart };

@@ -1,0 +1,105 @@
+import { ATTRIBUTES, BATCH_AT, BATCH_MAGIC } from './batch-layout.js';
+import { crc32c } from './crc32c.js';
+
+/** Room for a message's attributes, time and five numbers; and for a header's two numbers. */
+const [MESSAGE_OVERHEAD_BYTES, HEADER_OVERHEAD_BYTES] = [27, 10];
+
+export interface Content {
+  readonly key?: string;
+  readonly value: Buffer | null;
+  readonly headers?: Record<string, string>;
+}
+
+export interface Author {
+  readonly producerId: string;
+  readonly producerEpoch: number;
+}
+
+/** What a message takes in a batch at most. */
+export function sizeBound({ key = '', value, headers }: Content): number {
+  let size = MESSAGE_OVERHEAD_BYTES + 3 * key.length + (value?.length ?? 0);
+  for (const name in headers) size += HEADER_OVERHEAD_BYTES + 3 * (name.length + headers[name].length);
+  return size;
+}
+
+function zigzag(value: number): number {
+  return ((value << 1) ^ (value >> 31)) >>> 0;
+}
+
+function integerSize(value: number): number {
+  return Math.ceil((32 - Math.clz32(zigzag(value) | 1)) / 7);
+}
+
+/** -1 stands for none. */
+function lengthOf(field: string | Buffer | null | undefined): number {
+  return typeof field === 'string' ? Buffer.byteLength(field) : (field?.length ?? -1);
+}
+
+function fieldSize(field: string | Buffer | null | undefined): number {
+  const length = lengthOf(field);
+  return integerSize(length) + Math.max(0, length);
+}
+
+class MessageWriter {
+  at: number = BATCH_AT.records;
+
+  constructor(private readonly bytes: Buffer) {}
+
+  write({ key, value, headers }: Content, delta: number): void {
+    let [count, size] = [0, 2 + integerSize(delta) + fieldSize(key) + fieldSize(value)];
+    for (const name in headers) {
+      count++;
+      size += fieldSize(name) + fieldSize(headers[name]);
+    }
+    this.#integer(size + integerSize(count));
+    // It has no attributes, and the batch's time.
+    this.#integer(0);
+    this.#integer(0);
+    this.#integer(delta);
+    this.#field(key);
+    this.#field(value);
+    this.#integer(count);
+    for (const name in headers) {
+      this.#field(name);
+      this.#field(headers[name]);
+    }
+  }
+
+  #integer(value: number): void {
+    let bits = zigzag(value);
+    for (; bits >= 0x80; bits >>>= 7) this.bytes[this.at++] = bits | 0x80;
+    this.bytes[this.at++] = bits;
+  }
+
+  #field(field: string | Buffer | null | undefined): void {
+    const length = lengthOf(field);
+    this.#integer(length);
+    if (!field) return;
+    if (typeof field !== 'string') this.bytes.set(field, this.at);
+    else if (length > field.length) this.bytes.write(field, this.at);
+    // For short ASCII, a loop is quicker than a native call.
+    else for (let i = 0; i < length; i++) this.bytes[this.at + i] = field.charCodeAt(i);
+    this.at += length;
+  }
+}
+
+/** An uncompressed batch of a transaction. */
+export function encodeBatch(messages: readonly Content[], author: Author, sequence: number): Buffer {
+  const room = Buffer.allocUnsafe(messages.reduce<number>((sum, own) => sum + sizeBound(own), BATCH_AT.records));
+  const writer = new MessageWriter(room);
+  messages.forEach((message, delta) => writer.write(message, delta));
+  const [bytes, nowMs] = [room.subarray(0, writer.at), BigInt(Date.now())];
+  bytes.fill(0, 0, BATCH_AT.records);
+  bytes.writeInt32BE(bytes.length - BATCH_AT.leaderEpoch, BATCH_AT.length);
+  bytes[BATCH_AT.magic] = BATCH_MAGIC;
+  bytes.writeInt16BE(ATTRIBUTES.transactional, BATCH_AT.attributes);
+  bytes.writeInt32BE(messages.length - 1, BATCH_AT.lastDelta);
+  bytes.writeBigInt64BE(nowMs, BATCH_AT.firstTime);
+  bytes.writeBigInt64BE(nowMs, BATCH_AT.lastTime);
+  bytes.writeBigInt64BE(BigInt(author.producerId), BATCH_AT.producer);
+  bytes.writeInt16BE(author.producerEpoch, BATCH_AT.epoch);
+  bytes.writeInt32BE(sequence, BATCH_AT.sequence);
+  bytes.writeInt32BE(messages.length, BATCH_AT.count);
+  bytes.writeUInt32BE(crc32c(bytes.subarray(BATCH_AT.attributes)), BATCH_AT.checksum);
+  return bytes;
+}

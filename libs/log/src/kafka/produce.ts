@@ -1,0 +1,38 @@
+import type Broker from 'kafkajs/src/broker';
+import Encoder from 'kafkajs/src/protocol/encoder';
+import produceResponse from 'kafkajs/src/protocol/requests/produce/v7/response';
+import type { Partition } from '../log.js';
+import { REQUEST_TIMEOUT_MS } from './connections.js';
+
+const PRODUCE = { apiKey: 0, apiVersion: 7, apiName: 'Produce' };
+const ALL_REPLICAS = -1;
+/** Room for the longest name of a topic, and the numbers around it. */
+const ENTRY_BYTES = 270;
+
+export function byTopic<Target extends Partition>(targets: readonly Target[]): Map<string, Target[]> {
+  const topics = new Map<string, Target[]>();
+  for (const target of targets)
+    (topics.get(target.topic) ?? topics.set(target.topic, []).get(target.topic))?.push(target);
+  return topics;
+}
+
+/** Unlike kafkajs's own request, it takes encoded batches. Returns the offset at which each was stored. */
+export async function produceBatches(
+  broker: Broker,
+  transactionalId: string,
+  batches: readonly (Partition & { readonly bytes: Buffer })[],
+): Promise<(Partition & { readonly offset: number })[]> {
+  const topics = byTopic(batches);
+  const encoder = new Encoder(batches.reduce((sum, { bytes }) => sum + ENTRY_BYTES + bytes.length, ENTRY_BYTES));
+  encoder.writeString(transactionalId).writeInt16(ALL_REPLICAS);
+  encoder.writeInt32(REQUEST_TIMEOUT_MS / 2).writeInt32(topics.size);
+  for (const [topic, own] of topics) {
+    encoder.writeString(topic).writeInt32(own.length);
+    for (const { partition, bytes } of own) encoder.writeInt32(partition).writeBytes(bytes);
+  }
+  const request = { ...PRODUCE, encode: () => encoder };
+  const answer = await broker.connectionPool.send({ request, response: produceResponse });
+  return answer.topics.flatMap(({ topicName: topic, partitions }) =>
+    partitions.map(({ partition, baseOffset }) => ({ topic, partition, offset: Number(baseOffset) })),
+  );
+}

@@ -1,13 +1,13 @@
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
-import { readMessages, type MessageSettings } from '#formats';
+import { decodeDocument, readMessages, type MessageSettings } from '#formats';
 import { SEED } from './support/arbitraries.js';
 import { container, OLD_ALERT } from './support/avro-files.js';
 import { objectsOf } from './support/read.js';
 
 async function read(messages: (string | Buffer)[], settings: MessageSettings = {}) {
   const { parts, faults } = await readMessages(
-    messages.map((message) => Buffer.from(message)),
+    messages.map((message) => ({ bytes: Buffer.from(message), start: 0, end: Buffer.byteLength(message) })),
     settings,
   );
   return { items: objectsOf(parts.map(({ batch }) => batch)), faults: Object.fromEntries(faults) };
@@ -33,9 +33,38 @@ test('text is taken for CSV, and gzip is opened, only when the format is given',
   ]);
 });
 
+test('messages that share a batch are stored as they read, whole or in part', async () => {
+  const bytes = Buffer.from('..{"id": 1}..{"id": -99}.. {"id": 3}\n');
+  const spans = [
+    [2, 11],
+    [13, 24],
+    [26, 37],
+  ].map(([start, end]) => ({ bytes, start, end }));
+  const { parts } = await readMessages(spans, { options: { missing: ['-99'] } });
+  const stored = (rows?: number[]) =>
+    objectsOf([...parts[0].documents({ rows })].map((document) => decodeDocument(document, 'stored')));
+  expect(parts).toHaveLength(1);
+  expect(stored()).toEqual([{ id: 1 }, { id: null }, { id: 3 }]);
+  expect(stored([0, 2])).toEqual([{ id: 1 }, { id: 3 }]);
+});
+
 test('a message is read as JSON.parse reads it alone, whatever its neighbours are', async () => {
   const whole = fc.nat(99).map((id) => `{"id": ${id}}`);
-  const broken = fc.constantFrom('{"id":', '{"a": [', '1]}', '{"id": 1', '}', '', ' ', '{"id": "', '{"id": 1}}');
+  const broken = fc.constantFrom(
+    '{"id":',
+    '{"a": [',
+    '1]}',
+    '{"id": 1',
+    '}',
+    '',
+    ' ',
+    '{"id": "',
+    '{"id": 1}}',
+    '{"a": [{}',
+    '{}]}',
+    '{"a": "}',
+    '{"}',
+  );
   await fc.assert(
     fc.asyncProperty(
       fc.array(fc.oneof({ arbitrary: whole, weight: 3 }, broken), { maxLength: 8 }),

@@ -1,5 +1,7 @@
+import { setImmediate } from 'node:timers/promises';
 import { SchemaSourceError } from './avro/schema-source.js';
 import { InputError } from './input-error.js';
+import { asLines, looksLikeObject, type Span } from './json/object-lines.js';
 import { MEGABYTE } from './limits.js';
 import { CHUNK_BYTES, type Part } from './part.js';
 import { readInput, type Input } from './read-input.js';
@@ -8,11 +10,11 @@ import { recognizeFormat } from './recognize.js';
 
 const SOURCE = 'the message';
 const MESSAGE_BYTES_MAX = 256 * MEGABYTE;
-const LINE_BREAK = Buffer.from('\n');
-const SPACES = new Set(Buffer.from(' \t\r\n'));
 const GZIP_OPENING = Buffer.from([0x1f, 0x8b]);
-/** Few enough that one bad message doesn't send many to the slow way. */
-const RUN_MESSAGES_MAX = 1000;
+/** Messages that are read as one input, whose size suits a record of the log. */
+const RUN_BYTES_MAX = MEGABYTE / 2;
+/** How long it reads before it lets commits and heartbeats in. */
+const TURN_MS = 2;
 
 export type MessageSettings = Pick<Input, 'options' | 'schema' | 'schemas' | 'wanted'>;
 
@@ -22,9 +24,11 @@ export interface ReadMessages {
   readonly faults: Map<number, string>;
 }
 
-function trimmed(bytes: Buffer): Buffer {
-  const isText = (byte: number): boolean => !SPACES.has(byte);
-  return bytes.subarray(bytes.findIndex(isText), bytes.findLastIndex(isText) + 1);
+/** How a message can be read together with its neighbours. */
+type Sharing = 'json' | 'avro' | undefined;
+
+function bytesOf({ bytes, start, end }: Span): Buffer {
+  return bytes.subarray(start, end);
 }
 
 /** Undefined where only the reader can tell. Any text would pass for CSV, so that is never guessed. */
@@ -36,6 +40,12 @@ function formatOf(bytes: Buffer, given: InputFormat | undefined): InputFormat | 
   throw new InputError("it is no JSON, XML, Avro, FITS or ECSV. For CSV or gzip, give the source's format.", {
     source: SOURCE,
   });
+}
+
+/** Throws for a message of no format that is read. */
+function sharingOf(message: Span, given: InputFormat | undefined): Sharing {
+  if ((given === undefined || given === 'json' || given === 'ndjson') && looksLikeObject(message)) return 'json';
+  return formatOf(bytesOf(message), given) === 'avro' ? 'avro' : undefined;
 }
 
 async function readWhole(bytes: Buffer, settings: MessageSettings): Promise<Part[]> {
@@ -61,47 +71,64 @@ function faultOf(error: unknown): string {
   throw error;
 }
 
-/** Reads messages of JSON or Avro as one input. Undefined unless each item is exactly its message. */
-async function readTogether(
-  messages: readonly Buffer[],
-  format: InputFormat,
-  settings: MessageSettings,
-): Promise<Part[] | undefined> {
-  const expected = format === 'avro' ? messages : messages.map(trimmed);
-  const bytes = Buffer.concat(format === 'avro' ? expected : expected.flatMap((message) => [message, LINE_BREAK]));
-  const parts = await readWhole(bytes, { ...settings, options: { ...settings.options, format } }).catch(
-    (error: unknown) => void faultOf(error),
-  );
-  const packets = parts?.flatMap(({ batch }) => Array.from(batch.bases.keys(), (row) => batch.packet(row)?.bytes));
-  return packets?.length === expected.length && packets.every((packet, index) => packet?.equals(expected[index]))
+/** The lines are a document already, unless some of their items are left out or a schema converts them. */
+async function readObjects(messages: readonly Span[], settings: MessageSettings): Promise<Part[]> {
+  const [bytes, format] = [asLines(messages), settings.options?.format ?? 'json'];
+  const parts = await readWhole(bytes, { ...settings, options: { ...settings.options, format } });
+  if (parts.length > 1 || settings.schema?.layout) return parts;
+  const [part] = parts;
+  const count = part.batch.length;
+  const documents: Part['documents'] = (choice) => {
+    if ((choice?.rows?.length ?? count) < count || choice?.itemsMax !== undefined) return part.documents(choice);
+    const [{ options }] = part.documents({ rows: [0] });
+    return [{ options: { ...options, format }, bytes, count }];
+  };
+  return [{ ...part, documents }];
+}
+
+/** Undefined unless each item is exactly its message. */
+async function readRecords(messages: readonly Span[], settings: MessageSettings): Promise<Part[] | undefined> {
+  const expected = messages.map(bytesOf);
+  const options = { ...settings.options, format: 'avro' } as const;
+  const parts = await readWhole(Buffer.concat(expected), { ...settings, options });
+  const packets = parts.flatMap(({ batch }) => Array.from(batch.bases.keys(), (row) => batch.packet(row)?.bytes));
+  return packets.length === expected.length && packets.every((packet, index) => packet?.equals(expected[index]))
     ? parts
     : undefined;
 }
 
 /** Each message stands alone, and an XML root is one item. Those that can share a batch do. */
-export async function readMessages(messages: readonly Buffer[], settings: MessageSettings): Promise<ReadMessages> {
+export async function readMessages(messages: readonly Span[], settings: MessageSettings): Promise<ReadMessages> {
   const read: ReadMessages = { parts: [], faults: new Map() };
-  const formats = messages.map((bytes, index) => {
+  const sharings = messages.map((message, index) => {
     try {
-      return formatOf(bytes, settings.options?.format);
+      return sharingOf(message, settings.options?.format);
     } catch (error) {
       return void read.faults.set(index, faultOf(error));
     }
   });
-  for (let start = 0, end; start < messages.length; start = end) {
-    const format = formats[start];
-    for (end = start + 1; end < messages.length && formats[end] === format && end - start < RUN_MESSAGES_MAX;) end++;
-    const canShare = end - start > 1 && (format === 'json' || format === 'ndjson' || format === 'avro');
-    const together = canShare ? await readTogether(messages.slice(start, end), format, settings) : undefined;
-    read.parts.push(...(together ?? []));
-    for (let index = start; !together && index < end; index++) {
-      if (read.faults.has(index)) continue;
-      try {
-        read.parts.push(...(await readWhole(messages[index], settings)));
-      } catch (error) {
-        read.faults.set(index, faultOf(error));
-      }
+  let turnEndMs = performance.now() + TURN_MS;
+  const readRun = async (start: number, end: number): Promise<void> => {
+    if (read.faults.has(start)) return;
+    if (performance.now() > turnEndMs) turnEndMs = await setImmediate().then(() => performance.now() + TURN_MS);
+    const [run, readTogether] = [messages.slice(start, end), sharings[start] === 'json' ? readObjects : readRecords];
+    try {
+      const parts = await (run.length === 1 ? readWhole(bytesOf(run[0]), settings) : readTogether(run, settings));
+      if (parts) return void read.parts.push(...parts);
+    } catch (error) {
+      const fault = faultOf(error);
+      if (run.length === 1) return void read.faults.set(start, fault);
+      // Halving keeps one bad message from sending many the slow way.
+      const middle = (start + end) >> 1;
+      return readRun(start, middle).then(() => readRun(middle, end));
     }
+    for (let index = start; index < end; index++) await readRun(index, index + 1);
+  };
+  for (let start = 0, end; start < messages.length; start = end) {
+    let size = messages[start].end - messages[start].start;
+    for (end = start + 1; sharings[start] && sharings[end] === sharings[start]; end++)
+      if ((size += messages[end].end - messages[end].start) > RUN_BYTES_MAX) break;
+    await readRun(start, end);
   }
   return read;
 }

@@ -79,10 +79,11 @@ export class Intake implements Connector {
     let repeats = saved.repeats;
     parts.forEach((part, index) => {
       const first = index === 0 ? skipped : 0;
-      const fresh = this.#freshRows(part.batch, first, nowMs);
-      repeats += part.batch.length - first - fresh.size;
+      const repeated = this.#repeatedRows(part.batch, first, nowMs);
+      repeats += repeated.size;
       this.#partition(part.batch).forEach((own, partition) => {
-        for (const document of part.documents({ rows: own.filter((row) => fresh.has(row)) }))
+        const rows = first + repeated.size === 0 ? own : own.filter((row) => row >= first && !repeated.has(row));
+        for (const document of part.documents({ rows }))
           records.push({ partition, count: document.count, bytes: encodeItems(document) });
       });
     });
@@ -109,13 +110,12 @@ export class Intake implements Connector {
     this.tally = { ...this.#saved, lag, warnings: [...cautions, ...this.#saved.warnings] };
   }
 
-  #freshRows(batch: Batch, first: number, nowMs: number): Set<number> {
+  #repeatedRows(batch: Batch, first: number, nowMs: number): Set<number> {
     const rows = new Set<number>();
     for (let row = first; row < batch.length; row++) {
       const key = this.#keys.keyOf(batch, row);
-      if (this.#keys.has(key, nowMs)) continue;
-      this.#keys.add(key, nowMs);
-      rows.add(row);
+      if (this.#keys.has(key, nowMs)) rows.add(row);
+      else this.#keys.add(key, nowMs);
     }
     return rows;
   }

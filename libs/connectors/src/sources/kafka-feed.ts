@@ -22,27 +22,36 @@ function positionOf({ topic, partition }: Partition, first: number, last = first
   return `topic ${topic}, partition ${partition}, ${first === last ? `offset ${first}` : `offsets ${first} to ${last}`}`;
 }
 
-async function readStretch(
-  stretch: Stretch,
-  { preset }: KafkaSource,
-  reading: MessageSettings,
-): Promise<{ parts: Part[]; faults: Fault[] }> {
-  const reasons = new Map<Message, string | undefined>(
-    stretch.messages.map((message) => [message, preset && PRESETS[preset].objection?.(message)]),
-  );
-  const taken = stretch.messages.filter((message) => reasons.get(message) === undefined);
-  const { parts, faults } = await readMessages(
-    taken.map(({ value }) => value ?? Buffer.alloc(0)),
-    reading,
-  );
+interface ReadStretch {
+  readonly place: Omit<Stretch, 'messages' | 'losses'>;
+  readonly parts: Part[];
+  readonly faults: Fault[];
+}
+
+async function readStretch(stretch: Stretch, { preset }: KafkaSource, reading: MessageSettings): Promise<ReadStretch> {
+  const { messages, losses, ...place } = stretch;
+  const [reasons, objection] = [new Map<Message, string>(), preset && PRESETS[preset].objection];
+  if (objection) {
+    for (const message of messages) {
+      const reason = objection(message);
+      if (reason !== undefined) reasons.set(message, reason);
+    }
+  }
+  const taken = reasons.size === 0 ? messages : messages.filter((message) => !reasons.has(message));
+  const { parts, faults } = await readMessages(taken, reading);
   for (const [index, reason] of faults) reasons.set(taken[index], reason);
   return {
+    place,
     parts,
     faults: [
-      ...stretch.losses.map(({ first, last, ...loss }) => ({ ...loss, position: positionOf(stretch, first, last) })),
-      ...[...reasons].flatMap(([{ offset, value }, reason]) =>
-        reason === undefined ? [] : { position: positionOf(stretch, offset), reason, bytes: value ?? undefined },
-      ),
+      ...losses.map(({ first, last, ...loss }) => ({ ...loss, position: positionOf(stretch, first, last) })),
+      ...[...reasons]
+        .sort(([a], [b]) => a.offset - b.offset)
+        .map(([{ offset, value }, reason]) => ({
+          position: positionOf(stretch, offset),
+          reason,
+          bytes: value ?? undefined,
+        })),
     ],
   };
 }
@@ -108,6 +117,15 @@ export async function* feedFromKafka(
   const topics = new ForeignTopics({ brokers, ssl: tls && { ca }, sasl, locate: reach.locate });
   const listener = addAbortListener(stop, () => topics.close());
   const offsets = new Offsets(source, checkpoint);
+  /** It moves no offset, so it can run beside a commit. */
+  const readOn = async (): Promise<ReadStretch[]> => {
+    const read: ReadStretch[] = [];
+    for (const stretch of await topics.read(offsets.partitions.map((own) => ({ ...own, offset: offsets.of(own) })))) {
+      // After a change of leader, two brokers may answer for one partition.
+      if (stretch.offset === offsets.of(stretch)) read.push(await readStretch(stretch, source, reading));
+    }
+    return read;
+  };
   try {
     for (;;) {
       await offsets.survey(topics);
@@ -115,14 +133,13 @@ export async function* feedFromKafka(
       // Unless there is something to store, only a fetch shows that the source is healthy.
       if (partitions.length === 0 || checkpoint.pendingBytes > 0) yield { cautions };
       if (partitions.length === 0) await rest(SURVEY_MS, stop);
-      for (const deadline = Date.now() + SURVEY_MS; partitions.length > 0 && Date.now() < deadline;) {
-        const read = [];
-        for (const stretch of await topics.read(partitions.map((own) => ({ ...own, offset: offsets.of(own) })))) {
-          // After a change of leader, two brokers may answer for one partition.
-          if (stretch.offset !== offsets.of(stretch)) continue;
-          read.push(await readStretch(stretch, source, reading));
-          offsets.move(stretch, stretch.next, stretch.lag);
-        }
+      const deadline = Date.now() + SURVEY_MS;
+      for (let ahead = partitions.length > 0 ? readOn() : undefined; ahead;) {
+        const read: ReadStretch[] = await ahead;
+        for (const { place } of read) offsets.move(place, place.next, place.lag);
+        ahead = Date.now() < deadline ? readOn() : undefined;
+        // If the commit fails, nobody comes back for it.
+        ahead?.catch(() => undefined);
         const [parts, faults] = [read.flatMap((own) => own.parts), read.flatMap((own) => own.faults)];
         yield { parts, faults, lag: offsets.lag, cautions };
       }

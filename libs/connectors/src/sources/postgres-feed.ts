@@ -30,7 +30,10 @@ async function haulOf<Own extends Row>(
   positionOf: (row: Own, index: number) => string,
 ): Promise<Haul> {
   const messages = rows.map(({ json }) => Buffer.from(json));
-  const { parts, faults } = await readMessages(messages, reading);
+  const { parts, faults } = await readMessages(
+    messages.map((bytes) => ({ bytes, start: 0, end: bytes.length })),
+    reading,
+  );
   return {
     parts,
     faults: [...faults].map(([at, reason]) => ({ position: positionOf(rows[at], at), reason, bytes: messages[at] })),

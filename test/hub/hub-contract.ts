@@ -43,6 +43,19 @@ export function hubContract(hub: () => Api) {
     expect((await hub().call('POST', `/v1/streams/${name}/items`, readings(0, 1))).status).toBe(409);
   });
 
+  test('several documents in one request are appended together or not at all', async () => {
+    const name = await newStream();
+    const post = (lengths: string, body: string) =>
+      hub().call('POST', `/v1/streams/${name}/items`, body, {
+        'content-type': 'text/csv',
+        'starglobe-lengths': lengths,
+      });
+    for (const lengths of ['4,5', '4,x']) expect((await post(lengths, 'n\n1\nm\n2\n')).status).toBe(400);
+    expect((await post('4,4', 'n\n1\nm\n"2')).status).toBe(400);
+    expect((await post('4,4', 'n\n1\nm\n2\n')).json).toMatchObject({ accepted: 2 });
+    expect(await hub().stored(name)).toBe('{"n":1}\n{"m":2}\n');
+  });
+
   test('a repeated Idempotency-Key appends nothing, and neither does a malformed body', async () => {
     const name = await newStream();
     for (let i = 0; i < 2; i++) expect(await hub().publish(name, readings(0, 3), 'key')).toEqual({ accepted: 3 });

@@ -1,19 +1,36 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout } from 'node:timers/promises';
-import { contentTypeOf, type Part } from '#formats';
+import { setImmediate, setTimeout } from 'node:timers/promises';
+import { contentTypeOf, MEGABYTE, type Document, type Part } from '#formats';
 import { persisting, route, type HubClient } from './hub-client.js';
 
 const REQUESTS_PER_SECOND = 10;
+/** A request is a transaction, which costs as much as a megabyte of items. */
+const BULK_MAX = { bytes: 8 * MEGABYTE, documents: 100 };
+
+type Load = (Document & { readonly count: number })[];
+type OnAccepted = (count: number) => void;
 
 interface Pace {
   /** Items a second. */
   readonly rate?: number;
   /** Stops the sending between two requests. */
   readonly signal?: AbortSignal;
-  readonly onAccepted?: (count: number) => void;
+  readonly onAccepted?: OnAccepted;
 }
 
-/** Sends items in order, each request with a key that makes it safe to repeat. */
+/** The request has a key that makes it safe to repeat. */
+async function post(hub: HubClient, stream: string, load: Load, onAccepted: OnAccepted | undefined): Promise<void> {
+  const headers = {
+    'content-type': contentTypeOf(load[0].options),
+    'idempotency-key': randomUUID(),
+    ...(load.length > 1 && { 'starglobe-lengths': load.map(({ bytes }) => bytes.length).join() }),
+  };
+  const body = Buffer.concat(load.map(({ bytes }) => bytes));
+  await persisting(() => hub.ask('POST', route`/v1/streams/${stream}/items`, { body, headers }));
+  onAccepted?.(load.reduce((sum, { count }) => sum + count, 0));
+}
+
+/** Sends items in order, as they come. */
 export async function sendItems(
   hub: HubClient,
   stream: string,
@@ -22,17 +39,50 @@ export async function sendItems(
 ): Promise<void> {
   let dueMs = Date.now();
   for await (const part of parts) {
-    for (const { options, bytes, count } of part.documents({
-      itemsMax: rate && Math.ceil(rate / REQUESTS_PER_SECOND),
-    })) {
+    for (const document of part.documents({ itemsMax: rate && Math.ceil(rate / REQUESTS_PER_SECOND) })) {
       if (dueMs > Date.now()) await setTimeout(dueMs - Date.now(), undefined, { signal }).catch(() => undefined);
       if (signal?.aborted) return;
       // After a pause, it doesn't rush to make up for more than a second.
-      if (rate) dueMs = Math.max(dueMs, Date.now() - 1000) + (1000 * count) / rate;
-      const headers = { 'content-type': contentTypeOf(options), 'idempotency-key': randomUUID() };
-      await persisting(() => hub.ask('POST', route`/v1/streams/${stream}/items`, { body: bytes, headers }));
-      onAccepted?.(count);
+      if (rate) dueMs = Math.max(dueMs, Date.now() - 1000) + (1000 * document.count) / rate;
+      await post(hub, stream, [document], onAccepted);
     }
+  }
+}
+
+async function* loadsOf(parts: AsyncIterable<Part>): AsyncGenerator<Load> {
+  let [load, size] = [[] as Load, 0];
+  for await (const part of parts) {
+    for (const document of part.documents()) {
+      const isFull = size + document.bytes.length > BULK_MAX.bytes || load.length === BULK_MAX.documents;
+      if (load.length > 0 && (isFull || contentTypeOf(document.options) !== contentTypeOf(load[0].options))) {
+        yield load;
+        [load, size] = [[], 0];
+      }
+      load.push(document);
+      size += document.bytes.length;
+    }
+    // Files are read without a pause, in which the request before could go on.
+    await setImmediate();
+  }
+  if (load.length > 0) yield load;
+}
+
+/** For items that are all at hand: large requests, in order, each prepared while the one before is on its way. */
+export async function sendInBulk(
+  hub: HubClient,
+  stream: string,
+  parts: AsyncIterable<Part>,
+  onAccepted: OnAccepted,
+): Promise<void> {
+  let sending = Promise.resolve();
+  try {
+    for await (const load of loadsOf(parts)) {
+      await sending;
+      // Its failure is met when it is next awaited.
+      (sending = post(hub, stream, load, onAccepted)).catch(() => undefined);
+    }
+  } finally {
+    await sending;
   }
 }
 

@@ -1,7 +1,7 @@
 import type { StreamRequest } from '#control';
 import { declaredSchemaOf, NOTHING, type DeclaredSchema, type Part } from '#formats';
 import { HubClient, HubError, route, type ClientOptions } from '../client/hub-client.js';
-import { endStream, sendItems } from '../client/send-items.js';
+import { endStream, sendInBulk, sendItems } from '../client/send-items.js';
 import { usageError } from '../exit.js';
 import { isPipe, readFiles, readText, resolveInput, type InputFile } from '../input-files.js';
 import { say, warn } from '../terminal/report.js';
@@ -62,10 +62,10 @@ export async function publish(name: string, paths: readonly string[], options: P
       json: { ...given, peer, partitions, key, timePath, lateness },
     });
   try {
-    await sendItems(hub, name, withNotes(readFiles(files, name, schema, undefined, NOTHING), canCheck), {
-      rate,
-      onAccepted: (count) => (accepted += count),
-    });
+    const parts = withNotes(readFiles(files, name, schema, undefined, NOTHING), canCheck);
+    const onAccepted = (count: number): void => void (accepted += count);
+    if (canCheck && rate === undefined) await sendInBulk(hub, name, parts, onAccepted);
+    else await sendItems(hub, name, parts, { rate, onAccepted });
   } finally {
     if (files.length > 0) say(`Published ${accepted} item${accepted === 1 ? '' : 's'} to "${name}".`);
   }

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { createPartitioner, wantedForKey } from '#connectors';
 import { Refusal, type StreamInfo } from '#control';
@@ -17,6 +18,7 @@ import { summarize, type Observation, type Statistics } from '#planner';
 import { encodeItems } from '#records';
 import { GatewaySettings } from '../gateway-settings.js';
 import { Metrics } from '../network/metrics.js';
+import { splitDocuments } from './split-documents.js';
 import { StreamsService } from './streams.service.js';
 
 const SOURCE = 'the body';
@@ -29,6 +31,8 @@ export interface Upload {
   readonly chunks: AsyncIterable<Buffer>;
   readonly contentType?: string;
   readonly declaredBytes: number;
+  /** Set if it has several documents. */
+  readonly lengths?: readonly number[];
 }
 
 /** The stream's sentinels join the request's, and are stored with the items, so that a replay reads them alike. */
@@ -105,7 +109,7 @@ export class IngestService {
   /** Reads an upload within the limits on what the gateway holds. */
   async #holding<Result>(
     name: string,
-    { chunks, contentType, declaredBytes }: Upload,
+    { chunks: body, contentType, declaredBytes, lengths }: Upload,
     wantedOf: (stream: StreamInfo) => Wanted,
     use: (stream: StreamInfo, parts: AsyncIterable<Part>, size: () => number) => Promise<Result>,
   ): Promise<Result> {
@@ -121,16 +125,14 @@ export class IngestService {
     };
     try {
       const [options, wanted, { schemas }] = [optionsOf(contentType, stream), wantedOf(stream), this.settings];
-      const parts = readInput({
-        source: SOURCE,
-        chunks,
-        options,
-        schema,
-        schemas,
-        wanted,
-        pageBytes: CHUNK_BYTES,
-        onBytes,
-      });
+      const input = { source: SOURCE, options, schema, schemas, wanted, pageBytes: CHUNK_BYTES, onBytes };
+      const parts = (async function* () {
+        for await (const chunks of splitDocuments(body, lengths)) {
+          yield* readInput({ ...input, chunks });
+          // They are in memory, so nothing else would let other requests in.
+          if (lengths) await setImmediate();
+        }
+      })();
       return await use(stream, parts, () => size);
     } finally {
       this.#heldBytes -= size;

@@ -20,6 +20,12 @@ import {
 import { StreamsService } from './streams.service.js';
 
 const publishHeaders = z.object({ 'idempotency-key': z.string().min(1).max(255).optional() });
+const uploadHeaders = z.object({
+  'starglobe-lengths': z
+    .string()
+    .regex(/^\d+(, *\d+){0,999}$/, 'give up to 1,000 numbers, with commas between them')
+    .optional(),
+});
 
 function uploadOf(request: FastifyRequest): Upload {
   const { headers } = request;
@@ -27,6 +33,7 @@ function uploadOf(request: FastifyRequest): Upload {
     chunks: bodyOf(request),
     contentType: headers['content-type'],
     declaredBytes: Number(headers['content-length'] ?? 0),
+    lengths: validate(uploadHeaders, headers)['starglobe-lengths']?.split(',').map(Number),
   };
 }
 
@@ -78,6 +85,11 @@ export class StreamsController {
   @ApiConsumes(...MEDIA_TYPES.keys())
   @ApiBody({ schema: { type: 'string', format: 'binary' } })
   @ApiHeader({ name: 'Idempotency-Key', required: false, description: 'A request that repeats a key appends nothing.' })
+  @ApiHeader({
+    name: 'StarGlobe-Lengths',
+    required: false,
+    description: 'For a body of several documents, the bytes of each.',
+  })
   publish(@Param('name') name: string, @Req() request: FastifyRequest): Promise<z.output<typeof acceptedAnswer>> {
     return this.ingest.publish(name, uploadOf(request), validate(publishHeaders, request.headers)['idempotency-key']);
   }

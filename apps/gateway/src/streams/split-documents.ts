@@ -1,0 +1,20 @@
+import { Readable } from 'node:stream';
+import { Refusal } from '#control';
+import { MEGABYTE } from '#formats';
+import { readAll } from '../http/validate.js';
+
+const BYTES_MAX = 16 * MEGABYTE;
+
+/** The chunks of each of a body's documents. Without lengths, it is one. */
+export async function* splitDocuments(
+  chunks: AsyncIterable<Buffer>,
+  lengths: readonly number[] | undefined,
+): AsyncGenerator<AsyncIterable<Buffer>, void, void> {
+  if (!lengths) return yield chunks;
+  const body = await readAll(chunks, BYTES_MAX, 'A body of several documents');
+  const sum = lengths.reduce((a, b) => a + b, 0);
+  if (sum !== body.length)
+    throw new Refusal(400, `The documents' lengths add up to ${sum} bytes, but the body has ${body.length}.`);
+  let at = 0;
+  for (const length of lengths) yield Readable.from([body.subarray(at, (at += length))]);
+}

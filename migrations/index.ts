@@ -3,6 +3,7 @@ import { AddPluginsAndPlans1798243200000 } from './1798243200000-add-plugins-and
 import { AddDatasets1798329600000 } from './1798329600000-add-datasets.js';
 import { AddSuccessions1798416000000 } from './1798416000000-add-successions.js';
 import { AddConnectors1798502400000 } from './1798502400000-add-connectors.js';
+import { ShareConnectors1798588800000 } from './1798588800000-share-connectors.js';
 
 /** The catalogue's versions, oldest first. A released migration is never edited. */
 export const MIGRATIONS = [
@@ -11,4 +12,5 @@ export const MIGRATIONS = [
   AddDatasets1798329600000,
   AddSuccessions1798416000000,
   AddConnectors1798502400000,
+  ShareConnectors1798588800000,
 ];

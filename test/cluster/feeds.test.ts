@@ -43,9 +43,11 @@ test('alerts that kcat writes under each codec reach kcat once and in order, tho
   );
   await createTopics([topic('in.java-snappy')], 2, { 'compression.type': 'snappy' });
   await addSource('alerts', { topics: [topic('in.*')], peer: 'a' });
+  const founder = await toKafka('stream("alerts")');
   const { id, out } = await toKafka('for $a in stream("alerts") where $a/n mod 10 != 0 return <a>{$a/lane}{$a/n}</a>', {
     key: 'lane',
   });
+  const tenths = await toKafka('stream("alerts")[n mod 10 = 0]');
   const lanes = kinds.flatMap((kind) => [0, 1].map((partition) => ({ kind, partition, lane: `${kind}/${partition}` })));
   const feed = (round: number) =>
     Promise.all(
@@ -67,9 +69,13 @@ test('alerts that kcat writes under each codec reach kcat once and in order, tho
   expect(kinds.map((kind) => codecOfFirstBatch(topic(`in.${kind}`)))).toEqual([...CODECS, 'snappy']);
   await api.reaches(id, { peers: ['a'], deliveries: [{ runsOn: 'a', delivered: 90 * lanes.length }] });
 
+  const connectors = async () => (await topicsOf(cluster.name)).filter((name) => name.endsWith('.delivery'));
+  expect(await connectors()).toHaveLength(1);
+
   const feeding = (async () => {
     for (const round of range(1, 10)) await feed(round);
   })();
+  await api.ok('DELETE', `/v1/subscriptions/${founder.id}`);
   for (let accepted = 0; accepted <= 200 * lanes.length;) ({ accepted } = await api.ok('GET', '/v1/streams/alerts'));
   await cluster.role('a').kill('SIGKILL');
   await feeding;
@@ -89,7 +95,13 @@ test('alerts that kcat writes under each codec reach kcat once and in order, tho
       range(0, 1100).flatMap((n) => (n % 10 === 0 ? [] : { lane, n })),
     );
   expect(records).toHaveLength(990 * lanes.length);
-  await api.ok('DELETE', `/v1/subscriptions/${id}`);
+  await api.reaches(tenths.id, { deliveries: [{ runsOn: 'b', delivered: 110 * lanes.length, pending: 0 }] });
+  expect(
+    rowsOf(String(await consume(broker, tenths.out, '%s\\n')))
+      .map(({ lane, n }) => `${lane} ${n}`)
+      .sort(),
+  ).toEqual(lanes.flatMap(({ lane }) => range(0, 110).map((n) => `${lane} ${10 * n}`)).sort());
+  for (const own of [id, tenths.id]) await api.ok('DELETE', `/v1/subscriptions/${own}`);
   await eventually(async () =>
     expect((await topicsOf(cluster.name)).filter((name) => /^out\.|delivery$/.test(name))).toEqual([]),
   );

@@ -1,7 +1,6 @@
 import type { Logger } from 'pino';
 import { openConnector, type Connector, type Surroundings } from '#connectors';
 import type { ConnectorReport, ConnectorSpec } from '#control';
-import { Checkpoint } from '#pipeline';
 import { Runner } from './runner.js';
 
 /** Someone else's server is tried less often than the hub's own. */
@@ -11,6 +10,8 @@ export class ConnectorRunner extends Runner {
   #spec: ConnectorSpec | null | undefined;
   #connector: Connector | undefined;
   #reported = '';
+  /** It has said so, and its report has yet to be taken. */
+  #hasNews = false;
 
   /** `fetchSpec` gives null for a connector that has been removed. */
   constructor(
@@ -30,6 +31,7 @@ export class ConnectorRunner extends Runner {
   /** Undefined if it would be the same as the last. */
   takeReport(): ConnectorReport | undefined {
     const before = this.#reported;
+    this.#hasNews = false;
     this.#reported = JSON.stringify(this.#report);
     return this.#reported === before ? undefined : this.#report;
   }
@@ -43,7 +45,7 @@ export class ConnectorRunner extends Runner {
     if (!spec || this.stopped.aborted) return;
     const claim = await this.surroundings.log.claim(this.id, this.generation);
     try {
-      this.#connector = openConnector(spec, new Checkpoint(claim), this.surroundings);
+      this.#connector = openConnector(spec, claim, this.surroundings);
       await this.#connector.run(this.stopped, () => this.#noteHealth());
       this.#noteHealth();
     } finally {
@@ -53,6 +55,8 @@ export class ConnectorRunner extends Runner {
 
   #noteHealth(): void {
     this.noteSuccess();
-    if (JSON.stringify(this.#report) !== this.#reported) this.onNews();
+    if (this.#hasNews || JSON.stringify(this.#report) === this.#reported) return;
+    this.#hasNews = true;
+    this.onNews();
   }
 }

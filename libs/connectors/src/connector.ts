@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
-import type { DeliveryTally, SourceTally } from '#control';
+import type { DeliveryTallies, SourceTally } from '#control';
 import type { SchemaSource } from '#formats';
 import type { Log } from '#log';
 
@@ -14,10 +14,10 @@ export interface Surroundings {
   readonly schemas?: SchemaSource;
 }
 
-/** A source or a delivery. After a failure it is spent: its memory may be ahead of its checkpoint. */
+/** A source, or deliveries. After a failure it is spent: its memory may be ahead of its checkpoint. */
 export interface Connector {
   /** As it was last committed. */
-  readonly tally: SourceTally | DeliveryTally;
+  readonly tally: SourceTally | DeliveryTallies;
   /** Runs until it has ended or is stopped. `onWorking` hears of each sign of health. */
   run(stop: AbortSignal, onWorking: () => void): Promise<void>;
 }

@@ -1,11 +1,12 @@
 import type { ConnectorSpec } from '#control';
-import type { Checkpoint } from '#pipeline';
+import type { Claim } from '#log';
+import { Checkpoint } from '#pipeline';
 import type { Connector, Surroundings } from './connector.js';
-import { Courier } from './delivery/courier.js';
+import { Dispatch } from './delivery/dispatch.js';
 import { Intake } from './sources/intake.js';
 
-export function openConnector(spec: ConnectorSpec, checkpoint: Checkpoint, surroundings: Surroundings): Connector {
+export function openConnector(spec: ConnectorSpec, claim: Claim, surroundings: Surroundings): Connector {
   return spec.kind === 'source'
-    ? new Intake(spec, checkpoint, surroundings)
-    : new Courier(spec, checkpoint, surroundings.log);
+    ? new Intake(spec, new Checkpoint(claim), surroundings)
+    : new Dispatch(spec, claim, surroundings.log);
 }

@@ -119,9 +119,10 @@ export interface SourceSpec extends CommonSpec {
 }
 
 export interface DeliverySpec extends CommonSpec {
-  readonly kind: 'delivery';
   /** Starts its idempotency keys. */
   readonly id: string;
+  /** Its connector was made for it. */
+  readonly isFounder: boolean;
   readonly delivery: Delivery;
   readonly subscription: string;
   /** What a message calls the subscription. */
@@ -136,8 +137,14 @@ export interface DeliverySpec extends CommonSpec {
   readonly mail?: MailSettings;
 }
 
+/** One delivery, or several to Kafka, which then share their transactions. */
+export interface DeliveriesSpec {
+  readonly kind: 'deliveries';
+  readonly deliveries: readonly DeliverySpec[];
+}
+
 /** What a connector is to do. None of it changes within a generation. */
-export type ConnectorSpec = SourceSpec | DeliverySpec;
+export type ConnectorSpec = SourceSpec | DeliveriesSpec;
 
 interface CommonTally {
   /** Dropped by `once`. */
@@ -164,6 +171,9 @@ export interface DeliveryTally extends CommonTally {
   readonly refused: number;
   readonly retry?: { readonly attempts: number; readonly atMs: number; readonly reason: string };
 }
+
+/** By their ids. */
+export type DeliveryTallies = Readonly<Partial<Record<string, DeliveryTally>>>;
 
 export const CONNECTOR_STATES = ['starting', 'running', 'paused', 'stalled', 'ended'] as const;
 

@@ -2,7 +2,7 @@ import type { Assignment, Member, Membership, Routes } from '#pipeline';
 import type { DatasetKind, DatasetName, Traffic } from '#plan';
 import type { Link, Statistics } from '#planner';
 import type { Progress } from '#records';
-import type { ConnectorSpec, Delivery, DeliveryTally, Source, SourceInfo, SourceTally } from './connectors.js';
+import type { ConnectorSpec, Delivery, DeliveryTallies, Source, SourceInfo, SourceTally } from './connectors.js';
 import type { DatasetInfo, DatasetSource, DatasetUpload } from './datasets.js';
 import type { QueryChoice, Runnable } from './evidence.js';
 import type { Overview } from './overview.js';
@@ -42,7 +42,7 @@ export interface RunReport {
 
 export interface ConnectorReport extends RunReport {
   /** As it was last committed. */
-  readonly tally?: SourceTally | DeliveryTally;
+  readonly tally?: SourceTally | DeliveryTallies;
 }
 
 export interface PipelineReport extends RunReport {

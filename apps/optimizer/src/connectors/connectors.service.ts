@@ -1,14 +1,24 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import type { ConnectorReport, ConnectorSpec, DeliveryTally, Standing } from '#control';
+import { In } from 'typeorm';
+import {
+  Refusal,
+  type ConnectorReport,
+  type ConnectorSpec,
+  type DeliverySpec,
+  type DeliveryTally,
+  type SourceTally,
+  type Standing,
+} from '#control';
 import { Catalogue } from '../catalogue/catalogue.js';
-import type { DeliveryRow, PipelineRow } from '../catalogue/entities.js';
+import { SubscriptionRow, type DeliveryRow, type PipelineRow } from '../catalogue/entities.js';
+import { rowIdOf } from '../catalogue/groups.js';
 import type { Snapshot } from '../catalogue/snapshot.js';
 import { PeerRegistry } from '../network/peer-registry.js';
 import { ReportBoard } from '../network/report-board.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
 import { findStream, infoOf } from '../streams/streams.service.js';
-import { findRow, identityOf } from '../subscriptions/find-subscription.js';
-import { restartConnectors } from './connector-rows.js';
+import { identityOf } from '../subscriptions/find-subscription.js';
+import { connectorFoundedBy, restartConnectors } from './connector-rows.js';
 
 /** What sources and deliveries have in common: what their peers are told, and what those report. */
 @Injectable()
@@ -30,8 +40,8 @@ export class ConnectorsService implements OnApplicationBootstrap {
 
   async specOf(id: string): Promise<ConnectorSpec | null> {
     const snapshot = await this.catalogue.snapshot();
-    const delivery = snapshot.deliveries.find(({ pipeline }) => pipeline === id);
-    if (delivery) return this.#deliverySpec(delivery, snapshot);
+    const deliveries = snapshot.deliveries.filter(({ pipeline }) => pipeline === id);
+    if (deliveries.length > 0) return this.#deliveriesSpec(deliveries, snapshot);
     const row = [...snapshot.sources.values()].find(({ pipeline }) => pipeline === id);
     if (!row) return null;
     const [stream, { allowedTargets }] = [findStream(row.definition.stream, snapshot), this.settings];
@@ -46,16 +56,19 @@ export class ConnectorsService implements OnApplicationBootstrap {
     };
   }
 
-  standingOf<Tally extends ConnectorReport['tally']>(
+  /** `pick` finds one source's or delivery's tally in its connector's. */
+  standingOf<Tally extends SourceTally | DeliveryTally>(
     id: string,
     snapshot: Snapshot,
+    pick: (reported: ConnectorReport['tally']) => Tally | undefined,
     isPaused = false,
   ): Standing<Tally> {
     const pipeline = snapshot.connectors.get(id) as PipelineRow;
-    const { generation, state, trouble, tally } = this.board.connector(id) ?? {};
+    const { generation, state, trouble, tally: reported } = this.board.connector(id) ?? {};
+    const tally = pick(reported);
     const isCurrent = generation === pipeline.generation;
     const runsOn = pipeline.isFallback || pipeline.peer === null ? undefined : pipeline.peer;
-    const known = { tally: tally as Tally, runsOn };
+    const known = { tally, runsOn };
     if (tally?.isEnded && trouble === undefined) return { ...known, state: 'ended' };
     if (isPaused) return { ...known, state: 'paused' };
     const reason =
@@ -66,15 +79,25 @@ export class ConnectorsService implements OnApplicationBootstrap {
     return { ...known, state: isCurrent && state === 'running' ? 'running' : 'starting' };
   }
 
-  async #deliverySpec(
-    { id, subscription, definition, start, topic }: DeliveryRow,
-    snapshot: Snapshot,
-  ): Promise<ConnectorSpec> {
-    const row = await findRow(subscription, snapshot, this.catalogue.rows);
+  async #deliveriesSpec(rows: readonly DeliveryRow[], snapshot: Snapshot): Promise<ConnectorSpec> {
+    const ids = rows.map(({ subscription }) => rowIdOf(subscription, snapshot));
+    const owners = await this.catalogue.rows.findBy(SubscriptionRow, { id: In(ids) });
+    const deliveries = rows.map((row, index) => {
+      const owner = owners.find(({ id }) => id === ids[index]);
+      if (!owner) throw new Refusal(503, `The subscription "${row.subscription}" has just changed. Try again.`);
+      return this.#deliverySpec(row, owner);
+    });
+    return { kind: 'deliveries', deliveries };
+  }
+
+  #deliverySpec(
+    { id, pipeline, subscription, definition, start, topic }: DeliveryRow,
+    row: SubscriptionRow,
+  ): DeliverySpec {
     const [{ firstResult, layout }, { allowedTargets, mail }] = [identityOf(row), this.settings];
     return {
-      kind: 'delivery',
       id,
+      isFounder: pipeline === connectorFoundedBy(id),
       delivery: definition,
       subscription,
       label: row.request.name ?? row.stream,

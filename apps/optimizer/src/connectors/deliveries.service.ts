@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
 import { withoutSecrets } from '#connectors';
-import { Refusal, type Delivery, type DeliveryInfo, type DeliveryTally } from '#control';
+import { Refusal, type Delivery, type DeliveryInfo, type DeliveryTallies } from '#control';
 import { Log, type TopicSpec } from '#log';
 import { Catalogue } from '../catalogue/catalogue.js';
 import { DeliveryRow, type SubscriptionRow } from '../catalogue/entities.js';
@@ -11,10 +11,16 @@ import { PlacementService } from '../network/placement.service.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
 import { findRow, identityOf } from '../subscriptions/find-subscription.js';
 import { checkDelivery } from './checks.js';
-import { deleteConnectors, deliveriesOf, insertConnector, restartConnectors } from './connector-rows.js';
+import {
+  connectorFoundedBy,
+  deleteDeliveries,
+  deliveriesOf,
+  insertConnector,
+  restartConnectors,
+} from './connector-rows.js';
 import { ConnectorsService } from './connectors.service.js';
 
-const DELIVERIES_MAX = { hub: 2000, subscription: 8 };
+const DELIVERIES_MAX = { hub: 2000, subscription: 8, connector: 100 };
 
 /** The subscription that new deliveries are for, and where they start in its results topic. */
 interface Owner {
@@ -34,6 +40,15 @@ interface Prepared {
 /** Kafka takes "." and "_" for the same in a topic's name. */
 function isSameTopic(a: string, b: string | null): boolean {
   return a.replaceAll('.', '_') === b?.replaceAll('.', '_');
+}
+
+/** A transaction costs far more than a message, so a peer's deliveries to Kafka share connectors. */
+function connectorWithRoom(peer: string, { deliveries, connectors }: Snapshot, count: number): string | undefined {
+  const sizes = new Map<string, number>();
+  for (const { pipeline, topic } of deliveries) if (topic !== null) sizes.set(pipeline, (sizes.get(pipeline) ?? 0) + 1);
+  return [...sizes].find(
+    ([id, size]) => size + count <= DELIVERIES_MAX.connector && (connectors.get(id)?.preferredPeer ?? '') === peer,
+  )?.[0];
 }
 
 function findDelivery(subscription: string, number: number, snapshot: Snapshot): DeliveryRow {
@@ -60,6 +75,7 @@ export class DeliveriesService {
       throw new Refusal(409, `A subscription can have ${DELIVERIES_MAX.subscription} deliveries.`);
     if (snapshot.deliveries.length + definitions.size > DELIVERIES_MAX.hub)
       throw new Refusal(409, `The hub has its limit of ${DELIVERIES_MAX.hub} deliveries.`);
+    let shared = connectorWithRoom(owner.peer, snapshot, definitions.size);
     for (const [id, definition] of definitions) {
       const number = ((rows.at(-1) ?? known.at(-1))?.number ?? 0) + 1;
       const name = owner.name?.replaceAll(':', '_') ?? owner.id;
@@ -67,21 +83,26 @@ export class DeliveriesService {
         definition.type === 'kafka'
           ? this.#freeTopic(definition.topic ?? name, [...snapshot.deliveries, ...rows])
           : null;
-      const pipeline = `checkpoint.${id}.delivery`;
+      const pipeline = topic === null ? connectorFoundedBy(id) : (shared ??= connectorFoundedBy(id));
       rows.push({ id, pipeline, subscription: owner.id, number, start: owner.start, topic, definition });
     }
     const { retention } = this.settings;
+    const founded = rows.flatMap(({ id, pipeline }) => (pipeline === connectorFoundedBy(id) ? pipeline : []));
     return {
       rows,
-      topics: rows.flatMap(({ pipeline, topic }): [string, TopicSpec][] => [
-        [pipeline, { kind: 'checkpoint' }],
-        ...(topic === null ? [] : [[topic, { kind: 'plain', retention }] as [string, TopicSpec]]),
-      ]),
+      topics: [
+        ...founded.map((id): [string, TopicSpec] => [id, { kind: 'checkpoint' }]),
+        ...rows.flatMap(({ topic }): [string, TopicSpec][] =>
+          topic === null ? [] : [[topic, { kind: 'plain', retention }]],
+        ),
+      ],
       write: async (manager) => {
-        for (const row of rows) {
-          await insertConnector(manager, row.pipeline, owner.peer);
-          await manager.insert(DeliveryRow, row);
-        }
+        await restartConnectors(
+          manager,
+          rows.filter(({ pipeline }) => !founded.includes(pipeline)),
+        );
+        for (const id of founded) await insertConnector(manager, id, owner.peer);
+        for (const row of rows) await manager.insert(DeliveryRow, row);
       },
     };
   }
@@ -126,18 +147,23 @@ export class DeliveriesService {
     return this.catalogue.exclusively((snapshot) => {
       const row = findDelivery(subscription, number, snapshot);
       return this.catalogue.change(async (manager) =>
-        this.topics.retire(manager, await deleteConnectors(manager, [row])),
+        this.topics.retire(manager, await deleteDeliveries(manager, [row])),
       );
     });
   }
 
   infosOf(publicId: string, { isPaused }: SubscriptionRow, snapshot: Snapshot): DeliveryInfo[] {
-    return deliveriesOf(snapshot, publicId).map(({ pipeline, number, start, topic, definition }) => ({
+    return deliveriesOf(snapshot, publicId).map(({ id, pipeline, number, start, topic, definition }) => ({
       number,
       start,
       delivery: withoutSecrets(definition),
       topic: topic === null ? undefined : this.log.plainName(topic),
-      ...this.connectors.standingOf<DeliveryTally>(pipeline, snapshot, isPaused),
+      ...this.connectors.standingOf(
+        pipeline,
+        snapshot,
+        (tallies) => (tallies as DeliveryTallies | undefined)?.[id],
+        isPaused,
+      ),
     }));
   }
 

@@ -94,7 +94,7 @@ export class SourcesService {
     return this.catalogue.exclusively(async (snapshot) => {
       const row = findSource(name, snapshot);
       await this.catalogue.change(async (manager) =>
-        this.topics.retire(manager, await deleteConnectors(manager, [row])),
+        this.topics.retire(manager, await deleteConnectors(manager, [row.pipeline])),
       );
     });
   }
@@ -136,7 +136,7 @@ export class SourcesService {
   }
 
   #infoOf({ name, pipeline, definition }: SourceRow, snapshot: Snapshot): SourceInfo {
-    const standing = this.connectors.standingOf<SourceTally>(pipeline, snapshot);
+    const standing = this.connectors.standingOf(pipeline, snapshot, (tally) => tally as SourceTally | undefined);
     return { name, stream: definition.stream, source: withoutSecrets(definition), ...standing };
   }
 }

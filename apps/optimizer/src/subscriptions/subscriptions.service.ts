@@ -21,7 +21,7 @@ import { groupOfMember, rowIdOf } from '../catalogue/groups.js';
 import { withoutStream, type Group, type Snapshot } from '../catalogue/snapshot.js';
 import { TopicsService } from '../catalogue/topics.service.js';
 import { checkDelivery, checkHost } from '../connectors/checks.js';
-import { deleteConnectors, deliveriesOf, restartConnectors } from '../connectors/connector-rows.js';
+import { deleteDeliveries, deliveriesOf, restartConnectors } from '../connectors/connector-rows.js';
 import { DeliveriesService } from '../connectors/deliveries.service.js';
 import { locateDatasets } from '../datasets/dataset-list.js';
 import { PeerRegistry } from '../network/peer-registry.js';
@@ -200,7 +200,7 @@ export class SubscriptionsService {
           write: async (manager) => {
             await manager.delete(SubscriptionRow, { id });
             if (output) await manager.delete(StreamRow, { name: output.name });
-            const left = await deleteConnectors(manager, deliveriesOf(snapshot, identityOf(row).id));
+            const left = await deleteDeliveries(manager, deliveriesOf(snapshot, identityOf(row).id));
             await this.topics.retire(manager, [results, ...left]);
           },
         },

@@ -4,7 +4,7 @@ import type { DeliverySpec, DeliveryTally } from '#control';
 import { Expired, type Log, type LogRecord, type Reading } from '#log';
 import type { Checkpoint } from '#pipeline';
 import { decodeResults } from '#records';
-import { rest, withWarnings, type Connector } from '../connector.js';
+import { rest, withWarnings } from '../connector.js';
 import { digestOf } from '../digest.js';
 import { RecentKeys } from '../recent-keys.js';
 import { ValueReader } from '../value-reader.js';
@@ -37,7 +37,7 @@ function outletOf(spec: DeliverySpec, values: ValueReader, checkpoint: Checkpoin
  * Runs a delivery. It reads the results at its own pace, and commits its position after each sending, so that a crash
  * repeats at most that one. Back-off and a digest's time are committed apart, without the position.
  */
-export class Courier implements Connector {
+export class Courier {
   #committed: DeliveryTally;
   readonly #draft: Draft;
   #retry: Retry | undefined;
@@ -77,7 +77,6 @@ export class Courier implements Connector {
 
   async run(stop: AbortSignal, onWorking: () => void): Promise<void> {
     [this.#stop, this.#onWorking] = [stop, onWorking];
-    onWorking();
     while (!this.spec.isPaused && !this.#draft.isEnded) {
       const { records, closing } = await this.#read();
       for (const record of records) await this.#takeAll(record);
@@ -113,8 +112,8 @@ export class Courier implements Connector {
   async #takeAll({ first, bytes }: LogRecord): Promise<void> {
     const [batch, draft, { id, firstResult }] = [decodeResults(bytes), this.#draft, this.spec];
     while (draft.position < first + batch.length) {
-      const result = { batch, row: draft.position - first, number: draft.position + 1 - firstResult };
-      await this.#take({ ...result, key: `${id}-${draft.position + 1}` });
+      const [row, next] = [draft.position - first, draft.position + 1];
+      await this.#take({ batch, row, number: next - firstResult, key: `${id}-${next}` });
       draft.position++;
       if (this.#letters.length >= this.#outlet.lettersMax) await this.#flush();
     }

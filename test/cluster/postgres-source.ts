@@ -67,6 +67,11 @@ export function postgresSourceTests(cluster: Cluster) {
         .map(({ n }) => n)
         .sort(),
     ).toEqual([0, 1, 1, 1, 2, 3, 4]);
+    await database.query('TRUNCATE log; INSERT INTO log VALUES (1, 5)');
+    await shows('followed', {
+      accepted: 7,
+      warnings: expect.arrayContaining([expect.stringContaining('fallen from 4 to 1')]),
+    });
   });
 
   test.concurrent('a wrong name is named, and a query can write nothing', async () => {
@@ -79,6 +84,8 @@ export function postgresSourceTests(cluster: Cluster) {
     await add('writing', { query: "SELECT nextval('guarded_id_seq')" });
     await stalls('no-table', '"garded" does not exist');
     await stalls('no-column', 'Did you mean "id"?');
+    await add('no-column', { table: 'guarded', follow: 'id' });
+    await shows('no-column', { accepted: 1 });
     await stalls('two-statements', 'multiple commands');
     await stalls('writing', 'read-only');
     expect((await database.query('SELECT id FROM guarded')).rows).toEqual([{ id: 1 }]);

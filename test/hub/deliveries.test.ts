@@ -254,3 +254,14 @@ test('back-off, keys, remembered values and an open digest outlast a crash', asy
   expect(hook.calls[2].atMs).toBeGreaterThanOrEqual(Date.parse(deliveries[0].nextAttemptAt) - 50);
   expect(await mailsTo('later@example.org', 1)).toMatchObject([{ subject: `${stream}: 4 results` }]);
 });
+
+test.concurrent('a wrong address is mended without losing the backlog, and removing it says what is lost', async () => {
+  const [wrong, right] = [await receiver(() => [404]), await receiver()];
+  const { id, stream } = await delivering([1, 2].map(() => ({ type: 'webhook', url: wrong.url })));
+  const cli = (...words: string[]) => starglobe(['subscription', ...words, '--url', api.url]);
+  await api.publish(stream, readings(0, 3));
+  await api.reaches(id, { emitted: 3, deliveries: [{ pending: 3 }, { pending: 3 }] });
+  expect((await cli('deliver', id, '--webhook', right.url, '--instead-of', '1')).status).toBe(0);
+  expect(numbers(await right.gets(3))).toEqual([0, 1, 2]);
+  expect((await cli('undeliver', id, '2')).stderr).toMatch(/3 results were not sent.* --after 0/);
+});

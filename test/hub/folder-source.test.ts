@@ -44,22 +44,25 @@ test.concurrent(
 );
 
 test.concurrent(
-  'a file that grows goes on, one that is touched adds nothing, and a line that was cut is reported',
+  'a file that grows goes on, one that is touched adds nothing, and a row without its end waits',
   async () => {
     const path = (await watch('log', { pattern: '*.csv' }))('log.csv');
     writeFileSync(`${path}.txt`, 'n\n9\n');
+    await api.shows('/v1/sources/log', { warnings: ['no file fits "*.csv" yet'] });
     writeFileSync(path, 'n,mag\n1,10\n');
     await api.shows('/v1/sources/log', { accepted: 1 });
     utimesSync(path, 1, 1);
     appendFileSync(path, '2,20\n3,3');
-    await api.shows('/v1/sources/log', { accepted: 3, rejected: 0, lag: 0 });
-    appendFileSync(path, '0\n4,40\n');
+    await api.shows('/v1/sources/log', { accepted: 2, lag: 1, warnings: [expect.stringContaining('no line break')] });
+    appendFileSync(path, '0\n4,4');
+    await api.shows('/v1/sources/log', { accepted: 4, rejected: 0, lag: 0 });
+    appendFileSync(path, '0\n');
     await api.shows('/v1/streams/log/rejects', {
-      items: [{ position: 'file log.csv, item 3', reason: expect.stringContaining('cut short') }],
+      items: [{ position: 'file log.csv, item 4', reason: expect.stringContaining('cut short') }],
     });
     writeFileSync(path, 'n,mag\n5,50\n');
     await api.shows('/v1/sources/log', { accepted: 5 });
-    expect(rowsOf(await api.stored('log')).map(({ n }) => n)).toEqual([1, 2, 3, 4, 5]);
+    expect(rowsOf(await api.stored('log')).map(({ mag }) => mag)).toEqual([10, 20, 30, 4, 50]);
   },
 );
 

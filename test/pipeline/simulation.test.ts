@@ -3,13 +3,14 @@ import { scratchFolder } from '../support/command.js';
 import { byStar } from '../support/feed.js';
 import { World } from './world.js';
 
-const SEEDS = 400;
+const SEEDS = 200;
 const AT_ONCE = 50;
 
 async function simulate(log: EmbeddedLog, seed: number) {
   const world = new World(log, seed);
   await world.create();
   await world.subscribe();
+  for (let crowd = seed % 5 === 0 ? 20 : 0; crowd > 0; crowd--) await world.subscribe(true);
   for (let turn = 0; turn < 50; turn++) {
     const choice = world.random(20);
     if (choice < 5) await world.publish();

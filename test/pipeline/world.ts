@@ -82,11 +82,14 @@ export class World {
     parts.forEach((part, partition) => this.#published[partition].push(...part));
   }
 
-  async subscribe() {
+  /** A selective one is spared most records by the pipeline's index. */
+  async subscribe(isSelective = false) {
     const serial = this.#membership.horizon + 1;
     const [results, isFromStart] = [`results.${this.seed}.${serial}`, this.random(2) === 0];
     await this.log.ensureTopic(results, { kind: 'records', partitions: 1, retention: RETENTION });
-    const query = QUERIES[this.random(this.partitions > 1 ? 2 : QUERIES.length)];
+    const [choice, least] = [this.random(this.partitions > 1 ? 2 : QUERIES.length), isSelective && this.random(1000)];
+    const source = `stream("s")[flux >= ${least} and flux < ${least} + 40]`;
+    const query = isSelective ? compileQuery(queriesOn('s')[choice].replace('stream("s")', source)) : QUERIES[choice];
     this.members = [
       ...this.members,
       {

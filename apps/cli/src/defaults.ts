@@ -9,3 +9,6 @@ export const OPTIMIZER_DEFAULTS = {
 };
 /** In one process. */
 export const PEERS_MAX = 256;
+
+export const ONCE_SECONDS = 7 * 86_400;
+export const RATE_SECONDS = 3600;

@@ -15,7 +15,7 @@ export { SCHEMA_FILE } from './avro/schema-folder.js';
 export { SchemaRegistry } from './avro/schema-registry.js';
 export { SchemaSourceError, UnknownSchemaError, type SchemaSource } from './avro/schema-source.js';
 export { EVERYTHING, NOTHING, wantedBy, type FieldChoice, type Wanted } from './wanted.js';
-export { contentTypeOf, MEDIA_TYPES, optionsOfContentType, optionsOfParameters } from './recognize.js';
+export { contentTypeOf, isPlainTable, MEDIA_TYPES, optionsOfContentType, optionsOfParameters } from './recognize.js';
 export { OutputError, type Writer } from './writer.js';
 export { schemaOfDtd } from './xml/dtd.js';
 export { readRegion, REGION_BYTES_MAX } from './region/read-region.js';

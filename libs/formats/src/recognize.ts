@@ -68,6 +68,16 @@ export function recognizeFormat(source: string, opening: Buffer, given?: InputFo
   return given ?? found?.[1] ?? 'csv';
 }
 
+/** Whether an input can be cut off in the middle of an item, and still look whole. */
+export function isPlainTable(source: string, opening: Buffer, given?: InputFormat): boolean {
+  try {
+    return opening[0] !== 0x1f && ['csv', 'ecsv'].includes(recognizeFormat(source, opening, given));
+  } catch (error) {
+    if (error instanceof InputError) return false;
+    throw error;
+  }
+}
+
 function parseMediaType(contentType: string): MIMEType {
   try {
     return new MIMEType(contentType);

@@ -1,10 +1,11 @@
 import type { Once } from '#control';
+import { ONCE_SECONDS, RATE_SECONDS } from '../defaults.js';
 import { usageError } from '../exit.js';
 import { say } from '../terminal/report.js';
 
 export interface OnceOptions {
   readonly once?: string;
-  readonly onceSeconds: number;
+  readonly onceSeconds?: number;
 }
 
 export interface DeliveryOptions extends OnceOptions {
@@ -17,7 +18,7 @@ export interface DeliveryOptions extends OnceOptions {
   readonly subject?: string;
   readonly digestSeconds?: number;
   readonly atMost?: number;
-  readonly perSeconds: number;
+  readonly perSeconds?: number;
 }
 
 /** What the commands use of the hub's answer. */
@@ -51,7 +52,8 @@ const NEEDS: [keyof DeliveryOptions, flag: string, readonly (keyof DeliveryOptio
 ];
 
 export function onceOf({ once: key, onceSeconds: seconds }: OnceOptions): Once | undefined {
-  return key === undefined ? undefined : { key, seconds };
+  if (key === undefined && seconds !== undefined) throw usageError('--once-seconds goes with --once.');
+  return key === undefined ? undefined : { key, seconds: seconds ?? ONCE_SECONDS };
 }
 
 /** The requests that the options stand for. */
@@ -61,7 +63,8 @@ export function deliveriesOf(options: DeliveryOptions): object[] {
       throw usageError(`--${flag} goes with ${needs.map((need) => `--${need}`).join(' or ')}.`);
   const { webhook = [], slack = [], email, kafka, body: format, text, subject, digestSeconds, atMost } = options;
   const to = email?.flatMap((list) => list.split(/[\s,;]+/).filter(Boolean));
-  const rate = atMost === undefined ? undefined : { max: atMost, seconds: options.perSeconds };
+  if (atMost === undefined && options.perSeconds !== undefined) throw usageError('--per-seconds goes with --at-most.');
+  const rate = atMost === undefined ? undefined : { max: atMost, seconds: options.perSeconds ?? RATE_SECONDS };
   return [
     ...webhook.map((url) => ({ type: 'webhook', url, format })),
     ...slack.map((url) => ({ type: 'webhook', url, format: 'slack', text })),

@@ -4,7 +4,7 @@ import { postQuery, type Subscription } from '../client/subscriptions.js';
 import { usageError } from '../exit.js';
 import { readOneQuery } from '../query-files.js';
 import { print } from '../terminal/print.js';
-import { printable, say } from '../terminal/report.js';
+import { printable, say, warn } from '../terminal/report.js';
 import { formatCount, tabulate } from '../terminal/table.js';
 
 interface Counted extends Subscription {
@@ -17,6 +17,11 @@ interface Counted extends Subscription {
   readonly lag: number;
   readonly lastItemAt?: string;
   readonly lastResultAt?: string;
+}
+
+export interface DeliverOptions extends ClientOptions, DeliveryOptions {
+  readonly after?: number;
+  readonly insteadOf?: number;
 }
 
 const HEADINGS = ['id', 'name', 'stream', 'state', 'seen', 'passed', 'rejected', 'lag', 'last item', 'last result'];
@@ -68,17 +73,25 @@ export async function edit(
   say(`The new query has taken over. The subscription has seen ${formatCount(seen)} items.`);
 }
 
-export async function deliver(
-  id: string,
-  options: ClientOptions & DeliveryOptions & { readonly after?: number },
-): Promise<void> {
+export async function deliver(id: string, options: DeliverOptions): Promise<void> {
   const [hub, deliveries] = [new HubClient(options), deliveriesOf(options)];
   if (deliveries.length === 0) throw usageError('Say where to: --webhook, --slack, --email or --kafka.');
-  const path =
-    route`/v1/subscriptions/${id}/deliveries` + (options.after === undefined ? '' : `?after=${options.after}`);
-  for (const json of deliveries) announce(await hub.ask('POST', path, { json }));
+  const [{ after, insteadOf }, path] = [options, route`/v1/subscriptions/${id}/deliveries`];
+  if (insteadOf !== undefined) {
+    if (deliveries.length > 1) throw usageError('--instead-of takes one delivery.');
+    return announce(await hub.ask('PUT', `${path}/${insteadOf}`, { json: deliveries[0] }));
+  }
+  for (const json of deliveries)
+    announce(await hub.ask('POST', after === undefined ? path : `${path}?after=${after}`, { json }));
 }
 
 export async function undeliver(id: string, number: string, options: ClientOptions): Promise<void> {
-  await new HubClient(options).send('DELETE', route`/v1/subscriptions/${id}/deliveries/${number}`);
+  const [hub, path] = [new HubClient(options), route`/v1/subscriptions/${id}`];
+  const { emitted, deliveries } = await hub.ask<Counted>('GET', path);
+  await hub.send('DELETE', path + route`/deliveries/${number}`);
+  const pending = deliveries.find((own) => String(own.number) === number)?.pending ?? 0;
+  if (pending > 0)
+    warn(
+      `${formatCount(pending)} results were not sent. To send them elsewhere, deliver with --after ${Math.max(0, emitted - pending)}.`,
+    );
 }

@@ -1,12 +1,11 @@
 import { Option } from 'commander';
+import { ONCE_SECONDS, RATE_SECONDS } from '../defaults.js';
 import { positive, repeatable, whole } from './option-values.js';
-
-const DAY_SECONDS = 86_400;
 
 export function onceOptions(noun: string): Option[] {
   return [
     new Option('--once <path>', `drop ${noun}s that repeat the value at this path, such as @ivorn`),
-    new Option('--once-seconds <n>', 'how long a value is remembered').argParser(positive).default(7 * DAY_SECONDS),
+    new Option('--once-seconds <n>', `how long a value is remembered (default: ${ONCE_SECONDS})`).argParser(positive),
   ];
 }
 
@@ -22,6 +21,6 @@ export function deliveryOptions(): Option[] {
     new Option('--digest-seconds <n>', 'collect results for so long, and send them in one mail').argParser(positive),
     ...onceOptions('result'),
     new Option('--at-most <n>', 'send no more results in a period, and say what was held back').argParser(whole(1)),
-    new Option('--per-seconds <n>', 'that period').argParser(positive).default(3600),
+    new Option('--per-seconds <n>', `that period (default: ${RATE_SECONDS})`).argParser(positive),
   ];
 }

@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
-import type { DeliveryOptions } from '../client/deliveries.js';
 import type { ClientOptions } from '../client/hub-client.js';
+import type { DeliverOptions } from '../commands/subscription.js';
 import { deliveryOptions } from './connector-options.js';
 import { whole } from './option-values.js';
 import { addCommand, clientOptions, expressionOption } from './shared-options.js';
@@ -35,12 +35,13 @@ export function addSubscriptionCommands(program: Command): void {
   ]).action(async (id: string, path: string | undefined, options: ClientOptions & { expression?: string[] }) =>
     (await load()).edit(id, path, options),
   );
-  add('deliver <id>', 'Add deliveries', 'deliver ID --email team@example.org --digest-seconds 3600', [
+  add('deliver <id>', 'Add deliveries, or change one', 'deliver ID --email team@example.org --digest-seconds 3600', [
     ...deliveryOptions(),
     new Option('--after <n>', 'start after the first n results (default: after all so far)').argParser(whole(0)),
-  ]).action(async (id: string, options: ClientOptions & DeliveryOptions & { after?: number }) =>
-    (await load()).deliver(id, options),
-  );
+    new Option('--instead-of <n>', 'change this delivery, which keeps its place')
+      .argParser(whole(1))
+      .conflicts('after'),
+  ]).action(async (id: string, options: DeliverOptions) => (await load()).deliver(id, options));
   add('undeliver <id> <number>', 'Remove a delivery', 'undeliver ID 1').action(
     async (id: string, number: string, options: ClientOptions) => (await load()).undeliver(id, number, options),
   );

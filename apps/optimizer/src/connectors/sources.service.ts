@@ -28,15 +28,19 @@ function originOf(source: Source): Record<string, unknown> {
   return { type, stream, database: parseDatabaseUrl(source.url).database, table, query, follow };
 }
 
+function changedOrigin(known: Source, source: Source): string | undefined {
+  const before = originOf(known);
+  return Object.entries(originOf(source)).find(([member, value]) => value !== before[member])?.[0];
+}
+
 function checkChange(name: string, source: Source, { sources }: Snapshot): void {
   const known = sources.get(name);
   if (!known && sources.size >= SOURCES_MAX) throw new Refusal(409, `The hub has its limit of ${SOURCES_MAX} sources.`);
-  const before = originOf(known?.definition ?? source);
-  const changed = Object.entries(originOf(source)).find(([member, value]) => value !== before[member]);
+  const changed = known && changedOrigin(known.definition, source);
   if (changed)
     throw new Refusal(
       409,
-      `The source "${name}" exists, and its ${changed[0]} can't change. Remove it, or use another name.`,
+      `The source "${name}" exists, and its ${changed} can't change. Remove it, or use another name.`,
     );
 }
 
@@ -61,7 +65,9 @@ export class SourcesService {
   /** A source that is there keeps its place. */
   async put(name: string, source: Source): Promise<SourceInfo & { isNew: boolean }> {
     await checkSource(source, this.settings);
-    const [peer, before] = [this.#peerFor(source), await this.catalogue.snapshot()];
+    const peer = this.#peerFor(source);
+    await this.#clearFalseStart(name, source);
+    const before = await this.catalogue.snapshot();
     checkChange(name, source, before);
     if (!before.streams.has(source.stream)) await this.streams.put(source.stream, peer ? { peer } : {});
     const isNew = await this.catalogue.exclusively(async (snapshot) => {
@@ -101,6 +107,15 @@ export class SourcesService {
 
   async rejectsOf(stream: string): Promise<string | null> {
     return findStream(stream, await this.catalogue.snapshot()).rejects ?? null;
+  }
+
+  /** One that has stalled before reading anything has no place to keep, so all its settings can be mended. */
+  async #clearFalseStart(name: string, source: Source): Promise<void> {
+    const snapshot = await this.catalogue.snapshot();
+    const known = snapshot.sources.get(name);
+    if (!known || changedOrigin(known.definition, source) === undefined) return;
+    const { state, tally } = this.#infoOf(known, snapshot);
+    if (state === 'stalled' && !tally?.accepted && !tally?.rejected) await this.delete(name);
   }
 
   #peerFor(source: Source): string | undefined {

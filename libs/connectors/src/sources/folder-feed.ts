@@ -12,6 +12,8 @@ import { WatchedFile } from './watched-file.js';
 const POLL_MS = 500;
 /** A large folder is looked at less often, so that this takes at most a tenth of the time. */
 const REST_PER_LOOK = 9;
+/** A table's last row that has no line break waits this many times as long as a file, since more of it may come. */
+const OPEN_ROW_PATIENCE = 30;
 const FILES_MAX = 200_000;
 /** A file that is back by then, as after a lost mount, is not read again. */
 const FORGET_MS = 24 * 3600_000;
@@ -26,6 +28,15 @@ interface Known {
   /** The bytes that the items came from. */
   readonly brought?: { readonly size: number; readonly hash: string; readonly items: number };
   readonly goneMs?: number;
+}
+
+/** A file that waits. */
+interface Waiting {
+  readonly stamp: string;
+  /** Since when it has been as it is. */
+  readonly sinceMs: number;
+  /** Only its last row is left. */
+  hasOpenRow?: boolean;
 }
 
 /** A stamp changes whenever its file does. */
@@ -45,8 +56,7 @@ async function stampsIn(folder: string, { pattern = '*' }: FolderSource): Promis
 
 class Folder {
   readonly #known: Map<string, Known>;
-  /** The files that wait, and since when each has been as it is. */
-  #waiting = new Map<string, { stamp: string; sinceMs: number }>();
+  #waiting = new Map<string, Waiting>();
 
   constructor(
     private readonly source: FolderSource,
@@ -64,16 +74,26 @@ class Folder {
         throw new Error(`there is no folder ${source.path}`);
       });
       if (folder === undefined) throw new Error(`${source.path} leads outside the folders that the peer allows`);
-      this.#compare(await stampsIn(folder, source), nowMs);
+      const stamps = await stampsIn(folder, source);
+      this.#compare(stamps, nowMs);
       const lookMs = Date.now() - nowMs;
-      for (const [name, { stamp, sinceMs }] of this.#waiting) {
-        if (nowMs - sinceMs < source.settleSeconds * 1000) continue;
-        for await (const haul of this.#take(name, stamp)) yield { ...haul, lag: this.#waiting.size };
-        this.#waiting.delete(name);
+      for (const [name, waiting] of this.#waiting) {
+        if (nowMs - waiting.sinceMs < source.settleSeconds * 1000 * (waiting.hasOpenRow ? OPEN_ROW_PATIENCE : 1))
+          continue;
+        for await (const haul of this.#take(name, waiting)) yield { ...haul, lag: this.#waiting.size };
+        if (!waiting.hasOpenRow) this.#waiting.delete(name);
       }
-      yield { lag: this.#waiting.size };
+      yield { lag: this.#waiting.size, cautions: this.#cautions(stamps.size) };
       await rest(Math.max(POLL_MS, REST_PER_LOOK * lookMs), context.stop);
     }
+  }
+
+  #cautions(files: number): string[] {
+    const { pattern, settleSeconds } = this.source;
+    const [name] = [...this.#waiting].find(([, { hasOpenRow }]) => hasOpenRow) ?? [];
+    if (name !== undefined)
+      return [`the last row of ${name} has no line break, so it waits ${settleSeconds * OPEN_ROW_PATIENCE} s for more`];
+    return pattern !== undefined && files + this.#known.size === 0 ? [`no file fits "${pattern}" yet`] : [];
   }
 
   #compare(stamps: ReadonlyMap<string, string>, nowMs: number): void {
@@ -91,8 +111,9 @@ class Folder {
     );
   }
 
-  async *#take(name: string, stamp: string): AsyncGenerator<Haul, void, void> {
-    const { reading, stop } = this.context;
+  async *#take(name: string, waiting: Waiting): AsyncGenerator<Haul, void, void> {
+    const [{ reading, stop }, { stamp, hasOpenRow: hasWaited }] = [this.context, waiting];
+    waiting.hasOpenRow = false;
     let handle;
     try {
       const path = await resolveWithin(join(this.source.path, name), this.roots);
@@ -107,17 +128,24 @@ class Folder {
     try {
       const { size } = await handle.stat();
       // One that has changed while others were read must settle again.
-      if (size === parseInt(stamp)) yield* this.#read(name, stamp, new WatchedFile(name, handle, size, reading, stop));
+      if (size !== parseInt(stamp)) return;
+      const whole = new WatchedFile(name, handle, size, reading, stop);
+      const file = hasWaited ? whole : await whole.upToLastBreak();
+      waiting.hasOpenRow = file !== whole;
+      // The open row may have been brought, from a file that has only been touched since.
+      const broughtSize = this.#known.get(name)?.brought?.size ?? 0;
+      if (file.size < broughtSize && broughtSize <= size) return;
+      yield* this.#read(name, waiting.hasOpenRow ? undefined : stamp, file);
     } finally {
       await handle.close();
     }
   }
 
-  /** A file is taken whole or not at all. One that begins as it did before goes on after the items that it has brought. */
-  async *#read(name: string, stamp: string, file: WatchedFile): AsyncGenerator<Haul, void, void> {
+  /** A file is taken whole or not at all. One that begins as it did before goes on after the items that it has brought. Without a stamp, it is to be read again. */
+  async *#read(name: string, stamp: string | undefined, file: WatchedFile): AsyncGenerator<Haul, void, void> {
     const before = this.#known.get(name)?.brought;
     const fault = await file.fault();
-    if (fault !== undefined) return yield this.#reject(name, stamp, fault);
+    if (fault !== undefined) return stamp === undefined ? undefined : yield this.#reject(name, stamp, fault);
     const [{ size }, hash] = [file, await file.hash()];
     const goesOn = before !== undefined && before.size <= size && before.hash === (await file.hash(before.size));
     const done = goesOn ? before.items : 0;

@@ -96,7 +96,11 @@ async function* follow(rows: Rows, name: string, pollMs: number, context: FeedCo
     if (highest !== undefined)
       for await (const haul of readNewRows(rows, { name, column }, [mark, highest], context))
         yield { ...haul, cautions };
-    yield { cautions };
+    const { value } = mark;
+    const hasFallen =
+      highest !== undefined && value !== undefined && highest !== value && !(await rows.reaches(column, value));
+    const fall = `${name} has fallen from ${value} to ${highest}, and rows below ${value} are not read. To read them, remove the source and add it again`;
+    yield { cautions: hasFallen ? [...cautions, fall] : cautions };
   }
 }
 

@@ -59,6 +59,8 @@ export async function connectTo(source: PostgresSource, reach: Reach): Promise<C
     } catch (error) {
       void client.end();
       if (error instanceof pg.DatabaseError) throw error;
+      if ((error as Error).message.startsWith('SASL'))
+        throw new Error(`${host}:${login.port} wants a password`, { cause: error });
       failure ??= error as Error;
     }
   }

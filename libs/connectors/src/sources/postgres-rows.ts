@@ -64,6 +64,13 @@ export class Rows {
     return { highest: top.rows.at(0)?.value, writers: writers.rows.map(({ id }) => id) };
   }
 
+  async reaches(column: string, value: string): Promise<boolean> {
+    const { rowCount } = await this.client.query(
+      single(`SELECT FROM ${this.relation} WHERE ${column} >= $1 LIMIT 1`, [value]),
+    );
+    return rowCount === 1;
+  }
+
   /** Returns whether they have all ended within that time. */
   async outwait(writers: readonly string[], ms: number, stop: AbortSignal): Promise<boolean> {
     for (const deadline = Date.now() + ms; Date.now() < deadline; await rest(WRITER_POLL_MS, stop)) {

@@ -1,6 +1,14 @@
 import { createHash } from 'node:crypto';
 import type { FileHandle } from 'node:fs/promises';
-import { CHUNK_BYTES, InputError, readInput, SchemaSourceError, type MessageSettings, type Part } from '#formats';
+import {
+  CHUNK_BYTES,
+  InputError,
+  isPlainTable,
+  readInput,
+  SchemaSourceError,
+  type MessageSettings,
+  type Part,
+} from '#formats';
 
 const LINE_BREAKS = Buffer.from('\r\n');
 
@@ -24,6 +32,18 @@ export class WatchedFile {
   async hasLineAcross(at: number): Promise<boolean> {
     const { buffer } = await this.handle.read(Buffer.alloc(2), 0, 2, at - 1);
     return !buffer.some((byte) => LINE_BREAKS.includes(byte));
+  }
+
+  /** The same without its last line, if that is a table's row and has no end yet. */
+  async upToLastBreak(): Promise<WatchedFile> {
+    const { name, handle, size, reading } = this;
+    const length = Math.min(size, CHUNK_BYTES);
+    const [opening, ending] = await Promise.all(
+      [0, size - length].map(async (at) => (await handle.read(Buffer.alloc(length), 0, length, at)).buffer),
+    );
+    const whole = size - length + ending.findLastIndex((byte) => LINE_BREAKS.includes(byte)) + 1;
+    const isOpen = whole < size && isPlainTable(name, opening, reading.options?.format);
+    return isOpen ? new WatchedFile(name, handle, whole, reading, this.stop) : this;
   }
 
   parts(): AsyncGenerator<Part> {

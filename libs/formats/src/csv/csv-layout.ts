@@ -130,7 +130,7 @@ export function findLayout(page: Page, options: ReadOptions): Layout | undefined
   if (rule < 0 && looksLikeUnits(below))
     page.note(
       below[0].start,
-      'this was read as a row, although it has no numbers. If it gives units, put "#" in front.',
+      'this was read as a row, although it has no numbers. If it gives units, put "#" in front; if it is the header, in front of the line above.',
     );
   const names = header.cells.slice(0, usedWidth(header));
   const announced = readAnnouncements(page.bytes.toString('utf8', 0, header.start), names);

@@ -1,6 +1,7 @@
 import type { SASLOptions } from 'kafkajs';
 
 export const MECHANISMS = ['plain', 'scram-sha-256', 'scram-sha-512', 'oauthbearer'] as const;
+const OAUTH_ERRORS = ['invalid_request', 'invalid_client', 'invalid_grant', 'invalid_scope', 'unauthorized_client'];
 const TOKEN_TIMEOUT_MS = 5000;
 /** kafkajs logs in again ten seconds before a session ends, and must get a new token then. */
 const TOKEN_MARGIN_SECONDS = 60;
@@ -36,8 +37,10 @@ async function requestToken({ username, password, tokenUrl = '', scope }: Login,
     body: String(new URLSearchParams({ grant_type: 'client_credentials', ...(scope !== undefined && { scope }) })),
     signal: AbortSignal.timeout(TOKEN_TIMEOUT_MS),
   });
-  const answer = (await response.json().catch(() => null)) as { access_token?: unknown; expires_in?: unknown } | null;
-  if (!response.ok) throw new Error(`the token endpoint answered ${response.status}`);
+  const answer = (await response.json().catch(() => null)) as Record<string, unknown> | null;
+  // Only OAuth's own codes, since other text might repeat the secret.
+  const code = OAUTH_ERRORS.find((own) => own === answer?.error);
+  if (!response.ok) throw new Error(`the token endpoint answered ${response.status}${code ? ` (${code})` : ''}`);
   if (typeof answer?.access_token !== 'string') throw new Error("the token endpoint's answer has no access_token");
   const seconds = Number(answer.expires_in) || 0;
   return { value: answer.access_token, staleMs: Date.now() + (seconds - TOKEN_MARGIN_SECONDS) * 1000 };

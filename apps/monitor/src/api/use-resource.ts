@@ -2,6 +2,9 @@ import { useEffect, useRef, useState } from 'react';
 import { useHub } from '../hub/hub.js';
 import { ask, problemOf, type Problem } from './client.js';
 
+/** Longer than a held key takes to repeat, so that running through a list doesn't ask about each entry. */
+const SETTLING_MS = 60;
+
 export interface Resource<Answer> {
   /** It stays while the hub is away. */
   readonly answer?: Answer;
@@ -52,6 +55,9 @@ export function useResource<Answer>(
   }, [path, load, renewals]);
 
   const period = Math.floor(updates / seconds);
-  useEffect(() => request.current?.(), [path, period, renewals]);
+  useEffect(() => {
+    const timer = setTimeout(() => request.current?.(), SETTLING_MS);
+    return () => clearTimeout(timer);
+  }, [path, period, renewals]);
   return { ...(known.path === path && known), renew: () => setRenewals((count) => count + 1) };
 }

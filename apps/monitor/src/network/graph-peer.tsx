@@ -49,17 +49,19 @@ interface TagsProps {
   readonly rows: readonly (readonly Tag[])[];
   readonly place: Point;
   readonly radius: number;
-  readonly isAbove: boolean;
+  /** In a crowded graph, only the diagonals between peers have room. */
+  readonly side: 'above' | 'below' | 'diagonal';
   /** That of the graph, which they stay within. */
   readonly width: number;
 }
 
-export function PeerTags({ rows, place, radius, isAbove, width }: TagsProps): ReactNode {
+export function PeerTags({ rows, place, radius, side, width }: TagsProps): ReactNode {
   return rows.flatMap((row, line) => {
     const distance = radius + TAG.gap + TAG.height / 2 + line * (TAG.height + TAG.gap);
+    const dy = { above: -distance, below: distance, diagonal: line * TAG.height - radius }[side];
     const widths = row.map(({ text }) => text.length * TAG.character + TAG.padding);
     const total = widths.reduce((sum, own) => sum + own + TAG.gap, -TAG.gap);
-    const left = Math.max(2, Math.min(width - total - 2, place.x - total / 2));
+    const left = Math.max(2, Math.min(width - total - 2, place.x + (side === 'diagonal' ? radius : -total / 2)));
     return row.map((tag, i) => {
       const x = widths.slice(0, i).reduce((sum, own) => sum + own + TAG.gap, left);
       const marks = [tag.isSelected && 'selected', tag.isDimmed && 'dimmed', tag.isTroubled && 'troubled'];
@@ -67,7 +69,7 @@ export function PeerTags({ rows, place, radius, isAbove, width }: TagsProps): Re
         <g
           key={`${line} ${i}`}
           className={['tag', tag.kind, ...marks].filter(Boolean).join(' ')}
-          transform={`translate(${x} ${place.y + (isAbove ? -distance : distance)})`}
+          transform={`translate(${x} ${place.y + dy})`}
           onClick={() => select(tag.target)}
         >
           <title>{tag.hint}</title>

@@ -12,10 +12,11 @@ import { loadOfLink, loadOfPeer, type Basis } from './loads.js';
 import { isSelected, select, useSelection } from './selection.js';
 import { tagsOf } from './tags.js';
 
-/** The side of each peer's square, in pixels. Below the least, the graph scrolls. */
-const CELL = { least: 56, roomy: 145 };
+/** Each peer's share of the picture, in pixels. Below the least, the graph scrolls. */
+const CELL = { least: { width: 72, height: 42 }, roomy: 145 };
+const FEW_PEERS = 12;
 const ROOMY = { radius: 21, margin: { x: 80, y: 84 }, widthMax: 12 };
-const CROWDED = { radius: 14, margin: { x: 36, y: 54 }, widthMax: 7 };
+const CROWDED = { radius: 14, margin: { x: 48, y: 40 }, widthMax: 7 };
 
 interface Props {
   readonly size: Size;
@@ -42,8 +43,9 @@ export function Graph({ size, layout, basis, highlight }: Props): ReactNode {
   const shape = JSON.stringify(shapeOf(overview));
   const points = useMemo(() => layOut(layout, JSON.parse(shape) as Shape), [layout, shape]);
 
-  const side = CELL.least * Math.sqrt(peers.length);
-  const [width, height] = [Math.max(size.width, side), Math.max(size.height, side)];
+  const [width, height] = (['width', 'height'] as const).map((side) =>
+    Math.max(size[side], CELL.least[side] * Math.sqrt(peers.length)),
+  );
   const isRoomy = Math.sqrt((width * height) / peers.length) >= CELL.roomy;
   const { radius, margin, widthMax } = isRoomy ? ROOMY : CROWDED;
   const placeOf = ({ x, y }: Point): Point => ({
@@ -65,6 +67,8 @@ export function Graph({ size, layout, basis, highlight }: Props): ReactNode {
       return { name, from, to, load, width, sharedWith, isDimmed, isSelected: isSelected(selection, 'link', name) };
     })
     .sort((a, b) => Math.sign(a.load.amount) - Math.sign(b.load.amount));
+  const sideOf = ({ y }: Point): 'above' | 'below' | 'diagonal' =>
+    peers.length > FEW_PEERS && !isRoomy ? 'diagonal' : y < 0.45 * height ? 'above' : 'below';
   const tags = tagsOf({ overview, selection, highlight, isRoomy });
 
   return (
@@ -90,7 +94,7 @@ export function Graph({ size, layout, basis, highlight }: Props): ReactNode {
         />
       ))}
       {[...places].map(([id, place]) => (
-        <PeerTags key={id} {...{ place, radius, width }} rows={tags.get(id) ?? []} isAbove={place.y < 0.45 * height} />
+        <PeerTags key={id} {...{ place, radius, width }} rows={tags.get(id) ?? []} side={sideOf(place)} />
       ))}
       {arcs.map((arc) => (
         <LinkLabel key={arc.name} arc={arc} isRoomy={isRoomy} />

@@ -14,7 +14,7 @@ export interface Shape {
 }
 
 /** Each pair of peers has a spring, so the steps get fewer as the network grows. */
-const SPRING_STEPS = { most: 200, ofAllSprings: 1_500_000 };
+const SPRING_STEPS = { most: 100, ofAllSprings: 100_000 };
 const TURNS = 90;
 
 function indexes(length: number): number[] {
@@ -65,6 +65,20 @@ function grid({ count }: Shape): Point[] {
   return indexes(count).map((i) => ({ x: i % columns, y: Math.floor(i / columns) }));
 }
 
+/** A first guess without folds: on each axis, how much nearer a peer is to one end of the network than to the other. */
+function unfolded(hops: readonly number[][]): Point[] {
+  const furthest = (lengths: readonly number[]): number[] => hops[lengths.indexOf(Math.max(...lengths))];
+  const west = furthest(hops[0]);
+  const east = furthest(west);
+  const north = furthest(furthest(hops.map((_, peer) => Math.min(west[peer], east[peer]))));
+  const south = furthest(north);
+  // The sine and cosine part the peers that are equally far from all four.
+  return hops.map((_, peer) => ({
+    x: (west[peer] - east[peer]) / 2 + Math.cos(peer) / 10,
+    y: (north[peer] - south[peer]) / 2 + Math.sin(peer) / 10,
+  }));
+}
+
 /** Keeps the distances near the numbers of hops. */
 function springs(shape: Shape): Point[] {
   if (shape.edges.length === 0) return grid(shape);
@@ -73,18 +87,12 @@ function springs(shape: Shape): Point[] {
   const links = hops.flatMap((own, source) =>
     own.slice(0, source).map((length, target) => ({ source, target, length })),
   );
-  const nodes = neighbours.map(() => ({ x: NaN, y: NaN }));
-  const force = forceLink<Point, (typeof links)[number]>(links).distance(({ length }) => 30 * length);
-  const simulation = forceSimulation(nodes).stop().velocityDecay(0.6);
+  const nodes = unfolded(hops);
+  const force = forceLink<Point, (typeof links)[number]>(links)
+    .distance(({ length }) => length)
+    .strength(({ length }) => 0.3 / length ** 2);
   const steps = Math.min(SPRING_STEPS.most, Math.ceil(SPRING_STEPS.ofAllSprings / links.length));
-  // The long springs unfold the network first, and the short ones then even it out.
-  for (const power of [0, 2]) {
-    simulation.force(
-      'links',
-      force.strength(({ length }) => (power === 0 ? 2 / shape.count : 0.3) / length ** power),
-    );
-    simulation.alpha(1).tick(steps / 2);
-  }
+  forceSimulation(nodes).stop().velocityDecay(0.6).force('links', force).tick(steps);
   return upright(nodes);
 }
 

@@ -56,7 +56,7 @@ export class ResultFollower {
     await readEvents(path, AbortSignal.any([stop, flood.signal]), ({ event, id, data }) => {
       if (event !== undefined) return void (isOver = event === 'end' || !this.#survives(JSON.parse(data) as Problem));
       this.#position = Number(id);
-      // A hidden tab's timers are slow, so it can't be left to them to drop the old rows.
+      // Nobody asks for the rows while updates are paused, and the old ones must still go.
       if (this.#arrivals.push(new Row(this.#position, data)) > KEPT.rows) this.rows();
       if (performance.now() - burst.startMs > FLOOD_MS) burst = { startMs: performance.now(), rows: 0, characters: 0 };
       if (++burst.rows > 2 * KEPT.rows || (burst.characters += data.length) > 2 * KEPT.characters) flood.abort();

@@ -6,7 +6,7 @@ import { useHub } from '../hub/hub.js';
 import { hrefTo } from '../network/selection.js';
 import { hrefOf, replaceRoute, useRoute } from '../route.js';
 import { labelOf } from '../ui/format.js';
-import { Card, Choice, Code, Empty, Trouble } from '../ui/parts.js';
+import { Card, Choice, Code, Empty, Pending, Trouble } from '../ui/parts.js';
 import { DownloadCard } from './download-card.js';
 import { PlotCard } from './plot-card.js';
 import { ResultTable } from './result-table.js';
@@ -41,7 +41,7 @@ function Results({ subscription }: { readonly subscription: Subscription }): Rea
         <Card
           title="Newest results"
           className="table-card"
-          tools={isSkipping && <small>It skips some to keep up.</small>}
+          tools={isSkipping && <small>Some were skipped, to keep up.</small>}
         >
           <Trouble problem={problem} />
           {rows.length > 0 ? (
@@ -101,7 +101,7 @@ export function ResultsView(): ReactNode {
             </SubscriptionActions>
           )}
         </div>
-        {subscription ? <SubscriptionFacts subscription={subscription} /> : <Trouble problem={problem} />}
+        {subscription ? <SubscriptionFacts subscription={subscription} /> : <Pending problem={problem} />}
       </section>
       {subscription && <Results key={id} subscription={subscription} />}
     </div>

@@ -1,4 +1,4 @@
-import { useEffect, useState } from 'react';
+import { useEffect, useState, useSyncExternalStore } from 'react';
 import type { Problem } from '../api/client.js';
 import { useHub } from '../hub/hub.js';
 import { ResultFollower } from './follow-results.js';
@@ -6,17 +6,25 @@ import type { Row } from './rows.js';
 
 const REDRAW_MS = 400;
 
+function onVisibilityChange(listener: () => void): () => void {
+  document.addEventListener('visibilitychange', listener);
+  return () => document.removeEventListener('visibilitychange', listener);
+}
+
 /** The newest results, oldest first. They stand still while updates are paused. `id` must not change. */
 export function useResults(id: string): { readonly rows: readonly Row[]; readonly problem?: Problem } {
   const [follower] = useState(() => new ResultFollower(id));
   const [rows, setRows] = useState<readonly Row[]>([]);
   const [problem, setProblem] = useState<Problem>();
   const standsStill = useHub().isPaused && rows.length > 0;
+  const isHidden = useSyncExternalStore(onVisibilityChange, () => document.hidden);
   useEffect(() => {
+    // A browser has only six connections to a hub for all its tabs, so a hidden one gives this one up.
+    if (isHidden) return undefined;
     const stop = new AbortController();
     void follower.follow(stop.signal);
     return () => stop.abort();
-  }, [follower]);
+  }, [follower, isHidden]);
   useEffect(() => {
     if (standsStill) return undefined;
     const timer = setInterval(() => {

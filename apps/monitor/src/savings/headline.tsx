@@ -40,7 +40,7 @@ export function Headline(): ReactNode {
     <div className="figures headline">
       <Figure name="Items/s" value={formatCount(Math.round(rate))} note={`in ${counted(streams.length, 'stream')}`} />
       <Figure name="Installed" value={formatCount(counts.installed)} note="subscriptions" />
-      <Figure name="Reused" value={formatCount(counts.reused)} note="read an earlier flow" />
+      <Figure name="Reused" value={formatCount(counts.reused)} note="share a flow" />
       <Figure name="Rejected" value={formatCount(counts.rejected)} note="queries" />
       <Saving measure="bytes" />
       <Saving measure="cores" />

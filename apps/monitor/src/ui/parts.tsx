@@ -62,6 +62,11 @@ export function Trouble({ problem }: { readonly problem: Problem | undefined }):
   );
 }
 
+/** Stands in for an answer that has not come. */
+export function Pending({ problem }: { readonly problem: Problem | undefined }): ReactNode {
+  return problem ? <Trouble problem={problem} /> : <p className="muted">Asking the hub…</p>;
+}
+
 export function Warnings({ warnings = [] }: { readonly warnings?: readonly string[] }): ReactNode {
   return warnings.map((warning, i) => (
     <p key={i} className="notice warn">

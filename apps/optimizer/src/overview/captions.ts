@@ -20,7 +20,8 @@ export function captionOf({ stream, request, queries: [{ plan, root }] }: Captio
   const comment = FIRST_COMMENT.exec(request.query)?.slice(1).join('').trim();
   const lines = printPlan(plan).filter((line) => !/^(?:scan|descend|filter item is) /.test(line));
   // The last line is the result's construction, and a window says more than the filter before it.
-  const summary = comment || (lines.at(-2) ?? lines[0]).replace(/^(?:filter|construct) /, '');
+  const summary =
+    comment || (lines.at(-2) ?? lines[0]).replace(/^(?:filter|construct) /, '').replace(/^\.$/, 'every item');
   return {
     title: shorten(title, CHARACTERS_MAX.title),
     summary: shorten(summary.replace(/\s+/g, ' '), CHARACTERS_MAX.summary),

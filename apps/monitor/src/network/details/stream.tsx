@@ -4,7 +4,7 @@ import type { Description, Stream } from '../../api/types.js';
 import { useResource } from '../../api/use-resource.js';
 import { useHub } from '../../hub/hub.js';
 import { formatCount } from '../../ui/format.js';
-import { Code, Facts, Trouble } from '../../ui/parts.js';
+import { Code, Facts, Pending } from '../../ui/parts.js';
 import { PathTable } from '../../workbench/path-table.js';
 import { hrefTo } from '../selection.js';
 import { Subscriptions } from './lists.js';
@@ -13,7 +13,7 @@ export function StreamDetails({ name }: { readonly name: string }): ReactNode {
   const { overview, history } = useHub();
   const { answer: stream, problem } = useResource<Stream>(api`streams/${name}`);
   const description = useResource<Description>(api`streams/${name}/description`, { seconds: 30 }).answer;
-  if (!stream) return <Trouble problem={problem} />;
+  if (!stream) return <Pending problem={problem} />;
   return (
     <>
       <Facts

@@ -5,7 +5,7 @@ import { useResource } from '../../api/use-resource.js';
 import { useHub } from '../../hub/hub.js';
 import { SubscriptionActions, SubscriptionFacts } from '../../results/subscription-status.js';
 import { hrefOf } from '../../route.js';
-import { Code, Trouble } from '../../ui/parts.js';
+import { Code, Pending } from '../../ui/parts.js';
 import { PlanPicture } from '../../workbench/plan-picture.js';
 import { Subscriptions } from './lists.js';
 
@@ -17,7 +17,7 @@ interface Props {
 export function SubscriptionDetails({ id, explanation }: Props): ReactNode {
   const { subscriptions } = useHub().overview;
   const { answer: subscription, problem, renew } = useResource<Subscription>(api`subscriptions/${id}`);
-  if (!subscription) return <Trouble problem={problem} />;
+  if (!subscription) return <Pending problem={problem} />;
   const sharers = new Set(explanation?.route.sharers);
   return (
     <>

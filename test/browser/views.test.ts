@@ -201,7 +201,9 @@ test('the keyboard reaches the tree, which selects together with the graph and t
 
 test('every view fits a phone, and follows it into the dark', async () => {
   await api.subscribe('SELECT * FROM stars WHERE flux < 10', { peer: '2', from: 'start' });
-  const page = await open(api.url, '', { viewport: { width: 360, height: 740 }, colorScheme: 'dark' });
+  const page = await open(api.url);
+  await page.setViewportSize({ width: 360, height: 740 });
+  await page.emulateMedia({ colorScheme: 'dark' });
   const landmarks = { Network: '.graph', Savings: '.bar', Query: 'table', Results: '.series', Library: '.reference' };
   for (const [view, landmark] of Object.entries(landmarks)) {
     await visit(page, view);

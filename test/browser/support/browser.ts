@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { chromium, type Browser, type BrowserContextOptions, type Locator, type Page } from 'playwright-core';
+import { chromium, type Browser, type BrowserContext, type Locator, type Page } from 'playwright-core';
 import { eventually } from '../../support/command.js';
 
 const PATIENCE_MS = 30_000;
@@ -7,28 +7,31 @@ const PATIENCE_MS = 30_000;
 const HANDLED = /^Failed to load resource/;
 
 let browser: Browser;
-let troubles: string[] = [];
+/** One window for all tests, since a new one is slow to open. What the monitor keeps, it keeps for each tab. */
+let context: BrowserContext;
+const troubles: string[] = [];
 
 beforeAll(async () => {
-  browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? '/usr/bin/chromium' });
+  const executablePath = process.env.CHROMIUM ?? '/usr/bin/chromium';
+  browser = await chromium.launch({ executablePath, args: ['--disable-gpu'] });
+  context = await browser.newContext({ reducedMotion: 'reduce' });
+  context.setDefaultTimeout(PATIENCE_MS);
+  await context.newPage();
 });
 
 afterEach(async () => {
-  await Promise.all(browser.contexts().map((context) => context.close()));
-  expect(troubles).toEqual([]);
+  for (const page of context.pages().slice(1)) await page.close();
+  expect(troubles.splice(0)).toEqual([]);
 });
 
 afterAll(() => browser.close());
 
 /** A new tab. Its test fails if the page throws, breaks its own policy, or asks another origin for anything. */
-export async function open(url: string, place = '', options: BrowserContextOptions = {}): Promise<Page> {
-  const context = await browser.newContext({ reducedMotion: 'reduce', ...options });
+export async function open(url: string, place = ''): Promise<Page> {
   const page = await context.newPage();
-  troubles = [];
-  context.on('request', (request) => new URL(request.url()).origin === url || troubles.push(request.url()));
+  page.on('request', (request) => new URL(request.url()).origin === url || troubles.push(request.url()));
   page.on('pageerror', (error) => troubles.push(error.message));
   page.on('console', (line) => line.type() === 'error' && !HANDLED.test(line.text()) && troubles.push(line.text()));
-  page.setDefaultTimeout(PATIENCE_MS);
   await page.goto(`${url}/#/${place}`);
   return page;
 }

@@ -1,15 +1,23 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { Agent, request, type IncomingMessage } from 'node:http';
+import { join } from 'node:path';
+import { json, text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
+import { freePort } from '../services/processes.js';
+import { Services } from '../services/services.js';
 
 /** Linux counts a process's time in hundredths of a second. */
 const TICKS_PER_SECOND = 100;
+const START_MS_MAX = 60_000;
 
 /** A hub's processes, measured from outside as a user would see them. */
 export class Hub {
   readonly roles = new Map<string, ChildProcess>();
   readonly url: string;
+  /** `fetch` takes several times as much of the cores that the hub has to share. */
+  readonly #agent = new Agent({ keepAlive: true });
 
   constructor(
     port: number,
@@ -25,14 +33,34 @@ export class Hub {
     });
   }
 
+  startPeer(id: string): void {
+    this.roles.set(`peer ${id}`, this.spawn(['peer', '--id', id]));
+  }
+
+  /** Throws if the hub refuses. */
+  async open(
+    method: string,
+    path: string,
+    headers: Record<string, string>,
+    body?: Buffer | string,
+  ): Promise<IncomingMessage> {
+    const sent = request(this.url + path, { method, headers, agent: this.#agent }).end(body);
+    const [response] = (await once(sent, 'response')) as [IncomingMessage];
+    if (Number(response.statusCode) >= 300) throw new Error(await text(response));
+    return response;
+  }
+
   async call<Answer>(method: string, path: string, body?: object): Promise<Answer> {
-    const response = await fetch(this.url + path, {
-      method,
-      headers: { 'content-type': 'application/json' },
-      body: JSON.stringify(body),
-    });
-    if (!response.ok) throw new Error(await response.text());
-    return (await response.json()) as Answer;
+    const response = await this.open(method, path, { 'content-type': 'application/json' }, JSON.stringify(body));
+    return JSON.parse((await text(response)) || 'null') as Answer;
+  }
+
+  async publish(stream: string, mediaType: string, items: Buffer | string): Promise<void> {
+    await json(await this.open('POST', `/v1/streams/${stream}/items`, { 'content-type': mediaType }, items));
+  }
+
+  async subscribe(query: string): Promise<string> {
+    return (await this.call<{ id: string }>('POST', '/v1/subscriptions', { query })).id;
   }
 
   async awaitPeers(count: number): Promise<void> {
@@ -40,27 +68,49 @@ export class Hub {
       (await this.call<{ peers: { state: string }[] }>('GET', '/v1/network')).peers.filter(
         ({ state }) => state === 'up',
       ).length;
-    while ((await up().catch(() => 0)) < count) await setTimeout(500);
-  }
-
-  /** Returns a function that publishes one item, and gives the milliseconds until its result is here. */
-  async probe(stream: string, settings: object): Promise<() => Promise<number>> {
-    await this.call('PUT', `/v1/streams/${stream}`, settings);
-    const { id } = await this.call<{ id: string }>('POST', '/v1/subscriptions', { query: `stream("${stream}")` });
-    const results = (
-      await fetch(`${this.url}/v1/subscriptions/${id}/results?format=ndjson&follow=true`)
-    ).body?.getReader();
-    return async () => {
-      const start = performance.now();
-      await Promise.all([this.call('POST', `/v1/streams/${stream}/items`, { n: 1 }), results?.read()]);
-      return performance.now() - start;
-    };
+    for (const deadline = Date.now() + START_MS_MAX; (await up().catch(() => 0)) < count; await setTimeout(200))
+      if (Date.now() > deadline) throw new Error('the hub has not started');
   }
 
   async stop(): Promise<void> {
     await Promise.all(
       [...this.roles.values()].map((role) => (role.kill('SIGKILL') ? once(role, 'exit') : Promise.resolve())),
     );
+    this.#agent.destroy();
+  }
+}
+
+/** `starglobe serve`, with its default settings. */
+export async function withEmbeddedHub<Result>(folder: string, use: (hub: Hub) => Promise<Result>): Promise<Result> {
+  const port = await freePort();
+  const hub = new Hub(port, {});
+  try {
+    hub.roles.set('serve', hub.spawn(['serve', '--port', String(port), '--data', join(folder, 'data')]));
+    await hub.awaitPeers(1);
+    return await use(hub);
+  } finally {
+    await hub.stop();
+  }
+}
+
+/** A broker, Postgres, an optimizer, a gateway and these peers. */
+export async function withCluster<Result>(
+  folder: string,
+  peers: readonly string[],
+  use: (hub: Hub) => Promise<Result>,
+): Promise<Result> {
+  const services = new Services(join(folder, 'services'));
+  await services.start();
+  const port = await freePort();
+  const hub = new Hub(port, services.settings);
+  try {
+    hub.roles.set('optimizer', hub.spawn(['optimizer'])).set('gateway', hub.spawn(['gateway', '--port', String(port)]));
+    for (const id of peers) hub.startPeer(id);
+    await hub.awaitPeers(peers.length);
+    return await use(hub);
+  } finally {
+    await hub.stop();
+    await services.stop();
   }
 }
 
@@ -74,6 +124,9 @@ export function cpuSeconds({ pid }: ChildProcess): number {
   return (Number(fields[11]) + Number(fields[12])) / TICKS_PER_SECOND;
 }
 
-export function residentMegabytes({ pid }: ChildProcess): number {
-  return Math.round((Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) * 1024) / 1e6);
+/** In megabytes. Mapped pages of files count as resident, but are the system's cache, which it takes back at need. */
+export function memoryOf({ pid }: ChildProcess): { own: number; mapped: number } {
+  const status = readFileSync(`/proc/${pid}/status`, 'utf8');
+  const read = (name: string): number => (Number(new RegExp(`${name}:\\s+(\\d+)`).exec(status)?.[1]) * 1024) / 1e6;
+  return { own: read('RssAnon') + read('RssShmem'), mapped: read('RssFile') };
 }

@@ -1,10 +1,14 @@
 import { chmodSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { liveEmbedded, liveKafka } from './live/suites.js';
 import { machine } from './report.js';
 import type { Row, Suite } from './suite.js';
 
-const SUITES: Record<string, Suite> = {};
+const SUITES: Record<string, Suite> = {
+  'live-embedded': liveEmbedded,
+  'live-kafka': liveKafka,
+};
 
 async function rowsOf(suite: Suite): Promise<Row[]> {
   const folder = mkdtempSync(join(tmpdir(), 'starglobe-bench-'));

@@ -1,13 +1,30 @@
-import { closeSync, existsSync, fsyncSync, openSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import {
+  closeSync,
+  createReadStream,
+  createWriteStream,
+  existsSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { createGunzip } from 'node:zlib';
 import { PGlite } from '@electric-sql/pglite';
+import { extract } from 'tar-stream';
 import type { DataSource } from 'typeorm';
 import { openDatabase } from './open-database.js';
 import { pgliteDriver } from './pglite-pool.js';
 
+/** Its 128 MB of buffers would all be resident, for a catalogue of a few that the system caches anyway. */
+const START = [...PGlite.defaultStartParams, '-c', 'shared_buffers=8MB'];
 /** PGlite starts Postgres with fsync off, and its fdatasync does nothing. */
 const DURABLE_START = [
-  ...PGlite.defaultStartParams.filter((parameter) => parameter !== '-F'),
+  ...START.filter((parameter) => parameter !== '-F'),
   '-c',
   'wal_sync_method=fsync',
   '-c',
@@ -27,17 +44,29 @@ function flush(path: string): void {
   closeSync(descriptor);
 }
 
-/** Without a folder, in memory. */
-function openBlank(dataDir?: string): Promise<PGlite> {
+function openInMemory(): Promise<PGlite> {
   const archive = readFileSync(require.resolve('#blank-database'));
-  return PGlite.create({ dataDir, loadDataDir: new Blob([archive], { type: 'application/x-gzip' }) });
+  return PGlite.create({ startParams: START, loadDataDir: new Blob([archive], { type: 'application/x-gzip' }) });
+}
+
+/** PGlite would unpack it in memory, which the process then keeps. */
+async function unpackBlank(folder: string): Promise<void> {
+  const entries = extract();
+  const write = async (): Promise<void> => {
+    for await (const entry of entries) {
+      const [path, isFile] = [join(folder, entry.header.name), entry.header.type === 'file'];
+      mkdirSync(isFile ? dirname(path) : path, { recursive: true, mode: 0o700 });
+      if (isFile) await pipeline(entry, createWriteStream(path, { mode: 0o600 }));
+    }
+  };
+  await Promise.all([pipeline(createReadStream(require.resolve('#blank-database')), createGunzip(), entries), write()]);
 }
 
 /** Under another name until it is whole, so that a crash can't leave half a database. */
 async function create(path: string): Promise<void> {
   const draft = `${path}.new`;
   rmSync(draft, { recursive: true, force: true });
-  await (await openBlank(draft)).close();
+  await unpackBlank(draft);
   for (const name of ['.', ...readdirSync(draft, { recursive: true, encoding: 'utf8' })]) flush(join(draft, name));
   renameSync(draft, path);
   flush(dirname(path));
@@ -57,7 +86,7 @@ async function openDurably(path: string): Promise<PGlite> {
 /** The embedded catalogue; without a path, in memory. The caller must hold the folder's lock: two processes in it would lose rows. */
 export async function openPglite(path: string | undefined, onError: (error: unknown) => void): Promise<DataSource> {
   const database = await openDatabase({
-    driver: pgliteDriver(await (path === undefined ? openBlank() : openDurably(path))),
+    driver: pgliteDriver(await (path === undefined ? openInMemory() : openDurably(path))),
   });
   const upkeep = setInterval(() => {
     if (database.isInitialized)

@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import { setImmediate } from 'node:timers/promises';
 import type { PGlite } from '@electric-sql/pglite';
 import { Mutex } from 'async-mutex';
 import { types } from 'pg';
@@ -36,6 +37,8 @@ class Client extends EventEmitter {
   }
 
   async #run(sql: string, parameters: unknown[]): Promise<Result> {
+    // PGlite never waits for anything, so a run of queries would hold up items for all of its time.
+    await setImmediate();
     const codecs = { parsers: this.#parsers, serializers: this.#serializers };
     const { rows, affectedRows } = await this.database.query(
       sql,

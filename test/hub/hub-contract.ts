@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import type { Api } from '../support/api.js';
 import { Command, eventually, runAlone, scratchFolder, starglobe } from '../support/command.js';
-import { byStar, queriesOn, readings } from '../support/feed.js';
+import { byStar, queriesOn, range, readings } from '../support/feed.js';
 
 const PHOTONS = readFileSync('examples/photons.xml', 'utf8');
 const XML = { 'content-type': 'application/xml' };
@@ -54,6 +54,18 @@ export function hubContract(hub: () => Api) {
     expect((await post('4,4', 'n\n1\nm\n"2')).status).toBe(400);
     expect((await post('4,4', 'n\n1\nm\n2\n')).json).toMatchObject({ accepted: 2 });
     expect(await hub().stored(name)).toBe('{"n":1}\n{"m":2}\n');
+  });
+
+  test('subscriptions that come at once each get their own answer and results', async () => {
+    const [name, all] = [await newStream(), range(0, 12)];
+    const more = [{}, { name: `${name}.view` }, { peer: 'nobody' }];
+    const answers = await Promise.all(
+      all.map((n) => hub().call('POST', '/v1/subscriptions', { query: `stream("${name}")[n = ${n}]/n`, ...more[n] })),
+    );
+    expect(answers.map(({ status }) => status)).toEqual(all.map((n) => (n === 2 ? 400 : 201)));
+    await hub().publish(name, lines(...all));
+    await end(name);
+    for (const n of all.filter((own) => own !== 2)) expect(await hub().results(answers[n].json.id)).toBe(lines(n));
   });
 
   test('a repeated Idempotency-Key appends nothing, and neither does a malformed body', async () => {

@@ -4,7 +4,7 @@ import { flowAnswer, networkAnswer } from '../../apps/gateway/src/network/networ
 import { explanationAnswer } from '../../apps/gateway/src/subscriptions/subscription-schemas.js';
 import { serve, type Api } from '../support/api.js';
 import { eventually, runAlone, scratchFolder, starglobe, type Command } from '../support/command.js';
-import { readings } from '../support/feed.js';
+import { readings, rowsOf } from '../support/feed.js';
 
 const data = scratchFolder();
 let api: Api;
@@ -131,6 +131,21 @@ test('a flow is reused, widened, narrowed and stopped as subscriptions come and 
 
   await unsubscribe(narrow);
   expect(await flows()).toEqual([]);
+});
+
+test('subscriptions that come at once share a flow, and one that is refused harms none of them', async () => {
+  await link({ '0/1': null });
+  const leasts = [900, 800, 950, 700, 850];
+  const answers = await Promise.all(
+    leasts.map((least) =>
+      api.call('POST', '/v1/subscriptions', { query: brighter(least), peer: least === 950 ? '2' : '1' }),
+    ),
+  );
+  expect(answers.map(({ status }) => status)).toEqual([201, 201, 409, 201, 201]);
+  expect(await sieves()).toEqual(['0/1 700']);
+  await api.publish('s', readings(0, 1000));
+  await end();
+  for (const i of [0, 1, 3, 4]) expect(rowsOf(await api.results(answers[i].json.id))).toHaveLength(1000 - leasts[i]);
 });
 
 test('a replay gets its past, and then joins the flow that is there', async () => {

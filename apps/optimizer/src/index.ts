@@ -28,6 +28,7 @@ import { StatisticsService } from './routing/statistics.service.js';
 import { TopologyService } from './routing/topology.service.js';
 import { StatementsService } from './statements/statements.service.js';
 import { StreamsService } from './streams/streams.service.js';
+import { AdmissionQueue } from './subscriptions/admission-queue.js';
 import { AdmissionService } from './subscriptions/admission.service.js';
 import { HaltsService } from './subscriptions/halts.service.js';
 import { RegistrationService } from './subscriptions/registration.service.js';
@@ -58,6 +59,7 @@ export type { OptimizerSettings };
     StatisticsService,
     ExplainService,
     AdmissionService,
+    AdmissionQueue,
     RegistrationService,
     HaltsService,
     PluginsService,

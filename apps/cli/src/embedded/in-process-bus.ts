@@ -32,7 +32,7 @@ class InProcessServer extends Server implements CustomTransportStrategy {
   }
 
   receive({ pattern, data }: ReadPacket<object>, reply?: (packet: WritePacket) => void): void {
-    const handled = this.getHandlerByPattern(pattern as string)?.(copy(data));
+    const handled = this.getHandlers().get(pattern as string)?.(copy(data));
     if (handled) this.send(this.transformToObservable(handled), (packet) => reply?.(copy(packet)));
   }
 }

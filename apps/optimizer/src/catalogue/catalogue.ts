@@ -3,7 +3,7 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Mutex } from 'async-mutex';
 import { Subject } from 'rxjs';
 import { DataSource, type EntityManager } from 'typeorm';
-import { loadPlans, type Plans } from './plans.js';
+import { loadHorizon, loadPlans, type Plans } from './plans.js';
 import { loadSnapshot, type Snapshot } from './snapshot.js';
 
 /** The leading optimizer is the catalogue's only writer, so it makes one change at a time and keeps a snapshot. */
@@ -14,7 +14,7 @@ export class Catalogue implements OnModuleInit {
   readonly changes = new Subject<void>();
   readonly #mutex = new Mutex();
   #revision = 0;
-  #snapshot: Snapshot | undefined;
+  #snapshot: Promise<Snapshot> | undefined;
   #plans: Plans | undefined;
 
   constructor(private readonly database: DataSource) {}
@@ -38,25 +38,37 @@ export class Catalogue implements OnModuleInit {
 
   /** One transaction. Use only the manager that it gives: PGlite has no second connection. `plans` are those that it writes. */
   async change(write: (manager: EntityManager) => Promise<unknown>, plans: Partial<Plans> = {}): Promise<void> {
+    await this.current();
     const known = this.#plans;
     this.#plans = undefined;
     try {
-      await this.database.transaction(async (manager) => {
+      const horizon = await this.database.transaction(async (manager) => {
         // An optimizer that was paused may not know yet that another leads.
         const leading = await manager.query<unknown[]>('SELECT FROM leader WHERE term = $1 FOR SHARE', [this.term]);
         if (leading.length === 0) throw new Error('another optimizer has taken the lead');
         await write(manager);
+        // Read any later, it could cover subscriptions that the next leader has added.
+        return loadHorizon(manager);
       });
-      this.#plans = known && { ...known, ...plans };
+      this.#plans = known && { ...known, ...plans, horizon };
     } finally {
       // Also after a failure, which may have come after the commit.
       this.#snapshot = undefined;
+      // At once, so that readers need not queue behind the next change.
+      void this.current();
       this.changes.next();
     }
   }
 
-  async current(): Promise<Snapshot> {
+  current(): Promise<Snapshot> {
+    if (this.#snapshot) return this.#snapshot;
+    this.#snapshot = this.#load();
+    this.#snapshot.catch(() => (this.#snapshot = undefined));
+    return this.#snapshot;
+  }
+
+  async #load(): Promise<Snapshot> {
     this.#plans ??= await loadPlans(this.rows);
-    return (this.#snapshot ??= await loadSnapshot(this.rows, `${this.term}/${++this.#revision}`, this.#plans));
+    return loadSnapshot(this.rows, `${this.term}/${++this.#revision}`, this.#plans);
   }
 }

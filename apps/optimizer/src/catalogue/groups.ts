@@ -4,7 +4,8 @@ import { atSite, splitSite, type Retention, type TopicSpec } from '#log';
 import { pluginsOf } from '#plan';
 import type { Flow, TopicOf } from '#planner';
 import { GroupRow, PipelineRow, type StreamRow } from './entities.js';
-import type { Group, MemberRow, Snapshot } from './snapshot.js';
+import type { MemberRow } from './members.js';
+import type { Group, Snapshot } from './snapshot.js';
 
 /** What tells a stream's groups apart. */
 export type GroupKey = Pick<Group, 'home' | 'requires' | 'plugins'>;
@@ -21,8 +22,8 @@ export function groupsOf({ groups }: Pick<Snapshot, 'groups'>, stream: StreamRow
   return [...groups.values()].filter((group) => group.stream.name === stream.name);
 }
 
-export function groupOfMember(id: string, { groups }: Snapshot): Group | undefined {
-  return [...groups.values()].find(({ members }) => members.some((member) => member.id === id));
+export function groupOfMember(id: string, { groups, members }: Snapshot): Group | undefined {
+  return groups.get(members.get(id)?.groupId ?? '');
 }
 
 /** The id by which users know a subscription's row. */

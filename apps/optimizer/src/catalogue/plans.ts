@@ -2,10 +2,14 @@ import { IsNull, Not, type EntityManager } from 'typeorm';
 import { CostModel, Topology, type Flow, type Routing, type Sink } from '#planner';
 import { sortPlugins, type StoredPlugin } from '../plugins/plugin-list.js';
 import { DatasetRow, FlowRow, LinkRow, PeerRow, PluginRow, StatisticsRow, SubscriptionRow } from './entities.js';
+import { loadMembers, type Members } from './members.js';
 
-/** What the planner works on. It is large, so it is loaded once and then kept up to date. */
+/** What is too large to load after each change. It is loaded once, and each change says what it has made of it. */
 export interface Plans {
   readonly topology: Topology;
+  readonly members: Members;
+  /** The highest serial that a subscription ever had. Each one up to it is among the members, unless it was removed. */
+  readonly horizon: number;
   /** By stream. */
   readonly routings: ReadonlyMap<string, Routing>;
   readonly statistics: ReadonlyMap<string, { readonly costs: CostModel; readonly isFixed: boolean }>;
@@ -16,7 +20,16 @@ export interface Plans {
   readonly halts: ReadonlyMap<string, string>;
 }
 
+export async function loadHorizon(manager: EntityManager): Promise<number> {
+  const [{ horizon }] = await manager.query<{ horizon: string }[]>(
+    'SELECT last_value - (NOT is_called)::int AS horizon FROM subscription_serial_seq',
+  );
+  return Number(horizon);
+}
+
 export async function loadPlans(manager: EntityManager): Promise<Plans> {
+  // First, since another optimizer may be adding subscriptions.
+  const horizon = await loadHorizon(manager);
   const routings = new Map<string, { flows: Map<string, Flow>; sinks: Map<string, Sink> }>();
   const routingOf = (stream: string): { flows: Map<string, Flow>; sinks: Map<string, Sink> } => {
     const routing = routings.get(stream) ?? { flows: new Map<string, Flow>(), sinks: new Map<string, Sink>() };
@@ -36,6 +49,8 @@ export async function loadPlans(manager: EntityManager): Promise<Plans> {
   const plugins = sortPlugins(published.map(({ definition }) => definition));
   return {
     topology: new Topology(await manager.find(LinkRow), capacities),
+    members: await loadMembers(manager),
+    horizon,
     routings,
     statistics: new Map(statistics),
     plugins,

@@ -1,23 +1,9 @@
 import type { EntityManager } from 'typeorm';
 import type { Flow } from '#planner';
-import { DeliveryRow, GroupRow, PipelineRow, SourceRow, StreamRow, SubscriptionRow } from './entities.js';
+import { DeliveryRow, GroupRow, PipelineRow, SourceRow, StreamRow } from './entities.js';
 import { keyOfFlow, textOfKey } from './groups.js';
+import type { MemberRow } from './members.js';
 import type { Plans } from './plans.js';
-
-export type MemberRow = Pick<
-  SubscriptionRow,
-  | 'id'
-  | 'groupId'
-  | 'starts'
-  | 'sides'
-  | 'datasets'
-  | 'hasFallback'
-  | 'hasFailureWebhook'
-  | 'stallId'
-  | 'isStallReported'
-  | 'isPaused'
-  | 'origin'
->;
 
 export interface Group extends Omit<GroupRow, 'stream'> {
   readonly stream: StreamRow;
@@ -39,8 +25,6 @@ export interface Snapshot extends Plans {
   readonly connectors: ReadonlyMap<string, PipelineRow>;
   /** For each edited subscription's row, the id that its users know. */
   readonly publicIds: ReadonlyMap<string, string>;
-  /** The highest serial that a subscription ever had. */
-  readonly horizon: number;
 }
 
 function flowsOf(group: GroupRow, stream: StreamRow, { routings }: Plans): Flow[] {
@@ -58,10 +42,6 @@ export function withoutStream(snapshot: Snapshot, name: string): Snapshot {
 }
 
 export async function loadSnapshot(manager: EntityManager, revision: string, plans: Plans): Promise<Snapshot> {
-  // First, so that every subscription up to it is in the lists unless it was removed.
-  const [{ horizon }] = await manager.query<{ horizon: string }[]>(
-    'SELECT last_value - (NOT is_called)::int AS horizon FROM subscription_serial_seq',
-  );
   const streams = new Map((await manager.find(StreamRow)).map((stream) => [stream.name, stream]));
   const rows = await manager.find(GroupRow);
   const groups = new Map(
@@ -86,24 +66,11 @@ export async function loadSnapshot(manager: EntityManager, revision: string, pla
       ? [[], []]
       : [await manager.find(SourceRow), await manager.find(DeliveryRow, { order: { number: 'ASC' } })];
   const sources = new Map(sourceRows.map((source) => [source.name, source]));
-  const select = {
-    id: true,
-    groupId: true,
-    starts: true,
-    sides: true,
-    datasets: true,
-    hasFallback: true,
-    hasFailureWebhook: true,
-    stallId: true,
-    isStallReported: true,
-    isPaused: true,
-    origin: true,
-  };
-  for (const member of await manager.find(SubscriptionRow, { select, order: { serial: 'ASC' } })) {
+  for (const member of plans.members.values()) {
     groups.get(member.groupId)?.members.push(member);
     if (member.origin) publicIds.set(member.id, member.origin.id);
   }
-  return { ...plans, revision, streams, groups, sources, deliveries, connectors, publicIds, horizon: Number(horizon) };
+  return { ...plans, revision, streams, groups, sources, deliveries, connectors, publicIds };
 }
 
 export function pipelinesOf({ groups }: Snapshot): [PipelineRow, Group][] {

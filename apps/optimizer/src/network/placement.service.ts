@@ -20,8 +20,9 @@ export class PlacementService {
     private readonly settings: OptimizerSettings,
   ) {}
 
-  reconcile(): Promise<void> {
-    return this.catalogue.exclusively((snapshot) => this.#apply(this.#decide(snapshot), snapshot));
+  async reconcile(): Promise<void> {
+    if (this.#decide(await this.catalogue.snapshot()).length === 0) return;
+    await this.catalogue.exclusively((snapshot) => this.#apply(this.#decide(snapshot), snapshot));
   }
 
   /** The peers that a group runs on, or would. */

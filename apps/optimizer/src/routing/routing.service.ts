@@ -25,8 +25,8 @@ import { extentsOf, routingOf, situationOf } from './situations.js';
 
 /** What changes together with a routing. */
 interface Along {
-  /** The group of a new subscription. */
-  readonly group?: Group;
+  /** Those of new subscriptions. */
+  readonly groups?: readonly Group[];
   readonly topics?: readonly [string, TopicSpec][];
   readonly write?: (manager: EntityManager) => Promise<unknown>;
 }
@@ -55,17 +55,17 @@ export class RoutingService {
     );
   }
 
-  /** One transaction. Call it while holding the catalogue. */
+  /** One transaction. Call it while holding the catalogue. New subscriptions must be among the snapshot's `members`. */
   async apply(
     snapshot: Snapshot,
     stream: StreamRow,
     after: Routing,
-    { group, topics = [], write }: Along = {},
+    { groups = [], topics = [], write }: Along = {},
   ): Promise<void> {
     const [before, known] = [routingOf(snapshot, stream), groupsOf(snapshot, stream)];
     if (after === before) return;
     const used = known.filter(({ members }) => members.some(({ id }) => after.sinks.has(id)));
-    if (group && !used.includes(group)) used.push(group);
+    for (const group of groups) if (!used.includes(group)) used.push(group);
     const keys = [...after.flows.values()].map((flow) => keyOfFlow(stream, flow));
     for (const key of new Map(keys.map((own) => [textOfKey(own), own])).values()) {
       const own = this.groupFor(stream, [...used, ...known], key);
@@ -96,9 +96,12 @@ export class RoutingService {
       if (dropped.length > 0) await manager.delete(GroupRow, { id: In(dropped.map(({ id }) => id)) });
       await this.topics.retire(manager, retired);
     };
+    const members = new Map(snapshot.members);
+    for (const id of before.sinks.keys()) if (!after.sinks.has(id)) members.delete(id);
     await this.topics.create(new Map(created), writeAll, {
       routings: new Map(snapshot.routings).set(stream.name, after),
       statistics: snapshot.statistics,
+      members,
     });
   }
 

@@ -2,12 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
 import { Refusal, type Delivery, type SubscriptionRequest } from '#control';
-import { Log, type Extent } from '#log';
+import { Log, type Extent, type TopicSpec } from '#log';
 import type { Side } from '#pipeline';
 import { datasetsOf, pluginsOf, scansOf, usesOf } from '#plan';
 import { addSubscription, NoRoom, removeSubscription, type Routing, type Sink, type Trial } from '#planner';
 import { DeliveryRow, StreamRow, SubscriptionRow } from '../catalogue/entities.js';
 import { groupsOf, homeOf, publicIdOf, sourceOf, topicIn } from '../catalogue/groups.js';
+import { withMember } from '../catalogue/members.js';
 import type { Group, Snapshot } from '../catalogue/snapshot.js';
 import { deliveriesOf, restartConnectors } from '../connectors/connector-rows.js';
 import { DeliveriesService } from '../connectors/deliveries.service.js';
@@ -48,6 +49,17 @@ interface Planned {
   readonly starts: number[];
   readonly routing: Routing;
   readonly group: Group;
+}
+
+/** A subscription that is ready to be stored. */
+export interface Admission {
+  /** The catalogue with its route, its group and itself as a member, which is enough to plan the next one. */
+  readonly after: Snapshot;
+  readonly group: Group;
+  readonly row: Omit<SubscriptionRow, 'serial'>;
+  readonly topics: readonly [string, TopicSpec][];
+  /** Writes what comes and goes with its row. */
+  readonly write: (manager: EntityManager) => Promise<void>;
 }
 
 /** Finds a new subscription its route and its pipelines. */
@@ -100,11 +112,10 @@ export class AdmissionService {
     }
   }
 
-  /** Call it while holding the catalogue. */
-  async add(wish: Wish, snapshot: Snapshot): Promise<void> {
-    if ([...snapshot.groups.values()].reduce((sum, { members }) => sum + members.length, 0) >= SUBSCRIPTIONS_MAX) {
+  /** Call it, and then `store`, while holding the catalogue. */
+  async admit(wish: Wish, snapshot: Snapshot): Promise<Admission> {
+    if (snapshot.members.size >= SUBSCRIPTIONS_MAX)
       throw new Refusal(409, `The hub has its limit of ${SUBSCRIPTIONS_MAX} subscriptions.`);
-    }
     const { id, request, queries, streams, placing, predecessor, edited, deliver = [], eventType } = wish;
     const { starts, routing, group } = await this.plan(wish, snapshot);
     const [stream, ...others] = streams;
@@ -125,7 +136,6 @@ export class AdmissionService {
       new Map(deliver.map((delivery) => [randomUUID(), delivery])),
       snapshot,
     );
-    const old = snapshot.groups.get(edited?.groupId ?? '')?.members.find((member) => member.id === edited?.id);
     const row = {
       id,
       groupId: group.id,
@@ -135,18 +145,18 @@ export class AdmissionService {
       sides: await Promise.all(others.map(sideOf)),
       succession,
       origin,
-      isPaused: old?.isPaused ?? false,
+      isPaused: snapshot.members.get(edited?.id ?? '')?.isPaused ?? false,
       request,
       queries,
       datasets: distinctNames(datasetsOf(...queries)),
       sink,
       hasFallback: queries.length > 1,
       hasFailureWebhook: request.failureWebhook !== undefined,
+      stallId: null,
       isStallReported: false,
     };
     const write = async (manager: EntityManager): Promise<void> => {
       if (predecessor) await manager.delete(SubscriptionRow, { id: predecessor.row.id });
-      await manager.save(SubscriptionRow, row);
       await deliveries.write(manager);
       for (const own of inherited)
         await manager.update(DeliveryRow, { id: own.id }, { subscription: origin?.id ?? id });
@@ -157,12 +167,37 @@ export class AdmissionService {
       const settings = { ...kept, peer: sink.peer || undefined, eventType };
       await manager.save(StreamRow, { name, topic: results, settings, producer: id });
     };
-    await this.routing.apply(snapshot, stream, routing, {
+    return {
+      after: {
+        ...snapshot,
+        routings: new Map(snapshot.routings).set(stream.name, routing),
+        groups: new Map(snapshot.groups).set(group.id, group),
+        members: withMember(snapshot.members, row),
+      },
       group,
+      row,
       topics: predecessor
         ? deliveries.topics
         : [[results, { kind: 'records', partitions: 1, retention }], ...deliveries.topics],
       write,
+    };
+  }
+
+  /** In one transaction. They must have the same first stream, and each be admitted after the one before it. */
+  async store(admissions: readonly Admission[], before: Snapshot): Promise<void> {
+    const last = admissions.at(-1);
+    if (!last) return;
+    const { stream } = last.group;
+    await this.routing.apply({ ...before, members: last.after.members }, stream, routingOf(last.after, stream), {
+      groups: admissions.map(({ group }) => group),
+      topics: admissions.flatMap(({ topics }) => topics),
+      write: async (manager) => {
+        await manager.save(
+          SubscriptionRow,
+          admissions.map(({ row }) => row),
+        );
+        for (const { write } of admissions) await write(manager);
+      },
     });
   }
 }

@@ -9,7 +9,8 @@ import type { Snapshot } from '../catalogue/snapshot.js';
 import { checking } from '../checking.js';
 import { TrialsService } from '../plugins/trials.service.js';
 import { withNaming } from '../statements/naming.js';
-import { AdmissionService, type Placing, type Wish } from './admission.service.js';
+import { AdmissionQueue } from './admission-queue.js';
+import { AdmissionService, type Admission, type Placing, type Wish } from './admission.service.js';
 import { HaltsService, type Stop } from './halts.service.js';
 import { fitToSources, planSubscription, type Compiled } from './plan-subscription.js';
 import { findPredecessor } from './succession.js';
@@ -20,12 +21,18 @@ interface Draft extends Omit<Wish, keyof Compiled | 'trial' | 'predecessor'> {
   readonly compile: (snapshot: Snapshot) => Compiled;
 }
 
+/** One that makes a stream or deliveries is stored alone, since the next would have to be checked against those. */
+function roundOf({ id, request, streams, placing, deliver = [] }: Wish): string {
+  return request.name === undefined && !placing && deliver.length === 0 ? streams[0].topic : id;
+}
+
 /** Compiles and tries a new subscription beside other work, and then holds the catalogue to add it. */
 @Injectable()
 export class RegistrationService {
   constructor(
     private readonly catalogue: Catalogue,
     private readonly admission: AdmissionService,
+    private readonly queue: AdmissionQueue,
     private readonly halts: HaltsService,
     private readonly trials: TrialsService,
     private readonly log: Log,
@@ -82,17 +89,19 @@ export class RegistrationService {
     if (groupOfMember(id, before)) return;
     const wish = await this.#wish(draft, before);
     const old = await findPredecessor(wish, before, this.catalogue.rows);
-    const admit = async (snapshot: Snapshot, stop?: Stop): Promise<void> => {
-      if (groupOfMember(id, snapshot)) return;
-      const now = snapshot === before ? wish : { ...wish, ...compile(snapshot) };
+    const admit = async (snapshot: Snapshot, stop?: Stop): Promise<Admission | undefined> => {
+      if (groupOfMember(id, snapshot)) return undefined;
+      const now = snapshot.revision === before.revision ? wish : { ...wish, ...compile(snapshot) };
       if (pluginsOf(now.queries).some((hash) => !snapshot.plugins.some((plugin) => plugin.hash === hash)))
         throw new Refusal(409, 'A plugin that it calls has just been deleted.');
       if ((await findPredecessor(now, snapshot, this.catalogue.rows))?.id !== old?.id)
         throw new Refusal(409, `Another request has just made "${request.name}". Try again.`);
-      await this.admission.add({ ...now, predecessor: old && stop && { ...stop, row: old } }, snapshot);
+      return this.admission.admit({ ...now, predecessor: old && stop && { ...stop, row: old } }, snapshot);
     };
-    await (old
-      ? this.halts.whileHalted(old.id, request.name ?? old.origin?.id ?? old.id, admit)
-      : this.catalogue.exclusively(admit));
+    if (!old) return this.queue.add(roundOf(wish), admit);
+    await this.halts.whileHalted(old.id, request.name ?? old.origin?.id ?? old.id, async (snapshot, stop) => {
+      const admission = await admit(snapshot, stop);
+      await this.admission.store(admission ? [admission] : [], snapshot);
+    });
   }
 }

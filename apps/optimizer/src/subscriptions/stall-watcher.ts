@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { Reach } from '#connectors';
 import { Catalogue } from '../catalogue/catalogue.js';
 import { SubscriptionRow } from '../catalogue/entities.js';
-import type { MemberRow } from '../catalogue/snapshot.js';
+import { withMember, type MemberRow } from '../catalogue/members.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
 import { StatusService } from './status.service.js';
 
@@ -84,10 +84,12 @@ export class StallWatcher {
 
   /** Only if the stall is still the same one. */
   #update({ id, stallId }: Pick<MemberRow, 'id' | 'stallId'>, values: Partial<MemberRow>): Promise<void> {
-    return this.catalogue.exclusively(() =>
-      this.catalogue.change((manager) =>
-        manager.update(SubscriptionRow, stallId === null ? { id } : { id, stallId }, values),
-      ),
-    );
+    return this.catalogue.exclusively(async ({ members }) => {
+      const member = members.get(id);
+      if (!member || (stallId !== null && member.stallId !== stallId)) return;
+      await this.catalogue.change((manager) => manager.update(SubscriptionRow, { id }, values), {
+        members: withMember(members, { ...member, ...values }),
+      });
+    });
   }
 }

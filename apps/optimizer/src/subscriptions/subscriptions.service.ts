@@ -18,6 +18,7 @@ import { removeSubscription, type Sink } from '#planner';
 import { Catalogue } from '../catalogue/catalogue.js';
 import { StreamRow, SubscriptionRow } from '../catalogue/entities.js';
 import { groupOfMember, rowIdOf } from '../catalogue/groups.js';
+import { withMember } from '../catalogue/members.js';
 import { withoutStream, type Group, type Snapshot } from '../catalogue/snapshot.js';
 import { TopicsService } from '../catalogue/topics.service.js';
 import { checkDelivery, checkHost } from '../connectors/checks.js';
@@ -145,10 +146,13 @@ export class SubscriptionsService {
     const rowId = await this.catalogue.exclusively(async (snapshot) => {
       const row = await findRow(id, snapshot, this.catalogue.rows);
       if (row.isPaused !== isPaused)
-        await this.catalogue.change(async (manager) => {
-          await manager.update(SubscriptionRow, { id: row.id }, { isPaused });
-          await restartConnectors(manager, deliveriesOf(snapshot, identityOf(row).id));
-        });
+        await this.catalogue.change(
+          async (manager) => {
+            await manager.update(SubscriptionRow, { id: row.id }, { isPaused });
+            await restartConnectors(manager, deliveriesOf(snapshot, identityOf(row).id));
+          },
+          { members: withMember(snapshot.members, { ...row, isPaused }) },
+        );
       return row.id;
     });
     if (isPaused) await this.halts.awaitPause(rowId);

@@ -1,0 +1,16 @@
+import type { DataSource } from 'typeorm';
+import { Catalogue } from '../../apps/optimizer/src/catalogue/catalogue.js';
+
+/** A database without rows, where another optimizer adds a subscription right after each of this one's commits. */
+function overtakenDatabase() {
+  let horizon = 0;
+  const manager = { query: () => Promise.resolve([{ horizon }]), find: () => Promise.resolve([]) };
+  const transaction = (work: (own: object) => Promise<unknown>) => work(manager).finally(() => horizon++);
+  return { manager, transaction } as unknown as DataSource;
+}
+
+test("a snapshot's horizon covers no subscription that the next leader has added", async () => {
+  const catalogue = new Catalogue(overtakenDatabase());
+  await catalogue.exclusively(() => catalogue.change(() => Promise.resolve()));
+  expect((await catalogue.snapshot()).horizon).toBe(0);
+});

@@ -81,6 +81,15 @@ test('reads that share a request get their own records, also when those crowd ea
   expect(firsts.map(({ messages }) => messages[0]?.offset)).toEqual(sizes.map(() => 0));
 });
 
+test('topics that are made together each have their own outcome', async () => {
+  await log.ensureTopic('there', RECORDS);
+  const outcomes = await Promise.allSettled(
+    ['there', 'bad name', 'fresh', 'fresh'].map((topic) => log.ensureTopic(topic, RECORDS)),
+  );
+  expect(outcomes.map(({ status }) => status)).toEqual(['fulfilled', 'rejected', 'fulfilled', 'fulfilled']);
+  expect(await log.extent({ topic: 'fresh', partition: 0 })).toMatchObject({ end: 0 });
+});
+
 test('an idle connection has no timer running', () => {
   const queue = new RequestQueue({});
   queue.checkPendingRequests();

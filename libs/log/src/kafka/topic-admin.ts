@@ -1,4 +1,5 @@
-import { ConfigResourceTypes } from 'kafkajs';
+import { setImmediate } from 'node:timers/promises';
+import { ConfigResourceTypes, type ITopicConfig } from 'kafkajs';
 import { PLAIN_BYTES_MAX, type Retention } from '../log.js';
 import { errorType, type Cluster } from './cluster.js';
 import { Connections, REQUEST_TIMEOUT_MS } from './connections.js';
@@ -46,6 +47,8 @@ export function plain(retention: Retention): TopicConfig {
 /** Creates and deletes topics, over connections of its own, since that can take the controller a while. */
 export class TopicAdmin {
   readonly #connections: Connections;
+  /** The request that has not been sent yet. */
+  #creation: { readonly topics: Map<string, ITopicConfig>; readonly done: Promise<unknown> } | undefined;
 
   constructor(private readonly cluster: Cluster) {
     this.#connections = new Connections(cluster.settings);
@@ -59,19 +62,20 @@ export class TopicAdmin {
     const configEntries = Object.entries({ ...config, ...inSync, 'unclean.leader.election.enable': 'false' }).map(
       ([name, value]) => ({ name, value: String(value) }),
     );
-    await cluster.retrying([topic], () =>
-      cluster.anyBroker(async (broker) => {
-        try {
-          await broker.createTopics({
-            timeout: TIMEOUT_MS,
-            topics: [{ topic, numPartitions: partitions, replicationFactor: replicationFactor ?? -1, configEntries }],
-          });
-        } catch (error) {
-          if (errorType(error) !== 'TOPIC_ALREADY_EXISTS') throw error;
-          await broker.alterConfigs({ resources: [{ type: ConfigResourceTypes.TOPIC, name: topic, configEntries }] });
-        }
-      }, this.#connections),
-    );
+    await cluster.retrying([topic], async () => {
+      try {
+        await this.#create({
+          topic,
+          numPartitions: partitions,
+          replicationFactor: replicationFactor ?? -1,
+          configEntries,
+        });
+      } catch (error) {
+        if (errorType(error) !== 'TOPIC_ALREADY_EXISTS') throw error;
+        const resources = [{ type: ConfigResourceTypes.TOPIC, name: topic, configEntries }];
+        await cluster.anyBroker((broker) => broker.alterConfigs({ resources }), this.#connections);
+      }
+    });
     for (let partition = 0; partition < partitions; partition++)
       await new PartitionReader(cluster, { topic, partition }).start();
   }
@@ -100,5 +104,22 @@ export class TopicAdmin {
 
   close(): void {
     this.#connections.close();
+  }
+
+  /** Topics that are asked for together share a request, since the controller takes about as long for many as for one. */
+  async #create(config: ITopicConfig): Promise<void> {
+    const { topics, done } = (this.#creation ??= { topics: new Map(), done: this.#sendCreation() });
+    topics.set(config.topic, config);
+    await done.catch((error: Error & { errors?: (Error & { topic?: string })[] }) => {
+      const own = error.errors ? error.errors.find(({ topic }) => topic === config.topic) : error;
+      if (own) throw own;
+    });
+  }
+
+  async #sendCreation(): Promise<unknown> {
+    await setImmediate();
+    const topics = [...(this.#creation?.topics.values() ?? [])];
+    this.#creation = undefined;
+    return this.cluster.anyBroker((broker) => broker.createTopics({ timeout: TIMEOUT_MS, topics }), this.#connections);
   }
 }

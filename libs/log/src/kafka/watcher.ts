@@ -5,8 +5,8 @@ import { Connections } from './connections.js';
 import { fetchPartitions } from './fetch.js';
 import { keyOf } from './producer.js';
 
-/** How long a poll waits at the broker, and so at most how late the first news of a partition is. */
-const POLL_MS = 500;
+/** How long a poll waits at the broker. */
+const POLL_MS = { long: 500, short: 20 };
 /** A partition stays in the polls for this long after its last waiter, who is likely to be back. */
 const LINGER_MS = 5000;
 const FAULT_PAUSE_MS = 100;
@@ -15,16 +15,25 @@ interface Watch extends Partition {
   /** The furthest stable end that is known. */
   offset: number;
   lastWantedMs: number;
+  /** It came after the long poll had begun. */
+  isLate: boolean;
   readonly waiters: Map<() => void, number>;
 }
 
-/** Waits for any number of partitions with one long poll for each broker. */
+type Watches = Map<string, Watch>;
+type PollKind = keyof typeof POLL_MS;
+
+/**
+ * Waits for any number of partitions with one long poll for each broker. A poll can't be changed or called off, so
+ * the partitions that come during one have short polls, on a second connection, until the next.
+ */
 export class Watcher {
-  readonly #connections: Connections;
-  readonly #byBroker = new Map<string, Map<string, Watch>>();
+  readonly #connections: Record<PollKind, Connections>;
+  readonly #byBroker = new Map<string, Watches>();
+  readonly #shortPolled = new Set<Watches>();
 
   constructor(private readonly cluster: Cluster) {
-    this.#connections = new Connections(cluster.settings);
+    this.#connections = { long: new Connections(cluster.settings), short: new Connections(cluster.settings) };
   }
 
   /** Resolves when the stable end is past the offset, or on abort. Also on any fault, which the caller's own fetch then meets. */
@@ -33,7 +42,7 @@ export class Watcher {
     const key = keyOf(target);
     const polled = this.#byBroker.get(address);
     const watches = polled ?? new Map<string, Watch>();
-    const watch = watches.get(key) ?? { ...target, offset, lastWantedMs: 0, waiters: new Map<() => void, number>() };
+    const watch: Watch = watches.get(key) ?? { ...target, offset, lastWantedMs: 0, isLate: true, waiters: new Map() };
     if (signal.aborted || watch.offset > offset) return;
     watch.offset = offset;
     watches.set(key, watch);
@@ -46,31 +55,47 @@ export class Watcher {
       };
       watch.waiters.set(wake, offset);
       signal.addEventListener('abort', wake);
-      if (!polled) void this.#poll(address, watches);
+      if (!polled) void this.#pollAll(address, watches);
+      else if (watch.isLate && !this.#shortPolled.has(watches)) void this.#pollLate(address, watches);
     });
   }
 
   close(): void {
-    this.#connections.close();
+    for (const connections of Object.values(this.#connections)) connections.close();
   }
 
-  async #poll(address: string, watches: Map<string, Watch>): Promise<void> {
+  async #pollAll(address: string, watches: Watches): Promise<void> {
     this.#byBroker.set(address, watches);
     while (watches.size > 0) {
-      const polling = this.#connections.request(address, (broker) =>
-        fetchPartitions(broker, [...watches.values()], { maxBytes: 1, waitMs: POLL_MS }),
-      );
-      const answers = await polling.catch(() => setTimeout(FAULT_PAUSE_MS, undefined));
-      const byKey = new Map(answers?.map((answer) => [keyOf(answer), answer]));
-      for (const [key, watch] of watches) {
-        const { error, stableEnd = 0 } = byKey.get(key) ?? {};
-        const hasFailed = !answers || error !== undefined;
-        watch.offset = Math.max(watch.offset, stableEnd);
-        for (const [wake, offset] of watch.waiters) if (hasFailed || watch.offset > offset) wake();
-        if (hasFailed || (watch.waiters.size === 0 && performance.now() - watch.lastWantedMs > LINGER_MS))
-          watches.delete(key);
-      }
+      for (const watch of watches.values()) watch.isLate = false;
+      await this.#poll('long', address, [...watches.values()], watches);
     }
     this.#byBroker.delete(address);
+  }
+
+  async #pollLate(address: string, watches: Watches): Promise<void> {
+    const findLate = (): Watch[] => [...watches.values()].filter(({ isLate }) => isLate);
+    this.#shortPolled.add(watches);
+    for (let late = findLate(); late.length > 0; late = findLate()) await this.#poll('short', address, late, watches);
+    this.#shortPolled.delete(watches);
+  }
+
+  async #poll(kind: PollKind, address: string, asked: readonly Watch[], watches: Watches): Promise<void> {
+    const polling = this.#connections[kind].request(address, (broker) =>
+      fetchPartitions(broker, asked, { maxBytes: 1, waitMs: POLL_MS[kind] }),
+    );
+    const answers = await polling.catch(() => setTimeout(FAULT_PAUSE_MS, undefined));
+    const byKey = new Map(answers?.map((answer) => [keyOf(answer), answer]));
+    for (const watch of asked) {
+      const key = keyOf(watch);
+      // The other poll may have dropped it meanwhile.
+      if (watches.get(key) !== watch) continue;
+      const { error, stableEnd = 0 } = byKey.get(key) ?? {};
+      const hasFailed = !answers || error !== undefined;
+      watch.offset = Math.max(watch.offset, stableEnd);
+      for (const [wake, offset] of watch.waiters) if (hasFailed || watch.offset > offset) wake();
+      if (hasFailed || (watch.waiters.size === 0 && performance.now() - watch.lastWantedMs > LINGER_MS))
+        watches.delete(key);
+    }
   }
 }

@@ -12,7 +12,7 @@ import {
   type Reading,
   type TopicSpec,
 } from '../log.js';
-import { applyRetention } from './retention.js';
+import { Trimmer } from './retention.js';
 import { Store, under, type TopicState } from './store.js';
 
 const READ_BYTES = 4 * 2 ** 20;
@@ -27,6 +27,7 @@ export interface EmbeddedLogOptions {
 /** The log of a hub that is one process, in LMDB. Each write is one transaction. */
 export class EmbeddedLog extends Log {
   readonly #store: Store;
+  readonly #trimmer: Trimmer;
   /** Emits a topic's name when the topic changes. */
   readonly #changes = new EventEmitter().setMaxListeners(0);
   readonly #retentionTimer: NodeJS.Timeout;
@@ -34,13 +35,14 @@ export class EmbeddedLog extends Log {
   constructor(path: string, { onError, isDurable = true }: EmbeddedLogOptions) {
     super();
     this.#store = new Store(path, isDurable);
+    this.#trimmer = new Trimmer(this.#store);
     this.#retentionTimer = setInterval(
-      () => void applyRetention(this.#store, Date.now()).catch(onError),
+      () => void this.#trimmer.trim(Date.now()).catch(onError),
       RETENTION_CHECK_MS,
     ).unref();
   }
 
-  ensureTopic(name: string, spec: TopicSpec): Promise<void> {
+  async ensureTopic(name: string, spec: TopicSpec): Promise<void> {
     const { topics } = this.#store;
     const { partitions = 0, retention } = spec.kind === 'records' ? spec : {};
     const created = {
@@ -49,12 +51,13 @@ export class EmbeddedLog extends Log {
       generation: 0,
       epoch: 0,
     };
-    return this.#store.transact(() => void topics.putSync(name, { ...(topics.get(name) ?? created), retention }));
+    await this.#store.transact(() => void topics.putSync(name, { ...(topics.get(name) ?? created), retention }));
+    this.#announce(name);
   }
 
   async deleteTopic(name: string): Promise<void> {
     await this.#store.transact(() => this.#store.removeTopic(name));
-    this.#changes.emit(name);
+    this.#announce(name);
   }
 
   append(name: string, { records, key }: Append): Promise<number> {
@@ -115,6 +118,11 @@ export class EmbeddedLog extends Log {
     return this.#store.root.close();
   }
 
+  #announce(topic: string): void {
+    this.#trimmer.noteChange(topic);
+    this.#changes.emit(topic);
+  }
+
   #readNow({ topic, partition }: Partition, position: number): Reading {
     const { start, end, closing } = this.#store.topic(topic).partitions[partition];
     if (position < start) throw new Expired(start);
@@ -159,8 +167,8 @@ export class EmbeddedLog extends Log {
         else store.state.removeSync([checkpoint, key]);
       }
     });
-    for (const { topic } of outputs) this.#changes.emit(topic);
-    for (const topic of appends?.keys() ?? []) this.#changes.emit(topic);
+    for (const { topic } of outputs) this.#announce(topic);
+    for (const topic of appends?.keys() ?? []) this.#announce(topic);
   }
 
   async #change<Result>(name: string, change: (topic: TopicState) => Result): Promise<Result> {
@@ -170,7 +178,7 @@ export class EmbeddedLog extends Log {
       this.#store.topics.putSync(name, topic);
       return changed;
     });
-    this.#changes.emit(name);
+    this.#announce(name);
     return result;
   }
 }

@@ -48,11 +48,45 @@ function trimTopic(store: Store, name: string, nowMs: number): void {
   store.topics.putSync(name, topic);
 }
 
-/** Removes the records and idempotency keys that are past their retention. Writes only if there are any. */
-export async function applyRetention(store: Store, nowMs: number): Promise<void> {
-  const isDue = ([first]: Iterable<unknown>): boolean => first !== undefined;
-  const due = [...store.topics.getRange()].filter(
-    ({ key, value }) => isDue(expiredRecords(store, key, value, nowMs)) || isDue(expiredKeys(store, key, value, nowMs)),
-  );
-  if (due.length > 0) await store.transact(() => due.forEach(({ key }) => trimTopic(store, key, nowMs)));
+/** When it next has something to remove, unless it is written to. */
+function dueMsOf(store: Store, name: string, { partitions, retention, keyCount }: TopicState): number {
+  const times = partitions.map(({ bytes }, partition) => {
+    if (!retention || bytes === 0) return Infinity;
+    const [[, , , , storedMs]] = store.records.getKeys({ ...under(name, partition), limit: 1 });
+    return bytes > retention.bytes ? 0 : storedMs + retention.seconds * 1000;
+  });
+  for (const { key, value } of keyCount === 0 ? [] : store.keyOrder.getRange({ ...under(name), limit: 1 }))
+    times.push(keyCount - key[1] >= IDEMPOTENCY.keysPerTopic ? 0 : value.storedMs + IDEMPOTENCY.seconds * 1000);
+  return Math.min(...times);
+}
+
+/** Removes the records and idempotency keys that are past their retention. A topic at rest costs nothing until then. */
+export class Trimmer {
+  readonly #changed: Set<string>;
+  readonly #dueMs = new Map<string, number>();
+
+  constructor(private readonly store: Store) {
+    this.#changed = new Set(store.topics.getKeys());
+  }
+
+  /** Call it after each commit that changes the topic. */
+  noteChange(name: string): void {
+    this.#changed.add(name);
+  }
+
+  /** Writes only if there is anything to remove. */
+  async trim(nowMs: number): Promise<void> {
+    const { store } = this;
+    for (const name of this.#changed) {
+      const topic = store.topics.get(name);
+      if (topic) this.#dueMs.set(name, dueMsOf(store, name, topic));
+      else this.#dueMs.delete(name);
+    }
+    this.#changed.clear();
+    const due: string[] = [];
+    this.#dueMs.forEach((dueMs, name) => dueMs < nowMs && due.push(name));
+    if (due.length === 0) return;
+    await store.transact(() => due.forEach((name) => trimTopic(store, name, nowMs)));
+    for (const name of due) this.noteChange(name);
+  }
 }

@@ -72,9 +72,17 @@ export function event(heading: string, data: string): string {
     .join('')}\n`;
 }
 
-function resultEvents(results: Batch, position: number, writer: Writer): string[] {
+function resultEvents(results: Batch, position: number, format: OutputFormat, writer: Writer): string[] {
+  const headingOf = (row: number): string => `id: ${position + row + 1}`;
+  // Only there is a result always one line, so that a whole batch can be written at once.
+  if (format === 'ndjson')
+    return writer
+      .write(results)
+      .toString()
+      .split('\n', results.length)
+      .map((line, row) => `${headingOf(row)}\ndata: ${line}\n\n`);
   return Array.from({ length: results.length }, (_, row) =>
-    event(`id: ${position + row + 1}`, writer.write(results.slice(row, row + 1)).toString()),
+    event(headingOf(row), writer.write(results.slice(row, row + 1)).toString()),
   );
 }
 
@@ -91,7 +99,8 @@ export function eventEncoding(format: OutputFormat, layout: ResultLayout, heartb
     head: NOTHING,
     keepAlive: Buffer.from(heartbeatSeconds ? event('event: heartbeat', '{}') : ': heartbeat\n\n'),
     quietMs: heartbeatSeconds && heartbeatSeconds * 1000,
-    results: (record, position) => Buffer.from(resultEvents(resultsFrom(record, position), position, writer).join('')),
+    results: (record, position) =>
+      Buffer.from(resultEvents(resultsFrom(record, position), position, format, writer).join('')),
     end: () => [Buffer.from(event('event: end', '{}'))],
     failure: (problem) => Buffer.from(event('event: problem', JSON.stringify(problem))),
   };

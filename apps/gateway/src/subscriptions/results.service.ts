@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { Refusal, type SubscriptionInfo } from '#control';
@@ -64,7 +64,9 @@ export class ResultsService {
       for await (const bytes of this.#encode(subscription, after, upTo, follows, encoding, left.signal)) {
         if (bytes.length === 0) continue;
         if (!response.headersSent) startStreaming(reply, encoding);
-        if (!response.write(bytes)) await once(response, 'drain', { signal: left.signal });
+        // A fast reader's socket drains within the same turn, so its backlog would hold up everybody else.
+        if (!response.write(bytes))
+          await Promise.all([once(response, 'drain', { signal: left.signal }), setImmediate()]);
       }
       reply.hijack().raw.end();
     } catch (error) {

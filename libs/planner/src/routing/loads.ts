@@ -68,12 +68,20 @@ export function sumLoads(all: readonly Loads[]): Loads {
 
 /** How much the links and peers can still take. */
 export class Room {
-  readonly #loads: Loads;
   readonly #topology: Topology;
+  #known: Loads | undefined;
 
-  constructor(routing: Routing, { source, costs, otherLoads, topology }: Situation) {
-    this.#loads = sumLoads([otherLoads, loadsOf(routing, source, costs)]);
-    this.#topology = topology;
+  constructor(
+    private readonly routing: Routing,
+    private readonly situation: Situation,
+  ) {
+    this.#topology = situation.topology;
+  }
+
+  /** They take a pass over all subscriptions, which a network without limits is spared. */
+  get #loads(): Loads {
+    const { source, costs, otherLoads } = this.situation;
+    return (this.#known ??= sumLoads([otherLoads, loadsOf(this.routing, source, costs)]));
   }
 
   /** False too if there is no such link. */
@@ -95,8 +103,8 @@ export class Room {
       (this.#loads[kind].get(key) ?? 0) > (before.#loads[kind].get(key) ?? 0) * TOLERANCE;
     for (const { from, to, bandwidth } of this.#topology.links) {
       const key = linkKey(from, to);
-      if (!grew('links', key) || this.onLink(from, to, 0)) continue;
-      return `the link from "${from}" to "${to}" would have to carry ${Math.ceil(this.#loads.links.get(key) ?? 0)} bytes a second, and has room for ${Math.floor(bandwidth ?? 0)}`;
+      if (bandwidth === null || !grew('links', key) || this.onLink(from, to, 0)) continue;
+      return `the link from "${from}" to "${to}" would have to carry ${Math.ceil(this.#loads.links.get(key) ?? 0)} bytes a second, and has room for ${Math.floor(bandwidth)}`;
     }
     for (const [peer, capacity] of this.#topology.capacities) {
       if (grew('peers', peer) && !this.onPeer(peer, 0))

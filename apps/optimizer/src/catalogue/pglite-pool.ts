@@ -40,11 +40,10 @@ class Client extends EventEmitter {
     // PGlite never waits for anything, so a run of queries would hold up items for all of its time.
     await setImmediate();
     const codecs = { parsers: this.#parsers, serializers: this.#serializers };
-    const { rows, affectedRows } = await this.database.query(
-      sql,
-      parameters.map((value) => prepareValue(value)),
-      codecs,
-    );
+    const values = parameters.map((value) => prepareValue(value));
+    // As in pg, a query without parameters takes one exchange with Postgres, and not six.
+    const [{ rows, affectedRows }] =
+      values.length === 0 ? await this.database.exec(sql, codecs) : [await this.database.query(sql, values, codecs)];
     return { rows, rowCount: affectedRows, command: sql.trimStart().split(/\s/, 1)[0].toUpperCase() };
   }
 }

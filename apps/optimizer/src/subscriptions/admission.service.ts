@@ -192,10 +192,7 @@ export class AdmissionService {
       groups: admissions.map(({ group }) => group),
       topics: admissions.flatMap(({ topics }) => topics),
       write: async (manager) => {
-        await manager.save(
-          SubscriptionRow,
-          admissions.map(({ row }) => row),
-        );
+        await manager.insert<object>(SubscriptionRow, admissions.map(({ row }) => row));
         for (const { write } of admissions) await write(manager);
       },
     });

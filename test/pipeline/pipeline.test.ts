@@ -1,12 +1,14 @@
 import { randomUUID } from 'node:crypto';
+import { pino } from 'pino';
 import { createWriter } from '#formats';
-import { EmbeddedLog } from '#log';
+import { EmbeddedLog, Fenced } from '#log';
 import { openPipeline, type Member } from '#pipeline';
 import { layoutOf } from '#plan';
 import { compileQuery } from '#query';
 import { decodeClosing, decodeResults, encodeItems } from '#records';
+import { PipelineRunner } from '../../apps/peer-node/src/pipeline-runner.js';
 import { eventually, scratchFolder } from '../support/command.js';
-import { readings } from '../support/feed.js';
+import { range, readings } from '../support/feed.js';
 
 const log = new EmbeddedLog(scratchFolder(), { onError: console.error, isDurable: false });
 const spec = (seconds = 3600) => ({ kind: 'records', partitions: 1, retention: { seconds, bytes: 1e9 } }) as const;
@@ -15,8 +17,18 @@ async function setUp(seconds?: number) {
   const [source, id] = [`stream.${randomUUID()}`, randomUUID()];
   await Promise.all([log.ensureTopic(source, spec(seconds)), log.ensureTopic(id, { kind: 'checkpoint' })]);
   let [generation, serial] = [0, 0];
+  const assign = (isFallback = false) => ({
+    id,
+    generation: ++generation,
+    source,
+    partitions: 1,
+    partition: 0,
+    exchange: null,
+    isFallback,
+  });
   return {
     source,
+    assign,
     saved: async () => [...(await log.claim(id, ++generation)).saved.keys()],
     publish: (from: number, to: number) =>
       log.append(source, {
@@ -42,15 +54,7 @@ async function setUp(seconds?: number) {
       };
     },
     async run(members: Member[], isFallback = false, horizon = serial) {
-      const pipeline = await openPipeline(log, {
-        id,
-        generation: ++generation,
-        source,
-        partitions: 1,
-        partition: 0,
-        exchange: null,
-        isFallback,
-      });
+      const pipeline = await openPipeline(log, assign(isFallback));
       const membership = { members, horizon };
       while (await pipeline.step(membership));
       return pipeline;
@@ -124,6 +128,43 @@ describe('a pipeline', () => {
       warnings: ["4 items passed the stream's retention before they were read"],
     });
     expect((await resultsOf(member)).values).toEqual([4, 5]);
+  });
+
+  test('gives its progress while it waits for items, but none that is not committed', async () => {
+    const world = await setUp();
+    const membership = { members: [await world.member('stream("s")/n')], horizon: 1 };
+    const pipeline = await openPipeline(log, world.assign());
+    const seen = () => [...pipeline.takeProgress().values()].map((progress) => progress.seen);
+    await world.publish(0, 3);
+    await pipeline.step(membership);
+    const step = pipeline.step(membership, new AbortController().signal);
+    expect(seen()).toEqual([3]);
+    await log.claim(world.assign().id, 9);
+    await Promise.all([expect(step).rejects.toThrow(Fenced), world.publish(3, 5)]);
+    expect(seen()).toEqual([]);
+  });
+
+  test('with many members has its last progress reported, though no step follows', async () => {
+    const world = await setUp();
+    const members = await Promise.all(range(0, 250).map(() => world.member('stream("s")[n < 0]')));
+    const membership = { members, horizon: members.length, sources: [] };
+    const runner = new PipelineRunner(
+      log,
+      world.assign(),
+      membership,
+      () => undefined as never,
+      pino(),
+      () => {},
+    ).start();
+    const reports = (count: number) =>
+      eventually(() =>
+        expect(Object.values(runner.takeReport(0).progress).map(({ seen }) => seen)).toEqual(members.map(() => count)),
+      );
+    await reports(0);
+    await world.publish(0, 3);
+    await reports(3);
+    runner.stop();
+    await runner.finished;
   });
 
   test("drops a removed subscription's state, but not on the word of a list that is older than it", async () => {

@@ -10,6 +10,8 @@ import { Runner } from './runner.js';
 const KIND = { noun: 'pipeline', retryMs: { first: 100, most: 2000 } } as const;
 /** How long a pipeline that has nothing to wait for rests, unless its membership changes. */
 const REST_MS = 1000;
+/** Every step moves all members on, so a pipeline with many says less often how far they are. */
+const CROWDED = { members: 200, progressMs: 1000 };
 
 export interface SourcedMembership extends Membership {
   /** Where its `datasets` came from. */
@@ -24,6 +26,7 @@ export class PipelineRunner extends Runner {
   readonly #traffic = new Map<string, Traffic>();
   readonly #progress = new Map<string, Progress>();
   readonly #unreported = new Set<string>();
+  #progressDueMs = 0;
 
   constructor(
     private readonly log: Log,
@@ -54,6 +57,7 @@ export class PipelineRunner extends Runner {
   }
 
   takeReport(load: number): PipelineReport {
+    this.#collectProgress();
     const progress = Object.fromEntries([...this.#progress].filter(([id]) => this.#unreported.has(id)));
     this.#unreported.clear();
     const { itemsRead = 0, position } = this.#pipeline ?? {};
@@ -71,11 +75,14 @@ export class PipelineRunner extends Runner {
     const pipeline = await openPipeline(this.log, this.assignment, this.hostFor);
     [this.#earlierBusyMs, this.#pipeline] = [this.busyMs, pipeline];
     try {
-      while (!this.stopped.aborted) {
-        const signal = this.nextWait();
-        this.#datasets = this.membership.sources;
-        const hasWorked = await pipeline.step(this.membership, signal);
-        if (hasWorked || this.standing.state !== 'running') this.#noteProgress(pipeline);
+      for (let followed: SourcedMembership | undefined; !this.stopped.aborted;) {
+        const [signal, { membership }] = [this.nextWait(), this];
+        this.#datasets = membership.sources;
+        const hasWorked = await pipeline.step(membership, signal);
+        // The optimizer waits for the word that a halt is obeyed.
+        if (membership !== followed && Object.keys(membership.halts ?? {}).length > 0) this.#progressDueMs = 0;
+        followed = membership;
+        if (hasWorked || this.standing.state !== 'running') this.#noteStep(pipeline);
         else await setTimeout(REST_MS, undefined, { signal }).catch(() => undefined);
       }
     } finally {
@@ -83,14 +90,22 @@ export class PipelineRunner extends Runner {
     }
   }
 
-  #noteProgress(pipeline: Pipeline): void {
+  #noteStep(pipeline: Pipeline): void {
     this.noteSuccess();
-    for (const [id, progress] of pipeline.takeProgress()) {
-      this.#progress.set(id, progress);
-      this.#unreported.add(id);
-    }
+    this.#collectProgress();
     for (const [flow, traffic] of pipeline.takeTraffic())
       this.#traffic.set(flow, addTraffic(this.#traffic.get(flow), traffic));
     this.onNews();
+  }
+
+  /** What is not yet due is left for a later step or report. */
+  #collectProgress(): void {
+    if (!this.#pipeline || performance.now() < this.#progressDueMs) return;
+    const changed = this.#pipeline.takeProgress();
+    for (const [id, progress] of changed) {
+      this.#progress.set(id, progress);
+      this.#unreported.add(id);
+    }
+    if (changed.size >= CROWDED.members) this.#progressDueMs = performance.now() + CROWDED.progressMs;
   }
 }

@@ -22,6 +22,7 @@ export class MergePipeline implements Pipeline {
   readonly #positions: number[];
   readonly #merged: Map<string, Merged>;
   #halts: Membership['halts'];
+  #progress = new Map<string, Progress>();
 
   constructor(
     private readonly log: Log,
@@ -51,17 +52,15 @@ export class MergePipeline implements Pipeline {
         this.#moveTo(partition, this.#positions[partition] + 1);
       }
     });
-    return (await this.checkpoint.commit()) || hasNewHalts;
+    const hasWorked = (await this.checkpoint.commit()) || hasNewHalts;
+    if (hasWorked) this.#progress = this.#progressOfHalted();
+    return hasWorked;
   }
 
-  /** Only of halted subscriptions, so that the optimizer can tell when all their results are merged. */
   takeProgress(): Map<string, Progress> {
-    return new Map(
-      Object.entries(this.#halts ?? {}).map(([id, token]) => {
-        const { emitted = 0, isClosed } = this.#merged.get(id) ?? {};
-        return [id, { ...sumProgress([]), emitted, isEnded: isClosed, halt: { token, positions: [] } }];
-      }),
-    );
+    const progress = this.#progress;
+    this.#progress = new Map();
+    return progress;
   }
 
   takeTraffic(): Map<string, Traffic> {
@@ -70,6 +69,16 @@ export class MergePipeline implements Pipeline {
 
   release(): Promise<void> {
     return this.checkpoint.release();
+  }
+
+  /** So that the optimizer can tell when all their results are merged. */
+  #progressOfHalted(): Map<string, Progress> {
+    return new Map(
+      Object.entries(this.#halts ?? {}).map(([id, token]) => {
+        const { emitted = 0, isClosed } = this.#merged.get(id) ?? {};
+        return [id, { ...sumProgress([]), emitted, isEnded: isClosed, halt: { token, positions: [] } }];
+      }),
+    );
   }
 
   #forgetRemoved(members: ReadonlyMap<number, SubscriptionMember>, horizon: number): void {

@@ -18,7 +18,7 @@ export interface Pipeline {
    * `waitUntil`, it waits for something to read until that is aborted. Returns whether it did anything.
    */
   step(membership: Membership, waitUntil?: AbortSignal): Promise<boolean>;
-  /** By member, for those that changed since the last call. Call it between steps. */
+  /** By member, for those that changed since the last call. It gives none while a step has work that is not committed. */
   takeProgress(): Map<string, Progress>;
   /** By flow, what it has read since the last call. */
   takeTraffic(): Map<string, Traffic>;

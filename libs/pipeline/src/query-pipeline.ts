@@ -45,6 +45,8 @@ export class QueryPipeline implements Pipeline {
   /** The tasks that have got a record in this step. */
   readonly #touched = new Set<Task>();
   #commitMs = 0;
+  /** Its memory may be ahead of its checkpoint. */
+  #isAhead = false;
   #parcelCount: number;
   #turnStart = 0;
 
@@ -78,9 +80,11 @@ export class QueryPipeline implements Pipeline {
 
   async step(membership: Membership, waitUntil?: AbortSignal): Promise<boolean> {
     const hasChanged = membership !== this.#roster.membership;
+    this.#isAhead = true;
     if (hasChanged) this.#follow(membership);
     const due = this.#cursors.due();
     const waitsInRead = due.length === 1 && !hasChanged && this.#pacer.wakeMs === Infinity;
+    this.#isAhead = !waitsInRead;
     this.#pacer.startStep();
     for (const cursor of due) {
       const hasBacklog = await this.#advance(cursor, waitsInRead ? waitUntil : undefined);
@@ -97,6 +101,7 @@ export class QueryPipeline implements Pipeline {
   }
 
   takeProgress(): Map<string, Progress> {
+    if (this.#isAhead) return new Map();
     const progress = new Map([...this.#roster.changed].map((task) => [task.id, task.progress()]));
     this.#roster.changed.clear();
     return progress;
@@ -125,6 +130,7 @@ export class QueryPipeline implements Pipeline {
     this.#cursors.prune();
     const hasCommitted = await this.checkpoint.commit();
     if (hasCommitted) this.#commitMs = performance.now() - startMs;
+    this.#isAhead = false;
     return hasCommitted;
   }
 
@@ -141,6 +147,7 @@ export class QueryPipeline implements Pipeline {
     if (cursor.tasks.size === 0) return false;
     const [tasks, from, input] = [new Map(cursor.tasks), cursor.position, cursor.input as Input];
     const reading = await this.#read(cursor, waitUntil);
+    this.#isAhead = true;
     if (reading instanceof Expired) this.#skip(tasks, input.base + reading.start);
     else {
       await this.#consume(cursor, tasks, reading);

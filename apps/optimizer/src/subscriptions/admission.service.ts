@@ -53,7 +53,7 @@ interface Planned {
 
 /** A subscription that is ready to be stored. */
 export interface Admission {
-  /** The catalogue with its route, its group and itself as a member, which is enough to plan the next one. */
+  /** The catalogue with its route, its group, its deliveries and itself, which is enough to plan the next one. */
   readonly after: Snapshot;
   readonly group: Group;
   readonly row: Omit<SubscriptionRow, 'serial'>;
@@ -169,7 +169,7 @@ export class AdmissionService {
     };
     return {
       after: {
-        ...snapshot,
+        ...withDeliveries(snapshot, deliveries.rows, sink.peer),
         routings: new Map(snapshot.routings).set(stream.name, routing),
         groups: new Map(snapshot.groups).set(group.id, group),
         members: withMember(snapshot.members, row),
@@ -192,11 +192,22 @@ export class AdmissionService {
       groups: admissions.map(({ group }) => group),
       topics: admissions.flatMap(({ topics }) => topics),
       write: async (manager) => {
-        await manager.insert<object>(SubscriptionRow, admissions.map(({ row }) => row));
+        await manager.insert<object>(
+          SubscriptionRow,
+          admissions.map(({ row }) => row),
+        );
         for (const { write } of admissions) await write(manager);
       },
     });
   }
+}
+
+function withDeliveries(snapshot: Snapshot, rows: readonly DeliveryRow[], peer: string): Snapshot {
+  const connectors = new Map(snapshot.connectors);
+  const unplaced = { groupId: null, partition: null, peer: null, generation: 0, isFallback: false };
+  for (const { pipeline: id } of rows)
+    if (!connectors.has(id)) connectors.set(id, { ...unplaced, id, preferredPeer: peer || null });
+  return { ...snapshot, connectors, deliveries: [...snapshot.deliveries, ...rows] };
 }
 
 /** Where one of the query's scans begins, by partition. */

@@ -21,9 +21,9 @@ interface Draft extends Omit<Wish, keyof Compiled | 'trial' | 'predecessor'> {
   readonly compile: (snapshot: Snapshot) => Compiled;
 }
 
-/** One that makes a stream or deliveries is stored alone, since the next would have to be checked against those. */
-function roundOf({ id, request, streams, placing, deliver = [] }: Wish): string {
-  return request.name === undefined && !placing && deliver.length === 0 ? streams[0].topic : id;
+/** One that makes a stream is stored alone, since the next would have to be compiled with that. */
+function roundOf({ id, request, streams, placing }: Wish): string {
+  return request.name === undefined && !placing ? streams[0].topic : id;
 }
 
 /** Compiles and tries a new subscription beside other work, and then holds the catalogue to add it. */

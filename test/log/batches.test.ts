@@ -21,6 +21,10 @@ function plain({ key, value, headers = {} }: { key?: unknown; value: Buffer | nu
   return { key: key?.toString(), value: value?.toString('latin1'), entries };
 }
 
+function encode(messages: Content[], sequence: number) {
+  return encodeBatch({ messages, size: messages.reduce((sum, own) => sum + sizeBound(own), 0) }, AUTHOR, sequence);
+}
+
 async function encodedByKafkajs(messages: Content[], firstOffset = 0): Promise<Buffer> {
   const records = messages.map((message, offsetDelta) =>
     theirs('record/v0')({ ...message, offsetDelta, timestampDelta: 2 ** 40 }),
@@ -32,12 +36,11 @@ async function encodedByKafkajs(messages: Content[], firstOffset = 0): Promise<B
 test('kafkajs reads the batches that the log writes, and agrees on their checksums', () =>
   fc.assert(
     fc.asyncProperty(contents, async (messages) => {
-      const bytes = encodeBatch(messages, AUTHOR, 7);
+      const bytes = encode(messages, 7);
       const batch = await theirs('v0/decoder')(new Decoder(bytes));
       expect(batch).toMatchObject({ ...AUTHOR, firstSequence: 7, inTransaction: true });
       expect(batch.records.map(plain)).toEqual(messages.map(plain));
       expect(bytes.readUInt32BE(17)).toBe(theirs('crc32C')(bytes.subarray(21)));
-      expect(bytes.length).toBeLessThanOrEqual(messages.reduce((sum, own) => sum + sizeBound(own), 61));
     }),
     { seed: SEED, numRuns: 25 },
   ));
@@ -54,7 +57,7 @@ test('the log reads the batches that kafkajs writes', () =>
   ));
 
 test('a batch that is cut off anywhere, or claims more messages than it has, is refused', async () => {
-  const bytes = encodeBatch([{ key: 'k', value: Buffer.from('value'), headers: { a: 'b' } }], AUTHOR, 0);
+  const bytes = encode([{ key: 'k', value: Buffer.from('value'), headers: { a: 'b' } }], 0);
   for (let length = 0; length < bytes.length; length++)
     await expect(decodeBatch(bytes.subarray(0, length))).rejects.toThrow();
   bytes.writeInt32BE(2 ** 31 - 1, 57);

@@ -16,8 +16,8 @@ export function atSite(name: string, site: string | undefined): string {
 }
 
 export function splitSite(topic: string): { name: string; site?: string } {
-  const [name, site] = topic.split('@');
-  return { name, site };
+  const at = topic.indexOf('@');
+  return at < 0 ? { name: topic } : { name: topic.slice(0, at), site: topic.slice(at + 1) };
 }
 
 export type TopicSpec =

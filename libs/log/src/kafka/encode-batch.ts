@@ -83,9 +83,13 @@ class MessageWriter {
   }
 }
 
-/** An uncompressed batch of a transaction. */
-export function encodeBatch(messages: readonly Content[], author: Author, sequence: number): Buffer {
-  const room = Buffer.allocUnsafe(messages.reduce<number>((sum, own) => sum + sizeBound(own), BATCH_AT.records));
+/** An uncompressed batch of a transaction. `size` is the sum of the messages' bounds. */
+export function encodeBatch(
+  { messages, size }: { messages: readonly Content[]; size: number },
+  author: Author,
+  sequence: number,
+): Buffer {
+  const room = Buffer.allocUnsafe(BATCH_AT.records + size);
   const writer = new MessageWriter(room);
   messages.forEach((message, delta) => writer.write(message, delta));
   const [bytes, nowMs] = [room.subarray(0, writer.at), BigInt(Date.now())];

@@ -107,7 +107,7 @@ export class ForeignTopics {
       if ('reason' in batch) losses.push(batch);
       else batches.push(batch);
       next = Math.max(next, 'reason' in batch ? batch.last + 1 : batch.end);
-      for (const { value } of 'reason' in batch ? [] : batch.messages) this.#room -= value?.length ?? 0;
+      this.#room -= 'reason' in batch ? 0 : (batch.messages[0]?.bytes.length ?? 0);
     }
     const messages = committedMessages(batches, aborted, offset);
     return { topic, partition, offset, next, lag: Math.max(0, stableEnd - next), messages, losses };

@@ -1,10 +1,10 @@
 import { setTimeout } from 'node:timers/promises';
 import { Fenced, LogUnavailable } from '../log-errors.js';
-import type { Claim, Commit } from '../log.js';
+import type { Claim, Commit, PlainMessage } from '../log.js';
 import type { Cluster } from './cluster.js';
 import { PartitionReader } from './partition-reader.js';
 import { toPieces } from './pieces.js';
-import { Producer } from './producer.js';
+import { Producer, type Outgoing } from './producer.js';
 import type { Taken, Turns } from './turn.js';
 
 const READ_BYTES = 8 * 2 ** 20;
@@ -33,6 +33,15 @@ class SavedState {
       if (next >= stableEnd) return next >= logEnd;
     }
   }
+}
+
+/** A topic's messages get one string for its name, which is then compared at no cost. */
+function toOutgoing(messages: readonly PlainMessage[], nameOf: (topic: string) => string): Outgoing[] {
+  let name = '';
+  return messages.map(({ topic, key, value, headers }, index) => {
+    if (index === 0 || topic !== messages[index - 1].topic) name = nameOf(topic);
+    return { topic: name, partition: 0, key, value, headers };
+  });
 }
 
 /**
@@ -65,8 +74,8 @@ export async function claimCheckpoint(
   const commit = async ({ outputs, appends, messages = [], state }: Commit): Promise<void> => {
     await producer.send([
       ...outputs.flatMap((output) => toPieces({ ...output, topic: nameOf(output.topic) })),
-      ...messages.map((message) => ({ ...message, topic: nameOf(message.topic), partition: 0 })),
-      ...[...state].map(([key, value]) => ({ ...target, key: ENTRY + key, value: value ?? null })),
+      ...toOutgoing(messages, nameOf),
+      ...[...state].map(([key, value]) => ({ topic, partition: 0, key: ENTRY + key, value: value ?? null })),
     ]);
     const turns: Taken[] = [];
     for (const [stream, records] of appends ?? []) turns.push(await turnsOf(stream).take(producer, [{ records }]));

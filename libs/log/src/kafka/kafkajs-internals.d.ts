@@ -40,9 +40,24 @@ declare module 'kafkajs/src/broker' {
 }
 
 declare module 'kafkajs/src/network/connectionPool' {
+  import type { Socket } from 'node:net';
+
+  interface Connection {
+    readonly clientId: string;
+    readonly socket: Socket;
+    readonly requestQueue: {
+      push(request: { entry: object; expectResponse: boolean; sendRequest(): void }): void;
+      maybeThrottle(ms: number): void;
+    };
+    isAuthenticated(): boolean;
+    authenticate(): Promise<void>;
+    nextCorrelationId(): number;
+  }
+
   class ConnectionPool {
     constructor(options: object);
     readonly pool: unknown[];
+    getConnection(): Promise<Connection>;
     send<Data>(protocol: {
       request: unknown;
       response: { decode(raw: Buffer): Promise<Data>; parse(data: Data): Data };
@@ -77,18 +92,18 @@ declare module 'kafkajs/src/protocol/decoder' {
 
 declare module 'kafkajs/src/protocol/encoder' {
   class Encoder {
-    constructor(initialSize?: number);
+    readonly buffer: Buffer;
     writeInt8(value: number): this;
     writeInt16(value: number): this;
     writeInt32(value: number): this;
     writeString(value: string): this;
-    writeBytes(value: Buffer): this;
   }
   export = Encoder;
 }
 
 declare module 'kafkajs/src/protocol/requests/produce/v7/response' {
   interface Answer {
+    clientSideThrottleTime: number;
     topics: { topicName: string; partitions: { partition: number; baseOffset: string }[] }[];
   }
   const response: { decode(raw: Buffer): Promise<Answer>; parse(data: Answer): Answer };

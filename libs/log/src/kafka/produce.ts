@@ -3,11 +3,10 @@ import Encoder from 'kafkajs/src/protocol/encoder';
 import produceResponse from 'kafkajs/src/protocol/requests/produce/v7/response';
 import type { Partition } from '../log.js';
 import { REQUEST_TIMEOUT_MS } from './connections.js';
+import { sendPieces } from './send-pieces.js';
 
 const PRODUCE = { apiKey: 0, apiVersion: 7, apiName: 'Produce' };
 const ALL_REPLICAS = -1;
-/** Room for the longest name of a topic, and the numbers around it. */
-const ENTRY_BYTES = 270;
 
 export function byTopic<Target extends Partition>(targets: readonly Target[]): Map<string, Target[]> {
   const topics = new Map<string, Target[]>();
@@ -23,15 +22,19 @@ export async function produceBatches(
   batches: readonly (Partition & { readonly bytes: Buffer })[],
 ): Promise<(Partition & { readonly offset: number })[]> {
   const topics = byTopic(batches);
-  const encoder = new Encoder(batches.reduce((sum, { bytes }) => sum + ENTRY_BYTES + bytes.length, ENTRY_BYTES));
-  encoder.writeString(transactionalId).writeInt16(ALL_REPLICAS);
+  const encoder = new Encoder().writeString(transactionalId).writeInt16(ALL_REPLICAS);
   encoder.writeInt32(REQUEST_TIMEOUT_MS / 2).writeInt32(topics.size);
+  const pieces: Buffer[] = [];
+  let taken = 0;
   for (const [topic, own] of topics) {
     encoder.writeString(topic).writeInt32(own.length);
-    for (const { partition, bytes } of own) encoder.writeInt32(partition).writeBytes(bytes);
+    for (const { partition, bytes } of own) {
+      const { buffer } = encoder.writeInt32(partition).writeInt32(bytes.length);
+      pieces.push(buffer.subarray(taken), bytes);
+      taken = buffer.length;
+    }
   }
-  const request = { ...PRODUCE, encode: () => encoder };
-  const answer = await broker.connectionPool.send({ request, response: produceResponse });
+  const answer = await sendPieces(broker, PRODUCE, pieces, produceResponse);
   return answer.topics.flatMap(({ topicName: topic, partitions }) =>
     partitions.map(({ partition, baseOffset }) => ({ topic, partition, offset: Number(baseOffset) })),
   );

@@ -132,7 +132,7 @@ export class Producer {
     const encoded = round.map((batch) => ({
       topic: batch.topic,
       partition: batch.partition,
-      bytes: encodeBatch(batch.messages, this.#identity, sequenceOf(batch)),
+      bytes: encodeBatch(batch, this.#identity, sequenceOf(batch)),
     }));
     const bases = new Map<string, number>();
     const sendTo = async ([address, batches]: [string, typeof encoded]): Promise<void> => {

@@ -55,16 +55,17 @@ export class SitesLog extends Log {
 
   async claim(checkpoint: string, generation: number): Promise<Claim> {
     const claim = await this.#with(checkpoint, (log, name) => log.claim(name, generation));
+    const { site: home } = splitSite(checkpoint);
     const atHome = (topic: string): string => {
       const { name, site } = splitSite(topic);
-      assert(site === splitSite(checkpoint).site, 'a transaction spans one Kafka cluster');
+      assert(site === home, 'a transaction spans one Kafka cluster');
       return name;
     };
     const commit = ({ outputs, appends = new Map(), messages, state }: Commit): Promise<void> =>
       claim.commit({
         outputs: outputs.map((output) => ({ ...output, topic: atHome(output.topic) })),
         appends: new Map([...appends].map(([topic, records]) => [atHome(topic), records])),
-        messages: messages?.map((message) => ({ ...message, topic: atHome(message.topic) })),
+        messages: messages?.map(({ topic, key, value, headers }) => ({ topic: atHome(topic), key, value, headers })),
         state,
       });
     return { ...claim, commit };

@@ -11,8 +11,8 @@ import { recognizeFormat } from './recognize.js';
 const SOURCE = 'the message';
 const MESSAGE_BYTES_MAX = 256 * MEGABYTE;
 const GZIP_OPENING = Buffer.from([0x1f, 0x8b]);
-/** Messages that are read as one input, whose size suits a record of the log. */
-const RUN_BYTES_MAX = MEGABYTE / 2;
+/** Messages that are read as one input, and as a rule become one record. Each query pays for each record that it gets items of. */
+const RUN_BYTES_MAX = 1.5 * MEGABYTE;
 /** How long it reads before it lets commits and heartbeats in. */
 const TURN_MS = 2;
 

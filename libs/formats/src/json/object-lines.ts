@@ -1,7 +1,6 @@
 import { skipSpace } from '../template.js';
 
 const [LINE_BREAK, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('\n{}');
-const WORD_BYTES = 4;
 
 /** A stretch of bytes. A Buffer for each of many small messages would cost as much as parsing them. */
 export interface Span {
@@ -20,21 +19,25 @@ export function looksLikeObject({ bytes, start, end }: Span): boolean {
   return end > start && bytes[start] === OPEN_OBJECT && bytes[end - 1] === CLOSE_OBJECT;
 }
 
-function viewOf(bytes: Buffer): DataView {
-  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-}
-
+/** Neighbours in one buffer are copied at once, and then moved together, which spares each a view of its own. */
 export function asLines(spans: readonly Span[]): Buffer {
   const lines = Buffer.allocUnsafe(spans.reduce((sum, { start, end }) => sum + end - start + 1, 0));
-  const target = viewOf(lines);
-  let [viewed, source, to] = [lines as Buffer, target, 0];
-  for (const { bytes, start, end } of spans) {
-    if (bytes !== viewed) [viewed, source] = [bytes, viewOf(bytes)];
-    let from = start;
-    for (; from + WORD_BYTES <= end; from += WORD_BYTES, to += WORD_BYTES)
-      target.setInt32(to, source.getInt32(from, true), true);
-    while (from < end) lines[to++] = bytes[from++];
-    lines[to++] = LINE_BREAK;
+  let length = 0;
+  for (let next = 0; next < spans.length;) {
+    const { bytes, start: from } = spans[next];
+    let last = next;
+    // Its gap has room for a line break, and it fits.
+    const follows = (span: Span | undefined): boolean =>
+      span?.bytes === bytes && span.start > spans[last].end && length + span.end - from < lines.length;
+    while (follows(spans.at(last + 1))) last++;
+    const shift = length - from;
+    bytes.copy(lines, length, from, spans[last].end);
+    for (; next <= last; next++) {
+      const { start, end } = spans[next];
+      lines.copyWithin(length, start + shift, end + shift);
+      length += end - start;
+      lines[length++] = LINE_BREAK;
+    }
   }
-  return lines;
+  return lines.subarray(0, length);
 }

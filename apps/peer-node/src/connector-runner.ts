@@ -30,10 +30,10 @@ export class ConnectorRunner extends Runner {
 
   /** Undefined if it would be the same as the last. */
   takeReport(): ConnectorReport | undefined {
-    const before = this.#reported;
+    const [before, report] = [this.#reported, this.#report];
     this.#hasNews = false;
-    this.#reported = JSON.stringify(this.#report);
-    return this.#reported === before ? undefined : this.#report;
+    this.#reported = JSON.stringify(report);
+    return this.#reported === before ? undefined : report;
   }
 
   get #report(): ConnectorReport {
@@ -41,7 +41,7 @@ export class ConnectorRunner extends Runner {
   }
 
   protected async work(): Promise<void> {
-    const spec = (this.#spec ??= await this.fetchSpec());
+    const spec = (this.#spec ??= await this.#fetchCurrentSpec());
     if (!spec || this.stopped.aborted) return;
     const claim = await this.surroundings.log.claim(this.id, this.generation);
     try {
@@ -51,6 +51,14 @@ export class ConnectorRunner extends Runner {
     } finally {
       await claim.release();
     }
+  }
+
+  /** With a former leader's list of deliveries, it would drop the positions of those that have joined since. */
+  async #fetchCurrentSpec(): Promise<ConnectorSpec | null> {
+    const spec = await this.fetchSpec();
+    if (spec?.kind === 'deliveries' && spec.generation < this.generation)
+      throw new Error('an optimizer has answered from an older catalogue');
+    return spec;
   }
 
   #noteHealth(): void {

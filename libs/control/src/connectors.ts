@@ -140,6 +140,8 @@ export interface DeliverySpec extends CommonSpec {
 /** One delivery, or several to Kafka, which then share their transactions. */
 export interface DeliveriesSpec {
   readonly kind: 'deliveries';
+  /** The connector's, in the catalogue that gave this list. */
+  readonly generation: number;
   readonly deliveries: readonly DeliverySpec[];
 }
 

@@ -2,6 +2,7 @@ export { kindOf } from './envelope.js';
 export * from './flow.js';
 export * from './frames.js';
 export * from './items.js';
+export * from './join-packets.js';
 export * from './parcel.js';
 export * from './progress.js';
 export * from './region.js';

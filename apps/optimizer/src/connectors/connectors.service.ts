@@ -87,7 +87,8 @@ export class ConnectorsService implements OnApplicationBootstrap {
       if (!owner) throw new Refusal(503, `The subscription "${row.subscription}" has just changed. Try again.`);
       return this.#deliverySpec(row, owner);
     });
-    return { kind: 'deliveries', deliveries };
+    const { generation } = snapshot.connectors.get(rows[0].pipeline) as PipelineRow;
+    return { kind: 'deliveries', generation, deliveries };
   }
 
   #deliverySpec(

@@ -1,9 +1,11 @@
+import type { Batch } from '#batch';
 import type { BodyFormat } from '#control';
-import { createWriter } from '#formats';
+import { createWriter, type Writer } from '#formats';
 import type { ResultLayout } from '#plan';
 import { Undeliverable, type Result } from './outlet.js';
 
 const MEDIA_TYPES = { json: 'application/json', xml: 'application/xml', avro: 'application/avro' };
+const LINE_BREAK = 0x0a;
 
 export interface Body {
   readonly bytes: Buffer;
@@ -19,12 +21,23 @@ function packetOf({ batch, row }: Result): Body {
   return { bytes: packet.bytes, mediaType: MEDIA_TYPES[packet.extension] };
 }
 
+/** A result of JSON takes one line, so a whole batch can be written at once. */
+function linesOf(batch: Batch, writer: Writer): Buffer[] {
+  const [text, lines] = [writer.write(batch), [] as Buffer[]];
+  for (let start = 0, end; (end = text.indexOf(LINE_BREAK, start)) >= 0; start = end + 1)
+    lines.push(text.subarray(start, end));
+  return lines;
+}
+
 /** Writes each result as a document of its own. */
 export function bodyWriter(format: BodyFormat, layout: ResultLayout): (result: Result) => Body {
   if (format === 'packet') return packetOf;
   const writer = createWriter(format === 'json' ? 'ndjson' : format, layout, { isLive: true });
   return ({ batch, row }) => ({
-    bytes: writer.write(batch.slice(row, row + 1)).subarray(0, -1),
+    bytes:
+      format === 'json'
+        ? batch.derived('lines', () => linesOf(batch, writer))[row]
+        : writer.write(batch.slice(row, row + 1)).subarray(0, -1),
     mediaType: MEDIA_TYPES[format],
   });
 }

@@ -3,7 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { DeliverySpec, DeliveryTally } from '#control';
 import { Expired, type Log, type LogRecord, type Reading } from '#log';
 import type { Checkpoint } from '#pipeline';
-import { decodeResults } from '#records';
+import { decodeResults, joinPackets } from '#records';
 import { rest, withWarnings } from '../connector.js';
 import { digestOf } from '../digest.js';
 import { RecentKeys } from '../recent-keys.js';
@@ -72,14 +72,14 @@ export class Courier {
   }
 
   get tally(): DeliveryTally {
-    return { ...this.#committed, retry: this.#retry };
+    return this.#retry ? { ...this.#committed, retry: this.#retry } : this.#committed;
   }
 
   async run(stop: AbortSignal, onWorking: () => void): Promise<void> {
     [this.#stop, this.#onWorking] = [stop, onWorking];
     while (!this.spec.isPaused && !this.#draft.isEnded) {
       const { records, closing } = await this.#read();
-      for (const record of records) await this.#takeAll(record);
+      for (const record of joinPackets(records)) await this.#takeAll(record);
       if (!closing && (await this.#isCollecting())) continue;
       await this.#flush();
       if (closing || Date.now() >= this.#throttle.endMs) await this.#notify();

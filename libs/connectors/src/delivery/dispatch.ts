@@ -18,7 +18,7 @@ export class Dispatch implements Connector {
   }
 
   get tally(): DeliveryTallies {
-    return Object.fromEntries([...this.#couriers].map(([id, { tally }]) => [id, tally]));
+    return Object.fromEntries(Array.from(this.#couriers, ([id, { tally }]) => [id, tally]));
   }
 
   async run(stop: AbortSignal, onWorking: () => void): Promise<void> {

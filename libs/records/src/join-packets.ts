@@ -1,0 +1,35 @@
+import { kindOf, seal, unseal } from './envelope.js';
+import type { PacketsHeader } from './packets.js';
+
+const JOINED_BYTES_MAX = 2 ** 20;
+
+interface Placed {
+  readonly first: number;
+  readonly count: number;
+  readonly bytes: Buffer;
+}
+
+/** Defined if it has packets of JSON, whose documents can follow each other. */
+function joinablePart({ bytes }: Placed): { header: PacketsHeader; key: string; body: Buffer } | undefined {
+  if (kindOf(bytes) !== 'packets') return undefined;
+  const [header, body] = unseal<PacketsHeader>('packets', bytes);
+  return header.options.format === 'json' && !header.rows ? { header, key: JSON.stringify(header), body } : undefined;
+}
+
+/** Makes consecutive records of results fewer where it can, since each reading has to learn its packets' markup anew. */
+export function* joinPackets(records: readonly Placed[]): Generator<Placed> {
+  const parts = records.map(joinablePart);
+  for (let start = 0, end; start < records.length; start = end) {
+    const [opening, bodies] = [parts[start], [] as Buffer[]];
+    let [size, count] = [0, 0];
+    for (end = start; opening && size < JOINED_BYTES_MAX; end++) {
+      const part = parts.at(end);
+      if (part?.key !== opening.key) break;
+      bodies.push(part.body);
+      [size, count] = [size + part.body.length, count + records[end].count];
+    }
+    end = Math.max(end, start + 1);
+    if (!opening || bodies.length === 1) yield records[start];
+    else yield { first: records[start].first, count, bytes: seal('packets', opening.header, Buffer.concat(bodies)) };
+  }
+}

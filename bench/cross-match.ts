@@ -1,9 +1,8 @@
-import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { seededRandom } from '../apps/cli/src/demo/photons.js';
-import { measure, summarize } from './measure.js';
+import { measure, secondsOf, summarize } from './measure.js';
 import { judge, machine } from './report.js';
 
 const ROWS = 1_000_000;
@@ -45,12 +44,6 @@ function pairsIn(path: string, columns: readonly string[]): string[] {
   return rows.map((row) => places.map((place) => row.split(',')[place]).join()).sort();
 }
 
-function secondsOfStilts(args: readonly string[]): number {
-  const start = performance.now();
-  execFileSync('stilts', args, { stdio: 'pipe' });
-  return (performance.now() - start) / 1000;
-}
-
 function main(folder: string): void {
   const [stars, items, ours, theirs] = ['stars', 'items', 'starglobe', 'stilts'].map((name) =>
     join(folder, `${name}.csv`),
@@ -61,7 +54,7 @@ function main(folder: string): void {
   const match = ['tskymatch2', `in1=${items}`, `in2=${stars}`, 'ifmt1=csv', 'ifmt2=csv', `out=${theirs}`, 'ofmt=csv'];
   const options = ['ra1=ra', 'dec1=dec', 'ra2=ra', 'dec2=dec', `error=${RADIUS_ARCSEC}`, 'find=all', 'join=1and2'];
   const rounds = Array.from({ length: ROUNDS }, () => ({
-    stilts: secondsOfStilts([...match, ...options]),
+    stilts: secondsOf('stilts', [...match, ...options]),
     starglobe: measure(['bin/starglobe.js', ...run], ours),
   }));
   const baseline = Math.min(...rounds.map(({ stilts }) => stilts));

@@ -1,11 +1,17 @@
 import { chmodSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { alerts } from './alerts/alerts.js';
+import { cones } from './files/cones.js';
+import { vela } from './files/vela.js';
 import { liveEmbedded, liveKafka } from './live/suites.js';
 import { machine } from './report.js';
 import type { Row, Suite } from './suite.js';
 
 const SUITES: Record<string, Suite> = {
+  vela,
+  cones,
+  alerts,
   'live-embedded': liveEmbedded,
   'live-kafka': liveKafka,
 };

@@ -1,4 +1,4 @@
-import { spawnSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { closeSync, openSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { quantile } from './report.js';
@@ -23,6 +23,13 @@ export function measure(args: readonly string[], outputPath: string): Measure {
   closeSync(output);
   if (run.status !== 0) throw new Error(`${args.join(' ')} failed`);
   return { seconds, megabytes: (Number(String(run.output[3])) * 1024) / 1e6 };
+}
+
+/** A whole process of another program. */
+export function secondsOf(program: string, args: readonly string[]): number {
+  const start = performance.now();
+  execFileSync(program, args, { stdio: 'pipe' });
+  return (performance.now() - start) / 1000;
 }
 
 /** The best time, since other load on a machine can only slow a run, and the median memory. */

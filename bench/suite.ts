@@ -8,3 +8,8 @@ export interface Row {
 
 /** Measures in a scratch folder of its own. Throws if the two sides' results differ. */
 export type Suite = (folder: string) => Promise<Row[]>;
+
+/** The target of being at least so many times as fast. */
+export function atLeast(times: number, measured: number): Row['target'] {
+  return { claim: `${times} times`, isMet: measured >= times };
+}

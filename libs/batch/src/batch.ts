@@ -87,6 +87,10 @@ export class RowList {
     return this.#bases.length;
   }
 
+  get bases(): Int32Array {
+    return this.#bases.view();
+  }
+
   add(shape: Shape, base: number): void {
     if (shape !== this.#lastShape) {
       if (this.#lastShape) this.#ids ??= new Map([[this.#lastShape, 0]]);

@@ -1,8 +1,11 @@
 import type { ByteWriter } from './byte-writer.js';
+import { newInts } from './int-list.js';
 import { parseDouble } from './numbers.js';
 
 /** The values of a batch, still as their format stores them. `base` identifies an item, `cell` a value in it. */
 export interface Cells {
+  /** Its numbers have no text of their own, and are quicker to get than their text. */
+  readonly isBinary?: boolean;
   /** The nearest double; NaN if the cell is missing or no number. */
   number(base: number, cell: number): number;
   text(base: number, cell: number): string;
@@ -12,18 +15,32 @@ export interface Cells {
 
 /** Cells that are stretches of UTF-8. `ranges` has a start and an end for each; a base is an index into it. */
 export class TextCells implements Cells {
-  readonly #view: DataView;
-
   constructor(
     private readonly bytes: Buffer,
     private readonly ranges: Int32Array,
-  ) {
-    this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  }
+    private readonly view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length),
+  ) {}
 
   number(base: number, cell: number): number {
     const at = base + 2 * cell;
     return parseDouble(this.bytes, this.ranges[at], this.ranges[at + 1]);
+  }
+
+  /** For each base, the cells that its layout lists. `newBases` gets where each row's are. */
+  gather(bases: Int32Array, layouts: readonly Int32Array[], newBases: Int32Array): TextCells {
+    let size = 0;
+    for (const { length } of layouts) size += 2 * length;
+    const [{ ranges }, gathered] = [this, newInts(size)];
+    for (let row = 0, to = 0; row < layouts.length; row++) {
+      const cells = layouts[row];
+      const base = bases[row];
+      newBases[row] = to;
+      for (let i = 0; i < cells.length; i++) {
+        gathered[to++] = ranges[base + 2 * cells[i]];
+        gathered[to++] = ranges[base + 2 * cells[i] + 1];
+      }
+    }
+    return new TextCells(this.bytes, gathered, this.view);
   }
 
   /** One cell's numbers, each at its row's place; without `rows`, of all rows. */
@@ -45,6 +62,6 @@ export class TextCells implements Cells {
     const at = base + 2 * cell;
     const start = this.ranges[at];
     const end = this.ranges[at + 1];
-    if (!out.appendShort(this.#view, this.bytes.length, start, end)) out.append(this.bytes, start, end);
+    if (!out.appendShort(this.view, this.bytes.length, start, end)) out.append(this.bytes, start, end);
   }
 }

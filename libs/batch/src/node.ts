@@ -18,8 +18,11 @@ export class Node {
   /** Undefined if the value is missing. An element with children has their joined text. */
   value(): Atomic | undefined {
     const { leaf } = this.shape;
-    if (leaf) return toAtomic(this.cells.text(this.base, leaf.firstCell), leaf.type);
-    return toAtomic(this.#joinedText(this.shape), 'untyped');
+    if (!leaf) return toAtomic(this.#joinedText(this.shape), 'untyped');
+    const number = leaf.type === 'number' ? this.cells.number(this.base, leaf.firstCell) : NaN;
+    // Only the text tells the sign of a zero, and all digits of a long.
+    if (number !== 0 && Math.abs(number) <= Number.MAX_SAFE_INTEGER) return number;
+    return toAtomic(this.cells.text(this.base, leaf.firstCell), leaf.type);
   }
 
   /** Whether there is nothing to the node: no value, no attribute and no child element. */

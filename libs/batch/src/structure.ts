@@ -21,7 +21,7 @@ function keyOf({ kind, name, uri = '', xmlRoot }: Label): string {
 
 /** The paths that have occurred in a stream so far. */
 export class Structure {
-  readonly #merged = new WeakSet<Shape>();
+  readonly #merged = new WeakSet<Shape | Field>();
   readonly #indexes = new Map<readonly Field[], Map<string, Field>>();
   #size: number;
 
@@ -45,6 +45,13 @@ export class Structure {
     const before = this.#size;
     for (const item of items) this.#merge(item, { kind: 'element', name: '', children: this.items });
     return this.#size > before;
+  }
+
+  /** The same for a schema's paths, which never change and come again with each batch. */
+  absorbDeclared(items: readonly Field[]): boolean {
+    const fresh = items.filter((item) => !this.#merged.has(item));
+    for (const item of fresh) this.#merged.add(item);
+    return this.absorb(fresh);
   }
 
   /** Grows with each new path. */

@@ -24,7 +24,7 @@ export function isNumeric(value: unknown): value is Numeric {
 export function toAtomic(text: string, type: ValueType): Atomic | undefined {
   switch (type) {
     case 'number':
-      return parseNumeric(text);
+      return text === '' ? undefined : parseNumeric(text);
     case 'boolean':
       return text === '' ? undefined : text === 'true';
     case 'string':

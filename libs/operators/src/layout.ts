@@ -1,4 +1,4 @@
-import { newInts, RowList, type Batch, type ByteWriter, type Cells, type Shape } from '#batch';
+import { newInts, RowList, TextCells, type Batch, type ByteWriter, type Cells, type Shape } from '#batch';
 import type { Selection } from './operator.js';
 
 /** What becomes of items of one shape: another shape, and the item's cell for each of its own. */
@@ -14,6 +14,10 @@ class RearrangedCells implements Cells {
     private readonly sourceBases: Int32Array,
     private readonly layouts: readonly Int32Array[],
   ) {}
+
+  get isBinary(): boolean | undefined {
+    return this.source.isBinary;
+  }
 
   number(base: number, cell: number): number {
     return this.source.number(this.sourceBases[base], this.layouts[base][cell]);
@@ -53,6 +57,12 @@ export function createRearranger(
       bases[i] = batch.bases[rows[i]];
       layouts[i] = layout.cells;
     }
-    return results.toBatch(new RearrangedCells(batch.cells, bases, layouts), () => 'a result');
+    const { cells } = batch;
+    // Text is then written without a detour for each value.
+    const own =
+      cells instanceof TextCells
+        ? cells.gather(bases, layouts, results.bases)
+        : new RearrangedCells(cells, bases, layouts);
+    return results.toBatch(own, () => 'a result');
   };
 }

@@ -6,7 +6,6 @@ export class StreamPaths {
   /** The object is replaced when they change. */
   seen: { readonly fields: readonly Field[]; readonly size: number };
   readonly #structure: Structure;
-  readonly #declared = new WeakSet<Field>();
 
   constructor(
     private readonly checkpoint: Checkpoint,
@@ -28,9 +27,7 @@ export class StreamPaths {
 
   /** Those of a schema, which come with each record. */
   absorbDeclared(fields: readonly Field[]): void {
-    const fresh = fields.filter((field) => !this.#declared.has(field));
-    for (const field of fresh) this.#declared.add(field);
-    this.absorb(fresh);
+    this.#note(this.#structure.absorbDeclared(fields));
   }
 
   forget(): void {

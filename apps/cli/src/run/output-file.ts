@@ -1,11 +1,11 @@
 import { writeFileSync } from 'node:fs';
+import { ByteWriter } from '#batch';
 
 const HELD_BYTES_MAX = 32 * 1024;
 
 /** It is open only while it is written, and small results wait for more, so that thousands of files cost little. */
 export class OutputFile {
-  #held: Buffer[] = [];
-  #heldBytes = 0;
+  readonly #held = new ByteWriter(1024);
   #flag = 'w';
 
   /** A live one holds nothing back. */
@@ -15,14 +15,18 @@ export class OutputFile {
   ) {}
 
   write(bytes: Buffer): void {
-    this.#held.push(bytes);
-    if ((this.#heldBytes += bytes.length) > HELD_BYTES_MAX || this.isLive) this.flush();
+    if (!this.isLive && this.#held.length + bytes.length <= HELD_BYTES_MAX) return this.#held.append(bytes);
+    if (this.#held.length > 0) this.flush();
+    this.#store(bytes);
   }
 
   flush(): void {
-    const [held, flag] = [this.#held, this.#flag];
-    [this.#held, this.#heldBytes, this.#flag] = [[], 0, 'a'];
-    if (held.length > 0 || flag === 'w')
-      writeFileSync(this.path, held.length === 1 ? held[0] : Buffer.concat(held), { flag });
+    if (this.#held.length > 0 || this.#flag === 'w') this.#store(this.#held.view());
+    this.#held.length = 0;
+  }
+
+  #store(bytes: Buffer): void {
+    writeFileSync(this.path, bytes, { flag: this.#flag });
+    this.#flag = 'a';
   }
 }

@@ -4,12 +4,15 @@ import { wantedBy, type Part } from '#formats';
 import { describeProblem, QueryIndex, requireKnownPaths, unseenPathWarnings, type Datasets } from '#operators';
 import type { PluginHost } from '#plan';
 import { EXIT } from '../exit.js';
-import { readFiles } from '../input-files.js';
+import { isPipe, readFiles } from '../input-files.js';
 import { blaming } from '../query-files.js';
 import { warn } from '../terminal/report.js';
 import type { Job } from './jobs.js';
 import { Run } from './run.js';
 import type { Stream } from './streams.js';
+
+/** A query costs a little for each batch that it has a match in, so many queries get larger batches. */
+const CROWD = { queries: 100, pageBytes: 4 * 2 ** 20 };
 
 /** A stream's files, read one part at a time. */
 class Reading {
@@ -27,7 +30,8 @@ class Reading {
         own === stream ? [(format === 'tar' ? decodedFor : fieldsReadBy)(query, scan)] : [],
       ),
     );
-    this.#parts = readFiles(stream.files, stream.name, stream.schema, undefined, wantedBy(needs));
+    const pageBytes = needs.length >= CROWD.queries && !stream.files.some(isPipe) ? CROWD.pageBytes : undefined;
+    this.#parts = readFiles(stream.files, stream.name, stream.schema, pageBytes, wantedBy(needs));
   }
 
   /** One file's header says nothing about the others. */
@@ -47,7 +51,7 @@ class Reading {
     const { done, value } = (await this.#parts.next()) as IteratorResult<Part, undefined>;
     if (done) return;
     value.notes.forEach(warn);
-    this.structure.absorb(value.fields ?? []);
+    this.structure.absorbDeclared(value.fields ?? []);
     this.structure.observe(value.batch);
     this.part = value;
   }

@@ -6,6 +6,8 @@ import { Skipper } from './skipper.js';
 const REREAD_BYTES_MAX = 32 * MEGABYTE;
 /** For the lengths and marks around an item of the largest size. */
 const FRAMING_BYTES = 64;
+/** How much more of the next chunk than an unfinished piece is known to need is copied to it. */
+const SEAM_BYTES = 16 * 1024;
 
 /** Something to wait for. Readers yield it, so that the records before it can go on meanwhile. */
 export type Wait = () => Promise<void>;
@@ -21,6 +23,8 @@ export function* awaiting<Result>(start: () => Promise<Result>): Waiting<Result>
 export class Feed {
   #cursor = new Skipper(Buffer.alloc(0));
   #dropped = 0;
+  /** The cursor's bytes end with a copy of this chunk's start, from `at` on. */
+  #seam: { readonly chunk: Buffer; readonly at: number } | undefined;
 
   constructor(private readonly chunks: AsyncIterator<Buffer>) {}
 
@@ -43,6 +47,7 @@ export class Feed {
       try {
         const result = read(this.#cursor);
         requireWithinLimit(piece, this.#cursor.at - start);
+        this.#leaveSeam();
         return result;
       } catch (error) {
         this.#cursor.at = start;
@@ -50,6 +55,14 @@ export class Feed {
         needed = error.needed - start;
       }
       requireWithinLimit(piece, needed);
+      if (this.#seam) {
+        this.#cursor = new Skipper(
+          Buffer.concat([this.#cursor.bytes.subarray(0, this.#seam.at), this.#seam.chunk]),
+          start,
+        );
+        this.#seam = undefined;
+        continue;
+      }
       const awaited = (reread += needed) > REREAD_BYTES_MAX && reread > needed ? 1.5 * needed : needed;
       yield () => this.#fill(awaited);
       if (this.#cursor.bytes.length < needed) throw new AvroError(`the input ends inside ${piece}. It is cut off.`);
@@ -59,14 +72,24 @@ export class Feed {
   async #fill(count: number): Promise<void> {
     const { bytes, at } = this.#cursor;
     const gathered = at < bytes.length ? [bytes.subarray(at)] : [];
-    for (let size = bytes.length - at; size < count;) {
+    let size = bytes.length - at;
+    while (size < count) {
       const next = await this.chunks.next();
       if (next.done) break;
       gathered.push(next.value);
       size += next.value.length;
     }
     this.#dropped += at;
-    this.#cursor = new Skipper(gathered.length === 1 ? gathered[0] : Buffer.concat(gathered));
+    const [chunk, joined] = [gathered[gathered.length - 1], Math.min(size, Math.ceil(count) + SEAM_BYTES)];
+    if (gathered.length > 1 && joined < size) this.#seam = { chunk, at: size - chunk.length };
+    this.#cursor = new Skipper(gathered.length === 1 ? chunk : Buffer.concat(gathered, joined));
+  }
+
+  #leaveSeam(): void {
+    const [seam, { at }] = [this.#seam, this.#cursor];
+    if (!seam || at < seam.at) return;
+    this.#dropped += seam.at;
+    [this.#cursor, this.#seam] = [new Skipper(seam.chunk, at - seam.at), undefined];
   }
 }
 

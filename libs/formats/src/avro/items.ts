@@ -12,6 +12,8 @@ const NULL = new AvroType('null', MISSING);
 
 /** Values that are left in their records until they are asked for. `places` has a record and an offset for each. */
 class AvroCells implements Cells {
+  readonly isBinary = true;
+
   constructor(
     private readonly packets: readonly Packet[],
     private readonly places: Int32Array,
@@ -91,11 +93,11 @@ class ItemBuilder {
     const uses = fieldsInUse(type, wanted);
     let next = 0;
     for (const use of uses) {
-      cursor.passFields(parts, next, use.index, 0);
+      cursor.passFields(type, next, use.index, 0);
       this.#node(use.element, parts[use.index], use.wanted, isLast && use === uses.at(-1));
       next = use.index + 1;
     }
-    if (!isLast) cursor.passFields(parts, next, parts.length, 0);
+    if (!isLast) cursor.passFields(type, next, parts.length, 0);
   }
 
   #map({ parts: [member] }: AvroType, ofMap: Wanted): void {

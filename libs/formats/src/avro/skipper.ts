@@ -10,6 +10,24 @@ const FREE_VALUES = 64;
 /** Checking a longer string is quicker through a native call. */
 const SHORT_STRING_BYTES = 128;
 
+/** A whole number of up to this many bytes is sure to be in range. */
+const SAFE_BYTES: Partial<Record<AvroType['encoding'], number>> = { int: 4, long: 9 };
+const NO_STEP = ~0;
+
+/** A type's width, or else the complement of its safe bytes. */
+function stepOf(type: AvroType | undefined): number {
+  return type && type.width >= 0 ? type.width : ~((type && SAFE_BYTES[type.encoding]) ?? 0);
+}
+
+/** For each field, the bytes of its union's index, and the steps of its first two branches. */
+function stepsOf({ parts }: AvroType): Int8Array {
+  return Int8Array.from(
+    parts.flatMap((field) =>
+      field.isUnion ? [1, stepOf(field.parts.at(0)), stepOf(field.parts.at(1))] : [0, stepOf(field), NO_STEP],
+    ),
+  );
+}
+
 /** Passes over values and checks them, so that a record's faults are the same whichever of its fields are read. */
 export class Skipper extends Cursor {
   #values = 0;
@@ -47,7 +65,7 @@ export class Skipper extends Cursor {
         return this.#passString();
       case 'record':
         this.#enter(type.parts.length, depth);
-        return this.passFields(type.parts, 0, type.parts.length, depth + 1);
+        return this.passFields(type, 0, type.parts.length, depth + 1);
       case 'array':
       case 'map':
         return this.#passMembers(type, depth);
@@ -57,30 +75,31 @@ export class Skipper extends Cursor {
   }
 
   /** Nearly all of an alert's values are numbers or nulls in records, which this loop passes without a call. */
-  passFields(fields: readonly AvroType[], from: number, to: number, depth: number): void {
+  passFields(record: AvroType, from: number, to: number, depth: number): void {
     const { bytes } = this;
+    const steps = (record.steps ??= stepsOf(record));
     // Closer to the end, a union's index and a number may not fit.
     const safeEnd = bytes.length - 10;
     let { at } = this;
     for (let index = from; index < to; index++) {
       if (at < safeEnd) {
-        let type = fields[index];
-        let start = at;
-        if (type.isUnion && (bytes[at] & 0x81) === 0 && bytes[at] >> 1 < type.parts.length)
-          type = type.parts[bytes[start++] >> 1];
-        if (type.width >= 0) {
-          at = start + type.width;
+        const indexBytes = steps[3 * index];
+        const branch = bytes[at] * indexBytes;
+        const step = (branch & ~2) === 0 ? steps[3 * index + 1 + (branch >> 1)] : NO_STEP;
+        let end = at + indexBytes;
+        if (step >= 0) {
+          at = end + step;
           continue;
         }
-        const limit = start + type.safeBytes;
-        while (start < limit && bytes[start] >= 0x80) start++;
-        if (start < limit) {
-          at = start + 1;
+        const limit = end + ~step;
+        while (end < limit && bytes[end] >= 0x80) end++;
+        if (end < limit) {
+          at = end + 1;
           continue;
         }
       }
       this.at = at;
-      this.pass(fields[index], depth);
+      this.pass(record.parts[index], depth);
       at = this.at;
     }
     this.at = at;

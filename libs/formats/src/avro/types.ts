@@ -9,7 +9,6 @@ const NAME_CHARACTERS_MAX = 1000;
 type Encoding = keyof typeof PRIMITIVES | 'decimal' | 'fixed' | 'enum' | 'record' | 'array' | 'map' | 'union';
 
 const WIDTHS: Partial<Record<Encoding, number>> = { null: 0, float: 4, double: 8 };
-const SAFE_BYTES: Partial<Record<Encoding, number>> = { int: 4, long: 9 };
 
 /** What a typed stream adds to a record or a field, under the key "starglobe". */
 export interface Annotation {
@@ -33,8 +32,8 @@ export class AvroType {
   size = 0;
   /** The bytes of a null or a float, which need no check; otherwise -1. */
   readonly width: number;
-  /** A whole number of up to this many bytes is sure to be in range. */
-  readonly safeBytes: number;
+  /** How a skipper passes a record's fields. It works that out when it first does. */
+  steps: Int8Array | undefined;
   readonly isUnion: boolean;
 
   /** A type has a scalar if its values are cells. */
@@ -43,7 +42,6 @@ export class AvroType {
     public scalar?: Scalar,
   ) {
     this.width = WIDTHS[encoding] ?? -1;
-    this.safeBytes = SAFE_BYTES[encoding] ?? 0;
     this.isUnion = encoding === 'union';
   }
 }

@@ -1,9 +1,10 @@
 import { endianness } from 'node:os';
 import { buildTexts, scalarsOf, textAt, valuesOf, type Chunk, type Texts } from '../table/chunk.js';
 import type { Column, ColumnType } from '../table/columns.js';
-import { isTrue, numbersOf, type NumberType } from '../table/numbers.js';
+import { binaryNumbersOf, isTrue, numbersOf, type Numbers, type NumberType } from '../table/numbers.js';
 import { rowTexts, type Escaper } from '../table/text.js';
 import { scanUntil } from '../template.js';
+import { viewOf } from './view-of.js';
 
 interface Form {
   readonly code: string;
@@ -31,12 +32,19 @@ export const FORMS: Partial<Record<ColumnType, Form>> = {
 const DESCRIPTOR_BYTES = 8;
 const scanPrintable = scanUntil((byte) => byte < 0x20 || byte > 0x7e);
 
-/** Puts the cell of one of a chunk's rows into a table's row, which is all zeros until then. */
-export type PutCell = (row: number, out: Buffer, at: number) => void;
+/** Puts the cells of a chunk's rows from `first` on into a table's rows, `stride` bytes apart, which are all zeros until then. */
+export type PutCells = (first: number, count: number, out: Buffer, at: number, stride: number) => void;
 
-function copier(source: Buffer, startOf: (row: number) => number): PutCell {
-  return (row, out, at) => {
-    for (let i = startOf(row), end = startOf(row + 1); i < end; i++) out[at++] = source[i];
+function copier(source: Buffer, startOf: (row: number) => number): PutCells {
+  const from = viewOf(source);
+  return (first, count, out, at, stride) => {
+    const to = viewOf(out);
+    for (let row = first, next = startOf(row); row < first + count; at += stride) {
+      const end = startOf(++row);
+      let place = at;
+      for (; next + 4 <= end; next += 4, place += 4) to.setInt32(place, from.getInt32(next, true), true);
+      while (next < end) out[place++] = source[next++];
+    }
   };
 }
 
@@ -96,19 +104,23 @@ export class FitsColumnWriter {
   }
 
   /** Also returns how much of the heap the chunk's lists take, from `heapOffset` on. */
-  cells(chunk: Chunk, heapOffset: number): [put: PutCell, heapBytes: number] {
+  cells(chunk: Chunk, heapOffset: number): [put: PutCells, heapBytes: number] {
     const [{ type, isList, path }, { bytes: size }] = [this.column, this.form];
     if (type === 'string') {
       const { bytes, offsets } = this.#texts(chunk);
       return [copier(bytes, (row) => offsets[row]), 0];
     }
-    const values = valuesOf(chunk, path);
     const { width } = this;
+    const numbers = isList ? undefined : binaryNumbersOf(chunk, path, type, this.column.blank);
+    if (numbers) return [copier(this.#bytesOf(numbers), (row) => row * width), 0];
+    const values = valuesOf(chunk, path);
     if (!this.isInHeap) return [copier(this.#stored(isList ? values : scalarsOf(values)), (row) => row * width), 0];
     const { starts } = values;
-    const put: PutCell = (row, out, at) => {
-      out.writeInt32BE(starts[row + 1] - starts[row], at);
-      out.writeInt32BE(heapOffset + starts[row] * size, at + 4);
+    const put: PutCells = (first, count, out, at, stride) => {
+      for (let row = first; row < first + count; row++, at += stride) {
+        out.writeInt32BE(starts[row + 1] - starts[row], at);
+        out.writeInt32BE(heapOffset + starts[row] * size, at + 4);
+      }
     };
     return [put, starts[chunk.rows] * size];
   }
@@ -124,10 +136,13 @@ export class FitsColumnWriter {
   }
 
   #stored(texts: Texts): Buffer {
-    const [{ type, blank }, { bytes: size, zero }] = [this.column, this.form];
+    const { type, blank } = this.column;
     if (type === 'boolean') return truthsAs(texts, 'T', 'F').bytes;
-    const numbers = numbersOf(this.#hasTruths ? truthsAs(texts, '1', '0') : texts, type as NumberType, blank);
-    const bytes = Buffer.from(numbers.buffer);
+    return this.#bytesOf(numbersOf(this.#hasTruths ? truthsAs(texts, '1', '0') : texts, type as NumberType, blank));
+  }
+
+  #bytesOf(numbers: Numbers): Buffer {
+    const [bytes, { bytes: size, zero }] = [Buffer.from(numbers.buffer), this.form];
     if (size > 1 && endianness() === 'LE') bytes[size === 2 ? 'swap16' : size === 4 ? 'swap32' : 'swap64']();
     if (zero) for (let at = 0; at < bytes.length; at += size) bytes[at] ^= 0x80;
     return bytes;

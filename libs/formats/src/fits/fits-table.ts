@@ -49,9 +49,11 @@ export class FitsTable {
     const first = this.rowsRead;
     const locate: Locate = (row) => `${source}, row ${first + row + 1}`;
     if (this.#hasHeap) return this.#readWithHeap(page, start, locate);
-    const rows = new RowList();
+    const count = Math.min(this.rowCount - first, Math.floor((page.end - start) / (this.#rowBytes || 1)));
+    const rows = new RowList(count);
+    page.extents.reserve(2 * count);
     let at = start;
-    for (; this.rowsRead < this.rowCount && at + this.#rowBytes <= page.end; this.rowsRead++) {
+    for (; this.rowsRead < first + count; this.rowsRead++) {
       rows.add(this.#layout.shape, at);
       page.extents.push(at);
       page.extents.push((at += this.#rowBytes));

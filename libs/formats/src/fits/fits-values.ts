@@ -1,4 +1,5 @@
 import { formatNumeric, parseDouble, type ByteWriter, type Cells } from '#batch';
+import { viewOf } from './view-of.js';
 
 /** Reads one value at a byte offset. A missing one is NaN and "". */
 export interface ValueReader {
@@ -27,8 +28,8 @@ function fromNumber(number: ValueReader['number']): ValueReader {
 export function floatReader(size: number, { scale, zero }: Scaling): ValueReader {
   return fromNumber(
     size === 4
-      ? (bytes, at) => bytes.readFloatBE(at) * scale + zero
-      : (bytes, at) => bytes.readDoubleBE(at) * scale + zero,
+      ? (bytes, at) => viewOf(bytes).getFloat32(at) * scale + zero
+      : (bytes, at) => viewOf(bytes).getFloat64(at) * scale + zero,
   );
 }
 
@@ -53,7 +54,7 @@ export function integerReader(size: number, scaling: Scaling): ValueReader {
   const { scale, zero } = scaling;
   const blank = Number(scaling.blank);
   return fromNumber((bytes, at) => {
-    const stored = size === 1 ? bytes[at] : bytes.readIntBE(at, size);
+    const stored = size === 1 ? bytes[at] : size === 2 ? viewOf(bytes).getInt16(at) : viewOf(bytes).getInt32(at);
     return stored === blank ? NaN : stored * scale + zero;
   });
 }
@@ -91,6 +92,8 @@ export interface Slot {
 
 /** Rows of a fixed layout, left as they are in the file. A base is a row's byte offset. */
 export class FitsCells implements Cells {
+  readonly isBinary = true;
+
   constructor(
     private readonly bytes: Buffer,
     private readonly slots: readonly Slot[],

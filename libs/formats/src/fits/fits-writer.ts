@@ -88,7 +88,7 @@ class FitsEncoder implements TableEncoder {
       const out = Buffer.alloc(count * this.#rowBytes);
       let offset = 0;
       for (const { put, width } of cells) {
-        for (let row = 0; row < count; row++) put(first + row, out, row * this.#rowBytes + offset);
+        put(first, count, out, offset, this.#rowBytes);
         offset += width;
       }
       yield out;

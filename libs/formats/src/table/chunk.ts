@@ -1,4 +1,4 @@
-import { ByteWriter, IntList } from '#batch';
+import { ByteWriter, formatNumeric, IntList } from '#batch';
 
 /** Values as UTF-8, each from its offset to the next. A missing one is empty. */
 export interface Texts {
@@ -16,11 +16,13 @@ export interface ColumnValues extends Texts {
 /** Results that follow each other, by column. */
 export interface Chunk {
   readonly rows: number;
-  readonly columns: ReadonlyMap<string, ColumnValues>;
+  /** Binary numbers stay so, one for each row, with NaN for a missing one. */
+  readonly columns: ReadonlyMap<string, ColumnValues | Float64Array>;
 }
 
 export function valuesOf({ rows, columns }: Chunk, path: string): ColumnValues {
-  return columns.get(path) ?? new ValuesBuilder().finish(rows);
+  const values = columns.get(path) ?? new Float64Array(0);
+  return 'offsets' in values ? values : ValuesBuilder.of(values).finish(rows);
 }
 
 export function textAt({ bytes, offsets }: Texts, index: number): string {
@@ -50,6 +52,17 @@ export class ValuesBuilder {
 
   constructor() {
     this.#offsets.push(0);
+  }
+
+  /** The first rows' numbers, as text. */
+  static of(numbers: Float64Array): ValuesBuilder {
+    const builder = new ValuesBuilder();
+    numbers.forEach((value, row) => {
+      if (Number.isNaN(value)) return;
+      builder.text.text(formatNumeric(value));
+      builder.endValue(row);
+    });
+    return builder;
   }
 
   endValue(row: number): void {

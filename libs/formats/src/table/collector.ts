@@ -10,10 +10,14 @@ const CHUNK_ROWS_MAX = 8192;
 const CHUNK_BYTES_MAX = 4 * MEGABYTE;
 /** What a value, or a row of a column, takes beside its text. */
 const OFFSET_BYTES = 4;
+const NUMBER_BYTES = 8;
+const HELD_BY_DOUBLE = /^(?:float(?:32|64)|u?int(?:8|16|32))$/;
 
 interface Collected {
   readonly profile: Profile;
+  /** It has at most one of these two. */
   values?: ValuesBuilder;
+  numbers?: Float64Array;
 }
 
 /** Where the results of one shape have a column's values. */
@@ -21,6 +25,8 @@ interface Placement {
   readonly column: Collected;
   readonly leaves: readonly (Source & { readonly cell: number })[];
   readonly isList: boolean;
+  /** It has one value, of a type that a double holds. */
+  readonly isDouble?: boolean;
 }
 
 /** A result that was a member of a list is no list itself. */
@@ -47,13 +53,14 @@ export class Collector {
   }
 
   /** Yields each chunk that the results fill up. */
-  *add({ shapes, shapeIds, bases, cells, length }: Batch): Generator<Chunk> {
-    const placements = shapes.map((shape) => this.#placements.get(shape) ?? this.#place(shape));
-    for (let row = 0; row < length; row++) {
-      for (const placement of placements[shapeIds[row]]) this.#addValues(placement, cells, bases[row]);
-      this.rowCount++;
-      this.#bytes += OFFSET_BYTES * this.#columns.size;
-      if (++this.#rows === CHUNK_ROWS_MAX || this.#bytes > CHUNK_BYTES_MAX) yield* this.flush();
+  *add(batch: Batch): Generator<Chunk> {
+    const placements = batch.shapes.map((shape) => this.#placements.get(shape) ?? this.#place(shape));
+    // Wide tables get short chunks, which such columns would mostly leave empty.
+    const isBinary =
+      batch.cells.isBinary === true && this.#columns.size * CHUNK_ROWS_MAX * NUMBER_BYTES <= CHUNK_BYTES_MAX;
+    for (let row = 0; row < batch.length;) {
+      row = this.#fill(batch, row, placements, isBinary);
+      if (this.#isFull) yield* this.flush();
     }
   }
 
@@ -61,12 +68,32 @@ export class Collector {
   flush(): Chunk[] {
     const rows = this.#rows;
     if (rows === 0) return [];
-    const filled = [...this.#columns].flatMap(([path, { values }]) =>
-      values ? [[path, values.finish(rows)] as const] : [],
-    );
-    for (const column of this.#columns.values()) column.values = undefined;
+    const filled = [...this.#columns].flatMap(([path, { values, numbers }]) => {
+      const own = values?.finish(rows) ?? numbers?.subarray(0, rows);
+      return own ? [[path, own] as const] : [];
+    });
+    for (const column of this.#columns.values()) column.values = column.numbers = undefined;
     this.#rows = this.#bytes = 0;
     return [{ rows, columns: new Map(filled) }];
+  }
+
+  get #isFull(): boolean {
+    return this.#rows === CHUNK_ROWS_MAX || this.#bytes > CHUNK_BYTES_MAX;
+  }
+
+  /** Adds rows until the chunk is full, and returns the next. `placements` are by shape. */
+  #fill(batch: Batch, row: number, placements: readonly (readonly Placement[])[], isBinary: boolean): number {
+    const { shapeIds, bases, cells, length } = batch;
+    for (; row < length && !this.#isFull; row++) {
+      for (const placement of placements[shapeIds[row]]) {
+        if (isBinary && placement.isDouble && !placement.column.values) this.#addNumber(placement, cells, bases[row]);
+        else this.#addValues(placement, cells, bases[row]);
+      }
+      this.rowCount++;
+      this.#rows++;
+      this.#bytes += OFFSET_BYTES * this.#columns.size;
+    }
+    return row;
   }
 
   #column(path: string): Collected {
@@ -87,7 +114,10 @@ export class Collector {
         const isFloat = label.declared?.startsWith('float') === true;
         return { cell: leaf.firstCell, type: leaf.type, isDeclared: label.declared !== undefined, isFloat };
       });
-      return { column, leaves: sources, isList: leaves.length > 1 || isInList(leaves[0]) };
+      const isList = leaves.length > 1 || isInList(leaves[0]);
+      const isDouble =
+        !isList && leaves[0].type === 'number' && HELD_BY_DOUBLE.test(declarationOf(leaves[0]).declared ?? '');
+      return { column, leaves: sources, isList, isDouble };
     });
     for (const [path, { label }] of emptiesOf(result)) {
       const column = this.#column(path);
@@ -102,9 +132,19 @@ export class Collector {
     return placements;
   }
 
+  #addNumber({ column, leaves }: Placement, cells: Cells, base: number): void {
+    // Text has no negative zero, and a table must not depend on the way that its values took.
+    const value = cells.number(base, leaves[0].cell) + 0;
+    if (Number.isNaN(value)) return;
+    (column.numbers ??= new Float64Array(CHUNK_ROWS_MAX).fill(NaN))[this.#rows] = value;
+    column.profile.addNumber(value, leaves[0].isFloat);
+    column.profile.rowsWithValues++;
+  }
+
   #addValues({ column, leaves, isList }: Placement, cells: Cells, base: number): void {
-    const { profile } = column;
-    const values = (column.values ??= new ValuesBuilder());
+    const { profile, numbers } = column;
+    const values = (column.values ??= numbers ? ValuesBuilder.of(numbers) : new ValuesBuilder());
+    column.numbers = undefined;
     const { text } = values;
     for (const leaf of leaves) {
       const start = text.length;

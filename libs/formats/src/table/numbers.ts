@@ -1,5 +1,5 @@
 import { parseDouble, withAsciiMinus } from '#batch';
-import { textAt, type Texts } from './chunk.js';
+import { textAt, type Chunk, type Texts } from './chunk.js';
 
 /** A double holds any whole number of this length. */
 export const EXACT_BYTES_MAX = 15;
@@ -41,6 +41,15 @@ export function numbersOf(texts: Texts, type: NumberType, blank?: bigint): Numbe
   const isLong = type === 'int64' || type === 'uint64';
   const [valueAt, missing] = isLong ? [wholeAt, blank ?? 0n] : [doubleAt, Number(blank)];
   for (let i = 0; i < numbers.length; i++) numbers[i] = offsets[i] === offsets[i + 1] ? missing : valueAt(texts, i);
+  return numbers;
+}
+
+/** The same for a column without lists, if the chunk has it as binary numbers. */
+export function binaryNumbersOf({ columns }: Chunk, path: string, type: string, blank?: bigint): Numbers | undefined {
+  const values = columns.get(path);
+  if (!values || 'offsets' in values || !(type in ARRAYS) || type.endsWith('int64')) return undefined;
+  const numbers = new ARRAYS[type as NumberType](values.length) as Float64Array;
+  numbers.set(blank === undefined ? values : values.map((value) => (Number.isNaN(value) ? Number(blank) : value)));
   return numbers;
 }
 

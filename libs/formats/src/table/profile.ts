@@ -1,4 +1,13 @@
-import { parseDouble, parseNumeric, toAtomic, withAsciiMinus, type Label, type Numeric, type ValueType } from '#batch';
+import {
+  formatNumeric,
+  parseDouble,
+  parseNumeric,
+  toAtomic,
+  withAsciiMinus,
+  type Label,
+  type Numeric,
+  type ValueType,
+} from '#batch';
 import { isJsonNumber } from '../json/json-text.js';
 import { scanUntil } from '../template.js';
 import { EXACT_BYTES_MAX } from './numbers.js';
@@ -61,6 +70,12 @@ export class Profile {
     this.samples[kind] ??= bytes.toString('utf8', start, end);
     if (!source.isDeclared) this.hasUndeclaredValues = true;
     return true;
+  }
+
+  /** For a declared number that a double holds. */
+  addNumber(value: number, isFloat: boolean): void {
+    if (isFloat) this.samples.real ??= formatNumeric(value);
+    else this.samples[this.#whole(value)] ??= formatNumeric(value);
   }
 
   /** Settles the common cases without making a string. */

@@ -70,6 +70,8 @@ export function readersOf(field: VotableField): readonly BinaryReader[] {
 
 /** Values left as they are in the decoded stream. Each cell has a reader, and a start and an end in `ranges`. */
 export class BinaryCells implements Cells {
+  readonly isBinary = true;
+
   constructor(
     private readonly bytes: Buffer,
     private readonly ranges: Int32Array,

@@ -1,4 +1,4 @@
-import { isPresent, type Item } from '#batch';
+import { isPresent, Node, type Item } from '#batch';
 import { AGGREGATORS, toNumeric, type Aggregator } from '#functions';
 import type { ExprOf, WindowAggregate } from '#plan';
 import { asItems } from './calls.js';
@@ -29,8 +29,15 @@ function compileNumberFeed({ input }: WindowAggregate, aggregator: Aggregator, c
   return (scope, state, arrival) => {
     const column = columnIn(scope.batch);
     const number = column.numbers()[scope.row];
-    if (isPlain(number) && column.nodes(scope.row)[0].leaf?.type !== 'string') aggregator.add(state, number, arrival);
-    else general(scope, state, arrival);
+    const nodes = column.nodes(scope.row);
+    if (isPlain(number) && nodes[0].leaf?.type !== 'string') return aggregator.add(state, number, arrival);
+    if (!nodes.every(({ leaf }) => leaf?.type === 'number')) return general(scope, state, arrival);
+    // A list of declared numbers, such as a light curve, has nothing to report.
+    scope.work.spend(nodes.length);
+    for (const node of nodes) {
+      const value = new Node(node, scope.batch.cells, scope.batch.bases[scope.row]).value();
+      if (value !== undefined) aggregator.add(state, value, arrival);
+    }
   };
 }
 

@@ -1,0 +1,106 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { measure, secondsOf, summarize, type Measure } from '../measure.js';
+import { atLeast, type Row } from '../suite.js';
+import { MILLION, writePhotons } from './photons.js';
+
+const ROUNDS = { ours: 5, theirs: 2 };
+const TARGETS = { saxon: 8, saxes: 5, csv: 5, fits: 1.5, megabytes: 200, growth: 1.1 };
+const SAXON = '/usr/share/java/Saxon-HE.jar';
+const VELA = 'examples/vela/vela.xq';
+const TO_TABLE = `for $p in stream("photons")/photons/photon
+  return <row>{$p/coord/cel/*}{$p/coord/det/*}{$p/phc}{$p/en}<det_time>{data($p/det-time)}</det_time></row>`;
+const IN_VELA = 'ra >= 120 and ra <= 138 and dec >= -49 and dec <= -40';
+const COLUMNS = ['ra', 'dec', 'phc', 'en', 'det_time'];
+
+function run(args: readonly string[], output: string): Measure {
+  return measure(['bin/starglobe.js', 'run', ...args], output);
+}
+
+/** The sides take turns, and each gives its best time. */
+function race(label: string, ours: () => Measure, ...theirs: (() => number)[]): [Measure, ...number[]] {
+  const [own, others] = [[] as Measure[], theirs.map(() => Infinity)];
+  for (let round = 0; round < ROUNDS.ours; round++) {
+    own.push(ours());
+    if (round < ROUNDS.theirs) theirs.forEach((other, i) => (others[i] = Math.min(others[i], other())));
+  }
+  return [summarize(label, own), ...others];
+}
+
+function rowOf(work: string, ours: number, peer: string, theirs: number, times: number): Row {
+  const figure = `${(theirs / ours).toFixed(1)} times ${peer}: ${ours.toFixed(2)} s against ${theirs.toFixed(2)} s`;
+  return { work, figure, target: atLeast(times, theirs / ours) };
+}
+
+async function measureXml(folder: string, photons: string): Promise<Row[]> {
+  const [ours, ofSaxon, ofSaxes, query] = ['ours.xml', 'saxon.xml', 'saxes.xml', 'saxon.xq'].map((name) =>
+    join(folder, name),
+  );
+  writeFileSync(query, readFileSync(VELA, 'utf8').replace('stream("photons")', ''));
+  const starglobe = (): Measure => run([VELA, '--stream', `photons=${photons}`], ours);
+  const [small, saxon, saxes, reading] = race(
+    'Vela, XML',
+    starglobe,
+    () =>
+      secondsOf('java', [
+        '-XX:+UseParallelGC',
+        '-Xms2g',
+        '-cp',
+        SAXON,
+        'net.sf.saxon.Query',
+        `-q:${query}`,
+        `-s:${photons}`,
+        `-o:${ofSaxon}`,
+      ]),
+    () => measure([join(__dirname, 'saxes-loop.js'), photons], ofSaxes).seconds,
+    () => measure([join(__dirname, 'read-bytes.js'), photons], join(folder, 'nothing')).seconds,
+  );
+  const texts = [ours, ofSaxon, ofSaxes].map((path) => readFileSync(path, 'latin1').replaceAll('\n', ''));
+  if (new Set(texts).size > 1) throw new Error('StarGlobe, Saxon and the saxes loop gave different results');
+  await writePhotons(folder, 10 * MILLION);
+  const large = summarize('Vela, ten million', [starglobe()]);
+  const { seconds, megabytes } = small;
+  return [
+    rowOf('`run`, Vela query, a million photons as XML', seconds, 'Saxon-HE', saxon, TARGETS.saxon),
+    rowOf('The same', seconds, 'a loop on saxes', saxes, TARGETS.saxes),
+    {
+      work: 'Its memory',
+      figure: `${megabytes.toFixed(0)} MB; ${large.megabytes.toFixed(0)} MB for ten million, in ${large.seconds.toFixed(1)} s`,
+      target: {
+        claim: `${TARGETS.megabytes} MB, and flat`,
+        isMet: megabytes <= TARGETS.megabytes && large.megabytes <= TARGETS.growth * megabytes,
+      },
+    },
+    {
+      work: 'Its ceiling: Node reading the bytes',
+      figure: `${reading.toFixed(2)} s; StarGlobe takes ${(seconds / reading).toFixed(1)} times that`,
+    },
+  ];
+}
+
+/** From a table to a table of the same format. */
+function measureTable(folder: string, format: 'csv' | 'fits'): Row {
+  const [table, ours, theirs] = ['photons', 'ours', 'stilts'].map((name) => join(folder, `${name}.${format}`));
+  const query = `for $p in stream("photons")[${IN_VELA}] return <row>${COLUMNS.map((name) => `{$p/${name}}`).join('')}</row>`;
+  const steps = `cmd=select "${IN_VELA.replaceAll('and', '&&')}"; keepcols "${COLUMNS.join(' ')}"`;
+  const formats = [`ifmt=${format}`, `ofmt=${format === 'fits' ? 'fits-basic' : format}`];
+  const [{ seconds }, stilts] = race(
+    `Vela, ${format}`,
+    () => run(['-e', query, '--stream', `photons=${table}`, '--format', format], ours),
+    () => secondsOf('stilts', ['tpipe', `in=${table}`, `out=${theirs}`, ...formats, steps]),
+  );
+  const [found, expected] = [ours, theirs].map((path) =>
+    execFileSync('stilts', ['tpipe', `in=${path}`, formats[0], 'ofmt=csv'], { maxBuffer: 2 ** 30 }),
+  );
+  if (!found.equals(expected)) throw new Error(`StarGlobe and STILTS gave different results from ${format}`);
+  return rowOf(`The same as ${format.toUpperCase()}`, seconds, '`stilts tpipe`', stilts, TARGETS[format]);
+}
+
+export async function vela(folder: string): Promise<Row[]> {
+  const [photons, csv] = [await writePhotons(folder), join(folder, 'photons.csv')];
+  run(['-e', TO_TABLE, '--stream', `photons=${photons}`, '--format', 'csv'], csv);
+  secondsOf('stilts', ['tcopy', `in=${csv}`, 'ifmt=csv', `out=${join(folder, 'photons.fits')}`, 'ofmt=fits-basic']);
+  const tables = [measureTable(folder, 'csv'), measureTable(folder, 'fits')];
+  return [...(await measureXml(folder, photons)), ...tables];
+}

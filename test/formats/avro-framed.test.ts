@@ -5,7 +5,7 @@ import { openSchemas, type SchemaSource } from '#formats';
 import { decodeBundle } from '../../libs/formats/src/avro/bundle.js';
 import { SchemaRegistry } from '../../libs/formats/src/avro/schema-registry.js';
 import { scratchFolder } from '../support/command.js';
-import { fill, framed, NEW_ALERT, OLD_ALERT, record } from './support/avro-files.js';
+import { container, fill, framed, NEW_ALERT, OLD_ALERT, record } from './support/avro-files.js';
 import { errorOf, items, objectsOf, read } from './support/read.js';
 
 const VALUES = [
@@ -152,3 +152,23 @@ describe('with a registry', () => {
     expect(await errorOf('a.avro', nested(SILENT_ID), { schemas })).toContain("didn't answer within 0.05 s");
   });
 });
+
+test.each([[[50_000]], [[100_000, 7, 33_333]]])(
+  'large records are the same when chunks of %j bytes cut them',
+  async (sizes) => {
+    const schema = record('alert', { id: 'int', texts: { type: 'array', items: 'string' } });
+    const values = Array.from({ length: 24 }, (_, id) => ({
+      id,
+      texts: Array(1 + (id % 8)).fill(`${id}`.repeat(5000)),
+    }));
+    const messages = Buffer.concat(values.map((value) => framed(1, schema, value)));
+    const schemas = folderOf({ '1.avsc': schema });
+    expect(await items('a.avro', container(schema, values), { sizes })).toEqual(values);
+    const { batches, error } = await read('a.avro', Buffer.concat([messages, framed(2, schema, values[0])]), {
+      sizes,
+      schemas,
+    });
+    expect(objectsOf(batches)).toEqual(values);
+    expect(error).toContain(`record 25 at byte ${messages.length}`);
+  },
+);

@@ -4,7 +4,8 @@ import { createWriter, OutputError } from '#formats';
 import { layoutOf } from '#plan';
 import { compileQuery } from '#query';
 import { SEED } from './support/arbitraries.js';
-import { batchesOf, items, treesOf, write } from './support/read.js';
+import { handMadeFits } from './support/fits-files.js';
+import { batchesOf, items, objectsOf, treesOf, write } from './support/read.js';
 import { arrowColumns, declaredColumn, tableOf, TYPED_FORMATS } from './support/tables.js';
 
 const json = (text: string) => batchesOf('a.json', text);
@@ -261,4 +262,16 @@ describe('live results', () => {
     const batches = [declaredColumn(first, [firstValue]), declaredColumn(late, [lateValue])];
     await expect(tableOf('votable', batches, undefined, true)).rejects.toThrow(OutputError);
   });
+});
+
+test.each<[string, object[], unknown[]]>([
+  ['alone', [], [7, null, -3]],
+  ['before whole numbers as text', [{ x: 9 }], [7, null, -3, 9]],
+  ['before fractions', [{ x: 0.5 }], [7, null, -3, 0.5]],
+  ['before words', [{ x: 'a' }], ['7', null, '-3', 'a']],
+])('binary numbers with a missing one keep their values in FITS, %s', async (_, more, expected) => {
+  const cards = { NAXIS1: 2, NAXIS2: 3, TTYPE1: "'x'", TFORM1: "'I'", TNULL1: 99 };
+  const binary = await batchesOf('a.fits', handMadeFits(cards, Buffer.from('00070063fffd'.padEnd(5760, '0'), 'hex')));
+  const rows = objectsOf(await readBack('fits', [...binary, ...(await json(JSON.stringify(more)))]));
+  expect(rows.map(({ x }) => x)).toEqual(expected);
 });

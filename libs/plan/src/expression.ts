@@ -190,21 +190,12 @@ const NO_OPERANDS: readonly Expr[] = [];
 
 export function operandsOf(expr: Expr): readonly Expr[] {
   // The commonest kinds, without the copy that mapping makes.
-  switch (expr.kind) {
-    case 'literal':
-    case 'item':
-    case 'variable':
-      return NO_OPERANDS;
-    case 'call':
-    case 'and':
-      return expr.operands;
-    case 'compare':
-      return [expr.left, expr.right];
-    case 'element':
-      return expr.content;
-    case 'path':
-      if (expr.steps.every(({ predicates }) => predicates.length === 0)) return [expr.input];
-  }
+  const { kind } = expr;
+  if (kind === 'literal' || kind === 'item' || kind === 'variable') return NO_OPERANDS;
+  if (kind === 'path' && expr.steps.every(({ predicates }) => predicates.length === 0)) return [expr.input];
+  if (kind === 'call' || kind === 'and') return expr.operands;
+  if (kind === 'compare') return [expr.left, expr.right];
+  if (kind === 'element') return expr.content;
   const operands: Expr[] = [];
   mapOperands(expr, (operand) => {
     operands.push(operand);

@@ -1,4 +1,4 @@
-import { operandsOf, type Expr } from './expression.js';
+import { operandsOf, type Expr, type QualifiedName } from './expression.js';
 
 /** A plan is stored with its variables written out, so a long name or string must count each time. */
 const CHARACTERS_PER_PART = 100;
@@ -6,8 +6,8 @@ const CHARACTERS_PER_PART = 100;
 const REMEMBERED_PARTS_MIN = 64;
 const known = new WeakMap<Expr, number>();
 
-function lengthOf({ name = '', uri = '', prefix = '' }): number {
-  return name.length + uri.length + prefix.length;
+function lengthOf({ name, uri, prefix }: Partial<QualifiedName>): number {
+  return (name?.length ?? 0) + (uri?.length ?? 0) + (prefix?.length ?? 0);
 }
 
 function charactersOf(expr: Expr): number {
@@ -19,11 +19,16 @@ function charactersOf(expr: Expr): number {
   return expr.kind === 'literal' && typeof expr.value === 'string' ? expr.value.length : 0;
 }
 
+/** Without those of its operands. */
+export function ownPartsOf(expr: Expr): number {
+  return 1 + (expr.kind === 'path' ? expr.steps.length : 0) + Math.floor(charactersOf(expr) / CHARACTERS_PER_PART);
+}
+
 /** An expression's size. An operand that is shared counts wherever it occurs, but a large one is only visited once. */
 export function partsOf(expr: Expr): number {
   let parts = known.get(expr);
   if (parts === undefined) {
-    parts = 1 + (expr.kind === 'path' ? expr.steps.length : 0) + Math.floor(charactersOf(expr) / CHARACTERS_PER_PART);
+    parts = ownPartsOf(expr);
     for (const operand of operandsOf(expr)) parts += partsOf(operand);
     if (parts >= REMEMBERED_PARTS_MIN) known.set(expr, parts);
   }
@@ -33,14 +38,19 @@ export function partsOf(expr: Expr): number {
 /** Makes a search for what an expression and all below it hold, operands first. A large one is only visited once. */
 export function gathering<Found>(heldBy: (expr: Expr) => Found | undefined): (expr: Expr) => readonly Found[] {
   const remembered = new WeakMap<Expr, readonly Found[]>();
-  const walk = (expr: Expr, found: Found[]): Found[] => {
-    for (const operand of operandsOf(expr)) walk(operand, found);
+  let room = 0;
+  /** False if the expression turns out to be large. */
+  const walk = (expr: Expr, found: Found[]): boolean => {
+    if (--room < 0) return false;
+    for (const operand of operandsOf(expr)) if (!walk(operand, found)) return false;
     const own = heldBy(expr);
     if (own !== undefined) found.push(own);
-    return found;
+    return true;
   };
   const search = (expr: Expr): readonly Found[] => {
-    if (partsOf(expr) < REMEMBERED_PARTS_MIN) return walk(expr, []);
+    const found: Found[] = [];
+    room = REMEMBERED_PARTS_MIN;
+    if (!remembered.has(expr) && walk(expr, found)) return found;
     if (!remembered.has(expr)) {
       const own = heldBy(expr);
       remembered.set(expr, [...new Set([...operandsOf(expr).flatMap(search), ...(own === undefined ? [] : [own])])]);

@@ -48,7 +48,7 @@ export function numbersOf(texts: Texts, type: NumberType, blank?: bigint): Numbe
 export function binaryNumbersOf({ columns }: Chunk, path: string, type: string, blank?: bigint): Numbers | undefined {
   const values = columns.get(path);
   if (!values || 'offsets' in values || !(type in ARRAYS) || type.endsWith('int64')) return undefined;
-  const numbers = new ARRAYS[type as NumberType](values.length) as Float64Array;
+  const numbers = new ARRAYS[type as NumberType](values.length) as Float64Array<ArrayBuffer>;
   numbers.set(blank === undefined ? values : values.map((value) => (Number.isNaN(value) ? Number(blank) : value)));
   return numbers;
 }

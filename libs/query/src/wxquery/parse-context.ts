@@ -1,4 +1,4 @@
-import { operandsOf, partsOf, suggest, type Expr, type Place, type QualifiedName } from '#plan';
+import { operandsOf, ownPartsOf, suggest, type Expr, type Place, type QualifiedName } from '#plan';
 import { QUERY_LIMITS, TOO_DEEP, TOO_MANY_PARTS } from '../limits.js';
 import type { PluginLibrary } from '../plugin-library.js';
 import { Bindings } from './bindings.js';
@@ -12,6 +12,11 @@ export interface Grammar {
   single(context: ParseContext): Expr;
 }
 
+interface Size {
+  readonly depth: number;
+  readonly parts: number;
+}
+
 export class ParseContext {
   readonly scanner: Scanner;
   /** The empty prefix is the namespace of constructed elements. */
@@ -19,7 +24,7 @@ export class ParseContext {
   /** What `.` stands for, and where relative paths start. */
   focus: Expr | undefined;
   readonly #variables = new Bindings<Expr>();
-  readonly #depths = new Map<Expr, number>();
+  readonly #sizes = new Map<Expr, Size>();
   #depth = 0;
   #variableCount = 0;
 
@@ -84,22 +89,26 @@ export class ParseContext {
 
   /** Refuses an expression that operator chains or inlined variables have made too deep or too large. */
   bounded(expr: Expr): Expr {
-    const parts = partsOf(expr);
-    // Each level of depth takes at least half a part.
-    if (2 * parts > QUERY_LIMITS.nesting && this.#depthOf(expr) > QUERY_LIMITS.nesting) this.#tooDeep();
+    const { depth, parts } = this.#sizeOf(expr);
+    if (depth > QUERY_LIMITS.nesting) this.#tooDeep();
     if (parts > QUERY_LIMITS.parts) this.scanner.fail(TOO_MANY_PARTS);
     return expr;
   }
 
-  #depthOf(expr: Expr): number {
-    let depth = this.#depths.get(expr);
-    if (depth === undefined) {
-      // On a stream, each step and each predicate becomes an operator.
-      const links = expr.kind === 'path' ? expr.steps.reduce((sum, step) => sum + 1 + step.predicates.length, 0) : 0;
-      depth = 1 + operandsOf(expr).reduce((deepest, operand) => Math.max(deepest, this.#depthOf(operand)), links);
-      this.#depths.set(expr, depth);
+  #sizeOf(expr: Expr): Size {
+    const known = this.#sizes.get(expr);
+    if (known) return known;
+    // On a stream, each step and each predicate becomes an operator.
+    let deepest = expr.kind === 'path' ? expr.steps.reduce((sum, step) => sum + 1 + step.predicates.length, 0) : 0;
+    let parts = ownPartsOf(expr);
+    for (const operand of operandsOf(expr)) {
+      const size = this.#sizeOf(operand);
+      deepest = Math.max(deepest, size.depth);
+      parts += size.parts;
     }
-    return depth;
+    const size = { depth: deepest + 1, parts };
+    this.#sizes.set(expr, size);
+    return size;
   }
 
   #tooDeep(): never {

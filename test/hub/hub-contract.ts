@@ -113,7 +113,7 @@ export function hubContract(hub: () => Api) {
       accept: 'text/event-stream',
       'last-event-id': '2',
     });
-    expect(resumed.replace(/^:\n\n/gm, '')).toBe('id: 3\ndata: <n>7</n>\n\nevent: end\ndata: {}\n\n');
+    expect(resumed.replace(/^:.*\n\n/gm, '')).toBe('id: 3\ndata: <n>7</n>\n\nevent: end\ndata: {}\n\n');
   });
 
   test("a stream's DTD refuses stray items and paths; without one, a misspelt path is a warning", async () => {

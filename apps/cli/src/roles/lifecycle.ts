@@ -32,7 +32,8 @@ export async function runUntilStopped(work: (lifecycle: Lifecycle) => Promise<un
   try {
     await Promise.race([work(lifecycle), signalled]);
   } finally {
-    setTimeout(() => process.exit(1), STOP_MS_MAX).unref();
+    // An exit would wait for the log's writer thread, which may be waiting for this one.
+    setTimeout(() => process.kill(process.pid, 'SIGKILL'), STOP_MS_MAX).unref();
     await lifecycle.stop();
   }
   return process.exit();

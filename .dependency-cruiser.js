@@ -24,7 +24,8 @@ module.exports = {
     {
       name: 'only-the-log-imports-kafkajs',
       severity: 'error',
-      from: { pathNot: `${lib}log/` },
+      // One benchmark times kafkajs itself.
+      from: { pathNot: [`${lib}log/`, '^bench/kafka/ceiling'] },
       to: { path: 'node_modules/kafkajs/' },
     },
   ],

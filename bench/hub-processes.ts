@@ -5,6 +5,7 @@ import { Agent, request, type IncomingMessage } from 'node:http';
 import { join } from 'node:path';
 import { json, text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
+import type { Tuning } from '../services/kafka.js';
 import { freePort } from '../services/processes.js';
 import { Services } from '../services/services.js';
 
@@ -21,7 +22,7 @@ export class Hub {
 
   constructor(
     port: number,
-    private readonly settings: Record<string, string>,
+    readonly settings: Record<string, string>,
   ) {
     this.url = `http://127.0.0.1:${port}`;
   }
@@ -98,13 +99,15 @@ export async function withCluster<Result>(
   folder: string,
   peers: readonly string[],
   use: (hub: Hub) => Promise<Result>,
+  tuning?: Tuning,
 ): Promise<Result> {
-  const services = new Services(join(folder, 'services'));
+  const services = new Services(join(folder, 'services'), tuning);
   await services.start();
   const port = await freePort();
   const hub = new Hub(port, services.settings);
   try {
-    hub.roles.set('optimizer', hub.spawn(['optimizer'])).set('gateway', hub.spawn(['gateway', '--port', String(port)]));
+    hub.roles.set('optimizer', hub.spawn(['optimizer', '--allow-target', '127.0.0.1']));
+    hub.roles.set('gateway', hub.spawn(['gateway', '--port', String(port)]));
     for (const id of peers) hub.startPeer(id);
     await hub.awaitPeers(peers.length);
     return await use(hub);

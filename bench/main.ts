@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { alerts } from './alerts/alerts.js';
 import { cones } from './files/cones.js';
 import { vela } from './files/vela.js';
+import { kafkaFewFilters, kafkaManyFilters, kafkaScenario } from './kafka/suites.js';
 import { liveEmbedded, liveKafka } from './live/suites.js';
 import { machine } from './report.js';
 import type { Row, Suite } from './suite.js';
@@ -14,6 +15,9 @@ const SUITES: Record<string, Suite> = {
   alerts,
   'live-embedded': liveEmbedded,
   'live-kafka': liveKafka,
+  'kafka-few': kafkaFewFilters,
+  'kafka-many': kafkaManyFilters,
+  'kafka-scenario': kafkaScenario,
 };
 
 async function rowsOf(suite: Suite): Promise<Row[]> {

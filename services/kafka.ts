@@ -7,6 +7,13 @@ import { Daemon, freePort, runTool } from './processes.js';
 /** npm runs scripts from the project's root. */
 const POM = resolve('services/pom.xml');
 
+/** Tests want a broker that starts soon, and benchmarks one with the full JIT. */
+const JAVA_OPTIONS = {
+  'start-up': ['-Xmx768m', '-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1'],
+  throughput: ['-Xms2g', '-Xmx2g', '-XX:+UseParallelGC'],
+};
+export type Tuning = keyof typeof JAVA_OPTIONS;
+
 export interface KafkaOptions {
   readonly brokers?: number;
   /** Changes each broker's properties. */
@@ -15,10 +22,15 @@ export interface KafkaOptions {
   readonly formatArguments?: readonly string[];
 }
 
+/** For what Maven makes. Its name changes with the files that it is made from. */
+export function cacheFolder(kind: string, files: readonly string[]): string {
+  const hash = files.reduce((sum, file) => sum.update(readFileSync(file)), createHash('sha256')).digest('hex');
+  return join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'starglobe', `${kind}-${hash.slice(0, 12)}`);
+}
+
 /** Resolves the jars with Maven the first time. */
 function classPath(): string {
-  const name = `kafka-${createHash('sha256').update(readFileSync(POM)).digest('hex').slice(0, 12)}`;
-  const jars = join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'starglobe', name);
+  const jars = cacheFolder('kafka', [POM]);
   if (!existsSync(jars)) {
     const goal = 'org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies';
     runTool('mvn', ['--batch-mode', '--quiet', '--file', POM, goal, `-DoutputDirectory=${jars}.new`]);
@@ -62,7 +74,11 @@ function propertiesOf(
 export class KafkaBroker extends Daemon {
   readonly properties: string;
 
-  constructor(parent: string, node = 1) {
+  constructor(
+    parent: string,
+    node = 1,
+    private readonly tuning: Tuning = 'start-up',
+  ) {
     const folder = join(parent, `kafka-${node}`);
     super(folder);
     this.properties = join(folder, 'server.properties');
@@ -74,9 +90,7 @@ export class KafkaBroker extends Daemon {
 
   start(): Promise<void> {
     this.launch('java', [
-      '-Xmx768m',
-      '-XX:+UseSerialGC',
-      '-XX:TieredStopAtLevel=1',
+      ...JAVA_OPTIONS[this.tuning],
       '-Dorg.slf4j.simpleLogger.showDateTime=true',
       '-cp',
       classPath(),

@@ -1,5 +1,5 @@
 import { chmodSync, mkdirSync, rmSync } from 'node:fs';
-import { createKafka, KafkaBroker } from './kafka.js';
+import { createKafka, KafkaBroker, type Tuning } from './kafka.js';
 import { Postgres } from './postgres.js';
 
 /** A Kafka broker and a Postgres server with all their files in one folder. */
@@ -7,8 +7,11 @@ export class Services {
   readonly kafka: KafkaBroker;
   readonly postgres: Postgres;
 
-  constructor(private readonly folder: string) {
-    this.kafka = new KafkaBroker(folder);
+  constructor(
+    private readonly folder: string,
+    tuning?: Tuning,
+  ) {
+    this.kafka = new KafkaBroker(folder, 1, tuning);
     this.postgres = new Postgres(folder);
   }
 

@@ -7,7 +7,7 @@ import type { Row } from '../suite.js';
 import { Follower } from './follower.js';
 
 const PHOTONS_PER_REQUEST = 10_000;
-const REQUESTS = 30;
+const REQUESTS = 20;
 const FACTOR = 10;
 const SAMPLING_MS = 50;
 /** What "linear" and "flat" allow for the noise of a run. */

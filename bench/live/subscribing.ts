@@ -9,7 +9,7 @@ import { ITEMS_PER_SECOND } from './latency.js';
 
 const STREAM = 'sky';
 const INSTALLED = 1000;
-const CLIENTS = 8;
+const CLIENTS = 32;
 const NEWCOMERS = 20;
 const SECONDS = { warming: 3, undisturbed: 4, betweenNewcomers: 0.2 };
 

@@ -42,6 +42,21 @@ test('the topics of a removed subscription and stream are deleted', async () => 
   await eventually(async () => expect(await added()).toEqual([]));
 });
 
+test('deliveries that come at once share a connector, and only one gets a topic that several want', async () => {
+  const { api } = cluster;
+  await api.ok('PUT', '/v1/streams/rush');
+  const answers = await Promise.all(
+    ['one', 'two', 'same', 'same', 'same'].map((topic) =>
+      api.call('POST', '/v1/subscriptions', { query: 'stream("rush")', deliver: [{ type: 'kafka', topic }] }),
+    ),
+  );
+  expect(answers.map(({ status }) => status).sort()).toEqual([201, 201, 201, 409, 409]);
+  expect((await topicsOf(cluster.name)).filter((topic) => topic.endsWith('.delivery'))).toHaveLength(1);
+  await api.publish('rush', readings(0, 3));
+  for (const { json } of answers.filter(({ status }) => status === 201))
+    await api.reaches(json.id, { deliveries: [{ delivered: 3 }] });
+});
+
 test('a peer is killed in the middle of a join, and while a view is being replaced', async () => {
   const { api } = cluster;
   const streams = { lefts: itemsAt(range(0, 600)), rights: itemsAt(range(0, 200).map((t) => 3 * t + 1)) };

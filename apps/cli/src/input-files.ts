@@ -32,7 +32,7 @@ const STANDARD_INPUT = '-';
 /** It makes the reader open files or call an address, so it is no read option, which a request could give. */
 const SCHEMAS_OPTION = 'schemas';
 const UTF_8 = new TextDecoder('utf-8', { fatal: true });
-const CHUNKS_PER_COLLECTION = 6;
+const BYTES_PER_COLLECTION = 6 * CHUNK_BYTES;
 
 export interface InputFile {
   readonly path: string;
@@ -107,14 +107,8 @@ export function isPipe(file: InputFile): boolean {
 function* readChunks(path: string): Generator<Buffer> {
   const descriptor = openSync(path, 'r');
   try {
-    for (
-      let count = 1, size, chunk;
-      (size = readSync(descriptor, (chunk = Buffer.allocUnsafe(CHUNK_BYTES)))) > 0;
-      count++
-    ) {
+    for (let size, chunk; (size = readSync(descriptor, (chunk = Buffer.allocUnsafe(CHUNK_BYTES)))) > 0;)
       yield chunk.subarray(0, size);
-      if (count % CHUNKS_PER_COLLECTION === 0) freeSpentBuffers();
-    }
   } finally {
     closeSync(descriptor);
   }
@@ -143,6 +137,7 @@ export async function* readFiles(
       yield chunk;
     }
   }
+  let collectedBytes = 0;
   try {
     for (const file of files) {
       const { path, options, schemas } = file;
@@ -158,6 +153,10 @@ export async function* readFiles(
           wanted,
         })) {
           yield part;
+          if (progress.bytes - collectedBytes >= BYTES_PER_COLLECTION) {
+            collectedBytes = progress.bytes;
+            freeSpentBuffers();
+          }
           progress.items += part.batch.length;
           progress.draw();
         }

@@ -122,24 +122,25 @@ export function createFilter(predicate: Expr, scope: Scope): Operator<Selection>
 export function createAdaptiveFilter(predicate: Expr, scope: Scope): Operator<Selection> {
   const tests = conjunctsOf(predicate).map(compileTest);
   let order: TestOrder | undefined;
+  let trying: Scope | undefined;
   let writtenRowsLeft = WRITTEN_ORDER_ROWS;
-  const reordered = ({ batch, rows }: Selection, trying: Scope): Selection => {
+  const reordered = ({ batch, rows }: Selection, own: Scope): Selection => {
     order ??= new TestOrder(tests.length);
     const sample = order.sample(rows);
     const trialOf = (test: Test): Trial => {
-      const before = trying.work.onBatch;
-      const passed = narrow([test], trying, { batch, rows: sample }).rows.length;
-      return { passed, steps: trying.work.onBatch - before + sample.length * (test.cost - test.parts) };
+      const before = own.work.onBatch;
+      const passed = narrow([test], own, { batch, rows: sample }).rows.length;
+      return { passed, steps: own.work.onBatch - before + sample.length * (test.cost - test.parts) };
     };
     if (sample.length > 0) order.record(sample.length, tests.map(trialOf));
     return narrow(
       order.current.map((test) => tests[test]),
-      trying,
+      own,
       { batch, rows },
     );
   };
   const attempt = (input: Selection): Selection | undefined => {
-    const trying = scope.forTrying();
+    (trying ??= scope.forTrying()).work.startBatch();
     try {
       const output = reordered(input, trying);
       scope.work.spendOnBatch(trying.work.onBatch);
@@ -147,6 +148,8 @@ export function createAdaptiveFilter(predicate: Expr, scope: Scope): Operator<Se
     } catch {
       writtenRowsLeft = RETRY_ROWS;
       return undefined;
+    } finally {
+      trying.release();
     }
   };
   return {

@@ -4,13 +4,40 @@ export type Interval = readonly [least: number, most: number];
 /** An interval is listed in each bucket that it overlaps. Buckets are joined until that is this often, on average. */
 const LISTINGS_PER_INTERVAL = 16;
 
-/** How many of the sorted values are at most this one. */
-export function countUpTo(sorted: Float64Array, value: number): number {
-  let low = 0;
-  // Without branches, which the processor would guess wrong at every other step.
-  for (let size = sorted.length; size > 1; size -= size >> 1)
-    low += +(sorted[low + (size >> 1)] <= value) * (size >> 1);
-  return sorted.length > 0 && sorted[low] <= value ? low + 1 : low;
+/** How many of the sorted values are at most this one, if that is known to be from `low` to `high`. */
+export function countUpTo(sorted: Float64Array, value: number, low = 0, high = sorted.length): number {
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (sorted[middle] <= value) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** Sorted values with an even grid over them, which leaves a search few steps. */
+class Cuts {
+  readonly #least: number;
+  readonly #scale: number;
+  /** By cell, how many values lie in those before it. */
+  readonly #before: Int32Array;
+
+  constructor(readonly values: Float64Array) {
+    this.#least = values.find(Number.isFinite) ?? 0;
+    const scale = values.length / ((values.findLast(Number.isFinite) ?? 0) - this.#least);
+    this.#scale = scale > 0 && scale < Infinity ? scale : 1;
+    const before = (this.#before = new Int32Array(values.length + 2));
+    for (const value of values) before[this.#cellOf(value) + 1]++;
+    for (let cell = 1; cell < before.length; cell++) before[cell] += before[cell - 1];
+  }
+
+  countUpTo(value: number): number {
+    const cell = this.#cellOf(value);
+    return countUpTo(this.values, value, this.#before[cell], this.#before[cell + 1]);
+  }
+
+  #cellOf(value: number): number {
+    return Math.max(0, Math.min(this.values.length, (value - this.#least) * this.#scale)) | 0;
+  }
 }
 
 /** Finds the intervals that may hold a value, among few that don't. */
@@ -19,7 +46,7 @@ export class IntervalTable {
   readonly listed: Int32Array;
   /** Where each bucket starts in that list, and the last one ends. */
   readonly starts: Int32Array;
-  readonly #cuts: Float64Array;
+  readonly #cuts: Cuts;
 
   constructor(
     readonly leasts: Float64Array,
@@ -29,17 +56,20 @@ export class IntervalTable {
     const ends = new Float64Array(2 * length);
     ends.set(leasts);
     ends.set(mosts, length);
-    ends.sort();
+    const all = new Cuts(ends.sort());
     const [firsts, lasts] = [new Int32Array(length), new Int32Array(length)];
     let span = 0;
     for (let i = 0; i < length; i++) {
-      firsts[i] = countUpTo(ends, leasts[i]);
-      lasts[i] = countUpTo(ends, mosts[i]);
+      firsts[i] = all.countUpTo(leasts[i]);
+      lasts[i] = all.countUpTo(mosts[i]);
       span += Math.max(0, lasts[i] - firsts[i]);
     }
     const shift = Math.max(0, Math.ceil(Math.log2(span / length / LISTINGS_PER_INTERVAL)));
-    this.#cuts = new Float64Array(ends.length >> shift).map((_, cut) => ends[((cut + 1) << shift) - 1]);
-    const starts = new Int32Array(this.#cuts.length + 2);
+    this.#cuts =
+      shift === 0
+        ? all
+        : new Cuts(new Float64Array(ends.length >> shift).map((_, cut) => ends[((cut + 1) << shift) - 1]));
+    const starts = new Int32Array(this.#cuts.values.length + 2);
     for (let i = 0; i < length; i++) for (let at = firsts[i] >> shift; at <= lasts[i] >> shift; at++) starts[at]++;
     for (let at = 1; at < starts.length; at++) starts[at] += starts[at - 1];
     const listed = new Int32Array(starts[starts.length - 1]);
@@ -49,6 +79,6 @@ export class IntervalTable {
   }
 
   bucketOf(value: number): number {
-    return countUpTo(this.#cuts, value);
+    return this.#cuts.countUpTo(value);
   }
 }

@@ -10,7 +10,7 @@ export interface NumberedTest {
 
 export interface KeyedTerm {
   readonly query: number;
-  /** The most selective first. It is the key by which the term is found. */
+  /** The first is the key by which the term is found. */
   readonly tests: readonly NumberedTest[];
 }
 

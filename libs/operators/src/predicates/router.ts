@@ -2,7 +2,7 @@ import type { Batch } from '#batch';
 import { LeadingSteps } from '../leading-steps.js';
 import { NO_ROW_NUMBERS, selectAll } from '../operator.js';
 import type { Entry } from './entry.js';
-import { Matcher, type KeyedTerm } from './matcher.js';
+import { Matcher, type KeyedTerm, type NumberedTest } from './matcher.js';
 import { Matches } from './matches.js';
 import type { Readings, Subject } from './subjects.js';
 
@@ -10,6 +10,7 @@ import type { Readings, Subject } from './subjects.js';
 const COMPUTED = { usersMin: 4, subjectsMax: 16 };
 /** A term that keeps more of the rows is as quickly tested by its query. */
 const SHARE_MAX = 0.25;
+const VISITS_PER_LOOK_UP = 8;
 
 /** With the numbers of the queries that test each. */
 function chooseSubjects(entries: readonly Entry[]): [Subject, number[]][] {
@@ -28,6 +29,28 @@ function chooseSubjects(entries: readonly Entry[]): [Subject, number[]][] {
     ...[...users].filter(([{ isCheap }]) => isCheap),
     ...computed.sort(([, a], [, b]) => b.length - a.length).slice(0, COMPUTED.subjectsMax),
   ];
+}
+
+interface RatedTerm extends KeyedTerm {
+  readonly tests: (NumberedTest & { readonly share: number })[];
+}
+
+/** Each subject that is a key costs a look-up for every row. One that saves fewer visits leaves its terms to other keys. */
+function dropPoorKeys(terms: readonly RatedTerm[]): void {
+  const byKey = new Map<number, RatedTerm[]>();
+  const list = (term: RatedTerm): unknown =>
+    byKey.get(term.tests[0].subject)?.push(term) ?? byKey.set(term.tests[0].subject, [term]);
+  terms.forEach(list);
+  for (const [key, own] of [...byKey].sort(([, a], [, b]) => a.length - b.length)) {
+    const others = own.map(({ tests }) => tests.findIndex(({ subject }) => subject !== key && byKey.has(subject)));
+    const saved = own.reduce((sum, { tests }, i) => sum + (tests[others[i]]?.share ?? Infinity) - tests[0].share, 0);
+    if (saved > VISITS_PER_LOOK_UP) continue;
+    byKey.delete(key);
+    own.forEach((term, i) => {
+      term.tests.unshift(...term.tests.splice(others[i], 1));
+      list(term);
+    });
+  }
 }
 
 /** Routes batches to a fixed list of queries, by keys that it chooses on its first batch. */
@@ -79,7 +102,7 @@ export class Router {
 
   #chooseKeys(): Matcher {
     const numbers = new Map(this.#subjects.map(([subject], number) => [subject, number]));
-    const keyed: KeyedTerm[] = [];
+    const keyed: RatedTerm[] = [];
     this.entries.forEach(({ terms }, query) => {
       const before = keyed.length;
       for (const term of terms) {
@@ -97,6 +120,7 @@ export class Router {
         keyed.push({ query, tests: tests.sort((a, b) => a.share - b.share) });
       }
     });
+    dropPoorKeys(keyed);
     return new Matcher(keyed);
   }
 }

@@ -62,14 +62,20 @@ export class Subject {
   readonly sample = new Sample();
   /** The numbers that stand for the texts which it is compared with. */
   readonly codes = new Map<string, number>();
+  readonly #scope: Scope;
+  #faulty: number[] = [];
+  /** Null once it has failed. */
   #read: Read | null | undefined;
 
   constructor(
     /** It reads columns, and computes nothing that could take long. */
     readonly isCheap: boolean,
     private readonly compile: (subject: Subject) => Read,
-    private readonly datasets: Datasets,
-  ) {}
+    datasets: Datasets,
+  ) {
+    const report = (_: string, __: Batch, row: number): void => void this.#faulty.push(row);
+    this.#scope = new Scope({ report }, new LeadingSteps(), undefined, () => datasets);
+  }
 
   codeOf(text: string): number {
     if (!this.codes.has(text)) this.codes.set(text, this.codes.size);
@@ -83,19 +89,16 @@ export class Subject {
   }
 
   #readingsOf(batch: Batch): Readings {
-    const faulty: number[] = [];
-    const scope = new Scope(
-      { report: (_, __, row) => void faulty.push(row) },
-      new LeadingSteps(),
-      undefined,
-      () => this.datasets,
-    );
+    const [scope, faulty] = [this.#scope, (this.#faulty = [])];
+    scope.work.startBatch();
     scope.batch = batch;
     try {
       if (this.#read !== null) return { ...(this.#read ??= this.compile(this))(scope, faulty), faulty };
     } catch {
       // It has passed the limits on work. That must fail the queries that get so far, and no other.
       this.#read = null;
+    } finally {
+      scope.release();
     }
     const [leasts, mosts] = [-Infinity, Infinity].map((end) => new Float64Array(batch.length).fill(end));
     return { leasts, mosts, faulty: [] };

@@ -29,6 +29,7 @@ function levelsOf({ aggregator, feed }: CompiledAggregate, { batch, rows }: Sele
     });
     levels.push(level);
   }
+  trying.release();
   return levels;
 }
 

@@ -12,7 +12,7 @@ import { Run } from './run.js';
 import type { Stream } from './streams.js';
 
 /** A query costs a little for each batch that it has a match in, so many queries get larger batches. */
-const CROWD = { queries: 100, pageBytes: 4 * 2 ** 20 };
+const CROWD = { queries: 100, pageBytes: 2 ** 20 };
 
 /** A stream's files, read one part at a time. */
 class Reading {

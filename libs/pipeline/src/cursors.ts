@@ -64,12 +64,13 @@ export class Cursors {
     this.checkpoint.set(`cursor/${cursor.id}`, position);
     this.checkpoint.set(`moved/${cursor.id}`, Date.now());
     if (!other) return true;
-    for (const [task, until] of cursor.tasks) {
-      if (!task.isActive) continue;
-      other.tasks.set(task, until);
-      this.#link(task, other.id);
+    // Each task that moves is saved, and indexed anew.
+    const [from, to] = cursor.tasks.size > other.tasks.size ? [other, cursor] : [cursor, other];
+    for (const [task, until] of from.tasks) {
+      if (task.isActive) to.tasks.set(task, until);
+      this.#link(task, task.isActive ? to.id : undefined);
     }
-    this.#remove(cursor);
+    this.#remove(from);
     return false;
   }
 

@@ -45,6 +45,7 @@ export class QueryIndex<Owner> {
 
   add(owner: Owner, query: Query): void {
     this.#queries.set(owner, query);
+    this.#entries.set(owner, entryOf(query, this.#subjects));
     this.#newcomers.add(owner);
   }
 
@@ -76,10 +77,8 @@ export class QueryIndex<Owner> {
     // Subjects keep the texts of queries that have gone.
     if (this.#removals > this.#queries.size) {
       [this.#subjects, this.#removals] = [new Subjects(this.datasets), 0];
-      this.#entries.clear();
+      for (const [owner, query] of this.#queries) this.#entries.set(owner, entryOf(query, this.#subjects));
     }
-    for (const [owner, query] of this.#queries)
-      if (!this.#entries.has(owner)) this.#entries.set(owner, entryOf(query, this.#subjects));
     [this.#owners, this.#router] = [[...this.#entries.keys()], new Router([...this.#entries.values()])];
     this.#newcomers.clear();
     this.#visits = 0;

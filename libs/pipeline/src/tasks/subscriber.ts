@@ -2,15 +2,14 @@ import type { Batch } from '#batch';
 import { decodedFor } from '#containment';
 import { describeProblem, unseenPathWarnings, type QueryRunner } from '#operators';
 import { scansOf, type Query, type FieldsRead } from '#plan';
-import { encodeClosing, encodeResults, ResultsDraft, type FlowEnd, type Progress } from '#records';
+import { encodeClosing, type FlowEnd, type Progress } from '#records';
 import type { SubscriptionMember } from '../assignment.js';
 import { Cargo } from '../cargo.js';
+import { Outbox } from './outbox.js';
 import type { QueryState } from './query-state.js';
 import { Task, type SavedTask, type TaskContext } from './task.js';
 
 const SWITCH_NOTES_MAX = 10;
-/** A step's results share a record until it has this size. */
-const RECORD_BYTES = 256 * 1024;
 const DROPPED_STATE = 'it has replaced a query whose open windows, and what its joins and operators held, were dropped';
 
 /** Runs what is left of a subscription's query when its input arrives, and stores the results. */
@@ -22,9 +21,7 @@ export class Subscriber extends Task<SubscriptionMember> {
   /** It has been ordered to halt, but still reads those for the items that wait for them. */
   isHalting = false;
   #halt: string | undefined;
-  /** Results that are sent before the next commit. */
-  #draft: ResultsDraft | undefined;
-  #isUnsaved = false;
+  readonly #outbox = new Outbox(this.context.checkpoint);
   readonly #pathWarnings: { paths: object; warnings: string[] }[] = [];
 
   /** `isFallback`: it runs its fallback query, or waits if it has none. */
@@ -86,9 +83,7 @@ export class Subscriber extends Task<SubscriptionMember> {
   }
 
   override saveState(): void {
-    this.#sendDraft();
-    if (this.#isUnsaved) this.save();
-    this.#isUnsaved = false;
+    this.#sendResults();
     this.guarded(() => this.state.save());
   }
 
@@ -185,34 +180,22 @@ export class Subscriber extends Task<SubscriptionMember> {
   }
 
   #emit(results: Batch | undefined): void {
-    if (!results?.length) return;
-    if (results.origin) {
-      this.#sendDraft();
-      return this.#send(results.length, encodeResults(results));
+    if (results?.length) this.#outbox.add(results);
+  }
+
+  #sendResults(): void {
+    const records = this.#outbox.take();
+    if (records.length === 0) return;
+    for (const { count, bytes } of records) {
+      this.context.send(this.member, this.saved.emitted, count, bytes);
+      this.saved.emitted += count;
     }
-    const before = this.#draft?.bytes ?? 0;
-    const { bytes } = (this.#draft ??= new ResultsDraft()).add(results);
-    this.context.checkpoint.pendingBytes += bytes - before;
-    if (bytes > RECORD_BYTES) this.#sendDraft();
-  }
-
-  #sendDraft(): void {
-    const draft = this.#draft;
-    if (!draft) return;
-    this.#draft = undefined;
-    this.context.checkpoint.pendingBytes -= draft.bytes;
-    this.#send(draft.length, draft.encode());
-  }
-
-  #send(count: number, record: Buffer): void {
-    this.context.send(this.member, this.saved.emitted, count, record);
-    this.saved.emitted += count;
     this.saved.emittedMs = Date.now();
-    this.#isUnsaved = true;
+    this.save();
   }
 
   #close(failure: string | undefined): void {
-    this.#sendDraft();
+    this.#sendResults();
     const last = this.markClosed(failure);
     this.context.send(this.member, last.emitted, 0, encodeClosing(last));
     this.state.clear();

@@ -15,5 +15,18 @@ module.exports = {
       },
     ],
   },
+  // In Jest's sandbox each look-up of a global is a slow call, which the engine's loops would mostly wait for.
+  sandboxInjectedGlobals: [
+    'Math',
+    'Number',
+    'Infinity',
+    'Array',
+    'Object',
+    'JSON',
+    'String',
+    'Int32Array',
+    'Float64Array',
+    'Uint8Array',
+  ],
   testTimeout: 120_000,
 };

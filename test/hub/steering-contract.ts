@@ -6,7 +6,7 @@ export function steeringContract(hub: () => Api) {
   test.each([1, 3])(
     'on %i partitions, a pause and edits lose and repeat no item, and a follower stays',
     async (partitions) => {
-      const [api, stream] = [hub(), `steered${partitions}`];
+      const [api, stream] = [hub(), `edited${partitions}`];
       const query = (version: number) => `for $r in stream("${stream}") return <r>{$r/n}<v>${version}</v></r>`;
       await api.ok('PUT', `/v1/streams/${stream}`, { partitions, key: 'star' });
       const id = await api.subscribe(query(1));

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
-import { decodeDocument } from '#formats';
+import { decodeDocument, wantedBy } from '#formats';
 import { array, container, record } from './support/avro-files.js';
-import { read, write } from './support/read.js';
+import { read, treesOf, write } from './support/read.js';
 
 /** A type, and its values: each as avsc takes it, and as NDJSON must show it. */
 interface Kind {
@@ -115,5 +115,24 @@ test('what avsc writes is read as it was meant, in any chunks, and again from it
       expect(write('ndjson', stored)).toBe(expected);
     }),
     { seed: 1, numRuns: 100, endOnFailure: true },
+  );
+});
+
+test('dropping the packets changes neither the wanted fields nor the fault that a damaged byte makes', async () => {
+  const paths = fc.array(fc.array(fc.constantFrom(...NAMES, 'item'), { minLength: 1, maxLength: 3 }), { maxLength: 4 });
+  const damage = fc.option(fc.tuple(fc.integer({ min: 17, max: 40 }), fc.nat(255)), { freq: 2 });
+  await fc.assert(
+    fc.asyncProperty(files, paths, damage, async ([schema, rows], columns, flipped) => {
+      const values = rows.map(([value]) => value);
+      const file = container(schema, values, 'always');
+      if (flipped) file[file.length - flipped[0]] = flipped[1];
+      const wanted = wantedBy([{ columns, steps: [] }]);
+      const outcomeOf = async (dropsPackets: boolean) => {
+        const { batches, error } = await read('-', file, { wanted, dropsPackets });
+        return { trees: treesOf(batches), error };
+      };
+      expect(await outcomeOf(true)).toEqual(await outcomeOf(false));
+    }),
+    { seed: 2, numRuns: 200, endOnFailure: true },
   );
 });

@@ -31,8 +31,8 @@ const FILE = container(
   })),
 );
 
-async function outcomeOf(text: string, wanted: Wanted) {
-  const [{ parts, batches }, structure] = [await read('-', FILE, { wanted }), new Structure()];
+async function outcomeOf(text: string, wanted: Wanted, dropsPackets = false) {
+  const [{ parts, batches }, structure] = [await read('-', FILE, { wanted, dropsPackets }), new Structure()];
   for (const { fields = [], batch } of parts) {
     structure.absorb(fields);
     structure.observe(batch);
@@ -67,6 +67,7 @@ test.each([
   const whole = await outcomeOf(text, EVERYTHING);
   expect(whole.results).not.toEqual([]);
   expect(await outcomeOf(text, wantedFor(text))).toEqual(whole);
+  expect(await outcomeOf(text, wantedFor(text), true)).toEqual(whole);
 });
 
 test('warnings suggest names from the fields that were skipped', async () => {
@@ -81,6 +82,15 @@ test('warnings suggest names from the fields that were skipped', async () => {
 test('the fields of several queries are read, and no others', async () => {
   const { batches } = await read('-', FILE, { wanted: wantedFor(each('$a/history/jd'), each('$a/scores/nova/by')) });
   expect(objectsOf(batches)[3]).toEqual({ history: [{ jd: 0 }, { jd: 1 }], scores: { nova: { by: 'y' } } });
+});
+
+test('without their packets, large records make batches by the size of what is wanted', async () => {
+  const rows = Array.from({ length: 40 }, (_, id) => ({ cutout: Buffer.alloc(60_000), id }));
+  const file = container(record('a', { cutout: 'bytes', id: 'int' }), rows);
+  const { batches } = await read('-', file, { wanted: wantedFor(each('$a/id')), dropsPackets: true });
+  expect(batches).toHaveLength(1);
+  expect(objectsOf(batches)).toEqual(rows.map(({ id }) => ({ id })));
+  expect(batches[0].packet(0)).toBeUndefined();
 });
 
 test('a field is wanted by its name in any case', async () => {

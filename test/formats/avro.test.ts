@@ -172,7 +172,8 @@ describe('faults, which are found whether or not their field is wanted', () => {
     ['expands to more than the limit', compressed('zstandard', zstdRuns)],
     ['the block has zstandard data that are damaged', compressed('zstandard', zstdRuns.subarray(0, 20))],
   ])('%s (%#)', async (message, file) => {
-    expect(await errorOf('a.avro', Buffer.from(file), { wanted: NOTHING })).toContain(message);
+    for (const dropsPackets of [false, true])
+      expect(await errorOf('a.avro', Buffer.from(file), { wanted: NOTHING, dropsPackets })).toContain(message);
   });
 
   test('what a block expands by is counted, and its items come in batches of a bounded size', async () => {

@@ -17,11 +17,10 @@ import {
   SCHEMA_FILE,
   toReadOptions,
   UnknownSchemaError,
-  type DeclaredSchema,
+  type Input,
   type Part,
   type ReadOptions,
   type SchemaSource,
-  type Wanted,
 } from '#formats';
 import { EXIT, usageError } from './exit.js';
 import { freeSpentBuffers } from './spent-buffers.js';
@@ -46,11 +45,10 @@ export interface InputFile {
 
 /** A folder's files in name order, without hidden ones. */
 export function filesIn(folder: string): string[] {
-  const names = readdirSync(folder).filter((name) => !name.startsWith('.'));
-  return names
-    .sort()
-    .map((name) => join(folder, name))
-    .filter((path) => statSync(path).isFile());
+  return readdirSync(folder, { withFileTypes: true })
+    .filter((entry) => !entry.name.startsWith('.') && (entry.isFile() || statSync(join(folder, entry.name)).isFile()))
+    .map(({ name }) => join(folder, name))
+    .sort();
 }
 
 export function readText(path: string): string {
@@ -103,7 +101,7 @@ export function isPipe(file: InputFile): boolean {
   return file.size === Infinity;
 }
 
-/** Blocking reads are the quicker ones, and nothing else has to run meanwhile. */
+/** Blocking reads are as quick as reading ahead on another thread, and nothing else has to run meanwhile. */
 function* readChunks(path: string): Generator<Buffer> {
   const descriptor = openSync(path, 'r');
   try {
@@ -119,13 +117,11 @@ function open(file: InputFile): AsyncIterable<Buffer> | Iterable<Buffer> {
   return isPipe(file) ? createReadStream(file.path) : readChunks(file.path);
 }
 
-/** Reads files one after another, with a progress bar. Batches may lack the fields that aren't wanted. */
+/** Reads files one after another, with a progress bar. */
 export async function* readFiles(
   files: readonly InputFile[],
   label: string,
-  schema?: DeclaredSchema,
-  pageBytes?: number,
-  wanted?: Wanted,
+  settings: Pick<Input, 'schema' | 'pageBytes' | 'wanted' | 'dropsPackets'> = {},
 ): AsyncGenerator<Part> {
   const progress = new ProgressBar(
     label,
@@ -143,15 +139,7 @@ export async function* readFiles(
       const { path, options, schemas } = file;
       const source = path === STANDARD_INPUT ? 'standard input' : path;
       try {
-        for await (const part of readInput({
-          source,
-          chunks: chunksOf(file),
-          options,
-          schemas,
-          schema,
-          pageBytes,
-          wanted,
-        })) {
+        for await (const part of readInput({ source, chunks: chunksOf(file), options, schemas, ...settings })) {
           yield part;
           if (progress.bytes - collectedBytes >= BYTES_PER_COLLECTION) {
             collectedBytes = progress.bytes;

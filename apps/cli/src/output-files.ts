@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { usageError } from './exit.js';
 
 /** The same for all names of one file, and undefined if there is none. */
@@ -8,7 +8,9 @@ function identityOf(path: string): string | undefined {
 }
 
 export function refuseOverwriting(outputs: readonly string[], inputs: readonly string[]): void {
+  const existing = outputs.filter((path) => existsSync(path));
+  if (existing.length === 0) return;
   const kept = new Set(inputs.flatMap((path) => identityOf(path) ?? []));
-  const victim = outputs.find((path) => kept.has(identityOf(path) ?? ''));
+  const victim = existing.find((path) => kept.has(identityOf(path) ?? ''));
   if (victim) throw usageError(`The results would overwrite the input ${victim}. Choose another folder with --out.`);
 }

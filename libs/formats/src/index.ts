@@ -7,7 +7,7 @@ export { leavesOf } from './leaves.js';
 export { MEGABYTE } from './limits.js';
 export type { Document } from './parser.js';
 export { CHUNK_BYTES, type Part } from './part.js';
-export { decodeDocument, readInput } from './read-input.js';
+export { decodeDocument, readInput, type Input } from './read-input.js';
 export { readMessages, type MessageSettings } from './read-messages.js';
 export { SENTINELS_MAX, toReadOptions, type ReadOptions, type Sentinel } from './read-options.js';
 export { openSchemas } from './avro/open-schemas.js';

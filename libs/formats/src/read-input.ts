@@ -26,6 +26,8 @@ export interface Input {
   readonly schemas?: SchemaSource;
   /** Batches may lack the other fields. */
   readonly wanted?: Wanted;
+  /** Nobody will ask for packets or documents unless everything is wanted, so the other fields' bytes needn't be kept. */
+  readonly dropsPackets?: boolean;
   /** Gathers this many bytes for a batch, unless the input ends first. */
   readonly pageBytes?: number;
   /** Called with the size of each chunk once it is unzipped, and with what its parts expand by. It may throw to stop the reading. */

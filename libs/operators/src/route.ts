@@ -52,7 +52,8 @@ export function* follow(route: Route, start: number, selection: Selection, resul
   for (let place = start; place < route.length; place++) {
     const [operator, stream] = route[place];
     if (operator.more) return yield* handOn(route, place, operator.push(selection, stream), results);
-    selection = yield operator.push(selection, stream);
+    const output = operator.push(selection, stream);
+    selection = output instanceof Promise ? yield output : output;
   }
   results.add(selection.batch);
 }

@@ -25,6 +25,7 @@ export interface Setting {
   readonly schema?: DeclaredSchema;
   readonly schemas?: SchemaSource;
   readonly wanted?: Wanted;
+  readonly dropsPackets?: boolean;
   readonly pageBytes?: number;
   /** The sizes of the chunks, used in turn. Without them, the input is one chunk. */
   readonly sizes?: readonly number[];

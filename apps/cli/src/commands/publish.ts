@@ -34,7 +34,7 @@ function withSentinels(file: InputFile, { missing = [] }: StreamRequest): InputF
 
 /** Reads the files through, so that a fault in one is found before anything is published. */
 async function check(files: readonly InputFile[], schema: DeclaredSchema | undefined): Promise<void> {
-  for await (const part of readFiles(files, 'checking', schema, undefined, NOTHING)) part.notes.forEach(warn);
+  for await (const part of readFiles(files, 'checking', { schema, wanted: NOTHING })) part.notes.forEach(warn);
 }
 
 async function* withNotes(parts: AsyncIterable<Part>, said: boolean): AsyncGenerator<Part> {
@@ -62,7 +62,7 @@ export async function publish(name: string, paths: readonly string[], options: P
       json: { ...given, peer, partitions, key, timePath, lateness },
     });
   try {
-    const parts = withNotes(readFiles(files, name, schema, undefined, NOTHING), canCheck);
+    const parts = withNotes(readFiles(files, name, { schema, wanted: NOTHING }), canCheck);
     const onAccepted = (count: number): void => void (accepted += count);
     if (canCheck && rate === undefined) await sendInBulk(hub, name, parts, onAccepted);
     else await sendItems(hub, name, parts, { rate, onAccepted });

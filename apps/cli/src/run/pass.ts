@@ -31,7 +31,9 @@ class Reading {
       ),
     );
     const pageBytes = needs.length >= CROWD.queries && !stream.files.some(isPipe) ? CROWD.pageBytes : undefined;
-    this.#parts = readFiles(stream.files, stream.name, stream.schema, pageBytes, wantedBy(needs));
+    const dropsPackets = jobs.every(({ format }) => format !== 'tar');
+    const { files, name, schema } = stream;
+    this.#parts = readFiles(files, name, { schema, pageBytes, wanted: wantedBy(needs), dropsPackets });
   }
 
   /** One file's header says nothing about the others. */

@@ -79,7 +79,7 @@ export function resolveStreams(
 /** What the first items have. A pipe can be read only once, so it stays unknown. */
 async function peekAt(name: string, files: readonly InputFile[]): Promise<readonly Field[]> {
   if (files.some(isPipe)) return [];
-  for await (const { batch, schema, fields = [] } of readFiles(files, name, undefined, undefined, NOTHING)) {
+  for await (const { batch, schema, fields = [] } of readFiles(files, name, { wanted: NOTHING })) {
     const structure = new Structure();
     structure.absorb(schema ?? fields);
     structure.observe(batch);

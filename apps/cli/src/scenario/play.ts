@@ -51,7 +51,7 @@ export interface Outcome {
 
 async function* partsOf({ name, files, dtd, isCyclic }: ScenarioStream, once: boolean): AsyncGenerator<Part> {
   const schema = declaredSchemaOf({ name, schema: dtd }, name);
-  do yield* readFiles(files, name, schema);
+  do yield* readFiles(files, name, { schema });
   while (isCyclic && !once);
 }
 

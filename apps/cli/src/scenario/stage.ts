@@ -25,7 +25,8 @@ async function announce(
   { name, files, dtd, rate = UNPACED_RATE }: ScenarioStream,
   once: boolean,
 ): Promise<number> {
-  for await (const part of readFiles(files, name, declaredSchemaOf({ name, schema: dtd }, name), SAMPLED_BYTES)) {
+  const schema = declaredSchemaOf({ name, schema: dtd }, name);
+  for await (const part of readFiles(files, name, { schema, pageBytes: SAMPLED_BYTES })) {
     const [first] = part.documents();
     if (!first) continue;
     const count = Math.min(part.batch.length, first.count);

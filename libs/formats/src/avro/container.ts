@@ -1,5 +1,7 @@
+import type { Wanted } from '../wanted.js';
 import { AvroError, encodeLong, Unfinished, withLength, type Cursor } from './cursor.js';
 import { loadCodec } from './codecs.js';
+import { takeRecord } from './extract.js';
 import { awaiting, type Feed, type Wait } from './feed.js';
 import { ContainerHead, HEAD_BYTES_MAX, SYNC_BYTES, type Packet, type Writing } from './packet.js';
 import { schemaOfHeader } from './schema.js';
@@ -48,18 +50,18 @@ function readBlock(cursor: Cursor, sync: Buffer): { count: number; stored: Buffe
 }
 
 /** The records that these bytes must hold, no more and no fewer. */
-export function* recordsIn(bytes: Buffer, count: number, writing: Writing): Generator<Packet> {
+export function* recordsIn(bytes: Buffer, count: number, writing: Writing, only?: Wanted): Generator<Packet> {
   if (count > Math.max(1, bytes.length)) throw new AvroError(`${bytes.length} bytes can't hold ${count} records.`);
   const skipper = new Skipper(bytes);
   for (let left = count; left > 0; left--) {
-    let record: Buffer;
+    let packet: Packet;
     try {
-      record = skipper.record(writing.schema.root);
+      packet = takeRecord(skipper, writing, only);
     } catch (error) {
       throw error instanceof Unfinished ? new AvroError('the record runs past the end of its block.') : error;
     }
     if (left === 1 && skipper.at < bytes.length) break;
-    yield { writing, bytes: record };
+    yield packet;
   }
   if (skipper.at < bytes.length) throw new AvroError('the block has bytes after its last record. It is damaged.');
 }
@@ -68,6 +70,7 @@ export function* recordsIn(bytes: Buffer, count: number, writing: Writing): Gene
 export function* readBlocks(
   feed: Feed,
   { writing, codec, sync }: Header,
+  only?: Wanted,
   onExpanded?: (bytes: number) => void,
 ): Generator<Packet | Wait, void, void> {
   const expand = codec === 'null' ? undefined : yield* awaiting(() => loadCodec(codec));
@@ -75,6 +78,6 @@ export function* readBlocks(
     const { count, stored } = yield* feed.take('a block', (cursor) => readBlock(cursor, sync));
     const bytes = expand?.(stored) ?? stored;
     onExpanded?.(Math.max(0, bytes.length - stored.length));
-    yield* recordsIn(bytes, count, writing);
+    yield* recordsIn(bytes, count, writing, only);
   }
 }

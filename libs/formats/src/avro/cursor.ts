@@ -3,9 +3,16 @@ export class AvroError extends Error {}
 
 /** The bytes end too soon. */
 export class Unfinished extends AvroError {
-  /** `needed` bytes, at least, would take the reading further. */
-  constructor(readonly needed: number) {
+  /** This many bytes, at least, would take the reading further. */
+  readonly needed: number;
+
+  constructor(needed: number) {
+    // One is thrown at the end of every chunk, and its stack would take longer than many a record.
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = 0;
     super('a value runs past the end of its data.');
+    Error.stackTraceLimit = stackTraceLimit;
+    this.needed = needed;
   }
 }
 

@@ -41,8 +41,8 @@ class ItemBuilder {
   readonly scalars: Scalar[] = [];
   #cursor = new Skipper(Buffer.alloc(0));
 
-  add({ writing, bytes }: Packet, wanted: Wanted): void {
-    const { root } = writing.schema;
+  add({ writing, bytes, extractType }: Packet, wanted: Wanted): void {
+    const root = extractType ?? writing.schema.root;
     this.#cursor = new Skipper(bytes);
     if (root.encoding === 'record') this.#item(root, wanted);
     else this.#node(Element.ofItem(root), root, EVERYTHING, true);
@@ -131,7 +131,9 @@ export function batchOf(packets: readonly Packet[], wanted: Wanted, locate: Loca
   for (const packet of packets) items.add(packet, wanted);
   const { shapes, shapeIds, bases } = items.builder.toBatch(locate);
   const cells = new AvroCells(packets, items.builder.ranges.values, items.scalars);
-  return new Batch(cells, shapes, shapeIds, bases, locate).readFrom({
+  const batch = new Batch(cells, shapes, shapeIds, bases, locate);
+  if (packets.some(({ extractType }) => extractType)) return batch;
+  return batch.readFrom({
     get: (row) => ({ bytes: asPublished(packets[row]), extension: 'avro' }),
     document: (rows) => ({ options: { format: 'avro' }, bytes: encodeBundle(rows.map((row) => packets[row])) }),
   });

@@ -1,6 +1,7 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { encodeLong, withLength } from './cursor.js';
 import { SCHEMA_BYTES_MAX, type AvroSchema } from './schema.js';
+import type { AvroType } from './types.js';
 
 export const SYNC_BYTES = 16;
 /** A zero and the schema's id. */
@@ -26,10 +27,12 @@ export interface Writing {
   readonly frame: number | ContainerHead;
 }
 
-/** One record that has been checked, in its original bytes. */
+/** One record that has been checked, in its original bytes unless it is an extract. */
 export interface Packet {
   readonly writing: Writing;
   readonly bytes: Buffer;
+  /** Set if the bytes have only some of the record's fields. */
+  readonly extractType?: AvroType;
 }
 
 /** The framed message, or a container of this record alone. */

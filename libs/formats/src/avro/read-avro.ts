@@ -17,6 +17,7 @@ interface Settings extends UnpackerSettings {
   readonly schema?: readonly Field[];
   readonly pageBytes?: number;
   readonly wanted?: Wanted;
+  readonly dropsPackets?: boolean;
 }
 
 function fieldsOf(packets: readonly Packet[]): Field[] {
@@ -29,6 +30,7 @@ export function* documentsOf(
   itemsMax?: number,
 ): ReturnType<Part['documents']> {
   const chosen = rows.map((row) => packets[row]);
+  if (chosen.some(({ extractType }) => extractType)) throw new Error('the packets of this part were dropped');
   for (const group of inGroups(chosen, ({ bytes }) => bytes.length, itemsMax))
     yield { options: { format: 'avro' }, bytes: encodeBundle(group), count: group.length };
 }
@@ -81,7 +83,8 @@ class Pending {
 /** Yields the items before a fault, and then throws an InputError. */
 export async function* readAvro(chunks: AsyncIterable<Buffer>, settings: Settings): AsyncGenerator<Part> {
   const iterator = chunks[Symbol.asyncIterator]();
-  const [unpacker, pending] = [new Unpacker(new Feed(iterator), settings), new Pending(settings)];
+  const only = settings.dropsPackets && !settings.schema ? settings.wanted : undefined;
+  const [unpacker, pending] = [new Unpacker(new Feed(iterator), settings, only), new Pending(settings)];
   try {
     for (const step of unpacker.steps()) {
       const isWait = typeof step === 'function';

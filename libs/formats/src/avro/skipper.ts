@@ -32,11 +32,11 @@ function stepsOf({ parts }: AvroType): Int8Array {
 export class Skipper extends Cursor {
   #values = 0;
 
-  /** Returns the record's bytes. */
-  record(type: AvroType): Buffer {
+  /** Returns the bytes of the record that `pass` goes over. */
+  record(pass: () => void): Buffer {
     const start = this.at;
     this.#values = 0;
-    this.pass(type, 1);
+    pass();
     if (this.#values > FREE_VALUES + VALUES_PER_BYTE_MAX * (this.at - start))
       throw new AvroError(`the record has more than ${VALUES_PER_BYTE_MAX} values for each of its bytes.`);
     return this.bytes.subarray(start, this.at);
@@ -64,7 +64,7 @@ export class Skipper extends Cursor {
       case 'string':
         return this.#passString();
       case 'record':
-        this.#enter(type.parts.length, depth);
+        this.enter(type.parts.length, depth);
         return this.passFields(type, 0, type.parts.length, depth + 1);
       case 'array':
       case 'map':
@@ -83,10 +83,11 @@ export class Skipper extends Cursor {
     let { at } = this;
     for (let index = from; index < to; index++) {
       if (at < safeEnd) {
-        const indexBytes = steps[3 * index];
-        const branch = bytes[at] * indexBytes;
-        const step = (branch & ~2) === 0 ? steps[3 * index + 1 + (branch >> 1)] : NO_STEP;
-        let end = at + indexBytes;
+        // Branches let the processor run ahead, where a look-up by the union's index would make it wait for each byte.
+        let end = at + steps[3 * index];
+        let step = NO_STEP;
+        if (end === at || bytes[at] === 0) step = steps[3 * index + 1];
+        else if (bytes[at] === 2) step = steps[3 * index + 2];
         if (step >= 0) {
           at = end + step;
           continue;
@@ -120,7 +121,7 @@ export class Skipper extends Cursor {
 
   #passMembers({ encoding, parts: [member] }: AvroType, depth: number): void {
     for (let count; (count = this.blockCount()) > 0;) {
-      this.#enter(count, depth);
+      this.enter(count, depth);
       if (encoding === 'array' && member.width >= 0) this.skip(count * member.width);
       else
         for (; count > 0; count--) {
@@ -145,7 +146,8 @@ export class Skipper extends Cursor {
     }
   }
 
-  #enter(values: number, depth: number): void {
+  /** Counts the values of a record, or of a block of members, against the limits. */
+  enter(values: number, depth: number): void {
     const { nesting, valuesPerItem } = INPUT_LIMITS;
     if (depth >= nesting) throw new AvroError(`the record nests more than ${nesting} levels deep.`);
     if ((this.#values += values) > valuesPerItem)

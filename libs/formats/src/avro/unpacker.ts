@@ -1,7 +1,9 @@
 import type { Field } from '#batch';
+import type { Wanted } from '../wanted.js';
 import { BUNDLE_OPENING, readBundled, readBundleHead } from './bundle.js';
 import { CONTAINER_OPENING, readBlocks, readHeader, recordsIn } from './container.js';
 import { AvroError } from './cursor.js';
+import { takeRecord } from './extract.js';
 import { awaiting, type Feed, type Wait, type Waiting } from './feed.js';
 import { FRAME_BYTES, type Packet, type Writing } from './packet.js';
 import { UnknownSchemaError, type SchemaSource } from './schema-source.js';
@@ -32,6 +34,8 @@ export class Unpacker {
   constructor(
     private readonly feed: Feed,
     private readonly settings: UnpackerSettings,
+    /** The packets may be extracts of these fields. */
+    private readonly only?: Wanted,
   ) {}
 
   get place(): string {
@@ -66,7 +70,7 @@ export class Unpacker {
     const header = yield* this.feed.take('the header', readHeader);
     if (this.#isInHeader) this.schema = [header.writing.schema.field];
     this.#isInHeader = false;
-    yield* readBlocks(this.feed, header, this.settings.onBytes);
+    yield* readBlocks(this.feed, header, this.only, this.settings.onBytes);
   }
 
   *#bundle(): Steps {
@@ -75,7 +79,7 @@ export class Unpacker {
     this.#isInHeader = false;
     for (let left = count; left > 0; left--) {
       const { bytes, writing } = yield* this.feed.take('a record', (cursor) => readBundled(cursor, writings));
-      yield* recordsIn(bytes, 1, writing);
+      yield* recordsIn(bytes, 1, writing, this.only);
     }
   }
 
@@ -83,7 +87,7 @@ export class Unpacker {
     this.#isInHeader = false;
     const id = yield* this.feed.take('the message', (cursor) => cursor.take(FRAME_BYTES).readUInt32BE(1));
     const writing = this.#byId.get(id) ?? (yield* this.#lookUp(id));
-    yield { writing, bytes: yield* this.feed.take('the message', (cursor) => cursor.record(writing.schema.root)) };
+    yield yield* this.feed.take('the message', (cursor) => takeRecord(cursor, writing, this.only));
   }
 
   *#lookUp(id: number): Waiting<Writing> {

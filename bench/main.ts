@@ -2,6 +2,7 @@ import { chmodSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { alerts } from './alerts/alerts.js';
+import { alertsOnKafka } from './alerts/through-hub.js';
 import { cones } from './files/cones.js';
 import { vela } from './files/vela.js';
 import { kafkaFewFilters, kafkaManyFilters, kafkaScenario } from './kafka/suites.js';
@@ -13,6 +14,7 @@ const SUITES: Record<string, Suite> = {
   vela,
   cones,
   alerts,
+  'alerts-kafka': alertsOnKafka,
   'live-embedded': liveEmbedded,
   'live-kafka': liveKafka,
   'kafka-few': kafkaFewFilters,

@@ -1,4 +1,7 @@
-import { writeSync } from 'node:fs';
+import { readFileSync, writeSync } from 'node:fs';
 
-/* Preloaded into a measured process: writes its peak resident memory, in kB, to descriptor 3. */
-process.on('exit', () => writeSync(3, String(process.resourceUsage().maxRSS)));
+/*
+ * Preloaded into a measured process: writes its peak resident memory, in kB, to descriptor 3. The peak that
+ * `resourceUsage` gives may be that of the process it was forked from.
+ */
+process.on('exit', () => writeSync(3, /VmHWM:\s+(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))?.[1] ?? 'NaN'));

@@ -2,6 +2,7 @@ import assert from 'node:assert';
 import type { Hub } from '../hub-processes.js';
 import { quantile } from '../report.js';
 import type { Row } from '../suite.js';
+import { CLIENTS, mapByClients } from './clients.js';
 import { randomCones, type Filter } from './cones.js';
 import { Feed } from './feed.js';
 import { Follower } from './follower.js';
@@ -9,7 +10,6 @@ import { ITEMS_PER_SECOND } from './latency.js';
 
 const STREAM = 'sky';
 const INSTALLED = 1000;
-const CLIENTS = 32;
 const NEWCOMERS = 20;
 const SECONDS = { warming: 3, undisturbed: 4, betweenNewcomers: 0.2 };
 
@@ -19,18 +19,6 @@ interface Newcomer {
   readonly waitMs: number;
   /** The first photon that was sent after the hub's answer. */
   readonly owedFrom: number;
-}
-
-async function mapByClients<Input, Output>(
-  inputs: readonly Input[],
-  work: (input: Input, index: number) => Promise<Output>,
-): Promise<Output[]> {
-  const [outputs, queue] = [new Array<Output>(inputs.length), inputs.entries()];
-  const serve = async (): Promise<void> => {
-    for (const [index, input] of queue) outputs[index] = await work(input, index);
-  };
-  await Promise.all(Array.from({ length: CLIENTS }, serve));
-  return outputs;
 }
 
 /** It keeps one photon in 20, so that the wait for a match is no part of the time. */

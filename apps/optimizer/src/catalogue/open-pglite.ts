@@ -13,6 +13,7 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { setFlagsFromString } from 'node:v8';
 import { createGunzip } from 'node:zlib';
 import { PGlite } from '@electric-sql/pglite';
 import { extract } from 'tar-stream';
@@ -32,6 +33,8 @@ const DURABLE_START = [
 ];
 /** PGlite has neither an autovacuum nor a checkpointer. */
 const UPKEEP_MS = 10 * 60_000;
+/** V8 would spend a second of each start on optimizing parts of Postgres that seldom run again. */
+const OPTIMIZE_LATER = '--wasm-tiering-budget=100000000';
 
 /** The part of Emscripten's file system that passes files on to Node. */
 interface NodeFileSystem {
@@ -85,6 +88,7 @@ async function openDurably(path: string): Promise<PGlite> {
 
 /** The embedded catalogue; without a path, in memory. The caller must hold the folder's lock: two processes in it would lose rows. */
 export async function openPglite(path: string | undefined, onError: (error: unknown) => void): Promise<DataSource> {
+  setFlagsFromString(OPTIMIZE_LATER);
   const database = await openDatabase({
     driver: pgliteDriver(await (path === undefined ? openInMemory() : openDurably(path))),
   });

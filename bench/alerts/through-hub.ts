@@ -1,4 +1,4 @@
-import { createReadStream, statSync } from 'node:fs';
+import { createReadStream, mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { streams } from 'avsc';
 import { cpuSeconds, succeed, withCluster, type Hub } from '../hub-processes.js';
@@ -10,7 +10,8 @@ import { writeAlerts, type Alert } from './made-up-alerts.js';
 
 /** The file is published once to warm the hub up, and then this often at one go. */
 const ALERTS = { inFile: 4000, passes: 3 };
-const FILTERS = 1000;
+/** Two counts tell what an alert costs from what its filters do. */
+const FILTERS = [10, 1000];
 
 function queryOf(condition: string): string {
   return `for $a in stream("alerts")[${condition}] return <alert>{$a/objectId}{$a/candidate/jd}</alert>`;
@@ -27,8 +28,7 @@ async function expectedTimes(file: string, filters: readonly Filter[]): Promise<
 }
 
 /** One peer stores the results of all subscriptions together, so those of the last alert mark the end. */
-async function measureHub(hub: Hub, file: string): Promise<Row> {
-  const filters = generateFilters(FILTERS);
+async function measureHub(hub: Hub, file: string, filters: readonly Filter[]): Promise<Row> {
   const { times, last } = await expectedTimes(file, filters);
   await hub.call('PUT', '/v1/streams/alerts');
   const ids = await mapByClients(filters, ({ condition }) => hub.subscribe(queryOf(condition)));
@@ -53,7 +53,7 @@ async function measureHub(hub: Hub, file: string): Promise<Row> {
   });
   const kilobytes = Math.round(statSync(file).size / ALERTS.inFile / 1000);
   return {
-    work: `On Kafka, alerts of ${kilobytes} kB from \`publish\` to the stored results of ${FILTERS.toLocaleString('en')} filters`,
+    work: `On Kafka, alerts of ${kilobytes} kB from \`publish\` to the stored results of ${filters.length.toLocaleString('en')} filters`,
     figure: `${Math.round(count / seconds).toLocaleString('en')} alerts a second; processor time for each: ${costs.join(', ')}`,
   };
 }
@@ -61,5 +61,12 @@ async function measureHub(hub: Hub, file: string): Promise<Row> {
 export const alertsOnKafka: Suite = async (folder) => {
   const file = join(folder, 'alerts.avro');
   await writeAlerts(file, ALERTS.inFile);
-  return [await withCluster(folder, ['a'], (hub) => measureHub(hub, file), 'throughput')];
+  const rows: Row[] = [];
+  for (const count of FILTERS) {
+    const measure = (hub: Hub): Promise<Row> => measureHub(hub, file, generateFilters(count));
+    const own = join(folder, `${count}`);
+    mkdirSync(own);
+    rows.push(await withCluster(own, ['a'], measure, 'throughput'));
+  }
+  return rows;
 };

@@ -26,7 +26,7 @@ export function costChart(points: readonly (readonly [count: number, ratio: numb
     `<polyline points="${points.map(([count, ratio]) => `${x(count)},${y(ratio)}`).join(' ')}" fill="none" stroke="#1f62b4" stroke-width="2"/>`,
     ...points.map(
       ([count, ratio]) =>
-        `<circle cx="${x(count)}" cy="${y(ratio)}" r="4" fill="#1f62b4"/>${text(x(count) - 4, y(ratio) - 10, 'middle', ratio.toFixed(1))}`,
+        `<circle cx="${x(count)}" cy="${y(ratio)}" r="4" fill="#1f62b4"/>${text(Math.max(left + 12, x(count) - 4), y(ratio) - 10, 'middle', ratio.toFixed(1))}`,
     ),
     '</svg>\n',
   ].join('\n');

@@ -66,11 +66,13 @@ async function measureXml(folder: string, photons: string): Promise<Row[]> {
     rowOf('The same', seconds, 'a loop on saxes', saxes, TARGETS.saxes),
     {
       work: 'Its memory',
-      figure: `${megabytes.toFixed(0)} MB; ${large.megabytes.toFixed(0)} MB for ten million, in ${large.seconds.toFixed(1)} s`,
-      target: {
-        claim: `${TARGETS.megabytes} MB, and flat`,
-        isMet: megabytes <= TARGETS.megabytes && large.megabytes <= TARGETS.growth * megabytes,
-      },
+      figure: `${megabytes.toFixed(0)} MB`,
+      target: { claim: `${TARGETS.megabytes} MB`, isMet: megabytes <= TARGETS.megabytes },
+    },
+    {
+      work: 'The same for ten million',
+      figure: `${large.megabytes.toFixed(0)} MB, in ${large.seconds.toFixed(1)} s`,
+      target: { claim: `${TARGETS.growth} times as much`, isMet: large.megabytes <= TARGETS.growth * megabytes },
     },
     {
       work: 'Its ceiling: Node reading the bytes',

@@ -122,6 +122,16 @@ test.each<[string, () => string[], number, RegExp]>([
     /overwrite the input/,
   ],
   [
+    'results in a folder that is read as a stream',
+    () => {
+      const night = join(file('night/1.csv', 'a\n1\n'), '..');
+      return ['-e', 'stream("s")', '--stream', `s=${night}`, '--out', `${night}/.`];
+    },
+    2,
+    /are read as input/,
+  ],
+  ['a file as --out', () => ['-e', 'stream("photons")', ...PHOTONS, '--out', file('taken', '')], 2, /takes a folder/],
+  [
     'a query past its limits',
     () => [
       '-e',

@@ -37,8 +37,8 @@ export interface InputFile {
   readonly path: string;
   readonly options: ReadOptions;
   readonly schemas?: SchemaSource;
-  /** After a message whose schema is unknown, the reading goes on with the next file. */
-  readonly maySetAside?: boolean;
+  /** Set if its whole folder was named. After a message whose schema is unknown, the reading then goes on with the next file. */
+  readonly folder?: string;
   /** Infinity for a pipe, which can be read only once and may be slow. */
   readonly size: number;
 }
@@ -94,7 +94,7 @@ export function resolveInput(argument: string): InputFile[] {
   const files = filesIn(path).filter((file) => !SCHEMA_FILE.test(file));
   if (files.length === 0)
     throw usageError(`${path}: the folder has no files${filesIn(path).length > 0 ? ' but schemas' : ''}.`);
-  return files.map((file) => ({ path: file, ...settings, size: statSync(file).size, maySetAside: true }));
+  return files.map((file) => ({ path: file, ...settings, size: statSync(file).size, folder: path }));
 }
 
 export function isPipe(file: InputFile): boolean {
@@ -149,7 +149,7 @@ export async function* readFiles(
           progress.draw();
         }
       } catch (error) {
-        if (!(file.maySetAside && error instanceof UnknownSchemaError)) throw error;
+        if (file.folder === undefined || !(error instanceof UnknownSchemaError)) throw error;
         warn(`${error.message} It is set aside, with anything after it in that file.`);
         process.exitCode = EXIT.rejected;
       }

@@ -1,4 +1,4 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, statSync } from 'node:fs';
 import { usageError } from './exit.js';
 
 /** The same for all names of one file, and undefined if there is none. */
@@ -13,4 +13,16 @@ export function refuseOverwriting(outputs: readonly string[], inputs: readonly s
   const kept = new Set(inputs.flatMap((path) => identityOf(path) ?? []));
   const victim = existing.find((path) => kept.has(identityOf(path) ?? ''));
   if (victim) throw usageError(`The results would overwrite the input ${victim}. Choose another folder with --out.`);
+}
+
+/** Results in a folder that is read as a whole would be taken for its items the next time. */
+export function makeOutputFolder(path: string, inputFolders: readonly string[] = []): void {
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory() === false)
+    throw usageError(`${path} is a file, but --out takes a folder.`);
+  const identity = identityOf(path);
+  if (identity !== undefined && inputFolders.some((folder) => identityOf(folder) === identity))
+    throw usageError(
+      `All files in ${path} are read as input, as the results would be. Choose another folder with --out.`,
+    );
+  mkdirSync(path, { recursive: true });
 }

@@ -1,8 +1,7 @@
-import { mkdirSync } from 'node:fs';
 import type { PluginHost } from '#plan';
 import { usageError } from '../exit.js';
-import { resolveInput } from '../input-files.js';
-import { refuseOverwriting } from '../output-files.js';
+import { resolveInput, type InputFile } from '../input-files.js';
+import { makeOutputFolder, refuseOverwriting } from '../output-files.js';
 import type { SandboxOptions } from '../plugins/sandbox-settings.js';
 import { readQueries, type QueryText } from '../query-files.js';
 import { planJobs, type Job, type JobOptions, type Planned } from '../run/jobs.js';
@@ -18,8 +17,8 @@ export interface RunOptions extends SandboxOptions, DatasetOptions, JobOptions {
 
 function checkOutputs(
   jobs: readonly Job[],
-  streams: readonly Stream[],
-  { schema = [], catalog = [], region = [] }: RunOptions,
+  inputs: readonly InputFile[],
+  { schema = [], region = [] }: RunOptions,
 ): void {
   const taken = new Set<string | undefined>();
   for (const { outputPath } of jobs) {
@@ -34,10 +33,9 @@ function checkOutputs(
   refuseOverwriting(
     jobs.flatMap(({ outputPath }) => outputPath ?? []),
     [
-      ...streams.flatMap(({ files }) => files.map(({ path }) => path)),
+      ...inputs.map(({ path }) => path),
       ...jobs.map(({ source }) => source.origin),
       ...[...schema, ...region].map(([, path]) => path),
-      ...catalog.flatMap(([, path]) => resolveInput(path)).map(({ path }) => path),
     ],
   );
 }
@@ -84,8 +82,11 @@ export async function run(paths: readonly string[], options: RunOptions): Promis
   if (options.out === undefined && options.format) requirePrintable(options.format);
   const sources = readQueries(paths, options.expression ?? []);
   const { jobs, streams, host } = await planWithPlugins(sources, options);
-  checkOutputs(jobs, streams, options);
+  const catalogFiles = (options.catalog ?? []).flatMap(([, path]) => resolveInput(path));
+  const inputs = [...streams.flatMap(({ files }) => files), ...catalogFiles];
+  checkOutputs(jobs, inputs, options);
   const datasets = await loadDatasets(jobs, options);
-  if (options.out !== undefined) mkdirSync(options.out, { recursive: true });
+  if (options.out !== undefined)
+    makeOutputFolder(options.out, [...new Set(inputs.flatMap(({ folder }) => folder ?? []))]);
   for (const group of groupByStreams(jobs, streams)) await runPass(group, datasets, host);
 }

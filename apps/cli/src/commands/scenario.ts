@@ -10,7 +10,7 @@ import { publishPlugin } from '../client/plugins.js';
 import { photonDocument } from '../demo/photons.js';
 import { startTemporaryHub } from '../embedded/embedded-hub.js';
 import { EXIT, usageError } from '../exit.js';
-import { refuseOverwriting } from '../output-files.js';
+import { makeOutputFolder, refuseOverwriting } from '../output-files.js';
 import { PACKAGE_ROOT } from '../package-files.js';
 import { readPlugins } from '../plugins/local-plugins.js';
 import type { SandboxOptions } from '../plugins/sandbox-settings.js';
@@ -77,7 +77,7 @@ function withHub(
       outputs.map((name) => join(out, name)),
       scenario.paths,
     );
-    mkdirSync(out, { recursive: true });
+    makeOutputFolder(out);
   }
   return runUntilStopped(async (lifecycle) => {
     const url =

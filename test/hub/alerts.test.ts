@@ -58,6 +58,15 @@ describe('Avro', () => {
     ]);
   });
 
+  test('publish sends nothing of a folder in which a message has an unknown id', async () => {
+    const folder = fill(scratchFolder(), { ...VERSIONS, a: old(1), b: old(2, 9), c: old(3) });
+    expect(await starglobe(['publish', 'partly', `${folder}[schemas=${folder}]`, '--url', api.url])).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/^error: .*b, record 1 at byte 0: .* schema id is 9/),
+    });
+    expect((await api.call('GET', '/v1/streams/partly')).status).toBe(404);
+  });
+
   test('publish resolves ids itself, and what is stored needs its schemas no more', async () => {
     const folder = fill(scratchFolder(), { '9.avsc': OLD_ALERT, 'a.avro': old(1, 9) });
     const file = `${join(folder, 'a.avro')}[schemas=${folder},missing=17.5]`;

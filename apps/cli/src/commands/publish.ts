@@ -48,7 +48,8 @@ export async function publish(name: string, paths: readonly string[], options: P
   const { rate, end, peer, partitions, key, timePath, lateness } = options;
   if (paths.length === 0 && !end) throw usageError('Give the files to publish, or --end.');
   const hub = new HubClient(options);
-  const named = paths.flatMap(resolveInput).map((file) => ({ ...file, maySetAside: false }));
+  // As single files, of which none is set aside: a fault in one must keep all from being published.
+  const named = paths.flatMap(resolveInput).map((file): InputFile => ({ ...file, folder: undefined }));
   const stored = await storedSettings(hub, name);
   const given = options.schema === undefined ? undefined : { schema: readText(options.schema) };
   const schema = declaredSchemaOf({ name, ...(given ?? stored) }, options.schema ?? "the stream's schema");

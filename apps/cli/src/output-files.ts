@@ -8,6 +8,7 @@ function identityOf(path: string): string | undefined {
 }
 
 export function refuseOverwriting(outputs: readonly string[], inputs: readonly string[]): void {
+  // A stat would throw where --out is a file, which has a message of its own.
   const existing = outputs.filter((path) => existsSync(path));
   if (existing.length === 0) return;
   const kept = new Set(inputs.flatMap((path) => identityOf(path) ?? []));

@@ -64,19 +64,23 @@ export class Element {
 
 type Uses = readonly { readonly index: number; readonly element: Element; readonly wanted: Wanted }[];
 
-const usesByWanted = new WeakMap<Wanted, WeakMap<AvroType, Uses>>();
+/** Works something out once for each record and choice of its fields. */
+export function oncePerChoice<Value extends object>(
+  make: (record: AvroType, wanted: Wanted) => Value,
+): (record: AvroType, wanted: Wanted) => Value {
+  const byWanted = new WeakMap<Wanted, WeakMap<AvroType, Value>>();
+  return (record, wanted) => {
+    let byType = byWanted.get(wanted);
+    if (byType === undefined) byWanted.set(wanted, (byType = new WeakMap()));
+    let value = byType.get(record);
+    if (value === undefined) byType.set(record, (value = make(record, wanted)));
+    return value;
+  };
+}
 
-function findUses(record: AvroType, ofRecord: Wanted): Uses {
-  return record.names.flatMap((name, index) => {
+export const fieldsInUse = oncePerChoice((record, ofRecord): Uses =>
+  record.names.flatMap((name, index) => {
     const wanted = wantedIn(ofRecord, name);
     return wanted ? [{ index, element: new Element(labelOfField(record, index)), wanted }] : [];
-  });
-}
-
-export function fieldsInUse(record: AvroType, wanted: Wanted): Uses {
-  let byType = usesByWanted.get(wanted);
-  if (byType === undefined) usesByWanted.set(wanted, (byType = new WeakMap()));
-  let uses = byType.get(record);
-  if (uses === undefined) byType.set(record, (uses = findUses(record, wanted)));
-  return uses;
-}
+  }),
+);

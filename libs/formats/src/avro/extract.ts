@@ -1,6 +1,6 @@
 import { ByteWriter } from '#batch';
 import type { Wanted } from '../wanted.js';
-import { fieldsInUse } from './elements.js';
+import { fieldsInUse, oncePerChoice } from './elements.js';
 import type { Packet, Writing } from './packet.js';
 import type { Skipper } from './skipper.js';
 import { AvroType } from './types.js';
@@ -15,8 +15,6 @@ interface Cut {
   readonly inner: readonly (Cut | undefined)[];
 }
 
-const cutsByWanted = new WeakMap<Wanted, WeakMap<AvroType, Cut>>();
-
 function keeping(whole: AvroType, kept: readonly number[], inner: Cut['inner']): Cut {
   const type = new AvroType(whole.encoding);
   type.parts = kept.map((index, i) => inner[i]?.type ?? whole.parts[index]);
@@ -26,19 +24,13 @@ function keeping(whole: AvroType, kept: readonly number[], inner: Cut['inner']):
   return { type, kept, inner };
 }
 
-function cutOfRecord(record: AvroType, wanted: Wanted): Cut {
-  let byType = cutsByWanted.get(wanted);
-  if (byType === undefined) cutsByWanted.set(wanted, (byType = new WeakMap()));
-  let cut = byType.get(record);
-  if (cut === undefined) {
-    const uses = fieldsInUse(record, wanted);
-    const inner = uses.map((use) => cutOf(record.parts[use.index], use.wanted, false));
-    // An item of which nothing is wanted still needs its first field.
-    const kept = uses.length > 0 ? uses.map(({ index }) => index) : [...record.parts.slice(0, 1).keys()];
-    byType.set(record, (cut = keeping(record, kept, inner)));
-  }
-  return cut;
-}
+const cutOfRecord = oncePerChoice((record, wanted): Cut => {
+  const uses = fieldsInUse(record, wanted);
+  const inner = uses.map((use) => cutOf(record.parts[use.index], use.wanted, false));
+  // An item of which nothing is wanted still needs its first field.
+  const kept = uses.length > 0 ? uses.map(({ index }) => index) : [...record.parts.slice(0, 1).keys()];
+  return keeping(record, kept, inner);
+});
 
 /** Maps and arrays within arrays stay whole. */
 function cutOf(type: AvroType, wanted: Wanted, isMember: boolean): Cut | undefined {

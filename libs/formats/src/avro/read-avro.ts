@@ -20,6 +20,11 @@ interface Settings extends UnpackerSettings {
   readonly dropsPackets?: boolean;
 }
 
+/** A stream's own schema has to see all of an item. */
+function wantedUnder({ schema, wanted = EVERYTHING }: Settings): Wanted {
+  return schema ? EVERYTHING : wanted;
+}
+
 function fieldsOf(packets: readonly Packet[]): Field[] {
   return [...new Set(packets.map(({ writing }) => writing.schema.field))];
 }
@@ -64,9 +69,8 @@ class Pending {
     if (packets.length + notes.length === 0) return;
     [this.#packets, this.#before, this.size] = [[], before + packets.length, 0];
     this.#writings.clear();
-    const { source, schema, wanted = EVERYTHING } = this.settings;
-    // A stream's own schema has to see all of an item.
-    const found = batchOf(packets, schema ? EVERYTHING : wanted, (row) => `${source}, record ${before + row + 1}`);
+    const { source, schema } = this.settings;
+    const found = batchOf(packets, wantedUnder(this.settings), (row) => `${source}, record ${before + row + 1}`);
     const refusal = this.#check?.findRefusal(found);
     const batch = found.slice(0, refusal?.row);
     yield {
@@ -83,7 +87,7 @@ class Pending {
 /** Yields the items before a fault, and then throws an InputError. */
 export async function* readAvro(chunks: AsyncIterable<Buffer>, settings: Settings): AsyncGenerator<Part> {
   const iterator = chunks[Symbol.asyncIterator]();
-  const only = settings.dropsPackets && !settings.schema ? settings.wanted : undefined;
+  const only = settings.dropsPackets ? wantedUnder(settings) : undefined;
   const [unpacker, pending] = [new Unpacker(new Feed(iterator), settings, only), new Pending(settings)];
   try {
     for (const step of unpacker.steps()) {

@@ -1,4 +1,6 @@
-import { Partitioners, Kafka } from 'kafkajs';
+import { setTimeout } from 'node:timers/promises';
+import { Partitioners, Kafka, logLevel } from 'kafkajs';
+import Runner from 'kafkajs/src/consumer/runner';
 import RequestQueue from 'kafkajs/src/network/requestQueue';
 import { Fenced, kafkaClientConfig, type KafkaSettings } from '#log';
 import { KafkaLog } from '../../libs/log/src/kafka/kafka-log.js';
@@ -94,6 +96,34 @@ test('an idle connection has no timer running', () => {
   const queue = new RequestQueue({});
   queue.checkPendingRequests();
   expect(queue.throttleCheckTimeoutId).toBeNull();
+});
+
+test('a consumer that is stopped while the list of brokers changes does not go on fetching', async () => {
+  let [nodeIds, looks] = [['idle', 'slow'], 0];
+  let answer!: (batches: never[]) => void;
+  const slowFetch = new Promise((resolve) => (answer = resolve));
+  const nothing = () => {};
+  const runner = new Runner({
+    logger: new Kafka({ brokers: [], logLevel: logLevel.NOTHING }).logger(),
+    instrumentationEmitter: { emit: nothing },
+    onCrash: nothing,
+    consumerGroup: {
+      ...{ connect: nothing, joinAndSync: nothing, heartbeat: nothing, leave: nothing },
+      fetch: (nodeId: string) => (nodeId === 'slow' ? slowFetch : setTimeout(1, [])),
+      // It ends the loop, which would starve the test's own timeout.
+      getNodeIds() {
+        if (++looks > 1000) throw new Error('it loops');
+        return nodeIds;
+      },
+    },
+  });
+  await runner.start();
+  [nodeIds, looks] = [['idle'], 0];
+  await eventually(() => expect(looks).toBeGreaterThan(0));
+  const stopping = runner.stop();
+  answer([]);
+  await stopping;
+  expect(looks).toBeLessThan(10);
 });
 
 test('a gateway that died inside its transaction is fenced by the next, and none of its items count', async () => {

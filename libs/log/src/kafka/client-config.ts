@@ -1,5 +1,6 @@
 import type { LookupFunction } from 'node:net';
 import { logLevel, type KafkaConfig } from 'kafkajs';
+import Runner from 'kafkajs/src/consumer/runner';
 import RequestQueue from 'kafkajs/src/network/requestQueue';
 
 export interface KafkaSettings extends Pick<KafkaConfig, 'ssl' | 'sasl'> {
@@ -16,6 +17,13 @@ export interface KafkaSettings extends Pick<KafkaConfig, 'ssl' | 'sasl'> {
 const { scheduleCheckPendingRequests } = RequestQueue.prototype;
 RequestQueue.prototype.scheduleCheckPendingRequests = function () {
   if (this.pending.length > 0) scheduleCheckPendingRequests.call(this);
+};
+
+// A consumer that is stopped while the list of brokers changes starts new fetchers, which then loop without ever yielding.
+const { fetch } = Runner.prototype;
+Runner.prototype.fetch = function (nodeId) {
+  if (!this.running) void this.fetchManager.stop();
+  return fetch.call(this, nodeId);
 };
 
 /** Callers keep their own deadlines; kafkajs's would cost each connection ten wake-ups a second. */

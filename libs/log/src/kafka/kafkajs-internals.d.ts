@@ -39,6 +39,15 @@ declare module 'kafkajs/src/broker' {
   export = Broker;
 }
 
+declare module 'kafkajs/src/consumer/runner' {
+  class Runner {
+    readonly running: boolean;
+    readonly fetchManager: { stop(): Promise<void> };
+    fetch: (this: Runner, nodeId: string) => Promise<unknown[]>;
+  }
+  export = Runner;
+}
+
 declare module 'kafkajs/src/network/connectionPool' {
   import type { Socket } from 'node:net';
 

@@ -3,7 +3,7 @@ import { eventually, runAlone, scratchFolder } from '../support/command.js';
 import { byStar, queriesOn, readings } from '../support/feed.js';
 import { Cluster, services } from './support/cluster.js';
 
-test('on three brokers with three replicas, losing one after another loses nothing', async () => {
+test('on three brokers with three replicas, one that dies and one that falls silent lose nothing', async () => {
   const brokers = await createKafka(scratchFolder(), { brokers: 3 });
   try {
     await Promise.all(brokers.map((broker) => broker.start()));
@@ -24,11 +24,15 @@ test('on three brokers with three replicas, losing one after another loses nothi
       await eventually(() => api.publish('s', readings(count, count + 100), String(count)));
       await api.reaches(id, { seen: (count += 100) });
     };
-    // The first broker is also the only controller.
-    for (const broker of brokers.slice(1)) {
+    // The first broker is also the only controller. The last one heads the roles' list, and keeps its sockets open.
+    for (const [broker, signal] of [
+      [brokers[1], 'SIGKILL'],
+      [brokers[2], 'SIGSTOP'],
+    ] as const) {
+      await publish();
+      process.kill(broker.pid!, signal);
       await publish();
       await broker.stop('SIGKILL');
-      await publish();
       await broker.start();
     }
     await eventually(() => api.ok('POST', '/v1/streams/s/end'));

@@ -21,6 +21,12 @@ function topicOf({ cluster }: KafkaSettings, pattern: string): string {
   return `${cluster}.${pattern}`;
 }
 
+/** kafkajs waits for ever on a first broker that accepts the connection and says nothing, so each attempt starts at another. */
+function rotated(settings: KafkaSettings, attempt: number): KafkaSettings {
+  const { brokers } = settings;
+  return { ...settings, brokers: brokers.map((_, index) => brokers[(index + attempt) % brokers.length]) };
+}
+
 /** Each session has a group of its own: it sees every message from its start on, and never waits for a dead member. */
 function optionsOf(settings: KafkaSettings): NonNullable<KafkaOptions['options']> {
   const retry = { retries: 1, initialRetryTime: 100, restartOnFailure: () => Promise.resolve(false) };
@@ -43,6 +49,15 @@ function optionsOf(settings: KafkaSettings): NonNullable<KafkaOptions['options']
 function watch(consumer: Consumer, health: Health): void {
   // Only when it fetches has it settled where the topic ends, and so which messages it will see.
   consumer.on(consumer.events.FETCH_START, () => setTimeout(() => health.beat(), 100));
+  // Each broker has a fetcher, and the idle ones would hide the one that hangs.
+  const fetches = new Map<number, () => void>();
+  consumer.on(consumer.events.FETCH_START, ({ payload: { nodeId } }) => {
+    if (!fetches.has(nodeId)) fetches.set(nodeId, health.expectAnswer());
+  });
+  consumer.on(consumer.events.FETCH, ({ payload: { nodeId } }) => {
+    fetches.get(nodeId)?.();
+    fetches.delete(nodeId);
+  });
   consumer.on(consumer.events.CRASH, ({ payload }) => health.fail(payload.error.message));
 }
 
@@ -69,7 +84,7 @@ class ServerSession extends ServerKafka {
   }
 
   override sendMessage(...reply: Parameters<ServerKafka['sendMessage']>): ReturnType<ServerKafka['sendMessage']> {
-    const sending = super.sendMessage(...reply);
+    const sending = super.sendMessage(...reply).finally(this.health.expectAnswer());
     sending.catch((error: Error) => this.health.fail(error.message));
     return sending;
   }
@@ -87,8 +102,8 @@ export class KafkaServer extends Server implements CustomTransportStrategy {
   }
 
   listen(done: () => void): void {
-    this.#sessions = new Supervised((health) => {
-      const server = new ServerSession(this.settings, this.getHandlers(), health);
+    this.#sessions = new Supervised((health, attempt) => {
+      const server = new ServerSession(rotated(this.settings, attempt), this.getHandlers(), health);
       return {
         start: () => server.listen((error) => error && health.fail((error as Error).message)),
         close: () => server.close(),
@@ -118,7 +133,9 @@ class ClientSession extends ClientKafka {
   }
 
   async start(): Promise<void> {
-    await this.connect();
+    const producer = await this.connect();
+    const send = producer.send.bind(producer);
+    producer.send = (record) => send(record).finally(this.health.expectAnswer());
   }
 
   override bindTopics(): Promise<void> {
@@ -135,7 +152,7 @@ export class KafkaClient implements Transport {
     private readonly settings: KafkaSettings,
     logger: Logger,
   ) {
-    this.#sessions = new Supervised((health) => new ClientSession(settings, health), logger);
+    this.#sessions = new Supervised((health, attempt) => new ClientSession(rotated(settings, attempt), health), logger);
   }
 
   get ready(): Promise<void> {

@@ -8,8 +8,13 @@ const SILENCE_MS_MAX = 10_000;
 export interface Health {
   /** The session has just shown that it works. */
   beat(): void;
+  /** The session waits for a broker, and has failed unless the returned function is called in time. */
+  expectAnswer(): () => void;
   fail(reason: string): void;
 }
+
+/** `attempt` counts the sessions before this one. */
+type Create<Current> = (health: Health, attempt: number) => Current;
 
 export interface Session {
   start(): Promise<void>;
@@ -24,7 +29,7 @@ export class Supervised<Current extends Session> {
   readonly ready: Promise<void>;
   #isClosed = false;
 
-  constructor(create: (health: Health) => Current, logger: Logger) {
+  constructor(create: Create<Current>, logger: Logger) {
     this.ready = new Promise((resolve) => void this.#supervise(create, resolve, logger));
   }
 
@@ -34,20 +39,31 @@ export class Supervised<Current extends Session> {
     this.current = undefined;
   }
 
-  async #supervise(create: (health: Health) => Current, onReady: () => void, logger: Logger): Promise<void> {
-    for (let wasUp = true; !this.#isClosed;) {
+  async #supervise(create: Create<Current>, onReady: () => void, logger: Logger): Promise<void> {
+    for (let wasUp = true, attempt = 0; !this.#isClosed; attempt++) {
       let [beatMs, failure] = [performance.now(), ''];
-      const session: Current = create({
+      const waits = new Set<{ sinceMs: number }>();
+      const health: Health = {
         beat: () => {
           if (failure || this.#isClosed) return void session.close().catch(() => undefined);
           [beatMs, this.current, wasUp] = [performance.now(), session, true];
           onReady();
         },
+        expectAnswer: () => {
+          const wait = { sinceMs: performance.now() };
+          waits.add(wait);
+          return () => void waits.delete(wait);
+        },
         fail: (reason) => void (failure ||= reason),
-      });
+      };
+      const silenceMs = (): number => {
+        const [oldest] = waits;
+        return performance.now() - Math.min(beatMs, oldest?.sinceMs ?? beatMs);
+      };
+      const session = create(health, attempt);
       session.start().catch((error: Error) => (failure ||= error.message));
       do await setTimeout(CHECK_MS);
-      while (!this.#isClosed && !failure && performance.now() - beatMs < SILENCE_MS_MAX);
+      while (!this.#isClosed && !failure && silenceMs() < SILENCE_MS_MAX);
       failure ||= 'it fell silent';
       this.current = undefined;
       session.close().catch(() => undefined);

@@ -47,11 +47,11 @@ function optionsOf(settings: KafkaSettings): NonNullable<KafkaOptions['options']
 }
 
 function watch(consumer: Consumer, health: Health): void {
-  // Only when it fetches has it settled where the topic ends, and so which messages it will see.
-  consumer.on(consumer.events.FETCH_START, () => setTimeout(() => health.beat(), 100));
   // Each broker has a fetcher, and the idle ones would hide the one that hangs.
   const fetches = new Map<number, () => void>();
   consumer.on(consumer.events.FETCH_START, ({ payload: { nodeId } }) => {
+    // Only when it fetches has it settled where the topic ends, and so which messages it will see.
+    setTimeout(() => health.beat(), 100);
     if (!fetches.has(nodeId)) fetches.set(nodeId, health.expectAnswer());
   });
   consumer.on(consumer.events.FETCH, ({ payload: { nodeId } }) => {

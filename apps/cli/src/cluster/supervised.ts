@@ -1,9 +1,10 @@
-import { setTimeout } from 'node:timers/promises';
+import { setTimeout as pause } from 'node:timers/promises';
 import type { Logger } from 'pino';
 
 const CHECK_MS = 1000;
 /** Longer than joining a group takes with a broker's defaults. */
 const SILENCE_MS_MAX = 10_000;
+const SILENT = 'it fell silent';
 
 export interface Health {
   /** The session has just shown that it works. */
@@ -42,7 +43,6 @@ export class Supervised<Current extends Session> {
   async #supervise(create: Create<Current>, onReady: () => void, logger: Logger): Promise<void> {
     for (let wasUp = true, attempt = 0; !this.#isClosed; attempt++) {
       let [beatMs, failure] = [performance.now(), ''];
-      const waits = new Set<{ sinceMs: number }>();
       const health: Health = {
         beat: () => {
           if (failure || this.#isClosed) return void session.close().catch(() => undefined);
@@ -50,21 +50,16 @@ export class Supervised<Current extends Session> {
           onReady();
         },
         expectAnswer: () => {
-          const wait = { sinceMs: performance.now() };
-          waits.add(wait);
-          return () => void waits.delete(wait);
+          const timer = setTimeout(() => health.fail(SILENT), SILENCE_MS_MAX).unref();
+          return () => clearTimeout(timer);
         },
         fail: (reason) => void (failure ||= reason),
       };
-      const silenceMs = (): number => {
-        const [oldest] = waits;
-        return performance.now() - Math.min(beatMs, oldest?.sinceMs ?? beatMs);
-      };
       const session = create(health, attempt);
       session.start().catch((error: Error) => (failure ||= error.message));
-      do await setTimeout(CHECK_MS);
-      while (!this.#isClosed && !failure && silenceMs() < SILENCE_MS_MAX);
-      failure ||= 'it fell silent';
+      do await pause(CHECK_MS);
+      while (!this.#isClosed && !failure && performance.now() - beatMs < SILENCE_MS_MAX);
+      failure ||= SILENT;
       this.current = undefined;
       session.close().catch(() => undefined);
       if (wasUp && !this.#isClosed)

@@ -1,6 +1,8 @@
 import type { NodeKind, QualifiedName } from '#plan';
 import type { ValueType } from './values.js';
 
+export type DateOrder = 'day-first' | 'month-first';
+
 /** Everything about a node but its children and its value. */
 export interface Label extends QualifiedName {
   readonly kind: NodeKind;
@@ -16,6 +18,10 @@ export interface Label extends QualifiedName {
   readonly declared?: string;
   readonly unit?: string;
   readonly ucd?: string;
+  /** The celestial frame that the source declares for a coordinate, such as "FK4 B1950". Absent for the ICRS and FK5 J2000. */
+  readonly frame?: string;
+  /** How a table's column spells dates such as 01/03/2024. It is `unknown` if the column has some, and nothing settles it. */
+  readonly dates?: DateOrder | 'unknown';
 }
 
 /** A label with its children: a shape as plain data. */

@@ -101,6 +101,8 @@ export abstract class Log {
   abstract read(partition: Partition, position: number, waitUntil?: AbortSignal): Promise<Reading>;
   /** Fences the checkpoint's earlier claims. Throws Fenced if one had a higher generation. */
   abstract claim(checkpoint: string, generation: number): Promise<Claim>;
+  /** A checkpoint's committed entries, for a reader that leaves its claim alone. */
+  abstract readCheckpoint(checkpoint: string): Promise<Claim['saved']>;
   /** What Kafka's clients call a plain topic. Undefined if the log is no Kafka, and so has none. */
   abstract plainName(topic: string): string | undefined;
   /** Throws if the log can't be reached. */

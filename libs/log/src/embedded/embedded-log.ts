@@ -108,10 +108,13 @@ export class EmbeddedLog extends Log {
     const { epoch, saved } = await this.#change(checkpoint, (topic) => {
       if (topic.generation > generation) throw new Fenced(checkpoint);
       topic.generation = generation;
-      const entries = this.#store.state.getRange(under(checkpoint)).map(({ key, value }) => [key[1], value] as const);
-      return { epoch: ++topic.epoch, saved: new Map(entries) };
+      return { epoch: ++topic.epoch, saved: this.#entriesOf(checkpoint) };
     });
     return { saved, commit: (commit) => this.#commit(checkpoint, epoch, commit), release: () => Promise.resolve() };
+  }
+
+  readCheckpoint(checkpoint: string): Promise<Claim['saved']> {
+    return Promise.resolve().then(() => this.#entriesOf(checkpoint));
   }
 
   plainName(): undefined {
@@ -125,6 +128,10 @@ export class EmbeddedLog extends Log {
   close(): Promise<void> {
     clearInterval(this.#retentionTimer);
     return this.#store.root.close();
+  }
+
+  #entriesOf(checkpoint: string): Claim['saved'] {
+    return new Map(this.#store.state.getRange(under(checkpoint)).map(({ key, value }) => [key[1], value] as const));
   }
 
   #announce(topic: string): void {

@@ -35,6 +35,12 @@ class SavedState {
   }
 }
 
+export async function readEntries(cluster: Cluster, topic: string): Promise<Claim['saved']> {
+  const saved = new SavedState(new PartitionReader(cluster, { topic, partition: 0 }));
+  await saved.catchUp();
+  return saved.entries;
+}
+
 /** A topic's messages get one string for its name, which is then compared at no cost. */
 function toOutgoing(messages: readonly PlainMessage[], nameOf: (topic: string) => string): Outgoing[] {
   let name = '';

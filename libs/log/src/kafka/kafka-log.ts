@@ -12,7 +12,7 @@ import {
 import { Appender } from './appender.js';
 import type { KafkaSettings } from './client-config.js';
 import { Cluster, errorType } from './cluster.js';
-import { claimCheckpoint } from './kafka-claim.js';
+import { claimCheckpoint, readEntries } from './kafka-claim.js';
 import { Ledger } from './ledger.js';
 import { PartitionReader } from './partition-reader.js';
 import { keyOf } from './producer.js';
@@ -105,6 +105,10 @@ export class KafkaLog extends Log {
   claim(checkpoint: string, generation: number): Promise<Claim> {
     const turnsOf = (topic: string): Turns => this.#stream(topic).turns;
     return claimCheckpoint(this.#cluster, this.nameOf(checkpoint), generation, this.nameOf, turnsOf);
+  }
+
+  readCheckpoint(checkpoint: string): Promise<Claim['saved']> {
+    return readEntries(this.#cluster, this.nameOf(checkpoint));
   }
 
   plainName(topic: string): string {

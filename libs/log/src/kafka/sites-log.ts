@@ -53,6 +53,10 @@ export class SitesLog extends Log {
     return this.#with(topic, (log, name) => log.read({ topic: name, partition }, position, waitUntil));
   }
 
+  readCheckpoint(checkpoint: string): Promise<Claim['saved']> {
+    return this.#with(checkpoint, (log, name) => log.readCheckpoint(name));
+  }
+
   async claim(checkpoint: string, generation: number): Promise<Claim> {
     const claim = await this.#with(checkpoint, (log, name) => log.claim(name, generation));
     const { site: home } = splitSite(checkpoint);

@@ -3,6 +3,20 @@ import type { ValueType } from './values.js';
 
 export type DateOrder = 'day-first' | 'month-first';
 
+/** A celestial coordinate system, in the terms of VOTable's COOSYS. */
+export interface CoordinateSystem {
+  readonly system: string;
+  readonly equinox?: string;
+  readonly epoch?: string;
+}
+
+/** How times are counted, in the terms of VOTable's TIMESYS. */
+export interface TimeSystem {
+  readonly timeorigin?: string;
+  readonly timescale?: string;
+  readonly refposition?: string;
+}
+
 /** Everything about a node but its children and its value. */
 export interface Label extends QualifiedName {
   readonly kind: NodeKind;
@@ -20,6 +34,10 @@ export interface Label extends QualifiedName {
   readonly ucd?: string;
   /** The celestial frame that the source declares for a coordinate, such as "FK4 B1950". Absent for the ICRS and FK5 J2000. */
   readonly frame?: string;
+  /** The declaration that `frame` comes from, which is also there for the ICRS. It and the next two are written back to VOTables. */
+  readonly coordinateSystem?: CoordinateSystem;
+  readonly timeSystem?: TimeSystem;
+  readonly xtype?: string;
   /** How a table's column spells dates such as 01/03/2024. It is `unknown` if the column has some, and nothing settles it. */
   readonly dates?: DateOrder | 'unknown';
 }

@@ -1,4 +1,5 @@
 import { shapeOf, TEXT_TOKENS, UNNAMED_ITEM, type Field, type Shape } from '#batch';
+import { framing } from '../coordinates/coordinate-system.js';
 import type { Page } from '../page.js';
 import { joinItems, type Document, type Parser } from '../parser.js';
 import { DELIMITERS, type ReadOptions } from '../read-options.js';
@@ -36,6 +37,7 @@ class Table {
         name: name || `column${i + 1}`,
         unit: units[i] || undefined,
         ucd: ucds[i],
+        ...framing({ name, ucd: ucds[i] }),
         children,
       })),
     });

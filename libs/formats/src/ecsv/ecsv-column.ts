@@ -34,7 +34,7 @@ export class EcsvColumn extends TextColumn {
   readonly #subtype: string;
 
   constructor(
-    { name, datatype, subtype = '', unit, ucd }: ColumnEntry,
+    { name, datatype, subtype = '', unit, ucd, coordinateSystem }: ColumnEntry,
     /** The index of its cell in a row, and of its mask's. */
     readonly cell: number,
     readonly maskCell: number | undefined,
@@ -42,7 +42,13 @@ export class EcsvColumn extends TextColumn {
     const [, element, sizes] = /^(\w+)\[(.+)\]$/.exec(subtype) ?? [];
     const isList = element !== undefined && element !== 'json';
     super(
-      { name: name || `column${cell + 1}`, declared: declaredType(isList ? element : datatype), unit, ucd },
+      {
+        name: name || `column${cell + 1}`,
+        declared: declaredType(isList ? element : datatype),
+        unit,
+        ucd,
+        coordinateSystem,
+      },
       isList,
     );
     this.dimensions = isList ? sizes.split(',').map(Number) : undefined;

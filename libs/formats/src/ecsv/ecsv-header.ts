@@ -1,3 +1,6 @@
+import type { CoordinateSystem } from '#batch';
+import { coordinateSystem } from '../coordinates/coordinate-system.js';
+import { systemsOfSkyCoords } from '../coordinates/sky-coords.js';
 import { quote } from '../csv/csv-record.js';
 import { lineEnd } from '../csv/csv-sample.js';
 import { InputError } from '../input-error.js';
@@ -17,6 +20,7 @@ export interface ColumnEntry {
   readonly subtype?: string;
   readonly unit?: string;
   readonly ucd?: string;
+  readonly coordinateSystem?: CoordinateSystem;
   /** The name of the column that says where this one's values are missing. */
   readonly mask?: string;
 }
@@ -60,13 +64,27 @@ function findMasks(serialized: unknown): Map<string | undefined, string> {
   return masks;
 }
 
+/** STILTS keeps a VOTable's COOSYS in these keys of a column's metadata. */
+function systemIn(meta: unknown): CoordinateSystem | undefined {
+  const system = textOf(meta, 'CoosysSystem');
+  return system ? coordinateSystem(system, textOf(meta, 'CoosysEquinox'), textOf(meta, 'CoosysEpoch')) : undefined;
+}
+
+function metaOf({ ucd, coordinateSystem: sky }: ColumnEntry): object | undefined {
+  const meta = { ucd, CoosysSystem: sky?.system, CoosysEquinox: sky?.equinox, CoosysEpoch: sky?.epoch };
+  const entries = Object.entries(meta).filter(([, value]) => value);
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
 function toHeader(yaml: unknown, fail: (reason: string) => never): EcsvHeader {
   const delimiter = textOf(yaml, 'delimiter') ?? ' ';
   if (delimiter !== ' ' && delimiter !== ',')
     fail(`the delimiter is ${JSON.stringify(delimiter)}, but ECSV allows only a space or a comma.`);
   const entries = member(yaml, 'datatype');
   if (!Array.isArray(entries) || entries.length === 0) return fail('the header lists no columns under "datatype".');
-  const masks = findMasks(member(member(yaml, 'meta'), SERIALIZED));
+  const serialized = member(member(yaml, 'meta'), SERIALIZED);
+  const masks = findMasks(serialized);
+  const skyCoords = systemsOfSkyCoords(serialized);
   let characters = 0;
   const columns = entries.map((entry, i): ColumnEntry => {
     const [name, datatype, subtype, unit] = ['name', 'datatype', 'subtype', 'unit'].map((key) => textOf(entry, key));
@@ -74,14 +92,16 @@ function toHeader(yaml: unknown, fail: (reason: string) => never): EcsvHeader {
       fail(`column ${i + 1} of the header lacks its name or its datatype.`);
     const ucd = textOf(member(entry, 'meta'), 'ucd') ?? textOf(member(entry, 'meta'), 'UCD');
     const mask = masks.get(name);
-    for (const text of [name, datatype, subtype, unit, ucd, mask]) characters += text?.length ?? 0;
+    const system = skyCoords.get(name) ?? systemIn(member(entry, 'meta'));
+    for (const text of [name, datatype, subtype, unit, ucd, mask, JSON.stringify(system)])
+      characters += text?.length ?? 0;
     if (characters > HEADER_BYTES_MAX) fail(`with its aliases written out, ${HEADER_TOO_LARGE}`);
-    return { name, datatype, subtype, unit, ucd, mask };
+    return { name, datatype, subtype, unit, ucd, coordinateSystem: system, mask };
   });
   return { delimiter, columns };
 }
 
-/** The table's own metadata matter only for masks, and those of the Gaia archive are no valid YAML. */
+/** The table's own metadata matter only for masks and frames, and those of the Gaia archive are no valid YAML. */
 function withoutMetadata(lines: readonly string[]): readonly string[] {
   if (lines.some((line) => line.includes(SERIALIZED))) return lines;
   let isInMetadata = false;
@@ -124,13 +144,10 @@ export function readHeader(page: Page, start: number): [header: EcsvHeader, end:
 
 /** A header with all that matters for reading the rows again, and the line of names. */
 export function formatHeader({ delimiter, columns }: EcsvHeader): string {
-  const datatype = columns.map(({ name, datatype, subtype, unit, ucd }) => ({
-    name,
-    datatype,
-    subtype,
-    unit,
-    meta: ucd && { ucd },
-  }));
+  const datatype = columns.map((column) => {
+    const { name, datatype, subtype, unit } = column;
+    return { name, datatype, subtype, unit, meta: metaOf(column) };
+  });
   const pairs = columns.flatMap(({ name, mask }) =>
     mask === undefined
       ? []

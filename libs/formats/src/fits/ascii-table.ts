@@ -5,7 +5,7 @@ import { INPUT_LIMITS, MEGABYTE } from '../limits.js';
 import type { Page } from '../page.js';
 import { schemaOfColumns, type DataType } from '../table/table-column.js';
 import { paddingStart, RowError, TextColumn, TextRows } from '../table/text-rows.js';
-import { readNaming, readScaling } from './fits-column.js';
+import { readDeclaration, readScaling } from './fits-column.js';
 import { frameRows } from './fits-frame.js';
 import { FitsError, type FitsHeader } from './fits-header.js';
 import type { Scaling } from './fits-values.js';
@@ -43,7 +43,10 @@ class AsciiField {
     this.#decimals = 'FED'.includes(code) ? Number(decimals) : 0;
     this.#scaling = code === 'A' || (scaling.scale === 1 && scaling.zero === 0) ? undefined : scaling;
     this.#blank = header.text(`TNULL${number}`);
-    this.column = new TextColumn({ ...readNaming(header, number), declared: declaredType(code, this.#width, scaling) });
+    this.column = new TextColumn({
+      ...readDeclaration(header, number),
+      declared: declaredType(code, this.#width, scaling),
+    });
   }
 
   add(rows: TextRows, rowStart: number, isPageAscii: boolean): void {

@@ -1,5 +1,7 @@
 import { TEXT_TOKENS, type Label, type Outline } from '#batch';
+import { framing } from '../coordinates/coordinate-system.js';
 import { FitsError, parseNumber, type FitsHeader } from './fits-header.js';
+import { readColumnSystem, readNaming } from './fits-systems.js';
 import {
   BIT_READERS,
   floatReader,
@@ -39,12 +41,10 @@ function wholeNumber(text: string): bigint | undefined {
   return typeof value === 'string' || Number.isInteger(value) ? BigInt(value) : undefined;
 }
 
-export function readNaming(header: FitsHeader, number: number): Pick<Label, 'name' | 'unit' | 'ucd'> {
-  return {
-    name: header.text(`TTYPE${number}`) ?? `column${number}`,
-    unit: header.text(`TUNIT${number}`),
-    ucd: header.text(`TUCD${number}`) ?? header.text(`TBUCD${number}`),
-  };
+/** What a header says of a column, but for its type. */
+export function readDeclaration(header: FitsHeader, number: number): Omit<Label, 'kind'> {
+  const naming = readNaming(header, number);
+  return { ...naming, ...framing(naming, readColumnSystem(header, number)) };
 }
 
 export function readScaling(header: FitsHeader, number: number): Scaling {
@@ -91,7 +91,7 @@ export class FitsColumn {
     this.descriptorBytes = pointer === '' || this.repeat === 0 ? undefined : pointer === 'P' ? 4 : 8;
     this.#code = code;
     this.#scaling = readScaling(header, number);
-    this.#label = { kind: 'element', ...readNaming(header, number), declared: declaredType(code, this.#scaling) };
+    this.#label = { kind: 'element', ...readDeclaration(header, number), declared: declaredType(code, this.#scaling) };
     this.#stringWidth = Number(/^\(\s*(\d+)\s*,/.exec(header.text(`TDIM${number}`) ?? '')?.[1]) || undefined;
   }
 

@@ -1,5 +1,8 @@
 const BLOCK_BYTES = 2880;
 const CARD_BYTES = 80;
+/** Between the quotes of one card. */
+export const TEXT_CHARACTERS_MAX = 68;
+const VALUE = /^\s*(?:'((?:[^']|'')*)'|([^/]*))/;
 const NUMBER = /^[+-]?(?:\d+\.?\d*|\.\d+)(?:[ED][+-]?\d+)?$/i;
 const VALUE_BITS = [8, 16, 32, 64, -32, -64];
 
@@ -15,6 +18,22 @@ export function parseNumber(text = ''): number {
 /** A fault in a FITS file. The parser adds where it is. */
 export class FitsError extends Error {}
 
+export function isContinuation(card: string | undefined): boolean {
+  return card?.startsWith('CONTINUE ') === true;
+}
+
+/** The value of the card at this index. A text that ends with an ampersand goes on in the CONTINUE cards after it. */
+function valueAt(cards: readonly string[], index: number): string {
+  const [, quoted, bare] = VALUE.exec(cards[index].slice(9)) ?? [];
+  if (quoted === undefined) return bare.trim();
+  const parts = [quoted.trimEnd()];
+  for (let next = index + 1; parts[parts.length - 1].endsWith('&') && isContinuation(cards[next]); next++) {
+    const more = VALUE.exec(cards[next].slice(8))?.[1] ?? '';
+    parts.push((parts.pop() as string).slice(0, -1), more.trimEnd());
+  }
+  return parts.join('').replaceAll("''", "'").trim();
+}
+
 /** One header's keywords. The first card of a name counts. */
 export class FitsHeader {
   readonly #values = new Map<string, string>();
@@ -22,9 +41,9 @@ export class FitsHeader {
 
   private constructor(readonly cards: readonly string[]) {
     this.size = paddedToBlocks((cards.length + 1) * CARD_BYTES);
-    for (const card of cards.toReversed().filter((text) => text.startsWith('=', 8))) {
-      const [, quoted, bare] = /^\s*(?:'((?:[^']|'')*)'|([^/]*))/.exec(card.slice(9)) ?? [];
-      this.#values.set(card.slice(0, 8).trim().toUpperCase(), quoted?.replaceAll("''", "'").trim() ?? bare.trim());
+    for (const [index, card] of cards.entries()) {
+      const keyword = card.slice(0, 8).trim().toUpperCase();
+      if (card.startsWith('=', 8) && !this.#values.has(keyword)) this.#values.set(keyword, valueAt(cards, index));
     }
   }
 
@@ -37,6 +56,10 @@ export class FitsHeader {
       cards.push(card);
     }
     return undefined;
+  }
+
+  withCards(more: readonly string[]): FitsHeader {
+    return new FitsHeader([...this.cards, ...more]);
   }
 
   text(keyword: string): string | undefined {
@@ -77,7 +100,16 @@ export class FitsHeader {
   }
 }
 
-export function valueCard(keyword: string, value: number | 'T'): string {
+/** A long text goes on in CONTINUE cards, which must not part a doubled quote. */
+export function textCards(keyword: string, text: string): string[] {
+  const quoted = text.replaceAll("'", "''");
+  const parts = quoted.length <= TEXT_CHARACTERS_MAX ? [quoted.padEnd(8)] : (quoted.match(/(?:''|[^']){1,33}/g) ?? []);
+  return parts.map(
+    (part, i) => `${i === 0 ? `${keyword.padEnd(8)}= ` : 'CONTINUE  '}'${part}${i < parts.length - 1 ? '&' : ''}'`,
+  );
+}
+
+export function valueCard(keyword: string, value: number | string): string {
   return `${keyword.padEnd(8)}= ${String(value).padStart(20)}`;
 }
 

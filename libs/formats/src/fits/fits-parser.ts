@@ -6,6 +6,7 @@ import type { Document, Parser } from '../parser.js';
 import type { ReadOptions } from '../read-options.js';
 import { AsciiTable } from './ascii-table.js';
 import { FitsError, FitsHeader, paddedToBlocks } from './fits-header.js';
+import { withColumnSystems } from './fits-systems.js';
 import { FitsTable } from './fits-table.js';
 
 /** What an extension holds, if that is not a plain table. */
@@ -64,7 +65,8 @@ export class FitsParser implements Parser {
       if (!header || at + header.size > end) return at;
       at += header.size;
       if (this.#isWanted(header)) {
-        this.#table = header.text('XTENSION') === 'TABLE' ? new AsciiTable(header) : new FitsTable(header);
+        const framed = withColumnSystems(header, this.#passed[0] ?? header);
+        this.#table = header.text('XTENSION') === 'TABLE' ? new AsciiTable(framed) : new FitsTable(framed);
         this.schema = this.#table.schema;
         return at;
       }

@@ -4,23 +4,13 @@ import type { Table, TableEncoder, TableFormat } from '../table/table-writer.js'
 import { distinctNames, Escaper } from '../table/text.js';
 import { OutputError } from '../writer.js';
 import { FitsColumnWriter, FORMS } from './fits-column-writer.js';
-import { paddedToBlocks } from './fits-header.js';
+import { paddedToBlocks, TEXT_CHARACTERS_MAX, textCards } from './fits-header.js';
+import { systemCards, tableSystemCards } from './fits-systems.js';
 import { tableHeaders } from './table-headers.js';
 
 const PIECE_BYTES = 4 * MEGABYTE;
 const HEAP_BYTES_MAX = 2 ** 31 - 1;
-/** Between the quotes of one card. */
-const TEXT_CHARACTERS_MAX = 68;
 const NOT_PRINTABLE = /[^ -~]/gu;
-
-/** A long text goes on in CONTINUE cards, which must not part a doubled quote. */
-function textCards(keyword: string, text: string): string[] {
-  const quoted = text.replaceAll("'", "''");
-  const parts = quoted.length <= TEXT_CHARACTERS_MAX ? [quoted.padEnd(8)] : (quoted.match(/(?:''|[^']){1,33}/g) ?? []);
-  return parts.map(
-    (part, i) => `${i === 0 ? `${keyword.padEnd(8)}= ` : 'CONTINUE  '}'${part}${i < parts.length - 1 ? '&' : ''}'`,
-  );
-}
 
 /** astropy warns of a name that starts with anything but a letter, a digit or an underscore. */
 function allowedName(path: string, suffix: string): string {
@@ -34,7 +24,7 @@ function columnCards(
   name: string,
   escaper: Escaper,
 ): string[] {
-  const { path, unit, ucd, blank } = column;
+  const { path, unit, ucd, blank, coordinateSystem } = column;
   const texts = { TUNIT: unit, TUCD: ucd, TCOMM: name === path ? undefined : path };
   return [
     ...textCards(`TTYPE${number}`, name),
@@ -45,6 +35,7 @@ function columnCards(
     ...Object.entries(texts).flatMap(([keyword, text]) =>
       text ? textCards(`${keyword}${number}`, escaper.escape(text, column)) : [],
     ),
+    ...(coordinateSystem ? systemCards(coordinateSystem, number) : []),
   ];
 }
 
@@ -72,6 +63,7 @@ class FitsEncoder implements TableEncoder {
     const names = this.#names();
     this.header = tableHeaders({ rowBytes: this.#rowBytes, rowCount, heapBytes, columnCount: columns.length }, [
       ...columns.flatMap((column, i) => columnCards(column, i + 1, names[i], escaper)),
+      ...tableSystemCards(table.columns.map((column, i) => ({ ...column, name: names[i] }))),
       ...textCards('EXTNAME', 'RESULTS'),
     ]);
   }

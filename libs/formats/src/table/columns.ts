@@ -1,3 +1,4 @@
+import type { ColumnSystems } from './column-systems.js';
 import type { NumberType } from './numbers.js';
 import type { Profile } from './profile.js';
 
@@ -36,7 +37,7 @@ interface Layout {
   readonly hasMissing: boolean;
 }
 
-export interface Column extends Layout {
+export interface Column extends Layout, ColumnSystems {
   readonly path: string;
   readonly type: ColumnType;
   /** The whole number that stands for a missing one. No value equals it. */
@@ -135,6 +136,7 @@ export function chooseColumn(
     isBase64: declaredName(profile) === 'bytes',
     unit: only(profile.units),
     ucd: only(profile.ucds),
+    ...profile.systems.agreed(),
   };
 }
 

@@ -10,6 +10,7 @@ import {
 } from '#batch';
 import { isJsonNumber } from '../json/json-text.js';
 import { scanUntil } from '../template.js';
+import { SystemsProfile } from './column-systems.js';
 import { EXACT_BYTES_MAX } from './numbers.js';
 
 /** A number of this length, with an exponent of up to two digits, is within the range of a double. */
@@ -55,8 +56,11 @@ export class Profile {
   readonly declared = new Set<string>();
   readonly units = new Set<string>();
   readonly ucds = new Set<string>();
+  readonly systems = new SystemsProfile();
 
-  addLabel({ declared, unit, ucd }: Label): void {
+  addLabel(label: Label): void {
+    const { declared, unit, ucd } = label;
+    this.systems.add(label);
     if (declared) this.declared.add(declared);
     if (unit) this.units.add(unit);
     if (ucd) this.ucds.add(ucd);

@@ -1,4 +1,5 @@
 import { BatchBuilder, TEXT_TOKENS, Token, UNNAMED_ITEM, type Field, type Label } from '#batch';
+import { framing } from '../coordinates/coordinate-system.js';
 import { schemaOfTable } from '../table-schema.js';
 
 export const ROW = new Token({ kind: 'element', name: UNNAMED_ITEM });
@@ -7,7 +8,10 @@ const COMPLEX_PARTS = ['re', 'im'].map((name) => new Token({ kind: 'element', na
 export type DataType =
   'boolean' | 'bit' | 'string' | `${'int' | 'uint'}${8 | 16 | 32 | 64}` | `float${32 | 64}` | `complex${64 | 128}`;
 
-export interface Declaration extends Pick<Label, 'name' | 'unit' | 'ucd'> {
+export interface Declaration extends Pick<
+  Label,
+  'name' | 'unit' | 'ucd' | 'coordinateSystem' | 'timeSystem' | 'xtype'
+> {
   readonly declared: DataType;
 }
 
@@ -22,13 +26,16 @@ export class TableColumn {
   readonly #element: Token;
   readonly #emptyList: Token;
 
-  constructor({ name, declared, unit, ucd }: Declaration, isList = false) {
+  constructor({ name, declared, unit, ucd, coordinateSystem, timeSystem, xtype }: Declaration, isList = false) {
     const label: Label = {
       kind: 'element',
       name,
       declared,
       unit: unit?.trim() || undefined,
       ucd: ucd?.trim() || undefined,
+      ...framing({ name, ucd }, coordinateSystem),
+      timeSystem,
+      xtype,
     };
     this.name = name;
     this.type = declared;

@@ -1,4 +1,4 @@
-import { VotableError, type Attributes } from './votable-field.js';
+import { VotableError, type Attributes } from './votable-markup.js';
 
 const QUOTED_CHARACTERS_MAX = 500;
 

@@ -6,7 +6,8 @@ import type { SaxesFeed } from '../xml/saxes-feed.js';
 import { BinaryRows } from './binary-rows.js';
 import { RowScanner } from './row-scanner.js';
 import { TextualRows } from './textual-rows.js';
-import { VotableError, type Attributes, type VotableField } from './votable-field.js';
+import type { VotableField } from './votable-field.js';
+import { VotableError, type Attributes } from './votable-markup.js';
 
 const TAG_START = 0x3c;
 const NO_BASE64 = 'the stream has a character that is no base64.';

@@ -1,5 +1,7 @@
 import type { DataType } from '../table/table-column.js';
 import { TextColumn } from '../table/text-rows.js';
+import { attribute, VotableError, type Attributes } from './votable-markup.js';
+import type { Systems } from './votable-systems.js';
 
 const DATATYPES = new Map<string, readonly [declared: DataType, bits: number]>([
   ['boolean', ['boolean', 8]],
@@ -16,15 +18,6 @@ const DATATYPES = new Map<string, readonly [declared: DataType, bits: number]>([
   ['doubleComplex', ['complex128', 128]],
 ]);
 
-export type Attributes = Readonly<Record<string, string | undefined>>;
-
-/** A fault in a VOTable's markup. The parser adds where it is. */
-export class VotableError extends Error {}
-
-function attribute(name: string, value: string | undefined): string {
-  return value ? ` ${name}="${value.replace(/[&<"\t\n\r]/g, (special) => `&#${special.charCodeAt(0)};`)}"` : '';
-}
-
 /** What a FIELD says about a column. Arrays of any dimension are a flat list, and a char array's first is a string. */
 export class VotableField {
   readonly column: TextColumn;
@@ -40,10 +33,11 @@ export class VotableField {
   constructor(
     private readonly attributes: Attributes,
     number: number,
+    readonly systems: Systems,
     /** The value that stands for a missing one. */
     private readonly blank?: string,
   ) {
-    const { datatype = '', arraysize = '', unit, ucd } = attributes;
+    const { datatype = '', arraysize = '', unit, ucd, xtype } = attributes;
     const name = attributes.name || attributes.ID || `column${number}`;
     const [declared, bits = 0] = DATATYPES.get(datatype) ?? [];
     if (declared === undefined) {
@@ -58,7 +52,7 @@ export class VotableField {
     this.elements = sizes.reduce((product, size) => product * (size.endsWith('*') ? 1 : Number(size)), 1);
     this.isList = declared === 'string' ? sizes.length > 1 : this.isVariable || this.elements !== 1;
     this.stringWidth = declared === 'string' && this.isList ? Number(sizes[0]) : undefined;
-    this.column = new TextColumn({ name, declared, unit, ucd }, this.isList, blank);
+    this.column = new TextColumn({ name, declared, unit, ucd, xtype, ...systems }, this.isList, blank);
   }
 
   /** astropy counts the steps of an array instead of its elements, gives each bit a byte, and reads `4*` as `4x*`. */
@@ -67,10 +61,12 @@ export class VotableField {
     return this.isVariable && type !== 'string' && (type === 'bit' || this.attributes.arraysize?.trim() !== '*');
   }
 
-  /** A FIELD with all that matters for reading it again. */
-  toXml(): string {
-    const kept = ['datatype', 'arraysize', 'unit', 'ucd'].map((name) => attribute(name, this.attributes[name]));
-    const start = `<FIELD${attribute('name', this.column.name)}${kept.join('')}`;
+  /** A FIELD with all that matters for reading it again. `ref` is the ID of its COOSYS or TIMESYS. */
+  toXml(ref: string | undefined): string {
+    const kept = ['datatype', 'arraysize', 'unit', 'ucd', 'xtype'].map((name) =>
+      attribute(name, this.attributes[name]),
+    );
+    const start = `<FIELD${attribute('name', this.column.name)}${kept.join('')}${attribute('ref', ref)}`;
     return this.blank ? `${start}><VALUES${attribute('null', this.blank)}/></FIELD>` : `${start}/>`;
   }
 }

@@ -1,5 +1,7 @@
 import { suggest } from '#plan';
-import { VotableError, VotableField, type Attributes } from './votable-field.js';
+import { VotableField } from './votable-field.js';
+import { VotableError, type Attributes } from './votable-markup.js';
+import { DeclaredSystems } from './votable-systems.js';
 
 /** Bounds what is kept of a document's tables, since a later one may refer to any of them. */
 const DECLARATIONS_MAX = 100_000;
@@ -21,6 +23,7 @@ export class VotableOutline {
   readonly #tables: Table[] = [];
   /** The null values of VALUES elements, by their IDs. */
   readonly #blanks = new Map<string, string | undefined>();
+  readonly #systems = new DeclaredSystems();
   #declarations = 0;
   #chosen: Table | undefined;
 
@@ -34,6 +37,19 @@ export class VotableOutline {
   addField(attributes: Attributes): void {
     this.#count();
     this.#tables.at(-1)?.fields.push({ attributes });
+    this.#systems.addReference(attributes.ref);
+  }
+
+  addSystem(element: 'COOSYS' | 'TIMESYS', attributes: Attributes): void {
+    this.#count();
+    if (element === 'COOSYS') this.#systems.addCoordinates(attributes);
+    else this.#systems.addTime(attributes);
+  }
+
+  /** A FIELDref, inside GROUP and COOSYS elements that stand for these IDs. */
+  addMember({ ref }: Attributes, ownerIds: readonly string[]): void {
+    this.#count();
+    if (ref) this.#systems.addMember(ref, ownerIds);
   }
 
   addValues({ ID, ref = '', null: own }: Attributes, isOfField: boolean): void {
@@ -82,7 +98,9 @@ export class VotableOutline {
 
   #count(): void {
     if (++this.#declarations > DECLARATIONS_MAX)
-      throw new VotableError(`the file has more than ${DECLARATIONS_MAX} TABLE, FIELD and VALUES elements.`);
+      throw new VotableError(
+        `the file has more than ${DECLARATIONS_MAX} TABLE, FIELD, VALUES and other elements that declare something.`,
+      );
   }
 
   #isWanted({ attributes, number }: Table): boolean {
@@ -106,6 +124,7 @@ export class VotableOutline {
       throw new VotableError(
         `the table takes its fields from "${owner.attributes.ref}", but no earlier table has that ID.`,
       );
-    return owner.fields.map(({ attributes, blank }, i) => new VotableField(attributes, i + 1, blank));
+    const systems = this.#systems.resolve(owner.fields.map(({ attributes }) => attributes));
+    return owner.fields.map(({ attributes, blank }, i) => new VotableField(attributes, i + 1, systems[i], blank));
   }
 }

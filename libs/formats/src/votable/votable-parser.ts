@@ -9,8 +9,10 @@ import { schemaOfColumns } from '../table/table-column.js';
 import { reasonOf, SaxesFeed } from '../xml/saxes-feed.js';
 import { ServiceMessages } from './service-messages.js';
 import { TableData } from './table-data.js';
-import { VotableError, type VotableField } from './votable-field.js';
+import type { VotableField } from './votable-field.js';
+import { VotableError } from './votable-markup.js';
 import { VotableOutline } from './votable-outline.js';
+import { systemElements } from './votable-systems.js';
 
 const TAG_END = 0x3e;
 const NAMESPACE = 'http://www.ivoa.net/xml/VOTable/v1.3';
@@ -24,6 +26,8 @@ export class VotableParser implements Parser {
   readonly #messages = new ServiceMessages();
   /** The local names of the open elements. */
   readonly #open: string[] = [];
+  /** For each open GROUP or COOSYS, the ID of the system that its FIELDrefs may stand under. */
+  readonly #owners: (string | undefined)[] = [];
   /** The DATA element that is open, and its depth. */
   #data: TableData | undefined;
   #dataDepth = 0;
@@ -67,7 +71,12 @@ export class VotableParser implements Parser {
 
   frame(items: readonly Buffer[]): Document {
     const { data, fields = [] } = this.#chosen ?? {};
-    const head = `<VOTABLE version="1.3" xmlns="${NAMESPACE}"><RESOURCE><TABLE>${fields.map((field) => field.toXml()).join('')}<DATA>`;
+    const { elements, refs } = systemElements(
+      fields.map(({ systems }) => systems),
+      { keepsUnknown: true },
+    );
+    const declarations = fields.map((field, i) => field.toXml(refs[i])).join('');
+    const head = `<VOTABLE version="1.3" xmlns="${NAMESPACE}"><RESOURCE>${elements.join('')}<TABLE>${declarations}<DATA>`;
     const parts = [head, data?.rows?.toXml(items) ?? '', '</DATA></TABLE></RESOURCE></VOTABLE>'];
     return { options: { format: 'votable' }, bytes: Buffer.concat(parts.map((part) => Buffer.from(part))) };
   }
@@ -125,10 +134,13 @@ export class VotableParser implements Parser {
     }
     const isInTable = parent === 'TABLE' && grandparent === 'RESOURCE';
     if (name === 'INFO') this.#messages.open(attributes);
+    if (name === 'GROUP' || name === 'COOSYS') this.#owners.push(name === 'GROUP' ? attributes.ref : attributes.ID);
     if (this.#data) this.#data.open(parent, name, prefix, attributes);
     else if (name === 'TABLE' && parent === 'RESOURCE') this.#outline.addTable(attributes);
     else if (name === 'FIELD' && isInTable) this.#outline.addField(attributes);
     else if (name === 'VALUES') this.#outline.addValues(attributes, parent === 'FIELD' && grandparent === 'TABLE');
+    else if (name === 'COOSYS' || name === 'TIMESYS') this.#outline.addSystem(name, attributes);
+    else if (name === 'FIELDref') this.#outline.addMember(attributes, this.#owners.flatMap((id) => id ?? []).reverse());
     else if (name === 'DATA' && isInTable) this.#openData();
     else if (['TABLE', 'DATA', 'TABLEDATA', 'TR', 'BINARY', 'BINARY2'].includes(name))
       throw new VotableError(`a ${parent} can't contain <${name}>.`);
@@ -152,6 +164,7 @@ export class VotableParser implements Parser {
     this.#feed.requireEndTag(tag);
     if (this.#open.length === this.#dataDepth) this.#data = undefined;
     const name = this.#open.pop() as string;
+    if (name === 'GROUP' || name === 'COOSYS') this.#owners.pop();
     this.#data?.close(name);
     const warning = name === 'INFO' ? this.#messages.close() : undefined;
     if (warning) this.#feed.page.note(this.#feed.offset, warning);

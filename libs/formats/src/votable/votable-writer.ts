@@ -7,6 +7,7 @@ import { doubleAt, isTrue, wholeAt } from '../table/numbers.js';
 import type { Table, TableEncoder, TableFormat } from '../table/table-writer.js';
 import { distinctNames, Escaper, rowTexts } from '../table/text.js';
 import { escapeAttribute, escapeText, isPlainText, NOT_IN_XML } from '../xml/xml-writer.js';
+import { systemElements } from './votable-systems.js';
 
 const DATATYPES: Partial<Record<ColumnType, string>> = {
   boolean: 'boolean',
@@ -20,7 +21,6 @@ const DATATYPES: Partial<Record<ColumnType, string>> = {
 const OPENING = `<?xml version="1.0" encoding="UTF-8"?>
 <VOTABLE version="1.4" xmlns="http://www.ivoa.net/xml/VOTable/v1.3">
 <RESOURCE type="results">
-<TABLE name="results">
 `;
 const CLOSING = '</TABLEDATA></DATA>\n</TABLE>\n</RESOURCE>\n</VOTABLE>\n';
 const [FIRST_CELL, NEXT_CELL, ROW_END, SPACE, TRUE, FALSE] = [
@@ -76,7 +76,8 @@ function unicodePaths({ columns, chunks, isLive }: Table): Set<string> {
   return found;
 }
 
-function fieldsOf(table: Table, escaper: Escaper): string[] {
+/** The elements between RESOURCE and DATA. */
+function declarationsOf(table: Table, escaper: Escaper): string[] {
   const unicode = unicodePaths(table);
   // astropy makes an ID of each name, and warns of those that it has to change.
   const ids = distinctNames(
@@ -84,8 +85,9 @@ function fieldsOf(table: Table, escaper: Escaper): string[] {
     (path, suffix) => path.replace(/[^\w.-]/gu, '_').replace(/^(?![A-Za-z_])/, '_') + suffix,
     (id) => id,
   );
-  return table.columns.map((column, i) => {
-    const { path, type, isList, fixedLength, blank, unit, ucd } = column;
+  const { elements, refs } = systemElements(table.columns, { takenIds: ids });
+  const fields = table.columns.map((column, i) => {
+    const { path, type, isList, fixedLength, blank, unit, ucd, xtype } = column;
     const attributes = Object.entries({
       name: path.trim() === '' ? ids[i] : path,
       ID: ids[i] === path ? undefined : ids[i],
@@ -93,15 +95,18 @@ function fieldsOf(table: Table, escaper: Escaper): string[] {
       arraysize: type === 'string' ? '*' : isList ? String(fixedLength ?? '*') : undefined,
       unit,
       ucd,
+      xtype,
+      ref: refs[i],
     }).map(([key, value]) => (value ? ` ${key}="${escapeAttribute(escaper.escape(value, column))}"` : ''));
-    return `<FIELD${attributes.join('')}${blank === undefined ? '/>' : `><VALUES null="${blank}"/></FIELD>`}\n`;
+    return `<FIELD${attributes.join('')}${blank === undefined ? '/>' : `><VALUES null="${blank}"/></FIELD>`}`;
   });
+  return [...elements, '<TABLE name="results">', ...fields];
 }
 
 function encoder(table: Table): TableEncoder {
   const escaper = new Escaper('XML', NOT_IN_XML, table.warn);
   return {
-    header: Buffer.from(`${OPENING}${fieldsOf(table, escaper).join('')}<DATA><TABLEDATA>\n`),
+    header: Buffer.from(`${OPENING}${declarationsOf(table, escaper).join('\n')}\n<DATA><TABLEDATA>\n`),
     rows(chunk) {
       const cells = table.columns.map((column) => cellWriter(chunk, column, escaper));
       const out = new ByteWriter(chunk.rows * cells.length * 24);

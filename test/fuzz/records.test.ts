@@ -9,7 +9,7 @@ import { tableFixture } from '../formats/support/table-files.js';
 import { fuzz } from './support/fuzz.js';
 import { useFully } from './support/readings.js';
 
-// A record has no checksum of its own, so a changed byte of a value gives another value, which nothing here can see.
+// Records of version 1 have no checksum, so their decoders meet any damage. A changed value can't be seen in them.
 
 const INPUTS = {
   'a.xml': '<r><a id="1"><b>é</b></a><a><b>2</b><b/></a></r>',
@@ -21,6 +21,10 @@ const INPUTS = {
 };
 const PROGRESS = { seen: 3, expired: 0, emitted: 2, rejected: 1, warnings: ['late'], isEnded: true };
 const NOTES: records.FlowNotes = { fields: [{ kind: 'element', name: 'a', children: [] }] };
+
+function withoutChecksum(record: Buffer) {
+  return Buffer.concat([Buffer.from('SG\x01'), record.subarray(3, 8), record.subarray(12)]);
+}
 
 function useRows(record: Buffer) {
   const { length, unpack } = records.decodeRows(record);
@@ -64,10 +68,21 @@ beforeAll(async () => {
 });
 
 for (const [kind, use] of Object.entries(USES)) {
+  test(`no flipped bit gets past the checksum of a record of ${kind}`, async () => {
+    const [record] = samples[kind].toSorted((a, b) => a.length - b.length);
+    await use(record);
+    await use(withoutChecksum(record));
+    for (let bit = 0; bit < 8 * record.length; bit++) {
+      const flipped = Buffer.from(record);
+      flipped[bit >> 3] ^= 1 << (bit & 7);
+      await expect(async () => use(flipped)).rejects.toThrow(/^a stored record is damaged: .*fails its checksum/);
+    }
+  });
+
   fuzz(
     `a record of ${kind} is decoded, or said to be damaged`,
     150,
-    (mutator) => mutator.mutate({ samples: samples[kind] }),
+    (mutator) => mutator.mutate({ samples: samples[kind].map(withoutChecksum) }),
     async (record) => {
       try {
         await use(record);

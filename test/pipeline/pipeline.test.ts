@@ -175,6 +175,6 @@ describe('a pipeline', () => {
     await expect(world.run([], false, 0)).rejects.toThrow('older than the checkpoint');
     expect((await world.saved()).filter((key) => key.includes(member.id)).length).toBeGreaterThan(11);
     await world.run([]);
-    expect(await world.saved()).toEqual(['horizon', 'structure', 'version']);
+    expect(await world.saved()).toEqual(['checksum', 'horizon', 'structure', 'version']);
   });
 });

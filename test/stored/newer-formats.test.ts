@@ -83,7 +83,7 @@ describe('one folder with later versions of the other formats', () => {
         'pipeline', (SELECT group_id FROM subscription WHERE id = '${ids.plugin}'),
         'package', (SELECT package FROM plugin WHERE label = 'tally@1.0.0')) AS row`,
     );
-    await shiftVersions(1);
+    await shiftVersions(2);
   });
 
   test('the catalogue is refused, and the records and checkpoints stay as they were', async () => {
@@ -119,11 +119,11 @@ describe('one folder with later versions of the other formats', () => {
     });
 
     test('a record of items stalls its reader', () =>
-      stalls(ids.unreadTable, `a record has version 2, which ${NEWER}`));
+      stalls(ids.unreadTable, `a record has version 3, which ${NEWER}`));
 
     test('an Avro bundle stalls its reader', () => stalls(ids.unreadBundle, `bundle of Avro records ${NEWER}`));
 
-    test('a checkpoint stalls its pipeline', () => stalls(ids.plugin, `the checkpoint has version 2, which ${NEWER}`));
+    test('a checkpoint stalls its pipeline', () => stalls(ids.plugin, `the checkpoint has version 3, which ${NEWER}`));
 
     test('a plan stalls its subscription', () => stalls(ids.join, `the plan has version 2, which ${NEWER}`));
 
@@ -136,12 +136,12 @@ describe('one folder with later versions of the other formats', () => {
     test('a record of results is not served', async () => {
       const events = { accept: 'text/event-stream' };
       const answer = await hub.api.ok('GET', `/v1/subscriptions/${ids.filter}/results`, undefined, events);
-      expect(answer).toMatch(new RegExp(`event: problem\n.*a record has version 2, which ${NEWER}`));
+      expect(answer).toMatch(new RegExp(`event: problem\n.*a record has version 3, which ${NEWER}`));
     });
 
     test('nothing is lost once the versions are set back', async () => {
       await hub.command.kill('SIGTERM');
-      await Promise.all([shiftVersions(-1), inCatalogue(home, shiftPlan(-1))]);
+      await Promise.all([shiftVersions(-2), inCatalogue(home, shiftPlan(-1))]);
       const { api } = await serveIn(home);
       await expectToGoOn(api, answers);
     });

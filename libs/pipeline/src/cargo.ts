@@ -1,13 +1,14 @@
 import type { Batch } from '#batch';
 import type { FieldChoice } from '#formats';
 import type { LogRecord } from '#log';
-import { decodeItems, decodeRows, holdsItems, kindOf, type FlowNotes } from '#records';
+import { decodeItems, decodeRows, holdsItems, isDamaged, kindOf, type FlowNotes } from '#records';
 
 /** One record of a stream or a flow, decoded at most once for all who read it, and not at all if they only forward it. */
 export class Cargo {
   /** It holds published items as they came. */
   readonly isOriginal: boolean;
   readonly isGap: boolean;
+  readonly isDamaged: boolean;
   /** Its rows. */
   readonly length: number = 0;
   readonly notes: FlowNotes = {};
@@ -23,8 +24,10 @@ export class Cargo {
     choice?: FieldChoice,
   ) {
     const { first, count, bytes } = record;
-    this.isOriginal = holdsItems(bytes);
-    this.isGap = kindOf(bytes) === 'gap';
+    // A damaged record throws when its batch is asked for, so that it fails the tasks that read it and not the pipeline.
+    this.isDamaged = isDamaged(bytes);
+    this.isOriginal = this.isDamaged || holdsItems(bytes);
+    this.isGap = !this.isDamaged && kindOf(bytes) === 'gap';
     if (this.isOriginal || this.isGap) {
       this.length = this.isGap ? 0 : count;
       this.#unpack = () => {

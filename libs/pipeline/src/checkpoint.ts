@@ -1,14 +1,24 @@
 import { Packr } from 'msgpackr';
 import type { Append, Claim, Commit, PlainMessage } from '#log';
 import { NewerFormat } from '#plan';
+import { EntryChecksums } from './entry-checksums.js';
 
-const CHECKPOINT_VERSION = 1;
+const CHECKPOINT_VERSION = 2;
+/** A checkpoint of this version has no checksum. It gets one with its next commit. */
+const UNCHECKED_VERSION = 1;
+/** A later version that works its checksum out in another way must give this entry another name. */
+const CHECKSUM_KEY = 'checksum';
 const ENTRY_BYTES_MAX = 8 * 2 ** 20;
 const packr = new Packr({ useRecords: false, useBigIntExtension: true });
+
+function requireSound(isSound: boolean, reason: string): void {
+  if (!isSound) throw new Error(`the stored checkpoint is damaged: ${reason}`);
+}
 
 /** A pipeline's or connector's saved state, and the changes and outputs that its next commit will make together. */
 export class Checkpoint {
   readonly #saved: Map<string, Buffer>;
+  readonly #checksums: EntryChecksums;
   #state = new Map<string, Buffer | undefined>();
   #outputs: Commit['outputs'][number][] = [];
   #appends = new Map<string, Append['records']>();
@@ -17,10 +27,16 @@ export class Checkpoint {
 
   constructor(private readonly claim: Claim) {
     this.#saved = new Map(claim.saved);
+    const checksum = this.#saved.get(CHECKSUM_KEY);
+    this.#saved.delete(CHECKSUM_KEY);
+    this.#checksums = new EntryChecksums(this.#saved);
+    if (checksum) requireSound(checksum.equals(this.#checksums.total()), 'it fails its checksum');
     const version = this.take<number>('version');
-    if (version === undefined) this.set('version', CHECKPOINT_VERSION);
-    else if (version > CHECKPOINT_VERSION)
+    if (version !== undefined && version > CHECKPOINT_VERSION)
       throw new NewerFormat(`the checkpoint has version ${version}, which needs a newer StarGlobe`);
+    const isNew = claim.saved.size === 0;
+    requireSound(isNew || version === UNCHECKED_VERSION || checksum !== undefined, 'its checksum is missing');
+    if (version !== CHECKPOINT_VERSION) this.set('version', CHECKPOINT_VERSION);
   }
 
   /** Hands a saved entry over, once. */
@@ -64,6 +80,8 @@ export class Checkpoint {
   async commit(): Promise<boolean> {
     const commit = { outputs: this.#outputs, appends: this.#appends, messages: this.#messages, state: this.#state };
     if (commit.outputs.length + commit.appends.size + commit.messages.length + commit.state.size === 0) return false;
+    for (const [key, bytes] of commit.state) this.#checksums.set(key, bytes);
+    if (commit.state.size > 0) commit.state.set(CHECKSUM_KEY, this.#checksums.total());
     [this.#appends, this.#messages] = [new Map<string, Append['records']>(), []];
     [this.#outputs, this.#state, this.pendingBytes] = [[], new Map<string, Buffer | undefined>(), 0];
     await this.claim.commit(commit);

@@ -1,7 +1,7 @@
 import { NewerFormat } from '#plan';
 
-/** A record that doesn't hold together. A changed value isn't noticed here: checksums are the log's. */
-class DamagedRecord extends Error {
+/** A record that fails its checksum, or doesn't hold together. */
+export class DamagedRecord extends Error {
   constructor(reason: string, options?: ErrorOptions) {
     super(`a stored record is damaged: ${reason}`, options);
   }

@@ -1,31 +1,57 @@
+import { crc32 } from 'node:zlib';
 import { NewerFormat } from '#plan';
 import { decoding, requireSound } from './damage.js';
 
 const MAGIC = 'SG';
-const RECORD_VERSION = 1;
-const PREFIX_BYTES = 8;
+const RECORD_VERSION = 2;
+/** Records of this version have no checksum, so their header starts where the checksum is now. */
+const UNCHECKED_VERSION = 1;
+/** Where each part of a record starts. */
+const AT = { version: 2, kind: 3, headerLength: 4, checksum: 8, header: 12 };
+const OPENING = Buffer.from([...Buffer.from(MAGIC), RECORD_VERSION]);
 
 /** A kind's place in this list is stored. */
 const KINDS = ['items', 'results', 'closing', 'parcel', 'rows', 'gap', 'region', 'packets', 'reject'] as const;
 type RecordKind = (typeof KINDS)[number];
 
-/** "SG", the version, the kind, the header's length, a JSON header, and the body. */
-export function seal(kind: RecordKind, header: unknown, body: Uint8Array = Buffer.alloc(0)): Buffer {
-  const json = Buffer.from(JSON.stringify(header));
-  const prefix = Buffer.alloc(PREFIX_BYTES, MAGIC);
-  prefix[2] = RECORD_VERSION;
-  prefix[3] = KINDS.indexOf(kind);
-  prefix.writeUInt32BE(json.length, 4);
-  return Buffer.concat([prefix, json, body]);
+/** A record is asked for its kind several times on its way, and its checksum is worked out only the first time. */
+const verified = new WeakSet<Buffer>();
+
+/** Takes the first three bytes as they should be, so that a record in which only those have changed is still recognized. */
+function checksumOf(record: Buffer): number {
+  const ofPrefix = crc32(record.subarray(AT.kind, AT.checksum), crc32(OPENING));
+  return crc32(record.subarray(AT.header), ofPrefix);
 }
 
+/** Whether a record was changed after it was written. That can't be known of one without a checksum. */
+export function isDamaged(record: Buffer): boolean {
+  if (verified.has(record)) return false;
+  const claimsThisVersion = OPENING.equals(record.subarray(0, OPENING.length));
+  const hasItsChecksum = record.length >= AT.header && record.readUInt32BE(AT.checksum) === checksumOf(record);
+  if (claimsThisVersion !== hasItsChecksum) return true;
+  verified.add(record);
+  return false;
+}
+
+/** "SG", the version, the kind, the header's length, a CRC-32 of all other bytes, a JSON header, and the body. */
+export function seal(kind: RecordKind, header: unknown, body: Uint8Array = Buffer.alloc(0)): Buffer {
+  const json = Buffer.from(JSON.stringify(header));
+  const record = Buffer.concat([OPENING, Buffer.alloc(AT.header - OPENING.length), json, body]);
+  record[AT.kind] = KINDS.indexOf(kind);
+  record.writeUInt32BE(json.length, AT.headerLength);
+  record.writeUInt32BE(checksumOf(record), AT.checksum);
+  return record;
+}
+
+/** Every reader of a record starts here, so this is where damage is found. */
 export function kindOf(record: Buffer): RecordKind {
+  requireSound(!isDamaged(record), 'it fails its checksum');
   if (record.toString('latin1', 0, MAGIC.length) !== MAGIC)
     throw new Error('the log holds a record that StarGlobe did not write');
-  if (record[2] > RECORD_VERSION)
-    throw new NewerFormat(`a record has version ${record[2]}, which needs a newer StarGlobe`);
-  requireSound(record.length >= PREFIX_BYTES && record[3] < KINDS.length, 'it is of no known kind');
-  return KINDS[record[3]];
+  if (record[AT.version] > RECORD_VERSION)
+    throw new NewerFormat(`a record has version ${record[AT.version]}, which needs a newer StarGlobe`);
+  requireSound(record.length >= AT.checksum && record[AT.kind] < KINDS.length, 'it is of no known kind');
+  return KINDS[record[AT.kind]];
 }
 
 /** `isSound` gets what the JSON has, and may throw if that is no such header at all. */
@@ -36,9 +62,10 @@ export function unseal<Header>(
 ): [header: Header, body: Buffer] {
   const found = kindOf(record);
   requireSound(found === kind, `expected one of ${kind}, but found one of ${found}`);
-  const bodyStart = PREFIX_BYTES + record.readUInt32BE(4);
+  const headerStart = record[AT.version] === UNCHECKED_VERSION ? AT.checksum : AT.header;
+  const bodyStart = headerStart + record.readUInt32BE(AT.headerLength);
   return decoding(() => {
-    const header = JSON.parse(record.toString('utf8', PREFIX_BYTES, bodyStart)) as Header;
+    const header = JSON.parse(record.toString('utf8', headerStart, bodyStart)) as Header;
     requireSound(bodyStart <= record.length && isSound(header), `its header is not that of ${kind}`);
     return [header, record.subarray(bodyStart)];
   });

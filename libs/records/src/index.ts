@@ -1,4 +1,5 @@
-export { kindOf } from './envelope.js';
+export { DamagedRecord } from './damage.js';
+export { isDamaged, kindOf } from './envelope.js';
 export * from './flow.js';
 export * from './frames.js';
 export * from './items.js';

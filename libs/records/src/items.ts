@@ -1,6 +1,7 @@
 import type { Batch } from '#batch';
 import type { Document, FieldChoice, ReadOptions } from '#formats';
-import { kindOf, seal, unseal } from './envelope.js';
+import { DamagedRecord } from './damage.js';
+import { isDamaged, kindOf, seal, unseal } from './envelope.js';
 import { decodePackets } from './packets.js';
 import { decodeResults, holdsResults } from './results.js';
 
@@ -21,6 +22,7 @@ function decodePublished(record: Buffer, choice: FieldChoice | undefined): Batch
 
 /** `first` is the position of the record's first item. */
 export function decodeItems(record: Buffer, first: number, choice?: FieldChoice): Batch {
+  if (isDamaged(record)) throw new DamagedRecord(`the one that starts with item ${first + 1} fails its checksum`);
   const batch = holdsResults(record) ? decodeResults(record) : decodePublished(record, choice);
   return batch.locatedBy((row) => `item ${first + row + 1}`);
 }

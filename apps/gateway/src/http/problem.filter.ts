@@ -6,6 +6,7 @@ import { Refusal, type Problem } from '#control';
 import { InputError, SchemaSourceError } from '#formats';
 import { DiskFull, LogUnavailable, TopicMissing } from '#log';
 import { NewerFormat } from '#plan';
+import { DamagedRecord } from '#records';
 
 /** Undefined for a fault of the hub itself. */
 export function problemOf(error: unknown): Problem | undefined {
@@ -19,7 +20,7 @@ export function problemOf(error: unknown): Problem | undefined {
       detail: "The log can't be reached. Try again, with the same Idempotency-Key if you publish.",
     };
   if (error instanceof DiskFull) return { status: 507, detail: error.explanation };
-  if (error instanceof NewerFormat) return { status: 500, detail: error.message };
+  if (error instanceof NewerFormat || error instanceof DamagedRecord) return { status: 500, detail: error.message };
   if (error instanceof TopicMissing) return { status: 404, detail: 'It has just been removed.' };
   // Fastify's own errors carry their status.
   const status = error instanceof HttpException ? error.getStatus() : (error as { statusCode?: number }).statusCode;

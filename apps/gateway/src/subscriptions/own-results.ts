@@ -1,6 +1,6 @@
 import type { SubscriptionInfo } from '#control';
 import type { Extent, Log, Reading } from '#log';
-import { encodeClosing, signatureOf, sumProgress } from '#records';
+import { DamagedRecord, encodeClosing, isDamaged, signatureOf, sumProgress } from '#records';
 
 // A named stream's topic holds the results of each query that it has had. A subscription counts and shows only its own.
 
@@ -21,6 +21,16 @@ export async function extentOfOwn(log: Log, subscription: SubscriptionInfo): Pro
   };
 }
 
+/** The records before a damaged one are still served. The next reading then starts with the damaged one, and is refused. */
+function beforeDamage(reading: Reading, firstResult: number): Reading {
+  const index = reading.records.findIndex(({ bytes }) => isDamaged(bytes));
+  if (index < 0) return reading;
+  if (index > 0) return { records: reading.records.slice(0, index) };
+  const { first, count } = reading.records[0];
+  const before = first - firstResult;
+  throw new DamagedRecord(`the one with the results ${before + 1} to ${before + count} fails its checksum`);
+}
+
 export async function readOwn(
   log: Log,
   subscription: SubscriptionInfo,
@@ -28,7 +38,8 @@ export async function readOwn(
   waitUntil: AbortSignal,
 ): Promise<Reading> {
   const { results: topic, firstResult, serial } = subscription;
-  const { records, closing } = await log.read({ topic, partition: 0 }, firstResult + position, waitUntil);
+  const reading = await log.read({ topic, partition: 0 }, firstResult + position, waitUntil);
+  const { records, closing } = beforeDamage(reading, firstResult);
   const own = records.filter(({ bytes }) => signatureOf(bytes) <= serial);
   return {
     records: own.map((record) => ({ ...record, first: record.first - firstResult })),

@@ -3,7 +3,7 @@ import { Refusal, type Problem } from '#control';
 import { aboutFormat, canBeLive, createWriter, isBinary, isTyped, type OutputFormat, type Writer } from '#formats';
 import type { LogRecord } from '#log';
 import type { ResultLayout } from '#plan';
-import { decodeResults, encodeResults, frame, FRAMES_MEDIA_TYPE } from '#records';
+import { decodeResults, encodeClosing, encodeResults, frame, FRAMES_MEDIA_TYPE, sumProgress } from '#records';
 
 const NOTHING = Buffer.alloc(0);
 
@@ -105,6 +105,7 @@ export const FRAME_ENCODING: Encoding = {
     frame(position === record.first ? record.bytes : encodeResults(resultsFrom(record, position))),
   end: (closing) => [frame(closing ?? NOTHING)],
   showsFailures: true,
-  // The command asks again, and is told then.
-  failure: () => NOTHING,
+  // The command asks again, and is told then. A fault of the hub would only break off the next answer too.
+  failure: ({ status, detail }) =>
+    status === 500 ? frame(encodeClosing({ ...sumProgress([]), failure: detail })) : NOTHING,
 };

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Caller, StatisticsInfo } from '#control';
 import { Log, type Extent } from '#log';
 import { CostModel, hasDrifted, summarize, type Observation, type Statistics } from '#planner';
-import { decodeItems } from '#records';
+import { decodeItems, isDamaged } from '#records';
 import { Catalogue } from '../catalogue/catalogue.js';
 import { StatisticsRow, type StreamRow } from '../catalogue/entities.js';
 import type { Snapshot } from '../catalogue/snapshot.js';
@@ -116,7 +116,8 @@ export class StatisticsService {
         { topic, partition },
         Math.max(start, end - Math.ceil(SAMPLED.items / partitions.length)),
       );
-      for (const { bytes, first } of records) observed.push({ batch: decodeItems(bytes, first), bytes: bytes.length });
+      for (const { bytes, first } of records)
+        if (!isDamaged(bytes)) observed.push({ batch: decodeItems(bytes, first), bytes: bytes.length });
     }
     return summarize(observed, itemsPerSecond);
   }

@@ -3,7 +3,7 @@ import type { Caller } from '#control';
 import { declaredSchemaOf, NOTHING } from '#formats';
 import type { Log } from '#log';
 import { isSql, type Table } from '#query';
-import { decodeItems } from '#records';
+import { decodeItems, isDamaged } from '#records';
 import type { DatasetRow } from '../catalogue/entities.js';
 import type { Snapshot } from '../catalogue/snapshot.js';
 import { extentsOf } from '../routing/situations.js';
@@ -24,7 +24,7 @@ export async function seenFieldsOf(texts: readonly string[], { streams }: Snapsh
     const [structure, [{ start, end }]] = [new Structure(), await extentsOf(log, stream)];
     const { records } = await log.read({ topic: stream.topic, partition: 0 }, Math.max(start, end - PEEKED.items));
     const choice = { wanted: NOTHING, onFields: (fields: readonly Field[]) => void structure.absorb(fields) };
-    for (const { bytes, first } of records) structure.observe(decodeItems(bytes, first, choice));
+    for (const { bytes, first } of records) if (!isDamaged(bytes)) structure.observe(decodeItems(bytes, first, choice));
     seen.set(stream.name, structure.items);
   }
   return seen;

@@ -22,6 +22,8 @@ export class Sifter extends Forwarder<FlowMember & { kind: 'sieve' }> {
   }
 
   protected override take(cargo: Cargo): Awaitable<void> {
+    // The flow goes on for those who start later. Those who need this record meet the damage themselves.
+    if (cargo.isDamaged) return super.take(cargo);
     const rows = this.select(cargo);
     const placed = { batch: this.#sieve.prune(cargo.batch, rows), offsets: cargo.offsetsOf(rows) };
     const bytes = encodeRows(placed);

@@ -7,10 +7,11 @@ x-checking: &checking
   retries: 6
   start_period: 60s
 
-x-kafka-settings: &kafka-settings
+x-cluster-settings: &cluster-settings
   STARGLOBE_KAFKA: kafka:9092
   STARGLOBE_CLUSTER: starglobe
   STARGLOBE_REPLICATION_FACTOR: '1'
+  STARGLOBE_SECRET_KEY: ${STARGLOBE_SECRET_KEY:?set it to a secret of 64 hexadecimal digits}
 
 x-role: &role
   build:
@@ -18,7 +19,7 @@ x-role: &role
     dockerfile: docker/Dockerfile
   restart: unless-stopped
   stop_grace_period: 20s
-  environment: *kafka-settings
+  environment: *cluster-settings
   depends_on:
     kafka:
       condition: service_healthy
@@ -66,7 +67,8 @@ services:
     <<: *role
     command: ['optimizer', '--health-port', '7701']
     environment:
-      <<: *kafka-settings
+      <<: *cluster-settings
+      STARGLOBE_OLD_SECRET_KEY: ${STARGLOBE_OLD_SECRET_KEY:-}
       STARGLOBE_DATABASE_URL: postgres://hub:${POSTGRES_PASSWORD:?set it to a secret of letters and digits}@postgres:5432/hub
     depends_on:
       kafka:
@@ -87,7 +89,7 @@ services:
     <<: *role
     command: ['gateway', '--host', '0.0.0.0', '--port', '7700']
     environment:
-      <<: *kafka-settings
+      <<: *cluster-settings
       STARGLOBE_TOKEN: ${STARGLOBE_TOKEN:?set it to a secret for the operator}
     ports:
       - 127.0.0.1:7700:7700

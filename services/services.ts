@@ -1,11 +1,14 @@
-import { chmodSync, mkdirSync, rmSync } from 'node:fs';
+import { randomBytes } from 'node:crypto';
+import { chmodSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { createKafka, KafkaBroker, type Tuning } from './kafka.js';
 import { Postgres } from './postgres.js';
 
-/** A Kafka broker and a Postgres server with all their files in one folder. */
+/** A Kafka broker and a Postgres server, with a key for the hub's secrets and all their files in one folder. */
 export class Services {
   readonly kafka: KafkaBroker;
   readonly postgres: Postgres;
+  readonly #keyFile: string;
 
   constructor(
     private readonly folder: string,
@@ -13,10 +16,15 @@ export class Services {
   ) {
     this.kafka = new KafkaBroker(folder, 1, tuning);
     this.postgres = new Postgres(folder);
+    this.#keyFile = join(folder, 'secret.key');
   }
 
   get settings(): Record<string, string> {
-    return { STARGLOBE_KAFKA: this.kafka.address, STARGLOBE_DATABASE_URL: this.postgres.url };
+    return {
+      STARGLOBE_KAFKA: this.kafka.address,
+      STARGLOBE_DATABASE_URL: this.postgres.url,
+      STARGLOBE_SECRET_KEY_FILE: this.#keyFile,
+    };
   }
 
   /** Starts them empty, unless both run already. */
@@ -25,6 +33,7 @@ export class Services {
     await this.stop();
     mkdirSync(this.folder);
     chmodSync(this.folder, 0o755);
+    writeFileSync(this.#keyFile, randomBytes(32).toString('hex'), { mode: 0o600 });
     try {
       await this.postgres.create();
       await createKafka(this.folder);

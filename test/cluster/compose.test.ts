@@ -1,5 +1,5 @@
 import { execFile, execSync } from 'node:child_process';
-import { randomUUID } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { Client } from 'pg';
@@ -14,7 +14,11 @@ interface Service {
   volumes?: unknown[];
 }
 
-const SECRETS = { STARGLOBE_TOKEN: randomUUID(), POSTGRES_PASSWORD: randomUUID() };
+const SECRETS = {
+  STARGLOBE_TOKEN: randomUUID(),
+  POSTGRES_PASSWORD: randomUUID(),
+  STARGLOBE_SECRET_KEY: randomBytes(32).toString('hex'),
+};
 
 /** As Docker's own client reads it, which needs no engine. */
 function readCompose(secrets: Record<string, string | undefined>): Record<string, Service> {

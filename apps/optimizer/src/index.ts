@@ -37,6 +37,7 @@ import { StallWatcher } from './subscriptions/stall-watcher.js';
 import { StatusService } from './subscriptions/status.service.js';
 import { SubscriptionsService } from './subscriptions/subscriptions.service.js';
 
+export { encryptSecrets } from './catalogue/encryption.js';
 export { Leadership } from './catalogue/leadership.js';
 export { openPglite } from './catalogue/open-pglite.js';
 export type { OptimizerSettings };

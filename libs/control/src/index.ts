@@ -9,4 +9,5 @@ export * from './overview.js';
 export * from './plugins.js';
 export * from './refusal.js';
 export * from './resources.js';
+export * from './secret-key.js';
 export * from './statements.js';

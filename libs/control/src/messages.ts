@@ -24,7 +24,7 @@ import type {
 import type { Outcome, StatementRequest } from './statements.js';
 
 /** Requests to the optimizer. */
-export const REQUEST_PATTERN = 'requests';
+export const REQUEST_PATTERN = 'control';
 /** The optimizer's word to all peers that assignments have changed. It only saves them the wait for their next heartbeat. */
 export const NUDGE_PATTERN = 'nudges';
 

@@ -1,5 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Logger } from 'pino';
+import { firstValueFrom } from 'rxjs';
+import type { SecretKey } from '#control';
 import { LogMisconfigured, SitesLog, type KafkaSettings } from '#log';
 import { CommandError } from '../exit.js';
 import type { Lifecycle } from '../roles/lifecycle.js';
@@ -11,6 +13,7 @@ const START_MS_MAX = 60_000;
 /** What every role needs of Kafka. Once this has returned, the role outlasts any outage. */
 export async function joinCluster(
   settings: KafkaSettings,
+  key: SecretKey,
   logger: Logger,
   lifecycle: Lifecycle,
   site?: string,
@@ -20,7 +23,7 @@ export async function joinCluster(
     try {
       await log.at().prepare(CONTROL_TOPICS);
       if (site !== undefined) await log.at(site).prepare([]);
-      return { log, transport: lifecycle.own(new KafkaClient(settings, logger)) };
+      return { log, transport: lifecycle.own(new KafkaClient(settings, key, logger)) };
     } catch (error) {
       const { message } = error as Error;
       if (error instanceof LogMisconfigured) throw new CommandError(`Kafka refuses the settings: ${message}`);
@@ -31,4 +34,12 @@ export async function joinCluster(
       logger.warn({ reason: message }, 'waiting for Kafka');
     }
   }
+}
+
+/** Waits for ever, unless the optimizer turns out to have another key. A role can do nothing right without its word. */
+export async function failOnWrongKey({ keyRefusals }: KafkaClient): Promise<never> {
+  await firstValueFrom(keyRefusals);
+  throw new CommandError(
+    "STARGLOBE_SECRET_KEY differs from the optimizer's. All roles of a cluster need the same key.",
+  );
 }

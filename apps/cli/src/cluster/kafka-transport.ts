@@ -8,12 +8,15 @@ import {
   type MessageHandler,
 } from '@nestjs/microservices';
 import type { Logger } from 'pino';
-import { tap, throwError, type Observable } from 'rxjs';
-import { NUDGE_PATTERN, REQUEST_PATTERN, WORK_PATTERN, type Transport } from '#control';
+import { firstValueFrom, map, Subject, tap, throwError, type Observable } from 'rxjs';
+import { NUDGE_PATTERN, REQUEST_PATTERN, WORK_PATTERN, WrongKey, type SecretKey, type Transport } from '#control';
 import { kafkaClientConfig, type KafkaSettings } from '#log';
+import { ControlCipher } from './control-cipher.js';
 import { Supervised, type Health } from './supervised.js';
 
 export const CONTROL_TOPICS = [REQUEST_PATTERN, `${REQUEST_PATTERN}.reply`, NUDGE_PATTERN, WORK_PATTERN];
+/** Before requests were encrypted, these topics carried them. The leading optimizer deletes them, with the secrets in them. */
+export const UNENCRYPTED_TOPICS = ['requests', 'requests.reply'];
 
 type Consumer = ClientKafka['consumer'];
 
@@ -65,11 +68,21 @@ class ServerSession extends ServerKafka {
   constructor(
     settings: KafkaSettings,
     handlers: ReadonlyMap<string, MessageHandler>,
+    cipher: ControlCipher,
     private readonly health: Health,
   ) {
     super(optionsOf(settings));
     for (const [pattern, handler] of handlers)
-      this.addHandler(topicOf(settings, pattern), handler, handler.isEventHandler);
+      this.addHandler(
+        topicOf(settings, pattern),
+        handler.isEventHandler ? handler : this.#encrypted(handler, cipher),
+        handler.isEventHandler,
+      );
+  }
+
+  #encrypted(handler: MessageHandler, cipher: ControlCipher): MessageHandler {
+    return (message: Buffer) =>
+      cipher.reply(message, (request) => firstValueFrom(this.transformToObservable(handler(request))));
   }
 
   override bindEvents(consumer: Consumer): Promise<void> {
@@ -96,14 +109,16 @@ export class KafkaServer extends Server implements CustomTransportStrategy {
 
   constructor(
     private readonly settings: KafkaSettings,
+    private readonly key: SecretKey,
     private readonly log: Logger,
   ) {
     super();
   }
 
   listen(done: () => void): void {
+    const cipher = new ControlCipher(this.key);
     this.#sessions = new Supervised((health, attempt) => {
-      const server = new ServerSession(rotated(this.settings, attempt), this.getHandlers(), health);
+      const server = new ServerSession(rotated(this.settings, attempt), this.getHandlers(), cipher, health);
       return {
         start: () => server.listen((error) => error && health.fail((error as Error).message)),
         close: () => server.close(),
@@ -146,12 +161,17 @@ class ClientSession extends ClientKafka {
 
 /** Nest's Kafka client, under the cluster's prefix, replaced whenever it fails. */
 export class KafkaClient implements Transport {
+  /** Emits when the optimizer refuses a request for its key. */
+  readonly keyRefusals = new Subject<void>();
   readonly #sessions: Supervised<ClientSession>;
+  readonly #cipher: ControlCipher;
 
   constructor(
     private readonly settings: KafkaSettings,
+    key: SecretKey,
     logger: Logger,
   ) {
+    this.#cipher = new ControlCipher(key);
     this.#sessions = new Supervised((health, attempt) => new ClientSession(rotated(settings, attempt), health), logger);
   }
 
@@ -160,7 +180,11 @@ export class KafkaClient implements Transport {
   }
 
   send(pattern: string, message: object): Observable<unknown> {
-    return this.#using((session) => session.send(topicOf(this.settings, pattern), message));
+    const request = this.#cipher.encryptRequest(message);
+    return this.#using((session) => session.send(topicOf(this.settings, pattern), request)).pipe(
+      map((reply) => this.#cipher.decryptReply(reply as Buffer)),
+      tap({ error: (error) => error instanceof WrongKey && this.keyRefusals.next() }),
+    );
   }
 
   emit(pattern: string, message: object): Observable<unknown> {

@@ -1,14 +1,16 @@
 import { setTimeout } from 'node:timers/promises';
+import { WrongKey } from '#control';
 import { NewerFormat } from '#plan';
-import { Leadership, startOptimizer } from '../../../optimizer/src/index.js';
+import { encryptSecrets, Leadership, startOptimizer } from '../../../optimizer/src/index.js';
 import { readDatabaseUrl, readKafkaSettings } from '../cluster/cluster-settings.js';
 import { serveHealth } from '../cluster/health-server.js';
 import { joinCluster } from '../cluster/join-cluster.js';
-import { KafkaServer } from '../cluster/kafka-transport.js';
+import { KafkaServer, UNENCRYPTED_TOPICS } from '../cluster/kafka-transport.js';
 import { CommandError } from '../exit.js';
 import { Lifecycle, runUntilStopped } from '../roles/lifecycle.js';
 import { createLogger } from '../roles/logger.js';
 import { optimizerSettings, type OptimizerOptions } from '../roles/role-settings.js';
+import { KEY_CHANGE_ADVICE, requireKeys } from '../roles/secret-keys.js';
 
 const RETRY_MS = 1000;
 /** Postgres's classes of errors for a wrong login, a missing database, and missing rights or features. */
@@ -22,7 +24,8 @@ export function optimizer(options: Partial<OptimizerOptions> & { readonly health
       readDatabaseUrl(process.env),
       createLogger('optimizer', 'info'),
     ];
-    const { log, transport } = await joinCluster(kafka, logger, lifecycle);
+    const keys = requireKeys(process.env);
+    const { log, transport } = await joinCluster(kafka, keys.current, logger, lifecycle);
     const [term, settings] = [new Lifecycle(), optimizerSettings(options, transport, logger)];
     let trouble: string | undefined = 'starting';
     let [hasConnected, isStopped] = [false, false];
@@ -41,13 +44,19 @@ export function optimizer(options: Partial<OptimizerOptions> & { readonly health
       const leadership = term.own(new Leadership(url, kafka.cluster));
       const database = await leadership.acquire(() => announce('standing by'));
       term.onStop(() => database.destroy());
-      term.own(await startOptimizer(log, database, new KafkaServer(kafka, logger), settings));
+      await encryptSecrets(database, keys, logger);
+      for (const topic of UNENCRYPTED_TOPICS) await log.deleteTopic(topic);
+      term.own(await startOptimizer(log, database, new KafkaServer(kafka, keys.current, logger), settings));
       announce('leading');
       return leadership.lost;
     };
     while (!isStopped) {
       const cause: Error & { code?: string } = await lead().catch((error: Error) => error);
       const { message, code = '' } = cause;
+      if (cause instanceof WrongKey)
+        throw new CommandError(
+          `The catalogue's secrets are encrypted under another key than STARGLOBE_SECRET_KEY. ${KEY_CHANGE_ADVICE}`,
+        );
       if (cause instanceof NewerFormat || (!hasConnected && MISCONFIGURED.test(code)))
         throw new CommandError(`The catalogue can't be used: ${message}.`);
       if (trouble !== message && !isStopped) logger.warn({ reason: message || code }, 'no connection to Postgres');

@@ -3,13 +3,14 @@ import { NAME_PATTERN, NAME_RULE } from '#plan';
 import { startPeer } from '../../../peer-node/src/index.js';
 import { readKafkaSettings, readSite } from '../cluster/cluster-settings.js';
 import { serveHealth } from '../cluster/health-server.js';
-import { joinCluster } from '../cluster/join-cluster.js';
+import { failOnWrongKey, joinCluster } from '../cluster/join-cluster.js';
 import { KafkaServer } from '../cluster/kafka-transport.js';
 import { CommandError, usageError } from '../exit.js';
 import { sandboxSettings, type SandboxOptions } from '../plugins/sandbox-settings.js';
 import { runUntilStopped } from '../roles/lifecycle.js';
 import { createLogger } from '../roles/logger.js';
 import { sourceSettings, type SourceOptions } from '../roles/role-settings.js';
+import { requireKeys } from '../roles/secret-keys.js';
 
 export interface PeerOptions extends SandboxOptions, SourceOptions {
   readonly id?: string;
@@ -22,11 +23,12 @@ export function peer({ id, label: labels = [], healthPort, ...options }: PeerOpt
   if (![id, ...labels].every((name) => NAME_PATTERN.test(name))) throw usageError(`An id or label has ${NAME_RULE}.`);
   return runUntilStopped(async (lifecycle) => {
     const [kafka, logger] = [readKafkaSettings(process.env), createLogger('peer', 'info').child({ peer: id })];
+    const key = requireKeys(process.env).current;
     const site = readSite(process.env);
-    const { log, transport } = await joinCluster(kafka, logger, lifecycle, site);
+    const { log, transport } = await joinCluster(kafka, key, logger, lifecycle, site);
     await transport.ready;
     const node = lifecycle.own(
-      await startPeer(log, new OptimizerClient(transport), new KafkaServer(kafka, logger), {
+      await startPeer(log, new OptimizerClient(transport), new KafkaServer(kafka, key, logger), {
         id,
         labels,
         ...sourceSettings(options),
@@ -38,7 +40,7 @@ export function peer({ id, label: labels = [], healthPort, ...options }: PeerOpt
     );
     lifecycle.onStop(() => node.leave());
     await serveHealth(healthPort, () => log.ping(), lifecycle);
-    await node.replaced;
+    await Promise.race([node.replaced, failOnWrongKey(transport)]);
     throw new CommandError(`Another process has started as the peer "${id}".`);
   });
 }

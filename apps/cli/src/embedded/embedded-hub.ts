@@ -1,13 +1,12 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { OptimizerClient, Refusal } from '#control';
+import { OptimizerClient } from '#control';
 import { EmbeddedLog } from '#log';
 import { startGateway } from '../../../gateway/src/index.js';
-import { openPglite, startOptimizer } from '../../../optimizer/src/index.js';
+import { startOptimizer } from '../../../optimizer/src/index.js';
 import { startPeer } from '../../../peer-node/src/index.js';
 import { DEFAULT_HOST } from '../defaults.js';
-import { CommandError } from '../exit.js';
 import { sandboxSettings, type SandboxOptions } from '../plugins/sandbox-settings.js';
 import type { Lifecycle } from '../roles/lifecycle.js';
 import {
@@ -22,6 +21,7 @@ import {
 import { createLogger } from '../roles/logger.js';
 import { lockFolder } from './folder-lock.js';
 import { InProcessBus } from './in-process-bus.js';
+import { openCatalogue } from './open-catalogue.js';
 
 export interface HubOptions extends GatewayOptions, Partial<OptimizerOptions>, SourceOptions {
   readonly data: string;
@@ -39,14 +39,7 @@ export async function startEmbeddedHub(options: HubOptions, lifecycle: Lifecycle
   const settings = optimizerSettings(options, bus, logger);
   lifecycle.onStop(lockFolder(options.data));
   const log = lifecycle.own(new EmbeddedLog(join(options.data, 'log'), { onError, isDurable: !options.isTemporary }));
-  const database = await openPglite(options.isTemporary ? undefined : join(options.data, 'catalogue'), onError).catch(
-    (error: unknown) => {
-      throw error instanceof Refusal
-        ? new CommandError(`The disk of ${options.data} is too full for a hub to start. Make room on it.`)
-        : error;
-    },
-  );
-  lifecycle.onStop(() => database.destroy());
+  const database = await openCatalogue(options, logger, lifecycle);
 
   const optimizer = new OptimizerClient(bus);
   lifecycle.own(await startOptimizer(log, database, bus.createServer(), settings));

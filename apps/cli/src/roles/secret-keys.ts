@@ -1,0 +1,49 @@
+import { readFileSync } from 'node:fs';
+import { SecretKey, type SecretKeys } from '#control';
+import { usageError } from '../exit.js';
+
+type Environment = Readonly<Record<string, string | undefined>>;
+
+const FORM = '64 hexadecimal digits, as "openssl rand -hex 32" prints them';
+
+export const KEY_CHANGE_ADVICE = 'To change the key, give the present one as STARGLOBE_OLD_SECRET_KEY.';
+
+/** `origin` names the variable or file for a refusal, which never repeats the text. */
+function parseKey(text: string, origin: string): SecretKey {
+  const key = SecretKey.parse(text);
+  if (!key) throw usageError(`${origin} must hold ${FORM}.`);
+  return key;
+}
+
+export function readKeyFile(path: string): SecretKey {
+  let text: string;
+  try {
+    text = readFileSync(path, 'utf8');
+  } catch (error) {
+    throw usageError(`The key file ${path} can't be read (${(error as NodeJS.ErrnoException).code}).`);
+  }
+  return parseKey(text, `The key file ${path}`);
+}
+
+/** The key in the variable `name`, or in the file that `name`_FILE names. */
+function readKey(environment: Environment, name: string): SecretKey | undefined {
+  const text = environment[name];
+  const path = environment[`${name}_FILE`];
+  if (text && path) throw usageError(`Set only one of ${name} and ${name}_FILE.`);
+  if (path) return readKeyFile(path);
+  return text ? parseKey(text, name) : undefined;
+}
+
+export function givenKeys(environment: Environment): Partial<SecretKeys> {
+  return {
+    current: readKey(environment, 'STARGLOBE_SECRET_KEY'),
+    old: readKey(environment, 'STARGLOBE_OLD_SECRET_KEY'),
+  };
+}
+
+/** A cluster's roles can't make a key of their own, since all need the same. */
+export function requireKeys(environment: Environment): SecretKeys {
+  const { current, old } = givenKeys(environment);
+  if (!current) throw usageError(`STARGLOBE_SECRET_KEY must be set to the same key for all roles: ${FORM}.`);
+  return { current, old };
+}

@@ -61,5 +61,15 @@ test('a batch that is cut off anywhere, or claims more messages than it has, is 
   for (let length = 0; length < bytes.length; length++)
     await expect(decodeBatch(bytes.subarray(0, length))).rejects.toThrow();
   bytes.writeInt32BE(2 ** 31 - 1, 57);
+  bytes.writeUInt32BE(theirs('crc32C')(bytes.subarray(21)), 17);
   await expect(decodeBatch(bytes)).rejects.toThrow('no end');
+});
+
+test('a change to any byte that the checksum covers is noticed', async () => {
+  const bytes = await encodedByKafkajs([{ key: 'k', value: Buffer.from('{"mag": 1.5}') }], 40);
+  for (let at = 17; at < bytes.length; at++) {
+    const changed = Buffer.from(bytes);
+    changed[at] ^= 8;
+    await expect(decodeBatch(changed)).rejects.toThrow("the batch at offset 40 doesn't fit its checksum");
+  }
 });

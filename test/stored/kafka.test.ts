@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { crc32c } from '@node-rs/crc32';
 import { decodeItems } from '#records';
 import { decodeBatch, splitBatches } from '../../libs/log/src/kafka/decode-batch.js';
 import { Ledger } from '../../libs/log/src/kafka/ledger.js';
@@ -23,10 +24,12 @@ async function partitionOf(segment: Buffer) {
   return { target, fetch, start: async () => 0, stableEnd: async () => end } as unknown as PartitionReader;
 }
 
-/** A copy in which each `text` has a 2 in place of its last 1. */
+/** A copy in which each `text` has a 2 in place of its last 1, with checksums to match. */
 function withVersion2(segment: Buffer, text: string) {
   expect(segment.includes(text)).toBe(true);
-  return Buffer.from(segment.toString('latin1').replaceAll(text, text.replace(/1(?=\D*$)/, '2')), 'latin1');
+  const copy = Buffer.from(segment.toString('latin1').replaceAll(text, text.replace(/1(?=\D*$)/, '2')), 'latin1');
+  for (const batch of splitBatches(copy)) batch.writeUInt32BE(crc32c(batch.subarray(21)), 17);
+  return copy;
 }
 
 describe.each(RELEASES)("the broker's files of %s", (release) => {

@@ -5,6 +5,7 @@ import Broker from 'kafkajs/src/broker';
 import ConnectionPool from 'kafkajs/src/network/connectionPool';
 import { kafkaClientConfig, type KafkaSettings } from './client-config.js';
 
+/** How long a broker may be silent while a request waits. An answer that keeps coming may take any time. */
 export const REQUEST_TIMEOUT_MS = 10_000;
 const KEEP_ALIVE_MS = 60_000;
 
@@ -17,6 +18,7 @@ class Link {
   readonly #broker: Broker;
   readonly #opening: Promise<void>;
   readonly #waiting = new Set<(error: Error) => void>();
+  readonly #silenceTimers = new Set<NodeJS.Timeout>();
   #socket: Socket | undefined;
 
   constructor(
@@ -32,6 +34,7 @@ class Link {
       return this.#socket
         .setNoDelay()
         .setKeepAlive(true, KEEP_ALIVE_MS)
+        .on('data', () => this.#silenceTimers.forEach((timer) => timer.refresh()))
         .on('error', (error: NodeJS.ErrnoException) => this.break(error.message, error.code))
         .on('close', () => this.break('the connection was closed'));
     };
@@ -57,17 +60,15 @@ class Link {
   request<Answer>(send: (broker: Broker) => Promise<Answer>): Promise<Answer> {
     return new Promise((resolve, reject) => {
       const timer = setTimeout(() => this.break('no answer came'), REQUEST_TIMEOUT_MS);
-      const fail = (error: Error): void => {
-        clearTimeout(timer);
-        reject(error);
-      };
-      this.#waiting.add(fail);
+      this.#silenceTimers.add(timer);
+      this.#waiting.add(reject);
       void this.#opening
         .then(() => send(this.#broker))
-        .then(resolve, fail)
+        .then(resolve, reject)
         .finally(() => {
           clearTimeout(timer);
-          this.#waiting.delete(fail);
+          this.#silenceTimers.delete(timer);
+          this.#waiting.delete(reject);
         });
     });
   }
@@ -78,6 +79,8 @@ class Link {
     for (const fail of this.#waiting)
       fail(new (/CERT|UNABLE_TO_VERIFY/.test(code) ? Error : ConnectionLost)(`${this.address}: ${reason}`));
     this.#waiting.clear();
+    for (const timer of this.#silenceTimers) clearTimeout(timer);
+    this.#silenceTimers.clear();
     this.#socket?.destroy();
   }
 }

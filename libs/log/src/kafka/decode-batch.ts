@@ -1,7 +1,11 @@
+import { crc32c } from '@node-rs/crc32';
 import { ATTRIBUTES, BATCH_AT } from './batch-layout.js';
 import { expandRecords } from './codecs.js';
 
 const COMMIT_MARKER = 1;
+
+/** A batch whose bytes have changed since it was written, on the broker's disk or on the way from there. */
+export class DamagedBatch extends Error {}
 
 /** Reads the numbers and fields of messages. */
 class FieldReader {
@@ -101,9 +105,17 @@ export function splitBatches(bytes: Buffer): Buffer[] {
   return batches;
 }
 
+function fitsChecksum(bytes: Buffer): boolean {
+  if (bytes.length < BATCH_AT.records) return false;
+  return bytes.readUInt32BE(BATCH_AT.checksum) === crc32c(bytes.subarray(BATCH_AT.attributes));
+}
+
 export async function decodeBatch(bytes: Buffer): Promise<MessageBatch> {
-  const [firstOffset, attributes] = [Number(bytes.readBigInt64BE()), bytes.readInt16BE(BATCH_AT.attributes)];
-  const [stored, codec] = [bytes.subarray(BATCH_AT.records), attributes & ATTRIBUTES.codec];
+  const firstOffset = Number(bytes.readBigInt64BE());
+  if (!fitsChecksum(bytes)) throw new DamagedBatch(`the batch at offset ${firstOffset} doesn't fit its checksum`);
+  const attributes = bytes.readInt16BE(BATCH_AT.attributes);
+  const stored = bytes.subarray(BATCH_AT.records);
+  const codec = attributes & ATTRIBUTES.codec;
   const reader = new FieldReader(codec === 0 ? stored : await expandRecords(codec, stored), 0);
   const messages: Message[] = [];
   for (let count = bytes.readInt32BE(BATCH_AT.count); count > 0; count--)

@@ -1,5 +1,5 @@
+import { crc32c } from '@node-rs/crc32';
 import { ATTRIBUTES, BATCH_AT, BATCH_MAGIC } from './batch-layout.js';
-import { crc32c } from './crc32c.js';
 
 /** Room for a message's attributes, time and five numbers; and for a header's two numbers. */
 const [MESSAGE_OVERHEAD_BYTES, HEADER_OVERHEAD_BYTES] = [27, 10];

@@ -1,11 +1,13 @@
 import type { Partition } from '../log.js';
 import { errorType, type Cluster } from './cluster.js';
-import { decodeBatch, splitBatches, type Message, type MessageBatch } from './decode-batch.js';
+import { DamagedBatch, decodeBatch, splitBatches, type Message, type MessageBatch } from './decode-batch.js';
 import { FetchQueue } from './fetch-queue.js';
 import { committedMessages, type Fetched, type FetchOptions } from './fetch.js';
 
 const EARLIEST = -2;
 const LATEST = -1;
+/** Damage that happened on the way is gone at the next fetch. */
+const DAMAGED_FETCHES_MAX = 3;
 
 export interface Stretch extends Pick<Fetched, 'logStart' | 'stableEnd' | 'logEnd'> {
   readonly batches: readonly MessageBatch[];
@@ -30,8 +32,21 @@ export class PartitionReader {
     return this.#listOffset(LATEST);
   }
 
-  /** If retention has passed the offset, it reads from the start of what is left. */
+  /** If retention has passed the offset, it reads from the start of what is left. Throws rather than give a damaged batch. */
   async fetch(offset: number, options: Omit<FetchOptions, 'waitMs'>): Promise<Stretch> {
+    for (let fetches = 1; ; fetches++) {
+      try {
+        return await this.#fetchOnce(offset, options);
+      } catch (error) {
+        if (!(error instanceof DamagedBatch)) throw error;
+        if (fetches < DAMAGED_FETCHES_MAX) continue;
+        const { topic, partition } = this.target;
+        throw new DamagedBatch(`partition ${partition} of the topic ${topic} is damaged: ${error.message}`);
+      }
+    }
+  }
+
+  async #fetchOnce(offset: number, options: Omit<FetchOptions, 'waitMs'>): Promise<Stretch> {
     const { cluster, target } = this;
     try {
       const { bytes, aborted, logStart, stableEnd, logEnd } = await cluster.retrying([target.topic], async () => {
@@ -48,7 +63,7 @@ export class PartitionReader {
     } catch (error) {
       const start = errorType(error) === 'OFFSET_OUT_OF_RANGE' ? await this.start() : offset;
       if (start <= offset) throw error;
-      return this.fetch(start, options);
+      return this.#fetchOnce(start, options);
     }
   }
 

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { openSchemas, type SchemaSource } from '#formats';
+import { openSchemas, type SchemaSource, readMessages } from '#formats';
 import { decodeBundle } from '../../libs/formats/src/avro/bundle.js';
 import { SchemaRegistry } from '../../libs/formats/src/avro/schema-registry.js';
 import { scratchFolder } from '../support/command.js';
@@ -136,6 +136,14 @@ describe('with a registry', () => {
   test.each([
     [11, 'it refers to subjects/gone/versions/2'],
     [12, 'its type is "PROTOBUF", not Avro'],
+  ])('a schema that is no usable Avro rejects its messages, and is remembered: %s, %s', async (id, message) => {
+    const spans = [nested(id), nested(id)].map((bytes) => ({ bytes, start: 0, end: bytes.length }));
+    const { faults } = await readMessages(spans, { schemas });
+    expect([...faults.values()]).toEqual([expect.stringContaining(message), expect.stringContaining(message)]);
+    expect(asked.filter((route) => route.startsWith('schemas'))).toHaveLength(1);
+  });
+
+  test.each([
     [13, 'the status 500'],
     [14, 'the status 404'],
     [15, 'the status 302'],

@@ -19,6 +19,7 @@ export { decodeDocument, readInput, type Input } from './read-input.js';
 export { readMessages, type MessageSettings } from './read-messages.js';
 export { SENTINELS_MAX, toReadOptions } from './parse-options.js';
 export type { ReadOptions, Sentinel } from './read-options.js';
+export { KeyedAvro } from './avro/keyed-avro.js';
 export { openSchemas } from './avro/open-schemas.js';
 export { SCHEMA_FILE } from './avro/schema-folder.js';
 export { SchemaRegistry } from './avro/schema-registry.js';

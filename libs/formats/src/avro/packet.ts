@@ -40,14 +40,17 @@ export interface Packet {
   readonly extractType?: AvroType;
 }
 
+/** An uncompressed container with this header and one record. */
+export function containerOfRecord(header: Buffer, record: Buffer): Buffer {
+  const counts = new Encoder();
+  counts.long(1);
+  counts.long(record.length);
+  return Buffer.concat([header, counts.view(), record, header.subarray(-SYNC_BYTES)]);
+}
+
 /** The framed message, or a container of this record alone. */
 export function asPublished({ writing: { frame }, bytes }: Packet): Buffer {
-  if (typeof frame !== 'number') {
-    const counts = new Encoder();
-    counts.long(1);
-    counts.long(bytes.length);
-    return Buffer.concat([frame.bytes, counts.view(), bytes, frame.bytes.subarray(-SYNC_BYTES)]);
-  }
+  if (typeof frame !== 'number') return containerOfRecord(frame.bytes, bytes);
   const message = Buffer.concat([Buffer.alloc(FRAME_BYTES), bytes]);
   message.writeUInt32BE(frame, 1);
   return message;

@@ -1,4 +1,5 @@
 import { unescape } from 'node:querystring';
+import { InputError } from '../input-error.js';
 import { AvroError } from './cursor.js';
 import { SchemaSource, SchemaSourceError } from './schema-source.js';
 import { AvroSchema, parseDefinition, SCHEMA_BYTES_MAX, SCHEMA_TOO_LARGE } from './schema.js';
@@ -11,7 +12,7 @@ const REFERENCES_MAX = 100;
 type Get = (url: string, request: { headers: Record<string, string>; signal: AbortSignal }) => Promise<Response>;
 
 interface Entry {
-  readonly schema?: unknown;
+  readonly schema: string;
   /** Absent for Avro. */
   readonly schemaType?: unknown;
   readonly references?: unknown;
@@ -25,7 +26,6 @@ function routeOf(reference: unknown): string {
 
 function definitionOf({ schema, schemaType = 'AVRO' }: Entry): unknown {
   if (schemaType !== 'AVRO') throw new AvroError(`its type is ${JSON.stringify(schemaType)}, not Avro.`);
-  if (typeof schema !== 'string') throw new AvroError('the answer has no schema.');
   return parseDefinition(schema);
 }
 
@@ -62,9 +62,13 @@ export class SchemaRegistry extends SchemaSource {
   protected async lookUp(id: number): Promise<AvroSchema | undefined> {
     const signal = AbortSignal.timeout(this.timeoutMs);
     try {
-      const [routes, definitions] = [new Set([`schemas/ids/${id}`]), [] as unknown[]];
+      const routes = new Set([`schemas/ids/${id}`]);
+      const definitions: unknown[] = [];
       for (const route of routes) {
-        const entry = await this.#get(route, signal);
+        const entry = await this.#get(route, signal).catch((error: unknown) => {
+          const reason = `the schema ${id} can't be had: ${this.#explain(error, signal)}`;
+          throw new SchemaSourceError(reason, { source: this.#base });
+        });
         if (!entry && definitions.length === 0) return undefined;
         if (!entry) throw new AvroError(`it refers to ${route}, which the registry doesn't have.`);
         definitions.push(definitionOf(entry));
@@ -73,9 +77,9 @@ export class SchemaRegistry extends SchemaSource {
       }
       return new AvroSchema(definitions);
     } catch (error) {
-      throw new SchemaSourceError(`the schema ${id} can't be had: ${this.#explain(error, signal)}`, {
-        source: this.#base,
-      });
+      if (!(error instanceof AvroError)) throw error;
+      // The registry has answered, and an id's schema never changes, so waiting would not help.
+      throw new InputError(`the schema ${id} can't be used: ${error.message}`, { source: this.#base });
     }
   }
 
@@ -85,7 +89,9 @@ export class SchemaRegistry extends SchemaSource {
     // Any server answers 404 at a wrong address. A registry adds a code of five digits.
     if (response.status === 404 && /"error_code"\s*:\s*404\d\d/.test(text)) return undefined;
     if (!response.ok) throw new AvroError(`the registry answered with the status ${response.status}.`);
-    return parseDefinition(text) ?? {};
+    const entry = parseDefinition(text) as Partial<Entry> | null;
+    if (typeof entry?.schema !== 'string') throw new AvroError('the answer has no schema.');
+    return entry as Entry;
   }
 
   #explain(error: unknown, signal: AbortSignal): string {

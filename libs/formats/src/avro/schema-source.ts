@@ -1,7 +1,7 @@
 import { InputError } from '../input-error.js';
 import type { AvroSchema } from './schema.js';
 
-/** After this long, an id that was unknown is looked up again. */
+/** After this long, an id that was unknown or unusable is looked up again. */
 const ABSENCE_MS = 10_000;
 const ENTRIES_MAX = 1000;
 
@@ -15,14 +15,14 @@ export class UnknownSchemaError extends InputError {}
 export abstract class SchemaSource {
   readonly #entries = new Map<number, { readonly schema: Promise<AvroSchema | undefined>; staleMs: number }>();
 
-  /** Undefined if the id is unknown. Throws a SchemaSourceError. */
+  /** Undefined if the id is unknown. Throws a SchemaSourceError, or another InputError if the id's schema is no usable Avro. */
   find(id: number): Promise<AvroSchema | undefined> {
     const known = this.#entries.get(id);
     if (known && Date.now() < known.staleMs) return known.schema;
     const entry = { schema: this.lookUp(id), staleMs: Infinity };
     entry.schema.then(
       (schema) => (entry.staleMs = schema ? Infinity : Date.now() + ABSENCE_MS),
-      () => (entry.staleMs = 0),
+      (error) => (entry.staleMs = error instanceof SchemaSourceError ? 0 : Date.now() + ABSENCE_MS),
     );
     if (this.#entries.size >= ENTRIES_MAX) this.#entries.clear();
     this.#entries.set(id, entry);

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { InvalidArgumentError } from 'commander';
+import { LATE_POLICIES, type LatePolicy } from '#plan';
 
 type Parse<Value> = (text: string) => Value;
 
@@ -21,6 +22,12 @@ export const notNegative = numberWhere((value) => value >= 0, 'a number that is 
 export function whole(least: number, most = Number.MAX_SAFE_INTEGER): Parse<number> {
   const range = most === Number.MAX_SAFE_INTEGER ? `of at least ${least}` : `from ${least} to ${most}`;
   return numberWhere((value) => Number.isInteger(value) && value >= least && value <= most, `a whole number ${range}`);
+}
+
+export function latePolicy(text: string): LatePolicy {
+  const policy = LATE_POLICIES.find((own) => own === text);
+  if (policy === undefined) throw new InvalidArgumentError(`Expected ${LATE_POLICIES.join(' or ')}.`);
+  return policy;
 }
 
 /** For an option that may be given several times. */

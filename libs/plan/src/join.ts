@@ -5,6 +5,8 @@ export interface JoinMember {
   readonly name: string;
   readonly time: Expr;
   readonly lateness: number;
+  /** The user has said how late an item may be, so its finite input needn't be sorted first. */
+  readonly isLatenessDeclared?: boolean;
   readonly idleSeconds: number;
   /** All that the join, and what follows it, reads of an item. */
   readonly columns: readonly (readonly string[])[];

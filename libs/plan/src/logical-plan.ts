@@ -1,8 +1,10 @@
 import type { Expr, QualifiedName, Step } from './expression.js';
+import type { Positions } from './flow.js';
 import type { JoinSpec } from './join.js';
 import type { PluginUse, Slot } from './plugin.js';
 import type { Place } from './query-error.js';
 import { isSameValue } from './sameness.js';
+import type { LatePolicy } from './stream-declaration.js';
 
 export const PLAN_VERSION = 1;
 
@@ -20,6 +22,10 @@ export type WindowSpec =
       readonly step: number;
       readonly time: Expr;
       readonly lateness: number;
+      /** The user has said how late an item may be, so the windows close by the clock on finite input too. */
+      readonly isLatenessDeclared?: boolean;
+      /** A late item is left out, where it would otherwise correct its windows. */
+      readonly dropsLate?: boolean;
     }
   /** One window that closes when the stream ends. */
   | { readonly over: 'stream' };
@@ -40,6 +46,8 @@ export interface Scan {
   readonly stream: string;
   /** A join needs the interval event that is in force, however old that is. */
   readonly steers?: boolean;
+  /** Where the stream ended when a replay began. The items before that are finite input. */
+  readonly finiteUntil?: Positions;
   readonly at?: Place;
 }
 
@@ -143,12 +151,14 @@ export interface Query {
 /** What a stream declares about the order of its items. */
 interface StreamTiming {
   readonly lateness?: number;
+  readonly late?: LatePolicy;
   readonly time?: Expr;
 }
 
 export const windowFields = {
   start: 'start',
   end: 'end',
+  revision: 'revision',
   key: (index: number): string => `key${index + 1}`,
   aggregate: (index: number): string => `value${index + 1}`,
 };
@@ -220,10 +230,28 @@ export function mapStages(query: Query, change: (stage: LogicalPlan) => LogicalP
 export function withTiming(query: Query, timingOf: (stream: string) => StreamTiming): Query {
   return mapStages(query, (plan) => {
     if (plan.kind !== 'window' || plan.window.over !== 'time') return plan;
-    const { lateness = 0, time } = timingOf(scanOf(plan).stream);
-    const applies = lateness > plan.window.lateness && (time === undefined || isSameValue(time, plan.window.time));
-    return applies ? { ...plan, window: { ...plan.window, lateness } } : plan;
+    const { lateness, time } = timingOf(scanOf(plan).stream);
+    const applies = lateness !== undefined && (time === undefined || isSameValue(time, plan.window.time));
+    const dropsLate = scansOf(plan).some(({ stream }) => timingOf(stream).late === 'drop');
+    const window = {
+      ...plan.window,
+      ...(applies && { lateness: Math.max(lateness, plan.window.lateness), isLatenessDeclared: true }),
+      ...(dropsLate && { dropsLate }),
+    };
+    return { ...plan, window };
   });
+}
+
+/**
+ * Marks what a replay has to treat as finite input. `ends` has an entry for each scan, which is undefined if that scan
+ * starts at its stream's end. Only time windows and joins can tell, so other queries stay as they are.
+ */
+export function withFiniteInput(query: Query, ends: readonly (Positions | undefined)[]): Query {
+  const readsTimes = (stage: LogicalPlan): boolean =>
+    stage.kind === 'join' || (stage.kind === 'window' && stage.window.over === 'time');
+  if (!allStagesOf(query.plan).some(readsTimes)) return query;
+  let scan = 0;
+  return mapStages(query, (plan) => (plan.kind === 'scan' ? { ...plan, finiteUntil: ends[scan++] } : plan));
 }
 
 export function withJoinItems(query: Query, capacity: number | undefined): Query {

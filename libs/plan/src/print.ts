@@ -94,6 +94,7 @@ function printWindow({ window, keys, aggregates }: Window): string {
     parts.push(`(merges ${window.size / window.pane} panes, hop ${window.step / window.pane})`);
   if (keys.length > 0) parts.push('by', keys.map(printExpr).join(', '));
   if (window.over === 'time' && window.lateness > 0) parts.push(`(lateness ${window.lateness})`);
+  if (window.over === 'time' && window.dropsLate) parts.push('(drops late items)');
   const values = aggregates.map(({ name, input }, i) => `${windowFields.aggregate(i)} = ${name}(${printExpr(input)})`);
   return `${parts.join(' ')}: ${values.join(', ')}`;
 }

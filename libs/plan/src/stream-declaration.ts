@@ -32,6 +32,10 @@ export interface ColumnSpec {
 export const EVENT_KINDS = ['snapshot', 'interval'] as const;
 export type EventKind = (typeof EVENT_KINDS)[number];
 
+/** What an item does to a time window that has closed: it corrects it with a further row, or it is dropped. */
+export const LATE_POLICIES = ['correct', 'drop'] as const;
+export type LatePolicy = (typeof LATE_POLICIES)[number];
+
 export const IDLE_SECONDS_DEFAULT = 2;
 
 /** What a stream says of its items' times. Paths are WXQuery, and amounts are in the time path's unit. */
@@ -40,6 +44,7 @@ export interface TimeSettings {
   /** Where an event that lasts has its end. */
   readonly endPath?: string;
   readonly lateness?: number;
+  readonly late?: LatePolicy;
   /** How far apart two times may be in an implicit join. */
   readonly tolerance?: number;
   readonly events?: EventKind;

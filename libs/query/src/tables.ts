@@ -19,7 +19,7 @@ export interface Timing {
   readonly time?: Expr;
   readonly end?: Expr;
   readonly key?: Expr;
-  readonly lateness: number;
+  readonly lateness?: number;
   readonly tolerance: number;
   readonly idleSeconds: number;
   readonly isInterval: boolean;
@@ -43,7 +43,7 @@ export function timingOf({ settings = {} }: Pick<Table, 'settings'>, compilePath
     timePath,
     endPath,
     key: keyPath,
-    lateness = 0,
+    lateness,
     tolerance = 0,
     idleSeconds = IDLE_SECONDS_DEFAULT,
     events,

@@ -16,6 +16,7 @@ export interface PublishOptions extends ClientOptions {
   readonly key?: string;
   readonly timePath?: string;
   readonly lateness?: number;
+  readonly late?: StreamRequest['late'];
 }
 
 /** No file is set aside: a fault in one must keep all from being published. */
@@ -44,7 +45,7 @@ async function* withNotes(parts: AsyncIterable<Part>, said: boolean): AsyncGener
 }
 
 export async function publish(name: string, paths: readonly string[], options: PublishOptions): Promise<void> {
-  const { rate, end, peer, partitions, key, timePath, lateness } = options;
+  const { rate, end, peer, partitions, key, timePath, lateness, late } = options;
   if (paths.length === 0 && !end) throw usageError('Give the files to publish, or --end.');
   const hub = new HubClient(options);
   const named = paths.flatMap(resolveInput);
@@ -58,7 +59,7 @@ export async function publish(name: string, paths: readonly string[], options: P
   let accepted = 0;
   if (files.length > 0)
     await hub.ask('PUT', route`/v1/streams/${name}`, {
-      json: { ...given, peer, partitions, key, timePath, lateness, private: options.private },
+      json: { ...given, peer, partitions, key, timePath, lateness, late, private: options.private },
     });
   try {
     const parts = withNotes(readFiles(files, name, { schema, ...READING }), canCheck);

@@ -5,7 +5,7 @@ import type { PublishOptions } from '../commands/publish.js';
 import type { RunOptions } from '../commands/run.js';
 import type { SqlOptions } from '../commands/sql.js';
 import type { SubscribeOptions } from '../commands/subscribe.js';
-import { named, notNegative, repeatable, whole } from '../option-values.js';
+import { latePolicy, named, notNegative, repeatable, whole } from '../option-values.js';
 import { addCommand, clientOptions } from './add-command.js';
 import { deliveryOptions } from './connector-options.js';
 import {
@@ -44,6 +44,10 @@ export function addQueryCommands(program: Command): void {
       new Option('--lateness <name=n>', "how far behind the latest time a stream's items may be").argParser(
         repeatable(named(notNegative)),
       ),
+      new Option(
+        '--late <name=policy>',
+        'what an item past that lateness does to its windows: correct or drop',
+      ).argParser(repeatable(named(latePolicy))),
       formatOption(),
       new Option('--out <dir>', "write each query's results to a file in this folder"),
       pluginOption(),
@@ -66,6 +70,7 @@ export function addQueryCommands(program: Command): void {
       new Option('--key <path>', "the path whose value decides an item's partition"),
       new Option('--time-path <path>', 'the path that --lateness applies to'),
       new Option('--lateness <n>', 'how far behind the latest time items may be').argParser(notNegative),
+      new Option('--late <policy>', 'what a late item does to its windows: correct or drop').argParser(latePolicy),
       ...clientOptions(),
     ],
   ).action(async (name: string, paths: string[], options: PublishOptions) =>

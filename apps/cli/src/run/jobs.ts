@@ -94,8 +94,8 @@ function jobOf(
   };
   const scanned = scansOf(query.plan).map(find);
   const timed = withTiming(query, (stream) => {
-    const { lateness, timePath } = find({ stream }).settings;
-    return { lateness, time: timePath === undefined ? undefined : compileItemPath(timePath) };
+    const { lateness, late, timePath } = find({ stream }).settings;
+    return { lateness, late, time: timePath === undefined ? undefined : compileItemPath(timePath) };
   });
   const outputPath = out === undefined ? undefined : join(out, `${stem}.${format}`);
   return { source, streams: scanned, query: withJoinItems(timed, joinItems), format, outputPath };

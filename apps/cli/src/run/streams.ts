@@ -1,6 +1,6 @@
 import { Structure, type Field } from '#batch';
 import { declaredSchemaOf, NOTHING, type DeclaredSchema } from '#formats';
-import { QueryError, suggest } from '#plan';
+import { QueryError, suggest, type LatePolicy } from '#plan';
 import { compileItemPath, meaningsOf, type Statement, type Table } from '#query';
 import { usageError } from '../exit.js';
 import { isPipe, readFiles, readText, resolveInput, type InputFile } from '../input-files.js';
@@ -12,6 +12,7 @@ export interface StreamOptions {
   readonly schema?: Named<string>;
   readonly time?: Named<string>;
   readonly lateness?: Named<number>;
+  readonly late?: Named<LatePolicy>;
 }
 
 export interface Stream {
@@ -48,11 +49,11 @@ function declarationsByStream(
 
 /** Options win over a CREATE STREAM. */
 export function resolveStreams(
-  { stream, schema = [], time = [], lateness = [] }: StreamOptions,
+  { stream, schema = [], time = [], lateness = [], late = [] }: StreamOptions,
   declarations: readonly Declaration[],
 ): Stream[] {
   const names = [...new Set(stream.map(([name]) => name))];
-  const [stray] = [...schema, ...time, ...lateness].find(([name]) => !names.includes(name)) ?? [];
+  const [stray] = [...schema, ...time, ...lateness, ...late].find(([name]) => !names.includes(name)) ?? [];
   if (stray !== undefined) throw usageError(`No --stream is named "${stray}".${suggest(stray, names)}`);
   const declared = declarationsByStream(declarations, names);
   return names.map((name) => {
@@ -61,6 +62,7 @@ export function resolveStreams(
       ...own,
       timePath: new Map(time).get(name) ?? own.timePath,
       lateness: new Map(lateness).get(name) ?? own.lateness,
+      late: new Map(late).get(name) ?? own.late,
     };
     for (const text of [settings.timePath, settings.endPath, settings.key])
       if (text !== undefined) blaming({ origin: `a path of "${name}"`, stem: '', text }, () => compileItemPath(text));

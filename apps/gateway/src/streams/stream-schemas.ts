@@ -5,6 +5,7 @@ import {
   COLUMN_TYPES,
   EVENT_KINDS,
   IDLE_SECONDS_DEFAULT,
+  LATE_POLICIES,
   NAME_PATTERN,
   NAME_RULE,
   STREAM_NAME_PATTERN,
@@ -72,6 +73,9 @@ export const streamRequest = z
       .max(IDLE_SECONDS_MAX)
       .describe(`How long a join waits for the stream to say more; by default, ${IDLE_SECONDS_DEFAULT}.`),
     lateness: z.number().min(0).describe('How far behind the latest time an item may be.'),
+    late: z
+      .enum(LATE_POLICIES)
+      .describe('Whether an item corrects a time window that has closed (the default), or is dropped.'),
     schema: z.string().describe('A DTD, or an XML Schema document, which makes it a typed stream.'),
     columns: columnsAt(1).describe('The fields of a typed stream, instead of a schema.'),
     missing: z

@@ -6,7 +6,18 @@ import { sqlName, sqlPath, wxquerySteps } from '../languages/names.js';
 /** The build fills in the engine's own list. */
 declare const FUNCTION_NAMES: readonly string[];
 
-const SOURCES_AND_AGGREGATES = ['stream', 'catalog', 'avg', 'count', 'max', 'min', 'sum', 'window:start', 'window:end'];
+const SOURCES_AND_AGGREGATES = [
+  'stream',
+  'catalog',
+  'avg',
+  'count',
+  'max',
+  'min',
+  'sum',
+  'window:start',
+  'window:end',
+  'window:revision',
+];
 
 /** The names that the hub knows. */
 export interface Vocabulary {

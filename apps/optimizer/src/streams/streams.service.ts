@@ -35,6 +35,7 @@ const FREE_SETTINGS: readonly string[] = [
   'timePath',
   'endPath',
   'lateness',
+  'late',
   'tolerance',
   'events',
   'idleSeconds',

@@ -4,7 +4,7 @@ import type { EntityManager } from 'typeorm';
 import { Refusal, type Caller, type Delivery, type SubscriptionRequest } from '#control';
 import { Log, type Extent, type TopicSpec } from '#log';
 import type { Side } from '#pipeline';
-import { datasetsOf, pluginsOf, scansOf, usesOf } from '#plan';
+import { datasetsOf, pluginsOf, scansOf, usesOf, withFiniteInput, type Query } from '#plan';
 import { addSubscription, NoRoom, removeSubscription, type Routing, type Sink, type Trial } from '#planner';
 import { isPublic } from '../access/privacy.js';
 import { requireQuota } from '../access/quotas.js';
@@ -50,6 +50,9 @@ export interface Wish extends Compiled {
 interface Planned {
   readonly snapshot: Snapshot;
   readonly starts: number[];
+  readonly sides: Side[];
+  /** The wish's queries, with the stored items that they replay marked as finite input. */
+  readonly queries: Query[];
   readonly routing: Routing;
   readonly group: Group;
 }
@@ -78,12 +81,17 @@ export class AdmissionService {
   ) {}
 
   async plan(wish: Wish, current: Snapshot): Promise<Planned> {
-    const { id, request, queries, streams, trial, placing, predecessor } = wish;
-    const [stream] = streams;
+    const { id, request, streams, trial, placing, predecessor } = wish;
+    const [stream, ...others] = streams;
     if (request.peer !== undefined) this.peers.require(request.peer);
-    const extents = await extentsOf(this.log, stream);
+    const extentsByScan = await Promise.all(streams.map((own) => extentsOf(this.log, own)));
+    const [extents] = extentsByScan;
     const snapshot = await this.statistics.prepared(current, stream, extents);
-    const starts = startsOf(wish, 0, extents);
+    const startsByScan = extentsByScan.map((own, scan) => startsOf(wish, scan, own));
+    const [starts] = startsByScan;
+    const sides = others.map(({ name, topic }, i) => ({ stream: name, source: topic, start: startsByScan[i + 1][0] }));
+    const replayEnds = extentsByScan.map((own, scan) => replayEndsOf(startsByScan[scan], own));
+    const queries = wish.queries.map((own) => withFiniteInput(own, replayEnds));
     const requires = [...new Set(request.requires)].sort();
     const { peer = predecessor?.row.sink.peer ?? sourceOf(stream), strategy = 'cost-based', prefer } = request;
     const [query, fallback] = queries;
@@ -107,10 +115,11 @@ export class AdmissionService {
     };
     const [before, situation] = [routingOf(snapshot, stream), situationOf(snapshot, stream, extents)];
     try {
-      const others = predecessor ? removeSubscription(predecessor.row.id, before, situation) : before;
-      const routing = addSubscription(demand, others, situation);
+      const remaining = predecessor ? removeSubscription(predecessor.row.id, before, situation) : before;
+      const routing = addSubscription(demand, remaining, situation);
       const key = { home: homeOf(stream, (routing.sinks.get(id) as Sink).peer), requires, plugins, owner };
-      return { snapshot, starts, routing, group: this.routing.groupFor(stream, groupsOf(snapshot, stream), key) };
+      const group = this.routing.groupFor(stream, groupsOf(snapshot, stream), key);
+      return { snapshot, starts, sides, queries, routing, group };
     } catch (error) {
       throw error instanceof NoRoom
         ? new Refusal(409, `The network can't take this subscription: ${error.message}.`)
@@ -122,15 +131,11 @@ export class AdmissionService {
   async admit(wish: Wish, snapshot: Snapshot): Promise<Admission> {
     if (snapshot.members.size >= SUBSCRIPTIONS_MAX)
       throw new Refusal(409, `The hub has its limit of ${SUBSCRIPTIONS_MAX} subscriptions.`);
-    const { id, request, queries, streams, placing, predecessor, edited, deliver = [], eventType } = wish;
+    const { id, request, streams, placing, predecessor, edited, deliver = [], eventType } = wish;
     requireQuota(wish.caller, 'subscriptions', predecessor ? 0 : 1, snapshot);
     requireQuota(wish.caller, 'deliveries', deliver.length, snapshot);
-    const { starts, routing, group } = await this.plan(wish, snapshot);
-    const [stream, ...others] = streams;
-    const sideOf = async (side: StreamRow, index: number): Promise<Side> => {
-      const [start] = startsOf(wish, index + 1, await extentsOf(this.log, side));
-      return { stream: side.name, source: side.topic, start };
-    };
+    const { starts, sides, queries, routing, group } = await this.plan(wish, snapshot);
+    const [stream] = streams;
     const [results, { retention }] = [predecessor?.row.results ?? topicIn(group, `results.${id}`), this.settings];
     const sink = routing.sinks.get(id) as Sink;
     if (predecessor) requireSamePlace(predecessor.row, sink.peer, group, snapshot);
@@ -150,7 +155,7 @@ export class AdmissionService {
       stream: stream.name,
       results,
       starts,
-      sides: await Promise.all(others.map(sideOf)),
+      sides,
       succession,
       origin,
       owner: ownerOf(wish),
@@ -232,6 +237,12 @@ function withDeliveries(snapshot: Snapshot, rows: readonly DeliveryRow[], peer: 
   for (const { pipeline: id } of rows)
     if (!connectors.has(id)) connectors.set(id, { ...unplaced, id, preferredPeer: peer || null });
   return { ...snapshot, connectors, deliveries: [...snapshot.deliveries, ...rows] };
+}
+
+/** Where the stored items end that a scan reads first, by partition; undefined if there are none. */
+function replayEndsOf(starts: readonly number[], extents: readonly Extent[]): number[] | undefined {
+  const ends = extents.map(({ end }) => end);
+  return ends.some((end, partition) => end > starts[partition]) ? ends : undefined;
 }
 
 /** Where one of the query's scans begins, by partition. */

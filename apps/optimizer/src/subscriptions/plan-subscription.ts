@@ -39,8 +39,8 @@ export function fitToSources(
   });
   fitToDatasets(compiled, datasets);
   const timed = withTiming(compiled, (name) => {
-    const { lateness, timePath } = (known.get(name) as StreamRow).settings;
-    return { lateness, time: pathOf(timePath) };
+    const { lateness, late, timePath } = (known.get(name) as StreamRow).settings;
+    return { lateness, late, time: pathOf(timePath) };
   });
   if (JSON.stringify(timed).length > MESSAGE_BYTES_MAX)
     throw new QueryError(`The query's plan is larger than ${MESSAGE_BYTES_MAX / MEGABYTE} MB.`);

@@ -63,11 +63,12 @@ function nearLinkOf(test: Expr, sources: readonly JoinSource[]): JoinLink | unde
 /** Lateness is in the unit of the stream's time path, so another time doesn't get it. */
 function memberOf(source: JoinSource, { times, intervals }: Times, member: number): JoinMember {
   const [{ name, timing }, time] = [source, times[member]];
-  const isOwnTime = !timing.time || isDeclared(time, source);
+  const declared = !timing.time || isDeclared(time, source) ? timing.lateness : undefined;
   return {
     name,
     time: time.expr,
-    lateness: isOwnTime ? timing.lateness * Math.abs(time.terms[0][0]) : 0,
+    lateness: (declared ?? 0) * Math.abs(time.terms[0][0]),
+    ...(declared !== undefined && { isLatenessDeclared: true }),
     idleSeconds: timing.idleSeconds,
     columns: [],
     interval: intervals[member] ? { key: timing.key } : undefined,

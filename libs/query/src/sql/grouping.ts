@@ -19,7 +19,11 @@ import { isWindow } from './calls.js';
 import { meaningsOf, type Select, type Term, type TermOf } from './syntax.js';
 import type { Translator } from './translator.js';
 
-const BOUNDS = new Map(Object.entries({ window_start: windowFields.start, window_end: windowFields.end }));
+const WINDOW_COLUMNS = new Map([
+  ['window_start', windowFields.start],
+  ['window_end', windowFields.end],
+  ['window_revision', windowFields.revision],
+]);
 
 /** TUMBLE(TIME, SIZE) or HOP(TIME, STEP, SIZE), with ROWS for TIME in a count window. */
 function windowOf({ name, operands, at }: TermOf<'call'>, translator: Translator): WindowSpec {
@@ -106,9 +110,11 @@ export class Grouping {
 
   #translatorFor(otherwise: (term: TermOf<'name'>) => Expr | undefined): Translator {
     const named = (term: TermOf<'name'>): Expr | undefined => {
-      const bound =
-        term.names.length === 1 && this.window.over !== 'stream' && BOUNDS.get(term.names[0].text.toLowerCase());
-      return bound ? this.#field(bound) : otherwise(term);
+      const field =
+        term.names.length === 1 &&
+        this.window.over !== 'stream' &&
+        WINDOW_COLUMNS.get(term.names[0].text.toLowerCase());
+      return field ? this.#field(field) : otherwise(term);
     };
     return this.ofRows.with({ groups: { aggregate: (aggregate) => this.#add(aggregate), named } });
   }

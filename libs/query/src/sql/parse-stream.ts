@@ -1,4 +1,12 @@
-import { EVENT_KINDS, QueryError, suggest, type ColumnSpec, type ColumnType, type TimeSettings } from '#plan';
+import {
+  EVENT_KINDS,
+  LATE_POLICIES,
+  QueryError,
+  suggest,
+  type ColumnSpec,
+  type ColumnType,
+  type TimeSettings,
+} from '#plan';
 import { parseName, parseTypeName } from './parse-term.js';
 import { meaningsOf, type Name } from './syntax.js';
 import type { Tokens } from './tokens.js';
@@ -27,10 +35,11 @@ const OPTIONS = {
   end: ['endPath', 'path'],
   key: ['key', 'path'],
   lateness: ['lateness', 'number'],
+  late: ['late', LATE_POLICIES],
   tolerance: ['tolerance', 'number'],
   idle_seconds: ['idleSeconds', 'number'],
   partitions: ['partitions', 'number'],
-  events: ['events', 'events'],
+  events: ['events', EVENT_KINDS],
   peer: ['peer', 'string'],
 } as const;
 
@@ -101,9 +110,9 @@ function parseOption(tokens: Tokens, columns: readonly ColumnSpec[] | undefined)
       setting,
       tokens.peek().kind === 'number' ? Number(tokens.next().text) : tokens.expected('a number of 0 or more'),
     ];
-  const events =
-    EVENT_KINDS.find((own) => own === tokens.peek().text.toLowerCase()) ?? tokens.expected(EVENT_KINDS.join(' or '));
-  return (tokens.next(), [setting, events]);
+  const choice = kind.find((own) => own === tokens.peek().text.toLowerCase()) ?? tokens.expected(kind.join(' or '));
+  tokens.next();
+  return [setting, choice];
 }
 
 /** What follows the name in CREATE STREAM. */

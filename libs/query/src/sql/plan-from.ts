@@ -8,6 +8,7 @@ import {
   type Expr,
   type LogicalPlan,
   type Place,
+  type WindowSpec,
 } from '#plan';
 import { call, filtered, guarded } from '../build.js';
 import { indexCatalogs } from '../index-catalogs.js';
@@ -22,6 +23,8 @@ export interface FromTable extends Binding {
   readonly at: Place;
 }
 
+type Lateness = Pick<WindowSpec & { over: 'time' }, 'lateness' | 'isLatenessDeclared'>;
+
 /** The streams of a FROM clause, joined and filtered. */
 export interface Rows {
   readonly plan: LogicalPlan;
@@ -29,7 +32,7 @@ export interface Rows {
   /** What an expression over the tables gives for a row of the plan: a value for each match in the catalogues. */
   readonly each: (expr: Expr) => Expr;
   /** How far back a time can be from the latest in the plan's rows. */
-  readonly latenessOf: (time: Expr) => number;
+  readonly latenessOf: (time: Expr) => Lateness;
 }
 
 function planStreams(
@@ -41,16 +44,18 @@ function planStreams(
   if (streams.length === 1) {
     const [{ timing }] = streams;
     const each = (expr: Expr): Expr => timeIn(expr, streams[0]);
-    const latenessOf = (time: Expr): number =>
-      !timing.time || isSameValue(each(time), timing.time) ? timing.lateness : 0;
+    const latenessOf = (time: Expr): Lateness =>
+      timing.lateness !== undefined && (!timing.time || isSameValue(each(time), timing.time))
+        ? { lateness: timing.lateness, isLatenessDeclared: true }
+        : { lateness: 0 };
     return { plan: filtered(streams[0].plan, ...tests.map(each)), each, latenessOf };
   }
   const sources = streams.map((own) => ({ ...own, name: own.alias.text }));
   const { join, plan, bind } = planJoin(sources, tests, reads);
-  const latenessOf = (time: Expr): number => {
+  const latenessOf = (time: Expr): Lateness => {
     const member = streams.findIndex((own, i) => isSameValue(timeIn(time, own), join.members[i].time));
     const reaches = reachesOf(streams.length, join.links, () => Infinity)[member] ?? [];
-    return Math.max(0, ...reaches.filter(Number.isFinite));
+    return { lateness: Math.max(0, ...reaches.filter(Number.isFinite)) };
   };
   return { plan, each: bind, latenessOf };
 }

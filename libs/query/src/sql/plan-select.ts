@@ -48,8 +48,7 @@ function planWindow(rows: Rows, { window, keys, aggregates }: Grouping): Window 
     return pathFrom(ITEM, [fieldStep(name)]);
   };
   const parts = {
-    window:
-      window.over === 'time' ? { ...window, time: read(window.time), lateness: rows.latenessOf(window.time) } : window,
+    window: window.over === 'time' ? { ...window, time: read(window.time), ...rows.latenessOf(window.time) } : window,
     keys: keys.map(read),
     aggregates: aggregates.map(({ input, ...rest }) => ({
       ...rest,

@@ -18,7 +18,15 @@ import {
 } from '#plan';
 import { filtered, windowValue } from '../build.js';
 import { isAtItems, isPositional, markLeading, planSource, type Source } from './plan-source.js';
-import { asWindowCall, findStream, isCall, STREAM, WINDOW_FUNCTIONS, type WindowCall } from './stream-calls.js';
+import {
+  asWindowCall,
+  findStream,
+  isCall,
+  STREAM,
+  WINDOW_FUNCTIONS,
+  WINDOW_PROPERTIES,
+  type WindowCall,
+} from './stream-calls.js';
 
 /** The rows that are windowed, and how. */
 interface Frame extends Pick<Window, 'input' | 'window' | 'keys'> {
@@ -223,7 +231,8 @@ class WindowPlanner {
     const call = asWindowCall(target);
     if (!call) throw new QueryError(`${name}() takes a window's variable.`, at);
     this.#use(frameOf(call), target);
-    if (name !== 'window:key') return windowValue(name === 'window:start' ? windowFields.start : windowFields.end);
+    const field = WINDOW_PROPERTIES.get(name);
+    if (field !== undefined) return windowValue(field);
     const index = ordinal === undefined ? 0 : ordinal.kind === 'literal' ? Number(ordinal.value) - 1 : NaN;
     if (call.keys[index] === undefined)
       throw new QueryError('The window has no such key. Keys are given as in |count 10 by objectId|.', at);

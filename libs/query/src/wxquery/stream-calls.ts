@@ -1,4 +1,13 @@
-import { findExpr, ITEM, type Expr, type ExprOf, type LogicalPlan, type Place, type WindowSpec } from '#plan';
+import {
+  findExpr,
+  ITEM,
+  windowFields,
+  type Expr,
+  type ExprOf,
+  type LogicalPlan,
+  type Place,
+  type WindowSpec,
+} from '#plan';
 
 /*
  * The parser leaves streams, windows and plugins' operators in the expression as calls. Planning turns them into operators, and none
@@ -7,8 +16,14 @@ import { findExpr, ITEM, type Expr, type ExprOf, type LogicalPlan, type Place, t
 
 export const STREAM = 'stream';
 const WINDOW = '|window|';
+/** The field of a window's row that each of these functions gives. */
+export const WINDOW_PROPERTIES: ReadonlyMap<string, string> = new Map([
+  ['window:start', windowFields.start],
+  ['window:end', windowFields.end],
+  ['window:revision', windowFields.revision],
+]);
 /** Functions of a window variable. */
-export const WINDOW_FUNCTIONS = ['window:start', 'window:end', 'window:key'];
+export const WINDOW_FUNCTIONS = [...WINDOW_PROPERTIES.keys(), 'window:key'];
 
 /** Stands for the output of a join or a plugin's operator, which is read like a stream. */
 export type PlannedStream = ExprOf<'call'> & { readonly plan?: LogicalPlan };

@@ -42,6 +42,11 @@ export class BatchBuilder {
     this.textCell(text);
   }
 
+  /** A node that the item lacks, with those that would be below it. */
+  placeholder(shape: Shape): void {
+    this.#record(shape);
+  }
+
   /** A cell alone, for an item whose shape is given to `endItem`. */
   textCell(text: string): void {
     const start = this.bytes.length;

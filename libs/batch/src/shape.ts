@@ -26,6 +26,13 @@ export interface Label extends QualifiedName {
   readonly listed?: boolean;
   /** The element stands for an empty array, or for one inside another array. */
   readonly array?: boolean;
+  /**
+   * The node is not there. It stands for one that the schema or the query allows in its place, so that the columns of
+   * a table don't depend on its first rows. It has no cells, and no path finds it.
+   */
+  readonly placeholder?: boolean;
+  /** The type of a table's column for the node's values, where `declared` is absent, or too narrow for all of them. */
+  readonly columnType?: string;
   /** On an XML item, the name of the document's root. Items of other formats have no real names. */
   readonly xmlRoot?: string;
   /** The type, unit and meaning (as a Unified Content Descriptor) that the source declares for a column. */
@@ -61,6 +68,8 @@ export const UNNAMED_ITEM = 'item';
  */
 export class Shape {
   readonly children: readonly Shape[];
+  /** The children, with the placeholders among them. */
+  readonly withPlaceholders: readonly Shape[];
   /** The cells of this node and all below it are those from `firstCell` up to `endCell`. */
   readonly firstCell: number;
   readonly endCell: number;
@@ -79,7 +88,9 @@ export class Shape {
     this.order = counters.nodes++;
     this.firstCell = counters.cells;
     if (label.kind !== 'element') counters.cells++;
-    this.children = children.map((child) => new Shape(child, this, counters));
+    const all = children.map((child) => new Shape(child, this, child.placeholder ? undefined : counters));
+    this.withPlaceholders = all;
+    this.children = children.some((child) => child.placeholder) ? all.filter((child) => !child.label.placeholder) : all;
     this.endCell = counters.cells;
     const content = this.children.filter((child) => child.label.kind !== 'attribute');
     if (label.kind !== 'element') this.leaf = this;
@@ -96,9 +107,9 @@ export class Shape {
   }
 
   /** Its children by their keys in JSON. A key that is repeated, or was read from an array, is a list. */
-  fields(textKey: string): { key: string; members: Shape[]; isList: boolean }[] {
+  fields(textKey: string, children = this.children): { key: string; members: Shape[]; isList: boolean }[] {
     const groups = new Map<string, Shape[]>();
-    for (const child of this.children) {
+    for (const child of children) {
       const key = child.label.kind === 'text' ? textKey : writtenName(child.label);
       (groups.get(key) ?? groups.set(key, []).get(key))?.push(child);
     }
@@ -110,8 +121,8 @@ export class Shape {
   }
 
   outline(): Outline {
-    return this.children.length === 0
+    return this.withPlaceholders.length === 0
       ? this.label
-      : { ...this.label, children: this.children.map((child) => child.outline()) };
+      : { ...this.label, children: this.withPlaceholders.map((child) => child.outline()) };
   }
 }

@@ -1,6 +1,7 @@
 import { follow, userOf } from '../access/support.js';
 import { alert, datasetsContract, matching, valuesOf, watchlist } from '../hub/datasets-contract.js';
 import { evidenceContract } from '../hub/evidence-contract.js';
+import { failuresContract } from '../hub/failures-contract.js';
 import { hubContract } from '../hub/hub-contract.js';
 import { bandJoin, expectBandJoin, itemsAt, joinsContract } from '../hub/joins-contract.js';
 import { steeringContract } from '../hub/steering-contract.js';
@@ -17,6 +18,11 @@ describe("a cluster's catalogues and regions", () => datasetsContract(() => clus
 describe("a cluster's joins", () => joinsContract(() => cluster.api));
 describe("a cluster's evidence", () => evidenceContract(() => cluster.api));
 describe("a cluster's steering", () => steeringContract(() => cluster.api));
+describe("a cluster's failed subscriptions", () =>
+  failuresContract(
+    () => cluster.api,
+    () => cluster.role('a').stderr + cluster.role('b').stderr,
+  ));
 
 test('two gateways serve one stream at once, and know the same keys', async () => {
   const [one, other] = cluster.gateways;

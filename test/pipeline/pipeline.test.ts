@@ -2,13 +2,14 @@ import { randomUUID } from 'node:crypto';
 import { pino } from 'pino';
 import { createWriter } from '#formats';
 import { EmbeddedLog, Fenced } from '#log';
+import { QueryRunner } from '#operators';
 import { openPipeline, type Member } from '#pipeline';
 import { layoutOf } from '#plan';
 import { compileQuery } from '#query';
-import { decodeClosing, decodeResults, encodeItems } from '#records';
+import { decodeClosing, decodeResults, encodeItems, type Progress } from '#records';
 import { PipelineRunner } from '../../apps/peer-node/src/pipeline-runner.js';
 import { eventually, scratchFolder } from '../support/command.js';
-import { range, readings } from '../support/feed.js';
+import { range, readings, seededRandom } from '../support/feed.js';
 
 const log = new EmbeddedLog(scratchFolder(), { onError: console.error, isDurable: false });
 const spec = (seconds = 3600) => ({ kind: 'records', partitions: 1, retention: { seconds, bytes: 1e9 } }) as const;
@@ -70,6 +71,7 @@ async function resultsOf({ output, query }: Member) {
 }
 
 describe('a pipeline', () => {
+  afterEach(() => jest.restoreAllMocks());
   afterAll(() => log.close());
 
   test('reads each item once for all its subscriptions, also after a replay has caught up', async () => {
@@ -93,9 +95,56 @@ describe('a pipeline', () => {
       await world.member('stream("s")/n'),
     ];
     await world.publish(0, 3);
-    await world.run(members);
-    expect((await resultsOf(members[0])).last?.failure).toMatch(/more than \d+ steps/);
+    const progress = (await world.run(members)).takeProgress();
+    expect(progress.get(members[0].id)?.failure).toMatch(/more than \d+ steps/);
     expect(await resultsOf(members[1])).toEqual({ values: [0, 1, 2], last: undefined });
+  });
+
+  test.each([1, 2, 3])('resumes after exceptions that leave its state half changed, with seed %i', async (seed) => {
+    const random = seededRandom(seed);
+    for (const method of ['push', 'end', 'takeChanges'] as const) {
+      const real = QueryRunner.prototype[method] as (...args: unknown[]) => unknown;
+      jest.spyOn(QueryRunner.prototype, method).mockImplementation(function (this: QueryRunner, ...args: unknown[]) {
+        const result = real.apply(this, args);
+        if (random(5) === 0) throw new TypeError(`a bug in ${method}`);
+        return result;
+      } as never);
+    }
+    const world = await setUp();
+    const sizes = [4, 5];
+    const members = await Promise.all(
+      sizes.map((size) => world.member(`for $w in stream("s") |count ${size}| return sum($w/n)`)),
+    );
+    for (let from = 0; from < 60; from += 3) await world.publish(from, from + 3);
+    await log.end(world.source);
+
+    const thrown: Error[] = [];
+    const progress = new Map<string, Progress>();
+    const open = () => openPipeline(log, world.assign(), undefined, (_, error) => thrown.push(error));
+    let pipeline = await open();
+    const run = async (halts: Record<string, string>) => {
+      const membership = { members, horizon: members.length, halts };
+      while (await pipeline.step(membership));
+      for (const [id, own] of pipeline.takeProgress()) progress.set(id, own);
+    };
+    const failed = () => members.filter(({ id }) => progress.get(id)?.failure !== undefined);
+    await run({});
+    for (let round = 0; failed().length > 0; round++) {
+      const before = failed();
+      if (random(2) === 0) {
+        pipeline = await open();
+        await run({});
+        expect(failed()).toEqual(before);
+      }
+      await run(Object.fromEntries(before.map(({ id }) => [id, `halt ${round}`])));
+      await run({});
+    }
+
+    expect(thrown.length).toBeGreaterThan(3);
+    for (const [index, size] of sizes.entries()) {
+      const sums = range(0, 60 / size).map((window) => size * size * window + (size * (size - 1)) / 2);
+      expect(await resultsOf(members[index])).toMatchObject({ values: sums, last: { seen: 60, isEnded: true } });
+    }
   });
 
   test('runs fallbacks while it must, and lets the other subscriptions catch up afterwards', async () => {

@@ -70,6 +70,7 @@ export class RequestsController {
       rejectsOf: ({ stream, caller }) => sources.rejectsOf(stream, caller),
       connector: ({ id }) => connectors.specOf(id),
       getSubscription: ({ id, caller }) => subscriptions.get(id, caller),
+      failedSubscriptions: ({ ids }) => subscriptions.failedAmong(ids),
       listSubscriptions: ({ caller, ...page }) => subscriptions.list(page, caller),
       unsubscribe: ({ id, caller }) => subscriptions.unsubscribe(id, caller),
       members: ({ ids }) => network.members(ids),

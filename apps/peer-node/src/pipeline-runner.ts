@@ -72,7 +72,9 @@ export class PipelineRunner extends Runner {
   }
 
   protected async work(): Promise<void> {
-    const pipeline = await openPipeline(this.log, this.assignment, this.hostFor);
+    const pipeline = await openPipeline(this.log, this.assignment, this.hostFor, (member, err) =>
+      this.logger.error({ pipeline: this.id, member, err }, 'a query failed, and waits to be resumed or edited'),
+    );
     [this.#earlierBusyMs, this.#pipeline] = [this.busyMs, pipeline];
     try {
       for (let followed: SourcedMembership | undefined; !this.stopped.aborted;) {

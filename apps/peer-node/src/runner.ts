@@ -20,7 +20,7 @@ export abstract class Runner {
     private readonly kind: Kind,
     readonly id: string,
     readonly generation: number,
-    private readonly logger: Logger,
+    protected readonly logger: Logger,
     protected readonly onNews: () => void,
   ) {
     this.standing = { id, generation, state: 'opening' };
@@ -79,7 +79,7 @@ export abstract class Runner {
     const isNew = this.standing.trouble !== error.message;
     this.standing = { id, generation, state: 'opening', trouble: error.message };
     if (isNew) {
-      const about = { [noun]: id, generation, reason: error.message };
+      const about = { [noun]: id, generation, reason: error.message, stack: error.stack };
       this.logger.warn(about, `the ${noun} failed, and reloads its checkpoint`);
       this.onNews();
     }

@@ -143,6 +143,8 @@ export interface OptimizerApi {
   /** The topic of a stream's rejects; null if it has never had a source. */
   rejectsOf(request: By<{ stream: string }>): Promise<string | null>;
   getSubscription(request: By<{ id: string }>): Promise<SubscriptionInfo>;
+  /** Those of the subscriptions that have failed, each with the progress at which it stands. */
+  failedSubscriptions(request: { ids: readonly string[] }): Promise<[id: string, last: Progress][]>;
   listSubscriptions(request: By<PageRequest>): Promise<Page<SubscriptionInfo>>;
   unsubscribe(request: By<{ id: string }>): Promise<void>;
   migrate(request: { id: string; peer: string; partition?: number }): Promise<void>;

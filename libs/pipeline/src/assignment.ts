@@ -83,7 +83,7 @@ export interface Assignment {
 export interface Membership {
   readonly members: readonly Member[];
   readonly routes?: Routes;
-  /** By subscription, the token of an order to stand still and report where. */
+  /** By member, the token of an order to stand still and report where. */
   readonly halts?: Readonly<Record<string, string>>;
   /** The catalogues and regions that the members read. */
   readonly datasets?: Datasets;

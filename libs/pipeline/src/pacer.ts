@@ -36,6 +36,8 @@ export class Pacer {
     for (const joiner of this.roster.joiners) {
       if (joiner.isHalting) await this.#drain(joiner);
       else if (joiner.readers.some(({ isActive }) => isActive)) await this.#releaseIdle(joiner);
+      // A join that has failed on being told must be told again when it is resumed.
+      else this.#told.delete(joiner);
       for (const reader of joiner.readers) await this.#pace(reader);
     }
   }

@@ -8,6 +8,7 @@ import { Audience } from './audience.js';
 import { Cargo } from './cargo.js';
 import type { Checkpoint } from './checkpoint.js';
 import { Cursors, type Cursor } from './cursors.js';
+import type { Faults } from './faults.js';
 import type { Input } from './inputs.js';
 import { Pacer } from './pacer.js';
 import type { HostFor, Pipeline } from './pipeline.js';
@@ -55,6 +56,7 @@ export class QueryPipeline implements Pipeline {
     private readonly assignment: Assignment,
     private readonly partition: number,
     private readonly checkpoint: Checkpoint,
+    private readonly faults: Faults,
     hostFor?: HostFor,
   ) {
     this.#cursors = new Cursors(checkpoint);
@@ -66,6 +68,7 @@ export class QueryPipeline implements Pipeline {
       {
         checkpoint,
         partition,
+        faults,
         paths: (topic) => this.#paths.of(topic).seen,
         send: (...record) => this.#send(...record),
       },
@@ -127,8 +130,10 @@ export class QueryPipeline implements Pipeline {
     const startMs = performance.now();
     for (const { owner } of this.#touched) owner.saveState();
     this.#touched.clear();
+    this.faults.requireUnspoiled();
     this.#cursors.prune();
     const hasCommitted = await this.checkpoint.commit();
+    this.faults.forgetReached();
     if (hasCommitted) this.#commitMs = performance.now() - startMs;
     this.#isAhead = false;
     return hasCommitted;
@@ -171,7 +176,7 @@ export class QueryPipeline implements Pipeline {
   /** Retention has passed these tasks, which move on to what is left. */
   #skip(tasks: Cursor['tasks'], position: number): void {
     for (const [task, until] of tasks) {
-      task.skipTo(Math.min(position, until));
+      if (task.isActive) task.skipTo(Math.min(position, until));
       this.#roster.place(task);
     }
   }
@@ -217,8 +222,9 @@ export class QueryPipeline implements Pipeline {
     });
     paths.absorb(cargo.notes.fields ?? []);
     this.#meter(flow, cargo.length, record.bytes.length);
-    if (cargo.isGap) for (const [task, until] of tasks) task.skipTo(Math.min(record.first + record.count, until));
-    else await this.#hand(cargo, tasks, audience);
+    if (cargo.isGap) {
+      for (const [task, until] of tasks) if (task.isActive) task.skipTo(Math.min(record.first + record.count, until));
+    } else await this.#hand(cargo, tasks, audience);
     this.itemsRead += cargo.length;
     await this.#endTurn();
   }

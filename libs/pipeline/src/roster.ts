@@ -68,7 +68,8 @@ export class Roster {
       if (!this.#tasks.has(member.id)) this.#add(member, saved, stateOf(member.id, member.prefer), membership.horizon);
     }
     for (const task of this.#tasks.values()) {
-      if (task instanceof Subscriber) this.#halt(task, membership);
+      this.#halt(task, membership);
+      task.stopAtFault('last commit');
       this.place(task);
     }
     this.cursors.prune();
@@ -88,13 +89,13 @@ export class Roster {
     return task instanceof Inlet ? task.member.source : this.assignment.source;
   }
 
-  #halt(subscriber: Subscriber, { halts, horizon }: Membership): void {
-    const token = halts?.[subscriber.id];
-    subscriber.obey(token);
+  #halt(task: Task, { halts, horizon }: Membership): void {
+    const token = halts?.[task.id];
+    task.obey(token);
     if (token === undefined) return;
     // This also makes sure of a commit before the report, and an owner that is fenced can't commit.
     this.#context.checkpoint.set('horizon', (this.#horizon = horizon));
-    this.changed.add(subscriber);
+    this.changed.add(task);
   }
 
   #wiringOf({ id }: Task): Wiring {

@@ -15,6 +15,7 @@ export interface Progress {
   readonly readMs?: number;
   readonly emittedMs?: number;
   readonly isEnded?: boolean;
+  /** Unless it has ended too, it can be resumed. */
   readonly failure?: string;
   /** Set once it has obeyed the halt with this token, with its position in each of its streams. */
   readonly halt?: { readonly token: string; readonly positions: readonly number[] };

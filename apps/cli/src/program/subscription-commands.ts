@@ -18,7 +18,7 @@ export function addSubscriptionCommands(program: Command): void {
   );
   for (const [step, summary] of [
     ['pause', 'Stop reading and delivering, and keep the place'],
-    ['resume', 'Go on from where it was paused'],
+    ['resume', 'Go on from where it was paused or has failed'],
   ])
     add(`${step} <id>`, summary, `${step} ID`).action(async (id: string, options: ClientOptions) =>
       (await load()).steer(id, step, options),

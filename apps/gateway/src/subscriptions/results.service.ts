@@ -3,13 +3,14 @@ import type { ServerResponse } from 'node:http';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { OPERATOR, Refusal, type SubscriptionInfo } from '#control';
+import { OPERATOR, OptimizerClient, Refusal, type SubscriptionInfo } from '#control';
 import { OutputError } from '#formats';
 import { Expired, Log, LogUnavailable, type Extent, type Reading } from '#log';
-import { decodeClosing, encodeClosing } from '#records';
+import { decodeClosing, encodeClosing, type Progress } from '#records';
 import { GatewaySettings } from '../gateway-settings.js';
 import { problemOf } from '../http/problem.filter.js';
 import { Metrics } from '../network/metrics.js';
+import { FailureWatch } from './failure-watch.js';
 import { extentOfOwn, readOwn } from './own-results.js';
 import type { Encoding } from './result-encodings.js';
 import { SubscriptionsService } from './subscriptions.service.js';
@@ -38,12 +39,17 @@ export function startStreaming(reply: FastifyReply, { mediaType }: Pick<Encoding
 /** Each response reads the log at its own pace, so a slow subscriber slows nobody else. */
 @Injectable()
 export class ResultsService {
+  readonly #failures: FailureWatch;
+
   constructor(
     private readonly subscriptions: SubscriptionsService,
     private readonly log: Log,
     private readonly metrics: Metrics,
     private readonly settings: GatewaySettings,
-  ) {}
+    optimizer: OptimizerClient,
+  ) {
+    this.#failures = new FailureWatch(optimizer);
+  }
 
   async send(
     subscription: SubscriptionInfo,
@@ -127,20 +133,29 @@ export class ResultsService {
     if (!left.aborted) yield* encoding.end(closing);
   }
 
-  /** Waits out an outage of the log. */
+  /** Waits out an outage of the log. After the last result of a subscription that has failed, it gives a closing. */
   async #read(subscription: SubscriptionInfo, position: number, waitMs: number, left: AbortSignal): Promise<Reading> {
     const enough = new AbortController();
     const stop = (): void => enough.abort();
     const timer = setTimeout(stop, waitMs);
     left.addEventListener('abort', stop);
+    let failed: Progress | undefined;
+    const stopWatching = this.#failures.watch(subscription.id, (last) => {
+      if (position < last.emitted) return;
+      failed = last;
+      stop();
+    });
     try {
-      return await readOwn(this.log, subscription, position, enough.signal);
+      const reading = await readOwn(this.log, subscription, position, enough.signal);
+      const isEmpty = reading.records.length === 0 && !reading.closing;
+      return failed && isEmpty ? { records: [], closing: encodeClosing(failed) } : reading;
     } catch (error) {
       if (!(error instanceof LogUnavailable))
         throw error instanceof Expired ? gone(error.start - subscription.firstResult) : error;
       return await sleep(OUTAGE_RETRY_MS, { records: [] }, { signal: left });
     } finally {
       clearTimeout(timer);
+      stopWatching();
       left.removeEventListener('abort', stop);
     }
   }

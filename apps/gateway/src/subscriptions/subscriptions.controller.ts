@@ -100,7 +100,7 @@ export class SubscriptionsController {
   }
 
   @Post('subscriptions/:id/resume')
-  @Documented('Go on from where it was paused', ['subscribe'], { answer: subscriptionAnswer })
+  @Documented('Go on from where it was paused or has failed', ['subscribe'], { answer: subscriptionAnswer })
   resume(@Who() caller: Caller, @Param('id') id: string): Promise<SubscriptionAnswer> {
     return this.subscriptions.pause(id, false, caller);
   }

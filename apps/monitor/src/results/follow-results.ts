@@ -9,7 +9,7 @@ const FLOOD_MS = 1000;
 
 /** Keeps a subscription's newest results. On a fast stream it skips ahead, which shows as a gap in their numbers. */
 export class ResultFollower {
-  /** Why no more will come, unless it is the stream's end. */
+  /** Why no more come, unless it is the stream's end. */
   problem: Problem | undefined;
   #rows: readonly Row[] = [];
   #arrivals: Row[] = [];
@@ -43,12 +43,15 @@ export class ResultFollower {
   #survives(problem: Problem): boolean {
     this.#position = Math.max(this.#position, problem.oldest ?? 0);
     if (problem.status === 404 || problem.status === 422) this.problem = problem;
-    return this.problem === undefined;
+    // A subscription that has failed may be resumed.
+    return problem.status !== 404;
   }
 
   /** Resolves to whether the results are over. */
   async #read(stop: AbortSignal): Promise<boolean> {
-    const { emitted } = await ask<Subscription>(api`subscriptions/${this.id}`, { signal: stop });
+    const { emitted, state } = await ask<Subscription>(api`subscriptions/${this.id}`, { signal: stop });
+    if (state === 'failed' && this.problem && this.#position >= emitted) return false;
+    this.problem = undefined;
     this.#position = Math.max(this.#position, emitted - this.#backlog);
     const flood = new AbortController();
     let [isOver, burst] = [false, { startMs: 0, rows: 0, characters: 0 }];

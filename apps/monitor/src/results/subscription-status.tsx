@@ -51,7 +51,7 @@ export function SubscriptionActions({
   const remove = (): void => {
     if (confirm('Remove this subscription, with its results?')) request('DELETE', api`subscriptions/${id}`);
   };
-  const isPaused = state === 'paused';
+  const isStopped = state === 'paused' || state === 'failed';
   return (
     <>
       <div className="row" aria-busy={isBusy}>
@@ -60,10 +60,10 @@ export function SubscriptionActions({
           Edit
         </a>
         <button
-          disabled={state === 'ended' || state === 'failed'}
-          onClick={() => request('POST', api`subscriptions/${id}/${isPaused ? 'resume' : 'pause'}`)}
+          disabled={state === 'ended'}
+          onClick={() => request('POST', api`subscriptions/${id}/${isStopped ? 'resume' : 'pause'}`)}
         >
-          {isPaused ? 'Resume' : 'Pause'}
+          {isStopped ? 'Resume' : 'Pause'}
         </button>
         <button onClick={remove}>Remove</button>
       </div>

@@ -32,6 +32,7 @@ export function assignmentsOf(peer: string, snapshot: Snapshot): Orders['assignm
       const readers = [...flows, ...members.flatMap((member) => routing.sinks.get(member.id) ?? [])];
       const routes = routesOf(readers, routing, segmentTopics(stream, groupsOf(snapshot, stream)));
       const { topic: source, settings } = stream;
+      const memberIds = memberIdsOf(group);
       return {
         id,
         generation,
@@ -40,12 +41,15 @@ export function assignmentsOf(peer: string, snapshot: Snapshot): Orders['assignm
         exchange,
         source,
         partitions: settings.partitions,
-        members: memberIdsOf(group),
+        members: memberIds,
         plugins: group.plugins,
         owner: group.owner ?? undefined,
         datasets: partition === null ? [] : sourcesOf(group, snapshot.datasets),
         routes,
-        halts: Object.fromEntries(members.flatMap((member) => haltOf(member, snapshot))),
+        halts: Object.fromEntries([
+          ...[...snapshot.halts].filter(([member]) => memberIds.includes(member)),
+          ...members.flatMap((member) => haltOf(member, snapshot)),
+        ]),
       };
     });
 }

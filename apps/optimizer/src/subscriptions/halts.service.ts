@@ -7,6 +7,7 @@ import { Catalogue } from '../catalogue/catalogue.js';
 import { groupOfMember } from '../catalogue/groups.js';
 import type { Snapshot } from '../catalogue/snapshot.js';
 import { ReportBoard } from '../network/report-board.js';
+import type { Failure } from './failures.js';
 
 const HALT_MS_MAX = 15_000;
 const PAUSE_MS_MAX = 5000;
@@ -22,6 +23,10 @@ export interface Stop {
   readonly progress: Progress;
 }
 
+function closedForGood(name: string): Refusal {
+  return new Refusal(409, `"${name}" has ended for good, so nothing can go on with it. Remove it first.`);
+}
+
 /** Stops subscriptions for a moment. A halt is kept in memory only, so it ends with this optimizer's lead. */
 @Injectable()
 export class HaltsService {
@@ -32,14 +37,7 @@ export class HaltsService {
 
   /** Runs `work`, holding the catalogue, once the subscription stands still. It goes on afterwards, unless `work` has removed it. */
   async whileHalted(id: string, name: string, work: (snapshot: Snapshot, stop: Stop) => Promise<void>): Promise<void> {
-    const token = randomUUID();
-    await this.catalogue.exclusively(({ halts }) => {
-      if (halts.has(id)) throw new Refusal(409, `Another request is replacing "${name}". Try again shortly.`);
-      // Moves the horizon, so that no list from before the halt can set the subscription going again.
-      return this.catalogue.change((manager) => manager.query("SELECT nextval('subscription_serial_seq')"), {
-        halts: new Map(halts).set(id, token),
-      });
-    });
+    const token = await this.#order([id], name);
     try {
       for (const deadline = performance.now() + HALT_MS_MAX; performance.now() < deadline; await setTimeout(POLL_MS)) {
         const isDone = await this.catalogue.exclusively(async (snapshot) => {
@@ -55,6 +53,26 @@ export class HaltsService {
     }
   }
 
+  /** Has the members that have failed try again, by halting them for a moment. */
+  async retry(failures: readonly Failure[], name: string): Promise<void> {
+    if (failures.some(({ isFinal }) => isFinal)) throw closedForGood(name);
+    const token = await this.#order(
+      failures.map(({ member }) => member),
+      name,
+    );
+    const isReady = ({ pipeline, member }: Failure): boolean => {
+      const progress = this.board.progress(pipeline, member);
+      return progress?.failure === undefined || progress.halt?.token === token;
+    };
+    try {
+      for (const deadline = performance.now() + HALT_MS_MAX; performance.now() < deadline; await setTimeout(POLL_MS))
+        if (failures.every(isReady)) return;
+      throw new Refusal(503, `The peer that runs "${name}" has not answered in time. Try again.`);
+    } finally {
+      await this.#lift(token);
+    }
+  }
+
   /** Waits until a subscription that was paused stands still, but not for a peer that is away. */
   async awaitPause(id: string): Promise<void> {
     for (const deadline = performance.now() + PAUSE_MS_MAX; performance.now() < deadline; await setTimeout(POLL_MS)) {
@@ -64,13 +82,26 @@ export class HaltsService {
     }
   }
 
+  /** Returns the halt's token. */
+  async #order(members: readonly string[], name: string): Promise<string> {
+    const token = randomUUID();
+    await this.catalogue.exclusively(({ halts }) => {
+      if (members.some((id) => halts.has(id)))
+        throw new Refusal(409, `Another request is replacing or resuming "${name}". Try again shortly.`);
+      // Moves the horizon, so that no list from before the halt can set the members going again.
+      return this.catalogue.change((manager) => manager.query("SELECT nextval('subscription_serial_seq')"), {
+        halts: new Map([...halts, ...members.map((id) => [id, token] as const)]),
+      });
+    });
+    return token;
+  }
+
   #stopOf(id: string, name: string, token: string, snapshot: Snapshot): Stop | undefined {
     const group = groupOfMember(id, snapshot);
     if (!group || snapshot.halts.get(id) !== token)
       throw new Refusal(503, `"${name}" has changed while it was being replaced. Try again.`);
     const reports = group.pipelines.map((pipeline) => this.board.progress(pipeline.id, id));
-    if (reports.some((report) => report?.isEnded))
-      throw new Refusal(409, `"${name}" has ended or failed, so nothing can go on with it. Remove it first.`);
+    if (reports.some((report) => report?.isEnded)) throw closedForGood(name);
     if (reports.some((report) => report?.halt?.token !== token)) return undefined;
     const parts = reports.slice(0, group.stream.settings.partitions) as Required<Progress>[];
     const progress = sumProgress(parts);

@@ -1,13 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import type { SubscriptionInfo } from '#control';
 import { chainTo, inputOf } from '#planner';
-import { sumProgress } from '#records';
-import { findGroup, groupsOf, keyOfFlow } from '../catalogue/groups.js';
+import { sumProgress, type Progress } from '#records';
+import { findGroup, groupOfMember, groupsOf, keyOfFlow } from '../catalogue/groups.js';
 import type { MemberRow } from '../catalogue/members.js';
 import type { Group, Snapshot } from '../catalogue/snapshot.js';
 import { PeerRegistry } from '../network/peer-registry.js';
 import { ReportBoard } from '../network/report-board.js';
 import { routingOf } from '../routing/situations.js';
+import { FailureFinder, type Failure } from './failures.js';
 
 type Status = Pick<SubscriptionInfo, 'state' | 'reason' | 'progress'>;
 
@@ -29,14 +30,36 @@ export class StatusService {
     private readonly board: ReportBoard,
   ) {}
 
-  of({ id, hasFallback, isPaused }: MemberRow, group: Group, snapshot: Snapshot): Status {
+  failuresOf(id: string, snapshot: Snapshot): Failure[] {
+    const member = snapshot.members.get(id);
+    const group = groupOfMember(id, snapshot);
+    return member && group ? new FailureFinder(snapshot, this.board).of(member, group) : [];
+  }
+
+  /** Those that have failed, by the ids that users know. Their progress counts the results of earlier queries too. */
+  failedAmong(publicIds: readonly string[], snapshot: Snapshot): [id: string, last: Progress][] {
+    const rowIds = new Map([...snapshot.publicIds].map(([rowId, publicId]) => [publicId, rowId]));
+    return publicIds.flatMap((id): [string, Progress][] => {
+      const member = snapshot.members.get(rowIds.get(id) ?? id);
+      const group = member && groupOfMember(member.id, snapshot);
+      if (!member || !group) return [];
+      const { state, reason, progress } = this.of(member, group, snapshot);
+      const emitted = progress.emitted + (member.origin?.progress.emitted ?? 0);
+      return state === 'failed' ? [[id, { ...progress, emitted, failure: reason }]] : [];
+    });
+  }
+
+  of(member: MemberRow, group: Group, snapshot: Snapshot): Status {
+    const { id, hasFallback, isPaused } = member;
     const { pipelines, requires, stream } = group;
     const parts = pipelines
       .filter(({ partition }) => partition !== null)
       .flatMap((pipeline) => this.board.progress(pipeline.id, id) ?? []);
     const progress = sumProgress(parts);
     const isComplete = parts.length === stream.settings.partitions;
-    if (progress.failure !== undefined) return { state: 'failed', reason: progress.failure, progress };
+    const finder = new FailureFinder(snapshot, this.board);
+    const failure = finder.of(member, group).at(0);
+    if (failure) return { state: 'failed', reason: failure.reason, progress };
     if (progress.isEnded && isComplete) return { state: 'ended', progress };
     if (snapshot.shutOut.has(id))
       return { state: 'paused', reason: 'its owner may no longer read its stream', progress };
@@ -48,6 +71,8 @@ export class StatusService {
       .map((pipeline) => this.board.report(pipeline)?.trouble)
       .find(Boolean);
     if (trouble) return { state: 'stalled', reason: trouble, progress };
+    const blocked = finder.blockingReason(member, group);
+    if (blocked) return { state: 'stalled', reason: blocked, progress };
     if (pipelines.some(({ isFallback, partition }) => isFallback && partition !== null)) {
       return {
         state: hasFallback ? 'fallback' : 'stalled',

@@ -17,6 +17,7 @@ import {
 import { Log } from '#log';
 import { datasetsOf, pluginsOf, printPlan, scansOf, type Query } from '#plan';
 import { removeSubscription, type Sink } from '#planner';
+import type { Progress } from '#records';
 import { viewOf } from '../access/view.js';
 import { Catalogue } from '../catalogue/catalogue.js';
 import { StreamRow, SubscriptionRow } from '../catalogue/entities.js';
@@ -144,7 +145,7 @@ export class SubscriptionsService {
     return this.get(id, caller);
   }
 
-  /** Its deliveries pause with it. */
+  /** Its deliveries pause with it. Resuming also has one that has failed try again. */
   async pause(id: string, isPaused: boolean, caller: Caller): Promise<SubscriptionInfo> {
     const rowId = await this.catalogue.exclusively(async (snapshot) => {
       const row = await findRow(id, viewOf(snapshot, caller), this.catalogue.rows);
@@ -159,6 +160,7 @@ export class SubscriptionsService {
       return row.id;
     });
     if (isPaused) await this.halts.awaitPause(rowId);
+    else await this.#retry(rowId, id);
     return this.get(id, caller);
   }
 
@@ -166,6 +168,10 @@ export class SubscriptionsService {
     const snapshot = await this.catalogue.snapshot();
     const view = viewOf(snapshot, caller);
     return this.#infoOf(await findRow(id, view, this.catalogue.rows), snapshot, view);
+  }
+
+  async failedAmong(ids: readonly string[]): Promise<[id: string, last: Progress][]> {
+    return this.status.failedAmong(ids, await this.catalogue.snapshot());
   }
 
   async exportPlan(id: string, caller: Caller): Promise<string> {
@@ -213,6 +219,11 @@ export class SubscriptionsService {
         },
       );
     });
+  }
+
+  async #retry(rowId: string, id: string): Promise<void> {
+    const failures = this.status.failuresOf(rowId, await this.catalogue.snapshot());
+    if (failures.length > 0) await this.halts.retry(failures, id);
   }
 
   /** Its state is as it is, and its route as the caller may know it. */

@@ -102,7 +102,11 @@ function holdsItems(stage: LogicalPlan): boolean {
 export function originAfter({ row, progress }: Predecessor): Origin {
   const { layout, ...identity } = identityOf(row);
   const parts = row.origin ? [row.origin.progress, progress] : [progress];
-  return { ...identity, columns: layout.columns, progress: { ...sumProgress(parts), warnings: [] } };
+  return {
+    ...identity,
+    columns: layout.columns,
+    progress: { ...sumProgress(parts), warnings: [], failure: undefined },
+  };
 }
 
 export function successionOf({ row, progress }: Predecessor, origin: Origin | null): Succession {

@@ -24,10 +24,6 @@ export class Forwarder<Own extends FlowMember = FlowMember> extends Task<Own> {
     this.close(end);
   }
 
-  protected fail(failure: string): void {
-    this.close({ failure });
-  }
-
   protected close(end: FlowEnd): void {
     this.write(0, encodeFlowEnd(end));
     this.markClosed(end.failure);

@@ -56,8 +56,4 @@ export class Inlet extends Task<InletMember> {
   protected finish({ failure }: FlowEnd): Promise<void> {
     return this.subscriber.endStream(this.member.stream, failure);
   }
-
-  protected fail(failure: string): void {
-    this.subscriber.fail(failure);
-  }
 }

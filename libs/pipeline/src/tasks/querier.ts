@@ -47,7 +47,7 @@ export class Querier extends Forwarder<QueryMember> {
   }
 
   protected override async finish({ failure }: FlowEnd): Promise<void> {
-    if (failure !== undefined) return this.fail(failure);
+    if (failure !== undefined) return this.close({ failure });
     this.close({ lastRows: this.#encode(await this.state.runner(this.member.query).end()) });
   }
 

@@ -20,7 +20,6 @@ export class Subscriber extends Task<SubscriptionMember> {
   readonly steering = scansOf(this.member.query.plan).flatMap(({ steers }, scan) => (steers ? [scan] : []));
   /** It has been ordered to halt, but still reads those for the items that wait for them. */
   isHalting = false;
-  #halt: string | undefined;
   readonly #outbox = new Outbox(this.context.checkpoint);
   readonly #pathWarnings: { paths: object; warnings: string[] }[] = [];
 
@@ -45,14 +44,13 @@ export class Subscriber extends Task<SubscriptionMember> {
   }
 
   reads(stream: number): boolean {
-    const isAllowed = this.#halt === undefined || (this.isHalting && this.steering.includes(stream));
-    return this.#isRunning && isAllowed && !this.saved.endedStreams?.includes(stream);
+    const isAllowed = this.halt === undefined || (this.isHalting && this.steering.includes(stream));
+    return this.#canWork && isAllowed && !this.saved.endedStreams?.includes(stream);
   }
 
-  /** Stands still under this token; without one, goes on. */
-  obey(halt: string | undefined): void {
-    if (halt === this.#halt) return;
-    this.#halt = halt;
+  override obey(halt: string | undefined): void {
+    if (halt === this.halt) return;
+    super.obey(halt);
     this.isHalting = halt !== undefined && this.waitsForSteering;
   }
 
@@ -61,7 +59,7 @@ export class Subscriber extends Task<SubscriptionMember> {
   }
 
   stalledOn(): ReturnType<QueryRunner['stalledOn']> {
-    return (this.#isRunning ? this.guarded(() => this.#runner?.stalledOn()) : undefined) ?? [];
+    return (this.#canWork ? this.guarded(() => this.#runner?.stalledOn()) : undefined) ?? [];
   }
 
   async idle(scans: readonly number[]): Promise<void> {
@@ -106,9 +104,9 @@ export class Subscriber extends Task<SubscriptionMember> {
       ...switches,
     ];
     const rejected = problems.reduce((sum, { count }) => sum + count, expired);
-    if (this.#halt === undefined || this.isHalting) return { ...plain, rejected, warnings };
+    if (this.halt === undefined || this.isHalting) return { ...plain, rejected, warnings, halt: undefined };
     const positions = this.readers.map(({ saved }) => saved.position);
-    return { ...plain, rejected, warnings, halt: { token: this.#halt, positions } };
+    return { ...plain, rejected, warnings, halt: { token: this.halt, positions } };
   }
 
   async takeSide(batch: Batch, stream: number): Promise<void> {
@@ -122,16 +120,12 @@ export class Subscriber extends Task<SubscriptionMember> {
 
   /** The results close with the last stream. */
   async endStream(stream: number, failure: string | undefined): Promise<void> {
-    if (failure !== undefined) return this.fail(failure);
+    if (failure !== undefined) return this.#close(failure);
     this.#emit(await this.#runner?.end(stream));
     const ended = [...(this.saved.endedStreams ?? []), stream];
     if (ended.length > (this.member.sides?.length ?? 0)) return this.#close(undefined);
     this.saved.endedStreams = ended;
     this.save();
-  }
-
-  fail(failure: string): void {
-    this.#close(failure);
   }
 
   protected async take(cargo: Cargo, rows?: Int32Array): Promise<void> {
@@ -150,6 +144,10 @@ export class Subscriber extends Task<SubscriptionMember> {
 
   get #isRunning(): boolean {
     return !this.saved.last && (!this.isFallback || this.member.fallback !== undefined);
+  }
+
+  get #canWork(): boolean {
+    return this.#isRunning && this.saved.failure === undefined;
   }
 
   get #query(): Query {

@@ -4,6 +4,7 @@ import { decodeFlowEnd, type FlowEnd, type Progress } from '#records';
 import type { Member } from '../assignment.js';
 import type { Cargo } from '../cargo.js';
 import type { Checkpoint } from '../checkpoint.js';
+import type { FaultPlace, Faults } from '../faults.js';
 import type { StreamPaths } from '../stream-paths.js';
 
 /** A member's entry in a checkpoint. */
@@ -27,6 +28,8 @@ export interface SavedTask {
   /** Of a subscription's several streams, those that have ended, and the items that retention took from the further ones. */
   endedStreams?: number[];
   expiredOnSides?: number;
+  /** Why it has stopped at `position`. It keeps its state and its output stays open, so that it can go on. */
+  failure?: string;
   /** Set once its output is closed. */
   last?: Progress;
 }
@@ -34,6 +37,7 @@ export interface SavedTask {
 export interface TaskContext {
   readonly checkpoint: Checkpoint;
   readonly partition: number;
+  readonly faults: Faults;
   /** Sends one of a member's records on. A count of 0 closes its output. */
   send(member: Member, first: number, count: number, bytes: Buffer): void;
   /** Those that a stream has had; by default, the pipeline's own. */
@@ -42,12 +46,14 @@ export interface TaskContext {
   candidates(task: Task, cargo: Cargo): Int32Array | undefined;
 }
 
-/** One member's work on one partition. Whatever goes wrong in it fails this member alone, but a newer format stalls its pipeline. */
+/** One member's work on one partition. An exception in it stops this member alone, but a newer format stalls its pipeline. */
 export abstract class Task<Own extends Member = Member> {
   /** It reads nothing until the other streams of its join have caught up. */
   isHeld = false;
   /** When it last got an item, or was made. */
   heardMs = performance.now();
+  /** The token under which it has been ordered to stand still. */
+  protected halt: string | undefined;
 
   constructor(
     readonly member: Own,
@@ -61,7 +67,7 @@ export abstract class Task<Own extends Member = Member> {
 
   /** It has work to do, and need not wait. */
   get isActive(): boolean {
-    return !this.saved.last;
+    return !this.saved.last && this.saved.failure === undefined && this.halt === undefined;
   }
 
   /** The task whose state and progress this one's work changes. */
@@ -83,6 +89,24 @@ export abstract class Task<Own extends Member = Member> {
 
   /** Also those in which the index finds nothing for it. */
   get needsEveryRecord(): boolean {
+    return true;
+  }
+
+  /** Stands still under this token; without one, goes on. A halt ends a failure, so that the task tries again after it. */
+  obey(halt: string | undefined): void {
+    if (halt === this.halt) return;
+    this.halt = halt;
+    if (halt === undefined || this.saved.failure === undefined) return;
+    this.saved.failure = undefined;
+    this.save();
+  }
+
+  /** Stops it if it has thrown here in a step that is now being done again. Returns whether it has. */
+  stopAtFault(place: FaultPlace): boolean {
+    const failure = this.context.faults.reach(this.id, place);
+    if (failure === undefined) return false;
+    this.owner.saved.failure = failure;
+    this.owner.save();
     return true;
   }
 
@@ -121,17 +145,16 @@ export abstract class Task<Own extends Member = Member> {
   }
 
   progress(): Progress {
-    const { emitted, expired, readMs, emittedMs, last } = this.saved;
-    return last ?? { seen: this.seen, expired, emitted, rejected: expired, warnings: [], readMs, emittedMs };
+    const { emitted, expired, readMs, emittedMs, failure, last } = this.saved;
+    if (last) return last;
+    const halt = this.halt === undefined ? undefined : { token: this.halt, positions: [this.saved.position] };
+    return { seen: this.seen, expired, emitted, rejected: expired, warnings: [], readMs, emittedMs, failure, halt };
   }
 
   protected abstract take(cargo: Cargo, rows?: Int32Array): Awaitable<void>;
 
   /** Closes the output. */
   protected abstract finish(end: FlowEnd): Awaitable<void>;
-
-  /** Closes the output, without any further work. */
-  protected abstract fail(failure: string): void;
 
   protected markClosed(failure: string | undefined): Progress {
     const last = { ...this.progress(), isEnded: true, failure };
@@ -144,21 +167,26 @@ export abstract class Task<Own extends Member = Member> {
     try {
       if (!this.saved.last) return work();
     } catch (error) {
-      this.#blame(error);
+      this.#blame(error, 'last commit');
     }
     return undefined;
   }
 
   protected async attempt(work: () => Awaitable<void>): Promise<void> {
+    const { position } = this.saved;
+    if (this.stopAtFault(position)) return;
     try {
       await work();
     } catch (error) {
-      this.#blame(error);
+      this.#blame(error, position);
     }
   }
 
-  #blame(error: unknown): void {
-    if (error instanceof NewerFormat) throw error;
-    if (!this.owner.saved.last) this.fail(error instanceof Error ? error.message : String(error));
+  /** The step goes on without this task, so that one reload of the checkpoint serves all that throw in it. */
+  #blame(thrown: unknown, place: FaultPlace): void {
+    if (thrown instanceof NewerFormat) throw thrown;
+    const error = thrown instanceof Error ? thrown : new Error(String(thrown));
+    this.context.faults.note(this.id, this.owner.id, place, error);
+    this.owner.saved.failure = error.message;
   }
 }

@@ -18,12 +18,14 @@ function parseAngle(text: string): Angle | undefined {
   const match = text.length > CHARACTERS_MAX ? null : ANGLE.exec(text.trim().replace(/\s+/g, ' '));
   if (!match) return undefined;
   const [, sign, whole, mark = ':', minutes, seconds, fraction = ''] = match as (string | undefined)[];
-  // After anything but an "m", an "S" may mean south.
+  // After anything but an "m", an "s" may mean seconds or south.
   if (/s$/i.test(text.trim()) && !/m/i.test(text)) return undefined;
   const written = [whole, minutes, seconds && seconds + fraction].filter((part) => part !== undefined);
   const parts = written.map((part) => Number(part.replace(',', '.')));
-  // Tables that round their seconds have 60.0.
-  if (!parts.every((part, i) => (i === 0 ? part >= 0 : i === 1 ? part < 60 : part <= 60))) return undefined;
+  // Rounding leaves 60 seconds, or 60 minutes without any seconds.
+  const [, minuteCount = 0, secondCount = 0] = parts;
+  if (parts.some(Number.isNaN) || secondCount > 60 || minuteCount > 60) return undefined;
+  if (minuteCount === 60 && secondCount > 0) return undefined;
   if (written.slice(0, -1).some((part) => /[.,]/.test(part))) return undefined;
   const value = parts.reduceRight((lesser, part) => part + lesser / 60);
   const unit = /[hʰ]/i.test(mark) ? 'hours' : mark !== ':' || parts.length === 1 ? 'degrees' : undefined;
@@ -37,7 +39,15 @@ export function parseRa(text: string): number | undefined {
   return degrees !== undefined && degrees >= 0 && degrees <= 360 ? degrees : undefined;
 }
 
+/** The angle before a closing N or S, with that sign. In 22D00M52S, the capital S stands for seconds. */
+function withSignInFront(text: string): string {
+  const trimmed = text.trim();
+  const letter = trimmed.at(-1);
+  if (letter !== 'N' && (letter !== 'S' || /M ?[\d.,]+ ?S$/.test(trimmed.slice(-CHARACTERS_MAX)))) return text;
+  return `${letter === 'S' ? '-' : '+'}${trimmed.slice(0, -1)}`;
+}
+
 export function parseDec(text: string): number | undefined {
-  const angle = parseAngle(text);
+  const angle = parseAngle(withSignInFront(text));
   return angle && angle.unit !== 'hours' && Math.abs(angle.value) <= 90 ? angle.value + 0 : undefined;
 }

@@ -1,5 +1,7 @@
 /* Times are Modified Julian Dates. As in SOFA and astropy, a UTC day that ends with a leap second has 86,401 seconds. */
 
+import type { DateOrder } from '#batch';
+
 const DAY_SECONDS = 86_400;
 const MJD_OF_1970 = 40_587;
 
@@ -45,35 +47,64 @@ const TIMESTAMP = new RegExp(String.raw`^${DATE}(?:(?:T|,? +)${CLOCK} ?${ZONE}|(
 
 const MONTHS = 'january february march april may june july august september october november december'.split(' ');
 const WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? /i;
-/** Dates whose parts can't be mistaken. With points, the day comes first wherever they are in use. */
-const OTHER_DATES = [
-  /^(?<day>\d\d?)\.(?<month>\d\d?)\.(?<year>\d{4})(?![.\d])/,
+/** A date such as 01/03/2024, 01-03-2024 or 01.03.2024, in which the day or the month may come first. */
+const YEAR_LAST = /^(\d\d?)([./-])(\d\d?)\2(\d{4})(?![.\d])/;
+/** A year and a day in it, as in 2024:140:13:01:44 and 2024-140T13:01:44. */
+const YEAR_AND_DAY = /^(\d{4})[:-](\d{3})(?!\d)(:(?=\d))?/;
+const NAMED_MONTH_DATES = [
   /^(?<day>\d\d?)\.?[ /-](?<month>[a-z]{3,9})\.?[ /-](?<year>\d{4})(?![.\d])/i,
   /^(?<month>[a-z]{3,9})\.? (?<day>\d\d?),? (?<year>\d{4})(?![.\d])/i,
   /^(?<year>\d{4})[ /-](?<month>[a-z]{3,9})\.?[ /-](?<day>\d\d?)(?!\d)/i,
 ];
 const HALF_DAY_CLOCK = / (0?[1-9]|1[0-2])(:[\d:.]+) ?([ap])m\b/i;
 
-/** With the year first, the month as a number, and a clock of 24 hours. */
-function respelt(text: string): string {
-  const plain = text
+/** With single spaces, no weekday, and a clock of 24 hours. */
+function tidied(text: string): string {
+  return text
     .replace(/\s+/g, ' ')
     .replace(WEEKDAY, '')
     .replace(
       HALF_DAY_CLOCK,
       (_, hour: string, rest: string, half: string) => ` ${(Number(hour) % 12) + (/p/i.test(half) ? 12 : 0)}${rest}`,
     );
-  const found = OTHER_DATES.map((pattern) => pattern.exec(plain)).find(Boolean);
-  if (!found?.groups) return plain;
-  const { year, month, day } = found.groups;
-  const number = Number(month) || MONTHS.findIndex((name) => name.startsWith(month.toLowerCase())) + 1;
-  return `${year}-${number}-${day}${plain.slice(found[0].length)}`;
 }
 
-/** A date as in ISO 8601, or in another spelling that leaves no doubt about its day. Without a zone it is UTC. */
-export function parseMjd(text: string): number | undefined {
+function respellYearLast([whole, first, mark, second, year]: RegExpExecArray, rest: string, given?: DateOrder): string {
+  const isDayFirst = mark === '.' || Number(first) > 12 || Number(first) === Number(second);
+  const order = given ?? (Number(second) > 12 ? 'month-first' : isDayFirst ? 'day-first' : undefined);
+  if (order === undefined) return whole;
+  return order === 'day-first' ? `${year}-${second}-${first}${rest}` : `${year}-${first}-${second}${rest}`;
+}
+
+function respellYearAndDay([whole, year, day, colon]: RegExpExecArray, rest: string): string {
+  const date = new Date(new Date(0).setUTCFullYear(Number(year), 0, Number(day)));
+  if (date.getUTCFullYear() !== Number(year)) return whole;
+  return `${year}-${date.getUTCMonth() + 1}-${date.getUTCDate()}${colon ? 'T' : ''}${rest}`;
+}
+
+/** The date as year, month and day in numbers. Text that is no sure date comes back in a form that TIMESTAMP rejects. */
+function respelt(text: string, order: DateOrder | undefined): string {
+  const plain = tidied(text);
+  const after = (match: RegExpExecArray): string => plain.slice(match[0].length);
+  const yearLast = YEAR_LAST.exec(plain);
+  if (yearLast) return respellYearLast(yearLast, after(yearLast), order);
+  const yearAndDay = YEAR_AND_DAY.exec(plain);
+  if (yearAndDay) return respellYearAndDay(yearAndDay, after(yearAndDay));
+  const found = NAMED_MONTH_DATES.map((pattern) => pattern.exec(plain)).find(Boolean);
+  if (!found?.groups) return plain;
+  const { year, month, day } = found.groups;
+  const number = MONTHS.findIndex((name) => name.startsWith(month.toLowerCase())) + 1;
+  return `${year}-${number}-${day}${after(found)}`;
+}
+
+/**
+ * A date as in ISO 8601, or in another spelling that leaves no doubt about its day. Without a zone it is UTC.
+ * `order` is for dates that end with their year. Without it, 14/03/2024 is read and 01/03/2024 is not, and in
+ * 01.03.2024 the day comes first, as it does wherever points are in use.
+ */
+export function parseMjd(text: string, order?: DateOrder): number | undefined {
   const trimmed = text.trim();
-  const parts = (TIMESTAMP.exec(trimmed) ?? TIMESTAMP.exec(respelt(trimmed))) as (string | undefined)[] | null;
+  const parts = (TIMESTAMP.exec(trimmed) ?? TIMESTAMP.exec(respelt(trimmed, order))) as (string | undefined)[] | null;
   if (!parts) return undefined;
   const number = (index: number): number => Number(parts[index]?.replace(',', '.') ?? 0);
   const [year, month, date] = [number(1), number(2) + number(4), number(3) + number(5)];
@@ -87,6 +118,24 @@ export function parseMjd(text: string): number | undefined {
   const minuteOfDay = minutes - 1440 * (day - written);
   if (second >= 60 + (minuteOfDay === 1439 ? secondsIn(day) - DAY_SECONDS : 0)) return undefined;
   return day + (60 * minuteOfDay + second) / secondsIn(day) + number(12);
+}
+
+const DATE_CHARACTERS_MAX = 64;
+
+function mayEndWithYear(text: string): boolean {
+  return text.length <= DATE_CHARACTERS_MAX && /\d[./-]\d\d?[./-]\d{4}/.test(text);
+}
+
+/** Whether the text is a date that `parseMjd` reads only with an order, such as 01/03/2024. */
+export function isAmbiguousDate(text: string): boolean {
+  return mayEndWithYear(text) && parseMjd(text) === undefined && parseMjd(text, 'day-first') !== undefined;
+}
+
+/** The order that a date such as 14/03/2024 shows, since it is no date in the other. */
+export function dateOrderOf(text: string): DateOrder | undefined {
+  if (!mayEndWithYear(text)) return undefined;
+  const orders = (['day-first', 'month-first'] as const).filter((order) => parseMjd(text, order) !== undefined);
+  return orders.length === 1 ? orders[0] : undefined;
 }
 
 /** To the millisecond. Undefined beyond the years 0 to 9999. */

@@ -92,18 +92,8 @@ describe.each([
       ),
       /line 3: .* another letter case/,
     ],
-    [
-      'dates with points',
-      'a.tsv',
-      withDays('01.03.2024', '02.03.2024', '25.11.2024'),
-      /line 2: the date "01.03.2024" .* time:mjd/,
-    ],
-    [
-      "dates with months' names",
-      'a.tsv',
-      withDays('1 Mar 2024', '2 Mar 2024', '25 Nov 2024'),
-      /line 2: the date "1 Mar 2024"/,
-    ],
+    ['dates with points', 'a.tsv', withDays('01.03.2024', '02.03.2024', '25.11.2024')],
+    ["dates with months' names", 'a.tsv', withDays('1 Mar 2024', '2 Mar 2024', '25 Nov 2024')],
   ])('%s', async (...[, source, content, note, options]) => {
     for (const save of SAVINGS)
       expect(await outcomeOf(query, source, save(content), options)).toEqual({
@@ -144,11 +134,7 @@ test.each<[string, string, RegExp]>([
   ['a total above a remark', `${CSV},Summe,-82.666,\nFrom ATNF,,,\n`, /line 5: .* looks like a total/],
   ['a total without a label', `${CSV},,,\n,,-82.666,\n`, /line 6: .* stands apart/],
   ['a footnote', `${CSV},,,\nFrom ATNF,,,\n`, /line 6: .* stands apart/],
-  [
-    'dates with slashes',
-    withDays('01/03/2024', '02/03/2024', '25/11/2024'),
-    /"01\/03\/2024" .* its day or its month may come first/,
-  ],
+  ['dates with slashes', withDays('01/03/2024', '02/03/2024', '05/11/2024'), /"01\/03\/2024" .*month/],
   ["a spreadsheet's numbers of days", withDays('45352', '45353', '45621'), /"45352" is no date but a number/],
 ])('%s: a message names the cause', async (_, content, cause) => {
   for (const save of SAVINGS)
@@ -179,7 +165,7 @@ describe('times', () => {
     expect((await outcomeOf(MJD, 'a.csv', timesOf(text))).results).toEqual([{ value }]);
   });
 
-  test.each(['25/11/2024', '03-01-2024', '01.03.24', '1-Mar-24', '30 Feb 2024', '1 Mai 2024', '2024-03-01 13:00 PM'])(
+  test.each(['25/13/2024', '03-01-2024', '01.03.24', '1-Mar-24', '30 Feb 2024', '1 Mai 2024', '2024-03-01 13:00 PM'])(
     '%s is reported',
     async (text) => {
       expect(await outcomeOf(MJD, 'a.csv', timesOf(text))).toEqual({

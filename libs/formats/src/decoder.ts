@@ -1,4 +1,5 @@
 import type { Batch } from '#batch';
+import { withDateOrder } from './date-order.js';
 import type { Reader, ReaderSettings } from './format.js';
 import { InputError } from './input-error.js';
 import { INPUT_LIMITS, ITEM_TOO_LARGE, MEGABYTE } from './limits.js';
@@ -113,14 +114,20 @@ export function pagedReader(
   createParser: (options: ReadOptions, itemName?: string) => Parser,
   content: 'text' | 'binary' = 'text',
 ): Reader {
-  const decoderFor = (settings: ReaderSettings): Decoder =>
-    new Decoder(createParser(settings.options ?? {}, settings.itemName), content === 'text', settings);
+  const decoderFor = (settings: ReaderSettings): Decoder => {
+    const { options = {}, itemName } = settings;
+    return new Decoder(withDateOrder(createParser(options, itemName), options), content === 'text', settings);
+  };
   return {
     async *read(chunks, settings) {
       const decoder = decoderFor(settings);
       for await (const chunk of chunks) yield* decoder.push(chunk);
       yield* decoder.push(Buffer.alloc(0), true);
     },
-    decode: ({ options, bytes }, source) => [...decoderFor({ source, options }).push(bytes, true)][0].batch,
+    decode({ options, bytes }, source) {
+      // The first release stored its documents without this mark.
+      const [part] = [...decoderFor({ source, options: { ...options, framed: 'yes' } }).push(bytes, true)];
+      return part.batch;
+    },
   };
 }

@@ -1,4 +1,5 @@
 import type { Field, OriginalPacket } from '#batch';
+import type { DateOptions } from './date-order.js';
 import type { Page } from './page.js';
 import type { ReadOptions } from './read-options.js';
 
@@ -12,6 +13,8 @@ export interface Document {
 export interface Parser {
   /** What the input itself declares about its items, once that has been read. */
   readonly schema?: readonly Field[];
+  /** What a table's first rows say about its dates. It is known as soon as the schema is. */
+  readonly dates?: DateOptions;
   /** Set if each item is a file of this kind as it stands. */
   readonly packetExtension?: OriginalPacket['extension'];
   /**

@@ -1,3 +1,5 @@
+import type { DateOrder } from '#batch';
+
 export const DELIMITERS = { tab: '\t', semicolon: ';', pipe: '|', comma: ',', space: ' ' };
 
 /** A value that stands for a missing one. Text that is a number counts as that number. */
@@ -10,6 +12,11 @@ export interface ReadOptions {
   readonly delimiter?: keyof typeof DELIMITERS;
   readonly decimal?: 'point' | 'comma';
   readonly 'header-line'?: string;
+  readonly dates?: DateOrder;
+  /** In a document, the numbers of the columns with dates whose order its table did not settle, with spaces between. */
+  readonly 'ambiguous-dates'?: string;
+  /** Marks a document that a reader has made of a table's rows. Its options say everything, so nothing is worked out or doubted again. */
+  readonly framed?: 'yes';
   /** The name or number of a FITS extension, or of a VOTable's table. */
   readonly extension?: string;
   /** In XML, whether the root is the one item, or each child of it is one. */

@@ -1,9 +1,10 @@
+import { findDateOrder, type DateOptions } from '../date-order.js';
 import { INPUT_LIMITS } from '../limits.js';
 import type { Page } from '../page.js';
 import { DELIMITERS, type ReadOptions } from '../read-options.js';
 import { findDecimalMark } from './csv-decimals.js';
 import { findHeader, givenHeader, namesOf, noteOtherHeader, usedWidth } from './csv-header.js';
-import { chooseSample, isNumber, isRule, lineEnd, type Row, type Sample } from './csv-sample.js';
+import { chooseSample, isNumber, isRule, lineEnd, type Sample } from './csv-sample.js';
 import { readAnnouncements } from './vizier-comments.js';
 
 /** What the top of a table says about the rest. */
@@ -18,21 +19,8 @@ export interface Layout {
   readonly title?: string;
   /** Whether a line of dashes stands above the rows. */
   readonly hasRule: boolean;
+  readonly dates: DateOptions;
   readonly dataStart: number;
-}
-
-const OTHER_DATE =
-  /^(?:\d\d?([./-])\d\d?\1\d{4}|\d\d?\/\d\d?\/\d\d|\d{4}\/\d\d?\/\d\d?|\d\d?[ -][A-Z][a-z]{2}[ -]\d\d(?:\d\d)?)(?: |$)/;
-
-/** Spreadsheets save dates in their own way, which as text sort in another order. */
-function noteOtherDates(page: Page, rows: readonly Row[]): void {
-  const isOther = (cell: string): boolean => OTHER_DATE.test(cell);
-  const row = rows.find(({ cells }) => cells.some(isOther));
-  if (row)
-    page.note(
-      row.start,
-      `the date "${row.cells.find(isOther)}" is not written as 2024-03-01 is, so compare it through time:mjd(), and not as text.`,
-    );
 }
 
 /** -1 if the page ends first. */
@@ -80,7 +68,6 @@ export function findLayout(page: Page, options: ReadOptions): Layout | undefined
     : below.findIndex((row) => isRule(row) && row.cells.length >= usedWidth(header));
   const hasRule = rule >= 0;
   if (!hasRule) noteOtherHeader(page, body);
-  noteOtherDates(page, body);
   const names = namesOf(header, hasRule ? [below[rule]] : body);
   const announced = readAnnouncements(page.bytes.toString('utf8', 0, header.start), names);
   const spoiled = below.find(({ cells }) => cells.filter((cell) => /^-+$/.test(cell)).length > cells.length / 2);
@@ -95,6 +82,10 @@ export function findLayout(page: Page, options: ReadOptions): Layout | undefined
     names,
     ...announced,
     hasRule,
+    dates: findDateOrder(
+      names.map((name, i) => name || `column${i + 1}`),
+      body.map(({ cells }) => cells),
+    ),
     units: rule === 1 ? below[0].cells : [],
     dataStart: (below[rule] ?? header).end,
   };

@@ -128,6 +128,10 @@ export class CsvParser implements Parser {
 
   constructor(private readonly options: ReadOptions) {}
 
+  get dates(): Layout['dates'] | undefined {
+    return this.#table?.layout.dates;
+  }
+
   parse(page: Page): number {
     if (this.#table) return this.#table.read(page, 0);
     const layout = findLayout(page, this.options);
@@ -149,7 +153,7 @@ export class CsvParser implements Parser {
     const comments = announceColumns(names, ucds);
     const head = `${[...comments, ...lines.map((cells) => cells.map(quote).join(DELIMITERS[delimiter]))].join('\n')}\n`;
     return {
-      options: { format: 'csv', delimiter, decimal, 'header-line': String(comments.length + 1) },
+      options: { format: 'csv', framed: 'yes', delimiter, decimal, 'header-line': String(comments.length + 1) },
       bytes: joinItems(head, items, '\n', '\n'),
     };
   }

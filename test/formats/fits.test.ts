@@ -1,6 +1,6 @@
 import { decodeDocument } from '#formats';
 import { fitsFixture, fitsWithSharedArray, handMadeFits } from './support/fits-files.js';
-import { batchesOf, errorOf, items, read, write } from './support/read.js';
+import { batchesOf, errorOf, items, objectsOf, read, write } from './support/read.js';
 
 // The expected values are the inputs of test/fixtures/fits/write.py.
 
@@ -92,6 +92,93 @@ test('variable-length arrays', async () => {
     { id: 2, counts: [], spectrum: [1.5, null], remark: null },
     { id: 3, counts: [4], spectrum: [], remark: 'x' },
   ]);
+});
+
+/** The rows as a hub has them: stored one by one, and read again. */
+async function storedRows(file: Buffer) {
+  const { parts } = await read('a.fits', file);
+  const documents = parts.flatMap((part) => [...part.documents({ itemsMax: 1 })]);
+  return documents.map((document) => decodeDocument(document, 'stored'));
+}
+
+async function expectRows(file: Buffer, rows: readonly object[]) {
+  expect(await items('a.fits', file)).toEqual(rows);
+  expect(await items('a.fits', file, { sizes: [7] })).toEqual(rows);
+  expect(objectsOf(await storedRows(file))).toEqual(rows);
+}
+
+test("astropy's columns NAME.mask mark the missing values of NAME", () =>
+  expectRows(fitsFixture('masks.fits'), [
+    { mag: 17.5, name: null, ok: true, pair: [1, 2] },
+    { mag: null, name: 'b', ok: false, pair: [null, 4] },
+    { mag: 18.5, name: 'c', ok: null, pair: [5, 6] },
+  ]));
+
+test('a column NAME.mask that is not logical is a column like any other', () => {
+  const cards = { NAXIS1: 2, TFIELDS: 2, TTYPE1: "'n'", TFORM1: "'B'", TTYPE2: "'n.mask'", TFORM2: "'B'" };
+  return expectRows(handMadeFits(cards, Buffer.from('\x01T')), [{ n: 1, 'n.mask': 84 }]);
+});
+
+test('texts go on in CONTINUE cards', async () => {
+  const [{ shapes }] = await storedRows(fitsFixture('continued.fits'));
+  expect(shapes[0].children[0].label).toMatchObject({
+    unit: `erg/s ${"per 'bin' ".repeat(12)}end`,
+    ucd: `${'stat.error;'.repeat(8)}phot.flux`,
+  });
+});
+
+test.each([
+  ['6B', '(2,2)', [...Buffer.from('abcd')]],
+  ['6A', '(2,2)', ['ab', 'cd']],
+  ['6A', '(4)', 'abcd'],
+  ['6B', '(,)', [...Buffer.from('abcdef')]],
+])('what a cell %s has beyond TDIM %s is padding', (form, dimensions, column1) => {
+  const cards = { NAXIS1: 6, TFORM1: `'${form}'`, TDIM1: `'${dimensions}'` };
+  return expectRows(handMadeFits(cards, Buffer.from('abcdef')), [{ column1 }]);
+});
+
+describe('truth values', () => {
+  const logicals = (bytes: Buffer) => handMadeFits({ NAXIS1: 1, NAXIS2: bytes.length, TFORM1: "'L'" }, bytes);
+
+  test.each([
+    ['T, F and 0 for a missing one', 'TF\0', [true, false, null]],
+    ['1 and 0', '\0\x01\0', [false, true, false]],
+  ])('may be the bytes %s', (_, bytes, values) =>
+    expectRows(
+      logicals(Buffer.from(bytes)),
+      values.map((column1) => ({ column1 })),
+    ),
+  );
+
+  test('may be the bytes 1 and 0 in a variable-length array', () => {
+    const data = Buffer.from('00000002' + '00000000' + '0001', 'hex');
+    return expectRows(handMadeFits({ NAXIS1: 8, PCOUNT: 2, TFORM1: "'PL'" }, data), [{ column1: [false, true] }]);
+  });
+
+  test('a first 1 that comes after a megabyte of zeros is refused', async () => {
+    const file = logicals(Buffer.concat([Buffer.alloc(2 ** 20), Buffer.of(1)]));
+    expect(await errorOf('a.fits', file)).toContain('"column1" has the byte 1, so its earlier zeros meant false');
+  });
+});
+
+describe("STILTS's kinds of FITS", () => {
+  test.each(['colfits-basic', 'colfits-plus', 'fits-plus'])('%s has the rows that it was made of', (form) =>
+    expectRows(fitsFixture(`${form}.fits`), [
+      { name: 'M 31', ra: 10.68, ok: true, n: 1, pair: [1, 2] },
+      { name: 'Vela X', ra: null, ok: false, n: null, pair: [3, 4] },
+      { name: 'x', ra: 128.8, ok: null, n: 3, pair: [5, 6] },
+    ]),
+  );
+
+  test.each(['colfits-plus', 'fits-plus'])('%s has its frames in a VOTable', async (form) => {
+    const [{ shapes }] = await storedRows(fitsFixture(`${form}.fits`));
+    expect(shapes[0].children[1].label).toMatchObject({ name: 'ra', unit: 'deg', frame: 'FK4 B1950' });
+  });
+
+  test('colfits that is too large to hold is refused by name', async () => {
+    const cards = { NAXIS1: 2 ** 27, TFORM1: `'${2 ** 27}B'`, STILCLAS: "'uk.ac.starlink.fits.ColFitsTableWriter'" };
+    expect(await errorOf('a.fits', handMadeFits(cards))).toContain('(colfits) can take at most 64 MB');
+  });
 });
 
 describe('extensions', () => {

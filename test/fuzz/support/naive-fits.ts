@@ -35,8 +35,15 @@ function firstTable(bytes: Buffer): [Header, Buffer] {
   );
 }
 
+function axesIn(dimensions = '') {
+  const lengths = dimensions.slice(1, -1).split(',');
+  return /^\(.*\)$/.test(dimensions) && lengths.every((length) => /^\d+$/.test(length.trim()))
+    ? lengths.map(Number)
+    : [];
+}
+
 function stringsIn(bytes: Buffer, dimensions = '') {
-  const width = Number(/^\(\s*(\d+)\s*,/.exec(dimensions)?.[1]);
+  const width = axesIn(dimensions).length > 1 ? axesIn(dimensions)[0] : 0;
   if (width > bytes.length && bytes.length > 0) throw new Error('a string is wider than its column');
   return Array.from({ length: width ? Math.floor(bytes.length / width) : 1 }, (_, i) =>
     (width ? bytes.subarray(i * width, (i + 1) * width) : bytes).toString().split('\0')[0].replace(/ +$/, ''),
@@ -77,7 +84,15 @@ export function naiveFitsRows(file: Buffer, rowCount: number) {
         if (count > 1 || heap < width * height) throw new Error('the heap or its descriptor is misplaced');
         [count, start] = [0, 1].map(() => Number(`0x${data.toString('hex', at, (at += size))}`));
         start += heap;
-      } else at += sizeOf(count);
+      } else {
+        at += sizeOf(count);
+        const axes = axesIn(keyword('TDIM'));
+        if (axes.length > 0)
+          count = Math.min(
+            count,
+            axes.reduce((a, b) => a * b),
+          );
+      }
       return valuesIn(data.subarray(start, start + sizeOf(count)), code, count, keyword);
     }).flat();
   });

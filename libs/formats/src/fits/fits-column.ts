@@ -7,6 +7,7 @@ import {
   floatReader,
   integerReader,
   LOGICAL_READER,
+  maskedReader,
   stringReader,
   type Scaling,
   type Slot,
@@ -56,6 +57,14 @@ export function readScaling(header: FitsHeader, number: number): Scaling {
   };
 }
 
+/** The lengths that TDIM gives a cell's axes, the quickest first. */
+export function readDimensions(header: FitsHeader, number: number): number[] | undefined {
+  return /^\((\s*\d+\s*(?:,\s*\d+\s*)*)\)$/
+    .exec(header.text(`TDIM${number}`) ?? '')?.[1]
+    .split(',')
+    .map(Number);
+}
+
 /** The type of the values that are read, which scaling changes. */
 function declaredType(code: string, { scale, zero, wholeZero }: Scaling): string {
   const { declared, bits } = TYPES[code];
@@ -68,10 +77,16 @@ function declaredType(code: string, { scale, zero, wholeZero }: Scaling): string
 
 /** A column of a binary table. Arrays of any dimension are a flat list of repeated fields. */
 export class FitsColumn {
-  readonly repeat: number;
+  readonly name: string;
+  /** The letter of its type. */
+  readonly code: string;
+  /** The elements in a cell of fixed size. What TDIM leaves of the cell is padding. */
+  readonly elements: number;
+  /** The column that says which of this one's values are missing. */
+  mask: FitsColumn | undefined;
   /** For a variable-length array, the size of each of its descriptor's two numbers. */
   readonly descriptorBytes: number | undefined;
-  readonly #code: string;
+  readonly #repeat: number;
   readonly #label: Label;
   readonly #scaling: Scaling;
   /** The length of each string in an array of strings. */
@@ -87,38 +102,40 @@ export class FitsColumn {
     const [, repeat, pointer, code] = /^(\d*)([PQ]?)([LXABIJKEDCM])/.exec(form.toUpperCase()) ?? [];
     if (code === undefined || (pointer !== '' && Number(repeat) > 1))
       throw new FitsError(`TFORM${number} is "${form}", which is no column type of a binary table.`);
-    this.repeat = Number(repeat || 1);
-    this.descriptorBytes = pointer === '' || this.repeat === 0 ? undefined : pointer === 'P' ? 4 : 8;
-    this.#code = code;
+    this.#repeat = Number(repeat || 1);
+    this.descriptorBytes = pointer === '' || this.#repeat === 0 ? undefined : pointer === 'P' ? 4 : 8;
+    this.code = code;
     this.#scaling = readScaling(header, number);
     this.#label = { kind: 'element', ...readDeclaration(header, number), declared: declaredType(code, this.#scaling) };
-    this.#stringWidth = Number(/^\(\s*(\d+)\s*,/.exec(header.text(`TDIM${number}`) ?? '')?.[1]) || undefined;
+    this.name = this.#label.name;
+    const dimensions = readDimensions(header, number);
+    this.elements = Math.min(this.#repeat, dimensions?.reduce((product, length) => product * length) ?? Infinity);
+    this.#stringWidth = (dimensions && dimensions.length > 1 && dimensions[0]) || undefined;
   }
 
   get width(): number {
-    return this.descriptorBytes ? 2 * this.descriptorBytes : this.bytesOf(this.repeat);
+    return this.descriptorBytes ? 2 * this.descriptorBytes : this.bytesOf(this.#repeat);
   }
 
   get elementsPerValue(): number {
-    return (this.#code === 'A' && this.#stringWidth) || 1;
+    return (this.code === 'A' && this.#stringWidth) || 1;
   }
 
   bytesOf(elements: number): number {
-    return Math.ceil((elements * TYPES[this.#code].bits) / 8);
+    return Math.ceil((elements * TYPES[this.code].bits) / 8);
   }
 
   /** How many values this many elements make. */
   countOf(elements: number): number {
-    if (this.#code !== 'A') return elements;
+    if (this.code !== 'A') return elements;
     return this.#stringWidth ? Math.floor(elements / this.#stringWidth) : 1;
   }
 
   /** Appends the values of `elements` elements that start at a byte offset. */
   addValues(elements: number, start: number, { nodes, slots }: Values): void {
-    const code = this.#code;
+    const code = this.code;
     const count = this.countOf(elements);
-    if (count === 0 && elements > 0)
-      throw new FitsError(`a string of "${this.#label.name}" is shorter than its TDIM says.`);
+    if (count === 0 && elements > 0) throw new FitsError(`a string of "${this.name}" is shorter than its TDIM says.`);
     if (count === 0) return void nodes.push({ ...this.#label, array: true });
     const isList = count > 1 || (this.descriptorBytes !== undefined && code !== 'A');
     const isComplex = code === 'C' || code === 'M';
@@ -134,9 +151,22 @@ export class FitsColumn {
           : ('BIJK'.includes(code) ? integerReader : floatReader)(size, this.#scaling);
     for (let i = 0; i < count; i++) nodes.push({ ...this.#label, listed: isList || undefined, children });
     for (let i = 0; i < count * (isComplex ? 2 : 1); i++) {
-      slots.push(
-        code === 'X' ? { offset: start + (i >> 3), reader: BIT_READERS[i & 7] } : { offset: start + i * size, reader },
-      );
+      const offset = start + (code === 'X' ? i >> 3 : i * size);
+      const plain = code === 'X' ? BIT_READERS[i & 7] : reader;
+      const maskOffset = this.mask && this.mask.offset + (isComplex ? i >> 1 : i);
+      slots.push({ offset, reader: maskOffset === undefined ? plain : maskedReader(plain, maskOffset - offset) });
     }
   }
+}
+
+/** astropy writes the missing values of NAME as a column NAME.mask. Pairs such columns, and returns all but the masks. */
+export function pairMasks(columns: readonly FitsColumn[]): FitsColumn[] {
+  const byName = new Map(columns.map((column) => [column.name, column]));
+  for (const column of columns) {
+    const mask = byName.get(`${column.name}.mask`);
+    if (mask?.code !== 'L' || (mask.descriptorBytes ?? column.descriptorBytes)) continue;
+    if (mask.elements === column.countOf(column.elements)) column.mask = mask;
+  }
+  const masks = new Set(columns.map(({ mask }) => mask));
+  return columns.filter((column) => !masks.has(column));
 }

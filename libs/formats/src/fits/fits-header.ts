@@ -18,6 +18,10 @@ export function parseNumber(text = ''): number {
 /** A fault in a FITS file. The parser adds where it is. */
 export class FitsError extends Error {}
 
+function keywordOf(card: string): string {
+  return card.slice(0, 8).trim().toUpperCase();
+}
+
 export function isContinuation(card: string | undefined): boolean {
   return card?.startsWith('CONTINUE ') === true;
 }
@@ -42,7 +46,7 @@ export class FitsHeader {
   private constructor(readonly cards: readonly string[]) {
     this.size = paddedToBlocks((cards.length + 1) * CARD_BYTES);
     for (const [index, card] of cards.entries()) {
-      const keyword = card.slice(0, 8).trim().toUpperCase();
+      const keyword = keywordOf(card);
       if (card.startsWith('=', 8) && !this.#values.has(keyword)) this.#values.set(keyword, valueAt(cards, index));
     }
   }
@@ -58,8 +62,10 @@ export class FitsHeader {
     return undefined;
   }
 
+  /** The same header with these cards, in place of any with their keywords. */
   withCards(more: readonly string[]): FitsHeader {
-    return new FitsHeader([...this.cards, ...more]);
+    const keywords = new Set(more.filter((card) => !isContinuation(card)).map(keywordOf));
+    return new FitsHeader([...more, ...this.cards.filter((card) => !keywords.has(keywordOf(card)))]);
   }
 
   text(keyword: string): string | undefined {

@@ -5,9 +5,13 @@ import type { Page } from '../page.js';
 import type { Document, Parser } from '../parser.js';
 import type { ReadOptions } from '../read-options.js';
 import { AsciiTable } from './ascii-table.js';
+import { ColfitsTable, isColfits } from './colfits-table.js';
 import { FitsError, FitsHeader, paddedToBlocks } from './fits-header.js';
+import { metadataBytesOf, systemsOfMetadata } from './fits-plus.js';
 import { withColumnSystems } from './fits-systems.js';
 import { FitsTable } from './fits-table.js';
+
+type Table = FitsTable | AsciiTable | ColfitsTable;
 
 /** What an extension holds, if that is not a plain table. */
 function otherContent(header: FitsHeader): string | undefined {
@@ -18,9 +22,10 @@ function otherContent(header: FitsHeader): string | undefined {
 /** Reads one table: the extension that the options name, or else the first. */
 export class FitsParser implements Parser {
   schema: readonly Field[] | undefined;
-  #table: FitsTable | AsciiTable | undefined;
+  #table: Table | undefined;
   /** The headers of the units that were passed over. */
   readonly #passed: FitsHeader[] = [];
+  #metadata: Buffer = Buffer.alloc(0);
   #bytesToSkip = 0;
 
   constructor(private readonly options: ReadOptions) {}
@@ -45,7 +50,7 @@ export class FitsParser implements Parser {
   }
 
   frame(items: readonly Buffer[]): Document {
-    return { options: { format: 'fits' }, bytes: (this.#table as FitsTable | AsciiTable).frame(items) };
+    return { options: { format: 'fits' }, bytes: (this.#table as Table).frame(items) };
   }
 
   sizeOf(row: Buffer): number {
@@ -63,16 +68,25 @@ export class FitsParser implements Parser {
         throw new FitsError(`this is no FITS header, which would start with "${keyword}".`);
       const header = FitsHeader.read(bytes.subarray(at));
       if (!header || at + header.size > end) return at;
+      const metadataBytes = this.#passed.length === 0 ? metadataBytesOf(header) : 0;
+      if (at + header.size + metadataBytes > end) return at;
       at += header.size;
+      if (metadataBytes > 0) this.#metadata = Buffer.from(bytes.subarray(at, at + metadataBytes));
       if (this.#isWanted(header)) {
-        const framed = withColumnSystems(header, this.#passed[0] ?? header);
-        this.#table = header.text('XTENSION') === 'TABLE' ? new AsciiTable(framed) : new FitsTable(framed);
+        this.#table = this.#open(header);
         this.schema = this.#table.schema;
         return at;
       }
       this.#bytesToSkip = paddedToBlocks(header.dataBytes);
       this.#passed.push(header);
     }
+  }
+
+  #open(declared: FitsHeader): Table {
+    const [primary = declared] = this.#passed;
+    const header = withColumnSystems(declared, primary, systemsOfMetadata(this.#metadata, this.#passed.length));
+    if (header.text('XTENSION') === 'TABLE') return new AsciiTable(header);
+    return isColfits(header, primary) ? new ColfitsTable(header) : new FitsTable(header);
   }
 
   #isWanted(header: FitsHeader): boolean {

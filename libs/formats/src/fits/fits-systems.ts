@@ -79,16 +79,20 @@ export function tableSystemCards(
 
 /**
  * A table's header in which each coordinate has its system in keywords of its own. They come from astropy's comments,
- * the table's keywords or the primary header's, none of which is stored with the rows.
+ * the VOTable of a FITS-plus file, the table's keywords or the primary header's, none of which is stored with the rows.
  */
-export function withColumnSystems(header: FitsHeader, primary: FitsHeader): FitsHeader {
-  const skyCoords = readSkyCoords(header);
+export function withColumnSystems(
+  header: FitsHeader,
+  primary: FitsHeader,
+  fromVotable: ReadonlyMap<string, CoordinateSystem>,
+): FitsHeader {
+  const byName = new Map([...fromVotable, ...readSkyCoords(header)]);
   const common = readHeaderSystem(header) ?? readHeaderSystem(primary);
   const cards: string[] = [];
   for (let number = 1; number <= Math.min(header.count('TFIELDS'), COLUMNS_MAX); number++) {
     if (readColumnSystem(header, number)) continue;
     const naming = readNaming(header, number);
-    const system = skyCoords.get(naming.name) ?? (takesTablesFrame(naming) ? common : undefined);
+    const system = byName.get(naming.name) ?? (takesTablesFrame(naming) ? common : undefined);
     if (system) cards.push(...systemCards(system, number));
   }
   return header.withCards(cards);

@@ -3,10 +3,14 @@ import { isTooDense, TOO_DENSE } from '../density.js';
 import { INPUT_LIMITS, MEGABYTE } from '../limits.js';
 import type { Page } from '../page.js';
 import { schemaOfTable } from '../table-schema.js';
-import { FitsColumn, type Values } from './fits-column.js';
+import { FitsColumn, pairMasks, type Values } from './fits-column.js';
 import { frameRows } from './fits-frame.js';
 import { FitsError, type FitsHeader } from './fits-header.js';
 import { FitsCells, type Slot } from './fits-values.js';
+import { LogicalColumn } from './logical-column.js';
+
+/** The rows in this many bytes show how a table writes truth values. That covers all of a stored document. */
+const PREVIEW_BYTES = MEGABYTE;
 
 interface Layout {
   readonly shape: Shape;
@@ -16,6 +20,8 @@ interface Layout {
 /** Where a column's elements are, from the start of the row. */
 type Locator = (column: FitsColumn) => [elements: number, offset: number];
 
+type CellVisitor = (bytes: Buffer, start: number, end: number) => void;
+
 /** A binary table that is being read. */
 export class FitsTable {
   readonly rowCount: number;
@@ -24,6 +30,9 @@ export class FitsTable {
   /** A row's layout, with one element in each variable-length array. */
   readonly #layout: Layout;
   readonly #columns: FitsColumn[] = [];
+  /** Those that become fields. */
+  readonly #shown: readonly FitsColumn[];
+  readonly #logicals: ReadonlyMap<FitsColumn, LogicalColumn>;
   readonly #rowBytes: number;
   readonly #hasHeap: boolean;
   #heap: Buffer = Buffer.alloc(0);
@@ -39,21 +48,33 @@ export class FitsTable {
     if (width !== this.#rowBytes)
       throw new FitsError(`the columns take ${width} bytes, but NAXIS1 gives a row ${this.#rowBytes}.`);
     if (width === 0 && this.rowCount > 0) throw new FitsError('the table has rows, but no columns.');
+    this.#shown = pairMasks(this.#columns);
+    this.#logicals = new Map(
+      this.#columns.filter(({ code }) => code === 'L').map((column) => [column, new LogicalColumn(column.name)]),
+    );
     this.#hasHeap = this.#columns.some((column) => column.descriptorBytes);
     this.#requireWithinLimit(this.#hasHeap ? this.#tableBytes : width);
     this.#layout = this.#layOut((column) => [
-      column.descriptorBytes ? column.elementsPerValue : column.repeat,
+      column.descriptorBytes ? column.elementsPerValue : column.elements,
       column.offset,
     ]);
     this.schema = schemaOfTable(this.#layout.shape);
   }
 
-  /** Adds the whole rows from `start` on to the page, and returns where they end. */
+  /**
+   * Adds the whole rows from `start` on to the page, and returns where they end. They are in the page's decoded bytes,
+   * if it has some.
+   */
   read(page: Page, start: number, source: string): number {
     const first = this.rowsRead;
     const locate: Locate = (row) => `${source}, row ${first + row + 1}`;
     if (this.#hasHeap) return this.#readWithHeap(page, start, locate);
-    const count = Math.min(this.rowCount - first, Math.floor((page.end - start) / (this.#rowBytes || 1)));
+    const bytes = page.decoded ?? page.bytes;
+    const count = Math.min(this.rowCount - first, Math.floor((bytes.length - start) / (this.#rowBytes || 1)));
+    const needsPreview = first === 0 && this.#logicals.size > 0;
+    const previewed = needsPreview ? Math.min(this.rowCount, Math.ceil(PREVIEW_BYTES / this.#rowBytes)) : 0;
+    if (count < previewed && !page.isLast) return start;
+    this.#respellLogicals(bytes, start, count, Math.min(count, previewed));
     const rows = new RowList(count);
     page.extents.reserve(2 * count);
     let at = start;
@@ -62,7 +83,7 @@ export class FitsTable {
       page.extents.push(at);
       page.extents.push((at += this.#rowBytes));
     }
-    page.batch = rows.toBatch(new FitsCells(page.bytes, this.#layout.slots), locate);
+    page.batch = rows.toBatch(new FitsCells(bytes, this.#layout.slots), locate);
     return at;
   }
 
@@ -105,7 +126,7 @@ export class FitsTable {
 
   #layOut(locator: Locator): Layout {
     const values: Values = { nodes: [], slots: [] };
-    for (const column of this.#columns) {
+    for (const column of this.#shown) {
       const [elements, offset] = locator(column);
       if (values.slots.length + column.countOf(elements) > INPUT_LIMITS.valuesPerItem)
         throw new FitsError(`a row has more than ${INPUT_LIMITS.valuesPerItem} values.`);
@@ -123,9 +144,10 @@ export class FitsTable {
     if (heapStart < rowsEnd) throw new FitsError('THEAP puts the heap among the rows.');
     this.#heap = page.bytes.subarray(heapStart, end);
     this.#requireBoundedArrays(page.bytes.subarray(start, rowsEnd));
+    this.#respellLogicals(page.bytes, start, this.rowCount, this.rowCount);
     for (let at = start; this.rowsRead < this.rowCount; this.rowsRead++, at += this.#rowBytes) {
       const { shape, slots } = this.#layOut((column) => {
-        if (!column.descriptorBytes) return [column.repeat, column.offset];
+        if (!column.descriptorBytes) return [column.elements, column.offset];
         const [elements, offset] = this.#descriptor(page.bytes.subarray(at), column);
         if (elements > 0 && offset + column.bytesOf(elements) > this.#heap.length)
           throw new FitsError(`an array of row ${this.rowsRead + 1} lies outside the heap.`);
@@ -138,6 +160,27 @@ export class FitsTable {
     return end;
   }
 
+  /** For `count` rows from `start` on, of which the first `previewed` are looked at before any is changed. */
+  #respellLogicals(bytes: Buffer, start: number, count: number, previewed: number): void {
+    for (const [column, logical] of this.#logicals) {
+      this.#forEachCell(column, bytes, start, previewed, logical.preview.bind(logical));
+      this.#forEachCell(column, bytes, start, count, logical.respell.bind(logical));
+    }
+  }
+
+  /** Gives `visit` the bytes of a column's values in each of `count` rows from `start` on. */
+  #forEachCell(column: FitsColumn, bytes: Buffer, start: number, count: number, visit: CellVisitor): void {
+    const width = column.bytesOf(column.elements);
+    for (let row = 0, at = start; row < count; row++, at += this.#rowBytes) {
+      if (!column.descriptorBytes) {
+        visit(bytes, at + column.offset, at + column.offset + width);
+        continue;
+      }
+      const [elements, offset] = this.#descriptor(bytes.subarray(at), column);
+      visit(this.#heap, offset, Math.min(this.#heap.length, offset + column.bytesOf(elements)));
+    }
+  }
+
   /** Rows may share their arrays, so the table's size says little about the work. */
   #requireBoundedArrays(rows: Buffer): void {
     const tableBytes = this.#tableBytes;
@@ -145,7 +188,7 @@ export class FitsTable {
       const row = rows.subarray(at);
       this.#requireWithinLimit((bytes += this.heapBytesOf(row)));
       for (const column of this.#columns)
-        values += column.countOf(column.descriptorBytes ? this.#descriptor(row, column)[0] : column.repeat) || 1;
+        values += column.countOf(column.descriptorBytes ? this.#descriptor(row, column)[0] : column.elements) || 1;
       if (isTooDense(values - INPUT_LIMITS.valuesPerItem, tableBytes)) throw new FitsError(`the table ${TOO_DENSE}.`);
     }
   }

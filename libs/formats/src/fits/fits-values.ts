@@ -84,6 +84,14 @@ export function stringReader(width: number): ValueReader {
   };
 }
 
+/** A value that is missing where the logical at this distance from it is true. */
+export function maskedReader(reader: ValueReader, distance: number): ValueReader {
+  return {
+    number: (bytes, at) => (bytes[at + distance] === 0x54 ? NaN : reader.number(bytes, at)),
+    text: (bytes, at) => (bytes[at + distance] === 0x54 ? '' : reader.text(bytes, at)),
+  };
+}
+
 /** Where a row has a value, and how to read it. */
 export interface Slot {
   readonly offset: number;

@@ -1,0 +1,86 @@
+import type { Field } from '#batch';
+import { INPUT_LIMITS, MEGABYTE } from '../limits.js';
+import type { Page } from '../page.js';
+import { FitsColumn, readDimensions } from './fits-column.js';
+import { FitsError, textCards, valueCard, type FitsHeader } from './fits-header.js';
+import { FitsTable } from './fits-table.js';
+
+/** STIL marks its column-oriented files in the primary header, or only by naming the class that wrote the table. */
+export function isColfits(header: FitsHeader, primary: FitsHeader): boolean {
+  const isMarked = primary.text('COLFITS') === 'T' || header.text('STILCLAS')?.includes('ColFits') === true;
+  return isMarked && header.text('XTENSION') === 'BINTABLE' && header.count('NAXIS2') === 1;
+}
+
+/**
+ * A column-oriented table, "colfits": one row, in which each cell has all the values of its column. No row is whole
+ * before the file is, so it is held in memory and turned into a table of rows.
+ */
+export class ColfitsTable {
+  readonly #rows: FitsTable;
+  readonly #bytes: number;
+  /** The bytes that each column has in a row. */
+  readonly #widths: number[] = [];
+
+  constructor(header: FitsHeader) {
+    this.#bytes = header.count('NAXIS1');
+    if (this.#bytes > INPUT_LIMITS.itemBytes)
+      throw new FitsError(
+        `a column-oriented table (colfits) can take at most ${INPUT_LIMITS.itemBytes / MEGABYTE} MB. Save it as plain FITS, as with "stilts tcopy ofmt=fits".`,
+      );
+    const rowCount = readDimensions(header, 1)?.at(-1) ?? 0;
+    const cards: string[] = [];
+    for (let number = 1; number <= header.count('TFIELDS'); number++) {
+      const column = new FitsColumn(header, number, 0);
+      const dimensions = readDimensions(header, number) ?? [];
+      const count = dimensions.pop();
+      const elements = dimensions.reduce((product, length) => product * length, 1);
+      if (count !== rowCount || column.descriptorBytes || column.bytesOf(elements) * rowCount !== column.width)
+        throw new FitsError(`the table is column-oriented (colfits), but column ${number} has no ${rowCount} values.`);
+      this.#widths.push(column.bytesOf(elements));
+      cards.push(
+        ...textCards(`TFORM${number}`, `${elements}${column.code}`),
+        ...textCards(`TDIM${number}`, `(${dimensions.join(',') || 1})`),
+      );
+    }
+    const rowBytes = this.#widths.reduce((sum, width) => sum + width, 0);
+    if (rowBytes * rowCount !== this.#bytes)
+      throw new FitsError(`the columns take ${rowBytes * rowCount} bytes, but NAXIS1 gives them ${this.#bytes}.`);
+    this.#rows = new FitsTable(
+      header.withCards([valueCard('NAXIS1', rowBytes), valueCard('NAXIS2', rowCount), ...cards]),
+    );
+  }
+
+  get rowCount(): number {
+    return this.#rows.rowCount;
+  }
+
+  get rowsRead(): number {
+    return this.#rows.rowsRead;
+  }
+
+  get schema(): readonly Field[] {
+    return this.#rows.schema;
+  }
+
+  /** Adds all rows to the page once it has the whole table, and returns where that ends. */
+  read(page: Page, start: number, source: string): number {
+    if (start + this.#bytes > page.end) return start;
+    const { rowCount } = this;
+    const rows = Buffer.allocUnsafe(this.#bytes);
+    const rowBytes = this.#bytes / rowCount;
+    let from = start;
+    let offset = 0;
+    for (const width of this.#widths) {
+      for (let row = 0; row < rowCount; row++)
+        for (let byte = 0; byte < width; byte++) rows[row * rowBytes + offset + byte] = page.bytes[from++];
+      offset += width;
+    }
+    page.decoded = rows;
+    this.#rows.read(page, 0, source);
+    return from;
+  }
+
+  frame(rows: readonly Buffer[]): Buffer {
+    return this.#rows.frame(rows);
+  }
+}

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { readRegion } from '#formats';
-import { ask, datasetsOf, EXPECTED, FIXTURES, valuesOf } from './support.js';
+import { ask, datasetsOf, EXPECTED, FIXTURES, HEALPIX, valuesOf } from './support.js';
 
 const file = (name: string) => readFileSync(`${FIXTURES}/${name}`);
 const edited = (name: string, from: string, to: string) =>
@@ -25,6 +25,13 @@ test.each([
     EXPECTED.moc.map(({ inside }) => inside),
   );
   expect(datasets.region('r').squareDegrees).toBeCloseTo(EXPECTED.mocSquareDegrees, 8);
+});
+
+test.each(['16-bits', '32-bits'] as const)('a MOC with ranges of %s holds the points that mocpy says', async (name) => {
+  const datasets = await datasetsOf({}, { r: file(`${name}.moc.fits`) });
+  const inside = HEALPIX[name].map((probe) => probe.inside);
+  expect(new Set(inside).size).toBe(2);
+  expect(await valuesOf('sky:in-region($p/ra, $p/dec, "r")', HEALPIX[name], datasets)).toEqual(inside);
 });
 
 test('credible levels are those of the flattened map, with equally dense pixels counted together', async () => {
@@ -63,7 +70,8 @@ test.each([
   [file('multiorder.fits').subarray(0, 3000), 'It is cut off'],
   [gzipSync(file('multiorder.fits')).subarray(0, 500), 'gzip data is cut off'],
   [edited('multiorder.fits', "'C       '", "'G       '"), 'its COORDSYS is "G"'],
-  [edited('multiorder.fits', "'NUNIQ   '", "'NESTED  '"), 'Use the multi-order map'],
+  [edited('16-bits.moc.fits', 'MOCORD_S= 5', 'MOCORD_S= 6'), 'MOCORD_S is 6, but ranges of its type end at order 5'],
+  [edited('32-bits.moc.fits', "'1J'", "'1E'"), "a MOC's ranges are whole numbers"],
   [edited('multiorder.fits', "PIXTYPE = 'HEALPIX '", 'TSCAL2  = 0.0003    '), 'PROBDENSITY must be per steradian'],
   [edited('multiorder.fits', 'PROBDENSITY', 'TEMPERATURE'), 'neither a MOC, nor a multi-order map'],
   [readFileSync('test/fixtures/fits/types.fits'), 'neither a MOC, nor a multi-order map'],

@@ -7,6 +7,12 @@ import { ndjson, plan, read } from '../engine/run-query.js';
 export const FIXTURES = 'test/fixtures/sky';
 /** From astropy, healpy and mocpy; see write.py. */
 export const EXPECTED = JSON.parse(readFileSync(`${FIXTURES}/expected.json`, 'utf8'));
+/** From astropy-healpix and mocpy; see write-healpix.py. */
+export const HEALPIX: Record<'16-bits' | '32-bits', { inside: boolean }[]> & {
+  levels: { level: number }[];
+  squareDegrees: number;
+  rings: { order: number; ring: number[]; nested: number[] }[];
+} = JSON.parse(readFileSync(`${FIXTURES}/healpix.json`, 'utf8'));
 export const MILLIARCSECOND = 1 / 3.6e6;
 
 /** CSV, or objects. */

@@ -54,6 +54,26 @@ export function shortPixelAt(ra: number, dec: number): number {
   return numberOf(locate(ra, dec), SHORT_ORDER);
 }
 
+/**
+ * The nested number of a pixel in the ring numbering, up to SHORT_ORDER. That numbering goes east along each circle of
+ * latitude, from north to south. The circles of a polar cap have 4, 8, 12... pixels, and all others have four sides' worth.
+ */
+export function ringToNested(order: number, pixel: number): number {
+  const side = 2 ** order;
+  const capPixels = 2 * side * (side - 1);
+  const fromEnd = 12 * side * side - 1 - pixel;
+  if (pixel >= capPixels && fromEnd >= capPixels) {
+    const ring = Math.floor((pixel - capPixels) / (4 * side));
+    const along = ((pixel - capPixels) % (4 * side)) + (ring % 2 === 0 ? 0.5 : 0);
+    return numberOf(locate((90 * along) / side, Math.asin((2 * (side - ring)) / (3 * side)) / RADIAN), order);
+  }
+  const fromPole = Math.min(pixel, fromEnd);
+  const ring = Math.floor((1 + Math.sqrt(1 + 2 * fromPole)) / 2);
+  const ra = (90 * (fromPole - 2 * ring * (ring - 1) + 0.5)) / ring;
+  const dec = 90 - (2 * Math.asin(ring / (side * Math.sqrt(6)))) / RADIAN;
+  return numberOf(fromPole === pixel ? locate(ra, dec) : locate(360 - ra, -dec), order);
+}
+
 /** At ORDER_MAX. */
 export function pixelAt(ra: number, dec: number): bigint {
   const point = locate(ra, dec);

@@ -2,6 +2,8 @@ import { ORDER_MAX, pixelAt, SHORT_ORDER } from './healpix.js';
 import { lowerBound } from './search.js';
 import { RADIAN } from './sphere.js';
 
+export { ORDER_MAX, ringToNested } from './healpix.js';
+
 /** Pixels of the highest order, from `start` up to but not including `end`. */
 export interface PixelRange {
   readonly start: bigint;
@@ -10,6 +12,8 @@ export interface PixelRange {
 
 export const PIXEL_COUNT = 12n << BigInt(2 * ORDER_MAX);
 const COVER_STRETCHES_MAX = 64;
+/** The credible level whose area a probability map reports. */
+const REPORTED_LEVEL = 0.9;
 const PIXEL_STERADIANS = (4 * Math.PI) / Number(PIXEL_COUNT);
 
 /** The pixels from `first` to `last` of one order; undefined if there are no such. */
@@ -34,14 +38,26 @@ export function byStart(a: PixelRange, b: PixelRange): number {
   return a.start < b.start ? -1 : Number(a.start > b.start);
 }
 
-/** Ranges that don't overlap, in order. */
+/** Ranges that don't overlap, in order. A map may have millions, which would take ten times the memory as objects. */
+export interface RangeColumns {
+  readonly starts: BigUint64Array;
+  readonly ends: BigUint64Array;
+}
+
+export function toRangeColumns(ranges: readonly PixelRange[]): RangeColumns {
+  return {
+    starts: BigUint64Array.from(ranges, ({ start }) => start),
+    ends: BigUint64Array.from(ranges, ({ end }) => end),
+  };
+}
+
 class Ranges {
   readonly #starts: BigUint64Array;
   readonly #ends: BigUint64Array;
 
-  constructor(ranges: readonly PixelRange[]) {
-    this.#starts = BigUint64Array.from(ranges, ({ start }) => start);
-    this.#ends = BigUint64Array.from(ranges, ({ end }) => end);
+  constructor({ starts, ends }: RangeColumns) {
+    this.#starts = starts;
+    this.#ends = ends;
   }
 
   /** In pixels of SHORT_ORDER, the first and last of each of at most `most` stretches that hold them all. */
@@ -82,7 +98,7 @@ export class Moc {
       if (!last || start > last.end) merged.push({ start, end });
       else if (end > last.end) last.end = end;
     }
-    this.#ranges = new Ranges(merged);
+    this.#ranges = new Ranges(toRangeColumns(merged));
     this.squareDegrees = merged.reduce((sum, range) => sum + steradiansOf(range), 0) / RADIAN ** 2;
   }
 
@@ -96,31 +112,36 @@ export class Moc {
   }
 }
 
-interface MapPixel extends PixelRange {
-  /** Probability per steradian. */
-  readonly density: number;
-}
-
 /** Where on the sky an event probably was. */
 export class ProbabilityMap {
   readonly type = 'probability-map';
   /** Of its 90% credible region. */
   readonly squareDegrees: number;
+  /** The probability of the whole sky. */
+  readonly total: number;
   readonly #ranges: Ranges;
   readonly #levels: Float64Array;
 
-  /** The pixels are in order, and don't overlap. */
-  constructor(pixels: readonly MapPixel[]) {
-    this.#ranges = new Ranges(pixels);
-    const levelByDensity = new Map<number, number>();
-    let [level, steradians] = [0, 0];
-    for (const pixel of pixels.toSorted((a, b) => b.density - a.density)) {
-      if (level < 0.9) steradians += steradiansOf(pixel);
-      level += pixel.density * steradiansOf(pixel);
-      levelByDensity.set(pixel.density, Math.min(1, level));
+  /** `densities` has each range's probability per steradian. */
+  constructor(ranges: RangeColumns, densities: Float64Array) {
+    this.#ranges = new Ranges(ranges);
+    const sorted = densities.toSorted();
+    // Ranges of equal density share a rank, so they enter a credible region together.
+    const ranks = Uint32Array.from(densities, (density) => lowerBound(sorted, density));
+    const areas = new Float64Array(sorted.length);
+    ranks.forEach((rank, i) => (areas[rank] += steradiansOf({ start: ranges.starts[i], end: ranges.ends[i] })));
+    const levels = new Float64Array(sorted.length);
+    let level = 0;
+    let steradians = 0;
+    for (let rank = sorted.length - 1; rank >= 0; rank--) {
+      if (level < REPORTED_LEVEL && sorted[rank] > 0)
+        steradians += Math.min(areas[rank], (REPORTED_LEVEL - level) / sorted[rank]);
+      level += sorted[rank] * areas[rank];
+      levels[rank] = sorted[rank] > 0 ? Math.min(1, level) : 1;
     }
-    this.#levels = Float64Array.from(pixels, ({ density }) => levelByDensity.get(density) as number);
+    this.#levels = Float64Array.from(ranks, (rank) => levels[rank]);
     this.squareDegrees = steradians / RADIAN ** 2;
+    this.total = level;
   }
 
   /** The summed probability of all pixels that are at least as dense as the point's. */

@@ -1,52 +1,51 @@
-import { Readable } from 'node:stream';
 import {
   byStart,
   Moc,
+  ORDER_MAX,
   PIXEL_COUNT,
   ProbabilityMap,
   rangeOfUniq,
-  steradiansOf,
+  toRangeColumns,
   type PixelRange,
   type Region,
 } from '#sky';
 import { FitsHeader, paddedToBlocks } from '../fits/fits-header.js';
-import { readInput } from '../read-input.js';
-import { checkCellCount, RegionError } from './region-error.js';
+import { readFlatMap } from './flat-map.js';
+import { checkCellCount, REGION_LIMITS, RegionError } from './region-error.js';
+import { cellsOf, RegionTable, requireProbabilities } from './region-table.js';
 
-const EQUATORIAL = /^(?:C|Q|ICRS|CELESTIAL|EQUATORIAL)$/i;
-/** A map may have been cut down to its likely part. Any other sum means that the densities are in another unit. */
-const PROBABILITY_SUM = { least: 0.9, most: 1.01 };
+const EQUATORIAL = /^(?:C|Q|ICRS|CELESTIAL|EQUATORIAL)$/;
+const FLAT_ORDERINGS = ['RING', 'NESTED', 'NEST'];
+/** Ranges count cells of the highest order whose numbers fit their type. These are by the letter of TFORM. */
+const RANGE_ORDERS: Readonly<Record<string, number | undefined>> = { B: 1, I: 5, J: 13, K: ORDER_MAX };
 
-function tableHeaderOf(bytes: Buffer): FitsHeader {
-  const primary = FitsHeader.read(bytes);
-  const table = primary && FitsHeader.read(bytes.subarray(primary.size + paddedToBlocks(primary.dataBytes)));
+function tableHeaderOf(opening: Buffer): FitsHeader {
+  const primary = FitsHeader.read(opening);
+  const table = primary && FitsHeader.read(opening.subarray(primary.size + paddedToBlocks(primary.dataBytes)));
   if (!table) throw new RegionError('it ends before a table starts. It is cut off, or holds no MOC or sky map.');
   return table;
 }
 
-function checkHeader(header: FitsHeader): void {
-  const [ordering = 'NUNIQ', dimension = 'SPACE', system = 'C'] = ['ORDERING', 'MOCDIM', 'COORDSYS'].map((key) =>
-    header.text(key),
-  );
-  if (/^(?:RING|NEST)/i.test(ordering))
-    throw new RegionError(
-      'this is a HEALPix map of one order. Use the multi-order map, such as bayestar.multiorder.fits.',
-    );
-  if (!/^(?:NUNIQ|RANGE)$/i.test(ordering) || dimension.toUpperCase() !== 'SPACE' || header.text('MOC') === 'TIME')
+function requireEquatorialSky(table: RegionTable): void {
+  const ordering = table.keyword('ORDERING') ?? 'NUNIQ';
+  const isOfSky = (table.keyword('MOCDIM') ?? 'SPACE') === 'SPACE' && table.keyword('MOC') !== 'TIME';
+  if (!isOfSky || !['NUNIQ', 'RANGE', ...FLAT_ORDERINGS].includes(ordering))
     throw new RegionError('this MOC covers times or frequencies. A region covers the sky alone.');
+  const system = table.keyword('COORDSYS') ?? 'C';
   if (!EQUATORIAL.test(system)) throw new RegionError(`its COORDSYS is "${system}", and a region must be in the ICRS.`);
-  checkCellCount(header.count('NAXIS2') / (ordering.toUpperCase() === 'RANGE' ? 2 : 1));
 }
 
-/** Each row's text in the given columns, counted from 0. */
-async function* readRows(source: string, bytes: Buffer, columns: readonly number[]): AsyncGenerator<string[][]> {
-  for await (const { batch } of readInput({ source, chunks: Readable.from([bytes]), options: { format: 'fits' } })) {
+/** Each row's text in the columns with these names. */
+async function readRows(table: RegionTable, names: readonly string[]): Promise<string[][]> {
+  const rows: string[][] = [];
+  for await (const batch of table.batches(REGION_LIMITS.bytes)) {
+    if (batch.length === 0) continue;
     if (batch.shapes.some(({ children }) => children.some(({ label }) => label.listed || label.array)))
       throw new RegionError('its columns hold arrays, and those of a MOC or a multi-order map do not.');
-    yield Array.from(batch.bases, (base, row) =>
-      columns.map((column) => batch.cells.text(base, batch.shape(row).children[column].firstCell)),
-    );
+    const cells = names.flatMap((name) => cellsOf(batch, 0, name));
+    for (const base of batch.bases) rows.push(cells.map((cell) => batch.cells.text(base, cell)));
   }
+  return rows;
 }
 
 function wholeNumber(text: string, row: number): bigint {
@@ -60,45 +59,55 @@ function cellOf([uniq]: readonly string[], row: number): PixelRange {
   return range;
 }
 
+function orderOfRanges({ header }: RegionTable): number {
+  const form = header.text('TFORM1') ?? '';
+  const order = RANGE_ORDERS[form.toUpperCase().replace(/^1/, '')];
+  if (order === undefined) throw new RegionError(`its TFORM1 is "${form}", and a MOC's ranges are whole numbers.`);
+  const stated = header.number('MOCORD_S', 0);
+  if (stated > order) throw new RegionError(`its MOCORD_S is ${stated}, but ranges of its type end at order ${order}.`);
+  return order;
+}
+
 /** The rows are starts and ends by turns. */
-function rangesOf(rows: readonly string[][]): PixelRange[] {
+async function readRanges(table: RegionTable): Promise<PixelRange[]> {
+  const shift = BigInt(2 * (ORDER_MAX - orderOfRanges(table)));
+  const rows = await readRows(table, table.names);
+  const boundAt = (row: number): bigint => wholeNumber(rows.at(row)?.[0] ?? '', row) << shift;
   return Array.from({ length: Math.ceil(rows.length / 2) }, (_, i) => {
-    const [start, end] = [2 * i, 2 * i + 1].map((row) => wholeNumber(rows.at(row)?.[0] ?? '', row));
-    if (start > end || end > PIXEL_COUNT)
+    const range = { start: boundAt(2 * i), end: boundAt(2 * i + 1) };
+    if (range.start > range.end || range.end > PIXEL_COUNT)
       throw new RegionError(`rows ${2 * i + 1} and ${2 * i + 2} are no range of cells.`);
-    return { start, end };
+    return range;
   });
 }
 
-function mapOf(rows: readonly string[][]): ProbabilityMap {
-  const pixels = rows.map((values, row) => {
+async function readMultiOrderMap(table: RegionTable): Promise<ProbabilityMap> {
+  const pixels = (await readRows(table, ['UNIQ', 'PROBDENSITY'])).map((values, row) => {
     const density = values[1] === '' ? NaN : Number(values[1]);
     if (!(density >= 0)) throw new RegionError(`row ${row + 1} has no probability density.`);
     return { ...cellOf(values, row), density };
   });
   pixels.sort(byStart);
   if (pixels.some(({ start }, i) => i > 0 && start < pixels[i - 1].end)) throw new RegionError('its pixels overlap.');
-  const sum = pixels.reduce((total, pixel) => total + pixel.density * steradiansOf(pixel), 0);
-  if (!(sum >= PROBABILITY_SUM.least && sum <= PROBABILITY_SUM.most))
-    throw new RegionError(`its probabilities add up to ${sum.toPrecision(3)}. PROBDENSITY must be per steradian.`);
-  return new ProbabilityMap(pixels);
+  const densities = Float64Array.from(pixels, ({ density }) => density);
+  const map = new ProbabilityMap(toRangeColumns(pixels), densities);
+  return requireProbabilities(map, 'PROBDENSITY must be per steradian.');
 }
 
-/** A MOC of version 1 or 2, or a multi-order probability map. */
-export async function readFitsRegion(source: string, bytes: Buffer): Promise<Region> {
-  const header = tableHeaderOf(bytes);
-  const names = Array.from({ length: Math.min(999, header.count('TFIELDS', 0)) }, (_, i) =>
-    header.text(`TTYPE${i + 1}`)?.toUpperCase(),
-  );
-  const isMap = names.includes('UNIQ') && names.includes('PROBDENSITY');
-  const isMoc = names.length === 1 && (header.text('ORDERING') !== undefined || names[0] === 'UNIQ');
-  if (isMap || header.text('ORDERING') !== undefined || isMoc) checkHeader(header);
-  if (!isMap && !isMoc)
-    throw new RegionError('this is neither a MOC, nor a multi-order map with the columns UNIQ and PROBDENSITY.');
-  const parts: string[][][] = [];
-  for await (const part of readRows(source, bytes, isMap ? [names.indexOf('UNIQ'), names.indexOf('PROBDENSITY')] : [0]))
-    parts.push(part);
-  const rows = parts.flat();
-  if (isMap) return mapOf(rows);
-  return new Moc(header.text('ORDERING')?.toUpperCase() === 'RANGE' ? rangesOf(rows) : rows.map(cellOf));
+/** A MOC of version 1 or 2, or a probability map. The file may be gzipped; `opening` is its start, unzipped. */
+export async function readFitsRegion(source: string, file: Buffer, opening: Buffer): Promise<Region> {
+  const table = new RegionTable(source, file, tableHeaderOf(opening));
+  const { names } = table;
+  const ordering = table.keyword('ORDERING');
+  const isMultiOrder = names.includes('UNIQ') && names.includes('PROBDENSITY');
+  const isMoc = names.length === 1 && (ordering !== undefined || names[0] === 'UNIQ');
+  if (isMultiOrder || isMoc || ordering !== undefined) requireEquatorialSky(table);
+  if (FLAT_ORDERINGS.includes(ordering ?? '') && !names.includes('UNIQ')) return readFlatMap(table);
+  if (!isMultiOrder && !isMoc)
+    throw new RegionError(
+      'this is neither a MOC, nor a multi-order map with the columns UNIQ and PROBDENSITY, nor a HEALPix map with an ORDERING.',
+    );
+  checkCellCount(table.header.count('NAXIS2') / (ordering === 'RANGE' ? 2 : 1));
+  if (isMultiOrder) return readMultiOrderMap(table);
+  return new Moc(ordering === 'RANGE' ? await readRanges(table) : (await readRows(table, names)).map(cellOf));
 }

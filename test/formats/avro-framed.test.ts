@@ -69,6 +69,11 @@ describe('with a folder of schemas', () => {
       { '4/s.avsc': source('x', record('source', {})), '5/a.avsc': alert('x'), '5/s.avsc': source('x') },
     ],
     ["Rubin's version", 1102, { '11/2/a.avsc': alert('lsst.v11_2'), '11/2/s.avsc': source('lsst.v11_2') }],
+    [
+      "Rubin's alert, beside a schema that nothing refers to",
+      1100,
+      { '1100/a.avsc': alert('lsst.v11_0'), '1100/s.avsc': source('lsst.v11_0'), '1100/unused.avsc': OLD_ALERT },
+    ],
   ])('an id finds %s', async (_, id, files) => {
     expect(await items('a.avro', nested(id), { schemas: folderOf(files) })).toEqual([{ source: { ra: 1.5 } }]);
   });

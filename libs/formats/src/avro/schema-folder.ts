@@ -102,13 +102,14 @@ export class SchemaFolder extends SchemaSource {
       return basename(folder) === String(id) && [folder, dirname(folder)].includes(own);
     };
     const isNamedById = ({ path }: SchemaFile): boolean => basename(path).replace(SCHEMA_FILE, '') === String(id);
+    const isAlert = (file: SchemaFile): boolean => isRubinAlert(file, id);
+    const inFolderOfId = files.filter(isInFolderOfId);
+    // Some of Rubin's versions have a schema that nothing refers to, so the alert is not the only outermost one.
     const root =
       only(files.filter(isNamedById), role) ??
-      only(outermost(files.filter(isInFolderOfId)), role) ??
-      only(
-        files.filter((file) => isRubinAlert(file, id)),
-        role,
-      );
+      only(inFolderOfId.filter(isAlert), role) ??
+      only(outermost(inFolderOfId), role) ??
+      only(files.filter(isAlert), role);
     if (!root) return undefined;
     return blaming(root.path, () => new AvroSchema(withReferences(root, files).map(({ definition }) => definition)));
   }

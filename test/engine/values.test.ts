@@ -42,12 +42,36 @@ test.each([
   ['$p/word + 1', '', 'word is no number and counts as missing'],
   ['avg(($p/word, 2))', '2', '(word, 2) is no number and counts as missing'],
   ['$p/list * 2', '', 'list has several values where one is needed, and counts as missing'],
-  ['$p/word = true()', 'false', 'word = true() compares a truth value with other text, and is false'],
+  ['$p/word = true()', 'false', 'word = true() compares a truth value with other text, which counts as missing'],
   ['(1)/a', '', '1 is a value, so a path from it finds nothing'],
   ['tokenize("a", $p/blank)', '', 'tokenize("a", blank) failed and counts as missing'],
-  ['<r a="1">{attribute a {2}}</r>', '<r a="1"/>', 'a result got @a twice, and kept the first'],
 ])('%s is reported', async (expression, expected, message) => {
   expect(await evaluate(expression)).toEqual([expected, [message]]);
+});
+
+test('a result that would lose one of two attributes is refused', async () => {
+  await expect(evaluate('<r a="1">{attribute a {2}}</r>')).rejects.toThrow(/input, line 1 would have @a twice/);
+});
+
+test.each([
+  ['"abcdefghijk", "(a)(b)(c)(d)(e)(f)(g)(h)(i)(j)(k)", "$10-$11-$1"', 'j-k-a'],
+  ['"abcdefghij", "(a)(b)(c)(d)(e)(f)(g)(h)(i)(j)", "$11"', 'a1'],
+  ['"ab", "(a)(b)", "$10|$3|$0"', 'a0||ab'],
+])("replace(%s) takes as many digits as name a group, by XPath's rule", async (operands, expected) => {
+  expect(await evaluate(`replace(${operands})`)).toEqual([expected, []]);
+});
+
+test("a table's truth values hold in a condition in any case, and XML's text is only text", async () => {
+  const flags = 'n,flag\n1,True\n2,False\n3,t\n4,F\n5,FALSE\n6,\n';
+  expect(brief(await run('for $p in stream("s") where $p/flag return data($p/n)', flags))).toBe('1 | 3');
+  expect(brief(await run('stream("s")[flag = false()]/data(n)', flags))).toBe('2 | 4 | 5');
+  expect(brief(await run('stream("s")[flag]/data(n)', '<r><p><n>1</n><flag>f</flag></p></r>'))).toBe('1');
+});
+
+test('two JSON strings are equal only as text, and two cells of a table as numbers', async () => {
+  const query = 'for $p in stream("s") return ($p/a = $p/b, $p/a = 752.1, count(distinct-values(($p/a, $p/b))))';
+  expect(brief(await run(query, '{"a": "752.10", "b": "752.1"}'))).toBe('false | true | 2');
+  expect(brief(await run(query, 'a,b\n752.10,752.1\n'))).toBe('true | true | 1');
 });
 
 describe('a report', () => {
@@ -122,18 +146,4 @@ describe('pitfalls', () => {
     const { results } = await run(query, `{"map": "${'A'.repeat(3e6)}"}`);
     expect([results[0], results[1].length]).toEqual(['<value>3000000</value>', 3e6 + '<map></map>'.length]);
   });
-});
-
-test.each([
-  ['2024-03-02T10:00:00Z', 0],
-  ['2024-03-01 23:00:00', 0],
-  ['2024-03-02 10:00:00', 1],
-  ['2024-03-02T07:00:00+03:00', 1],
-  ['03.03.2024', 1],
-  ['03/04/2024', 1],
-])('the date %s, compared as text with a constant one, is reported %i times', async (seen, count) => {
-  for (const test of ['seen > "2024-03-02T06:00:00Z"', '"2024-03-02T06:00:00Z" <= seen']) {
-    const { problems } = await run(`stream("s")[${test}]`, JSON.stringify({ seen }));
-    expect(problems).toMatchObject(Array(count).fill({ message: expect.stringContaining('use time:mjd() on both') }));
-  }
 });

@@ -1,6 +1,7 @@
 import type { Step } from '#plan';
 import type { Batch } from './batch.js';
 import { TextCells } from './cells.js';
+import { isFloat32 } from './declaration.js';
 import { followStep, inDocumentOrder } from './navigate.js';
 import type { Shape } from './shape.js';
 import { Shared } from './shared.js';
@@ -62,6 +63,8 @@ export class Column {
   readonly #nodesByShape: readonly (readonly Shape[])[];
   /** -1 where there is not just one value. */
   readonly #cellByShape: readonly number[];
+  /** By shape, whether its one value is a 32-bit float. Undefined if no shape's is. */
+  readonly #float32Shapes: readonly boolean[] | undefined;
   #numbers: Float64Array | undefined;
   #hasDeclaredText: boolean | undefined;
   #asked = 0;
@@ -72,17 +75,27 @@ export class Column {
   ) {
     this.#nodesByShape = batch.shapes.map((shape) => path.resolve(shape));
     this.#cellByShape = this.#nodesByShape.map((nodes) => (nodes.length === 1 ? (nodes[0].leaf?.firstCell ?? -1) : -1));
+    const floats = this.#nodesByShape.map((nodes) => nodes.length === 1 && !!nodes[0].leaf && isFloat32(nodes[0].leaf));
+    this.#float32Shapes = floats.includes(true) ? floats : undefined;
   }
 
   nodes(row: number): readonly Shape[] {
     return this.#nodesByShape[this.batch.shapeIds[row]];
   }
 
-  /** Some of its values are declared to be text or truth values, which don't compare as the numbers that they look like. */
+  /** Some of its values are strings or truth values, which may not compare as the numbers that they look like. */
   get hasDeclaredText(): boolean {
     return (this.#hasDeclaredText ??= this.#nodesByShape.some((nodes) =>
-      nodes.some(({ leaf }) => leaf?.type === 'string' || leaf?.type === 'boolean'),
+      nodes.some(({ leaf }) => leaf !== undefined && leaf.type !== 'number' && leaf.type !== 'untyped'),
     ));
+  }
+
+  get hasFloat32(): boolean {
+    return this.#float32Shapes !== undefined;
+  }
+
+  isFloat32(row: number): boolean {
+    return this.#float32Shapes?.[this.batch.shapeIds[row]] === true;
   }
 
   /** Each row's number. NaN marks the rows that need a closer look: a missing value, text, or a list. */
@@ -94,7 +107,8 @@ export class Column {
   number(row: number): number {
     if (this.#numbers) return this.#numbers[row];
     const cell = this.#cellByShape[this.batch.shapeIds[row]];
-    return cell < 0 ? NaN : this.batch.cells.number(this.batch.bases[row], cell);
+    const number = cell < 0 ? NaN : this.batch.cells.number(this.batch.bases[row], cell);
+    return this.isFloat32(row) ? Math.fround(number) : number;
   }
 
   /** Like `numbers`, but right only at these rows. It reads no others, until it has been asked for as many as there are, or eight times. */
@@ -103,7 +117,15 @@ export class Column {
     return this.#numbers || this.#asked >= this.batch.length ? this.numbers() : this.#extractNumbers(rows);
   }
 
+  /** A stored 32-bit float may be written as its shortest decimal, whose nearest double is another number. */
   #extractNumbers(rows?: Int32Array): Float64Array {
+    const numbers = this.#readNumbers(rows);
+    if (!this.#float32Shapes || this.batch.cells.isBinary) return numbers;
+    for (let row = 0; row < numbers.length; row++) if (this.isFloat32(row)) numbers[row] = Math.fround(numbers[row]);
+    return numbers;
+  }
+
+  #readNumbers(rows?: Int32Array): Float64Array {
     const { cells, bases, shapeIds, length } = this.batch;
     const cellByShape = this.#cellByShape;
     const numbers = new Float64Array(length);

@@ -4,6 +4,7 @@ export * from './byte-writer.js';
 export * from './cells.js';
 export * from './column.js';
 export * from './declaration.js';
+export * from './float32.js';
 export * from './int-list.js';
 export * from './navigate.js';
 export * from './node.js';

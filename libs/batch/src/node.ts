@@ -1,6 +1,8 @@
 import type { Cells } from './cells.js';
+import { declarationOf, isFloat32 } from './declaration.js';
+import { float32 } from './float32.js';
 import type { Shape } from './shape.js';
-import { textOf, toAtomic, type Atomic } from './values.js';
+import { isUntyped, textOf, toAtomic, type Atomic } from './values.js';
 
 /** A handle on one node of one item, for expressions that a column can't answer. */
 export class Node {
@@ -20,9 +22,12 @@ export class Node {
     const { leaf } = this.shape;
     if (!leaf) return toAtomic(this.#joinedText(this.shape), 'untyped');
     const number = leaf.type === 'number' ? this.cells.number(this.base, leaf.firstCell) : NaN;
+    if (isFloat32(leaf)) return Number.isNaN(number) ? undefined : float32(number);
     // Only the text tells the sign of a zero, and all digits of a long.
     if (number !== 0 && Math.abs(number) <= Number.MAX_SAFE_INTEGER) return number;
-    return toAtomic(this.cells.text(this.base, leaf.firstCell), leaf.type);
+    const value = toAtomic(this.cells.text(this.base, leaf.firstCell), leaf.type);
+    const { dates } = declarationOf(leaf);
+    return dates && isUntyped(value) ? { ...value, dates } : value;
   }
 
   /** Whether there is nothing to the node: no value, no attribute and no child element. */

@@ -7,6 +7,8 @@ const FIELDS_MAX = 10_000;
 /** A node that items may have. A recursive DTD makes a cycle of these. */
 export interface Field extends Label {
   readonly children: Field[];
+  /** It is an array, in at least one item. */
+  listed?: boolean;
   /** Any child is possible. */
   open?: boolean;
   /** It first came in the place of a sibling that differs only in case, not beside that one. */
@@ -35,6 +37,7 @@ export class Structure {
   readonly #merged = new WeakSet<Shape | Field>();
   readonly #indexes = new Map<readonly Field[], Map<string, Field>>();
   #size: number;
+  #arrays = 0;
 
   constructor(readonly items: Field[] = []) {
     this.#size = countFields(items);
@@ -42,20 +45,20 @@ export class Structure {
 
   /** Returns whether the batch had a new path. */
   observe(batch: Batch): boolean {
-    const before = this.#size;
+    const before = this.size;
     for (const shape of batch.shapes) {
       if (this.#merged.has(shape)) continue;
       this.#merge(shape, { kind: 'element', name: '', children: this.items });
       this.#merged.add(shape);
     }
-    return this.#size > before;
+    return this.size > before;
   }
 
   /** Adds the paths that were seen elsewhere. Returns whether one was new. */
   absorb(items: readonly Field[]): boolean {
-    const before = this.#size;
+    const before = this.size;
     for (const item of items) this.#merge(item, { kind: 'element', name: '', children: this.items });
-    return this.#size > before;
+    return this.size > before;
   }
 
   /** The same for a schema's paths, which never change and come again with each batch. */
@@ -65,9 +68,9 @@ export class Structure {
     return this.absorb(fresh);
   }
 
-  /** Grows with each new path. */
+  /** Grows with each new path, and with each that turns out to be an array. */
   get size(): number {
-    return this.#size;
+    return this.#size + this.#arrays;
   }
 
   #merge(node: Shape | Field, parent: Field, siblings: readonly (Shape | Field)[] = []): void {
@@ -90,6 +93,10 @@ export class Structure {
       this.#size++;
     }
     if ('open' in node) field.open = true;
+    if ((label.listed || label.array) && !field.listed) {
+      field.listed = true;
+      this.#arrays++;
+    }
     for (const child of node.children) this.#merge(child, field, node.children);
   }
 

@@ -1,7 +1,9 @@
+import { formatFloat32, type Float32 } from './float32.js';
 import { formatNumeric, parseNumeric, type Numeric } from './numbers.js';
+import type { Label } from './shape.js';
 
 /**
- * `untyped` is the text of XML and CSV. `quoted` is a JSON string: it compares like untyped text, since archives
+ * `untyped` is the text of XML and CSV. `quoted` is a JSON string: it is ordered like untyped text, since archives
  * quote their numbers, but is written back as a string. The others are declared or computed.
  */
 export type ValueType = 'untyped' | 'quoted' | 'string' | 'number' | 'boolean';
@@ -9,15 +11,31 @@ export type ValueType = 'untyped' | 'quoted' | 'string' | 'number' | 'boolean';
 export interface Untyped {
   readonly type: 'untyped' | 'quoted';
   readonly text: string;
+  /** How the value's column spells its dates. */
+  readonly dates?: Label['dates'];
 }
 
 /** A value that is not missing. Where one may be missing, it is `undefined`, never NaN. */
-export type Atomic = Numeric | string | boolean | Untyped;
+export type Atomic = Numeric | Float32 | string | boolean | Untyped;
 
 const MISSING_TEXT = /^\s*(?:-?(?:NaN|nan|NAN)\s*)?$/;
 
 export function isNumeric(value: unknown): value is Numeric {
   return typeof value === 'number' || typeof value === 'bigint';
+}
+
+export function isUntyped(value: Atomic | undefined): value is Untyped {
+  return typeof value === 'object' && value.type !== 'float32';
+}
+
+/** Whether a value is a string or untyped text, rather than a number or a truth value. */
+export function isText(value: Atomic): value is string | Untyped {
+  return typeof value === 'string' || isUntyped(value);
+}
+
+/** A 32-bit float as the double that equals it. Other values stay as they are. */
+export function widened(value: Atomic): Exclude<Atomic, Float32> {
+  return typeof value === 'object' && value.type === 'float32' ? value.number : value;
 }
 
 /** What a cell's text means under its type. */
@@ -37,12 +55,12 @@ export function toAtomic(text: string, type: ValueType): Atomic | undefined {
 
 export function textOf(value: Atomic | undefined): string {
   if (value === undefined) return '';
-  if (typeof value === 'object') return value.text;
+  if (typeof value === 'object') return value.type === 'float32' ? formatFloat32(value.number) : value.text;
   return isNumeric(value) ? formatNumeric(value) : String(value);
 }
 
 export function typeOf(value: Atomic): ValueType {
-  if (typeof value === 'object') return value.type;
+  if (typeof value === 'object') return value.type === 'float32' ? 'number' : value.type;
   if (isNumeric(value)) return 'number';
   return typeof value === 'string' ? 'string' : 'boolean';
 }

@@ -1,4 +1,5 @@
-import { fingerprint, mapOperands, partsOf, type ComparisonOperator, type Expr } from '#plan';
+import { roundedToFloat32 } from '#batch';
+import { fingerprint, mapOperands, partsOf, type ComparisonOperator, type Expr, type ExprOf } from '#plan';
 import { encloses } from '#sky';
 import { skyTestOf, type SkyTest } from './sky-tests.js';
 
@@ -44,19 +45,33 @@ export function atomOf(test: Expr): Atom {
   return atom;
 }
 
-/** Whether every number that is `known` to `a` is `wanted` to `b`. */
+/** Whether every number that is `known` to `a` is `wanted` to `b`. Beside a 32-bit float, two close bounds are one. */
 function boundImplies(known: ComparisonOperator, a: number, wanted: ComparisonOperator, b: number): boolean {
+  return (
+    exactBoundImplies(known, a, wanted, b) && exactBoundImplies(known, roundedToFloat32(a), wanted, roundedToFloat32(b))
+  );
+}
+
+function exactBoundImplies(known: ComparisonOperator, a: number, wanted: ComparisonOperator, b: number): boolean {
   const isAbove = known === '>' ? a >= b : (known === '>=' || known === '=') && a > b;
   const isBelow = known === '<' ? a <= b : (known === '<=' || known === '=') && a < b;
   if (a === b && (known === wanted || (known === '=' && wanted.length === 2 && wanted !== '!='))) return true;
   return wanted === '!=' ? isAbove || isBelow : wanted[0] === '>' ? isAbove : wanted[0] === '<' && isBelow;
 }
 
+/** SQL's NOT says that no member of an array passes a comparison. If none passes a wide one, none passes a narrow one. */
+function isNegation(test: Expr): test is ExprOf<'call'> {
+  return (
+    test.kind === 'call' && test.name === 'not' && test.operands[0].kind === 'compare' && !atomOf(test.operands[0]).sky
+  );
+}
+
 /**
  * Tests are never combined: a path may have several values, and then `a >= 1 and a <= 1` holds without `a = 1`.
- * Nor is one negated, since a missing value fails both `a < 1` and `a >= 1`.
+ * Nor is one turned into its opposite, since a missing value fails both `a < 1` and `a >= 1`.
  */
 function testImplies(known: Expr, wanted: Expr): boolean {
+  if (isNegation(known) && isNegation(wanted)) return testImplies(wanted.operands[0], known.operands[0]);
   const a = atomOf(known);
   const b = atomOf(wanted);
   if (a.sky && b.sky && a.sky.positionKey === b.sky.positionKey && encloses(b.sky.area, a.sky.area)) return true;

@@ -20,7 +20,7 @@ import {
 import { normalizeTest } from './implication.js';
 
 /** Aggregates that keep the same state. */
-const SAME_STATE: Record<string, string | undefined> = { avg: 'sum', 'stddev-pop': 'stddev' };
+const SAME_STATE: Record<string, string | undefined> = { avg: 'sum', 'sql:sum': 'sum', 'stddev-pop': 'stddev' };
 
 type CountWindow = Window & { readonly window: { readonly over: 'count' } };
 

@@ -1,10 +1,11 @@
 import type { Atomic, Numeric } from '#batch';
+import { sortOrder, type Sortable } from './compare.js';
 
 /**
  * An aggregate as a partial result that can be merged in any order. States are plain data, as checkpoints hold them.
  *
  * `takes` says what `add` gets: each present node or value (`items`, as `true`), each number (`numbers`), each
- * number or declared string (`ordered`), or once per stream item its first value, even if missing (`heads`).
+ * number, date or declared string (`ordered`), or once per stream item its first value, even if missing (`heads`).
  */
 export interface Aggregator<State = unknown, Value = Atomic | undefined> {
   readonly takes: 'items' | 'numbers' | 'ordered' | 'heads';
@@ -82,15 +83,8 @@ function deviation(lostDegrees: number): Aggregator<Spread, Numeric> {
   };
 }
 
-type Ordered = Numeric | string;
-
-/** Numbers come before strings. */
-function isLess(a: Ordered, b: Ordered): boolean {
-  return (typeof a === 'string') === (typeof b === 'string') ? a < b : typeof b === 'string';
-}
-
-function extreme(beats: (a: Ordered, b: Ordered) => boolean): Aggregator<{ best?: Ordered }, Ordered> {
-  const add = (state: { best?: Ordered }, value: Ordered | undefined): void => {
+function extreme(beats: (a: Sortable, b: Sortable) => boolean): Aggregator<{ best?: Sortable }, Sortable> {
+  const add = (state: { best?: Sortable }, value: Sortable | undefined): void => {
     if (value !== undefined && (state.best === undefined || beats(value, state.best))) state.best = value;
   };
   return {
@@ -126,13 +120,14 @@ function unlessNaN(value: number): number | undefined {
   return Number.isNaN(value) ? undefined : value;
 }
 
-/** `first` and `last` are what `[1]` and `[last()]` on a window become; queries can't call them. */
+/** `first` and `last` are what `[1]` and `[last()]` on a window become, and `sql:sum` is NULL for no values. WXQuery can't call them. */
 export const AGGREGATORS: ReadonlyMap<string, Aggregator> = new Map<string, Aggregator>([
   ['count', count],
   ['sum', summing((sum) => sum)],
+  ['sql:sum', summing((sum, count) => (count > 0 ? sum : NaN))],
   ['avg', summing((sum, count) => sum / count)],
-  ['min', extreme(isLess)],
-  ['max', extreme((a, b) => isLess(b, a))],
+  ['min', extreme((a, b) => sortOrder(a, b) < 0)],
+  ['max', extreme((a, b) => sortOrder(a, b) > 0)],
   ['stddev', deviation(1)],
   ['stddev-pop', deviation(0)],
   ['first', edge((a, b) => a < b)],

@@ -1,17 +1,39 @@
-import { isNumeric, parseNumeric, textOf, type Atomic, type Numeric } from '#batch';
+import {
+  isNumeric,
+  isText,
+  isUntyped,
+  parseNumeric,
+  textOf,
+  widened,
+  type Atomic,
+  type Float32,
+  type Numeric,
+} from '#batch';
 import type { ComparisonOperator } from '#plan';
+import { compareTexts, dateKeysOf, sortTexts, type Text } from './dates.js';
+
+const TRUTH_WORDS = new Map(Object.entries({ true: true, t: true, false: false, f: false }));
 
 export function toNumeric(value: Atomic): Numeric | undefined {
-  if (isNumeric(value)) return value;
-  return typeof value === 'boolean' ? Number(value) : parseNumeric(textOf(value));
+  const plain = widened(value);
+  if (isNumeric(plain)) return plain;
+  return typeof plain === 'boolean' ? Number(plain) : parseNumeric(textOf(plain));
+}
+
+/** The truth value that a cell of a text table spells. */
+export function truthWordIn(text: string): boolean | undefined {
+  return TRUTH_WORDS.get(text.trim().toLowerCase());
 }
 
 export function toBoolean(value: Atomic): boolean | undefined {
   if (typeof value === 'boolean') return value;
-  if (isNumeric(value)) return Number(value) !== 0;
-  const text = textOf(value).trim().toLowerCase();
-  if (text === 'true' || text === '1') return true;
-  return text === 'false' || text === '0' ? false : undefined;
+  if (!isText(value)) return Number(widened(value)) !== 0;
+  const text = textOf(value).trim();
+  return text === '1' || text === '0' ? text === '1' : truthWordIn(text);
+}
+
+export function isNumber(value: Atomic): value is Numeric | Float32 {
+  return isNumeric(widened(value));
 }
 
 function orderOf<Value>(a: Value | undefined, b: Value | undefined): number {
@@ -19,20 +41,43 @@ function orderOf<Value>(a: Value | undefined, b: Value | undefined): number {
   return a < b ? -1 : a > b ? 1 : 0;
 }
 
-/** Negative, zero or positive; NaN when one side is a number or a truth value and the other can't be read as one. */
-export function compareValues(a: Atomic, b: Atomic): number {
-  if (isNumeric(a) || isNumeric(b)) return orderOf(toNumeric(a), toNumeric(b));
+/**
+ * Negative, zero or positive. NaN when one side is a number or a truth value and the other can't be read as one, and
+ * when the answer depends on an ambiguous date. With `onlyEquality`, the sign of the result means nothing.
+ */
+export function compareValues(a: Atomic, b: Atomic, onlyEquality = false): number {
+  if (isNumber(a) || isNumber(b)) return orderOf(toNumeric(a), toNumeric(b));
   if (typeof a === 'boolean' || typeof b === 'boolean') return orderOf(toBoolean(a), toBoolean(b));
-  const asNumbers = typeof a === 'object' && typeof b === 'object' ? orderOf(toNumeric(a), toNumeric(b)) : NaN;
-  return Number.isNaN(asNumbers) ? orderOf(textOf(a), textOf(b)) : asNumbers;
+  if (isUntyped(a) && isUntyped(b)) {
+    const asNumbers = orderOf(toNumeric(a), toNumeric(b));
+    // The JSON strings "752.10" and "752.1" name two things.
+    if (asNumbers === 0 && a.type === 'quoted' && b.type === 'quoted') return orderOf(a.text, b.text);
+    if (!Number.isNaN(asNumbers)) return asNumbers;
+  }
+  return compareTexts(a, b, onlyEquality);
 }
 
-/** Values that compare as equal have the same key. */
-export function equalityKey(value: Atomic): number | string {
+/** What can be sorted, and can be the least or the greatest of a group. */
+export type Sortable = Numeric | Float32 | Text;
+
+/** A total order, in which numbers come before text. */
+export function sortOrder(a: Sortable, b: Sortable): number {
+  if (typeof a === 'number' && typeof b === 'number') return orderOf(a, b);
+  if (isText(a)) return isText(b) ? sortTexts(a, b) : 1;
+  return isText(b) ? -1 : orderOf(widened(a), widened(b));
+}
+
+export type EqualityKey = number | string;
+
+/** Values that compare as equal have a key in common. Only an ambiguous date has more than one. */
+export function equalityKeys(value: Atomic): EqualityKey[] {
   const number = toNumeric(value) ?? toBoolean(value);
-  if (number === undefined) return textOf(value);
+  if (number === undefined) {
+    const dates = dateKeysOf(value);
+    return dates.length > 0 ? dates : [textOf(value)];
+  }
   const isLarge = Math.abs(Number(number)) > Number.MAX_SAFE_INTEGER && Number.isFinite(Number(number));
-  return isLarge ? String(BigInt(number)) : Number(number) + 0;
+  return [isLarge ? String(BigInt(number)) : Number(number) + 0];
 }
 
 /** Whether each operator holds when its left side is less than, equal to and greater than its right. */

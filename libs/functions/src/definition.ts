@@ -1,5 +1,6 @@
 import type { Atomic, Item, Numeric } from '#batch';
 import type { Region } from '#sky';
+import type { ConstantSet } from './constants.js';
 
 /**
  * How an argument reaches the function. If a `number` or `numeric` argument is missing, so is the result, and the
@@ -15,14 +16,19 @@ interface Arguments {
   items: readonly Item[];
   /** The argument is its name. */
   region: Region;
-  /** The argument is a JSON array of them. */
-  texts: ReadonlySet<string>;
+  /** The argument is their JSON, from `encodeConstants`. */
+  constants: ConstantSet;
 }
 
 export type ParameterType = keyof Arguments;
 
+/** An argument in degrees: a coordinate in one of these frames, or any other angle, such as a radius. */
+export type AngleRole = 'ICRS' | 'galactic' | 'ecliptic' | 'angle';
+
 interface Signature<Parameters> {
   readonly parameters: Parameters;
+  /** By parameter. A field that is given for one is converted from its unit, and refused if it has another frame. */
+  readonly angles?: readonly (AngleRole | undefined)[];
   /** How many of the last parameters may be left out. */
   readonly optional?: number;
   /** The last parameter may be repeated. */
@@ -55,6 +61,9 @@ export interface FunctionDefinition extends Signature<readonly ParameterType[]> 
 
 /** An argument that a function can't work with. The result is missing, and the item is reported. */
 export class ValueError extends Error {}
+
+/** A value that its file leaves in doubt. Any result might be wrong, so the query fails. */
+export class DoubtfulValue extends ValueError {}
 
 /** Ties the types of `call`'s arguments to the declared parameters. */
 export function define<const Parameters extends readonly ParameterType[]>(

@@ -1,3 +1,4 @@
+import { castFunctions } from './cast-functions.js';
 import type { FunctionDefinition } from './definition.js';
 import { numberFunctions } from './number-functions.js';
 import { patternFunctions } from './pattern-functions.js';
@@ -9,9 +10,27 @@ import { timeFunctions } from './time-functions.js';
 
 export { AGGREGATORS, type Aggregator } from './aggregators.js';
 export { ARITHMETIC } from './arithmetic.js';
-export { compareValues, equalityKey, OUTCOMES, toBoolean, toNumeric } from './compare.js';
-export { ValueError, type FunctionDefinition, type ParameterType } from './definition.js';
-export { checkPosition } from './sky-functions.js';
+export {
+  compareValues,
+  equalityKeys,
+  isNumber,
+  OUTCOMES,
+  sortOrder,
+  toBoolean,
+  toNumeric,
+  truthWordIn,
+  type Sortable,
+} from './compare.js';
+export { constantBeside, ConstantSet, decodeConstants, encodeConstants } from './constants.js';
+export { ambiguityOf, mayEqualDate, readDate } from './dates.js';
+export {
+  DoubtfulValue,
+  ValueError,
+  type AngleRole,
+  type FunctionDefinition,
+  type ParameterType,
+} from './definition.js';
+export { checkPosition, IN_DEGREES } from './sky-functions.js';
 export { ONE_MEMBER_BETWEEN } from './sql-functions.js';
 
 export const FUNCTIONS: ReadonlyMap<string, FunctionDefinition> = new Map(
@@ -23,5 +42,6 @@ export const FUNCTIONS: ReadonlyMap<string, FunctionDefinition> = new Map(
     skyFunctions,
     timeFunctions,
     sqlFunctions,
+    castFunctions,
   ].flatMap((group) => Object.entries(group)),
 );

@@ -8,14 +8,21 @@ function shift(value: number, places: number): number {
   return Number(`${mantissa}e${Number(exponent) + places}`);
 }
 
+export function roundTo(value: Numeric, places: number, round: (value: number) => number): Numeric {
+  if ((typeof value === 'bigint' && places >= 0) || !Number.isFinite(Number(value))) return value;
+  if (places === 0) return round(Number(value));
+  const shifted = shift(Number(value), places);
+  return Number.isFinite(shifted) ? shift(round(shifted), -places) : value;
+}
+
 export function rounding(round: (value: number) => number): FunctionDefinition {
-  return define({ parameters: ['numeric', 'number'], optional: 1, returns: 'number' }, (value, precision = 0) => {
-    const places = Math.trunc(precision);
-    if ((typeof value === 'bigint' && places >= 0) || !Number.isFinite(Number(value))) return value;
-    if (places === 0) return round(Number(value));
-    const shifted = shift(Number(value), places);
-    return Number.isFinite(shifted) ? shift(round(shifted), -places) : value;
-  });
+  return define({ parameters: ['numeric', 'number'], optional: 1, returns: 'number' }, (value, precision = 0) =>
+    roundTo(value, Math.trunc(precision), round),
+  );
+}
+
+export function halfAwayFromZero(value: number): number {
+  return Math.sign(value) * Math.round(Math.abs(value));
 }
 
 function halfToEven(value: number): number {

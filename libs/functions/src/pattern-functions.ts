@@ -96,11 +96,19 @@ function splitAround(
   return [...parts, text.slice(done)];
 }
 
+/** As in XPath: `$12` is the twelfth group if there is one, and else the first with a "2" after it. */
+function groupNamed(digits: string, groups: number, group: (index: number) => string): string {
+  let length = Math.min(digits.length, String(groups).length + digits.search(/[^0]|$/));
+  while (length > 1 && Number(digits.slice(0, length)) > Math.max(groups, 9)) length--;
+  return group(Number(digits.slice(0, length))) + digits.slice(length);
+}
+
 function replace(this: Meter, text: string, pattern: string, replacement: string, flags?: string): string {
-  return splitAround(text, compile(pattern, flags), this, (group) => [
+  const expression = compile(pattern, flags);
+  return splitAround(text, expression, this, (group) => [
     replacement.replace(
-      /\\([\\$])|\$(\d)/g,
-      (_, escaped: string | undefined, index: string) => escaped ?? group(Number(index)),
+      /\\([\\$])|\$(\d+)/g,
+      (_, escaped: string | undefined, digits: string) => escaped ?? groupNamed(digits, expression.groupCount(), group),
     ),
   ]).join('');
 }

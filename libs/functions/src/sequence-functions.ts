@@ -1,5 +1,6 @@
-import { isPresent, Node, textOf, type Atomic } from '#batch';
+import { isPresent, isUntyped, Node, textOf, widened, type Atomic } from '#batch';
 import { toNumeric } from './compare.js';
+import { readDate } from './dates.js';
 import { define, type FunctionDefinition } from './definition.js';
 
 /** The indexes, from and to, of XPath's choice of `length` members from position `start`, counted from 1. */
@@ -9,10 +10,17 @@ export function span(start: number, length?: number): [from: number, to: number]
   return end > 0 ? [Math.max(0, first), end] : [0, 0];
 }
 
+function distinctKeyOf(value: Atomic): unknown {
+  const date = readDate(value);
+  if (typeof date === 'number') return `\0${date}`;
+  if (!isUntyped(value)) return widened(value);
+  return value.type === 'quoted' ? value.text : (toNumeric(value) ?? value.text);
+}
+
 function distinct(values: Atomic[]): Atomic[] {
   const byKey = new Map<unknown, Atomic>();
   for (const value of values) {
-    const key = typeof value === 'object' ? (toNumeric(value) ?? value.text) : value;
+    const key = distinctKeyOf(value);
     if (!byKey.has(key)) byKey.set(key, value);
   }
   return [...byKey.values()];

@@ -18,30 +18,35 @@ import {
   type Vector,
 } from '#sky';
 import { toNumeric } from './compare.js';
-import { define, ValueError, type FunctionDefinition } from './definition.js';
+import { define, ValueError, type AngleRole, type FunctionDefinition } from './definition.js';
 
 /** As a number of characters read. */
 const EFFORT_PER_CORNER = 64;
 
-type Check = (degrees: number) => void;
+/** What an argument is, and a check that throws a ValueError if a number can't be that. */
+interface Parameter {
+  readonly role?: AngleRole;
+  readonly check: (value: number) => void;
+}
 
-function within(least: number, most: number, what: string): Check {
-  return (degrees) => {
+function within(least: number, most: number, what: string, role: AngleRole): Parameter {
+  const check = (degrees: number): void => {
     if (!(degrees >= least && degrees <= most))
       throw new ValueError(
         `${what} is ${most === Infinity ? `at least ${least}°` : `from ${least}° to ${most}°`}, and this is ${degrees}°`,
       );
   };
+  return { role, check };
 }
 
 /** No other value is taken for a direction, so that a sentinel or swapped arguments can't land somewhere on the sky. */
-const RA = within(0, 360, 'a right ascension');
-const DEC = within(-90, 90, 'a declination');
+const RA = within(0, 360, 'a right ascension', 'ICRS');
+const DEC = within(-90, 90, 'a declination', 'ICRS');
 /** An area may be written around 0, as from -5 to 5. */
-const AREA_RA = within(-360, 720, 'a right ascension');
-const RADIUS = within(0, Infinity, 'a radius');
-const LONGITUDE = within(-360, 360, 'a longitude');
-const LATITUDE = within(-90, 90, 'a latitude');
+const AREA_RA = within(-360, 720, 'a right ascension', 'ICRS');
+const RADIUS = within(0, Infinity, 'a radius', 'angle');
+const LONGITUDE = within(-360, 360, 'a longitude', 'angle');
+const LATITUDE = within(-90, 90, 'a latitude', 'angle');
 
 function checkAltitudeTime(mjd: number): void {
   if (!(mjd >= ALTITUDE_MJDS.first && mjd <= ALTITUDE_MJDS.last))
@@ -49,22 +54,24 @@ function checkAltitudeTime(mjd: number): void {
 }
 
 export function checkPosition(ra: number, dec: number): void {
-  DEC(dec);
-  RA(ra);
+  DEC.check(dec);
+  RA.check(ra);
 }
 
 /** Its constant arguments are checked when the query is compiled, and the others on each call. */
 function onAngles(
-  checks: readonly Check[],
+  parameters: readonly Parameter[],
   returns: 'number' | 'boolean',
   call: (...degrees: number[]) => number | boolean,
   checkTogether?: (degrees: number[]) => void,
 ): FunctionDefinition {
+  const checks = parameters.map(({ check }) => check);
+  const angles = parameters.map(({ role }) => role);
   const check: FunctionDefinition['check'] = (literals) => {
     literals.forEach((literal, i) => Number.isNaN(Number(literal)) || checks[i](Number(literal)));
     checkTogether?.(literals.map(Number));
   };
-  return define({ parameters: checks.map(() => 'number' as const), returns, check }, (...degrees) => {
+  return define({ parameters: checks.map(() => 'number' as const), angles, returns, check }, (...degrees) => {
     for (let i = 0; i < checks.length; i++) checks[i](degrees[i]);
     checkTogether?.(degrees);
     return call(...degrees);
@@ -76,8 +83,8 @@ function cornersOf(values: readonly Atomic[]): Vector[] {
     throw new ValueError(`a polygon needs a right ascension and a declination for each of three or more corners`);
   const degrees = values.map((value) => Number(toNumeric(value)));
   return Array.from({ length: values.length / 2 }, (_, i) => {
-    AREA_RA(degrees[2 * i]);
-    DEC(degrees[2 * i + 1]);
+    AREA_RA.check(degrees[2 * i]);
+    DEC.check(degrees[2 * i + 1]);
     return toVector(degrees[2 * i], degrees[2 * i + 1]);
   });
 }
@@ -90,7 +97,11 @@ function checkRegionName([, , name]: readonly (string | undefined)[]): void {
   if (name === undefined) throw new ValueError("the last argument is a region's name in quotes");
 }
 
-function reading(parse: (text: string) => number | undefined, check: Check, what: string): FunctionDefinition {
+function reading(
+  parse: (text: string) => number | undefined,
+  { role, check }: Parameter,
+  what: string,
+): FunctionDefinition {
   const read = (value: Atomic): number => {
     const degrees = isNumeric(value) ? Number(value) : parse(textOf(value));
     if (degrees === undefined) throw new ValueError(`"${textOf(value)}" is no ${what}`);
@@ -98,13 +109,23 @@ function reading(parse: (text: string) => number | undefined, check: Check, what
     return degrees;
   };
   return define(
-    { parameters: ['value'], returns: 'number', check: ([text]) => void (text === undefined || read(text)) },
+    {
+      parameters: ['value'],
+      angles: [role],
+      returns: 'number',
+      check: ([text]) => void (text === undefined || read(text)),
+    },
     (value) => (value === undefined ? undefined : read(value)),
   );
 }
 
-function conversions(name: string, frame: Frame, lon: string, lat: string): Record<string, FunctionDefinition> {
-  const own = [LONGITUDE, LATITUDE];
+function conversions(
+  name: 'galactic' | 'ecliptic',
+  frame: Frame,
+  lon: string,
+  lat: string,
+): Record<string, FunctionDefinition> {
+  const own = [LONGITUDE, LATITUDE].map((parameter) => ({ ...parameter, role: name }));
   return {
     [`sky:${name}-${lon}`]: onAngles([RA, DEC], 'number', (ra, dec) => frame.fromIcrs(ra, dec)[0]),
     [`sky:${name}-${lat}`]: onAngles([RA, DEC], 'number', (ra, dec) => frame.fromIcrs(ra, dec)[1]),
@@ -113,10 +134,14 @@ function conversions(name: string, frame: Frame, lon: string, lat: string): Reco
   };
 }
 
+/** Gives a field in degrees, for plans that compute with an argument of a sky function. Queries don't call it. */
+export const IN_DEGREES = 'angle:degrees';
+
 export const skyFunctions: Record<string, FunctionDefinition> = {
+  [IN_DEGREES]: define({ parameters: ['number'], angles: ['angle'], returns: 'number' }, (degrees) => degrees),
   'sky:distance': onAngles([RA, DEC, RA, DEC], 'number', distance),
   'sky:position-angle': onAngles([RA, DEC, RA, DEC], 'number', positionAngle),
-  'sky:altitude': onAngles([RA, DEC, checkAltitudeTime, LONGITUDE, LATITUDE], 'number', altitude),
+  'sky:altitude': onAngles([RA, DEC, { check: checkAltitudeTime }, LONGITUDE, LATITUDE], 'number', altitude),
   'sky:in-cone': onAngles(
     [RA, DEC, AREA_RA, DEC, RADIUS],
     'boolean',
@@ -131,16 +156,27 @@ export const skyFunctions: Record<string, FunctionDefinition> = {
     },
   ),
   'sky:in-polygon': define(
-    { parameters: ['number', 'number', 'values'], variadic: true, returns: 'boolean', check: checkCorners },
+    {
+      parameters: ['number', 'number', 'values'],
+      angles: ['ICRS', 'ICRS', 'ICRS'],
+      variadic: true,
+      returns: 'boolean',
+      check: checkCorners,
+    },
     (ra, dec, ...corners) => (checkPosition(ra, dec), isInPolygon(toVector(ra, dec), cornersOf(corners.flat()))),
     (_, __, ...corners) => corners.flat().length * EFFORT_PER_CORNER,
   ),
   'sky:in-region': define(
-    { parameters: ['number', 'number', 'region'], returns: 'boolean', check: checkRegionName },
+    {
+      parameters: ['number', 'number', 'region'],
+      angles: ['ICRS', 'ICRS'],
+      returns: 'boolean',
+      check: checkRegionName,
+    },
     (ra, dec, region) => (checkPosition(ra, dec), (region as Moc).contains(ra, dec)),
   ),
   'sky:credible-level': define(
-    { parameters: ['number', 'number', 'region'], returns: 'number', check: checkRegionName },
+    { parameters: ['number', 'number', 'region'], angles: ['ICRS', 'ICRS'], returns: 'number', check: checkRegionName },
     (ra, dec, region) => (checkPosition(ra, dec), (region as ProbabilityMap).credibleLevel(ra, dec)),
   ),
   'sky:ra': reading(parseRa, RA, 'right ascension from 00:00:00 to 24:00:00'),

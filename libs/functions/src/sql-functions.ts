@@ -1,7 +1,9 @@
-import { atomize, Node, Shape, textOf, type Atomic, type Cells, type Item } from '#batch';
-import { compareValues, toBoolean, toNumeric } from './compare.js';
+import { atomize, isUntyped, Node, Shape, type Atomic, type Cells, type Item } from '#batch';
+import { compareValues, toNumeric } from './compare.js';
+import { constantBeside } from './constants.js';
+import { readDate } from './dates.js';
 import { define, ValueError, type FunctionDefinition } from './definition.js';
-import { rounding } from './number-functions.js';
+import { halfAwayFromZero, rounding } from './number-functions.js';
 
 /* What SQL means differently from XQuery. Only the SQL front end calls these. */
 
@@ -38,12 +40,6 @@ function isLike(text: string, pattern: string, escape: string): boolean {
   return tokens.slice(next).every((token) => token === ANY_TEXT);
 }
 
-function truthValueOf(value: Atomic): boolean {
-  const truth = toBoolean(value);
-  if (truth === undefined) throw new ValueError(`"${textOf(value)}" is neither true nor false`);
-  return truth;
-}
-
 function trim(text: string, characters: string, side: string): string {
   const [all, unwanted] = [[...text], new Set(characters)];
   const first = side === 'trailing' ? 0 : all.findIndex((character) => !unwanted.has(character));
@@ -59,9 +55,15 @@ function isOneMemberBetween(items: readonly Item[], low: Atomic | undefined, hig
     value !== undefined &&
     low !== undefined &&
     high !== undefined &&
-    compareValues(value, low) >= 0 &&
-    compareValues(value, high) <= 0;
+    compareValues(value, constantBeside(low, value)) >= 0 &&
+    compareValues(value, constantBeside(high, value)) <= 0;
   return items.length < 2 || items.map(atomize).some(isBetween);
+}
+
+/** Untyped text becomes a number if it is one, and else a string. A date keeps what its column says of its spelling. */
+function typed(value: Atomic): Atomic {
+  if (!isUntyped(value) || readDate(value) !== undefined) return value;
+  return toNumeric(value) ?? value.text;
 }
 
 export const sqlFunctions: Record<string, FunctionDefinition> = {
@@ -75,23 +77,17 @@ export const sqlFunctions: Record<string, FunctionDefinition> = {
     isLike,
     (text, pattern) => (text.length + 1) * (pattern.length + 16),
   ),
-  'sql:among': define({ parameters: ['value', 'texts'], returns: 'boolean' }, (value, texts) =>
-    value === undefined ? undefined : texts.has(textOf(value)),
+  'sql:among': define({ parameters: ['values', 'constants'], returns: 'boolean' }, (values, constants) =>
+    constants.includesAny(values),
   ),
   'sql:divisor': define({ parameters: ['numeric'], returns: 'number' }, (value) => {
     if (value === 0) throw new ValueError('a division by zero');
     return value;
   }),
-  'sql:round': rounding((value) => Math.sign(value) * Math.round(Math.abs(value))),
+  'sql:round': rounding(halfAwayFromZero),
   'sql:truncate': rounding(Math.trunc),
   'sql:sign': define({ parameters: ['number'], returns: 'number' }, Math.sign),
-  'sql:boolean': define({ parameters: ['value'], returns: 'any' }, (value) =>
-    value === undefined ? undefined : truthValueOf(value),
-  ),
-  /** Untyped text becomes a number if it is one, and a string if not. */
-  'sql:typed': define({ parameters: ['values'], returns: 'any' }, (values) =>
-    values.map((value) => (typeof value === 'object' ? (toNumeric(value) ?? value.text) : value)),
-  ),
+  'sql:typed': define({ parameters: ['values'], returns: 'any' }, (values) => values.map(typed)),
   'sql:trim': define({ parameters: ['string', 'string', 'string'], returns: 'string' }, trim),
   'sql:replace': define(
     { parameters: ['string', 'string', 'string'], returns: 'string' },

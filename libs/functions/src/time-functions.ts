@@ -1,5 +1,6 @@
-import { textOf } from '#batch';
+import { textOf, type Atomic } from '#batch';
 import { formatMjd, MJD_OF_1972, parseMjd, taiToUtc, utcToTai } from '#sky';
+import { ambiguityOf, declaredOrderOf, readDate } from './dates.js';
 import { define, ValueError, type FunctionDefinition } from './definition.js';
 
 const JD_OF_MJD_0 = 2_400_000.5;
@@ -7,12 +8,13 @@ const JD_OF_MJD_0 = 2_400_000.5;
 const MJD_MAX = 1_000_000;
 
 function doubtAbout(text: string): string {
-  if (/^\s*\d\d?[/-]\d\d?[/-]\d/.test(text)) return 'is no sure date, as its day or its month may come first';
   return /^\s*\d+(?:\.\d+)?\s*$/.test(text) ? 'is no date but a number' : 'is no time that can be read';
 }
 
-function readMjd(text: string): number {
-  const mjd = parseMjd(text);
+function readMjd(value: Atomic): number {
+  const text = textOf(value);
+  const mjd = parseMjd(text, declaredOrderOf(value));
+  if (mjd === undefined && readDate(value) === 'ambiguous') throw ambiguityOf(value);
   if (mjd === undefined) throw new ValueError(`"${text}" ${doubtAbout(text)}; write it as 2024-03-01T21:46:05Z is`);
   return mjd;
 }
@@ -31,7 +33,7 @@ function betweenScales(convert: (mjd: number) => number): FunctionDefinition {
 export const timeFunctions: Record<string, FunctionDefinition> = {
   'time:mjd': define(
     { parameters: ['value'], returns: 'number', check: ([text]) => void (text === undefined || readMjd(text)) },
-    (value) => (value === undefined ? undefined : readMjd(textOf(value))),
+    (value) => (value === undefined ? undefined : readMjd(value)),
   ),
   'time:iso': define(
     { parameters: ['number'], returns: 'string' },

@@ -1,4 +1,4 @@
-import { newInts } from '#batch';
+import { newInts, roundedToFloat32 } from '#batch';
 import { OUTCOMES } from '#functions';
 import { conjunctsOf, partsOf, type Expr, type ExprOf } from '#plan';
 import { columnOf, isPlain } from './expressions/columns.js';
@@ -34,16 +34,20 @@ function columnAgainstBound(
   const [column, constant] = isMirrored ? [columnOf(right, true), left] : [columnOf(left, true), right];
   if (!column || constant.kind !== 'literal' || typeof constant.value !== 'number' || !isPlain(constant.value))
     return undefined;
-  const bound = constant.value;
+  const exact = constant.value;
+  const rounded = roundedToFloat32(exact);
   const [whenLess, whenEqual, whenGreater] = (isMirrored ? OUTCOMES[operator].toReversed() : OUTCOMES[operator]).map(
     Number,
   );
   return (scope, rows, kept) => {
-    const numbers = column(scope.batch).numbersAt(rows);
+    const own = column(scope.batch);
+    const numbers = own.numbersAt(rows);
+    const mayRound = own.hasFloat32;
     let count = 0;
     for (let i = 0; i < rows.length; i++) {
       const row = rows[i];
       const value = numbers[row];
+      const bound = mayRound && own.isFloat32(row) ? rounded : exact;
       kept[count] = row;
       if (Number.isNaN(value)) {
         scope.row = row;

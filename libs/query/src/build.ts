@@ -1,5 +1,5 @@
 import type { Numeric } from '#batch';
-import { ARITHMETIC, FUNCTIONS, ValueError, type FunctionDefinition } from '#functions';
+import { ARITHMETIC, FUNCTIONS, IN_DEGREES, ValueError, type FunctionDefinition } from '#functions';
 import {
   allOf,
   conjunctsOf,
@@ -54,6 +54,21 @@ export function splitGuards(body: Expr): [tests: Expr[], rest: Expr] {
   if (body.kind !== 'if' || !isEmpty(body.otherwise)) return [[], body];
   const [tests, rest] = splitGuards(body.then);
   return [[...conjunctsOf(body.condition), ...tests], rest];
+}
+
+/** The text functions take a missing value for "", where SQL's give NULL. */
+export function strictly(operands: readonly Expr[], build: (operands: Expr[]) => Expr): Expr {
+  const parts = operands.map(splitGuards);
+  const isCertain = (expr: Expr): boolean =>
+    expr.kind === 'literal' ||
+    (expr.kind === 'call' && ['concat', 'lower-case', 'upper-case', 'sql:trim', 'sql:replace'].includes(expr.name));
+  const tests = parts.flatMap(([guards, value]) => (isCertain(value) ? guards : [...guards, call('exists', value)]));
+  return guarded(tests, build(parts.map(([, value]) => value)));
+}
+
+/** An angle as a sky function would take it: a field is converted from its unit, and a computed number is in degrees. */
+export function inDegrees(angle: Expr): Expr {
+  return angle.kind === 'literal' || angle.kind === 'arithmetic' ? angle : call(IN_DEGREES, angle);
 }
 
 /** The value of a field of a window's row. */

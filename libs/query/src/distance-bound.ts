@@ -1,5 +1,5 @@
 import type { Expr } from '#plan';
-import { arithmetic, call, compare, literal } from './build.js';
+import { arithmetic, call, compare, inDegrees, literal } from './build.js';
 
 /** The arguments of sky:distance, and what it is at most. */
 type DistanceBound = [operands: readonly Expr[], radius: Expr];
@@ -26,7 +26,8 @@ function solve(value: Expr, bound: Expr): DistanceBound | undefined {
 }
 
 export function distanceBoundOf(test: Expr): DistanceBound | undefined {
-  if (test.kind === 'call') return test.name === 'sky:in-cone' ? [test.operands, test.operands[4]] : undefined;
+  if (test.kind === 'call')
+    return test.name === 'sky:in-cone' ? [test.operands, inDegrees(test.operands[4])] : undefined;
   if (test.kind !== 'compare' || !/[<>]/.test(test.operator)) return undefined;
   return test.operator[0] === '<' ? solve(test.left, test.right) : solve(test.right, test.left);
 }

@@ -12,7 +12,7 @@ import {
 import { checkPluginCalls } from './check-plugin-calls.js';
 import { delayPlugins } from './delay-plugins.js';
 
-const ORDERLESS_AGGREGATES = ['count', 'sum', 'avg', 'min', 'max', 'stddev', 'stddev-pop'];
+const ORDERLESS_AGGREGATES = ['count', 'sum', 'sql:sum', 'avg', 'min', 'max', 'stddev', 'stddev-pop'];
 
 function dependsOnOrder(stage: LogicalPlan): boolean {
   if (stage.kind === 'window')

@@ -1,4 +1,5 @@
 export * from './altitude.js';
+export * from './angle-units.js';
 export * from './areas.js';
 export * from './frames.js';
 export { coverCone, SHORT_ORDER, shortPixelAt } from './healpix.js';

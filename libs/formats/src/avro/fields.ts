@@ -33,7 +33,7 @@ export function fieldOf(root: AvroType): Field {
       }
       if (type.encoding === 'record') fill(childOf(field, labelOfField(type, index)), part, false);
       else if (type.encoding === 'union') fill(field, part, isMember);
-      else fill(isMember ? childOf(field, UNNAMED) : field, part, true);
+      else fill(Object.assign(isMember ? childOf(field, UNNAMED) : field, { listed: true }), part, true);
     }
     above.delete(type);
   }

@@ -3,8 +3,9 @@ import { IntList } from '#batch';
 import { checkPosition, ValueError } from '#functions';
 import { partsOf, type Expr, type Near } from '#plan';
 import { PositionIndex } from '#sky';
+import { compileDegrees } from '../expressions/angles.js';
 import { Scope, type Compiler, type Evaluate } from '../expressions/scope.js';
-import { compileNumeric, reporter } from '../expressions/values.js';
+import { reporter } from '../expressions/values.js';
 import { LeadingSteps } from '../leading-steps.js';
 import { Problems } from '../problems.js';
 import type { Catalog, CatalogIndex, Interval } from './catalog.js';
@@ -19,11 +20,11 @@ export function compilePosition(
   angles: Near['place'],
   compiler: Compiler,
 ): Evaluate<[ra: number, dec: number] | undefined> {
-  const [raOf, decOf] = angles.map((angle) => compileNumeric(angle, compiler));
+  const [raOf, decOf] = angles.map((angle) => compileDegrees(angle, 'ICRS', compiler));
   const failed = reporter({ kind: 'sequence', operands: angles }, 'is no position, and matches nothing');
   return (scope) => {
-    const ra = Number(raOf(scope));
-    const dec = Number(decOf(scope));
+    const ra = raOf(scope);
+    const dec = decOf(scope);
     if (Number.isNaN(ra) || Number.isNaN(dec)) return undefined;
     try {
       checkPosition(ra, dec);

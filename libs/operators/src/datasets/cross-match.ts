@@ -1,5 +1,5 @@
 import { Node, type Item } from '#batch';
-import { equalityKey } from '#functions';
+import { equalityKeys } from '#functions';
 import type { Equal, ExprOf, Near } from '#plan';
 import type { Compiler, Evaluate, Scope } from '../expressions/scope.js';
 import { compileValues } from '../expressions/values.js';
@@ -40,7 +40,9 @@ function compileLookup(equal: Equal, compiler: Compiler): FindRows {
   const valuesOf = compileValues(equal.value, compiler);
   return (scope) => {
     const { rows } = scope.indexes.get(equal) as KeyIndex;
-    const found = valuesOf(scope).flatMap((value) => rows.get(equalityKey(value)) ?? []);
+    const found = valuesOf(scope)
+      .flatMap(equalityKeys)
+      .flatMap((key) => rows.get(key) ?? []);
     scope.work.spend(found.length);
     return found.length < 2 ? found : [...new Set(found)].sort((a, b) => a - b);
   };

@@ -1,4 +1,4 @@
-import { equalityKey } from '#functions';
+import { equalityKeys } from '#functions';
 import { partsOf, type Expr } from '#plan';
 import { Scope, type Compiler } from '../expressions/scope.js';
 import { compileValues } from '../expressions/values.js';
@@ -16,7 +16,7 @@ export async function indexKeys(catalog: Catalog, key: Expr, compiler: Compiler)
   ];
   const scope = new Scope(problems, new LeadingSteps());
   await visitRows(catalog, scope, problems, partsOf(key), (row) => {
-    for (const own of valuesOf(scope).map(equalityKey)) {
+    for (const own of valuesOf(scope).flatMap(equalityKeys)) {
       const known = rows.get(own);
       if (typeof known === 'object') known.push(row);
       else rows.set(own, known === undefined ? row : [known, row]);

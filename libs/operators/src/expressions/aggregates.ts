@@ -1,10 +1,10 @@
-import { isPresent, Node, type Item } from '#batch';
-import { AGGREGATORS, toNumeric, type Aggregator } from '#functions';
-import type { ExprOf, WindowAggregate } from '#plan';
+import { float32, isPresent, Node, type Atomic, type Item } from '#batch';
+import { AGGREGATORS, ambiguityOf, isNumber, readDate, toNumeric, type Aggregator } from '#functions';
+import type { Expr, ExprOf, WindowAggregate } from '#plan';
 import { asItems } from './calls.js';
 import { columnOf, isPlain } from './columns.js';
 import type { Compiler, Evaluate, Scope } from './scope.js';
-import { compileValues, notANumber, valueOf } from './values.js';
+import { compileValues, failure, notANumber, valueOf } from './values.js';
 
 /** Adds to a state all that the aggregate's input yields in the scope. */
 type Feed = (scope: Scope, state: unknown, arrival: number) => void;
@@ -14,15 +14,28 @@ export interface CompiledAggregate {
   readonly feed: Feed;
 }
 
+/** What `min` and `max` take a value for. Undefined if it is reported. */
+function compileSortable(input: Expr): (scope: Scope, value: Atomic) => Atomic | undefined {
+  const report = notANumber(input);
+  const failed = failure(input, 'is no sure date and counts as missing');
+  return (scope, value) => {
+    if (isNumber(value)) return value;
+    const date = readDate(value);
+    if (date === 'ambiguous') return failed(scope, ambiguityOf(value));
+    return date !== undefined || typeof value === 'string' ? value : (toNumeric(value) ?? report(scope, value));
+  };
+}
+
 function compileNumberFeed({ input }: WindowAggregate, aggregator: Aggregator, compiler: Compiler): Feed {
   const values = compileValues(input, compiler);
   const report = notANumber(input);
-  const keepsStrings = aggregator.takes === 'ordered';
+  const sortable = aggregator.takes === 'ordered' ? compileSortable(input) : undefined;
+  const add = (scope: Scope, state: unknown, value: Atomic, arrival: number): void => {
+    const usable = sortable ? sortable(scope, value) : (toNumeric(value) ?? report(scope, value));
+    if (usable !== undefined) aggregator.add(state, usable, arrival);
+  };
   const general: Feed = (scope, state, arrival) => {
-    for (const value of values(scope)) {
-      const usable = keepsStrings && typeof value === 'string' ? value : (toNumeric(value) ?? report(scope, value));
-      if (usable !== undefined) aggregator.add(state, usable, arrival);
-    }
+    for (const value of values(scope)) add(scope, state, value, arrival);
   };
   const columnIn = columnOf(input, true);
   if (!columnIn) return general;
@@ -30,13 +43,14 @@ function compileNumberFeed({ input }: WindowAggregate, aggregator: Aggregator, c
     const column = columnIn(scope.batch);
     const number = column.numbers()[scope.row];
     const nodes = column.nodes(scope.row);
-    if (isPlain(number) && nodes[0].leaf?.type !== 'string') return aggregator.add(state, number, arrival);
+    if (isPlain(number) && nodes[0].leaf?.type !== 'string')
+      return aggregator.add(state, sortable && column.isFloat32(scope.row) ? float32(number) : number, arrival);
     if (!nodes.every(({ leaf }) => leaf?.type === 'number')) return general(scope, state, arrival);
     // A list of declared numbers, such as a light curve, has nothing to report.
     scope.work.spend(nodes.length);
     for (const node of nodes) {
       const value = new Node(node, scope.batch.cells, scope.batch.bases[scope.row]).value();
-      if (value !== undefined) aggregator.add(state, value, arrival);
+      if (value !== undefined) add(scope, state, value, arrival);
     }
   };
 }

@@ -1,8 +1,9 @@
 import { textOf, type Item } from '#batch';
-import { FUNCTIONS, ValueError, type ParameterType } from '#functions';
+import { ConstantSet, decodeConstants, FUNCTIONS, ValueError, type AngleRole, type ParameterType } from '#functions';
 import type { Expr, ExprOf } from '#plan';
+import { compileAngles, compileDegrees } from './angles.js';
 import type { Compiler, Evaluate } from './scope.js';
-import { compileNumeric, compileValue, compileValues, reporter } from './values.js';
+import { compileNumeric, compileValue, compileValues, failure, valueFrom } from './values.js';
 
 function compileArgument(expr: Expr, type: ParameterType, compiler: Compiler): Evaluate<unknown> {
   switch (type) {
@@ -24,15 +25,21 @@ function compileArgument(expr: Expr, type: ParameterType, compiler: Compiler): E
       return compileValues(expr, compiler);
     case 'items':
       return compiler.items(expr);
-    case 'texts': {
-      const texts = new Set(JSON.parse(String((expr as ExprOf<'literal'>).value)) as string[]);
-      return () => texts;
+    case 'constants': {
+      const constants = new ConstantSet(decodeConstants(String((expr as ExprOf<'literal'>).value)));
+      return () => constants;
     }
     case 'region': {
       const label = String((expr as ExprOf<'literal'>).value);
       return (scope) => scope.datasets().region(label);
     }
   }
+}
+
+function compileAngleArgument(expr: Expr, type: ParameterType, role: AngleRole, compiler: Compiler): Evaluate<unknown> {
+  if (type === 'number') return compileDegrees(expr, role, compiler);
+  const angles = compileAngles(expr, role, compiler);
+  return type === 'values' ? angles : valueFrom(expr, angles);
 }
 
 export function asItems(result: Item | undefined | readonly Item[]): readonly Item[] {
@@ -43,11 +50,15 @@ export function asItems(result: Item | undefined | readonly Item[]): readonly It
 export function compileCall(expr: ExprOf<'call'>, compiler: Compiler): ReturnType<Compiler['call']> {
   const definition = FUNCTIONS.get(expr.name);
   if (!definition) throw new Error(`the plan calls ${expr.name}(), which this release doesn't have`);
-  const { parameters, call, effort } = definition;
-  const operands = expr.operands.map((operand, index) =>
-    compileArgument(operand, parameters[Math.min(index, parameters.length - 1)], compiler),
-  );
-  const failed = reporter(expr, 'failed and counts as missing');
+  const { parameters, angles, call, effort } = definition;
+  const operands = expr.operands.map((operand, index) => {
+    const parameter = Math.min(index, parameters.length - 1);
+    const role = angles?.[parameter];
+    return role
+      ? compileAngleArgument(operand, parameters[parameter], role, compiler)
+      : compileArgument(operand, parameters[parameter], compiler);
+  });
+  const failed = failure(expr, 'failed and counts as missing');
   return (scope) => {
     const values = new Array<unknown>(operands.length);
     let lacksNumber = false;
@@ -58,7 +69,7 @@ export function compileCall(expr: ExprOf<'call'>, compiler: Compiler): ReturnTyp
       return call.apply(scope.work, values);
     } catch (error) {
       if (!(error instanceof ValueError)) throw error;
-      return failed(scope, { reason: error.message });
+      return failed(scope, error);
     }
   };
 }

@@ -1,63 +1,73 @@
-import { isNumeric, textOf, type Atomic, type Numeric } from '#batch';
-import { compareValues, FUNCTIONS, OUTCOMES } from '#functions';
+import { float32, roundedToFloat32, textOf, type Atomic, type Numeric } from '#batch';
+import { ambiguityOf, compareValues, constantBeside, isNumber, OUTCOMES, readDate } from '#functions';
 import type { Expr, ExprOf } from '#plan';
-import { parseMjd } from '#sky';
 import { columnOf, isPlain } from './columns.js';
+import { compileIsFloat32 } from './precision.js';
 import type { Compiler, Evaluate, Scope } from './scope.js';
-import { compileNumeric, compileValues, lengthOf, notANumber, reporter } from './values.js';
+import { compileNumeric, compileValues, failure, isOneNumber, lengthOf, notANumber, reporter } from './values.js';
 
-function isOneNumber(expr: Expr): boolean {
-  if (expr.kind === 'call') return FUNCTIONS.get(expr.name)?.returns === 'number';
-  return expr.kind === 'arithmetic' || (expr.kind === 'literal' && typeof expr.value === 'number');
-}
-
-type CheckPair = (scope: Scope, left: Atomic, right: Atomic, order: number) => void;
 type ComparePairs = (scope: Scope, lefts: readonly Atomic[], rights: readonly Atomic[]) => boolean;
 
-const ISO_DATE = /^\d{4}-\d\d-\d\d/;
-
-function dateIn(expr: Expr): number | undefined {
-  return expr.kind === 'literal' && typeof expr.value === 'string' && ISO_DATE.test(expr.value)
-    ? parseMjd(expr.value)
-    : undefined;
+/** An operand that is a constant, or the constants in a list. */
+function constantsIn(expr: Expr): Atomic[] {
+  if (expr.kind === 'sequence') return expr.operands.flatMap(constantsIn);
+  return expr.kind === 'literal' ? [expr.value] : expr.kind === 'long' ? [BigInt(expr.digits)] : [];
 }
 
-/** Dates are text. Where that puts an item on the other side of a constant date than its time does, it is reported. */
-function compileDateCheck({ left, right, operator }: ExprOf<'compare'>): CheckPair | undefined {
-  const [leftDate, rightDate] = [dateIn(left), dateIn(right)];
-  const outcomes = OUTCOMES[operator];
-  if (outcomes[0] === outcomes[2] || (leftDate === undefined) === (rightDate === undefined)) return undefined;
-  const report = reporter(
-    leftDate === undefined ? left : right,
-    'is compared with a date as text, which is not its order in time; use time:mjd() on both',
-  );
-  return (scope, a, b, order) => {
-    const value = leftDate === undefined ? a : b;
-    const mjd = parseMjd(textOf(value)) ?? NaN;
-    if (outcomes[Math.sign((leftDate ?? mjd) - (rightDate ?? mjd)) + 1] !== outcomes[order + 1]) report(scope, value);
-  };
+/** What one side of a comparison needs to know of itself, and says about its values. */
+class Side {
+  readonly #constants: ReadonlySet<Atomic>;
+  readonly isConstantDate: boolean;
+  readonly notANumber: ReturnType<typeof reporter>;
+  readonly notADate: ReturnType<typeof reporter>;
+  readonly failed: ReturnType<typeof failure>;
+
+  constructor(expr: Expr) {
+    this.#constants = new Set(constantsIn(expr));
+    this.isConstantDate = expr.kind === 'literal' && typeof readDate(expr.value) === 'number';
+    this.notANumber = notANumber(expr);
+    this.notADate = reporter(expr, 'is no date and counts as missing');
+    this.failed = failure(expr, 'is no sure date and counts as missing');
+  }
+
+  /** One of its values, at the precision at which it meets a value of the other side. */
+  beside(value: Atomic, other: Atomic): Atomic {
+    return typeof other === 'object' && this.#constants.has(value) ? constantBeside(value, other) : value;
+  }
+}
+
+/** Text that is no date has no place before or after one. A year, a month or 20240301 has. */
+function isOutOfTime(value: Atomic): boolean {
+  return !isNumber(value) && readDate(value) === undefined && !/^\s*\d{4}(?:-\d\d|\d{4})?\s*$/.test(textOf(value));
 }
 
 /** True if any pair of values compares as asked. */
 function compilePairs(expr: ExprOf<'compare'>): ComparePairs {
   const outcomes = OUTCOMES[expr.operator];
-  const [leftIsNoNumber, rightIsNoNumber] = [notANumber(expr.left), notANumber(expr.right)];
-  const noTruthValue = reporter(expr, 'compares a truth value with other text, and is false');
-  const checkDates = compileDateCheck(expr);
-  return (scope, lefts, rights) => {
-    for (const a of lefts) {
-      for (const b of rights) {
-        scope.work.spend(1);
-        scope.work.spendOnText(lengthOf(a) + lengthOf(b));
-        const order = compareValues(a, b);
-        checkDates?.(scope, a, b, order);
-        if (outcomes[order + 1]) return true;
-        if (!Number.isNaN(order)) continue;
-        if (isNumeric(b)) leftIsNoNumber(scope, a);
-        else if (isNumeric(a)) rightIsNoNumber(scope, b);
-        else noTruthValue(scope, typeof a === 'boolean' ? b : a);
-      }
+  const onlyEquality = outcomes[0] === outcomes[2];
+  const left = new Side(expr.left);
+  const right = new Side(expr.right);
+  const noTruthValue = reporter(expr, 'compares a truth value with other text, which counts as missing');
+  const reportUnordered = (scope: Scope, a: Atomic, b: Atomic): void => {
+    if (isNumber(b)) left.notANumber(scope, a);
+    else if (isNumber(a)) right.notANumber(scope, b);
+    else if (typeof a === 'boolean' || typeof b === 'boolean') noTruthValue(scope, typeof a === 'boolean' ? b : a);
+    else {
+      if (readDate(a) === 'ambiguous') left.failed(scope, ambiguityOf(a));
+      if (readDate(b) === 'ambiguous') right.failed(scope, ambiguityOf(b));
     }
+  };
+  const holds = (scope: Scope, a: Atomic, b: Atomic): boolean | undefined => {
+    scope.work.spend(1);
+    scope.work.spendOnText(lengthOf(a) + lengthOf(b));
+    if (!onlyEquality && right.isConstantDate && isOutOfTime(a)) return left.notADate(scope, a);
+    if (!onlyEquality && left.isConstantDate && isOutOfTime(b)) return right.notADate(scope, b);
+    const order = compareValues(left.beside(a, b), right.beside(b, a), onlyEquality);
+    if (Number.isNaN(order)) reportUnordered(scope, a, b);
+    return outcomes[order + 1];
+  };
+  return (scope, lefts, rights) => {
+    for (const a of lefts) for (const b of rights) if (holds(scope, a, b)) return true;
     return false;
   };
 }
@@ -70,11 +80,21 @@ interface QuickOperand {
   readonly values: (scope: Scope, number: Numeric) => readonly Atomic[];
 }
 
-function compileQuickly(expr: Expr, compiler: Compiler): QuickOperand {
+function compileQuickly(expr: Expr, other: Expr, compiler: Compiler): QuickOperand {
   const column = columnOf(expr, true);
-  return column
-    ? { number: (scope) => column(scope.batch).numbers()[scope.row], values: compileValues(expr, compiler) }
-    : { number: compileNumeric(expr, compiler), values: (_, number) => (Number.isNaN(number) ? [] : [number]) };
+  if (column)
+    return { number: (scope) => column(scope.batch).numbers()[scope.row], values: compileValues(expr, compiler) };
+  if (expr.kind === 'literal' && typeof expr.value === 'number') {
+    const { value } = expr;
+    const rounded = roundedToFloat32(value);
+    const meetsFloat32 = rounded === value ? undefined : compileIsFloat32(other);
+    return { number: (scope) => (meetsFloat32?.(scope) ? rounded : value), values: () => [value] };
+  }
+  const hasFloat32 = compileIsFloat32(expr);
+  return {
+    number: compileNumeric(expr, compiler),
+    values: (scope, number) => (Number.isNaN(number) ? [] : [hasFloat32?.(scope) ? float32(Number(number)) : number]),
+  };
 }
 
 export function compileComparison(expr: ExprOf<'compare'>, compiler: Compiler): Evaluate<boolean> {
@@ -85,7 +105,8 @@ export function compileComparison(expr: ExprOf<'compare'>, compiler: Compiler): 
     const [left, right] = operands.map((operand) => compileValues(operand, compiler));
     return (scope) => pairs(scope, left(scope), right(scope));
   }
-  const [left, right] = operands.map((operand) => compileQuickly(operand, compiler));
+  const left = compileQuickly(expr.left, expr.right, compiler);
+  const right = compileQuickly(expr.right, expr.left, compiler);
   const [whenLess, whenEqual, whenGreater] = OUTCOMES[expr.operator];
   return (scope) => {
     const exactLeft = left.number(scope);

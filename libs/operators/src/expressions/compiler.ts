@@ -8,9 +8,10 @@ import { columnOf } from './columns.js';
 import { compileComparison } from './comparison.js';
 import { compileConstructed } from './construction.js';
 import { compilePath, compilePredicate } from './paths.js';
+import { numberAsItems } from './precision.js';
 import type { Compiler, Evaluate, Scope } from './scope.js';
 import { compileSort } from './sort.js';
-import { compileNumeric, truthOf } from './values.js';
+import { compileNumeric, isOneNumber, truthOf } from './values.js';
 
 const TRUE = [true];
 const FALSE = [false];
@@ -109,10 +110,8 @@ function compileItems(expr: Expr): Evaluate<readonly Item[]> {
       const truth = compileTruth(expr);
       return (scope) => (truth(scope) ? TRUE : FALSE);
     }
-    case 'arithmetic': {
-      const numeric = compileNumeric(expr, compiler);
-      return (scope) => asItems(numeric(scope));
-    }
+    case 'arithmetic':
+      return numberAsItems(expr, compileNumeric(expr, compiler));
     case 'sequence': {
       const operands = expr.operands.map(compileItems);
       return (scope) => joined(scope, operands, (operand) => operand(scope));
@@ -138,6 +137,7 @@ function compileItems(expr: Expr): Evaluate<readonly Item[]> {
     case 'catalog':
       return compileCatalog(expr, compiler);
     case 'call': {
+      if (isOneNumber(expr)) return numberAsItems(expr, compileNumeric(expr, compiler));
       const call = compileCall(expr, compiler);
       return (scope) => asItems(call(scope));
     }

@@ -1,15 +1,14 @@
-import { declarationOf, Node, shapeOf, Token, type Outline, type Shape } from '#batch';
+import { declarationIn, declarationOf, Node, shapeOf, Token, type Outline, type Shape } from '#batch';
 import type { ExprOf } from '#plan';
 import type { Compiler, Scope } from './scope.js';
 import type { TreeWriter } from './tree-writer.js';
 
 /** A node as an element of another name. It has the same cells. */
 export function renamed(node: Shape, name: string): Outline {
-  const { declared, unit, ucd } = declarationOf(node);
   const { kind, listed, array } = node.label;
   const children =
     kind === 'element' ? node.outline().children : [{ kind: 'text', name: '', type: node.type } as const];
-  return { kind: 'element', name, listed, array, declared, unit, ucd, children };
+  return { kind: 'element', name, listed, array, ...declarationIn(declarationOf(node)), children };
 }
 
 export function compileColumn(

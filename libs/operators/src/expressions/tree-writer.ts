@@ -1,5 +1,6 @@
 import {
   BatchBuilder,
+  declarationIn,
   declarationOf,
   Node,
   TEXT_TOKENS,
@@ -27,8 +28,9 @@ export function declaringTokens(label: Label): (source?: Shape) => Token {
     if (!source) return plain;
     let token = tokens.get(source);
     if (!token) {
-      const { declared, unit, ucd } = declarationOf(source);
-      tokens.set(source, (token = (declared ?? unit ?? ucd) ? new Token({ ...label, declared, unit, ucd }) : plain));
+      const declaration = declarationIn(declarationOf(source));
+      token = Object.values(declaration).some(Boolean) ? new Token({ ...label, ...declaration }) : plain;
+      tokens.set(source, token);
     }
     return token;
   };
@@ -116,11 +118,15 @@ export class TreeWriter {
   }
 
   attribute(token: Token, text: string): void {
-    const { name, uri = '', type = 'untyped', declared, unit, ucd } = token.label;
+    const { name, uri = '', type = 'untyped' } = token.label;
     const depth = this.#attributes.length;
-    if (depth === 0) return this.#leafRow(new Token({ kind: 'element', name, declared, unit, ucd }), type, text);
+    if (depth === 0)
+      return this.#leafRow(new Token({ kind: 'element', name, ...declarationIn(token.label) }), type, text);
     const names = (this.#attributes[depth - 1] ??= new Set());
-    if (names.has(`${name} ${uri}`)) return this.scope.report(`a result got @${name} twice, and kept the first`, text);
+    if (names.has(`${name} ${uri}`)) {
+      const { batch, row } = this.scope;
+      throw new Error(`the result for ${batch.locate(row)} would have @${name} twice; give each its own element`);
+    }
     names.add(`${name} ${uri}`);
     this.#addLeaf(token, text);
   }

@@ -1,5 +1,17 @@
-import { atomize, isNumeric, isPresent, Node, textOf, type Atomic, type Item, type Numeric } from '#batch';
-import { ARITHMETIC, FUNCTIONS, toNumeric } from '#functions';
+import {
+  atomize,
+  isFloat32,
+  isPresent,
+  isText,
+  isUntyped,
+  Node,
+  textOf,
+  type Atomic,
+  type Item,
+  type Numeric,
+  type Shape,
+} from '#batch';
+import { ARITHMETIC, DoubtfulValue, FUNCTIONS, toBoolean, toNumeric, truthWordIn, type ValueError } from '#functions';
 import { printExpr, type Expr } from '#plan';
 import type { Reason } from '../problems.js';
 import { nodesOf } from '../result-size.js';
@@ -23,16 +35,42 @@ export function notANumber(expr: Expr): ReturnType<typeof reporter> {
   return reporter(expr, 'is no number and counts as missing');
 }
 
+/** Fails the query, for an input on which any result of this expression might be wrong. */
+export function refusal(expr: Expr): (scope: Scope, reason: string) => never {
+  return ({ batch, row }, reason) => {
+    throw new Error(
+      `${printExpr(expr).slice(0, NAME_CHARACTERS_MAX)} can't be used at ${batch.locate(row)}: ${reason}`,
+    );
+  };
+}
+
+/** Reports a value that a function can't work with, or fails the query if its file leaves it in doubt. */
+export function failure(expr: Expr, complaint: string): (scope: Scope, error: ValueError) => undefined {
+  const report = reporter(expr, complaint);
+  const refuse = refusal(expr);
+  return (scope, error) =>
+    error instanceof DoubtfulValue ? refuse(scope, error.message) : report(scope, { reason: error.message });
+}
+
+function isInXml({ parent, label }: Shape): boolean {
+  return parent ? isInXml(parent) : label.xmlRoot !== undefined;
+}
+
+/** JSON's false, FITS's F and a table's False are nodes too, but `where $a/flag` must not let them pass. */
+function holdsFalse(node: Node): boolean {
+  const type = node.shape.leaf?.type;
+  if (type === 'boolean') return node.value() === false;
+  return type === 'untyped' && !isInXml(node.shape) && truthWordIn(textOf(node.value())) === false;
+}
+
 /** XQuery's effective boolean value, in which missing nodes don't count. */
 export function truthOf(items: readonly Item[]): boolean {
   const first = items.find(isPresent);
-  if (first === undefined || typeof first === 'boolean') return first ?? false;
-  // JSON's false and FITS's F are nodes too, but `where $a/flag` must not let them pass.
+  if (first === undefined) return false;
   if (first instanceof Node)
-    return items.some(
-      (item) => isPresent(item) && !(item instanceof Node && item.shape.leaf?.type === 'boolean' && !item.value()),
-    );
-  return isNumeric(first) ? Number(first) !== 0 : textOf(first) !== '';
+    return items.some((item) => isPresent(item) && !(item instanceof Node && holdsFalse(item)));
+  if (!isText(first)) return toBoolean(first) === true;
+  return isUntyped(first) && first.type === 'untyped' ? truthWordIn(first.text) !== false : textOf(first) !== '';
 }
 
 /** An item's value, paid for, since whatever takes a value may go through all its text. */
@@ -44,7 +82,7 @@ export function valueOf(scope: Scope, item: Item): Atomic | undefined {
 
 /** The length of a value that is text; 0 for the others, which are all short. */
 export function lengthOf(value: Atomic): number {
-  return typeof value === 'string' || typeof value === 'object' ? textOf(value).length : 0;
+  return isText(value) ? textOf(value).length : 0;
 }
 
 /** The values that aren't missing. */
@@ -60,13 +98,33 @@ export function compileValues(expr: Expr, compiler: Compiler): Evaluate<Atomic[]
   };
 }
 
-export function compileValue(expr: Expr, compiler: Compiler): Evaluate<Atomic | undefined> {
-  const values = compileValues(expr, compiler);
+/** The one value among those of an expression. */
+export function valueFrom(expr: Expr, values: Evaluate<readonly Atomic[]>): Evaluate<Atomic | undefined> {
   const several = reporter(expr, 'has several values where one is needed, and counts as missing');
   return (scope) => {
     const found = values(scope);
     return found.length > 1 ? several(scope) : found[0];
   };
+}
+
+export function compileValue(expr: Expr, compiler: Compiler): Evaluate<Atomic | undefined> {
+  return valueFrom(expr, compileValues(expr, compiler));
+}
+
+/** The one number among the values of an expression; NaN if there is none. */
+export function numberFrom(expr: Expr, values: Evaluate<readonly Atomic[]>): Evaluate<Numeric> {
+  const value = valueFrom(expr, values);
+  const report = notANumber(expr);
+  return (scope) => {
+    const found = value(scope);
+    return found === undefined ? NaN : (toNumeric(found) ?? report(scope, found) ?? NaN);
+  };
+}
+
+/** Whether an expression computes a number, and so has one value at most. */
+export function isOneNumber(expr: Expr): boolean {
+  if (expr.kind === 'call') return FUNCTIONS.get(expr.name)?.returns === 'number';
+  return expr.kind === 'arithmetic' || (expr.kind === 'literal' && typeof expr.value === 'number');
 }
 
 /** For a plain path from the item or from a variable, its one number. NaN where that needs a closer look. */
@@ -81,7 +139,10 @@ function quickNumberOf(expr: Expr): Evaluate<number> | undefined {
     const from = scope.variables[variable];
     if (!(from instanceof Node)) return NaN;
     const nodes = path.resolve(from.shape);
-    return nodes.length === 1 && nodes[0].leaf ? from.cells.number(from.base, nodes[0].leaf.firstCell) : NaN;
+    const leaf = nodes.length === 1 ? nodes[0].leaf : undefined;
+    if (!leaf) return NaN;
+    const number = from.cells.number(from.base, leaf.firstCell);
+    return isFloat32(leaf) ? Math.fround(number) : number;
   };
 }
 
@@ -100,12 +161,7 @@ export function compileNumeric(expr: Expr, compiler: Compiler): Evaluate<Numeric
     const call = compiler.call(expr);
     return (scope) => (call(scope) as Numeric | undefined) ?? NaN;
   }
-  const value = compileValue(expr, compiler);
-  const report = notANumber(expr);
-  const convert: Evaluate<Numeric> = (scope) => {
-    const found = value(scope);
-    return found === undefined ? NaN : (toNumeric(found) ?? report(scope, found) ?? NaN);
-  };
+  const convert = numberFrom(expr, compileValues(expr, compiler));
   const quick = quickNumberOf(expr);
   if (!quick) return convert;
   return (scope) => {

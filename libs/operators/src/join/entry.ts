@@ -1,5 +1,5 @@
 import type { Batch } from '#batch';
-import { equalityKey } from '#functions';
+import { equalityKeys } from '#functions';
 import type { Expr, JoinLink, JoinSpec } from '#plan';
 import { compilePosition } from '../datasets/catalog-index.js';
 import { columnOf, isPlain } from '../expressions/columns.js';
@@ -7,7 +7,7 @@ import { compiler } from '../expressions/compiler.js';
 import type { Evaluate, Scope } from '../expressions/scope.js';
 import { compileNumeric, compileValues } from '../expressions/values.js';
 
-/** The key of a list, which may be equal to several others. */
+/** The key of a list or an ambiguous date, which may be equal to several others. */
 export const ANY_KEY = Symbol();
 export type Key = number | string | typeof ANY_KEY;
 export type Position = readonly [ra: number, dec: number];
@@ -42,8 +42,8 @@ function compileKey(expr: Expr): Evaluate<Key | undefined> {
   return (scope) => {
     const number = columnIn ? columnIn(scope.batch).number(scope.row) : NaN;
     if (isPlain(number)) return number + 0;
-    const found = values(scope);
-    return found.length === 0 ? undefined : found.length === 1 ? equalityKey(found[0]) : ANY_KEY;
+    const found = values(scope).flatMap(equalityKeys);
+    return found.length === 0 ? undefined : found.length === 1 ? found[0] : ANY_KEY;
   };
 }
 

@@ -1,4 +1,4 @@
-import { isNumeric, Node, textOf, type Atomic, type Item, type Shape } from '#batch';
+import { isNumeric, Node, textOf, widened, type Atomic, type Item, type Shape } from '#batch';
 import { toBoolean, toNumeric } from '#functions';
 import {
   TEXT_FIELD,
@@ -16,7 +16,7 @@ const JSON_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?$/;
 
 function plainValue(value: Atomic | undefined): unknown {
   const isNumber = typeof value === 'object' && value.type === 'untyped' && JSON_NUMBER.test(value.text.trim());
-  const own = isNumber ? toNumeric(value) : value;
+  const own = isNumber ? toNumeric(value) : value === undefined ? value : widened(value);
   if (typeof own === 'number')
     return Math.abs(own) <= Number.MAX_SAFE_INTEGER || !/^-?\d+$|INF/.test(textOf(value)) ? own : textOf(value);
   return own === undefined || typeof own === 'boolean' ? (own ?? null) : textOf(own);

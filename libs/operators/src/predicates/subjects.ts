@@ -1,12 +1,13 @@
-import { textOf, type Atomic, type Batch } from '#batch';
+import { isText, textOf, type Atomic, type Batch } from '#batch';
 import { toNumeric } from '#functions';
 import { fingerprint, type Expr } from '#plan';
 import { shortPixelAt } from '#sky';
 import type { Datasets } from '../datasets/datasets.js';
+import { compileDegrees } from '../expressions/angles.js';
 import { columnOf, columnPathOf } from '../expressions/columns.js';
 import { compiler } from '../expressions/compiler.js';
 import { Scope } from '../expressions/scope.js';
-import { compileNumeric, compileValues } from '../expressions/values.js';
+import { compileValues } from '../expressions/values.js';
 import { LeadingSteps } from '../leading-steps.js';
 import { Sample } from './sample.js';
 
@@ -95,7 +96,7 @@ export class Subject {
     try {
       if (this.#read !== null) return { ...(this.#read ??= this.compile(this))(scope, faulty), faulty };
     } catch {
-      // It has passed the limits on work. That must fail the queries that get so far, and no other.
+      // It has passed the limits on work, or has refused a value. That must fail the queries that get so far, and no other.
       this.#read = null;
     } finally {
       scope.release();
@@ -125,9 +126,7 @@ export class Subjects {
   /** A number or a truth value doesn't compare as text, so it counts as bad. */
   text(expr: Expr): Subject {
     return this.#of('text', [expr], ({ codes }) =>
-      spansOf(expr, (value) =>
-        typeof value === 'string' || typeof value === 'object' ? (codes.get(textOf(value)) ?? NaN) : undefined,
-      ),
+      spansOf(expr, (value) => (isText(value) ? (codes.get(textOf(value)) ?? NaN) : undefined)),
     );
   }
 
@@ -139,13 +138,18 @@ export class Subjects {
     });
   }
 
+  /** A coordinate as sky functions take it. */
+  degrees(angle: Expr): Subject {
+    return this.#of('degrees', [angle], () => pointsOf(compileDegrees(angle, 'ICRS', compiler)));
+  }
+
   /** The HEALPix pixel of a position. */
   pixel(position: readonly Expr[]): Subject {
     return this.#of('pixel', position, () => {
-      const [raOf, decOf] = position.map((angle) => compileNumeric(angle, compiler));
+      const [raOf, decOf] = position.map((angle) => compileDegrees(angle, 'ICRS', compiler));
       return pointsOf((scope, faulty) => {
-        const ra = Number(raOf(scope));
-        const dec = Number(decOf(scope));
+        const ra = raOf(scope);
+        const dec = decOf(scope);
         if (ra >= 0 && ra <= 360 && Math.abs(dec) <= 90) return shortPixelAt(ra, dec);
         if (!Number.isNaN(ra) && !Number.isNaN(dec)) faulty.push(scope.row);
         return NaN;

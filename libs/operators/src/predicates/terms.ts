@@ -1,5 +1,6 @@
+import { roundedToFloat32 } from '#batch';
 import { areaTestedBy } from '#containment';
-import { OUTCOMES } from '#functions';
+import { decodeConstants, mayEqualDate, OUTCOMES } from '#functions';
 import { partsOf, type Expr, type ExprOf } from '#plan';
 import { boundsOf, coverCone, Moc, SHORT_ORDER, type Area } from '#sky';
 import { columnPathOf } from '../expressions/columns.js';
@@ -33,19 +34,34 @@ function textTest(subject: Subject, texts: readonly string[]): Test {
   return { subject, intervals: texts.map((text) => [subject.codeOf(text), subject.codeOf(text)]) };
 }
 
-/** Ends count as inside, which also makes up for the rounding of 64-bit numbers. */
+/** Ends count as inside, which also makes up for the rounding of 64-bit numbers. A 32-bit float meets the bound rounded. */
+function intervalOf(bound: number, [whenLess, , whenGreater]: readonly boolean[]): Interval {
+  const rounded = roundedToFloat32(bound);
+  return [whenLess ? -Infinity : Math.min(bound, rounded), whenGreater ? Infinity : Math.max(bound, rounded)];
+}
+
+/** `outcomes` are those of an operator that has the constants on its right. */
+function constantTests(
+  expr: Expr,
+  constants: readonly ReturnType<typeof constantOf>[],
+  outcomes: readonly boolean[],
+  subjects: Subjects,
+): Term | undefined {
+  if (constants.length === 0 || !dependsOnItemAlone(expr)) return undefined;
+  // A date has many spellings, so its text can't stand for it.
+  const isPlainText = (constant: unknown): constant is string =>
+    typeof constant === 'string' && !mayEqualDate(constant);
+  if (!outcomes[0] && !outcomes[2] && constants.every(isPlainText)) return [textTest(subjects.text(expr), constants)];
+  if (!constants.every((constant): constant is number => typeof constant === 'number' && !Number.isNaN(constant)))
+    return undefined;
+  return [{ subject: subjects.number(expr), intervals: constants.map((bound) => intervalOf(bound, outcomes)) }];
+}
+
 function comparisonTests({ operator, left, right }: ExprOf<'compare'>, subjects: Subjects): Term | undefined {
   const isMirrored = constantOf(left) !== undefined;
   const [expr, other] = isMirrored ? [right, left] : [left, right];
   const constants = (other.kind === 'sequence' ? other.operands : [other]).map(constantOf);
-  if (constants.length === 0 || !dependsOnItemAlone(expr)) return undefined;
-  if (operator === '=' && constants.every((constant) => typeof constant === 'string'))
-    return [textTest(subjects.text(expr), constants)];
-  if (!constants.every((constant): constant is number => typeof constant === 'number' && !Number.isNaN(constant)))
-    return undefined;
-  const [whenLess, , whenGreater] = isMirrored ? OUTCOMES[operator].toReversed() : OUTCOMES[operator];
-  const intervals = constants.map((bound): Interval => [whenLess ? -Infinity : bound, whenGreater ? Infinity : bound]);
-  return [{ subject: subjects.number(expr), intervals }];
+  return constantTests(expr, constants, isMirrored ? OUTCOMES[operator].toReversed() : OUTCOMES[operator], subjects);
 }
 
 function cellsOf(area: Area): Interval[] {
@@ -59,17 +75,22 @@ function areaTests(position: readonly Expr[], area: Area, subjects: Subjects): T
   const { raFrom, raTo, decFrom, decTo } = boundsOf(area);
   const tests: Test[] = [
     { subject: subjects.pixel(position), intervals: cellsOf(area) },
-    { subject: subjects.number(position[1]), intervals: [[decFrom, decTo]] },
+    { subject: subjects.degrees(position[1]), intervals: [[decFrom, decTo]] },
   ];
   // 0 may be written as 360.
-  if (raFrom > 0 && raFrom <= raTo) tests.push({ subject: subjects.number(position[0]), intervals: [[raFrom, raTo]] });
+  if (raFrom > 0 && raFrom <= raTo) tests.push({ subject: subjects.degrees(position[0]), intervals: [[raFrom, raTo]] });
   return tests;
 }
 
 function callTests({ name, operands }: ExprOf<'call'>, subjects: Subjects): Term | undefined {
   const [tested, last] = [operands.slice(0, -1), operands.at(-1)];
   if (last?.kind !== 'literal' || !tested.every(dependsOnItemAlone)) return undefined;
-  if (name === 'sql:among') return [textTest(subjects.text(tested[0]), JSON.parse(String(last.value)) as string[])];
+  if (name === 'sql:among') {
+    const constants = decodeConstants(String(last.value)).map((value) =>
+      typeof value === 'string' ? value : Number(value),
+    );
+    return constantTests(tested[0], constants, OUTCOMES['='], subjects);
+  }
   const region = name === 'sky:in-region' && subjects.datasets.findRegion(String(last.value));
   if (!(region instanceof Moc)) return undefined;
   return [{ subject: subjects.pixel(tested), intervals: region.cover }];

@@ -1,4 +1,4 @@
-import { shapeOf, writtenName, type Outline, type Shape } from '#batch';
+import { shapeOf, writtenName, type Label, type Outline, type Shape } from '#batch';
 import type { Sieve } from '#plan';
 import { cellsOf, type Layout } from '../layout.js';
 
@@ -12,6 +12,12 @@ export function differsInCase(node: Shape, path: readonly string[]): boolean {
   const exact = node.children.filter((child) => nameOf(child) === path[0]);
   if (exact.length > 0) return exact.some((child) => differsInCase(child, path.slice(1)));
   return node.children.some((child) => nameOf(child)?.toLowerCase() === path[0].toLowerCase());
+}
+
+/** Whether the node at a path, or one below it, has a label that passes the test. */
+export function declares(node: Shape, path: readonly string[], test: (label: Label) => boolean): boolean {
+  if (path.length === 0) return test(node.label) || node.children.some((child) => declares(child, path, test));
+  return node.children.some((child) => nameOf(child) === path[0] && declares(child, path.slice(1), test));
 }
 
 /** Adds the nodes that are kept whole to `kept`. */

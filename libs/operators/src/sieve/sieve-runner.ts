@@ -1,6 +1,7 @@
 import type { Batch, Shape } from '#batch';
 import { testedColumnsOf } from '#containment';
 import { keepsAllColumns, keepsAllItems, WHOLE_STREAM, type Clock, type Sieve } from '#plan';
+import { isOtherAngle } from '../expressions/angles.js';
 import { compiler } from '../expressions/compiler.js';
 import { Scope } from '../expressions/scope.js';
 import { compileNumeric } from '../expressions/values.js';
@@ -9,7 +10,7 @@ import { createRearranger } from '../layout.js';
 import { LeadingSteps } from '../leading-steps.js';
 import { selectAll, type Operator, type Selection } from '../operator.js';
 import { Grid } from '../window/grid.js';
-import { differsInCase, prune } from './prune.js';
+import { declares, differsInCase, prune } from './prune.js';
 
 /** Picks the items and columns that a sieve asks for. When in doubt it keeps an item, and leaves the verdict to the queries. */
 export class SieveRunner {
@@ -41,7 +42,7 @@ export class SieveRunner {
     try {
       this.#mark(batch, candidates);
     } catch {
-      // A test has passed the limits on work. That must fail the query that it came from, and no other.
+      // A test has passed the limits on work, or has refused a value. That must fail the query that it came from, and no other.
       this.#passesAll = true;
       return selectAll(batch).rows;
     }
@@ -98,9 +99,10 @@ export class SieveRunner {
   #isRegular(shape: Shape): boolean {
     let isRegular = this.#regular.get(shape);
     if (isRegular === undefined) {
-      // A sieve has SQL's names in one spelling, so it can't judge an item that has another.
+      // A sieve has SQL's names in one spelling, so it can't judge an item that has another. A box of
+      // comparisons stands in for the cones inside it, which holds only for positions in degrees.
       isRegular =
-        !this.#testedPaths.some((path) => differsInCase(shape, path)) &&
+        !this.#testedPaths.some((path) => differsInCase(shape, path) || declares(shape, path, isOtherAngle)) &&
         this.sieve.steps.every((step) => new LeadingSteps().namesItem(shape, step) === !step.leading?.needsValue);
       this.#regular.set(shape, isRegular);
     }

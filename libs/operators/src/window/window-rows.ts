@@ -1,4 +1,4 @@
-import { BatchBuilder, TEXT_TOKENS, textOf, Token, typeOf, type Atomic, type Batch } from '#batch';
+import { BatchBuilder, declarationFor, TEXT_TOKENS, textOf, Token, typeOf, type Atomic, type Batch } from '#batch';
 import { windowFields, type Window } from '#plan';
 import { NO_ROWS } from '../expressions/scope.js';
 import { selectAll, type Selection } from '../operator.js';
@@ -19,7 +19,8 @@ function tokenOf(name: string): Token {
 }
 
 function addLeaf(builder: BatchBuilder, name: Token, value: Atomic | undefined): void {
-  builder.open(name);
+  const declaration = declarationFor(value);
+  builder.open(declaration ? new Token({ ...name.label, ...declaration }) : name);
   builder.value(TEXT_TOKENS[value === undefined ? 'number' : typeOf(value)], textOf(value));
   builder.close();
 }

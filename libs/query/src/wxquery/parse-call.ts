@@ -1,13 +1,16 @@
-import { AGGREGATORS, FUNCTIONS } from '#functions';
+import { AGGREGATORS, FUNCTIONS, IN_DEGREES } from '#functions';
 import { suggest, type Expr } from '#plan';
 import { arityOf, checkArity, checkedCall } from '../build.js';
 import type { ParseContext } from './parse-context.js';
 import { parsePluginCall } from './parse-plugin-call.js';
 import { STREAM, WINDOW_FUNCTIONS } from './stream-calls.js';
 
-const AGGREGATES = [...AGGREGATORS].filter(([, { takes }]) => takes !== 'heads').map(([name]) => name);
+const isCallable = (name: string): boolean => !name.startsWith('sql:') && name !== IN_DEGREES;
+const AGGREGATES = [...AGGREGATORS]
+  .filter(([name, { takes }]) => takes !== 'heads' && isCallable(name))
+  .map(([name]) => name);
 const KNOWN = [
-  ...[...FUNCTIONS.keys()].filter((name) => !name.startsWith('sql:')),
+  ...[...FUNCTIONS.keys()].filter(isCallable),
   ...AGGREGATES,
   ...WINDOW_FUNCTIONS,
   STREAM,

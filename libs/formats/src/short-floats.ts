@@ -1,0 +1,48 @@
+import { Batch, BatchBuilder, formatFloat32, isFloat32, type Shape } from '#batch';
+import type { Writer } from './writer.js';
+
+const floatCells = new WeakMap<Shape, ReadonlySet<number>>();
+
+function leavesOf(shape: Shape): Shape[] {
+  return shape.label.kind === 'element' ? shape.children.flatMap(leavesOf) : [shape];
+}
+
+function floatCellsOf(shape: Shape): ReadonlySet<number> {
+  let cells = floatCells.get(shape);
+  if (!cells) {
+    cells = new Set(leavesOf(shape).flatMap((leaf) => (isFloat32(leaf) ? [leaf.firstCell] : [])));
+    floatCells.set(shape, cells);
+  }
+  return cells;
+}
+
+/** The same rows, in which each 32-bit float is the shortest decimal that reads back as it. */
+function withShortFloats(batch: Batch): Batch {
+  if (batch.shapes.every((shape) => floatCellsOf(shape).size === 0)) return batch;
+  const builder = new BatchBuilder();
+  const bases = new Int32Array(batch.length);
+  for (let row = 0; row < batch.length; row++) {
+    const shape = batch.shape(row);
+    const floats = floatCellsOf(shape);
+    // A row that is part of a larger item has its first cell further on.
+    bases[row] = builder.ranges.length - 2 * shape.firstCell;
+    for (let cell = shape.firstCell; cell < shape.endCell; cell++) {
+      const number = floats.has(cell) ? batch.cells.number(batch.bases[row], cell) : NaN;
+      builder.textCell(
+        Number.isNaN(number) ? batch.cells.text(batch.bases[row], cell) : formatFloat32(Math.fround(number)),
+      );
+    }
+  }
+  const { cells } = builder.toBatch(batch.locate);
+  return new Batch(cells, batch.shapes, batch.shapeIds, bases, batch.locate, batch.origin);
+}
+
+/** Batches hold a 32-bit float as the double that equals it, whose digits past the seventh would be noise in a text. */
+export function shorteningFloats(writer: Writer): Writer {
+  return {
+    head: writer.head,
+    write: (results) => writer.write(withShortFloats(results)),
+    close: () => writer.close(),
+    discard: () => writer.discard?.(),
+  };
+}

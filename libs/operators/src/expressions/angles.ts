@@ -1,0 +1,83 @@
+import { declarationOf, Node, type Atomic, type Item, type Label } from '#batch';
+import { toNumeric, type AngleRole } from '#functions';
+import type { Expr } from '#plan';
+import { degreesPer } from '#sky';
+import { columnOf, pathInVariable } from './columns.js';
+import type { Compiler, Evaluate, Scope } from './scope.js';
+import { compileNumeric, numberFrom, refusal, valueOf } from './values.js';
+
+/* Sky functions take degrees. A field that goes straight into one is converted by the unit that it declares. */
+
+const factors = new WeakMap<Label, number | undefined>();
+
+/** Undefined for a unit that is no angle. */
+function factorOf(label: Label): number | undefined {
+  if (label.unit === undefined) return 1;
+  if (!factors.has(label)) factors.set(label, degreesPer(label.unit));
+  return factors.get(label);
+}
+
+/** Whether a sky function may take the field for another number than comparisons do, or refuse it. */
+export function isOtherAngle(label: Label): boolean {
+  return label.frame !== undefined || (factorOf(label) ?? 1) !== 1;
+}
+
+function fitsFrame({ frame }: Label, role: AngleRole): boolean {
+  return frame === undefined || role === 'angle' || frame === role;
+}
+
+function withoutData(expr: Expr): Expr {
+  return expr.kind === 'call' && expr.name === 'data' ? withoutData(expr.operands[0]) : expr;
+}
+
+/** The values that aren't missing. Numbers are in degrees, and other text, such as 12:30:36, stays as it is. */
+export function compileAngles(expr: Expr, role: AngleRole, compiler: Compiler): Evaluate<Atomic[]> {
+  const itemsOf = compiler.valued(withoutData(expr));
+  const refuse = refusal(expr);
+  const inDegrees = (scope: Scope, item: Item): Atomic | undefined => {
+    const value = valueOf(scope, item);
+    if (value === undefined || !(item instanceof Node)) return value;
+    const label = declarationOf(item.shape);
+    if (!fitsFrame(label, role))
+      refuse(
+        scope,
+        `it is declared in the frame "${label.frame}", where ${role} coordinates are needed; convert it first`,
+      );
+    const number = toNumeric(value);
+    if (number === undefined) return value;
+    const factor =
+      factorOf(label) ?? refuse(scope, `its unit "${label.unit}" is no angle; multiply it by the factor to degrees`);
+    return Number(number) * factor;
+  };
+  return (scope) => itemsOf(scope).flatMap((item) => inDegrees(scope, item) ?? []);
+}
+
+/** For a plain path from the item or from a variable, the label of its one field. */
+function quickLabelOf(expr: Expr): Evaluate<Label | undefined> | undefined {
+  const column = columnOf(expr, true);
+  const [variable, path] = pathInVariable(expr) ?? [];
+  if (!column && !path) return undefined;
+  return (scope) => {
+    const from = scope.variables[variable ?? 0];
+    const nodes = column ? column(scope.batch).nodes(scope.row) : from instanceof Node ? path?.resolve(from.shape) : [];
+    return nodes?.length === 1 ? declarationOf(nodes[0]) : undefined;
+  };
+}
+
+/** One angle in degrees; NaN if it is missing. */
+export function compileDegrees(expr: Expr, role: AngleRole, compiler: Compiler): Evaluate<number> {
+  const source = withoutData(expr);
+  if (source.kind === 'literal' || source.kind === 'arithmetic') {
+    const numeric = compileNumeric(source, compiler);
+    return (scope) => Number(numeric(scope));
+  }
+  const general = numberFrom(expr, compileAngles(expr, role, compiler));
+  const labelOf = quickLabelOf(source);
+  if (!labelOf) return (scope) => Number(general(scope));
+  const numeric = compileNumeric(expr, compiler);
+  return (scope) => {
+    const label = labelOf(scope);
+    const isInDegrees = label !== undefined && label.frame === undefined && factorOf(label) === 1;
+    return Number((isInDegrees ? numeric : general)(scope));
+  };
+}

@@ -1,17 +1,17 @@
 import { COLLECT, EMPTY, QueryError, suggest, type Expr, type WindowAggregate } from '#plan';
-import { arithmetic, call, checkArity, compare, guarded, literal } from '../build.js';
+import { arithmetic, call, checkArity, guarded, literal } from '../build.js';
 import { plainName, SQL_FUNCTIONS } from './functions.js';
 import { GEOMETRY_FUNCTIONS, geometryValue } from './geometry.js';
 import { bindExport, findExportOf, pluginFunctionsOf } from './plugin-calls.js';
 import type { TermOf } from './syntax.js';
-import type { Translator } from './translator.js';
+import { anyPasses, type Translator } from './translator.js';
 
 type Aggregate = (name: string, input: Expr) => Expr;
 
 const AGGREGATES = new Map<string, (of: Aggregate, input: Expr) => Expr>(
   Object.entries({
     count: (of, input) => of('count', input),
-    sum: (of, input) => guarded([compare('>', of('count', input), literal(0))], of('sum', input)),
+    sum: (of, input) => of('sql:sum', input),
     avg: (of, input) => of('avg', input),
     min: (of, input) => of('min', call('sql:typed', input)),
     max: (of, input) => of('max', call('sql:typed', input)),
@@ -99,8 +99,8 @@ export function translateCall(term: TermOf<'call'>, translator: Translator): Exp
   if (named) throw new QueryError("Only a plugin's function takes arguments by name.", named.at);
   if (!scalar) return geometryValue(term, translator);
   checkArity(name, operands.length, scalar.arity, at);
-  return scalar.build(
-    operands.map(({ value }) => translator.value(value)),
-    at,
-  );
+  const values = operands.map(({ value }) => translator.value(value));
+  if (scalar.takesArrays) return scalar.build(values, at);
+  const result = translator.memberwise(values, (own) => scalar.build(own, at));
+  return scalar.isCondition ? anyPasses(result) : result;
 }

@@ -1,12 +1,12 @@
-import { formatNumeric } from '#batch';
-import { ONE_MEMBER_BETWEEN } from '#functions';
+import type { Numeric } from '#batch';
+import { encodeConstants, ONE_MEMBER_BETWEEN } from '#functions';
 import { allOf, conjunctsOf, QueryError, replaceItem, type ComparisonOperator, type Expr } from '#plan';
-import { arithmetic, call, checkedCall, compare, literal, numberIn } from '../build.js';
-import { strictly } from './functions.js';
+import { arithmetic, call, checkedCall, compare, literal, numberIn, strictly } from '../build.js';
+import { mayBeSeveral, membersOf, membersOfUnseenParent } from './arrays.js';
 import { isGeometryTest, geometryTest } from './geometry.js';
 import { rowOf, type Binding } from './names.js';
 import type { Term, TermOf } from './syntax.js';
-import type { Translator } from './translator.js';
+import { truthTest, type Translator } from './translator.js';
 
 const OPPOSITES = { '=': '!=', '!=': '=', '<': '>=', '<=': '>', '>': '<=', '>=': '<' } as const;
 /** A longer list of constants is looked up in a set. */
@@ -21,9 +21,20 @@ function decided(test: Expr, holds: boolean): Expr {
   return holds ? test : call('not', test);
 }
 
-/** For a function's result. */
-function resulting(result: Expr, holds: boolean): Expr {
-  return holds ? result : compare('=', result, literal(false));
+type Test = (operands: readonly Expr[], holds: boolean) => Expr;
+
+/**
+ * A test whose operands may be arrays. It is true if a member passes, and false if one fails and none passes. Fields of
+ * one array, as in `history.mag < history.limit`, are tested member by member.
+ */
+function onArrays(operands: readonly Expr[], holds: boolean, { surroundings }: Translator, test: Test): Expr {
+  const members = membersOf(operands, surroundings) ?? membersOfUnseenParent(operands, surroundings);
+  const forSome = (outcome: boolean): Expr =>
+    members && members.readers > 1
+      ? { kind: 'some', variable: members.variable, input: members.array, body: test(members.operands, outcome) }
+      : test(operands, outcome);
+  if (holds || !operands.some(mayBeSeveral)) return forSome(holds);
+  return allOf([...conjunctsOf(forSome(false)), call('not', forSome(true))]);
 }
 
 function comparison(
@@ -35,41 +46,55 @@ function comparison(
   const [geometry, other] = isGeometryTest(left) ? [left, right] : [right, left];
   const number = other.kind === 'constant' ? numberIn(other.value) : undefined;
   if (isGeometryTest(geometry) && (number === 0 || number === 1) && ['=', '!='].includes(operator))
-    return resulting(geometryTest(geometry, translator), ((number === 1) === (operator === '=')) === holds);
-  return compare(holds ? operator : OPPOSITES[operator], translator.value(left), translator.value(right));
+    return truthTest(geometryTest(geometry, translator), ((number === 1) === (operator === '=')) === holds);
+  return onArrays([translator.value(left), translator.value(right)], holds, translator, ([a, b], outcome) =>
+    compare(outcome ? operator : OPPOSITES[operator], a, b),
+  );
 }
 
 /** The planner understands the two comparisons, but an array could pass each with another member. */
 function range([subject, low, high]: readonly Expr[], holds: boolean): Expr {
   if (!holds) return anyOf([compare('<', subject, low), compare('>', subject, high)]);
-  const ofOneMember = subject.kind === 'path' ? [call(ONE_MEMBER_BETWEEN, subject, low, high)] : [];
+  const ofOneMember = mayBeSeveral(subject) ? [call(ONE_MEMBER_BETWEEN, subject, low, high)] : [];
   return allOf([compare('>=', subject, low), compare('<=', subject, high), ...ofOneMember]);
 }
 
-function membership([subject, ...members]: readonly Expr[], holds: boolean): Expr {
+/** The members of a list that is too long to be gone through, if they are all strings or all numbers. */
+function longListOf(members: readonly Expr[]): (string | Numeric)[] | undefined {
   const texts = members.flatMap((member) =>
     member.kind === 'literal' && typeof member.value === 'string' ? [member.value] : [],
   );
-  const numbers = members.flatMap((member) => numberIn(member) ?? []).map(formatNumeric);
-  const constants = [texts, numbers].find(({ length }) => length === members.length && length > LISTED_MAX);
-  if (constants)
-    return resulting(
-      call(
-        'sql:among',
-        call(constants === texts ? 'xs:string' : 'xs:decimal', subject),
-        literal(JSON.stringify(constants)),
-      ),
-      holds,
-    );
-  if (holds) return compare('=', subject, members.length === 1 ? members[0] : { kind: 'sequence', operands: members });
-  return allOf(members.map((member) => compare('!=', subject, member)));
+  const numbers = members.flatMap((member) => numberIn(member) ?? []);
+  return [texts, numbers].find(({ length }) => length === members.length && length > LISTED_MAX);
 }
 
-function operationTest(
-  { operator, operands, at }: TermOf<'operation'>,
-  holds: boolean,
-  translator: Translator,
-): Expr | undefined {
+function membership(operands: readonly Expr[], holds: boolean, translator: Translator): Expr {
+  const constants = longListOf(operands.slice(1));
+  if (constants) return truthTest(call('sql:among', operands[0], literal(encodeConstants(constants))), holds);
+  return onArrays(operands, holds, translator, ([subject, ...members], outcome) =>
+    outcome
+      ? compare('=', subject, members.length === 1 ? members[0] : { kind: 'sequence', operands: members })
+      : allOf(members.map((member) => compare('!=', subject, member))),
+  );
+}
+
+/** LIKE takes one text, so it is asked of each member in turn. */
+function likeness({ operator, at }: TermOf<'operation'>, { surroundings }: Translator): Test {
+  const cased = (text: Expr): Expr => (operator === 'like' ? text : call('lower-case', text));
+  const test: Test = (operands, holds) =>
+    truthTest(
+      strictly(operands, (texts) => checkedCall('sql:like', texts.map(cased), at)),
+      holds,
+    );
+  return ([subject, ...rest], holds) => {
+    if (!mayBeSeveral(subject)) return test([subject, ...rest], holds);
+    const variable = surroundings.newVariable();
+    return { kind: 'some', variable, input: subject, body: test([{ kind: 'variable', variable }, ...rest], holds) };
+  };
+}
+
+function operationTest(term: TermOf<'operation'>, holds: boolean, translator: Translator): Expr | undefined {
+  const { operator, operands } = term;
   const values = (): Expr[] => operands.map((operand) => translator.value(operand));
   switch (operator) {
     case 'and':
@@ -87,17 +112,12 @@ function operationTest(
     case '>=':
       return comparison(operator, operands, holds, translator);
     case 'between':
-      return range(values(), holds);
+      return onArrays(values(), holds, translator, range);
     case 'in':
-      return membership(values(), holds);
+      return membership(values(), holds, translator);
     case 'like':
-    case 'ilike': {
-      const cased = (text: Expr): Expr => (operator === 'like' ? text : call('lower-case', text));
-      return resulting(
-        strictly(values(), (texts) => checkedCall('sql:like', texts.map(cased), at)),
-        holds,
-      );
-    }
+    case 'ilike':
+      return onArrays(values(), holds, translator, likeness(term, translator));
     case 'is null':
       return call(holds ? 'empty' : 'exists', ...values());
     case 'is true':
@@ -165,5 +185,5 @@ export function conditionOf(term: Term, holds: boolean, translator: Translator):
   if (term.kind === 'operation') return operationTest(term, holds, translator);
   if (term.kind === 'subquery') return subqueryTest(term, holds, translator);
   if (term.kind === 'meets' || term.kind === 'precedes') return temporalTest(term, holds, translator);
-  return isGeometryTest(term) ? resulting(geometryTest(term, translator), holds) : undefined;
+  return isGeometryTest(term) ? truthTest(geometryTest(term, translator), holds) : undefined;
 }

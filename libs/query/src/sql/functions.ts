@@ -1,21 +1,15 @@
 import { FUNCTIONS, type FunctionDefinition } from '#functions';
 import { EMPTY, type Expr, type Place } from '#plan';
-import { arithmetic, arityOf, call, checkedCall, compare, guarded, literal, splitGuards } from '../build.js';
+import { arithmetic, arityOf, call, checkedCall, compare, literal, strictly } from '../build.js';
 import { choice, divide } from './translator.js';
 
 interface SqlFunction {
   readonly arity: readonly [least: number, most: number];
   readonly build: (operands: readonly Expr[], at: Place) => Expr;
-}
-
-/** The text functions take a missing value for "", where SQL's give NULL. */
-export function strictly(operands: readonly Expr[], build: (operands: Expr[]) => Expr): Expr {
-  const parts = operands.map(splitGuards);
-  const isCertain = (expr: Expr): boolean =>
-    expr.kind === 'literal' ||
-    (expr.kind === 'call' && ['concat', 'lower-case', 'upper-case', 'sql:trim', 'sql:replace'].includes(expr.name));
-  const tests = parts.flatMap(([guards, value]) => (isCertain(value) ? guards : [...guards, call('exists', value)]));
-  return guarded(tests, build(parts.map(([, value]) => value)));
+  /** It takes an array as a whole. The others are applied to each member. */
+  readonly takesArrays?: boolean;
+  /** It gives a truth value, so on an array it asks whether a member passes. */
+  readonly isCondition?: boolean;
 }
 
 function builtIn(name: string): SqlFunction {
@@ -23,6 +17,8 @@ function builtIn(name: string): SqlFunction {
   const takesText = definition.parameters.includes('string');
   return {
     arity: arityOf(definition),
+    takesArrays: definition.parameters.includes('values'),
+    isCondition: definition.returns === 'boolean',
     build: (operands, at) =>
       takesText ? strictly(operands, (own) => checkedCall(name, own, at)) : checkedCall(name, operands, at),
   };
@@ -42,8 +38,12 @@ function extreme(name: string, ...operands: Expr[]): Expr {
   return { kind: 'aggregate', name, input: call('sql:typed', { kind: 'sequence', operands }) };
 }
 
+function takingArrays(definition: SqlFunction): SqlFunction {
+  return { ...definition, takesArrays: true };
+}
+
 function overArray(name: string): SqlFunction {
-  return defined(1, 1, (input) => ({ kind: 'aggregate', name, input }));
+  return takingArrays(defined(1, 1, (input) => ({ kind: 'aggregate', name, input })));
 }
 
 const SAME = {
@@ -97,11 +97,17 @@ export const SQL_FUNCTIONS: Readonly<Record<string, SqlFunction>> = {
   trim: trimming('both'),
   ltrim: trimming('leading'),
   rtrim: trimming('trailing'),
-  coalesce: defined(1, Infinity, (...values) =>
-    values.reduceRight((otherwise, value) => choice(call('exists', value), value, otherwise)),
+  coalesce: takingArrays(
+    defined(1, Infinity, (...values) =>
+      values.reduceRight((otherwise, value) => choice(call('exists', value), value, otherwise)),
+    ),
   ),
   nullif: defined(2, 2, (value, other) => choice(compare('=', value, other), EMPTY, value)),
-  greatest: defined(1, Infinity, (...values) => extreme('max', ...values)),
-  least: defined(1, Infinity, (...values) => extreme('min', ...values)),
-  ...Object.fromEntries(['count', 'sum', 'avg', 'min', 'max'].map((name) => [`array_${name}`, overArray(name)])),
+  greatest: takingArrays(defined(1, Infinity, (...values) => extreme('max', ...values))),
+  least: takingArrays(defined(1, Infinity, (...values) => extreme('min', ...values))),
+  array_count: overArray('count'),
+  array_sum: overArray('sql:sum'),
+  array_avg: overArray('avg'),
+  array_min: takingArrays(defined(1, 1, (input) => extreme('min', input))),
+  array_max: takingArrays(defined(1, 1, (input) => extreme('max', input))),
 };

@@ -1,7 +1,7 @@
 import { EMPTY, QueryError, type Expr } from '#plan';
-import { arithmetic, checkedCall, compare, literal } from '../build.js';
+import { arithmetic, checkedCall, compare, inDegrees, literal } from '../build.js';
 import type { Term, TermOf } from './syntax.js';
-import { choice, type Translator } from './translator.js';
+import { anyPasses, choice, type Translator } from './translator.js';
 
 /* ADQL's geometry, as calls of the sky: functions, which the planner and the indexes know. */
 
@@ -11,7 +11,8 @@ interface Figure {
 }
 
 const FIGURES = ['point', 'circle', 'polygon'] as const;
-const ICRS = /^\s*(?:(?:ICRS|J2000|FK5|UNKNOWN\w*)\b.*)?$/i;
+/** The words of a coordinate system that leave positions as they are in the ICRS, to well within an arcsecond. */
+const ICRS_WORD = /^(?:ICRS|FK5|J2000(?:\.0*)?|UNKNOWN\w*|(?:BARY|GEO|HELIO|TOPO)CENTER|RELOCATABLE|SPHERICAL2|)$/i;
 export const GEOMETRY_FUNCTIONS = [
   ...FIGURES,
   'box',
@@ -36,8 +37,12 @@ function numbersOf({ operands }: TermOf<'call'>, translator: Translator): Expr[]
       i === 0 &&
       value.kind === 'constant' &&
       (expr === EMPTY || (expr.kind === 'literal' && typeof expr.value === 'string'));
-    if (isSystem && expr.kind === 'literal' && !ICRS.test(String(expr.value)))
-      throw new QueryError('Positions are in ICRS. Convert others, as with sky:ra-from-galactic(l, b).', value.at);
+    const system = isSystem && expr.kind === 'literal' ? String(expr.value) : '';
+    if (!system.split(/\s+/).every((word) => ICRS_WORD.test(word)))
+      throw new QueryError(
+        `Positions are in ICRS, and "${system}" is another frame or equinox. Convert them, as with sky:ra-from-galactic(l, b).`,
+        value.at,
+      );
     return isSystem ? [] : [expr];
   });
 }
@@ -71,10 +76,10 @@ export function geometryTest(term: TermOf<'call'>, translator: Translator): Expr
   const figures = term.operands.map(({ value }) => figureOf(value, translator));
   const [inner, outer] = !isContains && figures.at(1)?.kind === 'point' ? figures.toReversed() : figures;
   if (figures.length === 2 && inner.kind === 'point' && outer.kind !== 'point')
-    return checkedCall(
-      outer.kind === 'circle' ? 'sky:in-cone' : 'sky:in-polygon',
-      [...inner.numbers, ...outer.numbers],
-      at,
+    return anyPasses(
+      translator.memberwise([...inner.numbers, ...outer.numbers], (numbers) =>
+        checkedCall(outer.kind === 'circle' ? 'sky:in-cone' : 'sky:in-polygon', numbers, at),
+      ),
     );
   if (figures.length !== 2 || figures.some(({ kind }) => kind !== 'circle'))
     throw new QueryError(`${term.name.toUpperCase()} takes a POINT and then a CIRCLE or POLYGON, or two CIRCLEs.`, at);
@@ -83,7 +88,7 @@ export function geometryTest(term: TermOf<'call'>, translator: Translator): Expr
     figures.flatMap(({ numbers }) => numbers.slice(0, 2)),
     at,
   );
-  const reach = arithmetic(isContains ? '-' : '+', outer.numbers[2], inner.numbers[2]);
+  const reach = arithmetic(isContains ? '-' : '+', inDegrees(outer.numbers[2]), inDegrees(inner.numbers[2]));
   return choice(
     compare('<=', distance, reach),
     literal(true),
@@ -96,8 +101,9 @@ export function geometryValue(term: TermOf<'call'>, translator: Translator): Exp
   if (isGeometryTest(term)) return checkedCall('xs:integer', [geometryTest(term, translator)], term.at);
   const { at } = term;
   const numbers = name === 'distance' || name.startsWith('coord') ? numbersOf(term, translator) : [];
-  if (name === 'distance' && numbers.length === 4) return checkedCall('sky:distance', numbers, at);
-  if (name.startsWith('coord') && numbers.length === 2) return numbers[name === 'coord1' ? 0 : 1];
+  if (name === 'distance' && numbers.length === 4)
+    return translator.memberwise(numbers, (own) => checkedCall('sky:distance', own, at));
+  if (name.startsWith('coord') && numbers.length === 2) return inDegrees(numbers[name === 'coord1' ? 0 : 1]);
   const usage =
     name === 'distance'
       ? 'takes two POINTs, or ra and dec twice'

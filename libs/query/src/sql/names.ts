@@ -82,6 +82,12 @@ export class Names {
     return meaningsOf(alias, this.bindings, (binding) => binding.alias.text).at(0) ?? this.outer?.find(alias);
   }
 
+  /** What the rows of the table that this variable stands for are known to have. */
+  childrenOf(variable: number): readonly Field[] {
+    const binding = this.bindings.find((own) => own.variable === variable);
+    return binding?.children ?? this.outer?.childrenOf(variable) ?? [];
+  }
+
   require(alias: Name): Binding {
     const [binding, known] = [this.find(alias), this.bindings.map((own) => own.alias.text)];
     if (!binding) throw new QueryError(`FROM has no table "${alias.text}".${suggest(alias.text, known)}`, alias.at);

@@ -2,7 +2,7 @@ import { parseNumeric } from '#batch';
 import { EMPTY, QueryError, type Expr, type Place } from '#plan';
 import { literal } from '../build.js';
 import { QUERY_LIMITS, TOO_DEEP } from '../limits.js';
-import type { Argument, Name, Operator, Select, Term, TermOf } from './syntax.js';
+import type { Argument, Name, Operator, Select, Term, TermOf, TypeName } from './syntax.js';
 import type { Tokens } from './tokens.js';
 
 /** Few, since astronomers' columns have names such as `dec`, `time`, `end` and `group`. */
@@ -21,16 +21,21 @@ export function parseName(tokens: Tokens, what: string, mayBeReserved = false): 
   return { text, isQuoted: kind === 'quoted', at };
 }
 
-/** The first word of a type stands for all of it, and a length or precision says nothing. */
-export function parseTypeName(tokens: Tokens): Name {
-  const type = parseName(tokens, 'a type');
-  tokens.takeAny('PRECISION', 'VARYING');
-  if (tokens.sees('(') && tokens.peek(1).kind === 'number') {
-    tokens.expect('(');
-    tokens.list(() => tokens.next());
-    tokens.expect(')');
-  }
-  return type;
+function parseSize(tokens: Tokens): number {
+  const { kind, text } = tokens.peek();
+  return kind === 'number' && /^\d+$/.test(text) ? Number(tokens.next().text) : tokens.expected('a whole number');
+}
+
+/** The first word of a type stands for all of it. */
+export function parseTypeName(tokens: Tokens): TypeName {
+  const name = parseName(tokens, 'a type');
+  tokens.take('PRECISION');
+  const isVarying = tokens.take('VARYING');
+  if (!tokens.sees('(') || tokens.peek(1).kind !== 'number') return { ...name, sizes: [], isVarying };
+  tokens.expect('(');
+  const sizes = tokens.list(() => parseSize(tokens));
+  tokens.expect(')');
+  return { ...name, sizes, isVarying };
 }
 
 function above(operands: readonly (Term | undefined)[], at: Place, levels = 1): { at: Place; depth: number } {

@@ -16,7 +16,7 @@ import {
   type Place,
   type Window,
 } from '#plan';
-import { call, compare, filtered } from '../build.js';
+import { call, compare, filtered, strictly } from '../build.js';
 import { indexCatalogs } from '../index-catalogs.js';
 import { QUERY_LIMITS, TOO_DEEP, TOO_MANY_PARTS } from '../limits.js';
 import type { PluginLibrary } from '../plugin-library.js';
@@ -24,7 +24,6 @@ import type { Table } from '../tables.js';
 import { bindTable } from './bind-table.js';
 import { translateCall } from './calls.js';
 import { conditionOf } from './conditions.js';
-import { strictly } from './functions.js';
 import { Grouping } from './grouping.js';
 import { findTable, Names, pathInto, rowOf } from './names.js';
 import { planFrom, type FromTable, type Rows } from './plan-from.js';

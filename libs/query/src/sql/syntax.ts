@@ -22,11 +22,17 @@ export type Term = { readonly at: Place; readonly depth: number } & (
   | { readonly kind: 'field'; readonly input: Term; readonly name: Name }
   | { readonly kind: 'operation'; readonly operator: Operator; readonly operands: readonly Term[] }
   | { readonly kind: 'call'; readonly name: string; readonly operands: readonly Argument[]; readonly filter?: Term }
-  | { readonly kind: 'cast'; readonly input: Term; readonly type: Name }
+  | { readonly kind: 'cast'; readonly input: Term; readonly type: TypeName }
   /** `EXISTS`, or with `member`, `IN`. */
   | { readonly kind: 'subquery'; readonly select: Select; readonly member?: Term }
   | { readonly kind: 'meets' | 'precedes'; readonly events: readonly [Name, Name]; readonly within?: Term }
 );
+
+/** A type as it is written, with the numbers in its brackets. */
+export interface TypeName extends Name {
+  readonly sizes: readonly number[];
+  readonly isVarying: boolean;
+}
 
 export type TermOf<Kind extends Term['kind']> = Term & { readonly kind: Kind };
 

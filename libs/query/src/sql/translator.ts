@@ -1,9 +1,11 @@
-import { EMPTY, partsOf, QueryError, type Expr, type Place, type WindowAggregate } from '#plan';
+import { FUNCTIONS } from '#functions';
+import { allOf, EMPTY, partsOf, QueryError, type Expr, type Place, type WindowAggregate } from '#plan';
 import { arithmetic, call, compare, literal, numberIn } from '../build.js';
 import { QUERY_LIMITS, TOO_MANY_PARTS } from '../limits.js';
 import type { PluginLibrary } from '../plugin-library.js';
+import { mayBeSeveral, memberwise } from './arrays.js';
+import { castTo } from './casts.js';
 import { pathInto, rowOf, type Names } from './names.js';
-import { columnTypeOf } from './parse-stream.js';
 import type { Select, Term, TermOf } from './syntax.js';
 
 /** What the terms of one SELECT need of it. */
@@ -32,10 +34,27 @@ export interface Rules {
 }
 
 const VALUE_OPERATORS = ['+', '-', '*', '/', '%', 'case', 'index'];
-const CASTS = { boolean: 'sql:boolean', text: 'xs:string', real: 'xs:double', double: 'xs:double' };
 
 export function choice(condition: Expr, then: Expr, otherwise: Expr): Expr {
   return { kind: 'if', condition, then, otherwise };
+}
+
+/** The test that a truth value is true, or that it is false. An array is true if a member is, and false if only others are. */
+export function truthTest(value: Expr, holds: boolean): Expr {
+  const isOne = value.kind === 'call' && FUNCTIONS.get(value.name)?.returns === 'boolean';
+  if (holds && isOne) return value;
+  const test = compare('=', value, literal(holds));
+  return holds || !mayBeSeveral(value) ? test : allOf([test, call('not', truthTest(value, true))]);
+}
+
+/** A condition as a value, from its tests for being true and for being false. */
+export function verdict(test: (holds: boolean) => Expr): Expr {
+  return choice(test(true), literal(true), choice(test(false), literal(false), EMPTY));
+}
+
+/** One truth value for those of an array's members. */
+export function anyPasses(truths: Expr): Expr {
+  return truths.kind === 'for' ? verdict((holds) => truthTest(truths, holds)) : truths;
 }
 
 /** A division by zero is reported, and gives NULL. */
@@ -65,13 +84,15 @@ export class Translator {
 
   /** The test that a condition is true, or with `holds` false, that it is false. */
   test(term: Term, holds = true): Expr {
-    return this.#once(this.#known[`${holds}`], term, () => {
-      const test = this.rules.condition(term, holds, this);
-      if (test) return test;
-      const value = this.value(term);
-      const isTruthValue = value.kind === 'call' && value.name.startsWith('sky:in-');
-      return holds && isTruthValue ? value : compare('=', value, literal(holds));
-    });
+    return this.#once(
+      this.#known[`${holds}`],
+      term,
+      () => this.rules.condition(term, holds, this) ?? truthTest(this.value(term), holds),
+    );
+  }
+
+  memberwise(operands: readonly Expr[], build: (operands: readonly Expr[]) => Expr): Expr {
+    return memberwise(operands, this.surroundings, build);
   }
 
   /** A term may be used several times, as the one before BETWEEN is. */
@@ -100,12 +121,9 @@ export class Translator {
       case 'call':
         return this.rules.call(term, this);
       case 'cast':
-        return this.#cast(term);
+        return this.memberwise([this.value(term.input)], ([value]) => castTo(term.type, value));
       default:
-        return (
-          (term.kind === 'operation' && this.#operation(term)) ||
-          choice(this.test(term), literal(true), choice(this.test(term, false), literal(false), EMPTY))
-        );
+        return (term.kind === 'operation' && this.#operation(term)) || verdict((holds) => this.test(term, holds));
     }
   }
 
@@ -118,13 +136,6 @@ export class Translator {
       children: [],
     }));
     return pathInto(from, [name], outputs);
-  }
-
-  #cast({ input, type: name }: TermOf<'cast'>): Expr {
-    const type = columnTypeOf(name);
-    if (type === 'blob' || type === 'record' || /^(?:timestamp|date)$/i.test(name.text))
-      throw new QueryError(`Nothing can be cast to ${name.text}. For a date, use time:mjd().`, name.at);
-    return call(type in CASTS ? CASTS[type as keyof typeof CASTS] : 'sql:round', this.value(input));
   }
 
   /** Those of an array that have a place, or that pass a condition on their own fields. */
@@ -146,17 +157,16 @@ export class Translator {
   /** Undefined for a condition. */
   #operation({ operator, operands }: TermOf<'operation'>): Expr | undefined {
     const values = (): Expr[] => operands.map((operand) => this.value(operand));
-    const pair = (): [Expr, Expr] => values() as [Expr, Expr];
     switch (operator) {
       case '+':
       case '-':
       case '*':
-        return arithmetic(operator, ...pair());
+        return this.memberwise(values(), ([left, right]) => arithmetic(operator, left, right));
       case '/':
       case '%':
-        return divide(operator === '/' ? 'div' : 'mod', ...pair());
+        return this.memberwise(values(), ([left, right]) => divide(operator === '/' ? 'div' : 'mod', left, right));
       case '||':
-        return this.rules.concatenate(values());
+        return this.memberwise(values(), (texts) => this.rules.concatenate(texts));
       case 'array':
         return { kind: 'sequence', operands: values() };
       case 'index':

@@ -248,13 +248,6 @@ test('types, units and UCDs reach descriptions and tables', async () => {
   expect((await tableOf('fits', batches)).bytes.toString('latin1')).toMatch(/TUNIT3 += 'deg/);
 });
 
-test('another unit than that of the column gets a warning', async () => {
-  const { bytes } = await tableOf('votable', await batchesOf('a.csv', 'x\n1', x('double', { unit: 'rad' })));
-  expect((await read('a.vot', bytes, x('double', { unit: 'deg' }))).notes).toEqual([
-    'a.vot: "x" is in rad, but its column is in deg. Its values are not converted.',
-  ]);
-});
-
 test('a query that hands on whole items decodes only what it tests', async () => {
   const setting = typed({ name: 'grid', type: 'double', list: true }, { name: 'level', type: 'integer' });
   const lines = [1, 2].map((level) => JSON.stringify({ level, grid: Array(1000).fill(level / 4) }));

@@ -16,6 +16,9 @@ const ALLOWED: Record<keyof ReadOptions, readonly string[] | RegExp> = {
   framed: ['yes'],
   extension: /./,
   item: ['root', 'child'],
+  units: ['ignore'],
+  frames: ['ignore'],
+  incomplete: ['accept'],
   missing: /[^\s|]/,
 };
 

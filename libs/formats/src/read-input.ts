@@ -11,6 +11,8 @@ import { CHUNK_BYTES, type Part } from './part.js';
 import type { Sentinel } from './read-options.js';
 import { maskSentinels } from './sentinels.js';
 import { readTyped } from './typed/read-typed.js';
+import { batchIgnoring, partIgnoring } from './units/ignored-declarations.js';
+import { admitted, type AdmitUnits } from './units/stream-units.js';
 import type { FieldChoice } from './wanted.js';
 
 export interface Input extends Omit<ReaderSettings, 'schema' | 'itemName'> {
@@ -19,6 +21,8 @@ export interface Input extends Omit<ReaderSettings, 'schema' | 'itemName'> {
   readonly schema?: DeclaredSchema;
   /** Called with the size of each chunk once it is unzipped, and with what its parts expand by. It may throw to stop the reading. */
   readonly onBytes?: (count: number) => void;
+  /** Asked at the input's end whether its stream takes the units and frames that it declares. */
+  readonly admitUnits?: AdmitUnits;
 }
 
 /** A first line is enough, so that a slow feed isn't kept waiting. */
@@ -82,11 +86,11 @@ async function* readAsItIs(input: Input, itemName?: string): AsyncGenerator<Part
   const [opening, chunks] = await peek(unzipped(input));
   const reader = readerOf(recognizeFormat(source, opening, options.format), source);
   const parts = reader.read(counted(chunks, input), { ...input, schema, itemName });
-  for await (const part of parts) yield options.missing?.length ? withSentinels(part, options.missing) : part;
+  for await (const part of parts)
+    yield partIgnoring(options.missing?.length ? withSentinels(part, options.missing) : part, options);
 }
 
-/** Streams an input of any size, gzipped or not. Throws an InputError after yielding the items before the fault. */
-export function readInput(input: Input): AsyncGenerator<Part> {
+function readInLayout(input: Input): AsyncGenerator<Part> {
   const layout = input.schema?.layout;
   if (!layout) return readAsItIs(input);
   // What has been read but not yet stored, so that only growth is counted again.
@@ -106,9 +110,16 @@ export function readInput(input: Input): AsyncGenerator<Part> {
   return readTyped(parts, layout, { ...input, onStored });
 }
 
+/** Streams an input of any size, gzipped or not. Throws an InputError after yielding the items before the fault. */
+export function readInput(input: Input): AsyncGenerator<Part> {
+  const parts = readInLayout(input);
+  return input.admitUnits ? admitted(parts, input.source, input.admitUnits) : parts;
+}
+
 /** The items of a document that a Part gave. */
 export function decodeDocument(document: Document, source: string, choice?: FieldChoice): Batch {
   const { format, missing } = document.options;
   if (format === undefined) throw new InputError('the document names no format.', { source });
-  return maskSentinels(readerOf(format, source).decode(document, source, choice), missing);
+  const batch = readerOf(format, source).decode(document, source, choice);
+  return batchIgnoring(maskSentinels(batch, missing), document.options);
 }

@@ -15,7 +15,7 @@ const RUN_BYTES_MAX = 1.5 * MEGABYTE;
 /** How long it reads before it lets commits and heartbeats in. */
 const TURN_MS = 2;
 
-export type MessageSettings = Pick<Input, 'options' | 'schema' | 'schemas' | 'wanted'>;
+export type MessageSettings = Pick<Input, 'options' | 'schema' | 'schemas' | 'wanted' | 'admitUnits'>;
 
 interface ReadMessages {
   readonly parts: Part[];

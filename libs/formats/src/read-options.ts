@@ -21,5 +21,10 @@ export interface ReadOptions {
   readonly extension?: string;
   /** In XML, whether the root is the one item, or each child of it is one. */
   readonly item?: 'root' | 'child';
+  /** The items lose the units, or the celestial frames, that their input declares. */
+  readonly units?: 'ignore';
+  readonly frames?: 'ignore';
+  /** A VOTable is read although it says that it lacks rows. */
+  readonly incomplete?: 'accept';
   readonly missing?: readonly Sentinel[];
 }

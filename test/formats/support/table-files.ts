@@ -67,3 +67,10 @@ export const VIZIER_TABLE = [
   'Crab|+22.0',
   '',
 ].join('\n');
+
+/** A VOTable of one column of doubles, named x, with these further attributes. `systems` stands before the table. */
+export function columnTable(attributes: string, cells: readonly string[], systems = ''): string {
+  const rows = cells.map((cell) => `<TR><TD>${cell}</TD></TR>`).join('');
+  const field = `<FIELD name="x" datatype="double" ${attributes}/>`;
+  return votable(`${systems}<TABLE>${field}<DATA><TABLEDATA>${rows}</TABLEDATA></DATA></TABLE>`);
+}

@@ -1,5 +1,6 @@
 import { UNNAMED_ITEM, type Label } from '#batch';
 import { TEXT_FIELD } from '#plan';
+import { framing } from '../coordinates/coordinate-system.js';
 import type { AvroType } from './types.js';
 
 export const UNNAMED: Label = { kind: 'element', name: UNNAMED_ITEM };
@@ -12,9 +13,18 @@ export function labelOfItem({ annotation }: AvroType): Label {
 export function labelOfField({ names, annotations, parts }: AvroType, index: number): Label {
   const [name, annotation, type] = [names[index], annotations[index], parts[index]];
   if (!annotation) return { kind: 'element', name };
-  const { unit, ucd } = annotation;
+  const { unit, ucd, coordinateSystem, timeSystem, xtype, dates } = annotation;
   const isSingle = (type.isUnion ? type.parts : [type]).every(({ scalar }) => scalar);
   if (isSingle && name === TEXT_FIELD) return { kind: 'text', name: '' };
   const isAttribute = isSingle && name.startsWith('@');
-  return { kind: isAttribute ? 'attribute' : 'element', name: isAttribute ? name.slice(1) : name, unit, ucd };
+  return {
+    kind: isAttribute ? 'attribute' : 'element',
+    name: isAttribute ? name.slice(1) : name,
+    unit,
+    ucd,
+    timeSystem,
+    xtype,
+    dates,
+    ...framing(annotation, coordinateSystem),
+  };
 }

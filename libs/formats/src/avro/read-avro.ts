@@ -26,7 +26,7 @@ function wantedUnder({ schema, wanted = EVERYTHING }: Settings): Wanted {
   return schema ? EVERYTHING : wanted;
 }
 
-function fieldsOf(packets: readonly Packet[]): Field[] {
+export function fieldsOf(packets: readonly Packet[]): Field[] {
   return [...new Set(packets.map(({ writing }) => writing.schema.field))];
 }
 

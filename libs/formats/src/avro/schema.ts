@@ -12,7 +12,9 @@ const CACHED_BYTES_MAX = 4 * SCHEMA_BYTES_MAX;
 const ENTRY_BYTES = 64 * 1024;
 /** All that it takes to read the data. The rest is mostly documentation. */
 const STORED_KEYS = `type name namespace fields items values symbols size logicalType precision scale
-  starglobe unit ucd xmlRoot`.split(/\s+/);
+  starglobe unit ucd xmlRoot xtype dates coordinateSystem system equinox epoch timeSystem timeorigin timescale refposition`.split(
+  /\s+/,
+);
 
 /** A writer's schema, with all the types that it refers to. */
 export class AvroSchema {

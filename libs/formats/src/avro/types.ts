@@ -1,4 +1,5 @@
 import { INPUT_LIMITS } from '../limits.js';
+import { readAnnotation, type Annotation } from './annotation.js';
 import { AvroError } from './cursor.js';
 import { logicalScalar } from './logical-types.js';
 import { binary, enumeration, PRIMITIVES, type Scalar } from './scalars.js';
@@ -9,15 +10,6 @@ const NAME_CHARACTERS_MAX = 1000;
 type Encoding = keyof typeof PRIMITIVES | 'decimal' | 'fixed' | 'enum' | 'record' | 'array' | 'map' | 'union';
 
 const WIDTHS: Partial<Record<Encoding, number>> = { null: 0, float: 4, double: 8 };
-
-/** What a typed stream adds to a record or a field, under the key "starglobe". */
-export interface Annotation {
-  /** As a column has it. */
-  readonly name: string;
-  readonly unit?: string;
-  readonly ucd?: string;
-  readonly xmlRoot?: string;
-}
 
 /** One class for all kinds, which keeps the loops over them quick. A recursive schema makes a cycle of these. */
 export class AvroType {
@@ -62,11 +54,7 @@ function requireName(name: unknown, of: string): string {
 }
 
 function annotationOf({ starglobe }: Definition): Annotation | undefined {
-  if (!isDefinition(starglobe)) return undefined;
-  const [unit, ucd, xmlRoot] = [starglobe.unit, starglobe.ucd, starglobe.xmlRoot].map((text) =>
-    typeof text === 'string' ? text : undefined,
-  );
-  return { name: requireName(starglobe.name, 'an annotation'), unit, ucd, xmlRoot };
+  return isDefinition(starglobe) ? readAnnotation(requireName(starglobe.name, 'an annotation'), starglobe) : undefined;
 }
 
 function requireList(definition: Definition, key: string, owner: string): unknown[] {

@@ -1,11 +1,12 @@
-import { declarationOf, formatNumeric, type Batch, type Cells, type Shape } from '#batch';
+import { formatNumeric, parseNumeric, type Batch, type Cells, type Shape } from '#batch';
 import type { ColumnSpec } from '#plan';
 import { Encoder } from '../avro/encoder.js';
+import type { Packet, Writing } from '../avro/packet.js';
 import { isPacked, unpackFloats } from '../avro/packed-floats.js';
 import { INPUT_LIMITS, MEGABYTE } from '../limits.js';
 import { bindRecord, Misfit, type Binding, type RecordBinding } from './binding.js';
-import type { ItemType } from './columns.js';
-import { isNullable } from './layout.js';
+import { reconcile, type Converter } from './declarations.js';
+import { isNullable, type Layout } from './layout.js';
 import { isMissing, sourceOf, writeValue, type Source } from './values.js';
 
 const EXCERPT_CHARACTERS = 40;
@@ -31,47 +32,47 @@ function membersOf(text: string): string[] | undefined {
   );
 }
 
+/** How the items of one shape are written. */
+interface ShapePlan {
+  readonly record: RecordBinding;
+  readonly converters: ReadonlyMap<Binding, Converter>;
+  readonly writing: Writing;
+}
+
 /** Checks items of any format against a stream's columns, and writes them in its layout. */
 export class ItemEncoder {
-  /** What a user should know although it is no fault. It only grows. */
-  readonly notes = new Set<string>();
-  readonly #bindings = new WeakMap<Shape, RecordBinding>();
+  readonly #plans = new WeakMap<Shape, ShapePlan>();
   readonly #out = new Encoder();
   #cells!: Cells;
+  #converters!: ShapePlan['converters'];
   #base = 0;
   #isXml = false;
   #values = 0;
 
-  constructor(private readonly item: ItemType) {}
+  constructor(private readonly layout: Layout) {}
 
   /** The row as an Avro record. Throws a Misfit. */
-  encode(batch: Batch, row: number): Buffer {
+  encode(batch: Batch, row: number): Packet {
     const shape = batch.shape(row);
     [this.#cells, this.#base, this.#values, this.#out.length] = [batch.cells, batch.bases[row], 0, 0];
     this.#isXml = shape.label.xmlRoot !== undefined;
-    this.#record(this.#bindings.get(shape) ?? this.#bind(shape));
+    const { record, converters, writing } = this.#plans.get(shape) ?? this.#plan(shape);
+    this.#converters = converters;
+    this.#record(record);
     if (this.#out.length > INPUT_LIMITS.itemBytes)
       throw new Misfit(`the item takes more than ${INPUT_LIMITS.itemBytes / MEGABYTE} MB in the stream's layout.`);
-    return Buffer.from(this.#out.view());
+    return { writing, bytes: Buffer.from(this.#out.view()) };
   }
 
-  #bind(shape: Shape): RecordBinding {
-    const { name, xmlRoot, columns } = this.item;
+  #plan(shape: Shape): ShapePlan {
+    const { name, xmlRoot, columns } = this.layout.item;
     if (this.#isXml && xmlRoot !== undefined && shape.label.name !== name)
       throw new Misfit(`the schema allows no item "${shape.label.name}", only "${name}".`);
     const record = bindRecord(columns, shape);
-    this.#bindings.set(shape, record);
-    this.#noteUnits(record);
-    return record;
-  }
-
-  #noteUnits({ fields }: RecordBinding): void {
-    for (const { column, path, nodes, records } of fields) {
-      const unit = nodes.length > 0 ? declarationOf(nodes[0]).unit : undefined;
-      if (unit && column.unit && unit !== column.unit)
-        this.notes.add(`"${path}" is in ${unit}, but its column is in ${column.unit}. Its values are not converted.`);
-      if (records.length > 0) this.#noteUnits(records[0]);
-    }
+    const { converters, inherited } = reconcile(record);
+    const plan = { record, converters, writing: this.layout.writingWith(inherited) };
+    this.#plans.set(shape, plan);
+    return plan;
   }
 
   #count(values: number): void {
@@ -130,8 +131,10 @@ export class ItemEncoder {
     const [floats, { type }] = [unpackFloats(packed.label, this.#text(packed)), binding.column];
     this.#count(floats.length);
     if (floats.length > 0) this.#out.long(floats.length);
+    const isConverted = this.#converters.has(binding);
     for (const value of floats) {
-      if (type === 'double') this.#out.double(value);
+      if (isConverted) this.#value(binding, formatNumeric(value), FLOAT);
+      else if (type === 'double') this.#out.double(value);
       else if (type === 'real' && Number.isFinite(Math.fround(value))) this.#out.float(value);
       else this.#value(binding, formatNumeric(value), FLOAT);
     }
@@ -154,8 +157,15 @@ export class ItemEncoder {
     const { column, path } = binding;
     if (isMissing(text, source, column)) return this.#missing(binding);
     if (isNullable(column)) this.#out.long(VALUE_BRANCH);
-    const fault = writeValue(this.#out, text, source, column);
+    const fault = writeValue(this.#out, this.#inColumnsUnit(binding, text), source, column);
     if (fault) throw new Misfit(`"${path}" is ${excerpt(text)}, which ${fault}.`);
+  }
+
+  /** What is no number stays as it is, for its column to refuse. */
+  #inColumnsUnit(binding: Binding, text: string): string {
+    const convert = this.#converters.get(binding);
+    const number = convert && parseNumeric(text);
+    return convert && number !== undefined ? formatNumeric(convert(Number(number))) : text;
   }
 
   #missing({ column, path }: Binding): void {

@@ -1,13 +1,15 @@
 import { createHash } from 'node:crypto';
 import type { Field } from '#batch';
 import { TEXT_FIELD, type ColumnSpec, type ColumnType } from '#plan';
+import type { Annotation } from '../avro/annotation.js';
 import { encodeHeader } from '../avro/container.js';
 import { ContainerHead, SYNC_BYTES, type Writing } from '../avro/packet.js';
 import { AvroSchema } from '../avro/schema.js';
-import type { Annotation } from '../avro/types.js';
 import { isAttribute, type ItemType } from './columns.js';
+import type { Inherited } from './declarations.js';
 
 const AVRO_NAME = /^[A-Za-z]\w*$/;
+const CACHED_WRITINGS_MAX = 64;
 
 const SCALARS = {
   boolean: { avro: 'boolean', declared: 'boolean' },
@@ -33,15 +35,18 @@ function inStoredOrder(columns: readonly ColumnSpec[]): ColumnSpec[] {
 }
 
 /** Avro allows few characters in names, so the real ones are in annotations. */
-function definitionOf(columns: readonly ColumnSpec[], recordName: string): object {
+function definitionOf(columns: readonly ColumnSpec[], recordName: string, inherited: Inherited, prefix = ''): object {
   const fields = columns.map((column, index) => {
     const { name, type, list, unit, ucd } = column;
-    const plain = type === 'record' ? definitionOf(column.columns ?? [], `${recordName}_${index}`) : SCALARS[type].avro;
+    const plain =
+      type === 'record'
+        ? definitionOf(column.columns ?? [], `${recordName}_${index}`, inherited, `${prefix}${name}/`)
+        : SCALARS[type].avro;
     const value = isNullable(column) ? ['null', plain] : plain;
     return {
       name: AVRO_NAME.test(name) ? name : `_${index}`,
       type: list ? { type: 'array', items: value } : value,
-      starglobe: { name, unit, ucd } satisfies Annotation,
+      starglobe: { name, unit, ucd, ...inherited.get(prefix + name) } satisfies Annotation,
     };
   });
   return { type: 'record', name: recordName, fields };
@@ -69,20 +74,31 @@ export class Layout {
   readonly item: ItemType;
   /** The paths that the items can have. */
   readonly field: Field;
-  #writing: Writing | undefined;
+  readonly #writings = new Map<string, Writing>();
 
   constructor({ name, xmlRoot, columns }: ItemType) {
     this.item = { name, xmlRoot, columns: inStoredOrder(columns) };
     this.field = { kind: 'element', name, uri: '', xmlRoot, children: fieldsOf(this.item.columns) };
   }
 
-  get writing(): Writing {
-    if (this.#writing) return this.#writing;
+  /** The schema for items whose input declares more than the columns do. The records' bytes are the same for all. */
+  writingWith(inherited: Inherited): Writing {
+    const key = JSON.stringify([...inherited]);
+    const writing = this.#writings.get(key) ?? this.#makeWriting(inherited);
+    if (this.#writings.size > CACHED_WRITINGS_MAX) this.#writings.clear();
+    this.#writings.set(key, writing);
+    return writing;
+  }
+
+  #makeWriting(inherited: Inherited): Writing {
     const { name, xmlRoot, columns } = this.item;
-    const definition = { ...definitionOf(columns, 'item'), starglobe: { name, xmlRoot } satisfies Annotation };
+    const definition = {
+      ...definitionOf(columns, 'item', inherited),
+      starglobe: { name, xmlRoot } satisfies Annotation,
+    };
     const json = Buffer.from(JSON.stringify(definition));
     const sync = createHash('sha256').update(json).digest().subarray(0, SYNC_BYTES);
     const frame = new ContainerHead({ bytes: encodeHeader([['avro.schema', json]], sync) });
-    return (this.#writing = { schema: new AvroSchema([definition]), frame });
+    return { schema: new AvroSchema([definition]), frame };
   }
 }

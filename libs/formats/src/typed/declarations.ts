@@ -1,0 +1,60 @@
+import { declarationOf, type Label } from '#batch';
+import { framing } from '../coordinates/coordinate-system.js';
+import { conversionFactor, converterFor, statedUnit } from '../units/conversion.js';
+import { Misfit, type Binding, type RecordBinding } from './binding.js';
+
+type Declaration = Pick<Label, 'unit' | 'coordinateSystem' | 'timeSystem' | 'xtype' | 'dates'>;
+
+/** By a column's path, what an input declares and the column leaves open. It is stored with the items. */
+export type Inherited = ReadonlyMap<string, Declaration>;
+
+/** Turns a value into its column's unit. */
+export type Converter = (value: number) => number;
+
+/** How the declarations of one shape of items are brought in line with a stream's columns. */
+export interface Reconciliation {
+  /** For the values whose unit is not their column's. */
+  readonly converters: Map<Binding, Converter>;
+  readonly inherited: Map<string, Declaration>;
+}
+
+function converterOf({ column, path }: Binding, { unit }: Label): Converter | undefined {
+  const from = statedUnit(unit);
+  const to = statedUnit(column.unit);
+  const factor = from === undefined || to === undefined ? 1 : conversionFactor(from, to);
+  if (factor === 1) return undefined;
+  if (factor !== undefined && (column.type === 'real' || column.type === 'double')) return converterFor(factor);
+  const reason =
+    factor === undefined ? 'no factor is known between them' : 'only real and double columns are converted';
+  throw new Misfit(
+    `"${path}" has the unit ${from}, but its column has the unit ${to}, and ${reason}. To take the values as they are, give the option units=ignore.`,
+  );
+}
+
+function inheritedBy({ column, path }: Binding, label: Label): Declaration {
+  const { unit, frame = 'ICRS', coordinateSystem, timeSystem, xtype, dates } = label;
+  const own = framing(column).frame;
+  if (coordinateSystem && own !== undefined && own !== frame)
+    throw new Misfit(
+      `"${path}" has the frame ${frame}, but its column's UCD or name says ${own}. To take the values as they are, give the option frames=ignore.`,
+    );
+  const isUnitOpen = !statedUnit(column.unit) && statedUnit(unit) !== undefined;
+  return { ...(isUnitOpen && { unit }), coordinateSystem, timeSystem, xtype, dates };
+}
+
+/** Throws a Misfit for a unit or frame that disagrees with its column's and can't be converted. */
+export function reconcile(
+  { fields }: RecordBinding,
+  found: Reconciliation = { converters: new Map(), inherited: new Map() },
+): Reconciliation {
+  for (const binding of fields) {
+    for (const record of binding.records) reconcile(record, found);
+    if (binding.column.columns || binding.nodes.length === 0) continue;
+    const label = declarationOf(binding.nodes[0]);
+    const converter = converterOf(binding, label);
+    if (converter) found.converters.set(binding, converter);
+    const inherited = inheritedBy(binding, label);
+    if (Object.values(inherited).some(Boolean)) found.inherited.set(binding.path, inherited);
+  }
+  return found;
+}

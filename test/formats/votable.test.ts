@@ -137,7 +137,7 @@ describe('several tables', () => {
   const content = votable(
     `<TABLE name="empty">${INT}</TABLE><TABLE name="stars">${INT}${tabledata(['1'])}</TABLE>
      <TABLE name="far"><DATA><FITS><STREAM href="rows.fits"/></FITS></DATA></TABLE>
-     <RESOURCE><TABLE name="galaxies" ID="g">${INT}${stream('00000002')}</TABLE></RESOURCE>`,
+     <RESOURCE><TABLE name="galaxies" ID="g">${INT.replace('"a"', '"b"')}${stream('00000002')}</TABLE></RESOURCE>`,
   );
 
   test('the first with data is read, with a warning', async () => {
@@ -147,13 +147,22 @@ describe('several tables', () => {
   });
 
   test.each([
-    ['Galaxies', [{ a: 2 }]],
-    ['g', [{ a: 2 }]],
-    ['4', [{ a: 2 }]],
+    ['Galaxies', [{ b: 2 }]],
+    ['g', [{ b: 2 }]],
+    ['4', [{ b: 2 }]],
     ['empty', []],
   ])('%s is chosen', async (extension, rows) => {
     const { batches, notes, error } = await read('a.vot', content, { options: { extension } });
     expect({ rows: objectsOf(batches), notes, error }).toEqual({ rows, notes: [] });
+  });
+
+  test.each([
+    ['its own fields', `<TABLE>${INT}`],
+    ["the first one's fields", '<TABLE ref="first">'],
+  ])('one that goes on in another with %s must be chosen', async (_, opening) => {
+    const both = votable(`<TABLE ID="first">${INT}${tabledata(['1'])}</TABLE>${opening}${tabledata(['2'])}</TABLE>`);
+    expect(await errorOf('a.vot', both)).toContain('the tables 1 and 2 have the same columns');
+    expect(await items('a.vot', both, { options: { extension: '2' } })).toEqual([{ a: 2 }]);
   });
 
   test.each([
@@ -168,10 +177,19 @@ const withInfo = (info: string) => PLAIN.replace('</TABLE>', `</TABLE>${info}`);
 
 test.each([
   ['line 3: the service left out rows past its limit', withInfo('<INFO name="QUERY_STATUS" value="OVERFLOW"/>')],
-  ['a.vot: the service reports an error: slow', withInfo('<INFO name="Error" value="slow"/>')],
-  ['a.vot: the table says nrows="3", but has 2.', PLAIN.replace('<TABLE>', '<TABLE nrows="3">')],
+  ['a.vot: the table says nrows="1", but has 2.', PLAIN.replace('<TABLE>', '<TABLE nrows="1">')],
 ])('a warning: %s', async (message, content) => {
   expect(await read('a.vot', content)).toMatchObject({ notes: [expect.stringContaining(message)], error: undefined });
+});
+
+test.each([
+  ['a.vot: the service reports an error: slow.', withInfo('<INFO name="Error" value="slow"/>')],
+  ['a.vot: the table says nrows="3", but has 2.', PLAIN.replace('<TABLE>', '<TABLE nrows="3">')],
+])('a table that may lack rows is read only on request: %s', async (message, content) => {
+  expect(await errorOf('a.vot', content)).toBe(
+    `${message} Rows may be missing. To read those that are there, give the option incomplete=accept.`,
+  );
+  expect(await items('a.vot', content, { options: { incomplete: 'accept' } })).toHaveLength(2);
 });
 
 test.each([

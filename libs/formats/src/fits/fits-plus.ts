@@ -19,7 +19,7 @@ export function metadataBytesOf(primary: FitsHeader): number {
 export function systemsOfMetadata(votable: Buffer, extension: number): Map<string, CoordinateSystem> {
   const systems = new Map<string, CoordinateSystem>();
   if (!votable.includes('COOSYS')) return systems;
-  const parser = new VotableParser({ extension: String(extension) });
+  const parser = new VotableParser({ extension: String(extension), incomplete: 'accept' });
   try {
     parser.parse(new Page([votable], { source: 'the VOTable in the primary unit', line: 1, column: 1 }, true));
   } catch (error) {

@@ -78,18 +78,44 @@ export class VotableOutline {
     throw new VotableError(`the file has no table "${wanted}".${hint}`);
   }
 
+  /** Says so if the table has fewer rows than it states. */
+  describeShortage(rowsRead: number): string | undefined {
+    return Number(this.#chosen?.attributes.nrows) > rowsRead ? this.#describeCount(rowsRead) : undefined;
+  }
+
+  /** A later table with the same columns has more rows of the same kind, so reading the first alone would lose them. */
+  refuseContinuation(): void {
+    if (this.wanted !== undefined || !this.#chosen) return;
+    const chosen = this.#chosen;
+    const columnsOf = ({ fields }: Table): string => JSON.stringify(fields.map(({ attributes }) => attributes.name));
+    const columns = columnsOf(chosen);
+    const { ID, ref } = chosen.attributes;
+    const sharedIds = [ID, ref].filter(Boolean);
+    const isAlike = (table: Table): boolean =>
+      table.fields.length > 0 ? columnsOf(table) === columns : sharedIds.includes(table.attributes.ref);
+    const next = this.#passed.find(isAlike);
+    if (next)
+      throw new VotableError(
+        `the tables ${chosen.number} and ${next.number} have the same columns, and only one can be read. Choose it with the option extension, as in [extension=${chosen.number}].`,
+      );
+  }
+
   /** What a user should know once the document has ended. */
   warnings(rowsRead: number): string[] {
-    const stated = this.#chosen?.attributes.nrows;
-    const isMiscounted = stated !== undefined && Number(stated) !== rowsRead;
-    return [
-      this.#describePassed() ?? [],
-      isMiscounted ? `the table says nrows="${stated}", but has ${rowsRead}.` : [],
-    ].flat();
+    const hasSurplus = Number(this.#chosen?.attributes.nrows) < rowsRead;
+    return [this.#describePassed() ?? [], hasSurplus ? this.#describeCount(rowsRead) : []].flat();
+  }
+
+  get #passed(): Table[] {
+    return this.#tables.filter((table) => table.hasData && table !== this.#chosen);
+  }
+
+  #describeCount(rowsRead: number): string {
+    return `the table says nrows="${this.#chosen?.attributes.nrows}", but has ${rowsRead}.`;
   }
 
   #describePassed(): string | undefined {
-    const passed = this.#tables.filter((table) => table.hasData && table !== this.#chosen);
+    const passed = this.#passed;
     if (this.wanted !== undefined || passed.length === 0) return undefined;
     const names = passed.slice(0, NAMES_SHOWN_MAX).map((table) => `"${titleOf(table)}"`);
     const more = passed.length > names.length ? ` and ${passed.length - names.length} more` : '';

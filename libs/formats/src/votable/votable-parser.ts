@@ -35,7 +35,7 @@ export class VotableParser implements Parser {
   #isFromAstropy = false;
   #bytesWithoutTag = 0;
 
-  constructor(options: ReadOptions) {
+  constructor(private readonly options: ReadOptions) {
     this.#outline = new VotableOutline(options.extension);
     const saxes = this.#saxes;
     saxes.on('comment', (text) => (this.#isFromAstropy ||= text.includes('Produced with astropy.io.votable')));
@@ -174,12 +174,18 @@ export class VotableParser implements Parser {
   #endDocument({ start: { source }, notes }: Page): void {
     const { complaint } = this.#messages;
     if (complaint && this.#rowsRead === 0) throw new InputError(complaint, { source });
-    if (complaint) notes.push(`${source}: ${complaint}`);
     try {
       this.schema ??= schemaOfColumns(this.#outline.chooseWithoutData().map(({ column }) => column));
+      this.#outline.refuseContinuation();
     } catch (error) {
       throw error instanceof VotableError ? new InputError(error.message, { source }) : error;
     }
+    const shortage = complaint?.replace(/\.?$/, '.') ?? this.#outline.describeShortage(this.#rowsRead);
+    if (shortage && !this.options.incomplete)
+      throw new InputError(
+        `${shortage} Rows may be missing. To read those that are there, give the option incomplete=accept.`,
+        { source },
+      );
     for (const warning of this.#outline.warnings(this.#rowsRead)) notes.push(`${source}: ${warning}`);
   }
 }

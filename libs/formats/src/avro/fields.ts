@@ -11,10 +11,10 @@ export function fieldOf(root: AvroType): Field {
   const above = new Set<AvroType>();
   let count = 0;
 
-  function childOf(parent: Field, { kind, name }: Label): Field {
-    const known = parent.children.find((child) => child.name === name && child.kind === kind);
+  function childOf(parent: Field, label: Label): Field {
+    const known = parent.children.find(({ name, kind }) => name === label.name && kind === label.kind);
     if (known) return known;
-    parent.children.push({ kind, name, children: [] });
+    parent.children.push({ ...label, children: [] });
     return parent.children[parent.children.length - 1];
   }
 

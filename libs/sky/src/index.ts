@@ -2,7 +2,7 @@ export * from './altitude.js';
 export * from './angle-units.js';
 export * from './areas.js';
 export * from './frames.js';
-export { coverCone, SHORT_ORDER, shortPixelAt } from './healpix.js';
+export { coverCone, ORDER_MAX, ringToNested, SHORT_ORDER, shortPixelAt } from './healpix.js';
 export * from './position-index.js';
 export * from './regions.js';
 export * from './sexagesimal.js';

@@ -2,8 +2,6 @@ import { ORDER_MAX, pixelAt, SHORT_ORDER } from './healpix.js';
 import { lowerBound } from './search.js';
 import { RADIAN } from './sphere.js';
 
-export { ORDER_MAX, ringToNested } from './healpix.js';
-
 /** Pixels of the highest order, from `start` up to but not including `end`. */
 export interface PixelRange {
   readonly start: bigint;

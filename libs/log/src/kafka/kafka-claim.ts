@@ -4,7 +4,7 @@ import type { Claim, Commit, PlainMessage } from '../log.js';
 import type { Cluster } from './cluster.js';
 import { PartitionReader } from './partition-reader.js';
 import { toPieces } from './pieces.js';
-import { Producer, type Outgoing } from './producer.js';
+import { keyOf, Producer, type Outgoing } from './producer.js';
 import type { Taken, Turns } from './turn.js';
 
 const READ_BYTES = 8 * 2 ** 20;
@@ -14,23 +14,34 @@ const [GENERATION, ENTRY] = ['generation', 'entry/'];
 /** A checkpoint's compacted topic, as far as it has been read. */
 class SavedState {
   readonly entries = new Map<string, Buffer>();
-  generation = 0;
-  #offset = 0;
+  /** That of the last claim among the messages that were read. */
+  generation: number | undefined;
 
-  constructor(private readonly reader: PartitionReader) {}
+  constructor(
+    private readonly reader: PartitionReader,
+    private offset = 0,
+  ) {}
 
   /** Reads what is committed. Returns whether that is all, with no transaction open. */
   async catchUp(): Promise<boolean> {
     for (;;) {
-      const { messages, next, stableEnd, logEnd } = await this.reader.fetch(this.#offset, { maxBytes: READ_BYTES });
+      const { messages, next, stableEnd, logEnd } = await this.reader.fetch(this.offset, { maxBytes: READ_BYTES });
       for (const { key, value } of messages) {
         const name = String(key);
         if (name === GENERATION) this.generation = Number(String(value));
         else if (value === null) this.entries.delete(name.slice(ENTRY.length));
         else this.entries.set(name.slice(ENTRY.length), Buffer.from(value));
       }
-      this.#offset = next;
+      this.offset = next;
       if (next >= stableEnd) return next >= logEnd;
+    }
+  }
+
+  /** Reads all, waiting for an open transaction to end. */
+  async settle(): Promise<void> {
+    for (const deadline = performance.now() + SETTLE_MS_MAX; !(await this.catchUp()); await setTimeout(10)) {
+      if (performance.now() > deadline)
+        throw new LogUnavailable(`a transaction on ${this.reader.target.topic} does not end`);
     }
   }
 }
@@ -39,6 +50,20 @@ export async function readEntries(cluster: Cluster, topic: string): Promise<Clai
   const saved = new SavedState(new PartitionReader(cluster, { topic, partition: 0 }));
   await saved.catchUp();
   return saved.entries;
+}
+
+/**
+ * Takes a new epoch for a claim whose transactional id Kafka has forgotten. Such an id fences nobody, so the topic has to
+ * tell whether another claim was made after `ownEnd`, the offset past this one's last message.
+ */
+async function renewClaim(reader: PartitionReader, ownEnd: number, renew: () => Promise<void>): Promise<void> {
+  const later = new SavedState(reader, ownEnd);
+  await later.catchUp();
+  if (later.generation === undefined) {
+    await renew();
+    await later.settle();
+  }
+  if (later.generation !== undefined) throw new Fenced(reader.target.topic);
 }
 
 /** A topic's messages get one string for its name, which is then compared at no cost. */
@@ -62,23 +87,28 @@ export async function claimCheckpoint(
   turnsOf: (stream: string) => Turns,
 ): Promise<Claim> {
   const target = { topic, partition: 0 };
-  const saved = new SavedState(new PartitionReader(cluster, target));
+  const reader = new PartitionReader(cluster, target);
+  const saved = new SavedState(reader);
+  const isStale = (): boolean => (saved.generation ?? 0) > generation;
   await saved.catchUp();
-  if (saved.generation > generation) throw new Fenced(topic);
-  const producer = await Producer.open(cluster, topic);
+  if (isStale()) throw new Fenced(topic);
+  let ownEnd = 0;
+  const producer = await Producer.open(cluster, topic, (renew) => renewClaim(reader, ownEnd, renew));
+  const send = async (messages: readonly Outgoing[]): Promise<void> => {
+    const ends = await producer.send(messages);
+    ownEnd = ends.get(keyOf(target)) ?? ownEnd;
+  };
   try {
-    for (const deadline = performance.now() + SETTLE_MS_MAX; !(await saved.catchUp()); await setTimeout(10)) {
-      if (performance.now() > deadline) throw new LogUnavailable(`a transaction on ${topic} does not end`);
-    }
-    if (saved.generation > generation) throw new Fenced(topic);
-    await producer.send([{ ...target, key: GENERATION, value: Buffer.from(String(generation)) }]);
+    await saved.settle();
+    if (isStale()) throw new Fenced(topic);
+    await send([{ ...target, key: GENERATION, value: Buffer.from(String(generation)) }]);
     await producer.commit();
   } catch (error) {
     producer.close();
     throw error;
   }
   const commit = async ({ outputs, appends, messages = [], state }: Commit): Promise<void> => {
-    await producer.send([
+    await send([
       ...outputs.flatMap((output) => toPieces({ ...output, topic: nameOf(output.topic) })),
       ...toOutgoing(messages, nameOf),
       ...[...state].map(([key, value]) => ({ topic, partition: 0, key: ENTRY + key, value: value ?? null })),

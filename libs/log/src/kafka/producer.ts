@@ -14,6 +14,9 @@ const REQUEST_BYTES_MAX = 8 * 2 ** 20;
 
 export type Outgoing = Partition & Content;
 
+/** Calls `renew`, which takes a new epoch of a forgotten id, or throws if someone else may have used the id since. */
+type Renewal = (renew: () => Promise<void>) => Promise<void>;
+
 interface Batch extends Partition {
   readonly messages: Outgoing[];
   size: number;
@@ -60,7 +63,7 @@ function* roundsOf(lanes: readonly Batch[][]): Generator<Batch[]> {
 
 /**
  * One epoch of a transactional id. Unlike kafkajs's producer, it fences when it is opened, repeats every step through
- * passing faults, and never takes a new epoch by itself. After a failure, close it.
+ * passing faults, and takes a new epoch only when Kafka has forgotten the id. After a failure, close it.
  */
 export class Producer {
   readonly #connections: Connections;
@@ -72,19 +75,21 @@ export class Producer {
   private constructor(
     private readonly cluster: Cluster,
     transactionalId: string,
+    private readonly renewal: Renewal,
   ) {
     this.#connections = new Connections(cluster.settings);
     this.#identity = { transactionalId, producerId: '', producerEpoch: 0 };
   }
 
   /** Fences the id's earlier producers, and returns once their last transaction has ended one way or the other. */
-  static async open(cluster: Cluster, transactionalId: string): Promise<Producer> {
-    const producer = new Producer(cluster, transactionalId);
+  static async open(
+    cluster: Cluster,
+    transactionalId: string,
+    renewal: Renewal = (renew) => renew(),
+  ): Promise<Producer> {
+    const producer = new Producer(cluster, transactionalId, renewal);
     try {
-      const { producerId, producerEpoch } = await producer.#coordinate([], (broker) =>
-        broker.initProducerId({ transactionalId, transactionTimeout: TRANSACTION_TIMEOUT_MS }),
-      );
-      producer.#identity = { transactionalId, producerId, producerEpoch };
+      await producer.#takeEpoch();
       return producer;
     } catch (error) {
       producer.close();
@@ -100,17 +105,7 @@ export class Producer {
   async send(messages: readonly Outgoing[]): Promise<Map<string, number>> {
     const lanes = lanesOf(messages);
     const fresh = lanes.map(([first]) => first).filter((target) => !this.#enlisted.has(keyOf(target)));
-    const topics = [...byTopic(fresh)].map(([topic, own]) => ({
-      topic,
-      partitions: own.map(({ partition }) => partition),
-    }));
-    const names = topics.map(({ topic }) => topic);
-    if (fresh.length > 0) {
-      // Kafka reports a missing topic here only beside other errors, so the look-up has to find it.
-      await this.#coordinate(names, (broker) =>
-        this.cluster.byLeader(fresh).then(() => broker.addPartitionsToTxn({ ...this.#identity, topics })),
-      );
-    }
+    if (fresh.length > 0) await this.#enlistOrRenew(fresh);
     for (const target of fresh) this.#enlisted.add(keyOf(target));
     const ends = new Map<string, number>();
     for (const round of roundsOf(lanes)) await this.#produce(round, ends);
@@ -124,6 +119,41 @@ export class Producer {
 
   close(): void {
     this.#connections.close();
+  }
+
+  async #takeEpoch(): Promise<void> {
+    const { transactionalId } = this;
+    const { producerId, producerEpoch } = await this.#coordinate([], (broker) =>
+      broker.initProducerId({ transactionalId, transactionTimeout: TRANSACTION_TIMEOUT_MS }),
+    );
+    this.#identity = { transactionalId, producerId, producerEpoch };
+    this.#sequences.clear();
+  }
+
+  /**
+   * Kafka forgets an id that has been idle for `transactional.id.expiration.ms`, by default seven days. That shows at the
+   * start of the next transaction, when nothing is written yet, so the transaction can start again under a new epoch.
+   */
+  async #enlistOrRenew(targets: readonly Partition[]): Promise<void> {
+    try {
+      await this.#enlist(targets);
+    } catch (error) {
+      if (errorType(error) !== 'INVALID_PRODUCER_ID_MAPPING' || this.#enlisted.size > 0) throw error;
+      await this.renewal(() => this.#takeEpoch());
+      await this.#enlist(targets);
+    }
+  }
+
+  async #enlist(targets: readonly Partition[]): Promise<void> {
+    const topics = [...byTopic(targets)].map(([topic, own]) => ({
+      topic,
+      partitions: own.map(({ partition }) => partition),
+    }));
+    const names = topics.map(({ topic }) => topic);
+    // Kafka reports a missing topic here only beside other errors, so the look-up has to find it.
+    await this.#coordinate(names, (broker) =>
+      this.cluster.byLeader(targets).then(() => broker.addPartitionsToTxn({ ...this.#identity, topics })),
+    );
   }
 
   /** A batch that is sent again has the same sequence number, by which the broker stores it once. */

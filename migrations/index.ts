@@ -5,6 +5,7 @@ import { AddSuccessions1798416000000 } from './1798416000000-add-successions.js'
 import { AddConnectors1798502400000 } from './1798502400000-add-connectors.js';
 import { ShareConnectors1798588800000 } from './1798588800000-share-connectors.js';
 import { AddAccess1798675200000 } from './1798675200000-add-access.js';
+import { AddDeliveryOrders1798761600000 } from './1798761600000-add-delivery-orders.js';
 import { AddEncryption1798934400000 } from './1798934400000-add-encryption.js';
 
 /** The catalogue's versions, oldest first. A released migration is never edited. */
@@ -16,5 +17,6 @@ export const MIGRATIONS = [
   AddConnectors1798502400000,
   ShareConnectors1798588800000,
   AddAccess1798675200000,
+  AddDeliveryOrders1798761600000,
   AddEncryption1798934400000,
 ];

@@ -163,6 +163,11 @@ test("what is private or someone else's answers every request as what doesn't ex
     ['POST', `/v1/subscriptions/${id}/resume`],
     ['POST', `/v1/subscriptions/${id}/deliveries`, hook],
     ['PUT', `/v1/subscriptions/${id}/deliveries/1`, hook],
+    ['GET', `/v1/subscriptions/${id}/deliveries/1/set-aside`],
+    ...['resend', 'discard', 'skip', 'retry'].map((step): [string, string] => [
+      'POST',
+      `/v1/subscriptions/${id}/deliveries/1/${step}`,
+    ]),
     ['DELETE', `/v1/subscriptions/${id}/deliveries/1`],
     ['POST', '/v1/backtest', { subscription: id }],
     ['POST', '/v1/why', { subscription: id, item: 1 }],

@@ -178,6 +178,23 @@ describe('beside each other', () => {
     );
   });
 
+  test.concurrent('deliveries that share a connector each set results aside, and a resent one comes once', async () => {
+    const { api } = cluster;
+    await api.ok('PUT', '/v1/streams/unfit');
+    await api.publish('unfit', '{"n": 1, "m": 2}');
+    // Only a whole item can be sent as a packet.
+    const first = await toKafka('SELECT m FROM unfit', { format: 'packet' });
+    const { id, out } = await toKafka('SELECT n FROM unfit', { format: 'packet', topic: 'unfit' });
+    for (const own of [first.id, id]) await api.reaches(own, { deliveries: [{ setAside: 1 }] });
+    const path = `/v1/subscriptions/${id}/deliveries/1`;
+    await api.shows(`${path}/set-aside`, { items: [{ result: 1, opening: '{"n":1}' }] });
+    await api.ok('PUT', path, { type: 'kafka', topic: 'unfit' });
+    await api.ok('POST', `${path}/resend`);
+    await api.reaches(id, { deliveries: [{ delivered: 1, refused: 0, setAside: 0, retrying: 0 }] });
+    expect(String(await consume(broker, out, '%s\n'))).toBe('{"n":1}\n');
+    await api.shows(`/v1/subscriptions/${first.id}/deliveries/1/set-aside`, { items: [{ opening: '{"m":2}' }] });
+  });
+
   test.concurrent(
     '"now" leaves out what was there, a later topic is read whole, and what retention took is reported',
     async () => {

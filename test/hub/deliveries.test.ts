@@ -11,7 +11,12 @@ let command: Command;
 let streams = 0;
 
 async function start() {
-  const mail = { STARGLOBE_SMTP: box.url, STARGLOBE_MAIL_FROM: 'hub@example.org', STARGLOBE_LOG_LEVEL: 'debug' };
+  const mail = {
+    STARGLOBE_SMTP: box.url,
+    STARGLOBE_MAIL_FROM: 'hub@example.org',
+    STARGLOBE_ALLOW_MAIL: 'example.org',
+    STARGLOBE_LOG_LEVEL: 'debug',
+  };
   ({ api, command } = await serve(data, ['--allow-target', '127.0.0.1'], mail));
 }
 
@@ -123,7 +128,7 @@ test.concurrent(
     await api.ok('PUT', '/v1/catalogs/watched', watchlist, { 'content-type': 'text/csv' });
     await api.ok('PUT', '/v1/streams/watch');
     const query = `for $a in stream("watch"), $w in catalog("watched") where sky:distance($a/ra, $a/dec, $w/ra, $w/dec) < 0.001
-    return <match>{$w/name}{$a/mag}</match>`;
+    return <match>{$w/name}{$a/mag}{$a/band}</match>`;
     const delivery = ['--slack', hook.url, '--text', '*{name}* is at {mag} {{mag}}{band}', '--once', 'name'];
     const { stdout, status } = await starglobe(['subscribe', '-e', query, ...delivery, ...url]);
     expect(status).toBe(0);
@@ -231,7 +236,13 @@ test('mail goes singly or as a digest, after the server has been busy, and a val
     { text: expect.stringContaining('held back 1 result, number 3') },
   ]);
   await api.reaches(id, {
-    deliveries: [{ state: 'running', warnings: ['the mail server has refused nobody@example.org'] }, { heldBack: 1 }],
+    deliveries: [
+      {
+        state: 'running',
+        warnings: ['some results are set aside: the mail server has refused nobody@example.org (550 no such user)'],
+      },
+      { heldBack: 1 },
+    ],
   });
   expect(command.stderr).not.toContain('mail-word');
 });

@@ -21,13 +21,16 @@ export interface Call {
 type Answer = [status: number, headers?: Record<string, string>, body?: string] | undefined;
 
 /** An HTTP server on loopback that keeps its calls. */
-export async function receiver(answer: (call: Call, calls: Call[]) => Answer = () => [204], host = '127.0.0.1') {
+export async function receiver(
+  answer: (call: Call, calls: Call[]) => Answer | Promise<Answer> = () => [204],
+  host = '127.0.0.1',
+) {
   const calls: Call[] = [];
   const server = createServer(async (request, response) => {
     const bytes = await buffer(request).catch(() => undefined);
     if (!bytes) return;
     calls.push({ path: request.url!, headers: request.headers, bytes, body: bytes.toString(), atMs: Date.now() });
-    const [status, headers, body] = answer(calls.at(-1)!, calls) ?? [];
+    const [status, headers, body] = (await answer(calls.at(-1)!, calls)) ?? [];
     if (status) response.writeHead(status, headers).end(body);
   });
   await once(server.listen(0, host), 'listening');
@@ -37,10 +40,18 @@ export async function receiver(answer: (call: Call, calls: Call[]) => Answer = (
   return { url: `http://${host}:${port}`, port, calls, gets };
 }
 
-/** An SMTP server on loopback. It refuses the address "nobody", and mail while `isBusy`. */
+/**
+ * An SMTP server on loopback. It refuses the address "nobody", and mail while `isBusy`. `replies` has its refusals, such
+ * as "450 greylisted", by a recipient's address or a mail's subject.
+ */
 export async function mailbox(user: string, password: string) {
-  const box = { url: '', isBusy: false, mails: [] as (Email & { recipients: string[] })[] };
+  const replies = new Map<string | undefined, string>();
+  const box = { url: '', isBusy: false, replies, mails: [] as (Email & { recipients: string[] })[] };
   const refusal = (responseCode: number, text: string) => Object.assign(new Error(text), { responseCode });
+  const refusalFor = (key: string | undefined) => {
+    const reply = replies.get(key);
+    return reply === undefined ? null : refusal(Number(reply.slice(0, 3)), reply.slice(4));
+  };
   const server = new SMTPServer({
     disabledCommands: ['STARTTLS'],
     allowInsecureAuth: true,
@@ -48,10 +59,12 @@ export async function mailbox(user: string, password: string) {
     closeTimeout: 1,
     onAuth: (login, _, done) =>
       login.username === user && login.password === password ? done(null, { user }) : done(refusal(535, 'unknown')),
-    onRcptTo: ({ address }, _, done) => done(address.startsWith('nobody@') ? refusal(550, 'no such user') : null),
+    onRcptTo: ({ address }, _, done) =>
+      done(address.startsWith('nobody@') ? refusal(550, 'no such user') : refusalFor(address)),
     onData: async (stream, { envelope }, done) => {
       const mail = await PostalMime.parse(await buffer(stream));
       if (box.isBusy) return done(refusal(451, 'try later'));
+      if (replies.has(mail.subject)) return done(refusalFor(mail.subject));
       box.mails.push({ ...mail, recipients: envelope.rcptTo.map(({ address }) => address) });
       done();
     },

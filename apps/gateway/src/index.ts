@@ -12,6 +12,8 @@ import { ScopeGuard } from './access/scopes.js';
 import { TokensController } from './access/tokens.controller.js';
 import { DeliveriesController } from './connectors/deliveries.controller.js';
 import { RejectsController } from './connectors/rejects.controller.js';
+import { SetAsideController } from './connectors/set-aside.controller.js';
+import { SetAsideService } from './connectors/set-aside.service.js';
 import { SourcesController } from './connectors/sources.controller.js';
 import { DATASET_CONTROLLERS } from './datasets/datasets.controller.js';
 import { UploadsService } from './datasets/uploads.service.js';
@@ -51,6 +53,7 @@ interface Gateway {
     StreamsController,
     SubscriptionsController,
     DeliveriesController,
+    SetAsideController,
     SourcesController,
     RejectsController,
     StatementsController,
@@ -66,6 +69,7 @@ interface Gateway {
     StreamsService,
     IngestService,
     SubscriptionsService,
+    SetAsideService,
     ResultsService,
     StatementsService,
     PackagesService,

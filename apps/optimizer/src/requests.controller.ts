@@ -63,6 +63,9 @@ export class RequestsController {
       putDelivery: ({ subscription, number, delivery, keepsSecret, caller }) =>
         deliveries.put(subscription, number, delivery, keepsSecret, caller),
       deleteDelivery: ({ subscription, number, caller }) => deliveries.delete(subscription, number, caller),
+      locateDelivery: ({ subscription, number, caller }) => deliveries.locate(subscription, number, caller),
+      orderDelivery: ({ subscription, number, id, action, caller }) =>
+        deliveries.order(subscription, number, id, action, caller),
       putSource: ({ name, source, caller }) => sources.put(name, source, caller),
       getSource: ({ name, caller }) => sources.get(name, caller),
       listSources: ({ caller, ...page }) => sources.list(page, caller),

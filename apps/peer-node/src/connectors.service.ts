@@ -1,6 +1,8 @@
+import { setTimeout } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Semaphore } from 'async-mutex';
 import { Subject } from 'rxjs';
+import { SENDING_GRACE_MS } from '#connectors';
 import { OptimizerClient, type ConnectorSpec, type Orders } from '#control';
 import { Log } from '#log';
 import { ConnectorRunner } from './connector-runner.js';
@@ -31,15 +33,24 @@ export class ConnectorsService {
   follow(assigned: NonNullable<Orders['connectors']>): void {
     const { folders, schemas, logger } = this.settings;
     const surroundings = { log: this.log, folders, schemas };
+    const former = new Map(this.runners.map((runner) => [runner.id, runner]));
     this.#runners.keep(assigned);
     for (const own of assigned.filter(({ id }) => !this.#runners.get(id))) {
-      const fetchSpec = (): Promise<ConnectorSpec | null> =>
-        this.#requests.runExclusive(() => this.optimizer.ask('connector', { id: own.id }));
+      const formerEnd = former.get(own.id)?.finished;
+      const fetchSpec = (): Promise<ConnectorSpec | null> => this.#fetchSpec(own.id, formerEnd);
       this.#runners.start(new ConnectorRunner(own, fetchSpec, surroundings, logger, () => this.news.next()));
     }
   }
 
   close(): Promise<void> {
     return this.#runners.close();
+  }
+
+  /** Deliveries first let their former generation commit its last sending, which their claim would make it repeat. */
+  async #fetchSpec(id: string, formerEnd: Promise<void> | undefined): Promise<ConnectorSpec | null> {
+    const spec = await this.#requests.runExclusive(() => this.optimizer.ask('connector', { id }));
+    if (spec?.kind === 'deliveries')
+      await Promise.race([formerEnd, setTimeout(2 * SENDING_GRACE_MS, undefined, { ref: false })]);
+    return spec;
   }
 }

@@ -1,4 +1,9 @@
 export type { Connector, Surroundings } from './connector.js';
+export { bodyWriter } from './delivery/bodies.js';
+export { SENDING_GRACE_MS } from './delivery/outlet.js';
+export { mayMail, whyNotMailed } from './delivery/recipients.js';
+export { ResultFinder } from './delivery/result-finder.js';
+export { readSetAside, SET_ASIDE_MAX, type SetAsideResult } from './delivery/set-aside.js';
 export { newSecret, SECRET_PATTERN } from './delivery/signature.js';
 export { pathsIn } from './delivery/template.js';
 export { openConnector } from './open-connector.js';

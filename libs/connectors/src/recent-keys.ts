@@ -40,6 +40,10 @@ export class RecentKeys {
     this.#unsaved.add(key);
   }
 
+  forget(key: string | undefined): void {
+    if (key !== undefined && this.#passedMs.delete(key)) this.#unsaved.add(key);
+  }
+
   /** Until this is called, a commit stores none of the changes. */
   save(nowMs: number): void {
     for (const [key, passedMs] of this.#passedMs) {

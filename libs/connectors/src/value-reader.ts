@@ -1,26 +1,35 @@
 import type { Batch } from '#batch';
-import { compileKey } from '#operators';
+import { compileTexts } from '../../operators/src/key.js';
 import { compileItemPath } from '#query';
 
 export type ReadValue = (batch: Batch, row: number) => string;
 
 /** Reads values at paths that a user has given, and notes those that find nothing, since they may be misspelt. */
 export class ValueReader {
-  readonly #missed = new Set<string>();
+  readonly #missing = new Set<string>();
+  readonly #unformatted = new Set<string>();
 
   constructor(private readonly noun: 'item' | 'result') {}
 
-  /** It gives "" for a missing value. */
-  of(path: string): ReadValue {
-    const read = compileKey(compileItemPath(path));
+  /** It gives "" for a missing value, and several values as a list. `format` gives undefined for what is no number. */
+  of(path: string, format: (text: string) => string | undefined = String): ReadValue {
+    const read = compileTexts(compileItemPath(path));
+    const write = (text: string): string => {
+      const written = format(text);
+      if (written === undefined) this.#unformatted.add(path);
+      return written ?? text;
+    };
     return (batch, row) => {
-      const text = read(batch, row);
-      if (text === '') this.#missed.add(path);
-      return text;
+      const texts = read(batch, row).filter((text) => text !== '');
+      if (texts.length === 0) this.#missing.add(path);
+      return texts.map(write).join(', ');
     };
   }
 
   warnings(): string[] {
-    return [...this.#missed].map((path) => `some ${this.noun}s have no value at "${path}"`);
+    return [
+      ...[...this.#missing].map((path) => `some ${this.noun}s have no value at "${path}"`),
+      ...[...this.#unformatted].map((path) => `some values at "${path}" are no numbers, and are shown as they are`),
+    ];
   }
 }

@@ -102,6 +102,28 @@ export type Delivery = WebhookDelivery | EmailDelivery | KafkaDelivery;
 export interface MailSettings {
   readonly url: string;
   readonly from: string;
+  /** The domains and addresses that may be mailed. Without the list, stored deliveries go on and no others are taken. */
+  readonly allowed?: readonly string[];
+}
+
+/** What an owner asks of a delivery, with the positions of the results that it is about. */
+export interface DeliveryAction {
+  readonly kind: 'retry' | 'skip' | 'resend' | 'discard';
+  readonly positions: readonly number[];
+}
+
+/** The catalogue keeps an action until the delivery reports that it has followed it. */
+export interface DeliveryOrder {
+  /** Tells a repeated request from a new one. */
+  readonly id: string;
+  /** Among the delivery's orders, from 1. */
+  readonly serial: number;
+  readonly action: DeliveryAction;
+}
+
+/** Where a delivery's state and results are stored. */
+export interface DeliveryPlace extends Pick<DeliverySpec, 'id' | 'isFounder' | 'results' | 'firstResult' | 'layout'> {
+  readonly checkpoint: string;
 }
 
 interface CommonSpec {
@@ -135,6 +157,7 @@ export interface DeliverySpec extends CommonSpec {
   readonly isPaused: boolean;
   readonly topic?: string;
   readonly mail?: MailSettings;
+  readonly orders: readonly DeliveryOrder[];
 }
 
 /** One delivery, or several to Kafka, which then share their transactions. */
@@ -164,14 +187,31 @@ export interface SourceTally extends CommonTally {
   readonly lag?: number;
 }
 
+export interface DeliveryRetry {
+  readonly attempts: number;
+  /** When the next attempt is due; 0 for at once. */
+  readonly atMs: number;
+  readonly reason: string;
+  /** Of the result that it is stuck on, if there is one. */
+  readonly position?: number;
+  /** The receiver is gone, so only the owner can bring about another attempt. */
+  readonly isStopped?: boolean;
+}
+
 export interface DeliveryTally extends CommonTally {
   /** In the results topic. */
   readonly position: number;
   readonly delivered: number;
   readonly heldBack: number;
-  /** Results that could not be sent in its format, that the receiver won't ever take, or that expired. */
+  /** Results that have reached nobody: they were refused, skipped, not to be had in its format, or had expired. */
   readonly refused: number;
-  readonly retry?: { readonly attempts: number; readonly atMs: number; readonly reason: string };
+  /** Results that wait for the owner to resend or discard them. */
+  readonly setAside: number;
+  /** Results that it has gone past, but is still trying to send. */
+  readonly retrying: number;
+  readonly retry?: DeliveryRetry;
+  /** The serial number of the last order that it has followed. */
+  readonly lastOrder: number;
 }
 
 /** By their ids. */

@@ -3,7 +3,17 @@ import type { DatasetKind, DatasetName, Traffic } from '#plan';
 import type { Link, Statistics } from '#planner';
 import type { Progress } from '#records';
 import type { By, Grant, Grants, TokenInfo } from './access.js';
-import type { ConnectorSpec, Delivery, DeliveryTallies, Source, SourceInfo, SourceTally } from './connectors.js';
+import type {
+  ConnectorSpec,
+  Delivery,
+  DeliveryAction,
+  DeliveryPlace,
+  DeliveryTallies,
+  DeliveryTally,
+  Source,
+  SourceInfo,
+  SourceTally,
+} from './connectors.js';
 import type { DatasetInfo, DatasetSource, DatasetUpload } from './datasets.js';
 import type { QueryChoice, Runnable } from './evidence.js';
 import type { Overview } from './overview.js';
@@ -136,6 +146,13 @@ export interface OptimizerApi {
     }>,
   ): Promise<void>;
   deleteDelivery(request: By<{ subscription: string; number: number }>): Promise<void>;
+  locateDelivery(
+    request: By<{ subscription: string; number: number }>,
+  ): Promise<DeliveryPlace & { tally?: DeliveryTally }>;
+  /** `id` names the order. */
+  orderDelivery(
+    request: By<{ subscription: string; number: number; id: string; action: DeliveryAction }>,
+  ): Promise<void>;
   putSource(request: By<{ name: string; source: Source }>): Promise<SourceInfo & { isNew: boolean }>;
   getSource(request: By<{ name: string }>): Promise<SourceInfo>;
   listSources(request: By<PageRequest>): Promise<Page<SourceInfo>>;

@@ -9,7 +9,9 @@ import {
   inputsOf,
   scanOf,
   suggest,
+  VALUE_ELEMENT,
   type Apply,
+  type Construct,
   type Hop,
   type Join,
   type LogicalPlan,
@@ -111,6 +113,66 @@ class PathChecker {
     return parts.every((part) => part !== undefined)
       ? [{ kind: 'element', name: result.name.name, children: parts.flat() }]
       : undefined;
+  }
+
+  /** What a query's results may be. */
+  results({ input, result }: Construct): Reach {
+    this.#row = this.check(input);
+    return this.#yielded(result, VALUE_ELEMENT);
+  }
+
+  /** The nodes that an expression copies or builds. A bare value is an element of the name `holder`, or else text. */
+  #yielded(expr: Expr, holder?: string): Reach {
+    const all = (parts: readonly Expr[], inner?: string): Reach => {
+      const reaches = parts.map((part) => this.#yielded(part, inner));
+      return reaches.every((reach) => reach !== undefined) ? reaches.flat() : undefined;
+    };
+    const element = (name: string, children: Reach): Field[] => [
+      { kind: 'element', name, children: [...(children ?? [])], open: !children },
+    ];
+    const value = holder === undefined ? [] : element(holder, []);
+    switch (expr.kind) {
+      case 'element':
+        return element(expr.name.name, all(expr.content));
+      case 'attribute':
+        return [{ kind: 'attribute', name: expr.name.name, children: [] }];
+      case 'column':
+        return element(expr.name, undefined);
+      case 'sequence':
+        return all(expr.operands, holder);
+      case 'if':
+        return all([expr.then, expr.otherwise], holder);
+      case 'for':
+        this.#variables.set(expr.variable, this.#reach(expr.input));
+        return this.#yielded(expr.body, holder);
+      case 'path': {
+        const { node, name, anyCase, leading, member } = expr.steps[expr.steps.length - 1];
+        if (node === 'text') return value;
+        // SQL's * asks for any attributes, and a row of known columns may well have none.
+        if (node === 'attribute' && name === undefined && expr.steps.length === 1 && this.#isClosed(expr.input))
+          return this.#reach(expr) ?? [];
+        const isNamed = name !== undefined && !anyCase && !leading && member === undefined;
+        return this.#reach(expr) ?? (isNamed ? [{ kind: node, name, children: [], open: true }] : undefined);
+      }
+      case 'call':
+        return PICKING_FUNCTIONS.includes(expr.name) ? this.#reach(expr) : value;
+      case 'literal':
+      case 'arithmetic':
+      case 'compare':
+        return value;
+      default:
+        return this.#reach(expr);
+    }
+  }
+
+  #isClosed(expr: Expr): boolean {
+    return this.#reach(expr)?.every(({ open }) => !open) ?? false;
+  }
+
+  /** Follows a path from each of the items. */
+  checkPath(path: Expr): void {
+    this.#row = this.items;
+    this.#reach(path);
   }
 
   #checkJoin(join: Join): Reach {
@@ -266,6 +328,19 @@ function checkPaths({ plan }: Query, items: readonly Field[], stream = scanOf(pl
 export function requireKnownPaths(query: Query, schema: readonly Field[], stream: string): void {
   for (const { name, detail, at } of checkPaths(query, schema, stream).unknown.values())
     throw new QueryError(`The stream "${stream}" has no "${name}"${detail}`, at);
+}
+
+/** What a query's results can have, going by its text and by the schema of its first stream. Undefined if that is open. */
+export function resultFieldsOf({ plan }: Query, schema: readonly Field[] | undefined): readonly Field[] | undefined {
+  return new PathChecker(schema ?? [], schema ? scanOf(plan).stream : '').results(plan);
+}
+
+/** Throws a QueryError for a path that none of these results can have. */
+export function requireResultPath(path: Expr, results: readonly Field[]): void {
+  const checker = new PathChecker(results, '');
+  checker.checkPath(path);
+  for (const { name, detail } of checker.unknown.values())
+    throw new QueryError(`The results have no "${name}"${detail}`);
 }
 
 /** Throws a QueryError for a path that no row of a catalogue has. */

@@ -7,7 +7,11 @@ const COLLECTIONS = ['plans', 'sources', 'subscriptions', 'streams', 'catalogs',
 
 /** Its mail goes to a mock, and its webhooks may. */
 export async function startHub(flags: string[], cwd: string) {
-  const env = { STARGLOBE_SMTP: (await mailbox('hub', 'secret')).url, STARGLOBE_MAIL_FROM: 'hub@example.org' };
+  const env = {
+    STARGLOBE_SMTP: (await mailbox('hub', 'secret')).url,
+    STARGLOBE_MAIL_FROM: 'hub@example.org',
+    STARGLOBE_ALLOW_MAIL: 'example.org',
+  };
   const command = new Command(['serve', ...flags, '--port', '0', '--allow-target', '127.0.0.1/32'], env, { cwd });
   const [, url] = await command.says(/listening on (\S+),/);
   return { command, api: new Api(url) };

@@ -43,10 +43,21 @@ function cellsOf(own: SubscriptionAnswer): string[] {
 }
 
 function linesOf(delivery: DeliveryAnswer): string[][] {
-  const { number, state, reason, delivered, pending, repeats, heldBack, refused, warnings } = delivery;
-  const counts = Object.entries({ delivered, pending, repeats, 'held back': heldBack, refused });
+  const { number, reason, stuckOn, delivered, pending, repeats, heldBack, refused, setAside, retrying, warnings } =
+    delivery;
+  const counts = Object.entries({
+    delivered,
+    pending,
+    repeats,
+    'held back': heldBack,
+    refused,
+    'set aside': setAside,
+    retrying,
+  });
+  const state = delivery.stopped ? 'stopped' : delivery.state;
   return [
     [`delivery ${number}`, `to ${targetOf(delivery)}: ${state}${reason ? `, since ${reason}` : ''}`],
+    ...(stuckOn === undefined ? [] : [['', `stuck on result ${stuckOn}; see "starglobe delivery --help"`]]),
     ['', counts.map(([what, count]) => `${formatCount(count)} ${what}`).join(', ')],
     ...warnings.map((warning) => ['', `warning: ${warning}`]),
   ];

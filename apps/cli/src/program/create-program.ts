@@ -3,6 +3,7 @@ import { packageVersion } from '../package-files.js';
 import { addAccessCommands } from './access-commands.js';
 import { addClusterCommands } from './cluster-commands.js';
 import { addDatasetCommands } from './dataset-commands.js';
+import { addDeliveryCommands } from './delivery-commands.js';
 import { addEvidenceCommands } from './evidence-commands.js';
 import { addHubCommands } from './hub-commands.js';
 import { addNetworkCommands } from './network-commands.js';
@@ -22,6 +23,7 @@ export function createProgram(): Command {
   program.addHelpText('after', '\nExample:\n  starglobe demo');
   addQueryCommands(program);
   addSubscriptionCommands(program);
+  addDeliveryCommands(program);
   addEvidenceCommands(program);
   addSourceCommands(program);
   addDatasetCommands(program);

@@ -1,6 +1,6 @@
 import { Option } from 'commander';
 import { CONNECTIONS_MAX, DEFAULT_HOST, DEFAULT_PORT, OPTIMIZER_DEFAULTS } from '../defaults.js';
-import { folder, folderAddress, hashes, repeatable, whole } from '../option-values.js';
+import { commaList, folder, folderAddress, hashes, repeatable, whole } from '../option-values.js';
 
 /* The settings of a hub's roles, which each command that starts one has. */
 
@@ -62,6 +62,12 @@ export function optimizerOptions(): Option[] {
       'STARGLOBE_SMTP',
     ),
     new Option('--mail-from <address>', 'the sender of e-mail').env('STARGLOBE_MAIL_FROM'),
+    new Option(
+      '--allow-mail <domains>',
+      'the domains or addresses that users may mail, such as example.org,*.example.org',
+    )
+      .env('STARGLOBE_ALLOW_MAIL')
+      .argParser(commaList),
   ];
 }
 

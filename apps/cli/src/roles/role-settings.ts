@@ -28,6 +28,7 @@ export type OptimizerOptions = typeof OPTIMIZER_DEFAULTS &
     readonly allowTarget?: readonly string[];
     readonly smtp?: string;
     readonly mailFrom?: string;
+    readonly allowMail?: readonly string[];
   };
 
 export interface SourceOptions {
@@ -47,12 +48,20 @@ export function sourceSettings({ allowFolder = [], schemas }: SourceOptions): {
   return { folders: allowFolder, schemas: schemasAt(schemas) };
 }
 
-function mailSettings({ smtp: url, mailFrom: from }: Partial<OptimizerOptions>): MailSettings | undefined {
+function mailSettings(
+  { smtp: url, mailFrom: from, allowMail: allowed = [] }: Partial<OptimizerOptions>,
+  logger: Logger,
+): MailSettings | undefined {
   if (!url && !from) return undefined;
   if (!url || !from) throw usageError('E-mail needs both --smtp and --mail-from.');
   // The address is not shown, since it may hold a password.
   if (!/^smtps?:$/.test(URL.parse(url)?.protocol ?? ''))
     throw usageError('Write --smtp as smtp://HOST:587 or smtps://USER:PASSWORD@HOST.');
+  const wrong = allowed.find((entry) => !/^(?:[^@]+@)?[\w*-]+(?:\.[\w*-]+)*$/.test(entry));
+  if (wrong !== undefined)
+    throw usageError(`--allow-mail takes a domain such as example.org, or an address, not "${wrong}".`);
+  if (allowed.length > 0) return { url, from, allowed };
+  logger.warn('new e-mail deliveries are refused until --allow-mail names the domains that may get mail');
   return { url, from };
 }
 
@@ -116,7 +125,7 @@ export function optimizerSettings(
     peerTimeoutMs: peerTimeout * 1000,
     overloadMs: overloadSeconds * 1000,
     allowedTargets: targetsOf(options),
-    mail: mailSettings(options),
+    mail: mailSettings(options, logger),
     sandbox: sandboxSettings(options),
   };
 }

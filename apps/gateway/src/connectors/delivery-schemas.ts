@@ -5,7 +5,9 @@ import { name } from '../streams/stream-schemas.js';
 import { httpUrl, itemPath, once, seconds, standing, timeOf } from './common-schemas.js';
 
 const template = z.string().min(1).max(4000);
-const text = template.optional().describe('The message, with {path} for a value; by default, a line for each field.');
+const text = template
+  .optional()
+  .describe('The message, with {path} or {path:.2f} for a value; by default, a line for each field.');
 
 const common = {
   once: once.optional(),
@@ -61,13 +63,33 @@ export const deliveryAnswer = z
     delivered: z.int(),
     pending: z.int().describe('Results that it has not yet dealt with.'),
     heldBack: z.int().describe('Dropped by "rate".'),
-    refused: z.int().describe("Results that can't be delivered; the warnings say why."),
+    refused: z.int().describe('Results that have reached nobody; the warnings say why.'),
+    setAside: z.int().describe('Results that wait for the owner to resend or discard them.'),
+    retrying: z.int().describe('Results that it has gone past, but is still trying to send.'),
+    stuckOn: z.int().optional().describe('The number of the result whose sending fails.'),
+    stopped: z.boolean().optional().describe('The receiver is gone, and is not tried again until the owner says so.'),
     lastSentAt: z.string().optional(),
     attempts: z.int().optional().describe('How often the present sending has failed.'),
     nextAttemptAt: z.string().optional(),
   })
   .describe('It also has its settings, without secrets; of a webhook\'s "url", only the host.');
 
+export const setAsideAnswer = z.object({
+  result: z.int().describe("Its number among the subscription's results, from 1."),
+  reason: z.string(),
+  failedAt: z.string().describe('When it was last tried.'),
+  retrying: z.boolean().describe('The delivery will try it again by itself.'),
+  takenBy: z.array(z.string()).readonly().optional().describe("The mail's recipients who have it already."),
+  heldBack: z.int().optional().describe("The entry is the rate cap's notice of so many results, from this one on."),
+  opening: z.string().optional().describe('The start of the result as JSON, unless it has passed its retention.'),
+});
+
+export const chosenAnswer = z.object({
+  results: z.array(z.int()).describe('The numbers of the results that the request is about.'),
+});
+
+export type SetAsideAnswer = z.output<typeof setAsideAnswer>;
+export type ChosenAnswer = z.output<typeof chosenAnswer>;
 export type DeliveryRequest = z.output<typeof deliveryRequest>;
 export type DeliveryAnswer = z.output<typeof deliveryAnswer>;
 
@@ -78,9 +100,10 @@ export function deliveryOf(request: DeliveryRequest): { delivery: Delivery; made
   return { delivery: { ...request, secret }, madeSecret: request.secret === undefined ? secret : undefined };
 }
 
-/** `end` is that of the results topic. */
+/** `firstResult` and `end` are positions in the results topic. */
 export function answerOfDelivery(
   { number, delivery, start, tally, ...rest }: DeliveryInfo,
+  firstResult: number,
   end: number,
 ): DeliveryAnswer {
   const { position = start, delivered = 0, repeats = 0, heldBack = 0, refused = 0, retry, warnings = [] } = tally ?? {};
@@ -93,6 +116,10 @@ export function answerOfDelivery(
     repeats,
     heldBack,
     refused,
+    setAside: tally?.setAside ?? 0,
+    retrying: tally?.retrying ?? 0,
+    stuckOn: retry?.position === undefined ? undefined : retry.position + 1 - firstResult,
+    stopped: retry?.isStopped || undefined,
     lastSentAt: timeOf(tally?.activeMs),
     attempts: retry?.attempts,
     nextAttemptAt: timeOf(retry?.atMs || undefined),

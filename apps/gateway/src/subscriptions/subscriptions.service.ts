@@ -113,7 +113,7 @@ export class SubscriptionsService {
       ...counts,
       lastItemAt: timeOf(readMs),
       lastResultAt: timeOf(emittedMs),
-      deliveries: reported.deliveries.map((delivery) => answerOfDelivery(delivery, end)),
+      deliveries: reported.deliveries.map((delivery) => answerOfDelivery(delivery, firstResult, end)),
       warnings: [...warnings],
       plan: [...plan],
       stream,

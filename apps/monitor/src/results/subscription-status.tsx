@@ -9,7 +9,14 @@ import { Badge, Facts, Trouble, Warnings } from '../ui/parts.js';
 
 export function SubscriptionFacts({ subscription }: { readonly subscription: Subscription }): ReactNode {
   const { id, state, reason, reused, seen, emitted, rejected, lag, lastResultAt, deliveries, warnings } = subscription;
-  const troubles = deliveries.flatMap((own) => (own.reason ? `Its ${own.type} delivery waits: ${own.reason}` : []));
+  const troubles = deliveries.flatMap((own) => [
+    ...(own.reason ? [`Its ${own.type} delivery ${own.stopped ? 'has stopped' : 'waits'}: ${own.reason}`] : []),
+    ...(own.setAside > 0
+      ? [
+          `Its ${own.type} delivery has set ${counted(own.setAside, 'result')} aside. See "starglobe delivery set-aside ${id} ${own.number}".`,
+        ]
+      : []),
+  ]);
   return (
     <>
       <Facts

@@ -2,6 +2,7 @@ import { Column, Entity, PrimaryColumn } from 'typeorm';
 import type {
   DatasetSummary,
   Delivery,
+  DeliveryOrder,
   Grant,
   PlanOperator,
   Source,
@@ -110,6 +111,8 @@ export class DeliveryRow {
   /** The plain topic that it writes. */
   @Column('text', { nullable: true }) topic!: string | null;
   @Column('json') definition!: Delivery;
+  /** Its owner's latest orders, oldest first. */
+  @Column('json') orders!: DeliveryOrder[];
 }
 
 @Entity('flow')

@@ -1,17 +1,14 @@
-import { parseDatabaseUrl, pathsIn, Reach, TargetRefused } from '#connectors';
+import { mayMail, parseDatabaseUrl, Reach, TargetRefused, whyNotMailed } from '#connectors';
 import { Refusal, type Delivery, type Source } from '#control';
 import { compileItemPath } from '#query';
 import { checking } from '../checking.js';
 import type { OptimizerSettings } from '../optimizer-settings.js';
+import { pathsOf } from './delivery-names.js';
 
 type Settings = Pick<OptimizerSettings, 'allowedTargets' | 'mail'>;
 
 function checkPath(member: string, path: string | undefined): void {
   if (path !== undefined) checking(member, () => compileItemPath(path), `"${member}": `);
-}
-
-function checkTemplate(member: string, template = ''): void {
-  for (const path of checking(member, () => pathsIn(template), `"${member}": `)) checkPath(member, path);
 }
 
 /** For a quick answer. The peer checks again whenever it connects. */
@@ -36,12 +33,14 @@ export async function checkSource(source: Source, settings: Settings): Promise<v
   for (const [member, host] of hostsOf(source)) await checkHost(member, host, settings);
 }
 
+function checkRecipients(addresses: readonly string[], { mail }: Settings): void {
+  if (!mail) throw new Refusal(409, 'This hub sends no e-mail. Its operator can give it --smtp and --mail-from.');
+  const barred = addresses.find((address) => !mayMail(address, mail.allowed ?? []));
+  if (barred !== undefined) throw new Refusal(400, `"to": ${whyNotMailed(barred)}.`);
+}
+
 export async function checkDelivery(delivery: Delivery, settings: Settings): Promise<void> {
-  checkPath('once.key', delivery.once?.key);
-  if (delivery.type === 'kafka') return checkPath('key', delivery.key);
-  checkTemplate('text', delivery.text);
-  if (delivery.type === 'webhook') return checkHost('url', new URL(delivery.url).hostname, settings);
-  checkTemplate('subject', delivery.subject);
-  if (!settings.mail)
-    throw new Refusal(409, 'This hub sends no e-mail. Its operator can give it --smtp and --mail-from.');
+  for (const { member, path } of pathsOf(delivery)) checkPath(member, path);
+  if (delivery.type === 'webhook') await checkHost('url', new URL(delivery.url).hostname, settings);
+  if (delivery.type === 'email') checkRecipients(delivery.to, settings);
 }

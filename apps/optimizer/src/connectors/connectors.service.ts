@@ -92,7 +92,7 @@ export class ConnectorsService implements OnApplicationBootstrap {
   }
 
   #deliverySpec(
-    { id, pipeline, subscription, definition, start, topic }: DeliveryRow,
+    { id, pipeline, subscription, definition, start, topic, orders }: DeliveryRow,
     row: SubscriptionRow,
   ): DeliverySpec {
     const [{ firstResult, layout }, { allowedTargets, mail }] = [identityOf(row), this.settings];
@@ -109,6 +109,7 @@ export class ConnectorsService implements OnApplicationBootstrap {
       isPaused: row.isPaused,
       topic: topic ?? undefined,
       mail: definition.type === 'email' ? mail : undefined,
+      orders,
       allowedTargets,
     };
   }

@@ -1,7 +1,16 @@
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
 import { withoutSecrets } from '#connectors';
-import { Refusal, type Caller, type Delivery, type DeliveryInfo, type DeliveryTallies } from '#control';
+import {
+  Refusal,
+  type Caller,
+  type Delivery,
+  type DeliveryAction,
+  type DeliveryInfo,
+  type DeliveryPlace,
+  type DeliveryTallies,
+  type DeliveryTally,
+} from '#control';
 import { Log, type TopicSpec } from '#log';
 import { requireQuota } from '../access/quotas.js';
 import { viewOf } from '../access/view.js';
@@ -10,6 +19,7 @@ import { DeliveryRow, type SubscriptionRow } from '../catalogue/entities.js';
 import type { Snapshot } from '../catalogue/snapshot.js';
 import { TopicsService } from '../catalogue/topics.service.js';
 import { PlacementService } from '../network/placement.service.js';
+import { ReportBoard } from '../network/report-board.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
 import { findGroupOf, findRow, identityOf } from '../subscriptions/find-subscription.js';
 import { checkDelivery } from './checks.js';
@@ -21,8 +31,10 @@ import {
   restartConnectors,
 } from './connector-rows.js';
 import { ConnectorsService } from './connectors.service.js';
+import { checkNames } from './delivery-names.js';
 
 const DELIVERIES_MAX = { hub: 2000, subscription: 8, connector: 100 };
+const OPEN_ORDERS_MAX = 10;
 
 /** The subscription that new deliveries are for, and where they start in its results topic. */
 interface Parent {
@@ -67,6 +79,7 @@ export class DeliveriesService {
     private readonly topics: TopicsService,
     private readonly connectors: ConnectorsService,
     private readonly placement: PlacementService,
+    private readonly board: ReportBoard,
     private readonly log: Log,
     private readonly settings: OptimizerSettings,
   ) {}
@@ -87,7 +100,7 @@ export class DeliveriesService {
           ? this.#freeTopic(definition.topic ?? name, [...snapshot.deliveries, ...rows])
           : null;
       const pipeline = topic === null ? connectorFoundedBy(id) : (shared ??= connectorFoundedBy(id));
-      rows.push({ id, pipeline, subscription: parent.id, number, start: parent.start, topic, definition });
+      rows.push({ id, pipeline, subscription: parent.id, number, start: parent.start, topic, definition, orders: [] });
     }
     const { retention } = this.settings;
     const founded = rows.flatMap(({ id, pipeline }) => (pipeline === connectorFoundedBy(id) ? pipeline : []));
@@ -124,6 +137,7 @@ export class DeliveriesService {
       const known = snapshot.deliveries.find((row) => row.id === id);
       if (known) return known.number;
       const row = await findRow(subscription, snapshot, this.catalogue.rows);
+      checkNames(delivery, row.queries, snapshot);
       const { end } = await this.log.extent({ topic: row.results, partition: 0 });
       const { id: publicId, firstResult } = identityOf(row);
       const start = after === undefined ? Math.max(end, firstResult) : firstResult + after;
@@ -147,8 +161,9 @@ export class DeliveriesService {
     caller: Caller,
   ): Promise<void> {
     await checkDelivery(delivery, this.settings);
-    return this.catalogue.exclusively((snapshot) => {
+    return this.catalogue.exclusively(async (snapshot) => {
       const row = findDelivery(subscription, number, viewOf(snapshot, caller));
+      checkNames(delivery, (await findRow(subscription, snapshot, this.catalogue.rows)).queries, snapshot);
       const { definition: old } = row;
       if (old.type !== delivery.type || ('topic' in delivery && `out.${delivery.topic}` !== row.topic))
         throw new Refusal(409, "A delivery's type and topic can't change. Add another, and remove this one.");
@@ -169,6 +184,43 @@ export class DeliveriesService {
     });
   }
 
+  async locate(
+    subscription: string,
+    number: number,
+    caller: Caller,
+  ): Promise<DeliveryPlace & { tally?: DeliveryTally }> {
+    const view = await this.catalogue.seenBy(caller);
+    const row = findDelivery(subscription, number, view);
+    const parent = await findRow(subscription, view, this.catalogue.rows);
+    const { firstResult, layout } = identityOf(parent);
+    return {
+      id: row.id,
+      checkpoint: row.pipeline,
+      isFounder: row.pipeline === connectorFoundedBy(row.id),
+      results: parent.results,
+      firstResult,
+      layout,
+      tally: this.#tallyOf(row),
+    };
+  }
+
+  /** The delivery starts again from its checkpoint, and follows the order first. `id` names the order. */
+  order(subscription: string, number: number, id: string, action: DeliveryAction, caller: Caller): Promise<void> {
+    return this.catalogue.exclusively(async (snapshot) => {
+      const row = findDelivery(subscription, number, viewOf(snapshot, caller));
+      if (row.orders.some((order) => order.id === id)) return;
+      const lastFollowed = this.#tallyOf(row)?.lastOrder ?? 0;
+      const open = row.orders.filter(({ serial }) => serial > lastFollowed);
+      if (open.length >= OPEN_ORDERS_MAX)
+        throw new Refusal(409, `The delivery has yet to follow ${open.length} earlier requests. Try again shortly.`);
+      const serial = Math.max(lastFollowed, row.orders.at(-1)?.serial ?? 0) + 1;
+      await this.catalogue.change(async (manager) => {
+        await manager.save(DeliveryRow, { ...row, orders: [...open, { id, serial, action }] });
+        await restartConnectors(manager, [row]);
+      });
+    });
+  }
+
   infosOf(publicId: string, { isPaused }: SubscriptionRow, snapshot: Snapshot): DeliveryInfo[] {
     return deliveriesOf(snapshot, publicId).map(({ id, pipeline, number, start, topic, definition }) => ({
       number,
@@ -182,6 +234,10 @@ export class DeliveriesService {
         isPaused,
       ),
     }));
+  }
+
+  #tallyOf({ id, pipeline }: DeliveryRow): DeliveryTally | undefined {
+    return (this.board.connector(pipeline)?.tally as DeliveryTallies | undefined)?.[id];
   }
 
   #freeTopic(name: string, others: readonly DeliveryRow[]): string {

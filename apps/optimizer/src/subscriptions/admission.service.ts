@@ -14,6 +14,7 @@ import { withMember } from '../catalogue/members.js';
 import type { Group, Snapshot } from '../catalogue/snapshot.js';
 import { deliveriesOf, restartConnectors } from '../connectors/connector-rows.js';
 import { DeliveriesService } from '../connectors/deliveries.service.js';
+import { checkInheritedNames, checkNames } from '../connectors/delivery-names.js';
 import { distinctNames } from '../datasets/dataset-list.js';
 import { PeerRegistry } from '../network/peer-registry.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
@@ -144,6 +145,8 @@ export class AdmissionService {
     const inherited = predecessor ? deliveriesOf(snapshot, publicIdOf(predecessor.row.id, snapshot)) : [];
     if (inherited.length > 0 && deliver.length > 0)
       throw new Refusal(409, `The deliveries of "${request.name}" go on with the new query. Leave "deliver" out.`);
+    for (const delivery of deliver) checkNames(delivery, queries, snapshot);
+    for (const delivery of inherited) checkInheritedNames(delivery, queries, snapshot);
     const deliveries = this.deliveries.prepare(
       { id, name: request.name, peer: sink.peer, start: succession?.firstResult ?? 0 },
       new Map(deliver.map((delivery) => [randomUUID(), delivery])),

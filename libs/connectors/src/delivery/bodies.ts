@@ -7,12 +7,14 @@ import { Undeliverable, type Result } from './outlet.js';
 const MEDIA_TYPES = { json: 'application/json', xml: 'application/xml', avro: 'application/avro' };
 const LINE_BREAK = 0x0a;
 
+type Row = Pick<Result, 'batch' | 'row'>;
+
 export interface Body {
   readonly bytes: Buffer;
   readonly mediaType: string;
 }
 
-function packetOf({ batch, row }: Result): Body {
+function packetOf({ batch, row }: Row): Body {
   const packet = batch.packet(row);
   if (!packet)
     throw new Undeliverable(
@@ -30,7 +32,7 @@ function linesOf(batch: Batch, writer: Writer): Buffer[] {
 }
 
 /** Writes each result as a document of its own. */
-export function bodyWriter(format: BodyFormat, layout: ResultLayout): (result: Result) => Body {
+export function bodyWriter(format: BodyFormat, layout: ResultLayout): (result: Row) => Body {
   if (format === 'packet') return packetOf;
   const writer = createWriter(format === 'json' ? 'ndjson' : format, layout, { isLive: true });
   return ({ batch, row }) => ({

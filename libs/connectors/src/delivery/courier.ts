@@ -1,6 +1,6 @@
 import { addAbortListener } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
-import type { DeliverySpec, DeliveryTally } from '#control';
+import type { DeliveryAction, DeliverySpec, DeliveryTally } from '#control';
 import { Expired, type Log, type LogRecord, type Reading } from '#log';
 import type { Checkpoint } from '#pipeline';
 import { decodeResults, joinPackets } from '#records';
@@ -8,18 +8,38 @@ import { rest, withWarnings } from '../connector.js';
 import { digestOf } from '../digest.js';
 import { RecentKeys } from '../recent-keys.js';
 import { ValueReader } from '../value-reader.js';
+import { BackOff } from './back-off.js';
 import { emailOutlet } from './email-outlet.js';
 import { kafkaOutlet } from './kafka-outlet.js';
-import { Deferred, Undeliverable, type HeldBack, type Outlet, type Result } from './outlet.js';
+import {
+  DoubtfulRefusal,
+  failureOfAll,
+  resultAt,
+  Undeliverable,
+  type Failure,
+  type HeldBack,
+  type Outlet,
+  type Result,
+  type Sending,
+} from './outlet.js';
+import { Resender } from './resender.js';
+import { SetAsideList } from './set-aside.js';
 import { noticeOf, Throttle, type ThrottleState } from './throttle.js';
 import { webhookOutlet } from './webhook-outlet.js';
 
-const RETRY_MS = { first: 1000, most: 5 * 60_000, asked: 3600_000 };
 /** A timer can't be set for weeks. */
 const WAIT_MS_MAX = 3600_000;
 
-type Retry = NonNullable<DeliveryTally['retry']> & { readonly target: string };
-type Draft = { -readonly [Key in keyof DeliveryTally]: DeliveryTally[Key] };
+/** How far the first sendings of the results have come. The checkpoint stores it as `tally`. */
+type Progress = Omit<DeliveryTally, 'retry' | 'setAside' | 'retrying' | 'lastOrder'>;
+
+/** A result that is written and waits for its sending. */
+interface Waiting {
+  readonly position: number;
+  readonly letter: unknown;
+  /** Its key for `once`. */
+  readonly key: string | undefined;
+}
 
 function outletOf(spec: DeliverySpec, values: ValueReader, checkpoint: Checkpoint): Outlet {
   const { delivery } = spec;
@@ -35,22 +55,25 @@ function outletOf(spec: DeliverySpec, values: ValueReader, checkpoint: Checkpoin
 
 /**
  * Runs a delivery. It reads the results at its own pace, and commits its position after each sending, so that a crash
- * repeats at most that one. Back-off and a digest's time are committed apart, without the position.
+ * repeats at most that one. Back-off, a digest's time and resendings are committed apart, without the position.
  */
 export class Courier {
-  #committed: DeliveryTally;
-  readonly #draft: Draft;
-  #retry: Retry | undefined;
+  /** As it was last committed. */
+  tally: DeliveryTally;
+  #committed: Progress;
+  readonly #draft: { -readonly [Key in keyof Progress]: Progress[Key] };
+  #lastOrder: number;
   #digestDueMs: number | undefined;
-  #letters: unknown[] = [];
-  /** What was held back before the first of the letters. */
+  #waiting: Waiting[] = [];
+  /** What was held back before the first result that waits. */
   #heldBefore: HeldBack | undefined;
   readonly #values = new ValueReader('result');
   readonly #keys: RecentKeys;
   readonly #throttle: Throttle;
   readonly #outlet: Outlet;
-  /** Tells one definition from another, so that a mended one is tried at once. */
-  readonly #target: string;
+  readonly #backOff: BackOff;
+  readonly #setAside: SetAsideList;
+  readonly #resender: Resender;
   #stop!: AbortSignal;
   #onWorking!: () => void;
 
@@ -60,46 +83,83 @@ export class Courier {
     private readonly log: Log,
   ) {
     const fresh = { position: spec.start, delivered: 0, repeats: 0, heldBack: 0, refused: 0, warnings: [] };
-    this.#committed = checkpoint.take<DeliveryTally>('tally') ?? fresh;
+    this.#committed = checkpoint.take<Progress>('tally') ?? fresh;
     this.#draft = { ...this.#committed };
-    this.#target = digestOf(JSON.stringify([spec.delivery, spec.mail, spec.allowedTargets]));
-    const retry = checkpoint.take<Retry>('retry');
-    this.#retry = retry && (retry.target === this.#target ? retry : { ...retry, attempts: 0, atMs: 0 });
+    this.#lastOrder = checkpoint.take<number>('order') ?? 0;
     this.#digestDueMs = checkpoint.take('digest');
     this.#keys = new RecentKeys(spec.delivery.once, checkpoint, this.#values);
     this.#throttle = new Throttle(spec.delivery.rate, checkpoint.take<ThrottleState>('throttle'));
     this.#outlet = outletOf(spec, this.#values, checkpoint);
-  }
-
-  get tally(): DeliveryTally {
-    return this.#retry ? { ...this.#committed, retry: this.#retry } : this.#committed;
+    this.#backOff = new BackOff(checkpoint, digestOf(JSON.stringify([spec.delivery, spec.mail, spec.allowedTargets])));
+    this.#setAside = new SetAsideList(checkpoint);
+    this.#resender = new Resender(spec, this.#setAside, this.#outlet, checkpoint, log);
+    this.tally = this.#currentTally();
   }
 
   async run(stop: AbortSignal, onWorking: () => void): Promise<void> {
-    [this.#stop, this.#onWorking] = [stop, onWorking];
-    while (!this.spec.isPaused && !this.#draft.isEnded) {
-      const { records, closing } = await this.#read();
-      for (const record of joinPackets(records)) await this.#takeAll(record);
-      if (!closing && (await this.#isCollecting())) continue;
-      await this.#flush();
-      if (closing || Date.now() >= this.#throttle.endMs) await this.#notify();
-      if (closing) this.#draft.isEnded = true;
-      if (closing || this.#draft.position > this.#committed.position) await this.#commit();
+    this.#stop = stop;
+    this.#onWorking = onWorking;
+    await this.#followOrders();
+    while (!this.spec.isPaused && (!this.#draft.isEnded || this.#resender.dueMs < Infinity)) {
+      if (this.#draft.isEnded) await rest(this.#resender.dueMs - Date.now(), stop);
+      if (Date.now() >= this.#resender.dueMs) {
+        await this.#resender.step(stop);
+        await this.#commitApart();
+      }
+      if (!this.#draft.isEnded) await this.#advance();
     }
   }
 
-  /** Waits for results, but not past the time for a digest or a notice. */
+  async #followOrders(): Promise<void> {
+    const orders = this.spec.orders.filter(({ serial }) => serial > this.#lastOrder);
+    if (orders.length === 0) return;
+    for (const { action } of orders) this.#follow(action);
+    this.#lastOrder = orders[orders.length - 1].serial;
+    this.checkpoint.set('order', this.#lastOrder);
+    await this.#commitApart();
+  }
+
+  #follow({ kind, positions }: DeliveryAction): void {
+    switch (kind) {
+      case 'retry':
+        return this.#backOff.end();
+      case 'skip':
+        return this.#backOff.skip(positions[0]);
+      case 'resend':
+        this.#resender.resend(positions);
+        return this.#backOff.end();
+      case 'discard':
+        for (const position of positions) this.#setAside.delete(position);
+    }
+  }
+
+  /** Reads once, and sends what is due. */
+  async #advance(): Promise<void> {
+    const { records, closing } = await this.#read();
+    for (const record of joinPackets(records)) await this.#takeAll(record);
+    if (!closing && (await this.#isCollecting())) return;
+    await this.#flush();
+    if (closing || Date.now() >= this.#throttle.endMs) await this.#notify();
+    if (closing) this.#draft.isEnded = true;
+    if (closing || this.#draft.position > this.#committed.position) await this.#commit();
+  }
+
+  /** Waits for results, but not past the time for a digest, a notice or a resending. */
   async #read(): Promise<Reading> {
-    const [draft, enough] = [this.#draft, new AbortController()];
-    const noticeMs = this.#outlet.notify && this.#throttle.state.heldBack ? this.#throttle.endMs : Infinity;
-    const dueMs = this.#letters.length > 0 ? (this.#digestDueMs ?? 0) : noticeMs;
+    const draft = this.#draft;
+    const enough = new AbortController();
+    const noticeMs = this.#writesNotices && this.#throttle.state.heldBack ? this.#throttle.endMs : Infinity;
+    const dueMs = Math.min(this.#waiting.length > 0 ? (this.#digestDueMs ?? 0) : noticeMs, this.#resender.dueMs);
     const timer = setTimeout(() => enough.abort(), Math.max(0, Math.min(WAIT_MS_MAX, dueMs - Date.now())));
     const listener = addAbortListener(this.#stop, () => enough.abort());
     try {
       return await this.log.read({ topic: this.spec.results, partition: 0 }, draft.position, enough.signal);
     } catch (error) {
       if (!(error instanceof Expired)) throw error;
-      this.#refuse(error.start - draft.position, 'they passed their retention before they could be sent');
+      draft.refused += error.start - draft.position;
+      draft.warnings = withWarnings(draft.warnings, [
+        'some results were not delivered: they passed their retention before they could be sent',
+      ]);
       draft.position = error.start;
       return { records: [] };
     } finally {
@@ -110,18 +170,20 @@ export class Courier {
   }
 
   async #takeAll({ first, bytes }: LogRecord): Promise<void> {
-    const [batch, draft, { id, firstResult }] = [decodeResults(bytes), this.#draft, this.spec];
+    const batch = decodeResults(bytes);
+    const draft = this.#draft;
     while (draft.position < first + batch.length) {
-      const [row, next] = [draft.position - first, draft.position + 1];
-      await this.#take({ batch, row, number: next - firstResult, key: `${id}-${next}` });
+      await this.#take(resultAt(draft.position, batch, draft.position - first, this.spec), draft.position);
       draft.position++;
-      if (this.#letters.length >= this.#outlet.lettersMax) await this.#flush();
+      if (this.#waiting.length >= this.#outlet.lettersMax) await this.#flush();
     }
     await setImmediate();
   }
 
-  async #take(result: Result): Promise<void> {
-    const [nowMs, key, throttle] = [Date.now(), this.#keys.keyOf(result.batch, result.row), this.#throttle];
+  async #take(result: Result, position: number): Promise<void> {
+    const nowMs = Date.now();
+    const key = this.#keys.keyOf(result.batch, result.row);
+    const throttle = this.#throttle;
     if (this.#keys.has(key, nowMs)) return void this.#draft.repeats++;
     if (!throttle.hasRoom(nowMs)) {
       this.#draft.heldBack++;
@@ -133,14 +195,19 @@ export class Courier {
       await this.#notify();
     }
     try {
-      this.#letters.push(this.#outlet.write(result));
+      this.#waiting.push({ position, key, letter: this.#outlet.write(result) });
     } catch (error) {
       if (!(error instanceof Undeliverable)) throw error;
-      return this.#refuse(1, error.message);
+      this.#draft.refused++;
+      return this.#resender.add({ ...failureOfAll(error.message), position });
     }
-    if (!this.#outlet.notify) this.#heldBefore ??= throttle.takeHeldBack();
+    if (!this.#writesNotices) this.#heldBefore ??= throttle.takeHeldBack();
     this.#keys.add(key, nowMs);
     throttle.pass(nowMs);
+  }
+
+  get #writesNotices(): boolean {
+    return this.#outlet.writeNotice !== undefined;
   }
 
   get #digestSeconds(): number | undefined {
@@ -149,76 +216,103 @@ export class Courier {
   }
 
   async #isCollecting(): Promise<boolean> {
-    if (this.#letters.length === 0 || this.#digestSeconds === undefined) return false;
+    if (this.#waiting.length === 0 || this.#digestSeconds === undefined) return false;
     const latestMs = Date.now() + this.#digestSeconds * 1000;
     if ((this.#digestDueMs ?? Infinity) > latestMs) {
       this.checkpoint.set('digest', (this.#digestDueMs = latestMs));
-      await this.checkpoint.commit();
+      await this.#commitApart();
     }
     return Date.now() < (this.#digestDueMs as number);
   }
 
   async #flush(): Promise<void> {
-    const [letters, heldBack] = [this.#letters, this.#heldBefore];
-    if (letters.length === 0) return;
-    const refusal = await this.#persist(() => this.#outlet.send(letters, heldBack, this.#stop));
-    if (refusal !== undefined) this.#refuse(letters.length, refusal);
-    else [this.#draft.delivered, this.#draft.activeMs] = [this.#draft.delivered + letters.length, Date.now()];
+    const waiting = this.#waiting;
+    const heldBack = this.#heldBefore;
+    if (waiting.length === 0) return;
+    const failure = await this.#send({ letters: waiting.map(({ letter }) => letter), heldBack }, waiting[0].position);
+    if (failure) for (const { position } of waiting) this.#resender.add({ ...failure, position });
+    if (failure?.takenBy.length === 0) {
+      // Nobody has been told, so a later result with the same key is no repeat.
+      for (const { key } of waiting) this.#keys.forget(key);
+      if (heldBack) this.#throttle.putBack(heldBack);
+      this.#draft.refused += waiting.length;
+    } else {
+      this.#draft.delivered += waiting.length;
+      this.#draft.activeMs = Date.now();
+    }
     if (this.#digestDueMs !== undefined) this.checkpoint.set('digest', undefined);
-    [this.#letters, this.#heldBefore, this.#digestDueMs] = [[], undefined, undefined];
+    this.#digestDueMs = undefined;
+    this.#heldBefore = undefined;
+    this.#waiting = [];
     await this.#commit();
   }
 
   async #notify(): Promise<void> {
-    const notify = this.#outlet.notify?.bind(this.#outlet);
-    const heldBack = notify && this.#throttle.takeHeldBack();
-    if (!notify || !heldBack) return;
-    const { id, subscription, firstResult } = this.spec;
-    const key = `${id}-held-${firstResult + heldBack.first}`;
-    await this.#persist(() => notify(noticeOf(heldBack, subscription), key, this.#stop));
+    const notice = this.#writesNotices ? this.#throttle.takeHeldBack() : undefined;
+    if (!notice) return;
+    const position = this.spec.firstResult + notice.first - 1;
+    const failure = await this.#send({ letters: [noticeOf(notice, this.spec, this.#outlet)] }, position);
+    if (failure) this.#resender.add({ ...failure, position, notice });
     await this.#commit();
   }
 
-  /** Tries until it works. Returns the reason if it never can. */
-  async #persist(send: () => Promise<string[]>): Promise<string | undefined> {
+  /** Tries until the receiver takes or refuses it, or the owner skips it. `position` is that of its first result. */
+  async #send(sending: Sending<unknown>, position: number): Promise<Failure | undefined> {
+    const backOff = this.#backOff;
     for (;;) {
-      if (this.#retry) await rest(this.#retry.atMs - Date.now(), this.#stop);
-      this.#stop.throwIfAborted();
+      await backOff.wait(this.#stop);
       try {
-        this.#draft.warnings = withWarnings(this.#draft.warnings, await send());
-        return undefined;
+        const skipped = backOff.reasonToSkip(position);
+        const failure = skipped ? failureOfAll(skipped) : await this.#outlet.send(sending, this.#stop);
+        backOff.reset();
+        return failure;
       } catch (error) {
         this.#stop.throwIfAborted();
-        if (error instanceof Undeliverable) return error.message;
-        await this.#backOff(error as Error);
+        if (error instanceof Undeliverable) {
+          if (error instanceof DoubtfulRefusal) backOff.noteDoubtfulRefusal(error.message);
+          else backOff.reset();
+          return failureOfAll(error.message);
+        }
+        backOff.noteFailure(error as Error, position);
+        await this.#commitApart();
       }
     }
   }
 
-  async #backOff(error: Error): Promise<void> {
-    const attempts = (this.#retry?.attempts ?? 0) + 1;
-    const askedMs = error instanceof Deferred ? Math.min(error.waitMs, RETRY_MS.asked) : 0;
-    const atMs = Date.now() + Math.max(askedMs, Math.min(RETRY_MS.first * 2 ** (attempts - 1), RETRY_MS.most));
-    this.checkpoint.set('retry', (this.#retry = { attempts, atMs, reason: error.message, target: this.#target }));
-    await this.checkpoint.commit();
-    this.#onWorking();
-  }
-
-  #refuse(count: number, reason: string): void {
-    this.#draft.refused += count;
-    this.#draft.warnings = withWarnings(this.#draft.warnings, [`some results were not delivered: ${reason}`]);
-  }
-
-  /** Only when no letter waits. */
+  /** Commits the position too. Call it only when no result waits. */
   async #commit(): Promise<void> {
     const { checkpoint } = this;
     this.#draft.warnings = withWarnings(this.#draft.warnings, this.#values.warnings());
     checkpoint.set('tally', this.#draft);
     if (this.spec.delivery.rate || this.#draft.heldBack > 0) checkpoint.set('throttle', this.#throttle.state);
-    if (this.#retry) checkpoint.set('retry', (this.#retry = undefined));
     this.#keys.save(Date.now());
-    await checkpoint.commit();
+    this.#backOff.noteIdle();
     this.#committed = { ...this.#draft };
+    await this.#commitApart();
+  }
+
+  /** Commits what does not depend on the position. */
+  async #commitApart(): Promise<void> {
+    this.#setAside.save();
+    await this.checkpoint.commit();
+    this.tally = this.#currentTally();
     this.#onWorking();
+  }
+
+  #currentTally(): DeliveryTally {
+    const progress = this.#committed;
+    const { recovered } = this.#resender;
+    const { setAside, retrying, warnings } = this.#setAside.summary;
+    return {
+      ...progress,
+      delivered: progress.delivered + recovered,
+      refused: progress.refused - recovered,
+      setAside,
+      retrying,
+      warnings: [...progress.warnings, ...warnings],
+      isEnded: progress.isEnded && retrying === 0,
+      retry: this.#backOff.retry,
+      lastOrder: this.#lastOrder,
+    };
   }
 }

@@ -24,10 +24,10 @@ export function kafkaOutlet(
         throw new Undeliverable(`it is larger than ${PLAIN_BYTES_MAX / 2 ** 20} MB`);
       return { topic, key, value, headers: { 'content-type': mediaType, 'starglobe-result': String(result.number) } };
     },
-    send: ([first, ...others], heldBack) => {
+    send: ({ letters: [first, ...others], heldBack }) => {
       checkpoint.publish({ ...first, headers: { ...first.headers, ...heldBackHeader(heldBack) } });
       for (const message of others) checkpoint.publish(message);
-      return Promise.resolve([]);
+      return Promise.resolve(undefined);
     },
   };
 }

@@ -1,4 +1,8 @@
 import type { Batch } from '#batch';
+import type { DeliverySpec } from '#control';
+
+/** How long a sending may still take once its delivery is stopped. One that is cut off has to be repeated. */
+export const SENDING_GRACE_MS = 3000;
 
 /** One result. */
 export interface Result {
@@ -10,6 +14,11 @@ export interface Result {
   readonly key: string;
 }
 
+/** `position` is the result's in the results topic. */
+export function resultAt(position: number, batch: Batch, row: number, { id, firstResult }: DeliverySpec): Result {
+  return { batch, row, number: position + 1 - firstResult, key: `${id}-${position + 1}` };
+}
+
 /** The results that the rate cap has held back since the receiver was last told. */
 export interface HeldBack {
   readonly count: number;
@@ -17,8 +26,14 @@ export interface HeldBack {
   readonly last: number;
 }
 
-/** A result that can never be sent, so that trying again would only hold up the rest. */
+/** A result that can't be sent, so that trying again would only hold up the rest. */
 export class Undeliverable extends Error {}
+
+/** A refusal that is usually about one result, but that a broken receiver gives to every result too. */
+export class DoubtfulRefusal extends Undeliverable {}
+
+/** The receiver says that it is gone for good, and so is not to be called again. */
+export class ReceiverGone extends Error {}
 
 /** The receiver has asked for a pause. */
 export class Deferred extends Error {
@@ -30,16 +45,37 @@ export class Deferred extends Error {
   }
 }
 
-/** Where results go. */
+/** Why a sending has not reached all who should get it. Only e-mail has recipients to list. */
+export interface Failure {
+  readonly reason: string;
+  /** The recipients who have it. */
+  readonly takenBy: readonly string[];
+  /** The recipients for whom the server has asked to try again later. */
+  readonly deferred: readonly string[];
+}
+
+export interface Sending<Letter> {
+  readonly letters: readonly Letter[];
+  /** What the rate cap has held back before them, for an outlet that writes no notices. */
+  readonly heldBack?: HeldBack;
+  /** The recipients who have these letters from an earlier sending. */
+  readonly takenBy?: readonly string[];
+}
+
+/** Where results go. A letter is a result or a notice in the form that the receiver gets. */
 export interface Outlet<Letter = unknown> {
   /** How many letters one sending takes. */
   readonly lettersMax: number;
   /** Throws an Undeliverable. */
   write(result: Result): Letter;
-  /** Returns warnings. Any error but an Undeliverable means that it is tried again. */
-  send(letters: readonly Letter[], heldBack: HeldBack | undefined, stop: AbortSignal): Promise<string[]>;
-  /** An outlet to people tells them in a message of its own. Others tell with the next result. */
-  notify?(text: string, key: string, stop: AbortSignal): Promise<string[]>;
+  /** An outlet to people tells them what was held back in a message of its own. Others tell with the next result. */
+  writeNotice?(text: string, key: string): Letter;
+  /** Returns a Failure if only some recipients have the letters, and throws if none has. */
+  send(sending: Sending<Letter>, stop: AbortSignal): Promise<Failure | undefined>;
+}
+
+export function failureOfAll(reason: string): Failure {
+  return { reason, takenBy: [], deferred: [] };
 }
 
 export function heldBackHeader(held: HeldBack | undefined): Record<string, string> {

@@ -1,36 +1,60 @@
 import { leavesOf } from '#formats';
 import { QueryError } from '#plan';
 import type { ValueReader } from '../value-reader.js';
+import { numberFormat, type NumberFormat } from './number-format.js';
 import type { Result } from './outlet.js';
 
 const VALUE_CHARACTERS_MAX = 300;
 const LINES_MAX = 40;
 const MISSING = '(none)';
+/** A path may have colons of its own, as in `voe:What` or a quoted text, but no name starts as a format does. */
+const FORMATTED = /^(.+):\s*([defg]|[\d.,+%<>^#-][^:"'()[\]]*)$/s;
+const AS_LINK = '!link';
 
-/** Text and paths by turns. `{{` and `}}` stand for braces. */
-function piecesOf(template: string): string[] {
-  const pieces = [''];
-  for (const { 0: token, 1: path } of template.matchAll(/\{\{|\}\}|\{([^{}]+)\}|[^{}]+|./gs)) {
-    if (path) pieces.push(path.trim(), '');
-    else if (token === '{' || token === '}')
+/** What stands between braces. */
+interface Placeholder {
+  readonly path: string;
+  readonly format?: NumberFormat;
+  /** The template asks for the value to be a link. */
+  readonly isLink: boolean;
+}
+
+/** Gives what makes a value safe at one place of a template. `before` is the template's own text up to there. */
+export type Escape = (place: { readonly before: string; readonly isLink: boolean }) => (value: string) => string;
+
+function placeholderOf(text: string): Placeholder {
+  if (text.endsWith(AS_LINK)) return { path: text.slice(0, -AS_LINK.length), isLink: true };
+  const match = FORMATTED.exec(text);
+  return { path: match?.[1] ?? text, format: match ? numberFormat(match[2]) : undefined, isLink: false };
+}
+
+/** `{{` and `}}` stand for braces. */
+function piecesOf(template: string): (string | Placeholder)[] {
+  return Array.from(template.matchAll(/\{\{|\}\}|\{([^{}]+)\}|[^{}]+|./gs), ({ 0: token, 1: inside }) => {
+    if (inside) return placeholderOf(inside.trim());
+    if (token === '{' || token === '}')
       throw new QueryError(`A "${token}" stands alone. Write a value as {path}, and a brace twice.`);
-    else pieces[pieces.length - 1] += /^[{}]/.test(token) ? token[0] : token;
-  }
-  return pieces;
+    return /^[{}]/.test(token) ? token[0] : token;
+  });
 }
 
 /** Throws a QueryError. */
 export function pathsIn(template: string): string[] {
-  return piecesOf(template).filter((_, index) => index % 2 === 1);
+  return piecesOf(template).flatMap((piece) => (typeof piece === 'string' ? [] : piece.path));
+}
+
+/** Keeps so many UTF-16 units at most, without splitting a character, and marks the cut. */
+export function cutShort(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length).replace(/[\ud800-\udbff]$/, '')}…` : text;
 }
 
 /** A value takes one line, so that it can't pass for another. */
 function shown(value: string): string {
-  const line = value
-    .slice(0, VALUE_CHARACTERS_MAX)
-    .replace(/[\s\p{Cc}]+/gu, ' ')
-    .trim();
-  return value.length > VALUE_CHARACTERS_MAX ? `${line}…` : line || MISSING;
+  return (
+    cutShort(value, VALUE_CHARACTERS_MAX)
+      .replace(/[\s\p{Cc}]+/gu, ' ')
+      .trim() || MISSING
+  );
 }
 
 function listed({ batch, row }: Result): string {
@@ -42,14 +66,25 @@ function listed({ batch, row }: Result): string {
   return [...lines, ...(leaves.length > LINES_MAX ? [`and ${leaves.length - LINES_MAX} more fields`] : [])].join('\n');
 }
 
-/** Writes a result for people: by the template, or else a line for each field. `escape` is for all that the result brings. */
+/** Writes a result for people: by the template, or else a line for each field. */
 export function textWriter(
   template: string | undefined,
   values: ValueReader,
-  escape: (text: string) => string = String,
+  escapeAt: Escape = () => String,
 ): (result: Result) => string {
-  if (template === undefined) return (result) => escape(listed(result)) || MISSING;
-  const pieces = piecesOf(template).map((piece, index) => (index % 2 === 1 ? values.of(piece) : piece));
-  return ({ batch, row }) =>
-    pieces.map((piece) => (typeof piece === 'string' ? piece : escape(shown(piece(batch, row))))).join('');
+  if (template === undefined) {
+    const escape = escapeAt({ before: '', isLink: false });
+    return (result) => escape(listed(result)) || MISSING;
+  }
+  let before = '';
+  const writers = piecesOf(template).map((piece): ((result: Result) => string) => {
+    if (typeof piece === 'string') {
+      before += piece;
+      return () => piece;
+    }
+    const read = values.of(piece.path, piece.format);
+    const escape = escapeAt({ before, isLink: piece.isLink });
+    return ({ batch, row }) => escape(shown(read(batch, row)));
+  });
+  return (result) => writers.map((write) => write(result)).join('');
 }

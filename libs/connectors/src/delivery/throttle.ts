@@ -1,5 +1,5 @@
-import type { RateCap } from '#control';
-import type { HeldBack } from './outlet.js';
+import type { DeliverySpec, RateCap } from '#control';
+import type { HeldBack, Outlet } from './outlet.js';
 
 export interface ThrottleState {
   readonly startMs: number;
@@ -39,9 +39,19 @@ export class Throttle {
     if (heldBack) this.state = rest;
     return heldBack;
   }
+
+  /** Takes back what `takeHeldBack` gave, when the receiver could not be told. */
+  putBack(earlier: HeldBack): void {
+    const { count = 0, last = earlier.last } = this.state.heldBack ?? {};
+    this.state = { ...this.state, heldBack: { count: earlier.count + count, first: earlier.first, last } };
+  }
 }
 
-export function noticeOf({ count, first, last }: HeldBack, subscription: string): string {
+/** The letter that tells what was held back; undefined for an outlet that writes no notices. */
+export function noticeOf({ count, first, last }: HeldBack, spec: DeliverySpec, outlet: Outlet): unknown {
   const which = count === 1 ? `1 result, number ${first}` : `${count} results, from number ${first} to ${last}`;
-  return `The rate cap has held back ${which}. To read on from there: starglobe subscribe --id ${subscription} --after ${first - 1}`;
+  return outlet.writeNotice?.(
+    `The rate cap has held back ${which}. To read on from there: starglobe subscribe --id ${spec.subscription} --after ${first - 1}`,
+    `${spec.id}-held-${spec.firstResult + first}`,
+  );
 }

@@ -4,32 +4,40 @@ import type { DeliverySpec, WebhookDelivery } from '#control';
 import { Reach } from '../reach.js';
 import type { ValueReader } from '../value-reader.js';
 import { bodyWriter, type Body } from './bodies.js';
-import { Deferred, heldBackHeader, Undeliverable, type Outlet, type Result } from './outlet.js';
+import { escapeForChat, fitForChat } from './chat-text.js';
+import {
+  Deferred,
+  DoubtfulRefusal,
+  heldBackHeader,
+  ReceiverGone,
+  SENDING_GRACE_MS,
+  Undeliverable,
+  type Outlet,
+  type Result,
+} from './outlet.js';
 import { signatureHeaders } from './signature.js';
 import { textWriter } from './template.js';
 
 const CALL_MS = 15_000;
 /** These say that this very body is at fault. */
-const FINAL_STATUSES = [413, 422];
-const SLACK_ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' };
+const REFUSALS = [413, 422];
+/** Mattermost, for one, answers 400 both to a bad message and to any message for a hook that was deleted. */
+const DOUBTFUL_REFUSALS = [400, 415];
+const GONE = 410;
 
 type Letter = Body & Pick<Result, 'key'> & { readonly number?: number };
 
-/** A value can't make a link or call a channel. Slack needs "<" for that; its look-alikes take a bare "@channel". */
-function escapeForSlack(text: string): string {
-  return text
-    .replace(/[&<>]/g, (character) => SLACK_ENTITIES[character])
-    .replace(/@(?=(?:all|channel|everyone|here)\b)/gi, '@\u200b');
+function chatBody(text: string): Body {
+  return { bytes: Buffer.from(JSON.stringify({ text: fitForChat(text) })), mediaType: 'application/json' };
 }
 
-function slackBody(text: string): Body {
-  return { bytes: Buffer.from(JSON.stringify({ text })), mediaType: 'application/json' };
-}
-
+/** The answer's body stays out of the message, since it may repeat the hook's secret path. */
 function requireSuccess({ statusCode: status = 0, headers }: IncomingMessage): void {
   if (status >= 200 && status < 300) return;
   const message = `the webhook answered ${status}${status >= 300 && status < 400 ? ', a redirect, which is not followed' : ''}`;
-  if (FINAL_STATUSES.includes(status)) throw new Undeliverable(message);
+  if (REFUSALS.includes(status)) throw new Undeliverable(message);
+  if (DOUBTFUL_REFUSALS.includes(status)) throw new DoubtfulRefusal(message);
+  if (status === GONE) throw new ReceiverGone(message);
   const after = headers['retry-after'] ?? '';
   throw new Deferred(message, (/^\d+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - Date.now()) || 0);
 }
@@ -40,9 +48,9 @@ export function webhookOutlet(
   values: ValueReader,
 ): Outlet<Letter> {
   const reach = new Reach(allowedTargets);
-  const textOf = textWriter(text, values, escapeForSlack);
-  const bodyOf = format === 'slack' ? (result: Result) => slackBody(textOf(result)) : bodyWriter(format, layout);
-  const post = async (letter: Letter, more: Record<string, string>, stop: AbortSignal): Promise<string[]> => {
+  const textOf = textWriter(text, values, escapeForChat);
+  const bodyOf = format === 'slack' ? (result: Result) => chatBody(textOf(result)) : bodyWriter(format, layout);
+  const post = async (letter: Letter, more: Record<string, string>, stop: AbortSignal): Promise<undefined> => {
     const { bytes: body, mediaType, key, number } = letter;
     const headers = {
       'content-type': mediaType,
@@ -55,18 +63,17 @@ export function webhookOutlet(
     };
     const call = new AbortController();
     const timer = setTimeout(() => call.abort(), CALL_MS).unref();
-    const listener = addAbortListener(stop, () => call.abort());
+    const listener = addAbortListener(stop, () => setTimeout(() => call.abort(), SENDING_GRACE_MS).unref());
     const answer = await reach
       .call(url, { method: 'POST', headers, body, signal: call.signal })
       .finally(() => listener[Symbol.dispose]());
     answer.on('close', () => clearTimeout(timer)).on('error', () => undefined);
     requireSuccess(answer.resume());
-    return [];
   };
   return {
     lettersMax: 1,
     write: (result) => ({ ...bodyOf(result), key: result.key, number: result.number }),
-    send: ([letter], heldBack, stop) => post(letter, heldBackHeader(heldBack), stop),
-    ...(format === 'slack' && { notify: (notice, key, stop) => post({ ...slackBody(notice), key }, {}, stop) }),
+    send: ({ letters: [letter], heldBack }, stop) => post(letter, heldBackHeader(heldBack), stop),
+    ...(format === 'slack' && { writeNotice: (notice, key) => ({ ...chatBody(notice), key }) }),
   };
 }

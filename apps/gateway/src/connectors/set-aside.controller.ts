@@ -1,0 +1,87 @@
+import { Controller, Get, Param, Post, Query, Req } from '@nestjs/common';
+import { ApiParam, ApiTags } from '@nestjs/swagger';
+import type { FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { SET_ASIDE_MAX } from '#connectors';
+import type { Caller, Page } from '#control';
+import { Who } from '../access/scopes.js';
+import { Documented, pageOf } from '../http/documented.js';
+import { pageQuery, readJson, validate } from '../http/validate.js';
+import { position } from '../subscriptions/subscription-schemas.js';
+import { chosenAnswer, setAsideAnswer, type ChosenAnswer, type SetAsideAnswer } from './delivery-schemas.js';
+import { SetAsideService, type Target } from './set-aside.service.js';
+
+const resultNumber = z.int().min(1);
+const listQuery = pageQuery.extend({ after: position.default(0).describe('List the results with a higher number.') });
+const choiceRequest = z.strictObject({
+  results: z
+    .array(resultNumber)
+    .max(SET_ASIDE_MAX)
+    .optional()
+    .describe('Their numbers; by default, all that are listed.'),
+});
+const skipRequest = z.strictObject({
+  result: resultNumber.optional().describe('Skip only if the delivery is stuck on the result with this number.'),
+});
+
+type Path = Record<'id' | 'number', string>;
+
+function targetOf({ id, number }: Path, caller: Caller): Target {
+  return { caller, subscription: id, number: validate(position, number) };
+}
+
+@ApiTags('Subscriptions')
+@ApiParam({ name: 'id' })
+@ApiParam({ name: 'number' })
+@Controller('v1/subscriptions/:id/deliveries/:number')
+export class SetAsideController {
+  constructor(private readonly setAside: SetAsideService) {}
+
+  @Get('set-aside')
+  @Documented('List the results that a delivery has set aside, oldest first', ['read'], {
+    query: listQuery,
+    answer: pageOf(setAsideAnswer),
+  })
+  list(@Who() caller: Caller, @Param() path: Path, @Query() query: unknown): Promise<Page<SetAsideAnswer>> {
+    return this.setAside.list(targetOf(path, caller), validate(listQuery, query));
+  }
+
+  @Post('resend')
+  @Documented('Send results that were set aside again', ['subscribe'], {
+    status: 202,
+    body: choiceRequest,
+    answer: chosenAnswer,
+  })
+  async resend(@Who() caller: Caller, @Param() path: Path, @Req() request: FastifyRequest): Promise<ChosenAnswer> {
+    const { results } = await readJson(choiceRequest, request);
+    return { results: await this.setAside.settle(targetOf(path, caller), 'resend', results) };
+  }
+
+  @Post('discard')
+  @Documented('Take results off the list of those set aside, unsent', ['subscribe'], {
+    status: 202,
+    body: choiceRequest,
+    answer: chosenAnswer,
+  })
+  async discard(@Who() caller: Caller, @Param() path: Path, @Req() request: FastifyRequest): Promise<ChosenAnswer> {
+    const { results } = await readJson(choiceRequest, request);
+    return { results: await this.setAside.settle(targetOf(path, caller), 'discard', results) };
+  }
+
+  @Post('skip')
+  @Documented('Set aside the result that a delivery is stuck on, and go on with the next', ['subscribe'], {
+    status: 202,
+    body: skipRequest,
+    answer: chosenAnswer,
+  })
+  async skip(@Who() caller: Caller, @Param() path: Path, @Req() request: FastifyRequest): Promise<ChosenAnswer> {
+    const { result } = await readJson(skipRequest, request);
+    return { results: [await this.setAside.skip(targetOf(path, caller), result)] };
+  }
+
+  @Post('retry')
+  @Documented('Make a stalled or stopped delivery try again now', ['subscribe'], { status: 202 })
+  retry(@Who() caller: Caller, @Param() path: Path): Promise<void> {
+    return this.setAside.retry(targetOf(path, caller));
+  }
+}

@@ -1,0 +1,80 @@
+import { randomUUID } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import { bodyWriter, readSetAside, ResultFinder } from '#connectors';
+import { OptimizerClient, Refusal, type By, type DeliveryAction, type Page } from '#control';
+import { Log } from '#log';
+import type { SetAsideAnswer } from './delivery-schemas.js';
+
+const OPENING_BYTES = 200;
+
+/** One delivery, and who asks about it. */
+export type Target = By<{ subscription: string; number: number }>;
+
+/**
+ * Shows an owner the results that a delivery could not send, and passes on what is to be done with them. Owners count a
+ * subscription's results from 1, while a delivery goes by positions in the results topic.
+ */
+@Injectable()
+export class SetAsideService {
+  constructor(
+    private readonly optimizer: OptimizerClient,
+    private readonly log: Log,
+  ) {}
+
+  /** `after` is a result's number. */
+  async list(target: Target, { after, limit }: { after: number; limit: number }): Promise<Page<SetAsideAnswer>> {
+    const place = await this.optimizer.ask('locateDelivery', target);
+    const later = (await readSetAside(this.log, place)).filter(({ position }) => position >= place.firstResult + after);
+    const finder = new ResultFinder(this.log, place.results);
+    const bodyOf = bodyWriter('json', place.layout);
+    const items: SetAsideAnswer[] = [];
+    for (const { position, reason, failedMs, isRetrying, takenBy, notice } of later.slice(0, limit)) {
+      const found = notice ? undefined : await finder.find(position);
+      items.push({
+        result: position + 1 - place.firstResult,
+        reason,
+        failedAt: new Date(failedMs).toISOString(),
+        retrying: isRetrying,
+        takenBy: takenBy.length > 0 ? takenBy : undefined,
+        heldBack: notice?.count,
+        opening: found && bodyOf(found).bytes.toString('utf8', 0, OPENING_BYTES),
+      });
+    }
+    return { items, next: later.length > limit ? String(items[limit - 1].result) : undefined };
+  }
+
+  /** Without `results`, it is about all that are listed. Returns the numbers of those that it is about. */
+  async settle(target: Target, kind: 'resend' | 'discard', results?: readonly number[]): Promise<number[]> {
+    const place = await this.optimizer.ask('locateDelivery', target);
+    const listed = new Set(
+      (await readSetAside(this.log, place)).map(({ position }) => position + 1 - place.firstResult),
+    );
+    const chosen = [...new Set(results ?? listed)];
+    const unlisted = chosen.find((result) => !listed.has(result));
+    if (unlisted !== undefined)
+      throw new Refusal(409, `Delivery ${target.number} has not set result ${unlisted} aside.`);
+    const positions = chosen.map((result) => place.firstResult + result - 1);
+    if (positions.length > 0) await this.#order(target, { kind, positions });
+    return chosen;
+  }
+
+  /** Returns the number of the result that is skipped. It refuses if that is not the `expected` one. */
+  async skip(target: Target, expected?: number): Promise<number> {
+    const { tally, firstResult } = await this.optimizer.ask('locateDelivery', target);
+    const position = tally?.retry?.position;
+    if (position === undefined) throw new Refusal(409, `Delivery ${target.number} is not stuck on a result.`);
+    const result = position + 1 - firstResult;
+    if (expected !== undefined && expected !== result)
+      throw new Refusal(409, `Delivery ${target.number} is stuck on result ${result}, not on ${expected}.`);
+    await this.#order(target, { kind: 'skip', positions: [position] });
+    return result;
+  }
+
+  retry(target: Target): Promise<void> {
+    return this.#order(target, { kind: 'retry', positions: [] });
+  }
+
+  #order(target: Target, action: DeliveryAction): Promise<void> {
+    return this.optimizer.ask('orderDelivery', { ...target, id: randomUUID(), action });
+  }
+}

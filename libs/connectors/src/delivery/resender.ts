@@ -1,0 +1,150 @@
+import type { DeliverySpec } from '#control';
+import type { Log } from '#log';
+import type { Checkpoint } from '#pipeline';
+import { nextAttemptMs } from './back-off.js';
+import { ReceiverGone, resultAt, Undeliverable, type Failure, type Outlet } from './outlet.js';
+import { ResultFinder } from './result-finder.js';
+import type { SetAsideList, SetAsideResult } from './set-aside.js';
+import { noticeOf } from './throttle.js';
+
+interface ResenderState {
+  /** The rounds since one last brought anything through. */
+  readonly attempts: number;
+  /** When the next round is due. Absent while there is nothing to try. */
+  readonly atMs?: number;
+  /** How many results that had reached nobody it has delivered. */
+  readonly recovered: number;
+}
+
+/** One pass over the results that are to be tried again. */
+interface Round {
+  readonly queue: SetAsideResult[];
+  /** The recipients who have been deferred in this round, and so are left alone until the next. */
+  readonly deferred: Set<string>;
+  readonly finder: ResultFinder;
+}
+
+function canShareSending(a: SetAsideResult, b: SetAsideResult): boolean {
+  return !a.notice && !b.notice && a.takenBy.join() === b.takenBy.join();
+}
+
+/**
+ * Sends results from the set-aside list again: those that their owner asks for, and mails that the server has deferred
+ * for some recipients. It makes one sending at a time, between the delivery's own, so that new results needn't wait.
+ */
+export class Resender {
+  #state: ResenderState;
+  #round: Round | undefined;
+
+  constructor(
+    private readonly spec: DeliverySpec,
+    private readonly list: SetAsideList,
+    private readonly outlet: Outlet,
+    private readonly checkpoint: Checkpoint,
+    private readonly log: Log,
+  ) {
+    this.#state = checkpoint.take<ResenderState>('resender') ?? { attempts: 0, recovered: 0 };
+  }
+
+  get recovered(): number {
+    return this.#state.recovered;
+  }
+
+  /** When to call `step`; Infinity if there is nothing to try. */
+  get dueMs(): number {
+    return this.list.summary.retrying > 0 ? (this.#state.atMs ?? 0) : Infinity;
+  }
+
+  /** Lists a result whose first sending has failed. */
+  add(result: Failure & Pick<SetAsideResult, 'position' | 'notice'>): void {
+    const isRetrying = result.deferred.length > 0;
+    this.list.set({ ...result, isRetrying, failedMs: Date.now() });
+    if (isRetrying && this.#state.atMs === undefined) this.#update({ attempts: 1, atMs: nextAttemptMs(1) });
+  }
+
+  resend(positions: readonly number[]): void {
+    for (const result of positions.flatMap((position) => this.list.get(position) ?? []))
+      this.list.set({ ...result, isRetrying: true, deferred: [] });
+    this.#update({ attempts: 0, atMs: 0 });
+  }
+
+  /** Makes at most one sending. Commit after it. */
+  async step(stop: AbortSignal): Promise<void> {
+    stop.throwIfAborted();
+    const round = (this.#round ??= this.#newRound());
+    const results = this.#takeNext(round);
+    const letters = await this.#lettersOf(results, round.finder);
+    try {
+      if (letters.size > 0) {
+        const failure = await this.outlet.send({ letters: [...letters.values()], takenBy: results[0].takenBy }, stop);
+        this.#noteOutcome([...letters.keys()], failure);
+        for (const recipient of failure?.deferred ?? []) round.deferred.add(recipient);
+      }
+    } catch (error) {
+      stop.throwIfAborted();
+      const isRetrying = !(error instanceof Undeliverable || error instanceof ReceiverGone);
+      const change = { reason: (error as Error).message, failedMs: Date.now(), isRetrying };
+      for (const result of letters.keys()) this.list.set({ ...result, ...change });
+      if (!(error instanceof Undeliverable)) return this.#endRound(error);
+    }
+    if (round.queue.length === 0) this.#endRound();
+  }
+
+  /** Those that were tried last come last, so that one which always fails doesn't keep the others from their turn. */
+  #newRound(): Round {
+    const queue = this.list.all.filter(({ isRetrying }) => isRetrying).sort((a, b) => a.failedMs - b.failedMs);
+    return { queue, deferred: new Set(), finder: new ResultFinder(this.log, this.spec.results) };
+  }
+
+  #endRound(error?: unknown): void {
+    const attempts = this.#state.attempts + 1;
+    this.#round = undefined;
+    this.#update({ attempts, atMs: this.list.summary.retrying > 0 ? nextAttemptMs(attempts, error) : undefined });
+  }
+
+  /** The results of the round's next sending. */
+  #takeNext({ queue, deferred }: Round): SetAsideResult[] {
+    const isWorthTrying = (result: SetAsideResult): boolean =>
+      result.deferred.length === 0 || result.deferred.some((recipient) => !deferred.has(recipient));
+    while (queue.length > 0 && !isWorthTrying(queue[0])) queue.shift();
+    let count = 1;
+    while (count < Math.min(queue.length, this.outlet.lettersMax) && canShareSending(queue[0], queue[count])) count++;
+    return queue.splice(0, count).sort((a, b) => a.position - b.position);
+  }
+
+  /** A result that has expired, or that can't be written, gets no letter and is not tried again. */
+  async #lettersOf(results: readonly SetAsideResult[], finder: ResultFinder): Promise<Map<SetAsideResult, unknown>> {
+    const letters = new Map<SetAsideResult, unknown>();
+    for (const result of results) {
+      try {
+        letters.set(result, await this.#letterOf(result, finder));
+      } catch (error) {
+        if (!(error instanceof Undeliverable)) throw error;
+        this.list.set({ ...result, reason: error.message, isRetrying: false });
+      }
+    }
+    return letters;
+  }
+
+  async #letterOf({ position, notice }: SetAsideResult, finder: ResultFinder): Promise<unknown> {
+    if (notice) return noticeOf(notice, this.spec, this.outlet);
+    const found = await finder.find(position);
+    if (!found) throw new Undeliverable('it passed its retention before it could be sent');
+    return this.outlet.write(resultAt(position, found.batch, found.row, this.spec));
+  }
+
+  #noteOutcome(results: readonly SetAsideResult[], failure: Failure | undefined): void {
+    const recovered = results.filter(({ takenBy, notice }) => takenBy.length === 0 && !notice).length;
+    const isRetrying = failure !== undefined && failure.deferred.length > 0;
+    for (const result of results) {
+      if (failure) this.list.set({ ...result, ...failure, isRetrying, failedMs: Date.now() });
+      else this.list.delete(result.position);
+    }
+    this.#update({ recovered: this.#state.recovered + recovered, ...(!failure && { attempts: 0 }) });
+  }
+
+  #update(change: Partial<ResenderState>): void {
+    this.#state = { ...this.#state, ...change };
+    this.checkpoint.set('resender', this.#state);
+  }
+}

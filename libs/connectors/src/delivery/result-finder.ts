@@ -1,0 +1,33 @@
+import type { Batch } from '#batch';
+import { Expired, type Log, type LogRecord } from '#log';
+import { decodeResults } from '#records';
+
+/** Finds stored results by their positions. Those that lie close together share one read. */
+export class ResultFinder {
+  #records: readonly LogRecord[] = [];
+  #decoded: { readonly record: LogRecord; readonly batch: Batch } | undefined;
+
+  constructor(
+    private readonly log: Log,
+    private readonly topic: string,
+  ) {}
+
+  /** Undefined if the result has passed its retention. */
+  async find(position: number): Promise<{ batch: Batch; row: number } | undefined> {
+    const holdsIt = ({ first, count }: LogRecord): boolean => first <= position && position < first + count;
+    if (!this.#records.some(holdsIt)) this.#records = await this.#readFrom(position);
+    const record = this.#records.find(holdsIt);
+    if (!record) return undefined;
+    if (this.#decoded?.record !== record) this.#decoded = { record, batch: decodeResults(record.bytes) };
+    return { batch: this.#decoded.batch, row: position - record.first };
+  }
+
+  async #readFrom(position: number): Promise<readonly LogRecord[]> {
+    try {
+      return (await this.log.read({ topic: this.topic, partition: 0 }, position)).records;
+    } catch (error) {
+      if (error instanceof Expired) return [];
+      throw error;
+    }
+  }
+}

@@ -25,7 +25,7 @@ export interface PlacedRows {
   readonly offsets?: Int32Array;
 }
 
-function packNode({ label, children, type }: Shape): PackedNode {
+function packNode({ label, withPlaceholders: children, type }: Shape): PackedNode {
   if (label.kind === 'text') return type;
   const rest = Object.entries(label).filter(
     ([key, value]) => key !== 'name' && value !== undefined && !(key === 'kind' && value === 'element'),

@@ -84,8 +84,9 @@ class MaskedCells implements Cells {
 
 /** The outline with these JSON strings turned into nulls, since an empty string would be written as one. */
 function withNulls(node: Shape, cells: ReadonlySet<number>): Outline {
+  if (node.label.placeholder) return node.outline();
   if (node.label.kind !== 'element') return cells.has(node.firstCell) ? TEXT_TOKENS.number.label : node.label;
-  return { ...node.label, children: node.children.map((child) => withNulls(child, cells)) };
+  return { ...node.label, children: node.withPlaceholders.map((child) => withNulls(child, cells)) };
 }
 
 /** The packets keep their bytes, and their documents take the sentinels along. */

@@ -1,10 +1,16 @@
 import { Token, type Label } from '#batch';
 import { wantedIn, type Wanted } from '../wanted.js';
 import { labelOfField, labelOfItem, UNNAMED } from './labels.js';
+import { columnTypeOfUnion } from './placeholders.js';
 import type { Scalar } from './scalars.js';
 import type { AvroType } from './types.js';
 
 const KEYS_MAX = 10_000;
+
+/** Whether it is a union of more than one type and null. */
+function hasSeveralBranches({ isUnion, parts }: AvroType): boolean {
+  return isUnion && (parts.length > 2 || (parts[0]?.encoding !== 'null' && parts[1]?.encoding !== 'null'));
+}
 
 /** A place where a value becomes a node, with the tokens that it may need. */
 export class Element {
@@ -45,18 +51,33 @@ export class Element {
     if (token === undefined) {
       const types = member.isUnion ? member.parts.filter(({ encoding }) => encoding !== 'null') : [member];
       const declared = this.isMember || types.length !== 1 ? undefined : types[0].scalar?.declared;
-      this.#arrayTokens.set(member, (token = new Token({ ...this.label, array: true, ...(declared && { declared }) })));
+      const columnType = this.isMember || declared ? undefined : columnTypeOfUnion(member);
+      token = new Token({
+        ...this.label,
+        array: true,
+        ...(declared && { declared }),
+        ...(columnType && { columnType }),
+      });
+      this.#arrayTokens.set(member, token);
     }
     return token;
   }
 
-  tokenOf(scalar: Scalar | undefined): Token {
+  /** `place` is the type that the schema gives this place, of which the scalar's may be one branch. */
+  tokenOf(scalar: Scalar | undefined, place?: AvroType): Token {
     const declared = scalar?.declared;
-    let token = this.#tokens.get(declared);
+    const columnType = scalar && place && hasSeveralBranches(place) ? columnTypeOfUnion(place) : undefined;
+    const key = columnType ? `${declared} ${columnType}` : declared;
+    let token = this.#tokens.get(key);
     if (token === undefined) {
       const type = this.label.kind === 'element' ? undefined : scalar?.type;
-      token = new Token({ ...this.label, ...(declared && { declared }), ...(type && { type }) });
-      this.#tokens.set(declared, token);
+      token = new Token({
+        ...this.label,
+        ...(declared && { declared }),
+        ...(columnType && { columnType }),
+        ...(type && { type }),
+      });
+      this.#tokens.set(key, token);
     }
     return token;
   }

@@ -1,14 +1,16 @@
 import { Batch, BatchBuilder, TEXT_TOKENS, type ByteWriter, type Cells, type Locate, type Token } from '#batch';
 import { EVERYTHING, NOTHING, wantedIn, type Wanted } from '../wanted.js';
 import { encodeBundle } from './bundle.js';
-import { Element, fieldsInUse } from './elements.js';
+import { Element, fieldsInUse, oncePerChoice } from './elements.js';
 import { packingOf, WITH_PACKED_FLOATS } from './packed-floats.js';
 import { asPublished, type Packet } from './packet.js';
+import { PLACEHOLDERS_MAX, placeholdersOf } from './placeholders.js';
 import { MISSING, type Scalar } from './scalars.js';
 import { Skipper } from './skipper.js';
 import { AvroType } from './types.js';
 
 const NULL = new AvroType('null', MISSING);
+const placeholdersInUse = oncePerChoice(placeholdersOf);
 
 /** Values that are left in their records until they are asked for. `places` has a record and an offset for each. */
 class AvroCells implements Cells {
@@ -40,10 +42,12 @@ class ItemBuilder {
   readonly builder = new BatchBuilder();
   readonly scalars: Scalar[] = [];
   #cursor = new Skipper(Buffer.alloc(0));
+  #placeholdersLeft = 0;
 
   add({ writing, bytes, extractType }: Packet, wanted: Wanted): void {
     const root = extractType ?? writing.schema.root;
     this.#cursor = new Skipper(bytes);
+    this.#placeholdersLeft = PLACEHOLDERS_MAX;
     if (root.encoding === 'record') this.#item(root, wanted);
     else this.#node(Element.ofItem(root), root, EVERYTHING, true);
     this.builder.endItem();
@@ -68,12 +72,21 @@ class ItemBuilder {
     const packing = isList && wanted === WITH_PACKED_FLOATS ? packingOf(found) : undefined;
     if (packing) return this.#packed(element.member, found, packing);
     if (type.encoding === 'array') return this.#array(element, type, type !== found, wanted);
-    if (type.scalar && element.label.kind !== 'element') return this.#cell(element.tokenOf(type.scalar), found);
-    builder.open(element.tokenOf(type.scalar));
+    if (type.scalar && element.label.kind !== 'element')
+      return this.#cell(element.tokenOf(type.scalar, declared), found);
+    builder.open(element.tokenOf(type.scalar, declared));
     if (type.scalar) this.#cell(TEXT_TOKENS[type.scalar.type], found);
     else if (found.encoding === 'record') this.#record(found, wanted, isLast);
     else if (found.encoding === 'map') this.#map(found, wanted);
+    else if (type.encoding === 'record') this.#placeholders(declared, wanted);
     builder.close();
+  }
+
+  #placeholders(absent: AvroType, wanted: Wanted): void {
+    const { shapes, count } = placeholdersInUse(absent, wanted);
+    if (count > this.#placeholdersLeft) return;
+    this.#placeholdersLeft -= count;
+    for (const shape of shapes) this.builder.placeholder(shape);
   }
 
   #packed(element: Element, array: AvroType, packing: Scalar): void {
@@ -118,6 +131,7 @@ class ItemBuilder {
     let count = isNull ? 0 : this.#cursor.blockCount();
     const isEnclosed = element.isMember || count === 0;
     if (isEnclosed) builder.open(element.arrayToken(type));
+    if (count === 0) this.#placeholders(element.isMember ? type : type.parts[0], wanted);
     const { member } = element;
     const inside = element.isMember ? (wantedIn(wanted, member.label.name) ?? NOTHING) : wanted;
     for (; count > 0; count = this.#cursor.blockCount()) {

@@ -1,3 +1,4 @@
+import { decimalType } from '#batch';
 import { Cursor, exactLong } from './cursor.js';
 import { PRIMITIVES, textual, type Scalar } from './scalars.js';
 
@@ -26,7 +27,7 @@ function timeOfDay(digits: number): Scalar {
   return temporal((count) => (count >= 0n && count < day ? isoOf(count, digits)?.split('T')[1] : undefined));
 }
 
-function decimal(scale: number, size: number | undefined): Scalar {
+function decimal(precision: number, scale: number, size: number | undefined): Scalar {
   const text: Scalar['text'] = (bytes, at) => {
     const stored = new Cursor(bytes, at).take(size);
     const value = BigInt.asIntN(8 * stored.length, BigInt(`0x0${stored.toString('hex')}`));
@@ -34,7 +35,12 @@ function decimal(scale: number, size: number | undefined): Scalar {
     const point = digits.length - scale;
     return `${value < 0n ? '-' : ''}${digits.slice(0, point)}${scale > 0 ? '.' : ''}${digits.slice(point)}`;
   };
-  return { declared: 'float64', type: 'number', number: (bytes, at) => Number(text(bytes, at)), text };
+  return {
+    declared: decimalType({ precision, scale }),
+    type: 'number',
+    number: (bytes, at) => Number(text(bytes, at)),
+    text,
+  };
 }
 
 const DATE = temporal((days) => isoOf(days * DAY_SECONDS, 0)?.split('T')[0]);
@@ -66,5 +72,5 @@ export function logicalScalar(definition: Readonly<Record<string, unknown>>, siz
     Number.isInteger(scale) &&
     scale >= 0 &&
     scale <= Math.min(precision, DECIMAL_DIGITS_MAX);
-  return isDecimal ? decimal(scale, size) : undefined;
+  return isDecimal ? decimal(precision, scale, size) : undefined;
 }

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
+import type { Label } from '#batch';
 import { createWriter, OutputError } from '#formats';
 import { layoutOf } from '#plan';
 import { compileQuery } from '#query';
@@ -109,11 +110,16 @@ describe('declared types, units and UCDs', () => {
     expect((await arrowOf(batches)).x).toEqual({ type: 'float64', values: [0.5, 0.1] });
   });
 
-  test('units that differ are left out, with a warning', async () => {
-    const batches = ['deg', 'rad'].map((unit) => declaredColumn({ declared: 'float64', unit }, ['1']));
-    const { bytes, warnings } = await tableOf('arrow', batches);
-    expect(arrowColumns(bytes).x).toEqual({ type: 'float64', values: [1, 1] });
-    expect(warnings).toEqual([expect.stringMatching(/"x" .* without a unit.*deg, rad/)]);
+  test.each<[string, Partial<Label>[]]>([
+    ['units: deg and rad', [{ unit: 'deg' }, { unit: 'rad' }]],
+    [
+      'frames: ICRS and FK4 B1950',
+      [{ coordinateSystem: { system: 'ICRS' } }, { coordinateSystem: { system: 'eq_FK4' }, frame: 'FK4 B1950' }],
+    ],
+    ['time systems: TT and UTC', [{ timeSystem: { timescale: 'TT' } }, { timeSystem: { timescale: 'UTC' } }]],
+  ])('a column is refused if it mixes %s', async (mixture, declarations) => {
+    const batches = declarations.map((declaration) => declaredColumn({ declared: 'float64', ...declaration }, ['1']));
+    await expect(tableOf('arrow', batches)).rejects.toThrow(`"x" has values in different ${mixture}.`);
   });
 });
 

@@ -2,6 +2,7 @@
 import json
 import sys
 import warnings
+from decimal import Decimal
 
 import numpy as np
 import pyarrow
@@ -15,6 +16,8 @@ def plain(value):
         return None
     if isinstance(value, (list, bytes, np.ndarray)):
         return [plain(member) for member in value]
+    if isinstance(value, Decimal):
+        return f'{value:f}'
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, float) and not np.isfinite(value):

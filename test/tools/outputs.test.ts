@@ -3,6 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import Papa from 'papaparse';
+import { array, container, record } from '../formats/support/avro-files.js';
 import { batchesOf } from '../formats/support/read.js';
 import { declaredColumn, tableOf, TYPED_FORMATS } from '../formats/support/tables.js';
 import { scratchFolder } from '../support/command.js';
@@ -14,6 +15,7 @@ const MIXED = `
 {"id": 170587115523932324, "code": null, "x": -Infinity, "ok": null, "name": "a\\u0001", "counts": [], "pair": [3, 4], "c": {"ra": null}, "@n": 2}
 {"id": null, "code": "8", "x": null, "ok": false, "name": "b", "counts": [5], "pair": [5, 6], "c": {"ra": 2}, "@n": 3}`;
 const IDS = ['170587115523932323', '170587115523932324', null];
+const DECIMALS = ['1234567890123456789.0123456789', '-0.0000000001'];
 const LONG_UCD = 'stat.error;phot.flux.density;em.gamma.hard;stat.max;meta.modelled;arith.diff';
 const INTEGERS = {
   int8: ['-128', '127'],
@@ -46,6 +48,11 @@ beforeAll(async () => {
   const inputs = {
     mixed,
     none: [],
+    decimal: [declaredColumn({ declared: 'decimal(30,10)' }, DECIMALS)],
+    lists: await batchesOf(
+      'a.avro',
+      container(record('row', { none: array('float'), one: array('int') }), [{ none: [], one: [7] }]),
+    ),
     bytes: [declaredColumn({ declared: 'bytes' }, ['AP8='])],
     declared: [declaredColumn({ declared: 'float32', unit: 'mas', ucd: LONG_UCD }, ['1.5', ''])],
     ...Object.fromEntries(
@@ -121,6 +128,14 @@ describe.each(TYPED_FORMATS)('%s in Python', (format) => {
     expect(valuesIn(`bytes.${format}`).x).toEqual([format === 'arrow' ? [0, 255] : 'AP8=']);
   });
 
+  test('has all digits of a long decimal', () => {
+    expect(valuesIn(`decimal.${format}`).x).toEqual(DECIMALS);
+  });
+
+  test('has lists where no row has more than one member', () => {
+    expect(valuesIn(`lists.${format}`)).toEqual({ none: [[]], one: [[7]] });
+  });
+
   test('opens without any result', () => {
     expect(valuesIn(`none.${format}`)).toEqual({ value: [] });
   });
@@ -130,7 +145,7 @@ describe('STILTS', () => {
   const rowsOf = async (...args: string[]) =>
     Papa.parse((await output('stilts', 'tpipe', ...args, 'ofmt=csv')).trim(), { header: true }).data;
 
-  test.each(['mixed', 'live', 'declared', 'none'])('finds no fault in the %s VOTable', async (name) => {
+  test.each(['mixed', 'live', 'declared', 'lists', 'none'])('finds no fault in the %s VOTable', async (name) => {
     expect(await output('stilts', 'votlint', `${name}.votable`)).toBe('');
   });
 

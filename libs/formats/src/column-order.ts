@@ -1,48 +1,61 @@
-import type { Shape } from '#batch';
+import { columnTypeOf, type Shape } from '#batch';
 import type { ExpectedColumn } from '#plan';
-import { leavesOf } from './leaves.js';
+import { columnsOf, type ShapeColumn } from './shape-columns.js';
 
 /** The columns that the query names, with those that its results turn out to have. */
 export class ColumnOrder {
   /** Each column's successor. The first follows `undefined`. */
   readonly #next: Map<string | undefined, string | undefined>;
+  readonly #seen = new Set<string>();
+  /** The paths at which a result has a value or a type. The others give way to any columns below them. */
   readonly #found = new Set<string>();
   /** The names of the results that have leaves. */
   readonly #parents = new Set<string>();
 
-  constructor(private readonly expected: readonly ExpectedColumn[]) {
+  /** Live results can't wait to see whether an empty element ever has a value, so there it is a column. */
+  constructor(
+    private readonly expected: readonly ExpectedColumn[],
+    private readonly isLive: boolean,
+  ) {
     const named = [...new Set(expected.map(({ path }) => path))];
     this.#next = new Map([undefined, ...named].map((path, i) => [path, named.at(i)]));
   }
 
   get foundCount(): number {
-    return this.#found.size;
+    return this.#seen.size;
   }
 
   /** Puts each new path after the one that precedes it in its result, or else beside the expected column that it is under. */
   add(result: Shape): void {
     let previous: string | undefined;
-    for (const path of leavesOf(result).keys()) {
+    for (const [path, column] of columnsOf(result)) {
+      const isFound = column.leaves.length > 0 || column.blanks.some(columnTypeOf);
+      if (!isFound && !this.#isPossible(column, result)) continue;
       if (!this.#next.has(path)) {
         const parent = this.expected.find((column) => !column.isResult && path.startsWith(`${column.path}/`))?.path;
         const anchor = parent === undefined || previous?.startsWith(`${parent}/`) ? previous : parent;
         this.#next.set(path, this.#next.get(anchor)).set(anchor, path);
       }
-      this.#found.add(path);
+      this.#seen.add(path);
+      if (isFound) this.#found.add(path);
       this.#parents.add(result.label.name);
       previous = path;
     }
   }
 
   paths(): string[] {
-    const replaced = new Set(this.expected.filter((column) => this.#isReplaced(column)).map(({ path }) => path));
     const paths: string[] = [];
     for (let path = this.#next.get(undefined); path !== undefined; path = this.#next.get(path)) paths.push(path);
-    return paths.filter((path) => !replaced.has(path));
+    const seen = paths.filter((path) => this.#seen.has(path));
+    const replaced = new Set([
+      ...seen.flatMap((path) => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index))),
+      ...this.expected.flatMap(({ path, isResult }) => (isResult && this.#parents.has(path) ? path : [])),
+    ]);
+    return paths.filter((path) => this.#found.has(path) || !replaced.has(path));
   }
 
-  #isReplaced({ path, isResult }: ExpectedColumn): boolean {
-    if (this.#found.has(path)) return false;
-    return isResult ? this.#parents.has(path) : [...this.#found].some((other) => other.startsWith(`${path}/`));
+  /** Whether a path at which a result has neither a value nor a type is a column all the same. */
+  #isPossible({ blanks }: ShapeColumn, result: Shape): boolean {
+    return blanks.some((blank) => blank !== result && (this.isLive || blank.label.placeholder || blank.label.array));
   }
 }

@@ -18,11 +18,3 @@ export function leavesOf(item: Shape): Map<string, Shape[]> {
   collect(item, item.label.name, '', found);
   return found;
 }
-
-/** The elements that have nothing in them, and so no leaves, by the path that their text would have. */
-export function emptiesOf(node: Shape, ownPath = node.label.name, prefix = ''): [path: string, element: Shape][] {
-  if (node.children.length === 0) return [[ownPath, node]];
-  return node.children
-    .filter(({ label }) => label.kind === 'element')
-    .flatMap((child) => emptiesOf(child, prefix + child.label.name, `${prefix}${child.label.name}/`));
-}

@@ -1,15 +1,29 @@
 import { tableFromIPC } from '@uwdata/flechette';
-import { BatchBuilder, TEXT_TOKENS, Token, type Batch, type Label } from '#batch';
+import { BatchBuilder, Structure, TEXT_TOKENS, Token, type Batch, type Label } from '#batch';
 import { createWriter, type OutputFormat } from '#formats';
 import { QueryRunner } from '#operators';
 import { layoutOf } from '#plan';
-import { compileQuery } from '#query';
+import { compileQuery, type Table } from '#query';
 
 export const TYPED_FORMATS = ['votable', 'fits', 'arrow'] as const;
 
+/** The stream "s", of which the compiler knows these items. */
+export function streamOf(batches: readonly Batch[]): Table {
+  const structure = new Structure();
+  for (const batch of batches) structure.observe(batch);
+  return { kind: 'stream', name: 's', fields: () => structure.items };
+}
+
 /** Runs a query over the batches, and writes its results. */
-export async function tableOf(format: OutputFormat, batches: readonly Batch[], text = 'stream("s")', isLive = false) {
-  const [query, warnings] = [compileQuery(text), [] as string[]];
+export async function tableOf(
+  format: OutputFormat,
+  batches: readonly Batch[],
+  text = 'stream("s")',
+  isLive = false,
+  tables: readonly Table[] = [],
+) {
+  const query = compileQuery(text, undefined, tables);
+  const warnings: string[] = [];
   const runner = new QueryRunner(query);
   const writer = createWriter(format, layoutOf(query), { isLive, warn: (message) => warnings.push(message) });
   const pieces = [writer.head];

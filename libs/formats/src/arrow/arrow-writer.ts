@@ -1,14 +1,29 @@
 import type { Batch as ArrowArray, DataType, Field } from '@uwdata/flechette';
-import { ByteWriter } from '#batch';
+import { ByteWriter, type Digits } from '#batch';
 import { scalarsOf, textAt, valuesOf, type ColumnValues, type Texts } from '../table/chunk.js';
 import type { Column } from '../table/columns.js';
+import { decimalWords } from '../table/decimals.js';
 import { isTrue, numbersOf } from '../table/numbers.js';
 import type { Table, TableEncoder, TableFormat } from '../table/table-writer.js';
 import { arrowArray, arrowStream, flechette, type Buffers } from './flechette.js';
 
 const END_MARK_BYTES = 8;
 
-function dataTypeOf({ type, isBase64 }: Column): DataType {
+/** The most digits of Arrow's decimals, by their bits. A decimal with more is text. */
+const DECIMAL_DIGITS_MAX = [
+  [128, 38],
+  [256, 76],
+] as const;
+
+function decimalOf({ decimal }: Column): (Digits & { readonly bits: 128 | 256 }) | undefined {
+  const bits = decimal && DECIMAL_DIGITS_MAX.find(([, digits]) => decimal.precision <= digits)?.[0];
+  return decimal && bits && { ...decimal, bits };
+}
+
+function dataTypeOf(column: Column): DataType {
+  const { type, isBase64 } = column;
+  const decimal = decimalOf(column);
+  if (decimal) return flechette().decimal(decimal.precision, decimal.scale, decimal.bits);
   return flechette()[isBase64 ? 'binary' : type === 'string' ? 'utf8' : type === 'boolean' ? 'bool' : type]();
 }
 
@@ -38,8 +53,11 @@ function decoded(texts: Texts): Buffers {
   return { offsets, values: out.view() };
 }
 
-function contentOf(texts: Texts, { type, isBase64 }: Column): Buffers {
+function contentOf(texts: Texts, column: Column): Buffers {
+  const { type, isBase64 } = column;
   const { bytes, offsets } = texts;
+  const decimal = decimalOf(column);
+  if (decimal) return { values: decimalWords(texts, decimal, decimal.bits / 64) };
   if (isBase64) return decoded(texts);
   if (type === 'string') return { offsets, values: bytes };
   return {

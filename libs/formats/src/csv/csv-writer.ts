@@ -11,8 +11,8 @@ import {
 } from '#batch';
 import type { ExpectedColumn } from '#plan';
 import { ColumnOrder } from '../column-order.js';
-import { isJsonNumber, jsonOf } from '../json/json-text.js';
-import { leavesOf } from '../leaves.js';
+import { isJsonNumber } from '../json/json-text.js';
+import { columnsOf, jsonArrayOf, type ShapeColumn } from '../shape-columns.js';
 import { copyOrConvert, linesWriter, OutputError, type Fill, type Program, type Writer } from '../writer.js';
 
 /** Unless the output is live, the header waits until this many results have shown their columns. */
@@ -39,12 +39,12 @@ function cellOf(text: string, type: ValueType): string {
     : textCell(textOf(value));
 }
 
-/** Several values in one column are a JSON array. */
-function fillOf(leaves: readonly Shape[]): Fill {
+/** A list is a JSON array. Undefined where all results of the shape have an empty cell. */
+function fillOf({ leaves, isList, isInEmptyList }: ShapeColumn): Fill | undefined {
+  if (leaves.length === 0 && !isInEmptyList) return undefined;
+  if (isList) return (cells, base, out) => out.text(quoted(jsonArrayOf(leaves, cells, base)));
   const [{ firstCell, type }] = leaves;
-  if (leaves.length === 1) return copyOrConvert(firstCell, isJsonNumber, (text) => cellOf(text, type));
-  return (cells, base, out) =>
-    out.text(quoted(`[${leaves.map((leaf) => jsonOf(cells.text(base, leaf.firstCell), leaf.type)).join(',')}]`));
+  return copyOrConvert(firstCell, isJsonNumber, (text) => cellOf(text, type));
 }
 
 function refuseValues(path: string, leaves: readonly Shape[]): Fill {
@@ -66,15 +66,16 @@ function neverBlank(fill: Fill | undefined): Fill {
 }
 
 function compileRow(columns: readonly string[], shape: Shape, program: Program): void {
-  const leaves = leavesOf(shape);
+  const unwritten = columnsOf(shape);
   columns.forEach((path, i) => {
-    const found = leaves.get(path);
-    leaves.delete(path);
+    const found = unwritten.get(path);
+    const fill = found && fillOf(found);
+    unwritten.delete(path);
     if (i > 0) program.text(',');
-    if (columns.length === 1) program.value(neverBlank(found && fillOf(found)));
-    else if (found) program.value(fillOf(found));
+    if (columns.length === 1) program.value(neverBlank(fill));
+    else if (fill) program.value(fill);
   });
-  for (const [path, found] of leaves) program.value(refuseValues(path, found));
+  for (const [path, { leaves }] of unwritten) if (leaves.length > 0) program.value(refuseValues(path, leaves));
 }
 
 /** Results may share the memory of their whole batch of items, which is too much to hold on to. */
@@ -113,7 +114,7 @@ export class CsvWriter implements Writer {
 
   #start(): Buffer {
     const held = this.#held.splice(0);
-    const order = new ColumnOrder(this.expected);
+    const order = new ColumnOrder(this.expected, this.isLive);
     for (const shape of new Set(held.flatMap((batch) => batch.shapes))) order.add(shape);
     const columns = order.paths();
     this.#writeRows = rowWriters.get(JSON.stringify(columns), () =>

@@ -12,12 +12,23 @@ function compileList(members: readonly Shape[], program: Program): void {
   program.text(']');
 }
 
+/** The children, and the lists without members that the query has put among them. */
+function writtenChildren({ withPlaceholders }: Shape): Shape[] {
+  return withPlaceholders.filter(({ label }) => !label.placeholder || label.array);
+}
+
+/** Whether the node stands for a list without members, rather than being a member. */
+function isEmptyList({ label, children }: Shape): boolean {
+  return label.array === true && !label.listed && children.length === 0;
+}
+
 function compileObject(node: Shape, textKey: string, program: Program): void {
   program.text('{');
-  node.fields(textKey).forEach(({ key, members, isList }, i) => {
+  node.fields(textKey, writtenChildren(node)).forEach(({ key, members, isList }, i) => {
     program.text(`${i > 0 ? ',' : ''}${JSON.stringify(key)}:`);
-    if (isList) compileList(members, program);
-    else compileValue(members[0], program);
+    const present = members.filter((member) => !isEmptyList(member));
+    if (isList || present.length === 0) compileList(present, program);
+    else compileValue(present[0], program);
   });
   program.text('}');
 }
@@ -32,7 +43,7 @@ function compileValue(node: Shape, program: Program): void {
         jsonOf(text, type),
       ),
     );
-  } else if (children.length === 0) program.text('null');
+  } else if (writtenChildren(node).length === 0) program.text('null');
   else compileObject(node, TEXT_FIELD, program);
 }
 
@@ -47,7 +58,7 @@ function createNdjsonWriter(expected: readonly ExpectedColumn[]): Writer {
   const write = linesWriter((result, program) => {
     const { name } = result.label;
     const isMissingValue =
-      result.children.length === 0 && (name === VALUE_ELEMENT || expected.some(({ path }) => path === name));
+      writtenChildren(result).length === 0 && (name === VALUE_ELEMENT || expected.some(({ path }) => path === name));
     if (isMissingValue) program.text(JSON.stringify({ [name]: null }));
     else compileObject(result, result.hasElements ? TEXT_FIELD : name, program);
   });

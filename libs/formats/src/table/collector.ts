@@ -1,8 +1,19 @@
-import { declarationOf, type Batch, type Cells, type Shape } from '#batch';
+import {
+  ANY_NUMBER,
+  columnTypeOf,
+  declarationOf,
+  digitsOfDecimal,
+  isFloatType,
+  isHeldByDouble,
+  typeOfParts,
+  type Batch,
+  type Cells,
+  type Shape,
+} from '#batch';
 import type { ExpectedColumn } from '#plan';
 import { ColumnOrder } from '../column-order.js';
-import { emptiesOf, leavesOf } from '../leaves.js';
 import { MEGABYTE } from '../limits.js';
+import { columnsOf, jsonArrayOf } from '../shape-columns.js';
 import { ValuesBuilder, type Chunk } from './chunk.js';
 import { Profile, type Source } from './profile.js';
 
@@ -11,27 +22,41 @@ const CHUNK_BYTES_MAX = 4 * MEGABYTE;
 /** What a value, or a row of a column, takes beside its text. */
 const OFFSET_BYTES = 4;
 const NUMBER_BYTES = 8;
-const HELD_BY_DOUBLE = /^(?:float(?:32|64)|u?int(?:8|16|32))$/;
 
 interface Collected {
   readonly profile: Profile;
   /** It has at most one of these two. */
   values?: ValuesBuilder;
   numbers?: Float64Array;
+  /** Its header says that it holds single texts, so a list that comes later is written as one. */
+  isSettledAsText?: boolean;
 }
+
+type Leaf = Source & { readonly firstCell: number };
 
 /** Where the results of one shape have a column's values. */
 interface Placement {
   readonly column: Collected;
-  readonly leaves: readonly (Source & { readonly cell: number })[];
+  readonly leaves: readonly Leaf[];
   readonly isList: boolean;
   /** It has one value, of a type that a double holds. */
   readonly isDouble?: boolean;
 }
 
-/** A result that was a member of a list is no list itself. */
-function isInList({ label, parent }: Shape): boolean {
-  return parent !== undefined && (label.listed === true || isInList(parent));
+function leafOf(node: Shape): Leaf {
+  const columnType = columnTypeOf(node);
+  return {
+    firstCell: node.firstCell,
+    type: node.type,
+    isDeclared: columnType !== undefined && columnType !== ANY_NUMBER,
+    isFloat: isFloatType(columnType),
+    decimal: digitsOfDecimal(columnType),
+  };
+}
+
+function isDouble(leaf: Shape): boolean {
+  const { declared } = declarationOf(leaf);
+  return leaf.type === 'number' && isHeldByDouble(declared) && declared === columnTypeOf(leaf);
 }
 
 /** Takes results apart into columns, and learns what each column is like. */
@@ -39,17 +64,23 @@ export class Collector {
   readonly order: ColumnOrder;
   /** All that have been added. */
   rowCount = 0;
+  /** The first column whose values are declared in different units, frames or time systems. */
+  mixed: { readonly path: string; readonly disagreement: string } | undefined;
   readonly #columns = new Map<string, Collected>();
   readonly #placements = new WeakMap<Shape, readonly Placement[]>();
   #rows = 0;
   #bytes = 0;
 
-  constructor(expected: readonly ExpectedColumn[]) {
-    this.order = new ColumnOrder(expected);
+  constructor(expected: readonly ExpectedColumn[], isLive: boolean) {
+    this.order = new ColumnOrder(expected, isLive);
   }
 
   profileOf(path: string): Profile {
     return this.#column(path).profile;
+  }
+
+  settleAsText(path: string): void {
+    this.#column(path).isSettledAsText = true;
   }
 
   /** Yields each chunk that the results fill up. */
@@ -104,29 +135,21 @@ export class Collector {
 
   #place(result: Shape): Placement[] {
     this.order.add(result);
-    const leavesByPath = leavesOf(result);
-    const placements = [...leavesByPath].map(([path, leaves]): Placement => {
+    const placements: Placement[] = [];
+    for (const [path, { leaves, blanks, isList, isInEmptyList }] of columnsOf(result)) {
       const column = this.#column(path);
-      const sources = leaves.map((leaf) => {
-        const label = declarationOf(leaf);
-        column.profile.addLabel(label);
-        column.profile.valueTypes.add(leaf.type);
-        const isFloat = label.declared?.startsWith('float') === true;
-        return { cell: leaf.firstCell, type: leaf.type, isDeclared: label.declared !== undefined, isFloat };
-      });
-      const isList = leaves.length > 1 || isInList(leaves[0]);
-      const isDouble =
-        !isList && leaves[0].type === 'number' && HELD_BY_DOUBLE.test(declarationOf(leaves[0]).declared ?? '');
-      return { column, leaves: sources, isList, isDouble };
-    });
-    for (const [path, { label }] of emptiesOf(result)) {
-      const column = this.#column(path);
-      column.profile.addLabel(label);
-      if (label.array && !leavesByPath.has(path)) placements.push({ column, leaves: [], isList: true });
-    }
-    for (const { column, leaves, isList } of placements) {
-      column.profile.isList ||= isList;
-      column.profile.lengths.add(leaves.length);
+      const { profile } = column;
+      for (const node of [...leaves, ...blanks]) {
+        const type = columnTypeOf(node);
+        profile.addDeclaration(declarationOf(node), typeOfParts(type) ?? type);
+      }
+      for (const { type } of leaves) profile.valueTypes.add(type);
+      const { disagreement } = profile;
+      if (disagreement) this.mixed ??= { path, disagreement };
+      profile.isList ||= isList;
+      if (leaves.length === 0 && !isInEmptyList) continue;
+      profile.lengths.add(leaves.length);
+      placements.push({ column, leaves: leaves.map(leafOf), isList, isDouble: !isList && isDouble(leaves[0]) });
     }
     this.#placements.set(result, placements);
     return placements;
@@ -134,7 +157,7 @@ export class Collector {
 
   #addNumber({ column, leaves }: Placement, cells: Cells, base: number): void {
     // Text has no negative zero, and a table must not depend on the way that its values took.
-    const value = cells.number(base, leaves[0].cell) + 0;
+    const value = cells.number(base, leaves[0].firstCell) + 0;
     if (Number.isNaN(value)) return;
     (column.numbers ??= new Float64Array(CHUNK_ROWS_MAX).fill(NaN))[this.#rows] = value;
     column.profile.addNumber(value, leaves[0].isFloat);
@@ -146,9 +169,16 @@ export class Collector {
     const values = (column.values ??= numbers ? ValuesBuilder.of(numbers) : new ValuesBuilder());
     column.numbers = undefined;
     const { text } = values;
+    if (isList && column.isSettledAsText) {
+      const start = text.length;
+      text.text(jsonArrayOf(leaves, cells, base));
+      values.endValue(this.#rows);
+      this.#bytes += text.length - start + OFFSET_BYTES;
+      return;
+    }
     for (const leaf of leaves) {
       const start = text.length;
-      cells.copy(base, leaf.cell, text);
+      cells.copy(base, leaf.firstCell, text);
       if (!profile.add(text.bytes, start, text.length, leaf)) {
         text.length = start;
         if (!isList) return;

@@ -1,7 +1,12 @@
-import type { Label } from '#batch';
+import type { Label, TimeSystem } from '#batch';
 
 /** The systems of a column's coordinates or times, and the VOTable xtype of its values. */
 export type ColumnSystems = Pick<Label, 'coordinateSystem' | 'timeSystem' | 'xtype'>;
+
+function describeTimes({ timescale, timeorigin, refposition }: TimeSystem): string {
+  const parts = [timescale, timeorigin && `from ${timeorigin}`, refposition && `at ${refposition}`];
+  return parts.filter(Boolean).join(' ');
+}
 
 /** Gathers what the values of one column declare, and keeps what they agree on. */
 export class SystemsProfile {
@@ -11,22 +16,27 @@ export class SystemsProfile {
   /** The frames of the values that declare a system. */
   readonly frames = new Set<string>();
 
+  /** The time systems, each in words. */
+  get timeSystems(): string[] {
+    return [...this.#times.keys()];
+  }
+
   add({ coordinateSystem, frame = 'ICRS', timeSystem, xtype }: Label): void {
     if (coordinateSystem) {
       this.#coordinates.set(JSON.stringify(coordinateSystem), coordinateSystem);
       this.frames.add(frame);
     }
-    if (timeSystem) this.#times.set(JSON.stringify(timeSystem), timeSystem);
+    if (timeSystem) this.#times.set(describeTimes(timeSystem), timeSystem);
     if (xtype) this.#xtypes.add(xtype);
   }
 
-  /** Positions of several epochs keep their frame. Those of several frames get a system that names them all. */
+  /** Positions of several epochs keep their frame. */
   agreed(): ColumnSystems {
     const [first] = this.#coordinates.values();
-    const ofOneFrame = first && this.#coordinates.size > 1 ? { ...first, epoch: undefined } : first;
+    const [timeSystem] = this.#times.values();
     return {
-      coordinateSystem: this.frames.size > 1 ? { system: [...this.frames].join(' or ') } : ofOneFrame,
-      timeSystem: this.#times.size === 1 ? [...this.#times.values()][0] : undefined,
+      coordinateSystem: this.#coordinates.size > 1 ? first && { ...first, epoch: undefined } : first,
+      timeSystem,
       xtype: this.#xtypes.size === 1 ? [...this.#xtypes][0] : undefined,
     };
   }

@@ -1,3 +1,4 @@
+import { ANY_NUMBER, commonType, decimalType, digitsOfDecimal, isNumberType, type Digits } from '#batch';
 import type { ColumnSystems } from './column-systems.js';
 import type { NumberType } from './numbers.js';
 import type { Profile } from './profile.js';
@@ -21,7 +22,7 @@ const RANGES = {
 const INTEGER_TYPES = Object.keys(RANGES) as IntegerType[];
 const TYPES: readonly ColumnType[] = [...INTEGER_TYPES, 'float32', 'float64', 'boolean', 'string'];
 
-/** In live results, a whole number this large is taken for an id. A smaller one may well be followed by fractions. */
+/** In live results, a copied whole number this large is taken for an id. A smaller one may well be followed by fractions. */
 const LIVE_ID_MIN = 1e9;
 const SAMPLE_CHARACTERS_MAX = 40;
 
@@ -44,6 +45,8 @@ export interface Column extends Layout, ColumnSystems {
   readonly blank?: bigint;
   /** The text is bytes in base64. */
   readonly isBase64: boolean;
+  /** The text is decimals of this type, which has more digits than a double. */
+  readonly decimal?: Digits;
   readonly unit?: string;
   readonly ucd?: string;
 }
@@ -66,13 +69,21 @@ function declaredName({ declared, hasUndeclaredValues }: Profile): string | unde
 
 function declaredType(profile: Profile): ColumnType | undefined {
   const name = declaredName(profile);
-  return name === 'bit' ? 'boolean' : name === 'bytes' ? 'string' : TYPES.find((type) => type === name);
+  return name === 'bytes' || digitsOfDecimal(name) ? 'string' : TYPES.find((type) => type === name);
+}
+
+/** The digits of the decimal type that all values have, and fit. */
+function decimalOf(profile: Profile): Digits | undefined {
+  const digits = digitsOfDecimal(declaredName(profile));
+  const allFit = Object.keys(profile.samples).every((kind) => kind === 'decimal');
+  return allFit ? digits : undefined;
 }
 
 /** A value that the type can't hold. */
 function misfit(profile: Profile, type: ColumnType, blank?: bigint): string | undefined {
-  const { text, boolean, whole, long, real } = profile.samples;
+  const { text, boolean, whole, long, real, decimal } = profile.samples;
   if (type === 'string') return undefined;
+  if (decimal !== undefined) return decimal;
   if (type === 'boolean') return text ?? whole ?? long ?? real;
   if (!isInteger(type)) return text ?? boolean ?? long;
   const [{ min, max }, [least, most]] = [profile, RANGES[type]];
@@ -81,11 +92,17 @@ function misfit(profile: Profile, type: ColumnType, blank?: bigint): string | un
 }
 
 /** The types to try for values that have no declared one. */
-function likelyTypes({ samples, valueTypes, min, max }: Profile, isLive: boolean): ColumnType[] {
-  const isSmall = min > -LIVE_ID_MIN && max < LIVE_ID_MIN;
+function likelyTypes(
+  { samples, valueTypes, declared, expectsNumbers, min, max }: Profile,
+  isLive: boolean,
+): ColumnType[] {
+  const idMin = expectsNumbers ? Number.MAX_SAFE_INTEGER : LIVE_ID_MIN;
+  const isSmall = min > -idMin && max < idMin;
   if (samples.whole ?? samples.long) return isLive && isSmall ? ['float64'] : ['int64', 'uint64', 'float64'];
   if (Object.keys(samples).length > 0) return ['float64', 'boolean'];
   if (valueTypes.has('boolean')) return ['boolean'];
+  if (expectsNumbers || declared.size > 1)
+    return isNumberType([ANY_NUMBER, ...declared].reduce(commonType)) ? ['float64'] : [];
   // Without a value to go by, only text is sure to hold those that follow.
   return isLive || valueTypes.has('string') || valueTypes.has('quoted') ? [] : ['float64'];
 }
@@ -134,17 +151,23 @@ export function chooseColumn(
     ...layout,
     ...stored,
     isBase64: declaredName(profile) === 'bytes',
+    decimal: decimalOf(profile),
     unit: only(profile.units),
     ucd: only(profile.ucds),
     ...profile.systems.agreed(),
   };
 }
 
+/** Whether each row has one text, which can then stand for any value. */
+export function isPlainText({ type, isList, isBase64, decimal }: Column): boolean {
+  return type === 'string' && !isList && !isBase64 && !decimal;
+}
+
 /** How the values have outgrown a column that was chosen earlier, if they have. */
-export function outgrowth({ type, blank, isList, isBase64, unit }: Column, profile: Profile): string | undefined {
-  if (profile.isList && !isList) return 'is a list, where the first results had single values';
-  if (unit !== undefined && profile.units.size > 1)
-    return `has the unit ${[...profile.units][1]}, where the first results had ${unit}`;
+export function outgrowth(column: Column, profile: Profile): string | undefined {
+  const { type, blank, isList, isBase64, decimal } = column;
+  if (profile.isList && !isList && !isPlainText(column)) return 'is a list, where the first results had single values';
+  if (decimal && !decimalOf(profile)) return `doesn't fit the type ${decimalType(decimal)} of the first results`;
   const value = misfit(profile, type, blank)?.slice(0, SAMPLE_CHARACTERS_MAX);
   if (value !== undefined) return `is "${value}", which doesn't fit the type ${type} of the first results`;
   const needed = isBase64 ? 'bytes' : type === 'float32' ? type : undefined;

@@ -1,9 +1,12 @@
 import {
+  ANY_NUMBER,
   formatNumeric,
   parseDouble,
   parseNumeric,
   toAtomic,
+  unscaled,
   withAsciiMinus,
+  type Digits,
   type Label,
   type Numeric,
   type ValueType,
@@ -19,14 +22,19 @@ const WHOLE = /^[+-]?\d+$/;
 /** Names such as 007, and the degrees of a declination, as in -00. */
 const LEADING_ZEROS = /^[+-]?0\d+$/;
 
-/** `real`: a number that is not written as a whole one. `long`: a whole number that a double would change. */
-type Kind = 'text' | 'boolean' | 'whole' | 'long' | 'real';
+/**
+ * `real` is a number that is not written as a whole one. `long` is a whole number that a double would change.
+ * `decimal` is a value that fits its declared decimal type.
+ */
+type Kind = 'text' | 'boolean' | 'whole' | 'long' | 'real' | 'decimal';
 
 /** Where a value comes from. */
 export interface Source {
   readonly type: ValueType;
   readonly isDeclared: boolean;
   readonly isFloat: boolean;
+  /** Those of its type, if that is a decimal. */
+  readonly decimal?: Digits;
 }
 
 const scanDigits = scanUntil((byte) => byte < 0x30 || byte > 0x39);
@@ -51,6 +59,8 @@ export class Profile {
   readonly lengths = new Set<number>();
   hasMissingMembers = false;
   hasUndeclaredValues = false;
+  /** The query says that some values are numbers, but not of which type. */
+  expectsNumbers = false;
   /** These also come from results in which the value is missing. */
   readonly valueTypes = new Set<ValueType>();
   readonly declared = new Set<string>();
@@ -58,12 +68,21 @@ export class Profile {
   readonly ucds = new Set<string>();
   readonly systems = new SystemsProfile();
 
-  addLabel(label: Label): void {
-    const { declared, unit, ucd } = label;
+  addDeclaration(label: Label, columnType: string | undefined): void {
+    const { unit, ucd } = label;
     this.systems.add(label);
-    if (declared) this.declared.add(declared);
+    if (columnType === ANY_NUMBER) this.expectsNumbers = true;
+    else if (columnType) this.declared.add(columnType);
     if (unit) this.units.add(unit);
     if (ucd) this.ucds.add(ucd);
+  }
+
+  /** What the values are declared to differ in, if they can't share a column for it. */
+  get disagreement(): string | undefined {
+    const { frames, timeSystems } = this.systems;
+    const declarations = { units: [...this.units], frames: [...frames], 'time systems': timeSystems };
+    const mixed = Object.entries(declarations).find(([, names]) => names.length > 1);
+    return mixed && `different ${mixed[0]}: ${mixed[1].join(' and ')}`;
   }
 
   /** Returns false for a missing value. */
@@ -83,12 +102,13 @@ export class Profile {
   }
 
   /** Settles the common cases without making a string. */
-  #quickKind(bytes: Buffer, start: number, end: number, { type, isFloat }: Source): Kind | undefined {
+  #quickKind(bytes: Buffer, start: number, end: number, { type, isFloat, decimal }: Source): Kind | undefined {
     if (type === 'string') return 'text';
     if (type === 'boolean') return type;
+    if (decimal && unscaled(bytes.toString('latin1', start, end), decimal) !== undefined) return 'decimal';
     if (type === 'quoted' || end - start > NUMBER_BYTES_MAX || !isJsonNumber(bytes, start, end)) return undefined;
-    if (isFloat) return 'real';
-    if (scanDigits(bytes, start + 1, end) < end) return hasLongExponent(bytes, end) ? undefined : 'real';
+    const isWhole = !isFloat && scanDigits(bytes, start + 1, end) === end;
+    if (!isWhole) return isFloat || !hasLongExponent(bytes, end) ? 'real' : undefined;
     return end - start <= EXACT_BYTES_MAX
       ? this.#whole(parseDouble(bytes, start, end))
       : this.#whole(BigInt(bytes.toString('latin1', start, end)));
@@ -99,8 +119,8 @@ export class Profile {
     const text = withAsciiMinus(padded.trim());
     const value = type === 'quoted' ? undefined : parseNumeric(text);
     if (value === undefined || (type === 'untyped' && LEADING_ZEROS.test(text))) return 'text';
+    if (!isFloat && WHOLE.test(text)) return this.#whole(Number.isSafeInteger(value) ? value : BigInt(text));
     if (isFloat) return 'real';
-    if (WHOLE.test(text)) return this.#whole(Number.isSafeInteger(value) ? value : BigInt(text));
     // A name such as 2E4012 is no number that a double has.
     const isOutOfRange = value === 0 ? /^[^e]*[1-9]/i.test(text) : !Number.isFinite(value) && /\d/.test(text);
     return isOutOfRange ? 'text' : 'real';

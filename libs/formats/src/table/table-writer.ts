@@ -4,7 +4,7 @@ import type { Writing } from '../format.js';
 import { OutputError, type Writer, type WriterOptions } from '../writer.js';
 import type { Chunk } from './chunk.js';
 import { Collector } from './collector.js';
-import { chooseColumn, outgrowth, type Column, type IntegerStorage } from './columns.js';
+import { chooseColumn, isPlainText, outgrowth, type Column, type IntegerStorage } from './columns.js';
 import { Spool } from './spool.js';
 
 const NOTHING = Buffer.alloc(0);
@@ -50,7 +50,7 @@ class TableWriter implements Writer {
     expected: readonly ExpectedColumn[],
     private readonly options: WriterOptions,
   ) {
-    this.#collector = new Collector(expected);
+    this.#collector = new Collector(expected, options.isLive);
   }
 
   write(results: Batch): Buffer {
@@ -87,6 +87,17 @@ class TableWriter implements Writer {
       yield chunk;
     }
     this.#requireColumns(this.#collector.order.foundCount);
+    this.#requireAgreement();
+  }
+
+  /** A column has one unit and one frame, so some of its values would be misread, whichever it is given. */
+  #requireAgreement(): void {
+    const { mixed } = this.#collector;
+    if (!mixed) return;
+    if (!this.#started) this.discard();
+    throw new OutputError(
+      `The column "${mixed.path}" has values in ${mixed.disagreement}. Convert them in the query, or give each kind a column of its own.`,
+    );
   }
 
   #requireColumns(count: number): void {
@@ -106,10 +117,9 @@ class TableWriter implements Writer {
     // A table without columns is not valid in every format, and would lose its number of rows.
     const columns = (paths.length > 0 ? paths : [VALUE_ELEMENT]).map((path) => {
       const profile = this.#collector.profileOf(path);
-      if (profile.units.size > 1)
-        warn(`the column "${path}" is written without a unit, since it has several: ${[...profile.units].join(', ')}.`);
       return chooseColumn(path, profile, { rowCount, isLive, storage: this.format.storage });
     });
+    for (const column of columns) if (isLive && isPlainText(column)) this.#collector.settleAsText(column.path);
     const encoder = this.format.encoder({ columns, chunks, isLive, warn });
     return (this.#started = { columns: new Map(columns.map((column) => [column.path, column])), encoder });
   }
@@ -130,7 +140,7 @@ class TableWriter implements Writer {
     const fault = column ? outgrowth(column, profile) : lack;
     if (fault === undefined) return;
     throw new OutputError(
-      `"${path}" ${fault}. Live ${this.format.name} can't change its header. Use the format ndjson or xml, or get the results once they are complete.`,
+      `"${path}" ${fault}. Live ${this.format.name} can't change its header. Name the columns and CAST them in the query, declare the stream's columns, use the format ndjson or xml, or get the results once they are complete.`,
     );
   }
 }

@@ -1,0 +1,13 @@
+import { unscaled, type Digits } from '#batch';
+import { textAt, type Texts } from './chunk.js';
+
+/** Values that fit their type, each as a two's complement of some 64-bit words, the lowest first. A missing one is 0. */
+export function decimalWords(texts: Texts, digits: Digits, wordsEach: number): BigUint64Array {
+  const count = texts.offsets.length - 1;
+  const words = new BigUint64Array(count * wordsEach);
+  for (let index = 0; index < count; index++) {
+    const value = unscaled(textAt(texts, index), digits) ?? 0n;
+    for (let word = 0; word < wordsEach; word++) words[index * wordsEach + word] = value >> BigInt(64 * word);
+  }
+  return words;
+}

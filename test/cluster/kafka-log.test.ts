@@ -146,6 +146,25 @@ test('a gateway that died inside its transaction is fenced by the next, and none
   ]);
 });
 
+test('an append that takes long keeps its turn while another waits', async () => {
+  await log.ensureTopic('stream.slow', RECORDS);
+  const { send } = Producer.prototype;
+  let isWriting = false;
+  const slowLink = jest.spyOn(Producer.prototype, 'send').mockImplementation(async function (this: Producer, messages) {
+    if (messages.some(({ value }) => value?.includes('large'))) {
+      isWriting = true;
+      await setTimeout(6000);
+    }
+    return send.call(this, messages);
+  });
+  const append = (writer: KafkaLog, text: string) =>
+    writer.append('stream.slow', { records: [{ partition: 0, count: 1, bytes: Buffer.from(text) }] });
+  const waiting = eventually(() => expect(isWriting).toBe(true)).then(() => append(logs[1], 'small'));
+  await Promise.all([append(log, 'large'), waiting]).finally(() => slowLink.mockRestore());
+  const { records } = await log.read({ topic: 'stream.slow', partition: 0 }, 0);
+  expect(records.map(({ first, bytes }) => `${first} ${String(bytes)}`)).toEqual(['0 large', '1 small']);
+});
+
 test('a checkpoint is read whole after compaction, past emptied batches and an open transaction', async () => {
   const [topic, admin] = [log.nameOf('compacted'), new TopicAdmin(cluster)];
   await admin.ensure(topic, 1, {

@@ -4,11 +4,13 @@ import type { Append, LogRecord, Partition } from '../log.js';
 import type { Cluster } from './cluster.js';
 import type { Ledger, Receipt, Tail } from './ledger.js';
 import { toPieces } from './pieces.js';
-import { keyOf, Producer } from './producer.js';
+import { keyOf, Producer, type Outgoing } from './producer.js';
 
-/** A writer that holds its turn for longer, while another waits, is taken for dead and fenced. */
-const TURN_MS_MAX = 4000;
-/** For the wait after a commit, and for each of the turns that others hold. */
+/** A writer repeats its turn message this often while it writes, to show that it is alive. */
+const HEARTBEAT_MS = 1000;
+/** A writer that holds its turn and is silent for longer, while another waits, is taken for dead and fenced. */
+const SILENCE_MS_MAX = 4000;
+/** For the wait after a commit, and for a silent writer's transaction to end. */
 const WAIT_MS_MAX = 15_000;
 
 export interface Addition extends Append {
@@ -80,22 +82,37 @@ export class Turns {
     await this.#awaitTurnsUpTo(afterTurn - 2);
     const draft = new Draft(this.topic, ledger);
     const answers = additions.map((addition) => draft.add(addition));
-    const offsets = await producer.send(draft.records.flatMap(toPieces));
+    const offsets = await this.#sendWithHeartbeats(producer, draft.records.flatMap(toPieces));
     await producer.send(ledger.entries(draft.tail(offsets), draft.receipts));
     return { answers, settle: () => this.#awaitTurnsUpTo(afterTurn - 1) };
   }
 
+  /** No heartbeat is under way when it returns, since one that came after the commit would open another turn. */
+  async #sendWithHeartbeats(producer: Producer, messages: readonly Outgoing[]): Promise<Map<string, number>> {
+    const heartbeat = this.ledger.turnMessage(producer.transactionalId);
+    const sent = new AbortController();
+    const beat = async (): Promise<void> => {
+      while (await setTimeout(HEARTBEAT_MS, true, { signal: sent.signal }).catch(() => false))
+        await producer.send([heartbeat]);
+    };
+    const [offsets] = await Promise.all([producer.send(messages).finally(() => sent.abort()), beat()]);
+    return offsets;
+  }
+
   async #awaitTurnsUpTo(offset: number): Promise<void> {
     const { ledger } = this;
-    let blocking: { offset?: number; sinceMs: number } = { sinceMs: performance.now() };
+    let heard: { offset?: number; sinceMs: number } = { sinceMs: performance.now() };
     for (let pauseMs = 1; ; pauseMs = Math.min(50, pauseMs * 1.5)) {
+      // Taken before the reading, so that a pause of this process is not blamed on the writer.
+      const askedMs = performance.now();
       await ledger.catchUp();
       const turn = ledger.openTurn(offset);
       if (!turn && ledger.hasRead(offset)) return;
-      if (turn?.offset !== blocking.offset) blocking = { offset: turn?.offset, sinceMs: performance.now() };
-      const waitedMs = performance.now() - blocking.sinceMs;
-      if (waitedMs > WAIT_MS_MAX) throw new LogUnavailable(`a transaction on ${this.topic} does not end`);
-      if (turn && waitedMs > TURN_MS_MAX) (await Producer.open(this.cluster, turn.transactionalId)).close();
+      const lastOffset = turn?.messages.at(-1)?.offset;
+      if (lastOffset !== heard.offset) heard = { offset: lastOffset, sinceMs: performance.now() };
+      const silentMs = askedMs - heard.sinceMs;
+      if (silentMs > WAIT_MS_MAX) throw new LogUnavailable(`a transaction on ${this.topic} does not end`);
+      if (turn && silentMs > SILENCE_MS_MAX) (await Producer.open(this.cluster, turn.transactionalId)).close();
       else await setTimeout(pauseMs);
     }
   }

@@ -9,6 +9,7 @@ import { Api } from '../support/api.js';
 import { eventually, starglobe } from '../support/command.js';
 import { ndjsonOf, range, readings } from '../support/feed.js';
 import { Cluster, services, topicsOf } from './support/cluster.js';
+import { consume } from './support/kcat.js';
 
 const cluster = new Cluster();
 beforeAll(async () => (await cluster.launch(['a', 'b'])).addGateway());
@@ -63,6 +64,20 @@ test('deliveries that come at once share a connector, and only one gets a topic 
   await api.publish('rush', readings(0, 3));
   for (const { json } of answers.filter(({ status }) => status === 201))
     await api.reaches(json.id, { deliveries: [{ delivered: 3 }] });
+});
+
+test('a Kafka delivery that is removed and added again has a new topic, which stays', async () => {
+  const { api } = cluster;
+  const delivery = { type: 'kafka', topic: 'again' };
+  await api.ok('PUT', '/v1/streams/again');
+  const id = await api.subscribe('stream("again")/n', { deliver: [delivery] });
+  await api.publish('again', readings(0, 1));
+  await api.reaches(id, { deliveries: [{ delivered: 1 }] });
+  await api.ok('DELETE', `/v1/subscriptions/${id}/deliveries/1`);
+  await api.ok('POST', `/v1/subscriptions/${id}/deliveries`, delivery);
+  await api.publish('again', readings(1, 2));
+  await api.reaches(id, { deliveries: [{ delivered: 1 }] });
+  expect(String(await consume(services.kafka.address, `${cluster.name}.out.again`))).toBe('{"n":1}\n');
 });
 
 test('a peer is killed in the middle of a join, and while a view is being replaced', async () => {

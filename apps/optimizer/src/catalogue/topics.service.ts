@@ -16,19 +16,28 @@ const RETIRED_MS = 1000;
 @Injectable()
 export class TopicsService {
   #nextDueMs = 0;
+  /** The retired topics that are due, and whose deletion has not begun. */
+  #due = new Set<string>();
+  /** By topic, the deletions that are under way. */
+  readonly #deletions = new Map<string, Promise<unknown>>();
 
   constructor(
     private readonly catalogue: Catalogue,
     private readonly log: Log,
   ) {}
 
-  /** Creates topics, and then writes the rows that refer to them. */
+  /**
+   * Creates topics, and then writes the rows that refer to them. Call it while holding the catalogue. A retired topic of
+   * the same name is deleted first, so that its deletion can't hit the new one.
+   */
   async create(
     topics: ReadonlyMap<string, TopicSpec>,
     write: (manager: EntityManager) => Promise<unknown>,
     plans?: Partial<Plans>,
   ): Promise<void> {
     const names = [...topics.keys()];
+    const retired = names.length > 0 ? await this.catalogue.rows.findBy(RetiredTopicRow, { topic: In(names) }) : [];
+    for (const { topic } of retired) await this.#delete(topic);
     await this.retire(this.catalogue.rows, names, UNCLAIMED_MS);
     await Promise.all([...topics].map(([name, spec]) => this.log.ensureTopic(name, spec)));
     await this.catalogue.change(async (manager) => {
@@ -63,15 +72,25 @@ export class TopicsService {
 
   async deleteRetired(): Promise<void> {
     if (Date.now() < this.#nextDueMs) return;
-    const { rows } = this.catalogue;
-    const retired = await this.catalogue.exclusively(async () => {
-      const found = await rows.find(RetiredTopicRow);
+    await this.catalogue.exclusively(async () => {
+      const found = await this.catalogue.rows.find(RetiredTopicRow);
       this.#nextDueMs = found.reduce((soonest, { due }) => Math.min(soonest, due.getTime()), Infinity);
-      return found.filter(({ due }) => due.getTime() <= Date.now());
+      this.#due = new Set(found.filter(({ due }) => due.getTime() <= Date.now()).map(({ topic }) => topic));
     });
-    for (const { topic } of retired) {
-      await this.log.deleteTopic(topic);
-      await rows.delete(RetiredTopicRow, { topic });
-    }
+    // The catalogue is not held meanwhile, and `create` may take topics out of the set.
+    for (const topic of this.#due) await this.#delete(topic);
+  }
+
+  /** Joins the topic's deletion if that is under way. */
+  #delete(topic: string): Promise<unknown> {
+    this.#due.delete(topic);
+    const deletion =
+      this.#deletions.get(topic) ??
+      this.log
+        .deleteTopic(topic)
+        .then(() => this.catalogue.rows.delete(RetiredTopicRow, { topic }))
+        .finally(() => this.#deletions.delete(topic));
+    this.#deletions.set(topic, deletion);
+    return deletion;
   }
 }

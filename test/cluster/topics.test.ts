@@ -1,0 +1,39 @@
+import 'reflect-metadata';
+import { setTimeout } from 'node:timers/promises';
+import { Catalogue } from '../../apps/optimizer/src/catalogue/catalogue.js';
+import { Leadership } from '../../apps/optimizer/src/catalogue/leadership.js';
+import { TopicsService } from '../../apps/optimizer/src/catalogue/topics.service.js';
+import { KafkaLog } from '../../libs/log/src/kafka/kafka-log.js';
+import { eventually } from '../support/command.js';
+import { newClusterName, services, topicsOf } from './support/cluster.js';
+
+const PLAIN = { kind: 'plain', retention: { seconds: 3600, bytes: 1e9 } } as const;
+
+test('topics that are made again while their deletion is under way, or next in line, are not deleted', async () => {
+  const cluster = newClusterName();
+  const leadership = new Leadership(services.postgres.url, cluster);
+  const database = await leadership.acquire(() => {});
+  const log = new KafkaLog({ brokers: [services.kafka.address], cluster });
+  try {
+    const catalogue = new Catalogue(database);
+    await catalogue.onModuleInit();
+    const topics = new TopicsService(catalogue, log);
+    const names = ['out.first', 'out.second'];
+    const create = () =>
+      catalogue.exclusively(() => topics.create(new Map(names.map((name) => [name, PLAIN])), async () => {}));
+    await create();
+    await topics.retire(catalogue.rows, names, 0);
+
+    const deleteTopic = log.deleteTopic.bind(log);
+    const slowDeletion = jest
+      .spyOn(log, 'deleteTopic')
+      .mockImplementationOnce((topic) => setTimeout(1500).then(() => deleteTopic(topic)));
+    const deleting = topics.deleteRetired();
+    await eventually(() => expect(slowDeletion).toHaveBeenCalled());
+    await Promise.all([create(), deleting]);
+    await topics.deleteRetired();
+    expect((await topicsOf(cluster)).sort()).toEqual(names);
+  } finally {
+    await Promise.all([log.close(), database.destroy(), leadership.close()]);
+  }
+});

@@ -145,6 +145,7 @@ test('a pipeline moves away from a peer that stays overloaded', async () => {
 
 test('results flow while the optimizer or Postgres is down, and a standby takes over from a killed or paused leader', async () => {
   await launch(['a']);
+  await cluster.addGateway();
   const standby = cluster.start('standby', ['optimizer']);
   await standby.says(/standing by/);
   await cluster.role('optimizer').kill('SIGKILL');
@@ -161,6 +162,8 @@ test('results flow while the optimizer or Postgres is down, and a standby takes 
   try {
     await expectResultsToFlow();
     expect((await cluster.api.call('POST', '/v1/subscriptions', { query: WINDOWS })).status).toBe(503);
+    // The second gateway is asked for the first time.
+    for (const gateway of cluster.gateways) expect((await gateway.call('GET', '/healthz')).status).toBe(200);
   } finally {
     await services.postgres.start();
   }

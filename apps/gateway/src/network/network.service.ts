@@ -1,10 +1,12 @@
-import { Injectable } from '@nestjs/common';
+import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import { exhaustMap, takeWhile, timer, type Subscription } from 'rxjs';
 import { OPERATOR, OptimizerClient, Refusal, type Caller, type PipelineInfo } from '#control';
 import { Log } from '#log';
 import type { NetworkAnswer } from './network-schemas.js';
 
 /** Health checks and scrapes have their own short patience. */
 const PROBE_TIMEOUT_MS = 2000;
+const LOOKOUT_MS = 250;
 
 export interface Survey {
   readonly answer: NetworkAnswer;
@@ -13,13 +15,28 @@ export interface Survey {
 }
 
 @Injectable()
-export class NetworkService {
+export class NetworkService implements OnApplicationBootstrap, OnModuleDestroy {
   #hasReachedPeer = false;
+  #lookout: Subscription | undefined;
 
   constructor(
     private readonly optimizer: OptimizerClient,
     private readonly log: Log,
   ) {}
+
+  /** It looks for a peer unasked, since the first health check may come when the optimizer is away again. */
+  onApplicationBootstrap(): void {
+    this.#lookout = timer(0, LOOKOUT_MS)
+      .pipe(
+        takeWhile(() => !this.#hasReachedPeer),
+        exhaustMap(() => this.#lookForPeer().catch(() => undefined)),
+      )
+      .subscribe();
+  }
+
+  onModuleDestroy(): void {
+    this.#lookout?.unsubscribe();
+  }
 
   async describe(caller: Caller): Promise<Survey> {
     const { pipelines, topics, ...rest } = await this.optimizer.ask('network', { caller }, PROBE_TIMEOUT_MS);
@@ -30,10 +47,13 @@ export class NetworkService {
   /** Once the optimizer and a peer have been reached, only the log matters: items and results flow without them. */
   async checkHealth(): Promise<void> {
     await this.log.ping();
-    this.#hasReachedPeer ||= (await this.optimizer.ask('network', { caller: OPERATOR }, PROBE_TIMEOUT_MS)).peers.some(
-      ({ state }) => state === 'up',
-    );
+    if (!this.#hasReachedPeer) await this.#lookForPeer();
     if (!this.#hasReachedPeer) throw new Refusal(503, 'No peer is up yet.');
+  }
+
+  async #lookForPeer(): Promise<void> {
+    const { peers } = await this.optimizer.ask('network', { caller: OPERATOR }, PROBE_TIMEOUT_MS);
+    this.#hasReachedPeer ||= peers.some(({ state }) => state === 'up');
   }
 
   async #withLag({

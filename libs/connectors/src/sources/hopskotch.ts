@@ -1,0 +1,45 @@
+import type { Message } from '#log';
+
+/* The conventions of SCiMMA's hop-client. */
+
+/** The envelope's own text, before and after its content, lies within this many bytes of the message's ends. */
+const EDGE_BYTES = 256;
+const FORMAT = String.raw`"format"\s*:\s*"[\w.-]+"`;
+const OPENING = new RegExp(String.raw`^\s*\{\s*(?:${FORMAT}\s*,\s*)?"content"\s*:`);
+const CLOSING = new RegExp(String.raw`(?:,\s*${FORMAT}\s*)?\}\s*$`);
+/** These formats show an envelope on any broker. Hopskotch's plugins add others, whose names might be anybody's. */
+const OWN_FORMATS = ['voevent', 'circular', 'gcntextnotice', 'blob'];
+/** XML, a JSON object, or a GCN notice. */
+const DOCUMENT_OPENING = /^\s*(?:<|\{|TITLE:\s+GCN\b.*\r?\nNOTICE_DATE:)/;
+
+export function hopskotchObjection({ headers }: Message): string | undefined {
+  if (headers._test !== undefined) return 'its sender has marked it as a test.';
+  return String(headers._format) === 'external' ? "it only points to a message in Hopskotch's archive." : undefined;
+}
+
+function parseEnvelope(value: Buffer): { format: string; content: unknown } | undefined {
+  try {
+    const { format, content, ...others } = JSON.parse(value.toString()) as Record<string, unknown>;
+    return typeof format === 'string' && Object.keys(others).length === 0 ? { format, content } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * Senders that give no `_format` header wrap their message as {"format": ..., "content": ...}. This gives the content,
+ * if that is an object or a document in a string. Any other message is read as it is.
+ */
+export function hopskotchContent(message: Message, isFromHopskotch: boolean): Buffer | undefined {
+  const { bytes, start, end } = message;
+  const opening = OPENING.exec(bytes.toString('latin1', start, Math.min(end, start + EDGE_BYTES)));
+  if (!opening || message.headers._format !== undefined) return undefined;
+  const envelope = parseEnvelope(bytes.subarray(start, end));
+  if (!envelope || !(isFromHopskotch || OWN_FORMATS.includes(envelope.format.toLowerCase()))) return undefined;
+  const { content } = envelope;
+  if (typeof content === 'string') return DOCUMENT_OPENING.test(content) ? Buffer.from(content) : undefined;
+  if (typeof content !== 'object' || content === null || Array.isArray(content)) return undefined;
+  // The content keeps its own text, since JSON.parse rounds long ids.
+  const closing = CLOSING.exec(bytes.toString('latin1', Math.max(start, end - EDGE_BYTES), end));
+  return closing ? bytes.subarray(start + opening[0].length, end - closing[0].length) : undefined;
+}

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { createKafka, type KafkaBroker } from '../../services/kafka.js';
 import { freePort, runTool } from '../../services/processes.js';
+import { framed, OLD_ALERT } from '../formats/support/avro-files.js';
 import { serve } from '../support/api.js';
 import { eventually, scratchFolder, starglobe } from '../support/command.js';
 import { readings } from '../support/feed.js';
@@ -19,9 +20,11 @@ let broker: KafkaBroker;
 let settings: Record<string, string>;
 
 /** The seconds that each client's tokens last. A client renews ten before the end, and a broker allows that once a second. */
-const LIFETIMES: Record<string, number> = { hub: 3600, reader: 12 };
+const LIFETIMES: Record<string, number> = { hub: 3600, reader: 12, failing: 3600 };
 /** When the reader's tokens expire. */
 const expiries: number[] = [];
+/** The client of each token that was given out. */
+const issued: string[] = [];
 
 /** Gives out the unsigned tokens that a broker without an identity provider accepts. */
 const tokens = createServer(async (request, response) => {
@@ -29,6 +32,7 @@ const tokens = createServer(async (request, response) => {
   if (!sub || (await text(request)) !== 'grant_type=client_credentials') return response.writeHead(401).end();
   const now = Math.ceil(Date.now() / 1000);
   const claims = { sub, iat: now - 5, exp: now + LIFETIMES[sub] };
+  issued.push(sub);
   if (sub === 'reader') expiries.push(claims.exp * 1000);
   const parts = [{ alg: 'none' }, claims].map((part) => Buffer.from(JSON.stringify(part)).toString('base64url'));
   response.end(JSON.stringify({ access_token: `${parts.join('.')}.`, expires_in: LIFETIMES[sub] }));
@@ -113,7 +117,7 @@ describe('a broker that wants TLS and SASL', () => {
 
     beforeAll(async () => {
       hub = await serve(scratchFolder(), ['--allow-private-targets'], { STARGLOBE_LOG_LEVEL: 'debug' });
-      await createTopics(['gcn', 'hop'], 1, {}, broker.address);
+      await createTopics(['gcn', 'hop', 'failing'], 1, {}, broker.address);
     });
 
     afterAll(async () => {
@@ -172,6 +176,17 @@ describe('a broker that wants TLS and SASL', () => {
       await produceLines(broker.address, 'gcn', notice('current', 3));
       expect((await chat.gets(2)).map(({ body }) => JSON.parse(body).text)).toEqual(['BAT at 2, -5', 'BAT at 3, -5']);
       expect(failures()).toBe(failuresBefore);
+    });
+
+    test('by OAuth with one token, and with longer and longer pauses, while the source keeps failing', async () => {
+      const registry = await receiver(() => [503]);
+      await produce(broker.address, 'failing', [framed(7, OLD_ALERT, { id: 1, mag: 17.5 })]);
+      const login = ['--preset', 'gcn', '--user', 'failing', '--token-url', settings.STARGLOBE_KAFKA_TOKEN_URL];
+      await add('failing', [...login, '--ca', certificate, '--from', 'start', '--registry', registry.url]);
+      const tries = await registry.gets(4);
+      // The pauses are 0.5, 1 and 2 s. A slow machine only lengthens them.
+      expect(tries[3].atMs - tries[2].atMs).toBeGreaterThan(1900);
+      expect(issued.filter((client) => client === 'failing')).toHaveLength(1);
     });
   });
 

@@ -1,149 +1,87 @@
 import { addAbortListener } from 'node:events';
 import type { KafkaSource } from '#control';
-import { readMessages, type MessageSettings, type Part } from '#formats';
-import { ForeignTopics, saslOf, type Message, type Partition, type Stretch } from '#log';
-import type { Checkpoint } from '#pipeline';
-import { suggest } from '#plan';
+import type { Part } from '#formats';
+import { ForeignTopics, noteFailure, saslOf, type Partition, type Stretch } from '#log';
 import { rest } from '../connector.js';
-import { matcherOf } from '../glob.js';
 import type { Fault, FeedContext, Haul } from './feed.js';
-import { PRESETS } from './presets.js';
+import { KafkaMessageReader } from './kafka-message-reader.js';
+import { KafkaPlaces } from './kafka-places.js';
 
-/** How often the brokers are asked for new topics and partitions. */
-const SURVEY_MS = 10_000;
-const PARTITIONS_MAX = 5000;
-const ENTRY = 'offset';
+const TROUBLES_SHOWN_MAX = 3;
 
-function keyOf({ topic, partition }: Partition): string {
-  return `${topic}/${partition}`;
+interface ReadStretch {
+  readonly step: Omit<Stretch, 'messages' | 'losses'>;
+  readonly parts: Part[];
+  readonly faults: Fault[];
 }
 
 function positionOf({ topic, partition }: Partition, first: number, last = first): string {
   return `topic ${topic}, partition ${partition}, ${first === last ? `offset ${first}` : `offsets ${first} to ${last}`}`;
 }
 
-interface ReadStretch {
-  readonly place: Omit<Stretch, 'messages' | 'losses'>;
-  readonly parts: Part[];
-  readonly faults: Fault[];
+/** It moves no place, so it can run beside a commit. */
+async function readStretches(stretches: readonly Stretch[], reader: KafkaMessageReader): Promise<ReadStretch[]> {
+  const read: ReadStretch[] = [];
+  for (const { messages, losses, ...step } of stretches) {
+    const { parts, rejected } = await reader.read(messages);
+    const faults = [
+      ...losses.map(({ first, last, ...loss }) => ({ ...loss, position: positionOf(step, first, last) })),
+      ...rejected.map(({ message, reason }) => ({
+        position: positionOf(step, message.offset),
+        reason,
+        bytes: message.value ?? undefined,
+      })),
+    ];
+    read.push({ step, parts, faults });
+  }
+  return read;
 }
 
-async function readStretch(stretch: Stretch, { preset }: KafkaSource, reading: MessageSettings): Promise<ReadStretch> {
-  const { messages, losses, ...place } = stretch;
-  const [reasons, objection] = [new Map<Message, string>(), preset && PRESETS[preset].objection];
-  if (objection) {
-    for (const message of messages) {
-      const reason = objection(message);
-      if (reason !== undefined) reasons.set(message, reason);
-    }
-  }
-  const taken = reasons.size === 0 ? messages : messages.filter((message) => !reasons.has(message));
-  const { parts, faults } = await readMessages(taken, reading);
-  for (const [index, reason] of faults) reasons.set(taken[index], reason);
-  return {
-    place,
-    parts,
-    faults: [
-      ...losses.map(({ first, last, ...loss }) => ({ ...loss, position: positionOf(stretch, first, last) })),
-      ...[...reasons]
-        .sort(([a], [b]) => a.offset - b.offset)
-        .map(([{ offset, value }, reason]) => ({
-          position: positionOf(stretch, offset),
-          reason,
-          bytes: value ?? undefined,
-        })),
-    ],
-  };
-}
-
-/** Where a source is in each partition of the topics that it follows. */
-class Offsets {
-  partitions: Partition[] = [];
-  cautions: string[] = [];
-  readonly #offsets: Map<string, number>;
-  readonly #lags = new Map<string, number>();
-  /** The patterns that it has started on. What turns up for one of them later is read from its start. */
-  #started: readonly string[];
-
-  constructor(
-    private readonly source: KafkaSource,
-    private readonly checkpoint: Checkpoint,
-  ) {
-    this.#offsets = checkpoint.takeAll(ENTRY);
-    this.#started = checkpoint.take('topics') ?? [];
-  }
-
-  get lag(): number {
-    return this.partitions.reduce((sum, partition) => sum + (this.#lags.get(keyOf(partition)) ?? 0), 0);
-  }
-
-  of(partition: Partition): number {
-    return this.#offsets.get(keyOf(partition)) as number;
-  }
-
-  move(partition: Partition, offset: number, lag = 0): void {
-    const key = keyOf(partition);
-    if (offset !== this.#offsets.get(key)) this.checkpoint.set(`${ENTRY}/${key}`, offset);
-    this.#offsets.set(key, offset);
-    this.#lags.set(key, lag);
-  }
-
-  async survey(topics: ForeignTopics): Promise<void> {
-    const { topics: patterns, from } = this.source;
-    // Kafka's own topics are read only by name.
-    const all = (await topics.partitions()).filter(({ topic }) => !topic.startsWith('__') || patterns.includes(topic));
-    const [matchers, started] = [patterns.map(matcherOf), this.#started.map(matcherOf)];
-    const names = [...new Set(all.map(({ topic }) => topic))];
-    const chosen = new Set(names.filter((name) => matchers.some((fits) => fits(name))));
-    this.partitions = all.filter(({ topic }) => chosen.has(topic));
-    if (this.partitions.length > PARTITIONS_MAX) throw new Error(`its topics have over ${PARTITIONS_MAX} partitions`);
-    this.cautions = patterns.flatMap((pattern, index) =>
-      names.some(matchers[index]) ? [] : `this login sees no topic "${pattern}" yet.${suggest(pattern, names)}`,
-    );
-    for (const partition of this.partitions.filter((own) => !this.#offsets.has(keyOf(own)))) {
-      const isWhole = from === 'start' || started.some((fits) => fits(partition.topic));
-      this.move(partition, await topics.offsetOf(partition, isWhole ? 'start' : 'end'));
-    }
-    if (this.#started !== patterns) this.checkpoint.set('topics', (this.#started = patterns));
-  }
+function cautionsOf({ troubles }: ForeignTopics, { cautions }: KafkaPlaces): string[] {
+  const more = troubles.length - TROUBLES_SHOWN_MAX;
+  return [...cautions, ...troubles.slice(0, TROUBLES_SHOWN_MAX), ...(more > 0 ? [`${more} more partitions wait`] : [])];
 }
 
 export async function* feedFromKafka(
   source: KafkaSource,
   { checkpoint, reading, reach, stop }: FeedContext,
 ): AsyncGenerator<Haul> {
-  const { brokers, tls, ca, login } = source;
+  const { brokers, tls, ca, login, from } = source;
   const sasl = login && saslOf(login, reach.fetch);
-  const topics = new ForeignTopics({ brokers, ssl: tls && { ca }, sasl, locate: reach.locate });
+  const settings = { brokers, ssl: tls && { ca }, sasl, locate: reach.locate };
+  const topics = new ForeignTopics(settings, from === 'start' ? 'start' : 'end');
   const listener = addAbortListener(stop, () => topics.close());
-  const offsets = new Offsets(source, checkpoint);
-  /** It moves no offset, so it can run beside a commit. */
-  const readOn = async (): Promise<ReadStretch[]> => {
-    const read: ReadStretch[] = [];
-    for (const stretch of await topics.read(offsets.partitions.map((own) => ({ ...own, offset: offsets.of(own) })))) {
-      // After a change of leader, two brokers may answer for one partition.
-      if (stretch.offset === offsets.of(stretch)) read.push(await readStretch(stretch, source, reading));
-    }
-    return read;
+  const places = new KafkaPlaces(source, checkpoint);
+  const reader = new KafkaMessageReader(source.preset, reading);
+  const readOn = async (): Promise<ReadStretch[]> => readStretches(await topics.read(places.placeOf), reader);
+  const advance = (read: readonly ReadStretch[]): Haul => {
+    for (const { step } of read) places.advance(step);
+    return {
+      parts: read.flatMap(({ parts }) => parts),
+      faults: read.flatMap(({ faults }) => faults),
+      lag: places.lag,
+      cautions: cautionsOf(topics, places),
+    };
   };
   try {
     for (;;) {
-      await offsets.survey(topics);
-      const { partitions, cautions } = offsets;
-      // Unless there is something to store, only a fetch shows that the source is healthy.
-      if (partitions.length === 0 || checkpoint.pendingBytes > 0) yield { cautions };
-      if (partitions.length === 0) await rest(SURVEY_MS, stop);
-      const deadline = Date.now() + SURVEY_MS;
-      for (let ahead = partitions.length > 0 ? readOn() : undefined; ahead;) {
-        const read: ReadStretch[] = await ahead;
-        for (const { place } of read) offsets.move(place, place.next, place.lag);
-        ahead = Date.now() < deadline ? readOn() : undefined;
+      places.choose(await topics.partitions());
+      const verified = advance(await readStretches(await topics.follow(places.partitions, places.placeOf), reader));
+      const isIdle = places.partitions.length === 0;
+      // A haul resets the pause between tries. So unless there is something to store, only a fetch gives one.
+      if (isIdle || checkpoint.pendingBytes > 0) yield verified;
+      if (isIdle) await rest(topics.nextSurveyMs - Date.now(), stop);
+      for (let ahead = isIdle ? undefined : readOn(); ahead;) {
+        const haul = advance(await ahead);
+        ahead = Date.now() < topics.nextSurveyMs ? readOn() : undefined;
         // If the commit fails, nobody comes back for it.
         ahead?.catch(() => undefined);
-        const [parts, faults] = [read.flatMap((own) => own.parts), read.flatMap((own) => own.faults)];
-        yield { parts, faults, lag: offsets.lag, cautions };
+        yield haul;
       }
     }
+  } catch (error) {
+    if (login) noteFailure(login, error);
+    throw error;
   } finally {
     listener[Symbol.dispose]();
     topics.close();

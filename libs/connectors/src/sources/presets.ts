@@ -1,5 +1,6 @@
 import type { KafkaSource } from '#control';
 import type { Login, Message } from '#log';
+import { hopskotchObjection } from './hopskotch.js';
 
 interface Preset {
   readonly settings: Pick<KafkaSource, 'brokers' | 'tls' | 'registry'> & Partial<Pick<KafkaSource, 'topics'>>;
@@ -7,11 +8,6 @@ interface Preset {
   readonly login?: Pick<Login, 'mechanism' | 'tokenUrl'>;
   /** Why a message is no item, by the service's own conventions. */
   readonly objection?: (message: Message) => string | undefined;
-}
-
-function hopskotchObjection({ headers }: Message): string | undefined {
-  if (headers._test !== undefined) return 'its sender has marked it as a test.';
-  return String(headers._format) === 'external' ? "it only points to a message in Hopskotch's archive." : undefined;
 }
 
 /** docs/sources.md names the page that each is taken from. */

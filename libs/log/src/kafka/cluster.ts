@@ -27,6 +27,12 @@ export function errorType(error: unknown): string | undefined {
   return unwrap(error).type;
 }
 
+/** Whether the same request may well succeed in a moment, or at another broker. */
+export function isPassing(error: unknown): boolean {
+  const { type = '', retriable = false } = unwrap(error);
+  return error instanceof ConnectionLost || retriable || PASSING.includes(type);
+}
+
 /**
  * Finds the broker for each request, and repeats requests through passing faults. It stands in for kafkajs's own
  * cluster object, which one deleted topic or one lost seed broker can wedge for good.
@@ -48,8 +54,8 @@ export class Cluster {
       try {
         return await attempt();
       } catch (error) {
-        const { type = '', retriable, message } = unwrap(error);
-        if (!(error instanceof ConnectionLost || retriable || PASSING.includes(type))) throw error;
+        if (!isPassing(error)) throw error;
+        const { type, message } = unwrap(error);
         if (type !== 'CONCURRENT_TRANSACTIONS') for (const topic of topics) this.#leaders.delete(topic);
         const waitedMs = performance.now() - startMs;
         if (type === 'UNKNOWN_TOPIC_OR_PARTITION' && waitedMs > UNKNOWN_TOPIC_PATIENCE_MS)
@@ -70,6 +76,11 @@ export class Cluster {
       if (isElsewhere && this.#addresses[0] === address) this.#addresses.push(...this.#addresses.splice(0, 1));
       throw error;
     }
+  }
+
+  /** More brokers to turn to when the first ones are gone. */
+  addBrokers(addresses: Iterable<string>): void {
+    for (const address of addresses) if (!this.#addresses.includes(address)) this.#addresses.push(address);
   }
 
   async leaderOf(partition: Partition): Promise<string> {
@@ -97,7 +108,7 @@ export class Cluster {
   async #lookUp(topics: string[]): Promise<void> {
     const { brokers, topicMetadata } = await this.anyBroker((broker) => broker.metadata(topics));
     const addresses = new Map(brokers.map(({ nodeId, host, port }) => [nodeId, `${host}:${port}`]));
-    this.#addresses.push(...[...addresses.values()].filter((address) => !this.#addresses.includes(address)));
+    this.addBrokers(addresses.values());
     if (this.#leaders.size > CACHED_TOPICS_MAX) this.#leaders.clear();
     for (const { topic, partitionMetadata } of topicMetadata) {
       const leaders = partitionMetadata

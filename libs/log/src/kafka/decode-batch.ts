@@ -3,6 +3,8 @@ import { ATTRIBUTES, BATCH_AT } from './batch-layout.js';
 import { expandRecords } from './codecs.js';
 
 const COMMIT_MARKER = 1;
+/** How often a damaged batch is fetched before it is given up. Damage that happened on the way is gone the next time. */
+export const DAMAGED_FETCHES_MAX = 3;
 
 /** A batch whose bytes have changed since it was written, on the broker's disk or on the way from there. */
 export class DamagedBatch extends Error {}

@@ -1,13 +1,11 @@
 import type Broker from 'kafkajs/src/broker';
-import Decoder from 'kafkajs/src/protocol/decoder';
-import Encoder from 'kafkajs/src/protocol/encoder';
-import { createErrorFromCode } from 'kafkajs/src/protocol/error';
 import type { Partition } from '../log.js';
 import type { Message, MessageBatch } from './decode-batch.js';
+import { exchange, NONE, supports, type AnswerReader, type Api, type RequestWriter } from './wire.js';
 
-const FETCH = { apiKey: 1, apiVersion: 11, apiName: 'Fetch' };
-const NONE = -1;
-const NO_BYTES = Buffer.alloc(0);
+const FETCH: Api = { apiKey: 1, apiVersion: 11, apiName: 'Fetch' };
+/** From Kafka 3.1 on. */
+const FETCH_BY_ID: Api = { ...FETCH, apiVersion: 13, isFlexible: true };
 
 export interface AbortedTransaction {
   readonly producer: string;
@@ -30,64 +28,62 @@ export interface FetchOptions {
   readonly seesUncommitted?: boolean;
 }
 
-/** Without `maxBytes`, only the whole answer is limited. */
-type Target = Partition & { readonly offset: number; readonly maxBytes?: number };
-
-function encodeRequest(targets: readonly Target[], { maxBytes, waitMs = 0, seesUncommitted }: FetchOptions): Encoder {
-  const [replica, minBytes, session, sessionEpoch, leaderEpoch, logStart] = [NONE, 1, 0, NONE, NONE, NONE];
-  const encoder = new Encoder().writeInt32(replica).writeInt32(waitMs).writeInt32(minBytes).writeInt32(maxBytes);
-  encoder
-    .writeInt8(seesUncommitted ? 0 : 1)
-    .writeInt32(session)
-    .writeInt32(sessionEpoch)
-    .writeInt32(targets.length);
-  const writeOffset = (offset: number): Encoder =>
-    encoder.writeInt32(Math.floor(offset / 2 ** 32)).writeInt32(offset | 0);
-  for (const target of targets) {
-    encoder.writeString(target.topic).writeInt32(1).writeInt32(target.partition).writeInt32(leaderEpoch);
-    writeOffset(target.offset);
-    writeOffset(logStart).writeInt32(target.maxBytes ?? maxBytes);
-  }
-  // It forgets no topics, and has no rack.
-  return encoder.writeInt32(0).writeString('');
+interface Target extends Partition {
+  readonly offset: number;
+  /** Without it, only the whole answer is limited. */
+  readonly maxBytes?: number;
+  /** Given these, the broker refuses the fetch if the topic or its leader has been replaced. */
+  readonly topicId?: string;
+  readonly leaderEpoch?: number;
 }
 
-function readPartition(decoder: Decoder, topic: string): Fetched {
-  const readOffset = (): number => decoder.readInt32() * 2 ** 32 + (decoder.readInt32() >>> 0);
-  const [partition, code] = [decoder.readInt32(), decoder.readInt16()];
-  const [logEnd, stableEnd, logStart] = [readOffset(), readOffset(), readOffset()];
-  const aborted = decoder.readArray(() => ({ producer: decoder.readInt64().toString(), offset: readOffset() }));
-  decoder.readInt32(); // The preferred replica.
-  return {
-    topic,
-    partition,
-    error: code === 0 ? undefined : createErrorFromCode(code),
-    logStart,
-    stableEnd,
-    logEnd,
-    aborted,
-    bytes: decoder.readBytes() ?? NO_BYTES,
-  };
+function writeRequest(writer: RequestWriter, targets: readonly Target[], options: FetchOptions, byId: boolean): void {
+  const { maxBytes, waitMs = 0, seesUncommitted } = options;
+  // It is no replica, waits for one byte, and opens no session.
+  writer.int32(NONE).int32(waitMs).int32(1).int32(maxBytes);
+  writer.int8(seesUncommitted ? 0 : 1);
+  writer.int32(0).int32(NONE);
+  writer.structures(targets, (target) => {
+    if (byId) writer.uuid(target.topicId as string);
+    else writer.string(target.topic);
+    writer.structures([target], ({ partition, leaderEpoch = NONE, offset }) => {
+      writer.int32(partition).int32(leaderEpoch).int64(offset);
+      // Only replicas state their last fetched epoch and their log's start.
+      if (byId) writer.int32(NONE);
+      writer.int64(NONE).int32(target.maxBytes ?? maxBytes);
+    });
+  });
+  // It forgets no topics, and has no rack.
+  writer.structures([]).string('');
+}
+
+function readPartition(reader: AnswerReader, topic: string): Fetched {
+  const partition = reader.int32();
+  const error = reader.error();
+  const logEnd = reader.offset();
+  const stableEnd = reader.offset();
+  const logStart = reader.offset();
+  const aborted = reader.structures(() => ({ producer: String(reader.int64()), offset: reader.offset() }));
+  reader.int32(); // The preferred replica.
+  return { topic, partition, error, logStart, stableEnd, logEnd, aborted, bytes: reader.bytes() };
 }
 
 /** Unlike kafkajs's own fetch, it keeps errors by partition and the bounds of batches. */
-export async function fetchPartitions(
-  broker: Broker,
-  targets: readonly Target[],
-  options: FetchOptions,
-): Promise<Fetched[]> {
-  const request = { ...FETCH, encode: () => encodeRequest(targets, options) };
-  const decode = (raw: Buffer): Promise<{ clientSideThrottleTime: number; partitions: Fetched[] }> => {
-    const decoder = new Decoder(raw);
-    const [clientSideThrottleTime, code] = [decoder.readInt32(), decoder.readInt16(), decoder.readInt32()];
-    if (code !== 0) return Promise.reject(createErrorFromCode(code));
-    const partitions = decoder.readArray(() => {
-      const topic = decoder.readString();
-      return decoder.readArray(() => readPartition(decoder, topic));
+export function fetchPartitions(broker: Broker, targets: readonly Target[], options: FetchOptions): Promise<Fetched[]> {
+  const byId = targets.every(({ topicId }) => topicId !== undefined) && supports(broker, FETCH_BY_ID);
+  const names = new Map(byId ? targets.map(({ topicId, topic }) => [topicId, topic]) : []);
+  const readAnswer = (reader: AnswerReader): Fetched[] => {
+    const error = reader.error();
+    if (error) throw error;
+    reader.int32(); // The session.
+    const topics = reader.structures(() => {
+      const topic = byId ? (names.get(reader.uuid()) ?? '') : reader.string();
+      return reader.structures(() => readPartition(reader, topic));
     });
-    return Promise.resolve({ clientSideThrottleTime, partitions: partitions.flat() });
+    return topics.flat();
   };
-  return (await broker.connectionPool.send({ request, response: { decode, parse: (data) => data } })).partitions;
+  const api = byId ? FETCH_BY_ID : FETCH;
+  return exchange(broker, api, (writer) => writeRequest(writer, targets, options, byId), readAnswer);
 }
 
 /** kafkajs's own filter lets aborted messages through when transactions overlap, or when a key looks like a marker. */

@@ -1,84 +1,117 @@
-import { CompressionError, EXPANDED_BYTES_MAX } from '#compression';
+import { isDeepStrictEqual } from 'node:util';
 import type { Partition } from '../log.js';
-import { BATCH_AT, BATCH_MAGIC } from './batch-layout.js';
 import type { KafkaSettings } from './client-config.js';
-import { Cluster, errorType } from './cluster.js';
-import { decodeBatch, splitBatches, type Message, type MessageBatch } from './decode-batch.js';
-import { committedMessages, fetchPartitions, type Fetched } from './fetch.js';
-import { PartitionReader } from './partition-reader.js';
+import { Cluster, errorType, isPassing } from './cluster.js';
+import { fetchPartitions, type Fetched } from './fetch.js';
+import { verifyPlace, type Place, type Stretch } from './foreign-place.js';
+import { listPartitions, type ListedPartition } from './list-partitions.js';
+import { askLogStates, type PlacedPartition } from './log-states.js';
 import { keyOf } from './producer.js';
+import { StretchDecoder } from './stretch-decoder.js';
 
 const FETCH = { maxBytes: 8 * 2 ** 20, waitMs: 2000 };
+/** How often the brokers are asked for new topics and leaders: soon after a partition has failed, and less often as time passes. */
+const SURVEY_MS = { least: 250, most: 10_000 };
 
-interface Place extends Partition {
-  readonly offset: number;
+type PlaceOf = (partition: Partition) => Place;
+
+interface Answer {
+  readonly leader: string;
+  readonly asked: readonly PlacedPartition[];
+  readonly fetched: Fetched[] | Error;
 }
 
-/** Messages that can't be had. */
-export interface Loss {
-  readonly first: number;
-  readonly last: number;
-  readonly reason: string;
-  readonly bytes?: Buffer;
-}
-
-/** What one partition has brought, from `offset` up to `next`. */
-export interface Stretch extends Place {
-  readonly next: number;
-  readonly lag?: number;
-  readonly messages: readonly Message[];
-  readonly losses: readonly Loss[];
-}
-
-async function decodeOrLose(bytes: Buffer): Promise<MessageBatch | Loss> {
-  const first = Number(bytes.readBigInt64BE());
-  if (bytes[BATCH_AT.magic] !== BATCH_MAGIC)
-    return { first, last: first, bytes, reason: 'it has the message format of Kafka before 0.11.' };
-  try {
-    return await decodeBatch(bytes);
-  } catch (error) {
-    const reason = `the batch ${error instanceof CompressionError ? error.message : 'is damaged'}.`;
-    return { first, last: first + bytes.readInt32BE(BATCH_AT.lastDelta), bytes, reason };
+function byLeader(partitions: Iterable<ListedPartition>, placeOf: PlaceOf): Map<string, PlacedPartition[]> {
+  const groups = new Map<string, PlacedPartition[]>();
+  for (const partition of partitions) {
+    if (partition.leader === undefined) continue;
+    const group = groups.get(partition.leader) ?? [];
+    group.push({ ...partition, place: placeOf(partition) });
+    groups.set(partition.leader, group);
   }
+  return groups;
 }
 
-/** Follows someone else's topics by offset. It joins no group, so it needs no rights but to read. After a failure, close it. */
+/**
+ * Follows someone else's topics by offset. It joins no group, so it needs no rights but to read. A partition with a
+ * passing fault waits while the others are read. After a failure, close it.
+ */
 export class ForeignTopics {
   readonly #cluster: Cluster;
-  /** By broker, the fetch that is on its way or not yet handed on. */
-  readonly #fetches = new Map<string, Promise<[address: string, places: Place[], fetched: Fetched[]]>>();
+  readonly #decoder = new StretchDecoder();
+  /** The partitions whose places have been verified, as they were listed then. Only these are fetched. */
+  #verified = new Map<string, ListedPartition>();
+  /** By partition, why it waits. */
+  readonly #troubles = new Map<string, string>();
+  /** By leader, the fetch that is on its way or not yet handed on. */
+  readonly #fetches = new Map<string, Promise<Answer>>();
   #turn = 0;
-  /** What is left of this read's allowance of expanded bytes. */
-  #room = 0;
+  #surveyedMs = 0;
+  #newestTroubleMs = 0;
 
-  constructor(settings: Omit<KafkaSettings, 'cluster'>) {
+  /** `inDoubt` is for `verifyPlace`. */
+  constructor(
+    settings: Omit<KafkaSettings, 'cluster'>,
+    private readonly inDoubt: 'start' | 'end',
+  ) {
     this.#cluster = new Cluster({ ...settings, cluster: 'starglobe' });
   }
 
+  /** For each partition that can't be read at present, its name and why. */
+  get troubles(): string[] {
+    return [...this.#troubles.values()];
+  }
+
+  /** When `partitions` and `follow` should be called again. */
+  get nextSurveyMs(): number {
+    const { least, most } = SURVEY_MS;
+    const troubledMs = this.#troubles.size > 0 ? this.#surveyedMs - this.#newestTroubleMs : most;
+    return this.#surveyedMs + Math.min(most, Math.max(least, troubledMs));
+  }
+
   /** Those of all topics that the login may see. */
-  async partitions(): Promise<Partition[]> {
+  async partitions(): Promise<ListedPartition[]> {
     const cluster = this.#cluster;
-    const { topicMetadata } = await cluster.retrying([], () => cluster.anyBroker((broker) => broker.metadata([])));
-    return topicMetadata.flatMap(({ topic, partitionMetadata }) =>
-      partitionMetadata.map(({ partitionId }) => ({ topic, partition: partitionId })),
-    );
+    const partitions = await cluster.retrying([], () => cluster.anyBroker(listPartitions));
+    cluster.addBrokers(new Set(partitions.flatMap(({ leader }) => leader ?? [])));
+    return partitions;
   }
 
-  offsetOf(partition: Partition, side: 'start' | 'end'): Promise<number> {
-    const reader = new PartitionReader(this.#cluster, partition);
-    return side === 'start' ? reader.start() : reader.stableEnd();
+  /** Chooses what to read, and verifies the places in partitions that are new, have failed, or have another leader. */
+  async follow(partitions: readonly ListedPartition[], placeOf: PlaceOf): Promise<Stretch[]> {
+    const keys = new Set(partitions.map(keyOf));
+    for (const key of this.#troubles.keys()) if (!keys.has(key)) this.#troubles.delete(key);
+    const unchanged = partitions.filter((own) => isDeepStrictEqual(own, this.#verified.get(keyOf(own))));
+    this.#verified = new Map(unchanged.map((own) => [keyOf(own), own]));
+    const doubtful = partitions.filter((own) => !this.#verified.has(keyOf(own)));
+    for (const own of doubtful) if (own.leader === undefined) this.#setAside(own, 'it has no leader');
+    const groups = [...byLeader(doubtful, placeOf)];
+    const stretches = await Promise.all(groups.map(([leader, targets]) => this.#verify(leader, targets)));
+    this.#surveyedMs = Date.now();
+    if (partitions.length > 0) this.#requireReadable();
+    return stretches.flat();
   }
 
-  /** The committed messages of the broker that answers first. It waits a moment for some. */
-  async read(places: readonly Place[]): Promise<Stretch[]> {
-    for (const [address, own] of await this.#cluster.byLeader(places))
-      if (!this.#fetches.has(address)) this.#startFetch(address, own);
-    const [address, asked, fetched] = await Promise.race(this.#fetches.values());
-    this.#fetches.delete(address);
-    this.#room = EXPANDED_BYTES_MAX;
-    const offsets = new Map(asked.map((place) => [keyOf(place), place.offset]));
+  /** The committed messages of the leader that answers first. It waits a moment for some. */
+  async read(placeOf: PlaceOf): Promise<Stretch[]> {
     const stretches: Stretch[] = [];
-    for (const answer of fetched) stretches.push(await this.#stretchOf(answer, offsets.get(keyOf(answer)) as number));
+    while (stretches.length === 0) {
+      this.#requireReadable();
+      for (const [leader, targets] of byLeader(this.#verified.values(), placeOf))
+        if (!this.#fetches.has(leader)) this.#startFetch(leader, targets);
+      const { leader, asked, fetched } = await Promise.race(this.#fetches.values());
+      this.#fetches.delete(leader);
+      const answers = new Map(fetched instanceof Error ? [] : fetched.map((answer) => [keyOf(answer), answer]));
+      this.#decoder.startAnswer();
+      for (const target of asked.filter((own) => this.#isCurrent(own, placeOf))) {
+        const answer = answers.get(keyOf(target));
+        if (answer && !answer.error) {
+          this.#troubles.delete(keyOf(target));
+          stretches.push(await this.#decoder.decode(target, answer));
+        } else if (fetched instanceof Error) this.#fail(target, fetched);
+        else this.#fail(target, answer?.error ?? new Error('its leader has left it out of an answer'));
+      }
+    }
     return stretches;
   }
 
@@ -86,44 +119,56 @@ export class ForeignTopics {
     this.#cluster.shared.close();
   }
 
+  async #verify(leader: string, targets: readonly PlacedPartition[]): Promise<Stretch[]> {
+    const states = await this.#cluster.shared
+      .request(leader, (broker) => askLogStates(broker, targets))
+      .catch((error: Error) => targets.map(() => error));
+    return targets.flatMap(({ place, ...listed }, index) => {
+      const log = states[index];
+      if (log instanceof Error) {
+        this.#fail(listed, log);
+        return [];
+      }
+      this.#verified.set(keyOf(listed), listed);
+      const { next, loss } = verifyPlace(place, listed, log, this.inDoubt);
+      const lag = Math.max(0, log.stableEnd - next.offset);
+      return { ...listed, from: place, next, lag, messages: [], losses: loss ? [loss] : [] };
+    });
+  }
+
   /** A broker fills its answer from the first partitions, so they take turns at being first. */
-  #startFetch(address: string, places: Place[]): void {
-    places.push(...places.splice(0, this.#turn++ % places.length));
-    const fetch = this.#cluster.shared
-      .request(address, (broker) => fetchPartitions(broker, places, FETCH))
-      .then((fetched): [string, Place[], Fetched[]] => [address, places, fetched]);
-    fetch.catch(() => undefined);
-    this.#fetches.set(address, fetch);
+  #startFetch(leader: string, asked: PlacedPartition[]): void {
+    asked.push(...asked.splice(0, this.#turn++ % asked.length));
+    const targets = asked.map((own) => ({ ...own, offset: own.place.offset }));
+    const answer = this.#cluster.shared
+      .request(leader, (broker) => fetchPartitions(broker, targets, FETCH))
+      .catch((error: Error) => error)
+      .then((fetched) => ({ leader, asked, fetched }));
+    this.#fetches.set(leader, answer);
   }
 
-  async #stretchOf({ topic, partition, error, bytes, aborted, stableEnd }: Fetched, offset: number): Promise<Stretch> {
-    if (error && errorType(error) === 'OFFSET_OUT_OF_RANGE') return this.#restart({ topic, partition, offset });
-    if (error) throw new Error(`${topic}: ${error.message}`);
-    const [batches, losses] = [[] as MessageBatch[], [] as Loss[]];
-    let next = offset;
-    for (const raw of splitBatches(bytes)) {
-      if (this.#room <= 0) break;
-      const batch = await decodeOrLose(raw);
-      if ('reason' in batch) losses.push(batch);
-      else batches.push(batch);
-      next = Math.max(next, 'reason' in batch ? batch.last + 1 : batch.end);
-      this.#room -= 'reason' in batch ? 0 : (batch.messages[0]?.bytes.length ?? 0);
-    }
-    const messages = committedMessages(batches, aborted, offset);
-    return { topic, partition, offset, next, lag: Math.max(0, stableEnd - next), messages, losses };
+  /** A fetch can outlast a survey that has changed its partition's leader or place. */
+  #isCurrent({ place, ...listed }: PlacedPartition, placeOf: PlaceOf): boolean {
+    return place === placeOf(listed) && isDeepStrictEqual(listed, this.#verified.get(keyOf(listed)));
   }
 
-  async #restart(place: Place): Promise<Stretch> {
-    const next = await this.offsetOf(place, 'start');
-    const loss =
-      next > place.offset
-        ? { first: place.offset, last: next - 1, reason: "the topic's retention took them before they were read." }
-        : {
-            first: place.offset,
-            last: place.offset,
-            reason:
-              'the topic ends before this offset, so it is a new one of the same name. It is read from its start.',
-          };
-    return { ...place, next, messages: [], losses: [loss] };
+  /** An offset that is out of range is mended when its place is verified again. */
+  #fail(partition: Partition, error: Error): void {
+    if (isPassing(error) || errorType(error) === 'OFFSET_OUT_OF_RANGE') this.#setAside(partition, error.message);
+    else throw errorType(error) === undefined ? error : new Error(`${partition.topic}: ${error.message}`);
+  }
+
+  #setAside(partition: Partition, reason: string): void {
+    const key = keyOf(partition);
+    if (!this.#troubles.has(key)) this.#newestTroubleMs = Date.now();
+    this.#troubles.set(
+      key,
+      `partition ${partition.partition} of ${partition.topic} can't be read at present: ${reason}`,
+    );
+    this.#verified.delete(key);
+  }
+
+  #requireReadable(): void {
+    if (this.#verified.size === 0) throw new Error(this.troubles[0]);
   }
 }

@@ -12,6 +12,8 @@ declare module 'kafkajs/src/broker' {
   class Broker {
     constructor(options: { connectionPool: ConnectionPool; logger: unknown; allowAutoTopicCreation: boolean });
     readonly connectionPool: ConnectionPool;
+    /** By the request's key, once it is connected. */
+    readonly versions: Partial<Record<number, { maxVersion: number }>>;
     connect(): Promise<void>;
     apiVersions(): Promise<unknown>;
     metadata(topics: string[]): Promise<{
@@ -69,7 +71,7 @@ declare module 'kafkajs/src/network/connectionPool' {
     getConnection(): Promise<Connection>;
     send<Data>(protocol: {
       request: unknown;
-      response: { decode(raw: Buffer): Promise<Data>; parse(data: Data): Data };
+      response: { decode(raw: Buffer): Data; parse(data: Data): Data };
     }): Promise<Data>;
   }
   export = ConnectionPool;
@@ -89,12 +91,6 @@ declare module 'kafkajs/src/network/requestQueue' {
 declare module 'kafkajs/src/protocol/decoder' {
   class Decoder {
     constructor(bytes: Buffer);
-    readInt16(): number;
-    readInt32(): number;
-    readInt64(): { toString(): string };
-    readString(): string;
-    readBytes(): Buffer | null;
-    readArray<Entry>(read: (decoder: Decoder) => Entry): Entry[];
   }
   export = Decoder;
 }
@@ -105,7 +101,9 @@ declare module 'kafkajs/src/protocol/encoder' {
     writeInt8(value: number): this;
     writeInt16(value: number): this;
     writeInt32(value: number): this;
+    writeUVarInt(value: number): this;
     writeString(value: string): this;
+    writeBuffer(value: Buffer): this;
   }
   export = Encoder;
 }

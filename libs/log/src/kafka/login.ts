@@ -1,10 +1,15 @@
+import { hash } from 'node:crypto';
 import type { SASLOptions } from 'kafkajs';
 
 export const MECHANISMS = ['plain', 'scram-sha-256', 'scram-sha-512', 'oauthbearer'] as const;
 const OAUTH_ERRORS = ['invalid_request', 'invalid_client', 'invalid_grant', 'invalid_scope', 'unauthorized_client'];
 const TOKEN_TIMEOUT_MS = 5000;
 /** kafkajs logs in again ten seconds before a session ends, and must get a new token then. */
-const TOKEN_MARGIN_SECONDS = 60;
+const TOKEN_MARGIN_SECONDS = { least: 15, most: 60 };
+/** The lifetime that is assumed if the endpoint states none. */
+const TOKEN_SECONDS_UNSTATED = 60;
+/** A token that brokers refuse is replaced at this age, so that a login which can never work costs few. */
+const REFUSED_TOKEN_MS = 5 * 60_000;
 
 export interface Login {
   readonly mechanism: (typeof MECHANISMS)[number];
@@ -22,7 +27,8 @@ export type Fetch = (
 
 interface Token {
   readonly value: string;
-  readonly staleMs: number;
+  readonly issuedMs: number;
+  staleMs: number;
 }
 
 /** OAuth 2's client credentials grant. */
@@ -42,18 +48,46 @@ async function requestToken({ username, password, tokenUrl = '', scope }: Login,
   const code = OAUTH_ERRORS.find((own) => own === answer?.error);
   if (!response.ok) throw new Error(`the token endpoint answered ${response.status}${code ? ` (${code})` : ''}`);
   if (typeof answer?.access_token !== 'string') throw new Error("the token endpoint's answer has no access_token");
-  const seconds = Number(answer.expires_in) || 0;
-  return { value: answer.access_token, staleMs: Date.now() + (seconds - TOKEN_MARGIN_SECONDS) * 1000 };
+  const seconds = Number(answer.expires_in) || TOKEN_SECONDS_UNSTATED;
+  const margin = Math.min(TOKEN_MARGIN_SECONDS.most, Math.max(TOKEN_MARGIN_SECONDS.least, seconds / 4));
+  const nowMs = Date.now();
+  return { value: answer.access_token, issuedMs: nowMs, staleMs: nowMs + (seconds - margin) * 1000 };
 }
 
-/** Connections that use the same result share a token, until that is about to expire. */
+/** By `keyOf` their login. They outlast connections and sources' restarts, since a provider may pay for each token. */
+const tokens = new Map<string, Token>();
+const tokenRequests = new Map<string, Promise<Token>>();
+
+function keyOf({ tokenUrl, username, password, scope }: Login): string {
+  return hash('sha256', JSON.stringify([tokenUrl, username, password, scope]));
+}
+
+async function tokenFor(login: Login, send: Fetch): Promise<Token> {
+  for (const [key, { staleMs }] of tokens) if (Date.now() >= staleMs) tokens.delete(key);
+  const key = keyOf(login);
+  const known = tokens.get(key) ?? tokenRequests.get(key);
+  if (known) return known;
+  const request = requestToken(login, send);
+  tokenRequests.set(key, request);
+  try {
+    const token = await request;
+    tokens.set(key, token);
+    return token;
+  } finally {
+    tokenRequests.delete(key);
+  }
+}
+
+/** Tells of a failure with this login. If a broker has refused its token, which may have been revoked, that is not used for much longer. */
+export function noteFailure(login: Login, error: unknown): void {
+  const token = tokens.get(keyOf(login));
+  if (token && (error as Error).name === 'KafkaJSSASLAuthenticationError')
+    token.staleMs = Math.min(token.staleMs, token.issuedMs + REFUSED_TOKEN_MS);
+}
+
+/** All connections of the process that have the same login share a token, until that is about to expire. */
 export function saslOf(login: Login, send: Fetch = fetch): SASLOptions {
   const { mechanism, username, password } = login;
   if (mechanism !== 'oauthbearer') return { mechanism, username, password };
-  let token: Token | undefined;
-  return {
-    mechanism,
-    oauthBearerProvider: async () =>
-      token && Date.now() < token.staleMs ? token : (token = await requestToken(login, send)),
-  };
+  return { mechanism, oauthBearerProvider: () => tokenFor(login, send) };
 }

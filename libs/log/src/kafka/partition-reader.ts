@@ -1,13 +1,18 @@
 import type { Partition } from '../log.js';
 import { errorType, type Cluster } from './cluster.js';
-import { DamagedBatch, decodeBatch, splitBatches, type Message, type MessageBatch } from './decode-batch.js';
+import {
+  DAMAGED_FETCHES_MAX,
+  DamagedBatch,
+  decodeBatch,
+  splitBatches,
+  type Message,
+  type MessageBatch,
+} from './decode-batch.js';
 import { FetchQueue } from './fetch-queue.js';
 import { committedMessages, type Fetched, type FetchOptions } from './fetch.js';
 
 const EARLIEST = -2;
 const LATEST = -1;
-/** Damage that happened on the way is gone at the next fetch. */
-const DAMAGED_FETCHES_MAX = 3;
 
 export interface Stretch extends Pick<Fetched, 'logStart' | 'stableEnd' | 'logEnd'> {
   readonly batches: readonly MessageBatch[];

@@ -32,19 +32,25 @@ export class Postgres extends Daemon {
   }
 
   get url(): string {
-    const [, port] = /^port = (\d+)$/m.exec(readFileSync(join(this.#data, 'postgresql.auto.conf'), 'utf8')) ?? [];
+    const settings = readFileSync(join(this.#data, 'postgresql.auto.conf'), 'utf8');
+    // A replica has its primary's port before its own.
+    const port = [...settings.matchAll(/^port = (\d+)$/gm)].at(-1)?.[1];
     return `postgres://starglobe@127.0.0.1:${port}/postgres`;
   }
 
-  async create(): Promise<void> {
+  /** With the address of another server, it becomes a read replica of that one. */
+  async create(primaryUrl?: string): Promise<void> {
     const owner = account();
     mkdirSync(this.#home, { recursive: true });
     if (owner) chownSync(this.#home, owner.uid, owner.gid);
-    runTool(
-      program('initdb'),
-      ['--pgdata', this.#data, '--username', 'starglobe', '--auth', 'trust', '--encoding', 'UTF8', '--locale', 'C'],
-      { ...owner, cwd: this.#home },
-    );
+    const options = { ...owner, cwd: this.#home };
+    if (primaryUrl === undefined) {
+      const settings = ['--username', 'starglobe', '--auth', 'trust', '--encoding', 'UTF8', '--locale', 'C'];
+      runTool(program('initdb'), ['--pgdata', this.#data, ...settings], options);
+    } else {
+      const settings = ['--dbname', primaryUrl, '--write-recovery-conf', '--checkpoint', 'fast', '--no-sync'];
+      runTool(program('pg_basebackup'), ['--pgdata', this.#data, ...settings], options);
+    }
     appendFileSync(
       join(this.#data, 'postgresql.auto.conf'),
       `port = ${await freePort()}\nlisten_addresses = '127.0.0.1'\nunix_socket_directories = ''\n`,
@@ -53,6 +59,6 @@ export class Postgres extends Daemon {
 
   start(): Promise<void> {
     this.launch(program('postgres'), ['-D', this.#data], account());
-    return this.awaitOutput('ready to accept connections');
+    return this.awaitOutput('ready to accept');
   }
 }

@@ -1,4 +1,7 @@
+import { chmodSync } from 'node:fs';
 import pg from 'pg';
+import { Postgres } from '../../services/postgres.js';
+import { scratchFolder } from '../support/command.js';
 import { range, rowsOf } from '../support/feed.js';
 import { services, type Cluster } from './support/cluster.js';
 
@@ -73,6 +76,55 @@ export function postgresSourceTests(cluster: Cluster) {
       warnings: expect.arrayContaining([expect.stringContaining('fallen from 4 to 1')]),
     });
   });
+
+  test.concurrent(
+    'an id that a session has cached, or that was drawn before its INSERT, is found when it comes',
+    async () => {
+      await database.query(`CREATE TABLE cached (id int8 GENERATED ALWAYS AS IDENTITY (CACHE 20) PRIMARY KEY);
+      CREATE TABLE drawn (id serial PRIMARY KEY)`);
+      const first = await connect();
+      const second = await connect();
+      await first.query(`INSERT INTO cached DEFAULT VALUES; SELECT nextval('drawn_id_seq')`);
+      await second.query('INSERT INTO cached DEFAULT VALUES; INSERT INTO drawn DEFAULT VALUES');
+      await add('cached', { table: 'cached', follow: 'id' });
+      await add('drawn', { query: 'SELECT id FROM drawn', follow: 'id' });
+      await shows('cached', { accepted: 2 });
+      await shows('drawn', { accepted: 1 });
+      await first.query(`INSERT INTO cached DEFAULT VALUES; INSERT INTO drawn VALUES (currval('drawn_id_seq'))`);
+      await shows('cached', { accepted: 3, warnings: [] });
+      await shows('drawn', { accepted: 2, warnings: [] });
+      expect(await cluster.api.stored('cached')).toBe('{"id":1}\n{"id":21}\n{"id":2}\n');
+      expect(await cluster.api.stored('drawn')).toBe('{"id":2}\n{"id":1}\n');
+    },
+  );
+
+  test.concurrent(
+    'a read replica, which shows no open transactions, gives the rows that are committed late',
+    async () => {
+      await database.query('CREATE TABLE mirrored (id serial, seen timestamptz DEFAULT clock_timestamp())');
+      const folder = scratchFolder();
+      chmodSync(folder, 0o755);
+      const replica = new Postgres(folder);
+      await replica.create(services.postgres.url);
+      try {
+        await replica.start();
+        const slow = await connect();
+        await database.query('INSERT INTO mirrored DEFAULT VALUES');
+        await slow.query('BEGIN; INSERT INTO mirrored DEFAULT VALUES');
+        await database.query('INSERT INTO mirrored DEFAULT VALUES');
+        const settings = { table: 'mirrored', url: replica.url.replace(/postgres$/, cluster.name) };
+        for (const follow of ['id', 'seen']) await add(`replica-${follow}`, { ...settings, follow });
+        for (const follow of ['id', 'seen']) await shows(`replica-${follow}`, { accepted: 2 });
+        await slow.query('COMMIT');
+        for (const follow of ['id', 'seen']) {
+          await shows(`replica-${follow}`, { accepted: 3 });
+          expect(rowsOf(await cluster.api.stored(`replica-${follow}`)).map(({ id }) => id)).toEqual([1, 3, 2]);
+        }
+      } finally {
+        await replica.stop('SIGQUIT');
+      }
+    },
+  );
 
   test.concurrent('a wrong name is named, and a query can write nothing', async () => {
     await database.query('CREATE TABLE guarded (id serial); INSERT INTO guarded DEFAULT VALUES');

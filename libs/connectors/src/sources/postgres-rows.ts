@@ -10,15 +10,42 @@ const WRITER_POLL_MS = 100;
 const WRITERS = `SELECT DISTINCT writer.virtualtransaction AS id
   FROM pg_locks writer JOIN pg_locks own USING (database, relation) JOIN pg_class ON pg_class.oid = relation
   WHERE own.pid = pg_backend_pid() AND writer.mode = 'RowExclusiveLock' AND relkind IN ('r', 'p')`;
+/** The type ids of bigint, smallint and integer. */
+const INTEGER_TYPES = [20, 21, 23];
+
+export interface Column {
+  /** As the user wrote it. */
+  readonly name: string;
+  readonly sql: string;
+  readonly isInteger: boolean;
+}
+
+/** A range of a column's values. It includes `from`, and without that has no lower bound. */
+export interface Bounds {
+  readonly from?: string;
+  below: string;
+}
+
+/** How many rows there are, and the sum of their values' hashes, which shows a row that has come as another went. */
+export interface Census {
+  readonly count: number;
+  readonly sum: number;
+}
 
 export interface Row {
   readonly json: string;
 }
 
-interface OrderedRow extends Row {
+export interface OrderedRow extends Row {
   readonly value: string;
+  /** What the row adds to a census's sum. */
+  readonly hash: number;
   /** The same for rows with equal values, and 0 for those equal to the value that the reading starts at. */
   readonly rank: string;
+}
+
+export function censusOf(rows: readonly Pick<OrderedRow, 'hash'>[]): Census {
+  return { count: rows.length, sum: rows.reduce((sum, { hash }) => sum + hash, 0) };
 }
 
 /** A source's table or query. */
@@ -35,16 +62,17 @@ export class Rows {
     return new Rows(client, `${rows[0].name} AS source`);
   }
 
-  /** A column, as SQL. Its name may be in another letter case. */
-  async column(name: string): Promise<string> {
+  /** Its name may be in another letter case. */
+  async column(name: string): Promise<Column> {
     const { fields } = await this.client.query(single(`SELECT * FROM ${this.relation} LIMIT 0`));
     const names = fields.map((field) => field.name);
     const found = names.includes(name) ? [name] : names.filter((own) => own.toLowerCase() === name.toLowerCase());
     if (found.length !== 1) throw new Error(`there is no column "${name}" to follow.${suggest(name, names)}`);
-    return `source.${this.client.escapeIdentifier(found[0])}`;
+    const isInteger = INTEGER_TYPES.includes(fields[names.indexOf(found[0])].dataTypeID);
+    return { name, sql: `source.${this.client.escapeIdentifier(found[0])}`, isInteger };
   }
 
-  async hasNulls(column: string): Promise<boolean> {
+  async hasNulls({ sql: column }: Column): Promise<boolean> {
     const { rowCount } = await this.client.query(
       single(`SELECT FROM ${this.relation} WHERE ${column} IS NULL LIMIT 1`),
     );
@@ -52,7 +80,7 @@ export class Rows {
   }
 
   /** The highest value, and the open transactions, which may yet commit lower ones. */
-  async frontier(column: string): Promise<{ highest?: string; writers: string[] }> {
+  async frontier({ sql: column }: Column): Promise<{ highest?: string; writers: string[] }> {
     await this.client.query('BEGIN READ ONLY');
     const top = await this.client.query<{ value: string }>(
       single(
@@ -64,7 +92,7 @@ export class Rows {
     return { highest: top.rows.at(0)?.value, writers: writers.rows.map(({ id }) => id) };
   }
 
-  async reaches(column: string, value: string): Promise<boolean> {
+  async reaches({ sql: column }: Column, value: string): Promise<boolean> {
     const { rowCount } = await this.client.query(
       single(`SELECT FROM ${this.relation} WHERE ${column} >= $1 LIMIT 1`, [value]),
     );
@@ -86,14 +114,45 @@ export class Rows {
     return this.#pages(`SELECT row_to_json(source.*)::text AS json FROM ${this.relation}`, []);
   }
 
+  /** The value that has at least this many rows from it up to `below`. Undefined if there are fewer. */
+  async valueBelow({ sql: column }: Column, below: string, count: number): Promise<string | undefined> {
+    const { rows } = await this.client.query<{ value: string }>(
+      single(
+        `SELECT ${column}::text AS value FROM ${this.relation} WHERE ${column} < $1 ORDER BY ${column} DESC OFFSET ${count - 1} LIMIT 1`,
+        [below],
+      ),
+    );
+    return rows.at(0)?.value;
+  }
+
+  async census({ sql: column }: Column, { from, below }: Bounds): Promise<Census> {
+    const { rows } = await this.client.query<Census>(
+      single(
+        `SELECT count(*)::float8 AS count, coalesce(sum(hashtext(${column}::text)), 0)::float8 AS sum
+        FROM ${this.relation} WHERE ${rangeOf(column, from, '<')}`,
+        valuesOf(from, below),
+      ),
+    );
+    return rows[0];
+  }
+
   /** In order, with both bounds. */
-  between(column: string, lowest: string | undefined, highest: string): AsyncGenerator<OrderedRow[]> {
+  between(column: Column, lowest: string | undefined, highest: string): AsyncGenerator<OrderedRow[]> {
+    return this.#ordered(column, lowest, '<=', highest);
+  }
+
+  /** In order. */
+  within(column: Column, { from, below }: Bounds): AsyncGenerator<OrderedRow[]> {
+    return this.#ordered(column, from, '<', below);
+  }
+
+  #ordered({ sql: column }: Column, from: string | undefined, until: Until, end: string): AsyncGenerator<OrderedRow[]> {
     const rank = `dense_rank() OVER (ORDER BY ${column})`;
     return this.#pages(
-      `SELECT row_to_json(source.*)::text AS json, ${column}::text AS value,
-        ${lowest === undefined ? rank : `CASE WHEN ${column} = $2 THEN 0 ELSE ${rank} END`} AS rank
-      FROM ${this.relation} WHERE ${column} <= $1 ${lowest === undefined ? '' : `AND ${column} >= $2`} ORDER BY ${column}`,
-      lowest === undefined ? [highest] : [highest, lowest],
+      `SELECT row_to_json(source.*)::text AS json, ${column}::text AS value, hashtext(${column}::text) AS hash,
+        ${from === undefined ? rank : `CASE WHEN ${column} = $2 THEN 0 ELSE ${rank} END`} AS rank
+      FROM ${this.relation} WHERE ${rangeOf(column, from, until)} ORDER BY ${column}`,
+      valuesOf(from, end),
     );
   }
 
@@ -109,6 +168,17 @@ export class Rows {
     }
     await this.client.query('ROLLBACK');
   }
+}
+
+type Until = '<' | '<=';
+
+/** A condition whose parameters are those of `valuesOf`. */
+function rangeOf(column: string, from: string | undefined, until: Until): string {
+  return `${column} ${until} $1 ${from === undefined ? '' : `AND ${column} >= $2`}`;
+}
+
+function valuesOf(from: string | undefined, end: string): string[] {
+  return from === undefined ? [end] : [end, from];
 }
 
 /** The extended protocol takes one statement, so that a user's query can't end its own and begin another. */

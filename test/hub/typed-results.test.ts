@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { requirePrintable } from '../../apps/cli/src/terminal/print.js';
-import { items } from '../formats/support/read.js';
+import { batchesOf, items, treesOf } from '../formats/support/read.js';
 import { arrowColumns } from '../formats/support/tables.js';
 import { serve, type Api } from '../support/api.js';
 import { Command, eventually, scratchFolder, starglobe } from '../support/command.js';
@@ -74,6 +74,60 @@ test('a followed VOTable flows, and is cut at a value that does not fit; once th
   const { stdout, status } = await starglobe(['subscribe', '--id', id, '--format', 'votable', '--url', api.url]);
   expect([status, stdout]).toEqual([0, expect.stringMatching(/<TD>x<\/TD>.*<\/VOTABLE>/s)]);
 });
+
+test('followers get the types of the query and the schema, although the first result has no values', async () => {
+  const point = { name: 'h', type: 'record', list: true, columns: [{ name: 'mag', type: 'real', unit: 'mag' }] };
+  await api.ok('PUT', '/v1/streams/curves', { columns: [{ name: 'flux', type: 'double' }, point] });
+  const id = await api.subscribe('SELECT flux / 2 AS half, h.mag FROM curves');
+  await api.publish('curves', '{"flux": null, "h": []}');
+  await api.reaches(id, { emitted: 1 });
+  const followers = await Promise.all(
+    ['arrow', 'votable'].map(async (format) => {
+      const body = (await get(id, `format=${format}&follow=true`)).body!.getReader();
+      return { body, header: (await body.read()).value };
+    }),
+  );
+  await api.publish('curves', '{"flux": 1, "h": [{"mag": 17.5}]}');
+  await api.publish('curves', '{"flux": 4, "h": [{"mag": 18}, {"mag": 19}]}');
+  await api.ok('POST', '/v1/streams/curves/end');
+  const [arrow, votable] = await Promise.all(
+    followers.map(async ({ body, header }) => {
+      const pieces = [header];
+      for (let next = await body.read(); !next.done; next = await body.read()) pieces.push(next.value);
+      return Buffer.concat(pieces);
+    }),
+  );
+  expect(arrowColumns(arrow)).toEqual({
+    half: { type: 'float64', values: [null, 0.5, 2] },
+    mag: { type: 'list of float32', unit: 'mag', values: [[], [17.5], [18, 19]] },
+  });
+  expect(await items('a.votable', votable)).toEqual([
+    { half: null, mag: [] },
+    { half: 0.5, mag: [17.5] },
+    { half: 2, mag: [18, 19] },
+  ]);
+});
+
+test.each(['SELECT * FROM %', 'SELECT ra AS alpha, t FROM %'])(
+  'a VOTable of %s has the COOSYS, TIMESYS and xtype that were published',
+  async (query) => {
+    const stream = `framed${query.length}`;
+    const table = `<VOTABLE version="1.4"><RESOURCE>
+      <COOSYS ID="c" system="eq_FK4" equinox="B1950"/>
+      <TIMESYS ID="s" timeorigin="MJD-origin" timescale="TT" refposition="GEOCENTER"/>
+      <TABLE><FIELD name="ra" datatype="double" ref="c"/><FIELD name="t" datatype="double" ref="s" xtype="mjd"/>
+      <DATA><TABLEDATA><TR><TD>1.5</TD><TD>60000</TD></TR></TABLEDATA></DATA></TABLE></RESOURCE></VOTABLE>`;
+    await api.ok('PUT', `/v1/streams/${stream}`);
+    const id = await api.subscribe(query.replace('%', stream));
+    await api.ok('POST', `/v1/streams/${stream}/items`, table, { 'content-type': 'application/x-votable+xml' });
+    await api.ok('POST', `/v1/streams/${stream}/end`);
+    const written = await bytesOf(await get(id, 'format=votable&follow=true'));
+    expect(treesOf(await batchesOf('a.votable', written))[0].children).toMatchObject([
+      { coordinateSystem: { system: 'eq_FK4', equinox: 'B1950' } },
+      { timeSystem: { timeorigin: 'MJD-origin', timescale: 'TT', refposition: 'GEOCENTER' }, xtype: 'mjd' },
+    ]);
+  },
+);
 
 test('an interrupted subscriber writes the FITS file of the results that it says it has', async () => {
   const id = await subscribed('interrupted', '{"a": "Vela"}');

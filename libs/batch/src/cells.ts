@@ -65,4 +65,3 @@ export class TextCells implements Cells {
     if (!out.appendShort(this.view, this.bytes.length, start, end)) out.append(this.bytes, start, end);
   }
 }
-export * from './column-types.js';

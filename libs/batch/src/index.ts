@@ -2,6 +2,7 @@ export * from './batch-builder.js';
 export * from './batch.js';
 export * from './byte-writer.js';
 export * from './cells.js';
+export * from './column-types.js';
 export * from './column.js';
 export * from './declaration.js';
 export * from './float32.js';

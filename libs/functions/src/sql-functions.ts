@@ -1,4 +1,4 @@
-import { atomize, isUntyped, Node, Shape, type Atomic, type Cells, type Item } from '#batch';
+import { atomize, isUntyped, Node, Shape, TEXT_TOKENS, type Atomic, type Cells, type Item } from '#batch';
 import { compareValues, toNumeric } from './compare.js';
 import { constantBeside } from './constants.js';
 import { readDate } from './dates.js';
@@ -9,6 +9,10 @@ import { halfAwayFromZero, rounding } from './number-functions.js';
 
 const NO_CELLS: Cells = { number: () => NaN, text: () => '', copy: () => {} };
 const NULL_ROW = [new Node(new Shape({ kind: 'element', name: 'row' }), NO_CELLS, 0)];
+/** A missing value that still has a place in a list, as JSON's null does. */
+const NULL_MEMBER = [
+  new Node(new Shape({ kind: 'element', name: 'member', children: [TEXT_TOKENS.number.label] }), NO_CELLS, 0),
+];
 const [ANY_TEXT, ANY_CHARACTER] = [Symbol(), Symbol()];
 
 function tokensOf(pattern: string, escape: string): (string | symbol)[] {
@@ -96,6 +100,9 @@ export const sqlFunctions: Record<string, FunctionDefinition> = {
   ),
   'sql:position': define({ parameters: ['string', 'string'], returns: 'number' }, (text, part) =>
     text.includes(part) ? [...text.slice(0, text.indexOf(part))].length + 1 : 0,
+  ),
+  'sql:or-null': define({ parameters: ['items'], returns: 'any' }, (values) =>
+    values.length > 0 ? values : NULL_MEMBER,
   ),
   'sql:or-null-row': define({ parameters: ['items'], returns: 'any' }, (rows) => (rows.length > 0 ? rows : NULL_ROW)),
 };

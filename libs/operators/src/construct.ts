@@ -8,6 +8,7 @@ import { TreeWriter } from './expressions/tree-writer.js';
 import { selectAll, type Operator } from './operator.js';
 import { compileProjection } from './projection.js';
 import { ResultSize } from './result-size.js';
+import { compileResultTypes, type DeclareResults } from './types/result-types.js';
 
 /** Takes the results of the scope's row, row after row. */
 interface Collector {
@@ -15,11 +16,24 @@ interface Collector {
   finish(): Batch;
 }
 
-function compileBuilding(result: Expr, scope: Scope): () => Collector {
+function compileBuilding(result: Expr, scope: Scope, declare: DeclareResults): () => Collector {
   const emit = compileEmit(result, compiler);
   return () => {
+    const { batch } = scope;
     const out = new TreeWriter(scope);
-    return { add: () => emit(scope, out), finish: () => out.toBatch(() => 'a result') };
+    const origins = new IntList();
+    return {
+      add() {
+        emit(scope, out);
+        while (origins.length < out.rowCount) origins.push(scope.row);
+      },
+      finish: () =>
+        declare(
+          out.toBatch(() => 'a result'),
+          batch,
+          origins.view(),
+        ),
+    };
   };
 }
 
@@ -40,7 +54,8 @@ function compilePicking(tally: Expr, scope: Scope): () => Collector {
 /** Builds the results, a row each. */
 export function createConstruct(result: Expr, scope: Scope): Operator {
   const [project, tally, parts] = [compileProjection(result), tallyOf(result), partsOf(result)];
-  let build = project ? undefined : compileBuilding(result, scope);
+  const declare = compileResultTypes(result, scope);
+  let build = project ? undefined : compileBuilding(result, scope, declare);
   const pick = tally && compilePicking(tally, scope);
   const takesTurns = readsCatalog(result);
   return {
@@ -49,9 +64,9 @@ export function createConstruct(result: Expr, scope: Scope): Operator {
       scope.work.spendOnBatch(rows.length * parts);
       const isPicked = pick && batch.origin;
       const projected = isPicked ? undefined : project?.({ batch, rows });
-      if (projected) return selectAll(projected);
+      if (projected) return selectAll(declare(projected, batch, rows));
       scope.batch = batch;
-      const collector = isPicked ? pick() : (build ??= compileBuilding(result, scope))();
+      const collector = isPicked ? pick() : (build ??= compileBuilding(result, scope, declare))();
       const collect = (some: Int32Array): void => {
         for (let i = 0; i < some.length; i++) {
           scope.row = some[i];

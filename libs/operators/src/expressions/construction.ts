@@ -1,4 +1,14 @@
-import { Node, textOf, Token, typeOf, type Item, type Shape, type ValueType } from '#batch';
+import {
+  declarationOf,
+  digitsOfDecimal,
+  Node,
+  textOf,
+  Token,
+  typeOf,
+  type Item,
+  type Shape,
+  type ValueType,
+} from '#batch';
 import { partsOf, type Expr, type ExprOf } from '#plan';
 import { columnOf } from './columns.js';
 import { compileColumn } from './result-column.js';
@@ -25,18 +35,21 @@ function isTextPath(expr: Expr): boolean {
   return expr.kind === 'path' && expr.steps.at(-1)?.node === 'text';
 }
 
+/** Whether an element with this as its only content takes over the declaration of the node that has the value. */
+export function isRenaming(content: Expr): boolean {
+  return operandOfData(content) !== undefined || isTextPath(content);
+}
+
 function onlyNode(items: readonly Item[]): Shape | undefined {
   return items.length === 1 && items[0] instanceof Node ? items[0].shape : undefined;
 }
 
-/** Its text is sure to be its value, and so needn't be decoded. */
-function isUntypedNumber({ shape: { leaf, children }, cells, base }: Node): boolean {
-  return (
-    children.length === 1 &&
-    leaf !== undefined &&
-    leaf.type === 'untyped' &&
-    !Number.isNaN(cells.number(base, leaf.firstCell))
-  );
+/** A number that is best copied as text: an untyped one needn't be decoded, and a decimal would lose digits. */
+function isNumberInText({ shape: { leaf, children }, cells, base }: Node): boolean {
+  if (leaf === undefined || children.length > 1) return false;
+  const isUntyped = leaf.type === 'untyped' && children.length === 1;
+  if (!isUntyped && !digitsOfDecimal(declarationOf(leaf).declared)) return false;
+  return !Number.isNaN(cells.number(base, leaf.firstCell));
 }
 
 function writeValues(scope: Scope, items: readonly Item[], out: TreeWriter): void {
@@ -63,16 +76,15 @@ function compileAttribute({ name, content }: ExprOf<'attribute' | 'element'>, co
 
 /** An element that holds nothing but the value of a node, even a missing one, is that node under another name. */
 function compileRenaming({ name, content }: ExprOf<'attribute' | 'element'>, compiler: Compiler): Emit | undefined {
-  if (content.length !== 1) return undefined;
+  if (content.length !== 1 || !isRenaming(content[0])) return undefined;
   const operand = operandOfData(content[0]);
-  if (!operand && !isTextPath(content[0])) return undefined;
   const itemsOf = compiler.valued(operand ?? content[0]);
   const tokenOf = declaringTokens({ kind: 'element', ...name });
   return (scope, out) => {
     const items = itemsOf(scope);
     const node = onlyNode(items);
     out.open(tokenOf(node));
-    if (node && isUntypedNumber(items[0] as Node)) out.copyText(items[0] as Node);
+    if (node && isNumberInText(items[0] as Node)) out.copyText(items[0] as Node);
     else if (operand) writeValues(scope, items, out);
     else for (const item of items) out.write(item);
     out.endPart();

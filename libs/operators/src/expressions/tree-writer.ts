@@ -53,6 +53,10 @@ export class TreeWriter {
     private readonly stepsPerNode = 1,
   ) {}
 
+  get rowCount(): number {
+    return this.#builder.length;
+  }
+
   get textLength(): number {
     return this.#size.text.length;
   }

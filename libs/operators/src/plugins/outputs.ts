@@ -10,6 +10,7 @@ import {
   type ValueType,
 } from '#batch';
 import type { PluginRow, PluginScalar, Signature, Slot, Target } from '#plan';
+import { typeOfSlot } from '../types/function-types.js';
 
 /** Lists of many different lengths make as many shapes. */
 const LAYOUTS_MAX = 1000;
@@ -27,22 +28,34 @@ interface Draft {
   readonly isAdded?: boolean;
 }
 
-function draftOf({ label, children, firstCell }: Shape): Draft {
-  return { label, children: children.map(draftOf), source: label.kind === 'element' ? undefined : firstCell };
+function draftOf({ label, withPlaceholders, firstCell }: Shape): Draft {
+  const hasCell = label.kind !== 'element' && !label.placeholder;
+  return { label, children: withPlaceholders.map(draftOf), source: hasCell ? firstCell : undefined };
 }
 
-function leafOf(name: string, { type, unit }: Slot, source: number, listed: boolean): Draft {
+function labelOf(name: string, slot: Slot, listed: boolean): Label {
+  const columnType = typeOfSlot(slot);
+  if (name.startsWith('@')) return { kind: 'attribute', name: name.slice(1), columnType };
+  return { kind: 'element', name, columnType, unit: slot.unit, listed: listed || undefined };
+}
+
+function leafOf(label: Label, { type }: Slot, source: number): Draft {
   const valueType: ValueType = type === 'string' || type === 'boolean' ? type : 'number';
-  if (name.startsWith('@'))
-    return { label: { kind: 'attribute', name: name.slice(1), type: valueType }, children: [], source, isAdded: true };
+  if (label.kind === 'attribute') return { label: { ...label, type: valueType }, children: [], source, isAdded: true };
   const text: Draft = { label: { kind: 'text', name: '', type: valueType }, children: [], source };
-  return { label: { kind: 'element', name, unit, listed: listed || undefined }, children: [text], isAdded: true };
+  return { label, children: [text], isAdded: true };
+}
+
+/** Stands for an output that is a list without members, or for a member that the list lacks. */
+function placeholderOf({ listed, ...label }: Label): Draft {
+  return { label: { ...label, array: listed, placeholder: true }, children: [], isAdded: true };
 }
 
 /** The leaves replace what the item had at their path. Elements on the way there are made if need be. */
 function insert(parent: Draft, [name, ...rest]: readonly string[], leaves: readonly Draft[], isFirst: boolean): void {
   const isNamed = ({ label }: Draft): boolean => (label.kind === 'attribute' ? `@${label.name}` : label.name) === name;
-  const known = rest.length > 0 ? parent.children.find(isNamed) : undefined;
+  const known =
+    rest.length > 0 ? parent.children.find((child) => isNamed(child) && !child.label.placeholder) : undefined;
   if (known) return insert(known, rest, leaves, isFirst);
   const holder: Draft = { label: { kind: 'element', name }, children: [], isAdded: true };
   if (rest.length > 0) insert(holder, rest, leaves, isFirst);
@@ -97,13 +110,9 @@ export class OutputLayouts {
         lengths.slice(0, output).reduce((sum, length) => sum + length, 0),
       ];
       const members = Array.from({ length: lengths[output] }, (_, i) => i).filter((i) => i === (member ?? i));
-      const listed = slot.list === true && member === undefined;
-      insert(
-        root,
-        path,
-        members.map((i) => leafOf(path[path.length - 1], slot, -1 - first - i, listed)),
-        isFirst,
-      );
+      const label = labelOf(path[path.length - 1], slot, slot.list === true && member === undefined);
+      const leaves = members.map((i) => leafOf(label, slot, -1 - first - i));
+      insert(root, path, leaves.length > 0 ? leaves : [placeholderOf(label)], isFirst);
     }
     const sources: number[] = [];
     const outlineOf = ({ label, children, source }: Draft): Outline => {

@@ -23,10 +23,10 @@ export function declares(node: Shape, path: readonly string[], test: (label: Lab
 /** Adds the nodes that are kept whole to `kept`. */
 function pruneNode(node: Shape, columns: Sieve['columns'], kept: Shape[]): Outline {
   if (node.label.kind !== 'element' || columns.some((column) => column.length === 0)) {
-    kept.push(node);
+    if (!node.label.placeholder) kept.push(node);
     return node.outline();
   }
-  const children = node.children.flatMap((child) => {
+  const children = node.withPlaceholders.flatMap((child) => {
     const name = nameOf(child)?.toLowerCase();
     const below = columns.filter((column) => column[0].toLowerCase() === name).map((column) => column.slice(1));
     return below.length > 0 ? [pruneNode(child, below, kept)] : [];
@@ -38,11 +38,14 @@ function pruneNode(node: Shape, columns: Sieve['columns'], kept: Shape[]): Outli
 export function prune(item: Shape, columns: Sieve['columns']): Layout {
   const kept: Shape[] = [];
   let outline = pruneNode(item, columns, kept);
-  if (outline.children?.length === 0) {
+  if (outline.children?.every((child) => child.placeholder)) {
     const witness = item.children.find((child) => child.label.kind !== 'text');
     outline = {
       ...outline,
-      children: (witness ? [witness] : item.children).map((child) => pruneNode(child, [], kept)),
+      children: [
+        ...outline.children,
+        ...(witness ? [witness] : item.children).map((child) => pruneNode(child, [], kept)),
+      ],
     };
   }
   return { shape: shapeOf(outline), cells: cellsOf(kept) };

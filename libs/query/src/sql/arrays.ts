@@ -7,7 +7,7 @@ import type { Names } from './names.js';
 /* A path through an array has a value for each member. What is computed from such paths is computed member by member. */
 
 /** Keeps the place of a member whose value is NULL. */
-const OR_NULL = 'sql:or-null-row';
+const OR_NULL = 'sql:or-null';
 
 /** Operands rewritten over `variable`, which stands for one member of `array`. */
 export interface Members {

@@ -1,0 +1,212 @@
+import { digitsOfDecimal, isNumberType } from '#batch';
+import { isEmpty, type Expr, type ExprOf, type Predicate, type Slot, type Step } from '#plan';
+import { isRenaming } from '../expressions/construction.js';
+import { aggregatedValue, typeOfArithmetic, typeOfCall, typeOfSlot, typeOfValue } from './function-types.js';
+import {
+  alternatives,
+  merged,
+  probed,
+  succession,
+  typeOfConstants,
+  typeOfNode,
+  UNDECLARED_TEXT,
+  type Piece,
+} from './piece.js';
+import { TreeWalker } from './tree-walker.js';
+
+/** What an expression may yield: a piece for each name, and one for values. */
+interface Sequence {
+  readonly pieces: readonly Piece[];
+  /** The query or the schema allows several members, whether or not they share a name. */
+  readonly isList: boolean;
+}
+
+function single(piece: Piece): Sequence {
+  return { pieces: [{ ...piece, isList: false }], isList: false };
+}
+
+function withListing({ pieces }: Sequence, isList: boolean): Sequence {
+  return { pieces: pieces.map((piece) => ({ ...piece, isList })), isList };
+}
+
+function asValue({ pieces }: Sequence): Piece {
+  const { type, declaration, constants, originals } = merged(pieces);
+  return { type: typeOfValue(type), declaration, constants, originals };
+}
+
+function asValues(sequence: Sequence): Sequence {
+  return withListing(single(asValue(sequence)), sequence.isList);
+}
+
+function isOne(expr: Expr | undefined): boolean {
+  return expr?.kind === 'literal' && expr.value === 1;
+}
+
+/** The type of a decimal that is all that an element holds. It is then copied, with all its digits. */
+function renamedDecimal(content: readonly Expr[], text: Sequence | undefined): string | undefined {
+  if (content.length !== 1 || !isRenaming(content[0])) return undefined;
+  const types = new Set(text?.pieces.flatMap(({ originals = [] }) => originals.map(({ shape }) => typeOfNode(shape))));
+  const [type] = types;
+  return types.size === 1 && digitsOfDecimal(type) ? type : undefined;
+}
+
+function outputOf(slot: Slot): Piece {
+  return { type: typeOfSlot(slot), declaration: { unit: slot.unit }, isList: slot.list === true };
+}
+
+/** Works out the types and shapes of what expressions yield for the items of one shape. */
+export class Inference {
+  readonly #walker = new TreeWalker();
+  readonly #variables = new Map<number, Sequence>();
+
+  constructor(
+    private readonly item: Piece,
+    private readonly catalogRows: (label: string) => Piece,
+  ) {}
+
+  piecesOf(expr: Expr): readonly Piece[] {
+    return this.#infer(expr).pieces;
+  }
+
+  /** All the values of an expression, as one piece. */
+  valueOf(expr: Expr): Piece {
+    return asValue({ pieces: this.piecesOf(expr).map(probed), isList: false });
+  }
+
+  #infer(expr: Expr): Sequence {
+    switch (expr.kind) {
+      case 'literal': {
+        const { value } = expr;
+        return single(
+          typeof value === 'number' ? { type: typeOfConstants([value]), constants: [value] } : { type: typeof value },
+        );
+      }
+      case 'long':
+      case 'position':
+      case 'last':
+        return single({ type: 'int64' });
+      case 'compare':
+      case 'item-named':
+      case 'and':
+      case 'or':
+      case 'some':
+        return single({ type: 'boolean' });
+      case 'item':
+        return single(this.item);
+      case 'variable':
+        return this.#variables.get(expr.variable) ?? single({});
+      case 'catalog':
+        return withListing(single(this.catalogRows(expr.label)), true);
+      case 'path':
+        return expr.steps.reduce((from, step) => this.#step(from, step), this.#infer(expr.input));
+      case 'select':
+        return this.#selected(this.#infer(expr.input), [expr.predicate]);
+      case 'sort':
+        return this.#infer(expr.input);
+      case 'sequence':
+        return {
+          pieces: succession(expr.operands.flatMap((operand) => this.piecesOf(operand))),
+          isList: !isEmpty(expr),
+        };
+      case 'if': {
+        const branches = [this.#infer(expr.then), this.#infer(expr.otherwise)];
+        const pieces = alternatives(branches.flatMap((branch) => branch.pieces.map(probed)));
+        return { pieces, isList: branches.some(({ isList }) => isList) };
+      }
+      case 'for': {
+        const input = this.#infer(expr.input);
+        this.#variables.set(expr.variable, withListing(input, false));
+        const body = this.#infer(expr.body);
+        return input.isList ? withListing(body, true) : body;
+      }
+      case 'arithmetic': {
+        const operands = [expr.left, expr.right].map((operand) => asValue(this.#infer(operand)));
+        return single({ type: typeOfArithmetic(expr.operator, operands) });
+      }
+      case 'aggregate':
+        return single(aggregatedValue(expr.name, this.valueOf(expr.input)));
+      case 'call':
+        return this.#call(expr);
+      case 'plugin':
+        return this.#pluginCall(expr);
+      case 'element':
+      case 'attribute':
+        return single(this.#constructed(expr));
+      case 'column': {
+        const { pieces, isList } = this.#infer(expr.value);
+        const name = { kind: 'element', name: expr.name } as const;
+        return { pieces: [{ ...merged(pieces), name, isList, isColumn: true }], isList };
+      }
+    }
+  }
+
+  #step(from: Sequence, step: Step): Sequence {
+    const found = alternatives(from.pieces.flatMap((piece) => this.#walker.follow(piece, step)));
+    // Where no schema says what an empty array's members would have, a path through it is still a list.
+    const unknown = step.name === undefined ? [] : [{ name: { kind: step.node, name: step.name } }];
+    const own = { pieces: found.length > 0 ? found : unknown, isList: found.some(({ isList }) => isList) };
+    const selected = this.#selected(own, step.predicates);
+    return from.isList ? withListing(selected, true) : selected;
+  }
+
+  #selected(candidates: Sequence, predicates: readonly Predicate[]): Sequence {
+    const picksOne = candidates.isList && predicates.some((predicate) => this.#isPosition(predicate));
+    return picksOne ? withListing(candidates, false) : candidates;
+  }
+
+  #isPosition({ test, variable }: Predicate): boolean {
+    if (test.kind === 'compare' && test.operator === '=')
+      return [test.left, test.right].some((side) => side.kind === 'position' && side.variable === variable);
+    return this.piecesOf(test).some(({ name, type }) => name === undefined && isNumberType(type));
+  }
+
+  #call(call: ExprOf<'call'>): Sequence {
+    const { name, operands } = call;
+    const first = (): Sequence => this.#infer(operands[0]);
+    switch (name) {
+      case 'head':
+        return withListing(first(), false);
+      case 'subsequence':
+        return isOne(operands.at(2)) ? withListing(first(), false) : first();
+      case 'tail':
+      case 'reverse':
+      case 'sql:or-null':
+      case 'sql:or-null-row':
+        return first();
+      case 'data':
+      case 'distinct-values':
+        return asValues(first());
+      case 'sql:typed': {
+        const { pieces, isList } = first();
+        const retyped = pieces.map((piece) => (piece.type === UNDECLARED_TEXT ? { ...piece, type: undefined } : piece));
+        return asValues({ pieces: retyped, isList });
+      }
+      default:
+        return withListing(single({ type: typeOfCall(call, () => asValue(first())) }), name === 'tokenize');
+    }
+  }
+
+  #pluginCall({ use: { signature } }: ExprOf<'plugin'>): Sequence {
+    const { name, outputs } = signature;
+    if (outputs.length === 1) return withListing(single(outputOf(outputs[0])), outputs[0].list === true);
+    const content = outputs.map((slot): Piece => ({ ...outputOf(slot), name: { kind: 'element', name: slot.name } }));
+    return single({ name: { kind: 'element', name }, content });
+  }
+
+  #constructed({ kind, name, content }: ExprOf<'element' | 'attribute'>): Piece {
+    const isText = (piece: Piece): boolean => kind === 'attribute' || !piece.name || piece.name.kind === 'text';
+    const parts = content.map((part) => this.#infer(part));
+    const children = succession(parts.flatMap(({ pieces }) => pieces.filter((piece) => !isText(piece))));
+    const texts = parts.flatMap(({ pieces, isList }) => {
+      const own = pieces.filter(isText);
+      return own.length > 0
+        ? [{ pieces: own, isList: kind === 'attribute' ? isList : own.some((piece) => piece.isList) }]
+        : [];
+    });
+    const joinsList = texts.some(({ isList }) => isList);
+    const { type, declaration, constants }: Piece =
+      joinsList || texts.length > 1 ? { type: 'string' } : texts.length === 1 ? asValue(texts[0]) : {};
+    const decimal = kind === 'element' && !joinsList ? renamedDecimal(content, texts.at(0)) : undefined;
+    return { name: { ...name, kind }, type: decimal ?? type, declaration, constants, content: children, joinsList };
+  }
+}

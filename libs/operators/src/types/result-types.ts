@@ -1,0 +1,43 @@
+import { Shared, type Batch, type Shape } from '#batch';
+import { fingerprint, type Expr } from '#plan';
+import { readsCatalog } from '../datasets/turns.js';
+import type { Scope } from '../expressions/scope.js';
+import { conformed } from './conform.js';
+import { InferenceCache } from './inference-cache.js';
+import type { Piece } from './piece.js';
+import { reshaped } from './reshape.js';
+
+/** Gives the shapes of the results of one kind of item what is inferred of them. */
+type Conform = (result: Shape) => Shape;
+
+/** `origins` has, for each result, the row of `items` that it was made of. */
+export type DeclareResults = (results: Batch, items: Batch, origins: Int32Array) => Batch;
+
+const caches = new Shared<InferenceCache<Conform>>(1000);
+
+function conformingTo(pieces: readonly Piece[]): Conform {
+  const known = new WeakMap<Shape, Shape>();
+  return (result) => {
+    let shape = known.get(result);
+    if (!shape) known.set(result, (shape = conformed(result, pieces)));
+    return shape;
+  };
+}
+
+/**
+ * A result's values show neither the type of a missing one, nor that a single one is a list of one. So the shapes of
+ * results get those from the query and from the shapes of its items, and writers and further queries find them there.
+ */
+export function compileResultTypes(result: Expr, { datasets }: Scope): DeclareResults {
+  if (result.kind === 'item') return (results) => results;
+  const create = (): InferenceCache<Conform> =>
+    new InferenceCache((inference) => conformingTo(inference.piecesOf(result)));
+  const cache = readsCatalog(result) ? create() : caches.get(fingerprint(result), create);
+  return (results, items, origins) => {
+    if (results.length === 0) return results;
+    const shapeOf = (row: number): Shape => cache.of(items, origins[row], datasets)(results.shape(row));
+    shapeOf(0);
+    const isUniform = results.shapes.length === 1 && items.shapes.length === 1;
+    return reshaped(results, shapeOf, isUniform && cache.dependsOnShapeAlone(items.shapes[0]));
+  };
+}

@@ -1,0 +1,63 @@
+import { passesTest, spellingsOf, type Label } from '#batch';
+import type { Step } from '#plan';
+import { namesXmlItem } from '../leading-steps.js';
+import { alternatives, pieceOf, type Piece } from './piece.js';
+
+/** A query may name a huge item's nodes many times, in branches that it never takes and so never pays for. */
+const VISITS_MAX = 200_000;
+
+/** Finds the pieces below others. Once it has visited too many nodes it finds none, and the values decide their types. */
+export class TreeWalker {
+  #visitsLeft = VISITS_MAX;
+
+  /** With the children that only the schema has. */
+  children(parent: Piece, isWanted: (label: Label) => boolean = () => true): Piece[] {
+    if (parent.name === undefined) return [];
+    const found = (parent.content ?? []).filter(({ name }) => name !== undefined && isWanted(name));
+    for (const original of parent.originals ?? []) {
+      const shapes = original.shape.withPlaceholders;
+      this.#visitsLeft -= shapes.length;
+      if (this.#visitsLeft < 0) return [];
+      for (const shape of shapes) if (isWanted(shape.label)) found.push(pieceOf({ ...original, shape }));
+    }
+    return alternatives(found);
+  }
+
+  /** What a step reaches, leaving its predicates aside. Only what lies below `from` makes a list of it. */
+  follow(from: Piece, step: Step): Piece[] {
+    const { member } = step;
+    if (member !== undefined)
+      return (from.originals ?? []).map((original) => ({
+        ...pieceOf({ ...original, shape: original.shape.children[member] }),
+        isList: false,
+      }));
+    if (step.axis === 'descendant') return this.#descendants(from, step);
+    const found = step.anyCase ? this.#inAnyCase(from, step) : this.children(from, (label) => passesTest(label, step));
+    return standsForItem(from, step, found) ? [{ ...from, isList: false }] : found;
+  }
+
+  #inAnyCase(from: Piece, step: Step): Piece[] {
+    const folded = step.name?.toLowerCase();
+    const found = this.children(from, ({ kind, name }) => kind === step.node && name.toLowerCase() === folded);
+    const spellings = spellingsOf(
+      step,
+      found.flatMap(({ name }) => name ?? []),
+    );
+    return found.filter(({ name }) => spellings.length === 1 && name?.name === spellings[0]);
+  }
+
+  #descendants(from: Piece, step: Step): Piece[] {
+    return this.children(from).flatMap((child) => [
+      ...(child.name && passesTest(child.name, step) ? [child] : []),
+      ...this.#descendants(child, step).map((piece) => ({ ...piece, isList: piece.isList || child.isList })),
+    ]);
+  }
+}
+
+/** Whether a step right after stream(...) names the item rather than the fields that it has found. */
+function standsForItem({ originals = [] }: Piece, step: Step, fields: readonly Piece[]): boolean {
+  const item = originals.at(0)?.shape;
+  if (step.leading === undefined || item === undefined || item.parent !== undefined) return false;
+  if (item.label.xmlRoot !== undefined) return namesXmlItem(item.label, step);
+  return !step.leading.needsValue && (step.name === undefined || fields.length === 0);
+}

@@ -1,6 +1,4 @@
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
@@ -182,23 +180,4 @@ test('with Kafka down, publishing answers 503 and stores nothing; afterwards all
   }
   await eventually(async () => expect((await cluster.api.ok('GET', '/v1/streams/s')).accepted).toBe(count));
   await expectResultsToFlow();
-});
-
-test("after the manual's steps for an older dump of the catalogue, its subscriptions go on", async () => {
-  await launch(['a', 'b']);
-  const { url } = services.postgres;
-  const dump = execFileSync('pg_dump', ['--schema', cluster.name, url], { encoding: 'utf8' });
-  const later = await cluster.api.subscribe(WINDOWS);
-  await cluster.api.ok('POST', `/v1/subscriptions/${id}/migrate`, { peer: 'b' });
-  await publish();
-  await cluster.api.reaches(later, { seen: 101, peers: ['b'] });
-  await cluster.role('optimizer').kill('SIGKILL');
-
-  const [, steps] = /```sql\n([^`]*)```/.exec(readFileSync('docs/operating.md', 'utf8'))!;
-  const input = [`DROP SCHEMA ${cluster.name} CASCADE;`, dump, steps.replace('starglobe', cluster.name)].join('\n');
-  execFileSync('psql', ['--set', 'ON_ERROR_STOP=1', url], { input, stdio: 'pipe' });
-  await cluster.start('optimizer').says(/leading/);
-  await cluster.api.reaches(id, { state: 'running', peers: ['a'] });
-  await expectResultsToFlow();
-  expect((await cluster.api.call('GET', `/v1/subscriptions/${later}`)).status).toBe(404);
 });

@@ -12,7 +12,8 @@ const PLAIN = { kind: 'plain', retention: { seconds: 3600, bytes: 1e9 } } as con
 test('topics that are made again while their deletion is under way, or next in line, are not deleted', async () => {
   const cluster = newClusterName();
   const leadership = new Leadership(services.postgres.url, cluster);
-  const database = await leadership.acquire(() => {});
+  await leadership.acquire(() => {});
+  const database = await leadership.openCatalogue();
   const log = new KafkaLog({ brokers: [services.kafka.address], cluster });
   try {
     const catalogue = new Catalogue(database);

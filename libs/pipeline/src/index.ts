@@ -2,3 +2,4 @@ export type { Assignment, FlowMember, Member, Membership, Routes, Side, Successi
 export { Checkpoint } from './checkpoint.js';
 export { openPipeline } from './open-pipeline.js';
 export type { HostFor, Pipeline } from './pipeline.js';
+export { standingOf, type Standing, type TaskStanding } from './standing.js';

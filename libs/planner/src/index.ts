@@ -3,6 +3,7 @@ export { hasDrifted, summarize, type Observation, type Statistics } from './cost
 export * from './placement.js';
 export { collect, hasLeftovers } from './routing/collect.js';
 export { describeFlow, type FlowDescription } from './routing/describe.js';
+export { dropUnread } from './routing/draft.js';
 export { loadsOf, sumLoads } from './routing/loads.js';
 export { findStranded, replan } from './routing/replan.js';
 export { chainTo, inputOf, NO_ROUTING } from './routing/routing.js';

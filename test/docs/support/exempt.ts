@@ -11,7 +11,7 @@ export const EXEMPT = [
   ['README.md', 'npm pack', 'installs; test/package does it'],
   ['docs/delivery.md', 'kcat', 'needs Kafka'],
   ['docs/operating.md', 'docker compose', 'needs Docker'],
-  ['docs/operating.md', 'setval', 'is for Postgres; test/cluster/failures.test.ts runs it'],
+  ['docs/operating.md', 'starglobe restore', 'needs a cluster; test/cluster/restore.test.ts runs it'],
   ['docs/optimizer.md', 'scenario generate', SLOW],
   ['docs/performance.md', 'scenario generate', SLOW],
   ['docs/plans.md', '--allow-codebase', "names the operator's own host"],

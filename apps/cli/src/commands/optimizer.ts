@@ -42,7 +42,8 @@ export function optimizer(options: Partial<OptimizerOptions> & { readonly health
     };
     const lead = async (): Promise<Error> => {
       const leadership = term.own(new Leadership(url, kafka.cluster));
-      const database = await leadership.acquire(() => announce('standing by'));
+      await leadership.acquire(() => announce('standing by'));
+      const database = await leadership.openCatalogue();
       term.onStop(() => database.destroy());
       await encryptSecrets(database, keys, logger);
       for (const topic of UNENCRYPTED_TOPICS) await log.deleteTopic(topic);

@@ -41,6 +41,14 @@ export function addClusterCommands(program: Command): void {
     ],
   ).action(async (options: OptimizerOptions) => (await import('../commands/optimizer.js')).optimizer(options));
 
+  addCommand(
+    program,
+    'restore [dump]',
+    "Load a dump of a cluster's catalogue, and bring the catalogue in step with Kafka",
+    [`${KAFKA} STARGLOBE_DATABASE_URL=postgres://db/starglobe starglobe restore catalogue.sql`],
+    [],
+  ).action(async (dump: string | undefined) => (await import('../commands/restore.js')).restore(dump));
+
   const peer = addCommand(
     program,
     'peer',

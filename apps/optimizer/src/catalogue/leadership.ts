@@ -30,7 +30,7 @@ export class Leadership {
   }
 
   /** Waits for as long as another leads. */
-  async acquire(onStandby: () => void): Promise<DataSource> {
+  async acquire(onStandby: () => void): Promise<void> {
     const client = this.#client;
     await client.connect();
     await client.query(`SET idle_session_timeout = ${SILENCE_MS_MAX}`);
@@ -41,9 +41,14 @@ export class Leadership {
         ])
       ).rows[0].won;
     for (let tries = 0; !(await tryLock()); await setTimeout(CHECK_MS)) if (tries++ === 0) onStandby();
+    this.lost = Promise.race([this.#broken, this.#keepAlive()]);
+  }
+
+  /** Call it once the lock is acquired. It makes the catalogue if there is none. */
+  async openCatalogue(): Promise<DataSource> {
+    const client = this.#client;
     const { rowCount } = await client.query('SELECT FROM pg_namespace WHERE nspname = $1', [this.schema]);
     if (rowCount === 0) await client.query(`CREATE SCHEMA ${escapeIdentifier(this.schema)}`);
-    this.lost = Promise.race([this.#broken, this.#keepAlive()]);
     return openDatabase({ url: this.url, extra: this.#config, poolErrorHandler: () => undefined });
   }
 

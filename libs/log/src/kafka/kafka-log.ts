@@ -77,6 +77,14 @@ export class KafkaLog extends Log {
     this.#forget(topic);
   }
 
+  /** All that have the cluster's name in front, without it. */
+  async listTopics(): Promise<string[]> {
+    const cluster = this.#cluster;
+    const prefix = this.nameOf('');
+    const { topicMetadata } = await cluster.retrying([], () => cluster.anyBroker((broker) => broker.metadata([])));
+    return topicMetadata.flatMap(({ topic }) => (topic.startsWith(prefix) ? topic.slice(prefix.length) : []));
+  }
+
   append(topic: string, append: Append): Promise<number> {
     return this.#withStream(topic, ({ appender }) => appender.append(append));
   }

@@ -30,6 +30,8 @@ export interface SavedTask {
   expiredOnSides?: number;
   /** Why it has stopped at `position`. It keeps its state and its output stays open, so that it can go on. */
   failure?: string;
+  /** Set if it goes on with the results of a query that it has replaced. A restored catalogue that lacks it finds it by this. */
+  successor?: { readonly results: string; readonly serial: number };
   /** Set once its output is closed. */
   last?: Progress;
 }
@@ -59,7 +61,12 @@ export abstract class Task<Own extends Member = Member> {
     readonly member: Own,
     readonly saved: SavedTask,
     protected readonly context: TaskContext,
-  ) {}
+  ) {
+    const own: Member = member;
+    if (own.kind === 'subscription' && own.succession) saved.successor = { results: own.output, serial: own.serial };
+    // One that has never joined a cursor needs an entry too, or a restore would take it for removed.
+    if (saved.cursor === undefined && !saved.last) this.save();
+  }
 
   get id(): string {
     return this.member.id;

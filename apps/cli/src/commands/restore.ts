@@ -1,0 +1,59 @@
+import { DatabaseError } from 'pg';
+import { WrongKey } from '#control';
+import { LogUnavailable, SitesLog } from '#log';
+import { NewerFormat } from '#plan';
+import { encryptSecrets, Leadership } from '../../../optimizer/src/index.js';
+import { ForeignLog, reconcile } from '../../../optimizer/src/restore/reconcile.js';
+import { readDatabaseUrl, readKafkaSettings } from '../cluster/cluster-settings.js';
+import { loadDump } from '../cluster/load-dump.js';
+import { CommandError } from '../exit.js';
+import { Lifecycle } from '../roles/lifecycle.js';
+import { createLogger } from '../roles/logger.js';
+import { KEY_CHANGE_ADVICE, requireKeys } from '../roles/secret-keys.js';
+import { print } from '../terminal/print.js';
+import { say } from '../terminal/report.js';
+
+function explained(error: unknown): unknown {
+  if (error instanceof WrongKey)
+    return new CommandError(
+      `The catalogue's secrets are encrypted under another key than STARGLOBE_SECRET_KEY. ${KEY_CHANGE_ADVICE}`,
+    );
+  if (error instanceof ForeignLog)
+    return new CommandError(
+      `They are not of one cluster: ${error.message}. Check the dump, STARGLOBE_CLUSTER and STARGLOBE_KAFKA.`,
+    );
+  if (error instanceof LogUnavailable || error instanceof NewerFormat || error instanceof DatabaseError)
+    return new CommandError(`The catalogue is not restored: ${error.message}. Start no optimizer until it is.`);
+  const { syscall, message } = error as NodeJS.ErrnoException;
+  return syscall === 'connect' || syscall === 'getaddrinfo'
+    ? new CommandError(`Postgres can't be reached (${message}). Check STARGLOBE_DATABASE_URL.`)
+    : error;
+}
+
+/** It holds the leader's lock throughout, so an optimizer that starts meanwhile stands by. */
+export async function restore(dump: string | undefined): Promise<void> {
+  const kafka = readKafkaSettings(process.env);
+  const url = readDatabaseUrl(process.env);
+  const keys = requireKeys(process.env);
+  const lifecycle = new Lifecycle();
+  try {
+    const log = lifecycle.own(new SitesLog(kafka));
+    await log.ping();
+    const leadership = lifecycle.own(new Leadership(url, kafka.cluster));
+    await leadership.acquire(() => {
+      throw new CommandError(`An optimizer of "${kafka.cluster}" is running. Stop all of them first.`);
+    });
+    if (dump !== undefined) await loadDump(dump, url, kafka.cluster);
+    const database = await leadership.openCatalogue();
+    lifecycle.onStop(() => database.destroy());
+    await encryptSecrets(database, keys, createLogger('restore', 'warn'));
+    const { notes, strayTopics } = await reconcile(database, log);
+    const strays = strayTopics.map((topic) => `The topic ${topic} belongs to nothing now, and is left as it is.`);
+    for (const line of [...notes, ...strays]) await print(`${line}\n`);
+    say('The catalogue is restored. Start the optimizers, and revoke again any token that was revoked after the dump.');
+  } catch (error) {
+    throw explained(error);
+  } finally {
+    await lifecycle.stop();
+  }
+}

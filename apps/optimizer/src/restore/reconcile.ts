@@ -1,0 +1,95 @@
+import type { DataSource, EntityManager } from 'typeorm';
+import { atSite, splitSite, type SitesLog } from '#log';
+import { PipelineRow, RetiredTopicRow, SubscriptionRow } from '../catalogue/entities.js';
+import { groupsOf, segmentTopics } from '../catalogue/groups.js';
+import { loadPlans } from '../catalogue/plans.js';
+import { loadSnapshot, pipelinesOf, type Snapshot } from '../catalogue/snapshot.js';
+import { LogSurvey } from './log-survey.js';
+import { Repair } from './repair.js';
+
+/** It leaves room for subscriptions that were made, but that no pipeline had heard of yet. */
+const SERIAL_STEP = 1000;
+/** The kinds of topics that a row of the catalogue accounts for. */
+const LISTED = /^(?:stream|results|checkpoint|exchange|flow|out)\./;
+
+/** The catalogue and the log can't be of one cluster. */
+export class ForeignLog extends Error {}
+
+export interface Reconciliation {
+  readonly notes: readonly string[];
+  /** The topics that the catalogue doesn't know, by their names in Kafka. */
+  readonly strayTopics: readonly string[];
+}
+
+interface Contents {
+  readonly snapshot: Snapshot;
+  readonly subscriptions: readonly SubscriptionRow[];
+}
+
+async function load(manager: EntityManager): Promise<Contents> {
+  return {
+    snapshot: await loadSnapshot(manager, '', await loadPlans(manager)),
+    subscriptions: await manager.find(SubscriptionRow, { order: { serial: 'ASC' } }),
+  };
+}
+
+function pipelineRowsOf(snapshot: Snapshot): PipelineRow[] {
+  return [...pipelinesOf(snapshot).map(([row]) => row), ...snapshot.connectors.values()];
+}
+
+function topicsIn({ snapshot, subscriptions }: Contents): string[] {
+  const ofGroups = [...snapshot.groups.values()].flatMap(({ stream, exchange, flows }) => {
+    const topicOf = segmentTopics(stream, groupsOf(snapshot, stream));
+    return [exchange, ...flows.flatMap((flow) => flow.segments.map((segment) => topicOf(flow, segment)))];
+  });
+  return [
+    ...[...snapshot.streams.values()].flatMap(({ topic, rejects }) => [topic, rejects]),
+    ...[...snapshot.datasets, ...snapshot.deliveries].map(({ topic }) => topic),
+    ...subscriptions.map(({ results }) => results),
+    ...pipelineRowsOf(snapshot).map(({ id }) => id),
+    ...ofGroups,
+  ].filter((topic) => typeof topic === 'string');
+}
+
+/** Those on the hub's own brokers, and on those of each site that the catalogue names. */
+async function listTopics(log: SitesLog, known: readonly string[]): Promise<Set<string>> {
+  const topics = new Set<string>();
+  for (const site of new Set([undefined, ...known.map((topic) => splitSite(topic).site)]))
+    for (const name of await log.at(site).listTopics()) if (LISTED.test(name)) topics.add(atSite(name, site));
+  return topics;
+}
+
+/** A checkpoint refuses a generation or a list of subscriptions that is older than its own. */
+async function advanceCounters(manager: EntityManager, snapshot: Snapshot, survey: LogSurvey): Promise<void> {
+  const horizon = Math.max(snapshot.horizon, survey.horizon) + SERIAL_STEP;
+  await manager.query("SELECT setval('subscription_serial_seq', $1)", [horizon]);
+  for (const { id, generation } of pipelineRowsOf(snapshot)) {
+    const fenced = survey.checkpoints.get(id)?.generation ?? generation;
+    await manager.update(PipelineRow, { id }, { generation: fenced + 1 });
+  }
+}
+
+/** Brings a catalogue that was restored from an older dump in step with the log. No optimizer may lead meanwhile. */
+export async function reconcile(database: DataSource, log: SitesLog): Promise<Reconciliation> {
+  const before = await load(database.manager);
+  const { snapshot, subscriptions } = before;
+  const known = topicsIn(before);
+  const topics = await listTopics(log, known);
+  if (known.length > 0 && !known.some((topic) => topics.has(topic)))
+    throw new ForeignLog("Kafka has none of the catalogue's topics");
+  if (known.length === 0 && topics.size > 0) throw new ForeignLog("the catalogue has none of Kafka's topics");
+  const generations = new Map(pipelineRowsOf(snapshot).map(({ id, generation }) => [id, generation]));
+  const survey = await LogSurvey.take(log, topics, generations);
+  const notes = await database.transaction(async (manager) => {
+    // The repair waits for Kafka between its statements.
+    await manager.query('SET LOCAL idle_in_transaction_session_timeout = 0');
+    await advanceCounters(manager, snapshot, survey);
+    const repair = new Repair(manager, snapshot, subscriptions, survey, log);
+    await repair.run();
+    return repair.notes;
+  });
+  const retired = (await database.manager.find(RetiredTopicRow)).map(({ topic }) => topic);
+  const accounted = new Set([...topicsIn(await load(database.manager)), ...retired]);
+  const strays = [...topics].filter((topic) => !accounted.has(topic));
+  return { notes, strayTopics: strays.map((topic) => log.plainName(topic)).sort() };
+}

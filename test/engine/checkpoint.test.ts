@@ -4,7 +4,7 @@ import type { Batch } from '#batch';
 import { QueryRunner } from '#operators';
 import type { Query } from '#plan';
 import { randomItemQuery, randomWindowQuery } from './reference/random-queries.js';
-import { batchesOf, randomInput } from './reference/random-runs.js';
+import { batchesOf, planFor, randomInput } from './reference/random-runs.js';
 import { printQuery } from './reference/syntax.js';
 import { asXml, ndjson, plan, read, runBatches, type Outcome } from './run-query.js';
 
@@ -38,7 +38,7 @@ test('restoring a runner from its changes alters neither results nor problems', 
     randomInput,
     fc.array(fc.constantFrom<Action>('go on', 'save', 'save and restart'), { maxLength: 3 }),
     async (text, input, actions) => {
-      const query = plan(text, input.lateness / 10);
+      const query = planFor(text, input);
       const { cut } = await batchesOf(input);
       expect(runWithCheckpoints(query, cut, [...actions, 'save and restart'])).toEqual(runBatches(query, cut));
     },
@@ -51,8 +51,8 @@ test('a step that has been a field stays one after a restart', async () => {
   expect(runWithCheckpoints(plan('stream("s")/a'), batches, ['save and restart']).results).toEqual(['<a>1</a>']);
 });
 
-test('closed windows and their keys leave nothing behind', async () => {
-  const runner = new QueryRunner(plan('count(stream("s") |t diff 3 step 1 by t|)'), new Map());
+test('closed windows and their keys leave nothing behind, if late items are dropped', async () => {
+  const runner = new QueryRunner(plan('count(stream("s") |t diff 3 step 1 by t|)', 0, 'drop'), new Map());
   const store = new Map<string, Buffer>();
   const sizes = [];
   for (let t = 0; t < 50; t++) {

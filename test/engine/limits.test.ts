@@ -89,7 +89,7 @@ describe('a query fails', () => {
 
     test.each([
       ['results', `${FOR}return "${'a'.repeat(300)}"`],
-      ['windows', 'for $w in stream("s") |t * 1e6 diff 1e6 step 1| where count($w) > 1 return 1'],
+      ['windows', 'for $w in stream("s") |t * 1e6 diff 1e6 step 1| return count($w)'],
     ])('for too many %s at once', async (_, query) => {
       jest.replaceProperty(RUN_LIMITS, 'resultMegabytes', 1);
       await expect(run(query, MANY)).rejects.toThrow('more than 1 MB of results at once');
@@ -110,11 +110,9 @@ describe('a query fails', () => {
       expect((await run('max(stream("s")/t |t diff 2 step 1 by t|)', MANY)).results).toHaveLength(10_000);
     });
 
-    test('nor for too many keys, whose items are reported', async () => {
+    test('for too many keys, since leaving some out would give wrong results', async () => {
       jest.replaceProperty(RUN_LIMITS, 'windowKeys', 10);
-      const { results, problems } = await run('count(stream("s") |t diff 1e4 by t|)', MANY);
-      expect(results).toHaveLength(10);
-      expect(problems).toMatchObject([{ message: expect.stringContaining('has 10 keys open'), count: 4990 }]);
+      await expect(run('count(stream("s") |t diff 1e4 by t|)', MANY)).rejects.toThrow('for more than 10 keys');
     });
   });
 });

@@ -1,7 +1,7 @@
 import type { Batch } from '#batch';
 import { createWriter, readInput, type ReadOptions } from '#formats';
 import { QueryRunner, type Problem } from '#operators';
-import { layoutOf, QueryError, withTiming, type Query } from '#plan';
+import { layoutOf, QueryError, withTiming, type LatePolicy, type Query } from '#plan';
 import { compileQuery } from '#query';
 
 type Format = NonNullable<ReadOptions['format']>;
@@ -28,8 +28,8 @@ export function ndjson(items: readonly object[]): string {
 }
 
 /** Compiles a query and passes it through JSON, as a catalogue does. */
-export function plan(text: string, lateness = 0): Query {
-  return JSON.parse(JSON.stringify(withTiming(compileQuery(text), () => ({ lateness }))));
+export function plan(text: string, lateness?: number, late?: LatePolicy): Query {
+  return JSON.parse(JSON.stringify(withTiming(compileQuery(text), () => ({ lateness, late }))));
 }
 
 export function asXml(query: Query, results: readonly Batch[]): string[] {
@@ -45,8 +45,8 @@ export function runBatches(query: Query, batches: readonly Batch[]): Outcome {
   return { results, problems: runner.problems.list() };
 }
 
-export async function run(text: string, input: string, lateness = 0): Promise<Outcome> {
-  return runBatches(plan(text, lateness), await read(input, /^[<{]/.test(input) ? undefined : 'csv'));
+export async function run(text: string, input: string, lateness?: number, late?: LatePolicy): Promise<Outcome> {
+  return runBatches(plan(text, lateness, late), await read(input, /^[<{]/.test(input) ? undefined : 'csv'));
 }
 
 /** The results on one line, with bare values unwrapped. */

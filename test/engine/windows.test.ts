@@ -60,7 +60,7 @@ test('keys that differ only in where a NUL stands are distinct', async () => {
   expect((await run('count(stream("s") |count 2 by a, b|)', input)).results).toEqual([]);
 });
 
-describe('the clock', () => {
+describe('the clock, on a live stream that drops late items', () => {
   test.each([
     ['bounds are decimal', '|t diff 0.1|', [0.3], 0, '0.3: 1', []],
     ['a late item is left out', '|t diff 10|', [1, 10, 9], 0, '0: 1 | 10: 1', ['too late']],
@@ -72,7 +72,7 @@ describe('the clock', () => {
     ['and a key', '|t diff 10 by k|', [1], 0, '', ['k is missing']],
   ])('%s', async (_, window, times, lateness, expected, complaints) => {
     const query = `for $w in stream("s")${window} return window:start($w) || ": " || count($w)`;
-    const outcome = await run(query, atTimes(...times), lateness);
+    const outcome = await run(query, atTimes(...times), lateness, 'drop');
     expect(brief(outcome)).toBe(expected);
     expect(outcome.problems.map(({ message }) => message)).toEqual(
       complaints.map((text) => expect.stringContaining(text)),

@@ -1,7 +1,7 @@
 import { PGlite } from '@electric-sql/pglite';
 import { seededRandom } from '../../apps/cli/src/demo/photons.js';
 import { COLUMNS, RandomSql } from './random-selects.js';
-import { csvOf, Driver, load, sorted, type Loaded, type Row } from './support.js';
+import { csvOf, Driver, load, shuffled, sorted, type Loaded, type Row } from './support.js';
 
 const SEEDS = Number(process.env.SEEDS ?? 60);
 const rows = Object.fromEntries(
@@ -10,6 +10,8 @@ const rows = Object.fromEntries(
 let postgres: PGlite;
 /** Untyped text, and JSON's types. */
 let formats: Loaded[][];
+/** The streams in no order of time. */
+let unsorted: Loaded[];
 
 beforeAll(async () => {
   postgres = await PGlite.create();
@@ -22,6 +24,7 @@ beforeAll(async () => {
   const tablesIn = (write: (own: Row[]) => string | Row[]) =>
     load({ a: write(rows.a), b: write(rows.b), c: { rows: write(rows.c), kind: 'catalog' } });
   formats = [await tablesIn(csvOf), await tablesIn((own) => own)];
+  unsorted = await tablesIn((own) => shuffled(own, seededRandom(9)));
 });
 
 afterAll(() => postgres.close());
@@ -58,6 +61,14 @@ const KINDS: Record<string, Make> = {
     return [
       `SELECT window_start, k, ${list} FROM a WHERE ${where} GROUP BY HOP(t, ${step}, ${step * steps}), k`,
       `SELECT start, k, ${list} FROM a, ${starts} WHERE t >= start AND t < start + ${step * steps} AND (${where}) GROUP BY start, k`,
+    ];
+  },
+  'time windows over a join': (sql) => {
+    const list = sql.aggregates(['a.', 'b.']);
+    const from = `FROM a JOIN b ON abs(a.t - b.t) <= 2 WHERE ${sql.condition(['a.', 'b.'], 1)}`;
+    return [
+      `SELECT window_start, ${list} ${from} GROUP BY TUMBLE(a.t, 5)`,
+      `SELECT floor(a.t / 5) * 5, ${list} ${from} GROUP BY 1`,
     ];
   },
   'count windows': (sql) => {
@@ -101,14 +112,14 @@ const KINDS: Record<string, Make> = {
   },
 };
 
-test.each(Object.keys(KINDS))('%s: random SELECTs give the rows that Postgres gives', async (kind) => {
+async function expectRowsOfPostgres(kind: string, seeds: number, driverOf: (text: string, seed: number) => Driver) {
   let total = 0;
-  for (let seed = 1; seed <= SEEDS; seed++) {
+  for (let seed = 1; seed <= seeds; seed++) {
     const random = seededRandom(seed);
     const made = KINDS[kind](new RandomSql(random));
     const [own, theirs] = typeof made === 'string' ? [made, made] : made;
     const expected = await postgres.query<Row>(theirs, [], { rowMode: 'array', parsers: { 20: Number, 1700: Number } });
-    const driver = new Driver(own, formats[seed % 2]);
+    const driver = driverOf(own, seed);
     const { rows: found, problems } = await (seed % 3 === 0 ? driver.sieved() : driver).shuffle(random);
     const inOrder = kind === 'a selection' ? (list: unknown[]) => list : sorted;
     expect({ own, problems, rows: inOrder(found.map(comparable)) }).toEqual({
@@ -118,5 +129,14 @@ test.each(Object.keys(KINDS))('%s: random SELECTs give the rows that Postgres gi
     });
     total += found.length;
   }
-  expect(total).toBeGreaterThanOrEqual(SEEDS);
-});
+  expect(total).toBeGreaterThanOrEqual(seeds);
+}
+
+test.each(Object.keys(KINDS))('%s: random SELECTs give the rows that Postgres gives', (kind) =>
+  expectRowsOfPostgres(kind, SEEDS, (text, seed) => new Driver(text, formats[seed % 2])),
+);
+
+test.each(['time windows', 'time windows over a join', 'a join of streams'])(
+  '%s: so they do over shuffled files',
+  (kind) => expectRowsOfPostgres(kind, SEEDS / 2, (text) => new Driver(text, unsorted).finite()),
+);

@@ -1,6 +1,6 @@
 import { printPlan } from '#plan';
 import { seededRandom } from '../../apps/cli/src/demo/photons.js';
-import { drive, rowsOf, sorted, type Given, type Row } from './support.js';
+import { drive, rowsOf, shuffled, sorted, type Given, type Row } from './support.js';
 
 const SEEDS = Number(process.env.SEEDS ?? 12);
 const LATENESS = 3;
@@ -141,17 +141,21 @@ function streamsOf(seed: number, settings: Given['settings'][]) {
   return { random, all: rows.map(inTime), given };
 }
 
+function nestedLoop(all: Row[][], holds: Holds) {
+  return all[0].flatMap((a) =>
+    all[1].flatMap((b) =>
+      (all[2] ?? [{}]).filter((c) => holds(a, b, c, all)).map((c) => ({ a: a.id, b: b.id, c: c.id })),
+    ),
+  );
+}
+
 test.each(JOINS)(
   '%s equals a nested loop under any interleaving, with restarts and sieves',
   async (query, settings, holds) => {
     let total = 0;
     for (let seed = 1; seed <= SEEDS; seed++) {
       const { random, all, given } = streamsOf(seed, settings);
-      const expected = all[0].flatMap((a) =>
-        all[1].flatMap((b) =>
-          (all[2] ?? [{}]).filter((c) => holds(a, b, c, all)).map((c) => ({ a: a.id, b: b.id, c: c.id })),
-        ),
-      );
+      const expected = nestedLoop(all, holds);
       const [first, second] = [
         await (await drive(query, given)).shuffle(random),
         await (await drive(query, given)).sieved().shuffle(random),
@@ -166,6 +170,20 @@ test.each(JOINS)(
     expect(total).toBeGreaterThan(SEEDS * 3);
   },
 );
+
+test.each(JOINS)('%s equals a nested loop over shuffled files', async (query, settings, holds) => {
+  let total = 0;
+  for (let seed = 1; seed <= SEEDS / 4; seed++) {
+    const { random, given } = streamsOf(seed, settings);
+    for (const stream of Object.values(given)) stream.rows = shuffled(stream.rows, random);
+    const timed = Object.values(given).map(({ rows }) => rows.filter(({ t }) => t !== null));
+    const expected = nestedLoop(timed, holds);
+    const { rows } = await (await drive(query, given)).finite().shuffle(random);
+    expect([seed, sorted(rows)]).toEqual([seed, sorted(expected)]);
+    total += expected.length;
+  }
+  expect(total).toBeGreaterThan(SEEDS / 2);
+});
 
 test('windows over a join are the same, and in the same order, under any interleaving', async () => {
   const from = 'FROM a, b WHERE b.t BETWEEN a.t - 2 AND a.t + 5';
@@ -219,12 +237,60 @@ test('past its cap it drops the oldest of the larger side, and counts the items 
   ]);
 });
 
-test('late items are counted', async () => {
+test('late items of a live stream are counted', async () => {
   const join = await drive(BAND, { a: at(1, 9, 2, 3), b: at(2) });
   expect((await join.play()).rows).toEqual([{ a: 1, b: 2 }]);
   expect(join.problems).toEqual([
     "2: t of a came too late to be joined; sort the items or raise the stream's lateness",
   ]);
+});
+
+describe('over finite input', () => {
+  async function feedInTurns(a: number[], b: number[], settings?: Given['settings'], isPiped = false) {
+    const join = (await drive(BAND, { a: { rows: [], settings }, b: { rows: [], settings } }, 20)).finite(isPiped);
+    for (let start = 0; start < Math.max(a.length, b.length); start += 3) {
+      await join.push(0, at(...a.slice(start, start + 3)));
+      await join.push(1, at(...b.slice(start, start + 3)));
+      join.restart();
+    }
+    return join;
+  }
+
+  test('sorted streams of any length are exact', async () => {
+    const { rows, problems } = await (await feedInTurns(range(0, 100), range(0, 100))).play();
+    const pairs = range(0, 100).flatMap((a) => range(0, 100).map((b) => ({ a, b })));
+    expect([sorted(rows), problems]).toEqual([sorted(pairs.filter(({ a, b }) => Math.abs(a - b) <= 2)), []]);
+  });
+
+  test('an item that is out of order after more than it can sort is refused', async () => {
+    await expect(feedInTurns([...range(0, 40), 5], range(0, 40))).rejects.toThrow(
+      /the join can't be exact: t of a is 34 behind the latest at .*sort the items/,
+    );
+  });
+
+  test('a match that the cap would lose is refused', async () => {
+    const crowd = Array<number>(30).fill(1);
+    await expect(feedInTurns(crowd, crowd)).rejects.toThrow('would have to hold more than 20 items');
+  });
+
+  test('pipes that declare a lateness are joined as they come, and an item past it is refused', async () => {
+    expect((await feedInTurns([1], [2], { lateness: 1 }, true)).rows).toEqual([{ a: 1, b: 2 }]);
+    await expect(feedInTurns([5, 1], [2], { lateness: 1 }, true)).rejects.toThrow("more than the stream's lateness");
+  });
+
+  test('what is held when the last stream goes live joins the live items', async () => {
+    const join = await feedInTurns([9, 1], [2]);
+    await join.goLive(0);
+    join.restart();
+    expect(join.rows).toEqual([]);
+    await join.goLive(1);
+    join.restart();
+    await join.push(1, at(10));
+    expect(join.rows).toEqual([
+      { a: 1, b: 2 },
+      { a: 9, b: 10 },
+    ]);
+  });
 });
 
 describe('with interval events', () => {

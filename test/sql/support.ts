@@ -2,7 +2,15 @@ import { Packr } from 'msgpackr';
 import { Structure, type Batch } from '#batch';
 import { needOf } from '#containment';
 import { createWriter } from '#formats';
-import { Catalog, Datasets, QueryRunner, requireKnownPaths, SieveRunner, type StateEntries } from '#operators';
+import {
+  Catalog,
+  Datasets,
+  QueryRunner,
+  requireKnownPaths,
+  SieveRunner,
+  type FiniteInput,
+  type StateEntries,
+} from '#operators';
 import { layoutOf, scansOf, withJoinItems, type Query } from '#plan';
 import { compileQuery, type Table } from '#query';
 import { ndjson, read } from '../engine/run-query.js';
@@ -54,6 +62,7 @@ export class Driver {
   readonly scanned: Loaded[];
   runner!: QueryRunner;
   readonly #datasets: Datasets;
+  #finite: FiniteInput | undefined;
 
   constructor(text: string, tables: Loaded[], joinItems?: number) {
     this.query = JSON.parse(JSON.stringify(withJoinItems(compileQuery(text, undefined, tables), joinItems)));
@@ -76,7 +85,14 @@ export class Driver {
 
   restart() {
     const saved: StateEntries = new Map([...this.checkpoint].map(([key, bytes]) => [key, packr.unpack(bytes)]));
-    this.runner = new QueryRunner(this.query, saved, undefined, () => this.#datasets);
+    this.runner = new QueryRunner(this.query, saved, undefined, () => this.#datasets, this.#finite);
+  }
+
+  /** Takes all streams for finite input, as `run` does. */
+  finite(isPiped = false) {
+    this.#finite = { scans: [...this.scanned.keys()], isPiped };
+    this.restart();
+    return this;
   }
 
   async push(scan: number, items: Batch | object[]) {
@@ -86,6 +102,10 @@ export class Driver {
 
   async end(scan: number) {
     this.#take(await this.runner.end(scan));
+  }
+
+  async goLive(scan: number) {
+    this.#take(await this.runner.goLive(scan));
   }
 
   async idle(...scans: number[]) {
@@ -146,6 +166,13 @@ export async function rowsOf(text: string, given: Parameters<typeof load>[0]) {
 
 export function sorted(rows: readonly unknown[]) {
   return rows.map((row) => JSON.stringify(row)).sort();
+}
+
+export function shuffled<Item>(items: readonly Item[], random: () => number) {
+  return items
+    .map((item) => ({ item, rank: random() }))
+    .sort((a, b) => a.rank - b.rank)
+    .map(({ item }) => item);
 }
 
 export function csvOf(rows: readonly Row[]) {

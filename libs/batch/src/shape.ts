@@ -35,6 +35,8 @@ export interface Label extends QualifiedName {
   readonly columnType?: string;
   /** On an XML item, the name of the document's root. Items of other formats have no real names. */
   readonly xmlRoot?: string;
+  /** On an item, it comes from a time window's corrected row, and replaces an earlier item. */
+  readonly isCorrection?: boolean;
   /** The type, unit and meaning (as a Unified Content Descriptor) that the source declares for a column. */
   readonly declared?: string;
   readonly unit?: string;

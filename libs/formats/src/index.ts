@@ -27,6 +27,7 @@ export { SchemaSourceError, UnknownSchemaError, type SchemaSource } from './avro
 export { EVERYTHING, NOTHING, wantedBy, type FieldChoice, type Wanted } from './wanted.js';
 export { contentTypeOf, MEDIA_TYPES, optionsOfContentType, optionsOfParameters } from './content-types.js';
 export { isPlainTable } from './input-formats.js';
+export { openNameless } from './temporary-file.js';
 export { OutputError, type Writer } from './writer.js';
 export { schemaOfDtd } from './xml/dtd.js';
 export { readRegion, REGION_BYTES_MAX } from './region/read-region.js';

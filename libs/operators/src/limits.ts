@@ -10,4 +10,14 @@ export const RUN_LIMITS = {
   windowKeys: 1_000_000,
   windowValues: 10_000_000,
   collectedCharacters: 6_000_000,
+  /** A time window keeps its newest closed windows, within all three of these, for late items to correct. */
+  closedWindows: 10_000,
+  closedWindowValues: 1_000_000,
+  closedWindowCharacters: 2_000_000,
+  /** Corrected rows wait for no more late items than this, in case the clock stands still. */
+  lateItemsPerCorrection: 1000,
+  /** Over finite input, the windows behind the clock are spilled whenever the held values have grown by this much. */
+  spillValues: 65_536,
+  /** What the windows over finite input may hold where there is no disk to spill to. */
+  spillMegabytes: 256,
 };

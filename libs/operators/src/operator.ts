@@ -26,6 +26,8 @@ export interface Operator<Output extends Awaitable<Selection> = Awaitable<Select
   push(input: Selection, stream?: number): Output;
   /** What is left to say when the stream has ended. */
   end?(stream?: number): Output;
+  /** What it has held back for the end of the stream's finite input, which has come. Live items may follow. */
+  goLive?(stream?: number): Output;
   /** The next piece of its last output, if there is one. */
   more?(): Output | undefined;
   readonly pacing?: Pacing;

@@ -7,12 +7,19 @@ import { nodesOf, ResultSize } from './result-size.js';
 export type Route = readonly (readonly [operator: Operator, stream: number])[];
 export type Steps = Generator<Awaitable<Selection>, void, Selection>;
 
+/** Takes results piece by piece. The query waits while a promise that it gives is pending. */
+export type ResultSink = (results: Batch) => Awaitable<void>;
+
 /** Gathers what reaches the end of a route. Most pushes give one batch, which isn't copied. */
 export class Results {
   #only = NO_ROWS;
   #copies: { readonly size: ResultSize; readonly builder: BatchBuilder } | undefined;
 
-  add(batch: Batch): void {
+  /** With a sink, each batch goes there at once, and nothing is gathered. */
+  constructor(private readonly sink?: ResultSink) {}
+
+  add(batch: Batch): Awaitable<void> {
+    if (this.sink) return this.sink(batch);
     if (batch.length === 0) return;
     if (this.#only.length === 0) return void (this.#only = batch);
     const batches = this.#copies ? [batch] : [this.#only, batch];
@@ -55,12 +62,28 @@ export function* follow(route: Route, start: number, selection: Selection, resul
     const output = operator.push(selection, stream);
     selection = output instanceof Promise ? yield output : output;
   }
-  results.add(selection.batch);
+  const taken = results.add(selection.batch);
+  if (taken) yield taken.then(() => selection);
 }
 
-export function* finish(route: Route, results: Results): Steps {
+/** Whether an operator's stream still has finite input to come. */
+export type IsFinite = (operator: Operator, stream: number) => boolean;
+
+/** Tells the operators from a place on that their finite input is over, up to the first that waits for another stream's. */
+export function* leaveFinite(route: Route, start: number, isFinite: IsFinite, results: Results): Steps {
+  for (let place = start; place < route.length; place++) {
+    const [operator, stream] = route[place];
+    if (isFinite(operator, stream)) return;
+    if (operator.goLive) yield* handOn(route, place, operator.goLive(stream), results);
+  }
+}
+
+/** `isFinite` is given if the stream ends with its finite input. */
+export function* finish(route: Route, results: Results, isFinite?: IsFinite): Steps {
   for (const [place, [operator, stream]] of route.entries()) {
     if (operator.end) yield* handOn(route, place, operator.end(stream), results);
-    if (operator.isOpen) break;
+    if (!operator.isOpen) continue;
+    if (isFinite) yield* leaveFinite(route, place + 1, isFinite, results);
+    return;
   }
 }

@@ -5,7 +5,7 @@ export interface JoinMember {
   readonly name: string;
   readonly time: Expr;
   readonly lateness: number;
-  /** The user has said how late an item may be, so its finite input needn't be sorted first. */
+  /** The user has said how late an item may be, so items from a pipe needn't wait to be sorted. */
   readonly isLatenessDeclared?: boolean;
   readonly idleSeconds: number;
   /** All that the join, and what follows it, reads of an item. */

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import type { Batch } from '#batch';
-import { read } from '../run-query.js';
+import type { LatePolicy, Query } from '#plan';
+import { plan, read } from '../run-query.js';
 import { printItems, type Fields, type ItemFormat } from './items.js';
 import { randomItems } from './random-items.js';
 
@@ -8,17 +9,26 @@ export interface RandomInput {
   readonly items: readonly Fields[];
   readonly format: ItemFormat;
   /** In tenths. */
-  readonly lateness: number;
+  readonly lateness?: number;
+  readonly late?: LatePolicy;
   /** Taken in turn. */
   readonly batchSizes: readonly number[];
 }
 
 export const randomInput: fc.Arbitrary<RandomInput> = fc.record({
-  items: randomItems,
+  items: fc.oneof(
+    { weight: 2, arbitrary: randomItems },
+    randomItems.chain((items) => fc.shuffledSubarray(items, { minLength: items.length })),
+  ),
   format: fc.constantFrom('xml', 'ndjson'),
-  lateness: fc.constantFrom(0, 0, 1, 2, 7, 30),
+  lateness: fc.constantFrom(undefined, undefined, undefined, 0, 1, 2, 7, 30),
+  late: fc.constantFrom(undefined, undefined, 'drop'),
   batchSizes: fc.array(fc.integer({ min: 1, max: 12 }), { minLength: 1, maxLength: 4 }),
 });
+
+export function planFor(text: string, { lateness, late }: RandomInput): Query {
+  return plan(text, lateness && lateness / 10, late);
+}
 
 export async function batchesOf({ items, format, batchSizes }: RandomInput): Promise<{ whole: Batch[]; cut: Batch[] }> {
   const whole = await read(printItems(items, format), format);

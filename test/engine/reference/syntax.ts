@@ -109,7 +109,9 @@ function printWindowQuery(query: WindowQuery): string {
   );
   const keys = query.keys.map((_, index) => `window:key($w, ${index + 1})`);
   const ends = ['data($w/photon[1]/en)', 'data($w/photon[last()]/en)'];
-  const all = query.isBound ? ['window:start($w)', 'window:end($w)', ...keys, ...ends, ...values] : values;
+  const all = query.isBound
+    ? ['window:start($w)', 'window:end($w)', 'window:revision($w)', ...keys, ...ends, ...values]
+    : values;
   const result = `<w>${all.map((value) => `<v>{${value}}</v>`).join('')}</w>`;
   return query.isBound ? `for $w in ${members}${printWindow(query)} return ${result}` : `<all>{${result}}</all>`;
 }

@@ -1,3 +1,4 @@
+import type { LatePolicy } from '#plan';
 import { aggregateOf, follow, holds, oneNumber, toTree, valuesOf, type Tree } from './evaluate.js';
 import { element, type Fields, type ItemFormat } from './items.js';
 import type { WindowQuery } from './syntax.js';
@@ -10,11 +11,20 @@ interface Window {
   readonly end: number;
   readonly keys: readonly string[];
   readonly members: Tree[];
+  readonly revision?: number;
+}
+
+export interface Timing {
+  /** In tenths; undefined if the stream declares none. */
+  readonly lateness?: number;
+  readonly late?: LatePolicy;
+  /** How many of the first items are finite input. */
+  readonly finiteItems?: number;
 }
 
 interface Windows {
   readonly windows: readonly Window[];
-  /** The items that came too late for a window. */
+  /** The items that were dropped from a window that had closed. */
   readonly late: number;
 }
 
@@ -45,53 +55,79 @@ function byStartAndKeys(a: Window, b: Window): number {
   return a.start - b.start || (a.keys[differing] < b.keys[differing] ? -1 : 1);
 }
 
-function timeWindows(query: WindowQuery, items: readonly Tree[], lateness: number): Windows {
-  const windows = new Map<string, Window>();
-  let [clock, late] = [-Infinity, 0];
-  for (const item of items) {
-    const seconds = oneNumber(at([item], 't'));
-    if (seconds === undefined) continue;
-    const time = Math.round(Number(seconds) * 10);
-    clock = Math.max(clock, time - lateness);
-    if (!holds(query.predicate, { '.': item })) continue;
-    const starts = Array.from({ length: query.size }, (_, back) => time - back).filter((t) => t % query.step === 0);
-    const open = starts.filter((start) => start + query.size > clock);
-    if (open.length < starts.length) late++;
-    const keys = keysOf(item, query);
-    if (!keys) continue;
-    for (const start of open) {
-      const id = [start, ...keys].join();
-      const window = windows.get(id) ?? { start: start / 10, end: (start + query.size) / 10, keys, members: [] };
-      window.members.push(item);
-      windows.set(id, window);
+function timeWindows(query: WindowQuery, items: readonly Tree[], timing: Timing): Windows {
+  const heldItems = timing.lateness === undefined ? (timing.finiteItems ?? 0) : 0;
+  const all = new Map<string, Window>();
+  const changed = new Set<Window>();
+  const rows: Window[] = [];
+  let latest = -Infinity;
+  /** The windows that start up to here have closed. Times and bounds are in tenths until a row is given. */
+  let closed = -Infinity;
+  let late = 0;
+
+  // All windows have one size, so the corrected ones come before those that close for the first time.
+  const closeUpTo = (start: number) => {
+    if (start <= closed) return;
+    closed = start;
+    for (const window of [...changed].filter((own) => own.start <= closed).sort(byStartAndKeys)) {
+      const { keys, members } = window;
+      const place = { start: window.start / 10, end: window.end / 10, keys };
+      const revision = rows.filter((row) => row.start === place.start && row.keys === keys).length;
+      rows.push({ ...place, members: [...members], revision });
+      changed.delete(window);
     }
-  }
-  // All windows have one size, so they close in the order of their starts.
-  return { windows: [...windows.values()].sort(byStartAndKeys), late };
+  };
+  const followClock = () =>
+    closeUpTo(Math.floor((latest - (timing.lateness ?? 0) - query.size) / query.step) * query.step);
+
+  items.forEach((item, index) => {
+    if (index === heldItems) followClock();
+    const seconds = oneNumber(at([item], 't'));
+    if (seconds === undefined) return;
+    const time = Math.round(Number(seconds) * 10);
+    latest = Math.max(latest, time);
+    if (index >= heldItems) followClock();
+    if (!holds(query.predicate, { '.': item })) return;
+    const starts = Array.from({ length: query.size }, (_, back) => time - back).filter((t) => t % query.step === 0);
+    const joined = starts.filter((start) => start > closed || timing.late !== 'drop');
+    if (joined.length < starts.length) late++;
+    const keys = keysOf(item, query);
+    if (!keys) return;
+    for (const start of joined) {
+      const id = [start, ...keys].join();
+      const window = all.get(id) ?? { start, end: start + query.size, keys, members: [] };
+      window.members.push(item);
+      all.set(id, window);
+      changed.add(window);
+    }
+  });
+  closeUpTo(Infinity);
+  return { windows: rows, late };
 }
 
-function windowsOf(query: WindowQuery, items: readonly Tree[], lateness: number): Windows {
-  if (query.over === 'time') return timeWindows(query, items, lateness);
+function windowsOf(query: WindowQuery, items: readonly Tree[], timing: Timing): Windows {
+  if (query.over === 'time') return timeWindows(query, items, timing);
   const members = items.filter((item) => holds(query.predicate, { '.': item }));
   const whole = { start: 0, end: 0, keys: [], members };
   return { windows: query.over === 'count' ? countWindows(query, members) : [whole], late: 0 };
 }
 
-function resultOf(query: WindowQuery, { start, end, keys, members }: Window): string {
+function resultOf(query: WindowQuery, { start, end, revision = 0, keys, members }: Window): string {
   const aggregates = query.aggregates.map(({ name, fields }) => aggregateOf(name, at(members, ...fields)));
   const ends = [members.slice(0, 1), members.slice(-1)].map((item) => at(item, 'en')[0]?.value);
-  const values: (Value | undefined)[] = query.isBound ? [start, end, ...keys, ...ends, ...aggregates] : aggregates;
+  const values: (Value | undefined)[] = query.isBound
+    ? [start, end, revision, ...keys, ...ends, ...aggregates]
+    : aggregates;
   return element('w', values.map((value) => element('v', value === undefined ? '' : show(value))).join(''));
 }
 
-/** `lateness` is in tenths. */
 export function evaluateWindows(
   query: WindowQuery,
   items: readonly Fields[],
   format: ItemFormat,
-  lateness: number,
+  timing: Timing,
 ): { results: string[]; late: number } {
   const trees = items.map((item) => toTree('photon', item, format));
-  const { windows, late } = windowsOf(query, trees, lateness);
+  const { windows, late } = windowsOf(query, trees, timing);
   return { results: windows.map((window) => resultOf(query, window)), late };
 }

@@ -9,6 +9,7 @@ import { blaming } from '../query-files.js';
 import { warn } from '../terminal/report.js';
 import type { Job } from './jobs.js';
 import { Run } from './run.js';
+import { SpillFile } from './spill-file.js';
 import type { Stream } from './streams.js';
 
 /** A query costs a little for each batch that it has a match in, so many queries get larger batches. */
@@ -93,7 +94,8 @@ export async function runPass(jobs: readonly Job[], datasets: Datasets, host?: P
     for (const { source, query } of jobs)
       blaming(source, () => requireKnownPaths(query, reading.schema, reading.stream.name));
   }
-  const runs = jobs.map((job) => new Run(job, datasets, host));
+  const spill = new SpillFile();
+  const runs = jobs.map((job) => new Run(job, datasets, spill, host));
   const joins = runs.filter(({ job }) => job.streams.length > 1);
   const feeds = new Map(readings.map((reading) => [reading, feederOf(reading.stream, runs, datasets)]));
   try {
@@ -107,6 +109,7 @@ export async function runPass(jobs: readonly Job[], datasets: Datasets, host?: P
       }
     }
   } finally {
+    spill.close();
     for (const run of runs) await run.close();
   }
   report(readings, runs);

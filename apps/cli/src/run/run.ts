@@ -1,6 +1,6 @@
 import type { Batch } from '#batch';
 import { createWriter, type Writer } from '#formats';
-import { QueryRunner, type Awaitable, type Datasets } from '#operators';
+import { QueryRunner, type Awaitable, type Datasets, type SpillStore } from '#operators';
 import { layoutOf, type PluginHost } from '#plan';
 import { CommandError } from '../exit.js';
 import { isPipe } from '../input-files.js';
@@ -19,10 +19,12 @@ export class Run {
   constructor(
     readonly job: Job,
     datasets: Datasets,
+    store: SpillStore,
     host?: PluginHost,
   ) {
     const isLive = job.streams.some(({ files }) => files.some(isPipe));
-    this.runner = new QueryRunner(job.query, undefined, host, () => datasets);
+    const finite = { scans: [...job.streams.keys()], store, isPiped: isLive };
+    this.runner = new QueryRunner(job.query, undefined, host, () => datasets, finite);
     this.#writer = createWriter(job.format, layoutOf(job.query), {
       isLive,
       warn: (message) => warn(`${job.source.origin}: ${message}`),
@@ -62,8 +64,11 @@ export class Run {
     };
     let bytes: Awaitable<Buffer>;
     try {
-      const results = batch ? this.runner.push(batch, rows, scan) : this.runner.end(scan);
       const write = (own: Batch): Buffer => this.#writer.write(own);
+      // The end may bring any number of windows, so those are written as they come.
+      const results = batch
+        ? this.runner.push(batch, rows, scan)
+        : this.runner.end(scan, (piece) => this.#output(write(piece)));
       bytes = results instanceof Promise ? results.then(write).catch(blame) : write(results);
     } catch (error) {
       return blame(error);

@@ -1,22 +1,11 @@
-import { closeSync, mkdtempSync, openSync, readSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { closeSync, readSync, writeFileSync } from 'node:fs';
 import { deserialize, serialize } from 'node:v8';
 import { MEGABYTE } from '../limits.js';
+import { openNameless } from '../temporary-file.js';
 import { OutputError } from '../writer.js';
 import type { Chunk } from './chunk.js';
 
 const MEMORY_BYTES_MAX = 8 * MEGABYTE;
-
-/** The file loses its name at once, so nothing is left behind however the process ends. */
-function openNameless(): number {
-  const folder = mkdtempSync(join(tmpdir(), 'starglobe-'));
-  try {
-    return openSync(join(folder, 'results'), 'w+');
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
-}
 
 /** Chunks that wait for the last one: the first in memory, and the rest in a temporary file. It can be read repeatedly. */
 export class Spool implements Iterable<Chunk> {

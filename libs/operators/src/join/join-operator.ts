@@ -20,6 +20,8 @@ interface Saved {
   readonly spans: number[];
   /** The time and member of the last item that has left its queue. */
   readonly released: [time: number, rank: number];
+  /** It joins nothing yet, but collects its finite input in order to sort it. */
+  isCollecting?: boolean;
 }
 
 /** Yields the output in pieces, and returns the last. */
@@ -29,6 +31,9 @@ type Pieces = Generator<Batch, Batch>;
  * Joins each new item with those that the other members hold, and holds it while one that is still to come could join
  * it. So its memory is each stream's rate times the condition's interval, and its rows don't depend on how the streams
  * interleave. Items queue first, in time order, only for the clocks of `gates`.
+ *
+ * Finite input is collected and sorted first, as far as the cap allows. Where the join of finite input would then lose
+ * a match, to a late item or to the cap, it fails instead.
  */
 export class JoinOperator implements Operator, Pacing {
   readonly #sides: readonly Side[];
@@ -42,21 +47,26 @@ export class JoinOperator implements Operator, Pacing {
   constructor(
     private readonly plan: Join,
     private readonly scope: Scope,
-    saved?: StateEntries,
+    saved: StateEntries | undefined,
+    finiteMembers: readonly boolean[],
+    isPiped: boolean,
   ) {
     const state = saved?.get('clocks') as Saved | undefined;
-    this.#sides = plan.members.map((_, rank) => new Side(plan, rank, scope, state?.sides[rank]));
+    this.#sides = plan.members.map((_, rank) => new Side(plan, rank, scope, finiteMembers[rank], state?.sides[rank]));
     this.#gates = this.#sides.filter(({ member }) => plan.isOrdered || member.interval);
     this.#state = state ?? {
       sides: this.#sides.map(({ progress }) => progress),
       spans: plan.links.map(() => 0),
       released: [this.#gates.length > 0 ? -Infinity : Infinity, 0],
+      isCollecting: this.#sides.some(({ isFinite, member }) => isFinite && !(isPiped && member.isLatenessDeclared)),
     };
     this.#out = new JoinedRows(plan.members.length);
     this.#prober = new Prober(this.#sides, plan.links, this.#state.spans, scope, this.#out);
     for (const side of saved ? this.#sides : []) {
-      for (const entry of side.restore(saved as StateEntries))
-        (this.#mustQueue(side, entry) ? side.pending : side.store).add(entry);
+      for (const entry of side.restore(saved as StateEntries)) {
+        if (this.#state.isCollecting) side.unsorted.push(entry);
+        else (this.#mustQueue(side, entry) ? side.pending : side.store).add(entry);
+      }
     }
     this.#dropSpent();
   }
@@ -70,12 +80,18 @@ export class JoinOperator implements Operator, Pacing {
   }
 
   push(input: Selection, rank = 0): Selection {
-    return this.#start(this.#take(this.#sides[rank], this.#sides[rank].read(input)));
+    const side = this.#sides[rank];
+    return this.#start(this.#take(side, side.read(input, this.#state.isCollecting === true)));
+  }
+
+  goLive(rank = 0): Selection {
+    this.#sides[rank].isFinite = false;
+    return this.#start(this.#take(this.#sides[rank], []));
   }
 
   end(rank = 0): Selection {
     this.#sides[rank].progress.clock = Infinity;
-    return this.#start(this.#take(this.#sides[rank], []));
+    return this.goLive(rank);
   }
 
   idle(ranks: readonly number[]): Selection {
@@ -123,6 +139,14 @@ export class JoinOperator implements Operator, Pacing {
 
   *#take(side: Side, entries: readonly Entry[], idle: readonly number[] = []): Pieces {
     if (!side.member.interval) this.#prober.noteSpans(side.rank, entries);
+    if (this.#state.isCollecting) {
+      for (const entry of entries) side.unsorted.push(entry);
+      side.chunks.adopt(entries);
+      const waitsForMore = this.#hasFiniteInput && idle.length === 0 && !this.#largestPastCap();
+      if (waitsForMore) return this.#out.take();
+      this.#sortCollected();
+      return yield* this.#take(side, [], idle);
+    }
     const spentUntil = this.#prober.spentUntil(side);
     // Unless the rows' order matters, what passes all gates needn't queue.
     const canSkipQueue = !this.plan.isOrdered && !this.#nextQueued();
@@ -141,6 +165,19 @@ export class JoinOperator implements Operator, Pacing {
     return this.#out.take();
   }
 
+  get #hasFiniteInput(): boolean {
+    return this.#sides.some(({ isFinite }) => isFinite);
+  }
+
+  /** Queues the collected items as if they had come in time order. */
+  #sortCollected(): void {
+    this.#state.isCollecting = false;
+    for (const { member, unsorted, store, pending } of this.#sides) {
+      for (const entry of unsorted.splice(0).sort((a, b) => a.time - b.time))
+        (member.interval ? store : pending).add(entry);
+    }
+  }
+
   #mustQueue({ rank, member }: Side, { time }: Entry): boolean {
     const { released } = this.#state;
     return !member.interval && (time > released[0] || (time === released[0] && rank > released[1]));
@@ -154,7 +191,8 @@ export class JoinOperator implements Operator, Pacing {
   #addInterval(side: Side, entry: Entry): void {
     side.store.add(entry);
     if (entry.time <= this.#state.released[0])
-      this.#report(
+      this.#reportLoss(
+        side,
         entry,
         `an event of ${side.member.name} came after items at or past its time had been joined without it`,
       );
@@ -165,7 +203,8 @@ export class JoinOperator implements Operator, Pacing {
     this.scope.batch = entry.batch;
     this.scope.row = entry.row;
     if (!this.#prober.probe(side.rank, entry))
-      this.#report(
+      this.#reportLoss(
+        side,
         entry,
         `items of ${side.member.name} may lack matches, since the join had to drop items to keep to its cap`,
       );
@@ -173,8 +212,15 @@ export class JoinOperator implements Operator, Pacing {
     else side.store.add(entry);
   }
 
-  #report({ batch, row }: Entry, message: string): void {
+  #reportLoss({ isFinite }: Side, { batch, row }: Entry, message: string): void {
+    if (isFinite) throw this.#pastCap();
     Object.assign(this.scope, { batch, row }).report(message);
+  }
+
+  #pastCap(): Error {
+    return new Error(
+      `the join can't be exact, since it would have to hold more than ${this.plan.capacity} items or ${RUN_LIMITS.joinMegabytes} MB; narrow its bounds on time, or raise --join-items (a subscription's joinItems)`,
+    );
   }
 
   #nextQueued(): Side | undefined {
@@ -213,6 +259,7 @@ export class JoinOperator implements Operator, Pacing {
     for (let side; (side = this.#largestPastCap());) {
       const [{ oldest }, queued] = [side.store, side.pending.first];
       if (oldest < Infinity) side.store.dropUpTo((side.progress.lostUntil = Math.max(side.progress.lostUntil, oldest)));
+      else if (queued && this.#gates.some((gate) => gate.isFinite && !this.#passes(side, gate))) throw this.#pastCap();
       else if (queued) yield* this.#release([], queued.time);
       else throw new Error(`the events of ${side.member.name} that are in force are more than the join's cap allows`);
     }

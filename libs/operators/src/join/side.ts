@@ -1,5 +1,5 @@
 import type { Batch } from '#batch';
-import { expressionsOfMember, partsOf, type JoinMember, type JoinSpec } from '#plan';
+import { expressionsOfMember, partsOf, printExpr, type JoinMember, type JoinSpec } from '#plan';
 import { columnOf, isPlain } from '../expressions/columns.js';
 import { compiler } from '../expressions/compiler.js';
 import type { Scope } from '../expressions/scope.js';
@@ -26,6 +26,8 @@ export class Side {
   readonly store: SnapshotStore | IntervalStore;
   /** Snapshot events that wait for other members' clocks. */
   readonly pending = new Timeline<Entry>();
+  /** The items that wait, in any order, until the join sorts its finite input. */
+  readonly unsorted: Entry[] = [];
   readonly chunks: Chunks;
   readonly #time: ReturnType<typeof compileNumeric>;
   readonly #timeColumn: ReturnType<typeof columnOf>;
@@ -37,6 +39,8 @@ export class Side {
     plan: JoinSpec,
     readonly rank: number,
     private readonly scope: Scope,
+    /** The items that it reads now are finite input, whose join must be exact. */
+    public isFinite: boolean,
     readonly progress: Progress = { clock: -Infinity, lostUntil: -Infinity },
   ) {
     const { name, time, interval } = (this.member = plan.members[rank]);
@@ -53,7 +57,7 @@ export class Side {
   }
 
   get length(): number {
-    return this.store.length + this.pending.length;
+    return this.store.length + this.pending.length + this.unsorted.length;
   }
 
   /** No item that is still to come is earlier. */
@@ -68,10 +72,12 @@ export class Side {
 
   /**
    * Every row moves the clock, also one that a filter has dropped. An item is late by its own stream's clock alone, so
-   * that no result depends on how far the others have come.
+   * that no result depends on how far the others have come. While the join `isCollecting`, no finite input is late.
    */
-  read({ batch, rows }: Selection): Entry[] {
-    const [{ scope, progress }, { lateness, interval }] = [this, this.member];
+  read({ batch, rows }: Selection, isCollecting: boolean): Entry[] {
+    const { scope, progress } = this;
+    const { interval } = this.member;
+    const lateness = isCollecting && this.isFinite ? Infinity : this.member.lateness;
     const entries: Entry[] = [];
     scope.work.spendOnBatch(batch.length * this.#parts);
     scope.batch = batch;
@@ -87,7 +93,7 @@ export class Side {
       if (!scope.reporting) continue;
       const entry =
         time < progress.clock - lateness
-          ? this.#reportLate(scope, { reason: `${progress.clock - time} behind the latest` })
+          ? this.#rejectLate(progress.clock - time)
           : this.#entryOf(scope, time, isSelected);
       if (entry) entries.push(entry);
     }
@@ -109,5 +115,17 @@ export class Side {
     const entries = this.chunks.restore(saved, entriesOf);
     scope.reporting = true;
     return entries;
+  }
+
+  #rejectLate(lag: number): undefined {
+    const { scope } = this;
+    if (!this.isFinite) return void this.#reportLate(scope, { reason: `${lag} behind the latest` });
+    const { name, time, isLatenessDeclared } = this.member;
+    const remedy = isLatenessDeclared
+      ? "which is more than the stream's lateness; sort the items, or raise the lateness"
+      : "and the input is more than the join can sort; sort the items, declare the stream's lateness, or raise --join-items";
+    throw new Error(
+      `the join can't be exact: ${printExpr(time)} of ${name} is ${lag} behind the latest at ${scope.batch.locate(scope.row)}, ${remedy}`,
+    );
   }
 }

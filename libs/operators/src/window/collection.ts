@@ -5,7 +5,7 @@ import { compiler } from '../expressions/compiler.js';
 import type { Scope } from '../expressions/scope.js';
 import { RUN_LIMITS } from '../limits.js';
 import { compileTuples, encodeTuple } from '../plugins/inputs.js';
-import type { Slice } from './lane.js';
+import type { CollectedSlice } from './lane.js';
 
 const STATELESS: Aggregator = { takes: 'items', empty: () => null, add() {}, merge() {}, result: () => undefined };
 
@@ -24,25 +24,32 @@ export class Collection implements CompiledAggregate {
 
   readonly feed = (): void => {};
 
-  add(scope: Scope, slice: Slice): void {
-    const collected = (slice.collected ??= {});
-    for (const tuple of this.#tuples(scope))
-      collected[this.index] = `${collected[this.index] ?? ''},${encodeTuple(tuple)}`;
-    if (charactersIn(slice) <= RUN_LIMITS.collectedCharacters) return;
-    throw new Error(
-      `a window keeps more than ${RUN_LIMITS.collectedCharacters} characters for a plugin between two of its bounds; use a smaller window or step`,
-    );
+  add(scope: Scope, slice: CollectedSlice): void {
+    for (const tuple of this.#tuples(scope)) this.#append(slice, `,${encodeTuple(tuple)}`);
+  }
+
+  merge(into: CollectedSlice, from: CollectedSlice): void {
+    this.#append(into, from.collected?.[this.index] ?? '');
   }
 
   /** The tuples, as JSON. */
-  result(slices: readonly Slice[]): string {
+  result(slices: readonly CollectedSlice[]): string {
     return `[${slices
       .map(({ collected }) => collected?.[this.index] ?? '')
       .join('')
       .slice(1)}]`;
   }
+
+  #append(slice: CollectedSlice, text: string): void {
+    const collected = (slice.collected ??= {});
+    collected[this.index] = (collected[this.index] ?? '') + text;
+    if (charactersIn(slice) <= RUN_LIMITS.collectedCharacters) return;
+    throw new Error(
+      `a window keeps more than ${RUN_LIMITS.collectedCharacters} characters for a plugin between two of its bounds; use a smaller window or step`,
+    );
+  }
 }
 
-export function charactersIn({ collected = {} }: Slice): number {
+export function charactersIn({ collected = {} }: CollectedSlice): number {
   return Object.values(collected).reduce((sum, { length }) => sum + length, 0);
 }

@@ -1,14 +1,18 @@
 import type { Atomic } from '#batch';
 import type { Aggregator } from '#functions';
 
-/** The items between two neighbouring window bounds. They are in the windows `first` to `last`. */
-export interface Slice {
+/** What a slice keeps for plugins. */
+export interface CollectedSlice {
   readonly first: number;
   readonly last: number;
+  /** By aggregate, the values themselves. */
+  collected?: Record<number, string>;
+}
+
+/** The items between two neighbouring window bounds. They are in the windows `first` to `last`. */
+export interface Slice extends CollectedSlice {
   /** A partial result for each aggregate. */
   readonly states: unknown[];
-  /** By aggregate, the values that are kept for a plugin. */
-  collected?: Record<number, string>;
   /** What the slice counts for in the limit on a window's memory. */
   values: number;
 }
@@ -117,6 +121,13 @@ export class Lane {
     this.next = index + 1;
     this.#dropClosedSlices();
     return states;
+  }
+
+  /** Gives up the slices that are in no window after `index`. Only while none of its windows has closed. */
+  takeSlicesUpTo(index: number): Slice[] {
+    const taken = this.#pending.splice(0, this.#pending.findLastIndex(({ last }) => last <= index) + 1);
+    for (const slice of taken) this.observer.removed(this, slice);
+    return taken;
   }
 
   header(): LaneHeader {

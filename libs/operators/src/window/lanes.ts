@@ -4,9 +4,10 @@ import { RUN_LIMITS } from '../limits.js';
 import type { StateEntries } from '../state.js';
 import { Holdings } from './holdings.js';
 import { Lane, rankOf, type LaneHeader, type Slice, type SliceObserver } from './lane.js';
+import type { KeyedSlice } from './spill.js';
 
 /** Keys are told apart by their text, and sort by it, field after field. */
-function keyText(keys: readonly Atomic[]): string {
+export function keyTextOf(keys: readonly Atomic[]): string {
   if (keys.length === 1) return textOf(keys[0]);
   // JSON's strings can hold the separator too.
   return keys.map((key) => textOf(key).replaceAll('\0', '\0\x01')).join('\0\0');
@@ -37,9 +38,9 @@ class Journal implements SliceObserver {
 
 /** A window operator's lanes, by key. */
 export class Lanes implements SliceObserver {
+  readonly holdings: Holdings;
   readonly #byKey = new Map<string, Lane>();
   readonly #journal: Journal | undefined;
-  readonly #holdings: Holdings;
   #lastId = 0;
 
   /** With `saved`, the lanes start from a checkpoint and keep track of changes for the next. */
@@ -47,17 +48,20 @@ export class Lanes implements SliceObserver {
     private readonly aggregators: readonly Aggregator[],
     saved?: StateEntries,
   ) {
-    this.#holdings = new Holdings(aggregators);
+    this.holdings = new Holdings(aggregators);
     this.#journal = saved && new Journal();
     if (saved) this.#restore(saved);
   }
 
-  /** The lane for keys that are about to get an item; undefined if there are too many. */
-  open(keys: readonly Atomic[]): Lane | undefined {
-    const text = keyText(keys);
+  /** The lane for keys that are about to get an item. Throws if there are too many. */
+  open(keys: readonly Atomic[]): Lane {
+    const text = keyTextOf(keys);
     let lane = this.#byKey.get(text);
     if (lane === undefined) {
-      if (this.#byKey.size >= RUN_LIMITS.windowKeys) return undefined;
+      if (this.#byKey.size >= RUN_LIMITS.windowKeys)
+        throw new Error(
+          `the query has open windows for more than ${RUN_LIMITS.windowKeys} keys; use fewer keys, or a shorter time window`,
+        );
       lane = this.#create(++this.#lastId, keys, text);
     }
     this.#journal?.lanes.set(lane, true);
@@ -69,12 +73,12 @@ export class Lanes implements SliceObserver {
   }
 
   changed(lane: Lane, slice: Slice): void {
-    this.#holdings.countSlice(slice);
+    this.holdings.countSlice(slice);
     this.#journal?.changed(lane, slice);
   }
 
   removed(lane: Lane, slice: Slice): void {
-    this.#holdings.add(-slice.values);
+    this.holdings.add(-slice.values);
     this.#journal?.removed(lane, slice);
   }
 
@@ -83,9 +87,20 @@ export class Lanes implements SliceObserver {
     const isKept = lane.nextWindow !== Infinity;
     if (!isKept) {
       this.#byKey.delete(lane.keyText);
-      this.#holdings.countLane(lane, -1);
+      this.holdings.countLane(lane, -1);
     }
     this.#journal?.lanes.set(lane, isKept);
+  }
+
+  /** Gives up the slices that are in no window after `index`. Only while no window has closed. */
+  takeSlicesUpTo(index: number): KeyedSlice[] {
+    const taken: KeyedSlice[] = [];
+    for (const lane of this.all()) {
+      const slices = lane.takeSlicesUpTo(index);
+      for (const slice of slices) taken.push({ keys: lane.keys, slice });
+      if (slices.length > 0) this.settle(lane);
+    }
+    return taken;
   }
 
   drainInto(changes: StateEntries): void {
@@ -94,7 +109,7 @@ export class Lanes implements SliceObserver {
 
   #create(id: number, keys: readonly Atomic[], text: string): Lane {
     const lane = new Lane(id, keys, text, this.aggregators, this);
-    this.#holdings.countLane(lane, 1);
+    this.holdings.countLane(lane, 1);
     this.#byKey.set(text, lane);
     return lane;
   }
@@ -108,10 +123,10 @@ export class Lanes implements SliceObserver {
       if (kind === 'slice') (slices.get(id) ?? slices.set(id, []).get(id))?.push(value as Slice);
     }
     for (const [id, header] of headers) {
-      const lane = this.#create(Number(id), header.keys, keyText(header.keys));
+      const lane = this.#create(Number(id), header.keys, keyTextOf(header.keys));
       const own = slices.get(id) ?? [];
       lane.restore(header, own);
-      for (const { values } of own) this.#holdings.add(values);
+      for (const { values } of own) this.holdings.add(values);
       this.#lastId = Math.max(this.#lastId, lane.id);
     }
   }

@@ -1,126 +1,308 @@
-import type { Batch, Numeric } from '#batch';
-import { fingerprint, partsOf, type Window, type WindowSpec } from '#plan';
-import { columnPathOf } from '../expressions/columns.js';
-import { compiler } from '../expressions/compiler.js';
-import type { Evaluate, Scope } from '../expressions/scope.js';
-import { compileNumeric, reporter } from '../expressions/values.js';
-import type { Selection } from '../operator.js';
-import { isShareable } from '../sharing.js';
+import { setImmediate } from 'node:timers/promises';
+import { printExpr, type Window, type WindowSpec } from '#plan';
+import type { Scope } from '../expressions/scope.js';
+import { reporter } from '../expressions/values.js';
+import { RUN_LIMITS } from '../limits.js';
+import type { Awaitable, Operator, Selection } from '../operator.js';
 import type { StateEntries } from '../state.js';
-import { BatchTimes } from './batch-times.js';
+import type { BatchTimes } from './batch-times.js';
+import { ClosedWindows, sliceIn, type ClosedWindow, type WindowContents } from './closed-windows.js';
 import { Grid } from './grid.js';
+import { ItemTimes } from './item-times.js';
+import type { Lane } from './lane.js';
+import { keyTextOf } from './lanes.js';
 import { Schedule } from './schedule.js';
 import type { FeedRun } from './shared-slices.js';
+import { Spill, type SpillStore } from './spill.js';
 import { WindowOperator } from './window-operator.js';
+
+/** What a spill leaves in memory may grow by this share before the next, so that spills get rarer if they free little. */
+const SPILL_GROWTH = 0.25;
+const LAST_WINDOW = Number.MAX_SAFE_INTEGER;
+
+const DROPPED = 'came too late for a window that had closed, and the stream drops late items';
+const LOST = "came too late for the closed windows that are kept, and is lost to them; raise the stream's lateness";
+
+/** Work that pauses wherever the rows so far have to be handed on before it can go on. */
+type Pieces = Generator<void, void>;
 
 /**
  * Closes a window when the source's time, less the allowed lateness, reaches its end. Every row of the source moves
  * that clock, also those that the query's filters dropped, so that a selective query's windows close on time.
+ *
+ * A late item corrects the closed windows that it belongs to. Their rows come when the clock next closes a window,
+ * after a fixed number of late items, or at the end, so they depend on the items alone and not on the batches.
+ *
+ * While the input is finite, no window closes at all, unless the user has declared a lateness.
  */
 export class TimeWindow extends WindowOperator {
   readonly #grid: Grid;
   /** Its windows end when those of the grid close. */
   readonly #closings: Grid;
+  readonly #times: ItemTimes;
   readonly #schedule = new Schedule();
-  readonly #time: Evaluate<Numeric>;
-  readonly #timeParts: number;
-  readonly #timeKey: string | undefined;
-  /** Reading a time that is there has nothing to report. */
-  readonly #isTimePlain: boolean;
-  readonly #lateness: number;
+  readonly #closed: ClosedWindows;
+  readonly #spill: Spill | undefined;
   readonly #reportUntimed: ReturnType<typeof reporter>;
   readonly #reportLate: ReturnType<typeof reporter>;
+  #isFinite: boolean;
+  #keepsClosed: boolean;
+  #spillAtValues = RUN_LIMITS.spillValues;
+  #pieces: Pieces | undefined;
+  /** It is closing the windows of finite input, which may be any number. */
+  #isReleasing = false;
+  /** For each row of the latest piece, its window, if that is kept. */
+  #windowsOfRows: (ClosedWindow | undefined)[] = [];
 
+  /** `finiteStore` is given if its input starts as finite. */
   constructor(
     plan: Window,
-    { size, step, time, lateness }: WindowSpec & { over: 'time' },
+    private readonly spec: WindowSpec & { over: 'time' },
     scope: Scope,
     saved?: StateEntries,
+    finiteStore?: SpillStore,
   ) {
     super(plan, scope, saved);
-    this.#grid = new Grid(size, step);
+    const { size, step, time, lateness, dropsLate } = spec;
+    const grid = new Grid(size, step);
+    this.#grid = grid;
     this.#closings = new Grid(size, step, lateness);
-    for (const lane of this.lanes.all()) this.#schedule.add(lane);
-    this.#timeParts = partsOf(time);
-    this.#time = compileNumeric(time, compiler);
-    this.#timeKey = isShareable(time) ? `times ${fingerprint(time)}` : undefined;
-    this.#isTimePlain = columnPathOf(time, true) !== undefined;
-    this.#lateness = lateness;
+    this.#times = new ItemTimes(time, scope, (own) => grid.covers(own) && grid.covers(own - lateness));
+    this.#closed = new ClosedWindows(this.lanes.holdings, saved);
+    this.#spill = finiteStore && new Spill(finiteStore, saved);
+    this.#isFinite = finiteStore !== undefined;
+    this.#keepsClosed = !dropsLate;
     this.#reportUntimed = reporter(time, 'is missing or out of range, so the item is in no window');
-    this.#reportLate = reporter(
-      time,
-      "came too late for a window that had closed; sort the items or raise the stream's lateness",
-    );
+    this.#reportLate = reporter(time, dropsLate ? DROPPED : LOST);
+    if (!this.#holdsAll) for (const lane of this.lanes.all()) this.#schedule.add(lane);
   }
 
   push(input: Selection): Selection {
-    const [{ scope }, { batch, rows }] = [this, input];
-    scope.work.spendOnBatch(batch.length * this.#timeParts);
-    scope.batch = batch;
-    const times = this.#timesOf(batch);
-    const feed = times.isInOrder && this.#isTimePlain ? this.slices.over(input) : undefined;
-    for (let at = 0; at < rows.length;) {
-      scope.row = rows[at];
-      this.#tick(times.latest[scope.row]);
-      at = this.#add(rows, at, times, feed);
-    }
-    if (batch.length > 0) this.#tick(times.latest[batch.length - 1]);
-    return this.output.take();
+    return this.#nextPiece(this.#take(input));
+  }
+
+  goLive(): Selection {
+    return this.#nextPiece(this.#leaveFinite(this.#lastEndedBy(this.clock.latest)));
   }
 
   end(): Selection {
-    this.#closeUpTo(Number.MAX_SAFE_INTEGER);
+    this.#keepsClosed = false;
+    return this.#nextPiece(this.#holdsAll ? this.#leaveFinite(LAST_WINDOW) : this.#closeUpTo(LAST_WINDOW));
+  }
+
+  more(): Awaitable<Selection> | undefined {
+    const pieces = this.#pieces;
+    if (!pieces) return undefined;
+    return this.#isReleasing ? this.#inNextTurn(pieces) : this.#nextPiece(pieces);
+  }
+
+  override drainInto(changes: StateEntries): void {
+    super.drainInto(changes);
+    this.#closed.drainInto(changes);
+    this.#spill?.drainInto(changes);
+  }
+
+  /**
+   * The operator that follows the conditions on this window's rows, and counts the rows that each window gives. With
+   * `givesAllCorrections`, a window that has given a row gives its corrections even if they fail the conditions, since
+   * a row that is no longer true would otherwise be its last.
+   */
+  afterConditions(givesAllCorrections: boolean): Operator<Selection> {
+    return {
+      push: ({ batch, rows }) => {
+        const given: number[] = [];
+        let next = 0;
+        this.#windowsOfRows.forEach((window, row) => {
+          const passes = rows[next] === row;
+          if (passes) next++;
+          if (!passes && !(givesAllCorrections && window && window.rows > 0)) return;
+          given.push(row);
+          if (window) window.rows++;
+        });
+        return { batch, rows: given.length === rows.length ? rows : Int32Array.from(given) };
+      },
+    };
+  }
+
+  get #holdsAll(): boolean {
+    return this.#isFinite && !this.spec.isLatenessDeclared;
+  }
+
+  #nextPiece(pieces: Pieces): Selection {
+    if (this.#windowsOfRows.length > 0) this.#windowsOfRows = [];
+    this.#pieces = pieces.next().done ? undefined : pieces;
     return this.output.take();
   }
 
-  /** Without those that are too large for this window to count. */
-  #timesOf(batch: Batch): BatchTimes {
-    const { scope } = this;
-    const read = (): BatchTimes => {
-      const times = new Float64Array(batch.length);
-      scope.reporting = false;
-      for (scope.row = 0; scope.row < times.length; scope.row++) times[scope.row] = Number(this.#time(scope));
-      scope.reporting = true;
-      return new BatchTimes(times);
-    };
-    const all = this.#timeKey === undefined ? read() : batch.derived(this.#timeKey, read);
-    const counts = (time: number): boolean => this.#grid.covers(time) && this.#grid.covers(time - this.#lateness);
-    return counts(-all.extent) ? all : new BatchTimes(all.times.map((time) => (counts(time) ? time : NaN)));
+  async #inNextTurn(pieces: Pieces): Promise<Selection> {
+    await setImmediate();
+    this.scope.work.startTurn();
+    return this.#nextPiece(pieces);
   }
 
-  #tick(latest: number): void {
-    if (latest > -Infinity && latest >= this.#closings.end(this.clock.closed + 1))
-      this.#closeUpTo(this.#closings.lastEndedBy(latest));
+  #lastEndedBy(latest: number): number {
+    return latest === -Infinity ? latest : this.#closings.lastEndedBy(latest);
+  }
+
+  #closesWindow(latest: number): boolean {
+    return latest > -Infinity && latest >= this.#closings.end(this.clock.closed + 1);
+  }
+
+  *#take(input: Selection): Pieces {
+    const { scope, clock } = this;
+    const { batch, rows } = input;
+    if (batch.length === 0) return;
+    const times = this.#times.ofBatch(batch);
+    const feed = times.isInOrder && this.#times.isPlain ? this.slices.over(input) : undefined;
+    const holdsAll = this.#holdsAll;
+    for (let at = 0; at < rows.length;) {
+      const latest = times.latest[rows[at]];
+      if (holdsAll) this.#spillIfCrowded(latest);
+      else if (this.#closesWindow(latest)) yield* this.#closeUpTo(this.#lastEndedBy(latest));
+      scope.batch = batch;
+      scope.row = rows[at];
+      at = this.#add(rows, at, times, feed);
+      if (clock.lateItems > 0 && (clock.lateItems >= RUN_LIMITS.lateItemsPerCorrection || this.#closed.isOverLimit))
+        yield* this.#giveCorrections();
+    }
+    const latest = times.latest[batch.length - 1];
+    if (holdsAll) clock.latest = Math.max(clock.latest, latest);
+    else if (this.#closesWindow(latest)) yield* this.#closeUpTo(this.#lastEndedBy(latest));
   }
 
   /** Adds the row at a place, and with `feed` the next ones that are in the same windows. Returns the place after them. */
   #add(rows: Int32Array, at: number, times: BatchTimes, feed: FeedRun | undefined): number {
-    const [grid, { closed }, time] = [this.#grid, this.clock, Number(this.#time(this.scope))];
-    if (!grid.covers(time)) return (this.#reportUntimed(this.scope), at + 1);
+    const grid = this.#grid;
+    const { closed, forgotten } = this.clock;
+    const time = this.#times.ofRow();
+    if (!grid.covers(time)) {
+      this.#rejectUntimed(time);
+      return at + 1;
+    }
     const first = grid.lastEndedBy(time) + 1;
     const last = grid.lastStartedBy(time);
     if (first > last) return at + 1;
-    if (first <= closed) this.#reportLate(this.scope, time);
-    const lane = last > closed ? this.laneOfRow() : undefined;
-    if (!lane) return at + 1;
-    lane.next = Math.max(lane.next, closed + 1);
+    if (first <= forgotten) this.#reportLate(this.scope, time);
+    const keys = last > forgotten ? this.keysOfRow() : undefined;
+    if (!keys) return at + 1;
+    if (first <= closed && closed > forgotten) this.#correct(keys, first, last);
+    if (last <= closed) return at + 1;
+    const lane = this.#openLane(keys);
     const { nextWindow } = lane;
     let end = at + 1;
     if (feed && first > closed) {
-      end = times.placeOf(Math.min(grid.end(first), grid.start(last + 1), this.#closings.end(closed + 1)), rows, at);
+      const closing = this.#holdsAll ? Infinity : this.#closings.end(closed + 1);
+      end = times.placeOf(Math.min(grid.end(first), grid.start(last + 1), closing), rows, at);
       this.addRun(lane, first, last, feed, at, end);
     } else this.addRow(lane, first, last);
-    if (lane.nextWindow !== nextWindow) this.#schedule.add(lane);
+    if (lane.nextWindow !== nextWindow && !this.#holdsAll) this.#schedule.add(lane);
     return end;
   }
 
-  #closeUpTo(closed: number): void {
-    this.clock.closed = closed;
-    for (let lane; (lane = this.#schedule.takeDue(closed));) {
-      const index = lane.nextWindow;
-      this.emit(lane, this.#grid.start(index), this.#grid.end(index));
-      this.lanes.settle(lane);
-      if (lane.nextWindow !== Infinity) this.#schedule.add(lane);
+  #rejectUntimed(time: number): void {
+    const { batch, row } = this.scope;
+    if (!this.#isFinite || !Number.isFinite(time)) return void this.#reportUntimed(this.scope);
+    throw new Error(
+      `${printExpr(this.spec.time)} is ${time} at ${batch.locate(row)}, which is too large to count windows with a step of ${this.spec.step}; subtract an epoch from it, or leave such items out with a condition`,
+    );
+  }
+
+  #openLane(keys: Lane['keys']): Lane {
+    const lane = this.lanes.open(keys);
+    lane.next = Math.max(lane.next, this.clock.closed + 1);
+    return lane;
+  }
+
+  /** Adds the scope's row, which is in the windows `first` to `last`, to those of them that are closed and kept. */
+  #correct(keys: Lane['keys'], first: number, last: number): void {
+    const { clock } = this;
+    const keyText = keyTextOf(keys);
+    clock.arrivals++;
+    clock.lateItems++;
+    for (let index = Math.max(first, clock.forgotten + 1); index <= Math.min(last, clock.closed); index++) {
+      const window =
+        this.#closed.find(index, keyText) ??
+        this.#closed.keep({ index, keys, states: this.emptyStates(), slices: [] }, keyText);
+      this.feedRow(window.states);
+      for (const collection of this.collections) collection.add(this.scope, sliceIn(window, first, last));
+      this.#closed.markStale(window, keyText);
     }
+  }
+
+  *#giveCorrections(): Pieces {
+    // A window's revision depends on whether its earlier row has passed the conditions.
+    if (this.#closed.hasStale && this.#windowsOfRows.length > 0) yield;
+    for (const window of this.#closed.takeStale()) {
+      this.#emitWindow(window, window);
+      if (this.output.isFull) yield;
+    }
+    this.clock.lateItems = 0;
+    this.#forgetPastLimit();
+  }
+
+  *#closeUpTo(closed: number): Pieces {
+    const { clock } = this;
+    if (clock.lateItems > 0) yield* this.#giveCorrections();
+    clock.closed = closed;
+    if (!this.#keepsClosed) clock.forgotten = closed;
+    for (let lane; (lane = this.#schedule.takeDue(closed));) {
+      this.#closeNextOf(lane);
+      if (this.output.isFull) yield;
+    }
+  }
+
+  #closeNextOf(lane: Lane): void {
+    const index = lane.nextWindow;
+    const isKept = index > this.clock.forgotten;
+    // A slice can be in open windows too, and then goes on changing.
+    const slices = this.collectedIn(lane).map(({ first, last, collected }) => ({
+      first,
+      last,
+      collected: { ...collected },
+    }));
+    const contents = { index, keys: lane.keys, states: lane.closeNext(), slices };
+    this.#emitWindow(contents, isKept ? this.#closed.keep(contents, lane.keyText) : undefined);
+    if (isKept) this.#forgetPastLimit();
+    this.lanes.settle(lane);
+    if (lane.nextWindow !== Infinity) this.#schedule.add(lane);
+  }
+
+  #emitWindow(contents: WindowContents, kept: ClosedWindow | undefined): void {
+    const { index, keys, states, slices } = contents;
+    const place = { start: this.#grid.start(index), end: this.#grid.end(index), revision: kept?.rows ?? 0 };
+    this.emitRow(place, keys, states, slices);
+    this.#windowsOfRows.push(kept);
+  }
+
+  #forgetPastLimit(): void {
+    const { clock } = this;
+    while (this.#closed.isOverLimit) clock.forgotten = Math.max(clock.forgotten, this.#closed.forgetOldest());
+  }
+
+  /** The windows that the clock has not passed stay in memory, since sorted input is about to add to them. */
+  #spillIfCrowded(latestInBatch: number): void {
+    const { holdings } = this.lanes;
+    if (holdings.values < this.#spillAtValues) return;
+    const passed = this.#lastEndedBy(Math.max(this.clock.latest, latestInBatch));
+    this.#spill?.add(this.lanes.takeSlicesUpTo(passed));
+    this.#spillAtValues = holdings.values * (1 + SPILL_GROWTH) + RUN_LIMITS.spillValues;
+  }
+
+  /** Goes through the slices in time order, as if the input had been sorted, and closes the windows up to `closed`. */
+  *#leaveFinite(closed: number): Pieces {
+    const spill = this.#holdsAll ? this.#spill : undefined;
+    this.#isFinite = false;
+    if (!spill) return;
+    this.#isReleasing = true;
+    for (const { keys, slice } of spill.mergeWith(this.lanes.takeSlicesUpTo(Infinity))) {
+      const complete = Math.min(closed, slice.first - 1);
+      if (complete > this.clock.closed) yield* this.#closeUpTo(complete);
+      const lane = this.#openLane(keys);
+      const { nextWindow } = lane;
+      this.addSlice(lane, slice);
+      if (lane.nextWindow !== nextWindow) this.#schedule.add(lane);
+    }
+    yield* this.#closeUpTo(closed);
+    this.#isReleasing = false;
   }
 }

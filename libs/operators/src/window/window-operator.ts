@@ -4,15 +4,14 @@ import { compileAggregate, type CompiledAggregate } from '../expressions/aggrega
 import { compiler } from '../expressions/compiler.js';
 import type { Evaluate, Scope } from '../expressions/scope.js';
 import { compileValue, reporter } from '../expressions/values.js';
-import { RUN_LIMITS } from '../limits.js';
 import type { Operator, Selection } from '../operator.js';
 import type { StateEntries } from '../state.js';
 import { Collection } from './collection.js';
-import type { Lane } from './lane.js';
+import type { CollectedSlice, Lane, Slice } from './lane.js';
 import { Lanes } from './lanes.js';
 import { compilePaneAggregate, type PaneState } from './panes.js';
 import { SharedSlices, type FeedRun } from './shared-slices.js';
-import { WindowRows } from './window-rows.js';
+import { WindowRows, type WindowPlace } from './window-rows.js';
 
 /** Each value of a closing window is merged, formatted and stored. */
 const STEPS_PER_RESULT = 10;
@@ -23,6 +22,18 @@ interface Clock {
   arrivals: number;
   /** Time windows up to this one have closed. */
   closed: number;
+  /** Those up to this one are no longer kept, so a late item can't correct them. */
+  forgotten: number;
+  /** The late items that no corrected row has shown yet. */
+  lateItems: number;
+  /** The latest time of finite input. */
+  latest: number;
+}
+
+function clockFrom(saved: Partial<Clock> = {}): Clock {
+  // A checkpoint without `forgotten` has kept no closed window.
+  const { arrivals = 0, closed = -Infinity, forgotten = closed, lateItems = 0, latest = -Infinity } = saved;
+  return { arrivals, closed, forgotten, lateItems, latest };
 }
 
 /** What count, time and whole-stream windows have in common: keys, aggregates, output and checkpoints. */
@@ -31,8 +42,8 @@ export abstract class WindowOperator implements Operator {
   protected readonly clock: Clock;
   protected readonly output: WindowRows;
   protected readonly slices: SharedSlices;
+  protected readonly collections: readonly Collection[];
   readonly #aggregates: readonly CompiledAggregate[];
-  readonly #collections: readonly Collection[];
   readonly #keys: readonly Evaluate<Atomic | undefined>[];
   readonly #aggregateParts: number;
   readonly #isPartial: boolean;
@@ -49,7 +60,7 @@ export abstract class WindowOperator implements Operator {
       if (aggregate.name === COLLECT) return new Collection(aggregate, index);
       return readsPanes ? compilePaneAggregate(aggregate) : compileAggregate(aggregate, compiler);
     });
-    this.#collections = this.#aggregates.filter((aggregate) => aggregate instanceof Collection);
+    this.collections = this.#aggregates.filter((aggregate) => aggregate instanceof Collection);
     this.#aggregateParts = plan.aggregates.reduce((sum, { input }) => sum + partsOf(input), 1);
     this.#keys = plan.keys.map((key) => {
       const [value, missing] = [compileValue(key, compiler), reporter(key, 'is missing, so the item is in no window')];
@@ -64,7 +75,7 @@ export abstract class WindowOperator implements Operator {
       this.#aggregates.map(({ aggregator }) => aggregator),
       saved,
     );
-    this.#savedClock = (saved?.get('clock') as Clock | undefined) ?? { arrivals: 0, closed: -Infinity };
+    this.#savedClock = clockFrom(saved?.get('clock') as Partial<Clock> | undefined);
     this.clock = { ...this.#savedClock };
     this.output = new WindowRows(plan);
     this.slices = new SharedSlices(plan, this.#aggregates, scope);
@@ -74,7 +85,9 @@ export abstract class WindowOperator implements Operator {
 
   drainInto(changes: StateEntries): void {
     this.lanes.drainInto(changes);
-    if (this.clock.arrivals === this.#savedClock.arrivals && this.clock.closed === this.#savedClock.closed) return;
+    const { arrivals, closed, latest } = this.#savedClock;
+    // The clock's other members change only with these.
+    if (this.clock.arrivals === arrivals && this.clock.closed === closed && this.clock.latest === latest) return;
     this.#savedClock = { ...this.clock };
     changes.set('clock', this.#savedClock);
   }
@@ -83,23 +96,28 @@ export abstract class WindowOperator implements Operator {
     return this.#keys.length > 0;
   }
 
-  /** The lane of the scope's row; undefined, and reported, if it can have none. */
+  /** The keys of the scope's row; undefined, and reported, if one is missing. */
+  protected keysOfRow(): readonly Atomic[] | undefined {
+    if (this.#keys.length === 0) return NO_KEYS;
+    const keys = this.#keys.map((key) => key(this.scope));
+    return keys.includes(undefined) ? undefined : (keys as Atomic[]);
+  }
+
   protected laneOfRow(): Lane | undefined {
-    const keys: readonly (Atomic | undefined)[] =
-      this.#keys.length === 0 ? NO_KEYS : this.#keys.map((key) => key(this.scope));
-    if (keys.includes(undefined)) return undefined;
-    const lane = this.lanes.open(keys as Atomic[]);
-    if (!lane)
-      this.scope.report(`the window has ${RUN_LIMITS.windowKeys} keys open, so items with new keys are left out`);
-    return lane;
+    const keys = this.keysOfRow();
+    return keys && this.lanes.open(keys);
+  }
+
+  protected emptyStates(): unknown[] {
+    return this.#aggregates.map(({ aggregator }) => aggregator.empty());
   }
 
   /** Adds the scope's row to the windows `first` to `last`. */
   protected addRow(lane: Lane, first: number, last: number): void {
     this.clock.arrivals++;
-    const slice = lane.add(first, last, this.#feed);
-    if (this.#collections.length === 0) return;
-    for (const collection of this.#collections) collection.add(this.scope, slice);
+    const slice = lane.add(first, last, this.feedRow);
+    if (this.collections.length === 0) return;
+    for (const collection of this.collections) collection.add(this.scope, slice);
     this.lanes.changed(lane, slice);
   }
 
@@ -110,19 +128,39 @@ export abstract class WindowOperator implements Operator {
     lane.add(first, last, (states) => feed(states, from, to));
   }
 
-  readonly #feed = (states: unknown[]): void => {
+  /** The same for the items of a slice that has been taken from its lane. */
+  protected addSlice(lane: Lane, taken: Slice): void {
+    const slice = lane.add(taken.first, taken.last, (states) =>
+      this.#aggregates.forEach(({ aggregator }, i) => aggregator.merge(states[i], taken.states[i])),
+    );
+    if (this.collections.length === 0) return;
+    for (const collection of this.collections) collection.merge(slice, taken);
+    this.lanes.changed(lane, slice);
+  }
+
+  /** Adds the scope's row to each aggregate's state. */
+  protected readonly feedRow = (states: unknown[]): void => {
     this.scope.work.spendOnBatch(this.#aggregateParts);
     for (let i = 0; i < states.length; i++) this.#aggregates[i].feed(this.scope, states[i], this.clock.arrivals);
   };
 
+  /** What the lane's next window keeps for plugins. */
+  protected collectedIn(lane: Lane): CollectedSlice[] {
+    return this.collections.length > 0 ? lane.nextSlices : [];
+  }
+
+  /** Closes the lane's next window for good, and gives its only row. */
   protected emit(lane: Lane, start?: number, end?: number): void {
+    const slices = this.collectedIn(lane);
+    this.emitRow({ start, end, revision: 0 }, lane.keys, lane.closeNext(), slices);
+  }
+
+  protected emitRow(place: WindowPlace, keys: readonly Atomic[], states: unknown[], slices: CollectedSlice[]): void {
     this.scope.work.spendOnBatch(STEPS_PER_RESULT * this.#aggregates.length);
-    const slices = this.#collections.length > 0 ? lane.nextSlices : [];
-    const states = lane.closeNext();
-    if (this.#isPartial) return this.output.addPane(lane.keys, states as PaneState[]);
+    if (this.#isPartial) return this.output.addPane(keys, states as PaneState[]);
     const results = this.#aggregates.map((aggregate, i) =>
       aggregate instanceof Collection ? aggregate.result(slices) : aggregate.aggregator.result(states[i]),
     );
-    this.output.add([start, end, ...lane.keys, ...results]);
+    this.output.add(place, keys, results);
   }
 }

@@ -10,8 +10,21 @@ interface OpenRows {
   readonly size: ResultSize;
 }
 
+/** Which window a row is of, and how many rows of that window came before. */
+export interface WindowPlace {
+  readonly start?: number;
+  readonly end?: number;
+  readonly revision: number;
+}
+
+/** An operator that can pause hands its rows on in pieces of this size. */
+const PIECE = { rows: 4096, bytes: 4 * 2 ** 20 };
+/** The start, the end and the revision come before the keys. */
+const PLACE_FIELDS = 3;
+
 const tokens = new Map<string, Token>();
 const ROW = tokenOf('window');
+const CORRECTED_ROW = new Token({ ...ROW.label, isCorrection: true });
 
 function tokenOf(name: string): Token {
   if (!tokens.has(name)) tokens.set(name, new Token({ kind: 'element', name }));
@@ -35,23 +48,29 @@ export class WindowRows {
     const names = [
       windowFields.start,
       windowFields.end,
+      windowFields.revision,
       ...keys.map((_, i) => windowFields.key(i)),
       ...aggregates.map((_, i) => windowFields.aggregate(i)),
     ];
     this.#fields = names.map(tokenOf);
   }
 
-  /** `values`: the start, the end, the keys, and the aggregates' results. */
-  add(values: readonly (Atomic | undefined)[]): void {
-    const builder = this.#startRow();
+  get isFull(): boolean {
+    if (!this.#open) return false;
+    return this.#open.builder.length >= PIECE.rows || this.#open.size.text.length >= PIECE.bytes;
+  }
+
+  add({ start, end, revision }: WindowPlace, keys: readonly Atomic[], results: readonly (Atomic | undefined)[]): void {
+    const values = [start, end, revision, ...keys, ...results];
+    const builder = this.#startRow(revision > 0 ? CORRECTED_ROW : ROW);
     values.forEach((value, i) => addLeaf(builder, this.#fields[i], value));
     this.#endRow(values.length);
   }
 
   /** A pane has no start and end, and an element for each member of a state. */
   addPane(keys: readonly Atomic[], states: readonly PaneState[]): void {
-    const builder = this.#startRow();
-    const fields = this.#fields.slice(this.#fields.length - keys.length - states.length);
+    const builder = this.#startRow(ROW);
+    const fields = this.#fields.slice(PLACE_FIELDS);
     keys.forEach((key, i) => addLeaf(builder, fields[i], key));
     let nodes = fields.length;
     states.forEach((state, i) => {
@@ -74,16 +93,18 @@ export class WindowRows {
   #nameOf({ cells, bases }: Batch, row: number): string {
     const { window, keys, isPartial } = this.plan;
     if (isPartial || window.over === 'stream') return 'a window';
-    const [start, end, ...key] = Array.from({ length: 2 + keys.length }, (_, cell) => cells.text(bases[row], cell));
+    const texts = Array.from({ length: PLACE_FIELDS + keys.length }, (_, cell) => cells.text(bases[row], cell));
+    const [start, end] = texts;
+    const key = texts.slice(PLACE_FIELDS);
     return `the window from ${start} to ${end}${key.length > 0 ? ` of ${JSON.stringify(key.join(', ').slice(0, 60))}` : ''}`;
   }
 
-  #startRow(): BatchBuilder {
+  #startRow(row: Token): BatchBuilder {
     if (!this.#open) {
       const size = new ResultSize();
       this.#open = { builder: new BatchBuilder(size.text), size };
     }
-    this.#open.builder.open(ROW);
+    this.#open.builder.open(row);
     return this.#open.builder;
   }
 

@@ -1,0 +1,152 @@
+import type { Atomic } from '#batch';
+import { RUN_LIMITS } from '../limits.js';
+import type { StateEntries } from '../state.js';
+import { CHARACTERS_PER_VALUE, type Holdings } from './holdings.js';
+import { rankOf, type CollectedSlice } from './lane.js';
+import { keyTextOf } from './lanes.js';
+import { Heap } from './heap.js';
+
+const ENTRY_PREFIX = 'closed/';
+/** A closed window is one entry of a checkpoint, and those are limited in size. */
+const WINDOW_VALUES_MAX = RUN_LIMITS.closedWindowCharacters / CHARACTERS_PER_VALUE;
+
+/** One key's window after it has closed, as a checkpoint holds it. */
+export interface ClosedWindow {
+  readonly id: number;
+  /** Its number in the grid. */
+  readonly index: number;
+  readonly keys: readonly Atomic[];
+  /** A partial result for each aggregate, over the whole window. */
+  readonly states: unknown[];
+  /** The values that are kept for plugins, oldest slice first. */
+  readonly slices: CollectedSlice[];
+  /** How many rows it has given, which is the revision of its next one. */
+  rows: number;
+  /** A late item has changed it since its last row. */
+  isStale: boolean;
+  /** What it counts for in the limit on kept values. */
+  values: number;
+}
+
+export type WindowContents = Pick<ClosedWindow, 'index' | 'keys' | 'states' | 'slices'>;
+
+/** The part of a closed window that holds the slice `first` to `last`, which is added if need be. */
+export function sliceIn({ slices }: ClosedWindow, first: number, last: number): CollectedSlice {
+  const rank = rankOf({ first, last });
+  const place = slices.findLastIndex((slice) => rankOf(slice) <= rank);
+  if (place >= 0 && rankOf(slices[place]) === rank) return slices[place];
+  slices.splice(place + 1, 0, { first, last });
+  return slices[place + 1];
+}
+
+/** The newest closed windows of a query, which are kept so that late items can correct them. */
+export class ClosedWindows {
+  /** By index, and then by the key's text. */
+  readonly #byIndex = new Map<number, Map<string, ClosedWindow>>();
+  readonly #indexes = new Heap<number>((a, b) => a < b);
+  readonly #stale = new Map<ClosedWindow, string>();
+  /** Since the last checkpoint, by id: the windows that have changed, and `undefined` for those that have gone. */
+  readonly #changes: Map<number, ClosedWindow | undefined> | undefined;
+  #lastId = 0;
+  /** Windows with higher ids are in no checkpoint yet. */
+  #lastSavedId = 0;
+  #values = 0;
+  /** The newest index of a window that is too large to keep. */
+  #oversized = -Infinity;
+
+  /** With `saved`, it starts from a checkpoint and keeps track of changes for the next. */
+  constructor(
+    private readonly holdings: Pick<Holdings, 'valuesOf'>,
+    saved?: StateEntries,
+  ) {
+    this.#changes = saved && new Map();
+    for (const [key, value] of saved ?? []) {
+      if (!key.startsWith(ENTRY_PREFIX)) continue;
+      const window = value as ClosedWindow;
+      const keyText = keyTextOf(window.keys);
+      this.#insert(window, keyText);
+      if (window.isStale) this.#stale.set(window, keyText);
+      this.#values += window.values;
+      this.#lastId = Math.max(this.#lastId, window.id);
+    }
+    this.#lastSavedId = this.#lastId;
+  }
+
+  get hasStale(): boolean {
+    return this.#stale.size > 0;
+  }
+
+  get isOverLimit(): boolean {
+    return (
+      this.#byIndex.size > RUN_LIMITS.closedWindows ||
+      this.#values > RUN_LIMITS.closedWindowValues ||
+      (this.#indexes.first ?? Infinity) <= this.#oversized
+    );
+  }
+
+  find(index: number, keyText: string): ClosedWindow | undefined {
+    return this.#byIndex.get(index)?.get(keyText);
+  }
+
+  keep(contents: WindowContents, keyText: string): ClosedWindow {
+    const { index, keys, states, slices } = contents;
+    const window = { id: ++this.#lastId, index, keys, states, slices, rows: 0, isStale: false, values: 0 };
+    this.#insert(window, keyText);
+    this.#noteChange(window, keyText);
+    return window;
+  }
+
+  /** Call after adding a late item to a window. */
+  markStale(window: ClosedWindow, keyText: string): void {
+    window.isStale = true;
+    this.#stale.set(window, keyText);
+    this.#noteChange(window, keyText);
+  }
+
+  /** The windows that are owed a corrected row, by their index and then their key. */
+  takeStale(): ClosedWindow[] {
+    const sorted = [...this.#stale].sort(([a, aKey], [b, bKey]) => a.index - b.index || (aKey < bKey ? -1 : 1));
+    this.#stale.clear();
+    return sorted.map(([window]) => {
+      window.isStale = false;
+      this.#changes?.set(window.id, window);
+      return window;
+    });
+  }
+
+  /** Forgets the oldest window, with all its keys, and returns its index. Only if none is stale. */
+  forgetOldest(): number {
+    const index = this.#indexes.takeFirst() as number;
+    for (const { id, values } of this.#byIndex.get(index)?.values() ?? []) {
+      this.#values -= values;
+      if (id > this.#lastSavedId) this.#changes?.delete(id);
+      else this.#changes?.set(id, undefined);
+    }
+    this.#byIndex.delete(index);
+    return index;
+  }
+
+  drainInto(changes: StateEntries): void {
+    for (const [id, window] of this.#changes ?? []) changes.set(ENTRY_PREFIX + id, window);
+    this.#changes?.clear();
+    this.#lastSavedId = this.#lastId;
+  }
+
+  #insert(window: ClosedWindow, keyText: string): void {
+    let byKey = this.#byIndex.get(window.index);
+    if (!byKey) {
+      byKey = new Map();
+      this.#byIndex.set(window.index, byKey);
+      this.#indexes.add(window.index);
+    }
+    byKey.set(keyText, window);
+  }
+
+  #noteChange(window: ClosedWindow, keyText: string): void {
+    const values = this.holdings.valuesOf(window.states, window.slices, keyText);
+    this.#values += values - window.values;
+    window.values = values;
+    if (values > WINDOW_VALUES_MAX) this.#oversized = Math.max(this.#oversized, window.index);
+    this.#changes?.set(window.id, window);
+  }
+}

@@ -1,0 +1,50 @@
+import type { Batch, Numeric } from '#batch';
+import { fingerprint, partsOf, type Expr } from '#plan';
+import { columnPathOf } from '../expressions/columns.js';
+import { compiler } from '../expressions/compiler.js';
+import type { Evaluate, Scope } from '../expressions/scope.js';
+import { compileNumeric } from '../expressions/values.js';
+import { isShareable } from '../sharing.js';
+import { BatchTimes } from './batch-times.js';
+
+/** Reads a time window's times. */
+export class ItemTimes {
+  /** Reading a time that is there has nothing to report. */
+  readonly isPlain: boolean;
+  readonly #time: Evaluate<Numeric>;
+  readonly #parts: number;
+  readonly #sharingKey: string | undefined;
+
+  /** `isCountable` says whether a time is small enough for the window to count. */
+  constructor(
+    time: Expr,
+    private readonly scope: Scope,
+    private readonly isCountable: (time: number) => boolean,
+  ) {
+    this.isPlain = columnPathOf(time, true) !== undefined;
+    this.#time = compileNumeric(time, compiler);
+    this.#parts = partsOf(time);
+    this.#sharingKey = isShareable(time) ? `times ${fingerprint(time)}` : undefined;
+  }
+
+  /** That of the scope's row; NaN if it has none. */
+  ofRow(): number {
+    return Number(this.#time(this.scope));
+  }
+
+  /** Those of all rows, also the ones that filters have dropped, but without the times that can't be counted. */
+  ofBatch(batch: Batch): BatchTimes {
+    const { scope, isCountable } = this;
+    scope.work.spendOnBatch(batch.length * this.#parts);
+    const read = (): BatchTimes => {
+      const times = new Float64Array(batch.length);
+      scope.batch = batch;
+      scope.reporting = false;
+      for (scope.row = 0; scope.row < times.length; scope.row++) times[scope.row] = this.ofRow();
+      scope.reporting = true;
+      return new BatchTimes(times);
+    };
+    const all = this.#sharingKey === undefined ? read() : batch.derived(this.#sharingKey, read);
+    return isCountable(-all.extent) ? all : new BatchTimes(all.times.map((time) => (isCountable(time) ? time : NaN)));
+  }
+}

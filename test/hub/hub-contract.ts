@@ -138,13 +138,27 @@ export function hubContract(hub: () => Api) {
     await hub().reaches(id, { seen: 300, emitted: 0, warnings: [expect.stringContaining('Did you mean "coord"?')] });
   });
 
-  test("a stream's lateness keeps windows open, and later items are counted", async () => {
-    const name = await newStream({ timePath: 'n', lateness: 5 });
+  test("a stream's lateness keeps windows open, and a stream that drops later items counts them", async () => {
+    const name = await newStream({ timePath: 'n', lateness: 5, late: 'drop' });
     const id = await hub().subscribe(`for $w in stream("${name}") |n diff 10| return <n>{count($w/n)}</n>`);
     await hub().publish(name, lines(1, 12, 2, 15, 3));
     await end(name);
     expect(await hub().results(id)).toBe(lines(2, 2));
     await hub().reaches(id, { rejected: 1, warnings: [expect.stringMatching(/too late.*item 5/)] });
+  });
+
+  test("a replay's stored items give one row a window, which live items then correct", async () => {
+    const name = await newStream();
+    await hub().publish(name, lines(21, 1, 12));
+    await hub().publish(name, lines(2, 22));
+    const query = `for $w in stream("${name}") |n diff 10|
+      return <n>{1000 * window:start($w) + 100 * window:revision($w) + count($w)}</n>`;
+    const id = await hub().subscribe(query, { from: 'start' });
+    await hub().reaches(id, { emitted: 2 });
+    await hub().publish(name, lines(3, 23, 30));
+    await end(name);
+    expect(await hub().results(id)).toBe(lines(2, 10_001, 103, 20_003, 30_001));
+    await hub().reaches(id, { rejected: 0, warnings: [] });
   });
 
   test('removing a subscription ends its followers and leaves the others running', async () => {

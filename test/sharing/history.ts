@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { decodeDocument } from '#formats';
 import type { Log } from '#log';
-import { stagesOf, type Query, type Sieve, type Strategy } from '#plan';
+import { stagesOf, withFiniteInput, type Query, type Sieve, type Strategy } from '#plan';
 import {
   addSubscription,
   CostModel,
@@ -21,7 +21,7 @@ import { printItems, type Fields, type ItemFormat } from '../engine/reference/it
 import { randomItems } from '../engine/reference/random-items.js';
 import { printQuery, type ReferenceQuery } from '../engine/reference/syntax.js';
 import { aligned } from '../engine/reference/values.js';
-import { evaluateWindows } from '../engine/reference/windows.js';
+import { evaluateWindows, type Timing } from '../engine/reference/windows.js';
 import { asXml, plan } from '../engine/run-query.js';
 import { seededRandom } from '../support/feed.js';
 import { Network } from './network.js';
@@ -57,11 +57,13 @@ export class History {
   readonly events = new Set<string>();
   readonly #peers: string[];
   readonly #format: ItemFormat;
-  readonly #lateness: number;
+  readonly #timing: Timing;
   readonly #unpublished: Fields[];
   readonly #published: Fields[][];
   readonly #unasked: ReferenceQuery[];
   readonly #asked = new Map<string, ReferenceQuery>();
+  /** By subscription, how many items it replays from the first partition. */
+  readonly #storedItems = new Map<string, number>();
   readonly #sample: Fields[];
   #topology: Topology;
   #costs: CostModel;
@@ -74,7 +76,7 @@ export class History {
     this.random = seededRandom(seed);
     this.#peers = Array.from({ length: 2 + this.random(5) }, (_, peer) => String(peer));
     this.#format = this.#pick(['xml', 'xml', 'ndjson']);
-    this.#lateness = this.#pick([0, 0, 2, 7]);
+    this.#timing = this.#pick([{}, {}, { lateness: 2 }, { lateness: 7, late: 'drop' }]);
     this.#published = this.random(6) === 0 ? [[], []] : [[]];
     this.#sample = fc
       .sample(randomItems, { seed, numRuns: 6, unbiased: true })
@@ -102,7 +104,9 @@ export class History {
     if (!reference) return;
     const situation = this.#situation();
     const starts = this.random(reference.is === 'window' ? 2 : 4) === 0 ? situation.now.map(() => 0) : situation.now;
-    const subscription = { id: `m${++this.#ids}`, query: plan(printQuery(reference), this.#lateness / 10), starts };
+    const { lateness, late } = this.#timing;
+    const query = withFiniteInput(plan(printQuery(reference), lateness && lateness / 10, late), [situation.now]);
+    const subscription = { id: `m${++this.#ids}`, query, starts };
     const demand = {
       ...subscription,
       peer: this.#pick(this.#peers),
@@ -115,6 +119,7 @@ export class History {
       this.#asked.set(demand.id, reference);
       this.events.add(reads);
       for (const taken of Object.values(decision.taken)) this.events.add(`${reads} ${taken}`);
+      this.#storedItems.set(demand.id, situation.now[0] - starts[0]);
       if (legs.length > 1) this.events.add('replayed');
       if (within) this.events.add('picked from a wider flow');
       await this.network.addResults(subscription);
@@ -166,7 +171,8 @@ export class History {
     const expected =
       reference.is === 'items'
         ? evaluateItems(reference, items, this.#format)
-        : evaluateWindows(reference, items, this.#format, this.#lateness).results;
+        : evaluateWindows(reference, items, this.#format, { ...this.#timing, finiteItems: this.#storedItems.get(id) })
+            .results;
     const stored = asXml(
       query,
       records.map(({ bytes }) => decodeResults(bytes)),

@@ -1,5 +1,4 @@
 import { NO_DATASETS, type StateEntries } from '#operators';
-import type { Preference } from '#plan';
 import type { Assignment, Member, Membership, Wiring } from './assignment.js';
 import type { Cargo } from './cargo.js';
 import type { Cursors } from './cursors.js';
@@ -47,15 +46,17 @@ export class Roster {
     // Following a list from an optimizer that has lost the lead would drop the members that it never knew.
     if (membership.horizon < this.#horizon) throw new Error('the list of subscriptions is older than the checkpoint');
     this.membership = membership;
-    const { checkpoint } = this.#context;
+    const { checkpoint, partition } = this.#context;
     const saved = checkpoint.takeAll<SavedTask>('task');
     const states = groupByTask(checkpoint.takeAll('state'));
-    const stateOf = (id: string, prefer?: Preference): QueryState =>
+    const stateOf = (id: string, member?: Member): QueryState =>
       new QueryState(
         id,
         states.get(id) ?? new Map<string, unknown>(),
         checkpoint,
-        this.hostFor?.(prefer),
+        partition,
+        member ? [member, ...inletsOf(member)].map(({ starts }) => starts[partition]) : [],
+        this.hostFor?.(member?.prefer),
         () => this.membership?.datasets ?? NO_DATASETS,
       );
     const ids = new Set(membership.members.flatMap((member) => [member, ...inletsOf(member)]).map(({ id }) => id));
@@ -65,7 +66,7 @@ export class Roster {
     }
     for (const task of this.#tasks.values()) if (!ids.has(task.id)) this.#remove(task);
     for (const member of membership.members) {
-      if (!this.#tasks.has(member.id)) this.#add(member, saved, stateOf(member.id, member.prefer), membership.horizon);
+      if (!this.#tasks.has(member.id)) this.#add(member, saved, stateOf(member.id, member), membership.horizon);
     }
     for (const task of this.#tasks.values()) {
       this.#halt(task, membership);

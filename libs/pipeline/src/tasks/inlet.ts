@@ -49,8 +49,8 @@ export class Inlet extends Task<InletMember> {
     super.skipTo(position);
   }
 
-  protected take({ batch }: Cargo): Promise<void> {
-    return this.subscriber.takeSide(batch, this.member.stream);
+  protected take(cargo: Cargo): Promise<void> {
+    return this.subscriber.takeSide(cargo, this.member.stream);
   }
 
   protected finish({ failure }: FlowEnd): Promise<void> {

@@ -1,5 +1,6 @@
 import type { Batch } from '#batch';
 import { decodedFor } from '#containment';
+import { Results } from '#operators';
 import type { FieldsRead, Query } from '#plan';
 import { encodeRows, type FlowEnd } from '#records';
 import type { FlowMember } from '../assignment.js';
@@ -41,9 +42,10 @@ export class Querier extends Forwarder<QueryMember> {
   }
 
   protected override async take(cargo: Cargo, candidates?: Int32Array): Promise<void> {
-    const runner = this.state.runner(this.member.query);
-    const rows = await runner.push(cargo.batch, candidates ?? this.context.candidates(this, cargo));
-    this.write(cargo.record.count, this.#encode(rows));
+    const results = new Results();
+    const rows = candidates ?? this.context.candidates(this, cargo);
+    await this.state.read(this.member.query, 0, cargo, rows, (batch) => results.add(batch));
+    this.write(cargo.record.count, this.#encode(results.batch));
   }
 
   protected override async finish({ failure }: FlowEnd): Promise<void> {

@@ -109,8 +109,8 @@ export class Subscriber extends Task<SubscriptionMember> {
     return { ...plain, rejected, warnings, halt: { token: this.halt, positions } };
   }
 
-  async takeSide(batch: Batch, stream: number): Promise<void> {
-    this.#emit(await this.#runner?.push(batch, undefined, stream));
+  takeSide(cargo: Cargo, stream: number): Promise<void> {
+    return this.state.read(this.#localQuery, stream, cargo, undefined, this.#emit);
   }
 
   noteExpiredSide(items: number): void {
@@ -121,7 +121,7 @@ export class Subscriber extends Task<SubscriptionMember> {
   /** The results close with the last stream. */
   async endStream(stream: number, failure: string | undefined): Promise<void> {
     if (failure !== undefined) return this.#close(failure);
-    this.#emit(await this.#runner?.end(stream));
+    await this.#runner?.end(stream, this.#emit);
     const ended = [...(this.saved.endedStreams ?? []), stream];
     if (ended.length > (this.member.sides?.length ?? 0)) return this.#close(undefined);
     this.saved.endedStreams = ended;
@@ -133,8 +133,10 @@ export class Subscriber extends Task<SubscriptionMember> {
       this.saved.upstreamProblems = cargo.notes.problems;
       this.save();
     }
-    if (cargo.length > 0)
-      this.#emit((await this.#runner?.push(cargo.batch, rows ?? this.context.candidates(this, cargo))) ?? cargo.batch);
+    const hasRows = cargo.length > 0;
+    if (this.member.reads === 'results') return this.#emit(hasRows ? cargo.batch : undefined);
+    const candidates = hasRows ? (rows ?? this.context.candidates(this, cargo)) : undefined;
+    await this.state.read(this.#localQuery, 0, cargo, candidates, this.#emit);
   }
 
   protected async finish({ failure, lastRows }: FlowEnd): Promise<void> {
@@ -154,8 +156,13 @@ export class Subscriber extends Task<SubscriptionMember> {
     return (this.saved.isOnFallback && this.member.fallback) || this.member.query;
   }
 
+  /** The part of its query that runs here. */
+  get #localQuery(): Query {
+    return this.member.remainder ?? this.#query;
+  }
+
   get #runner(): QueryRunner | undefined {
-    return this.member.reads === 'results' ? undefined : this.state.runner(this.member.remainder ?? this.#query);
+    return this.member.reads === 'results' ? undefined : this.state.runner(this.#localQuery);
   }
 
   /** The other query starts afresh, since its windows would have gaps. */
@@ -177,9 +184,9 @@ export class Subscriber extends Task<SubscriptionMember> {
     return this.#pathWarnings[scan].warnings;
   }
 
-  #emit(results: Batch | undefined): void {
+  readonly #emit = (results: Batch | undefined): void => {
     if (results?.length) this.#outbox.add(results);
-  }
+  };
 
   #sendResults(): void {
     const records = this.#outbox.take();

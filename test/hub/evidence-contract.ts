@@ -47,6 +47,7 @@ export function evidenceContract(hub: () => Api) {
     expect(await backtest({ query: BRIGHT, sample: 2 })).toEqual({
       stream: 'nights',
       seen: 1000,
+      skipped: 0,
       emitted: 250,
       passRate: 0.25,
       rejected: 0,
@@ -67,6 +68,25 @@ export function evidenceContract(hub: () => Api) {
       expect.stringMatching(/no item had "mgg".*"mag"/),
     ]);
     expect(await subscriptions()).toBe(before);
+  });
+
+  test('a backtest is complete only if it has skipped nothing, and an aggregate reads all items in any order', async () => {
+    await hub().ok('PUT', '/v1/streams/long-night', {});
+    await hub().publish('long-night', ndjson(Array.from({ length: 12_000 }, (_, n) => ({ t: n % 3 }))));
+    const windows = 'SELECT count(*) AS n FROM "long-night" GROUP BY TUMBLE(t, 2)';
+    expect(await backtest({ query: windows })).toMatchObject({
+      seen: 12_000,
+      complete: true,
+      warnings: [],
+      sample: ['{"n":8000}', '{"n":4000}'],
+    });
+    expect(await backtest({ query: windows, items: 3 })).toMatchObject({ skipped: 11_997, complete: false });
+    expect(await backtest({ query: 'SELECT t FROM "long-night"' })).toMatchObject({
+      seen: 10_000,
+      skipped: 2000,
+      complete: false,
+      warnings: [expect.stringContaining('the 2000 oldest stored items of "long-night" were not read')],
+    });
   });
 
   test('both work with catalogues, regions and plugins', async () => {

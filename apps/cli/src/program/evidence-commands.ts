@@ -16,7 +16,10 @@ export function addEvidenceCommands(program: Command): void {
     ['starglobe backtest examples/vela/vela.xq --items 100000 --sample 3'],
     [
       ...queryOptions(),
-      new Option('--items <n>', 'how many of the newest items to read (default: 10000)').argParser(whole(1)),
+      new Option(
+        '--items <n>',
+        'how many of the newest items to read (default: 10000; all for an aggregate or a join)',
+      ).argParser(whole(1)),
       new Option('--sample <n>', 'how many results to show (default: 10)').argParser(whole(0)),
       ...clientOptions(),
     ],

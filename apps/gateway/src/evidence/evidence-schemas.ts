@@ -10,17 +10,25 @@ const queryChoice = z.strictObject({
 });
 
 export const backtestRequest = queryChoice.extend({
-  items: z.int().min(1).max(EVIDENCE_LIMITS.items).default(10_000).describe("How many of each stream's newest items."),
+  items: z
+    .int()
+    .min(1)
+    .max(EVIDENCE_LIMITS.items)
+    .optional()
+    .describe(
+      `How many of each stream's newest items. By default ${EVIDENCE_LIMITS.defaultItems}, but as many as it may read if the query aggregates, joins or has a plugin's operator with state.`,
+    ),
   sample: z.int().min(0).max(EVIDENCE_LIMITS.sampleResults).default(10).describe('How many results to show.'),
 });
 
 export const backtestAnswer = z.object({
   stream: z.string(),
   seen: z.int().describe('Items read, of the first stream.'),
+  skipped: z.int().describe("Stored items that were older than those it chose, in all the query's streams."),
   emitted: z.int().describe('Results.'),
   passRate: z.number().nullable().describe('Results for each item seen; null if none was.'),
   rejected: z.int().describe('Items that were left out, or of which a value was; the warnings say how.'),
-  complete: z.boolean().describe('False if its time ran out first.'),
+  complete: z.boolean().describe('It has read every stored item, and given all their results.'),
   warnings: z.array(z.string()),
   sample: z.array(z.string()).describe(`The first results. ${JSON_TEXT}`),
 });

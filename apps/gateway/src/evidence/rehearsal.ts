@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { Batch } from '#batch';
 import { Refusal, type Runnable, type StreamInfo } from '#control';
 import { QueryRunner, type Awaitable, type Datasets } from '#operators';
-import type { PluginHost, Query } from '#plan';
+import { scansOf, type PluginHost, type Query } from '#plan';
 import type { StoredBatch } from '../streams/stored-items.js';
 
 /** How long a slice of items should keep the gateway from its other requests. */
@@ -27,8 +27,9 @@ export class Rehearsal {
     this.streams = streams;
   }
 
+  /** The stored items that it gets are finite input. */
   createRunner(query = this.query): QueryRunner {
-    return new QueryRunner(query, undefined, this.host, this.datasets);
+    return new QueryRunner(query, undefined, this.host, this.datasets, { scans: [...scansOf(query.plan).keys()] });
   }
 
   /** Runs a piece of a query. Throws a Refusal if that passes a limit, and the signal's reason once time is up. */

@@ -8,12 +8,17 @@ import { formatCount } from '../ui/format.js';
 import { Card, Choice, Figure, Trouble, Warnings } from '../ui/parts.js';
 
 const SAMPLE = 100;
-const ITEM_OPTIONS = [1000, 10_000, 100_000, 1_000_000].map((items) => [String(items), formatCount(items)] as const);
+/** Leaves the number to the hub, which reads all items for an aggregate or a join. */
+const AUTOMATIC = 'automatic';
+const ITEM_OPTIONS = [
+  [AUTOMATIC, 'Automatic'] as const,
+  ...[1000, 10_000, 100_000, 1_000_000].map((items) => [String(items), formatCount(items)] as const),
+];
 
 type Tried = Backtest & { readonly query: string };
 
 function Outcome({ backtest }: { readonly backtest: Tried }): ReactNode {
-  const { query, stream, seen, emitted, passRate, rejected, complete, warnings, sample } = backtest;
+  const { query, stream, seen, emitted, passRate, rejected, warnings, sample } = backtest;
   const rows = useMemo(() => sample.map((text, i) => new Row(i + 1, text)), [sample]);
   return (
     <>
@@ -23,16 +28,16 @@ function Outcome({ backtest }: { readonly backtest: Tried }): ReactNode {
         <Figure name="Pass rate" value={passRate === null ? '–' : `${formatCount(100 * passRate)}%`} />
         <Figure name="Rejected" value={formatCount(rejected)} />
       </div>
-      <Warnings warnings={complete ? warnings : ['Its time ran out before it had seen all the items.', ...warnings]} />
+      <Warnings warnings={warnings} />
       {rows.length > 0 && <ResultTable label="Sample" rows={rows} subject={{ query }} stream={stream} />}
     </>
   );
 }
 
 export function BacktestCard({ query }: { readonly query: string }): ReactNode {
-  const [items, setItems] = useState(ITEM_OPTIONS[1][0]);
+  const [items, setItems] = useState<string>(AUTOMATIC);
   const { answer, problem, isBusy, run } = useAction<Tried>();
-  const body = { query, items: Number(items), sample: SAMPLE };
+  const body = { query, items: items === AUTOMATIC ? undefined : Number(items), sample: SAMPLE };
   const start = (): void => run(async () => ({ ...(await ask<Backtest>(api`backtest`, json('POST', body))), query }));
   const tools = (
     <>

@@ -4,6 +4,12 @@ import { createWriter } from '#formats';
 import { QueryRunner } from '#operators';
 import { layoutOf } from '#plan';
 import { container, record } from '../formats/support/avro-files.js';
+import { printAvro, withNumbersOnly } from './reference/avro-items.js';
+import { evaluateItems } from './reference/evaluate.js';
+import { randomItems } from './reference/random-items.js';
+import { randomItemQuery } from './reference/random-queries.js';
+import { printQuery } from './reference/syntax.js';
+import { aligned } from './reference/values.js';
 import { brief, plan, read, runBatches } from './run-query.js';
 
 const alerts = () =>
@@ -42,4 +48,16 @@ test("the shortest decimals are numpy's, and read back as the same bits", () => 
     expect(Math.fround(Number(formatFloat32(number))) + 0).toBe(number + 0);
   });
   fc.assert(readsBack, { seed: 1, numRuns: 2000 });
+});
+
+test('random queries on 32-bit floats agree with the naive evaluator', async () => {
+  const property = fc.asyncProperty(randomItemQuery, randomItems, async (query, given) => {
+    const items = given.map(withNumbersOnly);
+    const text = printQuery(query);
+    const expected = evaluateItems(query, items, 'avro');
+    const { results } = runBatches(plan(text), await read(printAvro(items) as never, 'avro'));
+    const found = results.map((result, index) => aligned(result, expected[index]));
+    expect({ text, results: found }).toEqual({ text, results: expected });
+  });
+  await fc.assert(property, { seed: 3, numRuns: 300 });
 });

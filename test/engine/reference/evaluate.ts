@@ -23,13 +23,18 @@ export function toTree(name: string, member: ReturnType<typeof membersOf>[number
       membersOf(member, key).map((child) => toTree(key, child, format)),
     );
     // An empty array is a field of its JSON object, and has no element.
-    const hasFields = children.length > 0 || (format === 'ndjson' && Object.values(member).some(Array.isArray));
+    const hasFields = children.length > 0 || (format !== 'xml' && Object.values(member).some(Array.isArray));
     return new Tree(name, children, element(name, children.map(({ xml }) => xml).join('')), undefined, hasFields);
   }
-  const isNumber = format === 'ndjson' && member?.bare;
+  const isNumber = format !== 'xml' && member?.bare === true;
   const text = member === null || (isNumber && member.text === 'NaN') ? '' : member.text;
-  const value = text === '' || text === 'NaN' ? undefined : isNumber ? toNum(text) : { untyped: text };
-  return new Tree(name, [], element(name, text), value);
+  return new Tree(name, [], element(name, text), valueIn(text, isNumber, format));
+}
+
+function valueIn(text: string, isNumber: boolean, format: ItemFormat): Value | undefined {
+  if (text === '' || text === 'NaN') return undefined;
+  if (!isNumber) return { untyped: text, isQuoted: format === 'ndjson' };
+  return format === 'avro' && text.includes('.') ? { float: Math.fround(Number(text)) } : toNum(text);
 }
 
 function isPresent(member: Member): boolean {
@@ -95,8 +100,11 @@ function evaluate(term: Term, variables: Variables): Member[] {
       const [a, b] = [oneNumber(of(term.left)), oneNumber(of(term.right))];
       return a === undefined || b === undefined ? [] : optional(calculate(term.operator, a, b));
     }
-    case 'comparison':
-      return [valuesOf(of(term.left)).some((a) => valuesOf(of(term.right)).some((b) => compare(term.operator, a, b)))];
+    case 'comparison': {
+      const constant = (['left', 'right'] as const).find((side) => ['number', 'string'].includes(term[side].is));
+      const rights = valuesOf(of(term.right));
+      return [valuesOf(of(term.left)).some((a) => rights.some((b) => compare(term.operator, a, b, constant)))];
+    }
     case 'and':
       return [holds(term.left, variables) && holds(term.right, variables)];
     case 'or':

@@ -5,7 +5,7 @@ export interface Fields {
   readonly [name: string]: Cell | readonly Cell[] | readonly Fields[] | undefined;
 }
 
-export type ItemFormat = 'xml' | 'ndjson';
+export type ItemFormat = 'xml' | 'ndjson' | 'avro';
 
 export function isCell(member: Cell | Fields): member is Cell {
   return member === null || typeof member.text === 'string';

@@ -4,6 +4,14 @@ import type { Cell, Fields } from './items.js';
 export const IDS = ['170587115523932323', '170587115523932324', '-9223372036854775807', '9007199254740993'];
 export const NUMBERS = ['0', '1', '2', '3', '10', '-1', '0.1', '0.5', '1.3', '2.5', '-0.7', '60000.25'];
 export const WORDS = ['a', 'ab', 'B', 'n/a', '007', '7.0'];
+/** As text these sort otherwise than as instants, and the first three are one instant. */
+export const DATES = [
+  '2024-03-01',
+  '2024-03-01T02:00:00+02:00',
+  '1 Mar 2024 00:00:00 UTC',
+  '2024-03-01T01:00:00+02:00',
+  '15 Dec 2023 12:00:00 UTC',
+];
 
 function bareOrQuoted(...texts: string[]): fc.Arbitrary<Cell> {
   return fc.record({ text: fc.constantFrom(...texts), bare: fc.constantFrom(true, true, false) });
@@ -18,6 +26,7 @@ const cell = fc.oneof(
   { weight: 8, arbitrary: bareOrQuoted(...NUMBERS) },
   bareOrQuoted(...IDS),
   quoted(...WORDS),
+  quoted(...DATES),
   missing,
 );
 
@@ -32,6 +41,7 @@ const fields = fc.record({
   mag: mostly(cell, missing),
   name: mostly(quoted(...WORDS.slice(0, 3)), cells),
   band: mostly(bareOrQuoted('2', '10'), missing),
+  seen: mostly(quoted(...DATES), fc.array(quoted(...DATES), { maxLength: 3 })),
   tag: cells,
   pt: fc.array(fc.record({ m: mostly(cell, cells), f: mostly(cell, missing) }), { maxLength: 3 }),
 });

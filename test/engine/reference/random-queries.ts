@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { IDS, NUMBERS, WORDS } from './random-items.js';
+import { DATES, IDS, NUMBERS, WORDS } from './random-items.js';
 import type { Aggregate, ItemQuery, Path, Step, Term, WindowQuery } from './syntax.js';
 
 /** A node in scope: its variable or ".", and whether it is an item, one of its points, or a leaf. */
@@ -7,7 +7,7 @@ type Binding = readonly [from: string, kind: 'item' | 'pt' | 'leaf'];
 type Scope = readonly Binding[];
 type Terms = fc.Arbitrary<Term>;
 
-const LEAVES = { item: ['en', 'en', 'mag', 'id', 'name', 'tag'], pt: ['m', 'f'] };
+const LEAVES = { item: ['en', 'en', 'mag', 'id', 'name', 'seen', 'tag'], pt: ['m', 'f'] };
 const AGGREGATES: Aggregate[] = ['count', 'min', 'max', 'sum', 'avg', 'stddev', 'stddev-pop'];
 
 /** The grammar is recursive, so a choice is only built once it is made. */
@@ -82,7 +82,7 @@ function operand(scope: Scope, depth: number): Terms {
 }
 
 function comparison(scope: Scope, depth: number): Terms {
-  const word = fc.record({ is: is('string'), text: is(...WORDS) });
+  const word = fc.record({ is: is('string'), text: is(...WORDS, ...DATES) });
   const other = fc.oneof({ weight: 3, arbitrary: literal }, word, { weight: 2, arbitrary: operand(scope, depth) });
   return fc
     .tuple(is('=', '!=', '<', '<=', '>', '>='), operand(scope, depth), other, fc.boolean())
@@ -132,7 +132,7 @@ export const randomItemQuery: fc.Arbitrary<ItemQuery> = fc.record({
 const windowAggregate = fc.oneof(
   {
     weight: 4,
-    arbitrary: fc.record({ name: is(...AGGREGATES), fields: fc.constantFrom(['en'], ['id'], ['pt', 'm']) }),
+    arbitrary: fc.record({ name: is(...AGGREGATES), fields: fc.constantFrom(['en'], ['id'], ['seen'], ['pt', 'm']) }),
   },
   fc.record({ name: is('count'), fields: fc.constantFrom([], ['pt']) }),
 );

@@ -1,10 +1,12 @@
-import { float32, roundedToFloat32, textOf, type Atomic, type Numeric } from '#batch';
+import { float32, isText, roundedToFloat32, textOf, type Atomic, type Numeric } from '#batch';
 import { ambiguityOf, compareValues, constantBeside, isNumber, OUTCOMES, readDate } from '#functions';
 import type { Expr, ExprOf } from '#plan';
 import { columnOf, isPlain } from './columns.js';
 import { compileIsFloat32 } from './precision.js';
 import type { Compiler, Evaluate, Scope } from './scope.js';
 import { compileNumeric, compileValues, failure, isOneNumber, lengthOf, notANumber, reporter } from './values.js';
+
+const PART_OF_DATE = /^\s*\d{4}(?:-\d\d|\d{4})?\s*$/;
 
 type ComparePairs = (scope: Scope, lefts: readonly Atomic[], rights: readonly Atomic[]) => boolean;
 
@@ -17,28 +19,27 @@ function constantsIn(expr: Expr): Atomic[] {
 /** What one side of a comparison needs to know of itself, and says about its values. */
 class Side {
   readonly #constants: ReadonlySet<Atomic>;
-  readonly isConstantDate: boolean;
   readonly notANumber: ReturnType<typeof reporter>;
   readonly notADate: ReturnType<typeof reporter>;
   readonly failed: ReturnType<typeof failure>;
 
   constructor(expr: Expr) {
     this.#constants = new Set(constantsIn(expr));
-    this.isConstantDate = expr.kind === 'literal' && typeof readDate(expr.value) === 'number';
     this.notANumber = notANumber(expr);
     this.notADate = reporter(expr, 'is no date and counts as missing');
     this.failed = failure(expr, 'is no sure date and counts as missing');
+  }
+
+  /** Text in an item that is no date has no place before or after one. A year, a month or 20240301 has. */
+  isOutOfTime(value: Atomic, other: Atomic): boolean {
+    if (!isText(value) || this.#constants.has(value) || typeof readDate(other) !== 'number') return false;
+    return readDate(value) === undefined && !PART_OF_DATE.test(textOf(value));
   }
 
   /** One of its values, at the precision at which it meets a value of the other side. */
   beside(value: Atomic, other: Atomic): Atomic {
     return typeof other === 'object' && this.#constants.has(value) ? constantBeside(value, other) : value;
   }
-}
-
-/** Text that is no date has no place before or after one. A year, a month or 20240301 has. */
-function isOutOfTime(value: Atomic): boolean {
-  return !isNumber(value) && readDate(value) === undefined && !/^\s*\d{4}(?:-\d\d|\d{4})?\s*$/.test(textOf(value));
 }
 
 /** True if any pair of values compares as asked. */
@@ -60,8 +61,8 @@ function compilePairs(expr: ExprOf<'compare'>): ComparePairs {
   const holds = (scope: Scope, a: Atomic, b: Atomic): boolean | undefined => {
     scope.work.spend(1);
     scope.work.spendOnText(lengthOf(a) + lengthOf(b));
-    if (!onlyEquality && right.isConstantDate && isOutOfTime(a)) return left.notADate(scope, a);
-    if (!onlyEquality && left.isConstantDate && isOutOfTime(b)) return right.notADate(scope, b);
+    if (!onlyEquality && left.isOutOfTime(a, b)) return left.notADate(scope, a);
+    if (!onlyEquality && right.isOutOfTime(b, a)) return right.notADate(scope, b);
     const order = compareValues(left.beside(a, b), right.beside(b, a), onlyEquality);
     if (Number.isNaN(order)) reportUnordered(scope, a, b);
     return outcomes[order + 1];

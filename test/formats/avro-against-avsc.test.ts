@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import { shortestDecimalOf } from '../engine/reference/values.js';
 import { decodeDocument, wantedBy } from '#formats';
 import { array, container, record } from './support/avro-files.js';
 import { read, treesOf, write } from './support/read.js';
@@ -29,7 +30,7 @@ const scalars: fc.Arbitrary<Kind> = fc.oneof(
     plain('boolean', fc.boolean()),
     plain('int', fc.integer()),
     plain('long', fc.oneof(fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n), fc.maxSafeInteger().map(BigInt))),
-    plain('float', fc.float(), floatJson),
+    plain('float', fc.float(), (value) => floatJson(shortestDecimalOf(value))),
     plain('double', fc.double(), floatJson),
     plain('string', fc.string({ unit: 'binary' }), textJson),
     plain('bytes', bytesOf({}), bytesJson),

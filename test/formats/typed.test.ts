@@ -27,7 +27,7 @@ const CSV = `ID,name,at/ra,at.dec,counts,good,image
 -9223372036854775808,,,,,,
 `;
 const STORED =
-  '{"id":9007199254740993,"Name":"007","at":{"ra":1.5,"dec":0.10000000149011612},"counts":[1,null,-32768],"good":true,"image":"AQID"}\n' +
+  '{"id":9007199254740993,"Name":"007","at":{"ra":1.5,"dec":0.1},"counts":[1,null,-32768],"good":true,"image":"AQID"}\n' +
   '{"id":-9223372036854775808,"Name":null,"at":null,"counts":[],"good":null,"image":null}\n';
 
 describe('any format gives the same typed items', () => {

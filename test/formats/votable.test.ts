@@ -29,7 +29,7 @@ const complex = (...pairs: number[][]) => pairs.map(([re, im]) => ({ re, im }));
 
 const OWN_COLUMNS = {
   astropy: {
-    complex: complex([Math.fround(0.1), -2], [0, 0], [0, 1]),
+    complex: complex([0.1, -2], [0, 0], [0, 1]),
     wider: [complex([0.1, 0.2], [0, 1]), complex([0, 0], [1, 0]), complex([2, 0], [3, 0])],
     bits: ['1000000110', '0000000001', '0000000000'].map(bits),
     bit: [true, false, true],

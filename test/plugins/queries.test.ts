@@ -5,6 +5,7 @@ import { describeProblem, QueryRunner } from '#operators';
 import { printPlan, withTiming, type Manifest, type Query } from '#plan';
 import { compileQuery } from '#query';
 import { codeOf, DEFAULT_SANDBOX, inspectPlugin, Sandbox, unpackFiles } from '#sandbox';
+import { DATES } from '../engine/reference/random-items.js';
 import { randomItemQuery, randomWindowQuery } from '../engine/reference/random-queries.js';
 import { batchesOf, randomInput } from '../engine/reference/random-runs.js';
 import { printQuery } from '../engine/reference/syntax.js';
@@ -300,9 +301,10 @@ describe('operators', () => {
   );
 });
 
-/** A plugin's number is a double. */
-function withoutLongIds<Items>(items: Items): Items {
-  return JSON.parse(JSON.stringify(items).replace(/\d{16,}/g, (digits) => digits.slice(-9)));
+/** A plugin's number is a double, so it can't be a long id or, as `max` may give, a date. */
+function withDoublesOnly<Items>(items: Items): Items {
+  const text = DATES.reduce((rest, date) => rest.replaceAll(date, 'soon'), JSON.stringify(items));
+  return JSON.parse(text.replace(/\d{16,}/g, (digits) => digits.slice(-9)));
 }
 
 test('a plugin that does what a built-in function does gives the same results, in any batches and through restarts', async () => {
@@ -316,7 +318,7 @@ test('a plugin that does what a built-in function does gives the same results, i
         .replaceAll('abs(', 'ext:magnitude(')
         .replace(/max\((?=[^()]*(?:\(".*?"\)[^()]*)?\/(?:en|m)[ )])/g, 'ext:greatest(');
       if (replaced === builtIn) return;
-      const { whole, cut } = await batchesOf({ ...input, items: withoutLongIds(input.items) });
+      const { whole, cut } = await batchesOf({ ...input, items: withDoublesOnly(input.items) });
       const expected = await runSteps(plan(builtIn, input.lateness / 10), stepsOf(whole));
       const actual = await runSteps(plan(replaced, input.lateness / 10), stepsOf(cut), true);
       expect(actual.results).toEqual(expected.results);

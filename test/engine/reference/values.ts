@@ -43,9 +43,9 @@ function instantOf(value: Value): number | undefined {
   return isText(value) && /^\d{4}-|UTC$/.test(show(value)) ? Date.parse(show(value)) : undefined;
 }
 
-function shortestDecimalOf(float: number): number {
+export function shortestDecimalOf(float: number): number {
   const decimals = [1, 2, 3, 4, 5, 6, 7, 8, 9].map((digits) => Number(float.toPrecision(digits)));
-  return decimals.find((decimal) => Math.fround(decimal) === float)!;
+  return decimals.find((decimal) => Math.fround(decimal) === float) ?? float;
 }
 
 export function show(value: Value): string {

@@ -21,7 +21,7 @@ test('all column types', async () => {
       short: -32768,
       int: -(2 ** 31),
       long: '-9223372036854775808',
-      float: Math.fround(0.1),
+      float: 0.1,
       double: 0.1,
       complex: { re: 1.5, im: -2 },
       wide: { re: 0.1, im: 0.2 },
@@ -199,6 +199,15 @@ describe('extensions', () => {
     ['EVENT', 'a.fits: the file has no extension "EVENT". Did you mean "EVENTS"?'],
   ])('%s is refused', async (extension, message) => {
     expect(await errorOf('a.fits', file, { options: { extension } })).toContain(message);
+  });
+
+  test.each([[[Infinity]], [[100]]])('a table that goes on in a later one must be chosen (%j)', async (sizes) => {
+    const events = file.subarray(4 * 2880, 6 * 2880);
+    const mosaic = Buffer.concat([file, events]);
+    expect(await errorOf('a.fits', mosaic, { sizes })).toContain('extension 2: extension 6 has the same columns');
+    expect(await items('a.fits', mosaic, { sizes, options: { extension: '6' } })).toHaveLength(2);
+    expect(await errorOf('a.fits', Buffer.concat([file, file]), { sizes })).toContain('another FITS file follows');
+    expect(await items('a.fits', Buffer.concat([file, Buffer.alloc(2880)]), { sizes })).toHaveLength(2);
   });
 
   test('an item is located by its row', async () => {

@@ -10,6 +10,7 @@ import { FitsError, FitsHeader, paddedToBlocks } from './fits-header.js';
 import { metadataBytesOf, systemsOfMetadata } from './fits-plus.js';
 import { withColumnSystems } from './fits-systems.js';
 import { FitsTable } from './fits-table.js';
+import { LaterUnits } from './later-units.js';
 
 type Table = FitsTable | AsciiTable | ColfitsTable;
 
@@ -27,6 +28,7 @@ export class FitsParser implements Parser {
   readonly #passed: FitsHeader[] = [];
   #metadata: Buffer = Buffer.alloc(0);
   #bytesToSkip = 0;
+  #later: LaterUnits | undefined;
 
   constructor(private readonly options: ReadOptions) {}
 
@@ -37,7 +39,9 @@ export class FitsParser implements Parser {
       const table = this.#table;
       if (!table) return page.isLast ? this.#failWithoutTable(page, start) : start;
       const done = table.rowsRead < table.rowCount ? table.read(page, start, source) : start;
-      if (table.rowsRead === table.rowCount) return page.end;
+      this.#later?.pass(done - start);
+      if (table.rowsRead === table.rowCount)
+        return this.#later ? done + this.#later.check(page.bytes.subarray(done)) : page.end;
       if (page.isLast)
         throw new FitsError(`the input ends after ${table.rowsRead} whole rows of ${table.rowCount}. It is cut off.`);
       return done;
@@ -75,6 +79,8 @@ export class FitsParser implements Parser {
       if (this.#isWanted(header)) {
         this.#table = this.#open(header);
         this.schema = this.#table.schema;
+        if (this.options.extension === undefined && !this.options.framed)
+          this.#later = new LaterUnits(header, this.#passed.length);
         return at;
       }
       this.#bytesToSkip = paddedToBlocks(header.dataBytes);

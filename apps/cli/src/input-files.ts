@@ -18,6 +18,7 @@ import {
   openSchemas,
   readInput,
   SCHEMA_FILE,
+  StreamUnits,
   toReadOptions,
   UnknownSchemaError,
   type Input,
@@ -132,7 +133,7 @@ function open(file: InputFile): AsyncIterable<Buffer> | Iterable<Buffer> {
   return isPipe(file) ? createReadStream(file.path) : readChunks(file.path);
 }
 
-/** Reads files one after another, with a progress bar. */
+/** Reads files one after another, with a progress bar. A file that declares other units than an earlier one is refused. */
 export async function* readFiles(
   files: readonly InputFile[],
   label: string,
@@ -148,6 +149,8 @@ export async function* readFiles(
       yield chunk;
     }
   }
+  // What is published is stored whole, whichever fields are decoded here.
+  const units = new StreamUnits(isAllOrNothing ? undefined : settings.wanted);
   let collectedBytes = 0;
   try {
     for (const file of files) {
@@ -155,6 +158,7 @@ export async function* readFiles(
       const source = path === STANDARD_INPUT ? 'standard input' : path;
       try {
         for await (const part of readInput({ source, chunks: chunksOf(file), options, schemas, ...settings })) {
+          units.observe(part, source);
           yield part;
           if (progress.bytes - collectedBytes >= BYTES_PER_COLLECTION) {
             collectedBytes = progress.bytes;

@@ -1,7 +1,17 @@
 import { deflateRawSync, gzipSync } from 'node:zlib';
 import { decodeDocument, describeItems, MEGABYTE, NOTHING, readInput } from '#formats';
 import { Readable } from 'node:stream';
-import { array, avroFixture, block, container, encoded, header, long, record } from './support/avro-files.js';
+import {
+  array,
+  avroFixture,
+  block,
+  container,
+  containerWithRepeatedName,
+  encoded,
+  header,
+  long,
+  record,
+} from './support/avro-files.js';
 import { batchesOf, errorOf, items, objectsOf, read, write } from './support/read.js';
 
 const CODECS = ['null', 'deflate', 'snappy', 'zstandard'];
@@ -186,4 +196,10 @@ describe('faults, which are found whether or not their field is wanted', () => {
     expect(lengths.reduce((a, b) => a + b)).toBe(100_000);
     expect(Math.max(...lengths)).toBeLessThan(20_000);
   });
+});
+
+test('fields that share a name are numbered', async () => {
+  expect(await items('a.avro', containerWithRepeatedName())).toEqual([
+    { candidate: { 'star#1': 1, 'star#2': 'b', mag: 17.5 }, id: 7 },
+  ]);
 });

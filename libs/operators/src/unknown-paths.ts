@@ -7,6 +7,7 @@ import {
   expressionsOf,
   expressionsOfMember,
   inputsOf,
+  repeatedName,
   scanOf,
   suggest,
   VALUE_ELEMENT,
@@ -72,6 +73,8 @@ class PathChecker {
   readonly unknown = new Map<string, UnknownPath>();
   /** Names that turn out to have several spellings. */
   readonly doubts = new Map<string, UnknownPath>();
+  /** Why a name is refused that a schema gives to several fields. */
+  ambiguity: Pick<UnknownPath, 'detail' | 'at'> | undefined;
   readonly #variables = new Map<number, Reach>();
   /** By joined row. */
   readonly #members = new Map<Field, readonly Reach[]>();
@@ -274,9 +277,21 @@ class PathChecker {
     if (other) this.doubts.set(name, { name, detail, at });
   }
 
+  #noteAmbiguity(candidates: readonly Field[], { name, anyCase, at }: Step): void {
+    if (name === undefined) return;
+    const fold = (text: string): string => (anyCase ? text.toLowerCase() : text);
+    const numbered = (number: number): string | undefined =>
+      candidates.find((field) => fold(field.name) === fold(repeatedName(name, number)))?.name;
+    const first = numbered(1);
+    const second = first && numbered(2);
+    const detail = `The schema has several fields named "${name}". Choose "${first}" or "${second}".`;
+    if (second) this.ambiguity ??= { detail, at };
+  }
+
   #follow(from: readonly Field[], step: Step): Reach {
     if (step.member !== undefined) return this.#members.get(from[0])?.[step.member];
     const candidates = below(from, step.axis);
+    this.#noteAmbiguity(candidates, step);
     const spellings = step.anyCase ? spellingsOf(step, candidates) : [];
     if (spellings.length === 1) {
       const [name] = spellings;
@@ -324,9 +339,20 @@ function checkPaths({ plan }: Query, items: readonly Field[], stream = scanOf(pl
   return checker;
 }
 
+function refuseAmbiguity({ ambiguity }: PathChecker): void {
+  if (ambiguity) throw new QueryError(ambiguity.detail, ambiguity.at);
+}
+
+/** Throws a QueryError for a name that several of the fields seen so far share; by default, in the query's first stream. */
+export function requireUnambiguousPaths(query: Query, seen: readonly Field[], stream?: string): void {
+  refuseAmbiguity(checkPaths(query, seen, stream));
+}
+
 /** Throws a QueryError for a path that a stream's schema rules out. */
 export function requireKnownPaths(query: Query, schema: readonly Field[], stream: string): void {
-  for (const { name, detail, at } of checkPaths(query, schema, stream).unknown.values())
+  const checker = checkPaths(query, schema, stream);
+  refuseAmbiguity(checker);
+  for (const { name, detail, at } of checker.unknown.values())
     throw new QueryError(`The stream "${stream}" has no "${name}"${detail}`, at);
 }
 
@@ -350,6 +376,7 @@ export function requireKnownColumns({ plan }: Query, fieldsOf: (label: string) =
     return fields.length === 0 ? undefined : fields.map((field) => ({ ...field, name }));
   });
   checker.check(plan);
+  refuseAmbiguity(checker);
   for (const { name, detail, at } of checker.unknown.values())
     throw new QueryError(`There is no "${name}"${detail}`, at);
 }

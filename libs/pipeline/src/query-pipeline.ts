@@ -15,7 +15,7 @@ import type { HostFor, Pipeline } from './pipeline.js';
 import { readAny } from './read-any.js';
 import { resultRecord } from './result-record.js';
 import { Roster } from './roster.js';
-import { PathsByStream } from './stream-paths.js';
+import { PathsByStream, type StreamPaths } from './stream-paths.js';
 import type { Task } from './tasks/task.js';
 
 /** A step reads no further record once it has this much to commit, or has worked this long. */
@@ -224,16 +224,23 @@ export class QueryPipeline implements Pipeline {
     this.#meter(flow, cargo.length, record.bytes.length);
     if (cargo.isGap) {
       for (const [task, until] of tasks) if (task.isActive) task.skipTo(Math.min(record.first + record.count, until));
-    } else await this.#hand(cargo, tasks, audience);
+    } else await this.#hand(cargo, paths, tasks, audience);
     this.itemsRead += cargo.length;
     await this.#endTurn();
   }
 
-  async #hand(cargo: Cargo, tasks: Cursor['tasks'], audience: Audience): Promise<void> {
+  async #hand(cargo: Cargo, paths: StreamPaths, tasks: Cursor['tasks'], audience: Audience): Promise<void> {
     for (const [task, rows] of audience.route(cargo)) {
       this.#touched.add(task);
       await task.push(cargo, rows);
       if (performance.now() - this.#turnStart > TURN_MS) await this.#endTurn();
+    }
+    // The record has been decoded by now, so its paths are known. A failure undoes what the task has made of it.
+    if (paths.hasRepeatedNames) {
+      for (const task of tasks.keys()) {
+        this.#touched.add(task);
+        await task.checkNames();
+      }
     }
     const nowMs = Date.now();
     for (const task of tasks.keys()) task.pass(cargo, nowMs);

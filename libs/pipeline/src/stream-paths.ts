@@ -1,10 +1,17 @@
 import { Structure, type Batch, type Field } from '#batch';
+import { isRepeatedName } from '#plan';
 import type { Checkpoint } from './checkpoint.js';
+
+function hasRepeatedName({ name, children }: Field): boolean {
+  return isRepeatedName(name) || children.some(hasRepeatedName);
+}
 
 /** The paths that one stream's items have had, kept in the checkpoint. */
 export class StreamPaths {
   /** The object is replaced when they change. */
   seen: { readonly fields: readonly Field[]; readonly size: number };
+  /** A schema has given one name to several fields, which a query may then not use. */
+  hasRepeatedNames: boolean;
   readonly #structure: Structure;
 
   constructor(
@@ -14,6 +21,7 @@ export class StreamPaths {
   ) {
     this.#structure = new Structure(saved);
     this.seen = { fields: this.#structure.items, size: this.#structure.size };
+    this.hasRepeatedNames = this.seen.fields.some(hasRepeatedName);
   }
 
   observe(batch: Batch): void {
@@ -37,6 +45,7 @@ export class StreamPaths {
   #note(haveChanged: boolean): void {
     if (!haveChanged) return;
     this.seen = { fields: this.#structure.items, size: this.#structure.size };
+    this.hasRepeatedNames = this.seen.fields.some(hasRepeatedName);
     this.checkpoint.set(this.key, this.seen.fields);
   }
 }

@@ -2,6 +2,15 @@
 export const STREAM_NAME_PATTERN = /^[A-Za-z0-9][\w.:-]{0,127}$/;
 export const STREAM_NAME_RULE = 'up to 128 letters, digits, "_", ".", ":" and "-", starting with a letter or digit';
 
+/** The name of one of several fields that a schema gives the same name, counted from 1. No Avro name has the "#". */
+export function repeatedName(name: string, number: number): string {
+  return `${name}#${number}`;
+}
+
+export function isRepeatedName(name: string): boolean {
+  return /#\d+$/.test(name);
+}
+
 /** Peers, labels, catalogues, regions, and the names in plans and scenarios. */
 export const NAME_PATTERN = /^[A-Za-z0-9][\w.-]{0,127}$/;
 export const NAME_RULE = 'up to 128 letters, digits, "_", "." and "-", starting with a letter or digit';

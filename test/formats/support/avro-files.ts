@@ -62,3 +62,11 @@ export function fill(folder: string, files: Record<string, unknown>): string {
 /** Two versions of one schema, which differ in the order, the types and the number of their fields. */
 export const OLD_ALERT = record('alert', { id: 'long', mag: 'float' });
 export const NEW_ALERT = record('alert', { band: 'string', mag: ['null', 'double'], id: 'long' });
+
+/** One alert, whose schema gives the name "star" to two fields of its candidate. */
+export function containerWithRepeatedName(): Buffer {
+  const candidate = record('candidate', { first: 'int', second: 'string', mag: 'double' });
+  const schema = record('alert', { candidate, id: 'long' });
+  const data = encoded(schema, { candidate: { first: 1, second: 'b', mag: 17.5 }, id: 7 });
+  return Buffer.concat([header(JSON.stringify(schema).replace(/first|second/g, 'star')), block(1, data)]);
+}

@@ -1,7 +1,14 @@
 import { Structure, type Batch, type Field } from '#batch';
 import { decodedFor, fieldsReadBy } from '#containment';
 import { wantedBy, type Part } from '#formats';
-import { describeProblem, QueryIndex, requireKnownPaths, unseenPathWarnings, type Datasets } from '#operators';
+import {
+  describeProblem,
+  QueryIndex,
+  requireKnownPaths,
+  requireUnambiguousPaths,
+  unseenPathWarnings,
+  type Datasets,
+} from '#operators';
 import type { PluginHost } from '#plan';
 import { EXIT } from '../exit.js';
 import { isPipe, readFiles } from '../input-files.js';
@@ -24,7 +31,7 @@ class Reading {
 
   constructor(
     readonly stream: Stream,
-    jobs: readonly Job[],
+    private readonly jobs: readonly Job[],
   ) {
     const needs = jobs.flatMap(({ query, streams, format }) =>
       streams.flatMap((own, scan) =>
@@ -54,7 +61,9 @@ class Reading {
     const { done, value } = (await this.#parts.next()) as IteratorResult<Part, undefined>;
     if (done) return;
     value.notes.forEach(warn);
-    this.structure.absorbDeclared(value.fields ?? []);
+    if (this.structure.absorbDeclared(value.fields ?? []))
+      for (const { source, query } of this.jobs)
+        blaming(source, () => requireUnambiguousPaths(query, this.structure.items, this.stream.name));
     this.structure.observe(value.batch);
     this.part = value;
   }

@@ -1,3 +1,4 @@
+import { repeatedName } from '#plan';
 import { INPUT_LIMITS } from '../limits.js';
 import { readAnnotation, type Annotation } from './annotation.js';
 import { AvroError } from './cursor.js';
@@ -61,6 +62,19 @@ function requireList(definition: Definition, key: string, owner: string): unknow
   const list = definition[key];
   if (!Array.isArray(list)) throw new AvroError(`"${owner}" has no list of "${key}".`);
   return list;
+}
+
+/** Avro forbids two fields of one name, but its writers let them pass. Each then gets a name of its own. */
+function numberRepeats(names: readonly string[]): string[] {
+  const totals = new Map<string, number>();
+  for (const name of names) totals.set(name, (totals.get(name) ?? 0) + 1);
+  const counts = new Map<string, number>();
+  return names.map((name) => {
+    if (totals.get(name) === 1) return name;
+    const number = (counts.get(name) ?? 0) + 1;
+    counts.set(name, number);
+    return repeatedName(name, number);
+  });
 }
 
 function fullName(name: string, namespace: string): string {
@@ -137,7 +151,9 @@ export class Types {
     }
     const fields = requireList(definition, 'fields', name).map((field) => (isDefinition(field) ? field : {}));
     const annotations = fields.map(annotationOf);
-    const names = fields.map((field, i) => annotations[i]?.name ?? requireName(field.name, `a field of "${name}"`));
+    const names = numberRepeats(
+      fields.map((field, i) => annotations[i]?.name ?? requireName(field.name, `a field of "${name}"`)),
+    );
     if (new Set(names).size < names.length) throw new AvroError(`two fields of "${name}" have the same name.`);
     const inner = name.slice(0, Math.max(0, name.lastIndexOf('.')));
     const parts = fields.map((field) => this.add(field.type, inner, depth + 1));

@@ -49,6 +49,10 @@ export class Inlet extends Task<InletMember> {
     super.skipTo(position);
   }
 
+  protected override requireUnambiguous(): void {
+    this.subscriber.requireUnambiguous(this.member.stream);
+  }
+
   protected take(cargo: Cargo): Promise<void> {
     return this.subscriber.takeSide(cargo, this.member.stream);
   }

@@ -1,6 +1,6 @@
 import type { Batch } from '#batch';
 import { decodedFor } from '#containment';
-import { describeProblem, unseenPathWarnings, type QueryRunner } from '#operators';
+import { describeProblem, requireUnambiguousPaths, unseenPathWarnings, type QueryRunner } from '#operators';
 import { scansOf, type Query, type FieldsRead } from '#plan';
 import { encodeClosing, type FlowEnd, type Progress } from '#records';
 import type { SubscriptionMember } from '../assignment.js';
@@ -22,6 +22,8 @@ export class Subscriber extends Task<SubscriptionMember> {
   isHalting = false;
   readonly #outbox = new Outbox(this.context.checkpoint);
   readonly #pathWarnings: { paths: object; warnings: string[] }[] = [];
+  /** For each scan, the paths among which its query's names were last found to be unambiguous. */
+  readonly #checkedPaths: object[] = [];
 
   /** `isFallback`: it runs its fallback query, or waits if it has none. */
   constructor(
@@ -111,6 +113,13 @@ export class Subscriber extends Task<SubscriptionMember> {
 
   takeSide(cargo: Cargo, stream: number): Promise<void> {
     return this.state.read(this.#localQuery, stream, cargo, undefined, this.#emit);
+  }
+
+  override requireUnambiguous(scan = 0): void {
+    const side = this.member.sides?.[scan - 1];
+    const paths = this.context.paths(side?.source);
+    if (this.#checkedPaths[scan] !== paths) requireUnambiguousPaths(this.#query, paths.fields, side?.stream);
+    this.#checkedPaths[scan] = paths;
   }
 
   noteExpiredSide(items: number): void {

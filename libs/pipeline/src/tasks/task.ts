@@ -117,6 +117,14 @@ export abstract class Task<Own extends Member = Member> {
     return true;
   }
 
+  /** Fails it if its query uses a name that several of its stream's fields share. */
+  async checkNames(): Promise<void> {
+    if (this.isActive) await this.attempt(() => this.requireUnambiguous());
+  }
+
+  /** Throws for such a name. */
+  protected requireUnambiguous(): void {}
+
   /** `rows` may leave out those that its filter would drop. */
   async push(cargo: Cargo, rows?: Int32Array): Promise<void> {
     if (this.isActive) await this.attempt(() => this.take(cargo, rows));

@@ -19,7 +19,7 @@ test.each<[string, string, (string | undefined)[], ReadOptions?]>([
   ['the option on JSON', '{"night": "01/03/2024"}', ['day-first'], { dates: 'day-first' }],
 ])(
   'with %s, each row has one order in the file, in a request and in a record',
-  async (_, content, expected, options) => {
+  async (...[, content, expected, options]) => {
     const { parts, batches, notes, error } = await read('input', content, { options, sizes: [7] });
     expect({ notes, error }).toEqual({ notes: [] });
     const documents = parts.flatMap((part) => [...part.documents({ itemsMax: 1 })]);

@@ -5,7 +5,7 @@ import { CSV_DAMAGE, csvTable, untidyTable } from './support/csv-documents.js';
 import { fitsFixture, fitsWithSharedArray } from './support/fits-files.js';
 import { JSON_DAMAGE, jsonArray, jsonLines } from './support/json-documents.js';
 import { read, treesOf, type Reading } from './support/read.js';
-import { ECSV_FIXTURES, tableFixture, VIZIER_TABLE, VOTABLE_FIXTURES } from './support/table-files.js';
+import { ECSV_FIXTURES, tableFixture, TEXT_TABLES, VIZIER_TABLE, VOTABLE_FIXTURES } from './support/table-files.js';
 import { XML_DAMAGE, xmlDocument } from './support/xml-documents.js';
 
 const NOT_UTF8 = [[0xe9], [0x80], [0xef, 0xbf], [0]].map((bytes) => Buffer.from(bytes));
@@ -22,6 +22,12 @@ const INPUTS: [string, ReadOptions['format'], fc.Arbitrary<string | Buffer>, str
   ['FITS', 'fits', fitsFile, ['9', 'X', '-']],
   ['VOTable', 'xml', fc.constantFrom(...VOTABLE_FIXTURES.map(tableFixture)), [...XML_DAMAGE, '<TD/>', '&#13;']],
   ['ECSV', 'ecsv', fc.constantFrom(...ECSV_FIXTURES.map(tableFixture)), [...CSV_DAMAGE, ...'[]{:']],
+  [
+    'other text tables',
+    'csv',
+    fc.constantFrom(...TEXT_TABLES.map(({ content }) => content)),
+    [...CSV_DAMAGE, ...'|-\\'],
+  ],
   ["VizieR's tables", 'csv', fc.constantFrom(VIZIER_TABLE, VIZIER_TABLE.repeat(8)), CSV_DAMAGE],
 ];
 

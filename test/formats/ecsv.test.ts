@@ -50,6 +50,11 @@ test.each([
     PLAIN.replace('# data', '## a remark\n\n#\n# data').replace('2 y', '  \n# not a row\n2   y '),
   ],
   ["the Gaia archive's metadata", PLAIN.replace('# data', '# meta:\n#   QUERY: \n#   |\n#    SELECT *\n# data')],
+  ['a row that is commented out', `${PLAIN}#3 z`],
+  [
+    'a list in brackets that goes on at the margin',
+    `# %ECSV 0.9\n# ---\n# datatype: [\n#   {${COLUMNS[0]}},\n# {${COLUMNS[1]}},\n# ]\n1 no\n1 x\n2 y\n`,
+  ],
   ['a second part', ecsv(COLUMNS, '1 no\n1 x\n') + ecsv(COLUMNS, '1 no\n2 y')],
 ])('a table named .csv with %s', async (_, content) => {
   const { batches, notes, error } = await read('a.csv', content);
@@ -67,8 +72,11 @@ test('a row of empty cells is a row', async () => {
   expect(await columnsOf('a.ecsv', content)).toEqual({ 1: [null], no: [null] });
 });
 
-test('a comment that looks like a row gives a warning', async () => {
-  expect((await read('a.ecsv', `${PLAIN}#3 z`)).notes).toEqual([expect.stringMatching(/line 9: .* looks like a row/)]);
+test('a comment that may be a row is refused, until the option comment says what it is', async () => {
+  const content = ecsv(COLUMNS.toReversed(), 'no 1\nx 1\n#z 3\n');
+  expect(await errorOf('a.ecsv', content)).toMatch(/line 8, .* looks like a row.* comment=hash/);
+  expect((await columnsOf('a.ecsv', content, { options: { comment: 'hash' } })).no).toEqual(['x']);
+  expect((await columnsOf('a.ecsv', content, { options: { comment: 'none' } })).no).toEqual(['x', '#z']);
 });
 
 test.each([

@@ -78,8 +78,8 @@ describe.each([
       undefined,
       { decimal: 'comma' },
     ],
-    ['details above the table', 'a.csv', `Survey,ATNF\nRows,3\n\n${CSV}`, /line 1: this was taken for a title/],
-    ["a spreadsheet's details", 'a.csv', `Rows,3,,\nRelease,2,,\n,,,\n${CSV}`, /line 1: this was taken for a title/],
+    ['details above the table', 'a.csv', `Survey,ATNF\nRows,3\n\n${CSV}`, /line 1: this is a title/],
+    ["a spreadsheet's details", 'a.csv', `Rows,3,,\nRelease,2,,\n,,,\n${CSV}`, /line 1: this is a title/],
     [
       'a second header in capitals',
       'a.csv',
@@ -92,6 +92,7 @@ describe.each([
       ),
       /line 3: .* another letter case/,
     ],
+    ['dates with slashes', 'a.tsv', withDays('01/03/2024', '02/03/2024', '25/11/2024')],
     ['dates with points', 'a.tsv', withDays('01.03.2024', '02.03.2024', '25.11.2024')],
     ["dates with months' names", 'a.tsv', withDays('1 Mar 2024', '2 Mar 2024', '25 Nov 2024')],
   ])('%s', async (...[, source, content, note, options]) => {
@@ -112,33 +113,32 @@ test.each<[string, string, RegExp]>([
   [
     'commas that may separate thousands',
     'id;dec\n1;-45,176\n2;22,014\n',
-    /line 2: "-45,176" was read as text.*decimal=comma/,
+    /line 2, .* the comma in "-45,176".*decimal=comma/,
   ],
-  ['decimal commas between commas', 'id,dec\n1,"-45,2"\n', /line 2: "-45,2" was read as text.*decimal=comma/],
-  [
-    'points that may separate thousands',
-    'id;dec\n1;34\n2;1.200\n',
-    /line 3: the point in "1.200" was read as a decimal mark/,
-  ],
+  ['decimal commas between commas', 'id,dec\n1,"-45,2"\n', /line 2, .* the comma in "-45,2".*decimal=comma/],
+  ['points that may separate thousands', 'id;count\n1;34\n2;1.200\n', /line 3, .* the point in "1.200" is ambiguous/],
   ['one column with decimal commas', 'dec\n1,5\n2,25\n', /line 2, .* give the option delimiter=semicolon/],
-  ['details as wide as the table', 'Survey,ATNF\nRows,2\n\nid,dec\n1,2\n', /line 4: .* give the option header-line=4/],
+  ['details as wide as the table', 'Survey,ATNF\nRows,2\n\nid,dec\n1,2\n', /line 4, .* give the option header-line=4/],
   ['a long preface', `${'Some remark\n'.repeat(25)}${CSV}`, /line 26, .* give the option header-line=26/],
-  ['two tables', `star,n\n${'Vela,1\n'.repeat(5)}\n${CSV}`, /line 8, .* has 4 cells, but the header has 2/],
+  ['two tables', `star,n\n${'Vela,1\n'.repeat(5)}\n${CSV}`, /line 8, .* looks like a header/],
   [
     'joined files with columns in other orders',
     CSV + table(TABLE.map((cells) => cells.toReversed())),
     /line 5, .* another order/,
   ],
   ['a delimiter that is not read', `sep=:\n${table(TABLE, ':')}`, /line 1, .* ":" is no delimiter/],
-  ['a grand total', `${CSV}Grand Total,,-82.666,\n`, /line 5: .* looks like a total/],
-  ['a total above a remark', `${CSV},Summe,-82.666,\nFrom ATNF,,,\n`, /line 5: .* looks like a total/],
-  ['a total without a label', `${CSV},,,\n,,-82.666,\n`, /line 6: .* stands apart/],
-  ['a footnote', `${CSV},,,\nFrom ATNF,,,\n`, /line 6: .* stands apart/],
-  ['dates with slashes', withDays('01/03/2024', '02/03/2024', '05/11/2024'), /"01\/03\/2024" .*month/],
+  ['a grand total', `${CSV}Grand Total,,-82.666,\n`, /line 5, .* looks like a total/],
+  ['a total above a remark', `${CSV},Summe,-82.666,\nFrom ATNF,,,\n`, /line 5, .* looks like a total/],
+  ['a total without a label', `${CSV},,,\n,,-82.666,\n`, /line 6, .* stands apart/],
+  ['a footnote', `${CSV},,,\nFrom ATNF,,,\n`, /line 6, .* stands apart/],
   ["a spreadsheet's numbers of days", withDays('45352', '45353', '45621'), /"45352" is no date but a number/],
 ])('%s: a message names the cause', async (_, content, cause) => {
   for (const save of SAVINGS)
     expect((await outcomeOf(WXQUERY, 'a.csv', save(content))).messages).toContainEqual(expect.stringMatching(cause));
+});
+
+test.each(['01/03/2024', '03-01-2024'])('a query on the date %s is refused if no row shows its order', async (day) => {
+  await expect(outcomeOf(WXQUERY, 'a.csv', withDays(day, day, day))).rejects.toThrow(/line 2: .* dates=day-first/);
 });
 
 test('a column without a name is stored, whatever the later rows end with', async () => {
@@ -165,7 +165,7 @@ describe('times', () => {
     expect((await outcomeOf(MJD, 'a.csv', timesOf(text))).results).toEqual([{ value }]);
   });
 
-  test.each(['25/13/2024', '03-01-2024', '01.03.24', '1-Mar-24', '30 Feb 2024', '1 Mai 2024', '2024-03-01 13:00 PM'])(
+  test.each(['25/13/2024', '01.03.24', '1-Mar-24', '30 Feb 2024', '1 Mai 2024', '2024-03-01 13:00 PM'])(
     '%s is reported',
     async (text) => {
       expect(await outcomeOf(MJD, 'a.csv', timesOf(text))).toEqual({

@@ -1,5 +1,5 @@
 import { decodeDocument } from '#formats';
-import { errorOf, objectsOf, read } from './support/read.js';
+import { errorOf, items, objectsOf, read } from './support/read.js';
 import { VIZIER_TABLE } from './support/table-files.js';
 
 test.each(['\t', ';', '|', ','])(
@@ -35,19 +35,24 @@ test('a second table with units that the first lacks is refused', async () => {
 });
 
 test.each([
-  ['the same table', VIZIER_TABLE, 4, []],
-  ['a row without numbers', VIZIER_TABLE.replace('-45.2', ''), 4, []],
-  ['another name', VIZIER_TABLE.replace('stars', 'novae'), 4, [/line 16: the table "novae:" starts here/]],
-  ['no comments', 'Star|RA\n----|---\nM1|83\n', 5, [/line 12: this line of dashes was read as a row/]],
-])('a second part with %s', async (_, second, count, warnings) => {
+  ['the same table', VIZIER_TABLE],
+  ['a row without numbers', VIZIER_TABLE.replace('-45.2', '')],
+])('a second part with %s is read', async (_, second) => {
   const { batches, notes, error } = await read('a.tsv', VIZIER_TABLE + second);
-  expect({ count: objectsOf(batches).length, notes, error }).toEqual({
-    count,
-    notes: warnings.map((warning) => expect.stringMatching(warning)),
-  });
+  expect({ count: objectsOf(batches).length, notes, error }).toEqual({ count: 4, notes: [] });
 });
 
-test('a column that was filled in across the dashes gives a warning', async () => {
-  const { notes } = await read('a.tsv', VIZIER_TABLE.replace(/\|.*/g, '$&|1').replace('DE|1', 'DE|n'));
-  expect(notes).toEqual([expect.stringContaining('line 8: this line has more than dashes')]);
+test('a table of another name is read as part of the first only on request', async () => {
+  const content = VIZIER_TABLE + VIZIER_TABLE.replace('stars', 'novae');
+  expect(await errorOf('a.tsv', content)).toMatch(/line 16, .* the table "novae:" starts here.* comment=hash/);
+  expect(await items('a.tsv', content, { options: { comment: 'hash' } })).toHaveLength(4);
+});
+
+test('a second table without comments is refused', async () => {
+  expect(await errorOf('a.tsv', `${VIZIER_TABLE}Star|RA\n----|---\nM1|83\n`)).toMatch(/line 13, .* under dashes/);
+});
+
+test('a column that was filled in across the dashes is refused', async () => {
+  const content = VIZIER_TABLE.replace(/\|.*/g, '$&|1').replace('DE|1', 'DE|n');
+  expect(await errorOf('a.tsv', content)).toMatch(/line [78], .* (?:units|more than dashes)/);
 });

@@ -1,6 +1,7 @@
+import type { ReadOptions } from '#formats';
 import { fitsFixture } from '../formats/support/fits-files.js';
 import { read, treesOf } from '../formats/support/read.js';
-import { ECSV_FIXTURES, tableFixture, VOTABLE_FIXTURES } from '../formats/support/table-files.js';
+import { ECSV_FIXTURES, tableFixture, TEXT_TABLES, VOTABLE_FIXTURES } from '../formats/support/table-files.js';
 import { mutateFits } from './support/fits-cards.js';
 import { fuzz } from './support/fuzz.js';
 import { naiveFitsRows } from './support/naive-fits.js';
@@ -36,6 +37,37 @@ fuzz(
   100,
   (mutator) => mutator.mutate(ECSV),
   async (bytes, mutator) => (await readChecked('a.ecsv', bytes, mutator)).verdict,
+);
+
+const TEXT = {
+  samples: TEXT_TABLES.flatMap(({ content }) => [
+    content,
+    content + content.split('\n').slice(-4).join('\n').repeat(8),
+  ]),
+  words: [
+    ...'|\\#"\'-=,;?\n\r\t ',
+    '  ',
+    '------\n',
+    'M 87',
+    'Total',
+    'null',
+    '1,200',
+    '(End)',
+    '3I2',
+    'deg',
+    '# 9 X\n',
+  ],
+};
+const TEXT_OPTIONS: ReadOptions[] = [{}, {}, {}, { footer: '1' }, { 'header-line': 'none' }, { comment: 'none' }];
+
+fuzz(
+  'IPAC, CDS, SExtractor and spaced tables are read or refused',
+  250,
+  (mutator) => mutator.mutate(TEXT),
+  async (bytes, mutator) => {
+    const options = { format: 'csv', ...TEXT_OPTIONS[mutator.below(TEXT_OPTIONS.length)] };
+    return (await readChecked('a.txt', bytes, mutator, { options })).verdict;
+  },
 );
 
 const WHOLE_FILES = [

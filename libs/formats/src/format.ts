@@ -43,6 +43,8 @@ export interface Reading {
   readonly passesFor?: string;
   /** First bytes that suggest the format, where the extension says nothing. */
   readonly opening?: RegExp;
+  /** No encoding applies to it. */
+  readonly isBinary?: boolean;
   /** An input can be cut off in the middle of an item, and still look whole. */
   readonly isPlainTable?: boolean;
 }

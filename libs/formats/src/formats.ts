@@ -1,11 +1,14 @@
 import { ARROW_FORMAT } from './arrow/arrow-writer.js';
 import { decodeAvro, readAvro } from './avro/read-avro.js';
-import { CsvParser } from './csv/csv-parser.js';
 import { CsvWriter } from './csv/csv-writer.js';
 import { pagedReader } from './decoder.js';
 import { EcsvParser } from './ecsv/ecsv-parser.js';
 import { FitsParser } from './fits/fits-parser.js';
 import { FITS_FORMAT } from './fits/fits-writer.js';
+import { readCdsHeader } from './fixed/cds-header.js';
+import { createTableParser } from './fixed/create-table-parser.js';
+import { FixedParser } from './fixed/fixed-parser.js';
+import { readIpacHeader } from './fixed/ipac-header.js';
 import type { Format } from './format.js';
 import { JsonParser } from './json/json-parser.js';
 import { ndjsonWriterFor } from './json/ndjson-writer.js';
@@ -48,7 +51,7 @@ export const FORMATS = {
     title: 'CSV',
     mediaType: 'text/csv',
     reading: {
-      reader: pagedReader((options) => new CsvParser(options)),
+      reader: pagedReader(createTableParser),
       extensions: ['csv', 'tsv'],
       otherMediaTypes: ['text/tab-separated-values'],
       isPlainTable: true,
@@ -59,10 +62,28 @@ export const FORMATS = {
     title: 'ECSV',
     mediaType: 'text/x-ecsv',
     reading: {
-      reader: pagedReader(() => new EcsvParser()),
+      reader: pagedReader((options) => new EcsvParser(options)),
       extensions: ['ecsv'],
       signature: '# %ECSV',
       passesFor: 'csv',
+      isPlainTable: true,
+    },
+  },
+  ipac: {
+    title: 'IPAC',
+    mediaType: 'text/x-ipac',
+    reading: {
+      reader: pagedReader((options) => new FixedParser(readIpacHeader, options)),
+      extensions: ['ipac'],
+      isPlainTable: true,
+    },
+  },
+  cds: {
+    title: 'CDS',
+    mediaType: 'text/x-cds',
+    reading: {
+      reader: pagedReader((options) => new FixedParser(readCdsHeader, options)),
+      extensions: ['mrt'],
       isPlainTable: true,
     },
   },
@@ -79,6 +100,7 @@ export const FORMATS = {
       reader: pagedReader((options) => new FitsParser(options), 'binary'),
       extensions: ['fits', 'fit', 'fts', 'evt'],
       otherMediaTypes: ['image/fits'],
+      isBinary: true,
       opening: /^SIMPLE {2}=/,
     },
     writing: { ...tableWriting(FITS_FORMAT), isBinary: true, needsCount: true },
@@ -90,6 +112,7 @@ export const FORMATS = {
       reader: { read: readAvro, decode: ({ bytes }, source, choice) => decodeAvro(bytes, source, choice) },
       extensions: ['avro'],
       otherMediaTypes: ['avro/binary'],
+      isBinary: true,
       signature: 'Obj\x01',
       // A framed message's mark, and the first byte of any schema id below 16 million.
       opening: /^\0\0/,

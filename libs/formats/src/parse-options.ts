@@ -1,4 +1,5 @@
 import { suggest } from '#plan';
+import { encodingOf } from './encoding.js';
 import { InputError } from './input-error.js';
 import { INPUT_FORMATS } from './input-formats.js';
 import { DELIMITERS, type ReadOptions } from './read-options.js';
@@ -6,11 +7,18 @@ import { DELIMITERS, type ReadOptions } from './read-options.js';
 export const SENTINELS_MAX = 32;
 export const SENTINEL_SEPARATOR = '|';
 
-const ALLOWED: Record<keyof ReadOptions, readonly string[] | RegExp> = {
+const LINE_OR_NONE = /^(?:[1-9]\d*|none)$/;
+
+const ALLOWED: Record<keyof ReadOptions, readonly string[] | Pick<RegExp, 'test'>> = {
   format: INPUT_FORMATS.map(({ name }) => name),
   delimiter: Object.keys(DELIMITERS),
   decimal: ['point', 'comma'],
-  'header-line': /^[1-9]\d*$/,
+  thousands: ['point', 'comma', 'none'],
+  'header-line': LINE_OR_NONE,
+  'units-line': LINE_OR_NONE,
+  footer: /^\d{1,4}$/,
+  comment: ['hash', 'none'],
+  encoding: { test: (label) => encodingOf(label) !== undefined },
   dates: ['day-first', 'month-first'],
   'ambiguous-dates': /^[\d ]+$/,
   framed: ['yes'],
@@ -38,12 +46,15 @@ export function toReadOptions(
         source,
       });
     const allowed = ALLOWED[name];
-    if (allowed instanceof RegExp ? allowed.test(value) : allowed.includes(value)) continue;
+    if ('test' in allowed ? allowed.test(value) : allowed.includes(value)) continue;
     throw new InputError(
-      `${name} can't be "${value}".${allowed instanceof RegExp ? '' : ` Use one of: ${allowed.join(', ')}.`}`,
+      `${name} can't be "${value}".${'test' in allowed ? '' : ` Use one of: ${allowed.join(', ')}.`}`,
       { source },
     );
   }
+  const { decimal, thousands } = Object.fromEntries(entries) as ReadOptions;
+  if (decimal !== undefined && decimal === thousands)
+    throw new InputError(`decimal and thousands can't both be ${decimal}.`, { source });
   const missing = entries.flatMap(([name, value]) => (name === 'missing' ? value.split(SENTINEL_SEPARATOR) : []));
   if (missing.length > SENTINELS_MAX)
     throw new InputError(`missing can have at most ${SENTINELS_MAX} values.`, { source });

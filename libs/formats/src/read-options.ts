@@ -11,13 +11,24 @@ export interface ReadOptions {
   readonly format?: string;
   readonly delimiter?: keyof typeof DELIMITERS;
   readonly decimal?: 'point' | 'comma';
+  /** The mark between a number's thousands. With `none`, a cell that has one is text. */
+  readonly thousands?: 'point' | 'comma' | 'none';
+  /** A line's number, or `none`. */
   readonly 'header-line'?: string;
+  /** A line's number, or `none`. */
+  readonly 'units-line'?: string;
+  /** How many lines at the end are no rows. */
+  readonly footer?: string;
+  /** Whether every line that starts with `#` is a comment, or none is. */
+  readonly comment?: 'hash' | 'none';
+  /** A label that TextDecoder knows. Documents are always UTF-8. */
+  readonly encoding?: string;
   readonly dates?: DateOrder;
   /** In a document, the numbers of the columns with dates whose order its table did not settle, with spaces between. */
   readonly 'ambiguous-dates'?: string;
   /** Marks a document that a reader has made of a table's rows. Its options say everything, so nothing is worked out or doubted again. */
   readonly framed?: 'yes';
-  /** The name or number of a FITS extension, or of a VOTable's table. */
+  /** The name or number of a FITS extension or of a VOTable's table, or a file's name in a CDS ReadMe. */
   readonly extension?: string;
   /** In XML, whether the root is the one item, or each child of it is one. */
   readonly item?: 'root' | 'child';

@@ -27,12 +27,12 @@ export const COMMON_COLUMNS = {
   byte: [0, 254, 7],
   short: [-32767, 32767, null],
   int: [1 - 2 ** 31, 2 ** 31 - 1, null],
-  float: [Math.fround(0.1), '-INF', null],
+  float: [0.1, '-INF', null],
   double: [0.1, 1e300, null],
   name: ['<Vela> & "X"', '007', null],
   wide: ['é星', 'a, b', null],
   matrix: [0, 4, 8].map((first) => [first, first + 1, first + 2, first + 3]),
-  spectrum: [[Math.fround(0.1), null], [2], []],
+  spectrum: [[0.1, null], [2], []],
 };
 
 export function votable(content: string): string {
@@ -74,3 +74,13 @@ export function columnTable(attributes: string, cells: readonly string[], system
   const field = `<FIELD name="x" datatype="double" ${attributes}/>`;
   return votable(`${systems}<TABLE>${field}<DATA><TABLEDATA>${rows}</TABLEDATA></DATA></TABLE>`);
 }
+
+interface ToolsReading {
+  readonly columns: Record<string, (string | null)[]>;
+  readonly units?: string[];
+}
+
+/** The files of test/fixtures/tables/write-text.py, each with what the tool that wrote it reads back. */
+export const TEXT_TABLES = Object.entries<ToolsReading>(JSON.parse(tableFixture('text/expected.json').toString())).map(
+  ([name, expected]) => ({ name, content: tableFixture(`text/${name}`).toString(), expected }),
+);

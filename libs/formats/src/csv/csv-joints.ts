@@ -1,10 +1,14 @@
 import type { Page } from '../page.js';
+import { DELIMITERS, type ReadOptions } from '../read-options.js';
+import { bareUnit, isNumber } from './cell-kinds.js';
 import type { Layout } from './csv-layout.js';
 import type { RecordScanner } from './csv-record.js';
-import { isNumber, isRule } from './csv-sample.js';
+import { isRule, splitLoosely } from './csv-sample.js';
+import { readSextractorEntry } from './sextractor-header.js';
 import { readAnnouncement } from './vizier-comments.js';
 
-const DASH = 0x2d;
+const OTHER_COLUMNS = 'a table with other columns starts here. Read the tables as files of their own.';
+const OTHER_ORDER = 'the columns come in another order from here on. Read the parts as files of their own.';
 
 /** A cell's length and first byte, in any letter case. */
 function keyOf(bytes: Buffer, start: number, end: number): number {
@@ -34,6 +38,7 @@ export class Joints {
   constructor(
     private readonly layout: Layout,
     private readonly scanner: RecordScanner,
+    private readonly comment: ReadOptions['comment'],
   ) {
     this.#folded = layout.names.map((name) => bare(name).toLowerCase());
     this.#sortedNames = inOrder(this.#folded);
@@ -42,31 +47,39 @@ export class Joints {
   }
 
   /** Whether the comment announces a table. */
-  takesComment(line: string): boolean {
+  takesComment(page: Page, start: number, line: string): boolean {
+    if (this.comment === undefined) this.#checkCommentedHeader(page, start, line);
     const { kind, name } = readAnnouncement(line) ?? {};
     const { title, hasRule } = this.layout;
     if (kind === undefined || (title === undefined && !hasRule)) return false;
     this.#isHeaderDue = true;
-    if (kind === 'Table' && name !== title) this.#otherTitle = name;
+    if (kind === 'Table' && name !== title && this.comment === undefined) this.#otherTitle = name;
     return true;
   }
 
   /** Whether the record that was scanned last is a repeated header, or one of VizieR's lines under it. */
   takesRecord(page: Page, start: number): boolean {
     if (!this.#repeatsHeader(page, start)) {
-      if (this.#isHeaderDue)
-        page.fail(start, 'a table with other columns starts here. Read the tables as files of their own.');
-      return this.#isUnitsOrRule(page, start);
+      if (this.#isHeaderDue) page.fail(start, OTHER_COLUMNS);
+      return this.#isBelowHeader && this.#isUnitsOrRule(page, start);
     }
     if (this.#otherTitle !== undefined)
-      this.#warn(
-        page,
+      page.fail(
         start,
-        `the table "${this.#otherTitle}" starts here. It has the same columns, and was read as part of the first.`,
+        `the table "${this.#otherTitle}" starts here. It has the same columns; to read it as part of the first, give the option comment=hash.`,
       );
     this.#isHeaderDue = false;
     this.#isBelowHeader = true;
     return true;
+  }
+
+  #checkCommentedHeader(page: Page, start: number, line: string): void {
+    const { names, delimiter, isSextractor } = this.layout;
+    const entry = isSextractor ? readSextractorEntry(line) : undefined;
+    if (entry && entry.name !== names[entry.number - 1]) page.fail(start, OTHER_COLUMNS);
+    const cells = splitLoosely(line.replace(/^ *#+/, '').toLowerCase(), DELIMITERS[delimiter]);
+    if (inOrder(cells) === this.#sortedNames && cells.some((cell, i) => cell !== (this.#folded[i] ?? '')))
+      page.fail(start, OTHER_ORDER);
   }
 
   /** The names in another order would put values into the wrong columns. */
@@ -82,39 +95,24 @@ export class Joints {
     if (cells.every((cell, i) => cell === bare(names[i] ?? ''))) return true;
     const folded = cells.map((cell) => cell.toLowerCase());
     if (folded.every((cell, i) => cell === (this.#folded[i] ?? ''))) {
-      this.#warn(page, start, 'this was taken for the header in another letter case, and left out.');
+      if (!this.#hasWarned) page.note(start, 'this repeats the header in another letter case, and was left out.');
+      this.#hasWarned = true;
       return true;
     }
-    if (inOrder(folded) === this.#sortedNames)
-      page.fail(start, 'the columns come in another order from here on. Read the parts as files of their own.');
+    if (inOrder(folded) === this.#sortedNames) page.fail(start, OTHER_ORDER);
     return false;
   }
 
   #isUnitsOrRule(page: Page, start: number): boolean {
     const { units, hasRule } = this.layout;
-    const { bytes } = page;
-    const mayBeRule = hasRule && bytes[start] === DASH && !(bytes[start + 1] >= 0x2e && bytes[start + 1] <= 0x39);
-    if (!this.#isBelowHeader && !mayBeRule) return false;
     const cells = this.scanner.texts(page).map((cell) => cell.trim());
-    const wasBelowHeader = this.#isBelowHeader;
     this.#isBelowHeader = false;
-    if (isRule({ cells })) {
-      if (!wasBelowHeader)
-        this.#warn(
-          page,
-          start,
-          'this line of dashes was read as a row. If another table starts above it, read the tables as files of their own.',
-        );
-      return wasBelowHeader;
-    }
-    if (!wasBelowHeader || !hasRule || cells.some(isNumber)) return false;
-    if (!cells.every((cell, i) => cell === (units[i] ?? '')))
+    if (isRule({ cells })) return true;
+    const hasSameUnits = cells.every((cell, i) => [cell, bareUnit(cell)].includes(units[i] ?? ''));
+    if (!hasSameUnits && (cells.some(isNumber) || (!hasRule && units.length === 0))) return false;
+    if (!hasSameUnits)
       page.fail(start, 'this part of the file has other units than the first. Read the parts as files of their own.');
-    return (this.#isBelowHeader = true);
-  }
-
-  #warn(page: Page, start: number, message: string): void {
-    if (!this.#hasWarned) page.note(start, message);
-    this.#hasWarned = true;
+    this.#isBelowHeader = hasRule;
+    return true;
   }
 }

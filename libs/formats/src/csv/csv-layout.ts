@@ -2,25 +2,26 @@ import { findDateOrder, type DateOptions } from '../date-order.js';
 import { INPUT_LIMITS } from '../limits.js';
 import type { Page } from '../page.js';
 import { DELIMITERS, type ReadOptions } from '../read-options.js';
-import { findDecimalMark } from './csv-decimals.js';
-import { findHeader, givenHeader, namesOf, noteOtherHeader, usedWidth } from './csv-header.js';
-import { chooseSample, isNumber, isRule, lineEnd, type Sample } from './csv-sample.js';
+import { chooseSample } from './csv-delimiter.js';
+import { findHead, type Head } from './csv-head.js';
+import { givenHeader, namesOf } from './csv-header.js';
+import { hasValue, lineEnd, type Sample } from './csv-sample.js';
+import { findRuledSubheader } from './csv-units.js';
+import { findMarks, type Marks } from './number-marks.js';
 import { readAnnouncements } from './vizier-comments.js';
 
 /** What the top of a table says about the rest. */
-export interface Layout {
+export interface Layout extends Omit<Head, 'body' | 'start'> {
   readonly delimiter: Sample['delimiter'];
-  readonly decimal: NonNullable<ReadOptions['decimal']>;
-  /** As written. A column without a name has "". */
-  readonly names: readonly string[];
-  readonly units: readonly string[];
+  readonly marks: Marks;
   readonly ucds: readonly (string | undefined)[];
   /** The name that VizieR gives the table. */
   readonly title?: string;
-  /** Whether a line of dashes stands above the rows. */
-  readonly hasRule: boolean;
   readonly dates: DateOptions;
-  readonly dataStart: number;
+  /** Whether the first rows have any numbers, angles or dates. */
+  readonly hasValues: boolean;
+  /** Where the last of the rows that decided all this starts. It is infinite if the table ends with them. */
+  readonly sampleEnd: number;
 }
 
 /** -1 if the page ends first. */
@@ -37,6 +38,16 @@ function startOfLine(page: Page, line: number): number {
   return at;
 }
 
+/** A document has its names, perhaps its units, and a line of dashes. */
+function headOfDocument(page: Page, sample: Sample): Head {
+  const header = givenHeader(page, sample);
+  const ruled = findRuledSubheader(header, sample.rows.slice(1));
+  const last = ruled?.last ?? header;
+  const names = namesOf(header, [last]);
+  const units = ruled?.units ?? [];
+  return { names, units, hasRule: true, quoting: 'csv', start: header.start, dataStart: last.end, body: [] };
+}
+
 /** Undefined if the page ends too early to tell, or the input has no rows. */
 export function findLayout(page: Page, options: ReadOptions): Layout | undefined {
   // Excel's way to state the delimiter.
@@ -45,48 +56,36 @@ export function findLayout(page: Page, options: ReadOptions): Layout | undefined
     options.delimiter ?? (Object.keys(DELIMITERS) as Layout['delimiter'][]).find((name) => DELIMITERS[name] === stated);
   if (stated && !delimiter)
     page.fail(0, `"${stated}" is no delimiter that StarGlobe reads. Save the table with commas.`);
-  const headerLine = options['header-line'];
-  const from = headerLine === undefined ? directive.length : startOfLine(page, Number(headerLine));
-  const sample = from < 0 ? undefined : chooseSample(page, from, delimiter);
+  const headerLine = Number(options['header-line']);
+  const from = headerLine ? startOfLine(page, headerLine) : directive.length;
+  const sample = from < 0 ? undefined : chooseSample(page, from, { ...options, delimiter });
   if (!sample || sample.rows.length === 0) return undefined;
 
-  const { rows } = sample;
-  const header = headerLine === undefined ? findHeader(page, sample) : givenHeader(page, sample);
-  if (header.cells.length > INPUT_LIMITS.namesPerItem)
-    page.fail(header.start, `the header has more than ${INPUT_LIMITS.namesPerItem} columns.`);
-  const skipped = rows.find((row) => row.start < header.start && usedWidth(row) > 1);
-  if (skipped)
-    page.note(
-      skipped.start,
-      `this was taken for a title, and left out with all that is above the header in line ${page.placeOf(header.start).line}.`,
-    );
-  // VizieR puts a line of units and a line of dashes under the names.
-  const body = rows.filter((row) => row.start > header.start);
-  const below = body.slice(0, 2);
-  const rule = below[0]?.cells.some(isNumber)
-    ? -1
-    : below.findIndex((row) => isRule(row) && row.cells.length >= usedWidth(header));
-  const hasRule = rule >= 0;
-  if (!hasRule) noteOtherHeader(page, body);
-  const names = namesOf(header, hasRule ? [below[rule]] : body);
-  const announced = readAnnouncements(page.bytes.toString('utf8', 0, header.start), names);
-  const spoiled = below.find(({ cells }) => cells.filter((cell) => /^-+$/.test(cell)).length > cells.length / 2);
-  if (!hasRule && spoiled && announced.title !== undefined)
-    page.note(
-      spoiled.start,
-      'this line has more than dashes, so it and the units were read as rows. Put "#" in front of both.',
-    );
+  const { body, start, ...head } = options.framed ? headOfDocument(page, sample) : findHead(page, sample, options);
+  const { names, hasRule } = head;
+  if (names.length > INPUT_LIMITS.namesPerItem)
+    page.fail(start, `the header has more than ${INPUT_LIMITS.namesPerItem} columns.`);
+  const announced = readAnnouncements(page.bytes.toString('utf8', 0, start), names);
+  const isVizier = announced.title !== undefined;
+  const spoiled = body
+    .slice(0, 2)
+    .find(({ cells }) => cells.filter((cell) => /^-{3,}$/.test(cell)).length >= cells.length / 2);
+  if (isVizier && !hasRule && spoiled)
+    page.fail(spoiled.start, `this line of VizieR's has more than dashes. Put "#" in front of it and of the units.`);
+  const rows = body.map(({ cells }) => cells);
+  const found = findMarks(names, rows, sample.delimiter, options);
+  // VizieR has commas only in text, such as its lists of references. A spreadsheet may have changed that.
+  const hasOnlyText = isVizier && found.decimal === 'point' && options.thousands === undefined;
   return {
-    delimiter: sample.delimiter,
-    decimal: options.decimal ?? findDecimalMark(page, body, { delimiter: sample.delimiter, hasRule }),
-    names,
+    ...head,
     ...announced,
-    hasRule,
+    delimiter: sample.delimiter,
+    marks: hasOnlyText ? { ...found, thousands: 'none' } : found,
     dates: findDateOrder(
       names.map((name, i) => name || `column${i + 1}`),
-      body.map(({ cells }) => cells),
+      rows,
     ),
-    units: rule === 1 ? below[0].cells : [],
-    dataStart: (below[rule] ?? header).end,
+    hasValues: body.some(hasValue),
+    sampleEnd: sample.isWhole ? Infinity : (body.at(-1)?.start ?? 0),
   };
 }

@@ -2,11 +2,16 @@ import { IntList } from '#batch';
 import { INPUT_LIMITS } from '../limits.js';
 import type { Page } from '../page.js';
 
-const [QUOTE, SPACE, TAB, LINE_FEED, RETURN] = Buffer.from('" \t\n\r');
+const [QUOTE, APOSTROPHE, BACKSLASH, SPACE, TAB, LINE_FEED, RETURN] = Buffer.from('"\'\\ \t\n\r');
+const NO_BYTE = -1;
 
+const ESCAPED = Buffer.from('"\'\\#');
 const RANGES_MAX = 2 * INPUT_LIMITS.valuesPerItem;
 
 export const TOO_MANY_CELLS = `this row has more than ${INPUT_LIMITS.valuesPerItem} values.`;
+
+/** CSV writes a quote twice. STILTS puts a backslash before it, and also takes single quotes. */
+export type Quoting = 'csv' | 'stilts' | 'none';
 
 export function isLineBreak(byte: number): boolean {
   return byte === LINE_FEED || byte === RETURN;
@@ -24,6 +29,33 @@ function unquote(cell: Buffer): string {
   return plain.toString('utf8', 0, length);
 }
 
+function unescape(cell: Buffer, mark: number): string {
+  const plain = Buffer.allocUnsafe(cell.length);
+  let length = 0;
+  for (let at = 0; at < cell.length; at++) {
+    if (cell[at] === mark || (cell[at] === BACKSLASH && ESCAPED.includes(cell[at + 1] ?? 0))) at++;
+    plain[length++] = cell[at];
+  }
+  return plain.toString('utf8', 0, length);
+}
+
+/** The first quote after the opening one that is not written twice, or -1. */
+function findUndoubledQuote(bytes: Buffer, start: number): number {
+  let close = bytes.indexOf(QUOTE, start + 1);
+  while (close >= 0 && bytes[close + 1] === QUOTE) close = bytes.indexOf(QUOTE, close + 2);
+  return close;
+}
+
+/** The first mark like the opening one that is neither escaped nor written twice, or -1. */
+function findUnescapedMark(bytes: Buffer, start: number): number {
+  const mark = bytes[start];
+  for (let at = start + 1; at < bytes.length; at++) {
+    if (bytes[at] === BACKSLASH || (bytes[at] === mark && bytes[at + 1] === mark)) at++;
+    else if (bytes[at] === mark) return at;
+  }
+  return -1;
+}
+
 /** Splits records into cells, which stay stretches of the page. Padding outside quotes is left out. */
 export class RecordScanner {
   /** A start and an end for each cell of the last record. */
@@ -33,9 +65,17 @@ export class RecordScanner {
   readonly #delimiter: number;
   /** The byte that is padding beside the space. */
   readonly #otherBlank: number;
+  readonly #quote: number;
+  readonly #otherQuote: number;
 
   /** With a space as the delimiter, any run of blanks separates two cells. */
-  constructor(delimiter: string, isTabBlank = delimiter !== '\t') {
+  constructor(
+    delimiter: string,
+    private readonly quoting: Quoting = 'csv',
+    isTabBlank = delimiter !== '\t',
+  ) {
+    this.#quote = quoting === 'none' ? NO_BYTE : QUOTE;
+    this.#otherQuote = quoting === 'stilts' ? APOSTROPHE : NO_BYTE;
     this.#delimiter = delimiter.charCodeAt(0);
     this.#otherBlank = isTabBlank ? TAB : SPACE;
   }
@@ -55,7 +95,7 @@ export class RecordScanner {
     for (;;) {
       at = this.#skipPadding(bytes, at, end);
       const start = at;
-      if (at < end && bytes[at] === QUOTE) {
+      if (at < end && (bytes[at] === this.#quote || bytes[at] === this.#otherQuote)) {
         at = this.#scanQuoted(page, start);
         if (at < 0) return -1;
       } else {
@@ -85,7 +125,10 @@ export class RecordScanner {
   }
 
   text({ bytes }: Page, cell: number): string {
-    const [start, end] = [this.ranges.values[2 * cell], this.ranges.values[2 * cell + 1]];
+    const start = this.ranges.values[2 * cell];
+    const end = this.ranges.values[2 * cell + 1];
+    if (this.quoting === 'stilts' && this.quoted.has(cell))
+      return unescape(bytes.subarray(start, end), bytes[start - 1]);
     const isEscaped = this.quoted.has(cell) && bytes.indexOf(QUOTE, start) < end;
     return isEscaped ? unquote(bytes.subarray(start, end)) : bytes.toString('utf8', start, end);
   }
@@ -101,8 +144,7 @@ export class RecordScanner {
 
   #scanQuoted(page: Page, start: number): number {
     const { bytes, end } = page;
-    let close = bytes.indexOf(QUOTE, start + 1);
-    while (close >= 0 && bytes[close + 1] === QUOTE) close = bytes.indexOf(QUOTE, close + 2);
+    const close = (this.quoting === 'stilts' ? findUnescapedMark : findUndoubledQuote)(bytes, start);
     if (close < 0 || close >= end)
       return page.isLast ? page.fail(start, 'this quote is never closed. The input may be cut off.') : -1;
     this.quoted.add(this.width);

@@ -135,7 +135,9 @@ export function readHeader(page: Page, start: number): [header: EcsvHeader, end:
     page.fail(start, `this is ECSV "${version}"; StarGlobe reads 0.9 and 1.0.`);
   // A line that starts with ## is a comment, as it stays in YAML.
   const uncommented = lines.map((line) => line.replace(/^\s*# ?/, ''));
-  const yaml = parseYaml(withoutMetadata(uncommented).join('\n'), (reason, index) => {
+  // astropy's YAML lets a list in brackets go on at the margin, and the standard doesn't.
+  const indented = uncommented.map((line) => line.replace(/^[[\]{}]/, ' $&'));
+  const yaml = parseYaml(withoutMetadata(indented).join('\n'), (reason, index) => {
     const { source, line } = page.placeOf(start);
     throw new InputError(`the header's YAML is malformed: ${reason}.`, { source, line: line + 1 + index });
   });

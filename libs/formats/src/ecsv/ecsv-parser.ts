@@ -1,8 +1,10 @@
 import type { Field } from '#batch';
+import { COMMENT_LIKE_ROW, isLikeRow } from '../csv/csv-comments.js';
 import { isLineBreak, RecordScanner } from '../csv/csv-record.js';
-import { COMMENT_LIKE_ROW, isComment, lineEnd, splitLoosely } from '../csv/csv-sample.js';
+import { isComment, lineEnd } from '../csv/csv-sample.js';
 import type { Page } from '../page.js';
 import { joinItems, type Document, type Parser } from '../parser.js';
+import type { ReadOptions } from '../read-options.js';
 import { schemaOfColumns } from '../table/table-column.js';
 import { RowError, TextRows } from '../table/text-rows.js';
 import { SYNTAXES } from '../table/text-syntax.js';
@@ -22,7 +24,7 @@ function tableOf(header: EcsvHeader): Table {
   const all = header.columns.map((entry, cell) => new EcsvColumn(entry, cell, cells.get(entry.mask)));
   const masks = new Set(all.map(({ maskCell }) => maskCell));
   // astropy leaves a tab without quotes.
-  const scanner = new RecordScanner(header.delimiter, false);
+  const scanner = new RecordScanner(header.delimiter, 'csv', false);
   return { header, columns: all.filter(({ cell }) => !masks.has(cell)), scanner };
 }
 
@@ -38,7 +40,8 @@ export class EcsvParser implements Parser {
   schema: readonly Field[] | undefined;
   #table: Table | undefined;
   #head: string | undefined;
-  #hasNotedComment = false;
+
+  constructor(private readonly options: ReadOptions) {}
 
   parse(page: Page): number {
     const rows = new TextRows(page);
@@ -49,7 +52,7 @@ export class EcsvParser implements Parser {
       for (;;) {
         while (at < page.end && isLineBreak(page.bytes[at])) at++;
         if (at >= page.end) return page.end;
-        const next = isComment(page, at) ? this.#readComment(page, at, table) : this.#readRow(rows, at, table);
+        const next = isComment(page, at) ? this.#readComment(rows, at, table) : this.#readRow(rows, at, table);
         if (next < 0) return at;
         at = next;
       }
@@ -63,7 +66,8 @@ export class EcsvParser implements Parser {
 
   frame(items: readonly Buffer[]): Document {
     this.#head ??= formatHeader((this.#table as Table).header);
-    return { options: { format: 'ecsv' }, bytes: joinItems(this.#head, items, '\n', '\n') };
+    const options: ReadOptions = { format: 'ecsv', ...(this.options.comment === 'none' && { comment: 'none' }) };
+    return { options, bytes: joinItems(this.#head, items, '\n', '\n') };
   }
 
   /** Returns where the line of names ends, or -1 if the page ends first. */
@@ -88,16 +92,19 @@ export class EcsvParser implements Parser {
     return end;
   }
 
-  #readComment(page: Page, start: number, { header }: Table): number {
+  #readComment(rows: TextRows, start: number, table: Table): number {
+    const { page } = rows;
+    const { header } = table;
     const end = lineEnd(page, start);
     if (end === page.end && !page.isLast) return -1;
     const line = page.bytes.toString('utf8', start, end);
     if (SIGNATURE.test(line)) return this.#readHead(page, start);
     // astropy writes a first cell that starts with # without quotes.
-    if (!this.#hasNotedComment && splitLoosely(line, header.delimiter).length === header.columns.length) {
-      page.note(start, COMMENT_LIKE_ROW);
-      this.#hasNotedComment = true;
-    }
+    if (this.options.comment === 'none') return this.#readRow(rows, start, table);
+    const names = header.columns.map(({ name }) => name);
+    const hasNumbers = table.columns.some(({ type }) => type !== 'string' && type !== 'boolean');
+    const mayBeRow = table.columns[0].type === 'string' && isLikeRow(line, header.delimiter, names, hasNumbers);
+    if (mayBeRow && this.options.comment === undefined) page.fail(start, COMMENT_LIKE_ROW);
     return end;
   }
 

@@ -4,7 +4,7 @@ import type { DataType } from './table-column.js';
 const [PLUS, MINUS, POINT, ZERO, NINE, SMALL_E] = Buffer.from('+-.09e');
 /** Archives also write `null` and dashes for a missing number. */
 const MISSING = /^(?:[+-]?nan|null|-*)$/i;
-const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
+const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[ed][+-]?\d+)?$/i;
 const TRUTHS = new Map([
   ...['t', 'true', '1'].map((word) => [word, 'true'] as const),
   ...['f', 'false', '0'].map((word) => [word, 'false'] as const),
@@ -63,7 +63,7 @@ const FLOAT: Syntax = {
   normalize(padded) {
     const text = withAsciiMinus(padded.trim());
     if (MISSING.test(text)) return '';
-    if (DECIMAL.test(text)) return text;
+    if (DECIMAL.test(text)) return text.replace(/d/i, 'E');
     return /^[+-]?inf(?:inity)?$/i.test(text) ? formatNumeric(text.startsWith('-') ? -Infinity : Infinity) : undefined;
   },
 };

@@ -1,0 +1,186 @@
+import { InputError } from '../input-error.js';
+import type { Page } from '../page.js';
+import type { ReadOptions } from '../read-options.js';
+import { alignWords, phrasesOf, wordsOf, type Span } from './aligned-words.js';
+import { bareUnit, columnsOf, isNumber, isPrecise, isValue } from './cell-kinds.js';
+import { findColumnRule } from './csv-delimiter.js';
+import { checkTitles, findHeader, givenHeader, mayBeUnits, namesOf } from './csv-header.js';
+import type { Quoting } from './csv-record.js';
+import { isComment, isPadded, isRule, textOf, usedWidth, type Row, type Sample } from './csv-sample.js';
+import { checkForOtherHeader, findSubheader } from './csv-units.js';
+import { readSextractorHeader } from './sextractor-header.js';
+import { SpacedScanner, type Spacing } from './spaced-scanner.js';
+
+/** The lines above a table's rows, and the first rows as they split them. */
+export interface Head {
+  /** As written. A column without a name has "". */
+  readonly names: readonly string[];
+  readonly units: readonly string[];
+  /** Whether a line of dashes stands above the rows. */
+  readonly hasRule: boolean;
+  readonly quoting: Quoting;
+  /** Set if a cell between spaces may have several words. */
+  readonly spacing?: Spacing;
+  readonly isSextractor?: boolean;
+  /** Where the header starts, and where the rows do. */
+  readonly start: number;
+  readonly dataStart: number;
+  readonly body: readonly Row[];
+}
+
+interface SpacedRows {
+  readonly spacing: Spacing;
+  readonly body: readonly Row[];
+}
+
+function rowsAfter({ rows }: Sample, { end }: Pick<Row, 'end'>): Row[] {
+  return rows.filter((row) => row.start > end);
+}
+
+/** The columns, if the rows stand under them and some row has several. */
+function ifAligned(
+  page: Page,
+  columns: readonly Span[],
+  body: readonly Row[],
+  filledMin: number,
+): readonly Span[] | undefined {
+  const rows = body.filter((row) => !isRule(row));
+  const found = rows.map((row) => alignWords(wordsOf(textOf(page, row)), columns));
+  const fitting = found.filter((own) => own !== undefined);
+  const isAligned = fitting.length > rows.length / 2 && fitting.some((own) => new Set(own).size >= filledMin);
+  return isAligned ? columns : undefined;
+}
+
+/** The rows, split as the table's own scanner will split them. */
+function withSpacing(
+  page: Page,
+  rows: readonly Row[],
+  outline: Pick<Spacing, 'width' | 'columns' | 'isRuled'>,
+  quoting: Quoting,
+): SpacedRows {
+  const hasOnlyNumbers = rows.every(({ cells }) => cells.length === outline.width && cells.every(isNumber));
+  const scanner = new SpacedScanner({ ...outline, hasOnlyNumbers, valueColumns: [], preciseColumns: [] }, quoting);
+  const body = rows.map((row) => {
+    try {
+      return scanner.scan(page, row.start) === row.end ? { ...row, cells: scanner.texts(page) } : row;
+    } catch (error) {
+      // The row is refused in its turn.
+      if (error instanceof InputError) return row;
+      throw error;
+    }
+  });
+  const whole = body.map(({ cells }) => cells).filter(({ length }) => length === outline.width);
+  const valueColumns = columnsOf(isValue, whole, outline.width);
+  const preciseColumns = columnsOf(isPrecise, whole, outline.width);
+  return { spacing: { ...outline, hasOnlyNumbers, valueColumns, preciseColumns }, body };
+}
+
+/** Undefined if the line does not stand over the columns. */
+function cutByPosition(line: string, columns: readonly Span[]): string[] | undefined {
+  const words = wordsOf(line);
+  const found = alignWords(words, columns);
+  if (!found) return undefined;
+  const cells = columns.map((): string[] => []);
+  words.forEach(({ text }, i) => cells[found[i]].push(text));
+  return cells.map((own) => own.join(' '));
+}
+
+/** A table of fixed width, whose columns are marked by dashes under their names and perhaps their units. */
+function findRuledHead(page: Page, sample: Sample): Head | undefined {
+  const { rows } = sample;
+  const index = findColumnRule(page, sample);
+  if (index < 0) return undefined;
+  const rule = rows[index];
+  const marked = wordsOf(textOf(page, rule));
+  const lines = rows.slice(Math.max(0, index - 2), index).map((row) => ({
+    ...row,
+    cells: (isRule(row) ? undefined : cutByPosition(textOf(page, row), marked)) ?? [],
+  }));
+  const lower = lines.at(-1) as Row;
+  const isNames = ({ cells }: Row): boolean => cells.length > 0 && cells.slice(1).every(Boolean);
+  const hasUnits =
+    lines.length === 2 && isNames(lines[0]) && !lower.isAfterGap && (mayBeUnits(lower) || !lower.cells.every(Boolean));
+  const header = hasUnits ? lines[0] : lower;
+  const below = rowsAfter(sample, rule);
+  const columns = below.length === 0 ? marked : ifAligned(page, marked, below, 2);
+  if (!isNames(header) || !columns) return undefined;
+  checkTitles(page, sample, header);
+  return {
+    names: header.cells,
+    units: hasUnits ? lower.cells.map(bareUnit) : [],
+    hasRule: true,
+    quoting: 'none',
+    start: header.start,
+    dataStart: rule.end,
+    ...withSpacing(page, below, { width: marked.length, columns, isRuled: true }, 'none'),
+  };
+}
+
+/** A table without a header starts with its first row. */
+function headWithoutNames(page: Page, sample: Sample, isSpaced: boolean): Head {
+  const { rows } = sample;
+  const width = isSpaced ? Math.min(...rows.map(usedWidth)) : Math.max(...rows.map(usedWidth));
+  const { start } = rows[0];
+  const names = Array.from({ length: width }, (_, i) => `column${i + 1}`);
+  const split = isSpaced ? withSpacing(page, rows, { width, isRuled: false }, 'stilts') : { body: rows };
+  const quoting = sample.delimiter === 'space' ? 'stilts' : 'csv';
+  return { names, units: [], hasRule: false, quoting, start, dataStart: start, ...split };
+}
+
+function splitUnder(page: Page, names: readonly Span[], rows: readonly Row[], quoting: Quoting): SpacedRows {
+  const width = names.length;
+  // Rows with single spaces may stand under the names by chance.
+  const isSomePadded = rows.some((row) => !isRule(row) && !mayBeUnits(row) && isPadded(page, row));
+  const columns = isSomePadded ? ifAligned(page, names, rows, width) : undefined;
+  return withSpacing(page, rows, { width, columns, isRuled: false }, quoting);
+}
+
+/** Each word of the header is a name. If the rows don't fit that, a name may have single spaces, as "RA (J2000)" has. */
+function splitSpaced(page: Page, header: Row, rows: readonly Row[], quoting: Quoting): SpacedRows & { header: Row } {
+  const line = textOf(page, header).replace(/^ *#+/, (mark) => ' '.repeat(mark.length));
+  const words = wordsOf(line);
+  if (words.length !== header.cells.length)
+    return { header, ...withSpacing(page, rows, { width: header.cells.length, isRuled: false }, quoting) };
+  const fits = ({ body, spacing }: SpacedRows): boolean =>
+    body.every((row) => isRule(row) || row.cells.length === spacing.width);
+  const byWords = splitUnder(page, words, rows, quoting);
+  const phrases = phrasesOf(line);
+  const isPlain = (fits(byWords) && !words.some(({ text }) => text.startsWith('('))) || phrases.length < 2;
+  const byPhrases = isPlain ? undefined : splitUnder(page, phrases, rows, quoting);
+  if (!byPhrases || !fits(byPhrases)) return { header, ...byWords };
+  return { header: { ...header, cells: phrases.map(({ text }) => text) }, ...byPhrases };
+}
+
+export function findHead(page: Page, sample: Sample, options: ReadOptions): Head {
+  const headerLine = options['header-line'];
+  // Where spaces are given as the delimiter, each of them is one.
+  const isSpaced = sample.delimiter === 'space' && options.delimiter === undefined;
+  if (headerLine === 'none') return headWithoutNames(page, sample, isSpaced);
+  const numbered = sample.delimiter === 'space' && !headerLine ? readSextractorHeader(page, sample) : undefined;
+  if (numbered) {
+    const { start } = sample.rows[0];
+    return {
+      ...numbered,
+      isSextractor: true,
+      hasRule: false,
+      quoting: 'csv',
+      start,
+      dataStart: start,
+      body: sample.rows,
+    };
+  }
+  const ruled = isSpaced ? findRuledHead(page, sample) : undefined;
+  if (ruled) return ruled;
+
+  const line = headerLine === undefined ? findHeader(page, sample) : givenHeader(page, sample);
+  checkTitles(page, sample, line);
+  const quoting = sample.delimiter === 'space' && isComment(page, line.start) ? 'stilts' : 'csv';
+  const below = rowsAfter(sample, line);
+  const { header, ...split } = isSpaced ? splitSpaced(page, line, below, quoting) : { header: line, body: below };
+  const rows = split.body.map((row, i) => (isRule(below[i]) ? below[i] : row));
+  const { units, hasRule, last } = findSubheader(page, sample, header, rows, options['units-line']);
+  const body = rows.filter((row) => row.start > last.end);
+  if (!hasRule && headerLine === undefined) checkForOtherHeader(page, header, body);
+  const names = sample.delimiter === 'space' ? header.cells : namesOf(header, hasRule ? [last] : body);
+  return { ...split, names, units, hasRule, quoting, start: header.start, dataStart: last.end, body };
+}

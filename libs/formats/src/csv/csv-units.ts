@@ -1,0 +1,87 @@
+import type { Page } from '../page.js';
+import type { ReadOptions } from '../read-options.js';
+import { bareUnit, columnsOf, isSurelyUnit, isText, isValue, mayBeUnit } from './cell-kinds.js';
+import { mayBeUnits } from './csv-header.js';
+import { hasValue, isRule, readComment, usedWidth, type Row, type Sample } from './csv-sample.js';
+
+/** What stands between a table's header and its rows. */
+export interface Subheader {
+  readonly units: readonly string[];
+  /** Whether a line of dashes stands above the rows. */
+  readonly hasRule: boolean;
+  /** The last line before the rows. */
+  readonly last: Row;
+}
+
+/** The cells of a row that are text, where the rows under it have values. */
+function textAboveValues({ cells }: Row, below: readonly Row[]): string[] {
+  const rows = below.map((row) => row.cells);
+  const isValueColumn = columnsOf(isValue, rows, cells.length);
+  return cells.filter((cell, i) => isValueColumn[i] && isText(cell));
+}
+
+/** VizieR puts a line of units and a line of dashes under the names. */
+export function findRuledSubheader(header: Row, body: readonly Row[], isSpaced = false): Subheader | undefined {
+  const rule = body.slice(0, 2).findIndex((row) => isRule(row) && (isSpaced || row.cells.length >= usedWidth(header)));
+  return rule < 0 ? undefined : { units: rule === 1 ? body[0].cells : [], hasRule: true, last: body[rule] };
+}
+
+function findCommentUnder(page: Page, sample: Sample, header: Row): Row | undefined {
+  const start = /^(\r\n?|\n) *#/.exec(page.bytes.toString('latin1', header.end, header.end + 80))?.[1].length;
+  const comment = start === undefined ? undefined : readComment(page, header.end + start, sample);
+  return comment?.cells.length === header.cells.length ? comment : undefined;
+}
+
+function unitsIn(row: Row): Subheader {
+  return { units: row.cells.map(bareUnit), hasRule: false, last: row };
+}
+
+/** A line of known units under the header gives the columns' units. Other text above values is refused. */
+export function findSubheader(
+  page: Page,
+  sample: Sample,
+  header: Row,
+  body: readonly Row[],
+  given: ReadOptions['units-line'],
+): Subheader {
+  const none = { units: [], hasRule: false, last: header };
+  if (body.length === 0) return none;
+  const [first, ...below] = body;
+  const ruled = findRuledSubheader(header, body, sample.delimiter === 'space');
+  if (ruled && (!hasValue(first) || mayBeUnits(first))) return ruled;
+  if (given === 'none') return none;
+  const comment = findCommentUnder(page, sample, header);
+  if (given !== undefined) {
+    const line = [comment, first].find((row) => row && page.placeOf(row.start).line === Number(given));
+    return line ? unitsIn(line) : page.fail(header.start, `line ${given} is no line of units right under this header.`);
+  }
+  if (comment && mayBeUnits(comment)) return unitsIn(comment);
+  const texts = textAboveValues(first, below);
+  const hasUnitOfValues = texts.some(mayBeUnit) || (below.length === 0 && first.cells.some(isSurelyUnit));
+  if (hasUnitOfValues && mayBeUnits(first)) return unitsIn(first);
+  if (texts.length === 0 || (hasValue(first) && !texts.some(isSurelyUnit))) return none;
+  const { line } = page.placeOf(first.start);
+  return page.fail(
+    first.start,
+    `this line has "${texts[0]}" where the rows have values. If it gives units, give the option units-line=${line}; if it is the header, header-line=${line}; if it is a row, units-line=none.`,
+  );
+}
+
+/** After an empty row, a line of names above values may be the true header, or that of another table. */
+export function checkForOtherHeader(page: Page, header: Row, rows: readonly Row[]): void {
+  const names = header.cells.join().toLowerCase();
+  const other = rows.find(
+    (row, i) =>
+      i > 0 &&
+      row.isAfterGap === true &&
+      !hasValue(row) &&
+      row.cells.join().toLowerCase().replace('\ufeff', '') !== names &&
+      textAboveValues(row, rows.slice(i + 1, i + 2)).length > 0,
+  );
+  if (!other) return;
+  const [own, first] = [other, header].map(({ start }) => page.placeOf(start).line);
+  page.fail(
+    other.start,
+    `this line looks like a header. If it is one, give the option header-line=${own}; if it is a row, header-line=${first}.`,
+  );
+}

@@ -1,0 +1,101 @@
+import type { Page } from '../page.js';
+import { alignWords, wordsOf, type Span, type Word } from './aligned-words.js';
+import { isDesignation, isPrecise, isText, isValue } from './cell-kinds.js';
+import { RecordScanner, type Quoting } from './csv-record.js';
+
+/** What the top of a table with spaces between its cells says about its rows. */
+export interface Spacing {
+  readonly width: number;
+  /** Where the columns' names or dashes are, if the rows stand under them. */
+  readonly columns?: readonly Span[];
+  /** Whether dashes mark the columns, so that a row may fill only one. */
+  readonly isRuled: boolean;
+  /** For each column, whether its cells are mostly values. */
+  readonly valueColumns: readonly boolean[];
+  /** For each column, whether its cells are mostly angles or have several decimals. */
+  readonly preciseColumns: readonly boolean[];
+  /** If the first rows are all numbers, a row with as many words as there are columns needs no closer look. */
+  readonly hasOnlyNumbers: boolean;
+}
+
+function byPosition(words: readonly Word[], { columns, isRuled }: Spacing): number[] | undefined {
+  const found = columns && alignWords(words, columns);
+  return found && (isRuled || found[0] !== found.at(-1)) ? found : undefined;
+}
+
+/** Tabs and runs of spaces separate the cells, and single spaces the words in a cell. */
+function byWideGaps(line: string, words: readonly Word[], { width }: Spacing): number[] | undefined {
+  let column = 0;
+  const found = words.map(({ start }, i) => (i > 0 && line.slice(words[i - 1].end, start) !== ' ' ? ++column : column));
+  return column === width - 1 && width > 1 ? found : undefined;
+}
+
+/** The words that are too many make one name with the first word of text, if a value follows them. */
+function byName(words: readonly Word[], { width }: Spacing): number[] | undefined {
+  const first = words.findIndex(({ text }) => !isValue(text));
+  const last = first + words.length - width;
+  if (first < 0 || last <= first || last + 1 >= words.length || !isValue(words[last + 1].text)) return undefined;
+  for (let i = first + 1; i <= last; i++)
+    if (!isText(words[i].text) && !isDesignation(words[i - 1].text, words[i].text)) return undefined;
+  return words.map((_, i) => (i <= last ? Math.min(i, first) : i - (last - first)));
+}
+
+/** In a row with a word for each column, two words that seem to be one name. Then a later cell is missing. */
+function findSplitName(line: string, words: readonly Word[], spacing: Spacing): string | undefined {
+  const { valueColumns, preciseColumns } = spacing;
+  const second = words.findIndex(({ text, start }, i) => {
+    if (i === 0 || line.slice(words[i - 1].end, start) !== ' ') return false;
+    if (isDesignation(words[i - 1].text, text)) return true;
+    if (!isValue(words.at(i + 1)?.text ?? '')) return false;
+    if (isText(text)) return valueColumns[i] && (i === 1 || !valueColumns[i - 1]);
+    return (
+      preciseColumns[i] && /^[1-9]\d*$/.test(text) && /^[A-Z]/.test(words[i - 1].text) && isPrecise(words[i + 1].text)
+    );
+  });
+  return second < 0 ? undefined : line.slice(words[second - 1].start, words[second].end);
+}
+
+/** Splits rows at spaces, and keeps together the words of a cell such as M 87. A row that fits no rule stays split into words. */
+export class SpacedScanner extends RecordScanner {
+  /** The name that may have shifted the cells of the last record. */
+  splitName: string | undefined;
+
+  constructor(
+    private readonly spacing: Spacing,
+    quoting: Quoting,
+  ) {
+    super(' ', quoting);
+  }
+
+  override scan(page: Page, start: number): number {
+    const end = super.scan(page, start);
+    const { spacing } = this;
+    this.splitName = undefined;
+    // Whoever puts some cells in quotes has marked all that have spaces.
+    if (end < 0 || this.quoted.size > 0 || (spacing.hasOnlyNumbers && this.width === spacing.width)) return end;
+    const line = page.bytes.toString('utf8', start, end);
+    const words = wordsOf(line);
+    if (words.length === 0) return end;
+    const positions = line.includes('\t') ? undefined : byPosition(words, spacing);
+    if (!positions && words.length === spacing.width) {
+      this.splitName = findSplitName(line, words, spacing);
+      return end;
+    }
+    const columns = positions ?? byWideGaps(line, words, spacing) ?? byName(words, spacing);
+    if (columns) this.#regroup(columns, start);
+    return end;
+  }
+
+  /** Turns the ranges of the words into those of their columns' cells. */
+  #regroup(columns: readonly number[], lineStart: number): void {
+    const { ranges } = this;
+    const words = ranges.values.slice(0, ranges.length);
+    ranges.length = 0;
+    for (let column = 0, next = 0; column < this.spacing.width; column++) {
+      const first = next;
+      while (columns[next] === column) next++;
+      ranges.push(next > first ? words[2 * first] : lineStart);
+      ranges.push(next > first ? words[2 * next - 1] : lineStart);
+    }
+  }
+}

@@ -66,7 +66,7 @@ describe('faults in the bytes', () => {
     ['a.csv', Buffer.from('a,b\n1,\ufffd').subarray(0, -1), 'line 2, column 3'],
   ])('%s that is not UTF-8 (%#)', async (name, content, place) => {
     expect(await errorOf(name, content)).toBe(
-      `${name}, ${place}: this is not UTF-8 text. Save the file with the encoding UTF-8.`,
+      `${name}, ${place}: this is not UTF-8 text. Save the file as UTF-8, or give the option encoding, as in encoding=windows-1252 or encoding=utf-16.`,
     );
   });
 

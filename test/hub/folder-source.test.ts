@@ -66,6 +66,22 @@ test.concurrent(
   },
 );
 
+test.concurrent('a table in UTF-16 grows row by row, and tables that declare their columns keep them', async () => {
+  const path = await watch('wide', { read: { encoding: 'utf-16' } });
+  const utf16 = (text: string) => Buffer.from(text, 'utf16le');
+  writeFileSync(path('a.txt'), utf16('\ufeffname   mag\r\nη Car  4.3\r\n'));
+  await api.shows('/v1/sources/wide', { accepted: 1 });
+  appendFileSync(path('a.txt'), utf16('M 87   8.6\r\n'));
+  await api.shows('/v1/sources/wide', { accepted: 2, rejected: 0, lag: 0 });
+  writeFileSync(path('b.tbl'), utf16('|name|   mag|\n|char|double|\n 007     1.5\n'));
+  await api.shows('/v1/sources/wide', { accepted: 3, rejected: 0 });
+  expect(rowsOf(await api.stored('wide'))).toEqual([
+    { name: 'η Car', mag: 4.3 },
+    { name: 'M 87', mag: 8.6 },
+    { name: '007', mag: 1.5 },
+  ]);
+});
+
 test.concurrent('VOEvents are dropped by their ivorn, and one without is let in with a warning', async () => {
   mkdirSync(join(root, 'events'));
   ['ivorn="ivo://x#1"', 'ivorn="ivo://x#2"', 'ivorn="ivo://x#1"', '', ''].forEach((ivorn, n) =>

@@ -95,8 +95,13 @@ class Decoder {
     page.end = textEnd;
     page.isLast = false;
     this.parser.parse(page);
+    const encoding = this.settings.options?.encoding;
+    if (encoding) page.fail(textEnd, `this is not ${encoding} text. Give the right one with the option encoding.`);
     const found = page.bytes[textEnd] === 0 ? 'a NUL byte, ' : '';
-    return page.fail(textEnd, `this is ${found}not UTF-8 text. Save the file with the encoding UTF-8.`);
+    return page.fail(
+      textEnd,
+      `this is ${found}not UTF-8 text. Save the file as UTF-8, or give the option encoding, as in encoding=windows-1252 or encoding=utf-16.`,
+    );
   }
 
   #keepRest(page: Page, done: number): void {

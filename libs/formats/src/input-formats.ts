@@ -44,6 +44,10 @@ export function recognizeFormat(source: string, opening: Buffer, given?: string)
   return given ?? found?.name ?? 'csv';
 }
 
+export function isBinaryInput(format: string): boolean {
+  return INPUT_FORMATS.some(({ name, isBinary }) => name === format && isBinary);
+}
+
 export function readerOf(format: string, source: string): Reader {
   const found = INPUT_FORMATS.find(({ name }) => name === format);
   if (!found) throw unsupported(`the format ${format}`, source);

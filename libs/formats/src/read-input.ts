@@ -3,9 +3,10 @@ import { createGunzip } from 'node:zlib';
 import { UNNAMED_ITEM, type Batch } from '#batch';
 import { WITH_PACKED_FLOATS } from './avro/packed-floats.js';
 import type { DeclaredSchema } from './declared-schema.js';
+import { asUtf8, declaredEncoding, encodingOf } from './encoding.js';
 import type { ReaderSettings } from './format.js';
 import { InputError } from './input-error.js';
-import { OPENING_BYTES_MAX, readerOf, recognizeFormat } from './input-formats.js';
+import { isBinaryInput, OPENING_BYTES_MAX, readerOf, recognizeFormat } from './input-formats.js';
 import type { Document } from './parser.js';
 import { CHUNK_BYTES, type Part } from './part.js';
 import type { Sentinel } from './read-options.js';
@@ -25,9 +26,11 @@ export interface Input extends Omit<ReaderSettings, 'schema' | 'itemName'> {
   readonly admitUnits?: AdmitUnits;
 }
 
-/** A first line is enough, so that a slow feed isn't kept waiting. */
+/** A first line or an XML declaration is enough, so that a slow feed isn't kept waiting. */
 function showsFormat(opening: Buffer): boolean {
-  return opening.length >= OPENING_BYTES_MAX || /\S(?:.{15}|.*\n)/s.test(opening.toString());
+  if (opening.length >= OPENING_BYTES_MAX) return true;
+  const text = opening.toString();
+  return text.startsWith('<?xml') ? text.includes('>') : /\S(?:.{15}|.*\n)/s.test(text);
 }
 
 /** The first bytes, and all the chunks again. */
@@ -80,12 +83,21 @@ function withSentinels(part: Part, missing: readonly Sentinel[]): Part {
   };
 }
 
+/** The encoding of a text that has to be turned into UTF-8. The option outweighs an XML declaration. */
+function otherEncodingOf({ source, options = {} }: Input, opening: Buffer): string | undefined {
+  const label = options.encoding ?? declaredEncoding(opening, source);
+  if (label === undefined || encodingOf(label) === 'utf-8') return undefined;
+  return isBinaryInput(recognizeFormat(source, opening, options.format)) ? undefined : label;
+}
+
 async function* readAsItIs(input: Input, itemName?: string): AsyncGenerator<Part> {
   const { source, options = {} } = input;
   const schema = input.schema?.fields;
-  const [opening, chunks] = await peek(unzipped(input));
+  const written = await peek(unzipped(input));
+  const encoding = otherEncodingOf(input, written[0]);
+  const [opening, chunks] = encoding === undefined ? written : await peek(asUtf8(written[1], encoding));
   const reader = readerOf(recognizeFormat(source, opening, options.format), source);
-  const parts = reader.read(counted(chunks, input), { ...input, schema, itemName });
+  const parts = reader.read(counted(chunks, input), { ...input, options: { ...options, encoding }, schema, itemName });
   for await (const part of parts)
     yield partIgnoring(options.missing?.length ? withSentinels(part, options.missing) : part, options);
 }

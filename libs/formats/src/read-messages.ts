@@ -6,6 +6,7 @@ import { asLines, looksLikeObject, type Span } from './json/object-lines.js';
 import { MEGABYTE } from './limits.js';
 import { CHUNK_BYTES, type Part } from './part.js';
 import { readInput, type Input } from './read-input.js';
+import type { ReadOptions } from './read-options.js';
 
 const SOURCE = 'the message';
 const MESSAGE_BYTES_MAX = 256 * MEGABYTE;
@@ -42,8 +43,10 @@ function formatOf(bytes: Buffer, given: string | undefined): string | undefined 
 }
 
 /** Throws for a message of no format that is read. */
-function sharingOf(message: Span, given: string | undefined): Sharing {
-  if ((given === undefined || given === 'json' || given === 'ndjson') && looksLikeObject(message)) return 'json';
+function sharingOf(message: Span, { format: given, encoding }: ReadOptions = {}): Sharing {
+  // Joined objects are stored as they came, so they must be UTF-8.
+  const mayBeJoined = encoding === undefined && (given === undefined || given === 'json' || given === 'ndjson');
+  if (mayBeJoined && looksLikeObject(message)) return 'json';
   return formatOf(bytesOf(message), given) === 'avro' ? 'avro' : undefined;
 }
 
@@ -101,7 +104,7 @@ export async function readMessages(messages: readonly Span[], settings: MessageS
   const read: ReadMessages = { parts: [], faults: new Map() };
   const sharings = messages.map((message, index) => {
     try {
-      return sharingOf(message, settings.options?.format);
+      return sharingOf(message, settings.options);
     } catch (error) {
       return void read.faults.set(index, faultOf(error));
     }

@@ -10,7 +10,15 @@ import {
   type Part,
 } from '#formats';
 
-const LINE_BREAKS = Buffer.from('\r\n');
+const LINE_BREAKS = [0x0d, 0x0a];
+
+/** The bytes of a code unit. A line break is one unit, which is one byte in every encoding but UTF-16. */
+function unitOf(encoding = 'utf-8'): { size: number; isBreakAt: (bytes: Buffer, at: number) => boolean } {
+  const { encoding: name } = new TextDecoder(encoding);
+  const size = name.startsWith('utf-16') ? 2 : 1;
+  const read = name === 'utf-16be' ? 'readUIntBE' : 'readUIntLE';
+  return { size, isBreakAt: (bytes, at) => LINE_BREAKS.includes(bytes[read](at, size)) };
+}
 
 /** The first `size` bytes of an open file, which may grow meanwhile. */
 export class WatchedFile {
@@ -30,8 +38,9 @@ export class WatchedFile {
 
   /** Whether a line goes on across this place. */
   async hasLineAcross(at: number): Promise<boolean> {
-    const { buffer } = await this.handle.read(Buffer.alloc(2), 0, 2, at - 1);
-    return !buffer.some((byte) => LINE_BREAKS.includes(byte));
+    const { size, isBreakAt } = unitOf(this.reading.options?.encoding);
+    const { buffer } = await this.handle.read(Buffer.alloc(2 * size), 0, 2 * size, at - size);
+    return !isBreakAt(buffer, 0) && !isBreakAt(buffer, size);
   }
 
   /** The same without its last line, if that is a table's row and has no end yet. */
@@ -41,7 +50,10 @@ export class WatchedFile {
     const [opening, ending] = await Promise.all(
       [0, size - length].map(async (at) => (await handle.read(Buffer.alloc(length), 0, length, at)).buffer),
     );
-    const whole = size - length + ending.findLastIndex((byte) => LINE_BREAKS.includes(byte)) + 1;
+    const unit = unitOf(reading.options?.encoding);
+    let end = length - (size % unit.size);
+    while (end >= unit.size && !unit.isBreakAt(ending, end - unit.size)) end -= unit.size;
+    const whole = size - length + end;
     const isOpen = whole < size && isPlainTable(name, opening, reading.options?.format);
     return isOpen ? new WatchedFile(name, handle, whole, reading, this.stop) : this;
   }

@@ -1,5 +1,6 @@
 import { SaxesParser, type SaxesTagNS } from 'saxes';
 import type { Field } from '#batch';
+import { declaringUtf8 } from '../encoding.js';
 import { INPUT_LIMITS, MEGABYTE } from '../limits.js';
 import type { Page } from '../page.js';
 import { joinItems, type Document, type Parser } from '../parser.js';
@@ -111,7 +112,9 @@ export class XmlParser implements Parser {
     }
     this.#write(page.end);
     this.#saxes.close();
-    if (this.#itemDepth === 0) this.#endItem(page, 0, page.end);
+    if (this.#itemDepth > 0) return;
+    page.decoded = declaringUtf8(page.bytes.subarray(0, page.end));
+    this.#endItem(page, 0, page.decoded.length);
   }
 
   #onDoctype(doctype: string): void {

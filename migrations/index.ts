@@ -7,6 +7,8 @@ import { ShareConnectors1798588800000 } from './1798588800000-share-connectors.j
 import { AddAccess1798675200000 } from './1798675200000-add-access.js';
 import { AddDeliveryOrders1798761600000 } from './1798761600000-add-delivery-orders.js';
 import { AddEncryption1798934400000 } from './1798934400000-add-encryption.js';
+import { AddPrivacyAndAudit1799020800000 } from './1799020800000-add-privacy-and-audit.js';
+import { KeyGroupsByOwner1799020900000 } from './1799020900000-key-groups-by-owner.js';
 
 /** The catalogue's versions, oldest first. A released migration is never edited. */
 export const MIGRATIONS = [
@@ -19,4 +21,6 @@ export const MIGRATIONS = [
   AddAccess1798675200000,
   AddDeliveryOrders1798761600000,
   AddEncryption1798934400000,
+  AddPrivacyAndAudit1799020800000,
+  KeyGroupsByOwner1799020900000,
 ];

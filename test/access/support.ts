@@ -1,7 +1,7 @@
 import { Api, serve } from '../support/api.js';
-import { scratchFolder } from '../support/command.js';
+import { scratchFolder, starglobe } from '../support/command.js';
 
-const OPERATOR_TOKEN = 'the-operator-has-this';
+export const OPERATOR_TOKEN = 'the-operator-has-this';
 
 export async function guardedHub(args: string[] = [], data = scratchFolder()) {
   const { api, command } = await serve(data, args, { STARGLOBE_TOKEN: OPERATOR_TOKEN });
@@ -11,6 +11,11 @@ export async function guardedHub(args: string[] = [], data = scratchFolder()) {
 export async function userOf(admin: Api, owner: string, scopes: string[], quotas: object = {}) {
   const { id, token } = await admin.ok('POST', '/v1/tokens', { owner, scopes, quotas });
   return Object.assign(new Api(admin.url, token), { id: id as string });
+}
+
+/** Runs a command with this user's token. */
+export function cli({ url, token }: Api, ...args: string[]) {
+  return starglobe(args, '', { STARGLOBE_URL: url, STARGLOBE_TOKEN: token });
 }
 
 interface Route {

@@ -6,10 +6,10 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { tokenAnswer } from '../../apps/gateway/src/access/token-schemas.js';
 import { Api, serve } from '../support/api.js';
-import { eventually, scratchFolder, starglobe, type Command } from '../support/command.js';
+import { eventually, scratchFolder, type Command } from '../support/command.js';
 import { readings } from '../support/feed.js';
 import { packageOf, RANK, upload } from '../support/plugins.js';
-import { follow, refusalOf, routesOf, userOf } from './support.js';
+import { cli, follow, refusalOf, routesOf, userOf } from './support.js';
 
 const data = scratchFolder();
 const FLAGS = ['--allow-private-targets', '--max-connections', '40'];
@@ -19,8 +19,6 @@ let command: Command;
 
 beforeAll(async () => ({ api: anyone, command } = await serve(data, FLAGS)));
 
-const cli = ({ url, token }: Api, ...args: string[]) =>
-  starglobe(args, '', { STARGLOBE_URL: url, STARGLOBE_TOKEN: token });
 const filled = (path: string) => path.replace(/\{\w+\}/g, '1');
 
 function statusOf(path: string, headers: Record<string, string>, method = 'GET') {
@@ -99,6 +97,7 @@ test('every route of the OpenAPI document refuses a request without a token, wit
   expect(forAdmins.sort()).toEqual([
     'DELETE /v1/network/links/{from}/{to}',
     'DELETE /v1/tokens/{id}',
+    'GET /v1/audit',
     'GET /v1/tokens',
     'POST /v1/network/peers/{id}/drain',
     'POST /v1/subscriptions/{id}/migrate',
@@ -117,6 +116,9 @@ test.each([
   [{ scopes: [] }, /"scopes"/],
   [{ owner: 'two words' }, /an owner's name has/],
   [{ quotas: { subscription: 1 } }, /"subscription" is not known here. Did you mean "subscriptions"/],
+  [{ expiresAt: '2001-01-01' }, /"expiresAt": 2001-01-01T00:00:00.000Z has passed/],
+  [{ expiresAt: '2999-01-01T12:00:00' }, /a time with its zone/],
+  [{ expiresAt: '2999-02-30' }, /give a date/],
   [{ owner: 'operations' }, /either all admins' or none/],
 ])('a token is refused with %j', async (members, reason) => {
   const refusal = await refusalOf(admin, 'POST', '/v1/tokens', { owner: 'ztf', scopes: ['read'], ...members });
@@ -172,14 +174,14 @@ test("revoking a token cuts its connections, and leaves its owner's subscription
   const open = await follow(old, `/v1/subscriptions/${id}/results`);
   expect(await cli(admin, 'token', 'revoke', old.id)).toMatchObject({
     status: 0,
-    stderr: expect.stringContaining("its owner's subscriptions (1) and sources (0) go on"),
+    stderr: expect.stringContaining("Its owner's subscriptions (1) and sources (0) are paused"),
   });
   await admin.publish('gcn', readings(7, 8));
   await eventually(() => expect(open).toMatchObject({ status: 200, text: '', ended: true }));
   expect(await refusalOf(old, 'GET', `/v1/subscriptions/${id}/results`)).toBe(
-    '401 The token is wrong, or has been revoked.',
+    '401 The token is wrong, has expired, or has been revoked.',
   );
-  const next = await userOf(admin, 'leiden', ['read']);
+  const next = await userOf(admin, 'leiden', ['subscribe']);
   await next.reaches(id, { owner: 'leiden', emitted: 1 });
   expect((await cli(admin, 'token', 'list')).stdout).toMatch(
     new RegExp(`^${old.id} +leiden +subscribe +20\\S+ +20\\S+`, 'm'),

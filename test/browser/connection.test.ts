@@ -9,7 +9,7 @@ test('a hub with a token has the page ask for it, and refuses a wrong one', asyn
   const page = await open(api.url, 'results');
   await page.getByLabel('Token').fill('a guess');
   await page.keyboard.press('Enter');
-  await sees(page.getByRole('alert'), 'The token is wrong, or has been revoked.');
+  await sees(page.getByRole('alert'), 'The token is wrong, has expired, or has been revoked.');
   await page.getByLabel('Token').fill(token);
   await button(page, 'Unlock').click();
   await page.getByText('The hub has no subscription yet').waitFor();

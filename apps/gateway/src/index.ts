@@ -6,6 +6,7 @@ import { DocumentBuilder, SwaggerModule } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { OptimizerClient, type Refusal } from '#control';
 import { Log } from '#log';
+import { AuditController } from './access/audit.controller.js';
 import { Gate } from './access/gate.js';
 import { Keyring } from './access/keyring.js';
 import { ScopeGuard } from './access/scopes.js';
@@ -62,6 +63,7 @@ interface Gateway {
     ...DATASET_CONTROLLERS,
     NetworkController,
     TokensController,
+    AuditController,
     ...EVIDENCE.controllers,
     ...MONITOR.controllers,
   ],

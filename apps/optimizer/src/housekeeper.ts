@@ -1,6 +1,7 @@
 import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { asyncScheduler, catchError, EMPTY, exhaustMap, interval, Subscription, throttleTime } from 'rxjs';
 import { NUDGE_PATTERN } from '#control';
+import { TokensService } from './access/tokens.service.js';
 import { Catalogue } from './catalogue/catalogue.js';
 import { TopicsService } from './catalogue/topics.service.js';
 import { PeerRegistry } from './network/peer-registry.js';
@@ -28,6 +29,7 @@ export class Housekeeper implements OnApplicationBootstrap, OnModuleDestroy {
     private readonly routing: RoutingService,
     private readonly statistics: StatisticsService,
     private readonly plans: PlansService,
+    private readonly tokens: TokensService,
     private readonly settings: OptimizerSettings,
   ) {}
 
@@ -39,6 +41,7 @@ export class Housekeeper implements OnApplicationBootstrap, OnModuleDestroy {
     this.#repeat('removing old flows', () => this.routing.collect());
     this.#repeat('sampling streams', () => this.statistics.watch());
     this.#repeat('undoing unfinished plans', () => this.plans.tidy());
+    this.#repeat('expiring tokens', () => this.tokens.expire());
     const changes = this.catalogue.changes.pipe(
       throttleTime(NUDGE_GAP_MS, asyncScheduler, { leading: true, trailing: true }),
     );

@@ -4,7 +4,9 @@ import { NestFactory } from '@nestjs/core';
 import type { CustomTransportStrategy, MicroserviceOptions } from '@nestjs/microservices';
 import { DataSource } from 'typeorm';
 import { Log } from '#log';
+import { EnforcementService } from './access/enforcement.service.js';
 import { TokensService } from './access/tokens.service.js';
+import { AuditService } from './audit/audit.service.js';
 import { Catalogue } from './catalogue/catalogue.js';
 import { TopicsService } from './catalogue/topics.service.js';
 import { ConnectorsService } from './connectors/connectors.service.js';
@@ -74,6 +76,8 @@ export type { OptimizerSettings };
     DeliveriesService,
     OverviewService,
     TokensService,
+    EnforcementService,
+    AuditService,
     Housekeeper,
   ],
 })

@@ -1,9 +1,19 @@
 import { Controller } from '@nestjs/common';
 import { MessagePattern } from '@nestjs/microservices';
-import { Refusal, REQUEST_PATTERN, type OptimizerApi, type Reply, type Request } from '#control';
+import {
+  Refusal,
+  REQUEST_PATTERN,
+  type AnswerOf,
+  type OptimizerApi,
+  type Reply,
+  type Request,
+  type RequestOf,
+} from '#control';
 import { DiskFull, LogUnavailable } from '#log';
 import { NewerFormat } from '#plan';
 import { TokensService } from './access/tokens.service.js';
+import { AuditService } from './audit/audit.service.js';
+import { changeBy, isLogged, type LoggedName } from './audit/changes.js';
 import { ConnectorsService } from './connectors/connectors.service.js';
 import { DeliveriesService } from './connectors/deliveries.service.js';
 import { SourcesService } from './connectors/sources.service.js';
@@ -41,6 +51,7 @@ export class RequestsController {
     deliveries: DeliveriesService,
     overview: OverviewService,
     tokens: TokensService,
+    private readonly audit: AuditService,
     private readonly settings: OptimizerSettings,
   ) {
     this.#api = {
@@ -48,6 +59,7 @@ export class RequestsController {
       getStream: ({ name, caller }) => streams.get(name, caller),
       getReadableStream: ({ name, caller }) => streams.getReadable(name, caller),
       listStreams: ({ caller, ...page }) => streams.list(page, caller),
+      noteStreamEnd: () => Promise.resolve(),
       deleteStream: ({ name, caller }) => streams.delete(name, caller),
       getStatistics: ({ name, caller }) => statistics.get(name, caller),
       putStatistics: (request) => statistics.put(request.name, request.statistics, request.isFixed, request.caller),
@@ -66,7 +78,7 @@ export class RequestsController {
       locateDelivery: ({ subscription, number, caller }) => deliveries.locate(subscription, number, caller),
       orderDelivery: ({ subscription, number, id, action, caller }) =>
         deliveries.order(subscription, number, id, action, caller),
-      putSource: ({ name, source, caller }) => sources.put(name, source, caller),
+      putSource: ({ name, source, privacy, caller }) => sources.put(name, source, privacy, caller),
       getSource: ({ name, caller }) => sources.get(name, caller),
       listSources: ({ caller, ...page }) => sources.list(page, caller),
       deleteSource: ({ name, caller }) => sources.delete(name, caller),
@@ -81,18 +93,20 @@ export class RequestsController {
       drain: ({ peer }) => network.drain(peer),
       network: ({ caller }) => network.describe(caller),
       overview: ({ caller }) => overview.describe(caller),
-      putLink: (link) => topology.putLink(link),
+      putLink: ({ from, to, bandwidth }) => topology.putLink({ from, to, bandwidth }),
       deleteLink: ({ from, to }) => topology.deleteLink(from, to),
       putCapacity: ({ peer, capacity }) => topology.putCapacity(peer, capacity),
       listFlows: ({ caller, ...page }) => explainer.listFlows(page, caller),
-      publishPlugin: ({ upload, caller }) => plugins.publish(upload, caller),
+      publishPlugin: ({ upload, privacy, caller }) => plugins.publish(upload, privacy, caller),
+      setPluginPrivacy: ({ name, privacy, caller }) => plugins.setPrivacy(name, privacy, caller),
       getPlugin: ({ label, caller }) => plugins.get(label, caller),
       listPlugins: ({ caller, ...page }) => plugins.list(page, caller),
       deletePlugin: ({ label, caller }) => plugins.delete(label, caller),
       pluginLog: ({ label, caller }) => plugins.log(label, caller),
       pluginPackage: ({ hash }) => plugins.packageOf(hash),
-      prepareDataset: ({ kind, name, caller }) => datasets.prepare(kind, name, caller),
+      prepareDataset: ({ caller, ...request }) => datasets.prepare(request, caller),
       putDataset: ({ caller, ...upload }) => datasets.put(upload, caller),
+      setDatasetPrivacy: ({ caller, privacy, ...name }) => datasets.setPrivacy(name, privacy, caller),
       getDataset: ({ caller, ...name }) => datasets.get(name, caller),
       listDatasets: ({ kind, caller, ...page }) => datasets.list(kind, page, caller),
       deleteDataset: ({ caller, ...name }) => datasets.delete(name, caller),
@@ -102,10 +116,11 @@ export class RequestsController {
       listPlans: ({ caller, ...page }) => plans.list(page, caller),
       deletePlan: ({ id, caller }) => plans.delete(id, caller),
       exportPlan: ({ subscription, caller }) => subscriptions.exportPlan(subscription, caller),
-      addToken: (grant) => tokens.add(grant),
+      addToken: ({ grant }) => tokens.add(grant),
       getToken: ({ id }) => tokens.get(id),
       listTokens: (page) => tokens.list(page),
       revokeToken: ({ id }) => tokens.revoke(id),
+      listAudit: (request) => audit.list(request),
       grants: ({ revision }) => tokens.grants(revision),
       heartbeat: (heartbeat) => network.heartbeat(heartbeat),
     };
@@ -116,7 +131,9 @@ export class RequestsController {
     try {
       if (!Object.hasOwn(this.#api, name))
         throw new Refusal(501, `This optimizer is too old to know the request "${name}".`);
-      return { answer: await this.#api[name](body as never) };
+      const answer = await this.#api[name](body as never);
+      if (isLogged(name)) await this.#record(name, body as RequestOf<typeof name>, answer as AnswerOf<typeof name>);
+      return { answer };
     } catch (error) {
       if (error instanceof Refusal) return { problem: error.problem };
       if (error instanceof DiskFull) return { problem: { status: 507, detail: error.explanation } };
@@ -129,5 +146,10 @@ export class RequestsController {
         },
       };
     }
+  }
+
+  async #record(name: LoggedName, request: RequestOf<LoggedName>, answer: AnswerOf<LoggedName>): Promise<void> {
+    const change = changeBy(name, request, answer);
+    if (change) await this.audit.record(request.caller, change);
   }
 }

@@ -43,6 +43,7 @@ export interface Grant extends Caller {
   /** Of the token, which itself is stored nowhere. */
   readonly hash: string;
   readonly note?: string;
+  readonly expiresAt?: string;
 }
 
 export interface TokenInfo extends Omit<Grant, 'hash'> {
@@ -55,8 +56,25 @@ export interface Grants {
   readonly revision: string;
   /** No token has ever been made. */
   readonly isOpen: boolean;
-  /** Those that are not revoked; absent if the asker has this revision. */
+  /** Those that are neither revoked nor expired; absent if the asker has this revision. */
   readonly grants?: readonly Grant[];
+}
+
+/** Who may know of a stream, a catalogue, a region or a plugin. */
+export interface Privacy {
+  /** Only its owner, its readers and admins know of it. */
+  readonly private?: boolean;
+  readonly readers?: readonly string[];
+}
+
+/** Part of the answer to a request that may have made something private. */
+export interface HiddenViews {
+  /** The owner's views that were hidden with it; absent if there are none. */
+  readonly hiddenViews?: readonly string[];
+}
+
+export function hasExpired({ expiresAt }: Pick<Grant, 'expiresAt'>): boolean {
+  return expiresAt !== undefined && Date.parse(expiresAt) <= Date.now();
 }
 
 export function isAdmin({ scopes }: Pick<Caller, 'scopes'>): boolean {

@@ -138,6 +138,7 @@ export interface SourceSpec extends CommonSpec {
   readonly stream: StreamInfo;
   /** The topic of the stream's rejects. */
   readonly rejects: string;
+  readonly isPaused: boolean;
 }
 
 export interface DeliverySpec extends CommonSpec {
@@ -224,7 +225,7 @@ export type Shown = { readonly type: string } & Readonly<Record<string, unknown>
 
 export interface Standing<Tally> {
   readonly state: (typeof CONNECTOR_STATES)[number];
-  /** Why it has stalled. */
+  /** Why it has stalled, or is paused against its owner's will. */
   readonly reason?: string;
   readonly runsOn?: string;
   readonly tally?: Tally;

@@ -1,5 +1,6 @@
 import type { DatasetContent } from '#operators';
 import type { DatasetKind, DatasetName } from '#plan';
+import type { Privacy } from './access.js';
 
 export interface DatasetSummary extends DatasetContent {
   /** Of what is stored. */
@@ -8,15 +9,21 @@ export interface DatasetSummary extends DatasetContent {
   readonly squareDegrees?: number;
 }
 
-/** A version whose topic has been written whole. */
-export interface DatasetUpload {
+/** Asks for a new version. */
+export interface DatasetRequest {
   readonly kind: DatasetKind;
   readonly name: string;
+  /** For all versions. What it leaves out stays as it is. */
+  readonly privacy: Privacy;
+}
+
+/** A version whose topic has been written whole. */
+export interface DatasetUpload extends DatasetRequest {
   readonly topic: string;
   readonly summary: DatasetSummary;
 }
 
-export interface DatasetInfo extends Omit<DatasetSummary, 'fields'> {
+export interface DatasetInfo extends Omit<DatasetSummary, 'fields'>, Privacy {
   readonly name: string;
   readonly owner?: string;
   readonly version: number;

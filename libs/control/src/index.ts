@@ -1,4 +1,5 @@
 export * from './access.js';
+export * from './audit.js';
 export * from './connectors.js';
 export * from './datasets.js';
 export * from './evidence.js';

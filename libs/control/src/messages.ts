@@ -2,7 +2,8 @@ import type { Assignment, Member, Membership, Routes } from '#pipeline';
 import type { DatasetKind, DatasetName, Traffic } from '#plan';
 import type { Link, Statistics } from '#planner';
 import type { Progress } from '#records';
-import type { By, Grant, Grants, TokenInfo } from './access.js';
+import type { By, Grant, Grants, HiddenViews, Privacy, TokenInfo } from './access.js';
+import type { AuditEntry, AuditRequest } from './audit.js';
 import type {
   ConnectorSpec,
   Delivery,
@@ -14,7 +15,7 @@ import type {
   SourceInfo,
   SourceTally,
 } from './connectors.js';
-import type { DatasetInfo, DatasetSource, DatasetUpload } from './datasets.js';
+import type { DatasetInfo, DatasetRequest, DatasetSource, DatasetUpload } from './datasets.js';
 import type { QueryChoice, Runnable } from './evidence.js';
 import type { Overview } from './overview.js';
 import type { PlanInfo, PlanRequest, PluginInfo, PluginLogLine, PluginUpload } from './plugins.js';
@@ -26,6 +27,7 @@ import type {
   Page,
   PageRequest,
   StatisticsInfo,
+  StreamChange,
   StreamInfo,
   StreamRequest,
   SubscriptionInfo,
@@ -114,11 +116,13 @@ export interface Orders {
 
 /** Each can be repeated safely. Those without a caller are the roles' own, or are for admins. */
 export interface OptimizerApi {
-  putStream(request: By<{ name: string; settings: StreamRequest }>): Promise<StreamInfo & { isNew: boolean }>;
+  putStream(request: By<{ name: string; settings: StreamRequest }>): Promise<StreamChange>;
   /** For its readers, and for those who may publish to it. */
   getStream(request: By<{ name: string }>): Promise<StreamInfo>;
   getReadableStream(request: By<{ name: string }>): Promise<StreamInfo>;
   listStreams(request: By<PageRequest>): Promise<Page<StreamInfo>>;
+  /** A gateway ends a stream by itself, and says so for the audit log. */
+  noteStreamEnd(request: By<{ name: string }>): Promise<void>;
   deleteStream(request: By<{ name: string }>): Promise<void>;
   getStatistics(request: By<{ name: string }>): Promise<StatisticsInfo>;
   putStatistics(request: By<{ name: string; statistics: Statistics; isFixed: boolean }>): Promise<StatisticsInfo>;
@@ -153,7 +157,10 @@ export interface OptimizerApi {
   orderDelivery(
     request: By<{ subscription: string; number: number; id: string; action: DeliveryAction }>,
   ): Promise<void>;
-  putSource(request: By<{ name: string; source: Source }>): Promise<SourceInfo & { isNew: boolean }>;
+  /** `privacy` is for its stream. */
+  putSource(
+    request: By<{ name: string; source: Source; privacy: Privacy }>,
+  ): Promise<SourceInfo & HiddenViews & { isNew: boolean }>;
   getSource(request: By<{ name: string }>): Promise<SourceInfo>;
   listSources(request: By<PageRequest>): Promise<Page<SourceInfo>>;
   deleteSource(request: By<{ name: string }>): Promise<void>;
@@ -164,15 +171,18 @@ export interface OptimizerApi {
   failedSubscriptions(request: { ids: readonly string[] }): Promise<[id: string, last: Progress][]>;
   listSubscriptions(request: By<PageRequest>): Promise<Page<SubscriptionInfo>>;
   unsubscribe(request: By<{ id: string }>): Promise<void>;
-  migrate(request: { id: string; peer: string; partition?: number }): Promise<void>;
-  drain(request: { peer: string }): Promise<void>;
+  migrate(request: By<{ id: string; peer: string; partition?: number }>): Promise<void>;
+  drain(request: By<{ peer: string }>): Promise<void>;
   network(request: By): Promise<Network>;
   overview(request: By): Promise<Overview>;
-  putLink(request: Link): Promise<void>;
-  deleteLink(request: { from: string; to: string }): Promise<void>;
-  putCapacity(request: { peer: string; capacity: number | null }): Promise<void>;
+  putLink(request: By<Link>): Promise<void>;
+  deleteLink(request: By<{ from: string; to: string }>): Promise<void>;
+  putCapacity(request: By<{ peer: string; capacity: number | null }>): Promise<void>;
   listFlows(request: By<PageRequest>): Promise<Page<FlowInfo>>;
-  publishPlugin(request: By<{ upload: PluginUpload }>): Promise<PluginInfo & { isNew: boolean }>;
+  publishPlugin(
+    request: By<{ upload: PluginUpload; privacy: Privacy }>,
+  ): Promise<PluginInfo & HiddenViews & { isNew: boolean }>;
+  setPluginPrivacy(request: By<{ name: string; privacy: Privacy }>): Promise<PluginInfo & HiddenViews>;
   /** `label` is NAME@VERSION, or NAME for its default version. */
   getPlugin(request: By<{ label: string }>): Promise<PluginInfo>;
   listPlugins(request: By<PageRequest>): Promise<Page<PluginInfo>>;
@@ -181,8 +191,9 @@ export interface OptimizerApi {
   /** As base64; null if it has been deleted. */
   pluginPackage(request: { hash: string }): Promise<string | null>;
   /** A topic for a new version, which is deleted unless `putDataset` follows. */
-  prepareDataset(request: By<{ kind: DatasetKind; name: string }>): Promise<string>;
-  putDataset(request: By<DatasetUpload>): Promise<DatasetInfo>;
+  prepareDataset(request: By<DatasetRequest>): Promise<string>;
+  putDataset(request: By<DatasetUpload>): Promise<DatasetInfo & HiddenViews>;
+  setDatasetPrivacy(request: By<DatasetName & { privacy: Privacy }>): Promise<DatasetInfo & HiddenViews>;
   getDataset(request: By<DatasetName>): Promise<DatasetInfo>;
   listDatasets(request: By<PageRequest & { kind: DatasetKind }>): Promise<Page<DatasetInfo>>;
   deleteDataset(request: By<DatasetName>): Promise<void>;
@@ -193,10 +204,11 @@ export interface OptimizerApi {
   listPlans(request: By<PageRequest>): Promise<Page<PlanInfo>>;
   deletePlan(request: By<{ id: string }>): Promise<void>;
   exportPlan(request: By<{ subscription: string }>): Promise<string>;
-  addToken(request: Grant): Promise<TokenInfo>;
+  addToken(request: By<{ grant: Grant }>): Promise<TokenInfo>;
   getToken(request: { id: string }): Promise<TokenInfo>;
   listTokens(request: PageRequest): Promise<Page<TokenInfo>>;
-  revokeToken(request: { id: string }): Promise<TokenInfo>;
+  revokeToken(request: By<{ id: string }>): Promise<TokenInfo>;
+  listAudit(request: AuditRequest): Promise<Page<AuditEntry>>;
   grants(request: { revision?: string }): Promise<Grants>;
   heartbeat(request: Heartbeat): Promise<Orders>;
   /** As many of them as fit in one message. Those that were removed are null. */

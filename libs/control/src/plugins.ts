@@ -1,6 +1,7 @@
 import type { Manifest, Preference } from '#plan';
 import type { Blueprint } from '#planxml';
 import type { LOG_KINDS } from '#sandbox';
+import type { Privacy } from './access.js';
 
 export interface PluginUpload {
   readonly manifest: Manifest;
@@ -9,7 +10,7 @@ export interface PluginUpload {
   readonly package: string;
 }
 
-export interface PluginInfo extends Manifest {
+export interface PluginInfo extends Manifest, Privacy {
   readonly owner?: string;
   readonly publisher: string;
   readonly publishedAt: string;

@@ -4,9 +4,10 @@ import type { Side } from '#pipeline';
 import type { ColumnSpec, Preference, ResultLayout, Strategy, TimeSettings, Traffic } from '#plan';
 import type { Alternative, FlowDescription, Link, MoveReason } from '#planner';
 import type { Progress } from '#records';
+import type { HiddenViews, Privacy } from './access.js';
 import type { DeliveryInfo } from './connectors.js';
 
-export interface StreamSettings extends TimeSettings {
+export interface StreamSettings extends TimeSettings, Privacy {
   readonly peer?: string;
   readonly partitions: number;
   readonly key?: string;
@@ -19,9 +20,6 @@ export interface StreamSettings extends TimeSettings {
   /** What the rule that writes it calls its events. */
   readonly eventType?: string;
   readonly owner?: string;
-  /** Only its owner, its readers and admins know of it. */
-  readonly private?: boolean;
-  readonly readers?: readonly string[];
 }
 
 export type StreamRequest = Partial<Omit<StreamSettings, 'retention'>> & { readonly retention?: Partial<Retention> };
@@ -31,6 +29,13 @@ export interface StreamInfo extends StreamSettings {
   readonly topic: string;
   /** The subscription whose results it is: a named one, or a plan's operator. */
   readonly producer?: string;
+}
+
+export interface StreamChange extends HiddenViews {
+  readonly stream: StreamInfo;
+  readonly isNew: boolean;
+  /** False if the stream had these settings already. */
+  readonly hasChanged: boolean;
 }
 
 export interface StatisticsInfo {

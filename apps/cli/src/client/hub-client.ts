@@ -72,13 +72,13 @@ export class HubClient {
   }
 
   /** All pages of a collection. */
-  async listAll<Entry>(path: string): Promise<Entry[]> {
+  async listAll<Entry>(path: string, parameters?: URLSearchParams): Promise<Entry[]> {
     const entries: Entry[] = [];
-    for (let query = ''; ;) {
-      const { items, next } = await this.ask<Page<Entry>>('GET', path + query);
+    for (const query = new URLSearchParams(parameters); ;) {
+      const { items, next } = await this.ask<Page<Entry>>('GET', `${path}?${query.toString()}`);
       entries.push(...items);
       if (next === undefined) return entries;
-      query = `?after=${encodeURIComponent(next)}`;
+      query.set('after', next);
     }
   }
 

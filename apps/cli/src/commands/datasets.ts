@@ -1,15 +1,18 @@
 import { createReadStream, openAsBlob } from 'node:fs';
 import { basename } from 'node:path';
 import { blob } from 'node:stream/consumers';
-import type { DatasetInfo } from '#control';
+import type { DatasetInfo, HiddenViews } from '#control';
 import { contentTypeOf } from '#formats';
 import { DATASET_NOUNS, type DatasetKind } from '#plan';
 import { HubClient, HubError, route, type ClientOptions } from '../client/hub-client.js';
+import { audienceOf, privacyOf, privacyParameters, reportAudience, type PrivacyOptions } from '../client/privacy.js';
 import { CommandError, usageError } from '../exit.js';
 import { isPipe, resolveInput } from '../input-files.js';
 import { print } from '../terminal/print.js';
 import { say, warn } from '../terminal/report.js';
 import { counted, formatCount, tabulate } from '../terminal/table.js';
+
+export type SetOptions = ClientOptions & PrivacyOptions;
 
 function contentOf({ rows, type, squareDegrees = 0 }: DatasetInfo): string {
   if (rows !== undefined) return counted(rows, 'row');
@@ -17,25 +20,33 @@ function contentOf({ rows, type, squareDegrees = 0 }: DatasetInfo): string {
   return type === 'moc' ? `a MOC of ${area}` : `a probability map with 90% in ${area}`;
 }
 
-export async function upload(kind: DatasetKind, name: string, path: string, options: ClientOptions): Promise<void> {
+export async function upload(kind: DatasetKind, name: string, path: string, options: SetOptions): Promise<void> {
   const [file, ...others] = resolveInput(path);
   if (others.length > 0)
     throw usageError(`${path} has several files, and a ${DATASET_NOUNS[kind]} is uploaded as one.`);
   const body = await (isPipe(file)
     ? blob(file.path === '-' ? process.stdin : createReadStream(file.path))
     : openAsBlob(file.path));
-  const query = new URLSearchParams({ filename: file.path === '-' ? 'standard input' : basename(file.path) });
+  const query = new URLSearchParams({
+    filename: file.path === '-' ? 'standard input' : basename(file.path),
+    ...privacyParameters(options),
+  });
   const info = await new HubClient(options)
-    .ask<DatasetInfo & { warnings?: string[] }>('PUT', route`/v1/${kind}s/${name}` + `?${query.toString()}`, {
-      body,
-      headers: { 'content-type': contentTypeOf(file.options) },
-    })
+    .ask<DatasetInfo & HiddenViews & { warnings?: string[] }>(
+      'PUT',
+      route`/v1/${kind}s/${name}` + `?${query.toString()}`,
+      {
+        body,
+        headers: { 'content-type': contentTypeOf(file.options) },
+      },
+    )
     .catch((error: unknown) => {
       // A fault in the file is no wrong usage.
       throw error instanceof HubError ? new CommandError(error.message) : error;
     });
   info.warnings?.forEach(warn);
   say(`The ${DATASET_NOUNS[kind]} "${name}" is at version ${info.version}: ${contentOf(info)}.`);
+  if (info.private) reportAudience('It', info);
   if (!info.inForce) warn('some peers have not loaded it yet, and go on with the version before until they have.');
 }
 
@@ -48,8 +59,17 @@ export async function list(kind: DatasetKind, options: ClientOptions): Promise<v
     info.versions.join(' '),
     String(info.subscriptions),
     info.owner ?? '-',
+    audienceOf(info),
   ]);
-  await print(tabulate([['name', 'version', 'holds', 'uploaded', 'stored', 'subscriptions', 'owner'], ...rows]));
+  await print(
+    tabulate([['name', 'version', 'holds', 'uploaded', 'stored', 'subscriptions', 'owner', 'open to'], ...rows]),
+  );
+}
+
+export async function set(kind: DatasetKind, name: string, options: SetOptions): Promise<void> {
+  const json = privacyOf(options);
+  const info = await new HubClient(options).ask<DatasetInfo>('PATCH', route`/v1/${kind}s/${name}`, { json });
+  reportAudience(`The ${DATASET_NOUNS[kind]} "${name}"`, info);
 }
 
 export async function remove(kind: DatasetKind, name: string, options: ClientOptions): Promise<void> {

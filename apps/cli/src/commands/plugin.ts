@@ -6,6 +6,7 @@ import { bundledPlugins, packFiles } from '#sandbox';
 import type { LogAnswer } from '../../../gateway/src/plugins/plugin-schemas.js';
 import { HubClient, route, type ClientOptions } from '../client/hub-client.js';
 import { publishPlugin } from '../client/plugins.js';
+import { audienceOf, privacyOf, reportAudience, type PrivacyOptions } from '../client/privacy.js';
 import { CommandError } from '../exit.js';
 import { readPlugin } from '../plugins/local-plugins.js';
 import { namespaceDeclaration } from '../plugins/example-query.js';
@@ -25,7 +26,9 @@ export interface PackOptions {
   readonly out?: string;
 }
 
-export interface PublishOptions extends ClientOptions {
+export type SetOptions = ClientOptions & PrivacyOptions;
+
+export interface PublishOptions extends SetOptions {
   readonly publisher?: string;
 }
 
@@ -66,9 +69,10 @@ export async function pack(folder: string, { out }: PackOptions): Promise<void> 
 
 export async function publish(path: string, options: PublishOptions): Promise<void> {
   const hub = new HubClient(options);
-  const plugin = await publishPlugin(hub, await readPlugin(path, {}), options.publisher);
+  const plugin = await publishPlugin(hub, await readPlugin(path, {}), options);
   const label = labelOf(plugin);
   say(plugin.isNew ? `Published ${label}.` : `${label} is there already, with the same code.`);
+  if (plugin.private) reportAudience('It', plugin);
   say(`To call it, start a query with: ${namespaceDeclaration(label)}`);
   await print(`${plugin.hash}\n`);
 }
@@ -80,8 +84,9 @@ export async function list(options: ClientOptions): Promise<void> {
     plugin.publisher,
     String(plugin.subscriptions),
     plugin.exports.map(({ name }) => name).join(', '),
+    audienceOf(plugin),
   ]);
-  await print(tabulate([['plugin', 'hash', 'publisher', 'subscriptions', 'exports'], ...rows]));
+  await print(tabulate([['plugin', 'hash', 'publisher', 'subscriptions', 'exports', 'open to'], ...rows]));
 }
 
 /** A folder that merely has a plugin's name doesn't hide the hub's plugin. */
@@ -101,6 +106,14 @@ export async function log(label: string, options: ClientOptions): Promise<void> 
   const { lines } = await new HubClient(options).ask<LogAnswer>('GET', route`/v1/plugins/${label}/log`);
   if (lines.length === 0) say(`${label} has logged nothing.`);
   await print(lines.map(({ time, peer, kind, text }) => `${indented(`${time} ${peer} ${kind}: ${text}`)}\n`).join(''));
+}
+
+export async function set(name: string, options: SetOptions): Promise<void> {
+  const json = privacyOf(options);
+  reportAudience(
+    `The plugin "${name}"`,
+    await new HubClient(options).ask('PATCH', route`/v1/plugins/${name}`, { json }),
+  );
 }
 
 export async function remove(label: string, options: ClientOptions): Promise<void> {

@@ -3,6 +3,7 @@ import { setTimeout } from 'node:timers/promises';
 import type { RejectAnswer, SourceAnswer } from '../../../gateway/src/connectors/source-schemas.js';
 import { onceOf, type OnceOptions } from '../client/deliveries.js';
 import { HubClient, route, type ClientOptions } from '../client/hub-client.js';
+import { privacyOf, reportHiddenViews, type PrivacyOptions } from '../client/privacy.js';
 import { CommandError, usageError } from '../exit.js';
 import { readText } from '../input-files.js';
 import type { Named } from '../option-values.js';
@@ -32,7 +33,8 @@ type Texts =
   | 'stream'
   | 'peer';
 
-export interface SourceOptions extends ClientOptions, OnceOptions, Readonly<Partial<Record<Texts, string>>> {
+export interface SourceOptions
+  extends ClientOptions, OnceOptions, PrivacyOptions, Readonly<Partial<Record<Texts, string>>> {
   readonly broker?: readonly string[];
   readonly topic?: readonly string[];
   readonly tls?: boolean;
@@ -67,6 +69,7 @@ function requestOf(options: SourceOptions): object {
     ca: options.ca && readText(options.ca),
     read: options.read && Object.fromEntries(options.read),
     once: onceOf(options),
+    ...privacyOf(options),
   };
   if (postgres !== undefined) return { type: 'postgres', url: postgres, password: passwordOf(options), ...common };
   if (folder !== undefined) return { type: 'folder', path: resolve(folder), ...common };
@@ -88,6 +91,7 @@ function requestOf(options: SourceOptions): object {
 export async function add(name: string, options: SourceOptions): Promise<void> {
   const [hub, path, deadline] = [new HubClient(options), route`/v1/sources/${name}`, Date.now() + START_MS_MAX];
   let source = await hub.ask<SourceAnswer>('PUT', path, { json: requestOf(options) });
+  reportHiddenViews(source);
   while (source.state === 'starting' && Date.now() < deadline)
     source = await setTimeout(POLL_MS).then(() => hub.ask('GET', path));
   if (source.state === 'stalled')

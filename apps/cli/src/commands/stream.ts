@@ -1,16 +1,11 @@
 import type { StreamAnswer } from '../../../gateway/src/streams/stream-schemas.js';
 import { HubClient, route, type ClientOptions } from '../client/hub-client.js';
+import { audienceOf, privacyOf, reportAudience, type PrivacyOptions } from '../client/privacy.js';
 import { print } from '../terminal/print.js';
-import { say, warn } from '../terminal/report.js';
+import { say } from '../terminal/report.js';
 import { formatCount, tabulate } from '../terminal/table.js';
 
-export interface SetOptions extends ClientOptions, Pick<StreamAnswer, 'owner' | 'private' | 'readers'> {
-  readonly public?: boolean;
-}
-
-function audienceOf({ private: isPrivate, readers = [] }: StreamAnswer): string {
-  return isPrivate ? ['its owner', ...readers].join(', ') : 'all';
-}
+export type SetOptions = ClientOptions & PrivacyOptions & Pick<StreamAnswer, 'owner'>;
 
 export async function list(options: ClientOptions): Promise<void> {
   const rows = (await new HubClient(options).listAll<StreamAnswer>('/v1/streams')).map((stream) => [
@@ -24,14 +19,12 @@ export async function list(options: ClientOptions): Promise<void> {
 }
 
 export async function set(name: string, options: SetOptions): Promise<void> {
-  const { owner, readers } = options;
-  const json = { owner, readers, private: options.public ? false : readers ? true : options.private };
+  const json = { owner: options.owner, ...privacyOf(options) };
   const response = await new HubClient(options).send('PUT', route`/v1/streams/${name}`, { json });
-  const [stream, isNew] = [(await response.json()) as StreamAnswer, response.status === 201];
-  say(`The ${isNew ? 'new ' : ''}stream "${name}" is open to ${audienceOf(stream)}.`);
+  const stream = (await response.json()) as StreamAnswer;
+  reportAudience(`The ${response.status === 201 ? 'new ' : ''}stream "${name}"`, stream);
   if (stream.producer && !stream.private)
-    say("If it reads someone else's private stream, only that one's readers see it.");
-  if (options.private && !isNew) warn("its owner's own views of it keep their readers.");
+    say("If it reads something private of someone else's, only the readers of that see it.");
 }
 
 export async function remove(name: string, options: ClientOptions): Promise<void> {

@@ -1,9 +1,11 @@
 import { Option, type Command } from 'commander';
 import type { ClientOptions } from '../client/hub-client.js';
+import type { AuditOptions } from '../commands/audit.js';
 import type { SetOptions } from '../commands/stream.js';
 import type { CreateOptions } from '../commands/token.js';
 import { commaList, named, repeatable, whole } from '../option-values.js';
-import { addClientGroup } from './add-command.js';
+import { addClientGroup, addCommand, clientOptions } from './add-command.js';
+import { privacyOptions } from './privacy-options.js';
 
 function addTokenCommands(program: Command): void {
   const load = (): Promise<typeof import('../commands/token.js')> => import('../commands/token.js');
@@ -16,6 +18,7 @@ function addTokenCommands(program: Command): void {
       '--quota <name=n>',
       'a quota in place of its default, or NAME=none; "token show" has the names',
     ).argParser(repeatable(named((text) => (text === 'none' ? null : whole(0)(text))))),
+    new Option('--expires <time>', 'when it ends, as 2030-06-30 or 2030-06-30T12:00:00Z'),
     new Option('--note <text>', 'what it is for'),
   ]).action(async (owner: string, options: CreateOptions) => (await load()).create(owner, options));
   add('list', 'List them, with their ids', 'list').action(async (options: ClientOptions) =>
@@ -24,7 +27,7 @@ function addTokenCommands(program: Command): void {
   add('show', "Show your own token's scopes and quotas", 'show').action(async (options: ClientOptions) =>
     (await load()).show(options),
   );
-  add('revoke <id>', 'Revoke one, and cut its open connections', 'revoke 3f9a1c07b2e4').action(
+  add('revoke <id>', 'Revoke one, cut its connections, and pause what ran on it alone', 'revoke 3f9a1c07b2e4').action(
     async (id: string, options: ClientOptions) => (await load()).revoke(id, options),
   );
 }
@@ -39,19 +42,30 @@ function addStreamCommands(program: Command): void {
     'set <name>',
     'Say who may read a stream, creating it if need be',
     'set ztf_partners --readers tuebingen,leiden',
-    [
-      new Option('--private', 'hide it from all but its owner, its readers and admins'),
-      new Option('--readers <owners>', "make it private, with these readers; '' for none").argParser(commaList),
-      new Option('--public', 'open it to all').conflicts(['private', 'readers']),
-      new Option('--owner <owner>', 'hand it over, which only an admin can'),
-    ],
+    [...privacyOptions(), new Option('--owner <owner>', 'hand it over, which only an admin can')],
   ).action(async (name: string, options: SetOptions) => (await load()).set(name, options));
   add('delete <name>', 'Delete one that has no subscriptions, with its items', 'delete photons').action(
     async (name: string, options: ClientOptions) => (await load()).remove(name, options),
   );
 }
 
+function addAuditCommand(program: Command): void {
+  addCommand(
+    program,
+    'audit',
+    'List who changed what on a hub, oldest first',
+    ['starglobe audit --owner leiden --since 2026-12-01'],
+    [
+      new Option('--owner <owner>', "only the changes made with this owner's tokens"),
+      new Option('--subject <name>', 'only the changes to what has this name or id'),
+      new Option('--since <time>', 'only those from then on, as 2026-12-01 or 2026-12-01T12:00:00Z'),
+      ...clientOptions(),
+    ],
+  ).action(async (options: AuditOptions) => (await import('../commands/audit.js')).audit(options));
+}
+
 export function addAccessCommands(program: Command): void {
   addStreamCommands(program);
   addTokenCommands(program);
+  addAuditCommand(program);
 }

@@ -1,7 +1,9 @@
 import type { Command } from 'commander';
 import type { DatasetKind } from '#plan';
 import type { ClientOptions } from '../client/hub-client.js';
+import type { SetOptions } from '../commands/datasets.js';
 import { addClientGroup } from './add-command.js';
+import { privacyOptions, privateOptions } from './privacy-options.js';
 
 const ABOUT: Record<DatasetKind, { summary: string; file: string; name: string; path: string }> = {
   catalog: {
@@ -27,11 +29,13 @@ export function addDatasetCommands(program: Command): void {
       'upload <name> <path>',
       `Upload ${file}, as a new version if the name is taken`,
       `upload ${name} ${path}`,
-    ).action(async (own: string, from: string, options: ClientOptions) =>
-      (await load()).upload(kind, own, from, options),
-    );
+      privateOptions(),
+    ).action(async (own: string, from: string, options: SetOptions) => (await load()).upload(kind, own, from, options));
     add('list', 'List them, with their versions', 'list').action(async (options: ClientOptions) =>
       (await load()).list(kind, options),
+    );
+    add('set <name>', 'Say who may read one', `set ${name} --private`, privacyOptions()).action(
+      async (own: string, options: SetOptions) => (await load()).set(kind, own, options),
     );
     add('delete <name>', 'Delete one that no subscription reads', `delete ${name}`).action(
       async (own: string, options: ClientOptions) => (await load()).remove(kind, own, options),

@@ -1,8 +1,9 @@
 import { Option, type Command } from 'commander';
 import type { ClientOptions } from '../client/hub-client.js';
-import type { PackOptions, PublishOptions } from '../commands/plugin.js';
+import type { PackOptions, PublishOptions, SetOptions } from '../commands/plugin.js';
 import type { SandboxOptions } from '../plugins/sandbox-settings.js';
 import { addGroup, clientOptions } from './add-command.js';
+import { privacyOptions, privateOptions } from './privacy-options.js';
 import { sandboxOptions } from './server-options.js';
 
 const NEW = 'new my-plugin';
@@ -31,6 +32,7 @@ export function addPluginCommands(program: Command): void {
   ).action(async (folder: string, options: PackOptions) => (await load()).pack(folder, options));
   add('publish <path>', "Put a plugin's folder or package on a hub, and print its hash", PUBLISH, [
     new Option('--publisher <name>', 'who publishes it (default: your user name)'),
+    ...privateOptions(),
     ...clientOptions(),
   ]).action(async (path: string, options: PublishOptions) => (await load()).publish(path, options));
   add('list', "List a hub's plugins", 'list', clientOptions()).action(async (options: ClientOptions) =>
@@ -48,6 +50,10 @@ export function addPluginCommands(program: Command): void {
     'log my-plugin',
     clientOptions(),
   ).action(async (label: string, options: ClientOptions) => (await load()).log(label, options));
+  add('set <name>', 'Say who may use a plugin', 'set my-plugin --private', [
+    ...privacyOptions(),
+    ...clientOptions(),
+  ]).action(async (name: string, options: SetOptions) => (await load()).set(name, options));
   add(
     'delete <name@version>',
     'Delete a version that no subscription uses',

@@ -4,6 +4,7 @@ import type { SourceOptions } from '../commands/source.js';
 import { commaList, named, notNegative, positive, repeatable, whole } from '../option-values.js';
 import { addClientGroup } from './add-command.js';
 import { onceOptions } from './connector-options.js';
+import { privateOptions } from './privacy-options.js';
 
 const GCN = 'add gcn --preset gcn --user CLIENT_ID --topic gcn.notices.swift.bat.guano';
 
@@ -60,6 +61,7 @@ function sourceOptions(): Option[] {
       .argParser(repeatable(named(String)))
       .conflicts('postgres'),
     new Option('--stream <name>', "the stream to feed (default: the source's name)"),
+    ...privateOptions('its stream'),
     new Option('--peer <id>', 'the peer that runs it'),
     ...onceOptions('item'),
   ];

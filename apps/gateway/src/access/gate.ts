@@ -63,7 +63,7 @@ export class Gate {
     request.caller = mayBeOpen() ? ANYONE : this.keyring.find(hash);
     if (token === undefined && !request.caller)
       throw new Refusal(401, 'The hub needs a token, as "Authorization: Bearer TOKEN", --token or STARGLOBE_TOKEN.');
-    if (!request.caller) throw new Refusal(401, 'The token is wrong, or has been revoked.');
+    if (!request.caller) throw new Refusal(401, 'The token is wrong, has expired, or has been revoked.');
     this.#count(request.caller === ANYONE ? '' : hash, request.caller, response);
   }
 

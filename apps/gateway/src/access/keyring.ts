@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { Mutex } from 'async-mutex';
-import { exhaustMap, interval, Subject, type Subscription } from 'rxjs';
-import type { Grant, OptimizerClient } from '#control';
+import { exhaustMap, interval, Subject, tap, type Subscription } from 'rxjs';
+import { hasExpired, type Grant, type OptimizerClient } from '#control';
 
 const RENEWAL_MS = 1000;
 const ANSWER_MS_MAX = 2000;
@@ -27,13 +27,18 @@ export class Keyring {
 
   constructor(private readonly optimizer: OptimizerClient) {}
 
+  /** A token expires by this gateway's clock, so that it does so without the optimizer too. */
   find(hash: string): Grant | undefined {
-    return this.#byHash.get(hash);
+    const grant = this.#byHash.get(hash);
+    return grant && !hasExpired(grant) ? grant : undefined;
   }
 
   keepFresh(): Subscription {
     return interval(RENEWAL_MS)
-      .pipe(exhaustMap(() => this.renew()))
+      .pipe(
+        tap(() => this.#dropExpired()),
+        exhaustMap(() => this.renew()),
+      )
       .subscribe();
   }
 
@@ -43,6 +48,12 @@ export class Keyring {
       this.#waiting = undefined;
       return this.#ask().catch(() => undefined);
     }));
+  }
+
+  #dropExpired(): void {
+    const expired = [...this.#byHash.values()].filter(hasExpired);
+    for (const { hash } of expired) this.#byHash.delete(hash);
+    if (expired.length > 0) this.changes.next();
   }
 
   async #ask(): Promise<void> {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { DEFAULT_QUOTAS, SCOPES, type Quota } from '#control';
 import { STREAM_NAME_PATTERN } from '#plan';
-import { ownerName } from '../streams/stream-schemas.js';
+import { ownerName } from './privacy-schemas.js';
 
 function isScope(text: string): boolean {
   const [, start, star] = /^publish:([^*]*)(\*?)$/.exec(text) ?? [];
@@ -12,6 +12,12 @@ function isScope(text: string): boolean {
 const scope = z
   .string()
   .refine(isScope, 'a scope is read, subscribe, publish:STREAM, publish:START*, plugins or admin');
+
+/** A time without a zone is refused, since the client's and the hub's may differ. */
+export const instant = z.union(
+  [z.iso.datetime({ offset: true }), z.iso.date()],
+  'give a date, or a time with its zone, as 2030-06-30T12:00:00Z',
+);
 
 function quotasOf<Value extends z.ZodType>(
   value: Value,
@@ -25,6 +31,9 @@ export const tokenRequest = z.strictObject({
   scopes: z.array(scope).min(1).max(32),
   quotas: quotasOf(z.int().min(0).nullable()).default({}).describe('In place of the defaults; null for no limit.'),
   note: z.string().max(200).optional().describe('What it is for.'),
+  expiresAt: instant
+    .optional()
+    .describe('From then on it is refused. A date alone means the start of that day in UTC.'),
 });
 
 export const tokenAnswer = tokenRequest.extend({

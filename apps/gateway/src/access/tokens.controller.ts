@@ -4,6 +4,7 @@ import { ApiTags } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import {
   DEFAULT_QUOTAS,
+  hasExpired,
   isAdmin,
   OptimizerClient,
   Refusal,
@@ -39,16 +40,22 @@ export class TokensController {
         409,
         'Once a hub has a token, all requests need one. So its first must have the scope "admin".',
       );
+    const expiresAt = asked.expiresAt && new Date(asked.expiresAt).toISOString();
+    if (hasExpired({ expiresAt })) throw new Refusal(400, `"expiresAt": ${expiresAt} has passed.`);
     const limits = Object.entries({ ...(!isForAdmin && DEFAULT_QUOTAS), ...asked.quotas });
     const quotas = Object.fromEntries(limits.filter(([, limit]) => limit !== null));
     const [id, token] = [randomBytes(6).toString('hex'), newToken()];
-    const info = await this.optimizer.ask('addToken', { ...asked, id, quotas, hash: hashOf(token) });
+    const grant = { ...asked, id, quotas, expiresAt, hash: hashOf(token) };
+    const info = await this.optimizer.ask('addToken', { caller, grant });
     await this.keyring.renew();
     return { ...info, token };
   }
 
   @Get()
-  @Documented('List the tokens, revoked ones too', ['admin'], { query: pageQuery, answer: pageOf(tokenAnswer) })
+  @Documented('List the tokens, revoked and expired ones too', ['admin'], {
+    query: pageQuery,
+    answer: pageOf(tokenAnswer),
+  })
   list(@Query() query: unknown): Promise<Page<TokenInfo>> {
     return this.optimizer.ask('listTokens', validate(pageQuery, query));
   }
@@ -62,9 +69,9 @@ export class TokensController {
   }
 
   @Delete(':id')
-  @Documented('Revoke a token; what its owner has made stays', ['admin'], { answer: tokenAnswer })
-  async revoke(@Param('id') id: string): Promise<TokenInfo> {
-    const info = await this.optimizer.ask('revokeToken', { id });
+  @Documented('Revoke a token; what its owner has no other token for is paused', ['admin'], { answer: tokenAnswer })
+  async revoke(@Who() caller: Caller, @Param('id') id: string): Promise<TokenInfo> {
+    const info = await this.optimizer.ask('revokeToken', { caller, id });
     await this.keyring.renew();
     return info;
   }

@@ -4,6 +4,7 @@ import { PRESETS } from '#connectors';
 import { KAFKA_PRESETS, Refusal, type KafkaSource, type Source, type SourceInfo } from '#control';
 import { toReadOptions, type ReadOptions } from '#formats';
 import { MECHANISMS, type Login } from '#log';
+import { hiddenViews, privacyRequest } from '../access/privacy-schemas.js';
 import { name, streamName } from '../streams/stream-schemas.js';
 import { httpUrl, once, standing, timeOf } from './common-schemas.js';
 
@@ -23,6 +24,8 @@ const common = {
   stream: streamName.optional().describe("The stream that it feeds, made if need be; by default, the source's name."),
   peer: name.optional().describe("Where it runs; by default, the stream's peer."),
   once: once.optional(),
+  private: privacyRequest.shape.private.describe('Makes the stream private before the source writes to it.'),
+  readers: privacyRequest.shape.readers.describe("The private stream's readers."),
 };
 
 const kafkaSource = z.strictObject({
@@ -95,6 +98,7 @@ export const sourceAnswer = z
     rejected: z.int().describe("Set aside in the stream's rejects."),
     lag: z.int().optional().describe('Offsets or files that wait.'),
     lastItemAt: z.string().optional(),
+    hiddenViews,
   })
   .describe('It also has its settings, without secrets.');
 

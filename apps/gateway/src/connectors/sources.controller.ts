@@ -34,8 +34,10 @@ export class SourcesController {
     @Req() request: FastifyRequest,
     @Res() reply: FastifyReply,
   ): Promise<void> {
-    const source = sourceOf(await readJson(sourceRequest, request), validate(sourceName, name));
-    const { isNew, ...info } = await this.optimizer.ask('putSource', { caller, name, source }, PUT_MS_MAX);
+    const { private: isPrivate, readers, ...settings } = await readJson(sourceRequest, request);
+    const source = sourceOf(settings, validate(sourceName, name));
+    const privacy = { private: isPrivate, readers };
+    const { isNew, ...info } = await this.optimizer.ask('putSource', { caller, name, source, privacy }, PUT_MS_MAX);
     await reply.status(isNew ? 201 : 200).send(answerOfSource(info));
   }
 

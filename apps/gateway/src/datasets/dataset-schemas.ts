@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { REGION_TYPES } from '#plan';
+import { hiddenViews, privacyQuery, privacyRequest } from '../access/privacy-schemas.js';
 
-export const uploadQuery = z.strictObject({
+export const uploadQuery = privacyQuery.extend({
   filename: z
     .string()
     .min(1)
@@ -13,6 +14,8 @@ export const uploadQuery = z.strictObject({
 const common = z.object({
   name: z.string(),
   owner: z.string().optional(),
+  ...privacyRequest.shape,
+  hiddenViews,
   version: z.int(),
   uploadedAt: z.iso.datetime(),
   bytes: z.int(),

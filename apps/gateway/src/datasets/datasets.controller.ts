@@ -1,13 +1,14 @@
-import { Controller, Delete, Get, Param, Put, Query, Req, Res, type Type } from '@nestjs/common';
+import { Controller, Delete, Get, Param, Patch, Put, Query, Req, Res, type Type } from '@nestjs/common';
 import { ApiConsumes, ApiParam, ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { OptimizerClient, type Caller, type DatasetInfo, type Page } from '#control';
 import { MEDIA_TYPES } from '#formats';
 import { DATASET_NOUNS, type DatasetKind } from '#plan';
+import { privacyRequest } from '../access/privacy-schemas.js';
 import { Who } from '../access/scopes.js';
 import { Documented, pageOf } from '../http/documented.js';
-import { bodyOf, pageQuery, validate } from '../http/validate.js';
+import { bodyOf, pageQuery, readJson, validate } from '../http/validate.js';
 import { name as nameSchema } from '../streams/stream-schemas.js';
 import { catalogAnswer, regionAnswer, uploadQuery } from './dataset-schemas.js';
 import { UploadsService } from './uploads.service.js';
@@ -42,9 +43,9 @@ function controllerFor(kind: DatasetKind, tag: string, answer: z.ZodType, mediaT
       @Req() request: FastifyRequest,
       @Res() reply: FastifyReply,
     ): Promise<void> {
-      const { filename: source = 'the body' } = validate(uploadQuery, request.query);
+      const { filename: source = 'the body', ...privacy } = validate(uploadQuery, request.query);
       const body = { source, chunks: bodyOf(request), contentType: request.headers['content-type'] };
-      const uploaded = await this.uploads.upload(kind, validate(nameSchema, name), body, caller);
+      const uploaded = await this.uploads.upload({ kind, name: validate(nameSchema, name), privacy }, body, caller);
       await reply.status(uploaded.version === 1 ? 201 : 200).send(uploaded);
     }
 
@@ -53,6 +54,17 @@ function controllerFor(kind: DatasetKind, tag: string, answer: z.ZodType, mediaT
     @Documented(`Get what a ${noun} holds, and its versions`, ['read'], { answer })
     get(@Who() caller: Caller, @Param('name') label: string): Promise<DatasetInfo> {
       return this.optimizer.ask('getDataset', { caller, kind, label });
+    }
+
+    @Patch(':name')
+    @Documented(`Say who may read a ${noun}, in all its versions`, ['subscribe'], { body: privacyRequest, answer })
+    async setPrivacy(
+      @Who() caller: Caller,
+      @Param('name') label: string,
+      @Req() request: FastifyRequest,
+    ): Promise<DatasetInfo> {
+      const privacy = await readJson(privacyRequest, request);
+      return this.optimizer.ask('setDatasetPrivacy', { caller, kind, label, privacy });
     }
 
     @Delete(':name')

@@ -1,7 +1,14 @@
 import { setTimeout } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Structure } from '#batch';
-import { OptimizerClient, Refusal, type Caller, type DatasetInfo, type DatasetSummary } from '#control';
+import {
+  OptimizerClient,
+  Refusal,
+  type Caller,
+  type DatasetInfo,
+  type DatasetRequest,
+  type DatasetSummary,
+} from '#control';
 import {
   CHUNK_BYTES,
   MEGABYTE,
@@ -13,7 +20,6 @@ import {
 } from '#formats';
 import { Log, type Append } from '#log';
 import { CATALOG_ROWS_MAX } from '#operators';
-import type { DatasetKind } from '#plan';
 import { encodeItems, encodeRegion } from '#records';
 import { GatewaySettings } from '../gateway-settings.js';
 import { readAll } from '../http/validate.js';
@@ -45,9 +51,10 @@ export class UploadsService {
   ) {}
 
   /** Resolves once the version is in force, or when the peers have had long enough to load it. */
-  async upload(kind: DatasetKind, name: string, body: DatasetBody, caller: Caller): Promise<UploadAnswer> {
-    const { warnings, topic, ...summary } = await this.#write(kind, name, body, caller);
-    let info = await this.optimizer.ask('putDataset', { caller, kind, name, topic, summary });
+  async upload(request: DatasetRequest, body: DatasetBody, caller: Caller): Promise<UploadAnswer> {
+    const { kind, name } = request;
+    const { warnings, topic, ...summary } = await this.#write(request, body, caller);
+    let info = await this.optimizer.ask('putDataset', { caller, ...request, topic, summary });
     for (const deadline = Date.now() + IN_FORCE.patienceMs; !info.inForce && Date.now() < deadline;) {
       await setTimeout(IN_FORCE.pollMs);
       const now = await this.optimizer.ask('getDataset', { caller, kind, label: name }).catch(() => undefined);
@@ -56,19 +63,16 @@ export class UploadsService {
     return { ...info, warnings: warnings.length > 0 ? warnings : undefined };
   }
 
-  async #write(
-    kind: DatasetKind,
-    name: string,
-    body: DatasetBody,
-    caller: Caller,
-  ): Promise<Written & { topic: string }> {
+  async #write(request: DatasetRequest, body: DatasetBody, caller: Caller): Promise<Written & { topic: string }> {
     if (this.#running >= UPLOADS_MAX)
       throw new Refusal(429, 'The gateway is taking all the uploads that it can. Try again shortly.');
     this.#running++;
     let topic: string | undefined;
     try {
-      topic = await this.optimizer.ask('prepareDataset', { caller, kind, name });
-      const written = await (kind === 'catalog' ? this.#writeCatalog(topic, body) : this.#writeRegion(topic, body));
+      topic = await this.optimizer.ask('prepareDataset', { caller, ...request });
+      const written = await (request.kind === 'catalog'
+        ? this.#writeCatalog(topic, body)
+        : this.#writeRegion(topic, body));
       await this.log.end(topic);
       return { ...written, topic };
     } catch (error) {

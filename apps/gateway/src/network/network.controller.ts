@@ -34,20 +34,25 @@ export class NetworkController {
 
   @Put('v1/network/links/:from/:to')
   @Documented('Declare a link in one direction, or change its bandwidth', ['admin'], { body: linkRequest, status: 204 })
-  async putLink(@Param('from') from: string, @Param('to') to: string, @Req() request: FastifyRequest): Promise<void> {
-    await this.optimizer.ask('putLink', { from, to, ...(await readJson(linkRequest, request)) });
+  async putLink(
+    @Who() caller: Caller,
+    @Param('from') from: string,
+    @Param('to') to: string,
+    @Req() request: FastifyRequest,
+  ): Promise<void> {
+    await this.optimizer.ask('putLink', { caller, from, to, ...(await readJson(linkRequest, request)) });
   }
 
   @Delete('v1/network/links/:from/:to')
   @Documented('Remove a link, once its flows have found other ways', ['admin'], { status: 204 })
-  async deleteLink(@Param('from') from: string, @Param('to') to: string): Promise<void> {
-    await this.optimizer.ask('deleteLink', { from, to });
+  async deleteLink(@Who() caller: Caller, @Param('from') from: string, @Param('to') to: string): Promise<void> {
+    await this.optimizer.ask('deleteLink', { caller, from, to });
   }
 
   @Put('v1/network/peers/:id')
   @Documented("Declare a peer's capacity", ['admin'], { body: peerRequest, status: 204 })
-  async putPeer(@Param('id') peer: string, @Req() request: FastifyRequest): Promise<void> {
-    await this.optimizer.ask('putCapacity', { peer, ...(await readJson(peerRequest, request)) });
+  async putPeer(@Who() caller: Caller, @Param('id') peer: string, @Req() request: FastifyRequest): Promise<void> {
+    await this.optimizer.ask('putCapacity', { caller, peer, ...(await readJson(peerRequest, request)) });
   }
 
   @Post('v1/network/peers/:id/drain')
@@ -55,7 +60,7 @@ export class NetworkController {
     answer: networkAnswer,
   })
   async drain(@Who() caller: Caller, @Param('id') peer: string): Promise<NetworkAnswer> {
-    await this.optimizer.ask('drain', { peer });
+    await this.optimizer.ask('drain', { caller, peer });
     return (await this.network.describe(caller)).answer;
   }
 

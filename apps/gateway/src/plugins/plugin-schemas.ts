@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { FIELD_TYPES } from '#plan';
 import { LOG_KINDS } from '#sandbox';
+import { hiddenViews, privacyQuery, privacyRequest } from '../access/privacy-schemas.js';
 
 const constant = z.union([z.number(), z.string(), z.boolean()]);
 const fields = z.array(
@@ -23,7 +24,7 @@ export const publisher = z
   .max(200)
   .default('anonymous')
   .describe("Who publishes it. Unless an admin says so, it is the token's owner.");
-export const publishQuery = z.strictObject({ publisher });
+export const publishQuery = privacyQuery.extend({ publisher });
 
 export const pluginAnswer = z.object({
   name: z.string(),
@@ -32,6 +33,8 @@ export const pluginAnswer = z.object({
   sdk: z.string(),
   hash: z.string(),
   owner: z.string().optional(),
+  ...privacyRequest.shape,
+  hiddenViews,
   publisher: z.string(),
   publishedAt: z.string(),
   subscriptions: z.int().describe('How many pin this version.'),

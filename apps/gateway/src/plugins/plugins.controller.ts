@@ -1,12 +1,13 @@
-import { Controller, Delete, Get, Param, Post, Query, Req, Res } from '@nestjs/common';
+import { Controller, Delete, Get, Param, Patch, Post, Query, Req, Res } from '@nestjs/common';
 import { ApiConsumes, ApiParam, ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { OptimizerClient, type Caller, type Page, type PluginInfo, type PluginLogLine } from '#control';
 import { labelOf } from '#plan';
+import { privacyRequest } from '../access/privacy-schemas.js';
 import { Who } from '../access/scopes.js';
 import { Documented, pageOf } from '../http/documented.js';
-import { bodyOf, pageQuery, validate } from '../http/validate.js';
+import { bodyOf, pageQuery, readJson, validate } from '../http/validate.js';
 import { PackagesService } from './packages.service.js';
 import { logAnswer, pluginAnswer, publishQuery } from './plugin-schemas.js';
 
@@ -29,9 +30,10 @@ export class PluginsController {
     answer: pluginAnswer,
   })
   async publish(@Who() caller: Caller, @Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
-    const { publisher } = validate(publishQuery, request.query);
+    const { publisher, ...privacy } = validate(publishQuery, request.query);
     const { isNew, ...plugin } = await this.optimizer.ask('publishPlugin', {
       caller,
+      privacy,
       upload: await this.packages.check(bodyOf(request), publisher),
     });
     await reply
@@ -63,6 +65,20 @@ export class PluginsController {
   })
   async log(@Who() caller: Caller, @Param('label') label: string): Promise<{ lines: PluginLogLine[] }> {
     return { lines: await this.optimizer.ask('pluginLog', { caller, label }) };
+  }
+
+  @Patch(':label')
+  @ApiParam({ ...LABEL, description: 'NAME.' })
+  @Documented('Say who may use a plugin, in all its versions', ['plugins'], {
+    body: privacyRequest,
+    answer: pluginAnswer,
+  })
+  async setPrivacy(
+    @Who() caller: Caller,
+    @Param('label') name: string,
+    @Req() request: FastifyRequest,
+  ): Promise<PluginInfo> {
+    return this.optimizer.ask('setPluginPrivacy', { caller, name, privacy: await readJson(privacyRequest, request) });
   }
 
   @Delete(':label')

@@ -12,19 +12,15 @@ import {
   STREAM_NAME_RULE,
   type ColumnSpec,
 } from '#plan';
+import { hiddenViews, ownerName, privacyRequest } from '../access/privacy-schemas.js';
 
 const PARTITIONS_MAX = 64;
-const READERS_MAX = 1000;
 const SENTINEL_CHARACTERS_MAX = 100;
 const IDLE_SECONDS_MAX = 86_400;
 
 export const name = z.string().regex(NAME_PATTERN, `a name has ${NAME_RULE}`);
 
 export const streamName = z.string().regex(STREAM_NAME_PATTERN, `a name has ${STREAM_NAME_RULE}`);
-
-export const ownerName = z
-  .string()
-  .regex(/^[\p{L}\p{N}][\p{L}\p{N}_.@+-]{0,127}$/u, "an owner's name has up to 128 letters, digits, _ . @ + and -");
 
 /** A recursive schema would have no bound, and would need references in OpenAPI. */
 function columnsAt(depth: number): z.ZodType<readonly ColumnSpec[]> {
@@ -85,8 +81,7 @@ export const streamRequest = z
       .describe('Values, such as -999 or "--", that count as missing in the items that are published from now on.'),
     retention: retention.partial(),
     owner: ownerName.describe('By default, that of the token that makes it. Only an admin can change it.'),
-    private: z.boolean().describe('Only its owner, its readers and admins know of it.'),
-    readers: z.array(ownerName).max(READERS_MAX).readonly().describe('The other owners who may read a private stream.'),
+    ...privacyRequest.shape,
   })
   .partial();
 
@@ -99,6 +94,7 @@ export const streamAnswer = streamRequest.extend({
   ended: z.boolean(),
   producer: z.string().optional().describe('The subscription whose results it is, if it is not published.'),
   eventType: z.string().optional().describe('The event type of the rule that writes it.'),
+  hiddenViews,
 });
 
 export const acceptedAnswer = z.object({ accepted: z.int(), warnings: z.array(z.string()).optional() });

@@ -146,6 +146,7 @@ export class StreamsController {
   })
   async end(@Who() caller: Caller, @Param('name') name: string): Promise<{ ended: true }> {
     await this.ingest.end(name, caller);
+    await this.streams.noteEnd(name, caller);
     return { ended: true };
   }
 }

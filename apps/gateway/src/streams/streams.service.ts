@@ -11,9 +11,12 @@ import {
 } from '#control';
 import { declaredSchemaOf, describeItems, type DeclaredSchema, type Description } from '#formats';
 import { Log } from '#log';
+import { GatewaySettings } from '../gateway-settings.js';
 import { AnswerCache } from '../http/answer-cache.js';
 import { partitionsOf, readSpan, spansOf } from './stored-items.js';
 import type { StreamAnswer } from './stream-schemas.js';
+
+const NOTE_MS_MAX = 2000;
 
 @Injectable()
 export class StreamsService {
@@ -23,13 +26,14 @@ export class StreamsService {
   constructor(
     private readonly optimizer: OptimizerClient,
     private readonly log: Log,
+    private readonly settings: GatewaySettings,
   ) {
     this.known = new AnswerCache((name, caller) => optimizer.ask('getStream', { caller, name }));
   }
 
   async put(name: string, settings: StreamRequest, caller: Caller): Promise<[stream: StreamAnswer, isNew: boolean]> {
-    const { isNew, ...stream } = await this.optimizer.ask('putStream', { caller, name, settings });
-    return [await this.#answer(this.known.set(name, stream)), isNew];
+    const { stream, isNew, hiddenViews } = await this.optimizer.ask('putStream', { caller, name, settings });
+    return [{ ...(await this.#answer(this.known.set(name, stream))), hiddenViews }, isNew];
   }
 
   async get(name: string, caller: Caller): Promise<StreamAnswer> {
@@ -44,6 +48,15 @@ export class StreamsService {
   async delete(name: string, caller: Caller): Promise<void> {
     await this.optimizer.ask('deleteStream', { caller, name });
     this.known.forget(name);
+  }
+
+  /** A stream can be ended while the optimizer is away, and then only this gateway's log says by whom. */
+  async noteEnd(name: string, caller: Caller): Promise<void> {
+    await this.optimizer
+      .ask('noteStreamEnd', { caller, name }, NOTE_MS_MAX)
+      .catch(() =>
+        this.settings.logger.error({ stream: name, owner: caller.owner }, "a stream's end is not in the audit log"),
+      );
   }
 
   async describe(name: string, caller: Caller): Promise<Description> {

@@ -127,7 +127,7 @@ export class SubscriptionsController {
     @Param('id') id: string,
     @Req() request: FastifyRequest,
   ): Promise<SubscriptionAnswer> {
-    await this.optimizer.ask('migrate', { id, ...(await readJson(migrationRequest, request)) });
+    await this.optimizer.ask('migrate', { caller, id, ...(await readJson(migrationRequest, request)) });
     return this.subscriptions.get(id, caller);
   }
 

@@ -1,62 +1,51 @@
-import { isAdmin, Refusal } from '#control';
+import { Refusal } from '#control';
+import { datasetsOf, pluginsOf } from '#plan';
 import type { StreamRow } from '../catalogue/entities.js';
-import { inputsOf, streamsReadBy } from '../catalogue/groups.js';
-import type { Snapshot } from '../catalogue/snapshot.js';
-import { grantsOf } from './grants.js';
+import type { Compiled } from '../subscriptions/plan-subscription.js';
+import { inputsOf, keyOf, resourceOfStream, resourcesOf, type Known, type Resource } from './resources.js';
 
-type Known = Pick<Snapshot, 'streams' | 'groups' | 'members'>;
-
-/** Whoever owns both a stream and a view of it decides about the view alone. Nobody opens up what is someone else's. */
-function passesOn(reader: string | undefined, input: StreamRow, view: StreamRow, known: Known): boolean {
-  return (input.settings.owner === view.settings.owner ? inputsAllow : mayRead)(reader, input, known);
+/** Whoever owns both a resource and a view of it decides about the view alone. Nobody opens up what is someone else's. */
+function passesOn(reader: string | undefined, input: Resource, view: Resource, known: Known): boolean {
+  return (input.owner === view.owner ? inputsAllow : mayRead)(reader, input, known);
 }
 
-function inputsAllow(reader: string | undefined, stream: StreamRow, known: Known): boolean {
-  return inputsOf(stream, known).every((input) => passesOn(reader, input, stream, known));
+function inputsAllow(reader: string | undefined, resource: Resource, known: Known): boolean {
+  return inputsOf(resource, known).every((input) => passesOn(reader, input, resource, known));
 }
 
 /** For one who is no admin. Without a reader, whether all may read it. */
-export function mayRead(reader: string | undefined, stream: StreamRow, known: Known): boolean {
-  const { private: isPrivate, owner, readers = [] } = stream.settings;
+export function mayRead(reader: string | undefined, resource: Resource, known: Known): boolean {
+  const { private: isPrivate, owner, readers = [] } = resource;
   const isListed = reader !== undefined && (reader === owner || readers.includes(reader));
-  return (!isPrivate || isListed) && inputsAllow(reader, stream, known);
+  return (!isPrivate || isListed) && inputsAllow(reader, resource, known);
 }
 
-export function isPublic(stream: StreamRow, known: Known): boolean {
-  return mayRead(undefined, stream, known);
+function resourcesIn({ streams, queries }: Compiled, known: Known): Resource[] {
+  return resourcesOf({ streams, datasets: datasetsOf(...queries), plugins: pluginsOf(queries) }, known);
 }
 
-/** The subscriptions whose owners may no longer read one of their streams. */
-export function findShutOut(known: Known & Pick<Snapshot, 'tokens'>): Set<string> {
-  const { streams, groups } = known;
-  if (![...streams.values()].some(({ settings }) => settings.private)) return new Set();
-  const admins = new Set(grantsOf(known).flatMap((grant) => (isAdmin(grant) ? grant.owner : [])));
-  const shutOut = [...groups.values()].flatMap((group) =>
-    group.members.filter((member) => {
-      const { owner } = member;
-      if (owner === null || admins.has(owner)) return false;
-      return streamsReadBy(member, group, known).some((stream) => !mayRead(owner, stream, known));
-    }),
-  );
-  return new Set(shutOut.map(({ id }) => id));
+/** If so, a new view with these queries starts private. */
+export function usesPrivate(compiled: Compiled, known: Known): boolean {
+  return resourcesIn(compiled, known).some((input) => !mayRead(undefined, input, known));
 }
 
 /** For a view's new query. The view keeps its readers and its results, but is guarded by what it reads from then on. */
-export function refuseIfExposing(output: StreamRow, inputs: readonly StreamRow[], known: Known): void {
-  const { private: isPrivate, readers = [] } = output.settings;
-  const before = inputsOf(output, known);
-  const lacks = (streams: readonly StreamRow[], { name }: StreamRow): boolean =>
-    streams.every((own) => own.name !== name);
-  const guard = before.find((input) => lacks(inputs, input) && !passesOn(undefined, input, output, known));
+export function refuseIfExposing(output: StreamRow, compiled: Compiled, known: Known): void {
+  const view = resourceOfStream(output);
+  const before = inputsOf(view, known);
+  const after = resourcesIn(compiled, known);
+  const lacks = (resources: readonly Resource[], wanted: Resource): boolean =>
+    resources.every((own) => keyOf(own) !== keyOf(wanted));
+  const guard = before.find((input) => lacks(after, input) && !passesOn(undefined, input, view, known));
   if (guard)
     throw new Refusal(
       409,
-      `"${output.name}" holds results from "${guard.name}", which not all may read. To go on without that, drop it and create it anew.`,
+      `"${view.name}" holds results from "${guard.name}", which not all may read. To go on without that, drop it and create it anew.`,
     );
-  const exposed = inputs.find((input) => lacks(before, input) && !isPublic(input, known));
-  if (exposed && (!isPrivate || readers.length > 0))
+  const exposed = after.find((input) => lacks(before, input) && !mayRead(undefined, input, known));
+  if (exposed && (!view.private || view.readers?.length))
     throw new Refusal(
       409,
-      `The new query reads the private stream "${exposed.name}". First make "${output.name}" private, without readers.`,
+      `The new query reads the private ${exposed.noun} "${exposed.name}". First make "${view.name}" private, without readers.`,
     );
 }

@@ -1,13 +1,24 @@
-import { Injectable } from '@nestjs/common';
-import { isAdmin, Refusal, type Grant, type Grants, type Page, type PageRequest, type TokenInfo } from '#control';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import {
+  hasExpired,
+  isAdmin,
+  Refusal,
+  type Grant,
+  type Grants,
+  type Page,
+  type PageRequest,
+  type TokenInfo,
+} from '#control';
 import { Catalogue } from '../catalogue/catalogue.js';
 import { TokenRow } from '../catalogue/entities.js';
 import type { Snapshot } from '../catalogue/snapshot.js';
+import { restartConnectors } from '../connectors/connector-rows.js';
 import { pageOf } from '../pages.js';
+import { connectorsChanged, EnforcementService } from './enforcement.service.js';
 import { grantsOf } from './grants.js';
 import { usageOf } from './quotas.js';
 
-/** Each gateway holds all that are not revoked. */
+/** Each gateway holds all that are valid. */
 const TOKENS_MAX = 5000;
 
 function findToken(id: string, { tokens }: Snapshot): TokenRow {
@@ -18,15 +29,23 @@ function findToken(id: string, { tokens }: Snapshot): TokenRow {
 }
 
 function infoOf({ id, definition, createdAt, revokedAt }: TokenRow, snapshot: Snapshot): TokenInfo {
-  const { owner, scopes, quotas, note } = definition;
-  const times = { createdAt: createdAt.toISOString(), revokedAt: revokedAt?.toISOString() };
+  const { owner, scopes, quotas, note, expiresAt } = definition;
+  const times = { createdAt: createdAt.toISOString(), expiresAt, revokedAt: revokedAt?.toISOString() };
   return { id, owner, scopes, quotas, note, ...times, usage: usageOf(owner, snapshot) };
 }
 
-/** A revoked token stays on record, so a hub that has had one never opens again. */
+/** A revoked or expired token stays on record, so a hub that has had one never opens again. */
 @Injectable()
-export class TokensService {
-  constructor(private readonly catalogue: Catalogue) {}
+export class TokensService implements OnApplicationBootstrap {
+  constructor(
+    private readonly catalogue: Catalogue,
+    private readonly enforcement: EnforcementService,
+  ) {}
+
+  /** Before any peer gets its orders, so that nothing runs on a token that expired while the hub was down. */
+  onApplicationBootstrap(): Promise<void> {
+    return this.expire();
+  }
 
   async add(definition: Grant): Promise<TokenInfo> {
     const { id, owner } = definition;
@@ -40,17 +59,29 @@ export class TokensService {
           409,
           `An owner's tokens are either all admins' or none is. Use another name than "${owner}".`,
         );
-      await this.#save({ id, definition, createdAt: new Date(), revokedAt: null }, snapshot);
+      await this.#save([{ id, definition, createdAt: new Date(), revokedAt: null, isExpired: false }], snapshot);
     });
     return this.get(id);
   }
 
   async revoke(id: string): Promise<TokenInfo> {
-    await this.catalogue.exclusively(async (snapshot) => {
+    await this.enforcement.change(async (snapshot) => {
       const row = findToken(id, snapshot);
-      if (!row.revokedAt) await this.#save({ ...row, revokedAt: new Date() }, snapshot);
+      if (!row.revokedAt) await this.#save([{ ...row, revokedAt: new Date() }], snapshot);
     });
     return this.get(id);
+  }
+
+  /** Marks the tokens whose time has come, which pauses what ran on them. */
+  async expire(): Promise<void> {
+    if (!grantsOf(await this.catalogue.snapshot()).some(hasExpired)) return;
+    await this.catalogue.exclusively((snapshot) => {
+      const due = grantsOf(snapshot).filter(hasExpired);
+      return this.#save(
+        due.map(({ id }) => ({ ...findToken(id, snapshot), isExpired: true })),
+        snapshot,
+      );
+    });
   }
 
   async get(id: string): Promise<TokenInfo> {
@@ -71,14 +102,19 @@ export class TokensService {
     const snapshot = await this.catalogue.snapshot();
     const { tokens } = snapshot;
     const grants = grantsOf(snapshot);
-    // Tokens are only ever added and revoked.
+    // Tokens are only ever added and ended.
     const revision = `${this.catalogue.term}/${tokens.length}/${grants.length}`;
     return { revision, isOpen: tokens.length === 0, grants: known === revision ? undefined : grants };
   }
 
-  #save(row: TokenRow, { tokens }: Snapshot): Promise<void> {
-    return this.catalogue.change((manager) => manager.save(TokenRow, row), {
-      tokens: [...tokens.filter(({ id }) => id !== row.id), row],
-    });
+  #save(rows: TokenRow[], snapshot: Snapshot): Promise<void> {
+    const tokens = [...snapshot.tokens.filter(({ id }) => rows.every((row) => row.id !== id)), ...rows];
+    return this.catalogue.change(
+      async (manager) => {
+        await manager.save(TokenRow, rows);
+        await restartConnectors(manager, connectorsChanged(snapshot, { ...snapshot, tokens }));
+      },
+      { tokens },
+    );
   }
 }

@@ -1,13 +1,19 @@
-import { isAdmin, type Caller } from '#control';
+import { isAdmin, Refusal, type Caller } from '#control';
 import { apartOf, type Routing } from '#planner';
 import type { StreamRow } from '../catalogue/entities.js';
 import { sourceOf } from '../catalogue/groups.js';
 import type { Group, Snapshot } from '../catalogue/snapshot.js';
 import { costsOf } from '../routing/situations.js';
 import { mayRead } from './privacy.js';
+import { resourceOfDataset, resourceOfPlugin, resourceOfStream } from './resources.js';
 
 /** Ends a refusal that may name neither the subscriptions in its way nor their owners. */
 export const USED_BY_OTHERS = "is used by others' subscriptions, which only their owners or an admin can remove.";
+
+/** Refuses a name that belongs to something which the caller may not know of, and says no more than that. */
+export function nameTaken(name: string): Refusal {
+  return new Refusal(403, `The name "${name}" is taken. Choose another.`);
+}
 
 const known = new WeakMap<Snapshot, Map<Caller['owner'], Snapshot>>();
 
@@ -23,12 +29,14 @@ function only<Value>(
  * subscribe to, or did, an owner's subscriptions are therefore shown as if each ran alone.
  */
 function narrow(snapshot: Snapshot, owner: Caller['owner']): Snapshot {
-  const streams = only(snapshot.streams, (stream) => mayRead(owner, stream, snapshot));
+  const streams = only(snapshot.streams, (stream) => mayRead(owner, resourceOfStream(stream), snapshot));
+  const datasets = snapshot.datasets.filter((row) => mayRead(owner, resourceOfDataset(row), snapshot));
+  const plugins = snapshot.plugins.filter((plugin) => mayRead(owner, resourceOfPlugin(plugin), snapshot));
   const members = only(snapshot.members, (member) => member.owner === owner);
   const [routings, groups] = [new Map<string, Routing>(), new Map<string, Group>()];
   const statistics = only(snapshot.statistics, (_, name) => streams.has(name));
   const sources = only(snapshot.sources, (source) => source.owner === owner);
-  const view = { ...snapshot, streams, members, routings, groups, statistics, sources };
+  const view = { ...snapshot, streams, datasets, plugins, members, routings, groups, statistics, sources };
   const isUnshared = ({ name, soleSubscriber }: StreamRow): boolean => soleSubscriber === owner && streams.has(name);
   for (const [name, { flows, sinks }] of snapshot.routings) {
     const stream = snapshot.streams.get(name) as StreamRow;
@@ -47,7 +55,7 @@ function narrow(snapshot: Snapshot, owner: Caller['owner']): Snapshot {
   return view;
 }
 
-/** The catalogue without others' subscriptions and sources, and without the streams that the caller may not read. Nothing is stored from it. */
+/** The catalogue without others' subscriptions and sources, and without what the caller may not read. Nothing is stored from it. */
 export function viewOf(snapshot: Snapshot, caller: Caller): Snapshot {
   if (isAdmin(caller)) return snapshot;
   const views = known.get(snapshot) ?? new Map<Caller['owner'], Snapshot>();

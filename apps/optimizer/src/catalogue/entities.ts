@@ -1,10 +1,12 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 import type {
+  Change,
   DatasetSummary,
   Delivery,
   DeliveryOrder,
   Grant,
   PlanOperator,
+  Privacy,
   Source,
   StreamSettings,
   SubscriptionRequest,
@@ -182,6 +184,8 @@ export class DatasetRow {
   @Column('text') topic!: string;
   @Column('json') summary!: DatasetSummary;
   @Column('timestamptz', { name: 'uploaded_at' }) uploadedAt!: Date;
+  /** The same in all its versions. */
+  @Column('json') privacy!: Privacy;
   @Column('text', { nullable: true }) owner!: string | null;
 }
 
@@ -191,10 +195,24 @@ export class TokenRow {
   @Column('json') definition!: Grant;
   @Column('timestamptz', { name: 'created_at' }) createdAt!: Date;
   @Column('timestamptz', { name: 'revoked_at', nullable: true }) revokedAt!: Date | null;
+  /** Set once its time has come, in the transaction that pauses what ran on it. */
+  @Column('boolean', { name: 'is_expired' }) isExpired!: boolean;
+}
+
+@Entity('audit')
+export class AuditRow {
+  @PrimaryColumn({ type: 'bigint', generated: 'increment' }) number!: string;
+  @Column('timestamptz') time!: Date;
+  @Column('text', { nullable: true }) owner!: string | null;
+  @Column('text', { nullable: true }) token!: string | null;
+  @Column('text') action!: string;
+  @Column('text') subject!: string;
+  @Column('json') details!: Change['details'];
 }
 
 export const ENTITIES = [
   TokenRow,
+  AuditRow,
   DatasetRow,
   PluginRow,
   PlanRow,

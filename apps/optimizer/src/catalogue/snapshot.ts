@@ -1,6 +1,6 @@
 import type { EntityManager } from 'typeorm';
 import type { Flow } from '#planner';
-import { findShutOut } from '../access/privacy.js';
+import { findShutOut, type ShutOut } from '../access/shut-out.js';
 import { DeliveryRow, GroupRow, PipelineRow, SourceRow, StreamRow } from './entities.js';
 import { keyOfFlow, textOfKey } from './groups.js';
 import type { MemberRow } from './members.js';
@@ -26,8 +26,8 @@ export interface Snapshot extends Plans {
   readonly connectors: ReadonlyMap<string, PipelineRow>;
   /** For each edited subscription's row, the id that its users know. */
   readonly publicIds: ReadonlyMap<string, string>;
-  /** The subscriptions that stand still because their owners may no longer read their streams. */
-  readonly shutOut: ReadonlySet<string>;
+  /** The subscriptions that stand still because their owners have lost their access. */
+  readonly shutOut: ReadonlyMap<string, ShutOut>;
 }
 
 function flowsOf(group: GroupRow, stream: StreamRow, { routings }: Plans): Flow[] {

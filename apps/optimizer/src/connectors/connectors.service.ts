@@ -9,6 +9,7 @@ import {
   type SourceTally,
   type Standing,
 } from '#control';
+import { MAY_NOT_SUBSCRIBE, mayFeed, maySubscribe } from '../access/grants.js';
 import { Catalogue } from '../catalogue/catalogue.js';
 import { SubscriptionRow, type DeliveryRow, type PipelineRow } from '../catalogue/entities.js';
 import { rowIdOf } from '../catalogue/groups.js';
@@ -19,6 +20,17 @@ import { OptimizerSettings } from '../optimizer-settings.js';
 import { findStream, infoOf } from '../streams/find-stream.js';
 import { identityOf } from '../subscriptions/find-subscription.js';
 import { connectorFoundedBy, restartConnectors } from './connector-rows.js';
+
+/** It has a reason unless the owner has asked for it. */
+interface Pause {
+  readonly reason?: string;
+}
+
+/** Undefined if the subscription's deliveries are not paused. */
+export function pauseOfDeliveries({ owner, isPaused }: SubscriptionRow, snapshot: Snapshot): Pause | undefined {
+  if (!maySubscribe(owner, snapshot)) return { reason: MAY_NOT_SUBSCRIBE };
+  return isPaused ? {} : undefined;
+}
 
 /** What sources and deliveries have in common: what their peers are told, and what those report. */
 @Injectable()
@@ -52,6 +64,7 @@ export class ConnectorsService implements OnApplicationBootstrap {
       source: row.definition,
       stream: infoOf(stream, snapshot),
       rejects,
+      isPaused: !mayFeed(row, snapshot),
       allowedTargets,
     };
   }
@@ -61,7 +74,7 @@ export class ConnectorsService implements OnApplicationBootstrap {
     id: string,
     snapshot: Snapshot,
     pick: (reported: ConnectorReport['tally']) => Tally | undefined,
-    isPaused = false,
+    pause?: Pause,
   ): Standing<Tally> {
     const pipeline = snapshot.connectors.get(id) as PipelineRow;
     const { generation, state, trouble, tally: reported } = this.board.connector(id) ?? {};
@@ -70,7 +83,7 @@ export class ConnectorsService implements OnApplicationBootstrap {
     const runsOn = pipeline.isFallback || pipeline.peer === null ? undefined : pipeline.peer;
     const known = { tally, runsOn };
     if (tally?.isEnded && trouble === undefined) return { ...known, state: 'ended' };
-    if (isPaused) return { ...known, state: 'paused' };
+    if (pause) return { ...known, ...pause, state: 'paused' };
     const reason =
       (pipeline.isFallback && 'no peer that is up may read its folder') ||
       (this.peers.isSettled && this.peers.alive().length === 0 && 'no peer is up') ||
@@ -85,7 +98,7 @@ export class ConnectorsService implements OnApplicationBootstrap {
     const deliveries = rows.map((row, index) => {
       const parent = parents.find(({ id }) => id === ids[index]);
       if (!parent) throw new Refusal(503, `The subscription "${row.subscription}" has just changed. Try again.`);
-      return this.#deliverySpec(row, parent);
+      return this.#deliverySpec(row, parent, snapshot);
     });
     const { generation } = snapshot.connectors.get(rows[0].pipeline) as PipelineRow;
     return { kind: 'deliveries', generation, deliveries };
@@ -94,6 +107,7 @@ export class ConnectorsService implements OnApplicationBootstrap {
   #deliverySpec(
     { id, pipeline, subscription, definition, start, topic, orders }: DeliveryRow,
     row: SubscriptionRow,
+    snapshot: Snapshot,
   ): DeliverySpec {
     const [{ firstResult, layout }, { allowedTargets, mail }] = [identityOf(row), this.settings];
     return {
@@ -106,7 +120,7 @@ export class ConnectorsService implements OnApplicationBootstrap {
       firstResult,
       start,
       layout,
-      isPaused: row.isPaused,
+      isPaused: pauseOfDeliveries(row, snapshot) !== undefined,
       topic: topic ?? undefined,
       mail: definition.type === 'email' ? mail : undefined,
       orders,

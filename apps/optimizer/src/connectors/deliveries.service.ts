@@ -30,7 +30,7 @@ import {
   insertConnector,
   restartConnectors,
 } from './connector-rows.js';
-import { ConnectorsService } from './connectors.service.js';
+import { ConnectorsService, pauseOfDeliveries } from './connectors.service.js';
 import { checkNames } from './delivery-names.js';
 
 const DELIVERIES_MAX = { hub: 2000, subscription: 8, connector: 100 };
@@ -221,7 +221,7 @@ export class DeliveriesService {
     });
   }
 
-  infosOf(publicId: string, { isPaused }: SubscriptionRow, snapshot: Snapshot): DeliveryInfo[] {
+  infosOf(publicId: string, parent: SubscriptionRow, snapshot: Snapshot): DeliveryInfo[] {
     return deliveriesOf(snapshot, publicId).map(({ id, pipeline, number, start, topic, definition }) => ({
       number,
       start,
@@ -231,7 +231,7 @@ export class DeliveriesService {
         pipeline,
         snapshot,
         (tallies) => (tallies as DeliveryTallies | undefined)?.[id],
-        isPaused,
+        pauseOfDeliveries(parent, snapshot),
       ),
     }));
   }

@@ -7,14 +7,17 @@ import {
   requireOwner,
   requirePublisher,
   type Caller,
+  type HiddenViews,
   type Page,
   type PageRequest,
+  type Privacy,
   type Source,
   type SourceInfo,
   type SourceTally,
 } from '#control';
 import { atSite, splitSite, type TopicSpec } from '#log';
 import { suggest } from '#plan';
+import { MAY_NOT_FEED, mayFeed } from '../access/grants.js';
 import { requireQuota } from '../access/quotas.js';
 import { viewOf } from '../access/view.js';
 import { Catalogue } from '../catalogue/catalogue.js';
@@ -79,8 +82,13 @@ export class SourcesService {
     private readonly settings: OptimizerSettings,
   ) {}
 
-  /** A source that is there keeps its place. */
-  async put(name: string, source: Source, caller: Caller): Promise<SourceInfo & { isNew: boolean }> {
+  /** A source that is there keeps its place. Its stream gets `privacy` before the source can write to it. */
+  async put(
+    name: string,
+    source: Source,
+    privacy: Privacy,
+    caller: Caller,
+  ): Promise<SourceInfo & { isNew: boolean } & HiddenViews> {
     requirePublisher(caller, source.stream);
     // The hub can't tell whose files are in a folder.
     if (source.type === 'folder' && !isAdmin(caller))
@@ -90,7 +98,13 @@ export class SourcesService {
     await this.#clearFalseStart(name, source, caller);
     const before = await this.catalogue.snapshot();
     checkChange(name, source, before, caller);
-    if (!before.streams.has(source.stream)) await this.streams.put(source.stream, peer ? { peer } : {}, caller);
+    const exists = before.streams.has(source.stream);
+    if (exists) refuseIfMade(findWritable(source.stream, before, caller), 'and by nobody else');
+    const { hiddenViews } = await this.streams.put(
+      source.stream,
+      exists ? privacy : { ...privacy, ...(peer && { peer }) },
+      caller,
+    );
     const isNew = await this.catalogue.exclusively(async (snapshot) => {
       checkChange(name, source, snapshot, caller);
       const [stream, known] = [findWritable(source.stream, snapshot, caller), snapshot.sources.get(name)];
@@ -101,7 +115,7 @@ export class SourcesService {
       return !known;
     });
     await this.placement.reconcile();
-    return { ...(await this.get(name, caller)), isNew };
+    return { ...(await this.get(name, caller)), isNew, hiddenViews };
   }
 
   async get(name: string, caller: Caller): Promise<SourceInfo> {
@@ -169,8 +183,10 @@ export class SourcesService {
     });
   }
 
-  #infoOf({ name, owner, pipeline, definition }: SourceRow, snapshot: Snapshot): SourceInfo {
-    const standing = this.connectors.standingOf(pipeline, snapshot, (tally) => tally as SourceTally | undefined);
+  #infoOf(row: SourceRow, snapshot: Snapshot): SourceInfo {
+    const { name, owner, pipeline, definition } = row;
+    const pause = mayFeed(row, snapshot) ? undefined : { reason: MAY_NOT_FEED };
+    const standing = this.connectors.standingOf(pipeline, snapshot, (tally) => tally as SourceTally | undefined, pause);
     return {
       name,
       owner: owner ?? undefined,

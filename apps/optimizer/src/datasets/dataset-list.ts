@@ -1,4 +1,4 @@
-import type { DatasetSource } from '#control';
+import { Refusal, type DatasetSource } from '#control';
 import { requireDatasets } from '#operators';
 import {
   DATASET_NOUNS,
@@ -24,11 +24,17 @@ export function findDataset({ kind, label }: DatasetName, rows: readonly Dataset
   return versionsOf(kind, name, rows).findLast((row) => version === undefined || String(row.version) === version);
 }
 
-export function noSuchDataset({ kind, label }: DatasetName, rows: readonly DatasetRow[]): string {
+function noSuchDataset({ kind, label }: DatasetName, rows: readonly DatasetRow[]): string {
   const versions = versionsOf(kind, splitLabel(label).name, rows).map(({ version }) => version);
   const names = rows.filter((row) => row.kind === kind).map(({ name }) => name);
   const hint = versions.length > 0 ? ` Its stored versions are ${versions.join(', ')}.` : suggest(label, names);
   return `There is no ${DATASET_NOUNS[kind]} "${label}".${hint}`;
+}
+
+export function requireDataset(name: DatasetName, rows: readonly DatasetRow[]): DatasetRow {
+  const row = findDataset(name, rows);
+  if (!row) throw new Refusal(404, noSuchDataset(name, rows));
+  return row;
 }
 
 /** Throws a QueryError if the query names a catalogue or region that is unknown, or that it doesn't fit. */

@@ -7,23 +7,29 @@ import {
   requireOwner,
   type Caller,
   type DatasetInfo,
+  type DatasetRequest,
   type DatasetUpload,
+  type HiddenViews,
   type Page,
   type PageRequest,
+  type Privacy,
 } from '#control';
 import { MEGABYTE } from '#formats';
 import { STREAM_PREFIX } from '#log';
 import { DATASET_NOUNS, QueryError, splitLabel, type DatasetKind, type DatasetName } from '#plan';
+import { EnforcementService } from '../access/enforcement.service.js';
+import { checkPrivacy, hideViews, namesOf, privacyAfter, viewsToHide } from '../access/privacy-change.js';
 import { requireQuota } from '../access/quotas.js';
-import { USED_BY_OTHERS, viewOf } from '../access/view.js';
+import { resourceOfDataset } from '../access/resources.js';
+import { nameTaken, USED_BY_OTHERS, viewOf } from '../access/view.js';
 import { Catalogue } from '../catalogue/catalogue.js';
-import { DatasetRow, SubscriptionRow } from '../catalogue/entities.js';
+import { DatasetRow, SubscriptionRow, type StreamRow } from '../catalogue/entities.js';
 import type { MemberRow } from '../catalogue/members.js';
 import type { Snapshot } from '../catalogue/snapshot.js';
 import { TopicsService } from '../catalogue/topics.service.js';
 import { ReportBoard } from '../network/report-board.js';
 import { pageOf } from '../pages.js';
-import { findDataset, fitToDatasets, noSuchDataset, sourcesOf, versionsOf } from './dataset-list.js';
+import { fitToDatasets, requireDataset, sourcesOf, versionsOf } from './dataset-list.js';
 
 const VERSIONS_KEPT = 5;
 const VERSIONS_MAX = 50_000;
@@ -38,19 +44,32 @@ function isOf({ kind, name }: Pick<DatasetRow, 'kind' | 'name'>): (other: Datase
   return (other) => other.kind === kind && splitLabel(other.label).name === name;
 }
 
-function requireDataset(name: DatasetName, { datasets }: Snapshot): DatasetRow {
-  const row = findDataset(name, datasets);
-  if (!row) throw new Refusal(404, noSuchDataset(name, datasets));
-  return row;
+/** The owner and privacy of a new version. A new name is the caller's. Throws if it is someone else's. */
+function accessOf(
+  { kind, name, privacy: asked }: DatasetRequest,
+  snapshot: Snapshot,
+  caller: Caller,
+): Pick<DatasetRow, 'owner' | 'privacy'> {
+  // SQL ignores case, so a name in another case could take the place of someone else's in their queries.
+  const alike = snapshot.datasets.filter((row) => row.kind === kind && row.name.toLowerCase() === name.toLowerCase());
+  const known = alike.find((row) => row.name === name);
+  const first = known ?? alike.at(0);
+  if (first && !viewOf(snapshot, caller).datasets.includes(first)) throw nameTaken(name);
+  if (first) requireOwner(caller, first.owner, `The ${DATASET_NOUNS[kind]} "${first.name}"`);
+  const before = known?.privacy ?? {};
+  const privacy = privacyAfter(before, asked);
+  checkPrivacy(before, privacy, caller, snapshot);
+  return { owner: known ? known.owner : (caller.owner ?? null), privacy };
 }
 
-/** A new one is the caller's. Throws if it is someone else's. */
-function ownerOf(kind: DatasetKind, name: string, { datasets }: Snapshot, caller: Caller): string | null {
-  // SQL ignores case, so a name in another case could take the place of someone else's in their queries.
-  const alike = datasets.filter((row) => row.kind === kind && row.name.toLowerCase() === name.toLowerCase());
-  const first = alike.find((row) => row.name === name) ?? alike.at(0);
-  if (first) requireOwner(caller, first.owner, `The ${DATASET_NOUNS[kind]} "${first.name}"`);
-  return first?.name === name ? first.owner : (caller.owner ?? null);
+/** The latest version, for a change to all of them. */
+function requireOwned({ kind, label }: DatasetName, snapshot: Snapshot, caller: Caller): DatasetRow {
+  const noun = DATASET_NOUNS[kind];
+  if (splitLabel(label).version !== undefined)
+    throw new Refusal(400, `This holds for all versions of a ${noun}. Give its name alone.`);
+  const row = requireDataset({ kind, label }, viewOf(snapshot, caller).datasets);
+  requireOwner(caller, row.owner, `The ${noun} "${label}"`);
+  return row;
 }
 
 /** The catalogues and regions. Each version is a topic that never changes, so peers can hold it by that name. */
@@ -60,28 +79,29 @@ export class DatasetsService {
     private readonly catalogue: Catalogue,
     private readonly topics: TopicsService,
     private readonly board: ReportBoard,
+    private readonly enforcement: EnforcementService,
   ) {}
 
   /** A topic for a gateway to write a version to. */
-  async prepare(kind: DatasetKind, name: string, caller: Caller): Promise<string> {
-    ownerOf(kind, name, await this.catalogue.snapshot(), caller);
-    const topic = `${STREAM_PREFIX}${kind}.${randomUUID()}`;
+  async prepare(upload: DatasetRequest, caller: Caller): Promise<string> {
+    accessOf(upload, await this.catalogue.snapshot(), caller);
+    const topic = `${STREAM_PREFIX}${upload.kind}.${randomUUID()}`;
     await this.topics.lend(topic, { kind: 'records', partitions: 1, retention: FOR_EVER });
     return topic;
   }
 
-  async put({ kind, name, topic, summary }: DatasetUpload, caller: Caller): Promise<DatasetInfo> {
-    const version = await this.catalogue.exclusively(async (snapshot) => {
+  async put(upload: DatasetUpload, caller: Caller): Promise<DatasetInfo & HiddenViews> {
+    const { kind, name, topic, summary } = upload;
+    const { version, hidden } = await this.enforcement.change(async (snapshot) => {
       const known = snapshot.datasets.find((row) => row.topic === topic);
-      if (known) return known.version;
+      if (known) return { version: known.version, hidden: [] };
       if (snapshot.datasets.length >= VERSIONS_MAX)
         throw new Refusal(409, `The hub has its limit of ${VERSIONS_MAX} versions of catalogues and regions.`);
       const earlier = versionsOf(kind, name, snapshot.datasets);
-      const owner = ownerOf(kind, name, snapshot, caller);
       const row = {
         kind,
         name,
-        owner,
+        ...accessOf(upload, snapshot, caller),
         version: (earlier.at(-1)?.version ?? 0) + 1,
         topic,
         summary,
@@ -93,37 +113,45 @@ export class DatasetsService {
       const dropped = earlier.slice(0, 1 - VERSIONS_KEPT).filter((old) => !isPinned(old));
       const freed = dropped.reduce((sum, old) => sum + old.summary.bytes, 0);
       requireQuota(caller, 'catalogMegabytes', (summary.bytes - freed) / MEGABYTE, snapshot);
-      await this.catalogue.change(
-        async (manager) => {
-          if (!(await this.topics.keep(manager, topic))) throw new Refusal(409, 'The upload took too long. Try again.');
-          await manager.save(DatasetRow, row);
-          await this.#remove(manager, dropped);
-        },
-        { datasets: [...snapshot.datasets.filter((old) => !dropped.includes(old)), row] },
-      );
-      return row.version;
+      const views = await this.#store(row, dropped, snapshot, async (manager) => {
+        if (!(await this.topics.keep(manager, topic))) throw new Refusal(409, 'The upload took too long. Try again.');
+        await manager.save(DatasetRow, row);
+        await this.#remove(manager, dropped);
+      });
+      return { version: row.version, hidden: views };
     });
-    return this.get({ kind, label: `${name}@${version}` }, caller);
+    return { ...(await this.get({ kind, label: `${name}@${version}` }, caller)), hiddenViews: namesOf(hidden) };
   }
 
   async get(name: DatasetName, caller: Caller): Promise<DatasetInfo> {
     const snapshot = await this.catalogue.snapshot();
-    return this.#infoOf(requireDataset(name, snapshot), snapshot, caller);
+    return this.#infoOf(requireDataset(name, viewOf(snapshot, caller).datasets), snapshot, caller);
   }
 
   async list(kind: DatasetKind, page: PageRequest, caller: Caller): Promise<Page<DatasetInfo>> {
     const snapshot = await this.catalogue.snapshot();
-    const latest = new Map(snapshot.datasets.filter((row) => row.kind === kind).map((row) => [row.name, row]));
+    const { datasets } = viewOf(snapshot, caller);
+    const latest = new Map(datasets.filter((row) => row.kind === kind).map((row) => [row.name, row]));
     return pageOf(latest, page, (row) => this.#infoOf(row, snapshot, caller));
+  }
+
+  /** For all its versions. */
+  async setPrivacy(name: DatasetName, asked: Privacy, caller: Caller): Promise<DatasetInfo & HiddenViews> {
+    const hidden = await this.enforcement.change((snapshot) => {
+      const latest = requireOwned(name, snapshot, caller);
+      return this.#store(
+        { ...latest, ...accessOf({ ...latest, privacy: asked }, snapshot, caller) },
+        [latest],
+        snapshot,
+      );
+    });
+    return { ...(await this.get(name, caller)), hiddenViews: namesOf(hidden) };
   }
 
   /** With all its versions. */
   delete({ kind, label }: DatasetName, caller: Caller): Promise<void> {
-    if (splitLabel(label).version !== undefined)
-      throw new Refusal(400, `A ${DATASET_NOUNS[kind]} is deleted with all its versions. Give its name alone.`);
     return this.catalogue.exclusively(async (snapshot) => {
-      ownerOf(kind, label, snapshot, caller);
-      const reads = isOf(requireDataset({ kind, label }, snapshot));
+      const reads = isOf(requireOwned({ kind, label }, snapshot, caller));
       const reader = readersOf(viewOf(snapshot, caller), reads).at(0);
       if (!reader && readersOf(snapshot, reads).length > 0)
         throw new Refusal(409, `The ${DATASET_NOUNS[kind]} "${label}" ${USED_BY_OTHERS}`);
@@ -137,6 +165,30 @@ export class DatasetsService {
         datasets: snapshot.datasets.filter((row) => !versions.includes(row)),
       });
     });
+  }
+
+  /** Puts `latest` in the place of the `replaced` rows, and gives the other versions its privacy. Returns the views that this hides. */
+  async #store(
+    latest: DatasetRow,
+    replaced: readonly DatasetRow[],
+    snapshot: Snapshot,
+    write?: (manager: EntityManager) => Promise<void>,
+  ): Promise<StreamRow[]> {
+    const { kind, name, privacy } = latest;
+    const versions = versionsOf(kind, name, snapshot.datasets);
+    const hidden = viewsToHide(resourceOfDataset(versions.at(-1) ?? latest), resourceOfDataset(latest), snapshot);
+    const kept = snapshot.datasets
+      .filter((row) => !replaced.includes(row))
+      .map((row) => (versions.includes(row) ? { ...row, privacy } : row));
+    await this.catalogue.change(
+      async (manager) => {
+        await write?.(manager);
+        await manager.update(DatasetRow, { kind, name }, { privacy });
+        await hideViews(manager, hidden);
+      },
+      { datasets: [...kept, latest] },
+    );
+    return hidden;
   }
 
   async #remove(manager: EntityManager, rows: readonly DatasetRow[]): Promise<void> {
@@ -172,6 +224,7 @@ export class DatasetsService {
     return {
       name,
       owner: row.owner ?? undefined,
+      ...row.privacy,
       version,
       uploadedAt: uploadedAt.toISOString(),
       ...summary,

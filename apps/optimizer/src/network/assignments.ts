@@ -2,6 +2,7 @@ import { In, type EntityManager } from 'typeorm';
 import type { Orders } from '#control';
 import type { Member } from '#pipeline';
 import { memberOf, routesOf } from '#planner';
+import { shutOutSegmentsOf } from '../access/shut-out.js';
 import { SubscriptionRow } from '../catalogue/entities.js';
 import { groupsOf, memberIdsOf, segmentTopics } from '../catalogue/groups.js';
 import type { MemberRow } from '../catalogue/members.js';
@@ -47,6 +48,7 @@ export function assignmentsOf(peer: string, snapshot: Snapshot): Orders['assignm
         datasets: partition === null ? [] : sourcesOf(group, snapshot.datasets),
         routes,
         halts: Object.fromEntries([
+          ...shutOutSegmentsOf(group, snapshot).map((segment) => [segment, PAUSE_TOKEN] as const),
           ...[...snapshot.halts].filter(([member]) => memberIds.includes(member)),
           ...members.flatMap((member) => haltOf(member, snapshot)),
         ]),

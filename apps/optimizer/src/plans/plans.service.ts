@@ -129,7 +129,7 @@ export class PlansService {
     if (steps.length === 0) return this.#remove(deleted);
     try {
       await this.#save(plan);
-      for (const upload of uploads) await this.plugins.publish(upload, caller);
+      for (const upload of uploads) await this.plugins.publish(upload, {}, caller);
       const made = new Set(steps.map(({ output }) => output));
       for (const [i, { id, peer, output, action }] of steps.entries()) {
         const text =

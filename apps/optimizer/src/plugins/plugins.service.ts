@@ -8,18 +8,24 @@ import {
   requireScope,
   type Caller,
   type Heartbeat,
+  type HiddenViews,
   type Page,
   type PageRequest,
   type PluginInfo,
   type PluginLogLine,
   type PluginUpload,
+  type Privacy,
 } from '#control';
 import { labelOf, splitLabel } from '#plan';
 import { bundledPlugins, packFiles } from '#sandbox';
+import { EnforcementService } from '../access/enforcement.service.js';
+import { checkPrivacy, hideViews, namesOf, privacyAfter, viewsToHide } from '../access/privacy-change.js';
+import { mayRead } from '../access/privacy.js';
 import { requireQuota } from '../access/quotas.js';
-import { USED_BY_OTHERS, viewOf } from '../access/view.js';
+import { resourceOfPlugin } from '../access/resources.js';
+import { nameTaken, USED_BY_OTHERS, viewOf } from '../access/view.js';
 import { Catalogue } from '../catalogue/catalogue.js';
-import { PluginRow } from '../catalogue/entities.js';
+import { PluginRow, type StreamRow } from '../catalogue/entities.js';
 import type { Snapshot } from '../catalogue/snapshot.js';
 import { pageOf } from '../pages.js';
 import { findStored, sortPlugins, type StoredPlugin } from './plugin-list.js';
@@ -40,7 +46,10 @@ export class PluginsService implements OnApplicationBootstrap {
   /** By hash. They are not stored. */
   readonly #logs = new Map<string, PluginLogLine[]>();
 
-  constructor(private readonly catalogue: Catalogue) {}
+  constructor(
+    private readonly catalogue: Catalogue,
+    private readonly enforcement: EnforcementService,
+  ) {}
 
   async onApplicationBootstrap(): Promise<void> {
     for (const { manifest, files } of this.#bundled) {
@@ -48,34 +57,58 @@ export class PluginsService implements OnApplicationBootstrap {
         if (await this.catalogue.rows.existsBy(PluginRow, { label: labelOf(manifest) })) return;
         await this.#store(
           { manifest, publisher: BUNDLED_PUBLISHER, package: (await packFiles(files)).toString('base64') },
-          undefined,
+          {},
           snapshot,
         );
       });
     }
   }
 
-  async publish(upload: PluginUpload, caller: Caller): Promise<PluginInfo & { isNew: boolean }> {
-    const isNew = await this.catalogue.exclusively(async (snapshot) => {
-      if (!(await this.isNew(upload, snapshot, caller))) return false;
-      // Only an admin publishes in another's name.
-      const publisher = isAdmin(caller) ? upload.publisher : (caller.owner as string);
-      await this.#store({ ...upload, publisher }, await this.#ownerOf(upload.manifest.name, caller), snapshot);
-      return true;
+  /** `asked` holds for all versions of the plugin, also if this one is there already. */
+  async publish(
+    upload: PluginUpload,
+    asked: Privacy,
+    caller: Caller,
+  ): Promise<PluginInfo & { isNew: boolean } & HiddenViews> {
+    const { name } = upload.manifest;
+    const outcome = await this.enforcement.change(async (snapshot) => {
+      const isNew = await this.isNew(upload, snapshot, caller);
+      const hidden = Object.keys(asked).length > 0 ? await this.#changePrivacy(name, asked, snapshot, caller) : [];
+      if (isNew) {
+        const [earlier = { owner: caller.owner, ...asked }] = await this.#definitionsOf(name);
+        // Only an admin publishes in another's name.
+        const publisher = isAdmin(caller) ? upload.publisher : (caller.owner as string);
+        await this.#store({ ...upload, publisher }, earlier, await this.catalogue.current());
+      }
+      return { isNew, hiddenViews: namesOf(hidden) };
     });
-    return { ...(await this.get(labelOf(upload.manifest), caller)), isNew };
+    return { ...(await this.get(labelOf(upload.manifest), caller)), ...outcome };
+  }
+
+  /** For all its versions. */
+  async setPrivacy(name: string, asked: Privacy, caller: Caller): Promise<PluginInfo & HiddenViews> {
+    if (splitLabel(name).version !== undefined)
+      throw new Refusal(400, 'This holds for all versions of a plugin. Give its name alone.');
+    const hidden = await this.enforcement.change((snapshot) => {
+      findStored(name, viewOf(snapshot, caller).plugins);
+      return this.#changePrivacy(name, asked, snapshot, caller);
+    });
+    return { ...(await this.get(name, caller)), hiddenViews: namesOf(hidden) };
   }
 
   /** False if it is there already. Throws if it can't be published. */
   async isNew({ manifest }: PluginUpload, snapshot: Snapshot, caller: Caller): Promise<boolean> {
     const [label, { plugins }] = [labelOf(manifest), snapshot];
+    const namesake = (await this.#definitionsOf(manifest.name)).at(0);
+    if (namesake && !isAdmin(caller) && !mayRead(caller.owner, resourceOfPlugin(namesake), snapshot))
+      throw nameTaken(manifest.name);
     if (plugins.some(({ hash }) => hash === manifest.hash)) return false;
     const earlier = await this.catalogue.rows.findOne(PluginRow, { select: { hash: true }, where: { label } });
     const isRestored = earlier?.hash === manifest.hash;
-    if (!isRestored && this.#bundled.some((own) => own.manifest.name === manifest.name))
+    if (!isRestored && this.#isBundled(manifest.name))
       throw new Refusal(409, `"${manifest.name}" comes with StarGlobe. Give yours another name.`);
     requireScope(caller, 'plugins');
-    requireOwner(caller, await this.#ownerOf(manifest.name, caller), `The plugin "${manifest.name}"`);
+    if (namesake) requireOwner(caller, namesake.owner, `The plugin "${manifest.name}"`);
     requireQuota(caller, 'plugins', 1, snapshot);
     if (earlier && !isRestored)
       throw new Refusal(
@@ -108,7 +141,7 @@ export class PluginsService implements OnApplicationBootstrap {
     if (this.#bundled.some(({ manifest }) => labelOf(manifest) === label))
       throw new Refusal(409, `${label} comes with StarGlobe, and stays.`);
     return this.catalogue.exclusively(async (snapshot) => {
-      const plugin = findStored(label, snapshot.plugins);
+      const plugin = findStored(label, viewOf(snapshot, caller).plugins);
       const { name, owner, hash, subscriptions } = infoOf(plugin, viewOf(snapshot, caller));
       requireOwner(caller, owner, `The plugin "${name}"`);
       if (subscriptions > 0)
@@ -145,19 +178,45 @@ export class PluginsService implements OnApplicationBootstrap {
       this.#logs.set(hash, [...(this.#logs.get(hash) ?? []), ...lines].slice(-LOG_LINES_MAX));
   }
 
-  /** A name stays with whoever had it first, also once its versions are deleted, since queries may name it without one. */
-  async #ownerOf(name: string, caller: Caller): Promise<string | undefined> {
+  /** With the deleted ones. A name keeps its first owner and its privacy, since queries may name it without a version. */
+  async #definitionsOf(name: string): Promise<StoredPlugin[]> {
     const where = { label: Like(`${name}@%`) };
     const alike = await this.catalogue.rows.find(PluginRow, { select: { definition: true }, where });
-    return (alike.find(({ definition }) => definition.name === name)?.definition ?? caller).owner;
+    return alike.map(({ definition }) => definition).filter((definition) => definition.name === name);
+  }
+
+  /** Returns the views that it hides. For a name without versions, it only checks the request. */
+  async #changePrivacy(name: string, asked: Privacy, snapshot: Snapshot, caller: Caller): Promise<StreamRow[]> {
+    if (this.#isBundled(name)) throw new Refusal(409, `"${name}" comes with StarGlobe, and is open to all.`);
+    const definitions = await this.#definitionsOf(name);
+    const before = definitions.at(0);
+    if (before) requireOwner(caller, before.owner, `The plugin "${name}"`);
+    const privacy = privacyAfter(before ?? {}, asked);
+    checkPrivacy(before ?? {}, privacy, caller, snapshot);
+    if (!before) return [];
+    const hidden = viewsToHide(resourceOfPlugin(before), resourceOfPlugin({ ...before, ...privacy }), snapshot);
+    await this.catalogue.change(
+      async (manager) => {
+        for (const old of definitions)
+          await manager.save(PluginRow, { label: labelOf(old), definition: { ...old, ...privacy } });
+        await hideViews(manager, hidden);
+      },
+      { plugins: snapshot.plugins.map((plugin) => (plugin.name === name ? { ...plugin, ...privacy } : plugin)) },
+    );
+    return hidden;
+  }
+
+  #isBundled(name: string): boolean {
+    return this.#bundled.some(({ manifest }) => manifest.name === name);
   }
 
   #store(
     { manifest, publisher, package: packed }: PluginUpload,
-    owner: string | undefined,
+    { owner, private: isPrivate, readers }: Privacy & Pick<StoredPlugin, 'owner'>,
     { plugins }: Snapshot,
   ): Promise<void> {
-    const definition = { ...manifest, owner, publisher, publishedAt: new Date().toISOString() };
+    const publishedAt = new Date().toISOString();
+    const definition = { ...manifest, owner, private: isPrivate, readers, publisher, publishedAt };
     return this.catalogue.change(
       (manager) =>
         manager.save(PluginRow, { label: labelOf(manifest), hash: manifest.hash, definition, package: packed }),

@@ -44,6 +44,9 @@ export class StatementsService {
     caller: Caller,
   ): Promise<Outcome> {
     requirePublisher(caller, name);
+    // A script that is run again must not leave its author believing that an open stream is private.
+    if (settings.private && streams.has(name) && !streams.get(name)?.settings.private)
+      throw new Refusal(409, `There is a stream "${name}" already, and it is not private.`);
     if (streams.has(name) && ifNotExists) return { action: 'skipped', noun: 'stream', name };
     if (streams.has(name)) throw new Refusal(409, `There is a stream "${name}" already.`);
     await this.streams.put(name, settings, caller);

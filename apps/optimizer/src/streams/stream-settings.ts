@@ -3,6 +3,7 @@ import { Refusal, type StreamRequest, type StreamSettings } from '#control';
 import { declaredSchemaOf, type DeclaredSchema } from '#formats';
 import { requireKnownPaths } from '#operators';
 import { compileItemPath, compileQuery } from '#query';
+import { privacyAfter } from '../access/privacy-change.js';
 import { checking } from '../checking.js';
 
 const PATH_SETTINGS = ['key', 'timePath', 'endPath'] as const;
@@ -19,7 +20,7 @@ export function withChanges(before: StreamSettings, request: StreamRequest): Str
     ...before,
     ...request,
     ...(isDeclared && { columns: request.columns, schema: request.schema }),
-    ...(request.private === false && { readers: request.readers }),
+    ...privacyAfter(before, request),
     retention: { ...before.retention, ...request.retention },
   };
 }
@@ -30,8 +31,6 @@ export function checkSettings(name: string, settings: StreamSettings): void {
     endPath !== undefined ? 'endPath' : tolerance !== undefined ? 'tolerance' : events === 'interval' && 'events';
   if (timed && timePath === undefined)
     throw new Refusal(400, `"${timed}" needs a "timePath", which says where an item has its time.`, { member: timed });
-  if (settings.readers?.length && !settings.private)
-    throw new Refusal(400, '"readers" needs "private", since all may read any other stream.', { member: 'readers' });
   const schema = schemaOf(name, settings);
   const whole = compileQuery(`stream("${name}")`);
   for (const member of PATH_SETTINGS) {

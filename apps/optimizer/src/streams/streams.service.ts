@@ -11,12 +11,16 @@ import {
   type Caller,
   type Page,
   type PageRequest,
+  type StreamChange,
   type StreamInfo,
   type StreamRequest,
   type StreamSettings,
 } from '#control';
 import { atSite, Log, STREAM_PREFIX, type TopicSpec } from '#log';
+import { EnforcementService } from '../access/enforcement.service.js';
+import { checkPrivacy, hideViews, namesOf, requireKnownOwner, viewsToHide } from '../access/privacy-change.js';
 import { gigabytesOf, requireQuota } from '../access/quotas.js';
+import { resourceOfStream } from '../access/resources.js';
 import { viewOf } from '../access/view.js';
 import { Catalogue } from '../catalogue/catalogue.js';
 import { StreamRow } from '../catalogue/entities.js';
@@ -26,7 +30,6 @@ import { restartConnectors, sourcesOfStream } from '../connectors/connector-rows
 import { PeerRegistry } from '../network/peer-registry.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
 import { pageOf } from '../pages.js';
-import { HaltsService } from '../subscriptions/halts.service.js';
 import { findOwned, findStream, findWritable, infoOf, refuseIfMade, refuseIfRead } from './find-stream.js';
 import { checkChange, checkSettings, withChanges } from './stream-settings.js';
 
@@ -53,20 +56,15 @@ export class StreamsService {
     private readonly catalogue: Catalogue,
     private readonly topics: TopicsService,
     private readonly peers: PeerRegistry,
-    private readonly halts: HaltsService,
+    private readonly enforcement: EnforcementService,
     private readonly log: Log,
     private readonly settings: OptimizerSettings,
   ) {}
 
   /** Settings that the request leaves out stay as they are. */
-  async put(name: string, request: StreamRequest, caller: Caller): Promise<StreamInfo & { isNew: boolean }> {
+  async put(name: string, request: StreamRequest, caller: Caller): Promise<StreamChange> {
     requirePublisher(caller, name);
-    const { shutOut } = await this.catalogue.snapshot();
-    const info = await this.#store(name, request, caller);
-    // What is published after the answer must not reach those who have just lost the stream.
-    const stopping = [...(await this.catalogue.snapshot()).shutOut].filter((id) => !shutOut.has(id));
-    await Promise.all(stopping.map((id) => this.halts.awaitPause(id)));
-    return info;
+    return this.enforcement.change((snapshot) => this.#store(name, request, caller, snapshot));
   }
 
   async get(name: string, caller: Caller): Promise<StreamInfo> {
@@ -105,58 +103,60 @@ export class StreamsService {
     });
   }
 
-  #store(name: string, request: StreamRequest, caller: Caller): Promise<StreamInfo & { isNew: boolean }> {
-    return this.catalogue.exclusively(async (snapshot) => {
-      const known = snapshot.streams.has(name) ? findWritable(name, snapshot, caller) : undefined;
-      if (Object.keys(request).some((member) => !FREE_SETTINGS.includes(member)))
-        refuseIfMade(known, `so only these can change: ${FREE_SETTINGS.join(', ')}`);
-      if (request.peer !== undefined && request.peer !== known?.settings.peer) this.peers.require(request.peer);
-      const before = known?.settings ?? {
-        peer: this.#emptiestPeer(snapshot),
-        partitions: 1,
-        retention: this.settings.retention,
-        owner: caller.owner,
-      };
-      const settings = withChanges(before, request);
-      if (known && JSON.stringify(before) === JSON.stringify(settings))
-        return { ...infoOf(known, snapshot), isNew: false };
-      requireOwner(caller, before.owner, `The stream "${name}"`);
-      if (settings.owner !== before.owner && !isAdmin(caller))
-        throw new Refusal(403, 'Only an admin can give a stream another owner.');
-      // A token that only publishes can't give what it doesn't have.
-      if (known && (settings.private !== before.private || settings.readers !== before.readers))
-        requireScope(caller, 'read');
-      requireQuota(caller, 'streams', known ? 0 : 1, snapshot);
-      requireQuota(caller, 'streamGigabytes', gigabytesOf(settings) - (known ? gigabytesOf(before) : 0), snapshot);
-      checkSettings(name, settings);
-      const topic = `${STREAM_PREFIX}${name.replaceAll(':', '_')}.${randomUUID().slice(0, 8)}`;
-      const stream = {
-        name,
-        topic: known?.topic ?? atSite(topic, this.peers.siteOf(settings.peer)),
-        settings,
-        producer: known?.producer ?? null,
-      };
-      if (settings.peer !== before.peer && snapshot.routings.get(name)?.flows.size)
-        throw new Refusal(
-          409,
-          `The stream "${name}" flows from "${before.peer}" to other peers. Remove those subscriptions first.`,
-        );
-      if (known) await this.#update(known, stream, snapshot);
-      else
-        await this.topics.create(new Map([[stream.topic, specOf(settings)]]), (manager) =>
-          manager.insert(StreamRow, stream),
-        );
-      return { ...infoOf(stream, snapshot), isNew: !known };
-    });
+  async #store(name: string, request: StreamRequest, caller: Caller, snapshot: Snapshot): Promise<StreamChange> {
+    const known = snapshot.streams.has(name) ? findWritable(name, snapshot, caller) : undefined;
+    if (Object.keys(request).some((member) => !FREE_SETTINGS.includes(member)))
+      refuseIfMade(known, `so only these can change: ${FREE_SETTINGS.join(', ')}`);
+    if (request.peer !== undefined && request.peer !== known?.settings.peer) this.peers.require(request.peer);
+    const before = known?.settings ?? {
+      peer: this.#emptiestPeer(snapshot),
+      partitions: 1,
+      retention: this.settings.retention,
+      owner: caller.owner,
+    };
+    const settings = withChanges(before, request);
+    if (known && JSON.stringify(before) === JSON.stringify(settings))
+      return { stream: infoOf(known, snapshot), isNew: false, hasChanged: false };
+    requireOwner(caller, before.owner, `The stream "${name}"`);
+    if (settings.owner !== before.owner && !isAdmin(caller))
+      throw new Refusal(403, 'Only an admin can give a stream another owner.');
+    if (settings.owner !== before.owner) requireKnownOwner(settings.owner as string, 'owner', caller, snapshot);
+    // A token that only publishes can't give what it doesn't have.
+    if (known && (settings.private !== before.private || settings.readers !== before.readers))
+      requireScope(caller, 'read');
+    requireQuota(caller, 'streams', known ? 0 : 1, snapshot);
+    requireQuota(caller, 'streamGigabytes', gigabytesOf(settings) - (known ? gigabytesOf(before) : 0), snapshot);
+    checkPrivacy(before, settings, caller, snapshot);
+    checkSettings(name, settings);
+    const topic = `${STREAM_PREFIX}${name.replaceAll(':', '_')}.${randomUUID().slice(0, 8)}`;
+    const stream = {
+      name,
+      topic: known?.topic ?? atSite(topic, this.peers.siteOf(settings.peer)),
+      settings,
+      producer: known?.producer ?? null,
+    };
+    if (settings.peer !== before.peer && snapshot.routings.get(name)?.flows.size)
+      throw new Refusal(
+        409,
+        `The stream "${name}" flows from "${before.peer}" to other peers. Remove those subscriptions first.`,
+      );
+    const hidden = known ? viewsToHide(resourceOfStream(known), resourceOfStream(stream), snapshot) : [];
+    if (known) await this.#update(known, stream, hidden, snapshot);
+    else
+      await this.topics.create(new Map([[stream.topic, specOf(settings)]]), (manager) =>
+        manager.insert(StreamRow, stream),
+      );
+    return { stream: infoOf(stream, snapshot), isNew: !known, hasChanged: true, hiddenViews: namesOf(hidden) };
   }
 
-  async #update(known: StreamRow, stream: StreamRow, snapshot: Snapshot): Promise<void> {
+  async #update(known: StreamRow, stream: StreamRow, hidden: readonly StreamRow[], snapshot: Snapshot): Promise<void> {
     const { name, topic, settings } = stream;
     checkChange(name, known.settings, settings);
     if (!known.producer) await this.log.ensureTopic(topic, specOf(settings));
     if (known.rejects) await this.log.ensureTopic(known.rejects, specOf({ ...settings, partitions: 1 }));
     await this.catalogue.change(async (manager) => {
       await manager.update(StreamRow, { name }, { settings });
+      await hideViews(manager, hidden);
       await restartConnectors(manager, sourcesOfStream(snapshot, name));
     });
   }

@@ -6,7 +6,7 @@ import { Log, type Extent, type TopicSpec } from '#log';
 import type { Side } from '#pipeline';
 import { datasetsOf, pluginsOf, scansOf, usesOf, withFiniteInput, type Query } from '#plan';
 import { addSubscription, NoRoom, removeSubscription, type Routing, type Sink, type Trial } from '#planner';
-import { isPublic } from '../access/privacy.js';
+import { usesPrivate } from '../access/privacy.js';
 import { requireQuota } from '../access/quotas.js';
 import { DeliveryRow, StreamRow, SubscriptionRow } from '../catalogue/entities.js';
 import { groupsOf, homeOf, publicIdOf, sourceOf, topicIn } from '../catalogue/groups.js';
@@ -184,7 +184,7 @@ export class AdmissionService {
         partitions: 1,
         retention,
         owner: row.owner ?? undefined,
-        private: request.private || streams.some((input) => !isPublic(input, snapshot)) || undefined,
+        private: request.private || usesPrivate(wish, snapshot) || undefined,
       };
       const settings = { ...kept, peer: sink.peer || undefined, eventType };
       await manager.save(StreamRow, { name, topic: results, settings, producer: id });

@@ -35,6 +35,8 @@ export class StallWatcher {
     const snapshot = await this.catalogue.snapshot();
     for (const group of snapshot.groups.values()) {
       for (const member of group.members.filter(({ hasFailureWebhook }) => hasFailureWebhook)) {
+        // The reason for a failure can quote an item.
+        if (snapshot.shutOut.has(member.id)) continue;
         const { state, reason } = this.status.of(member, group, snapshot);
         if (state !== 'stalled' && state !== 'failed') {
           if (state !== 'starting' && member.stallId !== null)

@@ -61,8 +61,8 @@ export class StatusService {
     const failure = finder.of(member, group).at(0);
     if (failure) return { state: 'failed', reason: failure.reason, progress };
     if (progress.isEnded && isComplete) return { state: 'ended', progress };
-    if (snapshot.shutOut.has(id))
-      return { state: 'paused', reason: 'its owner may no longer read its stream', progress };
+    const shutOut = snapshot.shutOut.get(id);
+    if (shutOut) return { state: 'paused', reason: shutOut.reason, progress };
     if (isPaused) return { state: 'paused', progress };
     if (this.peers.isSettled && this.peers.alive().length === 0)
       return { state: 'stalled', reason: 'no peer is up', progress };

@@ -15,7 +15,7 @@ import {
   type SubscriptionRequest,
 } from '#control';
 import { Log } from '#log';
-import { datasetsOf, pluginsOf, printPlan, scansOf, type Query } from '#plan';
+import { datasetsOf, pluginsOf, printPlan, scansOf, usesOf, type Query } from '#plan';
 import { removeSubscription, type Sink } from '#planner';
 import type { Progress } from '#records';
 import { viewOf } from '../access/view.js';
@@ -28,13 +28,13 @@ import { TopicsService } from '../catalogue/topics.service.js';
 import { checkDelivery, checkHost } from '../connectors/checks.js';
 import { deleteDeliveries, deliveriesOf, restartConnectors } from '../connectors/connector-rows.js';
 import { DeliveriesService } from '../connectors/deliveries.service.js';
-import { locateDatasets } from '../datasets/dataset-list.js';
+import { locateDatasets, requireDataset } from '../datasets/dataset-list.js';
 import { PeerRegistry } from '../network/peer-registry.js';
 import { PlacementService } from '../network/placement.service.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
 import { fitting } from '../pages.js';
 import { exportPlan } from '../plans/export-plan.js';
-import { labelsOf } from '../plugins/plugin-list.js';
+import { findStored, labelsOf } from '../plugins/plugin-list.js';
 import { ExplainService } from '../routing/explain.service.js';
 import { RoutingService } from '../routing/routing.service.js';
 import { extentsOf, routingOf, situationOf } from '../routing/situations.js';
@@ -113,6 +113,9 @@ export class SubscriptionsService {
     } = await ('query' in choice
       ? this.registration.compile(choice.query, snapshot, caller)
       : findRow(choice.subscription, snapshot, this.catalogue.rows));
+    // A subscription's owner may have lost what its query names.
+    for (const { plugin } of usesOf(query)) findStored(plugin, snapshot.plugins);
+    for (const dataset of datasetsOf(query)) requireDataset(dataset, snapshot.datasets);
     return {
       query,
       streams: scansOf(query.plan).map(({ stream }) => infoOf(findStream(stream, snapshot), snapshot)),
@@ -238,7 +241,7 @@ export class SubscriptionsService {
     return {
       ...identity,
       owner: row.owner ?? undefined,
-      isShutOut: snapshot.shutOut.has(id),
+      isShutOut: snapshot.shutOut.get(id)?.hasLostStream ?? false,
       request,
       stream: name,
       source: topic,

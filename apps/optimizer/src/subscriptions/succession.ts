@@ -40,6 +40,7 @@ export async function findPredecessor(
   {
     request,
     streams,
+    queries,
     edited,
     caller,
   }: Compiled & { readonly request: SubscriptionRequest; readonly edited?: SubscriptionRow; readonly caller: Caller },
@@ -69,7 +70,7 @@ export async function findPredecessor(
     );
   if (request.private && !edited && !output.settings.private)
     throw new Refusal(409, `A replacement keeps the settings of "${name}". Make that stream private first.`);
-  refuseIfExposing(output, streams, snapshot);
+  refuseIfExposing(output, { streams, queries }, snapshot);
   return old;
 }
 

@@ -59,6 +59,7 @@ export class Intake implements Connector {
   async run(stop: AbortSignal, onWorking: () => void): Promise<void> {
     const { spec, checkpoint, surroundings } = this;
     const { source, stream } = spec;
+    if (spec.isPaused) return;
     if (!this.#saved.isEnded) {
       const reach = new Reach(spec.allowedTargets);
       const context = { checkpoint, reach, stop, reading: readingOf(spec, reach, surroundings) };

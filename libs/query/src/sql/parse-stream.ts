@@ -17,6 +17,8 @@ export interface DeclaredSettings extends TimeSettings {
   readonly key?: string;
   readonly partitions?: number;
   readonly peer?: string;
+  readonly private?: boolean;
+  readonly readers?: readonly string[];
 }
 
 const TYPES: Record<ColumnType, string> = {
@@ -41,6 +43,8 @@ const OPTIONS = {
   partitions: ['partitions', 'number'],
   events: ['events', EVENT_KINDS],
   peer: ['peer', 'string'],
+  private: ['private', 'boolean'],
+  readers: ['readers', 'names'],
 } as const;
 
 export function columnTypeOf({ text, at }: Name): ColumnType {
@@ -97,7 +101,10 @@ function parsePath(tokens: Tokens, columns: readonly ColumnSpec[] | undefined): 
   return path;
 }
 
-function parseOption(tokens: Tokens, columns: readonly ColumnSpec[] | undefined): [string, string | number] {
+function parseOption(
+  tokens: Tokens,
+  columns: readonly ColumnSpec[] | undefined,
+): [string, string | number | boolean | string[]] {
   const { text, at } = parseName(tokens, 'an option');
   const [setting, kind] =
     new Map(Object.entries(OPTIONS)).get(text.toLowerCase()) ??
@@ -105,6 +112,15 @@ function parseOption(tokens: Tokens, columns: readonly ColumnSpec[] | undefined)
   tokens.expect('=');
   if (kind === 'path') return [setting, parsePath(tokens, columns)];
   if (kind === 'string') return [setting, parseString(tokens, 'a name')];
+  if (kind === 'names')
+    return [
+      setting,
+      parseString(tokens, 'names with commas')
+        .split(/[\s,]+/)
+        .filter(Boolean),
+    ];
+  if (kind === 'boolean')
+    return [setting, (tokens.takeAny('TRUE', 'FALSE') ?? tokens.expected('true or false')) === 'TRUE'];
   if (kind === 'number')
     return [
       setting,

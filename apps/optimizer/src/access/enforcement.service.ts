@@ -1,0 +1,82 @@
+import { setTimeout } from 'node:timers/promises';
+import { Injectable } from '@nestjs/common';
+import { Catalogue } from '../catalogue/catalogue.js';
+import { publicIdOf } from '../catalogue/groups.js';
+import type { Group, Snapshot } from '../catalogue/snapshot.js';
+import { ReportBoard } from '../network/report-board.js';
+import { HaltsService, PAUSE_TOKEN } from '../subscriptions/halts.service.js';
+import { mayFeed, maySubscribe } from './grants.js';
+import { shutOutSegmentsOf } from './shut-out.js';
+
+const STOP_MS_MAX = 5000;
+const POLL_MS = 20;
+
+/** The sources and deliveries that are paused for want of a token, with the connectors that run them. */
+function suspendedIn(snapshot: Snapshot): Map<string, string> {
+  const members = [...snapshot.members.values()].filter(({ owner }) => !maySubscribe(owner, snapshot));
+  const subscriptions = new Set(members.map(({ id }) => publicIdOf(id, snapshot)));
+  const deliveries = snapshot.deliveries.filter(({ subscription }) => subscriptions.has(subscription));
+  const sources = [...snapshot.sources.values()].filter((source) => !mayFeed(source, snapshot));
+  return new Map([
+    ...deliveries.map(({ id, pipeline }) => [id, pipeline] as const),
+    ...sources.map(({ pipeline }) => [pipeline, pipeline] as const),
+  ]);
+}
+
+/** The connectors with a source or a delivery that a change of tokens pauses or resumes. */
+export function connectorsChanged(before: Snapshot, after: Snapshot): { pipeline: string }[] {
+  const was = suspendedIn(before);
+  const is = suspendedIn(after);
+  return [...was, ...is].filter(([id]) => was.has(id) !== is.has(id)).map(([, pipeline]) => ({ pipeline }));
+}
+
+async function waitFor(isDone: () => boolean): Promise<void> {
+  const deadline = performance.now() + STOP_MS_MAX;
+  while (!isDone() && performance.now() < deadline) await setTimeout(POLL_MS);
+}
+
+/** Holds back the answer to a change of access, so that what is published after it can't reach those who have lost theirs. */
+@Injectable()
+export class EnforcementService {
+  constructor(
+    private readonly catalogue: Catalogue,
+    private readonly halts: HaltsService,
+    private readonly board: ReportBoard,
+  ) {}
+
+  /** Makes a change while holding the catalogue. Then waits until all that it pauses stands still, but not for a peer that is away. */
+  async change<Result>(work: (snapshot: Snapshot) => Promise<Result>): Promise<Result> {
+    const { before, result, after } = await this.catalogue.exclusively(async (snapshot) => ({
+      before: snapshot,
+      result: await work(snapshot),
+      after: await this.catalogue.current(),
+    }));
+    const subscriptions = [...after.shutOut.keys()].filter((id) => !before.shutOut.has(id));
+    const connectors = after.tokens === before.tokens ? [] : connectorsChanged(before, after);
+    await Promise.all([
+      ...subscriptions.map((id) => this.halts.awaitPause(id)),
+      ...(subscriptions.length > 0 ? [...after.groups.values()] : []).map((group) => this.#awaitFlows(group, after)),
+      ...connectors.map(({ pipeline }) => this.#awaitRestart(pipeline, after)),
+    ]);
+    return result;
+  }
+
+  #awaitFlows(group: Group, snapshot: Snapshot): Promise<void> {
+    const segments = shutOutSegmentsOf(group, snapshot);
+    const pipelines = group.pipelines.filter(({ partition }) => partition !== null);
+    return waitFor(() =>
+      pipelines
+        .flatMap(({ id }) => segments.map((segment) => this.board.progress(id, segment)))
+        .every((progress) => progress?.isEnded || progress?.halt?.token === PAUSE_TOKEN),
+    );
+  }
+
+  /** Once a later generation runs, it has claimed the checkpoint, which fences the earlier one. */
+  #awaitRestart(id: string, { connectors }: Snapshot): Promise<void> {
+    const wanted = connectors.get(id)?.generation ?? 0;
+    return waitFor(() => {
+      const { generation = -1, state, trouble } = this.board.connector(id) ?? {};
+      return generation >= wanted && (state !== 'opening' || trouble !== undefined);
+    });
+  }
+}

@@ -1,0 +1,72 @@
+import type { EntityManager } from 'typeorm';
+import { isAdmin, Refusal, type Caller, type Privacy } from '#control';
+import { suggest } from '#plan';
+import { StreamRow } from '../catalogue/entities.js';
+import type { Snapshot } from '../catalogue/snapshot.js';
+import { inputsOf, keyOf, resourceOfStream, type Resource } from './resources.js';
+
+/** What the request leaves out stays as it is, but opening something to all empties its list of readers. */
+export function privacyAfter(before: Privacy, request: Privacy): Privacy {
+  const kept = request.private === false ? undefined : before.readers;
+  return { private: request.private ?? before.private, readers: request.readers ?? kept };
+}
+
+/** A name that has never had a token is taken for a misspelling, since whoever got it later would be let in. */
+export function requireKnownOwner(name: string, member: string, caller: Caller, { tokens }: Snapshot): void {
+  const owners = tokens.map(({ definition }) => definition.owner);
+  if (owners.includes(name)) return;
+  // Only admins may list the owners.
+  const hint = isAdmin(caller) ? suggest(name, owners) : '';
+  throw new Refusal(400, `"${member}": no token has been made for "${name}".${hint}`, { member });
+}
+
+export function checkPrivacy(before: Privacy, after: Privacy, caller: Caller, snapshot: Snapshot): void {
+  const { readers = [] } = after;
+  if (readers.length > 0 && !after.private)
+    throw new Refusal(400, '"readers" needs "private", since all may read what is not private.', { member: 'readers' });
+  for (const reader of readers)
+    if (!before.readers?.includes(reader)) requireKnownOwner(reader, 'readers', caller, snapshot);
+}
+
+/** The owner's views of a resource, and their views of those. */
+function ownViewsOf(resource: Resource, snapshot: Snapshot): StreamRow[] {
+  const views = [...snapshot.streams.values()]
+    .filter(({ producer, settings }) => producer && settings.owner === resource.owner)
+    .map((row) => ({
+      row,
+      key: keyOf(resourceOfStream(row)),
+      inputs: inputsOf(resourceOfStream(row), snapshot).map(keyOf),
+    }));
+  const reached = new Set([keyOf(resource)]);
+  const found = new Set<StreamRow>();
+  for (const input of reached) {
+    for (const { row, key } of views.filter(({ inputs }) => inputs.includes(input))) {
+      reached.add(key);
+      found.add(row);
+    }
+  }
+  return [...found];
+}
+
+/**
+ * The views to hide when a resource becomes private, with their new settings. Others' views follow the resource by
+ * themselves, but its owner's have settings that count alone. So the same holds when a private one gets a new owner.
+ */
+export function viewsToHide(before: Resource, after: Resource, snapshot: Snapshot): StreamRow[] {
+  if (!after.private || (before.private && before.owner === after.owner)) return [];
+  return ownViewsOf(after, snapshot).flatMap((view) => {
+    const { private: wasPrivate, readers = [] } = view.settings;
+    const kept = readers.filter((reader) => after.readers?.includes(reader));
+    if (wasPrivate && kept.length === readers.length) return [];
+    return { ...view, settings: { ...view.settings, private: true, readers: kept } };
+  });
+}
+
+export async function hideViews(manager: EntityManager, views: readonly StreamRow[]): Promise<void> {
+  for (const { name, settings } of views) await manager.update(StreamRow, { name }, { settings });
+}
+
+/** As an answer's `hiddenViews`. */
+export function namesOf(views: readonly StreamRow[]): string[] | undefined {
+  return views.length > 0 ? views.map(({ name }) => name).sort() : undefined;
+}

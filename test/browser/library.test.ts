@@ -18,10 +18,12 @@ test('a catalogue and a region are uploaded and listed, and the sky plot draws t
     await button(page, 'Upload').click();
   };
   await upload('watched', 'name,ra,dec\nVela,128.8,-45.2\nCrab,83.6,22.0\n');
-  await sees(page.getByRole('table'), /watched\s+1\s+2\s+name, ra, dec/);
+  await sees(page.getByRole('table'), /watched\s+1\s+2\s+name, ra, dec.*all/s);
   await page.getByRole('link', { name: 'Regions' }).click();
+  await page.getByText('The hub has no region yet').waitFor();
+  await page.getByLabel('Privacy').selectOption('private');
   await upload('diamond', '0/4');
-  await sees(page.getByRole('table'), /diamond\s+1\s+moc\s+3,438 deg²/);
+  await sees(page.getByRole('table'), /diamond\s+1\s+moc\s+3,438 deg².*its owner private/s);
 
   await api.ok('PUT', '/v1/streams/s', {});
   await api.subscribe('for $s in stream("s")[sky:in-region(ra, dec, "diamond")] return $s');

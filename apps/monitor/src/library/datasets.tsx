@@ -2,9 +2,10 @@ import type { ReactNode } from 'react';
 import { api, ask, askAll } from '../api/client.js';
 import type { Catalog, Dataset, Region } from '../api/types.js';
 import { useResource } from '../hub/use-resource.js';
+import { audienceOf } from '../ui/audience.js';
 import { clip, formatBytes, formatCount, formatTime } from '../ui/format.js';
 import { Card, Empty, Table, Trouble } from '../ui/parts.js';
-import { FileField, NAME_FIELD, UploadForm, withFile } from './upload-form.js';
+import { FileField, NAME_FIELD, PrivacyField, privacyParameter, UploadForm, withFile } from './upload-form.js';
 
 const COLUMNS_CHARACTERS_MAX = 80;
 
@@ -36,6 +37,7 @@ function Datasets<Entry extends Dataset>({ collection, noun, fileLabel, columns,
               Size: ({ bytes }) => formatBytes(bytes),
               Subscriptions: ({ subscriptions }) => formatCount(subscriptions),
               Uploaded: ({ uploadedAt }) => formatTime(uploadedAt),
+              'Open to': (dataset) => audienceOf(dataset) ?? 'all',
             }}
           />
         )}
@@ -45,7 +47,7 @@ function Datasets<Entry extends Dataset>({ collection, noun, fileLabel, columns,
         <UploadForm
           action="Upload"
           onSubmit={async (text, file) => {
-            const path = api`${collection}/${text('name')}?filename=${file.name}`;
+            const path = api`${collection}/${text('name')}?filename=${file.name}` + privacyParameter(text);
             const { name, version, warnings } = await ask<Dataset>(path, withFile('PUT', file));
             renew();
             return { done: `"${name}" is stored as version ${version}.`, warnings };
@@ -56,6 +58,7 @@ function Datasets<Entry extends Dataset>({ collection, noun, fileLabel, columns,
             <input {...NAME_FIELD} />
           </label>
           <FileField label={fileLabel} />
+          <PrivacyField />
         </UploadForm>
       </Card>
     </>

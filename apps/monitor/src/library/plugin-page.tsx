@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { api } from '../api/client.js';
 import type { Plugin, PluginField, PluginLog } from '../api/types.js';
 import { useResource } from '../hub/use-resource.js';
+import { audienceOf } from '../ui/audience.js';
 import { formatCount, formatTime, pluginLabel } from '../ui/format.js';
 import { Badge, Card, Code, Facts, Table, Trouble } from '../ui/parts.js';
 
@@ -78,6 +79,7 @@ export function PluginPage({ plugin }: { readonly plugin: Plugin }): ReactNode {
         <Facts
           facts={{
             Published: `${formatTime(publishedAt)}, by ${publisher}`,
+            'Open to': audienceOf(plugin),
             Subscriptions: formatCount(subscriptions),
             Hash: <code>{hash}</code>,
             'To pin it': <code>declare namespace ext = "plugin:{label}";</code>,

@@ -6,7 +6,7 @@ import { hrefOf, replaceRoute, useRoute } from '../route.js';
 import { pluginLabel } from '../ui/format.js';
 import { Card, Trouble } from '../ui/parts.js';
 import { PluginPage } from './plugin-page.js';
-import { FileField, UploadForm, withFile } from './upload-form.js';
+import { FileField, PrivacyField, privacyParameter, UploadForm, withFile } from './upload-form.js';
 
 export function Plugins(): ReactNode {
   const { answer: plugins = [], problem, renew } = useResource(api`plugins`, { seconds: 5, load: askAll<Plugin> });
@@ -35,7 +35,7 @@ export function Plugins(): ReactNode {
           <UploadForm
             action="Publish"
             onSubmit={async (text, file) => {
-              const path = api`plugins?publisher=${text('publisher') || 'anonymous'}`;
+              const path = api`plugins?publisher=${text('publisher') || 'anonymous'}` + privacyParameter(text);
               const published = pluginLabel(await ask<Plugin>(path, withFile('POST', file)));
               renew();
               replaceRoute('library', 'plugins', published);
@@ -47,6 +47,7 @@ export function Plugins(): ReactNode {
               Publisher
               <input name="publisher" placeholder="anonymous" />
             </label>
+            <PrivacyField />
           </UploadForm>
         </Card>
       </div>

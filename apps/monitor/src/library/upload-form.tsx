@@ -55,6 +55,24 @@ export function FileField({ label }: { readonly label: string }): ReactNode {
   );
 }
 
+/** It can't open what is private, so that a new version doesn't do so by default. */
+export function PrivacyField(): ReactNode {
+  return (
+    <label>
+      Privacy
+      <select name="private">
+        <option value="">as it is (a new one is open to all)</option>
+        <option value="true">private</option>
+      </select>
+    </label>
+  );
+}
+
+/** What `PrivacyField` adds to the parameters of an upload. */
+export function privacyParameter(text: (name: string) => string): string {
+  return text('private') ? '&private=true' : '';
+}
+
 /** The hub tells the format by the file's name and content; what the browser guesses is often wrong. */
 export function withFile(method: string, file: File): RequestInit {
   return { method, body: file, headers: { 'content-type': 'application/octet-stream' } };

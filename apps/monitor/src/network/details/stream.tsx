@@ -4,8 +4,9 @@ import type { Description, Stream } from '../../api/types.js';
 import { useHub } from '../../hub/hub.js';
 import { useResource } from '../../hub/use-resource.js';
 import { hrefTo } from '../../selection.js';
+import { audienceOf } from '../../ui/audience.js';
 import { formatCount } from '../../ui/format.js';
-import { Badge, Code, Facts, Pending } from '../../ui/parts.js';
+import { Code, Facts, Pending } from '../../ui/parts.js';
 import { PathTable } from '../../workbench/path-table.js';
 import { Subscriptions } from './lists.js';
 
@@ -14,7 +15,7 @@ export function StreamDetails({ name }: { readonly name: string }): ReactNode {
   const { answer: stream, problem } = useResource<Stream>(api`streams/${name}`);
   const description = useResource<Description>(api`streams/${name}/description`, { seconds: 30 }).answer;
   if (!stream) return <Pending problem={problem} />;
-  const { owner, producer, readers = [] } = stream;
+  const { owner, producer } = stream;
   const canSeeProducer = soleOwner === undefined || overview.subscriptions.some(({ id }) => id === producer);
   return (
     <>
@@ -25,11 +26,7 @@ export function StreamDetails({ name }: { readonly name: string }): ReactNode {
             producer &&
             (canSeeProducer ? <a href={hrefTo('subscription', producer)}>a subscription</a> : 'a subscription'),
           Owner: owner,
-          'Open to': stream.private ? (
-            <>
-              {['its owner', ...readers].join(', ')} <Badge word="private" />
-            </>
-          ) : undefined,
+          'Open to': audienceOf(stream),
           Rate: stream.ended ? 'it has ended' : `${formatCount(history.at(-1)?.items.get(name) ?? 0)} items/s`,
           Accepted: formatCount(stream.accepted),
           Stored: formatCount(stream.stored),

@@ -9,6 +9,7 @@ import { AddDeliveryOrders1798761600000 } from './1798761600000-add-delivery-ord
 import { AddEncryption1798934400000 } from './1798934400000-add-encryption.js';
 import { AddPrivacyAndAudit1799020800000 } from './1799020800000-add-privacy-and-audit.js';
 import { KeyGroupsByOwner1799020900000 } from './1799020900000-key-groups-by-owner.js';
+import { AddStreamUnits1799200000000 } from './1799200000000-add-stream-units.js';
 
 /** The catalogue's versions, oldest first. A released migration is never edited. */
 export const MIGRATIONS = [
@@ -23,4 +24,5 @@ export const MIGRATIONS = [
   AddEncryption1798934400000,
   AddPrivacyAndAudit1799020800000,
   KeyGroupsByOwner1799020900000,
+  AddStreamUnits1799200000000,
 ];

@@ -30,6 +30,7 @@ import { RoutingService } from './routing/routing.service.js';
 import { StatisticsService } from './routing/statistics.service.js';
 import { TopologyService } from './routing/topology.service.js';
 import { StatementsService } from './statements/statements.service.js';
+import { StreamUnitsService } from './streams/stream-units.service.js';
 import { StreamsService } from './streams/streams.service.js';
 import { AdmissionQueue } from './subscriptions/admission-queue.js';
 import { AdmissionService } from './subscriptions/admission.service.js';
@@ -50,6 +51,7 @@ export type { OptimizerSettings };
     Catalogue,
     TopicsService,
     StreamsService,
+    StreamUnitsService,
     SubscriptionsService,
     StatusService,
     StallWatcher,

@@ -27,6 +27,7 @@ import { ExplainService } from './routing/explain.service.js';
 import { StatisticsService } from './routing/statistics.service.js';
 import { TopologyService } from './routing/topology.service.js';
 import { StatementsService } from './statements/statements.service.js';
+import { StreamUnitsService } from './streams/stream-units.service.js';
 import { StreamsService } from './streams/streams.service.js';
 import { SubscriptionsService } from './subscriptions/subscriptions.service.js';
 
@@ -37,6 +38,7 @@ export class RequestsController {
 
   constructor(
     streams: StreamsService,
+    units: StreamUnitsService,
     subscriptions: SubscriptionsService,
     network: NetworkService,
     topology: TopologyService,
@@ -61,6 +63,7 @@ export class RequestsController {
       listStreams: ({ caller, ...page }) => streams.list(page, caller),
       noteStreamEnd: () => Promise.resolve(),
       deleteStream: ({ name, caller }) => streams.delete(name, caller),
+      settleUnits: ({ topic, declarations }) => units.settle(topic, declarations),
       getStatistics: ({ name, caller }) => statistics.get(name, caller),
       putStatistics: (request) => statistics.put(request.name, request.statistics, request.isFixed, request.caller),
       explain: ({ request, caller }) => subscriptions.explain(request, caller),

@@ -3,7 +3,8 @@ import { Injectable } from '@nestjs/common';
 import { Semaphore } from 'async-mutex';
 import { Subject } from 'rxjs';
 import { SENDING_GRACE_MS } from '#connectors';
-import { OptimizerClient, type ConnectorSpec, type Orders } from '#control';
+import type { Surroundings } from '#connectors';
+import { OptimizerClient, unitsAdmission, type ConnectorSpec, type Orders } from '#control';
 import { Log } from '#log';
 import { ConnectorRunner } from './connector-runner.js';
 import { PeerSettings } from './peer-settings.js';
@@ -32,7 +33,12 @@ export class ConnectorsService {
 
   follow(assigned: NonNullable<Orders['connectors']>): void {
     const { folders, schemas, logger } = this.settings;
-    const surroundings = { log: this.log, folders, schemas };
+    const surroundings: Surroundings = {
+      log: this.log,
+      folders,
+      schemas,
+      unitsAdmissionOf: (topic) => unitsAdmission(this.optimizer, topic),
+    };
     const former = new Map(this.runners.map((runner) => [runner.id, runner]));
     this.#runners.keep(assigned);
     for (const own of assigned.filter(({ id }) => !this.#runners.get(id))) {

@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import type { DeliveryTallies, SourceTally } from '#control';
-import type { SchemaSource } from '#formats';
+import type { AdmitUnits, SchemaSource } from '#formats';
 import type { Log } from '#log';
 
 const WARNINGS_MAX = 10;
@@ -12,6 +12,8 @@ export interface Surroundings {
   readonly folders: readonly string[];
   /** For framed Avro from a source without a registry of its own. */
   readonly schemas?: SchemaSource;
+  /** For what a source writes to the stream with this topic. */
+  readonly unitsAdmissionOf: (topic: string) => AdmitUnits;
 }
 
 /** A source, or deliveries. After a failure it is spent: its memory may be ahead of its checkpoint. */

@@ -11,4 +11,5 @@ export * from './plugins.js';
 export * from './refusal.js';
 export * from './resources.js';
 export * from './secret-key.js';
+export * from './settled-units.js';
 export * from './statements.js';

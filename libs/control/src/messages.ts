@@ -1,3 +1,4 @@
+import type { UnitDeclaration } from '#formats';
 import type { Assignment, Member, Membership, Routes } from '#pipeline';
 import type { DatasetKind, DatasetName, Traffic } from '#plan';
 import type { Link, Statistics } from '#planner';
@@ -124,6 +125,8 @@ export interface OptimizerApi {
   /** A gateway ends a stream by itself, and says so for the audit log. */
   noteStreamEnd(request: By<{ name: string }>): Promise<void>;
   deleteStream(request: By<{ name: string }>): Promise<void>;
+  /** Adds the declarations to those of the stream with this topic, unless one disagrees. Returns all that hold. */
+  settleUnits(request: { topic: string; declarations: readonly UnitDeclaration[] }): Promise<UnitDeclaration[]>;
   getStatistics(request: By<{ name: string }>): Promise<StatisticsInfo>;
   putStatistics(request: By<{ name: string; statistics: Statistics; isFixed: boolean }>): Promise<StatisticsInfo>;
   explain(request: By<{ request: SubscriptionRequest }>): Promise<Explanation>;

@@ -1,14 +1,16 @@
 import { setImmediate } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { createPartitioner, wantedForKey } from '#connectors';
-import { Refusal, type Caller, type StreamInfo } from '#control';
+import { OptimizerClient, Refusal, unitsAdmission, type Caller, type StreamInfo } from '#control';
 import {
+  admitted,
   CHUNK_BYTES,
   EVERYTHING,
   MEDIA_TYPES,
   MEGABYTE,
   optionsOfContentType,
   readInput,
+  type AdmitUnits,
   type Part,
   type ReadOptions,
   type Wanted,
@@ -31,6 +33,7 @@ const ITEMS_MAX = 10_000_000;
 /** Real items zip by a factor of some tens. Padding reaches 1,000, and would take seconds to reach the limit on size. */
 const EXPANSION = { factorMax: 500, fromBytes: 16 * MEGABYTE };
 const TURN_MS = 20;
+const CACHED_STREAMS_MAX = 10_000;
 
 export interface Upload {
   readonly caller: Caller;
@@ -75,9 +78,12 @@ function checkCount(items: number): void {
 @Injectable()
 export class IngestService {
   #heldBytes = 0;
+  /** By topic. */
+  readonly #admissions = new Map<string, AdmitUnits>();
 
   constructor(
     private readonly streams: StreamsService,
+    private readonly optimizer: OptimizerClient,
     private readonly log: Log,
     private readonly metrics: Metrics,
     private readonly settings: GatewaySettings,
@@ -88,7 +94,7 @@ export class IngestService {
     return this.#holding(name, upload, wantedForKey, async (stream, parts, size) => {
       const partitionRows = createPartitioner(stream);
       const [records, warnings] = [[] as Append['records'][number][], [] as string[]];
-      for await (const part of parts) {
+      for await (const part of admitted(parts, SOURCE, this.#admissionOf(stream))) {
         warnings.push(...part.notes);
         partitionRows(part.batch).forEach((rows, partition) => {
           for (const document of part.documents({ rows }))
@@ -126,6 +132,13 @@ export class IngestService {
   async end(name: string, caller: Caller): Promise<void> {
     const stream = await this.streams.writable(name, caller);
     await this.#write(stream, caller, () => this.log.end(stream.topic));
+  }
+
+  #admissionOf({ topic }: StreamInfo): AdmitUnits {
+    if (this.#admissions.size > CACHED_STREAMS_MAX) this.#admissions.clear();
+    const admit = this.#admissions.get(topic) ?? unitsAdmission(this.optimizer, topic);
+    this.#admissions.set(topic, admit);
+    return admit;
   }
 
   /** Reads an upload within the limits on what the gateway holds. */

@@ -18,7 +18,8 @@ type Unlogged =
   | 'pluginLog'
   | 'pluginPackage'
   | 'prepareDataset'
-  | 'rejectsOf';
+  | 'rejectsOf'
+  | 'settleUnits';
 
 export type LoggedName = Exclude<RequestName, Unlogged>;
 

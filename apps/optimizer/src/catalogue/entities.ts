@@ -11,6 +11,7 @@ import type {
   StreamSettings,
   SubscriptionRequest,
 } from '#control';
+import type { UnitDeclaration } from '#formats';
 import type { Side, Succession } from '#pipeline';
 import type { DatasetKind, DatasetName, ExpectedColumn, Query } from '#plan';
 import type { Flow, Sink, Statistics } from '#planner';
@@ -28,6 +29,8 @@ export class StreamRow {
   @Column('text', { nullable: true }) rejects?: string | null;
   /** The owner of all its subscriptions since it last had none. Only then can its flows tell nothing of another's query. */
   @Column('text', { name: 'sole_subscriber', nullable: true }) soleSubscriber?: string | null;
+  /** The units and frames that its items have declared. Null until the first come. */
+  @Column('json', { nullable: true }) units?: UnitDeclaration[] | null;
 }
 
 /** The subscriptions and flows of one stream that have the same peer, requirements and plugins, and so can share pipelines. */

@@ -27,13 +27,18 @@ function feedOf(source: Source, context: FeedContext, { folders }: Surroundings)
   }
 }
 
-function readingOf({ source, stream }: SourceSpec, reach: Reach, { schemas }: Surroundings): MessageSettings {
+function readingOf(
+  { source, stream }: SourceSpec,
+  reach: Reach,
+  { schemas, unitsAdmissionOf }: Surroundings,
+): MessageSettings {
   const options = source.type === 'postgres' ? ({ format: 'json' } as const) : source.read;
   const registry = source.type === 'kafka' ? source.registry : undefined;
   return {
     options: { ...options, ...(stream.missing?.length && { missing: stream.missing }) },
     schema: declaredSchemaOf(stream, 'schema'),
     schemas: registry === undefined ? schemas : new SchemaRegistry(new URL(registry), reach.fetch),
+    admitUnits: unitsAdmissionOf(stream.topic),
     wanted: wantedForKey(stream, source.once && [source.once.key]),
   };
 }

@@ -137,6 +137,30 @@ test.each([
   return expectRows(handMadeFits(cards, Buffer.from('abcdef')), [{ column1 }]);
 });
 
+describe.each([
+  ['a binary table', { NAXIS1: 2, TFORM1: "'2A'" }, 'ok\xc5s'],
+  ['an ASCII table', { XTENSION: "'TABLE'", NAXIS1: 2, TBCOL1: 1, TFORM1: "'A2'" }, 'ok\xc5s'],
+  ['a heap', { NAXIS1: 8, PCOUNT: 4, TFORM1: "'PA'" }, '\0\0\0\x02\0\0\0\0\0\0\0\x02\0\0\0\x02ok\xc5s'],
+])('a string of %s that is not UTF-8', (_, cards, data) => {
+  const file = handMadeFits({ ...cards, NAXIS2: 2, TTYPE1: "'name'" }, Buffer.from(data, 'latin1'));
+
+  test('is refused with its row', async () => {
+    expect(await errorOf('a.fits', file)).toContain(
+      'in row 2, "name" is neither ASCII nor UTF-8. Give the option encoding',
+    );
+  });
+
+  test('is read with the option encoding, also once it is stored', async () => {
+    const { parts } = await read('a.fits', file, { options: { encoding: 'latin1' } });
+    const stored = parts.flatMap((part) => [...part.documents()]).map((document) => decodeDocument(document, 'stored'));
+    expect(objectsOf(stored)).toEqual([{ name: 'ok' }, { name: 'Ås' }]);
+  });
+
+  test('still opens if an earlier release has stored it', () => {
+    expect(decodeDocument({ options: { format: 'fits' }, bytes: file }, 'stored')).toHaveLength(2);
+  });
+});
+
 describe('truth values', () => {
   const logicals = (bytes: Buffer) => handMadeFits({ NAXIS1: 1, NAXIS2: bytes.length, TFORM1: "'L'" }, bytes);
 

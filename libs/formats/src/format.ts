@@ -43,7 +43,7 @@ export interface Reading {
   readonly passesFor?: string;
   /** First bytes that suggest the format, where the extension says nothing. */
   readonly opening?: RegExp;
-  /** No encoding applies to it. */
+  /** It is not text, so it is never turned into UTF-8 as a whole. */
   readonly isBinary?: boolean;
   /** An input can be cut off in the middle of an item, and still look whole. */
   readonly isPlainTable?: boolean;

@@ -97,7 +97,8 @@ async function* readAsItIs(input: Input, itemName?: string): AsyncGenerator<Part
   const encoding = otherEncodingOf(input, written[0]);
   const [opening, chunks] = encoding === undefined ? written : await peek(asUtf8(written[1], encoding));
   const reader = readerOf(recognizeFormat(source, opening, options.format), source);
-  const parts = reader.read(counted(chunks, input), { ...input, options: { ...options, encoding }, schema, itemName });
+  const own = { ...options, encoding: encoding ?? options.encoding };
+  const parts = reader.read(counted(chunks, input), { ...input, options: own, schema, itemName });
   for await (const part of parts)
     yield partIgnoring(options.missing?.length ? withSentinels(part, options.missing) : part, options);
 }

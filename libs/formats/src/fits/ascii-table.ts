@@ -1,4 +1,4 @@
-import { isAscii } from 'node:buffer';
+import { isAscii, isUtf8 } from 'node:buffer';
 import { formatNumeric, type Field } from '#batch';
 import { isTooDense, TOO_DENSE } from '../density.js';
 import { INPUT_LIMITS, MEGABYTE } from '../limits.js';
@@ -8,6 +8,7 @@ import { paddingStart, RowError, TextColumn, TextRows } from '../table/text-rows
 import { readDeclaration, readScaling } from './fits-column.js';
 import { frameRows } from './fits-frame.js';
 import { FitsError, type FitsHeader } from './fits-header.js';
+import { notUtf8, type FitsText } from './fits-text.js';
 import type { Scaling } from './fits-values.js';
 
 const INT32_DIGITS = 9;
@@ -23,6 +24,7 @@ function declaredType(code: string, width: number, { scale, zero, wholeZero }: S
 /** A column of an ASCII table. */
 class AsciiField {
   readonly column: TextColumn;
+  readonly #name: string;
   readonly #offset: number;
   readonly #width: number;
   /** The digits after the decimal point, in a number that is written without one. */
@@ -30,7 +32,11 @@ class AsciiField {
   readonly #scaling: Scaling | undefined;
   readonly #blank: string | undefined;
 
-  constructor(header: FitsHeader, number: number) {
+  constructor(
+    header: FitsHeader,
+    number: number,
+    private readonly text: FitsText,
+  ) {
     const form = header.text(`TFORM${number}`) ?? '';
     const [, code, width, decimals = '0'] = /^([AIFED])(\d+)(?:\.(\d+))?$/.exec(form.toUpperCase()) ?? [];
     if (code === undefined)
@@ -43,13 +49,15 @@ class AsciiField {
     this.#decimals = 'FED'.includes(code) ? Number(decimals) : 0;
     this.#scaling = code === 'A' || (scaling.scale === 1 && scaling.zero === 0) ? undefined : scaling;
     this.#blank = header.text(`TNULL${number}`);
+    const declaration = readDeclaration(header, number);
+    this.#name = declaration.name;
     this.column = new TextColumn({
-      ...readDeclaration(header, number),
+      ...declaration,
       declared: declaredType(code, this.#width, scaling),
     });
   }
 
-  add(rows: TextRows, rowStart: number, isPageAscii: boolean): void {
+  add(rows: TextRows, rowStart: number, isPageAscii: boolean, row: number): void {
     const { bytes } = rows.page;
     const { column } = this;
     const fieldStart = rowStart + this.#offset;
@@ -59,8 +67,10 @@ class AsciiField {
     if (start === end || (end - start === this.#blank?.length && bytes.toString('latin1', start, end) === this.#blank))
       return rows.addRange(column, end, end);
     // A cell that stays in the page must be UTF-8.
-    if (column.type === 'string' && !isPageAscii)
-      return rows.addTexts(column, [bytes.toString('utf8', fieldStart, end)]);
+    if (column.type === 'string' && !isPageAscii) {
+      if (this.text.needsCheck && !isUtf8(bytes.subarray(fieldStart, end))) throw notUtf8(this.#name, row);
+      return rows.addTexts(column, [this.text.decode(bytes, fieldStart, end)]);
+    }
     if (column.type === 'string') return rows.addRange(column, fieldStart, end);
     const point = end - this.#decimals - 1;
     const isAsWritten = this.#decimals === 0 || (point >= start && bytes[point] === 0x2e);
@@ -87,10 +97,14 @@ export class AsciiTable {
   readonly #fields: AsciiField[] = [];
   readonly #rowBytes: number;
 
-  constructor(private readonly header: FitsHeader) {
+  constructor(
+    private readonly header: FitsHeader,
+    text: FitsText,
+  ) {
     this.rowCount = header.count('NAXIS2');
     this.#rowBytes = header.count('NAXIS1');
-    for (let number = 1; number <= header.count('TFIELDS'); number++) this.#fields.push(new AsciiField(header, number));
+    for (let number = 1; number <= header.count('TFIELDS'); number++)
+      this.#fields.push(new AsciiField(header, number, text));
     if (this.rowCount > 0 && this.#fields.length * this.#rowBytes === 0)
       throw new FitsError('the table has rows, but no columns.');
     if (isTooDense(this.#fields.length, this.#rowBytes)) throw new FitsError(`a row ${TOO_DENSE}.`);
@@ -107,7 +121,7 @@ export class AsciiTable {
     try {
       for (; this.rowsRead < this.rowCount && at + this.#rowBytes <= page.end; this.rowsRead++) {
         rows.startRow();
-        for (const field of this.#fields) field.add(rows, at, isPageAscii);
+        for (const field of this.#fields) field.add(rows, at, isPageAscii, this.rowsRead);
         rows.endRow(at, (at += this.#rowBytes));
       }
       return at;

@@ -4,6 +4,7 @@ import type { Page } from '../page.js';
 import { FitsColumn, readDimensions } from './fits-column.js';
 import { FitsError, textCards, valueCard, type FitsHeader } from './fits-header.js';
 import { FitsTable } from './fits-table.js';
+import type { FitsText } from './fits-text.js';
 
 /** STIL marks its column-oriented files in the primary header, or only by naming the class that wrote the table. */
 export function isColfits(header: FitsHeader, primary: FitsHeader): boolean {
@@ -21,7 +22,7 @@ export class ColfitsTable {
   /** The bytes that each column has in a row. */
   readonly #widths: number[] = [];
 
-  constructor(header: FitsHeader) {
+  constructor(header: FitsHeader, text: FitsText) {
     this.#bytes = header.count('NAXIS1');
     if (this.#bytes > INPUT_LIMITS.itemBytes)
       throw new FitsError(
@@ -30,7 +31,7 @@ export class ColfitsTable {
     const rowCount = readDimensions(header, 1)?.at(-1) ?? 0;
     const cards: string[] = [];
     for (let number = 1; number <= header.count('TFIELDS'); number++) {
-      const column = new FitsColumn(header, number, 0);
+      const column = new FitsColumn(header, number, 0, text);
       const dimensions = readDimensions(header, number) ?? [];
       const count = dimensions.pop();
       const elements = dimensions.reduce((product, length) => product * length, 1);
@@ -47,6 +48,7 @@ export class ColfitsTable {
       throw new FitsError(`the columns take ${rowBytes * rowCount} bytes, but NAXIS1 gives them ${this.#bytes}.`);
     this.#rows = new FitsTable(
       header.withCards([valueCard('NAXIS1', rowBytes), valueCard('NAXIS2', rowCount), ...cards]),
+      text,
     );
   }
 

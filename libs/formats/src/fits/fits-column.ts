@@ -2,6 +2,7 @@ import { TEXT_TOKENS, type Label, type Outline } from '#batch';
 import { framing } from '../coordinates/coordinate-system.js';
 import { FitsError, parseNumber, type FitsHeader } from './fits-header.js';
 import { readColumnSystem, readNaming } from './fits-systems.js';
+import { isUtf8String, type FitsText } from './fits-text.js';
 import {
   BIT_READERS,
   floatReader,
@@ -97,6 +98,7 @@ export class FitsColumn {
     number: number,
     /** Where it starts in a row. */
     readonly offset: number,
+    private readonly text: FitsText,
   ) {
     const form = header.text(`TFORM${number}`) ?? '';
     const [, repeat, pointer, code] = /^(\d*)([PQ]?)([LXABIJKEDCM])/.exec(form.toUpperCase()) ?? [];
@@ -131,6 +133,13 @@ export class FitsColumn {
     return this.#stringWidth ? Math.floor(elements / this.#stringWidth) : 1;
   }
 
+  /** Whether each string in a cell of this column is UTF-8. */
+  isUtf8(bytes: Buffer, start: number, end: number): boolean {
+    const width = this.#stringWidth ?? end - start;
+    for (let at = start; at < end; at += width) if (!isUtf8String(bytes, at, Math.min(end, at + width))) return false;
+    return true;
+  }
+
   /** Appends the values of `elements` elements that start at a byte offset. */
   addValues(elements: number, start: number, { nodes, slots }: Values): void {
     const code = this.code;
@@ -145,7 +154,7 @@ export class FitsColumn {
     const size = code === 'A' ? (this.#stringWidth ?? elements) : this.bytesOf(1) / (isComplex ? 2 : 1);
     const reader =
       code === 'A'
-        ? stringReader(size)
+        ? stringReader(size, this.text.decode)
         : code === 'L'
           ? LOGICAL_READER
           : ('BIJK'.includes(code) ? integerReader : floatReader)(size, this.#scaling);

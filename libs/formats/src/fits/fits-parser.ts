@@ -10,6 +10,7 @@ import { FitsError, FitsHeader, paddedToBlocks } from './fits-header.js';
 import { metadataBytesOf, systemsOfMetadata } from './fits-plus.js';
 import { withColumnSystems } from './fits-systems.js';
 import { FitsTable } from './fits-table.js';
+import { FitsText } from './fits-text.js';
 import { LaterUnits } from './later-units.js';
 
 type Table = FitsTable | AsciiTable | ColfitsTable;
@@ -54,7 +55,8 @@ export class FitsParser implements Parser {
   }
 
   frame(items: readonly Buffer[]): Document {
-    return { options: { format: 'fits' }, bytes: (this.#table as Table).frame(items) };
+    const { encoding } = this.options;
+    return { options: { format: 'fits', ...(encoding && { encoding }) }, bytes: (this.#table as Table).frame(items) };
   }
 
   sizeOf(row: Buffer): number {
@@ -91,8 +93,9 @@ export class FitsParser implements Parser {
   #open(declared: FitsHeader): Table {
     const [primary = declared] = this.#passed;
     const header = withColumnSystems(declared, primary, systemsOfMetadata(this.#metadata, this.#passed.length));
-    if (header.text('XTENSION') === 'TABLE') return new AsciiTable(header);
-    return isColfits(header, primary) ? new ColfitsTable(header) : new FitsTable(header);
+    const text = new FitsText(this.options);
+    if (header.text('XTENSION') === 'TABLE') return new AsciiTable(header, text);
+    return isColfits(header, primary) ? new ColfitsTable(header, text) : new FitsTable(header, text);
   }
 
   #isWanted(header: FitsHeader): boolean {

@@ -6,6 +6,7 @@ import { schemaOfTable } from '../table-schema.js';
 import { FitsColumn, pairMasks, type Values } from './fits-column.js';
 import { frameRows } from './fits-frame.js';
 import { FitsError, type FitsHeader } from './fits-header.js';
+import { notUtf8, type FitsText } from './fits-text.js';
 import { FitsCells, type Slot } from './fits-values.js';
 import { LogicalColumn } from './logical-column.js';
 
@@ -20,7 +21,7 @@ interface Layout {
 /** Where a column's elements are, from the start of the row. */
 type Locator = (column: FitsColumn) => [elements: number, offset: number];
 
-type CellVisitor = (bytes: Buffer, start: number, end: number) => void;
+type CellVisitor = (bytes: Buffer, start: number, end: number, row: number) => void;
 
 /** A binary table that is being read. */
 export class FitsTable {
@@ -33,16 +34,21 @@ export class FitsTable {
   /** Those that become fields. */
   readonly #shown: readonly FitsColumn[];
   readonly #logicals: ReadonlyMap<FitsColumn, LogicalColumn>;
+  /** The columns whose strings are checked. */
+  readonly #strings: readonly FitsColumn[];
   readonly #rowBytes: number;
   readonly #hasHeap: boolean;
   #heap: Buffer = Buffer.alloc(0);
 
-  constructor(private readonly header: FitsHeader) {
+  constructor(
+    private readonly header: FitsHeader,
+    text: FitsText,
+  ) {
     this.rowCount = header.count('NAXIS2');
     this.#rowBytes = header.count('NAXIS1');
     let width = 0;
     for (let number = 1; number <= header.count('TFIELDS'); number++) {
-      this.#columns.push(new FitsColumn(header, number, width));
+      this.#columns.push(new FitsColumn(header, number, width, text));
       width += this.#columns[number - 1].width;
     }
     if (width !== this.#rowBytes)
@@ -52,6 +58,7 @@ export class FitsTable {
     this.#logicals = new Map(
       this.#columns.filter(({ code }) => code === 'L').map((column) => [column, new LogicalColumn(column.name)]),
     );
+    this.#strings = text.needsCheck ? this.#columns.filter(({ code }) => code === 'A') : [];
     this.#hasHeap = this.#columns.some((column) => column.descriptorBytes);
     this.#requireWithinLimit(this.#hasHeap ? this.#tableBytes : width);
     this.#layout = this.#layOut((column) => [
@@ -75,15 +82,17 @@ export class FitsTable {
     const previewed = needsPreview ? Math.min(this.rowCount, Math.ceil(PREVIEW_BYTES / this.#rowBytes)) : 0;
     if (count < previewed && !page.isLast) return start;
     this.#respellLogicals(bytes, start, count, Math.min(count, previewed));
+    const bad = this.#findBadString(bytes, start, count);
     const rows = new RowList(count);
     page.extents.reserve(2 * count);
     let at = start;
-    for (; this.rowsRead < first + count; this.rowsRead++) {
+    for (; this.rowsRead < first + (bad?.row ?? count); this.rowsRead++) {
       rows.add(this.#layout.shape, at);
       page.extents.push(at);
       page.extents.push((at += this.#rowBytes));
     }
     page.batch = rows.toBatch(new FitsCells(bytes, this.#layout.slots), locate);
+    if (bad) throw notUtf8(bad.column.name, this.rowsRead);
     return at;
   }
 
@@ -145,6 +154,8 @@ export class FitsTable {
     this.#heap = page.bytes.subarray(heapStart, end);
     this.#requireBoundedArrays(page.bytes.subarray(start, rowsEnd));
     this.#respellLogicals(page.bytes, start, this.rowCount, this.rowCount);
+    const bad = this.#findBadString(page.bytes, start, this.rowCount);
+    if (bad) throw notUtf8(bad.column.name, bad.row);
     for (let at = start; this.rowsRead < this.rowCount; this.rowsRead++, at += this.#rowBytes) {
       const { shape, slots } = this.#layOut((column) => {
         if (!column.descriptorBytes) return [column.elements, column.offset];
@@ -168,16 +179,26 @@ export class FitsTable {
     }
   }
 
+  /** The first of `count` rows from `start` on that has a string which is not UTF-8. */
+  #findBadString(bytes: Buffer, start: number, count: number): { row: number; column: FitsColumn } | undefined {
+    let bad: { row: number; column: FitsColumn } | undefined;
+    for (const column of this.#strings)
+      this.#forEachCell(column, bytes, start, count, (cells, from, to, row) => {
+        if (row < (bad?.row ?? count) && !column.isUtf8(cells, from, to)) bad = { row, column };
+      });
+    return bad;
+  }
+
   /** Gives `visit` the bytes of a column's values in each of `count` rows from `start` on. */
   #forEachCell(column: FitsColumn, bytes: Buffer, start: number, count: number, visit: CellVisitor): void {
     const width = column.bytesOf(column.elements);
     for (let row = 0, at = start; row < count; row++, at += this.#rowBytes) {
       if (!column.descriptorBytes) {
-        visit(bytes, at + column.offset, at + column.offset + width);
+        visit(bytes, at + column.offset, at + column.offset + width, row);
         continue;
       }
       const [elements, offset] = this.#descriptor(bytes.subarray(at), column);
-      visit(this.#heap, offset, Math.min(this.#heap.length, offset + column.bytesOf(elements)));
+      visit(this.#heap, offset, Math.min(this.#heap.length, offset + column.bytesOf(elements)), row);
     }
   }
 

@@ -1,4 +1,5 @@
 import { formatNumeric, parseDouble, type ByteWriter, type Cells } from '#batch';
+import { decodeUtf8 } from './fits-text.js';
 import { viewOf } from './view-of.js';
 
 /** Reads one value at a byte offset. A missing one is NaN and "". */
@@ -71,7 +72,7 @@ export const BIT_READERS: readonly ValueReader[] = Array.from({ length: 8 }, (_,
 }));
 
 /** A string ends at its first NUL, and trailing blanks are padding. */
-export function stringReader(width: number): ValueReader {
+export function stringReader(width: number, decode = decodeUtf8): ValueReader {
   const endOf = (bytes: Buffer, at: number): number => {
     let end = at;
     while (end < at + width && bytes[end] !== 0) end++;
@@ -80,7 +81,7 @@ export function stringReader(width: number): ValueReader {
   };
   return {
     number: (bytes, at) => parseDouble(bytes, at, endOf(bytes, at)),
-    text: (bytes, at) => bytes.toString('utf8', at, endOf(bytes, at)),
+    text: (bytes, at) => decode(bytes, at, endOf(bytes, at)),
   };
 }
 

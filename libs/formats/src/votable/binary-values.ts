@@ -1,5 +1,5 @@
-import { isUtf8 } from 'node:buffer';
 import { parseNumeric, type ByteWriter, type Cells } from '#batch';
+import { isUtf8String } from '../fits/fits-text.js';
 import { BIT_READERS, floatReader, integerReader, stringReader } from '../fits/fits-values.js';
 import type { VotableField } from './votable-field.js';
 
@@ -34,11 +34,7 @@ const LONE_BIT = fromText((bytes, start) => String(bytes[start] !== 0));
 
 const CHARACTERS = fromText(
   (bytes, start, end) => stringReader(end - start).text(bytes, start),
-  (bytes, start, end) => {
-    let [at, seen] = [start, 0];
-    while (at < end && bytes[at] !== 0) seen |= bytes[at++];
-    return seen < 0x80 || isUtf8(bytes.subarray(start, at)) ? undefined : 'text that is neither ASCII nor UTF-8';
-  },
+  (bytes, start, end) => (isUtf8String(bytes, start, end) ? undefined : 'text that is neither ASCII nor UTF-8'),
 );
 
 const WIDE_CHARACTERS = fromText((bytes, start, end) => {

@@ -1,0 +1,37 @@
+import { isUtf8 } from 'node:buffer';
+import type { ReadOptions } from '../read-options.js';
+import { FitsError } from './fits-header.js';
+
+export function decodeUtf8(bytes: Buffer, start: number, end: number): string {
+  return bytes.toString('utf8', start, end);
+}
+
+/** How a table's strings become text. The standard allows only ASCII, but files have UTF-8 and older encodings too. */
+export class FitsText {
+  /** Whether strings have to be checked. Those of a stored document have been. */
+  readonly needsCheck: boolean;
+  readonly decode: typeof decodeUtf8;
+
+  constructor({ encoding, framed }: Pick<ReadOptions, 'encoding' | 'framed'>) {
+    const given = new TextDecoder(encoding);
+    // UTF-16 is meant for a folder's other files, since a string of FITS ends at a zero byte.
+    const decoder = given.encoding.startsWith('utf-') ? undefined : given;
+    this.needsCheck = !decoder && !framed;
+    this.decode = decoder ? (bytes, start, end) => decoder.decode(bytes.subarray(start, end)) : decodeUtf8;
+  }
+}
+
+/** Whether a string is UTF-8 up to its first NUL. */
+export function isUtf8String(bytes: Buffer, start: number, end: number): boolean {
+  let at = start;
+  let seen = 0;
+  while (at < end && bytes[at] !== 0) seen |= bytes[at++];
+  return seen < 0x80 || isUtf8(bytes.subarray(start, at));
+}
+
+/** `row` counts from 0. */
+export function notUtf8(column: string, row: number): FitsError {
+  return new FitsError(
+    `in row ${row + 1}, "${column}" is neither ASCII nor UTF-8. Give the option encoding, as in encoding=latin1.`,
+  );
+}

@@ -1,5 +1,5 @@
 import type { Batch } from '#batch';
-import { compileTexts } from '../../operators/src/key.js';
+import { compileTexts } from '#operators';
 import { compileItemPath } from '#query';
 
 export type ReadValue = (batch: Batch, row: number) => string;

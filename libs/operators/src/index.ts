@@ -10,6 +10,12 @@ export { Results, type ResultSink } from './route.js';
 export type { SpillStore } from './window/spill.js';
 export { SieveRunner } from './sieve/sieve-runner.js';
 export type { StateEntries } from './state.js';
-export { requireKnownPaths, requireUnambiguousPaths, unseenPathWarnings } from './unknown-paths.js';
+export {
+  requireKnownPaths,
+  requireResultPath,
+  requireUnambiguousPaths,
+  resultFieldsOf,
+  unseenPathWarnings,
+} from './unknown-paths.js';
 export { traceItem, type Condition } from './why/trace-item.js';
-export { compileKey } from './key.js';
+export { compileKey, compileTexts } from './key.js';

@@ -2,7 +2,7 @@ import type { Field } from '#batch';
 import { pathsIn } from '#connectors';
 import { Refusal, type Delivery } from '#control';
 import { declaredSchemaOf } from '#formats';
-import { requireResultPath, resultFieldsOf } from '../../../../libs/operators/src/unknown-paths.js';
+import { requireResultPath, resultFieldsOf } from '#operators';
 import { scanOf, type Query } from '#plan';
 import { compileItemPath } from '#query';
 import type { DeliveryRow } from '../catalogue/entities.js';

@@ -1,9 +1,9 @@
 import { tableFromIPC } from '@uwdata/flechette';
 import { packRows, unpackRows, type Batch } from '#batch';
-import { needOf } from '#containment';
+import { needOf, panesFor, remainderAfter } from '#containment';
 import { createWriter, type OutputFormat } from '#formats';
-import { SieveRunner } from '#operators';
-import { layoutOf } from '#plan';
+import { QueryRunner, SieveRunner } from '#operators';
+import { layoutOf, type Query } from '#plan';
 import { compileQuery } from '#query';
 import { Driver, load, type Loaded } from '../sql/support.js';
 import { array, container, record } from './support/avro-files.js';
@@ -167,6 +167,42 @@ test('arrays in an array make one list, to which the empty ones add nothing', as
 test('a column that began as text takes a later list as JSON', async () => {
   const batches = [...(await batchesOf('a.json', '{"a": null}')), ...(await batchesOf('a.json', '{"a": [1, "b"]}'))];
   expect(arrowColumns(await liveTable('arrow', batches, 'SELECT a FROM s')).a.values).toEqual([null, '[1,"b"]']);
+});
+
+describe("a window's", () => {
+  const perItem = (column: string) => `for $w in stream("s") |count 1| return <r><x>{ ${column} }</x></r>`;
+
+  test.each([
+    ['avg($w/flux)', 'float64', [null, 100, 2.5]],
+    ['max($w/mag)', 'float32', [null, 18, 19.5]],
+    ['min($w/h/band)', 'int32', [null, 1, 1]],
+    ['sum($w/h/band)', 'int64', [0n, 1n, 3n]],
+    ['count($w/flux)', 'int64', [0n, 1n, 1n]],
+  ])('%s has the type %s', async (column, type, values) => {
+    await expectColumn(await alertsIn('avro'), perItem(column), 'x', type, values);
+  });
+
+  function typesOf(query: Query, results: Batch) {
+    const writer = createWriter('arrow', layoutOf(query), { isLive: true });
+    const columns = arrowColumns(Buffer.concat([writer.write(results), ...writer.close()]));
+    return Object.values(columns).map(({ type }) => type);
+  }
+
+  test('types are the same when it is merged from shared panes', async () => {
+    const [alert] = await alertsIn('avro');
+    const query = compileQuery(perItem('sum($w/id)'));
+    const panes = panesFor(compileQuery(perItem('avg($w/id)')))!;
+    const merging = new QueryRunner(remainderAfter(panes, query)!);
+    expect(typesOf(query, await merging.push(await new QueryRunner(panes).push(alert)))).toEqual(['int64']);
+  });
+
+  test('types outlast a restart', async () => {
+    const batches = await alertsIn('avro');
+    const driver = new Driver('SELECT max(id), min(h.band) FROM s', [{ ...streamOf(batches), batches }]);
+    await driver.push(0, batches[0]);
+    driver.restart();
+    expect(typesOf(driver.query, await driver.runner.end())).toEqual(['int32', 'int32']);
+  });
 });
 
 test("a catalogue's columns have their types in a first result that matches no row", async () => {

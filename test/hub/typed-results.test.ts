@@ -108,7 +108,7 @@ test('followers get the types of the query and the schema, although the first re
   ]);
 });
 
-test.each(['SELECT * FROM %', 'SELECT ra AS alpha, t FROM %'])(
+test.each(['SELECT * FROM %', 'SELECT ra AS alpha, t FROM %', 'SELECT max(ra) AS ra, min(t) AS t FROM %'])(
   'a VOTable of %s has the COOSYS, TIMESYS and xtype that were published',
   async (query) => {
     const stream = `framed${query.length}`;

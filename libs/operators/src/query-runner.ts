@@ -41,6 +41,7 @@ import {
 } from './route.js';
 import { shareFilter } from './sharing.js';
 import type { StateEntries } from './state.js';
+import { WindowTypes } from './types/window-types.js';
 import { CountWindow } from './window/count-window.js';
 import { MemorySpillStore, type SpillStore } from './window/spill.js';
 import { StreamWindow } from './window/stream-window.js';
@@ -84,6 +85,7 @@ export class QueryRunner {
   readonly #hasOneFilter: boolean;
   /** By the start of their keys in a checkpoint. */
   readonly #stateful = new Map<string, Operator>();
+  readonly #windowTypes: WindowTypes[] = [];
   readonly #finiteScans: Set<number>;
   readonly #spillStore: SpillStore;
   readonly #isPiped: boolean;
@@ -170,6 +172,7 @@ export class QueryRunner {
       operator.drainInto?.(own);
       if (own !== changes) for (const [key, value] of own) changes.set(prefix + key, value);
     }
+    for (const types of this.#windowTypes) types.drainInto(changes);
     for (const [key, part] of [
       ['problems', this.problems],
       ['leading', this.#leading],
@@ -199,16 +202,25 @@ export class QueryRunner {
       finiteInputs.push(routes.some((_, scan) => this.#finiteScans.has(first + scan)));
     }
     const operator = this.#create(stage, finiteInputs);
+    const types = stage.kind === 'window' ? this.#typesOf(stage) : undefined;
     return inputs.flatMap((routes, stream) => {
       const expressions = stage.kind === 'apply' ? stage.operands[stream] : expressionsOf(stage);
       const before = [
         hasState(stage) ? REFUSE_CORRECTIONS : undefined,
         createIndexer(expressions, this.#scope, this.problems),
         createGatherer(expressions, this.#scope),
+        types?.before,
       ];
       const own: Route = [...before.flatMap((helper) => (helper ? [[helper, 0] as const] : [])), [operator, stream]];
-      return routes.map((route) => [...route, ...own]);
+      const after: Route = types ? [[types.after, 0]] : [];
+      return routes.map((route) => [...route, ...own, ...after]);
     });
+  }
+
+  #typesOf(window: Window): WindowTypes {
+    const types = new WindowTypes(window, this.#scope, `types ${this.#windowTypes.length}`, this.saved);
+    this.#windowTypes.push(types);
+    return types;
   }
 
   /** `finiteInputs` says for each of the stage's inputs whether it starts as finite. */

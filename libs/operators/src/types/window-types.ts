@@ -1,0 +1,113 @@
+import { shapeOf, type Label, type Shape } from '#batch';
+import { windowFields, type Window } from '#plan';
+import type { Scope } from '../expressions/scope.js';
+import type { Operator, Selection } from '../operator.js';
+import type { StateEntries } from '../state.js';
+import { declaredBy } from './conform.js';
+import { aggregatedValue, pickedValue } from './function-types.js';
+import { InferenceCache } from './inference-cache.js';
+import { Inference } from './inference.js';
+import { merged, typeOfNode, UNDECLARED_TEXT, type Piece } from './piece.js';
+import { reshaped } from './reshape.js';
+
+/** Items of one schema all give the same types, so a few of each batch are enough. */
+const ROWS_OBSERVED = 4;
+
+/** The type and declaration of the keys and aggregates in a window's rows, by their fields' names. It is plain data. */
+type FieldTypes = Readonly<Record<string, Piece | undefined>>;
+
+function inferFields({ keys, aggregates, isPartial }: Window, inference: Inference): FieldTypes {
+  const fields: Record<string, Piece> = {};
+  keys.forEach((key, index) => (fields[windowFields.key(index)] = pickedValue(inference.valueOf(key))));
+  aggregates.forEach(({ name, input }, index) => {
+    const value = inference.valueOf(input);
+    // A pane's state may serve several aggregates, so it has the type of their input.
+    fields[windowFields.aggregate(index)] = isPartial ? pickedValue(value) : aggregatedValue(name, value);
+  });
+  return fields;
+}
+
+/**
+ * Declares the types of a window's rows. A window keeps values without their declarations, so one operator notes those
+ * of the items on their way in, and another gives them to the rows on their way out.
+ */
+export class WindowTypes {
+  readonly #cache: InferenceCache<FieldTypes>;
+  /** What the query alone says. */
+  readonly #assumed: FieldTypes;
+  readonly #merged = new WeakSet<FieldTypes>();
+  #shapes = new WeakMap<Shape, Shape>();
+  #observed: FieldTypes;
+  #isChanged = false;
+
+  constructor(
+    plan: Window,
+    private readonly scope: Scope,
+    private readonly checkpointKey: string,
+    saved?: StateEntries,
+  ) {
+    const bound = { type: plan.window.over === 'count' ? 'int64' : 'float64' };
+    const bounds = {
+      [windowFields.start]: bound,
+      [windowFields.end]: bound,
+      [windowFields.revision]: { type: 'int64' },
+    };
+    this.#assumed = { ...bounds, ...inferFields(plan, new Inference({}, () => ({}))) };
+    this.#cache = new InferenceCache((inference) => inferFields(plan, inference));
+    this.#observed = (saved?.get(checkpointKey) as FieldTypes | undefined) ?? {};
+  }
+
+  readonly before: Operator = {
+    push: (input) => {
+      this.#observe(input);
+      return input;
+    },
+  };
+
+  readonly after: Operator = {
+    push: ({ batch, rows }) => ({
+      batch: reshaped(batch, (row) => this.#declared(batch.shape(row)), batch.shapes.length === 1),
+      rows,
+    }),
+  };
+
+  /** A restarted window may close before it gets another item, so checkpoints keep what has been observed. */
+  drainInto(changes: StateEntries): void {
+    if (this.#isChanged) changes.set(this.checkpointKey, this.#observed);
+    this.#isChanged = false;
+  }
+
+  #observe({ batch, rows }: Selection): void {
+    for (let i = 0; i < Math.min(rows.length, ROWS_OBSERVED); i++) {
+      const fields = this.#cache.of(batch, rows[i], this.scope.datasets);
+      if (this.#merged.has(fields)) continue;
+      this.#merged.add(fields);
+      for (const [name, piece] of Object.entries(fields)) if (piece) this.#note(name, piece);
+    }
+  }
+
+  #note(name: string, piece: Piece): void {
+    const known = this.#observed[name];
+    if (piece.type === UNDECLARED_TEXT || Object.keys(declaredBy(piece)).length === 0) return;
+    const { type, declaration } = merged(known ? [known, piece] : [piece]);
+    if (known && JSON.stringify(declaredBy({ type, declaration })) === JSON.stringify(declaredBy(known))) return;
+    this.#observed = { ...this.#observed, [name]: { type, declaration } };
+    this.#shapes = new WeakMap();
+    this.#isChanged = true;
+  }
+
+  #declared(row: Shape): Shape {
+    let shape = this.#shapes.get(row);
+    if (shape) return shape;
+    const additionTo = (field: Shape): Partial<Label> => {
+      const { name } = field.label;
+      return declaredBy(this.#observed[name] ?? this.#assumed[name] ?? {}, typeOfNode(field));
+    };
+    shape = shapeOf({
+      ...row.label,
+      children: row.children.map((field) => ({ ...field.outline(), ...additionTo(field) })),
+    });
+    this.#shapes.set(row, shape);
+    return shape;
+  }
+}

@@ -1,18 +1,33 @@
 import { symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { fill } from '../formats/support/avro-files.js';
 import { scratchFolder, starglobe } from '../support/command.js';
 
 const [nights, links, queries] = [scratchFolder(), scratchFolder(), scratchFolder()];
 
-test('a column that a later file spells in another case is named', async () => {
+test('a column that a later file spells in another case is refused, unless the query reads both', async () => {
   writeFileSync(join(nights, '1.csv'), 'ra,Bmag,bmag\n1,2,3\n');
   writeFileSync(join(nights, '2.csv'), 'ra,bmag,Bmag\n4,5,6\n');
   writeFileSync(join(nights, '3.csv'), 'RA,Bmag,bmag\n7,8,9\n');
   const run = (query: string) => starglobe(['run', '-e', query, '--stream', `s=${nights}`]);
-  expect((await run('stream("s")[Bmag < bmag]/ra')).stderr).toMatch(
-    /^warning: .*some items have "RA" in place of "ra".*\n$/,
-  );
+  expect(await run('stream("s")[Bmag < bmag]/ra')).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/^error: .*some items have "RA" in place of "ra"/),
+  });
+  for (const query of ['SELECT ra FROM s', 'for $p in stream("s") return <r><ra>{data(($p/ra, $p/RA))}</ra></r>']) {
+    const { status, stdout } = await run(query);
+    expect([status, stdout.match(/\d/g)?.slice(-3)]).toEqual([0, ['1', '4', '7']]);
+  }
   expect((await run('stream("s")[Bmag < bmag]/bmag')).stderr).toBe('');
+});
+
+test('a name without quotes is refused once its other spelling turns out to be another column', async () => {
+  const files = { '1.ndjson': '{"bmag": 1}', '2.ndjson': '{"bmag": 2, "Bmag": 3}\n{"Bmag": 4}' };
+  const stream = `s=${fill(scratchFolder(), files)}`;
+  expect(await starglobe(['run', '-e', 'SELECT bmag FROM s', '--stream', stream])).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('write the name in quotes'),
+  });
 });
 
 test('a broken link is not called missing', async () => {

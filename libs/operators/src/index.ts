@@ -12,6 +12,7 @@ export { SieveRunner } from './sieve/sieve-runner.js';
 export type { StateEntries } from './state.js';
 export {
   requireKnownPaths,
+  requireOneSpelling,
   requireResultPath,
   requireUnambiguousPaths,
   resultFieldsOf,

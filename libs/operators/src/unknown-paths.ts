@@ -38,6 +38,11 @@ interface UnknownPath {
   readonly at?: Place;
 }
 
+interface SpellingDoubt extends UnknownPath {
+  /** The name's other spelling, if the query may have missed that one, or have taken it for this one. */
+  readonly confusedWith?: string;
+}
+
 function below(from: readonly Field[], axis: Step['axis']): readonly Field[] {
   if (axis === 'child' && from.length === 1) return from[0].children;
   const found = new Set(from.flatMap((field) => field.children));
@@ -72,7 +77,7 @@ function hintFor(step: Step, from: readonly Field[], known: readonly string[]): 
 class PathChecker {
   readonly unknown = new Map<string, UnknownPath>();
   /** Names that turn out to have several spellings. */
-  readonly doubts = new Map<string, UnknownPath>();
+  readonly doubts = new Map<string, SpellingDoubt>();
   /** Why a name is refused that a schema gives to several fields. */
   ambiguity: Pick<UnknownPath, 'detail' | 'at'> | undefined;
   readonly #variables = new Map<number, Reach>();
@@ -273,8 +278,8 @@ class PathChecker {
   #doubtSpelling({ name, isRespelt }: Field, siblings: readonly Field[], { at }: Step): void {
     const isTwin = (field: Field): boolean => field.name !== name && field.name.toLowerCase() === name.toLowerCase();
     const other = siblings.find((field) => (isRespelt || field.isRespelt) && isTwin(field));
-    const detail = `some items have "${other?.name}" in place of "${name}", and that was not read. If they are one, spell them alike.`;
-    if (other) this.doubts.set(name, { name, detail, at });
+    const detail = `some items have "${other?.name}" in place of "${name}", which this name doesn't read. If they are one, spell them alike or name both.`;
+    if (other) this.doubts.set(name, { name, detail, at, confusedWith: other.name });
   }
 
   #noteAmbiguity(candidates: readonly Field[], { name, anyCase, at }: Step): void {
@@ -298,7 +303,8 @@ class PathChecker {
       const other = candidates.find((field) => field.name !== name && field.name.toLowerCase() === name.toLowerCase());
       const detail = `"${name}" or "${other?.name}" was read, whichever an item had. If they differ, write the name in quotes.`;
       const reach = this.#follow(from, { ...step, name, anyCase: false });
-      if (other) this.doubts.set(name, { name, detail, at: step.at });
+      const areOne = other?.isRespelt === true || reach?.some(({ isRespelt }) => isRespelt) === true;
+      if (other) this.doubts.set(name, { name, detail, at: step.at, confusedWith: areOne ? undefined : other.name });
       return reach;
     }
     if (
@@ -346,6 +352,13 @@ function refuseAmbiguity({ ambiguity }: PathChecker): void {
 /** Throws a QueryError for a name that several of the fields seen so far share; by default, in the query's first stream. */
 export function requireUnambiguousPaths(query: Query, seen: readonly Field[], stream?: string): void {
   refuseAmbiguity(checkPaths(query, seen, stream));
+}
+
+/** Throws a QueryError for a name that the items spell in two ways, where that may change the results. */
+export function requireOneSpelling(query: Query, seen: readonly Field[], stream: string): void {
+  const { doubts } = checkPaths(query, seen, stream);
+  for (const { detail, at, confusedWith } of doubts.values())
+    if (confusedWith !== undefined && !doubts.has(confusedWith)) throw new QueryError(`In "${stream}", ${detail}`, at);
 }
 
 /** Throws a QueryError for a path that a stream's schema rules out. */

@@ -5,6 +5,7 @@ import {
   describeProblem,
   QueryIndex,
   requireKnownPaths,
+  requireOneSpelling,
   requireUnambiguousPaths,
   unseenPathWarnings,
   type Datasets,
@@ -82,6 +83,12 @@ function feederOf(stream: Stream, runs: readonly Run[], datasets: Datasets): (ba
   };
 }
 
+function requireOneSpellingOfNames(readings: readonly Reading[], jobs: readonly Job[]): void {
+  for (const { stream, structure } of readings)
+    for (const { source, query } of jobs)
+      blaming(source, () => requireOneSpelling(query, structure.items, stream.name));
+}
+
 function report(readings: readonly Reading[], runs: readonly Run[]): void {
   for (const { stream, structure } of readings)
     if (structure.items.length === 0) warn(`the stream "${stream.name}" has no items.`);
@@ -121,5 +128,6 @@ export async function runPass(jobs: readonly Job[], datasets: Datasets, host?: P
     spill.close();
     for (const run of runs) await run.close();
   }
+  requireOneSpellingOfNames(readings, jobs);
   report(readings, runs);
 }

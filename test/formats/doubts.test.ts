@@ -21,6 +21,7 @@ const DOUBTS: [string, number, Record<string, string[]>][] = [
     2,
     { 'header-line=1': ['t [s]|f [counts]', '1|2'], 'header-line=2': ['s|counts', '1|2'] },
   ],
+  ['a,n\n,-\nx,1\n', 2, { 'units-line=2': ['a|n', 'x|1'], 'units-line=none': ['a|n', '|-', 'x|1'] }],
   ['x,05:34:31\ny,08:35:20\n', 1, { 'header-line=none': ['column1|column2', 'x|05:34:31', 'y|08:35:20'] }],
   ['x,2024-03-01\ny,2024-03-02\n', 1, { 'header-line=none': ['column1|column2', 'x|2024-03-01', 'y|2024-03-02'] }],
   ['x,n/a\ny,1\n', 1, { 'header-line=none': ['column1|column2', 'x|n/a', 'y|1'] }],
@@ -84,6 +85,7 @@ test.each<[string, string[], ReadOptions?]>([
   ['a,n\nx,1\ny,2\n,7\n', ['a|n', 'x|1', 'y|2', '|7']],
   ['a\tb\n1,234,567\t2\n1,200\t3\n', ['a|b', '1234567|2', '1200|3']],
   ['a;b\n1.234,5;1.200\n', ['a|b', '1234.5|1200']],
+  ['a;b\n1\u00a0200;0,5\n12 400,5;2\n', ['a|b', '1200|0.5', '12400.5|2']],
   ['a;ra\nx;83.633\n', ['a|ra', 'x|83.633']],
   ['mag;ngc\n8.4;5183,5184\n9.5;281\n', ['mag|ngc', '8.4|5183,5184', '9.5|281']],
   ['a,b\n# 1,2\n#see below\n3,4\n', ['a|b', '3|4']],
@@ -93,11 +95,11 @@ test.each<[string, string[], ReadOptions?]>([
 
 test("the first release's documents keep all their rows as they were read", () => {
   const options = { format: 'csv', delimiter: 'space', decimal: 'point', 'header-line': '1' } as const;
-  const bytes = Buffer.from('"a" "b"\n"---" "---"\n--- ---\nM 87\n\'x 1,200\nTotal 3\n');
+  const bytes = Buffer.from('"a" "b\\"\n"---" "---"\n--- ---\nM 87\n\'x 1,200\nTotal 3\n');
   expect(objectsOf([decodeDocument({ options, bytes }, 'stored')])).toEqual([
-    { a: '---', b: '---' },
-    { a: 'M', b: 87 },
-    { a: "'x", b: '1,200' },
-    { a: 'Total', b: 3 },
+    { a: '---', 'b\\': '---' },
+    { a: 'M', 'b\\': 87 },
+    { a: "'x", 'b\\': '1,200' },
+    { a: 'Total', 'b\\': 3 },
   ]);
 });

@@ -99,6 +99,9 @@ describe('CDS', () => {
     [`${STARS}${ROWS}Vega278.8125 60\n`, /line 14, column 11: "2" stands outside/],
     [`${STARS}${ROWS}${RULE}Sum 465.88\n`, /line 15, .* option footer/],
     [STARS.replace('F6.2', 'X6') + ROWS, /line 7, .* a format such as/],
+    [describing('a', '1-20002 10001I2 --- N x'), /more than 10000 columns/],
+    [STARS + RULE.repeat(1000), /more than 1000 sections/],
+    [describing('a', ...Array(5).fill('1-9 A9 --- N x')), /more than 4 times/],
     [STARS.slice(0, 250), /may be cut off/],
   ])('a fault is refused (%#)', async (content, message) => {
     expect((await tableOf(content)).error).toMatch(message);
@@ -154,6 +157,11 @@ describe('between spaces', () => {
       'rows that stand under the names by chance',
       'aaaa bbbb cccc\nCrab 2.25 3.25\nab 2 3.25\n',
       ['aaaa|bbbb|cccc', 'Crab|2.25|3.25', 'ab|2|3.25'],
+    ],
+    [
+      'a row that ignores the aligned columns',
+      `designation   ra      dec\n${'Crab          83.63   22.01\n'.repeat(20)}M 87 187.71   12.39\n`,
+      ['designation|ra|dec', ...Array(20).fill(CRAB), M87],
     ],
     ['a row of empty cells', '# a b\n1 "x, y"\n"" ""\n', ['a|b', '1|x, y', '|']],
     ['the option delimiter', 'band n flux\nM 87 1.5\n', ['band|n|flux', 'M|87|1.5'], { delimiter: 'space' }],

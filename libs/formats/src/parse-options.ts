@@ -13,7 +13,7 @@ const ALLOWED: Record<keyof ReadOptions, readonly string[] | Pick<RegExp, 'test'
   format: INPUT_FORMATS.map(({ name }) => name),
   delimiter: Object.keys(DELIMITERS),
   decimal: ['point', 'comma'],
-  thousands: ['point', 'comma', 'none'],
+  thousands: ['point', 'comma', 'space', 'none'],
   'header-line': LINE_OR_NONE,
   'units-line': LINE_OR_NONE,
   footer: /^\d{1,4}$/,

@@ -12,7 +12,7 @@ export interface ReadOptions {
   readonly delimiter?: keyof typeof DELIMITERS;
   readonly decimal?: 'point' | 'comma';
   /** The mark between a number's thousands. With `none`, a cell that has one is text. */
-  readonly thousands?: 'point' | 'comma' | 'none';
+  readonly thousands?: 'point' | 'comma' | 'space' | 'none';
   /** A line's number, or `none`. */
   readonly 'header-line'?: string;
   /** A line's number, or `none`. */

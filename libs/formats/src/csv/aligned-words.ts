@@ -44,6 +44,10 @@ export function alignWords(words: readonly Span[], columns: readonly Span[]): nu
   if (!found) return undefined;
   const followsClosely = (index: number): boolean =>
     index > 0 && index < words.length && words[index].start - words[index - 1].end === 1;
+  const outermost = (index: number, step: number): number => {
+    while (found[index + step] === found[index]) index += step;
+    return index;
+  };
   for (let first = 0; first < words.length; first++) {
     if (found[first] !== NO_COLUMN) continue;
     let next = first + 1;
@@ -52,14 +56,48 @@ export function alignWords(words: readonly Span[], columns: readonly Span[]): nu
     let joinsRight = followsClosely(next);
     if (joinsLeft && joinsRight) {
       // The widest cell of a column leaves one space on both sides. The table's justification then decides.
-      const [left, right] = [found[first - 1], found[next]];
-      joinsLeft =
-        words[found.indexOf(left)].start === columns[left].start && words[next].start === columns[right].start;
-      joinsRight =
-        words[first - 1].end === columns[left].end && words[found.lastIndexOf(right)].end === columns[right].end;
+      const left = columns[found[first - 1]];
+      const right = columns[found[next]];
+      joinsLeft = words[outermost(first - 1, -1)].start === left.start && words[next].start === right.start;
+      joinsRight = words[first - 1].end === left.end && words[outermost(next, 1)].end === right.end;
     }
     if (joinsLeft === joinsRight) return undefined;
     found.fill(found[joinsLeft ? first - 1 : next], first, next);
   }
   return found;
+}
+
+/** A column without dashes. Its cells start where its name does, or end where it does. */
+export interface JustifiedColumn extends Span {
+  readonly sides?: readonly (keyof Span)[];
+}
+
+/** For each column, the stretch of its words, if it has any. */
+function cellSpans(words: readonly Span[], found: readonly number[]): Map<number, Span> {
+  const cells = new Map<number, Span>();
+  words.forEach(({ start, end }, i) => cells.set(found[i], { start: cells.get(found[i])?.start ?? start, end }));
+  return cells;
+}
+
+/** As `alignWords`, but each cell must be flush with its column, if that has sides. */
+export function alignFlush(words: readonly Span[], columns: readonly JustifiedColumn[]): number[] | undefined {
+  const found = alignWords(words, columns);
+  if (!found) return undefined;
+  const isFlush = ([index, cell]: [number, Span]): boolean =>
+    columns[index].sides?.some((side) => cell[side] === columns[index][side]) ?? true;
+  return [...cellSpans(words, found)].every(isFlush) ? found : undefined;
+}
+
+/** Gives each column the side at which most of its cells are flush with its name. */
+export function justify(names: readonly Span[], rows: readonly (readonly Span[])[]): JustifiedColumn[] {
+  const cells = rows.flatMap((words) => {
+    const found = alignWords(words, names);
+    return found ? [cellSpans(words, found)] : [];
+  });
+  return names.map((name, index) => {
+    const countFlush = (side: keyof Span): number =>
+      cells.filter((row) => row.get(index)?.[side] === name[side]).length;
+    const most = Math.max(countFlush('start'), countFlush('end'));
+    return { ...name, sides: (['start', 'end'] as const).filter((side) => countFlush(side) === most) };
+  });
 }

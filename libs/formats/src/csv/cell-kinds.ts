@@ -5,7 +5,9 @@ import { parseNumeric } from '#batch';
 export const COMMA_DECIMAL = /^[+−-]?(?:\d*|\d{1,3}(?:\.\d{3})+),\d+(?:[eE][+−-]?\d+)?$/;
 export const COMMA_GROUPED = /^[+−-]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?$/;
 export const POINT_GROUPED = /^[+−-]?[1-9]\d{0,2}(?:\.\d{3})+$/;
+export const SPACE_GROUPED = /^[+−-]?[1-9]\d{0,2}(?:[ \u00a0\u202f]\d{3})+(?:[.,]\d+)?$/;
 
+const MARKED_NUMBERS = [COMMA_DECIMAL, COMMA_GROUPED, POINT_GROUPED, SPACE_GROUPED];
 const ANGLE = /^[+−-]?\d{1,3}(?::\d\d?|[hd°] ?\d\d?| \d\d \d\d)(?:[\d :.,ms'"′″]{0,20})[NS]?$/;
 const DATE = /^(?:\d{4}[./-]\d\d?[./-]\d\d?|\d\d?[./-]\d\d?[./-]\d\d(?:\d\d)?|\d{4}:\d{3})(?:$|[T :])/;
 const LIMIT = /^[<>~≤≥] ?[+−-]?[\d.]+(?:e[+-]?\d+)?$/i;
@@ -25,9 +27,7 @@ const BRACKETS = /^\[(.*)\]$|^\((.*)\)$/;
 const UNIT_CHARACTERS_MAX = 64;
 
 export function isNumber(cell: string): boolean {
-  return (
-    parseNumeric(cell) !== undefined || [COMMA_DECIMAL, COMMA_GROUPED, POINT_GROUPED].some((own) => own.test(cell))
-  );
+  return parseNumeric(cell) !== undefined || MARKED_NUMBERS.some((own) => own.test(cell));
 }
 
 /** A number, a limit, an angle or a date: what a row has, and a header lacks. */
@@ -51,6 +51,10 @@ export function isText(cell: string): boolean {
 /** Whether two words are the name of one object, as M and 87 are. */
 export function isDesignation(first = '', second = ''): boolean {
   return CATALOGUE.test(first) && CATALOGUE_NUMBER.test(second);
+}
+
+export function isCoordinateName(name: string): boolean {
+  return /^_?(?:ra|de|dec|g?lon|g?lat)(?:j2000|deg)?(?![a-z])/i.test(name);
 }
 
 function symbolsOf(cell: string): string[] {

@@ -1,8 +1,17 @@
 import { InputError } from '../input-error.js';
 import type { Page } from '../page.js';
 import type { ReadOptions } from '../read-options.js';
-import { alignWords, phrasesOf, wordsOf, type Span } from './aligned-words.js';
-import { bareUnit, columnsOf, isNumber, isPrecise, isValue } from './cell-kinds.js';
+import {
+  alignFlush,
+  alignWords,
+  justify,
+  phrasesOf,
+  wordsOf,
+  type JustifiedColumn,
+  type Span,
+  type Word,
+} from './aligned-words.js';
+import { bareUnit, columnsOf, isCoordinateName, isPrecise, isValue } from './cell-kinds.js';
 import { findColumnRule } from './csv-delimiter.js';
 import { checkTitles, findHeader, givenHeader, mayBeUnits, namesOf } from './csv-header.js';
 import type { Quoting } from './csv-record.js';
@@ -37,29 +46,23 @@ function rowsAfter({ rows }: Sample, { end }: Pick<Row, 'end'>): Row[] {
   return rows.filter((row) => row.start > end);
 }
 
-/** The columns, if the rows stand under them and some row has several. */
-function ifAligned(
-  page: Page,
-  columns: readonly Span[],
-  body: readonly Row[],
-  filledMin: number,
-): readonly Span[] | undefined {
+/** The share of the rows that stand under the columns. It is 0 unless some row has cells in several. */
+function alignedShare(page: Page, columns: readonly JustifiedColumn[], body: readonly Row[]): number {
   const rows = body.filter((row) => !isRule(row));
-  const found = rows.map((row) => alignWords(wordsOf(textOf(page, row)), columns));
-  const fitting = found.filter((own) => own !== undefined);
-  const isAligned = fitting.length > rows.length / 2 && fitting.some((own) => new Set(own).size >= filledMin);
-  return isAligned ? columns : undefined;
+  const fitting = rows.map((row) => alignFlush(wordsOf(textOf(page, row)), columns)).filter((own) => own !== undefined);
+  return fitting.some((own) => own[0] !== own.at(-1)) ? fitting.length / rows.length : 0;
 }
 
 /** The rows, split as the table's own scanner will split them. */
 function withSpacing(
   page: Page,
   rows: readonly Row[],
-  outline: Pick<Spacing, 'width' | 'columns' | 'isRuled'>,
+  { names, ...position }: Pick<Head, 'names'> & Pick<Spacing, 'columns' | 'isRuled'>,
   quoting: Quoting,
 ): SpacedRows {
-  const hasOnlyNumbers = rows.every(({ cells }) => cells.length === outline.width && cells.every(isNumber));
-  const scanner = new SpacedScanner({ ...outline, hasOnlyNumbers, valueColumns: [], preciseColumns: [] }, quoting);
+  const outline = { ...position, width: names.length };
+  const isEven = rows.every(({ cells }) => cells.length === outline.width);
+  const scanner = new SpacedScanner({ ...outline, isEven: false, valueColumns: [], preciseColumns: [] }, quoting);
   const body = rows.map((row) => {
     try {
       return scanner.scan(page, row.start) === row.end ? { ...row, cells: scanner.texts(page) } : row;
@@ -70,9 +73,11 @@ function withSpacing(
     }
   });
   const whole = body.map(({ cells }) => cells).filter(({ length }) => length === outline.width);
-  const valueColumns = columnsOf(isValue, whole, outline.width);
-  const preciseColumns = columnsOf(isPrecise, whole, outline.width);
-  return { spacing: { ...outline, hasOnlyNumbers, valueColumns, preciseColumns }, body };
+  // The name tells even if all of the first rows are shifted.
+  const orCoordinates = (columns: boolean[]): boolean[] => columns.map((own, i) => own || isCoordinateName(names[i]));
+  const valueColumns = orCoordinates(columnsOf(isValue, whole, outline.width));
+  const preciseColumns = orCoordinates(columnsOf(isPrecise, whole, outline.width));
+  return { spacing: { ...outline, isEven, valueColumns, preciseColumns }, body };
 }
 
 /** Undefined if the line does not stand over the columns. */
@@ -102,8 +107,7 @@ function findRuledHead(page: Page, sample: Sample): Head | undefined {
     lines.length === 2 && isNames(lines[0]) && !lower.isAfterGap && (mayBeUnits(lower) || !lower.cells.every(Boolean));
   const header = hasUnits ? lines[0] : lower;
   const below = rowsAfter(sample, rule);
-  const columns = below.length === 0 ? marked : ifAligned(page, marked, below, 2);
-  if (!isNames(header) || !columns) return undefined;
+  if (!isNames(header) || (below.length > 0 && alignedShare(page, marked, below) <= 1 / 2)) return undefined;
   checkTitles(page, sample, header);
   return {
     names: header.cells,
@@ -112,7 +116,7 @@ function findRuledHead(page: Page, sample: Sample): Head | undefined {
     quoting: 'none',
     start: header.start,
     dataStart: rule.end,
-    ...withSpacing(page, below, { width: marked.length, columns, isRuled: true }, 'none'),
+    ...withSpacing(page, below, { names: header.cells, columns: marked, isRuled: true }, 'none'),
   };
 }
 
@@ -122,17 +126,18 @@ function headWithoutNames(page: Page, sample: Sample, isSpaced: boolean): Head {
   const width = isSpaced ? Math.min(...rows.map(usedWidth)) : Math.max(...rows.map(usedWidth));
   const { start } = rows[0];
   const names = Array.from({ length: width }, (_, i) => `column${i + 1}`);
-  const split = isSpaced ? withSpacing(page, rows, { width, isRuled: false }, 'stilts') : { body: rows };
+  const split = isSpaced ? withSpacing(page, rows, { names, isRuled: false }, 'stilts') : { body: rows };
   const quoting = sample.delimiter === 'space' ? 'stilts' : 'csv';
   return { names, units: [], hasRule: false, quoting, start, dataStart: start, ...split };
 }
 
-function splitUnder(page: Page, names: readonly Span[], rows: readonly Row[], quoting: Quoting): SpacedRows {
-  const width = names.length;
-  // Rows with single spaces may stand under the names by chance.
-  const isSomePadded = rows.some((row) => !isRule(row) && !mayBeUnits(row) && isPadded(page, row));
-  const columns = isSomePadded ? ifAligned(page, names, rows, width) : undefined;
-  return withSpacing(page, rows, { width, columns, isRuled: false }, quoting);
+function splitUnder(page: Page, names: readonly Word[], rows: readonly Row[], quoting: Quoting): SpacedRows {
+  // A single row, or rows with single spaces, may stand under the names by chance.
+  const mayBeAligned = rows.length > 1 && rows.some((row) => !isRule(row) && !mayBeUnits(row) && isPadded(page, row));
+  const lines = rows.map((row) => wordsOf(textOf(page, row)));
+  const justified = justify(names, lines);
+  const columns = mayBeAligned && alignedShare(page, justified, rows) === 1 ? justified : undefined;
+  return withSpacing(page, rows, { names: names.map(({ text }) => text), columns, isRuled: false }, quoting);
 }
 
 /** Each word of the header is a name. If the rows don't fit that, a name may have single spaces, as "RA (J2000)" has. */
@@ -140,14 +145,19 @@ function splitSpaced(page: Page, header: Row, rows: readonly Row[], quoting: Quo
   const line = textOf(page, header).replace(/^ *#+/, (mark) => ' '.repeat(mark.length));
   const words = wordsOf(line);
   if (words.length !== header.cells.length)
-    return { header, ...withSpacing(page, rows, { width: header.cells.length, isRuled: false }, quoting) };
+    return { header, ...withSpacing(page, rows, { names: header.cells, isRuled: false }, quoting) };
   const fits = ({ body, spacing }: SpacedRows): boolean =>
     body.every((row) => isRule(row) || row.cells.length === spacing.width);
   const byWords = splitUnder(page, words, rows, quoting);
   const phrases = phrasesOf(line);
-  const isPlain = (fits(byWords) && !words.some(({ text }) => text.startsWith('('))) || phrases.length < 2;
-  const byPhrases = isPlain ? undefined : splitUnder(page, phrases, rows, quoting);
-  if (!byPhrases || !fits(byPhrases)) return { header, ...byWords };
+  const hasBrackets = words.some(({ text }) => /^[([]/.test(text));
+  const fillsAll = byWords.body.some(({ cells }) => cells.every(Boolean));
+  if (phrases.length < 2 || (fits(byWords) && fillsAll && !hasBrackets)) return { header, ...byWords };
+  const byPhrases = splitUnder(page, phrases, rows, quoting);
+  // Names with one space between them may also be two, of which the last has no cells yet.
+  const isLastEmpty = fits(byWords) && byWords.body.every(({ cells }) => cells.at(-1) === '');
+  const isLikely = hasBrackets || (byPhrases.spacing.columns !== undefined && !isLastEmpty);
+  if (!isLikely || !fits(byPhrases)) return { header, ...byWords };
   return { header: { ...header, cells: phrases.map(({ text }) => text) }, ...byPhrases };
 }
 

@@ -38,6 +38,11 @@ function startOfLine(page: Page, line: number): number {
   return at;
 }
 
+function checkWidth(page: Page, start: number, width: number): void {
+  if (width > INPUT_LIMITS.namesPerItem)
+    page.fail(start, `the table has more than ${INPUT_LIMITS.namesPerItem} columns.`);
+}
+
 /** A document has its names, perhaps its units, and a line of dashes. */
 function headOfDocument(page: Page, sample: Sample): Head {
   const header = givenHeader(page, sample);
@@ -61,10 +66,10 @@ export function findLayout(page: Page, options: ReadOptions): Layout | undefined
   const sample = from < 0 ? undefined : chooseSample(page, from, { ...options, delimiter });
   if (!sample || sample.rows.length === 0) return undefined;
 
+  checkWidth(page, sample.rows[0].start, sample.width);
   const { body, start, ...head } = options.framed ? headOfDocument(page, sample) : findHead(page, sample, options);
   const { names, hasRule } = head;
-  if (names.length > INPUT_LIMITS.namesPerItem)
-    page.fail(start, `the header has more than ${INPUT_LIMITS.namesPerItem} columns.`);
+  checkWidth(page, start, names.length);
   const announced = readAnnouncements(page.bytes.toString('utf8', 0, start), names);
   const isVizier = announced.title !== undefined;
   const spoiled = body

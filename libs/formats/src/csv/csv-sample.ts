@@ -84,11 +84,10 @@ export function readComment(page: Page, start: number, { delimiter }: Sample): R
 }
 
 /** Looks for a closing quote no further than `reach` past the line. */
-function readRow(page: Page, start: number, delimiter: string, reach: number): Row | undefined {
+function readRow(page: Page, start: number, scanner: RecordScanner, reach: number): Row | undefined {
   const end = lineEnd(page, start);
   if (end === page.end && !page.isLast) return undefined;
   const line = page.bytes.toString('utf8', start, end);
-  const scanner = new RecordScanner(delimiter, delimiter === ' ' ? 'stilts' : 'csv');
   try {
     const recordEnd = scanner.scan(page, start);
     if ((recordEnd < 0 ? page.end : recordEnd) > end + reach) return { start, end, cells: [line.trim()] };
@@ -109,6 +108,8 @@ export function takeSample(
 ): Sample | undefined {
   // Under a wrong delimiter, a quote may seem to open a cell that never ends.
   const reach = options.delimiter ? Infinity : SAMPLE_BYTES;
+  const quoting = delimiter === 'space' && !options.framed ? 'stilts' : 'csv';
+  const scanner = new RecordScanner(DELIMITERS[delimiter], quoting);
   const startsComment = (at: number): boolean => options.comment !== 'none' && isComment(page, at);
   const rows: Row[] = [];
   const comments: number[] = [];
@@ -134,7 +135,7 @@ export function takeSample(
       at = end + 1;
       continue;
     }
-    const row = readRow(page, at, DELIMITERS[delimiter], reach);
+    const row = readRow(page, at, scanner, reach);
     if (!row) return undefined;
     const isEmpty = !row.cells.some(Boolean);
     if (!isEmpty) rows.push({ ...row, isAfterGap });

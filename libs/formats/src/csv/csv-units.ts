@@ -56,7 +56,9 @@ export function findSubheader(
     return line ? unitsIn(line) : page.fail(header.start, `line ${given} is no line of units right under this header.`);
   }
   if (comment && mayBeUnits(comment)) return unitsIn(comment);
-  const texts = textAboveValues(first, below);
+  // Dashes alone may say that no column has a unit, or that a row has no value.
+  const hasOnlyDashes = first.cells.every((cell) => /^[-–—]*$/.test(cell)) && below.some(hasValue);
+  const texts = hasOnlyDashes ? first.cells.filter(Boolean) : textAboveValues(first, below);
   const hasUnitOfValues = texts.some(mayBeUnit) || (below.length === 0 && first.cells.some(isSurelyUnit));
   if (hasUnitOfValues && mayBeUnits(first)) return unitsIn(first);
   if (texts.length === 0 || (hasValue(first) && !texts.some(isSurelyUnit))) return none;

@@ -1,14 +1,21 @@
 import { parseNumeric } from '#batch';
 import type { Page } from '../page.js';
 import type { ReadOptions } from '../read-options.js';
-import { columnsOf, COMMA_DECIMAL, COMMA_GROUPED, isNumber, isText, POINT_GROUPED } from './cell-kinds.js';
+import {
+  columnsOf,
+  COMMA_DECIMAL,
+  COMMA_GROUPED,
+  isCoordinateName,
+  isNumber,
+  isText,
+  POINT_GROUPED,
+  SPACE_GROUPED,
+} from './cell-kinds.js';
 import type { RecordScanner } from './csv-record.js';
 import type { Sample } from './csv-sample.js';
 
 /** A number that reads in two ways, as 1,200 and 1.200 do. */
 const ONE_GROUP = /^[+−-]?[1-9]\d{0,2}[.,]\d{3}$/;
-/** Nobody counts these in thousands. */
-const SMALL_QUANTITY = /^_?(?:ra|de|dec|g?lon|g?lat)(?![a-z])|^(?:ra|de|dec)(?:j2000|deg)$|mag/i;
 const PAIR_OF_IDS = /^\d{4},\d{4}$/;
 const [COMMA, POINT] = Buffer.from(',.');
 
@@ -18,6 +25,15 @@ export interface Marks extends Pick<ReadOptions, 'decimal' | 'thousands'> {
   readonly numberColumns: readonly boolean[];
   /** For each column, whether some of its first cells are numbers with a mark. */
   readonly markedColumns: readonly boolean[];
+}
+
+/** Nobody counts these in thousands. */
+function isSmallQuantity(name: string): boolean {
+  return isCoordinateName(name) || /mag/i.test(name);
+}
+
+function withoutSpaces(cell: string): string {
+  return SPACE_GROUPED.test(cell) ? cell.replace(/\s/g, '') : cell;
 }
 
 function showsDecimalPoint(cell: string): boolean {
@@ -37,18 +53,21 @@ export function findMarks(
   given: Pick<ReadOptions, 'decimal' | 'thousands'>,
 ): Marks {
   const numberColumns = columnsOf((cell) => !isNumber(cell), rows, names.length).map((isOther) => !isOther);
-  const cells = rows.flatMap((row) => row.filter((cell, i) => numberColumns[i] && !isText(cell)));
+  const written = rows.flatMap((row) => row.filter((cell, i) => numberColumns[i] && !isText(cell)));
+  const cells = written.map(withoutSpaces);
+  const hasSpaces = written.some((cell) => SPACE_GROUPED.test(cell));
   const hasSmallPoint = rows.some((row) =>
-    row.some((cell, i) => POINT_GROUPED.test(cell) && SMALL_QUANTITY.test(names[i] ?? '')),
+    row.some((cell, i) => POINT_GROUPED.test(cell) && isSmallQuantity(names.at(i) ?? '')),
   );
   const hasPoint = given.thousands === 'comma' || hasSmallPoint || cells.some(showsDecimalPoint);
   const hasComma = given.thousands === 'point' || (delimiter !== 'comma' && !hasPoint && cells.some(showsDecimalComma));
   const decimal = given.decimal ?? (hasComma ? 'comma' : undefined);
   const grouped = decimal === 'comma' ? /^[+−-]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?$/ : COMMA_GROUPED;
   const isGrouped = cells.some((cell) => grouped.test(cell) && !ONE_GROUP.test(cell));
+  const groupMark = decimal === 'comma' ? 'point' : 'comma';
   return {
     decimal: decimal ?? (hasPoint ? 'point' : undefined),
-    thousands: given.thousands ?? (isGrouped ? (decimal === 'comma' ? 'point' : 'comma') : undefined),
+    thousands: given.thousands ?? (hasSpaces ? 'space' : isGrouped ? groupMark : undefined),
     numberColumns,
     markedColumns: names.map((_, i) => rows.some((row) => /[.,]/.test(row.at(i) ?? '') && isNumber(row[i]))),
   };
@@ -56,11 +75,12 @@ export function findMarks(
 
 /** Whether `plainNumber` changes any cell. */
 export function hasOtherMarks({ decimal, thousands }: Marks): boolean {
-  return decimal === 'comma' || thousands === 'comma' || thousands === 'point';
+  return decimal === 'comma' || (thousands !== undefined && thousands !== 'none');
 }
 
 /** A number with a decimal point and no other mark. Other text stays as it is. */
-export function plainNumber(cell: string, { decimal, thousands }: Marks): string {
+export function plainNumber(written: string, { decimal, thousands }: Marks): string {
+  const cell = thousands === 'space' ? withoutSpaces(written) : written;
   if (decimal === 'comma' && COMMA_DECIMAL.test(cell)) return cell.replaceAll('.', '').replace(',', '.');
   if (thousands === 'point' && POINT_GROUPED.test(cell)) return cell.replaceAll('.', '');
   return thousands === 'comma' && COMMA_GROUPED.test(cell) ? cell.replaceAll(',', '') : cell;
@@ -81,7 +101,7 @@ export class MarkCheck {
     this.#marks = marks;
     this.#delimiter = delimiter;
     this.#isPointGiven = given === 'point';
-    this.#doubtsPoints = marks.decimal === undefined && delimiter === 'semicolon';
+    this.#doubtsPoints = marks.decimal === undefined && marks.thousands === undefined && delimiter === 'semicolon';
   }
 
   /** Why the record that was scanned last is in doubt, if it is. */
@@ -89,7 +109,7 @@ export class MarkCheck {
     const { decimal, thousands } = this.#marks;
     if (thousands === 'none') return undefined;
     const doubtsCommas = decimal !== 'comma' && (this.#delimiter !== 'comma' || scanner.quoted.size > 0);
-    const doubtsPoints = this.#doubtsPoints || (decimal === 'comma' && thousands === undefined);
+    const doubtsPoints = this.#doubtsPoints || (decimal === 'comma' && thousands !== 'point');
     if (!(doubtsCommas && this.#has(page, COMMA, start, end)) && !(doubtsPoints && this.#has(page, POINT, start, end)))
       return undefined;
     const cells = scanner.texts(page).map((cell) => cell.trim());
@@ -101,7 +121,7 @@ export class MarkCheck {
     const { decimal, thousands, numberColumns, markedColumns } = this.#marks;
     const isAmongNumbers = numberColumns[column];
     if (decimal === 'comma')
-      return thousands === undefined && POINT_GROUPED.test(cell) && (isAmongNumbers || ONE_GROUP.test(cell))
+      return thousands !== 'point' && POINT_GROUPED.test(cell) && (isAmongNumbers || ONE_GROUP.test(cell))
         ? `"${cell}" is ambiguous in a table with decimal commas. If points separate thousands, give the option thousands=point; if not, thousands=none.`
         : undefined;
     if (!isAmongNumbers) return undefined;
@@ -110,7 +130,7 @@ export class MarkCheck {
     // In a table with decimal points, a comma among whole numbers makes a list of them.
     const mayBeDecimal =
       !this.#isPointGiven && (decimal === undefined || (markedColumns[column] && !PAIR_OF_IDS.test(cell)));
-    const isDoubtful = COMMA_GROUPED.test(cell) ? thousands === undefined : COMMA_DECIMAL.test(cell) && mayBeDecimal;
+    const isDoubtful = COMMA_GROUPED.test(cell) ? thousands !== 'comma' : COMMA_DECIMAL.test(cell) && mayBeDecimal;
     return isDoubtful
       ? `the comma in "${cell}" is ambiguous. If it is a decimal mark, give the option decimal=comma; if it separates thousands, thousands=comma; if the cell is text, thousands=none.`
       : undefined;

@@ -1,5 +1,6 @@
+import { isTooDense } from '../density.js';
 import type { Page } from '../page.js';
-import { alignWords, wordsOf, type Span, type Word } from './aligned-words.js';
+import { alignFlush, wordsOf, type JustifiedColumn, type Word } from './aligned-words.js';
 import { isDesignation, isPrecise, isText, isValue } from './cell-kinds.js';
 import { RecordScanner, type Quoting } from './csv-record.js';
 
@@ -7,20 +8,37 @@ import { RecordScanner, type Quoting } from './csv-record.js';
 export interface Spacing {
   readonly width: number;
   /** Where the columns' names or dashes are, if the rows stand under them. */
-  readonly columns?: readonly Span[];
+  readonly columns?: readonly JustifiedColumn[];
   /** Whether dashes mark the columns, so that a row may fill only one. */
   readonly isRuled: boolean;
   /** For each column, whether its cells are mostly values. */
   readonly valueColumns: readonly boolean[];
   /** For each column, whether its cells are mostly angles or have several decimals. */
   readonly preciseColumns: readonly boolean[];
-  /** If the first rows are all numbers, a row with as many words as there are columns needs no closer look. */
-  readonly hasOnlyNumbers: boolean;
+  /** Whether each of the first rows has a word for each column. */
+  readonly isEven: boolean;
 }
 
-function byPosition(words: readonly Word[], { columns, isRuled }: Spacing): number[] | undefined {
-  const found = columns && alignWords(words, columns);
-  return found && (isRuled || found[0] !== found.at(-1)) ? found : undefined;
+const [PLUS, MINUS, POINT, NINE, COLON] = Buffer.from('+-.9:');
+
+/** Whether several words can be one cell: an angle, a date with its time, or text without padding or a measurement in it. */
+function isOneCell(line: string, words: readonly Word[]): boolean {
+  const cell = line.slice(words[0].start, (words.at(-1) as Word).end);
+  if (words.length === 1 || isValue(cell) || (words.length === 2 && isDesignation(words[0].text, words[1].text)))
+    return true;
+  const hasMeasurement = words.some(({ text }) => isValue(text) && /[.:]/.test(text));
+  return !cell.includes('  ') && !hasMeasurement && words.some(({ text }) => isText(text));
+}
+
+/** Without dashes, a row that was typed with no regard for the columns may stand under them by chance. */
+function byPosition(line: string, words: readonly Word[], { columns, isRuled }: Spacing): number[] | undefined {
+  const found = columns && !line.includes('\t') ? alignFlush(words, columns) : undefined;
+  if (!found || isRuled) return found;
+  for (let first = 0, next = 0; first < words.length; first = next) {
+    while (found[next] === found[first]) next++;
+    if (next - first === words.length || !isOneCell(line, words.slice(first, next))) return undefined;
+  }
+  return found;
 }
 
 /** Tabs and runs of spaces separate the cells, and single spaces the words in a cell. */
@@ -55,6 +73,14 @@ function findSplitName(line: string, words: readonly Word[], spacing: Spacing): 
   return second < 0 ? undefined : line.slice(words[second - 1].start, words[second].end);
 }
 
+function hasFraction(bytes: Buffer, start: number, end: number): boolean {
+  for (let at = start; at < end; at++) {
+    if (bytes[at] === POINT || bytes[at] === COLON) return true;
+    if (at > start && (bytes[at] === PLUS || bytes[at] === MINUS)) return false;
+  }
+  return false;
+}
+
 /** Splits rows at spaces, and keeps together the words of a cell such as M 87. A row that fits no rule stays split into words. */
 export class SpacedScanner extends RecordScanner {
   /** The name that may have shifted the cells of the last record. */
@@ -72,11 +98,11 @@ export class SpacedScanner extends RecordScanner {
     const { spacing } = this;
     this.splitName = undefined;
     // Whoever puts some cells in quotes has marked all that have spaces.
-    if (end < 0 || this.quoted.size > 0 || (spacing.hasOnlyNumbers && this.width === spacing.width)) return end;
+    if (end < 0 || this.quoted.size > 0 || this.#isLikeFirstRows(page)) return end;
     const line = page.bytes.toString('utf8', start, end);
     const words = wordsOf(line);
-    if (words.length === 0) return end;
-    const positions = line.includes('\t') ? undefined : byPosition(words, spacing);
+    if (words.length === 0 || isTooDense(spacing.width, end - start)) return end;
+    const positions = byPosition(line, words, spacing);
     if (!positions && words.length === spacing.width) {
       this.splitName = findSplitName(line, words, spacing);
       return end;
@@ -84,6 +110,22 @@ export class SpacedScanner extends RecordScanner {
     const columns = positions ?? byWideGaps(line, words, spacing) ?? byName(words, spacing);
     if (columns) this.#regroup(columns, start);
     return end;
+  }
+
+  /** A quick test that spares most rows a closer look: a number starts each column of values, and none can be part of a name. */
+  #isLikeFirstRows({ bytes }: Page): boolean {
+    const { width, isEven, isRuled, columns, valueColumns } = this.spacing;
+    if (!isEven || isRuled || this.width !== width) return false;
+    const { values } = this.ranges;
+    for (let column = 0; column < width; column++) {
+      const start = values[2 * column];
+      const followsText = column > 0 && !valueColumns[column - 1];
+      if (!valueColumns[column]) {
+        if (followsText && (columns || bytes[start] <= NINE)) return false;
+      } else if (bytes[start] < PLUS || bytes[start] > NINE) return false;
+      else if (followsText && !hasFraction(bytes, start, values[2 * column + 1])) return false;
+    }
+    return true;
   }
 
   /** Turns the ranges of the words into those of their columns' cells. */

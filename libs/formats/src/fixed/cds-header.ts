@@ -1,5 +1,4 @@
 import { coordinateSystem, takesTablesFrame } from '../coordinates/coordinate-system.js';
-import { INPUT_LIMITS } from '../limits.js';
 import type { Page } from '../page.js';
 import type { ReadOptions } from '../read-options.js';
 import { SYNTAXES } from '../table/text-syntax.js';
@@ -11,14 +10,20 @@ const COLUMN = /^\s*(?:(\d+) ?- *)?(\d+)\s+(\d*)([AIFED])(\d+)(?:\.\d+)?\s+(\S+)
 /** An explanation may start with a note's mark, the limits, and the text of a missing value: `*[0/90]?=-99`. */
 const BLANK = /^\*?(?:[[\]]\S*[[\]])?\*?\?=(\S+)/;
 const OLD_EQUINOX = /\b(B1[89]\d\d)\b|(?:\(|equinox[ =:]*)(1[89]\d[05])(?:\.0)?\b/i;
-const PROSE = /^\s*(?:(?:Global )?Notes?\b.*:|(?:Acknowledge?ments?|History|References|See also):)/i;
+const PROSE = /^\s*(?:(?:Global )?Notes?\b.*:|(?:Acknowledge?ments?|Nomenclature Notes|History|References|See also):)/i;
 const END = /^\(End\)/;
 const TYPES = { A: 'string', I: 'int64', F: 'float64', E: 'float64', D: 'float64' } as const;
+/** Each section's first line is tried against all columns, so both are limited. */
+const COLUMNS_MAX = 10_000;
+const SECTIONS_MAX = 1000;
+const FILES_SHOWN_MAX = 20;
+/** How many columns may share a byte, on average. */
+const OVERLAP_MAX = 4;
 
 /** The columns of the files that one heading names. */
 interface Description {
   readonly start: number;
-  readonly files: string[];
+  files: readonly string[];
   readonly columns: FixedColumn[];
 }
 
@@ -31,7 +36,7 @@ export function isCdsHeading({ text }: Line): boolean {
 }
 
 /** One line's column. A format such as 3F6.2 gives three, named as a SExtractor vector's members are. */
-function readColumns(page: Page, line: Line, count: number): FixedColumn[] {
+function readColumns(page: Page, line: Line, count: number, total: number): FixedColumn[] {
   const [, first, last, repeats, code, width, unit, label, explanation = ''] = COLUMN.exec(line.text) ?? [];
   if (label === undefined) {
     if (/^\s*\d+ ?- *\d+\s+\d*[A-Z]\d/.test(line.text) || count === 0)
@@ -43,8 +48,7 @@ function readColumns(page: Page, line: Line, count: number): FixedColumn[] {
   const size = members === 1 ? Number(last) - start : Number(width);
   if (start < 0 || size <= 0 || members === 0 || start + members * size !== Number(last))
     page.fail(line.start, `the bytes of the column "${label}" don't fit its format.`);
-  if (count + members > INPUT_LIMITS.namesPerItem)
-    page.fail(line.start, `the header has more than ${INPUT_LIMITS.namesPerItem} columns.`);
+  if (total + members > COLUMNS_MAX) page.fail(line.start, `the header has more than ${COLUMNS_MAX} columns.`);
   const name = label === '---' ? `column${count + 1}` : label;
   const equinox = /ICRS|2000/.test(explanation) ? undefined : OLD_EQUINOX.exec(explanation)?.slice(1).find(Boolean);
   return Array.from({ length: members }, (_, i) => ({
@@ -75,6 +79,12 @@ function strayFinder(columns: readonly FixedColumn[]): FixedTable['findStray'] {
       ?.outside;
 }
 
+function checkOverlap(page: Page, { start, columns }: Description): void {
+  const bytes = columns.reduce((sum, column) => sum + column.end - column.start, 0);
+  if (bytes > OVERLAP_MAX * Math.max(...columns.map(({ end }) => end)))
+    page.fail(start, `these columns cover their line more than ${OVERLAP_MAX} times.`);
+}
+
 function isRowOf({ columns }: Description, { text }: Line): boolean {
   const fits = ({ declared = 'string', start, end, blank }: FixedColumn): boolean => {
     const cell = text.slice(start, end).trim();
@@ -93,7 +103,10 @@ function choose(page: Page, descriptions: readonly Description[], wanted: string
   if (descriptions.length === 0) page.fail(0, 'a CDS table has a "Byte-by-byte Description", and this input has none.');
   const chosen = descriptions.filter(({ files }) => wanted === undefined || files.some((own) => matches(own, wanted)));
   if (chosen.length === 1) return chosen[0];
-  const names = descriptions.flatMap(({ files }) => files).join(', ');
+  const names = descriptions
+    .flatMap(({ files }) => files)
+    .slice(0, FILES_SHOWN_MAX)
+    .join(', ');
   return page.fail(
     (chosen.at(1) ?? descriptions[0]).start,
     `this describes the files ${names}. Name the one whose rows follow with the option extension.`,
@@ -127,13 +140,17 @@ export function readCdsHeader(page: Page, { extension }: ReadOptions): FixedTabl
   let state: 'prose' | 'heading' | 'columns' | 'section' | 'ended' = 'prose';
   /** The first line of the last section, unless that was closed notes. */
   let skipped: Line | undefined;
+  let sections = 0;
+  let columnCount = 0;
   for (const line of linesOf(page, 0)) {
+    if ((isCdsRule(line) || isCdsHeading(line)) && ++sections > SECTIONS_MAX)
+      page.fail(line.start, `the header has more than ${SECTIONS_MAX} sections.`);
     const description = descriptions.at(-1) as Description;
     if (state === 'ended') {
       if (!isCdsRule(line)) return tableOf(choose(page, descriptions, extension), line.start);
     } else if (isCdsHeading(line)) {
       const files = (DESCRIPTION.exec(line.text)?.[1] ?? '').split(/[,\s]+/).filter(Boolean);
-      if (state === 'heading') description.files.push(...files);
+      if (state === 'heading') description.files = description.files.concat(files);
       else descriptions.push({ start: line.start, files, columns: [] });
       state = 'heading';
       skipped = undefined;
@@ -141,8 +158,14 @@ export function readCdsHeader(page: Page, { extension }: ReadOptions): FixedTabl
       if (/^\s*Bytes\s+Format/i.test(line.text)) state = 'columns';
     } else if (state === 'columns') {
       const { columns } = description;
-      if (!isCdsRule(line)) for (const column of readColumns(page, line, columns.length)) columns.push(column);
-      else if (columns.length > 0) state = 'section';
+      if (!isCdsRule(line)) {
+        const added = readColumns(page, line, columns.length, columnCount);
+        columns.push(...added);
+        columnCount += added.length;
+      } else if (columns.length > 0) {
+        checkOverlap(page, description);
+        state = 'section';
+      }
     } else if (descriptions.length === 0) continue;
     else if (END.test(line.text)) {
       state = 'ended';

@@ -163,6 +163,7 @@ describe('between spaces', () => {
       `designation   ra      dec\n${'Crab          83.63   22.01\n'.repeat(20)}M 87 187.71   12.39\n`,
       ['designation|ra|dec', ...Array(20).fill(CRAB), M87],
     ],
+    ['a no-break space after a name', 'name\u00a0 n\n----- -\nCrab  1\n', ['name|n', 'Crab|1']],
     ['a row of empty cells', '# a b\n1 "x, y"\n"" ""\n', ['a|b', '1|x, y', '|']],
     ['the option delimiter', 'band n flux\nM 87 1.5\n', ['band|n|flux', 'M|87|1.5'], { delimiter: 'space' }],
   ])('%s', async (...[, content, lines, options]) => {

@@ -87,7 +87,7 @@ function cutByPosition(line: string, columns: readonly Span[]): string[] | undef
   if (!found) return undefined;
   const cells = columns.map((): string[] => []);
   words.forEach(({ text }, i) => cells[found[i]].push(text));
-  return cells.map((own) => own.join(' '));
+  return cells.map((own) => own.join(' ').trim());
 }
 
 /** A table of fixed width, whose columns are marked by dashes under their names and perhaps their units. */
@@ -158,7 +158,7 @@ function splitSpaced(page: Page, header: Row, rows: readonly Row[], quoting: Quo
   const isLastEmpty = fits(byWords) && byWords.body.every(({ cells }) => cells.at(-1) === '');
   const isLikely = hasBrackets || (byPhrases.spacing.columns !== undefined && !isLastEmpty);
   if (!isLikely || !fits(byPhrases)) return { header, ...byWords };
-  return { header: { ...header, cells: phrases.map(({ text }) => text) }, ...byPhrases };
+  return { header: { ...header, cells: phrases.map(({ text }) => text.trim()) }, ...byPhrases };
 }
 
 export function findHead(page: Page, sample: Sample, options: ReadOptions): Head {

@@ -12,6 +12,7 @@ import {
   type Stats,
 } from 'node:fs';
 import { join } from 'node:path';
+import { Readable } from 'node:stream';
 import {
   CHUNK_BYTES,
   InputError,
@@ -133,6 +134,27 @@ function open(file: InputFile): AsyncIterable<Buffer> | Iterable<Buffer> {
   return isPipe(file) ? createReadStream(file.path) : readChunks(file.path);
 }
 
+/** The first part of a file that has items. A fault is left for the reading proper, which reports it in its turn. */
+async function firstPartOf(file: InputFile, settings: ReadSettings): Promise<Part | undefined> {
+  const { path: source, options, schemas } = file;
+  const chunks = Readable.from(readChunks(source));
+  try {
+    for await (const part of readInput({ source, chunks, options, schemas, ...settings }))
+      if (part.batch.length > 0) return part;
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+  }
+  return undefined;
+}
+
+/** Compares what files declare at their starts, so that a disagreement is refused before there are any results. */
+async function compareAhead(files: readonly InputFile[], units: StreamUnits, settings: ReadSettings): Promise<void> {
+  for (const file of files.filter((own) => !isPipe(own))) {
+    const part = await firstPartOf(file, settings);
+    if (part) units.observe(part, file.path);
+  }
+}
+
 /** Reads files one after another, with a progress bar. A file that declares other units than an earlier one is refused. */
 export async function* readFiles(
   files: readonly InputFile[],
@@ -153,12 +175,16 @@ export async function* readFiles(
   const units = new StreamUnits(isAllOrNothing ? undefined : settings.wanted);
   let collectedBytes = 0;
   try {
-    for (const file of files) {
+    for (const [index, file] of files.entries()) {
       const { path, options, schemas } = file;
       const source = path === STANDARD_INPUT ? 'standard input' : path;
       try {
         for await (const part of readInput({ source, chunks: chunksOf(file), options, schemas, ...settings })) {
+          const wasEmpty = units.isEmpty;
           units.observe(part, source);
+          // Alerts declare no units, so a folder of them is read only once.
+          if (wasEmpty && !units.isEmpty && !isAllOrNothing)
+            await compareAhead(files.slice(index + 1), units, settings);
           yield part;
           if (progress.bytes - collectedBytes >= BYTES_PER_COLLECTION) {
             collectedBytes = progress.bytes;

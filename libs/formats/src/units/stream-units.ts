@@ -73,6 +73,10 @@ export class StreamUnits {
   /** Only the wanted columns are compared. */
   constructor(private readonly wanted: Wanted = EVERYTHING) {}
 
+  get isEmpty(): boolean {
+    return this.#held.size === 0;
+  }
+
   get declarations(): UnitDeclaration[] {
     return [...this.#held.values()].map(({ declaration }) => declaration);
   }

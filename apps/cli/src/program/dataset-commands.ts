@@ -14,7 +14,7 @@ const ABOUT: Record<DatasetKind, { summary: string; file: string; name: string; 
   },
   region: {
     summary: 'Keep parts of the sky on a hub',
-    file: 'a MOC or a multi-order probability map',
+    file: 'a MOC or a HEALPix probability map',
     name: 'survey',
     path: 'examples/sky/survey.moc',
   },

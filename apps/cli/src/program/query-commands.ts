@@ -35,9 +35,7 @@ export function addQueryCommands(program: Command): void {
         .argParser(repeatable(named(String)))
         .default([], 'none'),
       new Option('--catalog <name=path>', "a catalogue's file or folder").argParser(repeatable(named(String))),
-      new Option('--region <name=file>', 'a MOC, or a multi-order probability map').argParser(
-        repeatable(named(String)),
-      ),
+      new Option('--region <name=file>', 'a MOC, or a HEALPix probability map').argParser(repeatable(named(String))),
       new Option('--schema <name=file>', "a stream's DTD or XML Schema").argParser(repeatable(named(String))),
       new Option('--time <name=path>', "the path of a stream's time, for joins").argParser(repeatable(named(String))),
       joinItemsOption(),

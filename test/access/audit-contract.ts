@@ -13,11 +13,12 @@ export function auditContract(operatorOf: () => Api) {
 
   test('says who changed what, and has neither secrets nor requests that changed nothing', async () => {
     const user = await userOf(admin, 'busy', ['subscribe', 'plugins', 'publish:busy*']);
+    await userOf(admin, 'colleague', ['read']);
     const server = await receiver();
     const hook = { type: 'webhook', url: `${server.url}/hook-path`, secret: SIGNING_SECRET };
     await user.ok('PUT', '/v1/streams/busy');
     await user.ok('PUT', '/v1/streams/busy');
-    await user.ok('PUT', '/v1/streams/busy', { private: true, readers: ['partner'] });
+    await user.ok('PUT', '/v1/streams/busy', { private: true, readers: ['colleague'] });
     expect(await refusalOf(user, 'PUT', '/v1/streams/busy', { partitions: 2 })).toMatch(/^409/);
     await user.publish('busy', '{"n": 1}');
     const id = await user.subscribe('stream("busy")', {
@@ -57,7 +58,7 @@ export function auditContract(operatorOf: () => Api) {
       'stream.delete busy',
     ]);
     expect(new Set(entries.map(({ token }) => token))).toEqual(new Set([user.id]));
-    expect(entries[1].details).toEqual({ private: true, readers: ['partner'] });
+    expect(entries[1].details).toEqual({ private: true, readers: ['colleague'] });
     expect(entries[2].details).toEqual({ query: 'stream("busy")', deliver: [{ type: 'webhook', url: server.url }] });
     const all = JSON.stringify(await entriesOf('limit=1000'));
     for (const secret of ['-path', '-password', SIGNING_SECRET, user.token]) expect(all).not.toContain(secret);

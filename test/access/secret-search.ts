@@ -2,11 +2,15 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Api } from '../support/api.js';
 
+/** Each is 10 MB that hold only offsets. */
+const KAFKA_INDEX = /\.(?:time)?index$/;
+
 /** The files below a folder that have any of these texts. A file that its server has just deleted has none. */
 export function filesWith(folder: string, texts: string[]) {
   const entries = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
   return entries
     .map((entry) => join(entry.parentPath, entry.name))
+    .filter((path) => !KAFKA_INDEX.test(path))
     .filter((path) => {
       try {
         const bytes = readFileSync(path);

@@ -5,7 +5,8 @@ import { Services } from '../../../services/services.js';
 import { Api } from '../../support/api.js';
 import { Command, eventually } from '../../support/command.js';
 
-export const services = new Services(`${process.env.STARGLOBE_TEST_SERVICES}-${process.env.JEST_WORKER_ID}`);
+export const SERVICES_FOLDER = `${process.env.STARGLOBE_TEST_SERVICES}-${process.env.JEST_WORKER_ID}`;
+export const services = new Services(SERVICES_FOLDER);
 
 export function newClusterName() {
   return `t${randomUUID().slice(0, 8)}`;

@@ -15,7 +15,7 @@ export const once = z
 
 export const standing = {
   state: z.enum(CONNECTOR_STATES),
-  reason: z.string().optional().describe('Why it has stalled.'),
+  reason: z.string().optional().describe('Why it has stalled, or why the hub has paused it.'),
   runsOn: z.string().optional().describe('The peer that runs it.'),
   repeats: z.int().describe('Dropped by "once".'),
   warnings: z.array(z.string()).readonly(),

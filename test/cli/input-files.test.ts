@@ -21,13 +21,10 @@ test('a column that a later file spells in another case is refused, unless the q
   expect((await run('stream("s")[Bmag < bmag]/bmag')).stderr).toBe('');
 });
 
-test('a name without quotes is refused once its other spelling turns out to be another column', async () => {
-  const files = { '1.ndjson': '{"bmag": 1}', '2.ndjson': '{"bmag": 2, "Bmag": 3}\n{"Bmag": 4}' };
-  const stream = `s=${fill(scratchFolder(), files)}`;
-  expect(await starglobe(['run', '-e', 'SELECT bmag FROM s', '--stream', stream])).toMatchObject({
-    status: 2,
-    stderr: expect.stringContaining('write the name in quotes'),
-  });
+test('an attribute and an element are not two spellings of one name', async () => {
+  const stream = `s=${fill(scratchFolder(), { 'a.xml': '<r><p value="1"/><p><Value>2</Value></p></r>' })}`;
+  const { status, stderr } = await starglobe(['run', '-e', 'SELECT @value FROM s', '--stream', stream]);
+  expect([status, stderr]).toEqual([0, '']);
 });
 
 test('a broken link is not called missing', async () => {

@@ -39,8 +39,12 @@ interface UnknownPath {
 }
 
 interface SpellingDoubt extends UnknownPath {
-  /** The name's other spelling, if the query may have missed that one, or have taken it for this one. */
-  readonly confusedWith?: string;
+  /** The name's other spelling, if the query doesn't read that one by this name. */
+  readonly missed?: string;
+}
+
+function isOtherSpelling(field: Field, kind: Field['kind'], name: string): boolean {
+  return field.kind === kind && field.name !== name && field.name.toLowerCase() === name.toLowerCase();
 }
 
 function below(from: readonly Field[], axis: Step['axis']): readonly Field[] {
@@ -275,11 +279,10 @@ class PathChecker {
   }
 
   /** As when a table's header has changed its case between two files. */
-  #doubtSpelling({ name, isRespelt }: Field, siblings: readonly Field[], { at }: Step): void {
-    const isTwin = (field: Field): boolean => field.name !== name && field.name.toLowerCase() === name.toLowerCase();
-    const other = siblings.find((field) => (isRespelt || field.isRespelt) && isTwin(field));
+  #doubtSpelling({ kind, name, isRespelt }: Field, siblings: readonly Field[], { at }: Step): void {
+    const other = siblings.find((field) => (isRespelt || field.isRespelt) && isOtherSpelling(field, kind, name));
     const detail = `some items have "${other?.name}" in place of "${name}", which this name doesn't read. If they are one, spell them alike or name both.`;
-    if (other) this.doubts.set(name, { name, detail, at, confusedWith: other.name });
+    if (other) this.doubts.set(name, { name, detail, at, missed: other.name });
   }
 
   #noteAmbiguity(candidates: readonly Field[], { name, anyCase, at }: Step): void {
@@ -300,11 +303,10 @@ class PathChecker {
     const spellings = step.anyCase ? spellingsOf(step, candidates) : [];
     if (spellings.length === 1) {
       const [name] = spellings;
-      const other = candidates.find((field) => field.name !== name && field.name.toLowerCase() === name.toLowerCase());
+      const other = candidates.find((field) => isOtherSpelling(field, step.node, name));
       const detail = `"${name}" or "${other?.name}" was read, whichever an item had. If they differ, write the name in quotes.`;
       const reach = this.#follow(from, { ...step, name, anyCase: false });
-      const areOne = other?.isRespelt === true || reach?.some(({ isRespelt }) => isRespelt) === true;
-      if (other) this.doubts.set(name, { name, detail, at: step.at, confusedWith: areOne ? undefined : other.name });
+      if (other) this.doubts.set(name, { name, detail, at: step.at });
       return reach;
     }
     if (
@@ -354,11 +356,11 @@ export function requireUnambiguousPaths(query: Query, seen: readonly Field[], st
   refuseAmbiguity(checkPaths(query, seen, stream));
 }
 
-/** Throws a QueryError for a name that the items spell in two ways, where that may change the results. */
+/** Throws a QueryError for a name that the items spell in two ways, of which the query reads only one. */
 export function requireOneSpelling(query: Query, seen: readonly Field[], stream: string): void {
   const { doubts } = checkPaths(query, seen, stream);
-  for (const { detail, at, confusedWith } of doubts.values())
-    if (confusedWith !== undefined && !doubts.has(confusedWith)) throw new QueryError(`In "${stream}", ${detail}`, at);
+  for (const { detail, at, missed } of doubts.values())
+    if (missed !== undefined && !doubts.has(missed)) throw new QueryError(`In "${stream}", ${detail}`, at);
 }
 
 /** Throws a QueryError for a path that a stream's schema rules out. */

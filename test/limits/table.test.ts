@@ -7,7 +7,8 @@ import { PLUGIN_LIMITS as plugin } from '#sandbox';
 import { PEERS_MAX } from '../../apps/cli/src/defaults.js';
 import { EVIDENCE_LIMITS as evidence } from '../../apps/gateway/src/evidence/limits.js';
 import { INPUT_LIMITS as input } from '../../libs/formats/src/limits.js';
-import { REGION_LIMITS } from '../../libs/formats/src/region/region-error.js';
+import { FLAT_MAP_LIMITS as flatMap, REGION_LIMITS } from '../../libs/formats/src/region/region-error.js';
+import { DECLARATIONS_MAX } from '../../libs/formats/src/units/stream-units.js';
 import { RUN_LIMITS as run } from '../../libs/operators/src/limits.js';
 import { QUERY_LIMITS as query } from '../../libs/query/src/limits.js';
 
@@ -43,6 +44,12 @@ test.each(
     "A window's size": [query.windowOverlap],
     'Keys with open': [run.windowKeys],
     'Values held': [run.windowValues],
+    'Closed time windows': [run.closedWindows, run.closedWindowValues, run.closedWindowCharacters],
+    'Late items before': [run.lateItemsPerCorrection],
+    'On a hub, time windows': [run.spillMegabytes * MEGABYTE],
+    'Units and frames': [DECLARATIONS_MAX],
+    "A flat map's `NSIDE`": [flatMap.side, flatMap.ringSide],
+    "A flat map's runs": [flatMap.runs, flatMap.bytes],
     'Items held': [JOIN_ITEMS_DEFAULT, JOIN_ITEMS_MAX],
     'Memory of a join': [run.joinMegabytes * MEGABYTE],
     'Steps on one item': [run.stepsPerItem, run.stepsPerBatch],

@@ -155,7 +155,7 @@ test('a token publishes only to the streams that it names', async () => {
     [
       'PUT',
       '/v1/sources/s',
-      { type: 'kafka', brokers: ['127.0.0.1:1'], topics: ['t'], stream: 'gcn2' },
+      { type: 'kafka', brokers: [new URL(admin.url).host], topics: ['t'], stream: 'gcn2' },
       /403 .*"publish:gcn2"/,
     ],
     ['PUT', '/v1/sources/gcn', { type: 'folder', path: data }, /403 Only an admin/],
@@ -224,7 +224,7 @@ test("quotas bound what a token's owner holds, also for requests that come at on
   await user.ok('DELETE', `/v1/subscriptions/${ids[2]}`);
   expect(await refusalOf(user, 'POST', '/v1/subscriptions', { query, deliver: [hook] })).toMatch(past('deliveries'));
 
-  const source = { type: 'kafka', brokers: ['127.0.0.1:1'], topics: ['t'] };
+  const source = { type: 'kafka', brokers: [new URL(admin.url).host], topics: ['t'] };
   expect(await refusalOf(user, 'PUT', '/v1/sources/q1', source)).toMatch(past('sources'));
   expect((await upload(user, await packageOf('counts', '1.0.0', RANK))).status).toBe(201);
   expect(await refusalOf(user, 'POST', '/v1/plugins', await packageOf('counts', '1.0.1', RANK))).toMatch(

@@ -3,8 +3,7 @@ import { EmbeddedLog } from '#log';
 import { kindOf } from '#records';
 import { Store } from '../../libs/log/src/embedded/store.js';
 import type { Api } from '../support/api.js';
-import { eventually } from '../support/command.js';
-import { expectAccessToHold, expectSourceToGoOn, expectToGoOn } from './support/going-on.js';
+import { releaseContract } from './support/release-contract.js';
 import { answersOf, RELEASES, restore, serveIn } from './support/releases.js';
 
 describe.each(RELEASES)('the data folder of %s', (release) => {
@@ -17,27 +16,7 @@ describe.each(RELEASES)('the data folder of %s', (release) => {
     ({ api } = await serveIn(home));
   });
 
-  test('gives the answers that its own release gave', async () => {
-    for (const [route, answer] of Object.entries(answers.routes))
-      await eventually(async () => expect({ [route]: await api.ok('GET', route) }).toMatchObject({ [route]: answer }));
-  });
-
-  test('has all items for new queries', async () => {
-    const sorted = (ndjson: string) => ndjson.split('\n').sort();
-    for (const [stream, items] of Object.entries(answers.items)) {
-      const stored = await api.stored(stream);
-      // The partitions of this one interleave.
-      if (stream === 'alerts') expect(sorted(stored)).toEqual(sorted(items));
-      else expect({ [stream]: stored }).toEqual({ [stream]: items });
-    }
-  });
-
-  test('goes on with its windows, join, plugins, flows and delivery', () => expectToGoOn(api, answers));
-
-  const { tokens } = answers;
-  if (tokens) test('keeps its tokens, owners, quotas and private stream', () => expectAccessToHold(api, tokens));
-
-  (process.platform === 'linux' ? test : test.skip)('goes on with its source', () => expectSourceToGoOn(api, home));
+  releaseContract(() => ({ api, home, answers }), answers.tokens !== undefined);
 
   test('has each kind of record, and knows its idempotency keys', async () => {
     const path = join(await restore(release), 'data/log');

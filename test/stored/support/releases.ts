@@ -9,6 +9,10 @@ const CENTURY_SECONDS = 100 * 365 * 86_400;
 /** A source's path must be absolute. On Linux, this one is the folder `incoming` wherever the hub runs. */
 export const INCOMING = '/proc/self/cwd/incoming';
 
+/** The retention keeps the fixtures from expiring. */
+export const HUB_OPTIONS = ['--retention-seconds', String(CENTURY_SECONDS), '--allow-target', '127.0.0.1/32'];
+export const PEER_OPTIONS = ['--allow-folder', INCOMING];
+
 /** The folders that the recipe has written, oldest first. */
 export const RELEASES = readdirSync(FIXTURES)
   .filter((name) => /^\d/.test(name))
@@ -27,8 +31,13 @@ export interface Answers {
   items: Record<string, string>;
 }
 
+/** Version 0.1.0 wrote the 32-bit float 0.1 with the digits of a 64-bit one. The stored value is the same. */
+export function parseAnswers(json: string): Answers {
+  return JSON.parse(json.replaceAll(String(Math.fround(0.1)), '0.1'));
+}
+
 export function answersOf(release: string): Answers {
-  return JSON.parse(readFileSync(join(FIXTURES, release, 'answers.json'), 'utf8'));
+  return parseAnswers(readFileSync(join(FIXTURES, release, 'answers.json'), 'utf8'));
 }
 
 /** A new folder that has the release's data folder as `data`, and an empty `incoming`. */
@@ -39,9 +48,9 @@ export async function restore(release: string) {
   return home;
 }
 
-/** The hub of the recipe and of the tests. Its retention keeps the fixtures from expiring. */
+/** The hub of the recipe and of the tests. */
 export async function serveIn(home: string) {
-  const options = `--peers 2 --retention-seconds ${CENTURY_SECONDS} --allow-folder ${INCOMING} --allow-target 127.0.0.1/32`;
-  const { api, command } = await serve('data', options.split(' '), { STARGLOBE_TOKEN: 'operator' }, { cwd: home });
+  const options = ['--peers', '2', ...HUB_OPTIONS, ...PEER_OPTIONS];
+  const { api, command } = await serve('data', options, { STARGLOBE_TOKEN: 'operator' }, { cwd: home });
   return { api: new Api(api.url, 'operator'), command };
 }

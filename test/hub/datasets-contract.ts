@@ -69,6 +69,14 @@ export function datasetsContract(hub: () => Api) {
       status: 409,
       json: { detail: expect.stringMatching(new RegExp(`${id}.*no "ra" in "stars". Did you mean "RA"`)) },
     });
+    const votable = '<VOTABLE><RESOURCE><TABLE><FIELD name="x" datatype="int"/></TABLE></RESOURCE></VOTABLE>';
+    for (const [file, body, status] of [
+      ['header.csv', 'target,alpha,delta\n', 409],
+      ['header.vot', votable, 409],
+      ['error.csv', 'Service unavailable\n', 409],
+      ['blank.csv', '\n\n', 400],
+    ] as const)
+      expect([file, (await upload(`catalogs/stars?filename=${file}`, body, BYTES)).status]).toEqual([file, status]);
     for (const [query, detail] of [
       [matching('kept', 'starz'), 'There is no catalogue "starz". Did you mean "stars"?'],
       [matching('kept', 'stars@2'), 'There is no catalogue "stars@2". Its stored versions are 1.'],
@@ -79,6 +87,15 @@ export function datasetsContract(hub: () => Api) {
         json: { detail, line: 1 },
       });
     await api.publish('kept', alert(1));
+    await api.reaches(id, { seen: 1 });
+    expect((await upload('catalogs/stars', '[]', { 'content-type': 'application/json' })).json).toMatchObject({
+      rows: 0,
+    });
+    expect((await upload('catalogs/stars', 'name,ra,dec\n')).json).toMatchObject({
+      rows: 0,
+      columns: ['name', 'ra', 'dec'],
+    });
+    await api.publish('kept', alert(2));
     await api.ok('POST', '/v1/streams/kept/end');
     expect(await valuesOf(api, id)).toEqual(['1a']);
   });

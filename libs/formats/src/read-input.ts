@@ -22,6 +22,8 @@ export interface Input extends Omit<ReaderSettings, 'schema' | 'itemName'> {
   readonly schema?: DeclaredSchema;
   /** Called with the size of each chunk once it is unzipped, and with what its parts expand by. It may throw to stop the reading. */
   readonly onBytes?: (count: number) => void;
+  /** Called with the name of its format, once that is known. */
+  readonly onFormat?: (format: string) => void;
   /** Asked at the input's end whether its stream takes the units and frames that it declares. */
   readonly admitUnits?: AdmitUnits;
 }
@@ -96,7 +98,9 @@ async function* readAsItIs(input: Input, itemName?: string): AsyncGenerator<Part
   const written = await peek(unzipped(input));
   const encoding = otherEncodingOf(input, written[0]);
   const [opening, chunks] = encoding === undefined ? written : await peek(asUtf8(written[1], encoding));
-  const reader = readerOf(recognizeFormat(source, opening, options.format), source);
+  const format = recognizeFormat(source, opening, options.format);
+  input.onFormat?.(format);
+  const reader = readerOf(format, source);
   const own = { ...options, encoding: encoding ?? options.encoding };
   const parts = reader.read(counted(chunks, input), { ...input, options: own, schema, itemName });
   for await (const part of parts)

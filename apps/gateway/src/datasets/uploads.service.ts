@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { Structure } from '#batch';
+import { Structure, type Field } from '#batch';
 import {
   OptimizerClient,
   Refusal,
@@ -28,6 +28,8 @@ import { readAll } from '../http/validate.js';
 const CATALOG_BYTES_MAX = 1024 * MEGABYTE;
 const APPEND_BYTES = 8 * MEGABYTE;
 const UPLOADS_MAX = 4;
+/** These can spell an empty list without naming its columns, as `[]` does. */
+const HEADERLESS_FORMATS = ['json', 'xml'];
 const IN_FORCE = { patienceMs: 60_000, pollMs: 50 };
 
 interface DatasetBody {
@@ -87,6 +89,8 @@ export class UploadsService {
   async #writeCatalog(topic: string, { source, chunks, contentType = '' }: DatasetBody): Promise<Written> {
     const [structure, warnings, records] = [new Structure(), [] as string[], [] as Append['records'][number][]];
     let [rows, bytes, appended, received] = [0, 0, 0, 0];
+    let declared: readonly Field[] = [];
+    let format = '';
     const append = async (): Promise<void> => {
       if (records.length > 0) await this.log.append(topic, { records: records.splice(0) });
       appended = bytes;
@@ -98,12 +102,22 @@ export class UploadsService {
           `A catalogue can have at most ${CATALOG_ROWS_MAX} rows and ${CATALOG_BYTES_MAX / MEGABYTE} MB.`,
         );
     };
+    const onFormat = (found: string): void => void (format = found);
     const options =
       optionsOfContentType(contentType, 'Content-Type') ?? optionsOfParameters(contentType, 'Content-Type');
     const { schemas } = this.settings;
-    for await (const part of readInput({ source, chunks, options, schemas, pageBytes: CHUNK_BYTES, onBytes })) {
+    for await (const part of readInput({
+      source,
+      chunks,
+      options,
+      schemas,
+      pageBytes: CHUNK_BYTES,
+      onBytes,
+      onFormat,
+    })) {
       warnings.push(...part.notes);
       structure.observe(part.batch);
+      declared = part.schema ?? declared;
       for (const document of part.documents()) {
         const record = { partition: 0, count: document.count, bytes: encodeItems(document) };
         records.push(record);
@@ -112,10 +126,15 @@ export class UploadsService {
       if (bytes - appended > APPEND_BYTES) await append();
     }
     onBytes(0);
-    if (received === 0)
+    const isBlank = rows === 0 && declared.length === 0 && !HEADERLESS_FORMATS.includes(format);
+    if (received === 0 || isBlank)
       throw new Refusal(400, `${source} is empty. For a catalogue without rows, send a header alone.`);
     await append();
-    if (rows === 0) warnings.push('the catalogue has no rows.');
+    if (rows === 0) {
+      // Without rows, only the header can show whether it has the columns that subscriptions read.
+      structure.absorb(declared);
+      warnings.push('the catalogue has no rows.');
+    }
     return { rows, bytes, fields: structure.items, warnings };
   }
 

@@ -3,6 +3,7 @@ import { alert, datasetsContract, matching, valuesOf, watchlist } from '../hub/d
 import { evidenceContract } from '../hub/evidence-contract.js';
 import { failuresContract } from '../hub/failures-contract.js';
 import { hubContract } from '../hub/hub-contract.js';
+import { idempotencyContract } from '../hub/idempotency-contract.js';
 import { bandJoin, expectBandJoin, itemsAt, joinsContract } from '../hub/joins-contract.js';
 import { steeringContract } from '../hub/steering-contract.js';
 import { Api } from '../support/api.js';
@@ -18,6 +19,7 @@ describe('a cluster', () => hubContract(() => cluster.api));
 describe("a cluster's catalogues and regions", () => datasetsContract(() => cluster.api));
 describe("a cluster's joins", () => joinsContract(() => cluster.api));
 describe("a cluster's evidence", () => evidenceContract(() => cluster.api));
+describe("a cluster's repeated requests to subscribe", () => idempotencyContract(() => cluster.api));
 describe("a cluster's steering", () => steeringContract(() => cluster.api));
 describe("a cluster's failed subscriptions", () =>
   failuresContract(

@@ -7,6 +7,7 @@ import { readings } from '../support/feed.js';
 import { datasetsContract } from './datasets-contract.js';
 import { evidenceContract } from './evidence-contract.js';
 import { hubContract } from './hub-contract.js';
+import { idempotencyContract } from './idempotency-contract.js';
 import { steeringContract } from './steering-contract.js';
 
 const data = scratchFolder();
@@ -21,6 +22,7 @@ beforeAll(async () => {
 describe('the embedded hub', () => hubContract(() => api));
 describe("the embedded hub's catalogues and regions", () => datasetsContract(() => api));
 describe("the embedded hub's evidence", () => evidenceContract(() => api));
+describe("the embedded hub's repeated requests to subscribe", () => idempotencyContract(() => api));
 describe("the embedded hub's steering", () => steeringContract(() => api));
 
 test.each(['stream("cases")[ra < 9]', 'SELECT ra FROM cases'])(

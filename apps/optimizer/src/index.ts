@@ -35,6 +35,7 @@ import { StreamsService } from './streams/streams.service.js';
 import { AdmissionQueue } from './subscriptions/admission-queue.js';
 import { AdmissionService } from './subscriptions/admission.service.js';
 import { HaltsService } from './subscriptions/halts.service.js';
+import { IdempotencyService } from './subscriptions/idempotency.service.js';
 import { RegistrationService } from './subscriptions/registration.service.js';
 import { StallWatcher } from './subscriptions/stall-watcher.js';
 import { StatusService } from './subscriptions/status.service.js';
@@ -43,6 +44,7 @@ import { SubscriptionsService } from './subscriptions/subscriptions.service.js';
 export { encryptSecrets } from './catalogue/encryption.js';
 export { Leadership } from './catalogue/leadership.js';
 export { openPglite } from './catalogue/open-pglite.js';
+export { ForeignLog, reconcile } from './restore/reconcile.js';
 export type { OptimizerSettings };
 
 @Module({
@@ -67,6 +69,7 @@ export type { OptimizerSettings };
     AdmissionService,
     AdmissionQueue,
     RegistrationService,
+    IdempotencyService,
     HaltsService,
     PluginsService,
     TrialsService,

@@ -8,6 +8,7 @@ import {
   type Reply,
   type Request,
   type RequestOf,
+  type SubscriptionInfo,
 } from '#control';
 import { DiskFull, LogUnavailable } from '#log';
 import { NewerFormat } from '#plan';
@@ -29,6 +30,7 @@ import { TopologyService } from './routing/topology.service.js';
 import { StatementsService } from './statements/statements.service.js';
 import { StreamUnitsService } from './streams/stream-units.service.js';
 import { StreamsService } from './streams/streams.service.js';
+import { IdempotencyService } from './subscriptions/idempotency.service.js';
 import { SubscriptionsService } from './subscriptions/subscriptions.service.js';
 
 /** All requests share one pattern, since on Kafka each pattern takes two topics. */
@@ -40,6 +42,7 @@ export class RequestsController {
     streams: StreamsService,
     units: StreamUnitsService,
     subscriptions: SubscriptionsService,
+    idempotency: IdempotencyService,
     network: NetworkService,
     topology: TopologyService,
     statistics: StatisticsService,
@@ -69,8 +72,12 @@ export class RequestsController {
       explain: ({ request, caller }) => subscriptions.explain(request, caller),
       explainSubscription: ({ id, caller }) => subscriptions.explainRunning(id, caller),
       compile: ({ choice, caller }) => subscriptions.compile(choice, caller),
-      subscribe: ({ id, request, deliver, caller }) =>
-        overview.watch(request, caller, subscriptions.subscribe(id, request, deliver, caller)),
+      subscribe: async ({ id, request, deliver, key, caller }) => {
+        const make = (): Promise<SubscriptionInfo> =>
+          overview.watch(request, caller, subscriptions.subscribe(id, request, deliver, caller));
+        const made = key ? await subscriptions.get(await idempotency.once(key, id, make), caller) : await make();
+        return { ...made, secrets: await deliveries.secretsOf(made.id) };
+      },
       editSubscription: ({ id, edit, query, caller }) => subscriptions.edit(id, edit, query, caller),
       pauseSubscription: ({ id, isPaused, caller }) => subscriptions.pause(id, isPaused, caller),
       addDelivery: ({ subscription, id, delivery, after, caller }) =>

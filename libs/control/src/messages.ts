@@ -116,6 +116,19 @@ export interface Orders {
 }
 
 /** Each can be repeated safely. Those without a caller are the roles' own, or are for admins. */
+/** Neither member gives the key or the request away. */
+export interface IdempotencyKey {
+  /** Of the key and its owner. */
+  readonly hash: string;
+  /** Of the request's body. */
+  readonly fingerprint: string;
+}
+
+export interface Subscribed extends SubscriptionInfo {
+  /** By delivery number, the webhooks' secrets. A repeated request needs them, since the first answer was lost. */
+  readonly secrets: Readonly<Record<number, string | undefined>>;
+}
+
 export interface OptimizerApi {
   putStream(request: By<{ name: string; settings: StreamRequest }>): Promise<StreamChange>;
   /** For its readers, and for those who may publish to it. */
@@ -137,8 +150,9 @@ export interface OptimizerApi {
       id: string;
       request: SubscriptionRequest;
       deliver: readonly Delivery[];
+      key?: IdempotencyKey;
     }>,
-  ): Promise<SubscriptionInfo>;
+  ): Promise<Subscribed>;
   /** `edit` names this change. */
   editSubscription(request: By<{ id: string; edit: string; query: string }>): Promise<SubscriptionInfo>;
   pauseSubscription(request: By<{ id: string; isPaused: boolean }>): Promise<SubscriptionInfo>;

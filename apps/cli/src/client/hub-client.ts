@@ -4,6 +4,7 @@ import { CommandError, EXIT, usageError } from '../exit.js';
 import { warn } from '../terminal/report.js';
 
 const OUTAGE_MS_MAX = 120_000;
+const NO_CONNECTION = ['ECONNREFUSED', 'ENOTFOUND'];
 const RETRY_MS = { first: 100, most: 2000 };
 
 export interface ClientOptions {
@@ -20,6 +21,9 @@ export class HubError extends CommandError {
 
 /** Worth another try: the hub was out of reach, or busy. */
 export class Outage extends CommandError {}
+
+/** No connection was made, so the hub has not seen the request. */
+export class Unreachable extends Outage {}
 
 /** For `catch`, where a thing need not exist. */
 export function ignoreAbsence(error: unknown): undefined {
@@ -88,7 +92,7 @@ export class HubClient {
       return await transfer;
     } catch (error) {
       const { cause, message } = error as Error & { cause?: NodeJS.ErrnoException };
-      throw new Outage(
+      throw new (NO_CONNECTION.includes(cause?.code ?? '') ? Unreachable : Outage)(
         `Can't reach a hub at ${this.#url} (${cause?.code ?? cause?.message ?? message}). Is "starglobe serve" running?`,
       );
     }

@@ -1,7 +1,9 @@
+import { randomUUID } from 'node:crypto';
 import type { Batch } from '#batch';
 import { decodeClosing, decodeResults, FRAMES_MEDIA_TYPE, kindOf, unframe, type Progress } from '#records';
+import type { SubscriptionAnswer } from '../../../gateway/src/subscriptions/subscription-schemas.js';
 import { queryFailure, type QueryText } from '../query-files.js';
-import { HubError, Outage, persisting, route, type HubClient } from './hub-client.js';
+import { HubError, Outage, persisting, route, Unreachable, type HubClient } from './hub-client.js';
 
 /** Sends a query, and shows a fault in it at its place. */
 export async function postQuery<Answer>(
@@ -10,15 +12,27 @@ export async function postQuery<Answer>(
   query: QueryText,
   more: object = {},
   method = 'POST',
+  headers: Record<string, string> = {},
 ): Promise<Answer> {
   try {
-    return await hub.ask(method, path, { json: { query: query.text, ...more } });
+    return await hub.ask(method, path, { json: { query: query.text, ...more }, headers });
   } catch (error) {
     const { line, column, member = 'query', detail = '' } = error instanceof HubError ? error.problem : {};
     throw line === undefined || column === undefined || member !== 'query'
       ? error
       : queryFailure(query, detail, { line, column });
   }
+}
+
+/** Its key makes the request safe to repeat, so a lost answer makes no second subscription. */
+export function postSubscription(hub: HubClient, query: QueryText, more: object): Promise<SubscriptionAnswer> {
+  const headers = { 'idempotency-key': randomUUID() };
+  const post = (): Promise<SubscriptionAnswer> => postQuery(hub, '/v1/subscriptions', query, more, 'POST', headers);
+  // A hub that refuses the very first connection is not running, or is elsewhere.
+  return post().catch((error: unknown) => {
+    if (!(error instanceof Outage) || error instanceof Unreachable) throw error;
+    return persisting(post);
+  });
 }
 
 /** Passes on each result after the first `position` exactly once, through outages, until the stream ends. */

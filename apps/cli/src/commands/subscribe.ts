@@ -5,7 +5,7 @@ import type { StreamAnswer } from '../../../gateway/src/streams/stream-schemas.j
 import type { SubscriptionAnswer } from '../../../gateway/src/subscriptions/subscription-schemas.js';
 import { announce, deliveriesOf, type DeliveryOptions } from '../client/deliveries.js';
 import { HubClient, route, type ClientOptions } from '../client/hub-client.js';
-import { followResults, postQuery } from '../client/subscriptions.js';
+import { followResults, postSubscription } from '../client/subscriptions.js';
 import { CommandError, EXIT, usageError } from '../exit.js';
 import { readOneQuery } from '../query-files.js';
 import { print, requirePrintable } from '../terminal/print.js';
@@ -39,7 +39,7 @@ async function open(
       throw usageError('--id resumes a subscription, which has its query already. Leave one of the two out.');
     return hub.ask('GET', route`/v1/subscriptions/${id}`);
   }
-  const subscription = await postQuery<SubscriptionAnswer>(hub, '/v1/subscriptions', readOneQuery(path, expression), {
+  const subscription = await postSubscription(hub, readOneQuery(path, expression), {
     from,
     peer,
     strategy,

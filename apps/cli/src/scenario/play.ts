@@ -10,7 +10,7 @@ import { HubError, ignoreAbsence, route, type HubClient } from '../client/hub-cl
 import { getNetwork } from '../client/network.js';
 import { installPlan, type PlanFile } from '../client/plans.js';
 import { endStream, sendItems } from '../client/send-items.js';
-import { followResults, postQuery } from '../client/subscriptions.js';
+import { followResults, postSubscription } from '../client/subscriptions.js';
 import { CommandError, EXIT } from '../exit.js';
 import { readFiles } from '../input-files.js';
 import type { Lifecycle } from '../roles/lifecycle.js';
@@ -109,7 +109,7 @@ class Performance {
   #register(query: ScenarioQuery): Promise<void> {
     return this.#install([query.stem], async () => {
       const request = { peer: query.peer, strategy: this.options.strategy };
-      const subscription = await postQuery<SubscriptionAnswer>(this.hub, '/v1/subscriptions', query, request);
+      const subscription = await postSubscription(this.hub, query, request);
       this.undo.onStop(() => this.hub.send('DELETE', route`/v1/subscriptions/${subscription.id}`));
       return [subscription];
     });

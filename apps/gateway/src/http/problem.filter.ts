@@ -17,7 +17,7 @@ export function problemOf(error: unknown): Problem | undefined {
   if (error instanceof LogUnavailable)
     return {
       status: 503,
-      detail: "The log can't be reached. Try again, with the same Idempotency-Key if you publish.",
+      detail: "The log can't be reached. Try again, with the same Idempotency-Key if you publish or subscribe.",
     };
   if (error instanceof DiskFull) return { status: 507, detail: error.explanation };
   if (error instanceof NewerFormat || error instanceof DamagedRecord) return { status: 500, detail: error.message };

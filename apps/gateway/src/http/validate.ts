@@ -79,3 +79,9 @@ export async function readJson<Schema extends z.ZodType>(
 ): Promise<z.output<Schema>> {
   return validate(schema, requireFewValues(parseJson(await readText(request))));
 }
+
+const idempotencyHeaders = z.object({ 'idempotency-key': z.string().min(1).max(255).optional() });
+
+export function idempotencyKeyOf({ headers }: FastifyRequest): string | undefined {
+  return validate(idempotencyHeaders, headers)['idempotency-key'];
+}

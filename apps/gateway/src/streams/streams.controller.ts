@@ -6,7 +6,7 @@ import { OptimizerClient, type Caller, type Page, type StatisticsInfo } from '#c
 import { MEDIA_TYPES, type Description } from '#formats';
 import { Who } from '../access/scopes.js';
 import { Documented, pageOf } from '../http/documented.js';
-import { bodyOf, pageQuery, readJson, validate } from '../http/validate.js';
+import { idempotencyKeyOf, bodyOf, pageQuery, readJson, validate } from '../http/validate.js';
 import { IngestService, type Upload } from './ingest.service.js';
 import {
   acceptedAnswer,
@@ -20,7 +20,6 @@ import {
 } from './stream-schemas.js';
 import { StreamsService } from './streams.service.js';
 
-const publishHeaders = z.object({ 'idempotency-key': z.string().min(1).max(255).optional() });
 const uploadHeaders = z.object({
   'starglobe-lengths': z
     .string()
@@ -110,11 +109,7 @@ export class StreamsController {
     @Param('name') name: string,
     @Req() request: FastifyRequest,
   ): Promise<z.output<typeof acceptedAnswer>> {
-    return this.ingest.publish(
-      name,
-      uploadOf(request, caller),
-      validate(publishHeaders, request.headers)['idempotency-key'],
-    );
+    return this.ingest.publish(name, uploadOf(request, caller), idempotencyKeyOf(request));
   }
 
   @Get(':name/statistics')

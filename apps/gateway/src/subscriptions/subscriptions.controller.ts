@@ -8,7 +8,7 @@ import { defaultFormatOf } from '#query';
 import { FRAMES_MEDIA_TYPE } from '#records';
 import { Who } from '../access/scopes.js';
 import { Documented, pageOf } from '../http/documented.js';
-import { pageQuery, readJson, validate } from '../http/validate.js';
+import { idempotencyKeyOf, pageQuery, readJson, validate } from '../http/validate.js';
 import { documentEncoding, eventEncoding, FRAME_ENCODING } from './result-encodings.js';
 import { ResultsService } from './results.service.js';
 import {
@@ -46,6 +46,11 @@ export class SubscriptionsController {
   }
 
   @Post('subscriptions')
+  @ApiHeader({
+    name: 'Idempotency-Key',
+    required: false,
+    description: 'A request that repeats a key gets the subscription that the first has made.',
+  })
   @Documented('Subscribe; all items accepted after the answer are seen', ['subscribe'], {
     status: 201,
     body: subscriptionRequest,
@@ -56,7 +61,8 @@ export class SubscriptionsController {
     @Req() request: FastifyRequest,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<SubscriptionAnswer> {
-    const subscription = await this.subscriptions.subscribe(await readJson(subscriptionRequest, request), caller);
+    const body = await readJson(subscriptionRequest, request);
+    const subscription = await this.subscriptions.subscribe(body, idempotencyKeyOf(request), caller);
     reply.header('location', `/v1/subscriptions/${subscription.id}`);
     return subscription;
   }

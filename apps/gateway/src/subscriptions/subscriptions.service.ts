@@ -1,9 +1,10 @@
-import { randomUUID } from 'node:crypto';
+import { createHash, createHmac, randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import {
   OptimizerClient,
   owns,
   type Caller,
+  type IdempotencyKey,
   type Page,
   type PageRequest,
   type SubscriptionInfo,
@@ -19,6 +20,16 @@ import type { SubscriptionAnswer } from './subscription-schemas.js';
 /** A replacement first waits for the old query to stop. */
 export const SUBSCRIBE_MS_MAX = 30_000;
 
+/** A body may hold secrets, so its fingerprint can't be worked out without the key. */
+function digestsOf(key: string, body: object, { owner }: Caller): IdempotencyKey {
+  return {
+    hash: createHash('sha256')
+      .update(JSON.stringify([owner, key]))
+      .digest('hex'),
+    fingerprint: createHmac('sha256', key).update(JSON.stringify(body)).digest('hex'),
+  };
+}
+
 @Injectable()
 export class SubscriptionsService {
   readonly known: AnswerCache<SubscriptionInfo>;
@@ -30,16 +41,25 @@ export class SubscriptionsService {
     this.known = new AnswerCache((id, caller) => optimizer.ask('getSubscription', { caller, id }));
   }
 
+  /** A request that repeats a key gets the subscription that the first has made. */
   async subscribe(
-    { deliver = [], ...request }: SubscriptionRequest & { deliver?: DeliveryRequest[] },
+    body: SubscriptionRequest & { deliver?: DeliveryRequest[] },
+    key: string | undefined,
     caller: Caller,
   ): Promise<SubscriptionAnswer> {
-    const [id, made] = [randomUUID(), deliver.map(deliveryOf)];
-    const asked = { caller, id, request, deliver: made.map(({ delivery }) => delivery) };
-    const answer = await this.#answer(
-      this.known.set(id, await this.optimizer.ask('subscribe', asked, SUBSCRIBE_MS_MAX)),
-    );
-    made.forEach(({ madeSecret }, index) => (answer.deliveries[index].secret = madeSecret));
+    const { deliver = [], ...request } = body;
+    const made = deliver.map(deliveryOf);
+    const asked = {
+      caller,
+      id: randomUUID(),
+      request,
+      deliver: made.map(({ delivery }) => delivery),
+      key: key === undefined ? undefined : digestsOf(key, body, caller),
+    };
+    const { secrets, ...subscription } = await this.optimizer.ask('subscribe', asked, SUBSCRIBE_MS_MAX);
+    const answer = await this.#answer(this.known.set(subscription.id, subscription));
+    for (const delivery of answer.deliveries)
+      if (made.at(delivery.number - 1)?.madeSecret !== undefined) delivery.secret = secrets[delivery.number];
     return answer;
   }
 

@@ -49,14 +49,17 @@ const DESCRIPTIONS: { [Name in LoggedName]: Describe<Name> } = {
   noteStreamEnd: ({ name }) => change('stream.end', name),
   deleteStream: ({ name }) => change('stream.delete', name),
   putStatistics: ({ name, isFixed }) => change('stream.set-statistics', name, { live: !isFixed }),
-  subscribe: ({ request, deliver }, { id }) =>
-    change('subscription.create', id, {
-      name: request.name,
-      replace: request.replace,
-      private: request.private,
-      query: request.query,
-      deliver: deliver.length > 0 ? deliver.map(targetOf) : undefined,
-    }),
+  // A request that repeats a key is answered with an earlier subscription.
+  subscribe: ({ id, request, deliver }, made) =>
+    made.id !== id
+      ? undefined
+      : change('subscription.create', id, {
+          name: request.name,
+          replace: request.replace,
+          private: request.private,
+          query: request.query,
+          deliver: deliver.length > 0 ? deliver.map(targetOf) : undefined,
+        }),
   editSubscription: ({ id, query }) => change('subscription.edit', id, { query }),
   pauseSubscription: ({ id, isPaused }) => change(isPaused ? 'subscription.pause' : 'subscription.resume', id),
   unsubscribe: ({ id }) => change('subscription.delete', id),

@@ -96,6 +96,16 @@ export class SubscriptionRow {
   @Column('text', { nullable: true }) owner!: string | null;
 }
 
+/** An Idempotency-Key of a request to subscribe. */
+@Entity('subscription_key')
+export class SubscriptionKeyRow {
+  @PrimaryColumn('text') hash!: string;
+  @Column('text') fingerprint!: string;
+  /** The id that its users know. */
+  @Column('uuid') subscription!: string;
+  @Column('timestamptz', { name: 'used_at' }) usedAt!: Date;
+}
+
 @Entity('source')
 export class SourceRow {
   @PrimaryColumn('text') name!: string;
@@ -223,6 +233,7 @@ export const ENTITIES = [
   GroupRow,
   PipelineRow,
   SubscriptionRow,
+  SubscriptionKeyRow,
   SourceRow,
   DeliveryRow,
   FlowRow,

@@ -221,6 +221,14 @@ export class DeliveriesService {
     });
   }
 
+  /** Those of a subscription's webhooks, by delivery number. */
+  async secretsOf(publicId: string): Promise<Record<number, string | undefined>> {
+    const rows = deliveriesOf(await this.catalogue.snapshot(), publicId);
+    return Object.fromEntries(
+      rows.flatMap(({ number, definition }) => (definition.type === 'webhook' ? [[number, definition.secret]] : [])),
+    );
+  }
+
   infosOf(publicId: string, parent: SubscriptionRow, snapshot: Snapshot): DeliveryInfo[] {
     return deliveriesOf(snapshot, publicId).map(({ id, pipeline, number, start, topic, definition }) => ({
       number,

@@ -233,7 +233,9 @@ test("a plugin's life on a hub, beside another from the same scaffold", async ()
     onHub('delete', 'two'),
   ]);
   expect(again).toEqual({ status: 0, stdout: published.stdout, stderr: expect.stringContaining('is there already') });
-  expect(list.stdout).toMatch(new RegExp(`^one@0.1.0 +${published.stdout.slice(0, 12)} +Jocelyn +1 +wavelength$`, 'm'));
+  expect(list.stdout).toMatch(
+    new RegExp(`^one@0.1.0 +${published.stdout.slice(0, 12)} +Jocelyn +1 +wavelength +all$`, 'm'),
+  );
   expect(inUse).toMatchObject({ status: 1, stderr: expect.stringContaining('in use by 1 subscription') });
   expect(unversioned.status).toBe(2);
 

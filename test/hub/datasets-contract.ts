@@ -139,7 +139,7 @@ export function datasetsContract(hub: () => Api) {
     const id = await api.subscribe(matching('far', 'big'), { from: 'start' });
     expect(await valuesOf(api, id)).toEqual(['1star0', '3star59999']);
     await api.reaches(id, { warnings: [] });
-    expect((await command(['catalog', 'list'])).stdout).toMatch(/^big +1 +60,000 rows .* 1 +-\n/m);
+    expect((await command(['catalog', 'list'])).stdout).toMatch(/^big +1 +60,000 rows .* 1 +- +all\n/m);
     expect(await command(['region', 'upload', 'r', '-'], '3/1\n4/x')).toMatchObject({
       status: 1,
       stderr: expect.stringContaining('standard input, line 2: "4/x" is no cell'),

@@ -70,6 +70,39 @@ test('results of a pipe come before it ends', async () => {
   expect((await command.ended).status).toBe(0);
 });
 
+describe('time windows', () => {
+  const COUNTS = ['run', '-e', 'SELECT window_start, count(*) AS n FROM s GROUP BY TUMBLE(t, 10)', '--format', 'csv'];
+
+  test.each([
+    [[], 0, '0,2\n10,1\n'],
+    [['--late', 's=drop'], 0, '0,2\n10,1\n'],
+    [['--lateness', 's=0'], 0, '0,1\n0,2\n10,1\n'],
+    [['--lateness', 's=0', '--late', 's=drop'], 3, '0,1\n10,1\n'],
+  ])('over an unsorted pipe, with %j', async (options, status, rows) => {
+    const outcome = await starglobe([...COUNTS, '--stream', 's=-', ...options], '{"t": 1}\n{"t": 10}\n{"t": 2}\n');
+    expect(outcome).toMatchObject({ status, stdout: `window_start,n\n${rows}` });
+  });
+
+  test('close before a pipe ends if it declares a lateness', async () => {
+    const command = new Command([...COUNTS, '--stream', 's=-', '--lateness', 's=0']);
+    command.child.stdin.write('{"t": 1}\n{"t": 10}\n');
+    await eventually(() => expect(command.stdout).toBe('window_start,n\n0,1\n'));
+    command.child.stdin.end();
+    expect((await command.ended).status).toBe(0);
+  });
+
+  test('are exact over more windows than the heap could hold', async () => {
+    const starts = Array.from({ length: 300_000 }, (_, i) => 10 * i);
+    const path = file('long.csv', `t\n${starts.join('\n')}\n5\n`);
+    const outcome = await starglobe([...COUNTS, '--stream', `s=${path}`], '', {
+      NODE_OPTIONS: '--max-old-space-size=48',
+    });
+    expect(outcome).toMatchObject({ status: 0, stderr: '' });
+    const rows = starts.map((start) => `${start},${start === 0 ? 2 : 1}\n`);
+    expect(outcome.stdout === `window_start,n\n${rows.join('')}`).toBe(true);
+  });
+});
+
 test.each<[string, () => string[], number, RegExp]>([
   [
     'a query that does not parse',

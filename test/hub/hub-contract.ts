@@ -161,6 +161,31 @@ export function hubContract(hub: () => Api) {
     await hub().reaches(id, { rejected: 0, warnings: [] });
   });
 
+  test('an edit of a replay that has given no window yet starts over', async () => {
+    const name = await newStream();
+    await hub().publish(name, lines(11, 1));
+    await hub().publish(name, lines(1e300, 2));
+    const query = (where: string) => `SELECT count(*) AS n FROM "${name}" ${where} GROUP BY TUMBLE(n, 10)`;
+    const id = await hub().subscribe(query(''), { from: 'start' });
+    await hub().reaches(id, { state: 'failed', seen: 2 });
+    await hub().ok('PATCH', `/v1/subscriptions/${id}`, { query: query('WHERE n < 100') });
+    await end(name);
+    expect(await hub().results(id)).toBe(lines(2, 1));
+    await hub().reaches(id, { seen: 4, warnings: [] });
+  });
+
+  test("a view's readers get its corrected rows, and one that would count them twice fails", async () => {
+    const name = await newStream();
+    const view = `${name}.counts`;
+    await hub().subscribe(`SELECT count(*) AS n FROM "${name}" GROUP BY TUMBLE(n, 10)`, { name: view });
+    const reader = await hub().subscribe(numbers(view));
+    const total = await hub().subscribe(`sum(${numbers(view)})`);
+    await hub().publish(name, lines(1, 10, 2));
+    await end(name);
+    expect(await hub().results(reader)).toBe(lines(1, 2, 1));
+    await hub().reaches(total, { state: 'failed', reason: expect.stringContaining('has corrected a time window') });
+  });
+
   test('removing a subscription ends its followers and leaves the others running', async () => {
     const name = await newStream();
     const [kept, removed] = [await hub().subscribe(numbers(name)), await hub().subscribe(numbers(name))];

@@ -176,7 +176,12 @@ describe('a hub', () => {
   });
 
   test.each([
-    ['keys', 'count(stream("S") |count 5 by n|)', 1_000_001, { warnings: [expect.stringContaining('1000000 keys')] }],
+    [
+      'keys',
+      'count(stream("S") |count 5 by n|)',
+      1_000_001,
+      { state: 'failed', reason: expect.stringContaining('1000000 keys') },
+    ],
     [
       'values',
       `for $w in stream("S") |count 1000000 step 1| return (${Array.from({ length: 9 }, (_, i) => `sum(for $p in $w return $p/n + ${i})`)})`,

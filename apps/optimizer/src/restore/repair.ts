@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { EntityManager } from 'typeorm';
 import type { Log } from '#log';
-import { DATASET_NOUNS, scansOf } from '#plan';
+import { DATASET_NOUNS, scansOf, withFiniteInput } from '#plan';
 import { dropUnread, inputOf, type Flow, type Sink } from '#planner';
 import { sumProgress } from '#records';
 import {
@@ -180,6 +180,8 @@ export class Repair {
       ...row,
       id,
       starts,
+      // The restored streams may end before the stored items that a replay would wait for.
+      queries: row.queries.map((query) => withFiniteInput(query, [])),
       sides: await this.#sidesFromNow(row),
       origin,
       succession: successionOf(predecessor, origin),

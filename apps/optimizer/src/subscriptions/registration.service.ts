@@ -21,7 +21,7 @@ import { AdmissionQueue } from './admission-queue.js';
 import { AdmissionService, type Admission, type Placing, type Wish } from './admission.service.js';
 import { HaltsService, type Stop } from './halts.service.js';
 import { fitToSources, planSubscription, type Compiled } from './plan-subscription.js';
-import { findPredecessor } from './succession.js';
+import { findPredecessor, predecessorOf } from './succession.js';
 import { seenFieldsOf } from './tables.js';
 
 /** A subscription that is yet to be compiled, which is done anew if the catalogue changes before it is added. */
@@ -118,7 +118,7 @@ export class RegistrationService {
         throw new Refusal(409, 'A plugin that it calls has just been deleted.');
       if ((await findPredecessor(now, snapshot, this.catalogue.rows))?.id !== old?.id)
         throw new Refusal(409, `Another request has just made "${request.name}". Try again.`);
-      return this.admission.admit({ ...now, predecessor: old && stop && { ...stop, row: old } }, snapshot);
+      return this.admission.admit({ ...now, predecessor: old && stop && predecessorOf(old, stop) }, snapshot);
     };
     if (!old) return this.queue.add(roundOf(wish), admit);
     await this.halts.whileHalted(old.id, request.name ?? old.origin?.id ?? old.id, async (snapshot, stop) => {

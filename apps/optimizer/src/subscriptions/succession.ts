@@ -2,7 +2,7 @@ import type { EntityManager } from 'typeorm';
 import { Refusal, requireOwner, type Caller, type SubscriptionRequest } from '#control';
 import { splitSite } from '#log';
 import type { Succession } from '#pipeline';
-import { allStagesOf, type LogicalPlan } from '#plan';
+import { allStagesOf, scansOf, type LogicalPlan } from '#plan';
 import { sumProgress } from '#records';
 import { refuseIfExposing } from '../access/privacy.js';
 import { SubscriptionRow, type Origin, type StreamRow } from '../catalogue/entities.js';
@@ -17,6 +17,24 @@ const STATELESS: readonly LogicalPlan['kind'][] = ['scan', 'descend', 'filter', 
 /** A subscription that is being replaced or edited, and where it stands. */
 export interface Predecessor extends Stop {
   readonly row: SubscriptionRow;
+  /** It stands at its start again. */
+  readonly isRewound?: boolean;
+}
+
+function isInFiniteInput({ queries }: SubscriptionRow, { positions }: Stop): boolean {
+  return scansOf(queries[0].plan).some(({ finiteUntil = [] }, scan) =>
+    finiteUntil.some((end, partition) => positions[scan][partition] < end),
+  );
+}
+
+/**
+ * Where a new query takes over from one that has halted. A replay holds all its windows and matches back until it has
+ * read the stored items. If it halts before that, it counts as not begun, so that the new query loses none of them.
+ */
+export function predecessorOf(row: SubscriptionRow, stop: Stop): Predecessor {
+  if (stop.progress.emitted > 0 || !isInFiniteInput(row, stop)) return { ...stop, row };
+  const positions = [row.starts, ...row.sides.map(({ start }) => [start])];
+  return { row, positions, progress: sumProgress([]), isRewound: true };
 }
 
 /** The named subscription that writes this stream, if one does. */
@@ -110,10 +128,12 @@ export function originAfter({ row, progress }: Predecessor): Origin {
   };
 }
 
-export function successionOf({ row, progress }: Predecessor, origin: Origin | null): Succession {
+export function successionOf({ row, progress, isRewound }: Predecessor, origin: Origin | null): Succession {
   return {
     firstResult: (row.succession?.firstResult ?? 0) + progress.emitted,
     signature: origin?.serial,
-    hasDroppedState: row.queries.some(({ plan }) => allStagesOf(plan).some(holdsItems)),
+    hasDroppedState: isRewound
+      ? (row.succession?.hasDroppedState ?? false)
+      : row.queries.some(({ plan }) => allStagesOf(plan).some(holdsItems)),
   };
 }

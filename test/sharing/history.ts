@@ -103,14 +103,18 @@ export class History {
     const reference = this.#unasked.pop();
     if (!reference) return;
     const situation = this.#situation();
-    const starts = this.random(reference.is === 'window' ? 2 : 4) === 0 ? situation.now.map(() => 0) : situation.now;
     const { lateness, late } = this.#timing;
+    // Few queries can hold their windows back during a replay, so all of those replay.
+    const canHoldWindows = reference.is === 'window' && reference.over === 'time' && lateness === undefined;
+    const isReplay = this.random(reference.is === 'window' ? 2 : 4) === 0 || canHoldWindows;
+    const starts = isReplay ? situation.now.map(() => 0) : situation.now;
     const query = withFiniteInput(plan(printQuery(reference), lateness && lateness / 10, late), [situation.now]);
     const subscription = { id: `m${++this.#ids}`, query, starts };
+    const holdsWindows = canHoldWindows && situation.now[0] > 0;
     const demand = {
       ...subscription,
       peer: this.#pick(this.#peers),
-      strategy: this.#pick(STRATEGIES),
+      strategy: this.#pick(holdsWindows ? ['shortest-path', 'shortest-path', 'cost-based'] : STRATEGIES),
       isPinned: false,
     };
     try {
@@ -120,6 +124,7 @@ export class History {
       this.events.add(reads);
       for (const taken of Object.values(decision.taken)) this.events.add(`${reads} ${taken}`);
       this.#storedItems.set(demand.id, situation.now[0] - starts[0]);
+      if (holdsWindows) this.events.add(`${reads} of held windows`);
       if (legs.length > 1) this.events.add('replayed');
       if (within) this.events.add('picked from a wider flow');
       await this.network.addResults(subscription);

@@ -12,6 +12,8 @@ const EVENTS = [
   'results',
   'picked from a wider flow',
   'replayed',
+  'items of held windows',
+  'results of held windows',
   'narrowed',
   'rerouted',
   'rejected',

@@ -1,6 +1,7 @@
 import { Structure } from '#batch';
 import { covers, needOf } from '#containment';
 import { Datasets, QueryIndex, SieveRunner } from '#operators';
+import { degreesPer } from '#units';
 import { plan, read, refusal } from '../engine/run-query.js';
 import { Driver, type Loaded } from '../sql/support.js';
 
@@ -113,4 +114,15 @@ test.each([
 test.each(['FK5 J1950', 'FK4', 'GALACTIC', 'ICRS B1950'])('a POINT in %s is refused', (frame) => {
   const query = `SELECT id FROM s WHERE DISTANCE(POINT('${frame}', ra, dec), POINT(1, 2)) < 1`;
   expect(refusal(() => plan(query))).toContain(`"${frame}" is another frame`);
+});
+
+test.each([
+  [1, ['deg', 'Degrees', 'decimal degrees', '[deg]', '(deg)', 'Angle[deg]', '°', '---', '']],
+  [15, ['h', 'HOURS', 'hour angle']],
+  [180 / Math.PI, ['rad', 'radians']],
+  [1 / 60, ['arcmin', 'arc min', '′']],
+  [1 / 3600, ['arc-seconds', '″', '10**3 mas']],
+  [1 / 3_600_000, ['mas', 'marcsec', 'milliarcsec', '10-3arcsec']],
+])('%d degrees are one of %j', (degrees, units) => {
+  expect(units.map((unit) => (degreesPer(unit) ?? NaN) / degrees)).toEqual(units.map(() => expect.closeTo(1, 12)));
 });

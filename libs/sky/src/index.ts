@@ -1,5 +1,4 @@
 export * from './altitude.js';
-export * from './angle-units.js';
 export * from './areas.js';
 export * from './frames.js';
 export { coverCone, ORDER_MAX, ringToNested, SHORT_ORDER, shortPixelAt } from './healpix.js';

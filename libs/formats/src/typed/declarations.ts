@@ -1,6 +1,6 @@
 import { declarationOf, type Label } from '#batch';
+import { conversionFactor, converterFor, statedUnit } from '#units';
 import { framing } from '../coordinates/coordinate-system.js';
-import { conversionFactor, converterFor, statedUnit } from '../units/conversion.js';
 import { Misfit, type Binding, type RecordBinding } from './binding.js';
 
 type Declaration = Pick<Label, 'unit' | 'coordinateSystem' | 'timeSystem' | 'xtype' | 'dates'>;

@@ -17,8 +17,8 @@ const SECONDS_PER_YEAR = 365.25 * 86_400;
 const UNITS: readonly (readonly [symbols: string, names: string, scale: number, powers: Unit['powers']])[] = [
   ['deg °', 'deg degree', 1, DEGREE],
   ['rad', 'rad radian', DEGREES_PER_RADIAN, DEGREE],
-  ['arcmin', 'arcmin arcminute amin', 1 / 60, DEGREE],
-  ['arcsec as', 'arcsec arcsecond asec', 1 / 3600, DEGREE],
+  ['arcmin ′', 'arcmin arcminute amin', 1 / 60, DEGREE],
+  ['arcsec as ″', 'arcsec arcsecond asec', 1 / 3600, DEGREE],
   ['hourangle', 'hourangle', 15, DEGREE],
   ['sr', 'sr steradian', DEGREES_PER_RADIAN ** 2, { deg: 2 }],
   ['s', 'sec second', 1, SECOND],

@@ -24,6 +24,11 @@ export function conversionFactor(from: string, to: string): number | undefined {
   return exact !== 1 && target.powers.mag && target.powers.deg ? undefined : exact;
 }
 
+/** How many degrees one of a declared unit is. Undefined if the unit is no known angle. */
+export function degreesPer(unit: string): number | undefined {
+  return conversionFactor(statedUnit(unit) ?? 'deg', 'deg');
+}
+
 /** Multiplies by a factor. A power of ten moves the decimal point instead, so that 2300 GeV are exactly 2.3 TeV. */
 export function converterFor(factor: number): (value: number) => number {
   const power = Math.round(Math.log10(factor));

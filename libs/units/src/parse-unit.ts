@@ -5,13 +5,15 @@ const ONE: Unit = { scale: 1, powers: {} };
 /** A power of ten as FITS and the CDS write it, such as 10**-3, 10^(-3) or 10-3; or a plain number. */
 const TEN = /10(?=\*\*|\^|[+-]\d)/y;
 const NUMBER = /\d+(?:\.\d+)?(?:e[+-]?\d+)?(?:x(?=10))?/iy;
-const WORD = /[\p{L}_%°]+/uy;
+const WORD = /[\p{L}_%°′″]+/uy;
 const EXPONENT = /(?:\*\*|\^)?\(([+-]?\d+(?:\.\d+)?)(?:\/(\d+))?\)|(?:\*\*|\^)([+-]?\d+(?:\.\d+)?)|([+-]?\d+)/y;
 const SEPARATOR = /\s*\/\s*|[\s.*]*/y;
 /** The CDS writes the logarithm of a quantity with brackets around its unit. */
 const LOGARITHM = /^(?:\[(.+)\]|(?:log|log10|dex)\((.+)\))$/;
 /** The Gaia archive writes the kind of quantity in front, as in Angle[deg]. */
 const WITH_QUANTITY = /^[A-Z][A-Za-z ]+\[(.+)\]$/;
+/** Names of angles that people write as two words, which would be read as a product. */
+const SPLIT_ANGLE = /\b(?:(arc)[ -](?=min|sec)|(hour) (?=angle)|decimal ?(?=deg))/gi;
 
 function times(left: Unit, right: Unit, exponent: number): Unit {
   const powers = { ...left.powers };
@@ -81,7 +83,7 @@ export function dimensionOf({ powers }: Unit): string {
 
 /** What can't be read is a base unit of its own, and so is a logarithm, which no factor converts. */
 export function parseUnit(written: string): Unit {
-  const text = written.replace(/["']/g, '').trim().replace(WITH_QUANTITY, '$1');
+  const text = written.replace(/["']/g, '').trim().replace(WITH_QUANTITY, '$1').replace(SPLIT_ANGLE, '$1$2');
   const [, bracketed, argument] = LOGARITHM.exec(text) ?? [];
   const inner = bracketed ?? argument;
   const unit = text === '' || text.length > CHARACTERS_MAX ? undefined : new UnitReader(inner ?? text).read();

@@ -1,0 +1,1 @@
+export { conversionFactor, converterFor, degreesPer, statedUnit } from './conversion.js';

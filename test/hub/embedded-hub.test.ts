@@ -55,12 +55,12 @@ test.each<[string, string, unknown, number, RegExp]>([
   [
     'POST',
     '/v1/subscriptions',
-    { query: 'stream("alerts")', failureWebhook: 'http://localhost:1/' },
+    { query: 'stream("alerts")', failureWebhook: 'http://localhost:PORT/' },
     400,
     /--allow-private-targets/,
   ],
-  ['POST', '/v1/subscriptions', delivering({ type: 'webhook', url: 'http://localhost:1/' }), 400, /--allow-private/],
-  ['POST', '/v1/subscriptions', delivering({ type: 'webhook', url: 'http://0x7f.1:1/' }), 400, /--allow-private/],
+  ['POST', '/v1/subscriptions', delivering({ type: 'webhook', url: 'http://localhost:PORT/' }), 400, /--allow-private/],
+  ['POST', '/v1/subscriptions', delivering({ type: 'webhook', url: 'http://0x7f.1:PORT/' }), 400, /--allow-private/],
   ['POST', '/v1/subscriptions', delivering({ type: 'webhook', url: 'file:///x' }), 400, /"deliver.0.url"/],
   ['POST', '/v1/subscriptions', delivering({ type: 'sms' }), 400, /webhook, email or kafka/],
   ['POST', '/v1/subscriptions', delivering({ type: 'kafka' }), 409, /embedded hub has no Kafka/],
@@ -68,18 +68,24 @@ test.each<[string, string, unknown, number, RegExp]>([
   ['POST', '/v1/subscriptions', delivering({ type: 'email', to: ['a@example.org'] }), 409, /--smtp/],
   ['POST', '/v1/subscriptions', delivering({ type: 'email', to: ['a@example.org\nBcc: b'] }), 400, /"deliver.0.to.0"/],
   ['POST', '/v1/subscriptions', delivering({ type: 'email', to: ['a@example.org'], text: '{a' }), 400, /stands alone/],
-  ['PUT', '/v1/sources/x', { type: 'kafka', brokers: ['localhost:1'], topics: ['t'] }, 400, /--allow-private/],
+  ['PUT', '/v1/sources/x', { type: 'kafka', brokers: ['localhost:PORT'], topics: ['t'] }, 400, /--allow-private/],
   ['PUT', '/v1/sources/x', { type: 'kafka', brokers: ['localhost'], topics: ['t'] }, 400, /HOST:PORT/],
   ['PUT', '/v1/sources/x', { type: 'kafka', preset: 'gcn', topics: ['t'] }, 400, /needs a "login"/],
-  ['PUT', '/v1/sources/x', { type: 'postgres', url: 'postgres://a@localhost:1/b', table: 't' }, 400, /--allow-private/],
   [
     'PUT',
     '/v1/sources/x',
-    { type: 'postgres', url: 'postgres://a@localhost:1/b?sslkey=k', table: 't' },
+    { type: 'postgres', url: 'postgres://a@localhost:PORT/b', table: 't' },
+    400,
+    /--allow-private/,
+  ],
+  [
+    'PUT',
+    '/v1/sources/x',
+    { type: 'postgres', url: 'postgres://a@localhost:PORT/b?sslkey=k', table: 't' },
     400,
     /only parameter/,
   ],
-  ['PUT', '/v1/sources/x', { type: 'postgres', url: 'postgres://a@localhost:1/b' }, 400, /"table" or "query"/],
+  ['PUT', '/v1/sources/x', { type: 'postgres', url: 'postgres://a@localhost:PORT/b' }, 400, /"table" or "query"/],
   ['PUT', '/v1/sources/x', { type: 'folder', path: data }, 403, /--allow-folder/],
   ['PUT', '/v1/sources/x', { type: 'folder', path: data, read: { fromat: 'csv' } }, 400, /Did you mean "format"/],
   ['GET', '/v1/subscriptions/1%00', undefined, 404, /no subscription/],
@@ -87,7 +93,10 @@ test.each<[string, string, unknown, number, RegExp]>([
   ['GET', '/v1/subscriptions?after=x', undefined, 400, /"after"/],
   ['GET', '/v1/streams/%E0', undefined, 400, /url/],
   ['GET', '/v2', undefined, 404, /Cannot GET/],
-])('%s %s is refused as a problem (%#)', async (method, path, body, status, detail) => {
+])('%s %s is refused as a problem (%#)', async (method, path, given, status, detail) => {
+  // Should a guard fail, the request reaches only this hub.
+  const port = new URL(api.url).port;
+  const body = typeof given === 'object' ? JSON.parse(JSON.stringify(given).replaceAll(':PORT', `:${port}`)) : given;
   expect(await api.call(method, path, body)).toMatchObject({
     status,
     type: expect.stringContaining('problem+json'),

@@ -13,7 +13,7 @@ import { array, avroFixture, container, long, record } from '../formats/support/
 import { fitsFixture, fitsWithSharedArray, handMadeFits } from '../formats/support/fits-files.js';
 import { batchesOf, errorOf, items, read } from '../formats/support/read.js';
 import { stream, tabledata, votable } from '../formats/support/table-files.js';
-import { useFully } from './support/readings.js';
+import { withoutChecksum } from './support/records.js';
 
 // What the mutations have found, and other faults of the same kinds.
 
@@ -57,13 +57,10 @@ describe('FITS', () => {
     expect(await items('a.fits', file)).toEqual([{ column1: null }, { column1: 7 }]);
   });
 
-  test("an ASCII table's stray byte is written as a binary table's is", async () => {
+  test("an ASCII table's stray byte is refused as a binary table's is", async () => {
     for (const cards of [{ XTENSION: "'TABLE'", TFORM1: "'A3'", TBCOL1: 1 }, { TFORM1: "'3A'" }]) {
-      const [batch] = await batchesOf(
-        'a.fits',
-        handMadeFits({ NAXIS1: 3, ...(cards as object) }, Buffer.from('a\xe9b', 'latin1')),
-      );
-      expect(useFully(batch)[1]).toEqual(Buffer.from('{"column1":"a\ufffdb"}\n'));
+      const file = handMadeFits({ NAXIS1: 3, ...(cards as object) }, Buffer.from('a\xe9b', 'latin1'));
+      expect(await errorOf('a.fits', file)).toContain('in row 1, "column1" is neither ASCII nor UTF-8');
     }
   });
 });
@@ -160,14 +157,14 @@ describe('a bundle of Avro records', () => {
   });
 });
 
-describe('a stored record is said to be damaged', () => {
+describe('a stored record without a checksum is said to be damaged', () => {
   const DAMAGED = 'a stored record is damaged: ';
   const sealed = (kind: number, header: string) =>
     Buffer.from(`SG\x01${String.fromCharCode(kind, 0, 0, 0, header.length)}${header}`);
   const batch = async () => (await batchesOf('a.csv', 'a,b\n1,x\n2,y\n')).find(({ length }) => length > 0)!;
 
   test('whichever word of its Arrow framing is the largest length, or else it keeps its size', async () => {
-    const whole = encodeResults(await batch());
+    const whole = withoutChecksum(encodeResults(await batch()));
     const outcomes = new Set<unknown>();
     for (let at = 8 + whole.readUInt32BE(4); at + 4 <= whole.length; at += 4) {
       const changed = Buffer.from(whole);
@@ -188,14 +185,14 @@ describe('a stored record is said to be damaged', () => {
   });
 
   test('if a cell reaches past its text, or a row is missing', async () => {
-    const text = encodeRows({ batch: await batch() }).toString('latin1');
+    const text = withoutChecksum(encodeRows({ batch: await batch() })).toString('latin1');
     for (const changed of [text.replace('\x01\xc4', '\x7f\xc4'), text.replace('[2,', '[3,')])
       expect(() => decodeRows(Buffer.from(changed, 'latin1')).unpack()).toThrow(DAMAGED);
   });
 
   test('if an Avro array of nulls has no end', async () => {
     const file = container(record('a', { gaps: array('null'), text: 'string' }), [{ gaps: [], text: 'room to spare' }]);
-    const stored = encodeItems(await firstDocument('a.avro', file));
+    const stored = withoutChecksum(encodeItems(await firstDocument('a.avro', file)));
     long(2 ** 40).copy(stored, stored.indexOf('room') - 2);
     expect(() => decodeItems(stored, 0)).toThrow(`${DAMAGED}the record has more than 1000000 values`);
   });

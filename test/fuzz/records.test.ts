@@ -8,6 +8,7 @@ import { read } from '../formats/support/read.js';
 import { tableFixture } from '../formats/support/table-files.js';
 import { fuzz } from './support/fuzz.js';
 import { useFully } from './support/readings.js';
+import { withoutChecksum } from './support/records.js';
 
 // Records of version 1 have no checksum, so their decoders meet any damage. A changed value can't be seen in them.
 
@@ -21,10 +22,6 @@ const INPUTS = {
 };
 const PROGRESS = { seen: 3, expired: 0, emitted: 2, rejected: 1, warnings: ['late'], isEnded: true };
 const NOTES: records.FlowNotes = { fields: [{ kind: 'element', name: 'a', children: [] }] };
-
-function withoutChecksum(record: Buffer) {
-  return Buffer.concat([Buffer.from('SG\x01'), record.subarray(3, 8), record.subarray(12)]);
-}
 
 function useRows(record: Buffer) {
   const { length, unpack } = records.decodeRows(record);

@@ -22,6 +22,11 @@ function objectOf(row: number, points: { wavelength: number; flux: number }[]) {
   return { row, id: `17058711552393232${row}`, ...(points.length > 0 && lists) };
 }
 
+/** A result has its lists also where they have no members. */
+function withLists(object: object) {
+  return { wavelength: [], flux: [], error: [], ...object };
+}
+
 /** Each turn gives a stream's next item, or ends it, and then hands over to a runner that has only the checkpoint. */
 async function assemble(streams: object[][], turns: number[]) {
   const writer = createWriter('ndjson', layoutOf(query), { isLive: true });
@@ -72,7 +77,7 @@ test('three streams that lack any objects give the same results in any interleav
           : [];
       });
       const { results, problems } = await assemble(streams, turns);
-      expect({ results, problems }).toEqual({ results: expected, problems: [] });
+      expect({ results, problems }).toEqual({ results: expected.map(withLists), problems: [] });
     }),
     { seed: 1, numRuns: 25 },
   );
@@ -82,7 +87,7 @@ test('streams that keep pace give each object at once, and the state does not gr
   const objects = Array.from({ length: 10 }, (_, row) => objectOf(row, []));
   const turns = objects.flatMap(() => [0, 1, 2]);
   const { results, sizes } = await assemble([objects, objects, objects], turns);
-  expect(results).toEqual(objects);
+  expect(results).toEqual(objects.map(withLists));
   expect(sizes.slice(-3)).toEqual(sizes.slice(3, 6));
 });
 

@@ -16,9 +16,15 @@ function isNested(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null;
 }
 
+function isEmptyList(value: unknown): boolean {
+  return Array.isArray(value) && value.length === 0;
+}
+
 function findDifference(expected: unknown, actual: unknown, tolerance: number): Difference | undefined {
   if (isNested(expected) && isNested(actual) && Array.isArray(expected) === Array.isArray(actual)) {
     for (const key of new Set([...Object.keys(expected), ...Object.keys(actual)])) {
+      // A case may leave out a field that is a list without members.
+      if (!Array.isArray(expected) && !(key in expected) && isEmptyList(actual[key])) continue;
       const inner = findDifference(expected[key], actual[key], tolerance);
       if (inner) return { ...inner, path: [Array.isArray(expected) ? `[${key}]` : `.${key}`, ...inner.path] };
     }

@@ -6,7 +6,7 @@ const SEEDS = Number(process.env.SEEDS ?? 12);
 const LATENESS = 3;
 const RADIAN = Math.PI / 180;
 
-/** Nearly in time order, with ties, near the pole and around RA 0. A few are too late. */
+/** Nearly in time order, with ties, near the pole and around RA 0. A few are late. */
 function events(random: () => number, count: number, gap: number): Row[] {
   let clock = 0;
   return Array.from({ length: count }, (_, id) => {
@@ -138,7 +138,7 @@ function streamsOf(seed: number, settings: Given['settings'][]) {
   const given = Object.fromEntries(
     rows.map((own, i) => ['abc'[i], { rows: own, settings: { ...settings[i], lateness: LATENESS } }]),
   );
-  return { random, all: rows.map(inTime), given };
+  return { random, all: rows.map(inTime), timed: rows.map((own) => own.filter(({ t }) => t !== null)), given };
 }
 
 function nestedLoop(all: Row[][], holds: Holds) {
@@ -154,17 +154,18 @@ test.each(JOINS)(
   async (query, settings, holds) => {
     let total = 0;
     for (let seed = 1; seed <= SEEDS; seed++) {
-      const { random, all, given } = streamsOf(seed, settings);
-      const expected = nestedLoop(all, holds);
+      const { random, all, timed, given } = streamsOf(seed, settings);
+      // Late items are joined too, except where there are interval events.
+      const hasIntervals = settings.some((own) => own?.events);
+      const expected = nestedLoop(hasIntervals ? all : timed, holds);
       const [first, second] = [
         await (await drive(query, given)).shuffle(random),
         await (await drive(query, given)).sieved().shuffle(random),
       ];
       expect([seed, sorted(first.rows), sorted(second.rows)]).toEqual([seed, sorted(expected), sorted(expected)]);
       expect(second.problems).toEqual(first.problems);
-      expect(
-        [...first.checkpoint.keys()].filter((key) => key.includes('items/') && !settings.some((own) => own?.events)),
-      ).toEqual([]);
+      if (!hasIntervals) expect(first.problems).toEqual([]);
+      expect([...first.checkpoint.keys()].filter((key) => key.includes('items/') && !hasIntervals)).toEqual([]);
       total += expected.length;
     }
     expect(total).toBeGreaterThan(SEEDS * 3);
@@ -237,9 +238,45 @@ test('past its cap it drops the oldest of the larger side, and counts the items 
   ]);
 });
 
-test('late items of a live stream are counted', async () => {
-  const join = await drive(BAND, { a: at(1, 9, 2, 3), b: at(2) });
-  expect((await join.play()).rows).toEqual([{ a: 1, b: 2 }]);
+test('a late item finds the newest spent items, also after a restart, and is counted if its matches may have gone', async () => {
+  // A cap of 500 leaves room for ten.
+  const join = await drive(BAND, NONE, 500);
+  await join.push(0, at(1000));
+  await join.push(1, at(...range(0, 30).map((i) => 10 * i)));
+  join.restart();
+  await join.push(0, at(291, 201));
+  expect([join.rows, join.problems]).toEqual([
+    [
+      { a: 291, b: 290 },
+      { a: 201, b: 200 },
+    ],
+    [],
+  ]);
+  await join.push(0, at(191));
+  expect(join.rows).toHaveLength(2);
+  expect(join.problems).toEqual([
+    expect.stringMatching(/^1: items of a came too late for the items that the join keeps/),
+  ]);
+});
+
+test('whatever the cap, no match of a live join is missing unless an item is counted', async () => {
+  const [query, settings, holds] = JOINS[0];
+  const outcomes = new Set<string>();
+  for (let seed = 1; seed <= 3 * SEEDS; seed++) {
+    const { random, timed, given } = streamsOf(seed, settings);
+    const { rows, problems } = await (await drive(query, given, 50 * seed)).shuffle(random);
+    const expected = sorted(nestedLoop(timed, holds));
+    if (problems.length === 0) expect(sorted(rows)).toEqual(expected);
+    else expect(expected).toEqual(expect.arrayContaining(sorted(rows)));
+    outcomes.add(problems.length === 0 ? 'exact' : 'counted');
+  }
+  expect(outcomes.size).toBe(2);
+});
+
+test('before a window, whose rows must come in order, a late item is rejected', async () => {
+  const query = 'SELECT count(*) AS n FROM a, b WHERE abs(a.t - b.t) <= 2 GROUP BY TUMBLE(a.t, 100)';
+  const join = await drive(query, { a: at(1, 9, 2, 3), b: at(2) });
+  expect((await join.play()).rows).toEqual([{ n: 1 }]);
   expect(join.problems).toEqual([
     "2: t of a came too late to be joined; sort the items or raise the stream's lateness",
   ]);

@@ -16,6 +16,8 @@ const NO_VALUES: Entry['values'] = [];
 
 /** An item in a join. */
 export class Entry {
+  /** It came further behind its stream's clock than the lateness allows. */
+  isLate = false;
   /** It has left the join. */
   isGone = false;
   /** Told when it leaves. */

@@ -14,6 +14,8 @@ const PIECE_ROWS = 16_384;
 const BYTES_MAX = RUN_LIMITS.joinMegabytes * 2 ** 20;
 /** A member that has this share of the cap to itself had better wait for the others. */
 const AHEAD_SHARE = 1 / 8;
+/** A member keeps spent items for late ones to find, while it holds no more than these shares of the caps. */
+const SPARE_SHARES = { items: 1 / 50, bytes: 1 / 16 };
 
 interface Saved {
   readonly sides: readonly Progress[];
@@ -30,7 +32,8 @@ type Pieces = Generator<Batch, Batch>;
 /**
  * Joins each new item with those that the other members hold, and holds it while one that is still to come could join
  * it. So its memory is each stream's rate times the condition's interval, and its rows don't depend on how the streams
- * interleave. Items queue first, in time order, only for the clocks of `gates`.
+ * interleave. Items queue first, in time order, only for the clocks of `gates`. On live streams, the newest items that
+ * are spent stay for a while, so that a late item still finds its matches.
  *
  * Finite input is collected and sorted first, as far as the cap allows. Where the join of finite input would then lose
  * a match, to a late item or to the cap, it fails instead.
@@ -67,6 +70,11 @@ export class JoinOperator implements Operator, Pacing {
         if (this.#state.isCollecting) side.unsorted.push(entry);
         else (this.#mustQueue(side, entry) ? side.pending : side.store).add(entry);
       }
+    }
+    for (const side of this.#sides) {
+      const spentUntil = this.#prober.spentUntil(side);
+      // A chunk brings back the items that had gone from it.
+      side.store.dropUpTo(Math.min(spentUntil, (side.progress.forgottenUntil ??= spentUntil)));
     }
     this.#dropSpent();
   }
@@ -147,7 +155,7 @@ export class JoinOperator implements Operator, Pacing {
       this.#sortCollected();
       return yield* this.#take(side, [], idle);
     }
-    const spentUntil = this.#prober.spentUntil(side);
+    const spentUntil = this.#keepsSpare(side) ? -Infinity : this.#prober.spentUntil(side);
     // Unless the rows' order matters, what passes all gates needn't queue.
     const canSkipQueue = !this.plan.isOrdered && !this.#nextQueued();
     const passing = canSkipQueue ? Math.min(...this.#gates.map(({ watermark }) => watermark)) : -Infinity;
@@ -161,6 +169,8 @@ export class JoinOperator implements Operator, Pacing {
     yield* this.#release(this.#gates.filter(({ rank }) => !idle.includes(rank)));
     this.#dropSpent();
     side.chunks.adopt(entries.filter(({ isGone }) => !isGone));
+    // Only now are the new items' bytes known.
+    this.#dropSpent();
     yield* this.#keepToCap();
     return this.#out.take();
   }
@@ -206,10 +216,13 @@ export class JoinOperator implements Operator, Pacing {
       this.#reportLoss(
         side,
         entry,
-        `items of ${side.member.name} may lack matches, since the join had to drop items to keep to its cap`,
+        entry.isLate
+          ? `items of ${side.member.name} came too late for the items that the join keeps, and may lack matches; raise the stream's lateness`
+          : `items of ${side.member.name} may lack matches, since the join had to drop items to keep to its cap`,
       );
-    if (entry.time <= spentUntil) entry.leave();
-    else side.store.add(entry);
+    if (entry.time > spentUntil) return side.store.add(entry);
+    side.forget(entry.time);
+    entry.leave();
   }
 
   #reportLoss({ isFinite }: Side, { batch, row }: Entry, message: string): void {
@@ -249,9 +262,32 @@ export class JoinOperator implements Operator, Pacing {
     }
   }
 
+  /** Whether another member may still bring a late item. */
+  #keepsSpare(side: Side): boolean {
+    return this.#sides.some((other) => other !== side && other.joinsLateItems && other.watermark < Infinity);
+  }
+
+  #hasRoomToSpare({ store, chunks }: Side): boolean {
+    const isSmall =
+      store.length <= this.plan.capacity * SPARE_SHARES.items && chunks.bytes <= BYTES_MAX * SPARE_SHARES.bytes;
+    return isSmall && !this.#largestPastCap();
+  }
+
   #dropSpent(): void {
-    for (const side of this.#sides)
-      side.store.dropUpTo(Math.max(side.progress.lostUntil, this.#prober.spentUntil(side)));
+    for (const side of this.#sides) {
+      const { store, progress } = side;
+      const spentUntil = this.#prober.spentUntil(side);
+      store.dropUpTo(progress.lostUntil);
+      if (this.#keepsSpare(side)) {
+        while (store.length > 0 && store.oldest <= spentUntil && !this.#hasRoomToSpare(side)) {
+          side.forget(store.oldest);
+          store.dropUpTo(store.oldest);
+        }
+      } else {
+        side.forget(spentUntil);
+        store.dropUpTo(spentUntil);
+      }
+    }
   }
 
   /** The member that holds most gives way, so a fast stream can't crowd out a slow one. */

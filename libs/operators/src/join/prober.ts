@@ -21,6 +21,7 @@ export class Prober {
   readonly #bound: Entry[] = [];
   #reaches: number[][] = [];
   #isComplete = true;
+  #isLate = false;
 
   /** `spans` has, by link, the longest span so far. */
   constructor(
@@ -53,10 +54,11 @@ export class Prober {
     return until;
   }
 
-  /** Returns false if the cap may have taken items that it would have joined. */
+  /** Returns false if items that it would have joined may have gone: to the cap or, if it is late, as spent. */
   probe(rank: number, entry: Entry): boolean {
     this.#bound[rank] = entry;
     this.#isComplete = true;
+    this.#isLate = entry.isLate;
     this.#probes[rank]();
     return this.#isComplete;
   }
@@ -95,7 +97,8 @@ export class Prober {
         low = Math.max(low, member.interval ? time : shifted(time, this.#reaches[rank][other], -1));
         high = member.interval ? low : Math.min(high, shifted(time, this.#reaches[other][rank], 1));
       }
-      if (low < progress.lostUntil) this.#isComplete = false;
+      const isForgotten = this.#isLate && low < (progress.forgottenUntil ?? -Infinity);
+      if (low < progress.lostUntil || isForgotten) this.#isComplete = false;
       search(bound, low, high, visit);
     };
   }

@@ -18,6 +18,8 @@ export interface Progress {
   clock: number;
   /** The cap has taken its items up to this time. */
   lostUntil: number;
+  /** Its items up to this time have gone as spent, so a late item can't find them. The first release's checkpoints lack it. */
+  forgottenUntil?: number;
 }
 
 /** One member of a running join: its clock, and the items that it holds. */
@@ -33,6 +35,7 @@ export class Side {
   readonly #timeColumn: ReturnType<typeof columnOf>;
   readonly #entryOf: ReturnType<typeof compileEntry>;
   readonly #parts: number;
+  readonly #takesLateItems: boolean;
   readonly #reportLate: ReturnType<typeof reporter>;
 
   constructor(
@@ -50,6 +53,7 @@ export class Side {
     this.#timeColumn = columnOf(time, true);
     this.#entryOf = compileEntry(plan, rank);
     this.#parts = expressionsOfMember(plan, rank).reduce((sum, expr) => sum + partsOf(expr), 0);
+    this.#takesLateItems = !plan.isOrdered && !plan.members.some((member) => member.interval);
     this.#reportLate = reporter(
       time,
       `of ${name} came too late to be joined; sort the items or raise the stream's lateness`,
@@ -60,7 +64,12 @@ export class Side {
     return this.store.length + this.pending.length + this.unsorted.length;
   }
 
-  /** No item that is still to come is earlier. */
+  /** A late item can be joined unless the rows have to be in order, or an event in force would change those already out. */
+  get joinsLateItems(): boolean {
+    return this.#takesLateItems && !this.isFinite;
+  }
+
+  /** No item that is still to come is earlier, unless it is late. */
   get watermark(): number {
     return this.progress.clock - this.member.lateness;
   }
@@ -91,14 +100,22 @@ export class Side {
       if (!Number.isFinite(time)) continue;
       if (time > progress.clock) progress.clock = time;
       if (!scope.reporting) continue;
+      const isLate = time < progress.clock - lateness;
       const entry =
-        time < progress.clock - lateness
+        isLate && !this.joinsLateItems
           ? this.#rejectLate(progress.clock - time)
           : this.#entryOf(scope, time, isSelected);
-      if (entry) entries.push(entry);
+      if (!entry) continue;
+      entry.isLate = isLate;
+      entries.push(entry);
     }
     scope.reporting = true;
     return entries;
+  }
+
+  /** Notes that the items up to a time are held no more. */
+  forget(time: number): void {
+    this.progress.forgottenUntil = Math.max(this.progress.forgottenUntil ?? -Infinity, time);
   }
 
   restore(saved: StateEntries): Entry[] {

@@ -51,6 +51,21 @@ export function privacyContract(operatorOf: () => Api) {
     await survey.reaches(ids.secret, { emitted: 1 });
   });
 
+  test('"private" in the address is refused where it belongs in the body, and nothing is made', async () => {
+    const source = { type: 'kafka', brokers, topics: ['t'] };
+    const view = { query: 'stream("open")', name: 'survey_slip' };
+    for (const [method, path, body] of [
+      ['PUT', '/v1/streams/survey_slip', {}],
+      ['PUT', '/v1/sources/survey_slip', source],
+      ['POST', '/v1/subscriptions', view],
+    ] as const)
+      expect(await survey.call(method, `${path}?private=true`, body)).toMatchObject({
+        status: 400,
+        json: { detail: expect.stringMatching(/^"private" is in the address/) },
+      });
+    expect(await namesOf(survey)).not.toContain('survey_slip');
+  });
+
   test("an outsider's links show none of a private stream's traffic", async () => {
     const carried = async (api: Api) => (await api.ok('GET', '/v1/network')).links[1].carried.items;
     await eventually(async () => expect(await carried(survey)).toBe(1));

@@ -1,4 +1,4 @@
-import { applyDecorators, HttpCode } from '@nestjs/common';
+import { applyDecorators, HttpCode, UseGuards, type CanActivate } from '@nestjs/common';
 import {
   ApiBearerAuth,
   ApiBody,
@@ -8,7 +8,7 @@ import {
   type ApiResponseSchemaHost,
 } from '@nestjs/swagger';
 import { z } from 'zod';
-import type { Scope } from '#control';
+import { Refusal, type Scope } from '#control';
 import { Needs } from '../access/scopes.js';
 
 const problem = z.object({
@@ -27,6 +27,16 @@ interface Route {
   readonly body?: z.ZodType;
   readonly answer?: z.ZodType;
 }
+
+/** A setting in the address, such as `?private=true`, must not be passed over as if it had been followed. */
+const settingsInBody: CanActivate = {
+  canActivate(context) {
+    const { query } = context.switchToHttp().getRequest<{ query: object }>();
+    const name = Object.keys(query).at(0);
+    if (name === undefined) return true;
+    throw new Refusal(400, `"${name}" is in the address, but this route takes its settings in the body, as JSON.`);
+  },
+};
 
 function schemaOf(type: z.ZodType): ApiResponseSchemaHost['schema'] {
   return z.toJSONSchema(type, { target: 'openapi-3.0', io: 'input' }) as ApiResponseSchemaHost['schema'];
@@ -47,6 +57,7 @@ export function Documented(
   return applyDecorators(
     HttpCode(status),
     Needs(scopes),
+    ...(body && !query ? [UseGuards(settingsInBody)] : []),
     ApiOperation({
       summary,
       description: scopes.length > 0 ? `Needs the scope ${scopes.join(' or ')}.` : 'Needs no token.',

@@ -75,6 +75,7 @@ export function datasetsContract(hub: () => Api) {
       ['header.vot', votable, 409],
       ['error.csv', 'Service unavailable\n', 409],
       ['blank.csv', '\n\n', 400],
+      ['error.xml', '<Error code="403"/>', 400],
     ] as const)
       expect([file, (await upload(`catalogs/stars?filename=${file}`, body, BYTES)).status]).toEqual([file, status]);
     for (const [query, detail] of [

@@ -28,8 +28,6 @@ import { readAll } from '../http/validate.js';
 const CATALOG_BYTES_MAX = 1024 * MEGABYTE;
 const APPEND_BYTES = 8 * MEGABYTE;
 const UPLOADS_MAX = 4;
-/** These can spell an empty list without naming its columns, as `[]` does. */
-const HEADERLESS_FORMATS = ['json', 'xml'];
 const IN_FORCE = { patienceMs: 60_000, pollMs: 50 };
 
 interface DatasetBody {
@@ -126,7 +124,8 @@ export class UploadsService {
       if (bytes - appended > APPEND_BYTES) await append();
     }
     onBytes(0);
-    const isBlank = rows === 0 && declared.length === 0 && !HEADERLESS_FORMATS.includes(format);
+    // JSON's `[]` is plainly an empty list, while a lone XML element may as well be a service's error.
+    const isBlank = rows === 0 && declared.length === 0 && format !== 'json';
     if (received === 0 || isBlank)
       throw new Refusal(400, `${source} is empty. For a catalogue without rows, send a header alone.`);
     await append();

@@ -79,6 +79,29 @@ describe('a webhook', () => {
     expect(await listed()).toMatchObject([{ result: 4 }]);
   });
 
+  test.concurrent('still shows what it has set aside once its subscription is replaced', async () => {
+    let status = 400;
+    const hook = await receiver(() => [status]);
+    await api.ok('PUT', '/v1/streams/replaced');
+    const old = await api.subscribe('stream("replaced")', {
+      name: 'view',
+      deliver: [{ type: 'webhook', url: hook.url }],
+    });
+    await api.publish('replaced', readings(0, 2));
+    await api.reaches(old, { deliveries: [{ setAside: 2 }] });
+    const id = await api.subscribe('stream("replaced")/n', { name: 'view', replace: true });
+    const list = `/v1/subscriptions/${id}/deliveries/1/set-aside`;
+    expect(await api.ok('GET', `${list}?limit=1`)).toMatchObject({
+      items: [{ result: -1, opening: hook.calls[0].body }],
+      next: '-1',
+    });
+    expect((await api.ok('GET', `${list}?after=-1`)).items).toMatchObject([{ result: 0 }]);
+    status = 200;
+    await starglobe(['delivery', 'resend', id, '1', '--result', '-1', '--url', api.url]);
+    await api.reaches(id, { deliveries: [{ delivered: 1, setAside: 1 }] });
+    expect(hook.calls.slice(2).map(({ body }) => body)).toEqual([hook.calls[0].body]);
+  });
+
   test.concurrent('that refuses everything is called ever more slowly, so that the backlog waits', async () => {
     let status = 400;
     const hook = await receiver(() => [status]);

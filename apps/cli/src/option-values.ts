@@ -18,6 +18,7 @@ function numberWhere(holds: (value: number) => boolean, expectation: string): Pa
 
 export const positive = numberWhere((value) => value > 0, 'a number above 0');
 export const notNegative = numberWhere((value) => value >= 0, 'a number that is not negative');
+export const integer = numberWhere(Number.isSafeInteger, 'a whole number');
 
 export function whole(least: number, most = Number.MAX_SAFE_INTEGER): Parse<number> {
   const range = most === Number.MAX_SAFE_INTEGER ? `of at least ${least}` : `from ${least} to ${most}`;

@@ -13,7 +13,7 @@ function pathOf(id: string, number: string, step: string): string {
 }
 
 function cellsOf({ result, failedAt, retrying, reason, heldBack, opening }: SetAsideAnswer): string[] {
-  const content = heldBack === undefined ? (opening ?? '(expired)') : `(the notice of ${heldBack} held back)`;
+  const content = heldBack === undefined ? (opening ?? '(lost)') : `(the notice of ${heldBack} held back)`;
   return [String(result), failedAt, retrying ? 'retrying' : 'set aside', reason, content];
 }
 

@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
 import type { ClientOptions } from '../client/hub-client.js';
 import type { ChoiceOptions } from '../commands/delivery.js';
-import { repeatable, whole } from '../option-values.js';
+import { integer, repeatable } from '../option-values.js';
 import { addClientGroup } from './add-command.js';
 
 export function addDeliveryCommands(program: Command): void {
@@ -19,12 +19,12 @@ export function addDeliveryCommands(program: Command): void {
       `${step} <id> <number>`,
       summary,
       [`${step} ID 1`, `${step} ID 1 --result 17`],
-      [new Option('--result <n>', 'only this result; may be repeated (default: all)').argParser(repeatable(whole(1)))],
+      [new Option('--result <n>', 'only this result; may be repeated (default: all)').argParser(repeatable(integer))],
     ).action(async (id: string, number: string, options: ChoiceOptions) =>
       (await load()).settle(id, number, step, options),
     );
   add('skip <id> <number>', 'Set aside the result that a delivery is stuck on', 'skip ID 1', [
-    new Option('--result <n>', 'only if it is stuck on this result').argParser(whole(1)),
+    new Option('--result <n>', 'only if it is stuck on this result').argParser(integer),
   ]).action(async (id: string, number: string, options: ClientOptions & { result?: number }) =>
     (await load()).skip(id, number, options),
   );

@@ -75,13 +75,18 @@ export const deliveryAnswer = z
   .describe('It also has its settings, without secrets; of a webhook\'s "url", only the host.');
 
 export const setAsideAnswer = z.object({
-  result: z.int().describe("Its number among the subscription's results, from 1."),
+  result: z
+    .int()
+    .describe("Its number among the subscription's results, from 1; 0 or less if it is a replaced subscription's."),
   reason: z.string(),
   failedAt: z.string().describe('When it was last tried.'),
   retrying: z.boolean().describe('The delivery will try it again by itself.'),
   takenBy: z.array(z.string()).readonly().optional().describe("The mail's recipients who have it already."),
   heldBack: z.int().optional().describe("The entry is the rate cap's notice of so many results, from this one on."),
-  opening: z.string().optional().describe('The start of the result as JSON, unless it has passed its retention.'),
+  opening: z
+    .string()
+    .optional()
+    .describe('The start of the result as JSON, unless it has passed its retention or is damaged.'),
 });
 
 export const chosenAnswer = z.object({

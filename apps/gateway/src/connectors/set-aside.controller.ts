@@ -11,17 +11,14 @@ import { position } from '../subscriptions/subscription-schemas.js';
 import { chosenAnswer, setAsideAnswer, type ChosenAnswer, type SetAsideAnswer } from './delivery-schemas.js';
 import { SetAsideService, type Target } from './set-aside.service.js';
 
-const resultNumber = z.int().min(1);
-const listQuery = pageQuery.extend({ after: position.default(0).describe('List the results with a higher number.') });
+const listQuery = pageQuery.extend({
+  after: z.coerce.number().int().optional().describe('List the results with a higher number.'),
+});
 const choiceRequest = z.strictObject({
-  results: z
-    .array(resultNumber)
-    .max(SET_ASIDE_MAX)
-    .optional()
-    .describe('Their numbers; by default, all that are listed.'),
+  results: z.array(z.int()).max(SET_ASIDE_MAX).optional().describe('Their numbers; by default, all that are listed.'),
 });
 const skipRequest = z.strictObject({
-  result: resultNumber.optional().describe('Skip only if the delivery is stuck on the result with this number.'),
+  result: z.int().optional().describe('Skip only if the delivery is stuck on the result with this number.'),
 });
 
 type Path = Record<'id' | 'number', string>;

@@ -12,7 +12,8 @@ export type Target = By<{ subscription: string; number: number }>;
 
 /**
  * Shows an owner the results that a delivery could not send, and passes on what is to be done with them. Owners count a
- * subscription's results from 1, while a delivery goes by positions in the results topic.
+ * subscription's results from 1, while a delivery goes by positions in the results topic. So the results of a
+ * subscription that this one has replaced have the numbers 0 and below.
  */
 @Injectable()
 export class SetAsideService {
@@ -22,7 +23,10 @@ export class SetAsideService {
   ) {}
 
   /** `after` is a result's number. */
-  async list(target: Target, { after, limit }: { after: number; limit: number }): Promise<Page<SetAsideAnswer>> {
+  async list(
+    target: Target,
+    { after = -Infinity, limit }: { after?: number; limit: number },
+  ): Promise<Page<SetAsideAnswer>> {
     const place = await this.optimizer.ask('locateDelivery', target);
     const later = (await readSetAside(this.log, place)).filter(({ position }) => position >= place.firstResult + after);
     const finder = new ResultFinder(this.log, place.results);
@@ -37,7 +41,7 @@ export class SetAsideService {
         retrying: isRetrying,
         takenBy: takenBy.length > 0 ? takenBy : undefined,
         heldBack: notice?.count,
-        opening: found && bodyOf(found).bytes.toString('utf8', 0, OPENING_BYTES),
+        opening: found && 'batch' in found ? bodyOf(found).bytes.toString('utf8', 0, OPENING_BYTES) : undefined,
       });
     }
     return { items, next: later.length > limit ? String(items[limit - 1].result) : undefined };

@@ -21,6 +21,8 @@ export interface Encoding {
   /** The record's results from `position` on. */
   results(record: LogRecord, position: number): Buffer;
   end(closing: Buffer | undefined): Iterable<Buffer>;
+  /** The results that it has taken and not yet written, for a response that breaks off. */
+  flush?(): Iterable<Buffer>;
   /** Frees what it holds, however the response has ended. */
   discard?(): void;
   /** Undefined if the encoding has no way to say it; the connection is then cut, so that the client notices. */
@@ -50,6 +52,8 @@ export function documentEncoding(
     results: (record, position) => writer.write(resultsFrom(record, position)),
     holdsBack: isTyped(format) && !isLive,
     end: () => writer.close(),
+    // CSV waits with its first rows until they have shown the columns, and has no end that would make it look whole.
+    flush: format === 'csv' ? () => writer.close() : undefined,
     discard: () => writer.discard?.(),
     failure: () => undefined,
   };

@@ -118,7 +118,14 @@ export class ResultsService {
     let closing = upTo?.closing;
     let isOver = upTo !== undefined && position >= upTo.end;
     while (!left.aborted && !isOver) {
-      const reading = await this.#read(subscription, position, encoding.quietMs ?? KEEP_ALIVE_MS, left);
+      let reading: Reading;
+      try {
+        reading = await this.#read(subscription, position, encoding.quietMs ?? KEEP_ALIVE_MS, left);
+      } catch (error) {
+        // The error tells the reader where to go on, so all results before that place must have been sent.
+        yield* encoding.flush?.() ?? [];
+        throw error;
+      }
       if (reading.records.length === 0) yield encoding.keepAlive;
       for (const record of reading.records) {
         yield encoding.results(record, position);

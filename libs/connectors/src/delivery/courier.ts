@@ -3,7 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { DeliveryAction, DeliverySpec, DeliveryTally } from '#control';
 import { Expired, type Log, type LogRecord, type Reading } from '#log';
 import type { Checkpoint } from '#pipeline';
-import { decodeResults, joinPackets } from '#records';
+import { decodeResults, isDamaged, joinPackets } from '#records';
 import { rest, withWarnings } from '../connector.js';
 import { digestOf } from '../digest.js';
 import { RecentKeys } from '../recent-keys.js';
@@ -23,6 +23,7 @@ import {
   type Sending,
 } from './outlet.js';
 import { Resender } from './resender.js';
+import { DAMAGED } from './result-finder.js';
 import { SetAsideList } from './set-aside.js';
 import { noticeOf, Throttle, type ThrottleState } from './throttle.js';
 import { webhookOutlet } from './webhook-outlet.js';
@@ -136,7 +137,11 @@ export class Courier {
   /** Reads once, and sends what is due. */
   async #advance(): Promise<void> {
     const { records, closing } = await this.#read();
-    for (const record of joinPackets(records)) await this.#takeAll(record);
+    const hasDamage = records.some(({ bytes }) => isDamaged(bytes));
+    for (const record of hasDamage ? records : joinPackets(records)) {
+      if (hasDamage && isDamaged(record.bytes)) this.#setAsideUpTo(record.first + record.count);
+      else await this.#takeAll(record);
+    }
     if (!closing && (await this.#isCollecting())) return;
     await this.#flush();
     if (closing || Date.now() >= this.#throttle.endMs) await this.#notify();
@@ -166,6 +171,15 @@ export class Courier {
       clearTimeout(timer);
       listener[Symbol.dispose]();
       this.#stop.throwIfAborted();
+    }
+  }
+
+  /** The results of a damaged record can never be sent, and must not hold up the later ones. */
+  #setAsideUpTo(end: number): void {
+    const draft = this.#draft;
+    for (; draft.position < end; draft.position++) {
+      draft.refused++;
+      this.#resender.add({ ...failureOfAll(DAMAGED), position: draft.position });
     }
   }
 

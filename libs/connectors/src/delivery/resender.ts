@@ -112,7 +112,7 @@ export class Resender {
     return queue.splice(0, count).sort((a, b) => a.position - b.position);
   }
 
-  /** A result that has expired, or that can't be written, gets no letter and is not tried again. */
+  /** A result that is lost, or that can't be written, gets no letter and is not tried again. */
   async #lettersOf(results: readonly SetAsideResult[], finder: ResultFinder): Promise<Map<SetAsideResult, unknown>> {
     const letters = new Map<SetAsideResult, unknown>();
     for (const result of results) {
@@ -129,7 +129,7 @@ export class Resender {
   async #letterOf({ position, notice }: SetAsideResult, finder: ResultFinder): Promise<unknown> {
     if (notice) return noticeOf(notice, this.spec, this.outlet);
     const found = await finder.find(position);
-    if (!found) throw new Undeliverable('it passed its retention before it could be sent');
+    if ('loss' in found) throw new Undeliverable(found.loss);
     return this.outlet.write(resultAt(position, found.batch, found.row, this.spec));
   }
 

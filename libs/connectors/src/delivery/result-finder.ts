@@ -1,6 +1,8 @@
 import type { Batch } from '#batch';
 import { Expired, type Log, type LogRecord } from '#log';
-import { decodeResults } from '#records';
+import { decodeResults, isDamaged } from '#records';
+
+export const DAMAGED = 'its stored record is damaged';
 
 /** Finds stored results by their positions. Those that lie close together share one read. */
 export class ResultFinder {
@@ -12,13 +14,16 @@ export class ResultFinder {
     private readonly topic: string,
   ) {}
 
-  /** Undefined if the result has passed its retention. */
-  async find(position: number): Promise<{ batch: Batch; row: number } | undefined> {
+  /** For a result that is lost, it gives the reason instead. */
+  async find(position: number): Promise<{ batch: Batch; row: number } | { loss: string }> {
     const holdsIt = ({ first, count }: LogRecord): boolean => first <= position && position < first + count;
     if (!this.#records.some(holdsIt)) this.#records = await this.#readFrom(position);
     const record = this.#records.find(holdsIt);
-    if (!record) return undefined;
-    if (this.#decoded?.record !== record) this.#decoded = { record, batch: decodeResults(record.bytes) };
+    if (!record) return { loss: 'it passed its retention before it could be sent' };
+    if (this.#decoded?.record !== record) {
+      if (isDamaged(record.bytes)) return { loss: DAMAGED };
+      this.#decoded = { record, batch: decodeResults(record.bytes) };
+    }
     return { batch: this.#decoded.batch, row: position - record.first };
   }
 

@@ -201,3 +201,13 @@ test('in SQL too, each row of a watchlist has its own radius, and -00:30:00 is s
     ],
   ]);
 });
+
+test.each(['--', 'N/A', '<NA>', 'INDEF'])('%s is neither the least nor the greatest number or date', async (none) => {
+  const text = `mag,seen,kind\n9.5,2024-03-02,Ia\n${none},${none},unknown\n18.1,2024-03-01,II\n`;
+  await expectRows(await batchesOf('rows.csv', text), [
+    ['SELECT min(mag), max(mag), min(seen), max(seen) FROM s', '9.5,18.1,2024-03-01,2024-03-02'],
+    ['SELECT max(mag) FROM s GROUP BY HOP(ROWS, 1, 2)', '9.5 18.1'],
+    ['SELECT greatest(mag, 10) FROM s', '10 10 18.1'],
+    ['SELECT min(kind), max(kind) FROM s', 'II,unknown'],
+  ]);
+});

@@ -1,5 +1,6 @@
-import type { Atomic, Numeric } from '#batch';
+import { isPlaceholder, isText, textOf, type Atomic, type Numeric } from '#batch';
 import { sortOrder, type Sortable } from './compare.js';
+import { readDate } from './dates.js';
 
 /**
  * An aggregate as a partial result that can be merged in any order. States are plain data, as checkpoints hold them.
@@ -83,16 +84,32 @@ function deviation(lostDegrees: number): Aggregator<Spread, Numeric> {
   };
 }
 
-function extreme(beats: (a: Sortable, b: Sortable) => boolean): Aggregator<{ best?: Sortable }, Sortable> {
-  const add = (state: { best?: Sortable }, value: Sortable | undefined): void => {
-    if (value !== undefined && (state.best === undefined || beats(value, state.best))) state.best = value;
+/** A placeholder such as "--" is kept apart, since it is a value among words, but none among numbers or dates. */
+interface Extreme {
+  best?: Sortable;
+  placeholder?: Sortable;
+}
+
+function extreme(beats: (a: Sortable, b: Sortable) => boolean): Aggregator<Extreme, Sortable> {
+  const add = (state: Extreme, value: Sortable | undefined): void => {
+    if (value === undefined) return;
+    const kind = isText(value) && isPlaceholder(textOf(value)) ? 'placeholder' : 'best';
+    const held = state[kind];
+    if (held === undefined || beats(value, held)) state[kind] = value;
   };
   return {
     takes: 'ordered',
     empty: () => ({ best: undefined }),
     add,
-    merge: (into, from) => add(into, from.best),
-    result: (state) => state.best,
+    merge(into, from) {
+      add(into, from.best);
+      add(into, from.placeholder);
+    },
+    result({ best, placeholder }) {
+      if (best === undefined || placeholder === undefined) return best ?? placeholder;
+      const isWord = isText(best) && readDate(best) === undefined;
+      return isWord && beats(placeholder, best) ? placeholder : best;
+    },
   };
 }
 

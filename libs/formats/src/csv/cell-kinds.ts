@@ -1,6 +1,6 @@
 /* What the text of a cell looks like. A table without declared columns is laid out by these tests alone. */
 
-import { parseNumeric } from '#batch';
+import { isPlaceholder, parseNumeric } from '#batch';
 
 export const COMMA_DECIMAL = /^[+−-]?(?:\d*|\d{1,3}(?:\.\d{3})+),\d+(?:[eE][+−-]?\d+)?$/;
 export const COMMA_GROUPED = /^[+−-]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?$/;
@@ -11,7 +11,6 @@ const MARKED_NUMBERS = [COMMA_DECIMAL, COMMA_GROUPED, POINT_GROUPED, SPACE_GROUP
 const ANGLE = /^[+−-]?\d{1,3}(?::\d\d?|[hd°] ?\d\d?| \d\d \d\d)(?:[\d :.,ms'"′″]{0,20})[NS]?$/;
 const DATE = /^(?:\d{4}[./-]\d\d?[./-]\d\d?|\d\d?[./-]\d\d?[./-]\d\d(?:\d\d)?|\d{4}:\d{3})(?:$|[T :])/;
 const LIMIT = /^[<>~≤≥] ?[+−-]?[\d.]+(?:e[+-]?\d+)?$/i;
-const PLACEHOLDER = /^(?:|[-–—?*]+|\.+|…|#?n\/a|na|nan|null|none|nodata|unknown|indef|masked|tbd)$/i;
 
 /** The catalogues whose objects are commonly typed with a space before their number. */
 const CATALOGUE =
@@ -37,11 +36,6 @@ export function isValue(cell: string): boolean {
 
 export function isPrecise(cell: string): boolean {
   return ANGLE.test(cell) || (/\.\d\d/.test(cell) && isNumber(cell));
-}
-
-/** An empty cell, or what people type where they have no value. */
-export function isPlaceholder(cell: string): boolean {
-  return PLACEHOLDER.test(cell);
 }
 
 export function isText(cell: string): boolean {

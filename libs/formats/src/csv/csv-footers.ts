@@ -1,6 +1,6 @@
-import { parseNumeric } from '#batch';
+import { isPlaceholder, parseNumeric } from '#batch';
 import type { Page } from '../page.js';
-import { isNumber, isPlaceholder } from './cell-kinds.js';
+import { isNumber } from './cell-kinds.js';
 import { isLineBreak, type RecordScanner } from './csv-record.js';
 import { SAMPLE_RECORDS } from './csv-sample.js';
 

@@ -1,5 +1,6 @@
+import { isPlaceholder } from '#batch';
 import type { Page } from '../page.js';
-import { isNumber, isPlaceholder, isSurelyUnit, isValue, mayBeUnit } from './cell-kinds.js';
+import { isNumber, isSurelyUnit, isValue, mayBeUnit } from './cell-kinds.js';
 import {
   hasValue,
   hasValueAmongWords,

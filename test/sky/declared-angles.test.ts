@@ -48,8 +48,31 @@ describe.each([
     'sky:in-box(ra, dec, 128, 130, -46, -44)',
     "1 = CONTAINS(POINT('ICRS', ra, dec), CIRCLE('ICRS', 128.836, -45.176, 1))",
     'DISTANCE(POINT(ra, dec), POINT(128.836, -45.176)) < 1',
+    'sky:in-cone(CAST(ra AS DOUBLE), dec::real, 128.836, -45.176, 1)',
+    'sky:in-cone(array_avg(ra), array_max(dec), 128.836, -45.176, 1)',
   ])('is converted in %s', async (condition) => {
     expect(await rowsOf(`SELECT id FROM s WHERE ${condition}`, await table('s', text))).toEqual([{ id: 0 }]);
+  });
+
+  test.each([
+    'SELECT id FROM s GROUP BY id HAVING sky:in-cone(avg(ra), first(dec), 128.836, -45.176, 1)',
+    'SELECT id FROM s GROUP BY id HAVING DISTANCE(POINT(min(ra), max(dec)), POINT(128.836, -45.176)) < 1',
+    `SELECT id FROM s GROUP BY id, ra, dec HAVING ${IN_VELA}`,
+    `for $w in stream("s") |count 1| where sky:in-cone(avg($w/ra), $w/row[1]/dec, 128.836, -45.176, 1)
+      return <r><id>{min($w/id)}</id></r>`,
+    'for $p in stream("s") where sky:in-cone(number($p/ra), xs:double($p/dec), 128.836, -45.176, 1) return <r>{$p/id}</r>',
+  ])('keeps its unit on the way through %s', async (query) => {
+    expect(await rowsOf(query, await table('s', text))).toEqual([{ id: 0 }]);
+  });
+
+  test("matches a catalogue as a group's mean, which stays in its own unit among the results", async () => {
+    const query = `for $w in stream("s") |count 1|
+      return <r><ra>{avg($w/ra)}</ra>{
+        for $c in catalog("c") where sky:distance(avg($w/ra), avg($w/dec), $c/ra, $c/dec) < 0.001 return $c/id
+      }</r>`;
+    expect(await rowsOf(query, await table('s', text), await table('c', inDegrees, 'catalog'))).toMatchObject(
+      rows.map(([ra], id) => ({ ra, id: [id] })),
+    );
   });
 
   test.each(['catalog', 'stream'] as const)(
@@ -109,6 +132,8 @@ test.each([
   ],
 ])('%s is refused by name', async (_, text, message) => {
   await expect(rowsOf(`SELECT id FROM s WHERE ${IN_VELA}`, await table('s', text))).rejects.toThrow(message);
+  const ofGroup = 'SELECT sky:galactic-b(avg(ra), avg(dec)) FROM s';
+  await expect(rowsOf(ofGroup, await table('s', text))).rejects.toThrow(message);
 });
 
 test.each(['FK5 J1950', 'FK4', 'GALACTIC', 'ICRS B1950'])('a POINT in %s is refused', (frame) => {

@@ -23,7 +23,8 @@ interface Arguments {
 export type ParameterType = keyof Arguments;
 
 /** An argument in degrees: a coordinate in one of these frames, or any other angle, such as a radius. */
-export type AngleRole = 'ICRS' | 'galactic' | 'ecliptic' | 'angle';
+export type AngleRole = (typeof ANGLE_ROLES)[number];
+export const ANGLE_ROLES = ['ICRS', 'galactic', 'ecliptic', 'angle'] as const;
 
 interface Signature<Parameters> {
   readonly parameters: Parameters;

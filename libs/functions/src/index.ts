@@ -30,7 +30,7 @@ export {
   type FunctionDefinition,
   type ParameterType,
 } from './definition.js';
-export { checkPosition, IN_DEGREES } from './sky-functions.js';
+export { AGGREGATES_OF_ANGLES, CASTS_TO_FLOAT, checkPosition, eachInDegrees, IN_DEGREES } from './sky-functions.js';
 export { ONE_MEMBER_BETWEEN } from './sql-functions.js';
 
 export const FUNCTIONS: ReadonlyMap<string, FunctionDefinition> = new Map(

@@ -18,7 +18,7 @@ import {
   type Vector,
 } from '#sky';
 import { toNumeric } from './compare.js';
-import { define, ValueError, type AngleRole, type FunctionDefinition } from './definition.js';
+import { ANGLE_ROLES, define, ValueError, type AngleRole, type FunctionDefinition } from './definition.js';
 
 /** As a number of characters read. */
 const EFFORT_PER_CORNER = 64;
@@ -137,7 +137,22 @@ function conversions(
 /** Gives a field in degrees, for plans that compute with an argument of a sky function. Queries don't call it. */
 export const IN_DEGREES = 'angle:degrees';
 
+/** The function that does the same for each of several values, and checks their frame. Queries don't call it either. */
+export function eachInDegrees(role: AngleRole): string {
+  return `angle:each-${role}`;
+}
+
+/** An angle has the same unit after these as before. */
+export const CASTS_TO_FLOAT: readonly string[] = ['number', 'xs:double', 'xs:decimal', 'sql:real'];
+export const AGGREGATES_OF_ANGLES: readonly string[] = ['avg', 'min', 'max', 'first', 'last'];
+
 export const skyFunctions: Record<string, FunctionDefinition> = {
+  ...Object.fromEntries(
+    ANGLE_ROLES.map((role) => [
+      eachInDegrees(role),
+      define({ parameters: ['values'], angles: [role], returns: 'any' }, (degrees) => degrees),
+    ]),
+  ),
   [IN_DEGREES]: define({ parameters: ['number'], angles: ['angle'], returns: 'number' }, (degrees) => degrees),
   'sky:distance': onAngles([RA, DEC, RA, DEC], 'number', distance),
   'sky:position-angle': onAngles([RA, DEC, RA, DEC], 'number', positionAngle),

@@ -11,6 +11,7 @@ import {
 } from '#plan';
 import { checkPluginCalls } from './check-plugin-calls.js';
 import { delayPlugins } from './delay-plugins.js';
+import { convertGroupAngles } from './group-angles.js';
 
 const ORDERLESS_AGGREGATES = ['count', 'sum', 'sql:sum', 'avg', 'min', 'max', 'stddev', 'stddev-pop'];
 
@@ -36,5 +37,8 @@ function orderJoins<Stage extends LogicalPlan>(stage: Stage, matters = false): S
 /** The last steps of compiling, which both languages share. */
 export function finishQuery(root: ResultRoot, plan: Construct): Query {
   checkPluginCalls(allStagesOf(plan).flatMap(expressionsOf));
-  return mapStages({ version: PLAN_VERSION, root, plan: orderJoins(plan) }, delayPlugins);
+  const query = mapStages({ version: PLAN_VERSION, root, plan: convertGroupAngles(plan) }, (stage) =>
+    stage.kind === 'construct' ? convertGroupAngles(stage) : stage,
+  );
+  return mapStages({ ...query, plan: orderJoins(query.plan) }, delayPlugins);
 }

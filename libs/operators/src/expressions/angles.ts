@@ -1,5 +1,5 @@
 import { declarationOf, Node, type Atomic, type Item, type Label } from '#batch';
-import { toNumeric, type AngleRole } from '#functions';
+import { AGGREGATES_OF_ANGLES, CASTS_TO_FLOAT, eachInDegrees, toNumeric, type AngleRole } from '#functions';
 import type { Expr } from '#plan';
 import { degreesPer } from '#units';
 import { columnOf, pathInVariable } from './columns.js';
@@ -30,9 +30,19 @@ function withoutData(expr: Expr): Expr {
   return expr.kind === 'call' && expr.name === 'data' ? withoutData(expr.operands[0]) : expr;
 }
 
+/** A cast or an aggregate forgets the unit of what it reads, so its operand is converted first. */
+function convertingOperand(expr: Expr, role: AngleRole): Expr {
+  const converted = (operand: Expr): Expr => ({ kind: 'call', name: eachInDegrees(role), operands: [operand] });
+  if (expr.kind === 'aggregate' && AGGREGATES_OF_ANGLES.includes(expr.name))
+    return { ...expr, input: converted(expr.input) };
+  if (expr.kind === 'call' && (CASTS_TO_FLOAT.includes(expr.name) || expr.name === 'sql:typed'))
+    return { ...expr, operands: expr.operands.map(converted) };
+  return expr;
+}
+
 /** The values that aren't missing. Numbers are in degrees, and other text, such as 12:30:36, stays as it is. */
 export function compileAngles(expr: Expr, role: AngleRole, compiler: Compiler): Evaluate<Atomic[]> {
-  const itemsOf = compiler.valued(withoutData(expr));
+  const itemsOf = compiler.valued(convertingOperand(withoutData(expr), role));
   const refuse = refusal(expr);
   const inDegrees = (scope: Scope, item: Item): Atomic | undefined => {
     const value = valueOf(scope, item);

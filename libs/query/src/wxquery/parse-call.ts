@@ -1,11 +1,11 @@
-import { AGGREGATORS, FUNCTIONS, IN_DEGREES } from '#functions';
+import { AGGREGATORS, FUNCTIONS } from '#functions';
 import { suggest, type Expr } from '#plan';
 import { arityOf, checkArity, checkedCall } from '../build.js';
 import type { ParseContext } from './parse-context.js';
 import { parsePluginCall } from './parse-plugin-call.js';
 import { STREAM, WINDOW_FUNCTIONS } from './stream-calls.js';
 
-const isCallable = (name: string): boolean => !name.startsWith('sql:') && name !== IN_DEGREES;
+const isCallable = (name: string): boolean => !name.startsWith('sql:') && !name.startsWith('angle:');
 const AGGREGATES = [...AGGREGATORS]
   .filter(([name, { takes }]) => takes !== 'heads' && isCallable(name))
   .map(([name]) => name);

@@ -1,0 +1,101 @@
+import { AGGREGATES_OF_ANGLES, CASTS_TO_FLOAT, eachInDegrees, FUNCTIONS, type AngleRole } from '#functions';
+import {
+  mapOperands,
+  windowFields,
+  type Construct,
+  type Expr,
+  type Filter,
+  type LogicalPlan,
+  type Window,
+  type WindowAggregate,
+} from '#plan';
+import { call, windowValue } from './build.js';
+
+/*
+ * A group's row declares no units or frames. So where one of its values goes into a sky function, the window
+ * works that value out once more, from angles that it has converted to degrees and checked for their frame.
+ */
+
+/** These hand on their one operand's value. */
+const WRAPPERS = ['data', ...CASTS_TO_FLOAT];
+
+/** What gives each field of a window's row that has the unit of its input. All members of a group have its key. */
+function sourcesOf({ keys, aggregates }: Window): Map<string, WindowAggregate> {
+  const sources = new Map<string, WindowAggregate>();
+  keys.forEach((key, i) => sources.set(windowFields.key(i), { name: 'min', input: call('sql:typed', key) }));
+  aggregates.forEach((aggregate, i) => {
+    if (AGGREGATES_OF_ANGLES.includes(aggregate.name)) sources.set(windowFields.aggregate(i), aggregate);
+  });
+  return sources;
+}
+
+class GroupAngles {
+  readonly added: WindowAggregate[] = [];
+  readonly #sources: ReadonlyMap<string, WindowAggregate>;
+  readonly #valuesInDegrees = new Map<string, Expr>();
+  /** An inlined variable is one expression in many places, and must be visited only once. */
+  readonly #converted = new Map<Expr, Expr>();
+
+  constructor(private readonly window: Window) {
+    this.#sources = sourcesOf(window);
+  }
+
+  convert(expr: Expr): Expr {
+    let converted = this.#converted.get(expr);
+    if (!converted) {
+      converted = this.#withAngles(mapOperands(expr, (operand) => this.convert(operand)));
+      this.#converted.set(expr, converted);
+    }
+    return converted;
+  }
+
+  #withAngles(expr: Expr): Expr {
+    if (expr.kind === 'catalog' && expr.near) {
+      const [ra, dec] = expr.near.centre;
+      return { ...expr, near: { ...expr.near, centre: [this.#angle(ra, 'ICRS'), this.#angle(dec, 'ICRS')] } };
+    }
+    const roles = expr.kind === 'call' ? FUNCTIONS.get(expr.name)?.angles : undefined;
+    if (expr.kind !== 'call' || !roles) return expr;
+    const operands = expr.operands.map((operand, i) => {
+      const role = roles[Math.min(i, roles.length - 1)];
+      return role ? this.#angle(operand, role) : operand;
+    });
+    return { ...expr, operands };
+  }
+
+  #angle(expr: Expr, role: AngleRole): Expr {
+    if (expr.kind === 'element' || expr.kind === 'attribute' || (expr.kind === 'call' && WRAPPERS.includes(expr.name)))
+      return mapOperands(expr, (operand) => this.#angle(operand, role));
+    const field = expr.kind === 'path' && expr.input.kind === 'item' ? expr.steps[0].name : undefined;
+    const source = field === undefined ? undefined : this.#sources.get(field);
+    if (!source) return expr;
+    const key = `${field} ${role}`;
+    let value = this.#valuesInDegrees.get(key);
+    if (!value) {
+      value = windowValue(windowFields.aggregate(this.window.aggregates.length + this.added.length));
+      this.added.push({ name: source.name, input: call(eachInDegrees(role), source.input) });
+      this.#valuesInDegrees.set(key, value);
+    }
+    return value;
+  }
+}
+
+function windowBelow({ input }: Construct | Filter): Window | undefined {
+  if (input.kind === 'filter') return windowBelow(input);
+  return input.kind === 'window' ? input : undefined;
+}
+
+/** For a stage that makes results from a window's rows, with the conditions on those rows. */
+export function convertGroupAngles(stage: Construct): Construct {
+  const window = windowBelow(stage);
+  if (!window) return stage;
+  const angles = new GroupAngles(window);
+  const convertBelow = (below: LogicalPlan): LogicalPlan => {
+    if (below.kind !== 'filter') return { ...window, aggregates: [...window.aggregates, ...angles.added] };
+    const predicate = angles.convert(below.predicate);
+    return { ...below, predicate, input: convertBelow(below.input) };
+  };
+  const result = angles.convert(stage.result);
+  const input = convertBelow(stage.input);
+  return angles.added.length > 0 ? { ...stage, result, input } : stage;
+}

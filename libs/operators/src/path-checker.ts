@@ -175,7 +175,8 @@ export class PathChecker {
   }
 
   #checkHop(hop: Hop, row: readonly Field[]): void {
-    const [{ name }, { at }] = [hop, scanOf(hop)];
+    const { name } = hop;
+    const { at } = scanOf(hop);
     if (row.some((field) => isHopped(field, hop))) return;
     this.unknown.set(name, {
       name,

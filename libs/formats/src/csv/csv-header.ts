@@ -52,7 +52,8 @@ function findCommentedHeader(page: Page, sample: Sample): Row | undefined {
     if (row.cells.length >= fewest && row.cells.length <= width) found.push(row);
     if (found.length === 2) break;
   }
-  const [lower, upper] = [found.at(0), found.at(1)];
+  const lower = found.at(0);
+  const upper = found.at(1);
   if (lower && upper && lower.cells.length < narrowest) return upper;
   return lower && chooseNames(page, lower, upper);
 }

@@ -6,7 +6,7 @@ import { AddConnectors1798502400000 } from './1798502400000-add-connectors.js';
 import { ShareConnectors1798588800000 } from './1798588800000-share-connectors.js';
 import { AddAccess1798675200000 } from './1798675200000-add-access.js';
 import { AddDeliveryOrders1798761600000 } from './1798761600000-add-delivery-orders.js';
-import { AddSubscriptionKeys1798848000000 } from './1798848000000-add-subscription-keys.js';
+import { AddIdempotencyKeys1798848000000 } from './1798848000000-add-idempotency-keys.js';
 import { AddEncryption1798934400000 } from './1798934400000-add-encryption.js';
 import { AddPrivacyAndAudit1799020800000 } from './1799020800000-add-privacy-and-audit.js';
 import { KeyGroupsByOwner1799020900000 } from './1799020900000-key-groups-by-owner.js';
@@ -22,7 +22,7 @@ export const MIGRATIONS = [
   ShareConnectors1798588800000,
   AddAccess1798675200000,
   AddDeliveryOrders1798761600000,
-  AddSubscriptionKeys1798848000000,
+  AddIdempotencyKeys1798848000000,
   AddEncryption1798934400000,
   AddPrivacyAndAudit1799020800000,
   KeyGroupsByOwner1799020900000,

@@ -35,7 +35,7 @@ import { StreamsService } from './streams/streams.service.js';
 import { AdmissionQueue } from './subscriptions/admission-queue.js';
 import { AdmissionService } from './subscriptions/admission.service.js';
 import { HaltsService } from './subscriptions/halts.service.js';
-import { IdempotencyService } from './subscriptions/idempotency.service.js';
+import { IdempotencyService } from './idempotency.service.js';
 import { RegistrationService } from './subscriptions/registration.service.js';
 import { StallWatcher } from './subscriptions/stall-watcher.js';
 import { StatusService } from './subscriptions/status.service.js';

@@ -30,7 +30,7 @@ import { TopologyService } from './routing/topology.service.js';
 import { StatementsService } from './statements/statements.service.js';
 import { StreamUnitsService } from './streams/stream-units.service.js';
 import { StreamsService } from './streams/streams.service.js';
-import { IdempotencyService } from './subscriptions/idempotency.service.js';
+import { IdempotencyService } from './idempotency.service.js';
 import { SubscriptionsService } from './subscriptions/subscriptions.service.js';
 
 /** All requests share one pattern, since on Kafka each pattern takes two topics. */
@@ -80,8 +80,13 @@ export class RequestsController {
       },
       editSubscription: ({ id, edit, query, caller }) => subscriptions.edit(id, edit, query, caller),
       pauseSubscription: ({ id, isPaused, caller }) => subscriptions.pause(id, isPaused, caller),
-      addDelivery: ({ subscription, id, delivery, after, caller }) =>
-        deliveries.add(subscription, id, delivery, after, caller),
+      addDelivery: async ({ subscription, id, delivery, after, key, caller }) => {
+        const add = (own: string): Promise<number> => deliveries.add(subscription, own, delivery, after, caller);
+        const made = key ? await idempotency.once(key, id, () => add(id)) : id;
+        // Adding a delivery that exists only finds its number.
+        const number = await add(made);
+        return { id: made, number, secret: (await deliveries.secretsOf(subscription))[number] };
+      },
       putDelivery: ({ subscription, number, delivery, keepsSecret, caller }) =>
         deliveries.put(subscription, number, delivery, keepsSecret, caller),
       deleteDelivery: ({ subscription, number, caller }) => deliveries.delete(subscription, number, caller),

@@ -115,7 +115,6 @@ export interface Orders {
   readonly isReplaced: boolean;
 }
 
-/** Each can be repeated safely. Those without a caller are the roles' own, or are for admins. */
 /** Neither member gives the key or the request away. */
 export interface IdempotencyKey {
   /** Of the key and its owner. */
@@ -129,6 +128,7 @@ export interface Subscribed extends SubscriptionInfo {
   readonly secrets: Readonly<Record<number, string | undefined>>;
 }
 
+/** Each can be repeated safely. Those without a caller are the roles' own, or are for admins. */
 export interface OptimizerApi {
   putStream(request: By<{ name: string; settings: StreamRequest }>): Promise<StreamChange>;
   /** For its readers, and for those who may publish to it. */
@@ -157,7 +157,10 @@ export interface OptimizerApi {
   editSubscription(request: By<{ id: string; edit: string; query: string }>): Promise<SubscriptionInfo>;
   pauseSubscription(request: By<{ id: string; isPaused: boolean }>): Promise<SubscriptionInfo>;
   /** `id` names the new delivery. Returns its number. */
-  addDelivery(request: By<{ subscription: string; id: string; delivery: Delivery; after?: number }>): Promise<number>;
+  /** A request that repeats a key gets the delivery that the first has made, with its webhook's secret. */
+  addDelivery(
+    request: By<{ subscription: string; id: string; delivery: Delivery; after?: number; key?: IdempotencyKey }>,
+  ): Promise<{ id: string; number: number; secret?: string }>;
   putDelivery(
     request: By<{
       subscription: string;

@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { Controller, Delete, Param, Post, Put, Req } from '@nestjs/common';
-import { ApiTags } from '@nestjs/swagger';
+import { ApiHeader, ApiTags } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { OptimizerClient, Refusal, type Caller } from '#control';
 import { Who } from '../access/scopes.js';
 import { Documented } from '../http/documented.js';
-import { readJson, validate } from '../http/validate.js';
+import { digestsOf } from '../http/idempotency.js';
+import { idempotencyKeyOf, readJson, validate } from '../http/validate.js';
 import { position } from '../subscriptions/subscription-schemas.js';
 import { SubscriptionsService } from '../subscriptions/subscriptions.service.js';
 import { deliveryAnswer, deliveryOf, deliveryRequest, type DeliveryAnswer } from './delivery-schemas.js';
@@ -24,6 +25,11 @@ export class DeliveriesController {
   ) {}
 
   @Post()
+  @ApiHeader({
+    name: 'Idempotency-Key',
+    required: false,
+    description: 'A request that repeats a key gets the delivery that the first has made.',
+  })
   @Documented('Add a delivery', ['subscribe'], {
     status: 201,
     query: startQuery,
@@ -36,9 +42,12 @@ export class DeliveriesController {
     @Req() request: FastifyRequest,
   ): Promise<DeliveryAnswer> {
     const { after } = validate(startQuery, request.query);
-    const { delivery, madeSecret } = deliveryOf(await readJson(deliveryRequest, request));
-    const number = await this.optimizer.ask('addDelivery', { caller, subscription, id: randomUUID(), delivery, after });
-    return { ...(await this.#answer(subscription, number, caller)), secret: madeSecret };
+    const body = await readJson(deliveryRequest, request);
+    const { delivery, madeSecret } = deliveryOf(body);
+    const key = digestsOf(idempotencyKeyOf(request), { subscription, after, body }, caller);
+    const asked = { caller, subscription, id: randomUUID(), delivery, after, key };
+    const { number, secret } = await this.optimizer.ask('addDelivery', asked);
+    return { ...(await this.#answer(subscription, number, caller)), secret: madeSecret && secret };
   }
 
   @Put(':number')

@@ -1,10 +1,9 @@
-import { createHash, createHmac, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import {
   OptimizerClient,
   owns,
   type Caller,
-  type IdempotencyKey,
   type Page,
   type PageRequest,
   type SubscriptionInfo,
@@ -12,6 +11,7 @@ import {
 } from '#control';
 import { Log } from '#log';
 import { decodeClosing, sumProgress } from '#records';
+import { digestsOf } from '../http/idempotency.js';
 import { timeOf } from '../connectors/common-schemas.js';
 import { answerOfDelivery, deliveryOf, type DeliveryRequest } from '../connectors/delivery-schemas.js';
 import { AnswerCache } from '../http/answer-cache.js';
@@ -19,16 +19,6 @@ import type { SubscriptionAnswer } from './subscription-schemas.js';
 
 /** A replacement first waits for the old query to stop. */
 export const SUBSCRIBE_MS_MAX = 30_000;
-
-/** A body may hold secrets, so its fingerprint can't be worked out without the key. */
-function digestsOf(key: string, body: object, { owner }: Caller): IdempotencyKey {
-  return {
-    hash: createHash('sha256')
-      .update(JSON.stringify([owner, key]))
-      .digest('hex'),
-    fingerprint: createHmac('sha256', key).update(JSON.stringify(body)).digest('hex'),
-  };
-}
 
 @Injectable()
 export class SubscriptionsService {
@@ -54,7 +44,7 @@ export class SubscriptionsService {
       id: randomUUID(),
       request,
       deliver: made.map(({ delivery }) => delivery),
-      key: key === undefined ? undefined : digestsOf(key, body, caller),
+      key: digestsOf(key, body, caller),
     };
     const { secrets, ...subscription } = await this.optimizer.ask('subscribe', asked, SUBSCRIBE_MS_MAX);
     const answer = await this.#answer(this.known.set(subscription.id, subscription));

@@ -64,8 +64,8 @@ const DESCRIPTIONS: { [Name in LoggedName]: Describe<Name> } = {
   pauseSubscription: ({ id, isPaused }) => change(isPaused ? 'subscription.pause' : 'subscription.resume', id),
   unsubscribe: ({ id }) => change('subscription.delete', id),
   migrate: ({ id, peer, partition }) => change('subscription.migrate', id, { peer, partition }),
-  addDelivery: ({ subscription, delivery }, number) =>
-    change('delivery.create', subscription, { number, ...targetOf(delivery) }),
+  addDelivery: ({ id, subscription, delivery }, { id: made, number }) =>
+    made !== id ? undefined : change('delivery.create', subscription, { number, ...targetOf(delivery) }),
   putDelivery: ({ subscription, number, delivery }) =>
     change('delivery.change', subscription, { number, ...targetOf(delivery) }),
   orderDelivery: ({ subscription, number, action }) => change(`delivery.${action.kind}`, subscription, { number }),

@@ -96,13 +96,13 @@ export class SubscriptionRow {
   @Column('text', { nullable: true }) owner!: string | null;
 }
 
-/** An Idempotency-Key of a request to subscribe. */
-@Entity('subscription_key')
-export class SubscriptionKeyRow {
+/** An Idempotency-Key of a request to subscribe, or to add a delivery. */
+@Entity('idempotency_key')
+export class IdempotencyKeyRow {
   @PrimaryColumn('text') hash!: string;
   @Column('text') fingerprint!: string;
-  /** The id that its users know. */
-  @Column('uuid') subscription!: string;
+  /** The delivery's id, or the id by which users know the subscription. */
+  @Column('uuid') made!: string;
   @Column('timestamptz', { name: 'used_at' }) usedAt!: Date;
 }
 
@@ -233,7 +233,7 @@ export const ENTITIES = [
   GroupRow,
   PipelineRow,
   SubscriptionRow,
-  SubscriptionKeyRow,
+  IdempotencyKeyRow,
   SourceRow,
   DeliveryRow,
   FlowRow,

@@ -3,16 +3,21 @@ import { Mutex } from 'async-mutex';
 import { LessThan, MoreThan } from 'typeorm';
 import { Refusal, type IdempotencyKey } from '#control';
 import { IDEMPOTENCY } from '#log';
-import { Catalogue } from '../catalogue/catalogue.js';
-import { SubscriptionKeyRow } from '../catalogue/entities.js';
-import { groupOfMember, rowIdOf } from '../catalogue/groups.js';
+import { Catalogue } from './catalogue/catalogue.js';
+import { IdempotencyKeyRow } from './catalogue/entities.js';
+import { groupOfMember, rowIdOf } from './catalogue/groups.js';
+import type { Snapshot } from './catalogue/snapshot.js';
+
+function exists(id: string, snapshot: Snapshot): boolean {
+  return !!groupOfMember(rowIdOf(id, snapshot), snapshot) || snapshot.deliveries.some((row) => row.id === id);
+}
 
 function oldestUse(): Date {
   return new Date(Date.now() - IDEMPOTENCY.seconds * 1000);
 }
 
 /**
- * Makes one subscription for each Idempotency-Key. A key is stored before its subscription, and counts only while that
+ * Makes one subscription or delivery for each Idempotency-Key. A key is stored before what it makes, and counts only while that
  * exists, so a request that has failed can be sent again with it.
  */
 @Injectable()
@@ -22,7 +27,7 @@ export class IdempotencyService {
 
   constructor(private readonly catalogue: Catalogue) {}
 
-  /** Calls `make`, which makes the subscription `id`, unless the key has one already. Returns the id of the key's subscription. */
+  /** Calls `make`, which makes what has this `id`, unless the key has made something already. Returns the id of what the key has made. */
   async once(key: IdempotencyKey, id: string, make: () => Promise<unknown>): Promise<string> {
     const mutex = this.#mutexes.get(key.hash) ?? new Mutex();
     this.#mutexes.set(key.hash, mutex);
@@ -34,27 +39,24 @@ export class IdempotencyService {
   }
 
   async #find({ hash, fingerprint }: IdempotencyKey): Promise<string | undefined> {
-    const known = await this.catalogue.rows.findOneBy(SubscriptionKeyRow, { hash, usedAt: MoreThan(oldestUse()) });
+    const known = await this.catalogue.rows.findOneBy(IdempotencyKeyRow, { hash, usedAt: MoreThan(oldestUse()) });
     const snapshot = await this.catalogue.snapshot();
-    if (!known || !groupOfMember(rowIdOf(known.subscription, snapshot), snapshot)) return undefined;
+    if (!known || !exists(known.made, snapshot)) return undefined;
     if (known.fingerprint !== fingerprint)
-      throw new Refusal(
-        422,
-        `This Idempotency-Key has made the subscription ${known.subscription}, from another body. Use a new key.`,
-      );
-    return known.subscription;
+      throw new Refusal(422, 'This Idempotency-Key has been used for another request. Use a new key.');
+    return known.made;
   }
 
   async #make({ hash, fingerprint }: IdempotencyKey, id: string, make: () => Promise<unknown>): Promise<string> {
     const { rows } = this.catalogue;
-    await rows.delete(SubscriptionKeyRow, { usedAt: LessThan(oldestUse()) });
-    await rows.upsert(SubscriptionKeyRow, { hash, fingerprint, subscription: id, usedAt: new Date() }, ['hash']);
+    await rows.delete(IdempotencyKeyRow, { usedAt: LessThan(oldestUse()) });
+    await rows.upsert(IdempotencyKeyRow, { hash, fingerprint, made: id, usedAt: new Date() }, ['hash']);
     try {
       await make();
       return id;
     } catch (error) {
-      // After any other error, the subscription may have been stored.
-      if (error instanceof Refusal && error.problem.status < 500) await rows.delete(SubscriptionKeyRow, { hash });
+      // After any other error, it may have been stored.
+      if (error instanceof Refusal && error.problem.status < 500) await rows.delete(IdempotencyKeyRow, { hash });
       throw error;
     }
   }

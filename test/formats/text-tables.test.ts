@@ -192,3 +192,8 @@ describe('between spaces', () => {
     expect((await tableOf(content)).error).toMatch(message);
   });
 });
+
+test('among names with spaces, a row that lacks its last cell is refused whatever its decimals', async () => {
+  const list = 'name ra dec\nHD 209458 330.79 18.88\nKepler 22 289.2\nVega 279.2 38.8\n';
+  expect((await tableOf(list)).error).toMatch(/line 3.*"Kepler 22"/);
+});

@@ -60,15 +60,16 @@ function byName(words: readonly Word[], { width }: Spacing): number[] | undefine
 
 /** In a row with a word for each column, two words that seem to be one name. Then a later cell is missing. */
 function findSplitName(line: string, words: readonly Word[], spacing: Spacing): string | undefined {
-  const { valueColumns, preciseColumns } = spacing;
+  const { valueColumns, preciseColumns, isEven } = spacing;
   const second = words.findIndex(({ text, start }, i) => {
     if (i === 0 || line.slice(words[i - 1].end, start) !== ' ') return false;
     if (isDesignation(words[i - 1].text, text)) return true;
     if (!isValue(words.at(i + 1)?.text ?? '')) return false;
     if (isText(text)) return valueColumns[i] && (i === 1 || !valueColumns[i - 1]);
-    return (
-      preciseColumns[i] && /^[1-9]\d*$/.test(text) && /^[A-Z]/.test(words[i - 1].text) && isPrecise(words[i + 1].text)
-    );
+    const next = words[i + 1].text;
+    // Where other names have spaces, any fraction after a whole number is enough for a doubt.
+    const fitsColumn = isPrecise(next) || (!isEven && next.includes('.'));
+    return preciseColumns[i] && /^[1-9]\d*$/.test(text) && /^[A-Z]/.test(words[i - 1].text) && fitsColumn;
   });
   return second < 0 ? undefined : line.slice(words[second - 1].start, words[second].end);
 }

@@ -1,4 +1,4 @@
-/** Whole numbers beyond 2^53 are bigints, so that 64-bit ids keep every digit. */
+/** Whole numbers beyond 2^53 are bigints, so that long ids keep every digit. */
 export type Numeric = number | bigint;
 
 const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?$/;
@@ -9,10 +9,14 @@ const INFINITE = /^[+-]?(?:INF|inf|Inf|Infinity)$/;
 const EXACT_DIGITS_MAX = 15;
 const POWERS_OF_TEN = Float64Array.from({ length: EXACT_DIGITS_MAX + 1 }, (_, power) => Number(`1e${power}`));
 
-/** The form in which arithmetic and comparisons expect a whole number. */
+export function isBeyond64Bits(value: Numeric): boolean {
+  return Math.abs(Number(value)) > 2 ** 64;
+}
+
+/** The result of a calculation on whole numbers, which is exact up to 64 bits. */
 export function fromBigInt(value: bigint): Numeric {
   const rounded = Number(value);
-  return Number.isSafeInteger(rounded) || Math.abs(rounded) > 2 ** 64 ? rounded : value;
+  return Number.isSafeInteger(rounded) || isBeyond64Bits(rounded) ? rounded : value;
 }
 
 /** Tables copied from papers and web pages have the typographer's minus sign. */
@@ -29,7 +33,7 @@ export function parseNumeric(padded: string): Numeric | undefined {
   const text = withUsualExponent(withAsciiMinus(padded.trim()));
   if (!DECIMAL.test(text)) return INFINITE.test(text) ? (text.startsWith('-') ? -Infinity : Infinity) : undefined;
   const value = Number(text);
-  return Number.isSafeInteger(value) || Math.abs(value) > 2 ** 64 || !WHOLE.test(text) ? value : BigInt(text);
+  return Number.isSafeInteger(value) || !Number.isFinite(value) || !WHOLE.test(text) ? value : BigInt(text);
 }
 
 /** The nearest double, or NaN for text that is no number. */

@@ -1,4 +1,5 @@
 import {
+  isBeyond64Bits,
   isNumeric,
   isText,
   isUntyped,
@@ -41,15 +42,21 @@ function orderOf<Value>(a: Value | undefined, b: Value | undefined): number {
   return a < b ? -1 : a > b ? 1 : 0;
 }
 
+/** Beyond 64 bits, a whole number meets a double as a double. Else a 1 with thirty zeros would be less than 1e30. */
+function numericOrder(a: Numeric | undefined, b: Numeric | undefined): number {
+  if (a === undefined || b === undefined) return NaN;
+  return typeof a !== typeof b && isBeyond64Bits(a) ? orderOf(Number(a), Number(b)) : orderOf(a, b);
+}
+
 /**
  * Negative, zero or positive. NaN when one side is a number or a truth value and the other can't be read as one, and
  * when the answer depends on an ambiguous date. With `onlyEquality`, the sign of the result means nothing.
  */
 export function compareValues(a: Atomic, b: Atomic, onlyEquality = false): number {
-  if (isNumber(a) || isNumber(b)) return orderOf(toNumeric(a), toNumeric(b));
+  if (isNumber(a) || isNumber(b)) return numericOrder(toNumeric(a), toNumeric(b));
   if (typeof a === 'boolean' || typeof b === 'boolean') return orderOf(toBoolean(a), toBoolean(b));
   if (isUntyped(a) && isUntyped(b)) {
-    const asNumbers = orderOf(toNumeric(a), toNumeric(b));
+    const asNumbers = numericOrder(toNumeric(a), toNumeric(b));
     // The JSON strings "752.10" and "752.1" name two things.
     if (asNumbers === 0 && a.type === 'quoted' && b.type === 'quoted') return orderOf(a.text, b.text);
     if (!Number.isNaN(asNumbers)) return asNumbers;
@@ -76,8 +83,9 @@ export function equalityKeys(value: Atomic): EqualityKey[] {
     const dates = dateKeysOf(value);
     return dates.length > 0 ? dates : [textOf(value)];
   }
-  const isLarge = Math.abs(Number(number)) > Number.MAX_SAFE_INTEGER && Number.isFinite(Number(number));
-  return [isLarge ? String(BigInt(number)) : Number(number) + 0];
+  const double = Number(number);
+  const isLong = Math.abs(double) > Number.MAX_SAFE_INTEGER && !isBeyond64Bits(double);
+  return [isLong ? String(BigInt(number)) : double + 0];
 }
 
 /** Whether each operator holds when its left side is less than, equal to and greater than its right. */

@@ -1,4 +1,4 @@
-import { isNumeric, Node, textOf, widened, type Atomic, type Item, type Shape } from '#batch';
+import { isBeyond64Bits, isNumeric, Node, textOf, widened, type Atomic, type Item, type Shape } from '#batch';
 import { toBoolean, toNumeric } from '#functions';
 import {
   TEXT_FIELD,
@@ -45,10 +45,11 @@ const CONVERSIONS: Record<
     (value) => [toNumeric(value)].find(Number.isSafeInteger),
   ],
   long: [
-    'whole number',
+    'whole number of up to 64 bits',
     (value) => {
       const number = toNumeric(value);
-      return typeof number === 'bigint' || Number.isSafeInteger(number) ? BigInt(number as bigint) : undefined;
+      const isLong = typeof number === 'bigint' ? !isBeyond64Bits(number) : Number.isSafeInteger(number);
+      return isLong ? BigInt(number as bigint) : undefined;
     },
   ],
   string: ['text', textOf],

@@ -1,4 +1,4 @@
-import { digitsOfDecimal, isNumberType } from '#batch';
+import { digitsOfDecimal, isBeyond64Bits, isNumberType } from '#batch';
 import { isEmpty, type Expr, type ExprOf, type Predicate, type Slot, type Step } from '#plan';
 import { isRenaming } from '../expressions/construction.js';
 import { aggregatedValue, typeOfArithmetic, typeOfCall, typeOfSlot, typeOfValue } from './function-types.js';
@@ -82,6 +82,7 @@ export class Inference {
         );
       }
       case 'long':
+        return single({ type: isBeyond64Bits(BigInt(expr.digits)) ? 'float64' : 'int64' });
       case 'position':
       case 'last':
         return single({ type: 'int64' });

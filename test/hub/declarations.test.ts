@@ -115,6 +115,20 @@ describe('of an Avro schema that names a field twice, only a use of that name is
       await api.reaches(id, { state: 'failed', emitted: 0, reason: expect.stringContaining(AMBIGUITY) });
     expect(rowsOf(await api.stored('twice', 'SELECT id, candidate.mag FROM twice'))).toEqual([{ id: 7, mag: 17.5 }]);
   });
+
+  test.each([
+    ['/v1/backtest', {}],
+    ['/v1/why', { item: 1 }],
+  ])('in %s', async (path, body) => {
+    await api.ok('PUT', '/v1/streams/tried', {});
+    await post('tried', alert, 'application/avro');
+    const ask = (query: string) => api.call('POST', path, { query, ...body });
+    expect(await ask('SELECT id FROM tried WHERE candidate.star IS NULL')).toMatchObject({
+      status: 422,
+      json: { detail: expect.stringContaining(AMBIGUITY) },
+    });
+    expect(await ask('SELECT id FROM tried WHERE candidate.mag < 18')).toMatchObject({ status: 200 });
+  });
 });
 
 test('a hub takes a flat map as a region', async () => {

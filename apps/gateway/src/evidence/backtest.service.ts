@@ -111,7 +111,8 @@ export class BacktestService {
     const runner = rehearsal.createRunner();
     const open = new Map(spans.map((span, scan) => [scan, readSpan(this.log, span)]));
     const advance = async (scan: number, stored: StoredBatch): Promise<void> => {
-      findings.structures[scan].observe(stored.batch);
+      const structure = findings.structures[scan];
+      if (structure.observe(stored.batch)) await rehearsal.checkNames(structure, scan);
       for (const { batch } of rehearsal.slices(stored)) {
         findings.sample.add(await rehearsal.step(() => runner.push(batch, undefined, scan)));
         findings.seen[scan] += batch.length;

@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
-import type { Batch } from '#batch';
+import type { Batch, Structure } from '#batch';
 import { Refusal, type Runnable, type StreamInfo } from '#control';
-import { QueryRunner, type Awaitable, type Datasets } from '#operators';
+import { QueryRunner, requireUnambiguousPaths, type Awaitable, type Datasets } from '#operators';
 import { scansOf, type PluginHost, type Query } from '#plan';
 import type { StoredBatch } from '../streams/stored-items.js';
 
@@ -42,6 +42,11 @@ export class Rehearsal {
       this.signal.throwIfAborted();
       throw new Refusal(422, `The query fails: ${(error as Error).message}.`);
     }
+  }
+
+  /** Throws a Refusal if the query uses a name that a schema of the scan's items has given to several fields. */
+  checkNames({ items }: Structure, scan: number): Promise<void> {
+    return this.step(() => requireUnambiguousPaths(this.query, items, this.streams[scan].name));
   }
 
   /** Cuts a batch into slices that each take the caller about a turn. */

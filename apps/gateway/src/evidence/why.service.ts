@@ -34,14 +34,15 @@ export class WhyService {
       const scan = scanOfStream(streams, request.stream);
       const { name } = streams[scan];
       const { batch, first, partition } = await findItem(this.log, streams[scan], request, rehearsal);
+      const structure = new Structure();
+      structure.observe(batch);
+      await rehearsal.checkNames(structure, scan);
       const { conditions, covered, next } = await rehearsal.step(() => traceItem(query, scan, batch, rehearsal));
 
       const runner = rehearsal.createRunner(covered);
       const [content, results] = [new Sample(selectionOf(name), 1), new Sample(query, next ? 0 : RESULTS_SHOWN)];
       content.add(batch);
       results.add(await rehearsal.step(() => runner.push(batch)));
-      const structure = new Structure();
-      structure.observe(batch);
       const absent = unseenPathWarnings(query, structure.items, name).map((text) =>
         text.replace('no item had', 'the item has no'),
       );

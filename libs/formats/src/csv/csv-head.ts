@@ -188,7 +188,7 @@ export function findHead(page: Page, sample: Sample, options: ReadOptions): Head
   const below = rowsAfter(sample, line);
   const { header, ...split } = isSpaced ? splitSpaced(page, line, below, quoting) : { header: line, body: below };
   const rows = split.body.map((row, i) => (isRule(below[i]) ? below[i] : row));
-  const { units, hasRule, last } = findSubheader(page, sample, header, rows, options['units-line']);
+  const { units, hasRule, last } = findSubheader(page, sample, header, rows, options);
   const body = rows.filter((row) => row.start > last.end);
   if (!hasRule && headerLine === undefined) checkForOtherHeader(page, header, body);
   const names = sample.delimiter === 'space' ? header.cells : namesOf(header, hasRule ? [last] : body);

@@ -42,7 +42,7 @@ export function findSubheader(
   sample: Sample,
   header: Row,
   body: readonly Row[],
-  given: ReadOptions['units-line'],
+  { 'units-line': given, missing = [] }: ReadOptions,
 ): Subheader {
   const none = { units: [], hasRule: false, last: header };
   if (body.length === 0) return none;
@@ -56,6 +56,8 @@ export function findSubheader(
     return line ? unitsIn(line) : page.fail(header.start, `line ${given} is no line of units right under this header.`);
   }
   if (comment && mayBeUnits(comment)) return unitsIn(comment);
+  const sentinels = missing.map((sentinel) => String(sentinel).trim());
+  if (first.cells.every((cell) => cell === '' || sentinels.includes(cell))) return none;
   // Dashes alone may say that no column has a unit, or that a row has no value.
   const hasOnlyDashes = first.cells.every((cell) => /^[-–—]*$/.test(cell)) && below.some(hasValue);
   const texts = hasOnlyDashes ? first.cells.filter(Boolean) : textAboveValues(first, below);

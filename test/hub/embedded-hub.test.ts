@@ -155,10 +155,17 @@ test('a port in use, a folder in use and a public address without a token are on
 });
 
 test('it stops cleanly, and starts again with a token and a short retention', async () => {
-  expect(await command.kill('SIGTERM')).toMatchObject({
-    status: 0,
-    stderr: expect.stringMatching(/^StarGlobe is listening.*\n$/),
-  });
+  const { status, stderr } = await command.kill('SIGTERM');
+  const [greeting, ...log] = stderr.trimEnd().split('\n');
+  expect(status).toBe(0);
+  expect(greeting).toMatch(/^StarGlobe is listening/);
+  // The log has nothing but the queries that the tests above have made fail.
+  expect(log.map((line) => JSON.parse(line))).toMatchObject(
+    ['too large to count windows', 'a late item has corrected', 'a window must hold whole items'].map((cause) => ({
+      msg: 'a query failed, and waits to be resumed or edited',
+      err: { stack: expect.stringContaining(cause) },
+    })),
+  );
   ({ api } = await serve(data, ['--retention-seconds', '1'], { STARGLOBE_TOKEN: 'sesame' }));
   const headers = { authorization: 'Bearer sesame' };
   for (const path of ['/v1/streams', '/%761/streams', '/metrics'])

@@ -58,6 +58,7 @@ describe('the package', () => {
       /^docs\/[\w-]+\.(?:md|png|svg)$|^(?:plugins|examples)\/[\w-]+\/README\.md$/.test(path);
     const isSample = (path: string) => /^examples\/.*\.(?:xq|sql|xml|dtd|xsd|csv|moc)$/.test(path);
     expect(files.filter((path) => !isManual(path) && !isSample(path))).toEqual([
+      'CHANGELOG.md',
       'CONTRIBUTING.md',
       'LICENSE',
       'README.md',

@@ -80,6 +80,7 @@ test('without a suitable peer the fallback takes over, or the subscription stall
   });
   await publish();
   await api.reaches(sparing, { state: 'running', emitted: 1, peers: ['big'] });
+  await api.reaches(waiting, { state: 'running', seen: count, peers: ['big'] });
 
   await cluster.role('big').kill('SIGKILL');
   await publish();

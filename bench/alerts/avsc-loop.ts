@@ -7,6 +7,15 @@ import type { Alert } from './made-up-alerts.js';
 
 /* The baseline: decodes each alert whole, and tries every filter on it. Usage: FILTERS OUT FILE... */
 
+/** The number with the fewest digits that reads back as the same 32-bit float. */
+function shortened(float: number | null): number | null {
+  if (float === null) return null;
+  for (let digits = 6; ; digits++) {
+    const decimal = Number(float.toPrecision(digits));
+    if (Math.fround(decimal) === float) return decimal;
+  }
+}
+
 async function main([count, out, ...paths]: string[]): Promise<void> {
   const filters = generateFilters(Number(count));
   const lines = filters.map((): string[] => []);
@@ -14,7 +23,7 @@ async function main([count, out, ...paths]: string[]): Promise<void> {
     for (let n = 0; n < filters.length; n++) {
       if (!filters[n].passes(alert)) continue;
       const { ra, dec, magpsf } = alert.candidate;
-      lines[n].push(`${JSON.stringify({ objectId: alert.objectId, ra, dec, magpsf })}\n`);
+      lines[n].push(`${JSON.stringify({ objectId: alert.objectId, ra, dec, magpsf: shortened(magpsf) })}\n`);
     }
   };
   for (const path of paths)

@@ -11,12 +11,13 @@ export interface Filter {
 
 type Between = (least: number, most: number) => number;
 
+/** The alerts' floats have 32 bits, at which they meet a constant. */
 function isBelow(value: number | null, bound: number): boolean {
-  return value !== null && value < bound;
+  return value !== null && value < Math.fround(bound);
 }
 
 function isAbove(value: number | null, bound: number): boolean {
-  return value !== null && value > bound;
+  return value !== null && value > Math.fround(bound);
 }
 
 function brightAndNew(between: Between): Filter {
@@ -55,7 +56,7 @@ function brightest(between: Between): Filter {
   return {
     condition: `candidate/magpsf < ${magnitude} and min(prv_candidates/magpsf) - candidate/magpsf > ${rise}`,
     passes: ({ candidate: { magpsf }, prv_candidates: history }) => {
-      if (magpsf === null || magpsf >= magnitude) return false;
+      if (magpsf === null || !isBelow(magpsf, magnitude)) return false;
       const least = history.reduce((best, own) => Math.min(best, own.magpsf ?? Infinity), Infinity);
       return least < Infinity && least - magpsf > rise;
     },

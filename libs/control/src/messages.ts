@@ -156,8 +156,7 @@ export interface OptimizerApi {
   /** `edit` names this change. */
   editSubscription(request: By<{ id: string; edit: string; query: string }>): Promise<SubscriptionInfo>;
   pauseSubscription(request: By<{ id: string; isPaused: boolean }>): Promise<SubscriptionInfo>;
-  /** `id` names the new delivery. Returns its number. */
-  /** A request that repeats a key gets the delivery that the first has made, with its webhook's secret. */
+  /** `id` names the new delivery. A request that repeats a key gets the delivery that the first has made, with its webhook's secret. */
   addDelivery(
     request: By<{ subscription: string; id: string; delivery: Delivery; after?: number; key?: IdempotencyKey }>,
   ): Promise<{ id: string; number: number; secret?: string }>;

@@ -12,6 +12,7 @@ import {
 } from '#batch';
 import type { ComparisonOperator } from '#plan';
 import { compareTexts, dateKeysOf, sortTexts, type Text } from './dates.js';
+import { orderOf } from './order.js';
 
 const TRUTH_WORDS = new Map(Object.entries({ true: true, t: true, false: false, f: false }));
 
@@ -35,11 +36,6 @@ export function toBoolean(value: Atomic): boolean | undefined {
 
 export function isNumber(value: Atomic): value is Numeric | Float32 {
   return isNumeric(widened(value));
-}
-
-function orderOf<Value>(a: Value | undefined, b: Value | undefined): number {
-  if (a === undefined || a === null || b === undefined || b === null) return NaN;
-  return a < b ? -1 : a > b ? 1 : 0;
 }
 
 /** Beyond 64 bits, a whole number meets a double as a double. Else a 1 with thirty zeros would be less than 1e30. */

@@ -1,6 +1,7 @@
 import { isText, isUntyped, textOf, type Atomic, type DateOrder, type Untyped } from '#batch';
 import { formatMjd, isAmbiguousDate, parseMjd } from '#sky';
 import { DoubtfulValue, ValueError } from './definition.js';
+import { orderOf } from './order.js';
 
 /* Which texts count as dates when they are compared, and the order that this gives all texts. */
 
@@ -54,10 +55,6 @@ function readBeside(value: Text, other: Text): DateReading {
   const own = readDate(value, declaredOrderOf(typeof value === 'string' ? other : value));
   if (own !== undefined || !COMPACT_DATE.test(textOf(value)) || readDate(other) === undefined) return own;
   return parseMjd(textOf(value));
-}
-
-function orderOf<Value>(a: Value, b: Value): number {
-  return a < b ? -1 : a > b ? 1 : 0;
 }
 
 /** A Modified Julian Date holds microseconds, and pandas writes nanoseconds. */

@@ -1,7 +1,7 @@
 import { UNNAMED_ITEM, type Label } from '#batch';
 import { TEXT_FIELD } from '#plan';
 import { framing } from '../coordinates/coordinate-system.js';
-import type { AvroType } from './types.js';
+import { branchesOf, type AvroType } from './types.js';
 
 export const UNNAMED: Label = { kind: 'element', name: UNNAMED_ITEM };
 
@@ -14,7 +14,7 @@ export function labelOfField({ names, annotations, parts }: AvroType, index: num
   const [name, annotation, type] = [names[index], annotations[index], parts[index]];
   if (!annotation) return { kind: 'element', name };
   const { unit, ucd, coordinateSystem, timeSystem, xtype, dates } = annotation;
-  const isSingle = (type.isUnion ? type.parts : [type]).every(({ scalar }) => scalar);
+  const isSingle = branchesOf(type).every(({ scalar }) => scalar);
   if (isSingle && name === TEXT_FIELD) return { kind: 'text', name: '' };
   const isAttribute = isSingle && name.startsWith('@');
   return {

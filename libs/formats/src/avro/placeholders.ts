@@ -2,7 +2,7 @@ import { commonType, Shape, type Label, type Outline } from '#batch';
 import { INPUT_LIMITS } from '../limits.js';
 import { wantedIn, type Wanted } from '../wanted.js';
 import { labelOfField, UNNAMED } from './labels.js';
-import type { AvroType } from './types.js';
+import { branchesOf, type AvroType } from './types.js';
 
 /** For one item. Types that are used many times can make more paths than the schema has bytes. */
 export const PLACEHOLDERS_MAX = 10_000;
@@ -11,10 +11,6 @@ export interface Placeholders {
   readonly shapes: readonly Shape[];
   /** With all that are below them. */
   readonly count: number;
-}
-
-function branchesOf(type: AvroType): readonly AvroType[] {
-  return type.isUnion ? type.parts : [type];
 }
 
 /** The column type that holds the single values of all a union's branches. Undefined if it has none. */

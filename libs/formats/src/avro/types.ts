@@ -39,6 +39,10 @@ export class AvroType {
   }
 }
 
+export function branchesOf(type: AvroType): readonly AvroType[] {
+  return type.isUnion ? type.parts : [type];
+}
+
 type Definition = Readonly<Record<string, unknown>>;
 
 function isPrimitive(name: string): name is keyof typeof PRIMITIVES {

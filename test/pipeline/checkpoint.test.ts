@@ -1,6 +1,6 @@
 import { pack } from 'msgpackr';
 import type { Claim } from '#log';
-import { Checkpoint } from '#pipeline';
+import { Checkpoint } from '#runtime';
 
 function claimOn(saved: Map<string, Buffer>): Claim {
   return {

@@ -3,7 +3,7 @@ import { pino } from 'pino';
 import { createWriter } from '#formats';
 import { EmbeddedLog, Fenced } from '#log';
 import { QueryRunner } from '#operators';
-import { openPipeline, type Member } from '#pipeline';
+import { openPipeline, type Member } from '#runtime';
 import { layoutOf } from '#plan';
 import { compileQuery } from '#query';
 import { decodeClosing, decodeResults, encodeItems, type Progress } from '#records';

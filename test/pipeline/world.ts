@@ -1,7 +1,7 @@
 import { decodeDocument, createWriter } from '#formats';
 import { Fenced, type Log } from '#log';
 import { QueryRunner } from '#operators';
-import { openPipeline, type Assignment, type Member, type Membership, type Pipeline } from '#pipeline';
+import { openPipeline, type Assignment, type Member, type Membership, type Pipeline } from '#runtime';
 import { layoutOf } from '#plan';
 import { compileQuery } from '#query';
 import { decodeClosing, decodeResults, encodeItems } from '#records';

@@ -1,5 +1,5 @@
 import { Fenced, type Log } from '#log';
-import { openPipeline, type Assignment, type Membership, type Pipeline, type SubscriptionMember } from '#pipeline';
+import { openPipeline, type Assignment, type Membership, type Pipeline, type SubscriptionMember } from '#runtime';
 import { collect, memberOf, NO_ROUTING, routesOf, type Routing, type TopicOf } from '#planner';
 import type { Progress } from '#records';
 

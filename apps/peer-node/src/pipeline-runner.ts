@@ -2,7 +2,7 @@ import { setTimeout } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { DatasetSource, PipelineReport } from '#control';
 import type { Log } from '#log';
-import { openPipeline, type Assignment, type HostFor, type Membership, type Pipeline } from '#pipeline';
+import { openPipeline, type Assignment, type HostFor, type Membership, type Pipeline } from '#runtime';
 import { addTraffic, type Traffic } from '#plan';
 import type { Progress } from '#records';
 import { Runner } from './runner.js';

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Subject } from 'rxjs';
 import { OptimizerClient, type Orders } from '#control';
 import { Log } from '#log';
-import type { Member } from '#pipeline';
+import type { Member } from '#runtime';
 import { DatasetsService } from './datasets.service.js';
 import { PeerSettings } from './peer-settings.js';
 import { PipelineRunner } from './pipeline-runner.js';

@@ -1,6 +1,6 @@
 import type { ConnectorSpec } from '#control';
 import type { Claim } from '#log';
-import { Checkpoint } from '#pipeline';
+import { Checkpoint } from '#runtime';
 import type { Connector, Surroundings } from './connector.js';
 import { Dispatch } from './delivery/dispatch.js';
 import { Intake } from './sources/intake.js';

@@ -1,6 +1,6 @@
 import type { Batch } from '#batch';
 import type { Once } from '#control';
-import type { Checkpoint } from '#pipeline';
+import type { Checkpoint } from '#runtime';
 import { digestOf } from './digest.js';
 import type { ReadValue, ValueReader } from './value-reader.js';
 

@@ -1,5 +1,5 @@
 import type { UnitDeclaration } from '#formats';
-import type { Assignment, Member, Membership, Routes } from '#pipeline';
+import type { Assignment, Member, Membership, Routes } from '#runtime';
 import type { DatasetKind, DatasetName, Traffic } from '#plan';
 import type { Link, Statistics } from '#planner';
 import type { Progress } from '#records';

@@ -1,6 +1,6 @@
 import type { Sentinel } from '#formats';
 import type { Retention } from '#log';
-import type { Side } from '#pipeline';
+import type { Side } from '#runtime';
 import type { ColumnSpec, Preference, ResultLayout, Strategy, TimeSettings, Traffic } from '#plan';
 import type { Alternative, FlowDescription, Link, MoveReason } from '#planner';
 import type { Progress } from '#records';

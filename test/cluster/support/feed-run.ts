@@ -1,7 +1,7 @@
 import { pack } from 'msgpackr';
 import { EVERYWHERE, Reach } from '#connectors';
 import type { Claim } from '#log';
-import { Checkpoint } from '#pipeline';
+import { Checkpoint } from '#runtime';
 import type { FeedContext, Haul } from '../../../libs/connectors/src/sources/feed.js';
 import { objectsOf } from '../../formats/support/read.js';
 

@@ -12,7 +12,7 @@ import type {
   SubscriptionRequest,
 } from '#control';
 import type { UnitDeclaration } from '#formats';
-import type { Side, Succession } from '#pipeline';
+import type { Side, Succession } from '#runtime';
 import type { DatasetKind, DatasetName, ExpectedColumn, Query } from '#plan';
 import type { Flow, Sink, Statistics } from '#planner';
 import type { Progress } from '#records';

@@ -1,6 +1,6 @@
 import { In, type EntityManager } from 'typeorm';
 import type { Orders } from '#control';
-import type { Member } from '#pipeline';
+import type { Member } from '#runtime';
 import { memberOf, routesOf } from '#planner';
 import { shutOutSegmentsOf } from '../access/shut-out.js';
 import { SubscriptionRow } from '../catalogue/entities.js';

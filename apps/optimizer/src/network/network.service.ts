@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { isAdmin, type Caller, type Heartbeat, type Network, type Orders, type PipelineInfo } from '#control';
-import type { Member } from '#pipeline';
+import type { Member } from '#runtime';
 import { linkKey } from '#planner';
 import { viewOf } from '../access/view.js';
 import { Catalogue } from '../catalogue/catalogue.js';

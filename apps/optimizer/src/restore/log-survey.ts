@@ -1,5 +1,5 @@
 import { Fenced, splitSite, type Log } from '#log';
-import { standingOf, type Standing, type TaskStanding } from '#pipeline';
+import { standingOf, type Standing, type TaskStanding } from '#runtime';
 import type { SubscriptionRow } from '../catalogue/entities.js';
 
 /** It leaves room for hand-overs that were ordered, but that no peer had made yet. */

@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
 import { Refusal, type Caller, type Delivery, type SubscriptionRequest } from '#control';
 import { Log, type Extent, type TopicSpec } from '#log';
-import type { Side } from '#pipeline';
+import type { Side } from '#runtime';
 import { datasetsOf, pluginsOf, scansOf, usesOf, withFiniteInput, type Query } from '#plan';
 import { addSubscription, NoRoom, removeSubscription, type Routing, type Sink, type Trial } from '#planner';
 import { usesPrivate } from '../access/privacy.js';

@@ -1,7 +1,7 @@
 import type { EntityManager } from 'typeorm';
 import { Refusal, requireOwner, type Caller, type SubscriptionRequest } from '#control';
 import { splitSite } from '#log';
-import type { Succession } from '#pipeline';
+import type { Succession } from '#runtime';
 import { allStagesOf, scansOf, type LogicalPlan } from '#plan';
 import { sumProgress } from '#records';
 import { refuseIfExposing } from '../access/privacy.js';

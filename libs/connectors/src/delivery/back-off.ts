@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { DeliveryRetry } from '#control';
-import type { Checkpoint } from '#pipeline';
+import type { Checkpoint } from '#runtime';
 import { rest } from '../connector.js';
 import { Deferred, ReceiverGone } from './outlet.js';
 

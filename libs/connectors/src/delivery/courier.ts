@@ -2,7 +2,7 @@ import { addAbortListener } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
 import type { DeliveryAction, DeliverySpec, DeliveryTally } from '#control';
 import { Expired, type Log, type LogRecord, type Reading } from '#log';
-import type { Checkpoint } from '#pipeline';
+import type { Checkpoint } from '#runtime';
 import { decodeResults, isDamaged, joinPackets } from '#records';
 import { rest, withWarnings } from '../connector.js';
 import { digestOf } from '../digest.js';

@@ -1,7 +1,7 @@
 import { addAbortListener } from 'node:events';
 import type { DeliveriesSpec, DeliveryTallies } from '#control';
 import type { Claim, Log } from '#log';
-import { Checkpoint } from '#pipeline';
+import { Checkpoint } from '#runtime';
 import type { Connector } from '../connector.js';
 import { Courier } from './courier.js';
 import { SharedClaim } from './shared-claim.js';

@@ -1,6 +1,6 @@
 import type { DeliverySpec, KafkaDelivery } from '#control';
 import { PLAIN_BYTES_MAX, type PlainMessage } from '#log';
-import type { Checkpoint } from '#pipeline';
+import type { Checkpoint } from '#runtime';
 import type { ValueReader } from '../value-reader.js';
 import { bodyWriter } from './bodies.js';
 import { heldBackHeader, Undeliverable, type Outlet } from './outlet.js';

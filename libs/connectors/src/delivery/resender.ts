@@ -1,6 +1,6 @@
 import type { DeliverySpec } from '#control';
 import type { Log } from '#log';
-import type { Checkpoint } from '#pipeline';
+import type { Checkpoint } from '#runtime';
 import { nextAttemptMs } from './back-off.js';
 import { ReceiverGone, resultAt, Undeliverable, type Failure, type Outlet } from './outlet.js';
 import { ResultFinder } from './result-finder.js';

@@ -1,6 +1,6 @@
 import type { DeliveryPlace } from '#control';
 import type { Claim, Log } from '#log';
-import { Checkpoint } from '#pipeline';
+import { Checkpoint } from '#runtime';
 import type { Failure, HeldBack } from './outlet.js';
 import { SharedClaim } from './shared-claim.js';
 import { cutShort } from './template.js';

@@ -1,5 +1,5 @@
 import type { MessageSettings, Part } from '#formats';
-import type { Checkpoint } from '#pipeline';
+import type { Checkpoint } from '#runtime';
 import type { Reject } from '#records';
 import type { Reach } from '../reach.js';
 

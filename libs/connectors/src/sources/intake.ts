@@ -2,7 +2,7 @@ import type { Batch } from '#batch';
 import type { Source, SourceSpec, SourceTally } from '#control';
 import { declaredSchemaOf, SchemaRegistry, type MessageSettings } from '#formats';
 import { TopicEnded, type Append } from '#log';
-import type { Checkpoint } from '#pipeline';
+import type { Checkpoint } from '#runtime';
 import { encodeItems, encodeReject } from '#records';
 import { withWarnings, type Connector, type Surroundings } from '../connector.js';
 import { createPartitioner, wantedForKey } from '../partitioner.js';

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { KafkaSource } from '#control';
 import { UNPLACED, type ListedPartition, type Partition, type Place, type Stretch } from '#log';
-import type { Checkpoint } from '#pipeline';
+import type { Checkpoint } from '#runtime';
 import { suggest } from '#plan';
 import { matcherOf } from '../glob.js';
 

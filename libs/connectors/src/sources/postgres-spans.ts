@@ -1,4 +1,4 @@
-import type { Checkpoint } from '#pipeline';
+import type { Checkpoint } from '#runtime';
 import { digestOf } from '../digest.js';
 import type { Bounds, Census } from './postgres-rows.js';
 

@@ -1,5 +1,5 @@
 import { coversItems } from '#containment';
-import type { FlowMember, Routes, Wiring } from '#pipeline';
+import type { FlowMember, Routes, Wiring } from '#runtime';
 import { isWholeStream, type Positions, type Sieve } from '#plan';
 import type { Flow, Reader, Routing, Segment, Sink } from './routing.js';
 

@@ -1,4 +1,5 @@
-import { resolve } from 'node:path';
+import { readdirSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
 import { build, type Plugin } from 'esbuild';
 import { bundleMonitor } from './monitor.js';
 
@@ -32,6 +33,21 @@ const withoutOtherCommands: Plugin = {
       path.endsWith('/run.js') ? undefined : { external: true },
     ),
 };
+/** A worker uses few of a library's modules, and should not load the packages that the others import. */
+const onlyUsedModules: Plugin = {
+  name: 'only-used-modules',
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^\.\.?\/.*\.js$/ }, ({ path, resolveDir }) => ({
+      path: resolve(resolveDir, path.replace(/\.js$/, '.ts')),
+      sideEffects: false,
+    })),
+};
+
+const WORKER_ENDING = '.worker.ts';
+const workers = readdirSync('apps', { recursive: true, encoding: 'utf8' })
+  .filter((path) => path.endsWith(WORKER_ENDING))
+  .map((path) => ({ in: join('apps', path), out: basename(path, WORKER_ENDING) }));
+
 const command = { ...forNode, external, entryPoints: ['dist/apps/cli/src/main.js'] };
 
 void Promise.all([
@@ -46,5 +62,12 @@ void Promise.all([
     target: 'es2023',
   }),
   build({ ...common, entryPoints: ['libs/sdk/src/index.ts'], outfile: 'dist/sdk/index.mjs', format: 'esm' }),
+  build({
+    ...forNode,
+    external,
+    entryPoints: workers,
+    plugins: [librarySources, onlyUsedModules],
+    outdir: 'dist/workers',
+  }),
   bundleMonitor(),
 ]);

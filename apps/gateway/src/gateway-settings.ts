@@ -9,6 +9,8 @@ export abstract class GatewaySettings {
   /** The operator's. */
   abstract readonly token?: string;
   abstract readonly maxConnections: number;
+  /** What the gateway and its threads may hold together. */
+  abstract readonly memoryBytes: number;
   abstract readonly version: string;
   /** The addresses below which plans may fetch packages, each with a slash at its end. */
   abstract readonly codebases: readonly string[];

@@ -39,3 +39,6 @@ export class DiskFull extends Error {
 
 /** The log refuses the settings, so waiting won't help. */
 export class LogMisconfigured extends Error {}
+
+/** Those that keep their class when they pass between threads. */
+export const LOG_ERRORS = [TopicMissing, TopicEnded, Expired, Fenced, LogUnavailable, DiskFull];

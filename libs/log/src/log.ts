@@ -109,3 +109,6 @@ export abstract class Log {
   abstract ping(): Promise<void>;
   abstract close(): Promise<void>;
 }
+
+/** The part of the log that a worker thread reads through its parent. */
+export type LogReader = Pick<Log, 'read' | 'extent'>;

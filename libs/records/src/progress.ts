@@ -14,6 +14,12 @@ export interface Progress {
   /** When it last read an item, and stored a result. */
   readonly readMs?: number;
   readonly emittedMs?: number;
+  /** The time that its query has computed for. */
+  readonly busyMs?: number;
+  /** An estimate of what its open windows, joins and operators hold. */
+  readonly memoryBytes?: number;
+  /** Why it runs in a pipeline of its own, which gives way to the others. */
+  readonly slowed?: string;
   readonly isEnded?: boolean;
   /** Unless it has ended too, it can be resumed. */
   readonly failure?: string;
@@ -25,6 +31,8 @@ export interface Progress {
 export function sumProgress(parts: readonly Progress[]): Progress {
   const sum = (key: 'seen' | 'expired' | 'emitted' | 'rejected'): number =>
     parts.reduce((total, part) => total + part[key], 0);
+  const metered = (key: 'busyMs' | 'memoryBytes'): number | undefined =>
+    parts.reduce((total, part) => total + (part[key] ?? 0), 0) || undefined;
   const latest = (key: 'readMs' | 'emittedMs'): number | undefined =>
     Math.max(0, ...parts.map((part) => part[key] ?? 0)) || undefined;
   return {
@@ -35,6 +43,9 @@ export function sumProgress(parts: readonly Progress[]): Progress {
     warnings: [...new Set(parts.flatMap((part) => part.warnings))],
     readMs: latest('readMs'),
     emittedMs: latest('emittedMs'),
+    busyMs: metered('busyMs'),
+    memoryBytes: metered('memoryBytes'),
+    slowed: parts.find((part) => part.slowed)?.slowed,
     isEnded: parts.length > 0 && parts.every((part) => part.isEnded),
     failure: parts.find((part) => part.failure)?.failure,
   };

@@ -7,6 +7,8 @@ interface Common {
   readonly output: string;
   readonly starts: Positions;
   readonly prefer?: Preference;
+  /** Whose share of time and memory it draws on. The hub's operator has no name. */
+  readonly owner?: string;
 }
 
 /** A further stream of a join or a plugin's operator. It has one partition, and is read straight from its topic. */

@@ -9,6 +9,7 @@ import { startPeer } from '../../../peer-node/src/index.js';
 import { DEFAULT_HOST } from '../defaults.js';
 import { sandboxSettings, type SandboxOptions } from '../plugins/sandbox-settings.js';
 import type { Lifecycle } from '../roles/lifecycle.js';
+import { EMBEDDED_MEMORY_SHARES } from '../roles/memory.js';
 import {
   explainListenFailure,
   gatewaySettings,
@@ -54,7 +55,8 @@ export async function startEmbeddedHub(options: HubOptions, lifecycle: Lifecycle
         sandbox: sandboxSettings(options),
       }),
     );
-  return lifecycle.own(await startGateway(log, optimizer, gateway).catch(explainListenFailure)).url;
+  const memoryBytes = EMBEDDED_MEMORY_SHARES.gateway * gateway.memoryBytes;
+  return lifecycle.own(await startGateway(log, optimizer, { ...gateway, memoryBytes }).catch(explainListenFailure)).url;
 }
 
 export function temporaryFolder(lifecycle: Lifecycle): string {

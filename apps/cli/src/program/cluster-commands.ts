@@ -5,7 +5,14 @@ import { OPTIMIZER_DEFAULTS } from '../defaults.js';
 import { positive, repeatable, whole } from '../option-values.js';
 import type { GatewayOptions, OptimizerOptions } from '../roles/role-settings.js';
 import { addCommand, clientOptions } from './add-command.js';
-import { folderOption, gatewayOptions, optimizerOptions, sandboxOptions, schemasOption } from './server-options.js';
+import {
+  folderOption,
+  gatewayOptions,
+  memoryOption,
+  optimizerOptions,
+  sandboxOptions,
+  schemasOption,
+} from './server-options.js';
 
 const KAFKA = 'STARGLOBE_KAFKA=kafka:9092';
 
@@ -59,6 +66,7 @@ export function addClusterCommands(program: Command): void {
       new Option('--label <label>', 'something that subscriptions can require of it').argParser(repeatable(String)),
       folderOption(),
       schemasOption(),
+      memoryOption(),
       ...sandboxOptions(),
       healthPortOption(),
     ],

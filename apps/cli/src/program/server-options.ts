@@ -23,6 +23,12 @@ export function schemasOption(): Option {
   );
 }
 
+export function memoryOption(): Option {
+  return new Option('--memory-megabytes <n>', "the memory that this process may use (default: half of the machine's)")
+    .env('STARGLOBE_MEMORY_MEGABYTES')
+    .argParser(whole(512));
+}
+
 export function gatewayOptions(): Option[] {
   return [
     portOption(),
@@ -31,6 +37,7 @@ export function gatewayOptions(): Option[] {
     new Option('--max-connections <n>', `the most open connections (default: ${CONNECTIONS_MAX})`).argParser(whole(1)),
     codebaseOption(),
     schemasOption(),
+    memoryOption(),
   ];
 }
 

@@ -12,8 +12,9 @@ import { CommandError, usageError } from '../exit.js';
 import { asUsage } from '../input-files.js';
 import { packageVersion } from '../package-files.js';
 import { sandboxSettings, type SandboxOptions } from '../plugins/sandbox-settings.js';
+import { memoryBytesOf, type MemoryOptions } from './memory.js';
 
-export interface GatewayOptions extends SandboxOptions {
+export interface GatewayOptions extends SandboxOptions, MemoryOptions {
   readonly host: string;
   readonly port: number;
   readonly token?: string;
@@ -100,6 +101,7 @@ export async function gatewaySettings(
     port,
     token: token || undefined,
     maxConnections,
+    memoryBytes: memoryBytesOf(options),
     logger,
     version: packageVersion(),
     codebases: allowCodebase,

@@ -1,0 +1,70 @@
+import type { Batch } from '#batch';
+import { wantedBy, type Wanted } from '#formats';
+import { NO_ROW_NUMBERS, QueryIndex, type Datasets } from '#operators';
+import type { FieldsRead, Query } from '#plan';
+
+/** Work that reads one stream. */
+export interface Consumer {
+  /** The query by which an index may pick its rows. Without one, it gets all rows. */
+  readonly filter: Query | undefined;
+  /** It must also be told of a batch in which the index finds no row for it. */
+  readonly needsEveryBatch: boolean;
+  /** The fields that it reads. They must not change. */
+  needs(): readonly FieldsRead[];
+}
+
+/** The consumers that have to see a batch, each with its rows unless that is all of them. */
+export type Dispatch<Own> = Map<Own, Int32Array | undefined>;
+
+const needsByConsumer = new WeakMap<Consumer, readonly FieldsRead[]>();
+
+function needsOf(consumer: Consumer): readonly FieldsRead[] {
+  const needs = needsByConsumer.get(consumer) ?? consumer.needs();
+  needsByConsumer.set(consumer, needs);
+  return needs;
+}
+
+/** Lets the consumers at one position of a stream share its parse, and gives each only the items that it may pass. */
+export class Dispatcher<Own extends Consumer> {
+  /** The fields to parse. It stays the same object while the consumers stay, since readers cache by it. */
+  wanted: Wanted = wantedBy([]);
+  #consumers: readonly Own[] = [];
+  #index: QueryIndex<Own>;
+  #ofEveryBatch: readonly Own[] = [];
+
+  constructor(datasets: Datasets) {
+    this.#index = new QueryIndex(datasets);
+  }
+
+  follow(consumers: readonly Own[], datasets: Datasets): void {
+    const known = this.#consumers;
+    if (datasets !== this.#index.datasets && !datasets.equals(this.#index.datasets))
+      this.#index = new QueryIndex(datasets);
+    else if (known.length === consumers.length && known.every((consumer, i) => consumer === consumers[i])) return;
+    const index = this.#index;
+    const present = new Set(consumers);
+    for (const consumer of index.owners) if (!present.has(consumer)) index.delete(consumer);
+    for (const consumer of consumers) if (consumer.filter && !index.has(consumer)) index.add(consumer, consumer.filter);
+    this.#ofEveryBatch = consumers.filter((consumer) => !consumer.filter || consumer.needsEveryBatch);
+    this.#consumers = consumers;
+    this.wanted = wantedBy(consumers.flatMap(needsOf));
+  }
+
+  /** Whether `dispatch` can spare any consumer anything. */
+  get hasFilters(): boolean {
+    return this.#index.size > 0;
+  }
+
+  dispatch(batch: Batch): Dispatch<Own> {
+    if (!this.hasFilters || batch.length === 0) return this.toAll();
+    const dispatch: Dispatch<Own> = this.#index.route(batch);
+    for (const [consumer, rows] of dispatch) if (rows?.length === batch.length) dispatch.set(consumer, undefined);
+    for (const consumer of this.#ofEveryBatch)
+      if (!dispatch.has(consumer)) dispatch.set(consumer, consumer.filter && NO_ROW_NUMBERS);
+    return dispatch;
+  }
+
+  toAll(): Dispatch<Own> {
+    return new Map(this.#consumers.map((consumer) => [consumer, undefined]));
+  }
+}

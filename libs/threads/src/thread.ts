@@ -1,0 +1,85 @@
+import { constants, setPriority } from 'node:os';
+import { parentPort, Worker, workerData, type MessagePort } from 'node:worker_threads';
+import { Channel, type Remote } from './channel.js';
+import { ThreadEnded, type ErrorClass } from './errors.js';
+
+export interface ThreadSettings {
+  /** The thread runs the file `NAME.worker.ts`, which calls `serveParent`. */
+  readonly name: string;
+  /** The thread ends when its JavaScript objects take more. Buffers don't count. */
+  readonly heapMegabytes: number;
+  /** On Linux, it then gets the processor only as far as the other threads leave it. */
+  readonly isBackground?: boolean;
+  /** The same list as the thread gives to `serveParent`. */
+  readonly errorClasses: readonly ErrorClass[];
+}
+
+interface Start<Data> {
+  readonly isBackground?: boolean;
+  readonly data: Data;
+}
+
+/** A worker thread, as the thread that has started it sees it. */
+export class Thread<Api> {
+  /** Its calls throw ThreadEnded once the thread has ended. */
+  readonly api: Remote<Api>;
+  /** Resolves when the thread has ended, for whatever reason. */
+  readonly ended: Promise<ThreadEnded>;
+  #reason: ThreadEnded | undefined;
+  readonly #worker: Worker;
+  readonly #channel: Channel<Api>;
+
+  /** The thread can call the methods of `services`, and gets a copy of `data`. */
+  constructor({ name, heapMegabytes, isBackground, errorClasses }: ThreadSettings, services: object, data?: unknown) {
+    this.#worker = new Worker(require.resolve(`#worker/${name}`), {
+      name,
+      workerData: { isBackground, data } satisfies Start<unknown>,
+      resourceLimits: { maxOldGenerationSizeMb: heapMegabytes },
+    });
+    this.#channel = new Channel(this.#worker, services, errorClasses);
+    this.api = this.#channel.far;
+    this.#worker.on('error', ({ code, message }: NodeJS.ErrnoException) => {
+      const isOutOfMemory = code === 'ERR_WORKER_OUT_OF_MEMORY';
+      this.#close(
+        new ThreadEnded(isOutOfMemory ? `a thread took more than its ${heapMegabytes} MB` : message, isOutOfMemory),
+      );
+    });
+    this.ended = new Promise((resolve) =>
+      this.#worker.once('exit', () => resolve(this.#close(new ThreadEnded('a thread has exited')))),
+    );
+  }
+
+  get isAlive(): boolean {
+    return this.#reason === undefined;
+  }
+
+  /** The time for which it has been computing. */
+  get busyMs(): number {
+    return this.#worker.performance.eventLoopUtilization().active;
+  }
+
+  /** Stops it at once, also in the middle of a computation. `reason` is the message that its open calls fail with. */
+  async end(reason: string): Promise<void> {
+    this.#close(new ThreadEnded(reason));
+    await this.#worker.terminate();
+  }
+
+  #close(reason: ThreadEnded): ThreadEnded {
+    this.#reason ??= reason;
+    this.#channel.close(this.#reason);
+    return this.#reason;
+  }
+}
+
+/** Call it once in a worker's file. `createApi` gets the parent's services and data, and gives what the parent may call. */
+export function serveParent<Services, Data = undefined>(
+  errorClasses: readonly ErrorClass[],
+  createApi: (services: Remote<Services>, data: Data) => object,
+): void {
+  const { isBackground, data } = workerData as Start<Data>;
+  // Only Linux gives each thread a priority of its own.
+  if (isBackground && process.platform === 'linux') setPriority(constants.priority.PRIORITY_LOW);
+  const api = {};
+  const { far } = new Channel<Services>(parentPort as MessagePort, api, errorClasses);
+  Object.assign(api, createApi(far, data));
+}

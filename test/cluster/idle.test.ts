@@ -1,4 +1,4 @@
-import { Fenced, type Claim, type KafkaSettings } from '#log';
+import { ClaimLost, Fenced, type Claim, type KafkaSettings } from '#log';
 import { Cluster as Brokers, errorType } from '../../libs/log/src/kafka/cluster.js';
 import { KafkaLog } from '../../libs/log/src/kafka/kafka-log.js';
 import { Producer } from '../../libs/log/src/kafka/producer.js';
@@ -78,5 +78,23 @@ test.concurrent('a forgotten claim goes on, unless another has been made since',
   await write(present, 'present');
   await eventually(async () => expect(String((await log.readCheckpoint('contested')).get('by'))).toBe('present'));
   await Promise.all([former.release(), present.release()]);
+  await log.close();
+});
+
+test.concurrent('a forgotten claim goes on with a joined checkpoint, unless that has been claimed since', async () => {
+  const log = new KafkaLog(settings);
+  const write = (claim: Claim, text: string) =>
+    claim.commit({ outputs: [], state: new Map(), joined: new Map([['guest', new Map([['by', Buffer.from(text)]])]]) });
+  for (const topic of ['host', 'guest']) await log.ensureTopic(topic, { kind: 'checkpoint' });
+  const host = await log.claim('host', 1);
+  await host.join('guest', 1);
+  await idleUntilForgotten();
+  await write(host, 'host');
+
+  await idleUntilForgotten();
+  const present = await log.claim('guest', 1);
+  await expect(write(host, 'too late')).rejects.toThrow(ClaimLost);
+  expect(String((await log.readCheckpoint('guest')).get('by'))).toBe('host');
+  await Promise.all([host.release(), present.release()]);
   await log.close();
 });

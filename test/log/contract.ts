@@ -1,5 +1,15 @@
 import { randomBytes, randomUUID } from 'node:crypto';
-import { Expired, Fenced, TopicEnded, TopicMissing, type Log, type Partition, type Retention } from '#log';
+import {
+  ClaimLost,
+  Expired,
+  Fenced,
+  PositionConflict,
+  TopicEnded,
+  TopicMissing,
+  type Log,
+  type Partition,
+  type Retention,
+} from '#log';
 import { eventually } from '../support/command.js';
 
 const KEPT: Retention = { seconds: 3600, bytes: 1e9 };
@@ -153,6 +163,100 @@ export function logContract(logs: () => [Log, Log]) {
     await expect(claim.commit({ outputs, state: entries({ a: '1' }) })).rejects.toThrow(TopicMissing);
     const again = await logs()[0].claim(checkpoint.topic, 1);
     expect([texts(again.saved), await logs()[1].read(output, 0)]).toEqual([{}, { records: [] }]);
+    await Promise.all([claim.release(), again.release()]);
+  });
+
+  describe('a claim that joins another checkpoint', () => {
+    const writing = (checkpoint: string, text: string) => ({
+      outputs: [],
+      state: entries({ host: text }),
+      joined: new Map([[checkpoint, entries({ guest: text })]]),
+    });
+
+    async function joinedPair() {
+      const host = (await create('checkpoint')).topic;
+      const guest = (await create('checkpoint')).topic;
+      const claim = await logs()[0].claim(host, 1);
+      await claim.join(guest, 5);
+      await claim.commit(writing(guest, 'first'));
+      return { host, guest, claim };
+    }
+
+    test('gets its entries, fences its owner, and is not spent by a refusal', async () => {
+      const host = (await create('checkpoint')).topic;
+      const guest = (await create('checkpoint')).topic;
+      const owner = await logs()[1].claim(guest, 5);
+      await owner.commit({ outputs: [], state: entries({ guest: 'alone' }) });
+      const claim = await logs()[0].claim(host, 1);
+      await expect(claim.join(guest, 4)).rejects.toThrow(Fenced);
+      await owner.commit({ outputs: [], state: entries({ more: 'alone' }) });
+      const [saved] = await Promise.all([
+        claim.join(guest, 6),
+        claim.commit({ outputs: [], state: entries({ a: '1' }) }),
+      ]);
+      expect(texts(saved)).toEqual({ guest: 'alone', more: 'alone' });
+      await expect(owner.commit({ outputs: [], state: entries({ guest: 'late' }) })).rejects.toThrow(Fenced);
+      const [, again] = await Promise.all([claim.commit(writing(guest, 'joined')), claim.join(guest, 7)]);
+      expect(texts(again)).toEqual({ guest: 'joined', more: 'alone' });
+      await expect(logs()[1].claim(guest, 6)).rejects.toThrow(Fenced);
+      await claim.commit(writing(guest, 'still'));
+      await Promise.all([owner.release(), claim.release()]);
+    });
+
+    test.each(['claim', 'join'])('writes neither checkpoint after a later %s, and may claim again', async (way) => {
+      const { host, guest, claim } = await joinedPair();
+      const other = await logs()[1].claim(way === 'claim' ? guest : (await create('checkpoint')).topic, 6);
+      expect(texts(way === 'claim' ? other.saved : await other.join(guest, 6))).toEqual({ guest: 'first' });
+      await expect(claim.commit(writing(guest, 'late'))).rejects.toThrow(ClaimLost);
+      const again = await logs()[0].claim(host, 1);
+      await expect(again.join(guest, 5)).rejects.toThrow(Fenced);
+      expect(texts(again.saved)).toEqual({ host: 'first' });
+      expect(texts(await logs()[0].readCheckpoint(guest))).toEqual({ guest: 'first' });
+      await Promise.all([claim, other, again].map((one) => one.release()));
+    });
+
+    test('hands both to the next claim of its own checkpoint', async () => {
+      const { host, guest, claim } = await joinedPair();
+      const next = await logs()[1].claim(host, 2);
+      expect(texts(await next.join(guest, 5))).toEqual({ guest: 'first' });
+      await expect(claim.commit(writing(guest, 'late'))).rejects.toThrow(Fenced);
+      await next.commit(writing(guest, 'next'));
+      await Promise.all([claim.release(), next.release()]);
+    });
+
+    test('is left alone by the next owner once it has left, also if the checkpoint is deleted', async () => {
+      const { guest, claim } = await joinedPair();
+      await claim.leave(guest);
+      await expect(logs()[1].claim(guest, 4)).rejects.toThrow(Fenced);
+      const other = await logs()[1].claim(guest, 5);
+      expect(texts(other.saved)).toEqual({ guest: 'first' });
+      await claim.commit({ outputs: [], state: entries({ host: 'alone' }) });
+      await claim.join(guest, 6);
+      await logs()[0].deleteTopic(guest);
+      await claim.leave(guest);
+      await claim.commit({ outputs: [], state: entries({ host: 'alone again' }) });
+      await Promise.all([claim.release(), other.release()]);
+    });
+  });
+
+  test('a commit that expects another end of a stream stores nothing, and holds up no publisher', async () => {
+    const checkpoint = await create('checkpoint');
+    const stream = await create('stream');
+    const appending = (text: string, expectedEnd: number) => ({
+      outputs: [],
+      appends: new Map([[stream.topic, [record(text, 2)]]]),
+      expectedEnds: new Map([[stream.topic, expectedEnd]]),
+      state: entries({ last: text }),
+    });
+    const claim = await logs()[0].claim(checkpoint.topic, 1);
+    await claim.commit(appending('kept', 0));
+    await logs()[1].append(stream.topic, { records: [record('between')] });
+    await expect(claim.commit(appending('lost', 2))).rejects.toThrow(PositionConflict);
+    await logs()[1].append(stream.topic, { records: [record('after')] });
+    expect((await readUpTo(stream, 0, 4)).map(([, , text]) => text)).toEqual(['kept', 'between', 'after']);
+    const again = await logs()[0].claim(checkpoint.topic, 1);
+    expect(texts(again.saved)).toEqual({ last: 'kept' });
+    await expect(again.commit({ ...appending('lost', 3), appends: undefined })).rejects.toThrow(PositionConflict);
     await Promise.all([claim.release(), again.release()]);
   });
 

@@ -24,6 +24,20 @@ export class Fenced extends Error {
   }
 }
 
+/** The claim has ended, although nobody is known to have claimed its own checkpoint. Its generation may claim again. */
+export class ClaimLost extends Error {
+  constructor(checkpoint: string) {
+    super(`the claim on ${checkpoint} was lost`);
+  }
+}
+
+/** The commit was not stored, since a stream did not end where the commit expected. */
+export class PositionConflict extends Error {
+  constructor(topic: string) {
+    super(`someone else has appended to ${topic}`);
+  }
+}
+
 /** The log can't be reached. A write that fails this way may or may not have been stored. */
 export class LogUnavailable extends Error {}
 
@@ -41,4 +55,13 @@ export class DiskFull extends Error {
 export class LogMisconfigured extends Error {}
 
 /** Those that keep their class when they pass between threads. */
-export const LOG_ERRORS = [TopicMissing, TopicEnded, Expired, Fenced, LogUnavailable, DiskFull];
+export const LOG_ERRORS = [
+  TopicMissing,
+  TopicEnded,
+  Expired,
+  Fenced,
+  ClaimLost,
+  PositionConflict,
+  LogUnavailable,
+  DiskFull,
+];

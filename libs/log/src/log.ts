@@ -69,14 +69,20 @@ export interface PlainMessage {
   readonly headers: Record<string, string>;
 }
 
+/** Changes to a checkpoint's entries. `undefined` removes an entry. */
+export type StateChanges = ReadonlyMap<string, Buffer | undefined>;
+
 export interface Commit {
   /** A record with a count of 0 closes its partition. */
   readonly outputs: readonly (Partition & LogRecord)[];
   /** By stream. Commits that share streams must list them in the same order. Throws TopicEnded if one has ended. */
   readonly appends?: ReadonlyMap<string, Append['records']>;
+  /** By stream, where its partition 0 must end before this commit's append. Otherwise the commit throws PositionConflict. */
+  readonly expectedEnds?: ReadonlyMap<string, number>;
   readonly messages?: readonly PlainMessage[];
-  /** `undefined` removes an entry. */
-  readonly state: ReadonlyMap<string, Buffer | undefined>;
+  readonly state: StateChanges;
+  /** By checkpoint, for those that the claim has joined. */
+  readonly joined?: ReadonlyMap<string, StateChanges>;
 }
 
 /** The right to write a checkpoint and its outputs, until someone claims the checkpoint again. */
@@ -85,6 +91,21 @@ export interface Claim {
   /** All or nothing. After any failure the claim is spent, and only a new one can tell whether the commit happened. */
   commit(commit: Commit): Promise<void>;
   release(): Promise<void>;
+}
+
+/**
+ * A claim whose transactions can write further checkpoints of its site. A commit throws Fenced once the claim's own
+ * checkpoint has been claimed again. Once someone else has claimed a joined one, a commit that writes it throws ClaimLost,
+ * and any other commit may do so too.
+ */
+export interface HostClaim extends Claim {
+  /**
+   * Claims a further checkpoint as `Log.claim` does, and returns its entries. If it throws, this claim goes on.
+   * It may be repeated, and may run during a commit.
+   */
+  join(checkpoint: string, generation: number): Promise<Claim['saved']>;
+  /** Gives up a joined checkpoint, so that its next claim leaves this one alone. It fails as a commit does. */
+  leave(checkpoint: string): Promise<void>;
 }
 
 /** The durable log. What a call has resolved for survives a crash. A class, so that it can be injected by its type. */
@@ -100,7 +121,7 @@ export abstract class Log {
   /** A few megabytes at most. With `waitUntil`, waits for something to read until that is aborted. */
   abstract read(partition: Partition, position: number, waitUntil?: AbortSignal): Promise<Reading>;
   /** Fences the checkpoint's earlier claims. Throws Fenced if one had a higher generation. */
-  abstract claim(checkpoint: string, generation: number): Promise<Claim>;
+  abstract claim(checkpoint: string, generation: number): Promise<HostClaim>;
   /** A checkpoint's committed entries, for a reader that leaves its claim alone. */
   abstract readCheckpoint(checkpoint: string): Promise<Claim['saved']>;
   /** What Kafka's clients call a plain topic. Undefined if the log is no Kafka, and so has none. */

@@ -1,12 +1,13 @@
 import assert from 'node:assert';
 import { EventEmitter, once } from 'node:events';
-import { Expired, Fenced, TopicEnded } from '../log-errors.js';
+import { ClaimLost, Expired, Fenced, PositionConflict, TopicEnded } from '../log-errors.js';
 import {
   Log,
   type Append,
   type Claim,
   type Commit,
   type Extent,
+  type HostClaim,
   type LogRecord,
   type Partition,
   type Reading,
@@ -104,13 +105,23 @@ export class EmbeddedLog extends Log {
     }
   }
 
-  async claim(checkpoint: string, generation: number): Promise<Claim> {
-    const { epoch, saved } = await this.#change(checkpoint, (topic) => {
-      if (topic.generation > generation) throw new Fenced(checkpoint);
-      topic.generation = generation;
-      return { epoch: ++topic.epoch, saved: this.#entriesOf(checkpoint) };
-    });
-    return { saved, commit: (commit) => this.#commit(checkpoint, epoch, commit), release: () => Promise.resolve() };
+  async claim(checkpoint: string, generation: number): Promise<HostClaim> {
+    const epochs = new Map<string, number>();
+    const join = (name: string, ownGeneration: number): Promise<Claim['saved']> =>
+      this.#change(name, (topic) => {
+        if (topic.generation > ownGeneration) throw new Fenced(name);
+        topic.generation = ownGeneration;
+        // Set inside the transaction, so that a commit which is queued behind it finds the new epoch.
+        epochs.set(name, ++topic.epoch);
+        return this.#entriesOf(name);
+      });
+    return {
+      saved: await join(checkpoint, generation),
+      commit: (commit) => this.#commit(checkpoint, epochs, commit),
+      join,
+      leave: (name) => this.#store.transact(() => void epochs.delete(name)),
+      release: () => Promise.resolve(),
+    };
   }
 
   readCheckpoint(checkpoint: string): Promise<Claim['saved']> {
@@ -162,11 +173,20 @@ export class EmbeddedLog extends Log {
       this.#store.addRecord(name, partition, topic.partitions[partition], count, bytes);
   }
 
-  async #commit(checkpoint: string, epoch: number, { outputs, appends, state }: Commit): Promise<void> {
+  async #commit(checkpoint: string, epochs: ReadonlyMap<string, number>, commit: Commit): Promise<void> {
+    const { outputs, appends, expectedEnds = [], state, joined = [] } = commit;
     const store = this.#store;
-    const stateBytes = [...state.values()].reduce((sum, value) => sum + (value?.length ?? 0), 0);
+    const states = [[checkpoint, state] as const, ...joined];
+    const values = states.flatMap(([, changes]) => [...changes.values()]);
+    const stateBytes = values.reduce((sum, value) => sum + (value?.length ?? 0), 0);
     await this.#room.transact((take) => {
-      if (store.topic(checkpoint).epoch !== epoch) throw new Fenced(checkpoint);
+      for (const [name] of states) {
+        assert(epochs.has(name), `${name} is not joined`);
+        if (store.topic(name).epoch === epochs.get(name)) continue;
+        throw name === checkpoint ? new Fenced(name) : new ClaimLost(name);
+      }
+      for (const [name, end] of expectedEnds)
+        if (store.topic(name).partitions[0].end !== end) throw new PositionConflict(name);
       if (outputs.length > 0 || stateBytes > SMALL_STATE_BYTES)
         take(sizeOf(outputs) + stateBytes, DISK_MARGINS.resultBytes);
       for (const { topic: name, partition, first, count, bytes } of outputs) {
@@ -182,10 +202,7 @@ export class EmbeddedLog extends Log {
         this.#addRecords(name, topic, records, take);
         store.topics.putSync(name, topic);
       }
-      for (const [key, value] of state) {
-        if (value) store.state.putSync([checkpoint, key], value);
-        else store.state.removeSync([checkpoint, key]);
-      }
+      for (const [name, changes] of states) store.changeState(name, changes);
     });
     for (const { topic } of outputs) this.#announce(topic);
     for (const topic of appends?.keys() ?? []) this.#announce(topic);

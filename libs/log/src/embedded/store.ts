@@ -1,6 +1,6 @@
 import { open, type Database, type Key, type RootDatabase } from 'lmdb';
 import { DiskFull, TopicMissing } from '../log-errors.js';
-import type { Retention } from '../log.js';
+import type { Retention, StateChanges } from '../log.js';
 
 const STORE_VERSION = 1;
 /** Sorts after any number or string in a key. */
@@ -92,6 +92,14 @@ export class Store {
     state.end += count;
     state.bytes += bytes.length;
     this.records.putSync([topic, partition, state.end, count, Date.now(), bytes.length], bytes);
+  }
+
+  /** Inside a transaction. */
+  changeState(checkpoint: string, changes: StateChanges): void {
+    for (const [key, value] of changes) {
+      if (value) this.state.putSync([checkpoint, key], value);
+      else this.state.removeSync([checkpoint, key]);
+    }
   }
 
   /** Inside a transaction. */

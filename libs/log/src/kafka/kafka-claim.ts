@@ -1,69 +1,28 @@
-import { setTimeout } from 'node:timers/promises';
-import { Fenced, LogUnavailable } from '../log-errors.js';
-import type { Claim, Commit, PlainMessage } from '../log.js';
+import assert from 'node:assert';
+import { Mutex } from 'async-mutex';
+import { ClaimLost, Fenced, LogUnavailable, TopicMissing } from '../log-errors.js';
+import type { Claim, Commit, HostClaim, PlainMessage } from '../log.js';
+import { CheckpointReader, entryMessages, ownerMessage, takeOver } from './checkpoint-topic.js';
 import type { Cluster } from './cluster.js';
-import { PartitionReader } from './partition-reader.js';
 import { toPieces } from './pieces.js';
 import { keyOf, Producer, type Outgoing } from './producer.js';
 import type { Taken, Turns } from './turn.js';
 
-const READ_BYTES = 8 * 2 ** 20;
-const SETTLE_MS_MAX = 10_000;
-const [GENERATION, ENTRY] = ['generation', 'entry/'];
-
-/** A checkpoint's compacted topic, as far as it has been read. */
-class SavedState {
-  readonly entries = new Map<string, Buffer>();
-  /** That of the last claim among the messages that were read. */
-  generation: number | undefined;
-
-  constructor(
-    private readonly reader: PartitionReader,
-    private offset = 0,
-  ) {}
-
-  /** Reads what is committed. Returns whether that is all, with no transaction open. */
-  async catchUp(): Promise<boolean> {
-    for (;;) {
-      const { messages, next, stableEnd, logEnd } = await this.reader.fetch(this.offset, { maxBytes: READ_BYTES });
-      for (const { key, value } of messages) {
-        const name = String(key);
-        if (name === GENERATION) this.generation = Number(String(value));
-        else if (value === null) this.entries.delete(name.slice(ENTRY.length));
-        else this.entries.set(name.slice(ENTRY.length), Buffer.from(value));
-      }
-      this.offset = next;
-      if (next >= stableEnd) return next >= logEnd;
-    }
-  }
-
-  /** Reads all, waiting for an open transaction to end. */
-  async settle(): Promise<void> {
-    for (const deadline = performance.now() + SETTLE_MS_MAX; !(await this.catchUp()); await setTimeout(10)) {
-      if (performance.now() > deadline)
-        throw new LogUnavailable(`a transaction on ${this.reader.target.topic} does not end`);
-    }
-  }
+/** What a claim needs of its log. */
+export interface ClaimContext {
+  readonly cluster: Cluster;
+  /** A topic's name in Kafka. */
+  readonly nameOf: (topic: string) => string;
+  readonly turnsOf: (stream: string) => Turns;
 }
 
-export async function readEntries(cluster: Cluster, topic: string): Promise<Claim['saved']> {
-  const saved = new SavedState(new PartitionReader(cluster, { topic, partition: 0 }));
-  await saved.catchUp();
-  return saved.entries;
-}
-
-/**
- * Takes a new epoch for a claim whose transactional id Kafka has forgotten. Such an id fences nobody, so the topic has to
- * tell whether another claim was made after `ownEnd`, the offset past this one's last message.
- */
-async function renewClaim(reader: PartitionReader, ownEnd: number, renew: () => Promise<void>): Promise<void> {
-  const later = new SavedState(reader, ownEnd);
-  await later.catchUp();
-  if (later.generation === undefined) {
-    await renew();
-    await later.settle();
-  }
-  if (later.generation !== undefined) throw new Fenced(reader.target.topic);
+/** A checkpoint that a claim writes. */
+interface Held {
+  /** Its name in Kafka. */
+  readonly topic: string;
+  readonly generation: number;
+  /** The offset past the claim's last message in it. A message that names an owner after that is someone else's. */
+  end: number;
 }
 
 /** A topic's messages get one string for its name, which is then compared at no cost. */
@@ -75,50 +34,148 @@ function toOutgoing(messages: readonly PlainMessage[], nameOf: (topic: string) =
   });
 }
 
-/**
- * The checkpoint's topic is also its transactional id. The generation is checked before fencing, so that a stale
- * claim leaves the owner alone, and again after it, when the last owner's transaction has ended for certain.
- */
-export async function claimCheckpoint(
-  cluster: Cluster,
-  topic: string,
-  generation: number,
-  nameOf: (topic: string) => string,
-  turnsOf: (stream: string) => Turns,
-): Promise<Claim> {
-  const target = { topic, partition: 0 };
-  const reader = new PartitionReader(cluster, target);
-  const saved = new SavedState(reader);
-  const isStale = (): boolean => (saved.generation ?? 0) > generation;
-  await saved.catchUp();
-  if (isStale()) throw new Fenced(topic);
-  let ownEnd = 0;
-  const producer = await Producer.open(cluster, topic, (renew) => renewClaim(reader, ownEnd, renew));
-  const send = async (messages: readonly Outgoing[]): Promise<void> => {
-    const ends = await producer.send(messages);
-    ownEnd = ends.get(keyOf(target)) ?? ownEnd;
-  };
-  try {
-    await saved.settle();
-    if (isStale()) throw new Fenced(topic);
-    await send([{ ...target, key: GENERATION, value: Buffer.from(String(generation)) }]);
-    await producer.commit();
-  } catch (error) {
-    producer.close();
-    throw error;
+/** Writes its own checkpoint and the joined ones under the transactional id of its own. */
+export class KafkaClaim {
+  readonly #joined = new Map<string, Held>();
+  readonly #transactions = new Mutex();
+  /** Orders joins and leaves. It is taken before `#transactions`. */
+  readonly #membership = new Mutex();
+  #renewals = 0;
+  /** Why the claim is spent. */
+  #failure: Error | undefined;
+
+  private constructor(
+    private readonly context: ClaimContext,
+    private readonly own: Held,
+    private readonly producer: Producer,
+  ) {}
+
+  static async open(context: ClaimContext, checkpoint: string, generation: number): Promise<HostClaim> {
+    const topic = context.nameOf(checkpoint);
+    let claim: KafkaClaim | undefined = undefined;
+    const { entries, producer, end } = await takeOver(context.cluster, topic, { generation }, (renew) =>
+      claim ? claim.#renew(renew) : Promise.reject(new Fenced(topic)),
+    );
+    claim = new KafkaClaim(context, { topic, generation, end }, producer);
+    return claim.#handle(entries);
   }
-  const commit = async ({ outputs, appends, messages = [], state }: Commit): Promise<void> => {
-    await send([
+
+  #handle(saved: Claim['saved']): HostClaim {
+    return {
+      saved,
+      commit: (commit) => this.#transact(() => this.#commit(commit)),
+      join: (checkpoint, generation) =>
+        this.#membership.runExclusive(() => {
+          const join = (): Promise<Claim['saved']> => this.#join(checkpoint, generation);
+          // A commit that is under way may write a checkpoint that is joined already.
+          return this.#joined.has(checkpoint) ? this.#transactions.runExclusive(join) : join();
+        }),
+      leave: (checkpoint) => this.#membership.runExclusive(() => this.#transact(() => this.#leave(checkpoint))),
+      release: () => Promise.resolve(this.producer.close()),
+    };
+  }
+
+  async #join(checkpoint: string, generation: number): Promise<Claim['saved']> {
+    const topic = this.context.nameOf(checkpoint);
+    assert(topic !== this.own.topic, 'a claim cannot join its own checkpoint');
+    for (;;) {
+      const renewals = this.#renewals;
+      const owner = { generation, host: this.own.topic };
+      const { entries, producer, end } = await takeOver(this.context.cluster, topic, owner);
+      producer.close();
+      // A renewal meanwhile has not checked this checkpoint, and may have undone the fencing by its next owner.
+      if (renewals !== this.#renewals) continue;
+      this.#joined.set(checkpoint, { topic, generation, end });
+      return entries;
+    }
+  }
+
+  /** Written in this claim's own transaction, so that it can't hide a later owner's host. */
+  async #leave(checkpoint: string): Promise<void> {
+    const held = this.#joined.get(checkpoint);
+    if (!held) return;
+    try {
+      await this.#send([ownerMessage(held.topic, { generation: held.generation })]);
+      await this.producer.commit();
+      await this.#after(held).settle();
+    } catch (error) {
+      if (!(error instanceof TopicMissing)) throw error;
+      await this.producer.abort();
+    }
+    this.#joined.delete(checkpoint);
+  }
+
+  async #commit({ outputs, appends, expectedEnds, messages = [], state, joined = new Map() }: Commit): Promise<void> {
+    const { nameOf, turnsOf } = this.context;
+    await this.#send([
       ...outputs.flatMap((output) => toPieces({ ...output, topic: nameOf(output.topic) })),
       ...toOutgoing(messages, nameOf),
-      ...[...state].map(([key, value]) => ({ topic, partition: 0, key: ENTRY + key, value: value ?? null })),
+      ...entryMessages(this.own.topic, state),
+      ...[...joined].flatMap(([checkpoint, changes]) => {
+        assert(this.#joined.has(checkpoint), `${checkpoint} is not joined`);
+        return entryMessages(nameOf(checkpoint), changes);
+      }),
     ]);
     const turns: Taken[] = [];
-    for (const [stream, records] of appends ?? []) turns.push(await turnsOf(stream).take(producer, [{ records }]));
-    const refusal = turns.flatMap(({ answers }) => answers).find((answer) => typeof answer !== 'number');
-    if (refusal) throw refusal;
-    await producer.commit();
+    for (const stream of new Set([...(appends?.keys() ?? []), ...(expectedEnds?.keys() ?? [])])) {
+      const addition = { records: appends?.get(stream) ?? [], expectedEnd: expectedEnds?.get(stream) };
+      const turn = await turnsOf(stream).take(this.producer, [addition]);
+      if (turn.answers[0] instanceof Error) throw turn.answers[0];
+      turns.push(turn);
+    }
+    await this.producer.commit();
     for (const turn of turns) await turn.settle();
-  };
-  return { saved: saved.entries, commit, release: () => Promise.resolve(producer.close()) };
+  }
+
+  async #send(messages: readonly Outgoing[]): Promise<void> {
+    const ends = await this.producer.send(messages);
+    for (const held of [this.own, ...this.#joined.values()])
+      held.end = ends.get(keyOf({ topic: held.topic, partition: 0 })) ?? held.end;
+  }
+
+  #transact(write: () => Promise<void>): Promise<void> {
+    return this.#transactions.runExclusive(async () => {
+      if (this.#failure) throw this.#failure;
+      try {
+        await write();
+      } catch (error) {
+        this.#failure = error as Error;
+        if (error instanceof Fenced) {
+          // Whoever claims a checkpoint that this id has hosted fences the id too, and so may a stream's other writers.
+          if (!(await this.#isTaken(this.own))) this.#failure = new ClaimLost(this.own.topic);
+        } else if (!(error instanceof LogUnavailable)) {
+          // Others may wait for the transaction to end. If the abort fails too, the next claim ends it.
+          await this.producer.abort().catch(() => undefined);
+        }
+        throw this.#failure;
+      }
+    });
+  }
+
+  /**
+   * Takes a new epoch when Kafka has forgotten the transactional id. Such an id can't be fenced, so the topics have to tell
+   * whether they were claimed meanwhile. Claims that are halfway are fenced first.
+   */
+  async #renew(renew: () => Promise<void>): Promise<void> {
+    for (const held of [this.own, ...this.#joined.values()])
+      if (await this.#isTaken(held)) throw new Fenced(held.topic);
+    await renew();
+    this.#renewals++;
+    for (const held of [this.own, ...this.#joined.values()]) {
+      if (held !== this.own) await Producer.fence(this.context.cluster, held.topic);
+      const later = this.#after(held);
+      await later.settle();
+      if (later.owner) throw new Fenced(held.topic);
+    }
+  }
+
+  async #isTaken(held: Held): Promise<boolean> {
+    const later = this.#after(held);
+    await later.catchUp();
+    return later.owner !== undefined;
+  }
+
+  #after({ topic, end }: Held): CheckpointReader {
+    return new CheckpointReader(this.context.cluster, topic, end);
+  }
 }

@@ -5,6 +5,7 @@ import {
   type Append,
   type Claim,
   type Extent,
+  type HostClaim,
   type Partition,
   type Reading,
   type TopicSpec,
@@ -12,7 +13,8 @@ import {
 import { Appender } from './appender.js';
 import type { KafkaSettings } from './client-config.js';
 import { Cluster, errorType } from './cluster.js';
-import { claimCheckpoint, readEntries } from './kafka-claim.js';
+import { readEntries } from './checkpoint-topic.js';
+import { KafkaClaim } from './kafka-claim.js';
 import { Ledger } from './ledger.js';
 import { PartitionReader } from './partition-reader.js';
 import { keyOf } from './producer.js';
@@ -110,9 +112,9 @@ export class KafkaLog extends Log {
     }
   }
 
-  claim(checkpoint: string, generation: number): Promise<Claim> {
+  claim(checkpoint: string, generation: number): Promise<HostClaim> {
     const turnsOf = (topic: string): Turns => this.#stream(topic).turns;
-    return claimCheckpoint(this.#cluster, this.nameOf(checkpoint), generation, this.nameOf, turnsOf);
+    return KafkaClaim.open({ cluster: this.#cluster, nameOf: this.nameOf, turnsOf }, checkpoint, generation);
   }
 
   readCheckpoint(checkpoint: string): Promise<Claim['saved']> {

@@ -15,7 +15,7 @@ const REQUEST_BYTES_MAX = 8 * 2 ** 20;
 export type Outgoing = Partition & Content;
 
 /** Calls `renew`, which takes a new epoch of a forgotten id, or throws if someone else may have used the id since. */
-type Renewal = (renew: () => Promise<void>) => Promise<void>;
+export type Renewal = (renew: () => Promise<void>) => Promise<void>;
 
 interface Batch extends Partition {
   readonly messages: Outgoing[];
@@ -97,6 +97,11 @@ export class Producer {
     }
   }
 
+  /** Ends the id's open transaction, and refuses all further ones of its present producer. */
+  static async fence(cluster: Cluster, transactionalId: string): Promise<void> {
+    (await Producer.open(cluster, transactionalId)).close();
+  }
+
   get transactionalId(): string {
     return this.#identity.transactionalId;
   }
@@ -112,13 +117,21 @@ export class Producer {
     return ends;
   }
 
-  async commit(): Promise<void> {
-    await this.#coordinate([], (broker) => broker.endTxn({ ...this.#identity, transactionResult: true }));
-    this.#enlisted.clear();
+  commit(): Promise<void> {
+    return this.#end(true);
+  }
+
+  async abort(): Promise<void> {
+    if (this.#enlisted.size > 0) await this.#end(false);
   }
 
   close(): void {
     this.#connections.close();
+  }
+
+  async #end(transactionResult: boolean): Promise<void> {
+    await this.#coordinate([], (broker) => broker.endTxn({ ...this.#identity, transactionResult }));
+    this.#enlisted.clear();
   }
 
   async #takeEpoch(): Promise<void> {

@@ -6,6 +6,7 @@ import {
   type Claim,
   type Commit,
   type Extent,
+  type HostClaim,
   type Partition,
   type Reading,
   type TopicSpec,
@@ -57,7 +58,7 @@ export class SitesLog extends Log {
     return this.#with(checkpoint, (log, name) => log.readCheckpoint(name));
   }
 
-  async claim(checkpoint: string, generation: number): Promise<Claim> {
+  async claim(checkpoint: string, generation: number): Promise<HostClaim> {
     const claim = await this.#with(checkpoint, (log, name) => log.claim(name, generation));
     const { site: home } = splitSite(checkpoint);
     const atHome = (topic: string): string => {
@@ -65,14 +66,23 @@ export class SitesLog extends Log {
       assert(site === home, 'a transaction spans one Kafka cluster');
       return name;
     };
-    const commit = ({ outputs, appends = new Map(), messages, state }: Commit): Promise<void> =>
+    const allAtHome = <Value>(byTopic?: ReadonlyMap<string, Value>): Map<string, Value> =>
+      new Map([...(byTopic ?? [])].map(([topic, value]) => [atHome(topic), value]));
+    const commit = ({ outputs, appends, expectedEnds, messages, state, joined }: Commit): Promise<void> =>
       claim.commit({
         outputs: outputs.map((output) => ({ ...output, topic: atHome(output.topic) })),
-        appends: new Map([...appends].map(([topic, records]) => [atHome(topic), records])),
+        appends: allAtHome(appends),
+        expectedEnds: allAtHome(expectedEnds),
         messages: messages?.map(({ topic, key, value, headers }) => ({ topic: atHome(topic), key, value, headers })),
         state,
+        joined: allAtHome(joined),
       });
-    return { ...claim, commit };
+    return {
+      ...claim,
+      commit,
+      join: (topic, ownGeneration) => claim.join(atHome(topic), ownGeneration),
+      leave: (topic) => claim.leave(atHome(topic)),
+    };
   }
 
   plainName(topic: string): string {

@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
-import { LogUnavailable, TopicEnded } from '../log-errors.js';
+import { LogUnavailable, PositionConflict, TopicEnded } from '../log-errors.js';
 import type { Append, LogRecord, Partition } from '../log.js';
 import type { Cluster } from './cluster.js';
 import type { Ledger, Receipt, Tail } from './ledger.js';
@@ -16,11 +16,13 @@ const WAIT_MS_MAX = 15_000;
 export interface Addition extends Append {
   /** The partitions to close after its records. */
   readonly closes?: readonly Partition[];
+  /** Where partition 0 must end before its records. */
+  readonly expectedEnd?: number;
 }
 
 export interface Taken {
   /** One for each addition, which holds once the transaction has committed. */
-  readonly answers: readonly (number | TopicEnded)[];
+  readonly answers: readonly (number | Error)[];
   /** Call it after the commit. The markers follow the commit's answer, and whoever is told of the items must find them counted. */
   settle(): Promise<void>;
 }
@@ -40,15 +42,17 @@ class Draft {
   }
 
   /** Returns the answer to give once the transaction has committed. */
-  add({ records, key, closes }: Addition): number | TopicEnded {
+  add({ records, key, closes, expectedEnd }: Addition): number | Error {
+    if (expectedEnd !== undefined && expectedEnd !== this.#endOf(0)) return new PositionConflict(this.topic);
     const earlier = key === undefined ? undefined : (this.receipts.get(key) ?? this.ledger.receipts.get(key));
     if (earlier) return earlier.accepted;
-    if (this.#isEnded) return closes ? 0 : new TopicEnded(this.topic);
+    if (this.#isEnded)
+      return closes || (expectedEnd !== undefined && records.length === 0) ? 0 : new TopicEnded(this.topic);
     for (const { partition, count, bytes } of [
       ...records,
       ...(closes ?? []).map((target) => ({ ...target, count: 0, bytes: Buffer.alloc(0) })),
     ]) {
-      const first = this.#ends.get(partition) ?? this.ledger.tail.partitions[partition]?.end ?? 0;
+      const first = this.#endOf(partition);
       this.records.push({ topic: this.topic, partition, first, count, bytes });
       this.#ends.set(partition, first + count);
     }
@@ -65,6 +69,10 @@ class Draft {
         [partition, { end, offset: Number(offsets.get(keyOf({ topic: this.topic, partition }))) }] as const,
     );
     return { ...tail, partitions: { ...tail.partitions, ...Object.fromEntries(moved) }, isEnded: this.#isEnded };
+  }
+
+  #endOf(partition: number): number {
+    return this.#ends.get(partition) ?? this.ledger.tail.partitions[partition]?.end ?? 0;
   }
 }
 
@@ -112,7 +120,7 @@ export class Turns {
       if (lastOffset !== heard.offset) heard = { offset: lastOffset, sinceMs: performance.now() };
       const silentMs = askedMs - heard.sinceMs;
       if (silentMs > WAIT_MS_MAX) throw new LogUnavailable(`a transaction on ${this.topic} does not end`);
-      if (turn && silentMs > SILENCE_MS_MAX) (await Producer.open(this.cluster, turn.transactionalId)).close();
+      if (turn && silentMs > SILENCE_MS_MAX) await Producer.fence(this.cluster, turn.transactionalId);
       else await setTimeout(pauseMs);
     }
   }

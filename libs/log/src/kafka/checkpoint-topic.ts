@@ -1,0 +1,124 @@
+import { setTimeout } from 'node:timers/promises';
+import { Fenced, LogUnavailable } from '../log-errors.js';
+import type { Claim, StateChanges } from '../log.js';
+import type { Cluster } from './cluster.js';
+import { PartitionReader } from './partition-reader.js';
+import { Producer, type Outgoing, type Renewal } from './producer.js';
+
+const READ_BYTES = 8 * 2 ** 20;
+const SETTLE_MS_MAX = 10_000;
+/** How often a claim starts again when another one fences it halfway. */
+const CLAIM_ATTEMPTS_MAX = 5;
+const OWNER_VERSION = 2;
+const OWNER_KEY = 'generation';
+const ENTRY_PREFIX = 'entry/';
+
+/** Who has claimed a checkpoint. */
+export interface Owner {
+  readonly generation: number;
+  /** The transactional id that writes the checkpoint, if that is not the checkpoint's own. */
+  readonly host?: string;
+}
+
+export function ownerMessage(topic: string, owner: Owner): Outgoing {
+  const value = Buffer.from(JSON.stringify({ version: OWNER_VERSION, ...owner }));
+  return { topic, partition: 0, key: OWNER_KEY, value };
+}
+
+export function entryMessages(topic: string, changes: StateChanges): Outgoing[] {
+  return [...changes].map(([key, value]) => ({ topic, partition: 0, key: ENTRY_PREFIX + key, value: value ?? null }));
+}
+
+/** Version 1 is the bare generation. */
+function parseOwner(topic: string, value: Buffer | null): Owner {
+  const parsed = JSON.parse(String(value)) as number | (Owner & { version: number });
+  if (typeof parsed === 'number') return { generation: parsed };
+  if (parsed.version > OWNER_VERSION)
+    throw new Error(`${topic} has version ${parsed.version}, which needs a newer StarGlobe`);
+  return parsed;
+}
+
+/** Reads a checkpoint's compacted topic, from an offset on. */
+export class CheckpointReader {
+  readonly entries = new Map<string, Buffer>();
+  /** That of the last claim among the messages that were read. */
+  owner: Owner | undefined;
+  readonly #partition: PartitionReader;
+
+  constructor(
+    cluster: Cluster,
+    private readonly topic: string,
+    private offset = 0,
+  ) {
+    this.#partition = new PartitionReader(cluster, { topic, partition: 0 });
+  }
+
+  /** Reads what is committed. Returns whether that is all, with no transaction open. */
+  async catchUp(): Promise<boolean> {
+    for (;;) {
+      const { messages, next, stableEnd, logEnd } = await this.#partition.fetch(this.offset, { maxBytes: READ_BYTES });
+      for (const { key, value } of messages) {
+        const name = String(key);
+        if (name === OWNER_KEY) this.owner = parseOwner(this.topic, value);
+        else if (value === null) this.entries.delete(name.slice(ENTRY_PREFIX.length));
+        else this.entries.set(name.slice(ENTRY_PREFIX.length), Buffer.from(value));
+      }
+      this.offset = next;
+      if (next >= stableEnd) return next >= logEnd;
+    }
+  }
+
+  /** Reads all, waiting for an open transaction to end. */
+  async settle(): Promise<void> {
+    for (const deadline = performance.now() + SETTLE_MS_MAX; !(await this.catchUp()); await setTimeout(10)) {
+      if (performance.now() > deadline) throw new LogUnavailable(`a transaction on ${this.topic} does not end`);
+    }
+  }
+}
+
+export async function readEntries(cluster: Cluster, topic: string): Promise<Claim['saved']> {
+  const reader = new CheckpointReader(cluster, topic);
+  await reader.catchUp();
+  return reader.entries;
+}
+
+export interface Takeover {
+  readonly entries: Claim['saved'];
+  /** Has the checkpoint's own transactional id. */
+  readonly producer: Producer;
+  /** The offset past the message that names the new owner. */
+  readonly end: number;
+}
+
+/**
+ * Fences a checkpoint's last owner, and names the new one. The topic's name is also a transactional id, through which
+ * all its claims pass. The generation is checked before each fencing, so that a stale claim leaves the owner alone, and
+ * again when the last owner's transaction has ended for certain.
+ */
+export async function takeOver(cluster: Cluster, topic: string, owner: Owner, renewal?: Renewal): Promise<Takeover> {
+  const reader = new CheckpointReader(cluster, topic);
+  const isStale = (): boolean => (reader.owner?.generation ?? 0) > owner.generation;
+  const refuseIfStale = (): void => {
+    if (isStale()) throw new Fenced(topic);
+  };
+  for (let attempt = 1; ; attempt++) {
+    await reader.catchUp();
+    refuseIfStale();
+    const producer = await Producer.open(cluster, topic, renewal);
+    try {
+      await reader.catchUp();
+      refuseIfStale();
+      const lastHost = reader.owner?.host;
+      if (lastHost !== undefined && lastHost !== owner.host) await Producer.fence(cluster, lastHost);
+      await reader.settle();
+      refuseIfStale();
+      const [end] = (await producer.send([ownerMessage(topic, owner)])).values();
+      await producer.commit();
+      return { entries: reader.entries, producer, end };
+    } catch (error) {
+      producer.close();
+      if (!(error instanceof Fenced) || isStale()) throw error;
+      if (attempt === CLAIM_ATTEMPTS_MAX) throw new LogUnavailable(`others keep claiming ${topic}`);
+    }
+  }
+}

@@ -1,27 +1,30 @@
+import { setTimeout } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { openConnector, type Connector, type Surroundings } from '#connectors';
+import { openConnector, SENDING_GRACE_MS, type Connector, type Surroundings } from '#connectors';
 import type { ConnectorReport, ConnectorSpec } from '#control';
+import type { DesiredConnector } from './assignments.service.js';
 import { Runner } from './runner.js';
 
 /** Someone else's server is tried less often than the hub's own. */
 const KIND = { noun: 'connector', retryMs: { first: 500, most: 30_000 } } as const;
 
 export class ConnectorRunner extends Runner {
-  #spec: ConnectorSpec | null | undefined;
+  readonly #spec: ConnectorSpec;
   #connector: Connector | undefined;
   #reported = '';
   /** It has said so, and its report has yet to be taken. */
   #hasNews = false;
 
-  /** `fetchSpec` gives null for a connector that has been removed. */
+  /** `formerEnd` is when its former generation on this peer has stopped. */
   constructor(
-    { id, generation }: Pick<Runner, 'id' | 'generation'>,
-    private readonly fetchSpec: () => Promise<ConnectorSpec | null>,
+    { id, generation, spec }: DesiredConnector,
+    private readonly formerEnd: Promise<void> | undefined,
     private readonly surroundings: Surroundings,
     logger: Logger,
     onNews: () => void,
   ) {
     super(KIND, id, generation, logger, onNews);
+    this.#spec = spec;
   }
 
   repeatProgress(): void {
@@ -41,24 +44,18 @@ export class ConnectorRunner extends Runner {
   }
 
   protected async work(): Promise<void> {
-    const spec = (this.#spec ??= await this.#fetchCurrentSpec());
-    if (!spec || this.stopped.aborted) return;
+    // Deliveries let their former generation commit its last sending, which their claim would make it repeat.
+    if (this.#spec.kind === 'deliveries')
+      await Promise.race([this.formerEnd, setTimeout(2 * SENDING_GRACE_MS, undefined, { ref: false })]);
+    if (this.stopped.aborted) return;
     const claim = await this.surroundings.log.claim(this.id, this.generation);
     try {
-      this.#connector = openConnector(spec, claim, this.surroundings);
+      this.#connector = openConnector(this.#spec, claim, this.surroundings);
       await this.#connector.run(this.stopped, () => this.#noteHealth());
       this.#noteHealth();
     } finally {
       await claim.release();
     }
-  }
-
-  /** With a former leader's list of deliveries, it would drop the positions of those that have joined since. */
-  async #fetchCurrentSpec(): Promise<ConnectorSpec | null> {
-    const spec = await this.fetchSpec();
-    if (spec?.kind === 'deliveries' && spec.generation < this.generation)
-      throw new Error('an optimizer has answered from an older catalogue');
-    return spec;
   }
 
   #noteHealth(): void {

@@ -3,6 +3,7 @@ import { setTimeout } from 'node:timers/promises';
 import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { asyncScheduler, interval, merge, Subject, Subscription, throttleTime } from 'rxjs';
 import { OptimizerClient, type Heartbeat } from '#control';
+import { AssignmentsService } from './assignments.service.js';
 import { ConnectorsService } from './connectors.service.js';
 import { LoadMeter } from './load-meter.js';
 import { PeerSettings } from './peer-settings.js';
@@ -26,11 +27,11 @@ export class HeartbeatService implements OnApplicationBootstrap, OnModuleDestroy
   #timers = new Subscription();
   #state: Heartbeat['state'] = 'up';
   #term: string | undefined;
-  #revision: string | undefined;
   #last: Promise<void> = Promise.resolve();
   #next: Promise<void> | undefined;
 
   constructor(
+    private readonly assignments: AssignmentsService,
     private readonly pipelines: PipelinesService,
     private readonly connectors: ConnectorsService,
     private readonly plugins: PluginsService,
@@ -96,20 +97,19 @@ export class HeartbeatService implements OnApplicationBootstrap, OnModuleDestroy
         incarnation: this.#incarnation,
         state: this.#state,
         load: this.#load.peer,
-        revision: this.#revision,
+        revision: this.assignments.revision,
         pluginLogs: this.plugins.takeLogs(),
       };
-      const { term, revision, assignments, connectors, horizon, helpers, isDraining, isReplaced } =
-        await this.optimizer.ask('heartbeat', heartbeat, ANSWER_TIMEOUT_MS);
+      const orders = await this.optimizer.ask('heartbeat', heartbeat, ANSWER_TIMEOUT_MS);
+      const { term, helpers, isDraining, isReplaced } = orders;
       if (isReplaced) return await this.onModuleDestroy().then(() => this.replaced.next());
       if (!this.#isHeard) logger.info('reached the optimizer');
       this.#isHeard = true;
       this.work.peers = helpers;
       if (isDraining && this.#state === 'up') this.#state = 'draining';
       if (term !== this.#term) for (const runner of this.#runners) runner.repeatProgress();
-      if (connectors) this.connectors.follow(connectors);
-      if (assignments) await this.pipelines.follow(assignments, horizon);
-      [this.#term, this.#revision] = [term, revision];
+      this.#term = term;
+      this.assignments.follow(orders);
     } catch (error) {
       if (this.#isHeard) logger.warn({ reason: (error as Error).message }, 'lost the optimizer; pipelines go on');
       this.#isHeard = false;

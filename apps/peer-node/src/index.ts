@@ -5,6 +5,7 @@ import type { CustomTransportStrategy, MicroserviceOptions } from '@nestjs/micro
 import { firstValueFrom } from 'rxjs';
 import { OptimizerClient } from '#control';
 import { Log } from '#log';
+import { AssignmentsService } from './assignments.service.js';
 import { ConnectorsService } from './connectors.service.js';
 import { DatasetsService } from './datasets.service.js';
 import { HeartbeatService } from './heartbeat.service.js';
@@ -24,7 +25,15 @@ interface PeerNode {
 
 @Module({
   controllers: [EventsController],
-  providers: [PluginsService, DatasetsService, WorkService, PipelinesService, ConnectorsService, HeartbeatService],
+  providers: [
+    PluginsService,
+    DatasetsService,
+    WorkService,
+    AssignmentsService,
+    PipelinesService,
+    ConnectorsService,
+    HeartbeatService,
+  ],
 })
 class PeerModule {}
 

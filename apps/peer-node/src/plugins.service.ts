@@ -35,11 +35,10 @@ export class PluginsService implements OnApplicationShutdown {
     await Promise.all(hashes.filter((hash) => !this.sandbox.has(hash)).map(fetchOne));
   }
 
-  /** For the plugins of all the peer's pipelines. */
-  async follow(hashes: readonly string[]): Promise<void> {
+  /** Takes the plugins of all the peer's pipelines. Others are unloaded in time. */
+  keep(hashes: readonly string[]): void {
     this.sandbox.unload([...this.#followed, ...hashes], UNLOAD_MS);
     this.#followed = hashes;
-    await this.fetch(hashes);
   }
 
   takeLogs(): Record<string, PluginLogLine[]> {

@@ -1,5 +1,5 @@
 import type { UnitDeclaration } from '#formats';
-import type { Assignment, Member, Membership, Routes } from '#runtime';
+import type { Assignment, Member, Routes } from '#runtime';
 import type { DatasetKind, DatasetName, Traffic } from '#plan';
 import type { Link, Statistics } from '#planner';
 import type { Progress } from '#records';
@@ -91,22 +91,34 @@ export interface Heartbeat {
   readonly pluginLogs?: Readonly<Record<string, readonly PluginLogLine[]>>;
 }
 
+/** The halt of a paused subscription. */
+export const PAUSE_TOKEN = 'paused';
+
+export interface PipelineOrder extends Assignment {
+  readonly members: readonly string[];
+  readonly plugins: readonly string[];
+  /** Whose workers run those. */
+  readonly owner?: string;
+  readonly datasets: readonly DatasetSource[];
+  readonly routes: Routes;
+  readonly halts: Readonly<Record<string, string>>;
+}
+
+export interface ConnectorOrder {
+  readonly id: string;
+  readonly generation: number;
+  /** The topic of the stream in whose pipeline it can run. */
+  readonly source?: string;
+}
+
 export interface Orders {
   /** Changes when another optimizer leads, which then needs all progress again. */
   readonly term: string;
   readonly revision: string;
   /** Absent if the peer has this revision. */
-  readonly assignments?: readonly (Assignment & {
-    readonly members: readonly string[];
-    readonly plugins: readonly string[];
-    /** Whose workers run those. */
-    readonly owner?: string;
-    readonly datasets: readonly DatasetSource[];
-    readonly routes: Routes;
-    readonly halts: Membership['halts'];
-  })[];
+  readonly assignments?: readonly PipelineOrder[];
   /** Absent with the assignments. */
-  readonly connectors?: readonly { readonly id: string; readonly generation: number }[];
+  readonly connectors?: readonly ConnectorOrder[];
   readonly horizon: number;
   /** The peers that can take parts of plugins' work. */
   readonly helpers: readonly string[];

@@ -1,10 +1,11 @@
 import { setTimeout } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
+import { PAUSE_TOKEN } from '#control';
 import { Catalogue } from '../catalogue/catalogue.js';
 import { publicIdOf } from '../catalogue/groups.js';
 import type { Group, Snapshot } from '../catalogue/snapshot.js';
 import { ReportBoard } from '../network/report-board.js';
-import { HaltsService, PAUSE_TOKEN } from '../subscriptions/halts.service.js';
+import { HaltsService } from '../subscriptions/halts.service.js';
 import { mayFeed, maySubscribe } from './grants.js';
 import { shutOutSegmentsOf } from './shut-out.js';
 

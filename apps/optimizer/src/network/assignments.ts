@@ -1,7 +1,7 @@
 import { In, type EntityManager } from 'typeorm';
-import type { Orders } from '#control';
+import { PAUSE_TOKEN, type Orders } from '#control';
 import type { Member } from '#runtime';
-import { memberOf, routesOf } from '#planner';
+import { chainTo, memberOf, routesOf, type Flow, type Routing } from '#planner';
 import { shutOutSegmentsOf } from '../access/shut-out.js';
 import { SubscriptionRow } from '../catalogue/entities.js';
 import { groupsOf, memberIdsOf, segmentTopics } from '../catalogue/groups.js';
@@ -10,7 +10,6 @@ import { pipelinesOf, type Snapshot } from '../catalogue/snapshot.js';
 import { sourcesOf } from '../datasets/dataset-list.js';
 import { fitting } from '../pages.js';
 import { routingOf } from '../routing/situations.js';
-import { PAUSE_TOKEN } from '../subscriptions/halts.service.js';
 
 function haltOf({ id, isPaused }: MemberRow, { halts, shutOut }: Snapshot): [id: string, token: string][] {
   const token = halts.get(id) ?? (isPaused || shutOut.has(id) ? PAUSE_TOKEN : undefined);
@@ -18,9 +17,10 @@ function haltOf({ id, isPaused }: MemberRow, { halts, shutOut }: Snapshot): [id:
 }
 
 /** One that waits for a peer with its folder runs nowhere. */
-export function connectorsOf(peer: string, { connectors }: Snapshot): Orders['connectors'] {
+export function connectorsOf(peer: string, { connectors, sources, streams }: Snapshot): Orders['connectors'] {
+  const fed = new Map([...sources.values()].map(({ pipeline, definition }) => [pipeline, definition.stream]));
   return [...connectors.values()].flatMap(({ id, generation, ...place }) =>
-    place.peer === peer && !place.isFallback ? { id, generation } : [],
+    place.peer === peer && !place.isFallback ? { id, generation, source: streams.get(fed.get(id) ?? '')?.topic } : [],
   );
 }
 
@@ -56,6 +56,18 @@ export function assignmentsOf(peer: string, snapshot: Snapshot): Orders['assignm
     });
 }
 
+/** The owner of the subscription that a flow's query was made for, or else of one that still reads it. */
+function ownerOfFlow(flow: Flow, { flows, sinks }: Routing, { members }: Snapshot): string | undefined {
+  if (!flow.head || flow.head.owner !== undefined) return flow.head?.owner;
+  let reader: string | undefined;
+  for (const { id, legs, decision } of sinks.values()) {
+    if (!legs.some((leg) => chainTo(leg.flow, flows).includes(flow))) continue;
+    reader = id;
+    if (!(flow.id in decision.taken)) break;
+  }
+  return members.get(reader ?? '')?.owner ?? undefined;
+}
+
 /** As many of them as fit in one message. Those that were removed are null. */
 export async function membersOf(
   ids: readonly string[],
@@ -66,11 +78,14 @@ export async function membersOf(
   for (const { stream, flows } of snapshot.groups.values()) {
     for (const flow of flows) {
       for (const segment of flow.segments.filter(({ id }) => wanted.has(id)))
-        found.set(segment.id, memberOf(flow, segment, segmentTopics(stream, groupsOf(snapshot, stream))));
+        found.set(segment.id, {
+          ...memberOf(flow, segment, segmentTopics(stream, groupsOf(snapshot, stream))),
+          owner: ownerOfFlow(flow, routingOf(snapshot, stream), snapshot),
+        });
     }
   }
   const rows = await manager.findBy(SubscriptionRow, { id: In(ids) });
-  for (const { id, serial, results, starts, sides, succession, request, queries, sink } of rows) {
+  for (const { id, serial, results, starts, sides, succession, request, queries, sink, owner } of rows) {
     const [query, fallback] = queries;
     found.set(id, {
       kind: 'subscription',
@@ -81,6 +96,7 @@ export async function membersOf(
       sides,
       succession: succession ?? undefined,
       prefer: request.prefer,
+      owner: owner ?? undefined,
       query,
       fallback,
       reads: sink.reads,

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { Refusal } from '#control';
+import { PAUSE_TOKEN, Refusal } from '#control';
 import { sumProgress, type Progress } from '#records';
 import { Catalogue } from '../catalogue/catalogue.js';
 import { groupOfMember } from '../catalogue/groups.js';
@@ -12,9 +12,6 @@ import type { Failure } from './failures.js';
 const HALT_MS_MAX = 15_000;
 const PAUSE_MS_MAX = 5000;
 const POLL_MS = 20;
-
-/** The halt of a paused subscription. */
-export const PAUSE_TOKEN = 'paused';
 
 /** Where a halted subscription has committed. */
 export interface Stop {

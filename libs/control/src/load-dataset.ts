@@ -1,12 +1,12 @@
 import { setImmediate } from 'node:timers/promises';
-import type { Log } from '#log';
+import type { LogReader } from '#log';
 import { Catalog, type Dataset } from '#operators';
 import { decodeItems, decodeRegion } from '#records';
 import type { DatasetSource } from './datasets.js';
 
 /** Reads a version from its topic, and lets other work in between its records. */
 export async function loadDataset(
-  log: Log,
+  log: LogReader,
   { kind, label, topic }: DatasetSource,
   signal: AbortSignal,
 ): Promise<Dataset> {

@@ -1,6 +1,7 @@
 import type { Batch } from '#batch';
 import type { StreamInfo } from '#control';
-import { Expired, type Log, type LogRecord, type Partition } from '#log';
+import type { FieldChoice } from '#formats';
+import { Expired, type LogReader, type LogRecord, type Partition } from '#log';
 import { decodeItems } from '#records';
 
 /** The positions of a partition from `start` up to `end`. */
@@ -20,7 +21,7 @@ export function partitionsOf({ topic, partitions }: Pick<StreamInfo, 'topic' | '
 }
 
 /** What each partition has stored now. */
-export function spansOf(log: Log, stream: StreamInfo): Promise<Span[]> {
+export function spansOf(log: LogReader, stream: StreamInfo): Promise<Span[]> {
   return Promise.all(
     partitionsOf(stream).map(async (partition) => {
       const { start, end } = await log.extent(partition);
@@ -30,7 +31,11 @@ export function spansOf(log: Log, stream: StreamInfo): Promise<Span[]> {
 }
 
 /** Skips what retention takes meanwhile. */
-export async function* readSpan(log: Log, { start, end, ...partition }: Span): AsyncGenerator<StoredBatch> {
+export async function* readSpan(
+  log: LogReader,
+  { start, end, ...partition }: Span,
+  choice?: FieldChoice,
+): AsyncGenerator<StoredBatch> {
   for (let position = start; position < end;) {
     let records: readonly LogRecord[];
     try {
@@ -42,7 +47,8 @@ export async function* readSpan(log: Log, { start, end, ...partition }: Span): A
     }
     if (records.length === 0) return;
     for (const { first, count, bytes } of records.filter((record) => record.first < end)) {
-      yield { batch: decodeItems(bytes, first).slice(position - first, Math.min(count, end - first)), first: position };
+      const batch = decodeItems(bytes, first, choice).slice(position - first, Math.min(count, end - first));
+      yield { batch, first: position };
       position = first + count;
     }
   }

@@ -6,7 +6,7 @@ import type { SandboxOptions } from '../plugins/sandbox-settings.js';
 import { readQueries, type QueryText } from '../query-files.js';
 import { planJobs, resolveInputs, type Inputs, type Job, type JobOptions } from '../run/jobs.js';
 import { loadDatasets, type DatasetOptions } from '../run/local-datasets.js';
-import { runPass } from '../run/pass.js';
+import { runJobs } from '../run/run-jobs.js';
 import type { Stream } from '../run/streams.js';
 import { requirePrintable } from '../terminal/print.js';
 
@@ -89,5 +89,5 @@ export async function run(paths: readonly string[], options: RunOptions): Promis
   checkOutputs(jobs, files, options);
   const datasets = await loadDatasets(jobs, options);
   if (options.out !== undefined) makeOutputFolder(options.out, files);
-  for (const group of groupByStreams(jobs, inputs.streams)) await runPass(group, datasets, host);
+  for (const group of groupByStreams(jobs, inputs.streams)) await runJobs(group, datasets, host);
 }

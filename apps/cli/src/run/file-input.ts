@@ -1,0 +1,35 @@
+import type { Part } from '#formats';
+import type { BoundedInput } from '#scheduler';
+import { isPipe, readFiles } from '../input-files.js';
+import { warn } from '../terminal/report.js';
+import type { Job } from './jobs.js';
+import type { Stream } from './streams.js';
+
+/** A query costs a little for each batch that it has a match in, so many queries get larger batches. */
+const MANY_QUERIES = { count: 100, pageBytes: 2 ** 20 };
+
+/** A stream's files as the input of these jobs. */
+export function fileInput(stream: Stream, jobs: readonly Job[]): BoundedInput {
+  const { name, files, schema } = stream;
+  const isPiped = files.some(isPipe);
+  const scanCount = jobs.flatMap(({ streams }) => streams).filter((own) => own === stream).length;
+  const pageBytes = scanCount >= MANY_QUERIES.count && !isPiped ? MANY_QUERIES.pageBytes : undefined;
+  const dropsPackets = jobs.every(({ format }) => format !== 'tar');
+  return {
+    stream: name,
+    schema: schema?.fields,
+    hasOneHeader: files.length === 1,
+    isPiped,
+    read(wanted) {
+      const parts = readFiles(files, name, { schema, pageBytes, wanted, dropsPackets });
+      // A generator here would keep each part alive while the next is parsed.
+      return {
+        async next(): Promise<IteratorResult<Part, void>> {
+          const next = await parts.next();
+          if (!next.done) next.value.notes.forEach(warn);
+          return next;
+        },
+      };
+    },
+  };
+}

@@ -7,7 +7,7 @@ import { usageError } from '../exit.js';
 import { readOneQuery } from '../query-files.js';
 import { print } from '../terminal/print.js';
 import { printable, say, warn } from '../terminal/report.js';
-import { formatCount, tabulate } from '../terminal/table.js';
+import { formatBytes, formatCount, tabulate } from '../terminal/table.js';
 
 export interface DeliverOptions extends ClientOptions, DeliveryOptions {
   readonly after?: number;
@@ -25,6 +25,9 @@ const HEADINGS = [
   'lag',
   'last item',
   'last result',
+  'cpu',
+  'memory',
+  'stored',
   'owner',
 ];
 
@@ -34,10 +37,13 @@ function cellsOf(own: SubscriptionAnswer): string[] {
     id,
     name,
     stream,
-    state,
+    own.slowed === undefined ? state : `${state}, slowed`,
     ...[seen, emitted, rejected, lag].map(formatCount),
     lastItemAt,
     lastResultAt,
+    `${formatCount(own.usage.cpuSeconds)} s`,
+    formatBytes(own.usage.memoryBytes),
+    formatBytes(own.usage.resultBytes),
     own.owner ?? '-',
   ];
 }
@@ -77,6 +83,7 @@ export async function show(id: string, options: ClientOptions): Promise<void> {
   const rows = [
     ...cellsOf(own).map((cell, index) => [HEADINGS[index], cell]),
     ...(own.reason ? [['reason', own.reason]] : []),
+    ...(own.slowed ? [['slowed', own.slowed]] : []),
     ...own.warnings.map((warning) => ['warning', warning]),
     ...own.deliveries.flatMap(linesOf),
   ];

@@ -47,6 +47,12 @@ export const subscriptionAnswer = subscriptionRequest
       .string()
       .optional()
       .describe('Why it has stalled or failed, is on its fallback, or was paused by the hub.'),
+    slowed: z.string().optional().describe('Why it runs in a pipeline of its own, which gives way to the others.'),
+    usage: z.object({
+      cpuSeconds: z.number().describe('The time that its query has computed for.'),
+      memoryBytes: z.int().describe('An estimate of what its open windows, joins and operators hold.'),
+      resultBytes: z.int().describe('The size of its stored results.'),
+    }),
     peers: z.array(z.string()),
     reused: z.boolean().describe('It reads a flow that was there for an earlier subscription, widened or not.'),
     seen: z.int().describe('Items read.'),

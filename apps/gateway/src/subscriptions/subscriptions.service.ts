@@ -9,7 +9,7 @@ import {
   type SubscriptionInfo,
   type SubscriptionRequest,
 } from '#control';
-import { Log } from '#log';
+import { Log, type Extent } from '#log';
 import { decodeClosing, sumProgress } from '#records';
 import { digestsOf } from '../http/idempotency.js';
 import { timeOf } from '../connectors/common-schemas.js';
@@ -95,10 +95,11 @@ export class SubscriptionsService {
     peers,
     ...reported
   }: SubscriptionInfo): Promise<SubscriptionAnswer> {
-    const { end, closing, isForgotten } = await this.log.extent({ topic: results, partition: 0 });
+    const stored: Extent & { bytes?: number } = await this.log.extent({ topic: results, partition: 0 });
+    const { end, closing, isForgotten } = stored;
     const extents = await Promise.all(starts.map((_, partition) => this.log.extent({ topic: source, partition })));
     const present = closing ? decodeClosing(closing) : reported.progress;
-    const { seen, emitted, rejected, warnings, failure, readMs, emittedMs } = sumProgress(
+    const { seen, emitted, rejected, warnings, failure, readMs, emittedMs, busyMs } = sumProgress(
       reported.earlier ? [reported.earlier, present] : [present],
     );
     const open = reported.state === 'ended' && !isForgotten ? 'running' : reported.state;
@@ -118,6 +119,12 @@ export class SubscriptionsService {
       name,
       state,
       reason: closing ? failure : reported.reason,
+      slowed: state === 'running' || state === 'fallback' ? present.slowed : undefined,
+      usage: {
+        cpuSeconds: Math.round(busyMs ?? 0) / 1000,
+        memoryBytes: closing ? 0 : Math.round(present.memoryBytes ?? 0),
+        resultBytes: stored.bytes ?? 0,
+      },
       peers: [...peers],
       reused: reported.reused,
       ...counts,

@@ -4,11 +4,13 @@ import type { Subscription } from '../api/types.js';
 import { useAction } from '../api/use-action.js';
 import { keepDraft } from '../hub/draft.js';
 import { hrefOf } from '../route.js';
-import { counted, formatCount, formatTime } from '../ui/format.js';
+import { counted, formatBytes, formatCount, formatTime } from '../ui/format.js';
 import { Badge, Facts, Trouble, Warnings } from '../ui/parts.js';
 
 export function SubscriptionFacts({ subscription }: { readonly subscription: Subscription }): ReactNode {
   const { id, state, reason, reused, seen, emitted, rejected, lag, lastResultAt, deliveries, warnings } = subscription;
+  const { slowed, usage } = subscription;
+  const reasons = [reason, slowed].filter((own) => own !== undefined);
   const troubles = deliveries.flatMap((own) => [
     ...(own.reason ? [`Its ${own.type} delivery ${own.stopped ? 'has stopped' : 'waits'}: ${own.reason}`] : []),
     ...(own.setAside > 0
@@ -23,7 +25,8 @@ export function SubscriptionFacts({ subscription }: { readonly subscription: Sub
         facts={{
           State: (
             <>
-              <Badge word={state} /> {reused && <Badge word="reused" />}
+              <Badge word={state} /> {slowed !== undefined && <Badge word="slowed" />}{' '}
+              {reused && <Badge word="reused" />}
             </>
           ),
           Owner: subscription.owner,
@@ -32,11 +35,14 @@ export function SubscriptionFacts({ subscription }: { readonly subscription: Sub
           Rejected: rejected > 0 ? formatCount(rejected) : undefined,
           Lag: counted(lag, 'item'),
           'Last result': lastResultAt && formatTime(lastResultAt),
+          'Processor time': `${formatCount(usage.cpuSeconds)} s`,
+          Memory: formatBytes(usage.memoryBytes),
+          Stored: formatBytes(usage.resultBytes),
           Delivered: deliveries.map((own) => `${formatCount(own.delivered)} by ${own.type}`).join(', ') || undefined,
           Id: <code>{id}</code>,
         }}
       />
-      <Warnings warnings={[...(reason === undefined ? [] : [reason]), ...troubles, ...warnings]} />
+      <Warnings warnings={[...reasons, ...troubles, ...warnings]} />
     </>
   );
 }

@@ -10,6 +10,7 @@ const STATE_TONES = new Map<string, Tone>([
   ['draining', 'warn'],
   ['fallback', 'warn'],
   ['paused', 'warn'],
+  ['slowed', 'warn'],
   ['stalled', 'bad'],
   ['failed', 'bad'],
   ['lost', 'bad'],

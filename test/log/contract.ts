@@ -142,7 +142,7 @@ export function logContract(logs: () => [Log, Log]) {
     await expect(logs()[0].claim(checkpoint.topic, 1)).rejects.toThrow(Fenced);
     await next.commit({ outputs: [{ ...output, first: 2, count: 0, bytes: Buffer.from('done') }], state: entries({}) });
     await eventually(async () =>
-      expect(await logs()[0].extent(output)).toEqual({ start: 0, end: 2, closing: Buffer.from('done') }),
+      expect(await logs()[0].extent(output)).toMatchObject({ start: 0, end: 2, closing: Buffer.from('done') }),
     );
     expect(await logs()[0].read(output, 1)).toEqual({
       records: [{ first: 0, count: 2, bytes: Buffer.from('r') }],

@@ -10,6 +10,9 @@ export interface Retention {
 /** Anyone may append to a topic whose name starts so. Each partition of any other is written by one claim. */
 export const STREAM_PREFIX = 'stream.';
 
+/** A topic whose name starts so has one partition, and is cheap: Kafka keeps all of a site's in two topics of its own. */
+export const RESULTS_PREFIX = 'results.';
+
 /** A site is a list of brokers, "host:port,host:port". A topic without one is on the hub's own. */
 export function atSite(name: string, site: string | undefined): string {
   return site === undefined ? name : `${name}@${site}`;
@@ -42,6 +45,8 @@ export interface Extent {
   /** The oldest position that is still stored. */
   readonly start: number;
   readonly end: number;
+  /** The size of the records that are stored now. Only a topic of results has it. */
+  readonly bytes?: number;
   /** Set once nothing more will come. */
   readonly closing?: Buffer;
   /** Retention has taken all of an output's records, and with them the above. */

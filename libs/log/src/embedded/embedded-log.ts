@@ -3,6 +3,7 @@ import { EventEmitter, once } from 'node:events';
 import { ClaimLost, Expired, Fenced, PositionConflict, TopicEnded } from '../log-errors.js';
 import {
   Log,
+  RESULTS_PREFIX,
   type Append,
   type Claim,
   type Commit,
@@ -92,8 +93,8 @@ export class EmbeddedLog extends Log {
 
   extent({ topic, partition }: Partition): Promise<Extent> {
     return Promise.resolve().then(() => {
-      const { start, end, closing } = this.#store.topic(topic).partitions[partition];
-      return { start, end, closing };
+      const { start, end, bytes, closing } = this.#store.topic(topic).partitions[partition];
+      return { start, end, bytes: topic.startsWith(RESULTS_PREFIX) ? bytes : undefined, closing };
     });
   }
 

@@ -1,6 +1,7 @@
 import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { asyncScheduler, catchError, EMPTY, exhaustMap, interval, Subscription, throttleTime } from 'rxjs';
 import { NUDGE_PATTERN } from '#control';
+import { ResultQuotaService } from './access/result-quota.service.js';
 import { TokensService } from './access/tokens.service.js';
 import { Catalogue } from './catalogue/catalogue.js';
 import { TopicsService } from './catalogue/topics.service.js';
@@ -30,6 +31,7 @@ export class Housekeeper implements OnApplicationBootstrap, OnModuleDestroy {
     private readonly statistics: StatisticsService,
     private readonly plans: PlansService,
     private readonly tokens: TokensService,
+    private readonly resultQuota: ResultQuotaService,
     private readonly settings: OptimizerSettings,
   ) {}
 
@@ -42,6 +44,7 @@ export class Housekeeper implements OnApplicationBootstrap, OnModuleDestroy {
     this.#repeat('sampling streams', () => this.statistics.watch());
     this.#repeat('undoing unfinished plans', () => this.plans.tidy());
     this.#repeat('expiring tokens', () => this.tokens.expire());
+    this.#repeat('metering stored results', () => this.resultQuota.enforce());
     const changes = this.catalogue.changes.pipe(
       throttleTime(NUDGE_GAP_MS, asyncScheduler, { leading: true, trailing: true }),
     );

@@ -5,7 +5,10 @@ import type { CustomTransportStrategy, MicroserviceOptions } from '@nestjs/micro
 import { DataSource } from 'typeorm';
 import { Log } from '#log';
 import { EnforcementService } from './access/enforcement.service.js';
+import { ResultMeter } from './access/result-meter.js';
+import { ResultQuotaService } from './access/result-quota.service.js';
 import { TokensService } from './access/tokens.service.js';
+import { UsageService } from './access/usage.service.js';
 import { AuditService } from './audit/audit.service.js';
 import { Catalogue } from './catalogue/catalogue.js';
 import { TopicsService } from './catalogue/topics.service.js';
@@ -82,6 +85,9 @@ export type { OptimizerSettings };
     OverviewService,
     TokensService,
     EnforcementService,
+    ResultMeter,
+    ResultQuotaService,
+    UsageService,
     AuditService,
     Housekeeper,
   ],

@@ -13,6 +13,7 @@ import {
 import { DiskFull, LogUnavailable } from '#log';
 import { NewerFormat } from '#plan';
 import { TokensService } from './access/tokens.service.js';
+import { UsageService } from './access/usage.service.js';
 import { AuditService } from './audit/audit.service.js';
 import { changeBy, isLogged, type LoggedName } from './audit/changes.js';
 import { ConnectorsService } from './connectors/connectors.service.js';
@@ -56,6 +57,7 @@ export class RequestsController {
     deliveries: DeliveriesService,
     overview: OverviewService,
     tokens: TokensService,
+    usage: UsageService,
     private readonly audit: AuditService,
     private readonly settings: OptimizerSettings,
   ) {
@@ -135,6 +137,7 @@ export class RequestsController {
       getToken: ({ id }) => tokens.get(id),
       listTokens: (page) => tokens.list(page),
       revokeToken: ({ id }) => tokens.revoke(id),
+      listConsumption: ({ caller }) => usage.list(caller),
       listAudit: (request) => audit.list(request),
       grants: ({ revision }) => tokens.grants(revision),
       heartbeat: (heartbeat) => network.heartbeat(heartbeat),

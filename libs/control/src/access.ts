@@ -9,6 +9,7 @@ export const DEFAULT_QUOTAS = {
   deliveries: 100,
   streams: 100,
   streamGigabytes: 2000,
+  resultGigabytes: 100,
   sources: 20,
   plugins: 200,
   catalogMegabytes: 5000,
@@ -19,8 +20,22 @@ export const DEFAULT_QUOTAS = {
 export type Quota = keyof typeof DEFAULT_QUOTAS;
 /** One that is absent has no limit. */
 export type Quotas = Readonly<Partial<Record<Quota, number>>>;
-/** How much an owner holds. */
-export type Usage = Readonly<Record<Exclude<Quota, 'connections' | 'requestsPerSecond'>, number>>;
+
+/** What is metered of a subscription, or of all that an owner has. */
+export interface Consumption {
+  readonly cpuSeconds: number;
+  readonly memoryBytes: number;
+  readonly resultBytes: number;
+}
+
+export interface OwnerConsumption extends Consumption {
+  /** Absent for the operator. */
+  readonly owner?: string;
+}
+
+/** How much an owner holds and consumes. */
+export type Usage = Readonly<Record<Exclude<Quota, 'connections' | 'requestsPerSecond'>, number>> &
+  Omit<Consumption, 'resultBytes'>;
 
 /** Who asks. */
 export interface Caller {

@@ -3,7 +3,7 @@ import type { Assignment, Member, Routes } from '#runtime';
 import type { DatasetKind, DatasetName, Traffic } from '#plan';
 import type { Link, Statistics } from '#planner';
 import type { Progress } from '#records';
-import type { By, Grant, Grants, HiddenViews, Privacy, TokenInfo } from './access.js';
+import type { By, Grant, Grants, HiddenViews, OwnerConsumption, Privacy, TokenInfo } from './access.js';
 import type { AuditEntry, AuditRequest } from './audit.js';
 import type {
   ConnectorSpec,
@@ -239,6 +239,8 @@ export interface OptimizerApi {
   getToken(request: { id: string }): Promise<TokenInfo>;
   listTokens(request: PageRequest): Promise<Page<TokenInfo>>;
   revokeToken(request: By<{ id: string }>): Promise<TokenInfo>;
+  /** Of the caller's owner; for an admin, of each who has subscriptions. */
+  listConsumption(request: By): Promise<OwnerConsumption[]>;
   listAudit(request: AuditRequest): Promise<Page<AuditEntry>>;
   grants(request: { revision?: string }): Promise<Grants>;
   heartbeat(request: Heartbeat): Promise<Orders>;

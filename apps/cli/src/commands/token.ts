@@ -3,7 +3,7 @@ import { HubClient, route, type ClientOptions } from '../client/hub-client.js';
 import type { Named } from '../option-values.js';
 import { print } from '../terminal/print.js';
 import { say } from '../terminal/report.js';
-import { formatCount, tabulate } from '../terminal/table.js';
+import { formatBytes, formatCount, tabulate } from '../terminal/table.js';
 
 export interface CreateOptions extends ClientOptions {
   readonly scope: readonly string[];
@@ -25,16 +25,21 @@ export async function list(options: ClientOptions): Promise<void> {
   const tokens = await new HubClient(options).listAll<TokenInfo>('/v1/tokens');
   const rows = tokens
     .sort((a, b) => a.createdAt.localeCompare(b.createdAt))
-    .map(({ id, owner, scopes, createdAt, revokedAt = '-', expiresAt = '-', note = '' }) => [
+    .map(({ id, owner, scopes, createdAt, revokedAt = '-', expiresAt = '-', note = '', usage }) => [
       id,
       owner,
       scopes.join(','),
       createdAt,
       revokedAt,
       expiresAt,
+      `${formatCount(usage.cpuSeconds)} s`,
+      formatBytes(usage.memoryBytes),
+      formatBytes(usage.resultGigabytes * 1e9),
       note,
     ]);
-  await print(tabulate([['id', 'owner', 'scopes', 'created', 'revoked', 'expires', 'note'], ...rows]));
+  await print(
+    tabulate([['id', 'owner', 'scopes', 'created', 'revoked', 'expires', 'cpu', 'memory', 'stored', 'note'], ...rows]),
+  );
 }
 
 export async function show(options: ClientOptions): Promise<void> {
@@ -48,9 +53,12 @@ export async function show(options: ClientOptions): Promise<void> {
     ...[quotas[name], used[name]].map((count) => (count === undefined ? '-' : formatCount(count))),
   ]);
   const expiry = expiresAt === undefined ? '' : ` It expires at ${expiresAt}.`;
-  await print(
-    `The token ${id} of "${owner}" has the scopes ${scopes.join(', ')}.${expiry}\n\n${tabulate([['quota', 'limit', 'used'], ...rows])}`,
-  );
+  const paragraphs = [
+    `The token ${id} of "${owner}" has the scopes ${scopes.join(', ')}.${expiry}\n`,
+    tabulate([['quota', 'limit', 'used'], ...rows]),
+    `Its owner's subscriptions have computed for ${formatCount(usage.cpuSeconds)} s, and hold ${formatBytes(usage.memoryBytes)} of memory.\n`,
+  ];
+  await print(paragraphs.join('\n'));
 }
 
 export async function revoke(id: string, options: ClientOptions): Promise<void> {

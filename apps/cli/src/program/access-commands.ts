@@ -3,7 +3,7 @@ import type { ClientOptions } from '../client/hub-client.js';
 import type { AuditOptions } from '../commands/audit.js';
 import type { SetOptions } from '../commands/stream.js';
 import type { CreateOptions } from '../commands/token.js';
-import { commaList, named, repeatable, whole } from '../option-values.js';
+import { commaList, named, notNegative, repeatable } from '../option-values.js';
 import { addClientGroup, addCommand, clientOptions } from './add-command.js';
 import { privacyOptions } from './privacy-options.js';
 
@@ -17,7 +17,7 @@ function addTokenCommands(program: Command): void {
     new Option(
       '--quota <name=n>',
       'a quota in place of its default, or NAME=none; "token show" has the names',
-    ).argParser(repeatable(named((text) => (text === 'none' ? null : whole(0)(text))))),
+    ).argParser(repeatable(named((text) => (text === 'none' ? null : notNegative(text))))),
     new Option('--expires <time>', 'when it ends, as 2030-06-30 or 2030-06-30T12:00:00Z'),
     new Option('--note <text>', 'what it is for'),
   ]).action(async (owner: string, options: CreateOptions) => (await load()).create(owner, options));

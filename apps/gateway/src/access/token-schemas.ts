@@ -19,17 +19,25 @@ export const instant = z.union(
   'give a date, or a time with its zone, as 2030-06-30T12:00:00Z',
 );
 
+/** Only "resultGigabytes" may be a fraction. */
 function quotasOf<Value extends z.ZodType>(
-  value: Value,
+  valueOf: (amount: z.ZodNumber) => Value,
 ): z.ZodObject<Record<Quota, z.ZodOptional<Value>>, z.core.$strict> {
-  const shape = Object.fromEntries(Object.keys(DEFAULT_QUOTAS).map((name) => [name, value.optional()]));
-  return z.strictObject(shape as Record<Quota, z.ZodOptional<Value>>);
+  const members = Object.keys(DEFAULT_QUOTAS).map((name) => [
+    name,
+    valueOf(name === 'resultGigabytes' ? z.number() : z.int()).optional(),
+  ]);
+  return z.strictObject(Object.fromEntries(members) as Record<Quota, z.ZodOptional<Value>>);
 }
+
+const amounts = quotasOf((amount) => amount);
 
 export const tokenRequest = z.strictObject({
   owner: ownerName.describe('The person or group. Tokens with the same owner share what any of them makes.'),
   scopes: z.array(scope).min(1).max(32),
-  quotas: quotasOf(z.int().min(0).nullable()).default({}).describe('In place of the defaults; null for no limit.'),
+  quotas: quotasOf((amount) => amount.min(0).nullable())
+    .default({})
+    .describe('In place of the defaults; null for no limit.'),
   note: z.string().max(200).optional().describe('What it is for.'),
   expiresAt: instant
     .optional()
@@ -38,8 +46,13 @@ export const tokenRequest = z.strictObject({
 
 export const tokenAnswer = tokenRequest.extend({
   id: z.string(),
-  quotas: quotasOf(z.int()).describe('One that is absent has no limit.'),
-  usage: quotasOf(z.int()).describe('What its owner holds.'),
+  quotas: amounts.describe('One that is absent has no limit.'),
+  usage: amounts
+    .extend({
+      cpuSeconds: z.number().describe("The time that its owner's subscriptions have computed for."),
+      memoryBytes: z.int().describe('An estimate of what those hold in memory.'),
+    })
+    .describe('What its owner holds.'),
   createdAt: z.iso.datetime(),
   revokedAt: z.iso.datetime().optional(),
 });

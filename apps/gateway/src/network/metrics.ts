@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Counter, Gauge, Registry } from 'prom-client';
-import { isAdmin, type Caller, type StreamInfo } from '#control';
+import { isAdmin, type Caller, type OwnerConsumption, type StreamInfo } from '#control';
 import { addTraffic, type Traffic } from '#plan';
 import type { NetworkAnswer } from './network-schemas.js';
 import type { Survey } from './network.service.js';
@@ -71,6 +71,24 @@ function hubMetrics(network: NetworkAnswer | undefined): Registry {
   return registers[0];
 }
 
+const OWNER_METRICS = [
+  {
+    key: 'cpuSeconds',
+    name: 'cpu_seconds',
+    help: "The time that the owner's present subscriptions have computed for.",
+  },
+  { key: 'memoryBytes', name: 'memory_bytes', help: "An estimate of what the owner's subscriptions hold in memory." },
+  { key: 'resultBytes', name: 'result_bytes', help: "The size of the owner's stored results." },
+] as const;
+
+/** The operator's have an empty label. They are gauges, since they fall when a subscription is deleted. */
+function addOwnerMetrics(registers: Registry[], owners: readonly OwnerConsumption[]): void {
+  for (const { key, name, help } of OWNER_METRICS) {
+    const gauge = new Gauge({ registers, name: `starglobe_owner_${name}`, help, labelNames: ['owner'] });
+    for (const own of owners) gauge.set({ owner: own.owner ?? '' }, own[key]);
+  }
+}
+
 /** This gateway's own counts. */
 @Injectable()
 export class Metrics {
@@ -87,8 +105,9 @@ export class Metrics {
   }
 
   /** `survey` is absent if the optimizer has not answered. */
-  render(survey: Survey | undefined, caller: Caller): Promise<string> {
+  render(survey: Survey | undefined, owners: readonly OwnerConsumption[], caller: Caller): Promise<string> {
     const registers = [hubMetrics(survey?.answer)];
+    addOwnerMetrics(registers, owners);
     const visible = new Set(survey?.topics);
     const shown = [...this.#published].filter(([topic]) => isAdmin(caller) || visible.has(topic));
     const helps = { items: 'Items that this gateway acknowledged.', bytes: 'Their size, unzipped.' };

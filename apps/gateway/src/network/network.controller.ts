@@ -9,7 +9,7 @@ import { Documented, pageOf } from '../http/documented.js';
 import { pageQuery, readJson, validate } from '../http/validate.js';
 import { Metrics } from './metrics.js';
 import { flowAnswer, linkRequest, networkAnswer, peerRequest, type NetworkAnswer } from './network-schemas.js';
-import { NetworkService } from './network.service.js';
+import { NetworkService, PROBE_TIMEOUT_MS } from './network.service.js';
 
 @ApiTags('Hub')
 @Controller()
@@ -78,6 +78,10 @@ export class NetworkController {
   @ApiProduces('text/plain')
   @Documented('Prometheus metrics', ['read'], { answer: z.string() })
   async scrape(@Who() caller: Caller): Promise<string> {
-    return this.metrics.render(await this.network.describe(caller).catch(() => undefined), caller);
+    const [survey, owners] = await Promise.all([
+      this.network.describe(caller).catch(() => undefined),
+      this.optimizer.ask('listConsumption', { caller }, PROBE_TIMEOUT_MS).catch(() => []),
+    ]);
+    return this.metrics.render(survey, owners, caller);
   }
 }

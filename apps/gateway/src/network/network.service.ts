@@ -5,7 +5,7 @@ import { Log } from '#log';
 import type { NetworkAnswer } from './network-schemas.js';
 
 /** Health checks and scrapes have their own short patience. */
-const PROBE_TIMEOUT_MS = 2000;
+export const PROBE_TIMEOUT_MS = 2000;
 const LOOKOUT_MS = 250;
 
 export interface Survey {

@@ -38,6 +38,15 @@ export function maySubscribe(owner: string | null, known: Known): boolean {
   return hasGrant(owner, known, (grant) => hasScope(grant, 'subscribe'));
 }
 
+/** In gigabytes: the largest among the owner's tokens that may subscribe. Without such a token, nothing of theirs runs. */
+export function resultQuotaOf(owner: string | null, known: Known): number {
+  const grants = owner === null ? [] : (grantsByOwner(known).get(owner) ?? []);
+  const quotas = grants
+    .filter((grant) => hasScope(grant, 'subscribe'))
+    .map((grant) => grant.quotas.resultGigabytes ?? Infinity);
+  return quotas.length === 0 ? Infinity : Math.max(...quotas);
+}
+
 export const MAY_NOT_FEED = 'its owner has no valid token that may publish to its stream';
 
 /** If not, the source is paused. */

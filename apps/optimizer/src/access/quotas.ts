@@ -1,4 +1,4 @@
-import { Refusal, type Caller, type StreamSettings, type Usage } from '#control';
+import { Refusal, type Caller, type Quota, type StreamSettings, type Usage } from '#control';
 import { MEGABYTE } from '#formats';
 import type { StreamRow } from '../catalogue/entities.js';
 import { publicIdOf } from '../catalogue/groups.js';
@@ -6,10 +6,15 @@ import type { MemberRow } from '../catalogue/members.js';
 import type { Snapshot } from '../catalogue/snapshot.js';
 
 type Owner = Caller['owner'];
+/** The quotas whose use the catalogue alone can tell. */
+type Holding = Exclude<keyof Usage & Quota, 'resultGigabytes'>;
+
+export const GIGABYTE = 1e9;
+export const RESULT_QUOTA_ADVICE = 'To make room, delete subscriptions or shorten their "retention".';
 
 /** What its retention lets a stream hold. */
 export function gigabytesOf({ retention, partitions }: StreamSettings): number {
-  return (retention.bytes * partitions) / 1e9;
+  return (retention.bytes * partitions) / GIGABYTE;
 }
 
 function subscriptionsOf(owner: Owner, { members }: Snapshot): MemberRow[] {
@@ -21,7 +26,7 @@ function streamsOf(owner: Owner, { streams }: Snapshot): StreamRow[] {
   return [...streams.values()].filter(({ settings, producer }) => settings.owner === owner && !producer);
 }
 
-const MEASURES: Record<keyof Usage, (owner: Owner, snapshot: Snapshot) => number> = {
+const MEASURES: Record<Holding, (owner: Owner, snapshot: Snapshot) => number> = {
   subscriptions: (owner, snapshot) => subscriptionsOf(owner, snapshot).length,
   deliveries: (owner, snapshot) => {
     const ids = new Set(subscriptionsOf(owner, snapshot).map(({ id }) => publicIdOf(id, snapshot)));
@@ -36,13 +41,13 @@ const MEASURES: Record<keyof Usage, (owner: Owner, snapshot: Snapshot) => number
     datasets.reduce((sum, row) => sum + (row.owner === owner ? row.summary.bytes / MEGABYTE : 0), 0),
 };
 
-export function usageOf(owner: Owner, snapshot: Snapshot): Usage {
+export function holdingsOf(owner: Owner, snapshot: Snapshot): Pick<Usage, Holding> {
   const measured = Object.entries(MEASURES).map(([name, measure]) => [name, Math.ceil(measure(owner, snapshot))]);
-  return Object.fromEntries(measured) as Usage;
+  return Object.fromEntries(measured) as Pick<Usage, Holding>;
 }
 
 /** All that the token's owner holds counts, so that a new token frees nothing. */
-export function requireQuota({ owner, quotas }: Caller, name: keyof Usage, added: number, snapshot: Snapshot): void {
+export function requireQuota({ owner, quotas }: Caller, name: Holding, added: number, snapshot: Snapshot): void {
   const quota = quotas[name];
   if (quota === undefined || added <= 0) return;
   const wanted = MEASURES[name](owner, snapshot) + added;

@@ -3,9 +3,12 @@ import type { MemberRow } from '../catalogue/members.js';
 import type { Group, Snapshot } from '../catalogue/snapshot.js';
 import { MAY_NOT_SUBSCRIBE, mayReadAll, maySubscribe } from './grants.js';
 import { mayRead } from './privacy.js';
+import { RESULT_QUOTA_ADVICE } from './quotas.js';
 import { resourcesUsedBy, type Known } from './resources.js';
 
 type KnownWithTokens = Known & Pick<Snapshot, 'tokens'>;
+
+const OVER_QUOTA = `its owner's stored results are past the quota "resultGigabytes". ${RESULT_QUOTA_ADVICE} It then goes on by itself`;
 
 /** Why a subscription stands still although its owner has not paused it. */
 export interface ShutOut {
@@ -16,14 +19,16 @@ export interface ShutOut {
 
 function shutOutOf(member: MemberRow, group: Group, known: KnownWithTokens): ShutOut | undefined {
   const { owner } = member;
-  if (owner === null || mayReadAll(owner, known)) return undefined;
-  const lost = resourcesUsedBy(member, group, known).find((resource) => !mayRead(owner, resource, known));
+  if (owner === null) return undefined;
+  const used = mayReadAll(owner, known) ? [] : resourcesUsedBy(member, group, known);
+  const lost = used.find((resource) => !mayRead(owner, resource, known));
   const hasLostStream = lost?.noun === 'stream';
   if (!maySubscribe(owner, known)) return { reason: MAY_NOT_SUBSCRIBE, hasLostStream };
-  return lost && { reason: `its owner may no longer read its ${lost.noun}`, hasLostStream };
+  if (lost) return { reason: `its owner may no longer read its ${lost.noun}`, hasLostStream };
+  return member.isOverQuota ? { reason: OVER_QUOTA, hasLostStream } : undefined;
 }
 
-/** By their ids, the subscriptions whose owners have no token for them, or may no longer read something that they use. */
+/** By their ids, the subscriptions whose owners have no token for them, may no longer read something that they use, or have no room for their results. */
 export function findShutOut(known: KnownWithTokens): Map<string, ShutOut> {
   const found = new Map<string, ShutOut>();
   for (const group of known.groups.values()) {

@@ -16,7 +16,7 @@ import { restartConnectors } from '../connectors/connector-rows.js';
 import { pageOf } from '../pages.js';
 import { connectorsChanged, EnforcementService } from './enforcement.service.js';
 import { grantsOf } from './grants.js';
-import { usageOf } from './quotas.js';
+import { UsageService } from './usage.service.js';
 
 /** Each gateway holds all that are valid. */
 const TOKENS_MAX = 5000;
@@ -28,18 +28,13 @@ function findToken(id: string, { tokens }: Snapshot): TokenRow {
   return row;
 }
 
-function infoOf({ id, definition, createdAt, revokedAt }: TokenRow, snapshot: Snapshot): TokenInfo {
-  const { owner, scopes, quotas, note, expiresAt } = definition;
-  const times = { createdAt: createdAt.toISOString(), expiresAt, revokedAt: revokedAt?.toISOString() };
-  return { id, owner, scopes, quotas, note, ...times, usage: usageOf(owner, snapshot) };
-}
-
 /** A revoked or expired token stays on record, so a hub that has had one never opens again. */
 @Injectable()
 export class TokensService implements OnApplicationBootstrap {
   constructor(
     private readonly catalogue: Catalogue,
     private readonly enforcement: EnforcementService,
+    private readonly usage: UsageService,
   ) {}
 
   /** Before any peer gets its orders, so that nothing runs on a token that expired while the hub was down. */
@@ -86,7 +81,7 @@ export class TokensService implements OnApplicationBootstrap {
 
   async get(id: string): Promise<TokenInfo> {
     const snapshot = await this.catalogue.snapshot();
-    return infoOf(findToken(id, snapshot), snapshot);
+    return this.#infoOf(findToken(id, snapshot), snapshot);
   }
 
   async list(page: PageRequest): Promise<Page<TokenInfo>> {
@@ -94,7 +89,7 @@ export class TokensService implements OnApplicationBootstrap {
     return pageOf(
       snapshot.tokens.map((row) => [row.id, row]),
       page,
-      (row) => infoOf(row, snapshot),
+      (row) => this.#infoOf(row, snapshot),
     );
   }
 
@@ -105,6 +100,12 @@ export class TokensService implements OnApplicationBootstrap {
     // Tokens are only ever added and ended.
     const revision = `${this.catalogue.term}/${tokens.length}/${grants.length}`;
     return { revision, isOpen: tokens.length === 0, grants: known === revision ? undefined : grants };
+  }
+
+  #infoOf({ id, definition, createdAt, revokedAt }: TokenRow, snapshot: Snapshot): TokenInfo {
+    const { owner, scopes, quotas, note, expiresAt } = definition;
+    const times = { createdAt: createdAt.toISOString(), expiresAt, revokedAt: revokedAt?.toISOString() };
+    return { id, owner, scopes, quotas, note, ...times, usage: this.usage.of(owner, snapshot) };
   }
 
   #save(rows: TokenRow[], snapshot: Snapshot): Promise<void> {

@@ -94,6 +94,8 @@ export class SubscriptionRow {
   @Column('boolean', { name: 'is_paused' }) isPaused!: boolean;
   @Column('json', { nullable: true }) origin!: Origin | null;
   @Column('text', { nullable: true }) owner!: string | null;
+  /** The hub has paused it until its owner has room for more results. */
+  @Column('boolean', { name: 'is_over_quota' }) isOverQuota!: boolean;
 }
 
 /** An Idempotency-Key of a request to subscribe, or to add a delivery. */

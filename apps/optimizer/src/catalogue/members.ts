@@ -14,6 +14,8 @@ const COLUMNS = [
   'isPaused',
   'origin',
   'owner',
+  'results',
+  'isOverQuota',
 ] as const;
 
 /** What the optimizer keeps of a subscription in memory. */

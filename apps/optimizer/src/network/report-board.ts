@@ -16,13 +16,17 @@ interface Entry {
 export class ReportBoard {
   readonly #entries = new Map<string, Entry>();
   readonly #connectors = new Map<string, ConnectorReport>();
+  #writers = new Set<string>();
   #prunedFor: Snapshot | undefined;
 
   post({ pipelines, connectors }: Heartbeat, snapshot: Snapshot): void {
     const generations = new Map(pipelinesOf(snapshot).map(([{ id, generation }]) => [id, generation]));
     for (const report of pipelines.filter(({ id, generation }) => generations.get(id) === generation)) {
       const progress = this.#entries.get(report.id)?.progress ?? new Map<string, Progress>();
-      for (const [subscription, latest] of Object.entries(report.progress)) progress.set(subscription, latest);
+      for (const [subscription, latest] of Object.entries(report.progress)) {
+        if (latest.emitted > (progress.get(subscription)?.emitted ?? 0)) this.#writers.add(subscription);
+        progress.set(subscription, latest);
+      }
       this.#entries.set(report.id, { report, progress });
     }
     for (const report of connectors.filter(
@@ -50,6 +54,13 @@ export class ReportBoard {
 
   progress(pipeline: string, subscription: string): Progress | undefined {
     return this.#entries.get(pipeline)?.progress.get(subscription);
+  }
+
+  /** The members that have reported new results since the last call. */
+  takeWriters(): ReadonlySet<string> {
+    const writers = this.#writers;
+    this.#writers = new Set();
+    return writers;
   }
 
   #prune(snapshot: Snapshot): void {

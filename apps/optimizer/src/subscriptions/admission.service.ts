@@ -8,6 +8,7 @@ import { datasetsOf, pluginsOf, scansOf, usesOf, withFiniteInput, type Query } f
 import { addSubscription, NoRoom, removeSubscription, type Routing, type Sink, type Trial } from '#planner';
 import { usesPrivate } from '../access/privacy.js';
 import { requireQuota } from '../access/quotas.js';
+import { ResultQuotaService } from '../access/result-quota.service.js';
 import { DeliveryRow, StreamRow, SubscriptionRow } from '../catalogue/entities.js';
 import { groupsOf, homeOf, publicIdOf, sourceOf, topicIn } from '../catalogue/groups.js';
 import { withMember } from '../catalogue/members.js';
@@ -74,6 +75,7 @@ export interface Admission {
 export class AdmissionService {
   constructor(
     private readonly routing: RoutingService,
+    private readonly resultQuota: ResultQuotaService,
     private readonly statistics: StatisticsService,
     private readonly deliveries: DeliveriesService,
     private readonly peers: PeerRegistry,
@@ -134,6 +136,7 @@ export class AdmissionService {
       throw new Refusal(409, `The hub has its limit of ${SUBSCRIPTIONS_MAX} subscriptions.`);
     const { id, request, streams, placing, predecessor, edited, deliver = [], eventType } = wish;
     requireQuota(wish.caller, 'subscriptions', predecessor ? 0 : 1, snapshot);
+    if (!predecessor) this.resultQuota.requireRoom(wish.caller, snapshot);
     requireQuota(wish.caller, 'deliveries', deliver.length, snapshot);
     const { starts, sides, queries, routing, group } = await this.plan(wish, snapshot);
     const [stream] = streams;
@@ -163,6 +166,7 @@ export class AdmissionService {
       origin,
       owner: ownerOf(wish),
       isPaused: snapshot.members.get(edited?.id ?? '')?.isPaused ?? false,
+      isOverQuota: snapshot.members.get(predecessor?.row.id ?? '')?.isOverQuota ?? false,
       request,
       queries,
       datasets: distinctNames(datasetsOf(...queries)),

@@ -1,0 +1,76 @@
+import { Injectable } from '@nestjs/common';
+import { Any } from 'typeorm';
+import { Refusal, type Caller } from '#control';
+import { Catalogue } from '../catalogue/catalogue.js';
+import { SubscriptionRow } from '../catalogue/entities.js';
+import type { Snapshot } from '../catalogue/snapshot.js';
+import { resultQuotaOf } from './grants.js';
+import { GIGABYTE, RESULT_QUOTA_ADVICE } from './quotas.js';
+import type { ResultAccount } from './result-account.js';
+import { ResultMeter } from './result-meter.js';
+
+/** Past the quota, an owner's subscriptions may store this share of it on top, in equal parts. So those with rare results go on. */
+const MARGIN = 0.01;
+/** How often the results of an owner who is past the quota are measured, to see whether retention has made room. */
+const AGE_MS_MAX = 2000;
+
+/** The running subscriptions that have used up their part of the margin. */
+function heaviestOf({ growth, topics }: ResultAccount, quotaBytes: number): string[] {
+  const allowance = (MARGIN * quotaBytes) / topics.size;
+  return [...growth].flatMap(([{ member }, bytes]) => (bytes > allowance && !member.isOverQuota ? member.id : []));
+}
+
+/** Holds owners to the quota "resultGigabytes". It removes no results: it pauses subscriptions, and refuses new ones. */
+@Injectable()
+export class ResultQuotaService {
+  constructor(
+    private readonly catalogue: Catalogue,
+    private readonly meter: ResultMeter,
+  ) {}
+
+  /** Refuses a new subscription. It asks no broker, so it can be called while holding the catalogue. */
+  requireRoom({ owner, quotas: { resultGigabytes } }: Caller, { members }: Snapshot): void {
+    if (resultGigabytes === undefined) return;
+    const gigabytes = this.meter.bytesOf(owner ?? null, members) / GIGABYTE;
+    if (gigabytes > resultGigabytes)
+      throw new Refusal(
+        403,
+        `The token's quota "resultGigabytes" is ${resultGigabytes}, and "${owner}" has ${Number(gigabytes.toPrecision(4))}. ${RESULT_QUOTA_ADVICE}`,
+      );
+  }
+
+  async enforce(): Promise<void> {
+    await this.meter.measure((await this.catalogue.snapshot()).members);
+    const snapshot = await this.catalogue.snapshot();
+    const pausing: string[] = [];
+    const resuming: string[] = [];
+    for (const [owner, account] of this.meter.accounts(snapshot.members)) {
+      const quotaBytes = resultQuotaOf(owner, snapshot) * GIGABYTE;
+      if (account.bytes > quotaBytes) {
+        account.expire(AGE_MS_MAX);
+        pausing.push(...heaviestOf(account, quotaBytes));
+      } else if (account.isMeasured) {
+        account.growth.clear();
+        resuming.push(...account.paused);
+      }
+    }
+    await this.#mark(pausing, true);
+    await this.#mark(resuming, false);
+  }
+
+  /** It is stored, so that a restart lets nothing write until the results have been measured again. */
+  async #mark(ids: readonly string[], isOverQuota: boolean): Promise<void> {
+    if (ids.length === 0) return;
+    await this.catalogue.exclusively((snapshot) => {
+      const members = new Map(snapshot.members);
+      for (const member of ids.flatMap((id) => members.get(id) ?? []))
+        members.set(member.id, { ...member, isOverQuota });
+      return this.catalogue.change(
+        (manager) => manager.update(SubscriptionRow, { id: Any([...ids]) }, { isOverQuota }),
+        {
+          members,
+        },
+      );
+    });
+  }
+}

@@ -1,0 +1,51 @@
+import { Injectable } from '@nestjs/common';
+import { owns, type Caller, type Consumption, type OwnerConsumption, type Usage } from '#control';
+import { Catalogue } from '../catalogue/catalogue.js';
+import { groupOfMember } from '../catalogue/groups.js';
+import type { Snapshot } from '../catalogue/snapshot.js';
+import { ReportBoard } from '../network/report-board.js';
+import { GIGABYTE, holdingsOf } from './quotas.js';
+import type { ResultAccount } from './result-account.js';
+import { ResultMeter } from './result-meter.js';
+
+/** Adds up what is metered of the subscriptions that each owner has now. */
+@Injectable()
+export class UsageService {
+  constructor(
+    private readonly catalogue: Catalogue,
+    private readonly board: ReportBoard,
+    private readonly meter: ResultMeter,
+  ) {}
+
+  /** `snapshot` must be the latest. */
+  of(owner: string, snapshot: Snapshot): Usage {
+    const { resultBytes, ...rest } = this.#consumptionOf(this.meter.accounts(snapshot.members).get(owner), snapshot);
+    return { ...holdingsOf(owner, snapshot), resultGigabytes: resultBytes / GIGABYTE, ...rest };
+  }
+
+  /** For an admin, of all who have subscriptions. */
+  async list(caller: Caller): Promise<OwnerConsumption[]> {
+    const snapshot = await this.catalogue.snapshot();
+    return [...this.meter.accounts(snapshot.members)]
+      .filter(([owner]) => owns(caller, owner))
+      .map(([owner, account]) => ({ owner: owner ?? undefined, ...this.#consumptionOf(account, snapshot) }));
+  }
+
+  #consumptionOf(account: ResultAccount | undefined, snapshot: Snapshot): Consumption {
+    let busyMs = 0;
+    let memoryBytes = 0;
+    for (const { member } of account?.topics.values() ?? []) {
+      busyMs += member.origin?.progress.busyMs ?? 0;
+      for (const { id, partition } of groupOfMember(member.id, snapshot)?.pipelines ?? []) {
+        const progress = partition === null ? undefined : this.board.progress(id, member.id);
+        busyMs += progress?.busyMs ?? 0;
+        if (!progress?.isEnded) memoryBytes += progress?.memoryBytes ?? 0;
+      }
+    }
+    return {
+      cpuSeconds: Math.round(busyMs) / 1000,
+      memoryBytes: Math.round(memoryBytes),
+      resultBytes: account?.bytes ?? 0,
+    };
+  }
+}

@@ -9,14 +9,17 @@ export interface InputPlace {
 
 /** Input that can't be read. The message names the source, the place and the cause. */
 export class InputError extends Error {
+  /** A copy with only these members, so that the error can be sent to another thread. */
+  readonly place: InputPlace;
+
   constructor(
     readonly reason: string,
-    readonly place: InputPlace,
+    { source, line, column }: InputPlace,
   ) {
-    const { source, line, column } = place;
     super(
       `${source}${line === undefined ? '' : `, line ${line}`}${column === undefined ? '' : `, column ${column}`}: ${reason}`,
     );
+    this.place = { source, line, column };
   }
 }
 

@@ -8,5 +8,6 @@ export * from './parcel.js';
 export * from './progress.js';
 export * from './region.js';
 export * from './reject.js';
+export * from './result-slices.js';
 export * from './results.js';
 export * from './signatures.js';

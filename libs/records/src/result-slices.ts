@@ -1,0 +1,39 @@
+import type { Batch } from '#batch';
+import { decodeBundle, encodeBundle } from '#formats';
+import { decoding, requireSound } from './damage.js';
+import { kindOf, unseal } from './envelope.js';
+import { decodePackets, type PacketsHeader } from './packets.js';
+import { decodeParcel } from './parcel.js';
+import { decodeResults } from './results.js';
+
+/** A record of results that is read a few rows at a time. */
+export interface ResultSlices {
+  /** About how many stored bytes the row stands for. Rows that repeat a packet each count all of it. */
+  bytesOf(row: number): number;
+  slice(start: number, end: number): Batch;
+}
+
+/** An alert can take a tenth of a second to decode, and Avro's records can be told apart without decoding them. */
+function slicesOfAvro({ options, rows }: PacketsHeader, bundle: Buffer): ResultSlices {
+  const stored = decoding(() => decodeBundle(bundle));
+  requireSound(rows?.every((index) => index in stored) ?? true, 'a row has no packet');
+  const packets = rows?.map((index) => stored[index]) ?? stored;
+  return {
+    bytesOf: (row) => packets[row].bytes.length,
+    slice: (start, end) => decodePackets({ options }, encodeBundle(packets.slice(start, end))),
+  };
+}
+
+export function sliceResults(record: Buffer): ResultSlices {
+  if (kindOf(record) === 'parcel') return sliceResults(decodeParcel(record).bytes);
+  if (kindOf(record) === 'packets') {
+    const [header, body] = unseal<PacketsHeader>('packets', record);
+    if (header.options.format === 'avro') return slicesOfAvro(header, body);
+  }
+  const batch = decodeResults(record);
+  const meanBytes = record.length / batch.length;
+  return {
+    bytesOf: (row) => (batch.origin?.indexes && batch.packet(row)?.bytes.length) ?? meanBytes,
+    slice: (start, end) => batch.slice(start, end),
+  };
+}

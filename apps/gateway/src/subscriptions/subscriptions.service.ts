@@ -9,7 +9,7 @@ import {
   type SubscriptionInfo,
   type SubscriptionRequest,
 } from '#control';
-import { Log, type Extent } from '#log';
+import { Log } from '#log';
 import { decodeClosing, sumProgress } from '#records';
 import { digestsOf } from '../http/idempotency.js';
 import { timeOf } from '../connectors/common-schemas.js';
@@ -95,8 +95,7 @@ export class SubscriptionsService {
     peers,
     ...reported
   }: SubscriptionInfo): Promise<SubscriptionAnswer> {
-    const stored: Extent & { bytes?: number } = await this.log.extent({ topic: results, partition: 0 });
-    const { end, closing, isForgotten } = stored;
+    const { end, bytes = 0, closing, isForgotten } = await this.log.extent({ topic: results, partition: 0 });
     const extents = await Promise.all(starts.map((_, partition) => this.log.extent({ topic: source, partition })));
     const present = closing ? decodeClosing(closing) : reported.progress;
     const { seen, emitted, rejected, warnings, failure, readMs, emittedMs, busyMs } = sumProgress(
@@ -123,7 +122,7 @@ export class SubscriptionsService {
       usage: {
         cpuSeconds: Math.round(busyMs ?? 0) / 1000,
         memoryBytes: closing ? 0 : Math.round(present.memoryBytes ?? 0),
-        resultBytes: stored.bytes ?? 0,
+        resultBytes: bytes,
       },
       peers: [...peers],
       reused: reported.reused,

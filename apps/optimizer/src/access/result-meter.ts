@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { Log, type Extent } from '#log';
+import { Log } from '#log';
 import type { Members } from '../catalogue/members.js';
 import { ReportBoard } from '../network/report-board.js';
 import { ResultAccount, type StoredResults } from './result-account.js';
@@ -75,7 +75,7 @@ export class ResultMeter {
     const wasWritten = account.written.delete(results);
     account.aged.delete(results);
     try {
-      const { bytes = 0 }: Extent & { bytes?: number } = await this.log.extent({
+      const { bytes = 0 } = await this.log.extent({
         topic: results.member.results,
         partition: 0,
       });

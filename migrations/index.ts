@@ -11,6 +11,7 @@ import { AddEncryption1798934400000 } from './1798934400000-add-encryption.js';
 import { AddPrivacyAndAudit1799020800000 } from './1799020800000-add-privacy-and-audit.js';
 import { KeyGroupsByOwner1799020900000 } from './1799020900000-key-groups-by-owner.js';
 import { AddStreamUnits1799200000000 } from './1799200000000-add-stream-units.js';
+import { AddRetention1799300000000 } from './1799300000000-add-retention.js';
 import { AddResultQuota1799500000000 } from './1799500000000-add-result-quota.js';
 
 /** The catalogue's versions, oldest first. A released migration is never edited. */
@@ -28,5 +29,6 @@ export const MIGRATIONS = [
   AddPrivacyAndAudit1799020800000,
   KeyGroupsByOwner1799020900000,
   AddStreamUnits1799200000000,
+  AddRetention1799300000000,
   AddResultQuota1799500000000,
 ];

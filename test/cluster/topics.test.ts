@@ -2,6 +2,8 @@ import 'reflect-metadata';
 import { setTimeout } from 'node:timers/promises';
 import { Catalogue } from '../../apps/optimizer/src/catalogue/catalogue.js';
 import { Leadership } from '../../apps/optimizer/src/catalogue/leadership.js';
+import { PreparationService } from '../../apps/optimizer/src/catalogue/preparation.service.js';
+import { RetentionService } from '../../apps/optimizer/src/catalogue/retention.service.js';
 import { TopicsService } from '../../apps/optimizer/src/catalogue/topics.service.js';
 import { KafkaLog } from '../../libs/log/src/kafka/kafka-log.js';
 import { eventually } from '../support/command.js';
@@ -18,12 +20,19 @@ test('topics that are made again while their deletion is under way, or next in l
   try {
     const catalogue = new Catalogue(database);
     await catalogue.onModuleInit();
-    const topics = new TopicsService(catalogue, log);
+    const topics = new TopicsService(catalogue, new RetentionService(catalogue, log), log);
+    const preparations = new PreparationService(catalogue, topics, log);
     const names = ['out.first', 'out.second'];
+    const specs = new Map(names.map((name) => [name, PLAIN]));
     const create = () =>
-      catalogue.exclusively(() => topics.create(new Map(names.map((name) => [name, PLAIN])), async () => {}));
+      preparations.exclusively((_, preparation) => {
+        preparation.requireTopics(specs);
+        return topics.commit(specs, async () => {});
+      });
     await create();
-    await topics.retire(catalogue.rows, names, 0);
+    await topics.retire(catalogue.rows, names);
+    // Until they are due.
+    await setTimeout(1100);
 
     const deleteTopic = log.deleteTopic.bind(log);
     const slowDeletion = jest

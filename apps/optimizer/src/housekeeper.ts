@@ -4,6 +4,7 @@ import { NUDGE_PATTERN } from '#control';
 import { ResultQuotaService } from './access/result-quota.service.js';
 import { TokensService } from './access/tokens.service.js';
 import { Catalogue } from './catalogue/catalogue.js';
+import { RetentionService } from './catalogue/retention.service.js';
 import { TopicsService } from './catalogue/topics.service.js';
 import { PeerRegistry } from './network/peer-registry.js';
 import { PlacementService } from './network/placement.service.js';
@@ -26,6 +27,7 @@ export class Housekeeper implements OnApplicationBootstrap, OnModuleDestroy {
     private readonly peers: PeerRegistry,
     private readonly placement: PlacementService,
     private readonly topics: TopicsService,
+    private readonly retention: RetentionService,
     private readonly stalls: StallWatcher,
     private readonly routing: RoutingService,
     private readonly statistics: StatisticsService,
@@ -39,6 +41,7 @@ export class Housekeeper implements OnApplicationBootstrap, OnModuleDestroy {
     this.#running.add(interval(CHORE_MS).subscribe(() => this.peers.check()));
     this.#repeat('placing pipelines', () => this.placement.reconcile());
     this.#repeat('deleting topics', () => this.topics.deleteRetired());
+    this.#repeat('changing retention', () => this.retention.applyPending());
     this.#repeat('watching for stalls', () => this.stalls.check());
     this.#repeat('removing old flows', () => this.routing.collect());
     this.#repeat('sampling streams', () => this.statistics.watch());

@@ -11,6 +11,9 @@ import { TokensService } from './access/tokens.service.js';
 import { UsageService } from './access/usage.service.js';
 import { AuditService } from './audit/audit.service.js';
 import { Catalogue } from './catalogue/catalogue.js';
+import { guardLog } from './catalogue/guard-log.js';
+import { PreparationService } from './catalogue/preparation.service.js';
+import { RetentionService } from './catalogue/retention.service.js';
 import { TopicsService } from './catalogue/topics.service.js';
 import { ConnectorsService } from './connectors/connectors.service.js';
 import { DeliveriesService } from './connectors/deliveries.service.js';
@@ -55,6 +58,8 @@ export type { OptimizerSettings };
   providers: [
     Catalogue,
     TopicsService,
+    RetentionService,
+    PreparationService,
     StreamsService,
     StreamUnitsService,
     SubscriptionsService,
@@ -101,7 +106,7 @@ export async function startOptimizer(
   settings: OptimizerSettings,
 ): Promise<INestMicroservice> {
   const providers = [
-    { provide: Log, useValue: log },
+    { provide: Log, inject: [Catalogue], useFactory: (catalogue: Catalogue) => guardLog(log, catalogue) },
     { provide: DataSource, useValue: database },
     { provide: OptimizerSettings, useValue: settings },
   ];

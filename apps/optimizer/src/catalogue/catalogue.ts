@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { randomUUID } from 'node:crypto';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Mutex } from 'async-mutex';
@@ -15,6 +16,9 @@ export class Catalogue implements OnModuleInit {
   readonly term = randomUUID();
   readonly changes = new Subject<void>();
   readonly #mutex = new Mutex();
+  /** Stands for the present turn at the lock. The work of that turn, and all that it starts, finds it in `#turnOfCaller`. */
+  #turn: symbol | undefined;
+  readonly #turnOfCaller = new AsyncLocalStorage<symbol | undefined>();
   #revision = 0;
   #snapshot: Promise<Snapshot> | undefined;
   #plans: Plans | undefined;
@@ -29,6 +33,10 @@ export class Catalogue implements OnModuleInit {
     return this.database.manager;
   }
 
+  get isHeldByCaller(): boolean {
+    return this.#turn !== undefined && this.#turnOfCaller.getStore() === this.#turn;
+  }
+
   async snapshot(): Promise<Snapshot> {
     return this.#snapshot ?? this.#mutex.runExclusive(() => this.current());
   }
@@ -37,9 +45,19 @@ export class Catalogue implements OnModuleInit {
     return viewOf(await this.snapshot(), caller);
   }
 
-  /** Runs `work` while nothing else changes the catalogue. Only there may `change` and `current` be called. */
+  /** Runs `work` while nothing else changes the catalogue. Only there may `change` and `current` be called, and the log may not. */
   exclusively<Result>(work: (snapshot: Snapshot) => Promise<Result>): Promise<Result> {
-    return this.#mutex.runExclusive(async () => work(await this.current()));
+    return this.#mutex.runExclusive(async () => {
+      const snapshot = await this.current();
+      this.#turn = Symbol('turn');
+      try {
+        return await this.#turnOfCaller.run(this.#turn, work, snapshot);
+      } finally {
+        this.#turn = undefined;
+        // While it is enabled, it slows every promise of the thread.
+        this.#turnOfCaller.disable();
+      }
+    });
   }
 
   /** One transaction. Use only the manager that it gives: PGlite has no second connection. `plans` are those that it writes. */
@@ -78,7 +96,8 @@ export class Catalogue implements OnModuleInit {
   #reload(): void {
     this.#snapshot = undefined;
     void this.current();
-    this.changes.next();
+    // What the listeners start is no part of this turn.
+    this.#turnOfCaller.run(undefined, () => this.changes.next());
   }
 
   async #load(): Promise<Snapshot> {

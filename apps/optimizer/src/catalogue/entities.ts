@@ -12,6 +12,7 @@ import type {
   SubscriptionRequest,
 } from '#control';
 import type { UnitDeclaration } from '#formats';
+import type { Retention, TopicSpec } from '#log';
 import type { Side, Succession } from '#runtime';
 import type { DatasetKind, DatasetName, ExpectedColumn, Query } from '#plan';
 import type { Flow, Sink, Statistics } from '#planner';
@@ -92,6 +93,8 @@ export class SubscriptionRow {
   @Column('uuid', { name: 'stall_id', nullable: true }) stallId!: string | null;
   @Column('boolean', { name: 'is_stall_reported' }) isStallReported!: boolean;
   @Column('boolean', { name: 'is_paused' }) isPaused!: boolean;
+  /** That of its results. Null if they got the hub's default before the catalogue noted it. */
+  @Column('json', { nullable: true }) retention!: Retention | null;
   @Column('json', { nullable: true }) origin!: Origin | null;
   @Column('text', { nullable: true }) owner!: string | null;
   /** The hub has paused it until its owner has room for more results. */
@@ -166,6 +169,15 @@ export class PeerRow {
 export class RetiredTopicRow {
   @PrimaryColumn('text') topic!: string;
   @Column('timestamptz') due!: Date;
+}
+
+/** A topic's new retention, until the log has it. */
+@Entity('retention_change')
+export class RetentionChangeRow {
+  @PrimaryColumn('text') topic!: string;
+  /** Tells it from a later change of the same topic. */
+  @Column('uuid') id!: string;
+  @Column('json') spec!: TopicSpec;
 }
 
 @Entity('plugin')
@@ -243,4 +255,5 @@ export const ENTITIES = [
   LinkRow,
   PeerRow,
   RetiredTopicRow,
+  RetentionChangeRow,
 ];

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import type { EntityManager } from 'typeorm';
 import { atSite, splitSite, type Retention, type TopicSpec } from '#log';
 import { pluginsOf } from '#plan';
@@ -92,12 +91,12 @@ export function segmentTopics(stream: StreamRow, groups: readonly Group[]): Topi
 
 /** A pipeline for each partition, and a merger if there are several. None has a peer yet. */
 export function draftGroup(
+  id: string,
   stream: StreamRow,
   { home, requires, plugins, owner }: GroupKey,
   site: string | undefined,
 ): Group {
   const { partitions, peer = null } = stream.settings;
-  const id = randomUUID();
   const draft = (partition: number | null): PipelineRow => ({
     id: atSite(`checkpoint.${id}.${partition ?? 'merge'}`, site),
     groupId: id,

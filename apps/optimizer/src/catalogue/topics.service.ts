@@ -1,9 +1,12 @@
+import { setImmediate } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { In, MoreThan, type EntityManager } from 'typeorm';
 import { Log, type TopicSpec } from '#log';
 import { Catalogue } from './catalogue.js';
 import { RetiredTopicRow } from './entities.js';
 import type { Plans } from './plans.js';
+import { RetentionService } from './retention.service.js';
 
 /** Long enough for a creation to finish or fail. */
 const UNCLAIMED_MS = 120_000;
@@ -11,6 +14,15 @@ const UNCLAIMED_MS = 120_000;
 const LENT_MS = 15 * 60_000;
 /** Long enough for the peers to stop writing. One that hasn't merely reloads its checkpoint. */
 const RETIRED_MS = 1000;
+
+/** A topic that requests want to refer to. It counts as retired until one of them has committed, but is not deleted. */
+export interface Reservation {
+  readonly topic: string;
+  readonly spec: TopicSpec;
+  readonly holders: Set<object>;
+  creation?: Promise<void>;
+  isCreated: boolean;
+}
 
 /** Keeps the log's topics in step with the catalogue, so that a crash between the two leaves none behind. */
 @Injectable()
@@ -20,35 +32,60 @@ export class TopicsService {
   #due = new Set<string>();
   /** By topic, the deletions that are under way. */
   readonly #deletions = new Map<string, Promise<unknown>>();
+  readonly #reservations = new Map<string, Reservation>();
+  /** The topics that are about to be listed as retired, in one statement. */
+  #listing: { readonly topics: string[]; readonly earlier: Promise<Set<string>> } | undefined;
 
   constructor(
     private readonly catalogue: Catalogue,
+    private readonly retention: RetentionService,
     private readonly log: Log,
   ) {}
 
-  /**
-   * Creates topics, and then writes the rows that refer to them. Call it while holding the catalogue. A retired topic of
-   * the same name is deleted first, so that its deletion can't hit the new one.
-   */
-  async create(
+  /** Call it while holding the catalogue, for a topic that this doesn't refer to. Requests for one name share a reservation. */
+  reserve(topic: string, spec: TopicSpec, holder: object): Reservation {
+    const reservation = this.#reservations.get(topic) ?? { topic, spec, holders: new Set(), isCreated: false };
+    this.#reservations.set(topic, reservation);
+    this.#due.delete(topic);
+    reservation.holders.add(holder);
+    return reservation;
+  }
+
+  create(reservation: Reservation): Promise<void> {
+    return (reservation.creation ??= this.#create(reservation));
+  }
+
+  /** Writes the rows that refer to topics which have been reserved and created. Call it while holding the catalogue. */
+  async commit(
     topics: ReadonlyMap<string, TopicSpec>,
     write: (manager: EntityManager) => Promise<unknown>,
     plans?: Partial<Plans>,
   ): Promise<void> {
     const names = [...topics.keys()];
-    const retired = names.length > 0 ? await this.catalogue.rows.findBy(RetiredTopicRow, { topic: In(names) }) : [];
-    for (const { topic } of retired) await this.#delete(topic);
-    await this.retire(this.catalogue.rows, names, UNCLAIMED_MS);
-    await Promise.all([...topics].map(([name, spec]) => this.log.ensureTopic(name, spec)));
+    const missing = names.find((topic) => !this.#reservations.get(topic)?.isCreated);
+    if (missing !== undefined) throw new Error(`the topic ${missing} has not been created`);
+    const outdated = [...topics].filter(
+      ([topic, spec]) => !isDeepStrictEqual(spec, this.#reservations.get(topic)?.spec),
+    );
+    // Also if the transaction fails, since it may have been stored all the same.
+    for (const topic of names) this.#reservations.delete(topic);
     await this.catalogue.change(async (manager) => {
-      await manager.delete(RetiredTopicRow, { topic: In(names) });
+      if (names.length > 0) await manager.delete(RetiredTopicRow, { topic: In(names) });
+      for (const [topic, spec] of outdated) await this.retention.order(manager, topic, spec);
       await write(manager);
     }, plans);
   }
 
+  /** A topic that all its holders have given up is deleted. */
+  release(reservation: Reservation, holder: object): void {
+    reservation.holders.delete(holder);
+    // After a failure here, it goes when its row is due.
+    this.#abandon(reservation).catch(() => undefined);
+  }
+
   /** Creates a topic for someone else to fill. It is deleted unless `keep` is called in time. */
   async lend(topic: string, spec: TopicSpec): Promise<void> {
-    await this.catalogue.exclusively(() => this.retire(this.catalogue.rows, [topic], LENT_MS));
+    await this.catalogue.exclusively(() => this.#list(this.catalogue.rows, [topic], LENT_MS));
     await this.log.ensureTopic(topic, spec);
   }
 
@@ -59,8 +96,81 @@ export class TopicsService {
     return isInTime;
   }
 
-  async retire(manager: EntityManager, topics: readonly string[], delayMs = RETIRED_MS): Promise<void> {
+  async retire(manager: EntityManager, topics: readonly string[]): Promise<void> {
     if (topics.length === 0) return;
+    await this.retention.cancel(manager, topics);
+    await this.#list(manager, topics, RETIRED_MS);
+  }
+
+  async deleteRetired(): Promise<void> {
+    if (Date.now() < this.#nextDueMs) return;
+    await this.catalogue.exclusively(async () => {
+      // Reservations list their topics without the lock, and so may lower it during the query.
+      this.#nextDueMs = Infinity;
+      const found = await this.catalogue.rows.find(RetiredTopicRow).catch((error: unknown) => {
+        this.#nextDueMs = 0;
+        throw error;
+      });
+      this.#nextDueMs = found.reduce((soonest, { due }) => Math.min(soonest, due.getTime()), this.#nextDueMs);
+      const due = found.filter((row) => row.due.getTime() <= Date.now() && !this.#reservations.has(row.topic));
+      this.#due = new Set(due.map(({ topic }) => topic));
+    });
+    // The catalogue is not held meanwhile, and `reserve` may take topics out of the set.
+    for (const topic of this.#due) {
+      this.#due.delete(topic);
+      const deletion = this.#delete(topic).then(() => this.catalogue.rows.delete(RetiredTopicRow, { topic }));
+      this.#deletions.set(topic, deletion);
+      await deletion.finally(() => this.#deletions.delete(topic));
+    }
+  }
+
+  /** A retired topic of the same name is deleted first, so that the new one is empty, and that deletion can't hit it. */
+  async #create(reservation: Reservation): Promise<void> {
+    const { topic, spec } = reservation;
+    try {
+      await this.#deletions.get(topic);
+      const wasRetired = await this.#listUnclaimed(topic);
+      if (wasRetired) await this.#delete(topic);
+      await this.log.ensureTopic(topic, spec);
+      reservation.isCreated = true;
+    } catch (error) {
+      this.#reservations.delete(topic);
+      throw error;
+    }
+  }
+
+  async #delete(topic: string): Promise<void> {
+    // A change that is under way would create the topic again.
+    await this.retention.settled(topic);
+    await this.log.deleteTopic(topic);
+  }
+
+  async #abandon(reservation: Reservation): Promise<void> {
+    const { topic, holders, creation } = reservation;
+    await creation;
+    if (holders.size > 0 || this.#reservations.get(topic) !== reservation) return;
+    this.#reservations.delete(topic);
+    await this.catalogue.rows.update(RetiredTopicRow, { topic }, { due: new Date() });
+    this.#nextDueMs = 0;
+  }
+
+  /** Returns whether the topic was listed already. */
+  async #listUnclaimed(topic: string): Promise<boolean> {
+    const { topics, earlier } = (this.#listing ??= { topics: [] as string[], earlier: this.#sendListing() });
+    topics.push(topic);
+    return (await earlier).has(topic);
+  }
+
+  async #sendListing(): Promise<Set<string>> {
+    await setImmediate();
+    const topics = this.#listing?.topics ?? [];
+    this.#listing = undefined;
+    const earlier = await this.catalogue.rows.findBy(RetiredTopicRow, { topic: In(topics) });
+    await this.#list(this.catalogue.rows, topics, UNCLAIMED_MS);
+    return new Set(earlier.map(({ topic }) => topic));
+  }
+
+  async #list(manager: EntityManager, topics: readonly string[], delayMs: number): Promise<void> {
     const due = new Date(Date.now() + delayMs);
     await manager.upsert(
       RetiredTopicRow,
@@ -68,29 +178,5 @@ export class TopicsService {
       ['topic'],
     );
     this.#nextDueMs = Math.min(this.#nextDueMs, due.getTime());
-  }
-
-  async deleteRetired(): Promise<void> {
-    if (Date.now() < this.#nextDueMs) return;
-    await this.catalogue.exclusively(async () => {
-      const found = await this.catalogue.rows.find(RetiredTopicRow);
-      this.#nextDueMs = found.reduce((soonest, { due }) => Math.min(soonest, due.getTime()), Infinity);
-      this.#due = new Set(found.filter(({ due }) => due.getTime() <= Date.now()).map(({ topic }) => topic));
-    });
-    // The catalogue is not held meanwhile, and `create` may take topics out of the set.
-    for (const topic of this.#due) await this.#delete(topic);
-  }
-
-  /** Joins the topic's deletion if that is under way. */
-  #delete(topic: string): Promise<unknown> {
-    this.#due.delete(topic);
-    const deletion =
-      this.#deletions.get(topic) ??
-      this.log
-        .deleteTopic(topic)
-        .then(() => this.catalogue.rows.delete(RetiredTopicRow, { topic }))
-        .finally(() => this.#deletions.delete(topic));
-    this.#deletions.set(topic, deletion);
-    return deletion;
   }
 }

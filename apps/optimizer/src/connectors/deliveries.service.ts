@@ -16,6 +16,7 @@ import { requireQuota } from '../access/quotas.js';
 import { viewOf } from '../access/view.js';
 import { Catalogue } from '../catalogue/catalogue.js';
 import { DeliveryRow, type SubscriptionRow } from '../catalogue/entities.js';
+import { PreparationService } from '../catalogue/preparation.service.js';
 import type { Snapshot } from '../catalogue/snapshot.js';
 import { TopicsService } from '../catalogue/topics.service.js';
 import { PlacementService } from '../network/placement.service.js';
@@ -77,6 +78,7 @@ export class DeliveriesService {
   constructor(
     private readonly catalogue: Catalogue,
     private readonly topics: TopicsService,
+    private readonly preparations: PreparationService,
     private readonly connectors: ConnectorsService,
     private readonly placement: PlacementService,
     private readonly board: ReportBoard,
@@ -133,19 +135,22 @@ export class DeliveriesService {
   ): Promise<number> {
     findGroupOf(subscription, await this.catalogue.seenBy(caller));
     await checkDelivery(delivery, this.settings);
-    const number = await this.catalogue.exclusively(async (snapshot) => {
+    const number = await this.preparations.exclusively(async (snapshot, preparation) => {
       const known = snapshot.deliveries.find((row) => row.id === id);
       if (known) return known.number;
       const row = await findRow(subscription, snapshot, this.catalogue.rows);
       checkNames(delivery, row.queries, snapshot);
-      const { end } = await this.log.extent({ topic: row.results, partition: 0 });
+      const { end } = preparation.fetched(`end of ${row.results}`, () =>
+        this.log.extent({ topic: row.results, partition: 0 }),
+      );
       const { id: publicId, firstResult } = identityOf(row);
       const start = after === undefined ? Math.max(end, firstResult) : firstResult + after;
       if (after && start > end) throw new Refusal(400, `"after": there are only ${end - firstResult} results.`);
       const parent = { id: publicId, name: row.request.name, peer: row.sink.peer, start };
       requireQuota(caller, 'deliveries', 1, snapshot);
       const { topics, write, rows } = this.prepare(parent, new Map([[id, delivery]]), snapshot);
-      await this.topics.create(new Map(topics), write);
+      preparation.requireTopics(topics);
+      await this.topics.commit(new Map(topics), write);
       return rows[0].number;
     });
     await this.placement.reconcile();

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { parseDatabaseUrl, withoutSecrets } from '#connectors';
 import {
@@ -22,6 +21,8 @@ import { requireQuota } from '../access/quotas.js';
 import { viewOf } from '../access/view.js';
 import { Catalogue } from '../catalogue/catalogue.js';
 import { PipelineRow, SourceRow, StreamRow } from '../catalogue/entities.js';
+import type { Preparation } from '../catalogue/preparation.js';
+import { PreparationService } from '../catalogue/preparation.service.js';
 import type { Snapshot } from '../catalogue/snapshot.js';
 import { TopicsService } from '../catalogue/topics.service.js';
 import { PeerRegistry } from '../network/peer-registry.js';
@@ -75,6 +76,7 @@ export class SourcesService {
   constructor(
     private readonly catalogue: Catalogue,
     private readonly topics: TopicsService,
+    private readonly preparations: PreparationService,
     private readonly streams: StreamsService,
     private readonly connectors: ConnectorsService,
     private readonly placement: PlacementService,
@@ -105,13 +107,19 @@ export class SourcesService {
       exists ? privacy : { ...privacy, ...(peer && { peer }) },
       caller,
     );
-    const isNew = await this.catalogue.exclusively(async (snapshot) => {
+    const isNew = await this.preparations.exclusively(async (snapshot, preparation) => {
       checkChange(name, source, snapshot, caller);
       const [stream, known] = [findWritable(source.stream, snapshot, caller), snapshot.sources.get(name)];
       refuseIfMade(stream, 'and by nobody else');
       const preferredPeer = source.peer ?? stream.settings.peer;
       if (known) await this.#update({ ...known, definition: source }, preferredPeer);
-      else await this.#create({ name, definition: source, owner: caller.owner ?? null }, stream, preferredPeer);
+      else
+        await this.#create(
+          { name, definition: source, owner: caller.owner ?? null },
+          stream,
+          preferredPeer,
+          preparation,
+        );
       return !known;
     });
     await this.placement.reconcile();
@@ -161,14 +169,20 @@ export class SourcesService {
   }
 
   /** One commit covers the checkpoint, the stream and its rejects, so all three are on the same brokers. */
-  #create(row: Omit<SourceRow, 'pipeline'>, stream: StreamRow, peer: string | undefined): Promise<void> {
+  #create(
+    row: Omit<SourceRow, 'pipeline'>,
+    stream: StreamRow,
+    peer: string | undefined,
+    preparation: Preparation,
+  ): Promise<void> {
     const { name: topic, site } = splitSite(stream.topic);
-    const [pipeline, rejects] = [`checkpoint.${randomUUID()}.source`, `${topic}.rejects`].map((own) =>
+    const [pipeline, rejects] = [`checkpoint.${preparation.id}.source`, `${topic}.rejects`].map((own) =>
       atSite(own, site),
     );
     const topics = new Map<string, TopicSpec>([[pipeline, { kind: 'checkpoint' }]]);
     if (!stream.rejects) topics.set(rejects, { kind: 'records', partitions: 1, retention: stream.settings.retention });
-    return this.topics.create(topics, async (manager) => {
+    preparation.requireTopics(topics);
+    return this.topics.commit(topics, async (manager) => {
       await insertConnector(manager, pipeline, peer);
       await manager.insert(SourceRow, { ...row, pipeline });
       await manager.update(StreamRow, { name: stream.name }, { rejects });

@@ -1,14 +1,14 @@
 import { setTimeout } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { needOf } from '#containment';
-import { Log } from '#log';
 import { datasetsOf, pluginsOf, type Query } from '#plan';
 import { UNTRIED, type Trial } from '#planner';
 import { Sandbox } from '#sandbox';
 import type { StreamRow } from '../catalogue/entities.js';
+import { PreparationService } from '../catalogue/preparation.service.js';
 import type { Snapshot } from '../catalogue/snapshot.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
-import { costsOf, extentsOf } from '../routing/situations.js';
+import { costsOf } from '../routing/situations.js';
 import { hasChoices, StatisticsService } from '../routing/statistics.service.js';
 import { PluginsService } from './plugins.service.js';
 
@@ -22,7 +22,7 @@ export class TrialsService {
   constructor(
     private readonly plugins: PluginsService,
     private readonly statistics: StatisticsService,
-    private readonly log: Log,
+    private readonly preparations: PreparationService,
     private readonly settings: OptimizerSettings,
   ) {}
 
@@ -31,7 +31,10 @@ export class TrialsService {
     const hashes = pluginsOf([query]);
     if (hashes.length === 0) return undefined;
     if (!hasChoices(snapshot) || datasetsOf(query).length > 0) return UNTRIED;
-    const costs = costsOf(await this.statistics.prepared(snapshot, stream, await extentsOf(this.log, stream)), stream);
+    const sampled = await this.preparations.run((preparation) =>
+      this.statistics.prepared(snapshot, stream, preparation),
+    );
+    const costs = costsOf(sampled, stream);
     const sandbox = new Sandbox({ ...this.settings.sandbox, workers: 1, seconds: SECONDS_PER_ITEM });
     for (const hash of hashes) {
       const packed = await this.plugins.packageOf(hash);

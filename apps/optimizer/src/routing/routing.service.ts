@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { In, type EntityManager } from 'typeorm';
-import { Log, splitSite, type TopicSpec } from '#log';
+import { splitSite, type TopicSpec } from '#log';
 import { collect, hasLeftovers, replan, type Routing, type TopicOf } from '#planner';
 import { Catalogue } from '../catalogue/catalogue.js';
 import { FlowRow, GroupRow, SubscriptionRow, type StreamRow } from '../catalogue/entities.js';
@@ -16,19 +16,39 @@ import {
   topicsOf,
   type GroupKey,
 } from '../catalogue/groups.js';
+import type { Preparation } from '../catalogue/preparation.js';
+import { PreparationService } from '../catalogue/preparation.service.js';
 import type { Group, Snapshot } from '../catalogue/snapshot.js';
 import { TopicsService } from '../catalogue/topics.service.js';
 import { PeerRegistry } from '../network/peer-registry.js';
 import { ReportBoard } from '../network/report-board.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
-import { extentsOf, routingOf, situationOf } from './situations.js';
+import { routingOf, situationOf } from './situations.js';
+
+/** A stream's new routing, with all the groups that run it. */
+export interface RoutingChange {
+  readonly stream: StreamRow;
+  readonly routing: Routing;
+  readonly groups: readonly Group[];
+}
 
 /** What changes together with a routing. */
 interface Along {
-  /** Those of new subscriptions. */
-  readonly groups?: readonly Group[];
   readonly topics?: readonly [string, TopicSpec][];
   readonly write?: (manager: EntityManager) => Promise<unknown>;
+}
+
+/** The groups and topics that come and go with a change. */
+interface Difference {
+  readonly added: readonly Group[];
+  readonly dropped: readonly Group[];
+  readonly created: readonly [string, TopicSpec][];
+  readonly retired: readonly string[];
+}
+
+function without(groups: readonly Group[], others: readonly Group[]): Group[] {
+  const ids = new Set(others.map(({ id }) => id));
+  return groups.filter(({ id }) => !ids.has(id));
 }
 
 function topicsOfFlows({ flows }: Routing, topicOf: TopicOf): Set<string> {
@@ -43,42 +63,53 @@ export class RoutingService {
     private readonly topics: TopicsService,
     private readonly peers: PeerRegistry,
     private readonly board: ReportBoard,
-    private readonly log: Log,
+    private readonly preparations: PreparationService,
     private readonly settings: OptimizerSettings,
   ) {}
 
   /** One of the stream's `groups`, or a draft of it. */
-  groupFor(stream: StreamRow, groups: readonly Group[], key: GroupKey): Group {
-    return (
-      findGroup(groups, key) ??
-      draftGroup(stream, key, key.home === null ? splitSite(stream.topic).site : this.peers.siteOf(key.home))
-    );
+  groupFor(stream: StreamRow, groups: readonly Group[], key: GroupKey, preparation: Preparation): Group {
+    const known = findGroup(groups, key);
+    if (known) return known;
+    const site = key.home === null ? splitSite(stream.topic).site : this.peers.siteOf(key.home);
+    return draftGroup(preparation.groupIdFor(stream, textOfKey(key)), stream, key, site);
   }
 
-  /** One transaction. Call it while holding the catalogue. New subscriptions must be among the snapshot's `members`. */
-  async apply(
+  /** Finds the groups for a routing. `joined` is that of a new subscription. */
+  draft(
     snapshot: Snapshot,
     stream: StreamRow,
-    after: Routing,
-    { groups = [], topics = [], write }: Along = {},
-  ): Promise<void> {
-    const [before, known] = [routingOf(snapshot, stream), groupsOf(snapshot, stream)];
-    if (after === before) return;
-    const used = known.filter(({ members }) => members.some(({ id }) => after.sinks.has(id)));
-    for (const group of groups) if (!used.includes(group)) used.push(group);
-    const keys = [...after.flows.values()].map((flow) => keyOfFlow(stream, flow));
-    for (const key of new Map(keys.map((own) => [textOfKey(own), own])).values()) {
-      const own = this.groupFor(stream, [...used, ...known], key);
-      if (!used.includes(own)) used.push(own);
-    }
-    const [added, dropped] = [used.filter((own) => !known.includes(own)), known.filter((own) => !used.includes(own))];
-    const [oldTopics, newTopics] = [
-      topicsOfFlows(before, segmentTopics(stream, known)),
-      topicsOfFlows(after, segmentTopics(stream, used)),
-    ];
+    routing: Routing,
+    preparation: Preparation,
+    joined?: Group,
+  ): RoutingChange {
+    const known = groupsOf(snapshot, stream);
+    const groups = known.filter(
+      ({ id, members }) => id !== joined?.id && members.some((own) => routing.sinks.has(own.id)),
+    );
+    if (joined) groups.push(joined);
+    const keys = [...routing.flows.values()].map((flow) => keyOfFlow(stream, flow));
+    for (const key of new Map(keys.map((own) => [textOfKey(own), own])).values())
+      if (!findGroup(groups, key)) groups.push(this.groupFor(stream, known, key, preparation));
+    for (const dropped of without(known, groups)) preparation.forgetGroup(stream, textOfKey(dropped));
+    return { stream, routing, groups };
+  }
+
+  /** Drafts a change, and has its topics created. */
+  prepare(snapshot: Snapshot, stream: StreamRow, routing: Routing, preparation: Preparation): RoutingChange {
+    const change = this.draft(snapshot, stream, routing, preparation);
+    preparation.requireTopics(this.differenceOf(snapshot, change).created);
+    return change;
+  }
+
+  differenceOf(snapshot: Snapshot, { stream, routing, groups }: RoutingChange): Difference {
+    const known = groupsOf(snapshot, stream);
+    const added = without(groups, known);
+    const dropped = without(known, groups);
+    const oldTopics = topicsOfFlows(routingOf(snapshot, stream), segmentTopics(stream, known));
+    const newTopics = topicsOfFlows(routing, segmentTopics(stream, groups));
     const { partitions, retention } = stream.settings;
     const created = [
-      ...topics,
       ...added.flatMap((own) => topicsOf(own, this.settings.retention)),
       ...[...newTopics]
         .filter((topic) => !oldTopics.has(topic))
@@ -88,7 +119,18 @@ export class RoutingService {
       ...[...oldTopics].filter((topic) => !newTopics.has(topic)),
       ...dropped.flatMap((own) => topicsOf(own, retention).map(([topic]) => topic)),
     ];
+    return { added, dropped, created, retired };
+  }
 
+  /**
+   * One transaction. Call it while holding the catalogue, once the topics have been created. New subscriptions must be
+   * among the snapshot's `members`.
+   */
+  async apply(snapshot: Snapshot, change: RoutingChange, { topics = [], write }: Along = {}): Promise<void> {
+    const { stream, routing: after } = change;
+    const before = routingOf(snapshot, stream);
+    if (after === before) return;
+    const { added, dropped, created, retired } = this.differenceOf(snapshot, change);
     const writeAll = async (manager: EntityManager): Promise<void> => {
       for (const own of added) await insertGroup(manager, own);
       await write?.(manager);
@@ -98,7 +140,7 @@ export class RoutingService {
     };
     const members = new Map(snapshot.members);
     for (const id of before.sinks.keys()) if (!after.sinks.has(id)) members.delete(id);
-    await this.topics.create(new Map(created), writeAll, {
+    await this.topics.commit(new Map([...topics, ...created]), writeAll, {
       routings: new Map(snapshot.routings).set(stream.name, after),
       statistics: snapshot.statistics,
       members,
@@ -106,10 +148,10 @@ export class RoutingService {
   }
 
   /** The stream's routing, adapted to the statistics and the topology in `snapshot`. */
-  async replanned(snapshot: Snapshot, stream: StreamRow): Promise<Routing> {
+  async replanned(snapshot: Snapshot, stream: StreamRow, preparation: Preparation): Promise<Routing> {
     const routing = routingOf(snapshot, stream);
     if (routing.flows.size === 0) return routing;
-    const steps = replan(routing, situationOf(snapshot, stream, await extentsOf(this.log, stream)));
+    const steps = replan(routing, situationOf(snapshot, stream, preparation));
     for (let step = steps.next(); ; step = steps.next()) {
       if (step.done) return step.value;
       await setImmediate();
@@ -120,9 +162,10 @@ export class RoutingService {
   async collect(): Promise<void> {
     for (const [name, routing] of (await this.catalogue.snapshot()).routings) {
       if (!hasLeftovers(routing)) continue;
-      await this.catalogue.exclusively(async (snapshot) => {
+      await this.preparations.exclusively(async (snapshot, preparation) => {
         const stream = snapshot.streams.get(name);
-        if (stream) await this.apply(snapshot, stream, this.#collected(snapshot, stream));
+        if (!stream) return;
+        await this.apply(snapshot, this.prepare(snapshot, stream, this.#collected(snapshot, stream), preparation));
       });
     }
   }

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import type { Extent, Log } from '#log';
 import {
   CostModel,
@@ -12,6 +11,7 @@ import {
 } from '#planner';
 import type { StreamRow } from '../catalogue/entities.js';
 import { sourceOf } from '../catalogue/groups.js';
+import type { Preparation } from '../catalogue/preparation.js';
 import type { Snapshot } from '../catalogue/snapshot.js';
 
 /** A stream that nothing is known of is taken to be slow. */
@@ -37,13 +37,14 @@ export function totalLoads(snapshot: Snapshot, except?: StreamRow): Loads {
   );
 }
 
-export function situationOf(snapshot: Snapshot, stream: StreamRow, extents: readonly Extent[]): Situation {
+export function situationOf(snapshot: Snapshot, stream: StreamRow, preparation: Preparation): Situation {
+  const [extents] = preparation.extentsOf([stream]);
   return {
     source: sourceOf(stream),
     now: extents.map(({ end }) => end),
     topology: snapshot.topology,
     costs: costsOf(snapshot, stream),
     otherLoads: totalLoads(snapshot, stream),
-    newId: randomUUID,
+    newId: preparation.idsFor(stream),
   };
 }

@@ -5,6 +5,8 @@ import { CostModel, hasDrifted, summarize, type Observation, type Statistics } f
 import { decodeItems, isDamaged } from '#records';
 import { Catalogue } from '../catalogue/catalogue.js';
 import { StatisticsRow, type StreamRow } from '../catalogue/entities.js';
+import type { Preparation } from '../catalogue/preparation.js';
+import { PreparationService } from '../catalogue/preparation.service.js';
 import type { Snapshot } from '../catalogue/snapshot.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
 import { findOwned, findStream } from '../streams/find-stream.js';
@@ -29,6 +31,7 @@ export class StatisticsService {
 
   constructor(
     private readonly catalogue: Catalogue,
+    private readonly preparations: PreparationService,
     private readonly routing: RoutingService,
     private readonly log: Log,
     private readonly settings: OptimizerSettings,
@@ -50,16 +53,20 @@ export class StatisticsService {
   }
 
   async put(name: string, statistics: Statistics, isFixed: boolean, caller: Caller): Promise<StatisticsInfo> {
-    await this.catalogue.exclusively((snapshot) =>
-      this.#adopt(snapshot, findOwned(name, snapshot, caller), statistics, isFixed),
+    await this.preparations.exclusively((snapshot, preparation) =>
+      this.#adopt(snapshot, preparation, findOwned(name, snapshot, caller), statistics, isFixed),
     );
     return this.get(name, caller);
   }
 
   /** The snapshot to plan with: a stream that has items but no statistics yet is sampled now. */
-  async prepared(snapshot: Snapshot, stream: StreamRow, extents: readonly Extent[]): Promise<Snapshot> {
+  prepared(snapshot: Snapshot, stream: StreamRow, preparation: Preparation): Snapshot {
     if (!hasChoices(snapshot) || snapshot.statistics.has(stream.name)) return snapshot;
-    const costs = new CostModel(await this.#sample(stream, extents, UNKNOWN_RATE));
+    const [extents] = preparation.extentsOf([stream]);
+    const costs = preparation.fetched(
+      `costs of ${stream.topic}`,
+      async () => new CostModel(await this.#sample(stream, extents, UNKNOWN_RATE)),
+    );
     return { ...snapshot, statistics: new Map(snapshot.statistics).set(stream.name, { costs, isFixed: false }) };
   }
 
@@ -80,15 +87,15 @@ export class StatisticsService {
     if (known?.itemsPerSecond === 0) return;
     const now = await this.#observe(stream, costsOf(snapshot, stream).statistics, known !== undefined);
     if (!now || (known && !hasDrifted(known, now))) return;
-    await this.catalogue.exclusively(async (current) => {
+    await this.preparations.exclusively(async (current, preparation) => {
       const same = current.streams.get(stream.name);
       if (same?.topic !== stream.topic || current.statistics.get(stream.name) !== snapshot.statistics.get(stream.name))
         return;
+      await this.#adopt(current, preparation, same, now, false);
       this.settings.logger.info(
         { stream: stream.name, itemsPerSecond: now.itemsPerSecond },
         'the statistics have drifted',
       );
-      await this.#adopt(current, same, now, false);
     });
   }
 
@@ -122,13 +129,20 @@ export class StatisticsService {
     return summarize(observed, itemsPerSecond);
   }
 
-  async #adopt(snapshot: Snapshot, stream: StreamRow, definition: Statistics, isFixed: boolean): Promise<void> {
+  async #adopt(
+    snapshot: Snapshot,
+    preparation: Preparation,
+    stream: StreamRow,
+    definition: Statistics,
+    isFixed: boolean,
+  ): Promise<void> {
     const statistics = new Map(snapshot.statistics).set(stream.name, { costs: new CostModel(definition), isFixed });
+    const routing = await this.routing.replanned({ ...snapshot, statistics }, stream, preparation);
+    const change = this.routing.prepare(snapshot, stream, routing, preparation);
     await this.catalogue.change(
       (manager) => manager.save(StatisticsRow, { stream: stream.name, definition, isFixed }),
       { statistics },
     );
-    const current = await this.catalogue.current();
-    await this.routing.apply(current, stream, await this.routing.replanned(current, stream));
+    await this.routing.apply(await this.catalogue.current(), change);
   }
 }

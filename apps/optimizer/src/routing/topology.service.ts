@@ -4,11 +4,14 @@ import { Refusal } from '#control';
 import { findStranded, Topology, type Link } from '#planner';
 import { Catalogue } from '../catalogue/catalogue.js';
 import { LinkRow, PeerRow } from '../catalogue/entities.js';
+import type { Preparation } from '../catalogue/preparation.js';
+import { PreparationService } from '../catalogue/preparation.service.js';
 import type { Snapshot } from '../catalogue/snapshot.js';
 import { PeerRegistry } from '../network/peer-registry.js';
 import { ReportBoard } from '../network/report-board.js';
 import { findGroupOf } from '../subscriptions/find-subscription.js';
-import { RoutingService } from './routing.service.js';
+import { RoutingService, type RoutingChange } from './routing.service.js';
+import { routingOf } from './situations.js';
 
 const LINKS_MAX = 10_000;
 
@@ -17,6 +20,7 @@ const LINKS_MAX = 10_000;
 export class TopologyService {
   constructor(
     private readonly catalogue: Catalogue,
+    private readonly preparations: PreparationService,
     private readonly peers: PeerRegistry,
     private readonly routing: RoutingService,
     private readonly board: ReportBoard,
@@ -25,18 +29,18 @@ export class TopologyService {
   putLink(link: Link): Promise<void> {
     const { from, to } = link;
     if (from === to) throw new Refusal(400, 'A link joins two different peers.');
-    return this.catalogue.exclusively((snapshot) => {
+    return this.preparations.exclusively((snapshot, preparation) => {
       const { links, capacities } = snapshot.topology;
       const known = snapshot.topology.link(from, to);
       if (!known) for (const peer of [from, to]) this.peers.require(peer);
       if (!known && links.length >= LINKS_MAX) throw new Refusal(409, `The hub has its limit of ${LINKS_MAX} links.`);
       const topology = new Topology([...links.filter((other) => other !== known), link], capacities);
-      return this.#change(snapshot, topology, (manager) => manager.upsert(LinkRow, link, ['from', 'to']));
+      return this.#change(snapshot, preparation, topology, (manager) => manager.upsert(LinkRow, link, ['from', 'to']));
     });
   }
 
   deleteLink(from: string, to: string): Promise<void> {
-    return this.catalogue.exclusively((snapshot) => {
+    return this.preparations.exclusively((snapshot, preparation) => {
       const { links, capacities } = snapshot.topology;
       const known = snapshot.topology.link(from, to);
       if (!known) throw new Refusal(404, `There is no link from "${from}" to "${to}".`);
@@ -44,16 +48,16 @@ export class TopologyService {
         links.filter((other) => other !== known),
         capacities,
       );
-      return this.#change(snapshot, topology, (manager) => manager.delete(LinkRow, { from, to }));
+      return this.#change(snapshot, preparation, topology, (manager) => manager.delete(LinkRow, { from, to }));
     });
   }
 
   putCapacity(id: string, capacity: number | null): Promise<void> {
-    return this.catalogue.exclusively((snapshot) => {
+    return this.preparations.exclusively((snapshot, preparation) => {
       const capacities = new Map(snapshot.topology.capacities);
       if (!capacities.delete(id)) this.peers.require(id);
       if (capacity !== null) capacities.set(id, capacity);
-      return this.#change(snapshot, new Topology(snapshot.topology.links, capacities), (manager) =>
+      return this.#change(snapshot, preparation, new Topology(snapshot.topology.links, capacities), (manager) =>
         capacity === null ? manager.delete(PeerRow, { id }) : manager.upsert(PeerRow, { id, capacity }, ['id']),
       );
     });
@@ -66,12 +70,17 @@ export class TopologyService {
   /** Plans for all streams first, so that a change which would strand a subscription changes nothing. */
   async #change(
     snapshot: Snapshot,
+    preparation: Preparation,
     topology: Topology,
     write: (manager: EntityManager) => Promise<unknown>,
   ): Promise<void> {
     const routings = new Map(snapshot.routings);
-    for (const stream of snapshot.streams.values()) {
-      const routing = await this.routing.replanned({ ...snapshot, topology, routings }, stream);
+    const changes: RoutingChange[] = [];
+    const flowing = [...snapshot.streams.values()].filter((stream) => routingOf(snapshot, stream).flows.size > 0);
+    // All at once, since each that was missing later would cost an attempt.
+    preparation.extentsOf(flowing);
+    for (const stream of flowing) {
+      const routing = await this.routing.replanned({ ...snapshot, topology, routings }, stream, preparation);
       const stranded = findStranded(routing, topology).find((id) => !this.#hasEnded(id, snapshot));
       if (stranded)
         throw new Refusal(
@@ -79,11 +88,10 @@ export class TopologyService {
           `The subscription ${stranded} has no other route. Add one, or remove the subscription first.`,
         );
       routings.set(stream.name, routing);
+      changes.push(this.routing.draft(snapshot, stream, routing, preparation));
     }
+    preparation.requireTopics(changes.flatMap((change) => this.routing.differenceOf(snapshot, change).created));
     await this.catalogue.change(write, { topology });
-    for (const stream of snapshot.streams.values()) {
-      const routing = routings.get(stream.name);
-      if (routing) await this.routing.apply(await this.catalogue.current(), stream, routing);
-    }
+    for (const change of changes) await this.routing.apply(await this.catalogue.current(), change);
   }
 }

@@ -5,23 +5,25 @@ import { Log } from '#log';
 import { decodeItems, isDamaged } from '#records';
 import { Catalogue } from '../catalogue/catalogue.js';
 import { StreamRow } from '../catalogue/entities.js';
+import { PreparationService } from '../catalogue/preparation.service.js';
 
 /** Keeps the units and frames of each stream's columns, so that all gateways and sources hold items to the same ones. */
 @Injectable()
 export class StreamUnitsService {
   constructor(
     private readonly catalogue: Catalogue,
+    private readonly preparations: PreparationService,
     private readonly log: Log,
   ) {}
 
   /** Adds the declarations to those of the stream with this topic, unless one disagrees. Returns those that hold. */
   settle(topic: string, declarations: readonly UnitDeclaration[]): Promise<UnitDeclaration[]> {
-    return this.catalogue.exclusively(async ({ streams }) => {
+    return this.preparations.exclusively(async ({ streams }, preparation) => {
       const stream = [...streams.values()].find((candidate) => candidate.topic === topic);
       if (!stream) throw new Refusal(503, 'The stream has just been removed or made anew. Try again.');
       const { name } = stream;
       const units = new StreamUnits();
-      units.add(stream.units ?? (await this.#declaredByNewest(stream)), name);
+      units.add(stream.units ?? preparation.fetched(`units of ${topic}`, () => this.#declaredByNewest(stream)), name);
       try {
         units.add(declarations, name);
       } catch (error) {

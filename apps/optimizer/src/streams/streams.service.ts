@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import {
   hasScope,
@@ -16,7 +16,7 @@ import {
   type StreamRequest,
   type StreamSettings,
 } from '#control';
-import { atSite, Log, STREAM_PREFIX, type TopicSpec } from '#log';
+import { atSite, STREAM_PREFIX, type TopicSpec } from '#log';
 import { EnforcementService } from '../access/enforcement.service.js';
 import { checkPrivacy, hideViews, namesOf, requireKnownOwner, viewsToHide } from '../access/privacy-change.js';
 import { gigabytesOf, requireQuota } from '../access/quotas.js';
@@ -24,6 +24,9 @@ import { resourceOfStream } from '../access/resources.js';
 import { viewOf } from '../access/view.js';
 import { Catalogue } from '../catalogue/catalogue.js';
 import { StreamRow } from '../catalogue/entities.js';
+import type { Preparation } from '../catalogue/preparation.js';
+import { PreparationService } from '../catalogue/preparation.service.js';
+import { RetentionService } from '../catalogue/retention.service.js';
 import { withoutStream, type Snapshot } from '../catalogue/snapshot.js';
 import { TopicsService } from '../catalogue/topics.service.js';
 import { restartConnectors, sourcesOfStream } from '../connectors/connector-rows.js';
@@ -46,8 +49,10 @@ const FREE_SETTINGS: readonly string[] = [
   'readers',
 ] satisfies (keyof StreamSettings)[];
 
-function specOf({ partitions, retention }: StreamSettings): TopicSpec {
-  return { kind: 'records', partitions, retention };
+function topicsOf({ topic, rejects, settings }: StreamRow): Map<string, TopicSpec> {
+  const { partitions, retention } = settings;
+  const topics = new Map<string, TopicSpec>([[topic, { kind: 'records', partitions, retention }]]);
+  return rejects ? topics.set(rejects, { kind: 'records', partitions: 1, retention }) : topics;
 }
 
 @Injectable()
@@ -57,14 +62,22 @@ export class StreamsService {
     private readonly topics: TopicsService,
     private readonly peers: PeerRegistry,
     private readonly enforcement: EnforcementService,
-    private readonly log: Log,
+    private readonly preparations: PreparationService,
+    private readonly retention: RetentionService,
     private readonly settings: OptimizerSettings,
   ) {}
 
   /** Settings that the request leaves out stay as they are. */
   async put(name: string, request: StreamRequest, caller: Caller): Promise<StreamChange> {
     requirePublisher(caller, name);
-    return this.enforcement.change((snapshot) => this.#store(name, request, caller, snapshot));
+    const change = await this.preparations.run((preparation) =>
+      this.enforcement.change((snapshot) => this.#store(name, request, caller, snapshot, preparation)),
+    );
+    if (request.retention) {
+      const stream = (await this.catalogue.snapshot()).streams.get(name);
+      await this.retention.apply(stream ? [...topicsOf(stream).keys()] : []);
+    }
+    return change;
   }
 
   async get(name: string, caller: Caller): Promise<StreamInfo> {
@@ -85,9 +98,9 @@ export class StreamsService {
 
   delete(name: string, caller: Caller): Promise<void> {
     return this.catalogue.exclusively(async (snapshot) => {
-      const { topic, rejects } = findOwned(name, snapshot, caller);
+      const stream = findOwned(name, snapshot, caller);
       requireScope(caller, 'read');
-      refuseIfMade(snapshot.streams.get(name), 'and goes with it');
+      refuseIfMade(stream, 'and goes with it');
       refuseIfRead(name, snapshot, viewOf(snapshot, caller));
       const source = sourcesOfStream(snapshot, name).at(0);
       if (source)
@@ -96,14 +109,20 @@ export class StreamsService {
       await this.catalogue.change(
         async (manager) => {
           await manager.delete(StreamRow, { name });
-          await this.topics.retire(manager, rejects ? [topic, rejects] : [topic]);
+          await this.topics.retire(manager, [...topicsOf(stream).keys()]);
         },
         { routings, statistics },
       );
     });
   }
 
-  async #store(name: string, request: StreamRequest, caller: Caller, snapshot: Snapshot): Promise<StreamChange> {
+  async #store(
+    name: string,
+    request: StreamRequest,
+    caller: Caller,
+    snapshot: Snapshot,
+    preparation: Preparation,
+  ): Promise<StreamChange> {
     const known = snapshot.streams.has(name) ? findWritable(name, snapshot, caller) : undefined;
     if (Object.keys(request).some((member) => !FREE_SETTINGS.includes(member)))
       refuseIfMade(known, `so only these can change: ${FREE_SETTINGS.join(', ')}`);
@@ -128,7 +147,7 @@ export class StreamsService {
     requireQuota(caller, 'streamGigabytes', gigabytesOf(settings) - (known ? gigabytesOf(before) : 0), snapshot);
     checkPrivacy(before, settings, caller, snapshot);
     checkSettings(name, settings);
-    const topic = `${STREAM_PREFIX}${name.replaceAll(':', '_')}.${randomUUID().slice(0, 8)}`;
+    const topic = `${STREAM_PREFIX}${name.replaceAll(':', '_')}.${preparation.id.slice(0, 8)}`;
     const stream = {
       name,
       topic: known?.topic ?? atSite(topic, this.peers.siteOf(settings.peer)),
@@ -142,20 +161,20 @@ export class StreamsService {
       );
     const hidden = known ? viewsToHide(resourceOfStream(known), resourceOfStream(stream), snapshot) : [];
     if (known) await this.#update(known, stream, hidden, snapshot);
-    else
-      await this.topics.create(new Map([[stream.topic, specOf(settings)]]), (manager) =>
-        manager.insert(StreamRow, stream),
-      );
+    else {
+      preparation.requireTopics(topicsOf(stream));
+      await this.topics.commit(topicsOf(stream), (manager) => manager.insert(StreamRow, stream));
+    }
     return { stream: infoOf(stream, snapshot), isNew: !known, hasChanged: true, hiddenViews: namesOf(hidden) };
   }
 
   async #update(known: StreamRow, stream: StreamRow, hidden: readonly StreamRow[], snapshot: Snapshot): Promise<void> {
-    const { name, topic, settings } = stream;
+    const { name, settings } = stream;
     checkChange(name, known.settings, settings);
-    if (!known.producer) await this.log.ensureTopic(topic, specOf(settings));
-    if (known.rejects) await this.log.ensureTopic(known.rejects, specOf({ ...settings, partitions: 1 }));
     await this.catalogue.change(async (manager) => {
       await manager.update(StreamRow, { name }, { settings });
+      if (!isDeepStrictEqual(settings.retention, known.settings.retention))
+        for (const [topic, spec] of topicsOf({ ...known, settings })) await this.retention.order(manager, topic, spec);
       await hideViews(manager, hidden);
       await restartConnectors(manager, sourcesOfStream(snapshot, name));
     });

@@ -12,11 +12,11 @@ type Admit = (snapshot: Snapshot) => Promise<Admission | undefined>;
 
 interface Round {
   readonly admits: Admit[];
-  /** For each of them, its refusal if it had one. */
+  /** For each of them, what it has thrown, if anything. */
   readonly stored: Promise<(Error | undefined)[]>;
 }
 
-/** Subscriptions that wait for the catalogue together share a transaction, and the time that their topics take to make. */
+/** Subscriptions that wait for the catalogue together share a transaction. One that still needs the log leaves its round. */
 @Injectable()
 export class AdmissionQueue {
   /** Those that have not begun. */

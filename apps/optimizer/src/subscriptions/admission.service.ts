@@ -1,8 +1,7 @@
-import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
 import { Refusal, type Caller, type Delivery, type SubscriptionRequest } from '#control';
-import { Log, type Extent, type TopicSpec } from '#log';
+import type { Extent, TopicSpec } from '#log';
 import type { Side } from '#runtime';
 import { datasetsOf, pluginsOf, scansOf, usesOf, withFiniteInput, type Query } from '#plan';
 import { addSubscription, NoRoom, removeSubscription, type Routing, type Sink, type Trial } from '#planner';
@@ -12,6 +11,7 @@ import { ResultQuotaService } from '../access/result-quota.service.js';
 import { DeliveryRow, StreamRow, SubscriptionRow } from '../catalogue/entities.js';
 import { groupsOf, homeOf, publicIdOf, sourceOf, topicIn } from '../catalogue/groups.js';
 import { withMember } from '../catalogue/members.js';
+import type { Preparation } from '../catalogue/preparation.js';
 import type { Group, Snapshot } from '../catalogue/snapshot.js';
 import { deliveriesOf, restartConnectors } from '../connectors/connector-rows.js';
 import { DeliveriesService } from '../connectors/deliveries.service.js';
@@ -19,8 +19,8 @@ import { checkInheritedNames, checkNames } from '../connectors/delivery-names.js
 import { distinctNames } from '../datasets/dataset-list.js';
 import { PeerRegistry } from '../network/peer-registry.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
-import { RoutingService } from '../routing/routing.service.js';
-import { extentsOf, routingOf, situationOf } from '../routing/situations.js';
+import { RoutingService, type RoutingChange } from '../routing/routing.service.js';
+import { routingOf, situationOf } from '../routing/situations.js';
 import { StatisticsService } from '../routing/statistics.service.js';
 import type { Compiled } from './plan-subscription.js';
 import { inheritedStarts, originAfter, requireSamePlace, successionOf, type Predecessor } from './succession.js';
@@ -44,7 +44,8 @@ export interface Wish extends Compiled {
   readonly predecessor?: Predecessor;
   /** The predecessor, if the new row is to go on as that subscription. */
   readonly edited?: SubscriptionRow;
-  readonly deliver?: readonly Delivery[];
+  /** By their new ids. */
+  readonly deliver?: ReadonlyMap<string, Delivery>;
   readonly eventType?: string;
 }
 
@@ -63,9 +64,12 @@ interface Planned {
 export interface Admission {
   /** The catalogue with its route, its group, its deliveries and itself, which is enough to plan the next one. */
   readonly after: Snapshot;
-  readonly group: Group;
+  readonly change: RoutingChange;
   readonly row: Omit<SubscriptionRow, 'serial'>;
+  /** Those of its results and deliveries. */
   readonly topics: readonly [string, TopicSpec][];
+  /** The new ones of its route and group. */
+  readonly routeTopics: readonly [string, TopicSpec][];
   /** Writes what comes and goes with its row. */
   readonly write: (manager: EntityManager) => Promise<void>;
 }
@@ -79,17 +83,15 @@ export class AdmissionService {
     private readonly statistics: StatisticsService,
     private readonly deliveries: DeliveriesService,
     private readonly peers: PeerRegistry,
-    private readonly log: Log,
     private readonly settings: OptimizerSettings,
   ) {}
 
-  async plan(wish: Wish, current: Snapshot): Promise<Planned> {
+  plan(wish: Wish, current: Snapshot, preparation: Preparation): Planned {
     const { id, request, streams, trial, placing, predecessor } = wish;
     const [stream, ...others] = streams;
     if (request.peer !== undefined) this.peers.require(request.peer);
-    const extentsByScan = await Promise.all(streams.map((own) => extentsOf(this.log, own)));
-    const [extents] = extentsByScan;
-    const snapshot = await this.statistics.prepared(current, stream, extents);
+    const extentsByScan = preparation.extentsOf(streams);
+    const snapshot = this.statistics.prepared(current, stream, preparation);
     const startsByScan = extentsByScan.map((own, scan) => startsOf(wish, scan, own));
     const [starts] = startsByScan;
     const sides = others.map(({ name, topic }, i) => ({ stream: name, source: topic, start: startsByScan[i + 1][0] }));
@@ -116,12 +118,13 @@ export class AdmissionService {
       isPinned,
       isPlaced: placing !== undefined,
     };
-    const [before, situation] = [routingOf(snapshot, stream), situationOf(snapshot, stream, extents)];
+    const before = routingOf(snapshot, stream);
+    const situation = situationOf(snapshot, stream, preparation);
     try {
       const remaining = predecessor ? removeSubscription(predecessor.row.id, before, situation) : before;
       const routing = addSubscription(demand, remaining, situation);
       const key = { home: homeOf(stream, (routing.sinks.get(id) as Sink).peer), requires, plugins, owner };
-      const group = this.routing.groupFor(stream, groupsOf(snapshot, stream), key);
+      const group = this.routing.groupFor(stream, groupsOf(snapshot, stream), key, preparation);
       return { snapshot, starts, sides, queries, routing, group };
     } catch (error) {
       throw error instanceof NoRoom
@@ -130,15 +133,24 @@ export class AdmissionService {
     }
   }
 
-  /** Call it, and then `store`, while holding the catalogue. */
-  async admit(wish: Wish, snapshot: Snapshot): Promise<Admission> {
+  /** While holding the catalogue, call it, have its topics created, and call `store`. */
+  admit(wish: Wish, snapshot: Snapshot, preparation: Preparation): Admission {
     if (snapshot.members.size >= SUBSCRIPTIONS_MAX)
       throw new Refusal(409, `The hub has its limit of ${SUBSCRIPTIONS_MAX} subscriptions.`);
-    const { id, request, streams, placing, predecessor, edited, deliver = [], eventType } = wish;
+    const {
+      id,
+      request,
+      streams,
+      placing,
+      predecessor,
+      edited,
+      deliver = new Map<string, Delivery>(),
+      eventType,
+    } = wish;
     requireQuota(wish.caller, 'subscriptions', predecessor ? 0 : 1, snapshot);
     if (!predecessor) this.resultQuota.requireRoom(wish.caller, snapshot);
-    requireQuota(wish.caller, 'deliveries', deliver.length, snapshot);
-    const { starts, sides, queries, routing, group } = await this.plan(wish, snapshot);
+    requireQuota(wish.caller, 'deliveries', deliver.size, snapshot);
+    const { starts, sides, queries, routing, group } = this.plan(wish, snapshot, preparation);
     const [stream] = streams;
     const [results, { retention }] = [predecessor?.row.results ?? topicIn(group, `results.${id}`), this.settings];
     const sink = routing.sinks.get(id) as Sink;
@@ -146,13 +158,13 @@ export class AdmissionService {
     const origin = predecessor && edited ? originAfter(predecessor) : null;
     const succession = predecessor ? successionOf(predecessor, origin) : null;
     const inherited = predecessor ? deliveriesOf(snapshot, publicIdOf(predecessor.row.id, snapshot)) : [];
-    if (inherited.length > 0 && deliver.length > 0)
+    if (inherited.length > 0 && deliver.size > 0)
       throw new Refusal(409, `The deliveries of "${request.name}" go on with the new query. Leave "deliver" out.`);
-    for (const delivery of deliver) checkNames(delivery, queries, snapshot);
+    for (const delivery of deliver.values()) checkNames(delivery, queries, snapshot);
     for (const delivery of inherited) checkInheritedNames(delivery, queries, snapshot);
     const deliveries = this.deliveries.prepare(
       { id, name: request.name, peer: sink.peer, start: succession?.firstResult ?? 0 },
-      new Map(deliver.map((delivery) => [randomUUID(), delivery])),
+      deliver,
       snapshot,
     );
     const row = {
@@ -163,6 +175,7 @@ export class AdmissionService {
       starts,
       sides,
       succession,
+      retention,
       origin,
       owner: ownerOf(wish),
       isPaused: snapshot.members.get(edited?.id ?? '')?.isPaused ?? false,
@@ -193,15 +206,18 @@ export class AdmissionService {
       const settings = { ...kept, peer: sink.peer || undefined, eventType };
       await manager.save(StreamRow, { name, topic: results, settings, producer: id });
     };
+    const joined = { ...group, members: [...group.members, row] };
+    const change = this.routing.draft(snapshot, stream, routing, preparation, joined);
     return {
       after: {
         ...withDeliveries(snapshot, deliveries.rows, sink.peer),
         routings: new Map(snapshot.routings).set(stream.name, routing),
-        groups: new Map(snapshot.groups).set(group.id, group),
+        groups: new Map([...snapshot.groups, ...change.groups.map((own) => [own.id, own] as const)]),
         members: withMember(snapshot.members, row),
       },
-      group,
+      change,
       row,
+      routeTopics: this.routing.differenceOf(snapshot, change).created,
       topics: predecessor
         ? deliveries.topics
         : [[results, { kind: 'records', partitions: 1, retention }], ...deliveries.topics],
@@ -213,13 +229,12 @@ export class AdmissionService {
   async store(admissions: readonly Admission[], before: Snapshot): Promise<void> {
     const last = admissions.at(-1);
     if (!last) return;
-    const { stream } = last.group;
+    const { stream } = last.change;
     const earlier = before.streams.get(stream.name)?.soleSubscriber ?? null;
     const owners = new Set(admissions.map(({ row }) => row.owner));
     if (routingOf(before, stream).sinks.size > 0) owners.add(earlier);
     const soleSubscriber = owners.size === 1 ? last.row.owner : null;
-    await this.routing.apply({ ...before, members: last.after.members }, stream, routingOf(last.after, stream), {
-      groups: admissions.map(({ group }) => group),
+    await this.routing.apply({ ...before, members: last.after.members }, last.change, {
       topics: admissions.flatMap(({ topics }) => topics),
       write: async (manager) => {
         await manager.insert<object>(

@@ -5,6 +5,8 @@ import { PAUSE_TOKEN, Refusal } from '#control';
 import { sumProgress, type Progress } from '#records';
 import { Catalogue } from '../catalogue/catalogue.js';
 import { groupOfMember } from '../catalogue/groups.js';
+import type { Preparation } from '../catalogue/preparation.js';
+import { PreparationService } from '../catalogue/preparation.service.js';
 import type { Snapshot } from '../catalogue/snapshot.js';
 import { ReportBoard } from '../network/report-board.js';
 import type { Failure } from './failures.js';
@@ -29,17 +31,22 @@ function closedForGood(name: string): Refusal {
 export class HaltsService {
   constructor(
     private readonly catalogue: Catalogue,
+    private readonly preparations: PreparationService,
     private readonly board: ReportBoard,
   ) {}
 
   /** Runs `work`, holding the catalogue, once the subscription stands still. It goes on afterwards, unless `work` has removed it. */
-  async whileHalted(id: string, name: string, work: (snapshot: Snapshot, stop: Stop) => Promise<void>): Promise<void> {
+  async whileHalted(
+    id: string,
+    name: string,
+    work: (snapshot: Snapshot, stop: Stop, preparation: Preparation) => Promise<void>,
+  ): Promise<void> {
     const token = await this.#order([id], name);
     try {
       for (const deadline = performance.now() + HALT_MS_MAX; performance.now() < deadline; await setTimeout(POLL_MS)) {
-        const isDone = await this.catalogue.exclusively(async (snapshot) => {
+        const isDone = await this.preparations.exclusively(async (snapshot, preparation) => {
           const stop = this.#stopOf(id, name, token, snapshot);
-          if (stop) await work(snapshot, stop);
+          if (stop) await work(snapshot, stop, preparation);
           return stop !== undefined;
         });
         if (isDone) return;

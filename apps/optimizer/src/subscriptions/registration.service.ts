@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import {
   Refusal,
@@ -13,6 +14,8 @@ import { viewOf } from '../access/view.js';
 import { Catalogue } from '../catalogue/catalogue.js';
 import type { SubscriptionRow } from '../catalogue/entities.js';
 import { groupOfMember } from '../catalogue/groups.js';
+import type { Preparation } from '../catalogue/preparation.js';
+import { PreparationService } from '../catalogue/preparation.service.js';
 import type { Snapshot } from '../catalogue/snapshot.js';
 import { checking } from '../checking.js';
 import { TrialsService } from '../plugins/trials.service.js';
@@ -39,6 +42,7 @@ function roundOf({ id, request, streams, placing }: Wish): string {
 export class RegistrationService {
   constructor(
     private readonly catalogue: Catalogue,
+    private readonly preparations: PreparationService,
     private readonly admission: AdmissionService,
     private readonly queue: AdmissionQueue,
     private readonly halts: HaltsService,
@@ -61,7 +65,8 @@ export class RegistrationService {
   }
 
   async add(id: string, request: SubscriptionRequest, deliver: readonly Delivery[], caller: Caller): Promise<void> {
-    return this.#add({ ...(await this.#draft(id, request, caller)), deliver });
+    const draft = await this.#draft(id, request, caller);
+    return this.#add({ ...draft, deliver: new Map(deliver.map((delivery) => [randomUUID(), delivery])) });
   }
 
   /** `id` is that of the new row. */
@@ -111,18 +116,34 @@ export class RegistrationService {
     if (groupOfMember(id, before)) return;
     const wish = await this.#wish(draft, before);
     const old = await findPredecessor(wish, before, this.catalogue.rows);
-    const admit = async (snapshot: Snapshot, stop?: Stop): Promise<Admission | undefined> => {
-      if (groupOfMember(id, snapshot)) return undefined;
+    const plan = async (snapshot: Snapshot, preparation: Preparation, stop?: Stop): Promise<Admission> => {
       const now = snapshot.revision === before.revision ? wish : { ...wish, ...compile(snapshot) };
       if (pluginsOf(now.queries).some((hash) => !snapshot.plugins.some((plugin) => plugin.hash === hash)))
         throw new Refusal(409, 'A plugin that it calls has just been deleted.');
       if ((await findPredecessor(now, snapshot, this.catalogue.rows))?.id !== old?.id)
         throw new Refusal(409, `Another request has just made "${request.name}". Try again.`);
-      return this.admission.admit({ ...now, predecessor: old && stop && predecessorOf(old, stop) }, snapshot);
+      const predecessor = old && stop && predecessorOf(old, stop);
+      return this.admission.admit({ ...now, predecessor }, snapshot, preparation);
     };
-    if (!old) return this.queue.add(roundOf(wish), admit);
-    await this.halts.whileHalted(old.id, request.name ?? old.origin?.id ?? old.id, async (snapshot, stop) => {
-      const admission = await admit(snapshot, stop);
+    let last: { snapshot: Snapshot; preparation: Preparation; admission: Admission } | undefined;
+    const admit = async (snapshot: Snapshot, preparation: Preparation, stop?: Stop): Promise<Admission | undefined> => {
+      if (groupOfMember(id, snapshot)) return undefined;
+      // The last attempt's plan holds if nothing has changed while its topics were created.
+      if (last?.snapshot !== snapshot || last.preparation !== preparation)
+        last = { snapshot, preparation, admission: await plan(snapshot, preparation, stop) };
+      const { admission } = last;
+      preparation.requireTopics([...admission.topics, ...admission.routeTopics]);
+      return admission;
+    };
+    if (!old)
+      return this.preparations.run(async (preparation) => {
+        await preparation.fetchExtents(wish.streams);
+        await this.queue.add(roundOf(wish), (snapshot) => admit(snapshot, preparation));
+      });
+    const name = request.name ?? old.origin?.id ?? old.id;
+    // The streams' ends are fetched once the old query has halted, so that none lies before its position.
+    await this.halts.whileHalted(old.id, name, async (snapshot, stop, preparation) => {
+      const admission = await admit(snapshot, preparation, stop);
       await this.admission.store(admission ? [admission] : [], snapshot);
     });
   }

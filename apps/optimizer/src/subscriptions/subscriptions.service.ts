@@ -14,15 +14,15 @@ import {
   type SubscriptionInfo,
   type SubscriptionRequest,
 } from '#control';
-import { Log } from '#log';
 import { datasetsOf, pluginsOf, printPlan, scansOf, usesOf, type Query } from '#plan';
-import { removeSubscription, type Sink } from '#planner';
+import { removeSubscription, type Routing, type Sink } from '#planner';
 import type { Progress } from '#records';
 import { viewOf } from '../access/view.js';
 import { Catalogue } from '../catalogue/catalogue.js';
 import { StreamRow, SubscriptionRow } from '../catalogue/entities.js';
 import { groupOfMember, rowIdOf } from '../catalogue/groups.js';
 import { withMember } from '../catalogue/members.js';
+import { PreparationService } from '../catalogue/preparation.service.js';
 import { withoutStream, type Snapshot } from '../catalogue/snapshot.js';
 import { TopicsService } from '../catalogue/topics.service.js';
 import { checkDelivery, checkHost } from '../connectors/checks.js';
@@ -37,7 +37,7 @@ import { exportPlan } from '../plans/export-plan.js';
 import { findStored, labelsOf } from '../plugins/plugin-list.js';
 import { ExplainService } from '../routing/explain.service.js';
 import { RoutingService } from '../routing/routing.service.js';
-import { extentsOf, routingOf, situationOf } from '../routing/situations.js';
+import { routingOf, situationOf } from '../routing/situations.js';
 import { findStream, infoOf, refuseIfRead } from '../streams/find-stream.js';
 import { AdmissionService } from './admission.service.js';
 import { findGroupOf, findRow, identityOf } from './find-subscription.js';
@@ -50,6 +50,12 @@ function planOf(query: Query, { remainder }: Sink): string[] {
   const lines = printPlan(query.plan);
   const last = remainder ? printPlan(remainder.plan).slice(1) : [];
   return [...lines.slice(0, lines.length - last.length), ...last];
+}
+
+function withoutSink({ flows, sinks }: Routing, id: string): Routing {
+  const remaining = new Map(sinks);
+  remaining.delete(id);
+  return { flows, sinks: remaining };
 }
 
 function outputOf({ id }: SubscriptionRow, { streams }: Snapshot): StreamRow | undefined {
@@ -75,7 +81,7 @@ export class SubscriptionsService {
     private readonly halts: HaltsService,
     private readonly deliveries: DeliveriesService,
     private readonly peers: PeerRegistry,
-    private readonly log: Log,
+    private readonly preparations: PreparationService,
     private readonly settings: OptimizerSettings,
   ) {}
 
@@ -86,7 +92,9 @@ export class SubscriptionsService {
       queries,
       streams: [stream],
     } = wish;
-    const { snapshot, routing, group } = await this.admission.plan(wish, view);
+    const { snapshot, routing, group } = await this.preparations.run((preparation) =>
+      this.admission.plan(wish, view, preparation),
+    );
     const route = this.explainer.routeOf(id, routing, snapshot, stream);
     const peers = [...new Set([...route.flows.map(({ from }) => from), ...this.placement.preview(snapshot, group)])];
     return {
@@ -199,7 +207,7 @@ export class SubscriptionsService {
 
   /** Flows and pipelines go with their last reader, and a stream with its producer. Only its plan can remove an operator. */
   unsubscribe(publicId: string, caller: Caller, isForPlan = false): Promise<void> {
-    return this.catalogue.exclusively(async (snapshot) => {
+    return this.preparations.exclusively(async (snapshot, preparation) => {
       const view = viewOf(snapshot, caller);
       const row = await findRow(publicId, view, this.catalogue.rows);
       const [{ id, results }, { stream }] = [row, findGroupOf(publicId, snapshot)];
@@ -207,11 +215,14 @@ export class SubscriptionsService {
       if (!isForPlan) refuseIfOperator(row, snapshot, 'Remove the plan instead.');
       if (output) refuseIfRead(output.name, snapshot, view);
       const before = routingOf(snapshot, stream);
-      const extents = before.flows.size > 0 ? await extentsOf(this.log, stream) : [];
+      // Without flows nothing depends on the stream's end, so its brokers need not be up.
+      const after =
+        before.flows.size > 0
+          ? removeSubscription(id, before, situationOf(snapshot, stream, preparation))
+          : withoutSink(before, id);
       await this.routing.apply(
         output ? withoutStream(snapshot, output.name) : snapshot,
-        stream,
-        removeSubscription(id, before, situationOf(snapshot, stream, extents)),
+        this.routing.prepare(snapshot, stream, after, preparation),
         {
           write: async (manager) => {
             await manager.delete(SubscriptionRow, { id });

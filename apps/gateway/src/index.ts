@@ -38,6 +38,8 @@ import { StreamsService } from './streams/streams.service.js';
 import { ResultsService } from './subscriptions/results.service.js';
 import { SubscriptionsController } from './subscriptions/subscriptions.controller.js';
 import { SubscriptionsService } from './subscriptions/subscriptions.service.js';
+import { GatewayThreads } from './threads/gateway-threads.js';
+import { HeldBodies } from './uploads/held-bodies.js';
 
 export type { GatewaySettings };
 
@@ -79,6 +81,8 @@ interface Gateway {
     UploadsService,
     NetworkService,
     Metrics,
+    GatewayThreads,
+    HeldBodies,
     ...EVIDENCE.providers,
     ...MONITOR.providers,
   ],

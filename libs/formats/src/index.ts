@@ -33,4 +33,4 @@ export { openNameless } from './temporary-file.js';
 export { OutputError, type Writer } from './writer.js';
 export { schemaOfDtd } from './xml/dtd.js';
 export { readRegion, REGION_BYTES_MAX } from './region/read-region.js';
-export { admitted, StreamUnits, type AdmitUnits, type UnitDeclaration } from './units/stream-units.js';
+export { StreamUnits, type AdmitUnits, type UnitDeclaration } from './units/stream-units.js';

@@ -22,6 +22,8 @@ export interface Input extends Omit<ReaderSettings, 'schema' | 'itemName'> {
   readonly schema?: DeclaredSchema;
   /** Called with the size of each chunk once it is unzipped, and with what its parts expand by. It may throw to stop the reading. */
   readonly onBytes?: (count: number) => void;
+  /** Awaited before each chunk is parsed, once it is unzipped, so that other work can go first. */
+  readonly beforeChunk?: () => Promise<void>;
   /** Called with the name of its format, once that is known. */
   readonly onFormat?: (format: string) => void;
   /** Asked at the input's end whether its stream takes the units and frames that it declares. */
@@ -67,9 +69,10 @@ async function* unzipped(input: Input): AsyncGenerator<Buffer, void> {
   }
 }
 
-async function* counted(chunks: AsyncIterable<Buffer>, { onBytes }: Input): AsyncGenerator<Buffer> {
+async function* counted(chunks: AsyncIterable<Buffer>, { onBytes, beforeChunk }: Input): AsyncGenerator<Buffer> {
   for await (const chunk of chunks) {
     onBytes?.(chunk.length);
+    if (beforeChunk) await beforeChunk();
     yield chunk;
   }
 }

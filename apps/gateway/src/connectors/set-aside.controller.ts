@@ -5,6 +5,7 @@ import { z } from 'zod';
 import { SET_ASIDE_MAX } from '#connectors';
 import type { Caller, Page } from '#control';
 import { Who } from '../access/scopes.js';
+import { ClientLeft } from '../http/client-left.js';
 import { Documented, pageOf } from '../http/documented.js';
 import { pageQuery, readJson, validate } from '../http/validate.js';
 import { position } from '../subscriptions/subscription-schemas.js';
@@ -39,8 +40,8 @@ export class SetAsideController {
     query: listQuery,
     answer: pageOf(setAsideAnswer),
   })
-  list(@Who() caller: Caller, @Param() path: Path, @Query() query: unknown): Promise<Page<SetAsideAnswer>> {
-    return this.setAside.list(targetOf(path, caller), validate(listQuery, query));
+  list(@Who() caller: Caller, @Param() path: Path, @Query() query: unknown, @ClientLeft() left: AbortSignal): Promise<Page<SetAsideAnswer>> {
+    return this.setAside.list(targetOf(path, caller), validate(listQuery, query), left);
   }
 
   @Post('resend')

@@ -1,11 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { bodyWriter, readSetAside, ResultFinder } from '#connectors';
+import { readSetAside } from '#connectors';
 import { OptimizerClient, Refusal, type By, type DeliveryAction, type Page } from '#control';
 import { Log } from '#log';
+import { GatewayThreads } from '../threads/gateway-threads.js';
 import type { SetAsideAnswer } from './delivery-schemas.js';
-
-const OPENING_BYTES = 200;
 
 /** One delivery, and who asks about it. */
 export type Target = By<{ subscription: string; number: number }>;
@@ -20,30 +19,30 @@ export class SetAsideService {
   constructor(
     private readonly optimizer: OptimizerClient,
     private readonly log: Log,
+    private readonly threads: GatewayThreads,
   ) {}
 
   /** `after` is a result's number. */
   async list(
     target: Target,
     { after = -Infinity, limit }: { after?: number; limit: number },
+    left: AbortSignal,
   ): Promise<Page<SetAsideAnswer>> {
     const place = await this.optimizer.ask('locateDelivery', target);
     const later = (await readSetAside(this.log, place)).filter(({ position }) => position >= place.firstResult + after);
-    const finder = new ResultFinder(this.log, place.results);
-    const bodyOf = bodyWriter('json', place.layout);
-    const items: SetAsideAnswer[] = [];
-    for (const { position, reason, failedMs, isRetrying, takenBy, notice } of later.slice(0, limit)) {
-      const found = notice ? undefined : await finder.find(position);
-      items.push({
-        result: position + 1 - place.firstResult,
-        reason,
-        failedAt: new Date(failedMs).toISOString(),
-        retrying: isRetrying,
-        takenBy: takenBy.length > 0 ? takenBy : undefined,
-        heldBack: notice?.count,
-        opening: found && 'batch' in found ? bodyOf(found).bytes.toString('utf8', 0, OPENING_BYTES) : undefined,
-      });
-    }
+    const page = later.slice(0, limit);
+    const positions = page.filter(({ notice }) => !notice).map(({ position }) => position);
+    const request = { topic: place.results, layout: place.layout, positions };
+    const openings = await this.threads.run('bulk', target.caller, (api, job) => api.readOpenings(job, request, left));
+    const items = page.map(({ position, reason, failedMs, isRetrying, takenBy, notice }) => ({
+      result: position + 1 - place.firstResult,
+      reason,
+      failedAt: new Date(failedMs).toISOString(),
+      retrying: isRetrying,
+      takenBy: takenBy.length > 0 ? takenBy : undefined,
+      heldBack: notice?.count,
+      opening: openings.get(position),
+    }));
     return { items, next: later.length > limit ? String(items[limit - 1].result) : undefined };
   }
 

@@ -1,31 +1,16 @@
 import { setTimeout } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { Structure, type Field } from '#batch';
-import {
-  OptimizerClient,
-  Refusal,
-  type Caller,
-  type DatasetInfo,
-  type DatasetRequest,
-  type DatasetSummary,
-} from '#control';
-import {
-  CHUNK_BYTES,
-  MEGABYTE,
-  optionsOfContentType,
-  optionsOfParameters,
-  readInput,
-  readRegion,
-  REGION_BYTES_MAX,
-} from '#formats';
+import { OptimizerClient, Refusal, type Caller, type DatasetInfo, type DatasetRequest } from '#control';
+import { MEGABYTE } from '#formats';
 import { Log, type Append } from '#log';
-import { CATALOG_ROWS_MAX } from '#operators';
-import { encodeItems, encodeRegion } from '#records';
-import { GatewaySettings } from '../gateway-settings.js';
-import { readAll } from '../http/validate.js';
+import { byReference } from '#threads';
+import { GatewayThreads } from '../threads/gateway-threads.js';
+import type { RecordSink } from '../uploads/body-reader.js';
+import { FairShares } from '../uploads/fair-shares.js';
+import { HeldBodies } from '../uploads/held-bodies.js';
+import type { HeldBody } from '../uploads/held-body.js';
+import type { DatasetFile, ParsedDataset } from './parse-dataset.js';
 
-/** Unzipped. Each peer that reads it holds it in memory. */
-const CATALOG_BYTES_MAX = 1024 * MEGABYTE;
 const APPEND_BYTES = 8 * MEGABYTE;
 const UPLOADS_MAX = 4;
 const IN_FORCE = { patienceMs: 60_000, pollMs: 50 };
@@ -37,17 +22,17 @@ interface DatasetBody {
 }
 
 type UploadAnswer = DatasetInfo & { readonly warnings?: readonly string[] };
-type Written = DatasetSummary & { readonly warnings: readonly string[] };
 
 /** Writes each new version of a catalogue or region to a topic of its own. Nothing changes unless all of it is readable. */
 @Injectable()
 export class UploadsService {
-  #running = 0;
+  readonly #running = new FairShares(UPLOADS_MAX);
 
   constructor(
     private readonly optimizer: OptimizerClient,
     private readonly log: Log,
-    private readonly settings: GatewaySettings,
+    private readonly bodies: HeldBodies,
+    private readonly threads: GatewayThreads,
   ) {}
 
   /** Resolves once the version is in force, or when the peers have had long enough to load it. */
@@ -63,16 +48,17 @@ export class UploadsService {
     return { ...info, warnings: warnings.length > 0 ? warnings : undefined };
   }
 
-  async #write(request: DatasetRequest, body: DatasetBody, caller: Caller): Promise<Written & { topic: string }> {
-    if (this.#running >= UPLOADS_MAX)
+  async #write(request: DatasetRequest, { chunks, ...file }: DatasetBody, caller: Caller): Promise<ParsedDataset & { topic: string }> {
+    const { owner = '' } = caller;
+    if (!this.#running.take(owner, 1))
       throw new Refusal(429, 'The gateway is taking all the uploads that it can. Try again shortly.');
-    this.#running++;
     let topic: string | undefined;
     try {
-      topic = await this.optimizer.ask('prepareDataset', { caller, ...request });
-      const written = await (request.kind === 'catalog'
-        ? this.#writeCatalog(topic, body)
-        : this.#writeRegion(topic, body));
+      const prepared = await this.optimizer.ask('prepareDataset', { caller, ...request });
+      topic = prepared;
+      const written = await this.bodies.hold(chunks, caller, (body) =>
+        this.#append(prepared, body, { ...file, kind: request.kind }, caller),
+      );
       await this.log.end(topic);
       return { ...written, topic };
     } catch (error) {
@@ -80,67 +66,26 @@ export class UploadsService {
       if (topic !== undefined) void this.log.deleteTopic(topic).catch(() => undefined);
       throw error;
     } finally {
-      this.#running--;
+      this.#running.giveBack(owner, 1);
     }
   }
 
-  async #writeCatalog(topic: string, { source, chunks, contentType = '' }: DatasetBody): Promise<Written> {
-    const [structure, warnings, records] = [new Structure(), [] as string[], [] as Append['records'][number][]];
-    let [rows, bytes, appended, received] = [0, 0, 0, 0];
-    let declared: readonly Field[] = [];
-    let format = '';
-    const append = async (): Promise<void> => {
+  async #append(topic: string, body: HeldBody, file: DatasetFile, caller: Caller): Promise<ParsedDataset> {
+    const records: Append['records'][number][] = [];
+    const flush = async (): Promise<void> => {
       if (records.length > 0) await this.log.append(topic, { records: records.splice(0) });
-      appended = bytes;
+      body.free();
     };
-    const onBytes = (count: number): void => {
-      if ((received += count) > CATALOG_BYTES_MAX || rows > CATALOG_ROWS_MAX)
-        throw new Refusal(
-          413,
-          `A catalogue can have at most ${CATALOG_ROWS_MAX} rows and ${CATALOG_BYTES_MAX / MEGABYTE} MB.`,
-        );
+    const sink: RecordSink = {
+      async add(more) {
+        records.push(...more);
+        if (records.reduce((sum, { bytes }) => sum + bytes.length, 0) > APPEND_BYTES) await flush();
+      },
     };
-    const onFormat = (found: string): void => void (format = found);
-    const options =
-      optionsOfContentType(contentType, 'Content-Type') ?? optionsOfParameters(contentType, 'Content-Type');
-    const { schemas } = this.settings;
-    for await (const part of readInput({
-      source,
-      chunks,
-      options,
-      schemas,
-      pageBytes: CHUNK_BYTES,
-      onBytes,
-      onFormat,
-    })) {
-      warnings.push(...part.notes);
-      structure.observe(part.batch);
-      declared = part.schema ?? declared;
-      for (const document of part.documents()) {
-        const record = { partition: 0, count: document.count, bytes: encodeItems(document) };
-        records.push(record);
-        [rows, bytes] = [rows + record.count, bytes + record.bytes.length];
-      }
-      if (bytes - appended > APPEND_BYTES) await append();
-    }
-    onBytes(0);
-    // JSON's `[]` is plainly an empty list, while a lone XML element may as well be a service's error.
-    const isBlank = rows === 0 && declared.length === 0 && format !== 'json';
-    if (received === 0 || isBlank)
-      throw new Refusal(400, `${source} is empty. For a catalogue without rows, send a header alone.`);
-    await append();
-    if (rows === 0) {
-      // Without rows, only the header can show whether it has the columns that subscriptions read.
-      structure.absorb(declared);
-      warnings.push('the catalogue has no rows.');
-    }
-    return { rows, bytes, fields: structure.items, warnings };
-  }
-
-  async #writeRegion(topic: string, { source, chunks }: DatasetBody): Promise<Written> {
-    const file = await readAll(chunks, REGION_BYTES_MAX, 'A region');
-    const { type, squareDegrees } = await readRegion(source, file);
-    await this.log.append(topic, { records: [{ partition: 0, count: 1, bytes: encodeRegion(file) }] });
-    return { type, squareDegrees, bytes: file.length, warnings: squareDegrees === 0 ? ['the region is empty.'] : [] };
+    const parsed = await this.threads.run('bulk', caller, (api, job) =>
+      api.parseDataset(job, byReference(body), file, byReference(sink)),
+    );
+    await flush();
+    return parsed;
   }
 }

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { Refusal } from '#control';
 import { MEGABYTE } from '#formats';
 import { suggest } from '#plan';
+import { readAll } from './read-all.js';
 
 const TEXT_BYTES_MAX = 4 * MEGABYTE;
 /** Each may become an issue of the check, which takes far more memory. */
@@ -33,18 +34,6 @@ export function validate<Schema extends z.ZodType>(schema: Schema, value: unknow
 /** Leaves the connection open when the reader stops early, so that a refusal can be sent. */
 export function bodyOf({ raw }: FastifyRequest): AsyncIterable<Buffer> {
   return raw.iterator({ destroyOnReturn: false });
-}
-
-/** `what` starts the sentence that refuses too much. */
-export async function readAll(body: AsyncIterable<Uint8Array>, bytesMax: number, what: string): Promise<Buffer> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of body) {
-    if ((size += chunk.length) > bytesMax)
-      throw new Refusal(413, `${what} can have at most ${bytesMax / MEGABYTE} MB.`);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
 }
 
 export async function readText(request: FastifyRequest): Promise<string> {

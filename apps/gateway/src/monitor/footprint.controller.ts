@@ -2,6 +2,7 @@ import { Controller, Get, Param, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { Caller } from '#control';
 import { Who } from '../access/scopes.js';
+import { ClientLeft } from '../http/client-left.js';
 import { Documented } from '../http/documented.js';
 import { validate } from '../http/validate.js';
 import { FootprintService } from './footprint.service.js';
@@ -17,7 +18,7 @@ export class FootprintController {
     query: footprintQuery,
     answer: footprintAnswer,
   })
-  get(@Who() caller: Caller, @Param('id') id: string, @Query() query: unknown): Promise<FootprintAnswer> {
-    return this.footprints.of(id, validate(footprintQuery, query), caller);
+  get(@Who() caller: Caller, @Param('id') id: string, @Query() query: unknown, @ClientLeft() left: AbortSignal): Promise<FootprintAnswer> {
+    return this.footprints.of(id, validate(footprintQuery, query), caller, left);
   }
 }

@@ -4,8 +4,8 @@ import { confinedTo, OptimizerClient, type Caller, type Network } from '#control
 import { linkKey } from '#planner';
 import { GatewaySettings } from '../gateway-settings.js';
 import { problemOf } from '../http/problem.filter.js';
+import { event } from '../http/server-sent-events.js';
 import { StreamsService } from '../streams/streams.service.js';
-import { event } from '../subscriptions/result-encodings.js';
 import type { OverviewAnswer } from './monitor-schemas.js';
 
 const PAUSE_MS = 1000;

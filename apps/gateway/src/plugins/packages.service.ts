@@ -3,7 +3,7 @@ import { Semaphore } from 'async-mutex';
 import { Refusal, type PluginUpload } from '#control';
 import { inspectPlugin, PLUGIN_LIMITS, PluginError, unpackFiles } from '#sandbox';
 import { GatewaySettings } from '../gateway-settings.js';
-import { readAll } from '../http/validate.js';
+import { readAll } from '../http/read-all.js';
 
 const CHECKS = { atOnce: 2, waiting: 32 };
 

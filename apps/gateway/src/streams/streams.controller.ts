@@ -5,6 +5,7 @@ import { z } from 'zod';
 import { OptimizerClient, type Caller, type Page, type StatisticsInfo } from '#control';
 import { MEDIA_TYPES, type Description } from '#formats';
 import { Who } from '../access/scopes.js';
+import { ClientLeft } from '../http/client-left.js';
 import { Documented, pageOf } from '../http/documented.js';
 import { idempotencyKeyOf, bodyOf, pageQuery, readJson, validate } from '../http/validate.js';
 import { IngestService, type Upload } from './ingest.service.js';
@@ -88,8 +89,8 @@ export class StreamsController {
   @Documented('Get the paths, types, units and sample values of the oldest stored items', ['read'], {
     answer: descriptionAnswer,
   })
-  describe(@Who() caller: Caller, @Param('name') name: string): Promise<Description> {
-    return this.streams.describe(name, caller);
+  describe(@Who() caller: Caller, @Param('name') name: string, @ClientLeft() left: AbortSignal): Promise<Description> {
+    return this.streams.describe(name, caller, left);
   }
 
   @Post(':name/items')

@@ -1,5 +1,4 @@
 import { Injectable } from '@nestjs/common';
-import type { Batch } from '#batch';
 import {
   OptimizerClient,
   requirePublisher,
@@ -9,11 +8,12 @@ import {
   type StreamInfo,
   type StreamRequest,
 } from '#control';
-import { declaredSchemaOf, describeItems, type DeclaredSchema, type Description } from '#formats';
+import type { Description } from '#formats';
 import { Log } from '#log';
 import { GatewaySettings } from '../gateway-settings.js';
 import { AnswerCache } from '../http/answer-cache.js';
-import { partitionsOf, readSpan, spansOf } from './stored-items.js';
+import { GatewayThreads } from '../threads/gateway-threads.js';
+import { partitionsOf } from './stored-items.js';
 import type { StreamAnswer } from './stream-schemas.js';
 
 const NOTE_MS_MAX = 2000;
@@ -21,12 +21,12 @@ const NOTE_MS_MAX = 2000;
 @Injectable()
 export class StreamsService {
   readonly known: AnswerCache<StreamInfo>;
-  readonly #schemas = new WeakMap<StreamInfo, DeclaredSchema | undefined>();
 
   constructor(
     private readonly optimizer: OptimizerClient,
     private readonly log: Log,
     private readonly settings: GatewaySettings,
+    private readonly threads: GatewayThreads,
   ) {
     this.known = new AnswerCache((name, caller) => optimizer.ask('getStream', { caller, name }));
   }
@@ -59,26 +59,15 @@ export class StreamsService {
       );
   }
 
-  async describe(name: string, caller: Caller): Promise<Description> {
+  async describe(name: string, caller: Caller, left: AbortSignal): Promise<Description> {
     const stream = await this.optimizer.ask('getReadableStream', { caller, name });
-    const { layout, fields } = this.schemaOf(stream) ?? {};
-    return describeItems(this.#stored(stream), () => layout && fields);
+    return this.threads.run('bulk', caller, (api, job) => api.describeStream(job, stream, left));
   }
 
   /** It needs no optimizer, once it has been asked for. */
   writable(name: string, caller: Caller): Promise<StreamInfo> {
     requirePublisher(caller, name);
     return this.known.get(name, caller);
-  }
-
-  schemaOf(stream: StreamInfo): DeclaredSchema | undefined {
-    if (!this.#schemas.has(stream)) this.#schemas.set(stream, declaredSchemaOf(stream, 'schema'));
-    return this.#schemas.get(stream);
-  }
-
-  async *#stored(stream: StreamInfo): AsyncGenerator<Batch> {
-    for (const span of await spansOf(this.log, stream))
-      for await (const { batch } of readSpan(this.log, span)) yield batch;
   }
 
   async #answer({ topic, ...stream }: StreamInfo): Promise<StreamAnswer> {

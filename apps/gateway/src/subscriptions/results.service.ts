@@ -3,20 +3,32 @@ import type { ServerResponse } from 'node:http';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { OPERATOR, OptimizerClient, Refusal, type SubscriptionInfo } from '#control';
+import { OPERATOR, OptimizerClient, Refusal, type Caller, type SubscriptionInfo } from '#control';
 import { OutputError } from '#formats';
 import { Expired, Log, LogUnavailable, type Extent, type Reading } from '#log';
 import { decodeClosing, encodeClosing, type Progress } from '#records';
 import { GatewaySettings } from '../gateway-settings.js';
+import { whenClientLeft } from '../http/client-left.js';
 import { problemOf } from '../http/problem.filter.js';
 import { Metrics } from '../network/metrics.js';
+import { GatewayThreads } from '../threads/gateway-threads.js';
 import { FailureWatch } from './failure-watch.js';
 import { extentOfOwn, readOwn } from './own-results.js';
 import type { Encoding } from './result-encodings.js';
+import { ResultFormatter } from './result-formatter.js';
 import { SubscriptionsService } from './subscriptions.service.js';
 
 const KEEP_ALIVE_MS = 15_000;
 const OUTAGE_RETRY_MS = 1000;
+
+export interface ResultsRequest {
+  readonly caller: Caller;
+  readonly subscription: SubscriptionInfo;
+  /** How many results to leave out. */
+  readonly after: number;
+  readonly follows: boolean;
+  readonly encoding: Encoding;
+}
 
 function gone(oldest: number): Refusal {
   return new Refusal(410, `The first ${oldest} results have passed their retention. Ask for those after ${oldest}.`, {
@@ -46,42 +58,40 @@ export class ResultsService {
     private readonly log: Log,
     private readonly metrics: Metrics,
     private readonly settings: GatewaySettings,
+    private readonly threads: GatewayThreads,
     optimizer: OptimizerClient,
   ) {
     this.#failures = new FailureWatch(optimizer);
   }
 
-  async send(
-    subscription: SubscriptionInfo,
-    after: number,
-    follows: boolean,
-    encoding: Encoding,
-    reply: FastifyReply,
-  ): Promise<void> {
+  async send(request: ResultsRequest, reply: FastifyReply): Promise<void> {
+    const { caller, subscription, after, follows, encoding } = request;
     const extent = await this.#extent(subscription);
     if (after < extent.start) throw gone(extent.start);
     const response = reply.raw;
     if (response.destroyed) return void reply.hijack();
-    const left = new AbortController();
-    response.once('close', () => left.abort());
+    const left = whenClientLeft(reply);
     const upTo = follows && !extent.closing ? undefined : extent;
+    const pool = upTo || encoding.holdsBack ? 'bulk' : 'following';
+    const formatter = new ResultFormatter(encoding, () => this.threads.lease(pool, caller), after);
+    response.once('close', () => formatter.discard());
     if (!encoding.holdsBack) startStreaming(reply, encoding);
     try {
-      for await (const bytes of this.#encode(subscription, after, upTo, follows, encoding, left.signal)) {
+      for await (const bytes of this.#encode(request, upTo, formatter, left)) {
         if (bytes.length === 0) continue;
         if (!response.headersSent) startStreaming(reply, encoding);
         // A fast reader's socket drains within the same turn, so its backlog would hold up everybody else.
         if (!response.write(bytes))
-          await Promise.all([once(response, 'drain', { signal: left.signal }), setImmediate()]);
+          await Promise.all([once(response, 'drain', { signal: left }), setImmediate()]);
       }
       reply.hijack().raw.end();
     } catch (error) {
       const cause = error instanceof OutputError ? new Refusal(422, error.message) : error;
-      if (left.signal.aborted) reply.hijack();
+      if (left.aborted) reply.hijack();
       else if (response.headersSent) this.#abandon(response, encoding, cause);
       else throw cause;
     } finally {
-      encoding.discard?.();
+      formatter.discard();
     }
   }
 
@@ -107,14 +117,13 @@ export class ResultsService {
 
   /** With `upTo`, the results that it covers; without, all until they are closed. */
   async *#encode(
-    subscription: SubscriptionInfo,
-    position: number,
+    { subscription, after, follows, encoding }: ResultsRequest,
     upTo: Extent | undefined,
-    follows: boolean,
-    encoding: Encoding,
+    formatter: ResultFormatter,
     left: AbortSignal,
   ): AsyncGenerator<Buffer> {
     yield encoding.head;
+    let position = after;
     let closing = upTo?.closing;
     let isOver = upTo !== undefined && position >= upTo.end;
     while (!left.aborted && !isOver) {
@@ -123,21 +132,21 @@ export class ResultsService {
         reading = await this.#read(subscription, position, encoding.quietMs ?? KEEP_ALIVE_MS, left);
       } catch (error) {
         // The error tells the reader where to go on, so all results before that place must have been sent.
-        yield* encoding.flush?.() ?? [];
+        if (encoding.flushesOnFailure) yield* formatter.close();
         throw error;
       }
       if (reading.records.length === 0) yield encoding.keepAlive;
-      for (const record of reading.records) {
-        yield encoding.results(record, position);
-        this.metrics.countDelivered(record.first + record.count - position);
-        position = record.first + record.count;
+      for await (const piece of formatter.format(reading.records)) {
+        yield piece.bytes;
+        this.metrics.countDelivered(piece.position - position);
+        position = piece.position;
       }
       closing = reading.closing ?? closing;
       isOver = reading.closing !== undefined || (upTo !== undefined && position >= upTo.end);
     }
     const failure = closing && follows && !encoding.showsFailures ? decodeClosing(closing).failure : undefined;
     if (failure !== undefined) throw new Refusal(422, `The subscription has failed: ${failure}`);
-    if (!left.aborted) yield* encoding.end(closing);
+    if (!left.aborted) yield* encoding.end ? [encoding.end(closing)] : formatter.close();
   }
 
   /** Waits out an outage of the log. After the last result of a subscription that has failed, it gives a closing. */

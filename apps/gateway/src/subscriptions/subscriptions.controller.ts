@@ -154,21 +154,16 @@ export class SubscriptionsController {
     const { format, after, follow, heartbeat } = validate(resultsQuery, query);
     const subscription = await this.subscriptions.own(id, caller);
     const { layout } = subscription;
+    const request = { caller, subscription, after, follows: follow };
     if (headers.accept?.includes('text/event-stream')) {
       const lastEvent = validate(eventHeaders, headers)['last-event-id'];
-      return this.results.send(
-        subscription,
-        lastEvent ?? after,
-        true,
-        eventEncoding(format ?? 'ndjson', layout, heartbeat),
-        reply,
-      );
+      const encoding = eventEncoding(format ?? 'ndjson', layout, heartbeat);
+      return this.results.send({ ...request, after: lastEvent ?? after, follows: true, encoding }, reply);
     }
-    if (headers.accept === FRAMES_MEDIA_TYPE)
-      return this.results.send(subscription, after, follow, FRAME_ENCODING, reply);
+    if (headers.accept === FRAMES_MEDIA_TYPE) return this.results.send({ ...request, encoding: FRAME_ENCODING }, reply);
     const chosen = format ?? defaultFormatOf(subscription.request.query);
     // Types that are chosen for all results can't be outgrown, which is worth a short wait.
     const isLive = follow && !(isTyped(chosen) && (await this.results.areFinite(subscription)));
-    return this.results.send(subscription, after, follow, documentEncoding(chosen, layout, isLive, after), reply);
+    return this.results.send({ ...request, encoding: documentEncoding(chosen, layout, isLive) }, reply);
   }
 }

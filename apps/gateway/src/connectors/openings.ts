@@ -1,0 +1,32 @@
+import { bodyWriter, ResultFinder } from '#connectors';
+import type { LogReader } from '#log';
+import type { ResultLayout } from '#plan';
+
+const OPENING_BYTES = 200;
+
+export interface OpeningsRequest {
+  readonly topic: string;
+  readonly layout: ResultLayout;
+  readonly positions: readonly number[];
+}
+
+/** How each of these stored results starts as JSON, by position. Those that are lost are left out. */
+export async function readOpenings(
+  log: LogReader,
+  { topic, layout, positions }: OpeningsRequest,
+  takeTurn: () => Promise<void>,
+): Promise<Map<number, string>> {
+  const finder = new ResultFinder(log, topic);
+  const bodyOf = bodyWriter('json', layout);
+  const openings = new Map<number, string>();
+  for (const position of positions) {
+    await takeTurn();
+    const found = await finder.find(position);
+    if ('loss' in found) continue;
+    await takeTurn();
+    // Given the whole batch, it would write all of its rows.
+    const { bytes } = bodyOf({ batch: found.batch.slice(found.row, found.row + 1), row: 0 });
+    openings.set(position, bytes.toString('utf8', 0, OPENING_BYTES));
+  }
+  return openings;
+}

@@ -1,0 +1,96 @@
+import { createPartitioner, wantedForKey } from '#connectors';
+import { Refusal, type StreamInfo } from '#control';
+import {
+  EVERYTHING,
+  MEGABYTE,
+  StreamUnits,
+  type Part,
+  type ReadOptions,
+  type UnitDeclaration,
+  type Wanted,
+} from '#formats';
+import { summarize, type Observation, type Statistics } from '#planner';
+import { encodeItems } from '#records';
+import type { Remote } from '#threads';
+import type { BodyReader, RecordSink } from '../uploads/body-reader.js';
+import { checkCount, checkExpansion, checkSize } from './request-limits.js';
+import { splitDocuments } from './split-documents.js';
+import { schemaOfStream } from './stream-declaration.js';
+
+const SAMPLE_BYTES_MAX = 16 * MEGABYTE;
+
+export interface ItemsRequest {
+  readonly stream: StreamInfo;
+  /** What errors call the body. */
+  readonly source: string;
+  readonly options: ReadOptions;
+  /** Set if the body has several documents. */
+  readonly lengths?: readonly number[];
+}
+
+export interface ParsedItems {
+  readonly bytes: number;
+  readonly declarations: readonly UnitDeclaration[];
+  /** What the reader left out or had to decide. */
+  readonly warnings: readonly string[];
+}
+
+/** A stream brings such items at this rate, `itemsMax` in a request. */
+export interface SampleRequest extends ItemsRequest {
+  readonly rate: number;
+  readonly itemsMax: number;
+}
+
+async function* partsOf(body: BodyReader, request: ItemsRequest, wanted: Wanted): AsyncGenerator<Part> {
+  const { stream, source, options, lengths } = request;
+  await body.takeTurn();
+  const schema = schemaOfStream(stream);
+  const checkBytes = (): void => {
+    checkSize(body.bytes);
+    checkExpansion(body.bytes, body.sentBytes);
+  };
+  let items = 0;
+  for await (const chunks of splitDocuments(body.chunks(), lengths)) {
+    for await (const part of body.parts({ source, chunks, options, schema, wanted }, checkBytes)) {
+      checkCount((items += part.batch.length));
+      yield part;
+    }
+  }
+}
+
+/** Makes the records of a request's items, and gives them to the sink. */
+export async function parseItems(body: BodyReader, request: ItemsRequest, sink: Remote<RecordSink>): Promise<ParsedItems> {
+  const partitionRows = createPartitioner(request.stream);
+  const units = new StreamUnits();
+  const warnings: string[] = [];
+  for await (const part of partsOf(body, request, wantedForKey(request.stream))) {
+    units.observe(part, request.source);
+    warnings.push(...part.notes);
+    const records = partitionRows(part.batch).flatMap((rows, partition) =>
+      Array.from(part.documents({ rows }), (document) => ({
+        partition,
+        count: document.count,
+        bytes: encodeItems(document),
+      })),
+    );
+    if (records.length > 0) await sink.add(records);
+  }
+  return { bytes: body.bytes, declarations: units.declarations, warnings };
+}
+
+/** Only the first items are read. */
+export async function summarizeSample(body: BodyReader, request: SampleRequest): Promise<Statistics> {
+  const { rate, itemsMax } = request;
+  const observed: Observation[] = [];
+  let records = 0;
+  for await (const part of partsOf(body, request, EVERYTHING)) {
+    const sizes = [...part.documents({ itemsMax })].map((document) => encodeItems(document).length);
+    observed.push({ batch: part.batch, bytes: sizes.reduce((a, b) => a + b, 0) });
+    records += sizes.length;
+    if (body.bytes > SAMPLE_BYTES_MAX) break;
+  }
+  if (records === 0) throw new Refusal(400, 'The body has no items to draw statistics from.');
+  await body.takeTurn();
+  const statistics = summarize(observed, rate);
+  return { ...statistics, itemsPerRecord: statistics.itemsSeen / records };
+}

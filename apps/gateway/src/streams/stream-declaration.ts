@@ -1,0 +1,12 @@
+import { Shared } from '#batch';
+import type { StreamInfo } from '#control';
+import { declaredSchemaOf, type DeclaredSchema } from '#formats';
+
+const schemas = new Shared<{ readonly declared?: DeclaredSchema }>(100);
+
+/** Each request brings its own copy of the stream's settings, and reading a schema takes longer than reading a few items. */
+export function schemaOfStream({ name, schema, columns }: StreamInfo): DeclaredSchema | undefined {
+  if (schema === undefined && !columns) return undefined;
+  const declaration = { name, schema, columns };
+  return schemas.get(JSON.stringify(declaration), () => ({ declared: declaredSchemaOf(declaration, 'schema') })).declared;
+}

@@ -1,0 +1,106 @@
+import { MEGABYTE } from '#formats';
+import type { LogRecord } from '#log';
+import { sliceResults, type ResultSlices } from '#records';
+import { choosesColumns, createResultWriter, type ResultWriter, type Writing } from './result-writers.js';
+
+/** A piece ends with the slice that passes either. */
+const PIECE = { ms: 10, bytes: MEGABYTE };
+/** The stored bytes of the results that are written at once. */
+const SLICE_BYTES = 64 * 1024;
+/** Where the first batch decides the columns, it is written whole unless it is larger than this. */
+const FIRST_BATCH_BYTES = 2 * MEGABYTE;
+/** A record that is decoded can take far more memory than its bytes, so it isn't kept for a reader that pauses this long. */
+const DECODED_KEPT_MS = 1000;
+
+export interface Piece {
+  readonly bytes: Buffer;
+  /** That of the next result. */
+  readonly position: number;
+}
+
+export interface ClosingPiece {
+  readonly bytes: Buffer;
+  readonly isLast: boolean;
+}
+
+/** Writes one response's results in a worker thread, a small piece at a time. */
+export class PieceWriter {
+  readonly #writer: ResultWriter;
+  #sliceBytes: number;
+  /** Those that have unwritten results. */
+  #records: LogRecord[] = [];
+  /** Of the first of them. */
+  #slices: ResultSlices | undefined;
+  #forgetTimer: NodeJS.Timeout | undefined;
+  #closing: Iterator<Buffer, unknown> | undefined;
+  #failure: Error | undefined;
+
+  constructor(
+    writing: Writing,
+    private position: number,
+  ) {
+    this.#writer = createResultWriter(writing, position);
+    this.#sliceBytes = choosesColumns(writing) ? FIRST_BATCH_BYTES : SLICE_BYTES;
+  }
+
+  /** `records` follow those that it has been given before. */
+  next(records: readonly LogRecord[]): Piece {
+    clearTimeout(this.#forgetTimer);
+    this.#records = this.#records.concat(records);
+    const bytes = this.#gather(() => this.#writeSlice());
+    if (this.#slices) this.#forgetTimer = setTimeout(() => (this.#slices = undefined), DECODED_KEPT_MS);
+    return { bytes, position: this.position };
+  }
+
+  /** The next piece of what follows the last result. */
+  nextClosing(): ClosingPiece {
+    const closing = (this.#closing ??= this.#writer.close()[Symbol.iterator]());
+    let isLast = false;
+    const bytes = this.#gather(() => {
+      const next = closing.next();
+      isLast = next.done === true;
+      return next.done ? undefined : next.value;
+    });
+    return { bytes, isLast };
+  }
+
+  discard(): void {
+    clearTimeout(this.#forgetTimer);
+    this.#writer.discard?.();
+  }
+
+  /** What was written before a failure is still returned, and the next call throws. */
+  #gather(write: () => Buffer | undefined): Buffer {
+    if (this.#failure) throw this.#failure;
+    const deadlineMs = performance.now() + PIECE.ms;
+    const written: Buffer[] = [];
+    let size = 0;
+    try {
+      for (let bytes; (bytes = write());) {
+        written.push(bytes);
+        size += bytes.length;
+        if (size >= PIECE.bytes || performance.now() >= deadlineMs) break;
+      }
+    } catch (error) {
+      this.#failure = error as Error;
+    }
+    return written.length === 1 ? written[0] : Buffer.concat(written);
+  }
+
+  #writeSlice(): Buffer | undefined {
+    const record = this.#records.at(0);
+    if (!record) return undefined;
+    const slices = (this.#slices ??= sliceResults(record.bytes));
+    const start = this.position - record.first;
+    let end = start;
+    for (let size = 0; end < record.count && size < this.#sliceBytes; end++) size += slices.bytesOf(end);
+    const bytes = this.#writer.write(slices.slice(start, end), this.position);
+    this.position = record.first + end;
+    this.#sliceBytes = SLICE_BYTES;
+    if (end === record.count) {
+      this.#records.shift();
+      this.#slices = undefined;
+    }
+    return bytes;
+  }
+}

@@ -1,0 +1,38 @@
+import type { LogRecord } from '#log';
+import type { Job, Turns } from '../threads/turns.js';
+import { PieceWriter, type ClosingPiece, type Piece } from './piece-writer.js';
+import type { Writing } from './result-writers.js';
+
+/** Comes with a job's first call, which saves a call of its own. */
+export interface Opening {
+  readonly writing: Writing;
+  readonly position: number;
+}
+
+/** The writers of the responses that a worker thread serves. Each piece takes one turn. */
+export class PieceWriters {
+  readonly #byJob = new Map<number, PieceWriter>();
+
+  constructor(private readonly turns: Turns) {}
+
+  async next(job: Job, opening: Opening | undefined, records: readonly LogRecord[]): Promise<Piece> {
+    return (await this.#inTurn(job, opening)).next(records);
+  }
+
+  async nextClosing(job: Job, opening: Opening | undefined): Promise<ClosingPiece> {
+    return (await this.#inTurn(job, opening)).nextClosing();
+  }
+
+  discard({ id }: Job): void {
+    this.#byJob.get(id)?.discard();
+    this.#byJob.delete(id);
+  }
+
+  async #inTurn(job: Job, opening: Opening | undefined): Promise<PieceWriter> {
+    if (opening) this.#byJob.set(job.id, new PieceWriter(opening.writing, opening.position));
+    await this.turns.take(job);
+    const writer = this.#byJob.get(job.id);
+    if (!writer) throw new Error('the reader has left');
+    return writer;
+  }
+}

@@ -1,0 +1,52 @@
+import type { Batch } from '#batch';
+import { createWriter, isTyped, type OutputFormat, type Writer } from '#formats';
+import type { ResultLayout } from '#plan';
+import { encodeResults, frame } from '#records';
+import { event } from '../http/server-sent-events.js';
+
+/** How a response writes its results, in a form that can be sent to a thread. */
+export type Writing =
+  | { readonly kind: 'document'; readonly format: OutputFormat; readonly layout: ResultLayout; readonly isLive: boolean }
+  | { readonly kind: 'events'; readonly format: OutputFormat; readonly layout: ResultLayout }
+  | { readonly kind: 'frames' };
+
+export interface ResultWriter extends Pick<Writer, 'close' | 'discard'> {
+  /** `position` is that of the first of these results. */
+  write(results: Batch, position: number): Buffer;
+}
+
+/** Whether results decide the columns. Such a writer has state; any other can be replaced between two results. */
+export function choosesColumns(writing: Writing): boolean {
+  return writing.kind !== 'frames' && (writing.format === 'csv' || isTyped(writing.format));
+}
+
+function resultEvents(results: Batch, position: number, format: OutputFormat, writer: Writer): string[] {
+  const headingOf = (row: number): string => `id: ${position + row + 1}`;
+  // Only there is a result always one line, so that a whole batch can be written at once.
+  if (format === 'ndjson')
+    return writer
+      .write(results)
+      .toString()
+      .split('\n', results.length)
+      .map((line, row) => `${headingOf(row)}\ndata: ${line}\n\n`);
+  return Array.from({ length: results.length }, (_, row) =>
+    event(headingOf(row), writer.write(results.slice(row, row + 1)).toString()),
+  );
+}
+
+/** `before` is the position of the first result that it will get. */
+export function createResultWriter(writing: Writing, before: number): ResultWriter {
+  switch (writing.kind) {
+    case 'document':
+      return createWriter(writing.format, writing.layout, { isLive: writing.isLive, before });
+    case 'events': {
+      const writer = createWriter(writing.format, writing.layout, { isLive: true });
+      return {
+        write: (results, position) => Buffer.from(resultEvents(results, position, writing.format, writer).join('')),
+        close: () => [],
+      };
+    }
+    case 'frames':
+      return { write: (results) => frame(encodeResults(results)), close: () => [] };
+  }
+}

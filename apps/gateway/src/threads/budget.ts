@@ -1,0 +1,34 @@
+import { MEGABYTE } from '#formats';
+
+/**
+ * A gateway's pools of threads. Work that can't be cut into small pieces, such as decoding a sky map or settling a table's
+ * columns, goes to `bulk`, so it never holds up the live items and results in the other two.
+ */
+export const POOLS = ['publishing', 'following', 'bulk'] as const;
+export type PoolName = (typeof POOLS)[number];
+
+/** With two, one busy owner leaves a thread to the others. */
+export const THREADS_PER_POOL = { min: 2, max: 8 };
+/**
+ * A thread's heap is raised to `usual` if the threads' whole share has that much, since few are full at once and a single
+ * large item must fit. Below `min`, a thread could hardly work.
+ */
+export const HEAP_MEGABYTES = { min: 64, usual: 256 };
+
+interface Budget {
+  readonly uploadBytes: number;
+  readonly threadsPerPool: number;
+  readonly heapMegabytes: number;
+}
+
+/** A third of the gateway's memory is for the uploads that it holds, a third for these threads, and a third for backtests. */
+export function budgetOf(memoryBytes: number): Budget {
+  const thirdBytes = memoryBytes / 3;
+  const poolMegabytes = thirdBytes / POOLS.length / MEGABYTE;
+  const affordable = Math.floor(poolMegabytes / HEAP_MEGABYTES.usual);
+  const threadsPerPool = Math.min(THREADS_PER_POOL.max, Math.max(THREADS_PER_POOL.min, affordable));
+  const heapMegabytes = Math.floor(
+    Math.max(HEAP_MEGABYTES.min, Math.min(HEAP_MEGABYTES.usual, thirdBytes / MEGABYTE), poolMegabytes / threadsPerPool),
+  );
+  return { uploadBytes: thirdBytes, threadsPerPool, heapMegabytes };
+}

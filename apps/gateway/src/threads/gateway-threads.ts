@@ -1,0 +1,121 @@
+import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
+import { Refusal, type Caller } from '#control';
+import { schemaLookupOf } from '#formats';
+import { Log } from '#log';
+import { Thread, ThreadEnded, ThreadPool, type Remote } from '#threads';
+import { GatewaySettings } from '../gateway-settings.js';
+import { budgetOf, POOLS, type PoolName } from './budget.js';
+import { GATEWAY_ERRORS, type MainServices, type ThreadData, type WorkerApi } from './protocol.js';
+import type { Job } from './turns.js';
+
+/** A request's thread has died while it worked for another request. */
+export class Interrupted extends Refusal {
+  constructor() {
+    super(503, "One of the gateway's threads has failed at another request, and took this one with it. Try again.");
+  }
+}
+
+function stopping(): Refusal {
+  return new Refusal(503, 'The gateway is stopping. Try again shortly.');
+}
+
+type Call<Result> = (api: Remote<WorkerApi>, job: Job) => Promise<Result>;
+
+/** A job's place in a thread, which stays alive until the place is released. */
+export interface Lease {
+  /** Throws a Refusal if the thread has died. */
+  call<Result>(call: Call<Result>): Promise<Result>;
+  release(): void;
+}
+
+class GatewayThread extends Thread<WorkerApi> {
+  /** False for a thread that runs, or has died. */
+  wasEnded = false;
+
+  constructor(
+    private readonly heapMegabytes: number,
+    services: Partial<MainServices>,
+    private readonly data: ThreadData,
+  ) {
+    super({ name: 'gateway', heapMegabytes, errorClasses: GATEWAY_ERRORS }, services, data);
+  }
+
+  override end(reason: string): Promise<void> {
+    this.wasEnded = this.isAlive;
+    return super.end(reason);
+  }
+
+  /** The job that has had the last turn takes the blame. So do all, if the thread died before any turn. */
+  refusalFor({ id }: Job, { isOutOfMemory }: ThreadEnded): Refusal {
+    if (this.wasEnded) return stopping();
+    const [blamed] = this.data.lastJob;
+    if (blamed !== 0 && blamed !== id) return new Interrupted();
+    if (!isOutOfMemory) return new Refusal(500, "The gateway's thread has failed at this request. Its log has the cause.");
+    return new Refusal(
+      422,
+      `This request takes more than the ${this.heapMegabytes} MB of memory that a thread of the gateway has. Send or ask for less at once, or ask the operator for a higher --memory-megabytes.`,
+    );
+  }
+}
+
+/** The worker threads that parse and format for the gateway. Each starts when it is first needed. */
+@Injectable()
+export class GatewayThreads implements OnApplicationShutdown {
+  readonly #pools = new Map<PoolName, ThreadPool<GatewayThread>>();
+  #lastJobId = 0;
+  #isClosed = false;
+
+  constructor(
+    private readonly log: Log,
+    private readonly settings: GatewaySettings,
+  ) {
+    const { threadsPerPool, heapMegabytes } = budgetOf(settings.memoryBytes);
+    for (const name of POOLS) this.#pools.set(name, new ThreadPool(threadsPerPool, () => this.#start(heapMegabytes)));
+  }
+
+  lease(pool: PoolName, { owner = '' }: Caller): Lease {
+    if (this.#isClosed) throw stopping();
+    // The ids wrap around, since they are shared as 32-bit integers.
+    const job = { id: (this.#lastJobId = (this.#lastJobId % 0x7fffffff) + 1), owner };
+    let thread: GatewayThread;
+    let release = (): void => undefined;
+    void this.#pools.get(pool)?.use(owner, (chosen) => {
+      thread = chosen;
+      return new Promise<void>((resolve) => (release = resolve));
+    });
+    const call: Lease['call'] = (work) =>
+      work(thread.api, job).catch((error: unknown) => {
+        throw error instanceof ThreadEnded ? thread.refusalFor(job, error) : error;
+      });
+    return { call, release };
+  }
+
+  async run<Result>(pool: PoolName, caller: Caller, call: Call<Result>): Promise<Result> {
+    const lease = this.lease(pool, caller);
+    try {
+      return await lease.call(call);
+    } finally {
+      lease.release();
+    }
+  }
+
+  async onApplicationShutdown(): Promise<void> {
+    this.#isClosed = true;
+    await Promise.all([...this.#pools.values()].map((pool) => pool.close()));
+  }
+
+  #start(heapMegabytes: number): GatewayThread {
+    const { schemas, logger } = this.settings;
+    const services: Partial<MainServices> = {
+      read: (partition, position) => this.log.read(partition, position),
+      extent: (partition) => this.log.extent(partition),
+      findSchema: schemas && schemaLookupOf(schemas),
+    };
+    const lastJob = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
+    const thread = new GatewayThread(heapMegabytes, services, { hasSchemas: schemas !== undefined, lastJob });
+    void thread.ended.then(({ message }) => {
+      if (!thread.wasEnded) logger.error({ reason: message }, 'a thread has died');
+    });
+    return thread;
+  }
+}

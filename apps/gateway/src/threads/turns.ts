@@ -1,0 +1,68 @@
+/** One request's work in a thread. */
+export interface Job {
+  /** Above 0, and unique in the gateway. */
+  readonly id: number;
+  readonly owner: string;
+}
+
+interface Account {
+  /** The time that the owner has used, on the scale of `Turns.#clockMs`. */
+  usedMs: number;
+  readonly waiting: { readonly id: number; readonly start: () => void }[];
+}
+
+/**
+ * Lets a thread's jobs compute one at a time, by start-time fair queuing. The owner who has used the least time goes next,
+ * so one with little work waits only for the turn that is running. An owner's own jobs go in the order in which they ask.
+ */
+export class Turns {
+  readonly #accounts = new Map<string, Account>();
+  readonly #waiting = new Set<Account>();
+  /** What the last turn's owner had used before it. Those who were idle start from here, and so save up nothing. */
+  #clockMs = 0;
+  #isScheduled = false;
+
+  /** `onStart` hears the id of each job whose turn starts. */
+  constructor(
+    private readonly onStart: (id: number) => void,
+    private readonly nowMs = () => performance.now(),
+  ) {}
+
+  /** Resolves when the job's turn starts. The turn lasts until the job next waits for a message, a timer or a turn. */
+  take({ id, owner }: Job): Promise<void> {
+    const account = this.#accounts.get(owner) ?? { usedMs: 0, waiting: [] };
+    account.usedMs = Math.max(account.usedMs, this.#clockMs);
+    this.#accounts.set(owner, account);
+    this.#waiting.add(account);
+    this.#schedule();
+    return new Promise((start) => account.waiting.push({ id, start }));
+  }
+
+  /** Node runs all of a turn's microtasks between the two callbacks, and takes in messages before the next turn. */
+  #schedule(): void {
+    if (this.#isScheduled || this.#waiting.size === 0) return;
+    this.#isScheduled = true;
+    let account: Account;
+    let startMs: number;
+    setImmediate(() => {
+      account = this.#startNext();
+      startMs = this.nowMs();
+    });
+    setImmediate(() => {
+      account.usedMs += this.nowMs() - startMs;
+      this.#isScheduled = false;
+      this.#schedule();
+    });
+  }
+
+  #startNext(): Account {
+    let [next] = this.#waiting;
+    for (const account of this.#waiting) if (account.usedMs < next.usedMs) next = account;
+    const [{ id, start }] = next.waiting.splice(0, 1);
+    if (next.waiting.length === 0) this.#waiting.delete(next);
+    this.#clockMs = next.usedMs;
+    this.onStart(id);
+    start();
+    return next;
+  }
+}

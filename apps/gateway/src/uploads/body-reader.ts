@@ -1,0 +1,80 @@
+import { CHUNK_BYTES, readInput, type Input, type Part, type SchemaSource } from '#formats';
+import type { Append } from '#log';
+import type { Remote } from '#threads';
+import type { HeldBody } from './held-body.js';
+
+/** The size of a socket's chunks. With larger ones, `sentBytes` would run far ahead of what has been unzipped. */
+const SLICE_BYTES = 64 * 1024;
+
+export type RemoteBody = Remote<Pick<HeldBody, 'read' | 'growTo'>>;
+
+/** Takes the records that a worker has made of an upload. */
+export interface RecordSink {
+  add(records: Append['records']): void | Promise<void>;
+}
+
+/** An upload's body in a worker thread. */
+export class BodyReader {
+  /** As the client sent them, of the chunks that have been read. */
+  sentBytes = 0;
+  /** Unzipped, with what its parts expand by. */
+  bytes = 0;
+  #reportedBytes = 0;
+  #refusal: Error | undefined;
+  #interruptRead: ((refusal: Error) => void) | undefined;
+
+  constructor(
+    private readonly body: RemoteBody,
+    readonly takeTurn: () => Promise<void>,
+    private readonly schemas: SchemaSource | undefined,
+  ) {}
+
+  async *chunks(): AsyncGenerator<Buffer> {
+    for (let chunk; (chunk = await this.#read());) {
+      for (let start = 0; start < chunk.length; start += SLICE_BYTES) {
+        const slice = chunk.subarray(start, start + SLICE_BYTES);
+        this.sentBytes += slice.length;
+        yield slice;
+      }
+    }
+  }
+
+  /** Parses a document of the body in turns. `checkSize` is called whenever `bytes` has grown, and may throw. */
+  async *parts(input: Input, checkSize: () => void): AsyncGenerator<Part> {
+    const onBytes = (count: number): void => {
+      this.bytes += count;
+      checkSize();
+      this.#reportExpansion();
+    };
+    const { schemas, takeTurn } = this;
+    for await (const part of readInput({ ...input, schemas, pageBytes: CHUNK_BYTES, onBytes, beforeChunk: takeTurn })) {
+      yield part;
+      await takeTurn();
+      this.#throwIfRefused();
+    }
+  }
+
+  /** A refusal also ends the wait for a client that has stopped sending, so that its memory is freed. */
+  #read(): Promise<Buffer | undefined> {
+    this.#throwIfRefused();
+    return new Promise((resolve, reject) => {
+      this.#interruptRead = reject;
+      this.body.read().then(resolve, reject);
+    });
+  }
+
+  /** The main thread counts what it has received by itself. Readers can't wait here, so a refusal stops them later. */
+  #reportExpansion(): void {
+    this.#throwIfRefused();
+    if (this.bytes < Math.max(this.sentBytes, this.#reportedBytes) + SLICE_BYTES) return;
+    this.#reportedBytes = this.bytes;
+    this.body.growTo(this.bytes).catch((refusal: Error) => {
+      this.#refusal ??= refusal;
+      this.#interruptRead?.(this.#refusal);
+    });
+  }
+
+  #throwIfRefused(): void {
+    if (this.#refusal) throw this.#refusal;
+  }
+}

@@ -1,0 +1,30 @@
+import { Injectable } from '@nestjs/common';
+import type { Caller } from '#control';
+import { GatewaySettings } from '../gateway-settings.js';
+import { budgetOf } from '../threads/budget.js';
+import { FairShares } from './fair-shares.js';
+import { HeldBody } from './held-body.js';
+
+/** Keeps the bodies of all uploads together within the gateway's budget. */
+@Injectable()
+export class HeldBodies {
+  readonly #shares: FairShares;
+
+  constructor({ memoryBytes }: GatewaySettings) {
+    this.#shares = new FairShares(budgetOf(memoryBytes).uploadBytes);
+  }
+
+  /** The body counts until `use` has ended. */
+  async hold<Result>(
+    chunks: AsyncIterable<Buffer>,
+    { owner = '' }: Caller,
+    use: (body: HeldBody) => Promise<Result>,
+  ): Promise<Result> {
+    const body = new HeldBody(chunks, this.#shares, owner);
+    try {
+      return await use(body);
+    } finally {
+      body.close();
+    }
+  }
+}

@@ -1,7 +1,9 @@
 import { backtestAnswer, whyAnswer } from '../../apps/gateway/src/evidence/evidence-schemas.js';
+import { userOf } from '../access/support.js';
 import { ndjson } from '../engine/run-query.js';
+import { container, record } from '../formats/support/avro-files.js';
 import type { Api } from '../support/api.js';
-import { starglobe } from '../support/command.js';
+import { eventually, starglobe } from '../support/command.js';
 import { PRELUDE, publish } from '../support/plugins.js';
 
 const FIRST_ID = 170587115523932323n;
@@ -19,7 +21,10 @@ export const half = defineFunction({
 });`;
 
 /** Takes about `size` cubed steps on each item. */
-const costly = (size: number) => `for $a in stream("nights") let $s := (${[...Array(size).keys()]})
+const costly = (
+  size: number,
+  stream = 'nights',
+) => `for $a in stream("${stream}") let $s := (${[...Array(size).keys()]})
   where some $x in $s, $y in $s, $z in $s satisfies $x + $y + $z + $a/t < 0 return $a`;
 
 /** What users can rely on in any hub's backtests and "why". */
@@ -213,13 +218,27 @@ export function evidenceContract(hub: () => Api) {
     });
   });
 
-  test('while four backtests run, the gateway answers, and refuses a fifth', async () => {
-    const query = costly(10);
-    const answers: number[] = [];
-    await Promise.all(
-      Array.from({ length: 5 }, async () => answers.push((await hub().call('POST', '/v1/backtest', { query })).status)),
-    );
-    expect(answers).toEqual([429, 200, 200, 200, 200]);
+  test('requests that come at once wait for their turns, and each gets its own answer', async () => {
+    const bounds = [10, 20, 30, 40, 50, 60];
+    const answers = await Promise.all(bounds.map((bound) => backtest({ query: `stream("nights")[t < ${bound}]` })));
+    expect(answers.map(({ emitted }) => emitted)).toEqual(bounds);
+  });
+
+  test('a backtest of Avro gives whole items, and knows the fields that its query does not read', async () => {
+    const schema = record('alert', { id: 'long', candidate: record('candidate', { mag: 'double', band: 'string' }) });
+    const alerts = [17, 19].map((mag, id) => ({ id, candidate: { mag, band: 'g' } }));
+    await hub().ok('PUT', '/v1/streams/packets', {});
+    await hub().ok('POST', '/v1/streams/packets/items', container(schema, alerts), {
+      'content-type': 'application/avro',
+    });
+    expect(await backtest({ query: 'stream("packets")[candidate/mag < 18]' })).toMatchObject({
+      sample: [JSON.stringify(alerts[0])],
+      warnings: [],
+    });
+    expect(await backtest({ query: 'SELECT id, candidate.bnd FROM packets WHERE candidate.mag > 18' })).toMatchObject({
+      emitted: 1,
+      warnings: [expect.stringMatching(/no item had "bnd".*"band"/)],
+    });
   });
 
   test('the commands print the same, and show a fault at its place', async () => {
@@ -236,5 +255,67 @@ export function evidenceContract(hub: () => Api) {
     });
     expect(explained.stdout).toBe('Item 2 of "nights" does not pass.\nfalse  mag < 18\n         mag is 19\n');
     expect(faulty).toMatchObject({ status: 2, stderr: expect.stringContaining('--where, line 1, column 5') });
+  });
+}
+
+/** Starts backtests without waiting for them. `statuses` has those of the answers so far. */
+function startBacktests({ url, token }: Api, body: object, count: number) {
+  const client = new AbortController();
+  const statuses: number[] = [];
+  const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
+  for (let n = 0; n < count; n++)
+    fetch(`${url}/v1/backtest`, { method: 'POST', headers, body: JSON.stringify(body), signal: client.signal }).then(
+      ({ status }) => statuses.push(status),
+      () => undefined,
+    );
+  return { statuses, leave: () => client.abort() };
+}
+
+/** How a hub with tokens shares its threads for backtests and "why" among owners. */
+export function evidenceTurnsContract(operatorOf: () => Api) {
+  const quick = { query: 'stream("marathon")', items: 5 };
+  /** It would take minutes. */
+  const endless = { query: costly(16, 'marathon'), items: 1_000_000 };
+  const user = (owner: string) => userOf(operatorOf(), owner, ['subscribe']);
+
+  beforeAll(async () => {
+    await operatorOf().ok('PUT', '/v1/streams/marathon', {});
+    await operatorOf().publish('marathon', '{"t":1}\n'.repeat(400_000));
+  });
+
+  test("an owner who overfills their queue gets 429, and another owner's requests don't wait for that queue", async () => {
+    const greedy = await user('greedy');
+    const modest = await user('modest');
+    // Two run, and eight wait.
+    const flood = startBacktests(greedy, endless, 11);
+    try {
+      await eventually(() => expect(flood.statuses).toEqual([429]));
+      expect(await modest.ok('POST', '/v1/backtest', quick)).toMatchObject({ seen: 5, emitted: 5 });
+      expect(await modest.ok('POST', '/v1/why', { query: quick.query })).toMatchObject({ passed: true });
+      expect((await greedy.call('POST', '/v1/why', { query: quick.query })).json).toMatchObject({
+        status: 429,
+        detail: expect.stringContaining('You have 8 queries over stored items waiting'),
+      });
+      expect(flood.statuses).toEqual([429]);
+    } finally {
+      flood.leave();
+    }
+  });
+
+  test('a client that leaves frees its thread and its places in the queue', async () => {
+    const fickle = await user('fickle');
+    // This one reaches its deadline before any that starts later.
+    const earlier = startBacktests(await user('patient'), endless, 1);
+    await fickle.ok('POST', '/v1/backtest', quick);
+    const flood = startBacktests(fickle, endless, 11);
+    try {
+      await eventually(() => expect(flood.statuses).toContain(429));
+      flood.leave();
+      await eventually(() => fickle.ok('POST', '/v1/backtest', quick));
+      expect(earlier.statuses).toEqual([]);
+    } finally {
+      flood.leave();
+      earlier.leave();
+    }
   });
 }

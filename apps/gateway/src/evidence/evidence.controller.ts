@@ -1,11 +1,10 @@
-import { Controller, Post, Req } from '@nestjs/common';
+import { Controller, Post, Req, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import type { FastifyRequest } from 'fastify';
-import type { Caller } from '#control';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { Refusal, type Caller } from '#control';
 import { Who } from '../access/scopes.js';
 import { Documented } from '../http/documented.js';
 import { readJson } from '../http/validate.js';
-import { BacktestService } from './backtest.service.js';
 import {
   backtestAnswer,
   backtestRequest,
@@ -14,23 +13,33 @@ import {
   type BacktestAnswer,
   type WhyAnswer,
 } from './evidence-schemas.js';
-import { WhyService } from './why.service.js';
+import { EvidenceService } from './evidence.service.js';
+
+/** A signal that is aborted when the client leaves. Its reason is a Refusal, since that is no fault to log. */
+function leavingOf({ raw }: FastifyReply): AbortSignal {
+  const left = new AbortController();
+  const abort = (): void => left.abort(new Refusal(400, 'The client has left.'));
+  if (raw.destroyed) abort();
+  else raw.once('close', abort);
+  return left.signal;
+}
 
 @ApiTags('Evidence')
 @Controller('v1')
 export class EvidenceController {
-  constructor(
-    private readonly backtests: BacktestService,
-    private readonly reasons: WhyService,
-  ) {}
+  constructor(private readonly evidence: EvidenceService) {}
 
   @Post('backtest')
   @Documented('Run a query over stored items, without subscribing', ['subscribe'], {
     body: backtestRequest,
     answer: backtestAnswer,
   })
-  async backtest(@Who() caller: Caller, @Req() request: FastifyRequest): Promise<BacktestAnswer> {
-    return this.backtests.run(await readJson(backtestRequest, request), caller);
+  async backtest(
+    @Who() caller: Caller,
+    @Req() request: FastifyRequest,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<BacktestAnswer> {
+    return this.evidence.backtest(await readJson(backtestRequest, request), caller, leavingOf(reply));
   }
 
   @Post('why')
@@ -38,7 +47,11 @@ export class EvidenceController {
     body: whyRequest,
     answer: whyAnswer,
   })
-  async why(@Who() caller: Caller, @Req() request: FastifyRequest): Promise<WhyAnswer> {
-    return this.reasons.explain(await readJson(whyRequest, request), caller);
+  async why(
+    @Who() caller: Caller,
+    @Req() request: FastifyRequest,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<WhyAnswer> {
+    return this.evidence.why(await readJson(whyRequest, request), caller, leavingOf(reply));
   }
 }

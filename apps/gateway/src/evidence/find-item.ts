@@ -1,11 +1,11 @@
 import { Refusal, type StreamInfo } from '#control';
-import type { Log } from '#log';
+import type { LogReader } from '#log';
 import { DEFAULT_ROOT, ITEM, PLAN_VERSION, QueryError, type Expr, type Query } from '#plan';
 import { compileItemPath } from '#query';
 import { readSpan, spansOf, type Span, type StoredBatch } from '../streams/stored-items.js';
 import type { WhyRequest } from './evidence-schemas.js';
 import { EVIDENCE_LIMITS } from './limits.js';
-import type { Rehearsal } from './rehearsal.js';
+import { createRunner, evaluate, type QueryContext } from './query-context.js';
 
 /** The search goes back in stretches that grow, since the item that is asked about is mostly a recent one. */
 const FIRST_STRETCH_ITEMS = 256;
@@ -30,7 +30,7 @@ function compileWhere(text: string): Expr {
   }
 }
 
-async function itemAt(log: Log, span: Span, item: number, stream: string): Promise<FoundItem> {
+async function itemAt(log: LogReader, span: Span, item: number, stream: string): Promise<FoundItem> {
   if (item > span.start && item <= span.end)
     for await (const stored of readSpan(log, { ...span, start: item - 1, end: item }))
       return { ...stored, partition: span.partition };
@@ -40,18 +40,12 @@ async function itemAt(log: Log, span: Span, item: number, stream: string): Promi
   );
 }
 
-async function lastMatchIn(
-  log: Log,
-  span: Span,
-  selection: Query,
-  rehearsal: Rehearsal,
-): Promise<FoundItem | undefined> {
-  const runner = rehearsal.createRunner(selection);
+async function lastMatchIn(context: QueryContext, span: Span, selection: Query): Promise<FoundItem | undefined> {
+  const runner = createRunner(selection, context);
   const matches = async ({ batch }: StoredBatch): Promise<boolean> =>
-    (await rehearsal.step(() => runner.push(batch))).length > 0;
+    (await evaluate(() => runner.push(batch))).length > 0;
   let last: StoredBatch | undefined;
-  for await (const stored of readSpan(log, span))
-    for (const slice of rehearsal.slices(stored)) if (await matches(slice)) last = slice;
+  for await (const stored of readSpan(context.log, span)) if (await matches(stored)) last = stored;
   for (let row = (last?.batch.length ?? 0) - 1; last && row >= 0; row--) {
     const item = { batch: last.batch.slice(row, row + 1), first: last.first + row, partition: span.partition };
     if (await matches(item)) return item;
@@ -60,16 +54,15 @@ async function lastMatchIn(
 }
 
 async function newestMatch(
-  log: Log,
+  context: QueryContext,
   spans: readonly Span[],
   selection: Query,
-  rehearsal: Rehearsal,
 ): Promise<FoundItem | undefined> {
   const depth = Math.ceil(EVIDENCE_LIMITS.items / spans.length);
   for (let [near, far] = [0, FIRST_STRETCH_ITEMS]; near < depth; [near, far] = [far, Math.min(depth, 4 * far)]) {
     for (const span of spans) {
       const stretch = { ...span, start: Math.max(span.start, span.end - far), end: span.end - near };
-      const found = await lastMatchIn(log, stretch, selection, rehearsal);
+      const found = await lastMatchIn(context, stretch, selection);
       if (found) return found;
     }
   }
@@ -78,23 +71,19 @@ async function newestMatch(
 
 /** The item at a position, or the newest that meets a condition, or the newest. */
 export async function findItem(
-  log: Log,
+  context: QueryContext,
   stream: StreamInfo,
   { item, where, partition }: WhyRequest,
-  rehearsal: Rehearsal,
 ): Promise<FoundItem> {
+  const { log } = context;
   const { name, partitions } = stream;
   if (item !== undefined && where !== undefined) throw new Refusal(400, 'Give either "item" or "where".');
   if (partition === undefined ? item !== undefined && partitions > 1 : partition >= partitions)
     throw new Refusal(400, `"partition": give one from 0 to ${partitions - 1}; each counts its own items.`);
   const spans = (await spansOf(log, stream)).filter((span) => partition === undefined || span.partition === partition);
   if (item !== undefined) return itemAt(log, spans[0], item, name);
-  const found = await newestMatch(
-    log,
-    spans,
-    selectionOf(name, where === undefined ? undefined : compileWhere(where)),
-    rehearsal,
-  );
+  const selection = selectionOf(name, where === undefined ? undefined : compileWhere(where));
+  const found = await newestMatch(context, spans, selection);
   if (found) return found;
   const searched = Math.min(
     EVIDENCE_LIMITS.items,

@@ -1,4 +1,4 @@
-/** What keeps backtests and "why" from stalling a gateway or taking its memory. See docs/limits.md. */
+/** What keeps backtests and "why" from taking a gateway's time or memory. See docs/limits.md. */
 export const EVIDENCE_LIMITS = {
   items: 1_000_000,
   /** Enough for the pass rate of a query that judges each item by itself. */
@@ -6,6 +6,11 @@ export const EVIDENCE_LIMITS = {
   sampleResults: 1000,
   sampleMegabytes: 8,
   seconds: 20,
-  atOnce: 4,
+  threads: 4,
+  /** The part of the gateway's memory that the threads divide among them. */
+  memoryShare: 1 / 3,
+  /** A thread gets this much however small the gateway's budget is, since it needs half of that to start. */
+  threadMegabytesMin: 32,
+  waitingPerOwner: 8,
   datasetMegabytes: 128,
 };

@@ -1,10 +1,11 @@
 import type { Batch } from '#batch';
 import { createWriter, MEGABYTE, type Writer } from '#formats';
 import { layoutOf, type Query } from '#plan';
+import type { Output } from '#scheduler';
 import { EVIDENCE_LIMITS } from './limits.js';
 
 /** Counts a query's results, and keeps the first as lines of NDJSON. */
-export class Sample {
+export class Sample implements Output {
   readonly lines: string[] = [];
   count = 0;
   readonly #writer: Writer;
@@ -21,7 +22,7 @@ export class Sample {
     return this.#bytesLeft < 0 ? [`only what fits in ${EVIDENCE_LIMITS.sampleMegabytes} MB is shown`] : [];
   }
 
-  add(results: Batch): void {
+  write(results: Batch): void {
     this.count += results.length;
     for (let row = 0; row < results.length && this.lines.length < this.linesMax && this.#bytesLeft >= 0; row++) {
       const line = this.#writer.write(results.slice(row, row + 1));

@@ -1,0 +1,62 @@
+import type { Field } from '#batch';
+import type { StreamInfo } from '#control';
+import type { Wanted } from '#formats';
+import type { LogReader } from '#log';
+import type { BoundedInput, InputPart } from '#scheduler';
+import { readSpan, spansOf, type Span } from '../streams/stored-items.js';
+
+/** A batch's results are built whole before the thread's memory is checked, and a record may have 100,000 items. */
+const BATCH_ITEMS_MAX = 512;
+
+function itemsIn(spans: readonly Span[]): number {
+  return spans.reduce((sum, { start, end }) => sum + end - start, 0);
+}
+
+/** Partitions give equal shares, and the longer ones make up for the shorter. */
+function newestOf(spans: readonly Span[], items: number): Span[] {
+  const shortestFirst = spans.toSorted((a, b) => a.end - a.start - (b.end - b.start));
+  const chosen = shortestFirst.map((span, rank) => {
+    const share = Math.min(span.end - span.start, Math.floor(items / (spans.length - rank)));
+    items -= share;
+    return { ...span, start: span.end - share };
+  });
+  return chosen.sort((a, b) => a.partition - b.partition);
+}
+
+/** The newest items that a stream has stored, as the input of a bounded run. */
+export class LogInput implements BoundedInput {
+  #itemsGiven = 0;
+
+  private constructor(
+    private readonly log: LogReader,
+    readonly stream: string,
+    private readonly spans: readonly Span[],
+    /** How many older stored items it leaves out. */
+    readonly skipped: number,
+  ) {}
+
+  static async ofNewest(log: LogReader, stream: StreamInfo, items: number): Promise<LogInput> {
+    const stored = await spansOf(log, stream);
+    const chosen = newestOf(stored, items);
+    return new LogInput(log, stream.name, chosen, itemsIn(stored) - itemsIn(chosen));
+  }
+
+  /** How many items it gives, unless retention takes some first. */
+  get length(): number {
+    return itemsIn(this.spans);
+  }
+
+  /** A batch that is running at the deadline doesn't count. So that a costly query has counts too, the batches start small. */
+  async *read(wanted: Wanted, partition: number): AsyncGenerator<InputPart, void> {
+    let fields: readonly Field[] | undefined;
+    const choice = { wanted, onFields: (declared: readonly Field[]) => void (fields = declared) };
+    for await (const { batch } of readSpan(this.log, this.spans[partition], choice)) {
+      for (let start = 0; start < batch.length;) {
+        const end = Math.min(batch.length, start + Math.min(this.#itemsGiven + 1, BATCH_ITEMS_MAX));
+        this.#itemsGiven += end - start;
+        yield { batch: batch.slice(start, end), fields };
+        start = end;
+      }
+    }
+  }
+}

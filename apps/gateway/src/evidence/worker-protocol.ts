@@ -1,0 +1,36 @@
+import { Refusal, type Runnable } from '#control';
+import { InputError } from '#formats';
+import { LOG_ERRORS } from '#log';
+import { NewerFormat } from '#plan';
+import { DamagedRecord } from '#records';
+import type { Remote } from '#threads';
+import type { BacktestAnswer, BacktestRequest, WhyAnswer, WhyRequest } from './evidence-schemas.js';
+
+/** The errors that decide an answer's status. */
+export const EVIDENCE_ERRORS = [Refusal, InputError, NewerFormat, DamagedRecord, ...LOG_ERRORS];
+
+export function outOfMemory(megabytes: number): Refusal {
+  return new Refusal(
+    422,
+    `The query needs more than the ${megabytes} MB of memory that the gateway gives to one request. Run it on fewer items, or subscribe with "from": "start".`,
+  );
+}
+
+/** A compiled query, with what a thread can't read from the log. */
+export interface PackedQuery {
+  readonly runnable: Runnable;
+  /** Its plugins' packages, as the catalogue stores them. */
+  readonly packages: readonly string[];
+}
+
+/** Keeps what a backtest has found so far outside its thread, which is ended at the deadline. */
+export interface BacktestProgress {
+  /** The answer if it stopped now. Its `sample` has only the lines that are new since the last update. */
+  update(answer: BacktestAnswer): void;
+}
+
+/** What evidence.worker.ts does for the gateway. */
+export interface EvidenceWorker {
+  backtest(packed: PackedQuery, request: BacktestRequest, progress: Remote<BacktestProgress>): Promise<BacktestAnswer>;
+  why(packed: PackedQuery, request: WhyRequest): Promise<WhyAnswer>;
+}

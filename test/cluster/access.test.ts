@@ -6,6 +6,7 @@ import { SecretKey } from '#control';
 import { accessContract } from '../access/access-contract.js';
 import { filesWith, SECRETS, SIGNING_SECRET, storeSecrets } from '../access/secret-search.js';
 import { OPERATOR_TOKEN, userOf } from '../access/support.js';
+import { evidenceTurnsContract } from '../hub/evidence-contract.js';
 import { Api } from '../support/api.js';
 import { eventually, scratchFolder, starglobe } from '../support/command.js';
 import { receiver } from '../support/receivers.js';
@@ -25,6 +26,7 @@ beforeAll(async () => {
 });
 
 accessContract(() => admin, folder);
+describe('backtests of several owners', () => evidenceTurnsContract(() => admin));
 
 test("a revocation pauses its owner's delivery to Kafka, and not those that share its connector", async () => {
   const leaving = await userOf(admin, 'leaving', ['subscribe']);

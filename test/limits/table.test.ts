@@ -67,8 +67,10 @@ test.each(
     '`items`': [evidence.items],
     '`sample`': [evidence.sampleResults],
     'The sample': [evidence.sampleMegabytes * MEGABYTE],
-    'Time, until': [evidence.seconds],
-    'Requests at once': [evidence.atOnce],
+    'Time that a request runs': [evidence.seconds],
+    'Requests that run at once': [evidence.threads, evidence.threads / 2],
+    'Requests that one owner has waiting': [evidence.waitingPerOwner],
+    'Memory of a request': [evidence.threadMegabytesMin * MEGABYTE],
     "A query's catalogues": [evidence.datasetMegabytes * MEGABYTE],
   }),
 )('the row "%s" of docs/limits.md has the figures of the code', (what, figures) => {

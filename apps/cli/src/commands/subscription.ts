@@ -25,10 +25,10 @@ const HEADINGS = [
   'lag',
   'last item',
   'last result',
+  'owner',
   'cpu',
   'memory',
   'stored',
-  'owner',
 ];
 
 function cellsOf(own: SubscriptionAnswer): string[] {
@@ -41,10 +41,10 @@ function cellsOf(own: SubscriptionAnswer): string[] {
     ...[seen, emitted, rejected, lag].map(formatCount),
     lastItemAt,
     lastResultAt,
+    own.owner ?? '-',
     `${formatCount(own.usage.cpuSeconds)} s`,
     formatBytes(own.usage.memoryBytes),
     formatBytes(own.usage.resultBytes),
-    own.owner ?? '-',
   ];
 }
 

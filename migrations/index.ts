@@ -12,6 +12,7 @@ import { AddPrivacyAndAudit1799020800000 } from './1799020800000-add-privacy-and
 import { KeyGroupsByOwner1799020900000 } from './1799020900000-key-groups-by-owner.js';
 import { AddStreamUnits1799200000000 } from './1799200000000-add-stream-units.js';
 import { AddRetention1799300000000 } from './1799300000000-add-retention.js';
+import { AddSharingKeys1799400000000 } from './1799400000000-add-sharing-keys.js';
 import { AddResultQuota1799500000000 } from './1799500000000-add-result-quota.js';
 
 /** The catalogue's versions, oldest first. A released migration is never edited. */
@@ -30,5 +31,6 @@ export const MIGRATIONS = [
   KeyGroupsByOwner1799020900000,
   AddStreamUnits1799200000000,
   AddRetention1799300000000,
+  AddSharingKeys1799400000000,
   AddResultQuota1799500000000,
 ];

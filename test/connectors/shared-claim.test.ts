@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { Fenced, type Claim, type Commit } from '#log';
 import { SharedClaim } from '../../libs/connectors/src/delivery/shared-claim.js';
 
-const [founder, second, third] = [true, false, false].map((isFounder) => ({ id: randomUUID(), isFounder }));
+const ids = [randomUUID(), randomUUID(), randomUUID()];
 
 /** A checkpoint in memory. */
 function store() {
@@ -30,22 +30,32 @@ function deliver(part: Claim, text: string) {
 
 test('deliveries share a transaction, find only their own entries, and leave none behind', async () => {
   const { claim, commits } = store();
-  const first = new SharedClaim(claim);
-  await Promise.all([founder, second, third].map((member, n) => deliver(first.partOf(member), `t${n}`)));
+  const first = new SharedClaim(claim, jest.fn());
+  await Promise.all(ids.map((id, n) => deliver(first.partOf(id), `t${n}`)));
   expect(commits.map(({ messages }) => messages?.map(({ topic }) => topic))).toEqual([['t0', 't1', 't2']]);
-  expect(String(claim.saved.get('key/a'))).toBe('t0');
 
-  const next = new SharedClaim(claim);
-  expect([...next.partOf(second).saved]).toEqual([['key/a', Buffer.from('t1')]]);
-  await next.dropOthers();
-  expect([...claim.saved.keys()]).toEqual([`${second.id}/key/a`]);
+  const next = new SharedClaim(claim, jest.fn());
+  expect([...next.partOf(ids[1]).saved]).toEqual([['key/a', Buffer.from('t1')]]);
+  await Promise.all([next.drop(ids[0]), next.drop(ids[2])]);
+  expect([...claim.saved.keys()]).toEqual([`${ids[1]}/key/a`]);
+});
+
+test('a part starts with what the one before it has committed, and that one commits no more', async () => {
+  const shared = new SharedClaim(store().claim, jest.fn());
+  const former = shared.partOf(ids[0]);
+  await deliver(former, 'early');
+  await former.release();
+  await expect(deliver(former, 'late')).rejects.toThrow('stopped');
+  expect([...shared.partOf(ids[0]).saved]).toEqual([['key/a', Buffer.from('early')]]);
 });
 
 test('a failure is that of all who shared the commit, and nothing is tried after it', async () => {
   const commit = jest.fn(() => Promise.reject(new Fenced('c')));
-  const shared = new SharedClaim({ ...store().claim, commit });
-  const [a, b, c] = [founder, second, third].map((member) => shared.partOf(member));
+  const onFailure = jest.fn();
+  const shared = new SharedClaim({ ...store().claim, commit }, onFailure);
+  const [a, b, c] = ids.map((id) => shared.partOf(id));
   await Promise.all([a, b].map((part) => expect(deliver(part, 't')).rejects.toThrow(Fenced)));
   await expect(deliver(c, 't')).rejects.toThrow(Fenced);
   expect(commit).toHaveBeenCalledTimes(1);
+  expect(onFailure).toHaveBeenCalledTimes(1);
 });

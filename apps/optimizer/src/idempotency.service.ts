@@ -9,7 +9,7 @@ import { groupOfMember, rowIdOf } from './catalogue/groups.js';
 import type { Snapshot } from './catalogue/snapshot.js';
 
 function exists(id: string, snapshot: Snapshot): boolean {
-  return !!groupOfMember(rowIdOf(id, snapshot), snapshot) || snapshot.deliveries.some((row) => row.id === id);
+  return !!groupOfMember(rowIdOf(id, snapshot), snapshot) || !!snapshot.deliveries.get(id);
 }
 
 function oldestUse(): Date {

@@ -21,6 +21,7 @@ import { SourcesService } from './connectors/sources.service.js';
 import { DatasetsService } from './datasets/datasets.service.js';
 import { Housekeeper } from './housekeeper.js';
 import { NetworkService } from './network/network.service.js';
+import { OrdersService } from './network/orders.service.js';
 import { PeerRegistry } from './network/peer-registry.js';
 import { PlacementService } from './network/placement.service.js';
 import { ReportBoard } from './network/report-board.js';
@@ -66,6 +67,7 @@ export type { OptimizerSettings };
     StatusService,
     StallWatcher,
     NetworkService,
+    OrdersService,
     PeerRegistry,
     ReportBoard,
     TrafficMeter,

@@ -5,15 +5,15 @@ import { BehaviorSubject, type Observable } from 'rxjs';
 import {
   OptimizerClient,
   PAUSE_TOKEN,
-  type ConnectorOrder,
   type ConnectorSpec,
   type DatasetSource,
-  type Orders,
-  type PipelineOrder,
+  type ListedDelivery,
+  type OrderPage,
 } from '#control';
 import type { Assignment, Member, Routes } from '#runtime';
 import { Assigned, type Loader, type Order } from './assigned.js';
 import { DownloadCache } from './download-cache.js';
+import { OrderTables, type OrderedConnector, type OrderedPipeline } from './order-tables.js';
 import { PeerSettings } from './peer-settings.js';
 import { PluginsService } from './plugins.service.js';
 
@@ -46,8 +46,6 @@ export interface Desired {
   readonly connectors: readonly DesiredConnector[];
 }
 
-type OrderedPipeline = PipelineOrder & { readonly horizon: number };
-
 function sameEntries(a: readonly object[], b: readonly object[]): boolean {
   return a.length === b.length && a.every((entry, index) => entry === b[index]);
 }
@@ -69,6 +67,22 @@ function restrictPipeline(entry: DesiredPipeline, order: OrderedPipeline): Desir
   return isSame ? entry : { ...entry, members, halts };
 }
 
+/** Applies the removals and pauses of a later order. */
+function restrictConnector(entry: DesiredConnector, order: OrderedConnector): DesiredConnector {
+  const { spec } = entry;
+  if (spec.kind === 'source') return entry;
+  const deliveries = spec.deliveries.flatMap((delivery) => {
+    const listed = order.deliveries.get(delivery.id);
+    if (!listed) return [];
+    return listed.isPaused && !delivery.isPaused ? { ...delivery, isPaused: true } : delivery;
+  });
+  return sameEntries(deliveries, spec.deliveries) ? entry : { ...entry, spec: { ...spec, deliveries } };
+}
+
+function keysOfDeliveries(deliveries: ReadonlyMap<string, ListedDelivery>): string[] {
+  return Array.from(deliveries, ([id, { version }]) => `${id}/${version}`);
+}
+
 function assign<Ordered extends Order, Entry>(
   assigned: Map<string, Assigned<Ordered, Entry>>,
   orders: readonly Ordered[],
@@ -86,15 +100,18 @@ function assign<Ordered extends Order, Entry>(
 /** The peer's copy of its assignments. It downloads what they name beside the heartbeats, which never wait for it. */
 @Injectable()
 export class AssignmentsService implements OnModuleDestroy {
-  /** That of the orders which it has. */
-  revision: string | undefined;
+  readonly #tables = new OrderTables();
   readonly #desired = new BehaviorSubject<Desired>({ pipelines: [], connectors: [] });
   readonly #pipelines = new Map<string, Assigned<OrderedPipeline, DesiredPipeline>>();
-  readonly #connectors = new Map<string, Assigned<ConnectorOrder, DesiredConnector>>();
+  readonly #connectors = new Map<string, Assigned<OrderedConnector, DesiredConnector>>();
   readonly #requests = new Semaphore(REQUESTS_AT_ONCE);
   readonly #members = new DownloadCache((ids) =>
     this.#requests.runExclusive(() => this.optimizer.ask('members', { ids })),
   );
+  readonly #deliveries = new DownloadCache((keys) => {
+    const wanted = keys.map((key) => key.split('/')).map(([id, version]) => ({ id, version }));
+    return this.#requests.runExclusive(() => this.optimizer.ask('deliverySpecs', { wanted }));
+  });
   #publication: NodeJS.Immediate | undefined;
   #isClosed = false;
 
@@ -109,23 +126,28 @@ export class AssignmentsService implements OnModuleDestroy {
     return this.#desired;
   }
 
-  follow({ revision, assignments, connectors, horizon }: Orders): void {
-    this.revision = revision;
-    if (!assignments || !connectors || this.#isClosed) return;
+  /** How far it has the orders. */
+  get cursor(): string | undefined {
+    return this.#tables.cursor;
+  }
+
+  follow(page: OrderPage): void {
+    const ordered = this.#tables.apply(page);
+    if (!ordered || this.#isClosed) return;
     const listeners = {
       onLoad: () => this.#publishSoon(),
       onFailure: (id: string, { message: reason }: Error) =>
         this.settings.logger.warn({ pipeline: id, reason }, 'a download failed, and is tried again'),
     };
-    assign(
-      this.#pipelines,
-      assignments.map((order) => ({ ...order, horizon })),
-      { ...listeners, download: (...given) => this.#downloadPipeline(...given), restrict: restrictPipeline },
-    );
-    assign(this.#connectors, connectors, {
+    assign(this.#pipelines, ordered.pipelines, {
       ...listeners,
-      download: (order) => this.#downloadConnector(order),
-      restrict: (entry) => entry,
+      download: (...given) => this.#downloadPipeline(...given),
+      restrict: restrictPipeline,
+    });
+    assign(this.#connectors, ordered.connectors, {
+      ...listeners,
+      download: (order, _, signal) => this.#downloadConnector(order, signal),
+      restrict: restrictConnector,
     });
     this.#publishSoon();
   }
@@ -153,11 +175,22 @@ export class AssignmentsService implements OnModuleDestroy {
     return { assignment, members, routes, halts, horizon, plugins, owner, datasets };
   }
 
-  async #downloadConnector({ id, generation }: ConnectorOrder): Promise<DesiredConnector | undefined> {
-    const spec = await this.#requests.runExclusive(() => this.optimizer.ask('connector', { id }));
-    // With a former leader's list of deliveries, it would drop the positions of those that have joined since.
-    if (!spec || (spec.kind === 'deliveries' && spec.generation < generation)) return undefined;
-    return { id, generation, spec };
+  async #downloadConnector(order: OrderedConnector, signal: AbortSignal): Promise<DesiredConnector | undefined> {
+    const { id, generation, revision } = order;
+    if (order.kind === 'source') {
+      const spec = await this.#requests.runExclusive(() => this.optimizer.ask('sourceSpec', { id }));
+      return spec ? { id, generation, spec } : undefined;
+    }
+    const keys = keysOfDeliveries(order.deliveries);
+    await this.#deliveries.fetch(keys, signal);
+    const deliveries = [...order.deliveries.values()].flatMap(({ isPaused }, index) => {
+      const delivery = this.#deliveries.get(keys[index]);
+      if (!delivery) return [];
+      return delivery.isPaused === isPaused ? delivery : { ...delivery, isPaused };
+    });
+    // A connector drops the position of a delivery that its list lacks.
+    if (deliveries.length < keys.length) return undefined;
+    return { id, generation, spec: { kind: 'deliveries', id, generation, revision, deliveries } };
   }
 
   /** The downloads that end at once are published together. */
@@ -179,7 +212,8 @@ export class AssignmentsService implements OnModuleDestroy {
     const pipelines = assignedPipelines.flatMap((own) => own.publish(mayStart(own.order)) ?? []);
     const connectors = assignedConnectors.flatMap((own) => own.publish(mayStart(own.order)) ?? []);
     const orders = assignedPipelines.map(({ order }) => order);
-    this.#members.keep(new Set(orders.flatMap(({ members }) => members)));
+    this.#members.keep([...new Set(orders.map(({ members }) => members))].flat());
+    this.#deliveries.keep(assignedConnectors.flatMap(({ order }) => keysOfDeliveries(order.deliveries)));
     this.plugins.keep([...new Set([...orders, ...pipelines].flatMap(({ plugins }) => plugins))]);
     const former = this.#desired.value;
     if (!sameEntries(pipelines, former.pipelines) || !sameEntries(connectors, former.connectors))

@@ -9,9 +9,10 @@ import { Runner } from './runner.js';
 const KIND = { noun: 'connector', retryMs: { first: 500, most: 30_000 } } as const;
 
 export class ConnectorRunner extends Runner {
-  readonly #spec: ConnectorSpec;
+  #spec: ConnectorSpec;
   #connector: Connector | undefined;
   #reported = '';
+  #wantsAll = false;
   /** It has said so, and its report has yet to be taken. */
   #hasNews = false;
 
@@ -27,16 +28,26 @@ export class ConnectorRunner extends Runner {
     this.#spec = spec;
   }
 
+  /** For a later spec of its generation. */
+  follow(spec: ConnectorSpec): void {
+    if (spec === this.#spec || spec.kind !== 'deliveries') return;
+    this.#spec = spec;
+    this.#connector?.follow?.(spec);
+  }
+
   repeatProgress(): void {
     this.#reported = '';
+    this.#wantsAll = true;
   }
 
   /** Undefined if it would be the same as the last. */
   takeReport(): ConnectorReport | undefined {
     const [before, report] = [this.#reported, this.#report];
+    const deliveries = this.#connector?.takeReports?.(this.#wantsAll) ?? {};
+    this.#wantsAll = false;
     this.#hasNews = false;
     this.#reported = JSON.stringify(report);
-    return this.#reported === before ? undefined : report;
+    return this.#reported === before && Object.keys(deliveries).length === 0 ? undefined : { ...report, deliveries };
   }
 
   get #report(): ConnectorReport {
@@ -60,7 +71,7 @@ export class ConnectorRunner extends Runner {
 
   #noteHealth(): void {
     this.noteSuccess();
-    if (this.#hasNews || JSON.stringify(this.#report) === this.#reported) return;
+    if (this.#hasNews || (this.#spec.kind === 'source' && JSON.stringify(this.#report) === this.#reported)) return;
     this.#hasNews = true;
     this.onNews();
   }

@@ -38,6 +38,7 @@ export class ConnectorsService {
     };
     const former = new Map(this.runners.map((runner) => [runner.id, runner]));
     this.#runners.keep(assigned);
+    for (const { id, spec } of assigned) this.#runners.get(id)?.follow(spec);
     for (const own of assigned.filter(({ id }) => !this.#runners.get(id))) {
       const formerEnd = former.get(own.id)?.finished;
       this.#runners.start(new ConnectorRunner(own, formerEnd, surroundings, logger, () => this.news.next()));

@@ -26,8 +26,9 @@ export class DownloadCache<Value> {
   }
 
   /** Forgets all others. */
-  keep(keys: ReadonlySet<string>): void {
-    for (const key of this.#values.keys()) if (!keys.has(key)) this.#values.delete(key);
+  keep(keys: readonly string[]): void {
+    const kept = new Set(keys);
+    for (const key of this.#values.keys()) if (!kept.has(key)) this.#values.delete(key);
   }
 
   async #request(keys: readonly string[]): Promise<void> {

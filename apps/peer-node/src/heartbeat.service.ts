@@ -9,6 +9,7 @@ import { LoadMeter } from './load-meter.js';
 import { PeerSettings } from './peer-settings.js';
 import { PipelinesService } from './pipelines.service.js';
 import { PluginsService } from './plugins.service.js';
+import { ReportQueue } from './report-queue.js';
 import { WorkService } from './work.service.js';
 
 const HEARTBEAT_MS = 1000;
@@ -24,6 +25,7 @@ export class HeartbeatService implements OnApplicationBootstrap, OnModuleDestroy
   #isHeard = false;
   readonly #incarnation = randomUUID();
   readonly #load = new LoadMeter();
+  readonly #reports = new ReportQueue();
   #timers = new Subscription();
   #state: Heartbeat['state'] = 'up';
   #term: string | undefined;
@@ -86,23 +88,24 @@ export class HeartbeatService implements OnApplicationBootstrap, OnModuleDestroy
     const { runners } = this.pipelines;
     this.#load.measure(runners);
     const pipelines = runners.map((runner) => runner.takeReport(this.#load.of(runner)));
+    const connectors = this.connectors.runners.flatMap((runner) => runner.takeReport() ?? []);
     try {
       const heartbeat = {
         peer,
         labels,
         folders,
         site,
-        pipelines,
-        connectors: this.connectors.runners.flatMap((runner) => runner.takeReport() ?? []),
+        ...this.#reports.take({ pipelines, connectors }),
         incarnation: this.#incarnation,
         state: this.#state,
         load: this.#load.peer,
-        revision: this.assignments.revision,
+        cursor: this.assignments.cursor,
         pluginLogs: this.plugins.takeLogs(),
       };
       const orders = await this.optimizer.ask('heartbeat', heartbeat, ANSWER_TIMEOUT_MS);
       const { term, helpers, isDraining, isReplaced } = orders;
       if (isReplaced) return await this.onModuleDestroy().then(() => this.replaced.next());
+      this.#reports.confirm();
       if (!this.#isHeard) logger.info('reached the optimizer');
       this.#isHeard = true;
       this.work.peers = helpers;
@@ -110,10 +113,11 @@ export class HeartbeatService implements OnApplicationBootstrap, OnModuleDestroy
       if (term !== this.#term) for (const runner of this.#runners) runner.repeatProgress();
       this.#term = term;
       this.assignments.follow(orders);
+      // More pages of orders follow.
+      if (!orders.state) void this.beat();
     } catch (error) {
       if (this.#isHeard) logger.warn({ reason: (error as Error).message }, 'lost the optimizer; pipelines go on');
       this.#isHeard = false;
-      for (const runner of this.#runners) runner.repeatProgress();
     }
   }
 }

@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
-import type { DeliveryTallies, SourceTally } from '#control';
+import type { DeliveriesSpec, DeliveryReports, SourceTally } from '#control';
 import type { AdmitUnits, SchemaSource } from '#formats';
 import type { Log } from '#log';
 
@@ -18,8 +18,12 @@ export interface Surroundings {
 
 /** A source, or deliveries. After a failure it is spent: its memory may be ahead of its checkpoint. */
 export interface Connector {
-  /** As it was last committed. */
-  readonly tally: SourceTally | DeliveryTallies;
+  /** A source's, as it was last committed. */
+  readonly tally?: SourceTally;
+  /** The deliveries' reports that have changed since the last call, or all of them. */
+  takeReports?(wantsAll: boolean): DeliveryReports;
+  /** Takes a later list of deliveries of the same generation. Those that are unchanged go on undisturbed. */
+  follow?(spec: DeliveriesSpec): void;
   /** Runs until it has ended or is stopped. `onWorking` hears of each sign of health. */
   run(stop: AbortSignal, onWorking: () => void): Promise<void>;
 }

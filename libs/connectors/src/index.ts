@@ -6,6 +6,7 @@ export { ResultFinder } from './delivery/result-finder.js';
 export { readSetAside, SET_ASIDE_MAX, type SetAsideResult } from './delivery/set-aside.js';
 export { newSecret, SECRET_PATTERN } from './delivery/signature.js';
 export { pathsIn } from './delivery/template.js';
+export { digestOf } from './digest.js';
 export { openConnector } from './open-connector.js';
 export { createPartitioner, wantedForKey } from './partitioner.js';
 export { EVERYWHERE, isRange, Reach, TargetRefused } from './reach.js';

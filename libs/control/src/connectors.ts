@@ -1,6 +1,7 @@
 import type { ReadOptions } from '#formats';
 import type { Login } from '#log';
 import type { ResultLayout } from '#plan';
+import type { ListedDelivery } from './orders.js';
 import type { StreamInfo } from './resources.js';
 
 // A connector is a source or a delivery. The catalogue stores their definitions as they are here.
@@ -122,7 +123,7 @@ export interface DeliveryOrder {
 }
 
 /** Where a delivery's state and results are stored. */
-export interface DeliveryPlace extends Pick<DeliverySpec, 'id' | 'isFounder' | 'results' | 'firstResult' | 'layout'> {
+export interface DeliveryPlace extends Pick<DeliverySpec, 'id' | 'results' | 'firstResult' | 'layout'> {
   readonly checkpoint: string;
 }
 
@@ -141,11 +142,9 @@ export interface SourceSpec extends CommonSpec {
   readonly isPaused: boolean;
 }
 
-export interface DeliverySpec extends CommonSpec {
+export interface DeliverySpec extends CommonSpec, ListedDelivery {
   /** Starts its idempotency keys. */
   readonly id: string;
-  /** Its connector was made for it. */
-  readonly isFounder: boolean;
   readonly delivery: Delivery;
   readonly subscription: string;
   /** What a message calls the subscription. */
@@ -155,21 +154,23 @@ export interface DeliverySpec extends CommonSpec {
   readonly firstResult: number;
   readonly start: number;
   readonly layout: ResultLayout;
-  readonly isPaused: boolean;
   readonly topic?: string;
   readonly mail?: MailSettings;
   readonly orders: readonly DeliveryOrder[];
 }
 
-/** One delivery, or several to Kafka, which then share their transactions. */
+/** The deliveries that share a connector, and so their transactions. */
 export interface DeliveriesSpec {
   readonly kind: 'deliveries';
-  /** The connector's, in the catalogue that gave this list. */
+  /** The connector's. */
+  readonly id: string;
   readonly generation: number;
+  /** Within a generation, a later list has a higher one. */
+  readonly revision: number;
   readonly deliveries: readonly DeliverySpec[];
 }
 
-/** What a connector is to do. None of it changes within a generation. */
+/** What a connector is to do. A source's does not change within a generation. */
 export type ConnectorSpec = SourceSpec | DeliveriesSpec;
 
 interface CommonTally {
@@ -215,8 +216,16 @@ export interface DeliveryTally extends CommonTally {
   readonly lastOrder: number;
 }
 
+/** A delivery reports the version and pause that it runs with, once its former run has stopped. */
+export interface DeliveryReport extends ListedDelivery {
+  /** As it was last committed. */
+  readonly tally?: DeliveryTally;
+  /** Why its last attempt to run has failed. */
+  readonly trouble?: string;
+}
+
 /** By their ids. */
-export type DeliveryTallies = Readonly<Partial<Record<string, DeliveryTally>>>;
+export type DeliveryReports = Readonly<Partial<Record<string, DeliveryReport>>>;
 
 export const CONNECTOR_STATES = ['starting', 'running', 'paused', 'stalled', 'ended'] as const;
 

@@ -6,6 +6,7 @@ export * from './evidence.js';
 export * from './load-dataset.js';
 export * from './messages.js';
 export * from './optimizer-client.js';
+export * from './orders.js';
 export * from './overview.js';
 export * from './plugins.js';
 export * from './refusal.js';

@@ -1,23 +1,25 @@
 import type { UnitDeclaration } from '#formats';
-import type { Assignment, Member, Routes } from '#runtime';
+import type { Member } from '#runtime';
 import type { DatasetKind, DatasetName, Traffic } from '#plan';
 import type { Link, Statistics } from '#planner';
 import type { Progress } from '#records';
 import type { By, Grant, Grants, HiddenViews, OwnerConsumption, Privacy, TokenInfo } from './access.js';
 import type { AuditEntry, AuditRequest } from './audit.js';
 import type {
-  ConnectorSpec,
   Delivery,
   DeliveryAction,
   DeliveryPlace,
-  DeliveryTallies,
+  DeliveryReports,
+  DeliverySpec,
   DeliveryTally,
   Source,
   SourceInfo,
+  SourceSpec,
   SourceTally,
 } from './connectors.js';
 import type { DatasetInfo, DatasetRequest, DatasetSource, DatasetUpload } from './datasets.js';
 import type { QueryChoice, Runnable } from './evidence.js';
+import type { Orders } from './orders.js';
 import type { Overview } from './overview.js';
 import type { PlanInfo, PlanRequest, PluginInfo, PluginLogLine, PluginUpload } from './plugins.js';
 import type { Problem } from './refusal.js';
@@ -55,8 +57,10 @@ export interface RunReport {
 }
 
 export interface ConnectorReport extends RunReport {
-  /** As it was last committed. */
-  readonly tally?: SourceTally | DeliveryTallies;
+  /** A source's, as it was last committed. */
+  readonly tally?: SourceTally;
+  /** Those that have changed since the last report that was answered. */
+  readonly deliveries?: DeliveryReports;
 }
 
 export interface PipelineReport extends RunReport {
@@ -82,49 +86,13 @@ export interface Heartbeat {
   readonly site?: string;
   readonly state: 'up' | 'draining' | 'left';
   readonly load: number;
-  /** That of the assignments which it has. */
-  readonly revision?: string;
+  /** That of the last orders which it got. */
+  readonly cursor?: string;
   readonly pipelines: readonly PipelineReport[];
   /** Those that have changed since the last heartbeat that was answered. */
   readonly connectors: readonly ConnectorReport[];
   /** By hash, what plugins have logged since the last heartbeat. */
   readonly pluginLogs?: Readonly<Record<string, readonly PluginLogLine[]>>;
-}
-
-/** The halt of a paused subscription. */
-export const PAUSE_TOKEN = 'paused';
-
-export interface PipelineOrder extends Assignment {
-  readonly members: readonly string[];
-  readonly plugins: readonly string[];
-  /** Whose workers run those. */
-  readonly owner?: string;
-  readonly datasets: readonly DatasetSource[];
-  readonly routes: Routes;
-  readonly halts: Readonly<Record<string, string>>;
-}
-
-export interface ConnectorOrder {
-  readonly id: string;
-  readonly generation: number;
-  /** The topic of the stream in whose pipeline it can run. */
-  readonly source?: string;
-}
-
-export interface Orders {
-  /** Changes when another optimizer leads, which then needs all progress again. */
-  readonly term: string;
-  readonly revision: string;
-  /** Absent if the peer has this revision. */
-  readonly assignments?: readonly PipelineOrder[];
-  /** Absent with the assignments. */
-  readonly connectors?: readonly ConnectorOrder[];
-  readonly horizon: number;
-  /** The peers that can take parts of plugins' work. */
-  readonly helpers: readonly string[];
-  readonly isDraining: boolean;
-  /** A newer process has this peer's id. */
-  readonly isReplaced: boolean;
 }
 
 /** Neither member gives the key or the request away. */
@@ -247,7 +215,9 @@ export interface OptimizerApi {
   /** As many of them as fit in one message. Those that were removed are null. */
   members(request: { ids: readonly string[] }): Promise<(Member | null)[]>;
   /** Null if it was removed. */
-  connector(request: { id: string }): Promise<ConnectorSpec | null>;
+  sourceSpec(request: { id: string }): Promise<SourceSpec | null>;
+  /** As many of them as fit in one message. Those that were removed, or have another version by now, are null. */
+  deliverySpecs(request: { wanted: readonly Pick<DeliverySpec, 'id' | 'version'>[] }): Promise<(DeliverySpec | null)[]>;
 }
 
 export type RequestName = keyof OptimizerApi;

@@ -2,6 +2,7 @@ import { setTimeout } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { PAUSE_TOKEN } from '#control';
 import { Catalogue } from '../catalogue/catalogue.js';
+import type { DeliveryRow, SourceRow } from '../catalogue/entities.js';
 import { publicIdOf } from '../catalogue/groups.js';
 import type { Group, Snapshot } from '../catalogue/snapshot.js';
 import { ReportBoard } from '../network/report-board.js';
@@ -12,23 +13,16 @@ import { shutOutSegmentsOf } from './shut-out.js';
 const STOP_MS_MAX = 5000;
 const POLL_MS = 20;
 
-/** The sources and deliveries that are paused for want of a token, with the connectors that run them. */
-function suspendedIn(snapshot: Snapshot): Map<string, string> {
-  const members = [...snapshot.members.values()].filter(({ owner }) => !maySubscribe(owner, snapshot));
-  const subscriptions = new Set(members.map(({ id }) => publicIdOf(id, snapshot)));
-  const deliveries = snapshot.deliveries.filter(({ subscription }) => subscriptions.has(subscription));
-  const sources = [...snapshot.sources.values()].filter((source) => !mayFeed(source, snapshot));
-  return new Map([
-    ...deliveries.map(({ id, pipeline }) => [id, pipeline] as const),
-    ...sources.map(({ pipeline }) => [pipeline, pipeline] as const),
-  ]);
+/** The sources that a change of tokens pauses or resumes. */
+export function sourcesChanged(before: Snapshot, after: Snapshot): SourceRow[] {
+  return [...after.sources.values()].filter((source) => mayFeed(source, before) !== mayFeed(source, after));
 }
 
-/** The connectors with a source or a delivery that a change of tokens pauses or resumes. */
-export function connectorsChanged(before: Snapshot, after: Snapshot): { pipeline: string }[] {
-  const was = suspendedIn(before);
-  const is = suspendedIn(after);
-  return [...was, ...is].filter(([id]) => was.has(id) !== is.has(id)).map(([, pipeline]) => ({ pipeline }));
+/** The deliveries that a change of tokens pauses. */
+function deliveriesPaused(before: Snapshot, after: Snapshot): DeliveryRow[] {
+  return [...after.members.values()]
+    .filter(({ owner }) => maySubscribe(owner, before) && !maySubscribe(owner, after))
+    .flatMap(({ id }) => after.deliveries.of(publicIdOf(id, after)));
 }
 
 async function waitFor(isDone: () => boolean): Promise<void> {
@@ -53,11 +47,12 @@ export class EnforcementService {
       after: await this.catalogue.current(),
     }));
     const subscriptions = [...after.shutOut.keys()].filter((id) => !before.shutOut.has(id));
-    const connectors = after.tokens === before.tokens ? [] : connectorsChanged(before, after);
+    const deliveries = after.tokens === before.tokens ? [] : deliveriesPaused(before, after);
     await Promise.all([
       ...subscriptions.map((id) => this.halts.awaitPause(id)),
       ...(subscriptions.length > 0 ? [...after.groups.values()] : []).map((group) => this.#awaitFlows(group, after)),
-      ...connectors.map(({ pipeline }) => this.#awaitRestart(pipeline, after)),
+      ...sourcesChanged(before, after).map(({ pipeline }) => this.#awaitRestart(pipeline, after)),
+      waitFor(() => deliveries.every((row) => this.board.delivery(row)?.isPaused)),
     ]);
     return result;
   }

@@ -28,10 +28,11 @@ function streamsOf(owner: Owner, { streams }: Snapshot): StreamRow[] {
 
 const MEASURES: Record<Holding, (owner: Owner, snapshot: Snapshot) => number> = {
   subscriptions: (owner, snapshot) => subscriptionsOf(owner, snapshot).length,
-  deliveries: (owner, snapshot) => {
-    const ids = new Set(subscriptionsOf(owner, snapshot).map(({ id }) => publicIdOf(id, snapshot)));
-    return snapshot.deliveries.filter(({ subscription }) => ids.has(subscription)).length;
-  },
+  deliveries: (owner, snapshot) =>
+    subscriptionsOf(owner, snapshot).reduce(
+      (sum, { id }) => sum + snapshot.deliveries.of(publicIdOf(id, snapshot)).length,
+      0,
+    ),
   streams: (owner, snapshot) => streamsOf(owner, snapshot).length,
   streamGigabytes: (owner, snapshot) =>
     streamsOf(owner, snapshot).reduce((sum, { settings }) => sum + gigabytesOf(settings), 0),

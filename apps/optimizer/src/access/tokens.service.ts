@@ -14,7 +14,7 @@ import { TokenRow } from '../catalogue/entities.js';
 import type { Snapshot } from '../catalogue/snapshot.js';
 import { restartConnectors } from '../connectors/connector-rows.js';
 import { pageOf } from '../pages.js';
-import { connectorsChanged, EnforcementService } from './enforcement.service.js';
+import { sourcesChanged, EnforcementService } from './enforcement.service.js';
 import { grantsOf } from './grants.js';
 import { UsageService } from './usage.service.js';
 
@@ -113,7 +113,7 @@ export class TokensService implements OnApplicationBootstrap {
     return this.catalogue.change(
       async (manager) => {
         await manager.save(TokenRow, rows);
-        await restartConnectors(manager, connectorsChanged(snapshot, { ...snapshot, tokens }));
+        await restartConnectors(manager, sourcesChanged(snapshot, { ...snapshot, tokens }));
       },
       { tokens },
     );

@@ -6,7 +6,7 @@ import { labelOf, splitLabel } from '#plan';
 type Unlogged =
   | `${'get' | 'list' | 'explain'}${string}`
   | 'compile'
-  | 'connector'
+  | 'deliverySpecs'
   | 'exportPlan'
   | 'failedSubscriptions'
   | 'grants'
@@ -19,7 +19,8 @@ type Unlogged =
   | 'pluginPackage'
   | 'prepareDataset'
   | 'rejectsOf'
-  | 'settleUnits';
+  | 'settleUnits'
+  | 'sourceSpec';
 
 export type LoggedName = Exclude<RequestName, Unlogged>;
 

@@ -6,6 +6,7 @@ import { Subject } from 'rxjs';
 import { DataSource, type EntityManager } from 'typeorm';
 import type { Caller } from '#control';
 import { viewOf } from '../access/view.js';
+import { deliveriesWrittenBy } from './deliveries.js';
 import { loadHorizon, loadPlans, type Plans } from './plans.js';
 import { loadSnapshot, type Snapshot } from './snapshot.js';
 
@@ -68,16 +69,16 @@ export class Catalogue implements OnModuleInit {
     let isStale = known?.halts.size !== 0;
     this.#plans = undefined;
     try {
-      const horizon = await this.database.transaction(async (manager) => {
+      const { horizon, written } = await this.database.transaction(async (manager) => {
         isStale = true;
         // An optimizer that was paused may not know yet that another leads.
         const leading = await manager.query<unknown[]>('SELECT FROM leader WHERE term = $1 FOR SHARE', [this.term]);
         if (leading.length === 0) throw new Error('another optimizer has taken the lead');
         await write(manager);
         // Read any later, it could cover subscriptions that the next leader has added.
-        return loadHorizon(manager);
+        return { horizon: await loadHorizon(manager), written: deliveriesWrittenBy(manager) };
       });
-      this.#plans = known && { ...known, ...plans, horizon };
+      this.#plans = known && { ...known, ...plans, horizon, deliveries: known.deliveries.with(written) };
     } finally {
       // Also after a failure, which may have come after the commit. On a full disk, nothing has begun.
       if (isStale) this.#reload();

@@ -59,6 +59,8 @@ export class PipelineRow {
   @Column('text', { name: 'preferred_peer', nullable: true }) preferredPeer!: string | null;
   @Column('integer') generation!: number;
   @Column('boolean', { name: 'is_fallback' }) isFallback!: boolean;
+  /** For a connector of deliveries, which new ones join it. */
+  @Column('text', { name: 'sharing_key', nullable: true }) sharingKey?: string | null;
 }
 
 /** An edit replaces a subscription's row. To its users, the new one goes on as the first. */

@@ -34,8 +34,8 @@ export function publicIdOf(id: string, { publicIds }: Pick<Snapshot, 'publicIds'
 }
 
 /** The row of the subscription that users know by this id. */
-export function rowIdOf(publicId: string, { publicIds }: Snapshot): string {
-  return [...publicIds].find(([, own]) => own === publicId)?.[0] ?? publicId;
+export function rowIdOf(publicId: string, { rowIds }: Snapshot): string {
+  return rowIds.get(publicId) ?? publicId;
 }
 
 export function textOfKey({ home, requires, plugins, owner }: GroupKey): string {

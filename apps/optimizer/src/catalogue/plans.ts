@@ -1,6 +1,7 @@
 import { IsNull, Not, type EntityManager } from 'typeorm';
 import { CostModel, Topology, type Flow, type Routing, type Sink } from '#planner';
 import { sortPlugins, type StoredPlugin } from '../plugins/plugin-list.js';
+import { loadDeliveries, type Deliveries } from './deliveries.js';
 import {
   DatasetRow,
   FlowRow,
@@ -17,6 +18,7 @@ import { loadMembers, type Members } from './members.js';
 export interface Plans {
   readonly topology: Topology;
   readonly members: Members;
+  readonly deliveries: Deliveries;
   /** The highest serial that a subscription ever had. Each one up to it is among the members, unless it was removed. */
   readonly horizon: number;
   /** By stream. */
@@ -60,6 +62,7 @@ export async function loadPlans(manager: EntityManager): Promise<Plans> {
   return {
     topology: new Topology(await manager.find(LinkRow), capacities),
     members: await loadMembers(manager),
+    deliveries: await loadDeliveries(manager),
     horizon,
     routings,
     statistics: new Map(statistics),

@@ -1,7 +1,7 @@
 import type { EntityManager } from 'typeorm';
 import type { Flow } from '#planner';
 import { findShutOut, type ShutOut } from '../access/shut-out.js';
-import { DeliveryRow, GroupRow, PipelineRow, SourceRow, StreamRow } from './entities.js';
+import { GroupRow, PipelineRow, SourceRow, StreamRow } from './entities.js';
 import { keyOfFlow, textOfKey } from './groups.js';
 import type { MemberRow } from './members.js';
 import type { Plans } from './plans.js';
@@ -21,11 +21,12 @@ export interface Snapshot extends Plans {
   readonly groups: ReadonlyMap<string, Group>;
   /** By name. */
   readonly sources: ReadonlyMap<string, SourceRow>;
-  readonly deliveries: readonly DeliveryRow[];
-  /** Where those two run. */
+  /** Where the sources and deliveries run. */
   readonly connectors: ReadonlyMap<string, PipelineRow>;
   /** For each edited subscription's row, the id that its users know. */
   readonly publicIds: ReadonlyMap<string, string>;
+  /** The reverse of that. */
+  readonly rowIds: ReadonlyMap<string, string>;
   /** The subscriptions that stand still because their owners have lost their access. */
   readonly shutOut: ReadonlyMap<string, ShutOut>;
 }
@@ -64,17 +65,15 @@ export async function loadSnapshot(manager: EntityManager, revision: string, pla
     if (pipeline.groupId === null) connectors.set(pipeline.id, pipeline);
     else groups.get(pipeline.groupId)?.pipelines.push(pipeline);
   }
-  const [sourceRows, deliveries] =
-    connectors.size === 0
-      ? [[], []]
-      : [await manager.find(SourceRow), await manager.find(DeliveryRow, { order: { number: 'ASC' } })];
+  const sourceRows = connectors.size === 0 ? [] : await manager.find(SourceRow);
   const sources = new Map(sourceRows.map((source) => [source.name, source]));
   for (const member of plans.members.values()) {
     groups.get(member.groupId)?.members.push(member);
     if (member.origin) publicIds.set(member.id, member.origin.id);
   }
+  const rowIds = new Map([...publicIds].map(([rowId, publicId]) => [publicId, rowId]));
   const shutOut = findShutOut({ ...plans, streams, groups });
-  return { ...plans, revision, streams, groups, sources, deliveries, connectors, publicIds, shutOut };
+  return { ...plans, revision, streams, groups, sources, connectors, publicIds, rowIds, shutOut };
 }
 
 export function pipelinesOf({ groups }: Snapshot): [PipelineRow, Group][] {

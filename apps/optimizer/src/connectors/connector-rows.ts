@@ -1,4 +1,5 @@
 import { In, type EntityManager } from 'typeorm';
+import { removeDeliveries } from '../catalogue/deliveries.js';
 import { DeliveryRow, PipelineRow, type SourceRow } from '../catalogue/entities.js';
 import type { Snapshot } from '../catalogue/snapshot.js';
 
@@ -6,20 +7,13 @@ export function sourcesOfStream({ sources }: Snapshot, stream: string): SourceRo
   return [...sources.values()].filter(({ definition }) => definition.stream === stream);
 }
 
-export function deliveriesOf({ deliveries }: Snapshot, publicId: string): DeliveryRow[] {
-  return deliveries.filter(({ subscription }) => subscription === publicId);
-}
-
-export function connectorFoundedBy(delivery: string): string {
-  return `checkpoint.${delivery}.delivery`;
-}
-
 /** It has no peer yet. */
-export function insertConnector(manager: EntityManager, id: string, peer: string | undefined): Promise<unknown> {
-  return manager.insert(PipelineRow, { id, preferredPeer: peer || null, generation: 0, isFallback: false });
+export function draftConnector(id: string, peer: string | undefined, sharingKey: string | null = null): PipelineRow {
+  const place = { peer: null, preferredPeer: peer || null, generation: 0, isFallback: false };
+  return { id, groupId: null, partition: null, sharingKey, ...place };
 }
 
-/** A new generation makes their peers ask again what they are to do. */
+/** A new generation makes the peers of these sources ask again what they are to do. */
 export async function restartConnectors(manager: EntityManager, rows: readonly { pipeline: string }[]): Promise<void> {
   if (rows.length === 0) return;
   const id = In(rows.map(({ pipeline }) => pipeline));
@@ -35,10 +29,12 @@ export async function deleteConnectors(manager: EntityManager, ids: readonly str
 /** A connector goes with its last delivery. Returns the topics that they leave behind. */
 export async function deleteDeliveries(manager: EntityManager, rows: readonly DeliveryRow[]): Promise<string[]> {
   if (rows.length === 0) return [];
-  const connectors = [...new Set(rows.map(({ pipeline }) => pipeline))];
-  await manager.delete(DeliveryRow, { id: In(rows.map(({ id }) => id)) });
-  const others = await manager.findBy(DeliveryRow, { pipeline: In(connectors) });
-  await restartConnectors(manager, others);
-  const emptied = connectors.filter((id) => !others.some(({ pipeline }) => pipeline === id));
+  await removeDeliveries(
+    manager,
+    rows.map(({ id }) => id),
+  );
+  const emptied: string[] = [];
+  for (const pipeline of new Set(rows.map((row) => row.pipeline)))
+    if (!(await manager.existsBy(DeliveryRow, { pipeline }))) emptied.push(pipeline);
   return [...(await deleteConnectors(manager, emptied)), ...rows.flatMap(({ topic }) => topic ?? [])];
 }

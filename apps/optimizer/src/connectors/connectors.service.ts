@@ -1,33 +1,43 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { In } from 'typeorm';
-import {
-  Refusal,
-  type ConnectorReport,
-  type ConnectorSpec,
-  type DeliverySpec,
-  type DeliveryTally,
-  type SourceTally,
-  type Standing,
+import { In, IsNull } from 'typeorm';
+import { digestOf } from '#connectors';
+import type {
+  DeliveryReport,
+  DeliverySpec,
+  DeliveryTally,
+  ListedDelivery,
+  SourceSpec,
+  SourceTally,
+  Standing,
 } from '#control';
 import { MAY_NOT_SUBSCRIBE, mayFeed, maySubscribe } from '../access/grants.js';
 import { Catalogue } from '../catalogue/catalogue.js';
-import { SubscriptionRow, type DeliveryRow, type PipelineRow } from '../catalogue/entities.js';
+import { PipelineRow, SubscriptionRow, type DeliveryRow } from '../catalogue/entities.js';
 import { rowIdOf } from '../catalogue/groups.js';
 import type { Snapshot } from '../catalogue/snapshot.js';
 import { PeerRegistry } from '../network/peer-registry.js';
 import { ReportBoard } from '../network/report-board.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
+import { fitting } from '../pages.js';
 import { findStream, infoOf } from '../streams/find-stream.js';
 import { identityOf } from '../subscriptions/find-subscription.js';
-import { connectorFoundedBy, restartConnectors } from './connector-rows.js';
 
 /** It has a reason unless the owner has asked for it. */
 interface Pause {
   readonly reason?: string;
 }
 
-/** Undefined if the subscription's deliveries are not paused. */
-export function pauseOfDeliveries({ owner, isPaused }: SubscriptionRow, snapshot: Snapshot): Pause | undefined {
+/** What a source or a delivery has itself reported. */
+interface OwnReport<Tally> {
+  readonly tally?: Tally;
+  readonly trouble?: string;
+  /** It has yet to run with its present settings. */
+  readonly isOutdated?: boolean;
+}
+
+/** Undefined if the subscription's deliveries are not paused. `id` is that of its row. */
+function pauseOfDeliveries(id: string, snapshot: Snapshot): Pause | undefined {
+  const { owner = null, isPaused = true } = snapshot.members.get(id) ?? {};
   if (!maySubscribe(owner, snapshot)) return { reason: MAY_NOT_SUBSCRIBE };
   return isPaused ? {} : undefined;
 }
@@ -35,6 +45,9 @@ export function pauseOfDeliveries({ owner, isPaused }: SubscriptionRow, snapshot
 /** What sources and deliveries have in common: what their peers are told, and what those report. */
 @Injectable()
 export class ConnectorsService implements OnApplicationBootstrap {
+  /** `parent` is the id of the subscription's row. */
+  readonly #listed = new WeakMap<DeliveryRow, { readonly parent: string; readonly listed: ListedDelivery }>();
+
   constructor(
     private readonly catalogue: Catalogue,
     private readonly peers: PeerRegistry,
@@ -42,85 +55,114 @@ export class ConnectorsService implements OnApplicationBootstrap {
     private readonly settings: OptimizerSettings,
   ) {}
 
-  /** This optimizer may allow other targets than the last, or have another mail server. */
+  /**
+   * This optimizer may allow other targets than the last. New generations also make checkpoints refuse a former leader's
+   * lists of deliveries, which would drop the positions of those that have joined since.
+   */
   onApplicationBootstrap(): Promise<void> {
-    return this.catalogue.exclusively(async ({ sources, deliveries }) => {
-      const rows = [...sources.values(), ...deliveries];
-      if (rows.length > 0) await this.catalogue.change((manager) => restartConnectors(manager, rows));
+    return this.catalogue.exclusively(async ({ connectors }) => {
+      if (connectors.size === 0) return;
+      await this.catalogue.change((manager) =>
+        manager.update(PipelineRow, { groupId: IsNull() }, { generation: () => 'generation + 1' }),
+      );
     });
   }
 
-  async specOf(id: string): Promise<ConnectorSpec | null> {
+  async sourceSpec(id: string): Promise<SourceSpec | null> {
     const snapshot = await this.catalogue.snapshot();
-    const deliveries = snapshot.deliveries.filter(({ pipeline }) => pipeline === id);
-    if (deliveries.length > 0) return this.#deliveriesSpec(deliveries, snapshot);
     const row = [...snapshot.sources.values()].find(({ pipeline }) => pipeline === id);
     if (!row) return null;
-    const [stream, { allowedTargets }] = [findStream(row.definition.stream, snapshot), this.settings];
-    const rejects = stream.rejects as string;
+    const stream = findStream(row.definition.stream, snapshot);
     return {
       kind: 'source',
       name: row.name,
       source: row.definition,
       stream: infoOf(stream, snapshot),
-      rejects,
+      rejects: stream.rejects as string,
       isPaused: !mayFeed(row, snapshot),
-      allowedTargets,
+      allowedTargets: this.settings.allowedTargets,
     };
   }
 
-  /** `pick` finds one source's or delivery's tally in its connector's. */
-  standingOf<Tally extends SourceTally | DeliveryTally>(
+  /** As many of them as fit in one message. One that has no longer this version is null. */
+  async deliverySpecs(wanted: readonly Pick<DeliverySpec, 'id' | 'version'>[]): Promise<(DeliverySpec | null)[]> {
+    const snapshot = await this.catalogue.snapshot();
+    const rows = wanted.map(({ id, version }) => {
+      const row = snapshot.deliveries.get(id);
+      return row && this.listed(row, snapshot).version === version ? row : undefined;
+    });
+    const ids = rows.flatMap((row) => (row ? rowIdOf(row.subscription, snapshot) : []));
+    const found = await this.catalogue.rows.findBy(SubscriptionRow, { id: In(ids) });
+    const parents = new Map(found.map((parent) => [parent.id, parent]));
+    return fitting(
+      rows.map((row) => {
+        const parent = row && parents.get(rowIdOf(row.subscription, snapshot));
+        return row && parent ? this.#deliverySpec(row, parent, snapshot) : null;
+      }),
+    );
+  }
+
+  /** The same object while nothing of it changes. */
+  listed(row: DeliveryRow, snapshot: Snapshot): ListedDelivery {
+    const parent = rowIdOf(row.subscription, snapshot);
+    const isPaused = pauseOfDeliveries(parent, snapshot) !== undefined;
+    const known = this.#listed.get(row);
+    if (known?.parent === parent && known.listed.isPaused === isPaused) return known.listed;
+    const { allowedTargets, mail } = this.settings;
+    const version = digestOf(JSON.stringify([row.definition, row.orders, parent, allowedTargets, mail]));
+    const listed = { version, isPaused };
+    this.#listed.set(row, { parent, listed });
+    return listed;
+  }
+
+  standingOfSource(id: string, snapshot: Snapshot, pause: Pause | undefined): Standing<SourceTally> {
+    return this.#standingOf(id, snapshot, { tally: this.board.connector(id)?.tally }, pause);
+  }
+
+  standingOfDelivery(row: DeliveryRow, snapshot: Snapshot): Standing<DeliveryTally> {
+    const { tally, trouble, version, isPaused }: Partial<DeliveryReport> = this.board.delivery(row) ?? {};
+    const listed = this.listed(row, snapshot);
+    const isOutdated = version !== listed.version || isPaused !== listed.isPaused;
+    const own = { tally, isOutdated, trouble: isOutdated ? undefined : (trouble ?? tally?.retry?.reason) };
+    const pause = pauseOfDeliveries(rowIdOf(row.subscription, snapshot), snapshot);
+    return this.#standingOf(row.pipeline, snapshot, own, pause);
+  }
+
+  #standingOf<Tally extends SourceTally | DeliveryTally>(
     id: string,
     snapshot: Snapshot,
-    pick: (reported: ConnectorReport['tally']) => Tally | undefined,
-    pause?: Pause,
+    own: OwnReport<Tally>,
+    pause: Pause | undefined,
   ): Standing<Tally> {
     const pipeline = snapshot.connectors.get(id) as PipelineRow;
-    const { generation, state, trouble, tally: reported } = this.board.connector(id) ?? {};
-    const tally = pick(reported);
+    const { generation, state, trouble } = this.board.connector(id) ?? {};
     const isCurrent = generation === pipeline.generation;
     const runsOn = pipeline.isFallback || pipeline.peer === null ? undefined : pipeline.peer;
-    const known = { tally, runsOn };
-    if (tally?.isEnded && trouble === undefined) return { ...known, state: 'ended' };
+    const known = { tally: own.tally, runsOn };
+    if (own.tally?.isEnded && trouble === undefined) return { ...known, state: 'ended' };
     if (pause) return { ...known, ...pause, state: 'paused' };
     const reason =
       (pipeline.isFallback && 'no peer that is up may read its folder') ||
       (this.peers.isSettled && this.peers.alive().length === 0 && 'no peer is up') ||
-      (isCurrent && (trouble ?? (tally as DeliveryTally | undefined)?.retry?.reason));
+      (isCurrent && (trouble ?? own.trouble));
     if (reason) return { ...known, state: 'stalled', reason };
-    return { ...known, state: isCurrent && state === 'running' ? 'running' : 'starting' };
+    return { ...known, state: isCurrent && state === 'running' && !own.isOutdated ? 'running' : 'starting' };
   }
 
-  async #deliveriesSpec(rows: readonly DeliveryRow[], snapshot: Snapshot): Promise<ConnectorSpec> {
-    const ids = rows.map(({ subscription }) => rowIdOf(subscription, snapshot));
-    const parents = await this.catalogue.rows.findBy(SubscriptionRow, { id: In(ids) });
-    const deliveries = rows.map((row, index) => {
-      const parent = parents.find(({ id }) => id === ids[index]);
-      if (!parent) throw new Refusal(503, `The subscription "${row.subscription}" has just changed. Try again.`);
-      return this.#deliverySpec(row, parent, snapshot);
-    });
-    const { generation } = snapshot.connectors.get(rows[0].pipeline) as PipelineRow;
-    return { kind: 'deliveries', generation, deliveries };
-  }
-
-  #deliverySpec(
-    { id, pipeline, subscription, definition, start, topic, orders }: DeliveryRow,
-    row: SubscriptionRow,
-    snapshot: Snapshot,
-  ): DeliverySpec {
-    const [{ firstResult, layout }, { allowedTargets, mail }] = [identityOf(row), this.settings];
+  #deliverySpec(row: DeliveryRow, parent: SubscriptionRow, snapshot: Snapshot): DeliverySpec {
+    const { id, subscription, definition, start, topic, orders } = row;
+    const { firstResult, layout } = identityOf(parent);
+    const { allowedTargets, mail } = this.settings;
     return {
       id,
-      isFounder: pipeline === connectorFoundedBy(id),
+      ...this.listed(row, snapshot),
       delivery: definition,
       subscription,
-      label: row.request.name ?? row.stream,
-      results: row.results,
+      label: parent.request.name ?? parent.stream,
+      results: parent.results,
       firstResult,
       start,
       layout,
-      isPaused: pauseOfDeliveries(row, snapshot) !== undefined,
       topic: topic ?? undefined,
       mail: definition.type === 'email' ? mail : undefined,
       orders,

@@ -8,39 +8,37 @@ import {
   type DeliveryAction,
   type DeliveryInfo,
   type DeliveryPlace,
-  type DeliveryTallies,
   type DeliveryTally,
 } from '#control';
 import { Log, type TopicSpec } from '#log';
 import { requireQuota } from '../access/quotas.js';
 import { viewOf } from '../access/view.js';
 import { Catalogue } from '../catalogue/catalogue.js';
-import { DeliveryRow, type SubscriptionRow } from '../catalogue/entities.js';
+import { saveDeliveries, type Deliveries } from '../catalogue/deliveries.js';
+import { PipelineRow, type DeliveryRow } from '../catalogue/entities.js';
+import type { Preparation } from '../catalogue/preparation.js';
 import { PreparationService } from '../catalogue/preparation.service.js';
-import type { Snapshot } from '../catalogue/snapshot.js';
+import type { Group, Snapshot } from '../catalogue/snapshot.js';
 import { TopicsService } from '../catalogue/topics.service.js';
 import { PlacementService } from '../network/placement.service.js';
 import { ReportBoard } from '../network/report-board.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
 import { findGroupOf, findRow, identityOf } from '../subscriptions/find-subscription.js';
 import { checkDelivery } from './checks.js';
-import {
-  connectorFoundedBy,
-  deleteDeliveries,
-  deliveriesOf,
-  insertConnector,
-  restartConnectors,
-} from './connector-rows.js';
-import { ConnectorsService, pauseOfDeliveries } from './connectors.service.js';
+import { deleteDeliveries, draftConnector } from './connector-rows.js';
+import { ConnectorsService } from './connectors.service.js';
 import { checkNames } from './delivery-names.js';
+import { sharingKeyOfGroup, sharingKeyOfOwner } from './sharing-keys.js';
 
-const DELIVERIES_MAX = { hub: 2000, subscription: 8, connector: 100 };
+const DELIVERIES_PER_SUBSCRIPTION_MAX = 8;
 const OPEN_ORDERS_MAX = 10;
 
 /** The subscription that new deliveries are for, and where they start in its results topic. */
 interface Parent {
   readonly id: string;
   readonly name?: string;
+  readonly owner: string | null;
+  readonly group: Group;
   readonly peer: string;
   readonly start: number;
 }
@@ -50,25 +48,18 @@ interface Prepared {
   readonly topics: [string, TopicSpec][];
   readonly write: (manager: EntityManager) => Promise<void>;
   readonly rows: readonly DeliveryRow[];
+  /** The catalogue with them. */
+  readonly after: Snapshot;
 }
 
-/** Kafka takes "." and "_" for the same in a topic's name. */
-function isSameTopic(a: string, b: string | null): boolean {
-  return a.replaceAll('.', '_') === b?.replaceAll('.', '_');
-}
-
-/** A transaction costs far more than a message, so a peer's deliveries to Kafka share connectors. */
-function connectorWithRoom(peer: string, { deliveries, connectors }: Snapshot, count: number): string | undefined {
-  const sizes = new Map<string, number>();
-  for (const { pipeline, topic } of deliveries) if (topic !== null) sizes.set(pipeline, (sizes.get(pipeline) ?? 0) + 1);
-  return [...sizes].find(
-    ([id, size]) => size + count <= DELIVERIES_MAX.connector && (connectors.get(id)?.preferredPeer ?? '') === peer,
-  )?.[0];
+function findConnector(sharingKey: string, connectors: Iterable<PipelineRow>): PipelineRow | undefined {
+  for (const connector of connectors) if (connector.sharingKey === sharingKey) return connector;
+  return undefined;
 }
 
 function findDelivery(subscription: string, number: number, snapshot: Snapshot): DeliveryRow {
   findGroupOf(subscription, snapshot);
-  const row = deliveriesOf(snapshot, subscription).find((own) => own.number === number);
+  const row = snapshot.deliveries.of(subscription).find((own) => own.number === number);
   if (!row) throw new Refusal(404, `There is no delivery ${number} of a subscription "${subscription}".`);
   return row;
 }
@@ -87,40 +78,56 @@ export class DeliveriesService {
   ) {}
 
   /** `definitions` are by their new ids. Call it while holding the catalogue. */
-  prepare(parent: Parent, definitions: ReadonlyMap<string, Delivery>, snapshot: Snapshot): Prepared {
-    const [known, rows] = [deliveriesOf(snapshot, parent.id), [] as DeliveryRow[]];
-    if (known.length + definitions.size > DELIVERIES_MAX.subscription)
-      throw new Refusal(409, `A subscription can have ${DELIVERIES_MAX.subscription} deliveries.`);
-    if (snapshot.deliveries.length + definitions.size > DELIVERIES_MAX.hub)
-      throw new Refusal(409, `The hub has its limit of ${DELIVERIES_MAX.hub} deliveries.`);
-    let shared = connectorWithRoom(parent.peer, snapshot, definitions.size);
+  prepare(
+    parent: Parent,
+    definitions: ReadonlyMap<string, Delivery>,
+    snapshot: Snapshot,
+    preparation: Preparation,
+  ): Prepared {
+    const { stream } = parent.group;
+    const known = snapshot.deliveries.of(parent.id);
+    if (known.length + definitions.size > DELIVERIES_PER_SUBSCRIPTION_MAX)
+      throw new Refusal(409, `A subscription can have ${DELIVERIES_PER_SUBSCRIPTION_MAX} deliveries.`);
+    // By sharing key.
+    const drafts = new Map<string, PipelineRow>();
+    const connectorFor = ({ type }: Delivery): string => {
+      const key = type === 'kafka' ? sharingKeyOfGroup(parent.group.id) : sharingKeyOfOwner(parent.owner, parent.peer);
+      const stored = findConnector(key, snapshot.connectors.values());
+      if (stored) return stored.id;
+      // Requests that need it at once agree on its id, as they do on a new group's.
+      const id = `checkpoint.${preparation.groupIdFor(stream, key)}.delivery`;
+      drafts.set(key, draftConnector(id, parent.peer, key));
+      return id;
+    };
+    const name = parent.name?.replaceAll(':', '_') ?? parent.id;
+    const rows: DeliveryRow[] = [];
+    let { deliveries } = snapshot;
     for (const [id, definition] of definitions) {
       const number = ((rows.at(-1) ?? known.at(-1))?.number ?? 0) + 1;
-      const name = parent.name?.replaceAll(':', '_') ?? parent.id;
-      const topic =
-        definition.type === 'kafka'
-          ? this.#freeTopic(definition.topic ?? name, [...snapshot.deliveries, ...rows])
-          : null;
-      const pipeline = topic === null ? connectorFoundedBy(id) : (shared ??= connectorFoundedBy(id));
-      rows.push({ id, pipeline, subscription: parent.id, number, start: parent.start, topic, definition, orders: [] });
+      const topic = definition.type === 'kafka' ? this.#freeTopic(definition.topic ?? name, deliveries) : null;
+      const pipeline = connectorFor(definition);
+      const row = { id, pipeline, subscription: parent.id, number, start: parent.start, topic, definition, orders: [] };
+      rows.push(row);
+      deliveries = deliveries.withRows([row]);
     }
+    const created = [...drafts.values()].map((draft) => [draft.id, draft] as const);
+    const connectors = created.length > 0 ? new Map([...snapshot.connectors, ...created]) : snapshot.connectors;
     const { retention } = this.settings;
-    const founded = rows.flatMap(({ id, pipeline }) => (pipeline === connectorFoundedBy(id) ? pipeline : []));
     return {
       rows,
+      after: { ...snapshot, deliveries, connectors },
       topics: [
-        ...founded.map((id): [string, TopicSpec] => [id, { kind: 'checkpoint' }]),
+        ...created.map(([id]): [string, TopicSpec] => [id, { kind: 'checkpoint' }]),
         ...rows.flatMap(({ topic }): [string, TopicSpec][] =>
           topic === null ? [] : [[topic, { kind: 'plain', retention }]],
         ),
       ],
       write: async (manager) => {
-        await restartConnectors(
-          manager,
-          rows.filter(({ pipeline }) => !founded.includes(pipeline)),
-        );
-        for (const id of founded) await insertConnector(manager, id, parent.peer);
-        for (const row of rows) await manager.insert(DeliveryRow, row);
+        for (const [key, draft] of drafts) {
+          await manager.insert(PipelineRow, draft);
+          preparation.forgetGroup(stream, key);
+        }
+        await saveDeliveries(manager, rows);
       },
     };
   }
@@ -136,7 +143,7 @@ export class DeliveriesService {
     findGroupOf(subscription, await this.catalogue.seenBy(caller));
     await checkDelivery(delivery, this.settings);
     const number = await this.preparations.exclusively(async (snapshot, preparation) => {
-      const known = snapshot.deliveries.find((row) => row.id === id);
+      const known = snapshot.deliveries.get(id);
       if (known) return known.number;
       const row = await findRow(subscription, snapshot, this.catalogue.rows);
       checkNames(delivery, row.queries, snapshot);
@@ -146,9 +153,10 @@ export class DeliveriesService {
       const { id: publicId, firstResult } = identityOf(row);
       const start = after === undefined ? Math.max(end, firstResult) : firstResult + after;
       if (after && start > end) throw new Refusal(400, `"after": there are only ${end - firstResult} results.`);
-      const parent = { id: publicId, name: row.request.name, peer: row.sink.peer, start };
+      const group = findGroupOf(subscription, snapshot);
+      const parent = { id: publicId, name: row.request.name, owner: row.owner, group, peer: row.sink.peer, start };
       requireQuota(caller, 'deliveries', 1, snapshot);
-      const { topics, write, rows } = this.prepare(parent, new Map([[id, delivery]]), snapshot);
+      const { topics, write, rows } = this.prepare(parent, new Map([[id, delivery]]), snapshot, preparation);
       preparation.requireTopics(topics);
       await this.topics.commit(new Map(topics), write);
       return rows[0].number;
@@ -173,10 +181,7 @@ export class DeliveriesService {
       if (old.type !== delivery.type || ('topic' in delivery && `out.${delivery.topic}` !== row.topic))
         throw new Refusal(409, "A delivery's type and topic can't change. Add another, and remove this one.");
       const definition = keepsSecret && old.type === 'webhook' ? { ...delivery, secret: old.secret } : delivery;
-      return this.catalogue.change(async (manager) => {
-        await manager.save(DeliveryRow, { ...row, definition });
-        await restartConnectors(manager, [row]);
-      });
+      return this.catalogue.change((manager) => saveDeliveries(manager, [{ ...row, definition }]));
     });
   }
 
@@ -201,11 +206,10 @@ export class DeliveriesService {
     return {
       id: row.id,
       checkpoint: row.pipeline,
-      isFounder: row.pipeline === connectorFoundedBy(row.id),
       results: parent.results,
       firstResult,
       layout,
-      tally: this.#tallyOf(row),
+      tally: this.board.delivery(row)?.tally,
     };
   }
 
@@ -214,50 +218,39 @@ export class DeliveriesService {
     return this.catalogue.exclusively(async (snapshot) => {
       const row = findDelivery(subscription, number, viewOf(snapshot, caller));
       if (row.orders.some((order) => order.id === id)) return;
-      const lastFollowed = this.#tallyOf(row)?.lastOrder ?? 0;
+      const lastFollowed = this.board.delivery(row)?.tally?.lastOrder ?? 0;
       const open = row.orders.filter(({ serial }) => serial > lastFollowed);
       if (open.length >= OPEN_ORDERS_MAX)
         throw new Refusal(409, `The delivery has yet to follow ${open.length} earlier requests. Try again shortly.`);
       const serial = Math.max(lastFollowed, row.orders.at(-1)?.serial ?? 0) + 1;
-      await this.catalogue.change(async (manager) => {
-        await manager.save(DeliveryRow, { ...row, orders: [...open, { id, serial, action }] });
-        await restartConnectors(manager, [row]);
-      });
+      const orders = [...open, { id, serial, action }];
+      await this.catalogue.change((manager) => saveDeliveries(manager, [{ ...row, orders }]));
     });
   }
 
   /** Those of a subscription's webhooks, by delivery number. */
   async secretsOf(publicId: string): Promise<Record<number, string | undefined>> {
-    const rows = deliveriesOf(await this.catalogue.snapshot(), publicId);
+    const rows = (await this.catalogue.snapshot()).deliveries.of(publicId);
     return Object.fromEntries(
       rows.flatMap(({ number, definition }) => (definition.type === 'webhook' ? [[number, definition.secret]] : [])),
     );
   }
 
-  infosOf(publicId: string, parent: SubscriptionRow, snapshot: Snapshot): DeliveryInfo[] {
-    return deliveriesOf(snapshot, publicId).map(({ id, pipeline, number, start, topic, definition }) => ({
-      number,
-      start,
-      delivery: withoutSecrets(definition),
-      topic: topic === null ? undefined : this.log.plainName(topic),
-      ...this.connectors.standingOf(
-        pipeline,
-        snapshot,
-        (tallies) => (tallies as DeliveryTallies | undefined)?.[id],
-        pauseOfDeliveries(parent, snapshot),
-      ),
+  infosOf(publicId: string, snapshot: Snapshot): DeliveryInfo[] {
+    return snapshot.deliveries.of(publicId).map((row) => ({
+      number: row.number,
+      start: row.start,
+      delivery: withoutSecrets(row.definition),
+      topic: row.topic === null ? undefined : this.log.plainName(row.topic),
+      ...this.connectors.standingOfDelivery(row, snapshot),
     }));
   }
 
-  #tallyOf({ id, pipeline }: DeliveryRow): DeliveryTally | undefined {
-    return (this.board.connector(pipeline)?.tally as DeliveryTallies | undefined)?.[id];
-  }
-
-  #freeTopic(name: string, others: readonly DeliveryRow[]): string {
+  #freeTopic(name: string, others: Deliveries): string {
     const topic = `out.${name}`;
     if (this.log.plainName(topic) === undefined)
       throw new Refusal(409, 'An embedded hub has no Kafka to deliver to. Use a webhook, or run a cluster.');
-    if (others.some((other) => isSameTopic(topic, other.topic)))
+    if (others.writerOf(topic))
       throw new Refusal(409, `Another delivery writes the topic "${name}". Give this one a "topic" of its own.`);
     return topic;
   }

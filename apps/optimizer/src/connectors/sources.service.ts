@@ -12,7 +12,6 @@ import {
   type Privacy,
   type Source,
   type SourceInfo,
-  type SourceTally,
 } from '#control';
 import { atSite, splitSite, type TopicSpec } from '#log';
 import { suggest } from '#plan';
@@ -32,7 +31,7 @@ import { pageOf } from '../pages.js';
 import { findStream, findWritable, refuseIfMade } from '../streams/find-stream.js';
 import { StreamsService } from '../streams/streams.service.js';
 import { checkSource } from './checks.js';
-import { deleteConnectors, insertConnector, restartConnectors } from './connector-rows.js';
+import { deleteConnectors, draftConnector, restartConnectors } from './connector-rows.js';
 import { ConnectorsService } from './connectors.service.js';
 
 const SOURCES_MAX = 1000;
@@ -183,7 +182,7 @@ export class SourcesService {
     if (!stream.rejects) topics.set(rejects, { kind: 'records', partitions: 1, retention: stream.settings.retention });
     preparation.requireTopics(topics);
     return this.topics.commit(topics, async (manager) => {
-      await insertConnector(manager, pipeline, peer);
+      await manager.insert(PipelineRow, draftConnector(pipeline, peer));
       await manager.insert(SourceRow, { ...row, pipeline });
       await manager.update(StreamRow, { name: stream.name }, { rejects });
     });
@@ -200,7 +199,7 @@ export class SourcesService {
   #infoOf(row: SourceRow, snapshot: Snapshot): SourceInfo {
     const { name, owner, pipeline, definition } = row;
     const pause = mayFeed(row, snapshot) ? undefined : { reason: MAY_NOT_FEED };
-    const standing = this.connectors.standingOf(pipeline, snapshot, (tally) => tally as SourceTally | undefined, pause);
+    const standing = this.connectors.standingOfSource(pipeline, snapshot, pause);
     return {
       name,
       owner: owner ?? undefined,

@@ -10,7 +10,8 @@ import { pipelinesOf, type Group } from '../catalogue/snapshot.js';
 import { PluginsService } from '../plugins/plugins.service.js';
 import { totalLoads } from '../routing/situations.js';
 import { findGroupOf } from '../subscriptions/find-subscription.js';
-import { assignmentsOf, connectorsOf, membersOf } from './assignments.js';
+import { membersOf } from './members-of.js';
+import { OrdersService } from './orders.service.js';
 import { PeerRegistry } from './peer-registry.js';
 import { PlacementService } from './placement.service.js';
 import { ReportBoard } from './report-board.js';
@@ -23,24 +24,20 @@ export class NetworkService {
     private readonly peers: PeerRegistry,
     private readonly board: ReportBoard,
     private readonly meter: TrafficMeter,
+    private readonly orders: OrdersService,
     private readonly placement: PlacementService,
     private readonly plugins: PluginsService,
   ) {}
 
-  /** A peer says what it runs, and hears what it should. A lost message is made up for by the next. */
+  /** A peer says what it runs, and hears how that should change. A lost message is made up for by the next. */
   async heartbeat(heartbeat: Heartbeat): Promise<Orders> {
     const standing = this.peers.hear(heartbeat);
     const snapshot = await this.catalogue.snapshot();
     if (standing) for (const listener of [this.board, this.meter]) listener.post(heartbeat, snapshot);
     this.plugins.hear(heartbeat);
-    const { revision, horizon } = snapshot;
-    const assignments = heartbeat.revision === revision ? undefined : assignmentsOf(heartbeat.peer, snapshot);
     return {
+      ...(standing ? this.orders.pageFor(heartbeat, snapshot) : { cursor: '', isFirst: true, changes: [] }),
       term: this.catalogue.term,
-      revision,
-      horizon,
-      assignments,
-      connectors: assignments && connectorsOf(heartbeat.peer, snapshot),
       helpers: this.peers
         .alive()
         .flatMap(({ id, isDraining }) => (isDraining ? [] : id))

@@ -1,9 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import type { ConnectorReport, Heartbeat, PipelineReport } from '#control';
+import type { ConnectorReport, DeliveryReport, Heartbeat, PipelineReport } from '#control';
 import type { Progress } from '#records';
-import type { PipelineRow } from '../catalogue/entities.js';
+import type { DeliveryRow, PipelineRow } from '../catalogue/entities.js';
 import { memberIdsOf } from '../catalogue/groups.js';
 import { pipelinesOf, type Snapshot } from '../catalogue/snapshot.js';
+
+/** What was removed is forgotten once it takes this many times the room of what is left, so that a removal costs little. */
+const PRUNING_RATIO = 2;
 
 interface Entry {
   readonly report: PipelineReport;
@@ -16,12 +19,15 @@ interface Entry {
 export class ReportBoard {
   readonly #entries = new Map<string, Entry>();
   readonly #connectors = new Map<string, ConnectorReport>();
+  readonly #deliveries = new Map<string, DeliveryReport>();
   #writers = new Set<string>();
-  #prunedFor: Snapshot | undefined;
+  #snapshot: Snapshot | undefined;
+  /** By pipeline, in that snapshot. */
+  #generations = new Map<string, number>();
 
   post({ pipelines, connectors }: Heartbeat, snapshot: Snapshot): void {
-    const generations = new Map(pipelinesOf(snapshot).map(([{ id, generation }]) => [id, generation]));
-    for (const report of pipelines.filter(({ id, generation }) => generations.get(id) === generation)) {
+    if (this.#snapshot !== snapshot) this.#follow(snapshot);
+    for (const report of pipelines.filter(({ id, generation }) => this.#generations.get(id) === generation)) {
       const progress = this.#entries.get(report.id)?.progress ?? new Map<string, Progress>();
       for (const [subscription, latest] of Object.entries(report.progress)) {
         if (latest.emitted > (progress.get(subscription)?.emitted ?? 0)) this.#writers.add(subscription);
@@ -29,11 +35,12 @@ export class ReportBoard {
       }
       this.#entries.set(report.id, { report, progress });
     }
-    for (const report of connectors.filter(
-      ({ id, generation }) => snapshot.connectors.get(id)?.generation === generation,
-    ))
+    for (const { deliveries = {}, ...report } of connectors) {
+      if (snapshot.connectors.get(report.id)?.generation !== report.generation) continue;
       this.#connectors.set(report.id, { ...report, tally: report.tally ?? this.#connectors.get(report.id)?.tally });
-    if (this.#prunedFor !== snapshot) this.#prune(snapshot);
+      for (const [id, own] of Object.entries(deliveries))
+        if (own) this.#deliveries.set(id, { ...own, tally: own.tally ?? this.#deliveries.get(id)?.tally });
+    }
   }
 
   /** Undefined until the owner of this generation has reported. */
@@ -45,6 +52,11 @@ export class ReportBoard {
   /** The last, which may be of an earlier generation. */
   connector(id: string): ConnectorReport | undefined {
     return this.#connectors.get(id);
+  }
+
+  /** The last, which may be of an earlier generation or version. */
+  delivery({ id }: DeliveryRow): DeliveryReport | undefined {
+    return this.#deliveries.get(id);
   }
 
   isFenced(pipeline: PipelineRow): boolean {
@@ -63,15 +75,19 @@ export class ReportBoard {
     return writers;
   }
 
-  #prune(snapshot: Snapshot): void {
-    const groups = new Map(pipelinesOf(snapshot).map(([{ id }, group]) => [id, group]));
-    for (const [id, { progress }] of this.#entries) {
-      const group = groups.get(id);
-      const members = new Set(group && memberIdsOf(group));
-      for (const subscription of progress.keys()) if (!members.has(subscription)) progress.delete(subscription);
-      if (!groups.has(id)) this.#entries.delete(id);
+  #follow(snapshot: Snapshot): void {
+    const pipelines = pipelinesOf(snapshot);
+    this.#snapshot = snapshot;
+    this.#generations = new Map(pipelines.map(([{ id, generation }]) => [id, generation]));
+    for (const id of this.#entries.keys()) if (!this.#generations.has(id)) this.#entries.delete(id);
+    for (const [{ id }, group] of pipelines) {
+      const progress = this.#entries.get(id)?.progress;
+      if (!progress || progress.size <= PRUNING_RATIO * (group.members.length + group.flows.length)) continue;
+      const members = new Set(memberIdsOf(group));
+      for (const member of progress.keys()) if (!members.has(member)) progress.delete(member);
     }
     for (const id of this.#connectors.keys()) if (!snapshot.connectors.has(id)) this.#connectors.delete(id);
-    this.#prunedFor = snapshot;
+    if (this.#deliveries.size > PRUNING_RATIO * snapshot.deliveries.size)
+      for (const id of this.#deliveries.keys()) if (!snapshot.deliveries.get(id)) this.#deliveries.delete(id);
   }
 }

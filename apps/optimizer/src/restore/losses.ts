@@ -30,7 +30,7 @@ export class Losses {
       ({ pipeline, definition }) => !topics.has(pipeline) || !this.#hasStream(definition.stream),
     );
     const publicIds = new Set([...this.subscriptions].map(({ id }) => publicIdOf(id, snapshot)));
-    this.deliveries = snapshot.deliveries.filter(
+    this.deliveries = [...snapshot.deliveries].filter(
       ({ subscription, pipeline, topic }) =>
         publicIds.has(subscription) || !topics.has(pipeline) || (topic !== null && !topics.has(topic)),
     );

@@ -8,12 +8,12 @@ import { addSubscription, NoRoom, removeSubscription, type Routing, type Sink, t
 import { usesPrivate } from '../access/privacy.js';
 import { requireQuota } from '../access/quotas.js';
 import { ResultQuotaService } from '../access/result-quota.service.js';
-import { DeliveryRow, StreamRow, SubscriptionRow } from '../catalogue/entities.js';
+import { saveDeliveries } from '../catalogue/deliveries.js';
+import { StreamRow, SubscriptionRow } from '../catalogue/entities.js';
 import { groupsOf, homeOf, publicIdOf, sourceOf, topicIn } from '../catalogue/groups.js';
 import { withMember } from '../catalogue/members.js';
 import type { Preparation } from '../catalogue/preparation.js';
 import type { Group, Snapshot } from '../catalogue/snapshot.js';
-import { deliveriesOf, restartConnectors } from '../connectors/connector-rows.js';
 import { DeliveriesService } from '../connectors/deliveries.service.js';
 import { checkInheritedNames, checkNames } from '../connectors/delivery-names.js';
 import { distinctNames } from '../datasets/dataset-list.js';
@@ -157,15 +157,16 @@ export class AdmissionService {
     if (predecessor) requireSamePlace(predecessor.row, sink.peer, group, snapshot);
     const origin = predecessor && edited ? originAfter(predecessor) : null;
     const succession = predecessor ? successionOf(predecessor, origin) : null;
-    const inherited = predecessor ? deliveriesOf(snapshot, publicIdOf(predecessor.row.id, snapshot)) : [];
+    const inherited = predecessor ? snapshot.deliveries.of(publicIdOf(predecessor.row.id, snapshot)) : [];
     if (inherited.length > 0 && deliver.size > 0)
       throw new Refusal(409, `The deliveries of "${request.name}" go on with the new query. Leave "deliver" out.`);
     for (const delivery of deliver.values()) checkNames(delivery, queries, snapshot);
     for (const delivery of inherited) checkInheritedNames(delivery, queries, snapshot);
     const deliveries = this.deliveries.prepare(
-      { id, name: request.name, peer: sink.peer, start: succession?.firstResult ?? 0 },
+      { id, name: request.name, owner: ownerOf(wish), group, peer: sink.peer, start: succession?.firstResult ?? 0 },
       deliver,
       snapshot,
+      preparation,
     );
     const row = {
       id,
@@ -192,9 +193,10 @@ export class AdmissionService {
     const write = async (manager: EntityManager): Promise<void> => {
       if (predecessor) await manager.delete(SubscriptionRow, { id: predecessor.row.id });
       await deliveries.write(manager);
-      for (const own of inherited)
-        await manager.update(DeliveryRow, { id: own.id }, { subscription: origin?.id ?? id });
-      await restartConnectors(manager, inherited);
+      await saveDeliveries(
+        manager,
+        inherited.map((own) => ({ ...own, subscription: origin?.id ?? id })),
+      );
       const name = placing?.output ?? request.name;
       if (name === undefined) return;
       const kept = snapshot.streams.get(name)?.settings ?? {
@@ -210,7 +212,7 @@ export class AdmissionService {
     const change = this.routing.draft(snapshot, stream, routing, preparation, joined);
     return {
       after: {
-        ...withDeliveries(snapshot, deliveries.rows, sink.peer),
+        ...deliveries.after,
         routings: new Map(snapshot.routings).set(stream.name, routing),
         groups: new Map([...snapshot.groups, ...change.groups.map((own) => [own.id, own] as const)]),
         members: withMember(snapshot.members, row),
@@ -251,14 +253,6 @@ export class AdmissionService {
 /** An admin's edit leaves a subscription with its owner. */
 function ownerOf({ caller, predecessor }: Wish): string | null {
   return predecessor ? predecessor.row.owner : (caller.owner ?? null);
-}
-
-function withDeliveries(snapshot: Snapshot, rows: readonly DeliveryRow[], peer: string): Snapshot {
-  const connectors = new Map(snapshot.connectors);
-  const unplaced = { groupId: null, partition: null, peer: null, generation: 0, isFallback: false };
-  for (const { pipeline: id } of rows)
-    if (!connectors.has(id)) connectors.set(id, { ...unplaced, id, preferredPeer: peer || null });
-  return { ...snapshot, connectors, deliveries: [...snapshot.deliveries, ...rows] };
 }
 
 /** Where the stored items end that a scan reads first, by partition; undefined if there are none. */

@@ -26,7 +26,7 @@ import { PreparationService } from '../catalogue/preparation.service.js';
 import { withoutStream, type Snapshot } from '../catalogue/snapshot.js';
 import { TopicsService } from '../catalogue/topics.service.js';
 import { checkDelivery, checkHost } from '../connectors/checks.js';
-import { deleteDeliveries, deliveriesOf, restartConnectors } from '../connectors/connector-rows.js';
+import { deleteDeliveries } from '../connectors/connector-rows.js';
 import { DeliveriesService } from '../connectors/deliveries.service.js';
 import { locateDatasets, requireDataset } from '../datasets/dataset-list.js';
 import { PeerRegistry } from '../network/peer-registry.js';
@@ -161,13 +161,9 @@ export class SubscriptionsService {
     const rowId = await this.catalogue.exclusively(async (snapshot) => {
       const row = await findRow(id, viewOf(snapshot, caller), this.catalogue.rows);
       if (row.isPaused !== isPaused)
-        await this.catalogue.change(
-          async (manager) => {
-            await manager.update(SubscriptionRow, { id: row.id }, { isPaused });
-            await restartConnectors(manager, deliveriesOf(snapshot, identityOf(row).id));
-          },
-          { members: withMember(snapshot.members, { ...row, isPaused }) },
-        );
+        await this.catalogue.change((manager) => manager.update(SubscriptionRow, { id: row.id }, { isPaused }), {
+          members: withMember(snapshot.members, { ...row, isPaused }),
+        });
       return row.id;
     });
     if (isPaused) await this.halts.awaitPause(rowId);
@@ -227,7 +223,7 @@ export class SubscriptionsService {
           write: async (manager) => {
             await manager.delete(SubscriptionRow, { id });
             if (output) await manager.delete(StreamRow, { name: output.name });
-            const left = await deleteDeliveries(manager, deliveriesOf(snapshot, identityOf(row).id));
+            const left = await deleteDeliveries(manager, snapshot.deliveries.of(identityOf(row).id));
             await this.topics.retire(manager, [results, ...left]);
           },
         },
@@ -264,7 +260,7 @@ export class SubscriptionsService {
       reused: sink.decision.isReusing,
       plugins: labelsOf(group.plugins, snapshot.plugins),
       earlier: origin?.progress,
-      deliveries: this.deliveries.infosOf(identity.id, row, snapshot),
+      deliveries: this.deliveries.infosOf(identity.id, snapshot),
       ...this.status.of(row, group, snapshot),
     };
   }

@@ -81,7 +81,7 @@ export class Courier {
   constructor(
     private readonly spec: DeliverySpec,
     private readonly checkpoint: Checkpoint,
-    private readonly log: Log,
+    private readonly log: Pick<Log, 'read'>,
   ) {
     const fresh = { position: spec.start, delivered: 0, repeats: 0, heldBack: 0, refused: 0, warnings: [] };
     this.#committed = checkpoint.take<Progress>('tally') ?? fresh;

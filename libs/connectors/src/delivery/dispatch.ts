@@ -1,41 +1,107 @@
-import { addAbortListener } from 'node:events';
-import type { DeliveriesSpec, DeliveryTallies } from '#control';
+import { once } from 'node:events';
+import type { DeliveriesSpec, DeliveryReport, DeliveryReports, DeliverySpec } from '#control';
 import type { Claim, Log } from '#log';
 import { Checkpoint } from '#runtime';
 import type { Connector } from '../connector.js';
-import { Courier } from './courier.js';
-import { SharedClaim } from './shared-claim.js';
+import { DeliveryRunner } from './delivery-runner.js';
+import { LIST_PART, migrateBareKeys, SharedClaim } from './shared-claim.js';
 
-/** Runs a connector's deliveries, each at its own pace. They have one checkpoint, so they fail and move together. */
+type ListVersion = Pick<DeliveriesSpec, 'generation' | 'revision'>;
+
+/**
+ * Runs a connector's deliveries, each at its own pace. They have one checkpoint, so they move together, but each is
+ * started, changed and removed by itself. Only a failed commit stops them all.
+ */
 export class Dispatch implements Connector {
   readonly #claim: SharedClaim;
-  readonly #couriers = new Map<string, Courier>();
+  readonly #runners = new Map<string, DeliveryRunner>();
+  readonly #removals = new Set<Promise<void>>();
+  readonly #reports = new Map<string, DeliveryReport>();
+  readonly #unreported = new Set<string>();
+  readonly #failure = new AbortController();
+  /** Holds the version of the last list that has added a delivery. */
+  readonly #list: Checkpoint;
+  /** Set while it runs. */
+  #onWorking: (() => void) | undefined;
 
-  constructor({ deliveries }: DeliveriesSpec, claim: Claim, log: Log) {
-    this.#claim = new SharedClaim(claim);
-    for (const spec of deliveries)
-      this.#couriers.set(spec.id, new Courier(spec, new Checkpoint(this.#claim.partOf(spec)), log));
+  constructor(
+    private spec: DeliveriesSpec,
+    private readonly ownClaim: Claim,
+    private readonly log: Pick<Log, 'read'>,
+  ) {
+    this.#claim = new SharedClaim(ownClaim, (error) => this.#failure.abort(error));
+    this.#list = new Checkpoint(this.#claim.partOf(LIST_PART));
+    const saved = this.#list.take<ListVersion>('last');
+    // An older list would drop the positions of the deliveries that have joined since. The claim refuses older generations.
+    if (saved?.generation === spec.generation && saved.revision > spec.revision)
+      throw new Error('the list of deliveries is older than the checkpoint');
   }
 
-  get tally(): DeliveryTallies {
-    return Object.fromEntries(Array.from(this.#couriers, ([id, { tally }]) => [id, tally]));
+  takeReports(wantsAll: boolean): DeliveryReports {
+    const ids = wantsAll ? [...this.#reports.keys()] : [...this.#unreported];
+    this.#unreported.clear();
+    return Object.fromEntries(ids.map((id) => [id, this.#reports.get(id)]));
   }
 
-  async run(stop: AbortSignal, onWorking: () => void): Promise<void> {
-    await this.#claim.dropOthers();
-    onWorking();
-    const runs = [...this.#couriers.values()].map((courier) => {
-      const stopping = new AbortController();
-      return { stopping, finished: courier.run(stopping.signal, onWorking) };
-    });
-    const stopAll = (): void => runs.forEach(({ stopping }) => stopping.abort());
-    const listener = addAbortListener(stop, stopAll);
-    try {
-      await Promise.all(runs.map(({ finished }) => finished));
-    } finally {
-      listener[Symbol.dispose]();
-      stopAll();
-      await Promise.allSettled(runs.map(({ finished }) => finished));
+  follow(spec: DeliveriesSpec): void {
+    this.spec = spec;
+    if (!this.#onWorking) return;
+    const ids = new Set(spec.deliveries.map(({ id }) => id));
+    for (const id of this.#runners.keys()) if (!ids.has(id)) this.#remove(id);
+    if (spec.deliveries.some(({ id }) => !this.#runners.has(id))) {
+      this.#list.set('last', { generation: spec.generation, revision: spec.revision } satisfies ListVersion);
+      this.#watch(this.#list.commit());
     }
+    for (const delivery of spec.deliveries) {
+      const running = this.#runners.get(delivery.id)?.spec;
+      if (running?.version !== delivery.version || running.isPaused !== delivery.isPaused) this.#start(delivery);
+    }
+  }
+
+  /** It runs until it is stopped, since a delivery may be added at any time. */
+  async run(stop: AbortSignal, onWorking: () => void): Promise<void> {
+    const migration = migrateBareKeys(this.ownClaim.saved, this.spec.id);
+    if (migration.size > 0) await this.#claim.commit({ outputs: [], state: migration });
+    const kept = new Set([LIST_PART, ...this.spec.deliveries.map(({ id }) => id)]);
+    for (const name of this.#claim.names) if (!kept.has(name)) this.#watch(this.#claim.drop(name));
+    this.#onWorking = onWorking;
+    this.follow(this.spec);
+    onWorking();
+    const end = AbortSignal.any([stop, this.#failure.signal]);
+    if (!end.aborted) await once(end, 'abort');
+    this.#onWorking = undefined;
+    const runners = [...this.#runners.values()];
+    for (const runner of runners) runner.stop();
+    await Promise.all([...runners.map(({ finished }) => finished), ...this.#removals]);
+    await this.#claim.committed;
+  }
+
+  #start(spec: DeliverySpec): void {
+    const { id } = spec;
+    const former = this.#runners.get(id);
+    former?.stop();
+    const onReport = (report: DeliveryReport): void => {
+      if (!this.#runners.has(id) || this.#failure.signal.aborted) return;
+      this.#reports.set(id, { tally: this.#reports.get(id)?.tally, ...report });
+      this.#unreported.add(id);
+      this.#onWorking?.();
+    };
+    this.#runners.set(id, new DeliveryRunner(spec, this.#claim, this.log, onReport, former?.finished));
+  }
+
+  #remove(id: string): void {
+    const runner = this.#runners.get(id) as DeliveryRunner;
+    runner.stop();
+    for (const known of [this.#runners, this.#reports, this.#unreported]) known.delete(id);
+    const removal = runner.finished.then(() => {
+      this.#watch(this.#claim.drop(id));
+      this.#removals.delete(removal);
+    });
+    this.#removals.add(removal);
+  }
+
+  /** For a commit that nobody waits for. */
+  #watch(commit: Promise<unknown>): void {
+    commit.catch((error) => this.#failure.abort(error));
   }
 }

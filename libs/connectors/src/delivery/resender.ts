@@ -41,7 +41,7 @@ export class Resender {
     private readonly list: SetAsideList,
     private readonly outlet: Outlet,
     private readonly checkpoint: Checkpoint,
-    private readonly log: Log,
+    private readonly log: Pick<Log, 'read'>,
   ) {
     this.#state = checkpoint.take<ResenderState>('resender') ?? { attempts: 0, recovered: 0 };
   }

@@ -1,5 +1,5 @@
 import type { Batch } from '#batch';
-import { Expired, type LogReader, type LogRecord } from '#log';
+import { Expired, type Log, type LogRecord } from '#log';
 import { decodeResults, isDamaged } from '#records';
 
 export const DAMAGED = 'its stored record is damaged';
@@ -10,7 +10,7 @@ export class ResultFinder {
   #decoded: { readonly record: LogRecord; readonly batch: Batch } | undefined;
 
   constructor(
-    private readonly log: LogReader,
+    private readonly log: Pick<Log, 'read'>,
     private readonly topic: string,
   ) {}
 

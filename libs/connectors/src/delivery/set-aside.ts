@@ -2,7 +2,7 @@ import type { DeliveryPlace } from '#control';
 import type { Claim, Log } from '#log';
 import { Checkpoint } from '#runtime';
 import type { Failure, HeldBack } from './outlet.js';
-import { SharedClaim } from './shared-claim.js';
+import { migrateBareKeys, Parts } from './shared-claim.js';
 import { cutShort } from './template.js';
 
 export const SET_ASIDE_MAX = 10_000;
@@ -92,10 +92,11 @@ export class SetAsideList {
 
 /** What a delivery has set aside as of its last commit, oldest first. The delivery runs on undisturbed. */
 export async function readSetAside(log: Log, place: DeliveryPlace): Promise<SetAsideResult[]> {
+  const saved = await log.readCheckpoint(place.checkpoint);
   const readOnly: Claim = {
-    saved: await log.readCheckpoint(place.checkpoint),
+    saved: new Parts(saved, migrateBareKeys(saved, place.checkpoint)).entriesOf(place.id),
     commit: () => Promise.reject(new Error('the checkpoint is not claimed')),
     release: () => Promise.resolve(),
   };
-  return new SetAsideList(new Checkpoint(new SharedClaim(readOnly).partOf(place))).all;
+  return new SetAsideList(new Checkpoint(readOnly)).all;
 }

@@ -1,50 +1,106 @@
 import assert from 'node:assert';
 import { setImmediate } from 'node:timers/promises';
-import type { Claim, Commit } from '#log';
+import type { Claim, Commit, StateChanges } from '#log';
 
-/** A delivery's id, which starts the keys of its entries. The delivery that a connector was made for has the bare keys. */
-const SCOPE = /^[\da-f-]{36}\//;
+/** Each key of a connector's checkpoint starts with the name of its part: a delivery's id, or `LIST_PART`. */
+const PART_NAME = /^(?:[\da-f-]{36}|list)(?=\/)/;
+export const LIST_PART = 'list';
 
-function scopeOf(key: string): string {
-  return SCOPE.exec(key)?.[0] ?? '';
+/**
+ * The changes that give every key the name of its part. StarGlobe 0.1 named a connector after its first delivery, and
+ * stored the entries of that one under bare keys.
+ */
+export function migrateBareKeys(saved: Claim['saved'], connector: string): StateChanges {
+  const [, delivery] = connector.split('.');
+  const changes = new Map<string, Buffer | undefined>();
+  for (const [key, value] of saved)
+    if (!PART_NAME.test(key)) changes.set(key, undefined).set(`${delivery}/${key}`, value);
+  return changes;
+}
+
+/** A checkpoint's entries, by the names of their parts. */
+export class Parts {
+  readonly #entries = new Map<string, Map<string, Buffer>>();
+
+  /** Bare keys are left out. */
+  constructor(...changes: StateChanges[]) {
+    for (const own of changes) this.apply(own);
+  }
+
+  get names(): string[] {
+    return [...this.#entries.keys()];
+  }
+
+  /** A copy, whose keys are without the part's name. */
+  entriesOf(name: string): Map<string, Buffer> {
+    return new Map(this.#entries.get(name));
+  }
+
+  apply(changes: StateChanges): void {
+    for (const [key, value] of changes) {
+      const name = PART_NAME.exec(key)?.[0];
+      if (name === undefined) continue;
+      const entries = this.#entries.get(name) ?? new Map<string, Buffer>();
+      if (value) entries.set(key.slice(name.length + 1), value);
+      else entries.delete(key.slice(name.length + 1));
+      if (entries.size > 0) this.#entries.set(name, entries);
+      else this.#entries.delete(name);
+    }
+  }
 }
 
 /** Lends one claim to several deliveries. The commits that come during a transaction share the next. */
 export class SharedClaim {
-  readonly #saved = new Map<string, Map<string, Buffer>>();
+  /** As they will be when the waiting commits are through. */
+  readonly #parts: Parts;
   #waiting: Commit[] = [];
   #last: Promise<void> = Promise.resolve();
 
-  constructor(private readonly claim: Claim) {
-    for (const [key, value] of claim.saved) {
-      const scope = scopeOf(key);
-      this.#saved.set(scope, (this.#saved.get(scope) ?? new Map<string, Buffer>()).set(key.slice(scope.length), value));
-    }
+  /** A failed commit spends the claim, so `onFailure` is called once at most, and all later commits fail too. */
+  constructor(
+    private readonly claim: Claim,
+    private readonly onFailure: (error: unknown) => void,
+  ) {
+    this.#parts = new Parts(claim.saved);
   }
 
-  /** The claim as one delivery sees it. Releasing is left to whoever has lent it. */
-  partOf({ id, isFounder }: { id: string; isFounder: boolean }): Claim {
-    const scope = isFounder ? '' : `${id}/`;
-    const saved = this.#saved.get(scope) ?? new Map<string, Buffer>();
-    this.#saved.delete(scope);
+  /** Those of the parts that have entries. */
+  get names(): string[] {
+    return this.#parts.names;
+  }
+
+  /** Resolves when all commits so far are through. */
+  get committed(): Promise<void> {
+    return this.#last;
+  }
+
+  /** The claim as one delivery sees it. Releasing it refuses that delivery's later commits, and leaves the others alone. */
+  partOf(name: string): Claim {
+    let isReleased = false;
     return {
-      saved,
-      commit: (commit) =>
-        this.#commit({ ...commit, state: new Map([...commit.state].map(([key, value]) => [scope + key, value])) }),
-      release: () => Promise.resolve(),
+      saved: this.#parts.entriesOf(name),
+      commit: (commit) => {
+        if (isReleased) return Promise.reject(new Error('the delivery has been stopped'));
+        const state = new Map([...commit.state].map(([key, value]) => [`${name}/${key}`, value]));
+        return this.commit({ ...commit, state });
+      },
+      release: () => {
+        isReleased = true;
+        return Promise.resolve();
+      },
     };
   }
 
-  /** Removes the entries of the deliveries that have taken no part. */
-  async dropOthers(): Promise<void> {
-    const keys = [...this.#saved].flatMap(([scope, entries]) => [...entries.keys()].map((key) => scope + key));
-    this.#saved.clear();
-    if (keys.length > 0) await this.#commit({ outputs: [], state: new Map(keys.map((key) => [key, undefined])) });
+  /** Removes a part's entries. */
+  drop(name: string): Promise<void> {
+    const keys = [...this.#parts.entriesOf(name).keys()];
+    if (keys.length === 0) return Promise.resolve();
+    return this.partOf(name).commit({ outputs: [], state: new Map(keys.map((key) => [key, undefined])) });
   }
 
-  /** A failure spends the claim, so it is also that of all later commits. */
-  #commit(commit: Commit): Promise<void> {
+  commit(commit: Commit): Promise<void> {
     assert(commit.outputs.length === 0 && !commit.appends?.size, 'a delivery writes no records');
+    this.#parts.apply(commit.state);
     if (this.#waiting.push(commit) === 1) this.#last = this.#last.then(() => this.#commitWaiting());
     return this.#last;
   }
@@ -53,10 +109,15 @@ export class SharedClaim {
     // Deliveries that have woken together get to commit together.
     await setImmediate();
     const commits = this.#waiting.splice(0);
-    await this.claim.commit({
-      outputs: [],
-      messages: commits.flatMap(({ messages = [] }) => messages),
-      state: new Map(commits.flatMap(({ state }) => [...state])),
-    });
+    try {
+      await this.claim.commit({
+        outputs: [],
+        messages: commits.flatMap(({ messages = [] }) => messages),
+        state: new Map(commits.flatMap(({ state }) => [...state])),
+      });
+    } catch (error) {
+      this.onFailure(error);
+      throw error;
+    }
   }
 }

@@ -1,0 +1,85 @@
+import type { ConnectorReport, DeliveryReport, Heartbeat, PipelineReport } from '#control';
+import type { Progress } from '#records';
+
+/** Of members' progress and deliveries' reports in one heartbeat. The rest waits for the next. */
+const HEARTBEAT_CHARACTERS_MAX = 2 ** 20;
+
+type Reports = Pick<Heartbeat, 'pipelines' | 'connectors'>;
+
+/** What one member or delivery has last said. */
+interface Item {
+  /** Its pipeline or connector. */
+  readonly parent: string;
+  readonly generation: number;
+  readonly id: string;
+  readonly value: Progress | DeliveryReport;
+}
+
+/** A request may be waiting to hear of a halt, and a failure is news. */
+function isUrgent({ value }: Item): boolean {
+  return 'version' in value ? value.isPaused : value.halt !== undefined || value.failure !== undefined;
+}
+
+/** Holds reports until the optimizer has answered for them, and gives each heartbeat no more than it can carry. */
+export class ReportQueue {
+  /** An item that changes keeps its place, so that all get their turn. */
+  readonly #urgent = new Map<string, Item>();
+  readonly #ordinary = new Map<string, Item>();
+  readonly #connectors = new Map<string, ConnectorReport>();
+  #taken: Item[] = [];
+
+  /** Adds the news, and returns what is next. `pipelines` are all that run, and `connectors` those that have changed. */
+  take({ pipelines, connectors }: Reports): Reports {
+    for (const report of pipelines) this.#add(report, report.progress);
+    for (const { deliveries = {}, ...report } of connectors) {
+      this.#add(report, deliveries);
+      this.#connectors.set(report.id, report);
+    }
+    const generations = new Map([...pipelines, ...this.#connectors.values()].map((own) => [own.id, own.generation]));
+    const values = new Map<string, Record<string, Item['value']>>();
+    let room = HEARTBEAT_CHARACTERS_MAX;
+    this.#taken = [];
+    for (const queue of [this.#urgent, this.#ordinary]) {
+      for (const [key, item] of queue) {
+        if (room <= 0) break;
+        if (generations.get(item.parent) !== item.generation) {
+          queue.delete(key);
+          continue;
+        }
+        room -= item.id.length + JSON.stringify(item.value).length;
+        const own = values.get(item.parent) ?? {};
+        own[item.id] = item.value;
+        values.set(item.parent, own);
+        this.#taken.push(item);
+      }
+    }
+    return {
+      pipelines: pipelines.map((own) => ({ ...own, progress: values.get(own.id) ?? {} }) as PipelineReport),
+      connectors: [...this.#connectors.values()].map(
+        (own) => ({ ...own, deliveries: values.get(own.id) }) as ConnectorReport,
+      ),
+    };
+  }
+
+  /** The optimizer has heard what was last taken. */
+  confirm(): void {
+    for (const { parent, id } of this.#taken)
+      for (const queue of [this.#urgent, this.#ordinary]) queue.delete(`${parent}/${id}`);
+    if (this.#urgent.size + this.#ordinary.size === 0) this.#connectors.clear();
+  }
+
+  #add(
+    { id: parent, generation }: PipelineReport | ConnectorReport,
+    values: Partial<Record<string, Item['value']>>,
+  ): void {
+    for (const [id, value] of Object.entries(values)) {
+      if (!value) continue;
+      const item = { parent, generation, id, value };
+      const key = `${parent}/${id}`;
+      // One that is no longer urgent has gone on after a halt, which is as much news.
+      const queue = isUrgent(item) || this.#urgent.has(key) ? this.#urgent : this.#ordinary;
+      if (queue === this.#urgent) this.#ordinary.delete(key);
+      queue.set(key, item);
+    }
+  }
+}

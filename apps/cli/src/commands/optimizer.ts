@@ -26,7 +26,8 @@ export function optimizer(options: Partial<OptimizerOptions> & { readonly health
     ];
     const keys = requireKeys(process.env);
     const { log, transport } = await joinCluster(kafka, keys.current, logger, lifecycle);
-    const [term, settings] = [new Lifecycle(), optimizerSettings(options, transport, logger)];
+    const term = new Lifecycle();
+    const settings = { ...optimizerSettings(options, logger), transport };
     let trouble: string | undefined = 'starting';
     let [hasConnected, isStopped] = [false, false];
     lifecycle.onStop(() => ((isStopped = true), term.stop()));

@@ -3,9 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { OptimizerClient } from '#control';
 import { EmbeddedLog } from '#log';
-import { startGateway } from '../../../gateway/src/index.js';
-import { startOptimizer } from '../../../optimizer/src/index.js';
-import { startPeer } from '../../../peer-node/src/index.js';
+import { PgliteThread } from '../../../optimizer/src/catalogue/pglite-thread.js';
 import { DEFAULT_HOST } from '../defaults.js';
 import { sandboxSettings, type SandboxOptions } from '../plugins/sandbox-settings.js';
 import type { Lifecycle } from '../roles/lifecycle.js';
@@ -21,8 +19,6 @@ import {
 } from '../roles/role-settings.js';
 import { createLogger } from '../roles/logger.js';
 import { lockFolder } from './folder-lock.js';
-import { InProcessBus } from './in-process-bus.js';
-import { openCatalogue } from './open-catalogue.js';
 
 export interface HubOptions extends GatewayOptions, Partial<OptimizerOptions>, SourceOptions {
   readonly data: string;
@@ -36,14 +32,23 @@ export async function startEmbeddedHub(options: HubOptions, lifecycle: Lifecycle
   const logger = createLogger('hub', 'warn');
   const onError = (err: unknown): void => logger.error({ err }, 'upkeep failed');
   const gateway = await gatewaySettings(options, logger);
-  const bus = new InProcessBus();
-  const settings = optimizerSettings(options, bus, logger);
+  const settings = optimizerSettings(options, logger);
   lifecycle.onStop(lockFolder(options.data));
   const log = lifecycle.own(new EmbeddedLog(join(options.data, 'log'), { onError, isDurable: !options.isTemporary }));
-  const database = await openCatalogue(options, logger, lifecycle);
+  const pglite = lifecycle.own(
+    new PgliteThread(options.isTemporary ? undefined : join(options.data, 'catalogue'), onError),
+  );
+  // These take about as long to load as Postgres takes to start, so they are loaded meanwhile.
+  const { startGateway } = await import('../../../gateway/src/index.js');
+  const { startOptimizer } = await import('../../../optimizer/src/index.js');
+  const { startPeer } = await import('../../../peer-node/src/index.js');
+  const { InProcessBus } = await import('./in-process-bus.js');
+  const { openCatalogue } = await import('./open-catalogue.js');
+  const database = await openCatalogue(pglite, options, logger, lifecycle);
 
+  const bus = new InProcessBus();
   const optimizer = new OptimizerClient(bus);
-  lifecycle.own(await startOptimizer(log, database, bus.createServer(), settings));
+  lifecycle.own(await startOptimizer(log, database, bus.createServer(), { ...settings, transport: bus }));
   for (const id of options.peers)
     lifecycle.own(
       await startPeer(log, optimizer, bus.createServer(), {

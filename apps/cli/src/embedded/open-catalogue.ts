@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import type { Logger } from 'pino';
 import type { DataSource } from 'typeorm';
 import { Refusal, SecretKey, WrongKey } from '#control';
+import type { PgliteThread } from '../../../optimizer/src/catalogue/pglite-thread.js';
 import { encryptSecrets, openPglite } from '../../../optimizer/src/index.js';
 import { CommandError } from '../exit.js';
 import type { Lifecycle } from '../roles/lifecycle.js';
@@ -43,20 +44,19 @@ async function unlock(database: DataSource, data: string, logger: Logger): Promi
   }
 }
 
-/** The catalogue in a data folder, whose lock the caller holds. A temporary one is in memory, so it needs no key. */
+/** The catalogue of a data folder. A temporary one is in memory, so it needs no key. */
 export async function openCatalogue(
+  pglite: PgliteThread,
   { data, isTemporary }: { readonly data: string; readonly isTemporary?: boolean },
   logger: Logger,
   lifecycle: Lifecycle,
 ): Promise<DataSource> {
   const onError = (err: unknown): void => logger.error({ err }, 'upkeep failed');
-  const database = await openPglite(isTemporary ? undefined : join(data, 'catalogue'), onError).catch(
-    (error: unknown) => {
-      throw error instanceof Refusal
-        ? new CommandError(`The disk of ${data} is too full for a hub to start. Make room on it.`)
-        : error;
-    },
-  );
+  const database = await openPglite(pglite, onError).catch((error: unknown) => {
+    throw error instanceof Refusal
+      ? new CommandError(`The disk of ${data} is too full for a hub to start. Make room on it.`)
+      : error;
+  });
   lifecycle.onStop(() => database.destroy());
   if (!isTemporary) await unlock(database, data, logger);
   return database;

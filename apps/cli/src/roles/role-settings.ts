@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import type { Logger } from 'pino';
 import { EVERYWHERE, isRange } from '#connectors';
-import type { MailSettings, Transport } from '#control';
+import type { MailSettings } from '#control';
 import { openSchemas, type SchemaSource } from '#formats';
 import type { GatewaySettings } from '../../../gateway/src/index.js';
 import type { OptimizerSettings } from '../../../optimizer/src/index.js';
@@ -112,9 +112,8 @@ export async function gatewaySettings(
 
 export function optimizerSettings(
   options: Partial<OptimizerOptions>,
-  transport: Transport,
   logger: Logger,
-): OptimizerSettings {
+): Omit<OptimizerSettings, 'transport'> {
   const { retentionSeconds, retentionBytes, peerTimeout, overloadSeconds } = {
     ...OPTIMIZER_DEFAULTS,
     ...options,
@@ -122,7 +121,6 @@ export function optimizerSettings(
   const retention = { seconds: retentionSeconds, bytes: retentionBytes };
   return {
     logger,
-    transport,
     retention,
     peerTimeoutMs: peerTimeout * 1000,
     overloadMs: overloadSeconds * 1000,

@@ -1,9 +1,8 @@
 import { EventEmitter } from 'node:events';
-import { setImmediate } from 'node:timers/promises';
-import type { PGlite } from '@electric-sql/pglite';
 import { Mutex } from 'async-mutex';
 import { types } from 'pg';
 import { prepareValue } from 'pg/lib/utils';
+import type { PgliteThread } from './pglite-thread.js';
 
 interface Result {
   readonly rows: unknown[];
@@ -13,18 +12,8 @@ interface Result {
 
 /** What TypeORM uses of a pg client. Values pass through pg's own codecs, so both databases give the same ones. */
 class Client extends EventEmitter {
-  readonly #parsers: Record<number, (text: string) => unknown>;
-  readonly #serializers: Record<number, (value: string) => string>;
-
-  constructor(private readonly database: PGlite) {
+  constructor(private readonly database: PgliteThread) {
     super();
-    this.#parsers = Object.fromEntries(
-      Object.keys(database.parsers).map((type) => [
-        type,
-        types.getTypeParser(Number(type)) as (text: string) => unknown,
-      ]),
-    );
-    this.#serializers = Object.fromEntries(Object.keys(database.serializers).map((type) => [type, String]));
   }
 
   query(
@@ -37,20 +26,22 @@ class Client extends EventEmitter {
   }
 
   async #run(sql: string, parameters: unknown[]): Promise<Result> {
-    // PGlite never waits for anything, so a run of queries would hold up items for all of its time.
-    await setImmediate();
-    const codecs = { parsers: this.#parsers, serializers: this.#serializers };
     const values = parameters.map((value) => prepareValue(value));
-    // As in pg, a query without parameters takes one exchange with Postgres, and not six.
-    const [{ rows, affectedRows }] =
-      values.length === 0 ? await this.database.exec(sql, codecs) : [await this.database.query(sql, values, codecs)];
+    const { rows: texts, fields, affectedRows } = await this.database.query(sql, values);
+    const parsers = fields.map(({ dataTypeID }) => types.getTypeParser(dataTypeID) as (text: string) => unknown);
+    const rows = texts.map((row) =>
+      Object.fromEntries(
+        row.map((text, column) => [fields[column].name, text === null ? null : parsers[column](text)]),
+      ),
+    );
     return { rows, rowCount: affectedRows, command: sql.trimStart().split(/\s/, 1)[0].toUpperCase() };
   }
 }
 
 /** A stand-in for the pg module. PGlite has one connection, which a mutex lends out so that transactions don't mix. */
-export function pgliteDriver(database: PGlite): object {
-  const [client, mutex] = [new Client(database), new Mutex()];
+export function pgliteDriver(database: PgliteThread): object {
+  const client = new Client(database);
+  const mutex = new Mutex();
   class Pool extends EventEmitter {
     connect(callback: (error: null, client: Client, release: () => void) => void): void {
       void mutex.acquire().then((release) => callback(null, client, release));

@@ -1,0 +1,60 @@
+import { setFlagsFromString } from 'node:v8';
+import { Refusal } from '#control';
+import { Thread } from '#threads';
+
+/** V8 would spend a second of each start on optimizing parts of Postgres that seldom run again. */
+const OPTIMIZE_LATER = '--wasm-tiering-budget=100000000';
+/** The thread holds one statement's rows at a time, and the largest reads all subscriptions. */
+const HEAP_MEGABYTES = 2048;
+
+/** Values are Postgres's text. */
+interface TextResult {
+  readonly fields: readonly { readonly name: string; readonly dataTypeID: number }[];
+  readonly rows: readonly (readonly (string | null)[])[];
+  readonly affectedRows?: number;
+}
+
+export interface PgliteApi {
+  query(sql: string, values: unknown[]): Promise<TextResult>;
+  close(): Promise<void>;
+}
+
+export interface PgliteParent {
+  /** Postgres has given up, and PGlite will loop for ever. */
+  onAbort(): void;
+}
+
+/** The embedded catalogue's Postgres, in a thread of its own. Its queries fail if it could not be opened. */
+export class PgliteThread implements PgliteApi {
+  readonly #thread: Thread<PgliteApi>;
+  #closing: Promise<void> | undefined;
+
+  /** Without a path, it is in memory. The caller must hold the folder's lock: two processes in it would lose rows. */
+  constructor(
+    readonly path: string | undefined,
+    onError: (error: Error) => void,
+  ) {
+    const stopHub = (reason: string): void => {
+      onError(new Error(reason));
+      // An exit would wait for the log's writer thread.
+      process.kill(process.pid, 'SIGKILL');
+    };
+    const parent: PgliteParent = {
+      onAbort: () =>
+        stopHub('the catalogue could not write to its disk, so the hub stops; make room, and start it again'),
+    };
+    setFlagsFromString(OPTIMIZE_LATER);
+    this.#thread = new Thread({ name: 'pglite', heapMegabytes: HEAP_MEGABYTES, errorClasses: [Refusal] }, parent, path);
+    void this.#thread.ended.then(({ message }) => {
+      if (!this.#closing) stopHub(`the catalogue's thread has ended (${message}), so the hub stops; start it again`);
+    });
+  }
+
+  query(sql: string, values: unknown[]): Promise<TextResult> {
+    return this.#thread.api.query(sql, values);
+  }
+
+  close(): Promise<void> {
+    return (this.#closing ??= this.#thread.api.close().finally(() => this.#thread.end('the catalogue is closed')));
+  }
+}

@@ -36,6 +36,7 @@ import { ExplainService } from './routing/explain.service.js';
 import { RoutingService } from './routing/routing.service.js';
 import { StatisticsService } from './routing/statistics.service.js';
 import { TopologyService } from './routing/topology.service.js';
+import { SamplingService } from './sampling/sampling.service.js';
 import { StatementsService } from './statements/statements.service.js';
 import { StreamUnitsService } from './streams/stream-units.service.js';
 import { StreamsService } from './streams/streams.service.js';
@@ -75,6 +76,7 @@ export type { OptimizerSettings };
     RoutingService,
     TopologyService,
     StatisticsService,
+    SamplingService,
     ExplainService,
     AdmissionService,
     AdmissionQueue,

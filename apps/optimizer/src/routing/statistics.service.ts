@@ -1,21 +1,20 @@
 import { Injectable } from '@nestjs/common';
 import type { Caller, StatisticsInfo } from '#control';
-import { Log, type Extent } from '#log';
-import { CostModel, hasDrifted, summarize, type Observation, type Statistics } from '#planner';
-import { decodeItems, isDamaged } from '#records';
+import { Log } from '#log';
+import { CostModel, hasDrifted, type Statistics } from '#planner';
 import { Catalogue } from '../catalogue/catalogue.js';
 import { StatisticsRow, type StreamRow } from '../catalogue/entities.js';
 import type { Preparation } from '../catalogue/preparation.js';
 import { PreparationService } from '../catalogue/preparation.service.js';
 import type { Snapshot } from '../catalogue/snapshot.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
+import { SamplingService } from '../sampling/sampling.service.js';
 import { findOwned, findStream } from '../streams/find-stream.js';
 import { RateGauge } from './rate-gauge.js';
 import { RoutingService } from './routing.service.js';
 import { costsOf, extentsOf, UNKNOWN_RATE } from './situations.js';
 
 const SAMPLING_MS = 5000;
-const SAMPLED = { items: 4096, partitions: 4 };
 /** Fewer live items than this don't replace a larger sample. */
 const TELLING_ITEMS = 500;
 
@@ -33,6 +32,7 @@ export class StatisticsService {
     private readonly catalogue: Catalogue,
     private readonly preparations: PreparationService,
     private readonly routing: RoutingService,
+    private readonly sampling: SamplingService,
     private readonly log: Log,
     private readonly settings: OptimizerSettings,
   ) {}
@@ -42,7 +42,7 @@ export class StatisticsService {
     const { costs, isFixed = false } = snapshot.statistics.get(name) ?? {};
     const stream = findStream(name, snapshot);
     const { itemsPerSecond, bytesPerItem, itemsSeen, histograms } =
-      costs?.statistics ?? (await this.#sample(stream, await extentsOf(this.log, stream), UNKNOWN_RATE));
+      costs?.statistics ?? (await this.sampling.statisticsOf(stream, await extentsOf(this.log, stream), UNKNOWN_RATE));
     return {
       itemsPerSecond,
       bytesPerItem,
@@ -65,7 +65,7 @@ export class StatisticsService {
     const [extents] = preparation.extentsOf([stream]);
     const costs = preparation.fetched(
       `costs of ${stream.topic}`,
-      async () => new CostModel(await this.#sample(stream, extents, UNKNOWN_RATE)),
+      async () => new CostModel(await this.sampling.statisticsOf(stream, extents, UNKNOWN_RATE)),
     );
     return { ...snapshot, statistics: new Map(snapshot.statistics).set(stream.name, { costs, isFixed: false }) };
   }
@@ -102,31 +102,17 @@ export class StatisticsService {
   /** Undefined if there is nothing new to tell. An ended stream takes no room any more. */
   async #observe(stream: StreamRow, known: Statistics, isKnown: boolean): Promise<Statistics | undefined> {
     const extents = await extentsOf(this.log, stream);
-    if (extents[0].closing) return isKnown ? { ...known, itemsPerSecond: 0 } : this.#sample(stream, extents, 0);
+    if (extents[0].closing)
+      return isKnown ? { ...known, itemsPerSecond: 0 } : this.sampling.statisticsOf(stream, extents, 0);
     const rate = this.#gauges.get(stream.topic)?.measure(
       extents.reduce((sum, { end }) => sum + end, 0),
       performance.now(),
     );
     if (!rate || (isKnown && rate.periods < 2)) return undefined;
-    const live = await this.#sample(stream, extents, rate.itemsPerSecond);
+    const live = await this.sampling.statisticsOf(stream, extents, rate.itemsPerSecond);
     return live.itemsSeen < Math.min(known.itemsSeen, TELLING_ITEMS)
       ? { ...known, itemsPerSecond: rate.itemsPerSecond }
       : live;
-  }
-
-  /** From the newest items. */
-  async #sample({ topic }: StreamRow, extents: readonly Extent[], itemsPerSecond: number): Promise<Statistics> {
-    const observed: Observation[] = [];
-    const partitions = extents.slice(0, SAMPLED.partitions);
-    for (const [partition, { start, end }] of partitions.entries()) {
-      const { records } = await this.log.read(
-        { topic, partition },
-        Math.max(start, end - Math.ceil(SAMPLED.items / partitions.length)),
-      );
-      for (const { bytes, first } of records)
-        if (!isDamaged(bytes)) observed.push({ batch: decodeItems(bytes, first), bytes: bytes.length });
-    }
-    return summarize(observed, itemsPerSecond);
   }
 
   async #adopt(

@@ -1,11 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { Refusal } from '#control';
 import { InputError, StreamUnits, type UnitDeclaration } from '#formats';
-import { Log } from '#log';
-import { decodeItems, isDamaged } from '#records';
 import { Catalogue } from '../catalogue/catalogue.js';
 import { StreamRow } from '../catalogue/entities.js';
 import { PreparationService } from '../catalogue/preparation.service.js';
+import { SamplingService } from '../sampling/sampling.service.js';
 
 /** Keeps the units and frames of each stream's columns, so that all gateways and sources hold items to the same ones. */
 @Injectable()
@@ -13,7 +12,7 @@ export class StreamUnitsService {
   constructor(
     private readonly catalogue: Catalogue,
     private readonly preparations: PreparationService,
-    private readonly log: Log,
+    private readonly sampling: SamplingService,
   ) {}
 
   /** Adds the declarations to those of the stream with this topic, unless one disagrees. Returns those that hold. */
@@ -23,7 +22,8 @@ export class StreamUnitsService {
       if (!stream) throw new Refusal(503, 'The stream has just been removed or made anew. Try again.');
       const { name } = stream;
       const units = new StreamUnits();
-      units.add(stream.units ?? preparation.fetched(`units of ${topic}`, () => this.#declaredByNewest(stream)), name);
+      // A stream may have items from before the catalogue kept units. Its newest record then stands for them.
+      units.add(stream.units ?? preparation.fetched(`units of ${topic}`, () => this.sampling.unitsOf(stream)), name);
       try {
         units.add(declarations, name);
       } catch (error) {
@@ -35,20 +35,5 @@ export class StreamUnitsService {
         await this.catalogue.change((manager) => manager.update(StreamRow, { name }, { units: held }));
       return held;
     });
-  }
-
-  /** A stream may have items from before the catalogue kept units. Its newest record then stands for them. */
-  async #declaredByNewest({ name, topic, settings }: StreamRow): Promise<UnitDeclaration[]> {
-    for (let partition = 0; partition < settings.partitions; partition++) {
-      const { start, end } = await this.log.extent({ topic, partition });
-      if (start === end) continue;
-      const { records } = await this.log.read({ topic, partition }, end - 1);
-      const newest = records.at(0);
-      if (!newest || isDamaged(newest.bytes)) continue;
-      const units = new StreamUnits();
-      units.observe({ batch: decodeItems(newest.bytes, newest.first) }, name);
-      return units.declarations;
-    }
-    return [];
   }
 }

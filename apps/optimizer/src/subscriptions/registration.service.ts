@@ -8,7 +8,6 @@ import {
   type Delivery,
   type SubscriptionRequest,
 } from '#control';
-import { Log } from '#log';
 import { pluginsOf, type Query } from '#plan';
 import { viewOf } from '../access/view.js';
 import { Catalogue } from '../catalogue/catalogue.js';
@@ -19,6 +18,7 @@ import { PreparationService } from '../catalogue/preparation.service.js';
 import type { Snapshot } from '../catalogue/snapshot.js';
 import { checking } from '../checking.js';
 import { TrialsService } from '../plugins/trials.service.js';
+import { SamplingService } from '../sampling/sampling.service.js';
 import { withNaming } from '../statements/naming.js';
 import { AdmissionQueue } from './admission-queue.js';
 import { AdmissionService, type Admission, type Placing, type Wish } from './admission.service.js';
@@ -47,7 +47,7 @@ export class RegistrationService {
     private readonly queue: AdmissionQueue,
     private readonly halts: HaltsService,
     private readonly trials: TrialsService,
-    private readonly log: Log,
+    private readonly sampling: SamplingService,
   ) {}
 
   async preview(id: string, request: SubscriptionRequest, caller: Caller): Promise<[wish: Wish, view: Snapshot]> {
@@ -59,7 +59,7 @@ export class RegistrationService {
     return planSubscription(
       { query, from: 'start' },
       snapshot,
-      await seenFieldsOf([query], snapshot, this.log),
+      await seenFieldsOf([query], snapshot, this.sampling),
       caller,
     );
   }
@@ -98,7 +98,7 @@ export class RegistrationService {
     const { request, eventType } = withNaming(asked, view);
     if (request.private && request.name === undefined)
       throw new Refusal(400, '"private" needs a "name". Without one, only its owner reads a subscription anyway.');
-    const seen = await seenFieldsOf([request.query, request.fallback ?? ''], view, this.log);
+    const seen = await seenFieldsOf([request.query, request.fallback ?? ''], view, this.sampling);
     const compile = (current: Snapshot): Compiled => planSubscription(request, viewOf(current, caller), seen, caller);
     return { id, caller, request, eventType, compile };
   }

@@ -1,32 +1,30 @@
-import { Structure, type Field } from '#batch';
+import type { Field } from '#batch';
 import type { Caller } from '#control';
-import { declaredSchemaOf, NOTHING } from '#formats';
-import type { Log } from '#log';
+import { declaredSchemaOf } from '#formats';
 import { isSql, type Table } from '#query';
-import { decodeItems, isDamaged } from '#records';
 import type { DatasetRow } from '../catalogue/entities.js';
 import type { Snapshot } from '../catalogue/snapshot.js';
-import { extentsOf } from '../routing/situations.js';
+import type { SamplingService } from '../sampling/sampling.service.js';
 
 /** By stream, what its newest items have. */
 export type SeenFields = ReadonlyMap<string, readonly Field[]>;
 
-const PEEKED = { streams: 16, items: 32 };
+const SAMPLED_STREAMS_MAX = 16;
 
 /** For the streams without a schema that SQL texts may name. They tell how a name is spelt, and which table has it. */
-export async function seenFieldsOf(texts: readonly string[], { streams }: Snapshot, log: Log): Promise<SeenFields> {
-  const [seen, words] = [new Map<string, readonly Field[]>(), texts.filter(isSql).join(' ').toLowerCase()];
+export async function seenFieldsOf(
+  texts: readonly string[],
+  { streams }: Snapshot,
+  sampling: SamplingService,
+): Promise<SeenFields> {
+  const seen = new Map<string, readonly Field[]>();
+  const words = texts.filter(isSql).join(' ').toLowerCase();
   const named = [...streams.values()].filter(
     ({ name, settings: { schema, columns, eventType = name } }) =>
       !schema && !columns && [name, eventType].some((own) => words.includes(own.toLowerCase())),
   );
-  for (const stream of named.sort((a, b) => b.name.length - a.name.length).slice(0, PEEKED.streams)) {
-    const [structure, [{ start, end }]] = [new Structure(), await extentsOf(log, stream)];
-    const { records } = await log.read({ topic: stream.topic, partition: 0 }, Math.max(start, end - PEEKED.items));
-    const choice = { wanted: NOTHING, onFields: (fields: readonly Field[]) => void structure.absorb(fields) };
-    for (const { bytes, first } of records) if (!isDamaged(bytes)) structure.observe(decodeItems(bytes, first, choice));
-    seen.set(stream.name, structure.items);
-  }
+  for (const stream of named.sort((a, b) => b.name.length - a.name.length).slice(0, SAMPLED_STREAMS_MAX))
+    seen.set(stream.name, await sampling.fieldsOf(stream));
   return seen;
 }
 

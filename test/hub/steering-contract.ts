@@ -1,7 +1,8 @@
 import type { Api } from '../support/api.js';
+import { eventually, starglobe } from '../support/command.js';
 import { range, readings, rowsOf } from '../support/feed.js';
 
-/** Pausing, resuming and editing, on any hub. */
+/** Pausing, resuming, editing and retention, on any hub. */
 export function steeringContract(hub: () => Api) {
   test.each([1, 3])(
     'on %i partitions, a pause and edits lose and repeat no item, and a follower stays',
@@ -78,5 +79,48 @@ export function steeringContract(hub: () => Api) {
     const reader = (await fetch(url, { headers: { accept: 'text/event-stream' } })).body!.getReader();
     expect(Buffer.from((await reader.read()).value!).toString()).toMatch(/^event: heartbeat\ndata: \{\}\n\n/);
     await reader.cancel();
+  });
+
+  test('each subscription keeps its results as long as its own retention says', async () => {
+    const api = hub();
+    const query = 'stream("retained")';
+    const byDefault = { seconds: 7 * 24 * 3600, bytes: 1e10 };
+    const brief = { ...byDefault, seconds: 1 };
+    const cli = (...args: string[]) =>
+      starglobe([...args, '--url', api.url, ...(api.token ? ['--token', api.token] : [])]);
+    await api.ok('PUT', '/v1/streams/retained');
+    const kept = await api.subscribe(query);
+    const asked = await api.subscribe(query, { retention: { seconds: 1 } });
+    const patched = await api.subscribe(query, { name: 'patched', retention: { bytes: 5e9 } });
+    const lengthened = await api.subscribe(query, { retention: { seconds: 1 } });
+    await api.subscribe(query, { name: 'replaced', retention: { bytes: 4e9 } });
+    const replaced = await api.subscribe(query, { name: 'replaced', replace: true, retention: { seconds: 1 } });
+    await api.ok('PATCH', `/v1/subscriptions/${lengthened}`, { retention: { seconds: 3600 } });
+    await api.ok('PATCH', `/v1/subscriptions/${lengthened}`, { query });
+    await api.publish('retained', readings(0, 3));
+    await api.reaches(patched, { emitted: 3 });
+    expect(await cli('subscription', 'edit', patched, '--retention-seconds', '1')).toMatchObject({
+      status: 0,
+      stderr: expect.stringMatching(/^Its results are kept for 1 s, up to /),
+    });
+
+    const results = (id: string) => api.call('GET', `/v1/subscriptions/${id}/results?format=ndjson`);
+    for (const id of [asked, patched, replaced])
+      await eventually(async () => expect((await results(id)).status).toBe(410));
+    for (const id of [kept, lengthened]) expect((await results(id)).text).toBe(readings(0, 3));
+    await api.reaches(kept, { retention: byDefault });
+    await api.reaches(asked, { retention: brief });
+    await api.reaches(lengthened, { retention: { ...byDefault, seconds: 3600 } });
+    await api.reaches(patched, { query, retention: { seconds: 1, bytes: 5e9 } });
+    await api.shows('/v1/streams/patched', { retention: { seconds: 1, bytes: 5e9 }, stored: 0 });
+    await api.shows('/v1/streams/replaced', { retention: { seconds: 1, bytes: 4e9 } });
+    for (const body of [{}, { retention: { seconds: 0 } }, { query: 'stream(', retention: { seconds: 1 } }])
+      expect((await api.call('PATCH', `/v1/subscriptions/${kept}`, body)).status).toBe(400);
+    await api.reaches(kept, { retention: byDefault });
+
+    await api.ok('POST', '/v1/streams/retained/end');
+    const { stderr } = await cli('subscribe', '-e', query, '--retention-seconds', '60', '--retention-bytes', '9000000');
+    const [, made] = /Subscribed as (\S+)/.exec(stderr) ?? [];
+    await api.reaches(made, { retention: { seconds: 60, bytes: 9e6 } });
   });
 }

@@ -45,6 +45,7 @@ import { AdmissionService } from './subscriptions/admission.service.js';
 import { HaltsService } from './subscriptions/halts.service.js';
 import { IdempotencyService } from './idempotency.service.js';
 import { RegistrationService } from './subscriptions/registration.service.js';
+import { ResultRetentionService } from './subscriptions/result-retention.service.js';
 import { StallWatcher } from './subscriptions/stall-watcher.js';
 import { StatusService } from './subscriptions/status.service.js';
 import { SubscriptionsService } from './subscriptions/subscriptions.service.js';
@@ -81,6 +82,7 @@ export type { OptimizerSettings };
     AdmissionService,
     AdmissionQueue,
     RegistrationService,
+    ResultRetentionService,
     IdempotencyService,
     HaltsService,
     PluginsService,

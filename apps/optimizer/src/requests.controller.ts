@@ -80,7 +80,7 @@ export class RequestsController {
         const made = key ? await subscriptions.get(await idempotency.once(key, id, make), caller) : await make();
         return { ...made, secrets: await deliveries.secretsOf(made.id) };
       },
-      editSubscription: ({ id, edit, query, caller }) => subscriptions.edit(id, edit, query, caller),
+      editSubscription: ({ id, edit, caller, ...changes }) => subscriptions.edit(id, edit, changes, caller),
       pauseSubscription: ({ id, isPaused, caller }) => subscriptions.pause(id, isPaused, caller),
       addDelivery: async ({ subscription, id, delivery, after, key, caller }) => {
         const add = (own: string): Promise<number> => deliveries.add(subscription, own, delivery, after, caller);

@@ -33,6 +33,7 @@ import type {
   StreamChange,
   StreamInfo,
   StreamRequest,
+  SubscriptionEdit,
   SubscriptionInfo,
   SubscriptionRequest,
 } from './resources.js';
@@ -134,7 +135,7 @@ export interface OptimizerApi {
     }>,
   ): Promise<Subscribed>;
   /** `edit` names this change. */
-  editSubscription(request: By<{ id: string; edit: string; query: string }>): Promise<SubscriptionInfo>;
+  editSubscription(request: By<SubscriptionEdit & { id: string; edit: string }>): Promise<SubscriptionInfo>;
   pauseSubscription(request: By<{ id: string; isPaused: boolean }>): Promise<SubscriptionInfo>;
   /** `id` names the new delivery. A request that repeats a key gets the delivery that the first has made, with its webhook's secret. */
   addDelivery(

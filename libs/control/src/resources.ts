@@ -66,7 +66,12 @@ export interface SubscriptionRequest {
   readonly prefer?: Preference;
   /** The most items that each of its joins may hold. */
   readonly joinItems?: number;
+  /** For its results. What it leaves out is as in the subscription that it replaces, or else the hub's default. */
+  readonly retention?: Partial<Retention>;
 }
+
+/** What it leaves out stays as it is. */
+export type SubscriptionEdit = Partial<Pick<SubscriptionRequest, 'query' | 'retention'>>;
 
 export const SUBSCRIPTION_STATES = ['starting', 'running', 'paused', 'fallback', 'stalled', 'ended', 'failed'] as const;
 export type SubscriptionState = (typeof SUBSCRIPTION_STATES)[number];
@@ -82,6 +87,7 @@ export interface SubscriptionInfo {
   readonly starts: readonly number[];
   readonly sides: readonly Side[];
   readonly results: string;
+  readonly retention: Retention;
   /** Its own results start here in that topic, and end before the first record that is signed with a higher serial. */
   readonly firstResult: number;
   readonly serial: number;

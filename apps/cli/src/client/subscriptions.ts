@@ -1,9 +1,23 @@
 import { randomUUID } from 'node:crypto';
 import type { Batch } from '#batch';
+import type { Retention } from '#log';
 import { decodeClosing, decodeResults, FRAMES_MEDIA_TYPE, kindOf, unframe, type Progress } from '#records';
 import type { SubscriptionAnswer } from '../../../gateway/src/subscriptions/subscription-schemas.js';
 import { queryFailure, type QueryText } from '../query-files.js';
 import { HubError, Outage, persisting, route, Unreachable, type HubClient } from './hub-client.js';
+
+export interface RetentionOptions {
+  readonly retentionSeconds?: number;
+  readonly retentionBytes?: number;
+}
+
+/** Undefined if neither option is given. */
+export function retentionOf({
+  retentionSeconds: seconds,
+  retentionBytes: bytes,
+}: RetentionOptions): Partial<Retention> | undefined {
+  return seconds === undefined && bytes === undefined ? undefined : { seconds, bytes };
+}
 
 /** Sends a query, and shows a fault in it at its place. */
 export async function postQuery<Answer>(

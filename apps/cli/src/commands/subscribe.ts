@@ -5,7 +5,7 @@ import type { StreamAnswer } from '../../../gateway/src/streams/stream-schemas.j
 import type { SubscriptionAnswer } from '../../../gateway/src/subscriptions/subscription-schemas.js';
 import { announce, deliveriesOf, type DeliveryOptions } from '../client/deliveries.js';
 import { HubClient, route, type ClientOptions } from '../client/hub-client.js';
-import { followResults, postSubscription } from '../client/subscriptions.js';
+import { followResults, postSubscription, retentionOf, type RetentionOptions } from '../client/subscriptions.js';
 import { CommandError, EXIT, usageError } from '../exit.js';
 import { readOneQuery } from '../query-files.js';
 import { print, requirePrintable } from '../terminal/print.js';
@@ -13,7 +13,7 @@ import { reportFailure, say, warn } from '../terminal/report.js';
 
 const STATUS_MS = 3000;
 
-export interface SubscribeOptions extends ClientOptions, DeliveryOptions {
+export interface SubscribeOptions extends ClientOptions, DeliveryOptions, RetentionOptions {
   readonly expression?: readonly string[];
   readonly from: 'start' | 'now';
   readonly format?: OutputFormat;
@@ -31,9 +31,10 @@ export interface SubscribeOptions extends ClientOptions, DeliveryOptions {
 async function open(
   hub: HubClient,
   path: string | undefined,
-  { id, expression = [], from, peer, strategy, prefer, joinItems, name, private: isPrivate, replace }: SubscribeOptions,
+  options: SubscribeOptions,
   deliver: readonly object[],
 ): Promise<SubscriptionAnswer> {
+  const { id, expression = [], from, peer, strategy, prefer, joinItems, name, private: isPrivate, replace } = options;
   if (id !== undefined) {
     if (expression.length > 0 || path !== undefined)
       throw usageError('--id resumes a subscription, which has its query already. Leave one of the two out.');
@@ -48,6 +49,7 @@ async function open(
     name,
     private: isPrivate,
     replace,
+    retention: retentionOf(options),
     deliver,
   });
   say(`Subscribed as ${subscription.id}`);

@@ -2,7 +2,7 @@ import type { DeliveryAnswer } from '../../../gateway/src/connectors/delivery-sc
 import type { SubscriptionAnswer } from '../../../gateway/src/subscriptions/subscription-schemas.js';
 import { announce, deliveriesOf, targetOf, type DeliveryOptions } from '../client/deliveries.js';
 import { HubClient, route, type ClientOptions } from '../client/hub-client.js';
-import { postQuery } from '../client/subscriptions.js';
+import { postQuery, retentionOf, type RetentionOptions } from '../client/subscriptions.js';
 import { usageError } from '../exit.js';
 import { readOneQuery } from '../query-files.js';
 import { print } from '../terminal/print.js';
@@ -12,6 +12,10 @@ import { formatBytes, formatCount, tabulate } from '../terminal/table.js';
 export interface DeliverOptions extends ClientOptions, DeliveryOptions {
   readonly after?: number;
   readonly insteadOf?: number;
+}
+
+export interface EditOptions extends ClientOptions, RetentionOptions {
+  readonly expression?: readonly string[];
 }
 
 const HEADINGS = [
@@ -48,6 +52,10 @@ function cellsOf(own: SubscriptionAnswer): string[] {
   ];
 }
 
+function describeRetention({ retention: { seconds, bytes } }: SubscriptionAnswer): string {
+  return `${formatCount(seconds)} s, up to ${formatBytes(bytes)}`;
+}
+
 function linesOf(delivery: DeliveryAnswer): string[][] {
   const { number, reason, stuckOn, delivered, pending, repeats, heldBack, refused, setAside, retrying, warnings } =
     delivery;
@@ -82,6 +90,7 @@ export async function show(id: string, options: ClientOptions): Promise<void> {
   const own = await new HubClient(options).ask<SubscriptionAnswer>('GET', route`/v1/subscriptions/${id}`);
   const rows = [
     ...cellsOf(own).map((cell, index) => [HEADINGS[index], cell]),
+    ['retention', describeRetention(own)],
     ...(own.reason ? [['reason', own.reason]] : []),
     ...(own.slowed ? [['slowed', own.slowed]] : []),
     ...own.warnings.map((warning) => ['warning', warning]),
@@ -98,14 +107,17 @@ export async function steer(id: string, step: string, options: ClientOptions): P
   say(`The subscription is ${state}, and has seen ${formatCount(seen)} items.`);
 }
 
-export async function edit(
-  id: string,
-  path: string | undefined,
-  options: ClientOptions & { readonly expression?: readonly string[] },
-): Promise<void> {
-  const [hub, query] = [new HubClient(options), readOneQuery(path, options.expression ?? [])];
-  const { seen } = await postQuery<SubscriptionAnswer>(hub, route`/v1/subscriptions/${id}`, query, {}, 'PATCH');
-  say(`The new query has taken over. The subscription has seen ${formatCount(seen)} items.`);
+export async function edit(id: string, path: string | undefined, options: EditOptions): Promise<void> {
+  const { expression = [] } = options;
+  const hub = new HubClient(options);
+  const target = route`/v1/subscriptions/${id}`;
+  const retention = retentionOf(options);
+  const keepsQuery = retention !== undefined && path === undefined && expression.length === 0;
+  const edited: SubscriptionAnswer = keepsQuery
+    ? await hub.ask('PATCH', target, { json: { retention } })
+    : await postQuery(hub, target, readOneQuery(path, expression), { retention }, 'PATCH');
+  if (!keepsQuery) say(`The new query has taken over. The subscription has seen ${formatCount(edited.seen)} items.`);
+  if (retention) say(`Its results are kept for ${describeRetention(edited)}.`);
 }
 
 export async function deliver(id: string, options: DeliverOptions): Promise<void> {

@@ -15,6 +15,7 @@ import {
   joinItemsOption,
   pluginOption,
   rateOption,
+  retentionOptions,
   routeOptions,
 } from './query-options.js';
 import { sandboxOptions } from './server-options.js';
@@ -93,6 +94,7 @@ export function addQueryCommands(program: Command): void {
       new Option('--name <name>', 'make the results a stream that others can query').conflicts('id'),
       new Option('--private', 'hide that stream from all but its owner, its readers and admins').conflicts('id'),
       new Option('--replace', 'take over from the subscription that has the name').conflicts('id'),
+      ...retentionOptions().map((option) => option.conflicts('id')),
       new Option('--id <id>', 'resume a subscription'),
       new Option('--after <n>', 'leave out the first n results').argParser(whole(0)).default(0),
       ...deliveryOptions().map((option) => option.conflicts(['id', 'format']).helpGroup('Delivery:')),

@@ -47,6 +47,13 @@ export function joinItemsOption(): Option {
   return new Option('--join-items <n>', 'the most items that each join may hold').argParser(whole(1, JOIN_ITEMS_MAX));
 }
 
+export function retentionOptions(): Option[] {
+  return [
+    new Option('--retention-seconds <n>', 'how long its results are kept').argParser(whole(1)),
+    new Option('--retention-bytes <n>', 'how much of its results is kept').argParser(whole(1)),
+  ];
+}
+
 export function setOption(): Option {
   return new Option('--set <key=value>', 'fill the placeholder @KEY@').argParser(repeatable(named(String)));
 }

@@ -1,10 +1,10 @@
 import { Option, type Command } from 'commander';
 import type { ClientOptions } from '../client/hub-client.js';
-import type { DeliverOptions } from '../commands/subscription.js';
+import type { DeliverOptions, EditOptions } from '../commands/subscription.js';
 import { whole } from '../option-values.js';
 import { addClientGroup } from './add-command.js';
 import { deliveryOptions } from './connector-options.js';
-import { expressionOption } from './query-options.js';
+import { expressionOption, retentionOptions } from './query-options.js';
 
 export function addSubscriptionCommands(program: Command): void {
   const load = (): Promise<typeof import('../commands/subscription.js')> => import('../commands/subscription.js');
@@ -23,9 +23,10 @@ export function addSubscriptionCommands(program: Command): void {
     add(`${step} <id>`, summary, `${step} ID`).action(async (id: string, options: ClientOptions) =>
       (await load()).steer(id, step, options),
     );
-  add('edit <id> [query]', 'Change the query, from the next item on', 'edit ID brighter.xq', [
+  add('edit <id> [query]', 'Change the query from the next item on, or the retention', 'edit ID brighter.xq', [
     expressionOption(),
-  ]).action(async (id: string, path: string | undefined, options: ClientOptions & { expression?: string[] }) =>
+    ...retentionOptions(),
+  ]).action(async (id: string, path: string | undefined, options: EditOptions) =>
     (await load()).edit(id, path, options),
   );
   add('deliver <id>', 'Add deliveries, or change one', 'deliver ID --email team@example.org --digest-seconds 3600', [

@@ -44,7 +44,7 @@ function columnsAt(depth: number): z.ZodType<readonly ColumnSpec[]> {
   );
 }
 
-const retention = z.strictObject({
+export const retention = z.strictObject({
   seconds: z
     .int()
     .min(1)

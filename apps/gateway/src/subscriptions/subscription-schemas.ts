@@ -5,7 +5,7 @@ import { JOIN_ITEMS_MAX, PREFERENCES, STRATEGIES } from '#plan';
 import { httpUrl } from '../connectors/common-schemas.js';
 import { deliveryAnswer, deliveryRequest } from '../connectors/delivery-schemas.js';
 import { flowAnswer } from '../network/network-schemas.js';
-import { name, streamName } from '../streams/stream-schemas.js';
+import { name, retention, streamName } from '../streams/stream-schemas.js';
 
 export const subscriptionRequest = z.strictObject({
   query: z.string().describe('WXQuery or SQL.'),
@@ -28,10 +28,17 @@ export const subscriptionRequest = z.strictObject({
       '"speed" spreads the work of heavy plugins over other peers; "traffic" takes the route that sends least.',
     ),
   joinItems: z.int().min(1).max(JOIN_ITEMS_MAX).optional().describe('The most items that each of its joins may hold.'),
+  retention: retention
+    .partial()
+    .optional()
+    .describe('How long, and how much of them, its results are kept; by default as the hub says.'),
   deliver: z.array(deliveryRequest).max(8).optional().describe('Where the hub sends its results.'),
 });
 
-export const editRequest = subscriptionRequest.pick({ query: true });
+export const editRequest = subscriptionRequest
+  .pick({ query: true, retention: true })
+  .partial()
+  .refine((edit) => Object.keys(edit).length > 0, 'give a "query", a "retention" or both');
 
 const qualifiedName = z.object({ name: z.string(), prefix: z.string().optional(), uri: z.string().optional() });
 
@@ -40,6 +47,7 @@ export const subscriptionAnswer = subscriptionRequest
   .extend({
     id: z.string(),
     owner: z.string().optional(),
+    retention,
     stream: z.string(),
     furtherStreams: z.array(z.string()).describe('Those that a join or an operator reads beside the first.'),
     state: z.enum(SUBSCRIPTION_STATES),

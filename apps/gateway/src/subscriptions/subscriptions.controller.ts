@@ -84,7 +84,7 @@ export class SubscriptionsController {
 
   @Patch('subscriptions/:id')
   @Documented(
-    'Change the query; it goes on at the next item, with the same id, results and deliveries',
+    'Change the retention or the query; a new query goes on at the next item, with the same id, results and deliveries',
     ['subscribe'],
     {
       body: editRequest,
@@ -96,7 +96,7 @@ export class SubscriptionsController {
     @Param('id') id: string,
     @Req() request: FastifyRequest,
   ): Promise<SubscriptionAnswer> {
-    return this.subscriptions.edit(id, (await readJson(editRequest, request)).query, caller);
+    return this.subscriptions.edit(id, await readJson(editRequest, request), caller);
   }
 
   @Post('subscriptions/:id/pause')

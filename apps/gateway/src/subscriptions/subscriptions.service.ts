@@ -6,6 +6,7 @@ import {
   type Caller,
   type Page,
   type PageRequest,
+  type SubscriptionEdit,
   type SubscriptionInfo,
   type SubscriptionRequest,
 } from '#control';
@@ -53,8 +54,8 @@ export class SubscriptionsService {
     return answer;
   }
 
-  async edit(id: string, query: string, caller: Caller): Promise<SubscriptionAnswer> {
-    const asked = { caller, id, edit: randomUUID(), query };
+  async edit(id: string, changes: SubscriptionEdit, caller: Caller): Promise<SubscriptionAnswer> {
+    const asked = { caller, id, edit: randomUUID(), ...changes };
     return this.#answer(this.known.set(id, await this.optimizer.ask('editSubscription', asked, SUBSCRIBE_MS_MAX)));
   }
 
@@ -142,6 +143,7 @@ export class SubscriptionsService {
       fallback,
       prefer,
       joinItems,
+      retention: reported.retention,
       plugins: reported.plugins,
       layout: reported.layout,
     };

@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { In, type EntityManager } from 'typeorm';
-import { splitSite, type TopicSpec } from '#log';
+import { splitSite, type Retention, type TopicSpec } from '#log';
 import { collect, hasLeftovers, replan, type Routing, type TopicOf } from '#planner';
 import { Catalogue } from '../catalogue/catalogue.js';
 import { FlowRow, GroupRow, SubscriptionRow, type StreamRow } from '../catalogue/entities.js';
@@ -108,7 +108,8 @@ export class RoutingService {
     const dropped = without(known, groups);
     const oldTopics = topicsOfFlows(routingOf(snapshot, stream), segmentTopics(stream, known));
     const newTopics = topicsOfFlows(routing, segmentTopics(stream, groups));
-    const { partitions, retention } = stream.settings;
+    const { partitions } = stream.settings;
+    const retention = this.#retentionOfFlows(stream);
     const created = [
       ...added.flatMap((own) => topicsOf(own, this.settings.retention)),
       ...[...newTopics]
@@ -168,6 +169,13 @@ export class RoutingService {
         await this.apply(snapshot, this.prepare(snapshot, stream, this.#collected(snapshot, stream), preparation));
       });
     }
+  }
+
+  /** No quota counts flows, so those of a named stream keep no more than the hub's default, whatever its subscriber asks. */
+  #retentionOfFlows({ producer, settings: { retention } }: StreamRow): Retention {
+    if (producer === null) return retention;
+    const { seconds, bytes } = this.settings.retention;
+    return { seconds: Math.min(retention.seconds, seconds), bytes: Math.min(retention.bytes, bytes) };
   }
 
   #collected(snapshot: Snapshot, stream: StreamRow): Routing {

@@ -18,11 +18,11 @@ import { DeliveriesService } from '../connectors/deliveries.service.js';
 import { checkInheritedNames, checkNames } from '../connectors/delivery-names.js';
 import { distinctNames } from '../datasets/dataset-list.js';
 import { PeerRegistry } from '../network/peer-registry.js';
-import { OptimizerSettings } from '../optimizer-settings.js';
 import { RoutingService, type RoutingChange } from '../routing/routing.service.js';
 import { routingOf, situationOf } from '../routing/situations.js';
 import { StatisticsService } from '../routing/statistics.service.js';
 import type { Compiled } from './plan-subscription.js';
+import { ResultRetentionService, resultsSpecOf } from './result-retention.service.js';
 import { inheritedStarts, originAfter, requireSamePlace, successionOf, type Predecessor } from './succession.js';
 
 const SUBSCRIPTIONS_MAX = 100_000;
@@ -83,7 +83,7 @@ export class AdmissionService {
     private readonly statistics: StatisticsService,
     private readonly deliveries: DeliveriesService,
     private readonly peers: PeerRegistry,
-    private readonly settings: OptimizerSettings,
+    private readonly resultRetention: ResultRetentionService,
   ) {}
 
   plan(wish: Wish, current: Snapshot, preparation: Preparation): Planned {
@@ -152,7 +152,8 @@ export class AdmissionService {
     requireQuota(wish.caller, 'deliveries', deliver.size, snapshot);
     const { starts, sides, queries, routing, group } = this.plan(wish, snapshot, preparation);
     const [stream] = streams;
-    const [results, { retention }] = [predecessor?.row.results ?? topicIn(group, `results.${id}`), this.settings];
+    const results = predecessor?.row.results ?? topicIn(group, `results.${id}`);
+    const retention = this.resultRetention.of(predecessor?.row, request.retention);
     const sink = routing.sinks.get(id) as Sink;
     if (predecessor) requireSamePlace(predecessor.row, sink.peer, group, snapshot);
     const origin = predecessor && edited ? originAfter(predecessor) : null;
@@ -192,6 +193,7 @@ export class AdmissionService {
     };
     const write = async (manager: EntityManager): Promise<void> => {
       if (predecessor) await manager.delete(SubscriptionRow, { id: predecessor.row.id });
+      if (predecessor) await this.resultRetention.order(manager, predecessor.row, retention);
       await deliveries.write(manager);
       await saveDeliveries(
         manager,
@@ -201,11 +203,10 @@ export class AdmissionService {
       if (name === undefined) return;
       const kept = snapshot.streams.get(name)?.settings ?? {
         partitions: 1,
-        retention,
         owner: row.owner ?? undefined,
         private: request.private || usesPrivate(wish, snapshot) || undefined,
       };
-      const settings = { ...kept, peer: sink.peer || undefined, eventType };
+      const settings = { ...kept, retention, peer: sink.peer || undefined, eventType };
       await manager.save(StreamRow, { name, topic: results, settings, producer: id });
     };
     const joined = { ...group, members: [...group.members, row] };
@@ -220,9 +221,7 @@ export class AdmissionService {
       change,
       row,
       routeTopics: this.routing.differenceOf(snapshot, change).created,
-      topics: predecessor
-        ? deliveries.topics
-        : [[results, { kind: 'records', partitions: 1, retention }], ...deliveries.topics],
+      topics: predecessor ? deliveries.topics : [[results, resultsSpecOf(retention)], ...deliveries.topics],
       write,
     };
   }

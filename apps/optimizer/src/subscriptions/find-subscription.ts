@@ -1,7 +1,7 @@
 import type { EntityManager } from 'typeorm';
 import { Refusal } from '#control';
 import { layoutOf, type ResultLayout } from '#plan';
-import { SubscriptionRow } from '../catalogue/entities.js';
+import { SubscriptionRow, type StreamRow } from '../catalogue/entities.js';
 import { groupOfMember, rowIdOf } from '../catalogue/groups.js';
 import type { Group, Snapshot } from '../catalogue/snapshot.js';
 
@@ -18,6 +18,11 @@ export async function findRow(id: string, snapshot: Snapshot, manager: EntityMan
   const row = await manager.findOneBy(SubscriptionRow, { id: rowIdOf(id, snapshot) });
   if (!row) throw new Refusal(503, `The subscription "${id}" has just changed. Try again.`);
   return row;
+}
+
+/** The stream that a named subscription or a plan's operator writes. */
+export function outputOf({ id }: SubscriptionRow, { streams }: Snapshot): StreamRow | undefined {
+  return [...streams.values()].find(({ producer }) => producer === id);
 }
 
 /** What stays the same through edits. Its table of results keeps the columns of its earlier queries. */

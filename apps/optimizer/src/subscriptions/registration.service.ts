@@ -11,10 +11,11 @@ import {
 import { pluginsOf, type Query } from '#plan';
 import { viewOf } from '../access/view.js';
 import { Catalogue } from '../catalogue/catalogue.js';
-import type { SubscriptionRow } from '../catalogue/entities.js';
+import { SubscriptionRow } from '../catalogue/entities.js';
 import { groupOfMember } from '../catalogue/groups.js';
 import type { Preparation } from '../catalogue/preparation.js';
 import { PreparationService } from '../catalogue/preparation.service.js';
+import { RetentionService } from '../catalogue/retention.service.js';
 import type { Snapshot } from '../catalogue/snapshot.js';
 import { checking } from '../checking.js';
 import { TrialsService } from '../plugins/trials.service.js';
@@ -46,6 +47,7 @@ export class RegistrationService {
     private readonly admission: AdmissionService,
     private readonly queue: AdmissionQueue,
     private readonly halts: HaltsService,
+    private readonly retention: RetentionService,
     private readonly trials: TrialsService,
     private readonly sampling: SamplingService,
   ) {}
@@ -72,7 +74,8 @@ export class RegistrationService {
   /** `id` is that of the new row. */
   async edit(edited: SubscriptionRow, id: string, query: string, caller: Caller): Promise<void> {
     const { name } = edited.request;
-    const draft = await this.#draft(id, { ...edited.request, query }, caller);
+    // It keeps the present retention, which may differ from the one that was first asked for.
+    const draft = await this.#draft(id, { ...edited.request, query, retention: undefined }, caller);
     if (draft.request.name !== name) throw new Refusal(409, "An edit can't change a subscription's name.");
     return this.#add({ ...draft, request: { ...draft.request, replace: name !== undefined }, edited });
   }
@@ -122,7 +125,9 @@ export class RegistrationService {
         throw new Refusal(409, 'A plugin that it calls has just been deleted.');
       if ((await findPredecessor(now, snapshot, this.catalogue.rows))?.id !== old?.id)
         throw new Refusal(409, `Another request has just made "${request.name}". Try again.`);
-      const predecessor = old && stop && predecessorOf(old, stop);
+      // Its retention may have changed while it was being halted.
+      const row = old && (await this.catalogue.rows.findOneByOrFail(SubscriptionRow, { id: old.id }));
+      const predecessor = row && stop && predecessorOf(row, stop);
       return this.admission.admit({ ...now, predecessor }, snapshot, preparation);
     };
     let last: { snapshot: Snapshot; preparation: Preparation; admission: Admission } | undefined;
@@ -146,5 +151,6 @@ export class RegistrationService {
       const admission = await admit(snapshot, preparation, stop);
       await this.admission.store(admission ? [admission] : [], snapshot);
     });
+    await this.retention.apply([old.results]);
   }
 }

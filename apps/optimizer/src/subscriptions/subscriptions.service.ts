@@ -11,6 +11,7 @@ import {
   type PageRequest,
   type QueryChoice,
   type Runnable,
+  type SubscriptionEdit,
   type SubscriptionInfo,
   type SubscriptionRequest,
 } from '#control';
@@ -40,9 +41,10 @@ import { RoutingService } from '../routing/routing.service.js';
 import { routingOf, situationOf } from '../routing/situations.js';
 import { findStream, infoOf, refuseIfRead } from '../streams/find-stream.js';
 import { AdmissionService } from './admission.service.js';
-import { findGroupOf, findRow, identityOf } from './find-subscription.js';
+import { findGroupOf, findRow, identityOf, outputOf } from './find-subscription.js';
 import { HaltsService } from './halts.service.js';
 import { RegistrationService } from './registration.service.js';
+import { ResultRetentionService } from './result-retention.service.js';
 import { groupsBefore, StatusService } from './status.service.js';
 
 /** A window that merges panes is shown as it runs. */
@@ -56,10 +58,6 @@ function withoutSink({ flows, sinks }: Routing, id: string): Routing {
   const remaining = new Map(sinks);
   remaining.delete(id);
   return { flows, sinks: remaining };
-}
-
-function outputOf({ id }: SubscriptionRow, { streams }: Snapshot): StreamRow | undefined {
-  return [...streams.values()].find(({ producer }) => producer === id);
 }
 
 function refuseIfOperator(row: SubscriptionRow, snapshot: Snapshot, advice: string): void {
@@ -76,6 +74,7 @@ export class SubscriptionsService {
     private readonly routing: RoutingService,
     private readonly admission: AdmissionService,
     private readonly registration: RegistrationService,
+    private readonly resultRetention: ResultRetentionService,
     private readonly explainer: ExplainService,
     private readonly status: StatusService,
     private readonly halts: HaltsService,
@@ -146,12 +145,19 @@ export class SubscriptionsService {
     return this.get(id, caller);
   }
 
-  /** The new query takes over at the very item where the old one stops. */
-  async edit(id: string, edit: string, query: string, caller: Caller): Promise<SubscriptionInfo> {
+  /** A new query takes over at the very item where the old one stops. */
+  async edit(
+    id: string,
+    edit: string,
+    { query, retention }: SubscriptionEdit,
+    caller: Caller,
+  ): Promise<SubscriptionInfo> {
     const snapshot = await this.catalogue.snapshot();
     const row = await findRow(id, viewOf(snapshot, caller), this.catalogue.rows);
     refuseIfOperator(row, snapshot, 'Change the plan instead.');
-    if (!groupOfMember(edit, snapshot)) await this.registration.edit(row, edit, query, caller);
+    if (query !== undefined && !groupOfMember(edit, snapshot)) await this.registration.edit(row, edit, query, caller);
+    // After the query, which may be refused.
+    if (retention) await this.resultRetention.change(id, retention, caller);
     await this.placement.reconcile();
     return this.get(id, caller);
   }
@@ -255,6 +261,7 @@ export class SubscriptionsService {
       starts,
       sides,
       results,
+      retention: this.resultRetention.of(row),
       plan,
       peers,
       reused: sink.decision.isReusing,

@@ -1,0 +1,53 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Injectable } from '@nestjs/common';
+import type { EntityManager } from 'typeorm';
+import type { Caller } from '#control';
+import type { Retention, TopicSpec } from '#log';
+import { viewOf } from '../access/view.js';
+import { Catalogue } from '../catalogue/catalogue.js';
+import { StreamRow, SubscriptionRow } from '../catalogue/entities.js';
+import { RetentionService } from '../catalogue/retention.service.js';
+import { OptimizerSettings } from '../optimizer-settings.js';
+import { findRow, outputOf } from './find-subscription.js';
+
+export function resultsSpecOf(retention: Retention): TopicSpec {
+  return { kind: 'records', partitions: 1, retention };
+}
+
+/** How long each subscription's results are kept. */
+@Injectable()
+export class ResultRetentionService {
+  constructor(
+    private readonly catalogue: Catalogue,
+    private readonly retention: RetentionService,
+    private readonly settings: OptimizerSettings,
+  ) {}
+
+  /** That of a subscription, or without one the hub's default, with what a request asks for. */
+  of(row: SubscriptionRow | undefined, asked: Partial<Retention> = {}): Retention {
+    return { ...(row?.retention ?? this.settings.retention), ...asked };
+  }
+
+  /** A named stream shows the retention of the subscription that writes it. */
+  async change(id: string, asked: Partial<Retention>, caller: Caller): Promise<void> {
+    const results = await this.catalogue.exclusively(async (snapshot) => {
+      const row = await findRow(id, viewOf(snapshot, caller), this.catalogue.rows);
+      const retention = this.of(row, asked);
+      const output = outputOf(row, snapshot);
+      await this.catalogue.change(async (manager) => {
+        await manager.update(SubscriptionRow, { id: row.id }, { retention });
+        if (output)
+          await manager.update(StreamRow, { name: output.name }, { settings: { ...output.settings, retention } });
+        await this.order(manager, row, retention);
+      });
+      return row.results;
+    });
+    await this.retention.apply([results]);
+  }
+
+  /** Has the row's results topic take this retention, once the transaction is committed. */
+  async order(manager: EntityManager, row: SubscriptionRow, retention: Retention): Promise<void> {
+    if (!isDeepStrictEqual(retention, row.retention))
+      await this.retention.order(manager, row.results, resultsSpecOf(retention));
+  }
+}

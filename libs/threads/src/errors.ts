@@ -30,8 +30,8 @@ function canBeCopied(value: unknown): boolean {
 }
 
 export function toSent(thrown: unknown, classes: readonly ErrorClass[]): SentError {
-  const error = thrown as Partial<Error> | undefined;
-  const members = typeof error === 'object' ? Object.entries({ ...error, name: error.name }) : [];
+  const error = thrown as Partial<Error> | null | undefined;
+  const members = error && typeof error === 'object' ? Object.entries({ ...error, name: error.name }) : [];
   return {
     kind: classes.findIndex((own) => thrown instanceof own),
     message: error?.message ?? String(thrown),

@@ -1,27 +1,42 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { Reach } from '#connectors';
+import type { SubscriptionInfo } from '#control';
+import { nextAttemptMs, postWebhook, ReceiverGone, Undeliverable } from '#notify';
 import { Catalogue } from '../catalogue/catalogue.js';
 import { SubscriptionRow } from '../catalogue/entities.js';
+import { groupOfMember } from '../catalogue/groups.js';
 import { withMember, type MemberRow } from '../catalogue/members.js';
+import type { Snapshot } from '../catalogue/snapshot.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
 import { StatusService } from './status.service.js';
 
 /** A stall that heals sooner is nobody's business. */
 const PATIENCE_MS = 2000;
-const RETRY_MS_MAX = 5 * 60_000;
-const CALL_MS = 10_000;
 const CALLS_AT_ONCE_MAX = 16;
+/** A check looks at so many subscriptions, and the next goes on with the following ones. */
+const SUBSCRIPTIONS_PER_CHECK = 5000;
 
+/** One that the webhook has yet to hear of. */
 interface Stall {
   nextCallMs: number;
-  retryMs: number;
+  attempts: number;
 }
 
-/** Calls a subscription's failure webhook once for each stall, and retries until it is answered. */
+interface Notice extends Pick<SubscriptionInfo, 'state' | 'reason' | 'stream'> {
+  readonly subscription: string;
+}
+
+function isStall(state: Notice['state']): boolean {
+  return state === 'stalled' || state === 'failed';
+}
+
+/** Calls a subscription's failure webhook once for each stall. It retries as a delivery does. */
 @Injectable()
 export class StallWatcher {
-  #stalls = new Map<string, Stall>();
+  readonly #stalls = new Map<string, Stall>();
+  /** The subscriptions that the present pass has yet to look at. */
+  #unseen: Iterator<MemberRow, undefined> | undefined;
   #calls = 0;
 
   constructor(
@@ -31,57 +46,91 @@ export class StallWatcher {
   ) {}
 
   async check(): Promise<void> {
-    const stalls = new Map<string, Stall>();
     const snapshot = await this.catalogue.snapshot();
-    for (const group of snapshot.groups.values()) {
-      for (const member of group.members.filter(({ hasFailureWebhook }) => hasFailureWebhook)) {
-        // The reason for a failure can quote an item.
-        if (snapshot.shutOut.has(member.id)) continue;
-        const { state, reason } = this.status.of(member, group, snapshot);
-        if (state !== 'stalled' && state !== 'failed') {
-          if (state !== 'starting' && member.stallId !== null)
-            await this.#update(member, { stallId: null, isStallReported: false });
-          continue;
-        }
-        const stall = this.#stalls.get(member.id) ?? { nextCallMs: Date.now() + PATIENCE_MS, retryMs: 1000 };
-        stalls.set(member.id, stall);
-        if (member.isStallReported || Date.now() < stall.nextCallMs || this.#calls >= CALLS_AT_ONCE_MAX) continue;
-        void this.#report(member, stall, {
-          subscription: member.origin?.id ?? member.id,
-          stream: group.stream.name,
-          state,
-          reason,
-        });
-      }
+    for (const id of this.#nextWatched(snapshot)) {
+      const member = snapshot.members.get(id);
+      if (member) await this.#look(member, snapshot);
     }
-    this.#stalls = stalls;
+    this.#callDue(await this.catalogue.snapshot());
   }
 
-  async #report(member: MemberRow, stall: Stall, body: object): Promise<void> {
+  #callDue(snapshot: Snapshot): void {
+    for (const [id, stall] of this.#stalls) {
+      if (this.#calls >= CALLS_AT_ONCE_MAX) break;
+      if (Date.now() < stall.nextCallMs) continue;
+      const member = snapshot.members.get(id);
+      const notice = member && !member.isStallReported && this.#standingOf(member, snapshot);
+      if (notice && isStall(notice.state)) void this.#report(member, stall, notice);
+      else this.#stalls.delete(id);
+    }
+  }
+
+  #nextWatched({ members }: Snapshot): string[] {
+    const ids: string[] = [];
+    this.#unseen ??= members.values();
+    for (let count = 0; this.#unseen && count < SUBSCRIPTIONS_PER_CHECK; count++) {
+      const member: MemberRow | undefined = this.#unseen.next().value;
+      if (!member) this.#unseen = undefined;
+      else if (member.hasFailureWebhook) ids.push(member.id);
+    }
+    return ids;
+  }
+
+  /** The webhook's body. One that is shut out has none, since the reason for a failure can quote an item. */
+  #standingOf(member: MemberRow, snapshot: Snapshot): Notice | undefined {
+    const group = groupOfMember(member.id, snapshot);
+    if (!group || snapshot.shutOut.has(member.id)) return undefined;
+    const { state, reason } = this.status.of(member, group, snapshot);
+    return { subscription: member.origin?.id ?? member.id, stream: group.stream.name, state, reason };
+  }
+
+  async #look(member: MemberRow, snapshot: Snapshot): Promise<void> {
+    const { id, stallId, isStallReported } = member;
+    const state = this.#standingOf(member, snapshot)?.state;
+    if (state && isStall(state)) {
+      if (!isStallReported && !this.#stalls.has(id))
+        this.#stalls.set(id, { nextCallMs: Date.now() + PATIENCE_MS, attempts: 0 });
+      return;
+    }
+    this.#stalls.delete(id);
+    if (state && state !== 'starting' && stallId !== null)
+      await this.#update(member, { stallId: null, isStallReported: false });
+  }
+
+  async #report(member: MemberRow, stall: Stall, notice: Notice): Promise<void> {
     this.#calls++;
     stall.nextCallMs = Infinity;
     try {
       const stallId = member.stallId ?? randomUUID();
       if (member.stallId === null) await this.#update(member, { stallId });
-      const { request } = await this.catalogue.rows.findOneByOrFail(SubscriptionRow, { id: member.id });
-      const { ok, status } = await new Reach(this.settings.allowedTargets).fetch(request.failureWebhook ?? '', {
-        method: 'POST',
-        headers: { 'content-type': 'application/json', 'idempotency-key': stallId },
-        body: JSON.stringify(body),
-        signal: AbortSignal.timeout(CALL_MS),
-      });
-      if (!ok) throw new Error(`the webhook answered ${status}`);
+      await this.#call(member, stallId, notice);
       await this.#update({ id: member.id, stallId }, { isStallReported: true });
+      this.#stalls.delete(member.id);
     } catch (error) {
-      this.settings.logger.warn(
-        { subscription: member.id, reason: (error as Error).message },
-        'the failure webhook was not delivered',
-      );
-      stall.nextCallMs = Date.now() + stall.retryMs;
-      stall.retryMs = Math.min(2 * stall.retryMs, RETRY_MS_MAX);
+      this.#warn(member, error);
+      stall.nextCallMs = nextAttemptMs(++stall.attempts, error);
     } finally {
       this.#calls--;
     }
+  }
+
+  /** Throws only if another attempt is worth making. */
+  async #call(member: MemberRow, stallId: string, notice: Notice): Promise<void> {
+    const { request } = await this.catalogue.rows.findOneByOrFail(SubscriptionRow, { id: member.id });
+    try {
+      await postWebhook(new Reach(this.settings.allowedTargets), request.failureWebhook ?? '', {
+        headers: { 'content-type': 'application/json', 'idempotency-key': stallId },
+        body: JSON.stringify(notice),
+      });
+    } catch (error) {
+      if (!(error instanceof Undeliverable || error instanceof ReceiverGone)) throw error;
+      this.#warn(member, error);
+    }
+  }
+
+  #warn({ id }: MemberRow, error: unknown): void {
+    const about = { subscription: id, reason: (error as Error).message };
+    this.settings.logger.warn(about, 'the failure webhook was not delivered');
   }
 
   /** Only if the stall is still the same one. */

@@ -1,10 +1,9 @@
 import { once } from 'node:events';
 import type { DeliveryRetry } from '#control';
+import { nextAttemptMs, ReceiverGone } from '#notify';
 import type { Checkpoint } from '#runtime';
 import { rest } from '../connector.js';
-import { Deferred, ReceiverGone } from './outlet.js';
 
-const RETRY_MS = { first: 1000, most: 5 * 60_000, asked: 3600_000 };
 /** After so many doubtful refusals in a row, the receiver is taken to be at fault. */
 const REFUSALS_IN_A_ROW_MAX = 10;
 
@@ -13,12 +12,6 @@ interface Retry extends DeliveryRetry {
   readonly target: string;
   /** The owner has asked to set the sending aside. */
   readonly isSkipped?: boolean;
-}
-
-/** When to try again after so many failures. */
-export function nextAttemptMs(attempts: number, error?: unknown): number {
-  const askedMs = error instanceof Deferred ? Math.min(error.waitMs, RETRY_MS.asked) : 0;
-  return Date.now() + Math.max(askedMs, Math.min(RETRY_MS.first * 2 ** (attempts - 1), RETRY_MS.most));
 }
 
 /** Decides when a delivery may call its receiver again. Each change joins the checkpoint's next commit. */

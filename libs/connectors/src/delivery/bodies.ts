@@ -2,7 +2,8 @@ import type { Batch } from '#batch';
 import type { BodyFormat } from '#control';
 import { createWriter, type Writer } from '#formats';
 import type { ResultLayout } from '#plan';
-import { Undeliverable, type Result } from './outlet.js';
+import { Undeliverable } from '#notify';
+import type { Result } from './outlet.js';
 
 const MEDIA_TYPES = { json: 'application/json', xml: 'application/xml', avro: 'application/avro' };
 const LINE_BREAK = 0x0a;

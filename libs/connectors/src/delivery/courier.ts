@@ -2,6 +2,7 @@ import { addAbortListener } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
 import type { DeliveryAction, DeliverySpec, DeliveryTally } from '#control';
 import { Expired, type Log, type LogRecord, type Reading } from '#log';
+import { DoubtfulRefusal, Undeliverable, type Failure } from '#notify';
 import type { Checkpoint } from '#runtime';
 import { decodeResults, isDamaged, joinPackets } from '#records';
 import { rest, withWarnings } from '../connector.js';
@@ -11,17 +12,7 @@ import { ValueReader } from '../value-reader.js';
 import { BackOff } from './back-off.js';
 import { emailOutlet } from './email-outlet.js';
 import { kafkaOutlet } from './kafka-outlet.js';
-import {
-  DoubtfulRefusal,
-  failureOfAll,
-  resultAt,
-  Undeliverable,
-  type Failure,
-  type HeldBack,
-  type Outlet,
-  type Result,
-  type Sending,
-} from './outlet.js';
+import { failureOfAll, resultAt, type HeldBack, type Outlet, type Result, type Sending } from './outlet.js';
 import { Resender } from './resender.js';
 import { DAMAGED } from './result-finder.js';
 import { SetAsideList } from './set-aside.js';

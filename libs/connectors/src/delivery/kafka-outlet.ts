@@ -1,9 +1,10 @@
 import type { DeliverySpec, KafkaDelivery } from '#control';
 import { PLAIN_BYTES_MAX, type PlainMessage } from '#log';
+import { Undeliverable } from '#notify';
 import type { Checkpoint } from '#runtime';
 import type { ValueReader } from '../value-reader.js';
 import { bodyWriter } from './bodies.js';
-import { heldBackHeader, Undeliverable, type Outlet } from './outlet.js';
+import { heldBackHeader, type Outlet } from './outlet.js';
 
 const MESSAGES_PER_COMMIT = 5000;
 

@@ -1,5 +1,6 @@
 import type { Batch } from '#batch';
 import type { DeliverySpec } from '#control';
+import type { Failure } from '#notify';
 
 /** How long a sending may still take once its delivery is stopped. One that is cut off has to be repeated. */
 export const SENDING_GRACE_MS = 3000;
@@ -24,34 +25,6 @@ export interface HeldBack {
   readonly count: number;
   readonly first: number;
   readonly last: number;
-}
-
-/** A result that can't be sent, so that trying again would only hold up the rest. */
-export class Undeliverable extends Error {}
-
-/** A refusal that is usually about one result, but that a broken receiver gives to every result too. */
-export class DoubtfulRefusal extends Undeliverable {}
-
-/** The receiver says that it is gone for good, and so is not to be called again. */
-export class ReceiverGone extends Error {}
-
-/** The receiver has asked for a pause. */
-export class Deferred extends Error {
-  constructor(
-    message: string,
-    readonly waitMs: number,
-  ) {
-    super(message);
-  }
-}
-
-/** Why a sending has not reached all who should get it. Only e-mail has recipients to list. */
-export interface Failure {
-  readonly reason: string;
-  /** The recipients who have it. */
-  readonly takenBy: readonly string[];
-  /** The recipients for whom the server has asked to try again later. */
-  readonly deferred: readonly string[];
 }
 
 export interface Sending<Letter> {

@@ -1,8 +1,8 @@
 import type { DeliverySpec } from '#control';
 import type { Log } from '#log';
+import { nextAttemptMs, ReceiverGone, Undeliverable, type Failure } from '#notify';
 import type { Checkpoint } from '#runtime';
-import { nextAttemptMs } from './back-off.js';
-import { ReceiverGone, resultAt, Undeliverable, type Failure, type Outlet } from './outlet.js';
+import { resultAt, type Outlet } from './outlet.js';
 import { ResultFinder } from './result-finder.js';
 import type { SetAsideList, SetAsideResult } from './set-aside.js';
 import { noticeOf } from './throttle.js';

@@ -74,6 +74,51 @@ test.each<[string, PipelineView[], PeerView[], string[]]>([
     ['p b overload'],
   ],
   ["doesn't pass a peer's only work around", [pipeline('p', 'a', { load: 0.8 })], [hot, peer('b')], []],
+  [
+    'starts beside the source that feeds it',
+    [pipeline('p', null), pipeline('source', 'b', { anchor: 'p' }), pipeline('out', null, { anchor: 'p' })],
+    [peer('a'), peer('b')],
+    ['p b start', 'out b start'],
+  ],
+  [
+    'fails over with its source and its deliveries',
+    [pipeline('p', 'gone'), pipeline('out', 'gone', { anchor: 'p' }), pipeline('source', 'gone', { anchor: 'p' })],
+    [peer('a'), peer('b')],
+    ['p a failover', 'out a failover', 'source a failover'],
+  ],
+  [
+    "takes its source away from the stream's peer when it is moved",
+    [pipeline('p', 'b', { preferredPeer: 'b' }), pipeline('source', 'a', { anchor: 'p', preferredPeer: 'a' })],
+    [peer('a'), peer('b')],
+    ['source b preference'],
+  ],
+  [
+    'leaves a source on the peer that the source names',
+    [
+      pipeline('p', 'b', { preferredPeer: 'b' }),
+      pipeline('source', 'a', { anchor: 'p', preferredPeer: 'a', isPinned: true }),
+    ],
+    [peer('a'), peer('b')],
+    [],
+  ],
+  [
+    'that prefers no peer goes to the one that its source names',
+    [pipeline('p', 'b'), pipeline('source', 'a', { anchor: 'p', preferredPeer: 'a', isPinned: true })],
+    [peer('a'), peer('b')],
+    ['p a preference'],
+  ],
+  [
+    "drains to a peer that may read its source's folder",
+    [pipeline('p', 'a'), pipeline('source', 'a', { anchor: 'p', requires: ['folder'] })],
+    [peer('a', { isDraining: true, labels: ['folder'] }), peer('b'), peer('c', { labels: ['folder'] })],
+    ['p c drain', 'source c drain'],
+  ],
+  [
+    'relieves an overloaded peer together with its source',
+    [pipeline('p', 'a', { load: 0.6 }), pipeline('q', 'a', { load: 0.3 }), pipeline('source', 'a', { anchor: 'p' })],
+    [hot, peer('b')],
+    ['p b overload', 'source b preference'],
+  ],
 ])('a pipeline %s', (_, pipelines, peers, expected) => {
   expect(
     planMoves(pipelines, peers).map(
@@ -94,21 +139,31 @@ test('placement comes to rest, with every pipeline on a live peer that has its l
       preferredPeer: fc.option(name),
       group: fc.constantFrom('', 'x'),
       isFallback: fc.boolean(),
+      isPinned: fc.boolean(),
+      isFollower: fc.boolean(),
     }),
     { maxLength: 9 },
   );
   const property = fc.property(peers, pipelines, (up, drafts) => {
     const alive = up.map((view) => peer(view.id, view));
-    let placed = drafts.map((draft, i) => pipeline(`p${i}`, null, { ...draft, requires: draft.group ? ['x'] : [] }));
+    let placed = drafts.map(({ isFollower, ...draft }, i) =>
+      pipeline(`p${i}`, null, {
+        ...draft,
+        requires: draft.group ? ['x'] : [],
+        ...(isFollower && i > 0 && { anchor: 'p0', group: `own${i}` }),
+      }),
+    );
     for (let round = 0; round < 5; round++) {
       const moves = planMoves(placed, alive);
       placed = placed.map((view) => ({ ...view, ...moves.find(({ id }) => id === view.id) }));
     }
     expect(planMoves(placed, alive)).toEqual([]);
-    for (const { peer: on, requires, isFallback } of placed) {
+    for (const { peer: on, requires, isFallback, anchor, isPinned } of placed) {
       const able = alive.filter(({ labels }) => labels.length >= requires.length);
       expect((able.length > 0 ? able : alive).map(({ id }) => id)).toContain(on);
       expect(isFallback).toBe(able.length === 0);
+      const isFree = anchor !== undefined && !isPinned && requires.length === 0;
+      if (isFree && !alive.find(({ id }) => id === placed[0].peer)?.isDraining) expect(on).toBe(placed[0].peer);
     }
   });
   fc.assert(property, { seed: 7, numRuns: 1000 });

@@ -24,6 +24,10 @@ export interface PipelineView extends Placement {
   readonly requires: readonly string[];
   /** Its share of its peer's time. */
   readonly load: number;
+  /** The pipeline that it runs beside wherever it can, so that their peer can fuse them. That one has no `anchor`. */
+  readonly anchor?: string;
+  /** Its `preferredPeer` wins over its anchor's peer, and draws an anchor that prefers none. */
+  readonly isPinned?: boolean;
 }
 
 export const MOVE_REASONS = [
@@ -59,18 +63,32 @@ function orElse<Member>(preferred: Member[], otherwise: readonly Member[]): read
 /** Decides pipeline by pipeline, each time with the earlier moves made. */
 class Placer {
   readonly moves: Move[] = [];
-  readonly #pipelines: PipelineView[];
+  /** By id, with anchors before those that follow them. */
+  readonly #pipelines: Map<string, PipelineView>;
+  /** The ids of each group's pipelines, and of each anchor's followers. */
+  readonly #groups = new Map<string, string[]>();
+  readonly #followers = new Map<string, string[]>();
 
   constructor(
     pipelines: readonly PipelineView[],
     private readonly peers: readonly PeerView[],
   ) {
-    this.#pipelines = pipelines.toSorted((a, b) => (a.id < b.id ? -1 : 1));
+    const rank = ({ anchor }: PipelineView): number => Number(anchor !== undefined);
+    const sorted = pipelines.toSorted((a, b) => rank(a) - rank(b) || (a.id < b.id ? -1 : 1));
+    this.#pipelines = new Map(sorted.map((pipeline) => [pipeline.id, pipeline]));
+    for (const { id, group, anchor } of sorted) {
+      this.#groups.set(group, [...(this.#groups.get(group) ?? []), id]);
+      if (anchor !== undefined) this.#followers.set(anchor, [...(this.#followers.get(anchor) ?? []), id]);
+    }
   }
 
   placeAll(): void {
-    for (const pipeline of [...this.#pipelines]) this.#place(pipeline);
+    for (const pipeline of [...this.#pipelines.values()]) this.#place(pipeline);
     if (this.moves.length === 0) this.#relieve();
+  }
+
+  #named(ids: readonly string[] = []): PipelineView[] {
+    return ids.flatMap((id) => this.#pipelines.get(id) ?? []);
   }
 
   /** A draining peer that meets the requirements is better than none that does. */
@@ -85,14 +103,49 @@ class Placer {
     );
   }
 
+  /** Those of the peers at which its followers can run too, as far as there are any. */
+  #withRoomForFollowers({ id }: PipelineView, peers: readonly PeerView[]): readonly PeerView[] {
+    return this.#named(this.#followers.get(id)).reduce(
+      (left, { requires }) =>
+        orElse(
+          left.filter((peer) => meets(peer, requires)),
+          left,
+        ),
+      peers,
+    );
+  }
+
+  /** The first of the peers that it has a reason to run on. */
+  #preferred(pipeline: PipelineView, candidates: readonly PeerView[]): PeerView | undefined {
+    const { id, preferredPeer, isPinned, anchor = '' } = pipeline;
+    const pinned = this.#named(this.#followers.get(id)).filter((follower) => follower.isPinned);
+    const wishes = [
+      isPinned ? preferredPeer : null,
+      this.#pipelines.get(anchor)?.peer,
+      preferredPeer,
+      ...pinned.map((follower) => follower.preferredPeer),
+    ];
+    return wishes.map((wish) => candidates.find((peer) => peer.id === wish)).find(Boolean);
+  }
+
+  /** An anchor that must move joins a follower that runs, which saves that one a move. */
+  #besideFollower({ id }: PipelineView, peers: readonly PeerView[]): PeerView | undefined {
+    const followers = this.#named(this.#followers.get(id));
+    return peers.find((peer) => !peer.isOverloaded && followers.some((follower) => follower.peer === peer.id));
+  }
+
   #siblingsOn(peer: PeerView, { group, id }: PipelineView): number {
-    return this.#pipelines.filter(
-      (other) => other.peer === peer.id && other.group === group && !other.isMerger && other.id !== id,
+    return this.#named(this.#groups.get(group)).filter(
+      (other) => other.peer === peer.id && !other.isMerger && other.id !== id,
     ).length;
   }
 
+  #on(peer: PeerView): PipelineView[] {
+    return [...this.#pipelines.values()].filter((pipeline) => pipeline.peer === peer.id);
+  }
+
   #emptiest(peers: readonly PeerView[], pipeline: PipelineView): PeerView {
-    const count = (peer: PeerView): number => this.#pipelines.filter((other) => other.peer === peer.id).length;
+    const count = (peer: PeerView): number => this.#on(peer).length;
     const ranks = new Map(
       peers.map((peer) => [peer, [Number(peer.isOverloaded), this.#siblingsOn(peer, pipeline), count(peer)]]),
     );
@@ -101,13 +154,15 @@ class Placer {
   }
 
   #place(pipeline: PipelineView): void {
-    const candidates = this.#candidates(pipeline);
+    const able = this.#candidates(pipeline);
+    const preferred = this.#preferred(pipeline, able);
+    const candidates = preferred ? able : this.#withRoomForFollowers(pipeline, able);
     const current = this.peers.find(({ id }) => id === pipeline.peer);
-    const preferred = candidates.find(({ id }) => id === pipeline.preferredPeer);
     if (!current || !candidates.includes(current)) {
       const reason =
         pipeline.peer === null ? 'start' : !current ? 'failover' : current.isDraining ? 'drain' : 'requirements';
-      return this.#move(pipeline, preferred ?? this.#emptiest(candidates, pipeline), reason);
+      const target = preferred ?? this.#besideFollower(pipeline, candidates) ?? this.#emptiest(candidates, pipeline);
+      return this.#move(pipeline, target, reason);
     }
     if (preferred && preferred !== current) return this.#move(pipeline, preferred, 'preference');
     if (pipeline.isFallback === meets(current, pipeline.requires)) return this.#move(pipeline, current, 'requirements');
@@ -116,15 +171,16 @@ class Placer {
     if (this.#siblingsOn(emptiest, pipeline) < siblings) this.#move(pipeline, emptiest, 'spread');
   }
 
-  /** One move at a time, since loads are only known again once it has settled. A peer's only work stays: it would be as heavy elsewhere. */
+  /** One pipeline at a time, with its followers, since loads are only known again once it has settled. A peer's only work stays: it would be as heavy elsewhere. */
   #relieve(): void {
     for (const peer of this.peers.filter(({ isOverloaded }) => isOverloaded)) {
-      const busy = this.#pipelines.filter((pipeline) => pipeline.peer === peer.id && pipeline.load >= NOTICEABLE_LOAD);
+      const busy = this.#on(peer).filter(({ load }) => load >= NOTICEABLE_LOAD);
       for (const pipeline of busy.length < 2 ? [] : busy.sort((a, b) => b.load - a.load)) {
-        const [target] = this.#candidates(pipeline)
-          .filter(({ load }) => load + pipeline.load < OVERLOAD)
-          .sort((a, b) => a.load - b.load);
-        if (target) return this.#move({ ...pipeline, preferredPeer: target.id }, target, 'overload');
+        const roomy = this.#candidates(pipeline).filter(({ load }) => load + pipeline.load < OVERLOAD);
+        const [target] = this.#withRoomForFollowers(pipeline, roomy).toSorted((a, b) => a.load - b.load);
+        if (!target) continue;
+        this.#move({ ...pipeline, preferredPeer: target.id }, target, 'overload');
+        return this.#named(this.#followers.get(pipeline.id)).forEach((follower) => this.#place(follower));
       }
     }
   }
@@ -135,7 +191,7 @@ class Placer {
       preferredPeer: pipeline.preferredPeer,
       isFallback: !meets(peer, pipeline.requires),
     };
-    this.#pipelines[this.#pipelines.findIndex(({ id }) => id === pipeline.id)] = { ...pipeline, ...placement };
+    this.#pipelines.set(pipeline.id, { ...pipeline, ...placement });
     this.moves.push({ id: pipeline.id, ...placement, reason });
   }
 }

@@ -5,6 +5,7 @@ import { Catalogue } from '../catalogue/catalogue.js';
 import { PipelineRow } from '../catalogue/entities.js';
 import { pipelinesOf, type Group, type Snapshot } from '../catalogue/snapshot.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
+import { anchorsOf } from './anchors.js';
 import { PeerRegistry } from './peer-registry.js';
 import { ReportBoard } from './report-board.js';
 
@@ -41,8 +42,13 @@ export class PlacementService {
       throw new Refusal(409, `The peer "${target}" lacks some of the labels ${group.requires.join(', ')}.`);
     const chosen = group.pipelines.filter((pipeline) => partition === undefined || pipeline.partition === partition);
     if (chosen.length === 0) throw new Refusal(400, `The stream "${group.stream.name}" has no partition ${partition}.`);
+    const place = { peer: target, preferredPeer: target, isFallback: false };
+    const pipelines = group.pipelines.map((own) => (chosen.includes(own) ? { ...own, ...place } : own));
+    const moved = { ...snapshot, groups: new Map(snapshot.groups).set(group.id, { ...group, pipelines }) };
+    const anchors = anchorsOf(snapshot);
+    const followers = this.#decide(moved).filter(({ id }) => chosen.some((own) => own.id === anchors.get(id)));
     return this.#apply(
-      chosen.map(({ id }) => ({ id, peer: target, preferredPeer: target, isFallback: false, reason: 'request' })),
+      [...chosen.map(({ id }): Move => ({ id, ...place, reason: 'request' })), ...followers],
       snapshot,
     );
   }
@@ -58,12 +64,20 @@ export class PlacementService {
       ...peer,
       labels: [...peer.labels, ...[...folders].flatMap(([label, readers]) => (readers.includes(peer.id) ? label : []))],
     }));
+    const anchors = anchorsOf(snapshot);
+    const pinned = new Set(
+      [...snapshot.sources.values()].flatMap(({ pipeline, definition }) =>
+        definition.peer === undefined ? [] : pipeline,
+      ),
+    );
     const connectors = [...snapshot.connectors.values()].map((row) => ({
       ...row,
       group: row.id,
       isMerger: false,
       requires: folders.has(row.id) ? [row.id] : [],
       load: 0,
+      anchor: anchors.get(row.id),
+      isPinned: pinned.has(row.id),
     }));
     // A peer that is neither heard nor yet given up keeps what it has.
     const views = [

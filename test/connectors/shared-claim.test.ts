@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Fenced, type Claim, type Commit } from '#log';
-import { SharedClaim } from '../../libs/connectors/src/delivery/shared-claim.js';
+import { migrateBareKeys, SharedClaim } from '../../libs/connectors/src/delivery/shared-claim.js';
 
 const ids = [randomUUID(), randomUUID(), randomUUID()];
 
@@ -47,6 +47,22 @@ test('a part starts with what the one before it has committed, and that one comm
   await former.release();
   await expect(deliver(former, 'late')).rejects.toThrow('stopped');
   expect([...shared.partOf(ids[0]).saved]).toEqual([['key/a', Buffer.from('early')]]);
+});
+
+test('the bare keys of 0.1.0 become those of the delivery that the connector is named after, once', async () => {
+  const { claim } = store();
+  const connector = `checkpoint.${ids[0]}.delivery`;
+  const [own, other] = ['own', 'other'].map((text) => Buffer.from(text));
+  await claim.commit({
+    outputs: [],
+    state: new Map([
+      ['aside/7', own],
+      [`${ids[1]}/tally`, other],
+    ]),
+  });
+  await claim.commit({ outputs: [], state: migrateBareKeys(claim.saved, connector) });
+  expect(Object.fromEntries(claim.saved)).toEqual({ [`${ids[0]}/aside/7`]: own, [`${ids[1]}/tally`]: other });
+  expect(migrateBareKeys(claim.saved, connector).size).toBe(0);
 });
 
 test('a failure is that of all who shared the commit, and nothing is tried after it', async () => {

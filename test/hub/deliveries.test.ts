@@ -3,6 +3,7 @@ import { serve, type Api } from '../support/api.js';
 import { eventually, scratchFolder, starglobe, type Command } from '../support/command.js';
 import { ndjsonOf, range, readings } from '../support/feed.js';
 import { mailbox, receiver, type Call } from '../support/receivers.js';
+import { Hazard } from './failures-contract.js';
 
 const data = scratchFolder();
 let box: Awaited<ReturnType<typeof mailbox>>;
@@ -43,6 +44,40 @@ const mailsTo = (address: string, count: number) =>
 beforeAll(async () => {
   box = await mailbox('hub', 'mail-word');
   await start();
+});
+
+test.concurrent("a sending goes on while the same owner's other deliveries are added, changed and removed", async () => {
+  let answer!: (status: [number]) => void;
+  const slow = await receiver(() => new Promise((resolve) => (answer = resolve)));
+  const busy = await delivering([{ type: 'webhook', url: slow.url }]);
+  const [failing, good] = [await receiver(() => [410]), await receiver()];
+  const other = await delivering([{ type: 'webhook', url: failing.url }]);
+  await api.publish(other.stream, readings(0, 1));
+  await api.reaches(other.id, { deliveries: [{ stopped: true }] });
+  await api.publish(busy.stream, readings(0, 1));
+  await slow.gets(1);
+
+  await Promise.all([
+    api.ok('PUT', `${other.path}/deliveries/1`, { type: 'webhook', url: good.url }),
+    api.ok('POST', `${other.path}/deliveries?after=0`, { type: 'webhook', url: good.url }),
+  ]);
+  await good.gets(2);
+  await api.ok('POST', `${other.path}/pause`);
+  await api.ok('DELETE', other.path);
+  answer([204]);
+  await api.reaches(busy.id, { deliveries: [{ state: 'running', delivered: 1 }] });
+  expect(slow.calls).toHaveLength(1);
+});
+
+test.concurrent('a failure webhook that is gone is called once, and one that is down again', async () => {
+  const [gone, down] = [await receiver(() => [410]), await receiver(() => [503])];
+  const id = await new Hazard(api, 'gone').fail({}, { failureWebhook: gone.url });
+  await new Hazard(api, 'down').fail({}, { failureWebhook: down.url });
+  await gone.gets(1);
+  expect(new Set(keys(await down.gets(3))).size).toBe(1);
+  expect(gone.calls.map(({ body }) => JSON.parse(body))).toEqual([
+    { subscription: id, stream: 'gone', state: 'failed', reason: expect.any(String) },
+  ]);
 });
 
 test.concurrent(

@@ -1,0 +1,104 @@
+import fc from 'fast-check';
+import type { ConnectorReport, PipelineReport } from '#control';
+import type { Progress } from '#records';
+import { MESSAGE_BYTES_MAX } from '../../apps/optimizer/src/pages.js';
+import { OrderTables, type Ordered } from '../../apps/peer-node/src/order-tables.js';
+import { ReportQueue } from '../../apps/peer-node/src/report-queue.js';
+import { range } from '../support/feed.js';
+import { leaderOf, Subscriptions } from './support.js';
+
+const sizeOf = (message: object) => JSON.stringify(message).length;
+
+/** Each subscription of the orders, with whether it and its delivery are paused. */
+function contentsOf({ pipelines: [{ members, halts }], connectors: [{ deliveries }] }: Ordered) {
+  expect(deliveries.size).toBe(members.length);
+  return members.map((id) => [id, id in halts, deliveries.get(id)?.isPaused]);
+}
+
+function expectedOf({ members }: Subscriptions) {
+  return [...members.values()].map(({ id, isPaused }) => [id, isPaused, isPaused]);
+}
+
+test('100,000 subscriptions come in messages that fit, and one more costs a small one', () => {
+  const subscriptions = new Subscriptions();
+  const ids = subscriptions.add(100_000);
+  const answer = leaderOf(subscriptions);
+  const tables = new OrderTables();
+  let ordered: Ordered | undefined;
+  while (!ordered) {
+    const page = answer(tables.cursor);
+    expect(sizeOf(page)).toBeLessThan(MESSAGE_BYTES_MAX);
+    ordered = tables.apply(page);
+  }
+  expect(ordered.pipelines[0].members.join()).toBe(ids.join());
+  expect(ordered.connectors[0].deliveries.size).toBe(100_000);
+  expect(answer(tables.cursor).changes).toEqual([]);
+
+  const [added] = subscriptions.add(1);
+  const page = answer(tables.cursor);
+  expect(sizeOf(page)).toBeLessThan(500);
+  const { members, horizon } = tables.apply(page)!.pipelines[0];
+  expect([members.length, members.at(-1), horizon]).toEqual([100_001, added, 100_001]);
+});
+
+test('a peer has the present orders after each answer, whatever was lost, repeated or restarted before', () => {
+  const event = fc.constantFrom('add', 'pause', 'remove', 'answer', 'lose', 'repeat', 'new leader', 'new peer');
+  const property = fc.property(fc.array(fc.tuple(event, fc.nat()), { size: 'medium' }), (events) => {
+    const subscriptions = new Subscriptions();
+    subscriptions.add(events.length + 1);
+    let answer = leaderOf(subscriptions);
+    let tables = new OrderTables();
+    let ordered: Ordered | undefined;
+    const cursors: (string | undefined)[] = [undefined];
+    for (const [kind, choice] of [...events, ['answer', 0] as const]) {
+      const ids = [...subscriptions.members.keys()];
+      if (kind === 'add') subscriptions.add(1);
+      if (kind === 'pause') subscriptions.pause(ids[choice % ids.length]);
+      if (kind === 'remove') subscriptions.remove(ids[choice % ids.length]);
+      if (kind === 'lose') answer(tables.cursor);
+      if (kind === 'repeat') answer(cursors[choice % cursors.length]);
+      if (kind === 'new leader') answer = leaderOf(subscriptions);
+      if (kind === 'new peer') tables = new OrderTables();
+      if (kind !== 'answer') continue;
+      ordered = tables.apply(answer(tables.cursor)) ?? ordered;
+      cursors.push(tables.cursor);
+      expect(contentsOf(ordered!)).toEqual(expectedOf(subscriptions));
+    }
+  });
+  fc.assert(property, { seed: 3, numRuns: 100 });
+});
+
+describe('reports', () => {
+  const counts: Progress = { seen: 1_000_000, expired: 0, emitted: 1000, rejected: 0, warnings: [] };
+  const running = { generation: 1, state: 'running' } as const;
+  const pipeline = (progress: Record<string, Progress> = {}, generation = 1) =>
+    ({ id: 'p', ...running, generation, progress }) as PipelineReport;
+
+  test('of 100,000 subscriptions and deliveries come in heartbeats that fit, with a halt in the first', () => {
+    const ids = range(0, 100_000).map((n) => String(n).padStart(36, 'x'));
+    const progress = Object.fromEntries(ids.map((id) => [id, counts]));
+    progress.halted = { ...counts, halt: { token: 't', positions: [5] } };
+    const deliveries = Object.fromEntries(ids.map((id) => [id, { version: 'v', isPaused: false }]));
+    const queue = new ReportQueue();
+    let reports = queue.take({ pipelines: [pipeline(progress)], connectors: [{ id: 'c', ...running, deliveries }] });
+    expect(reports.pipelines[0].progress.halted).toEqual(progress.halted);
+    const heard = { members: 0, deliveries: 0 };
+    while (reports.connectors.length > 0) {
+      expect(sizeOf(reports)).toBeLessThan(MESSAGE_BYTES_MAX);
+      heard.members += Object.keys(reports.pipelines[0].progress).length;
+      heard.deliveries += Object.keys(reports.connectors[0].deliveries ?? {}).length;
+      queue.confirm();
+      reports = queue.take({ pipelines: [pipeline()], connectors: [] });
+    }
+    expect(heard).toEqual({ members: 100_001, deliveries: 100_000 });
+  });
+
+  test('are repeated until they are answered, but not under a later generation', () => {
+    const queue = new ReportQueue();
+    const connector: ConnectorReport = { id: 'c', ...running };
+    const reports = { pipelines: [pipeline({ m: counts })], connectors: [connector] };
+    queue.take(reports);
+    expect(queue.take({ pipelines: [pipeline()], connectors: [] })).toEqual(reports);
+    expect(queue.take({ pipelines: [pipeline({}, 2)], connectors: [] }).pipelines[0].progress).toEqual({});
+  });
+});

@@ -34,6 +34,21 @@ function codecOfFirstBatch(name: string) {
 beforeAll(() => cluster.launch(['a', 'b'], ['--allow-private-targets', '--peer-timeout', '3']));
 afterAll(() => cluster.stop());
 
+test("a source and a Kafka delivery move with their stream's pipeline", async () => {
+  const { api } = cluster;
+  await createTopics([topic('moving')], 1);
+  await addSource('moving');
+  const { id } = await toKafka('stream("moving")');
+  for (const [round, peer] of ['a', 'b', 'a'].entries()) {
+    await api.ok('POST', `/v1/subscriptions/${id}/migrate`, { peer });
+    await produceLines(broker, topic('moving'), ndjsonOf([{ round }]));
+    await api.reaches(id, { peers: [peer], deliveries: [{ runsOn: peer, delivered: round + 1 }] });
+    await api.shows('/v1/sources/moving', { runsOn: peer, accepted: round + 1 });
+  }
+  await api.ok('DELETE', `/v1/subscriptions/${id}`);
+  await api.ok('DELETE', '/v1/sources/moving');
+});
+
 test('alerts that kcat writes under each codec reach kcat once and in order, though the peer is killed', async () => {
   const { api } = cluster;
   const kinds = [...CODECS, 'java-snappy'];
@@ -70,7 +85,7 @@ test('alerts that kcat writes under each codec reach kcat once and in order, tho
   await api.reaches(id, { peers: ['a'], deliveries: [{ runsOn: 'a', delivered: 90 * lanes.length }] });
 
   const connectors = async () => (await topicsOf(cluster.name)).filter((name) => name.endsWith('.delivery'));
-  expect(await connectors()).toHaveLength(1);
+  await eventually(async () => expect(await connectors()).toHaveLength(1));
 
   const feeding = (async () => {
     for (const round of range(1, 10)) await feed(round);
@@ -106,6 +121,23 @@ test('alerts that kcat writes under each codec reach kcat once and in order, tho
     expect((await topicsOf(cluster.name)).filter((name) => /^out\.|delivery$/.test(name))).toEqual([]),
   );
   await cluster.start('a').says(/reached the optimizer/);
+});
+
+test("an owner's webhooks at one peer share a checkpoint, which goes with the last of them", async () => {
+  const { api } = cluster;
+  const checkpoints = async () => (await topicsOf(cluster.name)).filter((name) => name.endsWith('.delivery')).sort();
+  const before = await checkpoints();
+  const hook = await receiver();
+  const ids: string[] = [];
+  for (const stream of ['hooked1', 'hooked2', 'hooked3']) {
+    await api.ok('PUT', `/v1/streams/${stream}`, { peer: 'b' });
+    ids.push(await api.subscribe(`stream("${stream}")`, { deliver: [{ type: 'webhook', url: hook.url }] }));
+    await api.publish(stream, '{"n": 1}');
+  }
+  await hook.gets(3);
+  expect(await checkpoints()).toHaveLength(before.length + 1);
+  for (const id of ids) await api.ok('DELETE', `/v1/subscriptions/${id}`);
+  await eventually(async () => expect(await checkpoints()).toEqual(before));
 });
 
 describe('beside each other', () => {

@@ -46,28 +46,31 @@ beforeAll(async () => {
   await start();
 });
 
-test.concurrent("a sending goes on while the same owner's other deliveries are added, changed and removed", async () => {
-  let answer!: (status: [number]) => void;
-  const slow = await receiver(() => new Promise((resolve) => (answer = resolve)));
-  const busy = await delivering([{ type: 'webhook', url: slow.url }]);
-  const [failing, good] = [await receiver(() => [410]), await receiver()];
-  const other = await delivering([{ type: 'webhook', url: failing.url }]);
-  await api.publish(other.stream, readings(0, 1));
-  await api.reaches(other.id, { deliveries: [{ stopped: true }] });
-  await api.publish(busy.stream, readings(0, 1));
-  await slow.gets(1);
+test.concurrent(
+  "a sending goes on while the same owner's other deliveries are added, changed and removed",
+  async () => {
+    let answer!: (status: [number]) => void;
+    const slow = await receiver(() => new Promise((resolve) => (answer = resolve)));
+    const busy = await delivering([{ type: 'webhook', url: slow.url }]);
+    const [failing, good] = [await receiver(() => [410]), await receiver()];
+    const other = await delivering([{ type: 'webhook', url: failing.url }]);
+    await api.publish(other.stream, readings(0, 1));
+    await api.reaches(other.id, { deliveries: [{ stopped: true }] });
+    await api.publish(busy.stream, readings(0, 1));
+    await slow.gets(1);
 
-  await Promise.all([
-    api.ok('PUT', `${other.path}/deliveries/1`, { type: 'webhook', url: good.url }),
-    api.ok('POST', `${other.path}/deliveries?after=0`, { type: 'webhook', url: good.url }),
-  ]);
-  await good.gets(2);
-  await api.ok('POST', `${other.path}/pause`);
-  await api.ok('DELETE', other.path);
-  answer([204]);
-  await api.reaches(busy.id, { deliveries: [{ state: 'running', delivered: 1 }] });
-  expect(slow.calls).toHaveLength(1);
-});
+    await Promise.all([
+      api.ok('PUT', `${other.path}/deliveries/1`, { type: 'webhook', url: good.url }),
+      api.ok('POST', `${other.path}/deliveries?after=0`, { type: 'webhook', url: good.url }),
+    ]);
+    await good.gets(2);
+    await api.ok('POST', `${other.path}/pause`);
+    await api.ok('DELETE', other.path);
+    answer([204]);
+    await api.reaches(busy.id, { deliveries: [{ state: 'running', delivered: 1 }] });
+    expect(slow.calls).toHaveLength(1);
+  },
+);
 
 test.concurrent('a failure webhook that is gone is called once, and one that is down again', async () => {
   const [gone, down] = [await receiver(() => [410]), await receiver(() => [503])];

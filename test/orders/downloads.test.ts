@@ -21,7 +21,12 @@ function connector(id: string, kind: ConnectorOrder['kind'], source?: string): O
   return { table: 'connectors', parent: id, id, row: { kind, generation: 1, source } };
 }
 
-const member = (parent: string, id: string, halt?: string): OrderChange => ({ table: 'members', parent, id, row: { halt } });
+const member = (parent: string, id: string, halt?: string): OrderChange => ({
+  table: 'members',
+  parent,
+  id,
+  row: { halt },
+});
 const removed = (change: OrderChange): OrderChange => ({ ...change, row: undefined });
 
 function delivery(id: string, version: string, isPaused = false): OrderChange {

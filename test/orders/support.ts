@@ -67,7 +67,10 @@ export class Subscriptions {
 export function leaderOf(subscriptions: Subscriptions): (cursor: string | undefined) => OrderPage {
   const settings = { allowedTargets: [], peerTimeoutMs: Infinity } as unknown as OptimizerSettings;
   const peers = new PeerRegistry(settings);
-  const orders = new OrdersService(new ConnectorsService(undefined as never, peers, new ReportBoard(), settings), peers);
+  const orders = new OrdersService(
+    new ConnectorsService(undefined as never, peers, new ReportBoard(), settings),
+    peers,
+  );
   return (cursor) =>
     JSON.parse(JSON.stringify(orders.pageFor({ peer: 'a', cursor } as Heartbeat, subscriptions.snapshot)));
 }

@@ -56,7 +56,7 @@ export const FORMATS = {
       otherMediaTypes: ['text/tab-separated-values'],
       isPlainTable: true,
     },
-    writing: { create: ({ columns }, { isLive }) => new CsvWriter(columns, isLive) },
+    writing: { create: ({ columns }, options) => new CsvWriter(columns, options) },
   },
   ecsv: {
     title: 'ECSV',

@@ -16,6 +16,8 @@ export interface WriterOptions {
   readonly isLive: boolean;
   /** How many results were left out before the first. */
   readonly before?: number;
+  /** CSV's header waits for no further results once those that it holds take about this much memory. */
+  readonly lookAheadBytes?: number;
   /** Hears of what a format can't hold as it is, and so gets in another form. */
   readonly warn?: (message: string) => void;
 }
@@ -30,6 +32,8 @@ export type Fill = (cells: Cells, base: number, out: ByteWriter) => void;
 export class Program {
   readonly #texts: Literal[] = [];
   readonly #fills: Fill[] = [];
+  /** A list's members repeat the same few texts, up to thousands of times. */
+  readonly #literals = new Map<string, Literal>();
   #text = '';
 
   text(text: string): void {
@@ -37,7 +41,9 @@ export class Program {
   }
 
   value(fill: Fill): void {
-    this.#texts.push(new Literal(this.#text));
+    const literal = this.#literals.get(this.#text) ?? new Literal(this.#text);
+    this.#literals.set(this.#text, literal);
+    this.#texts.push(literal);
     this.#fills.push(fill);
     this.#text = '';
   }

@@ -40,7 +40,12 @@ export class SetAsideController {
     query: listQuery,
     answer: pageOf(setAsideAnswer),
   })
-  list(@Who() caller: Caller, @Param() path: Path, @Query() query: unknown, @ClientLeft() left: AbortSignal): Promise<Page<SetAsideAnswer>> {
+  list(
+    @Who() caller: Caller,
+    @Param() path: Path,
+    @Query() query: unknown,
+    @ClientLeft() left: AbortSignal,
+  ): Promise<Page<SetAsideAnswer>> {
     return this.setAside.list(targetOf(path, caller), validate(listQuery, query), left);
   }
 

@@ -65,7 +65,11 @@ async function parseCatalog(body: BodyReader, file: DatasetFile, sink: Remote<Re
   return { rows, bytes, fields: structure.items, warnings };
 }
 
-async function parseRegion(body: BodyReader, { source }: DatasetFile, sink: Remote<RecordSink>): Promise<ParsedDataset> {
+async function parseRegion(
+  body: BodyReader,
+  { source }: DatasetFile,
+  sink: Remote<RecordSink>,
+): Promise<ParsedDataset> {
   const file = await readAll(body.chunks(), REGION_BYTES_MAX, 'A region');
   await body.takeTurn();
   const { type, squareDegrees } = await readRegion(source, file);

@@ -48,7 +48,11 @@ export class UploadsService {
     return { ...info, warnings: warnings.length > 0 ? warnings : undefined };
   }
 
-  async #write(request: DatasetRequest, { chunks, ...file }: DatasetBody, caller: Caller): Promise<ParsedDataset & { topic: string }> {
+  async #write(
+    request: DatasetRequest,
+    { chunks, ...file }: DatasetBody,
+    caller: Caller,
+  ): Promise<ParsedDataset & { topic: string }> {
     const { owner = '' } = caller;
     if (!this.#running.take(owner, 1))
       throw new Refusal(429, 'The gateway is taking all the uploads that it can. Try again shortly.');

@@ -43,7 +43,8 @@ export class ProblemFilter implements ExceptionFilter {
   catch(error: unknown, host: ArgumentsHost): void {
     const reply = host.switchToHttp().getResponse<FastifyReply>();
     const problem = problemOf(error);
-    const hasClientLeft = reply.request.raw.readableAborted || (reply.raw.destroyed && (error as Error).name === 'AbortError');
+    const hasClientLeft =
+      reply.request.raw.readableAborted || (reply.raw.destroyed && (error as Error).name === 'AbortError');
     if (!problem && !hasClientLeft) this.logger.error({ err: error }, 'a request failed');
     // A client that is still sending gets to read the answer only if the rest is taken from it.
     // Unlike `resume`, a listener also works if a reader has yet to let go of the body, as gunzip's has.

@@ -18,7 +18,12 @@ export class FootprintController {
     query: footprintQuery,
     answer: footprintAnswer,
   })
-  get(@Who() caller: Caller, @Param('id') id: string, @Query() query: unknown, @ClientLeft() left: AbortSignal): Promise<FootprintAnswer> {
+  get(
+    @Who() caller: Caller,
+    @Param('id') id: string,
+    @Query() query: unknown,
+    @ClientLeft() left: AbortSignal,
+  ): Promise<FootprintAnswer> {
     return this.footprints.of(id, validate(footprintQuery, query), caller, left);
   }
 }

@@ -19,7 +19,11 @@ async function* storedItems(log: LogReader, stream: StreamInfo, takeTurn: () => 
 }
 
 /** Describes the oldest stored items. */
-export function describeStream(log: LogReader, stream: StreamInfo, takeTurn: () => Promise<void>): Promise<Description> {
+export function describeStream(
+  log: LogReader,
+  stream: StreamInfo,
+  takeTurn: () => Promise<void>,
+): Promise<Description> {
   const { layout, fields } = schemaOfStream(stream) ?? {};
   return describeItems(storedItems(log, stream, takeTurn), () => layout && fields);
 }

@@ -46,7 +46,11 @@ export class IngestService {
   ) {}
 
   /** Resolves once the items are durable. The warnings say what the reader left out or had to decide. */
-  async publish(name: string, upload: Upload, key: string | undefined): Promise<{ accepted: number; warnings?: string[] }> {
+  async publish(
+    name: string,
+    upload: Upload,
+    key: string | undefined,
+  ): Promise<{ accepted: number; warnings?: string[] }> {
     const { caller, chunks } = upload;
     const request = await this.#requestOf(name, upload);
     const { stream } = request;

@@ -59,7 +59,11 @@ async function* partsOf(body: BodyReader, request: ItemsRequest, wanted: Wanted)
 }
 
 /** Makes the records of a request's items, and gives them to the sink. */
-export async function parseItems(body: BodyReader, request: ItemsRequest, sink: Remote<RecordSink>): Promise<ParsedItems> {
+export async function parseItems(
+  body: BodyReader,
+  request: ItemsRequest,
+  sink: Remote<RecordSink>,
+): Promise<ParsedItems> {
   const partitionRows = createPartitioner(request.stream);
   const units = new StreamUnits();
   const warnings: string[] = [];

@@ -8,5 +8,6 @@ const schemas = new Shared<{ readonly declared?: DeclaredSchema }>(100);
 export function schemaOfStream({ name, schema, columns }: StreamInfo): DeclaredSchema | undefined {
   if (schema === undefined && !columns) return undefined;
   const declaration = { name, schema, columns };
-  return schemas.get(JSON.stringify(declaration), () => ({ declared: declaredSchemaOf(declaration, 'schema') })).declared;
+  return schemas.get(JSON.stringify(declaration), () => ({ declared: declaredSchemaOf(declaration, 'schema') }))
+    .declared;
 }

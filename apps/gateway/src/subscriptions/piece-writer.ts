@@ -43,6 +43,15 @@ export class PieceWriter {
     this.#sliceBytes = choosesColumns(writing) ? FIRST_BATCH_BYTES : SLICE_BYTES;
   }
 
+  /** Takes over from a writer that has got as far as `position`. That one's first record gives it the same columns. */
+  takeOver(firstRecord: LogRecord, position: number): void {
+    this.#records = [firstRecord];
+    this.#writeSlice();
+    this.#records = [];
+    this.#slices = undefined;
+    this.position = position;
+  }
+
   /** `records` follow those that it has been given before. */
   next(records: readonly LogRecord[]): Piece {
     clearTimeout(this.#forgetTimer);

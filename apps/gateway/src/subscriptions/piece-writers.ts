@@ -6,7 +6,10 @@ import type { Writing } from './result-writers.js';
 /** Comes with a job's first call, which saves a call of its own. */
 export interface Opening {
   readonly writing: Writing;
+  /** That of the next result. */
   readonly position: number;
+  /** Where the response has started, if a writer that is now lost has chosen its columns there. */
+  readonly start?: { readonly record: LogRecord; readonly position: number };
 }
 
 /** The writers of the responses that a worker thread serves. Each piece takes one turn. */
@@ -29,10 +32,11 @@ export class PieceWriters {
   }
 
   async #inTurn(job: Job, opening: Opening | undefined): Promise<PieceWriter> {
-    if (opening) this.#byJob.set(job.id, new PieceWriter(opening.writing, opening.position));
+    if (opening) this.#byJob.set(job.id, new PieceWriter(opening.writing, (opening.start ?? opening).position));
     await this.turns.take(job);
     const writer = this.#byJob.get(job.id);
     if (!writer) throw new Error('the reader has left');
+    if (opening?.start) writer.takeOver(opening.start.record, opening.position);
     return writer;
   }
 }

@@ -6,7 +6,13 @@ import type { Job } from '../threads/turns.js';
 import type { Piece } from './piece-writer.js';
 import type { Opening } from './piece-writers.js';
 import type { Encoding } from './result-encodings.js';
-import { choosesColumns } from './result-writers.js';
+import { choosesColumns, defersResults } from './result-writers.js';
+
+interface Surroundings {
+  leaseThread(): Lease;
+  /** The record with the response's first result. */
+  readFirstRecord(): Promise<LogRecord | undefined>;
+}
 
 function endOf({ first, count }: LogRecord): number {
   return first + count;
@@ -17,24 +23,28 @@ function endOf({ first, count }: LogRecord): number {
  * when it is asked for, so a slow reader costs no more than the records of one read and one piece.
  */
 export class ResultFormatter {
+  /** That of the next result. */
+  #position: number;
   #lease: Lease | undefined;
-  /** Whether a new writer in another thread could go on from `position`. */
+  /** Whether a new writer in another thread could take over. */
   #canMove = true;
   #isDiscarded = false;
 
   constructor(
     private readonly encoding: Encoding,
-    private readonly leaseThread: () => Lease,
-    private position: number,
-  ) {}
+    private readonly after: number,
+    private readonly surroundings: Surroundings,
+  ) {
+    this.#position = after;
+  }
 
   /** The first record holds the next result. */
   async *format(records: readonly LogRecord[]): AsyncGenerator<Piece> {
     const { asStored } = this.encoding;
     if (!asStored) return yield* this.#formatInThread(records);
     for (const record of records) {
-      if (record.first < this.position) yield* this.#formatInThread([record]);
-      else yield { bytes: asStored(record), position: (this.position = endOf(record)) };
+      if (record.first < this.#position) yield* this.#formatInThread([record]);
+      else yield { bytes: asStored(record), position: (this.#position = endOf(record)) };
     }
   }
 
@@ -58,13 +68,13 @@ export class ResultFormatter {
 
   async *#formatInThread(records: readonly LogRecord[]): AsyncGenerator<Piece> {
     const last = records.at(-1);
-    for (let unsent = records; last && this.position < endOf(last); unsent = []) {
+    for (let unsent = records; last && this.#position < endOf(last); unsent = []) {
       const piece = await this.#call((api, job, opening) => {
         const unwritten = opening ? records.filter((record) => endOf(record) > opening.position) : unsent;
         return api.writeResults(job, opening, unwritten);
       });
-      this.position = piece.position;
-      this.#canMove = !choosesColumns(this.encoding.writing);
+      this.#position = piece.position;
+      this.#canMove = !defersResults(this.encoding.writing);
       yield piece;
     }
   }
@@ -73,9 +83,10 @@ export class ResultFormatter {
   async #call<Result>(
     call: (api: Remote<WorkerApi>, job: Job, opening: Opening | undefined) => Promise<Result>,
   ): Promise<Result> {
-    while (!this.#isDiscarded) {
-      const opening = this.#lease ? undefined : { writing: this.encoding.writing, position: this.position };
-      this.#lease ??= this.leaseThread();
+    for (;;) {
+      const opening = this.#lease ? undefined : await this.#opening();
+      if (this.#isDiscarded) throw new Error('the reader has left');
+      this.#lease ??= this.surroundings.leaseThread();
       try {
         return await this.#lease.call((api, job) => call(api, job, opening));
       } catch (error) {
@@ -83,7 +94,16 @@ export class ResultFormatter {
         this.#release();
       }
     }
-    throw new Error('the reader has left');
+  }
+
+  async #opening(): Promise<Opening> {
+    const { writing } = this.encoding;
+    const opening = { writing, position: this.#position };
+    if (this.#position === this.after || !choosesColumns(writing)) return opening;
+    // Retention may have taken it meanwhile.
+    const record = await this.surroundings.readFirstRecord().catch(() => undefined);
+    if (!record) throw new Interrupted();
+    return { ...opening, start: { record, position: this.after } };
   }
 
   #release(): void {

@@ -1,12 +1,19 @@
 import type { Batch } from '#batch';
-import { createWriter, isTyped, type OutputFormat, type Writer } from '#formats';
+import { createWriter, isTyped, MEGABYTE, type OutputFormat, type Writer } from '#formats';
 import type { ResultLayout } from '#plan';
 import { encodeResults, frame } from '#records';
 import { event } from '../http/server-sent-events.js';
 
+export const LOOK_AHEAD_BYTES = 32 * MEGABYTE;
+
 /** How a response writes its results, in a form that can be sent to a thread. */
 export type Writing =
-  | { readonly kind: 'document'; readonly format: OutputFormat; readonly layout: ResultLayout; readonly isLive: boolean }
+  | {
+      readonly kind: 'document';
+      readonly format: OutputFormat;
+      readonly layout: ResultLayout;
+      readonly isLive: boolean;
+    }
   | { readonly kind: 'events'; readonly format: OutputFormat; readonly layout: ResultLayout }
   | { readonly kind: 'frames' };
 
@@ -15,9 +22,14 @@ export interface ResultWriter extends Pick<Writer, 'close' | 'discard'> {
   write(results: Batch, position: number): Buffer;
 }
 
-/** Whether results decide the columns. Such a writer has state; any other can be replaced between two results. */
+/** Whether results decide the columns: the first batch if it is live, and otherwise many or all. */
 export function choosesColumns(writing: Writing): boolean {
   return writing.kind !== 'frames' && (writing.format === 'csv' || isTyped(writing.format));
+}
+
+/** Whether the writer takes results that it doesn't write at once, so that no other can take over from it. */
+export function defersResults(writing: Writing): boolean {
+  return writing.kind === 'document' && !writing.isLive && choosesColumns(writing);
 }
 
 function resultEvents(results: Batch, position: number, format: OutputFormat, writer: Writer): string[] {
@@ -38,7 +50,11 @@ function resultEvents(results: Batch, position: number, format: OutputFormat, wr
 export function createResultWriter(writing: Writing, before: number): ResultWriter {
   switch (writing.kind) {
     case 'document':
-      return createWriter(writing.format, writing.layout, { isLive: writing.isLive, before });
+      return createWriter(writing.format, writing.layout, {
+        isLive: writing.isLive,
+        before,
+        lookAheadBytes: LOOK_AHEAD_BYTES,
+      });
     case 'events': {
       const writer = createWriter(writing.format, writing.layout, { isLive: true });
       return {

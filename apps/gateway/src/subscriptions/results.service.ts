@@ -73,7 +73,10 @@ export class ResultsService {
     const left = whenClientLeft(reply);
     const upTo = follows && !extent.closing ? undefined : extent;
     const pool = upTo || encoding.holdsBack ? 'bulk' : 'following';
-    const formatter = new ResultFormatter(encoding, () => this.threads.lease(pool, caller), after);
+    const formatter = new ResultFormatter(encoding, after, {
+      leaseThread: () => this.threads.lease(pool, caller),
+      readFirstRecord: async () => (await readOwn(this.log, subscription, after, AbortSignal.abort())).records.at(0),
+    });
     response.once('close', () => formatter.discard());
     if (!encoding.holdsBack) startStreaming(reply, encoding);
     try {
@@ -81,8 +84,7 @@ export class ResultsService {
         if (bytes.length === 0) continue;
         if (!response.headersSent) startStreaming(reply, encoding);
         // A fast reader's socket drains within the same turn, so its backlog would hold up everybody else.
-        if (!response.write(bytes))
-          await Promise.all([once(response, 'drain', { signal: left }), setImmediate()]);
+        if (!response.write(bytes)) await Promise.all([once(response, 'drain', { signal: left }), setImmediate()]);
       }
       reply.hijack().raw.end();
     } catch (error) {

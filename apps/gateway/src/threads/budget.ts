@@ -11,9 +11,9 @@ export type PoolName = (typeof POOLS)[number];
 export const THREADS_PER_POOL = { min: 2, max: 8 };
 /**
  * A thread's heap is raised to `usual` if the threads' whole share has that much, since few are full at once and a single
- * large item must fit. Below `min`, a thread could hardly work.
+ * large item must fit. Below `min`, the cache of shapes alone could fill it.
  */
-export const HEAP_MEGABYTES = { min: 64, usual: 256 };
+export const HEAP_MEGABYTES = { min: 128, usual: 256 };
 
 interface Budget {
   readonly uploadBytes: number;

@@ -50,7 +50,8 @@ class GatewayThread extends Thread<WorkerApi> {
     if (this.wasEnded) return stopping();
     const [blamed] = this.data.lastJob;
     if (blamed !== 0 && blamed !== id) return new Interrupted();
-    if (!isOutOfMemory) return new Refusal(500, "The gateway's thread has failed at this request. Its log has the cause.");
+    if (!isOutOfMemory)
+      return new Refusal(500, "The gateway's thread has failed at this request. Its log has the cause.");
     return new Refusal(
       422,
       `This request takes more than the ${this.heapMegabytes} MB of memory that a thread of the gateway has. Send or ask for less at once, or ask the operator for a higher --memory-megabytes.`,

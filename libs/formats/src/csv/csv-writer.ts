@@ -1,5 +1,6 @@
 import {
   BatchBuilder,
+  ByteWriter,
   parseNumeric,
   Shared,
   textOf,
@@ -13,10 +14,20 @@ import type { ExpectedColumn } from '#plan';
 import { ColumnOrder } from '../column-order.js';
 import { isJsonNumber } from '../json/json-text.js';
 import { columnsOf, jsonArrayOf, type ShapeColumn } from '../shape-columns.js';
-import { copyOrConvert, linesWriter, OutputError, type Fill, type Program, type Writer } from '../writer.js';
+import {
+  copyOrConvert,
+  linesWriter,
+  OutputError,
+  type Fill,
+  type Program,
+  type Writer,
+  type WriterOptions,
+} from '../writer.js';
 
 /** Unless the output is live, the header waits until this many results have shown their columns. */
 const LOOK_AHEAD_RESULTS = 10_000;
+/** About what a shape takes for each of its cells. */
+const SHAPE_CELL_BYTES = 400;
 const FORMULA = /^\s*[=+\-@＝＋－＠]|^[\t\r]/;
 /** Signed angles and dashes, which other tools must find as they are. They can name no function and no cell. */
 const HARMLESS = /^ *(?:[+-]\d+(?:[ :°′'dhm] {0,2}\d+){0,2}(?:[.,]\d+)?[°′'″"dhms]?|-+|\+) *$/;
@@ -79,8 +90,8 @@ function compileRow(columns: readonly string[], shape: Shape, program: Program):
 }
 
 /** Results may share the memory of their whole batch of items, which is too much to hold on to. */
-function detached(results: Batch): Batch {
-  const builder = new BatchBuilder();
+function detached(results: Batch, text: ByteWriter): Batch {
+  const builder = new BatchBuilder(text);
   for (let row = 0; row < results.length; row++) {
     builder.copy(results.shape(row), results.cells, results.bases[row]);
     builder.endItem();
@@ -93,29 +104,45 @@ const rowWriters = new Shared<(results: Batch) => Buffer>(1000);
 export class CsvWriter implements Writer {
   readonly head = Buffer.alloc(0);
   #held: Batch[] = [];
+  readonly #heldShapes = new Set<Shape>();
   #heldCount = 0;
+  #heldBytes = 0;
   #writeRows: ((results: Batch) => Buffer) | undefined;
 
   constructor(
     private readonly expected: readonly ExpectedColumn[],
-    private readonly isLive: boolean,
+    private readonly options: WriterOptions,
   ) {}
 
   write(results: Batch): Buffer {
     if (this.#writeRows) return this.#writeRows(results);
-    if (results.length > 0) this.#held.push(detached(results));
-    this.#heldCount += results.length;
-    return this.#heldCount > (this.isLive ? 0 : LOOK_AHEAD_RESULTS) ? this.#start() : this.head;
+    if (results.length > 0) this.#hold(results);
+    const { isLive, lookAheadBytes = Infinity } = this.options;
+    const hasEnough = this.#heldCount > (isLive ? 0 : LOOK_AHEAD_RESULTS) || this.#heldBytes > lookAheadBytes;
+    return hasEnough ? this.#start() : this.head;
   }
 
   close(): Buffer[] {
     return this.#writeRows ? [] : [this.#start()];
   }
 
+  #hold(results: Batch): void {
+    const text = new ByteWriter();
+    const batch = detached(results, text);
+    this.#held.push(batch);
+    this.#heldCount += batch.length;
+    this.#heldBytes += text.length;
+    for (const shape of batch.shapes) {
+      if (!this.#heldShapes.has(shape)) this.#heldBytes += shape.endCell * SHAPE_CELL_BYTES;
+      this.#heldShapes.add(shape);
+    }
+  }
+
   #start(): Buffer {
     const held = this.#held.splice(0);
-    const order = new ColumnOrder(this.expected, this.isLive);
-    for (const shape of new Set(held.flatMap((batch) => batch.shapes))) order.add(shape);
+    const order = new ColumnOrder(this.expected, this.options.isLive);
+    for (const shape of this.#heldShapes) order.add(shape);
+    this.#heldShapes.clear();
     const columns = order.paths();
     this.#writeRows = rowWriters.get(JSON.stringify(columns), () =>
       linesWriter((shape, program) => compileRow(columns, shape, program)),

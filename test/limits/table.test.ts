@@ -6,6 +6,7 @@ import { COLUMN_LIMITS, JOIN_ITEMS_DEFAULT, JOIN_ITEMS_MAX } from '#plan';
 import { PLUGIN_LIMITS as plugin } from '#sandbox';
 import { PEERS_MAX } from '../../apps/cli/src/defaults.js';
 import { EVIDENCE_LIMITS as evidence } from '../../apps/gateway/src/evidence/limits.js';
+import { LOOK_AHEAD_BYTES } from '../../apps/gateway/src/subscriptions/result-writers.js';
 import { INPUT_LIMITS as input } from '../../libs/formats/src/limits.js';
 import { FLAT_MAP_LIMITS as flatMap, REGION_LIMITS } from '../../libs/formats/src/region/region-error.js';
 import { DECLARATIONS_MAX } from '../../libs/formats/src/units/stream-units.js';
@@ -26,6 +27,7 @@ function figuresOf(what: string) {
 test.each(
   Object.entries({
     'How long a key': [IDEMPOTENCY.seconds / 3600, IDEMPOTENCY.keysPerTopic],
+    'Results that a CSV download': [LOOK_AHEAD_BYTES],
     'Peers of': [PEERS_MAX],
     'Items; results': [DISK_MARGINS.itemBytes, DISK_MARGINS.resultBytes],
     'An item;': [input.itemBytes],

@@ -1,74 +1,10 @@
-import { randomUUID } from 'node:crypto';
-import { pino } from 'pino';
-import { createWriter } from '#formats';
-import { EmbeddedLog, Fenced } from '#log';
+import { Fenced } from '#log';
 import { QueryRunner } from '#operators';
-import { openPipeline, type Member } from '#runtime';
-import { layoutOf } from '#plan';
-import { compileQuery } from '#query';
-import { decodeClosing, decodeResults, encodeItems, type Progress } from '#records';
-import { PipelineRunner } from '../../apps/peer-node/src/pipeline-runner.js';
-import { eventually, scratchFolder } from '../support/command.js';
-import { range, readings, seededRandom } from '../support/feed.js';
-
-const log = new EmbeddedLog(scratchFolder(), { onError: console.error, isDurable: false });
-const spec = (seconds = 3600) => ({ kind: 'records', partitions: 1, retention: { seconds, bytes: 1e9 } }) as const;
-
-async function setUp(seconds?: number) {
-  const [source, id] = [`stream.${randomUUID()}`, randomUUID()];
-  await Promise.all([log.ensureTopic(source, spec(seconds)), log.ensureTopic(id, { kind: 'checkpoint' })]);
-  let [generation, serial] = [0, 0];
-  const assign = (isFallback = false) => ({
-    id,
-    generation: ++generation,
-    source,
-    partitions: 1,
-    partition: 0,
-    exchange: null,
-    isFallback,
-  });
-  return {
-    source,
-    assign,
-    saved: async () => [...(await log.claim(id, ++generation)).saved.keys()],
-    publish: (from: number, to: number) =>
-      log.append(source, {
-        records: [
-          {
-            partition: 0,
-            count: to - from,
-            bytes: encodeItems({ options: { format: 'ndjson' }, bytes: Buffer.from(readings(from, to)) }),
-          },
-        ],
-      }),
-    async member(query: string, fallback?: string): Promise<Member> {
-      const results = randomUUID();
-      await log.ensureTopic(results, spec());
-      return {
-        kind: 'subscription',
-        id: results,
-        serial: ++serial,
-        output: results,
-        starts: [0],
-        query: compileQuery(query),
-        fallback: fallback === undefined ? undefined : compileQuery(fallback),
-      };
-    },
-    async run(members: Member[], isFallback = false, horizon = serial) {
-      const pipeline = await openPipeline(log, assign(isFallback));
-      const membership = { members, horizon };
-      while (await pipeline.step(membership));
-      return pipeline;
-    },
-  };
-}
-
-async function resultsOf({ output, query }: Member) {
-  const { records, closing } = await log.read({ topic: output, partition: 0 }, 0);
-  const writer = createWriter('ndjson', layoutOf(query), { isLive: true });
-  const lines = records.flatMap(({ bytes }) => writer.write(decodeResults(bytes)).toString().trim().split('\n'));
-  return { values: lines.map((line) => Object.values(JSON.parse(line))[0]), last: closing && decodeClosing(closing) };
-}
+import type { Progress } from '#records';
+import { eventually } from '../support/command.js';
+import { range, seededRandom } from '../support/feed.js';
+import { LocalPipelines } from './local-pipelines.js';
+import { log, resultsOf, setUp, spec } from './stage.js';
 
 describe('a pipeline', () => {
   afterEach(() => jest.restoreAllMocks());
@@ -95,7 +31,7 @@ describe('a pipeline', () => {
       await world.member('stream("s")/n'),
     ];
     await world.publish(0, 3);
-    const progress = (await world.run(members)).takeProgress();
+    const progress = (await world.run(members)).progress;
     expect(progress.get(members[0].id)?.failure).toMatch(/more than \d+ steps/);
     expect(await resultsOf(members[1])).toEqual({ values: [0, 1, 2], last: undefined });
   });
@@ -120,12 +56,12 @@ describe('a pipeline', () => {
 
     const thrown: Error[] = [];
     const progress = new Map<string, Progress>();
-    const open = () => openPipeline(log, world.assign(), undefined, (_, error) => thrown.push(error));
+    const open = () => LocalPipelines.open(log, world.assign(), { onFault: (_, error) => thrown.push(error) });
     let pipeline = await open();
     const run = async (halts: Record<string, string>) => {
       const membership = { members, horizon: members.length, halts };
       while (await pipeline.step(membership));
-      for (const [id, own] of pipeline.takeProgress()) progress.set(id, own);
+      for (const [id, own] of pipeline.progress) progress.set(id, own);
     };
     const failed = () => members.filter(({ id }) => progress.get(id)?.failure !== undefined);
     await run({});
@@ -170,7 +106,7 @@ describe('a pipeline', () => {
     await eventually(async () => expect((await log.extent({ topic: world.source, partition: 0 })).start).toBe(4));
     await log.ensureTopic(world.source, spec());
     await world.publish(4, 6);
-    const progress = (await world.run([member])).takeProgress().get(member.id);
+    const progress = (await world.run([member])).progress.get(member.id);
     expect(progress).toMatchObject({
       seen: 2,
       rejected: 4,
@@ -179,41 +115,37 @@ describe('a pipeline', () => {
     expect((await resultsOf(member)).values).toEqual([4, 5]);
   });
 
-  test('gives its progress while it waits for items, but none that is not committed', async () => {
+  test('reports no progress that is not committed', async () => {
     const world = await setUp();
-    const membership = { members: [await world.member('stream("s")/n')], horizon: 1 };
-    const pipeline = await openPipeline(log, world.assign());
-    const seen = () => [...pipeline.takeProgress().values()].map((progress) => progress.seen);
+    const member = await world.member('stream("s")/n');
+    const membership = { members: [member], horizon: 1 };
+    const pipeline = await LocalPipelines.open(log, world.assign());
     await world.publish(0, 3);
     await pipeline.step(membership);
-    const step = pipeline.step(membership, new AbortController().signal);
-    expect(seen()).toEqual([3]);
     await log.claim(world.assign().id, 9);
-    await Promise.all([expect(step).rejects.toThrow(Fenced), world.publish(3, 5)]);
-    expect(seen()).toEqual([]);
+    await world.publish(3, 5);
+    await expect(pipeline.step(membership)).rejects.toThrow(Fenced);
+    expect(pipeline.progress.get(member.id)?.seen).toBe(3);
   });
 
-  test('with many members has its last progress reported, though no step follows', async () => {
+  test('with many members has its last progress reported, though no item follows', async () => {
     const world = await setUp();
     const members = await Promise.all(range(0, 250).map(() => world.member('stream("s")[n < 0]')));
-    const membership = { members, horizon: members.length, sources: [] };
-    const runner = new PipelineRunner(
-      log,
-      world.assign(),
-      membership,
-      () => undefined as never,
-      pino(),
-      () => {},
-    ).start();
-    const reports = (count: number) =>
-      eventually(() =>
-        expect(Object.values(runner.takeReport(0).progress).map(({ seen }) => seen)).toEqual(members.map(() => count)),
+    const local = await world.run(members);
+    const [{ pipeline, orders }] = local.pipelines.values();
+    const stop = new AbortController();
+    const running = (async () => {
+      while (!stop.signal.aborted) await pipeline.step(orders!, stop.signal);
+    })();
+    for (const end of [3, 6]) {
+      await world.publish(end - 3, end);
+      await eventually(() =>
+        expect([...local.progress.values()].map(({ seen }) => seen)).toEqual(members.map(() => end)),
       );
-    await reports(0);
-    await world.publish(0, 3);
-    await reports(3);
-    runner.stop();
-    await runner.finished;
+    }
+    stop.abort();
+    await running;
+    pipeline.close();
   });
 
   test("drops a removed subscription's state, but not on the word of a list that is older than it", async () => {

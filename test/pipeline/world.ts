@@ -1,11 +1,12 @@
 import { decodeDocument, createWriter } from '#formats';
 import { Fenced, type Log } from '#log';
 import { QueryRunner } from '#operators';
-import { openPipeline, type Assignment, type Member, type Membership, type Pipeline } from '#runtime';
+import type { Assignment, Member, Membership } from '#runtime';
 import { layoutOf } from '#plan';
 import { compileQuery } from '#query';
 import { decodeClosing, decodeResults, encodeItems } from '#records';
 import { queriesOn, readings, seededRandom } from '../support/feed.js';
+import { LocalPipelines, RandomClock } from './local-pipelines.js';
 
 const RETENTION = { seconds: 3600, bytes: 1e9 };
 const QUERIES = queriesOn('s').map(compileQuery);
@@ -20,15 +21,16 @@ class Crash extends Error {}
 interface Owner {
   assignment: Assignment;
   membership: Membership;
-  pipeline?: Pipeline;
+  pipeline?: LocalPipelines;
 }
 
-/** One stream, its subscriptions, and peers that crash, pause and hear late, around the real pipelines and log. */
+/** One stream, its subscriptions, and peers that crash, pause and hear late, around the real pipelines and log. Members change between the shared pipeline and isolated ones at random. */
 export class World {
   readonly random;
   readonly partitions: number;
   members: Member[] = [];
   readonly faults = { crashes: 0, fenced: 0 };
+  readonly events = new Set<string>();
   readonly #published: string[][];
   readonly #assignments: Assignment[];
   #owners: Owner[] = [];
@@ -97,6 +99,7 @@ export class World {
         id: `m${serial}`,
         serial,
         output: results,
+        owner: ['ann', 'bob'][serial % 2],
         query,
         starts: this.#published.map(({ length }) => (isFromStart ? 0 : length)),
       },
@@ -122,8 +125,16 @@ export class World {
   async act(owner = this.#owners[this.random(this.#owners.length)]) {
     if (this.#assignments.includes(owner.assignment) && this.random(3) > 0) owner.membership = this.#membership;
     try {
-      owner.pipeline ??= await openPipeline(this.#crashingLog(), owner.assignment);
-      return await owner.pipeline.step(owner.membership);
+      const isCalm = this.#crashOdds === Infinity;
+      const pipeline = (owner.pipeline ??= await LocalPipelines.open(this.#crashingLog(), owner.assignment, {
+        shares: new RandomClock(this.random),
+        mustStop: () => this.random(40) === 0,
+      }));
+      const hasWorked = await (isCalm
+        ? pipeline.step(owner.membership)
+        : pipeline.stepRandomly(owner.membership, this.random));
+      for (const event of pipeline.events) this.events.add(event);
+      return hasWorked;
     } catch (error) {
       if (error instanceof Fenced) this.#owners = this.#owners.filter((other) => other !== owner);
       else if (!(error instanceof Crash)) throw error;

@@ -18,6 +18,8 @@ const EVENTS = [
   'rerouted',
   'rejected',
   'collected',
+  'isolated',
+  'returned',
 ];
 
 async function simulate(log: EmbeddedLog, seed: number) {
@@ -34,7 +36,7 @@ async function simulate(log: EmbeddedLog, seed: number) {
     else await history.network.act();
   }
   for (const { actual, expected } of await history.end()) expect(actual).toEqual(expected);
-  return history.events;
+  return new Set([...history.events, ...history.network.events]);
 }
 
 test(

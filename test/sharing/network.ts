@@ -1,7 +1,8 @@
 import { Fenced, type Log } from '#log';
-import { openPipeline, type Assignment, type Membership, type Pipeline, type SubscriptionMember } from '#runtime';
+import type { Assignment, Membership, SubscriptionMember } from '#runtime';
 import { collect, memberOf, NO_ROUTING, routesOf, type Routing, type TopicOf } from '#planner';
 import type { Progress } from '#records';
+import { LocalPipelines, RandomClock } from '../pipeline/local-pipelines.js';
 
 const RETENTION = { seconds: 3600, bytes: 1e9 };
 
@@ -9,7 +10,7 @@ interface Owner {
   readonly peer: string;
   readonly assignment: Assignment;
   membership: Membership;
-  pipeline?: Pipeline;
+  pipeline?: LocalPipelines;
   readonly progress: Map<string, Progress>;
 }
 
@@ -18,6 +19,8 @@ export class Network {
   routing: Routing = NO_ROUTING;
   readonly subscriptions = new Map<string, Omit<SubscriptionMember, 'reads' | 'remainder'>>();
   readonly stream: string;
+  /** Whether members have been isolated, and have returned. */
+  readonly events = new Set<string>();
   readonly #owners: Owner[];
   readonly #memberships = new Map<string, Membership>();
   readonly #topicOf: TopicOf;
@@ -98,7 +101,7 @@ export class Network {
   async act() {
     const owner = this.#owners[this.random(this.#owners.length)];
     if (this.random(10) === 0) owner.pipeline = undefined;
-    await this.#step(owner, this.random(3) > 0);
+    await this.#step(owner, this.random(3) > 0, true);
   }
 
   /** Until every peer has done all that it can. */
@@ -108,13 +111,17 @@ export class Network {
     }
   }
 
-  async #step(owner: Owner, hears: boolean) {
+  async #step(owner: Owner, hears: boolean, isPartial = false) {
     const current = this.#memberships.get(owner.peer) ?? owner.membership;
     if (hears) owner.membership = current;
     try {
-      owner.pipeline ??= await openPipeline(this.log, owner.assignment);
-      const hasWorked = await owner.pipeline.step(owner.membership);
-      for (const [id, progress] of owner.pipeline.takeProgress()) owner.progress.set(id, progress);
+      const shares = new RandomClock(this.random);
+      const pipeline = (owner.pipeline ??= await LocalPipelines.open(this.log, owner.assignment, { shares }));
+      const hasWorked = await (isPartial
+        ? pipeline.stepRandomly(owner.membership, this.random)
+        : pipeline.step(owner.membership));
+      for (const [id, progress] of pipeline.progress) owner.progress.set(id, progress);
+      for (const event of pipeline.events) this.events.add(event);
       return hasWorked;
     } catch (error) {
       // Only a peer that is behind may trip over a deleted topic.

@@ -4,7 +4,6 @@ import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@
 import { asyncScheduler, interval, merge, Subject, Subscription, throttleTime } from 'rxjs';
 import { OptimizerClient, type Heartbeat } from '#control';
 import { AssignmentsService } from './assignments.service.js';
-import { ConnectorsService } from './connectors.service.js';
 import { LoadMeter } from './load-meter.js';
 import { PeerSettings } from './peer-settings.js';
 import { PipelinesService } from './pipelines.service.js';
@@ -35,7 +34,6 @@ export class HeartbeatService implements OnApplicationBootstrap, OnModuleDestroy
   constructor(
     private readonly assignments: AssignmentsService,
     private readonly pipelines: PipelinesService,
-    private readonly connectors: ConnectorsService,
     private readonly plugins: PluginsService,
     private readonly work: WorkService,
     private readonly optimizer: OptimizerClient,
@@ -43,16 +41,14 @@ export class HeartbeatService implements OnApplicationBootstrap, OnModuleDestroy
   ) {}
 
   onApplicationBootstrap(): Promise<void> {
-    const news = merge(this.pipelines.news, this.connectors.news).pipe(
-      throttleTime(NEWS_GAP_MS, asyncScheduler, { leading: true, trailing: true }),
-    );
+    const news = this.pipelines.news.pipe(throttleTime(NEWS_GAP_MS, asyncScheduler, { leading: true, trailing: true }));
     this.#timers = merge(interval(HEARTBEAT_MS), news).subscribe(() => void this.beat());
     return this.beat();
   }
 
   async onModuleDestroy(): Promise<void> {
     this.#timers.unsubscribe();
-    await this.#stopAll();
+    await this.pipelines.close();
   }
 
   /** One at a time; all who ask meanwhile share the next. */
@@ -68,27 +64,19 @@ export class HeartbeatService implements OnApplicationBootstrap, OnModuleDestroy
     this.#state = 'draining';
     const deadline = Date.now() + LEAVE_MS_MAX;
     await this.beat();
-    while (this.#runners.length > 0 && Date.now() < deadline) await setTimeout(50);
-    await this.#stopAll();
+    while (!this.pipelines.isIdle && Date.now() < deadline) await setTimeout(50);
+    await this.pipelines.close();
     this.#state = 'left';
     await this.beat();
-  }
-
-  get #runners(): { repeatProgress(): void }[] {
-    return [...this.pipelines.runners, ...this.connectors.runners];
-  }
-
-  async #stopAll(): Promise<void> {
-    await Promise.all([this.pipelines.close(), this.connectors.close()]);
   }
 
   async #exchange(): Promise<void> {
     if (this.#timers.closed) return;
     const { id: peer, labels, folders, site, logger } = this.settings;
     const { runners } = this.pipelines;
-    this.#load.measure(runners);
+    this.#load.measure(runners, this.settings.threads.all);
     const pipelines = runners.map((runner) => runner.takeReport(this.#load.of(runner)));
-    const connectors = this.connectors.runners.flatMap((runner) => runner.takeReport() ?? []);
+    const connectors = this.pipelines.takeConnectorReports();
     try {
       const heartbeat = {
         peer,
@@ -110,7 +98,7 @@ export class HeartbeatService implements OnApplicationBootstrap, OnModuleDestroy
       this.#isHeard = true;
       this.work.peers = helpers;
       if (isDraining && this.#state === 'up') this.#state = 'draining';
-      if (term !== this.#term) for (const runner of this.#runners) runner.repeatProgress();
+      if (term !== this.#term) this.pipelines.repeatReports();
       this.#term = term;
       this.assignments.follow(orders);
       // More pages of orders follow.

@@ -6,14 +6,14 @@ import { firstValueFrom } from 'rxjs';
 import { OptimizerClient } from '#control';
 import { Log } from '#log';
 import { AssignmentsService } from './assignments.service.js';
-import { ConnectorsService } from './connectors.service.js';
-import { DatasetsService } from './datasets.service.js';
 import { HeartbeatService } from './heartbeat.service.js';
 import { EventsController } from './events.controller.js';
 import { PeerSettings } from './peer-settings.js';
 import { PipelinesService } from './pipelines.service.js';
 import { PluginsService } from './plugins.service.js';
 import { WorkService } from './work.service.js';
+
+export { PipelineThreads } from './pipeline-threads.js';
 
 interface PeerNode {
   /** Resolves when a newer process has taken this peer's id. The pipelines have stopped by then. */
@@ -25,15 +25,7 @@ interface PeerNode {
 
 @Module({
   controllers: [EventsController],
-  providers: [
-    PluginsService,
-    DatasetsService,
-    WorkService,
-    AssignmentsService,
-    PipelinesService,
-    ConnectorsService,
-    HeartbeatService,
-  ],
+  providers: [PluginsService, WorkService, AssignmentsService, PipelinesService, HeartbeatService],
 })
 class PeerModule {}
 

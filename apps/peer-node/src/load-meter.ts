@@ -1,24 +1,32 @@
 import type { PipelineRunner } from './pipeline-runner.js';
+import type { PipelineThread } from './pipeline-threads.js';
 
 const PERIOD_MS = 2000;
 
-/** The share of its time that the peer, and each of its pipelines, was busy in the last period. */
+/** The share of the last period for which each of the peer's pipelines was busy, and its busiest thread. */
 export class LoadMeter {
   peer = 0;
-  #pipelines = new Map<PipelineRunner, { busyMs: number; load: number }>();
+  #loads = new WeakMap<PipelineRunner, number>();
+  /** The totals at the period's start. */
+  readonly #busyMs = new WeakMap<object, number>();
   #start = performance.eventLoopUtilization();
 
-  measure(runners: readonly PipelineRunner[]): void {
+  measure(runners: readonly PipelineRunner[], threads: readonly PipelineThread[]): void {
     const { active, idle, utilization } = performance.eventLoopUtilization(this.#start);
-    if (active + idle < PERIOD_MS) return;
+    const periodMs = active + idle;
+    if (periodMs < PERIOD_MS) return;
     this.#start = performance.eventLoopUtilization();
-    this.peer = utilization;
-    const loadOf = (runner: PipelineRunner): number =>
-      Math.max(0, runner.busyMs - (this.#pipelines.get(runner)?.busyMs ?? 0)) / (active + idle);
-    this.#pipelines = new Map(runners.map((runner) => [runner, { busyMs: runner.busyMs, load: loadOf(runner) }]));
+    const loadOf = (part: { readonly busyMs: number }): number => {
+      const { busyMs } = part;
+      const load = (busyMs - (this.#busyMs.get(part) ?? 0)) / periodMs;
+      this.#busyMs.set(part, busyMs);
+      return Math.min(1, load);
+    };
+    this.peer = Math.max(utilization, ...threads.map(loadOf));
+    this.#loads = new WeakMap(runners.map((runner) => [runner, loadOf(runner.reports)]));
   }
 
   of(runner: PipelineRunner): number {
-    return this.#pipelines.get(runner)?.load ?? 0;
+    return this.#loads.get(runner) ?? 0;
   }
 }

@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import type { Transport } from '#control';
 import type { SchemaSource } from '#formats';
 import type { SandboxSettings } from '#sandbox';
+import type { PipelineThreads } from './pipeline-threads.js';
 
 /** A class, so that it can be injected by its type. */
 export abstract class PeerSettings {
@@ -16,4 +17,5 @@ export abstract class PeerSettings {
   abstract readonly logger: Logger;
   abstract readonly transport: Transport;
   abstract readonly sandbox: SandboxSettings;
+  abstract readonly threads: PipelineThreads;
 }

@@ -1,113 +1,282 @@
-import { setTimeout } from 'node:timers/promises';
+import { once } from 'node:events';
 import type { Logger } from 'pino';
-import type { DatasetSource, PipelineReport } from '#control';
-import type { Log } from '#log';
-import { openPipeline, type Assignment, type HostFor, type Membership, type Pipeline } from '#runtime';
-import { addTraffic, type Traffic } from '#plan';
-import type { Progress } from '#records';
-import { Runner } from './runner.js';
+import type { DatasetSource, PipelineReport, RunReport } from '#control';
+import { ClaimLost, Fenced, PositionConflict, TopicEnded, type Log } from '#log';
+import { datasetsOf, keyOfDataset } from '#plan';
+import { RetryPause, SHARED, Supervisor, type ConnectorStatus, type Membership, type StepReport } from '#runtime';
+import type { DesiredConnector, DesiredPipeline } from './assignments.service.js';
+import { isTransactional } from './fusion.js';
+import type { ThreadOrders } from './orders-feed.js';
+import type { CommonServices } from './peer-services.js';
+import type { PipelineThreads, ThreadKind } from './pipeline-threads.js';
+import { QueryReports } from './reports.js';
+import { ThreadRun } from './thread-run.js';
+import type { PeerServices, PipelineJob } from './worker/protocol.js';
 
-const KIND = { noun: 'pipeline', retryMs: { first: 100, most: 2000 } } as const;
-/** How long a pipeline that has nothing to wait for rests, unless its membership changes. */
-const REST_MS = 1000;
-/** Every step moves all members on, so a pipeline with many says less often how far they are. */
-const CROWDED = { members: 200, progressMs: 1000 };
+const RETRY = { firstMs: 100, mostMs: 2000 };
+const NO_MEMBERS: Membership = { members: [], horizon: 0 };
 
-interface SourcedMembership extends Membership {
-  /** Where its `datasets` came from. */
-  readonly sources: readonly DatasetSource[];
+/** What one claim runs: a partition's queries with the connectors that have joined them, or one connector alone. */
+export interface Work {
+  readonly queries?: DesiredPipeline;
+  readonly connectors: readonly DesiredConnector[];
 }
 
-export class PipelineRunner extends Runner {
-  #pipeline: Pipeline | undefined;
-  #earlierBusyMs = 0;
-  #datasets: readonly DatasetSource[] | undefined;
-  /** By flow, since this runner started. */
-  readonly #traffic = new Map<string, Traffic>();
-  readonly #progress = new Map<string, Progress>();
-  readonly #unreported = new Set<string>();
-  #progressDueMs = 0;
+export interface RunnerSurroundings extends Pick<PipelineJob, 'folders' | 'hasSchemas'> {
+  readonly log: Log;
+  readonly threads: PipelineThreads;
+  readonly services: CommonServices;
+  readonly logger: Logger;
+  onNews(): void;
+  onConnectorStatus(status: ConnectorStatus): void;
+  /** It has let go of a connector's checkpoint. */
+  onRelease(): void;
+  /** These connectors have to run by themselves, so that their troubles are not the queries'. */
+  setApart(connectors: readonly string[]): void;
+}
+
+/** An isolated pipeline loads only what its own members read. */
+function datasetsFor({ members }: Membership, all: readonly DatasetSource[]): DatasetSource[] {
+  const queries = members.flatMap((member) => ('query' in member ? [member.query] : []));
+  const fallbacks = members.flatMap((member) => ('fallback' in member ? (member.fallback ?? []) : []));
+  const read = new Set(datasetsOf(...queries, ...fallbacks).map(keyOfDataset));
+  return all.filter((source) => read.has(keyOfDataset(source)));
+}
+
+/** Runs one generation of a claim in the peer's threads, and claims it again after any failure but being fenced. */
+export class PipelineRunner {
+  /** It never rejects. */
+  readonly finished: Promise<void>;
+  readonly reports = new QueryReports();
+  #standing: Pick<RunReport, 'state' | 'trouble'> = { state: 'opening' };
+  #supervisor: Supervisor | undefined;
+  /** Ends the present claim with an error. */
+  #abandon: (error: Error) => void = () => {};
+  /** By the pipelines' keys. */
+  readonly #runs = new Map<string, ThreadRun>();
+  readonly #stoppingRuns = new Set<Promise<void>>();
+  /** The connectors whose checkpoints have joined its claim. */
+  readonly #joined = new Set<string>();
+  readonly #pause = new RetryPause(RETRY);
+  readonly #stopping = new AbortController();
 
   constructor(
-    private readonly log: Log,
-    private readonly assignment: Assignment,
-    private membership: SourcedMembership,
-    private readonly hostFor: HostFor,
-    logger: Logger,
-    onNews: () => void,
+    readonly id: string,
+    readonly generation: number,
+    private work: Work,
+    private readonly surroundings: RunnerSurroundings,
   ) {
-    super(KIND, assignment.id, assignment.generation, logger, onNews);
+    this.finished = this.#run();
   }
 
-  get busyMs(): number {
-    return this.#earlierBusyMs + (this.#pipeline?.busyMs ?? 0);
+  get hasQueries(): boolean {
+    return this.work.queries !== undefined;
   }
 
-  follow(membership: SourcedMembership): void {
-    this.membership = membership;
-    const ids = new Set(membership.members.map(({ id }) => id));
-    for (const id of this.#progress.keys()) if (!ids.has(id)) this.#progress.delete(id);
-    for (const flow of this.#traffic.keys()) if (!membership.routes?.segments[flow]) this.#traffic.delete(flow);
-    this.wake();
+  /** Whether it may still write the connector's checkpoint. */
+  holds(connector: string): boolean {
+    return connector === this.id || this.#joined.has(connector);
   }
 
-  /** Makes the next report complete, for an optimizer that may have missed one. */
-  repeatProgress(): void {
-    for (const id of this.#progress.keys()) this.#unreported.add(id);
+  follow(work: Work): void {
+    const before = this.work;
+    this.work = work;
+    if (work.queries && work.queries !== before.queries) {
+      this.reports.keepOnly(this.#membership);
+      try {
+        this.#supervisor?.follow(this.#membership);
+      } catch (error) {
+        return this.#abandon(error as Error);
+      }
+    }
+    this.#distribute();
+  }
+
+  stop(): void {
+    this.#stopping.abort();
   }
 
   takeReport(load: number): PipelineReport {
-    this.#collectProgress();
-    const progress = Object.fromEntries([...this.#progress].filter(([id]) => this.#unreported.has(id)));
-    this.#unreported.clear();
-    const { itemsRead = 0, position } = this.#pipeline ?? {};
-    const counts = { load, busyMs: this.busyMs, traffic: Object.fromEntries(this.#traffic), itemsRead };
+    const { id, generation } = this;
+    return { id, generation, ...this.#standing, load, ...this.reports.take(this.work.queries?.datasets ?? []) };
+  }
+
+  get #membership(): Membership {
+    if (!this.work.queries) return NO_MEMBERS;
+    const { members, routes, halts, horizon } = this.work.queries;
+    return { members, routes, halts, horizon };
+  }
+
+  async #run(): Promise<void> {
+    const { signal } = this.#stopping;
+    while (!signal.aborted && this.#standing.state !== 'fenced') {
+      try {
+        await this.#holdClaim();
+      } catch (error) {
+        if (signal.aborted) return;
+        this.#noteLostClaim(error as Error);
+        await this.#pause.wait(signal);
+      }
+    }
+  }
+
+  async #holdClaim(): Promise<void> {
+    const { log, threads } = this.surroundings;
+    const { id, generation } = this;
+    const supervisor = await Supervisor.open(log, this.work.queries?.assignment ?? { id, generation }, threads.budget, {
+      onReport: (pipeline, report) => this.#noteReport(pipeline, report),
+      onMoves: () => this.#distribute(),
+    });
+    const over = new AbortController();
+    try {
+      if (this.#stopping.signal.aborted) return;
+      supervisor.follow(this.#membership);
+      this.#supervisor = supervisor;
+      this.#distribute();
+      const abandoned = new Promise<never>((_, reject) => (this.#abandon = reject));
+      await Promise.race([
+        once(this.#stopping.signal, 'abort', { signal: over.signal }),
+        supervisor.failure,
+        abandoned,
+      ]);
+    } finally {
+      over.abort();
+      this.#supervisor = undefined;
+      for (const key of this.#runs.keys()) this.#stopRun(key);
+      await Promise.all(this.#stoppingRuns);
+      await supervisor.release();
+      this.#joined.clear();
+      this.surroundings.onRelease();
+    }
+  }
+
+  /** Gives each pipeline its orders, and starts and stops the isolated ones. */
+  #distribute(): void {
+    const supervisor = this.#supervisor;
+    if (!supervisor) return;
+    const { memberships } = supervisor;
+    for (const key of this.#runs.keys()) if (!memberships.has(key)) this.#stopRun(key);
+    for (const [key, membership] of memberships) {
+      const orders = this.#ordersOf(key, membership);
+      const run = this.#runs.get(key);
+      if (run) run.follow(orders);
+      else this.#runs.set(key, this.#startRun(key, orders, supervisor));
+    }
+  }
+
+  #ordersOf(key: string, membership: Membership): ThreadOrders {
+    const datasets = this.work.queries?.datasets ?? [];
+    if (key !== SHARED) return { membership, datasets: datasetsFor(membership, datasets), connectors: [] };
+    const connectors = this.work.connectors.map((own) => ({ ...own, isTransactional: isTransactional(own) }));
+    return { membership, datasets, connectors };
+  }
+
+  #startRun(key: string, orders: ThreadOrders, supervisor: Supervisor): ThreadRun {
+    const { threads, folders, hasSchemas } = this.surroundings;
+    const isIsolated = key !== SHARED;
+    const sharedKind: ThreadKind =
+      this.hasQueries || orders.connectors[0].spec.kind === 'source' ? 'shared' : 'deliveries';
+    return new ThreadRun(orders, {
+      job: { assignment: this.work.queries?.assignment, isIsolated, folders, hasSchemas },
+      threads,
+      kind: isIsolated ? 'isolated' : sharedKind,
+      threadKey: isIsolated ? `owner ${orders.membership.members[0].owner ?? ''}` : this.id,
+      services: this.#servicesFor(key, supervisor),
+      onFailure: (error, culprit) => this.#recover(key, supervisor, error, culprit),
+    });
+  }
+
+  #stopRun(key: string): void {
+    const run = this.#runs.get(key) as ThreadRun;
+    this.#runs.delete(key);
+    run.stop();
+    const end = run.finished.then(() => {
+      this.#stoppingRuns.delete(end);
+      if (!this.#runs.has(key)) this.reports.forgetPipeline(key);
+    });
+    this.#stoppingRuns.add(end);
+  }
+
+  #servicesFor(key: string, supervisor: Supervisor): Omit<PeerServices, 'nextChange'> {
+    const own = supervisor.servicesFor(key);
     return {
-      ...this.standing,
-      ...counts,
-      position,
-      datasets: this.#datasets,
-      progress,
+      ...this.surroundings.services,
+      ...own,
+      noteDatasets: (sources) => this.reports.noteDatasets(key, sources),
+      openConnector: (id, generation) => {
+        // Another claim may have it by now.
+        if (!this.#isOrdered(id)) throw new Error('it has been moved');
+        this.#joined.add(id);
+        return own.openConnector(id, generation);
+      },
+      closeConnector: (id) => this.#release(id, supervisor),
     };
   }
 
-  protected async work(): Promise<void> {
-    const pipeline = await openPipeline(this.log, this.assignment, this.hostFor, (member, err) =>
-      this.logger.error({ pipeline: this.id, member, err }, 'a query failed, and waits to be resumed or edited'),
+  #isOrdered(connector: string): boolean {
+    return this.work.connectors.some(({ id }) => id === connector);
+  }
+
+  async #release(connector: string, supervisor: Supervisor): Promise<void> {
+    await supervisor.servicesFor(SHARED).closeConnector(connector);
+    this.#joined.delete(connector);
+    this.surroundings.onRelease();
+  }
+
+  #noteReport(key: string, report: StepReport): void {
+    this.#pause.reset();
+    this.#runs.get(key)?.pause.reset();
+    if (key === SHARED) this.#standing = { state: 'running' };
+    this.reports.add(key, report);
+    for (const status of report.connectors) this.surroundings.onConnectorStatus(status);
+    if (!this.hasQueries) return;
+    const costly = report.connectors.filter(({ isCostly }) => isCostly);
+    if (costly.length > 0) this.surroundings.setApart(costly.map(({ id }) => id));
+    this.surroundings.onNews();
+  }
+
+  /** One pipeline has failed, while the claim holds. */
+  async #recover(key: string, supervisor: Supervisor, error: Error, culprit: string | undefined): Promise<void> {
+    if (culprit !== undefined) await supervisor.blame(culprit, error.message);
+    if (key !== SHARED)
+      return this.surroundings.logger.warn(
+        { pipeline: this.id, reason: error.message },
+        'an isolated pipeline failed, and starts again',
+      );
+    this.#noteTrouble(error);
+    for (const id of [...this.#joined]) await this.#release(id, supervisor);
+  }
+
+  /** Claiming again after being fenced would fence the rightful owner. */
+  #noteLostClaim(error: Error): void {
+    const { id, generation } = this;
+    if (error instanceof Fenced) {
+      this.surroundings.logger.info({ pipeline: id, generation }, 'the pipeline was fenced');
+      return this.#note({ state: 'fenced' });
+    }
+    if (error instanceof ClaimLost) return;
+    const sources = this.work.connectors.flatMap(({ id: source, spec }) =>
+      spec.kind === 'source' ? [{ source, spec }] : [],
     );
-    [this.#earlierBusyMs, this.#pipeline] = [this.busyMs, pipeline];
-    try {
-      for (let followed: SourcedMembership | undefined; !this.stopped.aborted;) {
-        const [signal, { membership }] = [this.nextWait(), this];
-        this.#datasets = membership.sources;
-        const hasWorked = await pipeline.step(membership, signal);
-        // The optimizer waits for the word that a halt is obeyed.
-        if (membership !== followed && Object.keys(membership.halts ?? {}).length > 0) this.#progressDueMs = 0;
-        followed = membership;
-        if (hasWorked || this.standing.state !== 'running') this.#noteStep(pipeline);
-        else await setTimeout(REST_MS, undefined, { signal }).catch(() => undefined);
-      }
-    } finally {
-      await pipeline.release();
-    }
+    const isOfSource = sources.length > 0 && (error instanceof PositionConflict || error instanceof TopicEnded);
+    if (!isOfSource) return this.#noteTrouble(error);
+    if (this.hasQueries) return this.surroundings.setApart(sources.map(({ source }) => source));
+    this.#noteTrouble(new Error(`the stream "${sources[0].spec.stream.name}" has ended, and takes no more items`));
   }
 
-  #noteStep(pipeline: Pipeline): void {
-    this.noteSuccess();
-    this.#collectProgress();
-    for (const [flow, traffic] of pipeline.takeTraffic())
-      this.#traffic.set(flow, addTraffic(this.#traffic.get(flow), traffic));
-    this.onNews();
+  #noteTrouble({ message, stack }: Error): void {
+    if (this.#standing.trouble === message) return;
+    const about = { pipeline: this.id, generation: this.generation, reason: message, stack };
+    this.surroundings.logger.warn(about, 'the pipeline failed, and reloads its checkpoint');
+    this.#note({ state: 'opening', trouble: message });
   }
 
-  /** What is not yet due is left for a later step or report. */
-  #collectProgress(): void {
-    if (!this.#pipeline || performance.now() < this.#progressDueMs) return;
-    const changed = this.#pipeline.takeProgress();
-    for (const [id, progress] of changed) {
-      this.#progress.set(id, progress);
-      this.#unreported.add(id);
-    }
-    if (changed.size >= CROWDED.members) this.#progressDueMs = performance.now() + CROWDED.progressMs;
+  /** Connectors that have joined a fenced claim have not lost their own checkpoints. */
+  #note(standing: Pick<RunReport, 'state' | 'trouble'>): void {
+    this.#standing = standing;
+    const state = this.hasQueries ? 'opening' : standing.state;
+    for (const { id, generation } of this.work.connectors)
+      this.surroundings.onConnectorStatus({ id, generation, ...standing, state });
+    this.surroundings.onNews();
   }
 }

@@ -1,71 +1,176 @@
 import { Injectable } from '@nestjs/common';
 import { Subject } from 'rxjs';
+import { OptimizerClient, type ConnectorReport } from '#control';
 import { Log } from '#log';
-import { AssignmentsService, type DesiredPipeline } from './assignments.service.js';
-import { DatasetsService } from './datasets.service.js';
+import type { ConnectorStatus } from '#runtime';
+import { AssignmentsService, type Desired, type DesiredConnector } from './assignments.service.js';
+import { hostOf } from './fusion.js';
+import { commonServices } from './peer-services.js';
 import { PeerSettings } from './peer-settings.js';
-import { PipelineRunner } from './pipeline-runner.js';
-import { Runners } from './runner.js';
+import { PipelineRunner, type Work } from './pipeline-runner.js';
+import { PluginsService } from './plugins.service.js';
+import { ConnectorReports } from './reports.js';
 import { WorkService } from './work.service.js';
 
-/** Makes the running pipelines those that the optimizer assigns. They go on by themselves while it is away. */
+/** A source whose stream has had other writers, and deliveries that were costly, run by themselves for this long before they join the queries again. */
+const APART_MS = 600_000;
+
+interface Claimed extends Work {
+  readonly generation: number;
+  readonly connectors: DesiredConnector[];
+}
+
+function isSame(a: Work | undefined, b: Work): boolean {
+  return (
+    a !== undefined &&
+    a.queries === b.queries &&
+    a.connectors.length === b.connectors.length &&
+    a.connectors.every((connector, index) => connector === b.connectors[index])
+  );
+}
+
+/** Makes the running pipelines, sources and deliveries those that the optimizer assigns. They go on by themselves while it is away. */
 @Injectable()
 export class PipelinesService {
-  /** Fires when a pipeline has something to report. */
+  /** Fires when there is something to report. */
   readonly news = new Subject<void>();
-  readonly #runners = new Runners<PipelineRunner>();
-  #desired: readonly DesiredPipeline[] = [];
-  /** The entries that their runners have got. */
-  readonly #followed = new WeakSet<DesiredPipeline>();
+  #desired: Desired = { pipelines: [], connectors: [] };
+  /** These two are by the ids of the claims. */
+  #claimed = new Map<string, Claimed>();
+  readonly #runners = new Map<string, PipelineRunner>();
+  readonly #stopping = new Set<PipelineRunner>();
+  readonly #connectorReports = new Map<string, ConnectorReports>();
+  /** The connectors that may not join queries for now. */
+  readonly #apart = new Set<string>();
+  #isClosed = false;
 
   constructor(
     private readonly log: Log,
+    private readonly optimizer: OptimizerClient,
+    private readonly plugins: PluginsService,
     private readonly work: WorkService,
-    private readonly datasets: DatasetsService,
     private readonly settings: PeerSettings,
     assignments: AssignmentsService,
   ) {
-    assignments.desired.subscribe(({ pipelines }) => this.#follow(pipelines));
-    datasets.loaded.subscribe(() => this.#start());
+    assignments.desired.subscribe((desired) => this.#follow(desired));
   }
 
+  /** Those that run queries. */
   get runners(): PipelineRunner[] {
-    return this.#runners.all;
+    return [...this.#runners.values()].filter(({ hasQueries }) => hasQueries);
   }
 
-  close(): Promise<void> {
-    return this.#runners.close();
+  get isIdle(): boolean {
+    return this.#runners.size === 0;
   }
 
-  #follow(pipelines: readonly DesiredPipeline[]): void {
-    if (this.#runners.isClosed) return;
-    this.#desired = pipelines;
-    this.#runners.keep(pipelines.map(({ assignment }) => assignment));
-    this.datasets.follow(pipelines.flatMap(({ datasets }) => datasets));
-    this.#start();
+  /** Those that have changed. */
+  takeConnectorReports(): ConnectorReport[] {
+    return [...this.#connectorReports.values()].flatMap((reports) => reports.take() ?? []);
   }
 
-  /** A pipeline that waits for a catalogue or region goes on as it was meanwhile. */
-  #start(): void {
-    for (const desired of this.#desired.filter((own) => !this.#followed.has(own))) {
-      const { assignment, members, routes, halts, horizon, owner, datasets: sources } = desired;
-      const datasets = this.datasets.get(sources);
-      if (!datasets) continue;
-      this.#followed.add(desired);
-      const membership = { members, routes, halts, horizon, datasets, sources };
-      const running = this.#runners.get(assignment.id);
-      if (running) running.follow(membership);
-      else
-        this.#runners.start(
-          new PipelineRunner(
-            this.log,
-            assignment,
-            membership,
-            (prefer) => this.work.hostFor(prefer, owner),
-            this.settings.logger,
-            () => this.news.next(),
-          ),
-        );
+  /** Makes the next reports complete, for an optimizer that may have missed some. */
+  repeatReports(): void {
+    for (const { reports } of this.runners) reports.repeat();
+    for (const { id, spec } of this.#desired.connectors)
+      this.#connectorReports.get(id)?.repeat(spec.kind === 'deliveries' ? spec.deliveries : []);
+  }
+
+  async close(): Promise<void> {
+    this.#follow({ pipelines: [], connectors: [] });
+    this.#isClosed = true;
+    await Promise.all(Array.from(this.#stopping, ({ finished }) => finished));
+  }
+
+  #follow(desired: Desired): void {
+    if (this.#isClosed) return;
+    this.#desired = desired;
+    const generations = new Map(desired.connectors.map(({ id, generation }) => [id, generation]));
+    for (const [id, { generation }] of this.#connectorReports)
+      if (generations.get(id) !== generation) this.#connectorReports.delete(id);
+    for (const [id, generation] of generations)
+      if (!this.#connectorReports.has(id)) this.#connectorReports.set(id, new ConnectorReports(id, generation));
+    this.#arrange();
+  }
+
+  #arrange(): void {
+    const before = this.#claimed;
+    this.#claimed = this.#divide(before);
+    for (const [id, runner] of this.#runners)
+      if (this.#claimed.get(id)?.generation !== runner.generation) this.#stop(runner);
+    for (const [id, claimed] of this.#claimed) {
+      const runner = this.#runners.get(id);
+      if (!runner) this.#runners.set(id, this.#start(id, claimed));
+      else if (!isSame(before.get(id), claimed)) runner.follow(claimed);
     }
+  }
+
+  /** A connector that changes its claim or generation waits until the former has stored its last work and let go of it. */
+  #divide(before: ReadonlyMap<string, Claimed>): Map<string, Claimed> {
+    const { pipelines, connectors } = this.#desired;
+    const claimed = new Map<string, Claimed>(
+      pipelines.map((queries) => [
+        queries.assignment.id,
+        { generation: queries.assignment.generation, queries, connectors: [] },
+      ]),
+    );
+    const hosts = new Map([...before].flatMap(([host, own]) => own.connectors.map(({ id }) => [id, host] as const)));
+    const runners = [...this.#runners.values(), ...this.#stopping];
+    for (const connector of connectors) {
+      const host = this.#apart.has(connector.id) ? undefined : hostOf(connector, pipelines, hosts.get(connector.id));
+      const { id, generation } = host?.assignment ?? connector;
+      const running = this.#runners.get(id);
+      const own = running?.generation === generation ? running : undefined;
+      if (runners.some((runner) => runner !== own && runner.holds(connector.id))) continue;
+      if (host) claimed.get(id)?.connectors.push(connector);
+      else claimed.set(id, { generation, connectors: [connector] });
+    }
+    return claimed;
+  }
+
+  #start(id: string, claimed: Claimed): PipelineRunner {
+    const { log, optimizer, work } = this;
+    const { threads, folders, schemas, logger } = this.settings;
+    return new PipelineRunner(id, claimed.generation, claimed, {
+      log,
+      threads,
+      folders,
+      logger,
+      hasSchemas: schemas !== undefined,
+      services: commonServices(
+        { sandbox: this.plugins.sandbox, work, optimizer, schemas, logger },
+        id,
+        claimed.queries?.owner,
+      ),
+      onNews: () => this.news.next(),
+      onConnectorStatus: (status) => this.#noteStatus(status),
+      onRelease: () => this.#arrange(),
+      setApart: (connectors) => this.#setApart(connectors),
+    });
+  }
+
+  #stop(runner: PipelineRunner): void {
+    runner.stop();
+    this.#runners.delete(runner.id);
+    this.#stopping.add(runner);
+    void runner.finished.then(() => {
+      this.#stopping.delete(runner);
+      this.#arrange();
+    });
+  }
+
+  #noteStatus(status: ConnectorStatus): void {
+    const reports = this.#connectorReports.get(status.id);
+    if (reports?.generation === status.generation && reports.add(status)) this.news.next();
+  }
+
+  #setApart(connectors: readonly string[]): void {
+    for (const id of connectors) this.#apart.add(id);
+    this.#arrange();
+    const rejoin = (): void => {
+      for (const id of connectors) this.#apart.delete(id);
+      this.#arrange();
+    };
+    setTimeout(rejoin, APART_MS).unref();
   }
 }

@@ -2,8 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { lastValueFrom } from 'rxjs';
 import { WORK_PATTERN } from '#control';
-import type { PluginHost, Preference } from '#plan';
-import type { Helper, Job, Reply } from '#sandbox';
+import type { Job, Reply } from '#sandbox';
 import { PeerSettings } from './peer-settings.js';
 import { PluginsService } from './plugins.service.js';
 
@@ -48,13 +47,6 @@ export class WorkService {
     private readonly settings: PeerSettings,
   ) {}
 
-  hostFor(prefer: Preference | undefined, owner: string | undefined): PluginHost {
-    return this.plugins.sandbox.host(
-      (hash) => (prefer === 'speed' ? this.#others().map((peer) => this.#helper(peer, hash)) : []),
-      owner,
-    );
-  }
-
   async receive({ id, from, to, hash, job, reply }: WorkMessage): Promise<void> {
     if (to !== this.settings.id) return;
     if (!job) return this.#waiting.get(id)?.(reply);
@@ -65,26 +57,25 @@ export class WorkService {
     await this.#send({ id, from: to, to: from, hash, reply: answer });
   }
 
-  /** Starting after this peer, so that not all ask the same one first. */
-  #others(): string[] {
+  /** The peers that may help, starting after this one, so that not all ask the same one first. */
+  get others(): string[] {
     const { id } = this.settings;
     return [...this.peers.filter((peer) => peer > id), ...this.peers.filter((peer) => peer < id)];
   }
 
-  #helper(to: string, hash: string): Helper {
-    return async (job, patienceMs) => {
-      const message = { id: randomUUID(), from: this.settings.id, to, hash, job: sent(job) };
-      let timer: NodeJS.Timeout | undefined;
-      const reply = await new Promise<Sent<Reply> | undefined>((resolve) => {
-        timer = setTimeout(() => resolve(undefined), patienceMs);
-        this.#waiting.set(message.id, resolve);
-        void this.#send(message);
-      });
-      clearTimeout(timer);
-      this.#waiting.delete(message.id);
-      if (!reply) throw new Error(`the peer "${to}" has not done its part`);
-      return received(reply);
-    };
+  /** Has another peer run a job. Rejects if it doesn't answer in time. */
+  async delegate(to: string, hash: string, job: Job, patienceMs: number): Promise<Reply> {
+    const message = { id: randomUUID(), from: this.settings.id, to, hash, job: sent(job) };
+    let timer: NodeJS.Timeout | undefined;
+    const reply = await new Promise<Sent<Reply> | undefined>((resolve) => {
+      timer = setTimeout(() => resolve(undefined), patienceMs);
+      this.#waiting.set(message.id, resolve);
+      void this.#send(message);
+    });
+    clearTimeout(timer);
+    this.#waiting.delete(message.id);
+    if (!reply) throw new Error(`the peer "${to}" has not done its part`);
+    return received(reply);
   }
 
   /** A message that can't be sent is one that is lost. */

@@ -1,4 +1,4 @@
-export type { Connector, Surroundings } from './connector.js';
+export type { Surroundings } from './connector.js';
 export { bodyWriter } from './delivery/bodies.js';
 export { SENDING_GRACE_MS } from './delivery/outlet.js';
 export { mayMail, whyNotMailed } from './delivery/recipients.js';

@@ -26,7 +26,7 @@ export { RelayedSchemas, schemaLookupOf, type SchemaLookup } from './avro/relaye
 export { SCHEMA_FILE } from './avro/schema-folder.js';
 export { SchemaRegistry } from './avro/schema-registry.js';
 export { SchemaSourceError, UnknownSchemaError, type SchemaSource } from './avro/schema-source.js';
-export { EVERYTHING, NOTHING, wantedBy, type FieldChoice, type Wanted } from './wanted.js';
+export { EVERYTHING, NOTHING, covers, unionOf, wantedBy, type FieldChoice, type Wanted } from './wanted.js';
 export { contentTypeOf, MEDIA_TYPES, optionsOfContentType, optionsOfParameters } from './content-types.js';
 export { isPlainTable } from './input-formats.js';
 export { openNameless } from './temporary-file.js';

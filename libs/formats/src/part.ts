@@ -1,6 +1,7 @@
 import type { Batch, Field } from '#batch';
 import { MEGABYTE } from './limits.js';
 import type { Document } from './parser.js';
+import type { Wanted } from './wanted.js';
 
 /** Large enough to spread the cost of a batch, and small enough for a page to stay in the processor's cache. */
 export const CHUNK_BYTES = 512 * 1024;
@@ -14,6 +15,8 @@ export interface Part {
    * gives the same object each time.
    */
   readonly fields?: readonly Field[];
+  /** Set with `fields`, to those that the batch is sure to have. Without it, the batch has all. */
+  readonly wanted?: Wanted;
   readonly schema?: readonly Field[];
   readonly notes: readonly string[];
   /** The same items, whole, as documents of a size that suits a log record or a request. */

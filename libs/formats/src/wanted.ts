@@ -43,3 +43,22 @@ export function wantedBy(needs: Iterable<FieldsRead>): Wanted {
   }
   return root.below ? root : EVERYTHING;
 }
+
+/** Whether `wide` has every field that `narrow` has. */
+export function covers(wide: Wanted, narrow: Wanted): boolean {
+  if (!wide.below || wide === narrow) return true;
+  if (!narrow.below) return false;
+  return [...narrow.below].every(([name, own]) => {
+    const other = wide.below?.get(name);
+    return other !== undefined && covers(other, own);
+  });
+}
+
+/** The fields that either has. It is one of the two if that has them all, so that readers keep their caches. */
+export function unionOf(a: Wanted, b: Wanted): Wanted {
+  if (covers(a, b)) return a;
+  if (covers(b, a)) return b;
+  const below = new Map(a.below);
+  for (const [name, own] of b.below ?? []) below.set(name, unionOf(below.get(name) ?? own, own));
+  return { below };
+}

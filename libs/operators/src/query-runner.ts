@@ -124,6 +124,11 @@ export class QueryRunner {
     return this.#run((results) => follow(this.#routes[stream], 0, { batch, rows }, results));
   }
 
+  /** `watch` is called every so often while the query computes. If it throws, so does the query. */
+  watchWork(watch: () => void): void {
+    this.#scope.work.watch = watch;
+  }
+
   /** Whether the stream's finite input is still being read. */
   isFinite(stream: number): boolean {
     return this.#finiteScans.has(stream);

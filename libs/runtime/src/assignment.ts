@@ -87,6 +87,8 @@ export interface Membership {
   readonly routes?: Routes;
   /** By member, the token of an order to stand still and report where. */
   readonly halts?: Readonly<Record<string, string>>;
+  /** By member, how often it has changed between the shared pipeline and an isolated one, if ever. */
+  readonly moves?: Readonly<Record<string, number>>;
   /** The catalogues and regions that the members read. */
   readonly datasets?: Datasets;
   /** Grows with each new member. A subscription with a serial up to this one that is no member has been removed. */

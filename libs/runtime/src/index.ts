@@ -1,5 +1,12 @@
 export type { Assignment, FlowMember, Member, Membership, Routes, Side, Succession, Wiring } from './assignment.js';
-export { Checkpoint } from './checkpoint.js';
-export { openPipeline } from './open-pipeline.js';
-export type { HostFor, Pipeline } from './pipeline.js';
-export { standingOf, type Standing, type TaskStanding } from './standing.js';
+export { Checkpoint, type CheckpointAccess } from './checkpoint/checkpoint.js';
+export { standingOf, type Standing, type TaskStanding } from './checkpoint/standing.js';
+export type { Connector, ConnectorContext, ConnectorOrder } from './connectors/connector.js';
+export { SHARED } from './isolation/allocation.js';
+export { MemoryBudget } from './isolation/memory-budget.js';
+export { TimeShares } from './isolation/time-shares.js';
+export { noteParse } from './parsed-records.js';
+export { Pipeline, type PipelineOrders } from './pipeline.js';
+export { RetryPause } from './retry-pause.js';
+export type { ConnectorStatus, EntryReceiver, PipelineServices, StepReport } from './services.js';
+export { Supervisor } from './supervisor.js';

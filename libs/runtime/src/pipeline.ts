@@ -1,26 +1,154 @@
-import type { PluginHost, Preference, Traffic } from '#plan';
-import type { Progress } from '#records';
-import type { Membership } from './assignment.js';
+import assert from 'node:assert';
+import { setImmediate } from 'node:timers/promises';
+import type { Assignment, Membership } from './assignment.js';
+import { Entries } from './checkpoint/entries.js';
+import { ConnectorSet } from './connectors/connector-set.js';
+import type { ConnectorOrder, OpenConnector } from './connectors/connector.js';
+import { ResultRelay } from './connectors/result-relay.js';
+import { Merger } from './merger.js';
+import type { Processor, Writes } from './processor.js';
+import { QueryProcessor, type QueryHooks } from './queries/query-processor.js';
+import type { PipelineServices } from './services.js';
+import { Wakeup } from './wakeup.js';
 
-/** Where a member's plugins run. */
-export type HostFor = (prefer: Preference | undefined) => PluginHost;
+const NO_WRITES: Writes = {
+  outputs: [],
+  state: new Map(),
+  moves: [],
+  closed: [],
+  report: { progress: new Map(), traffic: new Map(), itemsRead: 0, busyMs: 0 },
+};
 
-/** The unit of commit. After a failed step it is spent: its memory may be ahead of its checkpoint. */
-export interface Pipeline {
-  /** Items read since it was opened. */
-  readonly itemsRead: number;
-  /** Where in its source the slowest member that is being run is. */
-  readonly position?: number;
-  /** The time that it has spent computing. */
-  readonly busyMs: number;
+export interface PipelineSettings<Spec> extends QueryHooks {
+  /** Without one, it has inputs or outputs but no queries. */
+  readonly assignment?: Assignment;
+  /** It runs members that were too costly for the shared pipeline. */
+  readonly isIsolated: boolean;
+  readonly openConnector: OpenConnector<Spec>;
+}
+
+/** What a pipeline is to run now. */
+export interface PipelineOrders<Spec> {
+  readonly membership: Membership;
+  readonly connectors: readonly ConnectorOrder<Spec>[];
+}
+
+/**
+ * The unit of commit: inputs, the queries on one partition, and outputs. A step takes what the inputs have brought, runs
+ * the queries on that and on the log, hands the results to the outputs, and stores it all in one transaction. After a
+ * failed step the pipeline is spent, since its memory may be ahead of its checkpoint.
+ */
+export class Pipeline<Spec> {
+  readonly #wakeup = new Wakeup();
+  readonly #connectors: ConnectorSet<Spec>;
+  readonly #relay: ResultRelay;
+  #processor: Processor | undefined;
+  #orders: PipelineOrders<Spec> | undefined;
+  /** The last step's commit. */
+  #stored: Promise<void> = Promise.resolve();
+  #commitMs = 0;
+
+  private constructor(
+    private readonly services: PipelineServices,
+    openConnector: OpenConnector<Spec>,
+  ) {
+    this.#relay = new ResultRelay(services, (topic) => this.#processor?.endOfResults?.(topic));
+    this.#connectors = new ConnectorSet({
+      services,
+      open: openConnector,
+      readEarly: this.#relay.read,
+      wanted: () => this.#processor?.wanted,
+      wake: this.#wakeup.notify,
+    });
+  }
+
+  static async open<Spec>(services: PipelineServices, settings: PipelineSettings<Spec>): Promise<Pipeline<Spec>> {
+    const pipeline = new Pipeline(services, settings.openConnector);
+    const { assignment } = settings;
+    if (assignment) pipeline.#processor = pipeline.#createProcessor(assignment, await services.loadCommon(), settings);
+    return pipeline;
+  }
+
   /**
-   * Follows the membership, reads what there is, and commits outputs, state and positions together. With
-   * `waitUntil`, it waits for something to read until that is aborted. Returns whether it did anything.
+   * Follows the orders, does what there is to do, and returns whether there was anything. With `waitUntil`, it first waits
+   * for work until that is aborted, and under a backlog it returns before its commit is stored, so that the next step
+   * computes meanwhile.
    */
-  step(membership: Membership, waitUntil?: AbortSignal): Promise<boolean>;
-  /** By member, for those that changed since the last call. It gives none while a step has work that is not committed. */
-  takeProgress(): Map<string, Progress>;
-  /** By flow, what it has read since the last call. */
-  takeTraffic(): Map<string, Traffic>;
-  release(): Promise<void>;
+  async step(orders: PipelineOrders<Spec>, waitUntil?: AbortSignal): Promise<boolean> {
+    if (waitUntil && orders === this.#orders) await this.#awaitWork(waitUntil);
+    const processor = this.#processor;
+    await processor?.follow(orders.membership);
+    const hasNewOrders = orders !== this.#orders;
+    if (hasNewOrders) this.#connectors.follow(orders.connectors);
+    this.#orders = orders;
+    const expectedEnds = new Map<string, number>();
+    for (const [topic, records] of this.#connectors.takeAppends()) {
+      const end = await processor?.takeAppend?.(topic, records, this.#stored);
+      if (end !== undefined) expectedEnds.set(topic, end);
+    }
+    await processor?.run(waitUntil !== undefined, this.#commitMs);
+    await this.#stored;
+    const writes = await processor?.takeWrites();
+    await this.#relay.offer(writes?.outputs ?? []);
+    if (hasNewOrders || writes?.moves.length || writes?.closed.length) this.#relay.releaseOthers();
+    const hasWorked = this.#commit(writes, expectedEnds);
+    await (waitUntil ? setImmediate() : this.#stored);
+    return hasWorked;
+  }
+
+  /** Stops the inputs and outputs, and stores their last work. */
+  async stop(): Promise<void> {
+    this.#connectors.follow([]);
+    const forever = new AbortController().signal;
+    while (!this.#connectors.isEmpty) {
+      if (!this.#connectors.hasWork) await this.#wakeup.wait(Infinity, forever);
+      await this.#stored;
+      this.#connectors.takeAppends();
+      this.#commit(undefined, new Map());
+    }
+    await this.#stored;
+  }
+
+  /** Frees what it holds, also after a failure. */
+  close(): void {
+    this.#connectors.abandon();
+    this.#processor?.close();
+  }
+
+  #createProcessor(assignment: Assignment, common: Map<string, Buffer>, settings: PipelineSettings<Spec>): Processor {
+    const { partition, partitions, exchange } = assignment;
+    const { notify } = this.#wakeup;
+    if (partition !== null)
+      return new QueryProcessor(
+        this.services,
+        { ...assignment, partition },
+        common,
+        settings.isIsolated,
+        settings,
+        notify,
+      );
+    assert(exchange !== null, 'a merger needs an exchange');
+    return new Merger(this.services, exchange, partitions, new Entries(common), notify);
+  }
+
+  async #awaitWork(waitUntil: AbortSignal): Promise<void> {
+    const dueMs = (): number => (this.#connectors.hasWork ? 0 : (this.#processor?.dueMs ?? Infinity));
+    if (dueMs() <= performance.now()) return;
+    // A failed commit must not go unnoticed until the next item comes.
+    await this.#stored;
+    if (dueMs() > performance.now()) await this.#wakeup.wait(dueMs(), waitUntil);
+  }
+
+  /** Returns whether there was anything to commit. */
+  #commit(writes: Writes | undefined, expectedEnds: Map<string, number>): boolean {
+    const { report, ...own } = writes ?? NO_WRITES;
+    const startMs = performance.now();
+    const stored = this.#connectors.commit(writes !== undefined, ({ statuses, ...added }) =>
+      this.services.commit({ ...own, ...added, expectedEnds, report: { ...report, connectors: statuses } }),
+    );
+    if (!stored) return false;
+    this.#stored = stored.then(() => void (this.#commitMs = performance.now() - startMs));
+    this.#stored.catch(() => undefined);
+    return true;
+  }
 }

@@ -1,5 +1,6 @@
 export { bundlePlugin } from './bundle.js';
 export { bundledPlugins, type Plugin } from './bundled.js';
+export { createHost } from './host.js';
 export { PLUGIN_LIMITS } from './limits.js';
 export { inspectPlugin } from './manifest.js';
 export { codeOf, packFiles, PluginError, unpackFiles, type PackageFiles } from './package.js';

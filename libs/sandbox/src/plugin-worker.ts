@@ -10,6 +10,8 @@ const STACK_MEGABYTES = 16;
 
 /** A thread that holds one plugin, and does one job at a time. After any failure it is spent. */
 export class PluginWorker {
+  static #lastId = 0;
+  readonly id = ++PluginWorker.#lastId;
   isSpent = false;
   isBusy = false;
   hasTimedOut = false;

@@ -1,10 +1,8 @@
 import { NewerFormat, type PluginHost } from '#plan';
 import type { SandboxSettings } from './settings.js';
+import { createHost } from './host.js';
 import { codeOf, sdkMisfit, unpackFiles, type PluginCode } from './package.js';
 import type { Job, Reply } from './protocol.js';
-import { Pace, pluginFailure, type Run } from './runs.js';
-import { Session } from './session.js';
-import { Spreader, type Helper } from './spreader.js';
 import { WorkerPool, type Seat } from './worker-pool.js';
 
 /** A line that a plugin logged, a stack trace of its own, or why it was stopped. */
@@ -15,7 +13,6 @@ const TRACES_LOGGED_PER_JOB = 10;
 
 interface Loaded {
   readonly plugin: PluginCode;
-  readonly paces: Map<string, Pace>;
   /** Set if a later release has stored it. It is refused when it is called, so that the peer's other work goes on. */
   readonly misfit?: string;
   usedMs: number;
@@ -39,8 +36,7 @@ export class Sandbox {
 
   /** No worker starts before there is work for it. */
   load(plugin: PluginCode, misfit?: string): void {
-    if (!this.has(plugin.hash))
-      this.#loaded.set(plugin.hash, { plugin, misfit, paces: new Map(), usedMs: performance.now() });
+    if (!this.has(plugin.hash)) this.#loaded.set(plugin.hash, { plugin, misfit, usedMs: performance.now() });
   }
 
   /** For a package as the catalogue stores it. It is filed under its own hash, so that no other code can run in its name. */
@@ -58,32 +54,18 @@ export class Sandbox {
     }
   }
 
-  /** `helpers` gives the other peers that may take work of a plugin. */
-  host(helpers: (hash: string) => readonly Helper[] = () => [], owner?: string): PluginHost {
-    const runOf =
-      (hash: string): Run =>
-      (job, seat) =>
-        this.run(hash, { ...job, owner }, seat);
-    return {
-      map: async (use, rows) => {
-        const [{ hash, signature }, { paces }] = [use, this.#find(use.hash)];
-        const pace = paces.get(signature.name) ?? new Pace();
-        paces.set(signature.name, pace);
-        const hands = {
-          run: runOf(hash),
-          workers: this.settings.workers,
-          helpers: helpers(hash).map(
-            (helper): Helper =>
-              (job, patienceMs) =>
-                helper({ ...job, owner }, patienceMs),
-          ),
-        };
-        return new Spreader(use, hands, pace).map(rows).catch((error: Error) => {
-          throw pluginFailure(use, error);
-        });
-      },
-      open: (use, saved) => new Session(use, runOf(use.hash), saved),
-    };
+  /** For queries that run in this thread, and without other peers' help. */
+  host(): PluginHost {
+    return createHost({
+      run: (...job) => this.run(...job),
+      capacityFor: (hash) => Promise.resolve({ workers: this.workersFor(hash), helpers: [] }),
+    });
+  }
+
+  /** How many of a plugin's jobs run at once. Throws if it can't be run. */
+  workersFor(hash: string): number {
+    this.#find(hash);
+    return this.settings.workers;
   }
 
   async run(hash: string, job: Job, seat?: Seat): Promise<Reply> {

@@ -9,7 +9,7 @@ const IDLE_MS = 60_000;
 
 /** Remembers the worker that holds an operator's state. */
 export interface Seat {
-  worker?: PluginWorker;
+  workerId?: number;
 }
 
 interface Waiter {
@@ -33,7 +33,7 @@ export class WorkerPool {
       this.#waiting.push({ plugin, owner: job.owner, seat, take });
       this.#dispatch();
     });
-    seat.worker = worker;
+    seat.workerId = worker.id;
     const reply = await worker.run(job, this.settings.seconds);
     worker.isBusy = false;
     this.#idleTimers.set(worker, setTimeout(() => void worker.stop(), IDLE_MS).unref());
@@ -60,7 +60,8 @@ export class WorkerPool {
   }
 
   #find({ plugin, owner, seat }: Waiter): PluginWorker | undefined {
-    if (seat.worker && !seat.worker.isSpent) return seat.worker.isBusy ? undefined : seat.worker;
+    const seated = this.#workers.find(({ id }) => id === seat.workerId);
+    if (seated) return seated.isBusy ? undefined : seated;
     const { hash, code, sourceMap } = plugin;
     const { workers, megabytes, trusted } = this.settings;
     const own = this.#workers.filter((worker) => worker.hash === hash && worker.owner === owner);

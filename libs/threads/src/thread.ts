@@ -1,14 +1,17 @@
-import { constants, setPriority } from 'node:os';
+import { getPriority, setPriority } from 'node:os';
 import { parentPort, Worker, workerData, type MessagePort } from 'node:worker_threads';
 import { Channel, type Remote } from './channel.js';
 import { ThreadEnded, type ErrorClass } from './errors.js';
+
+/** A background thread gets about a third of an ordinary one's share, so that it never starves on a busy machine. */
+const NICENESS = { added: 5, most: 19 };
 
 export interface ThreadSettings {
   /** The thread runs the file `NAME.worker.ts`, which calls `serveParent`. */
   readonly name: string;
   /** The thread ends when its JavaScript objects take more. Buffers don't count. */
   readonly heapMegabytes: number;
-  /** On Linux, it then gets the processor only as far as the other threads leave it. */
+  /** On Linux, it then gives way to the other threads. */
   readonly isBackground?: boolean;
   /** The same list as the thread gives to `serveParent`. */
   readonly errorClasses: readonly ErrorClass[];
@@ -78,7 +81,8 @@ export function serveParent<Services, Data = undefined>(
 ): void {
   const { isBackground, data } = workerData as Start<Data>;
   // Only Linux gives each thread a priority of its own.
-  if (isBackground && process.platform === 'linux') setPriority(constants.priority.PRIORITY_LOW);
+  if (isBackground && process.platform === 'linux')
+    setPriority(Math.min(NICENESS.most, getPriority() + NICENESS.added));
   const api = {};
   const { far } = new Channel<Services>(parentPort as MessagePort, api, errorClasses);
   Object.assign(api, createApi(far, data));

@@ -1,6 +1,6 @@
 import { OptimizerClient } from '#control';
 import { NAME_PATTERN, NAME_RULE } from '#plan';
-import { startPeer } from '../../../peer-node/src/index.js';
+import { PipelineThreads, startPeer } from '../../../peer-node/src/index.js';
 import { readKafkaSettings, readSite } from '../cluster/cluster-settings.js';
 import { serveHealth } from '../cluster/health-server.js';
 import { failOnWrongKey, joinCluster } from '../cluster/join-cluster.js';
@@ -9,10 +9,11 @@ import { CommandError, usageError } from '../exit.js';
 import { sandboxSettings, type SandboxOptions } from '../plugins/sandbox-settings.js';
 import { runUntilStopped } from '../roles/lifecycle.js';
 import { createLogger } from '../roles/logger.js';
+import { memoryBytesOf, type MemoryOptions } from '../roles/memory.js';
 import { sourceSettings, type SourceOptions } from '../roles/role-settings.js';
 import { requireKeys } from '../roles/secret-keys.js';
 
-export interface PeerOptions extends SandboxOptions, SourceOptions {
+export interface PeerOptions extends SandboxOptions, SourceOptions, MemoryOptions {
   readonly id?: string;
   readonly label?: readonly string[];
   readonly healthPort?: number;
@@ -27,6 +28,7 @@ export function peer({ id, label: labels = [], healthPort, ...options }: PeerOpt
     const site = readSite(process.env);
     const { log, transport } = await joinCluster(kafka, key, logger, lifecycle, site);
     await transport.ready;
+    const threads = lifecycle.own(new PipelineThreads(log, memoryBytesOf(options)));
     const node = lifecycle.own(
       await startPeer(log, new OptimizerClient(transport), new KafkaServer(kafka, key, logger), {
         id,
@@ -36,6 +38,7 @@ export function peer({ id, label: labels = [], healthPort, ...options }: PeerOpt
         logger,
         transport,
         sandbox: sandboxSettings(options),
+        threads,
       }),
     );
     lifecycle.onStop(() => node.leave());

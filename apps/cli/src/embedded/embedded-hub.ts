@@ -41,7 +41,7 @@ export async function startEmbeddedHub(options: HubOptions, lifecycle: Lifecycle
   // These take about as long to load as Postgres takes to start, so they are loaded meanwhile.
   const { startGateway } = await import('../../../gateway/src/index.js');
   const { startOptimizer } = await import('../../../optimizer/src/index.js');
-  const { startPeer } = await import('../../../peer-node/src/index.js');
+  const { PipelineThreads, startPeer } = await import('../../../peer-node/src/index.js');
   const { InProcessBus } = await import('./in-process-bus.js');
   const { openCatalogue } = await import('./open-catalogue.js');
   const database = await openCatalogue(pglite, options, logger, lifecycle);
@@ -49,6 +49,7 @@ export async function startEmbeddedHub(options: HubOptions, lifecycle: Lifecycle
   const bus = new InProcessBus();
   const optimizer = new OptimizerClient(bus);
   lifecycle.own(await startOptimizer(log, database, bus.createServer(), { ...settings, transport: bus }));
+  const threads = lifecycle.own(new PipelineThreads(log, EMBEDDED_MEMORY_SHARES.peers * gateway.memoryBytes));
   for (const id of options.peers)
     lifecycle.own(
       await startPeer(log, optimizer, bus.createServer(), {
@@ -58,6 +59,7 @@ export async function startEmbeddedHub(options: HubOptions, lifecycle: Lifecycle
         logger,
         transport: bus,
         sandbox: sandboxSettings(options),
+        threads,
       }),
     );
   const memoryBytes = EMBEDDED_MEMORY_SHARES.gateway * gateway.memoryBytes;

@@ -83,7 +83,8 @@ export class IngestService {
 
   #admissionOf({ topic }: StreamInfo): AdmitUnits {
     if (this.#admissions.size > CACHED_STREAMS_MAX) this.#admissions.clear();
-    const admit = this.#admissions.get(topic) ?? unitsAdmission(this.optimizer, topic);
+    const admit =
+      this.#admissions.get(topic) ?? unitsAdmission((request) => this.optimizer.ask('settleUnits', request), topic);
     this.#admissions.set(topic, admit);
     return admit;
   }

@@ -1,10 +1,10 @@
 import { addAbortListener } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
 import type { DeliveryAction, DeliverySpec, DeliveryTally } from '#control';
-import { Expired, type Log, type LogRecord, type Reading } from '#log';
+import { Expired, type LogRecord, type Reading } from '#log';
 import { DoubtfulRefusal, Undeliverable, type Failure } from '#notify';
-import type { Checkpoint } from '#runtime';
-import { decodeResults, isDamaged, joinPackets } from '#records';
+import type { Checkpoint, ConnectorContext } from '#runtime';
+import { isDamaged, joinPackets, sliceResults } from '#records';
 import { rest, withWarnings } from '../connector.js';
 import { digestOf } from '../digest.js';
 import { RecentKeys } from '../recent-keys.js';
@@ -21,6 +21,11 @@ import { webhookOutlet } from './webhook-outlet.js';
 
 /** A timer can't be set for weeks. */
 const WAIT_MS_MAX = 3600_000;
+
+/** Of stored results, how much is decoded and written at a time. */
+const SLICE_BYTES = 64 * 1024;
+
+export type CourierContext = Pick<ConnectorContext, 'log' | 'noteWork'>;
 
 /** How far the first sendings of the results have come. The checkpoint stores it as `tally`. */
 type Progress = Omit<DeliveryTally, 'retry' | 'setAside' | 'retrying' | 'lastOrder'>;
@@ -72,7 +77,7 @@ export class Courier {
   constructor(
     private readonly spec: DeliverySpec,
     private readonly checkpoint: Checkpoint,
-    private readonly log: Pick<Log, 'read'>,
+    private readonly context: CourierContext,
   ) {
     const fresh = { position: spec.start, delivered: 0, repeats: 0, heldBack: 0, refused: 0, warnings: [] };
     this.#committed = checkpoint.take<Progress>('tally') ?? fresh;
@@ -84,7 +89,7 @@ export class Courier {
     this.#outlet = outletOf(spec, this.#values, checkpoint);
     this.#backOff = new BackOff(checkpoint, digestOf(JSON.stringify([spec.delivery, spec.mail, spec.allowedTargets])));
     this.#setAside = new SetAsideList(checkpoint);
-    this.#resender = new Resender(spec, this.#setAside, this.#outlet, checkpoint, log);
+    this.#resender = new Resender(spec, this.#setAside, this.#outlet, checkpoint, context.log);
     this.tally = this.#currentTally();
   }
 
@@ -149,7 +154,7 @@ export class Courier {
     const timer = setTimeout(() => enough.abort(), Math.max(0, Math.min(WAIT_MS_MAX, dueMs - Date.now())));
     const listener = addAbortListener(this.#stop, () => enough.abort());
     try {
-      return await this.log.read({ topic: this.spec.results, partition: 0 }, draft.position, enough.signal);
+      return await this.context.log.read({ topic: this.spec.results, partition: 0 }, draft.position, enough.signal);
     } catch (error) {
       if (!(error instanceof Expired)) throw error;
       draft.refused += error.start - draft.position;
@@ -174,15 +179,24 @@ export class Courier {
     }
   }
 
-  async #takeAll({ first, bytes }: LogRecord): Promise<void> {
-    const batch = decodeResults(bytes);
+  /** It lets the thread's other work in after each slice, since a large result takes long to write. */
+  async #takeAll({ first, count, bytes }: LogRecord): Promise<void> {
+    const slices = sliceResults(bytes);
     const draft = this.#draft;
-    while (draft.position < first + batch.length) {
-      await this.#take(resultAt(draft.position, batch, draft.position - first, this.spec), draft.position);
-      draft.position++;
-      if (this.#waiting.length >= this.#outlet.lettersMax) await this.#flush();
+    while (draft.position < first + count) {
+      const start = draft.position - first;
+      let end = start;
+      for (let size = 0; end < count && size < SLICE_BYTES; end++) size += slices.bytesOf(end);
+      const startMs = performance.now();
+      const batch = slices.slice(start, end);
+      for (let row = 0; row < batch.length; row++) {
+        await this.#take(resultAt(draft.position, batch, row, this.spec), draft.position);
+        if (row === 0) this.context.noteWork(performance.now() - startMs);
+        draft.position++;
+        if (this.#waiting.length >= this.#outlet.lettersMax) await this.#flush();
+      }
+      await setImmediate();
     }
-    await setImmediate();
   }
 
   async #take(result: Result, position: number): Promise<void> {

@@ -1,9 +1,8 @@
 import { once } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 import type { DeliveryReport, DeliverySpec } from '#control';
-import type { Log } from '#log';
 import { Checkpoint } from '#runtime';
-import { Courier } from './courier.js';
+import { Courier, type CourierContext } from './courier.js';
 import { SENDING_GRACE_MS } from './outlet.js';
 import type { SharedClaim } from './shared-claim.js';
 
@@ -19,7 +18,7 @@ export class DeliveryRunner {
   constructor(
     readonly spec: DeliverySpec,
     private readonly claim: SharedClaim,
-    private readonly log: Pick<Log, 'read'>,
+    private readonly context: CourierContext,
     private readonly onReport: (report: DeliveryReport) => void,
     formerEnd: Promise<void> | undefined,
   ) {
@@ -52,7 +51,7 @@ export class DeliveryRunner {
     await this.claim.committed;
     signal.throwIfAborted();
     const part = this.claim.partOf(id);
-    const courier = new Courier(this.spec, new Checkpoint(part), this.log);
+    const courier = new Courier(this.spec, new Checkpoint(part), this.context);
     const report = (): void => this.onReport({ version, isPaused, tally: courier.tally });
     const ending = new AbortController();
     const onCommit = (): void => {

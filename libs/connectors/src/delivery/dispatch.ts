@@ -1,8 +1,6 @@
 import { once } from 'node:events';
 import type { DeliveriesSpec, DeliveryReport, DeliveryReports, DeliverySpec } from '#control';
-import type { Claim, Log } from '#log';
-import { Checkpoint } from '#runtime';
-import type { Connector } from '../connector.js';
+import { Checkpoint, type Connector, type ConnectorContext } from '#runtime';
 import { DeliveryRunner } from './delivery-runner.js';
 import { LIST_PART, migrateBareKeys, SharedClaim } from './shared-claim.js';
 
@@ -12,7 +10,7 @@ type ListVersion = Pick<DeliveriesSpec, 'generation' | 'revision'>;
  * Runs a connector's deliveries, each at its own pace. They have one checkpoint, so they move together, but each is
  * started, changed and removed by itself. Only a failed commit stops them all.
  */
-export class Dispatch implements Connector {
+export class Dispatch implements Connector<DeliveriesSpec> {
   readonly #claim: SharedClaim;
   readonly #runners = new Map<string, DeliveryRunner>();
   readonly #removals = new Set<Promise<void>>();
@@ -26,10 +24,9 @@ export class Dispatch implements Connector {
 
   constructor(
     private spec: DeliveriesSpec,
-    private readonly ownClaim: Claim,
-    private readonly log: Pick<Log, 'read'>,
+    private readonly context: ConnectorContext,
   ) {
-    this.#claim = new SharedClaim(ownClaim, (error) => this.#failure.abort(error));
+    this.#claim = new SharedClaim(context.checkpoint, (error) => this.#failure.abort(error));
     this.#list = new Checkpoint(this.#claim.partOf(LIST_PART));
     const saved = this.#list.take<ListVersion>('last');
     // An older list would drop the positions of the deliveries that have joined since. The claim refuses older generations.
@@ -37,10 +34,10 @@ export class Dispatch implements Connector {
       throw new Error('the list of deliveries is older than the checkpoint');
   }
 
-  takeReports(wantsAll: boolean): DeliveryReports {
-    const ids = wantsAll ? [...this.#reports.keys()] : [...this.#unreported];
+  takeReport(): { deliveries: DeliveryReports } {
+    const ids = [...this.#unreported];
     this.#unreported.clear();
-    return Object.fromEntries(ids.map((id) => [id, this.#reports.get(id)]));
+    return { deliveries: Object.fromEntries(ids.map((id) => [id, this.#reports.get(id)])) };
   }
 
   follow(spec: DeliveriesSpec): void {
@@ -60,7 +57,7 @@ export class Dispatch implements Connector {
 
   /** It runs until it is stopped, since a delivery may be added at any time. */
   async run(stop: AbortSignal, onWorking: () => void): Promise<void> {
-    const migration = migrateBareKeys(this.ownClaim.saved, this.spec.id);
+    const migration = migrateBareKeys(this.context.checkpoint.saved, this.spec.id);
     if (migration.size > 0) await this.#claim.commit({ outputs: [], state: migration });
     const kept = new Set([LIST_PART, ...this.spec.deliveries.map(({ id }) => id)]);
     for (const name of this.#claim.names) if (!kept.has(name)) this.#watch(this.#claim.drop(name));
@@ -86,7 +83,7 @@ export class Dispatch implements Connector {
       this.#unreported.add(id);
       this.#onWorking?.();
     };
-    this.#runners.set(id, new DeliveryRunner(spec, this.#claim, this.log, onReport, former?.finished));
+    this.#runners.set(id, new DeliveryRunner(spec, this.#claim, this.context, onReport, former?.finished));
   }
 
   #remove(id: string): void {

@@ -58,7 +58,7 @@ export class SharedClaim {
 
   /** A failed commit spends the claim, so `onFailure` is called once at most, and all later commits fail too. */
   constructor(
-    private readonly claim: Claim,
+    private readonly claim: Pick<Claim, 'saved' | 'commit'>,
     private readonly onFailure: (error: unknown) => void,
   ) {
     this.#parts = new Parts(claim.saved);

@@ -1,10 +1,10 @@
 import type { Batch } from '#batch';
 import type { Source, SourceSpec, SourceTally } from '#control';
-import { declaredSchemaOf, SchemaRegistry, type MessageSettings } from '#formats';
-import { TopicEnded, type Append } from '#log';
-import type { Checkpoint } from '#runtime';
+import { declaredSchemaOf, SchemaRegistry, unionOf, type MessageSettings, type Wanted } from '#formats';
+import type { Append } from '#log';
+import { Checkpoint, noteParse, type Connector, type ConnectorContext } from '#runtime';
 import { encodeItems, encodeReject } from '#records';
-import { withWarnings, type Connector, type Surroundings } from '../connector.js';
+import { withWarnings, type Surroundings } from '../connector.js';
 import { createPartitioner, wantedForKey } from '../partitioner.js';
 import { Reach } from '../reach.js';
 import { RecentKeys } from '../recent-keys.js';
@@ -31,43 +31,57 @@ function readingOf(
   { source, stream }: SourceSpec,
   reach: Reach,
   { schemas, unitsAdmissionOf }: Surroundings,
+  wantedByQueries: () => Wanted | undefined,
 ): MessageSettings {
   const options = source.type === 'postgres' ? ({ format: 'json' } as const) : source.read;
   const registry = source.type === 'kafka' ? source.registry : undefined;
+  let wanted = wantedForKey(stream, source.once && [source.once.key]);
   return {
     options: { ...options, ...(stream.missing?.length && { missing: stream.missing }) },
     schema: declaredSchemaOf(stream, 'schema'),
     schemas: registry === undefined ? schemas : new SchemaRegistry(new URL(registry), reach.fetch),
     admitUnits: unitsAdmissionOf(stream.topic),
-    wanted: wantedForKey(stream, source.once && [source.once.key]),
+    // It only grows, so that a reader keeps its cache while subscriptions come and go.
+    get wanted() {
+      wanted = unionOf(wanted, wantedByQueries() ?? wanted);
+      return wanted;
+    },
   };
 }
 
 /** Runs a source. Items, rejects and the feed's place are stored in one commit, so that a crash loses and repeats nothing. */
 export class Intake implements Connector {
-  tally: SourceTally;
+  #tally: SourceTally;
   #saved: SourceTally;
+  readonly #checkpoint: Checkpoint;
   readonly #values = new ValueReader('item');
   readonly #keys: RecentKeys;
   readonly #partition: (batch: Batch) => number[][];
 
   constructor(
     private readonly spec: SourceSpec,
-    private readonly checkpoint: Checkpoint,
+    private readonly context: ConnectorContext,
     private readonly surroundings: Surroundings,
   ) {
-    this.tally = this.#saved = checkpoint.take(ENTRY) ?? { accepted: 0, rejected: 0, repeats: 0, warnings: [] };
+    const checkpoint = new Checkpoint(context.checkpoint);
+    this.#checkpoint = checkpoint;
+    this.#tally = this.#saved = checkpoint.take(ENTRY) ?? { accepted: 0, rejected: 0, repeats: 0, warnings: [] };
     this.#keys = new RecentKeys(spec.source.once, checkpoint, this.#values);
     this.#partition = createPartitioner(spec.stream);
   }
 
+  takeReport(): { tally: SourceTally } {
+    return { tally: this.#tally };
+  }
+
   async run(stop: AbortSignal, onWorking: () => void): Promise<void> {
-    const { spec, checkpoint, surroundings } = this;
+    const { spec, surroundings } = this;
     const { source, stream } = spec;
     if (spec.isPaused) return;
     if (!this.#saved.isEnded) {
       const reach = new Reach(spec.allowedTargets);
-      const context = { checkpoint, reach, stop, reading: readingOf(spec, reach, surroundings) };
+      const reading = readingOf(spec, reach, surroundings, () => this.context.wanted());
+      const context = { checkpoint: this.#checkpoint, reach, stop, reading };
       for await (const haul of feedOf(source, context, surroundings)) {
         stop.throwIfAborted();
         await this.#store(haul);
@@ -75,8 +89,8 @@ export class Intake implements Connector {
       }
       await this.#commit({ ...this.#saved, isEnded: true });
     }
-    if (source.type === 'postgres' && source.end) await surroundings.log.end(stream.topic);
-    this.tally = this.#saved;
+    if (source.type === 'postgres' && source.end) await this.context.log.end(stream.topic);
+    this.#tally = this.#saved;
   }
 
   async #store({ parts = [], skipped = 0, faults = [], lag, cautions = [] }: Haul): Promise<void> {
@@ -89,12 +103,16 @@ export class Intake implements Connector {
       repeats += repeated.size;
       this.#partition(part.batch).forEach((own, partition) => {
         const rows = first + repeated.size === 0 ? own : own.filter((row) => row >= first && !repeated.has(row));
-        for (const document of part.documents({ rows }))
-          records.push({ partition, count: document.count, bytes: encodeItems(document) });
+        let taken = 0;
+        for (const document of part.documents({ rows })) {
+          const bytes = encodeItems(document);
+          noteParse(bytes, part, rows.slice(taken, (taken += document.count)));
+          records.push({ partition, count: document.count, bytes });
+        }
       });
     });
-    this.checkpoint.append(stream.topic, records);
-    this.checkpoint.append(
+    this.#checkpoint.append(stream.topic, records);
+    this.#checkpoint.append(
       rejects,
       faults.map((fault) => ({ partition: 0, count: 1, bytes: encodeReject({ ...fault, source, rejectedMs: nowMs }) })),
     );
@@ -113,7 +131,7 @@ export class Intake implements Connector {
             activeMs: records.length > 0 ? nowMs : saved.activeMs,
           },
     );
-    this.tally = { ...this.#saved, lag, warnings: [...cautions, ...this.#saved.warnings] };
+    this.#tally = { ...this.#saved, lag, warnings: [...cautions, ...this.#saved.warnings] };
   }
 
   #repeatedRows(batch: Batch, first: number, nowMs: number): Set<number> {
@@ -127,12 +145,8 @@ export class Intake implements Connector {
   }
 
   async #commit(tally: SourceTally): Promise<void> {
-    if (tally !== this.#saved) this.checkpoint.set(ENTRY, tally);
-    await this.checkpoint.commit().catch((error: unknown) => {
-      throw error instanceof TopicEnded
-        ? new Error(`the stream "${this.spec.stream.name}" has ended, and takes no more items`)
-        : error;
-    });
+    if (tally !== this.#saved) this.#checkpoint.set(ENTRY, tally);
+    await this.#checkpoint.commit();
     this.#saved = tally;
   }
 }

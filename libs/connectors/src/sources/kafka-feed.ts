@@ -69,7 +69,7 @@ export async function* feedFromKafka(
       const verified = advance(await readStretches(await topics.follow(places.partitions, places.placeOf), reader));
       const isIdle = places.partitions.length === 0;
       // A haul resets the pause between tries. So unless there is something to store, only a fetch gives one.
-      if (isIdle || checkpoint.pendingBytes > 0) yield verified;
+      if (isIdle || checkpoint.hasChanges) yield verified;
       if (isIdle) await rest(topics.nextSurveyMs - Date.now(), stop);
       for (let ahead = isIdle ? undefined : readOn(); ahead;) {
         const haul = advance(await ahead);

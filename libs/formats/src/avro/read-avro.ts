@@ -71,13 +71,15 @@ class Pending {
     [this.#packets, this.#before, this.size] = [[], before + packets.length, 0];
     this.#writings.clear();
     const { source, schema } = this.settings;
-    const found = batchOf(packets, wantedUnder(this.settings), (row) => `${source}, record ${before + row + 1}`);
+    const wanted = wantedUnder(this.settings);
+    const found = batchOf(packets, wanted, (row) => `${source}, record ${before + row + 1}`);
     const refusal = this.#check?.findRefusal(found);
     const batch = found.slice(0, refusal?.row);
     yield {
       batch,
       schema: schema ?? declared,
       fields: fieldsOf(packets),
+      wanted,
       notes,
       documents: ({ rows = [...batch.bases.keys()], itemsMax } = {}) => documentsOf(packets, rows, itemsMax),
     };

@@ -27,6 +27,7 @@ export async function* readTyped(parts: AsyncIterable<Part>, layout: Layout, set
       batch: batchOf(packets, wanted, (row) => from.locate(first + row)),
       schema: [layout.field],
       fields: fieldsOf(packets),
+      wanted,
       notes,
       documents: ({ rows = [...packets.keys()], itemsMax } = {}) => documentsOf(packets, rows, itemsMax),
     };

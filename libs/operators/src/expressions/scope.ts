@@ -43,7 +43,9 @@ export class Scope {
     const report = (message: string): never => {
       throw new Error(message);
     };
-    return new Scope({ report }, this.leading, undefined, this.datasets);
+    const scope = new Scope({ report }, this.leading, undefined, this.datasets);
+    scope.work.watch = () => this.work.watch?.();
+    return scope;
   }
 
   /** A query that is seldom run must not keep its last batch alive. */

@@ -2,6 +2,8 @@ import type { Cells } from '#batch';
 import { RUN_LIMITS } from '../limits.js';
 
 const CHARACTERS_PER_STEP = 16;
+/** About a millisecond's. */
+export const STEPS_PER_WATCH = 20_000;
 
 function tooMuch(limit: number, where: string): Error {
   return new Error(
@@ -14,6 +16,9 @@ function tooMuch(limit: number, where: string): Error {
  * memory of an expression. It counts rather than times, so that a busy machine fails no query.
  */
 export class Work {
+  /** Called every so many steps. Once it has thrown, it is called at each further step, so that no `catch` can hide that. */
+  watch: (() => void) | undefined;
+  #unwatched = 0;
   #onBatch = 0;
   #onEarlierTurns = 0;
   #onRow = 0;
@@ -40,6 +45,8 @@ export class Work {
   /** Steps for the rows together. */
   spendOnBatch(steps: number): void {
     this.#onBatch += steps;
+    this.#unwatched += steps;
+    if (this.#unwatched > STEPS_PER_WATCH) this.#callWatch();
     if (this.#onBatch > RUN_LIMITS.stepsPerBatch) throw tooMuch(RUN_LIMITS.stepsPerBatch, 'one batch of items');
   }
 
@@ -53,6 +60,11 @@ export class Work {
 
   spendOnText(characters: number): void {
     this.spend(Math.floor(characters / CHARACTERS_PER_STEP));
+  }
+
+  #callWatch(): void {
+    this.watch?.();
+    this.#unwatched = 0;
   }
 }
 

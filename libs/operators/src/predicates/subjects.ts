@@ -8,8 +8,18 @@ import { columnOf, columnPathOf } from '../expressions/columns.js';
 import { compiler } from '../expressions/compiler.js';
 import { Scope } from '../expressions/scope.js';
 import { compileValues } from '../expressions/values.js';
+import { STEPS_PER_WATCH } from '../expressions/work.js';
 import { LeadingSteps } from '../leading-steps.js';
 import { Sample } from './sample.js';
+
+/** For all computed subjects of one batch. Past it, the queries do such work themselves, where it counts as their owners'. */
+const SHARED_STEPS_MAX = 3_000_000;
+
+function spendShared(batch: Batch): void {
+  const spent = batch.derived('steps of subjects', () => ({ steps: 0 }));
+  spent.steps += STEPS_PER_WATCH;
+  if (spent.steps > SHARED_STEPS_MAX) throw new Error('the index has done its share of the work');
+}
 
 /** A subject's least and most value in each row; NaN where it has none. */
 export interface Readings {
@@ -76,6 +86,7 @@ export class Subject {
   ) {
     const report = (_: string, __: Batch, row: number): void => void this.#faulty.push(row);
     this.#scope = new Scope({ report }, new LeadingSteps(), undefined, () => datasets);
+    if (!isCheap) this.#scope.work.watch = () => spendShared(this.#scope.batch);
   }
 
   codeOf(text: string): number {

@@ -1,0 +1,113 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { ConnectorReport, DatasetSource, DeliveryReports, PipelineReport, RunReport } from '#control';
+import { addTraffic, type Traffic } from '#plan';
+import type { Progress } from '#records';
+import type { ConnectorStatus, Membership, StepReport } from '#runtime';
+
+/** What a peer has to tell the optimizer of one partition's queries, summed over their shared and isolated pipelines. */
+export class QueryReports {
+  busyMs = 0;
+  #itemsRead = 0;
+  /** By flow. */
+  readonly #traffic = new Map<string, Traffic>();
+  readonly #progress = new Map<string, Progress>();
+  readonly #unreported = new Set<string>();
+  /** By the pipelines' keys. */
+  readonly #positions = new Map<string, number | undefined>();
+  readonly #datasets = new Map<string, readonly DatasetSource[]>();
+
+  add(pipeline: string, { progress, traffic, itemsRead, busyMs, position }: StepReport): void {
+    this.busyMs += busyMs;
+    this.#itemsRead += itemsRead;
+    this.#positions.set(pipeline, position);
+    for (const [flow, more] of traffic) this.#traffic.set(flow, addTraffic(this.#traffic.get(flow), more));
+    for (const [id, latest] of progress) {
+      this.#progress.set(id, latest);
+      this.#unreported.add(id);
+    }
+  }
+
+  noteDatasets(pipeline: string, sources: readonly DatasetSource[]): void {
+    this.#datasets.set(pipeline, sources);
+  }
+
+  forgetPipeline(pipeline: string): void {
+    this.#positions.delete(pipeline);
+    this.#datasets.delete(pipeline);
+  }
+
+  keepOnly({ members, routes }: Membership): void {
+    const ids = new Set(members.map(({ id }) => id));
+    for (const id of this.#progress.keys()) if (!ids.has(id)) this.#progress.delete(id);
+    for (const flow of this.#traffic.keys()) if (!routes?.segments[flow]) this.#traffic.delete(flow);
+  }
+
+  /** Makes the next report complete, for an optimizer that may have missed one. */
+  repeat(): void {
+    for (const id of this.#progress.keys()) this.#unreported.add(id);
+  }
+
+  /** `ordered` are the catalogues and regions that the queries should read. It reports those only once no pipeline reads others. */
+  take(ordered: readonly DatasetSource[]): Omit<PipelineReport, keyof RunReport | 'load'> {
+    const progress = [...this.#unreported].flatMap((id) => {
+      const latest = this.#progress.get(id);
+      return latest ? [[id, latest] as const] : [];
+    });
+    this.#unreported.clear();
+    const positions = [...this.#positions.values()].filter((position) => position !== undefined);
+    const read = [...this.#datasets.values()];
+    const isOutdated = (source: DatasetSource): boolean => !ordered.some((own) => isDeepStrictEqual(own, source));
+    return {
+      busyMs: this.busyMs,
+      traffic: Object.fromEntries(this.#traffic),
+      itemsRead: this.#itemsRead,
+      position: positions.length > 0 ? Math.min(...positions) : undefined,
+      datasets: read.find((sources) => sources.some(isOutdated)) ?? read.at(0),
+      progress: Object.fromEntries(progress),
+    };
+  }
+}
+
+/** What a peer has to tell the optimizer of one generation of a connector. */
+export class ConnectorReports {
+  #latest: Omit<ConnectorReport, 'deliveries'>;
+  #reported = '';
+  readonly #deliveries: Record<string, DeliveryReports[string]> = {};
+  #unreported: DeliveryReports = {};
+
+  constructor(
+    id: string,
+    readonly generation: number,
+  ) {
+    this.#latest = { id, generation, state: 'opening' };
+  }
+
+  /** Returns whether that is news. */
+  add({ id, generation, state, trouble, report }: ConnectorStatus): boolean {
+    const { tally = this.#latest.tally, deliveries = {} } = (report ?? {}) as Partial<ConnectorReport>;
+    this.#latest = { id, generation, state, trouble, tally };
+    for (const all of [this.#deliveries, this.#unreported]) Object.assign(all, deliveries);
+    return this.#hasNews;
+  }
+
+  /** For those that are still there. */
+  repeat(deliveries: readonly { readonly id: string }[]): void {
+    this.#reported = '';
+    this.#unreported = Object.fromEntries(
+      deliveries.map(({ id }) => [id, this.#deliveries[id]]).filter(([, own]) => own),
+    ) as DeliveryReports;
+  }
+
+  /** Undefined if it would be the same as the last. */
+  take(): ConnectorReport | undefined {
+    if (!this.#hasNews) return undefined;
+    const deliveries = this.#unreported;
+    this.#reported = JSON.stringify(this.#latest);
+    this.#unreported = {};
+    return { ...this.#latest, deliveries };
+  }
+
+  get #hasNews(): boolean {
+    return this.#reported !== JSON.stringify(this.#latest) || Object.keys(this.#unreported).length > 0;
+  }
+}

@@ -1,0 +1,62 @@
+import { setTimeout } from 'node:timers/promises';
+import { loadDataset, type DatasetSource } from '#control';
+import type { LogReader } from '#log';
+import { Datasets, type Dataset } from '#operators';
+
+const RETRY_MS = 1000;
+
+/** A pipeline that reads catalogues or regions. */
+export interface DatasetUser {
+  onLoad(): void;
+  /** Told once for each version that can't be loaded at first. */
+  onFailure(source: DatasetSource, reason: string): void;
+}
+
+interface Holding {
+  readonly stop: AbortController;
+  readonly users: Set<DatasetUser>;
+  dataset?: Dataset;
+}
+
+/** Holds the catalogues and regions that one thread's pipelines read. It loads them from the log, beside the thread's other work. */
+export class DatasetCache {
+  /** By topic. */
+  readonly #held = new Map<string, Holding>();
+
+  constructor(private readonly log: LogReader) {}
+
+  /** Says what a user needs now, and gives that; undefined while some of it is loading. Users keep what they were given. */
+  use(user: DatasetUser, sources: readonly DatasetSource[]): Datasets | undefined {
+    const topics = new Set(sources.map(({ topic }) => topic));
+    for (const [topic, { stop, users }] of this.#held) {
+      if (!topics.has(topic)) users.delete(user);
+      if (users.size === 0 && this.#held.delete(topic)) stop.abort();
+    }
+    const entries = sources.flatMap((source) => {
+      const { users, dataset } = this.#held.get(source.topic) ?? this.#startLoading(source);
+      users.add(user);
+      return dataset ? [[source, dataset] as const] : [];
+    });
+    return entries.length === sources.length ? new Datasets(entries) : undefined;
+  }
+
+  #startLoading(source: DatasetSource): Holding {
+    const holding = { stop: new AbortController(), users: new Set<DatasetUser>() };
+    this.#held.set(source.topic, holding);
+    void this.#loadPersistently(source, holding);
+    return holding;
+  }
+
+  async #loadPersistently(source: DatasetSource, holding: Holding): Promise<void> {
+    const { signal } = holding.stop;
+    for (let attempt = 1; !signal.aborted && !holding.dataset; attempt++) {
+      try {
+        holding.dataset = await loadDataset(this.log, source, signal);
+      } catch (error) {
+        if (attempt === 1) for (const user of holding.users) user.onFailure(source, (error as Error).message);
+        await setTimeout(RETRY_MS, undefined, { signal }).catch(() => undefined);
+      }
+    }
+    for (const user of [...holding.users]) user.onLoad();
+  }
+}

@@ -1,0 +1,59 @@
+import { Refusal, type ConnectorSpec, type DatasetSource, type RequestOf } from '#control';
+import { InputError, SchemaSourceError, type SchemaLookup, type UnitDeclaration } from '#formats';
+import { LOG_ERRORS, type LogReader } from '#log';
+import { NewerFormat } from '#plan';
+import type { Assignment, ConnectorOrder, EntryReceiver, Member, Membership, PipelineServices, Routes } from '#runtime';
+import type { Job, Reply } from '#sandbox';
+import type { Remote } from '#threads';
+
+export const PIPELINE_ERRORS = [...LOG_ERRORS, NewerFormat, Refusal, SchemaSourceError, InputError];
+
+/** What stays the same while a pipeline runs in a thread. */
+export interface PipelineJob {
+  readonly assignment?: Assignment;
+  readonly isIsolated: boolean;
+  /** The roots within which sources may watch folders. */
+  readonly folders: readonly string[];
+  /** The operator has given a folder or registry of schemas. */
+  readonly hasSchemas: boolean;
+}
+
+/** How a pipeline's orders differ from those that its thread has. */
+export interface OrdersChange extends Pick<Membership, 'halts' | 'horizon' | 'moves'> {
+  readonly added: readonly Member[];
+  readonly removed: readonly string[];
+  /** More members are to be added before the list is whole. */
+  readonly isPartial: boolean;
+  /** Absent if they are unchanged. */
+  readonly routes?: Routes;
+  readonly datasets: readonly DatasetSource[];
+  /** All of them. A spec is absent if it is unchanged. */
+  readonly connectors: readonly ConnectorOrder<ConnectorSpec | undefined>[];
+}
+
+/** What a running pipeline asks of the main thread. */
+export interface PeerServices extends Omit<PipelineServices, 'loadMembers'> {
+  loadMembers(members: readonly string[], receiver: Remote<EntryReceiver>): Promise<void>;
+  /** Waits until there is a change; undefined once the signal is aborted. */
+  nextChange(signal: AbortSignal): Promise<OrdersChange | undefined>;
+  /** These are the catalogues and regions of its steps from now on. */
+  noteDatasets(sources: readonly DatasetSource[]): void;
+  /** Logs an exception in a member's work. */
+  noteFault(member: string, stack: string): void;
+  /** Logs that a catalogue or region can't be loaded for now. */
+  noteLoadFailure(source: DatasetSource, reason: string): void;
+  /** `workerId` names the worker that holds an operator's state. */
+  runPlugin(hash: string, job: Job, workerId?: number): Promise<{ reply: Reply; workerId?: number }>;
+  pluginCapacity(hash: string): { workers: number; peers: readonly string[] };
+  delegatePlugin(peer: string, hash: string, job: Job, patienceMs: number): Promise<Reply>;
+  settleUnits(request: RequestOf<'settleUnits'>): Promise<UnitDeclaration[]>;
+  lookUpSchema: SchemaLookup;
+}
+
+export interface PipelineWorker {
+  /** Runs a pipeline until it is stopped, or fails. */
+  run(job: PipelineJob, services: Remote<PeerServices>, stop: AbortSignal): Promise<void>;
+}
+
+/** What all pipelines of a thread ask of the main thread. */
+export type ThreadServices = LogReader;

@@ -1,0 +1,37 @@
+import type { Append, Claim, PlainMessage } from '#log';
+import { Entries } from './entries.js';
+import { Integrity } from './integrity.js';
+
+/** What a source or a delivery uses of a claim. */
+export type CheckpointAccess = Pick<Claim, 'saved' | 'commit'>;
+
+/** A source's or a delivery's saved state, and the changes, items and messages that its next commit will store together. */
+export class Checkpoint extends Entries {
+  readonly #integrity: Integrity;
+  #appends = new Map<string, Append['records']>();
+  #messages: PlainMessage[] = [];
+
+  constructor(private readonly access: CheckpointAccess) {
+    super(access.saved);
+    this.#integrity = new Integrity(access.saved);
+  }
+
+  /** Once for each stream and commit. */
+  append(stream: string, records: Append['records']): void {
+    if (records.length > 0) this.#appends.set(stream, records);
+  }
+
+  publish(message: PlainMessage): void {
+    this.#messages.push(message);
+  }
+
+  async commit(): Promise<void> {
+    const appends = this.#appends;
+    const messages = this.#messages;
+    const state = this.#integrity.seal(this.takeChanges());
+    if (appends.size + messages.length + state.size === 0) return;
+    this.#appends = new Map();
+    this.#messages = [];
+    await this.access.commit({ outputs: [], appends, messages, state });
+  }
+}

@@ -1,0 +1,166 @@
+import { Structure, type Field } from '#batch';
+import type { Commit } from '#log';
+import type { Assignment, Member, Membership } from '../assignment.js';
+import type { Output } from '../services.js';
+import { packEntry, unpackEntry, type EntryChanges } from './entries.js';
+import { EntryCache } from './entry-cache.js';
+import { Integrity } from './integrity.js';
+import { initialTask, memberOfKey, taskKey, upToDate, type SavedTask } from './saved-task.js';
+
+/** The state of a large query is removed over several transactions, so that none holds up the others' results. */
+const REMOVALS_PER_COMMIT = 5000;
+
+function holdsPaths(key: string): boolean {
+  return key === 'structure' || key.startsWith('paths/');
+}
+
+function unionOfPaths(known: Buffer | undefined, more: Buffer): Buffer {
+  const structure = new Structure(unpackEntry<Field[]>(known));
+  structure.absorb(unpackEntry<Field[]>(more) ?? []);
+  return packEntry(structure.items);
+}
+
+/**
+ * The checkpoint of one partition's queries, which the shared pipeline and the isolated ones write together. It keeps
+ * what concerns them all: the list of members, the numbers in the exchange, and the checksum.
+ */
+export class QueryCheckpoint {
+  /** Several pipelines have seen the streams, so none knows all their paths. */
+  mergesPaths = false;
+  readonly #cache: EntryCache;
+  readonly #integrity: Integrity;
+  /** Its own changes, which go with the next transaction. */
+  #changes: EntryChanges = new Map();
+  #members = new Set<string>();
+  /** The members whose state is of no more use. */
+  readonly #spent = new Set<string>();
+  #horizon: number;
+  #parcelCount: number;
+
+  constructor(
+    saved: ReadonlyMap<string, Buffer>,
+    private readonly assignment: Assignment,
+  ) {
+    this.#integrity = new Integrity(saved);
+    this.#cache = new EntryCache(saved);
+    this.#horizon = this.#read('horizon') ?? 0;
+    this.#parcelCount = this.#read('parcels') ?? 0;
+  }
+
+  get hasChanges(): boolean {
+    return this.#changes.size + this.#spent.size > 0;
+  }
+
+  /** Gives new members their first entries, and removes those of the members that are gone. */
+  follow({ members, horizon, halts = {} }: Membership): void {
+    // Following a list from an optimizer that has lost the lead would drop the members that it never knew.
+    if (horizon < this.#horizon) throw new Error('the list of subscriptions is older than the checkpoint');
+    const { partition } = this.assignment;
+    if (partition === null) return;
+    const added = members.filter(({ id }) => !this.#members.has(id) && !this.#cache.get(taskKey(id)));
+    this.#members = new Set(members.map(({ id }) => id));
+    for (const member of added) this.#write(taskKey(member.id), initialTask(member, partition));
+    for (const id of this.#cache.members) if (!this.#members.has(id)) this.#remove(id);
+    this.#removeUnreadPaths(members);
+    if (horizon > this.#horizon && added.length + Object.keys(halts).length > 0) {
+      this.#horizon = horizon;
+      this.#write('horizon', horizon);
+    }
+  }
+
+  commonEntries(): Map<string, Buffer> {
+    return new Map(this.#cache.entriesOf());
+  }
+
+  /** Its tasks' positions are up to date. */
+  *entriesOf(member: string): Generator<[key: string, bytes: Buffer]> {
+    for (const [key, bytes] of this.#cache.entriesOf(member))
+      yield [key, key.startsWith('task/') ? packEntry(this.#taskAt(key)) : bytes];
+  }
+
+  memoryOf(member: string): number {
+    return this.#spent.has(member) ? 0 : this.#cache.memoryOf(member);
+  }
+
+  /** Takes a member that no pipeline runs off the shared cursors, which will move on without it. With a reason, it fails. */
+  detach({ id }: Member, failure?: string): void {
+    for (const key of this.#taskKeysOf(id)) {
+      const saved = { ...this.#taskAt(key), cursor: undefined };
+      this.#write(key, key === taskKey(id) && !saved.last ? { ...saved, failure: failure ?? saved.failure } : saved);
+    }
+  }
+
+  /** Call it once the commit that has closed the member's output is stored. */
+  dropState(member: string): void {
+    this.#spent.add(member);
+  }
+
+  /** Completes a transaction. It leaves out what pipelines have written for members of whose removal they had not heard. */
+  prepare(commit: Commit): Commit {
+    const state = this.#changes;
+    this.#changes = new Map();
+    for (const [key, bytes] of commit.state) {
+      if (!this.#isKept(memberOfKey(key))) continue;
+      state.set(key, bytes && this.mergesPaths && holdsPaths(key) ? unionOfPaths(this.#cache.get(key), bytes) : bytes);
+    }
+    const parcelsBefore = this.#parcelCount;
+    const outputs = (commit.outputs as readonly Output[])
+      .filter(({ member }) => this.#isKept(member))
+      .map((output) => (this.#isParcel(output) ? { ...output, first: this.#parcelCount++ } : output));
+    if (this.#parcelCount > parcelsBefore) state.set('parcels', packEntry(this.#parcelCount));
+    this.#removeSpentState(state);
+    this.#cache.apply(state);
+    return { ...commit, outputs, state: this.#integrity.seal(state) };
+  }
+
+  #isKept(member: string | undefined): boolean {
+    return member === undefined || this.#members.has(member);
+  }
+
+  #isParcel({ topic }: Output): boolean {
+    return topic === this.assignment.exchange;
+  }
+
+  #remove(member: string): void {
+    if (this.#cache.get(taskKey(member))) for (const key of this.#taskKeysOf(member)) this.#write(key, undefined);
+    this.#spent.add(member);
+  }
+
+  #removeUnreadPaths(members: readonly Member[]): void {
+    const stored = [...this.#cache.keysOf()].filter((key) => key.startsWith('paths/'));
+    if (stored.length === 0) return;
+    const sides = members.flatMap((member) => (member.kind === 'subscription' ? (member.sides ?? []) : []));
+    const read = new Set(sides.map(({ source }) => `paths/${source}`));
+    for (const key of stored) if (!read.has(key)) this.#write(key, undefined);
+  }
+
+  #removeSpentState(state: EntryChanges): void {
+    let room = REMOVALS_PER_COMMIT;
+    for (const member of this.#spent) {
+      for (const key of this.#cache.keysOf(member)) {
+        if (key.startsWith('task/') && this.#members.has(member)) continue;
+        if (room-- === 0) return;
+        state.set(key, undefined);
+      }
+      this.#spent.delete(member);
+    }
+  }
+
+  #taskKeysOf(member: string): string[] {
+    return [...this.#cache.keysOf(member)].filter((key) => key.startsWith('task/'));
+  }
+
+  #taskAt(key: string): SavedTask {
+    return upToDate(this.#read(key) as SavedTask, (other) => this.#read(other));
+  }
+
+  #read<Value>(key: string): Value | undefined {
+    return unpackEntry(this.#cache.get(key));
+  }
+
+  #write(key: string, value: unknown): void {
+    const bytes = value === undefined ? undefined : packEntry(value);
+    this.#changes.set(key, bytes);
+    this.#cache.apply(new Map([[key, bytes]]));
+  }
+}

@@ -1,0 +1,114 @@
+import type { Append, Commit, PlainMessage } from '#log';
+import type { EntryChanges } from '../checkpoint/entries.js';
+import type { ConnectorStatus } from '../services.js';
+import { ConnectorSlot, type SlotSurroundings, type StagedCommit } from './connector-slot.js';
+import type { ConnectorOrder } from './connector.js';
+
+/** What connectors add to a step's transaction. */
+export interface ConnectorWrites extends Pick<Commit, 'appends' | 'messages' | 'joined'> {
+  readonly statuses: readonly ConnectorStatus[];
+}
+
+/** The items that these commits append, by stream, in the one order that all writers of several streams keep. */
+function appendsOf(staged: readonly StagedCommit[]): Map<string, Append['records']> {
+  const appends = new Map<string, Append['records']>();
+  for (const { commit } of staged)
+    for (const [topic, records] of commit.appends ?? [])
+      appends.set(topic, [...(appends.get(topic) ?? []), ...records]);
+  return new Map([...appends].sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+/** Connectors' commits as parts of one transaction. */
+function mergeCommits(staged: readonly StagedCommit[]): Omit<ConnectorWrites, 'statuses'> {
+  const joined = new Map<string, EntryChanges>();
+  for (const { id, commit } of staged) {
+    const state = joined.get(id) ?? (new Map() as EntryChanges);
+    for (const [key, bytes] of commit.state) state.set(key, bytes);
+    joined.set(id, state);
+  }
+  const messages = staged.flatMap(({ commit }): readonly PlainMessage[] => commit.messages ?? []);
+  return { appends: appendsOf(staged), messages, joined };
+}
+
+/** A pipeline's inputs and outputs. Each works at its own pace, and its commits go with the pipeline's next one. */
+export class ConnectorSet<Spec> {
+  readonly #running = new Map<string, ConnectorSlot<Spec>>();
+  /** Those that were stopped, and may still commit their last work. */
+  readonly #stopping = new Set<ConnectorSlot<Spec>>();
+  /** By id, when the last slot that was stopped will be done. */
+  readonly #ends = new Map<string, Promise<void>>();
+  /** The commits that go with the present step. */
+  #taken: StagedCommit[] = [];
+
+  constructor(private readonly surroundings: SlotSurroundings<Spec>) {}
+
+  get isEmpty(): boolean {
+    return this.#slots.length === 0;
+  }
+
+  get hasWork(): boolean {
+    return this.#slots.some((slot) => slot.hasWork);
+  }
+
+  follow(orders: readonly ConnectorOrder<Spec>[]): void {
+    const generations = new Map(orders.map(({ id, generation }) => [id, generation]));
+    for (const [id, slot] of this.#running) if (generations.get(id) !== slot.generation) this.#stop(id, slot);
+    for (const order of orders) {
+      const slot = this.#running.get(order.id);
+      if (slot) slot.follow(order);
+      else this.#running.set(order.id, new ConnectorSlot(order, this.#ends.get(order.id), this.surroundings));
+    }
+  }
+
+  /** Starts a step with the commits that wait. Returns the items that they append. */
+  takeAppends(): Map<string, Append['records']> {
+    this.#take(true);
+    return appendsOf(this.#taken);
+  }
+
+  /**
+   * Ends a step: adds the commits that have come since and append no items, and calls `store` with them all. Returns
+   * its promise; undefined if there is nothing to store, unless that `isNeeded` anyway.
+   */
+  commit(isNeeded: boolean, store: (part: ConnectorWrites) => Promise<void>): Promise<void> | undefined {
+    this.#take(false);
+    const taken = this.#taken.splice(0);
+    const statuses = this.#slots.flatMap((slot) => slot.takeStatus() ?? []);
+    if (!isNeeded && taken.length + statuses.length === 0) return undefined;
+    const stored = store({ ...mergeCommits(taken), statuses });
+    for (const { settle } of taken) settle(stored);
+    return stored;
+  }
+
+  /** For a pipeline that has failed. The commits that wait, and all later ones, fail too. */
+  abandon(): void {
+    this.follow([]);
+    const spent = Promise.reject(new Error('the pipeline has stopped'));
+    spent.catch(() => undefined);
+    for (const slot of this.#slots) slot.spent = spent;
+    this.#take(true);
+    for (const { settle } of this.#taken.splice(0)) settle(spent);
+  }
+
+  #take(withItems: boolean): void {
+    this.#taken.push(...this.#slots.flatMap((slot) => slot.takeCommits(withItems)));
+  }
+
+  get #slots(): ConnectorSlot<Spec>[] {
+    return [...this.#stopping, ...this.#running.values()];
+  }
+
+  #stop(id: string, slot: ConnectorSlot<Spec>): void {
+    slot.stop();
+    this.#running.delete(id);
+    this.#stopping.add(slot);
+    const end = slot.finished.then(async () => {
+      // A failure only leaves the checkpoint's next owner more to fence.
+      if (!this.#running.has(id)) await this.surroundings.services.closeConnector(id).catch(() => undefined);
+      this.#stopping.delete(slot);
+      if (this.#ends.get(id) === end) this.#ends.delete(id);
+      this.surroundings.wake();
+    });
+    this.#ends.set(id, end);
+  }
+}

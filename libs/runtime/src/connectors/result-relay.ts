@@ -1,0 +1,79 @@
+import { addAbortListener } from 'node:events';
+import type { LogReader, LogRecord, Partition, Reading } from '#log';
+import type { Output } from '../services.js';
+
+/** How long a commit waits for deliveries to take its results. Those that take longer join the next. */
+const PATIENCE_MS = 250;
+
+interface Reader {
+  readonly position: number;
+  readonly resolve: (reading: Reading) => void;
+}
+
+/**
+ * Hands a step's results to the deliveries of the same pipeline before they are stored, so that one transaction has both
+ * the results and the messages that are made of them. A delivery that is behind reads the log.
+ */
+export class ResultRelay {
+  /** By topic, the deliveries that have had all results so far. */
+  readonly #readers = new Map<string, Set<Reader>>();
+  /** By topic, how many deliveries have been handed results and have not come back for more. */
+  readonly #working = new Map<string, number>();
+  #onAllDone: (() => void) | undefined;
+
+  /** `endOf` gives the position after a topic's results so far, if this pipeline writes them. */
+  constructor(
+    private readonly log: Pick<LogReader, 'read'>,
+    private readonly endOf: (topic: string) => number | undefined,
+  ) {}
+
+  readonly read = async (partition: Partition, position: number, waitUntil?: AbortSignal): Promise<Reading> => {
+    const { topic } = partition;
+    if (waitUntil) this.#noteReturn(topic);
+    if (!waitUntil || this.endOf(topic) !== position) return this.log.read(partition, position, waitUntil);
+    const readers = this.#readers.get(topic) ?? new Set<Reader>();
+    this.#readers.set(topic, readers);
+    let reader!: Reader;
+    const reading = new Promise<Reading>((resolve) => readers.add((reader = { position, resolve })));
+    const listener = addAbortListener(waitUntil, () => reader.resolve({ records: [] }));
+    try {
+      return await reading;
+    } finally {
+      listener[Symbol.dispose]();
+      readers.delete(reader);
+      if (readers.size === 0) this.#readers.delete(topic);
+    }
+  };
+
+  /** Resolves once the deliveries have made their commits of these outputs. */
+  async offer(outputs: readonly Output[]): Promise<void> {
+    const byTopic = new Map<string, LogRecord[]>();
+    for (const { topic, first, count, bytes } of outputs)
+      if (count > 0 && this.#readers.has(topic))
+        (byTopic.get(topic) ?? byTopic.set(topic, []).get(topic))?.push({ first, count, bytes });
+    for (const [topic, records] of byTopic) {
+      for (const { position, resolve } of this.#readers.get(topic) ?? []) {
+        const isNext = position === records[0].first;
+        if (isNext) this.#working.set(topic, (this.#working.get(topic) ?? 0) + 1);
+        resolve({ records: isNext ? records : [] });
+      }
+    }
+    if (this.#working.size === 0) return;
+    const timer = setTimeout(() => this.#onAllDone?.(), PATIENCE_MS);
+    await new Promise<void>((resolve) => (this.#onAllDone = resolve));
+    clearTimeout(timer);
+    this.#working.clear();
+  }
+
+  /** Sends the deliveries of results that this pipeline writes no more back to the log. */
+  releaseOthers(): void {
+    for (const [topic, readers] of this.#readers)
+      if (this.endOf(topic) === undefined) for (const { resolve } of readers) resolve({ records: [] });
+  }
+
+  #noteReturn(topic: string): void {
+    const left = (this.#working.get(topic) ?? 0) - 1;
+    if (left > 0) this.#working.set(topic, left);
+    else if (this.#working.delete(topic) && this.#working.size === 0) this.#onAllDone?.();
+  }
+}

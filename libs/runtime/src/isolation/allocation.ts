@@ -1,0 +1,82 @@
+import type { Member, Membership } from '../assignment.js';
+import type { Move } from '../services.js';
+
+/** The key of the pipeline that has every member which is not isolated. */
+export const SHARED = 'shared';
+/** Each pipeline parses the stream again, so an owner's further costly members share one. */
+const ALONE_PER_OWNER_MAX = 4;
+
+interface Isolation {
+  readonly pipeline: string;
+  readonly reason: string | undefined;
+}
+
+/** Which of a partition's pipelines runs each member. It is not stored: after a hand-over, all start in the shared one. */
+export class Allocation {
+  #membership: Membership = { members: [], horizon: 0 };
+  #members = new Map<string, Member>();
+  readonly #isolated = new Map<string, Isolation>();
+  /** It is replaced with each move. */
+  #moves: Readonly<Record<string, number>> = {};
+  #memberships: ReadonlyMap<string, Membership> | undefined;
+
+  /** By the pipelines' keys. The shared pipeline is always among them. */
+  get memberships(): ReadonlyMap<string, Membership> {
+    return (this.#memberships ??= this.#divide());
+  }
+
+  member(id: string): Member | undefined {
+    return this.#members.get(id);
+  }
+
+  pipelineOf(member: string): string {
+    return this.#isolated.get(member)?.pipeline ?? SHARED;
+  }
+
+  /** Undefined for a member of the shared pipeline. */
+  reasonOf(member: string): string | undefined {
+    return this.#isolated.get(member)?.reason;
+  }
+
+  /** Returns the members that are new. */
+  follow(membership: Membership): Member[] {
+    const added = membership.members.filter(({ id }) => !this.#members.has(id));
+    this.#membership = membership;
+    this.#members = new Map(membership.members.map((member) => [member.id, member]));
+    for (const id of this.#isolated.keys()) if (!this.#members.has(id)) this.#isolated.delete(id);
+    this.#moves = Object.fromEntries(Object.entries(this.#moves).filter(([id]) => this.#members.has(id)));
+    this.#memberships = undefined;
+    return added;
+  }
+
+  move(moves: readonly Move[]): void {
+    const counts = { ...this.#moves };
+    for (const { member: id, to, reason } of moves) {
+      const member = this.#members.get(id);
+      if (!member) continue;
+      if (to === 'shared') this.#isolated.delete(id);
+      else this.#isolated.set(id, { pipeline: this.#pipelineFor(member, to), reason });
+      counts[id] = (counts[id] ?? 0) + 1;
+    }
+    this.#moves = counts;
+    this.#memberships = undefined;
+  }
+
+  #pipelineFor({ id, owner = '' }: Member, to: 'alone' | 'owner'): string {
+    const ofOwner = `owner ${owner}`;
+    if (to === 'owner') return ofOwner;
+    const alone = [...this.#isolated].filter(
+      ([other, { pipeline }]) => pipeline !== ofOwner && (this.#members.get(other)?.owner ?? '') === owner,
+    );
+    return alone.length < ALONE_PER_OWNER_MAX ? `member ${id}` : ofOwner;
+  }
+
+  #divide(): Map<string, Membership> {
+    const lists = new Map<string, Member[]>([[SHARED, []]]);
+    for (const member of this.#membership.members) {
+      const pipeline = this.pipelineOf(member.id);
+      (lists.get(pipeline) ?? lists.set(pipeline, []).get(pipeline))?.push(member);
+    }
+    return new Map(Array.from(lists, ([key, members]) => [key, { ...this.#membership, members, moves: this.#moves }]));
+  }
+}

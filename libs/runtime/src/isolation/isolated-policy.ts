@@ -1,0 +1,101 @@
+import type { Cargo } from '../queries/cargo.js';
+import type { Task } from '../queries/tasks/task.js';
+import { RECORD_MS_MAX, SHARED_MEMORY_BYTES_MAX, type Departure, type Policy } from './policy.js';
+
+/** What a slice of a record should cost, and the cost at which it is given up for smaller ones. */
+const SLICE_MS = { aim: 50, most: 400 };
+const SLICE_GROWTH_MAX = 4;
+/** Members are cheap while no record takes longer, and they take no more of the time. */
+const CHEAP = { recordMs: RECORD_MS_MAX / 2, share: 0.2 };
+/** How long members must be cheap before they go back. It doubles each time that one has to leave again. */
+const CALM_MS = { first: 5000, most: 600_000 };
+
+/** Positions from `start` up to `end`. */
+interface Range {
+  readonly start: number;
+  readonly end: number;
+}
+
+/**
+ * An isolated pipeline cuts records into slices, so that it soon commits, hears of a pause, and lets the other pipelines
+ * of its thread in. It sends its members back once they are cheap again.
+ */
+export class IsolatedPolicy implements Policy {
+  #sliceItems = 1;
+  /** The slices that took too long. Their items are run one at a time. */
+  #costly: Range[] = [];
+  #sliceMs = 0;
+  #recordMs = 0;
+  /** Since a record last took too long. */
+  #calm = { sinceMs: 0, costMs: 0, records: 0 };
+
+  /** `movesOf` gives how often a member has changed pipelines. */
+  constructor(
+    private readonly movesOf: (member: string) => number,
+    private readonly nowMs: () => number,
+  ) {
+    this.#restartCalm();
+  }
+
+  count(): void {
+    this.#restartCalm();
+  }
+
+  /** Only the stream's own records can be cut, since a flow's rows may stand for any of its items. */
+  sliceEnd({ end, isOriginal }: Cargo, first: number): number {
+    if (!isOriginal) return end;
+    const bounds = this.#costly.flatMap((range) => (range.end > first ? Math.max(range.start, first + 1) : []));
+    return Math.min(end, first + this.#sliceItems, ...bounds);
+  }
+
+  objection(): undefined {
+    return undefined;
+  }
+
+  limitMs(cargo: Cargo | undefined): number {
+    return cargo?.isOriginal && cargo.length > 1 ? SLICE_MS.most : Infinity;
+  }
+
+  noteInterruption(cargo: Cargo | undefined): undefined {
+    if (cargo) this.#costly.push({ start: cargo.first, end: cargo.end });
+    return undefined;
+  }
+
+  noteWork(_: Task, costMs: number): void {
+    this.#sliceMs += costMs;
+  }
+
+  noteSlice({ first, end }: Cargo, isEndOfRecord: boolean): void {
+    const fitting = Math.floor(((end - first) * SLICE_MS.aim) / this.#sliceMs) || 1;
+    this.#sliceItems = Math.min(fitting, SLICE_GROWTH_MAX * this.#sliceItems, Number.MAX_SAFE_INTEGER);
+    this.#recordMs += this.#sliceMs;
+    this.#calm.costMs += this.#sliceMs;
+    this.#sliceMs = 0;
+    if (!isEndOfRecord) return;
+    if (this.#recordMs > CHEAP.recordMs) this.#restartCalm();
+    else this.#calm.records++;
+    this.#recordMs = 0;
+  }
+
+  departures(members: Iterable<Task>, isCaughtUp: boolean): Map<Task, Departure> {
+    if (isCaughtUp) this.#costly = [];
+    const { sinceMs, costMs, records } = this.#calm;
+    const calmMs = this.nowMs() - sinceMs;
+    const isCheap = isCaughtUp && records > 0 && costMs <= CHEAP.share * calmMs;
+    const mayReturn = (task: Task): boolean =>
+      task.saved.last !== undefined ||
+      (task.memoryBytes <= SHARED_MEMORY_BYTES_MAX / 2 &&
+        (task.saved.failure !== undefined || (isCheap && calmMs >= this.#calmMsOf(task))));
+    const returning = [...members].filter(mayReturn);
+    if (!isCheap && calmMs > CALM_MS.most) this.#restartCalm();
+    return new Map(returning.map((task) => [task, { to: 'shared' }]));
+  }
+
+  #calmMsOf({ id }: Task): number {
+    return Math.min(CALM_MS.most, CALM_MS.first * 2 ** Math.floor(this.movesOf(id) / 2));
+  }
+
+  #restartCalm(): void {
+    this.#calm = { sinceMs: this.nowMs(), costMs: 0, records: 0 };
+  }
+}

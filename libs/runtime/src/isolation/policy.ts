@@ -1,0 +1,37 @@
+import type { Cargo } from '../queries/cargo.js';
+import type { Task } from '../queries/tasks/task.js';
+import type { Move } from '../services.js';
+
+/** A member may take this long for one record of a shared pipeline. */
+export const RECORD_MS_MAX = 150;
+/** A member that holds more has a pipeline of its own, since loading its state would hold up the others. */
+export const SHARED_MEMORY_BYTES_MAX = 32 * 2 ** 20;
+
+export const REASONS = {
+  time: `it has taken more than ${RECORD_MS_MAX} ms, or written very much, for one batch of items`,
+  owner: "its owner's subscriptions have together taken more than their share of the time",
+  memory: `it holds more than ${SHARED_MEMORY_BYTES_MAX / 2 ** 20} MB of state`,
+  crash: 'the thread that ran it has run out of memory, or has hung',
+};
+
+export type Departure = Omit<Move, 'member'>;
+
+/** How a pipeline keeps its members from holding each other up, and which of them belong in another pipeline. */
+export interface Policy {
+  /** Told of each member that comes (1) or goes (-1). */
+  count(member: Task, change: 1 | -1): void;
+  /** The position up to which a record is run in one go, from `first` on. */
+  sliceEnd(record: Cargo, first: number): number;
+  /** Where a member must go before it does any more work. */
+  objection(member: Task): Departure | undefined;
+  /** The cost at which a member's work on these items is interrupted and undone. */
+  limitMs(cargo: Cargo | undefined): number;
+  /** Where an interrupted member goes. Without a place, it tries again here. */
+  noteInterruption(cargo: Cargo | undefined): Departure | undefined;
+  /** What one member's work on a record or slice has cost. */
+  noteWork(member: Task, costMs: number): void;
+  /** All members have had this slice. */
+  noteSlice(slice: Cargo, isEndOfRecord: boolean): void;
+  /** Those that leave with the next commit. `isCaughtUp`: there is nothing left to read for now. */
+  departures(members: Iterable<Task>, isCaughtUp: boolean): Map<Task, Departure>;
+}

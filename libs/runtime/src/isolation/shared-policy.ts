@@ -1,0 +1,46 @@
+import type { Cargo } from '../queries/cargo.js';
+import type { Task } from '../queries/tasks/task.js';
+import { REASONS, RECORD_MS_MAX, SHARED_MEMORY_BYTES_MAX, type Departure, type Policy } from './policy.js';
+import type { TimeShares } from './time-shares.js';
+
+/** The shared pipeline runs whole records, and sends away the members that take too much of it. */
+export class SharedPolicy implements Policy {
+  /** By member, how many records in a row have taken too long. One alone may be a first compilation, or a busy machine. */
+  readonly #overruns = new WeakMap<Task, number>();
+
+  constructor(private readonly shares: TimeShares) {}
+
+  count({ member }: Task, change: 1 | -1): void {
+    this.shares.count(member.owner, change);
+  }
+
+  sliceEnd({ end }: Cargo): number {
+    return end;
+  }
+
+  objection(task: Task): Departure | undefined {
+    if (task.memoryBytes > SHARED_MEMORY_BYTES_MAX) return { to: 'alone', reason: REASONS.memory };
+    if ((this.#overruns.get(task) ?? 0) > 1) return { to: 'alone', reason: REASONS.time };
+    return this.shares.isExhausted(task.member.owner) ? { to: 'owner', reason: REASONS.owner } : undefined;
+  }
+
+  limitMs(): number {
+    return RECORD_MS_MAX;
+  }
+
+  noteInterruption(): Departure {
+    return { to: 'alone', reason: REASONS.time };
+  }
+
+  noteWork(task: Task, costMs: number): void {
+    if (costMs > RECORD_MS_MAX) this.#overruns.set(task, (this.#overruns.get(task) ?? 0) + 1);
+    else this.#overruns.delete(task);
+    this.shares.charge(task.member.owner, Math.min(costMs, RECORD_MS_MAX));
+  }
+
+  noteSlice(): void {}
+
+  departures(): Map<Task, Departure> {
+    return new Map();
+  }
+}

@@ -1,0 +1,54 @@
+/** An owner's work may take this part of a thread's time, and run ahead of that by so much. */
+const OWNER_TIME = { burstMs: 100, share: 0.5 };
+
+interface Account {
+  /** How many of its members the thread's shared pipelines have. */
+  members: number;
+  creditMs: number;
+  updatedMs: number;
+}
+
+function activeMs(): number {
+  return performance.now() - performance.nodeTiming.idleTime;
+}
+
+/** The clock of one thread, and what each owner has used of its time. All pipelines of the thread have the same. */
+export class TimeShares {
+  readonly #accounts = new Map<string | undefined, Account>();
+  #lapStartMs = activeMs();
+
+  readonly nowMs = (): number => performance.now();
+
+  /** The time that the thread has computed since anyone last asked. So work that waits isn't charged for others' work. */
+  lap(): number {
+    const startMs = this.#lapStartMs;
+    this.#lapStartMs = activeMs();
+    return this.#lapStartMs - startMs;
+  }
+
+  /** Counts members of an owner that come, or with a negative count go. */
+  count(owner: string | undefined, members: number): void {
+    const account = this.#accounts.get(owner) ?? { members: 0, creditMs: OWNER_TIME.burstMs, updatedMs: 0 };
+    account.members += members;
+    if (account.members > 0) this.#accounts.set(owner, account);
+    else this.#accounts.delete(owner);
+  }
+
+  charge(owner: string | undefined, ms: number): void {
+    const account = this.#accounts.get(owner);
+    if (!account) return;
+    const nowMs = this.nowMs();
+    const earnedMs = OWNER_TIME.share * Math.max(0, nowMs - account.updatedMs - ms);
+    const creditMs = Math.min(OWNER_TIME.burstMs, account.creditMs + earnedMs) - (1 - OWNER_TIME.share) * ms;
+    account.creditMs = Math.max(-OWNER_TIME.burstMs, creditMs);
+    account.updatedMs = nowMs;
+  }
+
+  /** An owner who has the thread alone takes nothing from anyone. */
+  isExhausted(owner: string | undefined): boolean {
+    const account = this.#accounts.get(owner);
+    if (!account || account.creditMs > 0 || this.#accounts.size === 1) return false;
+    this.charge(owner, 0);
+    return account.creditMs <= 0;
+  }
+}

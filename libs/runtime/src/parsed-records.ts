@@ -1,0 +1,25 @@
+import type { Batch } from '#batch';
+import { covers, type FieldChoice, type Part } from '#formats';
+
+/** Some rows of what a source has read. */
+interface Parse {
+  readonly part: Pick<Part, 'batch' | 'fields' | 'wanted'>;
+  readonly rows: readonly number[];
+}
+
+const parses = new WeakMap<Buffer, Parse>();
+
+/** Notes which rows a new record of items holds, so that queries in the same pipeline need not parse it again. */
+export function noteParse(record: Buffer, part: Parse['part'], rows: readonly number[]): void {
+  parses.set(record, { part, rows });
+}
+
+/** The record's items, if they were parsed in this thread with all the fields that are now wanted. */
+export function parseOf(record: Buffer, choice: FieldChoice): Batch | undefined {
+  const parse = parses.get(record);
+  if (!parse) return undefined;
+  const { batch, fields, wanted } = parse.part;
+  if (wanted && !covers(wanted, choice.wanted)) return undefined;
+  if (fields) choice.onFields(fields);
+  return parse.rows.length === batch.length ? batch : batch.pick(Int32Array.from(parse.rows));
+}

@@ -1,0 +1,229 @@
+import { setImmediate } from 'node:timers/promises';
+import type { Awaitable } from '#operators';
+import { NewerFormat } from '#plan';
+import type { Departure, Policy } from '../isolation/policy.js';
+import type { TimeShares } from '../isolation/time-shares.js';
+import type { Move, PipelineServices } from '../services.js';
+import type { Cargo } from './cargo.js';
+import type { Roster } from './roster.js';
+import type { Task } from './tasks/task.js';
+
+/** How long a pipeline computes before it lets messages and the thread's other pipelines in. */
+const TURN_MS = 20;
+/** What a commit stores in a millisecond. By this, writing counts as time. */
+const COMMITTED_BYTES_PER_MS = 50_000;
+/** After so much work, a member's state is measured at once, and not only at the commit. */
+const MEASURE_AFTER_MS = 5;
+/** Up to this size, loading a member's state counts as the pipeline's work, and not as its owner's. */
+const SMALL_STATE_BYTES = 256 * 1024;
+/** A member asks for this much more memory than it has, so that it need not ask in each step. */
+const HEADROOM = 1.1;
+
+/** What the executor needs from around the pipeline. */
+export interface ExecutorHooks {
+  readonly shares: TimeShares;
+  /** The member has been paused or removed since the step began. */
+  mustStop?(member: string): boolean;
+  /** Told which member runs, so that it can be named if the thread dies. */
+  onRun?(member: string | undefined): void;
+  /** Told of each exception in a member's work. */
+  onFault?(member: string, error: Error): void;
+}
+
+/** The work that is under way. */
+interface Run {
+  readonly member: Task;
+  readonly limitMs: number;
+  readonly startBytes: number;
+  busyMs: number;
+  /** As `busyMs`, but a long gap between two looks at the clock counts little: it may be the garbage collector's. */
+  provenMs: number;
+  /** Its state has been measured after the work. */
+  isMeasured?: boolean;
+  stop?: 'costly' | 'unwanted';
+}
+
+class Interrupted extends Error {}
+
+/**
+ * Runs the members' work, and meters it. A member that throws, takes too long or takes too much memory has its work since
+ * the last commit undone, while the other members' work goes on.
+ */
+export class Executor {
+  /** The time that members have computed for, and what they have added to the commit, since those were last set to 0. */
+  busyMs = 0;
+  pendingBytes = 0;
+  #moves: Move[] = [];
+  #run: Run | undefined;
+  #turnEndMs = 0;
+  /** By task, where it has thrown. Its work is done again up to there, so that it stops with a state that it can go on from. */
+  readonly #faults = new Map<string, { readonly position: number; readonly reason: string }>();
+  readonly #unmeasuredMs = new WeakMap<Task, number>();
+  readonly #reservedBytes = new WeakMap<Task, number>();
+
+  constructor(
+    private readonly roster: () => Roster,
+    private readonly isBegun: (member: Task) => boolean,
+    private readonly policy: Policy,
+    private readonly services: Pick<PipelineServices, 'reserve'>,
+    private readonly hooks: ExecutorHooks,
+  ) {}
+
+  /** Queries call it every so often while they compute. */
+  readonly watch = (): void => {
+    const run = this.#run;
+    if (!run?.member.state) return;
+    this.#lap(run);
+    if (run.provenMs + this.#writingMs(run) > run.limitMs) run.stop ??= 'costly';
+    if (this.hooks.mustStop?.(run.member.id)) run.stop ??= 'unwanted';
+    if (run.stop) throw new Interrupted();
+  };
+
+  /** For a query that gives its results in pieces. */
+  readonly yieldPoint = async (): Promise<void> => {
+    this.watch();
+    if (performance.now() < this.#turnEndMs) return;
+    await this.endTurn();
+    this.hooks.onRun?.(this.#run?.member.id);
+    this.hooks.shares.lap();
+  };
+
+  get isTurnOver(): boolean {
+    return performance.now() >= this.#turnEndMs;
+  }
+
+  async endTurn(): Promise<void> {
+    await setImmediate();
+    this.#turnEndMs = performance.now() + TURN_MS;
+  }
+
+  /** `cargo` is what the work is on, if it is on any items. */
+  async execute(task: Task, cargo: Cargo | undefined, work: () => Awaitable<void>): Promise<void> {
+    const member = task.owner;
+    if (this.#stopsAtFault(task, cargo)) return;
+    const departure = member.state && this.policy.objection(member);
+    if (departure) return this.handOver(member, departure);
+    const isFirst = !this.isBegun(member);
+    task.begin();
+    const run: Run = {
+      member,
+      limitMs: this.policy.limitMs(cargo),
+      startBytes: member.writes.bytes,
+      busyMs: 0,
+      provenMs: 0,
+    };
+    const error = await this.#attempt(run, work);
+    if (run.stop === 'costly') return this.#interrupt(member, cargo);
+    if (run.stop) return this.roster().rollBack(member);
+    if (error) return this.#blame(task, error, isFirst);
+    this.pendingBytes += member.writes.bytes - run.startBytes;
+    if (run.isMeasured) await this.reserve([member]);
+  }
+
+  /** For work that belongs to no record. If it throws, the member fails as it was at the last commit. */
+  guard<Result>(task: Task, work: () => Result): Result | undefined {
+    try {
+      return task.owner.isRemoved ? undefined : work();
+    } catch (error) {
+      this.#blame(task, error as Error, true);
+      return undefined;
+    }
+  }
+
+  /** Brings these members' hold on the memory budget in line with their state. Those that don't fit fail. */
+  async reserve(members: Iterable<Task>): Promise<void> {
+    const requests = new Map<Task, number>();
+    for (const member of members) {
+      const reserved = this.#reservedBytes.get(member) ?? 0;
+      if (member.memoryBytes > reserved || 2 * member.memoryBytes < reserved)
+        requests.set(member, Math.ceil(HEADROOM * member.memoryBytes));
+    }
+    if (requests.size === 0) return;
+    const refusals = await this.services.reserve(new Map(Array.from(requests, ([{ id }, bytes]) => [id, bytes])));
+    for (const [member, bytes] of requests) {
+      if (refusals.has(member.id)) this.roster().rollBack(member, refusals.get(member.id));
+      else this.#reservedBytes.set(member, bytes);
+    }
+  }
+
+  /** For a member that was just loaded, whose state has been counted already. */
+  noteLoaded(member: Task): void {
+    this.#reservedBytes.set(member, member.memoryBytes);
+  }
+
+  handOver(member: Task, departure: Departure): void {
+    this.roster().handOver(member);
+    this.#moves.push({ member: member.id, ...departure });
+  }
+
+  takeMoves(): Move[] {
+    return this.#moves.splice(0);
+  }
+
+  /** Returns what the work has thrown. */
+  async #attempt(run: Run, work: () => Awaitable<void>): Promise<Error | undefined> {
+    const { member } = run;
+    this.hooks.onRun?.(member.id);
+    try {
+      if (member.memoryBytes <= SMALL_STATE_BYTES) member.prepare();
+      this.hooks.shares.lap();
+      this.#run = run;
+      await work();
+      this.#measureIfDue(run);
+      return undefined;
+    } catch (error) {
+      if (this.hooks.mustStop?.(member.id)) run.stop ??= 'unwanted';
+      return error as Error;
+    } finally {
+      this.#run = undefined;
+      this.hooks.onRun?.(undefined);
+      this.#lap(run);
+      this.busyMs += run.busyMs;
+      member.saved.busyMs = (member.saved.busyMs ?? 0) + run.busyMs;
+      if (member.state) this.policy.noteWork(member, run.busyMs + this.#writingMs(run));
+    }
+  }
+
+  #measureIfDue(run: Run): void {
+    this.#lap(run);
+    const unmeasuredMs = (this.#unmeasuredMs.get(run.member) ?? 0) + run.busyMs;
+    run.isMeasured = unmeasuredMs > MEASURE_AFTER_MS;
+    if (run.isMeasured) run.member.stageState();
+    this.#unmeasuredMs.set(run.member, run.isMeasured ? 0 : unmeasuredMs);
+  }
+
+  #lap(run: Run): void {
+    const ms = this.hooks.shares.lap();
+    run.busyMs += ms;
+    run.provenMs += Math.min(ms, TURN_MS);
+  }
+
+  #writingMs({ member, startBytes }: Run): number {
+    return Math.max(0, member.writes.bytes - startBytes) / COMMITTED_BYTES_PER_MS;
+  }
+
+  #interrupt(member: Task, cargo: Cargo | undefined): void {
+    const departure = this.policy.noteInterruption(cargo);
+    if (departure) this.handOver(member, departure);
+    else this.roster().rollBack(member);
+  }
+
+  /** A newer format is no fault of the member, and stalls the pipeline. */
+  #blame(task: Task, error: Error, failsAtOnce: boolean): void {
+    if (error instanceof NewerFormat) throw error;
+    this.hooks.onFault?.(task.owner.id, error);
+    if (!failsAtOnce) this.#faults.set(task.id, { position: task.position, reason: error.message });
+    this.roster().rollBack(task.owner, failsAtOnce ? error.message : undefined);
+  }
+
+  #stopsAtFault(task: Task, cargo: Cargo | undefined): boolean {
+    const fault = this.#faults.get(task.id);
+    if (!fault || (cargo ? cargo.end - 1 : task.position) < fault.position) return false;
+    this.#faults.delete(task.id);
+    task.begin();
+    task.owner.saved.failure = fault.reason;
+    task.owner.save();
+    this.roster().placeReaders(task.owner);
+    return true;
+  }
+}

@@ -1,0 +1,287 @@
+import type { Wanted } from '#formats';
+import type { Append, LogRecord } from '#log';
+import type { PluginHost } from '#plan';
+import { encodeParcel, type Progress } from '#records';
+import { Scheduler, type Remainder } from '#scheduler';
+import type { Assignment, Member, Membership } from '../assignment.js';
+import { Entries, type EntryChanges } from '../checkpoint/entries.js';
+import type { SavedTask } from '../checkpoint/saved-task.js';
+import { Fetcher } from '../fetcher.js';
+import { IsolatedPolicy } from '../isolation/isolated-policy.js';
+import type { Policy } from '../isolation/policy.js';
+import { SharedPolicy } from '../isolation/shared-policy.js';
+import type { Processor, Writes } from '../processor.js';
+import { resultRecord } from '../result-record.js';
+import type { Output, PipelineServices } from '../services.js';
+import { CursorReader } from './cursor-reader.js';
+import { Cursors } from './cursors.js';
+import { Executor, type ExecutorHooks } from './executor.js';
+import type { Input } from './inputs.js';
+import { Pacer } from './pacer.js';
+import { Roster } from './roster.js';
+import { PathsByStream } from './stream-paths.js';
+import { TaskCursor } from './task-cursor.js';
+import type { Task } from './tasks/task.js';
+
+/** Under a backlog, a step reads on until it has worked so many times as long as a commit takes, within these bounds. */
+const STEP_MS = { perCommitMs: 4, least: 20, most: 300 };
+/** A step reads no further once it has this much to commit. An isolated pipeline's commit may hold up the shared one's. */
+const STEP_BYTES = { shared: 16 * 2 ** 20, isolated: 2 * 2 ** 20 };
+/** A replay reads this long before the live cursors get their next turn. */
+const REPLAY_TURN_MS = 20;
+/** How many replays may keep the records that they have fetched while they wait for a turn. */
+const BUFFERED_REPLAYS_MAX = 16;
+/** After a source has brought items, the log is not watched for others' items for this long. */
+const FED_MS = 200;
+/** Every step moves all members on, so a pipeline with many says less often how far they are. */
+const CROWDED = { members: 200, progressMs: 1000 };
+/** How often an isolated pipeline without items looks whether its members can go back. */
+const REVIEW_MS = 1000;
+
+export interface QueryHooks extends ExecutorHooks {
+  /** Where a member's plugins run. */
+  readonly hostFor?: (member: Member) => PluginHost;
+}
+
+/** Runs members on one partition of a stream, in one pass over each of their inputs. */
+export class QueryProcessor implements Processor {
+  readonly #entries: Entries;
+  readonly #begun = new Map<Task, SavedTask[]>();
+  readonly #policy: Policy;
+  readonly #cursors: Cursors;
+  readonly #paths: PathsByStream;
+  readonly #executor: Executor;
+  readonly #roster: Roster;
+  readonly #pacer: Pacer;
+  readonly #reader: CursorReader;
+  readonly #scheduler = new Scheduler<TaskCursor>();
+  /** The replays that have had a turn, the latest last. */
+  readonly #buffered = new Set<TaskCursor>();
+  #step = { keepsWatch: false, endMs: 0 };
+  /** Where the stream ends, as far as this pipeline knows, with the items that it has appended itself. */
+  #streamEnd: number | undefined;
+  #hasFollowed = false;
+  #progressDueMs = 0;
+  #reviewDueMs = Infinity;
+
+  constructor(
+    private readonly services: PipelineServices,
+    private readonly assignment: Assignment & { readonly partition: number },
+    common: ReadonlyMap<string, Buffer>,
+    private readonly isIsolated: boolean,
+    private readonly hooks: QueryHooks,
+    private readonly wake: () => void,
+  ) {
+    const entries = new Entries(common);
+    const policy = isIsolated
+      ? new IsolatedPolicy((member) => roster.movesOf(member), hooks.shares.nowMs)
+      : new SharedPolicy(hooks.shares);
+    const cursors = new Cursors(isIsolated ? undefined : entries, (...place) => this.#createCursor(...place));
+    const paths = new PathsByStream(entries, assignment.source);
+    const isBegun = (member: Task): boolean => this.#begun.has(member);
+    const executor = new Executor(() => roster, isBegun, policy, services, hooks);
+    const roster: Roster = new Roster(assignment, cursors, {
+      entries,
+      partition: assignment.partition,
+      begun: this.#begun,
+      services,
+      policy,
+      hostFor: hooks.hostFor,
+      paths: (topic) => paths.of(topic).seen,
+      guard: (task, work) => executor.guard(task, work),
+      watch: executor.watch,
+      yieldPoint: executor.yieldPoint,
+    });
+    const pacer = new Pacer(services, roster, (joiner, scans) =>
+      executor.execute(joiner, undefined, () => joiner.idle(scans)),
+    );
+    this.#reader = new CursorReader({ cursors, roster, executor, pacer, paths, policy });
+    this.#entries = entries;
+    this.#policy = policy;
+    this.#cursors = cursors;
+    this.#paths = paths;
+    this.#executor = executor;
+    this.#roster = roster;
+    this.#pacer = pacer;
+  }
+
+  get dueMs(): number {
+    if (!this.#roster.isComplete) return 0;
+    const cursors = this.#cursors.all;
+    const hasNews = this.#roster.changed.size > 0 || cursors.some((cursor) => cursor.hasNews);
+    return cursors.reduce(
+      (soonest, { fetcher, fedUntilMs }) => (fetcher.isWaiting ? soonest : Math.min(soonest, fedUntilMs)),
+      Math.min(this.#pacer.wakeMs, this.#reviewDueMs, hasNews ? this.#progressDueMs : Infinity),
+    );
+  }
+
+  get wanted(): Wanted | undefined {
+    const live = this.#cursors.foremostIn(this.assignment.source);
+    return live && this.#reader.dispatcherOf(live).wanted;
+  }
+
+  async follow(membership: Membership): Promise<void> {
+    if (membership === this.#roster.membership && this.#roster.isComplete) return;
+    const added = await this.#roster.follow(membership);
+    for (const task of added) this.#executor.noteLoaded(task);
+    if (added.some(({ id }) => this.#roster.movesOf(id) > 0))
+      this.#paths.absorb(new Entries(await this.services.loadCommon()));
+    // The optimizer waits for the word that a halt is obeyed.
+    if (Object.keys(membership.halts ?? {}).length > 0) this.#progressDueMs = 0;
+    this.#hasFollowed = true;
+  }
+
+  async takeAppend(topic: string, records: Append['records'], settled: Promise<void>): Promise<number | undefined> {
+    const { source, partitions } = this.assignment;
+    let cursor = topic === source && partitions === 1 ? this.#cursors.foremostIn(topic) : undefined;
+    if (cursor && cursor.position !== this.#streamEnd) {
+      await settled;
+      this.#streamEnd = (await this.services.extent({ topic, partition: 0 })).end;
+    }
+    const start = this.#streamEnd;
+    if (topic === source) this.#streamEnd = undefined;
+    if (!cursor || cursor.position !== start) return undefined;
+    let first = start;
+    for (const { count, bytes } of records) {
+      cursor = this.#cursors.foremostIn(topic);
+      if (cursor?.position === first) await this.#feed(cursor, { first, count, bytes });
+      first += count;
+    }
+    this.#streamEnd = first;
+    return start;
+  }
+
+  async run(keepsWatch: boolean, commitMs: number): Promise<void> {
+    const stepMs = Math.min(STEP_MS.most, Math.max(STEP_MS.least, STEP_MS.perCommitMs * commitMs));
+    this.#step = { keepsWatch, endMs: this.hooks.shares.nowMs() + stepMs };
+    this.#pacer.startStep();
+    let hasBacklog: boolean;
+    do {
+      const remainders = await this.#scheduler.round(
+        () => this.#cursors.all,
+        () => false,
+      );
+      hasBacklog = [...remainders.values()].includes('backlog');
+    } while (hasBacklog && this.#hasRoom());
+    await this.#pacer.settle();
+  }
+
+  async takeWrites(): Promise<Writes | undefined> {
+    const { outputs, state, closed } = await this.#flushMembers();
+    this.#review();
+    this.#cursors.save();
+    for (const [key, bytes] of this.#entries.takeChanges()) state.set(key, bytes);
+    const moves = this.#executor.takeMoves();
+    const progress = this.#takeProgress();
+    if (outputs.length + state.size + progress.size === 0 && !this.#hasFollowed) return undefined;
+    this.#hasFollowed = false;
+    return { outputs, state, moves, closed, report: { progress, ...this.#takeCounts() } };
+  }
+
+  endOfResults(topic: string): number | undefined {
+    const task = this.assignment.exchange === null ? this.#roster.writers.get(topic) : undefined;
+    return task && !task.saved.last ? (task.member.succession?.firstResult ?? 0) + task.saved.emitted : undefined;
+  }
+
+  close(): void {
+    for (const { fetcher } of this.#cursors.all) fetcher.reset();
+    for (const task of this.#roster.tasks.values()) if (task.state) this.#policy.count(task, -1);
+  }
+
+  #createCursor(id: number, position: number, input: Input): TaskCursor {
+    const fetcher = new Fetcher(this.services, { topic: input.topic, partition: this.assignment.partition }, this.wake);
+    return new TaskCursor(id, position, input, fetcher, (cursor) => this.#takeTurn(cursor));
+  }
+
+  async #feed(cursor: TaskCursor, record: LogRecord): Promise<void> {
+    cursor.fetcher.reset(false);
+    cursor.fedUntilMs = performance.now() + FED_MS;
+    await this.#reader.consume(cursor, record);
+  }
+
+  async #takeTurn(cursor: TaskCursor): Promise<Remainder> {
+    const { keepsWatch } = this.#step;
+    if (keepsWatch && (cursor.fetcher.isWaiting || performance.now() < cursor.fedUntilMs)) return 'none';
+    if (cursor === this.#cursors.foremostIn(cursor.input))
+      return this.#reader.read(cursor, keepsWatch, () => {
+        cursor.fetcher.readAhead();
+        return this.#hasRoom();
+      });
+    this.#keepBuffered(cursor);
+    const endMs = performance.now() + REPLAY_TURN_MS;
+    return this.#reader.read(cursor, keepsWatch, () => performance.now() < endMs && this.#hasRoom());
+  }
+
+  #keepBuffered(cursor: TaskCursor): void {
+    this.#buffered.delete(cursor);
+    const [oldest] = this.#buffered.add(cursor);
+    if (this.#buffered.size <= BUFFERED_REPLAYS_MAX) return;
+    this.#buffered.delete(oldest);
+    oldest.fetcher.reset();
+  }
+
+  #hasRoom(): boolean {
+    const bytesMax = this.isIsolated ? STEP_BYTES.isolated : STEP_BYTES.shared;
+    return this.hooks.shares.nowMs() < this.#step.endMs && this.#executor.pendingBytes < bytesMax;
+  }
+
+  async #flushMembers(): Promise<{ outputs: Output[]; state: EntryChanges; closed: string[] }> {
+    for (const task of this.#begun.keys()) this.#executor.guard(task, () => task.flush());
+    await this.#executor.reserve(this.#begun.keys());
+    const flushed = { outputs: [] as Output[], state: new Map() as EntryChanges, closed: [] as string[] };
+    for (const task of this.#begun.keys()) {
+      const { records, state } = task.writes.take();
+      for (const record of records) flushed.outputs.push(this.#outputOf(task.member, record));
+      if (task.saved.last) flushed.closed.push(task.id);
+      else for (const [key, bytes] of state) flushed.state.set(key, bytes);
+      this.#roster.changed.add(task);
+    }
+    this.#begun.clear();
+    this.#executor.pendingBytes = 0;
+    return flushed;
+  }
+
+  #outputOf(member: Member, { first, count, bytes }: LogRecord): Output {
+    const { partition, exchange } = this.assignment;
+    if (member.kind !== 'subscription')
+      return { member: member.id, topic: member.output, partition, first, count, bytes };
+    if (exchange === null) return { member: member.id, ...resultRecord(member, first, count, bytes) };
+    const parcel = encodeParcel({ serial: member.serial, count, bytes });
+    return { member: member.id, topic: exchange, partition, first: 0, count: 1, bytes: parcel };
+  }
+
+  /** Sends on the members that belong in another pipeline by now. */
+  #review(): void {
+    const isCaughtUp = this.#cursors.all.every(({ fetcher }) => fetcher.isCaughtUp);
+    for (const [task, departure] of this.#policy.departures(this.#roster.tasks.values(), isCaughtUp))
+      this.#executor.handOver(task, departure);
+    if (this.isIsolated) this.#reviewDueMs = performance.now() + REVIEW_MS;
+  }
+
+  /** What is not yet due is left for a later step. */
+  #takeProgress(): Map<string, Progress> {
+    const { changed } = this.#roster;
+    if (this.#step.keepsWatch && performance.now() < this.#progressDueMs) return new Map();
+    for (const cursor of this.#cursors.all) {
+      if (cursor.hasNews) for (const { owner } of cursor.tasks.keys()) changed.add(owner);
+      cursor.hasNews = false;
+    }
+    const progress = new Map(Array.from(changed, (task) => [task.id, task.progress()]));
+    changed.clear();
+    if (progress.size >= CROWDED.members) this.#progressDueMs = performance.now() + CROWDED.progressMs;
+    return progress;
+  }
+
+  #takeCounts(): Omit<Writes['report'], 'progress'> {
+    const { itemsRead, traffic } = this.#reader;
+    const busyMs = this.#reader.busyMs + this.#executor.busyMs;
+    const own = this.#cursors.all.filter(
+      ({ source }) => source.flow !== null || source.topic === this.assignment.source,
+    );
+    const position =
+      own.length > 0 ? own.reduce((least, cursor) => Math.min(least, cursor.position), Infinity) : undefined;
+    Object.assign(this.#reader, { itemsRead: 0, busyMs: 0, traffic: new Map() });
+    this.#executor.busyMs = 0;
+    return { itemsRead, traffic, busyMs, position };
+  }
+}

@@ -1,0 +1,76 @@
+import { Structure, type Batch, type Field } from '#batch';
+import { isRepeatedName } from '#plan';
+import type { Entries } from '../checkpoint/entries.js';
+
+function hasRepeatedName({ name, children }: Field): boolean {
+  return isRepeatedName(name) || children.some(hasRepeatedName);
+}
+
+/** The paths that one stream's items have had, kept in the checkpoint. */
+export class StreamPaths {
+  /** The object is replaced when they change. */
+  seen: { readonly fields: readonly Field[]; readonly size: number };
+  /** A schema has given one name to several fields, which a query may then not use. */
+  hasRepeatedNames: boolean;
+  readonly #structure: Structure;
+
+  constructor(
+    private readonly entries: Entries,
+    private readonly key: string,
+    saved: Field[] | undefined,
+  ) {
+    this.#structure = new Structure(saved);
+    this.seen = { fields: this.#structure.items, size: this.#structure.size };
+    this.hasRepeatedNames = this.seen.fields.some(hasRepeatedName);
+  }
+
+  observe(batch: Batch): void {
+    this.#note(this.#structure.observe(batch));
+  }
+
+  /** Paths that were seen elsewhere. */
+  absorb(fields: readonly Field[]): void {
+    this.#note(this.#structure.absorb(fields));
+  }
+
+  /** Those of a schema, which come with each record. */
+  absorbDeclared(fields: readonly Field[]): void {
+    this.#note(this.#structure.absorbDeclared(fields));
+  }
+
+  #note(haveChanged: boolean): void {
+    if (!haveChanged) return;
+    this.seen = { fields: this.#structure.items, size: this.#structure.size };
+    this.hasRepeatedNames = this.seen.fields.some(hasRepeatedName);
+    this.entries.set(this.key, this.seen.fields);
+  }
+}
+
+/** The paths of a pipeline's own stream and of its members' further ones, by topic. */
+export class PathsByStream {
+  readonly #byTopic = new Map<string, StreamPaths>();
+
+  constructor(
+    private readonly entries: Entries,
+    private readonly source: string,
+  ) {
+    this.#byTopic.set(source, new StreamPaths(entries, 'structure', entries.take('structure')));
+    for (const [topic, saved] of entries.takeAll<Field[]>('paths')) this.#add(topic, saved);
+  }
+
+  of(topic = this.source): StreamPaths {
+    return this.#byTopic.get(topic) ?? this.#add(topic, undefined);
+  }
+
+  /** Adds the paths that other pipelines have stored. */
+  absorb(stored: Entries): void {
+    this.of().absorb(stored.take('structure') ?? []);
+    for (const [topic, fields] of stored.takeAll<Field[]>('paths')) this.of(topic).absorb(fields);
+  }
+
+  #add(topic: string, saved: Field[] | undefined): StreamPaths {
+    const paths = new StreamPaths(this.entries, `paths/${topic}`, saved);
+    this.#byTopic.set(topic, paths);
+    return paths;
+  }
+}

@@ -1,0 +1,99 @@
+import { QueryRunner, type Datasets, type Problem, type ResultSink } from '#operators';
+import { scansOf, type PluginHost, type Query } from '#plan';
+import { packEntry, unpackEntry, type EntryChanges } from '../../checkpoint/entries.js';
+import { entryMemory } from '../../isolation/memory-budget.js';
+import type { Cargo } from '../cargo.js';
+
+/** What a member's query gets from its pipeline. */
+export interface QuerySurroundings {
+  readonly partition: number;
+  /** Where the member starts in each scan's stream. */
+  readonly starts: readonly number[];
+  readonly host: PluginHost | undefined;
+  readonly datasets: () => Datasets;
+  /** Called every so often while the query computes. It may throw to stop it. */
+  readonly watch: () => void;
+}
+
+/** A member's running query, and that query's entries in the checkpoint. */
+export class QueryState {
+  /** An estimate of what it holds, as of the last `takeChanges`. */
+  memoryBytes = 0;
+  #runner: QueryRunner | undefined;
+  /** For each scan, the position at which its finite input ends. */
+  #finiteEnds: readonly number[] = [];
+  /** The stored size of each entry. */
+  readonly #sizes = new Map<string, number>();
+  #changes: EntryChanges = new Map();
+
+  constructor(
+    private readonly saved: Map<string, Buffer>,
+    private readonly surroundings: QuerySurroundings,
+  ) {
+    for (const [key, bytes] of saved) this.#count(key, bytes);
+  }
+
+  /** It starts from the saved state when it is first asked for. */
+  runner(query: Query): QueryRunner {
+    if (this.#runner) return this.#runner;
+    const { partition, starts, host, datasets, watch } = this.surroundings;
+    this.#finiteEnds = scansOf(query.plan).map(({ finiteUntil }) => finiteUntil?.[partition] ?? 0);
+    const scans = [...this.#finiteEnds.keys()].filter((scan) => this.#finiteEnds[scan] > starts[scan]);
+    const entries = new Map(Array.from(this.saved, ([key, bytes]) => [key, unpackEntry(bytes)]));
+    this.#runner = new QueryRunner(query, entries, host, datasets, { scans });
+    this.#runner.watchWork(watch);
+    this.saved.clear();
+    return this.#runner;
+  }
+
+  /** Runs the query on a record of one of its scans, and makes that scan live where its replay's stored part ends. */
+  async read(query: Query, scan: number, cargo: Cargo, rows: Int32Array | undefined, sink: ResultSink): Promise<void> {
+    const runner = this.runner(query);
+    const isOverAt = (position: number): boolean => runner.isFinite(scan) && position >= this.#finiteEnds[scan];
+    // Retention may have taken the last stored record.
+    if (isOverAt(cargo.first)) await runner.goLive(scan, sink);
+    if (cargo.length > 0) await sink(await runner.push(cargo.batch, rows, scan));
+    if (isOverAt(cargo.end)) await runner.goLive(scan, sink);
+  }
+
+  problems(): Problem[] {
+    return this.#runner?.problems.list() ?? unpackEntry(this.saved.get('problems')) ?? [];
+  }
+
+  /** The entries that have changed since the last call, by their keys within the member's state. */
+  takeChanges(): EntryChanges {
+    for (const [key, value] of this.#runner?.takeChanges() ?? [])
+      this.#set(key, value === undefined ? undefined : packEntry(value));
+    const changes = this.#changes;
+    this.#changes = new Map();
+    return changes;
+  }
+
+  /** Only before the runner has started. */
+  dropWindows(): void {
+    for (const key of [...this.saved.keys()].filter((other) => other !== 'problems')) {
+      this.saved.delete(key);
+      this.#set(key, undefined);
+    }
+  }
+
+  /** For a member whose output is closed. Its supervisor removes the stored entries. */
+  release(): void {
+    this.#runner = undefined;
+    this.saved.clear();
+    this.#sizes.clear();
+    this.#changes.clear();
+    this.memoryBytes = 0;
+  }
+
+  #set(key: string, bytes: Buffer | undefined): void {
+    this.#changes.set(key, bytes);
+    this.#count(key, bytes);
+  }
+
+  #count(key: string, bytes: Buffer | undefined): void {
+    this.memoryBytes += entryMemory(bytes?.length) - entryMemory(this.#sizes.get(key));
+    if (bytes) this.#sizes.set(key, bytes.length);
+    else this.#sizes.delete(key);
+  }
+}

@@ -9,7 +9,7 @@ import { steeringContract } from '../hub/steering-contract.js';
 import { Api } from '../support/api.js';
 import { eventually, starglobe } from '../support/command.js';
 import { ndjsonOf, range, readings } from '../support/feed.js';
-import { Cluster, services, topicsOf } from './support/cluster.js';
+import { allTopicsOf, Cluster, services, topicsOf } from './support/cluster.js';
 import { consume } from './support/kcat.js';
 
 const cluster = new Cluster();
@@ -38,9 +38,9 @@ test('two gateways serve one stream at once, and know the same keys', async () =
 });
 
 test('the topics of a removed subscription and stream are deleted', async () => {
-  const before = await topicsOf(cluster.name);
+  const before = await allTopicsOf(cluster.name);
   const added = async () =>
-    (await topicsOf(cluster.name))
+    (await allTopicsOf(cluster.name))
       .filter((topic) => !before.includes(topic))
       .map((topic) => topic.split('.')[0])
       .sort();

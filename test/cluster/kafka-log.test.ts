@@ -8,6 +8,7 @@ import { Cluster } from '../../libs/log/src/kafka/cluster.js';
 import { PartitionReader } from '../../libs/log/src/kafka/partition-reader.js';
 import { toPieces } from '../../libs/log/src/kafka/pieces.js';
 import { Producer } from '../../libs/log/src/kafka/producer.js';
+import { ResultTrimmer } from '../../libs/log/src/kafka/results/result-trimmer.js';
 import { TopicAdmin } from '../../libs/log/src/kafka/topic-admin.js';
 import { logContract } from '../log/contract.js';
 import { eventually } from '../support/command.js';
@@ -24,7 +25,14 @@ afterAll(async () => {
   await Promise.all(logs.map((one) => one.close()));
 });
 
-describe('the Kafka log', () => logContract(() => logs));
+describe('the Kafka log', () => {
+  const trimming = new AbortController();
+  const errors: unknown[] = [];
+  beforeAll(() => void new ResultTrimmer(log.results).run(trimming.signal, (error) => errors.push(error)));
+  afterEach(() => expect(errors).toEqual([]));
+  afterAll(() => trimming.abort());
+  logContract(() => logs);
+});
 
 test('no aborted message is read, when transactions overlap or a key looks like a marker', async () => {
   await log.ensureTopic('overlap', RECORDS);

@@ -8,10 +8,11 @@ import type { FlowInfo, Network } from '#control';
 import { createKafka, type KafkaBroker } from '../../services/kafka.js';
 import { eventually, runAlone, scratchFolder, starglobe } from '../support/command.js';
 import { byStar, queriesOn, readings } from '../support/feed.js';
-import { Cluster, messagesIn, services, topicsOf } from './support/cluster.js';
+import { allTopicsOf, Cluster, messagesIn, services, topicsOf } from './support/cluster.js';
 
 const NEAR_PEERS = ['0', '2', '4', '6'];
 const FAR_PEERS = ['1', '3', '5', '7'];
+const OF_EACH_SITE = ['results', 'results-index'];
 let farBroker: KafkaBroker;
 let cluster: Cluster;
 
@@ -22,8 +23,8 @@ async function topicsDuring(work: Promise<unknown>) {
   const [near, far] = [new Set<string>(), new Set<string>()];
   const done = work.then(() => true);
   do {
-    for (const topic of await topicsOf(cluster.name)) near.add(topic);
-    for (const topic of await topicsOf(cluster.name, farBroker.address)) far.add(topic);
+    for (const topic of await allTopicsOf(cluster.name)) near.add(topic);
+    for (const topic of await allTopicsOf(cluster.name, farBroker.address)) far.add(topic);
   } while (!(await Promise.race([done, setTimeout(200, false)])));
   return { near, far };
 }
@@ -72,7 +73,7 @@ describe('with the odd peers on a Kafka cluster of their own', () => {
     expect(counts('stream')).toEqual([1, 0]);
     expect(counts('results')).toEqual([1, 4]);
     expect(Math.min(...counts('flow'))).toBeGreaterThan(0);
-    expect([...far].filter((topic) => near.has(topic))).toEqual([]);
+    expect([...far].filter((topic) => near.has(topic)).sort()).toEqual(OF_EACH_SITE);
 
     const velaPhotons = resultsOf('alone', 'vela').match(/<vela_photon>/g)!.length;
     // Vela's photons leave the source once, with a few more that carry the clock for the light curve.
@@ -86,7 +87,9 @@ describe('with the odd peers on a Kafka cluster of their own', () => {
     expect(total('items')).toBeLessThan((wholeCopies * count) / 10);
     expect(total('bytes')).toBeLessThan((wholeCopies * statSync(at('photons.xml')).size) / 15);
 
-    await eventually(async () => expect(await topicsOf(cluster.name, farBroker.address)).toEqual([]));
+    await eventually(async () =>
+      expect((await allTopicsOf(cluster.name, farBroker.address)).sort()).toEqual(OF_EACH_SITE),
+    );
     expect(await cluster.api.ok('GET', '/v1/network')).toMatchObject({ links: [], pipelines: [] });
   });
 

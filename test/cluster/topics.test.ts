@@ -7,7 +7,8 @@ import { RetentionService } from '../../apps/optimizer/src/catalogue/retention.s
 import { TopicsService } from '../../apps/optimizer/src/catalogue/topics.service.js';
 import { KafkaLog } from '../../libs/log/src/kafka/kafka-log.js';
 import { eventually } from '../support/command.js';
-import { newClusterName, services, topicsOf } from './support/cluster.js';
+import { range, readings } from '../support/feed.js';
+import { Cluster, newClusterName, services, topicsOf } from './support/cluster.js';
 
 const PLAIN = { kind: 'plain', retention: { seconds: 3600, bytes: 1e9 } } as const;
 
@@ -46,4 +47,20 @@ test('topics that are made again while their deletion is under way, or next in l
   } finally {
     await Promise.all([log.close(), database.destroy(), leadership.close()]);
   }
+});
+
+test('a hub has the same Kafka topics with 10 subscriptions and with 5,000', async () => {
+  const cluster = await new Cluster().launch(['a']);
+  const { api } = cluster;
+  await api.ok('PUT', '/v1/streams/s');
+  const subscribe = (from: number, to: number) =>
+    Promise.all(range(from, to).map((n) => api.subscribe(`stream("s")[n = ${n}]/n`)));
+  const ids = await subscribe(0, 10);
+  const before = (await topicsOf(cluster.name)).sort();
+  for (let from = 10; from < 5000; from += 499) ids.push(...(await subscribe(from, from + 499)));
+  await api.publish('s', readings(0, 5000));
+  await api.ok('POST', '/v1/streams/s/end');
+  for (const n of [0, 9, 10, 2500, 4999]) expect(await api.results(ids[n], 'csv')).toBe(`n\n${n}\n`);
+  expect([ids.length, (await topicsOf(cluster.name)).sort()]).toEqual([5000, before]);
+  await cluster.stop();
 });

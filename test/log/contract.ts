@@ -6,11 +6,14 @@ import {
   PositionConflict,
   TopicEnded,
   TopicMissing,
+  type Commit,
+  type Extent,
   type Log,
   type Partition,
   type Retention,
 } from '#log';
 import { eventually } from '../support/command.js';
+import { range } from '../support/feed.js';
 
 const KEPT: Retention = { seconds: 3600, bytes: 1e9 };
 
@@ -142,7 +145,7 @@ export function logContract(logs: () => [Log, Log]) {
     await expect(logs()[0].claim(checkpoint.topic, 1)).rejects.toThrow(Fenced);
     await next.commit({ outputs: [{ ...output, first: 2, count: 0, bytes: Buffer.from('done') }], state: entries({}) });
     await eventually(async () =>
-      expect(await logs()[0].extent(output)).toMatchObject({ start: 0, end: 2, closing: Buffer.from('done') }),
+      expect(await logs()[0].extent(output)).toEqual({ start: 0, end: 2, bytes: 1, closing: Buffer.from('done') }),
     );
     expect(await logs()[0].read(output, 1)).toEqual({
       records: [{ first: 0, count: 2, bytes: Buffer.from('r') }],
@@ -236,6 +239,101 @@ export function logContract(logs: () => [Log, Log]) {
       await claim.leave(guest);
       await claim.commit({ outputs: [], state: entries({ host: 'alone again' }) });
       await Promise.all([claim.release(), other.release()]);
+    });
+  });
+
+  describe('topics of results', () => {
+    /** The records numbered `from` up to `to`, each of three results and of ten bytes. */
+    const numbered = (target: Partition, from: number, to: number) =>
+      range(from, to).map((n) => ({ ...target, first: 3 * n, count: 3, bytes: Buffer.from(textOf(n)) }));
+    const textOf = (n: number) => String(n).padStart(10, '.');
+    const expected = (from: number, to: number) => range(from, to).map((n) => [3 * n, 3, textOf(n)]);
+
+    async function writer(log = logs()[0]) {
+      const claim = await log.claim((await create('checkpoint')).topic, 1);
+      const write = (...outputs: Commit['outputs'][]) => claim.commit({ outputs: outputs.flat(), state: entries({}) });
+      return { write, release: () => claim.release() };
+    }
+
+    test('give each its own records from any position, while writers take turns and work side by side', async () => {
+      const [long, short, other] = await Promise.all([create('results'), create('results'), create('results')]);
+      const writers = await Promise.all(logs().map((log) => writer(log)));
+      const neighbour = await writer(logs()[1]);
+      const bounds = [0, 1, 15, 16, 17, 33, 255, 256, 257, 4200, 4201];
+      for (const step of range(0, bounds.length - 1)) {
+        await Promise.all([
+          writers[step % 2].write(numbered(long, bounds[step], bounds[step + 1]), numbered(short, step, step + 1)),
+          neighbour.write(numbered(other, 7 * step, 7 * step + 7)),
+        ]);
+      }
+      expect(await readUpTo(long, 0, 3 * 4201)).toEqual(expected(0, 4201));
+      expect(await readUpTo(short, 0, 30)).toEqual(expected(0, 10));
+      expect(await readUpTo(other, 0, 210)).toEqual(expected(0, 70));
+      for (const n of [0, 15, 16, 255, 256, 4095, 4096, 4199, 4200])
+        for (const position of [3 * n, 3 * n + 2])
+          expect((await readUpTo(long, position, position + 1))[0]).toEqual(expected(n, n + 1)[0]);
+      expect(await logs()[1].extent(long)).toEqual({ start: 0, end: 3 * 4201, bytes: 42_010 });
+      expect(await logs()[1].read(long, 3 * 4201)).toEqual({ records: [] });
+      await Promise.all([...writers, neighbour].map(({ release }) => release()));
+    });
+
+    test('keep records of several megabytes whole, and give the closing only with the last', async () => {
+      const target = await create('results');
+      const large = range(0, 3).map((first) => ({ first, count: 1, bytes: randomBytes(3_000_000) }));
+      const { write, release } = await writer();
+      await write([...large, { first: 3, count: 0, bytes: Buffer.from('done') }].map((own) => ({ ...target, ...own })));
+      const found = await readUpTo(target, 0, 3);
+      expect(found.map(([, , text], i) => text === large[i].bytes.toString('latin1'))).toEqual([true, true, true]);
+      expect((await logs()[1].read(target, 0)).closing).toBeUndefined();
+      expect((await logs()[1].read(target, 2)).closing).toEqual(Buffer.from('done'));
+      await release();
+    });
+
+    test('end a waiting read with a record, the closing, an abort or the deletion, and start anew after that', async () => {
+      const [target, doomed] = await Promise.all([create('results'), create('results')]);
+      const never = new AbortController().signal;
+      const { write, release } = await writer();
+      const next = logs()[1].read(target, 0, never);
+      expect(await logs()[1].read(target, 0, AbortSignal.timeout(100))).toEqual({ records: [] });
+      await write(numbered(target, 0, 1), numbered(doomed, 0, 1));
+      expect((await next).records).toHaveLength(1);
+      const last = logs()[1].read(target, 3, never);
+      await write([{ ...target, first: 3, count: 0, bytes: Buffer.from('done') }]);
+      expect(await last).toEqual({ records: [], closing: Buffer.from('done') });
+      await Promise.all([
+        expect(logs()[1].read(doomed, 3, never)).rejects.toThrow(TopicMissing),
+        logs()[0].deleteTopic(doomed.topic),
+      ]);
+      await expect(logs()[1].read(doomed, 0)).rejects.toThrow(TopicMissing);
+      await logs()[0].ensureTopic(doomed.topic, { kind: 'records', partitions: 1, retention: KEPT });
+      expect(await logs()[1].extent(doomed)).toEqual({ start: 0, end: 0, bytes: 0 });
+      await release();
+    });
+
+    test('each have their own retention, which may change, and keep their counts when it has taken all', async () => {
+      const small = await create('results', 1, { seconds: 3600, bytes: 255 });
+      const brief = await create('results', 1, { seconds: 1, bytes: 1e9 });
+      const kept = await create('results');
+      const hasExtent = (target: Partition, extent: Extent) =>
+        eventually(async () => expect(await logs()[1].extent(target)).toEqual(extent));
+      const { write, release } = await writer();
+      await write(...[small, brief, kept].map((target) => numbered(target, 0, 300)));
+      await hasExtent(small, { start: 3 * 275, end: 900, bytes: 250 });
+      await hasExtent(brief, { start: 900, end: 900, bytes: 0 });
+      await expect(logs()[1].read(small, 3 * 275 - 1)).rejects.toEqual(new Expired(3 * 275));
+      await expect(logs()[1].read(brief, 0)).rejects.toEqual(new Expired(900));
+      expect(await readUpTo(kept, 0, 900)).toEqual(expected(0, 300));
+
+      const closing = Buffer.from('done');
+      await write(numbered(small, 300, 310), numbered(brief, 300, 301), [
+        { ...brief, first: 903, count: 0, bytes: closing },
+      ]);
+      await logs()[1].ensureTopic(kept.topic, { kind: 'records', partitions: 1, retention: { ...KEPT, bytes: 20 } });
+      await hasExtent(small, { start: 3 * 285, end: 930, bytes: 250 });
+      await hasExtent(brief, { start: 903, end: 903, bytes: 0, closing });
+      await hasExtent(kept, { start: 3 * 298, end: 900, bytes: 20 });
+      expect(await readUpTo(small, 3 * 285, 930)).toEqual(expected(285, 310));
+      await release();
     });
   });
 

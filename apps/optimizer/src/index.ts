@@ -53,6 +53,7 @@ import { SubscriptionsService } from './subscriptions/subscriptions.service.js';
 export { encryptSecrets } from './catalogue/encryption.js';
 export { Leadership } from './catalogue/leadership.js';
 export { openPglite } from './catalogue/open-pglite.js';
+export { migrateResults, sitesOfResults } from './restore/migrate-results.js';
 export { ForeignLog, reconcile } from './restore/reconcile.js';
 export type { OptimizerSettings };
 

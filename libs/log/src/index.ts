@@ -8,4 +8,5 @@ export { UNPLACED, type Place, type Stretch } from './kafka/foreign-place.js';
 export { ForeignTopics } from './kafka/foreign-topics.js';
 export type { ListedPartition } from './kafka/list-partitions.js';
 export { MECHANISMS, noteFailure, saslOf, type Fetch, type Login } from './kafka/login.js';
+export type { LastResults } from './kafka/results/migrate-results.js';
 export { SitesLog } from './kafka/sites-log.js';

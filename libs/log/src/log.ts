@@ -10,8 +10,10 @@ export interface Retention {
 /** Anyone may append to a topic whose name starts so. Each partition of any other is written by one claim. */
 export const STREAM_PREFIX = 'stream.';
 
-/** A topic whose name starts so has one partition, and is cheap: Kafka keeps all of a site's in two topics of its own. */
-export const RESULTS_PREFIX = 'results.';
+/** A topic of results has one partition, and is cheap: it is a logical topic, and all of a site's share two Kafka topics. */
+export function isOfResults(topic: string): boolean {
+  return topic.startsWith('results.');
+}
 
 /** A site is a list of brokers, "host:port,host:port". A topic without one is on the hub's own. */
 export function atSite(name: string, site: string | undefined): string {
@@ -49,8 +51,6 @@ export interface Extent {
   readonly bytes?: number;
   /** Set once nothing more will come. */
   readonly closing?: Buffer;
-  /** Retention has taken all of an output's records, and with them the above. */
-  readonly isForgotten?: boolean;
 }
 
 export interface Reading {

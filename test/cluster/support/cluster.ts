@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Kafka, logLevel, type Admin } from 'kafkajs';
+import { KafkaLog } from '../../../libs/log/src/kafka/kafka-log.js';
 import { freePort } from '../../../services/processes.js';
 import { Services } from '../../../services/services.js';
 import { Api } from '../../support/api.js';
@@ -41,6 +42,12 @@ export function createTopics(
 export async function topicsOf(cluster: string, broker = services.kafka.address) {
   const topics = await withAdmin(broker, (admin) => admin.listTopics());
   return topics.filter((topic) => topic.startsWith(`${cluster}.`)).map((topic) => topic.slice(cluster.length + 1));
+}
+
+/** Kafka's topics, and the logical topics of results. */
+export async function allTopicsOf(cluster: string, broker = services.kafka.address) {
+  const log = new KafkaLog({ brokers: [broker], cluster });
+  return log.listTopics().finally(() => log.close());
 }
 
 /** How many messages a topic has been given, counting the markers of transactions. */

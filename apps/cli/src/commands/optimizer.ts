@@ -1,7 +1,14 @@
 import { setTimeout } from 'node:timers/promises';
 import { WrongKey } from '#control';
+import { LogUnavailable } from '#log';
 import { NewerFormat } from '#plan';
-import { encryptSecrets, Leadership, startOptimizer } from '../../../optimizer/src/index.js';
+import {
+  encryptSecrets,
+  Leadership,
+  migrateResults,
+  sitesOfResults,
+  startOptimizer,
+} from '../../../optimizer/src/index.js';
 import { readDatabaseUrl, readKafkaSettings } from '../cluster/cluster-settings.js';
 import { serveHealth } from '../cluster/health-server.js';
 import { joinCluster } from '../cluster/join-cluster.js';
@@ -48,6 +55,12 @@ export function optimizer(options: Partial<OptimizerOptions> & { readonly health
       term.onStop(() => database.destroy());
       await encryptSecrets(database, keys, logger);
       for (const topic of UNENCRYPTED_TOPICS) await log.deleteTopic(topic);
+      await migrateResults(database.manager, log);
+      const trimming = new AbortController();
+      term.onStop(() => trimming.abort());
+      log.trimResults(await sitesOfResults(database.manager), trimming.signal, ({ message }) =>
+        logger.warn({ reason: message }, 'removing old results failed'),
+      );
       term.own(await startOptimizer(log, database, new KafkaServer(kafka, keys.current, logger), settings));
       announce('leading');
       return leadership.lost;
@@ -61,7 +74,11 @@ export function optimizer(options: Partial<OptimizerOptions> & { readonly health
         );
       if (cause instanceof NewerFormat || (!hasConnected && MISCONFIGURED.test(code)))
         throw new CommandError(`The catalogue can't be used: ${message}.`);
-      if (trouble !== message && !isStopped) logger.warn({ reason: message || code }, 'no connection to Postgres');
+      if (trouble !== message && !isStopped)
+        logger.warn(
+          { reason: message || code },
+          `no connection to ${cause instanceof LogUnavailable ? 'Kafka' : 'Postgres'}`,
+        );
       trouble = message;
       await term.stop();
       await setTimeout(RETRY_MS);

@@ -46,9 +46,10 @@ export async function restore(dump: string | undefined): Promise<void> {
     const database = await leadership.openCatalogue();
     lifecycle.onStop(() => database.destroy());
     await encryptSecrets(database, keys, createLogger('restore', 'warn'));
-    const { notes, strayTopics } = await reconcile(database, log);
+    const { notes, strayTopics, strayResults } = await reconcile(database, log);
     const strays = strayTopics.map((topic) => `The topic ${topic} belongs to nothing now, and is left as it is.`);
-    for (const line of [...notes, ...strays]) await print(`${line}\n`);
+    const expiring = strayResults.map((topic) => `${topic} belongs to nothing now, and its retention will empty it.`);
+    for (const line of [...notes, ...strays, ...expiring]) await print(`${line}\n`);
     say('The catalogue is restored. Start the optimizers, and revoke again any token that was revoked after the dump.');
   } catch (error) {
     throw explained(error);

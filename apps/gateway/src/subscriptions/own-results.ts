@@ -12,12 +12,11 @@ function ownClosing({ serial, request }: SubscriptionInfo, last: Buffer | undefi
 
 export async function extentOfOwn(log: Log, subscription: SubscriptionInfo): Promise<Extent> {
   const { results: topic, firstResult } = subscription;
-  const { start, end, closing, isForgotten } = await log.extent({ topic, partition: 0 });
+  const { start, end, closing } = await log.extent({ topic, partition: 0 });
   return {
     start: Math.max(0, start - firstResult),
     end: end - firstResult,
     closing: ownClosing(subscription, closing),
-    isForgotten,
   };
 }
 

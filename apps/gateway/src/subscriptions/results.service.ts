@@ -3,7 +3,7 @@ import type { ServerResponse } from 'node:http';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { OPERATOR, OptimizerClient, Refusal, type Caller, type SubscriptionInfo } from '#control';
+import { OptimizerClient, Refusal, type Caller, type SubscriptionInfo } from '#control';
 import { OutputError } from '#formats';
 import { Expired, Log, LogUnavailable, type Extent, type Reading } from '#log';
 import { decodeClosing, encodeClosing, type Progress } from '#records';
@@ -16,7 +16,6 @@ import { FailureWatch } from './failure-watch.js';
 import { extentOfOwn, readOwn } from './own-results.js';
 import type { Encoding } from './result-encodings.js';
 import { ResultFormatter } from './result-formatter.js';
-import { SubscriptionsService } from './subscriptions.service.js';
 
 const KEEP_ALIVE_MS = 15_000;
 const OUTAGE_RETRY_MS = 1000;
@@ -54,7 +53,6 @@ export class ResultsService {
   readonly #failures: FailureWatch;
 
   constructor(
-    private readonly subscriptions: SubscriptionsService,
     private readonly log: Log,
     private readonly metrics: Metrics,
     private readonly settings: GatewaySettings,
@@ -66,7 +64,7 @@ export class ResultsService {
 
   async send(request: ResultsRequest, reply: FastifyReply): Promise<void> {
     const { caller, subscription, after, follows, encoding } = request;
-    const extent = await this.#extent(subscription);
+    const extent = await extentOfOwn(this.log, subscription);
     if (after < extent.start) throw gone(extent.start);
     const response = reply.raw;
     if (response.destroyed) return void reply.hijack();
@@ -102,19 +100,6 @@ export class ResultsService {
     const topics = [results, source, ...sides.map((side) => side.source)];
     const [output, ...inputs] = await Promise.all(topics.map((topic) => this.log.extent({ topic, partition: 0 })));
     return output.closing !== undefined || inputs.every(({ closing }) => closing !== undefined);
-  }
-
-  /** A log that has dropped all of a topic's records can't tell how many there were; the peers' reports can. */
-  async #extent(subscription: SubscriptionInfo): Promise<Extent> {
-    const extent = await extentOfOwn(this.log, subscription);
-    if (!extent.isForgotten) return extent;
-    const { progress, earlier, state } = await this.subscriptions.known.renew(subscription.id, OPERATOR);
-    const emitted = progress.emitted + (earlier?.emitted ?? 0);
-    return {
-      start: emitted,
-      end: emitted,
-      closing: state === 'ended' || state === 'failed' ? encodeClosing(progress) : undefined,
-    };
   }
 
   /** With `upTo`, the results that it covers; without, all until they are closed. */

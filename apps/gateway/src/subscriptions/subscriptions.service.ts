@@ -96,13 +96,13 @@ export class SubscriptionsService {
     peers,
     ...reported
   }: SubscriptionInfo): Promise<SubscriptionAnswer> {
-    const { end, bytes = 0, closing, isForgotten } = await this.log.extent({ topic: results, partition: 0 });
+    const { end, bytes = 0, closing } = await this.log.extent({ topic: results, partition: 0 });
     const extents = await Promise.all(starts.map((_, partition) => this.log.extent({ topic: source, partition })));
     const present = closing ? decodeClosing(closing) : reported.progress;
-    const { seen, emitted, rejected, warnings, failure, readMs, emittedMs, busyMs } = sumProgress(
+    const { seen, rejected, warnings, failure, readMs, emittedMs, busyMs } = sumProgress(
       reported.earlier ? [reported.earlier, present] : [present],
     );
-    const open = reported.state === 'ended' && !isForgotten ? 'running' : reported.state;
+    const open = reported.state === 'ended' ? 'running' : reported.state;
     const state = !closing ? open : failure === undefined ? 'ended' : 'failed';
     const lag =
       closing || reported.isShutOut
@@ -112,7 +112,7 @@ export class SubscriptionsService {
             -present.seen - present.expired,
           );
     const { query, name, from, peer, strategy, requires, fallback, prefer, joinItems } = request;
-    const counts = { seen, emitted: isForgotten ? emitted : end - firstResult, rejected, lag: Math.max(0, lag) };
+    const counts = { seen, emitted: end - firstResult, rejected, lag: Math.max(0, lag) };
     return {
       id,
       owner: reported.owner,

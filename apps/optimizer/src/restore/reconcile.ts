@@ -1,10 +1,11 @@
 import type { DataSource, EntityManager } from 'typeorm';
-import { atSite, splitSite, type SitesLog } from '#log';
+import { atSite, isOfResults, splitSite, type SitesLog } from '#log';
 import { PipelineRow, RetiredTopicRow, SubscriptionRow } from '../catalogue/entities.js';
 import { groupsOf, segmentTopics } from '../catalogue/groups.js';
 import { loadPlans } from '../catalogue/plans.js';
 import { loadSnapshot, pipelinesOf, type Snapshot } from '../catalogue/snapshot.js';
 import { LogSurvey } from './log-survey.js';
+import { migrateResults } from './migrate-results.js';
 import { Repair } from './repair.js';
 
 /** It leaves room for subscriptions that were made, but that no pipeline had heard of yet. */
@@ -19,6 +20,8 @@ export interface Reconciliation {
   readonly notes: readonly string[];
   /** The topics that the catalogue doesn't know, by their names in Kafka. */
   readonly strayTopics: readonly string[];
+  /** The logical topics of results that it doesn't know. */
+  readonly strayResults: readonly string[];
 }
 
 interface Contents {
@@ -78,6 +81,7 @@ export async function reconcile(database: DataSource, log: SitesLog): Promise<Re
   if (known.length > 0 && !known.some((topic) => topics.has(topic)))
     throw new ForeignLog("Kafka has none of the catalogue's topics");
   if (known.length === 0 && topics.size > 0) throw new ForeignLog("the catalogue has none of Kafka's topics");
+  await migrateResults(database.manager, log);
   const generations = new Map(pipelineRowsOf(snapshot).map(({ id, generation }) => [id, generation]));
   const survey = await LogSurvey.take(log, topics, generations);
   const notes = await database.transaction(async (manager) => {
@@ -91,5 +95,6 @@ export async function reconcile(database: DataSource, log: SitesLog): Promise<Re
   const retired = (await database.manager.find(RetiredTopicRow)).map(({ topic }) => topic);
   const accounted = new Set([...topicsIn(await load(database.manager)), ...retired]);
   const strays = [...topics].filter((topic) => !accounted.has(topic));
-  return { notes, strayTopics: strays.map((topic) => log.plainName(topic)).sort() };
+  const strayTopics = strays.flatMap((topic) => (isOfResults(topic) ? [] : log.plainName(topic)));
+  return { notes, strayTopics: strayTopics.sort(), strayResults: strays.filter(isOfResults).sort() };
 }

@@ -2,8 +2,8 @@ import assert from 'node:assert';
 import { EventEmitter, once } from 'node:events';
 import { ClaimLost, Expired, Fenced, PositionConflict, TopicEnded } from '../log-errors.js';
 import {
+  isOfResults,
   Log,
-  RESULTS_PREFIX,
   type Append,
   type Claim,
   type Commit,
@@ -94,7 +94,7 @@ export class EmbeddedLog extends Log {
   extent({ topic, partition }: Partition): Promise<Extent> {
     return Promise.resolve().then(() => {
       const { start, end, bytes, closing } = this.#store.topic(topic).partitions[partition];
-      return { start, end, bytes: topic.startsWith(RESULTS_PREFIX) ? bytes : undefined, closing };
+      return { start, end, bytes: isOfResults(topic) ? bytes : undefined, closing };
     });
   }
 

@@ -89,6 +89,8 @@ export class Message {
 export interface MessageBatch {
   /** The offset after it. Compaction may have left it without messages. */
   readonly end: number;
+  /** The time of its latest message. */
+  readonly storedMs: number;
   /** Absent outside a transaction. */
   readonly producer?: string;
   /** Set on the marker that ends the producer's transaction. */
@@ -107,13 +109,22 @@ export function splitBatches(bytes: Buffer): Buffer[] {
   return batches;
 }
 
+export function batchStart(bytes: Buffer): number {
+  return Number(bytes.readBigInt64BE());
+}
+
+/** The offset after the batch. */
+export function batchEnd(bytes: Buffer): number {
+  return batchStart(bytes) + bytes.readInt32BE(BATCH_AT.lastDelta) + 1;
+}
+
 function fitsChecksum(bytes: Buffer): boolean {
   if (bytes.length < BATCH_AT.records) return false;
   return bytes.readUInt32BE(BATCH_AT.checksum) === crc32c(bytes.subarray(BATCH_AT.attributes));
 }
 
 export async function decodeBatch(bytes: Buffer): Promise<MessageBatch> {
-  const firstOffset = Number(bytes.readBigInt64BE());
+  const firstOffset = batchStart(bytes);
   if (!fitsChecksum(bytes)) throw new DamagedBatch(`the batch at offset ${firstOffset} doesn't fit its checksum`);
   const attributes = bytes.readInt16BE(BATCH_AT.attributes);
   const stored = bytes.subarray(BATCH_AT.records);
@@ -125,7 +136,8 @@ export async function decodeBatch(bytes: Buffer): Promise<MessageBatch> {
   const isControl = (attributes & ATTRIBUTES.control) !== 0;
   const marker = isControl ? messages[0]?.key?.readInt16BE(2) : undefined;
   return {
-    end: firstOffset + bytes.readInt32BE(BATCH_AT.lastDelta) + 1,
+    end: batchEnd(bytes),
+    storedMs: Number(bytes.readBigInt64BE(BATCH_AT.lastTime)),
     producer: attributes & ATTRIBUTES.transactional ? String(bytes.readBigInt64BE(BATCH_AT.producer)) : undefined,
     outcome: marker === undefined ? undefined : marker === COMMIT_MARKER ? 'commit' : 'abort',
     messages: isControl ? [] : messages,

@@ -1,11 +1,13 @@
 import assert from 'node:assert';
 import { Mutex } from 'async-mutex';
 import { ClaimLost, Fenced, LogUnavailable, TopicMissing } from '../log-errors.js';
-import type { Claim, Commit, HostClaim, PlainMessage } from '../log.js';
+import { isOfResults, type Claim, type Commit, type HostClaim, type PlainMessage } from '../log.js';
 import { CheckpointReader, entryMessages, ownerMessage, takeOver } from './checkpoint-topic.js';
 import type { Cluster } from './cluster.js';
 import { toPieces } from './pieces.js';
 import { keyOf, Producer, type Outgoing } from './producer.js';
+import type { ResultTopics } from './results/result-topics.js';
+import { additionsOf } from './results/result-writer.js';
 import type { Taken, Turns } from './turn.js';
 
 /** What a claim needs of its log. */
@@ -14,6 +16,7 @@ export interface ClaimContext {
   /** A topic's name in Kafka. */
   readonly nameOf: (topic: string) => string;
   readonly turnsOf: (stream: string) => Turns;
+  readonly results: ResultTopics;
 }
 
 /** A checkpoint that a claim writes. */
@@ -106,16 +109,21 @@ export class KafkaClaim {
   }
 
   async #commit({ outputs, appends, expectedEnds, messages = [], state, joined = new Map() }: Commit): Promise<void> {
-    const { nameOf, turnsOf } = this.context;
-    await this.#send([
-      ...outputs.flatMap((output) => toPieces({ ...output, topic: nameOf(output.topic) })),
+    const { nameOf, turnsOf, results } = this.context;
+    const others = [
+      ...outputs.flatMap((output) =>
+        isOfResults(output.topic) ? [] : toPieces({ ...output, topic: nameOf(output.topic) }),
+      ),
       ...toOutgoing(messages, nameOf),
       ...entryMessages(this.own.topic, state),
       ...[...joined].flatMap(([checkpoint, changes]) => {
         assert(this.#joined.has(checkpoint), `${checkpoint} is not joined`);
         return entryMessages(nameOf(checkpoint), changes);
       }),
-    ]);
+    ];
+    const additions = additionsOf(outputs.filter(({ topic }) => isOfResults(topic)));
+    const heads = await results.write(this.producer, additions, others);
+    const ends = await this.#send([...others, ...results.index.messagesOf(heads)]);
     const turns: Taken[] = [];
     for (const stream of new Set([...(appends?.keys() ?? []), ...(expectedEnds?.keys() ?? [])])) {
       const addition = { records: appends?.get(stream) ?? [], expectedEnd: expectedEnds?.get(stream) };
@@ -124,13 +132,15 @@ export class KafkaClaim {
       turns.push(turn);
     }
     await this.producer.commit();
+    results.index.apply(heads, ends);
     for (const turn of turns) await turn.settle();
   }
 
-  async #send(messages: readonly Outgoing[]): Promise<void> {
+  async #send(messages: readonly Outgoing[]): Promise<Map<string, number>> {
     const ends = await this.producer.send(messages);
     for (const held of [this.own, ...this.#joined.values()])
       held.end = ends.get(keyOf({ topic: held.topic, partition: 0 })) ?? held.end;
+    return ends;
   }
 
   #transact(write: () => Promise<void>): Promise<void> {

@@ -1,5 +1,6 @@
 import { Expired, LogMisconfigured, LogUnavailable, TopicMissing } from '../log-errors.js';
 import {
+  isOfResults,
   Log,
   STREAM_PREFIX,
   type Append,
@@ -19,6 +20,9 @@ import { Ledger } from './ledger.js';
 import { PartitionReader } from './partition-reader.js';
 import { keyOf } from './producer.js';
 import { RecordReader, type Scanned } from './record-reader.js';
+import { migrateResults, type FindLastResults } from './results/migrate-results.js';
+import { INDEX_TOPIC } from './results/result-format.js';
+import { ResultTopics } from './results/result-topics.js';
 import { COMPACTED, CONTROL, plain, retaining, TopicAdmin } from './topic-admin.js';
 import { Turns } from './turn.js';
 import { Watcher } from './watcher.js';
@@ -34,6 +38,7 @@ interface Stream {
 
 /** The log of a cluster, in Apache Kafka. */
 export class KafkaLog extends Log {
+  readonly results: ResultTopics;
   readonly #cluster: Cluster;
   readonly #admin: TopicAdmin;
   readonly #watcher: Watcher;
@@ -45,6 +50,7 @@ export class KafkaLog extends Log {
     this.#cluster = new Cluster(settings);
     this.#admin = new TopicAdmin(this.#cluster);
     this.#watcher = new Watcher(this.#cluster);
+    this.results = new ResultTopics(this.#cluster, this.#admin, this.nameOf);
   }
 
   /** A topic's name in Kafka. */
@@ -69,22 +75,26 @@ export class KafkaLog extends Log {
   async ensureTopic(topic: string, spec: TopicSpec): Promise<void> {
     if (spec.kind === 'checkpoint') return this.#admin.ensure(this.nameOf(topic), 1, COMPACTED);
     if (spec.kind === 'plain') return this.#admin.ensure(this.nameOf(topic), 1, plain(spec.retention));
+    if (isOfResults(topic)) return this.results.define(topic, spec.retention);
     if (topic.startsWith(STREAM_PREFIX)) await this.#admin.ensure(this.#ledgerName(topic), 1, COMPACTED);
     await this.#admin.ensure(this.nameOf(topic), spec.partitions, retaining(spec.retention));
   }
 
   async deleteTopic(topic: string): Promise<void> {
+    if (isOfResults(topic)) return this.results.define(topic, undefined);
     await this.#admin.delete(this.nameOf(topic));
     if (topic.startsWith(STREAM_PREFIX)) await this.#admin.delete(this.#ledgerName(topic));
     this.#forget(topic);
   }
 
-  /** All that have the cluster's name in front, without it. */
+  /** The logical topics of results, and the Kafka topics that have the cluster's name in front, without it. */
   async listTopics(): Promise<string[]> {
-    const cluster = this.#cluster;
-    const prefix = this.nameOf('');
-    const { topicMetadata } = await cluster.retrying([], () => cluster.anyBroker((broker) => broker.metadata([])));
-    return topicMetadata.flatMap(({ topic }) => (topic.startsWith(prefix) ? topic.slice(prefix.length) : []));
+    const topics = await this.#admin.list();
+    return topics.includes(INDEX_TOPIC) ? [...topics, ...(await this.results.list())] : topics;
+  }
+
+  migrateResults(findLast: FindLastResults): Promise<void> {
+    return migrateResults(this.results, this.#admin, this.nameOf, findLast);
   }
 
   append(topic: string, append: Append): Promise<number> {
@@ -97,12 +107,14 @@ export class KafkaLog extends Log {
   }
 
   async extent(target: Partition): Promise<Extent> {
+    if (isOfResults(target.topic)) return this.results.extent(target.topic);
     if (!target.topic.startsWith(STREAM_PREFIX)) return this.#reader(target).extent();
     const { end, closing } = await this.#tail(target);
     return { start: Math.min(end, (await this.#reader(target).retainedFrom()) ?? end), end, closing };
   }
 
   async read(target: Partition, position: number, waitUntil?: AbortSignal): Promise<Reading> {
+    if (isOfResults(target.topic)) return this.results.read(target.topic, position, waitUntil);
     for (;;) {
       const scanned = await this.#reader(target).read(position);
       const { records, closing = await this.#checkEmptied(target, position, scanned) } = scanned;
@@ -114,7 +126,11 @@ export class KafkaLog extends Log {
 
   claim(checkpoint: string, generation: number): Promise<HostClaim> {
     const turnsOf = (topic: string): Turns => this.#stream(topic).turns;
-    return KafkaClaim.open({ cluster: this.#cluster, nameOf: this.nameOf, turnsOf }, checkpoint, generation);
+    return KafkaClaim.open(
+      { cluster: this.#cluster, nameOf: this.nameOf, turnsOf, results: this.results },
+      checkpoint,
+      generation,
+    );
   }
 
   readCheckpoint(checkpoint: string): Promise<Claim['saved']> {
@@ -135,7 +151,7 @@ export class KafkaLog extends Log {
 
   close(): Promise<void> {
     for (const topic of this.#streams.keys()) this.#forget(topic);
-    for (const part of [this.#watcher, this.#admin, this.#cluster.shared]) part.close();
+    for (const part of [this.results, this.#watcher, this.#admin, this.#cluster.shared]) part.close();
     return Promise.resolve();
   }
 

@@ -36,6 +36,9 @@ declare module 'kafkajs/src/broker' {
     endTxn(request: Producer & { transactionResult: boolean }): Promise<unknown>;
     createTopics(request: { topics: object[]; timeout: number; validateOnly?: boolean }): Promise<unknown>;
     deleteTopics(request: { topics: string[]; timeout: number }): Promise<unknown>;
+    describeConfigs(request: {
+      resources: object[];
+    }): Promise<{ resources: { configEntries: { configName: string; configValue: string }[] }[] }>;
     alterConfigs(request: { resources: object[] }): Promise<unknown>;
   }
   export = Broker;

@@ -1,6 +1,9 @@
 import type { Partition } from '../log.js';
 import { errorType, type Cluster } from './cluster.js';
+import type { Connections } from './connections.js';
 import {
+  batchEnd,
+  batchStart,
   DAMAGED_FETCHES_MAX,
   DamagedBatch,
   decodeBatch,
@@ -9,7 +12,7 @@ import {
   type MessageBatch,
 } from './decode-batch.js';
 import { FetchQueue } from './fetch-queue.js';
-import { committedMessages, type Fetched, type FetchOptions } from './fetch.js';
+import { committedMessages, fetchPartitions, type Fetched, type FetchOptions } from './fetch.js';
 
 const EARLIEST = -2;
 const LATEST = -1;
@@ -20,6 +23,18 @@ export interface Stretch extends Pick<Fetched, 'logStart' | 'stableEnd' | 'logEn
   readonly messages: readonly Message[];
   /** The offset to go on from. */
   readonly next: number;
+}
+
+/** A fetch that waits at the broker needs connections of its own. */
+export interface LongPoll {
+  readonly connections: Connections;
+  readonly waitMs: number;
+}
+
+interface ReadOptions extends Omit<FetchOptions, 'waitMs'> {
+  readonly poll?: LongPoll;
+  /** Batches that start at other offsets are neither checked nor given. */
+  readonly onlyBatchesAt?: ReadonlySet<number>;
 }
 
 /** Reads one partition by offset, with no consumer group. */
@@ -38,7 +53,7 @@ export class PartitionReader {
   }
 
   /** If retention has passed the offset, it reads from the start of what is left. Throws rather than give a damaged batch. */
-  async fetch(offset: number, options: Omit<FetchOptions, 'waitMs'>): Promise<Stretch> {
+  async fetch(offset: number, options: ReadOptions): Promise<Stretch> {
     for (let fetches = 1; ; fetches++) {
       try {
         return await this.#fetchOnce(offset, options);
@@ -51,25 +66,36 @@ export class PartitionReader {
     }
   }
 
-  async #fetchOnce(offset: number, options: Omit<FetchOptions, 'waitMs'>): Promise<Stretch> {
+  async #fetchOnce(offset: number, options: ReadOptions): Promise<Stretch> {
     const { cluster, target } = this;
     try {
       const { bytes, aborted, logStart, stableEnd, logEnd } = await cluster.retrying([target.topic], async () => {
-        const queue = FetchQueue.of(cluster, await cluster.leaderOf(target));
-        const fetched = await queue.fetch({ topic: target.topic, partition: target.partition, offset, ...options });
+        const fetched = await this.#ask(await cluster.leaderOf(target), offset, options);
         if (fetched.error) throw fetched.error;
         return fetched;
       });
-      const batches = await Promise.all(splitBatches(bytes).map(decodeBatch));
+      const encoded = splitBatches(bytes);
+      const wanted = encoded.filter((batch) => options.onlyBatchesAt?.has(batchStart(batch)) ?? true);
+      const batches = await Promise.all(wanted.map(decodeBatch));
       const messages = committedMessages(batches, aborted, offset);
       // Compaction can leave a gap with no batch at all.
-      const next = batches.at(-1)?.end ?? (offset < stableEnd ? offset + 1 : offset);
+      const afterGap = offset < stableEnd ? offset + 1 : offset;
+      const next = encoded.length > 0 ? batchEnd(encoded[encoded.length - 1]) : afterGap;
       return { batches, messages, next, logStart, stableEnd, logEnd };
     } catch (error) {
       const start = errorType(error) === 'OFFSET_OUT_OF_RANGE' ? await this.start() : offset;
       if (start <= offset) throw error;
       return this.#fetchOnce(start, options);
     }
+  }
+
+  async #ask(leader: string, offset: number, { maxBytes, seesUncommitted, poll }: ReadOptions): Promise<Fetched> {
+    const wish = { topic: this.target.topic, partition: this.target.partition, offset, maxBytes, seesUncommitted };
+    if (!poll) return FetchQueue.of(this.cluster, leader).fetch(wish);
+    const [fetched] = await poll.connections.request(leader, (broker) =>
+      fetchPartitions(broker, [wish], { maxBytes, seesUncommitted, waitMs: poll.waitMs }),
+    );
+    return fetched;
   }
 
   #listOffset(timestamp: number): Promise<number> {

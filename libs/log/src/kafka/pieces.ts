@@ -3,7 +3,7 @@ import type { Message } from './decode-batch.js';
 import type { Outgoing } from './producer.js';
 
 /** So that records of any size pass a broker's default limit. */
-const PIECE_BYTES = 768 * 1024;
+export const PIECE_BYTES = 768 * 1024;
 const PIECE_VERSION = '1';
 
 /** A message's place in the log, which its header "starglobe" gives as "version first count piece pieces". */
@@ -16,12 +16,18 @@ export interface Piece {
   readonly bytes: Buffer;
 }
 
-export function toPieces({ topic, partition, first, count, bytes }: Partition & LogRecord): Outgoing[] {
+export function splitIntoPieces(bytes: Buffer): Buffer[] {
   const length = Math.max(1, Math.ceil(bytes.length / PIECE_BYTES));
-  return Array.from({ length }, (_, index) => {
-    const value = bytes.subarray(index * PIECE_BYTES, (index + 1) * PIECE_BYTES);
-    return { topic, partition, value, headers: { starglobe: [PIECE_VERSION, first, count, index, length].join(' ') } };
-  });
+  return Array.from({ length }, (_, index) => bytes.subarray(index * PIECE_BYTES, (index + 1) * PIECE_BYTES));
+}
+
+export function toPieces({ topic, partition, first, count, bytes }: Partition & LogRecord): Outgoing[] {
+  return splitIntoPieces(bytes).map((value, index, { length }) => ({
+    topic,
+    partition,
+    value,
+    headers: { starglobe: [PIECE_VERSION, first, count, index, length].join(' ') },
+  }));
 }
 
 /** Messages that StarGlobe didn't write are passed over. */
@@ -33,4 +39,25 @@ export function piecesOf(messages: readonly Message[]): Piece[] {
     const [first, count, index, length] = numbers.map(Number);
     return [{ offset, first, count, index, isLast: index === length - 1, bytes: value ?? Buffer.alloc(0) }];
   });
+}
+
+/** Puts records together from their pieces. */
+export class RecordJoiner {
+  #pieces: Piece[] = [];
+
+  /** Where the record that lacks further pieces starts. */
+  get unfinishedAt(): number | undefined {
+    return this.#pieces.at(0)?.offset;
+  }
+
+  /** Returns the record's bytes if this piece completes it. */
+  add(piece: Piece): Buffer | undefined {
+    if (piece.index === 0) this.#pieces = [];
+    // Retention may have taken a record's first pieces.
+    if (piece.index !== this.#pieces.length) return undefined;
+    this.#pieces.push(piece);
+    if (!piece.isLast) return undefined;
+    const pieces = this.#pieces.splice(0);
+    return pieces.length === 1 ? piece.bytes : Buffer.concat(pieces.map(({ bytes }) => bytes));
+  }
 }

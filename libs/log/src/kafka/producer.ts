@@ -27,14 +27,14 @@ export function keyOf({ topic, partition }: Partition): string {
 }
 
 /** For each partition, its messages in batches. */
-function lanesOf(messages: readonly Outgoing[]): Batch[][] {
+function lanesOf(messages: readonly Outgoing[], batchBytesMax: number): Batch[][] {
   const lanes = new Map<string, Batch[]>();
   let open: Batch | undefined;
   for (const message of messages) {
     const { topic, partition } = message;
     const size = sizeBound(message);
     if (open?.topic !== topic || open.partition !== partition) open = lanes.get(keyOf(message))?.at(-1);
-    if (!open || open.size + size > BATCH_BYTES_MAX) {
+    if (!open || open.size + size > batchBytesMax) {
       open = { topic, partition, messages: [], size: 0 };
       (lanes.get(keyOf(open)) ?? lanes.set(keyOf(open), []).get(keyOf(open)))?.push(open);
     }
@@ -108,13 +108,26 @@ export class Producer {
 
   /** Adds messages to the transaction, which the first of them starts. Returns the offset after them in each partition. */
   async send(messages: readonly Outgoing[]): Promise<Map<string, number>> {
-    const lanes = lanesOf(messages);
-    const fresh = lanes.map(([first]) => first).filter((target) => !this.#enlisted.has(keyOf(target)));
-    if (fresh.length > 0) await this.#enlistOrRenew(fresh);
-    for (const target of fresh) this.#enlisted.add(keyOf(target));
     const ends = new Map<string, number>();
-    for (const round of roundsOf(lanes)) await this.#produce(round, ends);
+    for (const [batch, offset] of await this.#sendBatches(messages, BATCH_BYTES_MAX))
+      ends.set(keyOf(batch), offset + batch.messages.length);
     return ends;
+  }
+
+  /** Sends messages in batches of a given size. Returns, for each message, the offset at which its batch starts. */
+  async place(messages: readonly Outgoing[], batchBytesMax: number): Promise<Map<Outgoing, number>> {
+    const offsets = new Map<Outgoing, number>();
+    for (const [batch, offset] of await this.#sendBatches(messages, batchBytesMax))
+      for (const message of batch.messages) offsets.set(message, offset);
+    return offsets;
+  }
+
+  /** Adds partitions to the transaction. Sending does so too, so this only saves requests when several sendings follow. */
+  async enlist(targets: readonly Partition[]): Promise<void> {
+    const fresh = new Map<string, Partition>();
+    for (const target of targets) if (!this.#enlisted.has(keyOf(target))) fresh.set(keyOf(target), target);
+    if (fresh.size > 0) await this.#enlistOrRenew([...fresh.values()]);
+    for (const key of fresh.keys()) this.#enlisted.add(key);
   }
 
   commit(): Promise<void> {
@@ -127,6 +140,15 @@ export class Producer {
 
   close(): void {
     this.#connections.close();
+  }
+
+  /** Returns the batches with their offsets, those of a partition in order. */
+  async #sendBatches(messages: readonly Outgoing[], batchBytesMax: number): Promise<Map<Batch, number>> {
+    const lanes = lanesOf(messages, batchBytesMax);
+    await this.enlist(lanes.map(([first]) => first));
+    const offsets = new Map<Batch, number>();
+    for (const round of roundsOf(lanes)) await this.#produce(round, offsets);
+    return offsets;
   }
 
   async #end(transactionResult: boolean): Promise<void> {
@@ -149,15 +171,15 @@ export class Producer {
    */
   async #enlistOrRenew(targets: readonly Partition[]): Promise<void> {
     try {
-      await this.#enlist(targets);
+      await this.#addPartitions(targets);
     } catch (error) {
       if (errorType(error) !== 'INVALID_PRODUCER_ID_MAPPING' || this.#enlisted.size > 0) throw error;
       await this.renewal(() => this.#takeEpoch());
-      await this.#enlist(targets);
+      await this.#addPartitions(targets);
     }
   }
 
-  async #enlist(targets: readonly Partition[]): Promise<void> {
+  async #addPartitions(targets: readonly Partition[]): Promise<void> {
     const topics = [...byTopic(targets)].map(([topic, own]) => ({
       topic,
       partitions: own.map(({ partition }) => partition),
@@ -170,7 +192,7 @@ export class Producer {
   }
 
   /** A batch that is sent again has the same sequence number, by which the broker stores it once. */
-  async #produce(round: readonly Batch[], ends: Map<string, number>): Promise<void> {
+  async #produce(round: readonly Batch[], offsets: Map<Batch, number>): Promise<void> {
     const sequenceOf = (batch: Batch): number => this.#sequences.get(keyOf(batch)) ?? 0;
     const encoded = round.map((batch) => ({
       topic: batch.topic,
@@ -193,7 +215,7 @@ export class Producer {
     );
     for (const batch of round) {
       const [key, count] = [keyOf(batch), batch.messages.length];
-      ends.set(key, Number(bases.get(key)) + count);
+      offsets.set(batch, Number(bases.get(key)));
       this.#sequences.set(key, (sequenceOf(batch) + count) % 2 ** 31);
     }
   }

@@ -1,7 +1,7 @@
 import { Expired } from '../log-errors.js';
 import type { Extent, LogRecord, Reading } from '../log.js';
 import type { PartitionReader } from './partition-reader.js';
-import { piecesOf, type Piece } from './pieces.js';
+import { piecesOf, RecordJoiner, type Piece } from './pieces.js';
 
 const READ_BYTES = 4 * 2 ** 20;
 const PROBE_BYTES = 16 * 1024;
@@ -23,18 +23,13 @@ export class RecordReader {
   async read(position: number): Promise<Scanned> {
     const records: LogRecord[] = [];
     let offset = this.#bookmarks.get(position) ?? (await this.#search(position));
-    let pieces: Piece[] = [];
+    const joiner = new RecordJoiner();
     for (;;) {
       const { messages, next, stableEnd, logStart } = await this.partition.fetch(offset, { maxBytes: READ_BYTES });
       for (const piece of piecesOf(messages)) {
-        const { first, count, index, isLast } = piece;
-        if (index === 0) pieces = [];
-        // Retention may have taken a record's first pieces.
-        if (index !== pieces.length) continue;
-        pieces.push(piece);
-        if (!isLast) continue;
-        const bytes = index === 0 ? piece.bytes : Buffer.concat(pieces.map((whole) => whole.bytes));
-        pieces = [];
+        const { first, count } = piece;
+        const bytes = joiner.add(piece);
+        if (!bytes) continue;
         if (first > position && records.length > 0) return { records, next: offset, logStart };
         if (first > position) throw new Expired(first);
         if (count === 0) return { records, closing: bytes, next, logStart };
@@ -44,7 +39,7 @@ export class RecordReader {
       }
       offset = next;
       if (records.length === 0 && next < stableEnd) continue;
-      this.#bookmark(position, pieces[0]?.offset ?? next);
+      this.#bookmark(position, joiner.unfinishedAt ?? next);
       return { records, next, logStart };
     }
   }
@@ -53,7 +48,7 @@ export class RecordReader {
   async extent(): Promise<Extent> {
     const [logStart, stableEnd] = await Promise.all([this.partition.start(), this.partition.stableEnd()]);
     const last = await this.#lastPiece(logStart, stableEnd);
-    if (!last) return { start: 0, end: 0, isForgotten: logStart > 0 };
+    if (!last) return { start: 0, end: 0 };
     const end = last.first + last.count;
     const closing = last.count === 0 ? (await this.read(end)).closing : undefined;
     return { start: logStart === 0 ? 0 : ((await this.#firstRecord(logStart, stableEnd))?.first ?? end), end, closing };

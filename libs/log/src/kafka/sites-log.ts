@@ -1,5 +1,7 @@
 import assert from 'node:assert';
+import { EventEmitter } from 'node:events';
 import {
+  atSite,
   Log,
   splitSite,
   type Append,
@@ -13,10 +15,14 @@ import {
 } from '../log.js';
 import type { KafkaSettings } from './client-config.js';
 import { KafkaLog } from './kafka-log.js';
+import type { FindLastResults } from './results/migrate-results.js';
+import { ResultTrimmer } from './results/result-trimmer.js';
 
 /** The log of a hub whose peers may have brokers of their own. A topic's name says which brokers hold it. */
 export class SitesLog extends Log {
   readonly #sites = new Map<string | undefined, KafkaLog>();
+  /** Emits the log of a site when that is first used. */
+  readonly #opened = new EventEmitter<{ site: [KafkaLog] }>();
 
   constructor(private readonly settings: KafkaSettings) {
     super();
@@ -24,10 +30,39 @@ export class SitesLog extends Log {
 
   /** Without a site, the hub's own brokers. All sites take the same login. */
   at(site?: string): KafkaLog {
-    const log =
-      this.#sites.get(site) ?? new KafkaLog({ ...this.settings, brokers: site?.split(',') ?? this.settings.brokers });
+    const known = this.#sites.get(site);
+    if (known) return known;
+    const log = new KafkaLog({ ...this.settings, brokers: site?.split(',') ?? this.settings.brokers });
     this.#sites.set(site, log);
+    this.#opened.emit('site', log);
     return log;
+  }
+
+  /**
+   * Moves the results that version 0.1.0 stored, on the hub's own brokers and at these sites, into the shared topics. Once
+   * that has succeeded, it does nothing and needs no other site.
+   */
+  async migrateResults(sites: readonly string[], findLast: FindLastResults): Promise<void> {
+    const { results } = this.at();
+    await results.prepare();
+    await results.index.catchUp();
+    if (results.index.get('migrated', 'all')) return;
+    for (const site of [undefined, ...sites])
+      await this.at(site).migrateResults((name) => findLast(atSite(name, site)));
+    const producer = await results.openUpkeepProducer();
+    await results.index.commit(producer, new Map([['migrated/all', true]])).finally(() => producer.close());
+  }
+
+  /**
+   * Until the signal is aborted, removes the results that are deleted or past their retention: on the hub's own brokers, at
+   * these sites, and at any other that this log uses. One process of a hub must do so.
+   */
+  trimResults(sites: readonly string[], stop: AbortSignal, onError: (error: Error) => void): void {
+    for (const site of [undefined, ...sites]) this.at(site);
+    const start = ({ results }: KafkaLog): void => void new ResultTrimmer(results).run(stop, onError);
+    this.#sites.forEach(start);
+    this.#opened.on('site', start);
+    stop.addEventListener('abort', () => this.#opened.off('site', start));
   }
 
   ensureTopic(topic: string, spec: TopicSpec): Promise<void> {

@@ -17,6 +17,19 @@ export const COMPACTED: TopicConfig = {
   'segment.ms': 600_000,
   'max.message.bytes': 9 * MEGABYTE,
 };
+export const RESULT_SEGMENT_MS = 600_000;
+/** Results are read only where the index points, so their tombstones need not last. Compaction rewrites all that is kept. */
+export const RESULT_RECORDS: TopicConfig = {
+  'cleanup.policy': 'compact',
+  'segment.bytes': 128 * MEGABYTE,
+  'segment.ms': RESULT_SEGMENT_MS,
+  'min.cleanable.dirty.ratio': 0.3,
+  'max.compaction.lag.ms': 6 * 3600_000,
+  'delete.retention.ms': 600_000,
+  'max.message.bytes': MEGABYTE,
+};
+/** A process that has read the index relies on finding the tombstones and markers that have come since. */
+export const RESULT_INDEX: TopicConfig = { ...COMPACTED, 'delete.retention.ms': 24 * 3600_000 };
 export const CONTROL: TopicConfig = {
   'cleanup.policy': 'delete',
   'retention.ms': 600_000,
@@ -78,6 +91,30 @@ export class TopicAdmin {
     });
     for (let partition = 0; partition < partitions; partition++)
       await new PartitionReader(cluster, { topic, partition }).start();
+  }
+
+  /** All that have the cluster's name in front, without it. */
+  async list(): Promise<string[]> {
+    const { cluster } = this;
+    const prefix = `${cluster.settings.cluster}.`;
+    const { topicMetadata } = await cluster.retrying([], () => cluster.anyBroker((broker) => broker.metadata([])));
+    return topicMetadata.flatMap(({ topic }) => (topic.startsWith(prefix) ? topic.slice(prefix.length) : []));
+  }
+
+  async retentionOf(topic: string): Promise<Retention> {
+    const { cluster } = this;
+    const configNames = ['retention.ms', 'retention.bytes'];
+    const { resources } = await cluster.retrying([topic], () =>
+      cluster.anyBroker((broker) =>
+        broker.describeConfigs({ resources: [{ type: ConfigResourceTypes.TOPIC, name: topic, configNames }] }),
+      ),
+    );
+    const limitOf = (name: string): number => {
+      const limit = Number(resources[0].configEntries.find(({ configName }) => configName === name)?.configValue);
+      // To Kafka, a negative one is none.
+      return limit >= 0 ? limit : Number.MAX_SAFE_INTEGER;
+    };
+    return { seconds: limitOf('retention.ms') / 1000, bytes: limitOf('retention.bytes') };
   }
 
   /** Throws what Kafka would say to a new topic, without making one. */

@@ -1,0 +1,142 @@
+import { setTimeout } from 'node:timers/promises';
+import { LogUnavailable } from '../../log-errors.js';
+import { isOfResults, type Retention } from '../../log.js';
+import { PartitionReader } from '../partition-reader.js';
+import { piecesOf, RecordJoiner } from '../pieces.js';
+import { Producer } from '../producer.js';
+import type { TopicAdmin } from '../topic-admin.js';
+import { newDefinition } from './result-format.js';
+import type { IndexChanges } from './result-index.js';
+import type { ResultTopics } from './result-topics.js';
+import type { ResultAddition } from './result-writer.js';
+
+/* Version 0.1.0 gave each subscription's results a Kafka topic of their own. This moves them into the shared topics. */
+
+const TOPICS_AT_ONCE = 32;
+const READ_BYTES = 2 * 2 ** 20;
+const SETTLE_MS_MAX = 10_000;
+
+/** How many results a topic has had, and its closing if it has one. */
+export interface LastResults {
+  readonly count: number;
+  readonly closing?: Buffer;
+}
+
+/** Asked about a topic whose own records can't tell, since retention has taken them all. */
+export type FindLastResults = (topic: string) => Promise<LastResults | undefined>;
+
+type StoredRecord = ResultAddition['records'][number];
+
+/** Reads an old topic once, from its start. */
+class OldTopic {
+  isRead = false;
+  readonly #joiner = new RecordJoiner();
+  #offset = 0;
+  /** False while the last thing known is that retention has taken messages. */
+  #isEndKnown = true;
+
+  constructor(
+    readonly name: string,
+    readonly retention: Retention,
+    private readonly reader: PartitionReader,
+    private readonly findLast: FindLastResults,
+  ) {}
+
+  /** The next records, which follow one another, and how the topic goes on after them. */
+  async next(): Promise<ResultAddition | undefined> {
+    const { batches, messages, next, logStart, logEnd } = await this.#fetch();
+    if (logStart > this.#offset) this.#isEndKnown = false;
+    this.#offset = next;
+    this.isRead = next >= logEnd;
+    const records: StoredRecord[] = [];
+    let batch = 0;
+    for (const piece of piecesOf(messages)) {
+      const bytes = this.#joiner.add(piece);
+      if (!bytes) continue;
+      const { first, count } = piece;
+      this.#isEndKnown = true;
+      if (count === 0) return { position: records.at(0)?.first ?? first, records, closing: bytes };
+      while (batches[batch].end <= piece.offset) batch++;
+      records.push({ first, count, bytes, storedMs: batches[batch].storedMs });
+    }
+    if (records.length > 0) return { position: records[0].first, records };
+    const last = this.isRead && !this.#isEndKnown ? await this.findLast(this.name) : undefined;
+    return last && { position: last.count, records, closing: last.closing };
+  }
+
+  /** Waits for the markers of the transactions that fencing has ended. */
+  async #fetch(): ReturnType<PartitionReader['fetch']> {
+    for (const deadline = performance.now() + SETTLE_MS_MAX; performance.now() < deadline; await setTimeout(50)) {
+      const stretch = await this.reader.fetch(this.#offset, { maxBytes: READ_BYTES });
+      if (stretch.stableEnd >= stretch.logEnd) return stretch;
+    }
+    throw new LogUnavailable(`a transaction on ${this.reader.target.topic} does not end`);
+  }
+}
+
+/** Copies the next stretch of each topic in one transaction, without what an earlier attempt has copied. */
+async function copyNext(results: ResultTopics, producer: Producer, topics: readonly OldTopic[]): Promise<void> {
+  const stretches = await Promise.all(topics.map((topic) => topic.next()));
+  const definitions: IndexChanges = new Map();
+  const additions = new Map<string, ResultAddition>();
+  for (const [i, { name, retention }] of topics.entries()) {
+    const stretch = stretches[i];
+    const copied = results.definitionOf(name) && results.treeOf(name).extent;
+    // After a gap, retention has taken from the old topic all that the copy has, so the copy starts afresh too.
+    if (!copied || (stretch && stretch.position > copied.end)) {
+      definitions.set(`topic/${name}`, newDefinition(retention));
+      if (stretch) additions.set(name, stretch);
+    } else if (stretch && !copied.closing) {
+      const records = stretch.records.filter(({ first }) => first >= copied.end);
+      if (records.length > 0 || stretch.closing)
+        additions.set(name, { position: copied.end, records, closing: stretch.closing });
+    }
+  }
+  if (definitions.size > 0) await results.index.commit(producer, definitions);
+  if (additions.size > 0) await results.index.commit(producer, await results.write(producer, additions));
+}
+
+function inGroups(names: readonly string[]): string[][] {
+  const length = Math.ceil(names.length / TOPICS_AT_ONCE);
+  return Array.from({ length }, (_, group) => names.slice(group * TOPICS_AT_ONCE, (group + 1) * TOPICS_AT_ONCE));
+}
+
+/**
+ * Copies each old topic of one site, with its positions, times, retention and closing, and then deletes it. The copy's end says
+ * how far it has come, so an attempt that was cut off can be repeated. Nothing else may use the site's results meanwhile.
+ */
+export async function migrateResults(
+  results: ResultTopics,
+  admin: TopicAdmin,
+  nameOf: (topic: string) => string,
+  findLast: FindLastResults,
+): Promise<void> {
+  const { cluster } = results;
+  const topics = await admin.list();
+  const old = topics.filter(isOfResults);
+  if (old.length === 0) return;
+  // This ends the transactions that the stopped peers have left open.
+  for (const group of inGroups(topics.filter((topic) => topic.startsWith('checkpoint.'))))
+    await Promise.all(group.map((checkpoint) => Producer.fence(cluster, nameOf(checkpoint))));
+  const open = async (name: string): Promise<OldTopic> => {
+    const topic = nameOf(name);
+    return new OldTopic(
+      name,
+      await admin.retentionOf(topic),
+      new PartitionReader(cluster, { topic, partition: 0 }),
+      findLast,
+    );
+  };
+  const producer = await results.openUpkeepProducer();
+  try {
+    await results.index.catchUp();
+    for (const group of inGroups(old)) {
+      let unread = await Promise.all(group.map(open));
+      for (; unread.length > 0; unread = unread.filter(({ isRead }) => !isRead))
+        await copyNext(results, producer, unread);
+      await Promise.all(group.map((name) => admin.delete(nameOf(name))));
+    }
+  } finally {
+    producer.close();
+  }
+}

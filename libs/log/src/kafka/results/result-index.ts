@@ -1,0 +1,212 @@
+import { EventEmitter } from 'node:events';
+import { setTimeout } from 'node:timers/promises';
+import { LogUnavailable } from '../../log-errors.js';
+import type { Partition } from '../../log.js';
+import type { Cluster } from '../cluster.js';
+import { Connections } from '../connections.js';
+import type { MessageBatch } from '../decode-batch.js';
+import { PartitionReader, type LongPoll } from '../partition-reader.js';
+import { keyOf, type Outgoing, type Producer } from '../producer.js';
+import type { IndexKey, IndexKind, IndexValues } from './result-format.js';
+
+const READ_BYTES = 4 * 2 ** 20;
+const POLL_MS = 500;
+const FAULT_PAUSE_MS = 100;
+const SETTLE_MS_MAX = 10_000;
+/** After so long without a reading it starts over, well before compaction may have removed tombstones and markers unread. */
+const STALE_MS = 3600_000;
+
+/** `undefined` removes the key. */
+export type IndexChanges = Map<IndexKey, IndexValues[IndexKind] | undefined>;
+
+/** A value stays text until it is asked for, since a process asks for few of them. */
+interface Cell {
+  readonly offset: number;
+  value: string | IndexValues[IndexKind] | undefined;
+}
+
+type OpenTransaction = Map<string, Cell>;
+
+/**
+ * A process's copy of the index of results, which has a few small values for each logical topic. It reads uncommitted
+ * messages and follows the markers itself, so an open transaction holds up only its own changes.
+ */
+export class ResultIndex {
+  readonly #cells = new Map<string, Cell>();
+  /** By producer. */
+  readonly #open = new Map<string, OpenTransaction>();
+  readonly #waiters = new Map<string, Set<(hasFailed: boolean) => void>>();
+  /** Emits the keys that have changed, whenever the copy has reached the topic's end. */
+  readonly changes = new EventEmitter<{ keys: [ReadonlySet<string>] }>();
+  readonly #reader: PartitionReader;
+  readonly #poll: LongPoll;
+  #changed = new Set<string>();
+  #offset = 0;
+  #readMs = 0;
+  #currentMs = 0;
+  #catchingUp: Promise<unknown> = Promise.resolve();
+  #nextCatchUp: Promise<void> | undefined;
+  #isPolling = false;
+
+  constructor(
+    cluster: Cluster,
+    readonly target: Partition,
+  ) {
+    this.#reader = new PartitionReader(cluster, target);
+    this.#poll = { connections: new Connections(cluster.settings), waitMs: POLL_MS };
+  }
+
+  /** How long ago the copy was last known to be up to date. */
+  get ageMs(): number {
+    return Date.now() - this.#currentMs;
+  }
+
+  get<Kind extends IndexKind>(kind: Kind, name: string): IndexValues[Kind] | undefined {
+    const cell = this.#cells.get(`${kind}/${name}`);
+    if (typeof cell?.value === 'string') cell.value = JSON.parse(cell.value) as IndexValues[Kind];
+    return cell?.value as IndexValues[Kind] | undefined;
+  }
+
+  keys(): string[] {
+    return [...this.#cells.keys()];
+  }
+
+  /** Takes in all that was written before the call. Calls that come during one reading share the next. */
+  catchUp(): Promise<void> {
+    if (this.#nextCatchUp) return this.#nextCatchUp;
+    const next = this.#catchingUp.then(() => {
+      this.#nextCatchUp = undefined;
+      return this.#readToEnd();
+    });
+    this.#nextCatchUp = next;
+    this.#catchingUp = next.catch(() => undefined);
+    return next;
+  }
+
+  /** Catches up, and waits for the open transactions that have written any of the keys. */
+  settle(keys: readonly IndexKey[]): Promise<void> {
+    return this.#awaitTransactions((open) => keys.some((key) => open.has(key)));
+  }
+
+  /** Resolves when one of the keys changes, or on abort. After a fault it resolves with true, and the copy may be behind. */
+  changeOf(keys: readonly IndexKey[], signal: AbortSignal): Promise<boolean> {
+    if (signal.aborted) return Promise.resolve(false);
+    return new Promise((resolve) => {
+      const giveUp = (): void => wake(false);
+      const wake = (hasFailed: boolean): void => {
+        for (const key of keys) {
+          const waiters = this.#waiters.get(key);
+          if (waiters?.delete(wake) && waiters.size === 0) this.#waiters.delete(key);
+        }
+        signal.removeEventListener('abort', giveUp);
+        resolve(hasFailed);
+      };
+      for (const key of keys) this.#waiters.set(key, (this.#waiters.get(key) ?? new Set()).add(wake));
+      signal.addEventListener('abort', giveUp);
+      if (!this.#isPolling) void this.#pollWhileWanted();
+    });
+  }
+
+  messagesOf(changes: IndexChanges): Outgoing[] {
+    const { topic, partition } = this.target;
+    return [...changes].map(([key, value]) => ({
+      topic,
+      partition,
+      key,
+      value: value === undefined ? null : Buffer.from(JSON.stringify(value)),
+    }));
+  }
+
+  /** Takes in what this process has just committed, without waiting for the marker. `ends` is what the sending returned. */
+  apply(changes: IndexChanges, ends: ReadonlyMap<string, number>): void {
+    const offset = this.#lastOffsetIn(ends);
+    changes.forEach((value, key) => this.#set(key, { offset, value }));
+  }
+
+  /** Adds the changes and the other messages to the transaction, and commits it. Once it resolves, any process finds them. */
+  async commit(producer: Producer, changes: IndexChanges, others: readonly Outgoing[] = []): Promise<void> {
+    const offset = this.#lastOffsetIn(await producer.send([...others, ...this.messagesOf(changes)]));
+    await producer.commit();
+    await this.#awaitTransactions((open) => [...open.values()].some((cell) => cell.offset === offset));
+  }
+
+  close(): void {
+    this.#poll.connections.close();
+  }
+
+  #lastOffsetIn(ends: ReadonlyMap<string, number>): number {
+    return Number(ends.get(keyOf(this.target))) - 1;
+  }
+
+  async #awaitTransactions(isAwaited: (open: OpenTransaction) => boolean): Promise<void> {
+    const deadline = performance.now() + SETTLE_MS_MAX;
+    for (let pauseMs = 1; ; pauseMs = Math.min(50, pauseMs * 1.5)) {
+      await this.catchUp();
+      if (![...this.#open.values()].some(isAwaited)) return;
+      if (performance.now() > deadline) throw new LogUnavailable(`a transaction on ${this.target.topic} does not end`);
+      await setTimeout(pauseMs);
+    }
+  }
+
+  async #pollWhileWanted(): Promise<void> {
+    this.#isPolling = true;
+    while (this.#waiters.size > 0) {
+      await this.#readToEnd(this.#poll).catch(async () => {
+        await setTimeout(FAULT_PAUSE_MS);
+        this.#wake([...this.#waiters.keys()], true);
+      });
+    }
+    this.#isPolling = false;
+  }
+
+  /** A long poll and a catch-up may run at the same time, so each passes over what the other has taken in. */
+  async #readToEnd(poll?: LongPoll): Promise<void> {
+    for (let isAtEnd = false; !isAtEnd;) {
+      if (Date.now() - this.#readMs > STALE_MS) this.#startOver();
+      const from = this.#offset;
+      const { batches, next, logEnd } = await this.#reader.fetch(from, {
+        maxBytes: READ_BYTES,
+        seesUncommitted: true,
+        poll,
+      });
+      if (from > this.#offset) continue;
+      for (const batch of batches) if (batch.end > this.#offset) this.#take(batch);
+      this.#offset = Math.max(this.#offset, next);
+      this.#readMs = Date.now();
+      isAtEnd = this.#offset >= logEnd || next === from;
+    }
+    this.#currentMs = Date.now();
+    const changed = this.#changed;
+    this.#changed = new Set();
+    this.#wake(changed, false);
+    this.changes.emit('keys', changed);
+  }
+
+  #startOver(): void {
+    for (const key of this.#cells.keys()) this.#changed.add(key);
+    this.#cells.clear();
+    this.#open.clear();
+    this.#offset = 0;
+    this.#readMs = Date.now();
+  }
+
+  #take({ producer = '', outcome, messages }: MessageBatch): void {
+    const open: OpenTransaction = this.#open.get(producer) ?? new Map<string, Cell>();
+    for (const { key, value, offset } of messages) open.set(String(key), { offset, value: value?.toString() });
+    if (outcome === 'commit') open.forEach((cell, key) => this.#set(key, cell));
+    if (outcome) this.#open.delete(producer);
+    else if (open.size > 0) this.#open.set(producer, open);
+  }
+
+  /** The later message of a key holds, as it does in compaction. */
+  #set(key: string, cell: Cell): void {
+    this.#changed.add(key);
+    if ((this.#cells.get(key)?.offset ?? -1) >= cell.offset) return;
+    if (cell.value === undefined) this.#cells.delete(key);
+    else this.#cells.set(key, cell);
+  }
+
+  #wake(keys: Iterable<string>, hasFailed: boolean): void {
+    for (const key of keys) this.#waiters.get(key)?.forEach((wake) => wake(hasFailed));
+  }
+}

@@ -1,0 +1,85 @@
+import type { Partition } from '../../log.js';
+import type { Cluster } from '../cluster.js';
+import type { Message } from '../decode-batch.js';
+import { PartitionReader } from '../partition-reader.js';
+import type { Outgoing, Producer } from '../producer.js';
+import { partitionOf } from './result-format.js';
+
+/** Kafka serves whole batches, so this bounds how much of others' results a reader gets with each of its own. */
+const BATCH_BYTES = 32 * 1024;
+/** How much of others' results a fetch takes in to reach one more wanted message. */
+const GAP_BYTES = 8 * 1024;
+const FETCH_BYTES_MAX = 4 * 2 ** 20;
+
+/** Where a message is, and about how large. */
+export interface Address {
+  /** Of its batch. */
+  readonly offset: number;
+  readonly key: string;
+  readonly bytes: number;
+}
+
+interface Fetched {
+  /** By key. */
+  readonly messages: ReadonlyMap<string, Message>;
+  readonly next: number;
+}
+
+/** The topic with all results' records and pages. Only committed entries lead here, so it is read without regard to transactions. */
+export class ResultStore {
+  /** The fetches of single batches that are under way. The readers that one commit wakes share them. */
+  readonly #fetches = new Map<string, Promise<Fetched>>();
+
+  constructor(
+    private readonly cluster: Cluster,
+    readonly topic: string,
+  ) {}
+
+  targetOf(id: string): Partition {
+    return { topic: this.topic, partition: partitionOf(id) };
+  }
+
+  /** Returns the offset of each message's batch. */
+  write(producer: Producer, messages: readonly Outgoing[]): Promise<Map<Outgoing, number>> {
+    return producer.place(messages, BATCH_BYTES);
+  }
+
+  /** The values by key, without those that compaction has removed. A fetch reaches further while the messages lie close. */
+  async read(id: string, addresses: readonly Address[]): Promise<Map<string, Buffer>> {
+    const reader = new PartitionReader(this.cluster, this.targetOf(id));
+    const wanted = addresses.toSorted((a, b) => a.offset - b.offset);
+    const values = new Map<string, Buffer>();
+    for (let done = 0, reach = 1; done < wanted.length;) {
+      const { messages, next } = await (reach === 1
+        ? this.#fetchShared(reader, wanted[done])
+        : this.#fetch(reader, wanted.slice(done, done + reach)));
+      const before = done;
+      const fetchedUpTo = wanted[Math.min(done + reach, wanted.length) - 1].offset;
+      do {
+        const value = messages.get(wanted[done].key)?.value;
+        if (value) values.set(wanted[done].key, value);
+        done++;
+      } while (done < wanted.length && wanted[done].offset < next && wanted[done].offset <= fetchedUpTo);
+      reach = 2 * (done - before);
+    }
+    return values;
+  }
+
+  #fetchShared(reader: PartitionReader, address: Address): Promise<Fetched> {
+    const key = `${reader.target.partition}/${address.offset}`;
+    const fetching = this.#fetches.get(key) ?? this.#fetch(reader, [address]).finally(() => this.#fetches.delete(key));
+    this.#fetches.set(key, fetching);
+    return fetching;
+  }
+
+  async #fetch(reader: PartitionReader, addresses: readonly Address[]): Promise<Fetched> {
+    const span = addresses.reduce((sum, { bytes }) => sum + bytes + GAP_BYTES, BATCH_BYTES - GAP_BYTES);
+    const { batches, next } = await reader.fetch(addresses[0].offset, {
+      maxBytes: Math.min(span, FETCH_BYTES_MAX),
+      seesUncommitted: true,
+      onlyBatchesAt: new Set(addresses.map(({ offset }) => offset)),
+    });
+    const messages = batches.flatMap((batch) => batch.messages);
+    return { messages: new Map(messages.map((message) => [String(message.key), message])), next };
+  }
+}

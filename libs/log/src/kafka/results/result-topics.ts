@@ -1,0 +1,202 @@
+import { randomUUID } from 'node:crypto';
+import { Mutex } from 'async-mutex';
+import { Expired, TopicMissing } from '../../log-errors.js';
+import type { Extent, LogRecord, Partition, Reading, Retention } from '../../log.js';
+import type { Cluster } from '../cluster.js';
+import { Producer } from '../producer.js';
+import { RESULT_INDEX, RESULT_RECORDS, type TopicAdmin } from '../topic-admin.js';
+import {
+  INDEX_TOPIC,
+  newDefinition,
+  PAGE_ENTRIES,
+  RECORDS_PARTITIONS,
+  RECORDS_TOPIC,
+  RESULTS_VERSION,
+  type Definition,
+  type IndexKey,
+} from './result-format.js';
+import { ResultIndex, type IndexChanges } from './result-index.js';
+import { ResultStore } from './result-store.js';
+import { ResultTree, type TreeNode } from './result-tree.js';
+import { writeResults, type ResultAddition } from './result-writer.js';
+
+const READ_BYTES = 4 * 2 ** 20;
+/** Each record may take a fetch of its own. */
+const READ_RECORDS = 512;
+/** A writer may add to a deleted topic for so long. The trimmer removes that too. */
+const WRITER_INDEX_AGE_MS_MAX = 1000;
+const LISTED_PREFIX = 'topic/';
+
+function isWithinOneRead(node: TreeNode, first: TreeNode): boolean {
+  // It is not known yet where in a page the reading starts, so the count starts after it.
+  const from = first.level === 0 ? first.start : first.end;
+  const recordsFrom = first.recordsBefore + (first.level === 0 ? 0 : PAGE_ENTRIES ** first.level);
+  return node.start.bytes - from.bytes < READ_BYTES && node.recordsBefore - recordsFrom < READ_RECORDS;
+}
+
+/** The logical topics of results at one site. */
+export class ResultTopics {
+  readonly index: ResultIndex;
+  readonly store: ResultStore;
+  readonly #defining = new Mutex();
+  /** The definitions that wait for a transaction. `undefined` deletes a topic. */
+  #queued: { readonly retentions: Map<string, Retention | undefined>; readonly done: Promise<void> } | undefined;
+  readonly #definerId: string;
+  #definer: Producer | undefined;
+  #preparation: Promise<unknown> | undefined;
+
+  constructor(
+    readonly cluster: Cluster,
+    private readonly admin: TopicAdmin,
+    nameOf: (topic: string) => string,
+  ) {
+    this.index = new ResultIndex(cluster, { topic: nameOf(INDEX_TOPIC), partition: 0 });
+    this.store = new ResultStore(cluster, nameOf(RECORDS_TOPIC));
+    this.#definerId = nameOf(`definitions.${randomUUID()}`);
+  }
+
+  /** Creates the two Kafka topics, once. */
+  async prepare(): Promise<void> {
+    this.#preparation ??= Promise.all([
+      this.admin.ensure(this.store.topic, RECORDS_PARTITIONS, RESULT_RECORDS),
+      this.admin.ensure(this.index.target.topic, 1, RESULT_INDEX),
+    ]);
+    await this.#preparation.catch((error: unknown) => {
+      this.#preparation = undefined;
+      throw error;
+    });
+  }
+
+  /** Creates a topic or sets its retention; without one, deletes it. Calls that come during a transaction share the next. */
+  define(topic: string, retention: Retention | undefined): Promise<void> {
+    // A deletion and a creation must both take place.
+    if (this.#queued?.retentions.has(topic)) this.#queued = undefined;
+    if (!this.#queued) {
+      const retentions = new Map<string, Retention | undefined>();
+      const done = this.#defining.runExclusive(() => {
+        if (this.#queued?.retentions === retentions) this.#queued = undefined;
+        return this.#writeDefinitions(retentions);
+      });
+      this.#queued = { retentions, done };
+    }
+    this.#queued.retentions.set(topic, retention);
+    return this.#queued.done;
+  }
+
+  async list(): Promise<string[]> {
+    await this.index.catchUp();
+    return this.index.keys().flatMap((key) => (key.startsWith(LISTED_PREFIX) ? key.slice(LISTED_PREFIX.length) : []));
+  }
+
+  async extent(topic: string): Promise<Extent> {
+    await this.index.catchUp();
+    return this.treeOf(topic).extent;
+  }
+
+  async read(topic: string, position: number, waitUntil?: AbortSignal): Promise<Reading> {
+    await this.index.catchUp();
+    for (;;) {
+      const tree = this.treeOf(topic);
+      const { start, end, closing } = tree.extent;
+      if (position < start) throw new Expired(start);
+      if (position < end) {
+        const records = await this.#readRecords(tree, position);
+        const last = records.at(-1);
+        if (last) return { records, closing: last.first + last.count === end ? closing : undefined };
+        await this.index.catchUp();
+        if (this.treeOf(topic).start.position <= position)
+          throw new Error(`${this.store.topic} has lost the record at ${position} of ${topic}`);
+      } else {
+        if (closing || !waitUntil) return { records: [], closing };
+        const hasFailed = await this.index.changeOf([`topic/${topic}`, `head/${tree.id}`], waitUntil);
+        if (waitUntil.aborted) return { records: [] };
+        if (hasFailed) await this.index.catchUp();
+      }
+    }
+  }
+
+  /**
+   * Adds records to the producer's transaction. Returns the changes to the index that it must write too. `upcoming` are
+   * further partitions that it will write, which are enlisted in the same request.
+   */
+  async write(
+    producer: Producer,
+    additions: ReadonlyMap<string, ResultAddition>,
+    upcoming: readonly Partition[] = [],
+  ): Promise<IndexChanges> {
+    if (additions.size === 0) return new Map();
+    const { index, store } = this;
+    const topics = [...additions.keys()];
+    if (index.ageMs > WRITER_INDEX_AGE_MS_MAX || topics.some((topic) => !index.get('topic', topic)))
+      await index.catchUp();
+    // The marker of a topic's last writer may trail its commit.
+    const behind = [...additions].flatMap(([topic, { position }]): IndexKey[] => {
+      const { id, head } = this.treeOf(topic);
+      return head.end.position === position ? [] : [`head/${id}`];
+    });
+    if (behind.length > 0) await index.settle(behind);
+    const byTree = new Map([...additions].map(([topic, addition]) => [this.treeOf(topic), addition]));
+    await producer.enlist([...upcoming, index.target, ...[...byTree.keys()].map(({ id }) => store.targetOf(id))]);
+    return writeResults(producer, store, byTree);
+  }
+
+  /** By the index as it was last read, as is `treeOf`. */
+  definitionOf(topic: string): Definition | undefined {
+    const definition = this.index.get('topic', topic);
+    if (definition && definition.version > RESULTS_VERSION)
+      throw new Error(`${topic} has version ${definition.version}, which needs a newer StarGlobe`);
+    return definition;
+  }
+
+  treeOf(topic: string): ResultTree {
+    const definition = this.definitionOf(topic);
+    if (!definition) throw new TopicMissing(topic);
+    return new ResultTree(this.index, definition.id);
+  }
+
+  /** The producer of the trimmer or the migration. There is one at a time, so that an earlier leader's can't undo a later one's work. */
+  async openUpkeepProducer(): Promise<Producer> {
+    await this.prepare();
+    return Producer.open(this.cluster, this.index.target.topic);
+  }
+
+  close(): void {
+    this.index.close();
+    this.#definer?.close();
+  }
+
+  /** Stops before a record that has been removed meanwhile. */
+  async #readRecords(tree: ResultTree, position: number): Promise<LogRecord[]> {
+    const walk = await tree.walk(this.store, position, isWithinOneRead);
+    const addresses = walk.records.flatMap((node) => (node.level === 0 ? node.addresses : []));
+    const values = await this.store.read(tree.id, addresses);
+    const records: LogRecord[] = [];
+    for (const { start, end, addresses: own } of walk.records) {
+      const pieces = own.flatMap(({ key }) => values.get(key) ?? []);
+      if (pieces.length < own.length) break;
+      // A copy, so that a record neither keeps others' results in memory nor takes them to a worker.
+      records.push({ first: start.position, count: end.position - start.position, bytes: Buffer.concat(pieces) });
+    }
+    return records;
+  }
+
+  async #writeDefinitions(retentions: ReadonlyMap<string, Retention | undefined>): Promise<void> {
+    await this.prepare();
+    await this.index.catchUp();
+    const changes: IndexChanges = new Map();
+    for (const [topic, retention] of retentions) {
+      changes.set(
+        `topic/${topic}`,
+        retention && { ...(this.definitionOf(topic) ?? newDefinition(retention)), retention },
+      );
+    }
+    const producer = (this.#definer ??= await Producer.open(this.cluster, this.#definerId));
+    try {
+      await this.index.commit(producer, changes);
+    } catch (error) {
+      producer.close();
+      this.#definer = undefined;
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,104 @@
+import type { Extent } from '../../log.js';
+import { PIECE_BYTES } from '../pieces.js';
+import { messageKey, PAGE_ENTRIES, type Entry, type Head, type IndexValues, type Mark } from './result-format.js';
+import type { ResultIndex } from './result-index.js';
+import type { Address, ResultStore } from './result-store.js';
+
+const PAGE_BYTES = 1024;
+
+/** An entry at its place in the tree. */
+export interface TreeNode {
+  readonly level: number;
+  readonly start: Mark;
+  readonly end: Mark;
+  readonly storedMs: number;
+  /** How many records the topic had before it. */
+  readonly recordsBefore: number;
+  readonly addresses: readonly Address[];
+}
+
+export interface Walk {
+  /** In order. A page among them could not be read, since compaction has removed it. */
+  readonly records: readonly TreeNode[];
+  /** Those that led to the records. */
+  readonly pages: readonly TreeNode[];
+  /** The first node that was not wanted. */
+  readonly next?: TreeNode;
+}
+
+/** One logical topic's records, as the index had them at one moment. */
+export class ResultTree {
+  readonly head: Head;
+  readonly pages: IndexValues['pages'];
+  readonly start: Mark;
+
+  constructor(
+    index: ResultIndex,
+    readonly id: string,
+  ) {
+    this.head = index.get('head', id) ?? { base: 0, end: { position: 0, bytes: 0 }, records: [] };
+    this.pages = index.get('pages', id) ?? [];
+    this.start = index.get('start', id) ?? { position: this.head.base, bytes: 0 };
+  }
+
+  get extent(): Extent {
+    const { end, closing } = this.head;
+    return {
+      start: this.start.position,
+      end: end.position,
+      bytes: end.bytes - this.start.bytes,
+      closing: closing === undefined ? undefined : Buffer.from(closing, 'base64'),
+    };
+  }
+
+  /**
+   * Finds the records from a position on, with one reading of the store for each level. It stops before the first node that
+   * is not wanted. `isWanted` also gets the node that holds the position.
+   */
+  async walk(
+    store: ResultStore,
+    position: number,
+    isWanted: (node: TreeNode, first: TreeNode) => boolean,
+  ): Promise<Walk> {
+    const levels = [this.head.records, ...this.pages];
+    const top = levels.flatMap((entries, level) => entries.map((entry) => ({ entry, level })));
+    let nodes = this.#place(top.sort((a, b) => a.entry[0] - b.entry[0]));
+    let next: TreeNode | undefined;
+    const opened: TreeNode[] = [];
+    for (let level = this.pages.length; ; level--) {
+      nodes = nodes.filter(({ end }) => end.position > position);
+      const firstUnwanted = nodes.findIndex((node) => !isWanted(node, nodes[0]));
+      if (firstUnwanted >= 0) [next] = nodes.splice(firstUnwanted);
+      if (level === 0) return { records: nodes, pages: opened, next };
+      const addresses = nodes.flatMap((node) => (node.level === level ? node.addresses : []));
+      const values = await store.read(this.id, addresses);
+      nodes = nodes.flatMap((node) => {
+        const value = values.get(node.addresses[0].key);
+        if (!value) return node;
+        opened.push(node);
+        const children = (JSON.parse(String(value)) as Entry[]).map((entry) => ({ entry, level: level - 1 }));
+        return this.#place(children, node.start.bytes, node.recordsBefore);
+      });
+    }
+  }
+
+  #place(entries: readonly { entry: Entry; level: number }[], bytesBefore = 0, recordsBefore = 0): TreeNode[] {
+    return entries.map(({ entry: [first, count, bytes, storedMs, ...offsets], level }) => {
+      const node = {
+        level,
+        start: { position: first, bytes: bytesBefore },
+        end: { position: first + count, bytes: bytesBefore + bytes },
+        storedMs,
+        recordsBefore,
+        addresses: offsets.map((offset, piece) => ({
+          offset,
+          key: messageKey(this.id, level, first, piece),
+          bytes: level === 0 ? Math.min(bytes, PIECE_BYTES) : PAGE_BYTES,
+        })),
+      };
+      bytesBefore += bytes;
+      recordsBefore += PAGE_ENTRIES ** level;
+      return node;
+    });
+  }
+}

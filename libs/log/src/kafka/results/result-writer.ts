@@ -1,0 +1,114 @@
+import assert from 'node:assert';
+import type { Commit, LogRecord } from '../../log.js';
+import { splitIntoPieces } from '../pieces.js';
+import { byTopic } from '../produce.js';
+import type { Outgoing, Producer } from '../producer.js';
+import { messageKey, PAGE_ENTRIES, type Entry, type Head } from './result-format.js';
+import type { IndexChanges } from './result-index.js';
+import type { ResultStore } from './result-store.js';
+import type { ResultTree } from './result-tree.js';
+
+/** What one transaction adds to one logical topic. */
+export interface ResultAddition {
+  /** Where the topic ends. One that has never had a record may start anywhere. */
+  readonly position: number;
+  readonly records: readonly (LogRecord & { readonly storedMs?: number })[];
+  readonly closing?: Buffer;
+}
+
+/** A commit's outputs, by topic. */
+export function additionsOf(outputs: Commit['outputs']): Map<string, ResultAddition> {
+  const additions = new Map<string, ResultAddition>();
+  for (const [topic, own] of byTopic(outputs)) {
+    const closing = own.at(-1)?.count === 0 ? own.pop() : undefined;
+    additions.set(topic, { position: (own.at(0) ?? closing)?.first ?? 0, records: own, closing: closing?.bytes });
+  }
+  return additions;
+}
+
+/** A record or a page, which gets its entry once Kafka has said where it is. */
+interface Unplaced {
+  readonly summary: readonly [first: number, count: number, bytes: number, storedMs: number];
+  readonly messages: readonly Outgoing[];
+}
+
+/** One tree, while a transaction adds to it. */
+class GrowingTree {
+  readonly #head: Omit<Head, 'records'>;
+  readonly #levels: Entry[][];
+  /** Those of the level that is being written. */
+  unplaced: Unplaced[];
+  #hasNewPages = false;
+
+  constructor(
+    private readonly store: ResultStore,
+    private readonly tree: ResultTree,
+    { position, records, closing }: ResultAddition,
+  ) {
+    const { head, pages, id } = tree;
+    const isBlank = head.end.position === head.base;
+    assert(
+      head.closing === undefined && (isBlank || position === head.end.position),
+      `a record at ${position} does not continue the results, which end at ${head.end.position}`,
+    );
+    const end = { position, bytes: head.end.bytes };
+    const nowMs = Date.now();
+    this.unplaced = records.map(({ first, count, bytes, storedMs = nowMs }) => {
+      assert(first === end.position && count > 0, `a record at ${first} does not continue the one before it`);
+      end.position += count;
+      end.bytes += bytes.length;
+      const messages = splitIntoPieces(bytes).map((value, piece) =>
+        this.#message(messageKey(id, 0, first, piece), value),
+      );
+      return { summary: [first, count, bytes.length, storedMs], messages };
+    });
+    this.#head = { base: isBlank ? position : head.base, end, closing: closing?.toString('base64') };
+    this.#levels = [head.records, ...pages].map((entries) => [...entries]);
+  }
+
+  /** Enters what was written at a level. The pages that it fills are the next to be written. */
+  enter(level: number, offsets: ReadonlyMap<Outgoing, number>): void {
+    const entries = (this.#levels[level] ??= []);
+    for (const { summary, messages } of this.unplaced)
+      entries.push([...summary, ...messages.map((message) => offsets.get(message) as number)]);
+    this.unplaced = [];
+    while (entries.length >= PAGE_ENTRIES) {
+      const page = entries.splice(0, PAGE_ENTRIES);
+      const [first, , , storedMs] = page[0];
+      const count = page.reduce((sum, entry) => sum + entry[1], 0);
+      const bytes = page.reduce((sum, entry) => sum + entry[2], 0);
+      const message = this.#message(messageKey(this.tree.id, level + 1, first, 0), Buffer.from(JSON.stringify(page)));
+      this.unplaced.push({ summary: [first, count, bytes, storedMs], messages: [message] });
+      this.#hasNewPages = true;
+    }
+  }
+
+  noteIn(changes: IndexChanges): void {
+    const [records, ...pages] = this.#levels;
+    changes.set(`head/${this.tree.id}`, { ...this.#head, records });
+    if (this.#hasNewPages) changes.set(`pages/${this.tree.id}`, pages);
+  }
+
+  #message(key: string, value: Buffer): Outgoing {
+    const { topic, partition } = this.store.targetOf(this.tree.id);
+    return { topic, partition, key, value };
+  }
+}
+
+/** Writes the records, and then the pages that they fill, level by level. Returns what the index must say to make them count. */
+export async function writeResults(
+  producer: Producer,
+  store: ResultStore,
+  additions: ReadonlyMap<ResultTree, ResultAddition>,
+): Promise<IndexChanges> {
+  const trees = [...additions].map(([tree, addition]) => new GrowingTree(store, tree, addition));
+  for (let level = 0, growing = trees; growing.length > 0; level++) {
+    const messages = growing.flatMap(({ unplaced }) => unplaced.flatMap((own) => own.messages));
+    const offsets = await store.write(producer, messages);
+    for (const tree of growing) tree.enter(level, offsets);
+    growing = growing.filter(({ unplaced }) => unplaced.length > 0);
+  }
+  const changes: IndexChanges = new Map();
+  for (const tree of trees) tree.noteIn(changes);
+  return changes;
+}

@@ -4,33 +4,31 @@ import { pipeline } from 'node:stream/promises';
 import type { Message } from '#log';
 import { decodeResults } from '#records';
 import { photonDocument } from '../../apps/cli/src/demo/photons.js';
-import { piecesOf } from '../../libs/log/src/kafka/pieces.js';
+import { KafkaLog } from '../../libs/log/src/kafka/kafka-log.js';
 import { succeed } from '../hub-processes.js';
-import { Output, secondsUntil, takeAll } from './output.js';
+import { Output, secondsUntil, takeAll, type Taker } from './output.js';
 import { withPeer, type PeerName } from './peers.js';
 import { photonsOf, type Photon } from './photons.js';
 import { scenarioQueries } from './queries.js';
 import { areClose, passing, resultsOf } from './reference.js';
 import { bestSeconds, type Stage } from './stage.js';
+import { StoredResults } from './stored-results.js';
 
 const DOUBLE_BYTES = 8;
 
 /** The values of the results in some messages. */
-type Decode = (messages: readonly Message[]) => number[][];
+type Decode<Content> = (messages: readonly Content[]) => number[][];
 
-const decodeDoubles: Decode = (messages) =>
+const decodeDoubles: Decode<Message> = (messages) =>
   messages.map(({ value }) => {
     const row: number[] = [];
     for (let at = 0; value && at < value.length; at += DOUBLE_BYTES) row.push(value.readDoubleBE(at));
     return row;
   });
 
-const decodeRecords: Decode = (messages) => {
-  const [rows, pieces] = [[] as number[][], [] as Buffer[]];
-  for (const { bytes, isLast } of piecesOf(messages)) {
-    pieces.push(bytes);
-    if (!isLast) continue;
-    const batch = decodeResults(Buffer.concat(pieces.splice(0)));
+const decodeRecords: Decode<Buffer> = (records) => {
+  const rows: number[][] = [];
+  for (const batch of records.map((record) => decodeResults(record))) {
     batch.bases.forEach((base, index) => {
       const [{ firstCell, endCell }, row] = [batch.shape(index), [] as number[]];
       for (let cell = firstCell; cell < endCell; cell++) row.push(Number(batch.cells.text(base, cell)));
@@ -40,12 +38,7 @@ const decodeRecords: Decode = (messages) => {
   return rows;
 };
 
-function resultsIn(message: Message): number {
-  const [{ count, isLast }] = piecesOf([message]);
-  return isLast ? count : 0;
-}
-
-/** From a file of XML, through a topic, to a topic of results for each of the scenario's queries. */
+/** From a file of XML, through a topic, to the stored results of each of the scenario's queries. */
 export class ScenarioRace {
   readonly #queries = scenarioQueries();
   readonly #photons: Photon[];
@@ -67,13 +60,14 @@ export class ScenarioRace {
   }
 
   async timeHub(): Promise<number> {
-    const [{ hub, broker }, outputs] = [this.stage, [] as Output[]];
+    const { hub, broker } = this.stage;
+    const log = new KafkaLog({ brokers: [broker.address], cluster: 'starglobe' });
+    const outputs: StoredResults[] = [];
     await hub.call('PUT', '/v1/streams/photons', {});
-    for (const { text: query } of this.#queries) {
-      const id = await hub.subscribe(query);
-      outputs.push(await Output.open(broker, `starglobe.results.${id}`, resultsIn));
-    }
-    return this.#time('StarGlobe', outputs, decodeRecords, () => succeed(hub.spawn(['publish', 'photons', this.file])));
+    for (const { text: query } of this.#queries)
+      outputs.push(new StoredResults(log, `results.${await hub.subscribe(query)}`));
+    const publish = (): Promise<void> => succeed(hub.spawn(['publish', 'photons', this.file]));
+    return this.#time('StarGlobe', outputs, decodeRecords, publish).finally(() => log.close());
   }
 
   /** Count windows need the photons in order, and so in one partition. */
@@ -90,7 +84,12 @@ export class ScenarioRace {
     );
   }
 
-  #time(system: string, outputs: readonly Output[], decode: Decode, publish: () => Promise<void>): Promise<number> {
+  #time<Content>(
+    system: string,
+    outputs: readonly Taker<Content>[],
+    decode: Decode<Content>,
+    publish: () => Promise<void>,
+  ): Promise<number> {
     const passed = this.#passed.map((own) => own.map((number) => this.#photons[number]));
     return bestSeconds(`${system}, the scenario`, async (round) => {
       const expected = this.#queries.map((query, index) => resultsOf(query, passed[index], round));

@@ -113,7 +113,7 @@ export async function migrateResults(
 ): Promise<void> {
   const { cluster } = results;
   const topics = await admin.list();
-  const old = topics.filter(isOfResults);
+  const old = topics.filter(isOfResults).sort();
   if (old.length === 0) return;
   // This ends the transactions that the stopped peers have left open.
   for (const group of inGroups(topics.filter((topic) => topic.startsWith('checkpoint.'))))

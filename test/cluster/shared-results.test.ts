@@ -220,6 +220,7 @@ describe('the topics that version 0.1.0 had for each subscription', () => {
     const { commit } = Producer.prototype;
     let attempts = 0;
     for (let isDone = false; !isDone; attempts++) {
+      expect(attempts).toBeLessThan(40);
       const log = new SitesLog(settings);
       const isStored = attempts % 2 === 1;
       const killing = jest.spyOn(Producer.prototype, 'commit').mockImplementation(async function (this: Producer) {

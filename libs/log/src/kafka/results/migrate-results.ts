@@ -82,14 +82,16 @@ async function copyNext(results: ResultTopics, producer: Producer, topics: reado
   for (const [i, { name, retention }] of topics.entries()) {
     const stretch = stretches[i];
     const copied = results.definitionOf(name) && results.treeOf(name).extent;
+    const copiedEnd = copied?.end ?? 0;
     // After a gap, retention has taken from the old topic all that the copy has, so the copy starts afresh too.
-    if (!copied || (stretch && stretch.position > copied.end)) {
-      definitions.set(`topic/${name}`, newDefinition(retention));
-      if (stretch) additions.set(name, stretch);
-    } else if (stretch && !copied.closing) {
-      const records = stretch.records.filter(({ first }) => first >= copied.end);
+    const hasGap = stretch !== undefined && stretch.position > copiedEnd;
+    if (!copied || (hasGap && copiedEnd > 0)) definitions.set(`topic/${name}`, newDefinition(retention));
+    if (hasGap) {
+      additions.set(name, stretch);
+    } else if (stretch && !copied?.closing) {
+      const records = stretch.records.filter(({ first }) => first >= copiedEnd);
       if (records.length > 0 || stretch.closing)
-        additions.set(name, { position: copied.end, records, closing: stretch.closing });
+        additions.set(name, { position: copiedEnd, records, closing: stretch.closing });
     }
   }
   if (definitions.size > 0) await results.index.commit(producer, definitions);

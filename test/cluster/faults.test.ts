@@ -1,19 +1,25 @@
+import { resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { Command, eventually, runAlone } from '../support/command.js';
 import { byStar, queriesOn, readings, seededRandom } from '../support/feed.js';
-import { Cluster, services } from './support/cluster.js';
+import { Cluster, createTopics, services } from './support/cluster.js';
+import { consume, produceLines } from './support/kcat.js';
 
 const FAULTS = Number(process.env.FAULTS ?? 14);
 const SEED = Number(process.env.SEED ?? 1);
 const PEERS = ['a', 'b', 'c'];
+const LOOPS = [...'abcdef'].map((name) => `for $${name} in (1, 2, 3, 4, 5, 6, 7, 8, 9)`).join(' ');
+/** Now and then it takes long enough to be isolated, and in between it is cheap enough to return. */
+const COSTLY = `for $w in stream("whole") |count 3| return if (sum($w/n) mod 6000 < 20) then count(${LOOPS} return sum($w/n)) else sum($w/n)`;
 const STREAMS = {
-  whole: { settings: {}, queries: queriesOn('whole') },
+  whole: { settings: {}, queries: [...queriesOn('whole'), COSTLY] },
   split: { settings: { partitions: 3, key: 'star' }, queries: queriesOn('split').slice(0, 2) },
 };
 
 const random = seededRandom(SEED);
 const pick = <Member>(members: Member[]) => members[random(members.length)];
-const cluster = new Cluster();
+const cluster = new Cluster({ ...services.settings, NODE_OPTIONS: `--require ${resolve('test/support/end-workers.cjs')}` });
+const SURVEY = `survey-${cluster.name}`;
 
 /** Publishes in order, through any gateway, and repeats each request with its key until it is acknowledged. */
 class Feed {
@@ -41,6 +47,25 @@ class Feed {
   }
 }
 
+/** Writes to someone else's topic. A message may get there twice or not at all, so the topic says what was sent. */
+class Survey {
+  isStopping = false;
+  readonly done = this.#run();
+
+  async #run() {
+    for (let from = 0; !this.isStopping; from += 20, await setTimeout(300))
+      await produceLines(services.kafka.address, SURVEY, readings(from, from + 20)).catch(() => undefined);
+  }
+}
+
+async function endWorkers(roles: string[]) {
+  for (const role of roles) {
+    // A process that is still starting would be killed by the signal.
+    await cluster.role(role).says(/reached the optimizer|listening/);
+    cluster.role(role).child.kill('SIGUSR2');
+  }
+}
+
 async function restart(role: string, signal: NodeJS.Signals, downMs: number) {
   await cluster.role(role).kill(signal);
   await setTimeout(random(downMs));
@@ -64,6 +89,8 @@ function leader() {
 const KINDS: [string, () => Promise<unknown>][] = [
   ['kill a peer', () => restart(pick(PEERS), 'SIGKILL', 9000)],
   ['pause a peer', () => pause(pick(PEERS))],
+  ["end the peers' workers", () => endWorkers(PEERS)],
+  ["end a gateway's workers", () => endWorkers([`gateway-${random(2)}`])],
   ['kill the optimizer', () => restart(leader(), 'SIGKILL', 2000)],
   ['kill a gateway', () => restart(`gateway-${random(2)}`, 'SIGKILL', 2000)],
   ['restart the broker', () => services.kafka.stop('SIGKILL').then(() => services.kafka.start())],
@@ -76,21 +103,29 @@ const KINDS: [string, () => Promise<unknown>][] = [
 /** Every kind once in each round, and the peers' faults twice, in a seeded order. */
 function* schedule() {
   for (;;)
-    for (const round = [...KINDS, ...KINDS.slice(0, 2)]; round.length > 0;)
+    for (const round = [...KINDS, ...KINDS.slice(0, 3)]; round.length > 0;)
       yield round.splice(random(round.length), 1)[0];
 }
 
 test(
   `through ${FAULTS} faults (seed ${SEED}), every acknowledged item's results arrive once and in order`,
   async () => {
-    await cluster.launch(PEERS);
-    await Promise.all([cluster.addGateway(), cluster.start('standby', ['optimizer']).says(/standing by/)]);
+    await cluster.launch(PEERS, ['--allow-private-targets']);
+    await Promise.all([cluster.addGateway(), cluster.start('standby', ['optimizer', '--allow-private-targets']).says(/standing by/)]);
     const { api } = cluster;
     const subscriptions: { stream: string; query: string; id: string }[] = [];
     for (const [stream, { settings, queries }] of Object.entries(STREAMS)) {
       await api.ok('PUT', `/v1/streams/${stream}`, settings);
       for (const query of queries) subscriptions.push({ stream, query, id: await api.subscribe(query) });
     }
+    await createTopics([SURVEY]);
+    await api.ok('PUT', '/v1/sources/fed', { type: 'kafka', brokers: [services.kafka.address], topics: [SURVEY], from: 'start' });
+    const delivered = [];
+    for (const query of queriesOn('fed').slice(0, 2)) {
+      const { id, deliveries } = await api.ok('POST', '/v1/subscriptions', { query, from: 'start', deliver: [{ type: 'kafka' }] });
+      delivered.push({ query, id, topic: deliveries[0].topic });
+    }
+    const survey = new Survey();
     const follower = new Command(['subscribe', '--id', subscriptions[1].id, '--format', 'ndjson', '--url', api.url]);
     const feeds = Object.keys(STREAMS).map((stream) => new Feed(stream));
     await eventually(() => expect(follower.stdout).not.toBe(''));
@@ -132,6 +167,18 @@ test(
       const arrange = stream === 'split' ? byStar : (text: string) => text.split('\n');
       expect(arrange(await api.results(id))).toEqual(arrange(expected));
       if (id === subscriptions[1].id) expect(await follower.ended).toMatchObject({ status: 0, stdout: expected });
+      results += expected.split('\n').length - 1;
+    }
+    survey.isStopping = true;
+    await survey.done;
+    const sent = String(await consume(services.kafka.address, SURVEY));
+    await api.shows('/v1/sources/fed', { accepted: sent.split('\n').length - 1 });
+    await api.ok('POST', '/v1/streams/fed/end');
+    for (const { query, id, topic } of delivered) {
+      const expected = await runAlone(query, 'fed', sent);
+      expect(await api.results(id)).toBe(expected);
+      await api.reaches(id, { deliveries: [{ state: 'ended' }] });
+      expect(String(await consume(services.kafka.address, topic))).toBe(expected);
       results += expected.split('\n').length - 1;
     }
     expect([...cluster.roles].filter(([, role]) => role.child.exitCode !== null)).toEqual([]);

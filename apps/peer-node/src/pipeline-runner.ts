@@ -13,7 +13,8 @@ import { QueryReports } from './reports.js';
 import { ThreadRun } from './thread-run.js';
 import type { PeerServices, PipelineJob } from './worker/protocol.js';
 
-const RETRY = { firstMs: 100, mostMs: 2000 };
+/** Each attempt of a connector also calls someone else's server, so it is tried less often. */
+const RETRY = { queries: { firstMs: 100, mostMs: 2000 }, connector: { firstMs: 500, mostMs: 30_000 } };
 const NO_MEMBERS: Membership = { members: [], horizon: 0 };
 
 /** What one claim runs: a partition's queries with the connectors that have joined them, or one connector alone. */
@@ -57,7 +58,7 @@ export class PipelineRunner {
   readonly #stoppingRuns = new Set<Promise<void>>();
   /** The connectors whose checkpoints have joined its claim. */
   readonly #joined = new Set<string>();
-  readonly #pause = new RetryPause(RETRY);
+  readonly #pause: RetryPause;
   readonly #stopping = new AbortController();
 
   constructor(
@@ -66,6 +67,7 @@ export class PipelineRunner {
     private work: Work,
     private readonly surroundings: RunnerSurroundings,
   ) {
+    this.#pause = new RetryPause(work.queries ? RETRY.queries : RETRY.connector);
     this.finished = this.#run();
   }
 

@@ -133,17 +133,13 @@ export class QueryProcessor implements Processor {
 
   async takeAppend(topic: string, records: Append['records'], settled: Promise<void>): Promise<number | undefined> {
     const { source, partitions } = this.assignment;
-    let cursor = topic === source && partitions === 1 ? this.#cursors.foremostIn(topic) : undefined;
-    if (cursor && cursor.position !== this.#streamEnd) {
-      await settled;
-      this.#streamEnd = (await this.services.extent({ topic, partition: 0 })).end;
-    }
-    const start = this.#streamEnd;
-    if (topic === source) this.#streamEnd = undefined;
-    if (!cursor || cursor.position !== start) return undefined;
+    if (topic !== source || partitions > 1) return undefined;
+    const start = await this.#reachStreamEnd(settled);
+    this.#streamEnd = undefined;
+    if (start === undefined) return undefined;
     let first = start;
     for (const { count, bytes } of records) {
-      cursor = this.#cursors.foremostIn(topic);
+      const cursor = this.#cursors.foremostIn(topic);
       if (cursor?.position === first) await this.#feed(cursor, { first, count, bytes });
       first += count;
     }
@@ -162,7 +158,7 @@ export class QueryProcessor implements Processor {
         () => false,
       );
       hasBacklog = [...remainders.values()].includes('backlog');
-    } while (hasBacklog && this.#hasRoom());
+    } while (hasBacklog && this.#mayGoOn());
     await this.#pacer.settle();
   }
 
@@ -193,6 +189,20 @@ export class QueryProcessor implements Processor {
     return new TaskCursor(id, position, input, fetcher, (cursor) => this.#takeTurn(cursor));
   }
 
+  /** Gives the stream's end if the live cursor is there, or gets there soon. */
+  async #reachStreamEnd(settled: Promise<void>): Promise<number | undefined> {
+    const { source: topic } = this.assignment;
+    const cursor = this.#cursors.foremostIn(topic);
+    if (!cursor) return undefined;
+    if (cursor.position === this.#streamEnd) return cursor.position;
+    await settled;
+    const { end } = await this.services.extent({ topic, partition: 0 });
+    const endMs = performance.now() + STEP_MS.most;
+    const mayGoOn = (): boolean => cursor.position < end && performance.now() < endMs && this.#hasSpace();
+    if (mayGoOn()) await this.#reader.read(cursor, false, mayGoOn);
+    return this.#cursors.foremostIn(topic)?.position === end ? end : undefined;
+  }
+
   async #feed(cursor: TaskCursor, record: LogRecord): Promise<void> {
     cursor.fetcher.reset(false);
     cursor.fedUntilMs = performance.now() + FED_MS;
@@ -205,11 +215,11 @@ export class QueryProcessor implements Processor {
     if (cursor === this.#cursors.foremostIn(cursor.input))
       return this.#reader.read(cursor, keepsWatch, () => {
         cursor.fetcher.readAhead();
-        return this.#hasRoom();
+        return this.#mayGoOn();
       });
     this.#keepBuffered(cursor);
     const endMs = performance.now() + REPLAY_TURN_MS;
-    return this.#reader.read(cursor, keepsWatch, () => performance.now() < endMs && this.#hasRoom());
+    return this.#reader.read(cursor, keepsWatch, () => performance.now() < endMs && this.#mayGoOn());
   }
 
   #keepBuffered(cursor: TaskCursor): void {
@@ -220,9 +230,12 @@ export class QueryProcessor implements Processor {
     oldest.fetcher.reset();
   }
 
-  #hasRoom(): boolean {
-    const bytesMax = this.isIsolated ? STEP_BYTES.isolated : STEP_BYTES.shared;
-    return this.hooks.shares.nowMs() < this.#step.endMs && this.#executor.pendingBytes < bytesMax;
+  #mayGoOn(): boolean {
+    return this.hooks.shares.nowMs() < this.#step.endMs && this.#hasSpace();
+  }
+
+  #hasSpace(): boolean {
+    return this.#executor.pendingBytes < (this.isIsolated ? STEP_BYTES.isolated : STEP_BYTES.shared);
   }
 
   async #flushMembers(): Promise<{ outputs: Output[]; state: EntryChanges; closed: string[] }> {

@@ -18,7 +18,10 @@ const STREAMS = {
 
 const random = seededRandom(SEED);
 const pick = <Member>(members: Member[]) => members[random(members.length)];
-const cluster = new Cluster({ ...services.settings, NODE_OPTIONS: `--require ${resolve('test/support/end-workers.cjs')}` });
+const cluster = new Cluster({
+  ...services.settings,
+  NODE_OPTIONS: `--require ${resolve('test/support/end-workers.cjs')}`,
+});
 const SURVEY = `survey-${cluster.name}`;
 
 /** Publishes in order, through any gateway, and repeats each request with its key until it is acknowledged. */
@@ -111,7 +114,10 @@ test(
   `through ${FAULTS} faults (seed ${SEED}), every acknowledged item's results arrive once and in order`,
   async () => {
     await cluster.launch(PEERS, ['--allow-private-targets']);
-    await Promise.all([cluster.addGateway(), cluster.start('standby', ['optimizer', '--allow-private-targets']).says(/standing by/)]);
+    await Promise.all([
+      cluster.addGateway(),
+      cluster.start('standby', ['optimizer', '--allow-private-targets']).says(/standing by/),
+    ]);
     const { api } = cluster;
     const subscriptions: { stream: string; query: string; id: string }[] = [];
     for (const [stream, { settings, queries }] of Object.entries(STREAMS)) {
@@ -119,10 +125,19 @@ test(
       for (const query of queries) subscriptions.push({ stream, query, id: await api.subscribe(query) });
     }
     await createTopics([SURVEY]);
-    await api.ok('PUT', '/v1/sources/fed', { type: 'kafka', brokers: [services.kafka.address], topics: [SURVEY], from: 'start' });
+    await api.ok('PUT', '/v1/sources/fed', {
+      type: 'kafka',
+      brokers: [services.kafka.address],
+      topics: [SURVEY],
+      from: 'start',
+    });
     const delivered = [];
     for (const query of queriesOn('fed').slice(0, 2)) {
-      const { id, deliveries } = await api.ok('POST', '/v1/subscriptions', { query, from: 'start', deliver: [{ type: 'kafka' }] });
+      const { id, deliveries } = await api.ok('POST', '/v1/subscriptions', {
+        query,
+        from: 'start',
+        deliver: [{ type: 'kafka' }],
+      });
       delivered.push({ query, id, topic: deliveries[0].topic });
     }
     const survey = new Survey();

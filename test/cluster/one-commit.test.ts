@@ -19,8 +19,14 @@ jest.mock('../../libs/formats/src/read-input.js', () => {
 
 const broker = services.kafka.address;
 const RETENTION = { seconds: 3600, bytes: 1e9 };
-const QUERIES = ['for $r in stream("s") return <r>{$r/n}</r>', 'for $w in stream("s") |count 1| return <r><n>{-sum($w/n)}</n></r>'];
-const lines = async (topic: string) => String(await consume(broker, topic)).split('\n').slice(0, -1);
+const QUERIES = [
+  'for $r in stream("s") return <r>{$r/n}</r>',
+  'for $w in stream("s") |count 1| return <r><n>{-sum($w/n)}</n></r>',
+];
+const lines = async (topic: string) =>
+  String(await consume(broker, topic))
+    .split('\n')
+    .slice(0, -1);
 
 test("a foreign topic's message is parsed once, and one transaction stores it, its results and their deliveries", async () => {
   const name = newClusterName();
@@ -34,33 +40,74 @@ test("a foreign topic's message is parsed once, and one transaction stores it, i
   for (const topic of ['queries', 'source', 'deliveries']) await log.ensureTopic(topic, { kind: 'checkpoint' });
 
   const members = QUERIES.map((text, i): Member => ({
-    kind: 'subscription', id: `m${i}`, serial: i + 1, output: `results.${i}`, starts: [0], query: compileQuery(text),
+    kind: 'subscription',
+    id: `m${i}`,
+    serial: i + 1,
+    output: `results.${i}`,
+    starts: [0],
+    query: compileQuery(text),
   }));
   const source = {
-    kind: 'source', name: 's', rejects: 'stream.s.rejects', isPaused: false, allowedTargets: EVERYWHERE,
+    kind: 'source',
+    name: 's',
+    rejects: 'stream.s.rejects',
+    isPaused: false,
+    allowedTargets: EVERYWHERE,
     source: { type: 'kafka', stream: 's', brokers: [broker], topics: [survey], from: 'start', tls: false },
     stream: { name: 's', topic: 'stream.s', partitions: 1, retention: RETENTION },
   };
   const deliveries = {
-    kind: 'deliveries', id: 'deliveries', generation: 1, revision: 1,
+    kind: 'deliveries',
+    id: 'deliveries',
+    generation: 1,
+    revision: 1,
     deliveries: QUERIES.map((text, i) => ({
-      id: `${i}`.repeat(36), version: 1, isPaused: false, delivery: { type: 'kafka', format: 'json' }, topic: `out.${i}`,
-      results: `results.${i}`, firstResult: 0, start: 0, layout: layoutOf(compileQuery(text)), orders: [], allowedTargets: [],
+      id: `${i}`.repeat(36),
+      version: 1,
+      isPaused: false,
+      delivery: { type: 'kafka', format: 'json' },
+      topic: `out.${i}`,
+      results: `results.${i}`,
+      firstResult: 0,
+      start: 0,
+      layout: layoutOf(compileQuery(text)),
+      orders: [],
+      allowedTargets: [],
     })),
   };
   const connectors = Object.entries({ source, deliveries }).map(([id, spec]) => ({
-    id, generation: 1, isTransactional: true, spec: spec as ConnectorSpec,
+    id,
+    generation: 1,
+    isTransactional: true,
+    spec: spec as ConnectorSpec,
   }));
 
   const transactions: Commit[] = [];
   const claim: Log['claim'] = async (...request) => {
     const real = await log.claim(...request);
     const commit = (own: Commit) => (transactions.push(own), real.commit(own));
-    return { saved: real.saved, commit, join: (...joined) => real.join(...joined), leave: (id) => real.leave(id), release: () => real.release() };
+    return {
+      saved: real.saved,
+      commit,
+      join: (...joined) => real.join(...joined),
+      leave: (id) => real.leave(id),
+      release: () => real.release(),
+    };
   };
   const counted = { claim, read: log.read.bind(log), extent: log.extent.bind(log) } as Log;
-  const assignment = { id: 'queries', generation: 1, source: 'stream.s', partitions: 1, partition: 0, exchange: null, isFallback: false };
-  const supervisor = await Supervisor.open(counted, assignment, new MemoryBudget(Infinity), { onReport() {}, onMoves() {} });
+  const assignment = {
+    id: 'queries',
+    generation: 1,
+    source: 'stream.s',
+    partitions: 1,
+    partition: 0,
+    exchange: null,
+    isFallback: false,
+  };
+  const supervisor = await Supervisor.open(counted, assignment, new MemoryBudget(Infinity), {
+    onReport() {},
+    onMoves() {},
+  });
   const orders = { membership: { members, horizon: 2 }, connectors };
   supervisor.follow(orders.membership);
   const surroundings = { folders: [], unitsAdmissionOf: () => async () => {} };
@@ -76,7 +123,12 @@ test("a foreign topic's message is parsed once, and one transaction stores it, i
   })();
   const send = async (n: number) => {
     await produceLines(broker, survey, `{"n":${n}}\n`);
-    await eventually(async () => expect([(await lines(`${name}.out.0`))[n - 1], (await lines(`${name}.out.1`))[n - 1]]).toEqual([`{"n":${n}}`, `{"n":${-n}}`]));
+    await eventually(async () =>
+      expect([(await lines(`${name}.out.0`))[n - 1], (await lines(`${name}.out.1`))[n - 1]]).toEqual([
+        `{"n":${n}}`,
+        `{"n":${-n}}`,
+      ]),
+    );
   };
 
   await send(1);
@@ -84,9 +136,13 @@ test("a foreign topic's message is parsed once, and one transaction stores it, i
   jest.clearAllMocks();
   for (const n of [2, 3, 4]) await send(n);
   expect(jest.mocked(readInput).mock.calls.length + jest.mocked(decodeDocument).mock.calls.length).toBe(3);
-  expect(transactions.map(({ appends, outputs, messages }) => [appends?.get('stream.s')?.length, outputs.length, messages?.length])).toEqual(
-    Array(3).fill([1, 2, 2]),
-  );
+  expect(
+    transactions.map(({ appends, outputs, messages }) => [
+      appends?.get('stream.s')?.length,
+      outputs.length,
+      messages?.length,
+    ]),
+  ).toEqual(Array(3).fill([1, 2, 2]));
 
   stop.abort();
   await running;
@@ -101,7 +157,9 @@ async function lastWriterOf(topic: string, count: number) {
   const consumer = new Kafka({ brokers: [broker], logLevel: logLevel.NOTHING }).consumer({ groupId: newClusterName() });
   const writers: string[] = [];
   await consumer.subscribe({ topic, fromBeginning: true });
-  await consumer.run({ eachMessage: async ({ message }) => void writers.push((message as never as Batched).batchContext.producerId) });
+  await consumer.run({
+    eachMessage: async ({ message }) => void writers.push((message as never as Batched).batchContext.producerId),
+  });
   await eventually(() => expect(writers.length).toBeGreaterThanOrEqual(count));
   await consumer.disconnect();
   return writers.at(-1);
@@ -115,7 +173,10 @@ test('a peer runs them so, and a publisher beside the source loses and repeats n
   const survey = `survey-${cluster.name}`;
   await createTopics([survey]);
   await api.ok('PUT', '/v1/sources/s', { type: 'kafka', brokers: [broker], topics: [survey], from: 'start' });
-  const { id, deliveries } = await api.ok('POST', '/v1/subscriptions', { query: QUERIES[0], deliver: [{ type: 'kafka' }] });
+  const { id, deliveries } = await api.ok('POST', '/v1/subscriptions', {
+    query: QUERIES[0],
+    deliver: [{ type: 'kafka' }],
+  });
   await api.reaches(id, { state: 'running', deliveries: [{ state: 'running' }] });
   await produceLines(broker, survey, '{"n":0}\n');
   const { topics } = await api.ok('GET', '/v1/network');

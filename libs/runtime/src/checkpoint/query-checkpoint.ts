@@ -60,7 +60,8 @@ export class QueryCheckpoint {
     const unknown = members.filter(({ id }) => !this.#members.has(id));
     const added = unknown.filter(({ id }) => !this.#cache.get(taskKey(id)));
     // The last owner may have stopped before it had removed all the state of a closed member.
-    for (const { id } of unknown) if (this.memoryOf(id) > 0 && this.#read<SavedTask>(taskKey(id))?.last) this.dropState(id);
+    for (const { id } of unknown)
+      if (this.memoryOf(id) > 0 && this.#read<SavedTask>(taskKey(id))?.last) this.dropState(id);
     this.#members = new Set(members.map(({ id }) => id));
     for (const member of added) this.#write(taskKey(member.id), initialTask(member, partition));
     for (const id of this.#cache.members) if (!this.#members.has(id)) this.#remove(id);

@@ -2,7 +2,7 @@ import type { Extent, Log, Partition } from '#log';
 import { ResultMeter } from '../../apps/optimizer/src/access/result-meter.js';
 import { ResultQuotaService } from '../../apps/optimizer/src/access/result-quota.service.js';
 import type { Catalogue } from '../../apps/optimizer/src/catalogue/catalogue.js';
-import type { MemberRow, Members } from '../../apps/optimizer/src/catalogue/members.js';
+import { Members, type MemberRow } from '../../apps/optimizer/src/catalogue/members.js';
 import type { ReportBoard } from '../../apps/optimizer/src/network/report-board.js';
 
 const QUOTA_BYTES = 1e6;
@@ -18,8 +18,9 @@ class Leader {
   readonly #quota: ResultQuotaService;
 
   constructor(ids: string[], paused: string[] = []) {
-    const memberOf = (id: string) => ({ id, results: id, owner: id[0], isOverQuota: paused.includes(id) }) as MemberRow;
-    this.#members = new Map(ids.map((id) => [id, memberOf(id)]));
+    const memberOf = (id: string) =>
+      ({ id, groupId: 'group', results: id, owner: id[0], isOverQuota: paused.includes(id) }) as MemberRow;
+    this.#members = new Members().with(ids.map(memberOf));
     const tokens = ['a', 'b'].map((owner) => ({
       definition: { owner, scopes: ['subscribe'], quotas: { resultGigabytes: QUOTA_BYTES / 1e9 } },
     }));
@@ -36,7 +37,10 @@ class Leader {
   }
 
   get paused() {
-    return [...this.#members.values()].filter(({ isOverQuota }) => isOverQuota).map(({ id }) => id);
+    return [...this.#members.values()]
+      .filter(({ isOverQuota }) => isOverQuota)
+      .map(({ id }) => id)
+      .sort();
   }
 
   write(id: string, bytes: number) {

@@ -17,8 +17,8 @@ export function gigabytesOf({ retention, partitions }: StreamSettings): number {
   return (retention.bytes * partitions) / GIGABYTE;
 }
 
-function subscriptionsOf(owner: Owner, { members }: Snapshot): MemberRow[] {
-  return [...members.values()].filter((member) => member.owner === owner);
+function subscriptionsOf(owner: Owner, { members }: Snapshot): readonly MemberRow[] {
+  return owner === undefined ? [] : members.ofOwner(owner);
 }
 
 /** A view counts as a subscription. */

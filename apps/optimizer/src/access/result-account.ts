@@ -20,7 +20,7 @@ export class ResultAccount {
   /** The bytes that each has gained since the owner was last within the quota. */
   readonly growth = new Map<StoredResults, number>();
   /** The subscriptions that are paused for the quota. */
-  paused: string[] = [];
+  readonly paused = new Set<string>();
   #bytes = 0;
   #unmeasured = 0;
   #agedAtMs = -Infinity;

@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Log } from '#log';
-import type { Members } from '../catalogue/members.js';
+import { Members } from '../catalogue/members.js';
 import { ReportBoard } from '../network/report-board.js';
 import { ResultAccount, type StoredResults } from './result-account.js';
 
@@ -93,19 +93,24 @@ export class ResultMeter {
   #follow(members: Members): void {
     // A subscription that is made while this optimizer leads starts without results.
     const bytes = this.#members ? 0 : undefined;
+    const changes = [...members.changesSince(this.#members ?? new Members())];
     this.#members = members;
-    for (const account of this.#accounts.values()) account.paused = [];
-    for (const member of members.values()) {
+    // New rows come first, since one that replaces another takes over its topic.
+    for (const member of changes.flatMap(({ after }) => after ?? [])) {
       const account = this.#accounts.get(member.owner) ?? new ResultAccount();
       this.#accounts.set(member.owner, account);
       const known = account.topics.get(member.results);
       if (known) known.member = member;
       else account.add({ member, bytes });
-      if (member.isOverQuota) account.paused.push(member.id);
+      if (member.isOverQuota) account.paused.add(member.id);
+      else account.paused.delete(member.id);
     }
-    for (const [owner, account] of this.#accounts) {
-      for (const results of account.topics.values()) if (!members.has(results.member.id)) account.remove(results);
-      if (account.topics.size === 0) this.#accounts.delete(owner);
+    for (const gone of changes.flatMap(({ before, after }) => (after ? [] : (before ?? [])))) {
+      const account = this.#accounts.get(gone.owner) as ResultAccount;
+      const results = account.topics.get(gone.results);
+      account.paused.delete(gone.id);
+      if (results?.member === gone) account.remove(results);
+      if (account.topics.size === 0) this.#accounts.delete(gone.owner);
     }
   }
 }

@@ -62,9 +62,8 @@ export class ResultQuotaService {
   async #mark(ids: readonly string[], isOverQuota: boolean): Promise<void> {
     if (ids.length === 0) return;
     await this.catalogue.exclusively((snapshot) => {
-      const members = new Map(snapshot.members);
-      for (const member of ids.flatMap((id) => members.get(id) ?? []))
-        members.set(member.id, { ...member, isOverQuota });
+      const marked = ids.flatMap((id) => snapshot.members.get(id) ?? []).map((member) => ({ ...member, isOverQuota }));
+      const members = snapshot.members.with(marked);
       return this.catalogue.change(
         (manager) => manager.update(SubscriptionRow, { id: Any([...ids]) }, { isOverQuota }),
         {

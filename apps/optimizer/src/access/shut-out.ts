@@ -1,10 +1,11 @@
+import { isDeepStrictEqual } from 'node:util';
 import { chainTo } from '#planner';
-import type { MemberRow } from '../catalogue/members.js';
+import { Members, type MemberRow } from '../catalogue/members.js';
 import type { Group, Snapshot } from '../catalogue/snapshot.js';
 import { MAY_NOT_SUBSCRIBE, mayReadAll, maySubscribe } from './grants.js';
 import { mayRead } from './privacy.js';
 import { RESULT_QUOTA_ADVICE } from './quotas.js';
-import { resourcesUsedBy, type Known } from './resources.js';
+import { resourceOfStream, resourcesUsedBy, type Known } from './resources.js';
 
 type KnownWithTokens = Known & Pick<Snapshot, 'tokens'>;
 
@@ -28,14 +29,28 @@ function shutOutOf(member: MemberRow, group: Group, known: KnownWithTokens): Shu
   return member.isOverQuota ? { reason: OVER_QUOTA, hasLostStream } : undefined;
 }
 
-/** By their ids, the subscriptions whose owners have no token for them, may no longer read something that they use, or have no room for their results. */
-export function findShutOut(known: KnownWithTokens): Map<string, ShutOut> {
-  const found = new Map<string, ShutOut>();
-  for (const group of known.groups.values()) {
-    for (const member of group.members) {
-      const shutOut = shutOutOf(member, group, known);
-      if (shutOut) found.set(member.id, shutOut);
-    }
+/** Whether everyone may still use what they could. A new stream changes nothing for those who were there before it. */
+function hasSameAccess(known: KnownWithTokens, previous: Snapshot): boolean {
+  if (known.tokens !== previous.tokens || known.datasets !== previous.datasets || known.plugins !== previous.plugins)
+    return false;
+  return [...previous.streams].every(([name, before]) => {
+    const after = known.streams.get(name);
+    return !after || isDeepStrictEqual(resourceOfStream(before), resourceOfStream(after));
+  });
+}
+
+/**
+ * By their ids, the subscriptions whose owners have no token for them, or may no longer read something that they use.
+ * While access stays as in the previous snapshot, only the subscriptions that have changed are looked at.
+ */
+export function findShutOut(known: KnownWithTokens, previous?: Snapshot): Map<string, ShutOut> {
+  const base = previous && hasSameAccess(known, previous) ? previous : undefined;
+  const found = new Map(base?.shutOut);
+  for (const { before, after } of known.members.changesSince(base?.members ?? new Members())) {
+    if (before) found.delete(before.id);
+    const group = after && known.groups.get(after.groupId);
+    const shutOut = group && shutOutOf(after, group, known);
+    if (shutOut) found.set(after.id, shutOut);
   }
   return found;
 }

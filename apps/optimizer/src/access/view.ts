@@ -1,9 +1,10 @@
 import { isAdmin, Refusal, type Caller } from '#control';
-import { apartOf, type Routing } from '#planner';
+import { apartOf, type Routing, type Sink } from '#planner';
 import type { StreamRow } from '../catalogue/entities.js';
-import { sourceOf } from '../catalogue/groups.js';
+import { groupsOf, sourceOf } from '../catalogue/groups.js';
+import { Members } from '../catalogue/members.js';
 import type { Group, Snapshot } from '../catalogue/snapshot.js';
-import { costsOf } from '../routing/situations.js';
+import { costsOf, routingOf } from '../routing/situations.js';
 import { mayRead } from './privacy.js';
 import { resourceOfDataset, resourceOfPlugin, resourceOfStream } from './resources.js';
 
@@ -24,6 +25,14 @@ function only<Value>(
   return new Map([...map].filter(([key, value]) => keeps(value, key)));
 }
 
+/** The routing of the view's own subscriptions to a stream, as if each ran alone. */
+function apartIn(view: Snapshot, stream: StreamRow, { flows, sinks }: Routing): Routing {
+  const own = groupsOf(view, stream).flatMap(({ members }) =>
+    members.map(({ id }) => [id, sinks.get(id) as Sink] as const),
+  );
+  return apartOf({ flows, sinks: new Map(own) }, sourceOf(stream), view.topology, costsOf(view, stream));
+}
+
 /**
  * A shared flow tells of the queries that share it, and so does whether a query can reuse it. On a stream that others
  * subscribe to, or did, an owner's subscriptions are therefore shown as if each ran alone.
@@ -32,25 +41,20 @@ function narrow(snapshot: Snapshot, owner: Caller['owner']): Snapshot {
   const streams = only(snapshot.streams, (stream) => mayRead(owner, resourceOfStream(stream), snapshot));
   const datasets = snapshot.datasets.filter((row) => mayRead(owner, resourceOfDataset(row), snapshot));
   const plugins = snapshot.plugins.filter((plugin) => mayRead(owner, resourceOfPlugin(plugin), snapshot));
-  const members = only(snapshot.members, (member) => member.owner === owner);
+  const members = owner === undefined ? new Members() : snapshot.members.only(owner);
   const [routings, groups] = [new Map<string, Routing>(), new Map<string, Group>()];
   const statistics = only(snapshot.statistics, (_, name) => streams.has(name));
   const sources = only(snapshot.sources, (source) => source.owner === owner);
   const view = { ...snapshot, streams, datasets, plugins, members, routings, groups, statistics, sources };
   const isUnshared = ({ name, soleSubscriber }: StreamRow): boolean => soleSubscriber === owner && streams.has(name);
-  for (const [name, { flows, sinks }] of snapshot.routings) {
-    const stream = snapshot.streams.get(name) as StreamRow;
-    const own = { flows, sinks: only(sinks, (_, id) => members.has(id)) };
-    if (own.sinks.size > 0)
-      routings.set(
-        name,
-        isUnshared(stream) ? own : apartOf(own, sourceOf(stream), snapshot.topology, costsOf(view, stream)),
-      );
-  }
   for (const [id, group] of snapshot.groups) {
-    const own = group.members.filter((member) => members.has(member.id));
+    const own = members.ofGroup(id);
     if (isUnshared(group.stream)) groups.set(id, group);
     else if (own.length > 0) groups.set(id, { ...group, members: own, flows: [] });
+  }
+  for (const stream of new Set([...groups.values()].map((group) => group.stream))) {
+    const routing = routingOf(snapshot, stream);
+    routings.set(stream.name, isUnshared(stream) ? routing : apartIn(view, stream, routing));
   }
   return view;
 }

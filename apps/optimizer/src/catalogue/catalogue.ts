@@ -22,6 +22,7 @@ export class Catalogue implements OnModuleInit {
   readonly #turnOfCaller = new AsyncLocalStorage<symbol | undefined>();
   #revision = 0;
   #snapshot: Promise<Snapshot> | undefined;
+  #lastLoaded: Snapshot | undefined;
   #plans: Plans | undefined;
 
   constructor(private readonly database: DataSource) {}
@@ -103,6 +104,7 @@ export class Catalogue implements OnModuleInit {
 
   async #load(): Promise<Snapshot> {
     this.#plans ??= await loadPlans(this.rows);
-    return loadSnapshot(this.rows, `${this.term}/${++this.#revision}`, this.#plans);
+    this.#lastLoaded = await loadSnapshot(this.rows, `${this.term}/${++this.#revision}`, this.#plans, this.#lastLoaded);
+    return this.#lastLoaded;
   }
 }

@@ -1,5 +1,6 @@
 import type { EntityManager } from 'typeorm';
 import { SubscriptionRow } from './entities.js';
+import { ShardedMap } from './sharded-map.js';
 
 const COLUMNS = [
   'id',
@@ -21,16 +22,120 @@ const COLUMNS = [
 /** What the optimizer keeps of a subscription in memory. */
 export type MemberRow = Pick<SubscriptionRow, (typeof COLUMNS)[number]>;
 
-/** By id, oldest first. */
-export type Members = ReadonlyMap<string, MemberRow>;
+/** A member that comes, goes or is replaced. */
+export interface MemberChange {
+  readonly before?: MemberRow;
+  readonly after?: MemberRow;
+}
+
+type Lists = ShardedMap<readonly MemberRow[]>;
+
+function keyOfOwner(owner: string | null): string {
+  return owner ?? '';
+}
+
+function changedLists(lists: Lists, changes: readonly MemberChange[], keyOf: (member: MemberRow) => string): Lists {
+  const copies = new Map<string, MemberRow[]>();
+  for (const { before, after } of changes) {
+    const key = keyOf((after ?? before) as MemberRow);
+    const list = copies.get(key) ?? [...(lists.get(key) ?? [])];
+    copies.set(key, list);
+    if (before) list.splice(list.indexOf(before), 1, ...(after ? [after] : []));
+    else list.push(after as MemberRow);
+  }
+  return lists.with([...copies].map(([key, list]) => [key, list.length > 0 ? list : undefined]));
+}
+
+/** By an owner's list, which others' changes leave as it is. */
+const subsets = new WeakMap<readonly MemberRow[], Members>();
+
+/** All subscriptions, with an index for each way in which they are looked up. It is immutable, and a change shares most of it. */
+export class Members {
+  constructor(
+    private readonly byId = new ShardedMap<MemberRow>(),
+    private readonly byGroup: Lists = new ShardedMap(),
+    private readonly byOwner: Lists = new ShardedMap(),
+    /** For each edited subscription's row, the id that its users know. */
+    readonly publicIds = new ShardedMap<string>(),
+    /** The reverse of that. */
+    readonly rowIds = new ShardedMap<string>(),
+  ) {}
+
+  get size(): number {
+    return this.byId.size;
+  }
+
+  get(id: string): MemberRow | undefined {
+    return this.byId.get(id);
+  }
+
+  has(id: string): boolean {
+    return this.get(id) !== undefined;
+  }
+
+  /** In no order. */
+  values(): Generator<MemberRow> {
+    return this.byId.values();
+  }
+
+  /** Oldest first. */
+  ofGroup(id: string): readonly MemberRow[] {
+    return this.byGroup.get(id) ?? [];
+  }
+
+  /** Oldest first. */
+  ofOwner(owner: string | null): readonly MemberRow[] {
+    return this.byOwner.get(keyOfOwner(owner)) ?? [];
+  }
+
+  /** Without the other owners'. */
+  only(owner: string): Members {
+    const own = this.ofOwner(owner);
+    if (own.length === this.size) return this;
+    const subset = subsets.get(own) ?? new Members().#changed(own.map((after) => ({ after })));
+    subsets.set(own, subset);
+    return subset;
+  }
+
+  changesSince(earlier: Members): Iterable<MemberChange> {
+    return this.byId.changesSince(earlier.byId);
+  }
+
+  /** Adds or replaces them; a member's group and owner never change. Of a whole row, it keeps no more than a member has. */
+  with(rows: readonly MemberRow[]): Members {
+    const trimmed = (row: MemberRow): MemberRow =>
+      Object.fromEntries(COLUMNS.map((column) => [column, row[column]])) as MemberRow;
+    return this.#changed(rows.map((row) => ({ before: this.get(row.id), after: trimmed(row) })));
+  }
+
+  without(id: string | undefined): Members {
+    const before = this.get(id ?? '');
+    return before ? this.#changed([{ before }]) : this;
+  }
+
+  #changed(changes: readonly MemberChange[]): Members {
+    const rows: [string, MemberRow | undefined][] = [];
+    const publicIds: [string, string | undefined][] = [];
+    const rowIds: [string, string | undefined][] = [];
+    for (const { before, after } of changes) {
+      const { id, origin } = (after ?? before) as MemberRow;
+      rows.push([id, after]);
+      if (!origin) continue;
+      publicIds.push([id, after && origin.id]);
+      rowIds.push([origin.id, after?.id]);
+    }
+    return new Members(
+      this.byId.with(rows),
+      changedLists(this.byGroup, changes, ({ groupId }) => groupId),
+      changedLists(this.byOwner, changes, ({ owner }) => keyOfOwner(owner)),
+      this.publicIds.with(publicIds),
+      this.rowIds.with(rowIds),
+    );
+  }
+}
 
 export async function loadMembers(manager: EntityManager): Promise<Members> {
   const select = Object.fromEntries(COLUMNS.map((column) => [column, true]));
   const rows = await manager.find(SubscriptionRow, { select, order: { serial: 'ASC' } });
-  return new Map(rows.map((row) => [row.id, row]));
-}
-
-/** Adds or replaces one. Of a whole row, it keeps no more than a member has. */
-export function withMember(members: Members, row: MemberRow): Members {
-  return new Map(members).set(row.id, Object.fromEntries(COLUMNS.map((column) => [column, row[column]])) as MemberRow);
+  return new Members().with(rows);
 }

@@ -22,6 +22,17 @@ export class ShardedMap<Value> {
     for (const shard of this.shards) yield* (shard ?? EMPTY).values();
   }
 
+  /** The values that have come, gone or been replaced since an earlier version. It reads only the shards that differ. */
+  *changesSince(earlier: ShardedMap<Value>): Generator<{ before?: Value; after?: Value }> {
+    for (let index = 0; index < SHARDS; index++) {
+      const old = earlier.shards[index] ?? EMPTY;
+      const own = this.shards[index] ?? EMPTY;
+      if (old === own) continue;
+      for (const [key, before] of old) if (!own.has(key)) yield { before };
+      for (const [key, after] of own) if (old.get(key) !== after) yield { before: old.get(key), after };
+    }
+  }
+
   /** `undefined` removes an entry. */
   with(changes: Iterable<readonly [key: string, value: Value | undefined]>): ShardedMap<Value> {
     const copies = new Map<number, Map<string, Value>>();

@@ -3,7 +3,7 @@ import type { Flow } from '#planner';
 import { findShutOut, type ShutOut } from '../access/shut-out.js';
 import { GroupRow, PipelineRow, SourceRow, StreamRow } from './entities.js';
 import { keyOfFlow, textOfKey } from './groups.js';
-import type { MemberRow } from './members.js';
+import type { MemberRow, Members } from './members.js';
 import type { Plans } from './plans.js';
 
 export interface Group extends Omit<GroupRow, 'stream'> {
@@ -23,10 +23,9 @@ export interface Snapshot extends Plans {
   readonly sources: ReadonlyMap<string, SourceRow>;
   /** Where the sources and deliveries run. */
   readonly connectors: ReadonlyMap<string, PipelineRow>;
-  /** For each edited subscription's row, the id that its users know. */
-  readonly publicIds: ReadonlyMap<string, string>;
-  /** The reverse of that. */
-  readonly rowIds: ReadonlyMap<string, string>;
+  /** Those of all members, also in an owner's view. */
+  readonly publicIds: Members['publicIds'];
+  readonly rowIds: Members['rowIds'];
   /** The subscriptions that stand still because their owners have lost their access. */
   readonly shutOut: ReadonlyMap<string, ShutOut>;
 }
@@ -45,7 +44,13 @@ export function withoutStream(snapshot: Snapshot, name: string): Snapshot {
   return { ...snapshot, routings, statistics };
 }
 
-export async function loadSnapshot(manager: EntityManager, revision: string, plans: Plans): Promise<Snapshot> {
+/** `previous` only saves work. */
+export async function loadSnapshot(
+  manager: EntityManager,
+  revision: string,
+  plans: Plans,
+  previous?: Snapshot,
+): Promise<Snapshot> {
   const streams = new Map((await manager.find(StreamRow)).map((stream) => [stream.name, stream]));
   const rows = await manager.find(GroupRow);
   const groups = new Map(
@@ -55,24 +60,20 @@ export async function loadSnapshot(manager: EntityManager, revision: string, pla
         ...row,
         stream: streams.get(row.stream) as StreamRow,
         pipelines: [] as PipelineRow[],
-        members: [] as MemberRow[],
+        members: plans.members.ofGroup(row.id),
         flows: flowsOf(row, streams.get(row.stream) as StreamRow, plans),
       },
     ]),
   );
-  const [connectors, publicIds] = [new Map<string, PipelineRow>(), new Map<string, string>()];
+  const connectors = new Map<string, PipelineRow>();
   for (const pipeline of await manager.find(PipelineRow, { order: { partition: 'ASC' } })) {
     if (pipeline.groupId === null) connectors.set(pipeline.id, pipeline);
     else groups.get(pipeline.groupId)?.pipelines.push(pipeline);
   }
   const sourceRows = connectors.size === 0 ? [] : await manager.find(SourceRow);
   const sources = new Map(sourceRows.map((source) => [source.name, source]));
-  for (const member of plans.members.values()) {
-    groups.get(member.groupId)?.members.push(member);
-    if (member.origin) publicIds.set(member.id, member.origin.id);
-  }
-  const rowIds = new Map([...publicIds].map(([rowId, publicId]) => [publicId, rowId]));
-  const shutOut = findShutOut({ ...plans, streams, groups });
+  const { publicIds, rowIds } = plans.members;
+  const shutOut = findShutOut({ ...plans, streams, groups }, previous);
   return { ...plans, revision, streams, groups, sources, connectors, publicIds, rowIds, shutOut };
 }
 

@@ -8,8 +8,8 @@ import type { StreamRow } from '../catalogue/entities.js';
 import { PreparationService } from '../catalogue/preparation.service.js';
 import type { Snapshot } from '../catalogue/snapshot.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
-import { costsOf } from '../routing/situations.js';
-import { hasChoices, StatisticsService } from '../routing/statistics.service.js';
+import { costsOf, hasChoices } from '../routing/situations.js';
+import { StatisticsService } from '../routing/statistics.service.js';
 import { PluginsService } from './plugins.service.js';
 
 /** Someone is waiting for the answer. */

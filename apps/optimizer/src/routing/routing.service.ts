@@ -124,8 +124,8 @@ export class RoutingService {
   }
 
   /**
-   * One transaction. Call it while holding the catalogue, once the topics have been created. New subscriptions must be
-   * among the snapshot's `members`.
+   * One transaction. Call it while holding the catalogue, once the topics have been created. The snapshot's `members`
+   * must be as they are afterwards.
    */
   async apply(snapshot: Snapshot, change: RoutingChange, { topics = [], write }: Along = {}): Promise<void> {
     const { stream, routing: after } = change;
@@ -139,12 +139,10 @@ export class RoutingService {
       if (dropped.length > 0) await manager.delete(GroupRow, { id: In(dropped.map(({ id }) => id)) });
       await this.topics.retire(manager, retired);
     };
-    const members = new Map(snapshot.members);
-    for (const id of before.sinks.keys()) if (!after.sinks.has(id)) members.delete(id);
     await this.topics.commit(new Map([...topics, ...created]), writeAll, {
       routings: new Map(snapshot.routings).set(stream.name, after),
       statistics: snapshot.statistics,
-      members,
+      members: snapshot.members,
     });
   }
 
@@ -202,6 +200,8 @@ export class RoutingService {
       await manager.save(FlowRow, { id: definition.id, stream: stream.name, definition });
     // Moves the horizon, by which a pipeline knows a list that is older than its segments.
     if (changed.length > 0) await manager.query("SELECT nextval('subscription_serial_seq')");
+    // A sink changes only with the flows that it reads.
+    if (before.flows.size === 0) return;
     for (const sink of after.sinks.values()) {
       if ((before.sinks.get(sink.id) ?? sink) !== sink) await manager.save(SubscriptionRow, { id: sink.id, sink });
     }

@@ -18,6 +18,10 @@ import type { Snapshot } from '../catalogue/snapshot.js';
 export const UNKNOWN_RATE = 1;
 const UNKNOWN_COSTS = new CostModel(summarize([], UNKNOWN_RATE));
 
+export function hasChoices({ topology }: Snapshot): boolean {
+  return topology.links.length + topology.capacities.size > 0;
+}
+
 export function costsOf({ statistics }: Snapshot, stream: StreamRow): CostModel {
   return statistics.get(stream.name)?.costs ?? UNKNOWN_COSTS;
 }
@@ -44,7 +48,8 @@ export function situationOf(snapshot: Snapshot, stream: StreamRow, preparation: 
     now: extents.map(({ end }) => end),
     topology: snapshot.topology,
     costs: costsOf(snapshot, stream),
-    otherLoads: totalLoads(snapshot, stream),
+    // They take a pass over the other streams' subscriptions, and count only against a link or a capacity.
+    otherLoads: hasChoices(snapshot) ? totalLoads(snapshot, stream) : sumLoads([]),
     newId: preparation.idsFor(stream),
   };
 }

@@ -12,15 +12,11 @@ import { SamplingService } from '../sampling/sampling.service.js';
 import { findOwned, findStream } from '../streams/find-stream.js';
 import { RateGauge } from './rate-gauge.js';
 import { RoutingService } from './routing.service.js';
-import { costsOf, extentsOf, UNKNOWN_RATE } from './situations.js';
+import { costsOf, extentsOf, hasChoices, UNKNOWN_RATE } from './situations.js';
 
 const SAMPLING_MS = 5000;
 /** Fewer live items than this don't replace a larger sample. */
 const TELLING_ITEMS = 500;
-
-export function hasChoices({ topology }: Snapshot): boolean {
-  return topology.links.length + topology.capacities.size > 0;
-}
 
 /** Keeps the cost model in step with the streams, as long as links or capacities give the planner any choice. */
 @Injectable()

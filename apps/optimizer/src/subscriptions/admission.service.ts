@@ -11,7 +11,6 @@ import { ResultQuotaService } from '../access/result-quota.service.js';
 import { saveDeliveries } from '../catalogue/deliveries.js';
 import { StreamRow, SubscriptionRow } from '../catalogue/entities.js';
 import { groupsOf, homeOf, publicIdOf, sourceOf, topicIn } from '../catalogue/groups.js';
-import { withMember } from '../catalogue/members.js';
 import type { Preparation } from '../catalogue/preparation.js';
 import type { Group, Snapshot } from '../catalogue/snapshot.js';
 import { DeliveriesService } from '../connectors/deliveries.service.js';
@@ -209,14 +208,15 @@ export class AdmissionService {
       const settings = { ...kept, retention, peer: sink.peer || undefined, eventType };
       await manager.save(StreamRow, { name, topic: results, settings, producer: id });
     };
-    const joined = { ...group, members: [...group.members, row] };
+    const members = snapshot.members.without(predecessor?.row.id).with([row]);
+    const joined = { ...group, members: members.ofGroup(group.id) };
     const change = this.routing.draft(snapshot, stream, routing, preparation, joined);
     return {
       after: {
         ...deliveries.after,
         routings: new Map(snapshot.routings).set(stream.name, routing),
         groups: new Map([...snapshot.groups, ...change.groups.map((own) => [own.id, own] as const)]),
-        members: withMember(snapshot.members, row),
+        members,
       },
       change,
       row,

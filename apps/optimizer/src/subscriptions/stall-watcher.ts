@@ -6,7 +6,7 @@ import { nextAttemptMs, postWebhook, ReceiverGone, Undeliverable } from '#notify
 import { Catalogue } from '../catalogue/catalogue.js';
 import { SubscriptionRow } from '../catalogue/entities.js';
 import { groupOfMember } from '../catalogue/groups.js';
-import { withMember, type MemberRow } from '../catalogue/members.js';
+import type { MemberRow } from '../catalogue/members.js';
 import type { Snapshot } from '../catalogue/snapshot.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
 import { StatusService } from './status.service.js';
@@ -139,7 +139,7 @@ export class StallWatcher {
       const member = members.get(id);
       if (!member || (stallId !== null && member.stallId !== stallId)) return;
       await this.catalogue.change((manager) => manager.update(SubscriptionRow, { id }, values), {
-        members: withMember(members, { ...member, ...values }),
+        members: members.with([{ ...member, ...values }]),
       });
     });
   }

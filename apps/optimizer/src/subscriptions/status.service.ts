@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { SubscriptionInfo } from '#control';
 import { chainTo, inputOf } from '#planner';
 import { sumProgress, type Progress } from '#records';
-import { findGroup, groupOfMember, groupsOf, keyOfFlow } from '../catalogue/groups.js';
+import { findGroup, groupOfMember, groupsOf, keyOfFlow, rowIdOf } from '../catalogue/groups.js';
 import type { MemberRow } from '../catalogue/members.js';
 import type { Group, Snapshot } from '../catalogue/snapshot.js';
 import { PeerRegistry } from '../network/peer-registry.js';
@@ -38,9 +38,8 @@ export class StatusService {
 
   /** Those that have failed, by the ids that users know. Their progress counts the results of earlier queries too. */
   failedAmong(publicIds: readonly string[], snapshot: Snapshot): [id: string, last: Progress][] {
-    const rowIds = new Map([...snapshot.publicIds].map(([rowId, publicId]) => [publicId, rowId]));
     return publicIds.flatMap((id): [string, Progress][] => {
-      const member = snapshot.members.get(rowIds.get(id) ?? id);
+      const member = snapshot.members.get(rowIdOf(id, snapshot));
       const group = member && groupOfMember(member.id, snapshot);
       if (!member || !group) return [];
       const { state, reason, progress } = this.of(member, group, snapshot);

@@ -22,7 +22,6 @@ import { viewOf } from '../access/view.js';
 import { Catalogue } from '../catalogue/catalogue.js';
 import { StreamRow, SubscriptionRow } from '../catalogue/entities.js';
 import { groupOfMember, rowIdOf } from '../catalogue/groups.js';
-import { withMember } from '../catalogue/members.js';
 import { PreparationService } from '../catalogue/preparation.service.js';
 import { withoutStream, type Snapshot } from '../catalogue/snapshot.js';
 import { TopicsService } from '../catalogue/topics.service.js';
@@ -168,7 +167,7 @@ export class SubscriptionsService {
       const row = await findRow(id, viewOf(snapshot, caller), this.catalogue.rows);
       if (row.isPaused !== isPaused)
         await this.catalogue.change((manager) => manager.update(SubscriptionRow, { id: row.id }, { isPaused }), {
-          members: withMember(snapshot.members, { ...row, isPaused }),
+          members: snapshot.members.with([{ ...row, isPaused }]),
         });
       return row.id;
     });
@@ -223,7 +222,7 @@ export class SubscriptionsService {
           ? removeSubscription(id, before, situationOf(snapshot, stream, preparation))
           : withoutSink(before, id);
       await this.routing.apply(
-        output ? withoutStream(snapshot, output.name) : snapshot,
+        { ...(output ? withoutStream(snapshot, output.name) : snapshot), members: snapshot.members.without(id) },
         this.routing.prepare(snapshot, stream, after, preparation),
         {
           write: async (manager) => {

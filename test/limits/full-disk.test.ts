@@ -55,6 +55,19 @@ test('writes that really fail are refused, and the hub goes on where it was', as
   await expectResults(api, ids, count + STEP);
 });
 
+test('a hub whose catalogue fails in the middle of a write says so and stops, and keeps what it had', async () => {
+  const data = scratchFolder();
+  const failing = join(scratchFolder(), 'failing');
+  const env = { FAILING: failing, NODE_OPTIONS: `--require "${resolve('test/limits/failing-disk.cjs')}"` };
+  const { api, command } = await serve(data, [], env);
+  await api.ok('PUT', '/v1/streams/s');
+  writeFileSync(failing, '');
+  await expect(api.ok('PUT', '/v1/streams/t')).rejects.toThrow();
+  expect((await command.ended).stderr).toContain('the catalogue could not write to its disk');
+  const restarted = await serve(data);
+  expect(await restarted.api.ok('GET', '/v1/streams')).toMatchObject({ items: [{ name: 's' }] });
+});
+
 test('a disk that fills up keeps room for results, a restart and deletions', async () => {
   const disk = scratchFolder();
   const data = join(disk, 'data');

@@ -25,9 +25,14 @@ beforeAll(async () => {
 describe('owners', () => evidenceTurnsContract(() => admin));
 
 test.each([
-  ['objects', 'for $w in stream("keys")|count 20 by t| return count($w)'],
-  ['Buffers', 'SELECT a.note, b.note AS other FROM keys a, keys b WHERE a.t BETWEEN b.t AND b.t + 1'],
-])('a backtest that holds too much memory in %s gets 422, and the next one runs', async (_, query) => {
+  [
+    'one item, which kills its thread,',
+    `for $a in stream("keys")[t = 199999] let $s := (${[...Array(800).keys()]})
+      return count(distinct-values(for $x in $s, $y in $s return concat($x, "-", $y, $a/t)))`,
+  ],
+  ['windows', 'for $w in stream("keys")|count 20 by t| return count($w)'],
+  ["a join's Buffers", 'SELECT a.note, b.note AS other FROM keys a, keys b WHERE a.t BETWEEN b.t AND b.t + 1'],
+])('a backtest that needs too much memory for %s gets 422, and the next one runs', async (_, query) => {
   expect((await admin.call('POST', '/v1/backtest', { query })).json).toMatchObject({
     status: 422,
     detail: expect.stringContaining('needs more than the 40 MB of memory'),

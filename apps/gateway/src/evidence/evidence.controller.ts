@@ -1,8 +1,9 @@
-import { Controller, Post, Req, Res } from '@nestjs/common';
+import { Controller, Post, Req } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import type { FastifyReply, FastifyRequest } from 'fastify';
-import { Refusal, type Caller } from '#control';
+import type { FastifyRequest } from 'fastify';
+import type { Caller } from '#control';
 import { Who } from '../access/scopes.js';
+import { ClientLeft } from '../http/client-left.js';
 import { Documented } from '../http/documented.js';
 import { readJson } from '../http/validate.js';
 import {
@@ -14,15 +15,6 @@ import {
   type WhyAnswer,
 } from './evidence-schemas.js';
 import { EvidenceService } from './evidence.service.js';
-
-/** A signal that is aborted when the client leaves. Its reason is a Refusal, since that is no fault to log. */
-function leavingOf({ raw }: FastifyReply): AbortSignal {
-  const left = new AbortController();
-  const abort = (): void => left.abort(new Refusal(400, 'The client has left.'));
-  if (raw.destroyed) abort();
-  else raw.once('close', abort);
-  return left.signal;
-}
 
 @ApiTags('Evidence')
 @Controller('v1')
@@ -37,9 +29,9 @@ export class EvidenceController {
   async backtest(
     @Who() caller: Caller,
     @Req() request: FastifyRequest,
-    @Res({ passthrough: true }) reply: FastifyReply,
+    @ClientLeft() left: AbortSignal,
   ): Promise<BacktestAnswer> {
-    return this.evidence.backtest(await readJson(backtestRequest, request), caller, leavingOf(reply));
+    return this.evidence.backtest(await readJson(backtestRequest, request), caller, left);
   }
 
   @Post('why')
@@ -50,8 +42,8 @@ export class EvidenceController {
   async why(
     @Who() caller: Caller,
     @Req() request: FastifyRequest,
-    @Res({ passthrough: true }) reply: FastifyReply,
+    @ClientLeft() left: AbortSignal,
   ): Promise<WhyAnswer> {
-    return this.evidence.why(await readJson(whyRequest, request), caller, leavingOf(reply));
+    return this.evidence.why(await readJson(whyRequest, request), caller, left);
   }
 }

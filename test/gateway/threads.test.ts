@@ -2,7 +2,7 @@ import { readdirSync, readlinkSync } from 'node:fs';
 import { request, type IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
-import { follow, guardedHub, refusalOf, userOf } from '../access/support.js';
+import { cli, follow, guardedHub, refusalOf, userOf } from '../access/support.js';
 import { array, container, record } from '../formats/support/avro-files.js';
 import type { Api } from '../support/api.js';
 import { eventually, type Command } from '../support/command.js';
@@ -89,6 +89,17 @@ test('results that are written in many pieces come whole and in order, from any 
   await heavy.reaches(id, { emitted: alerts.length });
   const { text } = await heavy.call('GET', `/v1/subscriptions/${id}/results?format=ndjson&after=123`);
   expect(text).toBe(ndjsonOf(alerts.slice(123)));
+});
+
+test("the command's frames can start inside a record of packets", async () => {
+  const stream = await newStream(heavy);
+  const alerts = range(0, 100).map((id) => alertOf(id, 300));
+  const id = await heavy.subscribe(`stream("${stream}")`);
+  await publishAlerts(stream, alerts);
+  await heavy.reaches(id, { emitted: alerts.length });
+  await heavy.ok('POST', `/v1/streams/${stream}/end`);
+  const { stdout } = await cli(heavy, 'subscribe', '--id', id, '--after', '7', '--format', 'ndjson');
+  expect(stdout).toBe(ndjsonOf(alerts.slice(7)));
 });
 
 test('CSV waits with its header for no more results than its memory allows', async () => {

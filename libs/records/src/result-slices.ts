@@ -1,5 +1,5 @@
 import type { Batch } from '#batch';
-import { decodeBundle, encodeBundle } from '#formats';
+import { decodeBundle, encodeBundle, EVERYTHING, type Wanted } from '#formats';
 import { decoding, requireSound } from './damage.js';
 import { kindOf, unseal } from './envelope.js';
 import { decodePackets, type PacketsHeader } from './packets.js';
@@ -14,21 +14,23 @@ export interface ResultSlices {
 }
 
 /** An alert can take a tenth of a second to decode, and Avro's records can be told apart without decoding them. */
-function slicesOfAvro({ options, rows }: PacketsHeader, bundle: Buffer): ResultSlices {
+function slicesOfAvro({ options, rows }: PacketsHeader, bundle: Buffer, wanted: Wanted): ResultSlices {
   const stored = decoding(() => decodeBundle(bundle));
   requireSound(rows?.every((index) => index in stored) ?? true, 'a row has no packet');
   const packets = rows?.map((index) => stored[index]) ?? stored;
+  const choice = { wanted, onFields: () => undefined };
   return {
     bytesOf: (row) => packets[row].bytes.length,
-    slice: (start, end) => decodePackets({ options }, encodeBundle(packets.slice(start, end))),
+    slice: (start, end) => decodePackets({ options }, encodeBundle(packets.slice(start, end)), choice),
   };
 }
 
-export function sliceResults(record: Buffer): ResultSlices {
-  if (kindOf(record) === 'parcel') return sliceResults(decodeParcel(record).bytes);
+/** Results that are whole packets may lack the fields that aren't wanted. */
+export function sliceResults(record: Buffer, wanted: Wanted = EVERYTHING): ResultSlices {
+  if (kindOf(record) === 'parcel') return sliceResults(decodeParcel(record).bytes, wanted);
   if (kindOf(record) === 'packets') {
     const [header, body] = unseal<PacketsHeader>('packets', record);
-    if (header.options.format === 'avro') return slicesOfAvro(header, body);
+    if (header.options.format === 'avro') return slicesOfAvro(header, body, wanted);
   }
   const batch = decodeResults(record);
   const meanBytes = record.length / batch.length;

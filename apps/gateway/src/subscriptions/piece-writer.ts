@@ -1,7 +1,13 @@
 import { MEGABYTE } from '#formats';
 import type { LogRecord } from '#log';
 import { sliceResults, type ResultSlices } from '#records';
-import { choosesColumns, createResultWriter, type ResultWriter, type Writing } from './result-writers.js';
+import {
+  choosesColumns,
+  createResultWriter,
+  wantedOfPackets,
+  type ResultWriter,
+  type Writing,
+} from './result-writers.js';
 
 /** A piece ends with the slice that passes either. */
 const PIECE = { ms: 10, bytes: MEGABYTE };
@@ -36,7 +42,7 @@ export class PieceWriter {
   #failure: Error | undefined;
 
   constructor(
-    writing: Writing,
+    private readonly writing: Writing,
     private position: number,
   ) {
     this.#writer = createResultWriter(writing, position);
@@ -99,7 +105,7 @@ export class PieceWriter {
   #writeSlice(): Buffer | undefined {
     const record = this.#records.at(0);
     if (!record) return undefined;
-    const slices = (this.#slices ??= sliceResults(record.bytes));
+    const slices = (this.#slices ??= sliceResults(record.bytes, wantedOfPackets(this.writing)));
     const start = this.position - record.first;
     let end = start;
     for (let size = 0; end < record.count && size < this.#sliceBytes; end++) size += slices.bytesOf(end);

@@ -39,7 +39,7 @@ export class ResultFormatter {
   }
 
   /** The first record holds the next result. */
-  async *format(records: readonly LogRecord[]): AsyncGenerator<Piece> {
+  async *format(records: readonly LogRecord[]): AsyncGenerator<Piece, void> {
     const { asStored } = this.encoding;
     if (!asStored) return yield* this.#formatInThread(records);
     for (const record of records) {
@@ -66,7 +66,7 @@ export class ResultFormatter {
     this.#release();
   }
 
-  async *#formatInThread(records: readonly LogRecord[]): AsyncGenerator<Piece> {
+  async *#formatInThread(records: readonly LogRecord[]): AsyncGenerator<Piece, void> {
     const last = records.at(-1);
     for (let unsent = records; last && this.#position < endOf(last); unsent = []) {
       const piece = await this.#call((api, job, opening) => {

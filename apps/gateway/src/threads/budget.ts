@@ -8,12 +8,14 @@ export const POOLS = ['publishing', 'following', 'bulk'] as const;
 export type PoolName = (typeof POOLS)[number];
 
 /** With two, one busy owner leaves a thread to the others. */
-export const THREADS_PER_POOL = { min: 2, max: 8 };
+const THREADS_PER_POOL = { min: 2, max: 8 };
+/** A pool gets a further thread for each of these in its part of the budget. */
+const THREAD_MEGABYTES = 256;
 /**
- * A thread's heap is raised to `usual` if the threads' whole share has that much, since few are full at once and a single
- * large item must fit. Below `min`, the cache of shapes alone could fill it.
+ * Few heaps are full at once, and the largest items take up to `forLargestItems`, so a heap may have that much if the threads'
+ * whole share has. Below `min`, the cache of shapes alone could fill it.
  */
-export const HEAP_MEGABYTES = { min: 128, usual: 256 };
+const HEAP_MEGABYTES = { min: 128, forLargestItems: 2048 };
 
 interface Budget {
   readonly uploadBytes: number;
@@ -25,10 +27,14 @@ interface Budget {
 export function budgetOf(memoryBytes: number): Budget {
   const thirdBytes = memoryBytes / 3;
   const poolMegabytes = thirdBytes / POOLS.length / MEGABYTE;
-  const affordable = Math.floor(poolMegabytes / HEAP_MEGABYTES.usual);
+  const affordable = Math.floor(poolMegabytes / THREAD_MEGABYTES);
   const threadsPerPool = Math.min(THREADS_PER_POOL.max, Math.max(THREADS_PER_POOL.min, affordable));
   const heapMegabytes = Math.floor(
-    Math.max(HEAP_MEGABYTES.min, Math.min(HEAP_MEGABYTES.usual, thirdBytes / MEGABYTE), poolMegabytes / threadsPerPool),
+    Math.max(
+      HEAP_MEGABYTES.min,
+      Math.min(HEAP_MEGABYTES.forLargestItems, thirdBytes / MEGABYTE),
+      poolMegabytes / threadsPerPool,
+    ),
   );
   return { uploadBytes: thirdBytes, threadsPerPool, heapMegabytes };
 }

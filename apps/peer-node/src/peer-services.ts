@@ -29,7 +29,7 @@ export function commonServices(
   const owned = ({ order, tape }: Job): Job => ({ order, owner, tape: { ...tape, numbers: tape.numbers.slice() } });
   return {
     noteFault: (member, stack) =>
-      logger.error({ pipeline, member, stack }, 'a query failed, and waits to be resumed or edited'),
+      logger.error({ pipeline, member, err: { stack } }, 'a query failed, and waits to be resumed or edited'),
     noteLoadFailure: (source, reason) => logger.warn({ ...source, reason }, 'loading failed, and is tried again'),
     runPlugin: async (hash, job, workerId) => {
       const seat = { workerId };

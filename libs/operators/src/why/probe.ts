@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import type { Batch, Item } from '#batch';
 import type { Expr, PluginHost } from '#plan';
 import type { Datasets } from '../datasets/datasets.js';
@@ -13,10 +12,9 @@ import { Problems } from '../problems.js';
 export interface Surroundings {
   readonly host?: PluginHost;
   readonly datasets?: () => Datasets;
-  readonly signal?: AbortSignal;
 }
 
-/** Evaluates any part of a query on a batch of one row, as the engine would, and lets other work in before each. */
+/** Evaluates any part of a query on a batch of one row, as the engine would. */
 export class Probe {
   readonly scope: Scope;
   /** They are dropped, since the query itself may never evaluate these parts. */
@@ -30,8 +28,6 @@ export class Probe {
 
   /** Has the indexes and the plugins' answers ready. The row is no longer selected if a plugin has thrown on it. */
   async prepare(expr: Expr, row: Batch): Promise<Selection> {
-    await setImmediate();
-    this.surroundings.signal?.throwIfAborted();
     this.scope.work.startBatch();
     const [selection, indexer] = [selectAll(row), createIndexer([expr], this.scope, this.#problems)];
     if (indexer) this.#indexers.push(indexer);

@@ -11,6 +11,8 @@ export abstract class GatewaySettings {
   abstract readonly maxConnections: number;
   /** What the gateway and its threads may hold together. */
   abstract readonly memoryBytes: number;
+  /** The budget of its whole process, which on an embedded hub has the other roles too. */
+  abstract readonly processMemoryBytes: number;
   abstract readonly version: string;
   /** The addresses below which plans may fetch packages, each with a slash at its end. */
   abstract readonly codebases: readonly string[];

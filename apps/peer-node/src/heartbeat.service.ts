@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
 import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { asyncScheduler, interval, merge, Subject, Subscription, throttleTime } from 'rxjs';
-import { OptimizerClient, type Heartbeat } from '#control';
+import { OptimizerClient, residentBytes, type Heartbeat } from '#control';
 import { AssignmentsService } from './assignments.service.js';
 import { LoadMeter } from './load-meter.js';
 import { PeerSettings } from './peer-settings.js';
@@ -87,6 +87,7 @@ export class HeartbeatService implements OnApplicationBootstrap, OnModuleDestroy
         incarnation: this.#incarnation,
         state: this.#state,
         load: this.#load.peer,
+        residentBytes: residentBytes(),
         cursor: this.assignments.cursor,
         pluginLogs: this.plugins.takeLogs(),
       };

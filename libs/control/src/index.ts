@@ -9,6 +9,7 @@ export * from './optimizer-client.js';
 export * from './orders.js';
 export * from './overview.js';
 export * from './plugins.js';
+export * from './process-memory.js';
 export * from './refusal.js';
 export * from './resources.js';
 export * from './secret-key.js';

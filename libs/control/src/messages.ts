@@ -87,6 +87,8 @@ export interface Heartbeat {
   readonly site?: string;
   readonly state: 'up' | 'draining' | 'left';
   readonly load: number;
+  /** Of its process. */
+  readonly residentBytes: number;
   /** That of the last orders which it got. */
   readonly cursor?: string;
   readonly pipelines: readonly PipelineReport[];

@@ -148,6 +148,8 @@ export interface PeerInfo {
   readonly labels: readonly string[];
   readonly state: 'up' | 'draining' | 'lost';
   readonly load: number;
+  /** Of its process. Only admins are told, since it shows what other owners hold. */
+  readonly residentBytes?: number;
   readonly brokers?: string;
 }
 

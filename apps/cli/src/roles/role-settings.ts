@@ -102,6 +102,7 @@ export async function gatewaySettings(
     token: token || undefined,
     maxConnections,
     memoryBytes: memoryBytesOf(options),
+    processMemoryBytes: memoryBytesOf(options),
     logger,
     version: packageVersion(),
     codebases: allowCodebase,

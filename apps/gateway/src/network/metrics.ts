@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { Counter, Gauge, Registry } from 'prom-client';
-import { isAdmin, type Caller, type OwnerConsumption, type StreamInfo } from '#control';
+import { isAdmin, residentBytes, type Caller, type OwnerConsumption, type StreamInfo } from '#control';
 import { addTraffic, type Traffic } from '#plan';
+import { GatewaySettings } from '../gateway-settings.js';
 import type { NetworkAnswer } from './network-schemas.js';
 import type { Survey } from './network.service.js';
 
@@ -23,7 +24,14 @@ function hubMetrics(network: NetworkAnswer | undefined): Registry {
     help: 'The share of its time that the peer is busy.',
     labelNames: ['peer'],
   });
-  for (const { id, state, load } of network?.peers ?? []) {
+  const peerMemory = new Gauge({
+    registers,
+    name: 'starglobe_peer_resident_memory_bytes',
+    help: "The memory of the peer's process, without mapped files.",
+    labelNames: ['peer'],
+  });
+  for (const { id, state, load, residentBytes } of network?.peers ?? []) {
+    if (residentBytes !== undefined && state !== 'lost') peerMemory.set({ peer: id }, residentBytes);
     peerUp.set({ peer: id }, Number(state !== 'lost'));
     peerLoad.set({ peer: id }, load);
   }
@@ -96,6 +104,8 @@ export class Metrics {
   readonly #published = new Map<string, Traffic & { readonly stream: string }>();
   #results = 0;
 
+  constructor(private readonly settings: GatewaySettings) {}
+
   countPublished({ name: stream, topic }: StreamInfo, items: number, bytes: number): void {
     this.#published.set(topic, { stream, ...addTraffic(this.#published.get(topic), { items, bytes }) });
   }
@@ -120,12 +130,22 @@ export class Metrics {
       });
       for (const [, { stream, ...traffic }] of shown) counter.inc({ stream }, traffic[unit]);
     }
-    if (isAdmin(caller))
-      new Counter({
-        registers,
-        name: 'starglobe_delivered_results_total',
-        help: 'Results that this gateway sent.',
-      }).inc(this.#results);
+    if (isAdmin(caller)) this.#addProcessMetrics(registers);
     return registers[0].metrics();
+  }
+
+  /** These count all owners together, so only admins see them. */
+  #addProcessMetrics(registers: Registry[]): void {
+    new Counter({ registers, name: 'starglobe_delivered_results_total', help: 'Results that this gateway sent.' }).inc(
+      this.#results,
+    );
+    new Gauge({
+      registers,
+      name: 'starglobe_resident_memory_bytes',
+      help: "The memory of this gateway's process, without mapped files.",
+    }).set(residentBytes());
+    new Gauge({ registers, name: 'starglobe_memory_budget_bytes', help: 'The memory that this process may use.' }).set(
+      this.settings.processMemoryBytes,
+    );
   }
 }

@@ -34,6 +34,7 @@ export const peerAnswer = z.object({
   labels: z.array(z.string()).readonly(),
   state: z.enum(['up', 'draining', 'lost']),
   load: z.number().describe('The share of its time that it is busy.'),
+  residentBytes: z.int().optional().describe('For admins, the memory of its process, without mapped files.'),
   ...peerRequest.shape,
   estimatedLoad: z.number().describe('In cores.'),
   cpuMs: z.number().describe('Spent on queries and flows since the optimizer took the lead.'),

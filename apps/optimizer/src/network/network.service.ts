@@ -73,6 +73,7 @@ export class NetworkService {
       const { id } = peer;
       return {
         ...peer,
+        residentBytes: isAdmin(caller) ? peer.residentBytes : undefined,
         capacity: topology.capacities.get(id) ?? null,
         estimatedLoad: loads.peers.get(id) ?? 0,
         cpuMs: this.meter.busyMsOf(id),

@@ -113,8 +113,15 @@ export class PeerRegistry {
   list(): PeerInfo[] {
     const peers = [...this.#peers.values()].filter(({ heartbeat }) => heartbeat.state !== 'left');
     const infoOf = (peer: Peer): PeerInfo => {
-      const { peer: id, labels, load, site: brokers } = peer.heartbeat;
-      return { id, labels, load, brokers, state: !this.#isAlive(peer) ? 'lost' : peer.isDraining ? 'draining' : 'up' };
+      const { peer: id, labels, load, residentBytes, site: brokers } = peer.heartbeat;
+      return {
+        id,
+        labels,
+        load,
+        residentBytes,
+        brokers,
+        state: !this.#isAlive(peer) ? 'lost' : peer.isDraining ? 'draining' : 'up',
+      };
     };
     return peers.map(infoOf).sort((a, b) => (a.id < b.id ? -1 : 1));
   }

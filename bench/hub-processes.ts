@@ -21,10 +21,17 @@ export class Hub {
   readonly #agent = new Agent({ keepAlive: true });
 
   constructor(
-    port: number,
+    private readonly port: number,
     readonly settings: Record<string, string>,
+    private readonly token?: string,
   ) {
     this.url = `http://127.0.0.1:${port}`;
+  }
+
+  /** Makes a token, and returns a client that sends it. A hub's first token must be an admin's. */
+  async addUser(owner: string, scope: string): Promise<Hub> {
+    const { token } = await this.call<{ token: string }>('POST', '/v1/tokens', { owner, scopes: [scope] });
+    return new Hub(this.port, this.settings, token);
   }
 
   spawn(args: readonly string[]): ChildProcess {
@@ -44,8 +51,10 @@ export class Hub {
     path: string,
     headers: Record<string, string>,
     body?: Buffer | string,
+    signal?: AbortSignal,
   ): Promise<IncomingMessage> {
-    const sent = request(this.url + path, { method, headers, agent: this.#agent }).end(body);
+    const all = { ...headers, ...(this.token && { authorization: `Bearer ${this.token}` }) };
+    const sent = request(this.url + path, { method, headers: all, agent: this.#agent, signal }).end(body);
     const [response] = (await once(sent, 'response')) as [IncomingMessage];
     if (Number(response.statusCode) >= 300) throw new Error(await text(response));
     return response;
@@ -60,8 +69,8 @@ export class Hub {
     await json(await this.open('POST', `/v1/streams/${stream}/items`, { 'content-type': mediaType }, items));
   }
 
-  async subscribe(query: string): Promise<string> {
-    return (await this.call<{ id: string }>('POST', '/v1/subscriptions', { query })).id;
+  async subscribe(query: string, from: 'start' | 'now' = 'now'): Promise<string> {
+    return (await this.call<{ id: string }>('POST', '/v1/subscriptions', { query, from })).id;
   }
 
   async awaitPeers(count: number): Promise<void> {

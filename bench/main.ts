@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { alerts } from './alerts/alerts.js';
 import { alertsOnKafka } from './alerts/through-hub.js';
+import { fairnessEmbedded, fairnessOnKafka } from './fairness/suites.js';
 import { cones } from './files/cones.js';
 import { vela } from './files/vela.js';
 import { kafkaFewFilters, kafkaManyFilters, kafkaScenario } from './kafka/suites.js';
@@ -17,6 +18,8 @@ const SUITES: Record<string, Suite> = {
   'alerts-kafka': alertsOnKafka,
   'live-embedded': liveEmbedded,
   'live-kafka': liveKafka,
+  fairness: fairnessEmbedded,
+  'fairness-kafka': fairnessOnKafka,
   'kafka-few': kafkaFewFilters,
   'kafka-many': kafkaManyFilters,
   'kafka-scenario': kafkaScenario,

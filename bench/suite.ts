@@ -13,3 +13,8 @@ export type Suite = (folder: string) => Promise<Row[]>;
 export function atLeast(times: number, measured: number): Row['target'] {
   return { claim: `${times} times`, isMet: measured >= times };
 }
+
+/** Says on which kind of hub they were measured. */
+export function labelled(label: string, rows: readonly Row[]): Row[] {
+  return rows.map((row) => ({ ...row, work: `${label}, ${row.work}` }));
+}

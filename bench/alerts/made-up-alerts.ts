@@ -68,7 +68,7 @@ const SCHEMA = record('alert', {
   ),
 });
 
-function* generateAlerts(count: number): Generator<object> {
+function* generateAlerts(count: number, historyMax: number): Generator<object> {
   const random = seededRandom(60_000);
   const stampData = Buffer.from(Uint8Array.from({ length: CUTOUT_BYTES }, () => 256 * random()));
   const other = (type: unknown): unknown =>
@@ -97,7 +97,7 @@ function* generateAlerts(count: number): Generator<object> {
     return { ...(Object.fromEntries(others) as object), ...known };
   };
   for (let n = 0; n < count; n++) {
-    const [jd, length] = [2_461_000 + n / 1e4, Math.floor(random() * (HISTORY_MAX + 1))];
+    const [jd, length] = [2_461_000 + n / 1e4, Math.floor(random() * (historyMax + 1))];
     yield {
       objectId: `ZTF26${String(n).padStart(7, 'a')}`,
       candidate: detection(FIELDS.candidate, jd, false),
@@ -108,7 +108,7 @@ function* generateAlerts(count: number): Generator<object> {
 }
 
 /** One uncompressed container. */
-export async function writeAlerts(path: string, count: number): Promise<void> {
+export async function writeAlerts(path: string, count: number, historyMax = HISTORY_MAX): Promise<void> {
   const encoder = new streams.BlockEncoder(Type.forSchema(SCHEMA as Schema));
-  await pipeline(Readable.from(generateAlerts(count)), encoder, createWriteStream(path, { flush: true }));
+  await pipeline(Readable.from(generateAlerts(count, historyMax)), encoder, createWriteStream(path, { flush: true }));
 }

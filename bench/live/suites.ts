@@ -1,5 +1,5 @@
 import { withCluster, withEmbeddedHub, type Hub } from '../hub-processes.js';
-import type { Row, Suite } from '../suite.js';
+import { labelled, type Row, type Suite } from '../suite.js';
 import { measureBacklog } from './backlog.js';
 import { measureFailover } from './failover.js';
 import { measureIdling } from './idling.js';
@@ -14,10 +14,6 @@ async function measureHub(hub: Hub, targetMs: { latency: number; subscribing: nu
     ...(await measureSubscribing(hub, targetMs.subscribing, targetMs.latency)),
     await measureIdling(hub),
   ];
-}
-
-function labelled(label: string, rows: readonly Row[]): Row[] {
-  return rows.map((row) => ({ ...row, work: `${label}, ${row.work}` }));
 }
 
 export const liveEmbedded: Suite = (folder) =>

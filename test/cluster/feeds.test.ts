@@ -125,8 +125,9 @@ test('alerts that kcat writes under each codec reach kcat once and in order, tho
 
 test("an owner's webhooks at one peer share a checkpoint, which goes with the last of them", async () => {
   const { api } = cluster;
-  const checkpoints = async () => (await topicsOf(cluster.name)).filter((name) => name.endsWith('.delivery')).sort();
+  const checkpoints = async () => (await topicsOf(cluster.name)).filter((name) => name.endsWith('.delivery'));
   const before = await checkpoints();
+  const added = async () => (await checkpoints()).filter((name) => !before.includes(name));
   const hook = await receiver();
   const ids: string[] = [];
   for (const stream of ['hooked1', 'hooked2', 'hooked3']) {
@@ -135,9 +136,9 @@ test("an owner's webhooks at one peer share a checkpoint, which goes with the la
     await api.publish(stream, '{"n": 1}');
   }
   await hook.gets(3);
-  expect(await checkpoints()).toHaveLength(before.length + 1);
+  expect(await added()).toHaveLength(1);
   for (const id of ids) await api.ok('DELETE', `/v1/subscriptions/${id}`);
-  await eventually(async () => expect(await checkpoints()).toEqual(before));
+  await eventually(async () => expect(await added()).toEqual([]));
 });
 
 describe('beside each other', () => {

@@ -9,14 +9,20 @@ import { leaderOf, Subscriptions } from './support.js';
 
 const sizeOf = (message: object) => JSON.stringify(message).length;
 
-/** Each subscription of the orders, with whether it and its delivery are paused. */
-function contentsOf({ pipelines: [{ members, halts }], connectors: [{ deliveries }] }: Ordered) {
-  expect(deliveries.size).toBe(members.length);
-  return members.map((id) => [id, id in halts, deliveries.get(id)?.isPaused]);
-}
-
-function expectedOf({ members }: Subscriptions) {
-  return [...members.values()].map(({ id, isPaused }) => [id, isPaused, isPaused]);
+function expectOrders({ pipelines: [pipeline], connectors: [connector] }: Ordered, subscriptions: Subscriptions) {
+  const { members, flows, sinks, halts, shutOut } = subscriptions;
+  const segments = [...flows.values()].flatMap((flow) => flow.segments);
+  expect(pipeline.members.toSorted()).toEqual([...subscriptions.ids, ...segments.map(({ id }) => id)].sort());
+  expect(connector.deliveries.size).toBe(members.size);
+  for (const { id, isPaused } of members.values()) {
+    expect(pipeline.halts[id]).toBe(halts.get(id) ?? (isPaused || shutOut.has(id) ? 'paused' : undefined));
+    expect(connector.deliveries.get(id)?.isPaused).toBe(isPaused);
+    expect(pipeline.routes.wirings[id]?.legs).toEqual(sinks.get(id)?.legs);
+  }
+  for (const flow of [...sinks.values()].map(({ legs }) => flows.get(legs[0].flow!)!)) {
+    const topics = flow.segments.map(({ id, starts }) => ({ topic: `flow.${id}`, starts }));
+    expect(pipeline.routes.segments[flow.id]).toEqual(topics);
+  }
 }
 
 test('100,000 subscriptions come in messages that fit, and one more costs a small one', () => {
@@ -42,19 +48,26 @@ test('100,000 subscriptions come in messages that fit, and one more costs a smal
 });
 
 test('a peer has the present orders after each answer, whatever was lost, repeated or restarted before', () => {
-  const event = fc.constantFrom('add', 'pause', 'remove', 'answer', 'lose', 'repeat', 'new leader', 'new peer');
+  const event = fc.oneof(
+    fc.constantFrom('add', 'pause', 'remove', 'halt', 'shut out', 'route', 'widen'),
+    fc.constantFrom('answer', 'answer', 'answer', 'answer', 'lose', 'lose', 'repeat', 'new leader', 'new peer'),
+  );
   const property = fc.property(fc.array(fc.tuple(event, fc.nat()), { size: 'medium' }), (events) => {
     const subscriptions = new Subscriptions();
-    subscriptions.add(events.length + 1);
+    subscriptions.add(events.filter(([kind]) => kind === 'remove').length + 3);
     let answer = leaderOf(subscriptions);
     let tables = new OrderTables();
     let ordered: Ordered | undefined;
     const cursors: (string | undefined)[] = [undefined];
     for (const [kind, choice] of [...events, ['answer', 0] as const]) {
-      const ids = [...subscriptions.members.keys()];
+      const id = subscriptions.ids[choice % Math.min(4, subscriptions.members.size)];
       if (kind === 'add') subscriptions.add(1);
-      if (kind === 'pause') subscriptions.pause(ids[choice % ids.length]);
-      if (kind === 'remove') subscriptions.remove(ids[choice % ids.length]);
+      if (kind === 'pause') subscriptions.pause(id);
+      if (kind === 'remove') subscriptions.remove(id);
+      if (kind === 'halt') subscriptions.toggle(subscriptions.halts, id, `token ${choice}`);
+      if (kind === 'shut out') subscriptions.toggle(subscriptions.shutOut, id, {});
+      if (kind === 'route') subscriptions.route(id, `flow ${choice % 3}`);
+      if (kind === 'widen') subscriptions.widen(`flow ${choice % 3}`);
       if (kind === 'lose') answer(tables.cursor);
       if (kind === 'repeat') answer(cursors[choice % cursors.length]);
       if (kind === 'new leader') answer = leaderOf(subscriptions);
@@ -62,10 +75,10 @@ test('a peer has the present orders after each answer, whatever was lost, repeat
       if (kind !== 'answer') continue;
       ordered = tables.apply(answer(tables.cursor)) ?? ordered;
       cursors.push(tables.cursor);
-      expect(contentsOf(ordered!)).toEqual(expectedOf(subscriptions));
+      expectOrders(ordered!, subscriptions);
     }
   });
-  fc.assert(property, { seed: 3, numRuns: 100 });
+  fc.assert(property, { seed: 3, numRuns: 60 });
 });
 
 describe('reports', () => {

@@ -4,7 +4,7 @@ import { EmbeddedLog } from '#log';
 import { InProcessBus } from '../../apps/cli/src/embedded/in-process-bus.js';
 import { sandboxSettings } from '../../apps/cli/src/plugins/sandbox-settings.js';
 import { AssignmentsService, type Desired } from '../../apps/peer-node/src/assignments.service.js';
-import { startPeer } from '../../apps/peer-node/src/index.js';
+import { PipelineThreads, startPeer } from '../../apps/peer-node/src/index.js';
 import type { PeerSettings } from '../../apps/peer-node/src/peer-settings.js';
 import type { PluginsService } from '../../apps/peer-node/src/plugins.service.js';
 import { eventually, scratchFolder } from '../support/command.js';
@@ -30,7 +30,7 @@ const member = (parent: string, id: string, halt?: string): OrderChange => ({
 const removed = (change: OrderChange): OrderChange => ({ ...change, row: undefined });
 
 function delivery(id: string, version: string, isPaused = false): OrderChange {
-  return { table: 'deliveries', parent: 'hooks', id, row: { version, isPaused } };
+  return { table: 'deliveries', parent: 'hooks', id, row: { version: `${id}/${version}`, isPaused } };
 }
 
 /** An optimizer that holds back the download of anything named "slow", and knows nothing named "unknown". */
@@ -38,12 +38,14 @@ function slowOptimizer() {
   let release!: () => void;
   const released = new Promise<void>((resolve) => (release = resolve));
   const asked: RequestName[] = [];
-  const ask = async (name: RequestName, body: { ids?: string[]; wanted?: { version: string }[] }) => {
+  const ask = async (name: RequestName, body: { ids?: string[]; versions?: string[] }) => {
     asked.push(name);
     if (JSON.stringify(body).includes('slow')) await released;
     if (name === 'members') return body.ids!.map((id) => (id === 'unknown' ? null : { id }));
     if (name === 'deliverySpecs')
-      return body.wanted!.map((own) => (own.version === 'unknown' ? null : { ...own, isPaused: false }));
+      return body.versions!.map((version) =>
+        version.endsWith('unknown') ? null : { id: version.split('/')[0], version, isPaused: false },
+      );
     if (name === 'sourceSpec') return { kind: 'source' };
     const changes = [group('g'), member('g', 'slow')];
     return { term: 't', cursor: 'c', isFirst: false, changes, state: { horizon: 1, revision: 1 }, helpers: [] };
@@ -56,9 +58,11 @@ test("heartbeats go on while a peer's download of members hangs", async () => {
   const log = new EmbeddedLog(scratchFolder(), { onError: console.error, isDurable: false });
   const bus = new InProcessBus();
   const settings = { id: 'a', labels: [], folders: [], logger, transport: bus, sandbox: sandboxSettings({}) };
-  const peer = await startPeer(log, client, bus.createServer(), settings);
+  const threads = new PipelineThreads(log, 2 ** 28);
+  const peer = await startPeer(log, client, bus.createServer(), { ...settings, threads });
   await eventually(() => expect(asked.slice(0, 4)).toEqual(['heartbeat', 'members', 'heartbeat', 'heartbeat']));
   await peer.close();
+  await threads.close();
   await log.close();
 });
 
@@ -118,10 +122,10 @@ describe('what a peer should run', () => {
 
   test('keeps a delivery whose new version is not to be had, and pauses another meanwhile', async () => {
     order(connector('hooks', 'deliveries'), delivery('one', 'v1'), delivery('two', 'v1'));
-    await reaches(listing({ id: 'one', version: 'v1' }, { id: 'two', isPaused: false }));
+    await reaches(listing({ id: 'one', version: 'one/v1' }, { id: 'two', isPaused: false }));
     order(delivery('one', 'unknown'), delivery('two', 'v1', true));
-    await reaches(listing({ id: 'one', version: 'v1' }, { id: 'two', isPaused: true }));
+    await reaches(listing({ id: 'one', version: 'one/v1' }, { id: 'two', isPaused: true }));
     order(delivery('one', 'v3'));
-    await reaches(listing({ id: 'one', version: 'v3' }, { id: 'two', isPaused: true }));
+    await reaches(listing({ id: 'one', version: 'one/v3' }, { id: 'two', isPaused: true }));
   });
 });

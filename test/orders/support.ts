@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import type { Heartbeat, OrderPage } from '#control';
+import type { Flow, Sink } from '#planner';
 import { Deliveries } from '../../apps/optimizer/src/catalogue/deliveries.js';
 import type { DeliveryRow, StreamRow } from '../../apps/optimizer/src/catalogue/entities.js';
 import { draftGroup } from '../../apps/optimizer/src/catalogue/groups.js';
-import type { MemberRow } from '../../apps/optimizer/src/catalogue/members.js';
+import { Members, type MemberRow } from '../../apps/optimizer/src/catalogue/members.js';
 import type { Snapshot } from '../../apps/optimizer/src/catalogue/snapshot.js';
 import { draftConnector } from '../../apps/optimizer/src/connectors/connector-rows.js';
 import { ConnectorsService } from '../../apps/optimizer/src/connectors/connectors.service.js';
@@ -18,14 +19,24 @@ const connector = { ...draftConnector('checkpoint.hooks.delivery', undefined), p
 
 /** A catalogue in memory with one stream. Each subscription has a webhook, and all run on the peer "a". */
 export class Subscriptions {
-  readonly members = new Map<string, MemberRow>();
+  members = new Members();
+  readonly flows = new Map<string, Flow>();
+  readonly sinks = new Map<string, Sink>();
+  readonly halts = new Map<string, string>();
+  readonly shutOut = new Map<string, object>();
   #deliveries = new Deliveries();
   #horizon = 0;
   #snapshot: Snapshot | undefined;
 
+  /** Oldest first. */
+  get ids(): string[] {
+    return this.members.ofGroup(group.id).map(({ id }) => id);
+  }
+
   add(count: number): string[] {
     const ids = Array.from({ length: count }, () => randomUUID());
-    for (const id of ids) this.#set({ id, owner: null, isPaused: false, datasets: [] } as unknown as MemberRow);
+    const own = { groupId: group.id, owner: null, isPaused: false, datasets: [] };
+    this.#set(ids.map((id) => ({ ...own, id }) as unknown as MemberRow));
     const definition = { type: 'webhook', url: 'https://example.org/', secret: '', format: 'json' } as const;
     const common = { pipeline: connector.id, number: 1, start: 0, topic: null, definition, orders: [] };
     this.#deliveries = this.#deliveries.withRows(ids.map((id): DeliveryRow => ({ ...common, id, subscription: id })));
@@ -34,31 +45,57 @@ export class Subscriptions {
   }
 
   pause(id: string): void {
-    this.#set({ ...this.members.get(id)!, isPaused: true });
+    this.#set([{ ...this.members.get(id)!, isPaused: true }]);
+  }
+
+  /** Puts it into one of the maps, or takes it out. */
+  toggle<Value>(map: Map<string, Value>, id: string, value: Value): void {
+    if (!map.delete(id)) map.set(id, value);
+    this.#snapshot = undefined;
+  }
+
+  /** Gives the flow a new segment. */
+  widen(id: string): void {
+    const segments = [...(this.flows.get(id)?.segments ?? []), { id: randomUUID(), starts: [this.#horizon++] }];
+    this.flows.set(id, { id, peer: '', to: '', carries: 'items', isShared: true, legs: [{ flow: null }], segments });
+    this.#snapshot = undefined;
+  }
+
+  route(id: string, flow: string): void {
+    if (!this.flows.has(flow)) this.widen(flow);
+    this.sinks.set(id, { id, legs: [{ flow }] } as unknown as Sink);
+    this.#snapshot = undefined;
   }
 
   remove(id: string): void {
-    this.members.delete(id);
+    this.members = this.members.without(id);
+    for (const map of [this.sinks, this.halts, this.shutOut]) map.delete(id);
+    const read = [...this.sinks.values()].map(({ legs }) => legs[0].flow);
+    for (const flow of this.flows.keys()) if (!read.includes(flow)) this.flows.delete(flow);
     this.#deliveries = this.#deliveries.with(new Map([[id, undefined]]));
     this.#snapshot = undefined;
   }
 
   get snapshot(): Snapshot {
     const pipelines = group.pipelines.map((pipeline) => ({ ...pipeline, peer: 'a', generation: 1 }));
+    const flows = [...this.flows.values()];
     return (this.#snapshot ??= {
       streams: new Map([[stream.name, stream]]),
-      groups: new Map([[group.id, { ...group, pipelines, members: [...this.members.values()] }]]),
-      members: new Map(this.members),
+      groups: new Map([[group.id, { ...group, pipelines, flows, members: this.members.ofGroup(group.id) }]]),
+      members: this.members,
       connectors: new Map([[connector.id, connector]]),
       deliveries: this.#deliveries,
       horizon: this.#horizon,
+      routings: new Map([[stream.name, { flows: new Map(this.flows), sinks: new Map(this.sinks) }]]),
+      halts: new Map(this.halts),
+      shutOut: new Map(this.shutOut),
       datasets: [],
-      ...Object.fromEntries(['routings', 'halts', 'shutOut', 'sources', 'rowIds'].map((name) => [name, new Map()])),
+      ...Object.fromEntries(['sources', 'publicIds', 'rowIds'].map((name) => [name, new Map()])),
     } as unknown as Snapshot);
   }
 
-  #set(member: MemberRow): void {
-    this.members.set(member.id, member);
+  #set(rows: MemberRow[]): void {
+    this.members = this.members.with(rows);
     this.#snapshot = undefined;
   }
 }

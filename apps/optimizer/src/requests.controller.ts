@@ -101,7 +101,7 @@ export class RequestsController {
       deleteSource: ({ name, caller }) => sources.delete(name, caller),
       rejectsOf: ({ stream, caller }) => sources.rejectsOf(stream, caller),
       sourceSpec: ({ id }) => connectors.sourceSpec(id),
-      deliverySpecs: ({ wanted }) => connectors.deliverySpecs(wanted),
+      deliverySpecs: ({ versions }) => connectors.deliverySpecs(versions),
       getSubscription: ({ id, caller }) => subscriptions.get(id, caller),
       failedSubscriptions: ({ ids }) => subscriptions.failedAmong(ids),
       listSubscriptions: ({ caller, ...page }) => subscriptions.list(page, caller),

@@ -7,7 +7,7 @@ import {
   PAUSE_TOKEN,
   type ConnectorSpec,
   type DatasetSource,
-  type ListedDelivery,
+  type DeliverySpec,
   type OrderPage,
 } from '#control';
 import type { Assignment, Member, Routes } from '#runtime';
@@ -79,8 +79,8 @@ function restrictConnector(entry: DesiredConnector, order: OrderedConnector): De
   return sameEntries(deliveries, spec.deliveries) ? entry : { ...entry, spec: { ...spec, deliveries } };
 }
 
-function keysOfDeliveries(deliveries: ReadonlyMap<string, ListedDelivery>): string[] {
-  return Array.from(deliveries, ([id, { version }]) => `${id}/${version}`);
+function versionsIn({ deliveries }: OrderedConnector): string[] {
+  return Array.from(deliveries.values(), ({ version }) => version);
 }
 
 function assign<Ordered extends Order, Entry>(
@@ -105,14 +105,10 @@ export class AssignmentsService implements OnModuleDestroy {
   readonly #pipelines = new Map<string, Assigned<OrderedPipeline, DesiredPipeline>>();
   readonly #connectors = new Map<string, Assigned<OrderedConnector, DesiredConnector>>();
   readonly #requests = new Semaphore(REQUESTS_AT_ONCE);
-  readonly #members = new DownloadCache((ids) =>
-    this.#requests.runExclusive(() => this.optimizer.ask('members', { ids })),
-  );
-  readonly #deliveries = new DownloadCache((keys) => {
-    const wanted = keys.map((key) => key.split('/')).map(([id, version]) => ({ id, version }));
-    return this.#requests.runExclusive(() => this.optimizer.ask('deliverySpecs', { wanted }));
-  });
-  #publication: NodeJS.Immediate | undefined;
+  readonly #members = new DownloadCache<Member>();
+  /** By version. */
+  readonly #deliveries = new DownloadCache<DeliverySpec>();
+  #isPublicationDue = false;
   #isClosed = false;
 
   constructor(
@@ -164,14 +160,16 @@ export class AssignmentsService implements OnModuleDestroy {
     signal: AbortSignal,
   ): Promise<DesiredPipeline | undefined> {
     const { members: ids, routes, halts, horizon, plugins, owner, datasets, ...assignment } = order;
-    await this.#members.fetch(ids, signal);
+    const download = (keys: readonly string[]): Promise<(Member | null)[]> =>
+      this.#requests.runExclusive(() => this.optimizer.ask('members', { ids: keys }));
+    const found = await this.#members.fetch(ids, download, signal);
     await this.plugins.fetch(plugins);
+    const members = found.filter((member) => member !== undefined);
     // Only the orders can say that a member was removed: a former leader also knows nothing of a new one.
-    if (ids.some((id) => !this.#members.get(id))) {
+    if (members.length < ids.length) {
       const ordered = new Set(latest().members);
-      if (ids.some((id) => ordered.has(id) && !this.#members.get(id))) return undefined;
+      if (ids.some((id, index) => !found[index] && ordered.has(id))) return undefined;
     }
-    const members = ids.flatMap((id) => this.#members.get(id) ?? []);
     return { assignment, members, routes, halts, horizon, plugins, owner, datasets };
   }
 
@@ -181,22 +179,26 @@ export class AssignmentsService implements OnModuleDestroy {
       const spec = await this.#requests.runExclusive(() => this.optimizer.ask('sourceSpec', { id }));
       return spec ? { id, generation, spec } : undefined;
     }
-    const keys = keysOfDeliveries(order.deliveries);
-    await this.#deliveries.fetch(keys, signal);
-    const deliveries = [...order.deliveries.values()].flatMap(({ isPaused }, index) => {
-      const delivery = this.#deliveries.get(keys[index]);
+    const versions = versionsIn(order);
+    const download = (keys: readonly string[]): Promise<(DeliverySpec | null)[]> =>
+      this.#requests.runExclusive(() => this.optimizer.ask('deliverySpecs', { versions: keys }));
+    const found = await this.#deliveries.fetch(versions, download, signal);
+    const deliveries = [...order.deliveries.values()].flatMap(({ isPaused }, place) => {
+      const delivery = found[place];
       if (!delivery) return [];
       return delivery.isPaused === isPaused ? delivery : { ...delivery, isPaused };
     });
     // A connector drops the position of a delivery that its list lacks.
-    if (deliveries.length < keys.length) return undefined;
+    if (deliveries.length < versions.length) return undefined;
     return { id, generation, spec: { kind: 'deliveries', id, generation, revision, deliveries } };
   }
 
   /** The downloads that end at once are published together. */
   #publishSoon(): void {
-    this.#publication ??= setImmediate(() => {
-      this.#publication = undefined;
+    if (this.#isPublicationDue) return;
+    this.#isPublicationDue = true;
+    setImmediate(() => {
+      this.#isPublicationDue = false;
       this.#publish();
     });
   }
@@ -212,8 +214,15 @@ export class AssignmentsService implements OnModuleDestroy {
     const pipelines = assignedPipelines.flatMap((own) => own.publish(mayStart(own.order)) ?? []);
     const connectors = assignedConnectors.flatMap((own) => own.publish(mayStart(own.order)) ?? []);
     const orders = assignedPipelines.map(({ order }) => order);
-    this.#members.keep([...new Set(orders.map(({ members }) => members))].flat());
-    this.#deliveries.keep(assignedConnectors.flatMap(({ order }) => keysOfDeliveries(order.deliveries)));
+    const lists = [...new Set(orders.map(({ members }) => members))];
+    this.#members.keep(
+      lists.reduce((sum, { length }) => sum + length, 0),
+      () => lists.flat(),
+    );
+    this.#deliveries.keep(
+      assignedConnectors.reduce((sum, { order }) => sum + order.deliveries.size, 0),
+      () => assignedConnectors.flatMap(({ order }) => versionsIn(order)),
+    );
     this.plugins.keep([...new Set([...orders, ...pipelines].flatMap(({ plugins }) => plugins))]);
     const former = this.#desired.value;
     if (!sameEntries(pipelines, former.pipelines) || !sameEntries(connectors, former.connectors))

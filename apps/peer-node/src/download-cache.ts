@@ -1,40 +1,43 @@
 const KEYS_PER_REQUEST = 200;
+/** Values that are no longer wanted stay until there are this many times the wanted ones, so that a removal costs little. */
+const PRUNING_RATIO = 2;
+
+/** It may answer for only the first of the keys, and gives null for a key that it doesn't know. */
+type Download<Value> = (keys: readonly string[]) => Promise<readonly (Value | null)[]>;
 
 /** Values that never change under their keys. Each is downloaded once, however many callers want it. */
 export class DownloadCache<Value> {
   readonly #values = new Map<string, Value>();
   readonly #requests = new Map<string, Promise<void>>();
 
-  /** `download` may answer for only the first of the keys, and gives null for a key that it doesn't know. */
-  constructor(private readonly download: (keys: readonly string[]) => Promise<readonly (Value | null)[]>) {}
-
-  get(key: string): Value | undefined {
-    return this.#values.get(key);
-  }
-
-  /** Afterwards it has all of them but the unknown ones. */
-  async fetch(keys: readonly string[], signal: AbortSignal): Promise<void> {
-    const missing = keys.filter((key) => !this.#values.has(key));
+  /** Gives each key's value, or undefined if the key is unknown. */
+  async fetch(keys: readonly string[], download: Download<Value>, signal: AbortSignal): Promise<(Value | undefined)[]> {
+    const values = keys.map((key) => this.#values.get(key));
+    const missing = [...keys.keys()].filter((index) => values[index] === undefined);
     for (let start = 0; start < missing.length; start += KEYS_PER_REQUEST) {
       signal.throwIfAborted();
-      const page = missing.slice(start, start + KEYS_PER_REQUEST);
+      const indexes = missing.slice(start, start + KEYS_PER_REQUEST);
+      const page = indexes.map((index) => keys[index]);
       const unasked = page.filter((key) => !this.#values.has(key) && !this.#requests.has(key));
-      const request = this.#request(unasked);
+      const request = this.#request(unasked, download);
       for (const key of unasked) this.#requests.set(key, request);
       await Promise.all(new Set(page.flatMap((key) => this.#requests.get(key) ?? [])));
+      for (const index of indexes) values[index] = this.#values.get(keys[index]);
     }
+    return values;
   }
 
-  /** Forgets all others. */
-  keep(keys: readonly string[]): void {
-    const kept = new Set(keys);
+  /** May forget all but the `count` keys that `list` gives. */
+  keep(count: number, list: () => readonly string[]): void {
+    if (this.#values.size <= PRUNING_RATIO * count) return;
+    const kept = new Set(list());
     for (const key of this.#values.keys()) if (!kept.has(key)) this.#values.delete(key);
   }
 
-  async #request(keys: readonly string[]): Promise<void> {
+  async #request(keys: readonly string[], download: Download<Value>): Promise<void> {
     try {
       for (let rest = keys; rest.length > 0;) {
-        const values = await this.download(rest);
+        const values = await download(rest);
         for (const [index, value] of values.entries()) if (value !== null) this.#values.set(rest[index], value);
         rest = rest.slice(values.length);
       }

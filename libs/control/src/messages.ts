@@ -220,7 +220,7 @@ export interface OptimizerApi {
   /** Null if it was removed. */
   sourceSpec(request: { id: string }): Promise<SourceSpec | null>;
   /** As many of them as fit in one message. Those that were removed, or have another version by now, are null. */
-  deliverySpecs(request: { wanted: readonly Pick<DeliverySpec, 'id' | 'version'>[] }): Promise<(DeliverySpec | null)[]>;
+  deliverySpecs(request: { versions: readonly string[] }): Promise<(DeliverySpec | null)[]>;
 }
 
 export type RequestName = keyof OptimizerApi;

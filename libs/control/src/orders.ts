@@ -31,7 +31,7 @@ export interface ConnectorOrder {
 
 /** A delivery as its connector's list names it. */
 export interface ListedDelivery {
-  /** A digest of all the rest of its spec. */
+  /** Its id, a slash, and a digest of all the rest of its spec. */
   readonly version: string;
   readonly isPaused: boolean;
 }

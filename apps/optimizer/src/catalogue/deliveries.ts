@@ -39,6 +39,11 @@ export class Deliveries {
     return this.byTopic.get(keyOfTopic(topic));
   }
 
+  /** The new and changed ones, and those that were removed as they were before. */
+  changedSince(former: Deliveries): DeliveryRow[] {
+    return this.byId.changesSince(former.byId).flatMap(({ before, after }) => after ?? before ?? []);
+  }
+
   /** Adds or replaces these. */
   withRows(rows: readonly DeliveryRow[]): Deliveries {
     return this.with(new Map(rows.map((row) => [row.id, row])));

@@ -85,10 +85,10 @@ export class ConnectorsService implements OnApplicationBootstrap {
   }
 
   /** As many of them as fit in one message. One that has no longer this version is null. */
-  async deliverySpecs(wanted: readonly Pick<DeliverySpec, 'id' | 'version'>[]): Promise<(DeliverySpec | null)[]> {
+  async deliverySpecs(versions: readonly string[]): Promise<(DeliverySpec | null)[]> {
     const snapshot = await this.catalogue.snapshot();
-    const rows = wanted.map(({ id, version }) => {
-      const row = snapshot.deliveries.get(id);
+    const rows = versions.map((version) => {
+      const row = snapshot.deliveries.get(version.split('/')[0]);
       return row && this.listed(row, snapshot).version === version ? row : undefined;
     });
     const ids = rows.flatMap((row) => (row ? rowIdOf(row.subscription, snapshot) : []));
@@ -109,8 +109,8 @@ export class ConnectorsService implements OnApplicationBootstrap {
     const known = this.#listed.get(row);
     if (known?.parent === parent && known.listed.isPaused === isPaused) return known.listed;
     const { allowedTargets, mail } = this.settings;
-    const version = digestOf(JSON.stringify([row.definition, row.orders, parent, allowedTargets, mail]));
-    const listed = { version, isPaused };
+    const digest = digestOf(JSON.stringify([row.definition, row.orders, parent, allowedTargets, mail]));
+    const listed = { version: `${row.id}/${digest}`, isPaused };
     this.#listed.set(row, { parent, listed });
     return listed;
   }

@@ -1,16 +1,20 @@
+import { isDeepStrictEqual } from 'node:util';
 import { PAUSE_TOKEN, type GroupOrder, type MemberOrder, type OrderRows } from '#control';
 import { routesOf, type Flow, type Routing, type Sink } from '#planner';
-import type { Routes } from '#runtime';
 import { shutOutSegmentsOf } from '../access/shut-out.js';
 import { groupsOf, segmentTopics } from '../catalogue/groups.js';
+import { ShardedMap } from '../catalogue/sharded-map.js';
 import type { Group, Snapshot } from '../catalogue/snapshot.js';
 import { sourcesOf } from '../datasets/dataset-list.js';
 import { routingOf } from '../routing/situations.js';
-
-const PLAIN_MEMBER: MemberOrder = {};
+import { touchedIds } from './touched-ids.js';
 
 function sameFlows(a: Routing['flows'], b: Routing['flows']): boolean {
   return a === b || (a.size === b.size && [...a.values()].every((flow) => b.get(flow.id) === flow));
+}
+
+function segmentIdsOf({ segments }: Flow): string[] {
+  return segments.map(({ id }) => id);
 }
 
 /** By peer, the group's pipelines that run there. */
@@ -27,37 +31,55 @@ export function groupOrdersOf(group: Group, snapshot: Snapshot): Map<string, Gro
   return orders;
 }
 
-/** A group's members with their wirings and halts, and the flows that they read. */
+/** A group's members with their wirings and halts. It looks only at the members that a change can have affected. */
 export class GroupRows {
-  readonly members = new Map<string, MemberOrder>();
-  readonly flows = new Map<string, OrderRows['flows']>();
-  readonly #routing: Routing;
-  /** By reader. They hold while the stream's flows stay the same. */
-  readonly #routes: WeakMap<Flow | Sink, Routes>;
+  members = new ShardedMap<MemberOrder>();
+  /** Those that the members read. One that they have left stays until the stream's flows change. */
+  flows = new ShardedMap<OrderRows['flows']>();
+  #last: { readonly group: Group; readonly snapshot: Snapshot; readonly routing: Routing } | undefined;
 
-  /** What is unchanged since `former` is not worked out again. */
-  constructor(group: Group, snapshot: Snapshot, former: GroupRows | undefined) {
-    const { halts, shutOut } = snapshot;
+  follow(group: Group, snapshot: Snapshot): void {
     const routing = routingOf(snapshot, group.stream);
+    const isRerouted = this.#last !== undefined && !sameFlows(this.#last.routing.flows, routing.flows);
     const topicOf = segmentTopics(group.stream, groupsOf(snapshot, group.stream));
-    this.#routing = routing;
-    this.#routes = former && sameFlows(former.#routing.flows, routing.flows) ? former.#routes : new WeakMap();
-    const add = (id: string, reader: Flow | Sink | undefined, isPaused: boolean): void => {
-      const routes = reader && routing.flows.size > 0 ? this.#routesOf(reader, topicOf) : undefined;
-      const wiring = routes?.wirings[id];
-      const halt = halts.get(id) ?? (isPaused ? PAUSE_TOKEN : undefined);
-      const known = former?.members.get(id) ?? PLAIN_MEMBER;
-      this.members.set(id, known.wiring === wiring && known.halt === halt ? known : { wiring, halt });
-      if (routes) for (const [flow, segments] of Object.entries(routes.segments)) this.flows.set(flow, segments);
+    const members = new Map<string, MemberOrder | undefined>();
+    const flows = new Map<string, OrderRows['flows']>();
+    const add = (ids: readonly string[], reader: Flow | Sink | undefined, isPaused: (id: string) => boolean): void => {
+      const { wirings, segments } = routesOf(reader ? [reader] : [], routing, topicOf);
+      for (const [flow, own] of Object.entries(segments)) flows.set(flow, own);
+      for (const id of ids) {
+        const row = { wiring: wirings[id], halt: snapshot.halts.get(id) ?? (isPaused(id) ? PAUSE_TOKEN : undefined) };
+        const known = this.members.get(id);
+        members.set(id, known && isDeepStrictEqual(known, row) ? known : row);
+      }
     };
-    for (const { id, isPaused } of group.members) add(id, routing.sinks.get(id), isPaused || shutOut.has(id));
+    for (const id of this.#affected(group, snapshot, isRerouted)) {
+      const member = snapshot.members.get(id);
+      if (member?.groupId !== group.id) members.set(id, undefined);
+      else add([id], routing.sinks.get(id), () => member.isPaused || snapshot.shutOut.has(id));
+    }
     const shutOutSegments = new Set(shutOutSegmentsOf(group, snapshot));
-    for (const flow of group.flows) for (const { id } of flow.segments) add(id, flow, shutOutSegments.has(id));
+    for (const flow of group.flows) add(segmentIdsOf(flow), flow, (id) => shutOutSegments.has(id));
+    this.members = this.members.with(members);
+    this.flows = (isRerouted ? new ShardedMap<OrderRows['flows']>() : this.flows).with(flows);
+    this.#last = { group, snapshot, routing };
   }
 
-  #routesOf(reader: Flow | Sink, topicOf: Parameters<typeof routesOf>[2]): Routes {
-    const routes = this.#routes.get(reader) ?? routesOf([reader], this.#routing, topicOf);
-    this.#routes.set(reader, routes);
-    return routes;
+  /** The ids of all subscriptions whose rows may differ now, and of the former segments. Some may be other groups'. */
+  #affected(group: Group, snapshot: Snapshot, isRerouted: boolean): Set<string> {
+    const last = this.#last;
+    if (!last) return new Set(group.members.map(({ id }) => id));
+    const { sinks } = routingOf(snapshot, group.stream);
+    const before = last.snapshot.shutOut;
+    const { shutOut } = snapshot;
+    return new Set([
+      ...(last.group.members === group.members ? [] : touchedIds(last.group.members, group.members)),
+      ...(last.routing.sinks === sinks ? [] : touchedIds(last.routing.sinks.values(), sinks.values())),
+      ...(isRerouted ? group.members.flatMap(({ id }) => (this.members.get(id)?.wiring ? id : [])) : []),
+      ...last.snapshot.halts.keys(),
+      ...snapshot.halts.keys(),
+      ...[...before.keys(), ...shutOut.keys()].filter((id) => before.has(id) !== shutOut.has(id)),
+      ...last.group.flows.flatMap(segmentIdsOf),
+    ]);
   }
 }

@@ -1,12 +1,20 @@
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type { OrderChange, OrderPage, OrderRows, OrderTable } from '#control';
+import { ShardedMap } from '../catalogue/sharded-map.js';
 import { fitting } from '../pages.js';
 
 const CHANGES_PER_PAGE = 5000;
+const NO_ROWS = new ShardedMap<OrderRows[OrderTable]>();
 
-/** What one peer should run: the rows of each table, by parent and id. */
-export type Tables = { readonly [Table in OrderTable]: Map<string, ReadonlyMap<string, OrderRows[Table]>> };
+/** What one peer should run, by the ids of groups and connectors. */
+export interface Tables {
+  readonly groups: Map<string, OrderRows['groups']>;
+  readonly connectors: Map<string, OrderRows['connectors']>;
+  readonly members: Map<string, ShardedMap<OrderRows['members']>>;
+  readonly flows: Map<string, ShardedMap<OrderRows['flows']>>;
+  readonly deliveries: Map<string, ShardedMap<OrderRows['deliveries']>>;
+}
 
 export interface Version {
   readonly tables: Tables;
@@ -18,16 +26,18 @@ export function emptyTables(): Tables {
 }
 
 function* changesBetween(before: Tables, after: Tables): Generator<OrderChange> {
-  for (const table of Object.keys(after) as OrderTable[]) {
+  for (const table of ['groups', 'connectors'] as const) {
+    for (const id of new Set([...before[table].keys(), ...after[table].keys()])) {
+      const row = after[table].get(id);
+      if (!isDeepStrictEqual(before[table].get(id), row)) yield { table, parent: id, id, row };
+    }
+  }
+  for (const table of ['members', 'flows', 'deliveries'] as const) {
     for (const parent of new Set([...before[table].keys(), ...after[table].keys()])) {
-      const former = before[table].get(parent);
-      const rows = after[table].get(parent);
-      if (former === rows) continue;
-      for (const id of former?.keys() ?? []) if (!rows?.has(id)) yield { table, parent, id };
-      for (const [id, row] of rows ?? []) {
-        const known = former?.get(id);
-        if (known !== row && !isDeepStrictEqual(known, row)) yield { table, parent, id, row };
-      }
+      const former = before[table].get(parent) ?? NO_ROWS;
+      const rows: typeof NO_ROWS = after[table].get(parent) ?? NO_ROWS;
+      for (const { key: id, before: known, after: row } of rows.changesSince(former))
+        if (!isDeepStrictEqual(known, row)) yield { table, parent, id, row };
     }
   }
 }

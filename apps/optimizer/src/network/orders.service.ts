@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import type { ConnectorOrder, Heartbeat, ListedDelivery, OrderPage } from '#control';
+import type { ConnectorOrder, Heartbeat, OrderPage } from '#control';
 import type { Snapshot } from '../catalogue/snapshot.js';
 import { ConnectorsService } from '../connectors/connectors.service.js';
 import { groupServedBy } from '../connectors/sharing-keys.js';
+import { DeliveryLists } from './delivery-lists.js';
 import { GroupRows, groupOrdersOf } from './group-rows.js';
 import { emptyTables, OrderFeed, type Tables, type Version } from './order-feed.js';
 import { PeerRegistry } from './peer-registry.js';
@@ -17,12 +18,15 @@ export class OrdersService {
   #revision = 0;
   /** By peer. */
   #tables = new Map<string, Tables>();
-  #groups = new Map<string, GroupRows>();
+  readonly #groups = new Map<string, GroupRows>();
+  readonly #deliveries: DeliveryLists;
 
   constructor(
-    private readonly connectors: ConnectorsService,
+    connectors: ConnectorsService,
     private readonly peers: PeerRegistry,
-  ) {}
+  ) {
+    this.#deliveries = new DeliveryLists(connectors);
+  }
 
   /** `snapshot` must be no older than that of any earlier call. */
   pageFor({ peer, cursor }: Heartbeat, snapshot: Snapshot): OrderPage {
@@ -51,26 +55,22 @@ export class OrdersService {
   }
 
   #addGroups(snapshot: Snapshot): void {
-    const groups = new Map<string, GroupRows>();
+    for (const id of this.#groups.keys()) if (!snapshot.groups.has(id)) this.#groups.delete(id);
     for (const [id, group] of snapshot.groups) {
-      const rows = new GroupRows(group, snapshot, this.#groups.get(id));
-      groups.set(id, rows);
+      const rows = this.#groups.get(id) ?? new GroupRows();
+      this.#groups.set(id, rows);
+      rows.follow(group, snapshot);
       for (const [peer, order] of groupOrdersOf(group, snapshot)) {
         const tables = this.#tablesOf(peer);
-        tables.groups.set(id, new Map([[id, order]]));
+        tables.groups.set(id, order);
         tables.members.set(id, rows.members);
         tables.flows.set(id, rows.flows);
       }
     }
-    this.#groups = groups;
   }
 
   #addConnectors(snapshot: Snapshot): void {
-    const lists = new Map<string, Map<string, ListedDelivery>>();
-    for (const row of snapshot.deliveries) {
-      const list = lists.get(row.pipeline) ?? new Map<string, ListedDelivery>();
-      lists.set(row.pipeline, list.set(row.id, this.connectors.listed(row, snapshot)));
-    }
+    this.#deliveries.follow(snapshot);
     const fed = new Map(
       [...snapshot.sources.values()].map(({ pipeline, definition }) => [pipeline, definition.stream]),
     );
@@ -78,11 +78,11 @@ export class OrdersService {
       const { id, peer, generation, isFallback } = connector;
       // One that waits for a peer with its folder runs nowhere.
       if (peer === null || isFallback) continue;
-      const list = lists.get(id);
+      const list = this.#deliveries.of(id);
       const stream = list ? groupServedBy(connector, snapshot)?.stream : snapshot.streams.get(fed.get(id) ?? '');
       const order: ConnectorOrder = { kind: list ? 'deliveries' : 'source', generation, source: stream?.topic };
       const tables = this.#tablesOf(peer);
-      tables.connectors.set(id, new Map([[id, order]]));
+      tables.connectors.set(id, order);
       if (list) tables.deliveries.set(id, list);
     }
   }

@@ -57,7 +57,7 @@ test('a hub has the same Kafka topics with 10 subscriptions and with 5,000', asy
     Promise.all(range(from, to).map((n) => api.subscribe(`stream("s")[n = ${n}]/n`)));
   const ids = await subscribe(0, 10);
   const before = (await topicsOf(cluster.name)).sort();
-  for (let from = 10; from < 5000; from += 499) ids.push(...(await subscribe(from, from + 499)));
+  for (let from = 10; from < 5000; from += 100) ids.push(...(await subscribe(from, Math.min(5000, from + 100))));
   await api.publish('s', readings(0, 5000));
   await api.ok('POST', '/v1/streams/s/end');
   for (const n of [0, 9, 10, 2500, 4999]) expect(await api.results(ids[n], 'csv')).toBe(`n\n${n}\n`);

@@ -19,6 +19,7 @@ import { DISK_MARGINS, Room, type Take } from './room.js';
 import { Store, under, type TopicState } from './store.js';
 
 const READ_BYTES = 4 * 2 ** 20;
+const NO_EPOCH = -1;
 const RETENTION_CHECK_MS = 1000;
 /** So little state needs no margin, since a delivery that can't save its place sends its results again. */
 const SMALL_STATE_BYTES = 2 ** 16;
@@ -108,14 +109,22 @@ export class EmbeddedLog extends Log {
 
   async claim(checkpoint: string, generation: number): Promise<HostClaim> {
     const epochs = new Map<string, number>();
-    const join = (name: string, ownGeneration: number): Promise<Claim['saved']> =>
-      this.#change(name, (topic) => {
-        if (topic.generation > ownGeneration) throw new Fenced(name);
-        topic.generation = ownGeneration;
-        // Set inside the transaction, so that a commit which is queued behind it finds the new epoch.
-        epochs.set(name, ++topic.epoch);
-        return this.#entriesOf(name);
-      });
+    const join = async (name: string, ownGeneration: number): Promise<Claim['saved']> => {
+      const formerEpoch = epochs.get(name) ?? NO_EPOCH;
+      try {
+        return await this.#change(name, (topic) => {
+          if (topic.generation > ownGeneration) throw new Fenced(name);
+          topic.generation = ownGeneration;
+          // Set inside the transaction, so that a commit which is queued behind it finds the new epoch.
+          epochs.set(name, ++topic.epoch);
+          return this.#entriesOf(name);
+        });
+      } catch (error) {
+        // An epoch that was not stored may be given to the next claim.
+        epochs.set(name, formerEpoch);
+        throw error;
+      }
+    };
     return {
       saved: await join(checkpoint, generation),
       commit: (commit) => this.#commit(checkpoint, epochs, commit),

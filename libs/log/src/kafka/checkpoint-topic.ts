@@ -8,7 +8,7 @@ import { Producer, type Outgoing, type Renewal } from './producer.js';
 const READ_BYTES = 8 * 2 ** 20;
 const SETTLE_MS_MAX = 10_000;
 /** How often a claim starts again when another one fences it halfway. */
-const CLAIM_ATTEMPTS_MAX = 5;
+const CLAIM_ATTEMPTS_MAX = 20;
 const OWNER_VERSION = 2;
 const OWNER_KEY = 'generation';
 const ENTRY_PREFIX = 'entry/';

@@ -57,7 +57,8 @@ export class ResultStore {
       const fetchedUpTo = wanted[Math.min(done + reach, wanted.length) - 1].offset;
       do {
         const value = messages.get(wanted[done].key)?.value;
-        if (value) values.set(wanted[done].key, value);
+        // A copy, so that it doesn't keep the fetch with others' results in memory.
+        if (value) values.set(wanted[done].key, Buffer.from(value));
         done++;
       } while (done < wanted.length && wanted[done].offset < next && wanted[done].offset <= fetchedUpTo);
       reach = 2 * (done - before);

@@ -174,8 +174,8 @@ export class ResultTopics {
     for (const { start, end, addresses: own } of walk.records) {
       const pieces = own.flatMap(({ key }) => values.get(key) ?? []);
       if (pieces.length < own.length) break;
-      // A copy, so that a record neither keeps others' results in memory nor takes them to a worker.
-      records.push({ first: start.position, count: end.position - start.position, bytes: Buffer.concat(pieces) });
+      const bytes = pieces.length === 1 ? pieces[0] : Buffer.concat(pieces);
+      records.push({ first: start.position, count: end.position - start.position, bytes });
     }
     return records;
   }

@@ -20,26 +20,32 @@ export type Renewal = (renew: () => Promise<void>) => Promise<void>;
 interface Batch extends Partition {
   readonly messages: Outgoing[];
   size: number;
+  sizeMax: number;
 }
+
+/** How large a batch may be that holds a message of this size. */
+export type BatchLimit = (messageBytes: number) => number;
 
 export function keyOf({ topic, partition }: Partition): string {
   return `${topic}/${partition}`;
 }
 
 /** For each partition, its messages in batches. */
-function lanesOf(messages: readonly Outgoing[], batchBytesMax: number): Batch[][] {
+function lanesOf(messages: readonly Outgoing[], limitOf: BatchLimit): Batch[][] {
   const lanes = new Map<string, Batch[]>();
   let open: Batch | undefined;
   for (const message of messages) {
     const { topic, partition } = message;
     const size = sizeBound(message);
+    const sizeMax = Math.min(limitOf(size), BATCH_BYTES_MAX);
     if (open?.topic !== topic || open.partition !== partition) open = lanes.get(keyOf(message))?.at(-1);
-    if (!open || open.size + size > batchBytesMax) {
-      open = { topic, partition, messages: [], size: 0 };
+    if (!open || open.size + size > Math.min(open.sizeMax, sizeMax)) {
+      open = { topic, partition, messages: [], size: 0, sizeMax };
       (lanes.get(keyOf(open)) ?? lanes.set(keyOf(open), []).get(keyOf(open)))?.push(open);
     }
     open.messages.push(message);
     open.size += size;
+    open.sizeMax = Math.min(open.sizeMax, sizeMax);
   }
   return [...lanes.values()];
 }
@@ -109,15 +115,15 @@ export class Producer {
   /** Adds messages to the transaction, which the first of them starts. Returns the offset after them in each partition. */
   async send(messages: readonly Outgoing[]): Promise<Map<string, number>> {
     const ends = new Map<string, number>();
-    for (const [batch, offset] of await this.#sendBatches(messages, BATCH_BYTES_MAX))
+    for (const [batch, offset] of await this.#sendBatches(messages, () => Infinity))
       ends.set(keyOf(batch), offset + batch.messages.length);
     return ends;
   }
 
-  /** Sends messages in batches of a given size. Returns, for each message, the offset at which its batch starts. */
-  async place(messages: readonly Outgoing[], batchBytesMax: number): Promise<Map<Outgoing, number>> {
+  /** Sends messages in small batches. Returns, for each message, the offset at which its batch starts. */
+  async place(messages: readonly Outgoing[], limitOf: BatchLimit): Promise<Map<Outgoing, number>> {
     const offsets = new Map<Outgoing, number>();
-    for (const [batch, offset] of await this.#sendBatches(messages, batchBytesMax))
+    for (const [batch, offset] of await this.#sendBatches(messages, limitOf))
       for (const message of batch.messages) offsets.set(message, offset);
     return offsets;
   }
@@ -143,8 +149,8 @@ export class Producer {
   }
 
   /** Returns the batches with their offsets, those of a partition in order. */
-  async #sendBatches(messages: readonly Outgoing[], batchBytesMax: number): Promise<Map<Batch, number>> {
-    const lanes = lanesOf(messages, batchBytesMax);
+  async #sendBatches(messages: readonly Outgoing[], limitOf: BatchLimit): Promise<Map<Batch, number>> {
+    const lanes = lanesOf(messages, limitOf);
     await this.enlist(lanes.map(([first]) => first));
     const offsets = new Map<Batch, number>();
     for (const round of roundsOf(lanes)) await this.#produce(round, offsets);

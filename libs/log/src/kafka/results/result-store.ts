@@ -5,8 +5,8 @@ import { PartitionReader } from '../partition-reader.js';
 import type { Outgoing, Producer } from '../producer.js';
 import { partitionOf } from './result-format.js';
 
-/** Kafka serves whole batches, so this bounds how much of others' results a reader gets with each of its own. */
-const BATCH_BYTES = 32 * 1024;
+const SMALL_BATCH_BYTES = 32 * 1024;
+const BATCH_PER_MESSAGE = 5;
 /** How much of others' results a fetch takes in to reach one more wanted message. */
 const GAP_BYTES = 8 * 1024;
 const FETCH_BYTES_MAX = 4 * 2 ** 20;
@@ -25,6 +25,11 @@ interface Fetched {
   readonly next: number;
 }
 
+/** Kafka serves whole batches, so this bounds how much of others' results a reader gets with each of its own. */
+function batchLimit(messageBytes: number): number {
+  return Math.max(SMALL_BATCH_BYTES, BATCH_PER_MESSAGE * messageBytes);
+}
+
 /** The topic with all results' records and pages. Only committed entries lead here, so it is read without regard to transactions. */
 export class ResultStore {
   /** The fetches of single batches that are under way. The readers that one commit wakes share them. */
@@ -41,7 +46,7 @@ export class ResultStore {
 
   /** Returns the offset of each message's batch. */
   write(producer: Producer, messages: readonly Outgoing[]): Promise<Map<Outgoing, number>> {
-    return producer.place(messages, BATCH_BYTES);
+    return producer.place(messages, batchLimit);
   }
 
   /** The values by key, without those that compaction has removed. A fetch reaches further while the messages lie close. */
@@ -74,8 +79,9 @@ export class ResultStore {
   }
 
   async #fetch(reader: PartitionReader, addresses: readonly Address[]): Promise<Fetched> {
-    const span = addresses.reduce((sum, { bytes }) => sum + bytes + GAP_BYTES, BATCH_BYTES - GAP_BYTES);
-    const { batches, next } = await reader.fetch(addresses[0].offset, {
+    const [first, ...further] = addresses;
+    const span = further.reduce((sum, { bytes }) => sum + bytes + GAP_BYTES, batchLimit(first.bytes) + GAP_BYTES);
+    const { batches, next } = await reader.fetch(first.offset, {
       maxBytes: Math.min(span, FETCH_BYTES_MAX),
       seesUncommitted: true,
       onlyBatchesAt: new Set(addresses.map(({ offset }) => offset)),

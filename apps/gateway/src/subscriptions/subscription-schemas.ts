@@ -66,7 +66,7 @@ export const subscriptionAnswer = subscriptionRequest
     seen: z.int().describe('Items read.'),
     emitted: z.int().describe('Results stored: for a filter, the items that have passed.'),
     rejected: z.int().describe('Items that were left out, or of which a value was; the warnings say how.'),
-    lag: z.int().describe('Items accepted but not yet read.'),
+    lag: z.int().describe('Items accepted but not yet read. It is at least 1 while results wait to be merged.'),
     lastItemAt: z.string().optional().describe('When it last read an item.'),
     lastResultAt: z.string().optional(),
     deliveries: z.array(deliveryAnswer),

@@ -99,7 +99,7 @@ export class SubscriptionsService {
     const { end, bytes = 0, closing } = await this.log.extent({ topic: results, partition: 0 });
     const extents = await Promise.all(starts.map((_, partition) => this.log.extent({ topic: source, partition })));
     const present = closing ? decodeClosing(closing) : reported.progress;
-    const { seen, rejected, warnings, failure, readMs, emittedMs, busyMs } = sumProgress(
+    const { seen, emitted, rejected, warnings, failure, readMs, emittedMs, busyMs } = sumProgress(
       reported.earlier ? [reported.earlier, present] : [present],
     );
     const open = reported.state === 'ended' ? 'running' : reported.state;
@@ -112,7 +112,9 @@ export class SubscriptionsService {
             -present.seen - present.expired,
           );
     const { query, name, from, peer, strategy, requires, fallback, prefer, joinItems } = request;
-    const counts = { seen, emitted: end - firstResult, rejected, lag: Math.max(0, lag) };
+    // Several partitions' results are stored only once they are merged, and a lag of 0 must mean that they can be read.
+    const leastLag = !closing && emitted > end - firstResult ? 1 : 0;
+    const counts = { seen, emitted: end - firstResult, rejected, lag: Math.max(leastLag, lag) };
     return {
       id,
       owner: reported.owner,

@@ -8,7 +8,7 @@ import { compileQuery } from '#query';
 import { MemoryBudget, Pipeline, SHARED, Supervisor, type Member } from '#runtime';
 import { StoppedClock } from '../pipeline/local-pipelines.js';
 import { eventually } from '../support/command.js';
-import { Cluster, createTopics, newClusterName, services } from './support/cluster.js';
+import { Cluster, createTopics, newClusterName, services, topicsOf } from './support/cluster.js';
 import { consume, produceLines } from './support/kcat.js';
 
 // Every parse of items starts in one of these two.
@@ -179,8 +179,7 @@ test('a peer runs them so, and a publisher beside the source loses and repeats n
   });
   await api.reaches(id, { state: 'running', deliveries: [{ state: 'running' }] });
   await produceLines(broker, survey, '{"n":0}\n');
-  const { topics } = await api.ok('GET', '/v1/network');
-  const stored = `${cluster.name}.${topics[0]}`;
+  const stored = `${cluster.name}.${(await topicsOf(cluster.name)).find((topic) => /^stream\.s\.\w+$/.test(topic))}`;
   const [ofItem, ofDelivery] = await Promise.all([lastWriterOf(stored, 1), lastWriterOf(deliveries[0].topic, 1)]);
   expect(ofDelivery).toBe(ofItem);
 

@@ -54,6 +54,20 @@ test('a costly query is isolated before it has finished a record, and returns on
   expect((await resultsOf(costly)).values).toEqual(costlyResults(50));
 });
 
+test('so is one that opens very many windows, before their state is stored', async () => {
+  const world = await setUp();
+  const keyed = await world.member('for $w in stream("s") |count 2 by n mod 5000| return sum($w/n)');
+  const shares = new StepClock();
+  jest.spyOn(shares, 'lap').mockReturnValue(3);
+  const local = await LocalPipelines.open(log, world.assign(), { shares });
+  await world.publish(0, 5000);
+  await local.step({ members: [keyed], horizon: 100 }, (key) => key === SHARED);
+  expect(sharedIds(local)).toEqual([]);
+  expect([...(await log.readCheckpoint(world.assign().id)).keys()].filter((key) => key.startsWith('state/'))).toEqual(
+    [],
+  );
+});
+
 test('an isolated query halts within a record, and its successor goes on from that very item', async () => {
   const world = await setUp();
   const costly = await world.member(COSTLY);

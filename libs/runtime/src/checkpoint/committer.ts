@@ -3,7 +3,7 @@ import type { Claim, Commit } from '#log';
 /** A transaction takes no further commit of isolated pipelines once it has this much of theirs. */
 const BACKGROUND_BYTES = 4 * 2 ** 20;
 /** Storing an entry takes about as long as storing this many bytes of a record. */
-export const ENTRY_COST_BYTES = 512;
+export const ENTRY_COST_BYTES = 1024;
 
 interface Waiting {
   readonly commit: Commit;

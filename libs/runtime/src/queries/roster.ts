@@ -21,7 +21,6 @@ interface RosterContext extends Omit<TaskContext, 'candidates'> {
   readonly services: Pick<PipelineServices, 'loadMembers'>;
   readonly policy: Policy;
   readonly hostFor?: (member: Member) => PluginHost;
-  readonly watch: () => void;
 }
 
 /** A pipeline's tasks: one for each member, each at the input that its wiring gives for its position. */

@@ -1,6 +1,6 @@
 import { QueryRunner, type Datasets, type Problem, type ResultSink } from '#operators';
 import { scansOf, type PluginHost, type Query } from '#plan';
-import { packEntry, unpackEntry, type EntryChanges } from '../../checkpoint/entries.js';
+import { packEntry, unpackEntry } from '../../checkpoint/entries.js';
 import { entryMemory } from '../../isolation/memory-budget.js';
 import type { Cargo } from '../cargo.js';
 
@@ -24,7 +24,7 @@ export class QueryState {
   #finiteEnds: readonly number[] = [];
   /** The stored size of each entry. */
   readonly #sizes = new Map<string, number>();
-  #changes: EntryChanges = new Map();
+  readonly #dropped: string[] = [];
 
   constructor(
     private readonly saved: Map<string, Buffer>,
@@ -60,20 +60,22 @@ export class QueryState {
     return this.#runner?.problems.list() ?? unpackEntry(this.saved.get('problems')) ?? [];
   }
 
-  /** The entries that have changed since the last call, by their keys within the member's state. */
-  takeChanges(): EntryChanges {
-    for (const [key, value] of this.#runner?.takeChanges() ?? [])
-      this.#set(key, value === undefined ? undefined : packEntry(value));
-    const changes = this.#changes;
-    this.#changes = new Map();
-    return changes;
+  /** The entries that have changed since the last call, by their keys within the member's state. Each is packed when it is asked for. */
+  *takeChanges(): Generator<[key: string, bytes: Buffer | undefined]> {
+    for (const key of this.#dropped.splice(0)) yield [key, undefined];
+    for (const [key, value] of this.#runner?.takeChanges() ?? []) {
+      const bytes = value === undefined ? undefined : packEntry(value);
+      this.#count(key, bytes);
+      yield [key, bytes];
+    }
   }
 
   /** Only before the runner has started. */
   dropWindows(): void {
     for (const key of [...this.saved.keys()].filter((other) => other !== 'problems')) {
       this.saved.delete(key);
-      this.#set(key, undefined);
+      this.#count(key, undefined);
+      this.#dropped.push(key);
     }
   }
 
@@ -82,13 +84,7 @@ export class QueryState {
     this.#runner = undefined;
     this.saved.clear();
     this.#sizes.clear();
-    this.#changes.clear();
     this.memoryBytes = 0;
-  }
-
-  #set(key: string, bytes: Buffer | undefined): void {
-    this.#changes.set(key, bytes);
-    this.#count(key, bytes);
   }
 
   #count(key: string, bytes: Buffer | undefined): void {

@@ -10,6 +10,8 @@ import type { StreamPaths } from '../stream-paths.js';
 import { PendingWrites } from './pending-writes.js';
 import type { QueryState } from './query-state.js';
 
+const ENTRIES_PER_WATCH = 256;
+
 export interface TaskContext {
   readonly entries: Entries;
   readonly partition: number;
@@ -21,6 +23,8 @@ export interface TaskContext {
   candidates(task: Task, cargo: Cargo): Int32Array | undefined;
   /** For work that belongs to no record. If it throws, the member fails as it was at the last commit. */
   guard<Result>(task: Task, work: () => Result): Result | undefined;
+  /** Throws if the running member has to stop. */
+  readonly watch: () => void;
   /** Lets other work of the thread in, if that is due. It throws if the running member has to stop. */
   yieldPoint(): Promise<void>;
 }
@@ -143,7 +147,11 @@ export abstract class Task<Own extends Member = Member> implements Consumer {
   /** Adds what its query has changed to the pending writes, which brings `memoryBytes` up to date. */
   stageState(): void {
     const prefix = statePrefix(this.id);
-    for (const [key, bytes] of this.state?.takeChanges() ?? []) this.writes.setEntry(prefix + key, bytes);
+    let count = 0;
+    for (const [key, bytes] of this.state?.takeChanges() ?? []) {
+      this.writes.setEntry(prefix + key, bytes);
+      if (++count % ENTRIES_PER_WATCH === 0) this.context.watch();
+    }
   }
 
   /** Adds all that it still holds back to the pending writes. */

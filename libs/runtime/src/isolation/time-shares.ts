@@ -1,3 +1,5 @@
+import { ThreadClock } from './thread-clock.js';
+
 /** An owner's work may take this part of a thread's time, and run ahead of that by so much. */
 const OWNER_TIME = { burstMs: 100, share: 0.5 };
 
@@ -8,22 +10,16 @@ interface Account {
   updatedMs: number;
 }
 
-function activeMs(): number {
-  return performance.now() - performance.nodeTiming.idleTime;
-}
-
 /** The clock of one thread, and what each owner has used of its time. All pipelines of the thread have the same. */
 export class TimeShares {
   readonly #accounts = new Map<string | undefined, Account>();
-  #lapStartMs = activeMs();
+  readonly #clock = new ThreadClock();
 
   readonly nowMs = (): number => performance.now();
 
   /** The time that the thread has computed since anyone last asked. So work that waits isn't charged for others' work. */
   lap(): number {
-    const startMs = this.#lapStartMs;
-    this.#lapStartMs = activeMs();
-    return this.#lapStartMs - startMs;
+    return this.#clock.lap();
   }
 
   /** Counts members of an owner that come, or with a negative count go. */

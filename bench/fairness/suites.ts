@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 import { memoryBytesOf } from '../../apps/cli/src/roles/memory.js';
 import { memoryOf, withCluster, withEmbeddedHub, type Hub } from '../hub-processes.js';
@@ -44,6 +45,7 @@ async function waitsUnder(
 ): Promise<{ name: string; ms: number }[]> {
   const done = new AbortController();
   const signal = AbortSignal.any([done.signal, AbortSignal.timeout(1000 * seconds)]);
+  setMaxListeners(0, signal);
   const waits = Object.entries(probes).map(async ([name, probe]) => ({ name, ms: await worstWaitMs(probe, signal) }));
   const [measured] = await Promise.all([Promise.all(waits), load(signal).finally(() => done.abort())]);
   return measured;

@@ -23,7 +23,7 @@ import { mapByClients } from '../../bench/live/clients.js';
 import { userOf } from '../access/support.js';
 import type { Api } from '../support/api.js';
 import { eventually, scratchFolder } from '../support/command.js';
-import { coneCounts, expectComputing, linesOf, storedResults, Victim, type SharedHub } from './support.js';
+import { coneCounts, expectComputing, linesOf, Victim, type SharedHub } from './support.js';
 
 const SLOWED = { state: 'running', slowed: expect.any(String), warnings: [] };
 /** Their counts take several minutes, so that no check can pass by waiting for their end. */
@@ -203,7 +203,12 @@ export function fairnessContract(hubOf: () => SharedHub) {
 }
 
 /** The values of an alert that JSON keeps exactly, from its first field to its last. */
-function outlineOf({ objectId, candidate, prv_candidates, cutoutDifference }: Alert & Record<string, any>) {
+function outlineOf({
+  objectId,
+  candidate,
+  prv_candidates,
+  cutoutDifference,
+}: Alert & { cutoutDifference: { stampData: Buffer | string } }) {
   const { stampData } = cutoutDifference;
   const stamp = createHash('sha256').update(
     typeof stampData === 'string' ? Buffer.from(stampData, 'base64') : stampData,

@@ -1,4 +1,5 @@
 import { existsSync, openSync, readSync } from 'node:fs';
+import { performance } from 'node:perf_hooks';
 
 /** Linux says here for how many nanoseconds a thread has run, and for how many it has waited for a core. */
 const STATISTICS = '/proc/thread-self/schedstat';

@@ -11,6 +11,7 @@ import {
   coneCountQuery,
   CONES,
   csvOf,
+  keyedItems,
   literalQuery,
   LITERALS,
   ndjsonOf,
@@ -18,12 +19,14 @@ import {
   positions,
   probeQuery,
   range,
+  windowQuery,
+  WINDOWS,
 } from '../../bench/fairness/workloads.js';
 import { mapByClients } from '../../bench/live/clients.js';
 import { userOf } from '../access/support.js';
 import type { Api } from '../support/api.js';
 import { eventually, scratchFolder } from '../support/command.js';
-import { coneCounts, expectComputing, linesOf, Victim, type SharedHub } from './support.js';
+import { coneCounts, expectComputing, linesOf, storedResults, Victim, type SharedHub } from './support.js';
 
 const SLOWED = { state: 'running', slowed: expect.any(String), warnings: [] };
 /** Their counts take several minutes, so that no check can pass by waiting for their end. */
@@ -61,6 +64,44 @@ export function fairnessContract(hubOf: () => SharedHub) {
   });
 
   afterEach(async () => removeAll((await list()).map(({ id }: { id: string }) => id)));
+
+  test("windows that pass their owner's share of memory fail, and the hub survives them, also after a restart", async () => {
+    const victim = await Victim.on('keys', admin, bystander);
+    const modest = await bystander.subscribe(windowQuery('keys', 0).replace('[v >= 0]', '[id < 100]'));
+    const ids = await mapByClients(range(WINDOWS.count), (index) => abuser.subscribe(windowQuery('keys', index)));
+    const settled = () =>
+      eventually(async () => {
+        const all: { id: string; state: string; reason?: string; lag: number }[] = await list();
+        expect(all.filter(({ state, lag }) => state !== 'failed' && lag > 0)).toHaveLength(0);
+        return all.filter(({ state }) => state === 'failed');
+      });
+
+    await admin.publish('keys', keyedItems());
+    await victim.expectServed();
+    const failed = await settled();
+    expect(failed.length).toBeGreaterThan(0);
+    for (const { reason } of failed) expect(reason).toMatch(/memory/);
+
+    await hub.restart();
+    await victim.expectServed();
+    expect((await settled()).map(({ id }) => id)).toEqual(expect.arrayContaining(failed.map(({ id }) => id)));
+
+    // One of them alone fits. With the item that it had, the key 0 fills each window once.
+    const [{ id: kept }] = failed;
+    const size = WINDOWS.smallestSize + ids.indexOf(kept);
+    await removeAll(ids.filter((id) => id !== kept));
+    await abuser.ok('POST', `/v1/subscriptions/${kept}/resume`);
+    await admin.publish('keys', ndjsonOf(range(size - 1).map(() => ({ id: 0, v: 2 }))));
+    const { usage } = await abuser.reaches(kept, { state: 'running', lag: 0, emitted: 1 });
+    expect(await storedResults(abuser, kept)).toBe(ndjsonOf([{ sum: 1 + 2 * (size - 1) }]));
+    expect(usage.memoryBytes).toBeGreaterThan(8 * WINDOWS.keys);
+    await abuser.shows('/v1/tokens/self', { usage: { memoryBytes: usage.memoryBytes } });
+    await bystander.reaches(modest, { state: 'running', lag: 0 });
+    const sums = range(Math.floor(size / WINDOWS.smallestSize)).map((n) => ({
+      sum: 2 * WINDOWS.smallestSize - (n === 0 ? 1 : 0),
+    }));
+    expect(await storedResults(bystander, modest)).toBe(ndjsonOf(sums));
+  });
 
   test('a costly query slows only itself, and stops when it is paused or deleted', async () => {
     const victim = await Victim.on('cones', admin, bystander);

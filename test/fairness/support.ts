@@ -6,8 +6,8 @@ import { CONES, probeOf, probeQuery, range, type Position } from '../../bench/fa
 import type { Api } from '../support/api.js';
 import { eventually } from '../support/command.js';
 
-/** Small enough that the windows of one owner pass it soon. */
-export const MEMORY_MEGABYTES = 1024;
+/** One window with 50,000 keys fits into an owner's share of it, and three do not. */
+export const MEMORY_MEGABYTES = 2048;
 export const MEMORY_OPTIONS = ['--memory-megabytes', String(MEMORY_MEGABYTES)];
 
 /** A hub with one peer, so that all subscriptions meet there. */

@@ -35,7 +35,7 @@ export class SharedPolicy implements Policy {
   noteWork(task: Task, costMs: number): void {
     if (costMs > RECORD_MS_MAX) this.#overruns.set(task, (this.#overruns.get(task) ?? 0) + 1);
     else this.#overruns.delete(task);
-    this.shares.charge(task.member.owner, Math.min(costMs, RECORD_MS_MAX));
+    this.shares.charge(task.member.owner, costMs, RECORD_MS_MAX);
   }
 
   noteSlice(): void {}

@@ -30,12 +30,14 @@ export class TimeShares {
     else this.#accounts.delete(owner);
   }
 
-  charge(owner: string | undefined, ms: number): void {
+  /** At most `chargedMsMax` of the work counts against the owner, but none of it earns credit. */
+  charge(owner: string | undefined, ms: number, chargedMsMax = Infinity): void {
     const account = this.#accounts.get(owner);
     if (!account) return;
     const nowMs = this.nowMs();
     const earnedMs = OWNER_TIME.share * Math.max(0, nowMs - account.updatedMs - ms);
-    const creditMs = Math.min(OWNER_TIME.burstMs, account.creditMs + earnedMs) - (1 - OWNER_TIME.share) * ms;
+    const spentMs = (1 - OWNER_TIME.share) * Math.min(ms, chargedMsMax);
+    const creditMs = Math.min(OWNER_TIME.burstMs, account.creditMs + earnedMs) - spentMs;
     account.creditMs = Math.max(-OWNER_TIME.burstMs, creditMs);
     account.updatedMs = nowMs;
   }

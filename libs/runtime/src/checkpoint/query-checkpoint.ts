@@ -5,7 +5,7 @@ import type { Output } from '../services.js';
 import { packEntry, unpackEntry, type EntryChanges } from './entries.js';
 import { EntryCache } from './entry-cache.js';
 import { Integrity } from './integrity.js';
-import { initialTask, memberOfKey, taskKey, upToDate, type SavedTask } from './saved-task.js';
+import { initialTask, memberOfKey, statePrefix, taskKey, upToDate, type SavedTask } from './saved-task.js';
 
 /** The state of a large query is removed over several transactions, so that none holds up the others' results. */
 const REMOVALS_PER_COMMIT = 5000;
@@ -76,10 +76,15 @@ export class QueryCheckpoint {
     return new Map(this.#cache.entriesOf());
   }
 
-  /** Its tasks' positions are up to date. */
+  /** Its tasks' positions are up to date. Of the state of one that has failed or ended, it gives only the problems. */
   *entriesOf(member: string): Generator<[key: string, bytes: Buffer]> {
-    for (const [key, bytes] of this.#cache.entriesOf(member))
-      yield [key, key.startsWith('task/') ? packEntry(this.#taskAt(key)) : bytes];
+    const { failure, last } = this.#read<SavedTask>(taskKey(member)) ?? {};
+    const isAtRest = failure !== undefined || last !== undefined;
+    const unloadedBytes = isAtRest ? this.memoryOf(member) : undefined;
+    for (const key of this.#cache.keysOf(member)) {
+      if (key.startsWith('task/')) yield [key, packEntry({ ...this.#taskAt(key), unloadedBytes })];
+      else if (!isAtRest || key === `${statePrefix(member)}problems`) yield [key, this.#cache.get(key) as Buffer];
+    }
   }
 
   memoryOf(member: string): number {

@@ -27,6 +27,8 @@ export interface SavedTask {
   expiredOnSides?: number;
   /** Why it has stopped at `position`. It keeps its state and its output stays open, so that it can go on. */
   failure?: string;
+  /** Set by the supervisor when it leaves out the state of a member that has failed, to the memory which that stands for. */
+  unloadedBytes?: number;
   /** Set if it goes on with the results of a query that it has replaced. A restored catalogue that lacks it finds it by this. */
   successor?: { readonly results: string; readonly serial: number };
   /** Set once its output is closed. */

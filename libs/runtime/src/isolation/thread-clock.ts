@@ -12,11 +12,12 @@ function activeMs(): number {
 
 /** Measures the time that its thread computes. On Linux it leaves out waits for a core, so a busy machine makes no query costly. */
 export class ThreadClock {
+  /** For how long the thread has waited for a core, as of its last long lap. */
+  waitedMs = 0;
   #file: number | undefined;
   readonly #hasStatistics = existsSync(STATISTICS);
   readonly #text = Buffer.alloc(64);
   #lapStartMs = activeMs();
-  #waitedMs = 0;
 
   /** The time since the last call. */
   lap(): number {
@@ -29,8 +30,8 @@ export class ThreadClock {
   #takeWaitedMs(): number {
     this.#file ??= openSync(STATISTICS, 'r');
     const length = readSync(this.#file, this.#text, 0, this.#text.length, 0);
-    const beforeMs = this.#waitedMs;
-    this.#waitedMs = Number(this.#text.toString('latin1', 0, length).split(' ')[1]) / 1e6;
-    return this.#waitedMs - beforeMs;
+    const beforeMs = this.waitedMs;
+    this.waitedMs = Number(this.#text.toString('latin1', 0, length).split(' ')[1]) / 1e6;
+    return this.waitedMs - beforeMs;
   }
 }

@@ -34,7 +34,8 @@ export class TimeShares {
   charge(owner: string | undefined, ms: number, chargedMsMax = Infinity): void {
     const account = this.#accounts.get(owner);
     if (!account) return;
-    const nowMs = this.nowMs();
+    // Time in which the thread could not run is not time that the owner has left to others.
+    const nowMs = this.nowMs() - this.#clock.waitedMs;
     const earnedMs = OWNER_TIME.share * Math.max(0, nowMs - account.updatedMs - ms);
     const spentMs = (1 - OWNER_TIME.share) * Math.min(ms, chargedMsMax);
     const creditMs = Math.min(OWNER_TIME.burstMs, account.creditMs + earnedMs) - spentMs;

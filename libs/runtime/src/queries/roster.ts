@@ -65,11 +65,14 @@ export class Roster {
     );
     const isRewired = membership.routes !== before.routes;
     const halted = Object.keys({ ...before.halts, ...membership.halts }).flatMap((id) => this.tasks.get(id) ?? []);
-    for (const task of isRewired ? this.tasks.values() : [...added, ...halted]) {
+    for (const task of isRewired ? [...this.tasks.values()] : new Set([...added, ...halted])) {
+      const hasFailed = task.saved.failure !== undefined;
       task.obey(membership.halts?.[task.id]);
-      this.placeReaders(task);
+      // One that is to try again needs its state.
+      if (hasFailed && task.saved.failure === undefined) this.rollBack(task);
+      else this.placeReaders(task);
     }
-    for (const task of halted) this.changed.add(task);
+    for (const task of halted) if (!task.isRemoved) this.changed.add(task);
     return added;
   }
 
@@ -160,26 +163,20 @@ export class Roster {
     const context = this.#taskContext;
     switch (member.kind) {
       case 'subscription':
-        return new Subscriber(
-          member,
-          saved,
-          context,
-          this.#stateOf(member, saved, entries),
-          this.assignment.isFallback,
-        );
+        return new Subscriber(member, saved, context, this.#stateOf(member, entries), this.assignment.isFallback);
       case 'forward':
         return new Forwarder(member, saved, context);
       case 'sieve':
         return new Sifter(member, saved, context);
       case 'query':
-        return new Querier(member, saved, context, this.#stateOf(member, saved, entries));
+        return new Querier(member, saved, context, this.#stateOf(member, entries));
     }
   }
 
-  #stateOf(member: Member, { last }: SavedTask, entries: ReadonlyMap<string, Buffer>): QueryState {
+  #stateOf(member: Member, entries: ReadonlyMap<string, Buffer>): QueryState {
     const { partition, hostFor, watch } = this.context;
     const prefix = statePrefix(member.id);
-    const own = last ? [] : [...entries].filter(([key]) => key.startsWith(prefix));
+    const own = [...entries].filter(([key]) => key.startsWith(prefix));
     return new QueryState(new Map(own.map(([key, bytes]) => [key.slice(prefix.length), bytes])), {
       partition,
       starts: [member, ...inletsOf(member)].map(({ starts }) => starts[partition]),

@@ -37,7 +37,7 @@ export class Subscriber extends Task<SubscriptionMember> {
 
   /** Call it once, when it has all its readers. */
   chooseQuery(): void {
-    if (this.#isRunning && Boolean(this.saved.isOnFallback) !== this.isFallback) this.#switchQuery();
+    if (this.#canWork && Boolean(this.saved.isOnFallback) !== this.isFallback) this.#switchQuery();
   }
 
   override get isActive(): boolean {

@@ -81,7 +81,7 @@ export abstract class Task<Own extends Member = Member> implements Consumer {
   }
 
   get memoryBytes(): number {
-    return this.state?.memoryBytes ?? 0;
+    return this.saved.unloadedBytes ?? this.state?.memoryBytes ?? 0;
   }
 
   /** What it reads of published items. */

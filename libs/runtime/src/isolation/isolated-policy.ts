@@ -1,6 +1,6 @@
 import type { Cargo } from '../queries/cargo.js';
 import type { Task } from '../queries/tasks/task.js';
-import { RECORD_MS_MAX, SHARED_MEMORY_BYTES_MAX, type Departure, type Policy } from './policy.js';
+import { RECORD_MS_MAX, SHARED_MEMORY_BYTES_MAX, type Cost, type Departure, type Policy } from './policy.js';
 
 /** What a slice of a record should cost, and the cost at which it is given up for smaller ones. */
 const SLICE_MS = { aim: 50, most: 400 };
@@ -21,6 +21,8 @@ interface Range {
  * of its thread in. It sends its members back once they are cheap again.
  */
 export class IsolatedPolicy implements Policy {
+  /** The size of the next slice depends on all that the last has cost. */
+  readonly measureAfterMs = 0;
   #sliceItems = 1;
   /** The slices that took too long. Their items are run one at a time. */
   #costly: Range[] = [];
@@ -61,8 +63,8 @@ export class IsolatedPolicy implements Policy {
     return undefined;
   }
 
-  noteWork(_: Task, costMs: number): void {
-    this.#sliceMs += costMs;
+  noteWork(_: Task, { busyMs, writingMs }: Cost): void {
+    this.#sliceMs += busyMs + writingMs;
   }
 
   noteSlice({ first, end }: Cargo, isEndOfRecord: boolean): void {

@@ -14,10 +14,18 @@ export const REASONS = {
   crash: 'the thread that ran it has run out of memory, or has hung',
 };
 
+/** The time of some work, and the time that storing its results and state will take. */
+export interface Cost {
+  readonly busyMs: number;
+  readonly writingMs: number;
+}
+
 export type Departure = Omit<Move, 'member'>;
 
 /** How a pipeline keeps its members from holding each other up, and which of them belong in another pipeline. */
 export interface Policy {
+  /** After so much work, a member's state is measured at once, and not only at the commit. */
+  readonly measureAfterMs: number;
   /** Told of each member that comes (1) or goes (-1). */
   count(member: Task, change: 1 | -1): void;
   /** The position up to which a record is run in one go, from `first` on. */
@@ -29,7 +37,7 @@ export interface Policy {
   /** Where an interrupted member goes. Without a place, it tries again here. */
   noteInterruption(cargo: Cargo | undefined): Departure | undefined;
   /** What one member's work on a record or slice has cost. */
-  noteWork(member: Task, costMs: number): void;
+  noteWork(member: Task, cost: Cost): void;
   /** All members have had this slice. */
   noteSlice(slice: Cargo, isEndOfRecord: boolean): void;
   /** Those that leave with the next commit. `isCaughtUp`: there is nothing left to read for now. */

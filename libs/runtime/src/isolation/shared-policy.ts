@@ -1,10 +1,16 @@
 import type { Cargo } from '../queries/cargo.js';
 import type { Task } from '../queries/tasks/task.js';
-import { REASONS, RECORD_MS_MAX, SHARED_MEMORY_BYTES_MAX, type Departure, type Policy } from './policy.js';
+import { REASONS, RECORD_MS_MAX, SHARED_MEMORY_BYTES_MAX, type Cost, type Departure, type Policy } from './policy.js';
 import type { TimeShares } from './time-shares.js';
+
+/** What one owner may write for one record, also with the thread to themselves, since the main thread has to store it. */
+const OWNER_WRITING_MS_MAX = 600;
 
 /** The shared pipeline runs whole records, and sends away the members that take too much of it. */
 export class SharedPolicy implements Policy {
+  readonly measureAfterMs = 0.5;
+  /** By owner, for the present record. */
+  readonly #writingMs = new Map<string | undefined, number>();
   /** By member, how many records in a row have taken too long. One alone may be a first compilation, or a busy machine. */
   readonly #overruns = new WeakMap<Task, number>();
 
@@ -21,7 +27,9 @@ export class SharedPolicy implements Policy {
   objection(task: Task): Departure | undefined {
     if (task.memoryBytes > SHARED_MEMORY_BYTES_MAX) return { to: 'alone', reason: REASONS.memory };
     if ((this.#overruns.get(task) ?? 0) > 1) return { to: 'alone', reason: REASONS.time };
-    return this.shares.isExhausted(task.member.owner) ? { to: 'owner', reason: REASONS.owner } : undefined;
+    const { owner } = task.member;
+    const isExhausted = this.shares.isExhausted(owner) || (this.#writingMs.get(owner) ?? 0) > OWNER_WRITING_MS_MAX;
+    return isExhausted ? { to: 'owner', reason: REASONS.owner } : undefined;
   }
 
   limitMs(): number {
@@ -32,13 +40,18 @@ export class SharedPolicy implements Policy {
     return { to: 'alone', reason: REASONS.time };
   }
 
-  noteWork(task: Task, costMs: number): void {
+  noteWork(task: Task, { busyMs, writingMs }: Cost): void {
+    const { owner } = task.member;
+    const costMs = busyMs + writingMs;
+    this.#writingMs.set(owner, (this.#writingMs.get(owner) ?? 0) + writingMs);
     if (costMs > RECORD_MS_MAX) this.#overruns.set(task, (this.#overruns.get(task) ?? 0) + 1);
     else this.#overruns.delete(task);
-    this.shares.charge(task.member.owner, costMs, RECORD_MS_MAX);
+    this.shares.charge(owner, costMs, RECORD_MS_MAX);
   }
 
-  noteSlice(): void {}
+  noteSlice(): void {
+    this.#writingMs.clear();
+  }
 
   departures(): Map<Task, Departure> {
     return new Map();

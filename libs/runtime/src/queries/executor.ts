@@ -12,8 +12,6 @@ import type { Task } from './tasks/task.js';
 const TURN_MS = 20;
 /** What a commit stores in a millisecond. By this, writing counts as time. */
 const COMMITTED_BYTES_PER_MS = 50_000;
-/** After so much work, a member's state is measured at once, and not only at the commit. */
-const MEASURE_AFTER_MS = 5;
 /** Up to this size, loading a member's state counts as the pipeline's work, and not as its owner's. */
 const SMALL_STATE_BYTES = 256 * 1024;
 /** A member asks for this much more memory than it has, so that it need not ask in each step. */
@@ -180,14 +178,14 @@ export class Executor {
       this.#lap(run);
       this.busyMs += run.busyMs;
       member.saved.busyMs = (member.saved.busyMs ?? 0) + run.busyMs;
-      if (member.state) this.policy.noteWork(member, run.busyMs + this.#writingMs(run));
+      if (member.state) this.policy.noteWork(member, { busyMs: run.busyMs, writingMs: this.#writingMs(run) });
     }
   }
 
   #measureIfDue(run: Run): void {
     this.#lap(run);
     const unmeasuredMs = (this.#unmeasuredMs.get(run.member) ?? 0) + run.busyMs;
-    run.isMeasured = unmeasuredMs > MEASURE_AFTER_MS;
+    run.isMeasured = unmeasuredMs >= this.policy.measureAfterMs;
     if (run.isMeasured) run.member.stageState();
     this.#unmeasuredMs.set(run.member, run.isMeasured ? 0 : unmeasuredMs);
   }

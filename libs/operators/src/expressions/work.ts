@@ -45,8 +45,7 @@ export class Work {
   /** Steps for the rows together. */
   spendOnBatch(steps: number): void {
     this.#onBatch += steps;
-    this.#unwatched += steps;
-    if (this.#unwatched > STEPS_PER_WATCH) this.#callWatch();
+    this.pass(steps);
     if (this.#onBatch > RUN_LIMITS.stepsPerBatch) throw tooMuch(RUN_LIMITS.stepsPerBatch, 'one batch of items');
   }
 
@@ -62,7 +61,10 @@ export class Work {
     this.spend(Math.floor(characters / CHARACTERS_PER_STEP));
   }
 
-  #callWatch(): void {
+  /** For work that takes as long as so many steps, but has limits of its own. */
+  pass(steps: number): void {
+    this.#unwatched += steps;
+    if (this.#unwatched <= STEPS_PER_WATCH) return;
     this.watch?.();
     this.#unwatched = 0;
   }

@@ -15,6 +15,8 @@ import { WindowRows, type WindowPlace } from './window-rows.js';
 
 /** Each value of a closing window is merged, formatted and stored. */
 const STEPS_PER_RESULT = 10;
+/** Finding a row's windows by its keys, or opening them, takes about this long. */
+const STEPS_PER_KEYED_ROW = 100;
 const NO_KEYS: readonly Atomic[] = [];
 
 interface Clock {
@@ -99,6 +101,7 @@ export abstract class WindowOperator implements Operator {
   /** The keys of the scope's row; undefined, and reported, if one is missing. */
   protected keysOfRow(): readonly Atomic[] | undefined {
     if (this.#keys.length === 0) return NO_KEYS;
+    this.scope.work.pass(STEPS_PER_KEYED_ROW);
     const keys = this.#keys.map((key) => key(this.scope));
     return keys.includes(undefined) ? undefined : (keys as Atomic[]);
   }

@@ -44,7 +44,8 @@ async function waitsUnder(
   probes: Readonly<Record<string, Probe>>,
 ): Promise<{ name: string; ms: number }[]> {
   const done = new AbortController();
-  const signal = AbortSignal.any([done.signal, AbortSignal.timeout(1000 * seconds)]);
+  const { signal } = done;
+  void setTimeout(1000 * seconds, undefined, { ref: false }).then(() => done.abort());
   setMaxListeners(0, signal);
   const waits = Object.entries(probes).map(async ([name, probe]) => ({ name, ms: await worstWaitMs(probe, signal) }));
   const [measured] = await Promise.all([Promise.all(waits), load(signal).finally(() => done.abort())]);

@@ -19,6 +19,7 @@ import { createIndexer } from './datasets/indexer.js';
 import { filterInTurns, readsCatalog } from './datasets/turns.js';
 import { createDescend } from './descend.js';
 import { Scope } from './expressions/scope.js';
+import type { Watch } from './expressions/work.js';
 import { createAdaptiveFilter, createFilter } from './filter.js';
 import { createHop } from './hop.js';
 import { JoinOperator } from './join/join-operator.js';
@@ -125,7 +126,7 @@ export class QueryRunner {
   }
 
   /** `watch` is called every so often while the query computes. If it throws, so does the query. */
-  watchWork(watch: () => void): void {
+  watchWork(watch: Watch): void {
     this.#scope.work.watch = watch;
   }
 

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { fingerprint, ITEM, operandsOf, substitute, type Equal, type Expr, type Near } from '#plan';
 import { compiler } from '../expressions/compiler.js';
 import type { Scope } from '../expressions/scope.js';
@@ -17,6 +18,16 @@ function crossMatchesIn(expr: Expr): [match: Near | Equal, label: string][] {
   return match ? [[match, expr.label], ...inside] : inside;
 }
 
+/** An index is built in turns, and after each the query's watch may give up waiting for it. */
+async function watching<Index>(indexing: Promise<Index>, { work }: Scope): Promise<Index> {
+  const settled = indexing.then(
+    () => true,
+    () => true,
+  );
+  while (work.watch && !(await Promise.race([settled, setImmediate(false)]))) work.watch(true);
+  return indexing;
+}
+
 function createPreparation(match: Near | Equal, label: string, scope: Scope, problems: Problems): () => Promise<void> {
   const ofRow = 'key' in match ? [match.key] : [...match.place, ...new RadiusBound(match, compiler).rowTerms];
   const indexed = ofRow.map((expr) => substitute(expr, match.variable, ITEM));
@@ -28,7 +39,8 @@ function createPreparation(match: Near | Equal, label: string, scope: Scope, pro
       'key' in match ? indexKeys(catalog, indexed[0], compiler) : indexCatalog(catalog, [ra, dec], terms, compiler),
     );
     if (indexing === held) return;
-    const index = await (held = indexing);
+    held = indexing;
+    const index = await watching(indexing, scope);
     scope.indexes.set(match, index);
     for (const problem of index.problems)
       problems.put({ ...problem, message: `in the catalogue "${label}", ${problem.message}` });

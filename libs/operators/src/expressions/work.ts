@@ -5,6 +5,9 @@ const CHARACTERS_PER_STEP = 16;
 /** About a millisecond's. */
 export const STEPS_PER_WATCH = 20_000;
 
+/** It may throw to stop the query. `isIndexing`: the query waits for a catalogue's index, which is built only once. */
+export type Watch = (isIndexing?: boolean) => void;
+
 function tooMuch(limit: number, where: string): Error {
   return new Error(
     `the query takes more than ${limit} steps on ${where}; look for nested loops, for very long sequences or strings, and for a catalogue that is read without an equality or a bound on sky:distance`,
@@ -17,7 +20,7 @@ function tooMuch(limit: number, where: string): Error {
  */
 export class Work {
   /** Called every so many steps. Once it has thrown, it is called at each further step, so that no `catch` can hide that. */
-  watch: (() => void) | undefined;
+  watch: Watch | undefined;
   #unwatched = 0;
   #onBatch = 0;
   #onEarlierTurns = 0;

@@ -1,7 +1,7 @@
 import { IntList } from '#batch';
 
-/** Past this, a list would cost more memory than it saves time. */
-const PAIRS_MAX = 4_000_000;
+/** Past this, a list would cost more memory than it saves time, and would hold up all queries while it is made. */
+const PAIRS_MAX = 2_000_000;
 
 function isAscending(rows: Int32Array): boolean {
   for (let i = 1; i < rows.length; i++) if (rows[i] <= rows[i - 1]) return false;

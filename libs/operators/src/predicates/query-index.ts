@@ -59,7 +59,10 @@ export class QueryIndex<Owner> {
     const routes = new Map<Owner, Int32Array>();
     if (batch.length === 0) return routes;
     this.#visits += this.#newcomers.size * (VISITS.toRunNewcomer + VISITS.toRunNewcomerOnRow * batch.length);
-    if (this.#queries.size >= QUERIES_MIN && this.#visits > VISITS.toRebuildQuery * this.#owners.length) {
+    const hasPaidOff = this.#queries.size >= QUERIES_MIN && this.#visits > VISITS.toRebuildQuery * this.#owners.length;
+    // The router goes on matching for the queries that have gone.
+    const isStale = this.#router !== undefined && this.#removals > this.#queries.size;
+    if (hasPaidOff || isStale) {
       // A query learns from its first batch what its leading steps mean.
       for (const owner of this.#newcomers) routes.set(owner, NO_ROW_NUMBERS);
       this.#rebuild();

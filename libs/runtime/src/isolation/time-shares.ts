@@ -22,6 +22,11 @@ export class TimeShares {
     return this.#clock.lap();
   }
 
+  /** An owner who has the thread alone takes nothing from anyone. */
+  get isContended(): boolean {
+    return this.#accounts.size > 1;
+  }
+
   /** Counts members of an owner that come, or with a negative count go. */
   count(owner: string | undefined, members: number): void {
     const account = this.#accounts.get(owner) ?? { members: 0, creditMs: OWNER_TIME.burstMs, updatedMs: 0 };
@@ -43,10 +48,9 @@ export class TimeShares {
     account.updatedMs = nowMs;
   }
 
-  /** An owner who has the thread alone takes nothing from anyone. */
   isExhausted(owner: string | undefined): boolean {
     const account = this.#accounts.get(owner);
-    if (!account || account.creditMs > 0 || this.#accounts.size === 1) return false;
+    if (!account || account.creditMs > 0 || !this.isContended) return false;
     this.charge(owner, 0);
     return account.creditMs <= 0;
   }

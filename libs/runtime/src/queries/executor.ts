@@ -68,9 +68,11 @@ export class Executor {
   ) {}
 
   /** Queries call it every so often while they compute. */
-  readonly watch = (): void => {
+  readonly watch = (isIndexing = false): void => {
     const run = this.#run;
     if (!run?.member.state) return;
+    // Moving would only build the index a second time, unless that spares another owner the wait.
+    if (isIndexing && !this.hooks.shares.isContended) this.hooks.shares.lap();
     this.#lap(run);
     if (run.provenMs + this.#writingMs(run) > run.limitMs) run.stop ??= 'costly';
     if (this.hooks.mustStop?.(run.member.id)) run.stop ??= 'unwanted';

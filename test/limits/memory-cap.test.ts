@@ -9,8 +9,8 @@ import { eventually, scratchFolder, starglobe, type Command } from '../support/c
 
 const MEGABYTE = 2 ** 20;
 const CAPPED = { NODE_OPTIONS: '--max-old-space-size=384' };
-/** Buffers lie outside the heap. */
-const RESIDENT_MEGABYTES_MAX = 900;
+/** Buffers lie outside the heap, and a hub's worker threads each have a heap of their own. */
+const RESIDENT_MEGABYTES_MAX = 1000;
 
 /** A gigabyte of one character after a head, as a megabyte of gzip. */
 function endless(head: string, character: string) {

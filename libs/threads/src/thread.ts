@@ -2,9 +2,13 @@ import { getPriority, setPriority } from 'node:os';
 import { parentPort, Worker, workerData, type MessagePort } from 'node:worker_threads';
 import { Channel, type Remote } from './channel.js';
 import { ThreadEnded, type ErrorClass } from './errors.js';
+import { collectGarbageAtRest } from './garbage.js';
 
 /** A background thread gets about a third of an ordinary one's share, so that it never starves on a busy machine. */
 const NICENESS = { added: 5, most: 19 };
+
+/** Half of V8's default for new objects, which each of a hub's many threads would keep resident. */
+const YOUNG_MEGABYTES = 24;
 
 export interface ThreadSettings {
   /** The thread runs the file `NAME.worker.ts`, which calls `serveParent`. */
@@ -37,7 +41,7 @@ export class Thread<Api> {
     this.#worker = new Worker(require.resolve(`#worker/${name}`), {
       name,
       workerData: { isBackground, data } satisfies Start<unknown>,
-      resourceLimits: { maxOldGenerationSizeMb: heapMegabytes },
+      resourceLimits: { maxOldGenerationSizeMb: heapMegabytes, maxYoungGenerationSizeMb: YOUNG_MEGABYTES },
     });
     this.#channel = new Channel(this.#worker, services, errorClasses);
     this.api = this.#channel.far;
@@ -83,6 +87,7 @@ export function serveParent<Services, Data = undefined>(
   // Only Linux gives each thread a priority of its own.
   if (isBackground && process.platform === 'linux')
     setPriority(Math.min(NICENESS.most, getPriority() + NICENESS.added));
+  collectGarbageAtRest();
   const api = {};
   const { far } = new Channel<Services>(parentPort as MessagePort, api, errorClasses);
   Object.assign(api, createApi(far, data));

@@ -1,3 +1,5 @@
+import { collectGarbageAtRest } from '#threads';
+
 const STOP_MS_MAX = 15_000;
 
 /** What a long-running command has started, to be stopped in reverse order. */
@@ -27,6 +29,7 @@ export class Lifecycle {
  * A second signal exits at once.
  */
 export async function runUntilStopped(work: (lifecycle: Lifecycle) => Promise<unknown>): Promise<never> {
+  collectGarbageAtRest();
   const lifecycle = new Lifecycle();
   const signalled = new Promise((resolve) => ['SIGINT', 'SIGTERM'].forEach((signal) => process.once(signal, resolve)));
   try {

@@ -167,7 +167,7 @@ describe('a thread', () => {
   (process.platform === 'linux' ? test : test.skip)('in the background lowers only its own priority', async () => {
     const usual = getPriority();
     const background = await startProbe({}, { isBackground: true }).api.priority();
-    expect(background).toBeGreaterThanOrEqual(constants.priority.PRIORITY_BELOW_NORMAL);
+    expect(background).toBe(Math.min(usual + 5, constants.priority.PRIORITY_LOW));
     expect([getPriority(), await startProbe().api.priority()]).toEqual([usual, usual]);
   });
 });

@@ -161,7 +161,11 @@ export class PipelinesService {
 
   #noteStatus(status: ConnectorStatus): void {
     const reports = this.#connectorReports.get(status.id);
-    if (reports?.generation === status.generation && reports.add(status)) this.news.next();
+    const { id: connector, generation, trouble: reason } = status;
+    if (reports?.generation !== generation) return;
+    if (reason !== undefined && reason !== reports.trouble)
+      this.settings.logger.warn({ connector, generation, reason }, 'the connector failed, and reloads its checkpoint');
+    if (reports.add(status)) this.news.next();
   }
 
   #setApart(connectors: readonly string[]): void {

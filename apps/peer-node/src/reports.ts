@@ -82,6 +82,10 @@ export class ConnectorReports {
     this.#latest = { id, generation, state: 'opening' };
   }
 
+  get trouble(): string | undefined {
+    return this.#latest.trouble;
+  }
+
   /** Returns whether that is news. */
   add({ id, generation, state, trouble, report }: ConnectorStatus): boolean {
     const { tally = this.#latest.tally, deliveries = {} } = (report ?? {}) as Partial<ConnectorReport>;

@@ -33,6 +33,8 @@ export function privacyContract(operatorOf: () => Api) {
     brokers = [`127.0.0.1:${(await receiver()).port}`];
     for (const ends of ['0/1', '1/2']) await admin.ok('PUT', `/v1/network/links/${ends}`, {});
     await admin.ok('PUT', '/v1/streams/open', { peer: '0' });
+    // Costs are compared below, so no sample of the live stream may change them meanwhile.
+    await admin.ok('PUT', '/v1/streams/open/statistics?rate=1&batch=1000&live=false', readings(0, 1000));
     await admin.publish('open', readings(0, 1000));
     survey = await userOf(admin, 'survey', ['subscribe', 'plugins', 'publish:embargoed*', 'publish:survey_*']);
     partner = await userOf(admin, 'partner', ['subscribe', 'publish:partner_*']);

@@ -3,7 +3,7 @@ import type { PipelineThread } from './pipeline-threads.js';
 
 const PERIOD_MS = 2000;
 
-/** The share of the last period for which each of the peer's pipelines was busy, and its busiest thread. */
+/** A peer's load is the share of the last period for which its busiest thread worked. Its pipelines divide that by their own work. */
 export class LoadMeter {
   peer = 0;
   #loads = new WeakMap<PipelineRunner, number>();
@@ -16,17 +16,20 @@ export class LoadMeter {
     const periodMs = active + idle;
     if (periodMs < PERIOD_MS) return;
     this.#start = performance.eventLoopUtilization();
-    const loadOf = (part: { readonly busyMs: number }): number => {
-      const { busyMs } = part;
-      const load = (busyMs - (this.#busyMs.get(part) ?? 0)) / periodMs;
-      this.#busyMs.set(part, busyMs);
-      return Math.min(1, load);
-    };
-    this.peer = Math.max(utilization, ...threads.map(loadOf));
-    this.#loads = new WeakMap(runners.map((runner) => [runner, loadOf(runner.reports)]));
+    this.peer = Math.min(1, Math.max(utilization, ...threads.map((thread) => this.#takeBusyMs(thread) / periodMs)));
+    const busy = runners.map((runner) => [runner, this.#takeBusyMs(runner.reports)] as const);
+    const totalMs = busy.reduce((sum, [, ms]) => sum + ms, 0);
+    this.#loads = new WeakMap(busy.map(([runner, ms]) => [runner, ms && (this.peer * ms) / totalMs]));
   }
 
   of(runner: PipelineRunner): number {
     return this.#loads.get(runner) ?? 0;
+  }
+
+  #takeBusyMs(part: { readonly busyMs: number }): number {
+    const { busyMs } = part;
+    const beforeMs = this.#busyMs.get(part) ?? 0;
+    this.#busyMs.set(part, busyMs);
+    return busyMs - beforeMs;
   }
 }

@@ -16,8 +16,8 @@ export function releaseContract(opened: () => { api: Api; home: string; answers:
     const sorted = (ndjson: string) => ndjson.split('\n').sort();
     for (const [stream, items] of Object.entries(answers.items)) {
       const stored = await api.stored(stream);
-      // The partitions of this one interleave.
-      if (stream === 'alerts') expect(sorted(stored)).toEqual(sorted(items));
+      // The partitions of these interleave.
+      if (['alerts', 'parts'].includes(stream)) expect(sorted(stored)).toEqual(sorted(items));
       else expect({ [stream]: stored }).toEqual({ [stream]: items });
     }
   });

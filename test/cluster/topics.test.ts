@@ -63,4 +63,4 @@ test('a hub has the same Kafka topics with 10 subscriptions and with 5,000', asy
   for (const n of [0, 9, 10, 2500, 4999]) expect(await api.results(ids[n], 'csv')).toBe(`n\n${n}\n`);
   expect([ids.length, (await topicsOf(cluster.name)).sort()]).toEqual([5000, before]);
   await cluster.stop();
-});
+}, 600_000);

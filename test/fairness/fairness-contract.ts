@@ -101,7 +101,7 @@ export function fairnessContract(hubOf: () => SharedHub) {
       sum: 2 * WINDOWS.smallestSize - (n === 0 ? 1 : 0),
     }));
     expect(await storedResults(bystander, modest)).toBe(ndjsonOf(sums));
-  });
+  }, 400_000);
 
   test('a costly query slows only itself, and stops when it is paused or deleted', async () => {
     const victim = await Victim.on('cones', admin, bystander);

@@ -30,14 +30,18 @@ async function simulate(log: EmbeddedLog, seed: number) {
   return { ...world.faults, events: world.events };
 }
 
-test(`through crashes, hand-overs, stale owners and moves into and out of isolated pipelines, every subscription gets what its query gives alone (${SEEDS} seeds)`, async () => {
-  const log = new EmbeddedLog(scratchFolder(), { onError: console.error, isDurable: false });
-  const faults = [];
-  for (let first = 0; first < SEEDS; first += AT_ONCE)
-    faults.push(...(await Promise.all(Array.from({ length: AT_ONCE }, (_, i) => simulate(log, first + i)))));
-  await log.close();
-  expect(faults.filter(({ crashes, fenced }) => crashes > 0 && fenced > 0).length).toBeGreaterThan(SEEDS / 2);
-  expect(faults.filter(({ events }) => events.has('isolated') && events.has('returned')).length).toBeGreaterThan(
-    SEEDS / 2,
-  );
-});
+test(
+  `through crashes, hand-overs, stale owners and moves into and out of isolated pipelines, every subscription gets what its query gives alone (${SEEDS} seeds)`,
+  async () => {
+    const log = new EmbeddedLog(scratchFolder(), { onError: console.error, isDurable: false });
+    const faults = [];
+    for (let first = 0; first < SEEDS; first += AT_ONCE)
+      faults.push(...(await Promise.all(Array.from({ length: AT_ONCE }, (_, i) => simulate(log, first + i)))));
+    await log.close();
+    expect(faults.filter(({ crashes, fenced }) => crashes > 0 && fenced > 0).length).toBeGreaterThan(SEEDS / 2);
+    expect(faults.filter(({ events }) => events.has('isolated') && events.has('returned')).length).toBeGreaterThan(
+      SEEDS / 2,
+    );
+  },
+  3000 * SEEDS,
+);

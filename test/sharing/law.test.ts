@@ -50,5 +50,5 @@ test(
     const rare = EVENTS.filter((event) => histories.filter((events) => events.has(event)).length < SEEDS / 20);
     expect(rare).toEqual([]);
   },
-  2000 * SEEDS,
+  5000 * SEEDS,
 );

@@ -22,6 +22,8 @@ const cluster = new Cluster({
   ...services.settings,
   NODE_OPTIONS: `--require ${resolve('test/support/end-workers.cjs')}`,
 });
+let isOver = false;
+afterAll(() => void (isOver = true));
 const SURVEY = `survey-${cluster.name}`;
 
 /** Publishes in order, through any gateway, and repeats each request with its key until it is acknowledged. */
@@ -43,7 +45,9 @@ class Feed {
           'idempotency-key': String(from),
         })
         .catch(() => undefined);
-      if (answer && answer.status !== 503) expect(answer.json).toEqual({ accepted: size });
+      // The request that a thread was working on when it ended gets 500.
+      const isRefused = answer?.status === 503 || /thread has failed/.test(answer?.json?.detail);
+      if (answer && !isRefused) expect(answer.json).toEqual({ accepted: size });
       if (answer?.status === 200) this.acknowledged += size;
       if (answer?.status === 200 && this.isStopping) return;
     }
@@ -56,8 +60,9 @@ class Survey {
   readonly done = this.#run();
 
   async #run() {
-    for (let from = 0; !this.isStopping; from += 20, await setTimeout(300))
-      await produceLines(services.kafka.address, SURVEY, readings(from, from + 20)).catch(() => undefined);
+    const broker = services.kafka.address;
+    for (let from = 0; !this.isStopping && !isOver; from += 20, await setTimeout(300))
+      await produceLines(broker, SURVEY, readings(from, from + 20)).catch(() => undefined);
   }
 }
 

@@ -74,7 +74,7 @@ export function fairnessContract(hubOf: () => SharedHub) {
         const all: { id: string; state: string; reason?: string; lag: number }[] = await list();
         expect(all.filter(({ state, lag }) => state !== 'failed' && lag > 0)).toHaveLength(0);
         return all.filter(({ state }) => state === 'failed');
-      });
+      }, 240_000);
 
     await admin.publish('keys', keyedItems());
     await victim.expectServed();

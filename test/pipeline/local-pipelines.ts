@@ -66,7 +66,7 @@ export class LocalPipelines {
   }
 
   /** A step of each pipeline that `takesStep`. Returns whether any did anything. */
-  async step(membership: Membership, takesStep = (_key: string) => true) {
+  async step(membership: Membership, takesStep: (key: string) => boolean = () => true) {
     if (membership !== this.#followed) this.supervisor.follow(membership);
     this.#followed = membership;
     let hasWorked = false;

@@ -1,4 +1,6 @@
 // Preloaded into a role, so that a test can end its worker threads with SIGUSR2.
+const process = require('node:process');
+
 const workers = new Set();
 
 process.on('worker', (worker) => {

@@ -69,7 +69,7 @@ export class ThreadRun {
     const own: PeerServices = { ...services, nextChange: (signal) => feed.next(signal) };
     // A pipeline that is given up may still be running, and must not commit or read any more.
     const guarded = new Proxy(own, {
-      get: (_, name: keyof PeerServices) => (over.signal.aborted ? undefined : own[name]),
+      get: (target, name): unknown => (over.signal.aborted ? undefined : Reflect.get(target, name)),
     });
     try {
       await Promise.race([

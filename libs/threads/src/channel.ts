@@ -143,6 +143,6 @@ export class Channel<Far> {
   #send(message: Message): void {
     if (this.#closedBy) return;
     const bytes = serialize(message);
-    this.port.postMessage(bytes, [bytes.buffer as ArrayBuffer]);
+    this.port.postMessage(bytes, [bytes.buffer]);
   }
 }

@@ -12,7 +12,7 @@ import type { Task } from './tasks/task.js';
 const TURN_MS = 20;
 /** What a commit stores in a millisecond. By this, writing counts as time. */
 const COMMITTED_BYTES_PER_MS = 50_000;
-/** Up to this size, loading a member's state counts as the pipeline's work, and not as its owner's. */
+/** Up to this size, loading a member's state counts as the pipeline's work, and growing by it can wait for the commit. */
 const SMALL_STATE_BYTES = 256 * 1024;
 /** A member asks for this much more memory than it has, so that it need not ask in each step. */
 const HEADROOM = 1.1;
@@ -36,8 +36,6 @@ interface Run {
   busyMs: number;
   /** As `busyMs`, but a long gap between two looks at the clock counts little: it may be the garbage collector's. */
   provenMs: number;
-  /** Its state has been measured after the work. */
-  isMeasured?: boolean;
   stop?: 'costly' | 'unwanted';
 }
 
@@ -117,7 +115,7 @@ export class Executor {
     if (run.stop) return this.roster().rollBack(member);
     if (error) return this.#blame(task, error, isFirst);
     this.pendingBytes += member.writes.bytes - run.startBytes;
-    if (run.isMeasured) await this.reserve([member]);
+    if (member.memoryBytes > (this.#reservedBytes.get(member) ?? 0) + SMALL_STATE_BYTES) await this.reserve([member]);
   }
 
   /** For work that belongs to no record. If it throws, the member fails as it was at the last commit. */
@@ -187,9 +185,9 @@ export class Executor {
   #measureIfDue(run: Run): void {
     this.#lap(run);
     const unmeasuredMs = (this.#unmeasuredMs.get(run.member) ?? 0) + run.busyMs;
-    run.isMeasured = unmeasuredMs >= this.policy.measureAfterMs;
-    if (run.isMeasured) run.member.stageState();
-    this.#unmeasuredMs.set(run.member, run.isMeasured ? 0 : unmeasuredMs);
+    const isDue = unmeasuredMs >= this.policy.measureAfterMs;
+    if (isDue) run.member.stageState();
+    this.#unmeasuredMs.set(run.member, isDue ? 0 : unmeasuredMs);
   }
 
   #lap(run: Run): void {

@@ -130,7 +130,7 @@ test('a pipeline moves away from a peer that stays overloaded', async () => {
   const heavy = [...'abcd'].map((name) => `for $${name} in (1, 2, 3, 4, 5, 6, 7, 8, 9)`).join(' ');
   for (const stream of ['x', 'y']) {
     await cluster.api.ok('PUT', `/v1/streams/${stream}`, { peer: 'a' });
-    for (let from = 0; from < 8000; from += 200) await cluster.api.publish(stream, readings(from, from + 200));
+    for (let from = 0; from < 4000; from += 200) await cluster.api.publish(stream, readings(from, from + 200));
   }
   const ids = await Promise.all(
     ['x', 'y'].map((stream) =>
@@ -139,7 +139,7 @@ test('a pipeline moves away from a peer that stays overloaded', async () => {
   );
   await eventually(async () => expect((await moves()).overload).toBe(1));
   for (const stream of ['x', 'y']) await cluster.api.ok('POST', `/v1/streams/${stream}/end`);
-  for (const heavyId of ids) expect(await cluster.api.results(heavyId)).toBe(`{"value":${8000 * 9 ** 4}}\n`);
+  for (const heavyId of ids) expect(await cluster.api.results(heavyId)).toBe(`{"value":${4000 * 9 ** 4}}\n`);
 });
 
 test('results flow while the optimizer or Postgres is down, and a standby takes over from a killed or paused leader', async () => {

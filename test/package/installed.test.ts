@@ -12,6 +12,7 @@ import { parsed } from '../support/plugins.js';
 
 const WAY = process.env.INSTALL ?? 'tarball';
 const INSTALL_MS = 600_000;
+const WORKERS = ['evidence', 'gateway', 'pglite', 'pipelines', 'sampling'].map((name) => `dist/workers/${name}.js`);
 const UNPACKED_BYTES_MAX = 10_000_000;
 
 const home = scratchFolder();
@@ -69,6 +70,7 @@ describe('the package', () => {
       ...['icon.svg', 'index.html', 'licenses.txt', 'main.css', 'main.js'].map((name) => `dist/monitor/${name}`),
       ...['guest.js', 'plugins.json', 'worker.js'].map((name) => `dist/sandbox/${name}`),
       ...['index.d.ts', 'index.js', 'index.mjs'].map((name) => `dist/sdk/${name}`),
+      ...WORKERS,
       'examples/plugin-template/src/index.ts',
       'examples/plugin-template/test/wavelength.json',
       'package.json',
@@ -79,7 +81,9 @@ describe('the package', () => {
   test('depends on what its code loads, and on nothing else', async () => {
     const { build } = await import('esbuild');
     const { metafile } = await build({
-      entryPoints: ['dist/apps/cli/src/bundle.js', 'dist/sandbox/worker.js'].map((path) => join(root, path)),
+      entryPoints: ['dist/apps/cli/src/bundle.js', 'dist/sandbox/worker.js', ...WORKERS].map((path) =>
+        join(root, path),
+      ),
       ...{ bundle: true, platform: 'node', external: ['*'], write: false, outdir: 'none', metafile: true },
     });
     const loaded = Object.values(metafile.inputs)

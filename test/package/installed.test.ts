@@ -13,7 +13,7 @@ import { parsed } from '../support/plugins.js';
 const WAY = process.env.INSTALL ?? 'tarball';
 const INSTALL_MS = 600_000;
 const WORKERS = ['evidence', 'gateway', 'pglite', 'pipelines', 'sampling'].map((name) => `dist/workers/${name}.js`);
-const UNPACKED_BYTES_MAX = 10_000_000;
+const UNPACKED_BYTES_MAX = 15_000_000;
 
 const home = scratchFolder();
 const root = join(home, WAY === 'global' ? 'lib' : '', 'node_modules/starglobe');

@@ -46,7 +46,7 @@ export interface Desired {
   readonly connectors: readonly DesiredConnector[];
 }
 
-function sameEntries(a: readonly object[], b: readonly object[]): boolean {
+export function sameEntries(a: readonly object[], b: readonly object[]): boolean {
   return a.length === b.length && a.every((entry, index) => entry === b[index]);
 }
 

@@ -3,7 +3,15 @@ import type { Logger } from 'pino';
 import type { DatasetSource, PipelineReport, RunReport } from '#control';
 import { ClaimLost, Fenced, PositionConflict, TopicEnded, type Log } from '#log';
 import { datasetsOf, keyOfDataset } from '#plan';
-import { RetryPause, SHARED, Supervisor, type ConnectorStatus, type Membership, type StepReport } from '#runtime';
+import {
+  RETRY,
+  RetryPause,
+  SHARED,
+  Supervisor,
+  type ConnectorStatus,
+  type Membership,
+  type StepReport,
+} from '#runtime';
 import type { DesiredConnector, DesiredPipeline } from './assignments.service.js';
 import { isTransactional } from './fusion.js';
 import type { ThreadOrders } from './orders-feed.js';
@@ -13,8 +21,6 @@ import { QueryReports } from './reports.js';
 import { ThreadRun } from './thread-run.js';
 import type { PeerServices, PipelineJob } from './worker/protocol.js';
 
-/** Each attempt of a connector also calls someone else's server, so it is tried less often. */
-const RETRY = { queries: { firstMs: 100, mostMs: 2000 }, connector: { firstMs: 500, mostMs: 30_000 } };
 const NO_MEMBERS: Membership = { members: [], horizon: 0 };
 
 /** What one claim runs: a partition's queries with the connectors that have joined them, or one connector alone. */

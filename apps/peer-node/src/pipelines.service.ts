@@ -3,7 +3,7 @@ import { Subject } from 'rxjs';
 import { OptimizerClient, type ConnectorReport } from '#control';
 import { Log } from '#log';
 import type { ConnectorStatus } from '#runtime';
-import { AssignmentsService, type Desired, type DesiredConnector } from './assignments.service.js';
+import { AssignmentsService, sameEntries, type Desired, type DesiredConnector } from './assignments.service.js';
 import { hostOf } from './fusion.js';
 import { commonServices } from './peer-services.js';
 import { PeerSettings } from './peer-settings.js';
@@ -21,12 +21,7 @@ interface Claimed extends Work {
 }
 
 function isSame(a: Work | undefined, b: Work): boolean {
-  return (
-    a !== undefined &&
-    a.queries === b.queries &&
-    a.connectors.length === b.connectors.length &&
-    a.connectors.every((connector, index) => connector === b.connectors[index])
-  );
+  return a !== undefined && a.queries === b.queries && sameEntries(a.connectors, b.connectors);
 }
 
 /** Makes the running pipelines, sources and deliveries those that the optimizer assigns. They go on by themselves while it is away. */

@@ -1,13 +1,12 @@
 import { once } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 import { SENDING_GRACE_MS } from '#connectors';
-import { RetryPause } from '#runtime';
+import { RETRY, RetryPause } from '#runtime';
 import { byReference, ThreadEnded } from '#threads';
 import { OrdersFeed, type ThreadOrders } from './orders-feed.js';
 import type { PipelineThread, PipelineThreads, ThreadKind } from './pipeline-threads.js';
 import type { PeerServices, PipelineJob } from './worker/protocol.js';
 
-const RETRY = { firstMs: 100, mostMs: 2000 };
 /** How long a pipeline may take to stop. Deliveries finish their last sending, but a removed query must stop soon. */
 const STOP_MS = { shared: 3 * SENDING_GRACE_MS, isolated: 700 };
 /** After a thread has run out of memory in no query's work, its pipelines keep away from the shared threads for this long. */
@@ -28,7 +27,7 @@ export interface ThreadRunSettings {
 export class ThreadRun {
   /** After this, the pipeline can do nothing more. It never rejects. */
   readonly finished: Promise<void>;
-  readonly pause = new RetryPause(RETRY);
+  readonly pause = new RetryPause(RETRY.queries);
   readonly #stopping = new AbortController();
   #feed: OrdersFeed | undefined;
   #quarantineEndMs = 0;

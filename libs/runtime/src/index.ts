@@ -7,6 +7,6 @@ export { MemoryBudget } from './isolation/memory-budget.js';
 export { TimeShares } from './isolation/time-shares.js';
 export { noteParse } from './parsed-records.js';
 export { Pipeline, type PipelineOrders } from './pipeline.js';
-export { RetryPause } from './retry-pause.js';
+export { RETRY, RetryPause } from './retry-pause.js';
 export type { ConnectorStatus, EntryReceiver, PipelineServices, StepReport } from './services.js';
 export { Supervisor } from './supervisor.js';

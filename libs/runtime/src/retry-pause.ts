@@ -1,5 +1,8 @@
 import { setTimeout } from 'node:timers/promises';
 
+/** Each attempt of a connector also calls someone else's server, so it is tried less often. */
+export const RETRY = { queries: { firstMs: 100, mostMs: 2000 }, connector: { firstMs: 500, mostMs: 30_000 } };
+
 /** The pause before the next attempt. It doubles with each failure, up to a limit. */
 export class RetryPause {
   #ms: number;

@@ -1,11 +1,9 @@
 import { Fenced, type Commit, type Log } from '#log';
 import type { Wanted } from '#formats';
-import { RetryPause } from '../retry-pause.js';
+import { RETRY, RetryPause } from '../retry-pause.js';
 import type { ConnectorStatus, PipelineServices } from '../services.js';
 import type { Connector, ConnectorOrder, OpenConnector } from './connector.js';
 
-/** Someone else's server is tried less often than the hub's own. */
-const RETRY = { firstMs: 500, mostMs: 30_000 };
 /** Longer pieces of work hold up the queries too much. */
 const WORK_MS_MAX = 100;
 /** A transactional connector goes on without waiting for a step while its waiting commits have less than this. */
@@ -44,7 +42,7 @@ export class ConnectorSlot<Spec> {
   #stagedBytes = 0;
   /** Resolves when its latest commit is stored. */
   #stored: Promise<void> = Promise.resolve();
-  readonly #pause = new RetryPause(RETRY);
+  readonly #pause = new RetryPause(RETRY.connector);
   readonly #stopping = new AbortController();
 
   /** It starts once `former`, the end of its former generation, has come. */

@@ -65,6 +65,8 @@ describe('secrets', () => {
     }
     await client.query('UPDATE encryption SET key_check = NULL, has_old_copies = true');
     await client.query('CHECKPOINT');
+    // A checkpoint may recycle the WAL's file. The first change of a page after it writes the whole page there again.
+    for (const table of ['source', 'delivery', 'subscription']) await client.query(`SELECT FROM ${table} FOR UPDATE`);
     await client.end();
   }
 

@@ -1,4 +1,5 @@
 import { MemoryBudget, SHARED, TimeShares, type Member } from '#runtime';
+import { IsolatedPolicy } from '../../libs/runtime/src/isolation/isolated-policy.js';
 import { range } from '../support/feed.js';
 import { LocalPipelines } from './local-pipelines.js';
 import { log, resultsOf, setUp } from './stage.js';
@@ -66,6 +67,27 @@ test('so is one that opens very many windows, before their state is stored', asy
   expect([...(await log.readCheckpoint(world.assign().id)).keys()].filter((key) => key.startsWith('state/'))).toEqual(
     [],
   );
+});
+
+test('one costly item is found in a few tries, and the many around it are not read one by one', async () => {
+  const world = await setUp();
+  const deep = [...'abcdef'].map((name) => `for $${name} in ${NINE}`).join(' ');
+  const query = `for $r in stream("s") where $r/n >= 19995 return if ($r/n = 19999) then count(${deep} return 1) else 0`;
+  const member = await world.member(query);
+  // Only work that looks at the clock very often takes any time.
+  let laps = 0;
+  const shares = new StepClock();
+  jest.spyOn(shares, 'lap').mockImplementation(() => (++laps > 50 ? 20 : 0));
+  const slices = jest.spyOn(IsolatedPolicy.prototype, 'noteSlice');
+  const tries = jest.spyOn(IsolatedPolicy.prototype, 'noteInterruption');
+  const local = await LocalPipelines.open(log, world.assign(), { shares, onRun: () => (laps = 0) });
+  await world.publish(0, 20_000);
+  await settle(local, [member]);
+  expect((await resultsOf(member)).values).toEqual([0, 0, 0, 0, 9 ** 6]);
+  expect(tries.mock.calls.length).toBeGreaterThan(0);
+  expect(tries.mock.calls.length).toBeLessThanOrEqual(4);
+  expect(slices.mock.calls.length).toBeLessThan(300);
+  jest.restoreAllMocks();
 });
 
 test('an isolated query halts within a record, and its successor goes on from that very item', async () => {

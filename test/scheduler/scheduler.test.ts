@@ -32,13 +32,10 @@ class Bench {
     return cursor;
   }
 
-  /** A round with time for this many turns of replays. Returns its turns. */
-  async round(replayTurns = 1) {
+  /** Returns the turns of so many rounds. */
+  async round(rounds = 1) {
     const start = this.turns.length;
-    await this.scheduler.round(
-      () => this.cursors,
-      () => --replayTurns > 0,
-    );
+    for (let round = 0; round < rounds; round++) await this.scheduler.round(() => this.cursors);
     return this.turns.slice(start);
   }
 
@@ -59,13 +56,10 @@ describe('live cursors', () => {
       expect(await bench.round()).toEqual(['live alerts', 'live flashes', 'replay']);
   });
 
-  test('get one turn each, also with a backlog and time left', async () => {
+  test('get one turn each, also with a backlog', async () => {
     const busy = bench.add('busy', { position: 5 });
     const quiet = bench.add('quiet', { input: 'flashes', position: 7, end: 7 });
-    const remainders = await bench.scheduler.round(
-      () => bench.cursors,
-      () => true,
-    );
+    const remainders = await bench.scheduler.round(() => bench.cursors);
     expect([bench.turns, remainders.get(busy), remainders.get(quiet)]).toEqual([['busy', 'quiet'], 'backlog', 'none']);
   });
 });
@@ -73,17 +67,11 @@ describe('live cursors', () => {
 describe('replays', () => {
   beforeEach(() => void bench.add('live', { position: 1_000_000, end: 1_000_000 }));
 
-  test('go on while there is time, unless they have nothing to read', async () => {
-    bench.add('ann', { position: 0, owners: ['ann'], end: 6 });
-    expect(await bench.round(4)).toEqual(['live', 'ann', 'ann', 'ann', 'ann']);
-    expect(await bench.round(4)).toEqual(['live', 'ann', 'ann']);
-  });
-
-  test.each([1, 2, 6])('of each owner get as many turns, whoever has more, with %d in a round', async (replayTurns) => {
+  test('of each owner get as many turns, whoever has more', async () => {
     for (let n = 0; n < 10; n++) bench.add('ann', { position: 1000 * n, owners: ['ann'] });
     bench.add('bob', { position: 4500, owners: ['bob'] });
     bench.add('cat', { position: 5500, owners: ['cat'] });
-    for (let round = 0; round < 60 / replayTurns; round++) await bench.round(replayTurns);
+    await bench.round(60);
     expect(['ann', 'bob', 'cat'].map((owner) => bench.count(owner))).toEqual([20, 20, 20]);
   });
 
@@ -91,7 +79,7 @@ describe('replays', () => {
     bench.add('ann', { position: 0, owners: ['ann'] });
     await bench.round(50);
     bench.add('bob', { position: 500, owners: ['bob'] });
-    expect(await bench.round(4)).toEqual(['live', 'bob', 'ann', 'bob', 'ann']);
+    expect(await bench.round(4)).toEqual(['live', 'bob', 'live', 'ann', 'live', 'bob', 'live', 'ann']);
   });
 
   test.each(['ann', 'bob'])("don't starve a cursor of %s that is close to the head", async (owner) => {
@@ -111,7 +99,7 @@ describe('replays', () => {
       bench.cursors = bench.cursors.filter((cursor) => cursor !== merged);
       return advance();
     };
-    expect(await bench.round(4)).toEqual(['live', 'merged', 'other', 'other', 'other']);
+    expect(await bench.round(3)).toEqual(['live', 'merged', 'live', 'other', 'live', 'other']);
   });
 });
 
@@ -120,16 +108,16 @@ describe('a cursor that a join has read ahead', () => {
     const alerts = bench.add('alerts', { position: 0 });
     bench.add('flashes', { input: 'flashes', position: 0 });
     alerts.isAhead = true;
-    expect(await bench.round(3)).toEqual(['flashes']);
+    expect(await bench.round()).toEqual(['flashes']);
     alerts.isAhead = false;
-    expect(await bench.round(3)).toEqual(['alerts', 'flashes']);
+    expect(await bench.round()).toEqual(['alerts', 'flashes']);
   });
 
   test('waits as a replay too', async () => {
     bench.add('live', { position: 100 });
     bench.add('ann', { position: 50, owners: ['ann'] }).isAhead = true;
     bench.add('bob', { position: 0, owners: ['bob'] });
-    expect(await bench.round(2)).toEqual(['live', 'bob', 'bob']);
+    expect(await bench.round(2)).toEqual(['live', 'bob', 'live', 'bob']);
   });
 
   test('is read if all are ahead', async () => {

@@ -16,7 +16,7 @@ export interface Cursor {
 
 /**
  * Decides which cursor is read next. The foremost cursor of each input is its live one, and gets a turn in every round.
- * The cursors behind it are replays, and share what time is left, with their owners taking turns.
+ * The cursors behind it are replays, which share one turn a round, with their owners taking turns.
  */
 export class Scheduler<Own extends Cursor> {
   /** For each owner, how many turns its replays have had, and which turn among all owners' was its last. */
@@ -24,22 +24,20 @@ export class Scheduler<Own extends Cursor> {
   #turnCount = 0;
 
   /**
-   * One round. `cursors` gives those that are there now, since a turn may merge some. One replay always gets a turn,
-   * and further ones do while `hasTime` holds. Returns what is left for each cursor that had a turn.
+   * One round, in which each live cursor and one replay have a turn. `cursors` gives those that are there now, since a
+   * turn may merge some. Returns what is left for each cursor that had a turn.
    */
-  async round(cursors: () => readonly Own[], hasTime: () => boolean): Promise<Map<Own, Remainder>> {
+  async round(cursors: () => readonly Own[]): Promise<Map<Own, Remainder>> {
     const remainders = new Map<Own, Remainder>();
     for (const cursor of liveAmong(due(cursors()))) remainders.set(cursor, await cursor.advance());
-    do {
-      const present = due(cursors());
-      const live = new Set(liveAmong(present));
-      const replays = present.filter(
-        (cursor) => !live.has(cursor) && (remainders.get(cursor) ?? 'backlog') === 'backlog',
-      );
-      if (replays.length === 0) break;
-      const next = this.#nextReplay(replays);
-      remainders.set(next, await next.advance());
-    } while (hasTime());
+    const present = due(cursors());
+    const live = new Set(liveAmong(present));
+    const replays = present.filter(
+      (cursor) => !live.has(cursor) && (remainders.get(cursor) ?? 'backlog') === 'backlog',
+    );
+    if (replays.length === 0) return remainders;
+    const next = this.#nextReplay(replays);
+    remainders.set(next, await next.advance());
     return remainders;
   }
 
@@ -47,10 +45,7 @@ export class Scheduler<Own extends Cursor> {
   async drain(cursors: readonly Own[]): Promise<void> {
     const open = new Set(cursors);
     while (open.size > 0) {
-      const remainders = await this.round(
-        () => [...open],
-        () => false,
-      );
+      const remainders = await this.round(() => [...open]);
       for (const [cursor, remainder] of remainders) if (remainder === 'ended') open.delete(cursor);
     }
   }

@@ -5,6 +5,8 @@ import { RECORD_MS_MAX, SHARED_MEMORY_BYTES_MAX, type Cost, type Departure, type
 /** What a slice of a record should cost, and the cost at which it is given up for smaller ones. */
 const SLICE_MS = { aim: 50, most: 400 };
 const SLICE_GROWTH_MAX = 4;
+/** A slice that took too long is run again in at least so many parts. Its cost may come from a single item. */
+const COSTLY_PARTS = 16;
 /** Members are cheap while no record takes longer, and they take no more of the time. */
 const CHEAP = { recordMs: RECORD_MS_MAX / 2, share: 0.2 };
 /** How long members must be cheap before they go back. It doubles each time that one has to leave again. */
@@ -24,7 +26,7 @@ export class IsolatedPolicy implements Policy {
   /** The size of the next slice depends on all that the last has cost. */
   readonly measureAfterMs = 0;
   #sliceItems = 1;
-  /** The slices that took too long. Their items are run one at a time. */
+  /** The slices that took too long. */
   #costly: Range[] = [];
   #sliceMs = 0;
   #recordMs = 0;
@@ -46,7 +48,11 @@ export class IsolatedPolicy implements Policy {
   /** Only the stream's own records can be cut, since a flow's rows may stand for any of its items. */
   sliceEnd({ end, isOriginal }: Cargo, first: number): number {
     if (!isOriginal) return end;
-    const bounds = this.#costly.flatMap((range) => (range.end > first ? Math.max(range.start, first + 1) : []));
+    const bounds = this.#costly
+      .filter((range) => range.end > first)
+      .map((range) =>
+        range.start > first ? range.start : first + Math.ceil((range.end - range.start) / COSTLY_PARTS),
+      );
     return Math.min(end, first + this.#sliceItems, ...bounds);
   }
 

@@ -41,8 +41,10 @@ export class Cursors {
 
   /** The one that is furthest on in a topic. */
   foremostIn(topic: string): TaskCursor | undefined {
-    const own = this.all.filter(({ input }) => input === topic);
-    return own.sort((a, b) => b.position - a.position).at(0);
+    let foremost: TaskCursor | undefined;
+    for (const cursor of this.#byPlace.values())
+      if (cursor.input === topic && cursor.position > (foremost?.position ?? -1)) foremost = cursor;
+    return foremost;
   }
 
   /** Puts a task where it reads `input`, or nowhere. */

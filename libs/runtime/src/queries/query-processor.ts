@@ -153,10 +153,7 @@ export class QueryProcessor implements Processor {
     this.#pacer.startStep();
     let hasBacklog: boolean;
     do {
-      const remainders = await this.#scheduler.round(
-        () => this.#cursors.all,
-        () => false,
-      );
+      const remainders = await this.#scheduler.round(() => this.#cursors.all);
       hasBacklog = [...remainders.values()].includes('backlog');
     } while (hasBacklog && this.#mayGoOn());
     await this.#pacer.settle();
@@ -265,7 +262,8 @@ export class QueryProcessor implements Processor {
 
   /** Sends on the members that belong in another pipeline by now. */
   #review(): void {
-    const isCaughtUp = this.#cursors.all.every(({ fetcher }) => fetcher.isCaughtUp);
+    // A member whose work was undone has no cursor until it is loaded again.
+    const isCaughtUp = this.#roster.isComplete && this.#cursors.all.every(({ fetcher }) => fetcher.isCaughtUp);
     for (const [task, departure] of this.#policy.departures(this.#roster.tasks.values(), isCaughtUp))
       this.#executor.handOver(task, departure);
     if (this.isIsolated) this.#reviewDueMs = performance.now() + REVIEW_MS;

@@ -12,6 +12,7 @@ import { Services } from '../services/services.js';
 /** Linux counts a process's time in hundredths of a second. */
 const TICKS_PER_SECOND = 100;
 const START_MS_MAX = 60_000;
+const MEMORY_SAMPLE_MS = 50;
 
 /** A hub's processes, measured from outside as a user would see them. */
 export class Hub {
@@ -141,4 +142,31 @@ export function memoryOf({ pid }: ChildProcess): { own: number; mapped: number }
   const status = readFileSync(`/proc/${pid}/status`, 'utf8');
   const read = (name: string): number => (Number(new RegExp(`${name}:\\s+(\\d+)`).exec(status)?.[1]) * 1024) / 1e6;
   return { own: read('RssAnon') + read('RssShmem'), mapped: read('RssFile') };
+}
+
+export interface PeakMemory {
+  readonly byRole: ReadonlyMap<string, number>;
+  /** The most that the roles have had at one time. */
+  readonly together: number;
+}
+
+/** Samples the roles' own memory, in megabytes, until it is stopped. */
+export function watchMemory({ roles }: Hub): { stop(): PeakMemory } {
+  const byRole = new Map<string, number>();
+  let together = 0;
+  const timer = setInterval(() => {
+    let sum = 0;
+    for (const [name, role] of roles) {
+      const { own } = memoryOf(role);
+      byRole.set(name, Math.max(byRole.get(name) ?? 0, own));
+      sum += own;
+    }
+    together = Math.max(together, sum);
+  }, MEMORY_SAMPLE_MS).unref();
+  return {
+    stop: () => {
+      clearInterval(timer);
+      return { byRole, together };
+    },
+  };
 }

@@ -2,20 +2,20 @@ import { chmodSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { alerts } from './alerts/alerts.js';
-import { alertsOnKafka } from './alerts/through-hub.js';
 import { fairnessEmbedded, fairnessOnKafka } from './fairness/suites.js';
 import { cones } from './files/cones.js';
 import { vela } from './files/vela.js';
 import { kafkaFewFilters, kafkaManyFilters, kafkaScenario } from './kafka/suites.js';
 import { liveEmbedded, liveKafka } from './live/suites.js';
+import { rubinNight } from './night/night.js';
 import { machine } from './report.js';
 import type { Row, Suite } from './suite.js';
 
 const SUITES: Record<string, Suite> = {
+  night: rubinNight,
   vela,
   cones,
   alerts,
-  'alerts-kafka': alertsOnKafka,
   'live-embedded': liveEmbedded,
   'live-kafka': liveKafka,
   fairness: fairnessEmbedded,

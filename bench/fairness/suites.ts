@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 import { memoryBytesOf } from '../../apps/cli/src/roles/memory.js';
-import { memoryOf, withCluster, withEmbeddedHub, type Hub } from '../hub-processes.js';
+import { watchMemory, withCluster, withEmbeddedHub, type Hub } from '../hub-processes.js';
 import { mapByClients } from '../live/clients.js';
 import { labelled, type Row, type Suite } from '../suite.js';
 import { ABUSES, CATALOG, subscriptionsOf, type Abuse, type Stage } from './abuses.js';
@@ -10,16 +10,7 @@ import { requestProbe, StreamProbe, worstWaitMs, type Probe } from './probes.js'
 import { catalogRows, csvOf, probeQuery } from './workloads.js';
 
 const WAIT_MS_TARGET = 1000;
-const MEMORY_SAMPLE_MS = 50;
 const STOP_MS_MAX = 120_000;
-
-/** By role, in megabytes, until `signal` is aborted. */
-async function peakMemory({ roles }: Hub, signal: AbortSignal): Promise<Map<string, number>> {
-  const peaks = new Map<string, number>();
-  for (; !signal.aborted; await setTimeout(MEMORY_SAMPLE_MS))
-    for (const [name, role] of roles) peaks.set(name, Math.max(peaks.get(name) ?? 0, memoryOf(role).own));
-  return peaks;
-}
 
 async function unsubscribe(user: Hub, ids: readonly { readonly id: string }[]): Promise<void> {
   await mapByClients(ids, ({ id }) => user.call('DELETE', `/v1/subscriptions/${id}`));
@@ -64,11 +55,9 @@ async function measureAbuse(hub: Hub, abuse: Abuse, stage: Stage, victim: Hub): 
     ...(abuse.hasBacktests && { backtest }),
   };
   const load = await abuse.prepare(stage);
-  const watched = new AbortController();
-  const [peaks, waits] = await Promise.all([
-    peakMemory(hub, watched.signal),
-    waitsUnder(load, abuse.seconds, probes).finally(() => watched.abort()),
-  ]);
+  const memory = watchMemory(hub);
+  const waits = await waitsUnder(load, abuse.seconds, probes);
+  const peaks = memory.stop().byRole;
   const stopMs = await stoppingMs(hub, abuser);
   await Promise.all([same.close(), other.close()]);
   for (const user of [victim, newcomer]) await unsubscribe(user, await subscriptionsOf(user));

@@ -1,5 +1,5 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
-import type { Field } from '#batch';
+import { Shared, type Field } from '#batch';
 import type { UnitDeclaration } from '#formats';
 import { Log, type Extent, type LogRecord } from '#log';
 import { NewerFormat } from '#plan';
@@ -10,6 +10,7 @@ import type { recordSummaries } from './record-summaries.js';
 
 const FOR_STATISTICS = { items: 4096, partitions: 4 };
 const ITEMS_FOR_FIELDS = 32;
+const FIELD_SAMPLES_MAX = 32;
 const HEAP_MEGABYTES = 1024;
 
 type Summaries = typeof recordSummaries;
@@ -21,6 +22,7 @@ export class SamplingService implements OnModuleDestroy {
     1,
     () => new Thread<Summaries>({ name: 'sampling', heapMegabytes: HEAP_MEGABYTES, errorClasses: [NewerFormat] }, {}),
   );
+  readonly #fieldSamples = new Shared<{ fields?: Promise<readonly Field[]> }>(FIELD_SAMPLES_MAX);
 
   constructor(private readonly log: Log) {}
 
@@ -35,9 +37,17 @@ export class SamplingService implements OnModuleDestroy {
     return this.#inThread((summaries) => summaries.statistics(parts.flat(), itemsPerSecond));
   }
 
+  /** Those of its newest items, which are read once for all who ask before the next item comes. */
   async fieldsOf({ topic }: StreamRow): Promise<readonly Field[]> {
-    const records = await this.#newest(topic, 0, await this.log.extent({ topic, partition: 0 }), ITEMS_FOR_FIELDS);
-    return records.length === 0 ? [] : this.#inThread((summaries) => summaries.fields(records));
+    const extent = await this.log.extent({ topic, partition: 0 });
+    const key = `${topic} ${extent.start} ${extent.end}`;
+    const sample = this.#fieldSamples.get(key, () => ({}));
+    try {
+      return await (sample.fields ??= this.#sampleFields(topic, extent));
+    } catch (error) {
+      sample.fields = undefined;
+      throw error;
+    }
   }
 
   /** Those that the newest record declares, of the first partition where that can be read. */
@@ -48,6 +58,11 @@ export class SamplingService implements OnModuleDestroy {
       if (units) return units;
     }
     return [];
+  }
+
+  async #sampleFields(topic: string, extent: Extent): Promise<readonly Field[]> {
+    const records = await this.#newest(topic, 0, extent, ITEMS_FOR_FIELDS);
+    return records.length === 0 ? [] : this.#inThread((summaries) => summaries.fields(records));
   }
 
   async #newest(

@@ -1,8 +1,8 @@
-import { Mutex } from 'async-mutex';
 import { IDEMPOTENCY, type Partition } from '../log.js';
 import type { Message, MessageBatch } from './decode-batch.js';
 import type { PartitionReader } from './partition-reader.js';
 import type { Outgoing } from './producer.js';
+import { SharedCall } from './shared-call.js';
 
 const LEDGER_VERSION = 1;
 const READ_BYTES = 2 ** 20;
@@ -39,7 +39,7 @@ export class Ledger {
   readonly receipts = new Map<string, Receipt>();
   /** By producer, oldest first. */
   readonly #turns = new Map<string, Turn>();
-  readonly #mutex = new Mutex();
+  readonly #catchingUp = new SharedCall(() => this.#readToEnd());
   #offset = 0;
 
   constructor(private readonly reader: PartitionReader) {}
@@ -50,22 +50,7 @@ export class Ledger {
 
   /** Takes in all that has been written so far. It follows the markers itself, since a read of committed messages stops at any open turn. */
   catchUp(): Promise<void> {
-    return this.#mutex.runExclusive(async () => {
-      for (;;) {
-        const { batches, next, logEnd, stableEnd } = await this.reader.fetch(this.#offset, {
-          maxBytes: READ_BYTES,
-          seesUncommitted: true,
-        });
-        for (const batch of batches) this.#take(batch);
-        const isStuck = next === this.#offset;
-        this.#offset = next;
-        if (next < logEnd && !isStuck) continue;
-        // Compaction may have removed a turn's marker while nobody was reading.
-        for (const [producer, { offset }] of this.#turns)
-          if (offset < stableEnd && next >= logEnd) this.#turns.delete(producer);
-        return;
-      }
-    });
+    return this.#catchingUp.ask();
   }
 
   hasRead(offset: number): boolean {
@@ -98,6 +83,23 @@ export class Ledger {
       expired.push(entry(KEY + key, null));
     }
     return [...expired, ...[...receipts].map(([key, receipt]) => entry(KEY + key, receipt)), entry(TAIL, tail)];
+  }
+
+  async #readToEnd(): Promise<void> {
+    for (;;) {
+      const { batches, next, logEnd, stableEnd } = await this.reader.fetch(this.#offset, {
+        maxBytes: READ_BYTES,
+        seesUncommitted: true,
+      });
+      for (const batch of batches) this.#take(batch);
+      const isStuck = next === this.#offset;
+      this.#offset = next;
+      if (next < logEnd && !isStuck) continue;
+      // Compaction may have removed a turn's marker while nobody was reading.
+      for (const [producer, { offset }] of this.#turns)
+        if (offset < stableEnd && next >= logEnd) this.#turns.delete(producer);
+      return;
+    }
   }
 
   #take({ producer = '', outcome, messages }: MessageBatch): void {

@@ -2,6 +2,7 @@ import { Expired } from '../log-errors.js';
 import type { Extent, LogRecord, Reading } from '../log.js';
 import type { PartitionReader } from './partition-reader.js';
 import { piecesOf, RecordJoiner, type Piece } from './pieces.js';
+import { SharedCall } from './shared-call.js';
 
 const READ_BYTES = 4 * 2 ** 20;
 const PROBE_BYTES = 16 * 1024;
@@ -17,6 +18,10 @@ export interface Scanned extends Reading {
 export class RecordReader {
   /** For a position, an offset before which no record holds it. */
   readonly #bookmarks = new Map<number, number>();
+  readonly #retained = new SharedCall(async () => {
+    const logStart = await this.partition.start();
+    return logStart === 0 ? 0 : (await this.#firstRecord(logStart, Infinity))?.first;
+  });
 
   constructor(private readonly partition: PartitionReader) {}
 
@@ -55,9 +60,8 @@ export class RecordReader {
   }
 
   /** The oldest position that is still stored; undefined if retention has taken all. */
-  async retainedFrom(): Promise<number | undefined> {
-    const logStart = await this.partition.start();
-    return logStart === 0 ? 0 : (await this.#firstRecord(logStart, Infinity))?.first;
+  retainedFrom(): Promise<number | undefined> {
+    return this.#retained.ask();
   }
 
   async #search(position: number): Promise<number> {

@@ -7,6 +7,7 @@ import { Connections } from '../connections.js';
 import type { MessageBatch } from '../decode-batch.js';
 import { PartitionReader, type LongPoll } from '../partition-reader.js';
 import { keyOf, type Outgoing, type Producer } from '../producer.js';
+import { SharedCall } from '../shared-call.js';
 import type { IndexKey, IndexKind, IndexValues } from './result-format.js';
 
 const READ_BYTES = 4 * 2 ** 20;
@@ -44,8 +45,7 @@ export class ResultIndex {
   #offset = 0;
   #readMs = 0;
   #currentMs = 0;
-  #catchingUp: Promise<unknown> = Promise.resolve();
-  #nextCatchUp: Promise<void> | undefined;
+  readonly #catchingUp = new SharedCall(() => this.#readToEnd());
   #isPolling = false;
 
   constructor(
@@ -73,14 +73,7 @@ export class ResultIndex {
 
   /** Takes in all that was written before the call. Calls that come during one reading share the next. */
   catchUp(): Promise<void> {
-    if (this.#nextCatchUp) return this.#nextCatchUp;
-    const next = this.#catchingUp.then(() => {
-      this.#nextCatchUp = undefined;
-      return this.#readToEnd();
-    });
-    this.#nextCatchUp = next;
-    this.#catchingUp = next.catch(() => undefined);
-    return next;
+    return this.#catchingUp.ask();
   }
 
   /** Catches up, and waits for the open transactions that have written any of the keys. */

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { shortestDecimalOf } from '../engine/reference/values.js';
-import { decodeDocument, wantedBy } from '#formats';
+import { decodeDocument, NOTHING, wantedBy } from '#formats';
 import { array, container, record } from './support/avro-files.js';
 import { read, treesOf, write } from './support/read.js';
 
@@ -116,6 +116,43 @@ test('what avsc writes is read as it was meant, in any chunks, and again from it
       expect(write('ndjson', stored)).toBe(expected);
     }),
     { seed: 1, numRuns: 100, endOnFailure: true },
+  );
+});
+
+test('records that were not decoded are written as their items are', async () => {
+  await fc.assert(
+    fc.asyncProperty(files, fc.boolean(), async ([schema, rows], isLive) => {
+      const file = container(
+        schema,
+        rows.map(([value]) => value),
+        'always',
+      );
+      const whole = (await read('-', file)).batches;
+      const bare = (await read('-', file, { wanted: NOTHING })).batches;
+      expect(write('ndjson', bare)).toBe(rows.map(([, json]) => `${json}\n`).join(''));
+      for (const format of ['csv', 'xml'] as const)
+        expect(write(format, bare, undefined, isLive)).toBe(write(format, whole, undefined, isLive));
+    }),
+    { seed: 3, numRuns: 200, endOnFailure: true },
+  );
+});
+
+test('a record is read alike before and after its fields get code of their own, also with a damaged byte', async () => {
+  const damage = fc.tuple(fc.integer({ min: 17, max: 40 }), fc.nat(255));
+  await fc.assert(
+    fc.asyncProperty(files, damage, async ([schema, rows], [distance, byte]) => {
+      const values = rows.map(([value]) => value);
+      const sound = container(schema, values, 'always');
+      const damaged = Buffer.from(sound).fill(byte, sound.length - distance, sound.length - distance + 1);
+      const outcomeOf = async (file: Buffer) => {
+        const { batches, error } = await read('-', file);
+        return { trees: treesOf(batches), error };
+      };
+      const before = [await outcomeOf(sound), await outcomeOf(damaged)];
+      await read('-', container(schema, Array(200).fill(values).flat(), 'always'), { wanted: NOTHING });
+      expect([await outcomeOf(sound), await outcomeOf(damaged)]).toEqual(before);
+    }),
+    { seed: 4, numRuns: 60, endOnFailure: true },
   );
 });
 

@@ -1,5 +1,5 @@
-import { Structure } from '#batch';
-import { needOf } from '#containment';
+import { Batch, Structure } from '#batch';
+import { decodedFor } from '#containment';
 import { EVERYTHING, wantedBy, type Wanted } from '#formats';
 import { unseenPathWarnings } from '#operators';
 import { plan, runBatches } from '../engine/run-query.js';
@@ -42,13 +42,21 @@ async function outcomeOf(text: string, wanted: Wanted, dropsPackets = false) {
 }
 
 const each = (result: string, path = '') => `for $a in stream("s")${path} return <r>{${result}}</r>`;
-const wantedFor = (...texts: string[]) => wantedBy(texts.map((text) => needOf(plan(text))));
+const wantedFor = (...texts: string[]) => wantedBy(texts.map((text) => decodedFor(plan(text))));
 
 test.each([
   each('$a/last'),
   each('$a/candidate/mag, $a/host/band, $a/last'),
   each('max($a/history/mag), count($a/history), $a/cutout'),
   each('$a/history[mag > 15]/jd, $a/history[1]/band'),
+  each('$a/history[mag > 15], $a/history[last()]/jd, count($a/history[not(mag)])'),
+  each('for $p in $a/history return 1'),
+  each('for $p at $i in $a/history where $p/mag > $a/candidate/mag return ($i, $p/band)'),
+  each('for $p in $a/history[jd > 0] for $q in $a/grid/item where $p/jd = $q/jd return $q'),
+  each('some $p in $a/host satisfies $p/mag > 15, some $p in $a/host satisfies $p'),
+  each('for $p in $a/history order by $p/mag descending return $p/jd'),
+  "SELECT history[band = 'r'].mag AS r, history.mag - history.jd AS d, history[2].jd AS second FROM s",
+  'SELECT id FROM s WHERE history.jd < history.mag AND NOT (history.mag BETWEEN 16 AND 17)',
   each('$a/scores/star/p, $a/grid/item/jd, $a/last'),
   each('$a//band'),
   each('$a/candidate/*'),
@@ -70,6 +78,11 @@ test.each([
   expect(await outcomeOf(text, wantedFor(text), true)).toEqual(whole);
 });
 
+/** A writer would read whole packets again, so it is not told that these are any. */
+function decodedFieldsOf(batches: readonly Batch[]) {
+  return objectsOf(batches.map((own) => new Batch(own.cells, own.shapes, own.shapeIds, own.bases, own.locate)));
+}
+
 test('warnings suggest names from the fields that were skipped', async () => {
   const text = each('$a/candidate/magg, $a/band');
   const { warnings } = await outcomeOf(text, wantedFor(text));
@@ -81,7 +94,18 @@ test('warnings suggest names from the fields that were skipped', async () => {
 
 test('the fields of several queries are read, and no others', async () => {
   const { batches } = await read('-', FILE, { wanted: wantedFor(each('$a/history/jd'), each('$a/scores/nova/by')) });
-  expect(objectsOf(batches)[3]).toEqual({ history: [{ jd: 0 }, { jd: 1 }], scores: { nova: { by: 'y' } } });
+  expect(decodedFieldsOf(batches)[3]).toEqual({ history: [{ jd: 0 }, { jd: 1 }], scores: { nova: { by: 'y' } } });
+});
+
+test('a test on the members of a list needs only the fields that it names', async () => {
+  const { batches } = await read('-', FILE, { wanted: wantedFor("SELECT id FROM s WHERE history[band = 'r'].jd > 0") });
+  expect(decodedFieldsOf(batches)[3]).toEqual({
+    id: 3,
+    history: [
+      { jd: 0, band: 'g' },
+      { jd: 1, band: 'r' },
+    ],
+  });
 });
 
 test('without their packets, large records make batches by the size of what is wanted', async () => {
@@ -98,5 +122,5 @@ test('a field is wanted by its name in any case', async () => {
     { objectId: 1, RA: 2, ra: 3, dec: 4 },
   ]);
   const { batches } = await read('-', file, { wanted: wantedFor(each('$a/OBJECTID, $a/Ra')) });
-  expect(objectsOf(batches)).toEqual([{ objectId: 1, RA: 2, ra: 3 }]);
+  expect(decodedFieldsOf(batches)).toEqual([{ objectId: 1, RA: 2, ra: 3 }]);
 });

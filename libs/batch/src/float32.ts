@@ -1,4 +1,4 @@
-import { formatNumeric } from './numbers.js';
+import { formatNumeric, POWERS_OF_TEN } from './numbers.js';
 
 /** Nine digits tell any two 32-bit floats apart. */
 const DIGITS_MAX = 9;
@@ -20,13 +20,24 @@ export function roundedToFloat32(constant: number): number {
   return Number.isFinite(rounded) ? rounded : constant;
 }
 
+/** The nearest double to a number's first so many digits. */
+function roundedTo(number: number, digits: number, exponent: number): number {
+  const shift = digits - 1 - exponent;
+  if (Math.abs(shift) >= POWERS_OF_TEN.length) return Number(number.toPrecision(digits));
+  const scale = POWERS_OF_TEN[Math.abs(shift)];
+  const size = Math.abs(number);
+  return Math.sign(number) * (shift >= 0 ? Math.round(size * scale) / scale : Math.round(size / scale) * scale);
+}
+
 /** The shortest decimal that reads back as the same 32 bits. */
 export function formatFloat32(number: number): string {
   if (!Number.isFinite(number)) return formatNumeric(number);
+  if (number === 0) return '0';
+  const exponent = Math.floor(Math.log10(Math.abs(number)));
   // A normal float keeps any six digits, so a shorter decimal shows as six with zeros at its end.
   for (let digits = Math.abs(number) < SMALLEST_NORMAL ? 1 : 6; digits < DIGITS_MAX; digits++) {
-    const decimal = Number(number.toPrecision(digits));
+    const decimal = roundedTo(number, digits, exponent);
     if (Math.fround(decimal) === number) return String(decimal);
   }
-  return String(Number(number.toPrecision(DIGITS_MAX)));
+  return String(roundedTo(number, DIGITS_MAX, exponent));
 }

@@ -7,7 +7,8 @@ const FORTRAN_DECIMAL = /^[+-]?(?:\d+\.\d*|\.\d+)[dD][+-]?\d+$/;
 const WHOLE = /^[+-]?\d+$/;
 const INFINITE = /^[+-]?(?:INF|inf|Inf|Infinity)$/;
 const EXACT_DIGITS_MAX = 15;
-const POWERS_OF_TEN = Float64Array.from({ length: EXACT_DIGITS_MAX + 1 }, (_, power) => Number(`1e${power}`));
+/** Those that a double holds exactly. */
+export const POWERS_OF_TEN = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
 
 export function isBeyond64Bits(value: Numeric): boolean {
   return Math.abs(Number(value)) > 2 ** 64;

@@ -6,6 +6,8 @@ export interface OriginalPacket {
 
 /** The packets that a batch's items were read from, by their number. */
 export interface Packets {
+  /** The batch has only some of their fields, so a writer has to read them again. */
+  readonly lacksFields?: boolean;
   get(index: number): OriginalPacket;
   /** These packets, with the options to read them again. No index is repeated. */
   document(indexes: readonly number[]): { readonly options: object; readonly bytes: Buffer };

@@ -6,6 +6,8 @@ export type ReadValue = (batch: Batch, row: number) => string;
 
 /** Reads values at paths that a user has given, and notes those that find nothing, since they may be misspelt. */
 export class ValueReader {
+  /** Unless it is set, whole packets need not be decoded for it. */
+  needsFields = false;
   readonly #missing = new Set<string>();
   readonly #unformatted = new Set<string>();
 
@@ -13,6 +15,7 @@ export class ValueReader {
 
   /** It gives "" for a missing value, and several values as a list. `format` gives undefined for what is no number. */
   of(path: string, format: (text: string) => string | undefined = String): ReadValue {
+    this.needsFields = true;
     const read = compileTexts(compileItemPath(path));
     const write = (text: string): string => {
       const written = format(text);

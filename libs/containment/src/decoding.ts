@@ -1,16 +1,20 @@
-import { keepsAllColumns, stagesOf, tallyOf, type FieldsRead, type Query, type Sieve } from '#plan';
+import { keepsAllColumns, stagesOf, tallyOf, type FieldsRead, type Expr, type Query, type Sieve } from '#plan';
 import { columnsOf, fieldsReadBy } from './need.js';
 
 /* Only Avro is decoded in part, and its items are packets. So an item that is merely handed on whole needs no decoding. */
 
-/** The fields that a query reads, if its whole items are written as packets. */
+function tallyOfItems({ plan: { input, result } }: Query): Expr | undefined {
+  return stagesOf(input).every(({ kind }) => kind === 'scan' || kind === 'filter') ? tallyOf(result) : undefined;
+}
+
+/** Whether its results are its items themselves, whose packets must therefore be kept. */
+export function handsOnItems(query: Query): boolean {
+  return tallyOfItems(query) !== undefined;
+}
+
+/** The fields that have to be decoded for a query. */
 export function decodedFor(query: Query, scan = 0): FieldsRead {
-  const { input, result } = query.plan;
-  const isOnItems = stagesOf(input).every(({ kind }) => kind === 'scan' || kind === 'filter');
-  return fieldsReadBy(
-    { ...query, plan: { ...query.plan, result: (isOnItems ? tallyOf(result) : undefined) ?? result } },
-    scan,
-  );
+  return fieldsReadBy({ ...query, plan: { ...query.plan, result: tallyOfItems(query) ?? query.plan.result } }, scan);
 }
 
 export function testedColumnsOf({ terms, clocks }: Sieve): Sieve['columns'] {

@@ -1,6 +1,6 @@
-export { decodedFor, decodedForSieve, testedColumnsOf } from './decoding.js';
+export { decodedFor, decodedForSieve, handsOnItems, testedColumnsOf } from './decoding.js';
 export { atomOf, type Term } from './implication.js';
-export { columnsOf, dependsOnLeadingSteps, fieldsReadBy, needOf } from './need.js';
+export { columnsOf, dependsOnLeadingSteps, needOf } from './need.js';
 export { panesFor, remainderAfter } from './panes.js';
 export { areaTestedBy } from './sky-tests.js';
 export { covers, coversItems, joinColumns, unite } from './sieves.js';

@@ -5,7 +5,6 @@ import {
   findExpr,
   inputsOf,
   ITEM,
-  operandsOf,
   usesIn,
   WHOLE_STREAM,
   type Clock,
@@ -14,18 +13,14 @@ import {
   type LogicalPlan,
   type Query,
   type Sieve,
-  type Step,
 } from '#plan';
 import { normalizeTest, termsOf } from './implication.js';
 import { unite } from './sieves.js';
+import { MemberUses } from './member-uses.js';
+import { mayStandForItem, Uses } from './uses.js';
 
 /** A query that reads more takes whole items. */
 const COLUMNS_MAX = 200;
-
-/** What such a step means can depend on the items before, which a sieve may have dropped. */
-function mayStandForItem(step: Step): boolean {
-  return step.leading !== undefined && !step.leading.needsValue;
-}
 
 export function dependsOnLeadingSteps(expr: Expr): boolean {
   return findExpr(expr, (part): part is Expr => part.kind === 'path' && part.steps.some(mayStandForItem)) !== undefined;
@@ -34,48 +29,6 @@ export function dependsOnLeadingSteps(expr: Expr): boolean {
 /** Sieves run in shared pipelines, which call no plugin, and might have another version of a catalogue or region. */
 function dependsOnItemAlone(expr: Expr): boolean {
   return usesIn(expr).length === 0 && datasetsIn(expr).length === 0 && !dependsOnLeadingSteps(expr);
-}
-
-/** Gathers the columns that expressions read, and the leading steps on whose meaning that rests. */
-class Uses {
-  readonly columns: string[][] = [];
-  readonly steps: Step[] = [];
-  /** A leading step searches the whole item, and may find the item itself. */
-  isUnbounded = false;
-
-  /** The names down to the first step that needs more than a name. Undefined if all steps stand for the item. */
-  follow(steps: readonly Step[]): string[] | undefined {
-    const leading = steps.filter((step) => step.leading);
-    this.isUnbounded ||= leading.some(({ axis }) => axis !== 'child');
-    this.steps.push(
-      ...leading.map(({ axis, node, name, uri, leading: role }) => ({
-        axis,
-        node,
-        name,
-        uri,
-        leading: role,
-        predicates: [],
-      })),
-    );
-    if (steps.some((step) => mayStandForItem(step) && step.predicates.length > 0)) return [];
-    const inside = steps.filter((step) => !mayStandForItem(step));
-    const names: string[] = [];
-    for (const { axis, node, name, predicates } of inside) {
-      if (axis !== 'child' || name === undefined) break;
-      names.push(node === 'attribute' ? `@${name}` : name);
-      if (predicates.length > 0) break;
-    }
-    return inside.length === 0 ? undefined : names;
-  }
-
-  /** No step leads upwards, so a variable's paths stay inside what was kept for the variable. */
-  read(expr: Expr): void {
-    const isFromItem = expr.kind === 'path' && expr.input.kind === 'item';
-    if (expr.kind === 'item') this.columns.push([]);
-    if (expr.kind === 'item-named') this.columns.push([expr.names[0]]);
-    if (isFromItem) this.columns.push(this.follow(expr.steps) ?? []);
-    for (const operand of operandsOf(expr).slice(isFromItem ? 1 : 0)) this.read(operand);
-  }
 }
 
 export function columnsOf(expressions: readonly Expr[]): Sieve['columns'] {
@@ -115,13 +68,13 @@ interface Reading extends FieldsRead {
 }
 
 /** Undefined if it may read anything. */
-function readingOf({ plan }: Query, scan: number): Reading | undefined {
+function readingOf({ plan }: Query, scan: number, uses: Uses): Reading | undefined {
   const route = routesOf(plan)[scan];
   // From here on, the rows are no longer the stream's items, or it matters which came before.
   const end = route.findIndex(([{ kind }]) => !['scan', 'descend', 'filter'].includes(kind));
   const [last, stream] = route[end];
   const member = last.kind === 'join' ? last.members[stream] : undefined;
-  const [uses, tests] = [new Uses(), [] as Expr[]];
+  const tests: Expr[] = [];
   let [isOnItems, isBeforeImpure] = [true, true];
   for (const [stage] of route.slice(0, end + 1)) {
     const below = stage.kind === 'descend' ? uses.follow(stage.steps) : undefined;
@@ -141,14 +94,14 @@ function readingOf({ plan }: Query, scan: number): Reading | undefined {
   return { columns: uses.columns, steps: uses.steps, tests, last: route[end], isOnItems };
 }
 
-/** The part of `needOf` that tells which fields are read, which is far quicker to find. */
+/** The fields that a reader has to decode for a query. */
 export function fieldsReadBy(query: Query, scan = 0): FieldsRead {
-  return readingOf(query, scan) ?? WHOLE_STREAM;
+  return readingOf(query, scan, new MemberUses()) ?? WHOLE_STREAM;
 }
 
 /** The least of a stream on which the query is sure to give its usual results. `scan` counts the plan's scans. */
 export function needOf(query: Query, scan = 0): Sieve {
-  const reading = readingOf(query, scan);
+  const reading = readingOf(query, scan, new Uses());
   if (!reading) return WHOLE_STREAM;
   const { tests, steps, isOnItems } = reading;
   const [last, stream] = reading.last;

@@ -1,6 +1,7 @@
 import type { ResultLayout } from '#plan';
 import type { Writing } from './format.js';
 import { FORMATS } from './formats.js';
+import { decodingPackets } from './packet-writing.js';
 import { shorteningFloats } from './short-floats.js';
 import type { Writer, WriterOptions } from './writer.js';
 
@@ -34,5 +35,6 @@ export function canBeLive(format: OutputFormat): boolean {
 
 export function createWriter(format: OutputFormat, layout: ResultLayout, options: WriterOptions): Writer {
   const writer = writingOf(format).create(layout, { ...options, isLive: options.isLive && canBeLive(format) });
-  return isBinary(format) ? writer : shorteningFloats(writer);
+  if (format === 'tar') return writer;
+  return decodingPackets(isBinary(format) ? writer : shorteningFloats(writer));
 }

@@ -17,7 +17,7 @@ function floatCellsOf(shape: Shape): ReadonlySet<number> {
 }
 
 /** The same rows, in which each 32-bit float is the shortest decimal that reads back as it. */
-function withShortFloats(batch: Batch): Batch {
+export function withShortFloats(batch: Batch): Batch {
   if (batch.shapes.every((shape) => floatCellsOf(shape).size === 0)) return batch;
   const builder = new BatchBuilder();
   const bases = new Int32Array(batch.length);
@@ -42,6 +42,7 @@ export function shorteningFloats(writer: Writer): Writer {
   return {
     head: writer.head,
     write: (results) => writer.write(withShortFloats(results)),
+    writePackets: (packets) => writer.writePackets?.(packets),
     close: () => writer.close(),
     discard: () => writer.discard?.(),
   };

@@ -1,10 +1,13 @@
 import { ByteWriter, Literal, type Batch, type Cells, type Shape } from '#batch';
+import type { Packet } from './avro/packet.js';
 
 /** Turns a query's results into one document. */
 export interface Writer {
   /** What comes before the results, whatever they are. */
   readonly head: Buffer;
   write(results: Batch): Buffer;
+  /** Takes whole Avro records as `write` would take their items. Undefined if it needs those instead. */
+  writePackets?(packets: readonly Packet[]): Buffer | undefined;
   /** The rest of the document, in pieces, since it may be all of it. */
   close(): Iterable<Buffer>;
   /** Frees what is held for a document that won't be closed. */

@@ -7,8 +7,14 @@ export function repeatedName(name: string, number: number): string {
   return `${name}#${number}`;
 }
 
-export function isRepeatedName(name: string): boolean {
-  return /#\d+$/.test(name);
+interface NamedField {
+  readonly name: string;
+  readonly children: readonly NamedField[];
+}
+
+/** Whether one of these fields, or of those below them, has such a name. */
+export function hasRepeatedName(fields: readonly NamedField[]): boolean {
+  return fields.some(({ name, children }) => /#\d+$/.test(name) || hasRepeatedName(children));
 }
 
 /** Peers, labels, catalogues, regions, and the names in plans and scenarios. */

@@ -1,4 +1,4 @@
-import { crc32 } from 'node:zlib';
+import { crc32 } from '@node-rs/crc32';
 import { NewerFormat } from '#plan';
 import { decoding, requireSound } from './damage.js';
 

@@ -1,5 +1,5 @@
 import type { Batch } from '#batch';
-import { decodeBundle, encodeBundle, EVERYTHING, type Wanted } from '#formats';
+import { decodeBundle, encodeBundle, type Wanted } from '#formats';
 import { decoding, requireSound } from './damage.js';
 import { kindOf, unseal } from './envelope.js';
 import { decodePackets, type PacketsHeader } from './packets.js';
@@ -13,7 +13,7 @@ export interface ResultSlices {
   slice(start: number, end: number): Batch;
 }
 
-/** An alert can take a tenth of a second to decode, and Avro's records can be told apart without decoding them. */
+/** An alert can take a tenth of a second to decode whole, and Avro's records can be told apart without decoding them. */
 function slicesOfAvro({ options, rows }: PacketsHeader, bundle: Buffer, wanted: Wanted): ResultSlices {
   const stored = decoding(() => decodeBundle(bundle));
   requireSound(rows?.every((index) => index in stored) ?? true, 'a row has no packet');
@@ -26,7 +26,7 @@ function slicesOfAvro({ options, rows }: PacketsHeader, bundle: Buffer, wanted: 
 }
 
 /** Results that are whole packets may lack the fields that aren't wanted. */
-export function sliceResults(record: Buffer, wanted: Wanted = EVERYTHING): ResultSlices {
+export function sliceResults(record: Buffer, wanted: Wanted): ResultSlices {
   if (kindOf(record) === 'parcel') return sliceResults(decodeParcel(record).bytes, wanted);
   if (kindOf(record) === 'packets') {
     const [header, body] = unseal<PacketsHeader>('packets', record);

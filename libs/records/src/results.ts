@@ -1,5 +1,5 @@
 import { ByteWriter, IntList, storedBatch, storedShape, type Batch, type Outline, type Shape } from '#batch';
-import { arrowArray, arrowStream, flechette } from '#formats';
+import { arrowArray, arrowStream, EVERYTHING, flechette } from '#formats';
 import { arrowBuffers } from './arrow-buffers.js';
 import { decoding } from './damage.js';
 import { kindOf, seal, unseal } from './envelope.js';
@@ -85,8 +85,10 @@ function fromArrow(outlines: readonly Outline[], body: Buffer): Batch {
   );
 }
 
-export function decodeResults(record: Buffer): Batch {
-  if (kindOf(record) === 'parcel') return decodeResults(decodeParcel(record).bytes);
-  if (kindOf(record) === 'packets') return decodePackets(...unseal<PacketsHeader>('packets', record));
+/** Results that are whole packets may lack the fields that aren't wanted. */
+export function decodeResults(record: Buffer, wanted = EVERYTHING): Batch {
+  if (kindOf(record) === 'parcel') return decodeResults(decodeParcel(record).bytes, wanted);
+  if (kindOf(record) === 'packets')
+    return decodePackets(...unseal<PacketsHeader>('packets', record), { wanted, onFields: () => undefined });
   return decoding(() => fromArrow(...unseal<Outline[]>('results', record)));
 }

@@ -18,10 +18,8 @@ export interface BoundedInput {
   read(wanted: Wanted, partition: number): AsyncIterator<InputPart, void>;
 }
 
-/** Takes a query's results. Its methods should give a promise only if there is something to wait for. */
+/** Takes a query's results, in which whole packets may lack their fields. Its methods should give a promise only if there is something to wait for. */
 export interface Output {
-  /** It writes whole items as the packets that they came in, so their fields need no decoding. */
-  readonly writesPackets?: boolean;
   /** Called once all inputs have opened, and the queries fit their schemas. */
   start?(): Awaitable<void>;
   write(results: Batch): Awaitable<void>;

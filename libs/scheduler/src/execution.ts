@@ -1,5 +1,5 @@
 import type { Batch } from '#batch';
-import { decodedFor, fieldsReadBy } from '#containment';
+import { decodedFor } from '#containment';
 import { QueryRunner, type Awaitable, type Problem } from '#operators';
 import type { FieldsRead, Query } from '#plan';
 import { QueryFailure, type BoundedInput, type BoundedQuery, type BoundedSettings, type Output } from './bounded.js';
@@ -38,7 +38,7 @@ export class Execution {
   }
 
   needsOf(scan: number): FieldsRead {
-    return (this.outputs.every(({ writesPackets }) => writesPackets) ? decodedFor : fieldsReadBy)(this.query, scan);
+    return decodedFor(this.query, scan);
   }
 
   /** Whether a join has read another input, which has not ended, less far than this scan's. */

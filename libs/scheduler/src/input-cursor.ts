@@ -1,6 +1,6 @@
 import { Structure, type Batch, type Field } from '#batch';
 import { requireKnownPaths, requireUnambiguousPaths, type Awaitable, type Datasets } from '#operators';
-import { isRepeatedName } from '#plan';
+import { hasRepeatedName } from '#plan';
 import type { BoundedInput, InputPart } from './bounded.js';
 import { Dispatcher, type Consumer } from './dispatcher.js';
 import type { Execution } from './execution.js';
@@ -10,10 +10,6 @@ import type { Cursor, Remainder } from './scheduler.js';
 interface Reader extends Consumer {
   readonly execution: Execution;
   readonly scans: readonly number[];
-}
-
-function hasRepeatedName(fields: readonly Field[]): boolean {
-  return fields.some(({ name, children }) => isRepeatedName(name) || hasRepeatedName(children));
 }
 
 /** Reads a bounded input for all the queries that scan it, and observes the paths of its items. */

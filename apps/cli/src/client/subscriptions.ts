@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Batch } from '#batch';
+import { NOTHING } from '#formats';
 import type { Retention } from '#log';
 import { decodeClosing, decodeResults, FRAMES_MEDIA_TYPE, kindOf, unframe, type Progress } from '#records';
 import type { SubscriptionAnswer } from '../../../gateway/src/subscriptions/subscription-schemas.js';
@@ -54,6 +55,7 @@ export function followResults(
   hub: HubClient,
   id: string,
   position: number,
+  /** Whole packets among them lack their fields, which a writer reads for itself. */
   onResults: (results: Batch) => Promise<void>,
 ): Promise<Progress> {
   return persisting(async (onHeard) => {
@@ -64,7 +66,7 @@ export function followResults(
     const records = unframe(body as AsyncIterable<Uint8Array>);
     for (let next; !(next = await hub.reaching(records.next())).done;) {
       if (kindOf(next.value) === 'closing') return decodeClosing(next.value);
-      const results = decodeResults(next.value);
+      const results = decodeResults(next.value, NOTHING);
       await onResults(results);
       position += results.length;
     }

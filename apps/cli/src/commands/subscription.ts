@@ -100,11 +100,12 @@ export async function show(id: string, options: ClientOptions): Promise<void> {
 }
 
 export async function steer(id: string, step: string, options: ClientOptions): Promise<void> {
-  const { state, seen } = await new HubClient(options).ask<SubscriptionAnswer>(
+  const { state, seen, reason } = await new HubClient(options).ask<SubscriptionAnswer>(
     'POST',
     route`/v1/subscriptions/${id}/${step}`,
   );
   say(`The subscription is ${state}, and has seen ${formatCount(seen)} items.`);
+  if (reason) say(`The reason: ${reason}`);
 }
 
 export async function edit(id: string, path: string | undefined, options: EditOptions): Promise<void> {

@@ -24,7 +24,10 @@ export function schemasOption(): Option {
 }
 
 export function memoryOption(): Option {
-  return new Option('--memory-megabytes <n>', "the memory that this process may use (default: half of the machine's)")
+  return new Option(
+    '--memory-megabytes <n>',
+    "the memory that this process may use, from 512 (default: half of the machine's)",
+  )
     .env('STARGLOBE_MEMORY_MEGABYTES')
     .argParser(whole(512));
 }

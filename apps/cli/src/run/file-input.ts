@@ -1,3 +1,4 @@
+import { handsOnItems } from '#containment';
 import type { Part } from '#formats';
 import type { BoundedInput } from '#scheduler';
 import { isPipe, readFiles } from '../input-files.js';
@@ -14,7 +15,7 @@ export function fileInput(stream: Stream, jobs: readonly Job[]): BoundedInput {
   const isPiped = files.some(isPipe);
   const scanCount = jobs.flatMap(({ streams }) => streams).filter((own) => own === stream).length;
   const pageBytes = scanCount >= MANY_QUERIES.count && !isPiped ? MANY_QUERIES.pageBytes : undefined;
-  const dropsPackets = jobs.every(({ format }) => format !== 'tar');
+  const dropsPackets = jobs.every(({ query, format }) => format !== 'tar' && !handsOnItems(query));
   return {
     stream: name,
     schema: schema?.fields,

@@ -11,13 +11,11 @@ import { OutputFile } from './output-file.js';
 
 /** Writes a job's results in its format, to its file or to standard output. */
 export class JobOutput implements Output {
-  readonly writesPackets: boolean;
   readonly #writer: Writer;
   readonly #file: OutputFile | undefined;
 
   constructor({ source, streams, query, format, outputPath }: Job) {
     const isLive = streams.some(({ files }) => files.some(isPipe));
-    this.writesPackets = format === 'tar';
     this.#writer = createWriter(format, layoutOf(query), {
       isLive,
       warn: (message) => warn(`${source.origin}: ${message}`),

@@ -1,13 +1,7 @@
-import { MEGABYTE } from '#formats';
+import { MEGABYTE, NOTHING } from '#formats';
 import type { LogRecord } from '#log';
 import { sliceResults, type ResultSlices } from '#records';
-import {
-  choosesColumns,
-  createResultWriter,
-  wantedOfPackets,
-  type ResultWriter,
-  type Writing,
-} from './result-writers.js';
+import { choosesColumns, createResultWriter, type ResultWriter, type Writing } from './result-writers.js';
 
 /** A piece ends with the slice that passes either. */
 const PIECE = { ms: 10, bytes: MEGABYTE };
@@ -105,7 +99,7 @@ export class PieceWriter {
   #writeSlice(): Buffer | undefined {
     const record = this.#records.at(0);
     if (!record) return undefined;
-    const slices = (this.#slices ??= sliceResults(record.bytes, wantedOfPackets(this.writing)));
+    const slices = (this.#slices ??= sliceResults(record.bytes, NOTHING));
     const start = this.position - record.first;
     let end = start;
     for (let size = 0; end < record.count && size < this.#sliceBytes; end++) size += slices.bytesOf(end);

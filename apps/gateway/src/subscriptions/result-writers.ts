@@ -1,14 +1,5 @@
 import type { Batch } from '#batch';
-import {
-  createWriter,
-  EVERYTHING,
-  isTyped,
-  MEGABYTE,
-  NOTHING,
-  type OutputFormat,
-  type Wanted,
-  type Writer,
-} from '#formats';
+import { createWriter, isTyped, MEGABYTE, type OutputFormat, type Writer } from '#formats';
 import type { ResultLayout } from '#plan';
 import { encodeResults, frame } from '#records';
 import { event } from '../http/server-sent-events.js';
@@ -39,11 +30,6 @@ export function choosesColumns(writing: Writing): boolean {
 /** Whether the writer takes results that it doesn't write at once, so that no other can take over from it. */
 export function defersResults(writing: Writing): boolean {
   return writing.kind === 'document' && !writing.isLive && choosesColumns(writing);
-}
-
-/** What the writer reads of a result that is a whole packet. Frames and archives pass the packet on as it is. */
-export function wantedOfPackets(writing: Writing): Wanted {
-  return writing.kind === 'frames' || writing.format === 'tar' ? NOTHING : EVERYTHING;
 }
 
 function resultEvents(results: Batch, position: number, format: OutputFormat, writer: Writer): string[] {

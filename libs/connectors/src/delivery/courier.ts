@@ -1,6 +1,7 @@
 import { addAbortListener } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
 import type { DeliveryAction, DeliverySpec, DeliveryTally } from '#control';
+import { EVERYTHING, NOTHING } from '#formats';
 import { Expired, type LogRecord, type Reading } from '#log';
 import { DoubtfulRefusal, Undeliverable, type Failure } from '#notify';
 import type { Checkpoint, ConnectorContext } from '#runtime';
@@ -181,7 +182,7 @@ export class Courier {
 
   /** It lets the thread's other work in after each slice, since a large result takes long to write. */
   async #takeAll({ first, count, bytes }: LogRecord): Promise<void> {
-    const slices = sliceResults(bytes);
+    const slices = sliceResults(bytes, this.#values.needsFields ? EVERYTHING : NOTHING);
     const draft = this.#draft;
     while (draft.position < first + count) {
       const start = draft.position - first;

@@ -73,6 +73,7 @@ export function textWriter(
   escapeAt: Escape = () => String,
 ): (result: Result) => string {
   if (template === undefined) {
+    values.needsFields = true;
     const escape = escapeAt({ before: '', isLink: false });
     return (result) => escape(listed(result)) || MISSING;
   }

@@ -151,6 +151,7 @@ export function batchOf(packets: readonly Packet[], wanted: Wanted, locate: Loca
   const batch = new Batch(cells, shapes, shapeIds, bases, locate);
   if (packets.some(({ extractType }) => extractType)) return batch;
   return batch.readFrom({
+    lacksFields: wanted.below !== undefined,
     get: (row) => ({ bytes: asPublished(packets[row]), extension: 'avro' }),
     document: (rows) => ({ options: { format: 'avro' }, bytes: encodeBundle(rows.map((row) => packets[row])) }),
   });

@@ -22,6 +22,7 @@ export class AvroSchema {
   readonly text: string;
   #packed: Buffer | undefined;
   #field: Field | undefined;
+  #hasAnnotations: boolean | undefined;
 
   /** The first of the parsed definitions is the records' type, and the others are there to be referred to. */
   constructor(definitions: readonly unknown[]) {
@@ -31,6 +32,11 @@ export class AvroSchema {
     if (lacking !== undefined) throw new AvroError(`it uses the type "${lacking}", which is not defined.`);
     this.text = storedText(definitions);
     if (Buffer.byteLength(this.text) > SCHEMA_BYTES_MAX) throw new AvroError(SCHEMA_TOO_LARGE);
+  }
+
+  /** It is a typed stream's, whose types have names, units or other marks of their own. */
+  get hasAnnotations(): boolean {
+    return (this.#hasAnnotations ??= this.text.includes('"starglobe":'));
   }
 
   /** As a bundle holds it. */

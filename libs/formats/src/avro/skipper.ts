@@ -2,29 +2,12 @@ import { isUtf8 } from 'node:buffer';
 import { isTooDense, TOO_DENSE } from '../density.js';
 import { INPUT_LIMITS } from '../limits.js';
 import { AvroError, Cursor } from './cursor.js';
+import { runsOf } from './field-runs.js';
 import { DECIMAL_BYTES_MAX } from './logical-types.js';
 import type { AvroType } from './types.js';
 
 /** Checking a longer string is quicker through a native call. */
 const SHORT_STRING_BYTES = 128;
-
-/** A whole number of up to this many bytes is sure to be in range. */
-const SAFE_BYTES: Partial<Record<AvroType['encoding'], number>> = { int: 4, long: 9 };
-const NO_STEP = ~0;
-
-/** A type's width, or else the complement of its safe bytes. */
-function stepOf(type: AvroType | undefined): number {
-  return type && type.width >= 0 ? type.width : ~((type && SAFE_BYTES[type.encoding]) ?? 0);
-}
-
-/** For each field, the bytes of its union's index, and the steps of its first two branches. */
-function stepsOf({ parts }: AvroType): Int8Array {
-  return Int8Array.from(
-    parts.flatMap((field) =>
-      field.isUnion ? [1, stepOf(field.parts.at(0)), stepOf(field.parts.at(1))] : [0, stepOf(field), NO_STEP],
-    ),
-  );
-}
 
 /** Passes over values and checks them, so that a record's faults are the same whichever of its fields are read. */
 export class Skipper extends Cursor {
@@ -71,36 +54,14 @@ export class Skipper extends Cursor {
     }
   }
 
-  /** Nearly all of an alert's values are numbers or nulls in records, which this loop passes without a call. */
+  /** Nearly all of an alert's values are numbers, flags and nulls in records, which are passed in runs. */
   passFields(record: AvroType, from: number, to: number, depth: number): void {
-    const { bytes } = this;
-    const steps = (record.steps ??= stepsOf(record));
-    // Closer to the end, a union's index and a number may not fit.
-    const safeEnd = bytes.length - 10;
-    let { at } = this;
-    for (let index = from; index < to; index++) {
-      if (at < safeEnd) {
-        // Branches let the processor run ahead, where a look-up by the union's index would make it wait for each byte.
-        let end = at + steps[3 * index];
-        let step = NO_STEP;
-        if (end === at || bytes[at] === 0) step = steps[3 * index + 1];
-        else if (bytes[at] === 2) step = steps[3 * index + 2];
-        if (step >= 0) {
-          at = end + step;
-          continue;
-        }
-        const limit = end + ~step;
-        while (end < limit && bytes[end] >= 0x80) end++;
-        if (end < limit) {
-          at = end + 1;
-          continue;
-        }
-      }
-      this.at = at;
-      this.pass(record.parts[index], depth);
-      at = this.at;
+    if (from === to) return;
+    for (const run of runsOf(record, from, to)) {
+      const end = run.passQuickly(this.bytes, this.at);
+      if (end >= 0) this.at = end;
+      else for (const field of run.fields) this.pass(field, depth);
     }
-    this.at = at;
   }
 
   #passInt(): void {

@@ -2,6 +2,7 @@ import { repeatedName } from '#plan';
 import { INPUT_LIMITS } from '../limits.js';
 import { readAnnotation, type Annotation } from './annotation.js';
 import { AvroError } from './cursor.js';
+import type { FieldRun } from './field-runs.js';
 import { logicalScalar } from './logical-types.js';
 import { binary, enumeration, PRIMITIVES, type Scalar } from './scalars.js';
 
@@ -25,8 +26,8 @@ export class AvroType {
   size = 0;
   /** The bytes of a null or a float, which need no check; otherwise -1. */
   readonly width: number;
-  /** How a skipper passes a record's fields. It works that out when it first does. */
-  steps: Int8Array | undefined;
+  /** What `runsOf` has worked out for a record. */
+  runs: Map<number, readonly FieldRun[]> | undefined;
   readonly isUnion: boolean;
 
   /** A type has a scalar if its values are cells. */

@@ -1,19 +1,13 @@
-import {
-  BatchBuilder,
-  ByteWriter,
-  parseNumeric,
-  Shared,
-  textOf,
-  toAtomic,
-  withAsciiMinus,
-  type Batch,
-  type Shape,
-  type ValueType,
-} from '#batch';
+import { BatchBuilder, ByteWriter, Shared, toAtomic, type Batch, type Shape } from '#batch';
 import type { ExpectedColumn } from '#plan';
+import { batchOf } from '../avro/items.js';
+import type { Packet } from '../avro/packet.js';
+import type { AvroSchema } from '../avro/schema.js';
 import { ColumnOrder } from '../column-order.js';
 import { isJsonNumber } from '../json/json-text.js';
 import { columnsOf, jsonArrayOf, type ShapeColumn } from '../shape-columns.js';
+import { withShortFloats } from '../short-floats.js';
+import { EVERYTHING } from '../wanted.js';
 import {
   copyOrConvert,
   linesWriter,
@@ -23,32 +17,14 @@ import {
   type Writer,
   type WriterOptions,
 } from '../writer.js';
+import { cellOf, quoted, textCell } from './csv-cells.js';
+import { hasFixedColumns, rowsOfPackets } from './packet-rows.js';
 
 /** Unless the output is live, the header waits until this many results have shown their columns. */
 const LOOK_AHEAD_RESULTS = 10_000;
 /** About what a shape takes for each of its cells. */
 const SHAPE_CELL_BYTES = 400;
-const FORMULA = /^\s*[=+\-@＝＋－＠]|^[\t\r]/;
-/** Signed angles and dashes, which other tools must find as they are. They can name no function and no cell. */
-const HARMLESS = /^ *(?:[+-]\d+(?:[ :°′'dhm] {0,2}\d+){0,2}(?:[.,]\d+)?[°′'″"dhms]?|-+|\+) *$/;
 const ATTRIBUTE_NAME = /^@[\p{L}\p{N}_.-]+$/u;
-
-/** Spreadsheets may also split at semicolons and tabs. */
-function quoted(text: string): string {
-  return /[",;\t\r\n]|^[\s#]|\s$|^(?:null|NULL)$/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
-}
-
-/** An apostrophe keeps a spreadsheet from running text as a formula. */
-function textCell(text: string): string {
-  return quoted(FORMULA.test(text) && !HARMLESS.test(text) ? `'${text}` : text);
-}
-
-function cellOf(text: string, type: ValueType): string {
-  const value = toAtomic(text, type);
-  return value !== undefined && parseNumeric(text) !== undefined
-    ? withAsciiMinus(textOf(value).trim())
-    : textCell(textOf(value));
-}
 
 /** A list is a JSON array. Undefined where all results of the shape have an empty cell. */
 function fillOf({ leaves, isList, isInEmptyList }: ShapeColumn): Fill | undefined {
@@ -99,15 +75,23 @@ function detached(results: Batch, text: ByteWriter): Batch {
   return builder.toBatch(() => 'a result');
 }
 
+function itemsOf(packets: readonly Packet[]): Batch {
+  return batchOf(packets, EVERYTHING, () => 'a result');
+}
+
 const rowWriters = new Shared<(results: Batch) => Buffer>(1000);
 
 export class CsvWriter implements Writer {
   readonly head = Buffer.alloc(0);
-  #held: Batch[] = [];
+  /** Each writes some of the results that wait for the header. */
+  readonly #held: (() => Buffer)[] = [];
+  readonly #heldSchemas = new Set<AvroSchema>();
   readonly #heldShapes = new Set<Shape>();
   #heldCount = 0;
   #heldBytes = 0;
-  #writeRows: ((results: Batch) => Buffer) | undefined;
+  /** Undefined while results wait for the header. */
+  #columns: readonly string[] | undefined;
+  #writeRows!: (results: Batch) => Buffer;
 
   constructor(
     private readonly expected: readonly ExpectedColumn[],
@@ -115,21 +99,33 @@ export class CsvWriter implements Writer {
   ) {}
 
   write(results: Batch): Buffer {
-    if (this.#writeRows) return this.#writeRows(results);
+    if (this.#columns) return this.#writeRows(results);
     if (results.length > 0) this.#hold(results);
-    const { isLive, lookAheadBytes = Infinity } = this.options;
-    const hasEnough = this.#heldCount > (isLive ? 0 : LOOK_AHEAD_RESULTS) || this.#heldBytes > lookAheadBytes;
-    return hasEnough ? this.#start() : this.head;
+    return this.#startIfDue();
+  }
+
+  writePackets(packets: readonly Packet[]): Buffer | undefined {
+    if (this.#columns) return rowsOfPackets(this.#columns, packets);
+    if (!packets.every(({ writing }) => hasFixedColumns(writing.schema))) return undefined;
+    for (const packet of packets) {
+      const { schema } = packet.writing;
+      if (!this.#heldSchemas.has(schema)) this.#heldShapes.add(itemsOf([packet]).shape(0));
+      this.#heldSchemas.add(schema);
+      this.#heldBytes += packet.bytes.length;
+    }
+    this.#heldCount += packets.length;
+    this.#held.push(() => this.writePackets(packets) ?? this.#writeRows(withShortFloats(itemsOf(packets))));
+    return this.#startIfDue();
   }
 
   close(): Buffer[] {
-    return this.#writeRows ? [] : [this.#start()];
+    return this.#columns ? [] : [this.#start()];
   }
 
   #hold(results: Batch): void {
     const text = new ByteWriter();
     const batch = detached(results, text);
-    this.#held.push(batch);
+    this.#held.push(() => this.#writeRows(batch));
     this.#heldCount += batch.length;
     this.#heldBytes += text.length;
     for (const shape of batch.shapes) {
@@ -138,16 +134,23 @@ export class CsvWriter implements Writer {
     }
   }
 
+  #startIfDue(): Buffer {
+    const { isLive, lookAheadBytes = Infinity } = this.options;
+    const hasEnough = this.#heldCount > (isLive ? 0 : LOOK_AHEAD_RESULTS) || this.#heldBytes > lookAheadBytes;
+    return hasEnough ? this.#start() : this.head;
+  }
+
   #start(): Buffer {
-    const held = this.#held.splice(0);
     const order = new ColumnOrder(this.expected, this.options.isLive);
     for (const shape of this.#heldShapes) order.add(shape);
     this.#heldShapes.clear();
     const columns = order.paths();
+    this.#columns = columns;
     this.#writeRows = rowWriters.get(JSON.stringify(columns), () =>
       linesWriter((shape, program) => compileRow(columns, shape, program)),
     );
     const header = columns.map((path) => (ATTRIBUTE_NAME.test(path) ? path : textCell(path))).join(',');
-    return Buffer.concat([Buffer.from(columns.length > 0 ? `${header}\n` : ''), ...held.map(this.#writeRows)]);
+    const rows = this.#held.splice(0).map((write) => write());
+    return Buffer.concat([Buffer.from(columns.length > 0 ? `${header}\n` : ''), ...rows]);
   }
 }

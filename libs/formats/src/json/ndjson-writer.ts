@@ -1,5 +1,6 @@
 import { Shared, type Shape } from '#batch';
 import { TEXT_FIELD, VALUE_ELEMENT, type ExpectedColumn } from '#plan';
+import { linesOfPackets } from '../avro/packet-lines.js';
 import { copyOrConvert, linesWriter, type Program, type Writer } from '../writer.js';
 import { isJsonNumber, jsonOf } from './json-text.js';
 
@@ -62,5 +63,5 @@ function createNdjsonWriter(expected: readonly ExpectedColumn[]): Writer {
     if (isMissingValue) program.text(JSON.stringify({ [name]: null }));
     else compileObject(result, result.hasElements ? TEXT_FIELD : name, program);
   });
-  return { head: Buffer.alloc(0), write, close: () => [] };
+  return { head: Buffer.alloc(0), write, writePackets: linesOfPackets, close: () => [] };
 }

@@ -1,4 +1,3 @@
-const MEGABYTE = 2 ** 20;
 /** Of a process's budget, the part for queries' state. The rest is for code, records on their way, and garbage. */
 const STATE_SHARE = 0.4;
 /** Of the part for state, what one owner may hold. */
@@ -18,8 +17,9 @@ export interface Reservation {
   bytes: number;
 }
 
+/** In millions, as the command shows what is used. */
 function inMegabytes(bytes: number): string {
-  return `${Math.round(bytes / MEGABYTE)} MB`;
+  return `${Math.ceil(bytes / 1e6)} MB`;
 }
 
 /** The memory that the queries of one process may hold in windows, joins and operators, in all and for each owner. */

@@ -1,10 +1,6 @@
 import { Structure, type Batch, type Field } from '#batch';
-import { isRepeatedName } from '#plan';
+import { hasRepeatedName } from '#plan';
 import type { Entries } from '../checkpoint/entries.js';
-
-function hasRepeatedName({ name, children }: Field): boolean {
-  return isRepeatedName(name) || children.some(hasRepeatedName);
-}
 
 /** The paths that one stream's items have had, kept in the checkpoint. */
 export class StreamPaths {
@@ -21,7 +17,7 @@ export class StreamPaths {
   ) {
     this.#structure = new Structure(saved);
     this.seen = { fields: this.#structure.items, size: this.#structure.size };
-    this.hasRepeatedNames = this.seen.fields.some(hasRepeatedName);
+    this.hasRepeatedNames = hasRepeatedName(this.seen.fields);
   }
 
   observe(batch: Batch): void {
@@ -41,7 +37,7 @@ export class StreamPaths {
   #note(haveChanged: boolean): void {
     if (!haveChanged) return;
     this.seen = { fields: this.#structure.items, size: this.#structure.size };
-    this.hasRepeatedNames = this.seen.fields.some(hasRepeatedName);
+    this.hasRepeatedNames = hasRepeatedName(this.seen.fields);
     this.entries.set(this.key, this.seen.fields);
   }
 }

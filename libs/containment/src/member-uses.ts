@@ -1,0 +1,56 @@
+import type { Expr, Predicate, Step } from '#plan';
+import { Uses } from './uses.js';
+
+/** No field has this name, so a column that ends with it asks for the nodes above it and for none of their fields. */
+const NO_FIELD = '';
+
+function isNamedChild({ axis, node, name, leading }: Step): boolean {
+  return axis === 'child' && node === 'element' && name !== undefined && leading === undefined;
+}
+
+/**
+ * Also looks into loops and predicates, so that a test on an alert's history needs only the fields that it names. That is
+ * right for a reader that keeps each member of a list, even one of which no field is wanted. A sieve doesn't.
+ */
+export class MemberUses extends Uses {
+  /** By variable, the column of the nodes that it stands for. */
+  readonly #bound = new Map<number, string[]>();
+
+  override read(expr: Expr): void {
+    const column = this.#reach(expr);
+    if (column) return void this.columns.push(column);
+    if (expr.kind !== 'for' && expr.kind !== 'some') return super.read(expr);
+    const members = this.#reach(expr.input);
+    if (members) this.#bind(expr.variable, members);
+    else this.read(expr.input);
+    this.read(expr.body);
+  }
+
+  /** The column of an expression's nodes, if it has one. It then notes what the predicates on the way read. */
+  #reach(expr: Expr): string[] | undefined {
+    if (expr.kind === 'variable') return this.#bound.get(expr.variable);
+    if (expr.kind === 'select') {
+      const candidates = this.#reach(expr.input);
+      if (candidates) this.#test(expr.predicate, candidates);
+      return candidates;
+    }
+    if (expr.kind !== 'path' || !expr.steps.every(isNamedChild)) return undefined;
+    let column = expr.input.kind === 'item' ? [] : this.#reach(expr.input);
+    if (!column) return undefined;
+    for (const { name, predicates } of expr.steps) {
+      column = [...column, name as string];
+      for (const predicate of predicates) this.#test(predicate, column);
+    }
+    return column;
+  }
+
+  #test({ variable, test }: Predicate, column: string[]): void {
+    this.#bind(variable, column);
+    this.read(test);
+  }
+
+  #bind(variable: number, column: string[]): void {
+    this.#bound.set(variable, column);
+    this.columns.push([...column, NO_FIELD]);
+  }
+}

@@ -1,0 +1,30 @@
+import { formatFloat32, Literal, type ByteWriter } from '#batch';
+import { jsonOf } from '../json/json-text.js';
+import { PRIMITIVES, type Scalar } from './scalars.js';
+import type { Skipper } from './skipper.js';
+import type { AvroType } from './types.js';
+
+export const NULL = new Literal('null');
+const TRUE = new Literal('true');
+const FALSE = new Literal('false');
+
+/** Takes the next value, which is a scalar, and gives the text that its cell would be written as. */
+export function takeText(cursor: Skipper, type: AvroType): string {
+  const { bytes, at } = cursor;
+  const scalar = type.scalar as Scalar;
+  cursor.pass(type, 0);
+  const float = scalar === PRIMITIVES.float ? scalar.number(bytes, at) : NaN;
+  return Number.isNaN(float) ? scalar.text(bytes, at) : formatFloat32(float);
+}
+
+/** Takes the next value, which is a scalar, and writes it as JSON. */
+export function writeScalarJson(cursor: Skipper, type: AvroType, out: ByteWriter): void {
+  const scalar = type.scalar as Scalar;
+  if (scalar === PRIMITIVES.boolean) return out.literal(cursor.bytes[cursor.skip(1)] === 1 ? TRUE : FALSE);
+  const text = takeText(cursor, type);
+  if (text === '') return out.literal(NULL);
+  const isPlainNumber = scalar.type === 'number' && type.encoding !== 'fixed' && type.encoding !== 'decimal';
+  if (isPlainNumber && !text.endsWith('INF')) return out.text(text);
+  // Base64 has nothing to escape, and a cutout is long.
+  out.text(scalar === PRIMITIVES.bytes ? `"${text}"` : jsonOf(text, scalar.type));
+}

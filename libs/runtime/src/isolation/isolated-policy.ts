@@ -60,11 +60,11 @@ export class IsolatedPolicy implements Policy {
     return undefined;
   }
 
-  limitMs(cargo: Cargo | undefined): number {
+  limitMs(_: Task, cargo: Cargo | undefined): number {
     return cargo?.isOriginal && cargo.length > 1 ? SLICE_MS.most : Infinity;
   }
 
-  noteInterruption(cargo: Cargo | undefined): undefined {
+  noteInterruption(_: Task, cargo: Cargo | undefined): undefined {
     if (cargo) this.#costly.push({ start: cargo.first, end: cargo.end });
     return undefined;
   }

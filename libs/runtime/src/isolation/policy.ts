@@ -33,9 +33,9 @@ export interface Policy {
   /** Where a member must go before it does any more work. */
   objection(member: Task): Departure | undefined;
   /** The cost at which a member's work on these items is interrupted and undone. */
-  limitMs(cargo: Cargo | undefined): number;
+  limitMs(member: Task, cargo: Cargo | undefined): number;
   /** Where an interrupted member goes. Without a place, it tries again here. */
-  noteInterruption(cargo: Cargo | undefined): Departure | undefined;
+  noteInterruption(member: Task, cargo: Cargo | undefined, limitMs: number): Departure | undefined;
   /** What one member's work on a record or slice has cost. */
   noteWork(member: Task, cost: Cost): void;
   /** All members have had this slice. */

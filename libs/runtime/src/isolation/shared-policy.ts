@@ -5,12 +5,16 @@ import type { TimeShares } from './time-shares.js';
 
 /** What one owner may write for one record, also with the thread to themselves, since the main thread has to store it. */
 const OWNER_WRITING_MS_MAX = 600;
+/** A member may take this long even when its owner's share is nearly used up. */
+const LIMIT_MS_LEAST = 30;
 
 /** The shared pipeline runs whole records, and sends away the members that take too much of it. */
 export class SharedPolicy implements Policy {
   readonly measureAfterMs = 0.5;
   /** By owner, for the present record. */
   readonly #writingMs = new Map<string | undefined, number>();
+  /** An owner who has run out of time gets no more before the next commit, for which the others are waiting. */
+  readonly #exhausted = new Set<string | undefined>();
   /** By member, how many records in a row have taken too long. One alone may be a first compilation, or a busy machine. */
   readonly #overruns = new WeakMap<Task, number>();
 
@@ -28,16 +32,19 @@ export class SharedPolicy implements Policy {
     if (task.memoryBytes > SHARED_MEMORY_BYTES_MAX) return { to: 'alone', reason: REASONS.memory };
     if ((this.#overruns.get(task) ?? 0) > 1) return { to: 'alone', reason: REASONS.time };
     const { owner } = task.member;
-    const isExhausted = this.shares.isExhausted(owner) || (this.#writingMs.get(owner) ?? 0) > OWNER_WRITING_MS_MAX;
-    return isExhausted ? { to: 'owner', reason: REASONS.owner } : undefined;
+    const hasWrittenTooMuch = (this.#writingMs.get(owner) ?? 0) > OWNER_WRITING_MS_MAX;
+    if (hasWrittenTooMuch || this.shares.isExhausted(owner)) this.#exhausted.add(owner);
+    return this.#exhausted.has(owner) ? { to: 'owner', reason: REASONS.owner } : undefined;
   }
 
-  limitMs(): number {
-    return RECORD_MS_MAX;
+  limitMs({ member }: Task): number {
+    return Math.min(RECORD_MS_MAX, Math.max(LIMIT_MS_LEAST, this.shares.remainingMs(member.owner)));
   }
 
-  noteInterruption(): Departure {
-    return { to: 'alone', reason: REASONS.time };
+  noteInterruption({ member }: Task, _: Cargo | undefined, limitMs: number): Departure {
+    if (limitMs >= RECORD_MS_MAX) return { to: 'alone', reason: REASONS.time };
+    this.#exhausted.add(member.owner);
+    return { to: 'owner', reason: REASONS.owner };
   }
 
   noteWork(task: Task, { busyMs, writingMs }: Cost): void {
@@ -54,6 +61,7 @@ export class SharedPolicy implements Policy {
   }
 
   departures(): Map<Task, Departure> {
+    this.#exhausted.clear();
     return new Map();
   }
 }

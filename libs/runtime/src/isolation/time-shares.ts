@@ -39,8 +39,7 @@ export class TimeShares {
   charge(owner: string | undefined, ms: number, chargedMsMax = Infinity): void {
     const account = this.#accounts.get(owner);
     if (!account) return;
-    // Time in which the thread could not run is not time that the owner has left to others.
-    const nowMs = this.nowMs() - this.#clock.waitedMs;
+    const nowMs = this.#ownMs();
     const earnedMs = OWNER_TIME.share * Math.max(0, nowMs - account.updatedMs - ms);
     const spentMs = (1 - OWNER_TIME.share) * Math.min(ms, chargedMsMax);
     const creditMs = Math.min(OWNER_TIME.burstMs, account.creditMs + earnedMs) - spentMs;
@@ -48,10 +47,23 @@ export class TimeShares {
     account.updatedMs = nowMs;
   }
 
+  /** How much work in one go would use up an owner's share. */
+  remainingMs(owner: string | undefined): number {
+    const account = this.#accounts.get(owner);
+    if (!account || !this.isContended) return Infinity;
+    const earnedMs = OWNER_TIME.share * Math.max(0, this.#ownMs() - account.updatedMs);
+    return Math.min(OWNER_TIME.burstMs, account.creditMs + earnedMs) / (1 - OWNER_TIME.share);
+  }
+
   isExhausted(owner: string | undefined): boolean {
     const account = this.#accounts.get(owner);
     if (!account || account.creditMs > 0 || !this.isContended) return false;
     this.charge(owner, 0);
     return account.creditMs <= 0;
+  }
+
+  /** Time in which the thread could not run is not time that an owner has left to others. */
+  #ownMs(): number {
+    return this.nowMs() - this.#clock.waitedMs;
   }
 }

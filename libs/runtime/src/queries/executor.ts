@@ -105,13 +105,13 @@ export class Executor {
     task.begin();
     const run: Run = {
       member,
-      limitMs: this.policy.limitMs(cargo),
+      limitMs: this.policy.limitMs(member, cargo),
       startBytes: member.writes.bytes,
       busyMs: 0,
       provenMs: 0,
     };
     const error = await this.#attempt(run, work);
-    if (run.stop === 'costly') return this.#interrupt(member, cargo);
+    if (run.stop === 'costly') return this.#interrupt(run, cargo);
     if (run.stop) return this.roster().rollBack(member);
     if (error) return this.#blame(task, error, isFirst);
     this.pendingBytes += member.writes.bytes - run.startBytes;
@@ -200,8 +200,8 @@ export class Executor {
     return Math.max(0, member.writes.bytes - startBytes) / COMMITTED_BYTES_PER_MS;
   }
 
-  #interrupt(member: Task, cargo: Cargo | undefined): void {
-    const departure = this.policy.noteInterruption(cargo);
+  #interrupt({ member, limitMs }: Run, cargo: Cargo | undefined): void {
+    const departure = this.policy.noteInterruption(member, cargo, limitMs);
     if (departure) this.handOver(member, departure);
     else this.roster().rollBack(member);
   }

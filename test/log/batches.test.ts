@@ -22,7 +22,8 @@ function plain({ key, value, headers = {} }: { key?: unknown; value: Buffer | nu
 }
 
 function encode(messages: Content[], sequence: number) {
-  return encodeBatch({ messages, size: messages.reduce((sum, own) => sum + sizeBound(own), 0) }, AUTHOR, sequence);
+  const size = messages.reduce((sum, own) => sum + sizeBound(own), 0);
+  return Buffer.concat(encodeBatch({ messages, size }, AUTHOR, sequence));
 }
 
 async function encodedByKafkajs(messages: Content[], firstOffset = 0): Promise<Buffer> {

@@ -27,8 +27,8 @@ import {
   type ReadOptions,
   type SchemaSource,
 } from '#formats';
+import { noteSpent } from '#threads';
 import { CommandError, EXIT, usageError } from './exit.js';
-import { freeSpentBuffers } from './spent-buffers.js';
 import { clearProgress, ProgressBar } from './terminal/progress-bar.js';
 import { warn } from './terminal/report.js';
 
@@ -36,7 +36,6 @@ const STANDARD_INPUT = '-';
 /** It makes the reader open files or call an address, so it is no read option, which a request could give. */
 const SCHEMAS_OPTION = 'schemas';
 const UTF_8 = new TextDecoder('utf-8', { fatal: true });
-const BYTES_PER_COLLECTION = 6 * CHUNK_BYTES;
 
 export interface InputFile {
   readonly path: string;
@@ -173,7 +172,7 @@ export async function* readFiles(
   }
   // What is published is stored whole, whichever fields are decoded here.
   const units = new StreamUnits(isAllOrNothing ? undefined : settings.wanted);
-  let collectedBytes = 0;
+  let spentBytes = 0;
   try {
     for (const [index, file] of files.entries()) {
       const { path, options, schemas } = file;
@@ -186,10 +185,8 @@ export async function* readFiles(
           if (wasEmpty && !units.isEmpty && !isAllOrNothing)
             await compareAhead(files.slice(index + 1), units, settings);
           yield part;
-          if (progress.bytes - collectedBytes >= BYTES_PER_COLLECTION) {
-            collectedBytes = progress.bytes;
-            freeSpentBuffers();
-          }
+          noteSpent(progress.bytes - spentBytes);
+          spentBytes = progress.bytes;
           progress.items += part.batch.length;
           progress.draw();
         }

@@ -1,5 +1,6 @@
 import { crc32 } from '@node-rs/crc32';
 import { NewerFormat } from '#plan';
+import { concatBulk } from '#threads';
 import { decoding, requireSound } from './damage.js';
 
 const MAGIC = 'SG';
@@ -35,8 +36,13 @@ export function isDamaged(record: Buffer): boolean {
 
 /** "SG", the version, the kind, the header's length, a CRC-32 of all other bytes, a JSON header, and the body. */
 export function seal(kind: RecordKind, header: unknown, body: Uint8Array = Buffer.alloc(0)): Buffer {
-  const json = Buffer.from(JSON.stringify(header));
-  const record = Buffer.concat([OPENING, Buffer.alloc(AT.header - OPENING.length), json, body]);
+  return sealPieces(kind, JSON.stringify(header), [body]);
+}
+
+/** The same for a header that is JSON already, and a body in pieces. */
+export function sealPieces(kind: RecordKind, header: string, body: readonly Uint8Array[]): Buffer {
+  const json = Buffer.from(header);
+  const record = concatBulk([OPENING, Buffer.alloc(AT.header - OPENING.length), json, ...body]);
   record[AT.kind] = KINDS.indexOf(kind);
   record.writeUInt32BE(json.length, AT.headerLength);
   record.writeUInt32BE(checksumOf(record), AT.checksum);

@@ -1,13 +1,13 @@
 import type { Batch } from '#batch';
 import type { Document, FieldChoice, ReadOptions } from '#formats';
 import { DamagedRecord } from './damage.js';
-import { isDamaged, kindOf, seal, unseal } from './envelope.js';
+import { isDamaged, kindOf, sealPieces, unseal } from './envelope.js';
 import { decodePackets } from './packets.js';
 import { decodeResults, holdsResults } from './results.js';
 
 /** Published items keep their original bytes, so that a query added years later can read any field. */
-export function encodeItems({ options, bytes }: Document): Buffer {
-  return seal('items', options, bytes);
+export function encodeItems(document: Document): Buffer {
+  return sealPieces('items', JSON.stringify(document.options), document.pieces ?? [document.bytes]);
 }
 
 /** A stream's record holds published items, or the results of the operator that writes the stream. */

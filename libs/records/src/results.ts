@@ -1,13 +1,17 @@
 import { ByteWriter, IntList, storedBatch, storedShape, type Batch, type Outline, type Shape } from '#batch';
-import { arrowArray, arrowStream, EVERYTHING, flechette } from '#formats';
+import { EVERYTHING } from '#formats';
+import { oncePerObject } from '#plan';
+import { arrowBodyOf } from './arrow-body.js';
 import { arrowBuffers } from './arrow-buffers.js';
 import { decoding } from './damage.js';
-import { kindOf, seal, unseal } from './envelope.js';
+import { kindOf, seal, sealPieces, unseal } from './envelope.js';
 import { decodePackets, encodePackets, type PacketsHeader } from './packets.js';
 import { decodeParcel } from './parcel.js';
 
 /** Of the body's seven buffers: the shapes' numbers, the cells' ends and their text. */
 const BUFFERS_READ = [1, 5, 6];
+
+const outlineJsonOf = oncePerObject((shape: Shape) => JSON.stringify(shape.outline()));
 
 /** Gathers results for one record. The shapes go in its header. The body is Arrow IPC: for each result, its shape's number and the text of its cells. */
 export class ResultsDraft {
@@ -46,16 +50,13 @@ export class ResultsDraft {
   }
 
   encode(): Buffer {
-    const { field, int32, list, utf8 } = flechette();
-    const fields = [field('shape', int32(), false), field('cells', list(utf8()), false)];
-    const cellEnds = this.#cellEnds.view();
-    const strings = arrowArray(utf8(), cellEnds.length - 1, { offsets: cellEnds, values: this.#text.view() });
-    const columns = [
-      arrowArray(fields[0].type, this.length, { values: this.#shapeIds.view() }),
-      arrowArray(fields[1].type, this.length, { offsets: this.#rowEnds.view(), children: [strings] }),
-    ];
-    const outlines = [...this.#shapes.keys()].map((shape) => shape.outline());
-    return seal('results', outlines, arrowStream(fields, columns));
+    const body = arrowBodyOf({
+      shapeIds: this.#shapeIds.view(),
+      rowEnds: this.#rowEnds.view(),
+      cellEnds: this.#cellEnds.view(),
+      text: this.#text.view(),
+    });
+    return sealPieces('results', `[${Array.from(this.#shapes.keys(), outlineJsonOf).join()}]`, body);
   }
 }
 

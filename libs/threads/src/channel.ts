@@ -1,6 +1,6 @@
 import { addAbortListener } from 'node:events';
-import { deserialize, serialize } from 'node:v8';
 import { fromSent, toSent, type ErrorClass, type SentError } from './errors.js';
+import { pack, unpack, type Packed } from './packing.js';
 
 /** An object's methods, as another thread calls them. */
 export type Remote<Api> = {
@@ -11,8 +11,8 @@ export type Remote<Api> = {
 
 /** What a Worker and its `parentPort` have in common. */
 export interface Port {
-  postMessage(message: Uint8Array, transfer: ArrayBuffer[]): void;
-  on(event: 'message', listener: (message: Uint8Array) => void): unknown;
+  postMessage(message: Packed, transfer: ArrayBuffer[]): void;
+  on(event: 'message', listener: (message: Packed) => void): unknown;
 }
 
 type Argument =
@@ -60,7 +60,7 @@ export class Channel<Far> {
     private readonly errorClasses: readonly ErrorClass[],
   ) {
     this.#targets.set(ROOT, near);
-    port.on('message', (bytes) => this.#receive(deserialize(bytes) as Message));
+    port.on('message', (packed) => this.#receive(unpack(packed) as Message));
   }
 
   /** Fails the open calls and all later ones, and aborts the signals of the calls that it serves. */
@@ -139,10 +139,9 @@ export class Channel<Far> {
     }
   }
 
-  /** Of a Buffer, `postMessage` would copy all the memory that it is a view of, and deliver a plain Uint8Array. */
   #send(message: Message): void {
     if (this.#closedBy) return;
-    const bytes = serialize(message);
-    this.port.postMessage(bytes, [bytes.buffer]);
+    const packed = pack(message);
+    this.port.postMessage(packed, [packed.bytes.buffer as ArrayBuffer]);
   }
 }

@@ -1,4 +1,5 @@
 import type { PluginHost } from '#plan';
+import { tuneGarbageCollection } from '#threads';
 import { usageError } from '../exit.js';
 import { resolveInput, type InputFile } from '../input-files.js';
 import { makeOutputFolder, refuseOverwriting } from '../output-folder.js';
@@ -9,6 +10,8 @@ import { loadDatasets, type DatasetOptions } from '../run/local-datasets.js';
 import { runJobs } from '../run/run-jobs.js';
 import type { Stream } from '../run/streams.js';
 import { requirePrintable } from '../terminal/print.js';
+
+const HEAP_GROWTH_PERCENT = 40;
 
 export interface RunOptions extends SandboxOptions, DatasetOptions, JobOptions {
   readonly expression?: readonly string[];
@@ -89,5 +92,6 @@ export async function run(paths: readonly string[], options: RunOptions): Promis
   checkOutputs(jobs, files, options);
   const datasets = await loadDatasets(jobs, options);
   if (options.out !== undefined) makeOutputFolder(options.out, files);
+  tuneGarbageCollection(HEAP_GROWTH_PERCENT);
   for (const group of groupByStreams(jobs, inputs.streams)) await runJobs(group, datasets, host);
 }

@@ -1,6 +1,7 @@
-import { collectGarbageAtRest } from '#threads';
+import { collectGarbageAtRest, tuneGarbageCollection } from '#threads';
 
 const STOP_MS_MAX = 15_000;
+const HEAP_GROWTH_PERCENT = 100;
 
 /** What a long-running command has started, to be stopped in reverse order. */
 export class Lifecycle {
@@ -29,6 +30,7 @@ export class Lifecycle {
  * A second signal exits at once.
  */
 export async function runUntilStopped(work: (lifecycle: Lifecycle) => Promise<unknown>): Promise<never> {
+  tuneGarbageCollection(HEAP_GROWTH_PERCENT);
   collectGarbageAtRest();
   const lifecycle = new Lifecycle();
   const signalled = new Promise((resolve) => ['SIGINT', 'SIGTERM'].forEach((signal) => process.once(signal, resolve)));

@@ -1,4 +1,5 @@
 import { open, type Database, type Key, type RootDatabase } from 'lmdb';
+import { unshared } from '#threads';
 import { DiskFull, TopicMissing } from '../log-errors.js';
 import type { Retention, StateChanges } from '../log.js';
 
@@ -91,13 +92,13 @@ export class Store {
   addRecord(topic: string, partition: number, state: PartitionState, count: number, bytes: Buffer): void {
     state.end += count;
     state.bytes += bytes.length;
-    this.records.putSync([topic, partition, state.end, count, Date.now(), bytes.length], bytes);
+    this.records.putSync([topic, partition, state.end, count, Date.now(), bytes.length], unshared(bytes));
   }
 
   /** Inside a transaction. */
   changeState(checkpoint: string, changes: StateChanges): void {
     for (const [key, value] of changes) {
-      if (value) this.state.putSync([checkpoint, key], value);
+      if (value) this.state.putSync([checkpoint, key], unshared(value));
       else this.state.removeSync([checkpoint, key]);
     }
   }

@@ -3,6 +3,7 @@ import { connect as connectSecurely } from 'node:tls';
 import { Kafka, type ISocketFactory } from 'kafkajs';
 import Broker from 'kafkajs/src/broker';
 import ConnectionPool from 'kafkajs/src/network/connectionPool';
+import { AnswerFrames } from './answer-frames.js';
 import { kafkaClientConfig, type KafkaSettings } from './client-config.js';
 
 /** How long a broker may be silent while a request waits. An answer that keeps coming may take any time. */
@@ -29,12 +30,22 @@ class Link {
     const logger = new Kafka(config).logger();
     let lookup: LookupFunction | undefined;
     const socketFactory: ISocketFactory = ({ host, port, ssl, onConnect }) => {
-      const [target, servername] = [{ host, port, lookup }, isIP(host) ? undefined : host];
+      const onread = new AnswerFrames({
+        onBytes: () => this.#silenceTimers.forEach((timer) => timer.refresh()),
+        onFrame: (frame) => {
+          const [connection] = connectionPool.pool;
+          connection.processData(frame);
+          // kafkajs keeps the empty rest of the frame, and would copy the next one to join them.
+          connection.chunks = [];
+        },
+        onFault: (reason) => this.break(reason),
+      });
+      const target = { host, port, lookup, onread };
+      const servername = isIP(host) ? undefined : host;
       this.#socket = ssl ? connectSecurely({ ...target, servername, ...ssl }, onConnect) : connect(target, onConnect);
       return this.#socket
         .setNoDelay()
         .setKeepAlive(true, KEEP_ALIVE_MS)
-        .on('data', () => this.#silenceTimers.forEach((timer) => timer.refresh()))
         .on('error', (error: NodeJS.ErrnoException) => this.break(error.message, error.code))
         .on('close', () => this.break('the connection was closed'));
     };

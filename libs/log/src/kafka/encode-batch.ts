@@ -4,6 +4,9 @@ import { ATTRIBUTES, BATCH_AT, BATCH_MAGIC } from './batch-layout.js';
 /** Room for a message's attributes, time and five numbers; and for a header's two numbers. */
 const [MESSAGE_OVERHEAD_BYTES, HEADER_OVERHEAD_BYTES] = [27, 10];
 
+/** A value of this size is sent from where it is. */
+const UNCOPIED_BYTES = 16 * 1024;
+
 export interface Content {
   readonly key?: string;
   readonly value: Buffer | null;
@@ -42,6 +45,8 @@ function fieldSize(field: string | Buffer | null | undefined): number {
 
 class MessageWriter {
   at: number = BATCH_AT.records;
+  /** The values that are not copied, each with the place in the bytes where it belongs. */
+  readonly insertions: { readonly at: number; readonly value: Buffer }[] = [];
 
   constructor(private readonly bytes: Buffer) {}
 
@@ -75,6 +80,8 @@ class MessageWriter {
     const length = lengthOf(field);
     this.#integer(length);
     if (!field) return;
+    if (typeof field !== 'string' && length >= UNCOPIED_BYTES)
+      return void this.insertions.push({ at: this.at, value: field });
     if (typeof field !== 'string') this.bytes.set(field, this.at);
     else if (length > field.length) this.bytes.write(field, this.at);
     // For short ASCII, a loop is quicker than a native call.
@@ -83,18 +90,24 @@ class MessageWriter {
   }
 }
 
-/** An uncompressed batch of a transaction. `size` is the sum of the messages' bounds. */
+function uncopiedBytesOf({ value }: Content): number {
+  return value && value.length >= UNCOPIED_BYTES ? value.length : 0;
+}
+
+/** An uncompressed batch of a transaction, in pieces. `size` is the sum of the messages' bounds. */
 export function encodeBatch(
   { messages, size }: { messages: readonly Content[]; size: number },
   author: Author,
   sequence: number,
-): Buffer {
-  const room = Buffer.allocUnsafe(BATCH_AT.records + size);
+): Buffer[] {
+  const uncopiedBytes = messages.reduce((sum, message) => sum + uncopiedBytesOf(message), 0);
+  const room = Buffer.allocUnsafe(BATCH_AT.records + size - uncopiedBytes);
   const writer = new MessageWriter(room);
   messages.forEach((message, delta) => writer.write(message, delta));
-  const [bytes, nowMs] = [room.subarray(0, writer.at), BigInt(Date.now())];
+  const bytes = room.subarray(0, writer.at);
+  const nowMs = BigInt(Date.now());
   bytes.fill(0, 0, BATCH_AT.records);
-  bytes.writeInt32BE(bytes.length - BATCH_AT.leaderEpoch, BATCH_AT.length);
+  bytes.writeInt32BE(bytes.length + uncopiedBytes - BATCH_AT.leaderEpoch, BATCH_AT.length);
   bytes[BATCH_AT.magic] = BATCH_MAGIC;
   bytes.writeInt16BE(ATTRIBUTES.transactional, BATCH_AT.attributes);
   bytes.writeInt32BE(messages.length - 1, BATCH_AT.lastDelta);
@@ -104,6 +117,15 @@ export function encodeBatch(
   bytes.writeInt16BE(author.producerEpoch, BATCH_AT.epoch);
   bytes.writeInt32BE(sequence, BATCH_AT.sequence);
   bytes.writeInt32BE(messages.length, BATCH_AT.count);
-  bytes.writeUInt32BE(crc32c(bytes.subarray(BATCH_AT.attributes)), BATCH_AT.checksum);
-  return bytes;
+  const pieces: Buffer[] = [];
+  let taken = 0;
+  for (const { at, value } of writer.insertions) {
+    pieces.push(bytes.subarray(taken, at), value);
+    taken = at;
+  }
+  pieces.push(bytes.subarray(taken));
+  const checked = pieces.with(0, pieces[0].subarray(BATCH_AT.attributes));
+  const checksum = checked.reduce((state, piece) => crc32c(piece, state), 0);
+  bytes.writeUInt32BE(checksum, BATCH_AT.checksum);
+  return pieces;
 }

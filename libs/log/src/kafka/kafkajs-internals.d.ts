@@ -63,6 +63,9 @@ declare module 'kafkajs/src/network/connectionPool' {
       push(request: { entry: object; expectResponse: boolean; sendRequest(): void }): void;
       maybeThrottle(ms: number): void;
     };
+    /** What it has got of the next answer. */
+    chunks: Buffer[];
+    processData(bytes: Buffer): void;
     isAuthenticated(): boolean;
     authenticate(): Promise<void>;
     nextCorrelationId(): number;
@@ -70,7 +73,7 @@ declare module 'kafkajs/src/network/connectionPool' {
 
   class ConnectionPool {
     constructor(options: object);
-    readonly pool: unknown[];
+    readonly pool: Connection[];
     getConnection(): Promise<Connection>;
     send<Data>(protocol: {
       request: unknown;

@@ -19,7 +19,7 @@ export function byTopic<Target extends Partition>(targets: readonly Target[]): M
 export async function produceBatches(
   broker: Broker,
   transactionalId: string,
-  batches: readonly (Partition & { readonly bytes: Buffer })[],
+  batches: readonly (Partition & { readonly pieces: readonly Buffer[] })[],
 ): Promise<(Partition & { readonly offset: number })[]> {
   const topics = byTopic(batches);
   const encoder = new Encoder().writeString(transactionalId).writeInt16(ALL_REPLICAS);
@@ -28,9 +28,10 @@ export async function produceBatches(
   let taken = 0;
   for (const [topic, own] of topics) {
     encoder.writeString(topic).writeInt32(own.length);
-    for (const { partition, bytes } of own) {
-      const { buffer } = encoder.writeInt32(partition).writeInt32(bytes.length);
-      pieces.push(buffer.subarray(taken), bytes);
+    for (const batch of own) {
+      const size = batch.pieces.reduce((sum, { length }) => sum + length, 0);
+      const { buffer } = encoder.writeInt32(batch.partition).writeInt32(size);
+      pieces.push(buffer.subarray(taken), ...batch.pieces);
       taken = buffer.length;
     }
   }

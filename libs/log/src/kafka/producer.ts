@@ -131,7 +131,13 @@ export class Producer {
   /** Adds partitions to the transaction. Sending does so too, so this only saves requests when several sendings follow. */
   async enlist(targets: readonly Partition[]): Promise<void> {
     const fresh = new Map<string, Partition>();
-    for (const target of targets) if (!this.#enlisted.has(keyOf(target))) fresh.set(keyOf(target), target);
+    let last: Partition | undefined;
+    for (const target of targets) {
+      // A commit has thousands of messages in a row for one partition.
+      if (target.topic === last?.topic && target.partition === last.partition) continue;
+      if (!this.#enlisted.has(keyOf(target))) fresh.set(keyOf(target), target);
+      last = target;
+    }
     if (fresh.size > 0) await this.#enlistOrRenew([...fresh.values()]);
     for (const key of fresh.keys()) this.#enlisted.add(key);
   }
@@ -203,7 +209,7 @@ export class Producer {
     const encoded = round.map((batch) => ({
       topic: batch.topic,
       partition: batch.partition,
-      bytes: encodeBatch(batch, this.#identity, sequenceOf(batch)),
+      pieces: encodeBatch(batch, this.#identity, sequenceOf(batch)),
     }));
     const bases = new Map<string, number>();
     const sendTo = async ([address, batches]: [string, typeof encoded]): Promise<void> => {

@@ -1,0 +1,44 @@
+import { Shared } from '#batch';
+import { arrowArray, arrowStream, flechette } from '#formats';
+
+const END_MARK = Buffer.from([0xff, 0xff, 0xff, 0xff, 0, 0, 0, 0]);
+const PADDING = Buffer.alloc(7);
+
+/** The buffers of results in Arrow: for each result its shape's number, and a list with the text of its cells. */
+export interface ResultBuffers {
+  readonly shapeIds: Int32Array;
+  readonly rowEnds: Int32Array;
+  readonly cellEnds: Int32Array;
+  readonly text: Buffer;
+}
+
+/** By the buffers' sizes, what comes before them. */
+const heads = new Shared<Buffer>(2000);
+
+function wholeStream({ shapeIds, rowEnds, cellEnds, text }: ResultBuffers): Buffer {
+  const { field, int32, list, utf8 } = flechette();
+  const fields = [field('shape', int32(), false), field('cells', list(utf8()), false)];
+  const strings = arrowArray(utf8(), cellEnds.length - 1, { offsets: cellEnds, values: text });
+  return arrowStream(fields, [
+    arrowArray(fields[0].type, shapeIds.length, { values: shapeIds }),
+    arrowArray(fields[1].type, shapeIds.length, { offsets: rowEnds, children: [strings] }),
+  ]);
+}
+
+/**
+ * An IPC stream, in pieces. Its schema and metadata take far longer to write than a few results, and depend only on the
+ * buffers' sizes, so they are written once for each.
+ */
+export function arrowBodyOf(buffers: ResultBuffers): Uint8Array[] {
+  const { shapeIds, rowEnds, cellEnds, text } = buffers;
+  const pieces = [shapeIds, rowEnds, cellEnds, text].flatMap(({ buffer, byteOffset, byteLength }) => [
+    new Uint8Array(buffer, byteOffset, byteLength),
+    PADDING.subarray(0, -byteLength & 7),
+  ]);
+  const head = heads.get(`${shapeIds.length} ${cellEnds.length} ${text.length}`, () => {
+    const rest = pieces.reduce((sum, { length }) => sum + length, END_MARK.length);
+    // A copy of its own, which keeps no other memory alive.
+    return Buffer.from(new Uint8Array(wholeStream(buffers).subarray(0, -rest)).buffer);
+  });
+  return [head, ...pieces, END_MARK];
+}

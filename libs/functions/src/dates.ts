@@ -12,7 +12,7 @@ export type DateReading = number | 'ambiguous' | undefined;
 const DATE_CHARACTERS_MAX = 64;
 const HAS_YEAR = /\d{4}/;
 /** Numbers, and ids such as 2024-001, which `time:mjd` would read but which are seldom meant as dates. */
-const NUMBER_OR_ID = /^\s*\d+(?:[-.]\d+)?\s*$/;
+const NUMBER_OR_ID = /^\s*[-+]?\d+(?:[-.]\d+)?\s*$/;
 const COMPACT_DATE = /^\s*\d{8}\s*$/;
 const SECOND_FRACTION = /:\d\d[.,](\d+)/;
 const CACHED_READINGS_MAX = 1_000;

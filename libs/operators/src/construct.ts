@@ -1,5 +1,5 @@
 import { IntList, type Batch } from '#batch';
-import { partsOf, tallyOf, type Expr } from '#plan';
+import { oncePerObject, partsOf, tallyOf, type Expr } from '#plan';
 import { inTurns, readsCatalog } from './datasets/turns.js';
 import { compiler } from './expressions/compiler.js';
 import { compileEmit } from './expressions/construction.js';
@@ -51,13 +51,27 @@ function compilePicking(tally: Expr, scope: Scope): () => Collector {
   };
 }
 
+/** What holds for a result whichever query has it. */
+interface Study {
+  readonly project: ReturnType<typeof compileProjection>;
+  readonly tally: Expr | undefined;
+  readonly parts: number;
+  readonly takesTurns: boolean;
+}
+
+const studyOf = oncePerObject((result: Expr): Study => ({
+  project: compileProjection(result),
+  tally: tallyOf(result),
+  parts: partsOf(result),
+  takesTurns: readsCatalog(result),
+}));
+
 /** Builds the results, a row each. */
 export function createConstruct(result: Expr, scope: Scope): Operator {
-  const [project, tally, parts] = [compileProjection(result), tallyOf(result), partsOf(result)];
+  const { project, tally, parts, takesTurns } = studyOf(result);
   const declare = compileResultTypes(result, scope);
   let build = project ? undefined : compileBuilding(result, scope, declare);
   const pick = tally && compilePicking(tally, scope);
-  const takesTurns = readsCatalog(result);
   return {
     push({ batch, rows }) {
       if (rows.length === 0) return selectAll(NO_ROWS);

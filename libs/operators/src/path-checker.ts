@@ -22,6 +22,7 @@ import {
 } from '#plan';
 import { isHopped } from './hop.js';
 import { namesXmlItem } from './leading-steps.js';
+import { namesakesOf } from './namesakes.js';
 import { hintFor } from './path-hints.js';
 
 /** Each one takes a search for the nearest name, and nobody reads more. */
@@ -276,11 +277,12 @@ export class PathChecker {
   #follow(from: readonly Field[], step: Step): Reach {
     if (step.member !== undefined) return this.#members.get(from[0])?.[step.member];
     const candidates = below(from, step.axis);
-    this.#noteAmbiguity(candidates, step);
-    const spellings = step.anyCase ? spellingsOf(step, candidates) : [];
+    const namesakes = namesakesOf(step.name, candidates);
+    this.#noteAmbiguity(namesakes, step);
+    const spellings = step.anyCase ? spellingsOf(step, namesakes) : [];
     if (spellings.length === 1) {
       const [name] = spellings;
-      const other = candidates.find((field) => isOtherSpelling(field, step.node, name));
+      const other = namesakes.find((field) => isOtherSpelling(field, step.node, name));
       const detail = `"${name}" or "${other?.name}" was read, whichever an item had. If they differ, write the name in quotes.`;
       const reach = this.#follow(from, { ...step, name, anyCase: false });
       if (other) this.doubts.set(name, { name, detail, at: step.at });
@@ -292,10 +294,10 @@ export class PathChecker {
     )
       return undefined;
     // A DTD knows nothing of namespaces.
-    const found = candidates.filter((field) =>
+    const found = namesakes.filter((field) =>
       passesTest(field, field.uri === undefined && step.uri !== undefined ? { ...step, uri: undefined } : step),
     );
-    if (step.name !== undefined) for (const field of found) this.#doubtSpelling(field, candidates, step);
+    if (step.name !== undefined) for (const field of found) this.#doubtSpelling(field, namesakes, step);
     const items = step.leading ? from.filter((field) => this.#items.has(field)) : [];
     const selves = items.filter((item) =>
       item.xmlRoot === undefined

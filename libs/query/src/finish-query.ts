@@ -4,6 +4,7 @@ import {
   mapStages,
   PLAN_VERSION,
   usesIn,
+  withSharedResult,
   type Construct,
   type LogicalPlan,
   type Query,
@@ -40,5 +41,5 @@ export function finishQuery(root: ResultRoot, plan: Construct): Query {
   const query = mapStages({ version: PLAN_VERSION, root, plan: convertGroupAngles(plan) }, (stage) =>
     stage.kind === 'construct' ? convertGroupAngles(stage) : stage,
   );
-  return mapStages({ ...query, plan: orderJoins(query.plan) }, delayPlugins);
+  return withSharedResult(mapStages({ ...query, plan: orderJoins(query.plan) }, delayPlugins));
 }

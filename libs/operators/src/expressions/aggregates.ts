@@ -2,9 +2,18 @@ import { float32, isPresent, Node, type Atomic, type Item } from '#batch';
 import { AGGREGATORS, ambiguityOf, isNumber, readDate, toNumeric, type Aggregator } from '#functions';
 import type { Expr, ExprOf, WindowAggregate } from '#plan';
 import { asItems } from './calls.js';
-import { columnOf, isPlain } from './columns.js';
+import { columnOf, columnPathOf, isPlain } from './columns.js';
 import type { Compiler, Evaluate, Scope } from './scope.js';
 import { compileValues, failure, notANumber, valueOf } from './values.js';
+
+/** Fewer values are aggregated again sooner than their answer is found. */
+const SHARED_VALUES_MIN = 4;
+
+/** What an aggregate has given for a row, and what that has cost, which each query that uses it pays too. */
+interface Answer {
+  readonly items: readonly Item[];
+  readonly steps: number;
+}
 
 /** Adds to a state all that the aggregate's input yields in the scope. */
 type Feed = (scope: Scope, state: unknown, arrival: number) => void;
@@ -37,7 +46,9 @@ function compileNumberFeed({ input }: WindowAggregate, aggregator: Aggregator, c
   const general: Feed = (scope, state, arrival) => {
     for (const value of values(scope)) add(scope, state, value, arrival);
   };
-  const columnIn = columnOf(input, true);
+  // SQL's typing leaves a plain number as it is.
+  const isTyping = input.kind === 'call' && input.name === 'sql:typed';
+  const columnIn = columnOf(isTyping ? input.operands[0] : input, true);
   if (!columnIn) return general;
   return (scope, state, arrival) => {
     const column = columnIn(scope.batch);
@@ -76,12 +87,33 @@ export function compileAggregate(aggregate: WindowAggregate, compiler: Compiler)
   return { aggregator, feed };
 }
 
+/** What SQL puts around an aggregate's input changes no declared number. */
+function withoutWrapping(expr: Expr): Expr {
+  const isWrapping = expr.kind === 'sequence' || (expr.kind === 'call' && expr.name === 'sql:typed');
+  return isWrapping && expr.operands.length === 1 ? withoutWrapping(expr.operands[0]) : expr;
+}
+
 /** An aggregate within one row, such as over an alert's earlier detections. */
 export function compileRowAggregate(expr: ExprOf<'aggregate'>, compiler: Compiler): Evaluate<readonly Item[]> {
   const { aggregator, feed } = compileAggregate(expr, compiler);
-  return (scope) => {
+  const evaluate: Evaluate<readonly Item[]> = (scope) => {
     const state = aggregator.empty();
     feed(scope, state, 0);
     return asItems(aggregator.result(state));
+  };
+  const { input } = expr;
+  const path = columnPathOf(withoutWrapping(input), true);
+  if (!path) return evaluate;
+  const key = `${expr.name} of ${input.kind} ${path.key}`;
+  // Declared numbers have nothing to report, so all queries on the batch can share the answer.
+  return (scope) => {
+    const column = path.columnIn(scope.batch);
+    const { length } = column.nodes(scope.row);
+    if (length < SHARED_VALUES_MIN || column.hasUndeclaredValues) return evaluate(scope);
+    const answers = scope.batch.derived(key, (): (Answer | undefined)[] => []);
+    const known = answers[scope.row];
+    if (known) scope.work.spend(known.steps);
+    const before = scope.work.onBatch;
+    return (known ?? (answers[scope.row] = { items: evaluate(scope), steps: scope.work.onBatch - before })).items;
   };
 }

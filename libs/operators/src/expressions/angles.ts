@@ -74,6 +74,10 @@ function quickLabelOf(expr: Expr): Evaluate<Label | undefined> | undefined {
   };
 }
 
+function isInDegrees(label: Label | undefined): boolean {
+  return label !== undefined && label.frame === undefined && factorOf(label) === 1;
+}
+
 /** One angle in degrees; NaN if it is missing. */
 export function compileDegrees(expr: Expr, role: AngleRole, compiler: Compiler): Evaluate<number> {
   const source = withoutData(expr);
@@ -85,9 +89,24 @@ export function compileDegrees(expr: Expr, role: AngleRole, compiler: Compiler):
   const labelOf = quickLabelOf(source);
   if (!labelOf) return (scope) => Number(general(scope));
   const numeric = compileNumeric(expr, compiler);
+  return (scope) => Number((isInDegrees(labelOf(scope)) ? numeric : general)(scope));
+}
+
+/** As `compileDegrees`, for each row of the scope's batch. The result must not be changed. */
+export function compileAllDegrees(expr: Expr, role: AngleRole, compiler: Compiler): Evaluate<Float64Array> {
+  const ofRow = compileDegrees(expr, role, compiler);
+  const columnIn = columnOf(withoutData(expr), true);
   return (scope) => {
-    const label = labelOf(scope);
-    const isInDegrees = label !== undefined && label.frame === undefined && factorOf(label) === 1;
-    return Number((isInDegrees ? numeric : general)(scope));
+    const { batch } = scope;
+    const column = batch.shapes.length === 1 && batch.length > 0 ? columnIn?.(batch) : undefined;
+    const nodes = column?.nodes(0);
+    const isDirect = nodes?.length === 1 && nodes[0].leaf?.type !== 'string' && isInDegrees(declarationOf(nodes[0]));
+    if (column && isDirect && !column.numbers().includes(NaN)) return column.numbers();
+    const degrees = new Float64Array(batch.length);
+    for (let row = 0; row < degrees.length; row++) {
+      scope.row = row;
+      degrees[row] = ofRow(scope);
+    }
+    return degrees;
   };
 }

@@ -99,7 +99,9 @@ function compileQuickly(expr: Expr, other: Expr, compiler: Compiler): QuickOpera
 }
 
 export function compileComparison(expr: ExprOf<'compare'>, compiler: Compiler): Evaluate<boolean> {
-  const pairs = compilePairs(expr);
+  // Most comparisons meet only plain numbers, and a hub holds tens of thousands of them.
+  let compiledPairs: ComparePairs | undefined;
+  const pairs: ComparePairs = (scope, lefts, rights) => (compiledPairs ??= compilePairs(expr))(scope, lefts, rights);
   const operands = [expr.left, expr.right];
   // Two columns may be declared strings, which compare as text even if they look like numbers.
   if (!operands.some(isOneNumber) || !operands.every((operand) => isOneNumber(operand) || columnOf(operand, true))) {

@@ -49,8 +49,12 @@ export class ApplyOperator implements Operator {
 
   async push({ batch, rows }: Selection, stream = 0): Promise<Selection> {
     const { scope } = this;
-    const each = <Value>(some: Int32Array, evaluate: Evaluate<Value>): Value[] =>
-      Array.from(some, (row) => (([scope.batch, scope.row] = [batch, row]), evaluate(scope)));
+    const each = <Value>(some: Int32Array, evaluate: Evaluate<Value>): Value[] => {
+      const values: Value[] = [];
+      scope.batch = batch;
+      for (scope.row of some) values.push(evaluate(scope));
+      return values;
+    };
     const inputs = each(rows, this.#inputs[stream]);
     const complete = rows.filter((_, i) => inputs[i] !== undefined);
     if (this.#session) {
@@ -103,12 +107,11 @@ export class ApplyOperator implements Operator {
         if (outcome.kind === 'threw') reportThrow(scope, plan.use, outcome);
         const isForwarded = mayForward && outcome.kind === 'forward';
         if (outcome.kind === 'threw' || !(isForwarded || outcome.values)) continue;
-        scope.work.spendOnBatch(
-          outcome.values?.reduce((sum: number, value) => sum + (Array.isArray(value) ? value.length : 1), 0) ?? 0,
-        );
+        const values = layouts.flatten(outcome.values);
+        scope.work.spendOnBatch(values.length);
         const layout = layouts.of(outcome.values, isForwarded ? batch.shape(row) : undefined);
         scope.work.spendOnBatch(layout.sources.length);
-        results.add(layout.shape, cells.add(layout, layouts.flatten(outcome.values), batch.bases[row]));
+        results.add(layout.shape, cells.add(layout, values, batch.bases[row]));
         origins.push(row);
       }
     });

@@ -84,11 +84,7 @@ export class OutputLayouts {
 
   /** Without an item, they go into a new one; without values, the item stays as it is. */
   of(values: PluginRow | undefined, item = this.#fresh): OutputLayout {
-    const key = !values
-      ? 'bare'
-      : this.#hasLists
-        ? values.map((value) => (Array.isArray(value) ? value.length : 1)).join()
-        : '';
+    const key = values ? this.#keyOf(values) : 'bare';
     let byKey = this.#known.get(item);
     if (!byKey || byKey.size > LAYOUTS_MAX) this.#known.set(item, (byKey = new Map<string, OutputLayout>()));
     let layout = byKey.get(key);
@@ -98,7 +94,16 @@ export class OutputLayouts {
 
   /** The values that a layout's sources count. */
   flatten(values: PluginRow = []): readonly PluginScalar[] {
-    return this.#hasLists ? ([] as PluginScalar[]).concat(...values) : (values as readonly PluginScalar[]);
+    if (!this.#hasLists) return values as readonly PluginScalar[];
+    if (values.length === 1 && Array.isArray(values[0])) return values[0] as readonly PluginScalar[];
+    return ([] as PluginScalar[]).concat(...values);
+  }
+
+  /** The lengths of the lists. */
+  #keyOf(values: PluginRow): string {
+    let key = '';
+    if (this.#hasLists) for (const value of values) key += `${Array.isArray(value) ? value.length : 1},`;
+    return key;
   }
 
   #layOut(values: PluginRow | undefined, item: Shape): OutputLayout {

@@ -64,6 +64,10 @@ export class Matcher {
     [this.#leasts, this.#mosts] = [Float64Array.from(leasts), Float64Array.from(mosts)];
   }
 
+  isKey(subject: number): boolean {
+    return this.#keys.some((key) => key.subject === subject);
+  }
+
   /** `readings` are by subject. Returns how many terms it has looked at. */
   match(readings: readonly Readings[], matches: Matches): number {
     return this.#keys.reduce((visits, key) => visits + this.#lookUp(key, readings, matches), 0);
@@ -95,7 +99,8 @@ export class Matcher {
 
   #holds(term: number, skipped: number, row: number, readings: readonly Readings[]): boolean {
     for (let test = this.#starts[term] + skipped; test < this.#starts[term + 1]; test++) {
-      const { leasts, mosts } = readings[this.#subjects[test]];
+      const { leasts, mosts, prepare } = readings[this.#subjects[test]];
+      prepare?.(row);
       if (!(mosts[row] >= this.#leasts[test] && leasts[row] <= this.#mosts[test])) return false;
     }
     return true;

@@ -64,7 +64,8 @@ export class QueryIndex<Owner> {
     const isStale = this.#router !== undefined && this.#removals > this.#queries.size;
     if (hasPaidOff || isStale) {
       // A query learns from its first batch what its leading steps mean.
-      for (const owner of this.#newcomers) routes.set(owner, NO_ROW_NUMBERS);
+      for (const owner of this.#newcomers)
+        if (this.#entries.get(owner)?.steps.length) routes.set(owner, NO_ROW_NUMBERS);
       this.#rebuild();
     }
     const [owners, isWhole] = [this.#owners, this.#removals === 0];

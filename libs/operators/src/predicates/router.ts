@@ -32,7 +32,12 @@ function chooseSubjects(entries: readonly Entry[]): [Subject, number[]][] {
 }
 
 interface RatedTerm extends KeyedTerm {
-  readonly tests: (NumberedTest & { readonly share: number })[];
+  readonly tests: (NumberedTest & { readonly share: number; readonly isCheap: boolean })[];
+}
+
+/** The selective tests on columns come first, so that a computed subject is needed for few rows. */
+function rankOf({ share, isCheap }: RatedTerm['tests'][number]): number {
+  return isCheap && share <= SHARE_MAX ? share - 1 : share;
 }
 
 /** Each subject that is a key costs a look-up for every row. One that saves fewer visits leaves its terms to other keys. */
@@ -42,7 +47,11 @@ function dropPoorKeys(terms: readonly RatedTerm[]): void {
     byKey.get(term.tests[0].subject)?.push(term) ?? byKey.set(term.tests[0].subject, [term]);
   terms.forEach(list);
   for (const [key, own] of [...byKey].sort(([, a], [, b]) => a.length - b.length)) {
-    const others = own.map(({ tests }) => tests.findIndex(({ subject }) => subject !== key && byKey.has(subject)));
+    const others = own.map(({ tests }) =>
+      tests.findIndex(
+        ({ subject, isCheap }) => subject !== key && byKey.has(subject) && (isCheap || !tests[0].isCheap),
+      ),
+    );
     const saved = own.reduce((sum, { tests }, i) => sum + (tests[others[i]]?.share ?? Infinity) - tests[0].share, 0);
     if (saved > VISITS_PER_LOOK_UP) continue;
     byKey.delete(key);
@@ -75,7 +84,9 @@ export class Router {
   /** A later call of `give` for a query replaces an earlier one. Returns how many pairs of a term and a row were looked at. */
   route(batch: Batch, give: (query: number, rows: Int32Array) => void): number {
     const [matches, all] = [this.#matches, selectAll(batch).rows];
-    const readings = this.#subjects.map(([subject]) => subject.read(batch));
+    const readings = this.#subjects.map(([subject], number) =>
+      subject.read(batch, this.#matcher?.isKey(number) ?? true),
+    );
     const visits = (this.#matcher ??= this.#chooseKeys()).match(readings, matches);
     this.#addFaulty(readings);
     const everyone = matches.isFull ? [...this.entries.keys()] : [];
@@ -112,12 +123,13 @@ export class Router {
             subject: numbers.get(subject) as number,
             intervals,
             share: subject.sample.shareIn(intervals),
+            isCheap: subject.isCheap,
           }));
         if (tests.reduce((product, { share }) => product * share, 1) > SHARE_MAX) {
           keyed.length = before;
           return void this.#unindexed.push(query);
         }
-        keyed.push({ query, tests: tests.sort((a, b) => a.share - b.share) });
+        keyed.push({ query, tests: tests.sort((a, b) => rankOf(a) - rankOf(b)) });
       }
     });
     dropPoorKeys(keyed);

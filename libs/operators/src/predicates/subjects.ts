@@ -3,10 +3,10 @@ import { toNumeric } from '#functions';
 import { fingerprint, type Expr } from '#plan';
 import { shortPixelAt } from '#sky';
 import type { Datasets } from '../datasets/datasets.js';
-import { compileDegrees } from '../expressions/angles.js';
+import { compileAllDegrees } from '../expressions/angles.js';
 import { columnOf, columnPathOf } from '../expressions/columns.js';
 import { compiler } from '../expressions/compiler.js';
-import { Scope } from '../expressions/scope.js';
+import { NO_ROWS, Scope } from '../expressions/scope.js';
 import { compileValues } from '../expressions/values.js';
 import { STEPS_PER_WATCH } from '../expressions/work.js';
 import { LeadingSteps } from '../leading-steps.js';
@@ -14,6 +14,12 @@ import { Sample } from './sample.js';
 
 /** For all computed subjects of one batch. Past it, the queries do such work themselves, where it counts as their owners'. */
 const SHARED_STEPS_MAX = 3_000_000;
+
+/**
+ * As in a filter, a costly test may be spared the rows that others drop, unless it has bad values to report. So it reads all
+ * of its first rows, and of those after a bad value.
+ */
+const ROWS_READ_WHOLE = { atFirst: 1024, afterFault: 65_536 };
 
 function spendShared(batch: Batch): void {
   const spent = batch.derived('steps of subjects', () => ({ steps: 0 }));
@@ -27,9 +33,11 @@ export interface Readings {
   readonly mosts: Float64Array;
   /** The rows with a bad value, which the queries have to see so as to report it. */
   readonly faulty: number[];
+  /** If it is there, call it before looking at a row. It may add that row to the faulty ones. */
+  readonly prepare?: (row: number) => void;
 }
 
-type Read = (scope: Scope, faulty: number[]) => Omit<Readings, 'faulty'>;
+type Read = (scope: Scope, faulty: number[]) => Pick<Readings, 'leasts' | 'mosts'>;
 
 /** `number` is undefined for a bad value. Rows that `quick` has a number for are not looked at. */
 function spansOf(
@@ -75,6 +83,9 @@ export class Subject {
   readonly codes = new Map<string, number>();
   readonly #scope: Scope;
   #faulty: number[] = [];
+  #wholeRowsLeft = ROWS_READ_WHOLE.atFirst;
+  /** The batch that its present work counts for. */
+  #paying = NO_ROWS;
   /** Null once it has failed. */
   #read: Read | null | undefined;
 
@@ -86,7 +97,7 @@ export class Subject {
   ) {
     const report = (_: string, __: Batch, row: number): void => void this.#faulty.push(row);
     this.#scope = new Scope({ report }, new LeadingSteps(), undefined, () => datasets);
-    if (!isCheap) this.#scope.work.watch = () => spendShared(this.#scope.batch);
+    if (!isCheap) this.#scope.work.watch = () => spendShared(this.#paying);
   }
 
   codeOf(text: string): number {
@@ -94,14 +105,36 @@ export class Subject {
     return this.codes.get(text) as number;
   }
 
-  read(batch: Batch): Readings {
-    const readings = this.#readingsOf(batch);
+  /** Unless it `isKey`, a computed subject may leave each row until that is asked for. */
+  read(batch: Batch, isKey: boolean): Readings {
+    if (!this.isCheap && !isKey && this.#wholeRowsLeft <= 0) return this.#readOnDemand(batch);
+    this.#wholeRowsLeft -= batch.length;
+    const readings = this.#readingsOf(batch, batch);
     this.sample.add(readings.leasts, readings.mosts);
     return readings;
   }
 
-  #readingsOf(batch: Batch): Readings {
-    const [scope, faulty] = [this.#scope, (this.#faulty = [])];
+  #readOnDemand(batch: Batch): Readings {
+    const leasts = new Float64Array(batch.length);
+    const mosts = new Float64Array(batch.length);
+    const isRead = new Uint8Array(batch.length);
+    const faulty: number[] = [];
+    const prepare = (row: number): void => {
+      if (isRead[row]) return;
+      isRead[row] = 1;
+      const own = this.#readingsOf(batch.slice(row, row + 1), batch);
+      leasts[row] = own.leasts[0];
+      mosts[row] = own.mosts[0];
+      if (own.faulty.length > 0) faulty.push(row);
+    };
+    return { leasts, mosts, faulty, prepare };
+  }
+
+  #readingsOf(batch: Batch, paying: Batch): Readings {
+    const scope = this.#scope;
+    const faulty: number[] = [];
+    this.#faulty = faulty;
+    this.#paying = paying;
     scope.work.startBatch();
     scope.batch = batch;
     try {
@@ -111,6 +144,8 @@ export class Subject {
       this.#read = null;
     } finally {
       scope.release();
+      this.#paying = NO_ROWS;
+      if (faulty.length > 0) this.#wholeRowsLeft = ROWS_READ_WHOLE.afterFault;
     }
     const [leasts, mosts] = [-Infinity, Infinity].map((end) => new Float64Array(batch.length).fill(end));
     return { leasts, mosts, faulty: [] };
@@ -151,20 +186,30 @@ export class Subjects {
 
   /** A coordinate as sky functions take it. */
   degrees(angle: Expr): Subject {
-    return this.#of('degrees', [angle], () => pointsOf(compileDegrees(angle, 'ICRS', compiler)));
+    return this.#of('degrees', [angle], () => {
+      const degreesIn = compileAllDegrees(angle, 'ICRS', compiler);
+      return (scope) => {
+        const degrees = degreesIn(scope);
+        return { leasts: degrees, mosts: degrees };
+      };
+    });
   }
 
   /** The HEALPix pixel of a position. */
   pixel(position: readonly Expr[]): Subject {
     return this.#of('pixel', position, () => {
-      const [raOf, decOf] = position.map((angle) => compileDegrees(angle, 'ICRS', compiler));
-      return pointsOf((scope, faulty) => {
-        const ra = raOf(scope);
-        const dec = decOf(scope);
-        if (ra >= 0 && ra <= 360 && Math.abs(dec) <= 90) return shortPixelAt(ra, dec);
-        if (!Number.isNaN(ra) && !Number.isNaN(dec)) faulty.push(scope.row);
-        return NaN;
-      });
+      const anglesIn = position.map((angle) => compileAllDegrees(angle, 'ICRS', compiler));
+      return (scope, faulty) => {
+        const [ras, decs] = anglesIn.map((angleIn) => angleIn(scope));
+        const pixels = new Float64Array(ras.length).fill(NaN);
+        for (let row = 0; row < pixels.length; row++) {
+          const ra = ras[row];
+          const dec = decs[row];
+          if (ra >= 0 && ra <= 360 && Math.abs(dec) <= 90) pixels[row] = shortPixelAt(ra, dec);
+          else if (!Number.isNaN(ra) && !Number.isNaN(dec)) faulty.push(row);
+        }
+        return { leasts: pixels, mosts: pixels };
+      };
     });
   }
 

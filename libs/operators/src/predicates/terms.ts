@@ -35,9 +35,14 @@ function textTest(subject: Subject, texts: readonly string[]): Test {
 }
 
 /** Ends count as inside, which also makes up for the rounding of 64-bit numbers. A 32-bit float meets the bound rounded. */
-function intervalOf(bound: number, [whenLess, , whenGreater]: readonly boolean[]): Interval {
-  const rounded = roundedToFloat32(bound);
-  return [whenLess ? -Infinity : Math.min(bound, rounded), whenGreater ? Infinity : Math.max(bound, rounded)];
+function intervalsOf(bounds: readonly number[], [whenLess, , whenGreater]: readonly boolean[]): Interval[] {
+  // Between a long id and its nearest 32-bit float lie billions of other ids.
+  if (!whenLess && !whenGreater)
+    return Array.from(new Set([...bounds, ...bounds.map(roundedToFloat32)]), (point) => [point, point]);
+  return bounds.map((bound) => {
+    const rounded = roundedToFloat32(bound);
+    return [whenLess ? -Infinity : Math.min(bound, rounded), whenGreater ? Infinity : Math.max(bound, rounded)];
+  });
 }
 
 /** `outcomes` are those of an operator that has the constants on its right. */
@@ -54,7 +59,7 @@ function constantTests(
   if (!outcomes[0] && !outcomes[2] && constants.every(isPlainText)) return [textTest(subjects.text(expr), constants)];
   if (!constants.every((constant): constant is number => typeof constant === 'number' && !Number.isNaN(constant)))
     return undefined;
-  return [{ subject: subjects.number(expr), intervals: constants.map((bound) => intervalOf(bound, outcomes)) }];
+  return [{ subject: subjects.number(expr), intervals: intervalsOf(constants, outcomes) }];
 }
 
 function comparisonTests({ operator, left, right }: ExprOf<'compare'>, subjects: Subjects): Term | undefined {

@@ -1,5 +1,5 @@
 import { Shared, type Batch, type Shape } from '#batch';
-import { fingerprint, type Expr } from '#plan';
+import { fingerprint, oncePerObject, type Expr } from '#plan';
 import { readsCatalog } from '../datasets/turns.js';
 import type { Scope } from '../expressions/scope.js';
 import { conformed } from './conform.js';
@@ -24,15 +24,22 @@ function conformingTo(pieces: readonly Piece[]): Conform {
   };
 }
 
+function createCache(result: Expr): InferenceCache<Conform> {
+  return new InferenceCache((inference) => conformingTo(inference.piecesOf(result)));
+}
+
+/** None if the result reads a catalogue, of which queries may have different versions. */
+const sharedCacheOf = oncePerObject((result: Expr) =>
+  readsCatalog(result) ? undefined : caches.get(fingerprint(result), () => createCache(result)),
+);
+
 /**
  * A result's values show neither the type of a missing one, nor that a single one is a list of one. So the shapes of
  * results get those from the query and from the shapes of its items, and writers and further queries find them there.
  */
 export function compileResultTypes(result: Expr, { datasets }: Scope): DeclareResults {
   if (result.kind === 'item') return (results) => results;
-  const create = (): InferenceCache<Conform> =>
-    new InferenceCache((inference) => conformingTo(inference.piecesOf(result)));
-  const cache = readsCatalog(result) ? create() : caches.get(fingerprint(result), create);
+  const cache = sharedCacheOf(result) ?? createCache(result);
   return (results, items, origins) => {
     if (results.length === 0) return results;
     const shapeOf = (row: number): Shape => cache.of(items, origins[row], datasets)(results.shape(row));

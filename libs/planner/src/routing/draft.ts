@@ -29,13 +29,15 @@ export function dropUnread(flows: Map<string, Flow>, sinks: Routing['sinks']): v
 /** A routing that is being changed. Every change takes effect at the stream's end, so none alters what was published before. */
 export class Draft {
   readonly flows: Map<string, Flow>;
-  readonly sinks: Map<string, Sink>;
+  /** It is replaced, since copying it for each new subscription would take long. */
+  sinks: Routing['sinks'];
 
   constructor(
     { flows, sinks }: Routing,
     private readonly situation: Situation,
   ) {
-    [this.flows, this.sinks] = [new Map(flows), new Map(sinks)];
+    this.flows = new Map(flows);
+    this.sinks = sinks;
   }
 
   /** Widens and extends flows as the feed says. Returns the legs of a reader at its end that begins at `starts`. */
@@ -71,10 +73,12 @@ export class Draft {
       within: undefined,
       legs: [...reader.legs.slice(0, -1), { flow: from, until: this.situation.now }, { flow: to }],
     });
+    const sinks = new Map(this.sinks);
     for (const reader of this.#readersOf(from)) {
       if ('to' in reader) this.flows.set(reader.id, moved(reader));
-      else this.sinks.set(reader.id, moved(reader));
+      else sinks.set(reader.id, moved(reader));
     }
+    this.sinks = sinks;
     this.release(from);
   }
 

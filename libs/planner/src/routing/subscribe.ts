@@ -1,8 +1,9 @@
 import { needOf, unite } from '#containment';
-import type { Leg, Sieve } from '#plan';
+import { oncePerObject, type Leg, type Query, type Sieve } from '#plan';
 import type { Demand, Option } from '../rules/rule.js';
 import { listOptions } from '../rules/rules.js';
 import { Draft, dropUnread } from './draft.js';
+import { extended } from './extended-map.js';
 import { partsOfQuery, Room } from './loads.js';
 import {
   chainTo,
@@ -19,6 +20,9 @@ const CHECKS_MAX = 8;
 
 /** No route can take the subscription. The message names the link or peer. */
 export class NoRoom extends Error {}
+
+/** A subscription is planned again once its topics have been created. */
+const knownNeedOf = oncePerObject((query: Query) => needOf(query));
 
 function connectHead(
   draft: Draft,
@@ -82,7 +86,7 @@ function install(
   const parts = want.carries === 'results' ? 0 : partsOfQuery(remainder ?? query);
   const trial = want.carries === 'results' ? undefined : demand.trial;
   const sink: Sink = { id, peer, legs, within, reads: want.carries, need, parts, trial, remainder, decision };
-  draft.sinks.set(id, sink);
+  draft.sinks = extended(draft.sinks, id, sink);
   return draft.finish();
 }
 
@@ -96,7 +100,9 @@ export function addSubscription(wish: Demand, routing: Routing, situation: Situa
   const isMesh = !topology.isLinked(source) && !topology.isLinked(wish.peer);
   // In a full mesh, all queries share one pass at the source, and one that is placed elsewhere reads the stream itself.
   const demand = isMesh && !wish.isPlaced ? { ...wish, peer: source } : wish;
-  const need = demand.fallback ? unite(needOf(demand.query), needOf(demand.fallback)) : needOf(demand.query);
+  const need = demand.fallback
+    ? unite(knownNeedOf(demand.query), knownNeedOf(demand.fallback))
+    : knownNeedOf(demand.query);
   const before = new Room(routing, situation);
   const obstacleTo = (after: Routing): string | undefined => new Room(after, situation).obstacleSince(before);
   const list = (room?: Room): Option[] =>
@@ -135,8 +141,10 @@ export function addSubscription(wish: Demand, routing: Routing, situation: Situa
 /** Stops only the flows that nobody else reads, and narrows those that were wide for its sake. */
 export function removeSubscription(id: string, routing: Routing, situation: Situation): Routing {
   const draft = new Draft(routing, situation);
-  const sink = draft.sinks.get(id);
-  draft.sinks.delete(id);
+  const sinks = new Map(routing.sinks);
+  const sink = sinks.get(id);
+  sinks.delete(id);
+  draft.sinks = sinks;
   if (sink) draft.release(inputOf(sink));
   dropUnread(draft.flows, draft.sinks);
   return draft.finish();

@@ -9,7 +9,9 @@ import { objectsOf, write } from '../formats/support/read.js';
 async function read(contents: (Content | string)[], preset?: KafkaSource['preset'], settings: MessageSettings = {}) {
   const sent = contents.map((own) => (typeof own === 'string' ? { value: Buffer.from(own) } : own));
   const size = sent.reduce((sum, own) => sum + sizeBound(own), 0);
-  const batch = await decodeBatch(encodeBatch({ messages: sent, size }, { producerId: '1', producerEpoch: 0 }, 0));
+  const batch = await decodeBatch(
+    Buffer.concat(encodeBatch({ messages: sent, size }, { producerId: '1', producerEpoch: 0 }, 0)),
+  );
   const { parts, rejected } = await new KafkaMessageReader(preset, settings).read(batch.messages);
   const batches = parts.map((part) => part.batch);
   return {

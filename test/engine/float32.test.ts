@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { formatFloat32 } from '#batch';
+import { ByteWriter, formatFloat32, writeFloat32 } from '#batch';
 import { createWriter } from '#formats';
 import { QueryRunner } from '#operators';
 import { layoutOf } from '#plan';
@@ -48,6 +48,24 @@ test("the shortest decimals are numpy's, and read back as the same bits", () => 
     expect(Math.fround(Number(formatFloat32(number))) + 0).toBe(number + 0);
   });
   fc.assert(readsBack, { seed: 1, numRuns: 2000 });
+});
+
+test('a float that is written as bytes has the same digits', () => {
+  const nearPowers = fc
+    .tuple(fc.integer({ min: -7, max: 8 }), fc.integer({ min: -3, max: 3 }))
+    .map(([power, steps]) => Math.fround(10 ** power * (1 + steps * 2 ** -24)));
+  const short = fc
+    .tuple(fc.integer({ min: -9999, max: 9999 }), fc.nat(8))
+    .map(([n, places]) => Math.fround(n / 10 ** places));
+  const usual = fc
+    .integer({ min: 0x3700_0000, max: 0x4a00_0000 })
+    .map((bits) => new Float32Array(Int32Array.of(bits).buffer)[0]);
+  const same = fc.property(fc.oneof(fc.float({ noNaN: true }), nearPowers, short, usual), (number) => {
+    const out = new ByteWriter(1);
+    writeFloat32(number, out);
+    return out.view().toString() === formatFloat32(number);
+  });
+  fc.assert(same, { seed: 2, numRuns: 20_000 });
 });
 
 test('random queries on 32-bit floats agree with the naive evaluator', async () => {

@@ -1,5 +1,6 @@
 /** Copies shorter than this are quicker in a loop than through a native call. */
 const SHORT_COPY_BYTES = 48;
+const [MINUS, POINT, ZERO] = Buffer.from('-.0');
 
 /** Fixed text, prepared for being written eight bytes at a time. No eight bytes of UTF-8 are a NaN, whose bits could change. */
 export class Literal {
@@ -76,6 +77,25 @@ export class ByteWriter {
       for (; ascii < text.length && text.charCodeAt(ascii) < 0x80; ascii++)
         bytes[length + ascii] = text.charCodeAt(ascii);
     this.length += ascii === text.length ? ascii : bytes.write(text, length);
+  }
+
+  /** Writes `units / 10 ** places` without an exponent. `units` is a whole number of at most 31 bits, with either sign. */
+  decimal(units: number, places = 0): void {
+    let rest = Math.abs(units) | 0;
+    let digits = 1;
+    for (let limit = 10; limit <= rest; limit *= 10) digits++;
+    digits = Math.max(digits, places + 1);
+    const size = digits + Number(places > 0) + Number(units < 0);
+    this.#reserve(size);
+    const { bytes } = this;
+    bytes[this.length] = MINUS;
+    this.length += size;
+    for (let place = 0, at = this.length; place < digits; place++) {
+      if (place === places && places > 0) bytes[--at] = POINT;
+      const tens = (rest / 10) | 0;
+      bytes[--at] = ZERO + rest - 10 * tens;
+      rest = tens;
+    }
   }
 
   view(): Buffer {

@@ -1,4 +1,4 @@
-import type { Step } from '#plan';
+import { oncePerObject, type Step } from '#plan';
 import type { Batch } from './batch.js';
 import { TextCells } from './cells.js';
 import { isFloat32 } from './declaration.js';
@@ -58,6 +58,11 @@ export class ColumnPath {
   }
 }
 
+/** An empty list is one node without a value. */
+const areDeclaredNumbers = oncePerObject((nodes: readonly Shape[]) =>
+  nodes.every(({ leaf, children }) => leaf?.type === 'number' || children.length === 0),
+);
+
 /** The nodes at one path in each row of a batch: none, one, or a list. */
 export class Column {
   readonly #nodesByShape: readonly (readonly Shape[])[];
@@ -67,6 +72,7 @@ export class Column {
   readonly #float32Shapes: readonly boolean[] | undefined;
   #numbers: Float64Array | undefined;
   #hasDeclaredText: boolean | undefined;
+  #hasUndeclaredValues: boolean | undefined;
   #asked = 0;
 
   constructor(
@@ -88,6 +94,11 @@ export class Column {
     return (this.#hasDeclaredText ??= this.#nodesByShape.some((nodes) =>
       nodes.some(({ leaf }) => leaf !== undefined && leaf.type !== 'number' && leaf.type !== 'untyped'),
     ));
+  }
+
+  /** Some of its nodes are not declared to be numbers. */
+  get hasUndeclaredValues(): boolean {
+    return (this.#hasUndeclaredValues ??= this.#nodesByShape.some((nodes) => !areDeclaredNumbers(nodes)));
   }
 
   get hasFloat32(): boolean {

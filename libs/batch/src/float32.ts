@@ -1,8 +1,11 @@
+import type { ByteWriter } from './byte-writer.js';
 import { formatNumeric, POWERS_OF_TEN } from './numbers.js';
 
 /** Nine digits tell any two 32-bit floats apart. */
 const DIGITS_MAX = 9;
 const SMALLEST_NORMAL = 2 ** -126;
+/** Between these, a float has decimal places and no exponent. */
+const USUAL = { least: 1e-5, most: 1e6 };
 
 /** A number whose source declares it to have 32 bits. It is compared with constants, and written, at that precision. */
 export interface Float32 {
@@ -40,4 +43,18 @@ export function formatFloat32(number: number): string {
     if (Math.fround(decimal) === number) return String(decimal);
   }
   return String(roundedTo(number, DIGITS_MAX, exponent));
+}
+
+/** Writes what `formatFloat32` gives. An alert has thousands of floats, and the usual ones need no string. */
+export function writeFloat32(number: number, out: ByteWriter): void {
+  const size = Math.abs(number);
+  if (!(size >= USUAL.least && size < USUAL.most)) return out.text(formatFloat32(number));
+  let places = 0;
+  while (size * POWERS_OF_TEN[places] < 1e5) places++;
+  const placesMax = places + DIGITS_MAX - 6;
+  let units = Math.round(size * POWERS_OF_TEN[places]);
+  while (places < placesMax && Math.fround(units / POWERS_OF_TEN[places]) !== size)
+    units = Math.round(size * POWERS_OF_TEN[++places]);
+  for (; places > 0 && (units | 0) % 10 === 0; places--) units /= 10;
+  out.decimal(number < 0 ? -units : units, places);
 }

@@ -18,7 +18,8 @@ export function spellingsOf({ node, name = '' }: Pick<Step, 'node' | 'name'>, la
 /** The nodes that a step reaches, in document order, leaving its predicates aside. */
 export function followStep(from: Shape, step: Step, found: Shape[] = []): Shape[] {
   if (step.member !== undefined) return [from.children[step.member]];
-  if (step.anyCase) {
+  // A name that some child has as it is spelt means only that.
+  if (step.anyCase && !from.children.some(({ label }) => label.name === step.name && label.kind === step.node)) {
     const names = spellingsOf(
       step,
       from.children.map(({ label }) => label),

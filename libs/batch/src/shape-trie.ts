@@ -1,8 +1,8 @@
 import type { ValueType } from './values.js';
-import { Shape, type Label, type Outline } from './shape.js';
+import { Shape, type Label, type LabelTree, type Outline } from './shape.js';
 
 /** The trie only saves work, so past this size it starts afresh. */
-const TRIE_WEIGHT_MAX = 200_000;
+const TRIE_WEIGHT_MAX = 100_000;
 
 /** A label prepared for building shapes. Tokens with equal keys lead to the same shapes. */
 export class Token {
@@ -72,14 +72,13 @@ export class TrieNode {
 
   #buildShape(): Shape {
     // The events are read backwards, so `close` starts a list of children and the element's token ends it.
-    const open: Outline[][] = [[]];
+    const open: LabelTree[][] = [[]];
     for (let { event, parent } = this as TrieNode; event !== undefined && parent; { event, parent } = parent) {
       if (event === 'close') open.push([]);
-      else if (event instanceof Shape) open[open.length - 1].push(event.outline());
+      else if (event instanceof Shape) open[open.length - 1].push(event.tree());
       else {
-        const outline =
-          event.label.kind === 'element' ? { ...event.label, children: open.pop()?.reverse() } : event.label;
-        open[open.length - 1].push(outline);
+        const children = event.label.kind === 'element' ? (open.pop() as LabelTree[]).reverse() : [];
+        open[open.length - 1].push({ label: event.label, children });
       }
     }
     const counters = { cells: 0, nodes: 0 };

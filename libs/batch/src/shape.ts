@@ -56,6 +56,18 @@ export interface Outline extends Label {
   readonly children?: readonly Outline[];
 }
 
+/** The same, for labels that many shapes share. */
+export interface LabelTree {
+  readonly label: Label;
+  readonly children: readonly LabelTree[];
+}
+
+const NO_CHILDREN: readonly never[] = [];
+
+function treeOf({ children = NO_CHILDREN, ...label }: Outline): LabelTree {
+  return { label, children: children.map(treeOf) };
+}
+
 /** A node's name as paths and columns have it. */
 export function writtenName({ kind, name }: Pick<Label, 'kind' | 'name'>): string {
   return kind === 'attribute' ? `@${name}` : name;
@@ -82,17 +94,23 @@ export class Shape {
   readonly label: Label;
 
   constructor(
-    { children = [], ...label }: Outline,
+    outline: Outline | LabelTree,
     readonly parent?: Shape,
     counters = { cells: 0, nodes: 0 },
   ) {
+    const { label, children } = 'label' in outline ? outline : treeOf(outline);
     this.label = label;
     this.order = counters.nodes++;
     this.firstCell = counters.cells;
     if (label.kind !== 'element') counters.cells++;
-    const all = children.map((child) => new Shape(child, this, child.placeholder ? undefined : counters));
+    const all =
+      children.length === 0
+        ? NO_CHILDREN
+        : children.map((child) => new Shape(child, this, child.label.placeholder ? undefined : counters));
     this.withPlaceholders = all;
-    this.children = children.some((child) => child.placeholder) ? all.filter((child) => !child.label.placeholder) : all;
+    this.children = all.some((child) => child.label.placeholder)
+      ? all.filter((child) => !child.label.placeholder)
+      : all;
     this.endCell = counters.cells;
     const content = this.children.filter((child) => child.label.kind !== 'attribute');
     if (label.kind !== 'element') this.leaf = this;
@@ -120,6 +138,10 @@ export class Shape {
       members,
       isList: members.length > 1 || members[0].label.listed === true,
     }));
+  }
+
+  tree(): LabelTree {
+    return { label: this.label, children: this.withPlaceholders.map((child) => child.tree()) };
   }
 
   outline(): Outline {

@@ -1,3 +1,4 @@
+import { oncePerObject } from '#plan';
 import type { Batch } from './batch.js';
 import type { Label, Shape } from './shape.js';
 
@@ -19,9 +20,7 @@ function countFields(fields: readonly Field[]): number {
   return fields.reduce((sum, field) => sum + 1 + countFields(field.children), 0);
 }
 
-function keyOf({ kind, name, uri = '', xmlRoot }: Label): string {
-  return JSON.stringify([kind, name, uri, xmlRoot]);
-}
+const keyOf = oncePerObject(({ kind, name, uri = '', xmlRoot }: Label) => JSON.stringify([kind, name, uri, xmlRoot]));
 
 /** Finds a field whatever its case. No `keyOf` starts so. */
 function foldedKeyOf({ kind, name }: Label): string {

@@ -13,6 +13,9 @@ import { BYTE_ORDER_MARK, settledLength, startsWithMark, textLength } from './te
 /** An unfinished item is parsed again with each chunk. Once that has cost this much, it has to grow by half first. */
 const REPARSED_BYTES_MAX = 32 * MEGABYTE;
 
+/** A shape takes many times the memory of its item, so after a page with this many, the next is only so large. */
+const MANY_SHAPES = { count: 200, pageBytes: 64 * 1024 };
+
 function* documentsOf(
   page: Page,
   parser: Parser,
@@ -41,6 +44,7 @@ class Decoder {
   #awaited = BYTE_ORDER_MARK.length;
   #reparsed = 0;
   #isFirstPage = true;
+  #hasManyShapes = false;
   #check: SchemaCheck | undefined;
 
   constructor(
@@ -49,6 +53,14 @@ class Decoder {
     private readonly settings: ReaderSettings,
   ) {
     this.#start = { source: settings.source, line: 1, column: 1 };
+  }
+
+  /** As `push`, but it may cut the chunk into several pages. */
+  *feed(chunk: Buffer): Generator<Part> {
+    let rest = chunk;
+    for (; this.#hasManyShapes && rest.length > MANY_SHAPES.pageBytes; rest = rest.subarray(MANY_SHAPES.pageBytes))
+      yield* this.push(rest.subarray(0, MANY_SHAPES.pageBytes));
+    yield* this.push(rest);
   }
 
   /** Yields the items before a fault, and then throws an InputError. */
@@ -68,6 +80,7 @@ class Decoder {
     const { parser } = this;
     const schema = this.settings.schema ?? parser.schema;
     const found = withPackets(page, parser);
+    this.#hasManyShapes = found.shapes.length >= MANY_SHAPES.count;
     const refusal = schema && (this.#check ??= new SchemaCheck(schema)).findRefusal(found);
     const batch = found.slice(0, refusal?.row);
     yield {
@@ -126,7 +139,7 @@ export function pagedReader(
   return {
     async *read(chunks, settings) {
       const decoder = decoderFor(settings);
-      for await (const chunk of chunks) yield* decoder.push(chunk);
+      for await (const chunk of chunks) yield* decoder.feed(chunk);
       yield* decoder.push(Buffer.alloc(0), true);
     },
     decode({ options, bytes }, source) {

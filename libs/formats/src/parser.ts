@@ -7,6 +7,8 @@ import type { ReadOptions } from './read-options.js';
 export interface Document {
   readonly options: ReadOptions;
   readonly bytes: Buffer;
+  /** If it has them, its bytes are put together from these each time they are asked for. */
+  readonly pieces?: readonly Buffer[];
 }
 
 /** Reads one input of one format, page by page. */

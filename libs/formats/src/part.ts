@@ -5,7 +5,13 @@ import type { Wanted } from './wanted.js';
 
 /** Large enough to spread the cost of a batch, and small enough for a page to stay in the processor's cache. */
 export const CHUNK_BYTES = 512 * 1024;
-const DOCUMENT_BYTES = MEGABYTE / 2;
+/** Each query pays for each batch that it gets items of, so items as large as alerts make larger batches. */
+const LARGE_ITEMS = { count: 64, bytesMax: 3.5 * MEGABYTE };
+
+/** Whether so many items of this size make a batch or a document. */
+export function isEnough(count: number, bytes: number, usualBytes = CHUNK_BYTES): boolean {
+  return bytes >= usualBytes && (count >= LARGE_ITEMS.count || bytes >= LARGE_ITEMS.bytesMax);
+}
 
 /** The items of one page. */
 export interface Part {
@@ -34,7 +40,7 @@ export function* inGroups<Item>(
 ): Generator<Item[]> {
   for (let next = 0; next < items.length;) {
     const start = next;
-    for (let size = 0; next < items.length && next - start < itemsMax && size < DOCUMENT_BYTES; next++)
+    for (let size = 0; next < items.length && next - start < itemsMax && !isEnough(next - start, size); next++)
       size += sizeOf(items[next]);
     yield items.slice(start, next);
   }

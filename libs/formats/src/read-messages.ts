@@ -4,15 +4,17 @@ import { InputError } from './input-error.js';
 import { recognizeFormat } from './input-formats.js';
 import { asLines, looksLikeObject, type Span } from './json/object-lines.js';
 import { MEGABYTE } from './limits.js';
-import { CHUNK_BYTES, type Part } from './part.js';
+import { isEnough, type Part } from './part.js';
 import { readInput, type Input } from './read-input.js';
 import type { ReadOptions } from './read-options.js';
 
 const SOURCE = 'the message';
 const MESSAGE_BYTES_MAX = 256 * MEGABYTE;
 const GZIP_OPENING = Buffer.from([0x1f, 0x8b]);
-/** Messages that are read as one input, and as a rule become one record. Each query pays for each record that it gets items of. */
-const RUN_BYTES_MAX = 1.5 * MEGABYTE;
+/** So much of small messages is read as one input, and as a rule becomes one record. */
+const RUN_BYTES = 1.5 * MEGABYTE;
+/** Messages of this size are read where they are. Smaller ones are sooner copied together than handed on one by one. */
+const UNCOPIED_BYTES = 16 * 1024;
 /** How long it reads before it lets commits and heartbeats in. */
 const TURN_MS = 2;
 
@@ -50,18 +52,19 @@ function sharingOf(message: Span, { format: given, encoding }: ReadOptions = {})
   return formatOf(bytesOf(message), given) === 'avro' ? 'avro' : undefined;
 }
 
-async function readWhole(bytes: Buffer, settings: MessageSettings): Promise<Part[]> {
+async function readWhole(pieces: readonly Buffer[], settings: MessageSettings): Promise<Part[]> {
   let size = 0;
   const onBytes = (count: number): void => {
     if ((size += count) > MESSAGE_BYTES_MAX)
       throw new InputError(`it expands to more than ${MESSAGE_BYTES_MAX / MEGABYTE} MB.`, { source: SOURCE });
   };
   const chunks = (async function* () {
-    yield await Promise.resolve(bytes);
+    yield* await Promise.resolve(pieces);
   })();
   const options = { item: 'root', ...settings.options } as const;
+  const pageBytes = pieces.reduce((sum, { length }) => sum + length, 0);
   const parts: Part[] = [];
-  for await (const part of readInput({ ...settings, options, source: SOURCE, chunks, pageBytes: CHUNK_BYTES, onBytes }))
+  for await (const part of readInput({ ...settings, options, source: SOURCE, chunks, pageBytes, onBytes }))
     if (part.batch.length > 0) parts.push(part);
   if (parts.length === 0) throw new InputError('it holds no item.', { source: SOURCE });
   return parts;
@@ -76,7 +79,7 @@ function faultOf(error: unknown): string {
 /** The lines are a document already, unless some of their items are left out or a schema converts them. */
 async function readObjects(messages: readonly Span[], settings: MessageSettings): Promise<Part[]> {
   const [bytes, format] = [asLines(messages), settings.options?.format ?? 'json'];
-  const parts = await readWhole(bytes, { ...settings, options: { ...settings.options, format } });
+  const parts = await readWhole([bytes], { ...settings, options: { ...settings.options, format } });
   if (parts.length > 1 || settings.schema?.layout) return parts;
   const [part] = parts;
   const count = part.batch.length;
@@ -92,7 +95,8 @@ async function readObjects(messages: readonly Span[], settings: MessageSettings)
 async function readRecords(messages: readonly Span[], settings: MessageSettings): Promise<Part[] | undefined> {
   const expected = messages.map(bytesOf);
   const options = { ...settings.options, format: 'avro' } as const;
-  const parts = await readWhole(Buffer.concat(expected), { ...settings, options });
+  const areLarge = expected.every(({ length }) => length >= UNCOPIED_BYTES);
+  const parts = await readWhole(areLarge ? expected : [Buffer.concat(expected)], { ...settings, options });
   const packets = parts.flatMap(({ batch }) => Array.from(batch.bases.keys(), (row) => batch.packet(row)?.bytes));
   return packets.length === expected.length && packets.every((packet, index) => packet?.equals(expected[index]))
     ? parts
@@ -115,7 +119,7 @@ export async function readMessages(messages: readonly Span[], settings: MessageS
     if (performance.now() > turnEndMs) turnEndMs = await setImmediate().then(() => performance.now() + TURN_MS);
     const [run, readTogether] = [messages.slice(start, end), sharings[start] === 'json' ? readObjects : readRecords];
     try {
-      const parts = await (run.length === 1 ? readWhole(bytesOf(run[0]), settings) : readTogether(run, settings));
+      const parts = await (run.length === 1 ? readWhole([bytesOf(run[0])], settings) : readTogether(run, settings));
       if (parts) return void read.parts.push(...parts);
     } catch (error) {
       const fault = faultOf(error);
@@ -128,8 +132,9 @@ export async function readMessages(messages: readonly Span[], settings: MessageS
   };
   for (let start = 0, end; start < messages.length; start = end) {
     let size = messages[start].end - messages[start].start;
-    for (end = start + 1; sharings[start] && sharings[end] === sharings[start]; end++)
-      if ((size += messages[end].end - messages[end].start) > RUN_BYTES_MAX) break;
+    const mayGoOn = (next: number): boolean =>
+      sharings[start] !== undefined && sharings[next] === sharings[start] && !isEnough(next - start, size, RUN_BYTES);
+    for (end = start + 1; mayGoOn(end); end++) size += messages[end].end - messages[end].start;
     await readRun(start, end);
   }
   return read;

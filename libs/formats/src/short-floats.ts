@@ -1,20 +1,19 @@
 import { Batch, BatchBuilder, formatFloat32, isFloat32, type Shape } from '#batch';
+import { oncePerObject } from '#plan';
 import type { Writer } from './writer.js';
 
-const floatCells = new WeakMap<Shape, ReadonlySet<number>>();
+const NO_CELLS: ReadonlySet<number> = new Set();
 
-function leavesOf(shape: Shape): Shape[] {
-  return shape.label.kind === 'element' ? shape.children.flatMap(leavesOf) : [shape];
-}
-
-function floatCellsOf(shape: Shape): ReadonlySet<number> {
-  let cells = floatCells.get(shape);
-  if (!cells) {
-    cells = new Set(leavesOf(shape).flatMap((leaf) => (isFloat32(leaf) ? [leaf.firstCell] : [])));
-    floatCells.set(shape, cells);
-  }
+function addFloatCells(shape: Shape, cells: number[]): number[] {
+  if (shape.label.kind === 'element') for (const child of shape.children) addFloatCells(child, cells);
+  else if (isFloat32(shape)) cells.push(shape.firstCell);
   return cells;
 }
+
+const floatCellsOf = oncePerObject((shape: Shape) => {
+  const cells = addFloatCells(shape, []);
+  return cells.length > 0 ? new Set(cells) : NO_CELLS;
+});
 
 /** The same rows, in which each 32-bit float is the shortest decimal that reads back as it. */
 export function withShortFloats(batch: Batch): Batch {

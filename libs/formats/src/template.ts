@@ -26,12 +26,40 @@ export function scanUntil(stops: (byte: number) => boolean): Scan {
   };
 }
 
+type Match = (bytes: Buffer, view: DataView, at: number, end: number, ranges: Int32Array, range: number) => number;
+
+/** A template of a small item gets code of its own once it has been tried so often. */
+const GENERATED = { afterTries: 2000, wordsMax: 400 };
+
+/** What `Template.match` does, with its loops written out. Of the input, only numbers go into the code. */
+function generateMatch(lengths: Int32Array, expected: Float64Array, scans: readonly Scan[]): Match {
+  const lines: string[] = [];
+  let next = 0;
+  lengths.forEach((length, i) => {
+    const tests = [`at + ${length} > end`];
+    for (let offset = 0; offset < length; offset += length < WORD_BYTES ? 1 : WORD_BYTES) {
+      const word = `view.getFloat64(at + ${Math.min(offset, length - WORD_BYTES)}, true)`;
+      tests.push(`${length < WORD_BYTES ? `bytes[at + ${offset}]` : word} !== ${expected[next++]}`);
+    }
+    lines.push(`if (${tests.join(' || ')}) return -1; at += ${length};`);
+    if (i === scans.length) return;
+    lines.push(`ranges[range + ${2 * i}] = at; at = scan${i}(bytes, at, end);`);
+    lines.push(`if (at < 0) return -1; ranges[range + ${2 * i + 1}] = at;`);
+  });
+  const body = `const [${scans.map((_, i) => `scan${i}`).join()}] = scans;
+    return (bytes, view, at, end, ranges, range) => { ${lines.join('\n')} return at; };`;
+  // eslint-disable-next-line @typescript-eslint/no-implied-eval
+  return (new Function('scans', body) as (own: readonly Scan[]) => Match)(scans);
+}
+
 /** An item's markup without its values. Markup is compared eight bytes at a time, as doubles. */
 class Template {
   readonly #scans: readonly Scan[];
   readonly #lengths: Int32Array;
   /** For each stretch of markup its words, the last overlapping; for a stretch shorter than a word, its bytes. */
   readonly #expected: Float64Array;
+  #tries = 0;
+  #generated: Match | undefined;
 
   constructor(
     { bytes, view }: Page,
@@ -62,6 +90,9 @@ class Template {
     const { ranges } = page.builder;
     ranges.reserve(2 * scans.length);
     const { values } = ranges;
+    if (this.#generated) return this.#generated(bytes, view, at, end, values, ranges.length);
+    if (++this.#tries === GENERATED.afterTries && expected.length <= GENERATED.wordsMax)
+      this.#generated = generateMatch(lengths, expected, scans);
     for (let i = 0, next = 0, range = ranges.length; ; i++) {
       const to = at + lengths[i];
       if (to > end) return -1;

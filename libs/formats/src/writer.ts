@@ -1,4 +1,4 @@
-import { ByteWriter, Literal, type Batch, type Cells, type Shape } from '#batch';
+import { ByteWriter, Literal, Shared, type Batch, type Cells, type Shape } from '#batch';
 import type { Packet } from './avro/packet.js';
 
 /** Turns a query's results into one document. */
@@ -31,12 +31,18 @@ export class OutputError extends Error {}
 /** Writes a value of the item at `base`. */
 export type Fill = (cells: Cells, base: number, out: ByteWriter) => void;
 
+/** The members of a list, and the shapes of a stream, repeat the same few texts. */
+const literals = new Shared<Literal>(4096);
+const SHARED_CHARACTERS_MAX = 1024;
+
+function literalOf(text: string): Literal {
+  return text.length > SHARED_CHARACTERS_MAX ? new Literal(text) : literals.get(text, () => new Literal(text));
+}
+
 /** How to write any result of one shape: fixed text, and values between it. */
 export class Program {
   readonly #texts: Literal[] = [];
   readonly #fills: Fill[] = [];
-  /** A list's members repeat the same few texts, up to thousands of times. */
-  readonly #literals = new Map<string, Literal>();
   #text = '';
 
   text(text: string): void {
@@ -44,15 +50,13 @@ export class Program {
   }
 
   value(fill: Fill): void {
-    const literal = this.#literals.get(this.#text) ?? new Literal(this.#text);
-    this.#literals.set(this.#text, literal);
-    this.#texts.push(literal);
+    this.#texts.push(literalOf(this.#text));
     this.#fills.push(fill);
     this.#text = '';
   }
 
   finish(): Fill {
-    const [texts, fills, last] = [this.#texts, this.#fills, new Literal(this.#text)];
+    const [texts, fills, last] = [this.#texts, this.#fills, literalOf(this.#text)];
     return (cells, base, out) => {
       for (let i = 0; i < fills.length; i++) {
         out.literal(texts[i]);

@@ -1,4 +1,5 @@
 import type { LogRecord } from '#log';
+import { noteSpent } from '#threads';
 import type { Job, Turns } from '../threads/turns.js';
 import { PieceWriter, type ClosingPiece, type Piece } from './piece-writer.js';
 import type { Writing } from './result-writers.js';
@@ -19,7 +20,9 @@ export class PieceWriters {
   constructor(private readonly turns: Turns) {}
 
   async next(job: Job, opening: Opening | undefined, records: readonly LogRecord[]): Promise<Piece> {
-    return (await this.#inTurn(job, opening)).next(records);
+    const piece = (await this.#inTurn(job, opening)).next(records);
+    noteSpent(piece.bytes.length);
+    return piece;
   }
 
   async nextClosing(job: Job, opening: Opening | undefined): Promise<ClosingPiece> {

@@ -4,6 +4,9 @@ import type { Message } from '#log';
 
 /** The envelope's own text, before and after its content, lies within this many bytes of the message's ends. */
 const EDGE_BYTES = 256;
+const [QUOTE] = Buffer.from('"');
+const NAME_START_BYTES = 4;
+const NAME_STARTS = ['"format"', '"content"'].map((name) => Buffer.from(name).readInt32BE());
 const FORMAT = String.raw`"format"\s*:\s*"[\w.-]+"`;
 const OPENING = new RegExp(String.raw`^\s*\{\s*(?:${FORMAT}\s*,\s*)?"content"\s*:`);
 const CLOSING = new RegExp(String.raw`(?:,\s*${FORMAT}\s*)?\}\s*$`);
@@ -15,6 +18,14 @@ const DOCUMENT_OPENING = /^\s*(?:<|\{|TITLE:\s+GCN\b.*\r?\nNOTICE_DATE:)/;
 export function hopskotchObjection({ headers }: Message): string | undefined {
   if (headers._test !== undefined) return 'its sender has marked it as a test.';
   return String(headers._format) === 'external' ? "it only points to a message in Hopskotch's archive." : undefined;
+}
+
+/** By the start of its first name, which spares nearly all messages a string. */
+function mayBeEnvelope({ bytes, start, end }: Message): boolean {
+  const last = Math.min(end, start + EDGE_BYTES) - NAME_START_BYTES;
+  let at = start;
+  while (at < last && bytes[at] !== QUOTE) at++;
+  return at < last && NAME_STARTS.includes(bytes.readInt32BE(at));
 }
 
 function parseEnvelope(value: Buffer): { format: string; content: unknown } | undefined {
@@ -32,6 +43,7 @@ function parseEnvelope(value: Buffer): { format: string; content: unknown } | un
  */
 export function hopskotchContent(message: Message, isFromHopskotch: boolean): Buffer | undefined {
   const { bytes, start, end } = message;
+  if (!mayBeEnvelope(message)) return undefined;
   const opening = OPENING.exec(bytes.toString('latin1', start, Math.min(end, start + EDGE_BYTES)));
   if (!opening || message.headers._format !== undefined) return undefined;
   const envelope = parseEnvelope(bytes.subarray(start, end));

@@ -18,11 +18,15 @@ export const BUNDLE_SCHEMAS_MAX = 64;
 /** Estimates, which spare most bundles a second buffer. */
 const [HEAD_BYTES_USUAL, RECORD_PREFIX_BYTES] = [4096, 5];
 
-/** For records with no more than BUNDLE_SCHEMAS_MAX writings among them. */
-export function encodeBundle(packets: readonly Packet[]): Buffer {
+/** A record of this size is a piece of its own. */
+const UNCOPIED_BYTES = 16 * 1024;
+
+/** A bundle in pieces, for records with no more than BUNDLE_SCHEMAS_MAX writings among them. */
+export function bundlePieces(packets: readonly Packet[]): Buffer[] {
   const writings = [...new Set(packets.map(({ writing }) => writing))];
+  const copied = packets.filter(({ bytes }) => bytes.length < UNCOPIED_BYTES);
   const out = new Encoder(
-    packets.reduce((size, { bytes }) => size + bytes.length + RECORD_PREFIX_BYTES, HEAD_BYTES_USUAL),
+    copied.reduce((size, { bytes }) => size + bytes.length + RECORD_PREFIX_BYTES, HEAD_BYTES_USUAL),
   );
   out.append(BUNDLE_OPENING);
   out.long(writings.length);
@@ -32,11 +36,26 @@ export function encodeBundle(packets: readonly Packet[]): Buffer {
     out.sized(schema.packed);
   }
   out.long(packets.length);
+  const pieces: Buffer[] = [];
+  let taken = 0;
   for (const { writing, bytes } of packets) {
     out.long(writings.indexOf(writing));
-    out.sized(bytes);
+    out.long(bytes.length);
+    if (bytes.length < UNCOPIED_BYTES) out.append(bytes);
+    else {
+      pieces.push(out.view().subarray(taken), bytes);
+      taken = out.length;
+    }
   }
-  return out.view();
+  return taken < out.length ? [...pieces, out.view().subarray(taken)] : pieces;
+}
+
+export function joinPieces(pieces: readonly Buffer[]): Buffer {
+  return pieces.length === 1 ? pieces[0] : Buffer.concat(pieces);
+}
+
+export function encodeBundle(packets: readonly Packet[]): Buffer {
+  return joinPieces(bundlePieces(packets));
 }
 
 export function readBundleHead(cursor: Cursor): { writings: Writing[]; count: number } {

@@ -18,7 +18,7 @@ export class Unfinished extends AvroError {
 
 const LONG_BYTES_MAX = 10;
 /** These hold 49 bits, which a double has exactly. */
-const EXACT_BYTES = 7;
+export const EXACT_BYTES = 7;
 
 /** Reads Avro's binary encoding, in which whole numbers are zigzag-coded in groups of seven bits. */
 export class Cursor {
@@ -74,8 +74,13 @@ export class Cursor {
 
 /** A long that a cursor has passed, with every digit. */
 export function exactLong(bytes: Buffer, start: number): bigint {
-  let coded = 0n;
-  for (let at = start, shift = 0n; at === start || bytes[at - 1] >= 0x80; at++, shift += 7n)
-    coded |= BigInt(bytes[at] & 0x7f) << shift;
-  return (coded >> 1n) ^ -(coded & 1n);
+  let low = 0;
+  let high = 0;
+  for (let at = start, weight = 1; at === start || bytes[at - 1] >= 0x80; at++, weight *= 0x80) {
+    if (at - start < EXACT_BYTES) low += (bytes[at] & 0x7f) * weight;
+    else high |= (bytes[at] & 0x7f) << (7 * (at - start - EXACT_BYTES));
+  }
+  // Halving takes off the sign's bit.
+  const size = (BigInt(high) << 48n) | BigInt(Math.floor(low / 2));
+  return bytes[start] & 1 ? ~size : size;
 }

@@ -35,7 +35,7 @@ function divide(fields: readonly AvroType[]): FieldRun[] {
 
 /** The runs of a record's fields from `from` up to `to`. */
 export function runsOf(record: AvroType, from: number, to: number): readonly FieldRun[] {
-  const known = (record.runs ??= new Map());
+  const known = (record.runs ??= new Map<number, readonly FieldRun[]>());
   const key = from * (record.parts.length + 1) + to;
   let runs = known.get(key);
   if (runs === undefined) {

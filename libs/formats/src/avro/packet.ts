@@ -51,7 +51,10 @@ export function containerOfRecord(header: Buffer, record: Buffer): Buffer {
 /** The framed message, or a container of this record alone. */
 export function asPublished({ writing: { frame }, bytes }: Packet): Buffer {
   if (typeof frame !== 'number') return containerOfRecord(frame.bytes, bytes);
-  const message = Buffer.concat([Buffer.alloc(FRAME_BYTES), bytes]);
-  message.writeUInt32BE(frame, 1);
-  return message;
+  const mark = Buffer.alloc(FRAME_BYTES);
+  mark.writeUInt32BE(frame, 1);
+  // A record that was read from its message still has its frame in front.
+  const start = bytes.byteOffset - FRAME_BYTES;
+  const framed = start >= 0 ? Buffer.from(bytes.buffer, start, FRAME_BYTES + bytes.length) : undefined;
+  return framed?.subarray(0, FRAME_BYTES).equals(mark) ? framed : Buffer.concat([mark, bytes]);
 }

@@ -1,10 +1,10 @@
 import type { Batch, Field } from '#batch';
 import { NewerFormat } from '#plan';
 import { InputError } from '../input-error.js';
-import { CHUNK_BYTES, inGroups, type Part } from '../part.js';
+import { CHUNK_BYTES, inGroups, isEnough, type Part } from '../part.js';
 import { SchemaCheck } from '../schema-check.js';
 import { EVERYTHING, type FieldChoice, type Wanted } from '../wanted.js';
-import { BUNDLE_SCHEMAS_MAX, decodeBundle, encodeBundle } from './bundle.js';
+import { BUNDLE_SCHEMAS_MAX, bundlePieces, decodeBundle, joinPieces } from './bundle.js';
 import { AvroError } from './cursor.js';
 import { Feed } from './feed.js';
 import { batchOf } from './items.js';
@@ -37,8 +37,17 @@ export function* documentsOf(
 ): ReturnType<Part['documents']> {
   const chosen = rows.map((row) => packets[row]);
   if (chosen.some(({ extractType }) => extractType)) throw new Error('the packets of this part were dropped');
-  for (const group of inGroups(chosen, ({ bytes }) => bytes.length, itemsMax))
-    yield { options: { format: 'avro' }, bytes: encodeBundle(group), count: group.length };
+  for (const group of inGroups(chosen, ({ bytes }) => bytes.length, itemsMax)) {
+    const pieces = bundlePieces(group);
+    yield {
+      options: { format: 'avro' },
+      count: group.length,
+      pieces,
+      get bytes() {
+        return joinPieces(pieces);
+      },
+    };
+  }
 }
 
 /** The records that wait to become a part. */
@@ -54,9 +63,8 @@ class Pending {
   }
 
   get isFull(): boolean {
-    return (
-      this.size >= Math.max(CHUNK_BYTES, this.settings.pageBytes ?? 0) || this.#writings.size === BUNDLE_SCHEMAS_MAX
-    );
+    const usualBytes = Math.max(CHUNK_BYTES, this.settings.pageBytes ?? 0);
+    return isEnough(this.#packets.length, this.size, usualBytes) || this.#writings.size === BUNDLE_SCHEMAS_MAX;
   }
 
   add(packet: Packet): void {

@@ -1,10 +1,12 @@
-import { formatFloat32, Literal, type ByteWriter } from '#batch';
+import { formatFloat32, Literal, writeFloat32, type ByteWriter } from '#batch';
 import { jsonOf } from '../json/json-text.js';
 import { PRIMITIVES, type Scalar } from './scalars.js';
 import type { Skipper } from './skipper.js';
 import type { AvroType } from './types.js';
 
+const FLOAT_BYTES = 4;
 export const NULL = new Literal('null');
+const QUOTE = new Literal('"');
 const TRUE = new Literal('true');
 const FALSE = new Literal('false');
 
@@ -17,14 +19,28 @@ export function takeText(cursor: Skipper, type: AvroType): string {
   return Number.isNaN(float) ? scalar.text(bytes, at) : formatFloat32(float);
 }
 
+function writeInteger(value: number, out: ByteWriter): void {
+  if (Math.abs(value) < 2 ** 31) out.decimal(value);
+  else out.text(String(value));
+}
+
 /** Takes the next value, which is a scalar, and writes it as JSON. */
 export function writeScalarJson(cursor: Skipper, type: AvroType, out: ByteWriter): void {
   const scalar = type.scalar as Scalar;
   if (scalar === PRIMITIVES.boolean) return out.literal(cursor.bytes[cursor.skip(1)] === 1 ? TRUE : FALSE);
+  if (scalar === PRIMITIVES.float) {
+    const float = cursor.bytes.readFloatLE(cursor.skip(FLOAT_BYTES));
+    if (Number.isFinite(float)) return writeFloat32(float, out);
+    cursor.at -= FLOAT_BYTES;
+  }
+  if (scalar === PRIMITIVES.int) return writeInteger(cursor.long(), out);
   const text = takeText(cursor, type);
   if (text === '') return out.literal(NULL);
   const isPlainNumber = scalar.type === 'number' && type.encoding !== 'fixed' && type.encoding !== 'decimal';
   if (isPlainNumber && !text.endsWith('INF')) return out.text(text);
+  if (scalar !== PRIMITIVES.bytes) return out.text(jsonOf(text, scalar.type));
   // Base64 has nothing to escape, and a cutout is long.
-  out.text(scalar === PRIMITIVES.bytes ? `"${text}"` : jsonOf(text, scalar.type));
+  out.literal(QUOTE);
+  out.text(text);
+  out.literal(QUOTE);
 }

@@ -1,5 +1,5 @@
 import { formatNumeric, parseDouble, type ValueType } from '#batch';
-import { Cursor, exactLong } from './cursor.js';
+import { Cursor, EXACT_BYTES, exactLong } from './cursor.js';
 
 /** How a value that has been checked becomes a cell. A missing one is NaN and "". */
 export interface Scalar {
@@ -22,8 +22,9 @@ function numeric(declared: string, number: Scalar['number']): Scalar {
 function whole(declared: string): Scalar {
   const number: Scalar['number'] = (bytes, at) => new Cursor(bytes, at).long();
   const text: Scalar['text'] = (bytes, at) => {
-    const value = number(bytes, at);
-    return String(Number.isSafeInteger(value) ? value : exactLong(bytes, at));
+    const cursor = new Cursor(bytes, at);
+    cursor.skipLong();
+    return String(cursor.at - at > EXACT_BYTES ? exactLong(bytes, at) : number(bytes, at));
   };
   return { declared, type: 'number', number, text };
 }
@@ -56,6 +57,11 @@ export const PRIMITIVES = {
       const cursor = new Cursor(bytes, at);
       return parseDouble(bytes, cursor.skip(cursor.long()), cursor.at);
     },
-    text: (bytes, at) => new Cursor(bytes, at).take().toString(),
+    text(bytes, at) {
+      const cursor = new Cursor(bytes, at);
+      const start = cursor.skip(cursor.long());
+      // A band's name has one letter, and a history has hundreds of them.
+      return cursor.at === start + 1 ? String.fromCharCode(bytes[start]) : bytes.toString('utf8', start, cursor.at);
+    },
   },
 } satisfies Record<string, Scalar>;

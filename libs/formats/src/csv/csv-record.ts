@@ -65,6 +65,8 @@ export class RecordScanner {
   readonly #delimiter: number;
   /** The byte that is padding beside the space. */
   readonly #otherBlank: number;
+  /** By byte, whether it ends a cell that has no quotes. */
+  readonly #endsCell = new Uint8Array(256);
   readonly #quote: number;
   readonly #otherQuote: number;
 
@@ -78,6 +80,8 @@ export class RecordScanner {
     this.#otherQuote = quoting === 'stilts' ? APOSTROPHE : NO_BYTE;
     this.#delimiter = delimiter.charCodeAt(0);
     this.#otherBlank = isTabBlank ? TAB : SPACE;
+    const otherDelimiter = this.#delimiter === SPACE ? this.#otherBlank : this.#delimiter;
+    for (const byte of [this.#delimiter, otherDelimiter, LINE_FEED, RETURN]) this.#endsCell[byte] = 1;
   }
 
   get width(): number {
@@ -87,9 +91,11 @@ export class RecordScanner {
   /** Returns where the record's last line ends, or -1 if the page ends first. */
   scan(page: Page, at: number): number {
     const { bytes, end } = page;
+    const plainEnd = this.#scanPlain(bytes, at, end);
+    if (plainEnd >= 0) return plainEnd;
     const { ranges } = this;
     const delimiter = this.#delimiter;
-    const otherDelimiter = delimiter === SPACE ? this.#otherBlank : delimiter;
+    const endsCell = this.#endsCell;
     ranges.length = 0;
     if (this.quoted.size > 0) this.quoted.clear();
     for (;;) {
@@ -99,15 +105,7 @@ export class RecordScanner {
         at = this.#scanQuoted(page, start);
         if (at < 0) return -1;
       } else {
-        for (
-          let byte;
-          at < end &&
-          (byte = bytes[at]) !== delimiter &&
-          byte !== otherDelimiter &&
-          byte !== LINE_FEED &&
-          byte !== RETURN;
-        )
-          at++;
+        while (at < end && endsCell[bytes[at]] === 0) at++;
         let cellEnd = at;
         while (cellEnd > start && (bytes[cellEnd - 1] === SPACE || bytes[cellEnd - 1] === TAB)) cellEnd--;
         ranges.push(start);
@@ -135,6 +133,28 @@ export class RecordScanner {
 
   texts(page: Page): string[] {
     return Array.from({ length: this.width }, (_, cell) => this.text(page, cell));
+  }
+
+  /** As `scan`, for a whole line without quotes and blanks, as most are. Returns -1 for any other. */
+  #scanPlain(bytes: Buffer, start: number, end: number): number {
+    const delimiter = this.#delimiter;
+    const { values } = this.ranges;
+    if (delimiter === SPACE || this.quoted.size > 0) return -1;
+    const countMax = Math.min(values.length - 1, RANGES_MAX);
+    values[0] = start;
+    for (let at = start, count = 1; at < end; at++) {
+      let byte = bytes[at];
+      while (byte > APOSTROPHE && byte !== delimiter) byte = bytes[++at];
+      if (at >= end) return -1;
+      values[count++] = at;
+      if (byte === LINE_FEED || byte === RETURN) {
+        this.ranges.length = count;
+        return at;
+      }
+      if (byte !== delimiter || count >= countMax) return -1;
+      values[count++] = at + 1;
+    }
+    return -1;
   }
 
   #skipPadding(bytes: Buffer, at: number, end: number): number {

@@ -11,8 +11,12 @@ import { hasValue, isComment, isRule, lineEnd } from './csv-sample.js';
 import { hasOtherMarks, MarkCheck, plainNumber } from './number-marks.js';
 import { SpacedScanner } from './spaced-scanner.js';
 
-const NULL_WORDS = ['null', 'NULL'].map((word) => Buffer.from(word).readInt32BE());
+const [LOWER_NULL, UPPER_NULL] = ['null', 'NULL'].map((word) => Buffer.from(word).readInt32BE());
 const RULE_BYTES = Buffer.from('-=');
+
+function isNullWord(view: DataView, start: number, end: number): boolean {
+  return end - start === 4 && (view.getInt32(start) === LOWER_NULL || view.getInt32(start) === UPPER_NULL);
+}
 
 export function scannerOf({ delimiter, spacing, quoting }: Layout): RecordScanner {
   return spacing ? new SpacedScanner(spacing, quoting) : new RecordScanner(DELIMITERS[delimiter], quoting);
@@ -112,7 +116,9 @@ export class CsvTable {
     const doubt = this.#doubtOf(page, start, end, isAfterGap, used);
     if (doubt) this.#refuseDoubt(page, start, doubt);
     if (used > length || scanner.width < length) this.#refuseRecord(page, start, used > length);
-    for (let cell = 0; cell < length; cell++) this.#addCell(page, cell);
+    if (this.#hasOtherMarks || scanner.quoted.size > 0)
+      for (let cell = 0; cell < length; cell++) this.#addCell(page, cell);
+    else this.#addPlainCells(page, length);
     page.endItem(start, end, this.shape);
     return end;
   }
@@ -167,13 +173,24 @@ export class CsvTable {
     return spacing ? this.#refuseDoubt(page, start, reason) : page.fail(start, reason);
   }
 
+  #addPlainCells({ builder: { ranges }, view }: Page, count: number): void {
+    ranges.reserve(2 * count);
+    const scanned = this.#scanner.ranges.values;
+    const { values, length } = ranges;
+    for (let at = 0; at < 2 * count; at += 2) {
+      values[length + at] = scanned[at];
+      values[length + at + 1] = isNullWord(view, scanned[at], scanned[at + 1]) ? scanned[at] : scanned[at + 1];
+    }
+    ranges.length += 2 * count;
+  }
+
   #addCell(page: Page, cell: number): void {
     const scanner = this.#scanner;
     const { builder, view } = page;
     const start = scanner.ranges.values[2 * cell];
     const end = scanner.ranges.values[2 * cell + 1];
     const isQuoted = scanner.quoted.size > 0 && scanner.quoted.has(cell);
-    if (!isQuoted && end - start === 4 && NULL_WORDS.includes(view.getInt32(start))) return builder.textCell('');
+    if (!isQuoted && isNullWord(view, start, end)) return builder.textCell('');
     if (this.#hasOtherMarks) return builder.textCell(plainNumber(scanner.text(page, cell), this.layout.marks));
     if (isQuoted) return builder.textCell(scanner.text(page, cell));
     builder.ranges.push(start);

@@ -4,6 +4,9 @@ import type { Packet } from '../avro/packet.js';
 import type { AvroSchema } from '../avro/schema.js';
 import { cellOf, quoted } from './csv-cells.js';
 
+const [COMMA, QUOTE] = Buffer.from(',"');
+/** CSV takes about so many times the bytes of an alert. */
+const GROWTH = 2;
 const readers = new WeakMap<AvroSchema, PacketColumns>();
 
 function readerOf(schema: AvroSchema): PacketColumns {
@@ -23,16 +26,29 @@ function textOfColumn({ isList, members, isInEmptyList, text, type }: PacketColu
   return quoted(`[${members.bytes.toString('utf8', 1, members.length)}]`);
 }
 
+/** Most of an alert is in long lists of numbers, which need quotes around them and nothing escaped. */
+function writeColumn(column: PacketColumn, out: ByteWriter): void {
+  const list = column.members.bytes.subarray(1, column.members.length);
+  if (!column.isList || !list.includes(COMMA) || list.includes(QUOTE)) return out.text(textOfColumn(column));
+  out.text('"[');
+  out.append(list);
+  out.text(']"');
+}
+
 /** Whole Avro records as rows under this header, without building their items. Undefined if one of them needs its item. */
 export function rowsOfPackets(header: readonly string[], packets: readonly Packet[]): Buffer | undefined {
-  const out = new ByteWriter();
+  const out = new ByteWriter(GROWTH * packets.reduce((sum, { bytes }) => sum + bytes.length, 0));
   for (const { writing, bytes } of packets) {
     const reader = readerOf(writing.schema);
     const byPath = new Map(reader.columns?.map((column) => [column.path, column]));
     const columns = header.map((path) => byPath.get(path));
     if (header.length === 1 || columns.filter(Boolean).length !== reader.columns?.length) return undefined;
     reader.read(bytes);
-    out.text(`${columns.map((column) => (column ? textOfColumn(column) : '')).join()}\n`);
+    columns.forEach((column, index) => {
+      if (index > 0) out.text(',');
+      if (column) writeColumn(column, out);
+    });
+    out.text('\n');
   }
   return out.view();
 }

@@ -1,5 +1,5 @@
 import type { Log } from '#log';
-import type { Progress } from '#records';
+import { ProgressTable } from '#records';
 import { MemoryBudget, Pipeline, SHARED, Supervisor, TimeShares, type Assignment, type Membership } from '#runtime';
 
 type Settings = Partial<Parameters<typeof Pipeline.open>[1]> & { budget?: MemoryBudget };
@@ -32,8 +32,7 @@ export class RandomClock extends TimeShares {
 /** A partition's supervisor with its shared and isolated pipelines, in this thread, and a step at a time. */
 export class LocalPipelines {
   itemsRead = 0;
-  /** By member, as last reported. */
-  readonly progress = new Map<string, Progress>();
+  readonly #reports = new ProgressTable();
   /** What has happened so far. */
   readonly events = new Set<'isolated' | 'returned'>();
   readonly pipelines = new Map<
@@ -48,12 +47,17 @@ export class LocalPipelines {
     private readonly settings: Settings,
   ) {}
 
+  /** By member, as last reported. */
+  get progress() {
+    return new Map([...this.#reports.reported.keys()].map((id) => [id, this.#reports.get(id)!]));
+  }
+
   static async open(log: Log, assignment: Assignment, settings: Settings = {}) {
     const local = new LocalPipelines(assignment, { shares: new StoppedClock(), ...settings });
     local.supervisor = await Supervisor.open(log, assignment, settings.budget ?? new MemoryBudget(Infinity), {
-      onReport: (_, { progress, itemsRead }) => {
+      onReport: (_, { progress, marks, detached, itemsRead }) => {
         local.itemsRead += itemsRead;
-        for (const [id, own] of progress) local.progress.set(id, own);
+        local.#reports.add(progress, marks, detached);
       },
       onMoves: () => {
         const { memberships } = local.supervisor;

@@ -1,3 +1,4 @@
+import { setImmediate, setTimeout } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { Semaphore } from 'async-mutex';
@@ -10,7 +11,7 @@ import {
   type DeliverySpec,
   type OrderPage,
 } from '#control';
-import type { Assignment, Member, Routes } from '#runtime';
+import { withSharedParts, type Assignment, type Member, type Routes } from '#runtime';
 import { Assigned, type Loader, type Order } from './assigned.js';
 import { DownloadCache } from './download-cache.js';
 import { OrderTables, type OrderedConnector, type OrderedPipeline } from './order-tables.js';
@@ -19,6 +20,8 @@ import { PluginsService } from './plugins.service.js';
 
 /** So that a peer which takes over much doesn't crowd out the heartbeats. */
 const REQUESTS_AT_ONCE = 4;
+/** Well below the second within which a removed subscription has to stop. */
+const PUBLICATION_GAP_MS = { perMember: 0.05, most: 400 };
 
 export interface DesiredPipeline {
   readonly assignment: Assignment;
@@ -109,6 +112,7 @@ export class AssignmentsService implements OnModuleDestroy {
   /** By version. */
   readonly #deliveries = new DownloadCache<DeliverySpec>();
   #isPublicationDue = false;
+  #publishedMs = -Infinity;
   #isClosed = false;
 
   constructor(
@@ -160,8 +164,10 @@ export class AssignmentsService implements OnModuleDestroy {
     signal: AbortSignal,
   ): Promise<DesiredPipeline | undefined> {
     const { members: ids, routes, halts, horizon, plugins, owner, datasets, ...assignment } = order;
-    const download = (keys: readonly string[]): Promise<(Member | null)[]> =>
-      this.#requests.runExclusive(() => this.optimizer.ask('members', { ids: keys }));
+    const download = async (keys: readonly string[]): Promise<(Member | null)[]> => {
+      const members = await this.#requests.runExclusive(() => this.optimizer.ask('members', { ids: keys }));
+      return members.map((member) => member && withSharedParts(member));
+    };
     const found = await this.#members.fetch(ids, download, signal);
     await this.plugins.fetch(plugins);
     const members = found.filter((member) => member !== undefined);
@@ -193,12 +199,16 @@ export class AssignmentsService implements OnModuleDestroy {
     return { id, generation, spec: { kind: 'deliveries', id, generation, revision, deliveries } };
   }
 
-  /** The downloads that end at once are published together. */
+  /** The downloads that end at once are published together. A long list takes the pipelines long to follow, so it comes seldom. */
   #publishSoon(): void {
     if (this.#isPublicationDue) return;
     this.#isPublicationDue = true;
-    setImmediate(() => {
+    const members = this.#desired.value.pipelines.reduce((sum, own) => sum + own.members.length, 0);
+    const gapMs = Math.min(PUBLICATION_GAP_MS.most, members * PUBLICATION_GAP_MS.perMember);
+    const waitMs = this.#publishedMs + gapMs - performance.now();
+    void (waitMs > 1 ? setTimeout(waitMs) : setImmediate()).then(() => {
       this.#isPublicationDue = false;
+      this.#publishedMs = performance.now();
       this.#publish();
     });
   }

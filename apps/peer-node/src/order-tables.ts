@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type {
   ConnectorOrder,
   GroupOrder,
@@ -36,6 +37,8 @@ export class OrderTables {
   /** By group. This and the next lack the parents whose rows have changed. */
   readonly #pipelines = new Map<string, readonly OrderedPipeline[]>();
   readonly #connectors = new Map<string, OrderedConnector>();
+  /** By group, as they were last ordered. */
+  readonly #routes = new Map<string, Routes>();
   #revision: number | undefined;
 
   /** Returns what is ordered, unless that is unchanged or more pages must follow. An unchanged entry is the same object. */
@@ -48,6 +51,7 @@ export class OrderTables {
     for (const change of changes) this.#change(change);
     if (!state || state.revision === this.#revision) return undefined;
     this.#revision = state.revision;
+    for (const group of this.#routes.keys()) if (!this.#tables.get('groups')?.has(group)) this.#routes.delete(group);
     return {
       pipelines: this.#parentsIn('groups').flatMap((id) => this.#pipelinesOf(id, state.horizon)),
       connectors: this.#parentsIn('connectors').map((id) => this.#connectorOf(id, state.revision)),
@@ -92,7 +96,11 @@ export class OrderTables {
       if (wiring) wirings[id] = wiring;
       if (halt !== undefined) halts[id] = halt;
     }
-    const routes = { wirings, segments: Object.fromEntries(this.#rows('flows', group)) };
+    const latest = { wirings, segments: Object.fromEntries(this.#rows('flows', group)) };
+    // New routes make a pipeline place all its members anew.
+    const former = this.#routes.get(group);
+    const routes = former && isDeepStrictEqual(former, latest) ? former : latest;
+    this.#routes.set(group, routes);
     const members = [...rows.keys()];
     return assignments.map((assignment) => ({
       ...assignment,

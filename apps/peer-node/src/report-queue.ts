@@ -1,5 +1,5 @@
 import type { ConnectorReport, DeliveryReport, Heartbeat, PipelineReport } from '#control';
-import type { Progress } from '#records';
+import type { CursorMarks, Progress } from '#records';
 
 /** Of members' progress and deliveries' reports in one heartbeat. The rest waits for the next. */
 const HEARTBEAT_CHARACTERS_MAX = 2 ** 20;
@@ -13,6 +13,8 @@ interface Item {
   readonly generation: number;
   readonly id: string;
   readonly value: Progress | DeliveryReport;
+  /** The number of the heartbeat since which it has been waiting. */
+  readonly since: number;
 }
 
 /** A request may be waiting to hear of a halt, and a failure is news. */
@@ -27,9 +29,13 @@ export class ReportQueue {
   readonly #ordinary = new Map<string, Item>();
   readonly #connectors = new Map<string, ConnectorReport>();
   #taken: Item[] = [];
+  #beats = 0;
+  /** By pipeline, the marks that wait for the progress which came before them. */
+  #heldMarks = new Map<string, { readonly marks?: CursorMarks; readonly since: number }>();
 
   /** Adds the news, and returns what is next. `pipelines` are all that run, and `connectors` those that have changed. */
   take({ pipelines, connectors }: Reports): Reports {
+    this.#beats++;
     for (const report of pipelines) this.#add(report, report.progress);
     for (const { deliveries = {}, ...report } of connectors) {
       this.#add(report, deliveries);
@@ -38,10 +44,14 @@ export class ReportQueue {
     const generations = new Map([...pipelines, ...this.#connectors.values()].map((own) => [own.id, own.generation]));
     const values = new Map<string, Record<string, Item['value']>>();
     let room = HEARTBEAT_CHARACTERS_MAX;
+    let oldestLeft = Infinity;
     this.#taken = [];
     for (const queue of [this.#urgent, this.#ordinary]) {
       for (const [key, item] of queue) {
-        if (room <= 0) break;
+        if (room <= 0) {
+          oldestLeft = Math.min(oldestLeft, item.since);
+          continue;
+        }
         if (generations.get(item.parent) !== item.generation) {
           queue.delete(key);
           continue;
@@ -53,8 +63,11 @@ export class ReportQueue {
         this.#taken.push(item);
       }
     }
+    const marks = this.#takeMarks(pipelines, oldestLeft);
     return {
-      pipelines: pipelines.map((own) => ({ ...own, progress: values.get(own.id) ?? {} }) as PipelineReport),
+      pipelines: pipelines.map(
+        (own) => ({ ...own, progress: values.get(own.id) ?? {}, marks: marks.get(own.id) }) as PipelineReport,
+      ),
       connectors: [...this.#connectors.values()].map(
         (own) => ({ ...own, deliveries: values.get(own.id) }) as ConnectorReport,
       ),
@@ -68,14 +81,30 @@ export class ReportQueue {
     if (this.#urgent.size + this.#ordinary.size === 0) this.#connectors.clear();
   }
 
+  /** A mark must not overtake the word that a member has left its cursor, or that member would seem further than it is. */
+  #takeMarks(pipelines: Reports['pipelines'], oldestLeft: number): Map<string, CursorMarks | undefined> {
+    const before = this.#heldMarks;
+    const taken = new Map<string, CursorMarks | undefined>();
+    this.#heldMarks = new Map();
+    for (const { id, marks } of pipelines) {
+      const held = before.get(id);
+      const isDue = held !== undefined && held.since < oldestLeft;
+      if (oldestLeft === Infinity) taken.set(id, marks);
+      else if (isDue) taken.set(id, held.marks);
+      if (oldestLeft < Infinity) this.#heldMarks.set(id, held && !isDue ? held : { marks, since: this.#beats });
+    }
+    return taken;
+  }
+
   #add(
     { id: parent, generation }: PipelineReport | ConnectorReport,
     values: Partial<Record<string, Item['value']>>,
   ): void {
     for (const [id, value] of Object.entries(values)) {
       if (!value) continue;
-      const item = { parent, generation, id, value };
       const key = `${parent}/${id}`;
+      const since = (this.#urgent.get(key) ?? this.#ordinary.get(key))?.since ?? this.#beats;
+      const item = { parent, generation, id, value, since };
       // One that is no longer urgent has gone on after a halt, which is as much news.
       const queue = isUrgent(item) || this.#urgent.has(key) ? this.#urgent : this.#ordinary;
       if (queue === this.#urgent) this.#ordinary.delete(key);

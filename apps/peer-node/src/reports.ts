@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ConnectorReport, DatasetSource, DeliveryReports, PipelineReport, RunReport } from '#control';
 import { addTraffic, type Traffic } from '#plan';
-import type { Progress } from '#records';
+import { ProgressTable } from '#records';
 import type { ConnectorStatus, Membership, StepReport } from '#runtime';
 
 /** What a peer has to tell the optimizer of one partition's queries, summed over their shared and isolated pipelines. */
@@ -10,21 +10,19 @@ export class QueryReports {
   #itemsRead = 0;
   /** By flow. */
   readonly #traffic = new Map<string, Traffic>();
-  readonly #progress = new Map<string, Progress>();
+  readonly #progress = new ProgressTable();
   readonly #unreported = new Set<string>();
   /** By the pipelines' keys. */
   readonly #positions = new Map<string, number | undefined>();
   readonly #datasets = new Map<string, readonly DatasetSource[]>();
 
-  add(pipeline: string, { progress, traffic, itemsRead, busyMs, position }: StepReport): void {
+  add(pipeline: string, { progress, marks, detached = [], traffic, itemsRead, busyMs, position }: StepReport): void {
     this.busyMs += busyMs;
     this.#itemsRead += itemsRead;
     this.#positions.set(pipeline, position);
     for (const [flow, more] of traffic) this.#traffic.set(flow, addTraffic(this.#traffic.get(flow), more));
-    for (const [id, latest] of progress) {
-      this.#progress.set(id, latest);
-      this.#unreported.add(id);
-    }
+    this.#progress.add(progress, marks, detached);
+    for (const id of [...detached, ...progress.keys()]) this.#unreported.add(id);
   }
 
   noteDatasets(pipeline: string, sources: readonly DatasetSource[]): void {
@@ -37,20 +35,21 @@ export class QueryReports {
   }
 
   keepOnly({ members, routes }: Membership): void {
+    const { reported } = this.#progress;
     const ids = new Set(members.map(({ id }) => id));
-    for (const id of this.#progress.keys()) if (!ids.has(id)) this.#progress.delete(id);
+    for (const id of reported.keys()) if (!ids.has(id)) reported.delete(id);
     for (const flow of this.#traffic.keys()) if (!routes?.segments[flow]) this.#traffic.delete(flow);
   }
 
   /** Makes the next report complete, for an optimizer that may have missed one. */
   repeat(): void {
-    for (const id of this.#progress.keys()) this.#unreported.add(id);
+    for (const id of this.#progress.reported.keys()) this.#unreported.add(id);
   }
 
   /** `ordered` are the catalogues and regions that the queries should read. It reports those only once no pipeline reads others. */
   take(ordered: readonly DatasetSource[]): Omit<PipelineReport, keyof RunReport | 'load'> {
     const progress = [...this.#unreported].flatMap((id) => {
-      const latest = this.#progress.get(id);
+      const latest = this.#progress.reported.get(id);
       return latest ? [[id, latest] as const] : [];
     });
     this.#unreported.clear();
@@ -64,6 +63,7 @@ export class QueryReports {
       position: positions.length > 0 ? Math.min(...positions) : undefined,
       datasets: read.find((sources) => sources.some(isOutdated)) ?? read.at(0),
       progress: Object.fromEntries(progress),
+      marks: this.#progress.marks,
     };
   }
 }

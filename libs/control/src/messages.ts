@@ -2,7 +2,7 @@ import type { UnitDeclaration } from '#formats';
 import type { Member } from '#runtime';
 import type { DatasetKind, DatasetName, Traffic } from '#plan';
 import type { Link, Statistics } from '#planner';
-import type { Progress } from '#records';
+import type { CursorMarks, Progress } from '#records';
 import type { By, Grant, Grants, HiddenViews, OwnerConsumption, Privacy, TokenInfo } from './access.js';
 import type { AuditEntry, AuditRequest } from './audit.js';
 import type {
@@ -75,6 +75,8 @@ export interface PipelineReport extends RunReport {
   readonly datasets?: readonly DatasetSource[];
   /** By member, what has changed since the last report that was answered. */
   readonly progress: Readonly<Record<string, Progress>>;
+  /** They are no newer than any progress that has yet to be reported. */
+  readonly marks?: CursorMarks;
 }
 
 export interface Heartbeat {

@@ -5,6 +5,7 @@ export * from './frames.js';
 export * from './items.js';
 export * from './join-packets.js';
 export * from './parcel.js';
+export * from './progress-table.js';
 export * from './progress.js';
 export * from './region.js';
 export * from './reject.js';

@@ -25,7 +25,18 @@ export interface Progress {
   readonly failure?: string;
   /** Set once it has obeyed the halt with this token, with its position in each of its streams. */
   readonly halt?: { readonly token: string; readonly positions: readonly number[] };
+  /** Until its next report it moves with this cursor, which was at this position. */
+  readonly cursor?: { readonly id: string; readonly position: number };
 }
+
+/** Where a cursor is, and when it came there. */
+export interface CursorMark {
+  readonly position: number;
+  readonly movedMs?: number;
+}
+
+/** By the cursors' ids. */
+export type CursorMarks = Readonly<Record<string, CursorMark | undefined>>;
 
 /** The progress over several partitions. */
 export function sumProgress(parts: readonly Progress[]): Progress {

@@ -1,5 +1,13 @@
 import type { Datasets } from '#operators';
-import type { CargoKind, Leg, Positions, Preference, Query, Sieve } from '#plan';
+import {
+  withSharedResult,
+  type CargoKind,
+  type Leg,
+  type Positions,
+  type Preference,
+  type Query,
+  type Sieve,
+} from '#plan';
 
 interface Common {
   readonly id: string;
@@ -52,6 +60,11 @@ export type FlowMember = Common &
 
 /** Something that a pipeline runs. It never changes; its wiring may. */
 export type Member = SubscriptionMember | FlowMember;
+
+/** Call it for a member that has come from another process or thread, before it is kept. */
+export function withSharedParts(member: Member): Member {
+  return 'query' in member ? { ...member, query: withSharedResult(member.query) } : member;
+}
 
 export interface Wiring {
   readonly legs: readonly Leg[];

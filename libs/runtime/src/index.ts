@@ -1,4 +1,5 @@
 export type { Assignment, FlowMember, Member, Membership, Routes, Side, Succession, Wiring } from './assignment.js';
+export { withSharedParts } from './assignment.js';
 export { Checkpoint, type CheckpointAccess } from './checkpoint/checkpoint.js';
 export { standingOf, type Standing, type TaskStanding } from './checkpoint/standing.js';
 export type { Connector, ConnectorContext, ConnectorOrder } from './connectors/connector.js';

@@ -1,6 +1,6 @@
 import type { Commit, LogReader } from '#log';
 import type { Traffic } from '#plan';
-import type { Progress } from '#records';
+import type { CursorMarks, Progress } from '#records';
 
 /** A record that a pipeline writes. One for the exchange gets its position only in its transaction. */
 export type Output = Commit['outputs'][number] & { readonly member?: string };
@@ -31,6 +31,10 @@ export interface ConnectorStatus {
 export interface StepReport {
   /** By member, for those that have changed. */
   readonly progress: ReadonlyMap<string, Progress>;
+  /** Those of all its cursors, if one has moved. */
+  readonly marks?: CursorMarks;
+  /** The members that it has dropped, whose progress no longer moves with a cursor. */
+  readonly detached?: readonly string[];
   /** By flow, what it has read. */
   readonly traffic: ReadonlyMap<string, Traffic>;
   readonly itemsRead: number;

@@ -135,7 +135,9 @@ export class Supervisor {
     await this.#committer.commit(commit, pipeline !== SHARED);
     for (const id of closed) this.#queries?.dropState(id);
     const own = [...report.progress].filter(([id]) => this.#allocation.pipelineOf(id) === pipeline);
-    const progress = new Map(own.map(([id, latest]) => [id, { ...latest, slowed: this.#slowedFor(id, latest) }]));
+    const progress = new Map(
+      pipeline === SHARED ? own : own.map(([id, latest]) => [id, { ...latest, slowed: this.#slowedFor(id, latest) }]),
+    );
     this.listener.onReport(pipeline, { ...report, progress });
     this.#move(moves);
     void this.#flush();

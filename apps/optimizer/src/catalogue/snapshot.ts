@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { EntityManager } from 'typeorm';
 import type { Flow } from '#planner';
 import { findShutOut, type ShutOut } from '../access/shut-out.js';
@@ -44,6 +45,11 @@ export function withoutStream(snapshot: Snapshot, name: string): Snapshot {
   return { ...snapshot, routings, statistics };
 }
 
+/** Whether a query compiles to the same in both. */
+export function hasSameTables(a: Snapshot, b: Snapshot): boolean {
+  return a.streams === b.streams && a.datasets === b.datasets && a.plugins === b.plugins;
+}
+
 /** `previous` only saves work. */
 export async function loadSnapshot(
   manager: EntityManager,
@@ -51,7 +57,8 @@ export async function loadSnapshot(
   plans: Plans,
   previous?: Snapshot,
 ): Promise<Snapshot> {
-  const streams = new Map((await manager.find(StreamRow)).map((stream) => [stream.name, stream]));
+  const loaded = new Map((await manager.find(StreamRow)).map((stream) => [stream.name, stream]));
+  const streams = previous && isDeepStrictEqual(previous.streams, loaded) ? previous.streams : loaded;
   const rows = await manager.find(GroupRow);
   const groups = new Map(
     rows.map((row) => [

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { ConnectorReport, DeliveryReport, Heartbeat, PipelineReport } from '#control';
-import type { Progress } from '#records';
+import { ProgressTable, type Progress } from '#records';
 import type { DeliveryRow, PipelineRow } from '../catalogue/entities.js';
 import { memberIdsOf } from '../catalogue/groups.js';
 import { pipelinesOf, type Snapshot } from '../catalogue/snapshot.js';
@@ -11,7 +11,7 @@ const PRUNING_RATIO = 2;
 interface Entry {
   readonly report: PipelineReport;
   /** Outlasts a hand-over, until the next owner reports. */
-  readonly progress: Map<string, Progress>;
+  readonly progress: ProgressTable;
 }
 
 /** What the pipelines' owners last reported. Nothing here is stored: the peers say it all again to a new optimizer. */
@@ -28,11 +28,11 @@ export class ReportBoard {
   post({ pipelines, connectors }: Heartbeat, snapshot: Snapshot): void {
     if (this.#snapshot !== snapshot) this.#follow(snapshot);
     for (const report of pipelines.filter(({ id, generation }) => this.#generations.get(id) === generation)) {
-      const progress = this.#entries.get(report.id)?.progress ?? new Map<string, Progress>();
-      for (const [subscription, latest] of Object.entries(report.progress)) {
-        if (latest.emitted > (progress.get(subscription)?.emitted ?? 0)) this.#writers.add(subscription);
-        progress.set(subscription, latest);
-      }
+      const progress = this.#entries.get(report.id)?.progress ?? new ProgressTable();
+      const news = Object.entries(report.progress);
+      for (const [subscription, { emitted }] of news)
+        if (emitted > (progress.reported.get(subscription)?.emitted ?? 0)) this.#writers.add(subscription);
+      progress.add(news, report.marks);
       this.#entries.set(report.id, { report, progress });
     }
     for (const { deliveries = {}, ...report } of connectors) {
@@ -81,7 +81,7 @@ export class ReportBoard {
     this.#generations = new Map(pipelines.map(([{ id, generation }]) => [id, generation]));
     for (const id of this.#entries.keys()) if (!this.#generations.has(id)) this.#entries.delete(id);
     for (const [{ id }, group] of pipelines) {
-      const progress = this.#entries.get(id)?.progress;
+      const progress = this.#entries.get(id)?.progress.reported;
       if (!progress || progress.size <= PRUNING_RATIO * (group.members.length + group.flows.length)) continue;
       const members = new Set(memberIdsOf(group));
       for (const member of progress.keys()) if (!members.has(member)) progress.delete(member);

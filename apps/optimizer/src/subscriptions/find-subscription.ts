@@ -5,6 +5,16 @@ import { SubscriptionRow, type StreamRow } from '../catalogue/entities.js';
 import { groupOfMember, rowIdOf } from '../catalogue/groups.js';
 import type { Group, Snapshot } from '../catalogue/snapshot.js';
 
+/** A subscription's row without its large columns. */
+export type ListedRow = Omit<SubscriptionRow, 'queries' | 'sink'>;
+
+interface Identity {
+  readonly id: string;
+  readonly serial: number;
+  readonly firstResult: number;
+  readonly layout: ResultLayout;
+}
+
 // These take the id that users know, or that of the row.
 
 export function findGroupOf(id: string, snapshot: Snapshot): Group {
@@ -26,13 +36,12 @@ export function outputOf({ id }: SubscriptionRow, { streams }: Snapshot): Stream
 }
 
 /** What stays the same through edits. Its table of results keeps the columns of its earlier queries. */
-export function identityOf({ id, serial, succession, origin, queries }: SubscriptionRow): {
-  id: string;
-  serial: number;
-  firstResult: number;
-  layout: ResultLayout;
-} {
-  const layout = layoutOf(...queries);
+export function identityOf(row: SubscriptionRow): Identity {
+  return identityWith(row, layoutOf(...row.queries));
+}
+
+/** The same, given the layout of the row's own queries. */
+export function identityWith({ id, serial, succession, origin }: ListedRow, layout: ResultLayout): Identity {
   if (!origin) return { id, serial, firstResult: succession?.firstResult ?? 0, layout };
   const added = layout.columns.filter(({ path }) => !origin.columns.some((column) => column.path === path));
   const columns = [...origin.columns, ...added];

@@ -16,7 +16,7 @@ import { groupOfMember } from '../catalogue/groups.js';
 import type { Preparation } from '../catalogue/preparation.js';
 import { PreparationService } from '../catalogue/preparation.service.js';
 import { RetentionService } from '../catalogue/retention.service.js';
-import type { Snapshot } from '../catalogue/snapshot.js';
+import { hasSameTables, type Snapshot } from '../catalogue/snapshot.js';
 import { checking } from '../checking.js';
 import { TrialsService } from '../plugins/trials.service.js';
 import { SamplingService } from '../sampling/sampling.service.js';
@@ -120,7 +120,7 @@ export class RegistrationService {
     const wish = await this.#wish(draft, before);
     const old = await findPredecessor(wish, before, this.catalogue.rows);
     const plan = async (snapshot: Snapshot, preparation: Preparation, stop?: Stop): Promise<Admission> => {
-      const now = snapshot.revision === before.revision ? wish : { ...wish, ...compile(snapshot) };
+      const now = hasSameTables(snapshot, before) ? wish : { ...wish, ...compile(snapshot) };
       if (pluginsOf(now.queries).some((hash) => !snapshot.plugins.some((plugin) => plugin.hash === hash)))
         throw new Refusal(409, 'A plugin that it calls has just been deleted.');
       if ((await findPredecessor(now, snapshot, this.catalogue.rows))?.id !== old?.id)

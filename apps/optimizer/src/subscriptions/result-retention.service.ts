@@ -24,7 +24,7 @@ export class ResultRetentionService {
   ) {}
 
   /** That of a subscription, or without one the hub's default, with what a request asks for. */
-  of(row: SubscriptionRow | undefined, asked: Partial<Retention> = {}): Retention {
+  of(row: Pick<SubscriptionRow, 'retention'> | undefined, asked: Partial<Retention> = {}): Retention {
     return { ...(row?.retention ?? this.settings.retention), ...asked };
   }
 

@@ -41,10 +41,10 @@ export class StatusService {
     return publicIds.flatMap((id): [string, Progress][] => {
       const member = snapshot.members.get(rowIdOf(id, snapshot));
       const group = member && groupOfMember(member.id, snapshot);
-      if (!member || !group) return [];
-      const { state, reason, progress } = this.of(member, group, snapshot);
+      if (!member || !group || new FailureFinder(snapshot, this.board).of(member, group).length === 0) return [];
+      const { reason, progress } = this.of(member, group, snapshot);
       const emitted = progress.emitted + (member.origin?.progress.emitted ?? 0);
-      return state === 'failed' ? [[id, { ...progress, emitted, failure: reason }]] : [];
+      return [[id, { ...progress, emitted, failure: reason }]];
     });
   }
 

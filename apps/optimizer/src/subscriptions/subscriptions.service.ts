@@ -15,7 +15,7 @@ import {
   type SubscriptionInfo,
   type SubscriptionRequest,
 } from '#control';
-import { datasetsOf, pluginsOf, printPlan, scansOf, usesOf, type Query } from '#plan';
+import { datasetsOf, pluginsOf, printPlan, scansOf, usesOf } from '#plan';
 import { removeSubscription, type Routing, type Sink } from '#planner';
 import type { Progress } from '#records';
 import { viewOf } from '../access/view.js';
@@ -40,17 +40,21 @@ import { RoutingService } from '../routing/routing.service.js';
 import { routingOf, situationOf } from '../routing/situations.js';
 import { findStream, infoOf, refuseIfRead } from '../streams/find-stream.js';
 import { AdmissionService } from './admission.service.js';
-import { findGroupOf, findRow, identityOf, outputOf } from './find-subscription.js';
+import { findGroupOf, findRow, identityWith, outputOf, type ListedRow } from './find-subscription.js';
+import { loadSummaries, summaryOf, type QuerySummary } from './query-summaries.js';
 import { HaltsService } from './halts.service.js';
 import { RegistrationService } from './registration.service.js';
 import { ResultRetentionService } from './result-retention.service.js';
 import { groupsBefore, StatusService } from './status.service.js';
 
 /** A window that merges panes is shown as it runs. */
-function planOf(query: Query, { remainder }: Sink): string[] {
-  const lines = printPlan(query.plan);
+function planOf(lines: readonly string[], { remainder }: Sink): string[] {
   const last = remainder ? printPlan(remainder.plan).slice(1) : [];
   return [...lines.slice(0, lines.length - last.length), ...last];
+}
+
+function sinkOf(id: string, snapshot: Snapshot): Sink {
+  return routingOf(snapshot, findGroupOf(id, snapshot).stream).sinks.get(id) as Sink;
 }
 
 function withoutSink({ flows, sinks }: Routing, id: string): Routing {
@@ -97,7 +101,7 @@ export class SubscriptionsService {
     const peers = [...new Set([...route.flows.map(({ from }) => from), ...this.placement.preview(snapshot, group)])];
     return {
       stream: stream.name,
-      plan: planOf(queries[0], routing.sinks.get(id) as Sink),
+      plan: planOf(printPlan(queries[0].plan), routing.sinks.get(id) as Sink),
       peers,
       sharedWith: group.members.length,
       route,
@@ -179,7 +183,8 @@ export class SubscriptionsService {
   async get(id: string, caller: Caller): Promise<SubscriptionInfo> {
     const snapshot = await this.catalogue.snapshot();
     const view = viewOf(snapshot, caller);
-    return this.#infoOf(await findRow(id, view, this.catalogue.rows), snapshot, view);
+    const row = await findRow(id, view, this.catalogue.rows);
+    return this.#infoOf(row, summaryOf(sinkOf(row.id, snapshot), row.queries), snapshot, view);
   }
 
   async failedAmong(ids: readonly string[]): Promise<[id: string, last: Progress][]> {
@@ -196,14 +201,24 @@ export class SubscriptionsService {
     if (!/^\d{1,9}$/.test(after)) throw new Refusal(400, '"after" must be the "next" of the page before.');
     const snapshot = await this.catalogue.snapshot();
     const view = viewOf(snapshot, caller);
-    const rows = await this.catalogue.rows.find(SubscriptionRow, {
+    const { rows: manager } = this.catalogue;
+    const columns = manager.getRepository(SubscriptionRow).metadata.columns.map(({ propertyName }) => propertyName);
+    const rows: ListedRow[] = await manager.find(SubscriptionRow, {
+      select: { ...Object.fromEntries(columns.map((name) => [name, true])), queries: false, sink: false },
       where: { serial: MoreThan(Number(after)), ...(!isAdmin(caller) && { owner: caller.owner }) },
       order: { serial: 'ASC' },
       take: limit + 1,
     });
-    const page = fitting(rows.slice(0, limit));
-    const items = page.filter(({ id }) => view.members.has(id)).map((row) => this.#infoOf(row, snapshot, view));
-    return { items, next: rows.length > page.length ? String(page.at(-1)?.serial) : undefined };
+    const page = rows.slice(0, limit);
+    const known = page.filter(({ id }) => view.members.has(id));
+    const summaries = await loadSummaries(
+      known.map(({ id }) => sinkOf(id, snapshot)),
+      manager,
+    );
+    const shown = known.filter(({ id }) => summaries.get(id));
+    const items = fitting(shown.map((row) => this.#infoOf(row, summaries.get(row.id) as QuerySummary, snapshot, view)));
+    const last = items.length < shown.length ? shown[items.length - 1] : page.at(-1);
+    return { items, next: last === rows.at(-1) ? undefined : String(last?.serial) };
   }
 
   /** Flows and pipelines go with their last reader, and a stream with its producer. Only its plan can remove an operator. */
@@ -228,7 +243,7 @@ export class SubscriptionsService {
           write: async (manager) => {
             await manager.delete(SubscriptionRow, { id });
             if (output) await manager.delete(StreamRow, { name: output.name });
-            const left = await deleteDeliveries(manager, snapshot.deliveries.of(identityOf(row).id));
+            const left = await deleteDeliveries(manager, snapshot.deliveries.of(row.origin?.id ?? id));
             await this.topics.retire(manager, [results, ...left]);
           },
         },
@@ -242,14 +257,15 @@ export class SubscriptionsService {
   }
 
   /** Its state is as it is, and its route as the caller may know it. */
-  #infoOf(row: SubscriptionRow, snapshot: Snapshot, view: Snapshot): SubscriptionInfo {
-    const [{ id, request, starts, sides, results, origin, queries }, identity] = [row, identityOf(row)];
+  #infoOf(row: ListedRow, summary: QuerySummary, snapshot: Snapshot, view: Snapshot): SubscriptionInfo {
+    const { id, request, starts, sides, results, origin } = row;
+    const identity = identityWith(row, summary.layout);
     const group = findGroupOf(id, snapshot);
-    const sink = routingOf(view, group.stream).sinks.get(id) as Sink;
+    const sink = sinkOf(id, view);
     const pipelines = [...groupsBefore(id, group, view), group].flatMap((own) => own.pipelines);
     const peers = [...new Set(pipelines.flatMap(({ peer }) => peer ?? []))].filter((peer) => !this.peers.isLost(peer));
     const { name, topic } = group.stream;
-    const plan = planOf(queries[0], sink);
+    const plan = planOf(summary.plan, sink);
     return {
       ...identity,
       owner: row.owner ?? undefined,

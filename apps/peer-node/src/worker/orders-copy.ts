@@ -1,6 +1,6 @@
 import type { ConnectorSpec, DatasetSource } from '#control';
 import type { Datasets } from '#operators';
-import type { ConnectorOrder, Member, PipelineOrders, Routes } from '#runtime';
+import { withSharedParts, type ConnectorOrder, type Member, type PipelineOrders, type Routes } from '#runtime';
 import type { DatasetCache, DatasetUser } from './dataset-cache.js';
 import type { OrdersChange } from './protocol.js';
 
@@ -44,7 +44,7 @@ export class OrdersCopy implements DatasetUser {
 
   apply(change: OrdersChange): void {
     for (const id of change.removed) this.#members.delete(id);
-    for (const member of change.added) this.#members.set(member.id, member);
+    for (const member of change.added) this.#members.set(member.id, withSharedParts(member));
     this.#routes = change.routes ?? this.#routes;
     const specs = new Map(this.#connectors.map(({ id, spec }) => [id, spec]));
     this.#connectors = change.connectors.map((order) => ({

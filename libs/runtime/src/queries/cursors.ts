@@ -13,7 +13,6 @@ function placeOf(topic: string, position: number): string {
  */
 export class Cursors {
   readonly #byPlace = new Map<string, TaskCursor>();
-  readonly #byTask = new Map<Task, TaskCursor>();
   /** The positions of the stored cursors that no task has joined yet, by their ids. */
   readonly #unclaimed = new Map<number, number>();
   /** Those that have moved since the last commit. */
@@ -24,6 +23,7 @@ export class Cursors {
   constructor(
     private readonly entries: Entries | undefined,
     private readonly create: (id: number, position: number, input: Input) => TaskCursor,
+    private readonly onDeparture: (task: Task) => void,
   ) {
     for (const [id, position] of entries?.takeAll<number>('cursor') ?? []) {
       this.#unclaimed.set(Number(id), position);
@@ -33,10 +33,6 @@ export class Cursors {
 
   get all(): TaskCursor[] {
     return [...this.#byPlace.values()];
-  }
-
-  of(task: Task): TaskCursor | undefined {
-    return this.#byTask.get(task);
   }
 
   /** The one that is furthest on in a topic. */
@@ -94,10 +90,8 @@ export class Cursors {
   }
 
   #link(task: Task, cursor: TaskCursor | undefined, until: number): void {
-    const former = this.#byTask.get(task);
+    const former = task.cursor;
     cursor?.add(task, until);
-    if (cursor) this.#byTask.set(task, cursor);
-    else this.#byTask.delete(task);
     task.moveWith(cursor);
     if (former && former !== cursor) this.#leave(former, task);
     const id = this.entries && cursor?.id;
@@ -108,6 +102,7 @@ export class Cursors {
 
   #leave(cursor: TaskCursor, task: Task): void {
     cursor.delete(task);
+    this.onDeparture(task);
     if (cursor.tasks.size > 0) return;
     const place = placeOf(cursor.input, cursor.position);
     if (this.#byPlace.get(place) === cursor) this.#byPlace.delete(place);

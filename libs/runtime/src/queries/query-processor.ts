@@ -1,7 +1,7 @@
 import type { Wanted } from '#formats';
 import type { Append, LogRecord } from '#log';
 import type { PluginHost } from '#plan';
-import { encodeParcel, type Progress } from '#records';
+import { encodeParcel } from '#records';
 import { Scheduler, type Remainder } from '#scheduler';
 import type { Assignment, Member, Membership } from '../assignment.js';
 import { Entries, type EntryChanges } from '../checkpoint/entries.js';
@@ -18,6 +18,7 @@ import { Cursors } from './cursors.js';
 import { Executor, type ExecutorHooks } from './executor.js';
 import type { Input } from './inputs.js';
 import { Pacer } from './pacer.js';
+import { ProgressReporter, type ProgressReport } from './progress-reporter.js';
 import { Roster } from './roster.js';
 import { PathsByStream } from './stream-paths.js';
 import { TaskCursor } from './task-cursor.js';
@@ -33,8 +34,6 @@ const REPLAY_TURN_MS = 20;
 const BUFFERED_REPLAYS_MAX = 16;
 /** After a source has brought items, the log is not watched for others' items for this long. */
 const FED_MS = 200;
-/** Every step moves all members on, so a pipeline with many says less often how far they are. */
-const CROWDED = { members: 200, progressMs: 1000 };
 /** How often an isolated pipeline without items looks whether its members can go back. */
 const REVIEW_MS = 1000;
 
@@ -53,6 +52,7 @@ export class QueryProcessor implements Processor {
   readonly #executor: Executor;
   readonly #roster: Roster;
   readonly #pacer: Pacer;
+  readonly #reporter: ProgressReporter;
   readonly #reader: CursorReader;
   readonly #scheduler = new Scheduler<TaskCursor>();
   /** The replays that have had a turn, the latest last. */
@@ -61,7 +61,6 @@ export class QueryProcessor implements Processor {
   /** Where the stream ends, as far as this pipeline knows, with the items that it has appended itself. */
   #streamEnd: number | undefined;
   #hasFollowed = false;
-  #progressDueMs = 0;
   #reviewDueMs = Infinity;
 
   constructor(
@@ -76,11 +75,16 @@ export class QueryProcessor implements Processor {
     const policy = isIsolated
       ? new IsolatedPolicy((member) => roster.movesOf(member), hooks.shares.nowMs)
       : new SharedPolicy(hooks.shares);
-    const cursors = new Cursors(isIsolated ? undefined : entries, (...place) => this.#createCursor(...place));
+    const reporter = new ProgressReporter(!isIsolated);
+    const cursors = new Cursors(
+      isIsolated ? undefined : entries,
+      (...place) => this.#createCursor(...place),
+      (task) => reporter.noteDeparture(task),
+    );
     const paths = new PathsByStream(entries, assignment.source);
     const isBegun = (member: Task): boolean => this.#begun.has(member);
     const executor = new Executor(() => roster, isBegun, policy, services, hooks);
-    const roster: Roster = new Roster(assignment, cursors, {
+    const roster: Roster = new Roster(assignment, cursors, reporter.changed, {
       entries,
       partition: assignment.partition,
       begun: this.#begun,
@@ -103,6 +107,7 @@ export class QueryProcessor implements Processor {
     this.#executor = executor;
     this.#roster = roster;
     this.#pacer = pacer;
+    this.#reporter = reporter;
   }
 
   get dueMs(): number {
@@ -111,7 +116,7 @@ export class QueryProcessor implements Processor {
     const hasNews = this.#roster.changed.size > 0 || cursors.some((cursor) => cursor.hasNews);
     return cursors.reduce(
       (soonest, { fetcher, fedUntilMs }) => (fetcher.isWaiting ? soonest : Math.min(soonest, fedUntilMs)),
-      Math.min(this.#pacer.wakeMs, this.#reviewDueMs, hasNews ? this.#progressDueMs : Infinity),
+      Math.min(this.#pacer.wakeMs, this.#reviewDueMs, hasNews ? this.#reporter.dueMs : Infinity),
     );
   }
 
@@ -127,7 +132,7 @@ export class QueryProcessor implements Processor {
     if (added.some(({ id }) => this.#roster.movesOf(id) > 0))
       this.#paths.absorb(new Entries(await this.services.loadCommon()));
     // The optimizer waits for the word that a halt is obeyed.
-    if (Object.keys(membership.halts ?? {}).length > 0) this.#progressDueMs = 0;
+    if (Object.keys(membership.halts ?? {}).length > 0) this.#reporter.dueMs = 0;
     this.#hasFollowed = true;
   }
 
@@ -166,9 +171,10 @@ export class QueryProcessor implements Processor {
     for (const [key, bytes] of this.#entries.takeChanges()) state.set(key, bytes);
     const moves = this.#executor.takeMoves();
     const progress = this.#takeProgress();
-    if (outputs.length + state.size + progress.size === 0 && !this.#hasFollowed) return undefined;
+    const hasNews = progress.progress.size > 0 || progress.marks !== undefined || this.#hasFollowed;
+    if (outputs.length + state.size === 0 && !hasNews && !progress.detached?.length) return undefined;
     this.#hasFollowed = false;
-    return { outputs, state, moves, closed, report: { progress, ...this.#takeCounts() } };
+    return { outputs, state, moves, closed, report: { ...progress, ...this.#takeCounts() } };
   }
 
   endOfResults(topic: string): number | undefined {
@@ -270,20 +276,12 @@ export class QueryProcessor implements Processor {
   }
 
   /** What is not yet due is left for a later step. */
-  #takeProgress(): Map<string, Progress> {
-    const { changed } = this.#roster;
-    if (this.#step.keepsWatch && performance.now() < this.#progressDueMs) return new Map();
-    for (const cursor of this.#cursors.all) {
-      if (cursor.hasNews) for (const { owner } of cursor.tasks.keys()) changed.add(owner);
-      cursor.hasNews = false;
-    }
-    const progress = new Map(Array.from(changed, (task) => [task.id, task.progress()]));
-    changed.clear();
-    if (progress.size >= CROWDED.members) this.#progressDueMs = performance.now() + CROWDED.progressMs;
-    return progress;
+  #takeProgress(): ProgressReport {
+    const isDue = !this.#step.keepsWatch || performance.now() >= this.#reporter.dueMs;
+    return isDue ? this.#reporter.take(this.#cursors.all, this.#paths.count) : { progress: new Map() };
   }
 
-  #takeCounts(): Omit<Writes['report'], 'progress'> {
+  #takeCounts(): Omit<Writes['report'], keyof ProgressReport> {
     const { itemsRead, traffic } = this.#reader;
     const busyMs = this.#reader.busyMs + this.#executor.busyMs;
     const own = this.#cursors.all.filter(

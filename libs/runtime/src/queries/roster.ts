@@ -27,8 +27,6 @@ interface RosterContext extends Omit<TaskContext, 'candidates'> {
 export class Roster {
   /** By member. */
   readonly tasks = new Map<string, Task>();
-  /** Those whose progress has not been reported, apart from the moves of their cursors. */
-  readonly changed = new Set<Task>();
   /** The subscribers that read several streams. */
   readonly joiners = new Set<Subscriber>();
   /** The subscribers by their results topics. */
@@ -43,6 +41,8 @@ export class Roster {
   constructor(
     private readonly assignment: Assignment,
     private readonly cursors: Cursors,
+    /** The members whose progress has to be reported. */
+    readonly changed: Set<Task>,
     private readonly context: RosterContext,
   ) {
     this.#taskContext = { ...context, candidates: (task, cargo) => this.#candidates(task, cargo) };
@@ -91,7 +91,6 @@ export class Roster {
             this.membership.routes,
           )
         : undefined;
-    if (!input && this.cursors.of(task)) this.changed.add(task.owner);
     this.cursors.place(task, input);
   }
 
@@ -130,9 +129,7 @@ export class Roster {
 
   #candidates(task: Task, cargo: Cargo): Int32Array | undefined {
     const wider = this.tasks.get(this.#wiringOf(task).within ?? '');
-    return wider instanceof Sifter && this.cursors.of(wider) === this.cursors.of(task)
-      ? wider.select(cargo)
-      : undefined;
+    return wider instanceof Sifter && wider.cursor === task.cursor ? wider.select(cargo) : undefined;
   }
 
   async #load(members: readonly Member[]): Promise<Task[]> {

@@ -54,6 +54,11 @@ export class PathsByStream {
     for (const [topic, saved] of entries.takeAll<Field[]>('paths')) this.#add(topic, saved);
   }
 
+  /** It grows with each new path of any stream. */
+  get count(): number {
+    return [...this.#byTopic.values()].reduce((sum, { seen }) => sum + seen.size, 0);
+  }
+
   of(topic = this.source): StreamPaths {
     return this.#byTopic.get(topic) ?? this.#add(topic, undefined);
   }

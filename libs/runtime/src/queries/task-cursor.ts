@@ -14,6 +14,8 @@ export class TaskCursor implements Cursor {
   movedMs: number | undefined;
   /** Its tasks' progress has changed since it was last reported. */
   hasNews = false;
+  /** The tasks whose last report doesn't say that they move with it. */
+  readonly unmarked = new Set<Task>();
   /** The record that it is in the middle of, and the fields that were wanted of it. */
   current: { readonly cargo: Cargo; readonly wanted: Wanted } | undefined;
   /** A source of this pipeline is bringing the stream's items, so the log need not be watched before this time. */
@@ -58,7 +60,10 @@ export class TaskCursor implements Cursor {
   }
 
   add(task: Task, until: number): void {
-    if (!this.#tasks.has(task)) this.#count(task, 1);
+    if (!this.#tasks.has(task)) {
+      this.#count(task, 1);
+      this.unmarked.add(task);
+    }
     this.#tasks.set(task, until);
     if (until < Infinity) this.#bounded.add(task);
     else this.#bounded.delete(task);
@@ -66,6 +71,7 @@ export class TaskCursor implements Cursor {
 
   delete(task: Task): void {
     if (this.#tasks.delete(task)) this.#count(task, -1);
+    this.unmarked.delete(task);
     this.#bounded.delete(task);
   }
 

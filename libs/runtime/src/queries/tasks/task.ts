@@ -7,6 +7,7 @@ import type { Entries } from '../../checkpoint/entries.js';
 import { statePrefix, taskKey, type SavedTask } from '../../checkpoint/saved-task.js';
 import type { Cargo } from '../cargo.js';
 import type { StreamPaths } from '../stream-paths.js';
+import type { TaskCursor } from '../task-cursor.js';
 import { PendingWrites } from './pending-writes.js';
 import type { QueryState } from './query-state.js';
 
@@ -29,12 +30,6 @@ export interface TaskContext {
   yieldPoint(): Promise<void>;
 }
 
-/** A position that several tasks share, so that moving it moves them all. */
-interface SharedPosition {
-  readonly position: number;
-  readonly movedMs: number | undefined;
-}
-
 /** One member's work on one partition. */
 export abstract class Task<Own extends Member = Member> implements Consumer {
   /** For each scan, the task that reads its stream: this one, and then its inlets. */
@@ -50,7 +45,7 @@ export abstract class Task<Own extends Member = Member> implements Consumer {
   heardMs = performance.now();
   /** The token under which it has been ordered to stand still. */
   protected halt: string | undefined;
-  #shared: SharedPosition | undefined;
+  #cursor: TaskCursor | undefined;
 
   constructor(
     readonly member: Own,
@@ -72,8 +67,13 @@ export abstract class Task<Own extends Member = Member> implements Consumer {
     return this;
   }
 
+  /** Where it reads, together with other tasks. */
+  get cursor(): TaskCursor | undefined {
+    return this.#cursor;
+  }
+
   get position(): number {
-    return this.#shared?.position ?? this.saved.position;
+    return this.#cursor?.position ?? this.saved.position;
   }
 
   get seen(): number {
@@ -95,10 +95,10 @@ export abstract class Task<Own extends Member = Member> implements Consumer {
     return true;
   }
 
-  /** From now on it moves with this position; without one, it stays where it is. */
-  moveWith(shared: SharedPosition | undefined): void {
+  /** From now on it moves with this cursor; without one, it stays where it is. */
+  moveWith(cursor: TaskCursor | undefined): void {
     this.#catchUp();
-    this.#shared = shared;
+    this.#cursor = cursor;
   }
 
   /** Stands still under this token; without one, goes on. A halt ends a failure, so that the task tries again after it. */
@@ -133,7 +133,7 @@ export abstract class Task<Own extends Member = Member> implements Consumer {
   /** Closes the output. */
   abstract finish(end: FlowEnd): Awaitable<void>;
 
-  /** Call it while it shares no position. */
+  /** Call it while it has no cursor. */
   skipTo(position: number): void {
     this.saved.expired += position - this.saved.position;
     this.saved.position = position;
@@ -177,9 +177,9 @@ export abstract class Task<Own extends Member = Member> implements Consumer {
 
   #catchUp(): SavedTask {
     const { saved } = this;
-    if (this.#shared && this.#shared.position !== saved.position) {
-      saved.position = this.#shared.position;
-      saved.readMs = this.#shared.movedMs;
+    if (this.#cursor && this.#cursor.position !== saved.position) {
+      saved.position = this.#cursor.position;
+      saved.readMs = this.#cursor.movedMs;
     }
     return saved;
   }

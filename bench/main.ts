@@ -2,12 +2,17 @@ import { chmodSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { alerts } from './alerts/alerts.js';
+import { backtests } from './alerts/backtest.js';
+import { wholeAlerts } from './alerts/whole-alerts.js';
 import { fairnessEmbedded, fairnessOnKafka } from './fairness/suites.js';
 import { cones } from './files/cones.js';
+import { duckdb } from './files/duckdb.js';
+import { shapes } from './files/shapes.js';
 import { vela } from './files/vela.js';
 import { kafkaFewFilters, kafkaManyFilters, kafkaScenario } from './kafka/suites.js';
 import { liveEmbedded, liveKafka } from './live/suites.js';
 import { rubinNight } from './night/night.js';
+import { pluginCosts } from './plugins.js';
 import { machine } from './report.js';
 import type { Row, Suite } from './suite.js';
 
@@ -16,6 +21,11 @@ const SUITES: Record<string, Suite> = {
   vela,
   cones,
   alerts,
+  'whole-alerts': wholeAlerts,
+  duckdb,
+  shapes,
+  backtest: backtests,
+  plugins: pluginCosts,
   'live-embedded': liveEmbedded,
   'live-kafka': liveKafka,
   fairness: fairnessEmbedded,

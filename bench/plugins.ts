@@ -5,7 +5,8 @@ import { compileQuery } from '#query';
 import { bundledPlugins, bundlePlugin, codeOf, DEFAULT_SANDBOX, inspectPlugin, Sandbox, type Plugin } from '#sandbox';
 import { photonDocument } from '../apps/cli/src/demo/photons.js';
 import { all, readBatches } from './read-batches.js';
-import { judge, machine, quantile } from './report.js';
+import { quantile } from './report.js';
+import type { Row } from './suite.js';
 
 const PHOTONS = 200_000;
 const HEAVY_PHOTONS = 2000;
@@ -61,37 +62,34 @@ async function compare(setups: readonly Setup[], count: number, plugins: readonl
   return times.map((own) => quantile(own.slice(1), 0.5));
 }
 
-async function main(): Promise<void> {
+export async function pluginCosts(): Promise<Row[]> {
   const files = await bundlePlugin('bench/heavy-plugin');
   const plugins = [...bundledPlugins(), { files, manifest: await inspectPlugin(files, DEFAULT_SANDBOX) }];
-  console.log(`What plugins add to a query, by the medians of ${ROUNDS} rounds. ${machine()}`);
 
   const kinds = (['function', 'operator'] as const).flatMap((kind) =>
     [false, true].map((isTrusted) => ({ kind, isTrusted })),
   );
   const setups = kinds.map(({ kind, isTrusted }) => ({ query: QUERIES[kind], workers: 1, isTrusted }));
   const [base, ...times] = await compare([{ query: QUERIES.without, workers: 1 }, ...setups], PHOTONS, plugins);
-  const costs = times.map((seconds) => (1e6 * (seconds - base)) / PHOTONS);
-  kinds.forEach(({ kind, isTrusted }, i) =>
-    console.log(
-      `coordinate transformation, ${kind}, ${isTrusted ? 'trusted' : 'sandboxed'}: ${costs[i].toFixed(1)} µs an item`,
-    ),
-  );
-
+  const rows = kinds.map(({ kind, isTrusted }, i): Row => {
+    const microseconds = (1e6 * (times[i] - base)) / PHOTONS;
+    const target = { claim: `${TARGET_MICROSECONDS} µs`, isMet: microseconds <= TARGET_MICROSECONDS };
+    return {
+      work: `The coordinate transformation as a ${isTrusted ? 'trusted' : 'sandboxed'} ${kind}`,
+      figure: `${microseconds.toFixed(1)} µs an item`,
+      target: isTrusted ? undefined : target,
+    };
+  });
   for (const kind of ['heavy', 'split'] as const) {
     const [one, two] = await compare(
       [1, 2].map((workers) => ({ query: QUERIES[kind], workers })),
       HEAVY_PHOTONS,
       plugins,
     );
-    console.log(
-      `${kind} calls: ${one.toFixed(2)} s on one worker, ${two.toFixed(2)} s on two, ${(one / two).toFixed(2)} times as fast`,
-    );
+    rows.push({
+      work: `A plugin's ${kind} calls`,
+      figure: `${(one / two).toFixed(2)} times as fast on two workers as on one: ${two.toFixed(2)} s against ${one.toFixed(2)} s`,
+    });
   }
-  judge(
-    `${costs[0].toFixed(1)} µs an item for ext:transform in the sandbox (at most ${TARGET_MICROSECONDS})`,
-    costs[0] <= TARGET_MICROSECONDS,
-  );
+  return rows;
 }
-
-void main();

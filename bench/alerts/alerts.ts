@@ -1,5 +1,6 @@
 import { mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { ceilingRow } from '../files/race.js';
 import { measure, summarize } from '../measure.js';
 import { atLeast, type Row } from '../suite.js';
 import { generateFilters } from './filters.js';
@@ -28,7 +29,6 @@ export async function alerts(folder: string): Promise<Row[]> {
     const measures = [
       ['bin/starglobe.js', 'run', queries, ...inputs, '--format', 'ndjson', '--out', outs[0]],
       [join(__dirname, 'avsc-loop.js'), `${FILTERS}`, outs[1], ...files],
-      [join(__dirname, '../files/read-bytes.js'), ...files],
     ].map((args) => measure(args, printed));
     results = 0;
     for (let n = 0; n < FILTERS; n++) {
@@ -38,7 +38,7 @@ export async function alerts(folder: string): Promise<Row[]> {
     }
     return measures;
   });
-  const [ours, avsc, reading] = ['StarGlobe', 'avsc', 'Reading'].map(
+  const [ours, avsc] = ['StarGlobe', 'avsc'].map(
     (side, i) =>
       summarize(
         `Alerts, ${side}`,
@@ -53,9 +53,6 @@ export async function alerts(folder: string): Promise<Row[]> {
       figure: `${(avsc / ours).toFixed(1)} times avsc with a loop: ${ours.toFixed(1)} s against ${avsc.toFixed(1)} s. That is ${perSecond.toLocaleString('en')} alerts a second, ${Math.round(perSecond / RUBIN_PER_SECOND)} times Rubin's ${RUBIN_PER_SECOND}`,
       target: atLeast(TARGET, avsc / ours),
     },
-    {
-      work: 'Its ceiling: Node reading the bytes',
-      figure: `${reading.toFixed(1)} s; StarGlobe takes ${(ours / reading).toFixed(1)} times that`,
-    },
+    ceilingRow(ours, files, folder),
   ];
 }

@@ -9,8 +9,8 @@ import { writePhotons } from './photons.js';
 const COUNTS = [1, 10, 100, 300, 1000, 3000, 10_000];
 /** By count, the most times the time of one. */
 const TARGETS = new Map([
-  [1000, 2],
-  [10_000, 5],
+  [1000, 1.5],
+  [10_000, 3],
 ]);
 const ROUNDS = 3;
 const RADIUS = 0.5;

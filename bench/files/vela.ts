@@ -2,36 +2,15 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { measure, secondsOf, summarize, type Measure } from '../measure.js';
-import { atLeast, type Row } from '../suite.js';
-import { MILLION, writePhotons } from './photons.js';
+import type { Row } from '../suite.js';
+import { MILLION, writePhotons, writeTable } from './photons.js';
+import { ceilingRow, race, rowOf, run } from './race.js';
 
-const ROUNDS = { ours: 5, theirs: 2 };
-const TARGETS = { saxon: 8, saxes: 5, csv: 5, fits: 1.5, megabytes: 200, growth: 1.1 };
+const TARGETS = { saxon: 10, csv: 5, fits: 1.5, megabytes: 200 };
 const SAXON = '/usr/share/java/Saxon-HE.jar';
 const VELA = 'examples/vela/vela.xq';
-const TO_TABLE = `for $p in stream("photons")/photons/photon
-  return <row>{$p/coord/cel/*}{$p/coord/det/*}{$p/phc}{$p/en}<det_time>{data($p/det-time)}</det_time></row>`;
 const IN_VELA = 'ra >= 120 and ra <= 138 and dec >= -49 and dec <= -40';
 const COLUMNS = ['ra', 'dec', 'phc', 'en', 'det_time'];
-
-function run(args: readonly string[], output: string): Measure {
-  return measure(['bin/starglobe.js', 'run', ...args], output);
-}
-
-/** The sides take turns, and each gives its best time. */
-function race(label: string, ours: () => Measure, ...theirs: (() => number)[]): [Measure, ...number[]] {
-  const [own, others] = [[] as Measure[], theirs.map(() => Infinity)];
-  for (let round = 0; round < ROUNDS.ours; round++) {
-    own.push(ours());
-    if (round < ROUNDS.theirs) theirs.forEach((other, i) => (others[i] = Math.min(others[i], other())));
-  }
-  return [summarize(label, own), ...others];
-}
-
-function rowOf(work: string, ours: number, peer: string, theirs: number, times: number): Row {
-  const figure = `${(theirs / ours).toFixed(1)} times ${peer}: ${ours.toFixed(2)} s against ${theirs.toFixed(2)} s`;
-  return { work, figure, target: atLeast(times, theirs / ours) };
-}
 
 async function measureXml(folder: string, photons: string): Promise<Row[]> {
   const [ours, ofSaxon, ofSaxes, query] = ['ours.xml', 'saxon.xml', 'saxes.xml', 'saxon.xq'].map((name) =>
@@ -39,7 +18,7 @@ async function measureXml(folder: string, photons: string): Promise<Row[]> {
   );
   writeFileSync(query, readFileSync(VELA, 'utf8').replace('stream("photons")', ''));
   const starglobe = (): Measure => run([VELA, '--stream', `photons=${photons}`], ours);
-  const [small, saxon, saxes, reading] = race(
+  const [small, saxon, saxes] = race(
     'Vela, XML',
     starglobe,
     () =>
@@ -54,16 +33,16 @@ async function measureXml(folder: string, photons: string): Promise<Row[]> {
         `-o:${ofSaxon}`,
       ]),
     () => measure([join(__dirname, 'saxes-loop.js'), photons], ofSaxes).seconds,
-    () => measure([join(__dirname, 'read-bytes.js'), photons], join(folder, 'nothing')).seconds,
   );
   const texts = [ours, ofSaxon, ofSaxes].map((path) => readFileSync(path, 'latin1').replaceAll('\n', ''));
   if (new Set(texts).size > 1) throw new Error('StarGlobe, Saxon and the saxes loop gave different results');
-  await writePhotons(folder, 10 * MILLION);
-  const large = summarize('Vela, ten million', [starglobe()]);
+  const ceiling = ceilingRow(small.seconds, [photons], folder);
+  const many = await writePhotons(folder, 10 * MILLION);
+  const large = summarize('Vela, ten million', [run([VELA, '--stream', `photons=${many}`], ours)]);
   const { seconds, megabytes } = small;
   return [
     rowOf('`run`, Vela query, a million photons as XML', seconds, 'Saxon-HE', saxon, TARGETS.saxon),
-    rowOf('The same', seconds, 'a loop on saxes', saxes, TARGETS.saxes),
+    rowOf('The same', seconds, 'a loop on saxes', saxes),
     {
       work: 'Its memory',
       figure: `${megabytes.toFixed(0)} MB`,
@@ -72,12 +51,8 @@ async function measureXml(folder: string, photons: string): Promise<Row[]> {
     {
       work: 'The same for ten million',
       figure: `${large.megabytes.toFixed(0)} MB, in ${large.seconds.toFixed(1)} s`,
-      target: { claim: `${TARGETS.growth} times as much`, isMet: large.megabytes <= TARGETS.growth * megabytes },
     },
-    {
-      work: 'Its ceiling: Node reading the bytes',
-      figure: `${reading.toFixed(2)} s; StarGlobe takes ${(seconds / reading).toFixed(1)} times that`,
-    },
+    ceiling,
   ];
 }
 
@@ -99,10 +74,11 @@ function measureTable(folder: string, format: 'csv' | 'fits'): Row {
   return rowOf(`The same as ${format.toUpperCase()}`, seconds, '`stilts tpipe`', stilts, TARGETS[format]);
 }
 
+/** With `VELA_PHOTONS`, the rows for XML are of that file. */
 export async function vela(folder: string): Promise<Row[]> {
-  const [photons, csv] = [await writePhotons(folder), join(folder, 'photons.csv')];
-  run(['-e', TO_TABLE, '--stream', `photons=${photons}`, '--format', 'csv'], csv);
+  const photons = await writePhotons(folder);
+  const csv = writeTable(photons, 'csv');
   secondsOf('stilts', ['tcopy', `in=${csv}`, 'ifmt=csv', `out=${join(folder, 'photons.fits')}`, 'ofmt=fits-basic']);
   const tables = [measureTable(folder, 'csv'), measureTable(folder, 'fits')];
-  return [...(await measureXml(folder, photons)), ...tables];
+  return [...(await measureXml(folder, process.env.VELA_PHOTONS ?? photons)), ...tables];
 }

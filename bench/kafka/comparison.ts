@@ -8,12 +8,12 @@ export function rateOf(items: number, seconds: number): string {
 }
 
 /** `factor`: how many times as fast as the faster peer StarGlobe is to be. */
-export function comparison(work: string, items: number, times: Times, factor?: number): Row {
+export function comparison(work: string, items: number, times: Times, factor: number): Row {
   const ratio = Math.min(...PEER_NAMES.map((name) => times[name])) / times.StarGlobe;
   const peers = PEER_NAMES.map((name) => `${name} ${rateOf(items, times[name])}`).join(', ');
   return {
     work,
     figure: `${rateOf(items, times.StarGlobe)} items a second; ${peers}; ${ratio.toFixed(2)} times the faster`,
-    target: factor === undefined ? undefined : atLeast(factor, ratio),
+    target: atLeast(factor, ratio),
   };
 }

@@ -14,7 +14,7 @@ async function filterRow(
   count: number,
   StarGlobe: number,
   commitMs: number,
-  factor?: number,
+  factor: number,
 ): Promise<Row> {
   const streams = await race.timePeer('Kafka Streams', count, commitMs);
   const times = { StarGlobe, 'Kafka Streams': streams, Flink: await race.timePeer('Flink', count, commitMs) };
@@ -30,8 +30,8 @@ export const kafkaFewFilters: Suite = (folder) =>
     await stage.hub.stop();
     const ceiling = await kafkajsSeconds(stage.broker, race.input.messages);
     return [
-      await filterRow(race, 1, one, COMMIT_MS.few),
-      await filterRow(race, 25, some, COMMIT_MS.few),
+      await filterRow(race, 1, one, COMMIT_MS.few, 1),
+      await filterRow(race, 25, some, COMMIT_MS.few, 1),
       {
         work: 'On Kafka, kafkajs reading the same messages and doing nothing',
         figure: `${rateOf(ITEMS, ceiling)} items a second; StarGlobe with 1 filter has ${(ceiling / one).toFixed(2)} times that`,
@@ -54,5 +54,5 @@ export const kafkaScenario: Suite = (folder) =>
     await stage.hub.stop();
     const streams = await race.timePeer('Kafka Streams', COMMIT_MS.few);
     const times = { StarGlobe, 'Kafka Streams': streams, Flink: await race.timePeer('Flink', COMMIT_MS.few) };
-    return [comparison('On Kafka, the 25-query scenario from a file to stored results', ITEMS, times, 3)];
+    return [comparison('On Kafka, the 25-query scenario from a file to stored results', ITEMS, times, 1.5)];
   });

@@ -50,7 +50,7 @@ export const EXACT_LONG = types.LongType.__with({
   toJSON: Number,
   isValid: (value: unknown) => typeof value === 'bigint',
   compare: (a: bigint, b: bigint) => Number(a - b),
-}) as Type;
+});
 
 function encoderOf(schema: unknown): (value: unknown) => Buffer {
   const type = Type.forSchema(schema as Schema, { registry: { long: EXACT_LONG } });

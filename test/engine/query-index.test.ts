@@ -179,3 +179,13 @@ test.each([
   index.route(first);
   expect(Object.fromEntries([...index.route(second)].map(([n, rows]) => [n, [...rows]]))).toEqual({ 900: [0], 7: [1] });
 });
+
+test('of a thousand watch lists of 64-bit ids, an alert goes to the one that names it', async () => {
+  const idOf = (n: number) => LONG + 4096n * BigInt(n);
+  const index = new QueryIndex<number>(datasets);
+  for (const n of range(0, 1000)) index.add(n, plan(`stream("s")[id = (${idOf(n)}, ${idOf(n + 1000)})]`));
+  const batchOf = async (ns: number[]) => (await read(ns.map((n) => `{"id":${idOf(n)}}\n`).join('')))[0];
+  index.route(await batchOf(range(0, 500)));
+  const routes = index.route(await batchOf([1900, 7, 5000]));
+  expect(Object.fromEntries([...routes].map(([n, rows]) => [n, [...rows]]))).toEqual({ 900: [0], 7: [1] });
+});

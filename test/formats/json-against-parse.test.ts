@@ -34,6 +34,30 @@ test('the items of an array are those of JSON.parse, many of them by template', 
   slice.mockRestore();
 });
 
+test('so are those after thousands of one shape, whose template has become code', async () => {
+  const usual = (n: number) => `{"a":${n},"a_longer_name":"x${n}","c":[${n % 3},true]}\n`;
+  const unusual = [
+    '{"b":1,"a_longer_name":"x","c":[0,true]}',
+    '{"a":1,"a_longer_namf":"x","c":[0,true]}',
+    '{"a":1,"a_longer_name":"x\\"\\u00e9","c":[0,true]}',
+    '{"a":"1","a_longer_name":"x","c":[0,true,2]}',
+    '{"a":1,"a_longer_name":"x","c":[0,true],"d":1}',
+  ];
+  const many = Array.from({ length: 3000 }, (_, n) => usual(n)).join('');
+  const text = many + unusual.map((line, n) => `${line}\n${usual(n)}`).join('');
+  const expected = text.split('\n').flatMap((line) => (line ? [JSON.parse(line)] : []));
+  for (const size of [Infinity, 997]) expect(await valuesOf('a.ndjson', text, { sizes: [size] })).toEqual(expected);
+  expect((await read('a.ndjson', many + usual(1).replace(':1', ':01'))).error).toMatch(/line 3001, column 6: the JSON is malformed/);
+});
+
+test('items that all differ in shape come whole, in batches that stay small', async () => {
+  const rows = Array.from({ length: 30_000 }, (_, n) => ({ [`field${n}`]: n }));
+  const text = rows.map((row) => `${JSON.stringify(row)}\n`).join('');
+  const { batches } = await read('a.ndjson', text, { sizes: [200_000], pageBytes: 1 });
+  expect(treesOf(batches).map(toValue)).toEqual(rows);
+  expect(Math.max(...batches.slice(1).map(({ length }) => length))).toBeLessThan(4000);
+});
+
 test('the items of NDJSON are its parsed lines', async () => {
   await fc.assert(
     fc.asyncProperty(jsonLines, chunkSizes, async (text, sizes) => {

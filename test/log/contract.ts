@@ -12,6 +12,7 @@ import {
   type Partition,
   type Retention,
 } from '#log';
+import { concatBulk } from '#threads';
 import { eventually } from '../support/command.js';
 import { range } from '../support/feed.js';
 
@@ -117,8 +118,12 @@ export function logContract(logs: () => [Log, Log]) {
     await writer.deleteTopic(doomed.topic);
   });
 
-  test('a record of several megabytes comes back whole', async () => {
-    const [stream, bytes] = [await create('stream'), randomBytes(9_000_000)];
+  test.each([
+    ['ordinary', () => randomBytes(9_000_000)],
+    ['shared', () => concatBulk([randomBytes(2_000_000)])],
+  ])('a record of megabytes in %s memory comes back whole', async (_, makeBytes) => {
+    const stream = await create('stream');
+    const bytes = makeBytes();
     await logs()[0].append(stream.topic, {
       records: [record('before'), { partition: 0, count: 1, bytes }, record('after')],
     });

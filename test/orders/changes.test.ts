@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import type { ConnectorReport, PipelineReport } from '#control';
-import type { Progress } from '#records';
+import { ProgressTable, type Progress } from '#records';
 import { MESSAGE_BYTES_MAX } from '../../apps/optimizer/src/pages.js';
 import { OrderTables, type Ordered } from '../../apps/peer-node/src/order-tables.js';
 import { ReportQueue } from '../../apps/peer-node/src/report-queue.js';
@@ -104,6 +104,28 @@ describe('reports', () => {
       reports = queue.take({ pipelines: [pipeline()], connectors: [] });
     }
     expect(heard).toEqual({ members: 100_001, deliveries: 100_000 });
+  });
+
+  test("never show a member further than it is, although a cursor's mark is quicker to send than their progress", () => {
+    const ids = range(0, 30_000).map((n) => String(n).padStart(36, 'x'));
+    const allAt = (progress: Progress) => Object.fromEntries(ids.map((id) => [id, progress]));
+    const queue = new ReportQueue();
+    const table = new ProgressTable();
+    const beat = (progress: Record<string, Progress>, position: number) => {
+      const report = { ...pipeline(progress), marks: { live: { position } } };
+      const [sent] = queue.take({ pipelines: [report], connectors: [] }).pipelines;
+      queue.confirm();
+      table.add(Object.entries(sent.progress) as [string, Progress][], sent.marks);
+      return new Set(ids.map((id) => table.get(id)?.seen));
+    };
+    const onCursor = { ...counts, seen: 10, cursor: { id: 'live', position: 10 } };
+    beat({ ...allAt(onCursor), staying: onCursor }, 10);
+    for (let round = 0; round < 9; round++) beat({}, 20);
+    expect(beat({}, 20)).toEqual(new Set([20]));
+
+    expect(beat(allAt({ ...counts, seen: 25 }), 900)).toEqual(new Set([20, 25]));
+    for (let round = 0; round < 9; round++) expect(Math.max(...(beat({}, 900) as Set<number>))).toBe(25);
+    expect(table.get('staying')?.seen).toBe(900);
   });
 
   test('are repeated until they are answered, but not under a later generation', () => {

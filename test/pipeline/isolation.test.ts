@@ -171,3 +171,16 @@ test("an owner's many middling queries leave together when another owner shares 
   expect([...local.supervisor.memberships.keys()]).toEqual([SHARED, 'owner mallory']);
   for (const member of [...many, other]) expect((await resultsOf(member)).values).toEqual(range(0, 4));
 });
+
+test("an owner's second costly query gets only what is left of their share, and the others get none of that record", async () => {
+  const world = await setUp();
+  const costly = await Promise.all(range(0, 5).map(async () => ({ ...(await world.member(COSTLY)), owner: 'mallory' })));
+  const other = { ...(await world.member('stream("s")/n')), owner: 'alice' };
+  const shares = new StepClock();
+  const local = await LocalPipelines.open(log, world.assign(), { shares });
+  await world.publish(0, 40);
+  await local.step({ members: [...costly, other], horizon: 100 }, (key) => key === SHARED);
+  expect((await resultsOf(other)).values).toEqual(range(0, 40));
+  expect(shares.ms).toBeLessThan(230);
+  expect(local.supervisor.memberships.get('owner mallory')?.members).toHaveLength(4);
+});

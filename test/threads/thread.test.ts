@@ -1,6 +1,7 @@
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { constants, getPriority } from 'node:os';
-import { byReference, ThreadEnded, type Remote } from '#threads';
+import { byReference, concatBulk, ThreadEnded, type Remote } from '#threads';
 import { deferred, Listed, startProbe } from './support.js';
 
 const failureOf = (call: Promise<unknown>) =>
@@ -42,6 +43,16 @@ describe('a call', () => {
     expect(memoryBytes).toBeLessThan(2 ** 16);
     const { bytes } = (await api.echo({ bytes: view })) as { bytes: Buffer };
     expect([Buffer.isBuffer(bytes), bytes.toString(), view.toString()]).toEqual([true, 'bcab', 'bcab']);
+  });
+
+  test('shares a large Buffer with the other thread, but copies a part of one', async () => {
+    const { api } = startProbe();
+    const pieces = [Buffer.from('start'), randomBytes(2 ** 20), Buffer.alloc(0), randomBytes(3000)];
+    const bulk = concatBulk(pieces);
+    const [whole, part] = (await api.echo([bulk, bulk.subarray(1)])) as Buffer[];
+    expect(whole.equals(Buffer.concat(pieces))).toBe(true);
+    bulk.write('ST');
+    expect([whole.toString('latin1', 0, 5), part.toString('latin1', 0, 4)]).toEqual(['STart', 'tart']);
   });
 
   test('fails by itself if its argument or its result cannot be copied', async () => {

@@ -80,7 +80,9 @@ class Decoder {
     const { parser } = this;
     const schema = this.settings.schema ?? parser.schema;
     const found = withPackets(page, parser);
-    this.#hasManyShapes = found.shapes.length >= MANY_SHAPES.count;
+    // A short page, such as the end of a chunk, shows only that its own items are alike.
+    if (found.shapes.length >= MANY_SHAPES.count) this.#hasManyShapes = true;
+    else if (2 * found.shapes.length < found.length) this.#hasManyShapes = false;
     const refusal = schema && (this.#check ??= new SchemaCheck(schema)).findRefusal(found);
     const batch = found.slice(0, refusal?.row);
     yield {

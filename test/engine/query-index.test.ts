@@ -49,10 +49,23 @@ function generators(seed: number) {
       () => `sky:in-box(ra, dec, ${ra()}, ${ra()}, ${-whole(5)}, ${whole(90)})`,
       () => 'sky:in-region(ra, dec, "patches")',
     )();
+  const linearTest = () => {
+    const constant = pick(0.25, 1, 2, 4, 7.5, 20, 100, -1, -3);
+    const sides = pick(
+      ['x', `${constant} * y`],
+      ['y', `x * ${constant}`],
+      ['dec', `${constant} * (y - 3)`],
+      ['x', `y + ${constant}`],
+      ['y', `x - ${constant}`],
+      ['x', `${constant} - y`],
+    );
+    return (random() < 0.5 ? sides : sides.toReversed()).join(` ${operator()} `);
+  };
   const test = (depth = 2): string =>
     pick(
       plainTest,
       plainTest,
+      linearTest,
       () => `y * 4 - t mod 7 ${operator()} ${whole(30)}`,
       () => pick('flag', 'not(flag)', 'starts-with(name[1], "a")', 'y != 0 and 8 idiv (4 * y) > 1'),
       () => (depth === 0 ? plainTest() : `(${test(depth - 1)} ${pick('and', 'and', 'or')} ${test(depth - 1)})`),
@@ -77,7 +90,7 @@ function generators(seed: number) {
         .map((i) => item(300 * n + i - (random() < 0.002 ? 90 : 0), isFaulty))
         .join(''),
     );
-  return { random, pick, plainTest, test, query, texts };
+  return { random, pick, plainTest, linearTest, test, query, texts };
 }
 
 class Running {
@@ -152,6 +165,12 @@ describe.each(range(0, Number(process.env.SEEDS ?? 2)))('with the seed %i, queri
     );
   });
 
+  test('that differ in a factor or an offset give what each gives alone, and report the same', async () => {
+    const { random, linearTest, query, texts } = generators(seed);
+    const queries = range(0, 150).map(() => query(linearTest()));
+    expect(await expectAsAlone(texts(seed % 2 === 0), queries, random, true)).toBeLessThan(0.98);
+  });
+
   test('share equal filters and the slices of their windows', async () => {
     const { random, pick, query, texts } = generators(seed);
     await expectAsAlone(
@@ -189,3 +208,19 @@ test('of a thousand watch lists of 64-bit ids, an alert goes to the one that nam
   const routes = index.route(await batchOf([1900, 7, 5000]));
   expect(Object.fromEntries([...routes].map(([n, rows]) => [n, [...rows]]))).toEqual({ 900: [0], 7: [1] });
 });
+
+test.each([
+  [(n: number) => `flux > ${n + 1} * error`, { flux: 5, error: 2 }, [0, 1]],
+  [(n: number) => `flux < error * ${n + 1}`, { flux: -5, error: -2 }, [0, 1]],
+  [(n: number) => `error + ${n + 1} <= flux`, { flux: 5, error: 2 }, [0, 1, 2]],
+  [(n: number) => `flux < error - ${n + 1}`, { flux: 0.5, error: 2 }, [0]],
+])(
+  'of a thousand comparisons of two fields, an item goes to those whose constant fits (%#)',
+  async (test, item, fitting) => {
+    const index = new QueryIndex<number>(datasets);
+    for (const n of range(0, 1000)) index.add(n, plan(`stream("s")[${test(n)}]`));
+    const batchOf = async (count: number) => (await read(ndjson(range(0, count).map(() => item))))[0];
+    index.route(await batchOf(500));
+    expect([...index.route(await batchOf(1)).keys()].sort()).toEqual(fitting);
+  },
+);

@@ -10,6 +10,7 @@ import { NO_ROWS, Scope } from '../expressions/scope.js';
 import { compileValues } from '../expressions/values.js';
 import { STEPS_PER_WATCH } from '../expressions/work.js';
 import { LeadingSteps } from '../leading-steps.js';
+import { passingConstants, type LinearForm } from './linear.js';
 import { Sample } from './sample.js';
 
 /** For all computed subjects of one batch. Past it, the queries do such work themselves, where it counts as their owners'. */
@@ -63,6 +64,10 @@ function spansOf(
     }
     return { leasts, mosts };
   };
+}
+
+function isNoNumber(value: Atomic): boolean {
+  return toNumeric(value) === undefined;
 }
 
 function pointsOf(evaluate: (scope: Scope, faulty: number[]) => number): Read {
@@ -184,6 +189,30 @@ export class Subjects {
     });
   }
 
+  /** The constants with which a row passes the comparison. */
+  constants(form: LinearForm): Subject {
+    const key = `constants ${form.operator} ${form.isAbove}`;
+    const compile = (): Read => {
+      const tested = compileValues(form.tested, compiler);
+      const base = compileValues(form.base, compiler);
+      return (scope, faulty) => {
+        const leasts = new Float64Array(scope.batch.length);
+        const mosts = new Float64Array(scope.batch.length);
+        for (let row = 0; row < leasts.length; row++) {
+          scope.row = row;
+          const testedValues = tested(scope);
+          const baseValues = base(scope);
+          if (baseValues.length > 1 || testedValues.some(isNoNumber) || baseValues.some(isNoNumber)) faulty.push(row);
+          const interval = passingConstants(form, testedValues, baseValues);
+          leasts[row] = interval?.[0] ?? NaN;
+          mosts[row] = interval?.[1] ?? NaN;
+        }
+        return { leasts, mosts };
+      };
+    };
+    return this.#of(key, [form.tested, form.base], compile, true);
+  }
+
   /** A coordinate as sky functions take it. */
   degrees(angle: Expr): Subject {
     return this.#of('degrees', [angle], () => {
@@ -213,11 +242,12 @@ export class Subjects {
     });
   }
 
-  #of(kind: string, exprs: readonly Expr[], compile: (subject: Subject) => Read): Subject {
+  #of(kind: string, exprs: readonly Expr[], compile: (subject: Subject) => Read, computes = false): Subject {
     const paths = exprs.map((expr) => columnPathOf(expr, kind !== 'truth'));
     const key = kind + exprs.map((expr, i) => paths[i]?.key ?? fingerprint(expr)).join();
+    const isCheap = !computes && !paths.includes(undefined);
     let subject = this.#byKey.get(key);
-    if (!subject) this.#byKey.set(key, (subject = new Subject(!paths.includes(undefined), compile, this.datasets)));
+    if (!subject) this.#byKey.set(key, (subject = new Subject(isCheap, compile, this.datasets)));
     return subject;
   }
 }

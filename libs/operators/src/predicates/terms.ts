@@ -6,6 +6,7 @@ import { boundsOf, coverCone, Moc, SHORT_ORDER, type Area } from '#sky';
 import { columnPathOf } from '../expressions/columns.js';
 import { isShareable } from '../sharing.js';
 import type { Interval } from './interval-table.js';
+import { linearFormOf } from './linear.js';
 import type { Subject, Subjects } from './subjects.js';
 
 /** A product of alternatives may have this many terms, or as many as its longest factor. */
@@ -69,6 +70,14 @@ function comparisonTests({ operator, left, right }: ExprOf<'compare'>, subjects:
   return constantTests(expr, constants, isMirrored ? OUTCOMES[operator].toReversed() : OUTCOMES[operator], subjects);
 }
 
+function linearTests(comparison: ExprOf<'compare'>, subjects: Subjects): Term | undefined {
+  const solved = linearFormOf(comparison);
+  if (!solved) return undefined;
+  const [form, constant] = solved;
+  if (!dependsOnItemAlone(form.tested) || !dependsOnItemAlone(form.base)) return undefined;
+  return [{ subject: subjects.constants(form), intervals: [[constant, constant]] }];
+}
+
 function cellsOf(area: Area): Interval[] {
   if (!('radius' in area)) return [[0, Infinity]];
   const { order, pixels } = coverCone(area.ra, area.dec, area.radius);
@@ -105,7 +114,7 @@ function testsOf(condition: Expr, subjects: Subjects): Term {
   const [position, area] = areaTestedBy(condition) ?? [];
   if (position && area) return position.every(dependsOnItemAlone) ? areaTests(position, area, subjects) : [];
   const tests =
-    (condition.kind === 'compare' && comparisonTests(condition, subjects)) ||
+    (condition.kind === 'compare' && (comparisonTests(condition, subjects) ?? linearTests(condition, subjects))) ||
     (condition.kind === 'call' && callTests(condition, subjects));
   return tests || (dependsOnItemAlone(condition) ? [{ subject: subjects.truth(condition), intervals: [[1, 1]] }] : []);
 }

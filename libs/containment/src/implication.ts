@@ -1,5 +1,14 @@
 import { roundedToFloat32 } from '#batch';
-import { fingerprint, mapOperands, partsOf, type ComparisonOperator, type Expr, type ExprOf } from '#plan';
+import {
+  fingerprint,
+  ITEM,
+  mapOperands,
+  oncePerObject,
+  partsOf,
+  type ComparisonOperator,
+  type Expr,
+  type ExprOf,
+} from '#plan';
 import { encloses } from '#sky';
 import { skyTestOf, type SkyTest } from './sky-tests.js';
 
@@ -26,24 +35,20 @@ interface Atom {
   };
 }
 
-const atoms = new WeakMap<Expr, Atom>();
+/** The tests that an IN list becomes have one subject, and so share this text. */
+const subjectKeyOf = oncePerObject<Expr, string>(fingerprint);
 
-export function atomOf(test: Expr): Atom {
-  let atom = atoms.get(test);
-  if (atom) return atom;
-  atom = { key: fingerprint(test), sky: skyTestOf(test) };
-  if (
-    test.kind === 'compare' &&
-    test.right.kind === 'literal' &&
-    typeof test.right.value === 'number' &&
-    Number.isFinite(test.right.value)
-  ) {
-    const { left: subject, operator } = test;
-    atom = { ...atom, bound: { subject, subjectKey: fingerprint(subject), operator, value: test.right.value } };
-  }
-  atoms.set(test, atom);
-  return atom;
-}
+export const atomOf = oncePerObject((test: Expr): Atom => {
+  const sky = skyTestOf(test);
+  if (test.kind !== 'compare' || test.right.kind !== 'literal') return { key: fingerprint(test), sky };
+  const { left: subject, ...comparison } = test;
+  const { operator } = test;
+  const { value } = test.right;
+  const subjectKey = subjectKeyOf(subject);
+  const isBound = typeof value === 'number' && Number.isFinite(value);
+  const bound = isBound ? { subject, subjectKey, operator, value } : undefined;
+  return { key: subjectKey + fingerprint(comparison), sky, bound };
+});
 
 /** Whether every number that is `known` to `a` is `wanted` to `b`. Beside a 32-bit float, two close bounds are one. */
 function boundImplies(known: ComparisonOperator, a: number, wanted: ComparisonOperator, b: number): boolean {
@@ -142,13 +147,20 @@ function inOneSpelling(expr: Expr): Expr {
     : mapOperands(expr, inOneSpelling);
 }
 
+function normalize(expr: Expr): Expr {
+  return JSON.parse(
+    JSON.stringify(inOneSpelling(expr), (key, value: unknown) => (key === 'at' ? undefined : value)),
+  ) as Expr;
+}
+
+const normalizeSubject = oncePerObject(normalize);
+
 /** With a constant on the right, with names in one spelling, and without its place in the query's text. */
 export function normalizeTest(test: Expr): Expr {
-  const isMirrored = test.kind === 'compare' && test.left.kind === 'literal' && test.right.kind !== 'literal';
+  if (test.kind !== 'compare') return normalize(test);
+  const isMirrored = test.left.kind === 'literal' && test.right.kind !== 'literal';
   const normal = isMirrored ? { ...test, operator: MIRRORED[test.operator], left: test.right, right: test.left } : test;
-  return JSON.parse(
-    JSON.stringify(inOneSpelling(normal), (key, value: unknown) => (key === 'at' ? undefined : value)),
-  ) as Expr;
+  return { ...(normalize({ ...normal, left: ITEM }) as typeof normal), left: normalizeSubject(normal.left) };
 }
 
 /** Terms of which at least one holds whenever the predicate does. Tests that aren't `isUsable` are taken to hold. */

@@ -34,7 +34,11 @@ export class ConstantSet {
     this.#hasDates = constants.some((constant) => typeof readDate(constant) === 'number');
     for (const constant of constants) {
       const keys = [constant, constantBeside(constant, { type: 'float32', number: 0 })].flatMap(equalityKeys);
-      for (const key of new Set(keys)) (this.#byKey.get(key) ?? this.#byKey.set(key, []).get(key))?.push(constant);
+      for (const key of new Set(keys)) {
+        const others = this.#byKey.get(key);
+        if (others) others.push(constant);
+        else this.#byKey.set(key, [constant]);
+      }
     }
   }
 

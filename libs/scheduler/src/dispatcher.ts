@@ -1,7 +1,7 @@
 import type { Batch } from '#batch';
 import { wantedBy, type Wanted } from '#formats';
 import { NO_ROW_NUMBERS, QueryIndex, type Datasets } from '#operators';
-import type { FieldsRead, Query } from '#plan';
+import { oncePerObject, type FieldsRead, type Query } from '#plan';
 
 /** Work that reads one stream. */
 export interface Consumer {
@@ -16,13 +16,19 @@ export interface Consumer {
 /** The consumers that have to see a batch, each with its rows unless that is all of them. */
 export type Dispatch<Own> = Map<Own, Int32Array | undefined>;
 
-const needsByConsumer = new WeakMap<Consumer, readonly FieldsRead[]>();
+/** The table of needs only saves work, so past these it starts afresh, or leaves some out. */
+const KNOWN = { needsMax: 1000, charactersMax: 20_000 };
+const knownNeeds = new Map<string, readonly FieldsRead[]>();
 
-function needsOf(consumer: Consumer): readonly FieldsRead[] {
-  const needs = needsByConsumer.get(consumer) ?? consumer.needs();
-  needsByConsumer.set(consumer, needs);
-  return needs;
-}
+/** Consumers that read the same fields get the same object. */
+const needsOf = oncePerObject((consumer: Consumer): readonly FieldsRead[] => {
+  const needs = consumer.needs().map(({ columns, steps }) => ({ columns, steps }));
+  const key = JSON.stringify(needs);
+  if (key.length > KNOWN.charactersMax) return needs;
+  if (knownNeeds.size >= KNOWN.needsMax) knownNeeds.clear();
+  if (!knownNeeds.has(key)) knownNeeds.set(key, needs);
+  return knownNeeds.get(key) as readonly FieldsRead[];
+});
 
 /** Lets the consumers at one position of a stream share its parse, and gives each only the items that it may pass. */
 export class Dispatcher<Own extends Consumer> {
@@ -47,7 +53,7 @@ export class Dispatcher<Own extends Consumer> {
     for (const consumer of consumers) if (consumer.filter && !index.has(consumer)) index.add(consumer, consumer.filter);
     this.#ofEveryBatch = consumers.filter((consumer) => !consumer.filter || consumer.needsEveryBatch);
     this.#consumers = consumers;
-    this.wanted = wantedBy(consumers.flatMap(needsOf));
+    this.wanted = wantedBy([...new Set(consumers.map(needsOf))].flat());
   }
 
   /** Whether `dispatch` can spare any consumer anything. */

@@ -11,6 +11,7 @@ import type { Logger } from 'pino';
 import { firstValueFrom, map, Subject, tap, throwError, type Observable } from 'rxjs';
 import { NUDGE_PATTERN, REQUEST_PATTERN, WORK_PATTERN, WrongKey, type SecretKey, type Transport } from '#control';
 import { kafkaClientConfig, type KafkaSettings } from '#log';
+import { batchSends } from './batch-sends.js';
 import { ControlCipher } from './control-cipher.js';
 import { Supervised, type Health } from './supervised.js';
 
@@ -86,6 +87,8 @@ class ServerSession extends ServerKafka {
   }
 
   override bindEvents(consumer: Consumer): Promise<void> {
+    const { producer } = this;
+    if (producer) producer.send = batchSends(producer.send.bind(producer));
     watch(consumer, this.health);
     return super.bindEvents(consumer);
   }
@@ -149,7 +152,7 @@ class ClientSession extends ClientKafka {
 
   async start(): Promise<void> {
     const producer = await this.connect();
-    const send = producer.send.bind(producer);
+    const send = batchSends(producer.send.bind(producer));
     producer.send = (record) => send(record).finally(this.health.expectAnswer());
   }
 

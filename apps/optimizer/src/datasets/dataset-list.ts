@@ -52,6 +52,7 @@ export function distinctNames(names: readonly DatasetName[]): DatasetName[] {
 
 /** What a group's subscriptions and flows read. */
 export function sourcesOf({ members, flows }: Group, rows: readonly DatasetRow[]): DatasetSource[] {
+  if (rows.length === 0) return [];
   const ofFlows = datasetsOf(...flows.flatMap(({ head }) => head?.query ?? []));
   return locateDatasets([...members.flatMap(({ datasets }) => datasets), ...ofFlows], rows);
 }

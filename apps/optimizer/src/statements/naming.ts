@@ -20,7 +20,8 @@ export function withNaming(
   request: SubscriptionRequest,
   snapshot: Snapshot,
 ): { request: SubscriptionRequest; eventType?: string } {
-  const statement = isSql(request.query) ? checking('query', () => parseStatements(request.query)).at(0) : undefined;
+  const mayCreate = isSql(request.query) && /\bcreate\b/i.test(request.query);
+  const statement = mayCreate ? checking('query', () => parseStatements(request.query)).at(0) : undefined;
   if (statement?.kind !== 'create') return { request };
   const replace = statement.replace || request.replace;
   const name = replace ? resolveName(statement, snapshot) : statement.name;

@@ -54,10 +54,11 @@ export function pathInto(input: Expr, names: readonly Name[], known: readonly Fi
     if (spellings.length > 1)
       throw new QueryError(`"${name.text}" could be ${listed(spellings)}; write one, in quotes.`, name.at);
     const text = spellings.at(0) ?? name.text;
+    const lowerCase = text.toLowerCase();
     const isOnlySpelling = known
       .map(writtenName)
-      .every((other) => other === text || other.toLowerCase() !== text.toLowerCase());
-    known = fields.flatMap(({ children }) => children);
+      .every((other) => other === text || other.length !== text.length || other.toLowerCase() !== lowerCase);
+    known = fields.length === 1 ? fields[0].children : fields.flatMap(({ children }) => children);
     const [node, own] = text.startsWith('@') ? (['attribute', text.slice(1)] as const) : (['element', text] as const);
     return {
       axis: 'child',

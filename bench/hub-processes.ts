@@ -157,6 +157,7 @@ export function watchMemory({ roles }: Hub): { stop(): PeakMemory } {
   const timer = setInterval(() => {
     let sum = 0;
     for (const [name, role] of roles) {
+      if (role.exitCode !== null || role.signalCode !== null) continue;
       const { own } = memoryOf(role);
       byRole.set(name, Math.max(byRole.get(name) ?? 0, own));
       sum += own;

@@ -1,4 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
+import { tuneGarbageCollection } from '#threads';
 import { cpuSeconds, withCluster, watchMemory, type Hub } from '../hub-processes.js';
 import { Broker } from '../kafka/broker.js';
 import { drainSeconds } from '../kafka/ceiling.js';
@@ -14,6 +15,7 @@ const ALL_ALERTS = Object.values(ALERTS).reduce((sum, count) => sum + count);
 /** Rubin's mean, which the survey writes ten times a second. */
 const STEADY = { perSecond: 333, perSending: 33 };
 const TARGETS = { peakPerSecond: 1333, megabytes: 2000, delayMs: 1000, installingSeconds: 60, listingSeconds: 2 };
+const CLIENT_HEAP_GROWTH_PERCENT = 200;
 const RETENTION = { seconds: 86_400, bytes: 1e11 };
 
 interface Night {
@@ -125,6 +127,7 @@ async function measureNight(night: Night, broker: Broker): Promise<Row[]> {
 
 /** A cluster with one peer reads a survey's topic, stores its alerts, and serves a community. */
 export const rubinNight: Suite = (folder) => {
+  tuneGarbageCollection(CLIENT_HEAP_GROWTH_PERCENT);
   const maker = new AlertMaker(ALL_ALERTS);
   const play = async (hub: Hub): Promise<Row[]> => {
     const community = new Community(hub, maker, ALERTS.early);

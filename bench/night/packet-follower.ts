@@ -2,6 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import type { IncomingMessage } from 'node:http';
 import { crc32 } from '@node-rs/crc32';
 import { extract } from 'tar-stream';
+import { noteSpent } from '#threads';
 import type { Hub } from '../hub-processes.js';
 
 /** Follows a subscription's whole alerts as the packets that they were, and keeps each one's checksum. */
@@ -21,6 +22,8 @@ export class PacketFollower {
       });
     });
     response.on('error', () => undefined).pipe(archive);
+    // Otherwise the client's own garbage collection takes a sixth of the machine from the hub.
+    response.on('data', ({ length }: Buffer) => noteSpent(length));
   }
 
   static async connect(hub: Hub, subscription: string): Promise<PacketFollower> {

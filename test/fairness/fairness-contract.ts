@@ -182,7 +182,7 @@ export function fairnessContract(hubOf: () => SharedHub) {
     for (const id of ids) await owner.ok('DELETE', `/v1/subscriptions/${id}`);
   });
 
-  test('requests are answered while whole alerts are read as NDJSON', async () => {
+  test('requests are answered while whole alerts are read as XML and NDJSON', async () => {
     const count = 12;
     const victim = await Victim.on('alerts', admin, bystander);
     const file = join(scratchFolder(), 'alerts.avro');
@@ -192,16 +192,26 @@ export function fairnessContract(hubOf: () => SharedHub) {
     await abuser.reaches(id, { emitted: count });
     await expectComputing(hub, false);
 
-    const lines: string[] = [];
-    const read = async () => {
-      for await (const line of linesOf(abuser, id)) lines.push(line);
+    // One download as NDJSON is over too soon to overlap the other owner's requests, so it is repeated until they are done.
+    let lines: string[] = [];
+    let xmlItems = 0;
+    let isServed = false;
+    const readNdjson = async () => {
+      while (!isServed) {
+        lines = [];
+        for await (const line of linesOf(abuser, id)) lines.push(line);
+      }
+    };
+    const readXml = async () => {
+      for await (const line of linesOf(abuser, id, 'xml')) if (line.includes('<objectId>')) xmlItems++;
     };
     const serve = async () => {
       await expectComputing(hub, true);
       await victim.expectServed();
-      expect(lines.length).toBeLessThan(count);
+      expect(xmlItems).toBeLessThan(count);
     };
-    await Promise.all([read(), serve()]);
+    await Promise.all([readNdjson(), readXml(), serve().finally(() => (isServed = true))]);
+    expect(xmlItems).toBe(count);
 
     const expected = [];
     for await (const alert of createReadStream(file).pipe(new streams.BlockDecoder())) expected.push(outlineOf(alert));

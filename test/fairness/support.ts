@@ -25,9 +25,9 @@ export function storedResults(user: Api, id: string): Promise<string> {
 }
 
 /** The results so far, one by one as they come. */
-export async function* linesOf({ url, token }: Api, id: string): AsyncGenerator<string> {
+export async function* linesOf({ url, token }: Api, id: string, format = 'ndjson'): AsyncGenerator<string> {
   const headers = { authorization: `Bearer ${token}` };
-  const request = get(`${url}/v1/subscriptions/${id}/results?format=ndjson`, { headers });
+  const request = get(`${url}/v1/subscriptions/${id}/results?format=${format}`, { headers });
   const [response] = await once(request, 'response');
   expect(response.statusCode).toBe(200);
   yield* createInterface({ input: response });

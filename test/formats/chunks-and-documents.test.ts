@@ -68,11 +68,13 @@ describe.each(INPUTS)('%s', (_, format, whole, damage) => {
 });
 
 test.each([
-  ['a.ndjson', `{"text":"${'x'.repeat(100_000)}"}\n`.repeat(20)],
-  ['a.xml', `<!--${'x'.repeat(2 * MEGABYTE)}--><r>${'<a>1</a>'.repeat(20)}</r>`],
-  ['a.fits', fitsWithSharedArray(20, 100_000)],
-])('the documents of %s stay small', async (source, content) => {
+  ['10 kB as NDJSON', 'a.ndjson', `{"text":"${'x'.repeat(10_000)}"}\n`.repeat(200), 1],
+  ['10 kB as FITS', 'a.fits', fitsWithSharedArray(200, 10_000), 1],
+  ['100 kB as NDJSON', 'a.ndjson', `{"text":"${'x'.repeat(100_000)}"}\n`.repeat(200), 4],
+  ['100 kB as FITS', 'a.fits', fitsWithSharedArray(200, 100_000), 4],
+  ['XML after a long comment', 'a.xml', `<!--${'x'.repeat(2 * MEGABYTE)}--><r>${'<a>1</a>'.repeat(200)}</r>`, 1],
+])('the documents of items of %s stay small', async (_, source, content, megabytes) => {
   const documents = (await read(source, content)).parts.flatMap((part) => [...part.documents()]);
-  expect(documents.reduce((sum, { count }) => sum + count, 0)).toBe(20);
-  expect(Math.max(...documents.map(({ bytes }) => bytes.length))).toBeLessThan(MEGABYTE);
+  expect(documents.reduce((sum, { count }) => sum + count, 0)).toBe(200);
+  expect(Math.max(...documents.map(({ bytes }) => bytes.length))).toBeLessThan(megabytes * MEGABYTE);
 });

@@ -268,7 +268,9 @@ describe('a thread that runs out of memory', () => {
     for (const document of documents) await eventually(() => expect(document.text).toMatch(/\n1\n|>1</));
 
     const stream = await newStream(heavy);
-    const events = await follow(heavy, `/v1/subscriptions/${await heavy.subscribe(`stream("${stream}")`)}/results`);
+    const id = await heavy.subscribe(`stream("${stream}")`);
+    // XML is written from a decoded item, which takes far more memory than its bytes.
+    const events = await follow(heavy, `/v1/subscriptions/${id}/results?format=xml`);
     await publishAlerts(stream, [alertOf(1, 400_000)]);
     await eventually(() => expect(events.ended).toBe(true));
     expect(events.text).toMatch(RegExp(`event: problem\ndata: .*"status":422.*${OUT_OF_MEMORY}`));

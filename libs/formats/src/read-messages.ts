@@ -4,7 +4,7 @@ import { InputError } from './input-error.js';
 import { recognizeFormat } from './input-formats.js';
 import { asLines, looksLikeObject, type Span } from './json/object-lines.js';
 import { MEGABYTE } from './limits.js';
-import { isEnough, type Part } from './part.js';
+import type { Part } from './part.js';
 import { readInput, type Input } from './read-input.js';
 import type { ReadOptions } from './read-options.js';
 
@@ -12,7 +12,7 @@ const SOURCE = 'the message';
 const MESSAGE_BYTES_MAX = 256 * MEGABYTE;
 const GZIP_OPENING = Buffer.from([0x1f, 0x8b]);
 /** So much of small messages is read as one input, and as a rule becomes one record. */
-const RUN_BYTES = 1.5 * MEGABYTE;
+const RUN = { bytes: 3.5 * MEGABYTE, messages: 32_768 };
 /** Messages of this size are read where they are. Smaller ones are sooner copied together than handed on one by one. */
 const UNCOPIED_BYTES = 16 * 1024;
 /** How long it reads before it lets commits and heartbeats in. */
@@ -133,7 +133,10 @@ export async function readMessages(messages: readonly Span[], settings: MessageS
   for (let start = 0, end; start < messages.length; start = end) {
     let size = messages[start].end - messages[start].start;
     const mayGoOn = (next: number): boolean =>
-      sharings[start] !== undefined && sharings[next] === sharings[start] && !isEnough(next - start, size, RUN_BYTES);
+      sharings[start] !== undefined &&
+      sharings[next] === sharings[start] &&
+      size < RUN.bytes &&
+      next - start < RUN.messages;
     for (end = start + 1; mayGoOn(end); end++) size += messages[end].end - messages[end].start;
     await readRun(start, end);
   }

@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { performance } from 'node:perf_hooks';
 import { getHeapStatistics, setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
@@ -16,6 +17,9 @@ const BALLAST_BYTES = 66 * 2 ** 20;
 
 /** Buffers that have been used once are freed after so many bytes. */
 const SPENT_BYTES = 3 * 2 ** 20;
+
+/** V8 shares a minor collection with so many threads. Without a core for each, they spin while they wait for each other. */
+const HELPER_THREADS = 4;
 
 let spentBytes = 0;
 /** The bulk Buffers that this thread has had since the last collection that it has asked for. */
@@ -52,6 +56,7 @@ export function tuneGarbageCollection(growthPercent: number): void {
   setFlagsFromString(`--heap-growing-percent=${growthPercent}`);
   // Otherwise a Buffer that has been freed counts until the next collection.
   setFlagsFromString('--no-concurrent-array-buffer-sweeping');
+  if (availableParallelism() <= HELPER_THREADS) setFlagsFromString('--no-parallel-scavenge');
 }
 
 /** Counts a Buffer that V8 doesn't know the size of. */

@@ -4,6 +4,9 @@ import type { Job, Turns } from '../threads/turns.js';
 import { PieceWriter, type ClosingPiece, type Piece } from './piece-writer.js';
 import type { Writing } from './result-writers.js';
 
+/** A piece leaves about so many times its size behind: its records, their slices, itself and its message. */
+const COPIES = 4;
+
 /** Comes with a job's first call, which saves a call of its own. */
 export interface Opening {
   readonly writing: Writing;
@@ -21,7 +24,7 @@ export class PieceWriters {
 
   async next(job: Job, opening: Opening | undefined, records: readonly LogRecord[]): Promise<Piece> {
     const piece = (await this.#inTurn(job, opening)).next(records);
-    noteSpent(piece.bytes.length);
+    noteSpent(COPIES * piece.bytes.length);
     return piece;
   }
 

@@ -168,11 +168,11 @@ export async function* readFiles(
     for await (const chunk of open(file)) {
       progress.bytes += chunk.length;
       yield chunk;
+      noteSpent(chunk.length);
     }
   }
   // What is published is stored whole, whichever fields are decoded here.
   const units = new StreamUnits(isAllOrNothing ? undefined : settings.wanted);
-  let spentBytes = 0;
   try {
     for (const [index, file] of files.entries()) {
       const { path, options, schemas } = file;
@@ -185,8 +185,6 @@ export async function* readFiles(
           if (wasEmpty && !units.isEmpty && !isAllOrNothing)
             await compareAhead(files.slice(index + 1), units, settings);
           yield part;
-          noteSpent(progress.bytes - spentBytes);
-          spentBytes = progress.bytes;
           progress.items += part.batch.length;
           progress.draw();
         }

@@ -47,7 +47,9 @@ test('so are those after thousands of one shape, whose template has become code'
   const text = many + unusual.map((line, n) => `${line}\n${usual(n)}`).join('');
   const expected = text.split('\n').flatMap((line) => (line ? [JSON.parse(line)] : []));
   for (const size of [Infinity, 997]) expect(await valuesOf('a.ndjson', text, { sizes: [size] })).toEqual(expected);
-  expect((await read('a.ndjson', many + usual(1).replace(':1', ':01'))).error).toMatch(/line 3001, column 6: the JSON is malformed/);
+  expect((await read('a.ndjson', many + usual(1).replace(':1', ':01'))).error).toMatch(
+    /line 3001, column 6: the JSON is malformed/,
+  );
 });
 
 test('items that all differ in shape come whole, in batches that stay small', async () => {

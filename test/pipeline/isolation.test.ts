@@ -174,7 +174,9 @@ test("an owner's many middling queries leave together when another owner shares 
 
 test("an owner's second costly query gets only what is left of their share, and the others get none of that record", async () => {
   const world = await setUp();
-  const costly = await Promise.all(range(0, 5).map(async () => ({ ...(await world.member(COSTLY)), owner: 'mallory' })));
+  const costly = await Promise.all(
+    range(0, 5).map(async () => ({ ...(await world.member(COSTLY)), owner: 'mallory' })),
+  );
   const other = { ...(await world.member('stream("s")/n')), owner: 'alice' };
   const shares = new StepClock();
   const local = await LocalPipelines.open(log, world.assign(), { shares });

@@ -14,7 +14,7 @@ import { serveHealth } from '../cluster/health-server.js';
 import { joinCluster } from '../cluster/join-cluster.js';
 import { KafkaServer, UNENCRYPTED_TOPICS } from '../cluster/kafka-transport.js';
 import { CommandError } from '../exit.js';
-import { Lifecycle, runUntilStopped } from '../roles/lifecycle.js';
+import { HEAP_GROWTH_PERCENT, Lifecycle, runUntilStopped } from '../roles/lifecycle.js';
 import { createLogger } from '../roles/logger.js';
 import { optimizerSettings, type OptimizerOptions } from '../roles/role-settings.js';
 import { KEY_CHANGE_ADVICE, requireKeys } from '../roles/secret-keys.js';
@@ -83,5 +83,5 @@ export function optimizer(options: Partial<OptimizerOptions> & { readonly health
       await term.stop();
       await setTimeout(RETRY_MS);
     }
-  });
+  }, HEAP_GROWTH_PERCENT.optimizer);
 }

@@ -1,7 +1,8 @@
 import { collectGarbageAtRest, tuneGarbageCollection } from '#threads';
 
 const STOP_MS_MAX = 15_000;
-const HEAP_GROWTH_PERCENT = 100;
+/** A role that streams data collects often anyway. The optimizer only keeps much, so it is held closer to that. */
+export const HEAP_GROWTH_PERCENT = { streaming: 100, optimizer: 55 };
 
 /** What a long-running command has started, to be stopped in reverse order. */
 export class Lifecycle {
@@ -29,8 +30,11 @@ export class Lifecycle {
  * Runs `work` until it returns or the process is told to end, stops what it started, and exits.
  * A second signal exits at once.
  */
-export async function runUntilStopped(work: (lifecycle: Lifecycle) => Promise<unknown>): Promise<never> {
-  tuneGarbageCollection(HEAP_GROWTH_PERCENT);
+export async function runUntilStopped(
+  work: (lifecycle: Lifecycle) => Promise<unknown>,
+  heapGrowthPercent = HEAP_GROWTH_PERCENT.streaming,
+): Promise<never> {
+  tuneGarbageCollection(heapGrowthPercent);
   collectGarbageAtRest();
   const lifecycle = new Lifecycle();
   const signalled = new Promise((resolve) => ['SIGINT', 'SIGTERM'].forEach((signal) => process.once(signal, resolve)));

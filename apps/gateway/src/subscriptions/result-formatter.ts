@@ -1,5 +1,5 @@
 import type { LogRecord } from '#log';
-import type { Remote } from '#threads';
+import { noteSpent, type Remote } from '#threads';
 import { Interrupted, type Lease } from '../threads/gateway-threads.js';
 import type { WorkerApi } from '../threads/protocol.js';
 import type { Job } from '../threads/turns.js';
@@ -7,6 +7,9 @@ import type { Piece } from './piece-writer.js';
 import type { Opening } from './piece-writers.js';
 import type { Encoding } from './result-encodings.js';
 import { choosesColumns, defersResults } from './result-writers.js';
+
+/** A piece leaves about so many times its size behind: the fetch, its records, their message, and itself. */
+const COPIES = 4;
 
 interface Surroundings {
   leaseThread(): Lease;
@@ -76,6 +79,7 @@ export class ResultFormatter {
       this.#position = piece.position;
       this.#canMove = !defersResults(this.encoding.writing);
       yield piece;
+      noteSpent(COPIES * piece.bytes.length);
     }
   }
 

@@ -1,4 +1,4 @@
-import type { Batch } from '#batch';
+import { Shared, type Batch } from '#batch';
 import { wantedBy, type Wanted } from '#formats';
 import { NO_ROW_NUMBERS, QueryIndex, type Datasets } from '#operators';
 import { oncePerObject, type FieldsRead, type Query } from '#plan';
@@ -16,18 +16,14 @@ export interface Consumer {
 /** The consumers that have to see a batch, each with its rows unless that is all of them. */
 export type Dispatch<Own> = Map<Own, Int32Array | undefined>;
 
-/** The table of needs only saves work, so past these it starts afresh, or leaves some out. */
-const KNOWN = { needsMax: 1000, charactersMax: 20_000 };
-const knownNeeds = new Map<string, readonly FieldsRead[]>();
+const knownNeeds = new Shared<readonly FieldsRead[]>(1000);
+const SHARED_CHARACTERS_MAX = 20_000;
 
 /** Consumers that read the same fields get the same object. */
 const needsOf = oncePerObject((consumer: Consumer): readonly FieldsRead[] => {
   const needs = consumer.needs().map(({ columns, steps }) => ({ columns, steps }));
   const key = JSON.stringify(needs);
-  if (key.length > KNOWN.charactersMax) return needs;
-  if (knownNeeds.size >= KNOWN.needsMax) knownNeeds.clear();
-  if (!knownNeeds.has(key)) knownNeeds.set(key, needs);
-  return knownNeeds.get(key) as readonly FieldsRead[];
+  return key.length > SHARED_CHARACTERS_MAX ? needs : knownNeeds.get(key, () => needs);
 });
 
 /** Lets the consumers at one position of a stream share its parse, and gives each only the items that it may pass. */

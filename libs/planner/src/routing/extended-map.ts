@@ -1,3 +1,5 @@
+import { oncePerObject } from '#plan';
+
 /** Past this many added entries, they are copied into one map with the others. */
 const ADDED_MAX = 128;
 
@@ -43,7 +45,7 @@ class ExtendedMap<Value> implements ReadonlyMap<string, Value> {
 }
 
 /** Attempts that are given up extend the same map again, and must not each copy it. */
-const flattened = new WeakMap<ReadonlyMap<string, unknown>, ReadonlyMap<string, unknown>>();
+const flattened = oncePerObject((map: ReadonlyMap<string, unknown>): ReadonlyMap<string, unknown> => new Map(map));
 
 /** The map with one more entry at its end. The key must be new, and neither map may change afterwards. */
 export function extended<Value>(
@@ -54,6 +56,5 @@ export function extended<Value>(
   if (!(map instanceof ExtendedMap)) return new ExtendedMap(map, new Map([[key, value]]));
   const { base, added } = map as ExtendedMap<Value>;
   if (added.size < ADDED_MAX) return new ExtendedMap(base, new Map(added).set(key, value));
-  if (!flattened.has(map)) flattened.set(map, new Map(map));
-  return extended(flattened.get(map) as ReadonlyMap<string, Value>, key, value);
+  return extended(flattened(map) as ReadonlyMap<string, Value>, key, value);
 }

@@ -80,6 +80,10 @@ export async function pluginCosts(): Promise<Row[]> {
       target: isTrusted ? undefined : target,
     };
   });
+  rows.push({
+    work: 'Their ceiling: the query without a plugin, whose time is left out above',
+    figure: `${((1e6 * base) / PHOTONS).toFixed(2)} µs an item`,
+  });
   for (const kind of ['heavy', 'split'] as const) {
     const [one, two] = await compare(
       [1, 2].map((workers) => ({ query: QUERIES[kind], workers })),

@@ -42,6 +42,7 @@ export function backtests(folder: string): Promise<Row[]> {
     const { accepted } = await hub.call<{ accepted: number }>('GET', '/v1/streams/ztf');
     const backtestsMs: number[] = [];
     const replaysMs: number[] = [];
+    const idleMs: number[] = [];
     for (let round = 0; round < ROUNDS; round++) {
       const tested = await timed(() => backtest(hub, queryOf(round)));
       const replayed = await timed(() => replay(hub, queryOf(round)));
@@ -49,6 +50,7 @@ export function backtests(folder: string): Promise<Row[]> {
       assert.equal(tested.results, replayed.results);
       backtestsMs.push(tested.ms);
       replaysMs.push(replayed.ms);
+      idleMs.push((await timed(() => backtest(hub, `SELECT objectId FROM ztf WHERE ${round} < 0`))).ms);
     }
     const [backtestMs, replayMs] = [backtestsMs, replaysMs].map((times) => quantile(times, 0.5));
     return [
@@ -56,6 +58,10 @@ export function backtests(folder: string): Promise<Row[]> {
         work: `A backtest on ${accepted} alerts of ZTF`,
         figure: `${(backtestMs / replayMs).toFixed(2)} times the time of a subscription from the start: ${backtestMs.toFixed(0)} ms against ${replayMs.toFixed(0)} ms`,
         target: { claim: `at most ${TARGET} times`, isMet: backtestMs <= TARGET * replayMs },
+      },
+      {
+        work: 'Its ceiling: a backtest whose condition reads no field',
+        figure: `${quantile(idleMs, 0.5).toFixed(0)} ms`,
       },
     ];
   });

@@ -5,6 +5,7 @@ import { measure, summarize, type Measure } from '../measure.js';
 import type { Row } from '../suite.js';
 import { costChart } from './cost-chart.js';
 import { writePhotons } from './photons.js';
+import { ceilingRow } from './race.js';
 
 const COUNTS = [1, 10, 100, 300, 1000, 3000, 10_000];
 /** By count, the most times the time of one. */
@@ -88,7 +89,7 @@ export async function cones(folder: string): Promise<Row[]> {
   );
   const ratios = measures.map(({ seconds }) => seconds / measures[0].seconds);
   writeFileSync(CHART, costChart(COUNTS.map((count, i) => [count, ratios[i]])));
-  return [...TARGETS].map(([count, times]) => {
+  const rows = [...TARGETS].map(([count, times]) => {
     const [at, results] = [COUNTS.indexOf(count), expected.slice(0, count).flat().length];
     return {
       work: `\`run\`, a million photons, ${count.toLocaleString('en')} cones with ${results.toLocaleString('en')} results`,
@@ -96,4 +97,6 @@ export async function cones(folder: string): Promise<Row[]> {
       target: { claim: `at most ${times} times`, isMet: ratios[at] <= times },
     };
   });
+  const queryFiles = watches.map((_, n) => join(folder, `${watches.length}`, `${n}.xq`));
+  return [...rows, ceilingRow(measures[measures.length - 1].seconds, [photons, ...queryFiles], folder)];
 }

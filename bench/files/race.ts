@@ -28,10 +28,10 @@ export function rowOf(work: string, ours: number, peer: string, theirs: number, 
 
 /** Node reading these files, and doing nothing with them. */
 export function ceilingRow(ours: number, files: readonly string[], folder: string): Row {
-  const read = (): number => measure([join(__dirname, 'read-bytes.js'), ...files], join(folder, 'nothing')).seconds;
-  const seconds = Math.min(...Array.from({ length: ROUNDS.theirs }, read));
+  const read = (): Measure => measure([join(__dirname, 'read-bytes.js'), ...files], join(folder, 'nothing'));
+  const { seconds, megabytes } = summarize('Reading the bytes', Array.from({ length: ROUNDS.theirs }, read));
   return {
     work: 'Its ceiling: Node reading the bytes',
-    figure: `${seconds.toFixed(2)} s; StarGlobe takes ${(ours / seconds).toFixed(1)} times that`,
+    figure: `${seconds.toFixed(2)} s in ${megabytes.toFixed(0)} MB; StarGlobe takes ${(ours / seconds).toFixed(1)} times as long`,
   };
 }

@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { summarize } from '../measure.js';
 import type { Row } from '../suite.js';
-import { run } from './race.js';
+import { ceilingRow, run } from './race.js';
 
 const SHAPES = 200_000;
 const TARGET_MEGABYTES = 200;
@@ -31,18 +31,19 @@ export function shapes(folder: string): Promise<Row[]> {
   const numbers = Array.from({ length: SHAPES }, (_, index) => index + 1);
   const documents = { json: numbers.map(jsonOf).join(''), xml: `<items>\n${numbers.map(xmlOf).join('')}</items>\n` };
   const expected = numbers.filter((number) => number % 2 === 0).map(jsonOf);
-  const rows = Object.entries(documents).map(([format, text]) => {
+  const rows = Object.entries(documents).flatMap(([format, text]) => {
     const input = join(folder, `items.${format}`);
     const output = join(folder, 'results.ndjson');
     writeFileSync(input, text);
     const measured = run(['-e', QUERY, '--stream', `items=${input}`, '--format', 'ndjson'], output);
     assert.equal(readFileSync(output, 'utf8'), expected.join(''));
     const { seconds, megabytes } = summarize(`Shapes, ${format}`, [measured]);
-    return {
+    const row = {
       work: `\`run\`, ${SHAPES.toLocaleString('en')} different shapes of ${format.toUpperCase()}`,
       figure: `${megabytes.toFixed(0)} MB, in ${seconds.toFixed(1)} s`,
       target: { claim: `${TARGET_MEGABYTES} MB`, isMet: megabytes <= TARGET_MEGABYTES },
     };
+    return [row, ceilingRow(seconds, [input], folder)];
   });
   return Promise.resolve(rows);
 }

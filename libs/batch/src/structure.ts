@@ -35,11 +35,20 @@ function nameOf(node: Shape | Field): string {
 export class Structure {
   readonly #merged = new WeakSet<Shape | Field>();
   readonly #indexes = new Map<readonly Field[], Map<string, Field>>();
+  readonly #root: Field;
+  #listed: { readonly size: number; readonly items: Field[] } | undefined;
   #size: number;
   #arrays = 0;
 
-  constructor(readonly items: Field[] = []) {
+  constructor(items: Field[] = []) {
+    this.#root = { kind: 'element', name: '', children: items };
     this.#size = countFields(items);
+  }
+
+  /** The kinds of items. The list is a new one after each new path at any depth, so results can be cached by it. */
+  get items(): Field[] {
+    if (this.#listed?.size !== this.size) this.#listed = { size: this.size, items: [...this.#root.children] };
+    return this.#listed.items;
   }
 
   /** Returns whether the batch had a new path. */
@@ -47,7 +56,7 @@ export class Structure {
     const before = this.size;
     for (const shape of batch.shapes) {
       if (this.#merged.has(shape)) continue;
-      this.#merge(shape, { kind: 'element', name: '', children: this.items });
+      this.#merge(shape, this.#root);
       this.#merged.add(shape);
     }
     return this.size > before;
@@ -56,7 +65,7 @@ export class Structure {
   /** Adds the paths that were seen elsewhere. Returns whether one was new. */
   absorb(items: readonly Field[]): boolean {
     const before = this.size;
-    for (const item of items) this.#merge(item, { kind: 'element', name: '', children: this.items });
+    for (const item of items) this.#merge(item, this.#root);
     return this.size > before;
   }
 

@@ -1,7 +1,13 @@
-import { inDocumentOrder, IntList, RowList, type Shape } from '#batch';
-import type { Descend } from '#plan';
+import { inDocumentOrder, IntList, RowList, type Batch, type Shape } from '#batch';
+import type { Descend, Step } from '#plan';
 import type { Scope } from './expressions/scope.js';
+import type { LeadingSteps } from './leading-steps.js';
 import type { Operator } from './operator.js';
+
+/** Whether all the steps stand for the item itself, in each row of the batch. */
+export function keepsItems(steps: readonly Step[], { shapes }: Batch, leading: LeadingSteps): boolean {
+  return shapes.every((shape) => steps.every((step) => leading.namesItem(shape, step)));
+}
 
 /**
  * Makes a row of each node that the steps reach. Rows that are no longer selected descend too, because a time window
@@ -18,7 +24,7 @@ export function createDescend({ steps, itemsOnly }: Descend, scope: Scope): Oper
   return {
     push(input) {
       const { batch, rows } = input;
-      if (batch.shapes.every((shape) => steps.every((step) => leading.namesItem(shape, step)))) return input;
+      if (keepsItems(steps, batch, leading)) return input;
 
       const [below, origins, selected] = [new RowList(), new IntList(), new IntList()];
       const reached = new Map<Shape, Shape[]>();

@@ -4,6 +4,7 @@ import { conjunctsOf, partsOf, type Expr, type ExprOf } from '#plan';
 import { columnOf, isPlain } from './expressions/columns.js';
 import { compiler } from './expressions/compiler.js';
 import type { Evaluate, Scope } from './expressions/scope.js';
+import { compileConstantNumber } from './expressions/values.js';
 import type { Operator, Selection } from './operator.js';
 import { TestOrder, type Trial } from './test-order.js';
 
@@ -30,16 +31,18 @@ function columnAgainstBound(
   { operator, left, right }: ExprOf<'compare'>,
   holds: Evaluate<boolean>,
 ): Kernel | undefined {
-  const isMirrored = left.kind === 'literal';
-  const [column, constant] = isMirrored ? [columnOf(right, true), left] : [columnOf(left, true), right];
-  if (!column || constant.kind !== 'literal' || typeof constant.value !== 'number' || !isPlain(constant.value))
-    return undefined;
-  const exact = constant.value;
-  const rounded = roundedToFloat32(exact);
+  const isMirrored = compileConstantNumber(left) !== undefined;
+  const column = columnOf(isMirrored ? right : left, true);
+  const constant = compileConstantNumber(isMirrored ? left : right);
+  if (!column || !constant) return undefined;
+  const slowly = rowByRow(holds);
   const [whenLess, whenEqual, whenGreater] = (isMirrored ? OUTCOMES[operator].toReversed() : OUTCOMES[operator]).map(
     Number,
   );
   return (scope, rows, kept) => {
+    const exact = constant(scope);
+    if (!isPlain(exact)) return slowly(scope, rows, kept);
+    const rounded = roundedToFloat32(exact);
     const own = column(scope.batch);
     const numbers = own.numbersAt(rows);
     const mayRound = own.hasFloat32;

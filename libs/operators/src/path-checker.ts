@@ -77,6 +77,10 @@ export class PathChecker {
     this.#items = new Set(items);
   }
 
+  get isFaultless(): boolean {
+    return this.unknown.size === 0 && this.doubts.size === 0 && !this.ambiguity;
+  }
+
   /** Returns what the stage's rows may be. */
   check(stage: LogicalPlan): Reach {
     if (stage.kind === 'scan') return stage.stream === this.stream ? this.items : undefined;

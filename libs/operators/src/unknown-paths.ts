@@ -1,11 +1,24 @@
 import type { Field } from '#batch';
-import { QueryError, scanOf, type Expr, type Query } from '#plan';
+import { oncePerObject, QueryError, scanOf, type Expr, type Query } from '#plan';
 import { PathChecker, type UnknownPath } from './path-checker.js';
+import { templateOf, type QueryTemplate } from './templates/query-template.js';
 
-function checkPaths({ plan }: Query, items: readonly Field[], stream = scanOf(plan).stream): PathChecker {
+function followPaths({ plan }: Query, items: readonly Field[], stream: string): PathChecker {
   const checker = new PathChecker(items, stream);
   if (items.length > 0) checker.check(plan);
   return checker;
+}
+
+/** For each list of fields, what has been found of each template's paths in it. */
+const checksIn = oncePerObject((items: readonly Field[]) =>
+  oncePerObject(({ generic }: QueryTemplate) => followPaths(generic, items, scanOf(generic.plan).stream)),
+);
+
+/** A template is checked once. Only if that finds fault is each of its queries checked, for the places in its own text. */
+function checkPaths(query: Query, items: readonly Field[], stream = scanOf(query.plan).stream): PathChecker {
+  const template = stream === scanOf(query.plan).stream ? templateOf(query)?.template : undefined;
+  const shared = template && checksIn(items)(template);
+  return shared?.isFaultless ? shared : followPaths(query, items, stream);
 }
 
 function refuseAmbiguity({ ambiguity }: PathChecker): void {

@@ -63,6 +63,8 @@ export type Expr =
   | { readonly kind: 'literal'; readonly value: string | number | boolean }
   /** A whole number that a double can't hold exactly. */
   | { readonly kind: 'long'; readonly digits: string }
+  /** A slot in a query template, which each query fills with a constant of its own. No stored plan has one. */
+  | { readonly kind: 'parameter'; readonly index: number; readonly isNumber: boolean }
   /** The row that the operator is working on. */
   | { readonly kind: 'item' }
   /** False for an XML item of another kind than the leading steps `names` address. */
@@ -138,6 +140,7 @@ export function mapOperands(expr: Expr, change: (operand: Expr) => Expr): Expr {
   switch (expr.kind) {
     case 'literal':
     case 'long':
+    case 'parameter':
     case 'item':
     case 'item-named':
     case 'variable':

@@ -34,6 +34,8 @@ export function printExpr(expr: Expr): string {
       return typeof expr.value === 'boolean' ? `${expr.value}()` : JSON.stringify(expr.value);
     case 'long':
       return expr.digits;
+    case 'parameter':
+      return `?${expr.index + 1}`;
     case 'item':
       return '.';
     case 'item-named':

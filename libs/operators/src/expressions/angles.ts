@@ -81,7 +81,7 @@ function isInDegrees(label: Label | undefined): boolean {
 /** One angle in degrees; NaN if it is missing. */
 export function compileDegrees(expr: Expr, role: AngleRole, compiler: Compiler): Evaluate<number> {
   const source = withoutData(expr);
-  if (source.kind === 'literal' || source.kind === 'arithmetic') {
+  if (source.kind === 'literal' || source.kind === 'parameter' || source.kind === 'arithmetic') {
     const numeric = compileNumeric(source, compiler);
     return (scope) => Number(numeric(scope));
   }

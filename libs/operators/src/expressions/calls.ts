@@ -26,6 +26,7 @@ function compileArgument(expr: Expr, type: ParameterType, compiler: Compiler): E
     case 'items':
       return compiler.items(expr);
     case 'constants': {
+      if (expr.kind === 'parameter') return (scope) => scope.constants.setAt(expr.index);
       const constants = new ConstantSet(decodeConstants(String((expr as ExprOf<'literal'>).value)));
       return () => constants;
     }

@@ -4,7 +4,16 @@ import type { Expr, ExprOf } from '#plan';
 import { columnOf, isPlain } from './columns.js';
 import { compileIsFloat32 } from './precision.js';
 import type { Compiler, Evaluate, Scope } from './scope.js';
-import { compileNumeric, compileValues, failure, isOneNumber, lengthOf, notANumber, reporter } from './values.js';
+import {
+  compileConstantNumber,
+  compileNumeric,
+  compileValues,
+  failure,
+  isOneNumber,
+  lengthOf,
+  notANumber,
+  reporter,
+} from './values.js';
 
 const PART_OF_DATE = /^\s*\d{4}(?:-\d\d|\d{4})?\s*$/;
 
@@ -16,29 +25,40 @@ function constantsIn(expr: Expr): Atomic[] {
   return expr.kind === 'literal' ? [expr.value] : expr.kind === 'long' ? [BigInt(expr.digits)] : [];
 }
 
+function parametersIn(expr: Expr): number[] {
+  if (expr.kind === 'sequence') return expr.operands.flatMap(parametersIn);
+  return expr.kind === 'parameter' ? [expr.index] : [];
+}
+
 /** What one side of a comparison needs to know of itself, and says about its values. */
 class Side {
   readonly #constants: ReadonlySet<Atomic>;
+  readonly #parameters: readonly number[];
   readonly notANumber: ReturnType<typeof reporter>;
   readonly notADate: ReturnType<typeof reporter>;
   readonly failed: ReturnType<typeof failure>;
 
   constructor(expr: Expr) {
     this.#constants = new Set(constantsIn(expr));
+    this.#parameters = parametersIn(expr);
     this.notANumber = notANumber(expr);
     this.notADate = reporter(expr, 'is no date and counts as missing');
     this.failed = failure(expr, 'is no sure date and counts as missing');
   }
 
   /** Text in an item that is no date has no place before or after one. A year, a month or 20240301 has. */
-  isOutOfTime(value: Atomic, other: Atomic): boolean {
-    if (!isText(value) || this.#constants.has(value) || typeof readDate(other) !== 'number') return false;
+  isOutOfTime(scope: Scope, value: Atomic, other: Atomic): boolean {
+    if (!isText(value) || this.#isConstant(scope, value) || typeof readDate(other) !== 'number') return false;
     return readDate(value) === undefined && !PART_OF_DATE.test(textOf(value));
   }
 
   /** One of its values, at the precision at which it meets a value of the other side. */
-  beside(value: Atomic, other: Atomic): Atomic {
-    return typeof other === 'object' && this.#constants.has(value) ? constantBeside(value, other) : value;
+  beside(scope: Scope, value: Atomic, other: Atomic): Atomic {
+    return typeof other === 'object' && this.#isConstant(scope, value) ? constantBeside(value, other) : value;
+  }
+
+  #isConstant({ constants }: Scope, value: Atomic): boolean {
+    return this.#constants.has(value) || this.#parameters.some((index) => constants.values[index] === value);
   }
 }
 
@@ -61,9 +81,9 @@ function compilePairs(expr: ExprOf<'compare'>): ComparePairs {
   const holds = (scope: Scope, a: Atomic, b: Atomic): boolean | undefined => {
     scope.work.spend(1);
     scope.work.spendOnText(lengthOf(a) + lengthOf(b));
-    if (!onlyEquality && left.isOutOfTime(a, b)) return left.notADate(scope, a);
-    if (!onlyEquality && right.isOutOfTime(b, a)) return right.notADate(scope, b);
-    const order = compareValues(left.beside(a, b), right.beside(b, a), onlyEquality);
+    if (!onlyEquality && left.isOutOfTime(scope, a, b)) return left.notADate(scope, a);
+    if (!onlyEquality && right.isOutOfTime(scope, b, a)) return right.notADate(scope, b);
+    const order = compareValues(left.beside(scope, a, b), right.beside(scope, b, a), onlyEquality);
     if (Number.isNaN(order)) reportUnordered(scope, a, b);
     return outcomes[order + 1];
   };
@@ -85,11 +105,13 @@ function compileQuickly(expr: Expr, other: Expr, compiler: Compiler): QuickOpera
   const column = columnOf(expr, true);
   if (column)
     return { number: (scope) => column(scope.batch).numbers()[scope.row], values: compileValues(expr, compiler) };
-  if (expr.kind === 'literal' && typeof expr.value === 'number') {
-    const { value } = expr;
-    const rounded = roundedToFloat32(value);
-    const meetsFloat32 = rounded === value ? undefined : compileIsFloat32(other);
-    return { number: (scope) => (meetsFloat32?.(scope) ? rounded : value), values: () => [value] };
+  const constant = compileConstantNumber(expr);
+  if (constant) {
+    const meetsFloat32 = compileIsFloat32(other);
+    return {
+      number: (scope) => (meetsFloat32?.(scope) ? roundedToFloat32(constant(scope)) : constant(scope)),
+      values: (scope) => [constant(scope)],
+    };
   }
   const hasFloat32 = compileIsFloat32(expr);
   return {

@@ -81,6 +81,8 @@ function compileItems(expr: Expr): Evaluate<readonly Item[]> {
       const items = [expr.kind === 'long' ? BigInt(expr.digits) : expr.value];
       return () => items;
     }
+    case 'parameter':
+      return (scope) => [scope.constants.values[expr.index]];
     case 'item':
       return (scope) => [scope.node(scope.batch.shape(scope.row))];
     case 'variable':

@@ -4,7 +4,7 @@ import { columnOf, pathInVariable } from './columns.js';
 import type { Evaluate } from './scope.js';
 
 /** The operand of `abs` or of a sign, which keep a number's precision. All other arithmetic is done in doubles. */
-function signedOperandOf(expr: Expr): Expr | undefined {
+export function signedOperandOf(expr: Expr): Expr | undefined {
   if (expr.kind === 'call') return expr.name === 'abs' || expr.name === 'data' ? expr.operands[0] : undefined;
   if (expr.kind !== 'arithmetic' || expr.operator !== '*' || expr.left.kind !== 'literal') return undefined;
   return expr.left.value === 1 || expr.left.value === -1 ? expr.right : undefined;

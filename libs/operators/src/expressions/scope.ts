@@ -5,14 +5,24 @@ import { NO_DATASETS, type Datasets } from '../datasets/datasets.js';
 import type { LeadingSteps } from '../leading-steps.js';
 import { PluginCalls } from '../plugins/calls.js';
 import type { Problems, Reason } from '../problems.js';
+import { NO_CONSTANTS } from '../templates/constants.js';
 import { MeteredCells, Work } from './work.js';
 
 export const NO_ROWS: Batch = new BatchBuilder().toBatch(() => '');
+
+/** For a scope whose work is done again in another if it meets a bad value. */
+export const THROW_ON_PROBLEM: Pick<Problems, 'report'> = {
+  report(message) {
+    throw new Error(message);
+  },
+};
 
 /** Where a compiled expression is evaluated: one row of a batch, and the variables, which are indexed by number. */
 export class Scope {
   batch = NO_ROWS;
   row = 0;
+  /** What fills the parameters of a query template. */
+  constants = NO_CONSTANTS;
   readonly variables: Item[] = [];
   readonly positions: number[] = [];
   readonly sizes: number[] = [];
@@ -40,10 +50,7 @@ export class Scope {
 
   /** A scope with steps of its own, which throws where this one would report. */
   forTrying(): Scope {
-    const report = (message: string): never => {
-      throw new Error(message);
-    };
-    const scope = new Scope({ report }, this.leading, undefined, this.datasets);
+    const scope = new Scope(THROW_ON_PROBLEM, this.leading, undefined, this.datasets);
     scope.work.watch = () => this.work.watch?.();
     return scope;
   }
@@ -51,6 +58,7 @@ export class Scope {
   /** A query that is seldom run must not keep its last batch alive. */
   release(): void {
     this.batch = NO_ROWS;
+    this.constants = NO_CONSTANTS;
     this.variables.length = 0;
     this.#cells = undefined;
   }

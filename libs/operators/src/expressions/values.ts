@@ -124,6 +124,7 @@ export function numberFrom(expr: Expr, values: Evaluate<readonly Atomic[]>): Eva
 /** Whether an expression computes a number, and so has one value at most. */
 export function isOneNumber(expr: Expr): boolean {
   if (expr.kind === 'call') return FUNCTIONS.get(expr.name)?.returns === 'number';
+  if (expr.kind === 'parameter') return expr.isNumber;
   return expr.kind === 'arithmetic' || (expr.kind === 'literal' && typeof expr.value === 'number');
 }
 
@@ -146,12 +147,17 @@ function quickNumberOf(expr: Expr): Evaluate<number> | undefined {
   };
 }
 
+/** The value of a constant that is a double. Undefined for any other expression. */
+export function compileConstantNumber(expr: Expr): Evaluate<number> | undefined {
+  if (expr.kind === 'parameter' && expr.isNumber) return (scope) => scope.constants.values[expr.index] as number;
+  const value = expr.kind === 'literal' ? expr.value : undefined;
+  return typeof value === 'number' ? () => value : undefined;
+}
+
 /** NaN if missing. */
 export function compileNumeric(expr: Expr, compiler: Compiler): Evaluate<Numeric> {
-  if (expr.kind === 'literal' && typeof expr.value === 'number') {
-    const { value } = expr;
-    return () => value;
-  }
+  const constant = compileConstantNumber(expr);
+  if (constant) return constant;
   if (expr.kind === 'arithmetic') {
     const [left, right] = [compileNumeric(expr.left, compiler), compileNumeric(expr.right, compiler)];
     const operation = ARITHMETIC[expr.operator];

@@ -1,4 +1,5 @@
 import type { Batch } from '#batch';
+import { keepsItems } from '../descend.js';
 import { LeadingSteps } from '../leading-steps.js';
 import { NO_ROW_NUMBERS, selectAll } from '../operator.js';
 import type { Entry } from './entry.js';
@@ -104,11 +105,9 @@ export class Router {
     });
   }
 
-  #irregularIn({ shapes }: Batch): number[][] {
+  #irregularIn(batch: Batch): number[][] {
     const leading = new LeadingSteps();
-    return [...this.#bySteps.values()].filter(([query]) =>
-      this.entries[query].steps.some((step) => !shapes.every((shape) => leading.namesItem(shape, step))),
-    );
+    return [...this.#bySteps.values()].filter(([query]) => !keepsItems(this.entries[query].steps, batch, leading));
   }
 
   #chooseKeys(): Matcher {

@@ -83,6 +83,8 @@ export class Inference {
       }
       case 'long':
         return single({ type: isBeyond64Bits(BigInt(expr.digits)) ? 'float64' : 'int64' });
+      case 'parameter':
+        return single({});
       case 'position':
       case 'last':
         return single({ type: 'int64' });

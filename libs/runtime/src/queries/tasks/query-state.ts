@@ -41,7 +41,7 @@ export class QueryState {
     const scans = [...this.#finiteEnds.keys()].filter((scan) => this.#finiteEnds[scan] > starts[scan]);
     const entries = new Map(Array.from(this.saved, ([key, bytes]) => [key, unpackEntry(bytes)]));
     this.#runner = new QueryRunner(query, entries, host, datasets, { scans });
-    this.#runner.watchWork(watch);
+    this.#runner.watch = watch;
     this.saved.clear();
     return this.#runner;
   }

@@ -1,0 +1,97 @@
+import { Shared, type Batch } from '#batch';
+import { expressionsOf, fingerprint, oncePerObject, stagesOf, type Descend, type Query } from '#plan';
+import { createConstruct } from '../construct.js';
+import { NO_DATASETS, type Datasets } from '../datasets/datasets.js';
+import { keepsItems } from '../descend.js';
+import { Scope, THROW_ON_PROBLEM } from '../expressions/scope.js';
+import type { Watch } from '../expressions/work.js';
+import { createFilter } from '../filter.js';
+import { LeadingSteps } from '../leading-steps.js';
+import type { Operator, Selection } from '../operator.js';
+import { isShareable } from '../sharing.js';
+import type { Constants } from './constants.js';
+import { parameterize } from './parameterize.js';
+
+/** These bound the memory of the templates that are kept for queries to come. */
+const TEMPLATES_MAX = 1000;
+const KEY_CHARACTERS_MAX = 20_000;
+
+/** What a template needs of the query on whose behalf it runs. */
+export interface TemplateCaller {
+  readonly constants: Constants;
+  readonly leading: LeadingSteps;
+  readonly datasets?: () => Datasets;
+  watch?: Watch;
+}
+
+/**
+ * The one compiled form of all the stateless queries that differ only in their filters' constants. It evaluates pairs of
+ * a query and a row, so a query that matches few rows needs no operators of its own.
+ */
+export class QueryTemplate {
+  #caller: TemplateCaller | undefined;
+  #operators: readonly Operator[] | undefined;
+  readonly #descents: readonly Descend[];
+  readonly #scope = new Scope(
+    THROW_ON_PROBLEM,
+    new LeadingSteps(),
+    undefined,
+    () => this.#caller?.datasets?.() ?? NO_DATASETS,
+  );
+
+  /** `generic` has parameters in place of the constants. */
+  constructor(readonly generic: Query) {
+    this.#descents = stagesOf(generic.plan).filter((stage) => stage.kind === 'descend');
+  }
+
+  /**
+   * The caller's results for these rows. Undefined if the rows are not the items themselves, or if one of them has a bad
+   * value or passes a limit: the query's own operators then have to take the rows, and word the message.
+   */
+  run(caller: TemplateCaller, input: Selection): Batch | undefined {
+    if (!this.#descents.every(({ steps }) => keepsItems(steps, input.batch, caller.leading))) return undefined;
+    const scope = this.#scope;
+    this.#caller = caller;
+    scope.constants = caller.constants;
+    scope.work.watch = caller.watch;
+    scope.work.startBatch();
+    try {
+      let selection = input;
+      // None of them gives a promise, since a template calls no plugin and reads no catalogue.
+      for (const operator of (this.#operators ??= this.#compile())) selection = operator.push(selection) as Selection;
+      return selection.batch;
+    } catch {
+      // A watch that has stopped the query throws again.
+      caller.watch?.();
+      return undefined;
+    } finally {
+      scope.release();
+      this.#caller = scope.work.watch = undefined;
+    }
+  }
+
+  #compile(): Operator[] {
+    const { plan } = this.generic;
+    const predicates = stagesOf(plan).flatMap((stage) => (stage.kind === 'filter' ? [stage.predicate] : []));
+    const filters = predicates.map((predicate) => createFilter(predicate, this.#scope));
+    return [...filters, createConstruct(plan.result, this.#scope)];
+  }
+}
+
+const templates = new Shared<QueryTemplate>(TEMPLATES_MAX);
+
+/** Whether the query only filters its stream's items and builds results of them, which depend on the item alone. */
+function isStateless({ plan }: Query): boolean {
+  const [, ...stages] = stagesOf(plan.input);
+  return stages.every(({ kind }, place) => kind === 'filter' || (kind === 'descend' && place === 0));
+}
+
+/** A query's template and its constants. Undefined for a query with state, plugins or catalogues, and for a huge one. */
+export const templateOf = oncePerObject((query: Query) => {
+  if (!isStateless(query)) return undefined;
+  const { generic, constants } = parameterize(query);
+  const key = fingerprint(generic.plan);
+  if (key.length > KEY_CHARACTERS_MAX) return undefined;
+  if (!stagesOf(generic.plan).flatMap(expressionsOf).every(isShareable)) return undefined;
+  return { template: templates.get(key, () => new QueryTemplate(generic)), constants };
+});

@@ -16,8 +16,10 @@ export function atmosphere(slices: number): Record<'data' | 'requests' | 'networ
   const whole = (below: number): number => Math.floor(random() * below);
   const steps = slices / SLICES_PER_STEP;
   const slice = (index: number): (number | string)[] => {
-    const [latitude, isLate] = [30 * whole(6) - 90, index >= slices / 2];
-    const [ozone, temperature] = [random() * (isLate ? 10 : 4), (isLate ? 180 : 220) + 70 * random()];
+    const latitude = 30 * whole(6) - 90;
+    const isLate = index >= slices / 2;
+    const ozone = random() * (isLate ? 10 : 4);
+    const temperature = (isLate ? 180 : 220) + 70 * random();
     const place = [latitude, latitude + 30, whole(37), `${['O3', 'CH4', 'CO', 'HNO3'][whole(4)]} run ${whole(100)}`];
     return [Math.floor(index / SLICES_PER_STEP), whole(MODELS), ...place, ozone.toFixed(3), temperature.toFixed(1)];
   };

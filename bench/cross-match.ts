@@ -64,7 +64,8 @@ function main(folder: string): void {
     rounds.map(({ starglobe }) => starglobe),
   );
   const megabytes = Math.max(...rounds.map(({ starglobe }) => starglobe.megabytes));
-  const [found, expected] = [pairsIn(ours, ['item', 'star']), pairsIn(theirs, ['id_1', 'id_2'])];
+  const found = pairsIn(ours, ['item', 'star']);
+  const expected = pairsIn(theirs, ['id_1', 'id_2']);
   judge(`the same pairs: ${found.length}, and ${expected.length} from STILTS`, found.join() === expected.join());
   judge(
     `${(baseline / seconds).toFixed(1)} times as fast, best against best (at least ${TARGETS.speedUp})`,

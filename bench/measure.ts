@@ -39,7 +39,9 @@ export function summarize(label: string, measures: readonly Measure[]): Measure 
       measures.map((one) => one[key]),
       share,
     );
-  const [seconds, median, megabytes] = [of('seconds', 0), of('seconds', 0.5), of('megabytes', 0.5)];
+  const seconds = of('seconds', 0);
+  const median = of('seconds', 0.5);
+  const megabytes = of('megabytes', 0.5);
   console.log(
     `${label.padEnd(26)}best ${seconds.toFixed(2)} s, median ${median.toFixed(2)} s, ${megabytes.toFixed(0)} MB`,
   );

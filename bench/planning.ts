@@ -26,17 +26,21 @@ const NETWORKS: readonly Network[] = [
 
 /** Registers random queries at random peers, each at a later position. Returns the median at each size. */
 function measure({ kind, streams, subscriptions }: Network): number[] {
-  const [random, costs] = [seededRandom(1), new CostModel({ ...photonStatistics(4096, 1000), itemsPerRecord: 100 })];
+  const random = seededRandom(1);
+  const costs = new CostModel({ ...photonStatistics(4096, 1000), itemsPerRecord: 100 });
   const bandwidth = streams === undefined ? null : streams * costs.whole.bytes;
   const edges = generateEdges(kind, PEERS, random).flatMap((edge) => [edge, edge.toReversed()]);
   const topology = new Topology(edges.map(([from, to]) => ({ from: String(from), to: String(to), bandwidth })));
   const times: number[] = [];
-  let [routing, ids]: [Routing, number] = [NO_ROUTING, 0];
+  let routing: Routing = NO_ROUTING;
+  let ids: number = 0;
   const otherLoads = { links: new Map<string, number>(), peers: new Map<string, number>() };
   const newId = (): string => `f${++ids}`;
 
   const register = (): void => {
-    const [text, peer, now] = [generateQuery(random), String(Math.floor(random() * PEERS)), [times.length]];
+    const text = generateQuery(random);
+    const peer = String(Math.floor(random() * PEERS));
+    const now = [times.length];
     const start = performance.now();
     try {
       routing = addSubscription(
@@ -53,7 +57,8 @@ function measure({ kind, streams, subscriptions }: Network): number[] {
   console.log(`\n${kind}, links ${streams === undefined ? 'without limits' : `of ${streams} streams`}`);
   return SIZES.filter((size) => size <= subscriptions).map((size) => {
     while (routing.sinks.size < size) register();
-    const [rejected, flows] = [times.length - routing.sinks.size, routing.flows.size];
+    const rejected = times.length - routing.sinks.size;
+    const flows = routing.flows.size;
     for (let i = 0; i < TIMED; i++) register();
     const [median, p95] = [0.5, 0.95].map((share) => quantile(times.slice(-TIMED), share));
     console.log(

@@ -44,11 +44,10 @@ async function compare(setups: readonly Setup[], count: number, plugins: readonl
     for (const { files } of plugins) sandbox.load(codeOf(files));
     const query = compileQuery(text, () => manifests);
     return async (): Promise<number> => {
-      const [runner, writer] = [
-        new QueryRunner(query, undefined, sandbox.host()),
-        createWriter('csv', layoutOf(query), { isLive: true }),
-      ];
-      const [written, startMs] = [[] as Buffer[], performance.now()];
+      const runner = new QueryRunner(query, undefined, sandbox.host());
+      const writer = createWriter('csv', layoutOf(query), { isLive: true });
+      const written: Buffer[] = [];
+      const startMs = performance.now();
       // A batch remembers its columns and the answers of pure calls, so each run gets new ones.
       for (const batch of batches) written.push(writer.write(await runner.push(batch.locatedBy(batch.locate))));
       const seconds = (performance.now() - startMs) / 1000;

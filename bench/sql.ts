@@ -44,9 +44,13 @@ const writtenOut: Contender = async ({ data, requests, network }) => {
     batches.flatMap((batch) =>
       Array.from(batch.bases, (base) => Array.from({ length: cells }, (_, cell) => batch.cells.number(base, cell))),
     );
-  const [asked, states] = [numbersOf(await all(requests()), 4), numbersOf(await all(network()), 2)];
+  const asked = numbersOf(await all(requests()), 4);
+  const states = numbersOf(await all(network()), 2);
   const inForce = new Array<number[] | undefined>(MODELS);
-  let [nextAsked, nextState, latency, csv] = [0, 0, Infinity, 'timestep,level,ozone,priority\n'];
+  let nextAsked = 0;
+  let nextState = 0;
+  let latency = Infinity;
+  let csv = 'timestep,level,ozone,priority\n';
   for await (const { cells, bases } of data()) {
     for (let row = 0; row < bases.length; row++) {
       const base = bases[row];
@@ -66,7 +70,8 @@ const writtenOut: Contender = async ({ data, requests, network }) => {
 
 function running(query: Query): Contender {
   return async (streams) => {
-    const [runner, writer] = [new QueryRunner(query), createWriter('csv', layoutOf(query), { isLive: true })];
+    const runner = new QueryRunner(query);
+    const writer = createWriter('csv', layoutOf(query), { isLive: true });
     const written = [writer.head];
     for (const [scan, { stream }] of [...scansOf(query.plan).entries()].reverse()) {
       for await (const batch of streams[stream]())
@@ -120,7 +125,8 @@ async function race(title: string, streams: Streams, contenders: Record<string, 
 
 async function main(): Promise<void> {
   console.log(`A million slices of an atmosphere; times are for each slice. ${machine()}`);
-  const [fromBytes, parsed] = [{} as Streams, {} as Streams];
+  const fromBytes: Streams = {};
+  const parsed: Streams = {};
   for (const [name, text] of Object.entries(atmosphere(SLICES))) {
     const bytes = Buffer.from(text);
     const batches = await all(readBatches(bytes, 'csv'));

@@ -1,4 +1,4 @@
-import { CreateCatalogue1798156800000 } from './1798156800000-create-catalogue.js';
+import { CreateMetastore1798156800000 } from './1798156800000-create-catalogue.js';
 import { AddPluginsAndPlans1798243200000 } from './1798243200000-add-plugins-and-plans.js';
 import { AddDatasets1798329600000 } from './1798329600000-add-datasets.js';
 import { AddSuccessions1798416000000 } from './1798416000000-add-successions.js';
@@ -17,7 +17,7 @@ import { AddResultQuota1799500000000 } from './1799500000000-add-result-quota.js
 
 /** The catalogue's versions, oldest first. A released migration is never edited. */
 export const MIGRATIONS = [
-  CreateCatalogue1798156800000,
+  CreateMetastore1798156800000,
   AddPluginsAndPlans1798243200000,
   AddDatasets1798329600000,
   AddSuccessions1798416000000,

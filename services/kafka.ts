@@ -105,10 +105,12 @@ export async function createKafka(
   parent: string,
   { brokers = 1, configure = (same) => same, formatArguments = [] }: KafkaOptions = {},
 ): Promise<KafkaBroker[]> {
-  const [controllerPort, clusterId] = [await freePort(), `A${randomBytes(16).toString('base64url').slice(1)}`];
+  const controllerPort = await freePort();
+  const clusterId = `A${randomBytes(16).toString('base64url').slice(1)}`;
   const nodes: KafkaBroker[] = [];
   for (let node = 1; node <= brokers; node++) {
-    const [broker, folder] = [new KafkaBroker(parent, node), join(parent, `kafka-${node}`)];
+    const broker = new KafkaBroker(parent, node);
+    const folder = join(parent, `kafka-${node}`);
     const properties = configure(propertiesOf(folder, node, await freePort(), controllerPort, brokers));
     mkdirSync(folder, { recursive: true });
     writeFileSync(

@@ -45,7 +45,8 @@ export async function alerts(folder: string): Promise<Row[]> {
         rounds.map((round) => round[i]),
       ).seconds,
   );
-  const [count, kilobytes] = [ALERTS.inFile * ALERTS.passes, Math.round(statSync(file).size / ALERTS.inFile / 1000)];
+  const count = ALERTS.inFile * ALERTS.passes;
+  const kilobytes = Math.round(statSync(file).size / ALERTS.inFile / 1000);
   const perSecond = Math.round(count / ours);
   return [
     {

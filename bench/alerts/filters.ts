@@ -21,7 +21,9 @@ function isAbove(value: number | null, bound: number): boolean {
 }
 
 function brightAndNew(between: Between): Filter {
-  const [magnitude, realness, seen] = [between(14, 17), between(0.5, 0.95), Math.round(between(2, 6))];
+  const magnitude = between(14, 17);
+  const realness = between(0.5, 0.95);
+  const seen = Math.round(between(2, 6));
   return {
     condition: `candidate/magpsf < ${magnitude} and candidate/rb > ${realness} and candidate/ndethist < ${seen}`,
     passes: ({ candidate: own }) =>
@@ -30,7 +32,9 @@ function brightAndNew(between: Between): Filter {
 }
 
 function nearGalaxy(between: Between): Filter {
-  const [starness, arcsec, band] = [between(0.01, 0.1), between(0.1, 0.5), Math.round(between(1, 3))];
+  const starness = between(0.01, 0.1);
+  const arcsec = between(0.1, 0.5);
+  const band = Math.round(between(1, 3));
   return {
     condition: `candidate/fid = ${band} and candidate/sgscore1 < ${starness} and candidate/distpsnr1 < ${arcsec}`,
     passes: ({ candidate: own }) =>
@@ -39,10 +43,15 @@ function nearGalaxy(between: Between): Filter {
 }
 
 function inCone(between: Between): Filter {
-  const [ra, dec, radius] = [between(0, 360), between(-25, 80), between(0.5, 4)];
-  const [sine, cosine, least] = [Math.sin(dec * RADIAN), Math.cos(dec * RADIAN), Math.cos(radius * RADIAN)];
+  const ra = between(0, 360);
+  const dec = between(-25, 80);
+  const radius = between(0.5, 4);
+  const sine = Math.sin(dec * RADIAN);
+  const cosine = Math.cos(dec * RADIAN);
+  const least = Math.cos(radius * RADIAN);
   const isInside = (own: Detection): boolean => {
-    const [ownRa, ownDec] = [(own.ra ?? NaN) * RADIAN, (own.dec ?? NaN) * RADIAN];
+    const ownRa = (own.ra ?? NaN) * RADIAN;
+    const ownDec = (own.dec ?? NaN) * RADIAN;
     return sine * Math.sin(ownDec) + cosine * Math.cos(ownDec) * Math.cos(ownRa - ra * RADIAN) >= least;
   };
   return {
@@ -52,7 +61,8 @@ function inCone(between: Between): Filter {
 }
 
 function brightest(between: Between): Filter {
-  const [magnitude, rise] = [between(13, 15), between(0.5, 2)];
+  const magnitude = between(13, 15);
+  const rise = between(0.5, 2);
   return {
     condition: `candidate/magpsf < ${magnitude} and min(prv_candidates/magpsf) - candidate/magpsf > ${rise}`,
     passes: ({ candidate: { magpsf }, prv_candidates: history }) => {
@@ -65,7 +75,8 @@ function brightest(between: Between): Filter {
 
 /** Four kinds by turns, of which one reads the history. Each passes about one alert in a thousand. */
 export function generateFilters(count: number): Filter[] {
-  const [random, kinds] = [seededRandom(31_337), [brightAndNew, nearGalaxy, inCone, brightest]];
+  const random = seededRandom(31_337);
+  const kinds = [brightAndNew, nearGalaxy, inCone, brightest];
   const between: Between = (least, most) => Number((least + random() * (most - least)).toFixed(3));
   return Array.from({ length: count }, (_, n) => kinds[n % kinds.length](between));
 }

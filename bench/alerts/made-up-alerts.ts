@@ -47,7 +47,8 @@ function record(name: string, fields: Record<string, unknown>): object {
 
 /** The known fields are spread among the others. */
 function fieldsOf(count: number): [name: string, type: unknown][] {
-  const [known, stride] = [Object.entries(KNOWN), Math.floor(count / Object.keys(KNOWN).length)];
+  const known = Object.entries(KNOWN);
+  const stride = Math.floor(count / Object.keys(KNOWN).length);
   return Array.from({ length: count }, (_, i) =>
     i % stride === 0 && i / stride < known.length
       ? known[i / stride]
@@ -97,7 +98,8 @@ function* generateAlerts(count: number, historyMax: number): Generator<object> {
     return { ...(Object.fromEntries(others) as object), ...known };
   };
   for (let n = 0; n < count; n++) {
-    const [jd, length] = [2_461_000 + n / 1e4, Math.floor(random() * (historyMax + 1))];
+    const jd = 2_461_000 + n / 1e4;
+    const length = Math.floor(random() * (historyMax + 1));
     yield {
       objectId: `ZTF26${String(n).padStart(7, 'a')}`,
       candidate: detection(FIELDS.candidate, jd, false),

@@ -44,7 +44,8 @@ return <photon>{$sky/ra} {$sky/dec} {$p/en} {$p/det-time}</photon>
 
 /** For each watch the times of its photons, by the haversine formula and with none of StarGlobe's code. */
 function expectedTimes(photons: string, watches: readonly Watch[]): string[][] {
-  const [times, byDegree] = [watches.map((): string[] => []), Array.from({ length: 182 }, (): number[] => [])];
+  const times = watches.map((): string[] => []);
+  const byDegree = Array.from({ length: 182 }, (): number[] => []);
   watches.forEach(({ dec }, n) => [0, 1].forEach((up) => byDegree[Math.floor(dec + 91 - RADIUS) + up]?.push(n)));
   const haversine = (degrees: number): number => Math.sin((degrees * RADIAN) / 2) ** 2;
   for (const found of readFileSync(photons, 'latin1').matchAll(
@@ -63,7 +64,8 @@ function expectedTimes(photons: string, watches: readonly Watch[]): string[][] {
 }
 
 export async function cones(folder: string): Promise<Row[]> {
-  const [photons, watches] = [await writePhotons(folder), generateWatches(Math.max(...COUNTS))];
+  const photons = await writePhotons(folder);
+  const watches = generateWatches(Math.max(...COUNTS));
   const expected = expectedTimes(photons, watches);
   for (const count of COUNTS) {
     mkdirSync(join(folder, `${count}`));
@@ -90,7 +92,8 @@ export async function cones(folder: string): Promise<Row[]> {
   const ratios = measures.map(({ seconds }) => seconds / measures[0].seconds);
   writeFileSync(CHART, costChart(COUNTS.map((count, i) => [count, ratios[i]])));
   const rows = [...TARGETS].map(([count, times]) => {
-    const [at, results] = [COUNTS.indexOf(count), expected.slice(0, count).flat().length];
+    const at = COUNTS.indexOf(count);
+    const results = expected.slice(0, count).flat().length;
     return {
       work: `\`run\`, a million photons, ${count.toLocaleString('en')} cones with ${results.toLocaleString('en')} results`,
       figure: `${ratios[at].toFixed(1)} times the time of one: ${measures[at].seconds.toFixed(2)} s against ${measures[0].seconds.toFixed(2)} s`,

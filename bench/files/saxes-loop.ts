@@ -16,7 +16,8 @@ async function main(path: string): Promise<void> {
     else if (name === 'en') photon.en = text;
     else if (name === 'det-time') photon.time = text;
     else if (name === 'photon') {
-      const [ra, dec] = [Number(photon.ra), Number(photon.dec)];
+      const ra = Number(photon.ra);
+      const dec = Number(photon.dec);
       if (ra < 120 || ra > 138 || dec < -49 || dec > -40) return;
       output += `<vela_photon><ra>${photon.ra}</ra><dec>${photon.dec}</dec><phc>${photon.phc}</phc><en>${photon.en}</en><det-time>${photon.time}</det-time></vela_photon>\n`;
     }

@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
-import { Cluster } from '../../libs/log/src/kafka/cluster.js';
-import { Producer } from '../../libs/log/src/kafka/producer.js';
-import { TopicAdmin } from '../../libs/log/src/kafka/topic-admin.js';
+import { Cluster } from '../../libs/kafka/src/connections/cluster.js';
+import { Producer } from '../../libs/kafka/src/producer.js';
+import { TopicAdmin } from '../../libs/kafka/src/topic-admin.js';
 
 /** One for each core, so that every system can use them all. */
 export const INPUT_PARTITIONS = 2;

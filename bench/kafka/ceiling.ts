@@ -1,5 +1,5 @@
 import { Kafka } from 'kafkajs';
-import { kafkaClientConfig } from '#log';
+import { kafkaClientConfig } from '#kafka';
 import { INPUT_PARTITIONS, type Broker } from './broker.js';
 import { bestSeconds } from './stage.js';
 

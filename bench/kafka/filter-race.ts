@@ -70,7 +70,8 @@ export class FilterRace {
 
   timePeer(name: PeerName, count: number, commitMs: number): Promise<number> {
     const input = `in.${name.replace(' ', '')}.${count}.${commitMs}`;
-    const [queries, topics] = [this.#queries.slice(0, count), this.#topics];
+    const queries = this.#queries.slice(0, count);
+    const topics = this.#topics;
     const job = { input, partitions: INPUT_PARTITIONS, encoding: 'json', commitMs, queries, topics } as const;
     return withPeer(name, job, this.stage, () => this.#time(name, input, count));
   }
@@ -82,7 +83,8 @@ export class FilterRace {
     const textOf = (values: readonly (Buffer | null)[]): string => values.map(String).sort().join('\n');
     const play = async (input: Input): Promise<number> => {
       const passed = input.passed.slice(0, count);
-      const [counts, startMs] = [passed.map(({ length }) => length), await broker.release(topic, input.messages)];
+      const counts = passed.map(({ length }) => length);
+      const startMs = await broker.release(topic, input.messages);
       const written = await takeAll(outputs, counts, passed);
       written.forEach(({ messages }, query) => {
         if (

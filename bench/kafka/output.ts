@@ -1,8 +1,8 @@
 import { setTimeout } from 'node:timers/promises';
-import { decodeBatch, splitBatches, type Message } from '../../libs/log/src/kafka/decode-batch.js';
-import { FetchQueue } from '../../libs/log/src/kafka/fetch-queue.js';
-import { committedMessages } from '../../libs/log/src/kafka/fetch.js';
-import { PartitionReader } from '../../libs/log/src/kafka/partition-reader.js';
+import { decodeBatch, splitBatches, type Message } from '../../libs/kafka/src/batches/decode-batch.js';
+import { FetchQueue } from '../../libs/kafka/src/consumer/fetch-queue.js';
+import { committedMessages } from '../../libs/kafka/src/protocol/fetch.js';
+import { PartitionReader } from '../../libs/kafka/src/consumer/partition-reader.js';
 import type { Broker } from './broker.js';
 
 export const POLL_MS = 100;
@@ -37,7 +37,8 @@ export class Output {
 
   /** Waits for so many more results, and takes all that there are by then. */
   async take(count: number): Promise<Written> {
-    const [messages, uncommitted] = [[] as Message[], new Set<string | undefined>()];
+    const messages: Message[] = [];
+    const uncommitted = new Set<string | undefined>();
     const queue = FetchQueue.of(this.broker.cluster, this.broker.address);
     let committedMs = 0;
     for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline;) {

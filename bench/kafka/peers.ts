@@ -8,7 +8,8 @@ import type { Broker } from './broker.js';
 import { lineOf, type Query } from './queries.js';
 
 /** npm runs scripts from the project's root. */
-const [POM, SOURCES] = [resolve('bench/peers/pom.xml'), resolve('bench/peers/src/main/java/peers')];
+const POM = resolve('bench/peers/pom.xml');
+const SOURCES = resolve('bench/peers/src/main/java/peers');
 const JAVA_OPTIONS = ['-Xms3g', '-Xmx3g', '-XX:+UseParallelGC', '-Dorg.slf4j.simpleLogger.defaultLogLevel=error'];
 
 export const PEERS = { 'Kafka Streams': 'StreamsPeer', Flink: 'FlinkPeer' } as const;

@@ -1,7 +1,7 @@
 import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import type { Message } from '#log';
+import type { Message } from '#kafka';
 import { decodeResults } from '#records';
 import { photonDocument } from '../../apps/cli/src/demo/photons.js';
 import { KafkaLog } from '../../libs/log/src/kafka/kafka-log.js';
@@ -30,7 +30,8 @@ const decodeRecords: Decode<Buffer> = (records) => {
   const rows: number[][] = [];
   for (const batch of records.map((record) => decodeResults(record))) {
     batch.bases.forEach((base, index) => {
-      const [{ firstCell, endCell }, row] = [batch.shape(index), [] as number[]];
+      const { firstCell, endCell } = batch.shape(index);
+      const row: number[] = [];
       for (let cell = firstCell; cell < endCell; cell++) row.push(Number(batch.cells.text(base, cell)));
       rows.push(row);
     });
@@ -72,7 +73,9 @@ export class ScenarioRace {
 
   /** Count windows need the photons in order, and so in one partition. */
   async timePeer(name: PeerName, commitMs: number): Promise<number> {
-    const [{ broker }, queries, input] = [this.stage, this.#queries, `in.${name.replace(' ', '')}.${commitMs}`];
+    const { broker } = this.stage;
+    const queries = this.#queries;
+    const input = `in.${name.replace(' ', '')}.${commitMs}`;
     const topics = queries.map((_, index) => `${input}.out.${index}`);
     for (const topic of topics) await broker.create(topic);
     const outputs = await Promise.all(topics.map((topic) => Output.open(broker, topic)));
@@ -93,7 +96,8 @@ export class ScenarioRace {
     const passed = this.#passed.map((own) => own.map((number) => this.#photons[number]));
     return bestSeconds(`${system}, the scenario`, async (round) => {
       const expected = this.#queries.map((query, index) => resultsOf(query, passed[index], round));
-      const [counts, startMs] = [expected.map(({ length }) => length), Date.now()];
+      const counts = expected.map(({ length }) => length);
+      const startMs = Date.now();
       const [written] = await Promise.all([takeAll(outputs, counts, this.#passed), publish()]);
       written.forEach(({ messages }, query) => {
         if (!areClose(decode(messages), expected[query]))

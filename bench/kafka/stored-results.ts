@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import type { KafkaLog } from '../../libs/log/src/kafka/kafka-log.js';
-import { PartitionReader } from '../../libs/log/src/kafka/partition-reader.js';
+import { PartitionReader } from '../../libs/kafka/src/consumer/partition-reader.js';
 import { PATIENCE_MS, POLL_MS, type Written } from './output.js';
 
 /** Reads what a hub has committed of one subscription's results. */

@@ -26,7 +26,8 @@ async function filterRow(
 export const kafkaFewFilters: Suite = (folder) =>
   withStage(folder, async (stage) => {
     const race = new FilterRace(stage, ITEMS, 25);
-    const [one, some] = [await race.timeHub(1), await race.timeHub(25)];
+    const one = await race.timeHub(1);
+    const some = await race.timeHub(25);
     await stage.hub.stop();
     const ceiling = await kafkajsSeconds(stage.broker, race.input.messages);
     return [

@@ -52,7 +52,8 @@ async function run(hub: Hub, stream: string, { documents, times }: Load, repeats
 
   let ownMegabytes = 0;
   const sample = (): number => (ownMegabytes = Math.max(ownMegabytes, totalMemory(hub, 'own')));
-  const [sampler, startMs] = [setInterval(sample, SAMPLING_MS).unref(), performance.now()];
+  const sampler = setInterval(sample, SAMPLING_MS).unref();
+  const startMs = performance.now();
   for (let i = 0; i < repeats; i++)
     for (const document of documents) await hub.publish(stream, 'application/xml', document);
   await hub.call('POST', `/v1/streams/${stream}/end`);
@@ -72,7 +73,8 @@ async function run(hub: Hub, stream: string, { documents, times }: Load, repeats
 export async function measureBacklog(hub: Hub): Promise<Row[]> {
   const load = makeLoad();
   await run(hub, 'warming', load, 1);
-  const [few, many] = [await run(hub, 'few', load, 1), await run(hub, 'many', load, FACTOR)];
+  const few = await run(hub, 'few', load, 1);
+  const many = await run(hub, 'many', load, FACTOR);
   const photons = REQUESTS * PHOTONS_PER_REQUEST;
   const work = `${photons} and ${FACTOR * photons} photons, with a subscriber that reads nothing`;
   const both = (key: keyof Run, digits = 0): string => `${few[key].toFixed(digits)} and ${many[key].toFixed(digits)}`;

@@ -4,7 +4,8 @@ export async function mapByClients<Input, Output>(
   inputs: readonly Input[],
   work: (input: Input, index: number) => Promise<Output>,
 ): Promise<Output[]> {
-  const [outputs, queue] = [new Array<Output>(inputs.length), inputs.entries()];
+  const outputs = new Array<Output>(inputs.length);
+  const queue = inputs.entries();
   const serve = async (): Promise<void> => {
     for (const [index, input] of queue) outputs[index] = await work(input, index);
   };

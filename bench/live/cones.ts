@@ -18,7 +18,8 @@ function distance(a: Pick<Photon, 'ra' | 'dec'>, b: Pick<Photon, 'ra' | 'dec'>):
 export function randomCones(stream: string, count: number): Filter[] {
   const random = seededRandom(987_654_321);
   return Array.from({ length: count }, () => {
-    const [centre, cut] = [randomPosition(random), Math.round(500 * random()) / 100];
+    const centre = randomPosition(random);
+    const cut = Math.round(500 * random()) / 100;
     return {
       query: `stream("${stream}")[sky:in-cone(ra, dec, ${centre.ra}, ${centre.dec}, ${RADIUS}) and en > ${cut}]`,
       matches: (photon) =>

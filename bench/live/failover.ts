@@ -10,7 +10,8 @@ const ITEMS_PER_SECOND = 100;
 export async function measureFailover(hub: Hub, peer: string): Promise<Row> {
   await hub.call('PUT', '/v1/streams/failover', { peer });
   const follower = await Follower.connect(hub, await hub.subscribe('stream("failover")'));
-  const [feed, reading] = [new Feed(hub, 'failover', ITEMS_PER_SECOND), follower.read()];
+  const feed = new Feed(hub, 'failover', ITEMS_PER_SECOND);
+  const reading = follower.read();
   await feed.runFor(2);
   assert(follower.values.length > 0, 'the subscription has not started');
   const killedMs = performance.now();

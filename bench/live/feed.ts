@@ -12,7 +12,8 @@ export interface Photon {
 }
 
 export function randomPosition(random: () => number): Pick<Photon, 'ra' | 'dec'> {
-  const [ra, dec] = [360 * random(), (Math.asin(2 * random() - 1) * 180) / Math.PI];
+  const ra = 360 * random();
+  const dec = (Math.asin(2 * random() - 1) * 180) / Math.PI;
   return { ra: Math.round(ra * 1e4) / 1e4, dec: Math.round(dec * 1e4) / 1e4 };
 }
 

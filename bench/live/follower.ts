@@ -47,7 +47,8 @@ export class Follower {
   async #read(count: number): Promise<this> {
     let rest = '';
     for await (const chunk of this.response.setEncoding('utf8') as AsyncIterable<string>) {
-      const [nowMs, events] = [performance.now(), (rest + chunk).split('\n\n')];
+      const nowMs = performance.now();
+      const events = (rest + chunk).split('\n\n');
       rest = events.pop() ?? '';
       for (const event of events) {
         if (event.startsWith('event: end')) return this;

@@ -23,7 +23,8 @@ interface Newcomer {
 
 /** It keeps one photon in 20, so that the wait for a match is no part of the time. */
 function energyBand(index: number): Filter {
-  const [low, high] = [index / 4, index / 4 + 0.5];
+  const low = index / 4;
+  const high = index / 4 + 0.5;
   return { query: `stream("${STREAM}")[en >= ${low} and en < ${high}]`, matches: ({ en }) => en >= low && en < high };
 }
 
@@ -49,13 +50,15 @@ async function checkNewcomer(hub: Hub, feed: Feed, { id, filter, owedFrom }: New
 /** Newcomers subscribe one after another, while items flow and an earlier subscriber follows its results. */
 export async function measureSubscribing(hub: Hub, targetMs: number, gapTargetMs: number): Promise<Row[]> {
   await hub.call('PUT', `/v1/streams/${STREAM}`);
-  const [cones, setUpMs] = [randomCones(STREAM, INSTALLED), performance.now()];
+  const cones = randomCones(STREAM, INSTALLED);
+  const setUpMs = performance.now();
   const ids = await mapByClients(cones, ({ query }) => hub.subscribe(query));
   const setUpSeconds = (performance.now() - setUpMs) / 1000;
 
   const followed = energyBand(NEWCOMERS);
   const follower = await Follower.connect(hub, await hub.subscribe(followed.query));
-  const [feed, reading] = [new Feed(hub, STREAM, ITEMS_PER_SECOND), follower.read()];
+  const feed = new Feed(hub, STREAM, ITEMS_PER_SECOND);
+  const reading = follower.read();
   const undisturbedMs = feed.dueMs(await feed.runFor(SECONDS.warming));
   const disturbedMs = feed.dueMs(await feed.runFor(SECONDS.undisturbed));
   const newcomers: Newcomer[] = [];
@@ -74,10 +77,8 @@ export async function measureSubscribing(hub: Hub, targetMs: number, gapTargetMs
 
   const waits = newcomers.map(({ waitMs }) => waitMs);
   const slowest = Math.max(...waits);
-  const [gapBefore, gap] = [
-    follower.largestGapMs(undisturbedMs, disturbedMs),
-    follower.largestGapMs(disturbedMs, endMs),
-  ];
+  const gapBefore = follower.largestGapMs(undisturbedMs, disturbedMs);
+  const gap = follower.largestGapMs(disturbedMs, endMs);
   return [
     { work: `installing ${INSTALLED} subscriptions, from ${CLIENTS} clients`, figure: `${setUpSeconds.toFixed(1)} s` },
     {

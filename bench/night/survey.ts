@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { Producer } from '../../libs/log/src/kafka/producer.js';
+import { Producer } from '../../libs/kafka/src/producer.js';
 import { INPUT_PARTITIONS, type Broker } from '../kafka/broker.js';
 import type { AlertMaker } from './alerts.js';
 import { ALERT, SCHEMA_ID } from './schema.js';

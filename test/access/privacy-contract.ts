@@ -323,10 +323,8 @@ export function privacyContract(operatorOf: () => Api) {
     expect(first.json).toMatchObject({ owner: 'survey', publisher: 'survey' });
     await survey.ok('PUT', '/v1/catalogs/watchlist', 'ra,dec,z\n1,2,3\n', CSV);
     await survey.ok('PUT', '/v1/regions/field', '3/1', { 'content-type': 'text/plain' });
-    const [source, next] = [
-      { type: 'kafka', brokers, topics: ['t'], stream: 'outsider_bait' },
-      await packageOf('ranks', '2.0.0', RANK),
-    ];
+    const source = { type: 'kafka', brokers, topics: ['t'], stream: 'outsider_bait' };
+    const next = await packageOf('ranks', '2.0.0', RANK);
     for (const [method, path, body] of [
       ['POST', '/v1/plugins', next],
       ['DELETE', '/v1/plugins/ranks@1.0.0'],

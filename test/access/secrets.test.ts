@@ -1,8 +1,8 @@
 import { readFileSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Webhook } from 'standardwebhooks';
+import { NewerFormat } from '#common';
 import { SecretKey, WrongKey } from '#control';
-import { NewerFormat } from '#plan';
 import { ControlCipher } from '../../apps/cli/src/cluster/control-cipher.js';
 import { answersOf, RELEASES, restore, serveIn } from '../stored/support/releases.js';
 import { serve } from '../support/api.js';

@@ -26,17 +26,16 @@ test('a hub with a token has the page ask for it, and refuses a wrong one', asyn
 test("a user's token sees owners and its own subscriptions, and can be forgotten", async () => {
   const { admin: operator } = await guardedHub();
   const { url } = operator;
-  const [survey, leiden, admin] = [
-    await userOf(operator, 'survey', ['subscribe', 'publish:*']),
-    await userOf(operator, 'leiden', ['subscribe', 'publish:mine']),
-    await userOf(operator, 'operations', ['admin']),
-  ];
+  const survey = await userOf(operator, 'survey', ['subscribe', 'publish:*']);
+  const leiden = await userOf(operator, 'leiden', ['subscribe', 'publish:mine']);
+  const admin = await userOf(operator, 'operations', ['admin']);
   await survey.ok('PUT', '/v1/streams/s', {});
   await survey.subscribe('SELECT n FROM s', { name: 'theirs' });
   await leiden.subscribe('SELECT n FROM theirs', { name: 'mine', private: true });
 
   const page = await open(url, 'network/stream/theirs');
-  const [details, note] = [card(page, 'Details'), page.getByRole('note')];
+  const details = card(page, 'Details');
+  const note = page.getByRole('note');
   const producer = details.getByRole('link', { name: 'a subscription', exact: true });
   const unlock = async ({ token = '' }: Api) => {
     await page.getByLabel('Token').fill(token);

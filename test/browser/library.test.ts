@@ -36,7 +36,8 @@ test('a catalogue and a region are uploaded and listed, and the sky plot draws t
 });
 
 test('a plugin is published, and gets its reference page and log', async () => {
-  const [sources, file] = [join(folder, 'mine'), join(folder, 'mine.tgz')];
+  const sources = join(folder, 'mine');
+  const file = join(folder, 'mine.tgz');
   await starglobe(['plugin', 'new', sources]);
   await starglobe(['plugin', 'pack', sources, '--out', file]);
   const page = await open(api.url, 'library');

@@ -86,7 +86,9 @@ test('a backtest counts what would pass, and "why" names the condition that fail
 });
 
 test('markup stays text, and 64-bit ids stay whole, on the page and in downloads', async () => {
-  const [name, value, id] = ['<i>name</i>', '<img src=x onerror=alert(1)>', '9007199254740993'];
+  const name = '<i>name</i>';
+  const value = '<img src=x onerror=alert(1)>';
+  const id = '9007199254740993';
   const items = `{"id": ${id}, "note": "${value}", "${name}": "=1+1"}\n{"id": 9007199254740992, "note": "${value}"}\n`;
   const page = await watch('marked', items, `(: <b>bold</b> :) for $m in stream("marked") return $m`);
   await lists(column(page, 2), ['9007199254740992', id]);
@@ -177,7 +179,8 @@ test('the keyboard reaches the tree, which selects together with the graph and t
     strategy: 'conventional',
   });
   const page = await open(api.url);
-  const [details, selected] = [card(page, 'Details'), page.getByRole('treeitem', { selected: true })];
+  const details = card(page, 'Details');
+  const selected = page.getByRole('treeitem', { selected: true });
   const press = async (...keys: string[]) => {
     for (const key of keys) await page.keyboard.press(key);
   };

@@ -3,7 +3,9 @@ import { join } from 'node:path';
 import { fill } from '../formats/support/avro-files.js';
 import { scratchFolder, starglobe } from '../support/command.js';
 
-const [nights, links, queries] = [scratchFolder(), scratchFolder(), scratchFolder()];
+const nights = scratchFolder();
+const links = scratchFolder();
+const queries = scratchFolder();
 
 test('a column that a later file spells in another case is refused, unless the query reads both', async () => {
   writeFileSync(join(nights, '1.csv'), 'ra,Bmag,bmag\n1,2,3\n');

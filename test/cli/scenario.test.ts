@@ -74,7 +74,8 @@ describe('generate', () => {
 
 test('compare shows the strategies side by side, and writes their load over time', async () => {
   const folder = await generate('--topology line --peers 3 --queries 6 --photons 2000');
-  const [scenario, out] = [join(folder, 'scenario.xml'), join(folder, 'alone')];
+  const scenario = join(folder, 'scenario.xml');
+  const out = join(folder, 'alone');
   const { status, stdout } = await starglobe(['scenario', 'compare', scenario, '--once', '--out', folder]);
   expect(status).toBe(0);
   const table = new Map(stdout.split('\n').map((line) => [line.split(/ {2,}/)[0], line.split(/ {2,}/).slice(1)]));
@@ -113,7 +114,8 @@ test('compare shows the strategies side by side, and writes their load over time
 });
 
 test('in the bypass example, the few hard photons take the direct link, and Vela goes round it', async () => {
-  const [out, alone] = [scratchFolder(), scratchFolder()];
+  const out = scratchFolder();
+  const alone = scratchFolder();
   const played = await starglobe(['scenario', 'run', 'examples/scenarios/bypass.xml', '--once', '--out', out]);
   expect(played).toMatchObject({ status: 0, stderr: '' });
   await starglobe(['run', 'examples/vela/vela.xq', '--stream', 'photons=examples/photons.xml', '--out', alone]);

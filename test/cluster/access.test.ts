@@ -48,7 +48,7 @@ describe('secrets', () => {
   let hook: Awaited<ReturnType<typeof receiver>>;
 
   /** Leaves the catalogue as a release without encryption had it. */
-  async function decryptCatalogue() {
+  async function decryptMetastore() {
     const key = SecretKey.parse(readFileSync(services.settings.STARGLOBE_SECRET_KEY_FILE, 'utf8'))!.derive('catalogue');
     const decrypt = (text: string) => key.decrypt(Buffer.from(text, 'base64'));
     const client = new pg.Client({
@@ -98,7 +98,7 @@ describe('secrets', () => {
 
   test('that were stored unencrypted are encrypted, their old copies go, and they still work', async () => {
     await cluster.role('optimizer').kill('SIGKILL');
-    await decryptCatalogue();
+    await decryptMetastore();
     await createTopics([`${cluster.name}.requests`, `${cluster.name}.requests.reply`]);
     await produceLines(services.kafka.address, `${cluster.name}.requests.reply`, SIGNING_SECRET);
     for (const secret of SECRETS)

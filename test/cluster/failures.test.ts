@@ -18,7 +18,8 @@ afterEach(() => cluster.stop());
 async function launch(peers: string[], optimizerOptions: string[] = []) {
   cluster = await new Cluster().launch(peers, optimizerOptions);
   await cluster.api.ok('PUT', '/v1/streams/s', { peer: 'a' });
-  [id, count] = [await cluster.api.subscribe(WINDOWS), 0];
+  id = await cluster.api.subscribe(WINDOWS);
+  count = 0;
   await publish();
   await cluster.api.reaches(id, { seen: count, peers: ['a'] });
 }

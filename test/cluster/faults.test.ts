@@ -38,7 +38,8 @@ class Feed {
 
   async #run() {
     for (let request = 0; ; await setTimeout(100)) {
-      const [from, size] = [this.acknowledged, 1 + ((this.acknowledged * 31) % 19)];
+      const from = this.acknowledged;
+      const size = 1 + ((this.acknowledged * 31) % 19);
       const gateway = cluster.gateways[request++ % cluster.gateways.length];
       const answer = await gateway
         .call('POST', `/v1/streams/${this.stream}/items`, readings(from, from + size), {
@@ -152,7 +153,8 @@ test(
 
     /** Waits until both streams take new items and all of those so far have been read. Returns how long that took. */
     async function recover() {
-      const [start, before] = [Date.now(), feeds.map((feed) => feed.acknowledged)];
+      const start = Date.now();
+      const before = feeds.map((feed) => feed.acknowledged);
       for (const [i, feed] of feeds.entries()) {
         const { id } = subscriptions.find(({ stream }) => stream === feed.stream)!;
         await eventually(
@@ -163,7 +165,8 @@ test(
       return Date.now() - start;
     }
 
-    const [tally, faults]: [Record<string, number>, ReturnType<typeof schedule>] = [{}, schedule()];
+    const tally: Record<string, number> = {};
+    const faults: ReturnType<typeof schedule> = schedule();
     let longestRecoveryMs = 0;
     for (let fault = 0; fault < FAULTS; fault++) {
       const [kind, inject] = faults.next().value!;

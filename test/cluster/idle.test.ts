@@ -1,7 +1,9 @@
-import { ClaimLost, Fenced, type Claim, type KafkaSettings } from '#log';
-import { Cluster as Brokers, errorType } from '../../libs/log/src/kafka/cluster.js';
+import { ClaimLost, Fenced } from '#common';
+import type { KafkaSettings } from '#kafka';
+import type { Claim } from '#log';
+import { Cluster as Brokers, errorType } from '../../libs/kafka/src/connections/cluster.js';
+import { Producer } from '../../libs/kafka/src/producer.js';
 import { KafkaLog } from '../../libs/log/src/kafka/kafka-log.js';
-import { Producer } from '../../libs/log/src/kafka/producer.js';
 import { createKafka, type KafkaBroker } from '../../services/kafka.js';
 import { eventually, scratchFolder } from '../support/command.js';
 import { readings } from '../support/feed.js';

@@ -2,14 +2,15 @@ import { setTimeout } from 'node:timers/promises';
 import { Partitioners, Kafka, logLevel } from 'kafkajs';
 import Runner from 'kafkajs/src/consumer/runner';
 import RequestQueue from 'kafkajs/src/network/requestQueue';
-import { Fenced, kafkaClientConfig, type KafkaSettings } from '#log';
+import { Fenced } from '#common';
+import { kafkaClientConfig, type KafkaSettings } from '#kafka';
+import { Cluster } from '../../libs/kafka/src/connections/cluster.js';
+import { PartitionReader } from '../../libs/kafka/src/consumer/partition-reader.js';
+import { Producer } from '../../libs/kafka/src/producer.js';
+import { TopicAdmin } from '../../libs/kafka/src/topic-admin.js';
 import { KafkaLog } from '../../libs/log/src/kafka/kafka-log.js';
-import { Cluster } from '../../libs/log/src/kafka/cluster.js';
-import { PartitionReader } from '../../libs/log/src/kafka/partition-reader.js';
 import { toPieces } from '../../libs/log/src/kafka/pieces.js';
-import { Producer } from '../../libs/log/src/kafka/producer.js';
 import { ResultTrimmer } from '../../libs/log/src/kafka/results/result-trimmer.js';
-import { TopicAdmin } from '../../libs/log/src/kafka/topic-admin.js';
 import { logContract } from '../log/contract.js';
 import { eventually } from '../support/command.js';
 import { newClusterName, services } from './support/cluster.js';
@@ -107,7 +108,8 @@ test('an idle connection has no timer running', () => {
 });
 
 test('a consumer that is stopped while the list of brokers changes does not go on fetching', async () => {
-  let [nodeIds, looks] = [['idle', 'slow'], 0];
+  let nodeIds = ['idle', 'slow'];
+  let looks = 0;
   let answer!: (batches: never[]) => void;
   const slowFetch = new Promise((resolve) => (answer = resolve));
   const nothing = () => {};
@@ -126,7 +128,8 @@ test('a consumer that is stopped while the list of brokers changes does not go o
     },
   });
   await runner.start();
-  [nodeIds, looks] = [['idle'], 0];
+  nodeIds = ['idle'];
+  looks = 0;
   await eventually(() => expect(looks).toBeGreaterThan(0));
   const stopping = runner.stop();
   answer([]);
@@ -174,7 +177,8 @@ test('an append that takes long keeps its turn while another waits', async () =>
 });
 
 test('a checkpoint is read whole after compaction, past emptied batches and an open transaction', async () => {
-  const [topic, admin] = [log.nameOf('compacted'), new TopicAdmin(cluster)];
+  const topic = log.nameOf('compacted');
+  const admin = new TopicAdmin(cluster);
   await admin.ensure(topic, 1, {
     'cleanup.policy': 'compact',
     'segment.ms': 100,

@@ -1,7 +1,7 @@
 import { Kafka, logLevel } from 'kafkajs';
 import { EVERYWHERE, openConnector } from '#connectors';
 import type { ConnectorSpec } from '#control';
-import { decodeDocument, readInput } from '../../libs/formats/src/read-input.js';
+import { decodeDocument, readInput } from '../../libs/formats/src/reading/read-input.js';
 import { SitesLog, type Commit, type Log } from '#log';
 import { layoutOf } from '#plan';
 import { compileQuery } from '#query';
@@ -12,8 +12,8 @@ import { Cluster, createTopics, newClusterName, services, topicsOf } from './sup
 import { consume, produceLines } from './support/kcat.js';
 
 // Every parse of items starts in one of these two.
-jest.mock('../../libs/formats/src/read-input.js', () => {
-  const real = jest.requireActual('../../libs/formats/src/read-input.js');
+jest.mock('../../libs/formats/src/reading/read-input.js', () => {
+  const real = jest.requireActual('../../libs/formats/src/reading/read-input.js');
   return { ...real, readInput: jest.fn(real.readInput), decodeDocument: jest.fn(real.decodeDocument) };
 });
 

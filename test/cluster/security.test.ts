@@ -15,7 +15,8 @@ import { produce, produceLines } from './support/kcat.js';
 
 const SECRET = 'open-sesame';
 const folder = scratchFolder();
-const [keystore, certificate] = [join(folder, 'broker.p12'), join(folder, 'broker.pem')];
+const keystore = join(folder, 'broker.p12');
+const certificate = join(folder, 'broker.pem');
 let broker: KafkaBroker;
 let settings: Record<string, string>;
 

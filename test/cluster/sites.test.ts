@@ -20,7 +20,8 @@ const ofKind = (kind: string, topics: Iterable<string>) => [...topics].filter((t
 
 /** All topics that each site has had at some time until the work is done. */
 async function topicsDuring(work: Promise<unknown>) {
-  const [near, far] = [new Set<string>(), new Set<string>()];
+  const near = new Set<string>();
+  const far = new Set<string>();
   const done = work.then(() => true);
   do {
     for (const topic of await allTopicsOf(cluster.name)) near.add(topic);
@@ -43,7 +44,8 @@ describe('with the odd peers on a Kafka cluster of their own', () => {
 
   test('the Vela scenario gives what each query gives alone, and sends a small part of the stream', async () => {
     // The example's own photons are too few to fill the longest window.
-    const [folder, count] = [scratchFolder(), 20_000];
+    const folder = scratchFolder();
+    const count = 20_000;
     const at = (path: string) => join(folder, path);
     cpSync('examples', folder, { recursive: true });
     await pipeline(photonDocument(count), createWriteStream(at('photons.xml')));
@@ -123,7 +125,8 @@ describe('with the odd peers on a Kafka cluster of their own', () => {
     for (const { query, peer } of wishes) ids.push(await api.subscribe(query, { peer }));
     for (const id of ids) await api.reaches(id, { reused: id !== ids[0], peers: expect.arrayContaining(['1']) });
 
-    let [count, isFeeding] = [0, true];
+    let count = 0;
+    let isFeeding = true;
     const feeding = (async () => {
       while (isFeeding) await api.publish('s', readings(count, (count += 37))).then(() => setTimeout(20));
     })();

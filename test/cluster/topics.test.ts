@@ -1,10 +1,10 @@
 import 'reflect-metadata';
 import { setTimeout } from 'node:timers/promises';
-import { Catalogue } from '../../apps/optimizer/src/catalogue/catalogue.js';
-import { Leadership } from '../../apps/optimizer/src/catalogue/leadership.js';
-import { PreparationService } from '../../apps/optimizer/src/catalogue/preparation.service.js';
-import { RetentionService } from '../../apps/optimizer/src/catalogue/retention.service.js';
-import { TopicsService } from '../../apps/optimizer/src/catalogue/topics.service.js';
+import { Metastore } from '../../apps/optimizer/src/store/metastore.js';
+import { Leadership } from '../../apps/optimizer/src/store/leadership.js';
+import { PreparationService } from '../../apps/optimizer/src/store/preparation.service.js';
+import { RetentionService } from '../../apps/optimizer/src/store/retention.service.js';
+import { TopicsService } from '../../apps/optimizer/src/store/topics.service.js';
 import { KafkaLog } from '../../libs/log/src/kafka/kafka-log.js';
 import { eventually } from '../support/command.js';
 import { range, readings } from '../support/feed.js';
@@ -16,13 +16,13 @@ test('topics that are made again while their deletion is under way, or next in l
   const cluster = newClusterName();
   const leadership = new Leadership(services.postgres.url, cluster);
   await leadership.acquire(() => {});
-  const database = await leadership.openCatalogue();
+  const database = await leadership.openMetastore();
   const log = new KafkaLog({ brokers: [services.kafka.address], cluster });
   try {
-    const catalogue = new Catalogue(database);
-    await catalogue.onModuleInit();
-    const topics = new TopicsService(catalogue, new RetentionService(catalogue, log), log);
-    const preparations = new PreparationService(catalogue, topics, log);
+    const metastore = new Metastore(database);
+    await metastore.onModuleInit();
+    const topics = new TopicsService(metastore, new RetentionService(metastore, log), log);
+    const preparations = new PreparationService(metastore, topics, log);
     const names = ['out.first', 'out.second'];
     const specs = new Map(names.map((name) => [name, PLAIN]));
     const create = () =>
@@ -31,7 +31,7 @@ test('topics that are made again while their deletion is under way, or next in l
         return topics.commit(specs, async () => {});
       });
     await create();
-    await topics.retire(catalogue.rows, names);
+    await topics.retire(metastore.rows, names);
     // Until they are due.
     await setTimeout(1100);
 

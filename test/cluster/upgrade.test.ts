@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { Cluster } from '../../libs/log/src/kafka/cluster.js';
-import { Producer } from '../../libs/log/src/kafka/producer.js';
+import { Cluster } from '../../libs/kafka/src/connections/cluster.js';
+import { Producer } from '../../libs/kafka/src/producer.js';
 import { createKafka, type KafkaBroker } from '../../services/kafka.js';
 import { readArchive, writeFiles } from '../stored/support/archive.js';
 import {

@@ -36,10 +36,11 @@ async function run(id: string, revision: number, deliveries: DeliverySpec[]) {
   };
 }
 
-const ENDED = { tally: { isEnded: true } };
+const ENDED = { stats: { isEnded: true } };
 
 test('a delivery that fails is tried again by itself, and the others go on', async () => {
-  const [broken, sound] = [newDelivery(), newDelivery()];
+  const broken = newDelivery();
+  const sound = newDelivery();
   await endResults(sound);
   const connector = await run('checkpoint.failing.delivery', 1, [broken, sound]);
   await connector.reaches(broken, { trouble: expect.stringContaining(broken.results) });
@@ -51,7 +52,8 @@ test('a delivery that fails is tried again by itself, and the others go on', asy
 
 test("a removed delivery's entries go, and a list from before an addition is refused", async () => {
   const id = 'checkpoint.changing.delivery';
-  const [first, second] = [newDelivery(), newDelivery()];
+  const first = newDelivery();
+  const second = newDelivery();
   await Promise.all([first, second].map(endResults));
   const connector = await run(id, 1, [first]);
   await connector.reaches(first, ENDED);

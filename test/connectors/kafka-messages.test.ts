@@ -1,8 +1,8 @@
 import type { KafkaSource } from '#control';
 import type { MessageSettings } from '#formats';
 import { KafkaMessageReader } from '../../libs/connectors/src/sources/kafka-message-reader.js';
-import { decodeBatch } from '../../libs/log/src/kafka/decode-batch.js';
-import { encodeBatch, sizeBound, type Content } from '../../libs/log/src/kafka/encode-batch.js';
+import { decodeBatch } from '../../libs/kafka/src/batches/decode-batch.js';
+import { encodeBatch, sizeBound, type Content } from '../../libs/kafka/src/batches/encode-batch.js';
 import { container, encoded, OLD_ALERT } from '../formats/support/avro-files.js';
 import { objectsOf, write } from '../formats/support/read.js';
 

@@ -17,7 +17,8 @@ test('a range allows its own addresses only', () => {
 });
 
 test('a name is looked up for each call, which goes to the address that was checked', async () => {
-  const [open, closed] = [await receiver(), await receiver(undefined, '127.0.0.2')];
+  const open = await receiver();
+  const closed = await receiver(undefined, '127.0.0.2');
   const lookup = jest.spyOn(dns, 'lookup');
   const call = (port: number, ...addresses: string[]) => {
     lookup.mockResolvedValueOnce(addresses.map((address) => ({ address, family: 4 })) as never);

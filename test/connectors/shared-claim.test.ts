@@ -1,12 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import { Fenced, type Claim, type Commit } from '#log';
+import { Fenced } from '#common';
+import type { Claim, Commit } from '#log';
 import { migrateBareKeys, SharedClaim } from '../../libs/connectors/src/delivery/shared-claim.js';
 
 const ids = [randomUUID(), randomUUID(), randomUUID()];
 
 /** A checkpoint in memory. */
 function store() {
-  const [saved, commits] = [new Map<string, Buffer>(), [] as Commit[]];
+  const saved = new Map<string, Buffer>();
+  const commits: Commit[] = [];
   const commit = (own: Commit) => {
     commits.push(own);
     for (const [key, value] of own.state) {

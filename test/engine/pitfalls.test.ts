@@ -18,7 +18,8 @@ const TABLES = [
 
 /** The batches are both the stream `s` and the catalogue `c`. */
 async function written(text: string, batches: Batch[], format: OutputFormat) {
-  const [query, catalog] = [compileQuery(text, undefined, TABLES), new Catalog()];
+  const query = compileQuery(text, undefined, TABLES);
+  const catalog = new Catalog();
   for (const batch of batches) catalog.add(batch);
   const datasets = new Datasets([[{ kind: 'catalog', label: 'c' }, catalog]]);
   const runner = new QueryRunner(query, undefined, undefined, () => datasets);

@@ -118,10 +118,12 @@ async function expectAsAlone(texts: string[], queries: string[], random: () => n
   const batches = (await Promise.all(texts.map((text) => read(text)))).flat();
   const index = new QueryIndex<Running>(datasets);
   const members = queries.map((text) => {
-    const [from, to] = [random() < 0.7 ? 0 : Math.floor(5 * random()), random() < 0.7 ? batches.length : 5];
+    const from = random() < 0.7 ? 0 : Math.floor(5 * random());
+    const to = random() < 0.7 ? batches.length : 5;
     return { text, from, to, shared: new Running(plan(text, 20)), alone: new Running(plan(text, 20)) };
   });
-  let [given, offered] = [0, 0];
+  let given = 0;
+  let offered = 0;
   batches.forEach((batch, n) => {
     for (const { from, to, shared, alone } of members) {
       if (n === from) index.add(shared, shared.query);
@@ -135,7 +137,8 @@ async function expectAsAlone(texts: string[], queries: string[], random: () => n
     }
   });
   for (const { text, shared, alone } of members) {
-    const [found, expected] = [shared.end(), alone.end()];
+    const found = shared.end();
+    const expected = alone.end();
     const results = found.results.map((result, i) => aligned(result, expected.results[i]));
     expect({ text, results }).toEqual({ text, results: expected.results });
     if (comparesProblems) expect({ text, problems: found.problems }).toEqual({ text, problems: expected.problems });

@@ -95,7 +95,8 @@ describe('pitfalls', () => {
     JSON: (name, values) => values.map((value) => `{"${name}": ${value || 'null'}}\n`).join(''),
     CSV: (name, values) => `n,${name}\n${values.map((value, n) => `${n},${value}\n`).join('')}`,
   };
-  const [ID, NEXT] = ['170587115523932323', '170587115523932324'];
+  const ID = '170587115523932323';
+  const NEXT = '170587115523932324';
 
   describe.each(Object.entries(FORMATS))('in %s', (_, table) => {
     test.each([

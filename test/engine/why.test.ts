@@ -26,7 +26,8 @@ function outline(conditions: readonly Condition[], indent = ''): string[] {
 }
 
 async function why(text: string, line: string, catalogs = {}) {
-  const [[item], datasets] = [await read(line), await datasetsOf(catalogs)];
+  const [item] = await read(line);
+  const datasets = await datasetsOf(catalogs);
   const { conditions, next } = await traceItem(plan(text), 0, item, { datasets: () => datasets });
   return [...outline(conditions), ...(next ? [next] : [])];
 }
@@ -35,7 +36,8 @@ describe('an item meets all its conditions exactly if it gives a result', () => 
   test('in WXQuery, by the engine and by a naive evaluator', async () => {
     const outcomes = { passed: 0, failed: 0 };
     const property = fc.asyncProperty(randomItemQuery, randomInput, async (query, input) => {
-      const [text, { whole }] = [printQuery(query), await batchesOf(input)];
+      const text = printQuery(query);
+      const { whole } = await batchesOf(input);
       const compiled = plan(text);
       for (const [n, item] of itemsOf(whole).slice(0, 5).entries()) {
         const { conditions } = await traceItem(compiled, 0, item);
@@ -55,7 +57,8 @@ describe('an item meets all its conditions exactly if it gives a result', () => 
 
   test('in SQL, with a catalogue', async () => {
     const rows = new RandomSql(seededRandom(1)).rows(8);
-    const [items, datasets] = [itemsOf(await read(ndjson(rows))), await datasetsOf({ c: rows.slice(0, 4) })];
+    const items = itemsOf(await read(ndjson(rows)));
+    const datasets = await datasetsOf({ c: rows.slice(0, 4) });
     const outcomes = new Set<boolean>();
     for (let seed = 1; seed <= 30; seed++) {
       const sql = new RandomSql(seededRandom(seed));

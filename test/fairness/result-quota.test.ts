@@ -1,9 +1,10 @@
-import type { Extent, Log, Partition } from '#log';
+import type { TopicPartition } from '#common';
+import type { Extent, Log } from '#log';
 import { ResultMeter } from '../../apps/optimizer/src/access/result-meter.js';
 import { ResultQuotaService } from '../../apps/optimizer/src/access/result-quota.service.js';
-import type { Catalogue } from '../../apps/optimizer/src/catalogue/catalogue.js';
-import { Members, type MemberRow } from '../../apps/optimizer/src/catalogue/members.js';
 import type { ReportBoard } from '../../apps/optimizer/src/network/report-board.js';
+import { Members, type MemberRow } from '../../apps/optimizer/src/store/members.js';
+import type { Metastore } from '../../apps/optimizer/src/store/metastore.js';
 
 const QUOTA_BYTES = 1e6;
 
@@ -25,15 +26,15 @@ class Leader {
       definition: { owner, scopes: ['subscribe'], quotas: { resultGigabytes: QUOTA_BYTES / 1e9 } },
     }));
     const snapshot = () => ({ members: this.#members, tokens });
-    const catalogue = {
+    const metastore = {
       snapshot,
       exclusively: (work: (known: object) => unknown) => work(snapshot()),
       change: (_: unknown, { members }: { members: Members }) => (this.#members = members),
     };
     const board = { takeWriters: () => this.#takeWriters() };
-    const log = { extent: (partition: Partition) => this.#extent(partition) };
+    const log = { extent: (partition: TopicPartition) => this.#extent(partition) };
     const meter = new ResultMeter(board as unknown as ReportBoard, log as Log);
-    this.#quota = new ResultQuotaService(catalogue as unknown as Catalogue, meter);
+    this.#quota = new ResultQuotaService(metastore as unknown as Metastore, meter);
   }
 
   get paused() {
@@ -58,7 +59,7 @@ class Leader {
     return writers;
   }
 
-  async #extent({ topic }: Partition): Promise<Extent> {
+  async #extent({ topic }: TopicPartition): Promise<Extent> {
     this.asked.push(topic);
     if (this.unreachable.has(topic)) throw new Error('the broker is down');
     return { start: 0, end: 0, bytes: this.sizes.get(topic) ?? 0 };

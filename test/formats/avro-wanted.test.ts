@@ -32,7 +32,8 @@ const FILE = container(
 );
 
 async function outcomeOf(text: string, wanted: Wanted, dropsPackets = false) {
-  const [{ parts, batches }, structure] = [await read('-', FILE, { wanted, dropsPackets }), new Structure()];
+  const { parts, batches } = await read('-', FILE, { wanted, dropsPackets });
+  const structure = new Structure();
   for (const { fields = [], batch } of parts) {
     structure.absorb(fields);
     structure.observe(batch);

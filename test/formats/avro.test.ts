@@ -188,7 +188,8 @@ describe('faults, which are found whether or not their field is wanted', () => {
 
   test('what a block expands by is counted, and its items come in batches of a bounded size', async () => {
     const file = join(header('"int"', 'deflate'), block(100_000, deflateRawSync(Buffer.alloc(100_000))));
-    const [chunks, lengths] = [Readable.from([file]), [] as number[]];
+    const chunks = Readable.from([file]);
+    const lengths: number[] = [];
     let bytes = 0;
     for await (const { batch } of readInput({ source: '-', chunks, onBytes: (count) => (bytes += count) }))
       lengths.push(batch.length);

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import fc from 'fast-check';
-import { Templates } from '../../libs/formats/src/template.js';
+import { Templates } from '../../libs/formats/src/reading/template.js';
 import { chunkSizes, damaged, SEED } from './support/arbitraries.js';
 import { JSON_DAMAGE, jsonArray, jsonLines } from './support/json-documents.js';
 import { read, treesOf, type Tree } from './support/read.js';

@@ -205,7 +205,8 @@ describe('FITS', () => {
     const wide = (length: number) =>
       json(JSON.stringify(Object.fromEntries(Array.from({ length }, (_, n) => [`c${n}`, n]))));
     expect((await items('a.fits', (await tableOf('fits', await wide(999))).bytes))[0].c998).toBe(998);
-    const [writer, batches] = [writerOf('fits', false), await wide(1000)];
+    const writer = writerOf('fits', false);
+    const batches = await wide(1000);
     expect(() => batches.map((batch) => writer.write(batch))).toThrow(/more than 999 columns/);
     expect([...writer.close()]).toEqual([]);
   });
@@ -224,7 +225,8 @@ describe('live results', () => {
   const batchesIn = async (...texts: string[]) => (await Promise.all(texts.map(json))).flat();
 
   test('flow at once', async () => {
-    const [votable, arrow] = [writerOf('votable', true), writerOf('arrow', true)];
+    const votable = writerOf('votable', true);
+    const arrow = writerOf('arrow', true);
     const batches = await json('{"a": 1.5}');
     expect(batches.map((batch) => votable.write(batch)).join('')).toMatch(/<TR><TD>1.5<\/TD><\/TR>\n$/);
     expect(arrowColumns(Buffer.concat(batches.map((batch) => arrow.write(batch)))).a.values).toEqual([1.5]);

@@ -156,10 +156,8 @@ test.each([
 });
 
 test('a required list may be empty, and a required record may have no values, but neither may be null', async () => {
-  const [list, nested] = [
-    x('text', { list: true, required: true }),
-    x('record', { required: true, columns: [point[1]] }),
-  ];
+  const list = x('text', { list: true, required: true });
+  const nested = x('record', { required: true, columns: [point[1]] });
   expect(await items('a.json', '{"x": []}', list)).toEqual([{ x: [] }]);
   expect(await items('a.xml', '<r><e><x></x></e></r>', nested)).toEqual([{ x: { dec: null } }]);
   for (const setting of [list, nested])
@@ -261,7 +259,8 @@ test('a query that hands on whole items decodes only what it tests', async () =>
 
 test('what missing values add is counted, and limited', async () => {
   const wide = Array.from({ length: 1000 }, (_, n): ColumnSpec => ({ name: `c${n}`, type: 'text' }));
-  const [chunks, sizes] = [Readable.from([Buffer.from('{}\n'.repeat(1000))]), [] as number[]];
+  const chunks = Readable.from([Buffer.from('{}\n'.repeat(1000))]);
+  const sizes: number[] = [];
   let bytes = 0;
   const onBytes = (count: number) => (bytes += count);
   for await (const { batch } of readInput({ source: 'a.ndjson', chunks, ...typed(...wide), wanted: NOTHING, onBytes }))

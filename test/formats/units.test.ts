@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { declaredSchemaOf, decodeDocument, type ReadOptions } from '#formats';
 import type { ColumnSpec } from '#plan';
-import { conversionFactor } from '#units';
+import { conversionFactor } from '#sky';
 import { errorOf, items, objectsOf, read, type Setting } from './support/read.js';
 import { columnTable } from './support/table-files.js';
 

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { Templates } from '../../libs/formats/src/template.js';
+import { Templates } from '../../libs/formats/src/reading/template.js';
 import { chunkSizes, damaged, SEED } from './support/arbitraries.js';
 import { read, treesOf } from './support/read.js';
 import { itemsBySaxes, toElement } from './support/saxes-items.js';

@@ -15,7 +15,8 @@ describe('the photons', () => {
 
   test('keep their names and values', async () => {
     const file = readFileSync('examples/photons.xml');
-    const [plain, typed] = [await batchesOf('p.xml', file), await batchesOf('p.xml', file, { schema })];
+    const plain = await batchesOf('p.xml', file);
+    const typed = await batchesOf('p.xml', file, { schema });
     const query = plan('for $p in stream("s")/photons/photon where $p/en > 1.3 return $p');
     const [expected, found] = [plain, typed].map((batches) => runBatches(query, batches).results);
     expect(expected.length).toBeGreaterThan(10);

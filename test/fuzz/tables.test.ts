@@ -85,8 +85,10 @@ fuzz(
   },
   async ({ index, length }) => {
     const [name, bytes] = WHOLE_FILES[index];
-    const [whole, cut] = [await read(name, bytes), await read(name, bytes.subarray(0, length))];
-    const [all, some] = [treesOf(whole.batches), treesOf(cut.batches)];
+    const whole = await read(name, bytes);
+    const cut = await read(name, bytes.subarray(0, length));
+    const all = treesOf(whole.batches);
+    const some = treesOf(cut.batches);
     // Nothing marks the last block of an Avro container.
     const mayEndEarly = cut.error !== undefined || name.endsWith('.avro');
     expectSame(some, mayEndEarly ? all.slice(0, some.length) : all);

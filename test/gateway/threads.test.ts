@@ -190,7 +190,8 @@ describe('uploads', () => {
   const lines = (megabytes: number) => ndjsonOf(range(0, megabytes * 1024).map((n) => ({ n, text: 'x'.repeat(1024) })));
 
   test("one that takes long to parse leaves another owner's answered", async () => {
-    const [stream, own] = [await newStream(heavy), await newStream(others[0])];
+    const stream = await newStream(heavy);
+    const own = await newStream(others[0]);
     const { sending, response } = open(heavy, 'POST', `/v1/streams/${stream}/items`, 'text/csv');
     let isAnswered = false;
     void response.then(() => (isAnswered = true));

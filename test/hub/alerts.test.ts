@@ -226,10 +226,8 @@ describe('original packets', () => {
   );
 
   test('run writes framed messages as they came, a compressed record in a container of its own, and no table', async () => {
-    const [folder, out] = [
-      fill(scratchFolder(), { ...VERSIONS, both: Buffer.concat([old(1), recent(2)]) }),
-      scratchFolder(),
-    ];
+    const folder = fill(scratchFolder(), { ...VERSIONS, both: Buffer.concat([old(1), recent(2)]) });
+    const out = scratchFolder();
     const tar = (path: string) =>
       starglobe(['run', '-e', 'stream("s")', '--stream', `s=${path}`, '--format', 'tar', '--out', out]);
     const written = () => filesOf(readFileSync(join(out, readdirSync(out)[0]))).map(([, bytes]) => bytes as Buffer);

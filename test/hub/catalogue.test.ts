@@ -1,5 +1,5 @@
 import type { DataSource } from 'typeorm';
-import { Catalogue } from '../../apps/optimizer/src/catalogue/catalogue.js';
+import { Metastore } from '../../apps/optimizer/src/store/metastore.js';
 
 /** A database without rows, where another optimizer adds a subscription right after each of this one's commits. */
 function overtakenDatabase() {
@@ -10,7 +10,7 @@ function overtakenDatabase() {
 }
 
 test("a snapshot's horizon covers no subscription that the next leader has added", async () => {
-  const catalogue = new Catalogue(overtakenDatabase());
-  await catalogue.exclusively(() => catalogue.change(() => Promise.resolve()));
-  expect((await catalogue.snapshot()).horizon).toBe(0);
+  const metastore = new Metastore(overtakenDatabase());
+  await metastore.exclusively(() => metastore.change(() => Promise.resolve()));
+  expect((await metastore.snapshot()).horizon).toBe(0);
 });

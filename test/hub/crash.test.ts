@@ -7,9 +7,11 @@ import { queriesOn, readings, seededRandom } from '../support/feed.js';
 const KILLS = 5;
 
 test('after SIGKILLs during publishing, results are those of run: none lost, none repeated', async () => {
-  const [data, random] = [scratchFolder(), seededRandom(2)];
+  const data = scratchFolder();
+  const random = seededRandom(2);
   let { api, command } = await serve(data);
-  const [url, queries] = [['--url', api.url], queriesOn('s')];
+  const url = ['--url', api.url];
+  const queries = queriesOn('s');
   await api.ok('PUT', '/v1/streams/s');
   const ids = await Promise.all(queries.map((query) => api.subscribe(query)));
   const follower = new Command(['subscribe', '--id', ids[2], '--format', 'ndjson', ...url]);

@@ -30,10 +30,8 @@ export function datasetsContract(hub: () => Api) {
       status: 201,
       json: { name: 'watch', version: 1, rows: 2, columns: ['name', 'ra', 'dec'] },
     });
-    const [live, pinned] = [
-      await api.subscribe(matching('watched', 'watch')),
-      await api.subscribe(matching('watched', 'watch@1')),
-    ];
+    const live = await api.subscribe(matching('watched', 'watch'));
+    const pinned = await api.subscribe(matching('watched', 'watch@1'));
     for (const [n, name] of [...'bcdefg'].entries()) {
       await api.publish('watched', alert(n));
       await api.reaches(live, { seen: n + 1 });

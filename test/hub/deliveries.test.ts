@@ -52,7 +52,8 @@ test.concurrent(
     let answer!: (status: [number]) => void;
     const slow = await receiver(() => new Promise((resolve) => (answer = resolve)));
     const busy = await delivering([{ type: 'webhook', url: slow.url }]);
-    const [failing, good] = [await receiver(() => [410]), await receiver()];
+    const failing = await receiver(() => [410]);
+    const good = await receiver();
     const other = await delivering([{ type: 'webhook', url: failing.url }]);
     await api.publish(other.stream, readings(0, 1));
     await api.reaches(other.id, { deliveries: [{ stopped: true }] });
@@ -73,7 +74,8 @@ test.concurrent(
 );
 
 test.concurrent('a failure webhook that is gone is called once, and one that is down again', async () => {
-  const [gone, down] = [await receiver(() => [410]), await receiver(() => [503])];
+  const gone = await receiver(() => [410]);
+  const down = await receiver(() => [503]);
   const id = await new Hazard(api, 'gone').fail({}, { failureWebhook: gone.url });
   await new Hazard(api, 'down').fail({}, { failureWebhook: down.url });
   await gone.gets(1);
@@ -86,7 +88,9 @@ test.concurrent('a failure webhook that is gone is called once, and one that is 
 test.concurrent(
   'each result is posted in order as its bare object, signed, while other endpoints hang or fail',
   async () => {
-    const [good, silent, failing] = [await receiver(), await receiver(() => undefined), await receiver(() => [500])];
+    const good = await receiver();
+    const silent = await receiver(() => undefined);
+    const failing = await receiver(() => [500]);
     const hooks = [silent, failing, good].map(({ url }) => ({ type: 'webhook', url: `${url}/private-path` }));
     const { id, stream, deliveries, path } = await delivering(hooks);
     await api.publish(stream, `${readings(0, 30)}{"n": 170587115523932323}\n`);
@@ -114,7 +118,8 @@ test.concurrent(
 test.concurrent(
   'a redirect is not followed, and a mended address gets what has waited, under the same key and secret',
   async () => {
-    const [barred, good] = [await receiver(undefined, '127.0.0.2'), await receiver()];
+    const barred = await receiver(undefined, '127.0.0.2');
+    const good = await receiver();
     const moved = await receiver(() => [307, { location: barred.url, 'retry-after': '3000' }]);
     const { id, stream, deliveries, path } = await delivering([{ type: 'webhook', url: moved.url }]);
     await api.publish(stream, readings(0, 3));
@@ -161,7 +166,8 @@ test.concurrent('a packet is posted as it was published, and XML as one element'
 test.concurrent(
   "five alerts of one watchlist object give one notice, with the watchlist's name for it as plain text",
   async () => {
-    const [hook, url] = [await receiver(), ['--url', api.url]];
+    const hook = await receiver();
+    const url = ['--url', api.url];
     const watchlist = 'name,ra,dec\n<!channel> & @here,10,20\nRR Lyr,30,40\n';
     await api.ok('PUT', '/v1/catalogs/watched', watchlist, { 'content-type': 'text/csv' });
     await api.ok('PUT', '/v1/streams/watch');
@@ -183,7 +189,9 @@ test.concurrent(
 );
 
 test.concurrent('a key passes again after its time, and a rate cap says what it has held back', async () => {
-  const [hook, chat, keyed] = [await receiver(), await receiver(), await receiver()];
+  const hook = await receiver();
+  const chat = await receiver();
+  const keyed = await receiver();
   const rate = { max: 2, seconds: 3 };
   const { id, stream } = await delivering([
     { type: 'webhook', url: hook.url, rate },
@@ -211,7 +219,8 @@ test.concurrent('a key passes again after its time, and a rate cap says what it 
 test.concurrent(
   'deliveries pause with their subscription, go on through an edit and a replacement, and can be added later',
   async () => {
-    const [hook, late] = [await receiver(), await receiver()];
+    const hook = await receiver();
+    const late = await receiver();
     await api.ok('PUT', '/v1/streams/kept');
     const query = (least: number) => `stream("kept")[n >= ${least}]`;
     const id = await api.subscribe(query(0), { name: 'kept.view', deliver: [{ type: 'webhook', url: hook.url }] });
@@ -305,7 +314,8 @@ test('back-off, keys, remembered values and an open digest outlast a crash', asy
 });
 
 test.concurrent('a wrong address is mended without losing the backlog, and removing it says what is lost', async () => {
-  const [wrong, right] = [await receiver(() => [404]), await receiver()];
+  const wrong = await receiver(() => [404]);
+  const right = await receiver();
   const { id, stream } = await delivering([1, 2].map(() => ({ type: 'webhook', url: wrong.url })));
   const cli = (...words: string[]) => starglobe(['subscription', ...words, '--url', api.url]);
   await api.publish(stream, readings(0, 3));

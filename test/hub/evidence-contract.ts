@@ -184,13 +184,16 @@ export function evidenceContract(hub: () => Api) {
   });
 
   test('an item of 3 MB comes back whole by every route, and a sample stops at its limit', async () => {
-    const [api, query, line] = [hub(), 'stream("cutouts")', JSON.stringify({ cutout: 'é'.repeat(1_500_000) })];
+    const api = hub();
+    const query = 'stream("cutouts")';
+    const line = JSON.stringify({ cutout: 'é'.repeat(1_500_000) });
     await api.ok('PUT', '/v1/streams/cutouts', {});
     await api.publish('cutouts', `${line}\n`.repeat(3));
     await api.ok('POST', '/v1/streams/cutouts/end');
     const id = await api.subscribe(query, { from: 'start' });
     const events = await api.ok('GET', `/v1/subscriptions/${id}/results`, undefined, { accept: 'text/event-stream' });
-    const [tested, { content }] = [await backtest({ query }), await why({ query })];
+    const tested = await backtest({ query });
+    const { content } = await why({ query });
     const copiesIn = (text: string) => text.split(line).length - 1;
     expect([await api.results(id), events, tested.sample.join(), content].map(copiesIn)).toEqual([3, 3, 2, 1]);
     expect([tested.emitted, tested.warnings]).toEqual([3, ['only what fits in 8 MB is shown']]);

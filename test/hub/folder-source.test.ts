@@ -5,7 +5,9 @@ import { serve, type Api } from '../support/api.js';
 import { scratchFolder, starglobe, type Command } from '../support/command.js';
 import { readings, rowsOf } from '../support/feed.js';
 
-const [data, root, outside] = [scratchFolder(), scratchFolder(), scratchFolder()];
+const data = scratchFolder();
+const root = scratchFolder();
+const outside = scratchFolder();
 let api: Api;
 let command: Command;
 

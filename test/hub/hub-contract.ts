@@ -23,10 +23,8 @@ export function hubContract(hub: () => Api) {
   test('"now" sees what is accepted after it, and "start" replays first', async () => {
     const name = await newStream();
     await hub().publish(name, readings(0, 2));
-    const [now, start] = [
-      await hub().subscribe(numbers(name)),
-      await hub().subscribe(numbers(name), { from: 'start' }),
-    ];
+    const now = await hub().subscribe(numbers(name));
+    const start = await hub().subscribe(numbers(name), { from: 'start' });
     expect(await hub().publish(name, readings(2, 4))).toEqual({ accepted: 2 });
     await hub().reaches(start, {
       state: 'running',
@@ -57,7 +55,8 @@ export function hubContract(hub: () => Api) {
   });
 
   test('subscriptions that come at once each get their own answer and results', async () => {
-    const [name, all] = [await newStream(), range(0, 12)];
+    const name = await newStream();
+    const all = range(0, 12);
     const more = [{}, { name: `${name}.view` }, { peer: 'nobody' }];
     const answers = await Promise.all(
       all.map((n) => hub().call('POST', '/v1/subscriptions', { query: `stream("${name}")[n = ${n}]/n`, ...more[n] })),
@@ -117,10 +116,8 @@ export function hubContract(hub: () => Api) {
   });
 
   test("a stream's DTD refuses stray items and paths; without one, a misspelt path is a warning", async () => {
-    const [typed, loose] = [
-      await newStream({ schema: readFileSync('examples/photons.dtd', 'utf8') }),
-      await newStream(),
-    ];
+    const typed = await newStream({ schema: readFileSync('examples/photons.dtd', 'utf8') });
+    const loose = await newStream();
     const query = (name: string) => `for $p in stream("${name}")/photon\nreturn $p/cord`;
     const refusal = await hub().call('POST', '/v1/subscriptions', { query: query(typed) });
     expect(refusal.json).toMatchObject({
@@ -188,7 +185,8 @@ export function hubContract(hub: () => Api) {
 
   test('removing a subscription ends its followers and leaves the others running', async () => {
     const name = await newStream();
-    const [kept, removed] = [await hub().subscribe(numbers(name)), await hub().subscribe(numbers(name))];
+    const kept = await hub().subscribe(numbers(name));
+    const removed = await hub().subscribe(numbers(name));
     const following = await fetch(`${hub().url}/v1/subscriptions/${removed}/results`, {
       headers: { accept: 'text/event-stream' },
     });
@@ -276,7 +274,8 @@ export function hubContract(hub: () => Api) {
   });
 
   test('publish sends nothing of files if one is cut off', async () => {
-    const [name, path] = [await newStream(), join(scratchFolder(), 'cut.xml')];
+    const name = await newStream();
+    const path = join(scratchFolder(), 'cut.xml');
     writeFileSync(path, PHOTONS.slice(0, 20_000));
     const { status, stderr } = await starglobe(['publish', name, 'examples/photons.xml', path, '--url', hub().url]);
     expect([status, stderr]).toEqual([1, expect.stringMatching(/cut.xml, line \d+.*cut off/)]);

@@ -36,7 +36,8 @@ export function joinsContract(hub: () => Api) {
   test.each([0, 0.3])(
     'the last request steers a rule, however old, once its feed is idle for %d s',
     async (seconds) => {
-      const [stream, requests] = [`steered${10 * seconds}`, `steered${10 * seconds}_requests`];
+      const stream = `steered${10 * seconds}`;
+      const requests = `steered${10 * seconds}_requests`;
       await createSteered(stream, seconds);
       const id = await hub().subscribe(steered(stream, 0));
       await publish(stream, { t: 1, flux: 4 }, { t: 2, flux: 6 });
@@ -68,7 +69,8 @@ export function joinsContract(hub: () => Api) {
   });
 
   test('a replay of a fast and a slow stream stays under a small cap', async () => {
-    const [fast, slow] = [itemsAt(range(0, 1500)), itemsAt(range(0, 150).map((t) => 10 * t))];
+    const fast = itemsAt(range(0, 1500));
+    const slow = itemsAt(range(0, 150).map((t) => 10 * t));
     for (const [name, items, size] of [
       ['fast', fast, 75],
       ['slow', slow, 50],

@@ -1,4 +1,4 @@
-import { Members, type MemberRow } from '../../apps/optimizer/src/catalogue/members.js';
+import { Members, type MemberRow } from '../../apps/optimizer/src/store/members.js';
 
 const OWNERS = [null, 'ada', 'bob'];
 const GROUPS = ['g0', 'g1', 'g2', 'g3'];

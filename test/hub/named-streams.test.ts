@@ -13,7 +13,8 @@ const end = (stream: string) => api.ok('POST', `/v1/streams/${stream}/end`);
 
 /** Publishes readings until `work` is done, and returns how many. */
 async function whileFlowing(stream: string, work: () => Promise<unknown>) {
-  let [count, isDone] = [0, false];
+  let count = 0;
+  let isDone = false;
   const flow = async () => {
     while (!isDone) await api.publish(stream, readings(count, (count += 7)));
   };

@@ -215,7 +215,8 @@ test('unlinking moves a running subscription to another way, and is refused when
   const queries = [brighter(500), summed('20 step 10')];
   const ids = [await api.subscribe(queries[0], { peer: '3' }), await api.subscribe(queries[1], { peer: '3' })];
 
-  let [count, isFeeding] = [0, true];
+  let count = 0;
+  let isFeeding = true;
   const feeding = (async () => {
     while (isFeeding) await api.publish('s', readings(count, (count += 37))).then(() => setTimeout(20));
   })();

@@ -1,8 +1,8 @@
 import { EmbeddedLog, type Log } from '#log';
 import { startTemporaryHub } from '../../apps/cli/src/embedded/embedded-hub.js';
 import { Lifecycle } from '../../apps/cli/src/roles/lifecycle.js';
-import { Catalogue } from '../../apps/optimizer/src/catalogue/catalogue.js';
-import { Preparation } from '../../apps/optimizer/src/catalogue/preparation.js';
+import { Metastore } from '../../apps/optimizer/src/store/metastore.js';
+import { Preparation } from '../../apps/optimizer/src/store/preparation.js';
 import { Api } from '../support/api.js';
 import { eventually } from '../support/command.js';
 import { readings } from '../support/feed.js';
@@ -164,10 +164,10 @@ test('a retention that the log has failed to take is applied later', async () =>
 
 test("the optimizer's log refuses a call under the catalogue's lock", async () => {
   const stream = await newStream();
-  const { change } = Catalogue.prototype;
+  const { change } = Metastore.prototype;
   const fetching = jest.spyOn(Preparation.prototype, 'fetchExtents');
   let refusal: unknown;
-  jest.spyOn(Catalogue.prototype, 'change').mockImplementation(async function (this: Catalogue, ...parameters) {
+  jest.spyOn(Metastore.prototype, 'change').mockImplementation(async function (this: Metastore, ...parameters) {
     const { log } = fetching.mock.contexts[0] as { log: Log };
     await Promise.resolve()
       .then(() => log.ping())

@@ -7,11 +7,14 @@ export function steeringContract(hub: () => Api) {
   test.each([1, 3])(
     'on %i partitions, a pause and edits lose and repeat no item, and a follower stays',
     async (partitions) => {
-      const [api, stream] = [hub(), `edited${partitions}`];
+      const api = hub();
+      const stream = `edited${partitions}`;
       const query = (version: number) => `for $r in stream("${stream}") return <r>{$r/n}<v>${version}</v></r>`;
       await api.ok('PUT', `/v1/streams/${stream}`, { partitions, key: 'star' });
       const id = await api.subscribe(query(1));
-      const [path, followed, startMs] = [`/v1/subscriptions/${id}`, api.results(id), Date.now()];
+      const path = `/v1/subscriptions/${id}`;
+      const followed = api.results(id);
+      const startMs = Date.now();
       await api.publish(stream, readings(0, 20));
       const { lastItemAt, lastResultAt } = await api.reaches(id, { seen: 20, emitted: 20, lag: 0 });
       for (const time of [lastItemAt, lastResultAt]) expect(Date.parse(time)).toBeGreaterThanOrEqual(startMs);
@@ -49,7 +52,8 @@ export function steeringContract(hub: () => Api) {
     const api = hub();
     for (const stream of ['edited', 'unedited']) await api.ok('PUT', `/v1/streams/${stream}`);
     const id = await api.subscribe('SELECT n FROM edited', { name: 'edited.view' });
-    const [reader, path] = [await api.subscribe('stream("edited.view")'), `/v1/subscriptions/${id}`];
+    const reader = await api.subscribe('stream("edited.view")');
+    const path = `/v1/subscriptions/${id}`;
     await api.publish('edited', readings(0, 2));
     await api.reaches(id, { seen: 2 });
     for (const [query, problem] of [

@@ -106,7 +106,8 @@ test("of a named subscription's stream, only the settings of time can change", a
 });
 
 test('a hub and "run" give the same results with an XML Schema', async () => {
-  const [file, schema] = ['examples/photons.xml', 'examples/photons.xsd'];
+  const file = 'examples/photons.xml';
+  const schema = 'examples/photons.xsd';
   await starglobe(['publish', 'photons', file, '--schema', schema, '--end', '--url', api.url]);
   const id = await api.subscribe(readFileSync('examples/vela/vela.xq', 'utf8'), { from: 'start' });
   const options = ['--stream', `photons=${file}`, '--schema', `photons=${schema}`, '--format', 'votable'];
@@ -123,7 +124,8 @@ test('events of several megabytes pass a filter whole', async () => {
     { name: 'level', type: 'integer', required: true },
   ];
   const schema = record('event', { grid: array('double'), image: 'bytes', level: 'int' });
-  const [grid, image] = [Array.from({ length: 700_000 }, (_, n) => n / 8), randomBytes(3_000_000)];
+  const grid = Array.from({ length: 700_000 }, (_, n) => n / 8);
+  const image = randomBytes(3_000_000);
   const events = [1, 2].map((level) => ({ grid, image, level }));
   await put('large', { columns });
   const id = await api.subscribe('stream("large")[level = 2]');

@@ -141,7 +141,8 @@ describe('a hub', () => {
   });
 
   test('fails a pattern that reads its text again for each match, and no other', async () => {
-    const [slow, quick] = [await api.subscribe(QUADRATIC), await api.subscribe(QUADRATIC.replace('a*b|a', 'b*a'))];
+    const slow = await api.subscribe(QUADRATIC);
+    const quick = await api.subscribe(QUADRATIC.replace('a*b|a', 'b*a'));
     await api.publish('s', LONG_TEXT);
     await api.reaches(slow, { state: 'failed', reason: expect.stringContaining('steps on one item') });
     await api.reaches(quick, { state: 'running', emitted: 1 });

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
-import { EXPANDED_BYTES_MAX } from '#compression';
+import { EXPANDED_BYTES_MAX, PLAIN_BYTES_MAX } from '#common';
 import { MEGABYTE, SENTINELS_MAX } from '#formats';
-import { DISK_MARGINS, IDEMPOTENCY, PLAIN_BYTES_MAX } from '#log';
+import { DISK_MARGINS, IDEMPOTENCY } from '#log';
 import { COLUMN_LIMITS, JOIN_ITEMS_DEFAULT, JOIN_ITEMS_MAX } from '#plan';
 import { PLUGIN_LIMITS as plugin } from '#sandbox';
 import { PEERS_MAX } from '../../apps/cli/src/defaults.js';

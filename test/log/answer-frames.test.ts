@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { AnswerFrames } from '../../libs/log/src/kafka/answer-frames.js';
+import { AnswerFrames } from '../../libs/kafka/src/connections/answer-frames.js';
 import { SEED } from '../formats/support/arbitraries.js';
 
 /** Reads as a socket does: into the Buffer that it is given, and no more than has arrived. */

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import Decoder from 'kafkajs/src/protocol/decoder';
-import { decodeBatch } from '../../libs/log/src/kafka/decode-batch.js';
-import { encodeBatch, sizeBound, type Content } from '../../libs/log/src/kafka/encode-batch.js';
+import { decodeBatch } from '../../libs/kafka/src/batches/decode-batch.js';
+import { encodeBatch, sizeBound, type Content } from '../../libs/kafka/src/batches/encode-batch.js';
 import { SEED } from '../formats/support/arbitraries.js';
 
 const theirs = (path: string) => jest.requireActual(`kafkajs/src/protocol/recordBatch/${path}`);

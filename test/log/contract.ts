@@ -6,12 +6,10 @@ import {
   PositionConflict,
   TopicEnded,
   TopicMissing,
-  type Commit,
-  type Extent,
-  type Log,
-  type Partition,
   type Retention,
-} from '#log';
+  type TopicPartition,
+} from '#common';
+import type { Commit, Extent, Log } from '#log';
 import { concatBulk } from '#threads';
 import { eventually } from '../support/command.js';
 import { range } from '../support/feed.js';
@@ -26,7 +24,7 @@ export function logContract(logs: () => [Log, Log]) {
   const texts = (saved: ReadonlyMap<string, Buffer>) =>
     Object.fromEntries([...saved].map(([key, bytes]) => [key, bytes.toString()]));
 
-  async function create(prefix: string, partitions = 1, retention = KEPT): Promise<Partition> {
+  async function create(prefix: string, partitions = 1, retention = KEPT): Promise<TopicPartition> {
     const topic = `${prefix}.${randomUUID()}`;
     await logs()[0].ensureTopic(
       topic,
@@ -36,7 +34,7 @@ export function logContract(logs: () => [Log, Log]) {
   }
 
   /** The records from a position up to `end`. */
-  async function readUpTo(from: Partition, position: number, end: number) {
+  async function readUpTo(from: TopicPartition, position: number, end: number) {
     const found: [number, number, string][] = [];
     while (position < end) {
       const { records } = await logs()[1].read(from, position, AbortSignal.timeout(20_000));
@@ -66,7 +64,8 @@ export function logContract(logs: () => [Log, Log]) {
   });
 
   test('a repeated key appends nothing and gets the first answer, from any handle, also after the end', async () => {
-    const [[one, other], stream] = [logs(), await create('stream')];
+    const [one, other] = logs();
+    const stream = await create('stream');
     const answers = await Promise.all(
       [one, other, one, other].map((log) => log.append(stream.topic, { key: 'k', records: [record('x', 4)] })),
     );
@@ -88,7 +87,8 @@ export function logContract(logs: () => [Log, Log]) {
         });
     };
     await Promise.all([write(logs()[0], 'a'), write(logs()[1], 'b'), write(logs()[1], 'c')]);
-    const [first, second] = [await readUpTo(stream, 0, 60), await readUpTo({ ...stream, partition: 1 }, 0, 60)];
+    const first = await readUpTo(stream, 0, 60);
+    const second = await readUpTo({ ...stream, partition: 1 }, 0, 60);
     expect(first).toEqual(
       second.flatMap(([position, , text]) => [
         [position, 1, text],
@@ -101,7 +101,9 @@ export function logContract(logs: () => [Log, Log]) {
   });
 
   test('a waiting read ends with the next record, the end, an abort or the deletion', async () => {
-    const [[writer, reader], stream, doomed] = [logs(), await create('stream'), await create('stream')];
+    const [writer, reader] = logs();
+    const stream = await create('stream');
+    const doomed = await create('stream');
     const never = new AbortController().signal;
     const next = reader.read(stream, 0, never);
     expect(await reader.read(stream, 0, AbortSignal.timeout(100))).toEqual({ records: [] });
@@ -132,7 +134,8 @@ export function logContract(logs: () => [Log, Log]) {
   });
 
   test('the next claim gets the committed state, and the earlier one can write nothing more', async () => {
-    const [checkpoint, output] = [await create('checkpoint'), await create('results')];
+    const checkpoint = await create('checkpoint');
+    const output = await create('results');
     const old = await logs()[0].claim(checkpoint.topic, 1);
     await old.commit({
       outputs: [{ ...output, first: 0, count: 2, bytes: Buffer.from('r') }],
@@ -160,7 +163,8 @@ export function logContract(logs: () => [Log, Log]) {
   });
 
   test('a commit that fails leaves neither outputs nor state', async () => {
-    const [checkpoint, output] = [await create('checkpoint'), await create('results')];
+    const checkpoint = await create('checkpoint');
+    const output = await create('results');
     const claim = await logs()[0].claim(checkpoint.topic, 1);
     const outputs = [output, { topic: 'results.missing', partition: 0 }].map((target) => ({
       ...target,
@@ -249,7 +253,7 @@ export function logContract(logs: () => [Log, Log]) {
 
   describe('topics of results', () => {
     /** The records numbered `from` up to `to`, each of three results and of ten bytes. */
-    const numbered = (target: Partition, from: number, to: number) =>
+    const numbered = (target: TopicPartition, from: number, to: number) =>
       range(from, to).map((n) => ({ ...target, first: 3 * n, count: 3, bytes: Buffer.from(textOf(n)) }));
     const textOf = (n: number) => String(n).padStart(10, '.');
     const expected = (from: number, to: number) => range(from, to).map((n) => [3 * n, 3, textOf(n)]);
@@ -319,7 +323,7 @@ export function logContract(logs: () => [Log, Log]) {
       const small = await create('results', 1, { seconds: 3600, bytes: 255 });
       const brief = await create('results', 1, { seconds: 1, bytes: 1e9 });
       const kept = await create('results');
-      const hasExtent = (target: Partition, extent: Extent) =>
+      const hasExtent = (target: TopicPartition, extent: Extent) =>
         eventually(async () => expect(await logs()[1].extent(target)).toEqual(extent));
       const { write, release } = await writer();
       await write(...[small, brief, kept].map((target) => numbered(target, 0, 300)));

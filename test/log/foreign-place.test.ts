@@ -1,4 +1,4 @@
-import { UNPLACED, verifyPlace, type LogState, type Place } from '../../libs/log/src/kafka/foreign-place.js';
+import { UNPLACED, verifyPlace, type LogState, type Place } from '../../libs/kafka/src/foreign/foreign-place.js';
 
 /* Brokers before 2.8 have no topic ids, and checkpoints of version 1 no epochs. The tests on real brokers meet neither. */
 

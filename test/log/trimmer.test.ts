@@ -4,12 +4,11 @@ import { Store } from '../../libs/log/src/embedded/store.js';
 import { scratchFolder } from '../support/command.js';
 
 test('a topic at rest is not looked at until its records, and later its keys, are due', async () => {
-  const [store, startMs] = [new Store(scratchFolder(), false), Date.now()];
+  const store = new Store(scratchFolder(), false);
+  const startMs = Date.now();
   await store.transact(() => {
-    const [partition, retention] = [
-      { start: 0, end: 0, bytes: 0 },
-      { seconds: 3600, bytes: 1e9 },
-    ];
+    const partition = { start: 0, end: 0, bytes: 0 };
+    const retention = { seconds: 3600, bytes: 1e9 };
     store.addRecord('t', 0, partition, 5, Buffer.from('x'));
     store.keys.putSync(['t', 'k'], 5);
     store.keyOrder.putSync(['t', 1], { key: 'k', storedMs: startMs });

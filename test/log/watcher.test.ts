@@ -1,15 +1,15 @@
-import type { Cluster } from '../../libs/log/src/kafka/cluster.js';
-import { Watcher } from '../../libs/log/src/kafka/watcher.js';
+import type { Cluster } from '../../libs/kafka/src/connections/cluster.js';
+import { Watcher } from '../../libs/kafka/src/consumer/watcher.js';
 import { eventually } from '../support/command.js';
 
 const mockPolls: { topics: string[]; answer: (stableEnd: number) => void }[] = [];
 
-jest.mock('../../libs/log/src/kafka/connections.js', () => ({
+jest.mock('../../libs/kafka/src/connections/connections.js', () => ({
   Connections: class {
     request = (_: string, send: () => unknown) => send();
   },
 }));
-jest.mock('../../libs/log/src/kafka/fetch.js', () => ({
+jest.mock('../../libs/kafka/src/protocol/fetch.js', () => ({
   fetchPartitions: (_: unknown, targets: { topic: string }[]) =>
     new Promise((resolve) =>
       mockPolls.push({

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import type { Heartbeat, OrderPage } from '#control';
-import type { Flow, Sink } from '#planner';
-import { Deliveries } from '../../apps/optimizer/src/catalogue/deliveries.js';
-import type { DeliveryRow, StreamRow } from '../../apps/optimizer/src/catalogue/entities.js';
-import { draftGroup } from '../../apps/optimizer/src/catalogue/groups.js';
-import { Members, type MemberRow } from '../../apps/optimizer/src/catalogue/members.js';
-import type { Snapshot } from '../../apps/optimizer/src/catalogue/snapshot.js';
+import type { Flow, RouteEnd } from '#planner';
+import { Deliveries } from '../../apps/optimizer/src/store/deliveries.js';
+import type { DeliveryRow, StreamRow } from '../../apps/optimizer/src/store/entities.js';
+import { draftGroup } from '../../apps/optimizer/src/store/groups.js';
+import { Members, type MemberRow } from '../../apps/optimizer/src/store/members.js';
+import type { Snapshot } from '../../apps/optimizer/src/store/snapshot.js';
 import { draftConnector } from '../../apps/optimizer/src/connectors/connector-rows.js';
 import { ConnectorsService } from '../../apps/optimizer/src/connectors/connectors.service.js';
 import { OrdersService } from '../../apps/optimizer/src/network/orders.service.js';
@@ -21,7 +21,7 @@ const connector = { ...draftConnector('checkpoint.hooks.delivery', undefined), p
 export class Subscriptions {
   members = new Members();
   readonly flows = new Map<string, Flow>();
-  readonly sinks = new Map<string, Sink>();
+  readonly sinks = new Map<string, RouteEnd>();
   readonly halts = new Map<string, string>();
   readonly shutOut = new Map<string, object>();
   #deliveries = new Deliveries();
@@ -63,7 +63,7 @@ export class Subscriptions {
 
   route(id: string, flow: string): void {
     if (!this.flows.has(flow)) this.widen(flow);
-    this.sinks.set(id, { id, legs: [{ flow }] } as unknown as Sink);
+    this.sinks.set(id, { id, legs: [{ flow }] } as unknown as RouteEnd);
     this.#snapshot = undefined;
   }
 

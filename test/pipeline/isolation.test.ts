@@ -118,7 +118,9 @@ test("the query that passes its owner's share of memory fails, keeps its place, 
     ...(await world.member('for $w in stream("s") |count 2 by n mod 500| return sum($w/n)')),
     owner,
   });
-  const [first, second, others] = [await keyed('mallory'), await keyed('mallory'), await keyed('alice')];
+  const first = await keyed('mallory');
+  const second = await keyed('mallory');
+  const others = await keyed('alice');
   const local = await LocalPipelines.open(log, world.assign(), { budget: new MemoryBudget(12e6) });
   await world.publish(0, 500);
   await settle(local, [first, second, others]);

@@ -1,4 +1,4 @@
-import { Fenced } from '#log';
+import { Fenced } from '#common';
 import { QueryRunner } from '#operators';
 import type { Progress } from '#records';
 import { eventually } from '../support/command.js';

@@ -15,9 +15,11 @@ export const spec = (seconds = 3600) =>
 
 /** A stream of readings, with a checkpoint for its queries. */
 export async function setUp(seconds?: number) {
-  const [source, id] = [`stream.${randomUUID()}`, randomUUID()];
+  const source = `stream.${randomUUID()}`;
+  const id = randomUUID();
   await Promise.all([log.ensureTopic(source, spec(seconds)), log.ensureTopic(id, { kind: 'checkpoint' })]);
-  let [generation, serial] = [0, 0];
+  let generation = 0;
+  let serial = 0;
   const assign = (isFallback = false) => ({
     id,
     generation: ++generation,

@@ -1,10 +1,11 @@
-import { decodeDocument, createWriter } from '#formats';
-import { Fenced, type Log } from '#log';
+import { Fenced } from '#common';
+import { createWriter, decodeDocument } from '#formats';
+import type { Log } from '#log';
 import { QueryRunner } from '#operators';
-import type { Assignment, Member, Membership } from '#runtime';
 import { layoutOf } from '#plan';
 import { compileQuery } from '#query';
 import { decodeClosing, decodeResults, encodeItems } from '#records';
+import type { Assignment, Member, Membership } from '#runtime';
 import { queriesOn, readings, seededRandom } from '../support/feed.js';
 import { LocalPipelines, RandomClock } from './local-pipelines.js';
 
@@ -87,9 +88,11 @@ export class World {
   /** A selective one is spared most records by the pipeline's index. */
   async subscribe(isSelective = false) {
     const serial = this.#membership.horizon + 1;
-    const [results, isFromStart] = [`results.${this.seed}.${serial}`, this.random(2) === 0];
+    const results = `results.${this.seed}.${serial}`;
+    const isFromStart = this.random(2) === 0;
     await this.log.ensureTopic(results, { kind: 'records', partitions: 1, retention: RETENTION });
-    const [choice, least] = [this.random(this.partitions > 1 ? 2 : QUERIES.length), isSelective && this.random(1000)];
+    const choice = this.random(this.partitions > 1 ? 2 : QUERIES.length);
+    const least = isSelective && this.random(1000);
     const source = `stream("s")[flux >= ${least} and flux < ${least} + 40]`;
     const query = isSelective ? compileQuery(queriesOn('s')[choice].replace('stream("s")', source)) : QUERIES[choice];
     this.members = [
@@ -164,7 +167,8 @@ export class World {
   /** The query run alone, in one batch, on the items from its start. */
   expected({ query, starts }: Member) {
     const lines = this.#published.flatMap((part, partition) => part.slice(starts[partition]));
-    const [runner, writer] = [new QueryRunner(query), createWriter('ndjson', layoutOf(query), { isLive: true })];
+    const runner = new QueryRunner(query);
+    const writer = createWriter('ndjson', layoutOf(query), { isLive: true });
     const results = [runner.push(decodeDocument(documentOf(lines), 'the items')), runner.end()];
     return {
       seen: lines.length,

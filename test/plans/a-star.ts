@@ -4,11 +4,16 @@ import { inputs, operator, outputs, parameters, plan } from './plan-xml.js';
 export const PHOTONS = readFileSync('examples/photons.xml', 'utf8');
 
 /** The cone of examples/plans/cone.xml, in degrees. */
-const [RA, DEC, RADIUS, SIGMA] = [128.836, -45.176, 3, 0.25];
+const RA = 128.836;
+const DEC = -45.176;
+const RADIUS = 3;
+const SIGMA = 0.25;
 const sin = (degrees: number) => Math.sin((degrees * Math.PI) / 180);
 const cos = (degrees: number) => sin(90 - degrees);
 const inDegrees = (radians: number) => (radians * 180) / Math.PI;
-const [X, Y, Z] = [cos(DEC) * cos(RA), cos(DEC) * sin(RA), sin(DEC)];
+const X = cos(DEC) * cos(RA);
+const Y = cos(DEC) * sin(RA);
+const Z = sin(DEC);
 
 const java = (id: string, reads: string, name: string, body: string) =>
   operator('external', id, reads, `codebase="@GAVO_JAR@" name="org.gavo.streamoperators.${name}"`, body);

@@ -23,7 +23,7 @@ const TIMES = `import { defineFunction } from 'starglobe/sdk';
     call: ({ n }) => ({ product: n * FACTOR }),
   });`;
 /** Writes its sum when all has ended, which is the same however the two streams interleave. */
-const TALLY = `import { defineOperator } from 'starglobe/sdk';
+const STATS = `import { defineOperator } from 'starglobe/sdk';
   const value = { type: 'number', description: 'A number.' };
   export const tally = defineOperator({
     description: 'Scales the items of two streams, and sums them up.',
@@ -40,7 +40,8 @@ const TALLY = `import { defineOperator } from 'starglobe/sdk';
     }),
   });`;
 
-const [data, scratch] = [scratchFolder(), scratchFolder()];
+const data = scratchFolder();
+const scratch = scratchFolder();
 const files = pathToFileURL(scratch).href;
 const fetched: string[] = [];
 const served = new Map<string, Buffer>();
@@ -125,7 +126,8 @@ afterEach(async () => {
 
 describe('the A-Star workflow', () => {
   test('gives the same photons as one query does, each operator on its peer though there are no links', async () => {
-    const [installed, alone] = [await install(A_STAR_PLAN), await api.subscribe(A_STAR_QUERY)];
+    const installed = await install(A_STAR_PLAN);
+    const alone = await api.subscribe(A_STAR_QUERY);
     await feed('photons', PHOTONS);
     const rows = (await rowsOf(topOf(installed))).map((row) => ({ time: row['det-time'], ...row.offset }));
     expectNear(rows);
@@ -148,9 +150,9 @@ describe('the A-Star workflow', () => {
 });
 
 test('an operator reads several streams, and forwards the items of the one to enrich', async () => {
-  await publish(api, 'tally', '1.0.0', TALLY);
+  await publish(api, 'tally', '1.0.0', STATS);
   await api.ok('PUT', '/v1/streams/t', { peer: '3' });
-  const tally = operator(
+  const stats = operator(
     'external',
     'tally',
     't #thinned',
@@ -160,7 +162,7 @@ test('an operator reads several streams, and forwards the items of the one to en
       outputs('scaled ./scaled FIRST', 'sum ./sum') +
       parameters({ 'factors[0]': 1000, 'factors[1]': 10 }),
   );
-  const installed = await install(plan('p', 1, tally, plan('thinned', 2, hop('hop', 's', 'reading', 2))));
+  const installed = await install(plan('p', 1, stats, plan('thinned', 2, hop('hop', 's', 'reading', 2))));
   await feed('s', [1, 2, 3, 4, 5].map((n) => `{"n":${n}}\n`).join(''));
   await feed('t', '{"weight":1}\n{"weight":2}\n');
   expect(await rowsOf(topOf(installed))).toEqual([
@@ -173,10 +175,8 @@ test("a plan's stream is there for others to read, but not to change, and they h
   const before = await holdings();
   const installed = await install(plan('copy', 1, forward('f', 'photons')));
   const text = 'for $p in stream("@")/photons/photon where $p/en > 2 return $p/en';
-  const [direct, reader] = [
-    await api.subscribe(text.replace('@', 'photons')),
-    await api.subscribe(text.replace('@', 'copy')),
-  ];
+  const direct = await api.subscribe(text.replace('@', 'photons'));
+  const reader = await api.subscribe(text.replace('@', 'copy'));
   const refused: [string, string, unknown?][] = [
     ['POST', '/v1/streams/copy/items', '{"n":1}\n'],
     ['POST', '/v1/streams/copy/end'],
@@ -242,7 +242,8 @@ describe('nothing is left', () => {
     await api.ok('PUT', '/v1/network/links/2/3', { bandwidth: 1 });
     await install(plan('there', 0, forward('kept', 's')));
     const middle = plan('middle', 2, forward('m', '#lower'), lower() + plan('d', 0, [], deletion('kept')));
-    const [before, text] = [await holdings(), plan('p', 3, forward('last', '#middle'), middle)];
+    const before = await holdings();
+    const text = plan('p', 3, forward('last', '#middle'), middle);
     expect((await attempt(text)).json).toMatchObject({
       status: 409,
       detail: expect.stringMatching(/operator "last".*can't take/),

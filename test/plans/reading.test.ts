@@ -26,12 +26,11 @@ function faultIn(text: string) {
 /** Runs a chain of operators on XML items, and gives what the last one makes. */
 async function run(text: string, items: string) {
   let batches = await read(`<items>${items}</items>`);
-  const [queries, problems] = [compile(text), [] as unknown[]];
+  const queries = compile(text);
+  const problems: unknown[] = [];
   for (const own of queries) {
-    const [runner, results] = [new QueryRunner(JSON.parse(JSON.stringify(own)), undefined, host), []] as [
-      QueryRunner,
-      typeof batches,
-    ];
+    const runner: QueryRunner = new QueryRunner(JSON.parse(JSON.stringify(own)), undefined, host);
+    const results: typeof batches = [];
     for (const batch of batches) results.push(await runner.push(batch));
     batches = [...results, await runner.end()];
     problems.push(...runner.problems.list());
@@ -102,7 +101,8 @@ describe('the structure', () => {
 
   test('a query can name the stream that a dependency comes from, unless two come from it', () => {
     const text = 'for $i in stream("s") return $i';
-    const [a, b] = [forward('a', 's'), forward('b', 's')];
+    const a = forward('a', 's');
+    const b = forward('b', 's');
     expect(scansOf(compile(plan('p', 0, [a, query('q', '#a', text)]))[1].plan)).toMatchObject([{ stream: 'p.a' }]);
     expect(faultIn(plan('p', 0, [a, b, query('q', '#a #b', text)]))).toMatch(/^8: Both "a" and "b" come from "s"/);
   });
@@ -126,7 +126,9 @@ describe('the structure', () => {
 
 describe('a fault is named with its line', () => {
   const after = (more: string) => `$&${more}`;
-  const [PARAMETER, SOURCE, OUTPUT] = ['</parameter>', '</source>', 'position="FIRST"/>'];
+  const PARAMETER = '</parameter>';
+  const SOURCE = '</source>';
+  const OUTPUT = 'position="FIRST"/>';
 
   test.each<[string | RegExp, string, RegExp]>([
     ['</add>', '', /^38: the XML is malformed/],

@@ -58,7 +58,8 @@ afterEach(async () => {
 
 describe('publishing', () => {
   test('a version is stored with its hash and publisher, and never changes, even after it is deleted', async () => {
-    const [packed, other] = [await packageOf('fixed', '1.0.0', times(2)), await packageOf('fixed', '1.0.0', times(3))];
+    const packed = await packageOf('fixed', '1.0.0', times(2));
+    const other = await packageOf('fixed', '1.0.0', times(3));
     const { packageJson, code, sourceMap } = await unpackFiles(packed);
     const hash = createHash('sha256')
       .update(JSON.stringify([packageJson, code, sourceMap]))

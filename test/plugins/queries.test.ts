@@ -41,7 +41,8 @@ function plan(text: string, lateness = 0): Query {
 
 /** Each step is a stream's number with a batch, or without one its end. With `restarts`, a new runner takes each. */
 async function runSteps(query: Query, steps: readonly [stream: number, batch?: Batch][], restarts = false) {
-  const [store, results] = [new Map<string, Buffer>(), [] as Batch[]];
+  const store = new Map<string, Buffer>();
+  const results: Batch[] = [];
   let runner = new QueryRunner(query, new Map(), sandbox.host());
   for (const [stream, batch] of steps) {
     results.push(await (batch ? runner.push(batch, undefined, stream) : runner.end(stream)));

@@ -22,7 +22,8 @@ import {
   type Reading,
 } from '../support/plugins.js';
 
-const [SECONDS, MEGABYTES] = [4, 192];
+const SECONDS = 4;
+const MEGABYTES = 192;
 const TOO_SLOW = `it took more than ${SECONDS} s for one item`;
 const TOO_HUNGRY = `it needs more than ${MEGABYTES} MB of memory`;
 const CALLS = 'for $r in stream("s") return ext:f($r/n)';
@@ -93,7 +94,8 @@ class Hub {
   }
 }
 
-const [hub, patient] = [new Hub(), new Hub()];
+const hub = new Hub();
+const patient = new Hub();
 let api: Api;
 
 beforeAll(async () => ([{ api }] = await Promise.all([hub.start(SECONDS), patient.start(86_400)])));
@@ -297,8 +299,11 @@ describe('a plugin that changes the built-in objects', () => {
 });
 
 test('files, the environment, host objects and the network are out of reach, unless the plugin is trusted', async () => {
-  const [folder, secret, requests] = [scratchFolder(), randomUUID(), new Set<string | undefined>()];
-  const [canary, mark] = [join(folder, 'canary'), join(folder, 'mark')];
+  const folder = scratchFolder();
+  const secret = randomUUID();
+  const requests = new Set<string | undefined>();
+  const canary = join(folder, 'canary');
+  const mark = join(folder, 'mark');
   writeFileSync(canary, secret);
   const listener = createServer((request, response) => (requests.add(request.url), response.end()));
   await once(listener.listen(0, '127.0.0.1').unref(), 'listening');

@@ -30,8 +30,11 @@ function withLists(object: object) {
 /** Each turn gives a stream's next item, or ends it, and then hands over to a runner that has only the checkpoint. */
 async function assemble(streams: object[][], turns: number[]) {
   const writer = createWriter('ndjson', layoutOf(query), { isLive: true });
-  const [checkpoint, positions, sizes] = [new Map<string, unknown>(), [0, 0, 0], [] as number[]];
-  let [runner, output] = [new QueryRunner(query, new Map(), plugins.host), ''];
+  const checkpoint = new Map<string, unknown>();
+  const positions = [0, 0, 0];
+  const sizes: number[] = [];
+  let runner = new QueryRunner(query, new Map(), plugins.host);
+  let output = '';
   for (const stream of turns) {
     const item = streams[stream][positions[stream]++];
     if (item === undefined) output += writer.write(await runner.end(stream));

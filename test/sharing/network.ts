@@ -1,7 +1,8 @@
-import { Fenced, type Log } from '#log';
-import type { Assignment, Membership, SubscriptionMember } from '#runtime';
+import { Fenced } from '#common';
+import type { Log } from '#log';
 import { collect, memberOf, NO_ROUTING, routesOf, type Routing, type TopicOf } from '#planner';
 import type { Progress } from '#records';
+import type { Assignment, Membership, SubscriptionMember } from '#runtime';
 import { LocalPipelines, RandomClock } from '../pipeline/local-pipelines.js';
 
 const RETENTION = { seconds: 3600, bytes: 1e9 };

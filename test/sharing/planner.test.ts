@@ -90,7 +90,8 @@ describe('on a triangle', () => {
     const planning = new Planning(triangle(1.5 * STREAM_BYTES));
     planning.add('q', 'c', WHOLE);
     const ways = [100, 200, 100].map((rate) => {
-      [planning.costs, planning.now] = [photonCosts(rate), planning.now + 10];
+      planning.costs = photonCosts(rate);
+      planning.now = planning.now + 10;
       planning.replan();
       return links(planning);
     });

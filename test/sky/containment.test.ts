@@ -41,8 +41,11 @@ test('a region, which may be replaced, narrows no flow', () => {
 
 function randomArea(near: { ra: number; dec: number }, size: number, random: () => number) {
   const { ra, dec } = jitter(near, size / 2, random);
-  const [radius, width, kind] = [size * random() ** 2, 2 * size * random(), random()];
-  const [south, north] = [Math.max(-90, dec - radius), Math.min(90, dec + radius)];
+  const radius = size * random() ** 2;
+  const width = 2 * size * random();
+  const kind = random();
+  const south = Math.max(-90, dec - radius);
+  const north = Math.min(90, dec + radius);
   if (kind < 0.5) return cone(ra, dec, radius);
   if (kind < 0.85) return `sky:in-box(ra, dec, ${ra - width}, ${ra + width}, ${south}, ${north})`;
   return `ra >= ${ra - width} and ra <= ${ra + width} and dec >= ${south} and dec <= ${north}`;

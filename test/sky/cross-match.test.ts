@@ -75,7 +75,8 @@ test.each(RADII)('a cross-match where %s is a nested loop, in its order', async 
         ...jitter(near, (random() < 0.7 ? 3 : 40) / 3600, random),
         err: errorOf(random()),
       }));
-    const [items, rows] = [table(12), table(110)];
+    const items = table(12);
+    const rows = table(110);
     const isLeftOut = (s, c) => where.includes('id') && (s.id === 3 || c.id === 5);
     const expected = items.flatMap((s) =>
       rows
@@ -93,7 +94,8 @@ test.each(RADII)('a cross-match where %s is a nested loop, in its order', async 
 });
 
 test('the cone (200.67, 50.4, 10°) has the rows of brute force', async () => {
-  const [random, centre] = [seededRandom(3), { id: 0, ra: 200.67, dec: 50.4 }];
+  const random = seededRandom(3);
+  const centre = { id: 0, ra: 200.67, dec: 50.4 };
   const rows = Array.from({ length: 3000 }, (_, id) => ({ id, ...jitter(centre, 20, random) }));
   const { results } = await ask(pairsWhere('$d <= 10'), [centre], await datasetsOf({ c: rows }));
   expect(results).toEqual(rows.filter((row) => separation(row, centre) <= 10).map(({ id }) => `0-${id}`));

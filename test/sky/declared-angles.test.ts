@@ -1,7 +1,7 @@
 import { Structure } from '#batch';
 import { covers, needOf } from '#containment';
 import { Datasets, QueryIndex, SieveRunner } from '#operators';
-import { degreesPer } from '#units';
+import { degreesPer } from '#sky';
 import { plan, read, refusal } from '../engine/run-query.js';
 import { Driver, type Loaded } from '../sql/support.js';
 

@@ -43,10 +43,8 @@ export async function datasetsOf(catalogs: Record<string, Table> = {}, regions: 
 export async function ask(text: string | Query, items: Table, datasets = new Datasets([])) {
   const query = typeof text === 'string' ? plan(text) : text;
   requireDatasets(query, ({ kind, label }) => datasets[kind](label));
-  const [runner, writer] = [
-    new QueryRunner(query, undefined, undefined, () => datasets),
-    createWriter('ndjson', layoutOf(query), { isLive: true }),
-  ];
+  const runner = new QueryRunner(query, undefined, undefined, () => datasets);
+  const writer = createWriter('ndjson', layoutOf(query), { isLive: true });
   let lines = '';
   for (const batch of await batchesOf(items)) lines += writer.write(await runner.push(batch));
   lines += writer.write(await runner.end());
@@ -83,7 +81,8 @@ export function vectorOf(ra: number, dec: number) {
 
 /** From the chords to a point and to its antipode, which is not how the product does it. */
 export function separation(a: { ra: number; dec: number }, b: { ra: number; dec: number }) {
-  const [p, q] = [vectorOf(a.ra, a.dec), vectorOf(b.ra, b.dec)];
+  const p = vectorOf(a.ra, a.dec);
+  const q = vectorOf(b.ra, b.dec);
   return (2 * Math.atan2(Math.hypot(...p.map((x, i) => x - q[i])), Math.hypot(...p.map((x, i) => x + q[i])))) / RADIAN;
 }
 

@@ -51,12 +51,10 @@ const KINDS: Record<string, Make> = {
   'aggregates of everything': (sql) =>
     `SELECT ${sql.aggregates([''])} FROM a WHERE ${sql.condition([''], 1)} AND id < ${sql.pick(0, 5, 99)}`,
   'time windows': (sql) => {
-    const [step, steps, list, where] = [
-      sql.pick(2.5, 10),
-      sql.pick(1, 3),
-      sql.aggregates(['']),
-      sql.condition([''], 1),
-    ];
+    const step = sql.pick(2.5, 10);
+    const steps = sql.pick(1, 3);
+    const list = sql.aggregates(['']);
+    const where = sql.condition([''], 1);
     const starts = `generate_series(-5, 50) AS i, LATERAL (SELECT i * ${step}::float8 AS start) AS w`;
     return [
       `SELECT window_start, k, ${list} FROM a WHERE ${where} GROUP BY HOP(t, ${step}, ${step * steps}), k`,
@@ -72,7 +70,8 @@ const KINDS: Record<string, Make> = {
     ];
   },
   'count windows': (sql) => {
-    const [list, where] = [sql.aggregates(['']), sql.condition([''], 1)];
+    const list = sql.aggregates(['']);
+    const where = sql.condition([''], 1);
     const numbered = `SELECT *, (row_number() OVER (PARTITION BY k ORDER BY id) - 1) / 3 AS w FROM a WHERE ${where}`;
     return [
       `SELECT k, ${list} FROM a WHERE ${where} GROUP BY k, TUMBLE(ROWS, 3)`,
@@ -87,7 +86,8 @@ const KINDS: Record<string, Make> = {
       'b.t > a.t AND b.t <= a.t + abs(a.y)',
     );
     const equal = sql.pick('', 'AND a.k = b.k', 'AND b.s = a.s AND a.k = b.y');
-    const [tables, where] = [['a.', 'b.'], `${sql.condition(['a.'], 1)} AND (${sql.condition(['a.', 'b.'], 1)})`];
+    const tables = ['a.', 'b.'];
+    const where = `${sql.condition(['a.'], 1)} AND (${sql.condition(['a.', 'b.'], 1)})`;
     const from = `FROM a JOIN b ON ${band} ${equal} WHERE ${where}`;
     return sql.pick(
       `SELECT a.id AS i, b.id AS j, ${sql.list(tables)} ${from}`,
@@ -103,7 +103,8 @@ const KINDS: Record<string, Make> = {
     );
   },
   subqueries: (sql) => {
-    const [not, inner] = [sql.pick('', 'NOT'), sql.condition(['c.', 'v.'], 1)];
+    const not = sql.pick('', 'NOT');
+    const inner = sql.condition(['c.', 'v.'], 1);
     const test = sql.pick(
       `${not} EXISTS (SELECT * FROM c WHERE c.k = v.k AND (${inner}))`,
       `v.y ${not} IN (SELECT y FROM c WHERE ${inner})`,

@@ -158,10 +158,8 @@ test.each(JOINS)(
       // Late items are joined too, except where there are interval events.
       const hasIntervals = settings.some((own) => own?.events);
       const expected = nestedLoop(hasIntervals ? all : timed, holds);
-      const [first, second] = [
-        await (await drive(query, given)).shuffle(random),
-        await (await drive(query, given)).sieved().shuffle(random),
-      ];
+      const first = await (await drive(query, given)).shuffle(random);
+      const second = await (await drive(query, given)).sieved().shuffle(random);
       expect([seed, sorted(first.rows), sorted(second.rows)]).toEqual([seed, sorted(expected), sorted(expected)]);
       expect(second.problems).toEqual(first.problems);
       if (!hasIntervals) expect(first.problems).toEqual([]);
@@ -194,7 +192,8 @@ test('windows over a join are the same, and in the same order, under any interle
     expect((await (await drive(counted, given)).shuffle(random)).rows).toEqual(await rowsOf(counted, given));
     const counts = new Map<number, number>();
     for (const a of all[0].toSorted((x, y) => x.t - y.t)) {
-      const [start, n] = [Math.floor(a.t / 4) * 4 + 0, all[1].filter((b) => b.t >= a.t - 2 && b.t <= a.t + 5).length];
+      const start = Math.floor(a.t / 4) * 4 + 0;
+      const n = all[1].filter((b) => b.t >= a.t - 2 && b.t <= a.t + 5).length;
       if (n > 0) counts.set(start, (counts.get(start) ?? 0) + n);
     }
     const timed = await (

@@ -35,7 +35,8 @@ export class RandomSql {
   }
 
   number(tables: string[], depth: number): string {
-    const [n, c] = [() => this.number(tables, depth - 1), () => this.condition(tables, depth - 1)];
+    const n = () => this.number(tables, depth - 1);
+    const c = () => this.condition(tables, depth - 1);
     if (depth <= 0)
       return this.random() < 0.7
         ? this.column(tables, 'x', 'y')
@@ -75,12 +76,11 @@ export class RandomSql {
   }
 
   condition(tables: string[], depth: number): string {
-    const [n, s, c] = [
-      () => this.number(tables, depth - 1),
-      () => this.text(tables, depth - 1),
-      () => this.condition(tables, depth - 1),
-    ];
-    const [not, operator] = [this.pick('', 'NOT'), this.pick('=', '<>', '!=', '<', '<=', '>', '>=')];
+    const n = () => this.number(tables, depth - 1);
+    const s = () => this.text(tables, depth - 1);
+    const c = () => this.condition(tables, depth - 1);
+    const not = this.pick('', 'NOT');
+    const operator = this.pick('=', '<>', '!=', '<', '<=', '>', '>=');
     const simple = [
       () => `${n()} ${operator} ${n()}`,
       () => `${this.column(tables, 'x', 'k')} ${operator} ${this.whole(4)}`,

@@ -20,7 +20,8 @@ export const diff = defineOperator({
 const random = seededRandom(7);
 const whole = (below: number) => Math.floor(random() * below);
 const data = Array.from({ length: 600 }, (_, i) => {
-  const [timestep, lat_min] = [4250 + Math.floor(i / 10), 15 * whole(12) - 90];
+  const timestep = 4250 + Math.floor(i / 10);
+  const lat_min = 15 * whole(12) - 90;
   return {
     id: i,
     timestep,

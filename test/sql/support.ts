@@ -41,10 +41,8 @@ export async function load(given: Record<string, Given | Given['rows']>): Promis
       isUnknown,
     } = (typeof own === 'string' || Array.isArray(own) ? { rows: own } : own) as Given;
     const text = typeof rows === 'string' ? rows : ndjson(rows);
-    const [batches, structure] = [
-      await read(text, text[0] === '<' ? 'xml' : /^\{|^$/.test(text) ? 'ndjson' : 'csv'),
-      new Structure(),
-    ];
+    const batches = await read(text, text[0] === '<' ? 'xml' : /^\{|^$/.test(text) ? 'ndjson' : 'csv');
+    const structure = new Structure();
     if (!isUnknown) for (const batch of batches) structure.observe(batch);
     tables.push({ kind, name, settings, batches, fields: () => structure.items });
   }

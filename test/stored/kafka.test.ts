@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { crc32c } from '@node-rs/crc32';
 import { decodeItems } from '#records';
-import { decodeBatch, splitBatches } from '../../libs/log/src/kafka/decode-batch.js';
+import { decodeBatch, splitBatches } from '../../libs/kafka/src/batches/decode-batch.js';
 import { Ledger } from '../../libs/log/src/kafka/ledger.js';
-import type { PartitionReader } from '../../libs/log/src/kafka/partition-reader.js';
+import type { PartitionReader } from '../../libs/kafka/src/consumer/partition-reader.js';
 import { piecesOf } from '../../libs/log/src/kafka/pieces.js';
 import { RecordReader } from '../../libs/log/src/kafka/record-reader.js';
 import { objectsOf } from '../formats/support/read.js';

@@ -16,7 +16,7 @@ const answers = answersOf(RELEASE);
 const NEWER = 'needs a newer StarGlobe';
 
 /** The last statement's rows. PGlite is slow in Jest's sandbox, so it gets a process of its own. */
-async function inCatalogue(home: string, statements: string) {
+async function inMetastore(home: string, statements: string) {
   const script = `const database = await (await import('@electric-sql/pglite')).PGlite.create(process.argv[1]);
     console.log(JSON.stringify((await database.exec(process.argv[2])).at(-1).rows));
     await database.close();`;
@@ -74,7 +74,7 @@ describe('one folder with later versions of the other formats', () => {
 
   beforeAll(async () => {
     home = await restore(RELEASE);
-    [{ topics, row }] = await inCatalogue(
+    [{ topics, row }] = await inMetastore(
       home,
       `${shiftPlan(1)};
       INSERT INTO migrations (timestamp, name) VALUES (9999999999999, 'FromTheFuture9999999999999');
@@ -105,8 +105,9 @@ describe('one folder with later versions of the other formats', () => {
     beforeAll(async () => {
       const files = await unpackFiles(Buffer.from(row.package, 'base64'));
       const later = { ...files, packageJson: files.packageJson.replace('^1.0.0', '^99.0.0') };
-      const [{ hash }, packed] = [codeOf(later), (await packFiles(later)).toString('base64')];
-      await inCatalogue(
+      const { hash } = codeOf(later);
+      const packed = (await packFiles(later)).toString('base64');
+      await inMetastore(
         home,
         `DELETE FROM migrations WHERE name LIKE 'FromTheFuture%';
         CREATE TEMPORARY TABLE later AS SELECT * FROM plugin WHERE label = 'tally@1.0.0';
@@ -141,7 +142,7 @@ describe('one folder with later versions of the other formats', () => {
 
     test('nothing is lost once the versions are set back', async () => {
       await hub.command.kill('SIGTERM');
-      await Promise.all([shiftVersions(-2), inCatalogue(home, shiftPlan(-1))]);
+      await Promise.all([shiftVersions(-2), inMetastore(home, shiftPlan(-1))]);
       const { api } = await serveIn(home);
       await expectToGoOn(api, answers);
     });

@@ -18,7 +18,8 @@ export class Api {
       },
       body: isRaw ? body : JSON.stringify(body),
     });
-    const [text, type] = [await response.text(), response.headers.get('content-type') ?? ''];
+    const text = await response.text();
+    const type = response.headers.get('content-type') ?? '';
     return { status: response.status, type, text, json: /[/+]json/.test(type) ? JSON.parse(text) : undefined };
   }
 

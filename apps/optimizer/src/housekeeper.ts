@@ -3,9 +3,9 @@ import { asyncScheduler, catchError, EMPTY, exhaustMap, interval, Subscription, 
 import { NUDGE_PATTERN } from '#control';
 import { ResultQuotaService } from './access/result-quota.service.js';
 import { TokensService } from './access/tokens.service.js';
-import { Catalogue } from './catalogue/catalogue.js';
-import { RetentionService } from './catalogue/retention.service.js';
-import { TopicsService } from './catalogue/topics.service.js';
+import { Metastore } from './store/metastore.js';
+import { RetentionService } from './store/retention.service.js';
+import { TopicsService } from './store/topics.service.js';
 import { PeerRegistry } from './network/peer-registry.js';
 import { PlacementService } from './network/placement.service.js';
 import { OptimizerSettings } from './optimizer-settings.js';
@@ -23,7 +23,7 @@ export class Housekeeper implements OnApplicationBootstrap, OnModuleDestroy {
   readonly #running = new Subscription();
 
   constructor(
-    private readonly catalogue: Catalogue,
+    private readonly metastore: Metastore,
     private readonly peers: PeerRegistry,
     private readonly placement: PlacementService,
     private readonly topics: TopicsService,
@@ -48,7 +48,7 @@ export class Housekeeper implements OnApplicationBootstrap, OnModuleDestroy {
     this.#repeat('undoing unfinished plans', () => this.plans.tidy());
     this.#repeat('expiring tokens', () => this.tokens.expire());
     this.#repeat('metering stored results', () => this.resultQuota.enforce());
-    const changes = this.catalogue.changes.pipe(
+    const changes = this.metastore.changes.pipe(
       throttleTime(NUDGE_GAP_MS, asyncScheduler, { leading: true, trailing: true }),
     );
     this.#running.add(

@@ -3,10 +3,10 @@ import { Mutex } from 'async-mutex';
 import { LessThan, MoreThan } from 'typeorm';
 import { Refusal, type IdempotencyKey } from '#control';
 import { IDEMPOTENCY } from '#log';
-import { Catalogue } from './catalogue/catalogue.js';
-import { IdempotencyKeyRow } from './catalogue/entities.js';
-import { groupOfMember, rowIdOf } from './catalogue/groups.js';
-import type { Snapshot } from './catalogue/snapshot.js';
+import { Metastore } from './store/metastore.js';
+import { IdempotencyKeyRow } from './store/entities.js';
+import { groupOfMember, rowIdOf } from './store/groups.js';
+import type { Snapshot } from './store/snapshot.js';
 
 function exists(id: string, snapshot: Snapshot): boolean {
   return !!groupOfMember(rowIdOf(id, snapshot), snapshot) || !!snapshot.deliveries.get(id);
@@ -25,7 +25,7 @@ export class IdempotencyService {
   /** By the key's hash, for the requests that are under way. */
   readonly #mutexes = new Map<string, Mutex>();
 
-  constructor(private readonly catalogue: Catalogue) {}
+  constructor(private readonly metastore: Metastore) {}
 
   /** Calls `make`, which makes what has this `id`, unless the key has made something already. Returns the id of what the key has made. */
   async once(key: IdempotencyKey, id: string, make: () => Promise<unknown>): Promise<string> {
@@ -39,8 +39,8 @@ export class IdempotencyService {
   }
 
   async #find({ hash, fingerprint }: IdempotencyKey): Promise<string | undefined> {
-    const known = await this.catalogue.rows.findOneBy(IdempotencyKeyRow, { hash, usedAt: MoreThan(oldestUse()) });
-    const snapshot = await this.catalogue.snapshot();
+    const known = await this.metastore.rows.findOneBy(IdempotencyKeyRow, { hash, usedAt: MoreThan(oldestUse()) });
+    const snapshot = await this.metastore.snapshot();
     if (!known || !exists(known.made, snapshot)) return undefined;
     if (known.fingerprint !== fingerprint)
       throw new Refusal(422, 'This Idempotency-Key has been used for another request. Use a new key.');
@@ -48,7 +48,7 @@ export class IdempotencyService {
   }
 
   async #make({ hash, fingerprint }: IdempotencyKey, id: string, make: () => Promise<unknown>): Promise<string> {
-    const { rows } = this.catalogue;
+    const { rows } = this.metastore;
     await rows.delete(IdempotencyKeyRow, { usedAt: LessThan(oldestUse()) });
     await rows.upsert(IdempotencyKeyRow, { hash, fingerprint, made: id, usedAt: new Date() }, ['hash']);
     try {

@@ -10,11 +10,11 @@ import { ResultQuotaService } from './access/result-quota.service.js';
 import { TokensService } from './access/tokens.service.js';
 import { UsageService } from './access/usage.service.js';
 import { AuditService } from './audit/audit.service.js';
-import { Catalogue } from './catalogue/catalogue.js';
-import { guardLog } from './catalogue/guard-log.js';
-import { PreparationService } from './catalogue/preparation.service.js';
-import { RetentionService } from './catalogue/retention.service.js';
-import { TopicsService } from './catalogue/topics.service.js';
+import { Metastore } from './store/metastore.js';
+import { guardLog } from './store/guard-log.js';
+import { PreparationService } from './store/preparation.service.js';
+import { RetentionService } from './store/retention.service.js';
+import { TopicsService } from './store/topics.service.js';
 import { ConnectorsService } from './connectors/connectors.service.js';
 import { DeliveriesService } from './connectors/deliveries.service.js';
 import { SourcesService } from './connectors/sources.service.js';
@@ -50,9 +50,9 @@ import { StallWatcher } from './subscriptions/stall-watcher.js';
 import { StatusService } from './subscriptions/status.service.js';
 import { SubscriptionsService } from './subscriptions/subscriptions.service.js';
 
-export { encryptSecrets } from './catalogue/encryption.js';
-export { Leadership } from './catalogue/leadership.js';
-export { openPglite } from './catalogue/open-pglite.js';
+export { encryptSecrets } from './store/encryption.js';
+export { Leadership } from './store/leadership.js';
+export { openPglite } from './store/open-pglite.js';
 export { migrateResults, sitesOfResults } from './restore/migrate-results.js';
 export { ForeignLog, reconcile } from './restore/reconcile.js';
 export type { OptimizerSettings };
@@ -60,7 +60,7 @@ export type { OptimizerSettings };
 @Module({
   controllers: [RequestsController],
   providers: [
-    Catalogue,
+    Metastore,
     TopicsService,
     RetentionService,
     PreparationService,
@@ -113,7 +113,7 @@ export async function startOptimizer(
   settings: OptimizerSettings,
 ): Promise<INestMicroservice> {
   const providers = [
-    { provide: Log, inject: [Catalogue], useFactory: (catalogue: Catalogue) => guardLog(log, catalogue) },
+    { provide: Log, inject: [Metastore], useFactory: (metastore: Metastore) => guardLog(log, metastore) },
     { provide: DataSource, useValue: database },
     { provide: OptimizerSettings, useValue: settings },
   ];

@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
+import type { Retention } from '#common';
 import type { MailSettings, Transport } from '#control';
-import type { Retention } from '#log';
 import type { SandboxSettings } from '#sandbox';
 
 /** A class, so that it can be injected by its type. */

@@ -1,5 +1,6 @@
 import { Controller } from '@nestjs/common';
 import { MessagePattern } from '@nestjs/microservices';
+import { DiskFull, LogUnavailable, NewerFormat } from '#common';
 import {
   Refusal,
   REQUEST_PATTERN,
@@ -10,8 +11,6 @@ import {
   type RequestOf,
   type SubscriptionInfo,
 } from '#control';
-import { DiskFull, LogUnavailable } from '#log';
-import { NewerFormat } from '#plan';
 import { TokensService } from './access/tokens.service.js';
 import { UsageService } from './access/usage.service.js';
 import { AuditService } from './audit/audit.service.js';
@@ -20,6 +19,7 @@ import { ConnectorsService } from './connectors/connectors.service.js';
 import { DeliveriesService } from './connectors/deliveries.service.js';
 import { SourcesService } from './connectors/sources.service.js';
 import { DatasetsService } from './datasets/datasets.service.js';
+import { IdempotencyService } from './idempotency.service.js';
 import { NetworkService } from './network/network.service.js';
 import { OptimizerSettings } from './optimizer-settings.js';
 import { OverviewService } from './overview/overview.service.js';
@@ -31,7 +31,6 @@ import { TopologyService } from './routing/topology.service.js';
 import { StatementsService } from './statements/statements.service.js';
 import { StreamUnitsService } from './streams/stream-units.service.js';
 import { StreamsService } from './streams/streams.service.js';
-import { IdempotencyService } from './idempotency.service.js';
 import { SubscriptionsService } from './subscriptions/subscriptions.service.js';
 
 /** All requests share one pattern, since on Kafka each pattern takes two topics. */

@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import type { Logger } from 'pino';
+import { ClaimLost, Fenced, PositionConflict, TopicEnded } from '#common';
 import type { DatasetSource, PipelineReport, RunReport } from '#control';
-import { ClaimLost, Fenced, PositionConflict, TopicEnded, type Log } from '#log';
+import type { Log } from '#log';
 import { datasetsOf, keyOfDataset } from '#plan';
 import {
   RETRY,

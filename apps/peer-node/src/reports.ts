@@ -88,8 +88,8 @@ export class ConnectorReports {
 
   /** Returns whether that is news. */
   add({ id, generation, state, trouble, report }: ConnectorStatus): boolean {
-    const { tally = this.#latest.tally, deliveries = {} } = (report ?? {}) as Partial<ConnectorReport>;
-    this.#latest = { id, generation, state, trouble, tally };
+    const { stats = this.#latest.stats, deliveries = {} } = (report ?? {}) as Partial<ConnectorReport>;
+    this.#latest = { id, generation, state, trouble, stats };
     for (const all of [this.#deliveries, this.#unreported]) Object.assign(all, deliveries);
     return this.#hasNews;
   }

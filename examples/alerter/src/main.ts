@@ -38,7 +38,8 @@ async function play(hub: Hub, out: string | undefined): Promise<string> {
   const ids = await install(hub, telescopes);
   await hub.command('publish', 'detections', `${HERE}/detections.csv`, '--end');
 
-  const [rows, webhooks] = [[['query', 'route', 'seen', 'passed']], [] as string[]];
+  const rows = [['query', 'route', 'seen', 'passed']];
+  const webhooks: string[] = [];
   for (const [name, id] of Object.entries(ids)) {
     const { peers, seen, emitted } = await hub.caughtUp(id);
     rows.push([name, peers.join(' -> '), `${seen}`, `${emitted}`]);

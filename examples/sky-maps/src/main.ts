@@ -34,12 +34,11 @@ async function play(hub: Hub, folder: string): Promise<string> {
   for (const name of ['notices', 'alerts']) await hub.send('PUT', `/v1/streams/${name}`, {});
   const keeper = new RegionKeeper(hub, folder);
   let squareDegrees = await keeper.upload();
-  const [notices, filter] = [
-    await hub.subscribe(`${HERE}/notices.sql`),
-    await hub.subscribe(`${HERE}/counterparts.xq`),
-  ];
+  const notices = await hub.subscribe(`${HERE}/notices.sql`);
+  const filter = await hub.subscribe(`${HERE}/counterparts.xq`);
 
-  const [updates, rows] = [keeper.follow(notices), [['event', 'notice', 'square degrees', 'alerts that pass']]];
+  const updates = keeper.follow(notices);
+  const rows = [['event', 'notice', 'square degrees', 'alerts that pass']];
   let handled = 0;
   for (const line of readFileSync(`${HERE}/notices.ndjson`, 'utf8').trim().split('\n')) {
     await hub.send('POST', '/v1/streams/notices/items', line);

@@ -30,7 +30,8 @@ export class TextCells implements Cells {
   gather(bases: Int32Array, layouts: readonly Int32Array[], newBases: Int32Array): TextCells {
     let size = 0;
     for (const { length } of layouts) size += 2 * length;
-    const [{ ranges }, gathered] = [this, newInts(size)];
+    const { ranges } = this;
+    const gathered = newInts(size);
     for (let row = 0, to = 0; row < layouts.length; row++) {
       const cells = layouts[row];
       const base = bases[row];

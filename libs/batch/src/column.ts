@@ -1,12 +1,12 @@
-import { oncePerObject, type Step } from '#plan';
+import { BoundedCache, oncePerObject } from '#common';
+import type { Step } from '#plan';
 import type { Batch } from './batch.js';
 import { TextCells } from './cells.js';
 import { isFloat32 } from './declaration.js';
 import { followStep, inDocumentOrder } from './navigate.js';
 import type { Shape } from './shape.js';
-import { Shared } from './shared.js';
 
-const paths = new Shared<ColumnPath>(1000);
+const paths = new BoundedCache<ColumnPath>(1000);
 
 function keyOf(steps: readonly Step[]): string {
   let key = '';

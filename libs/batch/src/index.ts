@@ -15,7 +15,6 @@ export * from './packed-rows.js';
 export * from './placeholders.js';
 export { shapeOf, TEXT_TOKENS, Token } from './shape-trie.js';
 export * from './shape.js';
-export * from './shared.js';
 export * from './stored-batch.js';
 export * from './structure.js';
 export * from './values.js';

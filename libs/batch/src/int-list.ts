@@ -5,7 +5,10 @@ let slabUsed = 0;
 /** Zeros. Short arrays share a buffer, since one of its own costs an array microseconds, if only at its first `subarray`. */
 export function newInts(length: number): Int32Array {
   if (length > SLAB_INTS / 16) return new Int32Array(length);
-  if (slabUsed + length > slab.length) [slab, slabUsed] = [new Int32Array(SLAB_INTS), 0];
+  if (slabUsed + length > slab.length) {
+    slab = new Int32Array(SLAB_INTS);
+    slabUsed = 0;
+  }
   return slab.subarray(slabUsed, (slabUsed += length));
 }
 

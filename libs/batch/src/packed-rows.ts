@@ -44,7 +44,8 @@ function unpackNode(node: PackedNode): Outline {
 /** MessagePack rather than Arrow, whose framing alone outweighs the few rows that a live record has. */
 export function packRows({ batch, offsets }: PlacedRows): Buffer {
   const { cells, bases, shapes, shapeIds } = batch;
-  const [numbers, text] = [[] as number[], new ByteWriter()];
+  const numbers: number[] = [];
+  const text = new ByteWriter();
   for (let row = 0; row < batch.length; row++) {
     numbers.push(offsets ? offsets[row] - (row > 0 ? offsets[row - 1] : 0) : 0);
     if (shapes.length > 1) numbers.push(shapeIds[row]);
@@ -61,7 +62,9 @@ export function packRows({ batch, offsets }: PlacedRows): Buffer {
 export function unpackRows(bytes: Buffer): Required<PlacedRows> {
   const [packed, numbers, text] = packr().unpack(bytes) as Packed;
   const shapes = packed.map((node) => storedShape(unpackNode(node)));
-  const [offsets, shapeIds, ranges] = [new IntList(), new IntList(), new IntList(2 * numbers.length)];
+  const offsets = new IntList();
+  const shapeIds = new IntList();
+  const ranges = new IntList(2 * numbers.length);
   for (let next = 0, offset = 0, at = 0; next < numbers.length;) {
     offsets.push((offset += numbers[next++]));
     const id = shapes.length > 1 ? numbers[next++] : 0;

@@ -1,4 +1,4 @@
-import { oncePerObject } from '#plan';
+import { oncePerObject } from '#common';
 import type { Batch } from './batch.js';
 import type { Label, Shape } from './shape.js';
 

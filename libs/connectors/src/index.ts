@@ -1,6 +1,6 @@
 export type { Surroundings } from './connector.js';
 export { bodyWriter } from './delivery/bodies.js';
-export { SENDING_GRACE_MS } from './delivery/outlet.js';
+export { SENDING_GRACE_MS } from './delivery/sink.js';
 export { mayMail, whyNotMailed } from './delivery/recipients.js';
 export { ResultFinder } from './delivery/result-finder.js';
 export { readSetAside, SET_ASIDE_MAX, type SetAsideResult } from './delivery/set-aside.js';
@@ -8,7 +8,6 @@ export { newSecret, SECRET_PATTERN } from './delivery/signature.js';
 export { pathsIn } from './delivery/template.js';
 export { digestOf } from './digest.js';
 export { openConnector } from './open-connector.js';
-export { createPartitioner, wantedForKey } from './partitioner.js';
 export { EVERYWHERE, isRange, Reach, TargetRefused } from './reach.js';
 export { withoutSecrets } from './secrets.js';
 export { isWithin } from './sources/folder-roots.js';

@@ -2,7 +2,7 @@ import { promises as dns, type LookupAddress } from 'node:dns';
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { BlockList, isIP, type LookupFunction } from 'node:net';
-import type { Fetch } from '#log';
+import type { Fetch } from '#kafka';
 
 const ANSWER_BYTES_MAX = 8 * 2 ** 20;
 const PRIVATE_RANGES = [
@@ -105,7 +105,8 @@ export class Reach {
   }
 
   readonly fetch: Fetch = async (url, request) => {
-    const [answer, chunks] = [await this.call(url, request), [] as Buffer[]];
+    const answer = await this.call(url, request);
+    const chunks: Buffer[] = [];
     let size = 0;
     for await (const chunk of answer as AsyncIterable<Buffer>) {
       if ((size += chunk.length) > ANSWER_BYTES_MAX) throw new Error(`${new URL(url).host} answers with too much`);

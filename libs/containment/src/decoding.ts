@@ -1,10 +1,10 @@
-import { keepsAllColumns, stagesOf, tallyOf, type FieldsRead, type Expr, type Query, type Sieve } from '#plan';
+import { keepsAllColumns, stagesOf, occurrencesOf, type FieldsRead, type Expr, type Query, type Sieve } from '#plan';
 import { columnsOf, fieldsReadBy } from './need.js';
 
 /* Only Avro is decoded in part, and its items are packets. So an item that is merely handed on whole needs no decoding. */
 
 function tallyOfItems({ plan: { input, result } }: Query): Expr | undefined {
-  return stagesOf(input).every(({ kind }) => kind === 'scan' || kind === 'filter') ? tallyOf(result) : undefined;
+  return stagesOf(input).every(({ kind }) => kind === 'scan' || kind === 'filter') ? occurrencesOf(result) : undefined;
 }
 
 /** Whether its results are its items themselves, whose packets must therefore be kept. */

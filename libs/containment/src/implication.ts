@@ -1,14 +1,6 @@
 import { roundedToFloat32 } from '#batch';
-import {
-  fingerprint,
-  ITEM,
-  mapOperands,
-  oncePerObject,
-  partsOf,
-  type ComparisonOperator,
-  type Expr,
-  type ExprOf,
-} from '#plan';
+import { oncePerObject } from '#common';
+import { fingerprint, ITEM, mapOperands, partsOf, type ComparisonOperator, type Expr, type ExprOf } from '#plan';
 import { encloses } from '#sky';
 import { skyTestOf, type SkyTest } from './sky-tests.js';
 

@@ -75,7 +75,8 @@ function readingOf({ plan }: Query, scan: number, uses: Uses): Reading | undefin
   const [last, stream] = route[end];
   const member = last.kind === 'join' ? last.members[stream] : undefined;
   const tests: Expr[] = [];
-  let [isOnItems, isBeforeImpure] = [true, true];
+  let isOnItems = true;
+  let isBeforeImpure = true;
   for (const [stage] of route.slice(0, end + 1)) {
     const below = stage.kind === 'descend' ? uses.follow(stage.steps) : undefined;
     if (below) {

@@ -76,9 +76,11 @@ export function panesFor(query: Query): Query | undefined {
 
 /** What is left of a query once `panes` has run from the same position; undefined if those panes don't serve it. */
 export function remainderAfter(panes: Query, query: Query): Query | undefined {
-  const [given, wanted] = [countWindowOf(panes), countWindowOf(query)];
+  const given = countWindowOf(panes);
+  const wanted = countWindowOf(query);
   if (!given || !wanted) return undefined;
-  const [pane, { size, step }] = [given.window.size, wanted.window];
+  const pane = given.window.size;
+  const { size, step } = wanted.window;
   if (size % pane !== 0 || step % pane !== 0 || contentOf(given) !== contentOf(wanted)) return undefined;
   const places = wanted.aggregates.map((aggregate) => given.aggregates.map(stateKeyOf).indexOf(stateKeyOf(aggregate)));
   if (places.includes(-1)) return undefined;

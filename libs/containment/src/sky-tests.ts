@@ -16,7 +16,8 @@ function constantsOf(operands: readonly Expr[]): number[] | undefined {
 
 /** The operands of sky:distance, either pair of which may be the centre. */
 function findCone([ra1, dec1, ra2, dec2]: readonly Expr[], radius: Expr): [Expr[], Area] | undefined {
-  const [second, first] = [constantsOf([ra2, dec2, radius]), constantsOf([ra1, dec1, radius])];
+  const second = constantsOf([ra2, dec2, radius]);
+  const first = constantsOf([ra1, dec1, radius]);
   const cone = second ?? first;
   return cone && [second ? [ra1, dec1] : [ra2, dec2], { ra: cone[0], dec: cone[1], radius: cone[2] }];
 }
@@ -46,7 +47,8 @@ function between(left: Expr, least: number, most: number): Expr[] {
 export function skyTestOf(test: Expr): SkyTest | undefined {
   const [position, area] = areaTestedBy(test) ?? [];
   if (!position || !area) return undefined;
-  const [[ra, dec], { raFrom, raTo, decFrom, decTo }] = [position, boundsOf(area)];
+  const [ra, dec] = position;
+  const { raFrom, raTo, decFrom, decTo } = boundsOf(area);
   // 0 may be written as 360.
   const ofRa = raFrom > 0 && raFrom <= raTo ? between(ra, raFrom, raTo) : [];
   return { positionKey: fingerprint(position), area, bounds: [...ofRa, ...between(dec, decFrom, decTo)] };

@@ -1,5 +1,5 @@
 import type { ReadOptions } from '#formats';
-import type { Login } from '#log';
+import type { Login } from '#kafka';
 import type { ResultLayout } from '#plan';
 import type { ListedDelivery } from './orders.js';
 import type { StreamInfo } from './resources.js';
@@ -173,7 +173,7 @@ export interface DeliveriesSpec {
 /** What a connector is to do. A source's does not change within a generation. */
 export type ConnectorSpec = SourceSpec | DeliveriesSpec;
 
-interface CommonTally {
+interface CommonStats {
   /** Dropped by `once`. */
   readonly repeats: number;
   readonly warnings: readonly string[];
@@ -182,7 +182,7 @@ interface CommonTally {
   readonly isEnded?: boolean;
 }
 
-export interface SourceTally extends CommonTally {
+export interface SourceStats extends CommonStats {
   readonly accepted: number;
   readonly rejected: number;
   /** Messages or files that wait. */
@@ -200,7 +200,7 @@ export interface DeliveryRetry {
   readonly isStopped?: boolean;
 }
 
-export interface DeliveryTally extends CommonTally {
+export interface DeliveryStats extends CommonStats {
   /** In the results topic. */
   readonly position: number;
   readonly delivered: number;
@@ -219,7 +219,7 @@ export interface DeliveryTally extends CommonTally {
 /** A delivery reports the version and pause that it runs with, once its former run has stopped. */
 export interface DeliveryReport extends ListedDelivery {
   /** As it was last committed. */
-  readonly tally?: DeliveryTally;
+  readonly stats?: DeliveryStats;
   /** Why its last attempt to run has failed. */
   readonly trouble?: string;
 }
@@ -232,22 +232,22 @@ export const CONNECTOR_STATES = ['starting', 'running', 'paused', 'stalled', 'en
 /** A definition without its secrets. */
 export type Shown = { readonly type: string } & Readonly<Record<string, unknown>>;
 
-export interface Standing<Tally> {
+export interface Standing<Stats> {
   readonly state: (typeof CONNECTOR_STATES)[number];
   /** Why it has stalled, or is paused against its owner's will. */
   readonly reason?: string;
   readonly runsOn?: string;
-  readonly tally?: Tally;
+  readonly stats?: Stats;
 }
 
-export interface SourceInfo extends Standing<SourceTally> {
+export interface SourceInfo extends Standing<SourceStats> {
   readonly name: string;
   readonly owner?: string;
   readonly stream: string;
   readonly source: Shown;
 }
 
-export interface DeliveryInfo extends Standing<DeliveryTally> {
+export interface DeliveryInfo extends Standing<DeliveryStats> {
   /** Among the subscription's, from 1. */
   readonly number: number;
   readonly delivery: Shown;

@@ -11,11 +11,11 @@ import type {
   DeliveryPlace,
   DeliveryReports,
   DeliverySpec,
-  DeliveryTally,
+  DeliveryStats,
   Source,
   SourceInfo,
   SourceSpec,
-  SourceTally,
+  SourceStats,
 } from './connectors.js';
 import type { DatasetInfo, DatasetRequest, DatasetSource, DatasetUpload } from './datasets.js';
 import type { QueryChoice, Runnable } from './evidence.js';
@@ -59,7 +59,7 @@ export interface RunReport {
 
 export interface ConnectorReport extends RunReport {
   /** A source's, as it was last committed. */
-  readonly tally?: SourceTally;
+  readonly stats?: SourceStats;
   /** Those that have changed since the last report that was answered. */
   readonly deliveries?: DeliveryReports;
 }
@@ -156,7 +156,7 @@ export interface OptimizerApi {
   deleteDelivery(request: By<{ subscription: string; number: number }>): Promise<void>;
   locateDelivery(
     request: By<{ subscription: string; number: number }>,
-  ): Promise<DeliveryPlace & { tally?: DeliveryTally }>;
+  ): Promise<DeliveryPlace & { stats?: DeliveryStats }>;
   /** `id` names the order. */
   orderDelivery(
     request: By<{ subscription: string; number: number; id: string; action: DeliveryAction }>,

@@ -1,9 +1,9 @@
+import type { Retention } from '#common';
 import type { Sentinel } from '#formats';
-import type { Retention } from '#log';
-import type { Side } from '#runtime';
 import type { ColumnSpec, Preference, ResultLayout, Strategy, TimeSettings, Traffic } from '#plan';
 import type { Alternative, FlowDescription, Link, MoveReason } from '#planner';
 import type { Progress } from '#records';
+import type { Side } from '#runtime';
 import type { HiddenViews, Privacy } from './access.js';
 import type { DeliveryInfo } from './connectors.js';
 

@@ -1,5 +1,5 @@
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from 'node:crypto';
-import { NewerFormat } from '#plan';
+import { NewerFormat } from '#common';
 
 const VERSION = 1;
 const CIPHER = 'aes-256-gcm';

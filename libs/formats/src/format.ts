@@ -1,11 +1,11 @@
 import type { Batch, Field } from '#batch';
 import type { ResultLayout } from '#plan';
 import type { SchemaSource } from './avro/schema-source.js';
-import type { Document } from './parser.js';
-import type { Part } from './part.js';
-import type { ReadOptions } from './read-options.js';
-import type { FieldChoice, Wanted } from './wanted.js';
-import type { Writer, WriterOptions } from './writer.js';
+import type { Document } from './reading/parser.js';
+import type { Part } from './reading/part.js';
+import type { ReadOptions } from './reading/read-options.js';
+import type { FieldChoice, Wanted } from './reading/wanted.js';
+import type { Writer, WriterOptions } from './writing/writer.js';
 
 export interface ReaderSettings {
   /** A file's name, or what else an error should call the input. */

@@ -1,7 +1,7 @@
 import { ARROW_FORMAT } from './arrow/arrow-writer.js';
 import { decodeAvro, readAvro } from './avro/read-avro.js';
 import { CsvWriter } from './csv/csv-writer.js';
-import { pagedReader } from './decoder.js';
+import { pagedReader } from './reading/decoder.js';
 import { EcsvParser } from './ecsv/ecsv-parser.js';
 import { FitsParser } from './fits/fits-parser.js';
 import { FITS_FORMAT } from './fits/fits-writer.js';

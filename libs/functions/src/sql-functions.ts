@@ -13,10 +13,12 @@ const NULL_ROW = [new Node(new Shape({ kind: 'element', name: 'row' }), NO_CELLS
 const NULL_MEMBER = [
   new Node(new Shape({ kind: 'element', name: 'member', children: [TEXT_TOKENS.number.label] }), NO_CELLS, 0),
 ];
-const [ANY_TEXT, ANY_CHARACTER] = [Symbol(), Symbol()];
+const ANY_TEXT = Symbol();
+const ANY_CHARACTER = Symbol();
 
 function tokensOf(pattern: string, escape: string): (string | symbol)[] {
-  const [characters, tokens] = [[...pattern], [] as (string | symbol)[]];
+  const characters = [...pattern];
+  const tokens: (string | symbol)[] = [];
   if ([...escape].length > 1) throw new ValueError('an escape is one character');
   for (let i = 0; i < characters.length; i++) {
     const character = characters[i];
@@ -33,19 +35,30 @@ let last = { pattern: '', escape: '', tokens: tokensOf('', '') };
 /** Going back to the last `%` alone is enough, so the effort is at most the product of the lengths. */
 function isLike(text: string, pattern: string, escape: string): boolean {
   if (pattern !== last.pattern || escape !== last.escape) last = { pattern, escape, tokens: tokensOf(pattern, escape) };
-  const [characters, { tokens }] = [[...text], last];
-  let [next, afterAny, resumeAt] = [0, -1, 0];
+  const characters = [...text];
+  const { tokens } = last;
+  let next = 0;
+  let afterAny = -1;
+  let resumeAt = 0;
   for (let at = 0; at < characters.length;) {
-    if (tokens[next] === ANY_TEXT) [afterAny, resumeAt] = [++next, at];
-    else if (tokens[next] === ANY_CHARACTER || tokens[next] === characters[at]) [next, at] = [next + 1, at + 1];
-    else if (afterAny < 0) return false;
-    else [next, at] = [afterAny, ++resumeAt];
+    if (tokens[next] === ANY_TEXT) {
+      afterAny = ++next;
+      resumeAt = at;
+    } else if (tokens[next] === ANY_CHARACTER || tokens[next] === characters[at]) {
+      next = next + 1;
+      at = at + 1;
+    } else if (afterAny < 0) return false;
+    else {
+      next = afterAny;
+      at = ++resumeAt;
+    }
   }
   return tokens.slice(next).every((token) => token === ANY_TEXT);
 }
 
 function trim(text: string, characters: string, side: string): string {
-  const [all, unwanted] = [[...text], new Set(characters)];
+  const all = [...text];
+  const unwanted = new Set(characters);
   const first = side === 'trailing' ? 0 : all.findIndex((character) => !unwanted.has(character));
   const last = side === 'leading' ? all.length : all.findLastIndex((character) => !unwanted.has(character));
   return first < 0 ? '' : all.slice(first, last + 1).join('');

@@ -1,12 +1,5 @@
 export { EmbeddedLog } from './embedded/embedded-log.js';
 export { DISK_MARGINS, freeBytes } from './embedded/room.js';
-export * from './log-errors.js';
 export * from './log.js';
-export { kafkaClientConfig, type KafkaSettings } from './kafka/client-config.js';
-export type { Message } from './kafka/decode-batch.js';
-export { UNPLACED, type Place, type Stretch } from './kafka/foreign-place.js';
-export { ForeignTopics } from './kafka/foreign-topics.js';
-export type { ListedPartition } from './kafka/list-partitions.js';
-export { MECHANISMS, noteFailure, saslOf, type Fetch, type Login } from './kafka/login.js';
 export type { LastResults } from './kafka/results/migrate-results.js';
 export { SitesLog } from './kafka/sites-log.js';

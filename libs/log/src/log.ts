@@ -1,11 +1,7 @@
+import type { Retention, TopicPartition } from '#common';
+
 /** A repeated key is recognized for this long, unless this many newer ones have pushed it out. */
 export const IDEMPOTENCY = { seconds: 24 * 3600, keysPerTopic: 100_000 };
-
-/** The oldest records go when either is exceeded. `bytes` is for each partition. */
-export interface Retention {
-  readonly seconds: number;
-  readonly bytes: number;
-}
 
 /** Anyone may append to a topic whose name starts so. Each partition of any other is written by one claim. */
 export const STREAM_PREFIX = 'stream.';
@@ -30,11 +26,6 @@ export type TopicSpec =
   /** Ordinary Kafka messages, for other people's clients. */
   | { readonly kind: 'plain'; readonly retention: Retention }
   | { readonly kind: 'checkpoint' };
-
-export interface Partition {
-  readonly topic: string;
-  readonly partition: number;
-}
 
 /** Positions count items, from 0. A record holds the `count` items from `first` on. */
 export interface LogRecord {
@@ -65,8 +56,6 @@ export interface Append {
   readonly key?: string;
 }
 
-export const PLAIN_BYTES_MAX = 32 * 2 ** 20;
-
 export interface PlainMessage {
   readonly topic: string;
   readonly key?: string;
@@ -79,7 +68,7 @@ export type StateChanges = ReadonlyMap<string, Buffer | undefined>;
 
 export interface Commit {
   /** A record with a count of 0 closes its partition. */
-  readonly outputs: readonly (Partition & LogRecord)[];
+  readonly outputs: readonly (TopicPartition & LogRecord)[];
   /** By stream. Commits that share streams must list them in the same order. Throws TopicEnded if one has ended. */
   readonly appends?: ReadonlyMap<string, Append['records']>;
   /** By stream, where its partition 0 must end before this commit's append. Otherwise the commit throws PositionConflict. */
@@ -122,9 +111,9 @@ export abstract class Log {
   abstract append(topic: string, append: Append): Promise<number>;
   /** Closes all of a stream's partitions. */
   abstract end(topic: string): Promise<void>;
-  abstract extent(partition: Partition): Promise<Extent>;
+  abstract extent(partition: TopicPartition): Promise<Extent>;
   /** A few megabytes at most. With `waitUntil`, waits for something to read until that is aborted. */
-  abstract read(partition: Partition, position: number, waitUntil?: AbortSignal): Promise<Reading>;
+  abstract read(partition: TopicPartition, position: number, waitUntil?: AbortSignal): Promise<Reading>;
   /** Fences the checkpoint's earlier claims. Throws Fenced if one had a higher generation. */
   abstract claim(checkpoint: string, generation: number): Promise<HostClaim>;
   /** A checkpoint's committed entries, for a reader that leaves its claim alone. */

@@ -1,5 +1,6 @@
 import { IntList, type Batch } from '#batch';
-import { oncePerObject, partsOf, tallyOf, type Expr } from '#plan';
+import { oncePerObject } from '#common';
+import { occurrencesOf, partsOf, type Expr } from '#plan';
 import { inTurns, readsCatalog } from './datasets/turns.js';
 import { compiler } from './expressions/compiler.js';
 import { compileEmit } from './expressions/construction.js';
@@ -41,7 +42,9 @@ function compileBuilding(result: Expr, scope: Scope, declare: DeclareResults): (
 function compilePicking(tally: Expr, scope: Scope): () => Collector {
   const valuesOf = compiler.items(tally);
   return () => {
-    const [{ batch }, rows, repeats] = [scope, new IntList(), new ResultSize()];
+    const { batch } = scope;
+    const rows = new IntList();
+    const repeats = new ResultSize();
     const add = (): void => {
       const { length } = valuesOf(scope);
       if (length > 1) repeats.addBytes(length * (batch.packet(scope.row)?.bytes.length ?? 0));
@@ -61,7 +64,7 @@ interface Study {
 
 const studyOf = oncePerObject((result: Expr): Study => ({
   project: compileProjection(result),
-  tally: tallyOf(result),
+  tally: occurrencesOf(result),
   parts: partsOf(result),
   takesTurns: readsCatalog(result),
 }));

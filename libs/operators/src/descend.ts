@@ -26,7 +26,9 @@ export function createDescend({ steps, itemsOnly }: Descend, scope: Scope): Oper
       const { batch, rows } = input;
       if (keepsItems(steps, batch, leading)) return input;
 
-      const [below, origins, selected] = [new RowList(), new IntList(), new IntList()];
+      const below = new RowList();
+      const origins = new IntList();
+      const selected = new IntList();
       const reached = new Map<Shape, Shape[]>();
       scope.batch = batch;
       for (let row = 0, next = 0; row < batch.length; row++) {

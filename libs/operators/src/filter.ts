@@ -68,9 +68,11 @@ function columnAgainstColumn(
   { operator, left, right }: ExprOf<'compare'>,
   holds: Evaluate<boolean>,
 ): Kernel | undefined {
-  const [leftIn, rightIn] = [columnOf(left, true), columnOf(right, true)];
+  const leftIn = columnOf(left, true);
+  const rightIn = columnOf(right, true);
   if (!leftIn || !rightIn) return undefined;
-  const [[whenLess, whenEqual, whenGreater], slowly] = [OUTCOMES[operator].map(Number), rowByRow(holds)];
+  const [whenLess, whenEqual, whenGreater] = OUTCOMES[operator].map(Number);
+  const slowly = rowByRow(holds);
   return (scope, rows, kept) => {
     const columns = [leftIn(scope.batch), rightIn(scope.batch)];
     if (columns.some(({ hasDeclaredText }) => hasDeclaredText)) return slowly(scope, rows, kept);
@@ -97,7 +99,8 @@ interface Test {
 }
 
 function compileTest(predicate: Expr): Test {
-  const [holds, parts] = [compiler.truth(predicate), partsOf(predicate)];
+  const holds = compiler.truth(predicate);
+  const parts = partsOf(predicate);
   const looped =
     predicate.kind === 'compare'
       ? (columnAgainstBound(predicate, holds) ?? columnAgainstColumn(predicate, holds))

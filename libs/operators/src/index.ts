@@ -6,7 +6,7 @@ export { describeProblem, type Problem } from './problems.js';
 export { NO_ROW_NUMBERS, type Awaitable } from './operator.js';
 export { QueryIndex } from './predicates/query-index.js';
 export { QueryRunner, type FiniteInput } from './query-runner.js';
-export { Results, type ResultSink } from './route.js';
+export { Results, type ResultCallback } from './route.js';
 export type { SpillStore } from './window/spill.js';
 export { SieveRunner } from './sieve/sieve-runner.js';
 export type { StateEntries } from './state.js';

@@ -1,5 +1,6 @@
 import { writtenName, type Field } from '#batch';
-import { suggest, type Step } from '#plan';
+import { suggest } from '#common';
+import type { Step } from '#plan';
 
 /** The path to the nearest field with this name, for a query that skipped some steps. */
 function pathTo(name: string, from: readonly Field[]): string | undefined {

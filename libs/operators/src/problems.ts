@@ -55,7 +55,8 @@ export class Problems {
 
     const describe = (): string =>
       `${describeExample(example)}${batch.locate(row)}${trace === undefined ? '' : `, with ${trace}`}`;
-    const [known, first] = [this.#byMessage.get(message), this.#firsts.get(message)];
+    const known = this.#byMessage.get(message);
+    const first = this.#firsts.get(message);
     // Each operator goes through the whole batch, so a later one may trip over an earlier row.
     if (!known || (first?.batch === batch && row < first.row)) {
       this.#firsts.set(message, { batch, row });

@@ -1,4 +1,5 @@
-import { Shape, shapeOf, Shared, type Batch, type Outline } from '#batch';
+import { Shape, shapeOf, type Batch, type Outline } from '#batch';
+import { BoundedCache } from '#common';
 import { operandsOf, partsOf, type Expr, type QualifiedName } from '#plan';
 import { columnOf, columnPathOf } from './expressions/columns.js';
 import { renamed } from './expressions/result-column.js';
@@ -16,7 +17,7 @@ type Sketched =
   | { readonly column: string; readonly node: Shape };
 type Sketch = (batch: Batch, row: number) => readonly Sketched[];
 
-const projections = new Shared<ReturnType<typeof createRearranger>>(1000);
+const projections = new BoundedCache<ReturnType<typeof createRearranger>>(1000);
 
 /** Equal for results that are sketched alike; undefined for one that can't be. */
 function keyOfSketch(expr: Expr): string | undefined {

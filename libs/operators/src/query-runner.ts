@@ -1,5 +1,6 @@
 import type { Batch } from '#batch';
-import { NewerFormat, PLAN_VERSION, type PluginHost, type Query } from '#plan';
+import { NewerFormat } from '#common';
+import { PLAN_VERSION, type PluginHost, type Query } from '#plan';
 import type { Datasets } from './datasets/datasets.js';
 import { NO_ROWS, Scope } from './expressions/scope.js';
 import type { Watch } from './expressions/work.js';
@@ -7,7 +8,7 @@ import { LeadingSteps, type LeadingRole } from './leading-steps.js';
 import { OperatorGraph } from './operator-graph.js';
 import { selectAll, type Awaitable } from './operator.js';
 import { Problems, type Problem } from './problems.js';
-import { drive, finish, follow, leaveFinite, Results, type ResultSink, type Steps } from './route.js';
+import { drive, finish, follow, leaveFinite, Results, type ResultCallback, type Steps } from './route.js';
 import { SHARED_ROWS_MIN } from './sharing.js';
 import type { StateEntries } from './state.js';
 import { NO_CONSTANTS, type Constants } from './templates/constants.js';
@@ -88,7 +89,7 @@ export class QueryRunner implements TemplateCaller {
   }
 
   /** The results that waited for the end of the stream's finite input. Its further items are live. */
-  goLive(stream = 0, sink?: ResultSink): Awaitable<Batch> {
+  goLive(stream = 0, sink?: ResultCallback): Awaitable<Batch> {
     this.#finiteScans.delete(stream);
     return this.#run((graph, results) => leaveFinite(graph.routes[stream], 0, graph.hasFiniteInput, results), sink);
   }
@@ -97,7 +98,7 @@ export class QueryRunner implements TemplateCaller {
    * The results of the windows and operators that were still open. With a sink they go there instead, in pieces, and
    * the limits on a batch hold for each piece.
    */
-  end(stream = 0, sink?: ResultSink): Awaitable<Batch> {
+  end(stream = 0, sink?: ResultCallback): Awaitable<Batch> {
     const wasFinite = this.#finiteScans.delete(stream);
     return this.#run(
       (graph, results) => finish(graph.routes[stream], results, wasFinite ? graph.hasFiniteInput : undefined),
@@ -151,13 +152,13 @@ export class QueryRunner implements TemplateCaller {
   }
 
   /** A query without operators of its own holds nothing back, and so has no steps to take. */
-  #run(stepsOf: (graph: OperatorGraph, results: Results) => Steps, sink?: ResultSink): Awaitable<Batch> {
+  #run(stepsOf: (graph: OperatorGraph, results: Results) => Steps, sink?: ResultCallback): Awaitable<Batch> {
     const graph = this.#graph;
     if (!graph) return NO_ROWS;
     const { scope } = graph;
     scope.work.watch = this.watch;
     scope.work.startBatch();
-    const takePiece: ResultSink = (piece) => {
+    const takePiece: ResultCallback = (piece) => {
       scope.work.startBatch();
       this.problems.endBatch();
       return sink?.(piece);

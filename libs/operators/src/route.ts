@@ -8,7 +8,7 @@ export type Route = readonly (readonly [operator: Operator, stream: number])[];
 export type Steps = Generator<Awaitable<Selection>, void, Selection>;
 
 /** Takes results piece by piece. The query waits while a promise that it gives is pending. */
-export type ResultSink = (results: Batch) => Awaitable<void>;
+export type ResultCallback = (results: Batch) => Awaitable<void>;
 
 /** Gathers what reaches the end of a route. Most pushes give one batch, which isn't copied. */
 export class Results {
@@ -16,7 +16,7 @@ export class Results {
   #copies: { readonly size: ResultSize; readonly builder: BatchBuilder } | undefined;
 
   /** With a sink, each batch goes there at once, and nothing is gathered. */
-  constructor(private readonly sink?: ResultSink) {}
+  constructor(private readonly sink?: ResultCallback) {}
 
   add(batch: Batch): Awaitable<void> {
     if (this.sink) return this.sink(batch);

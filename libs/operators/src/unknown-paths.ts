@@ -1,5 +1,6 @@
 import type { Field } from '#batch';
-import { oncePerObject, QueryError, scanOf, type Expr, type Query } from '#plan';
+import { oncePerObject } from '#common';
+import { QueryError, scanOf, type Expr, type Query } from '#plan';
 import { PathChecker, type UnknownPath } from './path-checker.js';
 import { templateOf, type QueryTemplate } from './templates/query-template.js';
 

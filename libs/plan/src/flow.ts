@@ -2,7 +2,7 @@
 export type Positions = readonly number[];
 
 /** Where a reader gets its input, from the end of the leg before. */
-export interface Leg {
+export interface InputRange {
   /** Null for the stream itself. */
   readonly flow: string | null;
   /** Absent on the last leg. */
@@ -10,7 +10,7 @@ export interface Leg {
 }
 
 /** What a flow carries: sieved items, the partial aggregates of count windows, or one query's results. */
-export type CargoKind = 'items' | 'panes' | 'results';
+export type PayloadKind = 'items' | 'panes' | 'results';
 
 export interface Traffic {
   readonly items: number;

@@ -103,7 +103,8 @@ function printWindow({ window, keys, aggregates }: Window): string {
 
 function printJoin({ members, links, isOrdered }: Join): string {
   const printLink = (link: JoinLink): string => {
-    const [from, to] = [members[link.from].name, members[link.to].name];
+    const from = members[link.from].name;
+    const to = members[link.to].name;
     const place = (end: 0 | 1): string => (link.kind === 'near' ? link.places[end].map(printExpr).join(', ') : '');
     if (link.kind === 'band') return `${to} <= ${from} ${link.most < 0 ? '-' : '+'} ${Math.abs(link.most)}`;
     if (link.kind === 'span') return `${to} <= ${from}(${printExpr(link.until)})`;

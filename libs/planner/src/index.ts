@@ -7,7 +7,7 @@ export { dropUnread } from './routing/draft.js';
 export { loadsOf, sumLoads } from './routing/loads.js';
 export { findStranded, replan } from './routing/replan.js';
 export { chainTo, inputOf, NO_ROUTING } from './routing/routing.js';
-export type { Alternative, Flow, Loads, Routing, Segment, Sink, Situation } from './routing/routing.js';
+export type { Alternative, Flow, Loads, Routing, Segment, RouteEnd, Situation } from './routing/routing.js';
 export { sharersOf } from './routing/sharing.js';
 export { addSubscription, NoRoom, removeSubscription } from './routing/subscribe.js';
 export { linkKey, Topology, type Link } from './routing/topology.js';

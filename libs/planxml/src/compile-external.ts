@@ -1,9 +1,9 @@
 import { parseNumeric } from '#batch';
+import { suggest } from '#common';
 import {
   defaultTargets,
   faultOf,
   QueryError,
-  suggest,
   useOf,
   type Apply,
   type Constant,
@@ -110,7 +110,8 @@ function targetsOf({ outputs }: External, spec: ExportSpec): Target[] {
       TARGET.exec(mapping.select)?.[1] ?? failAt(mapping, 'an output goes to a path of names, such as ./dist/pd.'),
   );
   return outputs.map((mapping, i) => {
-    const [output, path] = [fieldIndexOf(mapping, spec.outputs, 'output'), paths[i]];
+    const output = fieldIndexOf(mapping, spec.outputs, 'output');
+    const path = paths[i];
     const isAttribute = path.includes('@');
     if (paths.some((other) => other.startsWith(`${path}/`)) || (isAttribute && paths.indexOf(path) < i))
       failAt(mapping, `another output goes to "${path}" or into it.`);

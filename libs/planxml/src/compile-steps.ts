@@ -1,3 +1,4 @@
+import { suggest } from '#common';
 import { InputError, schemaOfDtd } from '#formats';
 import { requireKnownPaths } from '#operators';
 import {
@@ -7,7 +8,6 @@ import {
   PLAN_VERSION,
   QueryError,
   scansOf,
-  suggest,
   type LogicalPlan,
   type Query,
   type ResultRoot,

@@ -1,4 +1,4 @@
-import { suggest } from '#plan';
+import { suggest } from '#common';
 import type { Action, Codebase, Dtd, Mapping, Named } from './blueprint.js';
 import type { XmlElement } from './xml-tree.js';
 
@@ -30,7 +30,8 @@ function named(text: string, element: XmlElement): Named {
 function readMapping(variable: XmlElement): Mapping {
   variable.allow([], ['name', 'select', 'type', 'position']);
   if (variable.text.trim() !== '') variable.fail('<variable> holds no text. A constant is a <parameter>.');
-  const [select, position] = [variable.require('select'), variable.attributes.get('position')?.toUpperCase()];
+  const select = variable.require('select');
+  const position = variable.attributes.get('position')?.toUpperCase();
   if (position !== undefined && position !== 'FIRST' && position !== 'LAST')
     return variable.fail('position must be FIRST or LAST.');
   return {
@@ -81,7 +82,8 @@ function readExternal(operator: XmlElement, ids: readonly string[]): ReadOperato
 }
 
 function readHop(operator: XmlElement): Action {
-  const [name, step] = [operator.only('blocktag').plainText().trim(), operator.only('step')];
+  const name = operator.only('blocktag').plainText().trim();
+  const step = operator.only('step');
   if (!/^0*[1-9]\d{0,8}$/.test(step.plainText().trim())) step.fail("a hop's step must be a whole number above 0.");
   return LOCAL_NAME.test(name)
     ? { kind: 'hop', name, step: Number(step.text) }

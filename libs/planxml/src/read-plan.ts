@@ -1,5 +1,6 @@
+import { suggest } from '#common';
 import { InputError } from '#formats';
-import { NAME_PATTERN, NAME_RULE, suggest } from '#plan';
+import { NAME_PATTERN, NAME_RULE } from '#plan';
 import { PLAN_SOURCE, type Blueprint, type Step } from './blueprint.js';
 import { readOperator } from './read-operator.js';
 import { parseXml, type XmlElement } from './xml-tree.js';
@@ -48,7 +49,8 @@ class PlanReader {
   /** Returns the streams that the plan ends in. */
   read(plan: XmlElement): string[] {
     plan.allow(['add', 'delete', 'plan'], ['atPeer', 'id']);
-    const [id, peer] = [this.#claim(plan, 'plan'), nameIn(plan, 'atPeer')];
+    const id = this.#claim(plan, 'plan');
+    const peer = nameIn(plan, 'atPeer');
     const [added, deleted] = ['add', 'delete'].map(
       (name) => plan.optional(name)?.allow(['streamoperator'], []).children ?? [],
     );
@@ -119,7 +121,8 @@ class PlanReader {
   }
 
   #claim(element: XmlElement, kind: 'plan' | 'streamoperator'): string {
-    const [id, taken] = [nameIn(element, 'id'), this.#ids[kind]];
+    const id = nameIn(element, 'id');
+    const taken = this.#ids[kind];
     if (taken.has(id)) element.fail(`id="${id}" occurs twice.`);
     if (taken.add(id).size > OPERATORS_MAX)
       element.fail(`a plan can have at most ${OPERATORS_MAX} <${kind}> elements.`);

@@ -1,6 +1,6 @@
 import { SaxesParser } from 'saxes';
+import { suggest } from '#common';
 import { InputError, MEGABYTE } from '#formats';
-import { suggest } from '#plan';
 
 const LIMITS = { characters: 32 * MEGABYTE, nesting: 120 };
 const PLACEHOLDER = /@@|@([A-Za-z][\w.-]*)@/g;
@@ -87,7 +87,8 @@ export function parseXml(
   values: ReadonlyMap<string, string>,
 ): { root: XmlElement; keys: ReadonlySet<string> } {
   const parser = new SaxesParser({ xmlns: true, position: true });
-  const [open, keys] = [[new XmlElement('', { source, line: 1 })], new Set<string>()];
+  const open = [new XmlElement('', { source, line: 1 })];
+  const keys = new Set<string>();
   const fail = (reason: string): never => {
     throw new InputError(reason, { source, line: parser.line, column: parser.column });
   };

@@ -29,7 +29,8 @@ export function numberIn(expr: Expr): Numeric | undefined {
 
 /** Works constants out, so that a bound such as `-49` or `120 + 18` is a literal in the plan. */
 export function arithmetic(operator: ArithmeticOperator, left: Expr, right: Expr): Expr {
-  const [a, b] = [numberIn(left), numberIn(right)];
+  const a = numberIn(left);
+  const b = numberIn(right);
   const value = a === undefined || b === undefined ? NaN : ARITHMETIC[operator](a, b);
   // JSON, in which plans are stored, has neither infinities nor a negative zero.
   return Number.isFinite(Number(value)) && !Object.is(value, -0)

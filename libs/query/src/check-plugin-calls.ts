@@ -1,4 +1,5 @@
-import { operandsOf, QueryError, suggest, usesIn, type Expr, type ExprOf } from '#plan';
+import { suggest } from '#common';
+import { operandsOf, QueryError, usesIn, type Expr, type ExprOf } from '#plan';
 import { QUERY_LIMITS } from './limits.js';
 
 /** To gather a call, each of these around it is evaluated anew. */

@@ -1,3 +1,4 @@
+import { suggest } from '#common';
 import {
   EMPTY,
   fieldStep,
@@ -5,7 +6,6 @@ import {
   labelOf,
   pathFrom,
   splitLabel,
-  suggest,
   type ExportSpec,
   type Expr,
   type Manifest,

@@ -1,4 +1,4 @@
-import { Shared } from '#batch';
+import { BoundedCache } from '#common';
 import { arrowArray, arrowStream, flechette } from '#formats';
 
 const END_MARK = Buffer.from([0xff, 0xff, 0xff, 0xff, 0, 0, 0, 0]);
@@ -13,7 +13,7 @@ export interface ResultBuffers {
 }
 
 /** By the buffers' sizes, what comes before them. */
-const heads = new Shared<Buffer>(2000);
+const heads = new BoundedCache<Buffer>(2000);
 
 function wholeStream({ shapeIds, rowEnds, cellEnds, text }: ResultBuffers): Buffer {
   const { field, int32, list, utf8 } = flechette();

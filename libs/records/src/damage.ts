@@ -1,4 +1,4 @@
-import { NewerFormat } from '#plan';
+import { NewerFormat } from '#common';
 
 /** A record that fails its checksum, or doesn't hold together. */
 export class DamagedRecord extends Error {

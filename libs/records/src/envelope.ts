@@ -1,5 +1,5 @@
 import { crc32 } from '@node-rs/crc32';
-import { NewerFormat } from '#plan';
+import { NewerFormat } from '#common';
 import { concatBulk } from '#threads';
 import { decoding, requireSound } from './damage.js';
 

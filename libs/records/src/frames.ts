@@ -13,7 +13,8 @@ export function frame(record: Buffer): Buffer {
 /** The whole records in a response. */
 export async function* unframe(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Buffer> {
   let pending: Uint8Array[] = [];
-  let [size, awaited] = [0, LENGTH_BYTES];
+  let size = 0;
+  let awaited = LENGTH_BYTES;
   for await (const chunk of chunks) {
     pending.push(chunk);
     if ((size += chunk.length) < awaited) continue;
@@ -22,6 +23,7 @@ export async function* unframe(chunks: AsyncIterable<Uint8Array>): AsyncGenerato
       if (awaited > LENGTH_BYTES) yield bytes.subarray(LENGTH_BYTES, awaited);
       bytes = bytes.subarray(awaited);
     }
-    [pending, size] = [[bytes], bytes.length];
+    pending = [bytes];
+    size = bytes.length;
   }
 }

@@ -12,3 +12,4 @@ export * from './reject.js';
 export * from './result-slices.js';
 export * from './results.js';
 export * from './signatures.js';
+export { createPartitioner, wantedForKey } from './partitioner.js';

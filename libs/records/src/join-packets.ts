@@ -20,13 +20,16 @@ function joinablePart({ bytes }: Placed): { header: PacketsHeader; key: string; 
 export function* joinPackets(records: readonly Placed[]): Generator<Placed> {
   const parts = records.map(joinablePart);
   for (let start = 0, end; start < records.length; start = end) {
-    const [opening, bodies] = [parts[start], [] as Buffer[]];
-    let [size, count] = [0, 0];
+    const opening = parts[start];
+    const bodies: Buffer[] = [];
+    let size = 0;
+    let count = 0;
     for (end = start; opening && size < JOINED_BYTES_MAX; end++) {
       const part = parts.at(end);
       if (part?.key !== opening.key) break;
       bodies.push(part.body);
-      [size, count] = [size + part.body.length, count + records[end].count];
+      size = size + part.body.length;
+      count = count + records[end].count;
     }
     end = Math.max(end, start + 1);
     if (!opening || bodies.length === 1) yield records[start];

@@ -1,6 +1,6 @@
 import { ByteWriter, IntList, storedBatch, storedShape, type Batch, type Outline, type Shape } from '#batch';
+import { oncePerObject } from '#common';
 import { EVERYTHING } from '#formats';
-import { oncePerObject } from '#plan';
 import { arrowBodyOf } from './arrow-body.js';
 import { arrowBuffers } from './arrow-buffers.js';
 import { decoding } from './damage.js';
@@ -35,7 +35,9 @@ export class ResultsDraft {
   }
 
   add({ shapes, shapeIds, cells, bases, length }: Batch): this {
-    const [known, text, cellEnds] = [this.#shapes, this.#text, this.#cellEnds];
+    const known = this.#shapes;
+    const text = this.#text;
+    const cellEnds = this.#cellEnds;
     const ids = shapes.map((shape) => known.get(shape) ?? known.set(shape, known.size).size - 1);
     for (let row = 0; row < length; row++) {
       const { firstCell, endCell } = shapes[shapeIds[row]];

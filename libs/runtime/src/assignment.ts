@@ -1,8 +1,8 @@
 import type { Datasets } from '#operators';
 import {
   withSharedResult,
-  type CargoKind,
-  type Leg,
+  type PayloadKind,
+  type InputRange,
   type Positions,
   type Preference,
   type Query,
@@ -43,7 +43,7 @@ export interface SubscriptionMember extends Common {
   readonly query: Query;
   readonly fallback?: Query;
   /** Items, unless it says otherwise. */
-  readonly reads?: CargoKind;
+  readonly reads?: PayloadKind;
   /** What is left of the query when it reads panes. */
   readonly remainder?: Query;
   readonly sides?: readonly Side[];
@@ -67,7 +67,7 @@ export function withSharedParts(member: Member): Member {
 }
 
 export interface Wiring {
-  readonly legs: readonly Leg[];
+  readonly legs: readonly InputRange[];
   readonly stops?: Positions;
   /** A sieve in the same pipeline that keeps all the items which this member needs, so that only those are tested. */
   readonly within?: string;

@@ -1,4 +1,5 @@
-import { Expired, type LogReader, type LogRecord, type Partition, type Reading } from '#log';
+import { Expired, type TopicPartition } from '#common';
+import type { LogReader, LogRecord, Reading } from '#log';
 
 /** A reading of this size shows that more is likely to be there. */
 const BACKLOG_BYTES = 2 ** 20;
@@ -23,7 +24,7 @@ export class Fetcher {
   /** `onFetched` hears when a read that was waiting has returned. */
   constructor(
     private readonly log: Pick<LogReader, 'read'>,
-    private readonly partition: Partition,
+    private readonly partition: TopicPartition,
     private readonly onFetched: () => void,
   ) {}
 

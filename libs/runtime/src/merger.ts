@@ -1,4 +1,5 @@
-import { Expired, type LogReader } from '#log';
+import { Expired } from '#common';
+import type { LogReader } from '#log';
 import { decodeClosing, decodeParcel, encodeClosing, sumProgress, type Parcel, type Progress } from '#records';
 import type { Membership, SubscriptionMember } from './assignment.js';
 import type { Entries } from './checkpoint/entries.js';

@@ -160,7 +160,8 @@ export async function inspectPlugin(files: PackageFiles, settings: SandboxSettin
       parseJson(files.sourceMap, 'plugin.js.map'),
       'plugin.js.map',
     );
-  const [plugin, sandbox] = [codeOf(files), new Sandbox(settings)];
+  const plugin = codeOf(files);
+  const sandbox = new Sandbox(settings);
   sandbox.load(plugin);
   const { report } = await sandbox
     .run(plugin.hash, { order: { mode: 'describe' }, tape: NO_TAPE })

@@ -42,7 +42,8 @@ export function sdkMisfit(range: string): string | undefined {
 }
 
 export async function packFiles(files: PackageFiles): Promise<Buffer> {
-  const [archive, chunks] = [pack(), [] as Buffer[]];
+  const archive = pack();
+  const chunks: Buffer[] = [];
   for (const [key, name] of Object.entries(PATHS)) {
     const text = files[key as keyof PackageFiles];
     if (text !== undefined) archive.entry({ name, mtime: new Date(0) }, text);
@@ -53,7 +54,8 @@ export async function packFiles(files: PackageFiles): Promise<Buffer> {
 }
 
 async function readEntries(tar: Buffer): Promise<Map<string, Buffer>> {
-  const [archive, entries] = [extract(), new Map<string, Buffer>()];
+  const archive = extract();
+  const entries = new Map<string, Buffer>();
   archive.end(tar);
   for await (const entry of archive) {
     const { name, type } = entry.header;

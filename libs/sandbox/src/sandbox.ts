@@ -1,8 +1,9 @@
-import { NewerFormat, type PluginHost } from '#plan';
-import type { SandboxSettings } from './settings.js';
+import { NewerFormat } from '#common';
+import type { PluginHost } from '#plan';
 import { createHost } from './host.js';
 import { codeOf, sdkMisfit, unpackFiles, type PluginCode } from './package.js';
 import type { Job, Reply } from './protocol.js';
+import type { SandboxSettings } from './settings.js';
 import { WorkerPool, type Seat } from './worker-pool.js';
 
 /** A line that a plugin logged, a stack trace of its own, or why it was stopped. */

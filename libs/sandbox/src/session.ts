@@ -44,7 +44,8 @@ export class Session implements PluginSession {
   }
 
   async push(stream: number, rows: readonly PluginRow[]): Promise<Outcome[][]> {
-    const [outcomes, meter] = [[] as Outcome[][], new OutputMeter()];
+    const outcomes: Outcome[][] = [];
+    const meter = new OutputMeter();
     // The limits are for one item, so the rows of a job that passes one are tried singly.
     for (let singlyUntil = 0; outcomes.length < rows.length;) {
       const start = outcomes.length;
@@ -70,7 +71,8 @@ export class Session implements PluginSession {
 
   async #ask(mode: OperatorOrder['mode'], stream: number, rows: readonly PluginRow[]): Promise<Reply> {
     const { signature, parameters } = this.use;
-    const [from, to] = [this.#revision, (this.#revision = randomUUID())];
+    const from = this.#revision;
+    const to = (this.#revision = randomUUID());
     const order = { mode, signature, parameters, stream, count: rows.length, from, to };
     const tape = writeRows(rows, inputSlots(signature, stream));
     const reply = await this.run({ order, tape }, this.#seat);

@@ -45,7 +45,8 @@ export class Spreader {
   }
 
   async #mapInParts(rows: readonly PluginRow[]): Promise<Outcome[][]> {
-    const [inputs, { outputs, parameters }] = [this.#inputs, this.use.signature];
+    const inputs = this.#inputs;
+    const { outputs, parameters } = this.use.signature;
     const splits: Outcome[][] = [];
     for (const row of rows) splits.push(await this.#once('split', [row], inputs, [...inputs, ...parameters]));
     const parts = splits.flat().flatMap((part) => (part.kind === 'write' ? [part.values] : []));
@@ -97,7 +98,8 @@ export class Spreader {
     try {
       while (chore.next < length) {
         const most = chore.parameters ? 1 : Math.min(share, this.pace.rowsIn(helper ? JOB_MS.elsewhere : JOB_MS.here));
-        const [start, end] = [chore.next, (chore.next = Math.min(length, chore.next + most))];
+        const start = chore.next;
+        const end = (chore.next = Math.min(length, chore.next + most));
         if (helper && (await this.#runElsewhere(chore, start, end, helper))) continue;
         await this.#runHere(chore, start, end);
         if (helper) return;

@@ -4,7 +4,8 @@ import { isNumeric, OUTCOME, type Reply, type Tape } from './protocol.js';
 /* The host's side of a tape. A list is its length and then its members. */
 
 export function writeRows(rows: readonly PluginRow[], slots: readonly Slot[]): Tape {
-  const [numbers, others] = [[] as number[], [] as PluginScalar[]];
+  const numbers: number[] = [];
+  const others: PluginScalar[] = [];
   const writers = slots.map((slot) => {
     const write = (value: PluginValue): unknown =>
       isNumeric(slot)
@@ -32,7 +33,9 @@ export function readOutcomes(
   slots: readonly Slot[],
 ): Outcome[][] {
   const texts = JSON.parse(others) as unknown[];
-  let [at, textAt, traceAt] = [0, 0, 0];
+  let at = 0;
+  let textAt = 0;
+  let traceAt = 0;
   const readers = slots.map((slot): (() => PluginValue) => {
     const wanted = slot.type === 'boolean' ? 'boolean' : 'string';
     const readNumber = (): PluginScalar => (Number.isNaN(numbers[at++] ?? garbled()) ? null : numbers[at - 1]);

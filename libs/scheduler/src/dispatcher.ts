@@ -1,7 +1,8 @@
-import { Shared, type Batch } from '#batch';
+import type { Batch } from '#batch';
+import { BoundedCache, oncePerObject } from '#common';
 import { wantedBy, type Wanted } from '#formats';
 import { NO_ROW_NUMBERS, QueryIndex, type Datasets } from '#operators';
-import { oncePerObject, type FieldsRead, type Query } from '#plan';
+import type { FieldsRead, Query } from '#plan';
 
 /** Work that reads one stream. */
 export interface Consumer {
@@ -16,7 +17,7 @@ export interface Consumer {
 /** The consumers that have to see a batch, each with its rows unless that is all of them. */
 export type Dispatch<Own> = Map<Own, Int32Array | undefined>;
 
-const knownNeeds = new Shared<readonly FieldsRead[]>(1000);
+const knownNeeds = new BoundedCache<readonly FieldsRead[]>(1000);
 const SHARED_CHARACTERS_MAX = 20_000;
 
 /** Consumers that read the same fields get the same object. */

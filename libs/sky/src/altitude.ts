@@ -19,7 +19,8 @@ function meanSunLongitude(centuries: number): number {
 
 /** The Earth's equator after precession and nutation, with the origin that its rotation is counted from. */
 function equatorAt(centuries: number): Frame {
-  const [moonNode, twiceSun] = [(125.0446 - 1934.1363 * centuries) * RADIAN, 2 * meanSunLongitude(centuries) * RADIAN];
+  const moonNode = (125.0446 - 1934.1363 * centuries) * RADIAN;
+  const twiceSun = 2 * meanSunLongitude(centuries) * RADIAN;
   const x =
     ((2004.192 - 0.43 * centuries) * centuries - 6.844 * Math.sin(moonNode) - 0.524 * Math.sin(twiceSun)) * ARCSECOND;
   const y = (-22.407 * centuries ** 2 + 9.205 * Math.cos(moonNode) + 0.573 * Math.cos(twiceSun)) * ARCSECOND;
@@ -29,7 +30,8 @@ function equatorAt(centuries: number): Frame {
 
 /** Where a direction appears from the moving Earth. */
 function withAberration(ra: number, dec: number, centuries: number): [ra: number, dec: number] {
-  const [[x, y, z], ahead] = [toVector(ra, dec), toVector(...ECLIPTIC.toIcrs(meanSunLongitude(centuries) - 90, 0))];
+  const [x, y, z] = toVector(ra, dec);
+  const ahead = toVector(...ECLIPTIC.toIcrs(meanSunLongitude(centuries) - 90, 0));
   return toAngles([x + ABERRATION * ahead[0], y + ABERRATION * ahead[1], z + ABERRATION * ahead[2]]);
 }
 

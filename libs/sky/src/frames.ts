@@ -9,12 +9,14 @@ export class Frame {
   }
 
   fromIcrs(ra: number, dec: number): [lon: number, lat: number] {
-    const [[x, y, z], point] = [this.#axes, toVector(ra, dec)];
+    const [x, y, z] = this.#axes;
+    const point = toVector(ra, dec);
     return toAngles([dot(x, point), dot(y, point), dot(z, point)]);
   }
 
   toIcrs(lon: number, lat: number): [ra: number, dec: number] {
-    const [[x, y, z], point] = [this.#axes, toVector(lon, lat)];
+    const [x, y, z] = this.#axes;
+    const point = toVector(lon, lat);
     const along = (i: number): number => dot([x[i], y[i], z[i]], point);
     return toAngles([along(0), along(1), along(2)]);
   }

@@ -84,7 +84,10 @@ export function pixelAt(ra: number, dec: number): bigint {
 function settle(face: number, x: number, y: number): GridPoint {
   const n = SIDE_MAX;
   if (x >= 0 && x < n && y >= 0 && y < n) return [face, x, y];
-  const [row, own, east, west] = [face >> 2, face & 3, (face + 1) & 3, (face + 3) & 3];
+  const row = face >> 2;
+  const own = face & 3;
+  const east = (face + 1) & 3;
+  const west = (face + 3) & 3;
   if (x >= n) return row === 0 ? settle(east, y, 2 * n - 1 - x) : settle(row === 1 ? own : 4 + east, x - n, y);
   if (y >= n) return row === 0 ? settle(west, 2 * n - 1 - y, x) : settle(row === 1 ? west : 4 + own, x, y - n);
   if (x < 0) return row === 2 ? settle(8 + west, y, -1 - x) : settle(row === 1 ? 8 + west : 4 + own, x + n, y);

@@ -8,3 +8,4 @@ export * from './sexagesimal.js';
 export { distance, isInPolygon, positionAngle, toVector, type Vector } from './sphere.js';
 export * from './time.js';
 export { lowerBound } from './search.js';
+export { conversionFactor, converterFor, degreesPer, statedUnit } from './units/conversion.js';

@@ -34,10 +34,12 @@ export class PositionIndex {
 
   /** `rows` are the ones to index, and select from `ras` and `decs`. */
   static async of(rows: Int32Array, ras: Float64Array, decs: Float64Array): Promise<PositionIndex> {
-    const [index, keys] = [new PositionIndex(rows.length), new Float64Array(rows.length)];
+    const index = new PositionIndex(rows.length);
+    const keys = new Float64Array(rows.length);
     await withPauses(rows.length, (i) => (keys[i] = shortPixelAt(ras[rows[i]], decs[rows[i]]) * ROW_SPACE + rows[i]));
     keys.sort();
-    const [points, starts] = [index.#points, index.#starts];
+    const points = index.#points;
+    const starts = index.#starts;
     await withPauses(rows.length, (i) => {
       const pixel = Math.floor(keys[i] / ROW_SPACE);
       const row = keys[i] - pixel * ROW_SPACE;

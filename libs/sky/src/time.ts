@@ -107,8 +107,12 @@ export function parseMjd(text: string, order?: DateOrder): number | undefined {
   const parts = (TIMESTAMP.exec(trimmed) ?? TIMESTAMP.exec(respelt(trimmed, order))) as (string | undefined)[] | null;
   if (!parts) return undefined;
   const number = (index: number): number => Number(parts[index]?.replace(',', '.') ?? 0);
-  const [year, month, date] = [number(1), number(2) + number(4), number(3) + number(5)];
-  const [hour, minute, second] = [number(6), number(7), number(8)];
+  const year = number(1);
+  const month = number(2) + number(4);
+  const date = number(3) + number(5);
+  const hour = number(6);
+  const minute = number(7);
+  const second = number(8);
   const written = mjdOfDay(year, month, date);
   if (month < 1 || month > 12 || date < 1 || written >= mjdOfDay(year, month + 1, 1)) return undefined;
   if (minute > 59 || hour + minute + second > (hour === 24 ? 24 : Infinity) || hour > 24) return undefined;

@@ -2,28 +2,28 @@ import { pack } from 'msgpackr';
 import { EVERYWHERE, Reach } from '#connectors';
 import type { Claim } from '#log';
 import { Checkpoint } from '#runtime';
-import type { FeedContext, Haul } from '../../../libs/connectors/src/sources/feed.js';
+import type { FeedContext, SourceBatch } from '../../../libs/connectors/src/sources/feed.js';
 import { objectsOf } from '../../formats/support/read.js';
 
 /** Drives a source's feed one commit at a time, with its checkpoint in memory. */
 export class FeedRun {
   readonly items: Record<string, unknown>[] = [];
   readonly saved: Map<string, Buffer>;
-  #open: { feed: AsyncGenerator<Haul>; checkpoint: Checkpoint; stopping: AbortController } | undefined;
+  #open: { feed: AsyncGenerator<SourceBatch>; checkpoint: Checkpoint; stopping: AbortController } | undefined;
 
   constructor(
-    private readonly openFeed: (context: FeedContext) => AsyncGenerator<Haul>,
+    private readonly openFeed: (context: FeedContext) => AsyncGenerator<SourceBatch>,
     entries: Record<string, unknown> = {},
   ) {
     this.saved = new Map(Object.entries(entries).map(([key, value]) => [key, Buffer.from(pack(value))]));
   }
 
-  async step(): Promise<Haul> {
+  async step(): Promise<SourceBatch> {
     const { feed, checkpoint } = (this.#open ??= this.#start());
-    const haul: Haul = (await feed.next()).value;
+    const sourceBatch: SourceBatch = (await feed.next()).value;
     await checkpoint.commit();
-    this.items.push(...objectsOf(haul.parts?.map(({ batch }) => batch) ?? []));
-    return haul;
+    this.items.push(...objectsOf(sourceBatch.parts?.map(({ batch }) => batch) ?? []));
+    return sourceBatch;
   }
 
   /** The next step starts again from the last commit. */

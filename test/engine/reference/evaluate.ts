@@ -97,7 +97,8 @@ function evaluate(term: Term, variables: Variables): Member[] {
     case 'path':
       return follow([variables[term.from]], term.steps, variables);
     case 'arithmetic': {
-      const [a, b] = [oneNumber(of(term.left)), oneNumber(of(term.right))];
+      const a = oneNumber(of(term.left));
+      const b = oneNumber(of(term.right));
       return a === undefined || b === undefined ? [] : optional(calculate(term.operator, a, b));
     }
     case 'comparison': {

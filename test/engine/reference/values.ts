@@ -95,13 +95,15 @@ function comparedAs(left: Value, right: Value, constant: ConstantSide, isOrderin
 export function compare(operator: Comparison, left: Value, right: Value, constant: ConstantSide): boolean {
   const [a, b] = comparedAs(left, right, constant, operator !== '=' && operator !== '!=');
   if (a === undefined || b === undefined) return false;
-  const [isLess, isGreater] = [a < b, a > b];
+  const isLess = a < b;
+  const isGreater = a > b;
   const isEqual = !isLess && !isGreater;
   return { '=': isEqual, '!=': !isEqual, '<': isLess, '<=': !isGreater, '>': isGreater, '>=': !isLess }[operator];
 }
 
 export function calculate(operator: Arithmetic, a: Num, b: Num): Num | undefined {
-  const [x, y] = [Number(a), Number(b)];
+  const x = Number(a);
+  const y = Number(b);
   if ((operator === 'idiv' || operator === 'mod') && y === 0) return undefined;
   const double = { '+': x + y, '-': x - y, '*': x * y, div: x / y, idiv: Math.trunc(x / y), mod: x % y }[operator];
   if (operator === 'div' || typeof a !== 'bigint' || typeof b !== 'bigint') return fromDouble(double);

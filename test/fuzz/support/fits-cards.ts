@@ -16,7 +16,8 @@ export function mutateFits(mutator: Mutator, samples: readonly Buffer[]) {
   const lastEnd = places[places.length - 1] + 1;
   const write = (index: number, card: string) => file.write(card.padEnd(80), 80 * index, 80, 'latin1');
   for (let left = 1 + mutator.below(2); left > 0; left--) {
-    const [index, value] = [mutator.pick(places), mutator.pick(VALUES)];
+    const index = mutator.pick(places);
+    const value = mutator.pick(VALUES);
     const keyword = mutator.pick(KEYWORDS).replace('#', String(1 + mutator.below(3)));
     mutator.pick<() => unknown>([
       () => write(index, `${cards[index].slice(0, 10)}${value}`),

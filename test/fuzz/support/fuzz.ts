@@ -37,10 +37,12 @@ export function fuzz<Input>(
   const seeds = Number(process.env.SEEDS ?? count);
 
   async function trySeeds(current: Int32Array) {
-    const [faults, verdicts] = [new Map<string, string>(), new Set<Verdict>()];
+    const faults = new Map<string, string>();
+    const verdicts = new Set<Verdict>();
     for (let seed = FIRST_SEED; seed < FIRST_SEED + seeds && faults.size < FAULTS_SHOWN_MAX; seed++) {
       Atomics.store(current, 0, seed);
-      const [mutator, { maxRSS }] = [new Mutator(seed), process.resourceUsage()];
+      const mutator = new Mutator(seed);
+      const { maxRSS } = process.resourceUsage();
       const input = make(mutator);
       try {
         verdicts.add(await check(input, mutator));

@@ -76,7 +76,8 @@ export class Mutator {
 
   /** Cuts the input off, drops a stretch, or splices in one of another sample. */
   #changeStretch(text: string, { samples }: Corpus) {
-    const [at, other] = [this.below(text.length), spelled(this.pick(samples))];
+    const at = this.below(text.length);
+    const other = spelled(this.pick(samples));
     const from = this.below(other.length);
     return this.pick([
       text.slice(0, at),
@@ -89,7 +90,8 @@ export class Mutator {
   #changeTokens(text: string, { samples, words = [] }: Corpus) {
     const tokens: string[] = text.match(TOKEN) ?? [''];
     const others: string[] = spelled(this.pick(samples)).match(TOKEN) ?? [''];
-    const [at, count] = [this.below(tokens.length), this.pick([1, 1, 2, 3, 6])];
+    const at = this.below(tokens.length);
+    const count = this.pick([1, 1, 2, 3, 6]);
     const own = tokens.slice(at, at + count).join('');
     const word = spelled(this.pick(words) ?? '');
     // What follows the same token elsewhere is likely to fit here too.

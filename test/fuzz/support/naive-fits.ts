@@ -78,9 +78,11 @@ export function naiveFitsRows(file: Buffer, rowCount: number) {
       const keyword = (name: string) => header[`${name}${column + 1}`] || undefined;
       const [, repeat, pointer, code] = /^(\d*)([PQ]?)(.)/.exec(keyword('TFORM')!.toUpperCase())!;
       const sizeOf = (count: number) => Math.ceil((count * BITS[code]) / 8);
-      let [count, start] = [Number(repeat || 1), at];
+      let count = Number(repeat || 1);
+      let start = at;
       if (pointer && count > 0) {
-        const [size, heap] = [pointer === 'P' ? 4 : 8, numberIn(header.THEAP || String(width * height))];
+        const size = pointer === 'P' ? 4 : 8;
+        const heap = numberIn(header.THEAP || String(width * height));
         if (count > 1 || heap < width * height) throw new Error('the heap or its descriptor is misplaced');
         [count, start] = [0, 1].map(() => Number(`0x${data.toString('hex', at, (at += size))}`));
         start += heap;

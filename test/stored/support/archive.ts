@@ -39,7 +39,8 @@ export async function writeArchive(path: string, files: Files) {
 }
 
 export async function readArchive(path: string): Promise<Files> {
-  const [tar, files] = [extract(), new Map() as Files];
+  const tar = extract();
+  const files = new Map() as Files;
   tar.end(brotliDecompressSync(readFileSync(path), { params: { [constants.BROTLI_DECODER_PARAM_LARGE_WINDOW]: 1 } }));
   for await (const entry of tar) files.set(entry.header.name, await buffer(entry));
   return files;

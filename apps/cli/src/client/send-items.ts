@@ -50,13 +50,15 @@ export async function sendItems(
 }
 
 async function* loadsOf(parts: AsyncIterable<Part>): AsyncGenerator<Load> {
-  let [load, size] = [[] as Load, 0];
+  let load: Load = [];
+  let size = 0;
   for await (const part of parts) {
     for (const document of part.documents()) {
       const isFull = size + document.bytes.length > BULK_MAX.bytes || load.length === BULK_MAX.documents;
       if (load.length > 0 && (isFull || contentTypeOf(document.options) !== contentTypeOf(load[0].options))) {
         yield load;
-        [load, size] = [[], 0];
+        load = [];
+        size = 0;
       }
       load.push(document);
       size += document.bytes.length;

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Batch } from '#batch';
+import type { Retention } from '#common';
 import { NOTHING } from '#formats';
-import type { Retention } from '#log';
 import { decodeClosing, decodeResults, FRAMES_MEDIA_TYPE, kindOf, unframe, type Progress } from '#records';
 import type { SubscriptionAnswer } from '../../../gateway/src/subscriptions/subscription-schemas.js';
 import { queryFailure, type QueryText } from '../query-files.js';

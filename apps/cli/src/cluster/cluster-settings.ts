@@ -1,7 +1,7 @@
 import { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { createSecureContext } from 'node:tls';
-import { MECHANISMS, saslOf, type KafkaSettings } from '#log';
+import { MECHANISMS, saslOf, type KafkaSettings } from '#kafka';
 import { usageError } from '../exit.js';
 
 type Environment = Readonly<Record<string, string | undefined>>;

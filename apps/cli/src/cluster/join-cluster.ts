@@ -1,8 +1,10 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { firstValueFrom } from 'rxjs';
+import { LogMisconfigured } from '#common';
 import type { SecretKey } from '#control';
-import { LogMisconfigured, SitesLog, type KafkaSettings } from '#log';
+import type { KafkaSettings } from '#kafka';
+import { SitesLog } from '#log';
 import { CommandError } from '../exit.js';
 import type { Lifecycle } from '../roles/lifecycle.js';
 import { CONTROL_TOPICS, KafkaClient } from './kafka-transport.js';

@@ -10,7 +10,7 @@ import {
 import type { Logger } from 'pino';
 import { firstValueFrom, map, Subject, tap, throwError, type Observable } from 'rxjs';
 import { NUDGE_PATTERN, REQUEST_PATTERN, WORK_PATTERN, WrongKey, type SecretKey, type Transport } from '#control';
-import { kafkaClientConfig, type KafkaSettings } from '#log';
+import { kafkaClientConfig, type KafkaSettings } from '#kafka';
 import { batchSends } from './batch-sends.js';
 import { ControlCipher } from './control-cipher.js';
 import { Supervised, type Health } from './supervised.js';

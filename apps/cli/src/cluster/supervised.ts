@@ -42,11 +42,14 @@ export class Supervised<Current extends Session> {
 
   async #supervise(create: Create<Current>, onReady: () => void, logger: Logger): Promise<void> {
     for (let wasUp = true, attempt = 0; !this.#isClosed; attempt++) {
-      let [beatMs, failure] = [performance.now(), ''];
+      let beatMs = performance.now();
+      let failure = '';
       const health: Health = {
         beat: () => {
           if (failure || this.#isClosed) return void session.close().catch(() => undefined);
-          [beatMs, this.current, wasUp] = [performance.now(), session, true];
+          beatMs = performance.now();
+          this.current = session;
+          wasUp = true;
           onReady();
         },
         expectAnswer: () => {

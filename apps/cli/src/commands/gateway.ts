@@ -9,7 +9,8 @@ import { requireKeys } from '../roles/secret-keys.js';
 
 export function gateway(options: GatewayOptions): Promise<void> {
   return runUntilStopped(async (lifecycle) => {
-    const [kafka, logger] = [readKafkaSettings(process.env), createLogger('gateway', 'info')];
+    const kafka = readKafkaSettings(process.env);
+    const logger = createLogger('gateway', 'info');
     const key = requireKeys(process.env).current;
     const settings = await gatewaySettings(options, logger);
     const { log, transport } = await joinCluster(kafka, key, logger, lifecycle);

@@ -1,7 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
+import { LogUnavailable, NewerFormat } from '#common';
 import { WrongKey } from '#control';
-import { LogUnavailable } from '#log';
-import { NewerFormat } from '#plan';
 import {
   encryptSecrets,
   Leadership,
@@ -26,17 +25,16 @@ const MISCONFIGURED = /^(?:28|3D|42)/;
 /** Stands by until it has the lock, leads until it loses it, and stands by again. */
 export function optimizer(options: Partial<OptimizerOptions> & { readonly healthPort?: number }): Promise<void> {
   return runUntilStopped(async (lifecycle) => {
-    const [kafka, url, logger] = [
-      readKafkaSettings(process.env),
-      readDatabaseUrl(process.env),
-      createLogger('optimizer', 'info'),
-    ];
+    const kafka = readKafkaSettings(process.env);
+    const url = readDatabaseUrl(process.env);
+    const logger = createLogger('optimizer', 'info');
     const keys = requireKeys(process.env);
     const { log, transport } = await joinCluster(kafka, keys.current, logger, lifecycle);
     const term = new Lifecycle();
     const settings = { ...optimizerSettings(options, logger), transport };
     let trouble: string | undefined = 'starting';
-    let [hasConnected, isStopped] = [false, false];
+    let hasConnected = false;
+    let isStopped = false;
     lifecycle.onStop(() => ((isStopped = true), term.stop()));
     await serveHealth(
       options.healthPort,
@@ -45,13 +43,14 @@ export function optimizer(options: Partial<OptimizerOptions> & { readonly health
     );
 
     const announce = (role: string): void => {
-      [trouble, hasConnected] = [undefined, true];
+      trouble = undefined;
+      hasConnected = true;
       logger.info(role);
     };
     const lead = async (): Promise<Error> => {
       const leadership = term.own(new Leadership(url, kafka.cluster));
       await leadership.acquire(() => announce('standing by'));
-      const database = await leadership.openCatalogue();
+      const database = await leadership.openMetastore();
       term.onStop(() => database.destroy());
       await encryptSecrets(database, keys, logger);
       for (const topic of UNENCRYPTED_TOPICS) await log.deleteTopic(topic);

@@ -23,7 +23,8 @@ export function peer({ id, label: labels = [], healthPort, ...options }: PeerOpt
   if (id === undefined) throw usageError('A peer needs its name: --id ID.');
   if (![id, ...labels].every((name) => NAME_PATTERN.test(name))) throw usageError(`An id or label has ${NAME_RULE}.`);
   return runUntilStopped(async (lifecycle) => {
-    const [kafka, logger] = [readKafkaSettings(process.env), createLogger('peer', 'info').child({ peer: id })];
+    const kafka = readKafkaSettings(process.env);
+    const logger = createLogger('peer', 'info').child({ peer: id });
     const key = requireKeys(process.env).current;
     const site = readSite(process.env);
     const { log, transport } = await joinCluster(kafka, key, logger, lifecycle, site);

@@ -1,7 +1,7 @@
 import { DatabaseError } from 'pg';
+import { LogUnavailable, NewerFormat } from '#common';
 import { WrongKey } from '#control';
-import { LogUnavailable, SitesLog } from '#log';
-import { NewerFormat } from '#plan';
+import { SitesLog } from '#log';
 import { encryptSecrets, ForeignLog, Leadership, reconcile } from '../../../optimizer/src/index.js';
 import { readDatabaseUrl, readKafkaSettings } from '../cluster/cluster-settings.js';
 import { loadDump } from '../cluster/load-dump.js';
@@ -43,7 +43,7 @@ export async function restore(dump: string | undefined): Promise<void> {
       throw new CommandError(`An optimizer of "${kafka.cluster}" is running. Stop all of them first.`);
     });
     if (dump !== undefined) await loadDump(dump, url, kafka.cluster);
-    const database = await leadership.openCatalogue();
+    const database = await leadership.openMetastore();
     lifecycle.onStop(() => database.destroy());
     await encryptSecrets(database, keys, createLogger('restore', 'warn'));
     const { notes, strayTopics, strayResults } = await reconcile(database, log);

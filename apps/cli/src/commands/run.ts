@@ -69,7 +69,8 @@ async function planWithPlugins(
 function groupByStreams(jobs: readonly Job[], streams: readonly Stream[]): Job[][] {
   const left = new Set(jobs);
   const groups = streams.map((first) => {
-    const [group, reached] = [[] as Job[], new Set([first])];
+    const group: Job[] = [];
+    const reached = new Set([first]);
     for (const stream of reached) {
       for (const job of [...left].filter((other) => other.streams.includes(stream))) {
         left.delete(job);

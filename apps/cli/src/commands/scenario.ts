@@ -80,7 +80,8 @@ function withHub(
         options,
       ));
     if (options.port !== undefined || !options.once) say(`The monitor is at ${url}`);
-    const [hub, stop] = [new HubClient({ ...options, url }), new AbortController()];
+    const hub = new HubClient({ ...options, url });
+    const stop = new AbortController();
     for (const plugin of scenario.plugins) await publishPlugin(hub, plugin);
     const playing: Playing = (own) => {
       const undo = new Lifecycle();

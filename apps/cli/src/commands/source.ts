@@ -89,7 +89,9 @@ function requestOf(options: SourceOptions): object {
 
 /** Waits for the first word from its peer, so that a wrong password shows at once. */
 export async function add(name: string, options: SourceOptions): Promise<void> {
-  const [hub, path, deadline] = [new HubClient(options), route`/v1/sources/${name}`, Date.now() + START_MS_MAX];
+  const hub = new HubClient(options);
+  const path = route`/v1/sources/${name}`;
+  const deadline = Date.now() + START_MS_MAX;
   let source = await hub.ask<SourceAnswer>('PUT', path, { json: requestOf(options) });
   reportHiddenViews(source);
   while (source.state === 'starting' && Date.now() < deadline)
@@ -136,7 +138,8 @@ export async function remove(name: string, options: ClientOptions): Promise<void
 }
 
 export async function rejects(stream: string, options: ClientOptions & { readonly number?: number }): Promise<void> {
-  const [hub, path] = [new HubClient(options), route`/v1/streams/${stream}/rejects`];
+  const hub = new HubClient(options);
+  const path = route`/v1/streams/${stream}/rejects`;
   if (options.number !== undefined) {
     const bytes = Buffer.from(await hub.reaching((await hub.send('GET', `${path}/${options.number}`)).arrayBuffer()));
     return print(process.stdout.isTTY ? `${printable(bytes.toString())}\n` : bytes);

@@ -92,7 +92,8 @@ async function printRest(writer: Writer): Promise<void> {
 
 export async function subscribe(path: string | undefined, options: SubscribeOptions): Promise<void> {
   if (options.format) requirePrintable(options.format);
-  const [hub, deliver] = [new HubClient(options), deliveriesOf(options)];
+  const hub = new HubClient(options);
+  const deliver = deliveriesOf(options);
   const subscription = await open(hub, path, options, deliver);
   if (deliver.length > 0) {
     subscription.deliveries.forEach(announce);

@@ -122,9 +122,11 @@ export async function edit(id: string, path: string | undefined, options: EditOp
 }
 
 export async function deliver(id: string, options: DeliverOptions): Promise<void> {
-  const [hub, deliveries] = [new HubClient(options), deliveriesOf(options)];
+  const hub = new HubClient(options);
+  const deliveries = deliveriesOf(options);
   if (deliveries.length === 0) throw usageError('Say where to: --webhook, --slack, --email or --kafka.');
-  const [{ after, insteadOf }, path] = [options, route`/v1/subscriptions/${id}/deliveries`];
+  const { after, insteadOf } = options;
+  const path = route`/v1/subscriptions/${id}/deliveries`;
   if (insteadOf !== undefined) {
     if (deliveries.length > 1) throw usageError('--instead-of takes one delivery.');
     return announce(await hub.ask('PUT', `${path}/${insteadOf}`, { json: deliveries[0] }));
@@ -134,7 +136,8 @@ export async function deliver(id: string, options: DeliverOptions): Promise<void
 }
 
 export async function undeliver(id: string, number: string, options: ClientOptions): Promise<void> {
-  const [hub, path] = [new HubClient(options), route`/v1/subscriptions/${id}`];
+  const hub = new HubClient(options);
+  const path = route`/v1/subscriptions/${id}`;
   const { emitted, deliveries } = await hub.ask<SubscriptionAnswer>('GET', path);
   await hub.send('DELETE', path + route`/deliveries/${number}`);
   const pending = deliveries.find((own) => String(own.number) === number)?.pending ?? 0;

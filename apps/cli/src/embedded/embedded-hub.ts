@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { OptimizerClient } from '#control';
 import { EmbeddedLog } from '#log';
-import { PgliteThread } from '../../../optimizer/src/catalogue/pglite-thread.js';
+import { PgliteThread } from '../../../optimizer/src/store/pglite-thread.js';
 import { DEFAULT_HOST } from '../defaults.js';
 import { sandboxSettings, type SandboxOptions } from '../plugins/sandbox-settings.js';
 import type { Lifecycle } from '../roles/lifecycle.js';
@@ -43,8 +43,8 @@ export async function startEmbeddedHub(options: HubOptions, lifecycle: Lifecycle
   const { startOptimizer } = await import('../../../optimizer/src/index.js');
   const { PipelineThreads, startPeer } = await import('../../../peer-node/src/index.js');
   const { InProcessBus } = await import('./in-process-bus.js');
-  const { openCatalogue } = await import('./open-catalogue.js');
-  const database = await openCatalogue(pglite, options, logger, lifecycle);
+  const { openMetastore } = await import('./open-metastore.js');
+  const database = await openMetastore(pglite, options, logger, lifecycle);
 
   const bus = new InProcessBus();
   const optimizer = new OptimizerClient(bus);

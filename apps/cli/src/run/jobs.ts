@@ -55,7 +55,9 @@ function compileScript(
   known: readonly Table[],
   plugins: PluginLibrary,
 ): [string, Query][] {
-  const [tables, outputs, read] = [[...known], [] as [string, Query][], new Set<Query>()];
+  const tables = [...known];
+  const outputs: [string, Query][] = [];
+  const read = new Set<Query>();
   for (const [index, statement] of statements.entries()) {
     if (statement.kind === 'create-stream') continue;
     if (statement.kind === 'drop') throw new QueryError('Only a hub has something to drop.', statement.at);
@@ -128,7 +130,8 @@ export function planJobs(
 ): Job[] {
   const jobs = sources.flatMap((source, i) =>
     blaming(source, () => {
-      const [{ stem, text }, statements] = [source, scripts[i]];
+      const { stem, text } = source;
+      const statements = scripts[i];
       const outputs: [string, Query][] = statements
         ? compileScript(stem, statements, tables, plugins)
         : [[stem, compileQuery(text, plugins, tables)]];

@@ -1,8 +1,9 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
+import { suggest } from '#common';
 import { readRegion, REGION_BYTES_MAX } from '#formats';
 import { Catalog, CATALOG_ROWS_MAX, Datasets, requireDatasets, type Dataset } from '#operators';
-import { DATASET_NOUNS, datasetsOf, keyOfDataset, QueryError, suggest, type DatasetName, type DatasetUse } from '#plan';
+import { DATASET_NOUNS, datasetsOf, keyOfDataset, QueryError, type DatasetName, type DatasetUse } from '#plan';
 import { CommandError, usageError } from '../exit.js';
 import { readFiles, resolveInput } from '../input-files.js';
 import type { Named } from '../option-values.js';

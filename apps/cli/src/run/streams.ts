@@ -1,6 +1,7 @@
 import { Structure, type Field } from '#batch';
+import { suggest } from '#common';
 import { declaredSchemaOf, NOTHING, type DeclaredSchema } from '#formats';
-import { QueryError, suggest, type LatePolicy } from '#plan';
+import { QueryError, type LatePolicy } from '#plan';
 import { compileItemPath, meaningsOf, type Statement, type Table } from '#query';
 import { usageError } from '../exit.js';
 import { isPipe, readFiles, readText, resolveInput, type InputFile } from '../input-files.js';

@@ -1,5 +1,6 @@
 import { dirname, resolve } from 'node:path';
-import { NAME_PATTERN, NAME_RULE, suggest } from '#plan';
+import { suggest } from '#common';
+import { NAME_PATTERN, NAME_RULE } from '#plan';
 import type { XmlElement } from '#planxml';
 
 /* The markup of a scenario's file: which elements it has, and how they give numbers, names and paths. */
@@ -82,7 +83,8 @@ export function mapped(
   mappings: readonly XmlElement[],
   what: string,
 ): [string, XmlElement, XmlElement][] {
-  const [own, byName] = [named(elements, id), named(mappings, what)];
+  const own = named(elements, id);
+  const byName = named(mappings, what);
   for (const mapping of mappings) reference(mapping, what, own, what);
   return [...own].map(([name, element]) => [
     name,

@@ -1,6 +1,7 @@
+import { suggest } from '#common';
 import { declaredSchemaOf } from '#formats';
 import { requireKnownPaths } from '#operators';
-import { QueryError, scansOf, suggest } from '#plan';
+import { QueryError, scansOf } from '#plan';
 import { linkKey, type Link } from '#planner';
 import { parseXml, type XmlElement } from '#planxml';
 import { compileQuery, type PluginLibrary } from '#query';

@@ -1,6 +1,6 @@
+import { suggest } from '#common';
 import type { StatisticsInfo } from '#control';
-import { contentTypeOf, CHUNK_BYTES, declaredSchemaOf, MEGABYTE } from '#formats';
-import { suggest } from '#plan';
+import { CHUNK_BYTES, contentTypeOf, declaredSchemaOf, MEGABYTE } from '#formats';
 import { ignoreAbsence, route, type HubClient } from '../client/hub-client.js';
 import { deleteLink, getNetwork, putCapacity, putLink } from '../client/network.js';
 import { CommandError, usageError } from '../exit.js';

@@ -72,7 +72,10 @@ export class Gate {
     const second = Math.floor(performance.now() / 1000);
     const activity = this.#activities.get(key) ?? { responses: new Set(), second, requests: 0 };
     this.#activities.set(key, activity);
-    if (activity.second !== second) [activity.second, activity.requests] = [second, 0];
+    if (activity.second !== second) {
+      activity.second = second;
+      activity.requests = 0;
+    }
     if (++activity.requests > requestsPerSecond)
       throw new Refusal(429, `The token's quota "requestsPerSecond" is ${requestsPerSecond}.`);
     if (activity.responses.size >= connections)

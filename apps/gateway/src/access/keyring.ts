@@ -63,7 +63,8 @@ export class Keyring {
       ANSWER_MS_MAX,
     );
     if (!grants) return;
-    [this.#revision, this.isOpen] = [revision, isOpen];
+    this.#revision = revision;
+    this.isOpen = isOpen;
     this.#byHash = new Map(grants.map((grant) => [grant.hash, grant]));
     this.changes.next();
   }

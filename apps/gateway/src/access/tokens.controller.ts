@@ -44,7 +44,8 @@ export class TokensController {
     if (hasExpired({ expiresAt })) throw new Refusal(400, `"expiresAt": ${expiresAt} has passed.`);
     const limits = Object.entries({ ...(!isForAdmin && DEFAULT_QUOTAS), ...asked.quotas });
     const quotas = Object.fromEntries(limits.filter(([, limit]) => limit !== null));
-    const [id, token] = [randomBytes(6).toString('hex'), newToken()];
+    const id = randomBytes(6).toString('hex');
+    const token = newToken();
     const grant = { ...asked, id, quotas, expiresAt, hash: hashOf(token) };
     const info = await this.optimizer.ask('addToken', { caller, grant });
     await this.keyring.renew();

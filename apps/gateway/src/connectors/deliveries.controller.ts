@@ -61,10 +61,8 @@ export class DeliveriesController {
     @Param('number') text: string,
     @Req() request: FastifyRequest,
   ): Promise<DeliveryAnswer> {
-    const [number, { delivery, madeSecret }] = [
-      validate(position, text),
-      deliveryOf(await readJson(deliveryRequest, request)),
-    ];
+    const number = validate(position, text);
+    const { delivery, madeSecret } = deliveryOf(await readJson(deliveryRequest, request));
     await this.optimizer.ask('putDelivery', {
       caller,
       subscription,

@@ -107,11 +107,11 @@ export function deliveryOf(request: DeliveryRequest): { delivery: Delivery; made
 
 /** `firstResult` and `end` are positions in the results topic. */
 export function answerOfDelivery(
-  { number, delivery, start, tally, ...rest }: DeliveryInfo,
+  { number, delivery, start, stats, ...rest }: DeliveryInfo,
   firstResult: number,
   end: number,
 ): DeliveryAnswer {
-  const { position = start, delivered = 0, repeats = 0, heldBack = 0, refused = 0, retry, warnings = [] } = tally ?? {};
+  const { position = start, delivered = 0, repeats = 0, heldBack = 0, refused = 0, retry, warnings = [] } = stats ?? {};
   return {
     number,
     ...delivery,
@@ -121,11 +121,11 @@ export function answerOfDelivery(
     repeats,
     heldBack,
     refused,
-    setAside: tally?.setAside ?? 0,
-    retrying: tally?.retrying ?? 0,
+    setAside: stats?.setAside ?? 0,
+    retrying: stats?.retrying ?? 0,
     stuckOn: retry?.position === undefined ? undefined : retry.position + 1 - firstResult,
     stopped: retry?.isStopped || undefined,
-    lastSentAt: timeOf(tally?.activeMs),
+    lastSentAt: timeOf(stats?.activeMs),
     attempts: retry?.attempts,
     nextAttemptAt: timeOf(retry?.atMs || undefined),
     warnings,

@@ -29,10 +29,12 @@ export class RejectsController {
     answer: pageOf(rejectAnswer),
   })
   async list(@Who() caller: Caller, @Param('name') name: string, @Query() query: unknown): Promise<Page<RejectAnswer>> {
-    const [{ after, limit }, items] = [validate(rejectsQuery, query), [] as RejectAnswer[]];
+    const { after, limit } = validate(rejectsQuery, query);
+    const items: RejectAnswer[] = [];
     for await (const [number, { rejectedMs, bytes, ...reject }] of this.#rejects(name, after, caller)) {
       if (items.length === limit) return { items, next: String(number - 1) };
-      const [rejectedAt, opening] = [new Date(rejectedMs).toISOString(), bytes.toString('utf8', 0, OPENING_BYTES)];
+      const rejectedAt = new Date(rejectedMs).toISOString();
+      const opening = bytes.toString('utf8', 0, OPENING_BYTES);
       items.push({ number, ...reject, rejectedAt, bytes: bytes.length, opening });
     }
     return { items };

@@ -63,8 +63,8 @@ export class SetAsideService {
 
   /** Returns the number of the result that is skipped. It refuses if that is not the `expected` one. */
   async skip(target: Target, expected?: number): Promise<number> {
-    const { tally, firstResult } = await this.optimizer.ask('locateDelivery', target);
-    const position = tally?.retry?.position;
+    const { stats, firstResult } = await this.optimizer.ask('locateDelivery', target);
+    const position = stats?.retry?.position;
     if (position === undefined) throw new Refusal(409, `Delivery ${target.number} is not stuck on a result.`);
     const result = position + 1 - firstResult;
     if (expected !== undefined && expected !== result)

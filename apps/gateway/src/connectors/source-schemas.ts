@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { PRESETS } from '#connectors';
 import { KAFKA_PRESETS, Refusal, type KafkaSource, type Source, type SourceInfo } from '#control';
 import { toReadOptions, type ReadOptions } from '#formats';
-import { MECHANISMS, type Login } from '#log';
+import { MECHANISMS, type Login } from '#kafka';
 import { hiddenViews, privacyRequest } from '../access/privacy-schemas.js';
 import { name, streamName } from '../streams/stream-schemas.js';
 import { httpUrl, once, standing, timeOf } from './common-schemas.js';
@@ -158,7 +158,7 @@ export function sourceOf(request: z.output<typeof sourceRequest>, sourceName: st
   }
 }
 
-export function answerOfSource({ name: own, source, tally, ...rest }: SourceInfo): SourceAnswer {
-  const { accepted = 0, rejected = 0, repeats = 0, lag, activeMs, warnings = [] } = tally ?? {};
+export function answerOfSource({ name: own, source, stats, ...rest }: SourceInfo): SourceAnswer {
+  const { accepted = 0, rejected = 0, repeats = 0, lag, activeMs, warnings = [] } = stats ?? {};
   return { name: own, ...source, ...rest, accepted, rejected, repeats, lag, lastItemAt: timeOf(activeMs), warnings };
 }

@@ -6,7 +6,7 @@ import type { DatasetKind } from '#plan';
 import { encodeItems, encodeRegion } from '#records';
 import type { Remote } from '#threads';
 import { readAll } from '../http/read-all.js';
-import type { BodyReader, RecordSink } from '../uploads/body-reader.js';
+import type { BodyReader, RecordCallback } from '../uploads/body-reader.js';
 
 /** Unzipped. Each peer that reads it holds it in memory. */
 const CATALOG_BYTES_MAX = 1024 * MEGABYTE;
@@ -20,7 +20,7 @@ export interface DatasetFile {
 
 export type ParsedDataset = DatasetSummary & { readonly warnings: readonly string[] };
 
-async function parseCatalog(body: BodyReader, file: DatasetFile, sink: Remote<RecordSink>): Promise<ParsedDataset> {
+async function parseCatalog(body: BodyReader, file: DatasetFile, sink: Remote<RecordCallback>): Promise<ParsedDataset> {
   const { source, contentType = '' } = file;
   const structure = new Structure();
   const warnings: string[] = [];
@@ -68,7 +68,7 @@ async function parseCatalog(body: BodyReader, file: DatasetFile, sink: Remote<Re
 async function parseRegion(
   body: BodyReader,
   { source }: DatasetFile,
-  sink: Remote<RecordSink>,
+  sink: Remote<RecordCallback>,
 ): Promise<ParsedDataset> {
   const file = await readAll(body.chunks(), REGION_BYTES_MAX, 'A region');
   await body.takeTurn();
@@ -78,6 +78,10 @@ async function parseRegion(
 }
 
 /** Makes the records of a catalogue or region, and gives them to the sink. */
-export function parseDataset(body: BodyReader, file: DatasetFile, sink: Remote<RecordSink>): Promise<ParsedDataset> {
+export function parseDataset(
+  body: BodyReader,
+  file: DatasetFile,
+  sink: Remote<RecordCallback>,
+): Promise<ParsedDataset> {
   return file.kind === 'catalog' ? parseCatalog(body, file, sink) : parseRegion(body, file, sink);
 }

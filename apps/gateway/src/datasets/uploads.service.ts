@@ -5,7 +5,7 @@ import { MEGABYTE } from '#formats';
 import { Log, type Append } from '#log';
 import { byReference } from '#threads';
 import { GatewayThreads } from '../threads/gateway-threads.js';
-import type { RecordSink } from '../uploads/body-reader.js';
+import type { RecordCallback } from '../uploads/body-reader.js';
 import { FairShares } from '../uploads/fair-shares.js';
 import { HeldBodies } from '../uploads/held-bodies.js';
 import type { HeldBody } from '../uploads/held-body.js';
@@ -80,7 +80,7 @@ export class UploadsService {
       if (records.length > 0) await this.log.append(topic, { records: records.splice(0) });
       body.free();
     };
-    const sink: RecordSink = {
+    const sink: RecordCallback = {
       async add(more) {
         records.push(...more);
         if (records.reduce((sum, { bytes }) => sum + bytes.length, 0) > APPEND_BYTES) await flush();

@@ -1,7 +1,6 @@
+import { LOG_ERRORS, NewerFormat } from '#common';
 import { Refusal, type Runnable } from '#control';
 import { InputError } from '#formats';
-import { LOG_ERRORS } from '#log';
-import { NewerFormat } from '#plan';
 import { DamagedRecord } from '#records';
 import type { Remote } from '#threads';
 import type { BacktestAnswer, BacktestRequest, WhyAnswer, WhyRequest } from './evidence-schemas.js';

@@ -2,10 +2,9 @@ import { STATUS_CODES } from 'node:http';
 import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import type { Logger } from 'pino';
+import { DiskFull, LogUnavailable, NewerFormat, TopicMissing } from '#common';
 import { Refusal, type Problem } from '#control';
 import { InputError, SchemaSourceError } from '#formats';
-import { DiskFull, LogUnavailable, TopicMissing } from '#log';
-import { NewerFormat } from '#plan';
 import { DamagedRecord } from '#records';
 
 /** Undefined for a fault of the hub itself. */

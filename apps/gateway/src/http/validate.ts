@@ -1,9 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
+import { suggest } from '#common';
 import { Refusal } from '#control';
 import { MEGABYTE } from '#formats';
-import { suggest } from '#plan';
 import { readAll } from './read-all.js';
 
 const TEXT_BYTES_MAX = 4 * MEGABYTE;

@@ -48,7 +48,8 @@ export class OverviewService {
       this.optimizer.ask('overview', { caller }),
       this.streams.list({ limit: STREAMS_MAX }, caller),
     ]);
-    const [bytes, cores] = [new Map(conventional.links), new Map(conventional.peers)];
+    const bytes = new Map(conventional.links);
+    const cores = new Map(conventional.peers);
     return {
       time: new Date().toISOString(),
       peers: [...network.peers, ...absentPeersOf(network)].map((peer) => ({

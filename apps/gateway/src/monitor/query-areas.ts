@@ -19,7 +19,8 @@ function partsOf(expr: Expr): Expr[] {
 
 /** The bounds that comparisons put on a field with such a name. */
 function rangeOf(term: Term, name: RegExp): [least: number, most: number] {
-  let [least, most] = [-Infinity, Infinity];
+  let least = -Infinity;
+  let most = Infinity;
   for (const { subject, operator, value } of term.flatMap((test) => atomOf(test).bound ?? [])) {
     if (subject.kind !== 'path' || !name.test(subject.steps.at(-1)?.name ?? '')) continue;
     if (operator[0] === '>') least = Math.max(least, value);
@@ -29,9 +30,12 @@ function rangeOf(term: Term, name: RegExp): [least: number, most: number] {
 }
 
 function boxOfComparisons(term: Term): Box[] {
-  const [ra, dec] = [rangeOf(term, COORDINATE_NAMES.ra), rangeOf(term, COORDINATE_NAMES.dec)];
-  const [raFrom, raTo] = [Math.max(0, ra[0]), Math.min(360, ra[1])];
-  const [decFrom, decTo] = [Math.max(-90, dec[0]), Math.min(90, dec[1])];
+  const ra = rangeOf(term, COORDINATE_NAMES.ra);
+  const dec = rangeOf(term, COORDINATE_NAMES.dec);
+  const raFrom = Math.max(0, ra[0]);
+  const raTo = Math.min(360, ra[1]);
+  const decFrom = Math.max(-90, dec[0]);
+  const decTo = Math.min(90, dec[1]);
   const isBox = [...ra, ...dec].some(Number.isFinite) && raFrom <= raTo && decFrom <= decTo;
   return isBox ? [{ raFrom, raTo, decFrom, decTo }] : [];
 }

@@ -1,12 +1,13 @@
 import { Injectable } from '@nestjs/common';
+import { TopicEnded, TopicMissing } from '#common';
 import { OptimizerClient, Refusal, unitsAdmission, type Caller, type StreamInfo } from '#control';
 import { MEDIA_TYPES, optionsOfContentType, type AdmitUnits, type ReadOptions } from '#formats';
-import { Log, TopicEnded, TopicMissing, type Append } from '#log';
+import { Log, type Append } from '#log';
 import type { Statistics } from '#planner';
 import { byReference } from '#threads';
 import { Metrics } from '../network/metrics.js';
 import { GatewayThreads } from '../threads/gateway-threads.js';
-import type { RecordSink } from '../uploads/body-reader.js';
+import type { RecordCallback } from '../uploads/body-reader.js';
 import { HeldBodies } from '../uploads/held-bodies.js';
 import type { ItemsRequest } from './parse-items.js';
 import { checkSize } from './request-limits.js';
@@ -56,7 +57,7 @@ export class IngestService {
     const { stream } = request;
     return this.bodies.hold(chunks, caller, async (body) => {
       const records: Append['records'][number][] = [];
-      const sink: RecordSink = { add: (more) => void records.push(...more) };
+      const sink: RecordCallback = { add: (more) => void records.push(...more) };
       const { bytes, declarations, warnings } = await this.threads.run('publishing', caller, (api, job) =>
         api.parseItems(job, byReference(body), request, byReference(sink)),
       );

@@ -1,4 +1,3 @@
-import { createPartitioner, wantedForKey } from '#connectors';
 import { Refusal, type StreamInfo } from '#control';
 import {
   EVERYTHING,
@@ -10,9 +9,9 @@ import {
   type Wanted,
 } from '#formats';
 import { summarize, type Observation, type Statistics } from '#planner';
-import { encodeItems } from '#records';
+import { createPartitioner, encodeItems, wantedForKey } from '#records';
 import type { Remote } from '#threads';
-import type { BodyReader, RecordSink } from '../uploads/body-reader.js';
+import type { BodyReader, RecordCallback } from '../uploads/body-reader.js';
 import { checkCount, checkExpansion, checkSize } from './request-limits.js';
 import { splitDocuments } from './split-documents.js';
 import { schemaOfStream } from './stream-declaration.js';
@@ -62,7 +61,7 @@ async function* partsOf(body: BodyReader, request: ItemsRequest, wanted: Wanted)
 export async function parseItems(
   body: BodyReader,
   request: ItemsRequest,
-  sink: Remote<RecordSink>,
+  sink: Remote<RecordCallback>,
 ): Promise<ParsedItems> {
   const partitionRows = createPartitioner(request.stream);
   const units = new StreamUnits();

@@ -1,11 +1,12 @@
 import type { Batch } from '#batch';
+import { Expired, type TopicPartition } from '#common';
 import type { StreamInfo } from '#control';
 import type { FieldChoice } from '#formats';
-import { Expired, type LogReader, type LogRecord, type Partition } from '#log';
+import type { LogReader, LogRecord } from '#log';
 import { decodeItems } from '#records';
 
 /** The positions of a partition from `start` up to `end`. */
-export interface Span extends Partition {
+export interface Span extends TopicPartition {
   readonly start: number;
   readonly end: number;
 }
@@ -16,7 +17,7 @@ export interface StoredBatch {
   readonly first: number;
 }
 
-export function partitionsOf({ topic, partitions }: Pick<StreamInfo, 'topic' | 'partitions'>): Partition[] {
+export function partitionsOf({ topic, partitions }: Pick<StreamInfo, 'topic' | 'partitions'>): TopicPartition[] {
   return Array.from({ length: partitions }, (_, partition) => ({ topic, partition }));
 }
 

@@ -1,8 +1,8 @@
-import { Shared } from '#batch';
+import { BoundedCache } from '#common';
 import type { StreamInfo } from '#control';
 import { declaredSchemaOf, type DeclaredSchema } from '#formats';
 
-const schemas = new Shared<{ readonly declared?: DeclaredSchema }>(100);
+const schemas = new BoundedCache<{ readonly declared?: DeclaredSchema }>(100);
 
 /** Each request brings its own copy of the stream's settings, and reading a schema takes longer than reading a few items. */
 export function schemaOfStream({ name, schema, columns }: StreamInfo): DeclaredSchema | undefined {

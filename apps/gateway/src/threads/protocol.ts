@@ -1,7 +1,7 @@
+import { LOG_ERRORS, NewerFormat } from '#common';
 import { Refusal, type StreamInfo } from '#control';
 import { InputError, OutputError, SchemaSourceError, type Description, type SchemaLookup } from '#formats';
-import { LOG_ERRORS, type LogReader, type LogRecord } from '#log';
-import { NewerFormat } from '#plan';
+import type { LogReader, LogRecord } from '#log';
 import type { Statistics } from '#planner';
 import { DamagedRecord } from '#records';
 import type { Remote } from '#threads';
@@ -12,7 +12,7 @@ import type { FootprintAnswer } from '../monitor/monitor-schemas.js';
 import type { ItemsRequest, ParsedItems, SampleRequest } from '../streams/parse-items.js';
 import type { ClosingPiece, Piece } from '../subscriptions/piece-writer.js';
 import type { Opening } from '../subscriptions/piece-writers.js';
-import type { RecordSink, RemoteBody } from '../uploads/body-reader.js';
+import type { RecordCallback, RemoteBody } from '../uploads/body-reader.js';
 import type { Job } from './turns.js';
 
 /** The errors that decide a response's status, and so keep their class between the threads. */
@@ -28,9 +28,9 @@ export const GATEWAY_ERRORS = [
 
 /** What a gateway's main thread can ask of its workers. The signal `left` stops the work at its next turn. */
 export interface WorkerApi {
-  parseItems(job: Job, body: RemoteBody, request: ItemsRequest, sink: Remote<RecordSink>): Promise<ParsedItems>;
+  parseItems(job: Job, body: RemoteBody, request: ItemsRequest, sink: Remote<RecordCallback>): Promise<ParsedItems>;
   summarizeSample(job: Job, body: RemoteBody, request: SampleRequest): Promise<Statistics>;
-  parseDataset(job: Job, body: RemoteBody, file: DatasetFile, sink: Remote<RecordSink>): Promise<ParsedDataset>;
+  parseDataset(job: Job, body: RemoteBody, file: DatasetFile, sink: Remote<RecordCallback>): Promise<ParsedDataset>;
   describeStream(job: Job, stream: StreamInfo, left: AbortSignal): Promise<Description>;
   drawFootprint(job: Job, request: FootprintRequest, left: AbortSignal): Promise<FootprintAnswer>;
   readOpenings(job: Job, request: OpeningsRequest, left: AbortSignal): Promise<Map<number, string>>;

@@ -9,7 +9,7 @@ const SLICE_BYTES = 64 * 1024;
 export type RemoteBody = Remote<Pick<HeldBody, 'read' | 'growTo'>>;
 
 /** Takes the records that a worker has made of an upload. */
-export interface RecordSink {
+export interface RecordCallback {
   add(records: Append['records']): void | Promise<void>;
 }
 

@@ -17,7 +17,8 @@ export async function readEvents(
   try {
     const signal = AbortSignal.any([stop, silence.signal]);
     const { body } = await send(path, { signal, headers: { accept: 'text/event-stream' } });
-    const [reader, parser] = [body?.pipeThrough(new TextDecoderStream()).getReader(), createParser({ onEvent })];
+    const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
+    const parser = createParser({ onEvent });
     for (let chunk; (chunk = (await reader?.read())?.value) !== undefined && !stop.aborted;) {
       clearTimeout(timer);
       timer = watch();

@@ -26,7 +26,8 @@ interface State {
 function token(line: StringStream, state: State): string | null {
   if (line.eatSpace()) return null;
   const dialect = (state.dialect ??= dialectOf(line.string.slice(line.pos)));
-  const [isSql, [opening, closing]] = [dialect === 'sql', COMMENTS[dialect]];
+  const isSql = dialect === 'sql';
+  const [opening, closing] = COMMENTS[dialect];
   if (state.isInComment || line.match(opening)) {
     state.isInComment = !(line.skipTo(closing) && line.match(closing));
     if (state.isInComment) line.skipToEnd();

@@ -63,7 +63,8 @@ function SourceForm({ onAdded }: { readonly onAdded: () => void }): ReactNode {
 
 export function Sources(): ReactNode {
   const { answer: sources, problem, renew } = useResource(api`sources`, { load: askAll<Source> });
-  const [[, , inspected], removal] = [useRoute(), useAction()];
+  const [, , inspected] = useRoute();
+  const removal = useAction();
   const remove = (name: string): void => {
     if (confirm(`Remove the source "${name}"? Its stream stays.`))
       removal.run(() => send(api`sources/${name}`, { method: 'DELETE' }).then(renew));

@@ -21,7 +21,8 @@ export interface Arc {
 
 /** A place on a link's own side of the line between its peers. */
 function beside({ from, to }: Arc, share: number, offset: number): Point {
-  const [dx, dy] = [to.x - from.x, to.y - from.y];
+  const dx = to.x - from.x;
+  const dy = to.y - from.y;
   const length = Math.hypot(dx, dy) || 1;
   return { x: from.x + share * dx - (offset * dy) / length, y: from.y + share * dy + (offset * dx) / length };
 }
@@ -32,7 +33,8 @@ export function GraphLink({ arc }: { readonly arc: Arc }): ReactNode {
   const isBusy = load.amount > 0;
   const [start, tip, end] = [0, 0.78, 1].map((share) => beside(arc, share, width / 2 + 1));
   const d = `M${start.x} ${start.y}L${end.x} ${end.y}`;
-  const [degrees, size] = [(Math.atan2(to.y - from.y, to.x - from.x) * 180) / Math.PI, 4 + width * 0.6];
+  const degrees = (Math.atan2(to.y - from.y, to.x - from.x) * 180) / Math.PI;
+  const size = 4 + width * 0.6;
   return (
     <g
       className={`link ${isBusy ? levelOf(load) : 'idle'}${isDimmed ? ' dimmed' : ''}`}
@@ -60,7 +62,8 @@ export function LinkLabel({ arc, isRoomy }: { readonly arc: Arc; readonly isRoom
   const { load, width, isDimmed, isSelected, sharedWith = 0 } = arc;
   const isStrained = ['medium', 'high'].includes(levelOf(load));
   if (isDimmed || !(isSelected || sharedWith > 0 || isStrained || (isRoomy && load.amount > 0))) return undefined;
-  const [share, rate] = [load.share === undefined ? undefined : formatShare(load.share), formatByteRate(load.amount)];
+  const share = load.share === undefined ? undefined : formatShare(load.share);
+  const rate = formatByteRate(load.amount);
   const sharing = sharedWith > 0 && (isRoomy ? `shared with ${sharedWith}` : `+${sharedWith}`);
   const figures = isRoomy && share ? `${rate} ${share}` : (share ?? (!sharing && rate));
   const lines = [figures, sharing].filter((line) => line !== false);

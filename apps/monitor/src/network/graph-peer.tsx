@@ -21,7 +21,8 @@ interface PeerProps {
 }
 
 export function GraphPeer({ peer, place, radius, load, isRoomy, isSelected, isDimmed }: PeerProps): ReactNode {
-  const [name, level] = [clip(peer.id, PEER_CHARACTERS_MAX), levelOf(load)];
+  const name = clip(peer.id, PEER_CHARACTERS_MAX);
+  const level = levelOf(load);
   const note = peer.state !== 'up' ? peer.state : isRoomy || level !== 'low' ? formatShare(load.share) : undefined;
   const half = Math.max(radius, 4.2 * Math.max(name.length, (note?.length ?? 0) * 0.75) + 7);
   const outline = { x: -half, y: -radius, width: 2 * half, height: 2 * radius, rx: radius };

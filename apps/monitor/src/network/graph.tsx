@@ -28,7 +28,8 @@ interface Props {
 function shapeOf({ peers, links, streams }: Overview): Shape {
   const indexes = new Map(peers.map(({ id }, i) => [id, i]));
   const edges = links.flatMap(({ from, to }): Shape['edges'] => {
-    const [a, b] = [indexes.get(from), indexes.get(to)];
+    const a = indexes.get(from);
+    const b = indexes.get(to);
     return a === undefined || b === undefined ? [] : [[a, b]];
   });
   const sources = streams.flatMap(({ peer = '', producer }) => (producer ? [] : (indexes.get(peer) ?? [])));
@@ -36,7 +37,8 @@ function shapeOf({ peers, links, streams }: Overview): Shape {
 }
 
 export function Graph({ size, layout, basis, highlight }: Props): ReactNode {
-  const [hub, selection] = [useHub(), useSelection()];
+  const hub = useHub();
+  const selection = useSelection();
   const { overview } = hub;
   const { peers, links } = overview;
   // As text, the shape stays the same from one overview to the next.
@@ -59,7 +61,10 @@ export function Graph({ size, layout, basis, highlight }: Props): ReactNode {
   const most = Math.max(1, ...links.map((link) => Math.max(link.measured.bytes, link.conventionalBytes)));
   const arcs = links
     .flatMap((link, i): Arc | [] => {
-      const [name, from, to, load] = [linkName(link), places.get(link.from), places.get(link.to), loads[i]];
+      const name = linkName(link);
+      const from = places.get(link.from);
+      const to = places.get(link.to);
+      const load = loads[i];
       if (!from || !to) return [];
       const sharedWith = highlight?.links.get(name);
       const width = load.amount > 0 ? 2 + (widthMax - 2) * Math.sqrt(load.amount / most) : 1;

@@ -46,7 +46,8 @@ function spanOf(points: readonly Point[], axis: keyof Point): [least: number, le
 /** Turned so that it takes the least room, which sets a grid upright and lays a chain down. */
 function upright(points: readonly Point[]): Point[] {
   const turned = indexes(TURNS).map((turn) => {
-    const [sin, cos] = [Math.sin((Math.PI * turn) / TURNS), Math.cos((Math.PI * turn) / TURNS)];
+    const sin = Math.sin((Math.PI * turn) / TURNS);
+    const cos = Math.cos((Math.PI * turn) / TURNS);
     const own = points.map(({ x, y }) => ({ x: x * cos - y * sin, y: x * sin + y * cos }));
     return { own, room: spanOf(own, 'x')[1] + 1.2 * spanOf(own, 'y')[1] };
   });
@@ -114,7 +115,8 @@ export type Layout = keyof typeof LAYOUTS;
 /** Each peer's place, from 0 to 1 both ways. */
 export function layOut(layout: Layout, shape: Shape): Point[] {
   const points = LAYOUTS[layout](shape);
-  const [[left, width], [top, height]] = [spanOf(points, 'x'), spanOf(points, 'y')];
+  const [left, width] = spanOf(points, 'x');
+  const [top, height] = spanOf(points, 'y');
   const isFlat = height <= (layout === 'springs' ? width / 10 : 1e-6);
   return points.map(({ x, y }) => ({ x: width > 0 ? (x - left) / width : 0.5, y: isFlat ? 0.5 : (y - top) / height }));
 }

@@ -15,7 +15,8 @@ interface Quantity {
 
 /** The load of what is selected, or of the whole hub, since the page was opened. */
 export function LoadCard(): ReactNode {
-  const [{ history, overview }, selection] = [useHub(), useSelection()];
+  const { history, overview } = useHub();
+  const selection = useSelection();
   const { kind, id = '' } = selection ?? {};
   const link = overview.links.find((own) => kind === 'link' && linkName(own) === id);
   const directions = link ? [id, linkName({ from: link.to, to: link.from })] : [];

@@ -13,7 +13,8 @@ import { LoadCard } from './load-card.js';
 import { Tree } from './tree.js';
 
 export function NetworkView(): ReactNode {
-  const [hub, selection] = [useHub(), useSelection()];
+  const hub = useHub();
+  const selection = useSelection();
   const { kind, id = '' } = selection ?? {};
   const plugins = useResource(api`plugins`, { seconds: 10, load: askAll<Plugin> }).answer ?? [];
   const explanation = useResource<Explanation>(

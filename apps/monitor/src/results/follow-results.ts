@@ -54,7 +54,8 @@ export class ResultFollower {
     this.problem = undefined;
     this.#position = Math.max(this.#position, emitted - this.#backlog);
     const flood = new AbortController();
-    let [isOver, burst] = [false, { startMs: 0, rows: 0, characters: 0 }];
+    let isOver = false;
+    let burst = { startMs: 0, rows: 0, characters: 0 };
     const path = api`subscriptions/${this.id}/results?after=${this.#position}`;
     await readEvents(path, AbortSignal.any([stop, flood.signal]), ({ event, id, data }) => {
       if (event !== undefined) return void (isOver = event === 'end' || !this.#survives(JSON.parse(data) as Problem));

@@ -27,7 +27,8 @@ export function SeriesPlot({ rows, paths }: Props): ReactNode {
     .map((row) => [x === BY_NUMBER ? row.number : row.numberAt(x), row.numberAt(y)] as const)
     .filter((point) => point.every(Number.isFinite))
     .sort(([a], [b]) => a - b);
-  const [options, xTitle] = [paths.map((path) => [path, path] as const), x === BY_NUMBER ? 'result number' : x];
+  const options = paths.map((path) => [path, path] as const);
+  const xTitle = x === BY_NUMBER ? 'result number' : x;
   return (
     <>
       <LineChart label={`${y} against ${xTitle}`} xTitle={xTitle} series={[{ name: y, points }]} />

@@ -61,7 +61,8 @@ function withTurns(boxes: readonly Box[]): Box[] {
 }
 
 function SkyMap({ id, size, points, footprint, isWhole }: MapProps): ReactNode {
-  const [width, height] = [size.width - MARGIN.left - MARGIN.right, size.height - MARGIN.top - MARGIN.bottom];
+  const width = size.width - MARGIN.left - MARGIN.right;
+  const height = size.height - MARGIN.top - MARGIN.bottom;
   const landmarks = useMemo(() => landmarksOf(footprint), [footprint]);
   const view = isWhole ? WHOLE_SKY : viewOf([...points, ...landmarks], { width, height });
   const { raFrom, raTo, decFrom, decTo } = view;
@@ -78,8 +79,10 @@ function SkyMap({ id, size, points, footprint, isWhole }: MapProps): ReactNode {
     own
       .map(({ ra, dec }) => `M${x(ra - 360 * Math.round((ra - centre) / 360)).toFixed(1)} ${y(dec).toFixed(1)}h0`)
       .join('');
-  const [raCount, decCount] = [width / TICK_PIXELS.ra, height / TICK_PIXELS.dec];
-  const [frame, clipId] = [{ x: MARGIN.left, y: MARGIN.top, width, height }, useId()];
+  const raCount = width / TICK_PIXELS.ra;
+  const decCount = height / TICK_PIXELS.dec;
+  const frame = { x: MARGIN.left, y: MARGIN.top, width, height };
+  const clipId = useId();
   const formatRa = (ra: number): string => x.tickFormat(raCount)((ra + 360) % 360);
   return (
     <svg {...size} className="sky" role="img" aria-label={`${counted(points.length, 'result')} on the sky`}>
@@ -137,7 +140,8 @@ interface Props {
 }
 
 export function SkyPlot({ id, rows, coordinates: [raPath, decPath] }: Props): ReactNode {
-  const [[ref, size], [zoom, setZoom]] = [useSize(), useState<'fit' | 'whole'>('fit')];
+  const [ref, size] = useSize();
+  const [zoom, setZoom] = useState<'fit' | 'whole'>('fit');
   const { answer: footprint = NO_FOOTPRINT } = useResource<Footprint>(api`subscriptions/${id}/footprint`, {
     seconds: FOOTPRINT_SECONDS,
   });

@@ -48,7 +48,8 @@ export function landmarksOf(footprint: Footprint): Position[] {
 
 /** A region's runs of cells, as it was sampled on `view`. */
 export function stripsOf(rows: readonly string[], view: Box): Box[] {
-  const [width, height] = [(view.raTo - view.raFrom) / rows[0].length, (view.decTo - view.decFrom) / rows.length];
+  const width = (view.raTo - view.raFrom) / rows[0].length;
+  const height = (view.decTo - view.decFrom) / rows.length;
   return rows.flatMap((row, i) =>
     [...row.matchAll(/1+/g)].map(({ 0: run, index }) => ({
       raFrom: view.raFrom + index * width,
@@ -72,12 +73,14 @@ export function viewOf(positions: readonly Position[], { width, height }: Size):
   if (positions.length === 0) return WHOLE_SKY;
   const [raFrom, raLength] = stretchOf(positions);
   const decs = positions.map(({ dec }) => dec).sort((a, b) => a - b);
-  const [south, north] = [decs[0], decs[decs.length - 1]];
+  const south = decs[0];
+  const north = decs[decs.length - 1];
   const rasPerDec = (dec: number): number => width / height / Math.max(0.05, Math.cos((dec * Math.PI) / 180));
   const needed = MARGIN * Math.max(DEGREES_MIN, north - south, raLength / rasPerDec((south + north) / 2));
   const tall = 2 ** (Math.ceil(ZOOM_STEPS * Math.log2(needed)) / ZOOM_STEPS);
   const snap = (degrees: number): number => (Math.round((32 * degrees) / tall) * tall) / 32;
-  const [ra, dec] = [snap(raFrom + raLength / 2) % 360, snap((south + north) / 2)];
+  const ra = snap(raFrom + raLength / 2) % 360;
+  const dec = snap((south + north) / 2);
   const wide = tall * rasPerDec(dec);
   return {
     ...(wide >= 360 ? WHOLE_SKY : { raFrom: ra - wide / 2, raTo: ra + wide / 2 }),

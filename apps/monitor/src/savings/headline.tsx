@@ -19,7 +19,8 @@ export function canCompare({ savings }: Overview): boolean {
 function Saving({ measure }: { readonly measure: Measure }): ReactNode {
   const { overview } = useHub();
   const { name, format } = MEASURES[measure];
-  const [planned, conventional] = [overview.savings.planned[measure], overview.savings.conventional[measure]];
+  const planned = overview.savings.planned[measure];
+  const conventional = overview.savings.conventional[measure];
   if (!canCompare(overview)) return <Figure name={`${name} saved`} value="–" note="nothing flows over links" />;
   const saved = 1 - planned / conventional;
   return (

@@ -28,7 +28,8 @@ function Bar({ kind, share, children }: BarProps): ReactNode {
 function Comparison({ measure, children }: { readonly measure: Measure; readonly children: ReactNode }): ReactNode {
   const { overview, history } = useHub();
   const { name, format } = MEASURES[measure];
-  const [planned, conventional] = [overview.savings.planned[measure], overview.savings.conventional[measure]];
+  const planned = overview.savings.planned[measure];
+  const conventional = overview.savings.conventional[measure];
   const most = Math.max(planned, conventional) || 1;
   const seriesOf = (title: string, valueAt: (moment: Moment) => number): Series => ({
     name: title,

@@ -30,7 +30,8 @@ function extentOf(values: readonly number[]): [number, number] {
 
 function xAxisOf({ series, xTitle }: Props, { width }: Size): Axis {
   const values = series.flatMap(({ points }) => points.map(([x]) => x));
-  const [range, count] = [[MARGIN.left, width - MARGIN.right], Math.max(2, (width - MARGIN.left) / TICK_PIXELS.x)];
+  const range = [MARGIN.left, width - MARGIN.right];
+  const count = Math.max(2, (width - MARGIN.left) / TICK_PIXELS.x);
   if (xTitle !== undefined) {
     const scale = scaleLinear(extentOf(values), range);
     return { scale, ticks: scale.ticks(count), format: scale.tickFormat(count), title: xTitle };
@@ -51,7 +52,8 @@ function yAxisOf({ series, xTitle, formatAmount }: Props, { height }: Size): Axi
 }
 
 function Lines({ size, ...props }: Props & { readonly size: Size }): ReactNode {
-  const [x, y] = [xAxisOf(props, size), yAxisOf(props, size)];
+  const x = xAxisOf(props, size);
+  const y = yAxisOf(props, size);
   return (
     <svg {...size} role="img" aria-label={props.label}>
       <Axes x={x} y={y} />

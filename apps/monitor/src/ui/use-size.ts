@@ -10,7 +10,8 @@ export function useSize(): [RefCallback<HTMLElement>, Size | undefined] {
   const [size, setSize] = useState<Size>();
   const ref = useCallback((element: HTMLElement) => {
     const observer = new ResizeObserver(([{ contentRect }]) => {
-      const [width, height] = [Math.floor(contentRect.width), Math.floor(contentRect.height)];
+      const width = Math.floor(contentRect.width);
+      const height = Math.floor(contentRect.height);
       if (width > 0 && height > 0) setSize({ width, height });
     });
     observer.observe(element);

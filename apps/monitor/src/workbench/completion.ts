@@ -115,7 +115,8 @@ function inSql(before: string, known: readonly Description[], words: Completion[
 
 export async function complete(context: CompletionContext, vocabulary: Vocabulary): Promise<CompletionResult | null> {
   const text = context.state.doc.toString();
-  const [line, dialect] = [context.state.doc.lineAt(context.pos), dialectOf(text)];
+  const line = context.state.doc.lineAt(context.pos);
+  const dialect = dialectOf(text);
   const before = text.slice(line.from, context.pos);
   const placed = (result: CompletionResult): CompletionResult => ({ ...result, from: line.from + result.from });
   const names = nameCompletions(before, dialect, vocabulary);
@@ -123,6 +124,7 @@ export async function complete(context: CompletionContext, vocabulary: Vocabular
   const isInWords = context.tokenBefore(['comment', 'string', 'number', 'tagName']) !== null;
   if (isInWords || !(context.explicit || /[\p{L}\d_@:./-]$/u.test(before))) return null;
   const described = await Promise.all(streamsIn(text, vocabulary.streams).map(vocabulary.describe));
-  const [known, words] = [described.flatMap((own) => own ?? []), wordCompletions(dialect, vocabulary)];
+  const known = described.flatMap((own) => own ?? []);
+  const words = wordCompletions(dialect, vocabulary);
   return placed(dialect === 'sql' ? inSql(before, known, words) : inWxquery(text, before, known, words));
 }

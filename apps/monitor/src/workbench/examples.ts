@@ -15,7 +15,8 @@ export function examplesFor(stream: string, description: Description | undefined
   const value = (others.find(({ samples }) => samples[0].includes('.')) ?? others.at(0))?.path;
   const chosen = [...new Set([...(position ?? []), ...(value === undefined ? [] : [value])])];
   const columns = [...new Set([...chosen, ...paths.map(({ path }) => path)])].slice(0, COLUMNS_MAX);
-  const [source, field] = [`stream("${stream}")`, (path: string): string => `$p${wxquerySteps(path)}`];
+  const source = `stream("${stream}")`;
+  const field = (path: string): string => `$p${wxquerySteps(path)}`;
   const result = `return <match>${chosen.map((path) => `{${field(path)}}`).join(' ')}</match>`;
 
   const examples = new Map([['All items', `for $p in ${source}\nreturn $p`]]);

@@ -21,7 +21,8 @@ interface Props {
 
 function Route({ explanation: { stream, route, peers, sharedWith }, isRunning }: Props): ReactNode {
   const entry = useHub().overview.streams.find(({ name }) => name === stream)?.peer;
-  const [first, last] = [route.flows.at(0)?.from ?? entry, route.flows.at(-1)?.to ?? peers.join(', ')];
+  const first = route.flows.at(0)?.from ?? entry;
+  const last = route.flows.at(-1)?.to ?? peers.join(', ');
   const flows = [...route.within.map((flow) => ({ ...flow, origin: 'picked from', sharedWith: 0 })), ...route.flows];
   return (
     <ol className="picture" aria-label="Route">

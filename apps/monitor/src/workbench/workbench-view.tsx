@@ -65,7 +65,9 @@ export function WorkbenchView(): ReactNode {
   const [query, setQuery] = useState(readDraft);
   const [settings, setSettings] = useState<Settings>({ from: 'now', peer: '', strategy: 'cost-based' });
   const [browsed, setBrowsed] = useState<string>();
-  const [editor, vocabulary, subscribing] = [useRef<EditorHandle>(null), useVocabulary(), useAction()];
+  const editor = useRef<EditorHandle>(null);
+  const vocabulary = useVocabulary();
+  const subscribing = useAction();
   const request = { query, ...settings, peer: settings.peer || undefined };
   const check = useCheck(request);
   const [, editedId] = useRoute();

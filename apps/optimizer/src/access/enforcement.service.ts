@@ -1,10 +1,10 @@
 import { setTimeout } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { PAUSE_TOKEN } from '#control';
-import { Catalogue } from '../catalogue/catalogue.js';
-import type { DeliveryRow, SourceRow } from '../catalogue/entities.js';
-import { publicIdOf } from '../catalogue/groups.js';
-import type { Group, Snapshot } from '../catalogue/snapshot.js';
+import { Metastore } from '../store/metastore.js';
+import type { DeliveryRow, SourceRow } from '../store/entities.js';
+import { publicIdOf } from '../store/groups.js';
+import type { Group, Snapshot } from '../store/snapshot.js';
 import { ReportBoard } from '../network/report-board.js';
 import { HaltsService } from '../subscriptions/halts.service.js';
 import { mayFeed, maySubscribe } from './grants.js';
@@ -34,17 +34,17 @@ async function waitFor(isDone: () => boolean): Promise<void> {
 @Injectable()
 export class EnforcementService {
   constructor(
-    private readonly catalogue: Catalogue,
+    private readonly metastore: Metastore,
     private readonly halts: HaltsService,
     private readonly board: ReportBoard,
   ) {}
 
   /** Makes a change while holding the catalogue. Then waits until all that it pauses stands still, but not for a peer that is away. */
   async change<Result>(work: (snapshot: Snapshot) => Promise<Result>): Promise<Result> {
-    const { before, result, after } = await this.catalogue.exclusively(async (snapshot) => ({
+    const { before, result, after } = await this.metastore.exclusively(async (snapshot) => ({
       before: snapshot,
       result: await work(snapshot),
-      after: await this.catalogue.current(),
+      after: await this.metastore.current(),
     }));
     const subscriptions = [...after.shutOut.keys()].filter((id) => !before.shutOut.has(id));
     const deliveries = after.tokens === before.tokens ? [] : deliveriesPaused(before, after);

@@ -1,6 +1,6 @@
 import { hasScope, isAdmin, mayPublish, type Grant } from '#control';
-import type { SourceRow, TokenRow } from '../catalogue/entities.js';
-import type { Snapshot } from '../catalogue/snapshot.js';
+import type { SourceRow, TokenRow } from '../store/entities.js';
+import type { Snapshot } from '../store/snapshot.js';
 
 type Known = Pick<Snapshot, 'tokens'>;
 

@@ -1,8 +1,8 @@
 import type { EntityManager } from 'typeorm';
+import { suggest } from '#common';
 import { isAdmin, Refusal, type Caller, type Privacy } from '#control';
-import { suggest } from '#plan';
-import { StreamRow } from '../catalogue/entities.js';
-import type { Snapshot } from '../catalogue/snapshot.js';
+import { StreamRow } from '../store/entities.js';
+import type { Snapshot } from '../store/snapshot.js';
 import { inputsOf, keyOf, resourceOfStream, type Resource } from './resources.js';
 
 /** What the request leaves out stays as it is, but opening something to all empties its list of readers. */

@@ -1,6 +1,6 @@
 import { Refusal } from '#control';
 import { datasetsOf, pluginsOf } from '#plan';
-import type { StreamRow } from '../catalogue/entities.js';
+import type { StreamRow } from '../store/entities.js';
 import type { Compiled } from '../subscriptions/plan-subscription.js';
 import { inputsOf, keyOf, resourceOfStream, resourcesOf, type Known, type Resource } from './resources.js';
 

@@ -1,9 +1,9 @@
 import { Refusal, type Caller, type Quota, type StreamSettings, type Usage } from '#control';
 import { MEGABYTE } from '#formats';
-import type { StreamRow } from '../catalogue/entities.js';
-import { publicIdOf } from '../catalogue/groups.js';
-import type { MemberRow } from '../catalogue/members.js';
-import type { Snapshot } from '../catalogue/snapshot.js';
+import type { StreamRow } from '../store/entities.js';
+import { publicIdOf } from '../store/groups.js';
+import type { MemberRow } from '../store/members.js';
+import type { Snapshot } from '../store/snapshot.js';
 
 type Owner = Caller['owner'];
 /** The quotas whose use the catalogue alone can tell. */

@@ -1,9 +1,9 @@
 import type { Privacy } from '#control';
 import { DATASET_NOUNS, splitLabel, type DatasetName } from '#plan';
-import type { DatasetRow, StreamRow } from '../catalogue/entities.js';
-import { groupOfMember, streamsReadBy } from '../catalogue/groups.js';
-import type { MemberRow } from '../catalogue/members.js';
-import type { Group, Snapshot } from '../catalogue/snapshot.js';
+import type { DatasetRow, StreamRow } from '../store/entities.js';
+import { groupOfMember, streamsReadBy } from '../store/groups.js';
+import type { MemberRow } from '../store/members.js';
+import type { Group, Snapshot } from '../store/snapshot.js';
 import type { StoredPlugin } from '../plugins/plugin-list.js';
 
 export type Known = Pick<Snapshot, 'streams' | 'groups' | 'members' | 'datasets' | 'plugins'>;

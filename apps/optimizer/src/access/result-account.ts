@@ -1,4 +1,4 @@
-import type { MemberRow } from '../catalogue/members.js';
+import type { MemberRow } from '../store/members.js';
 
 /** One subscription's stored results. They outlast its row, since an edit keeps the topic. */
 export interface StoredResults {

@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Log } from '#log';
-import { Members } from '../catalogue/members.js';
+import { Members } from '../store/members.js';
 import { ReportBoard } from '../network/report-board.js';
 import { ResultAccount, type StoredResults } from './result-account.js';
 

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { Any } from 'typeorm';
 import { Refusal, type Caller } from '#control';
-import { Catalogue } from '../catalogue/catalogue.js';
-import { SubscriptionRow } from '../catalogue/entities.js';
-import type { Snapshot } from '../catalogue/snapshot.js';
+import { Metastore } from '../store/metastore.js';
+import { SubscriptionRow } from '../store/entities.js';
+import type { Snapshot } from '../store/snapshot.js';
 import { resultQuotaOf } from './grants.js';
 import { GIGABYTE, RESULT_QUOTA_ADVICE } from './quotas.js';
 import type { ResultAccount } from './result-account.js';
@@ -24,7 +24,7 @@ function heaviestOf({ growth, topics }: ResultAccount, quotaBytes: number): stri
 @Injectable()
 export class ResultQuotaService {
   constructor(
-    private readonly catalogue: Catalogue,
+    private readonly metastore: Metastore,
     private readonly meter: ResultMeter,
   ) {}
 
@@ -40,8 +40,8 @@ export class ResultQuotaService {
   }
 
   async enforce(): Promise<void> {
-    await this.meter.measure((await this.catalogue.snapshot()).members);
-    const snapshot = await this.catalogue.snapshot();
+    await this.meter.measure((await this.metastore.snapshot()).members);
+    const snapshot = await this.metastore.snapshot();
     const pausing: string[] = [];
     const resuming: string[] = [];
     for (const [owner, account] of this.meter.accounts(snapshot.members)) {
@@ -61,10 +61,10 @@ export class ResultQuotaService {
   /** It is stored, so that a restart lets nothing write until the results have been measured again. */
   async #mark(ids: readonly string[], isOverQuota: boolean): Promise<void> {
     if (ids.length === 0) return;
-    await this.catalogue.exclusively((snapshot) => {
+    await this.metastore.exclusively((snapshot) => {
       const marked = ids.flatMap((id) => snapshot.members.get(id) ?? []).map((member) => ({ ...member, isOverQuota }));
       const members = snapshot.members.with(marked);
-      return this.catalogue.change(
+      return this.metastore.change(
         (manager) => manager.update(SubscriptionRow, { id: Any([...ids]) }, { isOverQuota }),
         {
           members,

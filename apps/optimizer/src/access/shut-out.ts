@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { chainTo } from '#planner';
-import { Members, type MemberRow } from '../catalogue/members.js';
-import type { Group, Snapshot } from '../catalogue/snapshot.js';
+import { Members, type MemberRow } from '../store/members.js';
+import type { Group, Snapshot } from '../store/snapshot.js';
 import { MAY_NOT_SUBSCRIBE, mayReadAll, maySubscribe } from './grants.js';
 import { mayRead } from './privacy.js';
 import { RESULT_QUOTA_ADVICE } from './quotas.js';

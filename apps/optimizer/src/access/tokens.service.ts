@@ -9,9 +9,9 @@ import {
   type PageRequest,
   type TokenInfo,
 } from '#control';
-import { Catalogue } from '../catalogue/catalogue.js';
-import { TokenRow } from '../catalogue/entities.js';
-import type { Snapshot } from '../catalogue/snapshot.js';
+import { Metastore } from '../store/metastore.js';
+import { TokenRow } from '../store/entities.js';
+import type { Snapshot } from '../store/snapshot.js';
 import { restartConnectors } from '../connectors/connector-rows.js';
 import { pageOf } from '../pages.js';
 import { sourcesChanged, EnforcementService } from './enforcement.service.js';
@@ -32,7 +32,7 @@ function findToken(id: string, { tokens }: Snapshot): TokenRow {
 @Injectable()
 export class TokensService implements OnApplicationBootstrap {
   constructor(
-    private readonly catalogue: Catalogue,
+    private readonly metastore: Metastore,
     private readonly enforcement: EnforcementService,
     private readonly usage: UsageService,
   ) {}
@@ -44,7 +44,7 @@ export class TokensService implements OnApplicationBootstrap {
 
   async add(definition: Grant): Promise<TokenInfo> {
     const { id, owner } = definition;
-    await this.catalogue.exclusively(async (snapshot) => {
+    await this.metastore.exclusively(async (snapshot) => {
       if (snapshot.tokens.some((row) => row.id === id)) return;
       const grants = grantsOf(snapshot);
       if (grants.length >= TOKENS_MAX) throw new Refusal(409, `The hub has its limit of ${TOKENS_MAX} tokens.`);
@@ -69,8 +69,8 @@ export class TokensService implements OnApplicationBootstrap {
 
   /** Marks the tokens whose time has come, which pauses what ran on them. */
   async expire(): Promise<void> {
-    if (!grantsOf(await this.catalogue.snapshot()).some(hasExpired)) return;
-    await this.catalogue.exclusively((snapshot) => {
+    if (!grantsOf(await this.metastore.snapshot()).some(hasExpired)) return;
+    await this.metastore.exclusively((snapshot) => {
       const due = grantsOf(snapshot).filter(hasExpired);
       return this.#save(
         due.map(({ id }) => ({ ...findToken(id, snapshot), isExpired: true })),
@@ -80,12 +80,12 @@ export class TokensService implements OnApplicationBootstrap {
   }
 
   async get(id: string): Promise<TokenInfo> {
-    const snapshot = await this.catalogue.snapshot();
+    const snapshot = await this.metastore.snapshot();
     return this.#infoOf(findToken(id, snapshot), snapshot);
   }
 
   async list(page: PageRequest): Promise<Page<TokenInfo>> {
-    const snapshot = await this.catalogue.snapshot();
+    const snapshot = await this.metastore.snapshot();
     return pageOf(
       snapshot.tokens.map((row) => [row.id, row]),
       page,
@@ -94,11 +94,11 @@ export class TokensService implements OnApplicationBootstrap {
   }
 
   async grants(known: string | undefined): Promise<Grants> {
-    const snapshot = await this.catalogue.snapshot();
+    const snapshot = await this.metastore.snapshot();
     const { tokens } = snapshot;
     const grants = grantsOf(snapshot);
     // Tokens are only ever added and ended.
-    const revision = `${this.catalogue.term}/${tokens.length}/${grants.length}`;
+    const revision = `${this.metastore.term}/${tokens.length}/${grants.length}`;
     return { revision, isOpen: tokens.length === 0, grants: known === revision ? undefined : grants };
   }
 
@@ -110,7 +110,7 @@ export class TokensService implements OnApplicationBootstrap {
 
   #save(rows: TokenRow[], snapshot: Snapshot): Promise<void> {
     const tokens = [...snapshot.tokens.filter(({ id }) => rows.every((row) => row.id !== id)), ...rows];
-    return this.catalogue.change(
+    return this.metastore.change(
       async (manager) => {
         await manager.save(TokenRow, rows);
         await restartConnectors(manager, sourcesChanged(snapshot, { ...snapshot, tokens }));

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { owns, type Caller, type Consumption, type OwnerConsumption, type Usage } from '#control';
-import { Catalogue } from '../catalogue/catalogue.js';
-import { groupOfMember } from '../catalogue/groups.js';
-import type { Snapshot } from '../catalogue/snapshot.js';
+import { Metastore } from '../store/metastore.js';
+import { groupOfMember } from '../store/groups.js';
+import type { Snapshot } from '../store/snapshot.js';
 import { ReportBoard } from '../network/report-board.js';
 import { GIGABYTE, holdingsOf } from './quotas.js';
 import type { ResultAccount } from './result-account.js';
@@ -12,7 +12,7 @@ import { ResultMeter } from './result-meter.js';
 @Injectable()
 export class UsageService {
   constructor(
-    private readonly catalogue: Catalogue,
+    private readonly metastore: Metastore,
     private readonly board: ReportBoard,
     private readonly meter: ResultMeter,
   ) {}
@@ -25,7 +25,7 @@ export class UsageService {
 
   /** For an admin, of all who have subscriptions. */
   async list(caller: Caller): Promise<OwnerConsumption[]> {
-    const snapshot = await this.catalogue.snapshot();
+    const snapshot = await this.metastore.snapshot();
     return [...this.meter.accounts(snapshot.members)]
       .filter(([owner]) => owns(caller, owner))
       .map(([owner, account]) => ({ owner: owner ?? undefined, ...this.#consumptionOf(account, snapshot) }));

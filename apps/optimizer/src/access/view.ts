@@ -1,9 +1,9 @@
 import { isAdmin, Refusal, type Caller } from '#control';
-import { apartOf, type Routing, type Sink } from '#planner';
-import type { StreamRow } from '../catalogue/entities.js';
-import { groupsOf, sourceOf } from '../catalogue/groups.js';
-import { Members } from '../catalogue/members.js';
-import type { Group, Snapshot } from '../catalogue/snapshot.js';
+import { apartOf, type Routing, type RouteEnd } from '#planner';
+import type { StreamRow } from '../store/entities.js';
+import { groupsOf, sourceOf } from '../store/groups.js';
+import { Members } from '../store/members.js';
+import type { Group, Snapshot } from '../store/snapshot.js';
 import { costsOf, routingOf } from '../routing/situations.js';
 import { mayRead } from './privacy.js';
 import { resourceOfDataset, resourceOfPlugin, resourceOfStream } from './resources.js';
@@ -28,7 +28,7 @@ function only<Value>(
 /** The routing of the view's own subscriptions to a stream, as if each ran alone. */
 function apartIn(view: Snapshot, stream: StreamRow, { flows, sinks }: Routing): Routing {
   const own = groupsOf(view, stream).flatMap(({ members }) =>
-    members.map(({ id }) => [id, sinks.get(id) as Sink] as const),
+    members.map(({ id }) => [id, sinks.get(id) as RouteEnd] as const),
   );
   return apartOf({ flows, sinks: new Map(own) }, sourceOf(stream), view.topology, costsOf(view, stream));
 }
@@ -42,7 +42,8 @@ function narrow(snapshot: Snapshot, owner: Caller['owner']): Snapshot {
   const datasets = snapshot.datasets.filter((row) => mayRead(owner, resourceOfDataset(row), snapshot));
   const plugins = snapshot.plugins.filter((plugin) => mayRead(owner, resourceOfPlugin(plugin), snapshot));
   const members = owner === undefined ? new Members() : snapshot.members.only(owner);
-  const [routings, groups] = [new Map<string, Routing>(), new Map<string, Group>()];
+  const routings = new Map<string, Routing>();
+  const groups = new Map<string, Group>();
   const statistics = only(snapshot.statistics, (_, name) => streams.has(name));
   const sources = only(snapshot.sources, (source) => source.owner === owner);
   const view = { ...snapshot, streams, datasets, plugins, members, routings, groups, statistics, sources };

@@ -2,8 +2,8 @@ import { Injectable } from '@nestjs/common';
 import { Mutex } from 'async-mutex';
 import { LessThanOrEqual, MoreThan, MoreThanOrEqual } from 'typeorm';
 import { Refusal, type AuditEntry, type AuditRequest, type Caller, type Change, type Grant, type Page } from '#control';
-import { Catalogue } from '../catalogue/catalogue.js';
-import { AuditRow } from '../catalogue/entities.js';
+import { Metastore } from '../store/metastore.js';
+import { AuditRow } from '../store/entities.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
 import { shorten } from '../overview/captions.js';
 import { fitting } from '../pages.js';
@@ -35,7 +35,7 @@ export class AuditService {
   readonly #writing = new Mutex();
 
   constructor(
-    private readonly catalogue: Catalogue,
+    private readonly metastore: Metastore,
     private readonly settings: OptimizerSettings,
   ) {}
 
@@ -58,7 +58,7 @@ export class AuditService {
   /** Oldest first. */
   async list({ limit, after = '0', owner, subject, since }: AuditRequest): Promise<Page<AuditEntry>> {
     if (!/^\d{1,15}$/.test(after)) throw new Refusal(400, '"after" must be the "next" of the page before.');
-    const rows = await this.catalogue.rows.find(AuditRow, {
+    const rows = await this.metastore.rows.find(AuditRow, {
       where: {
         number: MoreThan(after),
         ...(owner !== undefined && { owner }),
@@ -73,8 +73,8 @@ export class AuditService {
   }
 
   async #insert(rows: NewRow[]): Promise<void> {
-    const { identifiers } = await this.catalogue.rows.insert<object>(AuditRow, rows);
+    const { identifiers } = await this.metastore.rows.insert<object>(AuditRow, rows);
     const lastDropped = Number(identifiers.at(-1)?.number) - ENTRIES_KEPT;
-    if (lastDropped > 0) await this.catalogue.rows.delete(AuditRow, { number: LessThanOrEqual(String(lastDropped)) });
+    if (lastDropped > 0) await this.metastore.rows.delete(AuditRow, { number: LessThanOrEqual(String(lastDropped)) });
   }
 }

@@ -1,7 +1,7 @@
 import { In, type EntityManager } from 'typeorm';
-import { removeDeliveries } from '../catalogue/deliveries.js';
-import { DeliveryRow, PipelineRow, type SourceRow } from '../catalogue/entities.js';
-import type { Snapshot } from '../catalogue/snapshot.js';
+import { removeDeliveries } from '../store/deliveries.js';
+import { DeliveryRow, PipelineRow, type SourceRow } from '../store/entities.js';
+import type { Snapshot } from '../store/snapshot.js';
 
 export function sourcesOfStream({ sources }: Snapshot, stream: string): SourceRow[] {
   return [...sources.values()].filter(({ definition }) => definition.stream === stream);

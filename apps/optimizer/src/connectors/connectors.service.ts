@@ -4,17 +4,17 @@ import { digestOf } from '#connectors';
 import type {
   DeliveryReport,
   DeliverySpec,
-  DeliveryTally,
+  DeliveryStats,
   ListedDelivery,
   SourceSpec,
-  SourceTally,
+  SourceStats,
   Standing,
 } from '#control';
 import { MAY_NOT_SUBSCRIBE, mayFeed, maySubscribe } from '../access/grants.js';
-import { Catalogue } from '../catalogue/catalogue.js';
-import { PipelineRow, SubscriptionRow, type DeliveryRow } from '../catalogue/entities.js';
-import { rowIdOf } from '../catalogue/groups.js';
-import type { Snapshot } from '../catalogue/snapshot.js';
+import { Metastore } from '../store/metastore.js';
+import { PipelineRow, SubscriptionRow, type DeliveryRow } from '../store/entities.js';
+import { rowIdOf } from '../store/groups.js';
+import type { Snapshot } from '../store/snapshot.js';
 import { PeerRegistry } from '../network/peer-registry.js';
 import { ReportBoard } from '../network/report-board.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
@@ -28,8 +28,8 @@ interface Pause {
 }
 
 /** What a source or a delivery has itself reported. */
-interface OwnReport<Tally> {
-  readonly tally?: Tally;
+interface OwnReport<Stats> {
+  readonly stats?: Stats;
   readonly trouble?: string;
   /** It has yet to run with its present settings. */
   readonly isOutdated?: boolean;
@@ -49,7 +49,7 @@ export class ConnectorsService implements OnApplicationBootstrap {
   readonly #listed = new WeakMap<DeliveryRow, { readonly parent: string; readonly listed: ListedDelivery }>();
 
   constructor(
-    private readonly catalogue: Catalogue,
+    private readonly metastore: Metastore,
     private readonly peers: PeerRegistry,
     private readonly board: ReportBoard,
     private readonly settings: OptimizerSettings,
@@ -60,16 +60,16 @@ export class ConnectorsService implements OnApplicationBootstrap {
    * lists of deliveries, which would drop the positions of those that have joined since.
    */
   onApplicationBootstrap(): Promise<void> {
-    return this.catalogue.exclusively(async ({ connectors }) => {
+    return this.metastore.exclusively(async ({ connectors }) => {
       if (connectors.size === 0) return;
-      await this.catalogue.change((manager) =>
+      await this.metastore.change((manager) =>
         manager.update(PipelineRow, { groupId: IsNull() }, { generation: () => 'generation + 1' }),
       );
     });
   }
 
   async sourceSpec(id: string): Promise<SourceSpec | null> {
-    const snapshot = await this.catalogue.snapshot();
+    const snapshot = await this.metastore.snapshot();
     const row = [...snapshot.sources.values()].find(({ pipeline }) => pipeline === id);
     if (!row) return null;
     const stream = findStream(row.definition.stream, snapshot);
@@ -86,13 +86,13 @@ export class ConnectorsService implements OnApplicationBootstrap {
 
   /** As many of them as fit in one message. One that has no longer this version is null. */
   async deliverySpecs(versions: readonly string[]): Promise<(DeliverySpec | null)[]> {
-    const snapshot = await this.catalogue.snapshot();
+    const snapshot = await this.metastore.snapshot();
     const rows = versions.map((version) => {
       const row = snapshot.deliveries.get(version.split('/')[0]);
       return row && this.listed(row, snapshot).version === version ? row : undefined;
     });
     const ids = rows.flatMap((row) => (row ? rowIdOf(row.subscription, snapshot) : []));
-    const found = await this.catalogue.rows.findBy(SubscriptionRow, { id: In(ids) });
+    const found = await this.metastore.rows.findBy(SubscriptionRow, { id: In(ids) });
     const parents = new Map(found.map((parent) => [parent.id, parent]));
     return fitting(
       rows.map((row) => {
@@ -115,31 +115,31 @@ export class ConnectorsService implements OnApplicationBootstrap {
     return listed;
   }
 
-  standingOfSource(id: string, snapshot: Snapshot, pause: Pause | undefined): Standing<SourceTally> {
-    return this.#standingOf(id, snapshot, { tally: this.board.connector(id)?.tally }, pause);
+  standingOfSource(id: string, snapshot: Snapshot, pause: Pause | undefined): Standing<SourceStats> {
+    return this.#standingOf(id, snapshot, { stats: this.board.connector(id)?.stats }, pause);
   }
 
-  standingOfDelivery(row: DeliveryRow, snapshot: Snapshot): Standing<DeliveryTally> {
-    const { tally, trouble, version, isPaused }: Partial<DeliveryReport> = this.board.delivery(row) ?? {};
+  standingOfDelivery(row: DeliveryRow, snapshot: Snapshot): Standing<DeliveryStats> {
+    const { stats, trouble, version, isPaused }: Partial<DeliveryReport> = this.board.delivery(row) ?? {};
     const listed = this.listed(row, snapshot);
     const isOutdated = version !== listed.version || isPaused !== listed.isPaused;
-    const own = { tally, isOutdated, trouble: isOutdated ? undefined : (trouble ?? tally?.retry?.reason) };
+    const own = { stats, isOutdated, trouble: isOutdated ? undefined : (trouble ?? stats?.retry?.reason) };
     const pause = pauseOfDeliveries(rowIdOf(row.subscription, snapshot), snapshot);
     return this.#standingOf(row.pipeline, snapshot, own, pause);
   }
 
-  #standingOf<Tally extends SourceTally | DeliveryTally>(
+  #standingOf<Stats extends SourceStats | DeliveryStats>(
     id: string,
     snapshot: Snapshot,
-    own: OwnReport<Tally>,
+    own: OwnReport<Stats>,
     pause: Pause | undefined,
-  ): Standing<Tally> {
+  ): Standing<Stats> {
     const pipeline = snapshot.connectors.get(id) as PipelineRow;
     const { generation, state, trouble } = this.board.connector(id) ?? {};
     const isCurrent = generation === pipeline.generation;
     const runsOn = pipeline.isFallback || pipeline.peer === null ? undefined : pipeline.peer;
-    const known = { tally: own.tally, runsOn };
-    if (own.tally?.isEnded && trouble === undefined) return { ...known, state: 'ended' };
+    const known = { stats: own.stats, runsOn };
+    if (own.stats?.isEnded && trouble === undefined) return { ...known, state: 'ended' };
     if (pause) return { ...known, ...pause, state: 'paused' };
     const reason =
       (pipeline.isFallback && 'no peer that is up may read its folder') ||

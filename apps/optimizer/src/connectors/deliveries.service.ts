@@ -8,18 +8,18 @@ import {
   type DeliveryAction,
   type DeliveryInfo,
   type DeliveryPlace,
-  type DeliveryTally,
+  type DeliveryStats,
 } from '#control';
 import { Log, type TopicSpec } from '#log';
 import { requireQuota } from '../access/quotas.js';
 import { viewOf } from '../access/view.js';
-import { Catalogue } from '../catalogue/catalogue.js';
-import { saveDeliveries, type Deliveries } from '../catalogue/deliveries.js';
-import { PipelineRow, type DeliveryRow } from '../catalogue/entities.js';
-import type { Preparation } from '../catalogue/preparation.js';
-import { PreparationService } from '../catalogue/preparation.service.js';
-import type { Group, Snapshot } from '../catalogue/snapshot.js';
-import { TopicsService } from '../catalogue/topics.service.js';
+import { Metastore } from '../store/metastore.js';
+import { saveDeliveries, type Deliveries } from '../store/deliveries.js';
+import { PipelineRow, type DeliveryRow } from '../store/entities.js';
+import type { Preparation } from '../store/preparation.js';
+import { PreparationService } from '../store/preparation.service.js';
+import type { Group, Snapshot } from '../store/snapshot.js';
+import { TopicsService } from '../store/topics.service.js';
 import { PlacementService } from '../network/placement.service.js';
 import { ReportBoard } from '../network/report-board.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
@@ -67,7 +67,7 @@ function findDelivery(subscription: string, number: number, snapshot: Snapshot):
 @Injectable()
 export class DeliveriesService {
   constructor(
-    private readonly catalogue: Catalogue,
+    private readonly metastore: Metastore,
     private readonly topics: TopicsService,
     private readonly preparations: PreparationService,
     private readonly connectors: ConnectorsService,
@@ -140,12 +140,12 @@ export class DeliveriesService {
     after: number | undefined,
     caller: Caller,
   ): Promise<number> {
-    findGroupOf(subscription, await this.catalogue.seenBy(caller));
+    findGroupOf(subscription, await this.metastore.seenBy(caller));
     await checkDelivery(delivery, this.settings);
     const number = await this.preparations.exclusively(async (snapshot, preparation) => {
       const known = snapshot.deliveries.get(id);
       if (known) return known.number;
-      const row = await findRow(subscription, snapshot, this.catalogue.rows);
+      const row = await findRow(subscription, snapshot, this.metastore.rows);
       checkNames(delivery, row.queries, snapshot);
       const { end } = preparation.fetched(`end of ${row.results}`, () =>
         this.log.extent({ topic: row.results, partition: 0 }),
@@ -174,21 +174,21 @@ export class DeliveriesService {
     caller: Caller,
   ): Promise<void> {
     await checkDelivery(delivery, this.settings);
-    return this.catalogue.exclusively(async (snapshot) => {
+    return this.metastore.exclusively(async (snapshot) => {
       const row = findDelivery(subscription, number, viewOf(snapshot, caller));
-      checkNames(delivery, (await findRow(subscription, snapshot, this.catalogue.rows)).queries, snapshot);
+      checkNames(delivery, (await findRow(subscription, snapshot, this.metastore.rows)).queries, snapshot);
       const { definition: old } = row;
       if (old.type !== delivery.type || ('topic' in delivery && `out.${delivery.topic}` !== row.topic))
         throw new Refusal(409, "A delivery's type and topic can't change. Add another, and remove this one.");
       const definition = keepsSecret && old.type === 'webhook' ? { ...delivery, secret: old.secret } : delivery;
-      return this.catalogue.change((manager) => saveDeliveries(manager, [{ ...row, definition }]));
+      return this.metastore.change((manager) => saveDeliveries(manager, [{ ...row, definition }]));
     });
   }
 
   delete(subscription: string, number: number, caller: Caller): Promise<void> {
-    return this.catalogue.exclusively((snapshot) => {
+    return this.metastore.exclusively((snapshot) => {
       const row = findDelivery(subscription, number, viewOf(snapshot, caller));
-      return this.catalogue.change(async (manager) =>
+      return this.metastore.change(async (manager) =>
         this.topics.retire(manager, await deleteDeliveries(manager, [row])),
       );
     });
@@ -198,10 +198,10 @@ export class DeliveriesService {
     subscription: string,
     number: number,
     caller: Caller,
-  ): Promise<DeliveryPlace & { tally?: DeliveryTally }> {
-    const view = await this.catalogue.seenBy(caller);
+  ): Promise<DeliveryPlace & { stats?: DeliveryStats }> {
+    const view = await this.metastore.seenBy(caller);
     const row = findDelivery(subscription, number, view);
-    const parent = await findRow(subscription, view, this.catalogue.rows);
+    const parent = await findRow(subscription, view, this.metastore.rows);
     const { firstResult, layout } = identityOf(parent);
     return {
       id: row.id,
@@ -209,28 +209,28 @@ export class DeliveriesService {
       results: parent.results,
       firstResult,
       layout,
-      tally: this.board.delivery(row)?.tally,
+      stats: this.board.delivery(row)?.stats,
     };
   }
 
   /** The delivery starts again from its checkpoint, and follows the order first. `id` names the order. */
   order(subscription: string, number: number, id: string, action: DeliveryAction, caller: Caller): Promise<void> {
-    return this.catalogue.exclusively(async (snapshot) => {
+    return this.metastore.exclusively(async (snapshot) => {
       const row = findDelivery(subscription, number, viewOf(snapshot, caller));
       if (row.orders.some((order) => order.id === id)) return;
-      const lastFollowed = this.board.delivery(row)?.tally?.lastOrder ?? 0;
+      const lastFollowed = this.board.delivery(row)?.stats?.lastOrder ?? 0;
       const open = row.orders.filter(({ serial }) => serial > lastFollowed);
       if (open.length >= OPEN_ORDERS_MAX)
         throw new Refusal(409, `The delivery has yet to follow ${open.length} earlier requests. Try again shortly.`);
       const serial = Math.max(lastFollowed, row.orders.at(-1)?.serial ?? 0) + 1;
       const orders = [...open, { id, serial, action }];
-      await this.catalogue.change((manager) => saveDeliveries(manager, [{ ...row, orders }]));
+      await this.metastore.change((manager) => saveDeliveries(manager, [{ ...row, orders }]));
     });
   }
 
   /** Those of a subscription's webhooks, by delivery number. */
   async secretsOf(publicId: string): Promise<Record<number, string | undefined>> {
-    const rows = (await this.catalogue.snapshot()).deliveries.of(publicId);
+    const rows = (await this.metastore.snapshot()).deliveries.of(publicId);
     return Object.fromEntries(
       rows.flatMap(({ number, definition }) => (definition.type === 'webhook' ? [[number, definition.secret]] : [])),
     );

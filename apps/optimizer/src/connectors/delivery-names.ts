@@ -5,8 +5,8 @@ import { declaredSchemaOf } from '#formats';
 import { requireResultPath, resultFieldsOf } from '#operators';
 import { scanOf, type Query } from '#plan';
 import { compileItemPath } from '#query';
-import type { DeliveryRow } from '../catalogue/entities.js';
-import type { Snapshot } from '../catalogue/snapshot.js';
+import type { DeliveryRow } from '../store/entities.js';
+import type { Snapshot } from '../store/snapshot.js';
 import { checking } from '../checking.js';
 
 /** A path into the results, and the member of a delivery's settings that has it. */

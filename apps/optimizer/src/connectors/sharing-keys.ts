@@ -1,5 +1,5 @@
-import type { PipelineRow } from '../catalogue/entities.js';
-import type { Group, Snapshot } from '../catalogue/snapshot.js';
+import type { PipelineRow } from '../store/entities.js';
+import type { Group, Snapshot } from '../store/snapshot.js';
 
 // New deliveries with one sharing key join one connector, so checkpoints don't grow with subscriptions.
 

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { suggest } from '#common';
 import { parseDatabaseUrl, withoutSecrets } from '#connectors';
 import {
   isAdmin,
@@ -14,20 +15,19 @@ import {
   type SourceInfo,
 } from '#control';
 import { atSite, splitSite, type TopicSpec } from '#log';
-import { suggest } from '#plan';
 import { MAY_NOT_FEED, mayFeed } from '../access/grants.js';
 import { requireQuota } from '../access/quotas.js';
 import { viewOf } from '../access/view.js';
-import { Catalogue } from '../catalogue/catalogue.js';
-import { PipelineRow, SourceRow, StreamRow } from '../catalogue/entities.js';
-import type { Preparation } from '../catalogue/preparation.js';
-import { PreparationService } from '../catalogue/preparation.service.js';
-import type { Snapshot } from '../catalogue/snapshot.js';
-import { TopicsService } from '../catalogue/topics.service.js';
 import { PeerRegistry } from '../network/peer-registry.js';
 import { PlacementService } from '../network/placement.service.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
 import { pageOf } from '../pages.js';
+import { PipelineRow, SourceRow, StreamRow } from '../store/entities.js';
+import { Metastore } from '../store/metastore.js';
+import type { Preparation } from '../store/preparation.js';
+import { PreparationService } from '../store/preparation.service.js';
+import type { Snapshot } from '../store/snapshot.js';
+import { TopicsService } from '../store/topics.service.js';
 import { findStream, findWritable, refuseIfMade } from '../streams/find-stream.js';
 import { StreamsService } from '../streams/streams.service.js';
 import { checkSource } from './checks.js';
@@ -73,7 +73,7 @@ function findSource(name: string, { sources }: Snapshot): SourceRow {
 @Injectable()
 export class SourcesService {
   constructor(
-    private readonly catalogue: Catalogue,
+    private readonly metastore: Metastore,
     private readonly topics: TopicsService,
     private readonly preparations: PreparationService,
     private readonly streams: StreamsService,
@@ -97,7 +97,7 @@ export class SourcesService {
     await checkSource(source, this.settings);
     const peer = this.#peerFor(source);
     await this.#clearFalseStart(name, source, caller);
-    const before = await this.catalogue.snapshot();
+    const before = await this.metastore.snapshot();
     checkChange(name, source, before, caller);
     const exists = before.streams.has(source.stream);
     if (exists) refuseIfMade(findWritable(source.stream, before, caller), 'and by nobody else');
@@ -108,7 +108,8 @@ export class SourcesService {
     );
     const isNew = await this.preparations.exclusively(async (snapshot, preparation) => {
       checkChange(name, source, snapshot, caller);
-      const [stream, known] = [findWritable(source.stream, snapshot, caller), snapshot.sources.get(name)];
+      const stream = findWritable(source.stream, snapshot, caller);
+      const known = snapshot.sources.get(name);
       refuseIfMade(stream, 'and by nobody else');
       const preferredPeer = source.peer ?? stream.settings.peer;
       if (known) await this.#update({ ...known, definition: source }, preferredPeer);
@@ -126,36 +127,36 @@ export class SourcesService {
   }
 
   async get(name: string, caller: Caller): Promise<SourceInfo> {
-    const view = await this.catalogue.seenBy(caller);
+    const view = await this.metastore.seenBy(caller);
     return this.#infoOf(findSource(name, view), view);
   }
 
   async list(page: PageRequest, caller: Caller): Promise<Page<SourceInfo>> {
-    const view = await this.catalogue.seenBy(caller);
+    const view = await this.metastore.seenBy(caller);
     return pageOf(view.sources, page, (row) => this.#infoOf(row, view));
   }
 
   /** Its stream stays, with the items and rejects. */
   delete(name: string, caller: Caller): Promise<void> {
-    return this.catalogue.exclusively(async (snapshot) => {
+    return this.metastore.exclusively(async (snapshot) => {
       const row = findSource(name, viewOf(snapshot, caller));
-      await this.catalogue.change(async (manager) =>
+      await this.metastore.change(async (manager) =>
         this.topics.retire(manager, await deleteConnectors(manager, [row.pipeline])),
       );
     });
   }
 
   async rejectsOf(stream: string, caller: Caller): Promise<string | null> {
-    return findStream(stream, await this.catalogue.seenBy(caller)).rejects ?? null;
+    return findStream(stream, await this.metastore.seenBy(caller)).rejects ?? null;
   }
 
   /** One that has stalled before reading anything has no place to keep, so all its settings can be mended. */
   async #clearFalseStart(name: string, source: Source, caller: Caller): Promise<void> {
-    const snapshot = await this.catalogue.seenBy(caller);
+    const snapshot = await this.metastore.seenBy(caller);
     const known = snapshot.sources.get(name);
     if (!known || changedOrigin(known.definition, source) === undefined) return;
-    const { state, tally } = this.#infoOf(known, snapshot);
-    if (state === 'stalled' && !tally?.accepted && !tally?.rejected) await this.delete(name, caller);
+    const { state, stats } = this.#infoOf(known, snapshot);
+    if (state === 'stalled' && !stats?.accepted && !stats?.rejected) await this.delete(name, caller);
   }
 
   #peerFor(source: Source): string | undefined {
@@ -189,7 +190,7 @@ export class SourcesService {
   }
 
   #update(row: SourceRow, peer: string | undefined): Promise<void> {
-    return this.catalogue.change(async (manager) => {
+    return this.metastore.change(async (manager) => {
       await manager.save(SourceRow, row);
       await manager.update(PipelineRow, { id: row.pipeline }, { preferredPeer: peer ?? null });
       await restartConnectors(manager, [row]);

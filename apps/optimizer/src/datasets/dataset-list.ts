@@ -1,3 +1,4 @@
+import { suggest } from '#common';
 import { Refusal, type DatasetSource } from '#control';
 import { requireDatasets } from '#operators';
 import {
@@ -6,13 +7,12 @@ import {
   keyOfDataset,
   QueryError,
   splitLabel,
-  suggest,
   type DatasetKind,
   type DatasetName,
   type Query,
 } from '#plan';
-import type { DatasetRow } from '../catalogue/entities.js';
-import type { Group } from '../catalogue/snapshot.js';
+import type { DatasetRow } from '../store/entities.js';
+import type { Group } from '../store/snapshot.js';
 
 /** `rows` are oldest first, here and below. */
 export function versionsOf(kind: DatasetKind, name: string, rows: readonly DatasetRow[]): DatasetRow[] {

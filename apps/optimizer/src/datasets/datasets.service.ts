@@ -22,11 +22,11 @@ import { checkPrivacy, hideViews, namesOf, privacyAfter, viewsToHide } from '../
 import { requireQuota } from '../access/quotas.js';
 import { resourceOfDataset } from '../access/resources.js';
 import { nameTaken, USED_BY_OTHERS, viewOf } from '../access/view.js';
-import { Catalogue } from '../catalogue/catalogue.js';
-import { DatasetRow, SubscriptionRow, type StreamRow } from '../catalogue/entities.js';
-import type { MemberRow } from '../catalogue/members.js';
-import type { Snapshot } from '../catalogue/snapshot.js';
-import { TopicsService } from '../catalogue/topics.service.js';
+import { Metastore } from '../store/metastore.js';
+import { DatasetRow, SubscriptionRow, type StreamRow } from '../store/entities.js';
+import type { MemberRow } from '../store/members.js';
+import type { Snapshot } from '../store/snapshot.js';
+import { TopicsService } from '../store/topics.service.js';
 import { ReportBoard } from '../network/report-board.js';
 import { pageOf } from '../pages.js';
 import { fitToDatasets, requireDataset, sourcesOf, versionsOf } from './dataset-list.js';
@@ -76,7 +76,7 @@ function requireOwned({ kind, label }: DatasetName, snapshot: Snapshot, caller: 
 @Injectable()
 export class DatasetsService {
   constructor(
-    private readonly catalogue: Catalogue,
+    private readonly metastore: Metastore,
     private readonly topics: TopicsService,
     private readonly board: ReportBoard,
     private readonly enforcement: EnforcementService,
@@ -84,7 +84,7 @@ export class DatasetsService {
 
   /** A topic for a gateway to write a version to. */
   async prepare(upload: DatasetRequest, caller: Caller): Promise<string> {
-    accessOf(upload, await this.catalogue.snapshot(), caller);
+    accessOf(upload, await this.metastore.snapshot(), caller);
     const topic = `${STREAM_PREFIX}${upload.kind}.${randomUUID()}`;
     await this.topics.lend(topic, { kind: 'records', partitions: 1, retention: FOR_EVER });
     return topic;
@@ -124,12 +124,12 @@ export class DatasetsService {
   }
 
   async get(name: DatasetName, caller: Caller): Promise<DatasetInfo> {
-    const snapshot = await this.catalogue.snapshot();
+    const snapshot = await this.metastore.snapshot();
     return this.#infoOf(requireDataset(name, viewOf(snapshot, caller).datasets), snapshot, caller);
   }
 
   async list(kind: DatasetKind, page: PageRequest, caller: Caller): Promise<Page<DatasetInfo>> {
-    const snapshot = await this.catalogue.snapshot();
+    const snapshot = await this.metastore.snapshot();
     const { datasets } = viewOf(snapshot, caller);
     const latest = new Map(datasets.filter((row) => row.kind === kind).map((row) => [row.name, row]));
     return pageOf(latest, page, (row) => this.#infoOf(row, snapshot, caller));
@@ -150,7 +150,7 @@ export class DatasetsService {
 
   /** With all its versions. */
   delete({ kind, label }: DatasetName, caller: Caller): Promise<void> {
-    return this.catalogue.exclusively(async (snapshot) => {
+    return this.metastore.exclusively(async (snapshot) => {
       const reads = isOf(requireOwned({ kind, label }, snapshot, caller));
       const reader = readersOf(viewOf(snapshot, caller), reads).at(0);
       if (!reader && readersOf(snapshot, reads).length > 0)
@@ -161,7 +161,7 @@ export class DatasetsService {
           `The ${DATASET_NOUNS[kind]} "${label}" has subscriptions, such as ${reader.origin?.id ?? reader.id}. Remove them first.`,
         );
       const versions = versionsOf(kind, label, snapshot.datasets);
-      await this.catalogue.change((manager) => this.#remove(manager, versions), {
+      await this.metastore.change((manager) => this.#remove(manager, versions), {
         datasets: snapshot.datasets.filter((row) => !versions.includes(row)),
       });
     });
@@ -180,7 +180,7 @@ export class DatasetsService {
     const kept = snapshot.datasets
       .filter((row) => !replaced.includes(row))
       .map((row) => (versions.includes(row) ? { ...row, privacy } : row));
-    await this.catalogue.change(
+    await this.metastore.change(
       async (manager) => {
         await write?.(manager);
         await manager.update(DatasetRow, { kind, name }, { privacy });
@@ -201,7 +201,7 @@ export class DatasetsService {
   async #requireFit(row: DatasetRow, snapshot: Snapshot, caller: Caller): Promise<void> {
     const rows = [...snapshot.datasets, row];
     for (const { id, owner } of readersOf(snapshot, ({ kind, label }) => kind === row.kind && label === row.name)) {
-      const { queries } = await this.catalogue.rows.findOneByOrFail(SubscriptionRow, { id });
+      const { queries } = await this.metastore.rows.findOneByOrFail(SubscriptionRow, { id });
       try {
         for (const query of queries) fitToDatasets(query, rows);
       } catch (error) {

@@ -1,4 +1,4 @@
-import type { Group, Snapshot } from '../catalogue/snapshot.js';
+import type { Group, Snapshot } from '../store/snapshot.js';
 import { groupServedBy } from '../connectors/sharing-keys.js';
 
 /** The group that runs a stream's ordinary queries, at the stream's own peer. */

@@ -1,9 +1,9 @@
 import type { ListedDelivery } from '#control';
-import { Deliveries } from '../catalogue/deliveries.js';
-import type { DeliveryRow } from '../catalogue/entities.js';
-import { publicIdOf } from '../catalogue/groups.js';
-import { ShardedMap } from '../catalogue/sharded-map.js';
-import type { Snapshot } from '../catalogue/snapshot.js';
+import { Deliveries } from '../store/deliveries.js';
+import type { DeliveryRow } from '../store/entities.js';
+import { publicIdOf } from '../store/groups.js';
+import { ShardedMap } from '../store/sharded-map.js';
+import type { Snapshot } from '../store/snapshot.js';
 import type { ConnectorsService } from '../connectors/connectors.service.js';
 
 /** Each connector's list of deliveries. It looks only at the deliveries that a change can have affected. */

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { PAUSE_TOKEN, type GroupOrder, type MemberOrder, type OrderRows } from '#control';
-import { routesOf, type Flow, type Routing, type Sink } from '#planner';
+import { routesOf, type Flow, type Routing, type RouteEnd } from '#planner';
 import { shutOutSegmentsOf } from '../access/shut-out.js';
-import { groupsOf, segmentTopics } from '../catalogue/groups.js';
-import { ShardedMap } from '../catalogue/sharded-map.js';
-import type { Group, Snapshot } from '../catalogue/snapshot.js';
+import { groupsOf, segmentTopics } from '../store/groups.js';
+import { ShardedMap } from '../store/sharded-map.js';
+import type { Group, Snapshot } from '../store/snapshot.js';
 import { sourcesOf } from '../datasets/dataset-list.js';
 import { routingOf } from '../routing/situations.js';
 import { touchedIds } from './touched-ids.js';
@@ -44,7 +44,11 @@ export class GroupRows {
     const topicOf = segmentTopics(group.stream, groupsOf(snapshot, group.stream));
     const members = new Map<string, MemberOrder | undefined>();
     const flows = new Map<string, OrderRows['flows']>();
-    const add = (ids: readonly string[], reader: Flow | Sink | undefined, isPaused: (id: string) => boolean): void => {
+    const add = (
+      ids: readonly string[],
+      reader: Flow | RouteEnd | undefined,
+      isPaused: (id: string) => boolean,
+    ): void => {
       const { wirings, segments } = routesOf(reader ? [reader] : [], routing, topicOf);
       for (const [flow, own] of Object.entries(segments)) flows.set(flow, own);
       for (const id of ids) {

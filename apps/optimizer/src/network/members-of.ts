@@ -1,9 +1,9 @@
 import { In, type EntityManager } from 'typeorm';
 import type { Member } from '#runtime';
 import { chainTo, memberOf, type Flow, type Routing } from '#planner';
-import { SubscriptionRow } from '../catalogue/entities.js';
-import { groupsOf, segmentTopics } from '../catalogue/groups.js';
-import type { Snapshot } from '../catalogue/snapshot.js';
+import { SubscriptionRow } from '../store/entities.js';
+import { groupsOf, segmentTopics } from '../store/groups.js';
+import type { Snapshot } from '../store/snapshot.js';
 import { fitting } from '../pages.js';
 import { routingOf } from '../routing/situations.js';
 
@@ -25,7 +25,8 @@ export async function membersOf(
   snapshot: Snapshot,
   manager: EntityManager,
 ): Promise<(Member | null)[]> {
-  const [wanted, found] = [new Set(ids), new Map<string, Member>()];
+  const wanted = new Set(ids);
+  const found = new Map<string, Member>();
   for (const { stream, flows } of snapshot.groups.values()) {
     for (const flow of flows) {
       for (const segment of flow.segments.filter(({ id }) => wanted.has(id)))

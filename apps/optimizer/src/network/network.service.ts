@@ -3,10 +3,10 @@ import { isAdmin, type Caller, type Heartbeat, type Network, type Orders, type P
 import type { Member } from '#runtime';
 import { linkKey } from '#planner';
 import { viewOf } from '../access/view.js';
-import { Catalogue } from '../catalogue/catalogue.js';
-import type { PipelineRow } from '../catalogue/entities.js';
-import { memberIdsOf } from '../catalogue/groups.js';
-import { pipelinesOf, type Group } from '../catalogue/snapshot.js';
+import { Metastore } from '../store/metastore.js';
+import type { PipelineRow } from '../store/entities.js';
+import { memberIdsOf } from '../store/groups.js';
+import { pipelinesOf, type Group } from '../store/snapshot.js';
 import { PluginsService } from '../plugins/plugins.service.js';
 import { totalLoads } from '../routing/situations.js';
 import { findGroupOf } from '../subscriptions/find-subscription.js';
@@ -20,7 +20,7 @@ import { TrafficMeter } from './traffic-meter.js';
 @Injectable()
 export class NetworkService {
   constructor(
-    private readonly catalogue: Catalogue,
+    private readonly metastore: Metastore,
     private readonly peers: PeerRegistry,
     private readonly board: ReportBoard,
     private readonly meter: TrafficMeter,
@@ -32,12 +32,12 @@ export class NetworkService {
   /** A peer says what it runs, and hears how that should change. A lost message is made up for by the next. */
   async heartbeat(heartbeat: Heartbeat): Promise<Orders> {
     const standing = this.peers.hear(heartbeat);
-    const snapshot = await this.catalogue.snapshot();
+    const snapshot = await this.metastore.snapshot();
     if (standing) for (const listener of [this.board, this.meter]) listener.post(heartbeat, snapshot);
     this.plugins.hear(heartbeat);
     return {
       ...(standing ? this.orders.pageFor(heartbeat, snapshot) : { cursor: '', isFirst: true, changes: [] }),
-      term: this.catalogue.term,
+      term: this.metastore.term,
       helpers: this.peers
         .alive()
         .flatMap(({ id, isDraining }) => (isDraining ? [] : id))
@@ -48,11 +48,11 @@ export class NetworkService {
   }
 
   async members(ids: readonly string[]): Promise<(Member | null)[]> {
-    return membersOf(ids, await this.catalogue.snapshot(), this.catalogue.rows);
+    return membersOf(ids, await this.metastore.snapshot(), this.metastore.rows);
   }
 
   migrate(subscription: string, peer: string, partition: number | undefined): Promise<void> {
-    return this.catalogue.exclusively((snapshot) =>
+    return this.metastore.exclusively((snapshot) =>
       this.placement.migrate(snapshot, findGroupOf(subscription, snapshot), peer, partition),
     );
   }
@@ -63,9 +63,10 @@ export class NetworkService {
   }
 
   async describe(caller: Caller): Promise<Network> {
-    const snapshot = await this.catalogue.snapshot();
+    const snapshot = await this.metastore.snapshot();
     const view = viewOf(snapshot, caller);
-    const [{ topology, streams }, loads] = [view, totalLoads(view)];
+    const { topology, streams } = view;
+    const loads = totalLoads(view);
     const meteredOn = this.meter.ofLinks(
       isAdmin(caller) ? undefined : [...view.routings.values()].flatMap(({ flows }) => [...flows.values()]),
     );

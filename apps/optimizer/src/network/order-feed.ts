@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type { OrderChange, OrderPage, OrderRows, OrderTable } from '#control';
-import { ShardedMap } from '../catalogue/sharded-map.js';
+import { ShardedMap } from '../store/sharded-map.js';
 import { fitting } from '../pages.js';
 
 const CHANGES_PER_PAGE = 5000;

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { ConnectorOrder, Heartbeat, OrderPage } from '#control';
-import type { Snapshot } from '../catalogue/snapshot.js';
+import type { Snapshot } from '../store/snapshot.js';
 import { ConnectorsService } from '../connectors/connectors.service.js';
 import { groupServedBy } from '../connectors/sharing-keys.js';
 import { DeliveryLists } from './delivery-lists.js';

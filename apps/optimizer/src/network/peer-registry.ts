@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
+import { suggest } from '#common';
 import { isWithin } from '#connectors';
 import { Refusal, type FolderSource, type Heartbeat, type PeerInfo } from '#control';
-import { suggest } from '#plan';
 import { OVERLOAD, type PeerView } from '#planner';
 import { OptimizerSettings } from '../optimizer-settings.js';
 

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { Refusal } from '#control';
 import { meets, MOVE_REASONS, planMoves, type Move, type MoveReason, type PipelineView } from '#planner';
-import { Catalogue } from '../catalogue/catalogue.js';
-import { PipelineRow } from '../catalogue/entities.js';
-import { pipelinesOf, type Group, type Snapshot } from '../catalogue/snapshot.js';
+import { Metastore } from '../store/metastore.js';
+import { PipelineRow } from '../store/entities.js';
+import { pipelinesOf, type Group, type Snapshot } from '../store/snapshot.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
 import { anchorsOf } from './anchors.js';
 import { PeerRegistry } from './peer-registry.js';
@@ -15,15 +15,15 @@ export class PlacementService {
   readonly moveCounts = Object.fromEntries(MOVE_REASONS.map((reason) => [reason, 0])) as Record<MoveReason, number>;
 
   constructor(
-    private readonly catalogue: Catalogue,
+    private readonly metastore: Metastore,
     private readonly peers: PeerRegistry,
     private readonly board: ReportBoard,
     private readonly settings: OptimizerSettings,
   ) {}
 
   async reconcile(): Promise<void> {
-    if (this.#decide(await this.catalogue.snapshot()).length === 0) return;
-    await this.catalogue.exclusively((snapshot) => this.#apply(this.#decide(snapshot), snapshot));
+    if (this.#decide(await this.metastore.snapshot()).length === 0) return;
+    await this.metastore.exclusively((snapshot) => this.#apply(this.#decide(snapshot), snapshot));
   }
 
   /** The peers that a group runs on, or would. */
@@ -112,7 +112,7 @@ export class PlacementService {
   async #apply(moves: readonly Move[], snapshot: Snapshot): Promise<void> {
     if (moves.length === 0) return;
     const before = new Map([...snapshot.connectors, ...pipelinesOf(snapshot).map(([own]) => [own.id, own] as const)]);
-    await this.catalogue.change(async (manager) => {
+    await this.metastore.change(async (manager) => {
       for (const { id, peer, preferredPeer, isFallback } of moves) {
         // Counted up by the database, so that no two optimizers can give out the same generation.
         await manager.update(

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import type { ConnectorReport, DeliveryReport, Heartbeat, PipelineReport } from '#control';
 import { ProgressTable, type Progress } from '#records';
-import type { DeliveryRow, PipelineRow } from '../catalogue/entities.js';
-import { memberIdsOf } from '../catalogue/groups.js';
-import { pipelinesOf, type Snapshot } from '../catalogue/snapshot.js';
+import type { DeliveryRow, PipelineRow } from '../store/entities.js';
+import { memberIdsOf } from '../store/groups.js';
+import { pipelinesOf, type Snapshot } from '../store/snapshot.js';
 
 /** What was removed is forgotten once it takes this many times the room of what is left, so that a removal costs little. */
 const PRUNING_RATIO = 2;
@@ -37,9 +37,9 @@ export class ReportBoard {
     }
     for (const { deliveries = {}, ...report } of connectors) {
       if (snapshot.connectors.get(report.id)?.generation !== report.generation) continue;
-      this.#connectors.set(report.id, { ...report, tally: report.tally ?? this.#connectors.get(report.id)?.tally });
+      this.#connectors.set(report.id, { ...report, stats: report.stats ?? this.#connectors.get(report.id)?.stats });
       for (const [id, own] of Object.entries(deliveries))
-        if (own) this.#deliveries.set(id, { ...own, tally: own.tally ?? this.#deliveries.get(id)?.tally });
+        if (own) this.#deliveries.set(id, { ...own, stats: own.stats ?? this.#deliveries.get(id)?.stats });
     }
   }
 

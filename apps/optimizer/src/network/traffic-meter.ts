@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Heartbeat, Metered, PipelineReport } from '#control';
 import { addTraffic, NO_TRAFFIC, type Traffic } from '#plan';
 import { linkKey, type Flow } from '#planner';
-import { pipelinesOf, type Snapshot } from '../catalogue/snapshot.js';
+import { pipelinesOf, type Snapshot } from '../store/snapshot.js';
 
 const RATE_WINDOW_MS = 10_000;
 
@@ -63,7 +63,8 @@ export class TrafficMeter {
       const before = last?.generation === report.generation && last.incarnation === incarnation ? last : undefined;
       this.#busyMs.set(peer, this.busyMsOf(peer) + report.busyMs - (before?.busyMs ?? 0));
       for (const [id, total] of Object.entries(report.traffic)) {
-        const [flow, earlier] = [flows.get(id), before?.traffic[id] ?? NO_TRAFFIC];
+        const flow = flows.get(id);
+        const earlier = before?.traffic[id] ?? NO_TRAFFIC;
         if (!flow || total.bytes <= earlier.bytes) continue;
         const traffic = { items: total.items - earlier.items, bytes: total.bytes - earlier.bytes };
         count(this.#flows, id, traffic);
@@ -81,7 +82,8 @@ export class TrafficMeter {
     if (!flows) return (key) => (this.#links.get(key) ?? UNUSED).read();
     const sums = new Map<string, Metered>();
     for (const { id, peer, to } of flows) {
-      const [own, sum] = [this.ofFlow(id), sums.get(linkKey(peer, to))];
+      const own = this.ofFlow(id);
+      const sum = sums.get(linkKey(peer, to));
       sums.set(linkKey(peer, to), {
         carried: addTraffic(own.carried, sum?.carried),
         measured: addTraffic(own.measured, sum?.measured),

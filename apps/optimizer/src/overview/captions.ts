@@ -1,7 +1,7 @@
 import type { SubscriptionSummary } from '#control';
 import { DEFAULT_ROOT, printPlan } from '#plan';
 import { isSql } from '#query';
-import type { SubscriptionRow } from '../catalogue/entities.js';
+import type { SubscriptionRow } from '../store/entities.js';
 
 const CHARACTERS_MAX = { title: 40, summary: 80 };
 const FIRST_COMMENT = /^\s*(?:\(:(.*?):\)|--([^\n]*)|\/\*(.*?)\*\/)/s;

@@ -12,9 +12,9 @@ import {
   type SubscriptionSummary,
 } from '#control';
 import { viewOf } from '../access/view.js';
-import { Catalogue } from '../catalogue/catalogue.js';
-import { SubscriptionRow } from '../catalogue/entities.js';
-import type { Snapshot } from '../catalogue/snapshot.js';
+import { Metastore } from '../store/metastore.js';
+import { SubscriptionRow } from '../store/entities.js';
+import type { Snapshot } from '../store/snapshot.js';
 import { fitting } from '../pages.js';
 import { routingOf } from '../routing/situations.js';
 import { StatusService } from '../subscriptions/status.service.js';
@@ -39,12 +39,12 @@ export class OverviewService {
   readonly #captioning = new Mutex();
 
   constructor(
-    private readonly catalogue: Catalogue,
+    private readonly metastore: Metastore,
     private readonly status: StatusService,
   ) {}
 
   async describe(caller: Caller): Promise<Overview> {
-    const snapshot = await this.catalogue.snapshot();
+    const snapshot = await this.metastore.snapshot();
     const view = viewOf(snapshot, caller);
     if (this.#captioned !== snapshot) await this.#captioning.runExclusive(() => this.#renewCaptions(snapshot));
     const comparison = this.#comparisons.get(view) ?? compareWithConventional(view);
@@ -93,7 +93,8 @@ export class OverviewService {
     return [...view.groups.values()].flatMap((group) =>
       group.members.flatMap((member) => {
         const { id } = member;
-        const [caption, sink] = [this.#captions.get(id), routingOf(view, group.stream).sinks.get(id)];
+        const caption = this.#captions.get(id);
+        const sink = routingOf(view, group.stream).sinks.get(id);
         if (!caption || !sink) return [];
         const { state } = this.status.of(member, group, snapshot);
         const { peer, decision } = sink;
@@ -109,7 +110,7 @@ export class OverviewService {
   }
 
   async #renewCaptions(snapshot: Snapshot): Promise<void> {
-    const { rows } = this.catalogue;
+    const { rows } = this.metastore;
     const newest = await rows.find(SubscriptionRow, {
       select: { id: true },
       order: { serial: 'DESC' },
@@ -128,6 +129,7 @@ export class OverviewService {
       const id = row.origin?.id ?? row.id;
       captions.set(row.id, { id, number: numbers.get(id) ?? ++this.#numbered, ...captionOf(row) });
     }
-    [this.#captions, this.#captioned] = [captions, snapshot];
+    this.#captions = captions;
+    this.#captioned = snapshot;
   }
 }

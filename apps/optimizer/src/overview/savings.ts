@@ -1,7 +1,7 @@
 import type { Demands, Overview } from '#control';
 import { conventionalOf, loadsOf, sumLoads, type Loads } from '#planner';
-import { sourceOf } from '../catalogue/groups.js';
-import type { Snapshot } from '../catalogue/snapshot.js';
+import { sourceOf } from '../store/groups.js';
+import type { Snapshot } from '../store/snapshot.js';
 import { costsOf, routingOf, totalLoads } from '../routing/situations.js';
 
 export type Comparison = Pick<Overview, 'savings' | 'conventional'>;

@@ -1,10 +1,11 @@
+import { suggest } from '#common';
 import { Refusal, type PlanOperator, type PlanRequest } from '#control';
-import { scansOf, suggest, type Query } from '#plan';
+import { scansOf, type Query } from '#plan';
 import { compileSteps, type Step } from '#planxml';
-import type { PlanRow, StreamRow } from '../catalogue/entities.js';
-import { readersOf } from '../catalogue/groups.js';
-import type { Snapshot } from '../catalogue/snapshot.js';
 import { checking } from '../checking.js';
+import type { PlanRow, StreamRow } from '../store/entities.js';
+import { readersOf } from '../store/groups.js';
+import type { Snapshot } from '../store/snapshot.js';
 import { fitToSources } from '../subscriptions/plan-subscription.js';
 
 const MEMBER = 'plan';

@@ -1,8 +1,8 @@
 import { Refusal, type RouteInfo } from '#control';
 import { scansOf, usesOf } from '#plan';
 import { UNWRITABLE, writePlan } from '#planxml';
-import type { SubscriptionRow } from '../catalogue/entities.js';
-import type { Snapshot } from '../catalogue/snapshot.js';
+import type { SubscriptionRow } from '../store/entities.js';
+import type { Snapshot } from '../store/snapshot.js';
 
 /** A plan has no way to say what a sieve keeps, so the flows of items are comments, and are planned again when it is installed. */
 export function exportPlan(

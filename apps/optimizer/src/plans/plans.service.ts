@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { Mutex } from 'async-mutex';
+import { suggest } from '#common';
 import {
   OPERATOR,
   owns,
@@ -13,15 +14,15 @@ import {
   type PlanOperator,
   type PlanRequest,
 } from '#control';
-import { labelOf, suggest, type Query } from '#plan';
+import { labelOf, type Query } from '#plan';
 import { viewOf } from '../access/view.js';
-import { Catalogue } from '../catalogue/catalogue.js';
-import { PlanRow, SubscriptionRow } from '../catalogue/entities.js';
-import { readersOf } from '../catalogue/groups.js';
 import { PeerRegistry } from '../network/peer-registry.js';
 import { PlacementService } from '../network/placement.service.js';
 import { pageOf } from '../pages.js';
 import { PluginsService } from '../plugins/plugins.service.js';
+import { PlanRow, SubscriptionRow } from '../store/entities.js';
+import { readersOf } from '../store/groups.js';
+import { Metastore } from '../store/metastore.js';
 import { RegistrationService } from '../subscriptions/registration.service.js';
 import { SubscriptionsService } from '../subscriptions/subscriptions.service.js';
 import { compilePlan, findDeleted, findReader, requireUnread } from './check-plan.js';
@@ -45,7 +46,7 @@ export class PlansService {
   #mayHaveLeftovers = true;
 
   constructor(
-    private readonly catalogue: Catalogue,
+    private readonly metastore: Metastore,
     private readonly subscriptions: SubscriptionsService,
     private readonly registration: RegistrationService,
     private readonly plugins: PluginsService,
@@ -57,23 +58,19 @@ export class PlansService {
     return this.#mutex.runExclusive(async () => {
       await this.#undoUnfinished();
       const { id, steps } = request.blueprint;
-      const [snapshot, plans, plugins] = [
-        await this.catalogue.snapshot(),
-        await this.#installed(caller),
-        [] as string[],
-      ];
+      const snapshot = await this.metastore.snapshot();
+      const plans = await this.#installed(caller);
+      const plugins: string[] = [];
       for (const { output } of steps) requirePublisher(caller, output);
-      const namesake = await this.catalogue.rows.findOneBy(PlanRow, { id });
+      const namesake = await this.metastore.rows.findOneBy(PlanRow, { id });
       if (namesake && !owns(caller, namesake.owner)) throw new Refusal(409, `The id "${id}" is taken. Choose another.`);
       if (namesake?.isInstalled === false)
         throw new Refusal(409, `A plan "${id}" has failed, but its streams are still read. Choose another id.`);
       for (const upload of request.uploads)
         if (await this.plugins.isNew(upload, snapshot, caller)) plugins.push(labelOf(upload.manifest));
       const peers = this.peers.alive().map((peer) => peer.id);
-      const [queries, deleted] = [
-        compilePlan(request, plans, viewOf(snapshot, caller), peers),
-        findDeleted(request, plans, snapshot),
-      ];
+      const queries = compilePlan(request, plans, viewOf(snapshot, caller), peers);
+      const deleted = findDeleted(request, plans, snapshot);
       const operators = steps.map((step) => ({
         id: step.id,
         peer: step.peer,
@@ -162,8 +159,8 @@ export class PlansService {
 
   /** One whose streams have found a reader in the meantime has to wait. */
   async #undoUnfinished(): Promise<void> {
-    const unfinished = await this.catalogue.rows.findBy(PlanRow, { isInstalled: false });
-    const snapshot = await this.catalogue.snapshot();
+    const unfinished = await this.metastore.rows.findBy(PlanRow, { isInstalled: false });
+    const snapshot = await this.metastore.snapshot();
     const unread = unfinished.filter(({ operators }) => !findReader(operators, snapshot));
     for (const { id, operators, plugins } of unread) {
       await this.#remove(operators);
@@ -175,10 +172,10 @@ export class PlansService {
 
   /** Readers go before what they read. An installed plan goes with its last operator. */
   async #remove(operators: readonly PlanOperator[]): Promise<void> {
-    const { rows } = this.catalogue;
-    requireUnread(operators, await this.catalogue.snapshot());
+    const { rows } = this.metastore;
+    requireUnread(operators, await this.metastore.snapshot());
     for (let left = [...operators]; left.length > 0;) {
-      const snapshot = await this.catalogue.snapshot();
+      const snapshot = await this.metastore.snapshot();
       const last = left.findLast(({ stream }) => readersOf(snapshot, stream).length === 0) ?? left[0];
       if (await rows.existsBy(SubscriptionRow, { id: last.subscription }))
         await this.subscriptions.unsubscribe(last.subscription, OPERATOR, true);
@@ -192,15 +189,15 @@ export class PlansService {
   }
 
   #save(plan: PlanRow): Promise<void> {
-    return this.catalogue.exclusively(() => this.catalogue.change((manager) => manager.save(PlanRow, plan)));
+    return this.metastore.exclusively(() => this.metastore.change((manager) => manager.save(PlanRow, plan)));
   }
 
   #forget(id: string): Promise<void> {
-    return this.catalogue.exclusively(() => this.catalogue.change((manager) => manager.delete(PlanRow, { id })));
+    return this.metastore.exclusively(() => this.metastore.change((manager) => manager.delete(PlanRow, { id })));
   }
 
   async #installed(caller: Caller): Promise<PlanRow[]> {
-    const plans = await this.catalogue.rows.findBy(PlanRow, { isInstalled: true });
+    const plans = await this.metastore.rows.findBy(PlanRow, { isInstalled: true });
     return plans.filter(({ owner }) => owns(caller, owner));
   }
 }

@@ -24,9 +24,9 @@ import { mayRead } from '../access/privacy.js';
 import { requireQuota } from '../access/quotas.js';
 import { resourceOfPlugin } from '../access/resources.js';
 import { nameTaken, USED_BY_OTHERS, viewOf } from '../access/view.js';
-import { Catalogue } from '../catalogue/catalogue.js';
-import { PluginRow, type StreamRow } from '../catalogue/entities.js';
-import type { Snapshot } from '../catalogue/snapshot.js';
+import { Metastore } from '../store/metastore.js';
+import { PluginRow, type StreamRow } from '../store/entities.js';
+import type { Snapshot } from '../store/snapshot.js';
 import { pageOf } from '../pages.js';
 import { findStored, sortPlugins, type StoredPlugin } from './plugin-list.js';
 
@@ -47,14 +47,14 @@ export class PluginsService implements OnApplicationBootstrap {
   readonly #logs = new Map<string, PluginLogLine[]>();
 
   constructor(
-    private readonly catalogue: Catalogue,
+    private readonly metastore: Metastore,
     private readonly enforcement: EnforcementService,
   ) {}
 
   async onApplicationBootstrap(): Promise<void> {
     for (const { manifest, files } of this.#bundled) {
-      await this.catalogue.exclusively(async (snapshot) => {
-        if (await this.catalogue.rows.existsBy(PluginRow, { label: labelOf(manifest) })) return;
+      await this.metastore.exclusively(async (snapshot) => {
+        if (await this.metastore.rows.existsBy(PluginRow, { label: labelOf(manifest) })) return;
         await this.#store(
           { manifest, publisher: BUNDLED_PUBLISHER, package: (await packFiles(files)).toString('base64') },
           {},
@@ -78,7 +78,7 @@ export class PluginsService implements OnApplicationBootstrap {
         const [earlier = { owner: caller.owner, ...asked }] = await this.#definitionsOf(name);
         // Only an admin publishes in another's name.
         const publisher = isAdmin(caller) ? upload.publisher : (caller.owner as string);
-        await this.#store({ ...upload, publisher }, earlier, await this.catalogue.current());
+        await this.#store({ ...upload, publisher }, earlier, await this.metastore.current());
       }
       return { isNew, hiddenViews: namesOf(hidden) };
     });
@@ -98,12 +98,13 @@ export class PluginsService implements OnApplicationBootstrap {
 
   /** False if it is there already. Throws if it can't be published. */
   async isNew({ manifest }: PluginUpload, snapshot: Snapshot, caller: Caller): Promise<boolean> {
-    const [label, { plugins }] = [labelOf(manifest), snapshot];
+    const label = labelOf(manifest);
+    const { plugins } = snapshot;
     const namesake = (await this.#definitionsOf(manifest.name)).at(0);
     if (namesake && !isAdmin(caller) && !mayRead(caller.owner, resourceOfPlugin(namesake), snapshot))
       throw nameTaken(manifest.name);
     if (plugins.some(({ hash }) => hash === manifest.hash)) return false;
-    const earlier = await this.catalogue.rows.findOne(PluginRow, { select: { hash: true }, where: { label } });
+    const earlier = await this.metastore.rows.findOne(PluginRow, { select: { hash: true }, where: { label } });
     const isRestored = earlier?.hash === manifest.hash;
     if (!isRestored && this.#isBundled(manifest.name))
       throw new Refusal(409, `"${manifest.name}" comes with StarGlobe. Give yours another name.`);
@@ -121,12 +122,12 @@ export class PluginsService implements OnApplicationBootstrap {
   }
 
   async get(label: string, caller: Caller): Promise<PluginInfo> {
-    const view = await this.catalogue.seenBy(caller);
+    const view = await this.metastore.seenBy(caller);
     return infoOf(findStored(label, view.plugins), view);
   }
 
   async list(page: PageRequest, caller: Caller): Promise<Page<PluginInfo>> {
-    const view = await this.catalogue.seenBy(caller);
+    const view = await this.metastore.seenBy(caller);
     return pageOf(
       view.plugins.map((plugin) => [labelOf(plugin), plugin]),
       page,
@@ -140,7 +141,7 @@ export class PluginsService implements OnApplicationBootstrap {
       throw new Refusal(400, `Say which version to delete, as in ${label}@1.0.0.`);
     if (this.#bundled.some(({ manifest }) => labelOf(manifest) === label))
       throw new Refusal(409, `${label} comes with StarGlobe, and stays.`);
-    return this.catalogue.exclusively(async (snapshot) => {
+    return this.metastore.exclusively(async (snapshot) => {
       const plugin = findStored(label, viewOf(snapshot, caller).plugins);
       const { name, owner, hash, subscriptions } = infoOf(plugin, viewOf(snapshot, caller));
       requireOwner(caller, owner, `The plugin "${name}"`);
@@ -150,7 +151,7 @@ export class PluginsService implements OnApplicationBootstrap {
           `${label} is in use by ${subscriptions} subscription${subscriptions > 1 ? 's' : ''}. Remove those first.`,
         );
       if (infoOf(plugin, snapshot).subscriptions > 0) throw new Refusal(409, `${label} ${USED_BY_OTHERS}`);
-      await this.catalogue.change(
+      await this.metastore.change(
         async (manager) => {
           if (forgets) await manager.delete(PluginRow, { hash, wasDeleted: false });
           await manager.update(PluginRow, { hash }, { package: null, wasDeleted: true });
@@ -163,7 +164,7 @@ export class PluginsService implements OnApplicationBootstrap {
 
   async packageOf(hash: string): Promise<string | null> {
     return (
-      (await this.catalogue.rows.findOne(PluginRow, { select: { package: true }, where: { hash } }))?.package ?? null
+      (await this.metastore.rows.findOne(PluginRow, { select: { package: true }, where: { hash } }))?.package ?? null
     );
   }
 
@@ -181,7 +182,7 @@ export class PluginsService implements OnApplicationBootstrap {
   /** With the deleted ones. A name keeps its first owner and its privacy, since queries may name it without a version. */
   async #definitionsOf(name: string): Promise<StoredPlugin[]> {
     const where = { label: Like(`${name}@%`) };
-    const alike = await this.catalogue.rows.find(PluginRow, { select: { definition: true }, where });
+    const alike = await this.metastore.rows.find(PluginRow, { select: { definition: true }, where });
     return alike.map(({ definition }) => definition).filter((definition) => definition.name === name);
   }
 
@@ -195,7 +196,7 @@ export class PluginsService implements OnApplicationBootstrap {
     checkPrivacy(before ?? {}, privacy, caller, snapshot);
     if (!before) return [];
     const hidden = viewsToHide(resourceOfPlugin(before), resourceOfPlugin({ ...before, ...privacy }), snapshot);
-    await this.catalogue.change(
+    await this.metastore.change(
       async (manager) => {
         for (const old of definitions)
           await manager.save(PluginRow, { label: labelOf(old), definition: { ...old, ...privacy } });
@@ -217,7 +218,7 @@ export class PluginsService implements OnApplicationBootstrap {
   ): Promise<void> {
     const publishedAt = new Date().toISOString();
     const definition = { ...manifest, owner, private: isPrivate, readers, publisher, publishedAt };
-    return this.catalogue.change(
+    return this.metastore.change(
       (manager) =>
         manager.save(PluginRow, { label: labelOf(manifest), hash: manifest.hash, definition, package: packed }),
       { plugins: sortPlugins([...plugins, definition]) },

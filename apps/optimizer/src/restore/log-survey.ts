@@ -1,6 +1,7 @@
-import { Fenced, splitSite, type Log } from '#log';
+import { Fenced } from '#common';
+import { splitSite, type Log } from '#log';
 import { standingOf, type Standing, type TaskStanding } from '#runtime';
-import type { SubscriptionRow } from '../catalogue/entities.js';
+import type { SubscriptionRow } from '../store/entities.js';
 
 /** It leaves room for hand-overs that were ordered, but that no peer had made yet. */
 const GENERATION_STEP = 1000;

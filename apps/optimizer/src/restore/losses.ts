@@ -1,8 +1,8 @@
 import { datasetsOf, type DatasetName } from '#plan';
-import type { Flow, Sink } from '#planner';
-import type { DatasetRow, DeliveryRow, SourceRow, StreamRow, SubscriptionRow } from '../catalogue/entities.js';
-import { groupsOf, publicIdOf, segmentTopics } from '../catalogue/groups.js';
-import type { Snapshot } from '../catalogue/snapshot.js';
+import type { Flow, RouteEnd } from '#planner';
+import type { DatasetRow, DeliveryRow, SourceRow, StreamRow, SubscriptionRow } from '../store/entities.js';
+import { groupsOf, publicIdOf, segmentTopics } from '../store/groups.js';
+import type { Snapshot } from '../store/snapshot.js';
 import { findDataset } from '../datasets/dataset-list.js';
 import type { LogSurvey } from './log-survey.js';
 
@@ -42,7 +42,7 @@ export class Losses {
     return names.find((name) => !findDataset(name, this.#keptDatasets));
   }
 
-  hasLostInput({ legs }: Flow | Sink): boolean {
+  hasLostInput({ legs }: Flow | RouteEnd): boolean {
     return legs.some(({ flow }) => this.flows.has(flow ?? ''));
   }
 

@@ -2,7 +2,7 @@ import { unpack } from 'msgpackr';
 import type { EntityManager } from 'typeorm';
 import { isOfResults, splitSite, type LastResults, type SitesLog } from '#log';
 import { encodeClosing, sumProgress, type Progress } from '#records';
-import { PipelineRow, RetiredTopicRow, SubscriptionRow } from '../catalogue/entities.js';
+import { PipelineRow, RetiredTopicRow, SubscriptionRow } from '../store/entities.js';
 
 /** What version 0.1.0 kept of a subscription in its pipeline's checkpoint, or in its merger's. */
 interface SavedCounts {

@@ -1,9 +1,9 @@
 import type { DataSource, EntityManager } from 'typeorm';
 import { atSite, isOfResults, splitSite, type SitesLog } from '#log';
-import { PipelineRow, RetiredTopicRow, SubscriptionRow } from '../catalogue/entities.js';
-import { groupsOf, segmentTopics } from '../catalogue/groups.js';
-import { loadPlans } from '../catalogue/plans.js';
-import { loadSnapshot, pipelinesOf, type Snapshot } from '../catalogue/snapshot.js';
+import { PipelineRow, RetiredTopicRow, SubscriptionRow } from '../store/entities.js';
+import { groupsOf, segmentTopics } from '../store/groups.js';
+import { loadPlans } from '../store/plans.js';
+import { loadSnapshot, pipelinesOf, type Snapshot } from '../store/snapshot.js';
 import { LogSurvey } from './log-survey.js';
 import { migrateResults } from './migrate-results.js';
 import { Repair } from './repair.js';

@@ -2,19 +2,11 @@ import { randomUUID } from 'node:crypto';
 import type { EntityManager } from 'typeorm';
 import type { Log } from '#log';
 import { DATASET_NOUNS, scansOf, withFiniteInput } from '#plan';
-import { dropUnread, inputOf, type Flow, type Sink } from '#planner';
+import { dropUnread, inputOf, type Flow, type RouteEnd } from '#planner';
 import { sumProgress } from '#records';
-import {
-  DatasetRow,
-  FlowRow,
-  GroupRow,
-  PlanRow,
-  SourceRow,
-  StreamRow,
-  SubscriptionRow,
-} from '../catalogue/entities.js';
-import { groupOfMember, publicIdOf, topicsOf } from '../catalogue/groups.js';
-import type { Group, Snapshot } from '../catalogue/snapshot.js';
+import { DatasetRow, FlowRow, GroupRow, PlanRow, SourceRow, StreamRow, SubscriptionRow } from '../store/entities.js';
+import { groupOfMember, publicIdOf, topicsOf } from '../store/groups.js';
+import type { Group, Snapshot } from '../store/snapshot.js';
 import { deleteConnectors, deleteDeliveries } from '../connectors/connector-rows.js';
 import { extentsOf } from '../routing/situations.js';
 import { originAfter, successionOf } from '../subscriptions/succession.js';
@@ -22,7 +14,7 @@ import type { LogSurvey, Trace } from './log-survey.js';
 import { Losses } from './losses.js';
 
 /** Any peer can read any topic, so this route needs no links. `flow` is the one that runs its query, or null for the stream. */
-function readingDirectly(sink: Sink, flow: string | null): Sink {
+function readingDirectly(sink: RouteEnd, flow: string | null): RouteEnd {
   const description = 'reads past the links, since the catalogue was restored';
   const decision = { ...sink.decision, description, isReusing: false, taken: {}, alternatives: [] };
   const direct = { ...sink, legs: [{ flow }], within: undefined, decision };
@@ -50,7 +42,7 @@ export class Repair {
 
   async run(): Promise<void> {
     await this.#removeLostReaders();
-    const sinks = new Map<string, Sink>();
+    const sinks = new Map<string, RouteEnd>();
     for (const row of this.subscriptions) {
       if (this.#losses.subscriptions.has(row)) continue;
       const { id, sink } = await this.#mend(row);
@@ -105,7 +97,7 @@ export class Repair {
     }
   }
 
-  async #removeUnreadFlowsAndGroups(sinks: ReadonlyMap<string, Sink>): Promise<void> {
+  async #removeUnreadFlowsAndGroups(sinks: ReadonlyMap<string, RouteEnd>): Promise<void> {
     const read = new Map(this.#flows);
     dropUnread(read, sinks);
     for (const id of this.#flows.keys()) if (!read.has(id)) await this.manager.delete(FlowRow, { id });

@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import type { Caller, FlowInfo, Page, PageRequest, RouteInfo } from '#control';
-import { chainTo, describeFlow, inputOf, sharersOf, type Flow, type Routing, type Sink } from '#planner';
-import { Catalogue } from '../catalogue/catalogue.js';
-import type { StreamRow } from '../catalogue/entities.js';
-import { publicIdOf } from '../catalogue/groups.js';
-import type { Snapshot } from '../catalogue/snapshot.js';
+import { chainTo, describeFlow, inputOf, sharersOf, type Flow, type Routing, type RouteEnd } from '#planner';
+import { Metastore } from '../store/metastore.js';
+import type { StreamRow } from '../store/entities.js';
+import { publicIdOf } from '../store/groups.js';
+import type { Snapshot } from '../store/snapshot.js';
 import { TrafficMeter } from '../network/traffic-meter.js';
 import { pageOf } from '../pages.js';
 import { costsOf, routingOf } from './situations.js';
@@ -15,12 +15,12 @@ const SHARERS_MAX = 1000;
 @Injectable()
 export class ExplainService {
   constructor(
-    private readonly catalogue: Catalogue,
+    private readonly metastore: Metastore,
     private readonly meter: TrafficMeter,
   ) {}
 
   routeOf(id: string, routing: Routing, snapshot: Snapshot, stream: StreamRow): RouteInfo {
-    const sink = routing.sinks.get(id) as Sink;
+    const sink = routing.sinks.get(id) as RouteEnd;
     const { strategy, isReusing, taken, alternatives, description, cost } = sink.decision;
     const chain = chainTo(inputOf(sink), routing.flows);
     const sharers = sharersOf(sink, routing);
@@ -47,7 +47,7 @@ export class ExplainService {
   }
 
   async listFlows(page: PageRequest, caller: Caller): Promise<Page<FlowInfo>> {
-    const view = await this.catalogue.seenBy(caller);
+    const view = await this.metastore.seenBy(caller);
     const flows = [...view.streams.values()].flatMap((stream) =>
       [...routingOf(view, stream).flows].map(([id, flow]) => [id, { flow, stream }] as const),
     );

@@ -1,10 +1,13 @@
 import { setImmediate } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { In, type EntityManager } from 'typeorm';
-import { splitSite, type Retention, type TopicSpec } from '#log';
+import type { Retention } from '#common';
+import { splitSite, type TopicSpec } from '#log';
 import { collect, hasLeftovers, replan, type Routing, type TopicOf } from '#planner';
-import { Catalogue } from '../catalogue/catalogue.js';
-import { FlowRow, GroupRow, SubscriptionRow, type StreamRow } from '../catalogue/entities.js';
+import { PeerRegistry } from '../network/peer-registry.js';
+import { ReportBoard } from '../network/report-board.js';
+import { OptimizerSettings } from '../optimizer-settings.js';
+import { FlowRow, GroupRow, SubscriptionRow, type StreamRow } from '../store/entities.js';
 import {
   draftGroup,
   findGroup,
@@ -15,14 +18,12 @@ import {
   textOfKey,
   topicsOf,
   type GroupKey,
-} from '../catalogue/groups.js';
-import type { Preparation } from '../catalogue/preparation.js';
-import { PreparationService } from '../catalogue/preparation.service.js';
-import type { Group, Snapshot } from '../catalogue/snapshot.js';
-import { TopicsService } from '../catalogue/topics.service.js';
-import { PeerRegistry } from '../network/peer-registry.js';
-import { ReportBoard } from '../network/report-board.js';
-import { OptimizerSettings } from '../optimizer-settings.js';
+} from '../store/groups.js';
+import { Metastore } from '../store/metastore.js';
+import type { Preparation } from '../store/preparation.js';
+import { PreparationService } from '../store/preparation.service.js';
+import type { Group, Snapshot } from '../store/snapshot.js';
+import { TopicsService } from '../store/topics.service.js';
 import { routingOf, situationOf } from './situations.js';
 
 /** A stream's new routing, with all the groups that run it. */
@@ -59,7 +60,7 @@ function topicsOfFlows({ flows }: Routing, topicOf: TopicOf): Set<string> {
 @Injectable()
 export class RoutingService {
   constructor(
-    private readonly catalogue: Catalogue,
+    private readonly metastore: Metastore,
     private readonly topics: TopicsService,
     private readonly peers: PeerRegistry,
     private readonly board: ReportBoard,
@@ -159,7 +160,7 @@ export class RoutingService {
 
   /** Removes what the readers of each stream have left behind. */
   async collect(): Promise<void> {
-    for (const [name, routing] of (await this.catalogue.snapshot()).routings) {
+    for (const [name, routing] of (await this.metastore.snapshot()).routings) {
       if (!hasLeftovers(routing)) continue;
       await this.preparations.exclusively(async (snapshot, preparation) => {
         const stream = snapshot.streams.get(name);

@@ -9,10 +9,10 @@ import {
   type Routing,
   type Situation,
 } from '#planner';
-import type { StreamRow } from '../catalogue/entities.js';
-import { sourceOf } from '../catalogue/groups.js';
-import type { Preparation } from '../catalogue/preparation.js';
-import type { Snapshot } from '../catalogue/snapshot.js';
+import type { StreamRow } from '../store/entities.js';
+import { sourceOf } from '../store/groups.js';
+import type { Preparation } from '../store/preparation.js';
+import type { Snapshot } from '../store/snapshot.js';
 
 /** A stream that nothing is known of is taken to be slow. */
 export const UNKNOWN_RATE = 1;

@@ -2,11 +2,11 @@ import { Injectable } from '@nestjs/common';
 import type { Caller, StatisticsInfo } from '#control';
 import { Log } from '#log';
 import { CostModel, hasDrifted, type Statistics } from '#planner';
-import { Catalogue } from '../catalogue/catalogue.js';
-import { StatisticsRow, type StreamRow } from '../catalogue/entities.js';
-import type { Preparation } from '../catalogue/preparation.js';
-import { PreparationService } from '../catalogue/preparation.service.js';
-import type { Snapshot } from '../catalogue/snapshot.js';
+import { Metastore } from '../store/metastore.js';
+import { StatisticsRow, type StreamRow } from '../store/entities.js';
+import type { Preparation } from '../store/preparation.js';
+import { PreparationService } from '../store/preparation.service.js';
+import type { Snapshot } from '../store/snapshot.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
 import { SamplingService } from '../sampling/sampling.service.js';
 import { findOwned, findStream } from '../streams/find-stream.js';
@@ -25,7 +25,7 @@ export class StatisticsService {
   #nextSamplingMs = 0;
 
   constructor(
-    private readonly catalogue: Catalogue,
+    private readonly metastore: Metastore,
     private readonly preparations: PreparationService,
     private readonly routing: RoutingService,
     private readonly sampling: SamplingService,
@@ -34,7 +34,7 @@ export class StatisticsService {
   ) {}
 
   async get(name: string, caller: Caller): Promise<StatisticsInfo> {
-    const snapshot = await this.catalogue.seenBy(caller);
+    const snapshot = await this.metastore.seenBy(caller);
     const { costs, isFixed = false } = snapshot.statistics.get(name) ?? {};
     const stream = findStream(name, snapshot);
     const { itemsPerSecond, bytesPerItem, itemsSeen, histograms } =
@@ -68,7 +68,7 @@ export class StatisticsService {
 
   /** Samples the streams, and replans those that have drifted. */
   async watch(): Promise<void> {
-    const snapshot = await this.catalogue.snapshot();
+    const snapshot = await this.metastore.snapshot();
     if (!hasChoices(snapshot) || Date.now() < this.#nextSamplingMs) return;
     this.#nextSamplingMs = Date.now() + SAMPLING_MS;
     const streams = [...snapshot.streams.values()].filter(({ name }) => !snapshot.statistics.get(name)?.isFixed);
@@ -121,10 +121,10 @@ export class StatisticsService {
     const statistics = new Map(snapshot.statistics).set(stream.name, { costs: new CostModel(definition), isFixed });
     const routing = await this.routing.replanned({ ...snapshot, statistics }, stream, preparation);
     const change = this.routing.prepare(snapshot, stream, routing, preparation);
-    await this.catalogue.change(
+    await this.metastore.change(
       (manager) => manager.save(StatisticsRow, { stream: stream.name, definition, isFixed }),
       { statistics },
     );
-    await this.routing.apply(await this.catalogue.current(), change);
+    await this.routing.apply(await this.metastore.current(), change);
   }
 }

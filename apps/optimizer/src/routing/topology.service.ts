@@ -2,11 +2,11 @@ import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
 import { Refusal } from '#control';
 import { findStranded, Topology, type Link } from '#planner';
-import { Catalogue } from '../catalogue/catalogue.js';
-import { LinkRow, PeerRow } from '../catalogue/entities.js';
-import type { Preparation } from '../catalogue/preparation.js';
-import { PreparationService } from '../catalogue/preparation.service.js';
-import type { Snapshot } from '../catalogue/snapshot.js';
+import { Metastore } from '../store/metastore.js';
+import { LinkRow, PeerRow } from '../store/entities.js';
+import type { Preparation } from '../store/preparation.js';
+import { PreparationService } from '../store/preparation.service.js';
+import type { Snapshot } from '../store/snapshot.js';
 import { PeerRegistry } from '../network/peer-registry.js';
 import { ReportBoard } from '../network/report-board.js';
 import { findGroupOf } from '../subscriptions/find-subscription.js';
@@ -19,7 +19,7 @@ const LINKS_MAX = 10_000;
 @Injectable()
 export class TopologyService {
   constructor(
-    private readonly catalogue: Catalogue,
+    private readonly metastore: Metastore,
     private readonly preparations: PreparationService,
     private readonly peers: PeerRegistry,
     private readonly routing: RoutingService,
@@ -91,7 +91,7 @@ export class TopologyService {
       changes.push(this.routing.draft(snapshot, stream, routing, preparation));
     }
     preparation.requireTopics(changes.flatMap((change) => this.routing.differenceOf(snapshot, change).created));
-    await this.catalogue.change(write, { topology });
-    for (const change of changes) await this.routing.apply(await this.catalogue.current(), change);
+    await this.metastore.change(write, { topology });
+    for (const change of changes) await this.routing.apply(await this.metastore.current(), change);
   }
 }

@@ -1,11 +1,11 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
-import { Shared, type Field } from '#batch';
+import type { Field } from '#batch';
+import { BoundedCache, NewerFormat } from '#common';
 import type { UnitDeclaration } from '#formats';
 import { Log, type Extent, type LogRecord } from '#log';
-import { NewerFormat } from '#plan';
 import type { Statistics } from '#planner';
 import { Thread, ThreadPool, type Remote } from '#threads';
-import type { StreamRow } from '../catalogue/entities.js';
+import type { StreamRow } from '../store/entities.js';
 import type { recordSummaries } from './record-summaries.js';
 
 const FOR_STATISTICS = { items: 4096, partitions: 4 };
@@ -22,7 +22,7 @@ export class SamplingService implements OnModuleDestroy {
     1,
     () => new Thread<Summaries>({ name: 'sampling', heapMegabytes: HEAP_MEGABYTES, errorClasses: [NewerFormat] }, {}),
   );
-  readonly #fieldSamples = new Shared<{ fields?: Promise<readonly Field[]> }>(FIELD_SAMPLES_MAX);
+  readonly #fieldSamples = new BoundedCache<{ fields?: Promise<readonly Field[]> }>(FIELD_SAMPLES_MAX);
 
   constructor(private readonly log: Log) {}
 

@@ -1,4 +1,4 @@
-import { NewerFormat } from '#plan';
+import { NewerFormat } from '#common';
 import { serveParent } from '#threads';
 import { recordSummaries } from './record-summaries.js';
 

@@ -1,7 +1,7 @@
 import { Refusal, type SubscriptionRequest } from '#control';
 import { STREAM_NAME_PATTERN, STREAM_NAME_RULE } from '#plan';
 import { isSql, meaningsOf, parseStatements } from '#query';
-import type { Snapshot } from '../catalogue/snapshot.js';
+import type { Snapshot } from '../store/snapshot.js';
 import { checking } from '../checking.js';
 
 /** The name of the stream that a statement means; as it is written, if there is none. */

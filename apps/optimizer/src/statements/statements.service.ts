@@ -10,8 +10,8 @@ import {
   type StatementRequest,
 } from '#control';
 import { viewOf } from '../access/view.js';
-import { Catalogue } from '../catalogue/catalogue.js';
-import type { Snapshot } from '../catalogue/snapshot.js';
+import { Metastore } from '../store/metastore.js';
+import type { Snapshot } from '../store/snapshot.js';
 import { findOwned } from '../streams/find-stream.js';
 import { StreamsService } from '../streams/streams.service.js';
 import { SubscriptionsService } from '../subscriptions/subscriptions.service.js';
@@ -24,13 +24,13 @@ type Of<Kind> = Extract<Definition, { kind: Kind }>;
 @Injectable()
 export class StatementsService {
   constructor(
-    private readonly catalogue: Catalogue,
+    private readonly metastore: Metastore,
     private readonly streams: StreamsService,
     private readonly subscriptions: SubscriptionsService,
   ) {}
 
   async run({ id, statement, from }: StatementRequest, caller: Caller): Promise<Outcome> {
-    const before = await this.catalogue.snapshot();
+    const before = await this.metastore.snapshot();
     if (statement.kind === 'create-stream') return this.#createStream(statement, before, caller);
     if (statement.kind === 'drop') return this.#drop(statement, before, caller);
     const { request } = await this.subscriptions.subscribe(id, { query: statement.text, from }, [], caller);
@@ -55,10 +55,11 @@ export class StatementsService {
 
   async #drop(statement: Of<'drop'>, snapshot: Snapshot, caller: Caller): Promise<Outcome> {
     const view = viewOf(snapshot, caller);
-    const [{ noun, ifExists }, name] = [statement, resolveName(statement, view)];
+    const { noun, ifExists } = statement;
+    const name = resolveName(statement, view);
     const isOwn = snapshot.streams.has(name) && owns(caller, snapshot.streams.get(name)?.settings.owner);
     if (!view.streams.has(name) && !isOwn && ifExists) return { action: 'skipped', noun, name };
-    const producer = await namedProducerOf(findOwned(name, snapshot, caller), this.catalogue.rows);
+    const producer = await namedProducerOf(findOwned(name, snapshot, caller), this.metastore.rows);
     if (producer) requireScope(caller, 'subscribe');
     if (noun === 'stream' && producer) throw new Refusal(409, `"${name}" is a view or a rule. Drop it as that.`);
     if (noun !== 'stream' && !producer) throw new Refusal(409, `"${name}" is a stream, and no ${noun}.`);

@@ -1,9 +1,9 @@
+import { suggest } from '#common';
 import { hasScope, owns, Refusal, requireOwner, requirePublisher, type Caller, type StreamInfo } from '#control';
-import { suggest } from '#plan';
 import { USED_BY_OTHERS, viewOf } from '../access/view.js';
-import type { StreamRow } from '../catalogue/entities.js';
-import { publicIdOf, readersOf } from '../catalogue/groups.js';
-import type { Snapshot } from '../catalogue/snapshot.js';
+import type { StreamRow } from '../store/entities.js';
+import { publicIdOf, readersOf } from '../store/groups.js';
+import type { Snapshot } from '../store/snapshot.js';
 
 export function noSuchStream(name: string, { streams }: Pick<Snapshot, 'streams'>): string {
   return `There is no stream "${name}".${suggest(name, streams.keys())}`;

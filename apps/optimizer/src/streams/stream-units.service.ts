@@ -1,16 +1,16 @@
 import { Injectable } from '@nestjs/common';
 import { Refusal } from '#control';
 import { InputError, StreamUnits, type UnitDeclaration } from '#formats';
-import { Catalogue } from '../catalogue/catalogue.js';
-import { StreamRow } from '../catalogue/entities.js';
-import { PreparationService } from '../catalogue/preparation.service.js';
+import { Metastore } from '../store/metastore.js';
+import { StreamRow } from '../store/entities.js';
+import { PreparationService } from '../store/preparation.service.js';
 import { SamplingService } from '../sampling/sampling.service.js';
 
 /** Keeps the units and frames of each stream's columns, so that all gateways and sources hold items to the same ones. */
 @Injectable()
 export class StreamUnitsService {
   constructor(
-    private readonly catalogue: Catalogue,
+    private readonly metastore: Metastore,
     private readonly preparations: PreparationService,
     private readonly sampling: SamplingService,
   ) {}
@@ -32,7 +32,7 @@ export class StreamUnitsService {
       }
       const held = units.declarations;
       if (held.length !== stream.units?.length)
-        await this.catalogue.change((manager) => manager.update(StreamRow, { name }, { units: held }));
+        await this.metastore.change((manager) => manager.update(StreamRow, { name }, { units: held }));
       return held;
     });
   }

@@ -22,13 +22,13 @@ import { checkPrivacy, hideViews, namesOf, requireKnownOwner, viewsToHide } from
 import { gigabytesOf, requireQuota } from '../access/quotas.js';
 import { resourceOfStream } from '../access/resources.js';
 import { viewOf } from '../access/view.js';
-import { Catalogue } from '../catalogue/catalogue.js';
-import { StreamRow } from '../catalogue/entities.js';
-import type { Preparation } from '../catalogue/preparation.js';
-import { PreparationService } from '../catalogue/preparation.service.js';
-import { RetentionService } from '../catalogue/retention.service.js';
-import { withoutStream, type Snapshot } from '../catalogue/snapshot.js';
-import { TopicsService } from '../catalogue/topics.service.js';
+import { Metastore } from '../store/metastore.js';
+import { StreamRow } from '../store/entities.js';
+import type { Preparation } from '../store/preparation.js';
+import { PreparationService } from '../store/preparation.service.js';
+import { RetentionService } from '../store/retention.service.js';
+import { withoutStream, type Snapshot } from '../store/snapshot.js';
+import { TopicsService } from '../store/topics.service.js';
 import { restartConnectors, sourcesOfStream } from '../connectors/connector-rows.js';
 import { PeerRegistry } from '../network/peer-registry.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
@@ -58,7 +58,7 @@ function topicsOf({ topic, rejects, settings }: StreamRow): Map<string, TopicSpe
 @Injectable()
 export class StreamsService {
   constructor(
-    private readonly catalogue: Catalogue,
+    private readonly metastore: Metastore,
     private readonly topics: TopicsService,
     private readonly peers: PeerRegistry,
     private readonly enforcement: EnforcementService,
@@ -74,7 +74,7 @@ export class StreamsService {
       this.enforcement.change((snapshot) => this.#store(name, request, caller, snapshot, preparation)),
     );
     if (request.retention) {
-      const stream = (await this.catalogue.snapshot()).streams.get(name);
+      const stream = (await this.metastore.snapshot()).streams.get(name);
       await this.retention.apply(stream ? [...topicsOf(stream).keys()] : []);
     }
     return change;
@@ -82,22 +82,22 @@ export class StreamsService {
 
   async get(name: string, caller: Caller): Promise<StreamInfo> {
     if (!mayPublish(caller, name) && hasScope(caller, 'read')) return this.getReadable(name, caller);
-    const snapshot = await this.catalogue.snapshot();
+    const snapshot = await this.metastore.snapshot();
     return infoOf(findWritable(name, snapshot, caller), snapshot);
   }
 
   async getReadable(name: string, caller: Caller): Promise<StreamInfo> {
-    const view = await this.catalogue.seenBy(caller);
+    const view = await this.metastore.seenBy(caller);
     return infoOf(findStream(name, view), view);
   }
 
   async list(page: PageRequest, caller: Caller): Promise<Page<StreamInfo>> {
-    const view = await this.catalogue.seenBy(caller);
+    const view = await this.metastore.seenBy(caller);
     return pageOf(view.streams, page, (stream) => infoOf(stream, view));
   }
 
   delete(name: string, caller: Caller): Promise<void> {
-    return this.catalogue.exclusively(async (snapshot) => {
+    return this.metastore.exclusively(async (snapshot) => {
       const stream = findOwned(name, snapshot, caller);
       requireScope(caller, 'read');
       refuseIfMade(stream, 'and goes with it');
@@ -106,7 +106,7 @@ export class StreamsService {
       if (source)
         throw new Refusal(409, `The stream "${name}" is fed by the source "${source.name}". Remove that first.`);
       const { routings, statistics } = withoutStream(snapshot, name);
-      await this.catalogue.change(
+      await this.metastore.change(
         async (manager) => {
           await manager.delete(StreamRow, { name });
           await this.topics.retire(manager, [...topicsOf(stream).keys()]);
@@ -171,7 +171,7 @@ export class StreamsService {
   async #update(known: StreamRow, stream: StreamRow, hidden: readonly StreamRow[], snapshot: Snapshot): Promise<void> {
     const { name, settings } = stream;
     checkChange(name, known.settings, settings);
-    await this.catalogue.change(async (manager) => {
+    await this.metastore.change(async (manager) => {
       await manager.update(StreamRow, { name }, { settings });
       if (!isDeepStrictEqual(settings.retention, known.settings.retention))
         for (const [topic, spec] of topicsOf({ ...known, settings })) await this.retention.order(manager, topic, spec);

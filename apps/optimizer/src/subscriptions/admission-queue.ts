@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { Catalogue } from '../catalogue/catalogue.js';
-import type { Snapshot } from '../catalogue/snapshot.js';
+import { Metastore } from '../store/metastore.js';
+import type { Snapshot } from '../store/snapshot.js';
 import { AdmissionService, type Admission } from './admission.service.js';
 
 /** Bounds the time for which the catalogue is held. */
@@ -23,7 +23,7 @@ export class AdmissionQueue {
   readonly #rounds = new Map<string, Round>();
 
   constructor(
-    private readonly catalogue: Catalogue,
+    private readonly metastore: Metastore,
     private readonly admission: AdmissionService,
   ) {}
 
@@ -39,13 +39,14 @@ export class AdmissionQueue {
   #open(key: string): Round {
     const admits: Admit[] = [];
     const close = (): void => void (this.#rounds.get(key)?.admits === admits && this.#rounds.delete(key));
-    const stored = this.catalogue.exclusively((snapshot) => (close(), this.#admitAll(admits, snapshot))).finally(close);
+    const stored = this.metastore.exclusively((snapshot) => (close(), this.#admitAll(admits, snapshot))).finally(close);
     this.#rounds.set(key, { admits, stored });
     return { admits, stored };
   }
 
   async #admitAll(admits: readonly Admit[], snapshot: Snapshot): Round['stored'] {
-    const [admissions, refusals] = [[] as Admission[], [] as (Error | undefined)[]];
+    const admissions: Admission[] = [];
+    const refusals: (Error | undefined)[] = [];
     for (const [place, admit] of admits.entries()) {
       // On an embedded hub, items wait while the planner works.
       if (place > 0) await setImmediate();

@@ -4,15 +4,15 @@ import { Refusal, type Caller, type Delivery, type SubscriptionRequest } from '#
 import type { Extent, TopicSpec } from '#log';
 import type { Side } from '#runtime';
 import { datasetsOf, pluginsOf, scansOf, usesOf, withFiniteInput, type Query } from '#plan';
-import { addSubscription, NoRoom, removeSubscription, type Routing, type Sink, type Trial } from '#planner';
+import { addSubscription, NoRoom, removeSubscription, type Routing, type RouteEnd, type Trial } from '#planner';
 import { usesPrivate } from '../access/privacy.js';
 import { requireQuota } from '../access/quotas.js';
 import { ResultQuotaService } from '../access/result-quota.service.js';
-import { saveDeliveries } from '../catalogue/deliveries.js';
-import { StreamRow, SubscriptionRow } from '../catalogue/entities.js';
-import { groupsOf, homeOf, publicIdOf, sourceOf, topicIn } from '../catalogue/groups.js';
-import type { Preparation } from '../catalogue/preparation.js';
-import type { Group, Snapshot } from '../catalogue/snapshot.js';
+import { saveDeliveries } from '../store/deliveries.js';
+import { StreamRow, SubscriptionRow } from '../store/entities.js';
+import { groupsOf, homeOf, publicIdOf, sourceOf, topicIn } from '../store/groups.js';
+import type { Preparation } from '../store/preparation.js';
+import type { Group, Snapshot } from '../store/snapshot.js';
 import { DeliveriesService } from '../connectors/deliveries.service.js';
 import { checkInheritedNames, checkNames } from '../connectors/delivery-names.js';
 import { distinctNames } from '../datasets/dataset-list.js';
@@ -122,7 +122,7 @@ export class AdmissionService {
     try {
       const remaining = predecessor ? removeSubscription(predecessor.row.id, before, situation) : before;
       const routing = addSubscription(demand, remaining, situation);
-      const key = { home: homeOf(stream, (routing.sinks.get(id) as Sink).peer), requires, plugins, owner };
+      const key = { home: homeOf(stream, (routing.sinks.get(id) as RouteEnd).peer), requires, plugins, owner };
       const group = this.routing.groupFor(stream, groupsOf(snapshot, stream), key, preparation);
       return { snapshot, starts, sides, queries, routing, group };
     } catch (error) {
@@ -153,7 +153,7 @@ export class AdmissionService {
     const [stream] = streams;
     const results = predecessor?.row.results ?? topicIn(group, `results.${id}`);
     const retention = this.resultRetention.of(predecessor?.row, request.retention);
-    const sink = routing.sinks.get(id) as Sink;
+    const sink = routing.sinks.get(id) as RouteEnd;
     if (predecessor) requireSamePlace(predecessor.row, sink.peer, group, snapshot);
     const origin = predecessor && edited ? originAfter(predecessor) : null;
     const succession = predecessor ? successionOf(predecessor, origin) : null;

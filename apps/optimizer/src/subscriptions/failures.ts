@@ -1,8 +1,8 @@
 import { chainTo, type Flow } from '#planner';
-import type { StreamRow } from '../catalogue/entities.js';
-import { findGroup, groupOfMember, groupsOf, inputsOf, keyOfFlow, streamsReadBy } from '../catalogue/groups.js';
-import type { MemberRow } from '../catalogue/members.js';
-import type { Group, Snapshot } from '../catalogue/snapshot.js';
+import type { StreamRow } from '../store/entities.js';
+import { findGroup, groupOfMember, groupsOf, inputsOf, keyOfFlow, streamsReadBy } from '../store/groups.js';
+import type { MemberRow } from '../store/members.js';
+import type { Group, Snapshot } from '../store/snapshot.js';
 import type { ReportBoard } from '../network/report-board.js';
 import { routingOf } from '../routing/situations.js';
 

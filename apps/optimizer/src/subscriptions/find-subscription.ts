@@ -1,9 +1,9 @@
 import type { EntityManager } from 'typeorm';
 import { Refusal } from '#control';
 import { layoutOf, type ResultLayout } from '#plan';
-import { SubscriptionRow, type StreamRow } from '../catalogue/entities.js';
-import { groupOfMember, rowIdOf } from '../catalogue/groups.js';
-import type { Group, Snapshot } from '../catalogue/snapshot.js';
+import { SubscriptionRow, type StreamRow } from '../store/entities.js';
+import { groupOfMember, rowIdOf } from '../store/groups.js';
+import type { Group, Snapshot } from '../store/snapshot.js';
 
 /** A subscription's row without its large columns. */
 export type ListedRow = Omit<SubscriptionRow, 'queries' | 'sink'>;

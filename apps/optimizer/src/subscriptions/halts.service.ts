@@ -3,11 +3,11 @@ import { setTimeout } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { PAUSE_TOKEN, Refusal } from '#control';
 import { sumProgress, type Progress } from '#records';
-import { Catalogue } from '../catalogue/catalogue.js';
-import { groupOfMember } from '../catalogue/groups.js';
-import type { Preparation } from '../catalogue/preparation.js';
-import { PreparationService } from '../catalogue/preparation.service.js';
-import type { Snapshot } from '../catalogue/snapshot.js';
+import { Metastore } from '../store/metastore.js';
+import { groupOfMember } from '../store/groups.js';
+import type { Preparation } from '../store/preparation.js';
+import { PreparationService } from '../store/preparation.service.js';
+import type { Snapshot } from '../store/snapshot.js';
 import { ReportBoard } from '../network/report-board.js';
 import type { Failure } from './failures.js';
 
@@ -30,7 +30,7 @@ function closedForGood(name: string): Refusal {
 @Injectable()
 export class HaltsService {
   constructor(
-    private readonly catalogue: Catalogue,
+    private readonly metastore: Metastore,
     private readonly preparations: PreparationService,
     private readonly board: ReportBoard,
   ) {}
@@ -80,7 +80,7 @@ export class HaltsService {
   /** Waits until a subscription that was paused stands still, but not for a peer that is away. */
   async awaitPause(id: string): Promise<void> {
     for (const deadline = performance.now() + PAUSE_MS_MAX; performance.now() < deadline; await setTimeout(POLL_MS)) {
-      const pipelines = groupOfMember(id, await this.catalogue.snapshot())?.pipelines ?? [];
+      const pipelines = groupOfMember(id, await this.metastore.snapshot())?.pipelines ?? [];
       const reports = pipelines.map((pipeline) => this.board.progress(pipeline.id, id));
       if (reports.every((report) => report?.isEnded || report?.halt?.token === PAUSE_TOKEN)) return;
     }
@@ -89,11 +89,11 @@ export class HaltsService {
   /** Returns the halt's token. */
   async #order(members: readonly string[], name: string): Promise<string> {
     const token = randomUUID();
-    await this.catalogue.exclusively(({ halts }) => {
+    await this.metastore.exclusively(({ halts }) => {
       if (members.some((id) => halts.has(id)))
         throw new Refusal(409, `Another request is replacing or resuming "${name}". Try again shortly.`);
       // Moves the horizon, so that no list from before the halt can set the members going again.
-      return this.catalogue.change((manager) => manager.query("SELECT nextval('subscription_serial_seq')"), {
+      return this.metastore.change((manager) => manager.query("SELECT nextval('subscription_serial_seq')"), {
         halts: new Map([...halts, ...members.map((id) => [id, token] as const)]),
       });
     });
@@ -116,8 +116,8 @@ export class HaltsService {
   }
 
   #lift(token: string): Promise<void> {
-    return this.catalogue.exclusively(({ halts }) =>
-      this.catalogue.change(() => Promise.resolve(), { halts: new Map([...halts].filter(([, own]) => own !== token)) }),
+    return this.metastore.exclusively(({ halts }) =>
+      this.metastore.change(() => Promise.resolve(), { halts: new Map([...halts].filter(([, own]) => own !== token)) }),
     );
   }
 }

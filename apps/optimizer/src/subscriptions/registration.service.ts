@@ -10,13 +10,13 @@ import {
 } from '#control';
 import { pluginsOf, type Query } from '#plan';
 import { viewOf } from '../access/view.js';
-import { Catalogue } from '../catalogue/catalogue.js';
-import { SubscriptionRow } from '../catalogue/entities.js';
-import { groupOfMember } from '../catalogue/groups.js';
-import type { Preparation } from '../catalogue/preparation.js';
-import { PreparationService } from '../catalogue/preparation.service.js';
-import { RetentionService } from '../catalogue/retention.service.js';
-import { hasSameTables, type Snapshot } from '../catalogue/snapshot.js';
+import { Metastore } from '../store/metastore.js';
+import { SubscriptionRow } from '../store/entities.js';
+import { groupOfMember } from '../store/groups.js';
+import type { Preparation } from '../store/preparation.js';
+import { PreparationService } from '../store/preparation.service.js';
+import { RetentionService } from '../store/retention.service.js';
+import { hasSameTables, type Snapshot } from '../store/snapshot.js';
 import { checking } from '../checking.js';
 import { TrialsService } from '../plugins/trials.service.js';
 import { SamplingService } from '../sampling/sampling.service.js';
@@ -42,7 +42,7 @@ function roundOf({ id, request, streams, placing }: Wish): string {
 @Injectable()
 export class RegistrationService {
   constructor(
-    private readonly catalogue: Catalogue,
+    private readonly metastore: Metastore,
     private readonly preparations: PreparationService,
     private readonly admission: AdmissionService,
     private readonly queue: AdmissionQueue,
@@ -53,7 +53,8 @@ export class RegistrationService {
   ) {}
 
   async preview(id: string, request: SubscriptionRequest, caller: Caller): Promise<[wish: Wish, view: Snapshot]> {
-    const [draft, snapshot] = [await this.#draft(id, request, caller), await this.catalogue.snapshot()];
+    const draft = await this.#draft(id, request, caller);
+    const snapshot = await this.metastore.snapshot();
     return [await this.#wish(draft, snapshot), viewOf(snapshot, caller)];
   }
 
@@ -97,7 +98,7 @@ export class RegistrationService {
   }
 
   async #draft(id: string, asked: SubscriptionRequest, caller: Caller): Promise<Draft> {
-    const view = await this.catalogue.seenBy(caller);
+    const view = await this.metastore.seenBy(caller);
     const { request, eventType } = withNaming(asked, view);
     if (request.private && request.name === undefined)
       throw new Refusal(400, '"private" needs a "name". Without one, only its owner reads a subscription anyway.');
@@ -112,21 +113,22 @@ export class RegistrationService {
   }
 
   async #add(draft: Draft): Promise<void> {
-    const [{ id, caller, request, placing, compile }, before] = [draft, await this.catalogue.snapshot()];
+    const { id, caller, request, placing, compile } = draft;
+    const before = await this.metastore.snapshot();
     const output = placing?.output ?? request.name;
     requireScope(caller, 'subscribe');
     if (output !== undefined) requirePublisher(caller, output);
     if (groupOfMember(id, before)) return;
     const wish = await this.#wish(draft, before);
-    const old = await findPredecessor(wish, before, this.catalogue.rows);
+    const old = await findPredecessor(wish, before, this.metastore.rows);
     const plan = async (snapshot: Snapshot, preparation: Preparation, stop?: Stop): Promise<Admission> => {
       const now = hasSameTables(snapshot, before) ? wish : { ...wish, ...compile(snapshot) };
       if (pluginsOf(now.queries).some((hash) => !snapshot.plugins.some((plugin) => plugin.hash === hash)))
         throw new Refusal(409, 'A plugin that it calls has just been deleted.');
-      if ((await findPredecessor(now, snapshot, this.catalogue.rows))?.id !== old?.id)
+      if ((await findPredecessor(now, snapshot, this.metastore.rows))?.id !== old?.id)
         throw new Refusal(409, `Another request has just made "${request.name}". Try again.`);
       // Its retention may have changed while it was being halted.
-      const row = old && (await this.catalogue.rows.findOneByOrFail(SubscriptionRow, { id: old.id }));
+      const row = old && (await this.metastore.rows.findOneByOrFail(SubscriptionRow, { id: old.id }));
       const predecessor = row && stop && predecessorOf(row, stop);
       return this.admission.admit({ ...now, predecessor }, snapshot, preparation);
     };

@@ -1,13 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
+import type { Retention } from '#common';
 import type { Caller } from '#control';
-import type { Retention, TopicSpec } from '#log';
+import type { TopicSpec } from '#log';
 import { viewOf } from '../access/view.js';
-import { Catalogue } from '../catalogue/catalogue.js';
-import { StreamRow, SubscriptionRow } from '../catalogue/entities.js';
-import { RetentionService } from '../catalogue/retention.service.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
+import { StreamRow, SubscriptionRow } from '../store/entities.js';
+import { Metastore } from '../store/metastore.js';
+import { RetentionService } from '../store/retention.service.js';
 import { findRow, outputOf } from './find-subscription.js';
 
 export function resultsSpecOf(retention: Retention): TopicSpec {
@@ -18,7 +19,7 @@ export function resultsSpecOf(retention: Retention): TopicSpec {
 @Injectable()
 export class ResultRetentionService {
   constructor(
-    private readonly catalogue: Catalogue,
+    private readonly metastore: Metastore,
     private readonly retention: RetentionService,
     private readonly settings: OptimizerSettings,
   ) {}
@@ -30,11 +31,11 @@ export class ResultRetentionService {
 
   /** A named stream shows the retention of the subscription that writes it. */
   async change(id: string, asked: Partial<Retention>, caller: Caller): Promise<void> {
-    const results = await this.catalogue.exclusively(async (snapshot) => {
-      const row = await findRow(id, viewOf(snapshot, caller), this.catalogue.rows);
+    const results = await this.metastore.exclusively(async (snapshot) => {
+      const row = await findRow(id, viewOf(snapshot, caller), this.metastore.rows);
       const retention = this.of(row, asked);
       const output = outputOf(row, snapshot);
-      await this.catalogue.change(async (manager) => {
+      await this.metastore.change(async (manager) => {
         await manager.update(SubscriptionRow, { id: row.id }, { retention });
         if (output)
           await manager.update(StreamRow, { name: output.name }, { settings: { ...output.settings, retention } });

@@ -3,11 +3,11 @@ import { Injectable } from '@nestjs/common';
 import { Reach } from '#connectors';
 import type { SubscriptionInfo } from '#control';
 import { nextAttemptMs, postWebhook, ReceiverGone, Undeliverable } from '#notify';
-import { Catalogue } from '../catalogue/catalogue.js';
-import { SubscriptionRow } from '../catalogue/entities.js';
-import { groupOfMember } from '../catalogue/groups.js';
-import type { MemberRow } from '../catalogue/members.js';
-import type { Snapshot } from '../catalogue/snapshot.js';
+import { Metastore } from '../store/metastore.js';
+import { SubscriptionRow } from '../store/entities.js';
+import { groupOfMember } from '../store/groups.js';
+import type { MemberRow } from '../store/members.js';
+import type { Snapshot } from '../store/snapshot.js';
 import { OptimizerSettings } from '../optimizer-settings.js';
 import { StatusService } from './status.service.js';
 
@@ -40,18 +40,18 @@ export class StallWatcher {
   #calls = 0;
 
   constructor(
-    private readonly catalogue: Catalogue,
+    private readonly metastore: Metastore,
     private readonly status: StatusService,
     private readonly settings: OptimizerSettings,
   ) {}
 
   async check(): Promise<void> {
-    const snapshot = await this.catalogue.snapshot();
+    const snapshot = await this.metastore.snapshot();
     for (const id of this.#nextWatched(snapshot)) {
       const member = snapshot.members.get(id);
       if (member) await this.#look(member, snapshot);
     }
-    this.#callDue(await this.catalogue.snapshot());
+    this.#callDue(await this.metastore.snapshot());
   }
 
   #callDue(snapshot: Snapshot): void {
@@ -116,7 +116,7 @@ export class StallWatcher {
 
   /** Throws only if another attempt is worth making. */
   async #call(member: MemberRow, stallId: string, notice: Notice): Promise<void> {
-    const { request } = await this.catalogue.rows.findOneByOrFail(SubscriptionRow, { id: member.id });
+    const { request } = await this.metastore.rows.findOneByOrFail(SubscriptionRow, { id: member.id });
     try {
       await postWebhook(new Reach(this.settings.allowedTargets), request.failureWebhook ?? '', {
         headers: { 'content-type': 'application/json', 'idempotency-key': stallId },
@@ -135,10 +135,10 @@ export class StallWatcher {
 
   /** Only if the stall is still the same one. */
   #update({ id, stallId }: Pick<MemberRow, 'id' | 'stallId'>, values: Partial<MemberRow>): Promise<void> {
-    return this.catalogue.exclusively(async ({ members }) => {
+    return this.metastore.exclusively(async ({ members }) => {
       const member = members.get(id);
       if (!member || (stallId !== null && member.stallId !== stallId)) return;
-      await this.catalogue.change((manager) => manager.update(SubscriptionRow, { id }, values), {
+      await this.metastore.change((manager) => manager.update(SubscriptionRow, { id }, values), {
         members: members.with([{ ...member, ...values }]),
       });
     });

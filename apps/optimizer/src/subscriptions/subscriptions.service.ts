@@ -16,15 +16,15 @@ import {
   type SubscriptionRequest,
 } from '#control';
 import { datasetsOf, pluginsOf, printPlan, scansOf, usesOf } from '#plan';
-import { removeSubscription, type Routing, type Sink } from '#planner';
+import { removeSubscription, type Routing, type RouteEnd } from '#planner';
 import type { Progress } from '#records';
 import { viewOf } from '../access/view.js';
-import { Catalogue } from '../catalogue/catalogue.js';
-import { StreamRow, SubscriptionRow } from '../catalogue/entities.js';
-import { groupOfMember, rowIdOf } from '../catalogue/groups.js';
-import { PreparationService } from '../catalogue/preparation.service.js';
-import { withoutStream, type Snapshot } from '../catalogue/snapshot.js';
-import { TopicsService } from '../catalogue/topics.service.js';
+import { Metastore } from '../store/metastore.js';
+import { StreamRow, SubscriptionRow } from '../store/entities.js';
+import { groupOfMember, rowIdOf } from '../store/groups.js';
+import { PreparationService } from '../store/preparation.service.js';
+import { withoutStream, type Snapshot } from '../store/snapshot.js';
+import { TopicsService } from '../store/topics.service.js';
 import { checkDelivery, checkHost } from '../connectors/checks.js';
 import { deleteDeliveries } from '../connectors/connector-rows.js';
 import { DeliveriesService } from '../connectors/deliveries.service.js';
@@ -48,13 +48,13 @@ import { ResultRetentionService } from './result-retention.service.js';
 import { groupsBefore, StatusService } from './status.service.js';
 
 /** A window that merges panes is shown as it runs. */
-function planOf(lines: readonly string[], { remainder }: Sink): string[] {
+function planOf(lines: readonly string[], { remainder }: RouteEnd): string[] {
   const last = remainder ? printPlan(remainder.plan).slice(1) : [];
   return [...lines.slice(0, lines.length - last.length), ...last];
 }
 
-function sinkOf(id: string, snapshot: Snapshot): Sink {
-  return routingOf(snapshot, findGroupOf(id, snapshot).stream).sinks.get(id) as Sink;
+function sinkOf(id: string, snapshot: Snapshot): RouteEnd {
+  return routingOf(snapshot, findGroupOf(id, snapshot).stream).sinks.get(id) as RouteEnd;
 }
 
 function withoutSink({ flows, sinks }: Routing, id: string): Routing {
@@ -71,7 +71,7 @@ function refuseIfOperator(row: SubscriptionRow, snapshot: Snapshot, advice: stri
 @Injectable()
 export class SubscriptionsService {
   constructor(
-    private readonly catalogue: Catalogue,
+    private readonly metastore: Metastore,
     private readonly topics: TopicsService,
     private readonly placement: PlacementService,
     private readonly routing: RoutingService,
@@ -101,7 +101,7 @@ export class SubscriptionsService {
     const peers = [...new Set([...route.flows.map(({ from }) => from), ...this.placement.preview(snapshot, group)])];
     return {
       stream: stream.name,
-      plan: planOf(printPlan(queries[0].plan), routing.sinks.get(id) as Sink),
+      plan: planOf(printPlan(queries[0].plan), routing.sinks.get(id) as RouteEnd),
       peers,
       sharedWith: group.members.length,
       route,
@@ -110,19 +110,19 @@ export class SubscriptionsService {
 
   async explainRunning(id: string, caller: Caller): Promise<Explanation> {
     const { plan, peers } = await this.get(id, caller);
-    const snapshot = await this.catalogue.seenBy(caller);
+    const snapshot = await this.metastore.seenBy(caller);
     const { stream, members } = findGroupOf(id, snapshot);
     const route = this.explainer.routeOf(rowIdOf(id, snapshot), routingOf(snapshot, stream), snapshot, stream);
     return { stream: stream.name, plan, peers, sharedWith: members.length - 1, route };
   }
 
   async compile(choice: QueryChoice, caller: Caller): Promise<Runnable> {
-    const snapshot = await this.catalogue.seenBy(caller);
+    const snapshot = await this.metastore.seenBy(caller);
     const {
       queries: [query],
     } = await ('query' in choice
       ? this.registration.compile(choice.query, snapshot, caller)
-      : findRow(choice.subscription, snapshot, this.catalogue.rows));
+      : findRow(choice.subscription, snapshot, this.metastore.rows));
     // A subscription's owner may have lost what its query names.
     for (const { plugin } of usesOf(query)) findStored(plugin, snapshot.plugins);
     for (const dataset of datasetsOf(query)) requireDataset(dataset, snapshot.datasets);
@@ -155,8 +155,8 @@ export class SubscriptionsService {
     { query, retention }: SubscriptionEdit,
     caller: Caller,
   ): Promise<SubscriptionInfo> {
-    const snapshot = await this.catalogue.snapshot();
-    const row = await findRow(id, viewOf(snapshot, caller), this.catalogue.rows);
+    const snapshot = await this.metastore.snapshot();
+    const row = await findRow(id, viewOf(snapshot, caller), this.metastore.rows);
     refuseIfOperator(row, snapshot, 'Change the plan instead.');
     if (query !== undefined && !groupOfMember(edit, snapshot)) await this.registration.edit(row, edit, query, caller);
     // After the query, which may be refused.
@@ -167,10 +167,10 @@ export class SubscriptionsService {
 
   /** Its deliveries pause with it. Resuming also has one that has failed try again. */
   async pause(id: string, isPaused: boolean, caller: Caller): Promise<SubscriptionInfo> {
-    const rowId = await this.catalogue.exclusively(async (snapshot) => {
-      const row = await findRow(id, viewOf(snapshot, caller), this.catalogue.rows);
+    const rowId = await this.metastore.exclusively(async (snapshot) => {
+      const row = await findRow(id, viewOf(snapshot, caller), this.metastore.rows);
       if (row.isPaused !== isPaused)
-        await this.catalogue.change((manager) => manager.update(SubscriptionRow, { id: row.id }, { isPaused }), {
+        await this.metastore.change((manager) => manager.update(SubscriptionRow, { id: row.id }, { isPaused }), {
           members: snapshot.members.with([{ ...row, isPaused }]),
         });
       return row.id;
@@ -181,27 +181,27 @@ export class SubscriptionsService {
   }
 
   async get(id: string, caller: Caller): Promise<SubscriptionInfo> {
-    const snapshot = await this.catalogue.snapshot();
+    const snapshot = await this.metastore.snapshot();
     const view = viewOf(snapshot, caller);
-    const row = await findRow(id, view, this.catalogue.rows);
+    const row = await findRow(id, view, this.metastore.rows);
     return this.#infoOf(row, summaryOf(sinkOf(row.id, snapshot), row.queries), snapshot, view);
   }
 
   async failedAmong(ids: readonly string[]): Promise<[id: string, last: Progress][]> {
-    return this.status.failedAmong(ids, await this.catalogue.snapshot());
+    return this.status.failedAmong(ids, await this.metastore.snapshot());
   }
 
   async exportPlan(id: string, caller: Caller): Promise<string> {
     const { route } = await this.explainRunning(id, caller);
-    const view = await this.catalogue.seenBy(caller);
-    return exportPlan(await findRow(id, view, this.catalogue.rows), route, view);
+    const view = await this.metastore.seenBy(caller);
+    return exportPlan(await findRow(id, view, this.metastore.rows), route, view);
   }
 
   async list({ limit, after = '0' }: PageRequest, caller: Caller): Promise<Page<SubscriptionInfo>> {
     if (!/^\d{1,9}$/.test(after)) throw new Refusal(400, '"after" must be the "next" of the page before.');
-    const snapshot = await this.catalogue.snapshot();
+    const snapshot = await this.metastore.snapshot();
     const view = viewOf(snapshot, caller);
-    const { rows: manager } = this.catalogue;
+    const { rows: manager } = this.metastore;
     const columns = manager.getRepository(SubscriptionRow).metadata.columns.map(({ propertyName }) => propertyName);
     const rows: ListedRow[] = await manager.find(SubscriptionRow, {
       select: { ...Object.fromEntries(columns.map((name) => [name, true])), queries: false, sink: false },
@@ -225,8 +225,9 @@ export class SubscriptionsService {
   unsubscribe(publicId: string, caller: Caller, isForPlan = false): Promise<void> {
     return this.preparations.exclusively(async (snapshot, preparation) => {
       const view = viewOf(snapshot, caller);
-      const row = await findRow(publicId, view, this.catalogue.rows);
-      const [{ id, results }, { stream }] = [row, findGroupOf(publicId, snapshot)];
+      const row = await findRow(publicId, view, this.metastore.rows);
+      const { id, results } = row;
+      const { stream } = findGroupOf(publicId, snapshot);
       const output = outputOf(row, snapshot);
       if (!isForPlan) refuseIfOperator(row, snapshot, 'Remove the plan instead.');
       if (output) refuseIfRead(output.name, snapshot, view);
@@ -252,7 +253,7 @@ export class SubscriptionsService {
   }
 
   async #retry(rowId: string, id: string): Promise<void> {
-    const failures = this.status.failuresOf(rowId, await this.catalogue.snapshot());
+    const failures = this.status.failuresOf(rowId, await this.metastore.snapshot());
     if (failures.length > 0) await this.halts.retry(failures, id);
   }
 

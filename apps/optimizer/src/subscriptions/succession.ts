@@ -5,9 +5,9 @@ import type { Succession } from '#runtime';
 import { allStagesOf, scansOf, type LogicalPlan } from '#plan';
 import { sumProgress } from '#records';
 import { refuseIfExposing } from '../access/privacy.js';
-import { SubscriptionRow, type Origin, type StreamRow } from '../catalogue/entities.js';
-import { groupOfMember, inputsOf } from '../catalogue/groups.js';
-import type { Group, Snapshot } from '../catalogue/snapshot.js';
+import { SubscriptionRow, type Origin, type StreamRow } from '../store/entities.js';
+import { groupOfMember, inputsOf } from '../store/groups.js';
+import type { Group, Snapshot } from '../store/snapshot.js';
 import { identityOf } from './find-subscription.js';
 import type { Stop } from './halts.service.js';
 import type { Compiled } from './plan-subscription.js';
@@ -73,7 +73,8 @@ export async function findPredecessor(
   if (request.replace && request.name === undefined) throw new Refusal(400, '"replace" needs a "name".');
   const output = snapshot.streams.get(request.name ?? '');
   if (!output) return undefined;
-  const [{ name }, old] = [output, await namedProducerOf(output, manager)];
+  const { name } = output;
+  const old = await namedProducerOf(output, manager);
   if (!old)
     throw new Refusal(409, `There is a stream "${name}" already, which is no view, rule or named subscription.`);
   requireOwner(caller, old.owner, `The stream "${name}"`);

@@ -2,8 +2,8 @@ import type { Field } from '#batch';
 import type { Caller } from '#control';
 import { declaredSchemaOf } from '#formats';
 import { isSql, type Table } from '#query';
-import type { DatasetRow } from '../catalogue/entities.js';
-import type { Snapshot } from '../catalogue/snapshot.js';
+import type { DatasetRow } from '../store/entities.js';
+import type { Snapshot } from '../store/snapshot.js';
 import type { SamplingService } from '../sampling/sampling.service.js';
 
 /** By stream, what its newest items have. */

@@ -1,7 +1,7 @@
+import { LOG_ERRORS, NewerFormat } from '#common';
 import { Refusal, type ConnectorSpec, type DatasetSource, type RequestOf } from '#control';
 import { InputError, SchemaSourceError, type SchemaLookup, type UnitDeclaration } from '#formats';
-import { LOG_ERRORS, type LogReader } from '#log';
-import { NewerFormat } from '#plan';
+import type { LogReader } from '#log';
 import type { Assignment, ConnectorOrder, EntryReceiver, Member, Membership, PipelineServices, Routes } from '#runtime';
 import type { Job, Reply } from '#sandbox';
 import type { Remote } from '#threads';

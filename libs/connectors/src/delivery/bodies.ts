@@ -3,7 +3,7 @@ import type { BodyFormat } from '#control';
 import { createWriter, type Writer } from '#formats';
 import type { ResultLayout } from '#plan';
 import { Undeliverable } from '#notify';
-import type { Result } from './outlet.js';
+import type { Result } from './sink.js';
 
 const MEDIA_TYPES = { json: 'application/json', xml: 'application/xml', avro: 'application/avro' };
 const LINE_BREAK = 0x0a;
@@ -26,7 +26,8 @@ function packetOf({ batch, row }: Row): Body {
 
 /** A result of JSON takes one line, so a whole batch can be written at once. */
 function linesOf(batch: Batch, writer: Writer): Buffer[] {
-  const [text, lines] = [writer.write(batch), [] as Buffer[]];
+  const text = writer.write(batch);
+  const lines: Buffer[] = [];
   for (let start = 0, end; (end = text.indexOf(LINE_BREAK, start)) >= 0; start = end + 1)
     lines.push(text.subarray(start, end));
   return lines;

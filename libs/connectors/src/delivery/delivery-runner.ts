@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 import type { DeliveryReport, DeliverySpec } from '#control';
 import { Checkpoint } from '#runtime';
-import { Courier, type CourierContext } from './courier.js';
-import { SENDING_GRACE_MS } from './outlet.js';
+import { DeliveryTask, type DeliveryTaskContext } from './delivery-task.js';
+import { SENDING_GRACE_MS } from './sink.js';
 import type { SharedClaim } from './shared-claim.js';
 
 const RETRY_MS = { first: 500, most: 30_000 };
@@ -18,7 +18,7 @@ export class DeliveryRunner {
   constructor(
     readonly spec: DeliverySpec,
     private readonly claim: SharedClaim,
-    private readonly context: CourierContext,
+    private readonly context: DeliveryTaskContext,
     private readonly onReport: (report: DeliveryReport) => void,
     formerEnd: Promise<void> | undefined,
   ) {
@@ -51,8 +51,8 @@ export class DeliveryRunner {
     await this.claim.committed;
     signal.throwIfAborted();
     const part = this.claim.partOf(id);
-    const courier = new Courier(this.spec, new Checkpoint(part), this.context);
-    const report = (): void => this.onReport({ version, isPaused, tally: courier.tally });
+    const deliveryTask = new DeliveryTask(this.spec, new Checkpoint(part), this.context);
+    const report = (): void => this.onReport({ version, isPaused, stats: deliveryTask.stats });
     const ending = new AbortController();
     const onCommit = (): void => {
       this.#retryMs = RETRY_MS.first;
@@ -60,7 +60,7 @@ export class DeliveryRunner {
     };
     report();
     try {
-      await Promise.race([courier.run(signal, onCommit), this.#outlastGrace(ending.signal)]);
+      await Promise.race([deliveryTask.run(signal, onCommit), this.#outlastGrace(ending.signal)]);
     } finally {
       ending.abort();
       await part.release();

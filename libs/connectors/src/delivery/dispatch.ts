@@ -79,7 +79,7 @@ export class Dispatch implements Connector<DeliveriesSpec> {
     former?.stop();
     const onReport = (report: DeliveryReport): void => {
       if (!this.#runners.has(id) || this.#failure.signal.aborted) return;
-      this.#reports.set(id, { tally: this.#reports.get(id)?.tally, ...report });
+      this.#reports.set(id, { stats: this.#reports.get(id)?.stats, ...report });
       this.#unreported.add(id);
       this.#onWorking?.();
     };

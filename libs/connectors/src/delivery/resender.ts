@@ -2,7 +2,7 @@ import type { DeliverySpec } from '#control';
 import type { Log } from '#log';
 import { nextAttemptMs, ReceiverGone, Undeliverable, type Failure } from '#notify';
 import type { Checkpoint } from '#runtime';
-import { resultAt, type Outlet } from './outlet.js';
+import { resultAt, type Sink } from './sink.js';
 import { ResultFinder } from './result-finder.js';
 import type { SetAsideList, SetAsideResult } from './set-aside.js';
 import { noticeOf } from './throttle.js';
@@ -39,7 +39,7 @@ export class Resender {
   constructor(
     private readonly spec: DeliverySpec,
     private readonly list: SetAsideList,
-    private readonly outlet: Outlet,
+    private readonly sink: Sink,
     private readonly checkpoint: Checkpoint,
     private readonly log: Pick<Log, 'read'>,
   ) {
@@ -76,7 +76,7 @@ export class Resender {
     const letters = await this.#lettersOf(results, round.finder);
     try {
       if (letters.size > 0) {
-        const failure = await this.outlet.send({ letters: [...letters.values()], takenBy: results[0].takenBy }, stop);
+        const failure = await this.sink.send({ letters: [...letters.values()], takenBy: results[0].takenBy }, stop);
         this.#noteOutcome([...letters.keys()], failure);
         for (const recipient of failure?.deferred ?? []) round.deferred.add(recipient);
       }
@@ -108,7 +108,7 @@ export class Resender {
       result.deferred.length === 0 || result.deferred.some((recipient) => !deferred.has(recipient));
     while (queue.length > 0 && !isWorthTrying(queue[0])) queue.shift();
     let count = 1;
-    while (count < Math.min(queue.length, this.outlet.lettersMax) && canShareSending(queue[0], queue[count])) count++;
+    while (count < Math.min(queue.length, this.sink.lettersMax) && canShareSending(queue[0], queue[count])) count++;
     return queue.splice(0, count).sort((a, b) => a.position - b.position);
   }
 
@@ -127,10 +127,10 @@ export class Resender {
   }
 
   async #letterOf({ position, notice }: SetAsideResult, finder: ResultFinder): Promise<unknown> {
-    if (notice) return noticeOf(notice, this.spec, this.outlet);
+    if (notice) return noticeOf(notice, this.spec, this.sink);
     const found = await finder.find(position);
     if ('loss' in found) throw new Undeliverable(found.loss);
-    return this.outlet.write(resultAt(position, found.batch, found.row, this.spec));
+    return this.sink.write(resultAt(position, found.batch, found.row, this.spec));
   }
 
   #noteOutcome(results: readonly SetAsideResult[], failure: Failure | undefined): void {

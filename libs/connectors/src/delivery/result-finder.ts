@@ -1,5 +1,6 @@
 import type { Batch } from '#batch';
-import { Expired, type Log, type LogRecord } from '#log';
+import { Expired } from '#common';
+import type { Log, LogRecord } from '#log';
 import { decodeResults, isDamaged } from '#records';
 
 export const DAMAGED = 'its stored record is damaged';

@@ -2,7 +2,7 @@ import type { DeliveryPlace } from '#control';
 import type { Claim, Log } from '#log';
 import type { Failure } from '#notify';
 import { Checkpoint } from '#runtime';
-import type { HeldBack } from './outlet.js';
+import type { HeldBack } from './sink.js';
 import { migrateBareKeys, Parts } from './shared-claim.js';
 import { cutShort } from './template.js';
 

@@ -2,7 +2,7 @@ import { leavesOf } from '#formats';
 import { QueryError } from '#plan';
 import type { ValueReader } from '../value-reader.js';
 import { numberFormat, type NumberFormat } from './number-format.js';
-import type { Result } from './outlet.js';
+import type { Result } from './sink.js';
 
 const VALUE_CHARACTERS_MAX = 300;
 const LINES_MAX = 40;

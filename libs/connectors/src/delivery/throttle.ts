@@ -1,5 +1,5 @@
 import type { DeliverySpec, RateCap } from '#control';
-import type { HeldBack, Outlet } from './outlet.js';
+import type { HeldBack, Sink } from './sink.js';
 
 export interface ThrottleState {
   readonly startMs: number;
@@ -48,9 +48,9 @@ export class Throttle {
 }
 
 /** The letter that tells what was held back; undefined for an outlet that writes no notices. */
-export function noticeOf({ count, first, last }: HeldBack, spec: DeliverySpec, outlet: Outlet): unknown {
+export function noticeOf({ count, first, last }: HeldBack, spec: DeliverySpec, sink: Sink): unknown {
   const which = count === 1 ? `1 result, number ${first}` : `${count} results, from number ${first} to ${last}`;
-  return outlet.writeNotice?.(
+  return sink.writeNotice?.(
     `The rate cap has held back ${which}. To read on from there: starglobe subscribe --id ${spec.subscription} --after ${first - 1}`,
     `${spec.id}-held-${spec.firstResult + first}`,
   );

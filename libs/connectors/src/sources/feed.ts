@@ -6,7 +6,7 @@ import type { Reach } from '../reach.js';
 export type Fault = Pick<Reject, 'position' | 'reason' | 'bytes'>;
 
 /** What a feed brings at one time. It is committed together with the entries that the feed has set before it. */
-export interface Haul {
+export interface SourceBatch {
   readonly parts?: readonly Part[];
   /** How many rows of the first part were brought before. */
   readonly skipped?: number;

@@ -5,7 +5,7 @@ import type { FolderSource } from '#control';
 import { SCHEMA_FILE } from '#formats';
 import { rest } from '../connector.js';
 import { matcherOf } from '../glob.js';
-import type { FeedContext, Haul } from './feed.js';
+import type { FeedContext, SourceBatch } from './feed.js';
 import { resolveWithin } from './folder-roots.js';
 import { WatchedFile } from './watched-file.js';
 
@@ -66,7 +66,7 @@ class Folder {
     this.#known = context.checkpoint.takeAll(ENTRY);
   }
 
-  async *watch(): AsyncGenerator<Haul> {
+  async *watch(): AsyncGenerator<SourceBatch> {
     const { source, roots, context } = this;
     for (;;) {
       const nowMs = Date.now();
@@ -80,7 +80,7 @@ class Folder {
       for (const [name, waiting] of this.#waiting) {
         if (nowMs - waiting.sinceMs < source.settleSeconds * 1000 * (waiting.hasOpenRow ? OPEN_ROW_PATIENCE : 1))
           continue;
-        for await (const haul of this.#take(name, waiting)) yield { ...haul, lag: this.#waiting.size };
+        for await (const sourceBatch of this.#take(name, waiting)) yield { ...sourceBatch, lag: this.#waiting.size };
         if (!waiting.hasOpenRow) this.#waiting.delete(name);
       }
       yield { lag: this.#waiting.size, cautions: this.#cautions(stamps.size) };
@@ -111,8 +111,9 @@ class Folder {
     );
   }
 
-  async *#take(name: string, waiting: Waiting): AsyncGenerator<Haul, void, void> {
-    const [{ reading, stop }, { stamp, hasOpenRow: hasWaited }] = [this.context, waiting];
+  async *#take(name: string, waiting: Waiting): AsyncGenerator<SourceBatch, void, void> {
+    const { reading, stop } = this.context;
+    const { stamp, hasOpenRow: hasWaited } = waiting;
     waiting.hasOpenRow = false;
     let handle;
     try {
@@ -142,11 +143,12 @@ class Folder {
   }
 
   /** A file is taken whole or not at all. One that begins as it did before goes on after the items that it has brought. Without a stamp, it is to be read again. */
-  async *#read(name: string, stamp: string | undefined, file: WatchedFile): AsyncGenerator<Haul, void, void> {
+  async *#read(name: string, stamp: string | undefined, file: WatchedFile): AsyncGenerator<SourceBatch, void, void> {
     const before = this.#known.get(name)?.brought;
     const fault = await file.fault();
     if (fault !== undefined) return stamp === undefined ? undefined : yield this.#reject(name, stamp, fault);
-    const [{ size }, hash] = [file, await file.hash()];
+    const { size } = file;
+    const hash = await file.hash();
     const goesOn = before !== undefined && before.size <= size && before.hash === (await file.hash(before.size));
     const done = goesOn ? before.items : 0;
     let items = 0;
@@ -162,7 +164,7 @@ class Folder {
     yield { faults: wasCut ? [{ position: `file ${name}, item ${done}`, reason }] : [] };
   }
 
-  #reject(name: string, stamp: string, reason: string): Haul {
+  #reject(name: string, stamp: string, reason: string): SourceBatch {
     this.#remember(name, { ...this.#known.get(name), stamp });
     return { faults: [{ position: `file ${name}`, reason }] };
   }
@@ -178,6 +180,6 @@ export function feedFromFolder(
   source: FolderSource,
   context: FeedContext,
   roots: readonly string[],
-): AsyncGenerator<Haul> {
+): AsyncGenerator<SourceBatch> {
   return new Folder(source, roots, context).watch();
 }

@@ -1,4 +1,4 @@
-import type { Message } from '#log';
+import type { Message } from '#kafka';
 
 /*
  * GCN's classic text notices are lines of "NAME: value", where a value is prose for people, with its unit and often

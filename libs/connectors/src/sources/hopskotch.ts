@@ -1,4 +1,4 @@
-import type { Message } from '#log';
+import type { Message } from '#kafka';
 
 /* The conventions of SCiMMA's hop-client. */
 

@@ -1,22 +1,21 @@
 import type { Batch } from '#batch';
-import type { Source, SourceSpec, SourceTally } from '#control';
+import type { Source, SourceSpec, SourceStats } from '#control';
 import { declaredSchemaOf, SchemaRegistry, unionOf, type MessageSettings, type Wanted } from '#formats';
 import type { Append } from '#log';
+import { createPartitioner, encodeItems, encodeReject, wantedForKey } from '#records';
 import { Checkpoint, noteParse, type Connector, type ConnectorContext } from '#runtime';
-import { encodeItems, encodeReject } from '#records';
 import { withWarnings, type Surroundings } from '../connector.js';
-import { createPartitioner, wantedForKey } from '../partitioner.js';
 import { Reach } from '../reach.js';
 import { RecentKeys } from '../recent-keys.js';
 import { ValueReader } from '../value-reader.js';
-import type { FeedContext, Haul } from './feed.js';
+import type { FeedContext, SourceBatch } from './feed.js';
 import { feedFromFolder } from './folder-feed.js';
 import { feedFromKafka } from './kafka-feed.js';
 import { feedFromPostgres } from './postgres-feed.js';
 
 const ENTRY = 'tally';
 
-function feedOf(source: Source, context: FeedContext, { folders }: Surroundings): AsyncIterable<Haul> {
+function feedOf(source: Source, context: FeedContext, { folders }: Surroundings): AsyncIterable<SourceBatch> {
   switch (source.type) {
     case 'kafka':
       return feedFromKafka(source, context);
@@ -51,8 +50,8 @@ function readingOf(
 
 /** Runs a source. Items, rejects and the feed's place are stored in one commit, so that a crash loses and repeats nothing. */
 export class Intake implements Connector {
-  #tally: SourceTally;
-  #saved: SourceTally;
+  #stats: SourceStats;
+  #saved: SourceStats;
   readonly #checkpoint: Checkpoint;
   readonly #values = new ValueReader('item');
   readonly #keys: RecentKeys;
@@ -65,13 +64,13 @@ export class Intake implements Connector {
   ) {
     const checkpoint = new Checkpoint(context.checkpoint);
     this.#checkpoint = checkpoint;
-    this.#tally = this.#saved = checkpoint.take(ENTRY) ?? { accepted: 0, rejected: 0, repeats: 0, warnings: [] };
+    this.#stats = this.#saved = checkpoint.take(ENTRY) ?? { accepted: 0, rejected: 0, repeats: 0, warnings: [] };
     this.#keys = new RecentKeys(spec.source.once, checkpoint, this.#values);
     this.#partition = createPartitioner(spec.stream);
   }
 
-  takeReport(): { tally: SourceTally } {
-    return { tally: this.#tally };
+  takeReport(): { stats: SourceStats } {
+    return { stats: this.#stats };
   }
 
   async run(stop: AbortSignal, onWorking: () => void): Promise<void> {
@@ -82,19 +81,21 @@ export class Intake implements Connector {
       const reach = new Reach(spec.allowedTargets);
       const reading = readingOf(spec, reach, surroundings, () => this.context.wanted());
       const context = { checkpoint: this.#checkpoint, reach, stop, reading };
-      for await (const haul of feedOf(source, context, surroundings)) {
+      for await (const sourceBatch of feedOf(source, context, surroundings)) {
         stop.throwIfAborted();
-        await this.#store(haul);
+        await this.#store(sourceBatch);
         onWorking();
       }
       await this.#commit({ ...this.#saved, isEnded: true });
     }
     if (source.type === 'postgres' && source.end) await this.context.log.end(stream.topic);
-    this.#tally = this.#saved;
+    this.#stats = this.#saved;
   }
 
-  async #store({ parts = [], skipped = 0, faults = [], lag, cautions = [] }: Haul): Promise<void> {
-    const [{ name: source, stream, rejects }, nowMs, saved] = [this.spec, Date.now(), this.#saved];
+  async #store({ parts = [], skipped = 0, faults = [], lag, cautions = [] }: SourceBatch): Promise<void> {
+    const { name: source, stream, rejects } = this.spec;
+    const nowMs = Date.now();
+    const saved = this.#saved;
     const records: Append['records'][number][] = [];
     let repeats = saved.repeats;
     parts.forEach((part, index) => {
@@ -131,7 +132,7 @@ export class Intake implements Connector {
             activeMs: records.length > 0 ? nowMs : saved.activeMs,
           },
     );
-    this.#tally = { ...this.#saved, lag, warnings: [...cautions, ...this.#saved.warnings] };
+    this.#stats = { ...this.#saved, lag, warnings: [...cautions, ...this.#saved.warnings] };
   }
 
   #repeatedRows(batch: Batch, first: number, nowMs: number): Set<number> {
@@ -144,9 +145,9 @@ export class Intake implements Connector {
     return rows;
   }
 
-  async #commit(tally: SourceTally): Promise<void> {
-    if (tally !== this.#saved) this.#checkpoint.set(ENTRY, tally);
+  async #commit(stats: SourceStats): Promise<void> {
+    if (stats !== this.#saved) this.#checkpoint.set(ENTRY, stats);
     await this.#checkpoint.commit();
-    this.#saved = tally;
+    this.#saved = stats;
   }
 }

@@ -1,9 +1,10 @@
 import { addAbortListener } from 'node:events';
+import type { TopicPartition } from '#common';
 import type { KafkaSource } from '#control';
 import type { Part } from '#formats';
-import { ForeignTopics, noteFailure, saslOf, type Partition, type Stretch } from '#log';
+import { ForeignTopics, noteFailure, saslOf, type Stretch } from '#kafka';
 import { rest } from '../connector.js';
-import type { Fault, FeedContext, Haul } from './feed.js';
+import type { Fault, FeedContext, SourceBatch } from './feed.js';
 import { KafkaMessageReader } from './kafka-message-reader.js';
 import { KafkaPlaces } from './kafka-places.js';
 
@@ -15,7 +16,7 @@ interface ReadStretch {
   readonly faults: Fault[];
 }
 
-function positionOf({ topic, partition }: Partition, first: number, last = first): string {
+function positionOf({ topic, partition }: TopicPartition, first: number, last = first): string {
   return `topic ${topic}, partition ${partition}, ${first === last ? `offset ${first}` : `offsets ${first} to ${last}`}`;
 }
 
@@ -45,7 +46,7 @@ function cautionsOf({ troubles }: ForeignTopics, { cautions }: KafkaPlaces): str
 export async function* feedFromKafka(
   source: KafkaSource,
   { checkpoint, reading, reach, stop }: FeedContext,
-): AsyncGenerator<Haul> {
+): AsyncGenerator<SourceBatch> {
   const { brokers, tls, ca, login, from } = source;
   const sasl = login && saslOf(login, reach.fetch);
   const settings = { brokers, ssl: tls && { ca }, sasl, locate: reach.locate };
@@ -54,7 +55,7 @@ export async function* feedFromKafka(
   const places = new KafkaPlaces(source, checkpoint);
   const reader = new KafkaMessageReader(source.preset, reading);
   const readOn = async (): Promise<ReadStretch[]> => readStretches(await topics.read(places.placeOf), reader);
-  const advance = (read: readonly ReadStretch[]): Haul => {
+  const advance = (read: readonly ReadStretch[]): SourceBatch => {
     for (const { step } of read) places.advance(step);
     return {
       parts: read.flatMap(({ parts }) => parts),
@@ -72,11 +73,11 @@ export async function* feedFromKafka(
       if (isIdle || checkpoint.hasChanges) yield verified;
       if (isIdle) await rest(topics.nextSurveyMs - Date.now(), stop);
       for (let ahead = isIdle ? undefined : readOn(); ahead;) {
-        const haul = advance(await ahead);
+        const sourceBatch = advance(await ahead);
         ahead = Date.now() < topics.nextSurveyMs ? readOn() : undefined;
         // If the commit fails, nobody comes back for it.
         ahead?.catch(() => undefined);
-        yield haul;
+        yield sourceBatch;
       }
     }
   } catch (error) {

@@ -1,6 +1,6 @@
 import type { KafkaSource } from '#control';
 import { KeyedAvro, readMessages, type MessageSettings, type Part } from '#formats';
-import type { Message } from '#log';
+import type { Message } from '#kafka';
 import { isGcnNotice, jsonOfGcnNotice } from './gcn-notice.js';
 import { hopskotchContent } from './hopskotch.js';
 import { PRESETS } from './presets.js';

@@ -1,15 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
+import { suggest, type TopicPartition } from '#common';
 import type { KafkaSource } from '#control';
-import { UNPLACED, type ListedPartition, type Partition, type Place, type Stretch } from '#log';
+import { UNPLACED, type ListedPartition, type Place, type Stretch } from '#kafka';
 import type { Checkpoint } from '#runtime';
-import { suggest } from '#plan';
 import { matcherOf } from '../glob.js';
 
 const PARTITIONS_MAX = 5000;
 const PLACE_ENTRY = 'offset';
 const PATTERNS_ENTRY = 'topics';
 
-function keyOf({ topic, partition }: Partition): string {
+function keyOf({ topic, partition }: TopicPartition): string {
   return `${topic}/${partition}`;
 }
 
@@ -44,7 +44,7 @@ export class KafkaPlaces {
     return this.partitions.reduce((sum, partition) => sum + (this.#lags.get(keyOf(partition)) ?? 0), 0);
   }
 
-  readonly placeOf = (partition: Partition): Place => this.#places.get(keyOf(partition)) as Place;
+  readonly placeOf = (partition: TopicPartition): Place => this.#places.get(keyOf(partition)) as Place;
 
   advance(stretch: Omit<Stretch, 'messages' | 'losses'>): void {
     if (!isSamePlace(stretch.from, stretch.next)) this.#save(stretch, stretch.next);
@@ -74,7 +74,7 @@ export class KafkaPlaces {
     this.checkpoint.set(PATTERNS_ENTRY, patterns);
   }
 
-  #save(partition: Partition, place: Place): void {
+  #save(partition: TopicPartition, place: Place): void {
     this.#places.set(keyOf(partition), place);
     this.checkpoint.set(`${PLACE_ENTRY}/${keyOf(partition)}`, place);
   }

@@ -3,7 +3,7 @@ import { addAbortListener } from 'node:events';
 import type { PostgresSource } from '#control';
 import { readMessages, type MessageSettings } from '#formats';
 import { rest } from '../connector.js';
-import type { FeedContext, Haul } from './feed.js';
+import type { FeedContext, SourceBatch } from './feed.js';
 import { LateRows } from './postgres-late-rows.js';
 import { connectTo } from './postgres-login.js';
 import { readNewRows, type Mark } from './postgres-new-rows.js';
@@ -19,11 +19,11 @@ interface Prefix {
   readonly hash?: string;
 }
 
-async function haulOf<Own extends Row>(
+async function sourceBatchOf<Own extends Row>(
   rows: readonly Own[],
   reading: MessageSettings,
   positionOf: (row: Own, index: number) => string,
-): Promise<Haul> {
+): Promise<SourceBatch> {
   const messages = rows.map(({ json }) => Buffer.from(json));
   const { parts, faults } = await readMessages(
     messages.map((bytes) => ({ bytes, start: 0, end: bytes.length })),
@@ -36,7 +36,7 @@ async function haulOf<Own extends Row>(
 }
 
 /** After a crash it reads the rows again, and goes on only if those that it has brought are still the first. */
-async function* readOnce(rows: Rows, { checkpoint, reading }: FeedContext): AsyncGenerator<Haul> {
+async function* readOnce(rows: Rows, { checkpoint, reading }: FeedContext): AsyncGenerator<SourceBatch> {
   const done = checkpoint.take<Prefix>(ENTRY) ?? { count: 0 };
   const hash = createHash('sha256');
   const changed = new Error(
@@ -51,7 +51,7 @@ async function* readOnce(rows: Rows, { checkpoint, reading }: FeedContext): Asyn
     if (count <= done.count) continue;
     const fresh = page.slice(Math.max(0, page.length - (count - done.count)));
     checkpoint.set(ENTRY, { count, hash: hash.copy().digest('hex') } satisfies Prefix);
-    yield await haulOf(fresh, reading, (_, index) => `row ${count - fresh.length + index + 1}`);
+    yield await sourceBatchOf(fresh, reading, (_, index) => `row ${count - fresh.length + index + 1}`);
   }
   if (count < done.count) throw changed;
 }
@@ -60,15 +60,15 @@ async function* follow(
   rows: Rows,
   { name, pollMs, limits }: { name: string; pollMs: number; limits: SpanLimits },
   { checkpoint, reading, stop }: FeedContext,
-): AsyncGenerator<Haul> {
+): AsyncGenerator<SourceBatch> {
   const column = await rows.column(name);
   const mark = checkpoint.take<Mark>(ENTRY) ?? { ties: [] };
   const spans = new Spans(checkpoint, mark.value, column.isInteger, limits);
   const lateRows = new LateRows(rows, column, spans);
   const cautions = (await rows.hasNulls(column)) ? [`the rows whose ${name} is null are not read`] : [];
-  const bring = async (fresh: readonly OrderedRow[]): Promise<Haul> => {
+  const bring = async (fresh: readonly OrderedRow[]): Promise<SourceBatch> => {
     spans.save();
-    return { ...(await haulOf(fresh, reading, ({ value }) => `${name} = ${value}`)), cautions };
+    return { ...(await sourceBatchOf(fresh, reading, ({ value }) => `${name} = ${value}`)), cautions };
   };
   if (mark.value !== undefined && spans.all.length === 0) await lateRows.adopt(mark.value);
   await lateRows.requireNoneLost();
@@ -99,7 +99,7 @@ export async function* feedFromPostgres(
   source: PostgresSource,
   context: FeedContext,
   limits = SPAN_LIMITS,
-): AsyncGenerator<Haul> {
+): AsyncGenerator<SourceBatch> {
   const client = await connectTo(source, context.reach);
   const listener = addAbortListener(context.stop, () => void client.end());
   try {

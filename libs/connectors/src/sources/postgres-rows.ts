@@ -1,6 +1,6 @@
 import type { Client, QueryConfig } from 'pg';
+import { suggest } from '#common';
 import type { PostgresSource } from '#control';
-import { suggest } from '#plan';
 import { rest } from '../connector.js';
 
 /** A page aims at this size, going by the rows of the page before. */

@@ -1,5 +1,5 @@
 import type { KafkaSource } from '#control';
-import type { Login, Message } from '#log';
+import type { Login, Message } from '#kafka';
 import { hopskotchObjection } from './hopskotch.js';
 
 interface Preset {

@@ -1,4 +1,4 @@
-import { NewerFormat } from '#plan';
+import { NewerFormat } from '#common';
 import { AvroError, Cursor } from './cursor.js';
 import { Encoder } from './encoder.js';
 import { ContainerHead, type Packet, type Writing } from './packet.js';
@@ -16,7 +16,8 @@ const NO_ID = -1;
 const ID_MAX = 2 ** 32 - 1;
 export const BUNDLE_SCHEMAS_MAX = 64;
 /** Estimates, which spare most bundles a second buffer. */
-const [HEAD_BYTES_USUAL, RECORD_PREFIX_BYTES] = [4096, 5];
+const HEAD_BYTES_USUAL = 4096;
+const RECORD_PREFIX_BYTES = 5;
 
 /** A record of this size is a piece of its own. */
 const UNCOPIED_BYTES = 16 * 1024;

@@ -1,5 +1,5 @@
 import { crc32 } from 'node:zlib';
-import { CompressionError, loadExpander, type Codec, type Expand } from '#compression';
+import { CompressionError, loadExpander, type Codec, type Expand } from '#common';
 import { AvroError } from './cursor.js';
 
 const CODECS: readonly Codec[] = ['deflate', 'snappy', 'zstandard'];

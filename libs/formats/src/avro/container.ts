@@ -1,4 +1,4 @@
-import type { Wanted } from '../wanted.js';
+import type { Wanted } from '../reading/wanted.js';
 import { loadCodec } from './codecs.js';
 import { AvroError, Unfinished, type Cursor } from './cursor.js';
 import { Encoder } from './encoder.js';
@@ -39,9 +39,11 @@ export function readHeader(cursor: Cursor): Header {
     if ((entries += count) > METADATA_ENTRIES_MAX) throw new AvroError('the header is damaged.');
     for (; count > 0; count--) metadata.set(cursor.take().toString(), cursor.take());
   }
-  const [sync, json] = [cursor.take(SYNC_BYTES), metadata.get('avro.schema')];
+  const sync = cursor.take(SYNC_BYTES);
+  const json = metadata.get('avro.schema');
   if (!json) throw new AvroError('the header has no schema.');
-  const [schema, codec] = [schemaOfHeader(json), metadata.get('avro.codec')?.toString() ?? 'null'];
+  const schema = schemaOfHeader(json);
+  const codec = metadata.get('avro.codec')?.toString() ?? 'null';
   if (cursor.at - start > HEAD_BYTES_MAX) throw new AvroError(`the header has more than ${HEAD_BYTES_MAX} bytes.`);
   // A record leaves its compressed block behind, so its container's header must say so.
   metadata.delete('avro.codec');

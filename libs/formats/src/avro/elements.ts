@@ -1,5 +1,5 @@
 import { Token, type Label } from '#batch';
-import { wantedIn, type Wanted } from '../wanted.js';
+import { wantedIn, type Wanted } from '../reading/wanted.js';
 import { labelOfField, labelOfItem, UNNAMED } from './labels.js';
 import { columnTypeOfUnion } from './placeholders.js';
 import type { Scalar } from './scalars.js';

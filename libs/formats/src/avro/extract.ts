@@ -1,5 +1,5 @@
 import { ByteWriter } from '#batch';
-import type { Wanted } from '../wanted.js';
+import type { Wanted } from '../reading/wanted.js';
 import { fieldsInUse, oncePerChoice } from './elements.js';
 import type { Packet, Writing } from './packet.js';
 import type { Skipper } from './skipper.js';

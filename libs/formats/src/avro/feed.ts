@@ -80,16 +80,19 @@ export class Feed {
       size += next.value.length;
     }
     this.#dropped += at;
-    const [chunk, joined] = [gathered[gathered.length - 1], Math.min(size, Math.ceil(count) + SEAM_BYTES)];
+    const chunk = gathered[gathered.length - 1];
+    const joined = Math.min(size, Math.ceil(count) + SEAM_BYTES);
     if (gathered.length > 1 && joined < size) this.#seam = { chunk, at: size - chunk.length };
     this.#cursor = new Skipper(gathered.length === 1 ? chunk : Buffer.concat(gathered, joined));
   }
 
   #leaveSeam(): void {
-    const [seam, { at }] = [this.#seam, this.#cursor];
+    const seam = this.#seam;
+    const { at } = this.#cursor;
     if (!seam || at < seam.at) return;
     this.#dropped += seam.at;
-    [this.#cursor, this.#seam] = [new Skipper(seam.chunk, at - seam.at), undefined];
+    this.#cursor = new Skipper(seam.chunk, at - seam.at);
+    this.#seam = undefined;
   }
 }
 

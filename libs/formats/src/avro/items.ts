@@ -1,5 +1,5 @@
 import { Batch, BatchBuilder, TEXT_TOKENS, type ByteWriter, type Cells, type Locate, type Token } from '#batch';
-import { EVERYTHING, NOTHING, wantedIn, type Wanted } from '../wanted.js';
+import { EVERYTHING, NOTHING, wantedIn, type Wanted } from '../reading/wanted.js';
 import { encodeBundle } from './bundle.js';
 import { Element, fieldsInUse, oncePerChoice } from './elements.js';
 import { packingOf, WITH_PACKED_FLOATS } from './packed-floats.js';
@@ -102,7 +102,8 @@ class ItemBuilder {
   }
 
   #record(type: AvroType, wanted: Wanted, isLast: boolean): void {
-    const [{ parts }, cursor] = [type, this.#cursor];
+    const { parts } = type;
+    const cursor = this.#cursor;
     const uses = fieldsInUse(type, wanted);
     let next = 0;
     for (const use of uses) {

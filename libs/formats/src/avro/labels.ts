@@ -11,7 +11,9 @@ export function labelOfItem({ annotation }: AvroType): Label {
 
 /** Only a typed stream's single values can be attributes or text. */
 export function labelOfField({ names, annotations, parts }: AvroType, index: number): Label {
-  const [name, annotation, type] = [names[index], annotations[index], parts[index]];
+  const name = names[index];
+  const annotation = annotations[index];
+  const type = parts[index];
   if (!annotation) return { kind: 'element', name };
   const { unit, ucd, coordinateSystem, timeSystem, xtype, dates } = annotation;
   const isSingle = branchesOf(type).every(({ scalar }) => scalar);

@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { InputError } from '../input-error.js';
+import { InputError } from '../reading/input-error.js';
 import { SchemaFolder } from './schema-folder.js';
 import { SchemaRegistry } from './schema-registry.js';
 import type { SchemaSource } from './schema-source.js';

@@ -1,5 +1,5 @@
 import type { Label } from '#batch';
-import type { Wanted } from '../wanted.js';
+import type { Wanted } from '../reading/wanted.js';
 import { Cursor } from './cursor.js';
 import { textual, type Scalar } from './scalars.js';
 import type { AvroType } from './types.js';
@@ -9,13 +9,15 @@ export const WITH_PACKED_FLOATS: Wanted = {};
 
 function packed(declared: string, width: number): Scalar {
   return textual((bytes, at) => {
-    const [cursor, blocks] = [new Cursor(bytes, at), [] as Buffer[]];
+    const cursor = new Cursor(bytes, at);
+    const blocks: Buffer[] = [];
     for (let count; (count = cursor.blockCount()) > 0;) blocks.push(cursor.take(count * width));
     return Buffer.concat(blocks).toString('base64');
   }, declared);
 }
 
-const [FLOATS, DOUBLES] = [packed('float32[]', 4), packed('float64[]', 8)];
+const FLOATS = packed('float32[]', 4);
+const DOUBLES = packed('float64[]', 8);
 
 /** How an array becomes one cell, if it is of floats. */
 export function packingOf({ parts: [{ encoding }] }: AvroType): Scalar | undefined {

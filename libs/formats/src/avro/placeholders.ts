@@ -1,6 +1,6 @@
 import { commonType, Shape, type Label, type Outline } from '#batch';
 import { INPUT_LIMITS } from '../limits.js';
-import { wantedIn, type Wanted } from '../wanted.js';
+import { wantedIn, type Wanted } from '../reading/wanted.js';
 import { labelOfField, UNNAMED } from './labels.js';
 import { branchesOf, type AvroType } from './types.js';
 

@@ -1,9 +1,9 @@
 import type { Batch, Field } from '#batch';
-import { NewerFormat } from '#plan';
-import { InputError } from '../input-error.js';
-import { CHUNK_BYTES, inGroups, isEnough, type Part } from '../part.js';
-import { SchemaCheck } from '../schema-check.js';
-import { EVERYTHING, type FieldChoice, type Wanted } from '../wanted.js';
+import { NewerFormat } from '#common';
+import { InputError } from '../reading/input-error.js';
+import { CHUNK_BYTES, inGroups, isEnough, type Part } from '../reading/part.js';
+import { EVERYTHING, type FieldChoice, type Wanted } from '../reading/wanted.js';
+import { SchemaCheck } from '../schemas/schema-check.js';
 import { BUNDLE_SCHEMAS_MAX, bundlePieces, decodeBundle, joinPieces } from './bundle.js';
 import { AvroError } from './cursor.js';
 import { Feed } from './feed.js';
@@ -74,7 +74,8 @@ class Pending {
   }
 
   *flush(declared: readonly Field[] | undefined, notes: readonly string[] = []): Generator<Part> {
-    const [packets, before] = [this.#packets, this.#before];
+    const packets = this.#packets;
+    const before = this.#before;
     if (packets.length + notes.length === 0) return;
     [this.#packets, this.#before, this.size] = [[], before + packets.length, 0];
     this.#writings.clear();
@@ -99,7 +100,8 @@ class Pending {
 export async function* readAvro(chunks: AsyncIterable<Buffer>, settings: Settings): AsyncGenerator<Part> {
   const iterator = chunks[Symbol.asyncIterator]();
   const only = settings.dropsPackets ? wantedUnder(settings) : undefined;
-  const [unpacker, pending] = [new Unpacker(new Feed(iterator), settings, only), new Pending(settings)];
+  const unpacker = new Unpacker(new Feed(iterator), settings, only);
+  const pending = new Pending(settings);
   try {
     for (const step of unpacker.steps()) {
       const isWait = typeof step === 'function';

@@ -27,7 +27,8 @@ function blaming<Result>(path: string, work: () => Result): Result {
 }
 
 async function readSchemaFile(path: string): Promise<SchemaFile> {
-  const [text, types] = [await fs.readFile(path, 'utf8'), new Types()];
+  const text = await fs.readFile(path, 'utf8');
+  const types = new Types();
   return blaming(path, () => {
     const definition = parseDefinition(text);
     types.add(definition);
@@ -96,7 +97,8 @@ export class SchemaFolder extends SchemaSource {
       if (error.code === undefined) throw error;
       throw new SchemaSourceError(`this can't be read (${error.code}).`, { source: error.path ?? this.folder });
     });
-    const [role, own] = [`the schema ${id}`, resolve(this.folder)];
+    const role = `the schema ${id}`;
+    const own = resolve(this.folder);
     const isInFolderOfId = ({ path }: SchemaFile): boolean => {
       const folder = resolve(dirname(path));
       return basename(folder) === String(id) && [folder, dirname(folder)].includes(own);

@@ -1,5 +1,5 @@
 import { unescape } from 'node:querystring';
-import { InputError } from '../input-error.js';
+import { InputError } from '../reading/input-error.js';
 import { AvroError } from './cursor.js';
 import { SchemaSource, SchemaSourceError } from './schema-source.js';
 import { AvroSchema, parseDefinition, SCHEMA_BYTES_MAX, SCHEMA_TOO_LARGE } from './schema.js';

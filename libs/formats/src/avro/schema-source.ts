@@ -1,4 +1,4 @@
-import { InputError } from '../input-error.js';
+import { InputError } from '../reading/input-error.js';
 import type { AvroSchema } from './schema.js';
 
 /** After this long, an id that was unknown or unusable is looked up again. */

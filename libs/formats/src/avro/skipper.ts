@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { isTooDense, TOO_DENSE } from '../density.js';
+import { isTooDense, TOO_DENSE } from '../reading/density.js';
 import { INPUT_LIMITS } from '../limits.js';
 import { AvroError, Cursor } from './cursor.js';
 import { runsOf } from './field-runs.js';

@@ -1,5 +1,5 @@
 import type { Field } from '#batch';
-import type { Wanted } from '../wanted.js';
+import type { Wanted } from '../reading/wanted.js';
 import { BUNDLE_OPENING, readBundled, readBundleHead } from './bundle.js';
 import { CONTAINER_OPENING, readBlocks, readHeader, recordsIn } from './container.js';
 import { AvroError } from './cursor.js';

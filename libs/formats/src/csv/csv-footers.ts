@@ -1,5 +1,5 @@
 import { isPlaceholder, parseNumeric } from '#batch';
-import type { Page } from '../page.js';
+import type { Page } from '../reading/page.js';
 import { isNumber } from './cell-kinds.js';
 import { isLineBreak, type RecordScanner } from './csv-record.js';
 import { SAMPLE_RECORDS } from './csv-sample.js';

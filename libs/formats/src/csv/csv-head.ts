@@ -1,6 +1,6 @@
-import { InputError } from '../input-error.js';
-import type { Page } from '../page.js';
-import type { ReadOptions } from '../read-options.js';
+import { InputError } from '../reading/input-error.js';
+import type { Page } from '../reading/page.js';
+import type { ReadOptions } from '../reading/read-options.js';
 import {
   alignFlush,
   alignWords,

@@ -1,5 +1,5 @@
 import { isPlaceholder } from '#batch';
-import type { Page } from '../page.js';
+import type { Page } from '../reading/page.js';
 import { isNumber, isSurelyUnit, isValue, mayBeUnit } from './cell-kinds.js';
 import {
   hasValue,

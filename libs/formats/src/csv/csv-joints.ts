@@ -1,5 +1,5 @@
-import type { Page } from '../page.js';
-import { DELIMITERS, type ReadOptions } from '../read-options.js';
+import type { Page } from '../reading/page.js';
+import { DELIMITERS, type ReadOptions } from '../reading/read-options.js';
 import { bareUnit, isNumber } from './cell-kinds.js';
 import type { Layout } from './csv-layout.js';
 import type { RecordScanner } from './csv-record.js';

@@ -1,7 +1,7 @@
-import { findDateOrder, type DateOptions } from '../date-order.js';
+import { findDateOrder, type DateOptions } from '../reading/date-order.js';
 import { INPUT_LIMITS } from '../limits.js';
-import type { Page } from '../page.js';
-import { DELIMITERS, type ReadOptions } from '../read-options.js';
+import type { Page } from '../reading/page.js';
+import { DELIMITERS, type ReadOptions } from '../reading/read-options.js';
 import { chooseSample } from './csv-delimiter.js';
 import { findHead, type Head } from './csv-head.js';
 import { givenHeader, namesOf } from './csv-header.js';

@@ -1,8 +1,8 @@
 import type { Field } from '#batch';
-import { Page } from '../page.js';
-import { joinItems, type Document, type Parser } from '../parser.js';
-import { DELIMITERS, type ReadOptions } from '../read-options.js';
-import { schemaOfTable } from '../table-schema.js';
+import { Page } from '../reading/page.js';
+import { joinItems, type Document, type Parser } from '../reading/parser.js';
+import { DELIMITERS, type ReadOptions } from '../reading/read-options.js';
+import { schemaOfTable } from '../schemas/table-schema.js';
 import { startOfLastLines } from './csv-footers.js';
 import { findLayout, type Layout } from './csv-layout.js';
 import { quote } from './csv-record.js';

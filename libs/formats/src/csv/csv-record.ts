@@ -1,6 +1,6 @@
 import { IntList } from '#batch';
 import { INPUT_LIMITS } from '../limits.js';
-import type { Page } from '../page.js';
+import type { Page } from '../reading/page.js';
 
 const [QUOTE, APOSTROPHE, BACKSLASH, SPACE, TAB, LINE_FEED, RETURN] = Buffer.from('"\'\\ \t\n\r');
 const NO_BYTE = -1;

@@ -1,7 +1,7 @@
-import { InputError } from '../input-error.js';
+import { InputError } from '../reading/input-error.js';
 import { INPUT_LIMITS, MEGABYTE } from '../limits.js';
-import type { Page } from '../page.js';
-import { DELIMITERS, type ReadOptions } from '../read-options.js';
+import type { Page } from '../reading/page.js';
+import { DELIMITERS, type ReadOptions } from '../reading/read-options.js';
 import { isDesignation, isValue } from './cell-kinds.js';
 import { isLineBreak, RecordScanner } from './csv-record.js';
 import { readAnnouncement } from './vizier-comments.js';

@@ -1,7 +1,7 @@
 import { shapeOf, TEXT_TOKENS, UNNAMED_ITEM, type Shape } from '#batch';
 import { framing } from '../coordinates/coordinate-system.js';
-import type { Page } from '../page.js';
-import { DELIMITERS, type ReadOptions } from '../read-options.js';
+import type { Page } from '../reading/page.js';
+import { DELIMITERS, type ReadOptions } from '../reading/read-options.js';
 import { COMMENT_LIKE_ROW, isLikeRow } from './csv-comments.js';
 import { FOOTER_ADVICE, Footers } from './csv-footers.js';
 import { Joints } from './csv-joints.js';

@@ -1,5 +1,5 @@
-import type { Page } from '../page.js';
-import type { ReadOptions } from '../read-options.js';
+import type { Page } from '../reading/page.js';
+import type { ReadOptions } from '../reading/read-options.js';
 import { bareUnit, columnsOf, isSurelyUnit, isText, isValue, mayBeUnit } from './cell-kinds.js';
 import { mayBeUnits } from './csv-header.js';
 import { hasValue, isRule, readComment, usedWidth, type Row, type Sample } from './csv-sample.js';

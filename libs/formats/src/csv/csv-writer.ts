@@ -1,13 +1,14 @@
-import { BatchBuilder, ByteWriter, Shared, toAtomic, type Batch, type Shape } from '#batch';
+import { BatchBuilder, ByteWriter, toAtomic, type Batch, type Shape } from '#batch';
+import { BoundedCache } from '#common';
 import type { ExpectedColumn } from '#plan';
 import { batchOf } from '../avro/items.js';
 import type { Packet } from '../avro/packet.js';
 import type { AvroSchema } from '../avro/schema.js';
-import { ColumnOrder } from '../column-order.js';
 import { isJsonNumber } from '../json/json-text.js';
-import { columnsOf, jsonArrayOf, type ShapeColumn } from '../shape-columns.js';
-import { withShortFloats } from '../short-floats.js';
-import { EVERYTHING } from '../wanted.js';
+import { EVERYTHING } from '../reading/wanted.js';
+import { ColumnOrder } from '../writing/column-order.js';
+import { columnsOf, jsonArrayOf, type ShapeColumn } from '../writing/shape-columns.js';
+import { withShortFloats } from '../writing/short-floats.js';
 import {
   copyOrConvert,
   linesWriter,
@@ -16,7 +17,7 @@ import {
   type Program,
   type Writer,
   type WriterOptions,
-} from '../writer.js';
+} from '../writing/writer.js';
 import { cellOf, quoted, textCell } from './csv-cells.js';
 import { hasFixedColumns, rowsOfPackets } from './packet-rows.js';
 
@@ -79,7 +80,7 @@ function itemsOf(packets: readonly Packet[]): Batch {
   return batchOf(packets, EVERYTHING, () => 'a result');
 }
 
-const rowWriters = new Shared<(results: Batch) => Buffer>(1000);
+const rowWriters = new BoundedCache<(results: Batch) => Buffer>(1000);
 
 export class CsvWriter implements Writer {
   readonly head = Buffer.alloc(0);

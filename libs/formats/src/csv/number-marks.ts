@@ -1,6 +1,6 @@
 import { parseNumeric } from '#batch';
-import type { Page } from '../page.js';
-import type { ReadOptions } from '../read-options.js';
+import type { Page } from '../reading/page.js';
+import type { ReadOptions } from '../reading/read-options.js';
 import {
   columnsOf,
   COMMA_DECIMAL,

@@ -1,4 +1,4 @@
-import type { Page } from '../page.js';
+import type { Page } from '../reading/page.js';
 import { hasValue, lineEnd, textOf, type Sample } from './csv-sample.js';
 
 const ENTRY = /^\s*#\s*(\d+)\s+([A-Za-z][\w-]*)(?:\s|$)/;

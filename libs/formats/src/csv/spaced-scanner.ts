@@ -1,5 +1,5 @@
-import { isTooDense } from '../density.js';
-import type { Page } from '../page.js';
+import { isTooDense } from '../reading/density.js';
+import type { Page } from '../reading/page.js';
 import { alignFlush, wordsOf, type JustifiedColumn, type Word } from './aligned-words.js';
 import { isDesignation, isPrecise, isText, isValue } from './cell-kinds.js';
 import { RecordScanner, type Quoting } from './csv-record.js';

@@ -3,9 +3,9 @@ import { coordinateSystem } from '../coordinates/coordinate-system.js';
 import { systemsOfSkyCoords } from '../coordinates/sky-coords.js';
 import { quote } from '../csv/csv-record.js';
 import { lineEnd } from '../csv/csv-sample.js';
-import { InputError } from '../input-error.js';
+import { InputError } from '../reading/input-error.js';
 import { MEGABYTE } from '../limits.js';
-import type { Page } from '../page.js';
+import type { Page } from '../reading/page.js';
 import { formatYaml, parseYaml } from './yaml.js';
 
 const HEADER_BYTES_MAX = 4 * MEGABYTE;

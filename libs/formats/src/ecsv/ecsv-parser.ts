@@ -2,13 +2,13 @@ import type { Field } from '#batch';
 import { COMMENT_LIKE_ROW, isLikeRow } from '../csv/csv-comments.js';
 import { isLineBreak, RecordScanner } from '../csv/csv-record.js';
 import { isComment, lineEnd } from '../csv/csv-sample.js';
-import type { Page } from '../page.js';
-import { joinItems, type Document, type Parser } from '../parser.js';
-import type { ReadOptions } from '../read-options.js';
+import type { Page } from '../reading/page.js';
+import { joinItems, type Document, type Parser } from '../reading/parser.js';
+import type { ReadOptions } from '../reading/read-options.js';
 import { schemaOfColumns } from '../table/table-column.js';
 import { RowError, TextRows } from '../table/text-rows.js';
 import { SYNTAXES } from '../table/text-syntax.js';
-import { skipSpace } from '../template.js';
+import { skipSpace } from '../reading/template.js';
 import { EcsvColumn } from './ecsv-column.js';
 import { formatHeader, readHeader, SIGNATURE, type EcsvHeader } from './ecsv-header.js';
 

@@ -1,8 +1,8 @@
 import { isAscii, isUtf8 } from 'node:buffer';
 import { formatNumeric, type Field } from '#batch';
-import { isTooDense, TOO_DENSE } from '../density.js';
+import { isTooDense, TOO_DENSE } from '../reading/density.js';
 import { INPUT_LIMITS, MEGABYTE } from '../limits.js';
-import type { Page } from '../page.js';
+import type { Page } from '../reading/page.js';
 import { schemaOfColumns, type DataType } from '../table/table-column.js';
 import { paddingStart, RowError, TextColumn, TextRows } from '../table/text-rows.js';
 import { readDeclaration, readScaling } from './fits-column.js';

@@ -1,6 +1,6 @@
 import type { Field } from '#batch';
 import { INPUT_LIMITS, MEGABYTE } from '../limits.js';
-import type { Page } from '../page.js';
+import type { Page } from '../reading/page.js';
 import { FitsColumn, readDimensions } from './fits-column.js';
 import { FitsError, textCards, valueCard, type FitsHeader } from './fits-header.js';
 import { FitsTable } from './fits-table.js';

@@ -3,7 +3,7 @@ import { buildTexts, scalarsOf, textAt, valuesOf, type Chunk, type Texts } from 
 import type { Column, ColumnType } from '../table/columns.js';
 import { binaryNumbersOf, isTrue, numbersOf, type Numbers, type NumberType } from '../table/numbers.js';
 import { rowTexts, type Escaper } from '../table/text.js';
-import { scanUntil } from '../template.js';
+import { scanUntil } from '../reading/template.js';
 import { viewOf } from './view-of.js';
 
 interface Form {
@@ -105,7 +105,8 @@ export class FitsColumnWriter {
 
   /** Also returns how much of the heap the chunk's lists take, from `heapOffset` on. */
   cells(chunk: Chunk, heapOffset: number): [put: PutCells, heapBytes: number] {
-    const [{ type, isList, path }, { bytes: size }] = [this.column, this.form];
+    const { type, isList, path } = this.column;
+    const { bytes: size } = this.form;
     if (type === 'string') {
       const { bytes, offsets } = this.#texts(chunk);
       return [copier(bytes, (row) => offsets[row]), 0];
@@ -142,7 +143,8 @@ export class FitsColumnWriter {
   }
 
   #bytesOf(numbers: Numbers): Buffer {
-    const [bytes, { bytes: size, zero }] = [Buffer.from(numbers.buffer), this.form];
+    const bytes = Buffer.from(numbers.buffer);
+    const { bytes: size, zero } = this.form;
     if (size > 1 && endianness() === 'LE') bytes[size === 2 ? 'swap16' : size === 4 ? 'swap32' : 'swap64']();
     if (zero) for (let at = 0; at < bytes.length; at += size) bytes[at] ^= 0x80;
     return bytes;

@@ -1,9 +1,9 @@
 import type { Field } from '#batch';
-import { suggest } from '#plan';
-import { InputError } from '../input-error.js';
-import type { Page } from '../page.js';
-import type { Document, Parser } from '../parser.js';
-import type { ReadOptions } from '../read-options.js';
+import { suggest } from '#common';
+import { InputError } from '../reading/input-error.js';
+import type { Page } from '../reading/page.js';
+import type { Document, Parser } from '../reading/parser.js';
+import type { ReadOptions } from '../reading/read-options.js';
 import { AsciiTable } from './ascii-table.js';
 import { ColfitsTable, isColfits } from './colfits-table.js';
 import { FitsError, FitsHeader, paddedToBlocks } from './fits-header.js';

@@ -1,7 +1,7 @@
 import type { CoordinateSystem } from '#batch';
-import { InputError } from '../input-error.js';
+import { InputError } from '../reading/input-error.js';
 import { MEGABYTE } from '../limits.js';
-import { Page } from '../page.js';
+import { Page } from '../reading/page.js';
 import { VotableParser } from '../votable/votable-parser.js';
 import { FitsError, type FitsHeader } from './fits-header.js';
 

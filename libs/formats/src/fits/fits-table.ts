@@ -1,8 +1,8 @@
 import { RowList, shapeOf, UNNAMED_ITEM, type Field, type Locate, type Shape } from '#batch';
-import { isTooDense, TOO_DENSE } from '../density.js';
+import { isTooDense, TOO_DENSE } from '../reading/density.js';
 import { INPUT_LIMITS, MEGABYTE } from '../limits.js';
-import type { Page } from '../page.js';
-import { schemaOfTable } from '../table-schema.js';
+import type { Page } from '../reading/page.js';
+import { schemaOfTable } from '../schemas/table-schema.js';
 import { FitsColumn, pairMasks, type Values } from './fits-column.js';
 import { frameRows } from './fits-frame.js';
 import { FitsError, type FitsHeader } from './fits-header.js';

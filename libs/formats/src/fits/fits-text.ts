@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import type { ReadOptions } from '../read-options.js';
+import type { ReadOptions } from '../reading/read-options.js';
 import { FitsError } from './fits-header.js';
 
 export function decodeUtf8(bytes: Buffer, start: number, end: number): string {

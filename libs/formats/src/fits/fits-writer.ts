@@ -2,7 +2,7 @@ import { MEGABYTE } from '../limits.js';
 import type { Chunk } from '../table/chunk.js';
 import type { Table, TableEncoder, TableFormat } from '../table/table-writer.js';
 import { distinctNames, Escaper } from '../table/text.js';
-import { OutputError } from '../writer.js';
+import { OutputError } from '../writing/writer.js';
 import { FitsColumnWriter, FORMS } from './fits-column-writer.js';
 import { paddedToBlocks, TEXT_CHARACTERS_MAX, textCards } from './fits-header.js';
 import { systemCards, tableSystemCards } from './fits-systems.js';

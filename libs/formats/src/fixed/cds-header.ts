@@ -1,6 +1,6 @@
 import { coordinateSystem, takesTablesFrame } from '../coordinates/coordinate-system.js';
-import type { Page } from '../page.js';
-import type { ReadOptions } from '../read-options.js';
+import type { Page } from '../reading/page.js';
+import type { ReadOptions } from '../reading/read-options.js';
 import { SYNTAXES } from '../table/text-syntax.js';
 import type { FixedColumn, FixedTable } from './fixed-table.js';
 import { linesOf, type Line } from './lines.js';

@@ -1,8 +1,8 @@
 import { CsvParser } from '../csv/csv-parser.js';
 import { SAMPLE_BYTES, SAMPLE_RECORDS } from '../csv/csv-sample.js';
-import type { Page } from '../page.js';
-import type { Parser } from '../parser.js';
-import type { ReadOptions } from '../read-options.js';
+import type { Page } from '../reading/page.js';
+import type { Parser } from '../reading/parser.js';
+import type { ReadOptions } from '../reading/read-options.js';
 import { isCdsHeading, isCdsRule, readCdsHeader } from './cds-header.js';
 import { FixedParser } from './fixed-parser.js';
 import type { HeaderReader } from './fixed-table.js';

@@ -1,6 +1,6 @@
 import type { CoordinateSystem } from '#batch';
-import type { Page } from '../page.js';
-import type { ReadOptions } from '../read-options.js';
+import type { Page } from '../reading/page.js';
+import type { ReadOptions } from '../reading/read-options.js';
 import type { Line } from './lines.js';
 
 export type FixedType = 'string' | 'int64' | 'float64';

@@ -1,5 +1,5 @@
 import { coordinateSystem, takesTablesFrame } from '../coordinates/coordinate-system.js';
-import type { Page } from '../page.js';
+import type { Page } from '../reading/page.js';
 import type { FixedColumn, FixedTable, FixedType } from './fixed-table.js';
 import { linesOf, type Line } from './lines.js';
 

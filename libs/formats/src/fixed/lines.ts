@@ -1,5 +1,5 @@
 import { lineEnd } from '../csv/csv-sample.js';
-import type { Page } from '../page.js';
+import type { Page } from '../reading/page.js';
 
 const [RETURN, LINE_FEED] = Buffer.from('\r\n');
 

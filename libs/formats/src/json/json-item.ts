@@ -1,8 +1,8 @@
 import { TEXT_TOKENS, Token, UNNAMED_ITEM, type ValueType } from '#batch';
 import { INPUT_LIMITS } from '../limits.js';
-import type { Page } from '../page.js';
-import { scanUntil, skipSpace, type Gap, type Scan } from '../template.js';
-import { TOO_MANY_NAMES, type TokenCache } from '../token-cache.js';
+import type { Page } from '../reading/page.js';
+import { scanUntil, skipSpace, type Gap, type Scan } from '../reading/template.js';
+import { TOO_MANY_NAMES, type TokenCache } from '../reading/token-cache.js';
 import { scanBoolean, scanNumber, scanPlainString } from './json-scans.js';
 
 const [QUOTE, BACKSLASH, COMMA, COLON, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\,:[]{}');

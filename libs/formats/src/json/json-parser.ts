@@ -1,8 +1,8 @@
-import type { Page } from '../page.js';
-import { joinItems, type Document, type Parser } from '../parser.js';
-import { skipSpace, Templates } from '../template.js';
-import { BYTE_ORDER_MARK, startsWithMark } from '../text-bytes.js';
-import { TokenCache } from '../token-cache.js';
+import type { Page } from '../reading/page.js';
+import { joinItems, type Document, type Parser } from '../reading/parser.js';
+import { skipSpace, Templates } from '../reading/template.js';
+import { BYTE_ORDER_MARK, startsWithMark } from '../reading/text-bytes.js';
+import { TokenCache } from '../reading/token-cache.js';
 import { failExpecting, JsonItem, Unfinished } from './json-item.js';
 
 const [COMMA, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT] = Buffer.from(',[]{');

@@ -1,4 +1,4 @@
-import { scanUntil, type Scan } from '../template.js';
+import { scanUntil, type Scan } from '../reading/template.js';
 
 const NUMBER_WORDS = ['null', 'NaN', 'Infinity', '-Infinity'].map((word) => Buffer.from(word));
 const BOOLEANS = ['true', 'false'].map((word) => Buffer.from(word));

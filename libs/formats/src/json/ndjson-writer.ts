@@ -1,7 +1,8 @@
-import { Shared, type Shape } from '#batch';
+import type { Shape } from '#batch';
+import { BoundedCache } from '#common';
 import { TEXT_FIELD, VALUE_ELEMENT, type ExpectedColumn } from '#plan';
 import { linesOfPackets } from '../avro/packet-lines.js';
-import { copyOrConvert, linesWriter, type Program, type Writer } from '../writer.js';
+import { copyOrConvert, linesWriter, type Program, type Writer } from '../writing/writer.js';
 import { isJsonNumber, jsonOf } from './json-text.js';
 
 function compileList(members: readonly Shape[], program: Program): void {
@@ -48,7 +49,7 @@ function compileValue(node: Shape, program: Program): void {
   else compileObject(node, TEXT_FIELD, program);
 }
 
-const writers = new Shared<Writer>(1000);
+const writers = new BoundedCache<Writer>(1000);
 
 /** It has no state, so queries with the same columns share it, and its programs. */
 export function ndjsonWriterFor(expected: readonly ExpectedColumn[]): Writer {

@@ -1,4 +1,4 @@
-import { skipSpace } from '../template.js';
+import { skipSpace } from '../reading/template.js';
 
 const [LINE_BREAK, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('\n{}');
 

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { constants, gunzipSync, type ZlibOptions } from 'node:zlib';
 import type { Region } from '#sky';
 import { FitsError } from '../fits/fits-header.js';
-import { InputError } from '../input-error.js';
+import { InputError } from '../reading/input-error.js';
 import { MEGABYTE } from '../limits.js';
 import { readFitsRegion } from './fits-region.js';
 import { REGION_LIMITS, RegionError } from './region-error.js';

@@ -3,7 +3,7 @@ import type { Batch } from '#batch';
 import type { ProbabilityMap } from '#sky';
 import type { FitsHeader } from '../fits/fits-header.js';
 import { MEGABYTE } from '../limits.js';
-import { readInput } from '../read-input.js';
+import { readInput } from '../reading/read-input.js';
 import { RegionError } from './region-error.js';
 
 const COLUMNS_MAX = 999;

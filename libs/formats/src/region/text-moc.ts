@@ -13,7 +13,8 @@ function cellsOf(order: number, first: string, last: string, line?: number): Pix
 /** As in "3/3 10 4/16-18", or with the commas of MOC 1.1. */
 export function readAsciiMoc(text: string): Moc {
   const ranges: PixelRange[] = [];
-  let [order, line] = [NaN, 1];
+  let order = NaN;
+  let line = 1;
   for (const [word] of text.matchAll(/\r\n?|\n|#.*|[^\s,;]+/g)) {
     if (/^[\r\n]/.test(word)) line++;
     if (/^[\r\n#]/.test(word)) continue;
@@ -42,7 +43,8 @@ function parseJson(text: string): unknown {
 
 /** As in {"3": [3, 10], "4": [16]}. */
 export function readJsonMoc(text: string): Moc {
-  const [root, ranges] = [parseJson(text) as { s?: unknown }, [] as PixelRange[]];
+  const root = parseJson(text) as { s?: unknown };
+  const ranges: PixelRange[] = [];
   const orders = root.s ?? root;
   if (typeof orders !== 'object' || Array.isArray(orders) || 't' in root)
     throw new RegionError(/"t"\s*:/.test(text) ? OF_TIME : 'a MOC in JSON is an object.');

@@ -35,7 +35,8 @@ export function scalarsOf({ bytes, offsets, starts }: ColumnValues): Texts {
 }
 
 export function buildTexts(count: number, textOf: (index: number) => string): Texts {
-  const [out, offsets] = [new ByteWriter(), new Int32Array(count + 1)];
+  const out = new ByteWriter();
+  const offsets = new Int32Array(count + 1);
   for (let i = 0; i < count; i++) {
     out.text(textOf(i));
     offsets[i + 1] = out.length;

@@ -11,9 +11,9 @@ import {
   type Shape,
 } from '#batch';
 import type { ExpectedColumn } from '#plan';
-import { ColumnOrder } from '../column-order.js';
+import { ColumnOrder } from '../writing/column-order.js';
 import { MEGABYTE } from '../limits.js';
-import { columnsOf, jsonArrayOf } from '../shape-columns.js';
+import { columnsOf, jsonArrayOf } from '../writing/shape-columns.js';
 import { ValuesBuilder, type Chunk } from './chunk.js';
 import { Profile, type Source } from './profile.js';
 

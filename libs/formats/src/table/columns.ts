@@ -86,7 +86,8 @@ function misfit(profile: Profile, type: ColumnType, blank?: bigint): string | un
   if (decimal !== undefined) return decimal;
   if (type === 'boolean') return text ?? whole ?? long ?? real;
   if (!isInteger(type)) return text ?? boolean ?? long;
-  const [{ min, max }, [least, most]] = [profile, RANGES[type]];
+  const { min, max } = profile;
+  const [least, most] = RANGES[type];
   const outside = min < least + BigInt(blank === least) ? min : max > most - BigInt(blank === most) ? max : undefined;
   return text ?? boolean ?? real ?? outside?.toString();
 }

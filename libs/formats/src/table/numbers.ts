@@ -21,7 +21,8 @@ export type NumberType = keyof typeof ARRAYS;
 export type Numbers = InstanceType<(typeof ARRAYS)[NumberType]>;
 
 export function wholeAt(texts: Texts, index: number): bigint {
-  const [start, end] = [texts.offsets[index], texts.offsets[index + 1]];
+  const start = texts.offsets[index];
+  const end = texts.offsets[index + 1];
   if (end - start <= EXACT_BYTES_MAX) return BigInt(parseDouble(texts.bytes, start, end));
   const text = textAt(texts, index);
   return BigInt(text.length === end - start ? text : withAsciiMinus(text));
@@ -29,7 +30,8 @@ export function wholeAt(texts: Texts, index: number): bigint {
 
 /** The text is known to be a number, so a long one goes straight to the conversion that it needs. */
 export function doubleAt({ bytes, offsets }: Texts, index: number): number {
-  const [start, end] = [offsets[index], offsets[index + 1]];
+  const start = offsets[index];
+  const end = offsets[index + 1];
   const quick = end - start > EXACT_BYTES_MAX ? Number(bytes.toString('latin1', start, end)) : NaN;
   return Number.isNaN(quick) ? parseDouble(bytes, start, end) : quick;
 }

@@ -12,7 +12,7 @@ import {
   type ValueType,
 } from '#batch';
 import { isJsonNumber } from '../json/json-text.js';
-import { scanUntil } from '../template.js';
+import { scanUntil } from '../reading/template.js';
 import { SystemsProfile } from './column-systems.js';
 import { EXACT_BYTES_MAX } from './numbers.js';
 

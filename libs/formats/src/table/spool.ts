@@ -1,8 +1,8 @@
 import { closeSync, readSync, writeFileSync } from 'node:fs';
 import { deserialize, serialize } from 'node:v8';
 import { MEGABYTE } from '../limits.js';
-import { openNameless } from '../temporary-file.js';
-import { OutputError } from '../writer.js';
+import { openNameless } from '../writing/temporary-file.js';
+import { OutputError } from '../writing/writer.js';
 import type { Chunk } from './chunk.js';
 
 const MEMORY_BYTES_MAX = 8 * MEGABYTE;

@@ -1,6 +1,6 @@
 import { BatchBuilder, TEXT_TOKENS, Token, UNNAMED_ITEM, type Field, type Label } from '#batch';
 import { framing } from '../coordinates/coordinate-system.js';
-import { schemaOfTable } from '../table-schema.js';
+import { schemaOfTable } from '../schemas/table-schema.js';
 
 export const ROW = new Token({ kind: 'element', name: UNNAMED_ITEM });
 const COMPLEX_PARTS = ['re', 'im'].map((name) => new Token({ kind: 'element', name }));

@@ -1,7 +1,7 @@
 import type { Batch } from '#batch';
 import { VALUE_ELEMENT, type ExpectedColumn } from '#plan';
 import type { Writing } from '../format.js';
-import { OutputError, type Writer, type WriterOptions } from '../writer.js';
+import { OutputError, type Writer, type WriterOptions } from '../writing/writer.js';
 import type { Chunk } from './chunk.js';
 import { Collector } from './collector.js';
 import { chooseColumn, isPlainText, outgrowth, type Column, type IntegerStorage } from './columns.js';

@@ -1,5 +1,5 @@
 import type { Batch } from '#batch';
-import { OutputError, type Writer } from '../writer.js';
+import { OutputError, type Writer } from '../writing/writer.js';
 
 const BLOCK_BYTES = 512;
 const NAME_DIGITS = 9;

@@ -1,5 +1,6 @@
 import { writtenName, type Shape } from '#batch';
-import { suggest, TEXT_FIELD, type ColumnSpec } from '#plan';
+import { suggest } from '#common';
+import { TEXT_FIELD, type ColumnSpec } from '#plan';
 
 const SCHEMA_INSTANCE = 'http://www.w3.org/2001/XMLSchema-instance';
 /** A table names a nested field by its path. */
@@ -82,7 +83,8 @@ function sortEntries(
 }
 
 function bindColumn(column: ColumnSpec, { nodes, inside }: Found, prefix: string): Binding {
-  const [path, { columns, list }] = [prefix + column.name, column];
+  const path = prefix + column.name;
+  const { columns, list } = column;
   if (columns && inside.length > 0) {
     if (nodes.length > 0) throw new Misfit(`"${path}" is given both whole and by its fields.`);
     return { column, path, nodes, records: [{ fields: bind(columns, inside, `${path}/`) }] };

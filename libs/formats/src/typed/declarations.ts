@@ -1,5 +1,5 @@
 import { declarationOf, type Label } from '#batch';
-import { conversionFactor, converterFor, statedUnit } from '#units';
+import { conversionFactor, converterFor, statedUnit } from '#sky';
 import { framing } from '../coordinates/coordinate-system.js';
 import { Misfit, type Binding, type RecordBinding } from './binding.js';
 

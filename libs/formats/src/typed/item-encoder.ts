@@ -10,7 +10,8 @@ import { isNullable, type Layout } from './layout.js';
 import { isMissing, sourceOf, writeValue, type Source } from './values.js';
 
 const EXCERPT_CHARACTERS = 40;
-const [NULL_BRANCH, VALUE_BRANCH] = [0, 1];
+const NULL_BRANCH = 0;
+const VALUE_BRANCH = 1;
 const UNTYPED: Source = { type: 'untyped' };
 const FLOAT: Source = { type: 'number', declared: 'float64' };
 const JSON_MEMBER = /"(?:[^"\\]|\\.)*"|[^\s,[\]]+/g;
@@ -54,7 +55,10 @@ export class ItemEncoder {
   /** The row as an Avro record. Throws a Misfit. */
   encode(batch: Batch, row: number): Packet {
     const shape = batch.shape(row);
-    [this.#cells, this.#base, this.#values, this.#out.length] = [batch.cells, batch.bases[row], 0, 0];
+    this.#cells = batch.cells;
+    this.#base = batch.bases[row];
+    this.#values = 0;
+    this.#out.length = 0;
     this.#isXml = shape.label.xmlRoot !== undefined;
     const { record, converters, writing } = this.#plans.get(shape) ?? this.#plan(shape);
     this.#converters = converters;
@@ -128,7 +132,8 @@ export class ItemEncoder {
   }
 
   #floats(binding: Binding, packed: Shape): void {
-    const [floats, { type }] = [unpackFloats(packed.label, this.#text(packed)), binding.column];
+    const floats = unpackFloats(packed.label, this.#text(packed));
+    const { type } = binding.column;
     this.#count(floats.length);
     if (floats.length > 0) this.#out.long(floats.length);
     const isConverted = this.#converters.has(binding);

@@ -1,6 +1,6 @@
 import { Batch, shapeOf, type Field, type Label, type Origin, type Outline } from '#batch';
-import type { Part } from '../part.js';
-import type { ReadOptions } from '../read-options.js';
+import type { Part } from '../reading/part.js';
+import type { ReadOptions } from '../reading/read-options.js';
 
 type Ignoring = Pick<ReadOptions, 'units' | 'frames'>;
 

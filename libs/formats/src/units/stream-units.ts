@@ -1,8 +1,8 @@
 import { Shape, writtenName, type Field } from '#batch';
-import { conversionFactor, statedUnit } from '#units';
-import { InputError } from '../input-error.js';
-import type { Part } from '../part.js';
-import { EVERYTHING, wantedIn, type Wanted } from '../wanted.js';
+import { conversionFactor, statedUnit } from '#sky';
+import { InputError } from '../reading/input-error.js';
+import type { Part } from '../reading/part.js';
+import { EVERYTHING, wantedIn, type Wanted } from '../reading/wanted.js';
 
 export const DECLARATIONS_MAX = 4000;
 /** A hub keeps the declarations in its catalogue, so longer names and units are cut. */

@@ -1,9 +1,9 @@
 import { Batch, ByteWriter, type BatchBuilder, type Locate } from '#batch';
-import { InputError } from '../input-error.js';
+import { InputError } from '../reading/input-error.js';
 import { TOO_MANY_CELLS } from '../csv/csv-record.js';
-import { isTooDense, TOO_DENSE } from '../density.js';
+import { isTooDense, TOO_DENSE } from '../reading/density.js';
 import { INPUT_LIMITS, MEGABYTE } from '../limits.js';
-import type { Page } from '../page.js';
+import type { Page } from '../reading/page.js';
 import { ROW } from '../table/table-column.js';
 import { Base64Stream } from './base64-stream.js';
 import { BinaryCells, MISSING, readersOf, type BinaryReader } from './binary-values.js';

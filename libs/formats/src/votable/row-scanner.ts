@@ -1,7 +1,7 @@
 import { IntList } from '#batch';
 import { INPUT_LIMITS } from '../limits.js';
-import type { Page } from '../page.js';
-import { skipSpace } from '../template.js';
+import type { Page } from '../reading/page.js';
+import { skipSpace } from '../reading/template.js';
 import { SCAN_TEXT } from '../xml/xml-gaps.js';
 
 const ENTITIES: Record<string, string> = { '&amp;': '&', '&lt;': '<', '&gt;': '>', '&quot;': '"', '&apos;': "'" };

@@ -1,7 +1,7 @@
 import { TOO_MANY_CELLS } from '../csv/csv-record.js';
 import { INPUT_LIMITS } from '../limits.js';
-import type { Page } from '../page.js';
-import { skipSpace } from '../template.js';
+import type { Page } from '../reading/page.js';
+import { skipSpace } from '../reading/template.js';
 import type { SaxesFeed } from '../xml/saxes-feed.js';
 import { BinaryRows } from './binary-rows.js';
 import { RowScanner } from './row-scanner.js';

@@ -1,8 +1,8 @@
 import type { IntList } from '#batch';
 import { TOO_MANY_CELLS } from '../csv/csv-record.js';
 import { INPUT_LIMITS } from '../limits.js';
-import type { Page } from '../page.js';
-import { joinItems } from '../parser.js';
+import type { Page } from '../reading/page.js';
+import { joinItems } from '../reading/parser.js';
 import { paddingStart, RowError, TextRows } from '../table/text-rows.js';
 import type { VotableField } from './votable-field.js';
 

@@ -1,4 +1,4 @@
-import { suggest } from '#plan';
+import { suggest } from '#common';
 import { VotableField } from './votable-field.js';
 import { VotableError, type Attributes } from './votable-markup.js';
 import { DeclaredSystems } from './votable-systems.js';

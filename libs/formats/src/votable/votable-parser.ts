@@ -1,10 +1,10 @@
 import { SaxesParser, type SaxesTagPlain } from 'saxes';
 import type { Field } from '#batch';
-import { InputError } from '../input-error.js';
+import { InputError } from '../reading/input-error.js';
 import { INPUT_LIMITS, MEGABYTE } from '../limits.js';
-import type { Page } from '../page.js';
-import type { Document, Parser } from '../parser.js';
-import type { ReadOptions } from '../read-options.js';
+import type { Page } from '../reading/page.js';
+import type { Document, Parser } from '../reading/parser.js';
+import type { ReadOptions } from '../reading/read-options.js';
 import { schemaOfColumns } from '../table/table-column.js';
 import { reasonOf, SaxesFeed } from '../xml/saxes-feed.js';
 import { ServiceMessages } from './service-messages.js';
@@ -125,7 +125,8 @@ export class VotableParser implements Parser {
   #onOpen({ name: qualified, attributes }: SaxesTagPlain): void {
     const prefix = qualified.slice(0, qualified.indexOf(':') + 1);
     const name = qualified.slice(prefix.length);
-    const [parent, grandparent] = [this.#open.at(-1), this.#open.at(-2)];
+    const parent = this.#open.at(-1);
+    const grandparent = this.#open.at(-2);
     if (this.#open.push(name) > INPUT_LIMITS.nesting)
       throw new VotableError(`the elements nest more than ${INPUT_LIMITS.nesting} levels deep.`);
     if (parent === undefined) {

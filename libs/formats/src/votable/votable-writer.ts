@@ -42,10 +42,13 @@ function respelled(texts: Texts, index: number, type: ColumnType): string {
 }
 
 function valueWriter(texts: Texts, column: Column, missing: string, escaper: Escaper): Write {
-  const [{ bytes, offsets }, { type }, blank] = [texts, column, new Literal(missing)];
+  const { bytes, offsets } = texts;
+  const { type } = column;
+  const blank = new Literal(missing);
   const isPlain = type === 'string' ? isPlainText : isJsonNumber;
   return (i, out) => {
-    const [start, end] = [offsets[i], offsets[i + 1]];
+    const start = offsets[i];
+    const end = offsets[i + 1];
     if (start === end) out.literal(blank);
     else if (type === 'boolean') out.literal(isTrue(texts, i) ? TRUE : FALSE);
     else if (isPlain(bytes, start, end)) out.append(bytes, start, end);

@@ -1,5 +1,5 @@
-import type { Parser } from '../parser.js';
-import type { ReadOptions } from '../read-options.js';
+import type { Parser } from '../reading/parser.js';
+import type { ReadOptions } from '../reading/read-options.js';
 import { VotableParser } from '../votable/votable-parser.js';
 import { XmlParser } from './xml-parser.js';
 

@@ -1,5 +1,5 @@
 import type { Field } from '#batch';
-import { InputError } from '../input-error.js';
+import { InputError } from '../reading/input-error.js';
 
 const DTD_CHARACTERS_MAX = 1_000_000;
 const EXPANSIONS_MAX = 10;

@@ -1,5 +1,5 @@
 import type { SaxesParser } from 'saxes';
-import type { Page } from '../page.js';
+import type { Page } from '../reading/page.js';
 
 const AMPERSAND_OR_LITERAL = /&(?![#\w]*(?:;|$))|<!--.*?(?:-->|$)|<!\[CDATA\[.*?(?:\]\]>|$)|<\?.*?(?:\?>|$)/gs;
 /** With the line breaks of XML 1.1. JavaScript's own blanks include characters of names. */

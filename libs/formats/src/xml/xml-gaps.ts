@@ -1,4 +1,4 @@
-import { scanUntil, type Gap, type Scan } from '../template.js';
+import { scanUntil, type Gap, type Scan } from '../reading/template.js';
 
 const TAG = /<(\/?)(?:[^>"']|"[^"]*"|'[^']*')*>/g;
 const ATTRIBUTE = /[ \t\r\n]([^ \t\r\n=]+)[ \t\r\n]*=[ \t\r\n]*(?:"([^"]*)"|'([^']*)')/g;
@@ -40,7 +40,8 @@ export function findXmlGaps(bytes: Buffer, start: number, end: number): Gap[] | 
   const gaps: Gap[] = [];
   let leafStart: number | undefined;
   for (const { 0: tag, 1: slash, index } of markup.matchAll(TAG)) {
-    const [tagStart, tagEnd] = [start + index, start + index + tag.length];
+    const tagStart = start + index;
+    const tagEnd = start + index + tag.length;
     if (slash && leafStart !== undefined) gaps.push({ start: leafStart, end: tagStart, scan: SCAN_TEXT });
     const attributes = attributeGaps(tag, tagStart);
     for (const gap of attributes) gaps.push(gap);

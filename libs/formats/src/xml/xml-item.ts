@@ -1,6 +1,6 @@
 import type { SaxesAttributeNS, SaxesTagNS } from 'saxes';
 import { TEXT_TOKENS, type BatchBuilder, type Label, type Token } from '#batch';
-import { TokenCache } from '../token-cache.js';
+import { TokenCache } from '../reading/token-cache.js';
 
 const XMLNS = 'http://www.w3.org/2000/xmlns/';
 

@@ -1,11 +1,11 @@
 import { SaxesParser, type SaxesTagNS } from 'saxes';
 import type { Field } from '#batch';
-import { declaringUtf8 } from '../encoding.js';
+import { declaringUtf8 } from '../reading/encoding.js';
 import { INPUT_LIMITS, MEGABYTE } from '../limits.js';
-import type { Page } from '../page.js';
-import { joinItems, type Document, type Parser } from '../parser.js';
-import { skipSpace, Templates } from '../template.js';
-import { TOO_MANY_NAMES } from '../token-cache.js';
+import type { Page } from '../reading/page.js';
+import { joinItems, type Document, type Parser } from '../reading/parser.js';
+import { skipSpace, Templates } from '../reading/template.js';
+import { TOO_MANY_NAMES } from '../reading/token-cache.js';
 import { schemaOfDoctype } from './dtd.js';
 import { reasonOf, SaxesFeed } from './saxes-feed.js';
 import { findXmlGaps } from './xml-gaps.js';

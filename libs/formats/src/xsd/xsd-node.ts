@@ -1,5 +1,5 @@
 import { SaxesParser } from 'saxes';
-import { InputError } from '../input-error.js';
+import { InputError } from '../reading/input-error.js';
 
 const LIMITS = { characters: 1_000_000, nesting: 200 };
 /** The drafts of 1999 and 2000 had namespaces of their own. */

@@ -1,4 +1,5 @@
-import { COLUMN_LIMITS, suggest, TEXT_FIELD, type ColumnSpec } from '#plan';
+import { suggest } from '#common';
+import { COLUMN_LIMITS, TEXT_FIELD, type ColumnSpec } from '#plan';
 import { BUILT_IN_TYPES, builtInType } from './built-in-types.js';
 import type { XsdNode } from './xsd-node.js';
 
@@ -18,7 +19,8 @@ function occurrences(node: XsdNode, attribute: 'minOccurs' | 'maxOccurs'): numbe
 }
 
 function annotated(value: ValueSpec, node: XsdNode): ValueSpec {
-  const [unit, ucd] = [node.info('unit'), node.info('ucd')];
+  const unit = node.info('unit');
+  const ucd = node.info('ucd');
   return { ...value, ...(unit && { unit }), ...(ucd && { ucd }) };
 }
 
@@ -60,7 +62,8 @@ export class XsdTypes {
 
   #named(node: XsdNode, attribute: 'type' | 'base'): ValueSpec {
     const name = node.reference(attribute) ?? node.fail(`this <${node.tag}> needs a ${attribute}.`);
-    const [own, builtIn] = [this.types.get(name), node.namesBuiltIn ? builtInType(name) : undefined];
+    const own = this.types.get(name);
+    const builtIn = node.namesBuiltIn ? builtInType(name) : undefined;
     const value = builtIn ?? (own && this.valueOf(own));
     const hint = (): string => suggest(name, node.namesBuiltIn ? BUILT_IN_TYPES.keys() : this.types.keys());
     if (value) return value;
@@ -84,7 +87,8 @@ export class XsdTypes {
 
   #columns(node: XsdNode): ColumnSpec[] {
     if (node.tag === 'simpleContent') return this.#textWithAttributes(node);
-    const [least, most] = [occurrences(node, 'minOccurs'), occurrences(node, 'maxOccurs')];
+    const least = occurrences(node, 'minOccurs');
+    const most = occurrences(node, 'maxOccurs');
     if (most === 0 || node.attributes.get('use') === 'prohibited') return [];
     if (!GROUPS.includes(node.tag)) return [this.#column(node, least > 0, most > 1)];
     const parts = node.content('element', ...GROUPS);
@@ -97,7 +101,8 @@ export class XsdTypes {
 
   #column(use: XsdNode, isSure: boolean, list: boolean): ColumnSpec {
     if (++this.#count > COLUMN_LIMITS.count + 1) use.fail(`there are more than ${COLUMN_LIMITS.count} columns.`);
-    const [isElement, reference] = [use.tag === 'element', use.without('default', 'fixed').reference('ref')];
+    const isElement = use.tag === 'element';
+    const reference = use.without('default', 'fixed').reference('ref');
     const known = isElement ? this.elements : this.#attributes;
     const node = reference === undefined ? use : known.get(reference);
     if (!node)

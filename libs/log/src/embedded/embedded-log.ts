@@ -1,6 +1,6 @@
 import assert from 'node:assert';
 import { EventEmitter, once } from 'node:events';
-import { ClaimLost, Expired, Fenced, PositionConflict, TopicEnded } from '../log-errors.js';
+import { ClaimLost, Expired, Fenced, PositionConflict, TopicEnded, type TopicPartition } from '#common';
 import {
   isOfResults,
   Log,
@@ -10,7 +10,6 @@ import {
   type Extent,
   type HostClaim,
   type LogRecord,
-  type Partition,
   type Reading,
   type TopicSpec,
 } from '../log.js';
@@ -92,14 +91,14 @@ export class EmbeddedLog extends Log {
     );
   }
 
-  extent({ topic, partition }: Partition): Promise<Extent> {
+  extent({ topic, partition }: TopicPartition): Promise<Extent> {
     return Promise.resolve().then(() => {
       const { start, end, bytes, closing } = this.#store.topic(topic).partitions[partition];
       return { start, end, bytes: isOfResults(topic) ? bytes : undefined, closing };
     });
   }
 
-  async read(from: Partition, position: number, waitUntil?: AbortSignal): Promise<Reading> {
+  async read(from: TopicPartition, position: number, waitUntil?: AbortSignal): Promise<Reading> {
     for (;;) {
       const reading = this.#readNow(from, position);
       if (reading.records.length > 0 || reading.closing || !waitUntil || waitUntil.aborted) return reading;
@@ -160,7 +159,7 @@ export class EmbeddedLog extends Log {
     this.#changes.emit(topic);
   }
 
-  #readNow({ topic, partition }: Partition, position: number): Reading {
+  #readNow({ topic, partition }: TopicPartition, position: number): Reading {
     const { start, end, closing } = this.#store.topic(topic).partitions[partition];
     if (position < start) throw new Expired(start);
     const records: LogRecord[] = [];

@@ -1,5 +1,5 @@
 import { statfsSync } from 'node:fs';
-import { DiskFull } from '../log-errors.js';
+import { DiskFull } from '#common';
 import type { Store } from './store.js';
 
 /** What a write must leave free. Items stop first, so that their results, the catalogue and deletions can go on. */

@@ -1,7 +1,7 @@
 import { open, type Database, type Key, type RootDatabase } from 'lmdb';
+import { DiskFull, TopicMissing, type Retention } from '#common';
 import { unshared } from '#threads';
-import { DiskFull, TopicMissing } from '../log-errors.js';
-import type { Retention, StateChanges } from '../log.js';
+import type { StateChanges } from '../log.js';
 
 const STORE_VERSION = 1;
 /** Sorts after any number or string in a key. */

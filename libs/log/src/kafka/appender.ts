@@ -1,8 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { LogUnavailable, TopicMissing } from '../log-errors.js';
-import type { Append, Partition } from '../log.js';
-import type { Cluster } from './cluster.js';
-import { Producer } from './producer.js';
+import { LogUnavailable, TopicMissing, type TopicPartition } from '#common';
+import { Producer, type Cluster } from '#kafka';
+import type { Append } from '../log.js';
 import type { Addition, Taken, Turns } from './turn.js';
 
 const TRANSACTION_BYTES = 32 * 2 ** 20;
@@ -26,7 +25,7 @@ export class Appender {
     this.#transactionalId = `${cluster.settings.cluster}.ingest.${randomUUID()}`;
   }
 
-  append(append: Append, closes?: readonly Partition[]): Promise<number> {
+  append(append: Append, closes?: readonly TopicPartition[]): Promise<number> {
     return new Promise((resolve, reject) => {
       this.#queue.push({ ...append, closes, resolve, reject });
       if (!this.#isWriting) void this.#drain();

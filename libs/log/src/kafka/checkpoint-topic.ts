@@ -1,9 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
-import { Fenced, LogUnavailable } from '../log-errors.js';
+import { Fenced, LogUnavailable } from '#common';
+import { PartitionReader, Producer, type Cluster, type Outgoing, type Renewal } from '#kafka';
 import type { Claim, StateChanges } from '../log.js';
-import type { Cluster } from './cluster.js';
-import { PartitionReader } from './partition-reader.js';
-import { Producer, type Outgoing, type Renewal } from './producer.js';
 
 const READ_BYTES = 8 * 2 ** 20;
 const SETTLE_MS_MAX = 10_000;

@@ -1,11 +1,10 @@
 import assert from 'node:assert';
 import { Mutex } from 'async-mutex';
-import { ClaimLost, Fenced, LogUnavailable, TopicMissing } from '../log-errors.js';
+import { ClaimLost, Fenced, LogUnavailable, TopicMissing } from '#common';
+import { keyOf, Producer, type Cluster, type Outgoing } from '#kafka';
 import { isOfResults, type Claim, type Commit, type HostClaim, type PlainMessage } from '../log.js';
 import { CheckpointReader, entryMessages, ownerMessage, takeOver } from './checkpoint-topic.js';
-import type { Cluster } from './cluster.js';
 import { toPieces } from './pieces.js';
-import { keyOf, Producer, type Outgoing } from './producer.js';
 import type { ResultTopics } from './results/result-topics.js';
 import { additionsOf } from './results/result-writer.js';
 import type { Taken, Turns } from './turn.js';

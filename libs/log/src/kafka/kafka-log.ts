@@ -1,4 +1,17 @@
-import { Expired, LogMisconfigured, LogUnavailable, TopicMissing } from '../log-errors.js';
+import { Expired, LogMisconfigured, LogUnavailable, TopicMissing, type TopicPartition } from '#common';
+import {
+  Cluster,
+  COMPACTED,
+  CONTROL,
+  errorType,
+  keyOf,
+  PartitionReader,
+  plain,
+  retaining,
+  TopicAdmin,
+  Watcher,
+  type KafkaSettings,
+} from '#kafka';
 import {
   isOfResults,
   Log,
@@ -7,25 +20,18 @@ import {
   type Claim,
   type Extent,
   type HostClaim,
-  type Partition,
   type Reading,
   type TopicSpec,
 } from '../log.js';
 import { Appender } from './appender.js';
-import type { KafkaSettings } from './client-config.js';
-import { Cluster, errorType } from './cluster.js';
 import { readEntries } from './checkpoint-topic.js';
 import { KafkaClaim } from './kafka-claim.js';
 import { Ledger } from './ledger.js';
-import { PartitionReader } from './partition-reader.js';
-import { keyOf } from './producer.js';
 import { RecordReader, type Scanned } from './record-reader.js';
 import { migrateResults, type FindLastResults } from './results/migrate-results.js';
 import { INDEX_TOPIC } from './results/result-format.js';
 import { ResultTopics } from './results/result-topics.js';
-import { COMPACTED, CONTROL, plain, retaining, TopicAdmin } from './topic-admin.js';
 import { Turns } from './turn.js';
-import { Watcher } from './watcher.js';
 
 const READERS_MAX = 20_000;
 const NO_BYTES = Buffer.alloc(0);
@@ -106,14 +112,14 @@ export class KafkaLog extends Log {
     await this.#withStream(topic, ({ appender }) => appender.append({ records: [] }, partitions));
   }
 
-  async extent(target: Partition): Promise<Extent> {
+  async extent(target: TopicPartition): Promise<Extent> {
     if (isOfResults(target.topic)) return this.results.extent(target.topic);
     if (!target.topic.startsWith(STREAM_PREFIX)) return this.#reader(target).extent();
     const { end, closing } = await this.#tail(target);
     return { start: Math.min(end, (await this.#reader(target).retainedFrom()) ?? end), end, closing };
   }
 
-  async read(target: Partition, position: number, waitUntil?: AbortSignal): Promise<Reading> {
+  async read(target: TopicPartition, position: number, waitUntil?: AbortSignal): Promise<Reading> {
     if (isOfResults(target.topic)) return this.results.read(target.topic, position, waitUntil);
     for (;;) {
       const scanned = await this.#reader(target).read(position);
@@ -157,7 +163,7 @@ export class KafkaLog extends Log {
 
   /** When retention has taken all of a stream's records, its ledger still knows how many there were, and whether it ended. */
   async #checkEmptied(
-    target: Partition,
+    target: TopicPartition,
     position: number,
     { records, logStart, next }: Scanned,
   ): Promise<Buffer | undefined> {
@@ -168,7 +174,7 @@ export class KafkaLog extends Log {
     return closing;
   }
 
-  #tail({ topic, partition }: Partition): Promise<{ end: number; offset: number; closing?: Buffer }> {
+  #tail({ topic, partition }: TopicPartition): Promise<{ end: number; offset: number; closing?: Buffer }> {
     return this.#withStream(topic, async ({ ledger }) => {
       await ledger.catchUp();
       return {
@@ -184,7 +190,7 @@ export class KafkaLog extends Log {
     return this.nameOf(`ledger.${topic}`);
   }
 
-  #reader({ topic, partition }: Partition): RecordReader {
+  #reader({ topic, partition }: TopicPartition): RecordReader {
     const target = { topic: this.nameOf(topic), partition };
     if (this.#readers.size > READERS_MAX) this.#readers.clear();
     const reader = this.#readers.get(keyOf(target)) ?? new RecordReader(new PartitionReader(this.#cluster, target));

@@ -1,13 +1,13 @@
-import { IDEMPOTENCY, type Partition } from '../log.js';
-import type { Message, MessageBatch } from './decode-batch.js';
-import type { PartitionReader } from './partition-reader.js';
-import type { Outgoing } from './producer.js';
-import { SharedCall } from './shared-call.js';
+import { SharedCall, type TopicPartition } from '#common';
+import type { Message, MessageBatch, Outgoing, PartitionReader } from '#kafka';
+import { IDEMPOTENCY } from '../log.js';
 
 const LEDGER_VERSION = 1;
 const READ_BYTES = 2 ** 20;
 const EXPIRIES_PER_APPEND = 1000;
-const [TURN, TAIL, KEY] = ['turn', 'tail', 'key/'];
+const TURN = 'turn';
+const TAIL = 'tail';
+const KEY = 'key/';
 
 /** Where a stream stands. */
 export interface Tail {
@@ -44,7 +44,7 @@ export class Ledger {
 
   constructor(private readonly reader: PartitionReader) {}
 
-  get topic(): Partition {
+  get topic(): TopicPartition {
     return this.reader.target;
   }
 

@@ -1,6 +1,6 @@
-import type { LogRecord, Partition } from '../log.js';
-import type { Message } from './decode-batch.js';
-import type { Outgoing } from './producer.js';
+import type { TopicPartition } from '#common';
+import type { Message, Outgoing } from '#kafka';
+import type { LogRecord } from '../log.js';
 
 /** So that records of any size pass a broker's default limit. */
 export const PIECE_BYTES = 768 * 1024;
@@ -21,7 +21,7 @@ export function splitIntoPieces(bytes: Buffer): Buffer[] {
   return Array.from({ length }, (_, index) => bytes.subarray(index * PIECE_BYTES, (index + 1) * PIECE_BYTES));
 }
 
-export function toPieces({ topic, partition, first, count, bytes }: Partition & LogRecord): Outgoing[] {
+export function toPieces({ topic, partition, first, count, bytes }: TopicPartition & LogRecord): Outgoing[] {
   return splitIntoPieces(bytes).map((value, index, { length }) => ({
     topic,
     partition,

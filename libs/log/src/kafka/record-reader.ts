@@ -1,8 +1,7 @@
-import { Expired } from '../log-errors.js';
+import { Expired, SharedCall } from '#common';
+import type { PartitionReader } from '#kafka';
 import type { Extent, LogRecord, Reading } from '../log.js';
-import type { PartitionReader } from './partition-reader.js';
 import { piecesOf, RecordJoiner, type Piece } from './pieces.js';
-import { SharedCall } from './shared-call.js';
 
 const READ_BYTES = 4 * 2 ** 20;
 const PROBE_BYTES = 16 * 1024;
@@ -80,7 +79,8 @@ export class RecordReader {
       const { messages, next, stableEnd } = await this.partition.fetch(offset, { maxBytes: PROBE_BYTES });
       const found = piecesOf(messages).find((piece) => piece.index === 0 && piece.offset < end);
       if (found) return found;
-      [offset, end] = [next, Math.min(end, stableEnd)];
+      offset = next;
+      end = Math.min(end, stableEnd);
     }
     return undefined;
   }
@@ -92,7 +92,8 @@ export class RecordReader {
       for (let offset = from; offset < end;) {
         const { messages, next, stableEnd } = await this.partition.fetch(offset, { maxBytes: READ_BYTES });
         last = piecesOf(messages).at(-1) ?? last;
-        [offset, end] = [next, Math.min(end, stableEnd)];
+        offset = next;
+        end = Math.min(end, stableEnd);
       }
       if (last) return last;
       end = from;

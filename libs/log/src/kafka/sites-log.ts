@@ -1,5 +1,7 @@
 import assert from 'node:assert';
 import { EventEmitter } from 'node:events';
+import type { TopicPartition } from '#common';
+import type { KafkaSettings } from '#kafka';
 import {
   atSite,
   Log,
@@ -9,11 +11,9 @@ import {
   type Commit,
   type Extent,
   type HostClaim,
-  type Partition,
   type Reading,
   type TopicSpec,
 } from '../log.js';
-import type { KafkaSettings } from './client-config.js';
 import { KafkaLog } from './kafka-log.js';
 import type { FindLastResults } from './results/migrate-results.js';
 import { ResultTrimmer } from './results/result-trimmer.js';
@@ -81,11 +81,11 @@ export class SitesLog extends Log {
     return this.#with(topic, (log, name) => log.end(name));
   }
 
-  extent({ topic, partition }: Partition): Promise<Extent> {
+  extent({ topic, partition }: TopicPartition): Promise<Extent> {
     return this.#with(topic, (log, name) => log.extent({ topic: name, partition }));
   }
 
-  read({ topic, partition }: Partition, position: number, waitUntil?: AbortSignal): Promise<Reading> {
+  read({ topic, partition }: TopicPartition, position: number, waitUntil?: AbortSignal): Promise<Reading> {
     return this.#with(topic, (log, name) => log.read({ topic: name, partition }, position, waitUntil));
   }
 

@@ -1,10 +1,9 @@
 import { setTimeout } from 'node:timers/promises';
-import { LogUnavailable, PositionConflict, TopicEnded } from '../log-errors.js';
-import type { Append, LogRecord, Partition } from '../log.js';
-import type { Cluster } from './cluster.js';
+import { LogUnavailable, PositionConflict, TopicEnded, type TopicPartition } from '#common';
+import { keyOf, Producer, type Cluster, type Outgoing } from '#kafka';
+import type { Append, LogRecord } from '../log.js';
 import type { Ledger, Receipt, Tail } from './ledger.js';
 import { toPieces } from './pieces.js';
-import { keyOf, Producer, type Outgoing } from './producer.js';
 
 /** A writer repeats its turn message this often while it writes, to show that it is alive. */
 const HEARTBEAT_MS = 1000;
@@ -15,7 +14,7 @@ const WAIT_MS_MAX = 15_000;
 
 export interface Addition extends Append {
   /** The partitions to close after its records. */
-  readonly closes?: readonly Partition[];
+  readonly closes?: readonly TopicPartition[];
   /** Where partition 0 must end before its records. */
   readonly expectedEnd?: number;
 }
@@ -29,7 +28,7 @@ export interface Taken {
 
 /** What one transaction will write. */
 class Draft {
-  readonly records: (Partition & LogRecord)[] = [];
+  readonly records: (TopicPartition & LogRecord)[] = [];
   readonly receipts = new Map<string, Receipt>();
   readonly #ends = new Map<number, number>();
   #isEnded: boolean;

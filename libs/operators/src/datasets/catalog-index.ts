@@ -69,12 +69,11 @@ export async function indexCatalog(
 ): Promise<CatalogIndex> {
   const problems = new Problems();
   const scope = new Scope(problems, new LeadingSteps());
-  const [positionOf, intervalsOf] = [
-    compilePosition(place, compiler),
-    terms.map((term) => compileInterval(term, compiler)),
-  ];
+  const positionOf = compilePosition(place, compiler);
+  const intervalsOf = terms.map((term) => compileInterval(term, compiler));
   const parts = [...place, ...terms].reduce((sum, expr) => sum + partsOf(expr), 0);
-  const [ras, decs] = [new Float64Array(catalog.length), new Float64Array(catalog.length)];
+  const ras = new Float64Array(catalog.length);
+  const decs = new Float64Array(catalog.length);
   const groups = new Map<string, { rows: IntList; ofRows: Interval[] }>();
   await visitRows(catalog, scope, problems, parts, (row) => {
     const position = positionOf(scope);

@@ -20,7 +20,8 @@ const allRows: FindRows = (scope, { length }) => {
 };
 
 function compileSearch(near: Near, compiler: Compiler): FindRows {
-  const [centreOf, bound] = [compilePosition(near.centre, compiler), new RadiusBound(near, compiler)];
+  const centreOf = compilePosition(near.centre, compiler);
+  const bound = new RadiusBound(near, compiler);
   return (scope) => {
     const { groups } = scope.indexes.get(near) as CatalogIndex;
     const position = centreOf(scope);

@@ -23,7 +23,8 @@ export class Datasets {
   /** Whether it has the same versions of the same names. */
   equals(other: Datasets): boolean {
     return DATASET_KINDS.every((kind) => {
-      const [own, theirs] = [this.#byKind[kind], other.#byKind[kind]];
+      const own = this.#byKind[kind];
+      const theirs = other.#byKind[kind];
       return own.size === theirs.size && [...own].every(([label, dataset]) => theirs.get(label) === dataset);
     });
   }

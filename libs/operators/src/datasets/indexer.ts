@@ -31,7 +31,8 @@ async function watching<Index>(indexing: Promise<Index>, { work }: Scope): Promi
 function createPreparation(match: Near | Equal, label: string, scope: Scope, problems: Problems): () => Promise<void> {
   const ofRow = 'key' in match ? [match.key] : [...match.place, ...new RadiusBound(match, compiler).rowTerms];
   const indexed = ofRow.map((expr) => substitute(expr, match.variable, ITEM));
-  const [key, [ra, dec, ...terms]] = [fingerprint(indexed), indexed];
+  const key = fingerprint(indexed);
+  const [ra, dec, ...terms] = indexed;
   let held: ReturnType<Catalog['index']> | undefined;
   return async () => {
     const catalog = scope.datasets().catalog(label);

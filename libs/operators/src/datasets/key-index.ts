@@ -9,11 +9,9 @@ import type { Catalog, KeyIndex } from './catalog.js';
 
 /** `key` is evaluated with each of the catalogue's rows as the item. */
 export async function indexKeys(catalog: Catalog, key: Expr, compiler: Compiler): Promise<KeyIndex> {
-  const [problems, valuesOf, rows] = [
-    new Problems(),
-    compileValues(key, compiler),
-    new Map<number | string, number | number[]>(),
-  ];
+  const problems = new Problems();
+  const valuesOf = compileValues(key, compiler);
+  const rows = new Map<number | string, number | number[]>();
   const scope = new Scope(problems, new LeadingSteps());
   await visitRows(catalog, scope, problems, partsOf(key), (row) => {
     for (const own of valuesOf(scope).flatMap(equalityKeys)) {

@@ -44,7 +44,8 @@ const OPERATIONS: Record<string, ((...operands: Interval[]) => Interval) | undef
 };
 
 export function compileInterval(expr: Expr, compiler: Compiler): Evaluate<Interval> {
-  const [values, report] = [compileValues(expr, compiler), notANumber(expr)];
+  const values = compileValues(expr, compiler);
+  const report = notANumber(expr);
   return (scope) =>
     values(scope).reduce((interval, value) => {
       const number = Number(toNumeric(value) ?? report(scope, value));

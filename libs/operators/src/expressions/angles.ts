@@ -1,7 +1,7 @@
 import { declarationOf, Node, type Atomic, type Item, type Label } from '#batch';
 import { AGGREGATES_OF_ANGLES, CASTS_TO_FLOAT, eachInDegrees, toNumeric, type AngleRole } from '#functions';
 import type { Expr } from '#plan';
-import { degreesPer } from '#units';
+import { degreesPer } from '#sky';
 import { columnOf, pathInVariable } from './columns.js';
 import type { Compiler, Evaluate, Scope } from './scope.js';
 import { compileNumeric, numberFrom, refusal, valueOf } from './values.js';

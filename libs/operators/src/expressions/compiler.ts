@@ -60,7 +60,9 @@ function compileTruth(expr: Expr): Evaluate<boolean> {
       };
     }
     case 'some': {
-      const [input, body, parts] = [compileItems(expr.input), compileTruth(expr.body), partsOf(expr.body)];
+      const input = compileItems(expr.input);
+      const body = compileTruth(expr.body);
+      const parts = partsOf(expr.body);
       return (scope) =>
         input(scope).some((_, index, items) => {
           scope.bind(expr.variable, items, index, parts);
@@ -101,7 +103,8 @@ function compileItems(expr: Expr): Evaluate<readonly Item[]> {
       };
     }
     case 'select': {
-      const [input, select] = [compileItems(expr.input), compilePredicate(expr.predicate, compiler)];
+      const input = compileItems(expr.input);
+      const select = compilePredicate(expr.predicate, compiler);
       return (scope) => select(scope, input(scope));
     }
     case 'compare':
@@ -119,15 +122,15 @@ function compileItems(expr: Expr): Evaluate<readonly Item[]> {
       return (scope) => joined(scope, operands, (operand) => operand(scope));
     }
     case 'if': {
-      const [condition, then, otherwise] = [
-        compileTruth(expr.condition),
-        compileItems(expr.then),
-        compileItems(expr.otherwise),
-      ];
+      const condition = compileTruth(expr.condition);
+      const then = compileItems(expr.then);
+      const otherwise = compileItems(expr.otherwise);
       return (scope) => (condition(scope) ? then : otherwise)(scope);
     }
     case 'for': {
-      const [input, body, parts] = [compileItems(expr.input), compileItems(expr.body), partsOf(expr.body)];
+      const input = compileItems(expr.input);
+      const body = compileItems(expr.body);
+      const parts = partsOf(expr.body);
       return (scope) =>
         joined(scope, input(scope), (_, index, items) => {
           scope.bind(expr.variable, items, index, parts);

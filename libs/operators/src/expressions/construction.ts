@@ -125,11 +125,14 @@ export function compileEmit(expr: Expr, compiler: Compiler): Emit {
     }
     case 'if': {
       const condition = compiler.truth(expr.condition);
-      const [then, otherwise] = [compileEmit(expr.then, compiler), compileEmit(expr.otherwise, compiler)];
+      const then = compileEmit(expr.then, compiler);
+      const otherwise = compileEmit(expr.otherwise, compiler);
       return (scope, out) => (condition(scope) ? then : otherwise)(scope, out);
     }
     case 'for': {
-      const [input, body, parts] = [compiler.items(expr.input), compileEmit(expr.body, compiler), partsOf(expr.body)];
+      const input = compiler.items(expr.input);
+      const body = compileEmit(expr.body, compiler);
+      const parts = partsOf(expr.body);
       return (scope, out) =>
         input(scope).forEach((_, index, items) => {
           scope.bind(expr.variable, items, index, parts);

@@ -8,7 +8,8 @@ import { reporter, truthOf } from './values.js';
 type Select = <Candidate extends Item>(scope: Scope, candidates: readonly Candidate[]) => Candidate[];
 
 export function compilePredicate({ variable, test }: Predicate, compiler: Compiler): Select {
-  const [value, parts] = [compiler.items(test), partsOf(test)];
+  const value = compiler.items(test);
+  const parts = partsOf(test);
   return (scope, candidates) =>
     candidates.filter((_, index) => {
       scope.bind(variable, candidates, index, parts);

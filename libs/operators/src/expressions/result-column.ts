@@ -15,11 +15,9 @@ export function compileColumn(
   { name, value }: ExprOf<'column'>,
   compiler: Compiler,
 ): (scope: Scope, out: TreeWriter) => void {
-  const [itemsOf, token, shapes] = [
-    compiler.items(value),
-    new Token({ kind: 'element', name }),
-    new WeakMap<Shape, Shape>(),
-  ];
+  const itemsOf = compiler.items(value);
+  const token = new Token({ kind: 'element', name });
+  const shapes = new WeakMap<Shape, Shape>();
   return (scope, out) => {
     const items = itemsOf(scope);
     for (const item of items.length === 0 ? [undefined] : items) {

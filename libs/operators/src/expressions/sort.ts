@@ -26,7 +26,8 @@ function compareKeys(a: Key, b: Key, isDescending: boolean): number {
 /** Members with equal keys keep their order. */
 export function compileSort(expr: ExprOf<'sort'>, compiler: Compiler): Evaluate<readonly Item[]> {
   const { variable, body, descending } = expr;
-  const [input, parts] = [compiler.items(expr.input), partsOf(body)];
+  const input = compiler.items(expr.input);
+  const parts = partsOf(body);
   const keys = operandsOf(body).map((key) => compileKey(key, compiler));
   return (scope) =>
     input(scope)

@@ -159,7 +159,8 @@ export function compileNumeric(expr: Expr, compiler: Compiler): Evaluate<Numeric
   const constant = compileConstantNumber(expr);
   if (constant) return constant;
   if (expr.kind === 'arithmetic') {
-    const [left, right] = [compileNumeric(expr.left, compiler), compileNumeric(expr.right, compiler)];
+    const left = compileNumeric(expr.left, compiler);
+    const right = compileNumeric(expr.right, compiler);
     const operation = ARITHMETIC[expr.operator];
     return (scope) => operation(left(scope), right(scope));
   }

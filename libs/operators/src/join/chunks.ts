@@ -46,11 +46,13 @@ export class Chunks {
     if (entries.length === 0) return;
     const pruned = this.#prune({ batch: entries[0].batch, rows: Int32Array.from(entries, ({ row }) => row) }) as Batch;
     for (let next = 0; next < entries.length;) {
-      const [first, text] = [next, new ByteWriter()];
+      const first = next;
+      const text = new ByteWriter();
       const builder = new BatchBuilder(text);
       for (; next < entries.length && builder.length < CHUNK.rows && text.length < CHUNK.bytes; next++)
         builder.copyItem(pruned, next);
-      const [batch, own] = [builder.toBatch(this.#locate), entries.slice(first, next)];
+      const batch = builder.toBatch(this.#locate);
+      const own = entries.slice(first, next);
       own.forEach((entry, row) => {
         entry.batch = batch;
         entry.row = row;

@@ -40,7 +40,8 @@ export class Entry {
 }
 
 function compileKey(expr: Expr): Evaluate<Key | undefined> {
-  const [values, columnIn] = [compileValues(expr, compiler), columnOf(expr, true)];
+  const values = compileValues(expr, compiler);
+  const columnIn = columnOf(expr, true);
   return (scope) => {
     const number = columnIn ? columnIn(scope.batch).number(scope.row) : NaN;
     if (isPlain(number)) return number + 0;
@@ -68,7 +69,8 @@ export function compileEntry(
   member: number,
 ): (scope: Scope, time: number, isSelected: boolean) => Entry | undefined {
   const { interval } = members[member];
-  const [linked, keyOf] = [links.map((link) => compileLink(link, member)), interval?.key && compileKey(interval.key)];
+  const linked = links.map((link) => compileLink(link, member));
+  const keyOf = interval?.key && compileKey(interval.key);
   const valuesOf = (scope: Scope): Entry['values'] => {
     const values = new Array<Key | Position | undefined>(linked.length);
     for (let i = 0; i < values.length; i++)

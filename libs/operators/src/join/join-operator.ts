@@ -293,7 +293,8 @@ export class JoinOperator implements Operator, Pacing {
   /** The member that holds most gives way, so a fast stream can't crowd out a slow one. */
   *#keepToCap(): Generator<Batch, void> {
     for (let side; (side = this.#largestPastCap());) {
-      const [{ oldest }, queued] = [side.store, side.pending.first];
+      const { oldest } = side.store;
+      const queued = side.pending.first;
       if (oldest < Infinity) side.store.dropUpTo((side.progress.lostUntil = Math.max(side.progress.lostUntil, oldest)));
       else if (queued && this.#gates.some((gate) => gate.isFinite && !this.#passes(side, gate))) throw this.#pastCap();
       else if (queued) yield* this.#release([], queued.time);

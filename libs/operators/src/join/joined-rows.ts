@@ -72,8 +72,13 @@ export class JoinedRows {
   }
 
   take(): Batch {
-    const [shapes, batches, rows, { members }] = [this.#shapes, this.#batches, this.#rows.view(), this];
-    [this.#shapes, this.#batches, this.#rows] = [[], [], new IntList()];
+    const shapes = this.#shapes;
+    const batches = this.#batches;
+    const rows = this.#rows.view();
+    const { members } = this;
+    this.#shapes = [];
+    this.#batches = [];
+    this.#rows = new IntList();
     const list = new RowList(shapes.length);
     shapes.forEach((shape, row) => list.add(shape, row));
     const locate = (row: number): string =>

@@ -81,7 +81,8 @@ export class Prober {
       .at(0);
     if (!side) return () => out.add(bound);
     const { rank, member, progress, store } = side;
-    const [search, next] = [store.prepare(lookupsOf(side)), this.#planAfter([...before, side])];
+    const search = store.prepare(lookupsOf(side));
+    const next = this.#planAfter([...before, side]);
     const snapshots = before.filter((own) => !own.member.interval).map((own) => own.rank);
     const visit = (entry: Entry): void => {
       scope.work.spend(1);

@@ -21,7 +21,10 @@ export class Timeline<Entry extends { readonly time: number }> {
   /** Only if it has one. */
   takeFirst(): Entry {
     const first = this.#entries[this.#head++];
-    if (this.#head * 2 >= this.#entries.length) [this.#entries, this.#head] = [this.#entries.slice(this.#head), 0];
+    if (this.#head * 2 >= this.#entries.length) {
+      this.#entries = this.#entries.slice(this.#head);
+      this.#head = 0;
+    }
     return first;
   }
 

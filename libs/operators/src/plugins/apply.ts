@@ -14,7 +14,8 @@ import { OutputCells, OutputLayouts } from './outputs.js';
 const THE_END = NO_ROWS.locatedBy(() => "the stream's end");
 
 function bytesOf(batch: Batch, row: number): number {
-  const [out, { firstCell, endCell }] = [new ByteWriter(), batch.shape(row)];
+  const out = new ByteWriter();
+  const { firstCell, endCell } = batch.shape(row);
   for (let cell = firstCell; cell < endCell; cell++) batch.cells.copy(batch.bases[row], cell, out);
   return out.length;
 }
@@ -91,8 +92,11 @@ export class ApplyOperator implements Operator {
   }
 
   #build(batch: Batch, rows: ArrayLike<number>, outcomes: readonly (readonly Outcome[])[], stream: number): Selection {
-    const [{ scope, plan }, layouts] = [this, this.#layouts];
-    const [results, cells, origins] = [new RowList(), new OutputCells(batch.cells), [] as number[]];
+    const { scope, plan } = this;
+    const layouts = this.#layouts;
+    const results = new RowList();
+    const cells = new OutputCells(batch.cells);
+    const origins: number[] = [];
     const mayForward = stream === (plan.enriches ?? Math.max(0, stream));
     let repeatedBytes = 0;
     scope.batch = batch;

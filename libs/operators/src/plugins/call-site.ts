@@ -113,10 +113,8 @@ export function compileOutputValues(expr: Expr, compiler: Compiler): Evaluate<re
 export function compilePluginCall(call: ExprOf<'plugin'>, compiler: Compiler): Evaluate<readonly Item[]> {
   const { signature } = call.use;
   if (signature.outputs.length === 1) return compileOutput(call, 0, compiler);
-  const [answer, layouts] = [
-    compileAnswer(call, compiler),
-    new OutputLayouts(signature, defaultTargets(signature.outputs)),
-  ];
+  const answer = compileAnswer(call, compiler);
+  const layouts = new OutputLayouts(signature, defaultTargets(signature.outputs));
   let current: { batch: Batch; cells: OutputCells } | undefined;
   return (scope) => {
     const outputs = answer(scope);

@@ -39,7 +39,8 @@ function compileGather(expr: Expr): Gather {
     case 'some':
     case 'sort': {
       const [input, body] = operandsOf(expr).map(compileGather);
-      const [items, parts] = [compiler.items(expr.input), partsOf(expr.body)];
+      const items = compiler.items(expr.input);
+      const parts = partsOf(expr.body);
       const each = (scope: Scope): boolean[] =>
         items(scope).map((_, index, all) => (scope.bind(expr.variable, all, index, parts), body(scope)));
       return (scope) => input(scope) && !each(scope).includes(false);
@@ -79,7 +80,8 @@ function mayChain(expr: Expr): boolean {
 export function createGatherer(expressions: readonly Expr[], scope: Scope): Operator | undefined {
   const calling = expressions.filter((expr) => usesIn(expr).length > 0);
   if (calling.length === 0) return undefined;
-  const [gather, { calls }] = [allOf(calling.map(compileGather)), scope];
+  const gather = allOf(calling.map(compileGather));
+  const { calls } = scope;
   const parts = calling.reduce((sum, expr) => sum + partsOf(expr), 0);
   const isSingleRound = !calling.some(mayChain);
   return {

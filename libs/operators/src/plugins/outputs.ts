@@ -59,10 +59,8 @@ function insert(parent: Draft, [name, ...rest]: readonly string[], leaves: reado
   if (known) return insert(known, rest, leaves, isFirst);
   const holder: Draft = { label: { kind: 'element', name }, children: [], isAdded: true };
   if (rest.length > 0) insert(holder, rest, leaves, isFirst);
-  const [added, kept] = [
-    rest.length > 0 ? [holder] : leaves,
-    parent.children.filter((child) => child.isAdded || !isNamed(child)),
-  ];
+  const added = rest.length > 0 ? [holder] : leaves;
+  const kept = parent.children.filter((child) => child.isAdded || !isNamed(child));
   const all = isFirst ? [...added, ...kept] : [...kept, ...added];
   const isAttribute = ({ label }: Draft): boolean => label.kind === 'attribute';
   parent.children = [...all.filter(isAttribute), ...all.filter((child) => !isAttribute(child))];
@@ -110,10 +108,8 @@ export class OutputLayouts {
     const root = draftOf(item);
     const lengths = (values ?? []).map((value) => (Array.isArray(value) ? value.length : 1));
     for (const { output, member, path, isFirst = false } of values ? this.targets : []) {
-      const [slot, first] = [
-        this.signature.outputs[output],
-        lengths.slice(0, output).reduce((sum, length) => sum + length, 0),
-      ];
+      const slot = this.signature.outputs[output];
+      const first = lengths.slice(0, output).reduce((sum, length) => sum + length, 0);
       const members = Array.from({ length: lengths[output] }, (_, i) => i).filter((i) => i === (member ?? i));
       const label = labelOf(path[path.length - 1], slot, slot.list === true && member === undefined);
       const leaves = members.map((i) => leafOf(label, slot, -1 - first - i));

@@ -57,7 +57,8 @@ export class IntervalTable {
     ends.set(leasts);
     ends.set(mosts, length);
     const all = new Cuts(ends.sort());
-    const [firsts, lasts] = [new Int32Array(length), new Int32Array(length)];
+    const firsts = new Int32Array(length);
+    const lasts = new Int32Array(length);
     let span = 0;
     for (let i = 0; i < length; i++) {
       firsts[i] = all.countUpTo(leasts[i]);
@@ -75,7 +76,8 @@ export class IntervalTable {
     const listed = new Int32Array(starts[starts.length - 1]);
     for (let i = 0; i < length; i++)
       for (let at = firsts[i] >> shift; at <= lasts[i] >> shift; at++) listed[--starts[at]] = i;
-    [this.listed, this.starts] = [listed, starts];
+    this.listed = listed;
+    this.starts = starts;
   }
 
   bucketOf(value: number): number {

@@ -23,7 +23,9 @@ interface Key {
 }
 
 function keyOf(subject: number, own: readonly number[], terms: readonly KeyedTerm[]): Key {
-  const [leasts, mosts, termOfInterval]: number[][] = [[], [], []];
+  const leasts: number[] = [];
+  const mosts: number[] = [];
+  const termOfInterval: number[] = [];
   for (const term of own) {
     for (const [least, most] of terms[term].tests[0].intervals) {
       leasts.push(least);
@@ -47,7 +49,10 @@ export class Matcher {
 
   constructor(terms: readonly KeyedTerm[]) {
     const bySubject = new Map<number, number[]>();
-    const [starts, subjects, leasts, mosts]: number[][] = [[0], [], [], []];
+    const starts: number[] = [0];
+    const subjects: number[] = [];
+    const leasts: number[] = [];
+    const mosts: number[] = [];
     terms.forEach(({ tests }, term) => {
       const [{ subject: key }] = tests;
       (bySubject.get(key) ?? bySubject.set(key, []).get(key))?.push(term);

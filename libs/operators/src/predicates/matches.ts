@@ -31,7 +31,10 @@ export class Matches {
 
   /** Gives each query its rows, ascending and each once, and starts afresh. */
   drain(give: (query: number, rows: Int32Array) => void): void {
-    const [counts, found, queries, rows] = [this.#counts, this.#found.view(), this.#queries.view(), this.#rows.view()];
+    const counts = this.#counts;
+    const found = this.#found.view();
+    const queries = this.#queries.view();
+    const rows = this.#rows.view();
     let end = 0;
     for (let i = 0; i < found.length; i++) counts[found[i]] = end += counts[found[i]];
     const grouped = new Int32Array(end);

@@ -68,7 +68,8 @@ export class QueryIndex<Owner> {
         if (this.#entries.get(owner)?.steps.length) routes.set(owner, NO_ROW_NUMBERS);
       this.#rebuild();
     }
-    const [owners, isWhole] = [this.#owners, this.#removals === 0];
+    const owners = this.#owners;
+    const isWhole = this.#removals === 0;
     const give = (query: number, rows: Int32Array): void => {
       if (isWhole || this.#entries.has(owners[query])) routes.set(owners[query], rows);
     };
@@ -80,10 +81,12 @@ export class QueryIndex<Owner> {
   #rebuild(): void {
     // Subjects keep the texts of queries that have gone.
     if (this.#removals > this.#queries.size) {
-      [this.#subjects, this.#removals] = [new Subjects(this.datasets), 0];
+      this.#subjects = new Subjects(this.datasets);
+      this.#removals = 0;
       for (const [owner, query] of this.#queries) this.#entries.set(owner, entryOf(query, this.#subjects));
     }
-    [this.#owners, this.#router] = [[...this.#entries.keys()], new Router([...this.#entries.values()])];
+    this.#owners = [...this.#entries.keys()];
+    this.#router = new Router([...this.#entries.values()]);
     this.#newcomers.clear();
     this.#visits = 0;
   }

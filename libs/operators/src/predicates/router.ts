@@ -84,7 +84,8 @@ export class Router {
 
   /** A later call of `give` for a query replaces an earlier one. Returns how many pairs of a term and a row were looked at. */
   route(batch: Batch, give: (query: number, rows: Int32Array) => void): number {
-    const [matches, all] = [this.#matches, selectAll(batch).rows];
+    const matches = this.#matches;
+    const all = selectAll(batch).rows;
     const readings = this.#subjects.map(([subject], number) =>
       subject.read(batch, this.#matcher?.isKey(number) ?? true),
     );

@@ -50,7 +50,8 @@ function spansOf(
   return (scope, faulty) => {
     const known = quick(scope.batch);
     if (!known.includes(NaN)) return { leasts: known, mosts: known };
-    const [leasts, mosts] = [known.slice(), known.slice()];
+    const leasts = known.slice();
+    const mosts = known.slice();
     for (let row = 0; row < known.length; row++) {
       if (!Number.isNaN(known[row])) continue;
       scope.row = row;

@@ -97,7 +97,8 @@ function areaTests(position: readonly Expr[], area: Area, subjects: Subjects): T
 }
 
 function callTests({ name, operands }: ExprOf<'call'>, subjects: Subjects): Term | undefined {
-  const [tested, last] = [operands.slice(0, -1), operands.at(-1)];
+  const tested = operands.slice(0, -1);
+  const last = operands.at(-1);
   if (last?.kind !== 'literal' || !tested.every(dependsOnItemAlone)) return undefined;
   if (name === 'sql:among') {
     const constants = decodeConstants(String(last.value)).map((value) =>
@@ -128,7 +129,8 @@ function joined(left: Term, right: Term): Term {
       intervals.length === 1 ? term.findIndex((own) => own.subject === subject && own.intervals.length === 1) : -1;
     if (at < 0) term.push(test);
     else {
-      const [[a], [b]] = [term[at].intervals, intervals];
+      const [a] = term[at].intervals;
+      const [b] = intervals;
       term[at] = { subject, intervals: [[Math.max(a[0], b[0]), Math.min(a[1], b[1])]] };
     }
   }

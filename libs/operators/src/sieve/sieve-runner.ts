@@ -73,13 +73,16 @@ export class SieveRunner {
    * That is how the source's watermark travels.
    */
   #compileClock({ time, step }: Clock): (batch: Batch, isRegular: readonly boolean[]) => void {
-    const [scope, timeOf, grid] = [this.#scope, compileNumeric(time, compiler), new Grid(step, step)];
+    const scope = this.#scope;
+    const timeOf = compileNumeric(time, compiler);
+    const grid = new Grid(step, step);
     return (batch, isRegular) => {
       const isKept = this.#isKept;
       scope.work.startBatch();
       scope.batch = batch;
       scope.reporting = false;
-      let [latest, tick] = [-Infinity, -1];
+      let latest = -Infinity;
+      let tick = -1;
       for (let row = 0; row < batch.length; row++) {
         scope.row = row;
         const value = isRegular[batch.shapeIds[row]] ? Number(timeOf(scope)) : NaN;

@@ -1,5 +1,6 @@
-import { Shared, type Batch } from '#batch';
-import { expressionsOf, fingerprint, oncePerObject, stagesOf, type Descend, type Query } from '#plan';
+import type { Batch } from '#batch';
+import { BoundedCache, oncePerObject } from '#common';
+import { expressionsOf, fingerprint, stagesOf, type Descend, type Query } from '#plan';
 import { createConstruct } from '../construct.js';
 import { NO_DATASETS, type Datasets } from '../datasets/datasets.js';
 import { keepsItems } from '../descend.js';
@@ -78,7 +79,7 @@ export class QueryTemplate {
   }
 }
 
-const templates = new Shared<QueryTemplate>(TEMPLATES_MAX);
+const templates = new BoundedCache<QueryTemplate>(TEMPLATES_MAX);
 
 /** Whether the query only filters its stream's items and builds results of them, which depend on the item alone. */
 function isStateless({ plan }: Query): boolean {

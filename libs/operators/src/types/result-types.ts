@@ -1,5 +1,6 @@
-import { Shared, type Batch, type Shape } from '#batch';
-import { fingerprint, oncePerObject, type Expr } from '#plan';
+import type { Batch, Shape } from '#batch';
+import { BoundedCache, oncePerObject } from '#common';
+import { fingerprint, type Expr } from '#plan';
 import { readsCatalog } from '../datasets/turns.js';
 import type { Scope } from '../expressions/scope.js';
 import { conformed } from './conform.js';
@@ -13,7 +14,7 @@ type Conform = (result: Shape) => Shape;
 /** `origins` has, for each result, the row of `items` that it was made of. */
 export type DeclareResults = (results: Batch, items: Batch, origins: Int32Array) => Batch;
 
-const caches = new Shared<InferenceCache<Conform>>(1000);
+const caches = new BoundedCache<InferenceCache<Conform>>(1000);
 
 function conformingTo(pieces: readonly Piece[]): Conform {
   const known = new WeakMap<Shape, Shape>();

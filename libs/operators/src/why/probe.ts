@@ -29,7 +29,8 @@ export class Probe {
   /** Has the indexes and the plugins' answers ready. The row is no longer selected if a plugin has thrown on it. */
   async prepare(expr: Expr, row: Batch): Promise<Selection> {
     this.scope.work.startBatch();
-    const [selection, indexer] = [selectAll(row), createIndexer([expr], this.scope, this.#problems)];
+    const selection = selectAll(row);
+    const indexer = createIndexer([expr], this.scope, this.#problems);
     if (indexer) this.#indexers.push(indexer);
     await indexer?.push(selection);
     return (await createGatherer([expr], this.scope)?.push(selection)) ?? selection;

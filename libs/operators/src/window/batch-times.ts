@@ -21,7 +21,8 @@ export class BatchTimes {
 
   /** The first place after `from` in a selection whose row has this time or a later one. Only for times in order. */
   placeOf(time: number, rows: Int32Array, from: number): number {
-    let [low, high] = [from + 1, rows.length];
+    let low = from + 1;
+    let high = rows.length;
     while (low < high) {
       const middle = (low + high) >>> 1;
       if (this.times[rows[middle]] < time) low = middle + 1;

@@ -23,7 +23,9 @@ export class CountWindow extends WindowOperator {
   }
 
   push(input: Selection): Selection {
-    const [grid, { batch, rows }, feed] = [this.#grid, input, this.slices.over(input)];
+    const grid = this.#grid;
+    const { batch, rows } = input;
+    const feed = this.slices.over(input);
     this.scope.batch = batch;
     for (let at = 0, run = 1; at < rows.length; at += run) {
       this.scope.row = rows[at];

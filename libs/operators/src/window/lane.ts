@@ -39,7 +39,8 @@ export function rankOf({ first, last }: Pick<Slice, 'first' | 'last'>): number {
 
 /** Where a rank belongs in slices that are sorted upwards (direction 1) or downwards (-1). */
 function indexOfRank(slices: readonly Slice[], rank: number, direction: 1 | -1): number {
-  let [low, high] = [0, slices.length];
+  let low = 0;
+  let high = slices.length;
   while (low < high) {
     const middle = (low + high) >>> 1;
     if (direction * (rankOf(slices[middle]) - rank) < 0) low = middle + 1;

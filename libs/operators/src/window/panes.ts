@@ -9,7 +9,8 @@ export type PaneState = Record<string, Atomic | undefined>;
 
 /** Merges the partial result that a pane holds at the aggregate's input, with an element for each member of the state. */
 export function compilePaneAggregate(aggregate: WindowAggregate): CompiledAggregate {
-  const [aggregator, nodes] = [aggregatorOf(aggregate), compiler.items(aggregate.input)];
+  const aggregator = aggregatorOf(aggregate);
+  const nodes = compiler.items(aggregate.input);
   const feed = (scope: Scope, state: unknown): void => {
     const [node] = nodes(scope) as Node[];
     const partial = aggregator.empty() as PaneState;

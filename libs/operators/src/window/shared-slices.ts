@@ -46,7 +46,8 @@ export class SharedSlices {
 
   /** Undefined for the first window that asks, so that one alone pays nothing. */
   over(selection: Selection): FeedRun | undefined {
-    const [{ aggregates, scope }, { batch, rows }] = [this, selection];
+    const { aggregates, scope } = this;
+    const { batch, rows } = selection;
     if (rows.length < SHARED_ROWS_MIN || (this.#keys ??= this.#findKeys()).length === 0) return undefined;
     const found = this.#keys.map((key, i) => {
       const known = batch.derived<{ askers: number; levels?: Levels }>(key, () => ({ askers: 0 }));
@@ -61,8 +62,12 @@ export class SharedSlices {
     return (states, from, to) =>
       aggregates.forEach(({ aggregator, feed }, i) => {
         for (let at = from; at < to;) {
-          let [level, size] = [-1, 1];
-          while (at % (size * FAN_OUT) === 0 && at + size * FAN_OUT <= to) [level, size] = [level + 1, size * FAN_OUT];
+          let level = -1;
+          let size = 1;
+          while (at % (size * FAN_OUT) === 0 && at + size * FAN_OUT <= to) {
+            level = level + 1;
+            size = size * FAN_OUT;
+          }
           scope.row = rows[at];
           if (level < 0) feed(scope, states[i], 0);
           else aggregator.merge(states[i], found[i][level][at / size]);

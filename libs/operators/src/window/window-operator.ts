@@ -65,7 +65,8 @@ export abstract class WindowOperator implements Operator {
     this.collections = this.#aggregates.filter((aggregate) => aggregate instanceof Collection);
     this.#aggregateParts = plan.aggregates.reduce((sum, { input }) => sum + partsOf(input), 1);
     this.#keys = plan.keys.map((key) => {
-      const [value, missing] = [compileValue(key, compiler), reporter(key, 'is missing, so the item is in no window')];
+      const value = compileValue(key, compiler);
+      const missing = reporter(key, 'is missing, so the item is in no window');
       const parts = partsOf(key);
       return () => {
         scope.work.spendOnBatch(parts);

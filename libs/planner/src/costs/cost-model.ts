@@ -91,17 +91,23 @@ export class CostModel {
   /** Times a query on the sampled items that it needs, in growing batches, until it knows enough. */
   async tryOut(query: Query, need: Sieve, host: PluginHost): Promise<Trial> {
     const sample = sampleOf(this.statistics);
-    const [runner, rows] = [new QueryRunner(query, undefined, host), new SieveRunner(need).select(sample)];
+    const runner = new QueryRunner(query, undefined, host);
+    const rows = new SieveRunner(need).select(sample);
     let deadlineMs = Infinity;
-    let [seconds, count, size, tried] = [UNTRIED.seconds, 0, { row: 0, shape: 0 }, 0];
+    let seconds = UNTRIED.seconds;
+    let count = 0;
+    let size = { row: 0, shape: 0 };
+    let tried = 0;
     while (tried < rows.length && performance.now() < deadlineMs) {
-      const [some, startMs] = [rows.subarray(tried, 2 * tried + 1), performance.now()];
+      const some = rows.subarray(tried, 2 * tried + 1);
+      const startMs = performance.now();
       const results = await runner.push(sample, some);
       // The first batch also pays for starting a worker, and a short last one for little but its messages.
       if (tried > 0 && some.length > tried / 2) seconds = (performance.now() - startMs) / 1000 / some.length;
       if (tried === 0) deadlineMs = performance.now() + TRIAL_MS;
       if (results.length > 0) size = sizeOf(results);
-      [count, tried] = [count + results.length, tried + some.length];
+      count = count + results.length;
+      tried = tried + some.length;
     }
     return tried === 0 ? UNTRIED : { seconds, results: { ...size, count: count / tried } };
   }
@@ -165,10 +171,8 @@ export class CostModel {
     if (datasetsOf(query).length > 0 || scansOf(query.plan).length > 1)
       return this.#rate(this.selectivity.of([need]) * MATCHING_SHARE, this.#sizeOf(need.columns));
     try {
-      const [results, needed] = [
-        new QueryRunner(query).push(this.#sized) as Batch,
-        new SieveRunner(need).select(this.#sized),
-      ];
+      const results = new QueryRunner(query).push(this.#sized) as Batch;
+      const needed = new SieveRunner(need).select(this.#sized);
       if (results.length > 0)
         return this.#rate((this.selectivity.of([need]) * results.length) / needed.length, sizeOf(results));
     } catch {

@@ -1,5 +1,5 @@
 import { covers, coversItems, unite } from '#containment';
-import { isWholeStream, type Leg, type Positions, type Sieve } from '#plan';
+import { isWholeStream, type InputRange, type Positions, type Sieve } from '#plan';
 import type { Feed, Want } from './feeds.js';
 import {
   chainTo,
@@ -9,7 +9,7 @@ import {
   type Flow,
   type Reader,
   type Routing,
-  type Sink,
+  type RouteEnd,
   type Situation,
 } from './routing.js';
 
@@ -41,7 +41,7 @@ export class Draft {
   }
 
   /** Widens and extends flows as the feed says. Returns the legs of a reader at its end that begins at `starts`. */
-  connect({ flow: tap, widenings, way }: Feed, want: Want, starts: Positions): Leg[] {
+  connect({ flow: tap, widenings, way }: Feed, want: Want, starts: Positions): InputRange[] {
     const { now, source } = this.situation;
     for (const flow of widenings) this.#resegment(flow, this.#unite(sieveOf(flow) as Sieve, want.sieve as Sieve));
     if (!tap || want.carries !== 'items' || samePositions(starts, now))
@@ -57,7 +57,8 @@ export class Draft {
     const { costs } = this.situation;
     const share = (flow: Flow | undefined): number =>
       costs.selectivity.of([(flow && sieveOf(flow)) ?? { ...need, terms: [[]] }]);
-    let [best, bestShare] = [undefined as string | undefined, share(this.flows.get(input ?? ''))];
+    let best: string | undefined;
+    let bestShare = share(this.flows.get(input ?? ''));
     for (const flow of this.flows.values()) {
       const sieve =
         flow.peer === peer && flow.isShared && !flow.stops && inputOf(flow) === input ? sieveOf(flow) : undefined;
@@ -96,12 +97,12 @@ export class Draft {
     return { flows: this.flows, sinks: this.sinks };
   }
 
-  #readersOf(id: string): (Flow | Sink)[] {
+  #readersOf(id: string): (Flow | RouteEnd)[] {
     const flows = [...this.flows.values()].filter(({ stops }) => !stops);
     return [...flows, ...this.sinks.values()].filter((reader) => inputOf(reader) === id);
   }
 
-  #narrow(flow: Flow, sieve: Sieve, readers: readonly (Flow | Sink)[]): void {
+  #narrow(flow: Flow, sieve: Sieve, readers: readonly (Flow | RouteEnd)[]): void {
     const { costs } = this.situation;
     const needs = readers.map((reader) =>
       'to' in reader ? (reader.head?.need ?? (sieveOf(reader) as Sieve)) : reader.need,
@@ -132,7 +133,8 @@ export class Draft {
   ): string | null {
     const { newId } = this.situation;
     return way.slice(1).reduce((flow: string | null, to, hop) => {
-      const [id, peer] = [newId(), way[hop]];
+      const id = newId();
+      const peer = way[hop];
       const within = isShared && sieve && !isWholeStream(sieve) ? this.findWider(peer, flow, sieve) : undefined;
       this.flows.set(id, {
         id,

@@ -1,4 +1,4 @@
-import { oncePerObject } from '#plan';
+import { oncePerObject } from '#common';
 
 /** Past this many added entries, they are copied into one map with the others. */
 const ADDED_MAX = 128;

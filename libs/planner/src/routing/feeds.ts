@@ -1,12 +1,12 @@
 import { covers } from '#containment';
-import type { CargoKind, Sieve, Traffic } from '#plan';
+import type { PayloadKind, Sieve, Traffic } from '#plan';
 import { BYTES_PER_SECOND_OF_A_CORE, type CostModel } from '../costs/cost-model.js';
 import type { Room } from './loads.js';
 import { inputOf, sieveOf, type Flow, type Routing, type Situation } from './routing.js';
 
 /** What is to be brought to a peer: items, or the rows that the flow `root` makes. */
 export interface Want {
-  readonly carries: CargoKind;
+  readonly carries: PayloadKind;
   readonly sieve?: Sieve;
   readonly root?: string;
   readonly rate: Traffic;
@@ -37,7 +37,8 @@ export function itemTaps(need: Sieve, { flows }: Routing, { source, costs, topol
   const taps = new Map<string | null, Tap | undefined>([[null, { peer: source, widenings: [], cost: 0 }]]);
   const extend = (before: Tap, flow: Flow, sieve: Sieve): Tap | undefined => {
     if (covers(sieve, need)) return { ...before, peer: flow.to, flow };
-    const [now, widened] = [costs.rateOf(sieve), costs.rateOfUnion([sieve, need])];
+    const now = costs.rateOf(sieve);
+    const widened = costs.rateOfUnion([sieve, need]);
     const more = { items: Math.max(0, widened.items - now.items), bytes: Math.max(0, widened.bytes - now.bytes) };
     if (room && more.bytes > 0 && !(room.onLink(flow.peer, flow.to, more.bytes) && room.onPeer(flow.peer, 0)))
       return undefined;

@@ -30,14 +30,16 @@ const known = new WeakMap<Routing, { costs: CostModel; loads: Loads }>();
 export function loadsOf(routing: Routing, source: string, costs: CostModel): Loads {
   if (known.get(routing)?.costs === costs) return known.get(routing)?.loads as Loads;
   const { flows, sinks } = routing;
-  const [links, peers] = [new Map<string, number>(), new Map<string, number>()];
+  const links = new Map<string, number>();
+  const peers = new Map<string, number>();
   const rates = new Map([...flows.values()].map((flow) => [flow.id, rateOf(flow, flows, costs)]));
   const tested = (reader: Reader): Traffic => rates.get(reader.within ?? inputOf(reader) ?? '') ?? costs.whole;
   if (sinks.size > 0) add(peers, source, costs.reading(costs.whole));
   for (const flow of flows.values()) {
     if (flow.stops) continue;
     const { head, peer, to } = flow;
-    const [rate, sieve] = [rates.get(flow.id) as Traffic, head?.need ?? sieveOf(flow)];
+    const rate = rates.get(flow.id) as Traffic;
+    const sieve = head?.need ?? sieveOf(flow);
     if (peer !== to) add(links, linkKey(peer, to), rate.bytes);
     if (sieve && (head || !isWholeStream(sieve))) add(peers, peer, costs.testing(sieve, tested(flow)));
     if (head) add(peers, peer, costs.evaluating(partsOfQuery(head.query), costs.rateOf(head.need), head.trial));
@@ -45,7 +47,8 @@ export function loadsOf(routing: Routing, source: string, costs: CostModel): Loa
     add(peers, to, costs.reading(rate));
   }
   for (const sink of sinks.values()) {
-    const [input, readsItems] = [tested(sink), sink.reads === 'items'];
+    const input = tested(sink);
+    const readsItems = sink.reads === 'items';
     add(
       peers,
       sink.peer,
@@ -58,7 +61,8 @@ export function loadsOf(routing: Routing, source: string, costs: CostModel): Loa
 }
 
 export function sumLoads(all: readonly Loads[]): Loads {
-  const [links, peers] = [new Map<string, number>(), new Map<string, number>()];
+  const links = new Map<string, number>();
+  const peers = new Map<string, number>();
   for (const loads of all) {
     loads.links.forEach((bytes, key) => add(links, key, bytes));
     loads.peers.forEach((cores, peer) => add(peers, peer, cores));

@@ -1,11 +1,11 @@
-import type { CargoKind, Leg, Positions, Preference, Query, Sieve, Strategy } from '#plan';
+import type { PayloadKind, InputRange, Positions, Preference, Query, Sieve, Strategy } from '#plan';
 import type { CostModel, Trial } from '../costs/cost-model.js';
 import type { Topology } from './topology.js';
 
 export interface Reader {
   readonly id: string;
   readonly peer: string;
-  readonly legs: readonly Leg[];
+  readonly legs: readonly InputRange[];
   /** A flow that starts on the same peer from the same input, and whose items include all that this reader needs. */
   readonly within?: string;
 }
@@ -21,7 +21,7 @@ export interface Segment {
 /** What one peer derives from a stream for the next. Widening and narrowing start a new segment. */
 export interface Flow extends Reader {
   readonly to: string;
-  readonly carries: CargoKind;
+  readonly carries: PayloadKind;
   readonly isShared: boolean;
   readonly segments: readonly Segment[];
   /** It serves a replay, or has been replaced, and ends here. */
@@ -56,8 +56,8 @@ export interface Decision extends Alternative {
 }
 
 /** The end of a subscription's route, where its results are stored. */
-export interface Sink extends Reader {
-  readonly reads: CargoKind;
+export interface RouteEnd extends Reader {
+  readonly reads: PayloadKind;
   readonly need: Sieve;
   /** The size of what it evaluates for each row. */
   readonly parts: number;
@@ -70,7 +70,7 @@ export interface Sink extends Reader {
 /** The physical plan of all subscriptions to one stream. */
 export interface Routing {
   readonly flows: ReadonlyMap<string, Flow>;
-  readonly sinks: ReadonlyMap<string, Sink>;
+  readonly sinks: ReadonlyMap<string, RouteEnd>;
 }
 
 export const NO_ROUTING: Routing = { flows: new Map(), sinks: new Map() };

@@ -1,5 +1,6 @@
+import { oncePerObject } from '#common';
 import { needOf, unite } from '#containment';
-import { oncePerObject, type Leg, type Query, type Sieve } from '#plan';
+import type { InputRange, Query, Sieve } from '#plan';
 import type { Demand, Option } from '../rules/rule.js';
 import { listOptions } from '../rules/rules.js';
 import { Draft, dropUnread } from './draft.js';
@@ -10,8 +11,8 @@ import {
   inputOf,
   type Alternative,
   type Decision,
+  type RouteEnd,
   type Routing,
-  type Sink,
   type Situation,
 } from './routing.js';
 
@@ -30,7 +31,7 @@ function connectHead(
   { starts, trial, prefer, owner }: Demand,
   need: Sieve,
   situation: Situation,
-): Leg[] {
+): InputRange[] {
   if (!head) return draft.connect(feed, want, starts);
   const { peer } = head.tap;
   const id = situation.newId();
@@ -85,7 +86,7 @@ function install(
   const decision = { strategy, description, cost, alternatives, taken, isReusing: Object.keys(taken).length > 0 };
   const parts = want.carries === 'results' ? 0 : partsOfQuery(remainder ?? query);
   const trial = want.carries === 'results' ? undefined : demand.trial;
-  const sink: Sink = { id, peer, legs, within, reads: want.carries, need, parts, trial, remainder, decision };
+  const sink: RouteEnd = { id, peer, legs, within, reads: want.carries, need, parts, trial, remainder, decision };
   draft.sinks = extended(draft.sinks, id, sink);
   return draft.finish();
 }

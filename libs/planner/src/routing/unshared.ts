@@ -1,7 +1,7 @@
 import { WHOLE_STREAM, type Sieve } from '#plan';
 import type { CostModel } from '../costs/cost-model.js';
 import { partsOfQuery } from './loads.js';
-import { chainTo, inputOf, type Flow, type Routing, type Sink } from './routing.js';
+import { chainTo, inputOf, type Flow, type Routing, type RouteEnd } from './routing.js';
 import type { Topology } from './topology.js';
 
 // These routings are for estimates and for showing, and can't be installed.
@@ -9,8 +9,14 @@ import type { Topology } from './topology.js';
 const APART = "shown as if it ran alone, since it may share flows with others' subscriptions";
 
 /** Each subscription takes its own flow by the shortest way, and runs all of its query at the end. */
-function withoutSharing(routing: Routing, source: string, topology: Topology, sieveOf: (sink: Sink) => Sieve): Routing {
-  const [flows, sinks] = [new Map<string, Flow>(), new Map<string, Sink>()];
+function withoutSharing(
+  routing: Routing,
+  source: string,
+  topology: Topology,
+  sieveOf: (sink: RouteEnd) => Sieve,
+): Routing {
+  const flows = new Map<string, Flow>();
+  const sinks = new Map<string, RouteEnd>();
   const ways = new Map<string, readonly string[]>();
   for (const sink of routing.sinks.values()) {
     const way = ways.get(sink.peer) ?? topology.waysTo(sink.peer).get(source) ?? [];
@@ -37,7 +43,7 @@ export function conventionalOf(routing: Routing, source: string, topology: Topol
 /** The same subscriptions, each with the items that it needs, and with no trace of what it has in common with any other. */
 export function apartOf(routing: Routing, source: string, topology: Topology, costs: CostModel): Routing {
   const { flows, sinks } = withoutSharing(routing, source, topology, ({ need }) => need);
-  const forget = (sink: Sink): Sink => {
+  const forget = (sink: RouteEnd): RouteEnd => {
     const cost = chainTo(inputOf(sink), flows).length * costs.rateOf(sink.need).bytes;
     const { strategy } = sink.decision;
     return { ...sink, decision: { strategy, description: APART, cost, isReusing: false, taken: {}, alternatives: [] } };

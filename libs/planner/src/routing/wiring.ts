@@ -1,7 +1,7 @@
 import { coversItems } from '#containment';
 import type { FlowMember, Routes, Wiring } from '#runtime';
 import { isWholeStream, type Positions, type Sieve } from '#plan';
-import type { Flow, Reader, Routing, Segment, Sink } from './routing.js';
+import type { Flow, Reader, Routing, Segment, RouteEnd } from './routing.js';
 
 /** Where a flow's segment is stored. */
 export type TopicOf = (flow: Flow, segment: Segment) => string;
@@ -19,7 +19,7 @@ export function memberOf(flow: Flow, segment: Segment, topicOf: TopicOf): FlowMe
 }
 
 /** What a pipeline must know of the routing to run these flows and sinks. */
-export function routesOf(own: readonly (Flow | Sink)[], { flows }: Routing, topicOf: TopicOf): Routes {
+export function routesOf(own: readonly (Flow | RouteEnd)[], { flows }: Routing, topicOf: TopicOf): Routes {
   const wirings: Record<string, Wiring> = {};
   const segments: Record<string, Routes['segments'][string]> = {};
   // The wider flow may have been narrowed since.

@@ -1,14 +1,14 @@
-import type { CargoKind, Query } from '#plan';
+import type { PayloadKind, Query } from '#plan';
 import { BYTES_PER_SECOND_OF_A_CORE } from '../costs/cost-model.js';
 import { feedsTo, type Feed, type Tap, type Want } from '../routing/feeds.js';
 import { rateOf } from '../routing/loads.js';
 import type { Option, Search } from './rule.js';
 
 /** Items can serve any later query, panes a few, and results none. So these must be that many times cheaper to be chosen. */
-export const HANDICAP: Record<CargoKind, number> = { items: 1, panes: 2, results: 8 };
+export const HANDICAP: Record<PayloadKind, number> = { items: 1, panes: 2, results: 8 };
 
-export function describeWay(cargo: string, way: readonly string[]): string {
-  return way.length > 1 ? `, and send ${cargo} ${way.join(' -> ')}` : '';
+export function describeWay(payload: string, way: readonly string[]): string {
+  return way.length > 1 ? `, and send ${payload} ${way.join(' -> ')}` : '';
 }
 
 export function describeTap({ flow, peer, widenings }: Tap): [kind: string, text: string] {

@@ -36,7 +36,8 @@ export function isDeclared({ terms }: Quantity, { timing }: JoinSource): boolean
  */
 function confidenceIn(bound: Bound, bounds: readonly Bound[], source: JoinSource): number {
   const { to, from, isEquality } = bound;
-  const [name, { time, isInterval }] = [printExpr(to.expr), source.timing];
+  const name = printExpr(to.expr);
+  const { time, isInterval } = source.timing;
   const isBand = !isEquality && bounds.some((other) => isSame(other.to, from) && isSame(other.from, to));
   if (isDeclared(to, source)) return 4;
   if (time) return !isInterval && isBand && TIME_NAME.test(name) ? 3 : 0;
@@ -93,13 +94,15 @@ function implicitTimes(sources: readonly JoinSource[], tests: readonly Expr[], a
     );
   const bounds = all.filter(({ from, to }) => !intervals[from.member] && !intervals[to.member]);
   const times = sources.map((source, member): Quantity => {
-    const [bounded, { time }] = [boundedTimeOf(member, bounds, source), source.timing];
+    const bounded = boundedTimeOf(member, bounds, source);
+    const { time } = source.timing;
     if (bounded && (!time || isDeclared(bounded, source))) return bounded;
     return time ? { member, terms: [[1, time]], expr: time } : refuse(sources[0], sources[member || 1]);
   });
   const ofItem = (member: number, expr = times[member].expr): Expr =>
     replaceItem(expr, { kind: 'variable', variable: sources[member].variable });
-  const [links, implied] = [linksBetween(times, bounds), [] as Expr[]];
+  const links = linksBetween(times, bounds);
+  const implied: Expr[] = [];
   for (const [a, b] of unboundedPairs(snapshots, sources.length, links)) {
     const isSpokenOf = tests.some(
       (test) =>
@@ -122,7 +125,8 @@ function implicitTimes(sources: readonly JoinSource[], tests: readonly Expr[], a
 export function chooseTimes(sources: readonly JoinSource[], tests: readonly Expr[]): Times {
   const bounds = tests.flatMap((test) => boundsOf(test, sources));
   const times = sources.map((source, member) => boundedTimeOf(member, bounds, source));
-  const [links, members] = [linksBetween(times, bounds), sources.map((_, member) => member)];
+  const links = linksBetween(times, bounds);
+  const members = sources.map((_, member) => member);
   if (unboundedPairs(members, sources.length, links).length > 0) return implicitTimes(sources, tests, bounds);
   return { times: times as Quantity[], intervals: members.map(() => false), links, tests: [] };
 }

@@ -33,7 +33,9 @@ export function linearFormOf(expr: Expr): LinearForm {
   )
     return linearFormOf(expr.operands[0]);
   if (expr.kind === 'arithmetic') {
-    const [{ operator }, left, right] = [expr, linearFormOf(expr.left), linearFormOf(expr.right)];
+    const { operator } = expr;
+    const left = linearFormOf(expr.left);
+    const right = linearFormOf(expr.right);
     if (operator === '+' || operator === '-') return sum(left, scaled(right, operator === '+' ? 1 : -1));
     if (operator === '*' && left.terms.length === 0) return scaled(right, left.constant);
     if (operator === '*' && right.terms.length === 0) return scaled(left, right.constant);

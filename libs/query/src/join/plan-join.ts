@@ -42,10 +42,8 @@ function equalLinkOf(test: Expr, sources: readonly JoinSource[]): JoinLink | und
 function nearLinkOf(test: Expr, sources: readonly JoinSource[]): JoinLink | undefined {
   const [operands, bound] = distanceBoundOf(test) ?? [];
   if (!operands || !bound) return undefined;
-  const [{ terms, constant: radius }, [ra1, dec1, ra2, dec2]] = [
-    linearFormOf(bound),
-    operands.map((angle) => ownerOf(angle, sources)),
-  ];
+  const { terms, constant: radius } = linearFormOf(bound);
+  const [ra1, dec1, ra2, dec2] = operands.map((angle) => ownerOf(angle, sources));
   const isFixed = terms.length === 0 && radius >= 0 && radius < 180;
   if (!isFixed || !ra1 || !ra2 || ra1[0] !== dec1?.[0] || ra2[0] !== dec2?.[0] || ra1[0] === ra2[0]) return undefined;
   return {
@@ -62,7 +60,8 @@ function nearLinkOf(test: Expr, sources: readonly JoinSource[]): JoinLink | unde
 
 /** Lateness is in the unit of the stream's time path, so another time doesn't get it. */
 function memberOf(source: JoinSource, { times, intervals }: Times, member: number): JoinMember {
-  const [{ name, timing }, time] = [source, times[member]];
+  const { name, timing } = source;
+  const time = times[member];
   const declared = !timing.time || isDeclared(time, source) ? timing.lateness : undefined;
   return {
     name,

@@ -21,10 +21,8 @@ export interface Bound {
 function withoutAbs(form: LinearForm): LinearForm[] {
   const found = form.terms.find(([factor, atom]) => factor > 0 && atom.kind === 'call' && atom.name === 'abs');
   if (found?.[1].kind !== 'call') return [form];
-  const [rest, inside] = [
-    { ...form, terms: form.terms.filter((term) => term !== found) },
-    linearFormOf(found[1].operands[0]),
-  ];
+  const rest = { ...form, terms: form.terms.filter((term) => term !== found) };
+  const inside = linearFormOf(found[1].operands[0]);
   return [1, -1].map((sign) => sum(rest, scaled(inside, sign * found[0])));
 }
 

@@ -17,7 +17,8 @@ export function bindTable(
   tables: readonly Table[],
 ): FromTable {
   const view = table.view?.();
-  const [below, columns] = [view && streamBelow(view, tables), view && resultColumnsOf(view.result)];
+  const below = view && streamBelow(view, tables);
+  const columns = view && resultColumnsOf(view.result);
   const children =
     columns?.map((name): Field => ({ kind: 'element', name, children: [] })) ??
     ((below ?? table).fields?.() ?? []).flatMap((item) => item.children);

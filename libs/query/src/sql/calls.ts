@@ -1,4 +1,5 @@
-import { COLLECT, EMPTY, QueryError, suggest, type Expr, type WindowAggregate } from '#plan';
+import { suggest } from '#common';
+import { COLLECT, EMPTY, QueryError, type Expr, type WindowAggregate } from '#plan';
 import { arithmetic, call, checkArity, guarded, literal } from '../build.js';
 import { plainName, SQL_FUNCTIONS } from './functions.js';
 import { GEOMETRY_FUNCTIONS, geometryValue } from './geometry.js';
@@ -51,7 +52,8 @@ function aggregateCall(
 ): Expr {
   const { name, operands, filter, at } = term;
   checkArity(name, operands.length, [1, 1], at);
-  const [{ value }, inner] = [operands[0], translator.with({ groups: undefined })];
+  const { value } = operands[0];
+  const inner = translator.with({ groups: undefined });
   if (value.kind === 'all' && plainName(name) !== 'count') throw new QueryError('Only COUNT takes *.', value.at);
   if (filter && ['first', 'last'].includes(plainName(name))) throw new QueryError(`${name}() takes no FILTER.`, at);
   const input = guarded(filter ? [inner.test(filter)] : [], value.kind === 'all' ? literal(true) : inner.value(value));
@@ -89,7 +91,8 @@ function pluginCall(term: TermOf<'call'>, translator: Translator): Expr {
 export function translateCall(term: TermOf<'call'>, translator: Translator): Expr {
   const { name, operands, filter, at } = term;
   const plain = plainName(name);
-  const [aggregate, scalar] = [AGGREGATES.get(plain), BY_PLAIN_NAME.get(plain)];
+  const aggregate = AGGREGATES.get(plain);
+  const scalar = BY_PLAIN_NAME.get(plain);
   if (aggregate) return aggregateCall(term, aggregate, translator);
   if (filter) throw new QueryError('Only a built-in aggregate takes a FILTER.', at);
   if (isWindow(term))

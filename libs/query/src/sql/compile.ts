@@ -1,3 +1,4 @@
+import { suggest } from '#common';
 import {
   DEFAULT_ROOT,
   defaultTargets,
@@ -6,7 +7,6 @@ import {
   QueryError,
   resultColumnsOf,
   substitute,
-  suggest,
   type Apply,
   type Construct,
   type Expr,

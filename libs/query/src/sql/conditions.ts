@@ -134,7 +134,8 @@ function operationTest(term: TermOf<'operation'>, holds: boolean, translator: Tr
 
 function subqueryTest({ select, member, at }: TermOf<'subquery'>, holds: boolean, translator: Translator): Expr {
   const names = translator.surroundings.enter(select);
-  const [inner, [{ variable, table }]] = [translator.with({ names, groups: undefined }), names.bindings];
+  const inner = translator.with({ names, groups: undefined });
+  const [{ variable, table }] = names.bindings;
   const some = (...tests: Expr[]): Expr => {
     const operands = [...(select.where ? conjunctsOf(inner.test(select.where)) : []), ...tests];
     return {
@@ -170,7 +171,9 @@ function temporalTest(
       at,
     );
   };
-  const [first, second, isSelf] = [timeOf(a, 'time'), timeOf(b, 'time'), a.table === b.table];
+  const first = timeOf(a, 'time');
+  const second = timeOf(b, 'time');
+  const isSelf = a.table === b.table;
   // An event doesn't meet itself.
   const bounds: [ComparisonOperator, Expr][] = [[kind === 'meets' && !isSelf ? '>=' : '>', first]];
   if (within) bounds.push(['<=', arithmetic('+', first, translator.value(within))]);

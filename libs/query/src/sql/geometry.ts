@@ -72,7 +72,8 @@ export function isGeometryTest(term: Term): term is TermOf<'call'> & { readonly 
 
 /** True, false or missing. */
 export function geometryTest(term: TermOf<'call'>, translator: Translator): Expr {
-  const [{ at }, isContains] = [term, nameOf(term) === 'contains'];
+  const { at } = term;
+  const isContains = nameOf(term) === 'contains';
   const figures = term.operands.map(({ value }) => figureOf(value, translator));
   const [inner, outer] = !isContains && figures.at(1)?.kind === 'point' ? figures.toReversed() : figures;
   if (figures.length === 2 && inner.kind === 'point' && outer.kind !== 'point')

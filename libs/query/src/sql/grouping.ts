@@ -135,7 +135,8 @@ export class Grouping {
     }
     const aliased = term.kind === 'name' ? this.#aliased(term) : undefined;
     if (term.kind !== 'name' || !aliased) return this.ofRows.value(term);
-    const [value, [name]] = [this.ofRows.value(aliased), term.names];
+    const value = this.ofRows.value(aliased);
+    const [name] = term.names;
     const columns = this.ofRows.surroundings.names.bindings.flatMap(({ children }) => children);
     const isRead = (part: Expr): part is Expr =>
       part.kind === 'path' && meaningsOf(name, part.steps.slice(0, 1), (step) => step.name).length > 0;

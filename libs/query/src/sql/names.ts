@@ -1,5 +1,6 @@
 import { writtenName, type Field } from '#batch';
-import { pathFrom, QueryError, suggest, type Expr, type Step } from '#plan';
+import { suggest } from '#common';
+import { pathFrom, QueryError, type Expr, type Step } from '#plan';
 import type { Table, Timing } from '../tables.js';
 import { meaningsOf, type Name } from './syntax.js';
 
@@ -90,7 +91,8 @@ export class Names {
   }
 
   require(alias: Name): Binding {
-    const [binding, known] = [this.find(alias), this.bindings.map((own) => own.alias.text)];
+    const binding = this.find(alias);
+    const known = this.bindings.map((own) => own.alias.text);
     if (!binding) throw new QueryError(`FROM has no table "${alias.text}".${suggest(alias.text, known)}`, alias.at);
     return binding;
   }
@@ -98,7 +100,8 @@ export class Names {
   column(names: readonly Name[]): Expr {
     const named = names.length > 1 ? this.find(names[0]) : undefined;
     const binding = named ?? this.#ownerOf(names[0]);
-    const [own, known] = [named ? names.slice(1) : names, binding.children.map(writtenName)];
+    const own = named ? names.slice(1) : names;
+    const known = binding.children.map(writtenName);
     if (binding.hasNoOthers && meaningsOf(own[0], known, (column) => column).length === 0)
       throw new QueryError(
         `"${binding.alias.text}" has no column "${own[0].text}".${suggest(own[0].text, known)}`,

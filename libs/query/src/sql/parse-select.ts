@@ -93,7 +93,8 @@ function namesEvent(tokens: Tokens): boolean {
 
 export function parseSelect(tokens: Tokens, isRule = false): Select {
   return tokens.nested(() => {
-    const [terms, { at }] = [new TermParser(tokens, () => parseSelect(tokens)), tokens.peek()];
+    const terms = new TermParser(tokens, () => parseSelect(tokens));
+    const { at } = tokens.peek();
     const views = tokens.take('WITH') ? tokens.list(() => parseView(tokens)) : [];
     tokens.expect('SELECT');
     if (tokens.sees('DISTINCT'))

@@ -109,7 +109,8 @@ export function parseStatement(tokens: Tokens): Parsed {
 
 /** Throws a QueryError if any statement is malformed. */
 export function parseStatements(script: string): Statement[] {
-  const [tokens, statements] = [new Tokens(script), [] as Statement[]];
+  const tokens = new Tokens(script);
+  const statements: Statement[] = [];
   do {
     if (statements.length === QUERY_LIMITS.statements)
       tokens.fail(`A script can have at most ${QUERY_LIMITS.statements} statements.`);

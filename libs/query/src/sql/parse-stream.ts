@@ -1,12 +1,5 @@
-import {
-  EVENT_KINDS,
-  LATE_POLICIES,
-  QueryError,
-  suggest,
-  type ColumnSpec,
-  type ColumnType,
-  type TimeSettings,
-} from '#plan';
+import { suggest } from '#common';
+import { EVENT_KINDS, LATE_POLICIES, QueryError, type ColumnSpec, type ColumnType, type TimeSettings } from '#plan';
 import { parseName, parseTypeName } from './parse-term.js';
 import { meaningsOf, type Name } from './syntax.js';
 import type { Tokens } from './tokens.js';

@@ -149,7 +149,8 @@ export class TermParser {
   }
 
   #membership(): Term {
-    const [{ tokens }, left] = [this, this.#concatenation()];
+    const { tokens } = this;
+    const left = this.#concatenation();
     const isNegated = ['BETWEEN', 'IN', 'LIKE', 'ILIKE'].some((word) => tokens.sees('NOT', word)) && tokens.take('NOT');
     const word = tokens.takeAny('BETWEEN', 'IN', 'LIKE', 'ILIKE');
     if (!word) return left;
@@ -190,7 +191,8 @@ export class TermParser {
   }
 
   #signed(): Term {
-    const [{ tokens }, { at }] = [this, this.tokens.peek()];
+    const { tokens } = this;
+    const { at } = this.tokens.peek();
     const sign = tokens.takeAny('+', '-');
     if (sign)
       return operation('*', [constant(literal(sign === '-' ? -1 : 1), at), tokens.nested(() => this.#signed())]);
@@ -206,7 +208,8 @@ export class TermParser {
   }
 
   #primary(): Term {
-    const [{ tokens }, { kind, text, at }] = [this, this.tokens.peek()];
+    const { tokens } = this;
+    const { kind, text, at } = this.tokens.peek();
     if (kind === 'string') return constant(literal(tokens.next().text), at);
     if (kind === 'number' && !Number.isFinite(Number(text))) tokens.fail('This number is too large.');
     if (kind === 'number') return constant(literal(parseNumeric(tokens.next().text) as number), at);
@@ -241,7 +244,8 @@ export class TermParser {
   }
 
   #named(at: Place): Term {
-    const [{ tokens }, names] = [this, [parseName(this.tokens, 'a value')]];
+    const { tokens } = this;
+    const names = [parseName(this.tokens, 'a value')];
     while (tokens.take('.')) {
       if (tokens.take('*')) return { kind: 'all', names, at, depth: 0 };
       names.push(parseName(tokens, 'a field', true));
@@ -252,7 +256,8 @@ export class TermParser {
 
   #case(at: Place): Term {
     const { tokens } = this;
-    const [subject, operands] = [tokens.sees('WHEN') ? undefined : this.term(), [] as Term[]];
+    const subject = tokens.sees('WHEN') ? undefined : this.term();
+    const operands: Term[] = [];
     do {
       tokens.expect('WHEN');
       operands.push(subject ? operation('=', [subject, this.term()]) : this.term());

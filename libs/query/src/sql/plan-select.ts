@@ -162,7 +162,8 @@ export class SelectPlanner {
   /** The source is the last of `bindings`. */
   #conditionsOf({ on, using = [] }: Source, bindings: readonly FromTable[], views: readonly Table[]): Expr[] {
     if (on) return conjunctsOf(this.translatorFor(new Names(bindings), views).test(on));
-    const [before, own] = [new Names(bindings.slice(0, -1)), bindings[bindings.length - 1]];
+    const before = new Names(bindings.slice(0, -1));
+    const own = bindings[bindings.length - 1];
     return using.map((name) => compare('=', before.column([name]), pathInto(rowOf(own), [name], own.children)));
   }
 }

@@ -1,7 +1,7 @@
+import { suggest } from '#common';
 import {
   labelOf,
   QueryError,
-  suggest,
   useOf,
   type ExportSpec,
   type Expr,
@@ -43,7 +43,8 @@ export function bindExport(
   otherwise: (input: FieldSpec) => Expr | undefined,
 ): { use: PluginUse; operands: Expr[] } {
   const [{ inputs }] = spec.streams;
-  const [names, given] = [[...inputs, ...spec.parameters].map(({ name }) => name), new Map<string, Argument>()];
+  const names = [...inputs, ...spec.parameters].map(({ name }) => name);
+  const given = new Map<string, Argument>();
   const usage = `${spec.name}(${names.join(', ')}) of ${labelOf(manifest)}`;
   operands.forEach(({ name, value }, i) => {
     if (!name && operands[i - 1]?.name)

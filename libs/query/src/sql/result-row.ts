@@ -29,7 +29,8 @@ function columnNamesOf(selected: readonly Selected[]): string[] {
 
 /** All of one table's item stays that item. With several tables, `*` has each one's fields under its name. */
 export function resultRowOf(selected: readonly Selected[], translator: Translator, name = 'row'): Expr {
-  const [{ bindings }, names] = [translator.surroundings.names, columnNamesOf(selected)];
+  const { bindings } = translator.surroundings.names;
+  const names = columnNamesOf(selected);
   const isOfSeveral = ({ term }: Selected): boolean =>
     term.kind === 'all' && term.names.length === 0 && bindings.length > 1;
   const wholes = selected.filter(({ term }) => term.kind === 'all');

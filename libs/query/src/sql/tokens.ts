@@ -42,14 +42,20 @@ export function isSql(text: string): boolean {
 
 function tokenize(text: string, firstLine: number): Token[] {
   const tokens: Token[] = [];
-  let [offset, line, lineStart] = [0, firstLine, 0];
+  let offset = 0;
+  let line = firstLine;
+  let lineStart = 0;
   const pass = (passed: string): void => {
-    for (const { index } of passed.matchAll(/\n/g)) [line, lineStart] = [line + 1, offset + index + 1];
+    for (const { index } of passed.matchAll(/\n/g)) {
+      line = line + 1;
+      lineStart = offset + index + 1;
+    }
     offset += passed.length;
   };
   for (;;) {
     pass(matchAt(SPACE, text, offset) ?? '');
-    const [start, at] = [offset, { line, column: offset - lineStart + 1 }];
+    const start = offset;
+    const at = { line, column: offset - lineStart + 1 };
     if (offset === text.length) return [...tokens, { kind: 'end', text: '', at, start, end: start }];
     const [kind, pattern] = PATTERNS.find(([, own]) => matchAt(own, text, start) !== undefined) ?? [];
     if (!kind || !pattern) {

@@ -18,7 +18,9 @@ export class Ordering {
 
   parse(): Expr {
     const { scanner } = this.context;
-    const [at, keys, descending] = [scanner.place(), [] as Expr[], [] as boolean[]];
+    const at = scanner.place();
+    const keys: Expr[] = [];
+    const descending: boolean[] = [];
     scanner.take(ORDER_BY);
     do {
       keys.push(this.context.single());

@@ -1,5 +1,6 @@
+import { suggest } from '#common';
 import { AGGREGATORS, FUNCTIONS } from '#functions';
-import { suggest, type Expr } from '#plan';
+import type { Expr } from '#plan';
 import { arityOf, checkArity, checkedCall } from '../build.js';
 import type { ParseContext } from './parse-context.js';
 import { parsePluginCall } from './parse-plugin-call.js';

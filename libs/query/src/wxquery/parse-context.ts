@@ -1,4 +1,5 @@
-import { operandsOf, ownPartsOf, suggest, type Expr, type Place, type QualifiedName } from '#plan';
+import { suggest } from '#common';
+import { operandsOf, ownPartsOf, type Expr, type Place, type QualifiedName } from '#plan';
 import { QUERY_LIMITS, TOO_DEEP, TOO_MANY_PARTS } from '../limits.js';
 import type { PluginLibrary } from '../plugin-library.js';
 import { Bindings } from './bindings.js';

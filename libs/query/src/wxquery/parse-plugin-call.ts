@@ -1,8 +1,8 @@
+import { suggest } from '#common';
 import {
   EMPTY,
   ITEM,
   labelOf,
-  suggest,
   useOf,
   type ExportSpec,
   type Expr,
@@ -45,7 +45,9 @@ function inputNamesOf({ kind, streams }: ExportSpec): string[] {
 
 function parseArguments(context: ParseContext, spec: ExportSpec): Map<string, Argument> {
   const { scanner } = context;
-  const [names, inputNames, given] = [namesOf(spec), inputNamesOf(spec), new Map<string, Argument>()];
+  const names = namesOf(spec);
+  const inputNames = inputNamesOf(spec);
+  const given = new Map<string, Argument>();
   const keywords = [...names.slice(spec.kind === 'operator' ? spec.streams.length : 0), ...inputNames];
   scanner.expect('(');
   if (scanner.take(')')) return given;

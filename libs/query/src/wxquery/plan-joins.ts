@@ -51,7 +51,8 @@ export function planJoins(
   timingOf: (stream: string) => Timing,
 ): Expr | undefined {
   if (!isOverStream(outer) || !isOverStream(splitGuards(outer.body)[1])) return undefined;
-  const [sources, tests] = [[] as JoinSource[], [] as Expr[]];
+  const sources: JoinSource[] = [];
+  const tests: Expr[] = [];
   let rest: Expr = outer;
   while (isOverStream(rest)) {
     const [source, crossing] = sourceOf(rest, inside(rest.input), sources, timingOf);

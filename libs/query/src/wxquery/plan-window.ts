@@ -161,7 +161,8 @@ class WindowPlanner {
     }
     if (expr.kind === 'call' && WINDOW_FUNCTIONS.includes(expr.name)) return this.#property(expr);
     if (expr.kind === 'path') {
-      const [call, edge] = [asWindowCall(expr.input), edgeOf(expr.steps[0])];
+      const call = asWindowCall(expr.input);
+      const edge = edgeOf(expr.steps[0]);
       if (call && edge && expr.steps.length > 1 && isOnMembers(expr.steps[0], frameOf(call).input))
         return this.#edgeValue(edge, frameOf(call), expr);
     }

@@ -1,5 +1,5 @@
 import { crc32 } from 'node:zlib';
-import { NewerFormat } from '#plan';
+import { NewerFormat } from '#common';
 import { packEntry, unpackEntry, type EntryChanges } from './entries.js';
 
 const CHECKPOINT_VERSION = 2;

@@ -1,5 +1,6 @@
-import { Fenced, type Commit, type Log } from '#log';
+import { Fenced } from '#common';
 import type { Wanted } from '#formats';
+import type { Commit, Log } from '#log';
 import { RETRY, RetryPause } from '../retry-pause.js';
 import type { ConnectorStatus, PipelineServices } from '../services.js';
 import type { Connector, ConnectorOrder, OpenConnector } from './connector.js';

@@ -1,5 +1,6 @@
 import { addAbortListener } from 'node:events';
-import type { LogReader, LogRecord, Partition, Reading } from '#log';
+import type { TopicPartition } from '#common';
+import type { LogReader, LogRecord, Reading } from '#log';
 import type { Output } from '../services.js';
 
 /** How long a commit waits for deliveries to take its results. Those that take longer join the next. */
@@ -27,7 +28,7 @@ export class ResultRelay {
     private readonly endOf: (topic: string) => number | undefined,
   ) {}
 
-  readonly read = async (partition: Partition, position: number, waitUntil?: AbortSignal): Promise<Reading> => {
+  readonly read = async (partition: TopicPartition, position: number, waitUntil?: AbortSignal): Promise<Reading> => {
     const { topic } = partition;
     if (waitUntil) this.#noteReturn(topic);
     if (!waitUntil || this.endOf(topic) !== position) return this.log.read(partition, position, waitUntil);

@@ -1,4 +1,4 @@
-import type { Cargo } from '../queries/cargo.js';
+import type { Payload } from '../queries/payload.js';
 import type { Task } from '../queries/tasks/task.js';
 import { RECORD_MS_MAX, SHARED_MEMORY_BYTES_MAX, type Cost, type Departure, type Policy } from './policy.js';
 
@@ -46,7 +46,7 @@ export class IsolatedPolicy implements Policy {
   }
 
   /** Only the stream's own records can be cut, since a flow's rows may stand for any of its items. */
-  sliceEnd({ end, isOriginal }: Cargo, first: number): number {
+  sliceEnd({ end, isOriginal }: Payload, first: number): number {
     if (!isOriginal) return end;
     const bounds = this.#costly
       .filter((range) => range.end > first)
@@ -60,12 +60,12 @@ export class IsolatedPolicy implements Policy {
     return undefined;
   }
 
-  limitMs(_: Task, cargo: Cargo | undefined): number {
-    return cargo?.isOriginal && cargo.length > 1 ? SLICE_MS.most : Infinity;
+  limitMs(_: Task, payload: Payload | undefined): number {
+    return payload?.isOriginal && payload.length > 1 ? SLICE_MS.most : Infinity;
   }
 
-  noteInterruption(_: Task, cargo: Cargo | undefined): undefined {
-    if (cargo) this.#costly.push({ start: cargo.first, end: cargo.end });
+  noteInterruption(_: Task, payload: Payload | undefined): undefined {
+    if (payload) this.#costly.push({ start: payload.first, end: payload.end });
     return undefined;
   }
 
@@ -73,7 +73,7 @@ export class IsolatedPolicy implements Policy {
     this.#sliceMs += busyMs + writingMs;
   }
 
-  noteSlice({ first, end }: Cargo, isEndOfRecord: boolean): void {
+  noteSlice({ first, end }: Payload, isEndOfRecord: boolean): void {
     const fitting = Math.floor(((end - first) * SLICE_MS.aim) / this.#sliceMs) || 1;
     this.#sliceItems = Math.min(fitting, SLICE_GROWTH_MAX * this.#sliceItems, Number.MAX_SAFE_INTEGER);
     this.#recordMs += this.#sliceMs;

@@ -1,4 +1,4 @@
-import type { Cargo } from '../queries/cargo.js';
+import type { Payload } from '../queries/payload.js';
 import type { Task } from '../queries/tasks/task.js';
 import type { Move } from '../services.js';
 
@@ -29,17 +29,17 @@ export interface Policy {
   /** Told of each member that comes (1) or goes (-1). */
   count(member: Task, change: 1 | -1): void;
   /** The position up to which a record is run in one go, from `first` on. */
-  sliceEnd(record: Cargo, first: number): number;
+  sliceEnd(record: Payload, first: number): number;
   /** Where a member must go before it does any more work. */
   objection(member: Task): Departure | undefined;
   /** The cost at which a member's work on these items is interrupted and undone. */
-  limitMs(member: Task, cargo: Cargo | undefined): number;
+  limitMs(member: Task, payload: Payload | undefined): number;
   /** Where an interrupted member goes. Without a place, it tries again here. */
-  noteInterruption(member: Task, cargo: Cargo | undefined, limitMs: number): Departure | undefined;
+  noteInterruption(member: Task, payload: Payload | undefined, limitMs: number): Departure | undefined;
   /** What one member's work on a record or slice has cost. */
   noteWork(member: Task, cost: Cost): void;
   /** All members have had this slice. */
-  noteSlice(slice: Cargo, isEndOfRecord: boolean): void;
+  noteSlice(slice: Payload, isEndOfRecord: boolean): void;
   /** Those that leave with the next commit. `isCaughtUp`: there is nothing left to read for now. */
   departures(members: Iterable<Task>, isCaughtUp: boolean): Map<Task, Departure>;
 }

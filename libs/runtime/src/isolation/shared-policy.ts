@@ -1,4 +1,4 @@
-import type { Cargo } from '../queries/cargo.js';
+import type { Payload } from '../queries/payload.js';
 import type { Task } from '../queries/tasks/task.js';
 import { REASONS, RECORD_MS_MAX, SHARED_MEMORY_BYTES_MAX, type Cost, type Departure, type Policy } from './policy.js';
 import type { TimeShares } from './time-shares.js';
@@ -24,7 +24,7 @@ export class SharedPolicy implements Policy {
     this.shares.count(member.owner, change);
   }
 
-  sliceEnd({ end }: Cargo): number {
+  sliceEnd({ end }: Payload): number {
     return end;
   }
 
@@ -41,7 +41,7 @@ export class SharedPolicy implements Policy {
     return Math.min(RECORD_MS_MAX, Math.max(LIMIT_MS_LEAST, this.shares.remainingMs(member.owner)));
   }
 
-  noteInterruption({ member }: Task, _: Cargo | undefined, limitMs: number): Departure {
+  noteInterruption({ member }: Task, _: Payload | undefined, limitMs: number): Departure {
     if (limitMs >= RECORD_MS_MAX) return { to: 'alone', reason: REASONS.time };
     this.#exhausted.add(member.owner);
     return { to: 'owner', reason: REASONS.owner };

@@ -1,21 +1,22 @@
-import { Expired, type LogRecord } from '#log';
+import { Expired } from '#common';
+import type { LogRecord } from '#log';
 import { NO_DATASETS } from '#operators';
 import { addTraffic, type Traffic } from '#plan';
 import { decodeFlowEnd, decodeRows } from '#records';
 import type { Dispatch, Dispatcher, Remainder } from '#scheduler';
 import type { Policy } from '../isolation/policy.js';
-import { Cargo } from './cargo.js';
 import type { Cursors } from './cursors.js';
 import type { Executor } from './executor.js';
 import type { Pacer } from './pacer.js';
-import type { Roster } from './roster.js';
+import { Payload } from './payload.js';
 import type { PathsByStream, StreamPaths } from './stream-paths.js';
 import type { TaskCursor } from './task-cursor.js';
+import type { TaskManager } from './task-manager.js';
 import type { Task } from './tasks/task.js';
 
 interface Parts {
   readonly cursors: Cursors;
-  readonly roster: Roster;
+  readonly taskManager: TaskManager;
   readonly executor: Executor;
   readonly pacer: Pacer;
   readonly paths: PathsByStream;
@@ -32,7 +33,7 @@ export class CursorReader {
   constructor(private readonly parts: Parts) {}
 
   dispatcherOf(cursor: TaskCursor): Dispatcher<Task> {
-    return cursor.dispatcher(this.parts.roster.membership.datasets ?? NO_DATASETS);
+    return cursor.dispatcher(this.parts.taskManager.membership.datasets ?? NO_DATASETS);
   }
 
   /** Reads one record or slice of the log, and more while `mayGoOn` holds. */
@@ -51,61 +52,63 @@ export class CursorReader {
 
   /** Runs the tasks on the next slice of a record, which has the stream's positions. Returns false if the tasks have changed cursors. */
   async consume(cursor: TaskCursor, record: LogRecord): Promise<boolean> {
-    const { cursors, roster, pacer, policy, executor } = this.parts;
+    const { cursors, taskManager, pacer, policy, executor } = this.parts;
     const whole = this.#decode(cursor, record);
     if (whole.isGap) {
       this.#skip(cursor, whole.end);
       return false;
     }
-    const cargo = whole.slice(cursor.position, policy.sliceEnd(whole, cursor.position));
-    await this.#hand(cursor, cargo);
-    policy.noteSlice(cargo, cargo.end === whole.end);
-    this.itemsRead += cargo.length;
-    if (cargo.end === whole.end) cursor.current = undefined;
+    const payload = whole.slice(cursor.position, policy.sliceEnd(whole, cursor.position));
+    await this.#hand(cursor, payload);
+    policy.noteSlice(payload, payload.end === whole.end);
+    this.itemsRead += payload.length;
+    if (payload.end === whole.end) cursor.current = undefined;
     if (cursor.tasks.size === 0) return false;
-    const reached = cursors.advance(cursor, cargo.end);
+    const reached = cursors.advance(cursor, payload.end);
     const { leaving } = reached;
-    for (const task of leaving) roster.place(task);
+    for (const task of leaving) taskManager.place(task);
     const isHeld = await pacer.holdBack(reached.tasks);
     if (executor.isTurnOver) await executor.endTurn();
     return reached === cursor && leaving.length === 0 && !isHeld;
   }
 
-  #decode(cursor: TaskCursor, record: LogRecord): Cargo {
+  #decode(cursor: TaskCursor, record: LogRecord): Payload {
     const { wanted } = this.dispatcherOf(cursor);
-    if (cursor.current?.cargo.first === record.first && cursor.current.wanted === wanted) return cursor.current.cargo;
+    if (cursor.current?.payload.first === record.first && cursor.current.wanted === wanted)
+      return cursor.current.payload;
     const paths = this.#pathsOf(cursor);
-    const cargo = Cargo.of(record, (batch) => paths.observe(batch), {
+    const payload = Payload.of(record, (batch) => paths.observe(batch), {
       wanted,
       onFields: (fields) => paths.absorbDeclared(fields),
     });
-    paths.absorb(cargo.notes.fields ?? []);
-    this.#meter(cursor, cargo.length, record.bytes.length);
-    cursor.current = { cargo, wanted };
-    return cargo;
+    paths.absorb(payload.notes.fields ?? []);
+    this.#meter(cursor, payload.length, record.bytes.length);
+    cursor.current = { payload, wanted };
+    return payload;
   }
 
-  async #hand(cursor: TaskCursor, cargo: Cargo): Promise<void> {
+  async #hand(cursor: TaskCursor, payload: Payload): Promise<void> {
     const { executor } = this.parts;
     const startMs = performance.now();
-    const dispatch = this.#dispatch(cursor, cargo);
+    const dispatch = this.#dispatch(cursor, payload);
     this.busyMs += performance.now() - startMs;
     for (const [task, rows] of dispatch) {
       if (!task.isActive) continue;
-      await executor.execute(task, cargo, () => task.take(cargo, rows));
-      if (cargo.length > 0) task.heardMs = performance.now();
+      await executor.execute(task, payload, () => task.take(payload, rows));
+      if (payload.length > 0) task.heardMs = performance.now();
       if (executor.isTurnOver) await executor.endTurn();
     }
     // The record has been decoded by now, so its paths are known. A failure undoes what the task has made of it.
     if (!this.#pathsOf(cursor).hasRepeatedNames) return;
     for (const task of [...cursor.tasks.keys()])
-      if (task.isActive) await executor.execute(task, cargo, () => task.requireUnambiguous());
+      if (task.isActive) await executor.execute(task, payload, () => task.requireUnambiguous());
   }
 
-  #dispatch(cursor: TaskCursor, cargo: Cargo): Dispatch<Task> {
+  #dispatch(cursor: TaskCursor, payload: Payload): Dispatch<Task> {
     const dispatcher = this.dispatcherOf(cursor);
     try {
-      if (dispatcher.hasFilters && cargo.length > 0 && !cargo.notes.problems) return dispatcher.dispatch(cargo.batch);
+      if (dispatcher.hasFilters && payload.length > 0 && !payload.notes.problems)
+        return dispatcher.dispatch(payload.batch);
     } catch {
       // A record that can't be read must fail the tasks that read it, and not the pipeline.
     }
@@ -114,25 +117,25 @@ export class CursorReader {
 
   /** Retention has passed the cursor's tasks, which move on to what is left. */
   #skip(cursor: TaskCursor, position: number): Remainder {
-    const { cursors, roster } = this.parts;
+    const { cursors, taskManager } = this.parts;
     const tasks = [...cursor.tasks];
     for (const [task, until] of tasks) {
       task.begin();
       cursors.place(task, undefined);
       task.skipTo(Math.min(position, until));
-      roster.changed.add(task.owner);
+      taskManager.changed.add(task.owner);
     }
-    for (const [task] of tasks) roster.place(task);
+    for (const [task] of tasks) taskManager.place(task);
     return 'backlog';
   }
 
   async #end(cursor: TaskCursor, closing: Buffer): Promise<Remainder> {
-    const { executor, roster } = this.parts;
+    const { executor, taskManager } = this.parts;
     const end = decodeFlowEnd(closing);
     this.#meter(cursor, end.lastRows ? decodeRows(end.lastRows).length : 0, closing.length);
     for (const task of [...cursor.tasks.keys()]) {
       if (task.isActive) await executor.execute(task, undefined, () => task.finish(end));
-      if (!task.owner.isRemoved) roster.placeReaders(task.owner);
+      if (!task.owner.isRemoved) taskManager.placeReaders(task.owner);
       if (executor.isTurnOver) await executor.endTurn();
     }
     return 'ended';

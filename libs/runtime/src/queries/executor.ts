@@ -1,11 +1,11 @@
 import { setImmediate } from 'node:timers/promises';
+import { NewerFormat } from '#common';
 import type { Awaitable } from '#operators';
-import { NewerFormat } from '#plan';
 import type { Departure, Policy } from '../isolation/policy.js';
 import type { TimeShares } from '../isolation/time-shares.js';
 import type { Move, PipelineServices } from '../services.js';
-import type { Cargo } from './cargo.js';
-import type { Roster } from './roster.js';
+import type { Payload } from './payload.js';
+import type { TaskManager } from './task-manager.js';
 import type { Task } from './tasks/task.js';
 
 /** How long a pipeline computes before it lets messages and the thread's other pipelines in. */
@@ -58,7 +58,7 @@ export class Executor {
   readonly #reservedBytes = new WeakMap<Task, number>();
 
   constructor(
-    private readonly roster: () => Roster,
+    private readonly taskManager: () => TaskManager,
     private readonly isBegun: (member: Task) => boolean,
     private readonly policy: Policy,
     private readonly services: Pick<PipelineServices, 'reserve'>,
@@ -96,23 +96,23 @@ export class Executor {
   }
 
   /** `cargo` is what the work is on, if it is on any items. */
-  async execute(task: Task, cargo: Cargo | undefined, work: () => Awaitable<void>): Promise<void> {
+  async execute(task: Task, payload: Payload | undefined, work: () => Awaitable<void>): Promise<void> {
     const member = task.owner;
-    if (this.#stopsAtFault(task, cargo)) return;
+    if (this.#stopsAtFault(task, payload)) return;
     const departure = member.state && this.policy.objection(member);
     if (departure) return this.handOver(member, departure);
     const isFirst = !this.isBegun(member);
     task.begin();
     const run: Run = {
       member,
-      limitMs: this.policy.limitMs(member, cargo),
+      limitMs: this.policy.limitMs(member, payload),
       startBytes: member.writes.bytes,
       busyMs: 0,
       provenMs: 0,
     };
     const error = await this.#attempt(run, work);
-    if (run.stop === 'costly') return this.#interrupt(run, cargo);
-    if (run.stop) return this.roster().rollBack(member);
+    if (run.stop === 'costly') return this.#interrupt(run, payload);
+    if (run.stop) return this.taskManager().rollBack(member);
     if (error) return this.#blame(task, error, isFirst);
     this.pendingBytes += member.writes.bytes - run.startBytes;
     if (member.memoryBytes > (this.#reservedBytes.get(member) ?? 0) + SMALL_STATE_BYTES) await this.reserve([member]);
@@ -139,7 +139,7 @@ export class Executor {
     if (requests.size === 0) return;
     const refusals = await this.services.reserve(new Map(Array.from(requests, ([{ id }, bytes]) => [id, bytes])));
     for (const [member, bytes] of requests) {
-      if (refusals.has(member.id)) this.roster().rollBack(member, refusals.get(member.id));
+      if (refusals.has(member.id)) this.taskManager().rollBack(member, refusals.get(member.id));
       else this.#reservedBytes.set(member, bytes);
     }
   }
@@ -150,7 +150,7 @@ export class Executor {
   }
 
   handOver(member: Task, departure: Departure): void {
-    this.roster().handOver(member);
+    this.taskManager().handOver(member);
     this.#moves.push({ member: member.id, ...departure });
   }
 
@@ -200,10 +200,10 @@ export class Executor {
     return Math.max(0, member.writes.bytes - startBytes) / COMMITTED_BYTES_PER_MS;
   }
 
-  #interrupt({ member, limitMs }: Run, cargo: Cargo | undefined): void {
-    const departure = this.policy.noteInterruption(member, cargo, limitMs);
+  #interrupt({ member, limitMs }: Run, payload: Payload | undefined): void {
+    const departure = this.policy.noteInterruption(member, payload, limitMs);
     if (departure) this.handOver(member, departure);
-    else this.roster().rollBack(member);
+    else this.taskManager().rollBack(member);
   }
 
   /** A newer format is no fault of the member, and stalls the pipeline. */
@@ -211,17 +211,17 @@ export class Executor {
     if (error instanceof NewerFormat) throw error;
     this.hooks.onFault?.(task.owner.id, error);
     if (!failsAtOnce) this.#faults.set(task.id, { position: task.position, reason: error.message });
-    this.roster().rollBack(task.owner, failsAtOnce ? error.message : undefined);
+    this.taskManager().rollBack(task.owner, failsAtOnce ? error.message : undefined);
   }
 
-  #stopsAtFault(task: Task, cargo: Cargo | undefined): boolean {
+  #stopsAtFault(task: Task, payload: Payload | undefined): boolean {
     const fault = this.#faults.get(task.id);
-    if (!fault || (cargo ? cargo.end - 1 : task.position) < fault.position) return false;
+    if (!fault || (payload ? payload.end - 1 : task.position) < fault.position) return false;
     this.#faults.delete(task.id);
     task.begin();
     task.owner.saved.failure = fault.reason;
     task.owner.save();
-    this.roster().placeReaders(task.owner);
+    this.taskManager().placeReaders(task.owner);
     return true;
   }
 }

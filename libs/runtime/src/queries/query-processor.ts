@@ -19,7 +19,7 @@ import { Executor, type ExecutorHooks } from './executor.js';
 import type { Input } from './inputs.js';
 import { Pacer } from './pacer.js';
 import { ProgressReporter, type ProgressReport } from './progress-reporter.js';
-import { Roster } from './roster.js';
+import { TaskManager } from './task-manager.js';
 import { PathsByStream } from './stream-paths.js';
 import { TaskCursor } from './task-cursor.js';
 import type { Task } from './tasks/task.js';
@@ -50,7 +50,7 @@ export class QueryProcessor implements Processor {
   readonly #cursors: Cursors;
   readonly #paths: PathsByStream;
   readonly #executor: Executor;
-  readonly #roster: Roster;
+  readonly #taskManager: TaskManager;
   readonly #pacer: Pacer;
   readonly #reporter: ProgressReporter;
   readonly #reader: CursorReader;
@@ -73,7 +73,7 @@ export class QueryProcessor implements Processor {
   ) {
     const entries = new Entries(common);
     const policy = isIsolated
-      ? new IsolatedPolicy((member) => roster.movesOf(member), hooks.shares.nowMs)
+      ? new IsolatedPolicy((member) => taskManager.movesOf(member), hooks.shares.nowMs)
       : new SharedPolicy(hooks.shares);
     const reporter = new ProgressReporter(!isIsolated);
     const cursors = new Cursors(
@@ -83,8 +83,8 @@ export class QueryProcessor implements Processor {
     );
     const paths = new PathsByStream(entries, assignment.source);
     const isBegun = (member: Task): boolean => this.#begun.has(member);
-    const executor = new Executor(() => roster, isBegun, policy, services, hooks);
-    const roster: Roster = new Roster(assignment, cursors, reporter.changed, {
+    const executor = new Executor(() => taskManager, isBegun, policy, services, hooks);
+    const taskManager: TaskManager = new TaskManager(assignment, cursors, reporter.changed, {
       entries,
       partition: assignment.partition,
       begun: this.#begun,
@@ -96,24 +96,24 @@ export class QueryProcessor implements Processor {
       watch: executor.watch,
       yieldPoint: executor.yieldPoint,
     });
-    const pacer = new Pacer(services, roster, (joiner, scans) =>
+    const pacer = new Pacer(services, taskManager, (joiner, scans) =>
       executor.execute(joiner, undefined, () => joiner.idle(scans)),
     );
-    this.#reader = new CursorReader({ cursors, roster, executor, pacer, paths, policy });
+    this.#reader = new CursorReader({ cursors, taskManager, executor, pacer, paths, policy });
     this.#entries = entries;
     this.#policy = policy;
     this.#cursors = cursors;
     this.#paths = paths;
     this.#executor = executor;
-    this.#roster = roster;
+    this.#taskManager = taskManager;
     this.#pacer = pacer;
     this.#reporter = reporter;
   }
 
   get dueMs(): number {
-    if (!this.#roster.isComplete) return 0;
+    if (!this.#taskManager.isComplete) return 0;
     const cursors = this.#cursors.all;
-    const hasNews = this.#roster.changed.size > 0 || cursors.some((cursor) => cursor.hasNews);
+    const hasNews = this.#taskManager.changed.size > 0 || cursors.some((cursor) => cursor.hasNews);
     return cursors.reduce(
       (soonest, { fetcher, fedUntilMs }) => (fetcher.isWaiting ? soonest : Math.min(soonest, fedUntilMs)),
       Math.min(this.#pacer.wakeMs, this.#reviewDueMs, hasNews ? this.#reporter.dueMs : Infinity),
@@ -126,10 +126,10 @@ export class QueryProcessor implements Processor {
   }
 
   async follow(membership: Membership): Promise<void> {
-    if (membership === this.#roster.membership && this.#roster.isComplete) return;
-    const added = await this.#roster.follow(membership);
+    if (membership === this.#taskManager.membership && this.#taskManager.isComplete) return;
+    const added = await this.#taskManager.follow(membership);
     for (const task of added) this.#executor.noteLoaded(task);
-    if (added.some(({ id }) => this.#roster.movesOf(id) > 0))
+    if (added.some(({ id }) => this.#taskManager.movesOf(id) > 0))
       this.#paths.absorb(new Entries(await this.services.loadCommon()));
     // The optimizer waits for the word that a halt is obeyed.
     if (Object.keys(membership.halts ?? {}).length > 0) this.#reporter.dueMs = 0;
@@ -178,13 +178,13 @@ export class QueryProcessor implements Processor {
   }
 
   endOfResults(topic: string): number | undefined {
-    const task = this.assignment.exchange === null ? this.#roster.writers.get(topic) : undefined;
+    const task = this.assignment.exchange === null ? this.#taskManager.writers.get(topic) : undefined;
     return task && !task.saved.last ? (task.member.succession?.firstResult ?? 0) + task.saved.emitted : undefined;
   }
 
   close(): void {
     for (const { fetcher } of this.#cursors.all) fetcher.reset();
-    for (const task of this.#roster.tasks.values()) if (task.state) this.#policy.count(task, -1);
+    for (const task of this.#taskManager.tasks.values()) if (task.state) this.#policy.count(task, -1);
   }
 
   #createCursor(id: number, position: number, input: Input): TaskCursor {
@@ -250,7 +250,7 @@ export class QueryProcessor implements Processor {
       for (const record of records) flushed.outputs.push(this.#outputOf(task.member, record));
       if (task.saved.last) flushed.closed.push(task.id);
       else for (const [key, bytes] of state) flushed.state.set(key, bytes);
-      this.#roster.changed.add(task);
+      this.#taskManager.changed.add(task);
     }
     this.#begun.clear();
     this.#executor.pendingBytes = 0;
@@ -269,8 +269,8 @@ export class QueryProcessor implements Processor {
   /** Sends on the members that belong in another pipeline by now. */
   #review(): void {
     // A member whose work was undone has no cursor until it is loaded again.
-    const isCaughtUp = this.#roster.isComplete && this.#cursors.all.every(({ fetcher }) => fetcher.isCaughtUp);
-    for (const [task, departure] of this.#policy.departures(this.#roster.tasks.values(), isCaughtUp))
+    const isCaughtUp = this.#taskManager.isComplete && this.#cursors.all.every(({ fetcher }) => fetcher.isCaughtUp);
+    for (const [task, departure] of this.#policy.departures(this.#taskManager.tasks.values(), isCaughtUp))
       this.#executor.handOver(task, departure);
     if (this.isIsolated) this.#reviewDueMs = performance.now() + REVIEW_MS;
   }

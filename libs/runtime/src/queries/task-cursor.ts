@@ -2,7 +2,7 @@ import type { Wanted } from '#formats';
 import type { Datasets } from '#operators';
 import { Dispatcher, type Cursor, type Remainder } from '#scheduler';
 import type { Fetcher } from '../fetcher.js';
-import type { Cargo } from './cargo.js';
+import type { Payload } from './payload.js';
 import type { Input } from './inputs.js';
 import type { Task } from './tasks/task.js';
 
@@ -17,7 +17,7 @@ export class TaskCursor implements Cursor {
   /** The tasks whose last report doesn't say that they move with it. */
   readonly unmarked = new Set<Task>();
   /** The record that it is in the middle of, and the fields that were wanted of it. */
-  current: { readonly cargo: Cargo; readonly wanted: Wanted } | undefined;
+  current: { readonly payload: Payload; readonly wanted: Wanted } | undefined;
   /** A source of this pipeline is bringing the stream's items, so the log need not be watched before this time. */
   fedUntilMs = 0;
   /** With the position at which each leaves for another input. */

@@ -76,7 +76,8 @@ export class RunningOperator {
   }
 
   push(stream: number, count: number, read: () => Values, out: OutcomeWriter): void {
-    const [{ clock, streams }, { handlers, times }] = [this.signature, this];
+    const { clock, streams } = this.signature;
+    const { handlers, times } = this;
     const { name } = streams[stream];
     let inputs: Values;
     const next = (): unknown => handlers.next(inputs, name);
@@ -97,7 +98,9 @@ export class RunningOperator {
   }
 
   end(stream: number, out: OutcomeWriter): void {
-    [this.out, this.row, this.written] = [out, 0, 0];
+    this.out = out;
+    this.row = 0;
+    this.written = 0;
     this.times[stream] = Infinity;
     this.fireTimers();
     if (this.times.every((time) => time === Infinity)) this.attempt(() => this.handlers.close?.());
@@ -121,7 +124,8 @@ export class RunningOperator {
 
   private checkReturned(returned: object, hasWritten: boolean): void {
     refusePromise(returned);
-    const [keys, outputs] = [Object.keys(returned), namesOf(this.signature.outputs)];
+    const keys = Object.keys(returned);
+    const outputs = namesOf(this.signature.outputs);
     if (!hasWritten && keys.length > 0 && keys.every((key) => outputs.includes(key)))
       throw new Fatal('a handler returns outputs, which go nowhere; give them to writer.write or writer.forward');
   }
@@ -146,7 +150,8 @@ export class RunningOperator {
     if (!this.out) throw new Fatal('open runs again after each move, so it must not set timers');
     if (!this.handlers.timer) throw new Fatal('it sets a timer, but open returns no timer function');
     this.store.set(key, true);
-    let [low, high] = [0, this.timers.length];
+    let low = 0;
+    let high = this.timers.length;
     while (low < high) {
       const middle = (low + high) >>> 1;
       if (compareTimers(this.timers[middle], timer) > 0) low = middle + 1;

@@ -82,7 +82,8 @@ function partsOf({ split }: Definition, inputs: Values, parameters: Values): Val
 }
 
 function splitOrMerge(definition: Definition, order: CallOrder, read: () => Values, out: OutcomeWriter): void {
-  const [parameters, rows] = [parametersOf(order), Array.from({ length: order.count }, read)];
+  const parameters = parametersOf(order);
+  const rows = Array.from({ length: order.count }, read);
   try {
     const results =
       order.mode === 'merge' ? [definition.merge(rows, parameters)] : partsOf(definition, rows[0], parameters);

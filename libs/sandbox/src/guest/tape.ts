@@ -50,7 +50,8 @@ export function isPlainNumber({ type, list, optional }: Slot): boolean {
 /** Returns what reads the next row. */
 export function rowReader(numbers: Float64Array, others: readonly unknown[], slots: readonly Slot[]): () => Values {
   const names = namesOf(slots);
-  let [at, otherAt] = [0, 0];
+  let at = 0;
+  let otherAt = 0;
   const arePlain = slots.map(isPlainNumber);
   const readers = slots.map((slot): (() => unknown) => {
     const readNumber = (): unknown => (numbers[at++] === numbers[at - 1] ? numbers[at - 1] : undefined);

@@ -61,11 +61,14 @@ export async function play(
 ): Promise<Played> {
   const names = scansOf(query.plan).map(({ stream }) => stream);
   const writer = createWriter('ndjson', layoutOf(query), { isLive: true });
-  const [output, unseen, checkpoint] = [[] as string[], new Set<string>(), new Map<string, Buffer>()];
+  const output: string[] = [];
+  const unseen = new Set<string>();
+  const checkpoint = new Map<string, Buffer>();
   let runner = new QueryRunner(query, new Map(), plugins.host);
   try {
     for (const [index, name] of names.entries()) {
-      const [items, structure] = [streams[name], new Structure()];
+      const items = streams[name];
+      const structure = new Structure();
       const ends = how === 'whole' ? [items.length] : cutsIn(items.length);
       for (const [piece, end] of ends.entries()) {
         for await (const batch of batchesOf(name, items, ends[piece - 1] ?? 0, end)) {

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { suggest } from '#plan';
+import { suggest } from '#common';
 import { CommandError, usageError } from '../../exit.js';
 import { readText } from '../../input-files.js';
 import { parseExactly } from './exact-json.js';

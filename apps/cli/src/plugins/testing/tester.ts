@@ -1,4 +1,5 @@
-import { labelOf, pluginsOf, QueryError, scansOf, suggest, withTiming, type Query } from '#plan';
+import { suggest } from '#common';
+import { labelOf, pluginsOf, QueryError, scansOf, withTiming, type Query } from '#plan';
 import { compileQuery } from '#query';
 import type { Plugin } from '#sandbox';
 import { usageError } from '../../exit.js';
@@ -36,7 +37,8 @@ export class Tester {
 
   /** Throws if the case's query doesn't compile, or doesn't fit its streams or the plugin. */
   prepare(own: TestCase): PreparedCase {
-    const [{ manifest }, names] = [this.plugin, Object.keys(own.streams)];
+    const { manifest } = this.plugin;
+    const names = Object.keys(own.streams);
     const query = blaming({ origin: `${own.path}, the query`, stem: own.name, text: own.query }, () => {
       const compiled = compileQuery(own.query, this.#plugins.library);
       const stray = scansOf(compiled.plan).find(({ stream }) => !names.includes(stream));

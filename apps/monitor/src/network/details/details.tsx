@@ -70,7 +70,8 @@ function useContent({ explanation, flows, plugins }: Props): [title: string, con
 }
 
 export function Details(props: Props): ReactNode {
-  const [[title, content], selection] = [useContent(props), useSelection()];
+  const [title, content] = useContent(props);
+  const selection = useSelection();
   return (
     <section className="card details" aria-label="Details">
       <header>

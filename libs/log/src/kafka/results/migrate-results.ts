@@ -1,10 +1,8 @@
 import { setTimeout } from 'node:timers/promises';
-import { LogUnavailable } from '../../log-errors.js';
-import { isOfResults, type Retention } from '../../log.js';
-import { PartitionReader } from '../partition-reader.js';
+import { LogUnavailable, type Retention } from '#common';
+import { PartitionReader, Producer, type TopicAdmin } from '#kafka';
+import { isOfResults } from '../../log.js';
 import { piecesOf, RecordJoiner } from '../pieces.js';
-import { Producer } from '../producer.js';
-import type { TopicAdmin } from '../topic-admin.js';
 import { newDefinition } from './result-format.js';
 import type { IndexChanges } from './result-index.js';
 import type { ResultTopics } from './result-topics.js';

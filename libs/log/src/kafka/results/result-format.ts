@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { crc32c } from '@node-rs/crc32';
-import type { Retention } from '../../log.js';
+import type { Retention } from '#common';
 
 /*
  * How the results of all subscriptions share two compacted topics. One has the records, and the pages of a tree over each

@@ -1,13 +1,16 @@
 import { EventEmitter } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
-import { LogUnavailable } from '../../log-errors.js';
-import type { Partition } from '../../log.js';
-import type { Cluster } from '../cluster.js';
-import { Connections } from '../connections.js';
-import type { MessageBatch } from '../decode-batch.js';
-import { PartitionReader, type LongPoll } from '../partition-reader.js';
-import { keyOf, type Outgoing, type Producer } from '../producer.js';
-import { SharedCall } from '../shared-call.js';
+import { LogUnavailable, SharedCall, type TopicPartition } from '#common';
+import {
+  Connections,
+  keyOf,
+  PartitionReader,
+  type Cluster,
+  type LongPoll,
+  type MessageBatch,
+  type Outgoing,
+  type Producer,
+} from '#kafka';
 import type { IndexKey, IndexKind, IndexValues } from './result-format.js';
 
 const READ_BYTES = 4 * 2 ** 20;
@@ -50,7 +53,7 @@ export class ResultIndex {
 
   constructor(
     cluster: Cluster,
-    readonly target: Partition,
+    readonly target: TopicPartition,
   ) {
     this.#reader = new PartitionReader(cluster, target);
     this.#poll = { connections: new Connections(cluster.settings), waitMs: POLL_MS };

@@ -1,8 +1,5 @@
-import type { Partition } from '../../log.js';
-import type { Cluster } from '../cluster.js';
-import type { Message } from '../decode-batch.js';
-import { PartitionReader } from '../partition-reader.js';
-import type { Outgoing, Producer } from '../producer.js';
+import type { TopicPartition } from '#common';
+import { PartitionReader, type Cluster, type Message, type Outgoing, type Producer } from '#kafka';
 import { partitionOf } from './result-format.js';
 
 const SMALL_BATCH_BYTES = 32 * 1024;
@@ -40,7 +37,7 @@ export class ResultStore {
     readonly topic: string,
   ) {}
 
-  targetOf(id: string): Partition {
+  targetOf(id: string): TopicPartition {
     return { topic: this.topic, partition: partitionOf(id) };
   }
 

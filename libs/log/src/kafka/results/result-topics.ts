@@ -1,10 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { Mutex } from 'async-mutex';
-import { Expired, TopicMissing } from '../../log-errors.js';
-import type { Extent, LogRecord, Partition, Reading, Retention } from '../../log.js';
-import type { Cluster } from '../cluster.js';
-import { Producer } from '../producer.js';
-import { RESULT_INDEX, RESULT_RECORDS, type TopicAdmin } from '../topic-admin.js';
+import { Expired, TopicMissing, type Retention, type TopicPartition } from '#common';
+import { Producer, RESULT_INDEX, RESULT_RECORDS, type Cluster, type TopicAdmin } from '#kafka';
+import type { Extent, LogRecord, Reading } from '../../log.js';
 import {
   INDEX_TOPIC,
   newDefinition,
@@ -122,7 +120,7 @@ export class ResultTopics {
   async write(
     producer: Producer,
     additions: ReadonlyMap<string, ResultAddition>,
-    upcoming: readonly Partition[] = [],
+    upcoming: readonly TopicPartition[] = [],
   ): Promise<IndexChanges> {
     if (additions.size === 0) return new Map();
     const { index, store } = this;

@@ -1,7 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
-import type { Retention } from '../../log.js';
-import type { Outgoing, Producer } from '../producer.js';
-import { RESULT_SEGMENT_MS } from '../topic-admin.js';
+import type { Retention } from '#common';
+import { RESULT_SEGMENT_MS, type Outgoing, type Producer } from '#kafka';
 import { RECORDS_PARTITIONS } from './result-format.js';
 import type { IndexChanges } from './result-index.js';
 import type { ResultTopics } from './result-topics.js';

@@ -1,8 +1,7 @@
 import assert from 'node:assert';
+import { byTopic, type Outgoing, type Producer } from '#kafka';
 import type { Commit, LogRecord } from '../../log.js';
 import { splitIntoPieces } from '../pieces.js';
-import { byTopic } from '../produce.js';
-import type { Outgoing, Producer } from '../producer.js';
 import { messageKey, PAGE_ENTRIES, type Entry, type Head } from './result-format.js';
 import type { IndexChanges } from './result-index.js';
 import type { ResultStore } from './result-store.js';

@@ -1,8 +1,8 @@
-import { QueryRunner, type Datasets, type Problem, type ResultSink } from '#operators';
+import { QueryRunner, type Datasets, type Problem, type ResultCallback } from '#operators';
 import { scansOf, type PluginHost, type Query } from '#plan';
 import { packEntry, unpackEntry } from '../../checkpoint/entries.js';
 import { entryMemory } from '../../isolation/memory-budget.js';
-import type { Cargo } from '../cargo.js';
+import type { Payload } from '../payload.js';
 
 /** What a member's query gets from its pipeline. */
 export interface QuerySurroundings {
@@ -47,13 +47,19 @@ export class QueryState {
   }
 
   /** Runs the query on a record of one of its scans, and makes that scan live where its replay's stored part ends. */
-  async read(query: Query, scan: number, cargo: Cargo, rows: Int32Array | undefined, sink: ResultSink): Promise<void> {
+  async read(
+    query: Query,
+    scan: number,
+    payload: Payload,
+    rows: Int32Array | undefined,
+    sink: ResultCallback,
+  ): Promise<void> {
     const runner = this.runner(query);
     const isOverAt = (position: number): boolean => runner.isFinite(scan) && position >= this.#finiteEnds[scan];
     // Retention may have taken the last stored record.
-    if (isOverAt(cargo.first)) await runner.goLive(scan, sink);
-    if (cargo.length > 0) await sink(await runner.push(cargo.batch, rows, scan));
-    if (isOverAt(cargo.end)) await runner.goLive(scan, sink);
+    if (isOverAt(payload.first)) await runner.goLive(scan, sink);
+    if (payload.length > 0) await sink(await runner.push(payload.batch, rows, scan));
+    if (isOverAt(payload.end)) await runner.goLive(scan, sink);
   }
 
   problems(): Problem[] {

@@ -5,7 +5,7 @@ import type { Consumer } from '#scheduler';
 import type { Member } from '../../assignment.js';
 import type { Entries } from '../../checkpoint/entries.js';
 import { statePrefix, taskKey, type SavedTask } from '../../checkpoint/saved-task.js';
-import type { Cargo } from '../cargo.js';
+import type { Payload } from '../payload.js';
 import type { StreamPaths } from '../stream-paths.js';
 import type { TaskCursor } from '../task-cursor.js';
 import { PendingWrites } from './pending-writes.js';
@@ -21,7 +21,7 @@ export interface TaskContext {
   /** Those that a stream has had; by default, the pipeline's own. */
   paths(topic?: string): StreamPaths['seen'];
   /** The rows that a member has to look at, if a sieve beside it has narrowed them down. */
-  candidates(task: Task, cargo: Cargo): Int32Array | undefined;
+  candidates(task: Task, payload: Payload): Int32Array | undefined;
   /** For work that belongs to no record. If it throws, the member fails as it was at the last commit. */
   guard<Result>(task: Task, work: () => Result): Result | undefined;
   /** Throws if the running member has to stop. */
@@ -128,7 +128,7 @@ export abstract class Task<Own extends Member = Member> implements Consumer {
   requireUnambiguous(): void {}
 
   /** `rows` may leave out those that its filter would drop. */
-  abstract take(cargo: Cargo, rows?: Int32Array): Awaitable<void>;
+  abstract take(payload: Payload, rows?: Int32Array): Awaitable<void>;
 
   /** Closes the output. */
   abstract finish(end: FlowEnd): Awaitable<void>;

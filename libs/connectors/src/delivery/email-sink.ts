@@ -1,0 +1,78 @@
+import type { DeliverySpec, EmailDelivery, MailSettings } from '#control';
+import { ReceiverGone, sendMail, type Failure, type Mail, type SmtpError } from '#notify';
+import type { ValueReader } from '../value-reader.js';
+import type { Sink } from './sink.js';
+import { mayMail, whyNotMailed } from './recipients.js';
+import { textWriter } from './template.js';
+
+const DIGEST_RESULTS_MAX = 1000;
+/** A reply whose enhanced status code says that the address is bad for good (RFC 3463). */
+const NO_SUCH_ADDRESS = /^5\d\d[ -]5\.1\.(?:[1236]|10)\b/;
+
+type Letter = Mail & { readonly number?: number };
+
+/** Mails those of the addresses that are allowed and don't have the mail yet. */
+async function post(
+  mail: Mail,
+  addresses: readonly string[],
+  takenBefore: readonly string[],
+  settings: MailSettings | undefined,
+): Promise<Failure | undefined> {
+  if (!settings) throw new Error('the hub has no --smtp');
+  const { allowed } = settings;
+  const to = addresses.filter((address) => !allowed || mayMail(address, allowed));
+  const barred = addresses.filter((address) => !to.includes(address) && !takenBefore.includes(address));
+  const recipients = to.filter((address) => !takenBefore.includes(address));
+  const replies = recipients.length > 0 ? await sendMail(mail, { to, recipients }, settings) : [];
+  if (replies.length + barred.length === 0) return undefined;
+
+  const reason = [
+    ...replies.map(({ recipient, response }) => `the mail server has refused ${recipient} (${response})`),
+    ...barred.map(whyNotMailed),
+  ].join('; ');
+  const replyFor = (address: string): SmtpError | undefined => replies.find(({ recipient }) => recipient === address);
+  const takenBy = [...takenBefore, ...recipients.filter((address) => !replyFor(address))];
+  const deferred = recipients.filter((address) => replyFor(address)?.response?.startsWith('4'));
+  if (takenBy.length > 0) return { reason, takenBy, deferred };
+  const isGone = addresses.every((address) => NO_SUCH_ADDRESS.test(replyFor(address)?.response ?? ''));
+  throw isGone ? new ReceiverGone(reason) : new Error(reason);
+}
+
+/** The form in which nodemailer names a recipient: a domain has no case. */
+function normalized(address: string): string {
+  return address.replace(/@[^@]*$/, (domain) => domain.toLowerCase());
+}
+
+export function emailSink(
+  delivery: EmailDelivery,
+  { label, subscription, mail: settings }: DeliverySpec,
+  values: ValueReader,
+): Sink<Letter> {
+  const addresses = [...new Set(delivery.to.map(normalized))];
+  const textOf = textWriter(delivery.text, values);
+  const subjectOf = delivery.subject === undefined ? undefined : textWriter(delivery.subject, values);
+  const mailOf = (letters: readonly Letter[]): Mail => {
+    const [first] = letters;
+    if (letters.length === 1) return first;
+    return {
+      key: `${first.key}-${letters[letters.length - 1].number}`,
+      subject: subjectOf ? `${first.subject} (and ${letters.length - 1} more)` : `${label}: ${letters.length} results`,
+      text: letters.map(({ number, text }) => `Result ${number}\n${text}`).join('\n\n'),
+    };
+  };
+  return {
+    lettersMax: delivery.digestSeconds === undefined ? 1 : DIGEST_RESULTS_MAX,
+    write: (result) => ({
+      key: result.key,
+      number: result.number,
+      subject: subjectOf?.(result) ?? `${label}: result ${result.number}`,
+      text: textOf(result),
+    }),
+    writeNotice: (text, key) => ({ key, subject: `${label}: results were held back`, text }),
+    send: ({ letters, takenBy = [] }) => {
+      const mail = mailOf(letters);
+      const text = `${mail.text}\n\n-- \nStarGlobe subscription ${subscription}\n`;
+      return post({ ...mail, text }, addresses, takenBy, settings);
+    },
+  };
+}

@@ -1,0 +1,47 @@
+import { addAbortListener } from 'node:events';
+import type { DeliverySpec, WebhookDelivery } from '#control';
+import { postWebhook } from '#notify';
+import { Reach } from '../reach.js';
+import type { ValueReader } from '../value-reader.js';
+import { bodyWriter, type Body } from './bodies.js';
+import { escapeForChat, fitForChat } from './chat-text.js';
+import { heldBackHeader, SENDING_GRACE_MS, type Sink, type Result } from './sink.js';
+import { signatureHeaders } from './signature.js';
+import { textWriter } from './template.js';
+
+type Letter = Body & Pick<Result, 'key'> & { readonly number?: number };
+
+function chatBody(text: string): Body {
+  return { bytes: Buffer.from(JSON.stringify({ text: fitForChat(text) })), mediaType: 'application/json' };
+}
+
+export function webhookSink(
+  { url, secret, format, text }: WebhookDelivery,
+  { subscription, layout, allowedTargets }: DeliverySpec,
+  values: ValueReader,
+): Sink<Letter> {
+  const reach = new Reach(allowedTargets);
+  const textOf = textWriter(text, values, escapeForChat);
+  const bodyOf = format === 'slack' ? (result: Result) => chatBody(textOf(result)) : bodyWriter(format, layout);
+  const post = async (letter: Letter, more: Record<string, string>, stop: AbortSignal): Promise<undefined> => {
+    const { bytes: body, mediaType, key, number } = letter;
+    const headers = {
+      'content-type': mediaType,
+      'user-agent': 'StarGlobe',
+      'idempotency-key': key,
+      'starglobe-subscription': subscription,
+      ...(number !== undefined && { 'starglobe-result': String(number) }),
+      ...more,
+      ...signatureHeaders(secret, key, body),
+    };
+    const cutOff = new AbortController();
+    const listener = addAbortListener(stop, () => setTimeout(() => cutOff.abort(), SENDING_GRACE_MS).unref());
+    await postWebhook(reach, url, { headers, body }, cutOff.signal).finally(() => listener[Symbol.dispose]());
+  };
+  return {
+    lettersMax: 1,
+    write: (result) => ({ ...bodyOf(result), key: result.key, number: result.number }),
+    send: ({ letters: [letter], heldBack }, stop) => post(letter, heldBackHeader(heldBack), stop),
+    ...(format === 'slack' && { writeNotice: (notice, key) => ({ ...chatBody(notice), key }) }),
+  };
+}

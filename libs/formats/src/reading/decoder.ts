@@ -1,0 +1,154 @@
+import type { Batch } from '#batch';
+import { withDateOrder } from './date-order.js';
+import type { Reader, ReaderSettings } from '../format.js';
+import { InputError } from './input-error.js';
+import { INPUT_LIMITS, ITEM_TOO_LARGE, MEGABYTE } from '../limits.js';
+import { Page, type PageStart } from './page.js';
+import type { Parser } from './parser.js';
+import { inGroups, type Part } from './part.js';
+import type { ReadOptions } from './read-options.js';
+import { SchemaCheck } from '../schemas/schema-check.js';
+import { BYTE_ORDER_MARK, settledLength, startsWithMark, textLength } from './text-bytes.js';
+
+/** An unfinished item is parsed again with each chunk. Once that has cost this much, it has to grow by half first. */
+const REPARSED_BYTES_MAX = 32 * MEGABYTE;
+
+/** A shape takes many times the memory of its item, so after a page with this many, the next is only so large. */
+const MANY_SHAPES = { count: 200, pageBytes: 64 * 1024 };
+
+function* documentsOf(
+  page: Page,
+  parser: Parser,
+  rows: readonly number[],
+  itemsMax?: number,
+): ReturnType<Part['documents']> {
+  const items = rows.map((row) => page.item(row));
+  for (const group of inGroups(items, (item) => parser.sizeOf?.(item) ?? item.length, itemsMax))
+    yield { ...parser.frame(group), count: group.length };
+}
+
+function withPackets(page: Page, parser: Parser): Batch {
+  const batch = page.toBatch();
+  const extension = parser.packetExtension;
+  if (!extension) return batch;
+  return batch.readFrom({
+    get: (row) => ({ bytes: page.item(row), extension }),
+    document: (rows) => parser.frame(rows.map((row) => page.item(row))),
+  });
+}
+
+/** Turns an input's chunks into batches. Where the chunks are cut changes neither the items nor the errors. */
+class Decoder {
+  #start: PageStart;
+  #chunks: Buffer[] = [];
+  #size = 0;
+  #awaited = BYTE_ORDER_MARK.length;
+  #reparsed = 0;
+  #isFirstPage = true;
+  #hasManyShapes = false;
+  #check: SchemaCheck | undefined;
+
+  constructor(
+    private readonly parser: Parser,
+    private readonly isText: boolean,
+    private readonly settings: ReaderSettings,
+  ) {
+    this.#start = { source: settings.source, line: 1, column: 1 };
+  }
+
+  /** As `push`, but it may cut the chunk into several pages. */
+  *feed(chunk: Buffer): Generator<Part> {
+    let rest = chunk;
+    for (; this.#hasManyShapes && rest.length > MANY_SHAPES.pageBytes; rest = rest.subarray(MANY_SHAPES.pageBytes))
+      yield* this.push(rest.subarray(0, MANY_SHAPES.pageBytes));
+    yield* this.push(rest);
+  }
+
+  /** Yields the items before a fault, and then throws an InputError. */
+  *push(chunk: Buffer, isLast = false): Generator<Part> {
+    this.#chunks.push(chunk);
+    this.#size += chunk.length;
+    if (!isLast && this.#size < Math.max(this.#awaited, this.settings.pageBytes ?? 0)) return;
+    const page = this.#nextPage(isLast);
+    try {
+      this.#keepRest(page, this.#parse(page));
+    } finally {
+      yield* this.#allowedPart(page);
+    }
+  }
+
+  *#allowedPart(page: Page): Generator<Part> {
+    const { parser } = this;
+    const schema = this.settings.schema ?? parser.schema;
+    const found = withPackets(page, parser);
+    // A short page, such as the end of a chunk, shows only that its own items are alike.
+    if (found.shapes.length >= MANY_SHAPES.count) this.#hasManyShapes = true;
+    else if (2 * found.shapes.length < found.length) this.#hasManyShapes = false;
+    const refusal = schema && (this.#check ??= new SchemaCheck(schema)).findRefusal(found);
+    const batch = found.slice(0, refusal?.row);
+    yield {
+      batch,
+      schema,
+      notes: page.notes,
+      documents: ({ rows = [...batch.bases.keys()], itemsMax } = {}) => documentsOf(page, parser, rows, itemsMax),
+    };
+    if (refusal) throw refusal.error;
+  }
+
+  #nextPage(isLast: boolean): Page {
+    if (this.#isFirstPage && startsWithMark(Buffer.concat(this.#chunks, BYTE_ORDER_MARK.length))) {
+      this.#chunks = [Buffer.concat(this.#chunks).subarray(BYTE_ORDER_MARK.length)];
+    }
+    this.#isFirstPage = false;
+    return new Page(this.#chunks, this.#start, isLast);
+  }
+
+  #parse(page: Page): number {
+    if (!this.isText) return this.parser.parse(page);
+    if (!page.isLast) page.end = settledLength(page.bytes);
+    const textEnd = textLength(page.bytes.subarray(0, page.end));
+    if (textEnd === page.end) return this.parser.parse(page);
+    page.end = textEnd;
+    page.isLast = false;
+    this.parser.parse(page);
+    const encoding = this.settings.options?.encoding;
+    if (encoding) page.fail(textEnd, `this is not ${encoding} text. Give the right one with the option encoding.`);
+    const found = page.bytes[textEnd] === 0 ? 'a NUL byte, ' : '';
+    return page.fail(
+      textEnd,
+      `this is ${found}not UTF-8 text. Save the file as UTF-8, or give the option encoding, as in encoding=windows-1252 or encoding=utf-16.`,
+    );
+  }
+
+  #keepRest(page: Page, done: number): void {
+    this.#chunks = [page.bytes.subarray(done)];
+    this.#size = page.bytes.length - done;
+    this.#reparsed = this.#size + (done > 0 ? 0 : this.#reparsed);
+    this.#awaited = this.#reparsed > REPARSED_BYTES_MAX ? Math.min(this.#size * 1.5, INPUT_LIMITS.itemBytes) : 0;
+    if (this.isText && !page.isLast) this.#start = page.placeOf(done);
+    if (this.#size > INPUT_LIMITS.itemBytes) throw new InputError(ITEM_TOO_LARGE, this.#start);
+  }
+}
+
+/** The reader of a format whose parser never has to wait for anything but more bytes. */
+export function pagedReader(
+  createParser: (options: ReadOptions, itemName?: string) => Parser,
+  content: 'text' | 'binary' = 'text',
+): Reader {
+  const decoderFor = (settings: ReaderSettings): Decoder => {
+    const { options = {}, itemName } = settings;
+    return new Decoder(withDateOrder(createParser(options, itemName), options), content === 'text', settings);
+  };
+  return {
+    async *read(chunks, settings) {
+      const decoder = decoderFor(settings);
+      for await (const chunk of chunks) yield* decoder.feed(chunk);
+      yield* decoder.push(Buffer.alloc(0), true);
+    },
+    decode({ options, bytes }, source) {
+      // The first release stored its documents without this mark.
+      const [part] = [...decoderFor({ source, options: { ...options, framed: 'yes' } }).push(bytes, true)];
+      return part.batch;
+    },
+  };
+}

@@ -1,0 +1,145 @@
+import { pipeline } from 'node:stream';
+import { createGunzip } from 'node:zlib';
+import { UNNAMED_ITEM, type Batch } from '#batch';
+import { WITH_PACKED_FLOATS } from '../avro/packed-floats.js';
+import type { DeclaredSchema } from '../schemas/declared-schema.js';
+import { asUtf8, declaredEncoding, encodingOf } from './encoding.js';
+import type { ReaderSettings } from '../format.js';
+import { InputError } from './input-error.js';
+import { isBinaryInput, OPENING_BYTES_MAX, readerOf, recognizeFormat } from './input-formats.js';
+import type { Document } from './parser.js';
+import { CHUNK_BYTES, type Part } from './part.js';
+import type { Sentinel } from './read-options.js';
+import { maskSentinels } from './sentinels.js';
+import { readTyped } from '../typed/read-typed.js';
+import { batchIgnoring, partIgnoring } from '../units/ignored-declarations.js';
+import { admitted, type AdmitUnits } from '../units/stream-units.js';
+import type { FieldChoice } from './wanted.js';
+
+export interface Input extends Omit<ReaderSettings, 'schema' | 'itemName'> {
+  readonly chunks: AsyncIterable<Buffer>;
+  /** Items that it rules out are an error. With a layout, the parts have the items in that. */
+  readonly schema?: DeclaredSchema;
+  /** Called with the size of each chunk once it is unzipped, and with what its parts expand by. It may throw to stop the reading. */
+  readonly onBytes?: (count: number) => void;
+  /** Awaited before each chunk is parsed, once it is unzipped, so that other work can go first. */
+  readonly beforeChunk?: () => Promise<void>;
+  /** Called with the name of its format, once that is known. */
+  readonly onFormat?: (format: string) => void;
+  /** Asked at the input's end whether its stream takes the units and frames that it declares. */
+  readonly admitUnits?: AdmitUnits;
+}
+
+/** A first line or an XML declaration is enough, so that a slow feed isn't kept waiting. */
+function showsFormat(opening: Buffer): boolean {
+  if (opening.length >= OPENING_BYTES_MAX) return true;
+  const text = opening.toString();
+  return text.startsWith('<?xml') ? text.includes('>') : /\S(?:.{15}|.*\n)/s.test(text);
+}
+
+/** The first bytes, and all the chunks again. */
+async function peek(chunks: AsyncIterable<Buffer>): Promise<[opening: Buffer, chunks: AsyncIterable<Buffer>]> {
+  const iterator = chunks[Symbol.asyncIterator]();
+  let opening: Buffer = Buffer.alloc(0);
+  while (!showsFormat(opening)) {
+    const next = await iterator.next();
+    if (next.done) break;
+    opening = opening.length === 0 ? next.value : Buffer.concat([opening, next.value]);
+  }
+  async function* again(): AsyncGenerator<Buffer> {
+    try {
+      yield opening;
+      yield* { [Symbol.asyncIterator]: () => iterator };
+    } finally {
+      await iterator.return?.();
+    }
+  }
+  return [opening, again()];
+}
+
+async function* unzipped(input: Input): AsyncGenerator<Buffer, void> {
+  const [opening, chunks] = await peek(input.chunks);
+  if (opening[0] !== 0x1f || opening[1] !== 0x8b) return void (yield* chunks);
+  try {
+    // A failure reaches the reader of the last stream, so the callback has nothing to do.
+    yield* pipeline(chunks, createGunzip({ chunkSize: CHUNK_BYTES }), () => {});
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    throw code?.startsWith('Z_') ? new InputError(`the gzip data is cut off or damaged (${message}).`, input) : error;
+  }
+}
+
+async function* counted(chunks: AsyncIterable<Buffer>, { onBytes, beforeChunk }: Input): AsyncGenerator<Buffer> {
+  for await (const chunk of chunks) {
+    onBytes?.(chunk.length);
+    if (beforeChunk) await beforeChunk();
+    yield chunk;
+  }
+}
+
+/** Its documents keep their bytes, and take the sentinels along as an option. */
+function withSentinels(part: Part, missing: readonly Sentinel[]): Part {
+  return {
+    ...part,
+    batch: maskSentinels(part.batch, missing),
+    *documents(choice) {
+      for (const document of part.documents(choice)) yield { ...document, options: { ...document.options, missing } };
+    },
+  };
+}
+
+/** The encoding of a text that has to be turned into UTF-8. The option outweighs an XML declaration. */
+function otherEncodingOf({ source, options = {} }: Input, opening: Buffer): string | undefined {
+  const label = options.encoding ?? declaredEncoding(opening, source);
+  if (label === undefined || encodingOf(label) === 'utf-8') return undefined;
+  return isBinaryInput(recognizeFormat(source, opening, options.format)) ? undefined : label;
+}
+
+async function* readAsItIs(input: Input, itemName?: string): AsyncGenerator<Part> {
+  const { source, options = {} } = input;
+  const schema = input.schema?.fields;
+  const written = await peek(unzipped(input));
+  const encoding = otherEncodingOf(input, written[0]);
+  const [opening, chunks] = encoding === undefined ? written : await peek(asUtf8(written[1], encoding));
+  const format = recognizeFormat(source, opening, options.format);
+  input.onFormat?.(format);
+  const reader = readerOf(format, source);
+  const own = { ...options, encoding: encoding ?? options.encoding };
+  const parts = reader.read(counted(chunks, input), { ...input, options: own, schema, itemName });
+  for await (const part of parts)
+    yield partIgnoring(options.missing?.length ? withSentinels(part, options.missing) : part, options);
+}
+
+function readInLayout(input: Input): AsyncGenerator<Part> {
+  const layout = input.schema?.layout;
+  if (!layout) return readAsItIs(input);
+  // What has been read but not yet stored, so that only growth is counted again.
+  let credit = 0;
+  const onBytes = (count: number): void => {
+    credit += count;
+    input.onBytes?.(count);
+  };
+  const onStored = (count: number): void => {
+    if ((credit -= count) < 0) onBytes(-credit);
+  };
+  const { name, xmlRoot } = layout.item;
+  const itemName = name === xmlRoot || name === UNNAMED_ITEM ? undefined : name;
+  // Sentinels are looked for cell by cell.
+  const wanted = input.options?.missing?.length ? undefined : WITH_PACKED_FLOATS;
+  const parts = readAsItIs({ ...input, schema: undefined, wanted, onBytes }, itemName);
+  return readTyped(parts, layout, { ...input, onStored });
+}
+
+/** Streams an input of any size, gzipped or not. Throws an InputError after yielding the items before the fault. */
+export function readInput(input: Input): AsyncGenerator<Part> {
+  const parts = readInLayout(input);
+  return input.admitUnits ? admitted(parts, input.source, input.admitUnits) : parts;
+}
+
+/** The items of a document that a Part gave. */
+export function decodeDocument(document: Document, source: string, choice?: FieldChoice): Batch {
+  const { format, missing } = document.options;
+  if (format === undefined) throw new InputError('the document names no format.', { source });
+  const batch = readerOf(format, source).decode(document, source, choice);
+  return batchIgnoring(maskSentinels(batch, missing), document.options);
+}

@@ -1,0 +1,146 @@
+import { setImmediate } from 'node:timers/promises';
+import { SchemaSourceError } from '../avro/schema-source.js';
+import { InputError } from './input-error.js';
+import { recognizeFormat } from './input-formats.js';
+import { asLines, looksLikeObject, type Span } from '../json/object-lines.js';
+import { MEGABYTE } from '../limits.js';
+import type { Part } from './part.js';
+import { readInput, type Input } from './read-input.js';
+import type { ReadOptions } from './read-options.js';
+
+const SOURCE = 'the message';
+const MESSAGE_BYTES_MAX = 256 * MEGABYTE;
+const GZIP_OPENING = Buffer.from([0x1f, 0x8b]);
+/** So much of small messages is read as one input, and as a rule becomes one record. */
+const RUN = { bytes: 3.5 * MEGABYTE, messages: 32_768 };
+/** Messages of this size are read where they are. Smaller ones are sooner copied together than handed on one by one. */
+const UNCOPIED_BYTES = 16 * 1024;
+/** How long it reads before it lets commits and heartbeats in. */
+const TURN_MS = 2;
+
+export type MessageSettings = Pick<Input, 'options' | 'schema' | 'schemas' | 'wanted' | 'admitUnits'>;
+
+interface ReadMessages {
+  readonly parts: Part[];
+  /** By the message's index, why it can't be read. Nothing of it is in the parts. */
+  readonly faults: Map<number, string>;
+}
+
+/** How a message can be read together with its neighbours. */
+type Sharing = 'json' | 'avro' | undefined;
+
+function bytesOf({ bytes, start, end }: Span): Buffer {
+  return bytes.subarray(start, end);
+}
+
+/** Undefined where only the reader can tell. Any text would pass for CSV, so that is never guessed. */
+function formatOf(bytes: Buffer, given: string | undefined): string | undefined {
+  if (bytes.length === 0) throw new InputError('it is empty.', { source: SOURCE });
+  if (bytes.subarray(0, GZIP_OPENING.length).equals(GZIP_OPENING) && given !== undefined) return undefined;
+  const format = recognizeFormat(SOURCE, bytes, given);
+  if (format !== 'csv' || given === 'csv') return format;
+  throw new InputError("its first bytes show no format. For CSV or gzip, give the source's format.", {
+    source: SOURCE,
+  });
+}
+
+/** Throws for a message of no format that is read. */
+function sharingOf(message: Span, { format: given, encoding }: ReadOptions = {}): Sharing {
+  // Joined objects are stored as they came, so they must be UTF-8.
+  const mayBeJoined = encoding === undefined && (given === undefined || given === 'json' || given === 'ndjson');
+  if (mayBeJoined && looksLikeObject(message)) return 'json';
+  return formatOf(bytesOf(message), given) === 'avro' ? 'avro' : undefined;
+}
+
+async function readWhole(pieces: readonly Buffer[], settings: MessageSettings): Promise<Part[]> {
+  let size = 0;
+  const onBytes = (count: number): void => {
+    if ((size += count) > MESSAGE_BYTES_MAX)
+      throw new InputError(`it expands to more than ${MESSAGE_BYTES_MAX / MEGABYTE} MB.`, { source: SOURCE });
+  };
+  const chunks = (async function* () {
+    yield* await Promise.resolve(pieces);
+  })();
+  const options = { item: 'root', ...settings.options } as const;
+  const pageBytes = pieces.reduce((sum, { length }) => sum + length, 0);
+  const parts: Part[] = [];
+  for await (const part of readInput({ ...settings, options, source: SOURCE, chunks, pageBytes, onBytes }))
+    if (part.batch.length > 0) parts.push(part);
+  if (parts.length === 0) throw new InputError('it holds no item.', { source: SOURCE });
+  return parts;
+}
+
+/** A registry that is down is no fault of the message. */
+function faultOf(error: unknown): string {
+  if (error instanceof InputError && !(error instanceof SchemaSourceError)) return error.message;
+  throw error;
+}
+
+/** The lines are a document already, unless some of their items are left out or a schema converts them. */
+async function readObjects(messages: readonly Span[], settings: MessageSettings): Promise<Part[]> {
+  const bytes = asLines(messages);
+  const format = settings.options?.format ?? 'json';
+  const parts = await readWhole([bytes], { ...settings, options: { ...settings.options, format } });
+  if (parts.length > 1 || settings.schema?.layout) return parts;
+  const [part] = parts;
+  const count = part.batch.length;
+  const documents: Part['documents'] = (choice) => {
+    if ((choice?.rows?.length ?? count) < count || choice?.itemsMax !== undefined) return part.documents(choice);
+    const [{ options }] = part.documents({ rows: [0] });
+    return [{ options: { ...options, format }, bytes, count }];
+  };
+  return [{ ...part, documents }];
+}
+
+/** Undefined unless each item is exactly its message. */
+async function readRecords(messages: readonly Span[], settings: MessageSettings): Promise<Part[] | undefined> {
+  const expected = messages.map(bytesOf);
+  const options = { ...settings.options, format: 'avro' } as const;
+  const areLarge = expected.every(({ length }) => length >= UNCOPIED_BYTES);
+  const parts = await readWhole(areLarge ? expected : [Buffer.concat(expected)], { ...settings, options });
+  const packets = parts.flatMap(({ batch }) => Array.from(batch.bases.keys(), (row) => batch.packet(row)?.bytes));
+  return packets.length === expected.length && packets.every((packet, index) => packet?.equals(expected[index]))
+    ? parts
+    : undefined;
+}
+
+/** Each message stands alone, and an XML root is one item. Those that can share a batch do. */
+export async function readMessages(messages: readonly Span[], settings: MessageSettings): Promise<ReadMessages> {
+  const read: ReadMessages = { parts: [], faults: new Map() };
+  const sharings = messages.map((message, index) => {
+    try {
+      return sharingOf(message, settings.options);
+    } catch (error) {
+      return void read.faults.set(index, faultOf(error));
+    }
+  });
+  let turnEndMs = performance.now() + TURN_MS;
+  const readRun = async (start: number, end: number): Promise<void> => {
+    if (read.faults.has(start)) return;
+    if (performance.now() > turnEndMs) turnEndMs = await setImmediate().then(() => performance.now() + TURN_MS);
+    const run = messages.slice(start, end);
+    const readTogether = sharings[start] === 'json' ? readObjects : readRecords;
+    try {
+      const parts = await (run.length === 1 ? readWhole([bytesOf(run[0])], settings) : readTogether(run, settings));
+      if (parts) return void read.parts.push(...parts);
+    } catch (error) {
+      const fault = faultOf(error);
+      if (run.length === 1) return void read.faults.set(start, fault);
+      // Halving keeps one bad message from sending many the slow way.
+      const middle = (start + end) >> 1;
+      return readRun(start, middle).then(() => readRun(middle, end));
+    }
+    for (let index = start; index < end; index++) await readRun(index, index + 1);
+  };
+  for (let start = 0, end; start < messages.length; start = end) {
+    let size = messages[start].end - messages[start].start;
+    const mayGoOn = (next: number): boolean =>
+      sharings[start] !== undefined &&
+      sharings[next] === sharings[start] &&
+      size < RUN.bytes &&
+      next - start < RUN.messages;
+    for (end = start + 1; mayGoOn(end); end++) size += messages[end].end - messages[end].start;
+    await readRun(start, end);
+  }
+  return read;
+}

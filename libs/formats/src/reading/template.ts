@@ -1,0 +1,151 @@
+import type { Shape } from '#batch';
+import { MEGABYTE } from '../limits.js';
+import type { Page } from './page.js';
+
+const TEMPLATES_MAX = 16;
+/** Keeps small what the templates hold on to. */
+const TEMPLATE_BYTES_MAX = MEGABYTE;
+const WORD_BYTES = 8;
+
+/** Returns where a value that starts at `at` and needs no decoding ends, or -1 if there is none. */
+export type Scan = (bytes: Buffer, at: number, end: number) => number;
+
+/** Where an example item has the value of a cell. */
+export interface Gap {
+  readonly start: number;
+  readonly end: number;
+  readonly scan: Scan;
+}
+
+/** A scan that goes on until a byte for which `stops` holds. */
+export function scanUntil(stops: (byte: number) => boolean): Scan {
+  const table = Uint8Array.from({ length: 256 }, (_, byte) => Number(stops(byte)));
+  return (bytes, at, end) => {
+    while (at < end && table[bytes[at]] === 0) at++;
+    return at;
+  };
+}
+
+type Match = (bytes: Buffer, view: DataView, at: number, end: number, ranges: Int32Array, range: number) => number;
+
+/** A template of a small item gets code of its own once it has been tried so often. */
+const GENERATED = { afterTries: 2000, wordsMax: 400 };
+
+/** What `Template.match` does, with its loops written out. Of the input, only numbers go into the code. */
+function generateMatch(lengths: Int32Array, expected: Float64Array, scans: readonly Scan[]): Match {
+  const lines: string[] = [];
+  let next = 0;
+  lengths.forEach((length, i) => {
+    const tests = [`at + ${length} > end`];
+    for (let offset = 0; offset < length; offset += length < WORD_BYTES ? 1 : WORD_BYTES) {
+      const word = `view.getFloat64(at + ${Math.min(offset, length - WORD_BYTES)}, true)`;
+      tests.push(`${length < WORD_BYTES ? `bytes[at + ${offset}]` : word} !== ${expected[next++]}`);
+    }
+    lines.push(`if (${tests.join(' || ')}) return -1; at += ${length};`);
+    if (i === scans.length) return;
+    lines.push(`ranges[range + ${2 * i}] = at; at = scan${i}(bytes, at, end);`);
+    lines.push(`if (at < 0) return -1; ranges[range + ${2 * i + 1}] = at;`);
+  });
+  const body = `const [${scans.map((_, i) => `scan${i}`).join()}] = scans;
+    return (bytes, view, at, end, ranges, range) => { ${lines.join('\n')} return at; };`;
+  // eslint-disable-next-line @typescript-eslint/no-implied-eval
+  return (new Function('scans', body) as (own: readonly Scan[]) => Match)(scans);
+}
+
+/** An item's markup without its values. Markup is compared eight bytes at a time, as doubles. */
+class Template {
+  readonly #scans: readonly Scan[];
+  readonly #lengths: Int32Array;
+  /** For each stretch of markup its words, the last overlapping; for a stretch shorter than a word, its bytes. */
+  readonly #expected: Float64Array;
+  #tries = 0;
+  #generated: Match | undefined;
+
+  constructor(
+    { bytes, view }: Page,
+    start: number,
+    end: number,
+    gaps: readonly Gap[],
+    readonly shape: Shape,
+  ) {
+    const stretches = [...gaps, { start: end }].map((gap, i) => [i === 0 ? start : gaps[i - 1].end, gap.start]);
+    const expected: number[] = [];
+    for (const [from, to] of stretches) {
+      if (to - from < WORD_BYTES) expected.push(...bytes.subarray(from, to));
+      else
+        for (let at = from; at < to; at += WORD_BYTES)
+          expected.push(view.getFloat64(Math.min(at, to - WORD_BYTES), true));
+    }
+    this.#scans = gaps.map((gap) => gap.scan);
+    this.#lengths = Int32Array.from(stretches, ([from, to]) => to - from);
+    this.#expected = Float64Array.from(expected);
+  }
+
+  /** Returns the item's end, with its cells written just past the builder's ranges; or -1. */
+  match(page: Page, at: number): number {
+    const { bytes, view, end } = page;
+    const scans = this.#scans;
+    const lengths = this.#lengths;
+    const expected = this.#expected;
+    const { ranges } = page.builder;
+    ranges.reserve(2 * scans.length);
+    const { values } = ranges;
+    if (this.#generated) return this.#generated(bytes, view, at, end, values, ranges.length);
+    if (++this.#tries === GENERATED.afterTries && expected.length <= GENERATED.wordsMax)
+      this.#generated = generateMatch(lengths, expected, scans);
+    for (let i = 0, next = 0, range = ranges.length; ; i++) {
+      const to = at + lengths[i];
+      if (to > end) return -1;
+      if (lengths[i] < WORD_BYTES) {
+        for (; at < to; at++) if (bytes[at] !== expected[next++]) return -1;
+      } else {
+        const last = to - WORD_BYTES;
+        for (; at < last; at += WORD_BYTES) if (view.getFloat64(at, true) !== expected[next++]) return -1;
+        if (view.getFloat64(last, true) !== expected[next++]) return -1;
+      }
+      if (i === scans.length) return to;
+      at = scans[i](bytes, to, end);
+      if (at < 0) return -1;
+      values[range++] = to;
+      values[range++] = at;
+    }
+  }
+}
+
+/** The fast path in front of a parser: slices items whose markup is that of an item the parser has accepted. */
+export class Templates {
+  /** The most recently used first. */
+  readonly #templates: Template[] = [];
+  readonly #seen = new WeakSet<Shape>();
+
+  /** Adds the item at `start` to the page and returns its end, or returns -1 and leaves it to the parser. */
+  slice(page: Page, start: number): number {
+    const templates = this.#templates;
+    for (let i = 0; i < templates.length; i++) {
+      const template = templates[i];
+      const end = template.match(page, start);
+      if (end < 0) continue;
+      if (i > 0) templates.copyWithin(1, 0, i)[0] = template;
+      page.builder.ranges.length += 2 * template.shape.endCell;
+      page.endItem(start, end, template.shape);
+      return end;
+    }
+    return -1;
+  }
+
+  /** Learns from an item whose shape has come before, so that inputs which never repeat pay nothing. */
+  learn(page: Page, start: number, end: number, shape: Shape, findGaps: () => readonly Gap[] | undefined): void {
+    if (!this.#seen.has(shape)) return void this.#seen.add(shape);
+    // An item that the last page's end cut in two reaches the parser although its markup is known.
+    if (this.#templates.some((template) => template.match(page, start) === end)) return;
+    const gaps = end - start > TEMPLATE_BYTES_MAX ? undefined : findGaps();
+    if (gaps?.length !== shape.endCell) return;
+    const template = new Template(page, start, end, gaps, shape);
+    if (template.match(page, start) === end && this.#templates.unshift(template) > TEMPLATES_MAX) this.#templates.pop();
+  }
+}
+
+export function skipSpace(bytes: Buffer, at: number, end: number): number {
+  while (at < end && (bytes[at] === 0x20 || bytes[at] === 0x0a || bytes[at] === 0x0d || bytes[at] === 0x09)) at++;
+  return at;
+}

@@ -1,0 +1,46 @@
+import { UNNAMED_ITEM, type Field } from '#batch';
+import type { ColumnSpec } from '#plan';
+import { InputError } from '../reading/input-error.js';
+import { checkColumns } from '../typed/columns.js';
+import { Layout } from '../typed/layout.js';
+import { schemaOfDtd } from '../xml/dtd.js';
+import { readXsd } from '../xsd/read-xsd.js';
+
+/** A DTD has no elements, so what comes after its comments and instructions tells the two apart. */
+const PROLOG_PIECE = /\s+|<!--.*?-->|<\?.*?\?>/gsy;
+const XML_DOCUMENT = /^<(?:!DOCTYPE\s+(?:\S+:)?schema\b|[^!?])/;
+
+/** What a stream says of its items. */
+interface Declaration {
+  /** The stream's, which chooses among the types of an XML Schema. */
+  readonly name?: string;
+  /** A DTD or an XML Schema document. */
+  readonly schema?: string;
+  readonly columns?: readonly ColumnSpec[];
+}
+
+export interface DeclaredSchema {
+  /** The items, with the paths that they can have. */
+  readonly fields: readonly Field[];
+  /** That of a typed stream. A DTD has no types. */
+  readonly layout?: Layout;
+}
+
+function typed(layout: Layout): DeclaredSchema {
+  return { fields: [layout.field], layout };
+}
+
+/** Undefined for a stream that declares nothing. Throws an InputError that names `source`. */
+export function declaredSchemaOf({ name, schema, columns }: Declaration, source: string): DeclaredSchema | undefined {
+  if (columns) {
+    if (schema !== undefined) throw new InputError('a stream has either columns or a schema, not both.', { source });
+    checkColumns(columns, (reason) => {
+      throw new InputError(reason, { source });
+    });
+    return typed(new Layout({ name: UNNAMED_ITEM, columns }));
+  }
+  if (schema === undefined) return undefined;
+  return XML_DOCUMENT.test(schema.replace(PROLOG_PIECE, ''))
+    ? typed(new Layout(readXsd(schema, source, name)))
+    : { fields: schemaOfDtd(schema, source) };
+}

@@ -1,0 +1,37 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Batch, Origin } from '#batch';
+import { decodeBundle } from '../avro/bundle.js';
+import type { Packet } from '../avro/packet.js';
+import type { Document } from '../reading/parser.js';
+import { decodeDocument } from '../reading/read-input.js';
+import type { Writer } from './writer.js';
+
+/** A typed stream's schema, and a record that is no record of fields, give items that differ from their Avro. */
+function isPlain({ writing: { schema } }: Packet): boolean {
+  return schema.root.encoding === 'record' && schema.root.parts.length > 0 && !schema.hasAnnotations;
+}
+
+/** The packets are small enough in one go, unless rows repeat them, which each such row then takes by itself. */
+function documentsOf({ packets, indexes }: Origin, length: number): Document[] {
+  const rows = Array.from(indexes ?? Array(length).keys());
+  return new Set(rows).size === length ? [packets.document(rows)] : rows.map((row) => packets.document([row]));
+}
+
+/**
+ * Queries hand on whole Avro records without decoding them. This lets a writer take such results: straight from their
+ * bytes if it can, and else as the items that they are.
+ */
+export function decodingPackets(writer: Writer): Writer {
+  const writeDocument = (document: Document): Buffer => {
+    const packets = isDeepStrictEqual(document.options, { format: 'avro' }) ? decodeBundle(document.bytes) : undefined;
+    const written = packets?.every(isPlain) ? writer.writePackets?.(packets) : undefined;
+    return written ?? writer.write(decodeDocument(document, 'a result'));
+  };
+  const write = (results: Batch): Buffer => {
+    const { origin, length } = results;
+    if (!origin?.packets.lacksFields || length === 0) return writer.write(results);
+    const pieces = documentsOf(origin, length).map(writeDocument);
+    return pieces.length === 1 ? pieces[0] : Buffer.concat(pieces);
+  };
+  return { head: writer.head, write, close: () => writer.close(), discard: () => writer.discard?.() };
+}

@@ -1,0 +1,57 @@
+import { columnTypeOf, typeOfParts, type Cells, type Shape } from '#batch';
+import { TEXT_FIELD } from '#plan';
+import { jsonOf } from '../json/json-text.js';
+
+/** What the results of one shape have in a column of a table. */
+export interface ShapeColumn {
+  /** The attributes and texts with its values. */
+  readonly leaves: Shape[];
+  /** The empty elements and the placeholders at its path. They have no values, but may declare a type. */
+  readonly blanks: Shape[];
+  isList: boolean;
+  /** Without leaves, it is a list of no members rather than a missing value. */
+  isInEmptyList: boolean;
+}
+
+interface Surroundings {
+  readonly isList: boolean;
+  readonly isInEmptyList: boolean;
+}
+
+/** A result's columns, by their paths below it. Its own text goes by its name. */
+export function columnsOf(result: Shape): Map<string, ShapeColumn> {
+  const columns = new Map<string, ShapeColumn>();
+
+  function add(path: string, node: Shape, { isList, isInEmptyList }: Surroundings): void {
+    const column = columns.get(path) ?? { leaves: [], blanks: [], isList, isInEmptyList };
+    const isBlank = node.label.kind === 'element' || node.label.placeholder;
+    (isBlank ? column.blanks : column.leaves).push(node);
+    column.isList ||= isList || column.leaves.length > 1;
+    column.isInEmptyList ||= isInEmptyList;
+    columns.set(path, column);
+  }
+
+  function visit(element: Shape, ownPath: string, prefix: string, outer: Surroundings): void {
+    const { label, withPlaceholders, hasElements } = element;
+    const isEmptyList = label.array === true && element.children.length === 0;
+    // A result that was a member of a list is no list itself.
+    const isMember = label.listed === true && element !== result;
+    const own = { isList: outer.isList || isEmptyList || isMember, isInEmptyList: outer.isInEmptyList || isEmptyList };
+    for (const child of withPlaceholders) {
+      const { kind, name } = child.label;
+      if (kind === 'element') visit(child, prefix + name, `${prefix}${name}/`, own);
+      else add(kind === 'attribute' ? `${prefix}@${name}` : hasElements ? prefix + TEXT_FIELD : ownPath, child, own);
+    }
+    if (withPlaceholders.some((child) => child.label.kind !== 'attribute')) return;
+    if (typeOfParts(label.declared)) for (const part of ['re', 'im']) add(prefix + part, element, own);
+    else if (withPlaceholders.length === 0 || columnTypeOf(element)) add(ownPath, element, own);
+  }
+
+  visit(result, result.label.name, '', { isList: false, isInEmptyList: false });
+  return columns;
+}
+
+/** A list where a format has only text. */
+export function jsonArrayOf(leaves: readonly Pick<Shape, 'firstCell' | 'type'>[], cells: Cells, base: number): string {
+  return `[${leaves.map(({ firstCell, type }) => jsonOf(cells.text(base, firstCell), type)).join(',')}]`;
+}

@@ -1,0 +1,107 @@
+import { ByteWriter, Literal, type Batch, type Cells, type Shape } from '#batch';
+import { BoundedCache } from '#common';
+import type { Packet } from '../avro/packet.js';
+
+/** Turns a query's results into one document. */
+export interface Writer {
+  /** What comes before the results, whatever they are. */
+  readonly head: Buffer;
+  write(results: Batch): Buffer;
+  /** Takes whole Avro records as `write` would take their items. Undefined if it needs those instead. */
+  writePackets?(packets: readonly Packet[]): Buffer | undefined;
+  /** The rest of the document, in pieces, since it may be all of it. */
+  close(): Iterable<Buffer>;
+  /** Frees what is held for a document that won't be closed. */
+  discard?(): void;
+}
+
+export interface WriterOptions {
+  /** Results are to be written as they come, if the format allows it. */
+  readonly isLive: boolean;
+  /** How many results were left out before the first. */
+  readonly before?: number;
+  /** CSV's header waits for no further results once those that it holds take about this much memory. */
+  readonly lookAheadBytes?: number;
+  /** Hears of what a format can't hold as it is, and so gets in another form. */
+  readonly warn?: (message: string) => void;
+}
+
+/** Results that the chosen format can't hold. */
+export class OutputError extends Error {}
+
+/** Writes a value of the item at `base`. */
+export type Fill = (cells: Cells, base: number, out: ByteWriter) => void;
+
+/** The members of a list, and the shapes of a stream, repeat the same few texts. */
+const literals = new BoundedCache<Literal>(4096);
+const SHARED_CHARACTERS_MAX = 1024;
+
+function literalOf(text: string): Literal {
+  return text.length > SHARED_CHARACTERS_MAX ? new Literal(text) : literals.get(text, () => new Literal(text));
+}
+
+/** How to write any result of one shape: fixed text, and values between it. */
+export class Program {
+  readonly #texts: Literal[] = [];
+  readonly #fills: Fill[] = [];
+  #text = '';
+
+  text(text: string): void {
+    this.#text += text;
+  }
+
+  value(fill: Fill): void {
+    this.#texts.push(literalOf(this.#text));
+    this.#fills.push(fill);
+    this.#text = '';
+  }
+
+  finish(): Fill {
+    const texts = this.#texts;
+    const fills = this.#fills;
+    const last = literalOf(this.#text);
+    return (cells, base, out) => {
+      for (let i = 0; i < fills.length; i++) {
+        out.literal(texts[i]);
+        fills[i](cells, base, out);
+      }
+      out.literal(last);
+    };
+  }
+}
+
+/** Writes each result as a line, with a program that is made once for its shape. */
+export function linesWriter(compile: (shape: Shape, program: Program) => void): (results: Batch) => Buffer {
+  const compiled = new WeakMap<Shape, Fill>();
+  const fillOf = (shape: Shape): Fill => {
+    let fill = compiled.get(shape);
+    if (fill === undefined) {
+      const program = new Program();
+      compile(shape, program);
+      program.text('\n');
+      compiled.set(shape, (fill = program.finish()));
+    }
+    return fill;
+  };
+  return ({ shapes, shapeIds, bases, cells, length }) => {
+    const fills = shapes.map(fillOf);
+    const out = new ByteWriter(length * 160);
+    for (let row = 0; row < length; row++) fills[shapeIds[row]](cells, bases[row], out);
+    return out.view();
+  };
+}
+
+/** Copies a cell's bytes if `isPlain` accepts them, and otherwise writes what `convert` makes of its text. */
+export function copyOrConvert(
+  cell: number,
+  isPlain: (bytes: Buffer, start: number, end: number) => boolean,
+  convert: (text: string) => string,
+): Fill {
+  return (cells, base, out) => {
+    const start = out.length;
+    cells.copy(base, cell, out);
+    if (isPlain(out.bytes, start, out.length)) return;
+    out.length = start;
+    out.text(convert(cells.text(base, cell)));
+  };
+}

@@ -1,0 +1,119 @@
+import { setTimeout } from 'node:timers/promises';
+import type Broker from 'kafkajs/src/broker';
+import { LogUnavailable, TopicMissing, type TopicPartition } from '#common';
+import type { KafkaSettings } from './client-config.js';
+import { ConnectionLost, Connections } from './connections.js';
+
+const PATIENCE_MS = 4000;
+/** A new topic takes a moment to reach every broker. */
+const UNKNOWN_TOPIC_PATIENCE_MS = 1000;
+const CACHED_TOPICS_MAX = 200_000;
+/** kafkajs doesn't count these as passing. */
+const PASSING = ['CONCURRENT_TRANSACTIONS', 'OPERATION_NOT_ATTEMPTED', 'REPLICA_NOT_AVAILABLE'];
+
+interface KafkaFailure extends Error {
+  readonly type?: string;
+  readonly retriable?: boolean;
+  readonly errors?: readonly KafkaFailure[];
+}
+
+function unwrap(error: unknown): KafkaFailure {
+  return (error as KafkaFailure).errors?.[0] ?? (error as KafkaFailure);
+}
+
+/** The name of Kafka's error code, if the error has one. */
+export function errorType(error: unknown): string | undefined {
+  return unwrap(error).type;
+}
+
+/** Whether the same request may well succeed in a moment, or at another broker. */
+export function isPassing(error: unknown): boolean {
+  const { type = '', retriable = false } = unwrap(error);
+  return error instanceof ConnectionLost || retriable || PASSING.includes(type);
+}
+
+/**
+ * Finds the broker for each request, and repeats requests through passing faults. It stands in for kafkajs's own
+ * cluster object, which one deleted topic or one lost seed broker can wedge for good.
+ */
+export class Cluster {
+  readonly shared: Connections;
+  readonly #addresses: string[];
+  readonly #leaders = new Map<string, string[]>();
+
+  constructor(readonly settings: KafkaSettings) {
+    this.shared = new Connections(settings);
+    this.#addresses = [...settings.brokers];
+  }
+
+  /** `attempt` must be safe to repeat. After a fault, the leaders of `topics` are looked up again. */
+  async retrying<Result>(topics: readonly string[], attempt: () => Promise<Result>): Promise<Result> {
+    const startMs = performance.now();
+    for (let pauseMs = 2; ; pauseMs = Math.min(250, pauseMs * 1.5)) {
+      try {
+        return await attempt();
+      } catch (error) {
+        if (!isPassing(error)) throw error;
+        const { type, message } = unwrap(error);
+        if (type !== 'CONCURRENT_TRANSACTIONS') for (const topic of topics) this.#leaders.delete(topic);
+        const waitedMs = performance.now() - startMs;
+        if (type === 'UNKNOWN_TOPIC_OR_PARTITION' && waitedMs > UNKNOWN_TOPIC_PATIENCE_MS)
+          throw new TopicMissing(topics.slice(0, 3).join(' or '));
+        if (waitedMs > PATIENCE_MS) throw new LogUnavailable(`Kafka can't be reached (${message})`);
+        await setTimeout(pauseMs);
+      }
+    }
+  }
+
+  /** Stays with a broker until it fails. */
+  async anyBroker<Answer>(send: (broker: Broker) => Promise<Answer>, connections = this.shared): Promise<Answer> {
+    const [address] = this.#addresses;
+    try {
+      return await connections.request(address, send);
+    } catch (error) {
+      const isElsewhere = errorType(error) === undefined || errorType(error) === 'NOT_CONTROLLER';
+      if (isElsewhere && this.#addresses[0] === address) this.#addresses.push(...this.#addresses.splice(0, 1));
+      throw error;
+    }
+  }
+
+  /** More brokers to turn to when the first ones are gone. */
+  addBrokers(addresses: Iterable<string>): void {
+    for (const address of addresses) if (!this.#addresses.includes(address)) this.#addresses.push(address);
+  }
+
+  async leaderOf(partition: TopicPartition): Promise<string> {
+    const [[address]] = await this.byLeader([partition]);
+    return address;
+  }
+
+  async byLeader<Target extends TopicPartition>(targets: readonly Target[]): Promise<Map<string, Target[]>> {
+    const unknown = [...new Set(targets.map(({ topic }) => topic))].filter((topic) => !this.#leaders.has(topic));
+    if (unknown.length > 0) await this.#lookUp(unknown);
+    const groups = new Map<string, Target[]>();
+    for (const target of targets) {
+      const address = this.#leaders.get(target.topic)?.[target.partition];
+      if (address === undefined) throw new ConnectionLost(`${target.topic} has no leader`);
+      (groups.get(address) ?? groups.set(address, []).get(address))?.push(target);
+    }
+    return groups;
+  }
+
+  async partitionsOf(topic: string): Promise<TopicPartition[]> {
+    const { topicMetadata } = await this.retrying([topic], () => this.anyBroker((broker) => broker.metadata([topic])));
+    return topicMetadata[0].partitionMetadata.map((_, partition) => ({ topic, partition }));
+  }
+
+  async #lookUp(topics: string[]): Promise<void> {
+    const { brokers, topicMetadata } = await this.anyBroker((broker) => broker.metadata(topics));
+    const addresses = new Map(brokers.map(({ nodeId, host, port }) => [nodeId, `${host}:${port}`]));
+    this.addBrokers(addresses.values());
+    if (this.#leaders.size > CACHED_TOPICS_MAX) this.#leaders.clear();
+    for (const { topic, partitionMetadata } of topicMetadata) {
+      const leaders = partitionMetadata
+        .toSorted((a, b) => a.partitionId - b.partitionId)
+        .map(({ leader }) => addresses.get(leader));
+      if (leaders.every((leader) => leader !== undefined)) this.#leaders.set(topic, leaders);
+    }
+  }
+}

@@ -1,0 +1,94 @@
+import type { TopicPartition } from '#common';
+import { splitBatches } from '../batches/decode-batch.js';
+import type { Cluster } from '../connections/cluster.js';
+import { ConnectionLost, type Connections } from '../connections/connections.js';
+import { keyOf } from '../producer.js';
+import { fetchPartitions, type Fetched, type FetchOptions } from '../protocol/fetch.js';
+
+/** For all the partitions of one request. */
+const ANSWER_BYTES_MAX = 16 * 2 ** 20;
+
+type Wish = TopicPartition & Omit<FetchOptions, 'waitMs'> & { readonly offset: number };
+
+interface Waiting {
+  readonly wish: Wish;
+  readonly resolve: (fetched: Fetched) => void;
+  readonly reject: (error: unknown) => void;
+}
+
+/** Only a request's first partition is sure to get a whole batch, however large. */
+function isCrowdedOut({ offset, seesUncommitted }: Wish, { error, bytes, logEnd, stableEnd }: Fetched): boolean {
+  return !error && offset < (seesUncommitted ? logEnd : stableEnd) && splitBatches(bytes).length === 0;
+}
+
+/** The fetches from one broker. It would serve them in turn anyway, so those that come during a request share the next. */
+export class FetchQueue {
+  static readonly #queues = new WeakMap<Cluster, Map<string, FetchQueue>>();
+  #queue: Waiting[] = [];
+  #isFetching = false;
+
+  private constructor(
+    private readonly connections: Connections,
+    private readonly address: string,
+  ) {}
+
+  static of(cluster: Cluster, address: string): FetchQueue {
+    const queues = this.#queues.get(cluster) ?? new Map<string, FetchQueue>();
+    const queue = queues.get(address) ?? new FetchQueue(cluster.shared, address);
+    this.#queues.set(cluster, queues.set(address, queue));
+    return queue;
+  }
+
+  fetch(wish: Wish): Promise<Fetched> {
+    return new Promise((resolve, reject) => {
+      this.#queue.push({ wish, resolve, reject });
+      if (!this.#isFetching) void this.#drain();
+    });
+  }
+
+  async #drain(): Promise<void> {
+    this.#isFetching = true;
+    while (this.#queue.length > 0) {
+      const crowdedOut = await this.#serve(this.#takeCompany());
+      await Promise.all(crowdedOut.map((waiting) => this.#serve([waiting])));
+    }
+    this.#isFetching = false;
+  }
+
+  /** A request has one isolation level, and names a partition once. */
+  #takeCompany(): Waiting[] {
+    const company = new Map<string, Waiting>();
+    const later: Waiting[] = [];
+    for (const waiting of this.#queue) {
+      const key = keyOf(waiting.wish);
+      if (company.has(key) || waiting.wish.seesUncommitted !== this.#queue[0].wish.seesUncommitted) later.push(waiting);
+      else company.set(key, waiting);
+    }
+    this.#queue = later;
+    return [...company.values()];
+  }
+
+  /** Returns those that have to ask again alone. */
+  async #serve(company: readonly Waiting[]): Promise<Waiting[]> {
+    const wishes = company.map(({ wish }) => wish);
+    const options = { maxBytes: ANSWER_BYTES_MAX, seesUncommitted: wishes[0].seesUncommitted };
+    try {
+      const answers = await this.connections.request(this.address, (broker) =>
+        fetchPartitions(broker, wishes, options),
+      );
+      const byKey = new Map(answers.map((answer) => [keyOf(answer), answer]));
+      const crowdedOut: Waiting[] = [];
+      for (const waiting of company) {
+        const answer = byKey.get(keyOf(waiting.wish));
+        if (!answer) throw new ConnectionLost(`${this.address} left ${waiting.wish.topic} out of its answer`);
+        if (company.length > 1 && isCrowdedOut(waiting.wish, answer)) crowdedOut.push(waiting);
+        else waiting.resolve(answer);
+      }
+      return crowdedOut;
+    } catch (error) {
+      // Those in the queue would only wait for the same fault.
+      for (const { reject } of [...company, ...this.#queue.splice(0)]) reject(error);
+      return [];
+    }
+  }
+}

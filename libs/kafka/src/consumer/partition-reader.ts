@@ -1,0 +1,114 @@
+import type { TopicPartition } from '#common';
+import {
+  batchEnd,
+  batchStart,
+  DAMAGED_FETCHES_MAX,
+  DamagedBatch,
+  decodeBatch,
+  splitBatches,
+  type Message,
+  type MessageBatch,
+} from '../batches/decode-batch.js';
+import { errorType, type Cluster } from '../connections/cluster.js';
+import type { Connections } from '../connections/connections.js';
+import { committedMessages, fetchPartitions, type Fetched, type FetchOptions } from '../protocol/fetch.js';
+import { FetchQueue } from './fetch-queue.js';
+
+const EARLIEST = -2;
+const LATEST = -1;
+
+export interface Stretch extends Pick<Fetched, 'logStart' | 'stableEnd' | 'logEnd'> {
+  readonly batches: readonly MessageBatch[];
+  /** The committed ones, from the offset on. */
+  readonly messages: readonly Message[];
+  /** The offset to go on from. */
+  readonly next: number;
+}
+
+/** A fetch that waits at the broker needs connections of its own. */
+export interface LongPoll {
+  readonly connections: Connections;
+  readonly waitMs: number;
+}
+
+interface ReadOptions extends Omit<FetchOptions, 'waitMs'> {
+  readonly poll?: LongPoll;
+  /** Batches that start at other offsets are neither checked nor given. */
+  readonly onlyBatchesAt?: ReadonlySet<number>;
+}
+
+/** Reads one partition by offset, with no consumer group. */
+export class PartitionReader {
+  constructor(
+    private readonly cluster: Cluster,
+    readonly target: TopicPartition,
+  ) {}
+
+  start(): Promise<number> {
+    return this.#listOffset(EARLIEST);
+  }
+
+  stableEnd(): Promise<number> {
+    return this.#listOffset(LATEST);
+  }
+
+  /** If retention has passed the offset, it reads from the start of what is left. Throws rather than give a damaged batch. */
+  async fetch(offset: number, options: ReadOptions): Promise<Stretch> {
+    for (let fetches = 1; ; fetches++) {
+      try {
+        return await this.#fetchOnce(offset, options);
+      } catch (error) {
+        if (!(error instanceof DamagedBatch)) throw error;
+        if (fetches < DAMAGED_FETCHES_MAX) continue;
+        const { topic, partition } = this.target;
+        throw new DamagedBatch(`partition ${partition} of the topic ${topic} is damaged: ${error.message}`);
+      }
+    }
+  }
+
+  async #fetchOnce(offset: number, options: ReadOptions): Promise<Stretch> {
+    const { cluster, target } = this;
+    try {
+      const { bytes, aborted, logStart, stableEnd, logEnd } = await cluster.retrying([target.topic], async () => {
+        const fetched = await this.#ask(await cluster.leaderOf(target), offset, options);
+        if (fetched.error) throw fetched.error;
+        return fetched;
+      });
+      const encoded = splitBatches(bytes);
+      const wanted = encoded.filter((batch) => options.onlyBatchesAt?.has(batchStart(batch)) ?? true);
+      const batches = await Promise.all(wanted.map(decodeBatch));
+      const messages = committedMessages(batches, aborted, offset);
+      // Compaction can leave a gap with no batch at all.
+      const afterGap = offset < stableEnd ? offset + 1 : offset;
+      const next = encoded.length > 0 ? batchEnd(encoded[encoded.length - 1]) : afterGap;
+      return { batches, messages, next, logStart, stableEnd, logEnd };
+    } catch (error) {
+      const start = errorType(error) === 'OFFSET_OUT_OF_RANGE' ? await this.start() : offset;
+      if (start <= offset) throw error;
+      return this.#fetchOnce(start, options);
+    }
+  }
+
+  async #ask(leader: string, offset: number, { maxBytes, seesUncommitted, poll }: ReadOptions): Promise<Fetched> {
+    const wish = { topic: this.target.topic, partition: this.target.partition, offset, maxBytes, seesUncommitted };
+    if (!poll) return FetchQueue.of(this.cluster, leader).fetch(wish);
+    const [fetched] = await poll.connections.request(leader, (broker) =>
+      fetchPartitions(broker, [wish], { maxBytes, seesUncommitted, waitMs: poll.waitMs }),
+    );
+    return fetched;
+  }
+
+  #listOffset(timestamp: number): Promise<number> {
+    const { cluster, target } = this;
+    const request = {
+      isolationLevel: 1,
+      topics: [{ topic: target.topic, partitions: [{ partition: target.partition, timestamp }] }],
+    };
+    return cluster.retrying([target.topic], async () => {
+      const { responses } = await cluster.shared.request(await cluster.leaderOf(target), (broker) =>
+        broker.listOffsets(request),
+      );
+      return Number(responses[0].partitions[0].offset);
+    });
+  }
+}

@@ -1,0 +1,116 @@
+import { crc32c } from '@node-rs/crc32';
+import type { TopicPartition } from '#common';
+import type { Message } from '../batches/decode-batch.js';
+import type { ListedPartition } from '../protocol/list-partitions.js';
+
+/** The offsets of a place that has yet to be looked up. */
+export const UNPLACED = { start: -2, end: -1 } as const;
+
+/** Where a reader is in someone else's partition, with what shows whether that is still the log it has read. Checkpoints store it. */
+export interface Place {
+  /** The next one to read. */
+  readonly offset: number;
+  readonly topicId?: string;
+  /** The leader epoch of the last batch that was read. */
+  readonly epoch?: number;
+  /** A message before the place. It stands in for the id on old brokers, since the message at an offset never changes. */
+  readonly witness?: Witness;
+}
+
+export interface Witness {
+  readonly offset: number;
+  readonly checksum: number;
+}
+
+/** Offsets whose messages can't be had, or have been replaced. */
+export interface Loss {
+  readonly first: number;
+  readonly last: number;
+  readonly reason: string;
+  readonly bytes?: Buffer;
+}
+
+/** What one partition has brought between two places. */
+export interface Stretch extends TopicPartition {
+  readonly from: Place;
+  readonly next: Place;
+  readonly lag: number;
+  readonly messages: readonly Message[];
+  readonly losses: readonly Loss[];
+}
+
+/** What a partition's leader says of its log. */
+export interface LogState {
+  readonly start: number;
+  readonly stableEnd: number;
+  readonly end: number;
+  /** The leader's latest epoch up to the place's, and where it ends. */
+  readonly epochEnd?: { readonly epoch: number; readonly offset: number };
+  /** The message at the offset of the place's witness, or else the one before the place. */
+  readonly witness?: Witness;
+}
+
+interface Verdict {
+  readonly next: Place;
+  readonly loss?: Loss;
+}
+
+export function witnessOf({ offset, bytes, start, end }: Message): Witness {
+  return { offset, checksum: crc32c(bytes.subarray(start, end)) };
+}
+
+/** The offset from which the log no longer has the messages that were read, if there is one. */
+function truncationOf({ offset }: Place, { epochEnd, end }: LogState): number | undefined {
+  const common = Math.min(epochEnd?.offset ?? Infinity, end);
+  return common < offset ? common : undefined;
+}
+
+function isAnotherTopic(place: Place, { topicId, leaderEpoch }: ListedPartition, log: LogState): boolean {
+  if (place.topicId !== undefined && topicId !== undefined) return place.topicId !== topicId;
+  if (place.epoch === undefined) return false;
+  // Epochs never fall, and a log is only truncated when its leader changes.
+  if (truncationOf(place, log) !== undefined) return leaderEpoch <= place.epoch;
+  const hasOtherWitness = place.witness && log.witness && place.witness.checksum !== log.witness.checksum;
+  return leaderEpoch < place.epoch || hasOtherWitness === true;
+}
+
+/**
+ * Where to go on in the log as it is now. A place that has nothing but its offset can't tell a new topic from a
+ * truncated one; `inDoubt` says where it goes on if the log ends before it.
+ */
+export function verifyPlace(
+  place: Place,
+  partition: ListedPartition,
+  log: LogState,
+  inDoubt: 'start' | 'end',
+): Verdict {
+  const { topicId, leaderEpoch } = partition;
+  const { offset } = place;
+  const atStart = { offset: log.start, topicId };
+  const isNew = isAnotherTopic(place, partition, log);
+  if (offset === UNPLACED.start || (offset === UNPLACED.end && isNew)) return { next: atStart };
+  if (offset === UNPLACED.end)
+    return { next: { offset: log.stableEnd, topicId, epoch: leaderEpoch, witness: log.witness } };
+
+  const truncation = truncationOf(place, log);
+  const isInDoubt = truncation !== undefined && place.topicId === undefined && place.epoch === undefined;
+  if (isNew || (isInDoubt && inDoubt === 'start')) {
+    const reason =
+      'the topic has been replaced by one of the same name, which is read from its start. Whatever the old one had from this offset on was not read.';
+    return { next: atStart, loss: { first: offset, last: offset, reason } };
+  }
+  if (truncation !== undefined) {
+    const reason = isInDoubt
+      ? `the topic now ends before them, so it was truncated or replaced. The source goes on at its end, and has not read what it has before offset ${truncation}.`
+      : 'the brokers have lost them, as after a crash. Those that were read stay in the stream, and the messages that take their offsets are read too.';
+    const next = { offset: truncation, topicId, epoch: log.epochEnd?.epoch ?? leaderEpoch };
+    return { next, loss: { first: truncation, last: offset - 1, reason } };
+  }
+  if (offset < log.start) {
+    const reason = "the topic's retention took them before they were read.";
+    return { next: atStart, loss: { first: offset, last: log.start - 1, reason } };
+  }
+  // The log is as it was read, so a place without an epoch can take the leader's. At the start, the first batch gives one.
+  const epoch = place.epoch ?? (offset > log.start ? leaderEpoch : undefined);
+  return { next: { offset, topicId, epoch, witness: log.witness ?? place.witness } };
+}

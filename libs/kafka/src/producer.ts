@@ -1,0 +1,258 @@
+import type Broker from 'kafkajs/src/broker';
+import { Fenced, type TopicPartition } from '#common';
+import { encodeBatch, sizeBound, type Content } from './batches/encode-batch.js';
+import { errorType, type Cluster } from './connections/cluster.js';
+import { Connections } from './connections/connections.js';
+import { byTopic, produceBatches } from './protocol/produce.js';
+
+const TRANSACTION_TIMEOUT_MS = 60_000;
+const TRANSACTION_COORDINATOR = 1;
+/** Below a broker's default limit of 1 MB. A single larger message goes alone. */
+const BATCH_BYTES_MAX = 900_000;
+const REQUEST_BYTES_MAX = 8 * 2 ** 20;
+
+export type Outgoing = TopicPartition & Content;
+
+/** Calls `renew`, which takes a new epoch of a forgotten id, or throws if someone else may have used the id since. */
+export type Renewal = (renew: () => Promise<void>) => Promise<void>;
+
+interface Batch extends TopicPartition {
+  readonly messages: Outgoing[];
+  size: number;
+  sizeMax: number;
+}
+
+/** How large a batch may be that holds a message of this size. */
+export type BatchLimit = (messageBytes: number) => number;
+
+export function keyOf({ topic, partition }: TopicPartition): string {
+  return `${topic}/${partition}`;
+}
+
+/** For each partition, its messages in batches. */
+function lanesOf(messages: readonly Outgoing[], limitOf: BatchLimit): Batch[][] {
+  const lanes = new Map<string, Batch[]>();
+  let open: Batch | undefined;
+  for (const message of messages) {
+    const { topic, partition } = message;
+    const size = sizeBound(message);
+    const sizeMax = Math.min(limitOf(size), BATCH_BYTES_MAX);
+    if (open?.topic !== topic || open.partition !== partition) open = lanes.get(keyOf(message))?.at(-1);
+    if (!open || open.size + size > Math.min(open.sizeMax, sizeMax)) {
+      open = { topic, partition, messages: [], size: 0, sizeMax };
+      (lanes.get(keyOf(open)) ?? lanes.set(keyOf(open), []).get(keyOf(open)))?.push(open);
+    }
+    open.messages.push(message);
+    open.size += size;
+    open.sizeMax = Math.min(open.sizeMax, sizeMax);
+  }
+  return [...lanes.values()];
+}
+
+/** A request takes at most one batch for a partition. */
+function* roundsOf(lanes: readonly Batch[][]): Generator<Batch[]> {
+  for (let depth = 0; lanes.length > 0; lanes = lanes.filter((lane) => lane.length > depth)) {
+    let round: Batch[] = [];
+    let size = 0;
+    for (const { [depth]: batch } of lanes) {
+      if (round.length > 0 && size + batch.size > REQUEST_BYTES_MAX) {
+        yield round;
+        round = [];
+        size = 0;
+      }
+      round.push(batch);
+      size += batch.size;
+    }
+    yield round;
+    depth++;
+  }
+}
+
+/**
+ * One epoch of a transactional id. Unlike kafkajs's producer, it fences when it is opened, repeats every step through
+ * passing faults, and takes a new epoch only when Kafka has forgotten the id. After a failure, close it.
+ */
+export class Producer {
+  readonly #connections: Connections;
+  readonly #sequences = new Map<string, number>();
+  readonly #enlisted = new Set<string>();
+  #identity: { transactionalId: string; producerId: string; producerEpoch: number };
+  #coordinator: string | undefined;
+
+  private constructor(
+    private readonly cluster: Cluster,
+    transactionalId: string,
+    private readonly renewal: Renewal,
+  ) {
+    this.#connections = new Connections(cluster.settings);
+    this.#identity = { transactionalId, producerId: '', producerEpoch: 0 };
+  }
+
+  /** Fences the id's earlier producers, and returns once their last transaction has ended one way or the other. */
+  static async open(
+    cluster: Cluster,
+    transactionalId: string,
+    renewal: Renewal = (renew) => renew(),
+  ): Promise<Producer> {
+    const producer = new Producer(cluster, transactionalId, renewal);
+    try {
+      await producer.#takeEpoch();
+      return producer;
+    } catch (error) {
+      producer.close();
+      throw error;
+    }
+  }
+
+  /** Ends the id's open transaction, and refuses all further ones of its present producer. */
+  static async fence(cluster: Cluster, transactionalId: string): Promise<void> {
+    (await Producer.open(cluster, transactionalId)).close();
+  }
+
+  get transactionalId(): string {
+    return this.#identity.transactionalId;
+  }
+
+  /** Adds messages to the transaction, which the first of them starts. Returns the offset after them in each partition. */
+  async send(messages: readonly Outgoing[]): Promise<Map<string, number>> {
+    const ends = new Map<string, number>();
+    for (const [batch, offset] of await this.#sendBatches(messages, () => Infinity))
+      ends.set(keyOf(batch), offset + batch.messages.length);
+    return ends;
+  }
+
+  /** Sends messages in small batches. Returns, for each message, the offset at which its batch starts. */
+  async place(messages: readonly Outgoing[], limitOf: BatchLimit): Promise<Map<Outgoing, number>> {
+    const offsets = new Map<Outgoing, number>();
+    for (const [batch, offset] of await this.#sendBatches(messages, limitOf))
+      for (const message of batch.messages) offsets.set(message, offset);
+    return offsets;
+  }
+
+  /** Adds partitions to the transaction. Sending does so too, so this only saves requests when several sendings follow. */
+  async enlist(targets: readonly TopicPartition[]): Promise<void> {
+    const fresh = new Map<string, TopicPartition>();
+    let last: TopicPartition | undefined;
+    for (const target of targets) {
+      // A commit has thousands of messages in a row for one partition.
+      if (target.topic === last?.topic && target.partition === last.partition) continue;
+      if (!this.#enlisted.has(keyOf(target))) fresh.set(keyOf(target), target);
+      last = target;
+    }
+    if (fresh.size > 0) await this.#enlistOrRenew([...fresh.values()]);
+    for (const key of fresh.keys()) this.#enlisted.add(key);
+  }
+
+  commit(): Promise<void> {
+    return this.#end(true);
+  }
+
+  async abort(): Promise<void> {
+    if (this.#enlisted.size > 0) await this.#end(false);
+  }
+
+  close(): void {
+    this.#connections.close();
+  }
+
+  /** Returns the batches with their offsets, those of a partition in order. */
+  async #sendBatches(messages: readonly Outgoing[], limitOf: BatchLimit): Promise<Map<Batch, number>> {
+    const lanes = lanesOf(messages, limitOf);
+    await this.enlist(lanes.map(([first]) => first));
+    const offsets = new Map<Batch, number>();
+    for (const round of roundsOf(lanes)) await this.#produce(round, offsets);
+    return offsets;
+  }
+
+  async #end(transactionResult: boolean): Promise<void> {
+    await this.#coordinate([], (broker) => broker.endTxn({ ...this.#identity, transactionResult }));
+    this.#enlisted.clear();
+  }
+
+  async #takeEpoch(): Promise<void> {
+    const { transactionalId } = this;
+    const { producerId, producerEpoch } = await this.#coordinate([], (broker) =>
+      broker.initProducerId({ transactionalId, transactionTimeout: TRANSACTION_TIMEOUT_MS }),
+    );
+    this.#identity = { transactionalId, producerId, producerEpoch };
+    this.#sequences.clear();
+  }
+
+  /**
+   * Kafka forgets an id that has been idle for `transactional.id.expiration.ms`, by default seven days. That shows at the
+   * start of the next transaction, when nothing is written yet, so the transaction can start again under a new epoch.
+   */
+  async #enlistOrRenew(targets: readonly TopicPartition[]): Promise<void> {
+    try {
+      await this.#addPartitions(targets);
+    } catch (error) {
+      if (errorType(error) !== 'INVALID_PRODUCER_ID_MAPPING' || this.#enlisted.size > 0) throw error;
+      await this.renewal(() => this.#takeEpoch());
+      await this.#addPartitions(targets);
+    }
+  }
+
+  async #addPartitions(targets: readonly TopicPartition[]): Promise<void> {
+    const topics = [...byTopic(targets)].map(([topic, own]) => ({
+      topic,
+      partitions: own.map(({ partition }) => partition),
+    }));
+    const names = topics.map(({ topic }) => topic);
+    // Kafka reports a missing topic here only beside other errors, so the look-up has to find it.
+    await this.#coordinate(names, (broker) =>
+      this.cluster.byLeader(targets).then(() => broker.addPartitionsToTxn({ ...this.#identity, topics })),
+    );
+  }
+
+  /** A batch that is sent again has the same sequence number, by which the broker stores it once. */
+  async #produce(round: readonly Batch[], offsets: Map<Batch, number>): Promise<void> {
+    const sequenceOf = (batch: Batch): number => this.#sequences.get(keyOf(batch)) ?? 0;
+    const encoded = round.map((batch) => ({
+      topic: batch.topic,
+      partition: batch.partition,
+      pieces: encodeBatch(batch, this.#identity, sequenceOf(batch)),
+    }));
+    const bases = new Map<string, number>();
+    const sendTo = async ([address, batches]: [string, typeof encoded]): Promise<void> => {
+      const stored = await this.#connections.request(address, (broker) =>
+        produceBatches(broker, this.transactionalId, batches),
+      );
+      for (const batch of stored) bases.set(keyOf(batch), batch.offset);
+    };
+    await this.#retrying(
+      round.map(({ topic }) => topic),
+      async () => {
+        const outcomes = await Promise.allSettled([...(await this.cluster.byLeader(encoded))].map(sendTo));
+        for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+      },
+    );
+    for (const batch of round) {
+      const key = keyOf(batch);
+      const count = batch.messages.length;
+      offsets.set(batch, Number(bases.get(key)));
+      this.#sequences.set(key, (sequenceOf(batch) + count) % 2 ** 31);
+    }
+  }
+
+  #coordinate<Answer>(topics: readonly string[], send: (broker: Broker) => Promise<Answer>): Promise<Answer> {
+    const lookUp = { groupId: this.#identity.transactionalId, coordinatorType: TRANSACTION_COORDINATOR };
+    return this.#retrying(topics, async () => {
+      try {
+        if (this.#coordinator === undefined) {
+          const { coordinator } = await this.cluster.anyBroker((broker) => broker.findGroupCoordinator(lookUp));
+          this.#coordinator = `${coordinator.host}:${coordinator.port}`;
+        }
+        return await this.#connections.request(this.#coordinator, send);
+      } catch (error) {
+        if (errorType(error) !== 'CONCURRENT_TRANSACTIONS') this.#coordinator = undefined;
+        throw error;
+      }
+    });
+  }
+
+  #retrying<Result>(topics: readonly string[], attempt: () => Promise<Result>): Promise<Result> {
+    return this.cluster.retrying(topics, attempt).catch((error: unknown) => {
+      throw errorType(error) === 'INVALID_PRODUCER_EPOCH' ? new Fenced(this.#identity.transactionalId) : error;
+    });
+  }
+}

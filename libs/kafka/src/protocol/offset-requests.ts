@@ -1,0 +1,88 @@
+import type Broker from 'kafkajs/src/broker';
+import type { ListedPartition } from './list-partitions.js';
+import { byTopic } from './produce.js';
+import { keyOf } from '../producer.js';
+import { exchange, NONE, type AnswerReader, type Api, type RequestWriter } from './wire.js';
+
+/*
+ * Unlike kafkajs's own requests, these keep errors by partition, and state the leader's epoch, so that a broker which
+ * is no longer the leader refuses them. Their answers are by `keyOf` the partition.
+ */
+
+const LIST_OFFSETS: Api = { apiKey: 2, apiVersion: 5, apiName: 'ListOffsets' };
+const OFFSET_FOR_LEADER_EPOCH: Api = { apiKey: 23, apiVersion: 3, apiName: 'OffsetForLeaderEpoch' };
+/** Every transaction before the stable end has ended. */
+const BOUNDS = {
+  start: { timestamp: -2, isolation: 0 },
+  end: { timestamp: -1, isolation: 0 },
+  stableEnd: { timestamp: -1, isolation: 1 },
+};
+
+export interface OffsetAnswer {
+  readonly error?: Error;
+  readonly offset: number;
+  readonly epoch: number;
+}
+
+function writeTargets<Target extends ListedPartition>(
+  writer: RequestWriter,
+  targets: readonly Target[],
+  writeRest: (target: Target) => void,
+): void {
+  writer.structures([...byTopic(targets)], ([topic, own]) =>
+    writer.string(topic).structures(own, (target) => {
+      writer.int32(target.partition).int32(target.leaderEpoch);
+      writeRest(target);
+    }),
+  );
+}
+
+function readAnswers(
+  reader: AnswerReader,
+  read: () => OffsetAnswer & { partition: number },
+): Map<string, OffsetAnswer> {
+  const answers = reader.structures(() => {
+    const topic = reader.string();
+    return reader.structures(() => ({ topic, ...read() }));
+  });
+  return new Map(answers.flat().map((answer) => [keyOf(answer), answer]));
+}
+
+export function listOffsets(
+  broker: Broker,
+  targets: readonly ListedPartition[],
+  bound: keyof typeof BOUNDS,
+): Promise<Map<string, OffsetAnswer>> {
+  const { timestamp, isolation } = BOUNDS[bound];
+  return exchange(
+    broker,
+    LIST_OFFSETS,
+    (writer) => writeTargets(writer.int32(NONE).int8(isolation), targets, () => writer.int64(timestamp)),
+    (reader) =>
+      readAnswers(reader, () => {
+        const partition = reader.int32();
+        const error = reader.error();
+        reader.int64(); // The timestamp.
+        return { partition, error, offset: reader.offset(), epoch: reader.int32() };
+      }),
+  );
+}
+
+/** For each target, the leader's latest epoch up to `epoch`, and where that ends in its log. Both are NONE if it can't tell. */
+export function listEpochEnds(
+  broker: Broker,
+  targets: readonly (ListedPartition & { readonly epoch: number })[],
+): Promise<Map<string, OffsetAnswer>> {
+  return exchange(
+    broker,
+    OFFSET_FOR_LEADER_EPOCH,
+    (writer) => writeTargets(writer.int32(NONE), targets, ({ epoch }) => writer.int32(epoch)),
+    (reader) =>
+      readAnswers(reader, () => ({
+        error: reader.error(),
+        partition: reader.int32(),
+        epoch: reader.int32(),
+        offset: reader.offset(),
+      })),
+  );
+}

@@ -1,0 +1,199 @@
+import { NO_DATASETS } from '#operators';
+import type { PluginHost } from '#plan';
+import type { Assignment, Member, Membership, Wiring } from '../assignment.js';
+import { unpackEntry } from '../checkpoint/entries.js';
+import { initialTask, memberOfKey, statePrefix, taskKey, type SavedTask } from '../checkpoint/saved-task.js';
+import type { Policy } from '../isolation/policy.js';
+import type { PipelineServices } from '../services.js';
+import type { Payload } from './payload.js';
+import type { Cursors } from './cursors.js';
+import { AT_SOURCE, inputAt } from './inputs.js';
+import { ForwardTask } from './tasks/forward-task.js';
+import { SideInputTask, inletsOf } from './tasks/side-input-task.js';
+import { QueryTask } from './tasks/query-task.js';
+import { QueryState } from './tasks/query-state.js';
+import { SieveTask } from './tasks/sieve-task.js';
+import { SubscriptionTask } from './tasks/subscription-task.js';
+import type { Task, TaskContext } from './tasks/task.js';
+
+/** What the roster gives its tasks, or uses to make them. */
+interface TaskManagerContext extends Omit<TaskContext, 'candidates'> {
+  readonly services: Pick<PipelineServices, 'loadMembers'>;
+  readonly policy: Policy;
+  readonly hostFor?: (member: Member) => PluginHost;
+}
+
+/** A pipeline's tasks: one for each member, each at the input that its wiring gives for its position. */
+export class TaskManager {
+  /** By member. */
+  readonly tasks = new Map<string, Task>();
+  /** The subscribers that read several streams. */
+  readonly joiners = new Set<SubscriptionTask>();
+  /** The subscribers by their results topics. */
+  readonly writers = new Map<string, SubscriptionTask>();
+  membership: Membership = { members: [], horizon: 0 };
+  /** The members that it has handed over, each with its count of moves before that. The next lists may still have them. */
+  readonly #departed = new Map<string, number>();
+  /** A member's work was undone, so it has to be loaded again. */
+  #lacksMembers = false;
+  readonly #taskContext: TaskContext;
+
+  constructor(
+    private readonly assignment: Assignment,
+    private readonly cursors: Cursors,
+    /** The members whose progress has to be reported. */
+    readonly changed: Set<Task>,
+    private readonly context: TaskManagerContext,
+  ) {
+    this.#taskContext = { ...context, candidates: (task, payload) => this.#candidates(task, payload) };
+  }
+
+  get isComplete(): boolean {
+    return !this.#lacksMembers;
+  }
+
+  /** Returns the tasks that it has added. */
+  async follow(membership: Membership): Promise<Task[]> {
+    const before = this.membership;
+    const ids = new Set(membership.members.map(({ id }) => id));
+    this.membership = membership;
+    this.#lacksMembers = false;
+    for (const [id, moves] of this.#departed) if (!ids.has(id) || this.movesOf(id) > moves) this.#departed.delete(id);
+    for (const task of this.tasks.values()) if (!ids.has(task.id)) this.#remove(task);
+    const added = await this.#load(
+      membership.members.filter(({ id }) => !this.tasks.has(id) && !this.#departed.has(id)),
+    );
+    const isRewired = membership.routes !== before.routes;
+    const halted = Object.keys({ ...before.halts, ...membership.halts }).flatMap((id) => this.tasks.get(id) ?? []);
+    for (const task of isRewired ? [...this.tasks.values()] : new Set([...added, ...halted])) {
+      const hasFailed = task.saved.failure !== undefined;
+      task.obey(membership.halts?.[task.id]);
+      // One that is to try again needs its state.
+      if (hasFailed && task.saved.failure === undefined) this.rollBack(task);
+      else this.placeReaders(task);
+    }
+    for (const task of halted) if (!task.isRemoved) this.changed.add(task);
+    return added;
+  }
+
+  movesOf(member: string): number {
+    return this.membership.moves?.[member] ?? 0;
+  }
+
+  place(task: Task): void {
+    const input =
+      task.isActive && !task.isHeld
+        ? inputAt(
+            task.position,
+            this.context.partition,
+            this.#wiringOf(task),
+            this.sourceOf(task),
+            this.membership.routes,
+          )
+        : undefined;
+    this.cursors.place(task, input);
+  }
+
+  placeReaders({ readers }: Task): void {
+    for (const reader of readers) this.place(reader);
+  }
+
+  /** The topic of the stream that it reads, itself or through flows. */
+  sourceOf(task: Task): string {
+    return task instanceof SideInputTask ? task.member.source : this.assignment.source;
+  }
+
+  /**
+   * Undoes what a member has done since the last commit, and drops its task. Its stored state and the positions that this
+   * writes then agree. It is loaded again after the next commit, unless it is handed over.
+   */
+  rollBack(task: Task, failure?: string): void {
+    const before = this.context.begun.get(task);
+    this.#remove(task);
+    task.readers.forEach((reader, scan) => {
+      const saved: SavedTask = { ...(before?.[scan] ?? reader.saved), cursor: undefined, busyMs: reader.saved.busyMs };
+      this.context.entries.set(taskKey(reader.id), scan === 0 && failure !== undefined ? { ...saved, failure } : saved);
+    });
+    this.#lacksMembers = true;
+  }
+
+  /** Drops a member that another pipeline takes over after the next commit. Work that is not flushed yet is undone. */
+  handOver(task: Task): void {
+    this.rollBack(task);
+    this.#departed.set(task.id, this.movesOf(task.id));
+  }
+
+  #wiringOf({ id }: Task): Wiring {
+    return this.membership.routes?.wirings[id] ?? AT_SOURCE;
+  }
+
+  #candidates(task: Task, payload: Payload): Int32Array | undefined {
+    const wider = this.tasks.get(this.#wiringOf(task).within ?? '');
+    return wider instanceof SieveTask && wider.cursor === task.cursor ? wider.select(payload) : undefined;
+  }
+
+  async #load(members: readonly Member[]): Promise<Task[]> {
+    if (members.length === 0) return [];
+    const entries = new Map(members.map(({ id }) => [id, new Map<string, Buffer>()]));
+    await this.context.services.loadMembers([...entries.keys()], {
+      add: (page) => page.forEach(([key, bytes]) => entries.get(memberOfKey(key) ?? '')?.set(key, bytes)),
+    });
+    return members.map((member) => this.#add(member, entries.get(member.id) as Map<string, Buffer>));
+  }
+
+  #add(member: Member, entries: ReadonlyMap<string, Buffer>): Task {
+    const savedOf = (own: Member): SavedTask =>
+      unpackEntry(entries.get(taskKey(own.id))) ?? initialTask(own, this.context.partition);
+    const task = this.#create(member, savedOf(member), entries);
+    this.tasks.set(member.id, task);
+    this.changed.add(task);
+    if (task.state) this.context.policy.count(task, 1);
+    if (!(task instanceof SubscriptionTask)) return task;
+    task.readers.push(
+      ...inletsOf(member).map((inlet) => new SideInputTask(inlet, savedOf(inlet), this.#taskContext, task)),
+    );
+    task.chooseQuery();
+    this.writers.set(member.output, task);
+    if (task.readers.length > 1) this.joiners.add(task);
+    return task;
+  }
+
+  #create(member: Member, saved: SavedTask, entries: ReadonlyMap<string, Buffer>): Task {
+    const context = this.#taskContext;
+    switch (member.kind) {
+      case 'subscription':
+        return new SubscriptionTask(member, saved, context, this.#stateOf(member, entries), this.assignment.isFallback);
+      case 'forward':
+        return new ForwardTask(member, saved, context);
+      case 'sieve':
+        return new SieveTask(member, saved, context);
+      case 'query':
+        return new QueryTask(member, saved, context, this.#stateOf(member, entries));
+    }
+  }
+
+  #stateOf(member: Member, entries: ReadonlyMap<string, Buffer>): QueryState {
+    const { partition, hostFor, watch } = this.context;
+    const prefix = statePrefix(member.id);
+    const own = [...entries].filter(([key]) => key.startsWith(prefix));
+    return new QueryState(new Map(own.map(([key, bytes]) => [key.slice(prefix.length), bytes])), {
+      partition,
+      starts: [member, ...inletsOf(member)].map(({ starts }) => starts[partition]),
+      host: hostFor?.(member),
+      datasets: () => this.membership.datasets ?? NO_DATASETS,
+      watch,
+    });
+  }
+
+  #remove(task: Task): void {
+    task.isRemoved = true;
+    for (const reader of task.readers) this.cursors.place(reader, undefined);
+    this.tasks.delete(task.id);
+    this.changed.delete(task);
+    this.context.begun.delete(task);
+    if (task.state) this.context.policy.count(task, -1);
+    if (!(task instanceof SubscriptionTask)) return;
+    this.joiners.delete(task);
+    if (this.writers.get(task.member.output) === task) this.writers.delete(task.member.output);
+  }
+}

@@ -1,0 +1,64 @@
+import { decodedFor } from '#containment';
+import type { FieldsRead } from '#plan';
+import type { FlowEnd } from '#records';
+import type { FlowMember, Member } from '../../assignment.js';
+import { sideTaskId, type SavedTask } from '../../checkpoint/saved-task.js';
+import type { Payload } from '../payload.js';
+import type { SubscriptionTask } from './subscription-task.js';
+import { Task, type TaskContext } from './task.js';
+
+/** `stream` counts the scans of the subscription's query. */
+type InletMember = FlowMember & { readonly stream: number; readonly source: string };
+
+export function inletsOf(member: Member): InletMember[] {
+  const { id, output } = member;
+  return (member.kind === 'subscription' ? (member.sides ?? []) : []).map(({ source, start }, i) => ({
+    kind: 'forward',
+    id: sideTaskId(id, i + 1),
+    output,
+    starts: [start],
+    stream: i + 1,
+    source,
+  }));
+}
+
+/** Reads one of a subscription's further streams, at a position of its own, and hands the items to the subscription. */
+export class SideInputTask extends Task<InletMember> {
+  constructor(
+    member: InletMember,
+    saved: SavedTask,
+    context: TaskContext,
+    private readonly subscriber: SubscriptionTask,
+  ) {
+    super(member, saved, context);
+  }
+
+  override get owner(): Task {
+    return this.subscriber;
+  }
+
+  override get isActive(): boolean {
+    return this.subscriber.reads(this.member.stream);
+  }
+
+  needs(): readonly FieldsRead[] {
+    return [decodedFor(this.subscriber.member.query, this.member.stream)];
+  }
+
+  override skipTo(position: number): void {
+    this.subscriber.noteExpiredSide(position - this.position);
+    super.skipTo(position);
+  }
+
+  override requireUnambiguous(): void {
+    this.subscriber.requireUnambiguous(this.member.stream);
+  }
+
+  take(payload: Payload): Promise<void> {
+    return this.subscriber.takeSide(payload, this.member.stream);
+  }
+
+  finish({ failure }: FlowEnd): Promise<void> {
+    return this.subscriber.endStream(this.member.stream, failure);
+  }
+}

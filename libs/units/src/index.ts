@@ -1,1 +1,0 @@
-export { conversionFactor, converterFor, degreesPer, statedUnit } from './conversion.js';

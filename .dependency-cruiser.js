@@ -1,36 +1,74 @@
-/** `#name` imports resolve to the build, so run this after one. Imports of types don't count, since no code comes with them. */
-const lib = '^(?:dist/)?libs/';
+const { existsSync, readdirSync, readFileSync } = require('node:fs');
+
+/*
+ * Holds the layers of the code. Imports of types count like any others, and `#name` imports resolve to the build, so run
+ * this after one. A layers.json has rows of names from the bottom up: a part may import only the parts in earlier rows.
+ */
+
+function forbid(name, from, to) {
+  return { name, severity: 'error', from, to };
+}
+
+/** The rules of one layers.json, whose names are the files and folders directly in `folder`. */
+function layerRules(file, folder, importedFrom = folder) {
+  const rows = JSON.parse(readFileSync(file, 'utf8'));
+  const parts = (parent, names) => `^${parent}/(?:${names.join('|')})[/.]`;
+  const listed = forbid(`add-this-part-to-${file}`, { path: `^${folder}/`, pathNot: parts(folder, rows.flat()) }, {});
+  const downward = rows.flatMap((row, level) =>
+    row.map((name) =>
+      forbid(
+        `${name}-imports-only-earlier-rows-of-${file}`,
+        { path: parts(folder, [name]) },
+        { path: `^${importedFrom}/`, pathNot: parts(importedFrom, [name, ...rows.slice(0, level).flat()]) },
+      ),
+    ),
+  );
+  return [listed, ...downward];
+}
+
+function hasFolders(path) {
+  return existsSync(path) && readdirSync(path, { withFileTypes: true }).some((entry) => entry.isDirectory());
+}
+
+const packagesWithFolders = ['apps', 'libs']
+  .flatMap((parent) => readdirSync(parent).map((name) => `${parent}/${name}`))
+  .filter((home) => hasFolders(`${home}/src`));
 
 module.exports = {
   forbidden: [
-    { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },
+    forbid('no-cycles', {}, { circular: true }),
     // A plugin gets the SDK from its bundler.
-    { name: 'resolvable', severity: 'error', from: {}, to: { couldNotResolve: true, pathNot: '^starglobe/sdk$' } },
-    { name: 'libs-import-no-app', severity: 'error', from: { path: '^libs/' }, to: { path: '^apps/' } },
-    { name: 'libs-import-no-nest', severity: 'error', from: { path: '^libs/' }, to: { path: 'node_modules/@nestjs/' } },
-    {
-      name: 'only-the-cli-imports-other-apps',
-      severity: 'error',
-      from: { path: '^apps/([^/]+)/', pathNot: '^apps/cli/' },
-      to: { path: '^apps/', pathNot: '^apps/$1/' },
-    },
-    {
-      name: 'libs-are-imported-by-name',
-      severity: 'error',
-      from: { path: '^((?:apps|libs)/[^/]+)/' },
-      to: { path: '^libs/', pathNot: '^$1/' },
-    },
-    { name: 'the-monitor-uses-only-rest', severity: 'error', from: { path: '^apps/monitor/' }, to: { path: lib } },
-    {
-      name: 'only-the-log-imports-kafkajs',
-      severity: 'error',
-      // One benchmark times kafkajs itself.
-      from: { pathNot: [`${lib}log/`, '^bench/kafka/ceiling'] },
-      to: { path: 'node_modules/kafkajs/' },
-    },
+    forbid('resolvable', {}, { couldNotResolve: true, pathNot: '^starglobe/sdk$' }),
+    ...layerRules('libs/layers.json', 'libs', 'dist/libs'),
+    ...packagesWithFolders.flatMap((home) => layerRules(`${home}/layers.json`, `${home}/src`)),
+    forbid('libs-import-no-app', { path: '^libs/' }, { path: '^apps/' }),
+    forbid(
+      'libs-import-no-nest',
+      { path: '^libs/', pathNot: '^libs/kafka/src/nest/' },
+      { path: 'node_modules/@nestjs/' },
+    ),
+    forbid(
+      'only-the-cli-imports-other-apps',
+      { path: '^apps/([^/]+)/', pathNot: '^apps/(cli|monitor)/' },
+      { path: '^apps/', pathNot: '^apps/$1/' },
+    ),
+    forbid('libs-are-imported-by-name', { path: '^((?:apps|libs)/[^/]+)/' }, { path: '^libs/', pathNot: '^$1/' }),
+    // It takes the types of the REST answers from the gateway's schemas, so that the two can't drift apart.
+    forbid(
+      'the-monitor-imports-only-types-of-other-code',
+      { path: '^apps/monitor/' },
+      { path: '^(?:dist/libs|apps)/', pathNot: '^apps/monitor/', dependencyTypesNot: ['type-only'] },
+    ),
+    // One benchmark times kafkajs itself.
+    forbid(
+      'only-libs/kafka-imports-kafkajs',
+      { pathNot: ['^libs/kafka/', '^bench/kafka/ceiling'] },
+      { path: 'node_modules/kafkajs/' },
+    ),
   ],
   options: {
-    doNotFollow: { path: 'node_modules' },
+    tsPreCompilationDeps: true,
+    doNotFollow: { path: '^dist/|node_modules' },
     enhancedResolveOptions: { exportsFields: ['exports'], conditionNames: ['require', 'node', 'default'] },
   },
 };

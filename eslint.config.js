@@ -7,6 +7,18 @@ module.exports = defineConfig(
   { ignores: ['dist'] },
   js.configs.recommended,
   { files: ['**/*.js'], languageOptions: { sourceType: 'commonjs', globals: { process: 'readonly' } } },
+  {
+    rules: {
+      'one-var': ['error', 'never'],
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: 'VariableDeclarator[id.type="ArrayPattern"] > ArrayExpression.init:not(:has(> SpreadElement))',
+          message: 'Bind one value in each statement.',
+        },
+      ],
+    },
+  },
   { files: ['**/*.{ts,tsx}'], extends: [typescript.configs.recommended] },
   {
     files: ['{apps,libs,migrations,bench,build,plugins,services,examples/*/src}/**/*.{ts,tsx}'],

@@ -1,6 +1,4 @@
-module.exports = {
-  testMatch: ['<rootDir>/test/**/*.test.ts'],
-  testPathIgnorePatterns: ['<rootDir>/test/(browser|cluster|package|tools)/'],
+const common = {
   moduleNameMapper: {
     '^#worker/probe$': '<rootDir>/test/threads/probe-worker.js',
     '^#([a-z]+)$': '<rootDir>/libs/$1/src/index.ts',
@@ -33,4 +31,35 @@ module.exports = {
     'Uint8Array',
   ],
   testTimeout: 120_000,
+};
+
+/** The folders of test/ that have a project, and a script in package.json, of their own. */
+const SUITES = {
+  docs: {},
+  fuzz: {},
+  browser: {},
+  package: {},
+  tools: {},
+  cluster: {
+    globalSetup: '<rootDir>/test/cluster/support/start-services.js',
+    globalTeardown: '<rootDir>/test/cluster/support/stop-services.js',
+    testTimeout: 240_000,
+  },
+};
+
+module.exports = {
+  projects: [
+    {
+      ...common,
+      displayName: 'quick',
+      testMatch: ['<rootDir>/test/**/*.test.ts'],
+      testPathIgnorePatterns: Object.keys(SUITES).map((name) => `<rootDir>/test/${name}/`),
+    },
+    ...Object.entries(SUITES).map(([name, own]) => ({
+      ...common,
+      displayName: name,
+      testMatch: [`<rootDir>/test/${name}/*.test.ts`],
+      ...own,
+    })),
+  ],
 };

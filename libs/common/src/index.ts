@@ -6,3 +6,4 @@ export * from './once-per-object.js';
 export * from './shared-call.js';
 export * from './suggest.js';
 export * from './topics.js';
+export * from './waiting.js';

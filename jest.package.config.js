@@ -1,5 +1,0 @@
-module.exports = {
-  ...require('./jest.config.js'),
-  testMatch: ['<rootDir>/test/package/*.test.ts'],
-  testPathIgnorePatterns: [],
-};

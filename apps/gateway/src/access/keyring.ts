@@ -1,12 +1,12 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { Mutex } from 'async-mutex';
 import { exhaustMap, interval, Subject, tap, type Subscription } from 'rxjs';
+import { SharedCall } from '#common';
 import { hasExpired, type Grant, type OptimizerClient } from '#control';
 
 const RENEWAL_MS = 1000;
 const ANSWER_MS_MAX = 2000;
 
-/** Its 256 random bits can't be guessed, so a fast hash without salt is enough. */
+/** A token's 256 random bits can't be guessed, so a fast hash without salt is enough to store it. */
 export function newToken(): string {
   return `sg_${randomBytes(32).toString('base64url')}`;
 }
@@ -15,15 +15,14 @@ export function hashOf(token: string): string {
   return createHash('sha256').update(token).digest('hex');
 }
 
-/** A gateway's copy of the valid tokens' hashes, so that a request needs no word from the optimizer, and goes on without it. */
+/** A gateway's copy of the valid tokens' hashes, so that requests are authenticated without the optimizer. */
 export class Keyring {
   readonly changes = new Subject<void>();
-  /** Whether the hub has never had a token; undefined until the optimizer has said. */
+  /** Whether the hub has never had a token. It is undefined until the optimizer has answered once. */
   isOpen: boolean | undefined;
   #byHash = new Map<string, Grant>();
   #revision: string | undefined;
-  #waiting: Promise<void> | undefined;
-  readonly #turns = new Mutex();
+  readonly #renewal = new SharedCall(() => this.#ask().catch(() => undefined));
 
   constructor(private readonly optimizer: OptimizerClient) {}
 
@@ -42,12 +41,9 @@ export class Keyring {
       .subscribe();
   }
 
-  /** Catches up with all that happened before the call, if the optimizer answers. Callers share one question at a time. */
+  /** Fetches all changes from before this call. If the optimizer doesn't answer, the cache stays as it is. */
   renew(): Promise<void> {
-    return (this.#waiting ??= this.#turns.runExclusive(() => {
-      this.#waiting = undefined;
-      return this.#ask().catch(() => undefined);
-    }));
+    return this.#renewal.ask();
   }
 
   #dropExpired(): void {
@@ -57,11 +53,8 @@ export class Keyring {
   }
 
   async #ask(): Promise<void> {
-    const { revision, isOpen, grants } = await this.optimizer.ask(
-      'grants',
-      { revision: this.#revision },
-      ANSWER_MS_MAX,
-    );
+    const request = { revision: this.#revision };
+    const { revision, isOpen, grants } = await this.optimizer.ask('grants', request, ANSWER_MS_MAX);
     if (!grants) return;
     this.#revision = revision;
     this.isOpen = isOpen;

@@ -18,11 +18,15 @@ import { SetAsideService } from './connectors/set-aside.service.js';
 import { SourcesController } from './connectors/sources.controller.js';
 import { DATASET_CONTROLLERS } from './datasets/datasets.controller.js';
 import { UploadsService } from './datasets/uploads.service.js';
-import { EVIDENCE } from './evidence/index.js';
+import { EvidenceController } from './evidence/evidence.controller.js';
+import { EvidenceService } from './evidence/evidence.service.js';
 import { GatewaySettings } from './gateway-settings.js';
 import { limitConnections } from './http/connections.js';
 import { ProblemFilter, sendProblem } from './http/problem.filter.js';
-import { MONITOR } from './monitor/index.js';
+import { FootprintController } from './monitor/footprint.controller.js';
+import { OverviewController } from './monitor/overview.controller.js';
+import { OverviewService } from './monitor/overview.service.js';
+import { PageController } from './monitor/page.controller.js';
 import { Metrics } from './network/metrics.js';
 import { NetworkController } from './network/network.controller.js';
 import { NetworkService } from './network/network.service.js';
@@ -43,7 +47,7 @@ import { HeldBodies } from './uploads/held-bodies.js';
 
 export type { GatewaySettings };
 
-/** For receiving a request; a response may take as long as it likes. */
+/** How long a client may take to send a request. A response has no time limit. */
 const REQUEST_TIMEOUT_MS = 10 * 60_000;
 
 interface Gateway {
@@ -66,8 +70,10 @@ interface Gateway {
     NetworkController,
     TokensController,
     AuditController,
-    ...EVIDENCE.controllers,
-    ...MONITOR.controllers,
+    EvidenceController,
+    PageController,
+    OverviewController,
+    FootprintController,
   ],
   providers: [
     StreamsService,
@@ -83,8 +89,8 @@ interface Gateway {
     Metrics,
     GatewayThreads,
     HeldBodies,
-    ...EVIDENCE.providers,
-    ...MONITOR.providers,
+    EvidenceService,
+    OverviewService,
   ],
 })
 class GatewayModule {}

@@ -14,7 +14,7 @@ export const privacyRequest = z
   .strictObject({ private: z.boolean().describe(PRIVATE), readers: readers.readonly().describe(READERS) })
   .partial();
 
-/** For a request whose body is a file. */
+/** The privacy settings as query parameters, for a request whose body is a file. */
 export const privacyQuery = z
   .strictObject({
     private: z.stringbool().describe(PRIVATE),

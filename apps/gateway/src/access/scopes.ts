@@ -9,11 +9,12 @@ export const Who = createParamDecorator(
   (_, context: ExecutionContext) => context.switchToHttp().getRequest<FastifyRequest>().caller,
 );
 
-/** Any one of them lets a caller in. What it may then see and change is decided where that is known. */
+/** Lets in a caller who has any one of the scopes. Access to single resources is checked where those are known. */
 export function Needs(scopes: readonly Scope[]): MethodDecorator {
   return SetMetadata(KEY, scopes);
 }
 
+/** Enforces `Needs`. A route that needs a token but declares no scopes is only for admins. */
 export class ScopeGuard implements CanActivate {
   canActivate(context: ExecutionContext): boolean {
     const { caller } = context.switchToHttp().getRequest<FastifyRequest>();

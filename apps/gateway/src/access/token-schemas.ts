@@ -5,7 +5,7 @@ import { ownerName } from './privacy-schemas.js';
 
 function isScope(text: string): boolean {
   const [, start, star] = /^publish:([^*]*)(\*?)$/.exec(text) ?? [];
-  if (start === undefined) return text !== 'publish' && SCOPES.some((own) => own === text);
+  if (start === undefined) return text !== 'publish' && SCOPES.some((known) => known === text);
   return STREAM_NAME_PATTERN.test(star ? start || 'any' : start);
 }
 
@@ -19,7 +19,7 @@ export const instant = z.union(
   'give a date, or a time with its zone, as 2030-06-30T12:00:00Z',
 );
 
-/** Only "resultGigabytes" may be a fraction. */
+/** Builds an object schema with a member for each quota. Only "resultGigabytes" may be a fraction. */
 function quotasOf<Value extends z.ZodType>(
   valueOf: (amount: z.ZodNumber) => Value,
 ): z.ZodObject<Record<Quota, z.ZodOptional<Value>>, z.core.$strict> {

@@ -1,15 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { Controller, Delete, Param, Post, Put, Req } from '@nestjs/common';
-import { ApiHeader, ApiTags } from '@nestjs/swagger';
+import { ApiParam, ApiTags } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { OptimizerClient, Refusal, type Caller } from '#control';
 import { Who } from '../access/scopes.js';
 import { Documented } from '../http/documented.js';
-import { digestsOf } from '../http/idempotency.js';
-import { idempotencyKeyOf, readJson, validate } from '../http/validate.js';
+import { digestsOf, idempotencyKeyOf } from '../http/idempotency.js';
+import { readJson, validate } from '../http/validate.js';
 import { position } from '../subscriptions/subscription-schemas.js';
 import { SubscriptionsService } from '../subscriptions/subscriptions.service.js';
+import { DeliveryParam, type DeliveryRef } from './delivery-param.js';
 import { deliveryAnswer, deliveryOf, deliveryRequest, type DeliveryAnswer } from './delivery-schemas.js';
 
 const startQuery = z.strictObject({
@@ -17,6 +18,7 @@ const startQuery = z.strictObject({
 });
 
 @ApiTags('Subscriptions')
+@ApiParam({ name: 'id', type: String })
 @Controller('v1/subscriptions/:id/deliveries')
 export class DeliveriesController {
   constructor(
@@ -25,13 +27,9 @@ export class DeliveriesController {
   ) {}
 
   @Post()
-  @ApiHeader({
-    name: 'Idempotency-Key',
-    required: false,
-    description: 'A request that repeats a key gets the delivery that the first has made.',
-  })
   @Documented('Add a delivery', ['subscribe'], {
     status: 201,
+    headers: { 'Idempotency-Key': 'A request that repeats a key gets the delivery that the first has made.' },
     query: startQuery,
     body: deliveryRequest,
     answer: deliveryAnswer,
@@ -47,40 +45,31 @@ export class DeliveriesController {
     const key = digestsOf(idempotencyKeyOf(request), { subscription, after, body }, caller);
     const asked = { caller, subscription, id: randomUUID(), delivery, after, key };
     const { number, secret } = await this.optimizer.ask('addDelivery', asked);
-    return { ...(await this.#answer(subscription, number, caller)), secret: madeSecret && secret };
+    return { ...(await this.#answer({ caller, subscription, number })), secret: madeSecret && secret };
   }
 
   @Put(':number')
+  @ApiParam({ name: 'number', type: String })
   @Documented('Give a delivery new settings; it keeps its place, and its secret unless one is given', ['subscribe'], {
     body: deliveryRequest,
     answer: deliveryAnswer,
   })
-  async put(
-    @Who() caller: Caller,
-    @Param('id') subscription: string,
-    @Param('number') text: string,
-    @Req() request: FastifyRequest,
-  ): Promise<DeliveryAnswer> {
-    const number = validate(position, text);
+  async put(@DeliveryParam() target: DeliveryRef, @Req() request: FastifyRequest): Promise<DeliveryAnswer> {
     const { delivery, madeSecret } = deliveryOf(await readJson(deliveryRequest, request));
-    await this.optimizer.ask('putDelivery', {
-      caller,
-      subscription,
-      number,
-      delivery,
-      keepsSecret: madeSecret !== undefined,
-    });
-    return this.#answer(subscription, number, caller);
+    await this.optimizer.ask('putDelivery', { ...target, delivery, keepsSecret: madeSecret !== undefined });
+    return this.#answer(target);
   }
 
   @Delete(':number')
+  @ApiParam({ name: 'number', type: String })
   @Documented('Remove a delivery, with its Kafka topic', ['subscribe'], { status: 204 })
-  delete(@Who() caller: Caller, @Param('id') subscription: string, @Param('number') text: string): Promise<void> {
-    return this.optimizer.ask('deleteDelivery', { caller, subscription, number: validate(position, text) });
+  delete(@DeliveryParam() target: DeliveryRef): Promise<void> {
+    return this.optimizer.ask('deleteDelivery', target);
   }
 
-  async #answer(subscription: string, number: number, caller: Caller): Promise<DeliveryAnswer> {
-    const answer = (await this.subscriptions.get(subscription, caller)).deliveries.find((own) => own.number === number);
+  async #answer({ caller, subscription, number }: DeliveryRef): Promise<DeliveryAnswer> {
+    const { deliveries } = await this.subscriptions.get(subscription, caller);
+    const answer = deliveries.find((delivery) => delivery.number === number);
     if (!answer) throw new Refusal(404, 'It has just been removed.');
     return answer;
   }

@@ -30,7 +30,7 @@ const webhook = z
     text,
     ...common,
   })
-  .refine((own) => own.text === undefined || own.format === 'slack', '"text" goes with the format slack');
+  .refine(({ text, format }) => text === undefined || format === 'slack', '"text" goes with the format slack');
 
 const email = z.strictObject({
   type: z.literal('email'),
@@ -98,7 +98,7 @@ export type ChosenAnswer = z.output<typeof chosenAnswer>;
 export type DeliveryRequest = z.output<typeof deliveryRequest>;
 export type DeliveryAnswer = z.output<typeof deliveryAnswer>;
 
-/** With the secret, if that had to be made. */
+/** Turns a request into a delivery. A webhook without a secret gets a new one, which is returned as `madeSecret`. */
 export function deliveryOf(request: DeliveryRequest): { delivery: Delivery; madeSecret?: string } {
   if (request.type !== 'webhook') return { delivery: request };
   const { secret = newSecret() } = request;

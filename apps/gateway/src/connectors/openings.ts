@@ -2,7 +2,8 @@ import { bodyWriter, ResultFinder } from '#connectors';
 import type { LogReader } from '#log';
 import type { ResultLayout } from '#plan';
 
-const OPENING_BYTES = 200;
+/** How much of a result or a rejected message is shown in a list. */
+export const OPENING_BYTES = 200;
 
 export interface OpeningsRequest {
   readonly topic: string;
@@ -10,7 +11,7 @@ export interface OpeningsRequest {
   readonly positions: readonly number[];
 }
 
-/** How each of these stored results starts as JSON, by position. Those that are lost are left out. */
+/** Returns the start of each stored result as JSON, by position. Expired and damaged results are left out. */
 export async function readOpenings(
   log: LogReader,
   { topic, layout, positions }: OpeningsRequest,
@@ -24,7 +25,7 @@ export async function readOpenings(
     const found = await finder.find(position);
     if ('loss' in found) continue;
     await takeTurn();
-    // Given the whole batch, it would write all of its rows.
+    // The batch is cut down to one row, since the writer would otherwise write all of its rows.
     const { bytes } = bodyOf({ batch: found.batch.slice(found.row, found.row + 1), row: 0 });
     openings.set(position, bytes.toString('utf8', 0, OPENING_BYTES));
   }

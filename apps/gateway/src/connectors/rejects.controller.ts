@@ -9,9 +9,8 @@ import { Who } from '../access/scopes.js';
 import { Documented, pageOf } from '../http/documented.js';
 import { pageQuery, validate } from '../http/validate.js';
 import { position } from '../subscriptions/subscription-schemas.js';
+import { OPENING_BYTES } from './openings.js';
 import { rejectAnswer, type RejectAnswer } from './source-schemas.js';
-
-const OPENING_BYTES = 200;
 
 const rejectsQuery = pageQuery.extend({ after: position.default(0).describe('How many rejects to leave out.') });
 
@@ -55,11 +54,8 @@ export class RejectsController {
     await reply.type('application/octet-stream').header('x-content-type-options', 'nosniff').send(value[1].bytes);
   }
 
-  async *#rejects(
-    stream: string,
-    after: number,
-    caller: Caller,
-  ): AsyncGenerator<[number, Required<Reject>], undefined> {
+  /** Yields the stream's rejects after the first `after`, each with its number, which counts from 1. */
+  async *#rejects(stream: string, after: number, caller: Caller): AsyncGenerator<[number, Required<Reject>], void> {
     const topic = await this.optimizer.ask('rejectsOf', { caller, stream });
     if (topic === null) return;
     const { start, end } = await this.log.extent({ topic, partition: 0 });

@@ -1,16 +1,15 @@
-import { Controller, Get, Param, Post, Query, Req } from '@nestjs/common';
+import { Controller, Get, Post, Query, Req } from '@nestjs/common';
 import { ApiParam, ApiTags } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { SET_ASIDE_MAX } from '#connectors';
-import type { Caller, Page } from '#control';
-import { Who } from '../access/scopes.js';
+import type { Page } from '#control';
 import { ClientLeft } from '../http/client-left.js';
 import { Documented, pageOf } from '../http/documented.js';
 import { pageQuery, readJson, validate } from '../http/validate.js';
-import { position } from '../subscriptions/subscription-schemas.js';
+import { DeliveryParam, type DeliveryRef } from './delivery-param.js';
 import { chosenAnswer, setAsideAnswer, type ChosenAnswer, type SetAsideAnswer } from './delivery-schemas.js';
-import { SetAsideService, type Target } from './set-aside.service.js';
+import { SetAsideService } from './set-aside.service.js';
 
 const listQuery = pageQuery.extend({
   after: z.coerce.number().int().optional().describe('List the results with a higher number.'),
@@ -21,12 +20,6 @@ const choiceRequest = z.strictObject({
 const skipRequest = z.strictObject({
   result: z.int().optional().describe('Skip only if the delivery is stuck on the result with this number.'),
 });
-
-type Path = Record<'id' | 'number', string>;
-
-function targetOf({ id, number }: Path, caller: Caller): Target {
-  return { caller, subscription: id, number: validate(position, number) };
-}
 
 @ApiTags('Subscriptions')
 @ApiParam({ name: 'id' })
@@ -41,12 +34,11 @@ export class SetAsideController {
     answer: pageOf(setAsideAnswer),
   })
   list(
-    @Who() caller: Caller,
-    @Param() path: Path,
+    @DeliveryParam() target: DeliveryRef,
     @Query() query: unknown,
     @ClientLeft() left: AbortSignal,
   ): Promise<Page<SetAsideAnswer>> {
-    return this.setAside.list(targetOf(path, caller), validate(listQuery, query), left);
+    return this.setAside.list(target, validate(listQuery, query), left);
   }
 
   @Post('resend')
@@ -55,9 +47,9 @@ export class SetAsideController {
     body: choiceRequest,
     answer: chosenAnswer,
   })
-  async resend(@Who() caller: Caller, @Param() path: Path, @Req() request: FastifyRequest): Promise<ChosenAnswer> {
+  async resend(@DeliveryParam() target: DeliveryRef, @Req() request: FastifyRequest): Promise<ChosenAnswer> {
     const { results } = await readJson(choiceRequest, request);
-    return { results: await this.setAside.settle(targetOf(path, caller), 'resend', results) };
+    return { results: await this.setAside.settle(target, 'resend', results) };
   }
 
   @Post('discard')
@@ -66,9 +58,9 @@ export class SetAsideController {
     body: choiceRequest,
     answer: chosenAnswer,
   })
-  async discard(@Who() caller: Caller, @Param() path: Path, @Req() request: FastifyRequest): Promise<ChosenAnswer> {
+  async discard(@DeliveryParam() target: DeliveryRef, @Req() request: FastifyRequest): Promise<ChosenAnswer> {
     const { results } = await readJson(choiceRequest, request);
-    return { results: await this.setAside.settle(targetOf(path, caller), 'discard', results) };
+    return { results: await this.setAside.settle(target, 'discard', results) };
   }
 
   @Post('skip')
@@ -77,14 +69,14 @@ export class SetAsideController {
     body: skipRequest,
     answer: chosenAnswer,
   })
-  async skip(@Who() caller: Caller, @Param() path: Path, @Req() request: FastifyRequest): Promise<ChosenAnswer> {
+  async skip(@DeliveryParam() target: DeliveryRef, @Req() request: FastifyRequest): Promise<ChosenAnswer> {
     const { result } = await readJson(skipRequest, request);
-    return { results: [await this.setAside.skip(targetOf(path, caller), result)] };
+    return { results: [await this.setAside.skip(target, result)] };
   }
 
   @Post('retry')
   @Documented('Make a stalled or stopped delivery try again now', ['subscribe'], { status: 202 })
-  retry(@Who() caller: Caller, @Param() path: Path): Promise<void> {
-    return this.setAside.retry(targetOf(path, caller));
+  retry(@DeliveryParam() target: DeliveryRef): Promise<void> {
+    return this.setAside.retry(target);
   }
 }

@@ -1,13 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { readSetAside } from '#connectors';
-import { OptimizerClient, Refusal, type By, type DeliveryAction, type Page } from '#control';
+import { OptimizerClient, Refusal, type DeliveryAction, type Page } from '#control';
 import { Log } from '#log';
 import { GatewayThreads } from '../threads/gateway-threads.js';
+import type { DeliveryRef } from './delivery-param.js';
 import type { SetAsideAnswer } from './delivery-schemas.js';
-
-/** One delivery, and who asks about it. */
-export type Target = By<{ subscription: string; number: number }>;
 
 /**
  * Shows an owner the results that a delivery could not send, and passes on what is to be done with them. Owners count a
@@ -22,9 +20,9 @@ export class SetAsideService {
     private readonly threads: GatewayThreads,
   ) {}
 
-  /** `after` is a result's number. */
+  /** Lists the results whose number is higher than `after`. */
   async list(
-    target: Target,
+    target: DeliveryRef,
     { after = -Infinity, limit }: { after?: number; limit: number },
     left: AbortSignal,
   ): Promise<Page<SetAsideAnswer>> {
@@ -46,8 +44,8 @@ export class SetAsideService {
     return { items, next: later.length > limit ? String(items[limit - 1].result) : undefined };
   }
 
-  /** Without `results`, it is about all that are listed. Returns the numbers of those that it is about. */
-  async settle(target: Target, kind: 'resend' | 'discard', results?: readonly number[]): Promise<number[]> {
+  /** Resends or discards the given results, or by default all that are set aside. Returns their numbers. */
+  async settle(target: DeliveryRef, kind: 'resend' | 'discard', results?: readonly number[]): Promise<number[]> {
     const place = await this.optimizer.ask('locateDelivery', target);
     const listed = new Set(
       (await readSetAside(this.log, place)).map(({ position }) => position + 1 - place.firstResult),
@@ -61,8 +59,8 @@ export class SetAsideService {
     return chosen;
   }
 
-  /** Returns the number of the result that is skipped. It refuses if that is not the `expected` one. */
-  async skip(target: Target, expected?: number): Promise<number> {
+  /** Sets aside the result that the delivery is stuck on, unless it isn't `expected`. Returns its number. */
+  async skip(target: DeliveryRef, expected?: number): Promise<number> {
     const { stats, firstResult } = await this.optimizer.ask('locateDelivery', target);
     const position = stats?.retry?.position;
     if (position === undefined) throw new Refusal(409, `Delivery ${target.number} is not stuck on a result.`);
@@ -73,11 +71,11 @@ export class SetAsideService {
     return result;
   }
 
-  retry(target: Target): Promise<void> {
+  retry(target: DeliveryRef): Promise<void> {
     return this.#order(target, { kind: 'retry', positions: [] });
   }
 
-  #order(target: Target, action: DeliveryAction): Promise<void> {
+  #order(target: DeliveryRef, action: DeliveryAction): Promise<void> {
     return this.optimizer.ask('orderDelivery', { ...target, id: randomUUID(), action });
   }
 }

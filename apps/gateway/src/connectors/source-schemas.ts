@@ -158,7 +158,7 @@ export function sourceOf(request: z.output<typeof sourceRequest>, sourceName: st
   }
 }
 
-export function answerOfSource({ name: own, source, stats, ...rest }: SourceInfo): SourceAnswer {
+export function answerOfSource({ name, source, stats, ...rest }: SourceInfo): SourceAnswer {
   const { accepted = 0, rejected = 0, repeats = 0, lag, activeMs, warnings = [] } = stats ?? {};
-  return { name: own, ...source, ...rest, accepted, rejected, repeats, lag, lastItemAt: timeOf(activeMs), warnings };
+  return { name, ...source, ...rest, accepted, rejected, repeats, lag, lastItemAt: timeOf(activeMs), warnings };
 }

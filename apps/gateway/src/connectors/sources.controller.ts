@@ -8,7 +8,7 @@ import { pageQuery, readJson, validate } from '../http/validate.js';
 import { name as sourceName } from '../streams/stream-schemas.js';
 import { answerOfSource, sourceAnswer, sourceOf, sourceRequest, type SourceAnswer } from './source-schemas.js';
 
-/** It looks up hosts, and makes a stream and two more topics. */
+/** Creating a source may take this long, since the optimizer looks up hosts and makes three topics. */
 const PUT_MS_MAX = 30_000;
 
 @ApiTags('Sources')

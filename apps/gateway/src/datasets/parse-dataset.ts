@@ -8,12 +8,12 @@ import type { Remote } from '#threads';
 import { readAll } from '../http/read-all.js';
 import type { BodyReader, RecordCallback } from '../uploads/body-reader.js';
 
-/** Unzipped. Each peer that reads it holds it in memory. */
+/** The largest catalogue, when unzipped. Each peer that reads a catalogue holds it in memory. */
 const CATALOG_BYTES_MAX = 1024 * MEGABYTE;
 
 export interface DatasetFile {
   readonly kind: DatasetKind;
-  /** What errors call it. */
+  /** The file's name in error messages. */
   readonly source: string;
   readonly contentType?: string;
 }
@@ -77,7 +77,7 @@ async function parseRegion(
   return { type, squareDegrees, bytes: file.length, warnings: squareDegrees === 0 ? ['the region is empty.'] : [] };
 }
 
-/** Makes the records of a catalogue or region, and gives them to the sink. */
+/** Parses a catalogue or region in a worker thread, and passes its log records to the collector. */
 export function parseDataset(
   body: BodyReader,
   file: DatasetFile,

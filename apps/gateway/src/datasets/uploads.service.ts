@@ -1,5 +1,5 @@
-import { setTimeout } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
+import { pollUntil } from '#common';
 import { OptimizerClient, Refusal, type Caller, type DatasetInfo, type DatasetRequest } from '#control';
 import { MEGABYTE } from '#formats';
 import { Log, type Append } from '#log';
@@ -13,17 +13,13 @@ import type { DatasetFile, ParsedDataset } from './parse-dataset.js';
 
 const APPEND_BYTES = 8 * MEGABYTE;
 const UPLOADS_MAX = 4;
-const IN_FORCE = { patienceMs: 60_000, pollMs: 50 };
+const IN_FORCE_POLLING = { everyMs: 50, timeoutMs: 60_000 };
 
-interface DatasetBody {
-  readonly source: string;
-  readonly chunks: AsyncIterable<Buffer>;
-  readonly contentType?: string;
-}
+type DatasetBody = Omit<DatasetFile, 'kind'> & { readonly chunks: AsyncIterable<Buffer> };
 
 type UploadAnswer = DatasetInfo & { readonly warnings?: readonly string[] };
 
-/** Writes each new version of a catalogue or region to a topic of its own. Nothing changes unless all of it is readable. */
+/** Writes each version of a catalogue or region to a new topic. Nothing changes unless the whole file is readable. */
 @Injectable()
 export class UploadsService {
   readonly #running = new FairShares(UPLOADS_MAX);
@@ -39,13 +35,11 @@ export class UploadsService {
   async upload(request: DatasetRequest, body: DatasetBody, caller: Caller): Promise<UploadAnswer> {
     const { kind, name } = request;
     const { warnings, topic, ...summary } = await this.#write(request, body, caller);
-    let info = await this.optimizer.ask('putDataset', { caller, ...request, topic, summary });
-    for (const deadline = Date.now() + IN_FORCE.patienceMs; !info.inForce && Date.now() < deadline;) {
-      await setTimeout(IN_FORCE.pollMs);
-      const now = await this.optimizer.ask('getDataset', { caller, kind, label: name }).catch(() => undefined);
-      info = { ...info, inForce: now?.inForce ?? false };
-    }
-    return { ...info, warnings: warnings.length > 0 ? warnings : undefined };
+    const info = await this.optimizer.ask('putDataset', { caller, ...request, topic, summary });
+    const isInForce = async (): Promise<boolean> =>
+      (await this.optimizer.ask('getDataset', { caller, kind, label: name }).catch(() => undefined))?.inForce ?? false;
+    const inForce = info.inForce || (await pollUntil(isInForce, IN_FORCE_POLLING));
+    return { ...info, inForce, warnings: warnings.length > 0 ? warnings : undefined };
   }
 
   async #write(

@@ -16,7 +16,7 @@ function sum(numbers: Iterable<number>): number {
   return [...numbers].reduce((total, number) => total + number, 0);
 }
 
-/** A sample tells a pass rate, but an aggregate or a join of a sample is a wrong answer. */
+/** A sample of the items is enough for a pass rate, but an aggregate or a join of a sample would be wrong. */
 function defaultItemsFor({ plan }: Query): number {
   return allStagesOf(plan).some(hasState) ? EVIDENCE_LIMITS.items : EVIDENCE_LIMITS.defaultItems;
 }
@@ -24,7 +24,7 @@ function defaultItemsFor({ plan }: Query): number {
 class Backtest {
   readonly #run: BoundedRun;
   readonly #sample: Sample;
-  /** What there was at the last update of `progress`. */
+  /** The items read, the sample's lines and the time at the last update of `progress`. */
   #reported = { items: 0, lines: 0, atMs: 0 };
 
   constructor(
@@ -57,7 +57,7 @@ class Backtest {
     return sum(this.inputs.map((input) => this.#run.reportOnInput(input).items));
   }
 
-  /** Going by the count too means that a quick start is reported before a batch that never ends. */
+  /** A report is also due when the count has doubled, so a quick start is reported before a batch that never ends. */
   #reportIfDue(): Promise<void> | undefined {
     const { items, atMs } = this.#reported;
     const isDue = this.#itemsRead > 2 * items || performance.now() - atMs >= PROGRESS_INTERVAL_MS;
@@ -71,7 +71,7 @@ class Backtest {
     this.#reported = { items: this.#itemsRead, lines: answer.sample.length, atMs: performance.now() };
   }
 
-  /** `shortfall` says why it has not read all the items that it chose. */
+  /** Builds the answer so far. `shortfall` says why the backtest has not read all the items that it chose. */
   #answer(shortfall: string | undefined): BacktestAnswer {
     const sample = this.#sample;
     const [first] = this.inputs;

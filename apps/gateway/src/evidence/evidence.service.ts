@@ -6,16 +6,11 @@ import { MEGABYTE } from '#formats';
 import { Log, type LogReader } from '#log';
 import { byReference, Thread, ThreadEnded, ThreadPool, type Remote } from '#threads';
 import { GatewaySettings } from '../gateway-settings.js';
+import { GATEWAY_ERRORS } from '../threads/protocol.js';
 import type { BacktestAnswer, BacktestRequest, QueryMembers, WhyAnswer, WhyRequest } from './evidence-schemas.js';
 import { FairQueue } from './fair-queue.js';
 import { EVIDENCE_LIMITS } from './limits.js';
-import {
-  EVIDENCE_ERRORS,
-  outOfMemory,
-  type BacktestProgress,
-  type EvidenceWorker,
-  type PackedQuery,
-} from './worker-protocol.js';
+import { outOfMemory, type BacktestProgress, type EvidenceWorker, type PackedQuery } from './worker-protocol.js';
 
 type Work<Answer> = (worker: Remote<EvidenceWorker>, packed: PackedQuery) => Promise<Answer>;
 
@@ -31,7 +26,7 @@ function choiceOf({ query, subscription }: QueryMembers): QueryChoice {
   throw new Refusal(400, 'Give either "query" or "subscription".');
 }
 
-/** Gives each backtest and "why" a worker thread of its own, once it is its owner's turn. */
+/** Runs backtests and "why" requests. Each waits in a fair queue, and then gets a worker thread to itself. */
 @Injectable()
 export class EvidenceService implements OnApplicationShutdown {
   readonly #queue = new FairQueue(EVIDENCE_LIMITS.threads, EVIDENCE_LIMITS.waitingPerOwner);
@@ -45,12 +40,12 @@ export class EvidenceService implements OnApplicationShutdown {
   ) {
     const { threads, memoryShare, threadMegabytesMin } = EVIDENCE_LIMITS;
     const heapMegabytes = Math.max(threadMegabytesMin, Math.floor((memoryShare * memoryBytes) / threads / MEGABYTE));
-    const settings = { name: 'evidence', heapMegabytes, isBackground: true, errorClasses: EVIDENCE_ERRORS };
+    const settings = { name: 'evidence', heapMegabytes, isBackground: true, errorClasses: GATEWAY_ERRORS };
     this.#heapMegabytes = heapMegabytes;
     this.#pool = new ThreadPool(threads, () => new Thread(settings, log satisfies LogReader, sandbox));
   }
 
-  /** `left` is aborted when the client leaves. */
+  /** A backtest that reaches its deadline answers with what it has reported until then. */
   async backtest(request: BacktestRequest, caller: Caller, left: AbortSignal): Promise<BacktestAnswer> {
     let soFar: BacktestAnswer | undefined;
     const progress = byReference<BacktestProgress>({
@@ -77,10 +72,10 @@ export class EvidenceService implements OnApplicationShutdown {
   async #run<Answer>(members: QueryMembers, caller: Caller, left: AbortSignal, work: Work<Answer>): Promise<Answer> {
     const choice = choiceOf(members);
     return this.#queue.run(caller.owner ?? '', left, async () => {
-      // It is compiled after the wait, so that it gets the access and the datasets that hold when it runs.
+      // The query is compiled after the wait, so that it gets the access and the datasets that hold when it runs.
       const packed = await this.#compile(choice, caller);
       left.throwIfAborted();
-      // With a key of its own, it shares its thread with no request that ending the thread would fail too.
+      // A unique key gives the request a thread of its own, so that ending the thread fails no other request.
       return this.#pool.use(randomUUID(), (thread) => this.#supervise(thread, left, work(thread.api, packed)));
     });
   }

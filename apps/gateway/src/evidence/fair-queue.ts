@@ -2,8 +2,8 @@ import { addAbortListener } from 'node:events';
 import { Refusal } from '#control';
 
 /**
- * Runs a few requests at once, while the others wait in a queue for each owner. Owners take turns. One who has a request
- * running gets a further slot only while more than half of the slots are free, so the rest is there for other owners.
+ * Runs a few requests at once, while the others wait in a queue for each owner. Owners take turns. An owner with a
+ * running request gets a further slot only while more than half of the slots are free, which leaves the rest to others.
  */
 export class FairQueue {
   /** For each owner, the functions that start its waiting requests. The owners are in the order of their turns. */

@@ -2,20 +2,20 @@ import { Refusal, type StreamInfo } from '#control';
 import type { LogReader } from '#log';
 import { DEFAULT_ROOT, ITEM, PLAN_VERSION, QueryError, type Expr, type Query } from '#plan';
 import { compileItemPath } from '#query';
-import { readSpan, spansOf, type Span, type StoredBatch } from '../streams/stored-items.js';
+import { itemsIn, readSpan, spansOf, type Span, type StoredBatch } from '../streams/stored-items.js';
 import type { WhyRequest } from './evidence-schemas.js';
 import { EVIDENCE_LIMITS } from './limits.js';
 import { createRunner, evaluate, type QueryContext } from './query-context.js';
 
-/** The search goes back in stretches that grow, since the item that is asked about is mostly a recent one. */
-const FIRST_STRETCH_ITEMS = 256;
+/** The search goes backwards in ranges that grow from this size, since the wanted item is mostly a recent one. */
+const FIRST_RANGE_ITEMS = 256;
 
-/** Its batch has that one item. */
+/** A stored item, as a batch of one. */
 interface FoundItem extends StoredBatch {
   readonly partition: number;
 }
 
-/** The items that meet a condition, or all. */
+/** Builds the query that returns the items which meet a condition, or all items if there is none. */
 export function selectionOf(stream: string, predicate?: Expr): Query {
   const scan = { kind: 'scan', stream } as const;
   const input = predicate ? ({ kind: 'filter', input: scan, predicate } as const) : scan;
@@ -59,17 +59,19 @@ async function newestMatch(
   selection: Query,
 ): Promise<FoundItem | undefined> {
   const depth = Math.ceil(EVIDENCE_LIMITS.items / spans.length);
-  for (let [near, far] = [0, FIRST_STRETCH_ITEMS]; near < depth; [near, far] = [far, Math.min(depth, 4 * far)]) {
+  let far = FIRST_RANGE_ITEMS;
+  for (let near = 0; near < depth; far = Math.min(depth, 4 * far)) {
     for (const span of spans) {
-      const stretch = { ...span, start: Math.max(span.start, span.end - far), end: span.end - near };
-      const found = await lastMatchIn(context, stretch, selection);
+      const part = { ...span, start: Math.max(span.start, span.end - far), end: span.end - near };
+      const found = await lastMatchIn(context, part, selection);
       if (found) return found;
     }
+    near = far;
   }
   return undefined;
 }
 
-/** The item at a position, or the newest that meets a condition, or the newest. */
+/** Finds the item at the request's position, or else the newest that meets its condition, or else the newest. */
 export async function findItem(
   context: QueryContext,
   stream: StreamInfo,
@@ -85,10 +87,7 @@ export async function findItem(
   const selection = selectionOf(name, where === undefined ? undefined : compileWhere(where));
   const found = await newestMatch(context, spans, selection);
   if (found) return found;
-  const searched = Math.min(
-    EVIDENCE_LIMITS.items,
-    spans.reduce((sum, { start, end }) => sum + end - start, 0),
-  );
+  const searched = Math.min(EVIDENCE_LIMITS.items, itemsIn(spans));
   throw new Refusal(
     404,
     searched > 0

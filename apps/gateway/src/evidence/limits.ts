@@ -1,7 +1,7 @@
-/** What keeps backtests and "why" from taking a gateway's time or memory. See docs/limits.md. */
+/** These limits keep backtests and "why" requests from using up a gateway's time or memory. See docs/limits.md. */
 export const EVIDENCE_LIMITS = {
   items: 1_000_000,
-  /** Enough for the pass rate of a query that judges each item by itself. */
+  /** This many items are enough for the pass rate of a query that judges each item by itself. */
   defaultItems: 10_000,
   sampleResults: 1000,
   sampleMegabytes: 8,

@@ -3,16 +3,12 @@ import type { StreamInfo } from '#control';
 import type { Wanted } from '#formats';
 import type { LogReader } from '#log';
 import type { BoundedInput, InputPart } from '#scheduler';
-import { readSpan, spansOf, type Span } from '../streams/stored-items.js';
+import { itemsIn, readSpan, spansOf, type Span } from '../streams/stored-items.js';
 
 /** A batch's results are built whole before the thread's memory is checked, and a record may have 100,000 items. */
 const BATCH_ITEMS_MAX = 512;
 
-function itemsIn(spans: readonly Span[]): number {
-  return spans.reduce((sum, { start, end }) => sum + end - start, 0);
-}
-
-/** Partitions give equal shares, and the longer ones make up for the shorter. */
+/** Chooses the newest `items` items. Partitions give equal shares, and the longer ones make up for the shorter. */
 function newestOf(spans: readonly Span[], items: number): Span[] {
   const shortestFirst = spans.toSorted((a, b) => a.end - a.start - (b.end - b.start));
   const chosen = shortestFirst.map((span, rank) => {
@@ -31,7 +27,7 @@ export class LogInput implements BoundedInput {
     private readonly log: LogReader,
     readonly stream: string,
     private readonly spans: readonly Span[],
-    /** How many older stored items it leaves out. */
+    /** How many older stored items are left out. */
     readonly skipped: number,
   ) {}
 
@@ -41,12 +37,12 @@ export class LogInput implements BoundedInput {
     return new LogInput(log, stream.name, chosen, itemsIn(stored) - itemsIn(chosen));
   }
 
-  /** How many items it gives, unless retention takes some first. */
+  /** How many items will be read, unless retention removes some first. */
   get length(): number {
     return itemsIn(this.spans);
   }
 
-  /** A batch that is running at the deadline doesn't count. So that a costly query has counts too, the batches start small. */
+  /** The batches start small, so that a costly query has counts too: a batch that runs at the deadline is lost. */
   async *read(wanted: Wanted, partition: number): AsyncGenerator<InputPart, void> {
     let fields: readonly Field[] | undefined;
     const choice = { wanted, onFields: (declared: readonly Field[]) => void (fields = declared) };

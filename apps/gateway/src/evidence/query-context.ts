@@ -9,7 +9,7 @@ import type { PackedQuery } from './worker-protocol.js';
 /** A query with all that it needs to run on stored items. */
 export interface QueryContext {
   readonly query: Query;
-  /** One for each of the query's scans. */
+  /** The stream of each of the query's scans. */
   readonly streams: readonly StreamInfo[];
   readonly log: LogReader;
   readonly host: PluginHost;
@@ -24,22 +24,22 @@ export async function withQueryContext<Answer>(
   use: (context: QueryContext) => Promise<Answer>,
 ): Promise<Answer> {
   const sandbox = new Sandbox({ ...settings, workers: 1 });
-  const over = new AbortController();
+  const finished = new AbortController();
   try {
     const loaded = await Promise.all(
-      runnable.datasets.map(async (source) => [source, await loadDataset(log, source, over.signal)] as const),
+      runnable.datasets.map(async (source) => [source, await loadDataset(log, source, finished.signal)] as const),
     );
     requireMemoryWithinCap();
     for (const stored of packages) await sandbox.loadStored(stored);
     const { query, streams } = runnable;
     return await use({ query, streams, log, host: sandbox.host(), datasets: new Datasets(loaded) });
   } finally {
-    over.abort();
+    finished.abort();
     await sandbox.close();
   }
 }
 
-/** The stored items that it gets are finite input. */
+/** Makes a runner that treats all of the query's streams as finite, as stored items are. */
 export function createRunner(query: Query, { host, datasets }: QueryContext): QueryRunner {
   return new QueryRunner(query, undefined, host, () => datasets, { scans: [...scansOf(query.plan).keys()] });
 }
@@ -48,7 +48,7 @@ export function refusalFor(error: Error): Refusal {
   return error instanceof Refusal ? error : new Refusal(422, `The query fails: ${error.message}.`);
 }
 
-/** Runs a piece of a query, and throws a Refusal if that fails. */
+/** Runs a step of a query, and turns its failure into a Refusal. */
 export async function evaluate<Result>(work: () => Awaitable<Result>): Promise<Result> {
   try {
     return await work();

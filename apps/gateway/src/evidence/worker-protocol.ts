@@ -1,12 +1,6 @@
-import { LOG_ERRORS, NewerFormat } from '#common';
 import { Refusal, type Runnable } from '#control';
-import { InputError } from '#formats';
-import { DamagedRecord } from '#records';
 import type { Remote } from '#threads';
 import type { BacktestAnswer, BacktestRequest, WhyAnswer, WhyRequest } from './evidence-schemas.js';
-
-/** The errors that decide an answer's status. */
-export const EVIDENCE_ERRORS = [Refusal, InputError, NewerFormat, DamagedRecord, ...LOG_ERRORS];
 
 export function outOfMemory(megabytes: number): Refusal {
   return new Refusal(
@@ -18,13 +12,13 @@ export function outOfMemory(megabytes: number): Refusal {
 /** A compiled query, with what a thread can't read from the log. */
 export interface PackedQuery {
   readonly runnable: Runnable;
-  /** Its plugins' packages, as the catalogue stores them. */
+  /** The packages of the query's plugins, as the metastore has them. */
   readonly packages: readonly string[];
 }
 
 /** Keeps what a backtest has found so far outside its thread, which is ended at the deadline. */
 export interface BacktestProgress {
-  /** The answer if it stopped now. Its `sample` has only the lines that are new since the last update. */
+  /** Takes the answer as it would be if the backtest stopped now. Its `sample` has only the lines that are new. */
   update(answer: BacktestAnswer): void;
 }
 

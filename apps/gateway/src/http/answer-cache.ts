@@ -4,9 +4,9 @@ const FRESH_MS = 2000;
 const ENTRIES_MAX = 10_000;
 
 /**
- * Remembers the optimizer's answers about things that hardly change, so that items and results keep flowing while it
- * is away. An old answer is used at once, and renewed for the next time. It may have been given to another caller, so check
- * what `get` returns.
+ * Caches the optimizer's answers about things that hardly change, so that items and results keep flowing while it is
+ * away. A stale answer is returned at once, and renewed for the next time. The answer may have been given to another
+ * caller, so whoever calls `get` must check access.
  */
 export class AnswerCache<Answer> {
   readonly #entries = new Map<string, { answer: Answer; askedMs: number }>();

@@ -1,7 +1,7 @@
 import { createParamDecorator } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 
-/** Aborts once nobody waits for the response any more. */
+/** Returns a signal that is aborted when the response closes, for example because the client has left. */
 export function whenClientLeft({ raw: response }: FastifyReply): AbortSignal {
   if (response.destroyed) return AbortSignal.abort();
   const left = new AbortController();

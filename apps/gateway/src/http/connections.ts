@@ -2,7 +2,7 @@ import type { Socket } from 'node:net';
 import type { FastifyInstance } from 'fastify';
 import { sendProblem } from './problem.filter.js';
 
-/** Those past the limit are let in to be told so, up to as many again. */
+/** Limits the open connections to `most`. As many again are accepted, but only to be answered with 429. */
 export function limitConnections(fastify: FastifyInstance, most: number): void {
   const counted = new Set<Socket>();
   fastify.server.maxConnections = 2 * most;

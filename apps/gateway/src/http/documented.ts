@@ -2,10 +2,11 @@ import { applyDecorators, HttpCode, UseGuards, type CanActivate } from '@nestjs/
 import {
   ApiBearerAuth,
   ApiBody,
+  ApiHeaders,
   ApiOperation,
   ApiQuery,
   ApiResponse,
-  type ApiResponseSchemaHost,
+  type SchemaObject,
 } from '@nestjs/swagger';
 import { z } from 'zod';
 import { Refusal, type Scope } from '#control';
@@ -23,12 +24,14 @@ const problem = z.object({
 
 interface Route {
   readonly status?: number;
+  /** The descriptions of optional request headers, by name. */
+  readonly headers?: Readonly<Record<string, string>>;
   readonly query?: z.ZodObject<Record<string, z.ZodType>>;
   readonly body?: z.ZodType;
   readonly answer?: z.ZodType;
 }
 
-/** A setting in the address, such as `?private=true`, must not be passed over as if it had been followed. */
+/** Refuses query parameters, so that a setting such as `?private=true` is not ignored as if it had been followed. */
 const settingsInBody: CanActivate = {
   canActivate(context) {
     const { query } = context.switchToHttp().getRequest<{ query: object }>();
@@ -38,21 +41,19 @@ const settingsInBody: CanActivate = {
   },
 };
 
-function schemaOf(type: z.ZodType): ApiResponseSchemaHost['schema'] {
-  return z.toJSONSchema(type, { target: 'openapi-3.0', io: 'input' }) as ApiResponseSchemaHost['schema'];
+function schemaOf(type: z.ZodType): SchemaObject {
+  return z.toJSONSchema(type, { target: 'openapi-3.0', io: 'input' }) as SchemaObject;
 }
 
-export function pageOf<Entry extends z.ZodType>(
-  entry: Entry,
-): z.ZodObject<{ items: z.ZodArray<Entry>; next: z.ZodOptional<z.ZodString> }> {
-  return z.object({ items: z.array(entry), next: z.string().optional() });
+export function pageOf(item: z.ZodType): z.ZodType {
+  return z.object({ items: z.array(item), next: z.string().optional() });
 }
 
 /** Describes a route in OpenAPI by the same scopes and schemas that check its requests and type its answers. */
 export function Documented(
   summary: string,
   scopes: readonly Scope[],
-  { status = 200, query, body, answer }: Route = {},
+  { status = 200, headers = {}, query, body, answer }: Route = {},
 ): MethodDecorator {
   return applyDecorators(
     HttpCode(status),
@@ -66,6 +67,7 @@ export function Documented(
     ...Object.entries(query?.shape ?? {}).map(([name, type]) =>
       ApiQuery({ name, required: false, schema: schemaOf(type) }),
     ),
+    ApiHeaders(Object.entries(headers).map(([name, description]) => ({ name, description, required: false }))),
     ...(body ? [ApiBody({ schema: schemaOf(body) })] : []),
     ApiResponse({ status, description: 'Done.', schema: answer && schemaOf(answer) }),
     ApiResponse({

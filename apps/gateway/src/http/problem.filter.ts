@@ -7,8 +7,8 @@ import { Refusal, type Problem } from '#control';
 import { InputError, SchemaSourceError } from '#formats';
 import { DamagedRecord } from '#records';
 
-/** Undefined for a fault of the hub itself. */
-export function problemOf(error: unknown): Problem | undefined {
+/** Turns an error into the problem that the client is told. Returns undefined for a fault of the hub itself. */
+function problemOf(error: unknown): Problem | undefined {
   if (error instanceof Refusal) return error.problem;
   if (error instanceof SchemaSourceError) return { status: 503, detail: error.message };
   if (error instanceof InputError)
@@ -26,6 +26,13 @@ export function problemOf(error: unknown): Problem | undefined {
   return status !== undefined && status < 500 ? { status, detail: (error as Error).message } : undefined;
 }
 
+/** Like `problemOf`, but logs a fault of the hub as `message`, and hides its cause from the client. */
+export function problemOrLog(error: unknown, logger: Logger, message: string): Problem {
+  const problem = problemOf(error);
+  if (!problem) logger.error({ err: error }, message);
+  return problem ?? { status: 500, detail: 'The hub failed.' };
+}
+
 export function sendProblem(reply: FastifyReply, problem: Problem): void {
   if (problem.status === 503 || problem.status === 429) reply.header('retry-after', '1');
   if (problem.status === 401) reply.header('www-authenticate', 'Bearer');
@@ -35,6 +42,7 @@ export function sendProblem(reply: FastifyReply, problem: Problem): void {
     .send({ title: STATUS_CODES[problem.status], ...problem });
 }
 
+/** Answers each failed request with `application/problem+json`, and logs the hub's own faults. */
 @Catch()
 export class ProblemFilter implements ExceptionFilter {
   constructor(private readonly logger: Logger) {}
@@ -45,8 +53,8 @@ export class ProblemFilter implements ExceptionFilter {
     const hasClientLeft =
       reply.request.raw.readableAborted || (reply.raw.destroyed && (error as Error).name === 'AbortError');
     if (!problem && !hasClientLeft) this.logger.error({ err: error }, 'a request failed');
-    // A client that is still sending gets to read the answer only if the rest is taken from it.
-    // Unlike `resume`, a listener also works if a reader has yet to let go of the body, as gunzip's has.
+    // A client that is still sending can read the answer only if the rest of its body is drained. Unlike `resume`, a
+    // listener drains it even while a reader, such as gunzip, has not yet let go of it.
     reply.request.raw.on('data', () => undefined);
     sendProblem(reply, problem ?? { status: 500, detail: 'The hub failed. Its log has the cause.' });
   }

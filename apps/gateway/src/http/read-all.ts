@@ -1,7 +1,7 @@
 import { Refusal } from '#control';
 import { MEGABYTE } from '#formats';
 
-/** `what` starts the sentence that refuses too much. */
+/** Reads a whole body into memory. `what` is the subject of the message that refuses a body above `bytesMax`. */
 export async function readAll(body: AsyncIterable<Uint8Array>, bytesMax: number, what: string): Promise<Buffer> {
   const chunks: Uint8Array[] = [];
   let size = 0;

@@ -1,4 +1,3 @@
-import { isUtf8 } from 'node:buffer';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { suggest } from '#common';
@@ -7,7 +6,7 @@ import { MEGABYTE } from '#formats';
 import { readAll } from './read-all.js';
 
 const TEXT_BYTES_MAX = 4 * MEGABYTE;
-/** Each may become an issue of the check, which takes far more memory. */
+/** The most values in a JSON body. Each may become a validation issue, which takes far more memory than the value. */
 const JSON_VALUES_MAX = 50_000;
 
 export const pageQuery = z.strictObject({
@@ -31,15 +30,18 @@ export function validate<Schema extends z.ZodType>(schema: Schema, value: unknow
   throw new Refusal(400, `${place}"${issue.keys[0]}" is not known here.${suggest(issue.keys[0], known)}`);
 }
 
-/** Leaves the connection open when the reader stops early, so that a refusal can be sent. */
+/** Returns the body's chunks. The connection stays open if the reader stops early, so that a refusal can be sent. */
 export function bodyOf({ raw }: FastifyRequest): AsyncIterable<Buffer> {
   return raw.iterator({ destroyOnReturn: false });
 }
 
 export async function readText(request: FastifyRequest): Promise<string> {
   const bytes = await readAll(bodyOf(request), TEXT_BYTES_MAX, 'This body');
-  if (!isUtf8(bytes)) throw new Refusal(400, 'The body is not UTF-8.');
-  return new TextDecoder().decode(bytes);
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    throw new Refusal(400, 'The body is not UTF-8.');
+  }
 }
 
 function requireFewValues(body: unknown): unknown {
@@ -61,16 +63,10 @@ function parseJson(text: string): unknown {
   }
 }
 
-/** An empty body stands for `{}`. */
+/** Reads and validates a JSON body. An empty body stands for `{}`. */
 export async function readJson<Schema extends z.ZodType>(
   schema: Schema,
   request: FastifyRequest,
 ): Promise<z.output<Schema>> {
   return validate(schema, requireFewValues(parseJson(await readText(request))));
-}
-
-const idempotencyHeaders = z.object({ 'idempotency-key': z.string().min(1).max(255).optional() });
-
-export function idempotencyKeyOf({ headers }: FastifyRequest): string | undefined {
-  return validate(idempotencyHeaders, headers)['idempotency-key'];
 }

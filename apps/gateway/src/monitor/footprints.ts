@@ -14,7 +14,8 @@ export interface FootprintRequest {
   readonly view: Box;
 }
 
-function sample(region: Region, level: number, { raFrom, raTo, decFrom, decTo }: Box): string[] {
+/** Rasterizes a region: a string for each row of the grid, with a 1 for each cell whose centre is inside. */
+function rasterize(region: Region, level: number, { raFrom, raTo, decFrom, decTo }: Box): string[] {
   const holds = (ra: number, dec: number): boolean =>
     region.type === 'moc' ? region.contains(ra, dec) : region.credibleLevel(ra, dec) <= level;
   const centres = (from: number, to: number, length: number): number[] =>
@@ -25,7 +26,7 @@ function sample(region: Region, level: number, { raFrom, raTo, decFrom, decTo }:
 
 /** Draws the parts of the sky that queries name. */
 export class Footprints {
-  /** Those of the last request, by topic. A map is slow to decode, and a plot asks again whenever its view moves. */
+  /** The last request's regions, by topic. A map is slow to decode, and a plot asks again whenever its view moves. */
   #regions = new Map<string, Region>();
 
   constructor(private readonly log: LogReader) {}
@@ -40,7 +41,11 @@ export class Footprints {
       held.set(topic, region);
       await takeTurn();
       const level = levels.get(label) as number;
-      drawn.push({ name: label, level: region.type === 'moc' ? undefined : level, rows: sample(region, level, view) });
+      drawn.push({
+        name: label,
+        level: region.type === 'moc' ? undefined : level,
+        rows: rasterize(region, level, view),
+      });
     }
     this.#regions = held;
     return { ...areas, regions: drawn };

@@ -4,7 +4,7 @@ import type { FastifyReply } from 'fastify';
 import type { Caller } from '#control';
 import { Who } from '../access/scopes.js';
 import { Documented } from '../http/documented.js';
-import { startStreaming } from '../subscriptions/results.service.js';
+import { startStreaming } from '../http/server-sent-events.js';
 import { overviewAnswer } from './monitor-schemas.js';
 import { OverviewService } from './overview.service.js';
 
@@ -25,7 +25,7 @@ export class OverviewController {
       return void (await reply.send(await this.overview.describe(caller)));
     const response = reply.raw;
     if (response.destroyed) return void reply.hijack();
-    startStreaming(reply, { mediaType: EVENTS });
+    startStreaming(reply, EVENTS);
     // Each event is complete, so a slow follower just misses some.
     const following = this.overview
       .events(caller)

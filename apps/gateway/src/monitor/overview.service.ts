@@ -3,7 +3,7 @@ import { concat, defer, ignoreElements, repeat, share, timer, type Observable } 
 import { confinedTo, OptimizerClient, type Caller, type Network } from '#control';
 import { linkKey } from '#planner';
 import { GatewaySettings } from '../gateway-settings.js';
-import { problemOf } from '../http/problem.filter.js';
+import { problemOrLog } from '../http/problem.filter.js';
 import { event } from '../http/server-sent-events.js';
 import { StreamsService } from '../streams/streams.service.js';
 import type { OverviewAnswer } from './monitor-schemas.js';
@@ -11,7 +11,7 @@ import type { OverviewAnswer } from './monitor-schemas.js';
 const PAUSE_MS = 1000;
 const STREAMS_MAX = 200;
 
-/** The optimizer forgets a peer that has left or is long silent, but its links stay, and need their ends. */
+/** Lists the peers that only links name. The optimizer forgets a peer that has gone, but its links need their ends. */
 function absentPeersOf({ peers, links }: Network): Network['peers'] {
   const ids = new Set(links.flatMap(({ from, to }) => [from, to]));
   for (const { id } of peers) ids.delete(id);
@@ -20,7 +20,7 @@ function absentPeersOf({ peers, links }: Network): Network['peers'] {
 
 @Injectable()
 export class OverviewService {
-  /** By owner; admins see the same. */
+  /** The shared feed of each owner. All admins see the same, and share the one under `undefined`. */
   readonly #events = new Map<Caller['owner'], Observable<Buffer>>();
 
   constructor(
@@ -29,7 +29,7 @@ export class OverviewService {
     private readonly settings: GatewaySettings,
   ) {}
 
-  /** Server-sent events. Those who see the same share one round of questions, and none is asked while nobody follows. */
+  /** Returns the overview as server-sent events. The optimizer is asked only while somebody follows the feed. */
   events(caller: Caller): Observable<Buffer> {
     const key = confinedTo(caller);
     const events =
@@ -72,11 +72,8 @@ export class OverviewService {
     try {
       return Buffer.from(event('event: overview', JSON.stringify(await this.describe(caller))));
     } catch (error) {
-      const problem = problemOf(error);
-      if (!problem) this.settings.logger.error({ err: error }, 'making the overview failed');
-      return Buffer.from(
-        event('event: problem', JSON.stringify(problem ?? { status: 500, detail: 'The hub failed.' })),
-      );
+      const problem = problemOrLog(error, this.settings.logger, 'making the overview failed');
+      return Buffer.from(event('event: problem', JSON.stringify(problem)));
     }
   }
 }

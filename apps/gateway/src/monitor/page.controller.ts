@@ -24,7 +24,7 @@ const HEADERS = {
   'cache-control': 'no-cache',
 };
 
-/** The monitor's own files. They hold nothing about the hub, so they need no token. */
+/** Serves the monitor's files. They hold nothing about the hub, so they need no token. */
 @ApiExcludeController()
 @Controller()
 export class PageController {

@@ -9,7 +9,7 @@ const COORDINATE_NAMES = { ra: /^_?ra(?:_?(?:j2000|icrs|deg))?$/i, dec: /^_?dec?
 
 /** The parts of the sky that a query gives in constants, or by name. */
 interface QueryAreas extends Omit<FootprintAnswer, 'regions'> {
-  /** By label, the credible level to show if it is a probability map. */
+  /** For each region's label, the credible level to show if the region is a probability map. */
   readonly regions: ReadonlyMap<string, number>;
 }
 
@@ -17,7 +17,7 @@ function partsOf(expr: Expr): Expr[] {
   return [expr, ...operandsOf(expr).flatMap(partsOf)];
 }
 
-/** The bounds that comparisons put on a field with such a name. */
+/** Finds the bounds that a term's comparisons put on a field whose name matches. */
 function rangeOf(term: Term, name: RegExp): [least: number, most: number] {
   let least = -Infinity;
   let most = Infinity;

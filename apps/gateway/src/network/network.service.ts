@@ -4,29 +4,29 @@ import { OPERATOR, OptimizerClient, Refusal, type Caller, type PipelineInfo } fr
 import { Log } from '#log';
 import type { NetworkAnswer } from './network-schemas.js';
 
-/** Health checks and scrapes have their own short patience. */
+/** Health checks and scrapes of metrics wait only this long for the optimizer. */
 export const PROBE_TIMEOUT_MS = 2000;
-const LOOKOUT_MS = 250;
+const PEER_POLL_MS = 250;
 
 export interface Survey {
   readonly answer: NetworkAnswer;
-  /** Of the streams that the caller may read. */
+  /** The topics of the streams that the caller may read. */
   readonly topics: readonly string[];
 }
 
 @Injectable()
 export class NetworkService implements OnApplicationBootstrap, OnModuleDestroy {
   #hasReachedPeer = false;
-  #lookout: Subscription | undefined;
+  #peerPolling: Subscription | undefined;
 
   constructor(
     private readonly optimizer: OptimizerClient,
     private readonly log: Log,
   ) {}
 
-  /** It looks for a peer unasked, since the first health check may come when the optimizer is away again. */
+  /** Looks for a peer from the start, since the first health check may come when the optimizer is away again. */
   onApplicationBootstrap(): void {
-    this.#lookout = timer(0, LOOKOUT_MS)
+    this.#peerPolling = timer(0, PEER_POLL_MS)
       .pipe(
         takeWhile(() => !this.#hasReachedPeer),
         exhaustMap(() => this.#lookForPeer().catch(() => undefined)),
@@ -35,7 +35,7 @@ export class NetworkService implements OnApplicationBootstrap, OnModuleDestroy {
   }
 
   onModuleDestroy(): void {
-    this.#lookout?.unsubscribe();
+    this.#peerPolling?.unsubscribe();
   }
 
   async describe(caller: Caller): Promise<Survey> {
@@ -56,12 +56,8 @@ export class NetworkService implements OnApplicationBootstrap, OnModuleDestroy {
     this.#hasReachedPeer ||= peers.some(({ state }) => state === 'up');
   }
 
-  async #withLag({
-    source,
-    position,
-    isRunning,
-    ...pipeline
-  }: PipelineInfo): Promise<NetworkAnswer['pipelines'][number]> {
+  async #withLag(info: PipelineInfo): Promise<NetworkAnswer['pipelines'][number]> {
+    const { source, position, isRunning, ...pipeline } = info;
     const { partition } = pipeline;
     const lag =
       position === undefined || partition === null

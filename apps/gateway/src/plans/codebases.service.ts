@@ -8,10 +8,10 @@ import { GatewaySettings } from '../gateway-settings.js';
 import { PackagesService } from '../plugins/packages.service.js';
 
 const FETCH_MS = 30_000;
-/** They travel with the plan in one control message. */
+/** The most base64 that a plan's packages may have together, since they travel with it in one control message. */
 const PACKAGES_CHARACTERS_MAX = 2 * PLUGIN_LIMITS.packedBytes;
 
-/** A redirect could lead to an address that the operator has not allowed. */
+/** Follows no redirect, since that could lead to an address that the operator has not allowed. */
 async function* download(url: URL): AsyncGenerator<Uint8Array, void> {
   if (url.protocol === 'file:') return yield* (await open(url)).createReadStream() as AsyncIterable<Buffer, void>;
   const { ok, status, body } = await fetch(url, { redirect: 'manual', signal: AbortSignal.timeout(FETCH_MS) });
@@ -36,7 +36,7 @@ export class CodebasesService {
     private readonly settings: GatewaySettings,
   ) {}
 
-  /** The plan with NAME@VERSION in place of each address, and those packages. */
+  /** Returns the fetched packages, and the plan with NAME@VERSION in place of each address. */
   async resolve(blueprint: Blueprint, publisher: string): Promise<Pick<PlanRequest, 'blueprint' | 'uploads'>> {
     const uploads = new Map<string, PluginUpload>();
     for (const codebase of blueprint.steps.flatMap(({ codebases }) => codebases)) {
@@ -60,12 +60,7 @@ export class CodebasesService {
     const refusal = (status: number, reason: string): Refusal =>
       new Refusal(status, `The plan, line ${line}: the codebase "${text}" ${reason}`, { line, member: 'plan' });
     const url = URL.canParse(text) ? new URL(text) : undefined;
-    // A server may take an encoded slash for a real one.
-    if (
-      !url ||
-      /%2f|%5c/i.test(url.pathname) ||
-      !this.settings.codebases.some((allowed) => url.href.startsWith(allowed))
-    )
+    if (!url || !this.#isAllowed(url))
       throw refusal(
         403,
         'is not allowed. Publish the plugin and name it, or have the hub started with --allow-codebase.',
@@ -74,5 +69,10 @@ export class CodebasesService {
       if (error instanceof Refusal) throw refusal(error.problem.status, `is refused. ${error.message}`);
       throw refusal(400, `can't be read: ${reasonOf(error)}.`);
     });
+  }
+
+  /** An encoded slash is refused, since a server may take it for a real one. */
+  #isAllowed({ href, pathname }: URL): boolean {
+    return !/%2f|%5c/i.test(pathname) && this.settings.codebases.some((allowed) => href.startsWith(allowed));
   }
 }

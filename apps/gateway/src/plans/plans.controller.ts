@@ -11,7 +11,7 @@ import { publisher } from '../plugins/plugin-schemas.js';
 import { subscriptionRequest } from '../subscriptions/subscription-schemas.js';
 import { CodebasesService } from './codebases.service.js';
 
-/** Each operator takes new topics. */
+/** Installing or removing a plan may take this long, since each of its operators has topics of its own. */
 const CHANGE_TIMEOUT_MS = 5 * 60_000;
 
 const setting = z.string().regex(/^[^=]+=/, 'Write it as KEY=VALUE');
@@ -57,11 +57,8 @@ export class PlansController {
       [set].flat().map((text) => [text.slice(0, text.indexOf('=')), text.slice(text.indexOf('=') + 1)]),
     );
     const { blueprint } = readPlan(await readText(request), values);
-    return this.optimizer.ask(
-      'installPlan',
-      { caller, ...(await this.codebases.resolve(blueprint, by)), from, prefer },
-      CHANGE_TIMEOUT_MS,
-    );
+    const resolved = await this.codebases.resolve(blueprint, by);
+    return this.optimizer.ask('installPlan', { caller, ...resolved, from, prefer }, CHANGE_TIMEOUT_MS);
   }
 
   @Get('plans')

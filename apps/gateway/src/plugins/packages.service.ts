@@ -10,25 +10,25 @@ const CHECKS = { atOnce: 2, waiting: 32 };
 /** Checks packages, a few at a time, since each takes a sandbox of its own. */
 @Injectable()
 export class PackagesService {
-  readonly #turns = new Semaphore(CHECKS.atOnce);
-  #held = 0;
+  readonly #sandboxes = new Semaphore(CHECKS.atOnce);
+  #pending = 0;
 
   constructor(private readonly settings: GatewaySettings) {}
 
   async check(chunks: AsyncIterable<Uint8Array>, publisher: string): Promise<PluginUpload> {
-    if (this.#held >= CHECKS.waiting)
+    if (this.#pending >= CHECKS.waiting)
       throw new Refusal(429, 'The gateway is checking all the packages that it can. Try again shortly.');
-    this.#held++;
+    this.#pending++;
     try {
       const packed = await readAll(chunks, PLUGIN_LIMITS.packedBytes, 'A package');
-      const manifest = await this.#turns.runExclusive(async () =>
+      const manifest = await this.#sandboxes.runExclusive(async () =>
         inspectPlugin(await unpackFiles(packed), this.settings.sandbox),
       );
       return { manifest, publisher, package: packed.toString('base64') };
     } catch (error) {
       throw error instanceof PluginError ? new Refusal(400, error.message) : error;
     } finally {
-      this.#held--;
+      this.#pending--;
     }
   }
 }

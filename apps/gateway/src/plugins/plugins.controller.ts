@@ -31,11 +31,8 @@ export class PluginsController {
   })
   async publish(@Who() caller: Caller, @Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
     const { publisher, ...privacy } = validate(publishQuery, request.query);
-    const { isNew, ...plugin } = await this.optimizer.ask('publishPlugin', {
-      caller,
-      privacy,
-      upload: await this.packages.check(bodyOf(request), publisher),
-    });
+    const upload = await this.packages.check(bodyOf(request), publisher);
+    const { isNew, ...plugin } = await this.optimizer.ask('publishPlugin', { caller, privacy, upload });
     await reply
       .status(isNew ? 201 : 200)
       .header('location', `/v1/plugins/${encodeURIComponent(labelOf(plugin))}`)

@@ -28,10 +28,7 @@ export class StatementsController {
   @Documented(
     'Run SQL statements in order; a refusal lists in "done" those that took effect before it',
     ['subscribe', 'publish'],
-    {
-      body: scriptRequest,
-      answer: z.object({ done: z.array(outcome) }),
-    },
+    { body: scriptRequest, answer: z.object({ done: z.array(outcome) }) },
   )
   async run(@Who() caller: Caller, @Req() request: FastifyRequest): Promise<{ done: Outcome[] }> {
     const { text, from } = await readJson(scriptRequest, request);

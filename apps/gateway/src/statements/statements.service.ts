@@ -18,7 +18,7 @@ function parse(text: string): Statement[] {
   }
 }
 
-/** Says which statement has failed, and what those before it have done. */
+/** Adds to a refusal which statement has failed, and what the statements before it have done. */
 function blame(error: unknown, { at }: Statement, index: number, done: readonly Outcome[]): unknown {
   if (!(error instanceof Refusal)) return error;
   const { status, detail, member, line, column } = error.problem;
@@ -47,7 +47,7 @@ export class StatementsService {
     private readonly subscriptions: SubscriptionsService,
   ) {}
 
-  /** Nothing runs unless all are well-formed. */
+  /** Runs a script's statements in order. Nothing runs unless all of them are well-formed. */
   async run(text: string, from: StatementRequest['from'], caller: Caller): Promise<Outcome[]> {
     const statements = parse(text).map((statement, index) => {
       try {

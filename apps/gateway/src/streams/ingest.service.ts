@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { TopicEnded, TopicMissing } from '#common';
+import { BoundedCache, TopicEnded, TopicMissing } from '#common';
 import { OptimizerClient, Refusal, unitsAdmission, type Caller, type StreamInfo } from '#control';
 import { MEDIA_TYPES, optionsOfContentType, type AdmitUnits, type ReadOptions } from '#formats';
 import { Log, type Append } from '#log';
@@ -21,21 +21,22 @@ export interface Upload {
   readonly chunks: AsyncIterable<Buffer>;
   readonly contentType?: string;
   readonly declaredBytes: number;
-  /** Set if it has several documents. */
+  /** The size of each document, if the body has several. */
   readonly lengths?: readonly number[];
 }
 
-/** The stream's sentinels join the request's, and are stored with the items, so that a replay reads them alike. */
+/** The stream's missing values join the request's, and are stored with the items so that a replay reads them alike. */
 function optionsOf(contentType: string | undefined, { missing = [] }: StreamInfo): ReadOptions {
   const options = contentType === undefined ? undefined : optionsOfContentType(contentType, 'Content-Type');
   if (!options) throw new Refusal(415, `The Content-Type must be one of: ${[...MEDIA_TYPES.keys()].join(', ')}.`);
   return { ...options, missing: [...new Set([...missing, ...(options.missing ?? [])])] };
 }
 
+/** Takes in published items: has a worker thread parse the body, and appends the records to the log. */
 @Injectable()
 export class IngestService {
-  /** By topic. */
-  readonly #admissions = new Map<string, AdmitUnits>();
+  /** For each topic, the check that new items declare the same units as the earlier ones. */
+  readonly #admissions = new BoundedCache<AdmitUnits>(CACHED_STREAMS_MAX);
 
   constructor(
     private readonly streams: StreamsService,
@@ -47,11 +48,7 @@ export class IngestService {
   ) {}
 
   /** Resolves once the items are durable. The warnings say what the reader left out or had to decide. */
-  async publish(
-    name: string,
-    upload: Upload,
-    key: string | undefined,
-  ): Promise<{ accepted: number; warnings?: string[] }> {
+  async publish(name: string, upload: Upload, key?: string): Promise<{ accepted: number; warnings?: string[] }> {
     const { caller, chunks } = upload;
     const request = await this.#requestOf(name, upload);
     const { stream } = request;
@@ -68,7 +65,7 @@ export class IngestService {
     });
   }
 
-  /** The statistics of a stream that brings such items at this rate, `itemsMax` in a request. Only the first are read. */
+  /** Estimates a stream's statistics from sample items, without publishing them. See `SampleRequest`. */
   async summarize(name: string, upload: Upload, rate: number, itemsMax: number): Promise<Statistics> {
     const { caller, chunks } = upload;
     const request = { ...(await this.#requestOf(name, upload)), rate, itemsMax };
@@ -83,11 +80,9 @@ export class IngestService {
   }
 
   #admissionOf({ topic }: StreamInfo): AdmitUnits {
-    if (this.#admissions.size > CACHED_STREAMS_MAX) this.#admissions.clear();
-    const admit =
-      this.#admissions.get(topic) ?? unitsAdmission((request) => this.optimizer.ask('settleUnits', request), topic);
-    this.#admissions.set(topic, admit);
-    return admit;
+    return this.#admissions.get(topic, () =>
+      unitsAdmission((asked) => this.optimizer.ask('settleUnits', asked), topic),
+    );
   }
 
   async #requestOf(name: string, { caller, contentType, declaredBytes, lengths }: Upload): Promise<ItemsRequest> {

@@ -20,10 +20,10 @@ const SAMPLE_BYTES_MAX = 16 * MEGABYTE;
 
 export interface ItemsRequest {
   readonly stream: StreamInfo;
-  /** What errors call the body. */
+  /** The body's name in error messages. */
   readonly source: string;
   readonly options: ReadOptions;
-  /** Set if the body has several documents. */
+  /** The size of each document, if the body has several. */
   readonly lengths?: readonly number[];
 }
 
@@ -34,7 +34,7 @@ export interface ParsedItems {
   readonly warnings: readonly string[];
 }
 
-/** A stream brings such items at this rate, `itemsMax` in a request. */
+/** Sample items of a stream that is expected to bring `rate` items a second, and `itemsMax` in each request. */
 export interface SampleRequest extends ItemsRequest {
   readonly rate: number;
   readonly itemsMax: number;
@@ -57,7 +57,7 @@ async function* partsOf(body: BodyReader, request: ItemsRequest, wanted: Wanted)
   }
 }
 
-/** Makes the records of a request's items, and gives them to the sink. */
+/** Parses published items in a worker thread, and passes their log records to the collector. */
 export async function parseItems(
   body: BodyReader,
   request: ItemsRequest,
@@ -81,7 +81,7 @@ export async function parseItems(
   return { bytes: body.bytes, declarations: units.declarations, warnings };
 }
 
-/** Only the first items are read. */
+/** Computes statistics from the items in about the first `SAMPLE_BYTES_MAX` of the body. */
 export async function summarizeSample(body: BodyReader, request: SampleRequest): Promise<Statistics> {
   const { rate, itemsMax } = request;
   const observed: Observation[] = [];

@@ -1,11 +1,11 @@
 import { Refusal } from '#control';
 import { MEGABYTE } from '#formats';
 
-/** A request is held in memory until all of it has proved readable. This counts unzipped bytes. */
+/** The largest request, when unzipped. A request is held in memory until all of it has proved readable. */
 const BODY_BYTES_MAX = 256 * MEGABYTE;
-/** Tiny items take far longer than their bytes suggest. */
+/** The most items in a request. Tiny items take far longer to parse than their bytes suggest. */
 const ITEMS_MAX = 10_000_000;
-/** Real items zip by a factor of some tens. Padding reaches 1,000, and would take seconds to reach the limit on size. */
+/** Real items zip by a factor of some tens. Padding zips by 1,000, and would take seconds to reach the size limit. */
 const EXPANSION = { factorMax: 500, fromBytes: 16 * MEGABYTE };
 
 export function checkSize(bytes: number): void {

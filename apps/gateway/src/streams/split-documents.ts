@@ -5,7 +5,7 @@ import { readAll } from '../http/read-all.js';
 
 const BYTES_MAX = 16 * MEGABYTE;
 
-/** The chunks of each of a body's documents. Without lengths, it is one. */
+/** Yields the chunks of each document in a body. Without `lengths`, the whole body is one document. */
 export async function* splitDocuments(
   chunks: AsyncIterable<Buffer>,
   lengths: readonly number[] | undefined,

@@ -13,15 +13,19 @@ export interface Span extends TopicPartition {
 
 export interface StoredBatch {
   readonly batch: Batch;
-  /** The position of its first item. */
+  /** The position of the batch's first item. */
   readonly first: number;
+}
+
+export function itemsIn(spans: readonly Span[]): number {
+  return spans.reduce((sum, { start, end }) => sum + end - start, 0);
 }
 
 export function partitionsOf({ topic, partitions }: Pick<StreamInfo, 'topic' | 'partitions'>): TopicPartition[] {
   return Array.from({ length: partitions }, (_, partition) => ({ topic, partition }));
 }
 
-/** What each partition has stored now. */
+/** Returns the range of positions that each of a stream's partitions has stored. */
 export function spansOf(log: LogReader, stream: StreamInfo): Promise<Span[]> {
   return Promise.all(
     partitionsOf(stream).map(async (partition) => {
@@ -31,7 +35,7 @@ export function spansOf(log: LogReader, stream: StreamInfo): Promise<Span[]> {
   );
 }
 
-/** Skips what retention takes meanwhile. */
+/** Reads the items of a range, and skips those that retention removes meanwhile. */
 export async function* readSpan(
   log: LogReader,
   { start, end, ...partition }: Span,

@@ -4,7 +4,7 @@ import { declaredSchemaOf, type DeclaredSchema } from '#formats';
 
 const schemas = new BoundedCache<{ readonly declared?: DeclaredSchema }>(100);
 
-/** Each request brings its own copy of the stream's settings, and reading a schema takes longer than reading a few items. */
+/** Schemas are cached by their text, since each request brings a copy, and compiling it outweighs a few items. */
 export function schemaOfStream({ name, schema, columns }: StreamInfo): DeclaredSchema | undefined {
   if (schema === undefined && !columns) return undefined;
   const declaration = { name, schema, columns };

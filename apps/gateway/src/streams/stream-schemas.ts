@@ -22,7 +22,7 @@ export const name = z.string().regex(NAME_PATTERN, `a name has ${NAME_RULE}`);
 
 export const streamName = z.string().regex(STREAM_NAME_PATTERN, `a name has ${STREAM_NAME_RULE}`);
 
-/** A recursive schema would have no bound, and would need references in OpenAPI. */
+/** Builds a schema for each level of columns. A recursive one would have no bound, and need references in OpenAPI. */
 function columnsAt(depth: number): z.ZodType<readonly ColumnSpec[]> {
   if (depth > COLUMN_LIMITS.nesting) return z.never(`columns nest at most ${COLUMN_LIMITS.nesting} levels deep`);
   const label = z.string().max(COLUMN_LIMITS.nameCharacters);

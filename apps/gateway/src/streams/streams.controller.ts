@@ -1,5 +1,5 @@
 import { Controller, Delete, Get, Param, Post, Put, Query, Req, Res } from '@nestjs/common';
-import { ApiBody, ApiConsumes, ApiHeader, ApiTags } from '@nestjs/swagger';
+import { ApiBody, ApiConsumes, ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { OptimizerClient, type Caller, type Page, type StatisticsInfo } from '#control';
@@ -7,7 +7,8 @@ import { MEDIA_TYPES, type Description } from '#formats';
 import { Who } from '../access/scopes.js';
 import { ClientLeft } from '../http/client-left.js';
 import { Documented, pageOf } from '../http/documented.js';
-import { idempotencyKeyOf, bodyOf, pageQuery, readJson, validate } from '../http/validate.js';
+import { idempotencyKeyOf } from '../http/idempotency.js';
+import { bodyOf, pageQuery, readJson, validate } from '../http/validate.js';
 import { IngestService, type Upload } from './ingest.service.js';
 import {
   acceptedAnswer,
@@ -65,11 +66,8 @@ export class StreamsController {
     @Req() request: FastifyRequest,
     @Res() reply: FastifyReply,
   ): Promise<void> {
-    const [stream, isNew] = await this.streams.put(
-      validate(streamName, name),
-      await readJson(streamRequest, request),
-      caller,
-    );
+    validate(streamName, name);
+    const { stream, isNew } = await this.streams.put(name, await readJson(streamRequest, request), caller);
     await reply.status(isNew ? 201 : 200).send(stream);
   }
 
@@ -95,16 +93,14 @@ export class StreamsController {
 
   @Post(':name/items')
   @Documented('Append items, all or nothing; the answer comes once they are durable', ['publish'], {
+    headers: {
+      'Idempotency-Key': 'A request that repeats a key appends nothing.',
+      'StarGlobe-Lengths': 'For a body of several documents, the bytes of each.',
+    },
     answer: acceptedAnswer,
   })
   @ApiConsumes(...MEDIA_TYPES.keys())
   @ApiBody({ schema: { type: 'string', format: 'binary' } })
-  @ApiHeader({ name: 'Idempotency-Key', required: false, description: 'A request that repeats a key appends nothing.' })
-  @ApiHeader({
-    name: 'StarGlobe-Lengths',
-    required: false,
-    description: 'For a body of several documents, the bytes of each.',
-  })
   publish(
     @Who() caller: Caller,
     @Param('name') name: string,

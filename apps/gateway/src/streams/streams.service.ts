@@ -18,6 +18,7 @@ import type { StreamAnswer } from './stream-schemas.js';
 
 const NOTE_MS_MAX = 2000;
 
+/** Manages streams through the optimizer, and completes its answers with the counts from the log. */
 @Injectable()
 export class StreamsService {
   readonly known: AnswerCache<StreamInfo>;
@@ -31,9 +32,9 @@ export class StreamsService {
     this.known = new AnswerCache((name, caller) => optimizer.ask('getStream', { caller, name }));
   }
 
-  async put(name: string, settings: StreamRequest, caller: Caller): Promise<[stream: StreamAnswer, isNew: boolean]> {
+  async put(name: string, settings: StreamRequest, caller: Caller): Promise<{ stream: StreamAnswer; isNew: boolean }> {
     const { stream, isNew, hiddenViews } = await this.optimizer.ask('putStream', { caller, name, settings });
-    return [{ ...(await this.#answer(this.known.set(name, stream))), hiddenViews }, isNew];
+    return { stream: { ...(await this.#answer(this.known.set(name, stream))), hiddenViews }, isNew };
   }
 
   async get(name: string, caller: Caller): Promise<StreamAnswer> {
@@ -50,7 +51,7 @@ export class StreamsService {
     this.known.forget(name);
   }
 
-  /** A stream can be ended while the optimizer is away, and then only this gateway's log says by whom. */
+  /** Puts a stream's end into the audit log. While the optimizer is away, only the gateway's log says who ended it. */
   async noteEnd(name: string, caller: Caller): Promise<void> {
     await this.optimizer
       .ask('noteStreamEnd', { caller, name }, NOTE_MS_MAX)
@@ -64,21 +65,19 @@ export class StreamsService {
     return this.threads.run('bulk', caller, (api, job) => api.describeStream(job, stream, left));
   }
 
-  /** It needs no optimizer, once it has been asked for. */
+  /** Returns a stream that the caller may publish to. Once the stream is cached, this needs no optimizer. */
   writable(name: string, caller: Caller): Promise<StreamInfo> {
     requirePublisher(caller, name);
     return this.known.get(name, caller);
   }
 
   async #answer({ topic, ...stream }: StreamInfo): Promise<StreamAnswer> {
-    const extents = await Promise.all(
-      partitionsOf({ topic, ...stream }).map((partition) => this.log.extent(partition)),
-    );
+    const extents = await Promise.all(partitionsOf({ topic, ...stream }).map((part) => this.log.extent(part)));
     const accepted = extents.reduce((sum, { end }) => sum + end, 0);
     return {
       ...stream,
       accepted,
-      stored: extents.reduce((left, { start }) => left - start, accepted),
+      stored: extents.reduce((count, { start }) => count - start, accepted),
       ended: extents[0].closing !== undefined,
     };
   }

@@ -11,7 +11,7 @@ type Listener = (last: Progress) => void;
  * open for the subscription to be resumed. One request asks for all followers of the gateway.
  */
 export class FailureWatch {
-  /** With the id of the subscription that each waits for. */
+  /** Each listener, with the id of the subscription that it watches. */
   readonly #listeners = new Map<Listener, string>();
   #isPolling = false;
 
@@ -28,7 +28,7 @@ export class FailureWatch {
     this.#isPolling = true;
     while (this.#listeners.size > 0) {
       await setTimeout(POLL_MS, undefined, { ref: false });
-      // An answer is only for those who listened before it was asked for: a later one may follow a resumption.
+      // The answer is only for the listeners so far, since a later one may have come after the subscription resumed.
       const asking = [...this.#listeners];
       const ids = [...new Set(this.#listeners.values())];
       // While the optimizer is away, followers wait as they do for results.

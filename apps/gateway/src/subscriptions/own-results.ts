@@ -2,8 +2,10 @@ import type { SubscriptionInfo } from '#control';
 import type { Extent, Log, Reading } from '#log';
 import { DamagedRecord, encodeClosing, isDamaged, signatureOf, sumProgress } from '#records';
 
-// A named stream's topic holds the results of each query that it has had. A subscription counts and shows only its own.
+// A named stream's topic holds the results of every query that it has had. These functions show a subscription only its
+// own part of the topic, with positions that count from its first result.
 
+/** If the next record was written by a replacement, makes up a closing that says so. Else returns `last`. */
 function ownClosing({ serial, request }: SubscriptionInfo, last: Buffer | undefined): Buffer | undefined {
   if (!last || signatureOf(last) <= serial) return last;
   const failure = `it was replaced. The stream "${request.name}" goes on with the results of the new query.`;
@@ -20,7 +22,7 @@ export async function extentOfOwn(log: Log, subscription: SubscriptionInfo): Pro
   };
 }
 
-/** The records before a damaged one are still served. The next reading then starts with the damaged one, and is refused. */
+/** Cuts a read off before its first damaged record. The next read starts with that record, and throws. */
 function beforeDamage(reading: Reading, firstResult: number): Reading {
   const index = reading.records.findIndex(({ bytes }) => isDamaged(bytes));
   if (index < 0) return reading;

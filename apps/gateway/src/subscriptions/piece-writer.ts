@@ -3,18 +3,18 @@ import type { LogRecord } from '#log';
 import { sliceResults, type ResultSlices } from '#records';
 import { choosesColumns, createResultWriter, type ResultWriter, type Writing } from './result-writers.js';
 
-/** A piece ends with the slice that passes either. */
+/** A chunk ends with the slice of results that takes it past this time or this size. */
 const PIECE = { ms: 10, bytes: MEGABYTE };
-/** The stored bytes of the results that are written at once. */
+/** A slice, which is the results that are written in one call, has about this many stored bytes. */
 const SLICE_BYTES = 64 * 1024;
-/** Where the first batch decides the columns, it is written whole unless it is larger than this. */
+/** If the first batch decides the columns, it is written as one slice unless it is larger than this. */
 const FIRST_BATCH_BYTES = 2 * MEGABYTE;
-/** A record that is decoded can take far more memory than its bytes, so it isn't kept for a reader that pauses this long. */
+/** A decoded record can take far more memory than its bytes, so it is dropped if the reader pauses this long. */
 const DECODED_KEPT_MS = 1000;
 
 export interface Piece {
   readonly bytes: Buffer;
-  /** That of the next result. */
+  /** The position of the first result after this chunk. */
   readonly position: number;
 }
 
@@ -23,13 +23,13 @@ export interface ClosingPiece {
   readonly isLast: boolean;
 }
 
-/** Writes one response's results in a worker thread, a small piece at a time. */
+/** Writes one response's results in a worker thread, one small chunk at a time. */
 export class PieceWriter {
   readonly #writer: ResultWriter;
   #sliceBytes: number;
-  /** Those that have unwritten results. */
+  /** The records that still have unwritten results. */
   #records: LogRecord[] = [];
-  /** Of the first of them. */
+  /** The decoded form of the first of those records. */
   #slices: ResultSlices | undefined;
   #forgetTimer: NodeJS.Timeout | undefined;
   #closing: Iterator<Buffer, unknown> | undefined;
@@ -43,7 +43,7 @@ export class PieceWriter {
     this.#sliceBytes = choosesColumns(writing) ? FIRST_BATCH_BYTES : SLICE_BYTES;
   }
 
-  /** Takes over from a writer that has got as far as `position`. That one's first record gives it the same columns. */
+  /** Goes on at `position` for a lost writer. It first rewrites that writer's first record, to get the same columns. */
   takeOver(firstRecord: LogRecord, position: number): void {
     this.#records = [firstRecord];
     this.#writeSlice();
@@ -52,7 +52,7 @@ export class PieceWriter {
     this.position = position;
   }
 
-  /** `records` follow those that it has been given before. */
+  /** Writes the next chunk. `records` continue those from earlier calls, and may be empty. */
   next(records: readonly LogRecord[]): Piece {
     clearTimeout(this.#forgetTimer);
     this.#records = this.#records.concat(records);
@@ -61,7 +61,7 @@ export class PieceWriter {
     return { bytes, position: this.position };
   }
 
-  /** The next piece of what follows the last result. */
+  /** Writes the next chunk of what follows the last result, such as a document's end. */
   nextClosing(): ClosingPiece {
     const closing = (this.#closing ??= this.#writer.close()[Symbol.iterator]());
     let isLast = false;
@@ -78,7 +78,7 @@ export class PieceWriter {
     this.#writer.discard?.();
   }
 
-  /** What was written before a failure is still returned, and the next call throws. */
+  /** Calls `write` until the chunk is full. After a failure it returns what it has, and the next call throws. */
   #gather(write: () => Buffer | undefined): Buffer {
     if (this.#failure) throw this.#failure;
     const deadlineMs = performance.now() + PIECE.ms;

@@ -4,19 +4,22 @@ import type { Job, Turns } from '../threads/turns.js';
 import { PieceWriter, type ClosingPiece, type Piece } from './piece-writer.js';
 import type { Writing } from './result-writers.js';
 
-/** A piece leaves about so many times its size behind: its records, their slices, itself and its message. */
-const COPIES = 4;
+/**
+ * A chunk leaves about this many times its size as garbage in each of the two threads. Both have its records, a message
+ * and the chunk itself. The main thread also has the fetched bytes, and the worker has the decoded slices.
+ */
+export const COPIES = 4;
 
-/** Comes with a job's first call, which saves a call of its own. */
+/** What a worker needs to create a response's writer. It comes with the job's first call, to save a round trip. */
 export interface Opening {
   readonly writing: Writing;
-  /** That of the next result. */
+  /** The position of the next result to write. */
   readonly position: number;
-  /** Where the response has started, if a writer that is now lost has chosen its columns there. */
+  /** The response's first record and position, if a writer that has since been lost chose its columns there. */
   readonly start?: { readonly record: LogRecord; readonly position: number };
 }
 
-/** The writers of the responses that a worker thread serves. Each piece takes one turn. */
+/** The writers of the responses that a worker thread serves. Each chunk is written in one turn. */
 export class PieceWriters {
   readonly #byJob = new Map<number, PieceWriter>();
 

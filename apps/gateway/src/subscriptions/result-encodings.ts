@@ -12,21 +12,21 @@ const NOTHING = Buffer.alloc(0);
 export interface Encoding {
   readonly mediaType: string;
   readonly head: Buffer;
-  /** Sent after a quiet time. */
+  /** What is sent when there has been no result for `quietMs`. */
   readonly keepAlive: Buffer;
   readonly quietMs?: number;
-  /** `end` passes on that the subscription has failed. */
+  /** Whether `end` itself tells the client that the subscription has failed. */
   readonly showsFailures?: boolean;
-  /** Nothing is sent before the last result has been read, so until then a failure can have its own status. */
+  /** Whether nothing is sent until the last result has been read, so that a failure can still set the status. */
   readonly holdsBack?: boolean;
   readonly writing: Writing;
-  /** Set if a whole record can be sent without being decoded. */
+  /** Encodes a whole record without decoding it, if the encoding allows that. */
   readonly asStored?: (record: LogRecord) => Buffer;
-  /** What follows the last result. Without it, the writer closes the document. */
+  /** Returns what follows the last result. If this is absent, the writer closes the document. */
   readonly end?: (closing: Buffer | undefined) => Buffer;
-  /** A response that breaks off closes its writer too, for the results that this has taken and not yet written. */
+  /** Whether a response that breaks off still closes its writer, to send the results that the writer has buffered. */
   readonly flushesOnFailure?: boolean;
-  /** Undefined if the encoding has no way to say it; the connection is then cut, so that the client notices. */
+  /** Encodes a failure. Returns undefined if the format can't; the connection is then cut, so the client notices. */
   failure(problem: Problem): Buffer | undefined;
 }
 
@@ -48,7 +48,7 @@ export function documentEncoding(format: OutputFormat, layout: ResultLayout, isL
   };
 }
 
-/** An event for each result, whose id is the number of results up to it. */
+/** Sends each result as a server-sent event, whose id is the number of results up to it. */
 export function eventEncoding(format: OutputFormat, layout: ResultLayout, heartbeatSeconds?: number): Encoding {
   if (isTyped(format) || isBinary(format))
     throw new Refusal(
@@ -66,6 +66,7 @@ export function eventEncoding(format: OutputFormat, layout: ResultLayout, heartb
   };
 }
 
+/** Sends the stored records in frames. The command asks for these, and formats the results itself. */
 export const FRAME_ENCODING: Encoding = {
   mediaType: FRAMES_MEDIA_TYPE,
   head: NOTHING,
@@ -74,7 +75,8 @@ export const FRAME_ENCODING: Encoding = {
   asStored: ({ bytes }) => frame(bytes),
   end: (closing) => frame(closing ?? NOTHING),
   showsFailures: true,
-  // The command asks again, and is told then. A fault of the hub, or a lack of memory, would only break off the next answer too.
+  // After most failures the command asks again, and gets the problem as a status. A fault of the hub or a lack of
+  // memory would only break off the next answer too, so those are sent as a closing.
   failure: ({ status, detail }) =>
     status === 500 || status === 422 ? frame(encodeClosing({ ...sumProgress([]), failure: detail })) : NOTHING,
 };

@@ -4,16 +4,13 @@ import { Interrupted, type Lease } from '../threads/gateway-threads.js';
 import type { WorkerApi } from '../threads/protocol.js';
 import type { Job } from '../threads/turns.js';
 import type { Piece } from './piece-writer.js';
-import type { Opening } from './piece-writers.js';
+import { COPIES, type Opening } from './piece-writers.js';
 import type { Encoding } from './result-encodings.js';
 import { choosesColumns, defersResults } from './result-writers.js';
 
-/** A piece leaves about so many times its size behind: the fetch, its records, their message, and itself. */
-const COPIES = 4;
-
 interface Surroundings {
   leaseThread(): Lease;
-  /** The record with the response's first result. */
+  /** Reads the record that holds the response's first result. */
   readFirstRecord(): Promise<LogRecord | undefined>;
 }
 
@@ -22,11 +19,11 @@ function endOf({ first, count }: LogRecord): number {
 }
 
 /**
- * Has one response's results written in a worker thread, which it leases when it first needs one. A piece is written only
- * when it is asked for, so a slow reader costs no more than the records of one read and one piece.
+ * The main thread's side of a response's `ChunkWriter`. It pins a worker thread when it first needs one. A chunk is
+ * written only when it is asked for, so a slow reader costs no more than the records of one read and one chunk.
  */
 export class ResultFormatter {
-  /** That of the next result. */
+  /** The position of the next result to write. */
   #position: number;
   #lease: Lease | undefined;
   /** Whether a new writer in another thread could take over. */
@@ -41,7 +38,7 @@ export class ResultFormatter {
     this.#position = after;
   }
 
-  /** The first record holds the next result. */
+  /** Yields the chunks of these records. The first record must hold the next result. */
   async *format(records: readonly LogRecord[]): AsyncGenerator<Piece, void> {
     const { asStored } = this.encoding;
     if (!asStored) return yield* this.#formatInThread(records);
@@ -51,7 +48,7 @@ export class ResultFormatter {
     }
   }
 
-  /** The rest of the document. */
+  /** Yields the rest of the document, after the last result. */
   async *close(): AsyncGenerator<Buffer> {
     for (let isLast = false; !isLast;) {
       const piece = await this.#call((api, job, opening) => api.closeResults(job, opening));
@@ -61,7 +58,7 @@ export class ResultFormatter {
     }
   }
 
-  /** Frees the writer with its temporary files, and drops a piece that still waits for its turn. */
+  /** Frees the writer with its temporary files, and drops a chunk that still waits for its turn. */
   discard(): void {
     this.#isDiscarded = true;
     // A thread that has died has freed them too.
@@ -83,7 +80,10 @@ export class ResultFormatter {
     }
   }
 
-  /** Each death of a thread fails the request that it was working for, so this can't repeat without end. */
+  /**
+   * Calls the writer, and moves to another thread if this one has died at another request. Each death of a thread fails
+   * the request that caused it, so this can't repeat without end.
+   */
   async #call<Result>(
     call: (api: Remote<WorkerApi>, job: Job, opening: Opening | undefined) => Promise<Result>,
   ): Promise<Result> {
@@ -104,7 +104,7 @@ export class ResultFormatter {
     const { writing } = this.encoding;
     const opening = { writing, position: this.#position };
     if (this.#position === this.after || !choosesColumns(writing)) return opening;
-    // Retention may have taken it meanwhile.
+    // Retention may have removed the record meanwhile.
     const record = await this.surroundings.readFirstRecord().catch(() => undefined);
     if (!record) throw new Interrupted();
     return { ...opening, start: { record, position: this.after } };

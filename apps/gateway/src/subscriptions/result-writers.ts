@@ -4,6 +4,7 @@ import type { ResultLayout } from '#plan';
 import { encodeResults, frame } from '#records';
 import { event } from '../http/server-sent-events.js';
 
+/** How many bytes of results a writer may hold back in memory while it chooses the columns. */
 export const LOOK_AHEAD_BYTES = 32 * MEGABYTE;
 
 /** How a response writes its results, in a form that can be sent to a thread. */
@@ -18,23 +19,23 @@ export type Writing =
   | { readonly kind: 'frames' };
 
 export interface ResultWriter extends Pick<Writer, 'close' | 'discard'> {
-  /** `position` is that of the first of these results. */
+  /** `position` is the position of the first of these results. */
   write(results: Batch, position: number): Buffer;
 }
 
-/** Whether results decide the columns: the first batch if it is live, and otherwise many or all. */
+/** Whether the results decide the columns. A live response goes by its first batch, and others by many or all. */
 export function choosesColumns(writing: Writing): boolean {
   return writing.kind !== 'frames' && (writing.format === 'csv' || isTyped(writing.format));
 }
 
-/** Whether the writer takes results that it doesn't write at once, so that no other can take over from it. */
+/** Whether the writer buffers results before it writes them, so that no other writer can take over from it. */
 export function defersResults(writing: Writing): boolean {
   return writing.kind === 'document' && !writing.isLive && choosesColumns(writing);
 }
 
 function resultEvents(results: Batch, position: number, format: OutputFormat, writer: Writer): string[] {
   const headingOf = (row: number): string => `id: ${position + row + 1}`;
-  // Only there is a result always one line, so that a whole batch can be written at once.
+  // Only in NDJSON is a result always one line, so that a whole batch can be written at once.
   if (format === 'ndjson')
     return writer
       .write(results)
@@ -46,7 +47,7 @@ function resultEvents(results: Batch, position: number, format: OutputFormat, wr
   );
 }
 
-/** `before` is the position of the first result that it will get. */
+/** `before` is the position of the first result that the writer will get. */
 export function createResultWriter(writing: Writing, before: number): ResultWriter {
   switch (writing.kind) {
     case 'document':

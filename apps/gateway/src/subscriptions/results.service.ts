@@ -10,7 +10,8 @@ import { Log, type Extent, type Reading } from '#log';
 import { decodeClosing, encodeClosing, type Progress } from '#records';
 import { GatewaySettings } from '../gateway-settings.js';
 import { whenClientLeft } from '../http/client-left.js';
-import { problemOf } from '../http/problem.filter.js';
+import { problemOrLog } from '../http/problem.filter.js';
+import { startStreaming } from '../http/server-sent-events.js';
 import { Metrics } from '../network/metrics.js';
 import { GatewayThreads } from '../threads/gateway-threads.js';
 import { FailureWatch } from './failure-watch.js';
@@ -36,19 +37,7 @@ function gone(oldest: number): Refusal {
   });
 }
 
-export function startStreaming(reply: FastifyReply, { mediaType }: Pick<Encoding, 'mediaType'>): void {
-  const response = reply.hijack().raw;
-  response.writeHead(200, {
-    'content-type': mediaType,
-    'cache-control': 'no-store',
-    'x-accel-buffering': 'no',
-    'x-content-type-options': 'nosniff',
-    'content-security-policy': 'sandbox',
-  });
-  response.flushHeaders();
-}
-
-/** Each response reads the log at its own pace, so a slow subscriber slows nobody else. */
+/** Sends results to subscribers. Each response reads the log at its own pace, so a slow one slows nobody else. */
 @Injectable()
 export class ResultsService {
   readonly #failures: FailureWatch;
@@ -77,12 +66,12 @@ export class ResultsService {
       readFirstRecord: async () => (await readOwn(this.log, subscription, after, AbortSignal.abort())).records.at(0),
     });
     response.once('close', () => formatter.discard());
-    if (!encoding.holdsBack) startStreaming(reply, encoding);
+    if (!encoding.holdsBack) startStreaming(reply, encoding.mediaType);
     try {
       for await (const bytes of this.#encode(request, upTo, formatter, left)) {
         if (bytes.length === 0) continue;
-        if (!response.headersSent) startStreaming(reply, encoding);
-        // A fast reader's socket drains within the same turn, so its backlog would hold up everybody else.
+        if (!response.headersSent) startStreaming(reply, encoding.mediaType);
+        // A fast reader's socket drains at once, so without `setImmediate` its backlog would hold up everybody else.
         if (!response.write(bytes)) await Promise.all([once(response, 'drain', { signal: left }), setImmediate()]);
       }
       reply.hijack().raw.end();
@@ -103,7 +92,7 @@ export class ResultsService {
     return output.closing !== undefined || inputs.every(({ closing }) => closing !== undefined);
   }
 
-  /** With `upTo`, the results that it covers; without, all until they are closed. */
+  /** Yields the response's bytes: the results within `upTo`, or without it all results until their topic is closed. */
   async *#encode(
     { subscription, after, follows, encoding }: ResultsRequest,
     upTo: Extent | undefined,
@@ -137,7 +126,10 @@ export class ResultsService {
     if (!left.aborted) yield* encoding.end ? [encoding.end(closing)] : formatter.close();
   }
 
-  /** Waits out an outage of the log. After the last result of a subscription that has failed, it gives a closing. */
+  /**
+   * Reads the next records, or none after `waitMs` or in an outage of the log. A failed subscription's topic stays
+   * open, so after its last result this makes up a closing.
+   */
   async #read(subscription: SubscriptionInfo, position: number, waitMs: number, left: AbortSignal): Promise<Reading> {
     const enough = new AbortController();
     const stop = (): void => enough.abort();
@@ -165,11 +157,9 @@ export class ResultsService {
   }
 
   #abandon(response: ServerResponse, encoding: Encoding, error: unknown): void {
-    const problem = problemOf(error);
-    if (!problem) this.settings.logger.error({ err: error }, 'sending results failed');
-    const detail = problem?.detail ?? 'The hub failed.';
-    const farewell = encoding.failure(problem ?? { status: 500, detail });
-    if (farewell) response.end(farewell);
-    else response.write(`\n# error: ${detail.replace(/\s/g, ' ')}\n`, () => response.destroy());
+    const problem = problemOrLog(error, this.settings.logger, 'sending results failed');
+    const lastBytes = encoding.failure(problem);
+    if (lastBytes) response.end(lastBytes);
+    else response.write(`\n# error: ${problem.detail.replace(/\s/g, ' ')}\n`, () => response.destroy());
   }
 }

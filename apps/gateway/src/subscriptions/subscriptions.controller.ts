@@ -1,5 +1,5 @@
 import { Controller, Delete, Get, Param, Patch, Post, Query, Req, Res } from '@nestjs/common';
-import { ApiHeader, ApiProduces, ApiTags } from '@nestjs/swagger';
+import { ApiProduces, ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { OptimizerClient, type Caller, type Explanation, type Page } from '#control';
@@ -8,7 +8,8 @@ import { defaultFormatOf } from '#query';
 import { FRAMES_MEDIA_TYPE } from '#records';
 import { Who } from '../access/scopes.js';
 import { Documented, pageOf } from '../http/documented.js';
-import { idempotencyKeyOf, pageQuery, readJson, validate } from '../http/validate.js';
+import { idempotencyKeyOf } from '../http/idempotency.js';
+import { pageQuery, readJson, validate } from '../http/validate.js';
 import { documentEncoding, eventEncoding, FRAME_ENCODING } from './result-encodings.js';
 import { ResultsService } from './results.service.js';
 import {
@@ -46,13 +47,9 @@ export class SubscriptionsController {
   }
 
   @Post('subscriptions')
-  @ApiHeader({
-    name: 'Idempotency-Key',
-    required: false,
-    description: 'A request that repeats a key gets the subscription that the first has made.',
-  })
   @Documented('Subscribe; all items accepted after the answer are seen', ['subscribe'], {
     status: 201,
+    headers: { 'Idempotency-Key': 'A request that repeats a key gets the subscription that the first has made.' },
     body: subscriptionRequest,
     answer: subscriptionAnswer,
   })
@@ -86,10 +83,7 @@ export class SubscriptionsController {
   @Documented(
     'Change the retention or the query; a new query goes on at the next item, with the same id, results and deliveries',
     ['subscribe'],
-    {
-      body: editRequest,
-      answer: subscriptionAnswer,
-    },
+    { body: editRequest, answer: subscriptionAnswer },
   )
   async edit(
     @Who() caller: Caller,
@@ -139,11 +133,10 @@ export class SubscriptionsController {
 
   @Get('subscriptions/:id/results')
   @ApiProduces(...OUTPUT_FORMATS.map((format) => aboutFormat(format).mediaType), 'text/event-stream')
-  @Documented('Download or follow the results', ['read'], { query: resultsQuery, answer: z.string() })
-  @ApiHeader({
-    name: 'Last-Event-ID',
-    required: false,
-    description: 'Where server-sent events resume; it overrides "after".',
+  @Documented('Download or follow the results', ['read'], {
+    headers: { 'Last-Event-ID': 'Where server-sent events resume; it overrides "after".' },
+    query: resultsQuery,
+    answer: z.string(),
   })
   async getResults(
     @Who() caller: Caller,
@@ -152,7 +145,7 @@ export class SubscriptionsController {
     @Res() reply: FastifyReply,
   ): Promise<void> {
     const { format, after, follow, heartbeat } = validate(resultsQuery, query);
-    const subscription = await this.subscriptions.own(id, caller);
+    const subscription = await this.subscriptions.readable(id, caller);
     const { layout } = subscription;
     const request = { caller, subscription, after, follows: follow };
     if (headers.accept?.includes('text/event-stream')) {
@@ -162,7 +155,7 @@ export class SubscriptionsController {
     }
     if (headers.accept === FRAMES_MEDIA_TYPE) return this.results.send({ ...request, encoding: FRAME_ENCODING }, reply);
     const chosen = format ?? defaultFormatOf(subscription.request.query);
-    // Types that are chosen for all results can't be outgrown, which is worth a short wait.
+    // Column types that are chosen from all results fit all of them, which is worth a short wait if the end is near.
     const isLive = follow && !(isTyped(chosen) && (await this.results.areFinite(subscription)));
     return this.results.send({ ...request, encoding: documentEncoding(chosen, layout, isLive) }, reply);
   }

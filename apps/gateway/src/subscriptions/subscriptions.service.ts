@@ -18,9 +18,10 @@ import { answerOfDelivery, deliveryOf, type DeliveryRequest } from '../connector
 import { AnswerCache } from '../http/answer-cache.js';
 import type { SubscriptionAnswer } from './subscription-schemas.js';
 
-/** A replacement first waits for the old query to stop. */
+/** Subscribing may take this long, since a replacement first waits for the old query to stop. */
 export const SUBSCRIBE_MS_MAX = 30_000;
 
+/** Manages subscriptions through the optimizer, and completes its answers with the counts from the log. */
 @Injectable()
 export class SubscriptionsService {
   readonly known: AnswerCache<SubscriptionInfo>;
@@ -67,8 +68,8 @@ export class SubscriptionsService {
     return this.#answer(await this.known.renew(id, caller));
   }
 
-  /** It needs no optimizer, once its owner has asked for it. */
-  async own(id: string, caller: Caller): Promise<SubscriptionInfo> {
+  /** Returns a subscription that the caller may read. For its owner, a cached one needs no optimizer. */
+  async readable(id: string, caller: Caller): Promise<SubscriptionInfo> {
     const subscription = await this.known.get(id, caller);
     return owns(caller, subscription.owner) ? subscription : this.optimizer.ask('getSubscription', { caller, id });
   }
@@ -83,19 +84,9 @@ export class SubscriptionsService {
     this.known.forget(id);
   }
 
-  /** The peers' reports trail the log by a moment, so the log has the say where it can tell. */
-  async #answer({
-    id,
-    request,
-    stream,
-    source,
-    starts,
-    results,
-    firstResult,
-    plan,
-    peers,
-    ...reported
-  }: SubscriptionInfo): Promise<SubscriptionAnswer> {
+  /** Builds the REST answer. The peers' reports trail the log by a moment, so the log is preferred where it can tell. */
+  async #answer(info: SubscriptionInfo): Promise<SubscriptionAnswer> {
+    const { id, request, stream, source, starts, results, firstResult, plan, peers, ...reported } = info;
     const { end, bytes = 0, closing } = await this.log.extent({ topic: results, partition: 0 });
     const extents = await Promise.all(starts.map((_, partition) => this.log.extent({ topic: source, partition })));
     const present = closing ? decodeClosing(closing) : reported.progress;
@@ -104,13 +95,8 @@ export class SubscriptionsService {
     );
     const open = reported.state === 'ended' ? 'running' : reported.state;
     const state = !closing ? open : failure === undefined ? 'ended' : 'failed';
-    const lag =
-      closing || reported.isShutOut
-        ? 0
-        : extents.reduce(
-            (sum, extent, partition) => sum + extent.end - starts[partition],
-            -present.seen - present.expired,
-          );
+    const accepted = extents.reduce((sum, extent, partition) => sum + extent.end - starts[partition], 0);
+    const lag = closing || reported.isShutOut ? 0 : accepted - present.seen - present.expired;
     const { query, name, from, peer, strategy, requires, fallback, prefer, joinItems } = request;
     // Several partitions' results are stored only once they are merged, and a lag of 0 must mean that they can be read.
     const leastLag = !closing && emitted > end - firstResult ? 1 : 0;

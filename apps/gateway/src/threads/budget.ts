@@ -7,13 +7,13 @@ import { MEGABYTE } from '#formats';
 export const POOLS = ['publishing', 'following', 'bulk'] as const;
 export type PoolName = (typeof POOLS)[number];
 
-/** With two, one busy owner leaves a thread to the others. */
+/** A pool has at least two threads, so that one busy owner leaves a thread to the others. */
 const THREADS_PER_POOL = { min: 2, max: 8 };
-/** A pool gets a further thread for each of these in its part of the budget. */
+/** A pool gets a thread for each this many megabytes of its part of the budget. */
 const THREAD_MEGABYTES = 256;
 /**
- * Few heaps are full at once, and the largest items take up to `forLargestItems`, so a heap may have that much if the threads'
- * whole share has. Below `min`, the cache of shapes alone could fill it.
+ * The bounds of a thread's heap. The largest items need `forLargestItems`, and few heaps are full at once, so each may
+ * have that much if the threads' whole share does. Below `min`, the cache of shapes alone could fill a heap.
  */
 const HEAP_MEGABYTES = { min: 128, forLargestItems: 2048 };
 

@@ -8,7 +8,7 @@ import { budgetOf, POOLS, type PoolName } from './budget.js';
 import { GATEWAY_ERRORS, type MainServices, type ThreadData, type WorkerApi } from './protocol.js';
 import type { Job } from './turns.js';
 
-/** A request's thread has died while it worked for another request. */
+/** Thrown at a request whose thread has died while it worked for another request. */
 export class Interrupted extends Refusal {
   constructor() {
     super(503, "One of the gateway's threads has failed at another request, and took this one with it. Try again.");
@@ -21,7 +21,7 @@ function stopping(): Refusal {
 
 type Call<Result> = (api: Remote<WorkerApi>, job: Job) => Promise<Result>;
 
-/** A job's place in a thread, which stays alive until the place is released. */
+/** A job's hold on one worker thread. All its calls go to that thread, which stays alive until it is released. */
 export interface Lease {
   /** Throws a Refusal if the thread has died. */
   call<Result>(call: Call<Result>): Promise<Result>;
@@ -29,7 +29,7 @@ export interface Lease {
 }
 
 class GatewayThread extends Thread<WorkerApi> {
-  /** False for a thread that runs, or has died. */
+  /** Whether the gateway has ended the thread on purpose, as opposed to a thread that still runs or has crashed. */
   wasEnded = false;
 
   constructor(
@@ -45,7 +45,7 @@ class GatewayThread extends Thread<WorkerApi> {
     return super.end(reason);
   }
 
-  /** The job that has had the last turn takes the blame. So do all, if the thread died before any turn. */
+  /** Words the thread's death for a job. The job with the last turn is blamed, or every job if none has had a turn. */
   refusalFor({ id }: Job, { isOutOfMemory }: ThreadEnded): Refusal {
     if (this.wasEnded) return stopping();
     const [blamed] = this.data.lastJob;

@@ -26,7 +26,7 @@ export const GATEWAY_ERRORS = [
   ...LOG_ERRORS,
 ];
 
-/** What a gateway's main thread can ask of its workers. The signal `left` stops the work at its next turn. */
+/** What a gateway's main thread can ask of its workers. Aborting a `signal` stops the work at its next turn. */
 export interface WorkerApi {
   parseItems(job: Job, body: RemoteBody, request: ItemsRequest, sink: Remote<RecordCallback>): Promise<ParsedItems>;
   summarizeSample(job: Job, body: RemoteBody, request: SampleRequest): Promise<Statistics>;
@@ -41,7 +41,7 @@ export interface WorkerApi {
 
 /** What a gateway's threads can ask of its main thread. */
 export interface MainServices extends LogReader {
-  /** Only there if `ThreadData.hasSchemas`. */
+  /** This exists only if `ThreadData.hasSchemas` is set. */
   readonly findSchema: SchemaLookup;
 }
 

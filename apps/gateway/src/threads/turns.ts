@@ -1,28 +1,29 @@
 /** One request's work in a thread. */
 export interface Job {
-  /** Above 0, and unique in the gateway. */
+  /** The id is above 0, and unique in the gateway. */
   readonly id: number;
   readonly owner: string;
 }
 
 interface Account {
-  /** The time that the owner has used, on the scale of `Turns.#clockMs`. */
+  /** The time that the owner has used, on the scale of `FairScheduler.#clockMs`. */
   usedMs: number;
   readonly waiting: { readonly id: number; readonly start: () => void }[];
 }
 
 /**
- * Lets a thread's jobs compute one at a time, by start-time fair queuing. The owner who has used the least time goes next,
- * so one with little work waits only for the turn that is running. An owner's own jobs go in the order in which they ask.
+ * Lets a thread's jobs compute one at a time, in turns, by start-time fair queuing. The owner who has used the least
+ * time goes next, so one with little work waits only for the running turn. An owner's jobs go in the order in which
+ * they ask.
  */
 export class Turns {
   readonly #accounts = new Map<string, Account>();
   readonly #waiting = new Set<Account>();
-  /** What the last turn's owner had used before it. Those who were idle start from here, and so save up nothing. */
+  /** The virtual time, which is what the last turn's owner had used. Idle owners restart here, and so save up nothing. */
   #clockMs = 0;
   #isScheduled = false;
 
-  /** `onStart` hears the id of each job whose turn starts. */
+  /** `onStart` is called with the id of each job whose turn starts. */
   constructor(
     private readonly onStart: (id: number) => void,
     private readonly nowMs = () => performance.now(),
@@ -38,7 +39,7 @@ export class Turns {
     return new Promise((start) => account.waiting.push({ id, start }));
   }
 
-  /** Node runs all of a turn's microtasks between the two callbacks, and takes in messages before the next turn. */
+  /** Starts and times a turn. Node runs all its microtasks between the two callbacks, and reads messages afterwards. */
   #schedule(): void {
     if (this.#isScheduled || this.#waiting.size === 0) return;
     this.#isScheduled = true;

@@ -3,21 +3,21 @@ import type { Append } from '#log';
 import type { Remote } from '#threads';
 import type { HeldBody } from './held-body.js';
 
-/** The size of a socket's chunks. With larger ones, `sentBytes` would run far ahead of what has been unzipped. */
+/** The body is read in slices the size of a socket's chunks, or `sentBytes` would run far ahead of the unzipping. */
 const SLICE_BYTES = 64 * 1024;
 
 export type RemoteBody = Remote<Pick<HeldBody, 'read' | 'growTo'>>;
 
-/** Takes the records that a worker has made of an upload. */
+/** Takes, in the main thread, the records that a worker has made of an upload. */
 export interface RecordCallback {
   add(records: Append['records']): void | Promise<void>;
 }
 
-/** An upload's body in a worker thread. */
+/** Reads an upload's body in a worker thread, from its `HeldBody` in the main thread. */
 export class BodyReader {
-  /** As the client sent them, of the chunks that have been read. */
+  /** The bytes read so far, as the client sent them. */
   sentBytes = 0;
-  /** Unzipped, with what its parts expand by. */
+  /** The bytes read so far, after unzipping the body and any compressed blocks within it. */
   bytes = 0;
   #reportedBytes = 0;
   #refusal: Error | undefined;
@@ -54,7 +54,7 @@ export class BodyReader {
     }
   }
 
-  /** A refusal also ends the wait for a client that has stopped sending, so that its memory is freed. */
+  /** Reads the next chunk. A refusal also ends the wait for a client that has stopped sending, to free its memory. */
   #read(): Promise<Buffer | undefined> {
     this.#throwIfRefused();
     return new Promise((resolve, reject) => {
@@ -63,7 +63,7 @@ export class BodyReader {
     });
   }
 
-  /** The main thread counts what it has received by itself. Readers can't wait here, so a refusal stops them later. */
+  /** Tells the main thread how far the body has expanded. Parsers can't wait here, so a refusal stops them later. */
   #reportExpansion(): void {
     this.#throwIfRefused();
     if (this.bytes < Math.max(this.sentBytes, this.#reportedBytes) + SLICE_BYTES) return;

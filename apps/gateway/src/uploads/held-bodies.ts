@@ -14,7 +14,7 @@ export class HeldBodies {
     this.#shares = new FairShares(budgetOf(memoryBytes).uploadBytes);
   }
 
-  /** The body counts until `use` has ended. */
+  /** Counts a body against its owner's share until `use` has ended. */
   async hold<Result>(
     chunks: AsyncIterable<Buffer>,
     { owner = '' }: Caller,

@@ -22,12 +22,12 @@ export class HeldBody {
     this.#chunks = this.#buffered[Symbol.asyncIterator]();
   }
 
-  /** All that has arrived since the last call; undefined at the end. The client is held back while nobody reads. */
+  /** Returns what has arrived since the last call, or undefined at the end. The client waits while nobody reads. */
   async read(): Promise<Buffer | undefined> {
     return (await this.#chunks.next()).value;
   }
 
-  /** Says how large the body is so far. Throws a Refusal if the gateway can't hold that. */
+  /** Records how large the body is so far. Throws a Refusal if the gateway can't hold that much. */
   growTo(totalBytes: number): void {
     const addedBytes = totalBytes - this.#totalBytes;
     if (addedBytes <= 0 || this.#isClosed) return;
@@ -43,7 +43,7 @@ export class HeldBody {
     this.#totalBytes = totalBytes;
   }
 
-  /** What it has brought so far is no longer in memory. */
+  /** Gives back the bytes counted so far, for when they are no longer in memory. */
   free(): void {
     this.shares.giveBack(this.owner, this.#heldBytes);
     this.#heldBytes = 0;

@@ -1,18 +1,18 @@
-import { Turns } from '../../apps/gateway/src/threads/turns.js';
+import { FairScheduler } from '../../apps/gateway/src/threads/turns.js';
 
 /** Jobs whose turns each move a manual clock on, and the order in which their turns came. */
 function simulate() {
   let nowMs = 0;
   let lastId = 0;
   const order: string[] = [];
-  const turns = new Turns(
+  const scheduler = new FairScheduler(
     () => undefined,
     () => nowMs,
   );
   async function work(name: string, turnMs: number, count: number, onTurn?: (turn: number) => void) {
     const job = { id: ++lastId, owner: name.toLowerCase() };
     for (let turn = 1; turn <= count; turn++) {
-      await turns.take(job);
+      await scheduler.takeTurn(job);
       order.push(name);
       nowMs += turnMs;
       onTurn?.(turn);

@@ -8,7 +8,7 @@ import { OptimizerClient, type Refusal } from '#control';
 import { Log } from '#log';
 import { AuditController } from './access/audit.controller.js';
 import { Gate } from './access/gate.js';
-import { Keyring } from './access/keyring.js';
+import { TokenCache } from './access/keyring.js';
 import { ScopeGuard } from './access/scopes.js';
 import { TokensController } from './access/tokens.controller.js';
 import { DeliveriesController } from './connectors/deliveries.controller.js';
@@ -25,23 +25,23 @@ import { limitConnections } from './http/connections.js';
 import { ProblemFilter, sendProblem } from './http/problem.filter.js';
 import { FootprintController } from './monitor/footprint.controller.js';
 import { OverviewController } from './monitor/overview.controller.js';
-import { OverviewService } from './monitor/overview.service.js';
+import { OverviewFeedService } from './monitor/overview.service.js';
 import { PageController } from './monitor/page.controller.js';
 import { Metrics } from './network/metrics.js';
 import { NetworkController } from './network/network.controller.js';
-import { NetworkService } from './network/network.service.js';
+import { NetworkStatusService } from './network/network.service.js';
 import { CodebasesService } from './plans/codebases.service.js';
 import { PlansController } from './plans/plans.controller.js';
 import { PackagesService } from './plugins/packages.service.js';
 import { PluginsController } from './plugins/plugins.controller.js';
 import { StatementsController } from './statements/statements.controller.js';
-import { StatementsService } from './statements/statements.service.js';
+import { ScriptsService } from './statements/statements.service.js';
 import { IngestService } from './streams/ingest.service.js';
 import { StreamsController } from './streams/streams.controller.js';
-import { StreamsService } from './streams/streams.service.js';
+import { GatewayStreamsService } from './streams/streams.service.js';
 import { ResultsService } from './subscriptions/results.service.js';
 import { SubscriptionsController } from './subscriptions/subscriptions.controller.js';
-import { SubscriptionsService } from './subscriptions/subscriptions.service.js';
+import { GatewaySubscriptionsService } from './subscriptions/subscriptions.service.js';
 import { GatewayThreads } from './threads/gateway-threads.js';
 import { HeldBodies } from './uploads/held-bodies.js';
 
@@ -76,26 +76,26 @@ interface Gateway {
     FootprintController,
   ],
   providers: [
-    StreamsService,
+    GatewayStreamsService,
     IngestService,
-    SubscriptionsService,
+    GatewaySubscriptionsService,
     SetAsideService,
     ResultsService,
-    StatementsService,
+    ScriptsService,
     PackagesService,
     CodebasesService,
     UploadsService,
-    NetworkService,
+    NetworkStatusService,
     Metrics,
     GatewayThreads,
     HeldBodies,
     EvidenceService,
-    OverviewService,
+    OverviewFeedService,
   ],
 })
 class GatewayModule {}
 
-function createAdapter(keyring: Keyring, { token, maxConnections }: GatewaySettings): FastifyAdapter {
+function createAdapter(tokens: TokenCache, { token, maxConnections }: GatewaySettings): FastifyAdapter {
   const adapter = new FastifyAdapter({
     forceCloseConnections: true,
     requestTimeout: REQUEST_TIMEOUT_MS,
@@ -109,7 +109,7 @@ function createAdapter(keyring: Keyring, { token, maxConnections }: GatewaySetti
   fastify.removeAllContentTypeParsers();
   fastify.addContentTypeParser('*', (_, __, done) => done(null));
   limitConnections(fastify, maxConnections);
-  const gate = new Gate(keyring, token);
+  const gate = new Gate(tokens, token);
   fastify.decorateRequest('caller');
   fastify.addHook('onRequest', (request, reply, done) => {
     gate.admit(request, reply).then(
@@ -121,9 +121,9 @@ function createAdapter(keyring: Keyring, { token, maxConnections }: GatewaySetti
 }
 
 export async function startGateway(log: Log, optimizer: OptimizerClient, settings: GatewaySettings): Promise<Gateway> {
-  const keyring = new Keyring(optimizer);
+  const tokens = new TokenCache(optimizer);
   const providers = [
-    { provide: Keyring, useValue: keyring },
+    { provide: TokenCache, useValue: tokens },
     { provide: Log, useValue: log },
     { provide: OptimizerClient, useValue: optimizer },
     { provide: GatewaySettings, useValue: settings },
@@ -131,7 +131,7 @@ export async function startGateway(log: Log, optimizer: OptimizerClient, setting
   const options = { logger: false as const, bodyParser: false, abortOnError: false };
   const app = await NestFactory.create<NestFastifyApplication>(
     { module: GatewayModule, providers },
-    createAdapter(keyring, settings),
+    createAdapter(tokens, settings),
     options,
   );
   app.useGlobalFilters(new ProblemFilter(settings.logger));
@@ -147,6 +147,6 @@ export async function startGateway(log: Log, optimizer: OptimizerClient, setting
     customSiteTitle: 'StarGlobe',
   });
   await app.listen(settings.port, settings.host);
-  const renewing = keyring.keepFresh();
+  const renewing = tokens.keepFresh();
   return { url: await app.getUrl(), close: () => (renewing.unsubscribe(), app.close()) };
 }

@@ -18,7 +18,7 @@ const VIEWS = [
   { step: 'library', title: 'Library', View: LibraryView },
 ];
 
-const STANDINGS: Record<Connection['standing'], string> = {
+const STATUS_TEXTS: Record<Connection['status'], string> = {
   connecting: 'Connecting',
   live: 'Live',
   locked: 'Locked',
@@ -26,11 +26,11 @@ const STANDINGS: Record<Connection['standing'], string> = {
 };
 
 export function App(): ReactNode {
-  const { standing, trouble, hub, isPaused, togglePause, unlock } = useConnection();
+  const { status, problem, hub, isPaused, togglePause, unlock } = useConnection();
   const [step] = useRoute();
-  const view = VIEWS.find((own) => own.step === step) ?? VIEWS[0];
+  const view = VIEWS.find((tab) => tab.step === step) ?? VIEWS[0];
   const main = useRef<HTMLElement>(null);
-  const shown = standing === 'live' && isPaused ? 'Paused' : STANDINGS[standing];
+  const shown = status === 'live' && isPaused ? 'Paused' : STATUS_TEXTS[status];
   useEffect(() => void (document.title = `${view.title} · StarGlobe`), [view]);
 
   return (
@@ -43,9 +43,9 @@ export function App(): ReactNode {
           <img src="monitor/icon.svg" alt="" width="24" height="24" /> StarGlobe
         </a>
         <nav aria-label="Views">
-          {VIEWS.map((own) => (
-            <a key={own.step} href={hrefOf(own.step)} aria-current={own === view ? 'page' : undefined}>
-              {own.title}
+          {VIEWS.map((tab) => (
+            <a key={tab.step} href={hrefOf(tab.step)} aria-current={tab === view ? 'page' : undefined}>
+              {tab.title}
             </a>
           ))}
           <a href="docs">API</a>
@@ -58,14 +58,14 @@ export function App(): ReactNode {
         </button>
         <ForgetButton />
       </header>
-      {standing === 'unreachable' && (
+      {status === 'unreachable' && (
         <p className="banner" role="alert">
-          {trouble} The monitor keeps trying{hub ? ', and shows what it last heard' : ''}.
+          {problem?.detail} The monitor keeps trying{hub ? ', and shows what it last heard' : ''}.
         </p>
       )}
       <main ref={main} tabIndex={-1} aria-label={view.title}>
-        {standing === 'locked' ? (
-          <TokenForm onSubmit={unlock} trouble={trouble} />
+        {status === 'locked' ? (
+          <TokenForm onSubmit={unlock} problem={problem} />
         ) : hub ? (
           <HubContext value={hub}>
             <view.View />

@@ -1,6 +1,6 @@
 import { useSyncExternalStore } from 'react';
 
-/** The address of a place in the monitor. */
+/** Builds the address of a place in the monitor, such as `#/library/plugins`. */
 export function hrefOf(...steps: readonly string[]): string {
   return `#/${steps.map(encodeURIComponent).join('/')}`;
 }

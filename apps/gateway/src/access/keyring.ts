@@ -16,7 +16,7 @@ export function hashOf(token: string): string {
 }
 
 /** A gateway's copy of the valid tokens' hashes, so that requests are authenticated without the optimizer. */
-export class Keyring {
+export class TokenCache {
   readonly changes = new Subject<void>();
   /** Whether the hub has never had a token. It is undefined until the optimizer has answered once. */
   isOpen: boolean | undefined;

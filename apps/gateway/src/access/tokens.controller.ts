@@ -17,7 +17,7 @@ import {
 import { Documented, pageOf } from '../http/documented.js';
 import { pageQuery, readJson, validate } from '../http/validate.js';
 import { ANYONE } from './gate.js';
-import { hashOf, Keyring, newToken } from './keyring.js';
+import { hashOf, TokenCache, newToken } from './keyring.js';
 import { Who } from './scopes.js';
 import { newTokenAnswer, tokenAnswer, tokenRequest } from './token-schemas.js';
 
@@ -26,7 +26,7 @@ import { newTokenAnswer, tokenAnswer, tokenRequest } from './token-schemas.js';
 export class TokensController {
   constructor(
     private readonly optimizer: OptimizerClient,
-    private readonly keyring: Keyring,
+    private readonly tokens: TokenCache,
   ) {}
 
   @Post()
@@ -48,7 +48,7 @@ export class TokensController {
     const token = newToken();
     const grant = { ...asked, id, quotas, expiresAt, hash: hashOf(token) };
     const info = await this.optimizer.ask('addToken', { caller, grant });
-    await this.keyring.renew();
+    await this.tokens.renew();
     return { ...info, token };
   }
 
@@ -73,7 +73,7 @@ export class TokensController {
   @Documented('Revoke a token; what its owner has no other token for is paused', ['admin'], { answer: tokenAnswer })
   async revoke(@Who() caller: Caller, @Param('id') id: string): Promise<TokenInfo> {
     const info = await this.optimizer.ask('revokeToken', { caller, id });
-    await this.keyring.renew();
+    await this.tokens.renew();
     return info;
   }
 }

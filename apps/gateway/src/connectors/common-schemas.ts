@@ -14,7 +14,7 @@ export const once = z
   .describe('Of those with one value at the key, only the first in each so many seconds passes.');
 
 /** The members that the answers about sources and about deliveries have in common. */
-export const standing = {
+export const connectorStatus = {
   state: z.enum(CONNECTOR_STATES),
   reason: z.string().optional().describe('Why it has stalled, or why the hub has paused it.'),
   runsOn: z.string().optional().describe('The peer that runs it.'),

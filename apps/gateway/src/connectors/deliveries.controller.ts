@@ -9,7 +9,7 @@ import { Documented } from '../http/documented.js';
 import { digestsOf, idempotencyKeyOf } from '../http/idempotency.js';
 import { readJson, validate } from '../http/validate.js';
 import { position } from '../subscriptions/subscription-schemas.js';
-import { SubscriptionsService } from '../subscriptions/subscriptions.service.js';
+import { GatewaySubscriptionsService } from '../subscriptions/subscriptions.service.js';
 import { DeliveryParam, type DeliveryRef } from './delivery-param.js';
 import { deliveryAnswer, deliveryOf, deliveryRequest, type DeliveryAnswer } from './delivery-schemas.js';
 
@@ -23,7 +23,7 @@ const startQuery = z.strictObject({
 export class DeliveriesController {
   constructor(
     private readonly optimizer: OptimizerClient,
-    private readonly subscriptions: SubscriptionsService,
+    private readonly subscriptions: GatewaySubscriptionsService,
   ) {}
 
   @Post()

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { newSecret, SECRET_PATTERN } from '#connectors';
 import { BODY_FORMATS, type Delivery, type DeliveryInfo } from '#control';
 import { name } from '../streams/stream-schemas.js';
-import { httpUrl, itemPath, once, seconds, standing, timeOf } from './common-schemas.js';
+import { httpUrl, itemPath, once, seconds, connectorStatus, timeOf } from './common-schemas.js';
 
 const template = z.string().min(1).max(4000);
 const text = template
@@ -59,7 +59,7 @@ export const deliveryAnswer = z
     type: z.string(),
     topic: z.string().optional().describe('For Kafka, the whole name, as clients read it.'),
     secret: z.string().optional().describe('Only in the answer that has made it.'),
-    ...standing,
+    ...connectorStatus,
     delivered: z.int(),
     pending: z.int().describe('Results that it has not yet dealt with.'),
     heldBack: z.int().describe('Dropped by "rate".'),

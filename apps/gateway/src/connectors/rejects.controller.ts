@@ -9,7 +9,7 @@ import { Who } from '../access/scopes.js';
 import { Documented, pageOf } from '../http/documented.js';
 import { pageQuery, validate } from '../http/validate.js';
 import { position } from '../subscriptions/subscription-schemas.js';
-import { OPENING_BYTES } from './openings.js';
+import { PREVIEW_BYTES } from './openings.js';
 import { rejectAnswer, type RejectAnswer } from './source-schemas.js';
 
 const rejectsQuery = pageQuery.extend({ after: position.default(0).describe('How many rejects to leave out.') });
@@ -33,7 +33,7 @@ export class RejectsController {
     for await (const [number, { rejectedMs, bytes, ...reject }] of this.#rejects(name, after, caller)) {
       if (items.length === limit) return { items, next: String(number - 1) };
       const rejectedAt = new Date(rejectedMs).toISOString();
-      const opening = bytes.toString('utf8', 0, OPENING_BYTES);
+      const opening = bytes.toString('utf8', 0, PREVIEW_BYTES);
       items.push({ number, ...reject, rejectedAt, bytes: bytes.length, opening });
     }
     return { items };

@@ -36,9 +36,9 @@ export class SetAsideController {
   list(
     @DeliveryParam() target: DeliveryRef,
     @Query() query: unknown,
-    @ClientLeft() left: AbortSignal,
+    @ClientLeft() signal: AbortSignal,
   ): Promise<Page<SetAsideAnswer>> {
-    return this.setAside.list(target, validate(listQuery, query), left);
+    return this.setAside.list(target, validate(listQuery, query), signal);
   }
 
   @Post('resend')

@@ -24,14 +24,16 @@ export class SetAsideService {
   async list(
     target: DeliveryRef,
     { after = -Infinity, limit }: { after?: number; limit: number },
-    left: AbortSignal,
+    signal: AbortSignal,
   ): Promise<Page<SetAsideAnswer>> {
     const place = await this.optimizer.ask('locateDelivery', target);
     const later = (await readSetAside(this.log, place)).filter(({ position }) => position >= place.firstResult + after);
     const page = later.slice(0, limit);
     const positions = page.filter(({ notice }) => !notice).map(({ position }) => position);
     const request = { topic: place.results, layout: place.layout, positions };
-    const openings = await this.threads.run('bulk', target.caller, (api, job) => api.readOpenings(job, request, left));
+    const previews = await this.threads.run('bulk', target.caller, (api, job) =>
+      api.readPreviews(job, request, signal),
+    );
     const items = page.map(({ position, reason, failedMs, isRetrying, takenBy, notice }) => ({
       result: position + 1 - place.firstResult,
       reason,
@@ -39,7 +41,7 @@ export class SetAsideService {
       retrying: isRetrying,
       takenBy: takenBy.length > 0 ? takenBy : undefined,
       heldBack: notice?.count,
-      opening: openings.get(position),
+      opening: previews.get(position),
     }));
     return { items, next: later.length > limit ? String(items[limit - 1].result) : undefined };
   }

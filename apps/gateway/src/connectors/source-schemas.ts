@@ -6,7 +6,7 @@ import { toReadOptions, type ReadOptions } from '#formats';
 import { MECHANISMS, type Login } from '#kafka';
 import { hiddenViews, privacyRequest } from '../access/privacy-schemas.js';
 import { name, streamName } from '../streams/stream-schemas.js';
-import { httpUrl, once, standing, timeOf } from './common-schemas.js';
+import { httpUrl, once, connectorStatus, timeOf } from './common-schemas.js';
 
 const text = z.string().min(1).max(4000);
 const ca = z
@@ -93,7 +93,7 @@ export const sourceAnswer = z
     owner: z.string().optional(),
     type: z.string(),
     stream: z.string(),
-    ...standing,
+    ...connectorStatus,
     accepted: z.int(),
     rejected: z.int().describe("Set aside in the stream's rejects."),
     lag: z.int().optional().describe('Offsets or files that wait.'),

@@ -4,9 +4,8 @@ import { MEGABYTE, optionsOfContentType, optionsOfParameters, readRegion, REGION
 import { CATALOG_ROWS_MAX } from '#operators';
 import type { DatasetKind } from '#plan';
 import { encodeItems, encodeRegion } from '#records';
-import type { Remote } from '#threads';
 import { readAll } from '../http/read-all.js';
-import type { BodyReader, RecordCallback } from '../uploads/body-reader.js';
+import type { BodyReader, RemoteCollector } from '../uploads/body-reader.js';
 
 /** The largest catalogue, when unzipped. Each peer that reads a catalogue holds it in memory. */
 const CATALOG_BYTES_MAX = 1024 * MEGABYTE;
@@ -20,7 +19,7 @@ export interface DatasetFile {
 
 export type ParsedDataset = DatasetSummary & { readonly warnings: readonly string[] };
 
-async function parseCatalog(body: BodyReader, file: DatasetFile, sink: Remote<RecordCallback>): Promise<ParsedDataset> {
+async function parseCatalog(body: BodyReader, file: DatasetFile, output: RemoteCollector): Promise<ParsedDataset> {
   const { source, contentType = '' } = file;
   const structure = new Structure();
   const warnings: string[] = [];
@@ -50,7 +49,7 @@ async function parseCatalog(body: BodyReader, file: DatasetFile, sink: Remote<Re
       rows += record.count;
       bytes += record.bytes.length;
     }
-    await sink.add(records);
+    await output.add(records);
   }
   checkSize();
   // JSON's `[]` is plainly an empty list, while a lone XML element may as well be a service's error.
@@ -65,23 +64,15 @@ async function parseCatalog(body: BodyReader, file: DatasetFile, sink: Remote<Re
   return { rows, bytes, fields: structure.items, warnings };
 }
 
-async function parseRegion(
-  body: BodyReader,
-  { source }: DatasetFile,
-  sink: Remote<RecordCallback>,
-): Promise<ParsedDataset> {
+async function parseRegion(body: BodyReader, { source }: DatasetFile, output: RemoteCollector): Promise<ParsedDataset> {
   const file = await readAll(body.chunks(), REGION_BYTES_MAX, 'A region');
   await body.takeTurn();
   const { type, squareDegrees } = await readRegion(source, file);
-  await sink.add([{ partition: 0, count: 1, bytes: encodeRegion(file) }]);
+  await output.add([{ partition: 0, count: 1, bytes: encodeRegion(file) }]);
   return { type, squareDegrees, bytes: file.length, warnings: squareDegrees === 0 ? ['the region is empty.'] : [] };
 }
 
-/** Parses a catalogue or region in a worker thread, and passes its log records to the collector. */
-export function parseDataset(
-  body: BodyReader,
-  file: DatasetFile,
-  sink: Remote<RecordCallback>,
-): Promise<ParsedDataset> {
-  return file.kind === 'catalog' ? parseCatalog(body, file, sink) : parseRegion(body, file, sink);
+/** Parses a catalogue or region in a worker thread, and passes its log records to `output`. */
+export function parseDataset(body: BodyReader, file: DatasetFile, output: RemoteCollector): Promise<ParsedDataset> {
+  return file.kind === 'catalog' ? parseCatalog(body, file, output) : parseRegion(body, file, output);
 }

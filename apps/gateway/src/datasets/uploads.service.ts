@@ -5,7 +5,7 @@ import { MEGABYTE } from '#formats';
 import { Log, type Append } from '#log';
 import { byReference } from '#threads';
 import { GatewayThreads } from '../threads/gateway-threads.js';
-import type { RecordCallback } from '../uploads/body-reader.js';
+import type { RecordCollector } from '../uploads/body-reader.js';
 import { FairShares } from '../uploads/fair-shares.js';
 import { HeldBodies } from '../uploads/held-bodies.js';
 import type { HeldBody } from '../uploads/held-body.js';
@@ -74,14 +74,14 @@ export class UploadsService {
       if (records.length > 0) await this.log.append(topic, { records: records.splice(0) });
       body.free();
     };
-    const sink: RecordCallback = {
+    const output: RecordCollector = {
       async add(more) {
         records.push(...more);
         if (records.reduce((sum, { bytes }) => sum + bytes.length, 0) > APPEND_BYTES) await flush();
       },
     };
     const parsed = await this.threads.run('bulk', caller, (api, job) =>
-      api.parseDataset(job, byReference(body), file, byReference(sink)),
+      api.parseDataset(job, byReference(body), file, byReference(output)),
     );
     await flush();
     return parsed;

@@ -7,7 +7,7 @@ import { EVIDENCE_LIMITS } from './limits.js';
 import { LogInput } from './log-input.js';
 import { requireMemoryWithinCap } from './memory-cap.js';
 import { refusalFor, type QueryContext } from './query-context.js';
-import { Sample } from './sample.js';
+import { ResultSample } from './sample.js';
 import type { BacktestProgress } from './worker-protocol.js';
 
 const PROGRESS_INTERVAL_MS = 100;
@@ -23,7 +23,7 @@ function defaultItemsFor({ plan }: Query): number {
 
 class Backtest {
   readonly #run: BoundedRun;
-  readonly #sample: Sample;
+  readonly #sample: ResultSample;
   /** The items read, the sample's lines and the time at the last update of `progress`. */
   #reported = { items: 0, lines: 0, atMs: 0 };
 
@@ -33,7 +33,7 @@ class Backtest {
     sampleSize: number,
     private readonly progress: Remote<BacktestProgress>,
   ) {
-    this.#sample = new Sample(query, sampleSize);
+    this.#sample = new ResultSample(query, sampleSize);
     // Only a query of one stream can have several partitions.
     const [{ partitions }] = streams;
     const settings = { host, datasets, partitions, onProgress: () => this.#reportIfDue() };

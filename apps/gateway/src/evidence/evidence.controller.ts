@@ -29,9 +29,9 @@ export class EvidenceController {
   async backtest(
     @Who() caller: Caller,
     @Req() request: FastifyRequest,
-    @ClientLeft() left: AbortSignal,
+    @ClientLeft() signal: AbortSignal,
   ): Promise<BacktestAnswer> {
-    return this.evidence.backtest(await readJson(backtestRequest, request), caller, left);
+    return this.evidence.backtest(await readJson(backtestRequest, request), caller, signal);
   }
 
   @Post('why')
@@ -42,8 +42,8 @@ export class EvidenceController {
   async why(
     @Who() caller: Caller,
     @Req() request: FastifyRequest,
-    @ClientLeft() left: AbortSignal,
+    @ClientLeft() signal: AbortSignal,
   ): Promise<WhyAnswer> {
-    return this.evidence.why(await readJson(whyRequest, request), caller, left);
+    return this.evidence.why(await readJson(whyRequest, request), caller, signal);
   }
 }

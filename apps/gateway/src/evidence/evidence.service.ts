@@ -46,7 +46,7 @@ export class EvidenceService implements OnApplicationShutdown {
   }
 
   /** A backtest that reaches its deadline answers with what it has reported until then. */
-  async backtest(request: BacktestRequest, caller: Caller, left: AbortSignal): Promise<BacktestAnswer> {
+  async backtest(request: BacktestRequest, caller: Caller, signal: AbortSignal): Promise<BacktestAnswer> {
     let soFar: BacktestAnswer | undefined;
     const progress = byReference<BacktestProgress>({
       update(answer) {
@@ -54,29 +54,29 @@ export class EvidenceService implements OnApplicationShutdown {
       },
     });
     try {
-      return await this.#run(request, caller, left, (worker, packed) => worker.backtest(packed, request, progress));
+      return await this.#run(request, caller, signal, (worker, packed) => worker.backtest(packed, request, progress));
     } catch (error) {
       if (error instanceof DeadlinePassed && soFar) return soFar;
       throw error;
     }
   }
 
-  why(request: WhyRequest, caller: Caller, left: AbortSignal): Promise<WhyAnswer> {
-    return this.#run(request, caller, left, (worker, packed) => worker.why(packed, request));
+  why(request: WhyRequest, caller: Caller, signal: AbortSignal): Promise<WhyAnswer> {
+    return this.#run(request, caller, signal, (worker, packed) => worker.why(packed, request));
   }
 
   onApplicationShutdown(): Promise<void> {
     return this.#pool.close();
   }
 
-  async #run<Answer>(members: QueryMembers, caller: Caller, left: AbortSignal, work: Work<Answer>): Promise<Answer> {
+  async #run<Answer>(members: QueryMembers, caller: Caller, signal: AbortSignal, work: Work<Answer>): Promise<Answer> {
     const choice = choiceOf(members);
-    return this.#queue.run(caller.owner ?? '', left, async () => {
+    return this.#queue.run(caller.owner ?? '', signal, async () => {
       // The query is compiled after the wait, so that it gets the access and the datasets that hold when it runs.
       const packed = await this.#compile(choice, caller);
-      left.throwIfAborted();
+      signal.throwIfAborted();
       // A unique key gives the request a thread of its own, so that ending the thread fails no other request.
-      return this.#pool.use(randomUUID(), (thread) => this.#supervise(thread, left, work(thread.api, packed)));
+      return this.#pool.use(randomUUID(), (thread) => this.#supervise(thread, signal, work(thread.api, packed)));
     });
   }
 
@@ -98,7 +98,7 @@ export class EvidenceService implements OnApplicationShutdown {
   /** Waits for a thread's answer, and ends the thread at the deadline or when the client leaves. */
   async #supervise<Answer>(
     thread: Thread<EvidenceWorker>,
-    left: AbortSignal,
+    signal: AbortSignal,
     answer: Promise<Answer>,
   ): Promise<Answer> {
     let isLate = false;
@@ -106,7 +106,7 @@ export class EvidenceService implements OnApplicationShutdown {
       isLate = true;
       void thread.end('its time was up');
     }, 1000 * EVIDENCE_LIMITS.seconds);
-    const listener = addAbortListener(left, () => void thread.end('its client has left'));
+    const listener = addAbortListener(signal, () => void thread.end('its client has left'));
     try {
       return await answer;
     } catch (error) {

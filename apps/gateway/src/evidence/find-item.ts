@@ -2,7 +2,7 @@ import { Refusal, type StreamInfo } from '#control';
 import type { LogReader } from '#log';
 import { DEFAULT_ROOT, ITEM, PLAN_VERSION, QueryError, type Expr, type Query } from '#plan';
 import { compileItemPath } from '#query';
-import { itemsIn, readSpan, spansOf, type Span, type StoredBatch } from '../streams/stored-items.js';
+import { itemsIn, readRange, storedRangesOf, type ItemRange, type StoredBatch } from '../streams/stored-items.js';
 import type { WhyRequest } from './evidence-schemas.js';
 import { EVIDENCE_LIMITS } from './limits.js';
 import { createRunner, evaluate, type QueryContext } from './query-context.js';
@@ -30,24 +30,24 @@ function compileWhere(text: string): Expr {
   }
 }
 
-async function itemAt(log: LogReader, span: Span, item: number, stream: string): Promise<FoundItem> {
-  if (item > span.start && item <= span.end)
-    for await (const stored of readSpan(log, { ...span, start: item - 1, end: item }))
-      return { ...stored, partition: span.partition };
+async function itemAt(log: LogReader, range: ItemRange, item: number, stream: string): Promise<FoundItem> {
+  if (item > range.start && item <= range.end)
+    for await (const stored of readRange(log, { ...range, start: item - 1, end: item }))
+      return { ...stored, partition: range.partition };
   throw new Refusal(
-    item > span.end ? 404 : 410,
-    `The stream "${stream}" has no item ${item}. ${span.end > span.start ? `Its items ${span.start + 1} to ${span.end} are stored.` : 'It has none stored.'}`,
+    item > range.end ? 404 : 410,
+    `The stream "${stream}" has no item ${item}. ${range.end > range.start ? `Its items ${range.start + 1} to ${range.end} are stored.` : 'It has none stored.'}`,
   );
 }
 
-async function lastMatchIn(context: QueryContext, span: Span, selection: Query): Promise<FoundItem | undefined> {
+async function lastMatchIn(context: QueryContext, range: ItemRange, selection: Query): Promise<FoundItem | undefined> {
   const runner = createRunner(selection, context);
   const matches = async ({ batch }: StoredBatch): Promise<boolean> =>
     (await evaluate(() => runner.push(batch))).length > 0;
   let last: StoredBatch | undefined;
-  for await (const stored of readSpan(context.log, span)) if (await matches(stored)) last = stored;
+  for await (const stored of readRange(context.log, range)) if (await matches(stored)) last = stored;
   for (let row = (last?.batch.length ?? 0) - 1; last && row >= 0; row--) {
-    const item = { batch: last.batch.slice(row, row + 1), first: last.first + row, partition: span.partition };
+    const item = { batch: last.batch.slice(row, row + 1), first: last.first + row, partition: range.partition };
     if (await matches(item)) return item;
   }
   return undefined;
@@ -55,14 +55,14 @@ async function lastMatchIn(context: QueryContext, span: Span, selection: Query):
 
 async function newestMatch(
   context: QueryContext,
-  spans: readonly Span[],
+  ranges: readonly ItemRange[],
   selection: Query,
 ): Promise<FoundItem | undefined> {
-  const depth = Math.ceil(EVIDENCE_LIMITS.items / spans.length);
+  const depth = Math.ceil(EVIDENCE_LIMITS.items / ranges.length);
   let far = FIRST_RANGE_ITEMS;
   for (let near = 0; near < depth; far = Math.min(depth, 4 * far)) {
-    for (const span of spans) {
-      const part = { ...span, start: Math.max(span.start, span.end - far), end: span.end - near };
+    for (const range of ranges) {
+      const part = { ...range, start: Math.max(range.start, range.end - far), end: range.end - near };
       const found = await lastMatchIn(context, part, selection);
       if (found) return found;
     }
@@ -82,12 +82,14 @@ export async function findItem(
   if (item !== undefined && where !== undefined) throw new Refusal(400, 'Give either "item" or "where".');
   if (partition === undefined ? item !== undefined && partitions > 1 : partition >= partitions)
     throw new Refusal(400, `"partition": give one from 0 to ${partitions - 1}; each counts its own items.`);
-  const spans = (await spansOf(log, stream)).filter((span) => partition === undefined || span.partition === partition);
-  if (item !== undefined) return itemAt(log, spans[0], item, name);
+  const ranges = (await storedRangesOf(log, stream)).filter(
+    (range) => partition === undefined || range.partition === partition,
+  );
+  if (item !== undefined) return itemAt(log, ranges[0], item, name);
   const selection = selectionOf(name, where === undefined ? undefined : compileWhere(where));
-  const found = await newestMatch(context, spans, selection);
+  const found = await newestMatch(context, ranges, selection);
   if (found) return found;
-  const searched = Math.min(EVIDENCE_LIMITS.items, itemsIn(spans));
+  const searched = Math.min(EVIDENCE_LIMITS.items, itemsIn(ranges));
   throw new Refusal(
     404,
     searched > 0

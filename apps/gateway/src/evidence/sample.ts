@@ -5,7 +5,7 @@ import type { Output } from '#scheduler';
 import { EVIDENCE_LIMITS } from './limits.js';
 
 /** Counts a query's results, and keeps the first as lines of NDJSON. */
-export class Sample implements Output {
+export class ResultSample implements Output {
   readonly lines: string[] = [];
   count = 0;
   readonly #writer: Writer;

@@ -5,7 +5,7 @@ import { describeProblem, requireUnambiguousPaths, traceItem, unseenPathWarnings
 import type { WhyAnswer, WhyRequest } from './evidence-schemas.js';
 import { findItem, selectionOf } from './find-item.js';
 import { createRunner, evaluate, type QueryContext } from './query-context.js';
-import { Sample } from './sample.js';
+import { ResultSample } from './sample.js';
 
 const RESULTS_SHOWN = 10;
 
@@ -33,8 +33,8 @@ export async function explainItem(context: QueryContext, request: WhyRequest): P
   );
 
   const runner = createRunner(covered, context);
-  const content = new Sample(selectionOf(name), 1);
-  const results = new Sample(query, next ? 0 : RESULTS_SHOWN);
+  const content = new ResultSample(selectionOf(name), 1);
+  const results = new ResultSample(query, next ? 0 : RESULTS_SHOWN);
   content.write(batch);
   results.write(await evaluate(() => runner.push(batch)));
   const absent = unseenPathWarnings(query, structure.items, name).map((text) =>

@@ -25,11 +25,11 @@ export class FootprintController {
     @Who() caller: Caller,
     @Param('id') id: string,
     @Query() parameters: unknown,
-    @ClientLeft() left: AbortSignal,
+    @ClientLeft() signal: AbortSignal,
   ): Promise<FootprintAnswer> {
     const view = validate(footprintQuery, parameters);
     const { query, datasets } = await this.optimizer.ask('compile', { caller, choice: { subscription: id } });
     const regions = datasets.filter(({ kind }) => kind === 'region');
-    return this.threads.run('bulk', caller, (api, job) => api.drawFootprint(job, { query, regions, view }, left));
+    return this.threads.run('bulk', caller, (api, job) => api.drawFootprint(job, { query, regions, view }, signal));
   }
 }

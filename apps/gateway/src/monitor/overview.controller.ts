@@ -6,14 +6,14 @@ import { Who } from '../access/scopes.js';
 import { Documented } from '../http/documented.js';
 import { startStreaming } from '../http/server-sent-events.js';
 import { overviewAnswer } from './monitor-schemas.js';
-import { OverviewService } from './overview.service.js';
+import { OverviewFeedService } from './overview.service.js';
 
 const EVENTS = 'text/event-stream';
 
 @ApiTags('Hub')
 @Controller('v1/network/overview')
 export class OverviewController {
-  constructor(private readonly overview: OverviewService) {}
+  constructor(private readonly overview: OverviewFeedService) {}
 
   @Get()
   @ApiProduces('application/json', EVENTS)

@@ -5,7 +5,7 @@ import { linkKey } from '#planner';
 import { GatewaySettings } from '../gateway-settings.js';
 import { problemOrLog } from '../http/problem.filter.js';
 import { event } from '../http/server-sent-events.js';
-import { StreamsService } from '../streams/streams.service.js';
+import { GatewayStreamsService } from '../streams/streams.service.js';
 import type { OverviewAnswer } from './monitor-schemas.js';
 
 const PAUSE_MS = 1000;
@@ -19,13 +19,13 @@ function absentPeersOf({ peers, links }: Network): Network['peers'] {
 }
 
 @Injectable()
-export class OverviewService {
+export class OverviewFeedService {
   /** The shared feed of each owner. All admins see the same, and share the one under `undefined`. */
   readonly #events = new Map<Caller['owner'], Observable<Buffer>>();
 
   constructor(
     private readonly optimizer: OptimizerClient,
-    private readonly streams: StreamsService,
+    private readonly streams: GatewayStreamsService,
     private readonly settings: GatewaySettings,
   ) {}
 

@@ -4,7 +4,7 @@ import { isAdmin, residentBytes, type Caller, type OwnerConsumption, type Stream
 import { addTraffic, type Traffic } from '#plan';
 import { GatewaySettings } from '../gateway-settings.js';
 import type { NetworkAnswer } from './network-schemas.js';
-import type { Survey } from './network.service.js';
+import type { NetworkStatus } from './network.service.js';
 
 /** The metrics of one scrape. Each scrape builds them anew, since they depend on what its caller may see. */
 class Scrape extends Registry {
@@ -80,14 +80,14 @@ export class Metrics {
   }
 
   /** `survey` is absent if the optimizer has not answered. */
-  render(survey: Survey | undefined, owners: readonly OwnerConsumption[], caller: Caller): Promise<string> {
+  render(status: NetworkStatus | undefined, owners: readonly OwnerConsumption[], caller: Caller): Promise<string> {
     const scrape = new Scrape();
-    scrape.gauge('optimizer_up', 'Whether the optimizer answered this scrape.').set(survey ? 1 : 0);
-    addPeerMetrics(scrape, survey?.answer.peers);
-    addLinkMetrics(scrape, survey?.answer.links);
-    addPipelineMetrics(scrape, survey?.answer);
+    scrape.gauge('optimizer_up', 'Whether the optimizer answered this scrape.').set(status ? 1 : 0);
+    addPeerMetrics(scrape, status?.answer.peers);
+    addLinkMetrics(scrape, status?.answer.links);
+    addPipelineMetrics(scrape, status?.answer);
     addOwnerMetrics(scrape, owners);
-    const visible = new Set(survey?.topics);
+    const visible = new Set(status?.topics);
     const shown = [...this.#published].filter(([topic]) => isAdmin(caller) || visible.has(topic));
     const helps = { items: 'Items that this gateway acknowledged.', bytes: 'Their size, unzipped.' };
     for (const unit of ['items', 'bytes'] as const) {

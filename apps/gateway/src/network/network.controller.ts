@@ -9,13 +9,13 @@ import { Documented, pageOf } from '../http/documented.js';
 import { pageQuery, readJson, validate } from '../http/validate.js';
 import { Metrics } from './metrics.js';
 import { flowAnswer, linkRequest, networkAnswer, peerRequest, type NetworkAnswer } from './network-schemas.js';
-import { NetworkService, PROBE_TIMEOUT_MS } from './network.service.js';
+import { NetworkStatusService, PROBE_TIMEOUT_MS } from './network.service.js';
 
 @ApiTags('Hub')
 @Controller()
 export class NetworkController {
   constructor(
-    private readonly network: NetworkService,
+    private readonly network: NetworkStatusService,
     private readonly metrics: Metrics,
     private readonly optimizer: OptimizerClient,
   ) {}
@@ -78,10 +78,10 @@ export class NetworkController {
   @ApiProduces('text/plain')
   @Documented('Prometheus metrics', ['read'], { answer: z.string() })
   async scrape(@Who() caller: Caller): Promise<string> {
-    const [survey, owners] = await Promise.all([
+    const [network, owners] = await Promise.all([
       this.network.describe(caller).catch(() => undefined),
       this.optimizer.ask('listConsumption', { caller }, PROBE_TIMEOUT_MS).catch(() => []),
     ]);
-    return this.metrics.render(survey, owners, caller);
+    return this.metrics.render(network, owners, caller);
   }
 }

@@ -8,14 +8,14 @@ import type { NetworkAnswer } from './network-schemas.js';
 export const PROBE_TIMEOUT_MS = 2000;
 const PEER_POLL_MS = 250;
 
-export interface Survey {
+export interface NetworkStatus {
   readonly answer: NetworkAnswer;
   /** The topics of the streams that the caller may read. */
   readonly topics: readonly string[];
 }
 
 @Injectable()
-export class NetworkService implements OnApplicationBootstrap, OnModuleDestroy {
+export class NetworkStatusService implements OnApplicationBootstrap, OnModuleDestroy {
   #hasReachedPeer = false;
   #peerPolling: Subscription | undefined;
 
@@ -38,7 +38,7 @@ export class NetworkService implements OnApplicationBootstrap, OnModuleDestroy {
     this.#peerPolling?.unsubscribe();
   }
 
-  async describe(caller: Caller): Promise<Survey> {
+  async describe(caller: Caller): Promise<NetworkStatus> {
     const { pipelines, topics, ...rest } = await this.optimizer.ask('network', { caller }, PROBE_TIMEOUT_MS);
     const withLag = await Promise.all(pipelines.map((pipeline) => this.#withLag(pipeline)));
     return { answer: { ...rest, pipelines: withLag }, topics };

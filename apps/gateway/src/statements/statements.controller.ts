@@ -7,7 +7,7 @@ import { Who } from '../access/scopes.js';
 import { Documented } from '../http/documented.js';
 import { readJson } from '../http/validate.js';
 import { subscriptionRequest } from '../subscriptions/subscription-schemas.js';
-import { StatementsService } from './statements.service.js';
+import { ScriptsService } from './statements.service.js';
 
 const scriptRequest = subscriptionRequest.pick({ from: true }).extend({
   text: z.string().describe('CREATE STREAM, CREATE VIEW, CREATE RULE and DROP statements, separated by semicolons.'),
@@ -22,7 +22,7 @@ const outcome = z.object({
 @ApiTags('Statements')
 @Controller('v1/statements')
 export class StatementsController {
-  constructor(private readonly statements: StatementsService) {}
+  constructor(private readonly statements: ScriptsService) {}
 
   @Post()
   @Documented(

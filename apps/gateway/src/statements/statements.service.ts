@@ -5,8 +5,8 @@ import { QueryError } from '#plan';
 import { parseStatements, type Statement } from '#query';
 import { validate } from '../http/validate.js';
 import { streamName, streamRequest } from '../streams/stream-schemas.js';
-import { StreamsService } from '../streams/streams.service.js';
-import { SUBSCRIBE_MS_MAX, SubscriptionsService } from '../subscriptions/subscriptions.service.js';
+import { GatewayStreamsService } from '../streams/streams.service.js';
+import { SUBSCRIBE_MS_MAX, GatewaySubscriptionsService } from '../subscriptions/subscriptions.service.js';
 
 const MEMBER = 'text';
 
@@ -40,11 +40,11 @@ function check(statement: Statement): Definition {
 }
 
 @Injectable()
-export class StatementsService {
+export class ScriptsService {
   constructor(
     private readonly optimizer: OptimizerClient,
-    private readonly streams: StreamsService,
-    private readonly subscriptions: SubscriptionsService,
+    private readonly streams: GatewayStreamsService,
+    private readonly subscriptions: GatewaySubscriptionsService,
   ) {}
 
   /** Runs a script's statements in order. Nothing runs unless all of them are well-formed. */
@@ -63,8 +63,8 @@ export class StatementsService {
         .catch((error: unknown) => {
           throw blame(error, statement, index, done);
         });
-      this.streams.known.forget(outcome.name);
-      if (outcome.subscription !== undefined) this.subscriptions.known.forget(outcome.subscription);
+      this.streams.cache.forget(outcome.name);
+      if (outcome.subscription !== undefined) this.subscriptions.cache.forget(outcome.subscription);
       done.push(outcome);
     }
     return done;

@@ -2,7 +2,7 @@ import type { Batch } from '#batch';
 import type { StreamInfo } from '#control';
 import { describeItems, type Description } from '#formats';
 import type { LogReader } from '#log';
-import { readSpan, spansOf } from './stored-items.js';
+import { readRange, storedRangesOf } from './stored-items.js';
 import { schemaOfStream } from './stream-declaration.js';
 
 async function* storedItems(log: LogReader, stream: StreamInfo, takeTurn: () => Promise<void>): AsyncGenerator<Batch> {
@@ -10,8 +10,8 @@ async function* storedItems(log: LogReader, stream: StreamInfo, takeTurn: () => 
     extent: (partition) => log.extent(partition),
     read: (partition, position) => log.read(partition, position).finally(takeTurn),
   };
-  for (const span of await spansOf(log, stream)) {
-    for await (const { batch } of readSpan(inTurns, span)) {
+  for (const range of await storedRangesOf(log, stream)) {
+    for await (const { batch } of readRange(inTurns, range)) {
       yield batch;
       await takeTurn();
     }

@@ -7,16 +7,16 @@ import type { Statistics } from '#planner';
 import { byReference } from '#threads';
 import { Metrics } from '../network/metrics.js';
 import { GatewayThreads } from '../threads/gateway-threads.js';
-import type { RecordCallback } from '../uploads/body-reader.js';
+import type { RecordCollector } from '../uploads/body-reader.js';
 import { HeldBodies } from '../uploads/held-bodies.js';
 import type { ItemsRequest } from './parse-items.js';
 import { checkSize } from './request-limits.js';
-import { StreamsService } from './streams.service.js';
+import { GatewayStreamsService } from './streams.service.js';
 
 const SOURCE = 'the body';
 const CACHED_STREAMS_MAX = 10_000;
 
-export interface Upload {
+export interface PublishedBody {
   readonly caller: Caller;
   readonly chunks: AsyncIterable<Buffer>;
   readonly contentType?: string;
@@ -39,7 +39,7 @@ export class IngestService {
   readonly #admissions = new BoundedCache<AdmitUnits>(CACHED_STREAMS_MAX);
 
   constructor(
-    private readonly streams: StreamsService,
+    private readonly streams: GatewayStreamsService,
     private readonly optimizer: OptimizerClient,
     private readonly log: Log,
     private readonly metrics: Metrics,
@@ -48,15 +48,15 @@ export class IngestService {
   ) {}
 
   /** Resolves once the items are durable. The warnings say what the reader left out or had to decide. */
-  async publish(name: string, upload: Upload, key?: string): Promise<{ accepted: number; warnings?: string[] }> {
+  async publish(name: string, upload: PublishedBody, key?: string): Promise<{ accepted: number; warnings?: string[] }> {
     const { caller, chunks } = upload;
     const request = await this.#requestOf(name, upload);
     const { stream } = request;
     return this.bodies.hold(chunks, caller, async (body) => {
       const records: Append['records'][number][] = [];
-      const sink: RecordCallback = { add: (more) => void records.push(...more) };
+      const output: RecordCollector = { add: (more) => void records.push(...more) };
       const { bytes, declarations, warnings } = await this.threads.run('publishing', caller, (api, job) =>
-        api.parseItems(job, byReference(body), request, byReference(sink)),
+        api.parseItems(job, byReference(body), request, byReference(output)),
       );
       await this.#admissionOf(stream)(declarations, SOURCE);
       const accepted = await this.#write(stream, caller, () => this.log.append(stream.topic, { records, key }));
@@ -66,7 +66,7 @@ export class IngestService {
   }
 
   /** Estimates a stream's statistics from sample items, without publishing them. See `SampleRequest`. */
-  async summarize(name: string, upload: Upload, rate: number, itemsMax: number): Promise<Statistics> {
+  async summarize(name: string, upload: PublishedBody, rate: number, itemsMax: number): Promise<Statistics> {
     const { caller, chunks } = upload;
     const request = { ...(await this.#requestOf(name, upload)), rate, itemsMax };
     return this.bodies.hold(chunks, caller, (body) =>
@@ -85,7 +85,10 @@ export class IngestService {
     );
   }
 
-  async #requestOf(name: string, { caller, contentType, declaredBytes, lengths }: Upload): Promise<ItemsRequest> {
+  async #requestOf(
+    name: string,
+    { caller, contentType, declaredBytes, lengths }: PublishedBody,
+  ): Promise<ItemsRequest> {
     checkSize(declaredBytes);
     const stream = await this.streams.writable(name, caller);
     return { stream, source: SOURCE, options: optionsOf(contentType, stream), lengths };
@@ -100,7 +103,7 @@ export class IngestService {
       if (error instanceof TopicEnded)
         throw new Refusal(409, `The stream "${name}" has ended, and takes no more items.`);
       if (!(error instanceof TopicMissing)) throw error;
-      await this.streams.known.renew(name, caller);
+      await this.streams.cache.renew(name, caller);
       throw new Refusal(503, `The stream "${name}" has just been made anew. Try again.`);
     }
   }

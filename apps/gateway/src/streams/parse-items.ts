@@ -10,8 +10,7 @@ import {
 } from '#formats';
 import { summarize, type Observation, type Statistics } from '#planner';
 import { createPartitioner, encodeItems, wantedForKey } from '#records';
-import type { Remote } from '#threads';
-import type { BodyReader, RecordCallback } from '../uploads/body-reader.js';
+import type { BodyReader, RemoteCollector } from '../uploads/body-reader.js';
 import { checkCount, checkExpansion, checkSize } from './request-limits.js';
 import { splitDocuments } from './split-documents.js';
 import { schemaOfStream } from './stream-declaration.js';
@@ -57,11 +56,11 @@ async function* partsOf(body: BodyReader, request: ItemsRequest, wanted: Wanted)
   }
 }
 
-/** Parses published items in a worker thread, and passes their log records to the collector. */
+/** Parses published items in a worker thread, and passes their log records to `output`. */
 export async function parseItems(
   body: BodyReader,
   request: ItemsRequest,
-  sink: Remote<RecordCallback>,
+  output: RemoteCollector,
 ): Promise<ParsedItems> {
   const partitionRows = createPartitioner(request.stream);
   const units = new StreamUnits();
@@ -76,7 +75,7 @@ export async function parseItems(
         bytes: encodeItems(document),
       })),
     );
-    if (records.length > 0) await sink.add(records);
+    if (records.length > 0) await output.add(records);
   }
   return { bytes: body.bytes, declarations: units.declarations, warnings };
 }

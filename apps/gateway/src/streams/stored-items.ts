@@ -6,7 +6,7 @@ import type { LogReader, LogRecord } from '#log';
 import { decodeItems } from '#records';
 
 /** The positions of a partition from `start` up to `end`. */
-export interface Span extends TopicPartition {
+export interface ItemRange extends TopicPartition {
   readonly start: number;
   readonly end: number;
 }
@@ -17,8 +17,8 @@ export interface StoredBatch {
   readonly first: number;
 }
 
-export function itemsIn(spans: readonly Span[]): number {
-  return spans.reduce((sum, { start, end }) => sum + end - start, 0);
+export function itemsIn(ranges: readonly ItemRange[]): number {
+  return ranges.reduce((sum, { start, end }) => sum + end - start, 0);
 }
 
 export function partitionsOf({ topic, partitions }: Pick<StreamInfo, 'topic' | 'partitions'>): TopicPartition[] {
@@ -26,7 +26,7 @@ export function partitionsOf({ topic, partitions }: Pick<StreamInfo, 'topic' | '
 }
 
 /** Returns the range of positions that each of a stream's partitions has stored. */
-export function spansOf(log: LogReader, stream: StreamInfo): Promise<Span[]> {
+export function storedRangesOf(log: LogReader, stream: StreamInfo): Promise<ItemRange[]> {
   return Promise.all(
     partitionsOf(stream).map(async (partition) => {
       const { start, end } = await log.extent(partition);
@@ -36,9 +36,9 @@ export function spansOf(log: LogReader, stream: StreamInfo): Promise<Span[]> {
 }
 
 /** Reads the items of a range, and skips those that retention removes meanwhile. */
-export async function* readSpan(
+export async function* readRange(
   log: LogReader,
-  { start, end, ...partition }: Span,
+  { start, end, ...partition }: ItemRange,
   choice?: FieldChoice,
 ): AsyncGenerator<StoredBatch> {
   for (let position = start; position < end;) {

@@ -9,7 +9,7 @@ import { ClientLeft } from '../http/client-left.js';
 import { Documented, pageOf } from '../http/documented.js';
 import { idempotencyKeyOf } from '../http/idempotency.js';
 import { bodyOf, pageQuery, readJson, validate } from '../http/validate.js';
-import { IngestService, type Upload } from './ingest.service.js';
+import { IngestService, type PublishedBody } from './ingest.service.js';
 import {
   acceptedAnswer,
   descriptionAnswer,
@@ -20,7 +20,7 @@ import {
   streamRequest,
   type StreamAnswer,
 } from './stream-schemas.js';
-import { StreamsService } from './streams.service.js';
+import { GatewayStreamsService } from './streams.service.js';
 
 const uploadHeaders = z.object({
   'starglobe-lengths': z
@@ -29,7 +29,7 @@ const uploadHeaders = z.object({
     .optional(),
 });
 
-function uploadOf(request: FastifyRequest, caller: Caller): Upload {
+function uploadOf(request: FastifyRequest, caller: Caller): PublishedBody {
   const { headers } = request;
   return {
     caller,
@@ -44,7 +44,7 @@ function uploadOf(request: FastifyRequest, caller: Caller): Upload {
 @Controller('v1/streams')
 export class StreamsController {
   constructor(
-    private readonly streams: StreamsService,
+    private readonly streams: GatewayStreamsService,
     private readonly ingest: IngestService,
     private readonly optimizer: OptimizerClient,
   ) {}
@@ -87,8 +87,12 @@ export class StreamsController {
   @Documented('Get the paths, types, units and sample values of the oldest stored items', ['read'], {
     answer: descriptionAnswer,
   })
-  describe(@Who() caller: Caller, @Param('name') name: string, @ClientLeft() left: AbortSignal): Promise<Description> {
-    return this.streams.describe(name, caller, left);
+  describe(
+    @Who() caller: Caller,
+    @Param('name') name: string,
+    @ClientLeft() signal: AbortSignal,
+  ): Promise<Description> {
+    return this.streams.describe(name, caller, signal);
   }
 
   @Post(':name/items')

@@ -20,8 +20,8 @@ const NOTE_MS_MAX = 2000;
 
 /** Manages streams through the optimizer, and completes its answers with the counts from the log. */
 @Injectable()
-export class StreamsService {
-  readonly known: AnswerCache<StreamInfo>;
+export class GatewayStreamsService {
+  readonly cache: AnswerCache<StreamInfo>;
 
   constructor(
     private readonly optimizer: OptimizerClient,
@@ -29,16 +29,16 @@ export class StreamsService {
     private readonly settings: GatewaySettings,
     private readonly threads: GatewayThreads,
   ) {
-    this.known = new AnswerCache((name, caller) => optimizer.ask('getStream', { caller, name }));
+    this.cache = new AnswerCache((name, caller) => optimizer.ask('getStream', { caller, name }));
   }
 
   async put(name: string, settings: StreamRequest, caller: Caller): Promise<{ stream: StreamAnswer; isNew: boolean }> {
     const { stream, isNew, hiddenViews } = await this.optimizer.ask('putStream', { caller, name, settings });
-    return { stream: { ...(await this.#answer(this.known.set(name, stream))), hiddenViews }, isNew };
+    return { stream: { ...(await this.#answer(this.cache.set(name, stream))), hiddenViews }, isNew };
   }
 
   async get(name: string, caller: Caller): Promise<StreamAnswer> {
-    return this.#answer(await this.known.renew(name, caller));
+    return this.#answer(await this.cache.renew(name, caller));
   }
 
   async list(page: PageRequest, caller: Caller): Promise<Page<StreamAnswer>> {
@@ -48,7 +48,7 @@ export class StreamsService {
 
   async delete(name: string, caller: Caller): Promise<void> {
     await this.optimizer.ask('deleteStream', { caller, name });
-    this.known.forget(name);
+    this.cache.forget(name);
   }
 
   /** Puts a stream's end into the audit log. While the optimizer is away, only the gateway's log says who ended it. */
@@ -60,15 +60,15 @@ export class StreamsService {
       );
   }
 
-  async describe(name: string, caller: Caller, left: AbortSignal): Promise<Description> {
+  async describe(name: string, caller: Caller, signal: AbortSignal): Promise<Description> {
     const stream = await this.optimizer.ask('getReadableStream', { caller, name });
-    return this.threads.run('bulk', caller, (api, job) => api.describeStream(job, stream, left));
+    return this.threads.run('bulk', caller, (api, job) => api.describeStream(job, stream, signal));
   }
 
   /** Returns a stream that the caller may publish to. Once the stream is cached, this needs no optimizer. */
   writable(name: string, caller: Caller): Promise<StreamInfo> {
     requirePublisher(caller, name);
-    return this.known.get(name, caller);
+    return this.cache.get(name, caller);
   }
 
   async #answer({ topic, ...stream }: StreamInfo): Promise<StreamAnswer> {

@@ -1,10 +1,10 @@
 import { MEGABYTE, NOTHING } from '#formats';
 import type { LogRecord } from '#log';
 import { sliceResults, type ResultSlices } from '#records';
-import { choosesColumns, createResultWriter, type ResultWriter, type Writing } from './result-writers.js';
+import { choosesColumns, createResultWriter, type ResultWriter, type WriterSpec } from './result-writers.js';
 
 /** A chunk ends with the slice of results that takes it past this time or this size. */
-const PIECE = { ms: 10, bytes: MEGABYTE };
+const CHUNK_MAX = { ms: 10, bytes: MEGABYTE };
 /** A slice, which is the results that are written in one call, has about this many stored bytes. */
 const SLICE_BYTES = 64 * 1024;
 /** If the first batch decides the columns, it is written as one slice unless it is larger than this. */
@@ -12,19 +12,19 @@ const FIRST_BATCH_BYTES = 2 * MEGABYTE;
 /** A decoded record can take far more memory than its bytes, so it is dropped if the reader pauses this long. */
 const DECODED_KEPT_MS = 1000;
 
-export interface Piece {
+export interface ResultChunk {
   readonly bytes: Buffer;
   /** The position of the first result after this chunk. */
   readonly position: number;
 }
 
-export interface ClosingPiece {
+export interface ClosingChunk {
   readonly bytes: Buffer;
   readonly isLast: boolean;
 }
 
 /** Writes one response's results in a worker thread, one small chunk at a time. */
-export class PieceWriter {
+export class ChunkWriter {
   readonly #writer: ResultWriter;
   #sliceBytes: number;
   /** The records that still have unwritten results. */
@@ -36,11 +36,11 @@ export class PieceWriter {
   #failure: Error | undefined;
 
   constructor(
-    private readonly writing: Writing,
+    private readonly spec: WriterSpec,
     private position: number,
   ) {
-    this.#writer = createResultWriter(writing, position);
-    this.#sliceBytes = choosesColumns(writing) ? FIRST_BATCH_BYTES : SLICE_BYTES;
+    this.#writer = createResultWriter(spec, position);
+    this.#sliceBytes = choosesColumns(spec) ? FIRST_BATCH_BYTES : SLICE_BYTES;
   }
 
   /** Goes on at `position` for a lost writer. It first rewrites that writer's first record, to get the same columns. */
@@ -53,7 +53,7 @@ export class PieceWriter {
   }
 
   /** Writes the next chunk. `records` continue those from earlier calls, and may be empty. */
-  next(records: readonly LogRecord[]): Piece {
+  next(records: readonly LogRecord[]): ResultChunk {
     clearTimeout(this.#forgetTimer);
     this.#records = this.#records.concat(records);
     const bytes = this.#gather(() => this.#writeSlice());
@@ -62,7 +62,7 @@ export class PieceWriter {
   }
 
   /** Writes the next chunk of what follows the last result, such as a document's end. */
-  nextClosing(): ClosingPiece {
+  nextClosing(): ClosingChunk {
     const closing = (this.#closing ??= this.#writer.close()[Symbol.iterator]());
     let isLast = false;
     const bytes = this.#gather(() => {
@@ -81,14 +81,14 @@ export class PieceWriter {
   /** Calls `write` until the chunk is full. After a failure it returns what it has, and the next call throws. */
   #gather(write: () => Buffer | undefined): Buffer {
     if (this.#failure) throw this.#failure;
-    const deadlineMs = performance.now() + PIECE.ms;
+    const deadlineMs = performance.now() + CHUNK_MAX.ms;
     const written: Buffer[] = [];
     let size = 0;
     try {
       for (let bytes; (bytes = write());) {
         written.push(bytes);
         size += bytes.length;
-        if (size >= PIECE.bytes || performance.now() >= deadlineMs) break;
+        if (size >= CHUNK_MAX.bytes || performance.now() >= deadlineMs) break;
       }
     } catch (error) {
       this.#failure = error as Error;

@@ -4,12 +4,12 @@ import type { LogRecord } from '#log';
 import type { ResultLayout } from '#plan';
 import { encodeClosing, frame, FRAMES_MEDIA_TYPE, sumProgress } from '#records';
 import { event } from '../http/server-sent-events.js';
-import type { Writing } from './result-writers.js';
+import type { WriterSpec } from './result-writers.js';
 
 const NOTHING = Buffer.alloc(0);
 
 /** One way to send results in a response. */
-export interface Encoding {
+export interface ResultEncoding {
   readonly mediaType: string;
   readonly head: Buffer;
   /** What is sent when there has been no result for `quietMs`. */
@@ -19,7 +19,7 @@ export interface Encoding {
   readonly showsFailures?: boolean;
   /** Whether nothing is sent until the last result has been read, so that a failure can still set the status. */
   readonly holdsBack?: boolean;
-  readonly writing: Writing;
+  readonly spec: WriterSpec;
   /** Encodes a whole record without decoding it, if the encoding allows that. */
   readonly asStored?: (record: LogRecord) => Buffer;
   /** Returns what follows the last result. If this is absent, the writer closes the document. */
@@ -30,7 +30,7 @@ export interface Encoding {
   failure(problem: Problem): Buffer | undefined;
 }
 
-export function documentEncoding(format: OutputFormat, layout: ResultLayout, isLive: boolean): Encoding {
+export function documentEncoding(format: OutputFormat, layout: ResultLayout, isLive: boolean): ResultEncoding {
   if (isLive && !canBeLive(format))
     throw new Refusal(
       409,
@@ -40,7 +40,7 @@ export function documentEncoding(format: OutputFormat, layout: ResultLayout, isL
     mediaType: aboutFormat(format).mediaType.replace(/^text\/.*/, '$&; charset=utf-8'),
     head: createWriter(format, layout, { isLive }).head,
     keepAlive: NOTHING,
-    writing: { kind: 'document', format, layout, isLive },
+    spec: { kind: 'document', format, layout, isLive },
     holdsBack: isTyped(format) && !isLive,
     // CSV waits with its first rows until they have shown the columns, and has no end that would make it look whole.
     flushesOnFailure: format === 'csv',
@@ -49,7 +49,7 @@ export function documentEncoding(format: OutputFormat, layout: ResultLayout, isL
 }
 
 /** Sends each result as a server-sent event, whose id is the number of results up to it. */
-export function eventEncoding(format: OutputFormat, layout: ResultLayout, heartbeatSeconds?: number): Encoding {
+export function eventEncoding(format: OutputFormat, layout: ResultLayout, heartbeatSeconds?: number): ResultEncoding {
   if (isTyped(format) || isBinary(format))
     throw new Refusal(
       406,
@@ -60,18 +60,18 @@ export function eventEncoding(format: OutputFormat, layout: ResultLayout, heartb
     head: NOTHING,
     keepAlive: Buffer.from(heartbeatSeconds ? event('event: heartbeat', '{}') : ': heartbeat\n\n'),
     quietMs: heartbeatSeconds && heartbeatSeconds * 1000,
-    writing: { kind: 'events', format, layout },
+    spec: { kind: 'events', format, layout },
     end: () => Buffer.from(event('event: end', '{}')),
     failure: (problem) => Buffer.from(event('event: problem', JSON.stringify(problem))),
   };
 }
 
 /** Sends the stored records in frames. The command asks for these, and formats the results itself. */
-export const FRAME_ENCODING: Encoding = {
+export const FRAME_ENCODING: ResultEncoding = {
   mediaType: FRAMES_MEDIA_TYPE,
   head: NOTHING,
   keepAlive: frame(NOTHING),
-  writing: { kind: 'frames' },
+  spec: { kind: 'frames' },
   asStored: ({ bytes }) => frame(bytes),
   end: (closing) => frame(closing ?? NOTHING),
   showsFailures: true,

@@ -1,15 +1,15 @@
 import type { LogRecord } from '#log';
 import { noteSpent, type Remote } from '#threads';
-import { Interrupted, type Lease } from '../threads/gateway-threads.js';
+import { ThreadInterrupted, type PinnedThread } from '../threads/gateway-threads.js';
 import type { WorkerApi } from '../threads/protocol.js';
-import type { Job } from '../threads/turns.js';
-import type { Piece } from './piece-writer.js';
-import { COPIES, type Opening } from './piece-writers.js';
-import type { Encoding } from './result-encodings.js';
+import type { WorkerJob } from '../threads/turns.js';
+import type { ResultChunk } from './piece-writer.js';
+import { GARBAGE_FACTOR, type WriterSetup } from './piece-writers.js';
+import type { ResultEncoding } from './result-encodings.js';
 import { choosesColumns, defersResults } from './result-writers.js';
 
-interface Surroundings {
-  leaseThread(): Lease;
+interface FormatterContext {
+  pinThread(): PinnedThread;
   /** Reads the record that holds the response's first result. */
   readFirstRecord(): Promise<LogRecord | undefined>;
 }
@@ -25,21 +25,21 @@ function endOf({ first, count }: LogRecord): number {
 export class ResultFormatter {
   /** The position of the next result to write. */
   #position: number;
-  #lease: Lease | undefined;
+  #thread: PinnedThread | undefined;
   /** Whether a new writer in another thread could take over. */
   #canMove = true;
   #isDiscarded = false;
 
   constructor(
-    private readonly encoding: Encoding,
+    private readonly encoding: ResultEncoding,
     private readonly after: number,
-    private readonly surroundings: Surroundings,
+    private readonly context: FormatterContext,
   ) {
     this.#position = after;
   }
 
   /** Yields the chunks of these records. The first record must hold the next result. */
-  async *format(records: readonly LogRecord[]): AsyncGenerator<Piece, void> {
+  async *format(records: readonly LogRecord[]): AsyncGenerator<ResultChunk, void> {
     const { asStored } = this.encoding;
     if (!asStored) return yield* this.#formatInThread(records);
     for (const record of records) {
@@ -51,10 +51,10 @@ export class ResultFormatter {
   /** Yields the rest of the document, after the last result. */
   async *close(): AsyncGenerator<Buffer> {
     for (let isLast = false; !isLast;) {
-      const piece = await this.#call((api, job, opening) => api.closeResults(job, opening));
+      const chunk = await this.#call((api, job, setup) => api.closeResults(job, setup));
       this.#canMove = false;
-      isLast = piece.isLast;
-      yield piece.bytes;
+      isLast = chunk.isLast;
+      yield chunk.bytes;
     }
   }
 
@@ -62,21 +62,21 @@ export class ResultFormatter {
   discard(): void {
     this.#isDiscarded = true;
     // A thread that has died has freed them too.
-    this.#lease?.call((api, job) => api.discardResults(job)).catch(() => undefined);
+    this.#thread?.call((api, job) => api.discardResults(job)).catch(() => undefined);
     this.#release();
   }
 
-  async *#formatInThread(records: readonly LogRecord[]): AsyncGenerator<Piece, void> {
+  async *#formatInThread(records: readonly LogRecord[]): AsyncGenerator<ResultChunk, void> {
     const last = records.at(-1);
     for (let unsent = records; last && this.#position < endOf(last); unsent = []) {
-      const piece = await this.#call((api, job, opening) => {
-        const unwritten = opening ? records.filter((record) => endOf(record) > opening.position) : unsent;
-        return api.writeResults(job, opening, unwritten);
+      const chunk = await this.#call((api, job, setup) => {
+        const unwritten = setup ? records.filter((record) => endOf(record) > setup.position) : unsent;
+        return api.writeResults(job, setup, unwritten);
       });
-      this.#position = piece.position;
-      this.#canMove = !defersResults(this.encoding.writing);
-      yield piece;
-      noteSpent(COPIES * piece.bytes.length);
+      this.#position = chunk.position;
+      this.#canMove = !defersResults(this.encoding.spec);
+      yield chunk;
+      noteSpent(GARBAGE_FACTOR * chunk.bytes.length);
     }
   }
 
@@ -85,33 +85,33 @@ export class ResultFormatter {
    * the request that caused it, so this can't repeat without end.
    */
   async #call<Result>(
-    call: (api: Remote<WorkerApi>, job: Job, opening: Opening | undefined) => Promise<Result>,
+    call: (api: Remote<WorkerApi>, job: WorkerJob, setup: WriterSetup | undefined) => Promise<Result>,
   ): Promise<Result> {
     for (;;) {
-      const opening = this.#lease ? undefined : await this.#opening();
+      const setup = this.#thread ? undefined : await this.#setup();
       if (this.#isDiscarded) throw new Error('the reader has left');
-      this.#lease ??= this.surroundings.leaseThread();
+      this.#thread ??= this.context.pinThread();
       try {
-        return await this.#lease.call((api, job) => call(api, job, opening));
+        return await this.#thread.call((api, job) => call(api, job, setup));
       } catch (error) {
-        if (!(error instanceof Interrupted && this.#canMove)) throw error;
+        if (!(error instanceof ThreadInterrupted && this.#canMove)) throw error;
         this.#release();
       }
     }
   }
 
-  async #opening(): Promise<Opening> {
-    const { writing } = this.encoding;
-    const opening = { writing, position: this.#position };
-    if (this.#position === this.after || !choosesColumns(writing)) return opening;
+  async #setup(): Promise<WriterSetup> {
+    const { spec } = this.encoding;
+    const setup = { spec, position: this.#position };
+    if (this.#position === this.after || !choosesColumns(spec)) return setup;
     // Retention may have removed the record meanwhile.
-    const record = await this.surroundings.readFirstRecord().catch(() => undefined);
-    if (!record) throw new Interrupted();
-    return { ...opening, start: { record, position: this.after } };
+    const record = await this.context.readFirstRecord().catch(() => undefined);
+    if (!record) throw new ThreadInterrupted();
+    return { ...setup, start: { record, position: this.after } };
   }
 
   #release(): void {
-    this.#lease?.release();
-    this.#lease = undefined;
+    this.#thread?.release();
+    this.#thread = undefined;
   }
 }

@@ -8,7 +8,7 @@ import { event } from '../http/server-sent-events.js';
 export const LOOK_AHEAD_BYTES = 32 * MEGABYTE;
 
 /** How a response writes its results, in a form that can be sent to a thread. */
-export type Writing =
+export type WriterSpec =
   | {
       readonly kind: 'document';
       readonly format: OutputFormat;
@@ -24,13 +24,13 @@ export interface ResultWriter extends Pick<Writer, 'close' | 'discard'> {
 }
 
 /** Whether the results decide the columns. A live response goes by its first batch, and others by many or all. */
-export function choosesColumns(writing: Writing): boolean {
-  return writing.kind !== 'frames' && (writing.format === 'csv' || isTyped(writing.format));
+export function choosesColumns(spec: WriterSpec): boolean {
+  return spec.kind !== 'frames' && (spec.format === 'csv' || isTyped(spec.format));
 }
 
 /** Whether the writer buffers results before it writes them, so that no other writer can take over from it. */
-export function defersResults(writing: Writing): boolean {
-  return writing.kind === 'document' && !writing.isLive && choosesColumns(writing);
+export function defersResults(spec: WriterSpec): boolean {
+  return spec.kind === 'document' && !spec.isLive && choosesColumns(spec);
 }
 
 function resultEvents(results: Batch, position: number, format: OutputFormat, writer: Writer): string[] {
@@ -48,18 +48,18 @@ function resultEvents(results: Batch, position: number, format: OutputFormat, wr
 }
 
 /** `before` is the position of the first result that the writer will get. */
-export function createResultWriter(writing: Writing, before: number): ResultWriter {
-  switch (writing.kind) {
+export function createResultWriter(spec: WriterSpec, before: number): ResultWriter {
+  switch (spec.kind) {
     case 'document':
-      return createWriter(writing.format, writing.layout, {
-        isLive: writing.isLive,
+      return createWriter(spec.format, spec.layout, {
+        isLive: spec.isLive,
         before,
         lookAheadBytes: LOOK_AHEAD_BYTES,
       });
     case 'events': {
-      const writer = createWriter(writing.format, writing.layout, { isLive: true });
+      const writer = createWriter(spec.format, spec.layout, { isLive: true });
       return {
-        write: (results, position) => Buffer.from(resultEvents(results, position, writing.format, writer).join('')),
+        write: (results, position) => Buffer.from(resultEvents(results, position, spec.format, writer).join('')),
         close: () => [],
       };
     }

@@ -16,7 +16,7 @@ import { Metrics } from '../network/metrics.js';
 import { GatewayThreads } from '../threads/gateway-threads.js';
 import { FailureWatch } from './failure-watch.js';
 import { extentOfOwn, readOwn } from './own-results.js';
-import type { Encoding } from './result-encodings.js';
+import type { ResultEncoding } from './result-encodings.js';
 import { ResultFormatter } from './result-formatter.js';
 
 const KEEP_ALIVE_MS = 15_000;
@@ -28,7 +28,7 @@ export interface ResultsRequest {
   /** How many results to leave out. */
   readonly after: number;
   readonly follows: boolean;
-  readonly encoding: Encoding;
+  readonly encoding: ResultEncoding;
 }
 
 function gone(oldest: number): Refusal {
@@ -58,26 +58,27 @@ export class ResultsService {
     if (after < extent.start) throw gone(extent.start);
     const response = reply.raw;
     if (response.destroyed) return void reply.hijack();
-    const left = whenClientLeft(reply);
+    const clientLeft = whenClientLeft(reply);
     const upTo = follows && !extent.closing ? undefined : extent;
     const pool = upTo || encoding.holdsBack ? 'bulk' : 'following';
     const formatter = new ResultFormatter(encoding, after, {
-      leaseThread: () => this.threads.lease(pool, caller),
+      pinThread: () => this.threads.pin(pool, caller),
       readFirstRecord: async () => (await readOwn(this.log, subscription, after, AbortSignal.abort())).records.at(0),
     });
     response.once('close', () => formatter.discard());
     if (!encoding.holdsBack) startStreaming(reply, encoding.mediaType);
     try {
-      for await (const bytes of this.#encode(request, upTo, formatter, left)) {
+      for await (const bytes of this.#encode(request, upTo, formatter, clientLeft)) {
         if (bytes.length === 0) continue;
         if (!response.headersSent) startStreaming(reply, encoding.mediaType);
         // A fast reader's socket drains at once, so without `setImmediate` its backlog would hold up everybody else.
-        if (!response.write(bytes)) await Promise.all([once(response, 'drain', { signal: left }), setImmediate()]);
+        if (!response.write(bytes))
+          await Promise.all([once(response, 'drain', { signal: clientLeft }), setImmediate()]);
       }
       reply.hijack().raw.end();
     } catch (error) {
       const cause = error instanceof OutputError ? new Refusal(422, error.message) : error;
-      if (left.aborted) reply.hijack();
+      if (clientLeft.aborted) reply.hijack();
       else if (response.headersSent) this.#abandon(response, encoding, cause);
       else throw cause;
     } finally {
@@ -97,44 +98,49 @@ export class ResultsService {
     { subscription, after, follows, encoding }: ResultsRequest,
     upTo: Extent | undefined,
     formatter: ResultFormatter,
-    left: AbortSignal,
+    clientLeft: AbortSignal,
   ): AsyncGenerator<Buffer> {
     yield encoding.head;
     let position = after;
     let closing = upTo?.closing;
     let isOver = upTo !== undefined && position >= upTo.end;
-    while (!left.aborted && !isOver) {
+    while (!clientLeft.aborted && !isOver) {
       let reading: Reading;
       try {
-        reading = await this.#read(subscription, position, encoding.quietMs ?? KEEP_ALIVE_MS, left);
+        reading = await this.#read(subscription, position, encoding.quietMs ?? KEEP_ALIVE_MS, clientLeft);
       } catch (error) {
         // The error tells the reader where to go on, so all results before that place must have been sent.
         if (encoding.flushesOnFailure) yield* formatter.close();
         throw error;
       }
       if (reading.records.length === 0) yield encoding.keepAlive;
-      for await (const piece of formatter.format(reading.records)) {
-        yield piece.bytes;
-        this.metrics.countDelivered(piece.position - position);
-        position = piece.position;
+      for await (const chunk of formatter.format(reading.records)) {
+        yield chunk.bytes;
+        this.metrics.countDelivered(chunk.position - position);
+        position = chunk.position;
       }
       closing = reading.closing ?? closing;
       isOver = reading.closing !== undefined || (upTo !== undefined && position >= upTo.end);
     }
     const failure = closing && follows && !encoding.showsFailures ? decodeClosing(closing).failure : undefined;
     if (failure !== undefined) throw new Refusal(422, `The subscription has failed: ${failure}`);
-    if (!left.aborted) yield* encoding.end ? [encoding.end(closing)] : formatter.close();
+    if (!clientLeft.aborted) yield* encoding.end ? [encoding.end(closing)] : formatter.close();
   }
 
   /**
    * Reads the next records, or none after `waitMs` or in an outage of the log. A failed subscription's topic stays
    * open, so after its last result this makes up a closing.
    */
-  async #read(subscription: SubscriptionInfo, position: number, waitMs: number, left: AbortSignal): Promise<Reading> {
+  async #read(
+    subscription: SubscriptionInfo,
+    position: number,
+    waitMs: number,
+    clientLeft: AbortSignal,
+  ): Promise<Reading> {
     const enough = new AbortController();
     const stop = (): void => enough.abort();
     const timer = setTimeout(stop, waitMs);
-    left.addEventListener('abort', stop);
+    clientLeft.addEventListener('abort', stop);
     let failed: Progress | undefined;
     const stopWatching = this.#failures.watch(subscription.id, (last) => {
       if (position < last.emitted) return;
@@ -148,15 +154,15 @@ export class ResultsService {
     } catch (error) {
       if (!(error instanceof LogUnavailable))
         throw error instanceof Expired ? gone(error.start - subscription.firstResult) : error;
-      return await sleep(OUTAGE_RETRY_MS, { records: [] }, { signal: left });
+      return await sleep(OUTAGE_RETRY_MS, { records: [] }, { signal: clientLeft });
     } finally {
       clearTimeout(timer);
       stopWatching();
-      left.removeEventListener('abort', stop);
+      clientLeft.removeEventListener('abort', stop);
     }
   }
 
-  #abandon(response: ServerResponse, encoding: Encoding, error: unknown): void {
+  #abandon(response: ServerResponse, encoding: ResultEncoding, error: unknown): void {
     const problem = problemOrLog(error, this.settings.logger, 'sending results failed');
     const lastBytes = encoding.failure(problem);
     if (lastBytes) response.end(lastBytes);

@@ -22,7 +22,7 @@ import {
   subscriptionRequest,
   type SubscriptionAnswer,
 } from './subscription-schemas.js';
-import { SubscriptionsService } from './subscriptions.service.js';
+import { GatewaySubscriptionsService } from './subscriptions.service.js';
 
 const eventHeaders = z.object({ 'last-event-id': position.optional() });
 
@@ -30,7 +30,7 @@ const eventHeaders = z.object({ 'last-event-id': position.optional() });
 @Controller('v1')
 export class SubscriptionsController {
   constructor(
-    private readonly subscriptions: SubscriptionsService,
+    private readonly subscriptions: GatewaySubscriptionsService,
     private readonly results: ResultsService,
     private readonly optimizer: OptimizerClient,
   ) {}

@@ -23,14 +23,14 @@ export const SUBSCRIBE_MS_MAX = 30_000;
 
 /** Manages subscriptions through the optimizer, and completes its answers with the counts from the log. */
 @Injectable()
-export class SubscriptionsService {
-  readonly known: AnswerCache<SubscriptionInfo>;
+export class GatewaySubscriptionsService {
+  readonly cache: AnswerCache<SubscriptionInfo>;
 
   constructor(
     private readonly optimizer: OptimizerClient,
     private readonly log: Log,
   ) {
-    this.known = new AnswerCache((id, caller) => optimizer.ask('getSubscription', { caller, id }));
+    this.cache = new AnswerCache((id, caller) => optimizer.ask('getSubscription', { caller, id }));
   }
 
   /** A request that repeats a key gets the subscription that the first has made. */
@@ -49,7 +49,7 @@ export class SubscriptionsService {
       key: digestsOf(key, body, caller),
     };
     const { secrets, ...subscription } = await this.optimizer.ask('subscribe', asked, SUBSCRIBE_MS_MAX);
-    const answer = await this.#answer(this.known.set(subscription.id, subscription));
+    const answer = await this.#answer(this.cache.set(subscription.id, subscription));
     for (const delivery of answer.deliveries)
       if (made.at(delivery.number - 1)?.madeSecret !== undefined) delivery.secret = secrets[delivery.number];
     return answer;
@@ -57,7 +57,7 @@ export class SubscriptionsService {
 
   async edit(id: string, changes: SubscriptionEdit, caller: Caller): Promise<SubscriptionAnswer> {
     const asked = { caller, id, edit: randomUUID(), ...changes };
-    return this.#answer(this.known.set(id, await this.optimizer.ask('editSubscription', asked, SUBSCRIBE_MS_MAX)));
+    return this.#answer(this.cache.set(id, await this.optimizer.ask('editSubscription', asked, SUBSCRIBE_MS_MAX)));
   }
 
   async pause(id: string, isPaused: boolean, caller: Caller): Promise<SubscriptionAnswer> {
@@ -65,12 +65,12 @@ export class SubscriptionsService {
   }
 
   async get(id: string, caller: Caller): Promise<SubscriptionAnswer> {
-    return this.#answer(await this.known.renew(id, caller));
+    return this.#answer(await this.cache.renew(id, caller));
   }
 
   /** Returns a subscription that the caller may read. For its owner, a cached one needs no optimizer. */
   async readable(id: string, caller: Caller): Promise<SubscriptionInfo> {
-    const subscription = await this.known.get(id, caller);
+    const subscription = await this.cache.get(id, caller);
     return owns(caller, subscription.owner) ? subscription : this.optimizer.ask('getSubscription', { caller, id });
   }
 
@@ -81,7 +81,7 @@ export class SubscriptionsService {
 
   async unsubscribe(id: string, caller: Caller): Promise<void> {
     await this.optimizer.ask('unsubscribe', { caller, id });
-    this.known.forget(id);
+    this.cache.forget(id);
   }
 
   /** Builds the REST answer. The peers' reports trail the log by a moment, so the log is preferred where it can tell. */

@@ -6,10 +6,10 @@ import { Thread, ThreadEnded, ThreadPool, type Remote } from '#threads';
 import { GatewaySettings } from '../gateway-settings.js';
 import { budgetOf, POOLS, type PoolName } from './budget.js';
 import { GATEWAY_ERRORS, type MainServices, type ThreadData, type WorkerApi } from './protocol.js';
-import type { Job } from './turns.js';
+import type { WorkerJob } from './turns.js';
 
 /** Thrown at a request whose thread has died while it worked for another request. */
-export class Interrupted extends Refusal {
+export class ThreadInterrupted extends Refusal {
   constructor() {
     super(503, "One of the gateway's threads has failed at another request, and took this one with it. Try again.");
   }
@@ -19,10 +19,10 @@ function stopping(): Refusal {
   return new Refusal(503, 'The gateway is stopping. Try again shortly.');
 }
 
-type Call<Result> = (api: Remote<WorkerApi>, job: Job) => Promise<Result>;
+type Call<Result> = (api: Remote<WorkerApi>, job: WorkerJob) => Promise<Result>;
 
 /** A job's hold on one worker thread. All its calls go to that thread, which stays alive until it is released. */
-export interface Lease {
+export interface PinnedThread {
   /** Throws a Refusal if the thread has died. */
   call<Result>(call: Call<Result>): Promise<Result>;
   release(): void;
@@ -46,10 +46,10 @@ class GatewayThread extends Thread<WorkerApi> {
   }
 
   /** Words the thread's death for a job. The job with the last turn is blamed, or every job if none has had a turn. */
-  refusalFor({ id }: Job, { isOutOfMemory }: ThreadEnded): Refusal {
+  refusalFor({ id }: WorkerJob, { isOutOfMemory }: ThreadEnded): Refusal {
     if (this.wasEnded) return stopping();
     const [blamed] = this.data.lastJob;
-    if (blamed !== 0 && blamed !== id) return new Interrupted();
+    if (blamed !== 0 && blamed !== id) return new ThreadInterrupted();
     if (!isOutOfMemory)
       return new Refusal(500, "The gateway's thread has failed at this request. Its log has the cause.");
     return new Refusal(
@@ -74,7 +74,7 @@ export class GatewayThreads implements OnApplicationShutdown {
     for (const name of POOLS) this.#pools.set(name, new ThreadPool(threadsPerPool, () => this.#start(heapMegabytes)));
   }
 
-  lease(pool: PoolName, { owner = '' }: Caller): Lease {
+  pin(pool: PoolName, { owner = '' }: Caller): PinnedThread {
     if (this.#isClosed) throw stopping();
     // The ids wrap around, since they are shared as 32-bit integers.
     const job = { id: (this.#lastJobId = (this.#lastJobId % 0x7fffffff) + 1), owner };
@@ -84,7 +84,7 @@ export class GatewayThreads implements OnApplicationShutdown {
       thread = chosen;
       return new Promise<void>((resolve) => (release = resolve));
     });
-    const call: Lease['call'] = (work) =>
+    const call: PinnedThread['call'] = (work) =>
       work(thread.api, job).catch((error: unknown) => {
         throw error instanceof ThreadEnded ? thread.refusalFor(job, error) : error;
       });
@@ -92,11 +92,11 @@ export class GatewayThreads implements OnApplicationShutdown {
   }
 
   async run<Result>(pool: PoolName, caller: Caller, call: Call<Result>): Promise<Result> {
-    const lease = this.lease(pool, caller);
+    const pin = this.pin(pool, caller);
     try {
-      return await lease.call(call);
+      return await pin.call(call);
     } finally {
-      lease.release();
+      pin.release();
     }
   }
 

@@ -1,32 +1,32 @@
 import { RelayedSchemas } from '#formats';
 import { serveParent, type Remote } from '#threads';
-import { readOpenings } from '../connectors/openings.js';
+import { readPreviews } from '../connectors/openings.js';
 import { parseDataset } from '../datasets/parse-dataset.js';
 import { Footprints } from '../monitor/footprints.js';
 import { describeStream } from '../streams/describe-stream.js';
 import { parseItems, summarizeSample } from '../streams/parse-items.js';
-import { PieceWriters } from '../subscriptions/piece-writers.js';
+import { ChunkWriters } from '../subscriptions/piece-writers.js';
 import { BodyReader, type RemoteBody } from '../uploads/body-reader.js';
 import { GATEWAY_ERRORS, type MainServices, type ThreadData, type WorkerApi } from './protocol.js';
-import { Turns, type Job } from './turns.js';
+import { FairScheduler, type WorkerJob } from './turns.js';
 
 function createApi(main: Remote<MainServices>, { hasSchemas, lastJob }: ThreadData): WorkerApi {
-  const turns = new Turns((id) => (lastJob[0] = id));
-  const writers = new PieceWriters(turns);
+  const scheduler = new FairScheduler((id) => (lastJob[0] = id));
+  const writers = new ChunkWriters(scheduler);
   const footprints = new Footprints(main);
-  const turnsOf = (job: Job, left?: AbortSignal) => (): Promise<void> =>
-    turns.take(job).then(() => left?.throwIfAborted());
-  const readerOf = (job: Job, body: RemoteBody): BodyReader =>
+  const turnsOf = (job: WorkerJob, signal?: AbortSignal) => (): Promise<void> =>
+    scheduler.takeTurn(job).then(() => signal?.throwIfAborted());
+  const readerOf = (job: WorkerJob, body: RemoteBody): BodyReader =>
     new BodyReader(body, turnsOf(job), hasSchemas ? new RelayedSchemas(main.findSchema) : undefined);
   return {
-    parseItems: (job, body, request, sink) => parseItems(readerOf(job, body), request, sink),
+    parseItems: (job, body, request, output) => parseItems(readerOf(job, body), request, output),
     summarizeSample: (job, body, request) => summarizeSample(readerOf(job, body), request),
-    parseDataset: (job, body, file, sink) => parseDataset(readerOf(job, body), file, sink),
-    describeStream: (job, stream, left) => describeStream(main, stream, turnsOf(job, left)),
-    drawFootprint: (job, request, left) => footprints.draw(request, turnsOf(job, left)),
-    readOpenings: (job, request, left) => readOpenings(main, request, turnsOf(job, left)),
-    writeResults: (job, opening, records) => writers.next(job, opening, records),
-    closeResults: (job, opening) => writers.nextClosing(job, opening),
+    parseDataset: (job, body, file, output) => parseDataset(readerOf(job, body), file, output),
+    describeStream: (job, stream, signal) => describeStream(main, stream, turnsOf(job, signal)),
+    drawFootprint: (job, request, signal) => footprints.draw(request, turnsOf(job, signal)),
+    readPreviews: (job, request, signal) => readPreviews(main, request, turnsOf(job, signal)),
+    writeResults: (job, setup, records) => writers.next(job, setup, records),
+    closeResults: (job, setup) => writers.nextClosing(job, setup),
     discardResults: (job) => writers.discard(job),
   };
 }

@@ -4,16 +4,15 @@ import { InputError, OutputError, SchemaSourceError, type Description, type Sche
 import type { LogReader, LogRecord } from '#log';
 import type { Statistics } from '#planner';
 import { DamagedRecord } from '#records';
-import type { Remote } from '#threads';
-import type { OpeningsRequest } from '../connectors/openings.js';
+import type { PreviewsRequest } from '../connectors/openings.js';
 import type { DatasetFile, ParsedDataset } from '../datasets/parse-dataset.js';
 import type { FootprintRequest } from '../monitor/footprints.js';
 import type { FootprintAnswer } from '../monitor/monitor-schemas.js';
 import type { ItemsRequest, ParsedItems, SampleRequest } from '../streams/parse-items.js';
-import type { ClosingPiece, Piece } from '../subscriptions/piece-writer.js';
-import type { Opening } from '../subscriptions/piece-writers.js';
-import type { RecordCallback, RemoteBody } from '../uploads/body-reader.js';
-import type { Job } from './turns.js';
+import type { ClosingChunk, ResultChunk } from '../subscriptions/piece-writer.js';
+import type { WriterSetup } from '../subscriptions/piece-writers.js';
+import type { RemoteBody, RemoteCollector } from '../uploads/body-reader.js';
+import type { WorkerJob } from './turns.js';
 
 /** The errors that decide a response's status, and so keep their class between the threads. */
 export const GATEWAY_ERRORS = [
@@ -28,15 +27,15 @@ export const GATEWAY_ERRORS = [
 
 /** What a gateway's main thread can ask of its workers. Aborting a `signal` stops the work at its next turn. */
 export interface WorkerApi {
-  parseItems(job: Job, body: RemoteBody, request: ItemsRequest, sink: Remote<RecordCallback>): Promise<ParsedItems>;
-  summarizeSample(job: Job, body: RemoteBody, request: SampleRequest): Promise<Statistics>;
-  parseDataset(job: Job, body: RemoteBody, file: DatasetFile, sink: Remote<RecordCallback>): Promise<ParsedDataset>;
-  describeStream(job: Job, stream: StreamInfo, left: AbortSignal): Promise<Description>;
-  drawFootprint(job: Job, request: FootprintRequest, left: AbortSignal): Promise<FootprintAnswer>;
-  readOpenings(job: Job, request: OpeningsRequest, left: AbortSignal): Promise<Map<number, string>>;
-  writeResults(job: Job, opening: Opening | undefined, records: readonly LogRecord[]): Promise<Piece>;
-  closeResults(job: Job, opening: Opening | undefined): Promise<ClosingPiece>;
-  discardResults(job: Job): void;
+  parseItems(job: WorkerJob, body: RemoteBody, request: ItemsRequest, output: RemoteCollector): Promise<ParsedItems>;
+  summarizeSample(job: WorkerJob, body: RemoteBody, request: SampleRequest): Promise<Statistics>;
+  parseDataset(job: WorkerJob, body: RemoteBody, file: DatasetFile, output: RemoteCollector): Promise<ParsedDataset>;
+  describeStream(job: WorkerJob, stream: StreamInfo, signal: AbortSignal): Promise<Description>;
+  drawFootprint(job: WorkerJob, request: FootprintRequest, signal: AbortSignal): Promise<FootprintAnswer>;
+  readPreviews(job: WorkerJob, request: PreviewsRequest, signal: AbortSignal): Promise<Map<number, string>>;
+  writeResults(job: WorkerJob, setup: WriterSetup | undefined, records: readonly LogRecord[]): Promise<ResultChunk>;
+  closeResults(job: WorkerJob, setup: WriterSetup | undefined): Promise<ClosingChunk>;
+  discardResults(job: WorkerJob): void;
 }
 
 /** What a gateway's threads can ask of its main thread. */

@@ -1,11 +1,11 @@
 /** One request's work in a thread. */
-export interface Job {
+export interface WorkerJob {
   /** The id is above 0, and unique in the gateway. */
   readonly id: number;
   readonly owner: string;
 }
 
-interface Account {
+interface OwnerAccount {
   /** The time that the owner has used, on the scale of `FairScheduler.#clockMs`. */
   usedMs: number;
   readonly waiting: { readonly id: number; readonly start: () => void }[];
@@ -16,9 +16,9 @@ interface Account {
  * time goes next, so one with little work waits only for the running turn. An owner's jobs go in the order in which
  * they ask.
  */
-export class Turns {
-  readonly #accounts = new Map<string, Account>();
-  readonly #waiting = new Set<Account>();
+export class FairScheduler {
+  readonly #accounts = new Map<string, OwnerAccount>();
+  readonly #waiting = new Set<OwnerAccount>();
   /** The virtual time, which is what the last turn's owner had used. Idle owners restart here, and so save up nothing. */
   #clockMs = 0;
   #isScheduled = false;
@@ -30,7 +30,7 @@ export class Turns {
   ) {}
 
   /** Resolves when the job's turn starts. The turn lasts until the job next waits for a message, a timer or a turn. */
-  take({ id, owner }: Job): Promise<void> {
+  takeTurn({ id, owner }: WorkerJob): Promise<void> {
     const account = this.#accounts.get(owner) ?? { usedMs: 0, waiting: [] };
     account.usedMs = Math.max(account.usedMs, this.#clockMs);
     this.#accounts.set(owner, account);
@@ -43,7 +43,7 @@ export class Turns {
   #schedule(): void {
     if (this.#isScheduled || this.#waiting.size === 0) return;
     this.#isScheduled = true;
-    let account: Account;
+    let account: OwnerAccount;
     let startMs: number;
     setImmediate(() => {
       account = this.#startNext();
@@ -56,7 +56,7 @@ export class Turns {
     });
   }
 
-  #startNext(): Account {
+  #startNext(): OwnerAccount {
     let [next] = this.#waiting;
     for (const account of this.#waiting) if (account.usedMs < next.usedMs) next = account;
     const [{ id, start }] = next.waiting.splice(0, 1);

@@ -6,10 +6,11 @@ import type { HeldBody } from './held-body.js';
 /** The body is read in slices the size of a socket's chunks, or `sentBytes` would run far ahead of the unzipping. */
 const SLICE_BYTES = 64 * 1024;
 
+export type RemoteCollector = Remote<RecordCollector>;
 export type RemoteBody = Remote<Pick<HeldBody, 'read' | 'growTo'>>;
 
 /** Takes, in the main thread, the records that a worker has made of an upload. */
-export interface RecordCallback {
+export interface RecordCollector {
   add(records: Append['records']): void | Promise<void>;
 }
 
@@ -47,7 +48,13 @@ export class BodyReader {
       this.#reportExpansion();
     };
     const { schemas, takeTurn } = this;
-    for await (const part of readInput({ ...input, schemas, pageBytes: CHUNK_BYTES, onBytes, beforeChunk: takeTurn })) {
+    for await (const part of readInput({
+      ...input,
+      schemas,
+      pageBytes: CHUNK_BYTES,
+      onBytes,
+      beforeChunk: takeTurn,
+    })) {
       yield part;
       await takeTurn();
       this.#throwIfRefused();

@@ -3,20 +3,20 @@ import type { Page, Problem } from './types.js';
 const TOKEN_KEY = 'starglobe-token';
 const PAGES = { entries: 1000, most: 5 };
 
-export class HubError extends Error {
+export class ProblemError extends Error {
   constructor(readonly problem: Problem) {
     super(problem.detail);
   }
 }
 
-/** No answer came. */
+/** Stands for a request that got no answer at all. */
 export const UNREACHABLE: Problem = { status: 0, detail: "The hub can't be reached." };
 
 export function problemOf(error: unknown): Problem {
-  return error instanceof HubError ? error.problem : UNREACHABLE;
+  return error instanceof ProblemError ? error.problem : UNREACHABLE;
 }
 
-/** It lasts as long as the tab. */
+/** Stores the token for as long as the tab is open. */
 export function keepToken(token: string): void {
   sessionStorage.setItem(TOKEN_KEY, token);
 }
@@ -29,12 +29,14 @@ export function hasToken(): boolean {
   return sessionStorage.getItem(TOKEN_KEY) !== null;
 }
 
-/** A route with its values escaped. It is relative, so that a proxy can put the hub below any path. */
+/**
+ * A template tag that builds a route, and escapes its values. The route is relative, so the hub may be below any path.
+ */
 export function api(parts: TemplateStringsArray, ...values: readonly (string | number)[]): string {
   return `v1/${String.raw(parts, ...values.map(encodeURIComponent))}`;
 }
 
-/** Throws a HubError if the hub refuses. */
+/** Sends a request with the stored token. Throws a ProblemError if the hub refuses it. */
 export async function send(path: string, init: RequestInit = {}): Promise<Response> {
   const headers = new Headers(init.headers);
   if (hasToken()) headers.set('authorization', `Bearer ${sessionStorage.getItem(TOKEN_KEY)}`);
@@ -42,7 +44,7 @@ export async function send(path: string, init: RequestInit = {}): Promise<Respon
   if (response.ok) return response;
   const { status } = response;
   const isProblem = response.headers.get('content-type')?.includes('problem+json');
-  throw new HubError(
+  throw new ProblemError(
     isProblem ? ((await response.json()) as Problem) : { status, detail: `The hub's address answers ${status}.` },
   );
 }
@@ -55,11 +57,12 @@ export function json(method: string, body: object): RequestInit {
   return { method, body: JSON.stringify(body), headers: { 'content-type': 'application/json' } };
 }
 
-/** The first 5,000 entries of a collection. */
-export async function askAll<Entry>(path: string, init?: RequestInit): Promise<Entry[]> {
-  const entries: Entry[] = [];
-  for (let [pages, after] = [0, '']; pages < PAGES.most; pages++) {
-    const { items, next } = await ask<Page<Entry>>(`${path}?limit=${PAGES.entries}${after}`, init);
+/** Fetches a collection page by page, up to its first 5,000 items. */
+export async function askAll<Item>(path: string, init?: RequestInit): Promise<Item[]> {
+  const entries: Item[] = [];
+  let after = '';
+  for (let pages = 0; pages < PAGES.most; pages++) {
+    const { items, next } = await ask<Page<Item>>(`${path}?limit=${PAGES.entries}${after}`, init);
     entries.push(...items);
     if (next === undefined) break;
     after = `&after=${encodeURIComponent(next)}`;

@@ -2,20 +2,20 @@ import { useState } from 'react';
 import { problemOf } from './client.js';
 import type { Problem } from './types.js';
 
-interface Outcome<Answer> {
+interface ActionState<Answer> {
   readonly isBusy: boolean;
   readonly answer?: Answer;
   readonly problem?: Problem;
 }
 
-interface Action<Answer> extends Outcome<Answer> {
+interface Action<Answer> extends ActionState<Answer> {
   /** Does nothing while earlier work runs, so that a button can keep the focus without acting twice. */
   readonly run: (work: () => Promise<Answer>) => void;
 }
 
-/** A request that the user starts, and how it ended. */
+/** Tracks a request that the user starts: whether it runs, and its answer or problem. */
 export function useAction<Answer = unknown>(): Action<Answer> {
-  const [outcome, setOutcome] = useState<Outcome<Answer>>({ isBusy: false });
+  const [outcome, setOutcome] = useState<ActionState<Answer>>({ isBusy: false });
   const run = (work: () => Promise<Answer>): void => {
     if (outcome.isBusy) return;
     setOutcome({ isBusy: true });

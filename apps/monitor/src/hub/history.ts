@@ -1,23 +1,23 @@
-import type { Link, Overview } from '../api/types.js';
+import type { ListedLink, OverviewAnswer } from '../api/types.js';
 
-const MOMENTS_MAX = 600;
-/** Totals come with heartbeats, so a rate over fewer moments would jump. */
-const RATE_MOMENTS = 5;
+const SAMPLES_MAX = 600;
+/** Rates are taken over this many samples. Totals come with the peers' heartbeats, so a shorter span would jump. */
+const RATE_SAMPLES = 5;
 
-/** The loads at one time. What is idle has no entry. */
-export interface Moment {
+/** The hub's loads at one time. An idle link, peer or stream has no entry. */
+export interface LoadSample {
   readonly ms: number;
-  /** By `linkName`, in a second. */
+  /** The bytes a second on each link, by `linkName`. */
   readonly bytes: ReadonlyMap<string, number>;
-  /** By peer. */
+  /** The cores that each peer uses. */
   readonly cores: ReadonlyMap<string, number>;
-  /** By stream, in a second. */
+  /** The items a second of each stream. */
   readonly items: ReadonlyMap<string, number>;
-  readonly savings: Overview['savings'];
+  readonly savings: OverviewAnswer['savings'];
   readonly totals: Readonly<Record<'cpuSeconds' | 'accepted', ReadonlyMap<string, number>>>;
 }
 
-export function linkName({ from, to }: Pick<Link, 'from' | 'to'>): string {
+export function linkName({ from, to }: Pick<ListedLink, 'from' | 'to'>): string {
   return `${from} → ${to}`;
 }
 
@@ -30,27 +30,27 @@ function withoutIdle(entries: readonly (readonly [string, number])[]): Map<strin
 }
 
 export function extendHistory(
-  history: readonly Moment[],
-  { time, peers, links, streams, savings }: Overview,
-): Moment[] {
+  history: readonly LoadSample[],
+  { time, peers, links, streams, savings }: OverviewAnswer,
+): LoadSample[] {
   const ms = Date.parse(time);
   const totals = {
     cpuSeconds: new Map(peers.map(({ id, cpuMs }) => [id, cpuMs / 1000])),
     accepted: new Map(streams.map(({ name, accepted }) => [name, accepted])),
   };
-  const before = history.at(-RATE_MOMENTS) ?? history.at(0) ?? { ms, totals };
+  const before = history.at(-RATE_SAMPLES) ?? history.at(0) ?? { ms, totals };
   const seconds = Math.max(1, (ms - before.ms) / 1000);
   const ratesOf = (kind: keyof typeof totals): Map<string, number> =>
     withoutIdle([...totals[kind]].map(([key, now]) => [key, (now - (before.totals[kind].get(key) ?? now)) / seconds]));
   const bytes = withoutIdle(links.map((link) => [linkName(link), link.measured.bytes]));
-  const moment = { ms, bytes, cores: ratesOf('cpuSeconds'), items: ratesOf('accepted'), savings, totals };
-  return [...history.slice(1 - MOMENTS_MAX), moment];
+  const sample = { ms, bytes, cores: ratesOf('cpuSeconds'), items: ratesOf('accepted'), savings, totals };
+  return [...history.slice(1 - SAMPLES_MAX), sample];
 }
 
-/** A row for each moment. Names stand only in the header, after a word, so a spreadsheet takes none for a formula. */
-export function historyCsv(history: readonly Moment[], { peers, links }: Overview): string {
+/** Writes a row for each sample. Names stand only in the header, after a word, so no spreadsheet sees a formula. */
+export function historyCsv(history: readonly LoadSample[], { peers, links }: OverviewAnswer): string {
   const keysOf = (kind: 'cores' | 'bytes', present: readonly string[]): string[] => [
-    ...new Set([...present, ...history.flatMap((moment) => [...moment[kind].keys()])]),
+    ...new Set([...present, ...history.flatMap((sample) => [...sample[kind].keys()])]),
   ];
   const peerIds = keysOf(
     'cores',

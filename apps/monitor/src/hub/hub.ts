@@ -1,14 +1,14 @@
 import { createContext, use } from 'react';
-import type { Overview } from '../api/types.js';
-import type { Moment } from './history.js';
+import type { OverviewAnswer } from '../api/types.js';
+import type { LoadSample } from './history.js';
 
-/** What the views show. It stands still while updates are paused. */
+/** The state of the hub that all views show. It stays the same while updates are paused. */
 export interface Hub {
-  readonly overview: Overview;
-  /** Set if the token is no admin's, so that the overview has only this owner's subscriptions. */
+  readonly overview: OverviewAnswer;
+  /** The token's owner, unless the token is an admin's. The overview then has only this owner's subscriptions. */
   readonly soleOwner?: string;
-  /** Oldest first; the last is that of the overview. */
-  readonly history: readonly Moment[];
+  /** The samples of the load, oldest first. The last one comes from `overview`. */
+  readonly history: readonly LoadSample[];
   /** How many overviews have come. */
   readonly updates: number;
   readonly isPaused: boolean;

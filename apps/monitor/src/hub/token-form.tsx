@@ -1,13 +1,15 @@
 import { useState, type ReactNode } from 'react';
 import { dropToken, hasToken } from '../api/client.js';
+import type { Problem } from '../api/types.js';
+import { ProblemNotice } from '../ui/parts.js';
 import { keepDraft } from './draft.js';
 
 interface Props {
-  readonly trouble?: string;
+  readonly problem?: Problem;
   readonly onSubmit: (token: string) => void;
 }
 
-export function TokenForm({ trouble, onSubmit }: Props): ReactNode {
+export function TokenForm({ problem, onSubmit }: Props): ReactNode {
   const [token, setToken] = useState('');
   return (
     <form
@@ -37,16 +39,12 @@ export function TokenForm({ trouble, onSubmit }: Props): ReactNode {
         </label>
         <button className="primary">Unlock</button>
       </div>
-      {trouble && (
-        <p className="notice bad" role="alert">
-          {trouble}
-        </p>
-      )}
+      <ProblemNotice problem={problem} />
     </form>
   );
 }
 
-/** Leaves nothing of its owner's for the next person at this tab. */
+/** Also clears the draft and reloads, so that nothing of the token's owner is left for the next person at this tab. */
 function forgetToken(): void {
   dropToken();
   keepDraft('');

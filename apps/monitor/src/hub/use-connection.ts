@@ -1,46 +1,50 @@
 import { useEffect, useState } from 'react';
 import { api, ask, hasToken, keepToken, problemOf, UNREACHABLE } from '../api/client.js';
 import { readEvents, waitToRetry } from '../api/events.js';
-import type { Overview, Problem, Token } from '../api/types.js';
+import type { OverviewAnswer, Problem, TokenAnswer } from '../api/types.js';
 import { extendHistory } from './history.js';
 import type { Hub } from './hub.js';
 
 const byName = new Intl.Collator('en', { numeric: true }).compare;
 
 export interface Connection {
-  readonly standing: 'connecting' | 'live' | 'locked' | 'unreachable';
-  readonly trouble?: string;
+  readonly status: 'connecting' | 'live' | 'locked' | 'unreachable';
+  readonly problem?: Problem;
   readonly hub?: Hub;
   readonly isPaused: boolean;
   readonly togglePause: () => void;
   readonly unlock: (token: string) => void;
 }
 
-type Heard = Pick<Connection, 'standing' | 'trouble' | 'hub'>;
-type Update = (change: (heard: Heard) => Heard) => void;
+type ConnectionState = Pick<Connection, 'status' | 'problem' | 'hub'>;
+type Update = (change: (state: ConnectionState) => ConnectionState) => void;
 
-function withOverview({ hub }: Heard, heard: Overview, soleOwner: string | undefined): Heard {
-  const overview = { ...heard, peers: heard.peers.toSorted((a, b) => byName(a.id, b.id)) };
+function withOverview(
+  { hub }: ConnectionState,
+  received: OverviewAnswer,
+  soleOwner: string | undefined,
+): ConnectionState {
+  const overview = { ...received, peers: received.peers.toSorted((a, b) => byName(a.id, b.id)) };
   const history = extendHistory(hub?.history ?? [], overview);
-  return { standing: 'live', hub: { overview, soleOwner, history, updates: (hub?.updates ?? 0) + 1, isPaused: false } };
+  return { status: 'live', hub: { overview, soleOwner, history, updates: (hub?.updates ?? 0) + 1, isPaused: false } };
 }
 
 function needsToken(status: number): boolean {
   return status === 401 || (status === 403 && hasToken());
 }
 
-function withProblem({ hub }: Heard, { status, detail }: Problem): Heard {
-  if (!needsToken(status)) return { hub, standing: 'unreachable', trouble: detail };
-  return { hub, standing: 'locked', trouble: hasToken() ? detail : undefined };
+function withProblem({ hub }: ConnectionState, problem: Problem): ConnectionState {
+  if (!needsToken(problem.status)) return { hub, status: 'unreachable', problem };
+  return { hub, status: 'locked', problem: hasToken() ? problem : undefined };
 }
 
 async function askSoleOwner(signal: AbortSignal): Promise<string | undefined> {
   if (!hasToken()) return undefined;
   try {
-    const { owner, scopes } = await ask<Token>(api`tokens/self`, { signal });
+    const { owner, scopes } = await ask<TokenAnswer>(api`tokens/self`, { signal });
     return scopes.includes('admin') ? undefined : owner;
   } catch (error) {
-    // The operator's token is not stored.
+    // The hub answers 404 for the operator's token, which it doesn't store.
     if (problemOf(error).status === 404) return undefined;
     throw error;
   }
@@ -50,8 +54,8 @@ async function listen(stop: AbortSignal, update: Update): Promise<void> {
   const soleOwner = await askSoleOwner(stop);
   await readEvents(api`network/overview`, stop, ({ event, data }) => {
     const content: unknown = JSON.parse(data);
-    if (event === 'overview') update((heard) => withOverview(heard, content as Overview, soleOwner));
-    if (event === 'problem') update((heard) => withProblem(heard, content as Problem));
+    if (event === 'overview') update((state) => withOverview(state, content as OverviewAnswer, soleOwner));
+    if (event === 'problem') update((state) => withProblem(state, content as Problem));
   });
 }
 
@@ -60,30 +64,30 @@ async function follow(stop: AbortSignal, update: Update): Promise<void> {
   while (!stop.aborted) {
     const problem = await listen(stop, update).then(() => UNREACHABLE, problemOf);
     if (stop.aborted) return;
-    update((heard) => withProblem(heard, problem));
+    update((state) => withProblem(state, problem));
     if (needsToken(problem.status)) return;
     await waitToRetry();
   }
 }
 
 export function useConnection(): Connection {
-  const [heard, setHeard] = useState<Heard>({ standing: 'connecting' });
+  const [state, setState] = useState<ConnectionState>({ status: 'connecting' });
   const [frozen, setFrozen] = useState<Hub>();
   const [unlocks, setUnlocks] = useState(0);
   useEffect(() => {
     const stop = new AbortController();
-    void follow(stop.signal, setHeard);
+    void follow(stop.signal, setState);
     return () => stop.abort();
   }, [unlocks]);
   return {
-    ...heard,
-    hub: frozen ?? heard.hub,
+    ...state,
+    hub: frozen ?? state.hub,
     isPaused: frozen !== undefined,
-    togglePause: () => setFrozen(frozen || !heard.hub ? undefined : { ...heard.hub, isPaused: true }),
+    togglePause: () => setFrozen(frozen || !state.hub ? undefined : { ...state.hub, isPaused: true }),
     unlock: (token) => {
       keepToken(token);
-      // What another token has seen is not this one's to see.
-      setHeard({ ...heard, hub: undefined });
+      // What the earlier token was shown must not be shown to this one.
+      setState({ ...state, hub: undefined });
       setFrozen(undefined);
       setUnlocks(unlocks + 1);
     },

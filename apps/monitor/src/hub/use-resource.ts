@@ -3,30 +3,27 @@ import { ask, problemOf } from '../api/client.js';
 import type { Problem } from '../api/types.js';
 import { useHub } from './hub.js';
 
-/** Longer than a held key takes to repeat, so that running through a list doesn't ask about each entry. */
+/** Requests wait longer than a held key takes to repeat, so that running through a list doesn't fetch each entry. */
 const SETTLING_MS = 60;
 
 interface Resource<Answer> {
-  /** It stays while the hub is away. */
+  /** The last answer, which is kept while the hub can't be reached. */
   readonly answer?: Answer;
   readonly problem?: Problem;
   readonly renew: () => void;
 }
 
-interface Options<Answer> {
-  /** About how many seconds an answer is good for. */
-  readonly seconds?: number;
-  /** Must be the same function each time. */
-  readonly load?: (path: string, init: RequestInit) => Promise<Answer>;
-}
-
-/** Asks again in step with the hub's pushed updates, so it rests while those are paused and recovers when they do. */
+/**
+ * Fetches `path`, and again about every `seconds`. It counts the hub's pushed updates instead of time, so it rests
+ * while those are paused and recovers when they do. `load` must be the same function in each render.
+ */
 export function useResource<Answer>(
   path: string | undefined,
-  { seconds = 2, load = ask }: Options<Answer> = {},
+  seconds = 2,
+  load: (path: string, init: RequestInit) => Promise<Answer> = ask,
 ): Resource<Answer> {
   const { updates } = useHub();
-  const [known, setKnown] = useState<{ path?: string; answer?: Answer; problem?: Problem }>({});
+  const [last, setLast] = useState<{ path?: string; answer?: Answer; problem?: Problem }>({});
   const [renewals, setRenewals] = useState(0);
   const request = useRef<() => void>(undefined);
 
@@ -39,12 +36,12 @@ export function useResource<Answer>(
       isAsking = true;
       load(path, { signal: stop.signal })
         .then(
-          (answer) => stop.signal.aborted || setKnown({ path, answer }),
+          (answer) => stop.signal.aborted || setLast({ path, answer }),
           (error: unknown) => {
             const problem = problemOf(error);
-            const keeps = (before: typeof known): boolean => before.path === path && problem.status !== 404;
+            const keeps = (before: typeof last): boolean => before.path === path && problem.status !== 404;
             if (!stop.signal.aborted)
-              setKnown((before) => ({ path, answer: keeps(before) ? before.answer : undefined, problem }));
+              setLast((before) => ({ path, answer: keeps(before) ? before.answer : undefined, problem }));
           },
         )
         .finally(() => (isAsking = false));
@@ -60,5 +57,5 @@ export function useResource<Answer>(
     const timer = setTimeout(() => request.current?.(), SETTLING_MS);
     return () => clearTimeout(timer);
   }, [path, period, renewals]);
-  return { ...(known.path === path && known), renew: () => setRenewals((count) => count + 1) };
+  return { ...(last.path === path && last), renew: () => setRenewals((count) => count + 1) };
 }

@@ -18,7 +18,7 @@ export function dialectOf(text: string): Dialect {
 }
 
 interface State {
-  /** The first token decides it. */
+  /** The text's first token decides the dialect. */
   dialect?: Dialect;
   isInComment: boolean;
 }
@@ -46,5 +46,5 @@ function token(line: StringStream, state: State): string | null {
     : null;
 }
 
-/** Only colours the text. The hub is the judge of what it means. */
+/** Highlights both query languages. It only colours the text, and leaves it to the hub to judge whether that is valid. */
 export const queryLanguage = StreamLanguage.define<State>({ startState: () => ({ isInComment: false }), token });

@@ -13,12 +13,12 @@ export function sqlPath(path: string): string {
   return path.split('/').map(sqlName).join('.');
 }
 
-/** Whether WXQuery can have it as it is. */
+/** Whether WXQuery can spell the path without quotes. */
 export function isPlainPath(path: string): boolean {
   return path.split('/').every((step) => XML_NAME.test(step));
 }
 
-/** The steps that follow a variable. */
+/** Spells a path as the steps that follow a variable, as in `$p/ra`. */
 export function wxquerySteps(path: string): string {
   return path
     .split('/')

@@ -1,30 +1,36 @@
 import type { ReactNode } from 'react';
 import { api, ask, askAll } from '../api/client.js';
-import type { Catalog, Dataset, Region } from '../api/types.js';
+import type { CatalogAnswer, DatasetAnswer, RegionAnswer } from '../api/types.js';
 import { useResource } from '../hub/use-resource.js';
-import { audienceOf } from '../ui/audience.js';
+import { readersOf } from '../ui/audience.js';
 import { clip, formatBytes, formatCount, formatTime } from '../ui/format.js';
-import { Card, Empty, Table, Trouble } from '../ui/parts.js';
+import { Card, Empty, Table, ProblemNotice } from '../ui/parts.js';
 import { FileField, NAME_FIELD, PrivacyField, privacyParameter, UploadForm, withFile } from './upload-form.js';
 
 const COLUMNS_CHARACTERS_MAX = 80;
 
-interface Props<Entry> {
+interface Props<Item> {
   readonly collection: 'catalogs' | 'regions';
   readonly noun: string;
   readonly fileLabel: string;
-  readonly columns: Readonly<Record<string, (dataset: Entry) => ReactNode>>;
-  /** What they are for. */
+  readonly columns: Readonly<Record<string, (dataset: Item) => ReactNode>>;
+  /** A paragraph that says what such datasets are for. */
   readonly children: ReactNode;
 }
 
-function Datasets<Entry extends Dataset>({ collection, noun, fileLabel, columns, children }: Props<Entry>): ReactNode {
-  const { answer: datasets, problem, renew } = useResource(api`${collection}`, { seconds: 5, load: askAll<Entry> });
+function Datasets<Item extends DatasetAnswer>({
+  collection,
+  noun,
+  fileLabel,
+  columns,
+  children,
+}: Props<Item>): ReactNode {
+  const { answer: datasets, problem, renew } = useResource(api`${collection}`, 5, askAll<Item>);
   return (
     <>
       <Card title={`Stored ${noun}s`}>
         <p className="muted">{children}</p>
-        <Trouble problem={problem} />
+        <ProblemNotice problem={problem} />
         {datasets?.length === 0 && <Empty title={`The hub has no ${noun} yet`}>Upload one below.</Empty>}
         {datasets?.[0] && (
           <Table
@@ -37,7 +43,7 @@ function Datasets<Entry extends Dataset>({ collection, noun, fileLabel, columns,
               Size: ({ bytes }) => formatBytes(bytes),
               Subscriptions: ({ subscriptions }) => formatCount(subscriptions),
               Uploaded: ({ uploadedAt }) => formatTime(uploadedAt),
-              'Open to': (dataset) => audienceOf(dataset) ?? 'all',
+              'Open to': (dataset) => readersOf(dataset) ?? 'all',
             }}
           />
         )}
@@ -48,7 +54,7 @@ function Datasets<Entry extends Dataset>({ collection, noun, fileLabel, columns,
           action="Upload"
           onSubmit={async (text, file) => {
             const path = api`${collection}/${text('name')}?filename=${file.name}` + privacyParameter(text);
-            const { name, version, warnings } = await ask<Dataset>(path, withFile('PUT', file));
+            const { name, version, warnings } = await ask<DatasetAnswer>(path, withFile('PUT', file));
             renew();
             return { done: `"${name}" is stored as version ${version}.`, warnings };
           }}
@@ -67,7 +73,7 @@ function Datasets<Entry extends Dataset>({ collection, noun, fileLabel, columns,
 
 export function Catalogs(): ReactNode {
   return (
-    <Datasets<Catalog>
+    <Datasets<CatalogAnswer>
       collection="catalogs"
       noun="catalogue"
       fileLabel="File (CSV, FITS, VOTable or another table)"
@@ -84,7 +90,7 @@ export function Catalogs(): ReactNode {
 
 export function Regions(): ReactNode {
   return (
-    <Datasets<Region>
+    <Datasets<RegionAnswer>
       collection="regions"
       noun="region"
       fileLabel="File (a MOC or a HEALPix probability map)"

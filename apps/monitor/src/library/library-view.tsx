@@ -4,26 +4,26 @@ import { Catalogs, Regions } from './datasets.js';
 import { Plugins } from './plugins.js';
 import { Sources } from './sources.js';
 
-const SHELVES = [
-  { step: 'plugins', title: 'Plugins', Shelf: Plugins },
-  { step: 'catalogs', title: 'Catalogues', Shelf: Catalogs },
-  { step: 'regions', title: 'Regions', Shelf: Regions },
-  { step: 'sources', title: 'Sources', Shelf: Sources },
+const TABS = [
+  { step: 'plugins', title: 'Plugins', Content: Plugins },
+  { step: 'catalogs', title: 'Catalogues', Content: Catalogs },
+  { step: 'regions', title: 'Regions', Content: Regions },
+  { step: 'sources', title: 'Sources', Content: Sources },
 ];
 
 export function LibraryView(): ReactNode {
   const [, step] = useRoute();
-  const shelf = SHELVES.find((own) => own.step === step) ?? SHELVES[0];
+  const current = TABS.find((tab) => tab.step === step) ?? TABS[0];
   return (
     <div className="page">
       <nav className="tabs" aria-label="Library">
-        {SHELVES.map((own) => (
-          <a key={own.step} href={hrefOf('library', own.step)} aria-current={own === shelf ? 'page' : undefined}>
-            {own.title}
+        {TABS.map((tab) => (
+          <a key={tab.step} href={hrefOf('library', tab.step)} aria-current={tab === current ? 'page' : undefined}>
+            {tab.title}
           </a>
         ))}
       </nav>
-      <shelf.Shelf />
+      <current.Content />
     </div>
   );
 }

@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
 import { api } from '../api/client.js';
-import type { Plugin, PluginField, PluginLog } from '../api/types.js';
+import type { PluginAnswer, PluginField, LogAnswer } from '../api/types.js';
 import { useResource } from '../hub/use-resource.js';
-import { audienceOf } from '../ui/audience.js';
+import { readersOf } from '../ui/audience.js';
 import { formatCount, formatTime, pluginLabel } from '../ui/format.js';
-import { Badge, Card, Code, Facts, Table, Trouble } from '../ui/parts.js';
+import { Badge, Card, Code, Facts, Table, ProblemNotice } from '../ui/parts.js';
 
 function typeOf({ type, list, optional, unit, min, max, default: value }: PluginField): string {
   return [
@@ -29,12 +29,12 @@ function Fields({ title, fields }: { readonly title: string; readonly fields: re
   return <Table label={title} entries={fields} columns={columns} />;
 }
 
-function Export({ spec }: { readonly spec: Plugin['exports'][number] }): ReactNode {
+function Export({ spec }: { readonly spec: PluginAnswer['exports'][number] }): ReactNode {
   const { name, kind, pure, description, streams, parameters, outputs } = spec;
   const operands = streams.flatMap((stream) =>
     kind === 'operator' ? `stream("${stream.name || 'items'}")` : stream.inputs.map((input) => input.name),
   );
-  const call = [...operands, ...parameters.map((own) => `${own.name} := ${JSON.stringify(own.default) ?? '…'}`)];
+  const call = [...operands, ...parameters.map((field) => `${field.name} := ${JSON.stringify(field.default) ?? '…'}`)];
   return (
     <article className="stack">
       <h3>
@@ -54,11 +54,11 @@ function Export({ spec }: { readonly spec: Plugin['exports'][number] }): ReactNo
 }
 
 function Log({ label }: { readonly label: string }): ReactNode {
-  const { answer, problem } = useResource<PluginLog>(api`plugins/${label}/log`);
+  const { answer, problem } = useResource<LogAnswer>(api`plugins/${label}/log`);
   const lines = answer?.lines.map(({ time, peer, kind, text }) => `${formatTime(time)} peer ${peer} ${kind}: ${text}`);
   return (
     <Card title={`Log of ${label}`}>
-      <Trouble problem={problem} />
+      <ProblemNotice problem={problem} />
       {lines?.length ? (
         <Code text={lines.toReversed().join('\n')} />
       ) : (
@@ -68,7 +68,7 @@ function Log({ label }: { readonly label: string }): ReactNode {
   );
 }
 
-export function PluginPage({ plugin }: { readonly plugin: Plugin }): ReactNode {
+export function PluginPage({ plugin }: { readonly plugin: PluginAnswer }): ReactNode {
   const { description, publisher, publishedAt, subscriptions, hash, exports } = plugin;
   const label = pluginLabel(plugin);
   return (
@@ -79,7 +79,7 @@ export function PluginPage({ plugin }: { readonly plugin: Plugin }): ReactNode {
         <Facts
           facts={{
             Published: `${formatTime(publishedAt)}, by ${publisher}`,
-            'Open to': audienceOf(plugin),
+            'Open to': readersOf(plugin),
             Subscriptions: formatCount(subscriptions),
             Hash: <code>{hash}</code>,
             'To pin it': <code>declare namespace ext = "plugin:{label}";</code>,

@@ -1,22 +1,22 @@
 import type { ReactNode } from 'react';
 import { api, ask, askAll } from '../api/client.js';
-import type { Plugin } from '../api/types.js';
+import type { PluginAnswer } from '../api/types.js';
 import { useResource } from '../hub/use-resource.js';
 import { hrefOf, replaceRoute, useRoute } from '../route.js';
 import { pluginLabel } from '../ui/format.js';
-import { Card, Trouble } from '../ui/parts.js';
+import { Card, ProblemNotice } from '../ui/parts.js';
 import { PluginPage } from './plugin-page.js';
 import { FileField, PrivacyField, privacyParameter, UploadForm, withFile } from './upload-form.js';
 
 export function Plugins(): ReactNode {
-  const { answer: plugins = [], problem, renew } = useResource(api`plugins`, { seconds: 5, load: askAll<Plugin> });
+  const { answer: plugins = [], problem, renew } = useResource(api`plugins`, 5, askAll<PluginAnswer>);
   const [, , label] = useRoute();
   const shown = plugins.find((plugin) => pluginLabel(plugin) === label) ?? plugins.at(0);
   return (
     <div className="shelf">
       <div className="stack">
         <Card title="Plugins">
-          <Trouble problem={problem} />
+          <ProblemNotice problem={problem} />
           <ul className="index">
             {plugins.map((plugin) => (
               <li key={pluginLabel(plugin)}>
@@ -36,7 +36,7 @@ export function Plugins(): ReactNode {
             action="Publish"
             onSubmit={async (text, file) => {
               const path = api`plugins?publisher=${text('publisher') || 'anonymous'}` + privacyParameter(text);
-              const published = pluginLabel(await ask<Plugin>(path, withFile('POST', file)));
+              const published = pluginLabel(await ask<PluginAnswer>(path, withFile('POST', file)));
               renew();
               replaceRoute('library', 'plugins', published);
               return { done: `${published} is published.` };

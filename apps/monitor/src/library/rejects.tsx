@@ -1,19 +1,17 @@
 import type { ReactNode } from 'react';
 import { api } from '../api/client.js';
-import type { Page, Reject } from '../api/types.js';
+import type { Page, RejectAnswer } from '../api/types.js';
 import { useResource } from '../hub/use-resource.js';
 import { formatTime } from '../ui/format.js';
-import { Card, Table, Trouble } from '../ui/parts.js';
+import { Card, Table, ProblemNotice } from '../ui/parts.js';
 
 const REJECTS_MAX = 100;
 
 export function Rejects({ stream }: { readonly stream: string }): ReactNode {
-  const { answer, problem } = useResource<Page<Reject>>(api`streams/${stream}/rejects?limit=${REJECTS_MAX}`, {
-    seconds: 5,
-  });
+  const { answer, problem } = useResource<Page<RejectAnswer>>(api`streams/${stream}/rejects?limit=${REJECTS_MAX}`, 5);
   return (
     <Card title={`Set aside from ${stream}`}>
-      <Trouble problem={problem} />
+      <ProblemNotice problem={problem} />
       <Table
         label="Rejects"
         entries={answer?.items ?? []}

@@ -1,12 +1,13 @@
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { api, ask, askAll, send } from '../api/client.js';
-import type { Source } from '../api/types.js';
+import type { SourceAnswer } from '../api/types.js';
 import { useAction } from '../api/use-action.js';
 import { useResource } from '../hub/use-resource.js';
 import { hrefOf, useRoute } from '../route.js';
 import { hrefTo } from '../selection.js';
 import { formatCount, formatTime } from '../ui/format.js';
-import { Badge, Card, Choice, Empty, Table, Trouble, Warnings } from '../ui/parts.js';
+import { Badge, Card, Empty, Table, ProblemNotice, Warnings } from '../ui/parts.js';
+import { useChoice } from '../ui/choice.js';
 import { Rejects } from './rejects.js';
 import { NAME_FIELD, UploadForm } from './upload-form.js';
 
@@ -15,19 +16,12 @@ const TEMPLATES = {
   postgres: { url: 'postgres://USER@HOST:5432/DATABASE', password: 'PASSWORD', table: 'TABLE', follow: 'COLUMN' },
   folder: { path: '/FOLDER', pattern: '*.fits' },
 };
-const TYPE_OPTIONS = [
-  ['kafka', 'Kafka topics'],
-  ['postgres', 'A Postgres table'],
-  ['folder', 'A folder'],
-] as const;
+const TYPE_TITLES = { kafka: 'Kafka topics', postgres: 'A Postgres table', folder: 'A folder' };
 
 function SourceForm({ onAdded }: { readonly onAdded: () => void }): ReactNode {
-  const [type, setType] = useState<keyof typeof TEMPLATES>('kafka');
+  const [type, typeChoice] = useChoice('Start from', TYPE_TITLES, 'kafka');
   return (
-    <Card
-      title="Add a source"
-      tools={<Choice label="Start from" value={type} options={TYPE_OPTIONS} onChange={setType} />}
-    >
+    <Card title="Add a source" tools={typeChoice}>
       <p className="muted">
         The <a href="docs">API's page</a> lists all settings. A source that exists gets the new ones, and keeps its
         place.
@@ -36,7 +30,7 @@ function SourceForm({ onAdded }: { readonly onAdded: () => void }): ReactNode {
         action="Add"
         onSubmit={async (text) => {
           const request = { method: 'PUT', body: text('settings') };
-          const { name, stream, warnings } = await ask<Source>(api`sources/${text('name')}`, request);
+          const { name, stream, warnings } = await ask<SourceAnswer>(api`sources/${text('name')}`, request);
           onAdded();
           return { done: `"${name}" feeds the stream "${stream}".`, warnings };
         }}
@@ -62,20 +56,20 @@ function SourceForm({ onAdded }: { readonly onAdded: () => void }): ReactNode {
 }
 
 export function Sources(): ReactNode {
-  const { answer: sources, problem, renew } = useResource(api`sources`, { load: askAll<Source> });
+  const { answer: sources, problem, renew } = useResource(api`sources`, 2, askAll<SourceAnswer>);
   const [, , inspected] = useRoute();
   const removal = useAction();
   const remove = (name: string): void => {
     if (confirm(`Remove the source "${name}"? Its stream stays.`))
       removal.run(() => send(api`sources/${name}`, { method: 'DELETE' }).then(renew));
   };
-  const troublesOf = ({ name, reason, warnings }: Source): string[] =>
-    [...(reason === undefined ? [] : [reason]), ...warnings].map((trouble) => `${name}: ${trouble}`);
+  const warningsOf = ({ name, reason, warnings }: SourceAnswer): string[] =>
+    [...(reason === undefined ? [] : [reason]), ...warnings].map((text) => `${name}: ${text}`);
   return (
     <>
       <Card title="Sources">
         <p className="muted">A source feeds a stream from Kafka topics, a Postgres table or a folder of files.</p>
-        <Trouble problem={removal.problem ?? problem} />
+        <ProblemNotice problem={removal.problem ?? problem} />
         {sources?.length === 0 && <Empty title="The hub has no source yet">Add one below.</Empty>}
         {sources?.[0] && (
           <Table
@@ -100,7 +94,7 @@ export function Sources(): ReactNode {
             }}
           />
         )}
-        <Warnings warnings={sources?.flatMap(troublesOf)} />
+        <Warnings warnings={sources?.flatMap(warningsOf)} />
       </Card>
       {inspected !== undefined && <Rejects stream={inspected} />}
       <SourceForm onAdded={renew} />

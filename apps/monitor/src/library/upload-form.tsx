@@ -1,6 +1,6 @@
 import type { FormEvent, ReactNode } from 'react';
 import { useAction } from '../api/use-action.js';
-import { Trouble, Warnings } from '../ui/parts.js';
+import { ProblemNotice, Warnings } from '../ui/parts.js';
 
 export const NAME_FIELD = {
   name: 'name',
@@ -9,19 +9,18 @@ export const NAME_FIELD = {
   title: 'Up to 128 letters, digits, "_", "." and "-"',
 };
 
+/** `done` is a sentence that says what the hub has done. */
+type Receipt = { readonly done: string; readonly warnings?: readonly string[] };
+
 interface Props {
+  /** The button's text. */
   readonly action: string;
-  /** The fields. */
   readonly children: ReactNode;
-  /** Resolves to a sentence that says what was done. */
-  readonly onSubmit: (
-    text: (name: string) => string,
-    file: File,
-  ) => Promise<{ done: string; warnings?: readonly string[] }>;
+  readonly onSubmit: (text: (name: string) => string, file: File) => Promise<Receipt>;
 }
 
 export function UploadForm({ action, children, onSubmit }: Props): ReactNode {
-  const { answer, problem, isBusy, run } = useAction<Awaited<ReturnType<Props['onSubmit']>>>();
+  const { answer, problem, isBusy, run } = useAction<Receipt>();
   const submit = (event: FormEvent<HTMLFormElement>): void => {
     event.preventDefault();
     const fields = new FormData(event.currentTarget);
@@ -35,7 +34,7 @@ export function UploadForm({ action, children, onSubmit }: Props): ReactNode {
           {action}
         </button>
       </form>
-      <Trouble problem={problem} />
+      <ProblemNotice problem={problem} />
       {answer && (
         <p className="notice good" role="status">
           {answer.done}
@@ -55,7 +54,7 @@ export function FileField({ label }: { readonly label: string }): ReactNode {
   );
 }
 
-/** It can't open what is private, so that a new version doesn't do so by default. */
+/** The field has no way to make something public, so that a new version never does so by default. */
 export function PrivacyField(): ReactNode {
   return (
     <label>

@@ -1,7 +1,7 @@
-import type { Plugin } from '../api/types.js';
+import type { PluginAnswer } from '../api/types.js';
 import { linkName } from '../hub/history.js';
 import type { Hub } from '../hub/hub.js';
-import type { Kind } from '../selection.js';
+import type { SelectionKind } from '../selection.js';
 import { clip, formatByteRate, formatCount, formatShare, labelOf, pluginLabel } from '../ui/format.js';
 import { loadOfPeer } from './loads.js';
 
@@ -15,14 +15,15 @@ export interface Leaf {
 }
 
 export interface Branch {
-  readonly kind: Kind;
+  readonly kind: SelectionKind;
   readonly title: string;
-  /** It may be more than the overview lists. */
+  /** How many there are, where that may be more than the overview lists. */
   readonly count?: number;
   readonly leaves: readonly Leaf[];
 }
 
-export function branchesOf(hub: Hub, plugins: readonly Plugin[]): Branch[] {
+/** Lists everything in the hub for the tree, with a branch for each kind of thing. */
+export function branchesOf(hub: Hub, plugins: readonly PluginAnswer[]): Branch[] {
   const { peers, links, streams, subscriptions, rejections, counts } = hub.overview;
   const rates = hub.history.at(-1)?.items;
   return [
@@ -39,11 +40,11 @@ export function branchesOf(hub: Hub, plugins: readonly Plugin[]): Branch[] {
       kind: 'subscription',
       title: 'Subscriptions',
       count: counts.installed,
-      leaves: subscriptions.map((own) => ({
-        id: own.id,
-        text: labelOf(own),
-        more: own.summary,
-        badge: own.state !== 'running' ? own.state : own.reused ? 'reused' : undefined,
+      leaves: subscriptions.map((entry) => ({
+        id: entry.id,
+        text: labelOf(entry),
+        more: entry.summary,
+        badge: entry.state !== 'running' ? entry.state : entry.reused ? 'reused' : undefined,
       })),
     },
     {

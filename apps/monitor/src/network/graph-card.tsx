@@ -1,26 +1,18 @@
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { useHub } from '../hub/hub.js';
 import { formatShare } from '../ui/format.js';
-import { Card, Choice, Empty } from '../ui/parts.js';
+import { useChoice } from '../ui/choice.js';
+import { Card, Empty } from '../ui/parts.js';
 import { useSize } from '../ui/use-size.js';
 import { Graph } from './graph.js';
 import type { Highlight } from './highlight.js';
-import type { Layout } from './layouts.js';
-import { LEVELS, type Basis } from './loads.js';
+import { LEVELS } from './loads.js';
 
-const LAYOUT_OPTIONS: [Layout, string][] = [
-  ['springs', 'Springs'],
-  ['layers', 'From the sources'],
-  ['circle', 'Circle'],
-  ['grid', 'Grid'],
-];
-const BASIS_OPTIONS: [Basis, string][] = [
-  ['metered', 'As metered'],
-  ['conventional', 'Conventional (estimate)'],
-];
-/** Columns show best how a stream spreads, but only while they are short. */
+const LAYOUT_TITLES = { springs: 'Springs', layers: 'From the sources', circle: 'Circle', grid: 'Grid' };
+const BASIS_TITLES = { metered: 'As metered', conventional: 'Conventional (estimate)' };
+/** The layout in layers is the default up to this many peers. It shows best how a stream spreads, but not in a crowd. */
 const LAYERED_PEERS_MAX = 10;
-const KEY = {
+const LEVEL_TITLES = {
   low: `load under ${formatShare(LEVELS.medium)}`,
   medium: `under ${formatShare(LEVELS.high)}`,
   high: 'nearly full, or over',
@@ -30,7 +22,7 @@ const KEY = {
 function Legend(): ReactNode {
   return (
     <ul className="legend">
-      {Object.entries(KEY).map(([level, words]) => (
+      {Object.entries(LEVEL_TITLES).map(([level, words]) => (
         <li key={level}>
           <svg width="22" height="8" className={`link ${level}`} aria-hidden>
             <path className="line" d="M0 4h22" strokeWidth="4" />
@@ -50,14 +42,14 @@ function Legend(): ReactNode {
 
 export function GraphCard({ highlight }: { readonly highlight?: Highlight }): ReactNode {
   const { peers, links } = useHub().overview;
-  const [layout = links.length > 0 && peers.length <= LAYERED_PEERS_MAX ? 'layers' : 'springs', setLayout] =
-    useState<Layout>();
-  const [basis, setBasis] = useState<Basis>('metered');
+  const isLayered = links.length > 0 && peers.length <= LAYERED_PEERS_MAX;
+  const [layout, layoutChoice] = useChoice('Layout', LAYOUT_TITLES, isLayered ? 'layers' : 'springs');
+  const [basis, basisChoice] = useChoice('Load', BASIS_TITLES, 'metered');
   const [ref, size] = useSize();
   const tools = (
     <>
-      <Choice label="Load" value={basis} options={BASIS_OPTIONS} onChange={setBasis} />
-      <Choice label="Layout" value={layout} options={LAYOUT_OPTIONS} onChange={setLayout} />
+      {basisChoice}
+      {layoutChoice}
     </>
   );
   return (

@@ -7,7 +7,8 @@ import { levelOf, type Load } from './loads.js';
 /** Labels are set in a fixed-width font, so their widths need no measuring. */
 const LABEL = { character: 6.1, line: 12, padding: 6 };
 
-export interface Arc {
+/** One direction of a link, as the graph draws it. */
+export interface DrawnLink {
   readonly name: string;
   readonly from: Point;
   readonly to: Point;
@@ -15,20 +16,20 @@ export interface Arc {
   readonly width: number;
   readonly isSelected: boolean;
   readonly isDimmed: boolean;
-  /** Present on the lit route. */
+  /** On the highlighted route, how many other subscriptions share the link. It is absent elsewhere. */
   readonly sharedWith?: number;
 }
 
-/** A place on a link's own side of the line between its peers. */
-function beside({ from, to }: Arc, share: number, offset: number): Point {
+/** Returns the point that is `share` of the way along a link, and `offset` pixels to its right. */
+function beside({ from, to }: DrawnLink, share: number, offset: number): Point {
   const dx = to.x - from.x;
   const dy = to.y - from.y;
   const length = Math.hypot(dx, dy) || 1;
   return { x: from.x + share * dx - (offset * dy) / length, y: from.y + share * dy + (offset * dx) / length };
 }
 
-/** One direction. The two keep to their right, so that both can be seen. */
-export function GraphLink({ arc }: { readonly arc: Arc }): ReactNode {
+/** Draws one direction of a link. Each keeps to its right, so that both directions can be seen. */
+export function GraphLink({ arc }: { readonly arc: DrawnLink }): ReactNode {
   const { name, from, to, load, width, isSelected, isDimmed, sharedWith } = arc;
   const isBusy = load.amount > 0;
   const [start, tip, end] = [0, 0.78, 1].map((share) => beside(arc, share, width / 2 + 1));
@@ -57,8 +58,8 @@ export function GraphLink({ arc }: { readonly arc: Arc }): ReactNode {
   );
 }
 
-/** The load in figures. In a crowded graph, only what needs attention has them. */
-export function LinkLabel({ arc, isRoomy }: { readonly arc: Arc; readonly isRoomy: boolean }): ReactNode {
+/** Shows a link's load in figures. In a crowded graph, only the links that need attention have a label. */
+export function LinkLabel({ arc, isRoomy }: { readonly arc: DrawnLink; readonly isRoomy: boolean }): ReactNode {
   const { load, width, isDimmed, isSelected, sharedWith = 0 } = arc;
   const isStrained = ['medium', 'high'].includes(levelOf(load));
   if (isDimmed || !(isSelected || sharedWith > 0 || isStrained || (isRoomy && load.amount > 0))) return undefined;

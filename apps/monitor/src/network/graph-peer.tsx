@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Peer } from '../api/types.js';
+import type { ListedPeer } from '../api/types.js';
 import { select } from '../selection.js';
 import { clip, formatCores, formatShare } from '../ui/format.js';
 import type { Point } from './layouts.js';
@@ -11,7 +11,7 @@ const TAG = { height: 17, gap: 3, character: 6.7, padding: 10 };
 const PEER_CHARACTERS_MAX = 12;
 
 interface PeerProps {
-  readonly peer: Peer;
+  readonly peer: ListedPeer;
   readonly place: Point;
   readonly radius: number;
   readonly load: Required<Load>;
@@ -52,7 +52,7 @@ interface TagsProps {
   readonly radius: number;
   /** In a crowded graph, only the diagonals between peers have room. */
   readonly side: 'above' | 'below' | 'diagonal';
-  /** That of the graph, which they stay within. */
+  /** The width of the graph, which the tags stay within. */
   readonly width: number;
 }
 
@@ -61,11 +61,11 @@ export function PeerTags({ rows, place, radius, side, width }: TagsProps): React
     const distance = radius + TAG.gap + TAG.height / 2 + line * (TAG.height + TAG.gap);
     const dy = { above: -distance, below: distance, diagonal: line * TAG.height - radius }[side];
     const widths = row.map(({ text }) => text.length * TAG.character + TAG.padding);
-    const total = widths.reduce((sum, own) => sum + own + TAG.gap, -TAG.gap);
+    const total = widths.reduce((sum, next) => sum + next + TAG.gap, -TAG.gap);
     const left = Math.max(2, Math.min(width - total - 2, place.x + (side === 'diagonal' ? radius : -total / 2)));
     return row.map((tag, i) => {
-      const x = widths.slice(0, i).reduce((sum, own) => sum + own + TAG.gap, left);
-      const marks = [tag.isSelected && 'selected', tag.isDimmed && 'dimmed', tag.isTroubled && 'troubled'];
+      const x = widths.slice(0, i).reduce((sum, next) => sum + next + TAG.gap, left);
+      const marks = [tag.isSelected && 'selected', tag.isDimmed && 'dimmed', tag.isFailing && 'troubled'];
       return (
         <g
           key={`${line} ${i}`}

@@ -1,18 +1,18 @@
 import { useMemo, type ReactNode } from 'react';
-import type { Overview } from '../api/types.js';
+import type { OverviewAnswer } from '../api/types.js';
 import { linkName } from '../hub/history.js';
 import { useHub } from '../hub/hub.js';
 import { isSelected, select, useSelection } from '../selection.js';
 import { counted } from '../ui/format.js';
 import type { Size } from '../ui/use-size.js';
-import { GraphLink, LinkLabel, type Arc } from './graph-link.js';
+import { GraphLink, LinkLabel, type DrawnLink } from './graph-link.js';
 import { GraphPeer, PeerTags } from './graph-peer.js';
 import type { Highlight } from './highlight.js';
-import { layOut, type Layout, type Point, type Shape } from './layouts.js';
-import { loadOfLink, loadOfPeer, type Basis } from './loads.js';
+import { layOut, type GraphLayout, type Point, type GraphShape } from './layouts.js';
+import { loadOfLink, loadOfPeer, type LoadBasis } from './loads.js';
 import { tagsOf } from './tags.js';
 
-/** Each peer's share of the picture, in pixels. Below the least, the graph scrolls. */
+/** The pixels that each peer has to itself. Below `least` the graph scrolls, and from `roomy` it shows more detail. */
 const CELL = { least: { width: 72, height: 42 }, roomy: 145 };
 const FEW_PEERS = 12;
 const ROOMY = { radius: 21, margin: { x: 80, y: 84 }, widthMax: 12 };
@@ -20,14 +20,14 @@ const CROWDED = { radius: 14, margin: { x: 48, y: 40 }, widthMax: 7 };
 
 interface Props {
   readonly size: Size;
-  readonly layout: Layout;
-  readonly basis: Basis;
+  readonly layout: GraphLayout;
+  readonly basis: LoadBasis;
   readonly highlight?: Highlight;
 }
 
-function shapeOf({ peers, links, streams }: Overview): Shape {
+function shapeOf({ peers, links, streams }: OverviewAnswer): GraphShape {
   const indexes = new Map(peers.map(({ id }, i) => [id, i]));
-  const edges = links.flatMap(({ from, to }): Shape['edges'] => {
+  const edges = links.flatMap(({ from, to }): GraphShape['edges'] => {
     const a = indexes.get(from);
     const b = indexes.get(to);
     return a === undefined || b === undefined ? [] : [[a, b]];
@@ -41,13 +41,12 @@ export function Graph({ size, layout, basis, highlight }: Props): ReactNode {
   const selection = useSelection();
   const { overview } = hub;
   const { peers, links } = overview;
-  // As text, the shape stays the same from one overview to the next.
+  // The shape is turned into text, so that `useMemo` sees the same value from one overview to the next.
   const shape = JSON.stringify(shapeOf(overview));
-  const points = useMemo(() => layOut(layout, JSON.parse(shape) as Shape), [layout, shape]);
+  const points = useMemo(() => layOut(layout, JSON.parse(shape) as GraphShape), [layout, shape]);
 
-  const [width, height] = (['width', 'height'] as const).map((side) =>
-    Math.max(size[side], CELL.least[side] * Math.sqrt(peers.length)),
-  );
+  const width = Math.max(size.width, CELL.least.width * Math.sqrt(peers.length));
+  const height = Math.max(size.height, CELL.least.height * Math.sqrt(peers.length));
   const isRoomy = Math.sqrt((width * height) / peers.length) >= CELL.roomy;
   const { radius, margin, widthMax } = isRoomy ? ROOMY : CROWDED;
   const placeOf = ({ x, y }: Point): Point => ({
@@ -56,15 +55,14 @@ export function Graph({ size, layout, basis, highlight }: Props): ReactNode {
   });
   const places = new Map(peers.map(({ id }, i) => [id, placeOf(points[i])]));
 
-  const loads = links.map((link) => loadOfLink(link, basis));
-  // One scale for both bases, so that switching shows the difference.
+  // Metered and conventional loads share one scale, so that switching between them shows the difference.
   const most = Math.max(1, ...links.map((link) => Math.max(link.measured.bytes, link.conventionalBytes)));
   const arcs = links
-    .flatMap((link, i): Arc | [] => {
+    .flatMap((link): DrawnLink | [] => {
       const name = linkName(link);
       const from = places.get(link.from);
       const to = places.get(link.to);
-      const load = loads[i];
+      const load = loadOfLink(link, basis);
       if (!from || !to) return [];
       const sharedWith = highlight?.links.get(name);
       const width = load.amount > 0 ? 2 + (widthMax - 2) * Math.sqrt(load.amount / most) : 1;

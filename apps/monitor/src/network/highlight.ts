@@ -1,6 +1,6 @@
-import type { Explanation, Flow, Overview } from '../api/types.js';
+import type { ExplanationAnswer, FlowAnswer, OverviewAnswer } from '../api/types.js';
 import { linkName } from '../hub/history.js';
-import type { Selection } from '../selection.js';
+import type { NetworkSelection } from '../selection.js';
 
 /** What stays lit while the rest of the graph is dimmed. */
 export interface Highlight {
@@ -12,12 +12,16 @@ export interface Highlight {
 }
 
 export function highlightOf(
-  selection: Selection | undefined,
-  { streams, subscriptions }: Overview,
-  explanation: Explanation | undefined,
-  flows: readonly Flow[] | undefined,
+  selection: NetworkSelection | undefined,
+  { streams, subscriptions }: OverviewAnswer,
+  explanation: ExplanationAnswer | undefined,
+  flows: readonly FlowAnswer[] | undefined,
 ): Highlight | undefined {
-  const along = (stream: string, route: readonly (Flow & { sharedWith?: number })[], ids: string[]): Highlight => ({
+  const along = (
+    stream: string,
+    route: readonly (FlowAnswer & { sharedWith?: number })[],
+    ids: string[],
+  ): Highlight => ({
     peers: new Set([
       streams.find(({ name }) => name === stream)?.peer ?? '',
       ...route.flatMap(({ from, to }) => [from, to]),
@@ -28,17 +32,14 @@ export function highlightOf(
   });
   if (selection?.kind === 'subscription' && explanation) {
     const { stream, route } = explanation;
-    // Without flows, what it shares is the pass over the stream on its peer.
-    const own = subscriptions.find(({ id }) => id === selection.id);
-    const beside = subscriptions.filter((other) => other.stream === stream && other.peer === own?.peer);
+    // A subscription without flows shares only the pass over the stream, with the others on its peer.
+    const selected = subscriptions.find(({ id }) => id === selection.id);
+    const beside = subscriptions.filter((other) => other.stream === stream && other.peer === selected?.peer);
     const alongside = route.flows.length === 0 ? beside.map(({ id }) => id) : [];
     return along(stream, route.flows, [selection.id, ...route.sharers, ...alongside]);
   }
   if (selection?.kind !== 'stream' || !flows) return undefined;
-  const [route, readers] = [flows, subscriptions].map((all) => all.filter(({ stream }) => stream === selection.id));
-  return along(
-    selection.id,
-    route as Flow[],
-    readers.map(({ id }) => id),
-  );
+  const isOfStream = ({ stream }: { stream: string }): boolean => stream === selection.id;
+  const readers = subscriptions.filter(isOfStream).map(({ id }) => id);
+  return along(selection.id, flows.filter(isOfStream), readers);
 }

@@ -5,23 +5,23 @@ export interface Point {
   readonly y: number;
 }
 
-/** Peers are known by their place in a list. */
-export interface Shape {
+/** The network as a graph, in which a peer is known by its index. */
+export interface GraphShape {
   readonly count: number;
   readonly edges: readonly (readonly [number, number])[];
-  /** Where streams enter. */
+  /** The peers at which streams enter. */
   readonly sources: readonly number[];
 }
 
 /** Each pair of peers has a spring, so the steps get fewer as the network grows. */
 const SPRING_STEPS = { most: 100, ofAllSprings: 100_000 };
-const TURNS = 90;
+const ROTATIONS = 90;
 
 function indexes(length: number): number[] {
   return Array.from({ length }, (_, i) => i);
 }
 
-function neighboursOf({ count, edges }: Shape): number[][] {
+function neighboursOf({ count, edges }: GraphShape): number[][] {
   const neighbours = indexes(count).map((): number[] => []);
   for (const [a, b] of edges) {
     neighbours[a].push(b);
@@ -30,10 +30,10 @@ function neighboursOf({ count, edges }: Shape): number[][] {
   return neighbours;
 }
 
-/** A peer that can't be reached counts as one hop beyond the furthest. */
+/** Counts each peer's hops from the nearest of `starts`. One that can't be reached is a hop beyond the furthest. */
 function hopsFrom(starts: readonly number[], neighbours: readonly number[][]): number[] {
   const hops = new Map(starts.map((start) => [start, 0]));
-  for (const [peer, own] of hops) for (const next of neighbours[peer]) if (!hops.has(next)) hops.set(next, own + 1);
+  for (const [peer, hop] of hops) for (const next of neighbours[peer]) if (!hops.has(next)) hops.set(next, hop + 1);
   const beyond = Math.max(0, ...hops.values()) + 1;
   return neighbours.map((_, peer) => hops.get(peer) ?? beyond);
 }
@@ -43,50 +43,50 @@ function spanOf(points: readonly Point[], axis: keyof Point): [least: number, le
   return [Math.min(...values), Math.max(...values) - Math.min(...values)];
 }
 
-/** Turned so that it takes the least room, which sets a grid upright and lays a chain down. */
+/** Rotates the points so that they take the least room, which sets a grid upright and lays a chain down. */
 function upright(points: readonly Point[]): Point[] {
-  const turned = indexes(TURNS).map((turn) => {
-    const sin = Math.sin((Math.PI * turn) / TURNS);
-    const cos = Math.cos((Math.PI * turn) / TURNS);
-    const own = points.map(({ x, y }) => ({ x: x * cos - y * sin, y: x * sin + y * cos }));
-    return { own, room: spanOf(own, 'x')[1] + 1.2 * spanOf(own, 'y')[1] };
+  const candidates = indexes(ROTATIONS).map((step) => {
+    const sin = Math.sin((Math.PI * step) / ROTATIONS);
+    const cos = Math.cos((Math.PI * step) / ROTATIONS);
+    const rotated = points.map(({ x, y }) => ({ x: x * cos - y * sin, y: x * sin + y * cos }));
+    return { rotated, room: spanOf(rotated, 'x')[1] + 1.2 * spanOf(rotated, 'y')[1] };
   });
-  return turned.reduce((best, other) => (other.room < best.room ? other : best)).own;
+  return candidates.reduce((best, other) => (other.room < best.room ? other : best)).rotated;
 }
 
-function circle({ count }: Shape): Point[] {
+function circle({ count }: GraphShape): Point[] {
   return indexes(count).map((i) => ({
     x: -Math.cos((2 * Math.PI * i) / count),
     y: -Math.sin((2 * Math.PI * i) / count),
   }));
 }
 
-function grid({ count }: Shape): Point[] {
+function grid({ count }: GraphShape): Point[] {
   const columns = Math.ceil(Math.sqrt(count));
   return indexes(count).map((i) => ({ x: i % columns, y: Math.floor(i / columns) }));
 }
 
-/** A first guess without folds: on each axis, how much nearer a peer is to one end of the network than to the other. */
+/** Makes a starting layout without folds. Each coordinate is how much nearer a peer is to one end than to the other. */
 function unfolded(hops: readonly number[][]): Point[] {
   const furthest = (lengths: readonly number[]): number[] => hops[lengths.indexOf(Math.max(...lengths))];
   const west = furthest(hops[0]);
   const east = furthest(west);
   const north = furthest(furthest(hops.map((_, peer) => Math.min(west[peer], east[peer]))));
   const south = furthest(north);
-  // The sine and cosine part the peers that are equally far from all four.
+  // The sine and cosine separate the peers that are equally far from all four ends.
   return hops.map((_, peer) => ({
     x: (west[peer] - east[peer]) / 2 + Math.cos(peer) / 10,
     y: (north[peer] - south[peer]) / 2 + Math.sin(peer) / 10,
   }));
 }
 
-/** Keeps the distances near the numbers of hops. */
-function springs(shape: Shape): Point[] {
+/** Places the peers so that the distance between any two is near their number of hops. */
+function springs(shape: GraphShape): Point[] {
   if (shape.edges.length === 0) return grid(shape);
   const neighbours = neighboursOf(shape);
   const hops = neighbours.map((_, peer) => hopsFrom([peer], neighbours));
-  const links = hops.flatMap((own, source) =>
-    own.slice(0, source).map((length, target) => ({ source, target, length })),
+  const links = hops.flatMap((row, source) =>
+    row.slice(0, source).map((length, target) => ({ source, target, length })),
   );
   const nodes = unfolded(hops);
   const force = forceLink<Point, (typeof links)[number]>(links)
@@ -97,8 +97,8 @@ function springs(shape: Shape): Point[] {
   return upright(nodes);
 }
 
-/** A column for each number of hops from the streams' peers. */
-function layers(shape: Shape): Point[] {
+/** Places the peers in columns, by their number of hops from where streams enter. */
+function layers(shape: GraphShape): Point[] {
   const hops = hopsFrom(shape.sources.length > 0 ? shape.sources : [0], neighboursOf(shape));
   return hops.map((x, peer) => {
     const column = indexes(shape.count).filter((other) => hops[other] === x);
@@ -109,11 +109,11 @@ function layers(shape: Shape): Point[] {
   });
 }
 
-export const LAYOUTS = { springs, layers, circle, grid };
-export type Layout = keyof typeof LAYOUTS;
+const LAYOUTS = { springs, layers, circle, grid };
+export type GraphLayout = keyof typeof LAYOUTS;
 
-/** Each peer's place, from 0 to 1 both ways. */
-export function layOut(layout: Layout, shape: Shape): Point[] {
+/** Returns each peer's place, with both coordinates from 0 to 1. */
+export function layOut(layout: GraphLayout, shape: GraphShape): Point[] {
   const points = LAYOUTS[layout](shape);
   const [left, width] = spanOf(points, 'x');
   const [top, height] = spanOf(points, 'y');

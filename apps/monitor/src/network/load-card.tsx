@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { historyCsv, linkName, sumOf, type Moment } from '../hub/history.js';
+import { historyCsv, linkName, sumOf, type LoadSample } from '../hub/history.js';
 import { useHub } from '../hub/hub.js';
 import { useSelection } from '../selection.js';
 import { download } from '../ui/download.js';
@@ -9,8 +9,8 @@ import { Card } from '../ui/parts.js';
 
 interface Quantity {
   readonly format: (value: number) => string;
-  /** By the series' name. */
-  readonly values: readonly (readonly [string, (moment: Moment) => number | undefined])[];
+  /** Each series' name, and how to get its value from a sample. */
+  readonly values: readonly (readonly [string, (sample: LoadSample) => number | undefined])[];
 }
 
 /** The load of what is selected, or of the whole hub, since the page was opened. */
@@ -18,7 +18,7 @@ export function LoadCard(): ReactNode {
   const { history, overview } = useHub();
   const selection = useSelection();
   const { kind, id = '' } = selection ?? {};
-  const link = overview.links.find((own) => kind === 'link' && linkName(own) === id);
+  const link = overview.links.find((other) => kind === 'link' && linkName(other) === id);
   const directions = link ? [id, linkName({ from: link.to, to: link.from })] : [];
   const traffic: Quantity = {
     format: formatByteRate,
@@ -30,8 +30,8 @@ export function LoadCard(): ReactNode {
     format: (rate) => `${formatCount(rate)}/s`,
     values: [
       kind === 'stream'
-        ? [`Items of ${id}`, (moment) => moment.items.get(id)]
-        : ['Items of all streams', (moment) => sumOf(moment.items)],
+        ? [`Items of ${id}`, (sample) => sample.items.get(id)]
+        : ['Items of all streams', (sample) => sumOf(sample.items)],
     ],
   };
   const work: Quantity = {
@@ -53,8 +53,8 @@ export function LoadCard(): ReactNode {
             formatAmount={format}
             series={values.map(([name, valueAt]) => ({
               name,
-              // Rates need a moment before them.
-              points: history.slice(1).map((moment) => [moment.ms, valueAt(moment) ?? 0]),
+              // The first sample has no rates, since those need an earlier one.
+              points: history.slice(1).map((sample) => [sample.ms, valueAt(sample) ?? 0]),
             }))}
           />
         ))}

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { api, askAll } from '../api/client.js';
-import type { Explanation, Flow, Plugin } from '../api/types.js';
+import type { ExplanationAnswer, FlowAnswer, PluginAnswer } from '../api/types.js';
 import { useHub } from '../hub/hub.js';
 import { useResource } from '../hub/use-resource.js';
 import { Headline } from '../savings/headline.js';
@@ -16,12 +16,12 @@ export function NetworkView(): ReactNode {
   const hub = useHub();
   const selection = useSelection();
   const { kind, id = '' } = selection ?? {};
-  const plugins = useResource(api`plugins`, { seconds: 10, load: askAll<Plugin> }).answer ?? [];
-  const explanation = useResource<Explanation>(
+  const plugins = useResource(api`plugins`, 10, askAll<PluginAnswer>).answer ?? [];
+  const explanation = useResource<ExplanationAnswer>(
     kind === 'subscription' ? api`subscriptions/${id}/explanation` : undefined,
   ).answer;
   const needsFlows = kind === 'peer' || kind === 'link' || kind === 'stream';
-  const flows = useResource(needsFlows ? api`network/flows` : undefined, { seconds: 4, load: askAll<Flow> }).answer;
+  const flows = useResource(needsFlows ? api`network/flows` : undefined, 4, askAll<FlowAnswer>).answer;
   const highlight = highlightOf(selection, hub.overview, explanation, flows);
   return (
     <div className="network-view">

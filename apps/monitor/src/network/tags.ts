@@ -1,25 +1,25 @@
-import type { Overview, SubscriptionSummary } from '../api/types.js';
-import { isSelected, type Selection } from '../selection.js';
+import type { OverviewAnswer, ListedSubscription } from '../api/types.js';
+import { isSelected, type NetworkSelection } from '../selection.js';
 import { clip, counted, labelOf } from '../ui/format.js';
 import type { Highlight } from './highlight.js';
 
 const TAG_CHARACTERS_MAX = 20;
 const TAGS_MAX = { named: 2, numbered: 6, inRow: 3 };
 
-/** A publisher, a subscriber or a rejected query, or several of them, attached to a peer. */
+/** A label beside a peer, for a stream, a subscription or a rejected query, or for several of one kind. */
 export interface Tag {
   readonly kind: 'stream' | 'subscription' | 'rejection';
   readonly text: string;
   readonly hint: string;
-  readonly target: Selection;
+  readonly target: NetworkSelection;
   readonly isSelected: boolean;
   readonly isDimmed: boolean;
-  readonly isTroubled?: boolean;
+  readonly isFailing?: boolean;
 }
 
-interface Scene {
-  readonly overview: Overview;
-  readonly selection?: Selection;
+interface TagContext {
+  readonly overview: OverviewAnswer;
+  readonly selection?: NetworkSelection;
   readonly highlight?: Highlight;
   readonly isRoomy: boolean;
 }
@@ -32,11 +32,11 @@ function merged(tags: readonly Tag[], text: string, hint: string, peer: string):
     target: tags.length === 1 ? tags[0].target : { kind: 'peer', id: peer },
     isSelected: tags.some((tag) => tag.isSelected),
     isDimmed: tags.every((tag) => tag.isDimmed),
-    isTroubled: tags.some((tag) => tag.isTroubled),
+    isFailing: tags.some((tag) => tag.isFailing),
   };
 }
 
-function streamRows(peer: string, { overview, selection, highlight, isRoomy }: Scene): Tag[][] {
+function streamRows(peer: string, { overview, selection, highlight, isRoomy }: TagContext): Tag[][] {
   const tags = overview.streams
     .filter((stream) => stream.peer === peer && stream.producer === undefined)
     .map(({ name }): Tag => ({
@@ -51,20 +51,20 @@ function streamRows(peer: string, { overview, selection, highlight, isRoomy }: S
   return [[merged(tags, `✦ ${tags.length} streams`, 'Streams that are published here', peer)]];
 }
 
-function subscriberRows(peer: string, own: readonly SubscriptionSummary[], scene: Scene): Tag[][] {
-  const { selection, highlight, isRoomy } = scene;
-  const isNamed = isRoomy && own.length <= TAGS_MAX.named;
-  const tags = own.map((subscription): Tag => {
+function subscriberRows(peer: string, subscriptions: readonly ListedSubscription[], context: TagContext): Tag[][] {
+  const { selection, highlight, isRoomy } = context;
+  const isNamed = isRoomy && subscriptions.length <= TAGS_MAX.named;
+  const tags = subscriptions.map((subscription): Tag => {
     const { id, number, summary, state } = subscription;
-    const isTroubled = state === 'stalled' || state === 'failed';
+    const isFailing = state === 'stalled' || state === 'failed';
     return {
       kind: 'subscription',
-      text: (isNamed ? clip(labelOf(subscription), TAG_CHARACTERS_MAX) : `#${number}`) + (isTroubled ? ' !' : ''),
+      text: (isNamed ? clip(labelOf(subscription), TAG_CHARACTERS_MAX) : `#${number}`) + (isFailing ? ' !' : ''),
       hint: `${labelOf(subscription)}, ${state}: ${summary}`,
       target: { kind: 'subscription', id },
       isSelected: isSelected(selection, 'subscription', id),
       isDimmed: highlight !== undefined && !highlight.subscriptions.has(id),
-      isTroubled,
+      isFailing,
     };
   });
   if (tags.length > (isRoomy ? TAGS_MAX.numbered : 1)) {
@@ -75,7 +75,7 @@ function subscriberRows(peer: string, own: readonly SubscriptionSummary[], scene
   return tags.flatMap((_, i) => (i % perRow === 0 ? [tags.slice(i, i + perRow)] : []));
 }
 
-function rejectionRows(peer: string, { overview, selection, highlight, isRoomy }: Scene): Tag[][] {
+function rejectionRows(peer: string, { overview, selection, highlight, isRoomy }: TagContext): Tag[][] {
   const tags = overview.rejections
     .filter((rejection) => rejection.peer === peer)
     .map(({ number, reason }): Tag => ({
@@ -89,13 +89,17 @@ function rejectionRows(peer: string, { overview, selection, highlight, isRoomy }
   return tags.length === 0 ? [] : [[merged(tags, `✕ ${tags.length}${isRoomy ? ' rejected' : ''}`, tags[0].hint, peer)]];
 }
 
-/** By peer, its tags in rows. */
-export function tagsOf(scene: Scene): Map<string, Tag[][]> {
-  const subscribers = Map.groupBy(scene.overview.subscriptions, ({ peer }) => peer);
+/** Returns each peer's tags, in rows. */
+export function tagsOf(context: TagContext): Map<string, Tag[][]> {
+  const subscribers = Map.groupBy(context.overview.subscriptions, ({ peer }) => peer);
   return new Map(
-    scene.overview.peers.map(({ id }) => [
+    context.overview.peers.map(({ id }) => [
       id,
-      [...streamRows(id, scene), ...subscriberRows(id, subscribers.get(id) ?? [], scene), ...rejectionRows(id, scene)],
+      [
+        ...streamRows(id, context),
+        ...subscriberRows(id, subscribers.get(id) ?? [], context),
+        ...rejectionRows(id, context),
+      ],
     ]),
   );
 }

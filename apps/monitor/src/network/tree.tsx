@@ -1,6 +1,6 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { useEffect, useRef, useState, type KeyboardEvent, type ReactNode } from 'react';
-import { select, useSelection, type Kind } from '../selection.js';
+import { select, useSelection, type SelectionKind } from '../selection.js';
 import { formatCount } from '../ui/format.js';
 import { Badge } from '../ui/parts.js';
 import type { Branch, Leaf } from './branches.js';
@@ -8,7 +8,7 @@ import type { Branch, Leaf } from './branches.js';
 const ROW_PIXELS = 28;
 const PAGE_ROWS = 10;
 
-interface Row {
+interface TreeRow {
   readonly key: string;
   readonly branch: Branch;
   readonly leaf?: Leaf;
@@ -20,7 +20,7 @@ interface Props {
   readonly related?: ReadonlySet<string>;
 }
 
-function rowsOf(branches: readonly Branch[], isOpen: (kind: Kind) => boolean, filter: string): Row[] {
+function rowsOf(branches: readonly Branch[], isOpen: (kind: SelectionKind) => boolean, filter: string): TreeRow[] {
   const matches = ({ text, more, badge, id }: Leaf): boolean =>
     filter === id || [text, more, badge].some((words) => words?.toLowerCase().includes(filter));
   return branches.flatMap((branch) => [
@@ -31,7 +31,7 @@ function rowsOf(branches: readonly Branch[], isOpen: (kind: Kind) => boolean, fi
   ]);
 }
 
-function RowContent({ row: { branch, leaf } }: { readonly row: Row }): ReactNode {
+function RowContent({ row: { branch, leaf } }: { readonly row: TreeRow }): ReactNode {
   const { text, more, note, badge }: Omit<Leaf, 'id'> = leaf ?? {
     text: branch.title,
     note: formatCount(branch.count ?? branch.leaves.length),
@@ -46,11 +46,11 @@ function RowContent({ row: { branch, leaf } }: { readonly row: Row }): ReactNode
   );
 }
 
-/** Everything in the hub. It is the keyboard's way to all that the graph has, and draws only the rows in sight. */
+/** Lists everything in the hub, so that the keyboard reaches all that the graph has. Only the rows in sight are drawn. */
 export function Tree({ branches, related }: Props): ReactNode {
   const selection = useSelection();
   const selected = selection && `${selection.kind}/${selection.id}`;
-  const [closed, setClosed] = useState<readonly Kind[]>(['link', 'plugin']);
+  const [closed, setClosed] = useState<readonly SelectionKind[]>(['link', 'plugin']);
   const [filter, setFilter] = useState('');
   const [cursor, setCursor] = useState(selected);
   const [followed, setFollowed] = useState<string>();
@@ -60,7 +60,7 @@ export function Tree({ branches, related }: Props): ReactNode {
     setClosed(closed.filter((kind) => kind !== selection?.kind));
   }
 
-  const isOpen = (kind: Kind): boolean => filter !== '' || !closed.includes(kind);
+  const isOpen = (kind: SelectionKind): boolean => filter !== '' || !closed.includes(kind);
   const rows = rowsOf(branches, isOpen, filter.trim().toLowerCase());
   const at = Math.max(
     0,
@@ -76,7 +76,7 @@ export function Tree({ branches, related }: Props): ReactNode {
   useEffect(() => list.scrollToIndex(at), [list, at]);
 
   const toggle = ({ kind }: Branch): void =>
-    setClosed(closed.includes(kind) ? closed.filter((own) => own !== kind) : [...closed, kind]);
+    setClosed(closed.includes(kind) ? closed.filter((other) => other !== kind) : [...closed, kind]);
   const moveTo = (index: number): void => {
     const { key, branch, leaf } = rows[Math.max(0, Math.min(rows.length - 1, index))];
     setCursor(key);

@@ -1,13 +1,13 @@
 import type { ReactNode } from 'react';
-import { api, HubError, problemOf, send } from '../api/client.js';
+import { api, ProblemError, problemOf, send } from '../api/client.js';
 import { useAction } from '../api/use-action.js';
 import { download } from '../ui/download.js';
-import { Card, Trouble } from '../ui/parts.js';
+import { Card, ProblemNotice } from '../ui/parts.js';
 
-/** The build fills in the engine's own list. */
+/** The output formats. The build fills in the engine's own list. */
 declare const FORMATS: readonly Readonly<Record<'format' | 'title' | 'extension', string>>[];
 
-/** All results that have not passed their retention. */
+/** Downloads all results that have not passed their retention. */
 async function fetchResults(id: string, format: string): Promise<Blob> {
   const after = (position: number): Promise<Response> =>
     send(api`subscriptions/${id}/results?format=${format}&after=${position}`);
@@ -17,7 +17,7 @@ async function fetchResults(id: string, format: string): Promise<Blob> {
     return after(oldest);
   });
   return response.blob().catch(() => {
-    throw new HubError({ status: 0, detail: 'The download broke off. These results may not fit that format.' });
+    throw new ProblemError({ status: 0, detail: 'The download broke off. These results may not fit that format.' });
   });
 }
 
@@ -37,7 +37,7 @@ export function DownloadCard({ id }: { readonly id: string }): ReactNode {
           </button>
         ))}
       </div>
-      <Trouble problem={problem} />
+      <ProblemNotice problem={problem} />
     </Card>
   );
 }

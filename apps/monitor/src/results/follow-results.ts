@@ -1,25 +1,25 @@
 import { api, ask, problemOf } from '../api/client.js';
 import { readEvents, waitToRetry } from '../api/events.js';
-import type { Problem, Subscription } from '../api/types.js';
-import { Row } from './rows.js';
+import type { Problem, SubscriptionAnswer } from '../api/types.js';
+import { ResultRow } from './rows.js';
 
 const KEPT = { rows: 2000, characters: 8_000_000 };
-/** Past twice what is kept in this time, reading on would only make the page and the gateway fall behind. */
+/** If twice the kept rows come within this time, the follower skips ahead, since the page would only fall behind. */
 const FLOOD_MS = 1000;
 
 /** Keeps a subscription's newest results. On a fast stream it skips ahead, which shows as a gap in their numbers. */
 export class ResultFollower {
-  /** Why no more come, unless it is the stream's end. */
+  /** Why no more results come. It is undefined while they do, and after the stream's end. */
   problem: Problem | undefined;
-  #rows: readonly Row[] = [];
-  #arrivals: Row[] = [];
+  #rows: readonly ResultRow[] = [];
+  #arrivals: ResultRow[] = [];
   #position = 0;
   #backlog = KEPT.rows;
 
   constructor(private readonly id: string) {}
 
-  /** Oldest first. It is the same array until more have come. */
-  rows(): readonly Row[] {
+  /** Returns the kept rows, oldest first. The array stays the same until more rows have come. */
+  rows(): readonly ResultRow[] {
     if (this.#arrivals.length === 0) return this.#rows;
     const rows = [...this.#rows, ...this.#arrivals.splice(0)].slice(-KEPT.rows);
     let characters = 0;
@@ -40,6 +40,7 @@ export class ResultFollower {
     }
   }
 
+  /** Takes note of a problem, and returns whether following can go on after it. */
   #survives(problem: Problem): boolean {
     this.#position = Math.max(this.#position, problem.oldest ?? 0);
     if (problem.status === 404 || problem.status === 422) this.problem = problem;
@@ -47,9 +48,9 @@ export class ResultFollower {
     return problem.status !== 404;
   }
 
-  /** Resolves to whether the results are over. */
+  /** Follows the results over one connection. Resolves to whether they have ended for good. */
   async #read(stop: AbortSignal): Promise<boolean> {
-    const { emitted, state } = await ask<Subscription>(api`subscriptions/${this.id}`, { signal: stop });
+    const { emitted, state } = await ask<SubscriptionAnswer>(api`subscriptions/${this.id}`, { signal: stop });
     if (state === 'failed' && this.problem && this.#position >= emitted) return false;
     this.problem = undefined;
     this.#position = Math.max(this.#position, emitted - this.#backlog);
@@ -61,7 +62,7 @@ export class ResultFollower {
       if (event !== undefined) return void (isOver = event === 'end' || !this.#survives(JSON.parse(data) as Problem));
       this.#position = Number(id);
       // Nobody asks for the rows while updates are paused, and the old ones must still go.
-      if (this.#arrivals.push(new Row(this.#position, data)) > KEPT.rows) this.rows();
+      if (this.#arrivals.push(new ResultRow(this.#position, data)) > KEPT.rows) this.rows();
       if (performance.now() - burst.startMs > FLOOD_MS) burst = { startMs: performance.now(), rows: 0, characters: 0 };
       if (++burst.rows > 2 * KEPT.rows || (burst.characters += data.length) > 2 * KEPT.characters) flood.abort();
     });

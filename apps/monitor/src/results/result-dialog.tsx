@@ -1,26 +1,26 @@
 import type { ReactNode } from 'react';
 import { api } from '../api/client.js';
-import type { Description } from '../api/types.js';
+import type { DescriptionAnswer } from '../api/types.js';
 import { useResource } from '../hub/use-resource.js';
 import { isPlainPath } from '../languages/names.js';
-import { lastStepOf, type Row } from './rows.js';
+import { lastStepOf, type ResultRow } from './rows.js';
 import { ValueTable } from './value-table.js';
-import { Why, type Subject } from './why.js';
+import { Why, type QueryRef } from './why.js';
 
 const CLUES = { most: 4, characters: 80 };
 
 interface Props {
-  readonly row: Row;
-  readonly subject: Subject;
+  readonly row: ResultRow;
+  readonly subject: QueryRef;
   readonly stream: string;
   readonly onClose: () => void;
 }
 
-/** A result doesn't say which item gave it, so that is sought by the values that are named as one of the stream's. */
-function conditionFor(row: Row, { paths }: Description): string {
+/** Builds a condition that finds the item behind a result, from the values whose names the stream also has. */
+function conditionFor(row: ResultRow, { paths }: DescriptionAnswer): string {
   const clues = [...row.cells].flatMap(([path, value]) => {
-    const namesakes = paths.filter((own) => lastStepOf(own.path) === lastStepOf(path));
-    const source = namesakes.length === 1 ? namesakes[0] : namesakes.find((own) => own.path === path);
+    const namesakes = paths.filter((field) => lastStepOf(field.path) === lastStepOf(path));
+    const source = namesakes.length === 1 ? namesakes[0] : namesakes.find((field) => field.path === path);
     if (!source || !isPlainPath(source.path) || value.length > CLUES.characters || /[,&"]/.test(value)) return [];
     return `${source.path} = ${Number.isNaN(row.numberAt(path)) ? `"${value}"` : value}`;
   });
@@ -32,7 +32,7 @@ function showModal(dialog: HTMLDialogElement | null): void {
 }
 
 export function ResultDialog({ row, subject, stream, onClose }: Props): ReactNode {
-  const description = useResource<Description>(api`streams/${stream}/description`, { seconds: 60 }).answer;
+  const description = useResource<DescriptionAnswer>(api`streams/${stream}/description`, 60).answer;
   const condition = description && conditionFor(row, description);
   return (
     <dialog className="card" ref={showModal} aria-label={`Result ${row.number}`} onClose={onClose}>

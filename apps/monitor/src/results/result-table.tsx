@@ -1,17 +1,17 @@
 import { useRef, useState, type KeyboardEvent, type ReactNode } from 'react';
 import { clip, counted } from '../ui/format.js';
 import { ResultDialog } from './result-dialog.js';
-import { pathsOf, type Row } from './rows.js';
-import type { Subject } from './why.js';
+import { pathsOf, type ResultRow } from './rows.js';
+import type { QueryRef } from './why.js';
 
 const COLUMNS_MAX = 24;
 const CELL_CHARACTERS_MAX = 60;
 
 interface Props {
   readonly label: string;
-  readonly rows: readonly Row[];
-  /** What has given the rows. */
-  readonly subject: Subject;
+  readonly rows: readonly ResultRow[];
+  /** The query or subscription that the rows come from. */
+  readonly subject: QueryRef;
   readonly stream: string;
 }
 
@@ -24,10 +24,10 @@ function moveFocus(event: KeyboardEvent): void {
   next.querySelector('button')?.focus();
 }
 
-/** Its rows stand still while it is scrolled or has the keyboard, so that one can be read and picked. */
+/** A table of results. Its rows stand still while it is scrolled or has the focus, so that one can be read and picked. */
 export function ResultTable({ label, subject, stream, ...props }: Props): ReactNode {
-  const [held, setHeld] = useState<readonly Row[]>();
-  const [opened, setOpened] = useState<Row>();
+  const [held, setHeld] = useState<readonly ResultRow[]>();
+  const [opened, setOpened] = useState<ResultRow>();
   const scroller = useRef<HTMLDivElement>(null);
   const rows = held ?? props.rows;
   const paths = pathsOf(rows);

@@ -1,12 +1,13 @@
 import { useEffect, useMemo, type ReactNode } from 'react';
 import { api } from '../api/client.js';
-import type { Subscription } from '../api/types.js';
+import type { SubscriptionAnswer } from '../api/types.js';
 import { useHub } from '../hub/hub.js';
 import { useResource } from '../hub/use-resource.js';
 import { hrefOf, replaceRoute, useRoute } from '../route.js';
 import { hrefTo } from '../selection.js';
 import { labelOf } from '../ui/format.js';
-import { Card, Choice, Code, Empty, Pending, Trouble } from '../ui/parts.js';
+import { Choice } from '../ui/choice.js';
+import { Card, Code, Empty, Pending, ProblemNotice } from '../ui/parts.js';
 import { DownloadCard } from './download-card.js';
 import { PlotCard } from './plot-card.js';
 import { ResultTable } from './result-table.js';
@@ -18,18 +19,18 @@ const TABLE_ROWS = 100;
 
 function Picker({ id }: { readonly id: string }): ReactNode {
   const { subscriptions } = useHub().overview;
-  const options = subscriptions.map((own) => [own.id, `${labelOf(own)}: ${own.summary}`] as const);
+  const options = subscriptions.map((entry) => [entry.id, `${labelOf(entry)}: ${entry.summary}`] as const);
   return (
     <Choice
       label="Subscription"
       value={id}
-      options={subscriptions.some((own) => own.id === id) ? options : [[id, id], ...options]}
+      options={subscriptions.some((entry) => entry.id === id) ? options : [[id, id], ...options]}
       onChange={(other) => replaceRoute('results', other)}
     />
   );
 }
 
-function Results({ subscription }: { readonly subscription: Subscription }): ReactNode {
+function Results({ subscription }: { readonly subscription: SubscriptionAnswer }): ReactNode {
   const { id, query, stream, state, seen } = subscription;
   const { rows, problem } = useResults(id);
   const newest = useMemo(() => rows.slice(-TABLE_ROWS).reverse(), [rows]);
@@ -43,7 +44,7 @@ function Results({ subscription }: { readonly subscription: Subscription }): Rea
           className="table-card"
           tools={isSkipping && <small>Some were skipped, to keep up.</small>}
         >
-          <Trouble problem={problem} />
+          <ProblemNotice problem={problem} />
           {rows.length > 0 ? (
             <ResultTable label="Results" rows={newest} {...{ subject, stream }} />
           ) : (
@@ -75,11 +76,7 @@ export function ResultsView(): ReactNode {
   const id = routed ?? first;
   // With its id in the address, the view stays with a subscription when others come and go.
   useEffect(() => void (routed === undefined && id !== undefined && replaceRoute('results', id)), [routed, id]);
-  const {
-    answer: subscription,
-    problem,
-    renew,
-  } = useResource<Subscription>(id && api`subscriptions/${id}`, { seconds: 1 });
+  const { answer: subscription, problem, renew } = useResource<SubscriptionAnswer>(id && api`subscriptions/${id}`, 1);
   if (id === undefined)
     return (
       <Card title="Results" className="page">

@@ -3,7 +3,7 @@ import { parse } from 'lossless-json';
 const COORDINATE_NAMES = [/^_?ra(?:_?(?:j2000|icrs|deg))?$/i, /^_?dec?(?:l|_?(?:j2000|icrs|deg))?$/i];
 const NUMBER = /^[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?$/i;
 
-/** Repeats share a path, and so a cell. */
+/** Flattens a value into cells, by path. The members of an array share a path, and so a cell. */
 function collect(value: unknown, path: string, cells: Map<string, string>): void {
   if (Array.isArray(value)) for (const member of value) collect(member, path, cells);
   else if (typeof value === 'object')
@@ -11,15 +11,15 @@ function collect(value: unknown, path: string, cells: Map<string, string>): void
   else cells.set(path, cells.has(path) ? `${cells.get(path)}, ${value as string}` : `${value as string}`);
 }
 
-/** By path, the values of a line of NDJSON. Numbers stay as they were written, so ids keep every digit. */
+/** Parses a line of NDJSON into its values, by path. Numbers stay as they were written, so ids keep every digit. */
 export function cellsOf(line: string): Map<string, string> {
   const cells = new Map<string, string>();
   collect(parse(line, undefined, { parseNumber: String }), '', cells);
   return cells;
 }
 
-/** A result. It is parsed when it is first shown, which most results of a fast stream never are. */
-export class Row {
+/** One result. It is parsed only when it is first shown, since most results of a fast stream never are. */
+export class ResultRow {
   #cells: ReadonlyMap<string, string> | undefined;
 
   constructor(
@@ -31,14 +31,14 @@ export class Row {
     return (this.#cells ??= cellsOf(this.line));
   }
 
-  /** NaN if the cell is missing or holds no number. */
+  /** Returns NaN if the cell is missing or holds no number. */
   numberAt(path: string): number {
     const text = this.cells.get(path) ?? '';
     return NUMBER.test(text) ? Number(text) : NaN;
   }
 }
 
-export function pathsOf(rows: readonly Row[]): string[] {
+export function pathsOf(rows: readonly ResultRow[]): string[] {
   return [...new Set(rows.flatMap(({ cells }) => [...cells.keys()]))];
 }
 
@@ -46,7 +46,7 @@ export function lastStepOf(path: string): string {
   return path.slice(path.lastIndexOf('/') + 1).replace(/^@/, '');
 }
 
-/** The paths of the right ascension and the declination, by their names; of several, the least deep. */
+/** Finds the paths of the right ascension and the declination by their names. Of several, the least deep wins. */
 export function findCoordinates(paths: readonly string[]): [ra: string, dec: string] | undefined {
   const byDepth = paths.toSorted((a, b) => a.split('/').length - b.split('/').length);
   const [ra, dec] = COORDINATE_NAMES.map((name) => byDepth.find((path) => name.test(lastStepOf(path))));

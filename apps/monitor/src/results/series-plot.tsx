@@ -1,14 +1,14 @@
 import { useState, type ReactNode } from 'react';
 import { LineChart } from '../ui/line-chart.js';
-import { Choice } from '../ui/parts.js';
-import { findCoordinates, lastStepOf, type Row } from './rows.js';
+import { Choice } from '../ui/choice.js';
+import { findCoordinates, lastStepOf, type ResultRow } from './rows.js';
 
 const TIME_NAME = /time|mjd|^(?:jd|t|start|from|end|to)$/i;
 const BY_NUMBER = '';
 
 interface Props {
-  readonly rows: readonly Row[];
-  /** Those that hold numbers; at least one. */
+  readonly rows: readonly ResultRow[];
+  /** The paths that hold numbers. There is at least one. */
   readonly paths: readonly string[];
 }
 

@@ -1,36 +1,32 @@
 import { geoEquirectangular, geoPath, geoTransform, type GeoStream } from 'd3-geo';
 import { scaleLinear } from 'd3-scale';
-import { useId, useMemo, useState, type ReactNode } from 'react';
+import { useId, useMemo, type ReactNode } from 'react';
 import { api } from '../api/client.js';
-import type { Box, Footprint, Position } from '../api/types.js';
+import type { SkyBox, FootprintAnswer, SkyPosition } from '../api/types.js';
 import { useResource } from '../hub/use-resource.js';
 import { Axes, type Scale } from '../ui/axes.js';
 import { counted, formatShare } from '../ui/format.js';
-import { Choice } from '../ui/parts.js';
+import { useChoice } from '../ui/choice.js';
 import { useSize, type Size } from '../ui/use-size.js';
-import type { Row } from './rows.js';
+import type { ResultRow } from './rows.js';
 import { landmarksOf, outlinesOf, stripsOf, unwrapped, viewOf, WHOLE_SKY } from './sky-view.js';
 
 const MARGIN = { left: 62, right: 14, top: 6, bottom: 38 };
 const TICK_PIXELS = { ra: 80, dec: 50 };
 const NEWEST = 5;
 const FOOTPRINT_SECONDS = 15;
-const NO_FOOTPRINT: Footprint = { cones: [], boxes: [], polygons: [], regions: [] };
-const ZOOM_OPTIONS = [
-  ['fit', 'Fitted'],
-  ['whole', 'Whole sky'],
-] as const;
+const NO_FOOTPRINT: FootprintAnswer = { cones: [], boxes: [], polygons: [], regions: [] };
 
 interface MapProps {
   readonly id: string;
   readonly size: Size;
-  readonly points: readonly Position[];
-  readonly footprint: Footprint;
+  readonly points: readonly SkyPosition[];
+  readonly footprint: FootprintAnswer;
   readonly isWhole: boolean;
 }
 
 /** d3-geo cuts shapes at the poles and behind the view's centre, and the scales then place them. */
-function drawOutlines(footprint: Footprint, centre: number, x: Scale, y: Scale): string {
+function drawOutlines(footprint: FootprintAnswer, centre: number, x: Scale, y: Scale): string {
   const inDegrees = geoEquirectangular()
     .rotate([-centre, 0])
     .scale(180 / Math.PI)
@@ -47,17 +43,21 @@ function drawOutlines(footprint: Footprint, centre: number, x: Scale, y: Scale):
     .join('');
 }
 
-function drawBoxes(boxes: readonly Box[], x: Scale, y: Scale): string {
+function drawBoxes(boxes: readonly SkyBox[], x: Scale, y: Scale): string {
   return boxes
     .map((box) => `M${x(box.raFrom)} ${y(box.decFrom)}H${x(box.raTo)}V${y(box.decTo)}H${x(box.raFrom)}z`)
     .join('');
 }
 
-/** Each box, and its copies a turn to either side, of which the view shows what it reaches. */
-function withTurns(boxes: readonly Box[]): Box[] {
+/** Adds copies of each box at 360° to either side, since the view's right ascensions may pass 0 or 360. */
+function withCopies(boxes: readonly SkyBox[]): SkyBox[] {
   return boxes
     .map(unwrapped)
-    .flatMap((box) => [-360, 0, 360].map((turn) => ({ ...box, raFrom: box.raFrom + turn, raTo: box.raTo + turn })));
+    .flatMap((box) => [-360, 0, 360].map((by) => ({ ...box, raFrom: box.raFrom + by, raTo: box.raTo + by })));
+}
+
+function useFootprint(path: string | undefined): FootprintAnswer {
+  return useResource<FootprintAnswer>(path, FOOTPRINT_SECONDS).answer ?? NO_FOOTPRINT;
 }
 
 function SkyMap({ id, size, points, footprint, isWhole }: MapProps): ReactNode {
@@ -67,16 +67,14 @@ function SkyMap({ id, size, points, footprint, isWhole }: MapProps): ReactNode {
   const view = isWhole ? WHOLE_SKY : viewOf([...points, ...landmarks], { width, height });
   const { raFrom, raTo, decFrom, decTo } = view;
   const sampled = api`subscriptions/${id}/footprint?raFrom=${raFrom}&raTo=${raTo}&decFrom=${decFrom}&decTo=${decTo}`;
-  const { regions } =
-    useResource<Footprint>(footprint.regions.length > 0 ? sampled : undefined, { seconds: FOOTPRINT_SECONDS }).answer ??
-    NO_FOOTPRINT;
+  const { regions } = useFootprint(footprint.regions.length > 0 ? sampled : undefined);
 
   // East is to the left, as on the sky.
   const x = scaleLinear([raFrom, raTo], [MARGIN.left + width, MARGIN.left]);
   const y = scaleLinear([decFrom, decTo], [MARGIN.top + height, MARGIN.top]);
   const centre = (raFrom + raTo) / 2;
-  const dotsOf = (own: readonly Position[]): string =>
-    own
+  const dotsOf = (positions: readonly SkyPosition[]): string =>
+    positions
       .map(({ ra, dec }) => `M${x(ra - 360 * Math.round((ra - centre) / 360)).toFixed(1)} ${y(dec).toFixed(1)}h0`)
       .join('');
   const raCount = width / TICK_PIXELS.ra;
@@ -99,7 +97,7 @@ function SkyMap({ id, size, points, footprint, isWhole }: MapProps): ReactNode {
         ))}
         <path
           className="area"
-          d={drawOutlines(footprint, centre, x, y) + drawBoxes(withTurns(footprint.boxes), x, y)}
+          d={drawOutlines(footprint, centre, x, y) + drawBoxes(withCopies(footprint.boxes), x, y)}
         />
         <path className="points" d={dotsOf(points.slice(0, -NEWEST))} />
         <path className="points newest" d={dotsOf(points.slice(-NEWEST))} />
@@ -109,7 +107,11 @@ function SkyMap({ id, size, points, footprint, isWhole }: MapProps): ReactNode {
   );
 }
 
-function Legend({ footprint: { cones, boxes, polygons, regions } }: { readonly footprint: Footprint }): ReactNode {
+function Legend({
+  footprint: { cones, boxes, polygons, regions },
+}: {
+  readonly footprint: FootprintAnswer;
+}): ReactNode {
   const entries = [
     ['points', 'result'],
     ['points newest', 'newest'],
@@ -135,16 +137,14 @@ function Legend({ footprint: { cones, boxes, polygons, regions } }: { readonly f
 
 interface Props {
   readonly id: string;
-  readonly rows: readonly Row[];
+  readonly rows: readonly ResultRow[];
   readonly coordinates: readonly [ra: string, dec: string];
 }
 
 export function SkyPlot({ id, rows, coordinates: [raPath, decPath] }: Props): ReactNode {
   const [ref, size] = useSize();
-  const [zoom, setZoom] = useState<'fit' | 'whole'>('fit');
-  const { answer: footprint = NO_FOOTPRINT } = useResource<Footprint>(api`subscriptions/${id}/footprint`, {
-    seconds: FOOTPRINT_SECONDS,
-  });
+  const [zoom, zoomChoice] = useChoice('View', { fit: 'Fitted', whole: 'Whole sky' }, 'fit');
+  const footprint = useFootprint(api`subscriptions/${id}/footprint`);
   const points = rows
     .map((row) => ({ ra: row.numberAt(raPath), dec: row.numberAt(decPath) }))
     .filter(({ ra, dec }) => Math.abs(ra) <= 360 && Math.abs(dec) <= 90);
@@ -156,7 +156,7 @@ export function SkyPlot({ id, rows, coordinates: [raPath, decPath] }: Props): Re
           {size && <SkyMap {...{ id, size, points, footprint }} isWhole={zoom === 'whole'} />}
         </div>
       </div>
-      <Choice label="View" value={zoom} options={ZOOM_OPTIONS} onChange={setZoom} />
+      {zoomChoice}
     </>
   );
 }

@@ -1,8 +1,8 @@
 import { geoArea, geoCircle, type GeoCircleGenerator } from 'd3-geo';
-import type { Box, Footprint, Position } from '../api/types.js';
+import type { SkyBox, FootprintAnswer, SkyPosition } from '../api/types.js';
 import type { Size } from '../ui/use-size.js';
 
-export const WHOLE_SKY: Box = { raFrom: 0, raTo: 360, decFrom: -90, decTo: 90 };
+export const WHOLE_SKY: SkyBox = { raFrom: 0, raTo: 360, decFrom: -90, decTo: 90 };
 /** The view's height around a single point. */
 const DEGREES_MIN = 0.001;
 const MARGIN = 1.08;
@@ -11,9 +11,9 @@ const ZOOM_STEPS = 4;
 
 type Polygon = ReturnType<GeoCircleGenerator>;
 
-/** The cones and polygons. */
-export function outlinesOf({ cones, polygons }: Footprint): Polygon[] {
-  const shapeOf = (ring: readonly Position[]): Polygon => ({
+/** Turns a footprint's cones and polygons into GeoJSON. */
+export function outlinesOf({ cones, polygons }: FootprintAnswer): Polygon[] {
+  const shapeOf = (ring: readonly SkyPosition[]): Polygon => ({
     type: 'Polygon',
     coordinates: [[...ring, ring[0]].map(({ ra, dec }) => [ra, dec])],
   });
@@ -24,13 +24,13 @@ export function outlinesOf({ cones, polygons }: Footprint): Polygon[] {
   ];
 }
 
-/** The same box, with a `raTo` that is not below `raFrom`. */
-export function unwrapped(box: Box): Box {
+/** Returns the same box with a `raTo` that is not below `raFrom`, even if it lies across 0. */
+export function unwrapped(box: SkyBox): SkyBox {
   return box.raTo < box.raFrom ? { ...box, raTo: box.raTo + 360 } : box;
 }
 
-/** Points that a view must hold to show the areas, whose regions were sampled on the whole sky. */
-export function landmarksOf(footprint: Footprint): Position[] {
+/** Lists the points that a view must hold to show a footprint. Its regions must have been sampled on the whole sky. */
+export function landmarksOf(footprint: FootprintAnswer): SkyPosition[] {
   const boxes = footprint.boxes
     .map(unwrapped)
     .flatMap(({ raFrom, raTo, decFrom, decTo }) =>
@@ -46,8 +46,8 @@ export function landmarksOf(footprint: Footprint): Position[] {
   return [...boxes, ...outlines, ...corners];
 }
 
-/** A region's runs of cells, as it was sampled on `view`. */
-export function stripsOf(rows: readonly string[], view: Box): Box[] {
+/** Turns each run of cells in a region's rows into a box. `view` is the part of the sky that the rows cover. */
+export function stripsOf(rows: readonly string[], view: SkyBox): SkyBox[] {
   const width = (view.raTo - view.raFrom) / rows[0].length;
   const height = (view.decTo - view.decFrom) / rows.length;
   return rows.flatMap((row, i) =>
@@ -60,18 +60,18 @@ export function stripsOf(rows: readonly string[], view: Box): Box[] {
   );
 }
 
-/** The shortest stretch that holds them all, which may lie across 0. */
-function stretchOf(positions: readonly Position[]): [from: number, length: number] {
+/** Finds the shortest range of right ascensions that holds all positions. It may lie across 0. */
+function raRangeOf(positions: readonly SkyPosition[]): [from: number, length: number] {
   const ras = positions.map(({ ra }) => ((ra % 360) + 360) % 360).sort((a, b) => a - b);
   const gaps = ras.map((ra, i) => ra - (i === 0 ? ras[ras.length - 1] - 360 : ras[i - 1]));
   const widest = gaps.reduce((best, gap, i) => (gap > gaps[best] ? i : best), 0);
   return [ras[widest], 360 - gaps[widest]];
 }
 
-/** A view of the positions in which cones look round. Its right ascensions may pass 0 or 360. */
-export function viewOf(positions: readonly Position[], { width, height }: Size): Box {
+/** Chooses a view that holds the positions, and in which cones look round. Its right ascensions may pass 0 or 360. */
+export function viewOf(positions: readonly SkyPosition[], { width, height }: Size): SkyBox {
   if (positions.length === 0) return WHOLE_SKY;
-  const [raFrom, raLength] = stretchOf(positions);
+  const [raFrom, raLength] = raRangeOf(positions);
   const decs = positions.map(({ dec }) => dec).sort((a, b) => a - b);
   const south = decs[0];
   const north = decs[decs.length - 1];

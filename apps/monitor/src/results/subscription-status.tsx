@@ -1,24 +1,28 @@
 import type { ReactNode } from 'react';
 import { api, send } from '../api/client.js';
-import type { Subscription } from '../api/types.js';
+import type { SubscriptionAnswer } from '../api/types.js';
 import { useAction } from '../api/use-action.js';
 import { keepDraft } from '../hub/draft.js';
 import { hrefOf } from '../route.js';
 import { counted, formatBytes, formatCount, formatTime } from '../ui/format.js';
-import { Badge, Facts, Trouble, Warnings } from '../ui/parts.js';
+import { Badge, Facts, ProblemNotice, Warnings } from '../ui/parts.js';
 
-export function SubscriptionFacts({ subscription }: { readonly subscription: Subscription }): ReactNode {
+function warningsOf(
+  { type, number, reason, stopped, setAside }: SubscriptionAnswer['deliveries'][number],
+  id: string,
+): string[] {
+  const command = `starglobe delivery set-aside ${id} ${number}`;
+  return [
+    ...(reason ? [`Its ${type} delivery ${stopped ? 'has stopped' : 'waits'}: ${reason}`] : []),
+    ...(setAside > 0 ? [`Its ${type} delivery has set ${counted(setAside, 'result')} aside. See "${command}".`] : []),
+  ];
+}
+
+export function SubscriptionFacts({ subscription }: { readonly subscription: SubscriptionAnswer }): ReactNode {
   const { id, state, reason, reused, seen, emitted, rejected, lag, lastResultAt, deliveries, warnings } = subscription;
   const { slowed, usage } = subscription;
-  const reasons = [reason, slowed].filter((own) => own !== undefined);
-  const troubles = deliveries.flatMap((own) => [
-    ...(own.reason ? [`Its ${own.type} delivery ${own.stopped ? 'has stopped' : 'waits'}: ${own.reason}`] : []),
-    ...(own.setAside > 0
-      ? [
-          `Its ${own.type} delivery has set ${counted(own.setAside, 'result')} aside. See "starglobe delivery set-aside ${id} ${own.number}".`,
-        ]
-      : []),
-  ]);
+  const reasons = [reason, slowed].filter((text) => text !== undefined);
+  const deliveryWarnings = deliveries.flatMap((delivery) => warningsOf(delivery, id));
   return (
     <>
       <Facts
@@ -38,27 +42,25 @@ export function SubscriptionFacts({ subscription }: { readonly subscription: Sub
           'Processor time': `${formatCount(usage.cpuSeconds)} s`,
           Memory: formatBytes(usage.memoryBytes),
           Stored: formatBytes(usage.resultBytes),
-          Delivered: deliveries.map((own) => `${formatCount(own.delivered)} by ${own.type}`).join(', ') || undefined,
+          Delivered:
+            deliveries.map(({ delivered, type }) => `${formatCount(delivered)} by ${type}`).join(', ') || undefined,
           Id: <code>{id}</code>,
         }}
       />
-      <Warnings warnings={[...reasons, ...troubles, ...warnings]} />
+      <Warnings warnings={[...reasons, ...deliveryWarnings, ...warnings]} />
     </>
   );
 }
 
 interface ActionsProps {
-  readonly subscription: Subscription;
+  readonly subscription: SubscriptionAnswer;
   readonly onChange: () => void;
-  /** Shown before the buttons. */
+  /** Further links, which are shown before the buttons. */
   readonly children: ReactNode;
 }
 
-export function SubscriptionActions({
-  subscription: { id, query, state },
-  onChange,
-  children,
-}: ActionsProps): ReactNode {
+export function SubscriptionActions({ subscription, onChange, children }: ActionsProps): ReactNode {
+  const { id, query, state } = subscription;
   const { problem, isBusy, run } = useAction();
   const request = (method: string, path: string): void => run(() => send(path, { method }).then(onChange));
   const remove = (): void => {
@@ -80,7 +82,7 @@ export function SubscriptionActions({
         </button>
         <button onClick={remove}>Remove</button>
       </div>
-      <Trouble problem={problem} />
+      <ProblemNotice problem={problem} />
     </>
   );
 }

@@ -2,7 +2,7 @@ import { useEffect, useState, useSyncExternalStore } from 'react';
 import type { Problem } from '../api/types.js';
 import { useHub } from '../hub/hub.js';
 import { ResultFollower } from './follow-results.js';
-import type { Row } from './rows.js';
+import type { ResultRow } from './rows.js';
 
 const REDRAW_MS = 400;
 
@@ -11,15 +11,15 @@ function onVisibilityChange(listener: () => void): () => void {
   return () => document.removeEventListener('visibilitychange', listener);
 }
 
-/** The newest results, oldest first. They stand still while updates are paused. `id` must not change. */
-export function useResults(id: string): { readonly rows: readonly Row[]; readonly problem?: Problem } {
+/** Follows a subscription's newest results, which stand still while updates are paused. `id` must not change. */
+export function useResults(id: string): { readonly rows: readonly ResultRow[]; readonly problem?: Problem } {
   const [follower] = useState(() => new ResultFollower(id));
-  const [rows, setRows] = useState<readonly Row[]>([]);
+  const [rows, setRows] = useState<readonly ResultRow[]>([]);
   const [problem, setProblem] = useState<Problem>();
   const standsStill = useHub().isPaused && rows.length > 0;
   const isHidden = useSyncExternalStore(onVisibilityChange, () => document.hidden);
   useEffect(() => {
-    // A browser has only six connections to a hub for all its tabs, so a hidden one gives this one up.
+    // A browser has only six connections to a hub for all its tabs, so a hidden tab closes this one.
     if (isHidden) return undefined;
     const stop = new AbortController();
     void follower.follow(stop.signal);

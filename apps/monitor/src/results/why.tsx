@@ -1,21 +1,22 @@
 import { useState, type FormEvent, type ReactNode } from 'react';
 import { api, ask, json } from '../api/client.js';
-import type { Verdict } from '../api/types.js';
+import type { WhyAnswer } from '../api/types.js';
 import { useAction } from '../api/use-action.js';
-import { Badge, Card, Trouble, Warnings } from '../ui/parts.js';
+import { Badge, Card, ProblemNotice, Warnings } from '../ui/parts.js';
 import { cellsOf } from './rows.js';
 import { ValueTable } from './value-table.js';
 
 const INDENT_PIXELS = 18;
 
-export type Subject = { readonly query: string } | { readonly subscription: string };
+/** Names the query that a question is about, by its text or by its subscription. */
+export type QueryRef = { readonly query: string } | { readonly subscription: string };
 
-function valuesOf({ text, values, count }: Verdict['conditions'][number]['operands'][number]): string {
+function valuesOf({ text, values, count }: WhyAnswer['conditions'][number]['operands'][number]): string {
   if (count === 0) return `${text} is missing`;
   return `${text} is ${values.join(', ')}${count > values.length ? ` and ${count - values.length} more` : ''}`;
 }
 
-function Reasons({ verdict }: { readonly verdict: Verdict }): ReactNode {
+function Reasons({ verdict }: { readonly verdict: WhyAnswer }): ReactNode {
   const { stream, item, content, passed, conditions, next, warnings } = verdict;
   return (
     <>
@@ -50,16 +51,16 @@ export function Why({
   subject,
   initialItem = '',
 }: {
-  readonly subject: Subject;
+  readonly subject: QueryRef;
   readonly initialItem?: string;
 }): ReactNode {
   const [item, setItem] = useState(initialItem);
-  const { answer, problem, isBusy, run } = useAction<Verdict & { readonly subject: string }>();
+  const { answer, problem, isBusy, run } = useAction<WhyAnswer & { readonly subject: string }>();
   const asked = JSON.stringify(subject);
   const submit = (event: FormEvent): void => {
     event.preventDefault();
     const request = json('POST', { ...subject, ...pickOf(item.trim()) });
-    run(async () => ({ ...(await ask<Verdict>(api`why`, request)), subject: asked }));
+    run(async () => ({ ...(await ask<WhyAnswer>(api`why`, request)), subject: asked }));
   };
   return (
     <>
@@ -70,13 +71,13 @@ export function Why({
         </label>
         <button aria-busy={isBusy}>Ask why</button>
       </form>
-      <Trouble problem={problem} />
+      <ProblemNotice problem={problem} />
       {answer?.subject === asked && <Reasons verdict={answer} />}
     </>
   );
 }
 
-export function WhyCard({ subject }: { readonly subject: Subject }): ReactNode {
+export function WhyCard({ subject }: { readonly subject: QueryRef }): ReactNode {
   return (
     <Card title="Why does an item pass, or not?">
       <Why subject={subject} />

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Overview } from '../api/types.js';
+import type { OverviewAnswer } from '../api/types.js';
 import { sumOf } from '../hub/history.js';
 import { useHub } from '../hub/hub.js';
 import { counted, formatByteRate, formatCores, formatCount, formatShare } from '../ui/format.js';
@@ -12,7 +12,7 @@ export const MEASURES = {
 export type Measure = keyof typeof MEASURES;
 
 /** Without links, both strategies do the same, and the hub keeps no statistics to estimate from. */
-export function canCompare({ savings }: Overview): boolean {
+export function canCompare({ savings }: OverviewAnswer): boolean {
   return savings.conventional.bytes > 0;
 }
 
@@ -26,7 +26,7 @@ function Saving({ measure }: { readonly measure: Measure }): ReactNode {
   return (
     <Figure
       name={`${name} ${saved < -0.005 ? 'added' : 'saved'} (estimate)`}
-      // What is left is never nothing, so it is not rounded up to all.
+      // The saving is never shown as 100%, since some cost always remains.
       value={formatShare(Math.abs(Math.min(0.99, saved)))}
       note={`${format(planned)} vs ${format(conventional)}`}
     />

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { Link } from '../api/types.js';
-import { linkName, sumOf, type Moment } from '../hub/history.js';
+import type { ListedLink } from '../api/types.js';
+import { linkName, sumOf, type LoadSample } from '../hub/history.js';
 import { useHub } from '../hub/hub.js';
 import { hrefTo } from '../selection.js';
 import { formatByteRate, formatShare } from '../ui/format.js';
@@ -31,9 +31,9 @@ function Comparison({ measure, children }: { readonly measure: Measure; readonly
   const planned = overview.savings.planned[measure];
   const conventional = overview.savings.conventional[measure];
   const most = Math.max(planned, conventional) || 1;
-  const seriesOf = (title: string, valueAt: (moment: Moment) => number): Series => ({
+  const seriesOf = (title: string, valueAt: (sample: LoadSample) => number): Series => ({
     name: title,
-    points: history.map((moment) => [moment.ms, valueAt(moment)]),
+    points: history.map((sample) => [sample.ms, valueAt(sample)]),
   });
   const series = [
     seriesOf('As planned (estimate)', ({ savings }) => savings.planned[measure]),
@@ -55,11 +55,11 @@ function Comparison({ measure, children }: { readonly measure: Measure; readonly
 }
 
 function BusiestLinks(): ReactNode {
-  const weightOf = ({ conventionalBytes, measured }: Link): number => Math.max(conventionalBytes, measured.bytes);
+  const weightOf = ({ conventionalBytes, measured }: ListedLink): number => Math.max(conventionalBytes, measured.bytes);
   const links = useHub()
     .overview.links.filter((link) => weightOf(link) > 0)
     .sort((a, b) => weightOf(b) - weightOf(a));
-  const barOf = (kind: BarProps['kind'], bytes: number, { bandwidth }: Link): ReactNode => (
+  const barOf = (kind: BarProps['kind'], bytes: number, { bandwidth }: ListedLink): ReactNode => (
     <Bar kind={kind} share={bytes / weightOf(links[0])}>
       {formatByteRate(bytes)}
       {bandwidth !== null && <span className="muted"> ({formatShare(bytes / bandwidth)} full)</span>}

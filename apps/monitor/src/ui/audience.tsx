@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
-import type { Stream } from '../api/types.js';
+import type { StreamAnswer } from '../api/types.js';
 import { Badge } from './parts.js';
 
-/** Who may read something private; undefined if all may. */
-export function audienceOf({ private: isPrivate, readers = [] }: Pick<Stream, 'private' | 'readers'>): ReactNode {
+/** Shows who may read a private resource. Returns undefined for a public one. */
+export function readersOf({ private: isPrivate, readers = [] }: Pick<StreamAnswer, 'private' | 'readers'>): ReactNode {
   if (!isPrivate) return undefined;
   return (
     <>

@@ -12,7 +12,8 @@ export interface Axis {
 
 /** The grid and the labels around the scales' ranges. */
 export function Axes({ x, y }: { readonly x: Axis; readonly y: Axis }): ReactNode {
-  const [[left, right], [top, bottom]] = [x, y].map(({ scale }) => scale.range().toSorted((a, b) => a - b));
+  const [left, right] = x.scale.range().toSorted((a, b) => a - b);
+  const [top, bottom] = y.scale.range().toSorted((a, b) => a - b);
   return (
     <g className="axes">
       {x.ticks.map((tick) => (

@@ -1,4 +1,4 @@
-/** The browser needs the address until it has begun to save. */
+/** A download's address stays valid this long, since the browser needs it until it has begun to save. */
 const KEPT_MS = 60_000;
 
 export function download(filename: string, content: Blob | string): void {

@@ -1,4 +1,4 @@
-import type { Plugin, SubscriptionSummary, Traffic } from '../api/types.js';
+import type { PluginAnswer, ListedSubscription, Traffic } from '../api/types.js';
 
 const ROUGH = new Intl.NumberFormat('en', { maximumSignificantDigits: 3 });
 const WHOLE = new Intl.NumberFormat('en', { maximumFractionDigits: 0 });
@@ -42,10 +42,10 @@ export function clip(text: string, charactersMax: number): string {
   return text.length > charactersMax ? `${text.slice(0, charactersMax - 1)}…` : text;
 }
 
-export function labelOf({ number, title }: SubscriptionSummary): string {
+export function labelOf({ number, title }: ListedSubscription): string {
   return `#${number} ${title}`;
 }
 
-export function pluginLabel({ name, version }: Plugin): string {
+export function pluginLabel({ name, version }: PluginAnswer): string {
   return `${name}@${version}`;
 }

@@ -18,12 +18,14 @@ interface Props {
   readonly series: readonly Series[];
   /** Without a title, x is a time in milliseconds. */
   readonly xTitle?: string;
-  /** For an amount, whose axis starts at 0. */
+  /** Formats the values of y. It also marks them as amounts, whose axis starts at 0. */
   readonly formatAmount?: (value: number) => string;
 }
 
 function extentOf(values: readonly number[]): [number, number] {
-  const [least, most] = values.length === 0 ? [0, 1] : [Math.min(...values), Math.max(...values)];
+  if (values.length === 0) return [0, 1];
+  const least = Math.min(...values);
+  const most = Math.max(...values);
   const room = least === most ? Math.abs(least) / 100 || 1 : 0;
   return [least - room, most + room];
 }
@@ -71,7 +73,7 @@ function Lines({ size, ...props }: Props & { readonly size: Size }): ReactNode {
   );
 }
 
-/** Up to three series, which differ by their dashes as well as their colours. */
+/** Draws up to three series, which differ by their dashes as well as their colours. */
 export function LineChart(props: Props): ReactNode {
   const [ref, size] = useSize();
   return (

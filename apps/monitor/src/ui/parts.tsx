@@ -1,27 +1,17 @@
 import type { ReactNode } from 'react';
 import type { Problem } from '../api/types.js';
 
-type Tone = 'good' | 'warn' | 'bad' | 'accent' | 'plain';
-
-const STATE_TONES = new Map<string, Tone>([
-  ['up', 'good'],
-  ['running', 'good'],
-  ['true', 'good'],
-  ['draining', 'warn'],
-  ['fallback', 'warn'],
-  ['paused', 'warn'],
-  ['slowed', 'warn'],
-  ['stalled', 'bad'],
-  ['failed', 'bad'],
-  ['lost', 'bad'],
-  ['false', 'bad'],
-  ['rejected', 'bad'],
-  ['reused', 'accent'],
-  ['widened', 'accent'],
-]);
+/** The words that a badge colours, by the colour's class. */
+const TONES = Object.entries({
+  good: ['up', 'running', 'true'],
+  warn: ['draining', 'fallback', 'paused', 'slowed'],
+  bad: ['stalled', 'failed', 'lost', 'false', 'rejected'],
+  accent: ['reused', 'widened'],
+});
 
 export function Badge({ word }: { readonly word: string }): ReactNode {
-  return <span className={`badge ${STATE_TONES.get(word) ?? 'plain'}`}>{word}</span>;
+  const tone = TONES.find(([, words]) => words.includes(word))?.[0] ?? 'plain';
+  return <span className={`badge ${tone}`}>{word}</span>;
 }
 
 interface CardProps {
@@ -52,7 +42,7 @@ export function Empty({ title, children }: { readonly title: string; readonly ch
   );
 }
 
-export function Trouble({ problem }: { readonly problem: Problem | undefined }): ReactNode {
+export function ProblemNotice({ problem }: { readonly problem: Problem | undefined }): ReactNode {
   if (!problem) return undefined;
   const { line, column, detail } = problem;
   return (
@@ -65,7 +55,7 @@ export function Trouble({ problem }: { readonly problem: Problem | undefined }):
 
 /** Stands in for an answer that has not come. */
 export function Pending({ problem }: { readonly problem: Problem | undefined }): ReactNode {
-  return problem ? <Trouble problem={problem} /> : <p className="muted">Asking the hub…</p>;
+  return problem ? <ProblemNotice problem={problem} /> : <p className="muted">Asking the hub…</p>;
 }
 
 export function Warnings({ warnings = [] }: { readonly warnings?: readonly string[] }): ReactNode {
@@ -76,7 +66,7 @@ export function Warnings({ warnings = [] }: { readonly warnings?: readonly strin
   ));
 }
 
-/** Facts without a value are left out. */
+/** Lists names with their values, and leaves out those whose value is undefined. */
 export function Facts({ facts }: { readonly facts: Readonly<Record<string, ReactNode>> }): ReactNode {
   return (
     <dl className="facts">
@@ -113,37 +103,14 @@ export function Code({ text }: { readonly text: string }): ReactNode {
   return <pre tabIndex={0}>{text}</pre>;
 }
 
-interface ChoiceProps<Value> {
+interface TableProps<Item> {
   readonly label: string;
-  readonly value: Value;
-  /** Each value, with its words. */
-  readonly options: readonly (readonly [Value, string])[];
-  readonly onChange: (value: Value) => void;
+  readonly entries: readonly Item[];
+  /** For each column's heading, how to show an entry's cell. */
+  readonly columns: Readonly<Record<string, (entry: Item) => ReactNode>>;
 }
 
-export function Choice<Value extends string>({ label, value, options, onChange }: ChoiceProps<Value>): ReactNode {
-  return (
-    <label className="choice">
-      <span>{label}</span>
-      <select aria-label={label} value={value} onChange={({ target }) => onChange(target.value as Value)}>
-        {options.map(([own, words]) => (
-          <option key={own} value={own}>
-            {words}
-          </option>
-        ))}
-      </select>
-    </label>
-  );
-}
-
-interface TableProps<Entry> {
-  readonly label: string;
-  readonly entries: readonly Entry[];
-  /** By heading. */
-  readonly columns: Readonly<Record<string, (entry: Entry) => ReactNode>>;
-}
-
-export function Table<Entry>({ label, entries, columns }: TableProps<Entry>): ReactNode {
+export function Table<Item>({ label, entries, columns }: TableProps<Item>): ReactNode {
   return (
     <div className="table" tabIndex={0}>
       <table aria-label={label}>

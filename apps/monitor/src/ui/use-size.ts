@@ -5,7 +5,7 @@ export interface Size {
   readonly height: number;
 }
 
-/** The size of the element that gets the ref; undefined until it has one. */
+/** Returns a ref, and the size of the element that gets it. The size is undefined until the element is laid out. */
 export function useSize(): [RefCallback<HTMLElement>, Size | undefined] {
   const [size, setSize] = useState<Size>();
   const ref = useCallback((element: HTMLElement) => {

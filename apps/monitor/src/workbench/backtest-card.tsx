@@ -1,25 +1,26 @@
 import { useMemo, useState, type ReactNode } from 'react';
 import { api, ask, json } from '../api/client.js';
-import type { Backtest } from '../api/types.js';
+import type { BacktestAnswer } from '../api/types.js';
 import { useAction } from '../api/use-action.js';
 import { ResultTable } from '../results/result-table.js';
-import { Row } from '../results/rows.js';
+import { ResultRow } from '../results/rows.js';
 import { formatCount } from '../ui/format.js';
-import { Card, Choice, Figure, Trouble, Warnings } from '../ui/parts.js';
+import { Choice } from '../ui/choice.js';
+import { Card, Figure, ProblemNotice, Warnings } from '../ui/parts.js';
 
 const SAMPLE = 100;
-/** Leaves the number to the hub, which reads all items for an aggregate or a join. */
+/** This option leaves the number of items to the hub, which reads all of them for an aggregate or a join. */
 const AUTOMATIC = 'automatic';
 const ITEM_OPTIONS = [
   [AUTOMATIC, 'Automatic'] as const,
   ...[1000, 10_000, 100_000, 1_000_000].map((items) => [String(items), formatCount(items)] as const),
 ];
 
-type Tried = Backtest & { readonly query: string };
+type BacktestOfQuery = BacktestAnswer & { readonly query: string };
 
-function Outcome({ backtest }: { readonly backtest: Tried }): ReactNode {
+function BacktestReport({ backtest }: { readonly backtest: BacktestOfQuery }): ReactNode {
   const { query, stream, seen, emitted, passRate, rejected, warnings, sample } = backtest;
-  const rows = useMemo(() => sample.map((text, i) => new Row(i + 1, text)), [sample]);
+  const rows = useMemo(() => sample.map((text, i) => new ResultRow(i + 1, text)), [sample]);
   return (
     <>
       <div className="figures">
@@ -36,9 +37,10 @@ function Outcome({ backtest }: { readonly backtest: Tried }): ReactNode {
 
 export function BacktestCard({ query }: { readonly query: string }): ReactNode {
   const [items, setItems] = useState<string>(AUTOMATIC);
-  const { answer, problem, isBusy, run } = useAction<Tried>();
+  const { answer, problem, isBusy, run } = useAction<BacktestOfQuery>();
   const body = { query, items: items === AUTOMATIC ? undefined : Number(items), sample: SAMPLE };
-  const start = (): void => run(async () => ({ ...(await ask<Backtest>(api`backtest`, json('POST', body))), query }));
+  const start = (): void =>
+    run(async () => ({ ...(await ask<BacktestAnswer>(api`backtest`, json('POST', body))), query }));
   const tools = (
     <>
       <Choice label="Newest items" value={items} options={ITEM_OPTIONS} onChange={setItems} />
@@ -49,10 +51,10 @@ export function BacktestCard({ query }: { readonly query: string }): ReactNode {
   );
   return (
     <Card title="Backtest" tools={tools}>
-      <Trouble problem={problem} />
+      <ProblemNotice problem={problem} />
       {answer && answer.query !== query && <p className="notice warn">The query has changed since this ran.</p>}
       {answer ? (
-        <Outcome backtest={answer} />
+        <BacktestReport backtest={answer} />
       ) : (
         <p className="muted">Runs the query over stored items, without subscribing, and shows how many would pass.</p>
       )}

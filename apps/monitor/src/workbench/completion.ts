@@ -1,23 +1,14 @@
 import type { Completion, CompletionContext, CompletionResult } from '@codemirror/autocomplete';
-import type { Description } from '../api/types.js';
+import type { DescriptionAnswer } from '../api/types.js';
 import { dialectOf, KEYWORDS, type Dialect } from '../languages/language.js';
 import { sqlName, sqlPath, wxquerySteps } from '../languages/names.js';
 
-/** The build fills in the engine's own list. */
+/** The names of the built-in functions. The build fills in the engine's own list. */
 declare const FUNCTION_NAMES: readonly string[];
 
-const SOURCES_AND_AGGREGATES = [
-  'stream',
-  'catalog',
-  'avg',
-  'count',
-  'max',
-  'min',
-  'sum',
-  'window:start',
-  'window:end',
-  'window:revision',
-];
+const AGGREGATES = ['avg', 'count', 'max', 'min', 'sum'];
+/** The parser treats these itself, so they are not among the functions. */
+const SPECIAL_FORMS = ['stream', 'catalog', ...AGGREGATES, 'window:start', 'window:end', 'window:revision'];
 
 /** The names that the hub knows. */
 export interface Vocabulary {
@@ -25,7 +16,7 @@ export interface Vocabulary {
   readonly catalogs: readonly string[];
   readonly regions: readonly string[];
   readonly operators: readonly string[];
-  readonly describe: (stream: string) => Promise<Description | undefined>;
+  readonly describe: (stream: string) => Promise<DescriptionAnswer | undefined>;
 }
 
 /** The hub's streams that a text names, in the order in which it does. */
@@ -33,7 +24,9 @@ export function streamsIn(text: string, streams: readonly string[]): string[] {
   const pattern = dialectOf(text) === 'sql' ? /(?:\bfrom|\bjoin|,)\s+"?([\w.:-]+)/gi : /stream\(\s*["']([\w.:-]+)/g;
   const named = [...text.matchAll(pattern)].flatMap(
     ([, name]) =>
-      streams.find((own) => own === name) ?? streams.find((own) => own.toLowerCase() === name.toLowerCase()) ?? [],
+      streams.find((stream) => stream === name) ??
+      streams.find((stream) => stream.toLowerCase() === name.toLowerCase()) ??
+      [],
   );
   return [...new Set(named)];
 }
@@ -54,27 +47,26 @@ function nameCompletions(before: string, dialect: Dialect, vocabulary: Vocabular
 }
 
 function wordCompletions(dialect: Dialect, { operators }: Vocabulary): Completion[] {
-  const all = [...SOURCES_AND_AGGREGATES, ...FUNCTION_NAMES, ...operators];
-  const functions = all.filter(
-    (name) => dialect !== 'sql' || /^(?:sky:|time:|ext:|(?:avg|count|max|min|sum)$)/.test(name),
-  );
+  const all = [...SPECIAL_FORMS, ...FUNCTION_NAMES, ...operators];
+  const isInSql = (name: string): boolean => AGGREGATES.includes(name) || /^(?:sky|time|ext):/.test(name);
+  const functions = dialect === 'sql' ? all.filter(isInSql) : all;
   return [
     ...KEYWORDS[dialect].map((label) => ({ label, detail: 'keyword' })),
     ...[...new Set(functions)].map((label) => ({ label, apply: `${label}(`, detail: 'function', boost: -1 })),
   ];
 }
 
-function detailOf({ type, unit }: Description['paths'][number]): string {
+function detailOf({ type, unit }: DescriptionAnswer['paths'][number]): string {
   return [type, unit].filter(Boolean).join(', ');
 }
 
-/** The paths below where a variable, or the item, is. */
-function stepCompletions(base: string, paths: Description['paths']): Completion[] {
+/** Offers the paths below `base`, which is where a variable is bound, or empty for the item itself. */
+function stepCompletions(base: string, paths: DescriptionAnswer['paths']): Completion[] {
   return paths
     .filter(({ path }) => path.startsWith(base))
-    .map((own) => ({
-      label: own.path.slice(base.length),
-      detail: detailOf(own),
+    .map((field) => ({
+      label: field.path.slice(base.length),
+      detail: detailOf(field),
       boost: 1,
       apply: (view, { label }, from, to) => {
         const isAfterSlash = view.state.sliceDoc(from - 1, from) === '/';
@@ -85,13 +77,18 @@ function stepCompletions(base: string, paths: Description['paths']): Completion[
     }));
 }
 
-function inWxquery(text: string, before: string, known: readonly Description[], words: Completion[]): CompletionResult {
+function inWxquery(
+  text: string,
+  before: string,
+  descriptions: readonly DescriptionAnswer[],
+  words: Completion[],
+): CompletionResult {
   const [, variable, slash, steps] = /(?:\$([\w-]+))?(\/)?([\p{L}\d_@:./-]*)$/u.exec(before) as (string | undefined)[];
   if (variable !== undefined && !slash) {
     const options = [...new Set(text.match(/\$[\w-]+(?=\s*:=|\s+in\b)/g))].map((label) => ({ label }));
     return { from: before.length - variable.length - 1, options };
   }
-  const itemNames = known.flatMap(({ itemPaths }) => itemPaths.flatMap((path) => path.split('/')));
+  const itemNames = descriptions.flatMap(({ itemPaths }) => itemPaths.flatMap((path) => path.split('/')));
   const belowItem = (path = ''): string =>
     itemNames.reduce((rest, name) => (rest.startsWith(`${name}/`) ? rest.slice(name.length + 1) : rest), path);
   const bound = [...text.matchAll(/let\s+\$([\w-]+)\s*:=\s*\$[\w-]+\/([\w/-]+)/g)].find(
@@ -99,16 +96,18 @@ function inWxquery(text: string, before: string, known: readonly Description[], 
   );
   const paths = stepCompletions(
     bound ? belowItem(`${bound[2]}/`) : '',
-    known.flatMap((own) => own.paths),
+    descriptions.flatMap(({ paths }) => paths),
   );
   return { from: before.length - belowItem(steps).length, options: slash ? paths : [...paths, ...words] };
 }
 
-function inSql(before: string, known: readonly Description[], words: Completion[]): CompletionResult {
-  const paths = known.flatMap((own) => own.paths).map((own) => ({ label: sqlPath(own.path), detail: detailOf(own) }));
+function inSql(before: string, descriptions: readonly DescriptionAnswer[], words: Completion[]): CompletionResult {
+  const paths = descriptions
+    .flatMap(({ paths }) => paths)
+    .map((field) => ({ label: sqlPath(field.path), detail: detailOf(field) }));
   const [typed] = /[\p{L}\d_@:.]*$/u.exec(before) as RegExpExecArray;
   const qualifier = /^[^.]+\./.exec(typed)?.[0] ?? '';
-  // What starts no path is taken for a table's name.
+  // A qualifier that starts none of the paths is taken for a table's name.
   const table = paths.some(({ label }) => label.startsWith(qualifier)) ? '' : qualifier;
   return { from: before.length - typed.length + table.length, options: qualifier ? paths : [...paths, ...words] };
 }
@@ -124,7 +123,7 @@ export async function complete(context: CompletionContext, vocabulary: Vocabular
   const isInWords = context.tokenBefore(['comment', 'string', 'number', 'tagName']) !== null;
   if (isInWords || !(context.explicit || /[\p{L}\d_@:./-]$/u.test(before))) return null;
   const described = await Promise.all(streamsIn(text, vocabulary.streams).map(vocabulary.describe));
-  const known = described.flatMap((own) => own ?? []);
+  const descriptions = described.flatMap((description) => description ?? []);
   const words = wordCompletions(dialect, vocabulary);
-  return placed(dialect === 'sql' ? inSql(before, known, words) : inWxquery(text, before, known, words));
+  return placed(dialect === 'sql' ? inSql(before, descriptions, words) : inWxquery(text, before, descriptions, words));
 }

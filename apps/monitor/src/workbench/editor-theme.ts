@@ -2,7 +2,7 @@ import { HighlightStyle, syntaxHighlighting } from '@codemirror/language';
 import { EditorView } from '@codemirror/view';
 import { tags } from '@lezer/highlight';
 
-/** The colours are the page's variables, so the editor follows it into the dark. */
+/** The editor's colours are the page's variables, so it follows the page into dark mode. */
 export const editorTheme = [
   EditorView.theme({
     '&': { height: '100%', fontSize: '14px' },

@@ -11,14 +11,14 @@ import { complete, type Vocabulary } from './completion.js';
 import { editorTheme } from './editor-theme.js';
 
 export interface EditorHandle {
-  /** The user can undo it. */
+  /** Replaces the whole text, in a way that the user can undo. */
   replace(text: string): void;
 }
 
 interface Props {
   readonly ref: Ref<EditorHandle>;
   readonly initialText: string;
-  /** It must be about the present text. */
+  /** The problem to mark, which must be about the present text. */
   readonly problem?: Problem;
   readonly vocabulary: Vocabulary;
   readonly onChange: (text: string) => void;
@@ -42,9 +42,9 @@ export function Editor({ ref, ...props }: Props): ReactNode {
   useEffect(() => void (latest.current = props));
 
   useEffect(() => {
-    // In a shadow root, CodeMirror adopts its style sheets, which the page's policy allows and <style> it does not.
+    // The page's security policy forbids <style>. In a shadow root, CodeMirror uses adopted style sheets instead.
     const root = (host.current as HTMLElement).attachShadow({ mode: 'open' });
-    const own = new EditorView({
+    const editor = new EditorView({
       root,
       parent: root,
       doc: latest.current.initialText,
@@ -68,14 +68,14 @@ export function Editor({ ref, ...props }: Props): ReactNode {
         ),
       ],
     });
-    view.current = own;
-    return () => own.destroy();
+    view.current = editor;
+    return () => editor.destroy();
   }, []);
 
   const { problem } = props;
   useEffect(() => {
-    const own = view.current as EditorView;
-    own.dispatch(setDiagnostics(own.state, diagnosticsOf(problem, own.state)));
+    const editor = view.current as EditorView;
+    editor.dispatch(setDiagnostics(editor.state, diagnosticsOf(problem, editor.state)));
   }, [problem]);
 
   useImperativeHandle(ref, () => ({

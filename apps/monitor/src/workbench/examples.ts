@@ -1,4 +1,4 @@
-import type { Description } from '../api/types.js';
+import type { DescriptionAnswer } from '../api/types.js';
 import { sqlName, sqlPath, wxquerySteps } from '../languages/names.js';
 import { findCoordinates } from '../results/rows.js';
 
@@ -6,10 +6,10 @@ const COLUMNS_MAX = 6;
 const CONE_DEGREES = 5;
 
 /** Queries to start from, by title, made from a stream's own paths and values. */
-export function examplesFor(stream: string, description: Description | undefined): Map<string, string> {
+export function examplesFor(stream: string, description: DescriptionAnswer | undefined): Map<string, string> {
   const paths = (description?.paths ?? []).filter(({ samples }) => samples.length > 0);
   const numeric = paths.filter(({ samples }) => samples.every((sample) => Number.isFinite(Number(sample))));
-  const sampleOf = (path: string): string => paths.find((own) => own.path === path)?.samples[0] ?? '';
+  const sampleOf = (path: string): string => paths.find((field) => field.path === path)?.samples[0] ?? '';
   const position = findCoordinates(numeric.map(({ path }) => path));
   const others = numeric.filter(({ path }) => !position?.includes(path));
   const value = (others.find(({ samples }) => samples[0].includes('.')) ?? others.at(0))?.path;

@@ -1,11 +1,11 @@
 import type { ReactNode } from 'react';
-import type { Description } from '../api/types.js';
+import type { DescriptionAnswer } from '../api/types.js';
 import { clip } from '../ui/format.js';
 import { Table } from '../ui/parts.js';
 
 const SAMPLE_CHARACTERS_MAX = 40;
 
-export function PathTable({ description: { paths } }: { readonly description: Description }): ReactNode {
+export function PathTable({ description: { paths } }: { readonly description: DescriptionAnswer }): ReactNode {
   if (paths.length === 0) return <p className="muted">Its paths show here once it has items.</p>;
   return (
     <Table

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Explanation } from '../api/types.js';
+import type { ExplanationAnswer } from '../api/types.js';
 import { linkName } from '../hub/history.js';
 import { useHub } from '../hub/hub.js';
 import { clip, counted, formatByteRate, formatTraffic } from '../ui/format.js';
@@ -14,8 +14,8 @@ const OPERATOR_NAMES = new Map([
 ]);
 
 interface Props {
-  readonly explanation: Explanation;
-  /** It has metered rates. */
+  readonly explanation: ExplanationAnswer;
+  /** Whether the query runs as a subscription, so that its flows have metered rates. */
   readonly isRunning?: boolean;
 }
 
@@ -48,7 +48,7 @@ function Route({ explanation: { stream, route, peers, sharedWith }, isRunning }:
   );
 }
 
-/** The way from the stream to the subscriber, the query's operators, and the routes that lost. */
+/** Shows the route from the stream to the subscriber, the query's operators, and the routes that were not chosen. */
 export function PlanPicture(props: Props): ReactNode {
   const { plan, route } = props.explanation;
   return (

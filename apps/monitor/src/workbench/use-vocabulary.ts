@@ -1,36 +1,31 @@
 import { useState } from 'react';
 import { api, ask, askAll } from '../api/client.js';
-import type { Dataset, Description, Plugin } from '../api/types.js';
+import type { DatasetAnswer, DescriptionAnswer, PluginAnswer } from '../api/types.js';
 import { useHub } from '../hub/hub.js';
 import { useResource } from '../hub/use-resource.js';
 import type { Vocabulary } from './completion.js';
 
 const FRESH_SECONDS = 20;
 
-/** A description reads thousands of items, so it is not asked for at each key. */
+/** Caches the streams' descriptions. Each reads thousands of items, so it can't be fetched for each keystroke. */
 function describer(): Vocabulary['describe'] {
-  const known = new Map<string, Promise<Description | undefined>>();
+  const cache = new Map<string, Promise<DescriptionAnswer | undefined>>();
   return (stream) => {
-    if (!known.has(stream)) {
-      known.set(
-        stream,
-        ask<Description>(api`streams/${stream}/description`).catch(() => undefined),
-      );
-      setTimeout(() => known.delete(stream), 1000 * FRESH_SECONDS);
-    }
-    return known.get(stream) as Promise<Description | undefined>;
+    const description =
+      cache.get(stream) ?? ask<DescriptionAnswer>(api`streams/${stream}/description`).catch(() => undefined);
+    if (!cache.has(stream)) setTimeout(() => cache.delete(stream), 1000 * FRESH_SECONDS);
+    cache.set(stream, description);
+    return description;
   };
 }
 
 export function useVocabulary(): Vocabulary {
   const [describe] = useState(describer);
-  const datasets = { seconds: FRESH_SECONDS, load: askAll<Dataset> };
-  const { answer: plugins = [] } = useResource(api`plugins`, { seconds: FRESH_SECONDS, load: askAll<Plugin> });
-  const [streams, catalogs, regions] = [
-    useHub().overview.streams,
-    useResource(api`catalogs`, datasets).answer ?? [],
-    useResource(api`regions`, datasets).answer ?? [],
-  ].map((entries) => entries.map(({ name }) => name));
+  const plugins = useResource(api`plugins`, FRESH_SECONDS, askAll<PluginAnswer>).answer ?? [];
+  const streams = useHub().overview.streams.map(({ name }) => name);
+  const catalogs =
+    useResource(api`catalogs`, FRESH_SECONDS, askAll<DatasetAnswer>).answer?.map(({ name }) => name) ?? [];
+  const regions = useResource(api`regions`, FRESH_SECONDS, askAll<DatasetAnswer>).answer?.map(({ name }) => name) ?? [];
   const operators = plugins.flatMap(({ exports }) => exports.map(({ name }) => `ext:${name}`));
   return { streams, catalogs, regions, operators, describe };
 }

@@ -1,6 +1,6 @@
 import { useRef, useState, type ReactNode } from 'react';
 import { api, ask, json } from '../api/client.js';
-import type { Description, Subscription } from '../api/types.js';
+import type { DescriptionAnswer, SubscriptionAnswer } from '../api/types.js';
 import { useAction } from '../api/use-action.js';
 import { keepDraft, readDraft } from '../hub/draft.js';
 import { useHub } from '../hub/hub.js';
@@ -9,17 +9,18 @@ import { dialectOf } from '../languages/language.js';
 import { WhyCard } from '../results/why.js';
 import { hrefOf, useRoute } from '../route.js';
 import { labelOf } from '../ui/format.js';
-import { Card, Choice, Empty, Trouble } from '../ui/parts.js';
+import { Choice } from '../ui/choice.js';
+import { Card, Empty, ProblemNotice } from '../ui/parts.js';
 import { BacktestCard } from './backtest-card.js';
 import { streamsIn } from './completion.js';
 import { Editor, type EditorHandle } from './editor.js';
 import { examplesFor } from './examples.js';
 import { PathTable } from './path-table.js';
 import { PlanPicture } from './plan-picture.js';
-import { useCheck, type Check, type SubscriptionRequest } from './use-check.js';
+import { useCheck, type QueryCheck, type EditorRequest } from './use-check.js';
 import { useVocabulary } from './use-vocabulary.js';
 
-type Settings = Required<Omit<SubscriptionRequest, 'query'>>;
+type Settings = Required<Omit<EditorRequest, 'query'>>;
 
 const FROM_OPTIONS = [
   ['now', 'Now'],
@@ -50,8 +51,8 @@ function SettingChoices(props: {
   );
 }
 
-function Verdict({ check, query }: { readonly check: Check; readonly query: string }): ReactNode {
-  if (check.problem) return <Trouble problem={check.problem} />;
+function CheckNotice({ check, query }: { readonly check: QueryCheck; readonly query: string }): ReactNode {
+  if (check.problem) return <ProblemNotice problem={check.problem} />;
   if (!check.isCurrent) return <p className="notice">Ctrl+Space completes a name, and Ctrl+Enter subscribes.</p>;
   return (
     <p className="notice good" role="status">
@@ -74,7 +75,7 @@ export function WorkbenchView(): ReactNode {
   const edited = useHub().overview.subscriptions.find(({ id }) => id === editedId);
   const { streams } = vocabulary;
   const stream = browsed ?? streamsIn(query, streams).at(0) ?? streams.at(0);
-  const description = useResource<Description>(stream && api`streams/${stream}/description`, { seconds: 20 }).answer;
+  const description = useResource<DescriptionAnswer>(stream && api`streams/${stream}/description`, 20).answer;
   const examples = stream === undefined || !description ? [] : [...examplesFor(stream, description)];
 
   const change = (text: string): void => {
@@ -82,7 +83,7 @@ export function WorkbenchView(): ReactNode {
     setQuery(text);
   };
   const submit = (path: string, init: RequestInit): void =>
-    subscribing.run(async () => location.assign(hrefOf('results', (await ask<Subscription>(path, init)).id)));
+    subscribing.run(async () => location.assign(hrefOf('results', (await ask<SubscriptionAnswer>(path, init)).id)));
   const subscribe = (): void => submit(api`subscriptions`, json('POST', request));
 
   return (
@@ -105,7 +106,7 @@ export function WorkbenchView(): ReactNode {
             onChange={change}
             onSubmit={subscribe}
           />
-          <Verdict {...{ check, query }} />
+          <CheckNotice {...{ check, query }} />
           <div className="row">
             <SettingChoices settings={settings} onChange={setSettings} />
             <div className="row last" aria-busy={subscribing.isBusy}>
@@ -119,7 +120,7 @@ export function WorkbenchView(): ReactNode {
               </button>
             </div>
           </div>
-          {!check.problem && check.isCurrent && <Trouble problem={subscribing.problem} />}
+          {!check.problem && check.isCurrent && <ProblemNotice problem={subscribing.problem} />}
         </Card>
         <BacktestCard query={query} />
         {query.trim() !== '' && <WhyCard subject={{ query }} />}

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Explanation, Flow, Plugin, Rejection } from '../../api/types.js';
+import type { ExplanationAnswer, FlowAnswer, PluginAnswer, ListedRejection } from '../../api/types.js';
 import { linkName } from '../../hub/history.js';
 import { useHub } from '../../hub/hub.js';
 import { hrefOf } from '../../route.js';
@@ -12,12 +12,16 @@ import { StreamDetails } from './stream.js';
 import { SubscriptionDetails } from './subscription.js';
 
 interface Props {
-  readonly explanation?: Explanation;
-  readonly flows: readonly Flow[];
-  readonly plugins: readonly Plugin[];
+  readonly explanation?: ExplanationAnswer;
+  readonly flows: readonly FlowAnswer[];
+  readonly plugins: readonly PluginAnswer[];
 }
 
-function RejectionDetails({ rejection: { reason, time, peer, query } }: { readonly rejection: Rejection }): ReactNode {
+function RejectionDetails({
+  rejection: { reason, time, peer, query },
+}: {
+  readonly rejection: ListedRejection;
+}): ReactNode {
   return (
     <>
       <p className="notice bad">{reason}</p>
@@ -27,7 +31,7 @@ function RejectionDetails({ rejection: { reason, time, peer, query } }: { readon
   );
 }
 
-function PluginDetails({ plugin }: { readonly plugin: Plugin }): ReactNode {
+function PluginDetails({ plugin }: { readonly plugin: PluginAnswer }): ReactNode {
   const operators = plugin.exports.map(({ name }) => `ext:${name}`).join(', ');
   return (
     <>
@@ -43,17 +47,17 @@ function useContent({ explanation, flows, plugins }: Props): [title: string, con
   const { kind, id = '' } = useSelection() ?? {};
   switch (kind) {
     case 'peer': {
-      const peer = peers.find((own) => own.id === id);
+      const peer = peers.find((other) => other.id === id);
       return [`Peer ${id}`, peer && <PeerDetails {...{ peer, flows }} />];
     }
     case 'link': {
-      const link = links.find((own) => linkName(own) === id);
+      const link = links.find((other) => linkName(other) === id);
       return [`Link ${id}`, link && <LinkDetails {...{ link, flows }} />];
     }
     case 'stream':
       return [`Stream ${id}`, <StreamDetails name={id} />];
     case 'subscription': {
-      const summary = subscriptions.find((own) => own.id === id);
+      const summary = subscriptions.find((other) => other.id === id);
       return [summary ? labelOf(summary) : 'Subscription', <SubscriptionDetails {...{ id, explanation }} />];
     }
     case 'rejection': {
@@ -61,7 +65,7 @@ function useContent({ explanation, flows, plugins }: Props): [title: string, con
       return ['Rejected query', rejection && <RejectionDetails rejection={rejection} />];
     }
     case 'plugin': {
-      const plugin = plugins.find((own) => pluginLabel(own) === id);
+      const plugin = plugins.find((other) => pluginLabel(other) === id);
       return [`Plugin ${id}`, plugin && <PluginDetails plugin={plugin} />];
     }
     default:

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Flow, SubscriptionSummary } from '../../api/types.js';
+import type { FlowAnswer, ListedSubscription } from '../../api/types.js';
 import { linkName } from '../../hub/history.js';
 import { hrefTo } from '../../selection.js';
 import { clip, formatCount, formatTraffic, labelOf } from '../../ui/format.js';
@@ -7,13 +7,13 @@ import { clip, formatCount, formatTraffic, labelOf } from '../../ui/format.js';
 const LISTED_MAX = 30;
 const CONTENT_CHARACTERS_MAX = 300;
 
-interface Props<Entry> {
+interface Props<Item> {
   readonly title: string;
-  readonly entries: readonly Entry[];
+  readonly entries: readonly Item[];
 }
 
-/** Nothing at all if there are no entries. */
-export function Listing<Entry>(props: Props<Entry> & { readonly show: (entry: Entry) => ReactNode }): ReactNode {
+/** A list under a heading. It shows nothing, not even the heading, if there are no entries. */
+export function Listing<Item>(props: Props<Item> & { readonly show: (entry: Item) => ReactNode }): ReactNode {
   const { title, entries, show } = props;
   if (entries.length === 0) return undefined;
   return (
@@ -29,17 +29,18 @@ export function Listing<Entry>(props: Props<Entry> & { readonly show: (entry: En
   );
 }
 
-export function Subscriptions(props: Props<SubscriptionSummary>): ReactNode {
-  const show = (own: SubscriptionSummary): ReactNode => (
+export function Subscriptions(props: Props<ListedSubscription>): ReactNode {
+  const show = (summary: ListedSubscription): ReactNode => (
     <>
-      <a href={hrefTo('subscription', own.id)}>{labelOf(own)}</a> <span className="muted">at peer {own.peer}</span>
+      <a href={hrefTo('subscription', summary.id)}>{labelOf(summary)}</a>{' '}
+      <span className="muted">at peer {summary.peer}</span>
     </>
   );
   return <Listing {...props} show={show} />;
 }
 
-export function Flows(props: Props<Flow>): ReactNode {
-  const show = (flow: Flow): ReactNode => (
+export function Flows(props: Props<FlowAnswer>): ReactNode {
+  const show = (flow: FlowAnswer): ReactNode => (
     <>
       <strong>{flow.operator}</strong> {flow.stream}, {flow.from === flow.to ? 'here' : linkName(flow)}
       <div className="muted">{formatTraffic(flow.measured)}</div>

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { api } from '../../api/client.js';
-import type { Flow, Link, Network, Peer } from '../../api/types.js';
+import type { FlowAnswer, ListedLink, NetworkAnswer, ListedPeer } from '../../api/types.js';
 import { linkName } from '../../hub/history.js';
 import { useHub } from '../../hub/hub.js';
 import { useResource } from '../../hub/use-resource.js';
@@ -18,11 +18,17 @@ import { Badge, Facts } from '../../ui/parts.js';
 import { loadOfLink, loadOfPeer } from '../loads.js';
 import { Flows, Listing, Subscriptions } from './lists.js';
 
-export function PeerDetails({ peer, flows }: { readonly peer: Peer; readonly flows: readonly Flow[] }): ReactNode {
+export function PeerDetails({
+  peer,
+  flows,
+}: {
+  readonly peer: ListedPeer;
+  readonly flows: readonly FlowAnswer[];
+}): ReactNode {
   const hub = useHub();
   const { streams, subscriptions, rejections } = hub.overview;
-  const { pipelines = [] } = useResource<Network>(api`network`, { seconds: 4 }).answer ?? {};
-  const here = <Entry extends { readonly peer?: string | null }>(entries: readonly Entry[]): Entry[] =>
+  const { pipelines = [] } = useResource<NetworkAnswer>(api`network`, 4).answer ?? {};
+  const here = <Item extends { readonly peer?: string | null }>(entries: readonly Item[]): Item[] =>
     entries.filter((entry) => entry.peer === peer.id);
   const { amount, share } = loadOfPeer(peer, hub, 'metered');
   return (
@@ -51,8 +57,8 @@ export function PeerDetails({ peer, flows }: { readonly peer: Peer; readonly flo
       <Listing
         title="Pipelines"
         entries={here(pipelines)}
-        show={(own) =>
-          `${own.stream}: ${counted(own.subscriptions, 'subscription')}, ${counted(own.flows, 'flow')}, ${counted(own.lag, 'item')} behind`
+        show={({ stream, subscriptions, flows, lag }) =>
+          `${stream}: ${counted(subscriptions, 'subscription')}, ${counted(flows, 'flow')}, ${counted(lag, 'item')} behind`
         }
       />
       <Flows title="Operators" entries={flows.filter(({ from }) => from === peer.id)} />
@@ -60,7 +66,13 @@ export function PeerDetails({ peer, flows }: { readonly peer: Peer; readonly flo
   );
 }
 
-export function LinkDetails({ link, flows }: { readonly link: Link; readonly flows: readonly Flow[] }): ReactNode {
+export function LinkDetails({
+  link,
+  flows,
+}: {
+  readonly link: ListedLink;
+  readonly flows: readonly FlowAnswer[];
+}): ReactNode {
   const back = useHub().overview.links.find(({ from, to }) => from === link.to && to === link.from);
   const { share } = loadOfLink(link, 'metered');
   return (

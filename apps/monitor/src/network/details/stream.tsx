@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
 import { api } from '../../api/client.js';
-import type { Description, Stream } from '../../api/types.js';
+import type { DescriptionAnswer, StreamAnswer } from '../../api/types.js';
 import { useHub } from '../../hub/hub.js';
 import { useResource } from '../../hub/use-resource.js';
 import { hrefTo } from '../../selection.js';
-import { audienceOf } from '../../ui/audience.js';
+import { readersOf } from '../../ui/audience.js';
 import { formatCount } from '../../ui/format.js';
 import { Code, Facts, Pending } from '../../ui/parts.js';
 import { PathTable } from '../../workbench/path-table.js';
@@ -12,8 +12,8 @@ import { Subscriptions } from './lists.js';
 
 export function StreamDetails({ name }: { readonly name: string }): ReactNode {
   const { overview, history, soleOwner } = useHub();
-  const { answer: stream, problem } = useResource<Stream>(api`streams/${name}`);
-  const description = useResource<Description>(api`streams/${name}/description`, { seconds: 30 }).answer;
+  const { answer: stream, problem } = useResource<StreamAnswer>(api`streams/${name}`);
+  const description = useResource<DescriptionAnswer>(api`streams/${name}/description`, 30).answer;
   if (!stream) return <Pending problem={problem} />;
   const { owner, producer } = stream;
   const canSeeProducer = soleOwner === undefined || overview.subscriptions.some(({ id }) => id === producer);
@@ -26,7 +26,7 @@ export function StreamDetails({ name }: { readonly name: string }): ReactNode {
             producer &&
             (canSeeProducer ? <a href={hrefTo('subscription', producer)}>a subscription</a> : 'a subscription'),
           Owner: owner,
-          'Open to': audienceOf(stream),
+          'Open to': readersOf(stream),
           Rate: stream.ended ? 'it has ended' : `${formatCount(history.at(-1)?.items.get(name) ?? 0)} items/s`,
           Accepted: formatCount(stream.accepted),
           Stored: formatCount(stream.stored),
@@ -41,7 +41,7 @@ export function StreamDetails({ name }: { readonly name: string }): ReactNode {
           <Code text={stream.schema.trim()} />
         </>
       )}
-      <Subscriptions title="Subscriptions" entries={overview.subscriptions.filter((own) => own.stream === name)} />
+      <Subscriptions title="Subscriptions" entries={overview.subscriptions.filter(({ stream }) => stream === name)} />
     </>
   );
 }

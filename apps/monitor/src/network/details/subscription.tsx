@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { api } from '../../api/client.js';
-import type { Explanation, Subscription } from '../../api/types.js';
+import type { ExplanationAnswer, SubscriptionAnswer } from '../../api/types.js';
 import { useHub } from '../../hub/hub.js';
 import { useResource } from '../../hub/use-resource.js';
 import { SubscriptionActions, SubscriptionFacts } from '../../results/subscription-status.js';
@@ -11,12 +11,12 @@ import { Subscriptions } from './lists.js';
 
 interface Props {
   readonly id: string;
-  readonly explanation?: Explanation;
+  readonly explanation?: ExplanationAnswer;
 }
 
 export function SubscriptionDetails({ id, explanation }: Props): ReactNode {
   const { subscriptions } = useHub().overview;
-  const { answer: subscription, problem, renew } = useResource<Subscription>(api`subscriptions/${id}`);
+  const { answer: subscription, problem, renew } = useResource<SubscriptionAnswer>(api`subscriptions/${id}`);
   if (!subscription) return <Pending problem={problem} />;
   const sharers = new Set(explanation?.route.sharers);
   return (
@@ -27,7 +27,7 @@ export function SubscriptionDetails({ id, explanation }: Props): ReactNode {
         </a>
       </SubscriptionActions>
       <SubscriptionFacts subscription={subscription} />
-      <Subscriptions title="Shares flows with" entries={subscriptions.filter((own) => sharers.has(own.id))} />
+      <Subscriptions title="Shares flows with" entries={subscriptions.filter(({ id }) => sharers.has(id))} />
       <h3>Query</h3>
       <Code text={subscription.query.trim()} />
       <h3>Plan</h3>

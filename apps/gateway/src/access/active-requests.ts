@@ -1,6 +1,6 @@
 import type { ServerResponse } from 'node:http';
 import { Refusal, type Caller, type Grant } from '#control';
-import type { TokenCache } from './keyring.js';
+import type { TokenCache } from './token-cache.js';
 
 /** One token's open responses, and the count of its requests in the current second. */
 interface TokenActivity {

@@ -3,7 +3,7 @@ import { isIPv4 } from 'node:net';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { OPERATOR, Refusal, type Caller, type Grant } from '#control';
 import { ActiveRequests } from './active-requests.js';
-import { hashOf, type TokenCache } from './keyring.js';
+import { hashOf, type TokenCache } from './token-cache.js';
 
 const PUBLIC_ROUTES = /^\/(?:|monitor\/:file|healthz|openapi\.json|docs(?:\/.*)?)$/;
 

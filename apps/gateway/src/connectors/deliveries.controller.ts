@@ -18,7 +18,6 @@ const startQuery = z.strictObject({
 });
 
 @ApiTags('Subscriptions')
-@ApiParam({ name: 'id', type: String })
 @Controller('v1/subscriptions/:id/deliveries')
 export class DeliveriesController {
   constructor(
@@ -50,6 +49,7 @@ export class DeliveriesController {
 
   @Put(':number')
   @ApiParam({ name: 'number', type: String })
+  @ApiParam({ name: 'id', type: String })
   @Documented('Give a delivery new settings; it keeps its place, and its secret unless one is given', ['subscribe'], {
     body: deliveryRequest,
     answer: deliveryAnswer,
@@ -62,6 +62,7 @@ export class DeliveriesController {
 
   @Delete(':number')
   @ApiParam({ name: 'number', type: String })
+  @ApiParam({ name: 'id', type: String })
   @Documented('Remove a delivery, with its Kafka topic', ['subscribe'], { status: 204 })
   delete(@DeliveryParam() target: DeliveryRef): Promise<void> {
     return this.optimizer.ask('deleteDelivery', target);

@@ -9,7 +9,7 @@ import { Who } from '../access/scopes.js';
 import { Documented, pageOf } from '../http/documented.js';
 import { pageQuery, validate } from '../http/validate.js';
 import { position } from '../subscriptions/subscription-schemas.js';
-import { PREVIEW_BYTES } from './openings.js';
+import { PREVIEW_BYTES } from '../worker/reading/result-previews.js';
 import { rejectAnswer, type RejectAnswer } from './source-schemas.js';
 
 const rejectsQuery = pageQuery.extend({ after: position.default(0).describe('How many rejects to leave out.') });

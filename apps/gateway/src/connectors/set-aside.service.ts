@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { readSetAside } from '#connectors';
 import { OptimizerClient, Refusal, type DeliveryAction, type Page } from '#control';
 import { Log } from '#log';
-import { GatewayThreads } from '../threads/gateway-threads.js';
+import { GatewayThreads } from '../gateway-threads.js';
 import type { DeliveryRef } from './delivery-param.js';
 import type { SetAsideAnswer } from './delivery-schemas.js';
 

@@ -4,9 +4,9 @@ import { PRESETS } from '#connectors';
 import { KAFKA_PRESETS, Refusal, type KafkaSource, type Source, type SourceInfo } from '#control';
 import { toReadOptions, type ReadOptions } from '#formats';
 import { MECHANISMS, type Login } from '#kafka';
-import { hiddenViews, privacyRequest } from '../access/privacy-schemas.js';
+import { httpUrl, once, connectorStatus, timeOf } from '../schemas/connector-schemas.js';
+import { hiddenViews, privacyRequest } from '../schemas/privacy-schemas.js';
 import { name, streamName } from '../streams/stream-schemas.js';
-import { httpUrl, once, connectorStatus, timeOf } from './common-schemas.js';
 
 const text = z.string().min(1).max(4000);
 const ca = z

@@ -5,12 +5,12 @@ import { z } from 'zod';
 import { OptimizerClient, type Caller, type DatasetInfo, type Page } from '#control';
 import { MEDIA_TYPES } from '#formats';
 import { DATASET_NOUNS, type DatasetKind } from '#plan';
-import { privacyRequest } from '../access/privacy-schemas.js';
 import { Who } from '../access/scopes.js';
 import { Documented, pageOf } from '../http/documented.js';
 import { bodyOf, pageQuery, readJson, validate } from '../http/validate.js';
+import { catalogAnswer, regionAnswer, uploadQuery } from '../schemas/dataset-schemas.js';
+import { privacyRequest } from '../schemas/privacy-schemas.js';
 import { name as nameSchema } from '../streams/stream-schemas.js';
-import { catalogAnswer, regionAnswer, uploadQuery } from './dataset-schemas.js';
 import { UploadsService } from './uploads.service.js';
 
 function controllerFor(kind: DatasetKind, tag: string, answer: z.ZodType, mediaTypes: readonly string[]): Type {

@@ -4,12 +4,12 @@ import { OptimizerClient, Refusal, type Caller, type DatasetInfo, type DatasetRe
 import { MEGABYTE } from '#formats';
 import { Log, type Append } from '#log';
 import { byReference } from '#threads';
-import { GatewayThreads } from '../threads/gateway-threads.js';
-import type { RecordCollector } from '../uploads/body-reader.js';
+import { GatewayThreads } from '../gateway-threads.js';
 import { FairShares } from '../uploads/fair-shares.js';
 import { HeldBodies } from '../uploads/held-bodies.js';
 import type { HeldBody } from '../uploads/held-body.js';
-import type { DatasetFile, ParsedDataset } from './parse-dataset.js';
+import type { RecordCollector } from '../worker/parsing/body-reader.js';
+import type { DatasetFile, ParsedDataset } from '../worker/parsing/parse-dataset.js';
 
 const APPEND_BYTES = 8 * MEGABYTE;
 const UPLOADS_MAX = 4;

@@ -7,7 +7,7 @@ import { EVIDENCE_LIMITS } from './limits.js';
 import { LogInput } from './log-input.js';
 import { requireMemoryWithinCap } from './memory-cap.js';
 import { refusalFor, type QueryContext } from './query-context.js';
-import { ResultSample } from './sample.js';
+import { ResultSample } from './result-sample.js';
 import type { BacktestProgress } from './worker-protocol.js';
 
 const PROGRESS_INTERVAL_MS = 100;

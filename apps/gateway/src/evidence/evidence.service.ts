@@ -6,7 +6,7 @@ import { MEGABYTE } from '#formats';
 import { Log, type LogReader } from '#log';
 import { byReference, Thread, ThreadEnded, ThreadPool, type Remote } from '#threads';
 import { GatewaySettings } from '../gateway-settings.js';
-import { GATEWAY_ERRORS } from '../threads/protocol.js';
+import { GATEWAY_ERRORS } from '../worker/protocol.js';
 import type { BacktestAnswer, BacktestRequest, QueryMembers, WhyAnswer, WhyRequest } from './evidence-schemas.js';
 import { FairQueue } from './fair-queue.js';
 import { EVIDENCE_LIMITS } from './limits.js';
@@ -45,7 +45,7 @@ export class EvidenceService implements OnApplicationShutdown {
     this.#pool = new ThreadPool(threads, () => new Thread(settings, log satisfies LogReader, sandbox));
   }
 
-  /** A backtest that reaches its deadline answers with what it has reported until then. */
+  /** A backtest that reaches its deadline answers with its counts so far. `signal` is aborted if the client leaves. */
   async backtest(request: BacktestRequest, caller: Caller, signal: AbortSignal): Promise<BacktestAnswer> {
     let soFar: BacktestAnswer | undefined;
     const progress = byReference<BacktestProgress>({

@@ -1,7 +1,7 @@
 import type { LogReader } from '#log';
 import type { SandboxSettings } from '#sandbox';
 import { serveParent } from '#threads';
-import { GATEWAY_ERRORS } from '../threads/protocol.js';
+import { GATEWAY_ERRORS } from '../worker/protocol.js';
 import { backtest } from './backtest.js';
 import { withQueryContext } from './query-context.js';
 import { explainItem } from './why.js';

@@ -2,7 +2,7 @@ import { Refusal, type StreamInfo } from '#control';
 import type { LogReader } from '#log';
 import { DEFAULT_ROOT, ITEM, PLAN_VERSION, QueryError, type Expr, type Query } from '#plan';
 import { compileItemPath } from '#query';
-import { itemsIn, readRange, storedRangesOf, type ItemRange, type StoredBatch } from '../streams/stored-items.js';
+import { itemsIn, readRange, storedRangesOf, type ItemRange, type StoredBatch } from '../stored-items.js';
 import type { WhyRequest } from './evidence-schemas.js';
 import { EVIDENCE_LIMITS } from './limits.js';
 import { createRunner, evaluate, type QueryContext } from './query-context.js';

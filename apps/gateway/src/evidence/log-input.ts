@@ -3,7 +3,7 @@ import type { StreamInfo } from '#control';
 import type { Wanted } from '#formats';
 import type { LogReader } from '#log';
 import type { BoundedInput, InputPart } from '#scheduler';
-import { itemsIn, readRange, storedRangesOf, type ItemRange } from '../streams/stored-items.js';
+import { itemsIn, readRange, storedRangesOf, type ItemRange } from '../stored-items.js';
 
 /** A batch's results are built whole before the thread's memory is checked, and a record may have 100,000 items. */
 const BATCH_ITEMS_MAX = 512;

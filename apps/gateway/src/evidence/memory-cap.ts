@@ -3,7 +3,7 @@ import { MEGABYTE } from '#formats';
 import { collectGarbage, heldBytes } from '#threads';
 import { outOfMemory } from './worker-protocol.js';
 
-/** The Buffers that one collection frees are sure to have left the statistics only after the next. */
+/** It takes two garbage collections before freed Buffers are sure to have left the memory statistics. */
 const COLLECTIONS = 2;
 
 /**

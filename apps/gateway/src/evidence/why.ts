@@ -5,7 +5,7 @@ import { describeProblem, requireUnambiguousPaths, traceItem, unseenPathWarnings
 import type { WhyAnswer, WhyRequest } from './evidence-schemas.js';
 import { findItem, selectionOf } from './find-item.js';
 import { createRunner, evaluate, type QueryContext } from './query-context.js';
-import { ResultSample } from './sample.js';
+import { ResultSample } from './result-sample.js';
 
 const RESULTS_SHOWN = 10;
 

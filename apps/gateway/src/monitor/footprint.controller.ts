@@ -2,10 +2,10 @@ import { Controller, Get, Param, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { OptimizerClient, type Caller } from '#control';
 import { Who } from '../access/scopes.js';
+import { GatewayThreads } from '../gateway-threads.js';
 import { ClientLeft } from '../http/client-left.js';
 import { Documented } from '../http/documented.js';
 import { validate } from '../http/validate.js';
-import { GatewayThreads } from '../threads/gateway-threads.js';
 import { footprintAnswer, footprintQuery, type FootprintAnswer } from './monitor-schemas.js';
 
 @ApiTags('Subscriptions')

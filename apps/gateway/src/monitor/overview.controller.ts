@@ -6,7 +6,7 @@ import { Who } from '../access/scopes.js';
 import { Documented } from '../http/documented.js';
 import { startStreaming } from '../http/server-sent-events.js';
 import { overviewAnswer } from './monitor-schemas.js';
-import { OverviewFeedService } from './overview.service.js';
+import { OverviewFeedService } from './overview-feed.service.js';
 
 const EVENTS = 'text/event-stream';
 

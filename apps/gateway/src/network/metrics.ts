@@ -4,7 +4,7 @@ import { isAdmin, residentBytes, type Caller, type OwnerConsumption, type Stream
 import { addTraffic, type Traffic } from '#plan';
 import { GatewaySettings } from '../gateway-settings.js';
 import type { NetworkAnswer } from './network-schemas.js';
-import type { NetworkStatus } from './network.service.js';
+import type { NetworkStatus } from './network-status.service.js';
 
 /** The metrics of one scrape. Each scrape builds them anew, since they depend on what its caller may see. */
 class Scrape extends Registry {

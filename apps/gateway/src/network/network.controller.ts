@@ -9,7 +9,7 @@ import { Documented, pageOf } from '../http/documented.js';
 import { pageQuery, readJson, validate } from '../http/validate.js';
 import { Metrics } from './metrics.js';
 import { flowAnswer, linkRequest, networkAnswer, peerRequest, type NetworkAnswer } from './network-schemas.js';
-import { NetworkStatusService, PROBE_TIMEOUT_MS } from './network.service.js';
+import { NetworkStatusService, PROBE_TIMEOUT_MS } from './network-status.service.js';
 
 @ApiTags('Hub')
 @Controller()

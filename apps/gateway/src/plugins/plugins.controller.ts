@@ -4,10 +4,10 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { OptimizerClient, type Caller, type Page, type PluginInfo, type PluginLogLine } from '#control';
 import { labelOf } from '#plan';
-import { privacyRequest } from '../access/privacy-schemas.js';
 import { Who } from '../access/scopes.js';
 import { Documented, pageOf } from '../http/documented.js';
 import { bodyOf, pageQuery, readJson, validate } from '../http/validate.js';
+import { privacyRequest } from '../schemas/privacy-schemas.js';
 import { PackagesService } from './packages.service.js';
 import { logAnswer, pluginAnswer, publishQuery } from './plugin-schemas.js';
 

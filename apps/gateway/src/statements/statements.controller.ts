@@ -7,7 +7,7 @@ import { Who } from '../access/scopes.js';
 import { Documented } from '../http/documented.js';
 import { readJson } from '../http/validate.js';
 import { subscriptionRequest } from '../subscriptions/subscription-schemas.js';
-import { ScriptsService } from './statements.service.js';
+import { ScriptsService } from './scripts.service.js';
 
 const scriptRequest = subscriptionRequest.pick({ from: true }).extend({
   text: z.string().describe('CREATE STREAM, CREATE VIEW, CREATE RULE and DROP statements, separated by semicolons.'),

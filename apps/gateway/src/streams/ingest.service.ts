@@ -5,12 +5,12 @@ import { MEDIA_TYPES, optionsOfContentType, type AdmitUnits, type ReadOptions } 
 import { Log, type Append } from '#log';
 import type { Statistics } from '#planner';
 import { byReference } from '#threads';
+import { GatewayThreads } from '../gateway-threads.js';
+import { checkSize } from '../limits/publish-limits.js';
 import { Metrics } from '../network/metrics.js';
-import { GatewayThreads } from '../threads/gateway-threads.js';
-import type { RecordCollector } from '../uploads/body-reader.js';
 import { HeldBodies } from '../uploads/held-bodies.js';
-import type { ItemsRequest } from './parse-items.js';
-import { checkSize } from './request-limits.js';
+import type { RecordCollector } from '../worker/parsing/body-reader.js';
+import type { ItemsRequest } from '../worker/parsing/parse-items.js';
 import { GatewayStreamsService } from './streams.service.js';
 
 const SOURCE = 'the body';

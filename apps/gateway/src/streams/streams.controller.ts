@@ -98,8 +98,8 @@ export class StreamsController {
   @Post(':name/items')
   @Documented('Append items, all or nothing; the answer comes once they are durable', ['publish'], {
     headers: {
-      'Idempotency-Key': 'A request that repeats a key appends nothing.',
       'StarGlobe-Lengths': 'For a body of several documents, the bytes of each.',
+      'Idempotency-Key': 'A request that repeats a key appends nothing.',
     },
     answer: acceptedAnswer,
   })

@@ -11,9 +11,9 @@ import {
 import type { Description } from '#formats';
 import { Log } from '#log';
 import { GatewaySettings } from '../gateway-settings.js';
+import { GatewayThreads } from '../gateway-threads.js';
 import { AnswerCache } from '../http/answer-cache.js';
-import { GatewayThreads } from '../threads/gateway-threads.js';
-import { partitionsOf } from './stored-items.js';
+import { partitionsOf } from '../stored-items.js';
 import type { StreamAnswer } from './stream-schemas.js';
 
 const NOTE_MS_MAX = 2000;

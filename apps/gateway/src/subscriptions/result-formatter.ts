@@ -1,10 +1,10 @@
 import type { LogRecord } from '#log';
 import { noteSpent, type Remote } from '#threads';
-import { ThreadInterrupted, type PinnedThread } from '../threads/gateway-threads.js';
-import type { WorkerApi } from '../threads/protocol.js';
-import type { WorkerJob } from '../threads/turns.js';
-import type { ResultChunk } from './piece-writer.js';
-import { GARBAGE_FACTOR, type WriterSetup } from './piece-writers.js';
+import { ThreadInterrupted, type PinnedThread } from '../gateway-threads.js';
+import type { WorkerJob } from '../worker/fair-scheduler.js';
+import type { WorkerApi } from '../worker/protocol.js';
+import type { ResultChunk } from '../worker/writing/chunk-writer.js';
+import { GARBAGE_FACTOR, type WriterSetup } from '../worker/writing/chunk-writers.js';
 import type { ResultEncoding } from './result-encodings.js';
 import { choosesColumns, defersResults } from './result-writers.js';
 

@@ -2,9 +2,9 @@ import { z } from 'zod';
 import { SUBSCRIPTION_STATES } from '#control';
 import { OUTPUT_FORMATS } from '#formats';
 import { JOIN_ITEMS_MAX, PREFERENCES, STRATEGIES } from '#plan';
-import { httpUrl } from '../connectors/common-schemas.js';
 import { deliveryAnswer, deliveryRequest } from '../connectors/delivery-schemas.js';
 import { flowAnswer } from '../network/network-schemas.js';
+import { httpUrl } from '../schemas/connector-schemas.js';
 import { name, retention, streamName } from '../streams/stream-schemas.js';
 
 export const subscriptionRequest = z.strictObject({

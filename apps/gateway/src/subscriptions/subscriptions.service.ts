@@ -12,10 +12,10 @@ import {
 } from '#control';
 import { Log } from '#log';
 import { decodeClosing, sumProgress } from '#records';
-import { digestsOf } from '../http/idempotency.js';
-import { timeOf } from '../connectors/common-schemas.js';
 import { answerOfDelivery, deliveryOf, type DeliveryRequest } from '../connectors/delivery-schemas.js';
 import { AnswerCache } from '../http/answer-cache.js';
+import { digestsOf } from '../http/idempotency.js';
+import { timeOf } from '../schemas/connector-schemas.js';
 import type { SubscriptionAnswer } from './subscription-schemas.js';
 
 /** Subscribing may take this long, since a replacement first waits for the old query to stop. */
@@ -84,7 +84,7 @@ export class GatewaySubscriptionsService {
     this.cache.forget(id);
   }
 
-  /** Builds the REST answer. The peers' reports trail the log by a moment, so the log is preferred where it can tell. */
+  /** Builds the REST answer. The peers' reports trail the log by a moment, so the log is used where it can tell. */
   async #answer(info: SubscriptionInfo): Promise<SubscriptionAnswer> {
     const { id, request, stream, source, starts, results, firstResult, plan, peers, ...reported } = info;
     const { end, bytes = 0, closing } = await this.log.extent({ topic: results, partition: 0 });

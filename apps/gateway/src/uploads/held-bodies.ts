@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '#control';
 import { GatewaySettings } from '../gateway-settings.js';
-import { budgetOf } from '../threads/budget.js';
+import { budgetOf } from '../limits/memory-budget.js';
 import { FairShares } from './fair-shares.js';
 import { HeldBody } from './held-body.js';
 

@@ -1,8 +1,8 @@
-/* The REST API's answers, as the gateway's schemas define them. Only types are imported, so none of its code is in the page. */
+/* The REST API's answers, as the gateway's schemas define them. The page gets only types, and none of its code. */
 
-import type { CatalogAnswer, RegionAnswer } from '../../../gateway/src/datasets/dataset-schemas.js';
 import type { FootprintAnswer, OverviewAnswer } from '../../../gateway/src/monitor/monitor-schemas.js';
 import type { LogAnswer, PluginAnswer } from '../../../gateway/src/plugins/plugin-schemas.js';
+import type { CatalogAnswer, RegionAnswer } from '../../../gateway/src/schemas/dataset-schemas.js';
 
 export type { Page, Problem } from '#control';
 export type { Traffic } from '#plan';

@@ -44,7 +44,7 @@ export function TokenForm({ problem, onSubmit }: Props): ReactNode {
   );
 }
 
-/** Also clears the draft and reloads, so that nothing of the token's owner is left for the next person at this tab. */
+/** Drops the token and the draft, and reloads, so that nothing is left for the next person at this tab. */
 function forgetToken(): void {
   dropToken();
   keepDraft('');

@@ -16,14 +16,11 @@ export interface Connection {
   readonly unlock: (token: string) => void;
 }
 
-type ConnectionState = Pick<Connection, 'status' | 'problem' | 'hub'>;
-type Update = (change: (state: ConnectionState) => ConnectionState) => void;
+/** What the feed of overviews has brought so far. */
+type FeedState = Pick<Connection, 'status' | 'problem' | 'hub'>;
+type Update = (change: (state: FeedState) => FeedState) => void;
 
-function withOverview(
-  { hub }: ConnectionState,
-  received: OverviewAnswer,
-  soleOwner: string | undefined,
-): ConnectionState {
+function withOverview({ hub }: FeedState, received: OverviewAnswer, soleOwner: string | undefined): FeedState {
   const overview = { ...received, peers: received.peers.toSorted((a, b) => byName(a.id, b.id)) };
   const history = extendHistory(hub?.history ?? [], overview);
   return { status: 'live', hub: { overview, soleOwner, history, updates: (hub?.updates ?? 0) + 1, isPaused: false } };
@@ -33,7 +30,7 @@ function needsToken(status: number): boolean {
   return status === 401 || (status === 403 && hasToken());
 }
 
-function withProblem({ hub }: ConnectionState, problem: Problem): ConnectionState {
+function withProblem({ hub }: FeedState, problem: Problem): FeedState {
   if (!needsToken(problem.status)) return { hub, status: 'unreachable', problem };
   return { hub, status: 'locked', problem: hasToken() ? problem : undefined };
 }
@@ -71,7 +68,7 @@ async function follow(stop: AbortSignal, update: Update): Promise<void> {
 }
 
 export function useConnection(): Connection {
-  const [state, setState] = useState<ConnectionState>({ status: 'connecting' });
+  const [state, setState] = useState<FeedState>({ status: 'connecting' });
   const [frozen, setFrozen] = useState<Hub>();
   const [unlocks, setUnlocks] = useState(0);
   useEffect(() => {

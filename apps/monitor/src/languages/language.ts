@@ -46,5 +46,5 @@ function token(line: StringStream, state: State): string | null {
     : null;
 }
 
-/** Highlights both query languages. It only colours the text, and leaves it to the hub to judge whether that is valid. */
+/** Highlights both query languages. It only colours the text, and leaves it to the hub to check the query. */
 export const queryLanguage = StreamLanguage.define<State>({ startState: () => ({ isInComment: false }), token });

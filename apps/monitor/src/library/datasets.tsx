@@ -2,9 +2,9 @@ import type { ReactNode } from 'react';
 import { api, ask, askAll } from '../api/client.js';
 import type { CatalogAnswer, DatasetAnswer, RegionAnswer } from '../api/types.js';
 import { useResource } from '../hub/use-resource.js';
-import { readersOf } from '../ui/audience.js';
 import { clip, formatBytes, formatCount, formatTime } from '../ui/format.js';
 import { Card, Empty, Table, ProblemNotice } from '../ui/parts.js';
+import { readersOf } from '../ui/readers.js';
 import { FileField, NAME_FIELD, PrivacyField, privacyParameter, UploadForm, withFile } from './upload-form.js';
 
 const COLUMNS_CHARACTERS_MAX = 80;

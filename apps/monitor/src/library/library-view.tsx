@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { hrefOf, useRoute } from '../route.js';
+import { hrefOf, useRoute } from '../navigation/route.js';
 import { Catalogs, Regions } from './datasets.js';
 import { Plugins } from './plugins.js';
 import { Sources } from './sources.js';

@@ -2,9 +2,9 @@ import type { ReactNode } from 'react';
 import { api } from '../api/client.js';
 import type { PluginAnswer, PluginField, LogAnswer } from '../api/types.js';
 import { useResource } from '../hub/use-resource.js';
-import { readersOf } from '../ui/audience.js';
 import { formatCount, formatTime, pluginLabel } from '../ui/format.js';
 import { Badge, Card, Code, Facts, Table, ProblemNotice } from '../ui/parts.js';
+import { readersOf } from '../ui/readers.js';
 
 function typeOf({ type, list, optional, unit, min, max, default: value }: PluginField): string {
   return [

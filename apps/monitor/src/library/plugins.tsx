@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { api, ask, askAll } from '../api/client.js';
 import type { PluginAnswer } from '../api/types.js';
 import { useResource } from '../hub/use-resource.js';
-import { hrefOf, replaceRoute, useRoute } from '../route.js';
+import { hrefOf, replaceRoute, useRoute } from '../navigation/route.js';
 import { pluginLabel } from '../ui/format.js';
 import { Card, ProblemNotice } from '../ui/parts.js';
 import { PluginPage } from './plugin-page.js';

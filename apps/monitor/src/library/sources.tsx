@@ -3,11 +3,11 @@ import { api, ask, askAll, send } from '../api/client.js';
 import type { SourceAnswer } from '../api/types.js';
 import { useAction } from '../api/use-action.js';
 import { useResource } from '../hub/use-resource.js';
-import { hrefOf, useRoute } from '../route.js';
-import { hrefTo } from '../selection.js';
+import { hrefOf, useRoute } from '../navigation/route.js';
+import { hrefTo } from '../navigation/selection.js';
+import { useChoice } from '../ui/choice.js';
 import { formatCount, formatTime } from '../ui/format.js';
 import { Badge, Card, Empty, Table, ProblemNotice, Warnings } from '../ui/parts.js';
-import { useChoice } from '../ui/choice.js';
 import { Rejects } from './rejects.js';
 import { NAME_FIELD, UploadForm } from './upload-form.js';
 

@@ -1,7 +1,7 @@
 import type { PluginAnswer } from '../api/types.js';
 import { linkName } from '../hub/history.js';
 import type { Hub } from '../hub/hub.js';
-import type { SelectionKind } from '../selection.js';
+import type { SelectionKind } from '../navigation/selection.js';
 import { clip, formatByteRate, formatCount, formatShare, labelOf, pluginLabel } from '../ui/format.js';
 import { loadOfPeer } from './loads.js';
 

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { useHub } from '../hub/hub.js';
-import { formatShare } from '../ui/format.js';
 import { useChoice } from '../ui/choice.js';
+import { formatShare } from '../ui/format.js';
 import { Card, Empty } from '../ui/parts.js';
 import { useSize } from '../ui/use-size.js';
 import { Graph } from './graph.js';
@@ -10,7 +10,7 @@ import { LEVELS } from './loads.js';
 
 const LAYOUT_TITLES = { springs: 'Springs', layers: 'From the sources', circle: 'Circle', grid: 'Grid' };
 const BASIS_TITLES = { metered: 'As metered', conventional: 'Conventional (estimate)' };
-/** The layout in layers is the default up to this many peers. It shows best how a stream spreads, but not in a crowd. */
+/** Layers show best how a stream spreads, but only in a small network. They are the default up to this many peers. */
 const LAYERED_PEERS_MAX = 10;
 const LEVEL_TITLES = {
   low: `load under ${formatShare(LEVELS.medium)}`,

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { select } from '../selection.js';
+import { select } from '../navigation/selection.js';
 import { formatByteRate, formatShare } from '../ui/format.js';
 import type { Point } from './layouts.js';
 import { levelOf, type Load } from './loads.js';

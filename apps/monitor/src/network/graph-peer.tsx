@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { ListedPeer } from '../api/types.js';
-import { select } from '../selection.js';
+import { select } from '../navigation/selection.js';
 import { clip, formatCores, formatShare } from '../ui/format.js';
 import type { Point } from './layouts.js';
 import { levelOf, type Load } from './loads.js';

@@ -2,7 +2,7 @@ import { useMemo, type ReactNode } from 'react';
 import type { OverviewAnswer } from '../api/types.js';
 import { linkName } from '../hub/history.js';
 import { useHub } from '../hub/hub.js';
-import { isSelected, select, useSelection } from '../selection.js';
+import { isSelected, select, useSelection } from '../navigation/selection.js';
 import { counted } from '../ui/format.js';
 import type { Size } from '../ui/use-size.js';
 import { GraphLink, LinkLabel, type DrawnLink } from './graph-link.js';

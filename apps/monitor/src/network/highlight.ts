@@ -1,6 +1,6 @@
 import type { ExplanationAnswer, FlowAnswer, OverviewAnswer } from '../api/types.js';
 import { linkName } from '../hub/history.js';
-import type { NetworkSelection } from '../selection.js';
+import type { NetworkSelection } from '../navigation/selection.js';
 
 /** What stays lit while the rest of the graph is dimmed. */
 export interface Highlight {

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { historyCsv, linkName, sumOf, type LoadSample } from '../hub/history.js';
 import { useHub } from '../hub/hub.js';
-import { useSelection } from '../selection.js';
+import { useSelection } from '../navigation/selection.js';
 import { download } from '../ui/download.js';
 import { formatByteRate, formatCores, formatCount } from '../ui/format.js';
 import { LineChart } from '../ui/line-chart.js';

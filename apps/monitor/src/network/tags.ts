@@ -1,5 +1,5 @@
 import type { OverviewAnswer, ListedSubscription } from '../api/types.js';
-import { isSelected, type NetworkSelection } from '../selection.js';
+import { isSelected, type NetworkSelection } from '../navigation/selection.js';
 import { clip, counted, labelOf } from '../ui/format.js';
 import type { Highlight } from './highlight.js';
 

@@ -1,6 +1,6 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { useEffect, useRef, useState, type KeyboardEvent, type ReactNode } from 'react';
-import { select, useSelection, type SelectionKind } from '../selection.js';
+import { select, useSelection, type SelectionKind } from '../navigation/selection.js';
 import { formatCount } from '../ui/format.js';
 import { Badge } from '../ui/parts.js';
 import type { Branch, Leaf } from './branches.js';
@@ -46,7 +46,7 @@ function RowContent({ row: { branch, leaf } }: { readonly row: TreeRow }): React
   );
 }
 
-/** Lists everything in the hub, so that the keyboard reaches all that the graph has. Only the rows in sight are drawn. */
+/** Lists everything in the hub, so that the keyboard reaches all that the graph has. It draws only visible rows. */
 export function Tree({ branches, related }: Props): ReactNode {
   const selection = useSelection();
   const selected = selection && `${selection.kind}/${selection.id}`;

@@ -24,7 +24,7 @@ function moveFocus(event: KeyboardEvent): void {
   next.querySelector('button')?.focus();
 }
 
-/** A table of results. Its rows stand still while it is scrolled or has the focus, so that one can be read and picked. */
+/** A table of results. It stands still while it is scrolled or has the focus, so that a row can be read and picked. */
 export function ResultTable({ label, subject, stream, ...props }: Props): ReactNode {
   const [held, setHeld] = useState<readonly ResultRow[]>();
   const [opened, setOpened] = useState<ResultRow>();

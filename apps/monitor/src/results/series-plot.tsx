@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from 'react';
-import { LineChart } from '../ui/line-chart.js';
 import { Choice } from '../ui/choice.js';
+import { LineChart } from '../ui/line-chart.js';
 import { findCoordinates, lastStepOf, type ResultRow } from './rows.js';
 
 const TIME_NAME = /time|mjd|^(?:jd|t|start|from|end|to)$/i;

@@ -3,7 +3,7 @@ import { api, send } from '../api/client.js';
 import type { SubscriptionAnswer } from '../api/types.js';
 import { useAction } from '../api/use-action.js';
 import { keepDraft } from '../hub/draft.js';
-import { hrefOf } from '../route.js';
+import { hrefOf } from '../navigation/route.js';
 import { counted, formatBytes, formatCount, formatTime } from '../ui/format.js';
 import { Badge, Facts, ProblemNotice, Warnings } from '../ui/parts.js';
 

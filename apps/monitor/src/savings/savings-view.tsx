@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { ListedLink } from '../api/types.js';
 import { linkName, sumOf, type LoadSample } from '../hub/history.js';
 import { useHub } from '../hub/hub.js';
-import { hrefTo } from '../selection.js';
+import { hrefTo } from '../navigation/selection.js';
 import { formatByteRate, formatShare } from '../ui/format.js';
 import { LineChart, type Series } from '../ui/line-chart.js';
 import { Card, Empty, Table } from '../ui/parts.js';

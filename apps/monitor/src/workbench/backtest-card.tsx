@@ -4,8 +4,8 @@ import type { BacktestAnswer } from '../api/types.js';
 import { useAction } from '../api/use-action.js';
 import { ResultTable } from '../results/result-table.js';
 import { ResultRow } from '../results/rows.js';
-import { formatCount } from '../ui/format.js';
 import { Choice } from '../ui/choice.js';
+import { formatCount } from '../ui/format.js';
 import { Card, Figure, ProblemNotice, Warnings } from '../ui/parts.js';
 
 const SAMPLE = 100;

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { useHub } from '../../hub/hub.js';
-import { hrefOf } from '../../route.js';
-import { hrefTo } from '../../selection.js';
+import { hrefOf } from '../../navigation/route.js';
+import { hrefTo } from '../../navigation/selection.js';
 import { labelOf } from '../../ui/format.js';
 import { Code } from '../../ui/parts.js';
 

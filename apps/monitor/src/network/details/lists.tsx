@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { FlowAnswer, ListedSubscription } from '../../api/types.js';
 import { linkName } from '../../hub/history.js';
-import { hrefTo } from '../../selection.js';
+import { hrefTo } from '../../navigation/selection.js';
 import { clip, formatCount, formatTraffic, labelOf } from '../../ui/format.js';
 
 const LISTED_MAX = 30;

@@ -4,7 +4,7 @@ import type { FlowAnswer, ListedLink, NetworkAnswer, ListedPeer } from '../../ap
 import { linkName } from '../../hub/history.js';
 import { useHub } from '../../hub/hub.js';
 import { useResource } from '../../hub/use-resource.js';
-import { hrefTo } from '../../selection.js';
+import { hrefTo } from '../../navigation/selection.js';
 import {
   clip,
   counted,

@@ -3,10 +3,10 @@ import { api } from '../../api/client.js';
 import type { DescriptionAnswer, StreamAnswer } from '../../api/types.js';
 import { useHub } from '../../hub/hub.js';
 import { useResource } from '../../hub/use-resource.js';
-import { hrefTo } from '../../selection.js';
-import { readersOf } from '../../ui/audience.js';
+import { hrefTo } from '../../navigation/selection.js';
 import { formatCount } from '../../ui/format.js';
 import { Code, Facts, Pending } from '../../ui/parts.js';
+import { readersOf } from '../../ui/readers.js';
 import { PathTable } from '../../workbench/path-table.js';
 import { Subscriptions } from './lists.js';
 

@@ -14,12 +14,12 @@ import {
   type Page,
   type TokenInfo,
 } from '#control';
+import { ANYONE } from '../access/gate.js';
+import { Who } from '../access/scopes.js';
+import { hashOf, TokenCache, newToken } from '../access/token-cache.js';
+import { newTokenAnswer, tokenAnswer, tokenRequest } from '../access/token-schemas.js';
 import { Documented, pageOf } from '../http/documented.js';
 import { pageQuery, readJson, validate } from '../http/validate.js';
-import { ANYONE } from './gate.js';
-import { hashOf, TokenCache, newToken } from './keyring.js';
-import { Who } from './scopes.js';
-import { newTokenAnswer, tokenAnswer, tokenRequest } from './token-schemas.js';
 
 @ApiTags('Tokens')
 @Controller('v1/tokens')

@@ -10,10 +10,10 @@ import {
 } from '#formats';
 import { summarize, type Observation, type Statistics } from '#planner';
 import { createPartitioner, encodeItems, wantedForKey } from '#records';
-import type { BodyReader, RemoteCollector } from '../uploads/body-reader.js';
-import { checkCount, checkExpansion, checkSize } from './request-limits.js';
+import { checkCount, checkExpansion, checkSize } from '../../limits/publish-limits.js';
+import { schemaOfStream } from '../stream-declaration.js';
+import type { BodyReader, RemoteCollector } from './body-reader.js';
 import { splitDocuments } from './split-documents.js';
-import { schemaOfStream } from './stream-declaration.js';
 
 const SAMPLE_BYTES_MAX = 16 * MEGABYTE;
 

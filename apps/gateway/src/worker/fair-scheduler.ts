@@ -19,7 +19,7 @@ interface OwnerAccount {
 export class FairScheduler {
   readonly #accounts = new Map<string, OwnerAccount>();
   readonly #waiting = new Set<OwnerAccount>();
-  /** The virtual time, which is what the last turn's owner had used. Idle owners restart here, and so save up nothing. */
+  /** The virtual time: what the last turn's owner had used before it. Idle owners start here, and save up nothing. */
   #clockMs = 0;
   #isScheduled = false;
 

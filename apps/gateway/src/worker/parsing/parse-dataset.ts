@@ -4,8 +4,8 @@ import { MEGABYTE, optionsOfContentType, optionsOfParameters, readRegion, REGION
 import { CATALOG_ROWS_MAX } from '#operators';
 import type { DatasetKind } from '#plan';
 import { encodeItems, encodeRegion } from '#records';
-import { readAll } from '../http/read-all.js';
-import type { BodyReader, RemoteCollector } from '../uploads/body-reader.js';
+import { readAll } from '../../http/read-all.js';
+import type { BodyReader, RemoteCollector } from './body-reader.js';
 
 /** The largest catalogue, when unzipped. Each peer that reads a catalogue holds it in memory. */
 const CATALOG_BYTES_MAX = 1024 * MEGABYTE;

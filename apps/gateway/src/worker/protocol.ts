@@ -4,15 +4,15 @@ import { InputError, OutputError, SchemaSourceError, type Description, type Sche
 import type { LogReader, LogRecord } from '#log';
 import type { Statistics } from '#planner';
 import { DamagedRecord } from '#records';
-import type { PreviewsRequest } from '../connectors/openings.js';
-import type { DatasetFile, ParsedDataset } from '../datasets/parse-dataset.js';
-import type { FootprintRequest } from '../monitor/footprints.js';
 import type { FootprintAnswer } from '../monitor/monitor-schemas.js';
-import type { ItemsRequest, ParsedItems, SampleRequest } from '../streams/parse-items.js';
-import type { ClosingChunk, ResultChunk } from '../subscriptions/piece-writer.js';
-import type { WriterSetup } from '../subscriptions/piece-writers.js';
-import type { RemoteBody, RemoteCollector } from '../uploads/body-reader.js';
-import type { WorkerJob } from './turns.js';
+import type { WorkerJob } from './fair-scheduler.js';
+import type { RemoteBody, RemoteCollector } from './parsing/body-reader.js';
+import type { DatasetFile, ParsedDataset } from './parsing/parse-dataset.js';
+import type { ItemsRequest, ParsedItems, SampleRequest } from './parsing/parse-items.js';
+import type { FootprintRequest } from './reading/footprints.js';
+import type { PreviewsRequest } from './reading/result-previews.js';
+import type { ClosingChunk, ResultChunk } from './writing/chunk-writer.js';
+import type { WriterSetup } from './writing/chunk-writers.js';
 
 /** The errors that decide a response's status, and so keep their class between the threads. */
 export const GATEWAY_ERRORS = [

@@ -1,7 +1,7 @@
 import { CHUNK_BYTES, readInput, type Input, type Part, type SchemaSource } from '#formats';
 import type { Append } from '#log';
 import type { Remote } from '#threads';
-import type { HeldBody } from './held-body.js';
+import type { HeldBody } from '../../uploads/held-body.js';
 
 /** The body is read in slices the size of a socket's chunks, or `sentBytes` would run far ahead of the unzipping. */
 const SLICE_BYTES = 64 * 1024;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { REGION_TYPES } from '#plan';
-import { hiddenViews, privacyQuery, privacyRequest } from '../access/privacy-schemas.js';
+import { hiddenViews, privacyQuery, privacyRequest } from './privacy-schemas.js';
 
 export const uploadQuery = privacyQuery.extend({
   filename: z

@@ -2,8 +2,8 @@ import type { Batch } from '#batch';
 import type { StreamInfo } from '#control';
 import { describeItems, type Description } from '#formats';
 import type { LogReader } from '#log';
-import { readRange, storedRangesOf } from './stored-items.js';
-import { schemaOfStream } from './stream-declaration.js';
+import { readRange, storedRangesOf } from '../../stored-items.js';
+import { schemaOfStream } from '../stream-declaration.js';
 
 async function* storedItems(log: LogReader, stream: StreamInfo, takeTurn: () => Promise<void>): AsyncGenerator<Batch> {
   const inTurns: LogReader = {

@@ -1,8 +1,8 @@
 import type { LogRecord } from '#log';
 import { noteSpent } from '#threads';
-import type { WorkerJob, FairScheduler } from '../threads/turns.js';
-import { ChunkWriter, type ClosingChunk, type ResultChunk } from './piece-writer.js';
-import type { WriterSpec } from './result-writers.js';
+import type { WriterSpec } from '../../subscriptions/result-writers.js';
+import type { WorkerJob, FairScheduler } from '../fair-scheduler.js';
+import { ChunkWriter, type ClosingChunk, type ResultChunk } from './chunk-writer.js';
 
 /**
  * A chunk leaves about this many times its size as garbage in each of the two threads. Both have its records, a message

@@ -2,10 +2,10 @@ import { Controller, Get, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
 import { OptimizerClient, type AuditEntry, type Page } from '#control';
+import { instant } from '../access/token-schemas.js';
 import { Documented, pageOf } from '../http/documented.js';
 import { pageQuery, validate } from '../http/validate.js';
-import { ownerName } from './privacy-schemas.js';
-import { instant } from './token-schemas.js';
+import { ownerName } from '../schemas/privacy-schemas.js';
 
 const auditQuery = pageQuery.extend({
   owner: ownerName.optional().describe("Only the changes that were made with this owner's tokens."),

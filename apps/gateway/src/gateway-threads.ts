@@ -3,10 +3,10 @@ import { Refusal, type Caller } from '#control';
 import { schemaLookupOf } from '#formats';
 import { Log } from '#log';
 import { Thread, ThreadEnded, ThreadPool, type Remote } from '#threads';
-import { GatewaySettings } from '../gateway-settings.js';
-import { budgetOf, POOLS, type PoolName } from './budget.js';
-import { GATEWAY_ERRORS, type MainServices, type ThreadData, type WorkerApi } from './protocol.js';
-import type { WorkerJob } from './turns.js';
+import { GatewaySettings } from './gateway-settings.js';
+import { budgetOf, POOLS, type PoolName } from './limits/memory-budget.js';
+import type { WorkerJob } from './worker/fair-scheduler.js';
+import { GATEWAY_ERRORS, type MainServices, type ThreadData, type WorkerApi } from './worker/protocol.js';
 
 /** Thrown at a request whose thread has died while it worked for another request. */
 export class ThreadInterrupted extends Refusal {

@@ -1,4 +1,4 @@
-import { FairScheduler } from '../../apps/gateway/src/threads/turns.js';
+import { FairScheduler } from '../../apps/gateway/src/worker/fair-scheduler.js';
 
 /** Jobs whose turns each move a manual clock on, and the order in which their turns came. */
 function simulate() {

@@ -1,8 +1,8 @@
 import { MEGABYTE } from '#formats';
 
 /**
- * A gateway's pools of threads. Work that can't be cut into small pieces, such as decoding a sky map or settling a table's
- * columns, goes to `bulk`, so it never holds up the live items and results in the other two.
+ * A gateway's pools of threads. Work that can't be cut into short turns, such as decoding a sky map or choosing a
+ * table's columns, goes to `bulk`, so that it never holds up the live items and results in the other two.
  */
 export const POOLS = ['publishing', 'following', 'bulk'] as const;
 export type PoolName = (typeof POOLS)[number];
@@ -23,7 +23,7 @@ interface Budget {
   readonly heapMegabytes: number;
 }
 
-/** A third of the gateway's memory is for the uploads that it holds, a third for these threads, and a third for backtests. */
+/** Divides the gateway's memory: a third each for the uploads that it holds, for the pools, and for backtests. */
 export function budgetOf(memoryBytes: number): Budget {
   const thirdBytes = memoryBytes / 3;
   const poolMegabytes = thirdBytes / POOLS.length / MEGABYTE;

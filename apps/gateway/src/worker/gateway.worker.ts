@@ -1,14 +1,14 @@
 import { RelayedSchemas } from '#formats';
 import { serveParent, type Remote } from '#threads';
-import { readPreviews } from '../connectors/openings.js';
-import { parseDataset } from '../datasets/parse-dataset.js';
-import { Footprints } from '../monitor/footprints.js';
-import { describeStream } from '../streams/describe-stream.js';
-import { parseItems, summarizeSample } from '../streams/parse-items.js';
-import { ChunkWriters } from '../subscriptions/piece-writers.js';
-import { BodyReader, type RemoteBody } from '../uploads/body-reader.js';
+import { FairScheduler, type WorkerJob } from './fair-scheduler.js';
+import { BodyReader, type RemoteBody } from './parsing/body-reader.js';
+import { parseDataset } from './parsing/parse-dataset.js';
+import { parseItems, summarizeSample } from './parsing/parse-items.js';
 import { GATEWAY_ERRORS, type MainServices, type ThreadData, type WorkerApi } from './protocol.js';
-import { FairScheduler, type WorkerJob } from './turns.js';
+import { describeStream } from './reading/describe-stream.js';
+import { Footprints } from './reading/footprints.js';
+import { readPreviews } from './reading/result-previews.js';
+import { ChunkWriters } from './writing/chunk-writers.js';
 
 function createApi(main: Remote<MainServices>, { hasSchemas, lastJob }: ThreadData): WorkerApi {
   const scheduler = new FairScheduler((id) => (lastJob[0] = id));

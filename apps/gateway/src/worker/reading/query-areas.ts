@@ -1,7 +1,7 @@
 import { atomOf, needOf, type Term } from '#containment';
 import { allStagesOf, datasetsIn, expressionsOf, operandsOf, type Expr, type Query } from '#plan';
 import type { Area, Box, Cone } from '#sky';
-import type { FootprintAnswer } from './monitor-schemas.js';
+import type { FootprintAnswer } from '../../monitor/monitor-schemas.js';
 
 const AREAS_MAX = 100;
 const DEFAULT_LEVEL = 0.9;

@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { Refusal } from '#control';
 import { MEGABYTE } from '#formats';
-import { readAll } from '../http/read-all.js';
+import { readAll } from '../../http/read-all.js';
 
 const BYTES_MAX = 16 * MEGABYTE;
 

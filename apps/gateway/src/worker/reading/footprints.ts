@@ -2,7 +2,7 @@ import type { LogReader } from '#log';
 import type { Query } from '#plan';
 import { decodeRegion } from '#records';
 import type { Box, Region } from '#sky';
-import type { FootprintAnswer } from './monitor-schemas.js';
+import type { FootprintAnswer } from '../../monitor/monitor-schemas.js';
 import { areasOf } from './query-areas.js';
 
 const GRID = { columns: 240, rows: 120 };

@@ -8,7 +8,7 @@ import { OptimizerClient, type Refusal } from '#control';
 import { Log } from '#log';
 import { Gate } from './access/gate.js';
 import { ScopeGuard } from './access/scopes.js';
-import { TokenCache } from './access/token-cache.js';
+import { ValidTokens } from './access/valid-tokens.js';
 import { DeliveriesController } from './connectors/deliveries.controller.js';
 import { RejectsController } from './connectors/rejects.controller.js';
 import { SetAsideController } from './connectors/set-aside.controller.js';
@@ -95,7 +95,7 @@ interface Gateway {
 })
 class GatewayModule {}
 
-function createAdapter(tokens: TokenCache, { token, maxConnections }: GatewaySettings): FastifyAdapter {
+function createAdapter(tokens: ValidTokens, { token, maxConnections }: GatewaySettings): FastifyAdapter {
   const adapter = new FastifyAdapter({
     forceCloseConnections: true,
     requestTimeout: REQUEST_TIMEOUT_MS,
@@ -121,9 +121,9 @@ function createAdapter(tokens: TokenCache, { token, maxConnections }: GatewaySet
 }
 
 export async function startGateway(log: Log, optimizer: OptimizerClient, settings: GatewaySettings): Promise<Gateway> {
-  const tokens = new TokenCache(optimizer);
+  const tokens = new ValidTokens(optimizer);
   const providers = [
-    { provide: TokenCache, useValue: tokens },
+    { provide: ValidTokens, useValue: tokens },
     { provide: Log, useValue: log },
     { provide: OptimizerClient, useValue: optimizer },
     { provide: GatewaySettings, useValue: settings },

@@ -1,6 +1,6 @@
 import type { ServerResponse } from 'node:http';
 import { Refusal, type Caller, type Grant } from '#control';
-import type { TokenCache } from './token-cache.js';
+import type { ValidTokens } from './valid-tokens.js';
 
 /** One token's open responses, and the count of its requests in the current second. */
 interface TokenActivity {
@@ -14,7 +14,7 @@ export class ActiveRequests {
   /** The requests to an open hub have no token, and are kept under `undefined`. */
   readonly #byTokenHash = new Map<string | undefined, TokenActivity>();
 
-  constructor(private readonly tokens: TokenCache) {
+  constructor(private readonly tokens: ValidTokens) {
     tokens.changes.subscribe(() => this.#cutRevoked());
   }
 

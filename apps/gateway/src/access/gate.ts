@@ -3,7 +3,7 @@ import { isIPv4 } from 'node:net';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { OPERATOR, Refusal, type Caller, type Grant } from '#control';
 import { ActiveRequests } from './active-requests.js';
-import { hashOf, type TokenCache } from './token-cache.js';
+import { hashOf, type ValidTokens } from './valid-tokens.js';
 
 const PUBLIC_ROUTES = /^\/(?:|monitor\/:file|healthz|openapi\.json|docs(?:\/.*)?)$/;
 
@@ -36,7 +36,7 @@ export class Gate {
   readonly #active: ActiveRequests;
 
   constructor(
-    private readonly tokens: TokenCache,
+    private readonly tokens: ValidTokens,
     operatorToken: string | undefined,
   ) {
     this.#operatorHash = operatorToken === undefined ? undefined : Buffer.from(hashOf(operatorToken));

@@ -16,8 +16,8 @@ import {
 } from '#control';
 import { ANYONE } from '../access/gate.js';
 import { Who } from '../access/scopes.js';
-import { hashOf, TokenCache, newToken } from '../access/token-cache.js';
 import { newTokenAnswer, tokenAnswer, tokenRequest } from '../access/token-schemas.js';
+import { hashOf, ValidTokens, newToken } from '../access/valid-tokens.js';
 import { Documented, pageOf } from '../http/documented.js';
 import { pageQuery, readJson, validate } from '../http/validate.js';
 
@@ -26,7 +26,7 @@ import { pageQuery, readJson, validate } from '../http/validate.js';
 export class TokensController {
   constructor(
     private readonly optimizer: OptimizerClient,
-    private readonly tokens: TokenCache,
+    private readonly tokens: ValidTokens,
   ) {}
 
   @Post()

@@ -16,7 +16,7 @@ export function hashOf(token: string): string {
 }
 
 /** A gateway's copy of the valid tokens' hashes, so that requests are authenticated without the optimizer. */
-export class TokenCache {
+export class ValidTokens {
   readonly changes = new Subject<void>();
   /** Whether the hub has never had a token. It is undefined until the optimizer has answered once. */
   isOpen: boolean | undefined;
@@ -41,7 +41,7 @@ export class TokenCache {
       .subscribe();
   }
 
-  /** Fetches all changes from before this call. If the optimizer doesn't answer, the cache stays as it is. */
+  /** Fetches all changes from before this call. If the optimizer doesn't answer, the copy stays as it is. */
   renew(): Promise<void> {
     return this.#renewal.ask();
   }

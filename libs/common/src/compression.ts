@@ -7,7 +7,7 @@ const ZSTD_OUT_OF_ROOM = /code -70$/;
 
 export type Expand = (block: Buffer) => Buffer;
 
-/** The message is a clause, as in "the block ...". */
+/** Says why a block can't be expanded. The message is a clause that completes "the block ...". */
 export class CompressionError extends Error {}
 
 function tooLarge(): CompressionError {
@@ -63,7 +63,7 @@ const LOADERS = {
 
 export type Codec = keyof typeof LOADERS;
 
-/** The function that it gives throws a CompressionError. */
+/** Loads a codec's library. The returned function throws a CompressionError for a damaged or too large block. */
 export async function loadExpander(codec: Codec): Promise<Expand> {
   const expand = await LOADERS[codec]();
   return (block) => {

@@ -8,60 +8,60 @@ import type { FieldChoice, Wanted } from './reading/wanted.js';
 import type { Writer, WriterOptions } from './writing/writer.js';
 
 export interface ReaderSettings {
-  /** A file's name, or what else an error should call the input. */
+  /** The name that errors give the input, such as its file name. */
   readonly source: string;
   readonly options?: ReadOptions;
-  /** Items that it rules out are an error. */
+  /** An item with a name that this schema doesn't allow is an error. */
   readonly schema?: readonly Field[];
-  /** An XML root of this name is one item. */
+  /** An XML root with this name is itself one item. */
   readonly itemName?: string;
   /** Finds the schemas of Confluent-framed Avro. */
   readonly schemas?: SchemaSource;
-  /** Batches may lack the other fields. */
+  /** The fields that are in use. Batches may lack the others. */
   readonly wanted?: Wanted;
-  /** Nobody will ask for packets or documents unless everything is wanted, so the other fields' bytes needn't be kept. */
+  /** Promises that packets and documents are asked for only if all fields are wanted, so unwanted bytes can go. */
   readonly dropsPackets?: boolean;
-  /** Gathers this many bytes for a batch, unless the input ends first. */
+  /** The reader gathers this many bytes for a batch, unless the input ends first. */
   readonly pageBytes?: number;
 }
 
 export interface Reader {
-  /** Throws an InputError after yielding the items before the fault. */
+  /** Parses an input. At a fault, it yields the items before the fault and then throws an InputError. */
   read(chunks: AsyncIterable<Buffer>, settings: ReaderSettings): AsyncIterable<Part>;
-  /** The items of a document that one of its Parts gave. */
+  /** Parses a document that came from one of this reader's parts. */
   decode(document: Document, source: string, choice?: FieldChoice): Batch;
 }
 
 export interface Reading {
   readonly reader: Reader;
   readonly extensions: readonly string[];
-  /** Those that a request may have beside the format's own. */
+  /** The media types that a request may have instead of the format's own. */
   readonly otherMediaTypes?: readonly string[];
-  /** First bytes that no other format has, and that outweigh the extension. */
+  /** First bytes that no other format has. They outweigh the file's extension. */
   readonly signature?: string;
-  /** A wider format, which may be given for an input with that signature. */
+  /** The name of a more general format that a user may give for an input with this signature. */
   readonly passesFor?: string;
-  /** First bytes that suggest the format, where the extension says nothing. */
+  /** First bytes that suggest the format if the file's extension says nothing. */
   readonly opening?: RegExp;
-  /** It is not text, so it is never turned into UTF-8 as a whole. */
+  /** The format is not text, so an input is never converted to UTF-8 as a whole. */
   readonly isBinary?: boolean;
-  /** An input can be cut off in the middle of an item, and still look whole. */
+  /** An input in this format can be cut off in the middle of an item, and still look whole. */
   readonly isPlainTable?: boolean;
 }
 
 export interface Writing {
   create(layout: ResultLayout, options: WriterOptions): Writer;
-  /** That of a download, if it is not the format's name. */
+  /** The file extension of a download, if that is not the format's name. */
   readonly extension?: string;
   readonly isBinary?: boolean;
-  /** Its header gives the columns' types, so unless its writer is live, it holds back all results until it is closed. */
+  /** The header gives the columns' types, so a writer that is not live holds back all results until it is closed. */
   readonly isTyped?: boolean;
-  /** Its header counts the results, so its writer is never live. */
+  /** The header counts the results, so the writer is never live. */
   readonly needsCount?: boolean;
 }
 
 export interface Format {
-  /** What messages call it. */
+  /** The name that messages give the format. */
   readonly title: string;
   readonly mediaType: string;
   readonly reading?: Reading;

@@ -114,7 +114,7 @@ export const FORMATS = {
       otherMediaTypes: ['avro/binary'],
       isBinary: true,
       signature: 'Obj\x01',
-      // A framed message's mark, and the first byte of any schema id below 16 million.
+      // A framed message starts with a zero, and so does any schema id below 16 million.
       opening: /^\0\0/,
     },
   },

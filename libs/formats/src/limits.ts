@@ -3,9 +3,9 @@ export const MEGABYTE = 2 ** 20;
 export const INPUT_LIMITS = {
   itemBytes: 64 * MEGABYTE,
   nesting: 200,
-  /** Each value costs far more memory than its bytes, so an item's size alone is no bound. */
+  /** Each value costs far more memory than its bytes, so the limit on an item's bytes is not enough. */
   valuesPerItem: 1_000_000,
-  /** A name costs more again. */
+  /** A distinct name costs even more memory than a value. */
   namesPerItem: 100_000,
   /** Comments and empty rows before a table's first rows are held until those show its layout. */
   linesBeforeRows: 100_000,

@@ -4,7 +4,7 @@ import { arrowArray, arrowStream, flechette } from '#formats';
 const END_MARK = Buffer.from([0xff, 0xff, 0xff, 0xff, 0, 0, 0, 0]);
 const PADDING = Buffer.alloc(7);
 
-/** The buffers of results in Arrow: for each result its shape's number, and a list with the text of its cells. */
+/** The Arrow buffers of some results. Each result has its shape's number and a list with the text of its cells. */
 export interface ResultBuffers {
   readonly shapeIds: Int32Array;
   readonly rowEnds: Int32Array;
@@ -12,7 +12,7 @@ export interface ResultBuffers {
   readonly text: Buffer;
 }
 
-/** By the buffers' sizes, what comes before them. */
+/** The schema and metadata that precede the buffers in a stream, cached by the buffers' sizes. */
 const heads = new BoundedCache<Buffer>(2000);
 
 function wholeStream({ shapeIds, rowEnds, cellEnds, text }: ResultBuffers): Buffer {
@@ -25,10 +25,7 @@ function wholeStream({ shapeIds, rowEnds, cellEnds, text }: ResultBuffers): Buff
   ]);
 }
 
-/**
- * An IPC stream, in pieces. Its schema and metadata take far longer to write than a few results, and depend only on the
- * buffers' sizes, so they are written once for each.
- */
+/** Returns an IPC stream in pieces. Its head is cached, since that takes far longer to write than a few results. */
 export function arrowBodyOf(buffers: ResultBuffers): Uint8Array[] {
   const { shapeIds, rowEnds, cellEnds, text } = buffers;
   const pieces = [shapeIds, rowEnds, cellEnds, text].flatMap(({ buffer, byteOffset, byteLength }) => [
@@ -37,7 +34,7 @@ export function arrowBodyOf(buffers: ResultBuffers): Uint8Array[] {
   ]);
   const head = heads.get(`${shapeIds.length} ${cellEnds.length} ${text.length}`, () => {
     const rest = pieces.reduce((sum, { length }) => sum + length, END_MARK.length);
-    // A copy of its own, which keeps no other memory alive.
+    // The head is copied, so that the cache keeps no other memory alive.
     return Buffer.from(new Uint8Array(wholeStream(buffers).subarray(0, -rest)).buffer);
   });
   return [head, ...pieces, END_MARK];

@@ -1,21 +1,22 @@
 import { requireSound } from './damage.js';
 
-/** A message starts with a mark and the length of its metadata. */
+/** An IPC message starts with a marker and the length of its metadata. */
 const PREFIX_BYTES = 8;
-/** The places of fields in Arrow's tables Message and RecordBatch. */
+/** The indexes of the fields Message.header and RecordBatch.buffers in Arrow's FlatBuffers schema. */
 const FIELDS = { header: 2, buffers: 2 };
-/** An offset and a length, of 64 bits each. */
+/** A buffer is described by an offset and a length, of 64 bits each. */
 const PLACE_BYTES = 16;
 
-/** Where a field of a FlatBuffers table points. */
+/** Returns the offset that a field of a FlatBuffers table points to. */
 function follow(bytes: Buffer, table: number, field: number): number {
   const at = table + bytes.readUInt16LE(table - bytes.readInt32LE(table) + 4 + 2 * field);
   return at + bytes.readUInt32LE(at);
 }
 
 /**
- * Copies of these buffers of the one record batch in an IPC stream. The Arrow library trusts every length, and a damaged
- * one makes it allocate until the process dies. Here, any read past the end throws.
+ * Copies the given buffers out of the one record batch in an IPC stream, and throws at any read past the end.
+ * flechette's `tableFromIPC` can't do this job: it trusts every length, so a damaged one makes it allocate until the
+ * process dies, and records of version 1 have no checksum that would catch the damage first.
  */
 export function arrowBuffers(stream: Buffer, indexes: readonly number[]): ArrayBuffer[] {
   const message = stream.subarray(PREFIX_BYTES + stream.readUInt32LE(4));

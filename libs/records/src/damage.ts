@@ -1,6 +1,6 @@
 import { NewerFormat } from '#common';
 
-/** A record that fails its checksum, or doesn't hold together. */
+/** Thrown for a stored record that fails its checksum or is inconsistent. */
 export class DamagedRecord extends Error {
   constructor(reason: string, options?: ErrorOptions) {
     super(`a stored record is damaged: ${reason}`, options);
@@ -11,7 +11,7 @@ export function requireSound(isSound: boolean, reason: string): void {
   if (!isSound) throw new DamagedRecord(reason);
 }
 
-/** All that is stored was checked before, so whatever stops its decoding is damage, unless it is a newer format. */
+/** Records are checked before they are stored, so any error in decoding one is damage, unless its format is newer. */
 export function throwAsDamage(error: unknown): never {
   if (error instanceof DamagedRecord || error instanceof NewerFormat) throw error;
   throw new DamagedRecord((error as Error).message, { cause: error });

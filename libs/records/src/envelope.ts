@@ -5,26 +5,26 @@ import { decoding, requireSound } from './damage.js';
 
 const MAGIC = 'SG';
 const RECORD_VERSION = 2;
-/** Records of this version have no checksum, so their header starts where the checksum is now. */
+/** Records of this version have no checksum, so their header starts at the checksum's offset. */
 const UNCHECKED_VERSION = 1;
-/** Where each part of a record starts. */
+/** The byte offset of each part of a record. */
 const AT = { version: 2, kind: 3, headerLength: 4, checksum: 8, header: 12 };
 const OPENING = Buffer.from([...Buffer.from(MAGIC), RECORD_VERSION]);
 
-/** A kind's place in this list is stored. */
+/** A record stores its kind as an index into this list, so new kinds go at the end. */
 const KINDS = ['items', 'results', 'closing', 'parcel', 'rows', 'gap', 'region', 'packets', 'reject'] as const;
 type RecordKind = (typeof KINDS)[number];
 
-/** A record is asked for its kind several times on its way, and its checksum is worked out only the first time. */
+/** The records that have passed their checksum, which is computed once although each reader asks for the kind. */
 const verified = new WeakSet<Buffer>();
 
-/** Takes the first three bytes as they should be, so that a record in which only those have changed is still recognized. */
+/** Computes the checksum as if the first three bytes were intact, so that damage to those is recognized too. */
 function checksumOf(record: Buffer): number {
   const ofPrefix = crc32(record.subarray(AT.kind, AT.checksum), crc32(OPENING));
   return crc32(record.subarray(AT.header), ofPrefix);
 }
 
-/** Whether a record was changed after it was written. That can't be known of one without a checksum. */
+/** Whether a record was changed after it was written. A record without a checksum always counts as intact. */
 export function isDamaged(record: Buffer): boolean {
   if (verified.has(record)) return false;
   const claimsThisVersion = OPENING.equals(record.subarray(0, OPENING.length));
@@ -34,12 +34,12 @@ export function isDamaged(record: Buffer): boolean {
   return false;
 }
 
-/** "SG", the version, the kind, the header's length, a CRC-32 of all other bytes, a JSON header, and the body. */
+/** Builds a record: "SG", version, kind, the header's length, a CRC-32 of all other bytes, JSON header and body. */
 export function seal(kind: RecordKind, header: unknown, body: Uint8Array = Buffer.alloc(0)): Buffer {
   return sealPieces(kind, JSON.stringify(header), [body]);
 }
 
-/** The same for a header that is JSON already, and a body in pieces. */
+/** Like `seal`, for a header that is JSON already and a body that comes in pieces. */
 export function sealPieces(kind: RecordKind, header: string, body: readonly Uint8Array[]): Buffer {
   const json = Buffer.from(header);
   const record = concatBulk([OPENING, Buffer.alloc(AT.header - OPENING.length), json, ...body]);
@@ -49,7 +49,7 @@ export function sealPieces(kind: RecordKind, header: string, body: readonly Uint
   return record;
 }
 
-/** Every reader of a record starts here, so this is where damage is found. */
+/** Returns a record's kind. Every reader of a record starts here, so this also checks for damage. */
 export function kindOf(record: Buffer): RecordKind {
   requireSound(!isDamaged(record), 'it fails its checksum');
   if (record.toString('latin1', 0, MAGIC.length) !== MAGIC)
@@ -60,7 +60,7 @@ export function kindOf(record: Buffer): RecordKind {
   return KINDS[record[AT.kind]];
 }
 
-/** `isSound` gets what the JSON has, and may throw if that is no such header at all. */
+/** Splits a record into header and body. `isSound` checks the parsed header, and may throw for a malformed one. */
 export function unseal<Header>(
   kind: RecordKind,
   record: Buffer,

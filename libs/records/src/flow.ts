@@ -5,18 +5,18 @@ import { areCounts, decoding, requireSound } from './damage.js';
 import { seal, unseal } from './envelope.js';
 import { decodePackets, encodePackets, type PacketsHeader } from './packets.js';
 
-/** What the peers further down can't see for themselves. Each is sent whole, whenever it has changed. */
+/** What downstream peers can't learn from a flow's rows. Each note is sent whole whenever it has changed. */
 export interface FlowNotes {
   /** The paths that the stream's items have had. */
   readonly fields?: readonly Field[];
-  /** Those of the query that made the rows. */
+  /** The problems of the query that made the rows. */
   readonly problems?: readonly Problem[];
 }
 
-/** The last two are there if the body holds original packets. */
+/** `packets` and `offsets` are present only if the body holds original packets. */
 type RowsHeader = [length: number, notes: FlowNotes, packets?: PacketsHeader, offsets?: number[]];
 
-/** A flow's record: what became of one of the stream's records, whose positions it has. */
+/** Encodes a flow's record: the rows that came of one record of the stream, whose positions it shares. */
 export function encodeRows(rows: PlacedRows, notes: FlowNotes = {}): Buffer {
   const { batch, offsets } = rows;
   if (!batch.origin || batch.length === 0) return seal('rows', [batch.length, notes], packRows(rows));
@@ -28,7 +28,7 @@ function isSound([length, { fields = [], problems = [] }]: RowsHeader): boolean 
   return areCounts(length) && fields.every(isOutline) && problems.every(({ count }) => areCounts(count));
 }
 
-/** The rows are only unpacked when they are asked for. */
+/** Decodes the header of a flow's record. The rows are decoded only when `unpack` is called. */
 export function decodeRows(
   record: Buffer,
   choice?: FieldChoice,
@@ -46,14 +46,14 @@ export function decodeRows(
   return { length, notes, unpack };
 }
 
-/** Stands for items that retention removed before they were read. */
+/** A gap record stands for items that retention removed before they were read. */
 export function encodeGap(): Buffer {
   return seal('gap', null);
 }
 
 export interface FlowEnd {
   readonly failure?: string;
-  /** A record of the rows that the stream's end brought about. */
+  /** A record of the rows that the query emitted when its stream ended. */
   readonly lastRows?: Buffer;
 }
 
@@ -61,7 +61,7 @@ export function encodeFlowEnd({ failure, lastRows }: FlowEnd): Buffer {
   return seal('closing', { failure }, lastRows);
 }
 
-/** Also takes the closing of a stream, which is empty. */
+/** Decodes the closing record of a flow, or that of a stream, which is empty. */
 export function decodeFlowEnd(closing: Buffer): FlowEnd {
   if (closing.length === 0) return {};
   const [{ failure }, body] = unseal<FlowEnd>('closing', closing, ({ failure = '' }) => typeof failure === 'string');

@@ -1,16 +1,16 @@
 const LENGTH_BYTES = 4;
 
-/** How the hub sends stored results to its own command, which can then resume after any outage. Not a public format. */
+/** The private format in which the hub sends stored results to its own command, which can resume after an outage. */
 export const FRAMES_MEDIA_TYPE = 'application/vnd.starglobe.records';
 
-/** An empty frame keeps the connection alive. */
+/** Puts a record's length in front of it. An empty frame keeps the connection alive. */
 export function frame(record: Buffer): Buffer {
   const length = Buffer.alloc(LENGTH_BYTES);
   length.writeUInt32BE(record.length);
   return Buffer.concat([length, record]);
 }
 
-/** The whole records in a response. */
+/** Yields the whole records in a response of frames, and skips the empty frames. */
 export async function* unframe(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Buffer> {
   let pending: Uint8Array[] = [];
   let size = 0;

@@ -9,14 +9,14 @@ interface Placed {
   readonly bytes: Buffer;
 }
 
-/** Defined if it has packets of JSON, whose documents can follow each other. */
+/** Unseals a record of JSON packets, whose documents can be concatenated. Returns undefined for any other record. */
 function joinablePart({ bytes }: Placed): { header: PacketsHeader; key: string; body: Buffer } | undefined {
   if (kindOf(bytes) !== 'packets') return undefined;
   const [header, body] = unseal<PacketsHeader>('packets', bytes);
   return header.options.format === 'json' && !header.rows ? { header, key: JSON.stringify(header), body } : undefined;
 }
 
-/** Makes consecutive records of results fewer where it can, since each reading has to learn its packets' markup anew. */
+/** Merges consecutive records of JSON packets, because each record's parse has to learn the packets' markup anew. */
 export function* joinPackets(records: readonly Placed[]): Generator<Placed> {
   const parts = records.map(joinablePart);
   for (let start = 0, end; start < records.length; start = end) {

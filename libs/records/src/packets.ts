@@ -2,14 +2,14 @@ import type { Batch, Origin } from '#batch';
 import { decodeDocument, type FieldChoice, type ReadOptions } from '#formats';
 import { decoding, requireSound } from './damage.js';
 
-/** How to read the packets in a record's body, and each row's packet. */
+/** The header of a record whose body holds original packets. */
 export interface PacketsHeader {
   readonly options: ReadOptions;
-  /** Absent if each packet is one row. */
+  /** The index of each row's packet. It is absent if each packet is one row. */
   readonly rows?: readonly number[];
 }
 
-/** Rows that are whole packets travel and are stored as those, untouched. */
+/** Encodes rows that are whole packets as those packets' original bytes. */
 export function encodePackets({ packets, indexes }: Origin, length: number): [PacketsHeader, Buffer] {
   const places = new Map<number, number>();
   const rows = Array.from({ length }, (_, row) => {

@@ -1,11 +1,11 @@
 import { areCounts } from './damage.js';
 import { seal, unseal } from './envelope.js';
 
-/** One subscription's record in a topic that has those of others too, as on its way from a partition to the merger. */
+/** A subscription's record, tagged for a topic that it shares with others, as between a partition and the merger. */
 export interface Parcel {
   /** The subscription's serial number. */
   readonly serial: number;
-  /** The number of results; 0 for a closing. */
+  /** The number of results, which is 0 for a closing record. */
   readonly count: number;
   readonly bytes: Buffer;
 }

@@ -19,7 +19,7 @@ function partitionOfKey(key: string, partitions: number): number {
   return Math.floor(((Math.imul(hash ^ (hash >>> 16), 0x85ebca6b) >>> 0) * partitions) / 2 ** 32);
 }
 
-/** All that a partitioner reads of an item, and what these further paths do. */
+/** Returns the fields that the partitioner reads of an item, together with those that the further paths read. */
 export function wantedForKey({ name, key, partitions }: Partitioning, further: readonly string[] = []): Wanted {
   const paths = key === undefined || partitions === 1 ? further : [key, ...further];
   if (paths.length === 0) return NOTHING;

@@ -1,8 +1,8 @@
 import type { CursorMarks, Progress } from './progress.js';
 
-/** The progress that one partition's members have last reported, moved on with the cursors that they share. */
+/** The last reported progress of one partition's members, advanced by the cursors that they share. */
 export class ProgressTable {
-  /** As they were reported. */
+  /** Each member's progress as it was reported, before it is advanced. */
   readonly reported = new Map<string, Progress>();
   marks: CursorMarks = {};
 
@@ -15,7 +15,7 @@ export class ProgressTable {
     return { ...progress, seen: progress.seen + mark.position - cursor.position, readMs: mark.movedMs };
   }
 
-  /** `detached` are the members that have left their cursors without a report. They stay where the former marks had them. */
+  /** Takes in a report. `detached` members have left their cursors unreported, and stay at the previous marks. */
   add(progress: Iterable<readonly [string, Progress]>, marks = this.marks, detached: readonly string[] = []): void {
     for (const member of detached) {
       const last = this.get(member);

@@ -1,44 +1,44 @@
 import { areCounts } from './damage.js';
 import { seal, unseal } from './envelope.js';
 
-/** How far a subscription has come. The record that closes its results holds the last word. */
+/** How far a subscription or flow has come. The record that closes its results holds the final value. */
 export interface Progress {
-  /** Items read. */
+  /** The number of items that it has read. */
   readonly seen: number;
-  /** Items that retention removed before they were read. */
+  /** The number of items that retention removed before they were read. */
   readonly expired: number;
   readonly emitted: number;
   /** Counts an item once for each way in which it, or a value of it, was left out. */
   readonly rejected: number;
   readonly warnings: readonly string[];
-  /** When it last read an item, and stored a result. */
+  /** When it last read an item, and when it last stored a result. */
   readonly readMs?: number;
   readonly emittedMs?: number;
   /** The time that its query has computed for. */
   readonly busyMs?: number;
-  /** An estimate of what its open windows, joins and operators hold. */
+  /** An estimate of the memory that its open windows, joins and operators hold. */
   readonly memoryBytes?: number;
-  /** Why it runs in a pipeline of its own, which gives way to the others. */
+  /** The reason why it is slowed, which means that it runs in a pipeline of its own that gives way to the others. */
   readonly slowed?: string;
   readonly isEnded?: boolean;
-  /** Unless it has ended too, it can be resumed. */
+  /** Why it has failed. A failed member can be resumed unless it has also ended. */
   readonly failure?: string;
   /** Set once it has obeyed the halt with this token, with its position in each of its streams. */
   readonly halt?: { readonly token: string; readonly positions: readonly number[] };
-  /** Until its next report it moves with this cursor, which was at this position. */
+  /** The cursor that the member advances with until its next report, and that cursor's position at this report. */
   readonly cursor?: { readonly id: string; readonly position: number };
 }
 
-/** Where a cursor is, and when it came there. */
+/** A cursor's position, and when the cursor reached it. */
 export interface CursorMark {
   readonly position: number;
   readonly movedMs?: number;
 }
 
-/** By the cursors' ids. */
+/** The marks of a partition's cursors, by cursor id. */
 export type CursorMarks = Readonly<Record<string, CursorMark | undefined>>;
 
-/** The progress over several partitions. */
+/** Combines the progress in several partitions. */
 export function sumProgress(parts: readonly Progress[]): Progress {
   const sum = (key: 'seen' | 'expired' | 'emitted' | 'rejected'): number =>
     parts.reduce((total, part) => total + part[key], 0);

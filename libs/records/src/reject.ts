@@ -1,14 +1,14 @@
 import { areCounts } from './damage.js';
 import { seal, unseal } from './envelope.js';
 
-/** Something that a source has set aside. */
+/** A message or row that a source has set aside. */
 export interface Reject {
   readonly source: string;
-  /** Where it is in the topic, table or folder. */
+  /** Its position in the topic, table or folder. */
   readonly position: string;
   readonly reason: string;
   readonly rejectedMs: number;
-  /** The message, if there is one. */
+  /** The bytes of the message, if there was one. */
   readonly bytes?: Buffer;
 }
 

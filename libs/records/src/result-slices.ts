@@ -8,12 +8,12 @@ import { decodeResults } from './results.js';
 
 /** A record of results that is read a few rows at a time. */
 export interface ResultSlices {
-  /** About how many stored bytes the row stands for. Rows that repeat a packet each count all of it. */
+  /** Estimates the stored bytes of a row. Rows that repeat a packet each count the whole packet. */
   bytesOf(row: number): number;
   slice(start: number, end: number): Batch;
 }
 
-/** An alert can take a tenth of a second to decode whole, and Avro's records can be told apart without decoding them. */
+/** Decodes only the Avro records of each slice, since decoding one whole alert can take a tenth of a second. */
 function slicesOfAvro({ options, rows }: PacketsHeader, bundle: Buffer, wanted: Wanted): ResultSlices {
   const stored = decoding(() => decodeBundle(bundle));
   requireSound(rows?.every((index) => index in stored) ?? true, 'a row has no packet');
@@ -25,7 +25,7 @@ function slicesOfAvro({ options, rows }: PacketsHeader, bundle: Buffer, wanted: 
   };
 }
 
-/** Results that are whole packets may lack the fields that aren't wanted. */
+/** Opens a record of results for reading in slices. Whole packets may lack the fields that aren't wanted. */
 export function sliceResults(record: Buffer, wanted: Wanted): ResultSlices {
   if (kindOf(record) === 'parcel') return sliceResults(decodeParcel(record).bytes, wanted);
   if (kindOf(record) === 'packets') {

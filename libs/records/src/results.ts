@@ -8,7 +8,7 @@ import { kindOf, seal, sealPieces, unseal } from './envelope.js';
 import { decodePackets, encodePackets, type PacketsHeader } from './packets.js';
 import { decodeParcel } from './parcel.js';
 
-/** Of the body's seven buffers: the shapes' numbers, the cells' ends and their text. */
+/** The indexes, among the body's seven Arrow buffers, of the shapes' numbers, the cells' ends and the cells' text. */
 const BUFFERS_READ = [1, 5, 6];
 
 const outlineJsonOf = oncePerObject((shape: Shape) => JSON.stringify(shape.outline()));
@@ -62,7 +62,7 @@ export class ResultsDraft {
   }
 }
 
-/** Whole packets stay as they were published. */
+/** Encodes a batch as one record. Results that are whole packets keep their published bytes. */
 export function encodeResults(results: Batch): Buffer {
   const { length, origin } = results;
   return origin && length > 0
@@ -88,7 +88,7 @@ function fromArrow(outlines: readonly Outline[], body: Buffer): Batch {
   );
 }
 
-/** Results that are whole packets may lack the fields that aren't wanted. */
+/** Decodes a record of results. Those that are whole packets may lack the fields that aren't wanted. */
 export function decodeResults(record: Buffer, wanted = EVERYTHING): Batch {
   if (kindOf(record) === 'parcel') return decodeResults(decodeParcel(record).bytes, wanted);
   if (kindOf(record) === 'packets')

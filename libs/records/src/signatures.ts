@@ -2,13 +2,13 @@ import { areCounts } from './damage.js';
 import { kindOf, seal, unseal } from './envelope.js';
 import { decodeParcel, encodeParcel, type Parcel } from './parcel.js';
 
-/** A subscription that has replaced another signs its records, by which the other's followers know where to stop. */
+/** Tags a record of a subscription that has replaced another, so that the old one's followers know where to stop. */
 export function signResults(parcel: Parcel): Buffer {
   const { serial, count, bytes } = parcel;
   return count > 0 ? encodeParcel(parcel) : seal('closing', { ...unseal<object>('closing', bytes)[0], serial });
 }
 
-/** The serial number on a record of results or their closing; 0 if it has none. */
+/** Returns the serial number on a record of results or on their closing record, or 0 if it has none. */
 export function signatureOf(record: Buffer): number {
   if (kindOf(record) === 'parcel') return decodeParcel(record).serial;
   if (kindOf(record) !== 'closing') return 0;

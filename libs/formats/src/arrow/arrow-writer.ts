@@ -9,7 +9,7 @@ import { arrowArray, arrowStream, flechette, type Buffers } from './flechette.js
 
 const END_MARK_BYTES = 8;
 
-/** The most digits of Arrow's decimals, by their bits. A decimal with more is text. */
+/** The most digits that Arrow's decimals of each bit width hold. A decimal with more is written as text. */
 const DECIMAL_DIGITS_MAX = [
   [128, 38],
   [256, 76],

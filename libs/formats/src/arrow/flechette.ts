@@ -10,13 +10,13 @@ export function flechette(): typeof Flechette {
   return require('@uwdata/flechette') as typeof Flechette;
 }
 
-/** An Arrow array over buffers that are ready, with no null unless they say so. */
+/** Wraps finished buffers as an Arrow array. It has no nulls unless the buffers include a validity bitmap. */
 export function arrowArray(type: Flechette.DataType, length: number, buffers: Buffers): Flechette.Batch<unknown> {
   const Kind = flechette().batchType(type) as new (options: object) => Flechette.Batch<unknown>;
   return new Kind({ type, length, nullCount: 0, validity: new Uint8Array(), ...buffers });
 }
 
-/** A whole IPC stream: the schema, a record batch if there are arrays, and the end mark. */
+/** Writes a whole IPC stream: the schema, a record batch if there are arrays, and the end marker. */
 export function arrowStream(fields: Flechette.Field[], arrays?: readonly Flechette.Batch<unknown>[]): Buffer {
   const { Column, Table, tableToIPC } = flechette();
   const columns = fields.map(({ type }, i) => new Column(arrays ? [arrays[i]] : [], type));

@@ -1,6 +1,6 @@
 import type { Label } from '#batch';
 
-/** What a typed stream adds to a record or a field, under the key "starglobe". Its name is as a column has it. */
+/** What a typed stream's schema adds to a record or a field, under the key "starglobe". `name` is the column's. */
 export type Annotation = Pick<
   Label,
   'name' | 'unit' | 'ucd' | 'xmlRoot' | 'coordinateSystem' | 'timeSystem' | 'xtype' | 'dates'
@@ -8,7 +8,7 @@ export type Annotation = Pick<
 
 const DATE_ORDERS = ['day-first', 'month-first', 'unknown'] as const;
 
-/** The members with these keys that are text. Anyone may have written the schema. */
+/** Picks the members with these keys that are strings. Others are ignored, since anyone may have written them. */
 function textsIn<Key extends string>(json: unknown, keys: readonly Key[]): Partial<Record<Key, string>> {
   const members = (json ?? {}) as Record<string, unknown>;
   const entries = keys.flatMap((key) => (typeof members[key] === 'string' ? [[key, members[key]] as const] : []));

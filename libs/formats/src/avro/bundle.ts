@@ -10,19 +10,19 @@ import { unpackSchema } from './schema.js';
  * deflated header, and as bytes the deflated JSON list of its definitions; the number of records; for each its schema's index and its bytes.
  */
 
-/** The last byte is the version. */
+/** The first bytes of a bundle. The last of them is the version. */
 export const BUNDLE_OPENING = Buffer.from('SGA\x01');
 const NO_ID = -1;
 const ID_MAX = 2 ** 32 - 1;
 export const BUNDLE_SCHEMAS_MAX = 64;
-/** Estimates, which spare most bundles a second buffer. */
+/** These two sizes are estimates, which spare most bundles a second buffer. */
 const HEAD_BYTES_USUAL = 4096;
 const RECORD_PREFIX_BYTES = 5;
 
-/** A record of this size is a piece of its own. */
+/** A record of at least this size is not copied, but becomes a piece of its own. */
 const UNCOPIED_BYTES = 16 * 1024;
 
-/** A bundle in pieces, for records with no more than BUNDLE_SCHEMAS_MAX writings among them. */
+/** Encodes a bundle in pieces. The records must have no more than BUNDLE_SCHEMAS_MAX envelopes among them. */
 export function bundlePieces(packets: readonly Packet[]): Buffer[] {
   const writings = [...new Set(packets.map(({ writing }) => writing))];
   const copied = packets.filter(({ bytes }) => bytes.length < UNCOPIED_BYTES);
@@ -76,14 +76,14 @@ export function readBundleHead(cursor: Cursor): { writings: Writing[]; count: nu
   return { writings, count };
 }
 
-/** The record is not checked. */
+/** Reads the next record of a bundle, without checking its bytes. */
 export function readBundled(cursor: Cursor, writings: readonly Writing[]): Packet {
   const index = cursor.long();
   if (index < 0 || index >= writings.length) throw new AvroError(`the bundle has no schema ${index}.`);
   return { writing: writings[index], bytes: cursor.take() };
 }
 
-/** The records of a bundle that was made of checked ones. */
+/** Returns the records of a bundle without checking them, so they must have been checked before they were bundled. */
 export function decodeBundle(bytes: Buffer): Packet[] {
   const cursor = new Cursor(bytes);
   const { writings, count } = readBundleHead(cursor);

@@ -45,7 +45,7 @@ export function readHeader(cursor: Cursor): Header {
   const schema = schemaOfHeader(json);
   const codec = metadata.get('avro.codec')?.toString() ?? 'null';
   if (cursor.at - start > HEAD_BYTES_MAX) throw new AvroError(`the header has more than ${HEAD_BYTES_MAX} bytes.`);
-  // A record leaves its compressed block behind, so its container's header must say so.
+  // A record is handed on without its compressed block, so the header that goes with it must name no codec.
   metadata.delete('avro.codec');
   const bytes = codec === 'null' ? cursor.bytes.subarray(start, cursor.at) : encodeHeader([...metadata], sync);
   return { writing: { schema, frame: new ContainerHead({ bytes }) }, codec, sync };
@@ -60,7 +60,7 @@ function readBlock(cursor: Cursor, sync: Buffer): { count: number; stored: Buffe
   return { count, stored };
 }
 
-/** The records that these bytes must hold, no more and no fewer. */
+/** Checks and yields the records in these bytes, which must hold exactly `count` of them. */
 export function* recordsIn(bytes: Buffer, count: number, writing: Writing, only?: Wanted): Generator<Packet> {
   if (count > Math.max(1, bytes.length)) throw new AvroError(`${bytes.length} bytes can't hold ${count} records.`);
   const skipper = new Skipper(bytes);
@@ -77,7 +77,7 @@ export function* recordsIn(bytes: Buffer, count: number, writing: Writing, only?
   if (skipper.at < bytes.length) throw new AvroError('the block has bytes after its last record. It is damaged.');
 }
 
-/** The records up to the input's end or the next container, whose first byte would be a negative count. */
+/** Yields the records up to the input's end or the next container, whose first byte would be a negative count. */
 export function* readBlocks(
   feed: Feed,
   { writing, codec, sync }: Header,

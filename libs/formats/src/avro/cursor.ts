@@ -1,13 +1,13 @@
-/** A fault in Avro data or in a schema. Whoever catches it knows the place. */
+/** Thrown for a fault in Avro data or in a schema. The catcher adds the place. */
 export class AvroError extends Error {}
 
-/** The bytes end too soon. */
+/** Thrown when the bytes end before the value that is being read. */
 export class Unfinished extends AvroError {
-  /** This many bytes, at least, would take the reading further. */
+  /** The least length that the bytes must have for the reading to get further. */
   readonly needed: number;
 
   constructor(needed: number) {
-    // One is thrown at the end of every chunk, and its stack would take longer than many a record.
+    // This error is thrown at the end of every chunk, and a stack trace would take longer than many a record.
     const { stackTraceLimit } = Error;
     Error.stackTraceLimit = 0;
     super('a value runs past the end of its data.');
@@ -17,7 +17,7 @@ export class Unfinished extends AvroError {
 }
 
 const LONG_BYTES_MAX = 10;
-/** These hold 49 bits, which a double has exactly. */
+/** A number of up to this many bytes has at most 49 bits, which a double holds exactly. */
 export const EXACT_BYTES = 7;
 
 /** Reads Avro's binary encoding, in which whole numbers are zigzag-coded in groups of seven bits. */
@@ -27,7 +27,7 @@ export class Cursor {
     public at = 0,
   ) {}
 
-  /** The nearest double. */
+  /** Reads an int or a long as the nearest double. */
   long(): number {
     const { bytes, at: start } = this;
     if (bytes[start] < 0x80) {
@@ -59,12 +59,12 @@ export class Cursor {
     return start;
   }
 
-  /** This many bytes, or as many as the number in front of them says. */
+  /** Reads `count` bytes. Without a count, it reads their length first. */
   take(count = this.long()): Buffer {
     return this.bytes.subarray(this.skip(count), this.at);
   }
 
-  /** The members in the next block of an array or map; 0 at its end. A negative count is followed by a size. */
+  /** Reads the count of an array's or map's next block, which is 0 at the end. A size follows a negative count. */
   blockCount(): number {
     const count = this.long();
     if (count < 0) this.skipLong();
@@ -72,7 +72,7 @@ export class Cursor {
   }
 }
 
-/** A long that a cursor has passed, with every digit. */
+/** Decodes a long with every digit. A cursor must have checked it before. */
 export function exactLong(bytes: Buffer, start: number): bigint {
   let low = 0;
   let high = 0;

@@ -7,12 +7,12 @@ import type { AvroType } from './types.js';
 
 const KEYS_MAX = 10_000;
 
-/** Whether it is a union of more than one type and null. */
+/** Whether the type is a union of more than one type beside null. */
 function hasSeveralBranches({ isUnion, parts }: AvroType): boolean {
   return isUnion && (parts.length > 2 || (parts[0]?.encoding !== 'null' && parts[1]?.encoding !== 'null'));
 }
 
-/** A place where a value becomes a node, with the tokens that it may need. */
+/** A place in a schema where a value becomes a node. It caches the tokens that such nodes need. */
 export class Element {
   static readonly #keys = new Map<string, Element>();
   static readonly #items = new WeakMap<AvroType, Element>();
@@ -20,13 +20,13 @@ export class Element {
   readonly #arrayTokens = new WeakMap<AvroType, Token>();
   #member: Element | undefined;
 
-  /** `isMember`: it holds one value, as the item and an array's members do, and can't be repeated for an array. */
+  /** `isMember` means that it holds one value, as the item and an array's members do, and is never repeated. */
   constructor(
     readonly label: Label,
     readonly isMember = false,
   ) {}
 
-  /** For a map's key. */
+  /** Returns the element for a map's key. */
   static named(name: string): Element {
     if (Element.#keys.size >= KEYS_MAX) Element.#keys.clear();
     const element = Element.#keys.get(name) ?? new Element({ kind: 'element', name });
@@ -40,12 +40,12 @@ export class Element {
     return element;
   }
 
-  /** For the members of an array in this place. */
+  /** The element for the members of an array in this place. */
   get member(): Element {
     return (this.#member ??= new Element({ ...(this.isMember ? UNNAMED : this.label), listed: true }, true));
   }
 
-  /** An empty list has the type that its members would have. */
+  /** Returns the token of an array's own node. An empty list has the type that its members would have. */
   arrayToken({ parts: [member] }: AvroType): Token {
     let token = this.#arrayTokens.get(member);
     if (token === undefined) {
@@ -63,7 +63,7 @@ export class Element {
     return token;
   }
 
-  /** `place` is the type that the schema gives this place, of which the scalar's may be one branch. */
+  /** Returns the token of a value's node. `place` is the declared type, which may be a union around the scalar's. */
   tokenOf(scalar: Scalar | undefined, place?: AvroType): Token {
     const declared = scalar?.declared;
     const columnType = scalar && place && hasSeveralBranches(place) ? columnTypeOfUnion(place) : undefined;
@@ -85,7 +85,7 @@ export class Element {
 
 type Uses = readonly { readonly index: number; readonly element: Element; readonly wanted: Wanted }[];
 
-/** Works something out once for each record and choice of its fields. */
+/** Caches a function's result for each record type and choice of its fields. */
 export function oncePerChoice<Value extends object>(
   make: (record: AvroType, wanted: Wanted) => Value,
 ): (record: AvroType, wanted: Wanted) => Value {

@@ -1,6 +1,6 @@
 import { ByteWriter, type Numeric } from '#batch';
 
-/** Twice a number below this is exact. */
+/** Zigzag coding doubles a number, which is exact below this. */
 const SMALL_END = 2 ** 52;
 
 /** Writes Avro's binary encoding. */
@@ -27,7 +27,7 @@ export class Encoder extends ByteWriter {
     this.append(this.#scratch, 0, this.#scratch.writeDoubleLE(value));
   }
 
-  /** Bytes after their length. */
+  /** Writes the bytes after their length. */
   sized(bytes: Buffer): void {
     this.long(bytes.length);
     this.append(bytes);

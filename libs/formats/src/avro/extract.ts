@@ -5,13 +5,13 @@ import type { Packet, Writing } from './packet.js';
 import type { Skipper } from './skipper.js';
 import { AvroType } from './types.js';
 
-/** How values of a type lose the fields that aren't wanted. */
+/** Describes how values of a type lose the fields that aren't wanted. */
 interface Cut {
-  /** Of what is left. */
+  /** The type of what is left. */
   readonly type: AvroType;
   /** The indexes of the parts that are left. */
   readonly kept: readonly number[];
-  /** For each of those; undefined where it stays whole. */
+  /** The projection of each part that is left, or undefined where that stays whole. */
   readonly inner: readonly (Cut | undefined)[];
 }
 
@@ -32,7 +32,7 @@ const cutOfRecord = oncePerChoice((record, wanted): Cut => {
   return keeping(record, kept, inner);
 });
 
-/** Maps and arrays within arrays stay whole. */
+/** Returns undefined for a type that stays whole, as maps and arrays within arrays do. */
 function cutOf(type: AvroType, wanted: Wanted, isMember: boolean): Cut | undefined {
   if (!wanted.below) return undefined;
   if (type.encoding === 'record') return cutOfRecord(type, wanted);
@@ -41,7 +41,7 @@ function cutOf(type: AvroType, wanted: Wanted, isMember: boolean): Cut | undefin
   return inner.some(Boolean) ? keeping(type, [...type.parts.keys()], inner) : undefined;
 }
 
-/** Copies a record's bytes while the skipper checks them, except for those of the fields that are cut out. */
+/** Copies a record's bytes while the skipper checks them, except for those of the unwanted fields. */
 class Copy {
   static readonly #out = new ByteWriter();
   #from: number;
@@ -95,8 +95,8 @@ class Copy {
 }
 
 /**
- * Checks the next record. With `only`, the packet may be an extract: the 60 kB of an alert shrink to a few hundred
- * bytes, so that one batch can hold thousands.
+ * Checks the next record. With `only`, the packet may keep just those fields: the 60 kB of an alert shrink to a few
+ * hundred bytes, so that one batch can hold thousands.
  */
 export function takeRecord(skipper: Skipper, writing: Writing, only?: Wanted): Packet {
   const { root } = writing.schema;

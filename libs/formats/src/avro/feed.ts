@@ -2,14 +2,14 @@ import { INPUT_LIMITS, MEGABYTE } from '../limits.js';
 import { AvroError, Unfinished } from './cursor.js';
 import { Skipper } from './skipper.js';
 
-/** What is unfinished is read again with each chunk. Once that has cost this much, it has to grow by half first. */
+/** An unfinished piece is read again with each chunk. After this many reread bytes, it must grow by half first. */
 const REREAD_BYTES_MAX = 32 * MEGABYTE;
-/** For the lengths and marks around an item of the largest size. */
+/** The allowance for the lengths and markers around an item of the largest size. */
 const FRAMING_BYTES = 64;
-/** How much more of the next chunk than an unfinished piece is known to need is copied to it. */
+/** When a piece spans two chunks, this much more of the second is copied than the piece is known to need. */
 const SEAM_BYTES = 16 * 1024;
 
-/** Something to wait for. Readers yield it, so that the records before it can go on meanwhile. */
+/** An asynchronous step. Readers yield it instead of awaiting it, so that earlier records can go on meanwhile. */
 export type Wait = () => Promise<void>;
 export type Waiting<Result> = Generator<Wait, Result, void>;
 
@@ -19,11 +19,11 @@ export function* awaiting<Result>(start: () => Promise<Result>): Waiting<Result>
   return result as Result;
 }
 
-/** An input's bytes, taken piece by piece however its chunks are cut. */
+/** Hands out an input's bytes piece by piece, wherever its chunks are cut. */
 export class Feed {
   #cursor = new Skipper(Buffer.alloc(0));
   #dropped = 0;
-  /** The cursor's bytes end with a copy of this chunk's start, from `at` on. */
+  /** Set while the cursor's bytes end with a copy of this chunk's start, which begins at the offset `at`. */
   #seam: { readonly chunk: Buffer; readonly at: number } | undefined;
 
   constructor(private readonly chunks: AsyncIterator<Buffer>) {}
@@ -33,13 +33,13 @@ export class Feed {
     return this.#dropped + this.#cursor.at;
   }
 
-  /** The next byte, which stays. Undefined at the end. */
+  /** Returns the next byte without consuming it, or undefined at the end. */
   *peek(): Waiting<number | undefined> {
     if (this.#cursor.at === this.#cursor.bytes.length) yield () => this.#fill(1);
     return this.#cursor.bytes.at(this.#cursor.at);
   }
 
-  /** Tries `read` until there are enough bytes for it. `piece` is what errors call them. */
+  /** Calls `read` until there are enough bytes for it. `piece` is the name that errors give those bytes. */
   *take<Result>(piece: string, read: (cursor: Skipper) => Result): Waiting<Result> {
     for (let reread = 0; ;) {
       const start = this.#cursor.at;

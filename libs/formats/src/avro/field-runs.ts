@@ -1,12 +1,12 @@
 import { compileQuickPass, isQuick, QUICK_FIELDS_MAX, type QuickPass } from './quick-pass.js';
 import type { AvroType } from './types.js';
 
-/** Compiling a run takes as long as passing it about this often. */
+/** Compiling a run takes about as long as passing over it this many times. */
 const PASSES_BEFORE_COMPILING = 200;
-/** Each choice of wanted fields cuts a record at other places. Past this many stretches, the known ones are dropped. */
+/** Each choice of wanted fields divides a record at other places. Past this many ranges, the cache is cleared. */
 const STRETCHES_MAX = 256;
 
-/** Fields that follow each other in a record: either quick ones, or one that is not. */
+/** Consecutive fields of a record: either some that compiled code can pass over, or one that it can't. */
 export class FieldRun {
   #passesLeft: number;
   #quickPass: QuickPass | undefined;
@@ -15,7 +15,7 @@ export class FieldRun {
     this.#passesLeft = isQuick(fields[0]) ? PASSES_BEFORE_COMPILING : Infinity;
   }
 
-  /** Where it ends, or -1 if its fields have to be passed one by one. */
+  /** Returns where the run ends, or -1 if its fields have to be passed one by one. */
   passQuickly(bytes: Buffer, at: number): number {
     if (this.#quickPass) return this.#quickPass(bytes, at);
     if (--this.#passesLeft === 0) this.#quickPass = compileQuickPass(this.fields);
@@ -33,7 +33,7 @@ function divide(fields: readonly AvroType[]): FieldRun[] {
   return groups.map((group) => new FieldRun(group));
 }
 
-/** The runs of a record's fields from `from` up to `to`. */
+/** Returns the runs of a record's fields from `from` up to `to`. */
 export function runsOf(record: AvroType, from: number, to: number): readonly FieldRun[] {
   const known = (record.runs ??= new Map<number, readonly FieldRun[]>());
   const key = from * (record.parts.length + 1) + to;

@@ -3,10 +3,10 @@ import { INPUT_LIMITS } from '../limits.js';
 import { labelOfField, labelOfItem, UNNAMED } from './labels.js';
 import type { AvroType } from './types.js';
 
-/** Types that are used many times can make more paths than the schema has bytes. Past this many, any child is allowed. */
+/** Reused types can make more paths than the schema has bytes. Past this many fields, any child is allowed. */
 const FIELDS_MAX = 5000;
 
-/** The paths that items of this type can have. */
+/** Returns the paths that items of this type can have. */
 export function fieldOf(root: AvroType): Field {
   const above = new Set<AvroType>();
   let count = 0;
@@ -18,7 +18,7 @@ export function fieldOf(root: AvroType): Field {
     return parent.children[parent.children.length - 1];
   }
 
-  /** `isMember`: the field stands for a member of an array or for the item, so an array in it has children of its own. */
+  /** `isMember` means that the field is an array's member or the item, so an array in it gets its own children. */
   function fill(field: Field, type: AvroType, isMember: boolean): void {
     if (type.scalar) return;
     if (type.encoding === 'map' || above.has(type) || above.size > INPUT_LIMITS.nesting) {

@@ -12,7 +12,7 @@ import { AvroType } from './types.js';
 const NULL = new AvroType('null', MISSING);
 const placeholdersInUse = oncePerChoice(placeholdersOf);
 
-/** Values that are left in their records until they are asked for. `places` has a record and an offset for each. */
+/** Cells that stay in their records until they are asked for. `places` has a record and an offset for each. */
 class AvroCells implements Cells {
   readonly isBinary = true;
 
@@ -62,7 +62,7 @@ class ItemBuilder {
     this.builder.close();
   }
 
-  /** `isLast`: nothing after this value is wanted, so its own end needn't be found. */
+  /** Adds a value's node. `isLast` means that nothing after the value is wanted, so its end needn't be found. */
   #node(element: Element, declared: AvroType, wanted: Wanted, isLast = false): void {
     const { builder } = this;
     const found = this.#cursor.branch(declared);
@@ -126,7 +126,7 @@ class ItemBuilder {
     }
   }
 
-  /** A field's members are repeated children. An array that is itself a member or the item is an element around them. */
+  /** Adds an array. A field's members are repeated children. An array that is a member or the item encloses them. */
   #array(element: Element, type: AvroType, isNull: boolean, wanted: Wanted): void {
     const { builder } = this;
     let count = isNull ? 0 : this.#cursor.blockCount();
@@ -136,7 +136,7 @@ class ItemBuilder {
     const { member } = element;
     const inside = element.isMember ? (wantedIn(wanted, member.label.name) ?? NOTHING) : wanted;
     for (; count > 0; count = this.#cursor.blockCount()) {
-      // A stored record may have been damaged since it was checked.
+      // The limits are checked again, because a stored record may have been damaged since it was checked.
       this.#cursor.enter(count, 0);
       for (; count > 0; count--) this.#node(member, type.parts[0], inside);
     }

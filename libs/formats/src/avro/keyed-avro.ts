@@ -13,12 +13,12 @@ function isRecordSchema(key: Buffer): boolean {
   }
 }
 
-/** Reads Kafka messages whose key is an Avro schema and whose value is one bare record, as the Fink broker sends them. */
+/** Reads Kafka messages whose key is an Avro schema and whose value is one bare record, as Fink sends them. */
 export class KeyedAvro {
-  /** Neighbouring messages nearly always have the same key. */
+  /** The last key and its container header, cached because neighbouring messages nearly always share a key. */
   #last: { readonly key: Buffer; readonly header?: Buffer } | undefined;
 
-  /** An Avro container with that schema and that record. Undefined for a message of another form. */
+  /** Wraps the message's record in an Avro container. Returns undefined for a message of another form. */
   containerOf(message: { readonly key: Buffer | null; readonly value: Buffer | null }): Buffer | undefined {
     const { key } = message;
     const header = key?.[0] === OPEN_OBJECT ? this.#headerOf(key) : undefined;

@@ -9,7 +9,7 @@ export function labelOfItem({ annotation }: AvroType): Label {
   return annotation ? { kind: 'element', name: annotation.name, xmlRoot: annotation.xmlRoot } : UNNAMED;
 }
 
-/** Only a typed stream's single values can be attributes or text. */
+/** Returns the label of a record's field. Only a typed stream's single values can be attributes or text. */
 export function labelOfField({ names, annotations, parts }: AvroType, index: number): Label {
   const name = names[index];
   const annotation = annotations[index];

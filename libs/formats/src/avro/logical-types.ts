@@ -2,13 +2,13 @@ import { decimalType } from '#batch';
 import { Cursor, exactLong } from './cursor.js';
 import { PRIMITIVES, textual, type Scalar } from './scalars.js';
 
-/** The time to spell a number grows faster than its length. */
+/** Decimals are limited, because the time to print a number grows faster than its length. */
 export const DECIMAL_BYTES_MAX = 512;
 const DECIMAL_DIGITS_MAX = 1000;
 const DAY_SECONDS = 86_400n;
 const FRACTION_DIGITS: Record<string, number> = { millis: 3, micros: 6, nanos: 9 };
 
-/** The instant that is `count` units of 10^-digits seconds after 1970, without a zone. Undefined beyond the calendar. */
+/** Formats the time `count` * 10^-digits seconds after 1970, without a zone. It is undefined beyond the calendar. */
 function isoOf(count: bigint, digits: number): string | undefined {
   const perSecond = 10n ** BigInt(digits);
   const fraction = ((count % perSecond) + perSecond) % perSecond;
@@ -17,7 +17,7 @@ function isoOf(count: bigint, digits: number): string | undefined {
   return date.toISOString().replace(/000Z$/, String(fraction).padStart(digits, '0'));
 }
 
-/** A count that is no such date or time stays a count. */
+/** Makes the scalar of a date or time type. A count that `spell` can't format stays a count. */
 function temporal(spell: (count: bigint) => string | undefined): Scalar {
   return textual((bytes, at) => spell(exactLong(bytes, at)) ?? String(exactLong(bytes, at)));
 }
@@ -51,7 +51,7 @@ const DURATION = textual(
   (bytes, at) => `P${bytes.readUInt32LE(at)}M${bytes.readUInt32LE(at + 4)}DT${bytes.readUInt32LE(at + 8) / 1000}S`,
 );
 
-/** Undefined for a logical type that is unknown or doesn't fit, which Avro says to read as the plain type. */
+/** Returns undefined for a logical type that is unknown or doesn't fit, which Avro says to read as the plain type. */
 export function logicalScalar(definition: Readonly<Record<string, unknown>>, size?: number): Scalar | undefined {
   const { type, logicalType, precision, scale = 0 } = definition;
   if (typeof logicalType !== 'string') return undefined;

@@ -4,7 +4,7 @@ import { SchemaFolder } from './schema-folder.js';
 import { SchemaRegistry } from './schema-registry.js';
 import type { SchemaSource } from './schema-source.js';
 
-/** A folder, or a registry's http(s) address. It must come from the user or the operator, never from a request. */
+/** Opens a folder of schemas or a registry's address. It must come from the user or operator, never from a request. */
 export function openSchemas(location: string): SchemaSource {
   const source = 'schemas';
   if (location.includes('://')) {

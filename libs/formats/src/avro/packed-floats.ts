@@ -4,7 +4,7 @@ import { Cursor } from './cursor.js';
 import { textual, type Scalar } from './scalars.js';
 import type { AvroType } from './types.js';
 
-/** All fields, with each list of floats as one cell. It spares whoever only copies them a node for each member. */
+/** Wants all fields, with each list of floats as one cell. A reader that only copies them saves a node per member. */
 export const WITH_PACKED_FLOATS: Wanted = {};
 
 function packed(declared: string, width: number): Scalar {
@@ -19,7 +19,7 @@ function packed(declared: string, width: number): Scalar {
 const FLOATS = packed('float32[]', 4);
 const DOUBLES = packed('float64[]', 8);
 
-/** How an array becomes one cell, if it is of floats. */
+/** Returns the scalar that reads a whole array as one cell, if the array is of floats. */
 export function packingOf({ parts: [{ encoding }] }: AvroType): Scalar | undefined {
   return encoding === 'float' ? FLOATS : encoding === 'double' ? DOUBLES : undefined;
 }

@@ -10,7 +10,7 @@ const NESTING_MAX = 16;
 
 /** What one record has in a column of a table. */
 export class PacketColumn {
-  /** The text of a single value; undefined if its record is null. */
+  /** The text of a single value. It is undefined if the record around the value is null. */
   text: string | undefined;
   /** A list's values as JSON, each after a comma. */
   readonly members = new ByteWriter();
@@ -23,14 +23,14 @@ export class PacketColumn {
   ) {}
 }
 
-/** A place in a schema. */
+/** A node of a schema, with the columns that it fills. */
 interface Place {
   readonly declared: AvroType;
-  /** The one branch that is not null. */
+  /** The declared type, or its one branch that is not null. */
   readonly type: AvroType;
   /** A record's fields, or an array's members. */
   readonly inner: readonly Place[];
-  /** Its own, or those of the places below it. */
+  /** The node's own column, or the columns of the nodes below it. */
   readonly columns: readonly PacketColumn[];
 }
 
@@ -43,7 +43,7 @@ export class PacketColumns {
     this.#root = this.#placeOf(root, [], false);
   }
 
-  /** Undefined unless the schema alone says which columns there are. */
+  /** The columns, or undefined if the schema alone doesn't say which there are. */
   get columns(): readonly PacketColumn[] | undefined {
     return this.#root?.columns;
   }
@@ -68,7 +68,7 @@ export class PacketColumns {
     return { declared, type, inner, columns: inner.flatMap(({ columns }) => columns) };
   }
 
-  /** A map, and an array of arrays, have none. */
+  /** Returns a type's child nodes. A map and an array of arrays have none, since their columns vary. */
   #innerOf({ encoding, parts, names }: AvroType, path: readonly string[], isList: boolean): (Place | undefined)[] {
     if (encoding === 'record') return parts.map((field, i) => this.#placeOf(field, [...path, names[i]], isList));
     const isPlainArray = encoding === 'array' && branchesOf(parts[0]).every((member) => member.encoding !== 'array');

@@ -5,12 +5,12 @@ import { Skipper } from './skipper.js';
 import type { AvroType } from './types.js';
 
 const EMPTY_LIST = new Literal('[]');
-/** JSON takes about so many times the bytes of an alert. */
+/** An alert takes about this many times its bytes as JSON. */
 const GROWTH = 4;
 
 const keysByRecord = new WeakMap<AvroType, readonly Literal[]>();
 
-/** What comes before each field's value. */
+/** Returns the JSON text that comes before each field's value. */
 function keysOf(record: AvroType): readonly Literal[] {
   let keys = keysByRecord.get(record);
   if (keys === undefined) {
@@ -22,7 +22,7 @@ function keysOf(record: AvroType): readonly Literal[] {
 
 /** Writes one record as its item would be written. */
 class LineWriter {
-  /** A map has had a key twice, whose values an item gathers in a list. */
+  /** Set if a map has had a key twice. An item gathers such values in a list, which this writer can't. */
   hasRepeatedKey = false;
 
   constructor(
@@ -81,7 +81,7 @@ class LineWriter {
   }
 }
 
-/** Records as lines of JSON, without building their items. Undefined if one of them needs its item. */
+/** Writes records as lines of JSON without building their items. Returns undefined if one needs its item. */
 export function linesOfPackets(packets: readonly Packet[]): Buffer | undefined {
   const out = new ByteWriter(GROWTH * packets.reduce((sum, { bytes }) => sum + bytes.length, 0));
   for (const { writing, bytes } of packets) {

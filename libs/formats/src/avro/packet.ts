@@ -5,11 +5,11 @@ import { SCHEMA_BYTES_MAX, type AvroSchema } from './schema.js';
 import type { AvroType } from './types.js';
 
 export const SYNC_BYTES = 16;
-/** A zero and the schema's id. */
+/** A Confluent frame is a zero byte and the schema's id. */
 export const FRAME_BYTES = 5;
 export const HEAD_BYTES_MAX = 2 * SCHEMA_BYTES_MAX;
 
-/** The header of an uncompressed container. It is only packed or unpacked if that is asked for. */
+/** The header of an uncompressed container, plain or deflated. The other form is made when it is asked for. */
 export class ContainerHead {
   constructor(private readonly forms: { bytes: Buffer; packed?: Buffer } | { bytes?: Buffer; packed: Buffer }) {}
 
@@ -26,21 +26,21 @@ export class ContainerHead {
   }
 }
 
-/** A schema, and what its records came in: framed messages with this id, or a container. */
+/** The schema of some records, and what they came in: framed messages with this id, or a container. */
 export interface Writing {
   readonly schema: AvroSchema;
   readonly frame: number | ContainerHead;
 }
 
-/** One record that has been checked, in its original bytes unless it is an extract. */
+/** One Avro record that has been checked. It has its original bytes unless it is projected. */
 export interface Packet {
   readonly writing: Writing;
   readonly bytes: Buffer;
-  /** Set if the bytes have only some of the record's fields. */
+  /** The type of the bytes, if they have only some of the record's fields. */
   readonly extractType?: AvroType;
 }
 
-/** An uncompressed container with this header and one record. */
+/** Builds an uncompressed container with this header and one record. */
 export function containerOfRecord(header: Buffer, record: Buffer): Buffer {
   const counts = new Encoder();
   counts.long(1);
@@ -48,7 +48,7 @@ export function containerOfRecord(header: Buffer, record: Buffer): Buffer {
   return Buffer.concat([header, counts.view(), record, header.subarray(-SYNC_BYTES)]);
 }
 
-/** The framed message, or a container of this record alone. */
+/** Returns a record as its framed message, or as a container of this record alone. */
 export function asPublished({ writing: { frame }, bytes }: Packet): Buffer {
   if (typeof frame !== 'number') return containerOfRecord(frame.bytes, bytes);
   const mark = Buffer.alloc(FRAME_BYTES);

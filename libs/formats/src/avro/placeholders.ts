@@ -4,22 +4,22 @@ import { wantedIn, type Wanted } from '../reading/wanted.js';
 import { labelOfField, UNNAMED } from './labels.js';
 import { branchesOf, type AvroType } from './types.js';
 
-/** For one item. Types that are used many times can make more paths than the schema has bytes. */
+/** The limit for one item. Reused types can make more paths than the schema has bytes. */
 export const PLACEHOLDERS_MAX = 10_000;
 
 export interface Placeholders {
   readonly shapes: readonly Shape[];
-  /** With all that are below them. */
+  /** The number of placeholders, with all that are below them. */
   readonly count: number;
 }
 
-/** The column type that holds the single values of all a union's branches. Undefined if it has none. */
+/** Returns the column type that holds the single values of all a union's branches, if it has any such values. */
 export function columnTypeOfUnion(type: AvroType): string | undefined {
   const declared = branchesOf(type).flatMap(({ scalar }) => scalar?.declared ?? []);
   return declared.length > 0 ? declared.reduce(commonType) : undefined;
 }
 
-/** The wanted children that an element of this type would have, if it weren't null or empty. */
+/** Returns the wanted children that an element of this type would have if it weren't null or empty. */
 export function placeholdersOf(absent: AvroType, wantedOfAbsent: Wanted): Placeholders {
   /** A recursive type's fields are given once. */
   const above = new Set<AvroType>();

@@ -1,12 +1,12 @@
 import type { AvroType } from './types.js';
 
-/** The end of some fields that start at `at`, or -1 if one of them is unusual or faulty. */
+/** Returns the end of some fields that start at `at`, or -1 if one of them is unusual or faulty. */
 export type QuickPass = (bytes: Buffer, at: number) => number;
 
-/** V8 optimizes no function that is much longer. */
+/** The most fields in one compiled function, since V8 optimizes no function that is much longer. */
 export const QUICK_FIELDS_MAX = 128;
 
-/** A whole number of up to this many bytes is sure to be in range. */
+/** Returns the code that passes a whole number of up to `safeBytes`, which is sure to be in range. */
 function passNumber(safeBytes: number): string {
   return `for (end = at + ${safeBytes}; bytes[at++] >= 128; ) if (at === end) return -1;`;
 }
@@ -24,7 +24,7 @@ const CODE: Partial<Record<AvroType['encoding'], string>> = {
     for (end = at + (byte >> 1); at < end; ) if (bytes[at++] >= 128) return -1;`,
 };
 
-/** Whether it is one of those values, or a union of two. */
+/** Whether the type has code in the table above, or is a union of two such types. */
 export function isQuick({ isUnion, encoding, parts }: AvroType): boolean {
   return isUnion ? parts.length === 2 && parts.every(isQuick) : encoding in CODE;
 }
@@ -35,7 +35,7 @@ function codeOf({ isUnion, encoding, parts }: AvroType): string {
   return `byte = bytes[at++]; if (byte === 2) { ${second} } else if (byte === 0) { ${first} } else return -1;`;
 }
 
-/** Straight code for quick fields. It is put together from the fixed pieces above, so no text of a schema becomes code. */
+/** Compiles the fields' checks to one function. It is made of the fixed pieces above, never of a schema's text. */
 export function compileQuickPass(fields: readonly AvroType[]): QuickPass {
   const body = `let byte = 0, end = 0;\n${fields.map(codeOf).join('\n')}\nreturn at <= bytes.length ? at : -1;`;
   // eslint-disable-next-line @typescript-eslint/no-implied-eval

@@ -11,7 +11,7 @@ import { batchOf } from './items.js';
 import type { Packet, Writing } from './packet.js';
 import { Unpacker, type UnpackerSettings } from './unpacker.js';
 
-/** What a record counts for beyond its own bytes, so that a batch of tiny ones has a bound too. */
+/** The bytes that a record counts for beyond its own, so that a batch of tiny records is bounded too. */
 export const RECORD_BYTES = 32;
 
 interface Settings extends UnpackerSettings {
@@ -21,7 +21,7 @@ interface Settings extends UnpackerSettings {
   readonly dropsPackets?: boolean;
 }
 
-/** A stream's own schema has to see all of an item. */
+/** Returns the fields to decode. If the stream has a schema, its check has to see all of them. */
 function wantedUnder({ schema, wanted = EVERYTHING }: Settings): Wanted {
   return schema ? EVERYTHING : wanted;
 }
@@ -96,7 +96,7 @@ class Pending {
   }
 }
 
-/** Yields the items before a fault, and then throws an InputError. */
+/** Reads Avro in any framing. At a fault, it yields the items before the fault and then throws an InputError. */
 export async function* readAvro(chunks: AsyncIterable<Buffer>, settings: Settings): AsyncGenerator<Part> {
   const iterator = chunks[Symbol.asyncIterator]();
   const only = settings.dropsPackets ? wantedUnder(settings) : undefined;
@@ -121,7 +121,7 @@ export async function* readAvro(chunks: AsyncIterable<Buffer>, settings: Setting
   }
 }
 
-/** The items of a document that `readAvro` gave. */
+/** Returns the items of a bundle that `readAvro` has made. */
 export function decodeAvro(bundle: Buffer, source: string, choice?: FieldChoice): Batch {
   const packets = decodeBundle(bundle);
   choice?.onFields(fieldsOf(packets));

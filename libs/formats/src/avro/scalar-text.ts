@@ -10,7 +10,7 @@ const QUOTE = new Literal('"');
 const TRUE = new Literal('true');
 const FALSE = new Literal('false');
 
-/** Takes the next value, which is a scalar, and gives the text that its cell would be written as. */
+/** Reads the next value, which must be a scalar, and returns the text that its cell would be written as. */
 export function takeText(cursor: Skipper, type: AvroType): string {
   const { bytes, at } = cursor;
   const scalar = type.scalar as Scalar;
@@ -24,7 +24,7 @@ function writeInteger(value: number, out: ByteWriter): void {
   else out.text(String(value));
 }
 
-/** Takes the next value, which is a scalar, and writes it as JSON. */
+/** Reads the next value, which must be a scalar, and writes it as JSON. */
 export function writeScalarJson(cursor: Skipper, type: AvroType, out: ByteWriter): void {
   const scalar = type.scalar as Scalar;
   if (scalar === PRIMITIVES.boolean) return out.literal(cursor.bytes[cursor.skip(1)] === 1 ? TRUE : FALSE);

@@ -1,7 +1,7 @@
 import { formatNumeric, parseDouble, type ValueType } from '#batch';
 import { Cursor, EXACT_BYTES, exactLong } from './cursor.js';
 
-/** How a value that has been checked becomes a cell. A missing one is NaN and "". */
+/** Reads a checked Avro value as a cell. A missing value gives NaN and "". */
 export interface Scalar {
   readonly declared?: string;
   readonly type: ValueType;
@@ -33,7 +33,7 @@ export function textual(text: Scalar['text'], declared = 'string'): Scalar {
   return { declared, type: 'string', number: () => NaN, text };
 }
 
-/** Without a size, the bytes follow their length. */
+/** Makes the scalar of a `fixed` with this size or, without a size, of `bytes`. */
 export function binary(size?: number): Scalar {
   return textual((bytes, at) => new Cursor(bytes, at).take(size).toString('base64'), 'bytes');
 }
@@ -60,7 +60,7 @@ export const PRIMITIVES = {
     text(bytes, at) {
       const cursor = new Cursor(bytes, at);
       const start = cursor.skip(cursor.long());
-      // A band's name has one letter, and a history has hundreds of them.
+      // One letter is a fast path, because an alert's history has hundreds of band names.
       return cursor.at === start + 1 ? String.fromCharCode(bytes[start]) : bytes.toString('utf8', start, cursor.at);
     },
   },

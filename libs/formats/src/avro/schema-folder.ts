@@ -47,7 +47,7 @@ async function schemaFilesBelow(folder: string, depth = 0): Promise<SchemaFile[]
   return files;
 }
 
-/** Copies of one schema count as one. */
+/** Returns the one schema among these files, and throws if they differ. Copies of one schema count as one. */
 function only(files: readonly SchemaFile[], role: string): SchemaFile | undefined {
   const [first] = files;
   const other = files.find(({ definition }) => !isDeepStrictEqual(definition, first.definition));
@@ -61,13 +61,13 @@ function isRubinAlert({ types }: SchemaFile, id: number): boolean {
   return 100 * Number(major) + Number(minor) === id;
 }
 
-/** Those that no other of them refers to. */
+/** Returns the files whose types none of the others refers to. */
 function outermost(files: readonly SchemaFile[]): SchemaFile[] {
   const used = files.flatMap(({ types }) => types.lacking);
   return files.filter(({ types }) => !used.some((name) => types.defined.has(name)));
 }
 
-/** The root and the files with the types that it needs. Those beside it come first, since versions may share names. */
+/** Returns the root and the files that it needs. Files beside it are preferred, since versions may share names. */
 function withReferences(root: SchemaFile, files: readonly SchemaFile[]): SchemaFile[] {
   const chosen = [root];
   for (const { types } of chosen) {

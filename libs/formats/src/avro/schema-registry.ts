@@ -4,16 +4,16 @@ import { AvroError } from './cursor.js';
 import { SchemaSource, SchemaSourceError } from './schema-source.js';
 import { AvroSchema, parseDefinition, SCHEMA_BYTES_MAX, SCHEMA_TOO_LARGE } from './schema.js';
 
-/** For one id, with all that it refers to. */
+/** The time limit for fetching one id's schema, with all that it refers to. */
 const TIMEOUT_MS = 10_000;
 const REFERENCES_MAX = 100;
 
-/** It must follow no redirect. */
+/** Sends a GET request. It must not follow redirects. */
 type Get = (url: string, request: { headers: Record<string, string>; signal: AbortSignal }) => Promise<Response>;
 
 interface Entry {
   readonly schema: string;
-  /** Absent for Avro. */
+  /** The registry leaves this out for Avro. */
   readonly schemaType?: unknown;
   readonly references?: unknown;
 }

@@ -5,17 +5,17 @@ import type { AvroSchema } from './schema.js';
 const ABSENCE_MS = 10_000;
 const ENTRIES_MAX = 1000;
 
-/** A folder or registry that can't be reached, or whose answer can't be used. It is no fault of the message. */
+/** Thrown if a folder or registry can't be reached or its answer can't be used, which is no fault of the message. */
 export class SchemaSourceError extends InputError {}
 
-/** A framed message whose id has no schema, so that it can't be read and its end can't be found. */
+/** Thrown for a framed message whose id has no schema, so that it can't be read and its end can't be found. */
 export class UnknownSchemaError extends InputError {}
 
 /** Finds the schemas that framed messages name by id, and remembers them, since an id's schema never changes. */
 export abstract class SchemaSource {
   readonly #entries = new Map<number, { readonly schema: Promise<AvroSchema | undefined>; staleMs: number }>();
 
-  /** Undefined if the id is unknown. Throws a SchemaSourceError, or another InputError if the id's schema is no usable Avro. */
+  /** Returns undefined for an unknown id. Throws a SchemaSourceError, or another InputError for an unusable schema. */
   find(id: number): Promise<AvroSchema | undefined> {
     const known = this.#entries.get(id);
     if (known && Date.now() < known.staleMs) return known.schema;
@@ -29,7 +29,7 @@ export abstract class SchemaSource {
     return entry.schema;
   }
 
-  /** Ends the sentence "The schema id is N, but". */
+  /** Says why an id has no schema, in words that complete the sentence "The schema id is N, but". */
   abstract explainAbsence(id: number): string;
 
   protected abstract lookUp(id: number): Promise<AvroSchema | undefined>;

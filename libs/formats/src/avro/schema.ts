@@ -8,9 +8,9 @@ import { Types, type AvroType } from './types.js';
 export const SCHEMA_BYTES_MAX = 4 * MEGABYTE;
 export const SCHEMA_TOO_LARGE = `it is larger than the limit of ${SCHEMA_BYTES_MAX / MEGABYTE} MB.`;
 const CACHED_BYTES_MAX = 4 * SCHEMA_BYTES_MAX;
-/** What even the smallest schema counts for in a cache. */
+/** The bytes that even the smallest schema counts for in a cache. */
 const ENTRY_BYTES = 64 * 1024;
-/** All that it takes to read the data. The rest is mostly documentation. */
+/** The keys of a schema that are stored, since they are needed to read the data. The rest is mostly documentation. */
 const STORED_KEYS = `type name namespace fields items values symbols size logicalType precision scale
   starglobe unit ucd xmlRoot xtype dates coordinateSystem system equinox epoch timeSystem timeorigin timescale refposition`.split(
   /\s+/,
@@ -34,12 +34,12 @@ export class AvroSchema {
     if (Buffer.byteLength(this.text) > SCHEMA_BYTES_MAX) throw new AvroError(SCHEMA_TOO_LARGE);
   }
 
-  /** It is a typed stream's, whose types have names, units or other marks of their own. */
+  /** Whether this is a typed stream's schema, whose types have names, units or other marks of their own. */
   get hasAnnotations(): boolean {
     return (this.#hasAnnotations ??= this.text.includes('"starglobe":'));
   }
 
-  /** As a bundle holds it. */
+  /** The deflated text, as a bundle holds it. */
   get packed(): Buffer {
     return (this.#packed ??= deflateRawSync(this.text));
   }
@@ -67,7 +67,7 @@ export function parseDefinition(text: string): unknown {
   }
 }
 
-/** Each ZTF alert and each stored record brings its schema along, and making one takes longer than reading an alert. */
+/** Caches schemas by their bytes. Each ZTF alert and stored record brings one, which costs more than the alert. */
 function cached(make: (bytes: Buffer) => AvroSchema): typeof make {
   const known = new Map<number, { readonly bytes: Buffer; readonly schema: AvroSchema }>();
   let size = 0;

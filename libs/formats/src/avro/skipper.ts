@@ -22,7 +22,7 @@ export class Skipper extends Cursor {
     return this.bytes.subarray(start, this.at);
   }
 
-  /** The type itself, or the branch that is next if it is a union. */
+  /** Reads a union's index and returns that branch. Any other type is returned as it is. */
   branch(type: AvroType): AvroType {
     if (!type.isUnion) return type;
     const index = this.long();
@@ -54,7 +54,7 @@ export class Skipper extends Cursor {
     }
   }
 
-  /** Nearly all of an alert's values are numbers, flags and nulls in records, which are passed in runs. */
+  /** Passes a range of a record's fields in compiled runs, since nearly all of an alert is numbers, flags and nulls. */
   passFields(record: AvroType, from: number, to: number, depth: number): void {
     if (from === to) return;
     for (const run of runsOf(record, from, to)) {

@@ -8,25 +8,24 @@ import { binary, enumeration, PRIMITIVES, type Scalar } from './scalars.js';
 
 const NAME_CHARACTERS_MAX = 1000;
 
-/** How a type is encoded. */
 type Encoding = keyof typeof PRIMITIVES | 'decimal' | 'fixed' | 'enum' | 'record' | 'array' | 'map' | 'union';
 
 const WIDTHS: Partial<Record<Encoding, number>> = { null: 0, float: 4, double: 8 };
 
-/** One class for all kinds, which keeps the loops over them quick. A recursive schema makes a cycle of these. */
+/** A type of a schema. All kinds share this class, which keeps loops over them quick. Recursive types form cycles. */
 export class AvroType {
   /** A record's fields, a union's branches, or the one type of an array's or map's members. */
   parts: readonly AvroType[] = [];
-  /** A record's fields. */
+  /** The names of a record's fields. */
   names: readonly string[] = [];
-  /** A record's own, and those of its fields. */
+  /** The annotation of a record, and those of its fields. */
   annotation: Annotation | undefined;
   annotations: readonly (Annotation | undefined)[] = [];
-  /** The bytes of a fixed, or the symbols of an enum. */
+  /** The number of bytes in a fixed, or of symbols in an enum. */
   size = 0;
-  /** The bytes of a null or a float, which need no check; otherwise -1. */
+  /** The number of bytes in a null or a float, which need no check. It is -1 for all other types. */
   readonly width: number;
-  /** What `runsOf` has worked out for a record. */
+  /** The cache of `runsOf` for a record. */
   runs: Map<number, readonly FieldRun[]> | undefined;
   readonly isUnion: boolean;
 
@@ -86,7 +85,7 @@ function fullName(name: string, namespace: string): string {
   return name.includes('.') || namespace === '' ? name.replace(/^\./, '') : `${namespace}.${name}`;
 }
 
-/** The types of some schemas, which may refer to each other's in any order. */
+/** Parses the types of some schemas, which may refer to each other's types in any order. */
 export class Types {
   readonly defined = new Set<string>();
   readonly #named = new Map<string, AvroType>();

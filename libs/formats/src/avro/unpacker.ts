@@ -24,7 +24,7 @@ export interface UnpackerSettings {
 
 /** Finds and checks the records of an input: containers, framed messages or bundles, one after another. */
 export class Unpacker {
-  /** What a container's header declares, if the input starts with one. */
+  /** The schema in a container's header, if the input starts with a container. */
   schema: readonly Field[] | undefined;
   records = 0;
   #messageStart: number | undefined;
@@ -34,7 +34,7 @@ export class Unpacker {
   constructor(
     private readonly feed: Feed,
     private readonly settings: UnpackerSettings,
-    /** The packets may be extracts of these fields. */
+    /** If this is given, the packets may keep only these fields. */
     private readonly only?: Wanted,
   ) {}
 

@@ -42,7 +42,7 @@ const SYSTEMS_BY_UCD: readonly (readonly [RegExp, KnownSystem])[] = [
 const EQUATORIAL_UCD = /^(?:pos\.eq(?:\.ra|\.dec)?|POS_EQ_(?:RA|DEC)(?:_MAIN|_OTHER)?)(?:;|$)/i;
 /** Names such as RA, DEdeg, raMean, ra_obj and SRC_DEC. */
 const EQUATORIAL_NAME = /(?:^|[^a-z])(?:ra|de|dec|decl|right.?ascension|declination)(?:deg|rad|mean|obj)?(?![a-z])/i;
-/** Without a unit, such a column is more likely a spectral index. */
+/** A column named alpha or delta is a coordinate only if it has a unit. Otherwise it is likely a spectral index. */
 const GREEK_NAME = /^(?:alpha|delta)(?:(?:win|peak)?_sky)?$/i;
 const ERROR_OR_MOTION = /err|sig|unc|pm|^e_/i;
 /** The CDS puts the equinox into the name, as in RAB1950, DE1900 and _RAJ2000. */
@@ -51,7 +51,7 @@ const NAME_OF_MODERN_FRAME = /2000|icrs/i;
 
 type Naming = Pick<Label, 'name' | 'unit' | 'ucd'>;
 
-/** A system as any format spells it. Without a name, the equinox decides between FK4 and FK5. */
+/** Normalizes a system as any format spells it. Without a name, the equinox decides between FK4 and FK5. */
 export function coordinateSystem(name?: string, equinox?: string, epoch?: string): CoordinateSystem {
   const [, letter, year] = YEAR.exec(equinox?.trim() ?? '') ?? [];
   const isOld = letter?.toUpperCase() === 'B' || (!letter && Number(year) < FIRST_FK5_YEAR);
@@ -70,7 +70,7 @@ function describe(system: string): { title: string; equinox?: string } {
   return isKnownSystem(system) ? SYSTEMS[system] : { title: system };
 }
 
-/** The name for `Label.frame`. It is undefined for the ICRS, and for FK5 J2000, which is within 0.1" of it. */
+/** Returns the name for `Label.frame`. It is undefined for the ICRS, and for FK5 J2000, which is within 0.1" of it. */
 export function frameName({ system, equinox }: CoordinateSystem): string | undefined {
   const { title } = describe(system);
   if (system === 'ICRS' || (system === 'eq_FK5' && equinox === 'J2000')) return undefined;
@@ -81,14 +81,14 @@ export function isEquatorialSystem({ system }: CoordinateSystem): boolean {
   return ['ICRS', 'eq_FK5', 'eq_FK4', 'geo_app'].includes(system);
 }
 
-/** Whether a frame that is declared for a whole table holds for a column: a right ascension or declination whose name states none. */
+/** Whether a table's frame holds for a column, as it does for an RA or a declination whose name states no frame. */
 export function takesTablesFrame({ name, unit, ucd }: Naming): boolean {
   if (NAME_WITH_EQUINOX.test(name) || NAME_OF_MODERN_FRAME.test(name)) return false;
   if (ucd?.trim()) return EQUATORIAL_UCD.test(ucd.trim());
   return !ERROR_OR_MOTION.test(name) && (EQUATORIAL_NAME.test(name) || (GREEK_NAME.test(name) && Boolean(unit)));
 }
 
-/** The frame of a column. The system that its file declares for it holds unless its UCD rules that out; failing both, its name may tell. */
+/** Returns a column's frame. The declared system holds unless the UCD rules it out. Failing both, the name may tell. */
 export function framing(
   { name, ucd = '' }: Naming,
   declared?: CoordinateSystem,

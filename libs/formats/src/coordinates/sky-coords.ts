@@ -18,17 +18,17 @@ function equinoxOf(time: unknown, frame: string): string | undefined {
   return `${letter}${(year + elapsed / days).toFixed(3)}`;
 }
 
-/** The name of the column that holds a part of a SkyCoord. With a mask, that is one level further down. */
+/** Returns the name of the column with a part of a SkyCoord. A masked part has the name one level further down. */
 function columnOf(part: unknown): unknown {
   if (!isMapping(part)) return undefined;
   const holder = isMapping(part.value) ? part.value : part;
   return isMapping(holder.data) ? holder.data.name : holder.name;
 }
 
-/** The systems of the columns that astropy has made of SkyCoords, from its metadata `__serialized_columns__`. */
+/** Returns the system of each column that astropy has made of a SkyCoord, from `__serialized_columns__`. */
 export function systemsOfSkyCoords(serialized: unknown): Map<string, CoordinateSystem> {
   const systems = new Map<string, CoordinateSystem>();
-  // Aliases may repeat an object, so each is visited once.
+  // YAML aliases may repeat an object, so each is visited once.
   for (const object of new Set(isMapping(serialized) ? Object.values(serialized) : [])) {
     if (!isMapping(object) || typeof object.frame !== 'string') continue;
     const system = coordinateSystem(object.frame, equinoxOf(object.equinox, object.frame));

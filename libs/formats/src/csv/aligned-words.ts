@@ -1,4 +1,4 @@
-/** A stretch of a line, in characters. */
+/** A range of a line, in characters. */
 export interface Span {
   readonly start: number;
   readonly end: number;
@@ -16,14 +16,14 @@ export function wordsOf(line: string): Word[] {
   return matchesOf(line, /[^ \t]+/g);
 }
 
-/** The runs of words that have single spaces between them. */
+/** Returns the runs of words that have single spaces between them. */
 export function phrasesOf(line: string): Word[] {
   return matchesOf(line, /[^ \t]+(?: [^ \t]+)*/g);
 }
 
 const NO_COLUMN = -1;
 
-/** The column that each word stands under. Undefined if one stands under two. */
+/** Returns the column that each word stands under, or undefined if a word stands under two. */
 function findColumnsAbove(words: readonly Span[], columns: readonly Span[]): number[] | undefined {
   const found: number[] = [];
   let column = 0;
@@ -36,8 +36,8 @@ function findColumnsAbove(words: readonly Span[], columns: readonly Span[]): num
 }
 
 /**
- * The column of each word, by its position under the columns' names or dashes. Words that stand under none belong to
- * the neighbour that is one space away. Undefined if the line does not fit.
+ * Returns the column of each word, by its position under the columns' names or dashes, or undefined if the line doesn't
+ * fit. A word that stands under no column belongs to the neighbour that is one space away.
  */
 export function alignWords(words: readonly Span[], columns: readonly Span[]): number[] | undefined {
   const found = findColumnsAbove(words, columns);
@@ -67,19 +67,19 @@ export function alignWords(words: readonly Span[], columns: readonly Span[]): nu
   return found;
 }
 
-/** A column without dashes. Its cells start where its name does, or end where it does. */
+/** A column that no dashes mark. `sides` says whether its cells start where its name does, or end where it does. */
 export interface JustifiedColumn extends Span {
   readonly sides?: readonly (keyof Span)[];
 }
 
-/** For each column, the stretch of its words, if it has any. */
+/** Returns the range that each column's words cover, for the columns that have any. */
 function cellSpans(words: readonly Span[], found: readonly number[]): Map<number, Span> {
   const cells = new Map<number, Span>();
   words.forEach(({ start, end }, i) => cells.set(found[i], { start: cells.get(found[i])?.start ?? start, end }));
   return cells;
 }
 
-/** As `alignWords`, but each cell must be flush with its column, if that has sides. */
+/** Like `alignWords`, but each cell must also be flush with one of its column's `sides`. */
 export function alignFlush(words: readonly Span[], columns: readonly JustifiedColumn[]): number[] | undefined {
   const found = alignWords(words, columns);
   if (!found) return undefined;

@@ -1,4 +1,4 @@
-/* What the text of a cell looks like. A table without declared columns is laid out by these tests alone. */
+/* These tests say what the text of a cell looks like. They alone lay out a table without declared columns. */
 
 import { isPlaceholder, parseNumeric } from '#batch';
 
@@ -29,7 +29,7 @@ export function isNumber(cell: string): boolean {
   return parseNumeric(cell) !== undefined || MARKED_NUMBERS.some((own) => own.test(cell));
 }
 
-/** A number, a limit, an angle or a date: what a row has, and a header lacks. */
+/** Whether a cell is a number, a limit, an angle or a date. Rows have such values, and a header lacks them. */
 export function isValue(cell: string): boolean {
   return isNumber(cell) || ANGLE.test(cell) || DATE.test(cell) || LIMIT.test(cell);
 }
@@ -61,19 +61,19 @@ export function mayBeUnit(cell: string): boolean {
   return BRACKETS.test(cell) || UNIT_SYMBOL.test(cell) || (symbols.length > 0 && symbols.every(isKnown));
 }
 
-/** A unit that nobody would give a column as its name. */
+/** Whether a cell is a unit that nobody would give a column as its name. */
 export function isSurelyUnit(cell: string): boolean {
   if (!mayBeUnit(cell)) return false;
   return BRACKETS.test(cell) || cell.includes('/') || [cell, ...symbolsOf(cell)].some((own) => UNIT_SYMBOL.test(own));
 }
 
-/** Without brackets. A placeholder is no unit. */
+/** Returns a unit without its brackets, or "" for a placeholder such as a dash. */
 export function bareUnit(cell: string): string {
   const bare = cell.replace(BRACKETS, '$1$2').trim();
   return isPlaceholder(bare) ? '' : bare;
 }
 
-/** For each column, whether it has cells of this kind, and at least as many as it has of other text. */
+/** Says for each column whether it has cells of this kind, and at least as many as it has of other text. */
 export function columnsOf(
   isKind: (cell: string) => boolean,
   rows: readonly (readonly string[])[],

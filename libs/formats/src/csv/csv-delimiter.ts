@@ -17,7 +17,7 @@ function agreement({ rows, width }: Sample): number {
   return width < 2 ? 0 : rows.filter((row) => row.cells.length === width).length / rows.length;
 }
 
-/** Under a header, an even table with decimal commas. Commas would split its rows evenly too, and perhaps its titles. */
+/** Whether the sample is an even table with decimal commas, which the delimiter comma would split evenly too. */
 function hasDecimalCommas({ rows, width, delimiter }: Sample): boolean {
   const [header, ...body] = rows.slice(rows.findIndex(({ cells }) => cells.length === width));
   return (
@@ -28,7 +28,7 @@ function hasDecimalCommas({ rows, width, delimiter }: Sample): boolean {
   );
 }
 
-/** The index of the row of dashes that marks the columns under their names, or -1. */
+/** Returns the index of the row of dashes that marks the columns under their names, or -1. */
 export function findColumnRule(page: Page, { rows }: Sample): number {
   const top = rows.findIndex((row) => !isRule(row));
   return rows.findIndex(
@@ -41,7 +41,7 @@ export function findColumnRule(page: Page, { rows }: Sample): number {
   );
 }
 
-/** Whether the spaces of a table without other delimiters separate columns, or else the words of one column. */
+/** Whether the spaces in a table without other delimiters separate columns, rather than the words of one column. */
 function hasSpacedColumns(page: Page, sample: Sample): boolean {
   const { rows, width } = sample;
   const first = rows.findIndex(hasValueAmongWords);
@@ -62,7 +62,7 @@ function hasSpacedColumns(page: Page, sample: Sample): boolean {
   return !hasOneName && rows.filter(hasValueAmongWords).length >= (rows.length - first) / 2;
 }
 
-/** The sample under the delimiter that gives the most rows the same width. Spaces come last, unless the table declares them. */
+/** Samples with the delimiter that gives the most rows one width. Spaces come last unless the header shows them. */
 export function chooseSample(page: Page, from: number, options: ReadOptions): Sample | undefined {
   if (options.delimiter) return takeSample(page, from, options, options.delimiter);
   const samples = (Object.keys(DELIMITERS) as Sample['delimiter'][]).map((delimiter) =>
@@ -78,7 +78,7 @@ export function chooseSample(page: Page, from: number, options: ReadOptions): Sa
     .sort((a, b) => agreement(b) - agreement(a));
   if (marked.length === 0) return hasSpacedColumns(page, spaced) ? spaced : commas;
   const [best] = marked;
-  // Such marks are part of a spaced table's text.
+  // If only spaces reveal values, the other delimiter is part of the cells' text.
   if (!best.rows.some(hasValue) && agreement(spaced) === 1 && spaced.rows.some(hasValueAmongWords)) return spaced;
   return (best === commas && agreement(best) < 1 ? marked.find(hasDecimalCommas) : undefined) ?? best;
 }

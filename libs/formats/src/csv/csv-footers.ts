@@ -7,19 +7,19 @@ import { SAMPLE_RECORDS } from './csv-sample.js';
 const WHOLE_LABELS = ['sum', 'sums', 'summe', 'suma', 'somme', 'gesamt', 'mean', 'median', 'average', 'avg'];
 const TOTAL = new RegExp(`^(?:(?:grand |sub-?)?total[es]?\\b.*|(?:${WHOLE_LABELS.join('|')})\\W*)$`, 'i');
 const OPENINGS = new Set([...WHOLE_LABELS, 'total', 'grand', 'sub'].map((word) => openingOf(Buffer.from(word), 0)));
-/** What a spreadsheet's empty row consists of. */
+/** The bytes that a spreadsheet's empty row consists of. */
 const FILLERS = new Set(Buffer.from(' \t,;|\r\n'));
 const SUM_TOLERANCE = 1e-3;
 
 export const FOOTER_ADVICE =
   'To leave out the last N lines, give the option footer=N; if all lines are rows, footer=0.';
 
-/** Three bytes in any letter case, which spare most rows the pattern. */
+/** Packs three bytes, in any letter case, into a number. Comparing that spares most rows the regular expression. */
 function openingOf(bytes: Buffer, at: number): number {
   return (bytes[at] << 16) | (bytes[at + 1] << 8) | bytes[at + 2] | 0x202020;
 }
 
-/** Where the page's last lines start. Empty ones don't count. */
+/** Returns where the page's last `count` lines start. Empty lines don't count. */
 export function startOfLastLines({ bytes, end }: Page, count: number): number {
   let at = end;
   for (let line = 0; line < count && at > 0; line++) {
@@ -29,27 +29,27 @@ export function startOfLastLines({ bytes, end }: Page, count: number): number {
   return at;
 }
 
-/** Finds what people put under a table, or between its parts: totals and remarks. */
+/** Detects the totals and remarks that people put under a table or between its parts. */
 export class Footers {
   #rows = 0;
-  /** Set if the first row has a total's label, which then is a kind of row. */
+  /** Set if the first row has a label such as "mean". Such labels are then data, and mark no total. */
   #hasLabelsAsData = false;
   #allHaveLabels = true;
-  /** The first rows' cells. */
+  /** The cells of the first rows, to compare a possible total with. */
   readonly #firstRows: string[][] = [];
 
-  /** `labelColumn` is the first with a name, since a table need not start in a spreadsheet's first column. */
+  /** `labelColumn` is the first column with a name, since a table need not start in a spreadsheet's first column. */
   constructor(
     private readonly scanner: RecordScanner,
     private readonly labelColumn: number,
   ) {}
 
-  /** Whether the last record is in doubt only if no row follows, and the page is too short to tell. */
+  /** Whether the last record would be a total if no row follows, and the page is too short to tell. */
   needsMore(page: Page, end: number): boolean {
     return !page.isLast && this.#isFirstWithoutLabel() && isAtEnd(page, end);
   }
 
-  /** Why the record that was scanned last may be no row, if it may. */
+  /** Says why the record that was scanned last may be no row, or returns undefined if it surely is one. */
   doubtOf(page: Page, end: number, isAfterGap: boolean): string | undefined {
     const doubt = this.#findDoubt(page, end, isAfterGap);
     this.#allHaveLabels &&= !this.#isEmpty(this.labelColumn);
@@ -93,7 +93,7 @@ export class Footers {
     return OPENINGS.has(opening) && TOTAL.test(scanner.text(page, cell).trim());
   }
 
-  /** In a short table, an empty first cell is no rarity, so some number must also be its column's sum or mean. */
+  /** Whether a row may be totals. A short table often has empty cells, so there a number must be a sum or mean. */
   #mayHaveTotals(page: Page): boolean {
     if (!this.#filledCells(page).every(isNumber)) return false;
     if (this.#rows > SAMPLE_RECORDS) return true;

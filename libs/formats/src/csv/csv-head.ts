@@ -20,18 +20,18 @@ import { checkForOtherHeader, findSubheader } from './csv-units.js';
 import { readSextractorHeader } from './sextractor-header.js';
 import { SpacedScanner, type Spacing } from './spaced-scanner.js';
 
-/** The lines above a table's rows, and the first rows as they split them. */
+/** What the lines above a table's rows say, and the first rows, split accordingly. */
 export interface Head {
-  /** As written. A column without a name has "". */
+  /** The columns' names as they are written. A column without a name has "". */
   readonly names: readonly string[];
   readonly units: readonly string[];
   /** Whether a line of dashes stands above the rows. */
   readonly hasRule: boolean;
   readonly quoting: Quoting;
-  /** Set if a cell between spaces may have several words. */
+  /** Set for a table with spaces as delimiters, in which a cell may have several words. */
   readonly spacing?: Spacing;
   readonly isSextractor?: boolean;
-  /** Where the header starts, and where the rows do. */
+  /** The offsets of the header and of the first row. */
   readonly start: number;
   readonly dataStart: number;
   readonly body: readonly Row[];
@@ -46,14 +46,14 @@ function rowsAfter({ rows }: Sample, { end }: Pick<Row, 'end'>): Row[] {
   return rows.filter((row) => row.start > end);
 }
 
-/** The share of the rows that stand under the columns. It is 0 unless some row has cells in several. */
+/** Returns the share of the rows that stand under the columns. It is 0 unless some row has cells in several. */
 function alignedShare(page: Page, columns: readonly JustifiedColumn[], body: readonly Row[]): number {
   const rows = body.filter((row) => !isRule(row));
   const fitting = rows.map((row) => alignFlush(wordsOf(textOf(page, row)), columns)).filter((own) => own !== undefined);
   return fitting.some((own) => own[0] !== own.at(-1)) ? fitting.length / rows.length : 0;
 }
 
-/** The rows, split as the table's own scanner will split them. */
+/** Works out a table's spacing, and splits the rows as its scanner will split them. */
 function withSpacing(
   page: Page,
   rows: readonly Row[],
@@ -67,20 +67,20 @@ function withSpacing(
     try {
       return scanner.scan(page, row.start) === row.end ? { ...row, cells: scanner.texts(page) } : row;
     } catch (error) {
-      // The row is refused in its turn.
+      // The fault is reported later, when the row itself is read.
       if (error instanceof InputError) return row;
       throw error;
     }
   });
   const whole = body.map(({ cells }) => cells).filter(({ length }) => length === outline.width);
-  // The name tells even if all of the first rows are shifted.
+  // A coordinate's name marks its column even if all of the first rows are shifted.
   const orCoordinates = (columns: boolean[]): boolean[] => columns.map((own, i) => own || isCoordinateName(names[i]));
   const valueColumns = orCoordinates(columnsOf(isValue, whole, outline.width));
   const preciseColumns = orCoordinates(columnsOf(isPrecise, whole, outline.width));
   return { spacing: { ...outline, isEven, valueColumns, preciseColumns }, body };
 }
 
-/** Undefined if the line does not stand over the columns. */
+/** Cuts a line into cells by the columns' positions. Returns undefined if the line doesn't stand over them. */
 function cutByPosition(line: string, columns: readonly Span[]): string[] | undefined {
   const words = wordsOf(line);
   const found = alignWords(words, columns);
@@ -90,7 +90,7 @@ function cutByPosition(line: string, columns: readonly Span[]): string[] | undef
   return cells.map((own) => own.join(' ').trim());
 }
 
-/** A table of fixed width, whose columns are marked by dashes under their names and perhaps their units. */
+/** Reads the head of a fixed-width table, whose columns are marked by dashes under their names or units. */
 function findRuledHead(page: Page, sample: Sample): Head | undefined {
   const { rows } = sample;
   const index = findColumnRule(page, sample);
@@ -120,7 +120,7 @@ function findRuledHead(page: Page, sample: Sample): Head | undefined {
   };
 }
 
-/** A table without a header starts with its first row. */
+/** Makes the head of a table without a header, which starts with its first row. */
 function headWithoutNames(page: Page, sample: Sample, isSpaced: boolean): Head {
   const { rows } = sample;
   const width = isSpaced ? Math.min(...rows.map(usedWidth)) : Math.max(...rows.map(usedWidth));
@@ -140,7 +140,7 @@ function splitUnder(page: Page, names: readonly Word[], rows: readonly Row[], qu
   return withSpacing(page, rows, { names: names.map(({ text }) => text), columns, isRuled: false }, quoting);
 }
 
-/** Each word of the header is a name. If the rows don't fit that, a name may have single spaces, as "RA (J2000)" has. */
+/** Takes each word of the header as a name. If the rows don't fit that, names may have spaces, as in "RA (J2000)". */
 function splitSpaced(page: Page, header: Row, rows: readonly Row[], quoting: Quoting): SpacedRows & { header: Row } {
   const line = textOf(page, header).replace(/^ *#+/, (mark) => ' '.repeat(mark.length));
   const words = wordsOf(line);
@@ -154,7 +154,7 @@ function splitSpaced(page: Page, header: Row, rows: readonly Row[], quoting: Quo
   const fillsAll = byWords.body.some(({ cells }) => cells.every(Boolean));
   if (phrases.length < 2 || (fits(byWords) && fillsAll && !hasBrackets)) return { header, ...byWords };
   const byPhrases = splitUnder(page, phrases, rows, quoting);
-  // Names with one space between them may also be two, of which the last has no cells yet.
+  // Two words with one space between them may also be two columns, of which the last has no cells yet.
   const isLastEmpty = fits(byWords) && byWords.body.every(({ cells }) => cells.at(-1) === '');
   const isLikely = hasBrackets || (byPhrases.spacing.columns !== undefined && !isLastEmpty);
   if (!isLikely || !fits(byPhrases)) return { header, ...byWords };
@@ -163,7 +163,7 @@ function splitSpaced(page: Page, header: Row, rows: readonly Row[], quoting: Quo
 
 export function findHead(page: Page, sample: Sample, options: ReadOptions): Head {
   const headerLine = options['header-line'];
-  // Where spaces are given as the delimiter, each of them is one.
+  // If the options give spaces as the delimiter, every run of spaces separates two cells.
   const isSpaced = sample.delimiter === 'space' && options.delimiter === undefined;
   if (headerLine === 'none') return headWithoutNames(page, sample, isSpaced);
   const numbered = sample.delimiter === 'space' && !headerLine ? readSextractorHeader(page, sample) : undefined;

@@ -16,7 +16,7 @@ import {
 const NO_NAME = /^(?:#?n\/a|nan|null|--+)$/i;
 const SETTLE = 'If it is the header, give the option header-line=LINE; if the table has none, header-line=none.';
 
-/** A line that may be the header. */
+/** Refuses a line that may or may not be the header, and names the options that settle it. */
 function refuseHeader(page: Page, { start }: Row, cause: string, hint = ''): never {
   return page.fail(start, `${cause} ${SETTLE.replace('LINE', String(page.placeOf(start).line))}${hint}`);
 }
@@ -58,13 +58,13 @@ function findCommentedHeader(page: Page, sample: Sample): Row | undefined {
   return lower && chooseNames(page, lower, upper);
 }
 
-/** The sample starts at the line that was named. */
+/** Returns the header that the option `header-line` names. The sample starts at that line. */
 export function givenHeader(page: Page, sample: Sample): Row {
   const comment = sample.comments.length > 0 ? readComment(page, sample.comments[0], sample) : undefined;
   return comment && usedWidth(comment) > 0 ? comment : sample.rows[0];
 }
 
-/** Exports put pairs such as "Rows,120" and an empty row above their table, whose header is wider. */
+/** Finds a header under pairs such as "Rows,120" and an empty row, which exports put above their wider table. */
 function findHeaderBelowDetails(rows: readonly Row[]): Row | undefined {
   const index = rows.findIndex((row) => usedWidth(row) > 2);
   if (index < 1) return undefined;
@@ -77,7 +77,7 @@ function findHeaderBelowDetails(rows: readonly Row[]): Row | undefined {
   return isSetOff && !hasValue(header) && next && hasValue(next) ? header : undefined;
 }
 
-/** Titles have any number of words, but no padding. Failing that sign, the header is sought from the values upwards. */
+/** Finds a spaced table's names. Padding tells them from a title; otherwise they are the nearest above the values. */
 function findSpacedNames(page: Page, above: readonly Row[], hasValues: boolean): Row | undefined {
   if (!hasValues) return above.at(0);
   const block = above.slice(
@@ -93,7 +93,7 @@ function findSpacedNames(page: Page, above: readonly Row[], hasValues: boolean):
   return block.find(({ cells }) => cells.length === names?.cells.length);
 }
 
-/** A name such as NGC 1275 without its digits, and with only the letters before them. */
+/** Reduces a name such as NGC 1275 to a pattern, which keeps only the text before its first digit as it is. */
 function patternOf(cell: string): string | undefined {
   const [, prefix, rest] = /^(\D*)(\d.*)$/.exec(cell) ?? [];
   return (
@@ -106,7 +106,7 @@ function patternOf(cell: string): string | undefined {
   );
 }
 
-/** In a table without values, a first line that resembles the others may be a row as well. */
+/** Finds a header cell that resembles those under it. In a table without values, the line may then be a row. */
 function findCellLikeRows(header: Row, rows: readonly Row[]): string | undefined {
   const others = rows.filter((row) => row.start > header.start && row.cells.join() !== header.cells.join());
   return header.cells.find((name, i) => {
@@ -116,7 +116,7 @@ function findCellLikeRows(header: Row, rows: readonly Row[]): string | undefined
   });
 }
 
-/** A line such as "Targets for 2024-03-01", above an empty line and names. */
+/** Whether a line is a title such as "Targets for 2024-03-01", above an empty line and names. */
 function isDatedTitle({ cells }: Row, next: Row | undefined): boolean {
   return cells.filter(isValue).length < cells.length / 2 && next?.isAfterGap === true && !hasValue(next);
 }
@@ -165,7 +165,7 @@ export function findHeader(page: Page, sample: Sample): Row {
   return header;
 }
 
-/** Lines with several cells above the header are left out only if they can't be part of the table. */
+/** Refuses lines with several cells above the header, unless they are clearly titles. Titles get a note. */
 export function checkTitles(page: Page, { rows, delimiter }: Sample, header: Row): void {
   const titles = rows.filter((row) => row.start < header.start && usedWidth(row) > 1 && !isRule(row));
   if (titles.length === 0) return;
@@ -185,7 +185,7 @@ export function checkTitles(page: Page, { rows, delimiter }: Sample, header: Row
   page.note(titles[0].start, `this is a title, and was left out with all that is above the header in line ${line}.`);
 }
 
-/** The last columns may lack a name, if all rows have as many cells as the header. */
+/** Returns the header's names. The last columns may lack one, if all rows have as many cells as the header. */
 export function namesOf(header: Row, below: readonly Row[]): string[] {
   const isEven = below.every(({ cells }) => cells.length === header.cells.length);
   return header.cells.slice(0, Math.max(usedWidth(header), ...(isEven ? below.map(usedWidth) : [])));

@@ -10,12 +10,12 @@ import { readAnnouncement } from './vizier-comments.js';
 const OTHER_COLUMNS = 'a table with other columns starts here. Read the tables as files of their own.';
 const OTHER_ORDER = 'the columns come in another order from here on. Read the parts as files of their own.';
 
-/** A cell's length and first byte, in any letter case. */
+/** Packs a cell's length and its first byte, in any letter case, into a number. */
 function keyOf(bytes: Buffer, start: number, end: number): number {
   return end === start ? 0 : ((end - start) << 8) | bytes[start] | 0x20;
 }
 
-/** A part that starts with a byte order mark keeps the quotes of its first name. */
+/** Strips a name's padding and quotes. The scanner leaves the quotes on a name that follows a byte order mark. */
 function bare(cell: string): string {
   return cell.trim().replace(/^"(.*)"$/s, (_, name: string) => name.replaceAll('""', '"'));
 }
@@ -24,11 +24,11 @@ function inOrder(names: readonly string[]): string {
   return JSON.stringify(names.filter(Boolean).sort());
 }
 
-/** The places where files were joined end to end, or VizieR starts another table. Only like tables may be joined. */
+/** Handles the places where files were concatenated, or VizieR starts another table. Their columns must be equal. */
 export class Joints {
   readonly #folded: readonly string[];
   readonly #sortedNames: string;
-  /** The keys of the names, so that few rows have to be decoded. */
+  /** The `keyOf` each name, so that few rows have to be decoded. */
   readonly #keys = new Set<number>();
   #isHeaderDue = false;
   #isBelowHeader = false;
@@ -46,7 +46,7 @@ export class Joints {
       this.#keys.add(keyOf(name, 0, name.length));
   }
 
-  /** Whether the comment announces a table. */
+  /** Checks a comment, and returns whether it announces a table. */
   takesComment(page: Page, start: number, line: string): boolean {
     if (this.comment === undefined) this.#checkCommentedHeader(page, start, line);
     const { kind, name } = readAnnouncement(line) ?? {};
@@ -82,13 +82,13 @@ export class Joints {
       page.fail(start, OTHER_ORDER);
   }
 
-  /** The names in another order would put values into the wrong columns. */
+  /** Whether the last record repeats the header. Names in another order are refused, since values would be swapped. */
   #repeatsHeader(page: Page, start: number): boolean {
     const { scanner } = this;
     const { names } = this.layout;
     if ((names.length < 2 && !this.#isHeaderDue) || scanner.width < names.length) return false;
     const { values } = scanner.ranges;
-    // The first cell may have a byte order mark.
+    // The first cell is left out, since it may have a byte order mark.
     for (let cell = names.length - 1; cell > 0; cell--)
       if (!this.#keys.has(keyOf(page.bytes, values[2 * cell], values[2 * cell + 1]))) return false;
     const cells = scanner.texts(page).map(bare);

@@ -20,11 +20,11 @@ export interface Layout extends Omit<Head, 'body' | 'start'> {
   readonly dates: DateOptions;
   /** Whether the first rows have any numbers, angles or dates. */
   readonly hasValues: boolean;
-  /** Where the last of the rows that decided all this starts. It is infinite if the table ends with them. */
+  /** Where the last sampled row starts. It is infinite if the table ends with the sample. */
   readonly sampleEnd: number;
 }
 
-/** -1 if the page ends first. */
+/** Returns the offset of the line with this number, or -1 if the page ends first. */
 function startOfLine(page: Page, line: number): number {
   let at = 0;
   for (let passed = 1; passed < line; passed++) {
@@ -43,7 +43,7 @@ function checkWidth(page: Page, start: number, width: number): void {
     page.fail(start, `the table has more than ${INPUT_LIMITS.namesPerItem} columns.`);
 }
 
-/** A document has its names, perhaps its units, and a line of dashes. */
+/** Reads the head of a stored document, which has the names, perhaps the units, and a line of dashes. */
 function headOfDocument(page: Page, sample: Sample): Head {
   const header = givenHeader(page, sample);
   const ruled = findRuledSubheader(header, sample.rows.slice(1));
@@ -53,9 +53,9 @@ function headOfDocument(page: Page, sample: Sample): Head {
   return { names, units, hasRule: true, quoting: 'csv', start: header.start, dataStart: last.end, body: [] };
 }
 
-/** Undefined if the page ends too early to tell, or the input has no rows. */
+/** Works out a table's layout. Returns undefined if the page ends too early to tell, or the input has no rows. */
 export function findLayout(page: Page, options: ReadOptions): Layout | undefined {
-  // Excel's way to state the delimiter.
+  // Excel states the delimiter in a first line such as "sep=;".
   const [directive = '', stated] = /^"?sep=(.)"?(?=[\r\n])/i.exec(page.bytes.toString('utf8', 0, 8)) ?? [];
   const delimiter =
     options.delimiter ?? (Object.keys(DELIMITERS) as Layout['delimiter'][]).find((name) => DELIMITERS[name] === stated);

@@ -9,7 +9,7 @@ import { quote } from './csv-record.js';
 import { CsvTable, scannerOf } from './csv-table.js';
 import { announceColumns } from './vizier-comments.js';
 
-/** Rows with spaces between their cells, with tabs instead, so that a document needs no positions. */
+/** Rewrites space-separated rows with tabs, so that a document can be read without the columns' positions. */
 function withTabs(items: readonly Buffer[], layout: Layout): Buffer[] {
   const page = new Page([joinItems('', items, '\n', '')], { source: 'a document', line: 1, column: 1 }, true);
   const scanner = scannerOf(layout);
@@ -25,7 +25,7 @@ function withTabs(items: readonly Buffer[], layout: Layout): Buffer[] {
   });
 }
 
-/** CSV, TSV, and tables with spaces between their cells. A row is an item, and a column a field. */
+/** Parses CSV, TSV, and tables with spaces between their cells. A row is an item, and a column is a field. */
 export class CsvParser implements Parser {
   schema: readonly Field[] | undefined;
   #table: CsvTable | undefined;
@@ -49,7 +49,7 @@ export class CsvParser implements Parser {
     const { marks, names, units, ucds } = layout;
     const isSpaced = layout.delimiter === 'space';
     const delimiter = isSpaced ? 'tab' : layout.delimiter;
-    // The line of dashes keeps a first row of dashes from being taken for one.
+    // The line of dashes is always written, so that a first row of dashes isn't taken for it.
     const lines = [names, ...(units.length > 0 ? [units] : []), names.map(() => '---')];
     const comments = announceColumns(names, ucds);
     const head = `${[...comments, ...lines.map((cells) => cells.map(quote).join(DELIMITERS[delimiter]))].join('\n')}\n`;

@@ -21,7 +21,7 @@ export function quote(cell: string): string {
   return `"${cell.replaceAll('"', '""')}"`;
 }
 
-/** As bytes, since replacing millions of quotes in a string takes a gigabyte. */
+/** Undoubles the quotes in a cell. It works on bytes, since replacing millions of them in a string takes a gigabyte. */
 function unquote(cell: Buffer): string {
   const plain = Buffer.allocUnsafe(cell.length);
   let length = 0;
@@ -39,14 +39,14 @@ function unescape(cell: Buffer, mark: number): string {
   return plain.toString('utf8', 0, length);
 }
 
-/** The first quote after the opening one that is not written twice, or -1. */
+/** Finds the first quote after the opening one that is not doubled, or returns -1. */
 function findUndoubledQuote(bytes: Buffer, start: number): number {
   let close = bytes.indexOf(QUOTE, start + 1);
   while (close >= 0 && bytes[close + 1] === QUOTE) close = bytes.indexOf(QUOTE, close + 2);
   return close;
 }
 
-/** The first mark like the opening one that is neither escaped nor written twice, or -1. */
+/** Finds the first quote like the opening one that is neither escaped nor doubled, or returns -1. */
 function findUnescapedMark(bytes: Buffer, start: number): number {
   const mark = bytes[start];
   for (let at = start + 1; at < bytes.length; at++) {
@@ -56,16 +56,16 @@ function findUnescapedMark(bytes: Buffer, start: number): number {
   return -1;
 }
 
-/** Splits records into cells, which stay stretches of the page. Padding outside quotes is left out. */
+/** Splits records into cells, which stay byte ranges of the page. Padding outside quotes is left out. */
 export class RecordScanner {
-  /** A start and an end for each cell of the last record. */
+  /** The start and end offsets of each cell of the last record. */
   readonly ranges = new IntList();
-  /** The cells that were in quotes. */
+  /** The indexes of the cells that were in quotes. */
   readonly quoted = new Set<number>();
   readonly #delimiter: number;
-  /** The byte that is padding beside the space. */
+  /** The byte that counts as padding beside the space. */
   readonly #otherBlank: number;
-  /** By byte, whether it ends a cell that has no quotes. */
+  /** A table that says for each byte whether it ends an unquoted cell. */
   readonly #endsCell = new Uint8Array(256);
   readonly #quote: number;
   readonly #otherQuote: number;
@@ -135,7 +135,7 @@ export class RecordScanner {
     return Array.from({ length: this.width }, (_, cell) => this.text(page, cell));
   }
 
-  /** As `scan`, for a whole line without quotes and blanks, as most are. Returns -1 for any other. */
+  /** The fast path of `scan`, for a whole line without quotes and blanks. Returns -1 for any other line. */
   #scanPlain(bytes: Buffer, start: number, end: number): number {
     const delimiter = this.#delimiter;
     const { values } = this.ranges;

@@ -7,7 +7,7 @@ import { isLineBreak, RecordScanner } from './csv-record.js';
 import { readAnnouncement } from './vizier-comments.js';
 
 export const SAMPLE_RECORDS = 20;
-/** Long rows make do with fewer: a header, VizieR's two lines and one row. */
+/** A sample of long rows may be this short, which is enough for a header, VizieR's two lines and one row. */
 const SAMPLE_RECORDS_MIN = 4;
 export const SAMPLE_BYTES = MEGABYTE;
 const [HASH, RETURN, LINE_FEED] = Buffer.from('#\r\n');
@@ -23,7 +23,7 @@ export interface Row {
 /** The first records of a table, as one delimiter splits them. */
 export interface Sample {
   readonly delimiter: NonNullable<ReadOptions['delimiter']>;
-  /** Without comments and empty rows. */
+  /** The records, without comments and empty rows. */
   readonly rows: readonly Row[];
   /** Where the comments above the first row start. There may be many, so they are split only on demand. */
   readonly comments: readonly number[];
@@ -37,12 +37,12 @@ export function hasValue({ cells }: Pick<Row, 'cells'>): boolean {
   return cells.some(isValue);
 }
 
-/** Whether a value stands beside other words. The number in M 87 is none. */
+/** Whether a value stands beside other words. The number in a name such as M 87 doesn't count. */
 export function hasValueAmongWords({ cells }: Row): boolean {
   return cells.length > 1 && cells.some((cell, i) => isValue(cell) && !isDesignation(cells[i - 1], cell));
 }
 
-/** The number of cells up to the last that isn't empty. */
+/** Returns the number of cells up to the last one that isn't empty. */
 export function usedWidth({ cells }: Pick<Row, 'cells'>): number {
   return cells.findLastIndex(Boolean) + 1;
 }
@@ -70,20 +70,20 @@ export function isComment({ bytes }: Page, at: number): boolean {
   return bytes[at] === HASH;
 }
 
-/** A line's cells, whatever stray quotes it has. */
+/** Splits a line into cells, whatever stray quotes it has. */
 export function splitLoosely(line: string, delimiter: string): string[] {
   const cells = delimiter === ' ' ? line.trim().split(/[ \t]+/) : line.split(delimiter);
   return cells.map((cell) => cell.trim().replace(/^"(.*)"$/, '$1'));
 }
 
-/** A comment's cells, without its `#`. */
+/** Splits a comment into cells, without its `#`. */
 export function readComment(page: Page, start: number, { delimiter }: Sample): Row {
   const end = lineEnd(page, start);
   const line = page.bytes.toString('utf8', start, end).replace(/^ *#+/, '');
   return { start, end, cells: splitLoosely(line, DELIMITERS[delimiter]) };
 }
 
-/** Looks for a closing quote no further than `reach` past the line. */
+/** Reads a row of the sample. It looks for a closing quote no further than `reach` bytes past the line. */
 function readRow(page: Page, start: number, scanner: RecordScanner, reach: number): Row | undefined {
   const end = lineEnd(page, start);
   if (end === page.end && !page.isLast) return undefined;
@@ -99,7 +99,7 @@ function readRow(page: Page, start: number, scanner: RecordScanner, reach: numbe
   }
 }
 
-/** Undefined if the page ends before the sample is complete. */
+/** Splits a table's first records with this delimiter. Returns undefined if the page ends before there are enough. */
 export function takeSample(
   page: Page,
   from: number,

@@ -38,7 +38,7 @@ function shapeOfRows({ names, units, ucds }: Layout): Shape {
   });
 }
 
-/** The rows of a table whose layout is known. Those of a document have been checked before, and are not doubted again. */
+/** Reads the rows of a table whose layout is known. A document's rows were checked before, and skip those checks. */
 export class CsvTable {
   readonly shape: Shape;
   readonly #scanner: RecordScanner;
@@ -46,7 +46,7 @@ export class CsvTable {
   readonly #footers: Footers | undefined;
   readonly #markCheck: MarkCheck | undefined;
   readonly #hasOtherMarks: boolean;
-  /** A doubt about a row before this offset of the first page puts all rows in doubt. */
+  /** An ambiguous row before this offset of the first page puts the layout in doubt, so no row is handed on. */
   #sampleEnd: number;
   #isAfterGap = false;
   #isAfterRule = false;
@@ -67,7 +67,7 @@ export class CsvTable {
       this.#footers = new Footers(this.#scanner, names.findIndex(Boolean));
   }
 
-  /** Returns how many bytes are done with. */
+  /** Adds the rows from `start` on to the page, and returns how many bytes it has consumed. */
   read(page: Page, start: number): number {
     const done = this.#readRows(page, start);
     this.#sampleEnd = 0;

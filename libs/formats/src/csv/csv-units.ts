@@ -13,14 +13,14 @@ export interface Subheader {
   readonly last: Row;
 }
 
-/** The cells of a row that are text, where the rows under it have values. */
+/** Returns the cells of a row that are text, although the rows under it have values in those columns. */
 function textAboveValues({ cells }: Row, below: readonly Row[]): string[] {
   const rows = below.map((row) => row.cells);
   const isValueColumn = columnsOf(isValue, rows, cells.length);
   return cells.filter((cell, i) => isValueColumn[i] && isText(cell));
 }
 
-/** VizieR puts a line of units and a line of dashes under the names. */
+/** Finds the line of dashes under the names, perhaps after a line of units, as VizieR writes them. */
 export function findRuledSubheader(header: Row, body: readonly Row[], isSpaced = false): Subheader | undefined {
   const rule = body.slice(0, 2).findIndex((row) => isRule(row) && (isSpaced || row.cells.length >= usedWidth(header)));
   return rule < 0 ? undefined : { units: rule === 1 ? body[0].cells : [], hasRule: true, last: body[rule] };
@@ -71,7 +71,7 @@ export function findSubheader(
   );
 }
 
-/** After an empty row, a line of names above values may be the true header, or that of another table. */
+/** Refuses a line of names after an empty row, since it may be the true header or that of another table. */
 export function checkForOtherHeader(page: Page, header: Row, rows: readonly Row[]): void {
   const names = header.cells.join().toLowerCase();
   const other = rows.find(

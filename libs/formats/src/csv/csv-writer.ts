@@ -23,11 +23,11 @@ import { hasFixedColumns, rowsOfPackets } from './packet-rows.js';
 
 /** Unless the output is live, the header waits until this many results have shown their columns. */
 const LOOK_AHEAD_RESULTS = 10_000;
-/** About what a shape takes for each of its cells. */
+/** The approximate memory that a shape takes for each of its cells. */
 const SHAPE_CELL_BYTES = 400;
 const ATTRIBUTE_NAME = /^@[\p{L}\p{N}_.-]+$/u;
 
-/** A list is a JSON array. Undefined where all results of the shape have an empty cell. */
+/** Returns the function that writes a column's cell, or undefined if it is always empty. A list is a JSON array. */
 function fillOf({ leaves, isList, isInEmptyList }: ShapeColumn): Fill | undefined {
   if (leaves.length === 0 && !isInEmptyList) return undefined;
   if (isList) return (cells, base, out) => out.text(quoted(jsonArrayOf(leaves, cells, base)));
@@ -44,7 +44,7 @@ function refuseValues(path: string, leaves: readonly Shape[]): Fill {
   };
 }
 
-/** A line must not be blank, or readers would skip it. */
+/** Writes an empty only cell as "", because readers would skip a blank line. */
 function neverBlank(fill: Fill | undefined): Fill {
   return (cells, base, out) => {
     const start = out.length;
@@ -66,7 +66,7 @@ function compileRow(columns: readonly string[], shape: Shape, program: Program):
   for (const [path, { leaves }] of unwritten) if (leaves.length > 0) program.value(refuseValues(path, leaves));
 }
 
-/** Results may share the memory of their whole batch of items, which is too much to hold on to. */
+/** Copies results, since they may share the memory of their whole batch of items, which is too much to hold on to. */
 function detached(results: Batch, text: ByteWriter): Batch {
   const builder = new BatchBuilder(text);
   for (let row = 0; row < results.length; row++) {
@@ -84,13 +84,13 @@ const rowWriters = new BoundedCache<(results: Batch) => Buffer>(1000);
 
 export class CsvWriter implements Writer {
   readonly head = Buffer.alloc(0);
-  /** Each writes some of the results that wait for the header. */
+  /** The results that wait for the header, as functions that write them. */
   readonly #held: (() => Buffer)[] = [];
   readonly #heldSchemas = new Set<AvroSchema>();
   readonly #heldShapes = new Set<Shape>();
   #heldCount = 0;
   #heldBytes = 0;
-  /** Undefined while results wait for the header. */
+  /** The header's columns. They are undefined while results wait for the header. */
   #columns: readonly string[] | undefined;
   #writeRows!: (results: Batch) => Buffer;
 

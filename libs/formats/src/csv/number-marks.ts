@@ -14,12 +14,12 @@ import {
 import type { RecordScanner } from './csv-record.js';
 import type { Sample } from './csv-sample.js';
 
-/** A number that reads in two ways, as 1,200 and 1.200 do. */
+/** Matches a number that reads in two ways, as 1,200 and 1.200 do. */
 const ONE_GROUP = /^[+−-]?[1-9]\d{0,2}[.,]\d{3}$/;
 const PAIR_OF_IDS = /^\d{4},\d{4}$/;
 const [COMMA, POINT] = Buffer.from(',.');
 
-/** The marks in a table's numbers. One that is absent is not known yet. */
+/** The decimal and thousands marks in a table's numbers. An absent mark is not known yet. */
 export interface Marks extends Pick<ReadOptions, 'decimal' | 'thousands'> {
   /** For each column, whether its first cells are mostly numbers. */
   readonly numberColumns: readonly boolean[];
@@ -27,7 +27,7 @@ export interface Marks extends Pick<ReadOptions, 'decimal' | 'thousands'> {
   readonly markedColumns: readonly boolean[];
 }
 
-/** Nobody counts these in thousands. */
+/** Whether a column holds coordinates or magnitudes, which are never in the thousands. */
 function isSmallQuantity(name: string): boolean {
   return isCoordinateName(name) || /mag/i.test(name);
 }
@@ -45,7 +45,7 @@ function showsDecimalComma(cell: string): boolean {
   return COMMA_DECIMAL.test(cell) && !ONE_GROUP.test(cell) && !/^[+−-]?0\d+,\d+$/.test(cell);
 }
 
-/** The marks that the options give, or that some number among the first rows leaves no doubt about. */
+/** Returns the marks that the options give, or that some number among the first rows leaves no doubt about. */
 export function findMarks(
   names: readonly string[],
   rows: readonly (readonly string[])[],
@@ -78,7 +78,7 @@ export function hasOtherMarks({ decimal, thousands }: Marks): boolean {
   return decimal === 'comma' || (thousands !== undefined && thousands !== 'none');
 }
 
-/** A number with a decimal point and no other mark. Other text stays as it is. */
+/** Rewrites a number with a decimal point and no other mark. Other text stays as it is. */
 export function plainNumber(written: string, { decimal, thousands }: Marks): string {
   const cell = thousands === 'space' ? withoutSpaces(written) : written;
   if (decimal === 'comma' && COMMA_DECIMAL.test(cell)) return cell.replaceAll('.', '').replace(',', '.');
@@ -91,9 +91,9 @@ export class MarkCheck {
   readonly #marks: Marks;
   readonly #delimiter: Sample['delimiter'];
   readonly #isPointGiven: boolean;
-  /** Semicolons are the delimiter of the countries that put points between thousands. */
+  /** Whether 1.200 is ambiguous. It is with semicolons, since their users put points between thousands. */
   #doubtsPoints: boolean;
-  /** For each mark, where the page has it next. This spares most rows a closer look. */
+  /** The offset of each mark's next occurrence in the page, which spares most rows a closer look. */
   readonly #next = new Map<number, number>();
   #page: Page | undefined;
 
@@ -104,7 +104,7 @@ export class MarkCheck {
     this.#doubtsPoints = marks.decimal === undefined && marks.thousands === undefined && delimiter === 'semicolon';
   }
 
-  /** Why the record that was scanned last is in doubt, if it is. */
+  /** Says why a number in the record that was scanned last is ambiguous, if one is. */
   doubtOf(page: Page, scanner: RecordScanner, start: number, end: number): string | undefined {
     const { decimal, thousands } = this.#marks;
     if (thousands === 'none') return undefined;

@@ -5,7 +5,7 @@ import type { AvroSchema } from '../avro/schema.js';
 import { cellOf, quoted } from './csv-cells.js';
 
 const [COMMA, QUOTE] = Buffer.from(',"');
-/** CSV takes about so many times the bytes of an alert. */
+/** An alert takes about this many times its bytes as CSV. */
 const GROWTH = 2;
 const readers = new WeakMap<AvroSchema, PacketColumns>();
 
@@ -26,7 +26,7 @@ function textOfColumn({ isList, members, isInEmptyList, text, type }: PacketColu
   return quoted(`[${members.bytes.toString('utf8', 1, members.length)}]`);
 }
 
-/** Most of an alert is in long lists of numbers, which need quotes around them and nothing escaped. */
+/** Writes a cell. Long lists of numbers, which are most of an alert, are copied, since they need only quotes. */
 function writeColumn(column: PacketColumn, out: ByteWriter): void {
   const list = column.members.bytes.subarray(1, column.members.length);
   if (!column.isList || !list.includes(COMMA) || list.includes(QUOTE)) return out.text(textOfColumn(column));
@@ -35,7 +35,7 @@ function writeColumn(column: PacketColumn, out: ByteWriter): void {
   out.text(']"');
 }
 
-/** Whole Avro records as rows under this header, without building their items. Undefined if one of them needs its item. */
+/** Writes Avro records as rows under this header without building items. Returns undefined if one needs its item. */
 export function rowsOfPackets(header: readonly string[], packets: readonly Packet[]): Buffer | undefined {
   const out = new ByteWriter(GROWTH * packets.reduce((sum, { bytes }) => sum + bytes.length, 0));
   for (const { writing, bytes } of packets) {

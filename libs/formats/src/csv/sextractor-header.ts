@@ -5,20 +5,20 @@ const ENTRY = /^\s*#\s*(\d+)\s+([A-Za-z][\w-]*)(?:\s|$)/;
 const UNIT = /\[([^[\]]+)\]$/;
 
 interface Entry {
-  /** Counted from 1. */
+  /** The column's number, counted from 1. */
   readonly number: number;
   readonly name: string;
   readonly unit: string;
 }
 
-/** A comment such as `#   4 MAG_AUTO  Kron magnitude  [mag]`. */
+/** Parses a comment such as `#   4 MAG_AUTO  Kron magnitude  [mag]`. */
 export function readSextractorEntry(line: string): Entry | undefined {
   const [, number, name] = ENTRY.exec(line) ?? [];
   return name === undefined ? undefined : { number: Number(number), name, unit: UNIT.exec(line.trim())?.[1] ?? '' };
 }
 
 /**
- * The columns that the last comments above the rows name by their numbers. The numbers that are left out belong to a
+ * Reads the columns that the comments above the rows name by their numbers. The numbers that are left out belong to a
  * vector, whose members are named as astropy names them: FLUX_APER, FLUX_APER_1, and so on.
  */
 export function readSextractorHeader(page: Page, sample: Sample): { names: string[]; units: string[] } | undefined {

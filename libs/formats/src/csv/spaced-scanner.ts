@@ -21,7 +21,7 @@ export interface Spacing {
 
 const [PLUS, MINUS, POINT, NINE, COLON] = Buffer.from('+-.9:');
 
-/** Whether several words can be one cell: an angle, a date with its time, or text without padding or a measurement in it. */
+/** Whether several words can be one cell: an angle, a date with its time, or text without padding or measurements. */
 function isOneCell(line: string, words: readonly Word[]): boolean {
   const cell = line.slice(words[0].start, (words.at(-1) as Word).end);
   if (words.length === 1 || isValue(cell) || (words.length === 2 && isDesignation(words[0].text, words[1].text)))
@@ -30,7 +30,7 @@ function isOneCell(line: string, words: readonly Word[]): boolean {
   return !cell.includes('  ') && !hasMeasurement && words.some(({ text }) => isText(text));
 }
 
-/** Without dashes, a row that was typed with no regard for the columns may stand under them by chance. */
+/** Assigns words to columns by position. Without dashes that may fit by chance, so each cell must be plausible. */
 function byPosition(line: string, words: readonly Word[], { columns, isRuled }: Spacing): number[] | undefined {
   const found = columns && !line.includes('\t') ? alignFlush(words, columns) : undefined;
   if (!found || isRuled) return found;
@@ -41,14 +41,14 @@ function byPosition(line: string, words: readonly Word[], { columns, isRuled }: 
   return found;
 }
 
-/** Tabs and runs of spaces separate the cells, and single spaces the words in a cell. */
+/** Assigns words to columns where tabs and runs of spaces separate cells, and single spaces the words in a cell. */
 function byWideGaps(line: string, words: readonly Word[], { width }: Spacing): number[] | undefined {
   let column = 0;
   const found = words.map(({ start }, i) => (i > 0 && line.slice(words[i - 1].end, start) !== ' ' ? ++column : column));
   return column === width - 1 && width > 1 ? found : undefined;
 }
 
-/** The words that are too many make one name with the first word of text, if a value follows them. */
+/** Assigns the surplus words to one name that starts at the first word of text, if a value follows them. */
 function byName(words: readonly Word[], { width }: Spacing): number[] | undefined {
   const first = words.findIndex(({ text }) => !isValue(text));
   const last = first + words.length - width;
@@ -58,7 +58,7 @@ function byName(words: readonly Word[], { width }: Spacing): number[] | undefine
   return words.map((_, i) => (i <= last ? Math.min(i, first) : i - (last - first)));
 }
 
-/** In a row with a word for each column, two words that seem to be one name. Then a later cell is missing. */
+/** Finds two words that seem to be one name, in a row with a word for each column. A later cell is then missing. */
 function findSplitName(line: string, words: readonly Word[], spacing: Spacing): string | undefined {
   const { valueColumns, preciseColumns, isEven } = spacing;
   const second = words.findIndex(({ text, start }, i) => {
@@ -82,9 +82,9 @@ function hasFraction(bytes: Buffer, start: number, end: number): boolean {
   return false;
 }
 
-/** Splits rows at spaces, and keeps together the words of a cell such as M 87. A row that fits no rule stays split into words. */
+/** Splits rows at spaces, but keeps a cell such as M 87 together. A row that fits no rule stays split into words. */
 export class SpacedScanner extends RecordScanner {
-  /** The name that may have shifted the cells of the last record. */
+  /** A name in the last record that may have been split in two, which would shift the cells after it. */
   splitName: string | undefined;
 
   constructor(
@@ -113,7 +113,7 @@ export class SpacedScanner extends RecordScanner {
     return end;
   }
 
-  /** A quick test that spares most rows a closer look: a number starts each column of values, and none can be part of a name. */
+  /** The fast path for most rows: a number starts each column of values, and none can be part of a name. */
   #isLikeFirstRows({ bytes }: Page): boolean {
     const { width, isEven, isRuled, columns, valueColumns } = this.spacing;
     if (!isEven || isRuled || this.width !== width) return false;

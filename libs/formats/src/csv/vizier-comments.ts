@@ -1,4 +1,4 @@
-/** The comments with which VizieR announces a table and its columns. A spreadsheet may have changed their tabs. */
+/** Matches VizieR's comments that announce a table or a column. A spreadsheet may have changed their tabs. */
 const ANNOUNCEMENT = /^#(Table|Column)[\t;|,]([^\t;|,]*)/;
 
 interface Announcement {
@@ -13,7 +13,7 @@ export function readAnnouncement(line: string): Announcement | undefined {
   return { kind, name: name.trim(), ucd: /\[ucd=([^[\]]+)\]/.exec(line)?.[1] };
 }
 
-/** What the text above a header says of the table under it: its name, and the UCD of each column. */
+/** Reads a table's name and its columns' UCDs from the text above its header. */
 export function readAnnouncements(
   text: string,
   names: readonly string[],

@@ -6,14 +6,14 @@ import type { ColumnEntry } from './ecsv-header.js';
 
 const JSON_VALUE = /"[^"\\]*(?:\\.[^"\\]*)*"?|[^\s,[\]"]+/g;
 
-/** Types that ECSV lacks, such as the dates of old files, stay text. */
+/** Maps an ECSV type to a column's. Types that ECSV lacks, such as the dates of old files, stay text. */
 function declaredType(datatype: string): DataType {
   if (/^(?:u?int(?:8|16|32|64)|float32)$/.test(datatype)) return datatype as DataType;
   if (/^float(?:16|64|128)$/.test(datatype)) return 'float64';
   return datatype === 'bool' ? 'boolean' : 'string';
 }
 
-/** With every value as text, since JSON.parse would round long ids and refuse NaN. Undefined if it is malformed. */
+/** Parses JSON with all values as text, since JSON.parse rounds ids and refuses NaN. Malformed JSON is undefined. */
 function parseAsTexts(json: string): unknown {
   let count = 0;
   const quoted = json.replace(JSON_VALUE, (value) => {
@@ -29,13 +29,13 @@ function parseAsTexts(json: string): unknown {
 
 /** A column of an ECSV table. Arrays of any dimension are a flat list. */
 export class EcsvColumn extends TextColumn {
-  /** An array's dimensions. One that varies is NaN. */
+  /** An array's dimensions. A dimension that varies is NaN. */
   readonly dimensions: readonly number[] | undefined;
   readonly #subtype: string;
 
   constructor(
     { name, datatype, subtype = '', unit, ucd, coordinateSystem }: ColumnEntry,
-    /** The index of its cell in a row, and of its mask's. */
+    /** The indexes in a row of the column's cell and of its mask's cell. */
     readonly cell: number,
     readonly maskCell: number | undefined,
   ) {
@@ -55,7 +55,7 @@ export class EcsvColumn extends TextColumn {
     this.#subtype = subtype;
   }
 
-  /** The values in a cell of this column, or of its mask. */
+  /** Splits a cell of this column, or of its mask, into its values. */
   split(text: string): string[] {
     if (!this.dimensions) return [text];
     if (text === '' || text === 'null' || text === '[]') return [];

@@ -33,10 +33,10 @@ export interface EcsvHeader {
 
 type Mapping = Record<string, unknown> | null | undefined;
 
-/** Aliases can bring the same long list again and again. */
+/** Caches the look-ups in each list, because YAML aliases can bring the same long list again and again. */
 const searched = new WeakMap<object, Map<string, unknown>>();
 
-/** A mapping's value. An ordered mapping is a list of mappings. */
+/** Returns a mapping's value for this key. An ordered mapping is a list of mappings. */
 function member(node: unknown, key: string): unknown {
   if (!Array.isArray(node)) return (node as Mapping)?.[key];
   const found = searched.get(node) ?? new Map<string, unknown>();
@@ -50,7 +50,7 @@ function textOf(node: unknown, key: string): string | undefined {
   return typeof value === 'string' ? value : undefined;
 }
 
-/** astropy's `data_mask` method pairs columns, at any depth inside the objects that they were part of. */
+/** Maps each column to its mask. astropy's `data_mask` method pairs them, at any depth inside its objects. */
 function findMasks(serialized: unknown): Map<string | undefined, string> {
   const masks = new Map<string | undefined, string>();
   // Aliases may make cycles, so each node is visited once.
@@ -101,7 +101,7 @@ function toHeader(yaml: unknown, fail: (reason: string) => never): EcsvHeader {
   return { delimiter, columns };
 }
 
-/** The table's own metadata matter only for masks and frames, and those of the Gaia archive are no valid YAML. */
+/** Blanks the table's metadata, which are invalid YAML in the Gaia archive, unless they have masks or frames. */
 function withoutMetadata(lines: readonly string[]): readonly string[] {
   if (lines.some((line) => line.includes(SERIALIZED))) return lines;
   let isInMetadata = false;
@@ -111,7 +111,7 @@ function withoutMetadata(lines: readonly string[]): readonly string[] {
   });
 }
 
-/** Where the line of names starts, or -1 if the page ends first. */
+/** Returns where the line of names starts, or -1 if the page ends first. */
 function findHeaderEnd(page: Page, start: number): number {
   const { bytes, end } = page;
   for (let at = start; at < end; at = lineEnd(page, at) + 1) {
@@ -124,7 +124,7 @@ function findHeaderEnd(page: Page, start: number): number {
     : -1;
 }
 
-/** The header that starts here, and where it ends. Undefined if the page ends first. */
+/** Returns the header that starts here and its end, or undefined if the page ends first. */
 export function readHeader(page: Page, start: number): [header: EcsvHeader, end: number] | undefined {
   const end = findHeaderEnd(page, start);
   if (end < 0) return undefined;
@@ -133,7 +133,7 @@ export function readHeader(page: Page, start: number): [header: EcsvHeader, end:
   const version = first.replace(SIGNATURE, '').trim();
   if (!/^[01]\.\d+(?:\.\d+)?$/.test(version))
     page.fail(start, `this is ECSV "${version}"; StarGlobe reads 0.9 and 1.0.`);
-  // A line that starts with ## is a comment, as it stays in YAML.
+  // A line that starts with ## is a comment, and stays one in the YAML.
   const uncommented = lines.map((line) => line.replace(/^\s*# ?/, ''));
   // astropy's YAML lets a list in brackets go on at the margin, and the standard doesn't.
   const indented = uncommented.map((line) => line.replace(/^[[\]{}]/, ' $&'));
@@ -144,7 +144,7 @@ export function readHeader(page: Page, start: number): [header: EcsvHeader, end:
   return [toHeader(yaml, (reason) => page.fail(start, reason)), end];
 }
 
-/** A header with all that matters for reading the rows again, and the line of names. */
+/** Writes a header with all that matters for reading the rows again, and the line of names. */
 export function formatHeader({ delimiter, columns }: EcsvHeader): string {
   const datatype = columns.map((column) => {
     const { name, datatype, subtype, unit } = column;

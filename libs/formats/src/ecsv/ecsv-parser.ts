@@ -14,7 +14,7 @@ import { formatHeader, readHeader, SIGNATURE, type EcsvHeader } from './ecsv-hea
 
 interface Table {
   readonly header: EcsvHeader;
-  /** Without the masks. */
+  /** The columns, without those that are masks. */
   readonly columns: readonly EcsvColumn[];
   readonly scanner: RecordScanner;
 }
@@ -23,7 +23,7 @@ function tableOf(header: EcsvHeader): Table {
   const cells = new Map<string | undefined, number>(header.columns.map(({ name }, cell) => [name, cell]));
   const all = header.columns.map((entry, cell) => new EcsvColumn(entry, cell, cells.get(entry.mask)));
   const masks = new Set(all.map(({ maskCell }) => maskCell));
-  // astropy leaves a tab without quotes.
+  // A tab is no padding here, since astropy leaves it without quotes.
   const scanner = new RecordScanner(header.delimiter, 'csv', false);
   return { header, columns: all.filter(({ cell }) => !masks.has(cell)), scanner };
 }
@@ -35,7 +35,7 @@ function applyMask({ name }: EcsvColumn, values: string[], mask: string[]): stri
   return values.map((value, i) => (flags[i] === 'true' ? '' : value));
 }
 
-/** CSV under a YAML header that declares the columns. A row is an item. */
+/** Parses ECSV, which is CSV under a YAML header that declares the columns. A row is an item. */
 export class EcsvParser implements Parser {
   schema: readonly Field[] | undefined;
   #table: Table | undefined;

@@ -1,12 +1,12 @@
 import type { TagDefinition } from 'js-yaml';
 
-/** Loaded on first use, to keep the command quick to start. */
+/** The library is loaded on first use, to keep the command quick to start. */
 function library(): typeof import('js-yaml') {
   // eslint-disable-next-line @typescript-eslint/no-require-imports
   return require('js-yaml') as typeof import('js-yaml');
 }
 
-/** Scalars stay text, so that a column may be named `1` or `no`. Tags, such as astropy's classes, are ignored. */
+/** Parses YAML. Scalars stay text, so that a column may be named `1` or `no`, and tags are ignored. */
 export function parseYaml(text: string, fail: (reason: string, lineIndex: number) => never): unknown {
   const { FAILSAFE_SCHEMA, load, mapTag, nullCoreTag, seqTag, strTag, YAMLException } = library();
   const anyTag = [strTag, seqTag, mapTag].map(

@@ -27,7 +27,7 @@ class AsciiField {
   readonly #name: string;
   readonly #offset: number;
   readonly #width: number;
-  /** The digits after the decimal point, in a number that is written without one. */
+  /** The number of implied digits after the decimal point, for a number that is written without a point. */
   readonly #decimals: number;
   readonly #scaling: Scaling | undefined;
   readonly #blank: string | undefined;
@@ -66,7 +66,7 @@ class AsciiField {
     while (start < end && bytes[start] === 0x20) start++;
     if (start === end || (end - start === this.#blank?.length && bytes.toString('latin1', start, end) === this.#blank))
       return rows.addRange(column, end, end);
-    // A cell that stays in the page must be UTF-8.
+    // Text that may not be ASCII is decoded, because a cell that stays in the page must be UTF-8.
     if (column.type === 'string' && !isPageAscii) {
       if (this.text.needsCheck && !isUtf8(bytes.subarray(fieldStart, end))) throw notUtf8(this.#name, row);
       return rows.addTexts(column, [this.text.decode(bytes, fieldStart, end)]);
@@ -78,7 +78,7 @@ class AsciiField {
     rows.addTexts(column, [this.#valueOf(bytes.toString('latin1', start, end))]);
   }
 
-  /** What is no number stays as it is, for the column to judge. */
+  /** Applies the Fortran format and the scaling to a number. Other text stays as it is, for the column to judge. */
   #valueOf(text: string): string {
     const { scale = 1, zero = 0, wholeZero = 0n } = this.#scaling ?? {};
     if (this.column.floatBits === 0) return /^[+-]?\d{1,40}$/.test(text) ? String(BigInt(text) + wholeZero) : text;
@@ -89,7 +89,7 @@ class AsciiField {
   }
 }
 
-/** An ASCII table that is being read. */
+/** Reads the rows of an ASCII table. */
 export class AsciiTable {
   readonly rowCount: number;
   rowsRead = 0;

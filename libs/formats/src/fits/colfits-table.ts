@@ -13,8 +13,8 @@ export function isColfits(header: FitsHeader, primary: FitsHeader): boolean {
 }
 
 /**
- * A column-oriented table, "colfits": one row, in which each cell has all the values of its column. No row is whole
- * before the file is, so it is held in memory and turned into a table of rows.
+ * Reads a column-oriented table, or "colfits". It has one row, in which each cell has all the values of its column. No
+ * row is whole before the file is, so the table is held in memory and transposed.
  */
 export class ColfitsTable {
   readonly #rows: FitsTable;

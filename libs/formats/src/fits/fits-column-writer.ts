@@ -9,11 +9,11 @@ import { viewOf } from './view-of.js';
 interface Form {
   readonly code: string;
   readonly bytes: number;
-  /** An unsigned number is stored as a signed one, less this. */
+  /** FITS stores an unsigned number as a signed one, by subtracting this offset. */
   readonly zero?: bigint;
 }
 
-/** Readers take a signed byte's offset for a scaling, and make floats of it, so there is no form for `int8`. */
+/** How each type is stored. `int8` is absent, since readers take its offset for a scaling and make floats of it. */
 export const FORMS: Partial<Record<ColumnType, Form>> = {
   boolean: { code: 'L', bytes: 1 },
   string: { code: 'A', bytes: 1 },
@@ -28,11 +28,11 @@ export const FORMS: Partial<Record<ColumnType, Form>> = {
   float64: { code: 'D', bytes: 8 },
 };
 
-/** A length and an offset in the heap, of 32 bits each. */
+/** An array's descriptor is a length and an offset in the heap, of 32 bits each. */
 const DESCRIPTOR_BYTES = 8;
 const scanPrintable = scanUntil((byte) => byte < 0x20 || byte > 0x7e);
 
-/** Puts the cells of a chunk's rows from `first` on into a table's rows, `stride` bytes apart, which are all zeros until then. */
+/** Writes a column's cells for `count` rows from `first` on, `stride` bytes apart, into rows that are all zeros. */
 type PutCells = (first: number, count: number, out: Buffer, at: number, stride: number) => void;
 
 function copier(source: Buffer, startOf: (row: number) => number): PutCells {
@@ -53,7 +53,7 @@ function truthsAs(texts: Texts, yes: string, no: string): Texts {
   return buildTexts(offsets.length - 1, (i) => (offsets[i] === offsets[i + 1] ? '' : isTrue(texts, i) ? yes : no));
 }
 
-/** astropy reads a missing truth value as false, and misreads those in the heap, so such columns have 0 and 1. */
+/** Stores truth values as 0 and 1 where astropy would misread them: if any is missing, or they are in the heap. */
 function storedColumn(column: Column): Column {
   const { type, isList, fixedLength, hasMissing } = column;
   if (type !== 'boolean') return column;
@@ -61,14 +61,14 @@ function storedColumn(column: Column): Column {
   return hasMissing ? { ...column, type: 'uint8', blank: 255n } : column;
 }
 
-/** A column of a binary table that is being written. It has to measure all chunks before anything else. */
+/** Writes a column of a binary table. `measure` must see all chunks before anything else is asked for. */
 export class FitsColumnWriter {
   readonly column: Column;
   readonly form: Form;
-  /** It has lists whose lengths differ. */
+  /** Whether the column has lists of differing lengths, which are stored in the heap. */
   readonly isInHeap: boolean;
   readonly #hasTruths: boolean;
-  /** Of its texts or lists. */
+  /** The length of the column's longest text or list. */
   #longest = 1;
   #members = 0;
 
@@ -103,7 +103,7 @@ export class FitsColumnWriter {
     this.#members += bounds[chunk.rows];
   }
 
-  /** Also returns how much of the heap the chunk's lists take, from `heapOffset` on. */
+  /** Returns the writer of a chunk's cells, and how much of the heap its lists take from `heapOffset` on. */
   cells(chunk: Chunk, heapOffset: number): [put: PutCells, heapBytes: number] {
     const { type, isList, path } = this.column;
     const { bytes: size } = this.form;

@@ -31,19 +31,19 @@ const TYPES: Record<string, { readonly declared: string; readonly bits: number }
 const NUMBER = [TEXT_TOKENS.number.label];
 const COMPLEX: Outline[] = ['re', 'im'].map((name) => ({ kind: 'element', name, children: NUMBER }));
 
-/** Nodes, and a slot for each of their cells. */
+/** The nodes of a row, and a slot for each of their cells. */
 export interface Values {
   readonly nodes: Outline[];
   readonly slots: Slot[];
 }
 
-/** With all its digits, if it is written without an exponent. */
+/** Parses a whole number. It keeps all its digits if it is written without an exponent. */
 function wholeNumber(text: string): bigint | undefined {
   const value = /^([+-]?\d+)(?:\.0*)?$/.exec(text)?.[1] ?? parseNumber(text);
   return typeof value === 'string' || Number.isInteger(value) ? BigInt(value) : undefined;
 }
 
-/** What a header says of a column, but for its type. */
+/** Returns what a header declares of a column, except for its type. */
 export function readDeclaration(header: FitsHeader, number: number): Omit<Label, 'kind'> {
   const naming = readNaming(header, number);
   return { ...naming, ...framing(naming, readColumnSystem(header, number)) };
@@ -58,7 +58,7 @@ export function readScaling(header: FitsHeader, number: number): Scaling {
   };
 }
 
-/** The lengths that TDIM gives a cell's axes, the quickest first. */
+/** Returns the lengths that TDIM gives a cell's axes, with the fastest-varying axis first. */
 export function readDimensions(header: FitsHeader, number: number): number[] | undefined {
   return /^\((\s*\d+\s*(?:,\s*\d+\s*)*)\)$/
     .exec(header.text(`TDIM${number}`) ?? '')?.[1]
@@ -66,7 +66,7 @@ export function readDimensions(header: FitsHeader, number: number): number[] | u
     .map(Number);
 }
 
-/** The type of the values that are read, which scaling changes. */
+/** Returns the type that a column's values have after scaling. */
 function declaredType(code: string, { scale, zero, wholeZero }: Scaling): string {
   const { declared, bits } = TYPES[code];
   if (scale === 1 && zero === 0) return declared;
@@ -79,9 +79,9 @@ function declaredType(code: string, { scale, zero, wholeZero }: Scaling): string
 /** A column of a binary table. Arrays of any dimension are a flat list of repeated fields. */
 export class FitsColumn {
   readonly name: string;
-  /** The letter of its type. */
+  /** The letter of the column's type in TFORM. */
   readonly code: string;
-  /** The elements in a cell of fixed size. What TDIM leaves of the cell is padding. */
+  /** The number of elements in a cell of fixed size. What TDIM leaves of the cell is padding. */
   readonly elements: number;
   /** The column that says which of this one's values are missing. */
   mask: FitsColumn | undefined;
@@ -96,7 +96,7 @@ export class FitsColumn {
   constructor(
     header: FitsHeader,
     number: number,
-    /** Where it starts in a row. */
+    /** The column's byte offset in a row. */
     readonly offset: number,
     private readonly text: FitsText,
   ) {
@@ -168,7 +168,7 @@ export class FitsColumn {
   }
 }
 
-/** astropy writes the missing values of NAME as a column NAME.mask. Pairs such columns, and returns all but the masks. */
+/** Pairs each column with the NAME.mask in which astropy marks its missing values, and returns all but the masks. */
 export function pairMasks(columns: readonly FitsColumn[]): FitsColumn[] {
   const byName = new Map(columns.map((column) => [column.name, column]));
   for (const column of columns) {

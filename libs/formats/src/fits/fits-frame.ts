@@ -8,7 +8,7 @@ function columnCards({ cards }: FitsHeader): string[] {
   return cards.filter((card) => (isContinuation(card) ? isKept : (isKept = COLUMN_CARD.test(card))));
 }
 
-/** A FITS file with some rows of the table that has this header. */
+/** Builds a FITS file with some rows of the table that has this header. */
 export function frameRows(header: FitsHeader, rows: readonly Buffer[], heap: readonly Buffer[] = []): Buffer {
   const isAscii = header.text('XTENSION') === 'TABLE';
   const sizes = {

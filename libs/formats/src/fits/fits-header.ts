@@ -1,6 +1,6 @@
 const BLOCK_BYTES = 2880;
 const CARD_BYTES = 80;
-/** Between the quotes of one card. */
+/** The most characters that fit between the quotes of one card. */
 export const TEXT_CHARACTERS_MAX = 68;
 const VALUE = /^\s*(?:'((?:[^']|'')*)'|([^/]*))/;
 const NUMBER = /^[+-]?(?:\d+\.?\d*|\.\d+)(?:[ED][+-]?\d+)?$/i;
@@ -10,12 +10,12 @@ export function paddedToBlocks(size: number): number {
   return Math.ceil(size / BLOCK_BYTES) * BLOCK_BYTES;
 }
 
-/** NaN unless the text is a number as FITS writes it. */
+/** Parses a number as FITS writes it, and returns NaN for any other text. */
 export function parseNumber(text = ''): number {
   return NUMBER.test(text) ? Number(text.replace(/d/i, 'e')) : NaN;
 }
 
-/** A fault in a FITS file. The parser adds where it is. */
+/** Thrown for a fault in a FITS file. The parser catches it and adds the place. */
 export class FitsError extends Error {}
 
 function keywordOf(card: string): string {
@@ -26,7 +26,7 @@ export function isContinuation(card: string | undefined): boolean {
   return card?.startsWith('CONTINUE ') === true;
 }
 
-/** The value of the card at this index. A text that ends with an ampersand goes on in the CONTINUE cards after it. */
+/** Returns the value of the card at this index. A text that ends with "&" goes on in the CONTINUE cards after it. */
 function valueAt(cards: readonly string[], index: number): string {
   const [, quoted, bare] = VALUE.exec(cards[index].slice(9)) ?? [];
   if (quoted === undefined) return bare.trim();
@@ -38,7 +38,7 @@ function valueAt(cards: readonly string[], index: number): string {
   return parts.join('').replaceAll("''", "'").trim();
 }
 
-/** One header's keywords. The first card of a name counts. */
+/** The cards of one header. If a keyword is repeated, its first card counts. */
 export class FitsHeader {
   readonly #values = new Map<string, string>();
   readonly size: number;
@@ -51,7 +51,7 @@ export class FitsHeader {
     }
   }
 
-  /** Undefined if the bytes end before its END card. */
+  /** Parses a header, or returns undefined if the bytes end before its END card. */
   static read(bytes: Buffer): FitsHeader | undefined {
     const cards: string[] = [];
     for (let at = 0; at + CARD_BYTES <= bytes.length; at += CARD_BYTES) {
@@ -62,7 +62,7 @@ export class FitsHeader {
     return undefined;
   }
 
-  /** The same header with these cards, in place of any with their keywords. */
+  /** Returns the header with these cards added, in place of any that have their keywords. */
   withCards(more: readonly string[]): FitsHeader {
     const keywords = new Set(more.filter((card) => !isContinuation(card)).map(keywordOf));
     return new FitsHeader([...more, ...this.cards.filter((card) => !keywords.has(keywordOf(card)))]);
@@ -106,7 +106,7 @@ export class FitsHeader {
   }
 }
 
-/** A long text goes on in CONTINUE cards, which must not part a doubled quote. */
+/** Returns the cards of a text value. A long text goes on in CONTINUE cards, which must not part a doubled quote. */
 export function textCards(keyword: string, text: string): string[] {
   const quoted = text.replaceAll("'", "''");
   const parts = quoted.length <= TEXT_CHARACTERS_MAX ? [quoted.padEnd(8)] : (quoted.match(/(?:''|[^']){1,33}/g) ?? []);

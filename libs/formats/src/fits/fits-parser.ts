@@ -15,17 +15,17 @@ import { LaterUnits } from './later-units.js';
 
 type Table = FitsTable | AsciiTable | ColfitsTable;
 
-/** What an extension holds, if that is not a plain table. */
+/** Says what an extension holds, if that is not a plain table. */
 function otherContent(header: FitsHeader): string | undefined {
   if (header.text('ZIMAGE') === 'T' || header.text('ZTABLE') === 'T') return 'tile-compressed data';
   return ['BINTABLE', 'A3DTABLE', 'TABLE'].includes(header.text('XTENSION') ?? '') ? undefined : 'an image';
 }
 
-/** Reads one table: the extension that the options name, or else the first. */
+/** Reads one table of a FITS file: the extension that the options name, or else the first table. */
 export class FitsParser implements Parser {
   schema: readonly Field[] | undefined;
   #table: Table | undefined;
-  /** The headers of the units that were passed over. */
+  /** The headers of the HDUs that were skipped. */
   readonly #passed: FitsHeader[] = [];
   #metadata: Buffer = Buffer.alloc(0);
   #bytesToSkip = 0;

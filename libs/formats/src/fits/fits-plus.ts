@@ -7,7 +7,7 @@ import { FitsError, type FitsHeader } from './fits-header.js';
 
 const METADATA_BYTES_MAX = 16 * MEGABYTE;
 
-/** The size of the VOTable that TOPCAT and STILTS put into the primary unit of their "FITS-plus"; 0 if there is none. */
+/** Returns the size of the VOTable in the primary HDU of a "FITS-plus" file from TOPCAT or STILTS, or else 0. */
 export function metadataBytesOf(primary: FitsHeader): number {
   const bytes = primary.text('VOTMETA') === 'T' ? primary.dataBytes : 0;
   if (bytes > METADATA_BYTES_MAX)
@@ -15,7 +15,7 @@ export function metadataBytesOf(primary: FitsHeader): number {
   return bytes;
 }
 
-/** By column, the systems that such a VOTable declares for the extension with this number. */
+/** Returns by column name the systems that such a VOTable declares for the extension with this number. */
 export function systemsOfMetadata(votable: Buffer, extension: number): Map<string, CoordinateSystem> {
   const systems = new Map<string, CoordinateSystem>();
   if (!votable.includes('COOSYS')) return systems;
@@ -23,7 +23,7 @@ export function systemsOfMetadata(votable: Buffer, extension: number): Map<strin
   try {
     parser.parse(new Page([votable], { source: 'the VOTable in the primary unit', line: 1, column: 1 }, true));
   } catch (error) {
-    // Other programs append extensions that it doesn't describe.
+    // Other programs may append extensions that the VOTable doesn't describe.
     if (error instanceof InputError && error.message.includes('has no table')) return systems;
     throw error instanceof InputError ? new FitsError(error.message) : error;
   }

@@ -21,14 +21,14 @@ export function readNaming(header: FitsHeader, number: number): Pick<Label, 'nam
   };
 }
 
-/** Writers that have no equinox put 0 there. */
+/** Makes a system from its two keywords. Writers that have no equinox put 0 there. */
 function systemOf(name: string | undefined, written: string | undefined): CoordinateSystem | undefined {
   const year = parseNumber(written);
   const equinox = Number.isNaN(year) ? written : year > 0 ? String(year) : undefined;
   return (name ?? equinox) === undefined ? undefined : coordinateSystem(name, equinox);
 }
 
-/** What a column's own keywords declare. */
+/** Returns the system that a column's own keywords declare. */
 export function readColumnSystem(header: FitsHeader, number: number): CoordinateSystem | undefined {
   return systemOf(header.text(`RADE${number}`), header.text(`EQUI${number}`));
 }
@@ -55,7 +55,7 @@ function readSkyCoords({ cards }: FitsHeader): Map<string, CoordinateSystem> {
   return systemsOfSkyCoords(entries.find((entry) => entry?.__serialized_columns__)?.__serialized_columns__);
 }
 
-/** The cards that declare a system for the column with this number, or without one for the whole table. */
+/** Returns the cards that declare a system for the column with this number or, without one, for the whole table. */
 export function systemCards({ system, equinox }: CoordinateSystem, number?: number): string[] {
   const year = Number(equinox?.slice(1));
   const name = FITS_NAMES[system] ?? system.replace(/[^ -~]/g, '?');
@@ -65,7 +65,7 @@ export function systemCards({ system, equinox }: CoordinateSystem, number?: numb
   ];
 }
 
-/** Most programs know only the keywords of the whole table, which can be written if they are true of all its equatorial columns. */
+/** Returns cards for the whole table, which most programs rely on, if all its equatorial columns agree. */
 export function tableSystemCards(
   columns: readonly Pick<Label, 'name' | 'unit' | 'ucd' | 'coordinateSystem'>[],
 ): string[] {
@@ -78,8 +78,8 @@ export function tableSystemCards(
 }
 
 /**
- * A table's header in which each coordinate has its system in keywords of its own. They come from astropy's comments,
- * the VOTable of a FITS-plus file, the table's keywords or the primary header's, none of which is stored with the rows.
+ * Returns a table's header with each coordinate's system in keywords of that column. The systems come from astropy's
+ * comments, a FITS-plus VOTable, or the table's or primary header's keywords, none of which is stored with the rows.
  */
 export function withColumnSystems(
   header: FitsHeader,

@@ -18,12 +18,12 @@ interface Layout {
   readonly slots: readonly Slot[];
 }
 
-/** Where a column's elements are, from the start of the row. */
+/** Returns the number of a column's elements in a row, and their offset from the row's start. */
 type Locator = (column: FitsColumn) => [elements: number, offset: number];
 
 type CellVisitor = (bytes: Buffer, start: number, end: number, row: number) => void;
 
-/** A binary table that is being read. */
+/** Reads the rows of a binary table. */
 export class FitsTable {
   readonly rowCount: number;
   rowsRead = 0;
@@ -31,7 +31,7 @@ export class FitsTable {
   /** A row's layout, with one element in each variable-length array. */
   readonly #layout: Layout;
   readonly #columns: FitsColumn[] = [];
-  /** Those that become fields. */
+  /** The columns that become fields, which are all but the masks. */
   readonly #shown: readonly FitsColumn[];
   readonly #logicals: ReadonlyMap<FitsColumn, LogicalColumn>;
   /** The columns whose strings are checked. */
@@ -68,10 +68,7 @@ export class FitsTable {
     this.schema = schemaOfTable(this.#layout.shape);
   }
 
-  /**
-   * Adds the whole rows from `start` on to the page, and returns where they end. They are in the page's decoded bytes,
-   * if it has some.
-   */
+  /** Adds the whole rows from `start` on to the page, and returns their end. It reads `page.decoded` if that is set. */
   read(page: Page, start: number, source: string): number {
     const first = this.rowsRead;
     const locate: Locate = (row) => `${source}, row ${first + row + 1}`;
@@ -104,7 +101,7 @@ export class FitsTable {
     );
   }
 
-  /** A FITS file of these rows. */
+  /** Builds a FITS file of these rows. */
   frame(rows: readonly Buffer[]): Buffer {
     const heap: Buffer[] = [];
     let heapBytes = 0;
@@ -144,7 +141,7 @@ export class FitsTable {
     return { shape: shapeOf({ kind: 'element', name: UNNAMED_ITEM, children: values.nodes }), slots: values.slots };
   }
 
-  /** The heap follows the last row, so no row is whole before the table is. */
+  /** Reads all rows at once. The heap follows the last row, so no row is whole before the table is. */
   #readWithHeap(page: Page, start: number, locate: Locate): number {
     const end = start + this.#tableBytes;
     if (end > page.end) return start;
@@ -171,7 +168,7 @@ export class FitsTable {
     return end;
   }
 
-  /** For `count` rows from `start` on, of which the first `previewed` are looked at before any is changed. */
+  /** Rewrites the truth values of `count` rows as T and F, after looking at the first `previewed` rows. */
   #respellLogicals(bytes: Buffer, start: number, count: number, previewed: number): void {
     for (const [column, logical] of this.#logicals) {
       this.#forEachCell(column, bytes, start, previewed, logical.preview.bind(logical));
@@ -179,7 +176,7 @@ export class FitsTable {
     }
   }
 
-  /** The first of `count` rows from `start` on that has a string which is not UTF-8. */
+  /** Finds the first of `count` rows from `start` on that has a string which is not UTF-8. */
   #findBadString(bytes: Buffer, start: number, count: number): { row: number; column: FitsColumn } | undefined {
     let bad: { row: number; column: FitsColumn } | undefined;
     for (const column of this.#strings)
@@ -202,7 +199,7 @@ export class FitsTable {
     }
   }
 
-  /** Rows may share their arrays, so the table's size says little about the work. */
+  /** Limits the values in all rows. Rows may share their arrays, so the table's size says little about the work. */
   #requireBoundedArrays(rows: Buffer): void {
     const tableBytes = this.#tableBytes;
     for (let at = 0, bytes = 0, values = 0; at < rows.length; at += this.#rowBytes) {

@@ -6,9 +6,9 @@ export function decodeUtf8(bytes: Buffer, start: number, end: number): string {
   return bytes.toString('utf8', start, end);
 }
 
-/** How a table's strings become text. The standard allows only ASCII, but files have UTF-8 and older encodings too. */
+/** Decodes a table's strings. The standard allows only ASCII, but files have UTF-8 and older encodings too. */
 export class FitsText {
-  /** Whether strings have to be checked. Those of a stored document have been. */
+  /** Whether strings have to be checked for UTF-8. Those of a stored document were checked before. */
   readonly needsCheck: boolean;
   readonly decode: typeof decodeUtf8;
 
@@ -29,7 +29,7 @@ export function isUtf8String(bytes: Buffer, start: number, end: number): boolean
   return seen < 0x80 || isUtf8(bytes.subarray(start, at));
 }
 
-/** `row` counts from 0. */
+/** Makes the error for a string that is not UTF-8. `row` counts from 0. */
 export function notUtf8(column: string, row: number): FitsError {
   return new FitsError(
     `in row ${row + 1}, "${column}" is neither ASCII nor UTF-8. Give the option encoding, as in encoding=latin1.`,

@@ -2,13 +2,13 @@ import { formatNumeric, parseDouble, type ByteWriter, type Cells } from '#batch'
 import { decodeUtf8 } from './fits-text.js';
 import { viewOf } from './view-of.js';
 
-/** Reads one value at a byte offset. A missing one is NaN and "". */
+/** Reads one big-endian value at a byte offset. A missing value gives NaN and "". */
 export interface ValueReader {
   number(bytes: Buffer, at: number): number;
   text(bytes: Buffer, at: number): string;
 }
 
-/** TSCAL, TZERO and TNULL. The last two are also given exactly where they are whole. */
+/** The TSCAL, TZERO and TNULL of FITS. `wholeZero` and `blank` have the last two exactly, if they are whole. */
 export interface Scaling {
   readonly scale: number;
   readonly zero: number;
@@ -49,7 +49,7 @@ function longReader({ scale, zero, wholeZero, blank }: Scaling): ValueReader {
   };
 }
 
-/** Bytes are unsigned, the wider types signed. */
+/** Makes the reader of an integer of `size` bytes. Single bytes are unsigned, and the wider types are signed. */
 export function integerReader(size: number, scaling: Scaling): ValueReader {
   if (size === 8) return longReader(scaling);
   const { scale, zero } = scaling;
@@ -65,7 +65,7 @@ export const LOGICAL_READER: ValueReader = {
   text: (bytes, at) => (bytes[at] === 0x54 ? 'true' : bytes[at] === 0x46 ? 'false' : ''),
 };
 
-/** By the bit's place in its byte, the most significant first. */
+/** A reader for each bit of a byte, with the most significant first. */
 export const BIT_READERS: readonly ValueReader[] = Array.from({ length: 8 }, (_, bit) => ({
   number: () => NaN,
   text: (bytes, at) => String((bytes[at] & (0x80 >> bit)) !== 0),
@@ -85,7 +85,7 @@ export function stringReader(width: number, decode = decodeUtf8): ValueReader {
   };
 }
 
-/** A value that is missing where the logical at this distance from it is true. */
+/** Wraps a reader, so that a value is missing where the truth value `distance` bytes from it is true. */
 export function maskedReader(reader: ValueReader, distance: number): ValueReader {
   return {
     number: (bytes, at) => (bytes[at + distance] === 0x54 ? NaN : reader.number(bytes, at)),
@@ -99,7 +99,7 @@ export interface Slot {
   readonly reader: ValueReader;
 }
 
-/** Rows of a fixed layout, left as they are in the file. A base is a row's byte offset. */
+/** The cells of fixed-size rows, left as they are in the file. A base is a row's byte offset. */
 export class FitsCells implements Cells {
   readonly isBinary = true;
 

@@ -39,7 +39,7 @@ function columnCards(
   ];
 }
 
-/** One binary table. Its header needs the number of rows and the width of each column, so it is never live. */
+/** Writes one binary table. Its header needs the number of rows and the columns' widths, so it is never live. */
 class FitsEncoder implements TableEncoder {
   readonly header: Buffer;
   readonly #columns: readonly FitsColumnWriter[];
@@ -94,7 +94,7 @@ class FitsEncoder implements TableEncoder {
     yield Buffer.alloc(paddedToBlocks(this.#dataBytes) - this.#dataBytes);
   }
 
-  /** FITS compares names without regard to case. */
+  /** Returns names that FITS allows, and that differ in more than their letter case. */
   #names(): string[] {
     const { columns, warn } = this.table;
     const names = distinctNames(columns, allowedName, (name) => name.toUpperCase());
@@ -104,7 +104,7 @@ class FitsEncoder implements TableEncoder {
   }
 }
 
-/** astropy can't apply TNULL beside TZERO or to lists in the heap, nor TZERO to all lists, so they are kept apart. */
+/** `storage` avoids what astropy can't apply: TNULL beside TZERO or to lists in the heap, and TZERO to lists. */
 export const FITS_FORMAT: TableFormat = {
   name: 'FITS',
   columnsMax: 999,

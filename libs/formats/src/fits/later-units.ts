@@ -9,15 +9,15 @@ function columnsOf(header: FitsHeader): string {
 }
 
 /**
- * Looks through what follows a table that was read only because it is the first. A later table with the same columns
- * has more rows of the same kind, as in SExtractor's catalogue of a mosaic, and passing over it would lose them.
+ * Checks the extensions after a table that was read only because it is the first. A later table with the same columns
+ * has more rows of the same kind, as in SExtractor's catalogue of a mosaic, and skipping it would lose them.
  */
 export class LaterUnits {
   readonly #columns: string;
   #number: number;
   #bytesToSkip: number;
 
-  /** `number` is that of the table's extension. */
+  /** `number` is the extension number of the table that is read. */
   constructor(header: FitsHeader, number: number) {
     this.#columns = columnsOf(header);
     this.#number = number;
@@ -29,7 +29,7 @@ export class LaterUnits {
     this.#bytesToSkip -= bytes;
   }
 
-  /** Returns how many of the bytes are done with. Throws a FitsError at a table that goes on with the first. */
+  /** Returns how many of the bytes it has consumed. Throws a FitsError at a table that continues the first. */
   check(bytes: Buffer): number {
     for (let at = 0; ;) {
       const skipped = Math.min(this.#bytesToSkip, bytes.length - at);

@@ -4,8 +4,8 @@ const TRUE = 0x54;
 const FALSE = 0x46;
 
 /**
- * The standard writes truth values as T and F, and 0 for a missing one. Some writers use the bytes 1 and 0 instead,
- * so a 0 is false in a column that has a 1. This respells such a column in place, so that its rows are right on their own.
+ * Rewrites a column of truth values in place as T and F, so that each row can be read alone. The standard has 0 for a
+ * missing value, but some writers use the bytes 1 and 0, so a 0 is false in a column that has a 1.
  */
 export class LogicalColumn {
   #isNumeric = false;
@@ -13,7 +13,7 @@ export class LogicalColumn {
 
   constructor(private readonly name: string) {}
 
-  /** Looks at a cell of the first rows, before any is respelt. */
+  /** Looks at a cell of the first rows, before any is rewritten. */
   preview(bytes: Buffer, start: number, end: number): void {
     for (let at = start; at < end; at++) this.#isNumeric ||= bytes[at] === 1;
   }

@@ -7,7 +7,7 @@ interface Sizes {
   readonly columnCount: number;
 }
 
-/** All that comes before the rows in a file of one table. */
+/** Builds the two headers that come before the rows in a file of one table. */
 export function tableHeaders(
   { rowBytes, rowCount, heapBytes, columnCount }: Sizes,
   cards: readonly string[],

@@ -1,7 +1,7 @@
 let lastBytes: Buffer | undefined;
 let lastView: DataView = new DataView(new ArrayBuffer(0));
 
-/** A view reads a number several times as quickly as a buffer does, and the same bytes are mostly asked for again. */
+/** Returns a cached view of the bytes, since a view reads a number several times as quickly as a buffer does. */
 export function viewOf(bytes: Buffer): DataView {
   if (bytes !== lastBytes) {
     lastBytes = bytes;

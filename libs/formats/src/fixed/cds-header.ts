@@ -13,7 +13,7 @@ const OLD_EQUINOX = /\b(B1[89]\d\d)\b|(?:\(|equinox[ =:]*)(1[89]\d[05])(?:\.0)?\
 const PROSE = /^\s*(?:(?:Global )?Notes?\b.*:|(?:Acknowledge?ments?|Nomenclature Notes|History|References|See also):)/i;
 const END = /^\(End\)/;
 const TYPES = { A: 'string', I: 'int64', F: 'float64', E: 'float64', D: 'float64' } as const;
-/** Each section's first line is tried against all columns, so both are limited. */
+/** Each section's first line is tried against all columns, so the numbers of both are limited. */
 const COLUMNS_MAX = 10_000;
 const SECTIONS_MAX = 1000;
 const FILES_SHOWN_MAX = 20;
@@ -35,7 +35,7 @@ export function isCdsHeading({ text }: Line): boolean {
   return DESCRIPTION.test(text);
 }
 
-/** One line's column. A format such as 3F6.2 gives three, named as a SExtractor vector's members are. */
+/** Parses one line of a description. A format such as 3F6.2 gives three columns, named as in a SExtractor vector. */
 function readColumns(page: Page, line: Line, count: number, total: number): FixedColumn[] {
   const [, first, last, repeats, code, width, unit, label, explanation = ''] = COLUMN.exec(line.text) ?? [];
   if (label === undefined) {
@@ -62,7 +62,7 @@ function readColumns(page: Page, line: Line, count: number, total: number): Fixe
   }));
 }
 
-/** Bytes between columns may hold marks such as `:`, but not the rest of a cell. */
+/** Makes the test for cells that overflow their columns. Bytes between columns may still hold marks such as `:`. */
 function strayFinder(columns: readonly FixedColumn[]): FixedTable['findStray'] {
   const sorted = columns.toSorted((a, b) => a.start - b.start);
   const edges: { outside: number; inside: number; pattern: RegExp }[] = [];
@@ -132,13 +132,13 @@ function tableOf({ columns }: Description, dataStart: number): FixedTable {
 }
 
 /**
- * The CDS's format, which the journals call MRT. Lines of dashes divide it into sections: the columns byte by byte, perhaps
- * notes, and the rows. These start with the first section that starts with a row, or after the "(End)" of a ReadMe.
+ * Reads the header of the CDS's format, which the journals call MRT. Lines of dashes divide a file into the columns'
+ * description, perhaps notes, and the rows. The rows are the first section that starts with one, or follow "(End)".
  */
 export function readCdsHeader(page: Page, { extension }: ReadOptions): FixedTable | undefined {
   const descriptions: Description[] = [];
   let state: 'prose' | 'heading' | 'columns' | 'section' | 'ended' = 'prose';
-  /** The first line of the last section, unless that was closed notes. */
+  /** `skipped` is the first line of the last section, unless that section was notes that a rule has closed. */
   let skipped: Line | undefined;
   let sections = 0;
   let columnCount = 0;
@@ -189,6 +189,6 @@ export function readCdsHeader(page: Page, { extension }: ReadOptions): FixedTabl
       skipped.start,
       'no line of dashes and no rows follow. If they are in another file, put them after this one.',
     );
-  // A last section that is no notes has rows, of which the first is faulty.
+  // A last section that is not notes must be rows, of which the first is faulty.
   return tableOf(chosen, skipped?.start ?? page.end);
 }

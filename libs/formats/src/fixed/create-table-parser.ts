@@ -9,10 +9,10 @@ import type { HeaderReader } from './fixed-table.js';
 import { isIpacKeyword, opensIpac, readIpacHeader } from './ipac-header.js';
 import { linesOf, type Line } from './lines.js';
 
-/** How far a ReadMe's abstract and list of files may put off its first description. */
+/** A ReadMe's abstract and list of files may take this many lines before its first description. */
 const README_LINES_MAX = 1000;
 
-/** The reader of the header that the first lines show, or else "none". Undefined if the page ends too early to tell. */
+/** Picks the header reader that the first lines call for, or "none". Returns undefined if the page ends too early. */
 function findHeaderReader(page: Page): HeaderReader | 'none' | undefined {
   const lines: Line[] = [];
   let linesMax = SAMPLE_RECORDS;

@@ -21,14 +21,14 @@ function cellsOf({ columns }: FixedTable, row: string): string[] {
   return columns.map(({ start, end }) => row.slice(start, end).trim());
 }
 
-/** Whole numbers are floats, since later rows may have fractions, unless they are too long for that. */
+/** Infers a column's type. Whole numbers are floats, since later rows may have fractions, unless they are too long. */
 function typeOfCells(cells: readonly string[]): FixedType {
   const numbers = cells.map((cell) => SYNTAXES.float64.normalize(cell));
   if (numbers.includes(undefined) || !numbers.some(Boolean)) return 'string';
   return cells.some((cell) => /^[+-]?\d{16,}$/.test(cell)) ? 'int64' : 'float64';
 }
 
-/** A table whose header declares each column's position and type. Its documents are ECSV, which has the same types. */
+/** Parses a table whose header gives each column's position and type. It is stored as ECSV, which has those types. */
 export class FixedParser implements Parser {
   schema: readonly Field[] | undefined;
   dates: DateOptions | undefined;
@@ -65,7 +65,7 @@ export class FixedParser implements Parser {
     return item.length + this.#columns.length;
   }
 
-  /** Where the rows start, once the page has the header and the rows that decide the order of dates. */
+  /** Reads the header and returns where the rows start. It waits until the page also has a sample of the rows. */
   #start(page: Page): number | undefined {
     const table = this.readHeader(page, this.options);
     if ((table?.dataStart ?? page.end) > HEADER_BYTES_MAX)

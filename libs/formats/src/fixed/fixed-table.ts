@@ -8,13 +8,13 @@ export type FixedType = 'string' | 'int64' | 'float64';
 /** A column that a header declares by its position in the line. */
 export interface FixedColumn {
   readonly name: string;
-  /** Where the header gives no type, the first rows decide. */
+  /** The column's type. Where the header gives none, the first rows decide. */
   readonly declared?: FixedType;
   readonly unit?: string;
   readonly coordinateSystem?: CoordinateSystem;
   /** The text that stands for a missing value. */
   readonly blank?: string;
-  /** In characters, from 0. The end is the first that is outside. */
+  /** The column's range in characters, counted from 0. The end is exclusive. */
   readonly start: number;
   readonly end: number;
 }
@@ -25,9 +25,9 @@ export interface FixedTable {
   readonly dataStart: number;
   /** Whether the line is no row. It throws for a line that is neither a row nor harmless. */
   skips(page: Page, line: Line): boolean;
-  /** The position of a character outside the columns that shows the row to be out of line, if it has one. */
+  /** Returns the position of a character outside the columns that shows the row to be misaligned, if it has one. */
   findStray(row: string): number | undefined;
 }
 
-/** Undefined if the page ends before the header does. */
+/** Parses the header at the start of a page. It returns undefined if the page ends before the header does. */
 export type HeaderReader = (page: Page, options: ReadOptions) => FixedTable | undefined;

@@ -3,9 +3,9 @@ import type { Page } from '../reading/page.js';
 import type { FixedColumn, FixedTable, FixedType } from './fixed-table.js';
 import { linesOf, type Line } from './lines.js';
 
-/** Those of names, types, units and nulls. */
+/** The header has at most four lines, for names, types, units and nulls. */
 const HEADER_LINES_MAX = 4;
-/** A type may be cut short, and "d" is a double. */
+/** A type's name may be abbreviated. The first match counts, so "d" is a double. */
 const TYPES = [
   ['integer', 'int64'],
   ['long', 'int64'],
@@ -36,7 +36,7 @@ export function isIpacKeyword({ text }: Line): boolean {
   return text.startsWith('\\');
 }
 
-/** Whether the first two lines under the keywords start an IPAC table: names between bars, and then types or a row without bars. */
+/** Whether two lines start an IPAC table: names between bars, and then types or a row without bars. */
 export function opensIpac(first: Line, second: Line | undefined): boolean {
   if (!/^\|.*\|$/.test(first.text) || !second) return false;
   if (!second.text.startsWith('|')) return second.text.startsWith(' ') && !second.text.includes('|');
@@ -63,7 +63,7 @@ function columnsOf(page: Page, lines: readonly Line[], equinox: string | undefin
   });
 }
 
-/** IPAC's table format: keywords after a backslash, up to four lines between bars, and rows that stand between the bars. */
+/** Reads the header of an IPAC table: keywords after a backslash, and then up to four lines with bars. */
 export function readIpacHeader(page: Page): FixedTable | undefined {
   const lines: Line[] = [];
   let equinox: string | undefined;

@@ -6,11 +6,11 @@ const [RETURN, LINE_FEED] = Buffer.from('\r\n');
 export interface Line {
   readonly start: number;
   readonly end: number;
-  /** Without the blanks at its end. */
+  /** The line without its trailing blanks. */
   readonly text: string;
 }
 
-/** The page's whole lines that aren't blank. */
+/** Yields the page's whole lines that aren't blank. */
 export function* linesOf(page: Page, from: number): Generator<Line, void> {
   const { bytes } = page;
   for (let start = from; start < page.end;) {

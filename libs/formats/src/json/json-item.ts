@@ -67,7 +67,7 @@ export class JsonItem {
     return this.#list(CLOSE_ARRAY, () => this.#element(this.#token(name, true, this.#peek() === OPEN_ARRAY), depth));
   }
 
-  /** Returns the number of entries. */
+  /** Reads the comma-separated entries up to `closer`, and returns their number. */
   #list(closer: number, readEntry: () => void): number {
     this.at++;
     let count = 0;
@@ -146,7 +146,7 @@ export class JsonItem {
   }
 }
 
-/** Returns only if the page ends inside the word that the message would quote. */
+/** Throws a syntax error, unless the page ends inside the word that the message would quote. */
 export function failExpecting(page: Page, at: number, what: string): void {
   const end = Math.min(at + EXCERPT_BYTES, page.end);
   if (!page.isLast && scanWordLike(page.bytes, at, end) === page.end) return;

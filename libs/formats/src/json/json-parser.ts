@@ -7,7 +7,7 @@ import { failExpecting, JsonItem, Unfinished } from './json-item.js';
 
 const [COMMA, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT] = Buffer.from(',[]{');
 
-/** Items are documents, lines, or the elements of a top-level array. In NDJSON, an array of other than objects is one item. */
+/** Parses JSON documents, lines, or a top-level array's elements. In NDJSON, an array of non-objects is one item. */
 export class JsonParser implements Parser {
   readonly packetExtension = 'json';
   readonly #templates = new Templates();
@@ -38,7 +38,7 @@ export class JsonParser implements Parser {
   #step(page: Page, at: number): number {
     const { bytes, end } = page;
     const byte = bytes[at];
-    // Files that were joined end to end keep their marks.
+    // Files that were concatenated keep their byte order marks.
     if (byte === BYTE_ORDER_MARK[0] && this.#last === undefined && startsWithMark(bytes.subarray(at)))
       return at + BYTE_ORDER_MARK.length;
     if (this.#last === undefined && byte === OPEN_ARRAY) {
@@ -73,7 +73,7 @@ export class JsonParser implements Parser {
       throw error;
     }
     const shape = page.endItem(start, item.at);
-    // A bare value has no markup to tell where it ends.
+    // Only objects get templates, since a bare value has no markup to tell where it ends.
     if (page.bytes[start] === OPEN_OBJECT) this.#templates.learn(page, start, item.at, shape, () => item.gaps);
     return item.at;
   }

@@ -18,7 +18,7 @@ function scanDigits(bytes: Uint8Array, start: number, end: number): number {
   return at === start ? -1 : at;
 }
 
-/** A number by JSON's grammar. */
+/** Scans a number by JSON's grammar. */
 export const scanStrictNumber: Scan = (bytes, at, end) => {
   if (bytes[at] === 0x2d) at++;
   at = at < end && bytes[at] === 0x30 ? at + 1 : scanDigits(bytes, at, end);

@@ -7,14 +7,14 @@ export function isJsonNumber(bytes: Buffer, start: number, end: number): boolean
   return end > start && scanStrictNumber(bytes, start, end) === end;
 }
 
-/** The number in JSON's spelling, with every digit. A whole number with leading zeros, such as 007, is a name. */
+/** Rewrites a number in JSON's spelling, with every digit. One with leading zeros, such as 007, is a name instead. */
 function respell(text: string): string | undefined {
   const [found, sign = '', whole, fraction, exponent = ''] = DECIMAL.exec(withAsciiMinus(text)) ?? [];
   if (found === undefined || /^\s*0\d+\s*$/.test(text)) return undefined;
   return `${sign}${whole.replace(/^0+/, '') || '0'}${fraction ? `.${fraction}` : ''}${exponent}`;
 }
 
-/** A cell as a JSON value. Infinities, which JSON lacks, are the strings "INF" and "-INF". */
+/** Writes a cell as a JSON value. Infinities, which JSON lacks, are the strings "INF" and "-INF". */
 export function jsonOf(text: string, type: ValueType): string {
   if (type === 'quoted') return JSON.stringify(text);
   const value = toAtomic(text, type);

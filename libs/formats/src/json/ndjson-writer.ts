@@ -14,7 +14,7 @@ function compileList(members: readonly Shape[], program: Program): void {
   program.text(']');
 }
 
-/** The children, and the lists without members that the query has put among them. */
+/** Returns a node's children, and the empty lists that the query has put among them. */
 function writtenChildren({ withPlaceholders }: Shape): Shape[] {
   return withPlaceholders.filter(({ label }) => !label.placeholder || label.array);
 }
@@ -51,7 +51,7 @@ function compileValue(node: Shape, program: Program): void {
 
 const writers = new BoundedCache<Writer>(1000);
 
-/** It has no state, so queries with the same columns share it, and its programs. */
+/** The writer has no state, so queries with the same columns share it and its programs. */
 export function ndjsonWriterFor(expected: readonly ExpectedColumn[]): Writer {
   return writers.get(JSON.stringify(expected), () => createNdjsonWriter(expected));
 }

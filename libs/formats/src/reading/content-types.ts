@@ -20,13 +20,13 @@ function parseMediaType(contentType: string): MIMEType {
   }
 }
 
-/** The read options among a Content-Type's parameters, whatever its media type. */
+/** Returns the read options among a Content-Type's parameters, whatever its media type. */
 export function optionsOfParameters(contentType: string, source: string): ReadOptions {
   const entries = [...parseMediaType(contentType).params].filter(([name]) => isReadOption(name));
   return toReadOptions(entries, source);
 }
 
-/** Undefined for a media type that StarGlobe doesn't read. Its parameters may be read options. */
+/** Returns the format and read options of a Content-Type, or undefined if StarGlobe doesn't read its media type. */
 export function optionsOfContentType(contentType: string, source: string): ReadOptions | undefined {
   const { essence } = parseMediaType(contentType);
   const format = MEDIA_TYPES.get(essence) ?? MEDIA_TYPES.get(essence.replace(/\/.*\+/, '/'));

@@ -5,7 +5,7 @@ import type { ReadOptions } from './read-options.js';
 
 export type DateOptions = Pick<ReadOptions, 'dates' | 'ambiguous-dates'>;
 
-/** What a table's first rows say about dates such as 01/03/2024. `names` has the column of each cell. */
+/** Finds out from a table's first rows whether 01/03/2024 is in January or March. `names` has each cell's column. */
 export function findDateOrder(names: readonly string[], rows: readonly (readonly string[])[]): DateOptions {
   const orders = new Set<DateOrder>();
   const ambiguous = new Set<string>();
@@ -55,7 +55,7 @@ class DateLabels {
   }
 }
 
-/** A parser whose items and documents carry the order of dates that was given, or that it has found. */
+/** Wraps a parser, so that its items and documents carry the order of dates that was given or that it has found. */
 export function withDateOrder(parser: Parser, options: ReadOptions): Parser {
   let labels: DateLabels | undefined;
   const findLabels = (): DateLabels | undefined => {

@@ -10,10 +10,10 @@ import type { ReadOptions } from './read-options.js';
 import { SchemaCheck } from '../schemas/schema-check.js';
 import { BYTE_ORDER_MARK, settledLength, startsWithMark, textLength } from './text-bytes.js';
 
-/** An unfinished item is parsed again with each chunk. Once that has cost this much, it has to grow by half first. */
+/** An unfinished item is parsed again with each chunk. After this many reparsed bytes, it must grow by half first. */
 const REPARSED_BYTES_MAX = 32 * MEGABYTE;
 
-/** A shape takes many times the memory of its item, so after a page with this many, the next is only so large. */
+/** A shape takes many times the memory of its item, so a page with `count` shapes limits the next to `pageBytes`. */
 const MANY_SHAPES = { count: 200, pageBytes: 64 * 1024 };
 
 function* documentsOf(
@@ -56,7 +56,7 @@ class Decoder {
     this.#start = { source: settings.source, line: 1, column: 1 };
   }
 
-  /** As `push`, but it may cut the chunk into several pages. */
+  /** Like `push`, but cuts the chunk into small pages while the input has many shapes. */
   *feed(chunk: Buffer): Generator<Part> {
     let rest = chunk;
     for (; this.#hasManyShapes && rest.length > MANY_SHAPES.pageBytes; rest = rest.subarray(MANY_SHAPES.pageBytes))
@@ -64,7 +64,7 @@ class Decoder {
     yield* this.push(rest);
   }
 
-  /** Yields the items before a fault, and then throws an InputError. */
+  /** Parses a page once there are enough bytes. At a fault, it yields the items before it and throws an InputError. */
   *push(chunk: Buffer, isLast = false): Generator<Part> {
     this.#chunks.push(chunk);
     this.#size += chunk.length;
@@ -81,7 +81,7 @@ class Decoder {
     const { parser } = this;
     const schema = this.settings.schema ?? parser.schema;
     const found = withPackets(page, parser);
-    // A short page, such as the end of a chunk, shows only that its own items are alike.
+    // A short page, such as the end of a chunk, resets the flag only if its own items share their shapes.
     if (found.shapes.length >= MANY_SHAPES.count) this.#hasManyShapes = true;
     else if (2 * found.shapes.length < found.length) this.#hasManyShapes = false;
     const refusal = schema && (this.#check ??= new SchemaCheck(schema)).findRefusal(found);
@@ -130,7 +130,7 @@ class Decoder {
   }
 }
 
-/** The reader of a format whose parser never has to wait for anything but more bytes. */
+/** Makes a reader from a parser, for any format that never has to wait for anything but more bytes. */
 export function pagedReader(
   createParser: (options: ReadOptions, itemName?: string) => Parser,
   content: 'text' | 'binary' = 'text',
@@ -146,7 +146,7 @@ export function pagedReader(
       yield* decoder.push(Buffer.alloc(0), true);
     },
     decode({ options, bytes }, source) {
-      // The first release stored its documents without this mark.
+      // `framed` is set here because the first release stored its documents without that option.
       const [part] = [...decoderFor({ source, options: { ...options, framed: 'yes' } }).push(bytes, true)];
       return part.batch;
     },

@@ -4,7 +4,7 @@ import { InputError } from './input-error.js';
 const XML_ENCODING = /^(<\?xml\s[^>]*?\bencoding\s*=\s*["'])([^"'>]*)/;
 const DECLARATION_BYTES_MAX = 1024;
 
-/** The encoding that a label such as latin1 stands for, if TextDecoder knows it. */
+/** Returns the encoding that a label such as latin1 stands for, if TextDecoder knows it. */
 export function encodingOf(label: string): string | undefined {
   try {
     return new TextDecoder(label).encoding;
@@ -18,7 +18,7 @@ function findXmlEncoding(bytes: Buffer): { at: number; label: string } | undefin
   return label === undefined ? undefined : { at: before.length, label };
 }
 
-/** The encoding that an XML declaration at the start of these bytes states. */
+/** Returns the encoding that an XML declaration at the start of these bytes states. */
 export function declaredEncoding(opening: Buffer, source: string): string | undefined {
   const label = findXmlEncoding(opening)?.label;
   if (label === undefined) return undefined;
@@ -35,7 +35,7 @@ export function declaredEncoding(opening: Buffer, source: string): string | unde
   return encoding.startsWith('utf-16') ? undefined : label;
 }
 
-/** The same text as UTF-8. Bytes that are no text in the encoding become a NUL, which the reader refuses with its line. */
+/** Converts text to UTF-8. Bytes that are invalid in the encoding become a NUL, which the reader then refuses. */
 export async function* asUtf8(chunks: AsyncIterable<Buffer>, label: string): AsyncGenerator<Buffer> {
   const decoder = new TextDecoder(label);
   const bytesOf = (text: string): Buffer => Buffer.from(text.replace(/[\ufffd\ufffe]/g, '\0'));
@@ -43,7 +43,7 @@ export async function* asUtf8(chunks: AsyncIterable<Buffer>, label: string): Asy
   yield bytesOf(decoder.decode());
 }
 
-/** An XML document in UTF-8 whose declaration is true, so that others can read it. One that reads the same either way keeps its bytes. */
+/** Makes the declaration of a converted XML document say UTF-8, unless the document reads the same either way. */
 export function declaringUtf8(document: Buffer): Buffer {
   const found = findXmlEncoding(document);
   const encoding = found && encodingOf(found.label);

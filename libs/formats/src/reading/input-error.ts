@@ -1,15 +1,15 @@
 import type { Batch } from '#batch';
 
-/** Where in an input a fault is. Binary formats have no lines. */
+/** The place of a fault in an input. Binary formats have no lines. */
 export interface InputPlace {
   readonly source: string;
   readonly line?: number;
   readonly column?: number;
 }
 
-/** Input that can't be read. The message names the source, the place and the cause. */
+/** Thrown for input that can't be read. The message names the input, the place and the cause. */
 export class InputError extends Error {
-  /** A copy with only these members, so that the error can be sent to another thread. */
+  /** The place is copied with only its own members, so that the error can be sent to another thread. */
   readonly place: InputPlace;
 
   constructor(
@@ -23,7 +23,7 @@ export class InputError extends Error {
   }
 }
 
-/** A fault in an item that has been read. */
+/** Makes the error for a fault in an item that has already been parsed. */
 export function errorInRow(reason: string, batch: Batch, row: number): InputError {
   const [, source, line] = /^(.*?)(?:, line (\d+))?$/s.exec(batch.locate(row)) ?? [];
   return new InputError(reason, { source, line: line === undefined ? undefined : Number(line) });

@@ -10,7 +10,7 @@ export const INPUT_FORMATS: readonly InputFormat[] = Object.entries<Format>(FORM
   ([name, { title, mediaType, reading }]) => (reading ? [{ name, title, mediaType, ...reading }] : []),
 );
 
-/** Formats that would be misread as another, or whose name says more than "this is not UTF-8". They match bytes. */
+/** The first bytes of formats that are refused by name, since they would be misread or get a puzzling message. */
 const UNSUPPORTED: [opening: string, name: string][] = [
   ['PAR1\x15', 'Parquet'],
   ['\x89HDF\r\n', 'HDF5'],
@@ -27,7 +27,7 @@ function unsupported(what: string, source: string): InputError {
   return new InputError(`this is ${what}, which StarGlobe doesn't read. It reads ${titles}.`, { source });
 }
 
-/** A format that was given, or else the one that the source's extension or its first bytes show. */
+/** Returns the format that was given, or else the one that the input's extension or its first bytes show. */
 export function recognizeFormat(source: string, opening: Buffer, given?: string): string {
   const bytes = opening.toString('latin1', 0, OPENING_BYTES_MAX).replace(/^\xef\xbb\xbf/, '');
   const [, stranger] = UNSUPPORTED.find(([start]) => bytes.startsWith(start)) ?? [];

@@ -2,7 +2,7 @@ import { BatchBuilder, ByteWriter, IntList, type Batch, type Shape } from '#batc
 import { InputError, type InputPlace } from './input-error.js';
 import { INPUT_LIMITS, ITEM_TOO_LARGE } from '../limits.js';
 
-/** Room for the values that have to be decoded, which go after the input's bytes. */
+/** The initial room for values that have to be decoded, which are stored after the input's bytes. */
 const DECODED_BYTES = 4096;
 const PRESIZED_RANGES_MAX = 2 ** 18;
 
@@ -11,7 +11,7 @@ export interface PageStart extends InputPlace {
   readonly column: number;
 }
 
-/** A line ends with LF, CR LF or CR. */
+/** Counts the line breaks in a range, and finds the last. A line ends with LF, CR LF or CR. */
 function findLineBreaks(bytes: Buffer, start: number, end: number): { count: number; last: number } {
   const stretch = bytes.subarray(start, end);
   let count = 0;
@@ -28,22 +28,22 @@ function findLineBreaks(bytes: Buffer, start: number, end: number): { count: num
   return { count, last: start + last };
 }
 
-/** A stretch of an input, and the items that a parser finds in it. */
+/** The bytes of an input that a parser gets at once, and the items that it finds in them. */
 export class Page {
   readonly bytes: Buffer;
   readonly view: DataView;
-  /** Parsers read up to here. */
+  /** Parsers read up to this offset. */
   end: number;
   readonly builder: BatchBuilder;
-  /** A start and an end for each item. */
+  /** The start and end offsets of each item. */
   readonly extents = new IntList();
-  /** What a user should know although it is no fault. */
+  /** Warnings for the user, about things that are no fault. */
   readonly notes: string[] = [];
-  /** Set by a parser whose values aren't text, instead of using `builder`. */
+  /** A parser whose values aren't text sets this instead of using `builder`. */
   batch: Batch | undefined;
-  /** Set by a parser whose items are stretches of bytes that it has decoded. `extents` then refer to these. */
+  /** A parser sets this if its items are ranges of bytes that it has decoded. `extents` then refer to those bytes. */
   decoded: Buffer | undefined;
-  /** The last place that was asked for. Counting goes on from there, since rows are mostly asked for in order. */
+  /** The last place that was asked for. Line counting resumes there, since rows are mostly asked for in order. */
   #known: { readonly offset: number; readonly place: PageStart } | undefined;
 
   constructor(

@@ -34,7 +34,7 @@ export function isReadOption(name: string): name is keyof ReadOptions {
   return Object.hasOwn(ALLOWED, name);
 }
 
-/** `others` names the options that the caller has taken out, for a suggestion. */
+/** Validates options. `others` names those that the caller handles itself, so that they can be suggested too. */
 export function toReadOptions(
   entries: readonly (readonly [string, string])[],
   source: string,

@@ -7,26 +7,26 @@ import type { ReadOptions } from './read-options.js';
 export interface Document {
   readonly options: ReadOptions;
   readonly bytes: Buffer;
-  /** If it has them, its bytes are put together from these each time they are asked for. */
+  /** The bytes in pieces. If they are present, `bytes` joins them anew each time that it is read. */
   readonly pieces?: readonly Buffer[];
 }
 
 /** Reads one input of one format, page by page. */
 export interface Parser {
-  /** What the input itself declares about its items, once that has been read. */
+  /** The schema that the input itself declares, once that has been read. */
   readonly schema?: readonly Field[];
-  /** What a table's first rows say about its dates. It is known as soon as the schema is. */
+  /** The order of dates that a table's first rows show. It is known as soon as the schema is. */
   readonly dates?: DateOptions;
-  /** Set if each item is a file of this kind as it stands. */
+  /** The file extension of the items, if each of them is a whole file as it stands. */
   readonly packetExtension?: OriginalPacket['extension'];
   /**
-   * Adds the page's whole items to it, and returns how many bytes are done with; the rest starts the next page.
-   * On the last page, whatever is incomplete is an error.
+   * Adds the page's whole items to it, and returns how many bytes it has consumed. The rest starts the next page. On
+   * the last page, anything incomplete is an error.
    */
   parse(page: Page): number;
-  /** A document of these items, which are stretches of a page. */
+  /** Builds a document of these items, which are byte ranges of a page. */
   frame(items: readonly Buffer[]): Document;
-  /** What an item adds to a document, if that is more than its own stretch. */
+  /** Returns how many bytes an item adds to a document, if that is more than its own length. */
   sizeOf?(item: Buffer): number;
 }
 

@@ -3,36 +3,33 @@ import { MEGABYTE } from '../limits.js';
 import type { Document } from './parser.js';
 import type { Wanted } from './wanted.js';
 
-/** Large enough to spread the cost of a batch, and small enough for a page to stay in the processor's cache. */
+/** This size is large enough to spread the cost of a batch, and small enough to stay in the processor's cache. */
 export const CHUNK_BYTES = 512 * 1024;
-/** Each query pays for each batch that it gets items of, so items as large as alerts make larger batches. */
+/** Each query pays a fixed cost for each batch, so items as large as alerts are gathered into larger batches. */
 const LARGE_ITEMS = { count: 64, bytesMax: 3.5 * MEGABYTE };
 
-/** Whether so many items of this size make a batch or a document. */
+/** Whether `count` items of `bytes` in all are enough for a batch or a document. */
 export function isEnough(count: number, bytes: number, usualBytes = CHUNK_BYTES): boolean {
   return bytes >= usualBytes && (count >= LARGE_ITEMS.count || bytes >= LARGE_ITEMS.bytesMax);
 }
 
-/** The items of one page. */
+/** What a reader yields for each page of its input: the items as a batch, and a way to store them. */
 export interface Part {
   readonly batch: Batch;
-  /**
-   * From a reader that may leave out fields which aren't wanted: all the paths that these items can have. One schema
-   * gives the same object each time.
-   */
+  /** All paths that the items can have, if the reader may omit unwanted fields. One schema always gives one object. */
   readonly fields?: readonly Field[];
-  /** Set with `fields`, to those that the batch is sure to have. Without it, the batch has all. */
+  /** The fields that the batch is sure to have. It is set together with `fields`; otherwise the batch has all. */
   readonly wanted?: Wanted;
   readonly schema?: readonly Field[];
   readonly notes: readonly string[];
-  /** The same items, whole, as documents of a size that suits a log record or a request. */
+  /** Returns the items, with all their fields, as documents of a size that suits a log record or a request. */
   documents(choice?: {
     readonly rows?: readonly number[];
     readonly itemsMax?: number;
   }): Iterable<Document & { readonly count: number }>;
 }
 
-/** The items for each document. */
+/** Divides items into groups that each fill one document. */
 export function* inGroups<Item>(
   items: readonly Item[],
   sizeOf: (item: Item) => number,

@@ -18,26 +18,26 @@ import type { FieldChoice } from './wanted.js';
 
 export interface Input extends Omit<ReaderSettings, 'schema' | 'itemName'> {
   readonly chunks: AsyncIterable<Buffer>;
-  /** Items that it rules out are an error. With a layout, the parts have the items in that. */
+  /** An item that this schema doesn't allow is an error. If it has a layout, the items are converted to that. */
   readonly schema?: DeclaredSchema;
-  /** Called with the size of each chunk once it is unzipped, and with what its parts expand by. It may throw to stop the reading. */
+  /** Called with each unzipped chunk's size, and with any further expansion. It may throw to stop the reading. */
   readonly onBytes?: (count: number) => void;
   /** Awaited before each chunk is parsed, once it is unzipped, so that other work can go first. */
   readonly beforeChunk?: () => Promise<void>;
-  /** Called with the name of its format, once that is known. */
+  /** Called with the name of the input's format, once that is known. */
   readonly onFormat?: (format: string) => void;
   /** Asked at the input's end whether its stream takes the units and frames that it declares. */
   readonly admitUnits?: AdmitUnits;
 }
 
-/** A first line or an XML declaration is enough, so that a slow feed isn't kept waiting. */
+/** Whether these first bytes can show the format. One line is enough, so that a slow feed isn't kept waiting. */
 function showsFormat(opening: Buffer): boolean {
   if (opening.length >= OPENING_BYTES_MAX) return true;
   const text = opening.toString();
   return text.startsWith('<?xml') ? text.includes('>') : /\S(?:.{15}|.*\n)/s.test(text);
 }
 
-/** The first bytes, and all the chunks again. */
+/** Reads the first bytes of an input, and returns them together with the whole input. */
 async function peek(chunks: AsyncIterable<Buffer>): Promise<[opening: Buffer, chunks: AsyncIterable<Buffer>]> {
   const iterator = chunks[Symbol.asyncIterator]();
   let opening: Buffer = Buffer.alloc(0);
@@ -88,7 +88,7 @@ function withSentinels(part: Part, missing: readonly Sentinel[]): Part {
   };
 }
 
-/** The encoding of a text that has to be turned into UTF-8. The option outweighs an XML declaration. */
+/** Returns the encoding of a text that must be converted to UTF-8. The option outweighs an XML declaration. */
 function otherEncodingOf({ source, options = {} }: Input, opening: Buffer): string | undefined {
   const label = options.encoding ?? declaredEncoding(opening, source);
   if (label === undefined || encodingOf(label) === 'utf-8') return undefined;
@@ -113,7 +113,7 @@ async function* readAsItIs(input: Input, itemName?: string): AsyncGenerator<Part
 function readInLayout(input: Input): AsyncGenerator<Part> {
   const layout = input.schema?.layout;
   if (!layout) return readAsItIs(input);
-  // What has been read but not yet stored, so that only growth is counted again.
+  // `credit` is the bytes that were read but not yet stored, so that only their growth is counted a second time.
   let credit = 0;
   const onBytes = (count: number): void => {
     credit += count;
@@ -124,7 +124,7 @@ function readInLayout(input: Input): AsyncGenerator<Part> {
   };
   const { name, xmlRoot } = layout.item;
   const itemName = name === xmlRoot || name === UNNAMED_ITEM ? undefined : name;
-  // Sentinels are looked for cell by cell.
+  // Sentinels are looked for cell by cell, so lists of floats can't be packed into one cell then.
   const wanted = input.options?.missing?.length ? undefined : WITH_PACKED_FLOATS;
   const parts = readAsItIs({ ...input, schema: undefined, wanted, onBytes }, itemName);
   return readTyped(parts, layout, { ...input, onStored });
@@ -136,7 +136,7 @@ export function readInput(input: Input): AsyncGenerator<Part> {
   return input.admitUnits ? admitted(parts, input.source, input.admitUnits) : parts;
 }
 
-/** The items of a document that a Part gave. */
+/** Parses a document that a reader has made, as it is stored in the log or sent in a request. */
 export function decodeDocument(document: Document, source: string, choice?: FieldChoice): Batch {
   const { format, missing } = document.options;
   if (format === undefined) throw new InputError('the document names no format.', { source });

@@ -11,29 +11,29 @@ import type { ReadOptions } from './read-options.js';
 const SOURCE = 'the message';
 const MESSAGE_BYTES_MAX = 256 * MEGABYTE;
 const GZIP_OPENING = Buffer.from([0x1f, 0x8b]);
-/** So much of small messages is read as one input, and as a rule becomes one record. */
+/** Small messages are read together as one input up to these limits, and then usually become one record. */
 const RUN = { bytes: 3.5 * MEGABYTE, messages: 32_768 };
-/** Messages of this size are read where they are. Smaller ones are sooner copied together than handed on one by one. */
+/** Messages of this size are read in place. For smaller ones, copying them together is quicker. */
 const UNCOPIED_BYTES = 16 * 1024;
-/** How long it reads before it lets commits and heartbeats in. */
+/** The time that reading may take before it yields to commits and heartbeats. */
 const TURN_MS = 2;
 
 export type MessageSettings = Pick<Input, 'options' | 'schema' | 'schemas' | 'wanted' | 'admitUnits'>;
 
 interface ReadMessages {
   readonly parts: Part[];
-  /** By the message's index, why it can't be read. Nothing of it is in the parts. */
+  /** Why a message can't be read, by its index. The parts have no item of such a message. */
   readonly faults: Map<number, string>;
 }
 
-/** How a message can be read together with its neighbours. */
+/** The format in which a message can be read together with its neighbours, if there is one. */
 type Sharing = 'json' | 'avro' | undefined;
 
 function bytesOf({ bytes, start, end }: Span): Buffer {
   return bytes.subarray(start, end);
 }
 
-/** Undefined where only the reader can tell. Any text would pass for CSV, so that is never guessed. */
+/** Returns a message's format, or undefined if it is gzipped. Any text would pass for CSV, so that isn't guessed. */
 function formatOf(bytes: Buffer, given: string | undefined): string | undefined {
   if (bytes.length === 0) throw new InputError('it is empty.', { source: SOURCE });
   if (bytes.subarray(0, GZIP_OPENING.length).equals(GZIP_OPENING) && given !== undefined) return undefined;
@@ -44,7 +44,7 @@ function formatOf(bytes: Buffer, given: string | undefined): string | undefined 
   });
 }
 
-/** Throws for a message of no format that is read. */
+/** Throws an InputError for a message in no format that StarGlobe reads. */
 function sharingOf(message: Span, { format: given, encoding }: ReadOptions = {}): Sharing {
   // Joined objects are stored as they came, so they must be UTF-8.
   const mayBeJoined = encoding === undefined && (given === undefined || given === 'json' || given === 'ndjson');
@@ -70,13 +70,13 @@ async function readWhole(pieces: readonly Buffer[], settings: MessageSettings): 
   return parts;
 }
 
-/** A registry that is down is no fault of the message. */
+/** Returns the text of a message's fault. Other errors are thrown on, such as that of a registry that is down. */
 function faultOf(error: unknown): string {
   if (error instanceof InputError && !(error instanceof SchemaSourceError)) return error.message;
   throw error;
 }
 
-/** The lines are a document already, unless some of their items are left out or a schema converts them. */
+/** Reads JSON messages as lines. Those also serve as the document, unless items are left out or converted. */
 async function readObjects(messages: readonly Span[], settings: MessageSettings): Promise<Part[]> {
   const bytes = asLines(messages);
   const format = settings.options?.format ?? 'json';
@@ -92,7 +92,7 @@ async function readObjects(messages: readonly Span[], settings: MessageSettings)
   return [{ ...part, documents }];
 }
 
-/** Undefined unless each item is exactly its message. */
+/** Reads Avro messages as one input. Returns undefined unless each message turns out to be exactly one item. */
 async function readRecords(messages: readonly Span[], settings: MessageSettings): Promise<Part[] | undefined> {
   const expected = messages.map(bytesOf);
   const options = { ...settings.options, format: 'avro' } as const;
@@ -104,7 +104,7 @@ async function readRecords(messages: readonly Span[], settings: MessageSettings)
     : undefined;
 }
 
-/** Each message stands alone, and an XML root is one item. Those that can share a batch do. */
+/** Reads messages into as few batches as possible. A fault affects only its message, and an XML root is one item. */
 export async function readMessages(messages: readonly Span[], settings: MessageSettings): Promise<ReadMessages> {
   const read: ReadMessages = { parts: [], faults: new Map() };
   const sharings = messages.map((message, index) => {
@@ -126,7 +126,7 @@ export async function readMessages(messages: readonly Span[], settings: MessageS
     } catch (error) {
       const fault = faultOf(error);
       if (run.length === 1) return void read.faults.set(start, fault);
-      // Halving keeps one bad message from sending many the slow way.
+      // Halving the run keeps one bad message from making all the others be read one by one.
       const middle = (start + end) >> 1;
       return readRun(start, middle).then(() => readRun(middle, end));
     }

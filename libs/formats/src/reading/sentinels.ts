@@ -14,7 +14,7 @@ import {
 } from '#batch';
 import type { Sentinel } from './read-options.js';
 
-/** The values that stand for a missing one. */
+/** Recognizes the values that stand for a missing one, such as -999. */
 class Sentinels {
   readonly #numbers: Numeric[] = [];
   readonly #texts = new Set<string>();
@@ -27,7 +27,7 @@ class Sentinels {
     }
   }
 
-  /** Whether a cell, which belongs to this attribute or text, holds one. */
+  /** Whether the cell of this attribute or text node holds a sentinel. */
   match(leaf: Shape, cells: Cells, base: number, value = cells.number(base, leaf.firstCell)): boolean {
     const { declared } = declarationOf(leaf);
     if (Number.isNaN(value))
@@ -45,14 +45,14 @@ class Sentinels {
 
 const leavesByShape = new WeakMap<Shape, readonly Shape[]>();
 
-/** The attribute or text for each of an item's cells. */
+/** Returns the attribute or text node of each of an item's cells. */
 function leavesByCell(item: Shape): readonly Shape[] {
   const below = (node: Shape): Shape[] => (node.label.kind === 'element' ? node.children.flatMap(below) : [node]);
   if (!leavesByShape.has(item)) leavesByShape.set(item, below(item));
   return leavesByShape.get(item) as readonly Shape[];
 }
 
-/** A batch's cells, in which sentinels are missing. A base is a row's number. */
+/** A view of a batch's cells in which sentinels are missing values. Its bases are row numbers. */
 class MaskedCells implements Cells {
   readonly #leaves: readonly (readonly Shape[])[];
 
@@ -82,7 +82,7 @@ class MaskedCells implements Cells {
   }
 }
 
-/** The outline with these JSON strings turned into nulls, since an empty string would be written as one. */
+/** Returns the node's outline with these JSON strings turned into nulls, which would otherwise be written as "". */
 function withNulls(node: Shape, cells: ReadonlySet<number>): Outline {
   if (node.label.placeholder) return node.outline();
   if (node.label.kind !== 'element') return cells.has(node.firstCell) ? TEXT_TOKENS.number.label : node.label;
@@ -98,7 +98,7 @@ function originWith({ packets, indexes }: Origin, missing: readonly Sentinel[]):
   return { packets: { ...packets, document }, indexes };
 }
 
-/** The same items, with these values missing. */
+/** Returns the same items, with the sentinels turned into missing values. */
 export function maskSentinels(batch: Batch, missing: readonly Sentinel[] = []): Batch {
   if (missing.length === 0) return batch;
   const cells = new MaskedCells(batch, new Sentinels(missing));

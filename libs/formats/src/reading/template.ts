@@ -3,21 +3,21 @@ import { MEGABYTE } from '../limits.js';
 import type { Page } from './page.js';
 
 const TEMPLATES_MAX = 16;
-/** Keeps small what the templates hold on to. */
+/** Larger items get no template, which bounds the memory that templates hold. */
 const TEMPLATE_BYTES_MAX = MEGABYTE;
 const WORD_BYTES = 8;
 
 /** Returns where a value that starts at `at` and needs no decoding ends, or -1 if there is none. */
 export type Scan = (bytes: Buffer, at: number, end: number) => number;
 
-/** Where an example item has the value of a cell. */
+/** The range in which an example item has the value of a cell, and how to scan such a value. */
 export interface Gap {
   readonly start: number;
   readonly end: number;
   readonly scan: Scan;
 }
 
-/** A scan that goes on until a byte for which `stops` holds. */
+/** Makes a scan that ends at the first byte for which `stops` holds. */
 export function scanUntil(stops: (byte: number) => boolean): Scan {
   const table = Uint8Array.from({ length: 256 }, (_, byte) => Number(stops(byte)));
   return (bytes, at, end) => {
@@ -28,10 +28,10 @@ export function scanUntil(stops: (byte: number) => boolean): Scan {
 
 type Match = (bytes: Buffer, view: DataView, at: number, end: number, ranges: Int32Array, range: number) => number;
 
-/** A template of a small item gets code of its own once it has been tried so often. */
+/** A template of at most `wordsMax` words is compiled to a function once it has been tried `afterTries` times. */
 const GENERATED = { afterTries: 2000, wordsMax: 400 };
 
-/** What `Template.match` does, with its loops written out. Of the input, only numbers go into the code. */
+/** Compiles `Template.match` with its loops unrolled. Only numbers from the input go into the code, never text. */
 function generateMatch(lengths: Int32Array, expected: Float64Array, scans: readonly Scan[]): Match {
   const lines: string[] = [];
   let next = 0;
@@ -56,7 +56,7 @@ function generateMatch(lengths: Int32Array, expected: Float64Array, scans: reado
 class Template {
   readonly #scans: readonly Scan[];
   readonly #lengths: Int32Array;
-  /** For each stretch of markup its words, the last overlapping; for a stretch shorter than a word, its bytes. */
+  /** The words of each run of markup, with the last one overlapping. A run shorter than a word has its bytes. */
   readonly #expected: Float64Array;
   #tries = 0;
   #generated: Match | undefined;
@@ -81,7 +81,7 @@ class Template {
     this.#expected = Float64Array.from(expected);
   }
 
-  /** Returns the item's end, with its cells written just past the builder's ranges; or -1. */
+  /** Returns the item's end and writes its cells just past the builder's ranges, or returns -1 if it differs. */
   match(page: Page, at: number): number {
     const { bytes, view, end } = page;
     const scans = this.#scans;
@@ -114,7 +114,7 @@ class Template {
 
 /** The fast path in front of a parser: slices items whose markup is that of an item the parser has accepted. */
 export class Templates {
-  /** The most recently used first. */
+  /** The templates, with the most recently used first. */
   readonly #templates: Template[] = [];
   readonly #seen = new WeakSet<Shape>();
 
@@ -133,7 +133,7 @@ export class Templates {
     return -1;
   }
 
-  /** Learns from an item whose shape has come before, so that inputs which never repeat pay nothing. */
+  /** Makes a template of an item if its shape has come before, so that inputs which never repeat pay nothing. */
   learn(page: Page, start: number, end: number, shape: Shape, findGaps: () => readonly Gap[] | undefined): void {
     if (!this.#seen.has(shape)) return void this.#seen.add(shape);
     // An item that the last page's end cut in two reaches the parser although its markup is known.

@@ -5,7 +5,7 @@ const TOKENS_MAX = 10_000;
 
 export const TOO_MANY_NAMES = `has more than ${INPUT_LIMITS.namesPerItem} different names`;
 
-/** Gives a name the same token each time, which spares the builder its look-ups. */
+/** Gives a name the same token each time, which spares the builder its look-ups. It also counts an item's names. */
 export class TokenCache {
   readonly #tokens = new Map<string, Token>();
   readonly #newInItem = new Set<string>();

@@ -3,14 +3,14 @@ import type { FieldsRead } from '#plan';
 
 /** The fields that are in use, as a tree of names. A reader may leave out the others. Readers cache by its identity. */
 export interface Wanted {
-  /** By name in lower case, since SQL's names may match in any case. Undefined if everything below is in use. */
+  /** The wanted children by name in lower case, since SQL's names match in any case. Undefined means all of them. */
   readonly below?: ReadonlyMap<string, Wanted>;
 }
 
 /** Lets a document's batch lack the fields that aren't wanted. */
 export interface FieldChoice {
   readonly wanted: Wanted;
-  /** Gets what a Part has as its `fields`. */
+  /** Called with all the paths that the items can have, like `fields` of a part. */
   onFields(fields: readonly Field[]): void;
 }
 
@@ -21,12 +21,12 @@ interface Growing {
 export const EVERYTHING: Wanted = {};
 export const NOTHING: Wanted = { below: new Map() };
 
-/** Undefined if that field is not in use. */
+/** Returns what is wanted of the child with this name, or undefined if that child is not in use. */
 export function wantedIn(wanted: Wanted, name: string): Wanted | undefined {
   return wanted.below ? wanted.below.get(name.toLowerCase()) : wanted;
 }
 
-/** What queries with these needs read. A leading step may turn out to name a field, which is then wanted whole. */
+/** Returns the fields that these queries read. A leading step may turn out to name a field, so it is wanted whole. */
 export function wantedBy(needs: Iterable<FieldsRead>): Wanted {
   const root: Growing = { below: new Map() };
   for (const { columns, steps } of needs) {
@@ -54,7 +54,7 @@ export function covers(wide: Wanted, narrow: Wanted): boolean {
   });
 }
 
-/** The fields that either has. It is one of the two if that has them all, so that readers keep their caches. */
+/** Returns the fields that either has. If one covers the other, it is returned, so that readers keep their caches. */
 export function unionOf(a: Wanted, b: Wanted): Wanted {
   if (covers(a, b)) return a;
   if (covers(b, a)) return b;

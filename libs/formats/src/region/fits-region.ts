@@ -16,7 +16,7 @@ import { cellsOf, RegionTable, requireProbabilities } from './region-table.js';
 
 const EQUATORIAL = /^(?:C|Q|ICRS|CELESTIAL|EQUATORIAL)$/;
 const FLAT_ORDERINGS = ['RING', 'NESTED', 'NEST'];
-/** Ranges count cells of the highest order whose numbers fit their type. These are by the letter of TFORM. */
+/** Ranges count cells of the highest order whose numbers fit their type. This maps TFORM's letter to that order. */
 const RANGE_ORDERS: Readonly<Record<string, number | undefined>> = { B: 1, I: 5, J: 13, K: ORDER_MAX };
 
 function tableHeaderOf(opening: Buffer): FitsHeader {
@@ -35,7 +35,7 @@ function requireEquatorialSky(table: RegionTable): void {
   if (!EQUATORIAL.test(system)) throw new RegionError(`its COORDSYS is "${system}", and a region must be in the ICRS.`);
 }
 
-/** Each row's text in the columns with these names. */
+/** Returns each row's texts in the columns with these names. */
 async function readRows(table: RegionTable, names: readonly string[]): Promise<string[][]> {
   const rows: string[][] = [];
   for await (const batch of table.batches(REGION_LIMITS.bytes)) {
@@ -68,7 +68,7 @@ function orderOfRanges({ header }: RegionTable): number {
   return order;
 }
 
-/** The rows are starts and ends by turns. */
+/** Reads a MOC whose rows are alternately the starts and the ends of ranges. */
 async function readRanges(table: RegionTable): Promise<PixelRange[]> {
   const shift = BigInt(2 * (ORDER_MAX - orderOfRanges(table)));
   const rows = await readRows(table, table.names);
@@ -94,7 +94,7 @@ async function readMultiOrderMap(table: RegionTable): Promise<ProbabilityMap> {
   return requireProbabilities(map, 'PROBDENSITY must be per steradian.');
 }
 
-/** A MOC of version 1 or 2, or a probability map. The file may be gzipped; `opening` is its start, unzipped. */
+/** Reads a MOC of version 1 or 2, or a probability map. The file may be gzipped; `opening` is its unzipped start. */
 export async function readFitsRegion(source: string, file: Buffer, opening: Buffer): Promise<Region> {
   const table = new RegionTable(source, file, tableHeaderOf(opening));
   const { names } = table;

@@ -99,7 +99,7 @@ async function readRings(table: RegionTable, name: string, order: number, runs: 
   nested.forEach((value, pixel) => runs.add(pixel, value));
 }
 
-/** A partial map has the numbers of its pixels in its first column. */
+/** Reads a partial map, which has the numbers of its pixels in its first column. */
 async function readPartial(table: RegionTable, name: string, order: number, runs: Runs): Promise<void> {
   const isRing = table.keyword('ORDERING') === 'RING';
   const pixels: number[] = [];
@@ -118,7 +118,7 @@ async function readPartial(table: RegionTable, name: string, order: number, runs
   });
 }
 
-/** A HEALPix map of one order, whole or partial, with a probability for each pixel or a density. */
+/** Reads a HEALPix map of one order, whole or partial, with a probability or a density for each pixel. */
 export async function readFlatMap(table: RegionTable): Promise<ProbabilityMap> {
   const isPartial =
     table.keyword('INDXSCHM') === 'EXPLICIT' || table.keyword('OBJECT') === 'PARTIAL' || table.names[0] === 'PIXEL';

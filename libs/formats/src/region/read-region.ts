@@ -26,7 +26,7 @@ function unzip(bytes: Buffer, options?: ZlibOptions): Buffer {
   }
 }
 
-/** A MOC as FITS, ASCII or JSON, or a probability map; gzipped or not. Throws an InputError. */
+/** Reads a MOC as FITS, ASCII or JSON, or a probability map, gzipped or not. Throws an InputError. */
 export async function readRegion(source: string, file: Buffer): Promise<Region> {
   try {
     if (file.length > REGION_BYTES_MAX) throw new RegionError(TOO_LARGE);

@@ -12,7 +12,7 @@ const PROBABILITY_SUM = { least: 0.9, most: 1.01 };
 
 /** The table of a region's FITS file. */
 export class RegionTable {
-  /** In capitals. */
+  /** The columns' names, in capitals. */
   readonly names: readonly string[];
 
   /** The file may be gzipped. */
@@ -26,12 +26,12 @@ export class RegionTable {
     );
   }
 
-  /** In capitals. */
+  /** Returns a keyword's value in capitals. */
   keyword(name: string): string | undefined {
     return this.header.text(name)?.toUpperCase();
   }
 
-  /** The rows, piece by piece. They are refused if they take more than `bytesMax` once they are unzipped. */
+  /** Yields the rows in batches. They are refused if they take more than `bytesMax` once they are unzipped. */
   async *batches(bytesMax: number): AsyncGenerator<Batch> {
     const { source, file, header } = this;
     if (header.dataBytes > bytesMax) throw new RegionError(`its table can take at most ${bytesMax / MEGABYTE} MB.`);
@@ -44,7 +44,7 @@ export class RegionTable {
   }
 }
 
-/** The cells that a row has in the column with this name in capitals: one, or those of an array. */
+/** Returns the cells that a row has in the column with this name in capitals. An array has several. */
 export function cellsOf(batch: Batch, row: number, name: string): number[] {
   return batch
     .shape(row)

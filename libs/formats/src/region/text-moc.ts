@@ -10,7 +10,7 @@ function cellsOf(order: number, first: string, last: string, line?: number): Pix
   throw new RegionError(`HEALPix has no cell ${order}/${first}${first === last ? '' : `-${last}`}.`, line);
 }
 
-/** As in "3/3 10 4/16-18", or with the commas of MOC 1.1. */
+/** Reads a MOC such as "3/3 10 4/16-18", or one with the commas of MOC 1.1. */
 export function readAsciiMoc(text: string): Moc {
   const ranges: PixelRange[] = [];
   let order = NaN;
@@ -29,7 +29,7 @@ export function readAsciiMoc(text: string): Moc {
   return new Moc(ranges);
 }
 
-/** With its numbers as strings, since those of the highest orders don't fit a double. */
+/** Parses JSON with its numbers as strings, since the cells of the highest orders don't fit a double. */
 function parseJson(text: string): unknown {
   try {
     JSON.parse(text);
@@ -41,7 +41,7 @@ function parseJson(text: string): unknown {
   );
 }
 
-/** As in {"3": [3, 10], "4": [16]}. */
+/** Reads a MOC such as {"3": [3, 10], "4": [16]}. */
 export function readJsonMoc(text: string): Moc {
   const root = parseJson(text) as { s?: unknown };
   const ranges: PixelRange[] = [];

@@ -6,13 +6,13 @@ import { Layout } from '../typed/layout.js';
 import { schemaOfDtd } from '../xml/dtd.js';
 import { readXsd } from '../xsd/read-xsd.js';
 
-/** A DTD has no elements, so what comes after its comments and instructions tells the two apart. */
+/** Matches blanks, comments and instructions. What follows them tells a DTD from an XML Schema document. */
 const PROLOG_PIECE = /\s+|<!--.*?-->|<\?.*?\?>/gsy;
 const XML_DOCUMENT = /^<(?:!DOCTYPE\s+(?:\S+:)?schema\b|[^!?])/;
 
-/** What a stream says of its items. */
+/** The settings in which a stream declares its items. */
 interface Declaration {
-  /** The stream's, which chooses among the types of an XML Schema. */
+  /** The stream's name, which chooses among the types of an XML Schema. */
   readonly name?: string;
   /** A DTD or an XML Schema document. */
   readonly schema?: string;
@@ -22,7 +22,7 @@ interface Declaration {
 export interface DeclaredSchema {
   /** The items, with the paths that they can have. */
   readonly fields: readonly Field[];
-  /** That of a typed stream. A DTD has no types. */
+  /** How a typed stream stores its items. A stream with a DTD has none, since a DTD has no types. */
   readonly layout?: Layout;
 }
 
@@ -30,7 +30,7 @@ function typed(layout: Layout): DeclaredSchema {
   return { fields: [layout.field], layout };
 }
 
-/** Undefined for a stream that declares nothing. Throws an InputError that names `source`. */
+/** Returns a stream's schema, or undefined if it declares none. Throws an InputError that names `source`. */
 export function declaredSchemaOf({ name, schema, columns }: Declaration, source: string): DeclaredSchema | undefined {
   if (columns) {
     if (schema !== undefined) throw new InputError('a stream has either columns or a schema, not both.', { source });

@@ -15,7 +15,7 @@ const SAMPLES_MAX = 3;
 const SAMPLE_CHARACTERS_MAX = 60;
 const PATHS_MAX = 10_000;
 const ITEMS_MAX = 10_000;
-/** No further batch is read after this many, so that items with large arrays are described soon. */
+/** No further batch is read after this many values, so that items with large arrays are described quickly. */
 const VALUES_MAX = 2_000_000;
 
 export interface PathDescription {
@@ -25,7 +25,7 @@ export interface PathDescription {
   readonly unit?: string;
   readonly ucd?: string;
   repeated: boolean;
-  /** How many of the items have a value here. */
+  /** How many of the items have a value at this path. */
   present: number;
   readonly samples: string[];
 }
@@ -63,7 +63,7 @@ function describeValues(described: PathDescription, leaves: readonly Shape[], ba
   described.repeated ||= leaves.length > 1 || leaves[0].parent?.label.listed === true;
 }
 
-/** The parts of a complex number have the unit and UCD of their column. */
+/** Starts a path's description, before any value. The parts of a complex number inherit their column's unit. */
 function undescribed(path: string, own: Label | undefined, parent?: Label): PathDescription {
   const { unit, ucd } = { ...parent, ...own };
   return {
@@ -77,7 +77,7 @@ function undescribed(path: string, own: Label | undefined, parent?: Label): Path
   };
 }
 
-/** A table's columns, as they are known before any value. */
+/** Describes a table's columns from their declarations alone. */
 function describeColumns(columns: readonly (Outline | Field)[], prefix = '', parent?: Label): PathDescription[] {
   return columns.flatMap((column) => {
     const { kind, name, declared, children = [] } = column;
@@ -88,7 +88,10 @@ function describeColumns(columns: readonly (Outline | Field)[], prefix = '', par
   });
 }
 
-/** The paths, types, units, UCDs and sample values of the first items. A table without rows has only its schema, which must have no cycle. */
+/**
+ * Describes the paths, types, units, UCDs and sample values of the first items. A table without rows is described by
+ * its schema, which must have no cycle.
+ */
 export async function describeItems(
   batches: AsyncIterable<Batch>,
   getSchema?: () => readonly Field[] | undefined,
@@ -106,7 +109,7 @@ export async function describeItems(
       if (xmlRoot !== undefined) itemPaths.add(xmlRoot === name ? name : `${xmlRoot}/${name}`);
     }
     for (const { children } of batch.shapes) {
-      // A column of empty arrays has no leaves.
+      // Declared columns are added by themselves, because a column of empty arrays has no leaves.
       const columns = children.filter(
         ({ label, hasElements }) => label.declared && (!hasElements || label.declared.startsWith('complex')),
       );

@@ -12,7 +12,7 @@ function collect({ children, hasElements }: Shape, ownPath: string, prefix: stri
   }
 }
 
-/** The attributes and texts of an item, by their path below it. An item's own text goes by the item's name. */
+/** Returns an item's attribute and text nodes by their path below it. Its own text has the item's name as path. */
 export function leavesOf(item: Shape): Map<string, Shape[]> {
   const found = new Map<string, Shape[]>();
   collect(item, item.label.name, '', found);

@@ -13,7 +13,7 @@ export class SchemaCheck {
 
   constructor(private readonly items: readonly Field[]) {}
 
-  /** The first row that is ruled out. */
+  /** Finds the first row that the schema doesn't allow. */
   findRefusal(batch: Batch): { readonly row: number; readonly error: InputError } | undefined {
     for (const [id, shape] of batch.shapes.entries()) {
       const stranger = this.#passed.has(shape) ? undefined : this.#check(shape);

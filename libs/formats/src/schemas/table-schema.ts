@@ -5,7 +5,7 @@ function toField({ children = [], ...label }: Outline): Field {
   return { ...label, children: [...byName.values()].map(toField) };
 }
 
-/** The schema of a table whose rows all have the fields of this one. */
+/** Returns the schema of a table whose rows all have this shape's fields. */
 export function schemaOfTable(row: Shape): Field[] {
   return [toField(row.outline())];
 }

@@ -1,22 +1,22 @@
 import { ByteWriter, formatNumeric, IntList } from '#batch';
 
-/** Values as UTF-8, each from its offset to the next. A missing one is empty. */
+/** Values as UTF-8, each from its offset to the next. A missing value is empty. */
 export interface Texts {
   readonly bytes: Buffer;
   readonly offsets: Int32Array;
 }
 
-/** A column's values in some rows. Those of a row are numbered from its start up to the next row's. */
+/** A column's values in some rows. `starts` has the index of each row's first value, and then the count of all. */
 export interface ColumnValues extends Texts {
   readonly starts: Int32Array;
   /** The rows that have a list without members. Any other row without values is missing. */
   readonly emptyLists: ReadonlySet<number>;
 }
 
-/** Results that follow each other, by column. */
+/** Consecutive results, stored by column. */
 export interface Chunk {
   readonly rows: number;
-  /** Binary numbers stay so, one for each row, with NaN for a missing one. */
+  /** The values by path. Numbers from a binary input stay doubles, one for each row, with NaN for a missing one. */
   readonly columns: ReadonlyMap<string, ColumnValues | Float64Array>;
 }
 
@@ -29,7 +29,7 @@ export function textAt({ bytes, offsets }: Texts, index: number): string {
   return bytes.toString('utf8', offsets[index], offsets[index + 1]);
 }
 
-/** A value for each row of a column that has no lists. */
+/** Returns one value for each row of a column that has no lists. */
 export function scalarsOf({ bytes, offsets, starts }: ColumnValues): Texts {
   return { bytes, offsets: starts.map((start) => offsets[start]) };
 }
@@ -45,7 +45,7 @@ export function buildTexts(count: number, textOf: (index: number) => string): Te
 }
 
 export class ValuesBuilder {
-  /** A value is appended to this, and then ended. */
+  /** The caller appends a value to this, and then calls `endValue`. */
   readonly text = new ByteWriter();
   readonly emptyLists = new Set<number>();
   readonly #offsets = new IntList();
@@ -55,7 +55,7 @@ export class ValuesBuilder {
     this.#offsets.push(0);
   }
 
-  /** The first rows' numbers, as text. */
+  /** Starts a builder with these numbers, as text, in its first rows. */
   static of(numbers: Float64Array): ValuesBuilder {
     const builder = new ValuesBuilder();
     numbers.forEach((value, row) => {

@@ -19,16 +19,16 @@ import { Profile, type Source } from './profile.js';
 
 const CHUNK_ROWS_MAX = 8192;
 const CHUNK_BYTES_MAX = 4 * MEGABYTE;
-/** What a value, or a row of a column, takes beside its text. */
+/** The bytes that a value, or a row of a column, takes beside its text. */
 const OFFSET_BYTES = 4;
 const NUMBER_BYTES = 8;
 
 interface Collected {
   readonly profile: Profile;
-  /** It has at most one of these two. */
+  /** The column's values in the current chunk. At most one of `values` and `numbers` is set. */
   values?: ValuesBuilder;
   numbers?: Float64Array;
-  /** Its header says that it holds single texts, so a list that comes later is written as one. */
+  /** The written header gives the column single texts, so a list that comes later is written as one text. */
   isSettledAsText?: boolean;
 }
 
@@ -39,7 +39,7 @@ interface Placement {
   readonly column: Collected;
   readonly leaves: readonly Leaf[];
   readonly isList: boolean;
-  /** It has one value, of a type that a double holds. */
+  /** The column has one value, of a type that a double holds. */
   readonly isDouble?: boolean;
 }
 
@@ -62,7 +62,7 @@ function isDouble(leaf: Shape): boolean {
 /** Takes results apart into columns, and learns what each column is like. */
 export class Collector {
   readonly order: ColumnOrder;
-  /** All that have been added. */
+  /** The number of rows in all chunks so far. */
   rowCount = 0;
   /** The first column whose values are declared in different units, frames or time systems. */
   mixed: { readonly path: string; readonly disagreement: string } | undefined;
@@ -83,10 +83,10 @@ export class Collector {
     this.#column(path).isSettledAsText = true;
   }
 
-  /** Yields each chunk that the results fill up. */
+  /** Adds results, and yields each chunk that they fill up. */
   *add(batch: Batch): Generator<Chunk> {
     const placements = batch.shapes.map((shape) => this.#placements.get(shape) ?? this.#place(shape));
-    // Wide tables get short chunks, which such columns would mostly leave empty.
+    // Wide tables get short chunks, which would leave the fixed-size arrays of binary numbers mostly empty.
     const isBinary =
       batch.cells.isBinary === true && this.#columns.size * CHUNK_ROWS_MAX * NUMBER_BYTES <= CHUNK_BYTES_MAX;
     for (let row = 0; row < batch.length;) {
@@ -95,7 +95,7 @@ export class Collector {
     }
   }
 
-  /** The results that are in no chunk yet, if there are any. */
+  /** Returns the results that are in no chunk yet as a last chunk, if there are any. */
   flush(): Chunk[] {
     const rows = this.#rows;
     if (rows === 0) return [];
@@ -112,7 +112,7 @@ export class Collector {
     return this.#rows === CHUNK_ROWS_MAX || this.#bytes > CHUNK_BYTES_MAX;
   }
 
-  /** Adds rows until the chunk is full, and returns the next. `placements` are by shape. */
+  /** Adds rows until the chunk is full, and returns the next row. `placements` is indexed by shape. */
   #fill(batch: Batch, row: number, placements: readonly (readonly Placement[])[], isBinary: boolean): number {
     const { shapeIds, bases, cells, length } = batch;
     for (; row < length && !this.#isFull; row++) {
@@ -156,7 +156,7 @@ export class Collector {
   }
 
   #addNumber({ column, leaves }: Placement, cells: Cells, base: number): void {
-    // Text has no negative zero, and a table must not depend on the way that its values took.
+    // Adding 0 removes a negative zero. Text has none, and a table must not depend on its input's format.
     const value = cells.number(base, leaves[0].firstCell) + 0;
     if (Number.isNaN(value)) return;
     (column.numbers ??= new Float64Array(CHUNK_ROWS_MAX).fill(NaN))[this.#rows] = value;

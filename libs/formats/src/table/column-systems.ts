@@ -16,7 +16,7 @@ export class SystemsProfile {
   /** The frames of the values that declare a system. */
   readonly frames = new Set<string>();
 
-  /** The time systems, each in words. */
+  /** A description of each distinct time system. */
   get timeSystems(): string[] {
     return [...this.#times.keys()];
   }
@@ -30,7 +30,7 @@ export class SystemsProfile {
     if (xtype) this.#xtypes.add(xtype);
   }
 
-  /** Positions of several epochs keep their frame. */
+  /** Returns what all values agree on. Positions of several epochs keep their frame, and lose the epoch. */
   agreed(): ColumnSystems {
     const [first] = this.#coordinates.values();
     const [timeSystem] = this.#times.values();

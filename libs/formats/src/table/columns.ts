@@ -8,7 +8,7 @@ type Range = readonly [min: bigint, max: bigint];
 const signed = (bits: bigint): Range => [-(2n ** (bits - 1n)), 2n ** (bits - 1n) - 1n];
 const unsigned = (bits: bigint): Range => [0n, 2n ** bits - 1n];
 
-/** The narrowest first. */
+/** The range of each integer type, from the narrowest to the widest. */
 const RANGES = {
   int8: signed(8n),
   uint8: unsigned(8n),
@@ -22,7 +22,7 @@ const RANGES = {
 const INTEGER_TYPES = Object.keys(RANGES) as IntegerType[];
 const TYPES: readonly ColumnType[] = [...INTEGER_TYPES, 'float32', 'float64', 'boolean', 'string'];
 
-/** In live results, a copied whole number this large is taken for an id. A smaller one may well be followed by fractions. */
+/** In live results, a copied whole number this large is taken for an id. Fractions may follow a smaller one. */
 const LIVE_ID_MIN = 1e9;
 const SAMPLE_CHARACTERS_MAX = 40;
 
@@ -32,9 +32,9 @@ export type ColumnType = NumberType | 'boolean' | 'string';
 /** What a column's cells are like, whatever their type. */
 interface Layout {
   readonly isList: boolean;
-  /** Set if each row has a list of this length. Readers would take a length of 1 for a single value, so it is more. */
+  /** The length of each row's list, if all are equal. It is never 1, which readers would take for a single value. */
   readonly fixedLength?: number;
-  /** A value may be missing; in a column of lists, a member. */
+  /** Whether a value may be missing or, in a column of lists, a member. */
   readonly hasMissing: boolean;
 }
 
@@ -43,15 +43,15 @@ export interface Column extends Layout, ColumnSystems {
   readonly type: ColumnType;
   /** The whole number that stands for a missing one. No value equals it. */
   readonly blank?: bigint;
-  /** The text is bytes in base64. */
+  /** The column's texts are bytes in base64. */
   readonly isBase64: boolean;
-  /** The text is decimals of this type, which has more digits than a double. */
+  /** The column's texts are decimals with these digits, which are more than a double holds. */
   readonly decimal?: Digits;
   readonly unit?: string;
   readonly ucd?: string;
 }
 
-/** How a format stores whole numbers of a type, if it can: as they are, or with a blank for the missing ones. */
+/** Says how a format stores an integer type: as it is, with a blank for missing values, or not at all. */
 export type IntegerStorage = (type: IntegerType, layout: Layout) => 'plain' | 'blanked' | undefined;
 
 function only<Value>(values: ReadonlySet<Value>): Value | undefined {
@@ -62,7 +62,7 @@ function isInteger(type: ColumnType): type is IntegerType {
   return type in RANGES;
 }
 
-/** The type that all values are declared to have. */
+/** Returns the type that all values are declared to have, if there is one. */
 function declaredName({ declared, hasUndeclaredValues }: Profile): string | undefined {
   return hasUndeclaredValues ? undefined : only(declared);
 }
@@ -72,14 +72,14 @@ function declaredType(profile: Profile): ColumnType | undefined {
   return name === 'bytes' || digitsOfDecimal(name) ? 'string' : TYPES.find((type) => type === name);
 }
 
-/** The digits of the decimal type that all values have, and fit. */
+/** Returns the digits of the decimal type that all values have and fit, if there is one. */
 function decimalOf(profile: Profile): Digits | undefined {
   const digits = digitsOfDecimal(declaredName(profile));
   const allFit = Object.keys(profile.samples).every((kind) => kind === 'decimal');
   return allFit ? digits : undefined;
 }
 
-/** A value that the type can't hold. */
+/** Returns a value of the column that the type can't hold, if there is one. */
 function misfit(profile: Profile, type: ColumnType, blank?: bigint): string | undefined {
   const { text, boolean, whole, long, real, decimal } = profile.samples;
   if (type === 'string') return undefined;
@@ -92,7 +92,7 @@ function misfit(profile: Profile, type: ColumnType, blank?: bigint): string | un
   return text ?? boolean ?? real ?? outside?.toString();
 }
 
-/** The types to try for values that have no declared one. */
+/** Returns the types to try for values that have no declared type. */
 function likelyTypes(
   { samples, valueTypes, declared, expectsNumbers, min, max }: Profile,
   isLive: boolean,
@@ -108,7 +108,7 @@ function likelyTypes(
   return isLive || valueTypes.has('string') || valueTypes.has('quoted') ? [] : ['float64'];
 }
 
-/** The narrowest of the format's types that holds the column's own, or else its values. Text is the last resort. */
+/** Picks the format's narrowest type that holds the column's type, or else its values. Text is the last resort. */
 function storedInteger(
   own: IntegerType,
   profile: Profile,
@@ -137,7 +137,7 @@ function layoutOf({ isList, lengths, rowsWithValues, hasMissingMembers }: Profil
   };
 }
 
-/** A column that holds all values so far. If more may come, it leaves them what room it can. */
+/** Chooses a column that holds all values so far. In live results, it leaves as much room as it can for more. */
 export function chooseColumn(
   path: string,
   profile: Profile,
@@ -164,7 +164,7 @@ export function isPlainText({ type, isList, isBase64, decimal }: Column): boolea
   return type === 'string' && !isList && !isBase64 && !decimal;
 }
 
-/** How the values have outgrown a column that was chosen earlier, if they have. */
+/** Says why the values no longer fit a column that was chosen earlier, or returns undefined if they still do. */
 export function outgrowth(column: Column, profile: Profile): string | undefined {
   const { type, blank, isList, isBase64, decimal } = column;
   if (profile.isList && !isList && !isPlainText(column)) return 'is a list, where the first results had single values';

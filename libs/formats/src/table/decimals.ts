@@ -1,7 +1,7 @@
 import { unscaled, type Digits } from '#batch';
 import { textAt, type Texts } from './chunk.js';
 
-/** Values that fit their type, each as a two's complement of some 64-bit words, the lowest first. A missing one is 0. */
+/** Encodes decimals that fit their type in two's complement, as 64-bit words from the lowest. Missing ones are 0. */
 export function decimalWords(texts: Texts, digits: Digits, wordsEach: number): BigUint64Array {
   const count = texts.offsets.length - 1;
   const words = new BigUint64Array(count * wordsEach);

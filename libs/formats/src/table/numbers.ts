@@ -1,7 +1,7 @@
 import { parseDouble, withAsciiMinus } from '#batch';
 import { textAt, type Chunk, type Texts } from './chunk.js';
 
-/** A double holds any whole number of this length. */
+/** A double holds any whole number of up to this many characters. */
 export const EXACT_BYTES_MAX = 15;
 
 const ARRAYS = {
@@ -28,7 +28,7 @@ export function wholeAt(texts: Texts, index: number): bigint {
   return BigInt(text.length === end - start ? text : withAsciiMinus(text));
 }
 
-/** The text is known to be a number, so a long one goes straight to the conversion that it needs. */
+/** Parses a text that is known to be a number, so that a long one can go straight to the built-in conversion. */
 export function doubleAt({ bytes, offsets }: Texts, index: number): number {
   const start = offsets[index];
   const end = offsets[index + 1];
@@ -36,7 +36,7 @@ export function doubleAt({ bytes, offsets }: Texts, index: number): number {
   return Number.isNaN(quick) ? parseDouble(bytes, start, end) : quick;
 }
 
-/** The values of a column that the type was chosen for. A missing one is the blank, or else NaN or 0. */
+/** Parses a column's values as the type that was chosen for them. A missing one is the blank, or else NaN or 0. */
 export function numbersOf(texts: Texts, type: NumberType, blank?: bigint): Numbers {
   const { offsets } = texts;
   const numbers = new ARRAYS[type](offsets.length - 1);
@@ -46,7 +46,7 @@ export function numbersOf(texts: Texts, type: NumberType, blank?: bigint): Numbe
   return numbers;
 }
 
-/** The same for a column without lists, if the chunk has it as binary numbers. */
+/** Like `numbersOf`, for a column that the chunk holds as doubles. Returns undefined for any other column. */
 export function binaryNumbersOf({ columns }: Chunk, path: string, type: string, blank?: bigint): Numbers | undefined {
   const values = columns.get(path);
   if (!values || 'offsets' in values || !(type in ARRAYS) || type.endsWith('int64')) return undefined;

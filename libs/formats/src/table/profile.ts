@@ -19,7 +19,7 @@ import { EXACT_BYTES_MAX } from './numbers.js';
 /** A number of this length, with an exponent of up to two digits, is within the range of a double. */
 const NUMBER_BYTES_MAX = 100;
 const WHOLE = /^[+-]?\d+$/;
-/** Names such as 007, and the degrees of a declination, as in -00. */
+/** Matches names such as 007, and the degrees of a declination, as in -00. */
 const LEADING_ZEROS = /^[+-]?0\d+$/;
 
 /**
@@ -28,40 +28,40 @@ const LEADING_ZEROS = /^[+-]?0\d+$/;
  */
 type Kind = 'text' | 'boolean' | 'whole' | 'long' | 'real' | 'decimal';
 
-/** Where a value comes from. */
+/** The type that a value has in its result's shape. */
 export interface Source {
   readonly type: ValueType;
   readonly isDeclared: boolean;
   readonly isFloat: boolean;
-  /** Those of its type, if that is a decimal. */
+  /** The digits of the type, if it is a decimal. */
   readonly decimal?: Digits;
 }
 
 const scanDigits = scanUntil((byte) => byte < 0x30 || byte > 0x39);
 
-/** For a number that has a fraction or an exponent. */
+/** Whether a number has an exponent of three or more digits. The number must have a fraction or an exponent. */
 function hasLongExponent(bytes: Buffer, end: number): boolean {
   let at = end - 1;
   while (bytes[at] >= 0x30 && bytes[at] <= 0x39) at--;
   return bytes[at] !== 0x2e && end - at > 3;
 }
 
-/** What a column's values have been so far, which decides the types that can hold them. */
+/** A summary of a column's values so far, which decides the types that can hold them. */
 export class Profile {
   /** The first value of each kind. */
   readonly samples: Partial<Record<Kind, string>> = {};
-  /** Of the whole numbers. */
+  /** The range of the whole numbers. */
   min: Numeric = Infinity;
   max: Numeric = -Infinity;
   rowsWithValues = 0;
   isList = false;
-  /** How many values the results have that have the column at all. */
+  /** The lengths of the column's lists, among the results that have the column. */
   readonly lengths = new Set<number>();
   hasMissingMembers = false;
   hasUndeclaredValues = false;
   /** The query says that some values are numbers, but not of which type. */
   expectsNumbers = false;
-  /** These also come from results in which the value is missing. */
+  /** The types and declarations of the values. They also come from results in which the value is missing. */
   readonly valueTypes = new Set<ValueType>();
   readonly declared = new Set<string>();
   readonly units = new Set<string>();
@@ -77,7 +77,7 @@ export class Profile {
     if (ucd) this.ucds.add(ucd);
   }
 
-  /** What the values are declared to differ in, if they can't share a column for it. */
+  /** Says what the values' declarations differ in, if that keeps them from sharing a column. */
   get disagreement(): string | undefined {
     const { frames, timeSystems } = this.systems;
     const declarations = { units: [...this.units], frames: [...frames], 'time systems': timeSystems };
@@ -85,7 +85,7 @@ export class Profile {
     return mixed && `different ${mixed[0]}: ${mixed[1].join(' and ')}`;
   }
 
-  /** Returns false for a missing value. */
+  /** Adds a value that is given as text. Returns false if it is a missing value. */
   add(bytes: Buffer, start: number, end: number, source: Source): boolean {
     if (start === end) return false;
     const kind = this.#quickKind(bytes, start, end, source) ?? this.#kind(bytes.toString('utf8', start, end), source);
@@ -95,13 +95,13 @@ export class Profile {
     return true;
   }
 
-  /** For a declared number that a double holds. */
+  /** Adds a declared number that a double holds. */
   addNumber(value: number, isFloat: boolean): void {
     if (isFloat) this.samples.real ??= formatNumeric(value);
     else this.samples[this.#whole(value)] ??= formatNumeric(value);
   }
 
-  /** Settles the common cases without making a string. */
+  /** Classifies the common cases without making a string. Returns undefined for the others. */
   #quickKind(bytes: Buffer, start: number, end: number, { type, isFloat, decimal }: Source): Kind | undefined {
     if (type === 'string') return 'text';
     if (type === 'boolean') return type;
@@ -121,7 +121,7 @@ export class Profile {
     if (value === undefined || (type === 'untyped' && LEADING_ZEROS.test(text))) return 'text';
     if (!isFloat && WHOLE.test(text)) return this.#whole(Number.isSafeInteger(value) ? value : BigInt(text));
     if (isFloat) return 'real';
-    // A name such as 2E4012 is no number that a double has.
+    // A name such as 2E4012 looks like a number, but is beyond the range of a double.
     const isOutOfRange = value === 0 ? /^[^e]*[1-9]/i.test(text) : !Number.isFinite(value) && /\d/.test(text);
     return isOutOfRange ? 'text' : 'real';
   }

@@ -7,7 +7,7 @@ import type { Chunk } from './chunk.js';
 
 const MEMORY_BYTES_MAX = 8 * MEGABYTE;
 
-/** Chunks that wait for the last one: the first in memory, and the rest in a temporary file. It can be read repeatedly. */
+/** Holds a table's chunks until it is complete, first in memory and then in a temporary file. It can be reread. */
 export class Spool implements Iterable<Chunk> {
   readonly #inMemory: Buffer[] = [];
   readonly #sizesInFile: number[] = [];

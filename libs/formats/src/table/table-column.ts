@@ -15,13 +15,13 @@ export interface Declaration extends Pick<
   readonly declared: DataType;
 }
 
-/** The nodes of a column with a declared type. They are those that a binary FITS table has for the same values. */
+/** Builds the nodes of a column with a declared type, as a binary FITS table has them for the same values. */
 export class TableColumn {
   readonly name: string;
   readonly type: DataType;
-  /** How many values make one element: two in a complex number. */
+  /** How many values make one element, which is two for a complex number. */
   readonly parts: number;
-  /** The node of a value's cell. */
+  /** The token of a value's text node. */
   readonly text: Token;
   readonly #element: Token;
   readonly #emptyList: Token;
@@ -48,7 +48,7 @@ export class TableColumn {
     this.#emptyList = new Token({ ...label, array: true });
   }
 
-  /** Goes before the cell of a row's value with this index in the column, as `close` goes after it. */
+  /** Opens the nodes around a row's value with this index in the column. `close` follows after the value's cell. */
   open(builder: BatchBuilder, index: number): void {
     if (this.parts === 1 || index % 2 === 0) builder.open(this.#element);
     if (this.parts === 2) builder.open(COMPLEX_PARTS[index % 2]);

@@ -10,7 +10,7 @@ import { Spool } from './spool.js';
 const NOTHING = Buffer.alloc(0);
 const COLUMNS_MAX = 10_000;
 
-/** A table whose columns are settled. */
+/** A table of results whose columns have been chosen. */
 export interface Table {
   readonly columns: readonly Column[];
   /** The results that the columns were chosen for. Unless the table is live, that is all of them. */
@@ -37,7 +37,7 @@ interface Started {
   readonly encoder: TableEncoder;
 }
 
-/** Writes a format whose header gives each column a type. The first results decide them if it is live, and else all do. */
+/** Writes a format whose header has the columns' types. All results decide them, or the first ones if it is live. */
 class TableWriter implements Writer {
   readonly head = NOTHING;
   readonly #collector: Collector;
@@ -90,7 +90,7 @@ class TableWriter implements Writer {
     this.#requireAgreement();
   }
 
-  /** A column has one unit and one frame, so some of its values would be misread, whichever it is given. */
+  /** Refuses values in several units or frames. A column has only one, so some of them would be misread. */
   #requireAgreement(): void {
     const { mixed } = this.#collector;
     if (!mixed) return;

@@ -13,12 +13,12 @@ const FLOAT_BITS: Partial<Record<Declaration['declared'], number>> = {
   complex128: 64,
 };
 
-/** A fault in a row. The parser adds where the row is. */
+/** Thrown for a fault in a row. The parser catches it and adds the row's place. */
 export class RowError extends Error {}
 
-/** A column whose values are written as text. */
+/** A typed column whose values the input has as text. */
 export class TextColumn extends TableColumn {
-  /** 0 unless the values are floats. */
+  /** The width of the column's floats, or 0 if its values are no floats. */
   readonly floatBits: number;
   readonly #syntax: Syntax;
   /** The value that stands for a missing one: as it was declared, as a cell's text, and as a number. */
@@ -62,7 +62,7 @@ export class TextColumn extends TableColumn {
   }
 }
 
-/** Gives floats the value that their type holds, once they are asked for. */
+/** Rounds the floats of a text table to their declared type when they are asked for. */
 class RoundedCells implements Cells {
   constructor(
     private readonly written: Cells,
@@ -92,7 +92,7 @@ class RoundedCells implements Cells {
 
 /** Adds rows of typed text to a page. A value that doesn't fit its column is a RowError. */
 export class TextRows {
-  /** For each cell. */
+  /** The `floatBits` of each cell's column. */
   readonly #floatBits = new IntList();
   #rowStart = 0;
 
@@ -103,7 +103,7 @@ export class TextRows {
     this.page.builder.open(ROW);
   }
 
-  /** The one value of a column, as a stretch of the page. */
+  /** Adds a column's single value, given as a byte range of the page. */
   addRange(column: TextColumn, start: number, end: number): void {
     const { builder, bytes } = this.page;
     if (start < end && !column.isPlain(bytes, start, end))
@@ -114,7 +114,7 @@ export class TextRows {
     this.#floatBits.push(column.floatBits);
   }
 
-  /** All values of a column. */
+  /** Adds all values that a column has in this row. */
   addTexts(column: TextColumn, texts: readonly string[]): void {
     const { builder } = this.page;
     if (this.#floatBits.length - this.#rowStart + texts.length > INPUT_LIMITS.valuesPerItem)
@@ -133,14 +133,14 @@ export class TextRows {
     this.page.endItem(start, end);
   }
 
-  /** Makes the whole rows the page's batch. It is also due after a fault. */
+  /** Makes the complete rows the page's batch. It must also be called after a fault. */
   finish(locate: Locate = (row) => this.page.locate(row)): void {
     const { cells, shapes, shapeIds, bases } = this.page.builder.toBatch(locate);
     this.page.batch = new Batch(new RoundedCells(cells, this.#floatBits.values), shapes, shapeIds, bases, locate);
   }
 }
 
-/** Where a stretch ends without the blanks that pad it. */
+/** Returns where a byte range ends without its trailing blanks. */
 export function paddingStart(bytes: Buffer, start: number, end: number): number {
   while (end > start && bytes[end - 1] === 0x20) end--;
   return end;

@@ -13,9 +13,9 @@ const TRUTHS = new Map([
 
 /** How the values of one type are written as text. */
 export interface Syntax {
-  /** Whether these bytes, of which there are some, can be a cell as they stand. */
+  /** Whether these bytes, which are never empty, can be a cell as they stand. */
   isPlain(bytes: Buffer, start: number, end: number): boolean;
-  /** The text of the value's cell, which is empty if the value is missing. Undefined if it is no value of the type. */
+  /** Returns the text of the value's cell, "" for a missing value, or undefined if it is no value of the type. */
   normalize(text: string): string | undefined;
 }
 

@@ -1,7 +1,7 @@
 import { buildTexts, scalarsOf, textAt, type ColumnValues, type Texts } from './chunk.js';
 import type { Column } from './columns.js';
 
-/** A text for each row. A list is a JSON array, as in CSV, since few readers know arrays of text. */
+/** Returns one text for each row. A list becomes a JSON array, as in CSV, since few readers know arrays of text. */
 export function rowTexts(values: ColumnValues, { isList }: Column): Texts {
   if (!isList) return scalarsOf(values);
   const { starts, emptyLists } = values;
@@ -12,7 +12,7 @@ export function rowTexts(values: ColumnValues, { isList }: Column): Texts {
   });
 }
 
-/** Writes the characters that a format lacks as JSON does, and says so once for each column. */
+/** Escapes the characters that a format lacks as JSON does, and warns of that once for each column. */
 export class Escaper {
   readonly #warned = new Set<string>();
 
@@ -34,8 +34,8 @@ export class Escaper {
 }
 
 /**
- * A name for each column that differs from all others by `keyOf`. A column whose path is allowed has the first right to
- * it; the others get a number if they need one.
+ * Gives each column a name that differs from all others by `keyOf`. A column whose path is an allowed name has the
+ * first right to it, and the others get a number if they need one.
  */
 export function distinctNames(
   columns: readonly Column[],

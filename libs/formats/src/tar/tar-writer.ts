@@ -11,7 +11,7 @@ function encodeHeader(name: string, size: number): Buffer {
   return encode({ name, size, type: 'file', mode: 0o644, uid: 0, gid: 0, mtime: new Date() });
 }
 
-/** An archive with each result's original packet as a file. They are numbered from `before + 1`. */
+/** Writes an archive with each result's original packet as a file. The files are numbered from `before + 1`. */
 export function createTarWriter(before = 0): Writer {
   let count = before;
   const filesOf = (results: Batch): Buffer[] =>

@@ -6,14 +6,14 @@ const SCHEMA_INSTANCE = 'http://www.w3.org/2001/XMLSchema-instance';
 /** A table names a nested field by its path. */
 const PATH = /^([^/.]+)[/.](.+)$/s;
 
-/** An item that doesn't fit its stream's columns. Whoever catches it knows the place. */
+/** Thrown for an item that doesn't fit its stream's columns. The catcher adds the place. */
 export class Misfit extends Error {}
 
 /** Where the items of one shape have a record's fields. */
 export interface RecordBinding {
-  /** In the order of the columns. */
+  /** The bindings in the order of the columns. */
   readonly fields: readonly Binding[];
-  /** A value in the record's own place that no column takes. It has to be a missing one, such as JSON's null. */
+  /** A value in the record's own place that no column takes. It has to be a missing value, such as JSON's null. */
   readonly stray?: Shape;
 }
 
@@ -46,7 +46,7 @@ function findColumn(columns: readonly ColumnSpec[], key: string, prefix: string)
   throw new Misfit(`"${prefix}${key}" may be "${first.name}" or "${second.name}". Write it as it is declared.`);
 }
 
-/** The entries of one column: those that name it, and those that name a path into it. */
+/** The nodes of one column: those that name it, and those that name a path into it. */
 interface Found {
   key?: string;
   readonly nodes: Shape[];
@@ -105,7 +105,7 @@ function bind(columns: readonly ColumnSpec[], entries: readonly Entry[], prefix:
   return [...sortEntries(columns, entries, prefix)].map(([column, found]) => bindColumn(column, found, prefix));
 }
 
-/** Throws a Misfit for a shape that no values could make fit. */
+/** Matches a node's children with columns. Throws a ColumnMismatch for a shape that no values could make fit. */
 export function bindRecord(columns: readonly ColumnSpec[], node: Shape, prefix = ''): RecordBinding {
   const entries = node.label.kind === 'element' ? entriesOf(node) : [[TEXT_FIELD, node] as const];
   const stray = columns.some(({ name }) => name === TEXT_FIELD) ? undefined : node.leaf;

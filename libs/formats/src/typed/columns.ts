@@ -1,9 +1,9 @@
 import { COLUMN_LIMITS, TEXT_FIELD, type ColumnSpec } from '#plan';
 
-/** The items of a typed stream. */
+/** The name and columns of a typed stream's items. */
 export interface ItemType {
   readonly name: string;
-  /** The element around them, if their schema has one. */
+  /** The name of the element around the items, if their schema has one. */
   readonly xmlRoot?: string;
   readonly columns: readonly ColumnSpec[];
 }
@@ -26,7 +26,7 @@ function findFault(column: ColumnSpec, siblings: readonly ColumnSpec[], isNested
   return undefined;
 }
 
-/** Calls `fail` with the first fault. */
+/** Validates a typed stream's columns, and calls `fail` with the first fault. */
 export function checkColumns(top: readonly ColumnSpec[], fail: (reason: string) => never): void {
   let count = 0;
   const check = (columns: readonly ColumnSpec[], prefix: string, depth: number): void => {

@@ -5,15 +5,15 @@ import { Misfit, type Binding, type RecordBinding } from './binding.js';
 
 type Declaration = Pick<Label, 'unit' | 'coordinateSystem' | 'timeSystem' | 'xtype' | 'dates'>;
 
-/** By a column's path, what an input declares and the column leaves open. It is stored with the items. */
+/** What an input declares and its column leaves open, by the column's path. It is stored with the items. */
 export type Inherited = ReadonlyMap<string, Declaration>;
 
-/** Turns a value into its column's unit. */
+/** Converts a value to its column's unit. */
 export type Converter = (value: number) => number;
 
 /** How the declarations of one shape of items are brought in line with a stream's columns. */
 export interface Reconciliation {
-  /** For the values whose unit is not their column's. */
+  /** The converters of the values whose unit is not their column's. */
   readonly converters: Map<Binding, Converter>;
   readonly inherited: Map<string, Declaration>;
 }
@@ -42,7 +42,7 @@ function inheritedBy({ column, path }: Binding, label: Label): Declaration {
   return { ...(isUnitOpen && { unit }), coordinateSystem, timeSystem, xtype, dates };
 }
 
-/** Throws a Misfit for a unit or frame that disagrees with its column's and can't be converted. */
+/** Compares an item's units and frames with its columns'. Throws a ColumnMismatch if they can't be converted. */
 export function reconcile(
   { fields }: RecordBinding,
   found: Reconciliation = { converters: new Map(), inherited: new Map() },

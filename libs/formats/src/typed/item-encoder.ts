@@ -20,7 +20,7 @@ function excerpt(text: string): string {
   return JSON.stringify(text.length > EXCERPT_CHARACTERS ? `${text.slice(0, EXCERPT_CHARACTERS)}...` : text);
 }
 
-/** The members of a list in one cell, as CSV has it. JSON.parse only judges it, since it rounds long ids. */
+/** Splits a list in one cell, as CSV has it. JSON.parse only validates the list, since it rounds long ids. */
 function membersOf(text: string): string[] | undefined {
   try {
     const members: unknown = text.startsWith('[') && JSON.parse(text);
@@ -52,7 +52,7 @@ export class ItemEncoder {
 
   constructor(private readonly layout: Layout) {}
 
-  /** The row as an Avro record. Throws a Misfit. */
+  /** Encodes a row as an Avro record. Throws a ColumnMismatch if it doesn't fit. */
   encode(batch: Batch, row: number): Packet {
     const shape = batch.shape(row);
     this.#cells = batch.cells;
@@ -166,7 +166,7 @@ export class ItemEncoder {
     if (fault) throw new Misfit(`"${path}" is ${excerpt(text)}, which ${fault}.`);
   }
 
-  /** What is no number stays as it is, for its column to refuse. */
+  /** Converts a number to its column's unit. Other text stays as it is, for its column to refuse. */
   #inColumnsUnit(binding: Binding, text: string): string {
     const convert = this.#converters.get(binding);
     const number = convert && parseNumeric(text);

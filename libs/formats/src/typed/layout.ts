@@ -22,19 +22,19 @@ const SCALARS = {
   blob: { avro: 'bytes', declared: 'bytes' },
 } satisfies Record<Exclude<ColumnType, 'record'>, unknown>;
 
-/** Whether its values are unions with null. In a list of floats NaN is the missing one, so that it has a fixed width. */
+/** Whether a column's values are unions with null. A list of floats uses NaN instead, so that its width is fixed. */
 export function isNullable({ type, list, required }: ColumnSpec): boolean {
   return list ? type !== 'real' && type !== 'double' : !required;
 }
 
-/** Attributes go first, as in any item. */
+/** Sorts the attributes first, as they are in any item. */
 function inStoredOrder(columns: readonly ColumnSpec[]): ColumnSpec[] {
   return columns
     .toSorted((a, b) => Number(isAttribute(b)) - Number(isAttribute(a)))
     .map((column) => (column.columns ? { ...column, columns: inStoredOrder(column.columns) } : column));
 }
 
-/** Avro allows few characters in names, so the real ones are in annotations. */
+/** Builds the Avro schema of a record. Avro allows few characters in names, so the real ones are in annotations. */
 function definitionOf(columns: readonly ColumnSpec[], recordName: string, inherited: Inherited, prefix = ''): object {
   const fields = columns.map((column, index) => {
     const { name, type, list, unit, ucd } = column;
@@ -81,7 +81,7 @@ export class Layout {
     this.field = { kind: 'element', name, uri: '', xmlRoot, children: fieldsOf(this.item.columns) };
   }
 
-  /** The schema for items whose input declares more than the columns do. The records' bytes are the same for all. */
+  /** Returns the envelope for items whose input declares more than the columns do. The records' bytes don't vary. */
   writingWith(inherited: Inherited): Writing {
     const key = JSON.stringify([...inherited]);
     const writing = this.#writings.get(key) ?? this.#makeWriting(inherited);

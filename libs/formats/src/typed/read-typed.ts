@@ -17,7 +17,7 @@ interface Settings {
   readonly onStored: (bytes: number) => void;
 }
 
-/** The same items in a stream's layout. Yields those before the first that doesn't fit, and then throws an InputError. */
+/** Converts items to a stream's layout. It yields those before the first that doesn't fit, and throws an InputError. */
 export async function* readTyped(parts: AsyncIterable<Part>, layout: Layout, settings: Settings): AsyncGenerator<Part> {
   const { wanted = EVERYTHING, pageBytes = 0, onStored } = settings;
   const encoder = new ItemEncoder(layout);
@@ -41,7 +41,7 @@ export async function* readTyped(parts: AsyncIterable<Part>, layout: Layout, set
       const writings = new Set<Writing>();
       let misfit: Misfit | undefined;
       try {
-        // Missing values take room too, so a page can grow a thousandfold.
+        // The parts are cut by size, because missing values take room too and a page can grow a thousandfold.
         const sizeMax = Math.max(CHUNK_BYTES, pageBytes);
         for (let size = 0; row < batch.length && size < sizeMax && writings.size < BUNDLE_SCHEMAS_MAX; row++) {
           const packet = encoder.encode(batch, row);

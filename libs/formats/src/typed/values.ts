@@ -16,19 +16,19 @@ const TRUTH = /^(?:(true|t|1)|false|f|0)$/i;
 const NOT_BASE64 = /[^A-Za-z0-9+/]/;
 const NOT_HEX = /[^0-9a-f]/i;
 
-/** What a value's own format says of it. */
+/** The type that a value has in its input. */
 export interface Source extends Pick<Label, 'declared'> {
   readonly type: ValueType;
 }
 
-/** Returns what is wrong with a value that it can't write, to follow "which". */
+/** Writes a value, or returns what is wrong with it as a clause that follows "which". */
 type Write = (out: Encoder, text: string, source: Source, column: ColumnSpec) => string | undefined;
 
 export function sourceOf(leaf: Shape): Source {
   return { type: leaf.type, declared: declarationOf(leaf).declared };
 }
 
-/** In a column of text or bytes, "NaN" is a value. */
+/** Whether a value is missing. In a column of text or bytes, "NaN" is a value. */
 export function isMissing(text: string, { type }: Source, column?: ColumnSpec): boolean {
   if (type === 'number' || type === 'boolean') return toAtomic(text, type) === undefined;
   if (column?.type === 'text') return (type === 'untyped' ? text.trim() : text) === '';
@@ -81,7 +81,7 @@ const WRITERS: Record<Exclude<ColumnType, 'record'>, Write> = {
   },
 };
 
-/** Writes a value that is not missing. Returns what is wrong with it, to follow "which", if it doesn't fit. */
+/** Writes a value that is not missing. If it doesn't fit, this returns the reason as a clause to follow "which". */
 export function writeValue(out: Encoder, text: string, source: Source, column: ColumnSpec): string | undefined {
   if (source.declared === 'bytes' && column.type !== 'blob') return 'is a blob';
   return WRITERS[column.type as keyof typeof WRITERS](out, text, source, column);

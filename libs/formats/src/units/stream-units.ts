@@ -5,12 +5,12 @@ import type { Part } from '../reading/part.js';
 import { EVERYTHING, wantedIn, type Wanted } from '../reading/wanted.js';
 
 export const DECLARATIONS_MAX = 4000;
-/** A hub keeps the declarations in its catalogue, so longer names and units are cut. */
+/** A hub keeps the declarations in its metastore, so longer names and units are cut. */
 const CHARACTERS_MAX = 200;
 
 /** The unit or the frame that items declare for a column. */
 export interface UnitDeclaration {
-  /** In lower case, as SQL finds it, unless an item has two columns that differ only in case. */
+  /** The path in lower case, as SQL finds it, unless an item has two columns that differ only in case. */
   readonly key: string;
   readonly path: string;
   readonly aspect: 'unit' | 'frame';
@@ -26,7 +26,7 @@ function hasDeclaration(node: Node): boolean {
   return unit !== undefined || coordinateSystem !== undefined || node.children.some(hasDeclaration);
 }
 
-/** Most items declare nothing, and their shapes come again and again. */
+/** The answer is cached, because most items declare nothing and their shapes come again and again. */
 function declaresAnything(item: Node): boolean {
   if (!declaring.has(item)) declaring.set(item, hasDeclaration(item));
   return declaring.get(item) as boolean;
@@ -70,7 +70,7 @@ export class StreamUnits {
   readonly #held = new Map<string, { readonly declaration: UnitDeclaration; readonly origin: string }>();
   readonly #seen = new WeakSet<Node>();
 
-  /** Only the wanted columns are compared. */
+  /** Only the declarations of the wanted columns are compared. */
   constructor(private readonly wanted: Wanted = EVERYTHING) {}
 
   get isEmpty(): boolean {
@@ -81,7 +81,7 @@ export class StreamUnits {
     return [...this.#held.values()].map(({ declaration }) => declaration);
   }
 
-  /** Takes in what some items declare. Throws an InputError that blames `source`. */
+  /** Adds what a part's items declare. Throws an InputError that blames `source` if they disagree. */
   observe({ batch, fields = [] }: Pick<Part, 'batch' | 'fields'>, source: string): void {
     for (const item of batch.length === 0 ? [] : [...batch.shapes, ...fields]) {
       if (!declaresAnything(item) || this.#seen.has(item)) continue;
@@ -90,7 +90,7 @@ export class StreamUnits {
     }
   }
 
-  /** Those of these declarations that are new. Throws an InputError that blames `source` if one disagrees. */
+  /** Returns the declarations that are new. Throws an InputError that blames `source` if one disagrees. */
   findNew(declarations: readonly UnitDeclaration[], source: string): UnitDeclaration[] {
     const fresh = declarations.filter((declaration) => {
       const { aspect, key, value } = declaration;
@@ -105,17 +105,17 @@ export class StreamUnits {
     return fresh;
   }
 
-  /** `origin` is what later refusals call the place that these came from. */
+  /** Adds declarations. `origin` is the name that later refusals give the place that they came from. */
   add(declarations: readonly UnitDeclaration[], source: string, origin = source): void {
     for (const declaration of this.findNew(declarations, source))
       this.#held.set(`${declaration.aspect} ${declaration.key}`, { declaration, origin });
   }
 }
 
-/** Says whether a stream takes items with these declarations. It throws an InputError that blames `source` if not. */
+/** Asks a stream to accept these declarations. It throws an InputError that blames `source` if the stream refuses. */
 export type AdmitUnits = (declarations: readonly UnitDeclaration[], source: string) => Promise<void>;
 
-/** The same parts. Once all have proved readable, their stream is asked to admit what they declare. */
+/** Passes the parts on, and once all have been read asks their stream to accept what they declare. */
 export async function* admitted(parts: AsyncIterable<Part>, source: string, admit: AdmitUnits): AsyncGenerator<Part> {
   const units = new StreamUnits();
   for await (const part of parts) {

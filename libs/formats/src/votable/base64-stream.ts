@@ -1,4 +1,4 @@
-/** Java writes the CR of a line break as one. */
+/** Java writes the CR of a line break as a character reference. */
 const CHARACTER_REFERENCE = /&#(\d{1,3}|x[\dA-Fa-f]{1,2});/g;
 
 /** Decodes base64 that comes in pieces. Padding may stand anywhere, since some writers encode block by block. */

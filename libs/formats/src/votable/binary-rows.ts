@@ -23,12 +23,12 @@ export class BinaryRows {
   readonly #fieldReaders: readonly (readonly BinaryReader[])[];
   /** In BINARY2, a row starts with a bit for each field, which is set if its value is missing. */
   readonly #flagBytes: number;
-  /** How many elements each field has in the row that was measured last. */
+  /** The number of elements that each field has in the row that was measured last. */
   readonly #elements: number[] = [];
-  /** What has been decoded since the end of the last page's last row. */
+  /** The bytes that have been decoded since the end of the previous page's last row. */
   #decoded = new ByteWriter();
   #rowStart = 0;
-  /** For each cell of the page. */
+  /** The reader of each cell of the page. */
   #readers: BinaryReader[] = [];
 
   constructor(
@@ -83,7 +83,7 @@ export class BinaryRows {
     return Buffer.from(`<${this.serialization}>${stream}</${this.serialization}>`);
   }
 
-  /** Where the next row ends, or -1 if it isn't whole yet. */
+  /** Returns where the next row ends, or -1 if it isn't whole yet. */
   #measureRow(page: Page): number {
     const { bytes, length } = this.#decoded;
     let at = this.#rowStart + this.#flagBytes;
@@ -127,7 +127,7 @@ export class BinaryRows {
     builder.close();
   }
 
-  /** Returns what is wrong with one of them. */
+  /** Adds the values of one field, or returns what is wrong with one of them. */
   #addValues(
     builder: BatchBuilder,
     { column, bits, stringWidth }: VotableField,

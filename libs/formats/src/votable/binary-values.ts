@@ -10,11 +10,11 @@ const TRUTHS = new Map([
   ...[...Buffer.from('? \0')].map((byte) => [byte, ''] as const),
 ]);
 
-/** Reads the value in a stretch of a stream. A missing one is NaN and "". */
+/** Reads the value in a byte range of a stream. A missing value gives NaN and "". */
 export interface BinaryReader {
   number(bytes: Buffer, start: number, end: number): number;
   text(bytes: Buffer, start: number, end: number): string;
-  /** What is wrong with the value, for types in which not all bytes are one. */
+  /** Says what is wrong with the value. Only types for which some bytes are invalid have this. */
   fault?(bytes: Buffer, start: number, end: number): string | undefined;
 }
 
@@ -50,7 +50,7 @@ function plainReader({ column, bits }: VotableField): BinaryReader {
   return column.floatBits > 0 ? floatReader(column.floatBits / 8, UNSCALED) : integerReader(bits / 8, UNSCALED);
 }
 
-/** The readers of a field's values, to be used in turn. */
+/** Returns the readers of a field's values, which are used in rotation. */
 export function readersOf(field: VotableField): readonly BinaryReader[] {
   const { column, isList } = field;
   if (column.type === 'bit') return isList ? BIT_READERS : [LONE_BIT];
@@ -64,7 +64,7 @@ export function readersOf(field: VotableField): readonly BinaryReader[] {
   return [{ ...plain, text, number }];
 }
 
-/** Values left as they are in the decoded stream. Each cell has a reader, and a start and an end in `ranges`. */
+/** Cells that stay in the decoded stream. Each has a reader, and a start and an end in `ranges`. */
 export class BinaryCells implements Cells {
   readonly isBinary = true;
 

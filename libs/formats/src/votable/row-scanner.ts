@@ -8,16 +8,16 @@ const ENTITIES: Record<string, string> = { '&amp;': '&', '&lt;': '<', '&gt;': '>
 const REFERENCES = Object.keys(ENTITIES).map((reference) => Buffer.from(reference));
 const AMPERSAND = 0x26;
 
-/** Where the tag ends if it stands at `at`, or else -1. */
+/** Returns where the tag ends if it stands at `at`, or else -1. */
 function skipTag(bytes: Buffer, at: number, end: number, tag: Buffer): number {
   if (at + tag.length > end) return -1;
   for (let i = 0; i < tag.length; i++) if (bytes[at + i] !== tag[i]) return -1;
   return at + tag.length;
 }
 
-/** The fast path in front of saxes: splits rows that have nothing but bare tags and plain text, with XML's five entities. */
+/** The fast path in front of saxes. It splits rows that have only bare tags, plain text and XML's five entities. */
 export class RowScanner {
-  /** A start and an end for each cell of the last row. */
+  /** The start and end offsets of each cell of the last row. */
   readonly #ranges = new IntList();
   #hasEntities = false;
   readonly #tags: Record<'row' | 'rowEnd' | 'cell' | 'cellEnd' | 'empty' | 'spacedEmpty', Buffer>;
@@ -58,7 +58,7 @@ export class RowScanner {
     return -1;
   }
 
-  /** The cells of the last row: stretches of the page, or texts if one has to be decoded. */
+  /** Returns the cells of the last row as byte ranges of the page, or as texts if one has to be decoded. */
   cells({ bytes }: Page): IntList | string[] {
     if (!this.#hasEntities) return this.#ranges;
     const { values, length } = this.#ranges;

@@ -7,9 +7,9 @@ function report(said: string, status = ''): string {
   return `the service reports an error${status}${quoted ? `: ${quoted}` : '.'}`;
 }
 
-/** The INFO elements in which a service says how a query went. */
+/** Reads the INFO elements in which a service says how a query went. */
 export class ServiceMessages {
-  /** From the first INFO named Error, which a cone search has instead of a status. It may also stand beside rows. */
+  /** The first INFO named Error, which a cone search has instead of a status. It may also stand beside rows. */
   complaint: string | undefined;
   #open: Attributes | undefined;
   #text = '';

@@ -12,19 +12,19 @@ import { VotableError, type Attributes } from './votable-markup.js';
 const TAG_START = 0x3c;
 const NO_BASE64 = 'the stream has a character that is no base64.';
 
-/** The content of one DATA element: saxes' events inside it, and the fast paths between them. */
+/** Reads one DATA element, from saxes' events inside it and with the fast paths between those. */
 export class TableData {
   rows: TextualRows | BinaryRows | undefined;
   /** Where the TR that saxes is reading starts in the page. */
   rowStart: number | undefined;
   #scanner: RowScanner | undefined;
   #cells: string[] = [];
-  /** What saxes' last piece has left it in front of. */
+  /** What follows the last piece that saxes has read, if a fast path can take it. */
   #next: 'row' | 'base64' | undefined;
 
   constructor(
     private readonly feed: SaxesFeed,
-    /** Undefined for a table that is passed over. */
+    /** The table's fields. They are undefined for a table that is skipped. */
     private readonly fields: readonly VotableField[] | undefined,
     private readonly isFromAstropy: boolean,
   ) {}
@@ -36,7 +36,7 @@ export class TableData {
     return true;
   }
 
-  /** Due before saxes gets another piece. */
+  /** This must be called before saxes gets another piece. */
   leaveFastPath(): void {
     this.#next = undefined;
   }
@@ -110,7 +110,7 @@ export class TableData {
     }
   }
 
-  /** Returns whether it has come to a tag. */
+  /** Reads base64 up to the next tag, and returns whether it has reached one. */
   #readBase64(page: Page): boolean {
     const { feed, rows } = this;
     const tag = page.bytes.subarray(0, page.end).indexOf(TAG_START, feed.offset);

@@ -7,7 +7,7 @@ import { paddingStart, RowError, TextRows } from '../table/text-rows.js';
 import type { VotableField } from './votable-field.js';
 
 const WORDS_MAX = INPUT_LIMITS.valuesPerItem + 1;
-/** Each costs memory, but takes no byte. */
+/** Absent strings are limited, because each costs memory but takes no byte of the input. */
 const ABSENT_STRINGS_MAX = 256;
 
 function withoutPadding(text: string): string {
@@ -16,7 +16,7 @@ function withoutPadding(text: string): string {
   return text.slice(0, end);
 }
 
-/** The last strings of an array may be short or absent, since their padding is often dropped. */
+/** Splits an array of strings. The last ones may be short or absent, since their padding is often dropped. */
 function splitStrings({ column, isVariable, elements }: VotableField, text: string, width: number): string[] {
   const present = Math.ceil(text.length / width);
   const length = Math.max(present, isVariable || text === '' ? 0 : elements / width);
@@ -26,7 +26,7 @@ function splitStrings({ column, isVariable, elements }: VotableField, text: stri
   return Array.from({ length }, (_, i) => withoutPadding(text.slice(i * width, (i + 1) * width)));
 }
 
-/** The values in the text of a TD. */
+/** Splits the text of a TD into its values. */
 function splitCell(field: VotableField, text: string): string[] {
   const { column, stringWidth, elements, isList, isVariable } = field;
   if (stringWidth !== undefined) return splitStrings(field, text, stringWidth);
@@ -53,7 +53,7 @@ export class TextualRows {
     private readonly prefix: string,
   ) {}
 
-  /** The cells are texts, or a start and an end in the page for each. */
+  /** Adds a row. Its cells are texts, or a start and an end offset in the page for each. */
   addRow(page: Page, start: number, end: number, cells: readonly string[] | IntList): void {
     const { fields } = this;
     const rows = (this.#rows ??= new TextRows(page));

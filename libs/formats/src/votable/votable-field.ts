@@ -18,13 +18,13 @@ const DATATYPES = new Map<string, readonly [declared: DataType, bits: number]>([
   ['doubleComplex', ['complex128', 128]],
 ]);
 
-/** What a FIELD says about a column. Arrays of any dimension are a flat list, and a char array's first is a string. */
+/** A column as a FIELD declares it. Arrays are flat lists, and the first dimension of a char array is a string. */
 export class VotableField {
   readonly column: TextColumn;
-  /** The size of an element in a binary stream. A string's elements are its characters. */
+  /** The number of bits of an element in a binary stream. A string's elements are its characters. */
   readonly bits: number;
   readonly isVariable: boolean;
-  /** The number of elements; in an array of variable length, of those in each step of its last dimension. */
+  /** The number of elements or, in an array of variable length, the number in each step of its last dimension. */
   readonly elements: number;
   readonly isList: boolean;
   /** The length of each string in an array of strings. */
@@ -61,7 +61,7 @@ export class VotableField {
     return this.isVariable && type !== 'string' && (type === 'bit' || this.attributes.arraysize?.trim() !== '*');
   }
 
-  /** A FIELD with all that matters for reading it again. `ref` is the ID of its COOSYS or TIMESYS. */
+  /** Writes a FIELD with all that matters for reading it again. `ref` is the ID of its COOSYS or TIMESYS. */
   toXml(ref: string | undefined): string {
     const kept = ['datatype', 'arraysize', 'unit', 'ucd', 'xtype'].map((name) =>
       attribute(name, this.attributes[name]),

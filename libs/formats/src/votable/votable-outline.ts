@@ -18,7 +18,7 @@ function titleOf({ attributes, number }: Table): string {
   return attributes.name || attributes.ID || String(number);
 }
 
-/** The tables of a document so far, and the choice among them. */
+/** Keeps the tables that a document has declared so far, and chooses the one to read. */
 export class VotableOutline {
   readonly #tables: Table[] = [];
   /** The null values of VALUES elements, by their IDs. */
@@ -46,7 +46,7 @@ export class VotableOutline {
     else this.#systems.addTime(attributes);
   }
 
-  /** A FIELDref, inside GROUP and COOSYS elements that stand for these IDs. */
+  /** Adds a FIELDref that is inside GROUP and COOSYS elements which stand for these IDs. */
   addMember({ ref }: Attributes, ownerIds: readonly string[]): void {
     this.#count();
     if (ref) this.#systems.addMember(ref, ownerIds);
@@ -60,7 +60,7 @@ export class VotableOutline {
     if (field && isOfField) field.blank = blank;
   }
 
-  /** The latest table has data. Returns its fields if it is the one to read. */
+  /** Notes that the latest table has data, and returns its fields if it is the one to read. */
   startData(): VotableField[] | undefined {
     const table = this.#tables[this.#tables.length - 1];
     if (table.hasData) throw new VotableError('this table has data already.');
@@ -68,7 +68,7 @@ export class VotableOutline {
     return this.#chosen || !this.#isWanted(table) ? undefined : this.#choose(table);
   }
 
-  /** The fields of the table to read, if none was chosen for its data by the document's end. */
+  /** Chooses the table to read at the end of a document in which none was chosen for its data. */
   chooseWithoutData(): VotableField[] {
     const table = this.#tables.find((candidate) => this.#isWanted(candidate));
     if (table) return this.#choose(table);
@@ -78,12 +78,12 @@ export class VotableOutline {
     throw new VotableError(`the file has no table "${wanted}".${hint}`);
   }
 
-  /** Says so if the table has fewer rows than it states. */
+  /** Returns a message if the table has fewer rows than it states. */
   describeShortage(rowsRead: number): string | undefined {
     return Number(this.#chosen?.attributes.nrows) > rowsRead ? this.#describeCount(rowsRead) : undefined;
   }
 
-  /** A later table with the same columns has more rows of the same kind, so reading the first alone would lose them. */
+  /** Refuses a later table with the same columns, since reading the first alone would lose its rows. */
   refuseContinuation(): void {
     if (this.wanted !== undefined || !this.#chosen) return;
     const chosen = this.#chosen;
@@ -100,7 +100,7 @@ export class VotableOutline {
       );
   }
 
-  /** What a user should know once the document has ended. */
+  /** Returns the warnings for a document that has ended. */
   warnings(rowsRead: number): string[] {
     const hasSurplus = Number(this.#chosen?.attributes.nrows) < rowsRead;
     return [this.#describePassed() ?? [], hasSurplus ? this.#describeCount(rowsRead) : []].flat();

@@ -87,7 +87,7 @@ export class VotableParser implements Parser {
 
   #write(end: number): void {
     const { page, offset } = this.#feed;
-    // saxes gathers a comment or text until it ends.
+    // saxes buffers a comment or text until it ends, so its length has to be limited here.
     this.#bytesWithoutTag += end - offset;
     if (this.#bytesWithoutTag > INPUT_LIMITS.itemBytes)
       page.fail(offset, `no element has started for ${INPUT_LIMITS.itemBytes / MEGABYTE} MB. A comment may be open.`);

@@ -8,7 +8,7 @@ import {
 } from '../coordinates/coordinate-system.js';
 import { attribute, VotableError, type Attributes } from './votable-markup.js';
 
-/** A field is in a few groups at most, and a message names a few frames. */
+/** Bounds the groups that are kept for a field, and the frames that a message names. */
 const OWNERS_MAX = 8;
 
 export type Systems = Pick<Label, 'coordinateSystem' | 'timeSystem'>;
@@ -17,7 +17,7 @@ export type Systems = Pick<Label, 'coordinateSystem' | 'timeSystem'>;
 export class DeclaredSystems {
   readonly #coordinates = new Map<string, CoordinateSystem>();
   readonly #times = new Map<string, TimeSystem>();
-  /** What a GROUP or COOSYS with a FIELDref stands for, by the field's ID. */
+  /** The IDs that a GROUP or COOSYS with a FIELDref stands for, by the field's ID. */
   readonly #owners = new Map<string, string[]>();
   /** The IDs that anything refers to. */
   readonly #referred = new Set<string>();
@@ -41,13 +41,13 @@ export class DeclaredSystems {
     if (id) this.#referred.add(id);
   }
 
-  /** A FIELDref inside elements that stand for these IDs, the innermost first. */
+  /** Adds a FIELDref that is inside elements which stand for these IDs, the innermost first. */
   addMember(fieldId: string, ownerIds: readonly string[]): void {
     this.#owners.set(fieldId, [...(this.#owners.get(fieldId) ?? []), ...ownerIds].slice(0, OWNERS_MAX));
     for (const id of ownerIds) this.#referred.add(id);
   }
 
-  /** Settles the systems of the table that is read. */
+  /** Returns the systems of each field of the table that is read. */
   resolve(fields: readonly Attributes[]): Systems[] {
     const unreferred = this.#unreferredSystem();
     return fields.map((field) => {
@@ -76,7 +76,7 @@ export class DeclaredSystems {
   }
 }
 
-/** The COOSYS and TIMESYS elements that some columns need, and the ID that each column refers to. */
+/** Returns the COOSYS and TIMESYS elements that some columns need, and the ID that each column refers to. */
 export function systemElements(
   columns: readonly Systems[],
   { takenIds = [], keepsUnknown = false }: { takenIds?: readonly string[]; keepsUnknown?: boolean },
@@ -93,7 +93,7 @@ export function systemElements(
   return { elements: [...ids].map(([start, id]) => `${start} ID="${id}"/>`), refs };
 }
 
-/** A field can refer to one element only. The standard's name for a system that it doesn't know is "xy". */
+/** Starts the one element that a field can refer to. The standard's name for an unknown system is "xy". */
 function startTagOf({ coordinateSystem: sky, timeSystem: time }: Systems, keepsUnknown: boolean): string | undefined {
   const attributes = (values: object): string =>
     Object.entries(values)

@@ -70,7 +70,7 @@ function cellWriter(chunk: Chunk, column: Column, escaper: Escaper): Write {
   };
 }
 
-/** `char` is for ASCII alone. */
+/** Returns the columns that need `unicodeChar`, since `char` is for ASCII alone. */
 function unicodePaths({ columns, chunks, isLive }: Table): Set<string> {
   const paths = columns.filter(({ type }) => type === 'string').map(({ path }) => path);
   const found = new Set(isLive ? paths : []);
@@ -79,7 +79,7 @@ function unicodePaths({ columns, chunks, isLive }: Table): Set<string> {
   return found;
 }
 
-/** The elements between RESOURCE and DATA. */
+/** Writes the elements between RESOURCE and DATA. */
 function declarationsOf(table: Table, escaper: Escaper): string[] {
   const unicode = unicodePaths(table);
   // astropy makes an ID of each name, and warns of those that it has to change.
@@ -126,7 +126,7 @@ function encoder(table: Table): TableEncoder {
   };
 }
 
-/** TABLEDATA, in which an empty cell is missing. Only the members of a list need a blank. */
+/** Results are written as TABLEDATA, in which an empty cell is missing. Only the members of a list need a blank. */
 export const VOTABLE_FORMAT: TableFormat = {
   name: 'VOTable',
   storage: (type, { isList, hasMissing }) =>

@@ -2,17 +2,17 @@ import { columnTypeOf, type Shape } from '#batch';
 import type { ExpectedColumn } from '#plan';
 import { columnsOf, type ShapeColumn } from './shape-columns.js';
 
-/** The columns that the query names, with those that its results turn out to have. */
+/** Orders a table's columns: those that the query names, and those that its results turn out to have. */
 export class ColumnOrder {
-  /** Each column's successor. The first follows `undefined`. */
+  /** A linked list that maps each column to the next. The first column follows `undefined`. */
   readonly #next: Map<string | undefined, string | undefined>;
   readonly #seen = new Set<string>();
-  /** The paths at which a result has a value or a type. The others give way to any columns below them. */
+  /** The paths at which some result has a value or a type. Any other path is dropped if it has columns below it. */
   readonly #found = new Set<string>();
   /** The names of the results that have leaves. */
   readonly #parents = new Set<string>();
 
-  /** Live results can't wait to see whether an empty element ever has a value, so there it is a column. */
+  /** Live results can't wait to see whether an empty element ever has a value, so it becomes a column at once. */
   constructor(
     private readonly expected: readonly ExpectedColumn[],
     private readonly isLive: boolean,
@@ -25,7 +25,7 @@ export class ColumnOrder {
     return this.#seen.size;
   }
 
-  /** Puts each new path after the one that precedes it in its result, or else beside the expected column that it is under. */
+  /** Adds a result's columns. A new one follows its predecessor in the result, or the expected column above it. */
   add(result: Shape): void {
     let previous: string | undefined;
     for (const [path, column] of columnsOf(result)) {

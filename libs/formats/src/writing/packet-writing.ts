@@ -6,12 +6,12 @@ import type { Document } from '../reading/parser.js';
 import { decodeDocument } from '../reading/read-input.js';
 import type { Writer } from './writer.js';
 
-/** A typed stream's schema, and a record that is no record of fields, give items that differ from their Avro. */
+/** Whether the record's item has just its Avro fields. It doesn't if the schema is annotated or has no fields. */
 function isPlain({ writing: { schema } }: Packet): boolean {
   return schema.root.encoding === 'record' && schema.root.parts.length > 0 && !schema.hasAnnotations;
 }
 
-/** The packets are small enough in one go, unless rows repeat them, which each such row then takes by itself. */
+/** Returns the rows' packets as one document. If rows repeat packets, each gets its own, which bounds the size. */
 function documentsOf({ packets, indexes }: Origin, length: number): Document[] {
   const rows = Array.from(indexes ?? Array(length).keys());
   return new Set(rows).size === length ? [packets.document(rows)] : rows.map((row) => packets.document([row]));

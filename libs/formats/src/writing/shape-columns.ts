@@ -4,12 +4,12 @@ import { jsonOf } from '../json/json-text.js';
 
 /** What the results of one shape have in a column of a table. */
 export interface ShapeColumn {
-  /** The attributes and texts with its values. */
+  /** The attribute and text nodes that hold the column's values. */
   readonly leaves: Shape[];
-  /** The empty elements and the placeholders at its path. They have no values, but may declare a type. */
+  /** The empty elements and placeholders at the column's path. They have no values, but may declare a type. */
   readonly blanks: Shape[];
   isList: boolean;
-  /** Without leaves, it is a list of no members rather than a missing value. */
+  /** Whether a column without leaves is an empty list rather than a missing value. */
   isInEmptyList: boolean;
 }
 
@@ -18,7 +18,7 @@ interface Surroundings {
   readonly isInEmptyList: boolean;
 }
 
-/** A result's columns, by their paths below it. Its own text goes by its name. */
+/** Returns a result's columns by their paths below it. The result's own text has the result's name as its path. */
 export function columnsOf(result: Shape): Map<string, ShapeColumn> {
   const columns = new Map<string, ShapeColumn>();
 
@@ -51,7 +51,7 @@ export function columnsOf(result: Shape): Map<string, ShapeColumn> {
   return columns;
 }
 
-/** A list where a format has only text. */
+/** Writes a list as a JSON array, for formats that have only text. */
 export function jsonArrayOf(leaves: readonly Pick<Shape, 'firstCell' | 'type'>[], cells: Cells, base: number): string {
   return `[${leaves.map(({ firstCell, type }) => jsonOf(cells.text(base, firstCell), type)).join(',')}]`;
 }

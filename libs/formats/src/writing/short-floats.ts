@@ -15,7 +15,10 @@ const floatCellsOf = oncePerObject((shape: Shape) => {
   return cells.length > 0 ? new Set(cells) : NO_CELLS;
 });
 
-/** The same rows, in which each 32-bit float is the shortest decimal that reads back as it. */
+/**
+ * Returns the rows with each 32-bit float as the shortest decimal that reads back as it. A batch holds such a float as
+ * the equal double, whose digits past the seventh would be noise in a text.
+ */
 export function withShortFloats(batch: Batch): Batch {
   if (batch.shapes.every((shape) => floatCellsOf(shape).size === 0)) return batch;
   const builder = new BatchBuilder();

@@ -4,35 +4,35 @@ import type { Packet } from '../avro/packet.js';
 
 /** Turns a query's results into one document. */
 export interface Writer {
-  /** What comes before the results, whatever they are. */
+  /** The start of the document, which doesn't depend on the results. */
   readonly head: Buffer;
   write(results: Batch): Buffer;
   /** Takes whole Avro records as `write` would take their items. Undefined if it needs those instead. */
   writePackets?(packets: readonly Packet[]): Buffer | undefined;
-  /** The rest of the document, in pieces, since it may be all of it. */
+  /** Returns the rest of the document. It comes in pieces, since a writer may have held back all results. */
   close(): Iterable<Buffer>;
-  /** Frees what is held for a document that won't be closed. */
+  /** Frees what the writer holds for a document that won't be closed. */
   discard?(): void;
 }
 
 export interface WriterOptions {
-  /** Results are to be written as they come, if the format allows it. */
+  /** Results are written as they come, if the format allows it. */
   readonly isLive: boolean;
   /** How many results were left out before the first. */
   readonly before?: number;
-  /** CSV's header waits for no further results once those that it holds take about this much memory. */
+  /** The CSV writer stops waiting for more columns once the results that it holds take about this much memory. */
   readonly lookAheadBytes?: number;
-  /** Hears of what a format can't hold as it is, and so gets in another form. */
+  /** Called with a warning when the format can't hold something as it is, so that it is written in another form. */
   readonly warn?: (message: string) => void;
 }
 
-/** Results that the chosen format can't hold. */
+/** Thrown for results that the chosen format can't hold. */
 export class OutputError extends Error {}
 
-/** Writes a value of the item at `base`. */
+/** A function that writes a value of the item at `base`. */
 export type Fill = (cells: Cells, base: number, out: ByteWriter) => void;
 
-/** The members of a list, and the shapes of a stream, repeat the same few texts. */
+/** Literals are shared, because the members of a list and the shapes of a stream repeat the same few texts. */
 const literals = new BoundedCache<Literal>(4096);
 const SHARED_CHARACTERS_MAX = 1024;
 
@@ -40,7 +40,7 @@ function literalOf(text: string): Literal {
   return text.length > SHARED_CHARACTERS_MAX ? new Literal(text) : literals.get(text, () => new Literal(text));
 }
 
-/** How to write any result of one shape: fixed text, and values between it. */
+/** Builds the function that writes any result of one shape, from fixed texts and the values between them. */
 export class Program {
   readonly #texts: Literal[] = [];
   readonly #fills: Fill[] = [];

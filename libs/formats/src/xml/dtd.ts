@@ -20,7 +20,7 @@ function localName(name: string): string {
   return name.slice(name.indexOf(':') + 1);
 }
 
-/** The first declaration of a name counts. The texts lose their line breaks, so that an error's line is the DTD's own. */
+/** Returns the parameter entities. A name's first one counts, and loses its line breaks to keep line numbers true. */
 function entitiesOf(dtd: string): Map<string, string> {
   const declared = [...dtd.matchAll(COMMENT_OR_ENTITY)].filter(([, name]) => name !== undefined).reverse();
   return new Map(declared.map(([, name, quoted]) => [name, quoted.slice(1, -1).replaceAll('\n', ' ')]));
@@ -67,7 +67,7 @@ function readDeclarations(text: string, source: string): Declaration[] {
   return declarations;
 }
 
-/** By name, in the order of their declarations. An element that is only mentioned may have any content. */
+/** Returns the elements by name, in their order. An element that is only mentioned may have any content. */
 function elementsOf(declarations: readonly Declaration[]): Map<string, Field> {
   const declared = declarations.filter(({ keyword }) => keyword === 'ELEMENT');
   const elements = new Map<string, Field>(
@@ -97,7 +97,7 @@ function itemsOf(root: Field | undefined): Field[] {
   return root.children.filter(({ kind }) => kind === 'element').map((item) => ({ ...item, xmlRoot: root.name }));
 }
 
-/** The items that a DTD allows. Its root is the first element that no other contains. */
+/** Returns the items that a DTD allows. Its root is the first element that no other contains. */
 export function schemaOfDtd(dtd: string, source: string): Field[] {
   const elements = [...elementsOf(readDeclarations(dtd, source)).values()];
   const contained = new Set(elements.flatMap((element) => element.children));
@@ -106,7 +106,7 @@ export function schemaOfDtd(dtd: string, source: string): Field[] {
   throw new InputError('the DTD declares no root with items, as in <!ELEMENT photons (photon)*>.', { source });
 }
 
-/** The schema in a document's own DOCTYPE, if that declares the root and names no external DTD, which could add to it. */
+/** Returns the schema in a DOCTYPE, if that declares the root and names no external DTD, which could add to it. */
 export function schemaOfDoctype(doctype: string, source: string): Field[] | undefined {
   const [, root, subset] = /^\s*([^\s[]+)\s*\[(.*)\]\s*$/s.exec(doctype) ?? [];
   const items =

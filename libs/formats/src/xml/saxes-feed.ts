@@ -2,10 +2,10 @@ import type { SaxesParser } from 'saxes';
 import type { Page } from '../reading/page.js';
 
 const AMPERSAND_OR_LITERAL = /&(?![#\w]*(?:;|$))|<!--.*?(?:-->|$)|<!\[CDATA\[.*?(?:\]\]>|$)|<\?.*?(?:\?>|$)/gs;
-/** With the line breaks of XML 1.1. JavaScript's own blanks include characters of names. */
+/** Matches XML's blanks, with the line breaks of XML 1.1. JavaScript's `\s` includes characters of XML names. */
 const XML_SPACE = /[ \t\r\n\u0085\u2028]/;
 
-/** For one of saxes' errors. */
+/** Turns the message of one of saxes' errors into the reason for an InputError. */
 export function reasonOf(message: string): string {
   const hint = message.includes('undefined entity') ? " Only XML's own five are known, whatever a DTD declares." : '';
   return `the XML is malformed: ${message}${hint}`;
@@ -14,13 +14,13 @@ export function reasonOf(message: string): string {
 /** Gives saxes a page piece by piece, and knows where in the page it is. */
 export class SaxesFeed {
   page!: Page;
-  /** How far the page has been dealt with. A parser moves it past what it reads without saxes. */
+  /** How far the page has been consumed. A parser moves this past what it reads without saxes. */
   offset = 0;
   #piece = { start: 0, text: '', position: 0 };
 
   constructor(private readonly saxes: Pick<SaxesParser, 'position'> & { write(text: string): unknown }) {}
 
-  /** Where the tag that saxes has just begun starts, if the piece has no other. */
+  /** The offset of the tag that saxes has just begun, provided that the piece has no other tag. */
   get tagStart(): number {
     return this.page.bytes.indexOf('<', this.#piece.start);
   }
@@ -33,7 +33,7 @@ export class SaxesFeed {
     this.saxes.write(text);
   }
 
-  /** saxes reports a wrong end tag only after it has closed the element, which would end an item. */
+  /** Refuses a wrong end tag. saxes reports it only after it has closed the element, which would end an item. */
   requireEndTag({ name, isSelfClosing }: { readonly name: string; readonly isSelfClosing: boolean }): void {
     if (isSelfClosing) return;
     const { text, position } = this.#piece;
@@ -42,7 +42,7 @@ export class SaxesFeed {
     if (closed !== name) this.fail(`the XML is malformed: expected </${name}>, but found </${closed}>.`);
   }
 
-  /** saxes takes all up to the next `;` for an entity's name, and so would blame a later line. */
+  /** Refuses a stray `&`. saxes takes all up to the next `;` for an entity's name, and would blame a later line. */
   refuseBareAmpersand(start: number, end: number): void {
     for (const { 0: found, index } of this.page.bytes.toString('latin1', start, end).matchAll(AMPERSAND_OR_LITERAL)) {
       if (found === '&')
@@ -50,7 +50,7 @@ export class SaxesFeed {
     }
   }
 
-  /** Blames the last character that saxes has read. */
+  /** Throws an InputError at the last character that saxes has read. */
   fail(reason: string): never {
     const { start, text, position } = this.#piece;
     const before = text.slice(0, Math.max(0, this.saxes.position - position - 1));

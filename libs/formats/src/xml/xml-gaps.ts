@@ -5,7 +5,7 @@ const ATTRIBUTE = /[ \t\r\n]([^ \t\r\n=]+)[ \t\r\n]*=[ \t\r\n]*(?:"([^"]*)"|'([^
 /** The first byte of U+FFFE and U+FFFF, which XML forbids. */
 const NONCHARACTER_LEAD = 0xef;
 
-/** Stops at whatever saxes would decode, normalize or refuse. */
+/** Makes a scan that stops at whatever saxes would decode, normalize or refuse. */
 function scanPlain(special: string, allowedControls: string): Scan {
   return scanUntil((byte) => {
     const character = String.fromCharCode(byte);
@@ -33,7 +33,7 @@ function attributeGaps(tag: string, offset: number): Gap[] {
     });
 }
 
-/** The attribute values and leaf texts of a well-formed item. Undefined if it has comments, CDATA or instructions. */
+/** Finds a well-formed item's attribute values and leaf texts, unless it has comments, CDATA or instructions. */
 export function findXmlGaps(bytes: Buffer, start: number, end: number): Gap[] | undefined {
   const markup = bytes.toString('latin1', start, end);
   if (/<[!?]/.test(markup)) return undefined;

@@ -6,7 +6,7 @@ const XMLNS = 'http://www.w3.org/2000/xmlns/';
 
 export const BLANK = /^[ \t\r\n]*$/;
 
-/** An item may span pages, so its nodes wait here until it is whole. */
+/** An item may span pages, so its nodes are kept as events until it is whole. */
 type Event = 'close' | { readonly token: Token; readonly text?: string };
 
 /** Collects the nodes of one item from saxes' events. */
@@ -16,7 +16,7 @@ export class XmlItem {
   #text = '';
   #isInLeaf = false;
   #hasAttributes = false;
-  /** The elements and values so far. */
+  /** The number of elements and values so far. */
   size = 0;
 
   get hasTooManyNames(): boolean {

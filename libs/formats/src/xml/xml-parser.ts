@@ -14,12 +14,12 @@ import { BLANK, XmlItem } from './xml-item.js';
 const TAG_END = 0x3e;
 
 /**
- * saxes reads the document and judges whether it is well-formed. It is fed in pieces that end at a `>`, never past an
- * item's end, so that between two items the templates can take over without its knowing.
+ * Parses XML with saxes, which judges whether it is well-formed. saxes is fed in pieces that end at a `>` and never
+ * past an item's end, so that between two items the templates can take over without its knowing.
  */
 export class XmlParser implements Parser {
   schema: readonly Field[] | undefined;
-  /** Then the parser stops, with nothing of the input done. */
+  /** Set if the root is a VOTABLE. The parser then stops without consuming any of the input. */
   hasFoundVotable = false;
   readonly #saxes = new SaxesParser({ xmlns: true, position: false });
   readonly #feed = new SaxesFeed(this.#saxes);
@@ -30,13 +30,13 @@ export class XmlParser implements Parser {
   #root: SaxesTagNS | undefined;
   /** How many elements enclose an item: 1, or 0 in a document that is one item. */
   #itemDepth = 1;
-  /** What the items need of the prolog, and the root's start tag. */
+  /** The part of the prolog that the items need, and the root's start tag. */
   #head = '';
   #isBetweenItems = false;
-  /** From the `<` of an item's start tag on, which may be pieces before saxes opens the element. */
+  /** True from the `<` of an item's start tag on, which may be several pieces before saxes opens the element. */
   #isItemStarted = false;
   #bytesWithoutItem = 0;
-  /** An offset in the page. */
+  /** The offset in the page at which the current item starts. */
   #itemStart = 0;
 
   /** `isItem` says of a root's name whether it is one item, as a VOEvent always is. */
@@ -98,7 +98,7 @@ export class XmlParser implements Parser {
   #write(end: number): void {
     const { page, offset } = this.#feed;
     this.#isBetweenItems = false;
-    // saxes gathers a comment or text until it ends.
+    // saxes buffers a comment or text until it ends, so its length has to be limited here.
     this.#bytesWithoutItem = this.#isItemStarted ? 0 : this.#bytesWithoutItem + end - offset;
     if (this.#bytesWithoutItem > INPUT_LIMITS.itemBytes)
       page.fail(offset, `no item has started for ${INPUT_LIMITS.itemBytes / MEGABYTE} MB. A comment may be open.`);

@@ -12,7 +12,7 @@ export const NOT_IN_XML = /[^\t\n\r\u{20}-\u{D7FF}\u{E000}-\u{FFFD}\u{10000}-\u{
 const ENTITIES: Record<string, string | undefined> = { '<': '&lt;', '>': '&gt;', '&': '&amp;', '"': '&quot;' };
 const scanPlain = scanUntil((byte) => byte < 0x20 || byte === 0xef || String.fromCharCode(byte) in ENTITIES);
 
-/** A prefix's namespace, or "" if it has none. The prefix "" is the default one. */
+/** Returns a prefix's namespace, or "" if it has none. The prefix "" stands for the default namespace. */
 type Bindings = (prefix: string) => string;
 
 /** Characters that XML can't hold at all become U+FFFD. */
@@ -45,7 +45,7 @@ function written({ name, prefix }: QualifiedName): string {
   return prefix ? `${prefix}:${local}` : local;
 }
 
-/** A start tag up to its attributes, with the declarations that it needs, and the attributes' names. */
+/** Returns a start tag up to its attributes, with the declarations that it needs, and the attributes' names. */
 function startTag(
   element: QualifiedName,
   attributes: readonly QualifiedName[],
@@ -96,7 +96,7 @@ function compileElement({ label, children }: Shape, program: Program, outer: Bin
   program.text(`</${written(label)}>`);
 }
 
-/** Whole VOEvents keep their own text, unless it is XML 1.1 or needs its DOCTYPE. */
+/** Returns whole VOEvents in their own text, unless one is XML 1.1 or needs its DOCTYPE. */
 function originalElements(results: Batch): Buffer | undefined {
   if (results.length === 0 || results.packet(0)?.extension !== 'xml') return undefined;
   const texts = Array.from(results.bases.keys(), (row) => String(results.packet(row)?.bytes));
@@ -107,7 +107,7 @@ function originalElements(results: Batch): Buffer | undefined {
 
 const writers = new BoundedCache<Writer>(100);
 
-/** It has no state, so queries with the same root share it, and its programs. */
+/** The writer has no state, so queries with the same root share it and its programs. */
 export function xmlWriterFor(root: ResultRoot): Writer {
   return writers.get(JSON.stringify(root), () => createXmlWriter(root));
 }

@@ -6,7 +6,7 @@ function descendants(node: XsdNode): XsdNode[] {
   return node.children.flatMap((child) => [child, ...descendants(child)]);
 }
 
-/** The elements that no other contains, or else such types. */
+/** Returns the elements that no other contains or, without elements, the complex types that no other uses. */
 function outermost(schema: XsdNode, { elements, types }: XsdTypes): XsdNode[] {
   const unused = (nodes: Iterable<XsdNode>, attributes: readonly string[]): XsdNode[] => {
     const used = new Set(descendants(schema).flatMap((node) => attributes.map((name) => node.reference(name))));
@@ -27,7 +27,7 @@ function choose(schema: XsdNode, definitions: XsdTypes, stream = ''): XsdNode {
   const all = [...candidates, ...definitions.elements.values(), ...definitions.types.values()];
   const named =
     all.find(({ name }) => name === stream) ?? all.find(({ name }) => name.toLowerCase() === stream.toLowerCase());
-  // A lone root element stands, since a stream is often named after the items inside it.
+  // A lone root element is always chosen, since a stream is often named after the items inside it.
   const isSettled = candidates.length === 1 && (candidates[0].tag === 'element' || !named);
   const names = candidates.map(({ name }) => `"${name}"`).join(', ');
   return (
@@ -35,7 +35,7 @@ function choose(schema: XsdNode, definitions: XsdTypes, stream = ''): XsdNode {
   );
 }
 
-/** The items that an XML Schema document describes. An element that only repeats one record is the root around them. */
+/** Returns the items that an XML Schema describes. An element that only repeats one record is the root around them. */
 export function readXsd(text: string, source: string, stream?: string): ItemType {
   const schema = parseXsd(text, source);
   const definitions = new XsdTypes(schema);

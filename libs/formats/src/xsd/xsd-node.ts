@@ -8,9 +8,9 @@ const XML_SCHEMA = /^http:\/\/www\.w3\.org\/(?:1999|2000\/10|2001)\/XMLSchema$/;
 /** An element of an XML Schema document, by its local name. */
 export class XsdNode {
   readonly children: XsdNode[] = [];
-  /** Those in no namespace. */
+  /** The attributes that are in no namespace. */
   readonly attributes = new Map<string, string>();
-  /** Its `type` or `base` is in XML Schema's own namespace. */
+  /** Whether its `type` or `base` is in XML Schema's own namespace. */
   namesBuiltIn = false;
   text = '';
 
@@ -24,19 +24,19 @@ export class XsdNode {
     return this.attributes.get('name') ?? this.fail(`<${this.tag}> needs a name.`);
   }
 
-  /** Without its prefix. */
+  /** Returns the name in this attribute, without its prefix. */
   reference(attribute: string): string | undefined {
     return this.attributes.get(attribute)?.replace(/^.*:/, '');
   }
 
-  /** Its children but the annotations. Refuses others than these. */
+  /** Returns the children except for annotations, and refuses any whose tag is not supported. */
   content(...supported: string[]): XsdNode[] {
     const content = this.children.filter(({ tag }) => tag !== 'annotation');
     const stray = content.find(({ tag }) => !supported.includes(tag));
     return stray?.fail(`<${stray.tag}> in <${this.tag}> is not supported.`) ?? content;
   }
 
-  /** Refuses attributes that would change its meaning. */
+  /** Refuses these attributes, which would change the element's meaning. */
   without(...unsupported: string[]): this {
     const found = unsupported.find((name) => this.attributes.has(name));
     return found ? this.fail(`"${found}" on <${this.tag}> is not supported.`) : this;
@@ -46,7 +46,7 @@ export class XsdNode {
     return /^(?:true|1)$/.test(this.attributes.get(attribute) ?? '');
   }
 
-  /** The text of an element in its annotation's appinfo. */
+  /** Returns the text of an element in the annotation's appinfo. */
   info(tag: string): string | undefined {
     const find = (from: readonly XsdNode[], name: string): XsdNode[] =>
       from.flatMap(({ children }) => children.filter((child) => child.tag === name));
@@ -58,7 +58,7 @@ export class XsdNode {
   }
 }
 
-/** The document's <schema>. Nothing is ever loaded from elsewhere. */
+/** Parses a document and returns its <schema>. Nothing is ever loaded from elsewhere. */
 export function parseXsd(text: string, source: string): XsdNode {
   if (text.length > LIMITS.characters)
     throw new InputError(`the schema is longer than the limit of ${LIMITS.characters} characters.`, { source });

@@ -6,10 +6,10 @@ import type { XsdNode } from './xsd-node.js';
 const GROUPS = ['sequence', 'all', 'choice'];
 const FACETS = `enumeration pattern length minLength maxLength whiteSpace totalDigits fractionDigits
   minInclusive maxInclusive minExclusive maxExclusive`.split(/\s+/);
-/** Elements and types that wait for those inside them. */
+/** The limit on how deeply elements and types may nest. */
 const OPEN_MAX = 200;
 
-/** All of a column that its type decides. */
+/** The properties of a column that its type decides. */
 type ValueSpec = Omit<ColumnSpec, 'name' | 'list' | 'required'>;
 
 function occurrences(node: XsdNode, attribute: 'minOccurs' | 'maxOccurs'): number {
@@ -40,7 +40,7 @@ export class XsdTypes {
     }
   }
 
-  /** What an element, an attribute or a type holds. */
+  /** Returns the type of the values that an element, an attribute or a named type holds. */
   valueOf(node: XsdNode): ValueSpec {
     if (this.#open.has(node)) node.fail(`"${node.name}" contains itself, which is not supported.`);
     if (this.#open.add(node).size > OPEN_MAX) node.fail('the types nest too deeply.');

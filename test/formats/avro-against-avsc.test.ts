@@ -115,7 +115,7 @@ test('what avsc writes is read as it was meant, in any chunks, and again from it
       const stored = parts.flatMap((part) => [...part.documents()]).map((one) => decodeDocument(one, 'stored'));
       expect(write('ndjson', stored)).toBe(expected);
     }),
-    { seed: 1, numRuns: 100, endOnFailure: true },
+    { seed: 1, numRuns: 200, endOnFailure: true },
   );
 });
 

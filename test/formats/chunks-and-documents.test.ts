@@ -48,7 +48,7 @@ describe.each(INPUTS)('%s', (_, format, whole, damage) => {
         const expected = outcomeOf(await read('input', bytes, { options }));
         expect(outcomeOf(await read('input', bytes, { options, sizes }))).toEqual(expected);
       }),
-      { seed: SEED, numRuns: 40 },
+      { seed: SEED, numRuns: 60 },
     );
   });
 
@@ -62,7 +62,7 @@ describe.each(INPUTS)('%s', (_, format, whole, damage) => {
         expect(decoded.map((batch) => batch.length)).toEqual(documents.map(({ count }) => count));
         expect(Math.max(0, ...documents.map(({ count }) => count))).toBeLessThanOrEqual(itemsMax ?? Infinity);
       }),
-      { seed: SEED, numRuns: 30 },
+      { seed: SEED, numRuns: 50 },
     );
   });
 });

@@ -91,7 +91,7 @@ async function readInPart(bytes: Buffer, mutator: Mutator) {
 
 fuzz(
   "an Avro record has avsc's values, whichever fields are skipped",
-  150,
+  250,
   (mutator) => mutator.mutate(RECORDS),
   async (bytes, mutator) => {
     const { error, items, verdict } = await readInPart(Buffer.concat([header(SCHEMA), block(1, bytes)]), mutator);
@@ -119,7 +119,7 @@ const SCHEMAS = {
 
 fuzz(
   'an Avro schema is used or refused',
-  100,
+  150,
   (mutator) => mutator.mutate(SCHEMAS).toString(),
   async (schema, mutator) =>
     (await readInPart(Buffer.concat([header(schema), block(4, Buffer.concat(RECORDS.samples))]), mutator)).verdict,
@@ -137,7 +137,7 @@ beforeAll(async () => {
 
 fuzz(
   'Avro containers and bundles are read or refused',
-  120,
+  200,
   (mutator) => mutator.mutate(FILES),
   async (bytes, mutator) => (await readInPart(bytes, mutator)).verdict,
 );

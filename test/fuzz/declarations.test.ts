@@ -36,7 +36,7 @@ const WORDS = [
 for (const [language, samples] of Object.entries(SCHEMAS)) {
   fuzz(
     `${language} is refused with its place, or judges items`,
-    120,
+    200,
     (mutator) => mutator.mutate({ samples, words: WORDS, isText: true }).toString(),
     (text, mutator) =>
       verdictOn(text, () =>
@@ -55,7 +55,7 @@ const SKY_SQUARE_DEGREES = 41_253;
 
 fuzz(
   'a region is refused, or is a part of the sky',
-  120,
+  200,
   (mutator) => (mutator.below(2) === 0 ? mutateFits(mutator, FITS_REGIONS) : mutator.mutate(TEXT_REGIONS)),
   (bytes) =>
     verdictOn(bytes.toString(), async () => {

@@ -155,7 +155,7 @@ describe.each([
 
   fuzz(
     'is refused with its place, or runs',
-    300,
+    500,
     (mutator) => mutator.mutate(corpus).toString(),
     (text) => verdictOn(text, () => run(text)),
   );

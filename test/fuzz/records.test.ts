@@ -78,7 +78,7 @@ for (const [kind, use] of Object.entries(USES)) {
 
   fuzz(
     `a record of ${kind} is decoded, or said to be damaged`,
-    150,
+    200,
     (mutator) => mutator.mutate({ samples: samples[kind].map(withoutChecksum) }),
     async (record) => {
       try {

@@ -13,7 +13,7 @@ const FITS_FILES = FITS_FIXTURES.map(fitsFixture);
 
 fuzz(
   'FITS gives the values of a naive reading',
-  200,
+  300,
   (mutator) => mutateFits(mutator, FITS_FILES),
   async (bytes, mutator) => {
     const { batches, verdict } = await readChecked('a.fits', bytes, mutator);
@@ -34,7 +34,7 @@ const ECSV = {
 
 fuzz(
   'ECSV is read or refused',
-  100,
+  200,
   (mutator) => mutator.mutate(ECSV),
   async (bytes, mutator) => (await readChecked('a.ecsv', bytes, mutator)).verdict,
 );
@@ -78,7 +78,7 @@ const WHOLE_FILES = [
 
 fuzz(
   'a file that is cut off gives some of its rows unaltered, and says so',
-  80,
+  150,
   (mutator) => {
     const index = mutator.below(WHOLE_FILES.length);
     return { index, length: mutator.below(WHOLE_FILES[index][1].length) };

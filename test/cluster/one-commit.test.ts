@@ -1,7 +1,7 @@
 import { Kafka, logLevel } from 'kafkajs';
 import { EVERYWHERE, openConnector } from '#connectors';
 import type { ConnectorSpec } from '#control';
-import { decodeDocument, readInput } from '../../libs/formats/src/reading/read-input.js';
+import { decodeDocument, readInput } from '../../libs/formats/src/input/read-input.js';
 import { SitesLog, type Commit, type Log } from '#log';
 import { layoutOf } from '#plan';
 import { compileQuery } from '#query';
@@ -11,9 +11,9 @@ import { eventually } from '../support/command.js';
 import { Cluster, createTopics, newClusterName, services, topicsOf } from './support/cluster.js';
 import { consume, produceLines } from './support/kcat.js';
 
-// Every parse of items starts in one of these two.
-jest.mock('../../libs/formats/src/reading/read-input.js', () => {
-  const real = jest.requireActual('../../libs/formats/src/reading/read-input.js');
+// Every parse of items starts in readInput or decodeDocument, so their calls are counted.
+jest.mock('../../libs/formats/src/input/read-input.js', () => {
+  const real = jest.requireActual('../../libs/formats/src/input/read-input.js');
   return { ...real, readInput: jest.fn(real.readInput), decodeDocument: jest.fn(real.decodeDocument) };
 });
 

@@ -7,7 +7,7 @@ import { read, treesOf, write } from './support/read.js';
 /** A type, and its values: each as avsc takes it, and as NDJSON must show it. */
 interface Kind {
   readonly schema: unknown;
-  /** What avsc calls it as a union's branch. */
+  /** The name that avsc gives the type as a union's branch. */
   readonly branch: string;
   readonly values: fc.Arbitrary<[value: unknown, json: string]>;
 }

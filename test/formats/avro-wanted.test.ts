@@ -79,7 +79,7 @@ test.each([
   expect(await outcomeOf(text, wantedFor(text), true)).toEqual(whole);
 });
 
-/** A writer would read whole packets again, so it is not told that these are any. */
+/** The batches lose their link to the packets, since a writer would otherwise decode those again in full. */
 function decodedFieldsOf(batches: readonly Batch[]) {
   return objectsOf(batches.map((own) => new Batch(own.cells, own.shapes, own.shapeIds, own.bases, own.locate)));
 }

@@ -1,6 +1,6 @@
 import { Structure } from '#batch';
 import { MEGABYTE, schemaOfDtd } from '#formats';
-import { JsonParser } from '../../libs/formats/src/json/json-parser.js';
+import { JsonParser } from '../../libs/formats/src/formats/json/json-parser.js';
 import { INPUT_LIMITS } from '../../libs/formats/src/limits.js';
 import { fitsWithSharedArray, handMadeFits } from './support/fits-files.js';
 import { batchesOf, errorOf } from './support/read.js';

@@ -5,7 +5,7 @@ import { conversionFactor } from '#sky';
 import { errorOf, items, objectsOf, read, type Setting } from './support/read.js';
 import { columnTable } from './support/table-files.js';
 
-/** From astropy; see write-units.py. */
+/** The expected values come from astropy, through write-units.py. */
 const FACTORS: [string, string, number | null][] = JSON.parse(readFileSync('test/fixtures/tables/units.json', 'utf8'));
 const B1950 = '<COOSYS ID="old" system="eq_FK4" equinox="B1950"/>';
 

@@ -18,7 +18,8 @@ describe('the photons', () => {
     const plain = await batchesOf('p.xml', file);
     const typed = await batchesOf('p.xml', file, { schema });
     const query = plan('for $p in stream("s")/photons/photon where $p/en > 1.3 return $p');
-    const [expected, found] = [plain, typed].map((batches) => runBatches(query, batches).results);
+    const expected = runBatches(query, plain).results;
+    const found = runBatches(query, typed).results;
     expect(expected.length).toBeGreaterThan(10);
     expect(found).toEqual(expected.map((line) => line.replace(/(?<=>)[-\d.]+(?=<)/g, (text) => String(Number(text)))));
   });

@@ -55,7 +55,7 @@ function textsIn(value: unknown): string[] {
 
 /** avsc checks little, so only a record that it also writes in just these bytes is known to be sound. */
 function soundValue(bytes: Buffer) {
-  // It would count up to whatever a long number says.
+  // avsc would count up to whatever a long number says.
   if (/[\x80-\xff]{3}/.test(bytes.toString('latin1'))) return undefined;
   try {
     const value = AVSC.fromBuffer(bytes);

@@ -14,7 +14,7 @@ import { scratchFolder } from '../support/command.js';
 
 const SECRET = 'secret';
 const XS = 'xmlns:xs="http://www.w3.org/2001/XMLSchema"';
-/** Each would change what is read, if it were loaded. */
+/** Each of these would change what is read, if a reader loaded it. */
 const FILES: Record<string, string> = {
   'a.txt': SECRET,
   'a.dtd': `<!ENTITY e "${SECRET}"> <!ELEMENT i (${SECRET})> <!ATTLIST i ${SECRET} CDATA "${SECRET}">`,

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { SaxesParser } from 'saxes';
 import { Templates } from '../../libs/formats/src/reading/template.js';
-import { TableData } from '../../libs/formats/src/votable/table-data.js';
+import { TableData } from '../../libs/formats/src/formats/votable/table-data.js';
 import { SEED } from '../formats/support/arbitraries.js';
 import { itemsBySaxes, toElement } from '../formats/support/saxes-items.js';
 import { tableFixture, VOTABLE_FIXTURES } from '../formats/support/table-files.js';

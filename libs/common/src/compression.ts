@@ -1,8 +1,13 @@
 import { gunzipSync, inflateRawSync } from 'node:zlib';
 
 export const EXPANDED_BYTES_MAX = 64 * 2 ** 20;
-/** An empty frame that states no size. Behind it, the library uses the room that it is given, whatever a block claims. */
+/**
+ * An empty Zstandard frame that states no size. The library takes no limit: it allocates whatever size the first frame
+ * claims, and uses `defaultHeapSize` only if that frame claims none. Putting this frame first makes that size a limit.
+ * Node's zlib has Zstandard with `maxOutputLength` from version 22.15 on, and can replace this once Node 20 is dropped.
+ */
 const SIZELESS_FRAME = Buffer.from('28b52ffd0000010000', 'hex');
+/** The library has Zstandard's error codes only in its messages. 70 is ZSTD_error_dstSize_tooSmall. */
 const ZSTD_OUT_OF_ROOM = /code -70$/;
 
 export type Expand = (block: Buffer) => Buffer;

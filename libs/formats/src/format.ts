@@ -1,37 +1,8 @@
-import type { Batch, Field } from '#batch';
 import type { ResultLayout } from '#plan';
-import type { SchemaSource } from './avro/schema-source.js';
-import type { Document } from './reading/parser.js';
-import type { Part } from './reading/part.js';
-import type { ReadOptions } from './reading/read-options.js';
-import type { FieldChoice, Wanted } from './reading/wanted.js';
+import type { Reader } from './reading/reader.js';
 import type { Writer, WriterOptions } from './writing/writer.js';
 
-export interface ReaderSettings {
-  /** The name that errors give the input, such as its file name. */
-  readonly source: string;
-  readonly options?: ReadOptions;
-  /** An item with a name that this schema doesn't allow is an error. */
-  readonly schema?: readonly Field[];
-  /** An XML root with this name is itself one item. */
-  readonly itemName?: string;
-  /** Finds the schemas of Confluent-framed Avro. */
-  readonly schemas?: SchemaSource;
-  /** The fields that are in use. Batches may lack the others. */
-  readonly wanted?: Wanted;
-  /** Promises that packets and documents are asked for only if all fields are wanted, so unwanted bytes can go. */
-  readonly dropsPackets?: boolean;
-  /** The reader gathers this many bytes for a batch, unless the input ends first. */
-  readonly pageBytes?: number;
-}
-
-export interface Reader {
-  /** Parses an input. At a fault, it yields the items before the fault and then throws an InputError. */
-  read(chunks: AsyncIterable<Buffer>, settings: ReaderSettings): AsyncIterable<Part>;
-  /** Parses a document that came from one of this reader's parts. */
-  decode(document: Document, source: string, choice?: FieldChoice): Batch;
-}
-
+/** How a format is recognized and read. */
 export interface Reading {
   readonly reader: Reader;
   readonly extensions: readonly string[];
@@ -49,6 +20,7 @@ export interface Reading {
   readonly isPlainTable?: boolean;
 }
 
+/** How results are written in a format. */
 export interface Writing {
   create(layout: ResultLayout, options: WriterOptions): Writer;
   /** The file extension of a download, if that is not the format's name. */
@@ -60,6 +32,7 @@ export interface Writing {
   readonly needsCount?: boolean;
 }
 
+/** An entry in the list of formats. */
 export interface Format {
   /** The name that messages give the format. */
   readonly title: string;

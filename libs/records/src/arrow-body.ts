@@ -5,7 +5,7 @@ const END_MARK = Buffer.from([0xff, 0xff, 0xff, 0xff, 0, 0, 0, 0]);
 const PADDING = Buffer.alloc(7);
 
 /** The Arrow buffers of some results. Each result has its shape's number and a list with the text of its cells. */
-export interface ResultBuffers {
+interface ResultBuffers {
   readonly shapeIds: Int32Array;
   readonly rowEnds: Int32Array;
   readonly cellEnds: Int32Array;

@@ -24,7 +24,8 @@ export function arrowBuffers(stream: Buffer, indexes: readonly number[]): ArrayB
   const batch = follow(message, PREFIX_BYTES + message.readUInt32LE(PREFIX_BYTES), FIELDS.header);
   const places = follow(message, batch, FIELDS.buffers) + 4;
   return indexes.map((index) => {
-    const [offset, length] = [0, 8].map((at) => message.readUInt32LE(places + index * PLACE_BYTES + at));
+    const offset = message.readUInt32LE(places + index * PLACE_BYTES);
+    const length = message.readUInt32LE(places + index * PLACE_BYTES + 8);
     requireSound(offset + length <= body.length, 'its cells are cut off');
     return new Uint8Array(body.subarray(offset, offset + length)).buffer;
   });

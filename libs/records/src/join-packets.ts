@@ -28,8 +28,8 @@ export function* joinPackets(records: readonly Placed[]): Generator<Placed> {
       const part = parts.at(end);
       if (part?.key !== opening.key) break;
       bodies.push(part.body);
-      size = size + part.body.length;
-      count = count + records[end].count;
+      size += part.body.length;
+      count += records[end].count;
     }
     end = Math.max(end, start + 1);
     if (!opening || bodies.length === 1) yield records[start];

@@ -79,13 +79,8 @@ function fromArrow(outlines: readonly Outline[], body: Buffer): Batch {
   const cellEnds = new Int32Array(ends);
   const ranges = new Int32Array(2 * (cellEnds.length - 1));
   for (let i = 0; i < ranges.length; i++) ranges[i] = cellEnds[(i + 1) >> 1];
-  return storedBatch(
-    outlines.map(storedShape),
-    new Int32Array(shapeIds),
-    ranges,
-    new Uint8Array(text),
-    () => 'a result',
-  );
+  const shapes = outlines.map(storedShape);
+  return storedBatch(shapes, new Int32Array(shapeIds), ranges, new Uint8Array(text), () => 'a result');
 }
 
 /** Decodes a record of results. Those that are whole packets may lack the fields that aren't wanted. */

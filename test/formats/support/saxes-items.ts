@@ -12,7 +12,7 @@ const nameOf = (uri = '', prefix = '', local: string) => `{${uri}}${prefix}:${lo
 const isText = (node: Element | string) => typeof node === 'string';
 const isBlank = (node: Element | string) => isText(node) && /^[ \t\r\n]*$/.test(node);
 
-/** Undefined if the document is to be refused. */
+/** Returns the items that saxes alone finds, or undefined if the document is to be refused. */
 export function itemsBySaxes(bytes: Buffer): Element[] | undefined {
   const saxes = new SaxesParser({ xmlns: true });
   const open: Element[] = [{ name: '', attributes: [], content: [] }];

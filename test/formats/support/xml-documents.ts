@@ -6,7 +6,7 @@ const ENCODED = ['&amp;', '&lt;', '&#233;', '&#x1F52D;', '&#13;', '\r\n', '\r', 
 const ASIDES = ['<!-- </a> & <b> -->', '<?target a > b?>', '<![CDATA[</a> & ]]>', '<![CDATA[]]>'];
 const SPACES = ['', '', ' ', '\n  ', '\r\n', '\r'];
 
-/** Mostly plain, as values must be for a template to take them. */
+/** These values are mostly plain, as they must be for a template to take them. */
 function value(special: readonly string[]): fc.Arbitrary<string> {
   return fc.oneof({ weight: 6, arbitrary: madeOf(PLAIN) }, madeOf([...PLAIN, ...ENCODED, ...special]));
 }

@@ -1,7 +1,7 @@
 import type { Mutator } from './mutator.js';
 
 const CARD = /^[A-Z\d]+ *= /;
-/** Those that a header may lack. */
+/** The keywords that a header may lack. */
 const KEYWORDS = 'THEAP TSCAL# TZERO# TNULL# TDIM#'.split(' ');
 const VALUES =
   `0 1 2 3 8 16 -1 -32 0.5 1D2 0x10 1E999 Infinity 9223372036854775808 T '' '0J' '2PE' 'QD' 'PA' 'PX' '8A' '32X'

@@ -4,7 +4,7 @@ const TOKEN = /[\w$@.:-]+|\s+|[\xc0-\xff][\x80-\xbf]*|[^]/g;
 const DIGITS = /\d+(?:\.\d+)?/g;
 const NUMBERS = `0 1 2 3 -1 -0 7 16 255 1000 65536 999999 2147483648 4294967296 9007199254740993 18446744073709551616
   0.5 1e-9 1e-320 1e308 1e999 0x10 00 NaN ${'9'.repeat(400)}`.split(/\s+/);
-/** Extremes as fixed-width integers, and as Avro's. */
+/** Extreme numbers, encoded as fixed-width integers and as Avro's. */
 const BINARY_NUMBERS = '00 01 02 7f 80 ff 00000000 7fffffff ffffffff ffffff7f 80808001 feffffff0f feffffffffffffffff01'
   .split(' ')
   .map((hex) => Buffer.from(hex, 'hex').toString('latin1'));
@@ -99,7 +99,7 @@ export class Mutator {
     const [dropped, added] = this.pick<[number, string]>([
       [count, ''],
       [0, own],
-      // Enough to overflow the stack of a parser that doesn't count its depth.
+      // This many repeats overflow the stack of a parser that doesn't count its depth.
       [0, own.slice(0, 12).repeat(this.below(10) === 0 ? 5000 : 3)],
       [0, word],
       [1, word],

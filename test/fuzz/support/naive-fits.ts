@@ -52,7 +52,8 @@ function stringsIn(bytes: Buffer, dimensions = '') {
 
 function valuesIn(bytes: Buffer, code: string, count: number, keyword: (name: string) => string | undefined) {
   if (code === 'A') return stringsIn(bytes, keyword('TDIM'));
-  const [scale, zero] = [keyword('TSCAL') ?? '1', keyword('TZERO') ?? '0'].map(numberIn);
+  const scale = numberIn(keyword('TSCAL') ?? '1');
+  const zero = numberIn(keyword('TZERO') ?? '0');
   return Array.from({ length: 'CM'.includes(code) ? 2 * count : count }, (_, i) => {
     if (code === 'X') return String(bytes[i >> 3].toString(2).padStart(8, '0')[i % 8] === '1');
     if (code === 'L') return { T: 'true', F: 'false' }[String.fromCharCode(bytes[i])] ?? '';
@@ -71,7 +72,9 @@ function valuesIn(bytes: Buffer, code: string, count: number, keyword: (name: st
 export function naiveFitsRows(file: Buffer, rowCount: number) {
   const [header, data] = firstTable(file);
   if (header.XTENSION === 'TABLE') return undefined;
-  const [width, height, columns] = [header.NAXIS1, header.NAXIS2, header.TFIELDS].map(numberIn);
+  const width = numberIn(header.NAXIS1);
+  const height = numberIn(header.NAXIS2);
+  const columns = numberIn(header.TFIELDS);
   return Array.from({ length: rowCount }, (_, row) => {
     let at = row * width;
     return Array.from({ length: columns }, (_, column) => {
@@ -84,7 +87,8 @@ export function naiveFitsRows(file: Buffer, rowCount: number) {
         const size = pointer === 'P' ? 4 : 8;
         const heap = numberIn(header.THEAP || String(width * height));
         if (count > 1 || heap < width * height) throw new Error('the heap or its descriptor is misplaced');
-        [count, start] = [0, 1].map(() => Number(`0x${data.toString('hex', at, (at += size))}`));
+        count = Number(`0x${data.toString('hex', at, (at += size))}`);
+        start = Number(`0x${data.toString('hex', at, (at += size))}`);
         start += heap;
       } else {
         at += sizeOf(count);

@@ -9,7 +9,7 @@ import type { Mutator } from './mutator.js';
 
 const WHOLE_ITEMS = layoutOf(compileQuery('stream("s")'));
 
-/** Quicker than Jest's comparison, which only has to describe a difference. */
+/** Compares more quickly than Jest, which is called only to describe a difference. */
 export function expectSame(actual: unknown, expected: unknown) {
   if (JSON.stringify(actual) !== JSON.stringify(expected)) expect(actual).toEqual(expected);
 }

@@ -1,9 +1,8 @@
 import { Batch, shapeOf, type DateOrder, type Field, type Label, type Outline, type Shape } from '#batch';
+import { oncePerObject } from '#common';
 import { dateOrderOf, isAmbiguousDate } from '#sky';
 import type { Parser } from './parser.js';
-import type { ReadOptions } from './read-options.js';
-
-export type DateOptions = Pick<ReadOptions, 'dates' | 'ambiguous-dates'>;
+import type { DateOptions, ReadOptions } from './read-options.js';
 
 /** Finds out from a table's first rows whether 01/03/2024 is in January or March. `names` has each cell's column. */
 export function findDateOrder(names: readonly string[], rows: readonly (readonly string[])[]): DateOptions {
@@ -21,38 +20,24 @@ export function findDateOrder(names: readonly string[], rows: readonly (readonly
   return columns.length > 0 ? { 'ambiguous-dates': columns.join(' ') } : {};
 }
 
-/** Puts an order of dates on the labels of items. */
-class DateLabels {
-  readonly #shapes = new WeakMap<Shape, Shape>();
-  readonly #ambiguous: ReadonlySet<string>;
+interface DateLabels {
+  readonly options: DateOptions;
+  /** Returns the shape with the order of dates on its labels. */
+  readonly label: (shape: Shape) => Shape;
+}
 
-  constructor(
-    readonly options: DateOptions,
-    schema: readonly Field[] | undefined,
-  ) {
-    const numbers = new Set(options['ambiguous-dates']?.split(' ').map(Number));
-    const columns = schema?.[0].children ?? [];
-    this.#ambiguous = new Set(columns.filter((_, index) => numbers.has(index + 1)).map(({ name }) => name));
-  }
-
-  apply(batch: Batch): Batch {
-    const shapes = batch.shapes.map((shape) => {
-      const labelled = this.#shapes.get(shape) ?? shapeOf(this.#labelChildren(shape.outline()));
-      this.#shapes.set(shape, labelled);
-      return labelled;
-    });
-    return new Batch(batch.cells, shapes, batch.shapeIds, batch.bases, batch.locate);
-  }
-
-  #labelChildren(node: Outline): Outline {
-    const children = node.children?.map((child) => ({ ...this.#labelChildren(child), ...this.#orderOf(child) }));
-    return children ? { ...node, children } : node;
-  }
-
-  #orderOf({ kind, name }: Label): Pick<Label, 'dates'> {
-    const dates = this.options.dates ?? (this.#ambiguous.has(name) ? 'unknown' : undefined);
+function dateLabels(options: DateOptions, columns: readonly Field[] = []): DateLabels {
+  const numbers = new Set(options['ambiguous-dates']?.split(' ').map(Number));
+  const ambiguous = new Set(columns.filter((_, index) => numbers.has(index + 1)).map(({ name }) => name));
+  const orderOf = ({ kind, name }: Label): Pick<Label, 'dates'> => {
+    const dates = options.dates ?? (ambiguous.has(name) ? 'unknown' : undefined);
     return kind === 'text' || dates === undefined ? {} : { dates };
-  }
+  };
+  const labelChildren = (node: Outline): Outline => {
+    const children = node.children?.map((child) => ({ ...labelChildren(child), ...orderOf(child) }));
+    return children ? { ...node, children } : node;
+  };
+  return { options, label: oncePerObject((shape: Shape) => shapeOf(labelChildren(shape.outline()))) };
 }
 
 /** Wraps a parser, so that its items and documents carry the order of dates that was given or that it has found. */
@@ -60,9 +45,9 @@ export function withDateOrder(parser: Parser, options: ReadOptions): Parser {
   let labels: DateLabels | undefined;
   const findLabels = (): DateLabels | undefined => {
     const chosen = options.dates || options.framed ? options : parser.dates;
-    if (chosen?.dates) return new DateLabels({ dates: chosen.dates }, undefined);
+    if (chosen?.dates) return dateLabels({ dates: chosen.dates });
     if (!chosen?.['ambiguous-dates'] || !parser.schema) return undefined;
-    return new DateLabels({ 'ambiguous-dates': chosen['ambiguous-dates'] }, parser.schema);
+    return dateLabels({ 'ambiguous-dates': chosen['ambiguous-dates'] }, parser.schema[0].children);
   };
   return {
     get schema() {
@@ -77,7 +62,10 @@ export function withDateOrder(parser: Parser, options: ReadOptions): Parser {
         return parser.parse(page);
       } finally {
         labels ??= findLabels();
-        if (labels) page.batch = labels.apply(page.toBatch());
+        if (labels) {
+          const { cells, shapes, shapeIds, bases, locate } = page.toBatch();
+          page.batch = new Batch(cells, shapes.map(labels.label), shapeIds, bases, locate);
+        }
       }
     },
     frame(items) {

@@ -1,20 +1,21 @@
 import type { Batch } from '#batch';
-import { withDateOrder } from './date-order.js';
-import type { Reader, ReaderSettings } from '../format.js';
-import { InputError } from './input-error.js';
 import { INPUT_LIMITS, ITEM_TOO_LARGE, MEGABYTE } from '../limits.js';
+import { BYTE_ORDER_MARK, CHARACTER_BYTES_MAX, skipByteOrderMark, textLength } from '../text/utf8.js';
+import { withDateOrder } from './date-order.js';
+import { InputError } from './input-error.js';
 import { Page, type PageStart } from './page.js';
 import type { Parser } from './parser.js';
 import { inGroups, type Part } from './part.js';
 import type { ReadOptions } from './read-options.js';
-import { SchemaCheck } from '../schemas/schema-check.js';
-import { BYTE_ORDER_MARK, settledLength, startsWithMark, textLength } from './text-bytes.js';
+import type { Reader, ReaderSettings } from './reader.js';
+import { SchemaCheck } from './schema-check.js';
 
 /** An unfinished item is parsed again with each chunk. After this many reparsed bytes, it must grow by half first. */
 const REPARSED_BYTES_MAX = 32 * MEGABYTE;
 
 /** A shape takes many times the memory of its item, so a page with `count` shapes limits the next to `pageBytes`. */
 const MANY_SHAPES = { count: 200, pageBytes: 64 * 1024 };
+const RETURN = 0x0d;
 
 function* documentsOf(
   page: Page,
@@ -96,8 +97,9 @@ class Decoder {
   }
 
   #nextPage(isLast: boolean): Page {
-    if (this.#isFirstPage && startsWithMark(Buffer.concat(this.#chunks, BYTE_ORDER_MARK.length))) {
-      this.#chunks = [Buffer.concat(this.#chunks).subarray(BYTE_ORDER_MARK.length)];
+    if (this.#isFirstPage) {
+      const start = skipByteOrderMark(Buffer.concat(this.#chunks, BYTE_ORDER_MARK.length));
+      if (start > 0) this.#chunks = [Buffer.concat(this.#chunks).subarray(start)];
     }
     this.#isFirstPage = false;
     return new Page(this.#chunks, this.#start, isLast);
@@ -105,10 +107,10 @@ class Decoder {
 
   #parse(page: Page): number {
     if (!this.isText) return this.parser.parse(page);
-    if (!page.isLast) page.end = settledLength(page.bytes);
-    const textEnd = textLength(page.bytes.subarray(0, page.end));
-    if (textEnd === page.end) return this.parser.parse(page);
-    page.end = textEnd;
+    const textEnd = textLength(page.bytes);
+    // The next chunk may complete a last character or a CR LF, so those wait for it.
+    page.end = !page.isLast && page.bytes.at(-1) === RETURN ? Math.min(textEnd, page.end - 1) : textEnd;
+    if (page.bytes.length - textEnd < (page.isLast ? 1 : CHARACTER_BYTES_MAX)) return this.parser.parse(page);
     page.isLast = false;
     this.parser.parse(page);
     const encoding = this.settings.options?.encoding;

@@ -23,14 +23,10 @@ export function declaredEncoding(opening: Buffer, source: string): string | unde
   const label = findXmlEncoding(opening)?.label;
   if (label === undefined) return undefined;
   const encoding = encodingOf(label);
-  if (encoding === undefined)
-    throw new InputError(
-      `the declaration has the unknown encoding "${label}". Give another with the option encoding.`,
-      {
-        source,
-        line: 1,
-      },
-    );
+  if (encoding === undefined) {
+    const reason = `the declaration has the unknown encoding "${label}". Give another with the option encoding.`;
+    throw new InputError(reason, { source, line: 1 });
+  }
   // A declaration that could be read byte by byte is not in UTF-16, whatever it says.
   return encoding.startsWith('utf-16') ? undefined : label;
 }

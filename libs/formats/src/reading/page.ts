@@ -1,6 +1,6 @@
 import { BatchBuilder, ByteWriter, IntList, type Batch, type Shape } from '#batch';
-import { InputError, type InputPlace } from './input-error.js';
 import { INPUT_LIMITS, ITEM_TOO_LARGE } from '../limits.js';
+import { InputError, type InputPlace } from './input-error.js';
 
 /** The initial room for values that have to be decoded, which are stored after the input's bytes. */
 const DECODED_BYTES = 4096;

@@ -1,7 +1,6 @@
 import type { Field, OriginalPacket } from '#batch';
-import type { DateOptions } from './date-order.js';
 import type { Page } from './page.js';
-import type { ReadOptions } from './read-options.js';
+import type { DateOptions, ReadOptions } from './read-options.js';
 
 /** Items in their original format, with all that it takes to read them again. */
 export interface Document {

@@ -39,3 +39,5 @@ export interface ReadOptions {
   readonly incomplete?: 'accept';
   readonly missing?: readonly Sentinel[];
 }
+
+export type DateOptions = Pick<ReadOptions, 'dates' | 'ambiguous-dates'>;

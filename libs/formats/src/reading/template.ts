@@ -1,5 +1,6 @@
 import type { Shape } from '#batch';
 import { MEGABYTE } from '../limits.js';
+import type { Scan } from '../text/scans.js';
 import type { Page } from './page.js';
 
 const TEMPLATES_MAX = 16;
@@ -7,23 +8,11 @@ const TEMPLATES_MAX = 16;
 const TEMPLATE_BYTES_MAX = MEGABYTE;
 const WORD_BYTES = 8;
 
-/** Returns where a value that starts at `at` and needs no decoding ends, or -1 if there is none. */
-export type Scan = (bytes: Buffer, at: number, end: number) => number;
-
 /** The range in which an example item has the value of a cell, and how to scan such a value. */
 export interface Gap {
   readonly start: number;
   readonly end: number;
   readonly scan: Scan;
-}
-
-/** Makes a scan that ends at the first byte for which `stops` holds. */
-export function scanUntil(stops: (byte: number) => boolean): Scan {
-  const table = Uint8Array.from({ length: 256 }, (_, byte) => Number(stops(byte)));
-  return (bytes, at, end) => {
-    while (at < end && table[bytes[at]] === 0) at++;
-    return at;
-  };
 }
 
 type Match = (bytes: Buffer, view: DataView, at: number, end: number, ranges: Int32Array, range: number) => number;
@@ -143,9 +132,4 @@ export class Templates {
     const template = new Template(page, start, end, gaps, shape);
     if (template.match(page, start) === end && this.#templates.unshift(template) > TEMPLATES_MAX) this.#templates.pop();
   }
-}
-
-export function skipSpace(bytes: Buffer, at: number, end: number): number {
-  while (at < end && (bytes[at] === 0x20 || bytes[at] === 0x0a || bytes[at] === 0x0d || bytes[at] === 0x09)) at++;
-  return at;
 }

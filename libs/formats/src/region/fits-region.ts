@@ -9,9 +9,9 @@ import {
   type PixelRange,
   type Region,
 } from '#sky';
-import { FitsHeader, paddedToBlocks } from '../fits/fits-header.js';
+import { FitsHeader, paddedToBlocks } from '../formats/fits/fits-header.js';
 import { readFlatMap } from './flat-map.js';
-import { checkCellCount, REGION_LIMITS, RegionError } from './region-error.js';
+import { checkCellCount, NOT_OF_SKY, REGION_LIMITS, RegionError } from './region-error.js';
 import { cellsOf, RegionTable, requireProbabilities } from './region-table.js';
 
 const EQUATORIAL = /^(?:C|Q|ICRS|CELESTIAL|EQUATORIAL)$/;
@@ -29,8 +29,7 @@ function tableHeaderOf(opening: Buffer): FitsHeader {
 function requireEquatorialSky(table: RegionTable): void {
   const ordering = table.keyword('ORDERING') ?? 'NUNIQ';
   const isOfSky = (table.keyword('MOCDIM') ?? 'SPACE') === 'SPACE' && table.keyword('MOC') !== 'TIME';
-  if (!isOfSky || !['NUNIQ', 'RANGE', ...FLAT_ORDERINGS].includes(ordering))
-    throw new RegionError('this MOC covers times or frequencies. A region covers the sky alone.');
+  if (!isOfSky || !['NUNIQ', 'RANGE', ...FLAT_ORDERINGS].includes(ordering)) throw new RegionError(NOT_OF_SKY);
   const system = table.keyword('COORDSYS') ?? 'C';
   if (!EQUATORIAL.test(system)) throw new RegionError(`its COORDSYS is "${system}", and a region must be in the ICRS.`);
 }

@@ -34,10 +34,8 @@ class Runs {
     const atHighestOrder = (pixel: number): bigint => BigInt(pixel) << shift;
     const starts = BigUint64Array.from(this.#starts, atHighestOrder);
     const ends = BigUint64Array.from(this.#ends, atHighestOrder);
-    return new ProbabilityMap(
-      { starts, ends },
-      Float64Array.from(this.#values, (value) => value * scale),
-    );
+    const densities = Float64Array.from(this.#values, (value) => value * scale);
+    return new ProbabilityMap({ starts, ends }, densities);
   }
 }
 
@@ -87,10 +85,6 @@ function pixelCountOf(order: number): number {
   return 12 * 4 ** order;
 }
 
-async function readNested(table: RegionTable, name: string, order: number, runs: Runs): Promise<void> {
-  await forEachProbability(table, name, pixelCountOf(order), (pixel, value) => runs.add(pixel, value));
-}
-
 async function readRings(table: RegionTable, name: string, order: number, runs: Runs): Promise<void> {
   const nested = new Float64Array(pixelCountOf(order));
   await forEachProbability(table, name, nested.length, (pixel, value) => {
@@ -127,8 +121,9 @@ export async function readFlatMap(table: RegionTable): Promise<ProbabilityMap> {
   const name = table.names.find((own) => VALUE_NAMES.includes(own)) ?? table.names.at(isPartial ? 1 : 0);
   if (name === undefined) throw new RegionError('it has no column of probabilities.');
   const runs = new Runs();
-  const read = isPartial ? readPartial : isWholeInRings ? readRings : readNested;
-  await read(table, name, order, runs);
+  if (isPartial) await readPartial(table, name, order, runs);
+  else if (isWholeInRings) await readRings(table, name, order, runs);
+  else await forEachProbability(table, name, pixelCountOf(order), (pixel, value) => runs.add(pixel, value));
   const isDensity = name === 'PROBDENSITY';
   const map = runs.toMap(order, isDensity ? 1 : pixelCountOf(order) / (4 * Math.PI));
   return requireProbabilities(map, `${name} must be the probability ${isDensity ? 'per steradian' : 'of each pixel'}.`);

@@ -12,6 +12,8 @@ export const FLAT_MAP_LIMITS = {
   ringSide: 1024,
 };
 
+export const NOT_OF_SKY = 'this MOC covers times or frequencies. A region covers the sky alone.';
+
 /** Thrown for a fault in a region's file. The reader catches it and adds the file's name. */
 export class RegionError extends Error {
   constructor(

@@ -1,12 +1,11 @@
 import { Readable } from 'node:stream';
 import type { Batch } from '#batch';
 import type { ProbabilityMap } from '#sky';
-import type { FitsHeader } from '../fits/fits-header.js';
+import type { FitsHeader } from '../formats/fits/fits-header.js';
+import { readInput } from '../input/read-input.js';
 import { MEGABYTE } from '../limits.js';
-import { readInput } from '../reading/read-input.js';
 import { RegionError } from './region-error.js';
 
-const COLUMNS_MAX = 999;
 /** A map may have been cut down to its likely part. Any other sum means that its values are something else. */
 const PROBABILITY_SUM = { least: 0.9, most: 1.01 };
 
@@ -21,9 +20,7 @@ export class RegionTable {
     private readonly file: Buffer,
     readonly header: FitsHeader,
   ) {
-    this.names = Array.from({ length: Math.min(COLUMNS_MAX, header.count('TFIELDS', 0)) }, (_, i) =>
-      (header.text(`TTYPE${i + 1}`) ?? `column${i + 1}`).toUpperCase(),
-    );
+    this.names = header.columnNames.map((name, i) => (name ?? `column${i + 1}`).toUpperCase());
   }
 
   /** Returns a keyword's value in capitals. */

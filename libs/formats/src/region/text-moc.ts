@@ -1,8 +1,7 @@
 import { Moc, rangeOf, type PixelRange } from '#sky';
-import { checkCellCount, RegionError } from './region-error.js';
+import { checkCellCount, NOT_OF_SKY, RegionError } from './region-error.js';
 
 const CELL = /^s?(?:(\d{1,2})\/)?(?:(\d{1,19})(?:-(\d{1,19}))?)?$/;
-const OF_TIME = 'this MOC covers times or frequencies. A region covers the sky alone.';
 
 function cellsOf(order: number, first: string, last: string, line?: number): PixelRange {
   const range = rangeOf(order, BigInt(first), BigInt(last));
@@ -20,7 +19,7 @@ export function readAsciiMoc(text: string): Moc {
     if (/^[\r\n#]/.test(word)) continue;
     const [match, newOrder, first, last = first] = (CELL.exec(word) ?? []) as (string | undefined)[];
     if (newOrder !== undefined) order = Number(newOrder);
-    if (/^[tf]\d+\//.test(word)) throw new RegionError(OF_TIME, line);
+    if (/^[tf]\d+\//.test(word)) throw new RegionError(NOT_OF_SKY, line);
     if (match === undefined || (first !== undefined && Number.isNaN(order)))
       throw new RegionError(`"${word.slice(0, 40)}" is no cell of a MOC, which is written as in 3/3 10 4/16-18.`, line);
     if (first !== undefined) checkCellCount(ranges.push(cellsOf(order, first, last as string, line)));
@@ -47,7 +46,7 @@ export function readJsonMoc(text: string): Moc {
   const ranges: PixelRange[] = [];
   const orders = root.s ?? root;
   if (typeof orders !== 'object' || Array.isArray(orders) || 't' in root)
-    throw new RegionError(/"t"\s*:/.test(text) ? OF_TIME : 'a MOC in JSON is an object.');
+    throw new RegionError(/"t"\s*:/.test(text) ? NOT_OF_SKY : 'a MOC in JSON is an object.');
   for (const [order, cells] of Object.entries(orders)) {
     if (!/^\d{1,2}$/.test(order) || !Array.isArray(cells))
       throw new RegionError(`"${order.slice(0, 40)}" is no order with a list of cells, as in {"3": [3, 10]}.`);

@@ -1,10 +1,10 @@
 import { UNNAMED_ITEM, type Field } from '#batch';
 import type { ColumnSpec } from '#plan';
+import { schemaOfDtd } from '../formats/xml/dtd.js';
 import { InputError } from '../reading/input-error.js';
 import { checkColumns } from '../typed/columns.js';
-import { Layout } from '../typed/layout.js';
-import { schemaOfDtd } from '../xml/dtd.js';
-import { readXsd } from '../xsd/read-xsd.js';
+import { Layout } from '../typed/storage-layout.js';
+import { readXsd } from './xsd/read-xsd.js';
 
 /** Matches blanks, comments and instructions. What follows them tells a DTD from an XML Schema document. */
 const PROLOG_PIECE = /\s+|<!--.*?-->|<\?.*?\?>/gsy;

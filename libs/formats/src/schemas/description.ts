@@ -18,7 +18,7 @@ const ITEMS_MAX = 10_000;
 /** No further batch is read after this many values, so that items with large arrays are described quickly. */
 const VALUES_MAX = 2_000_000;
 
-export interface PathDescription {
+interface PathDescription {
   readonly path: string;
   /** The declared type, or else what the values looked like. Absent if all were missing. */
   type?: string;

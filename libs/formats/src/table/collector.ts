@@ -11,8 +11,8 @@ import {
   type Shape,
 } from '#batch';
 import type { ExpectedColumn } from '#plan';
-import { ColumnOrder } from '../writing/column-order.js';
 import { MEGABYTE } from '../limits.js';
+import { ColumnOrder } from '../writing/column-order.js';
 import { columnsOf, jsonArrayOf } from '../writing/shape-columns.js';
 import { ValuesBuilder, type Chunk } from './chunk.js';
 import { Profile, type Source } from './profile.js';

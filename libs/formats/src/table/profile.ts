@@ -11,8 +11,8 @@ import {
   type Numeric,
   type ValueType,
 } from '#batch';
-import { isJsonNumber } from '../json/json-text.js';
-import { scanUntil } from '../reading/template.js';
+import { isJsonNumber } from '../text/json-text.js';
+import { scanUntil } from '../text/scans.js';
 import { SystemsProfile } from './column-systems.js';
 import { EXACT_BYTES_MAX } from './numbers.js';
 

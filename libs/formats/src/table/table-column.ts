@@ -1,6 +1,6 @@
 import { BatchBuilder, TEXT_TOKENS, Token, UNNAMED_ITEM, type Field, type Label } from '#batch';
 import { framing } from '../coordinates/coordinate-system.js';
-import { schemaOfTable } from '../schemas/table-schema.js';
+import { schemaOfTable } from '../reading/table-schema.js';
 
 export const ROW = new Token({ kind: 'element', name: UNNAMED_ITEM });
 const COMPLEX_PARTS = ['re', 'im'].map((name) => new Token({ kind: 'element', name }));
@@ -40,10 +40,8 @@ export class TableColumn {
     this.name = name;
     this.type = declared;
     this.parts = declared.startsWith('complex') ? 2 : 1;
-    this.text =
-      TEXT_TOKENS[
-        declared === 'bit' ? 'boolean' : declared === 'boolean' || declared === 'string' ? declared : 'number'
-      ];
+    const isTruth = declared === 'bit' || declared === 'boolean';
+    this.text = TEXT_TOKENS[isTruth ? 'boolean' : declared === 'string' ? declared : 'number'];
     this.#element = new Token({ ...label, listed: isList || undefined });
     this.#emptyList = new Token({ ...label, array: true });
   }

@@ -1,6 +1,5 @@
 import { Batch, formatNumeric, IntList, parseDouble, type ByteWriter, type Cells, type Locate } from '#batch';
-import { TOO_MANY_CELLS } from '../csv/csv-record.js';
-import { INPUT_LIMITS } from '../limits.js';
+import { INPUT_LIMITS, TOO_MANY_CELLS } from '../limits.js';
 import type { Page } from '../reading/page.js';
 import { ROW, TableColumn, type Declaration } from './table-column.js';
 import { SYNTAXES, type Syntax } from './text-syntax.js';

@@ -109,12 +109,6 @@ function bind(columns: readonly ColumnSpec[], entries: readonly Entry[], prefix:
 export function bindRecord(columns: readonly ColumnSpec[], node: Shape, prefix = ''): RecordBinding {
   const entries = node.label.kind === 'element' ? entriesOf(node) : [[TEXT_FIELD, node] as const];
   const stray = columns.some(({ name }) => name === TEXT_FIELD) ? undefined : node.leaf;
-  return {
-    fields: bind(
-      columns,
-      entries.filter(([, child]) => child !== stray),
-      prefix,
-    ),
-    stray,
-  };
+  const children = entries.filter(([, child]) => child !== stray);
+  return { fields: bind(columns, children, prefix), stray };
 }

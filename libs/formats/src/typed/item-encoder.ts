@@ -1,12 +1,12 @@
 import { formatNumeric, parseNumeric, type Batch, type Cells, type Shape } from '#batch';
 import type { ColumnSpec } from '#plan';
-import { Encoder } from '../avro/encoder.js';
-import type { Packet, Writing } from '../avro/packet.js';
-import { isPacked, unpackFloats } from '../avro/packed-floats.js';
-import { INPUT_LIMITS, MEGABYTE } from '../limits.js';
+import { Encoder } from '../formats/avro/encoder.js';
+import { isPacked, unpackFloats } from '../formats/avro/packed-floats.js';
+import type { Packet, Writing } from '../formats/avro/packet.js';
+import { INPUT_LIMITS, ITEM_SIZE } from '../limits.js';
 import { bindRecord, Misfit, type Binding, type RecordBinding } from './binding.js';
 import { reconcile, type Converter } from './declarations.js';
-import { isNullable, type Layout } from './layout.js';
+import { isNullable, type Layout } from './storage-layout.js';
 import { isMissing, sourceOf, writeValue, type Source } from './values.js';
 
 const EXCERPT_CHARACTERS = 40;
@@ -64,7 +64,7 @@ export class ItemEncoder {
     this.#converters = converters;
     this.#record(record);
     if (this.#out.length > INPUT_LIMITS.itemBytes)
-      throw new Misfit(`the item takes more than ${INPUT_LIMITS.itemBytes / MEGABYTE} MB in the stream's layout.`);
+      throw new Misfit(`the item takes more than ${ITEM_SIZE} in the stream's layout.`);
     return { writing, bytes: Buffer.from(this.#out.view()) };
   }
 

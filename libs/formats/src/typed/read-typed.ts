@@ -1,14 +1,13 @@
-import type { Batch } from '#batch';
-import { BUNDLE_SCHEMAS_MAX } from '../avro/bundle.js';
-import { batchOf } from '../avro/items.js';
-import type { Packet, Writing } from '../avro/packet.js';
-import { documentsOf, fieldsOf, RECORD_BYTES } from '../avro/read-avro.js';
+import { BUNDLE_SCHEMAS_MAX } from '../formats/avro/bundle.js';
+import { batchOf } from '../formats/avro/items.js';
+import type { Packet, Writing } from '../formats/avro/packet.js';
+import { partOfPackets, RECORD_BYTES } from '../formats/avro/read-avro.js';
 import { errorInRow } from '../reading/input-error.js';
 import { CHUNK_BYTES, type Part } from '../reading/part.js';
 import { EVERYTHING, type Wanted } from '../reading/wanted.js';
 import { Misfit } from './binding.js';
 import { ItemEncoder } from './item-encoder.js';
-import type { Layout } from './layout.js';
+import type { Layout } from './storage-layout.js';
 
 interface Settings {
   readonly wanted?: Wanted;
@@ -21,17 +20,6 @@ interface Settings {
 export async function* readTyped(parts: AsyncIterable<Part>, layout: Layout, settings: Settings): AsyncGenerator<Part> {
   const { wanted = EVERYTHING, pageBytes = 0, onStored } = settings;
   const encoder = new ItemEncoder(layout);
-
-  function partOf(packets: readonly Packet[], from: Batch, first: number, notes: readonly string[]): Part {
-    return {
-      batch: batchOf(packets, wanted, (row) => from.locate(first + row)),
-      schema: [layout.field],
-      fields: fieldsOf(packets),
-      wanted,
-      notes,
-      documents: ({ rows = [...packets.keys()], itemsMax } = {}) => documentsOf(packets, rows, itemsMax),
-    };
-  }
 
   for await (const { batch, notes } of parts) {
     let row = 0;
@@ -54,7 +42,8 @@ export async function* readTyped(parts: AsyncIterable<Part>, layout: Layout, set
         if (!(error instanceof Misfit)) throw error;
         misfit = error;
       }
-      yield partOf(packets, batch, first, first === 0 ? notes : []);
+      const items = batchOf(packets, wanted, (index) => batch.locate(first + index));
+      yield partOfPackets(packets, { batch: items, schema: [layout.field], wanted, notes: first === 0 ? notes : [] });
       if (misfit) throw errorInRow(misfit.message, batch, row);
     } while (row < batch.length);
   }

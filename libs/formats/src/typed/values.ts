@@ -9,7 +9,7 @@ import {
   type ValueType,
 } from '#batch';
 import type { ColumnSpec, ColumnType } from '#plan';
-import type { Encoder } from '../avro/encoder.js';
+import type { Encoder } from '../formats/avro/encoder.js';
 
 const WHOLE = /^([+-]?\d+)(?:\.0*)?$/;
 const TRUTH = /^(?:(true|t|1)|false|f|0)$/i;

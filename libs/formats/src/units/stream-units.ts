@@ -1,4 +1,5 @@
 import { Shape, writtenName, type Field } from '#batch';
+import { oncePerObject } from '#common';
 import { conversionFactor, statedUnit } from '#sky';
 import { InputError } from '../reading/input-error.js';
 import type { Part } from '../reading/part.js';
@@ -19,18 +20,13 @@ export interface UnitDeclaration {
 
 type Node = Shape | Field;
 
-const declaring = new WeakMap<Node, boolean>();
-
 function hasDeclaration(node: Node): boolean {
   const { unit, coordinateSystem } = node instanceof Shape ? node.label : node;
   return unit !== undefined || coordinateSystem !== undefined || node.children.some(hasDeclaration);
 }
 
 /** The answer is cached, because most items declare nothing and their shapes come again and again. */
-function declaresAnything(item: Node): boolean {
-  if (!declaring.has(item)) declaring.set(item, hasDeclaration(item));
-  return declaring.get(item) as boolean;
-}
+const declaresAnything = oncePerObject(hasDeclaration);
 
 function declarationsBelow(parent: Node, wanted: Wanted, above = { key: '', path: '' }): UnitDeclaration[] {
   const labelled = new Map<string, Node>();

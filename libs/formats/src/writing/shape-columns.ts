@@ -1,6 +1,6 @@
 import { columnTypeOf, typeOfParts, type Cells, type Shape } from '#batch';
 import { TEXT_FIELD } from '#plan';
-import { jsonOf } from '../json/json-text.js';
+import { jsonOf } from '../text/json-text.js';
 
 /** What the results of one shape have in a column of a table. */
 export interface ShapeColumn {

@@ -1,6 +1,5 @@
 import { Batch, BatchBuilder, formatFloat32, isFloat32, type Shape } from '#batch';
 import { oncePerObject } from '#common';
-import type { Writer } from './writer.js';
 
 const NO_CELLS: ReadonlySet<number> = new Set();
 
@@ -37,15 +36,4 @@ export function withShortFloats(batch: Batch): Batch {
   }
   const { cells } = builder.toBatch(batch.locate);
   return new Batch(cells, batch.shapes, batch.shapeIds, bases, batch.locate, batch.origin);
-}
-
-/** Batches hold a 32-bit float as the double that equals it, whose digits past the seventh would be noise in a text. */
-export function shorteningFloats(writer: Writer): Writer {
-  return {
-    head: writer.head,
-    write: (results) => writer.write(withShortFloats(results)),
-    writePackets: (packets) => writer.writePackets?.(packets),
-    close: () => writer.close(),
-    discard: () => writer.discard?.(),
-  };
 }

@@ -1,14 +1,11 @@
 import { ByteWriter, Literal, type Batch, type Cells, type Shape } from '#batch';
-import { BoundedCache } from '#common';
-import type { Packet } from '../avro/packet.js';
+import { BoundedCache, oncePerObject } from '#common';
 
 /** Turns a query's results into one document. */
 export interface Writer {
   /** The start of the document, which doesn't depend on the results. */
   readonly head: Buffer;
   write(results: Batch): Buffer;
-  /** Takes whole Avro records as `write` would take their items. Undefined if it needs those instead. */
-  writePackets?(packets: readonly Packet[]): Buffer | undefined;
   /** Returns the rest of the document. It comes in pieces, since a writer may have held back all results. */
   close(): Iterable<Buffer>;
   /** Frees what the writer holds for a document that won't be closed. */
@@ -72,17 +69,12 @@ export class Program {
 
 /** Writes each result as a line, with a program that is made once for its shape. */
 export function linesWriter(compile: (shape: Shape, program: Program) => void): (results: Batch) => Buffer {
-  const compiled = new WeakMap<Shape, Fill>();
-  const fillOf = (shape: Shape): Fill => {
-    let fill = compiled.get(shape);
-    if (fill === undefined) {
-      const program = new Program();
-      compile(shape, program);
-      program.text('\n');
-      compiled.set(shape, (fill = program.finish()));
-    }
-    return fill;
-  };
+  const fillOf = oncePerObject((shape: Shape) => {
+    const program = new Program();
+    compile(shape, program);
+    program.text('\n');
+    return program.finish();
+  });
   return ({ shapes, shapeIds, bases, cells, length }) => {
     const fills = shapes.map(fillOf);
     const out = new ByteWriter(length * 160);

@@ -1,10 +1,10 @@
 import type { ResultLayout } from '#plan';
-import type { Reader } from './reading/reader.js';
+import type { FormatReader } from './reading/reader.js';
 import type { Writer, WriterOptions } from './writing/writer.js';
 
 /** How a format is recognized and read. */
-export interface Reading {
-  readonly reader: Reader;
+export interface ReadSupport {
+  readonly reader: FormatReader;
   readonly extensions: readonly string[];
   /** The media types that a request may have instead of the format's own. */
   readonly otherMediaTypes?: readonly string[];
@@ -21,7 +21,7 @@ export interface Reading {
 }
 
 /** How results are written in a format. */
-export interface Writing {
+export interface WriteSupport {
   create(layout: ResultLayout, options: WriterOptions): Writer;
   /** The file extension of a download, if that is not the format's name. */
   readonly extension?: string;
@@ -37,6 +37,6 @@ export interface Format {
   /** The name that messages give the format. */
   readonly title: string;
   readonly mediaType: string;
-  readonly reading?: Reading;
-  readonly writing?: Writing;
+  readonly reading?: ReadSupport;
+  readonly writing?: WriteSupport;
 }

@@ -3,21 +3,21 @@ import type { PacketsHeader } from './packets.js';
 
 const JOINED_BYTES_MAX = 2 ** 20;
 
-interface Placed {
+interface PositionedRecord {
   readonly first: number;
   readonly count: number;
   readonly bytes: Buffer;
 }
 
 /** Unseals a record of JSON packets, whose documents can be concatenated. Returns undefined for any other record. */
-function joinablePart({ bytes }: Placed): { header: PacketsHeader; key: string; body: Buffer } | undefined {
+function joinablePart({ bytes }: PositionedRecord): { header: PacketsHeader; key: string; body: Buffer } | undefined {
   if (kindOf(bytes) !== 'packets') return undefined;
   const [header, body] = unseal<PacketsHeader>('packets', bytes);
   return header.options.format === 'json' && !header.rows ? { header, key: JSON.stringify(header), body } : undefined;
 }
 
 /** Merges consecutive records of JSON packets, because each record's parse has to learn the packets' markup anew. */
-export function* joinPackets(records: readonly Placed[]): Generator<Placed> {
+export function* joinPackets(records: readonly PositionedRecord[]): Generator<PositionedRecord> {
   const parts = records.map(joinablePart);
   for (let start = 0, end; start < records.length; start = end) {
     const opening = parts[start];

@@ -1,11 +1,11 @@
 import { FORMATS } from '../format-list.js';
-import type { Format, Reading } from '../format.js';
+import type { Format, ReadSupport } from '../format.js';
 import { InputError } from '../reading/input-error.js';
 import { skipByteOrderMark } from '../text/utf8.js';
 
 export const OPENING_BYTES_MAX = 1024;
 
-type InputFormat = Reading & Pick<Format, 'title' | 'mediaType'> & { readonly name: string };
+type InputFormat = ReadSupport & Pick<Format, 'title' | 'mediaType'> & { readonly name: string };
 
 export const INPUT_FORMATS: readonly InputFormat[] = Object.entries<Format>(FORMATS).flatMap(
   ([name, { title, mediaType, reading }]) => (reading ? [{ name, title, mediaType, ...reading }] : []),
@@ -31,8 +31,8 @@ function unsupported(what: string, source: string): InputError {
 /** Returns the format that was given, or else the one that the input's extension or its first bytes show. */
 export function recognizeFormat(source: string, opening: Buffer, given?: string): string {
   const bytes = opening.toString('latin1', skipByteOrderMark(opening), OPENING_BYTES_MAX);
-  const [, stranger] = UNSUPPORTED.find(([start]) => bytes.startsWith(start)) ?? [];
-  if (stranger) throw unsupported(stranger, source);
+  const [, offender] = UNSUPPORTED.find(([start]) => bytes.startsWith(start)) ?? [];
+  if (offender) throw unsupported(offender, source);
   const signed = INPUT_FORMATS.find(({ signature }) => signature !== undefined && bytes.startsWith(signature));
   if (signed) {
     if ([undefined, signed.name, signed.passesFor].includes(given)) return signed.name;

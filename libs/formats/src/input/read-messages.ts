@@ -5,7 +5,7 @@ import { InputError } from '../reading/input-error.js';
 import type { Part } from '../reading/part.js';
 import type { ReadOptions } from '../reading/read-options.js';
 import { isGzipped, recognizeFormat } from './input-formats.js';
-import { asLines, looksLikeObject, type Span } from './object-lines.js';
+import { asLines, looksLikeObject, type ByteSpan } from './object-lines.js';
 import { readInput, type Input } from './read-input.js';
 
 const SOURCE = 'the message';
@@ -26,9 +26,9 @@ interface ReadMessages {
 }
 
 /** The format in which a message can be read together with its neighbours, if there is one. */
-type Sharing = 'json' | 'avro' | undefined;
+type SharedFormat = 'json' | 'avro' | undefined;
 
-function bytesOf({ bytes, start, end }: Span): Buffer {
+function bytesOf({ bytes, start, end }: ByteSpan): Buffer {
   return bytes.subarray(start, end);
 }
 
@@ -44,7 +44,7 @@ function formatOf(bytes: Buffer, given: string | undefined): string | undefined 
 }
 
 /** Throws an InputError for a message in no format that StarGlobe reads. */
-function sharingOf(message: Span, { format: given, encoding }: ReadOptions = {}): Sharing {
+function sharingOf(message: ByteSpan, { format: given, encoding }: ReadOptions = {}): SharedFormat {
   // Joined objects are stored as they came, so they must be UTF-8.
   const mayBeJoined = encoding === undefined && (given === undefined || given === 'json' || given === 'ndjson');
   if (mayBeJoined && looksLikeObject(message)) return 'json';
@@ -76,7 +76,7 @@ function faultOf(error: unknown): string {
 }
 
 /** Reads JSON messages as lines. Those also serve as the document, unless items are left out or converted. */
-async function readObjects(messages: readonly Span[], settings: MessageSettings): Promise<Part[]> {
+async function readObjects(messages: readonly ByteSpan[], settings: MessageSettings): Promise<Part[]> {
   const bytes = asLines(messages);
   const format = settings.options?.format ?? 'json';
   const parts = await readWhole([bytes], { ...settings, options: { ...settings.options, format } });
@@ -92,7 +92,7 @@ async function readObjects(messages: readonly Span[], settings: MessageSettings)
 }
 
 /** Reads Avro messages as one input. Returns undefined unless each message turns out to be exactly one item. */
-async function readRecords(messages: readonly Span[], settings: MessageSettings): Promise<Part[] | undefined> {
+async function readRecords(messages: readonly ByteSpan[], settings: MessageSettings): Promise<Part[] | undefined> {
   const expected = messages.map(bytesOf);
   const options = { ...settings.options, format: 'avro' } as const;
   const areLarge = expected.every(({ length }) => length >= UNCOPIED_BYTES);
@@ -104,7 +104,7 @@ async function readRecords(messages: readonly Span[], settings: MessageSettings)
 }
 
 /** Reads messages into as few batches as possible. A fault affects only its message, and an XML root is one item. */
-export async function readMessages(messages: readonly Span[], settings: MessageSettings): Promise<ReadMessages> {
+export async function readMessages(messages: readonly ByteSpan[], settings: MessageSettings): Promise<ReadMessages> {
   const read: ReadMessages = { parts: [], faults: new Map() };
   const sharings = messages.map((message, index) => {
     try {

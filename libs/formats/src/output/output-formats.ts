@@ -1,6 +1,6 @@
 import type { ResultLayout } from '#plan';
 import { FORMATS } from '../format-list.js';
-import type { Writing } from '../format.js';
+import type { WriteSupport } from '../format.js';
 import type { Writer, WriterOptions } from '../writing/writer.js';
 import { decodingPackets } from './packet-writing.js';
 
@@ -11,7 +11,7 @@ export const OUTPUT_FORMATS = (Object.keys(FORMATS) as Name[]).filter(
   (name): name is OutputFormat => 'writing' in FORMATS[name],
 );
 
-function writingOf(format: OutputFormat): Writing {
+function writingOf(format: OutputFormat): WriteSupport {
   return FORMATS[format].writing;
 }
 

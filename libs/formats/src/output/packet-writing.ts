@@ -8,7 +8,7 @@ import { withShortFloats } from '../writing/short-floats.js';
 import type { Writer } from '../writing/writer.js';
 
 /** Whether the record's item has just its Avro fields. It doesn't if the schema is annotated or has no fields. */
-function isPlain({ writing: { schema } }: Packet): boolean {
+function isPlain({ envelope: { schema } }: Packet): boolean {
   return schema.root.encoding === 'record' && schema.root.parts.length > 0 && !schema.hasAnnotations;
 }
 

@@ -3,11 +3,11 @@ import { INPUT_LIMITS, ITEM_TOO_LARGE, MEGABYTE } from '../limits.js';
 import { BYTE_ORDER_MARK, CHARACTER_BYTES_MAX, skipByteOrderMark, textLength } from '../text/utf8.js';
 import { withDateOrder } from './date-order.js';
 import { InputError } from './input-error.js';
-import { Page, type PageStart } from './page.js';
+import { InputPage, type PageStart } from './page.js';
 import type { Parser } from './parser.js';
 import { inGroups, type Part } from './part.js';
 import type { ReadOptions } from './read-options.js';
-import type { Reader, ReaderSettings } from './reader.js';
+import type { FormatReader, ReaderSettings } from './reader.js';
 import { SchemaCheck } from './schema-check.js';
 
 /** An unfinished item is parsed again with each chunk. After this many reparsed bytes, it must grow by half first. */
@@ -18,7 +18,7 @@ const MANY_SHAPES = { count: 200, pageBytes: 64 * 1024 };
 const RETURN = 0x0d;
 
 function* documentsOf(
-  page: Page,
+  page: InputPage,
   parser: Parser,
   rows: readonly number[],
   itemsMax?: number,
@@ -28,7 +28,7 @@ function* documentsOf(
     yield { ...parser.frame(group), count: group.length };
 }
 
-function withPackets(page: Page, parser: Parser): Batch {
+function withPackets(page: InputPage, parser: Parser): Batch {
   const batch = page.toBatch();
   const extension = parser.packetExtension;
   if (!extension) return batch;
@@ -39,7 +39,7 @@ function withPackets(page: Page, parser: Parser): Batch {
 }
 
 /** Turns an input's chunks into batches. Where the chunks are cut changes neither the items nor the errors. */
-class Decoder {
+class PageDecoder {
   #start: PageStart;
   #chunks: Buffer[] = [];
   #size = 0;
@@ -78,7 +78,7 @@ class Decoder {
     }
   }
 
-  *#allowedPart(page: Page): Generator<Part> {
+  *#allowedPart(page: InputPage): Generator<Part> {
     const { parser } = this;
     const schema = this.settings.schema ?? parser.schema;
     const found = withPackets(page, parser);
@@ -96,16 +96,16 @@ class Decoder {
     if (refusal) throw refusal.error;
   }
 
-  #nextPage(isLast: boolean): Page {
+  #nextPage(isLast: boolean): InputPage {
     if (this.#isFirstPage) {
       const start = skipByteOrderMark(Buffer.concat(this.#chunks, BYTE_ORDER_MARK.length));
       if (start > 0) this.#chunks = [Buffer.concat(this.#chunks).subarray(start)];
     }
     this.#isFirstPage = false;
-    return new Page(this.#chunks, this.#start, isLast);
+    return new InputPage(this.#chunks, this.#start, isLast);
   }
 
-  #parse(page: Page): number {
+  #parse(page: InputPage): number {
     if (!this.isText) return this.parser.parse(page);
     const textEnd = textLength(page.bytes);
     // The next chunk may complete a last character or a CR LF, so those wait for it.
@@ -122,7 +122,7 @@ class Decoder {
     );
   }
 
-  #keepRest(page: Page, done: number): void {
+  #keepRest(page: InputPage, done: number): void {
     this.#chunks = [page.bytes.subarray(done)];
     this.#size = page.bytes.length - done;
     this.#reparsed = this.#size + (done > 0 ? 0 : this.#reparsed);
@@ -136,10 +136,10 @@ class Decoder {
 export function pagedReader(
   createParser: (options: ReadOptions, itemName?: string) => Parser,
   content: 'text' | 'binary' = 'text',
-): Reader {
-  const decoderFor = (settings: ReaderSettings): Decoder => {
+): FormatReader {
+  const decoderFor = (settings: ReaderSettings): PageDecoder => {
     const { options = {}, itemName } = settings;
-    return new Decoder(withDateOrder(createParser(options, itemName), options), content === 'text', settings);
+    return new PageDecoder(withDateOrder(createParser(options, itemName), options), content === 'text', settings);
   };
   return {
     async *read(chunks, settings) {

@@ -13,14 +13,14 @@ export interface PageStart extends InputPlace {
 
 /** Counts the line breaks in a range, and finds the last. A line ends with LF, CR LF or CR. */
 function findLineBreaks(bytes: Buffer, start: number, end: number): { count: number; last: number } {
-  const stretch = bytes.subarray(start, end);
+  const range = bytes.subarray(start, end);
   let count = 0;
   let last = -1;
-  for (let at = stretch.indexOf(0x0a); at >= 0; at = stretch.indexOf(0x0a, at + 1)) {
+  for (let at = range.indexOf(0x0a); at >= 0; at = range.indexOf(0x0a, at + 1)) {
     count++;
     last = at;
   }
-  for (let at = stretch.indexOf(0x0d); at >= 0; at = stretch.indexOf(0x0d, at + 1)) {
+  for (let at = range.indexOf(0x0d); at >= 0; at = range.indexOf(0x0d, at + 1)) {
     if (bytes[start + at + 1] === 0x0a) continue;
     count++;
     last = Math.max(last, at);
@@ -29,7 +29,7 @@ function findLineBreaks(bytes: Buffer, start: number, end: number): { count: num
 }
 
 /** The bytes of an input that a parser gets at once, and the items that it finds in them. */
-export class Page {
+export class InputPage {
   readonly bytes: Buffer;
   readonly view: DataView;
   /** Parsers read up to this offset. */

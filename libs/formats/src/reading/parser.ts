@@ -1,5 +1,5 @@
 import type { Field, OriginalPacket } from '#batch';
-import type { Page } from './page.js';
+import type { InputPage } from './page.js';
 import type { DateOptions, ReadOptions } from './read-options.js';
 
 /** Items in their original format, with all that it takes to read them again. */
@@ -22,7 +22,7 @@ export interface Parser {
    * Adds the page's whole items to it, and returns how many bytes it has consumed. The rest starts the next page. On
    * the last page, anything incomplete is an error.
    */
-  parse(page: Page): number;
+  parse(page: InputPage): number;
   /** Builds a document of these items, which are byte ranges of a page. */
   frame(items: readonly Buffer[]): Document;
   /** Returns how many bytes an item adds to a document, if that is more than its own length. */

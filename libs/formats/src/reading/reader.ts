@@ -20,7 +20,7 @@ export interface ReaderSettings {
   readonly pageBytes?: number;
 }
 
-export interface Reader {
+export interface FormatReader {
   /** Parses an input. At a fault, it yields the items before the fault and then throws an InputError. */
   read(chunks: AsyncIterable<Buffer>, settings: ReaderSettings): AsyncIterable<Part>;
   /** Parses a document that came from one of this reader's parts. */

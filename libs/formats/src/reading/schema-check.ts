@@ -16,13 +16,13 @@ export class SchemaCheck {
   /** Finds the first row that the schema doesn't allow. */
   findRefusal(batch: Batch): { readonly row: number; readonly error: InputError } | undefined {
     for (const [id, shape] of batch.shapes.entries()) {
-      const stranger = this.#passed.has(shape) ? undefined : this.#check(shape);
-      if (stranger === undefined) {
+      const offender = this.#passed.has(shape) ? undefined : this.#check(shape);
+      if (offender === undefined) {
         this.#passed.add(shape);
         continue;
       }
       const row = batch.shapeIds.indexOf(id);
-      return { row, error: errorInRow(`the schema allows no ${stranger}`, batch, row) };
+      return { row, error: errorInRow(`the schema allows no ${offender}`, batch, row) };
     }
     return undefined;
   }
@@ -32,20 +32,20 @@ export class SchemaCheck {
     // Items of formats other than XML have no name to go by.
     const candidates = xmlRoot === undefined ? this.items : [this.#find(this.items, shape) ?? []].flat();
     if (candidates.length === 0) return `item "${name}".${suggest(name, namesOf(this.items, 'element'))}`;
-    const strangers = candidates.map((item) => this.#findStranger(shape, item));
-    return strangers.includes(undefined) ? undefined : strangers[0];
+    const offenders = candidates.map((item) => this.#findOffender(shape, item));
+    return offenders.includes(undefined) ? undefined : offenders[0];
   }
 
-  #findStranger({ children }: Shape, field: Field): string | undefined {
+  #findOffender({ children }: Shape, field: Field): string | undefined {
     if (field.open) return undefined;
     for (const child of children) {
       const { kind, name } = child.label;
       if (kind === 'text') continue;
       const match = this.#find(field.children, child);
-      const stranger = match
-        ? this.#findStranger(child, match)
+      const offender = match
+        ? this.#findOffender(child, match)
         : `${kind} "${name}" in "${field.name}".${suggest(name, namesOf(field.children, kind))}`;
-      if (stranger) return stranger;
+      if (offender) return offender;
     }
     return undefined;
   }

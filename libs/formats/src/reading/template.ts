@@ -1,7 +1,7 @@
 import type { Shape } from '#batch';
 import { MEGABYTE } from '../limits.js';
-import type { Scan } from '../text/scans.js';
-import type { Page } from './page.js';
+import type { ByteScan } from '../text/scans.js';
+import type { InputPage } from './page.js';
 
 const TEMPLATES_MAX = 16;
 /** Larger items get no template, which bounds the memory that templates hold. */
@@ -12,7 +12,7 @@ const WORD_BYTES = 8;
 export interface Gap {
   readonly start: number;
   readonly end: number;
-  readonly scan: Scan;
+  readonly scan: ByteScan;
 }
 
 type Match = (bytes: Buffer, view: DataView, at: number, end: number, ranges: Int32Array, range: number) => number;
@@ -21,7 +21,7 @@ type Match = (bytes: Buffer, view: DataView, at: number, end: number, ranges: In
 const GENERATED = { afterTries: 2000, wordsMax: 400 };
 
 /** Compiles `Template.match` with its loops unrolled. Only numbers from the input go into the code, never text. */
-function generateMatch(lengths: Int32Array, expected: Float64Array, scans: readonly Scan[]): Match {
+function generateMatch(lengths: Int32Array, expected: Float64Array, scans: readonly ByteScan[]): Match {
   const lines: string[] = [];
   let next = 0;
   lengths.forEach((length, i) => {
@@ -38,12 +38,12 @@ function generateMatch(lengths: Int32Array, expected: Float64Array, scans: reado
   const body = `const [${scans.map((_, i) => `scan${i}`).join()}] = scans;
     return (bytes, view, at, end, ranges, range) => { ${lines.join('\n')} return at; };`;
   // eslint-disable-next-line @typescript-eslint/no-implied-eval
-  return (new Function('scans', body) as (own: readonly Scan[]) => Match)(scans);
+  return (new Function('scans', body) as (own: readonly ByteScan[]) => Match)(scans);
 }
 
 /** An item's markup without its values. Markup is compared eight bytes at a time, as doubles. */
 class Template {
-  readonly #scans: readonly Scan[];
+  readonly #scans: readonly ByteScan[];
   readonly #lengths: Int32Array;
   /** The words of each run of markup, with the last one overlapping. A run shorter than a word has its bytes. */
   readonly #expected: Float64Array;
@@ -51,27 +51,27 @@ class Template {
   #generated: Match | undefined;
 
   constructor(
-    { bytes, view }: Page,
+    { bytes, view }: InputPage,
     start: number,
     end: number,
     gaps: readonly Gap[],
     readonly shape: Shape,
   ) {
-    const stretches = [...gaps, { start: end }].map((gap, i) => [i === 0 ? start : gaps[i - 1].end, gap.start]);
+    const markupRuns = [...gaps, { start: end }].map((gap, i) => [i === 0 ? start : gaps[i - 1].end, gap.start]);
     const expected: number[] = [];
-    for (const [from, to] of stretches) {
+    for (const [from, to] of markupRuns) {
       if (to - from < WORD_BYTES) expected.push(...bytes.subarray(from, to));
       else
         for (let at = from; at < to; at += WORD_BYTES)
           expected.push(view.getFloat64(Math.min(at, to - WORD_BYTES), true));
     }
     this.#scans = gaps.map((gap) => gap.scan);
-    this.#lengths = Int32Array.from(stretches, ([from, to]) => to - from);
+    this.#lengths = Int32Array.from(markupRuns, ([from, to]) => to - from);
     this.#expected = Float64Array.from(expected);
   }
 
   /** Returns the item's end and writes its cells just past the builder's ranges, or returns -1 if it differs. */
-  match(page: Page, at: number): number {
+  match(page: InputPage, at: number): number {
     const { bytes, view, end } = page;
     const scans = this.#scans;
     const lengths = this.#lengths;
@@ -108,7 +108,7 @@ export class Templates {
   readonly #seen = new WeakSet<Shape>();
 
   /** Adds the item at `start` to the page and returns its end, or returns -1 and leaves it to the parser. */
-  slice(page: Page, start: number): number {
+  slice(page: InputPage, start: number): number {
     const templates = this.#templates;
     for (let i = 0; i < templates.length; i++) {
       const template = templates[i];
@@ -123,7 +123,7 @@ export class Templates {
   }
 
   /** Makes a template of an item if its shape has come before, so that inputs which never repeat pay nothing. */
-  learn(page: Page, start: number, end: number, shape: Shape, findGaps: () => readonly Gap[] | undefined): void {
+  learn(page: InputPage, start: number, end: number, shape: Shape, findGaps: () => readonly Gap[] | undefined): void {
     if (!this.#seen.has(shape)) return void this.#seen.add(shape);
     // An item that the last page's end cut in two reaches the parser although its markup is known.
     if (this.#templates.some((template) => template.match(page, start) === end)) return;

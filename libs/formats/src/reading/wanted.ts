@@ -14,8 +14,8 @@ export interface FieldChoice {
   onFields(fields: readonly Field[]): void;
 }
 
-interface Growing {
-  below?: Map<string, Growing>;
+interface MutableWanted {
+  below?: Map<string, MutableWanted>;
 }
 
 export const EVERYTHING: Wanted = {};
@@ -28,7 +28,7 @@ export function wantedIn(wanted: Wanted, name: string): Wanted | undefined {
 
 /** Returns the fields that these queries read. A leading step may turn out to name a field, so it is wanted whole. */
 export function wantedBy(needs: Iterable<FieldsRead>): Wanted {
-  const root: Growing = { below: new Map() };
+  const root: MutableWanted = { below: new Map() };
   for (const { columns, steps } of needs) {
     for (const column of [...columns, ...steps.flatMap(({ name }) => (name === undefined ? [] : [[name]]))]) {
       let node = root;

@@ -2,7 +2,7 @@ import { formatNumeric, parseDouble } from '#batch';
 import { decodeUtf8 } from '../text/utf8.js';
 
 /** Reads one big-endian value at a byte offset. A missing value gives NaN and "". */
-export interface ValueReader {
+export interface FixedWidthReader {
   number(bytes: Buffer, at: number): number;
   text(bytes: Buffer, at: number): string;
 }
@@ -27,7 +27,7 @@ export function viewOf(bytes: Buffer): DataView {
   return lastView;
 }
 
-function fromNumber(number: ValueReader['number']): ValueReader {
+function fromNumber(number: FixedWidthReader['number']): FixedWidthReader {
   return {
     number,
     text(bytes, at) {
@@ -37,7 +37,7 @@ function fromNumber(number: ValueReader['number']): ValueReader {
   };
 }
 
-export function floatReader(size: number, { scale, zero }: Scaling): ValueReader {
+export function floatReader(size: number, { scale, zero }: Scaling): FixedWidthReader {
   return fromNumber(
     size === 4
       ? (bytes, at) => viewOf(bytes).getFloat32(at) * scale + zero
@@ -45,7 +45,7 @@ export function floatReader(size: number, { scale, zero }: Scaling): ValueReader
   );
 }
 
-function longReader({ scale, zero, wholeZero, blank }: Scaling): ValueReader {
+function longReader({ scale, zero, wholeZero, blank }: Scaling): FixedWidthReader {
   const read = (bytes: Buffer, at: number): bigint | number => {
     const stored = bytes.readBigInt64BE(at);
     if (stored === blank) return NaN;
@@ -61,7 +61,7 @@ function longReader({ scale, zero, wholeZero, blank }: Scaling): ValueReader {
 }
 
 /** Makes the reader of an integer of `size` bytes. Single bytes are unsigned, and the wider types are signed. */
-export function integerReader(size: number, scaling: Scaling): ValueReader {
+export function integerReader(size: number, scaling: Scaling): FixedWidthReader {
   if (size === 8) return longReader(scaling);
   const { scale, zero } = scaling;
   const blank = Number(scaling.blank);
@@ -71,19 +71,19 @@ export function integerReader(size: number, scaling: Scaling): ValueReader {
   });
 }
 
-export const LOGICAL_READER: ValueReader = {
+export const LOGICAL_READER: FixedWidthReader = {
   number: () => NaN,
   text: (bytes, at) => (bytes[at] === 0x54 ? 'true' : bytes[at] === 0x46 ? 'false' : ''),
 };
 
 /** A reader for each bit of a byte, with the most significant first. */
-export const BIT_READERS: readonly ValueReader[] = Array.from({ length: 8 }, (_, bit) => ({
+export const BIT_READERS: readonly FixedWidthReader[] = Array.from({ length: 8 }, (_, bit) => ({
   number: () => NaN,
   text: (bytes, at) => String((bytes[at] & (0x80 >> bit)) !== 0),
 }));
 
 /** A string ends at its first NUL, and trailing blanks are padding. */
-export function stringReader(width: number, decode = decodeUtf8): ValueReader {
+export function stringReader(width: number, decode = decodeUtf8): FixedWidthReader {
   const endOf = (bytes: Buffer, at: number): number => {
     let end = at;
     while (end < at + width && bytes[end] !== 0) end++;
@@ -97,7 +97,7 @@ export function stringReader(width: number, decode = decodeUtf8): ValueReader {
 }
 
 /** Wraps a reader, so that a value is missing where the truth value `distance` bytes from it is true. */
-export function maskedReader(reader: ValueReader, distance: number): ValueReader {
+export function maskedReader(reader: FixedWidthReader, distance: number): FixedWidthReader {
   return {
     number: (bytes, at) => (bytes[at + distance] === 0x54 ? NaN : reader.number(bytes, at)),
     text: (bytes, at) => (bytes[at + distance] === 0x54 ? '' : reader.text(bytes, at)),

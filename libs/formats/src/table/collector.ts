@@ -15,7 +15,7 @@ import { MEGABYTE } from '../limits.js';
 import { ColumnOrder } from '../writing/column-order.js';
 import { columnsOf, jsonArrayOf } from '../writing/shape-columns.js';
 import { ValuesBuilder, type Chunk } from './chunk.js';
-import { Profile, type Source } from './profile.js';
+import { ColumnProfile, type LeafType } from './profile.js';
 
 const CHUNK_ROWS_MAX = 8192;
 const CHUNK_BYTES_MAX = 4 * MEGABYTE;
@@ -23,8 +23,8 @@ const CHUNK_BYTES_MAX = 4 * MEGABYTE;
 const OFFSET_BYTES = 4;
 const NUMBER_BYTES = 8;
 
-interface Collected {
-  readonly profile: Profile;
+interface CollectedColumn {
+  readonly profile: ColumnProfile;
   /** The column's values in the current chunk. At most one of `values` and `numbers` is set. */
   values?: ValuesBuilder;
   numbers?: Float64Array;
@@ -32,11 +32,11 @@ interface Collected {
   isSettledAsText?: boolean;
 }
 
-type Leaf = Source & { readonly firstCell: number };
+type Leaf = LeafType & { readonly firstCell: number };
 
 /** Where the results of one shape have a column's values. */
 interface Placement {
-  readonly column: Collected;
+  readonly column: CollectedColumn;
   readonly leaves: readonly Leaf[];
   readonly isList: boolean;
   /** The column has one value, of a type that a double holds. */
@@ -60,13 +60,13 @@ function isDouble(leaf: Shape): boolean {
 }
 
 /** Takes results apart into columns, and learns what each column is like. */
-export class Collector {
+export class ColumnCollector {
   readonly order: ColumnOrder;
   /** The number of rows in all chunks so far. */
   rowCount = 0;
   /** The first column whose values are declared in different units, frames or time systems. */
   mixed: { readonly path: string; readonly disagreement: string } | undefined;
-  readonly #columns = new Map<string, Collected>();
+  readonly #columns = new Map<string, CollectedColumn>();
   readonly #placements = new WeakMap<Shape, readonly Placement[]>();
   #rows = 0;
   #bytes = 0;
@@ -75,7 +75,7 @@ export class Collector {
     this.order = new ColumnOrder(expected, isLive);
   }
 
-  profileOf(path: string): Profile {
+  profileOf(path: string): ColumnProfile {
     return this.#column(path).profile;
   }
 
@@ -127,9 +127,9 @@ export class Collector {
     return row;
   }
 
-  #column(path: string): Collected {
+  #column(path: string): CollectedColumn {
     let column = this.#columns.get(path);
-    if (!column) this.#columns.set(path, (column = { profile: new Profile() }));
+    if (!column) this.#columns.set(path, (column = { profile: new ColumnProfile() }));
     return column;
   }
 

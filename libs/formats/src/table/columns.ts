@@ -1,7 +1,7 @@
 import { ANY_NUMBER, commonType, decimalType, digitsOfDecimal, isNumberType, type Digits } from '#batch';
 import type { ColumnSystems } from './column-systems.js';
 import type { NumberType } from './numbers.js';
-import type { Profile } from './profile.js';
+import type { ColumnProfile } from './profile.js';
 
 type Range = readonly [min: bigint, max: bigint];
 
@@ -20,17 +20,17 @@ const RANGES = {
   uint64: unsigned(64n),
 };
 const INTEGER_TYPES = Object.keys(RANGES) as IntegerType[];
-const TYPES: readonly ColumnType[] = [...INTEGER_TYPES, 'float32', 'float64', 'boolean', 'string'];
+const TYPES: readonly OutputType[] = [...INTEGER_TYPES, 'float32', 'float64', 'boolean', 'string'];
 
 /** In live results, a copied whole number this large is taken for an id. Fractions may follow a smaller one. */
 const LIVE_ID_MIN = 1e9;
 const SAMPLE_CHARACTERS_MAX = 40;
 
 type IntegerType = keyof typeof RANGES;
-export type ColumnType = NumberType | 'boolean' | 'string';
+export type OutputType = NumberType | 'boolean' | 'string';
 
 /** What a column's cells are like, whatever their type. */
-interface Layout {
+interface CellLayout {
   readonly isList: boolean;
   /** The length of each row's list, if all are equal. It is never 1, which readers would take for a single value. */
   readonly fixedLength?: number;
@@ -38,9 +38,9 @@ interface Layout {
   readonly hasMissing: boolean;
 }
 
-export interface Column extends Layout, ColumnSystems {
+export interface OutputColumn extends CellLayout, ColumnSystems {
   readonly path: string;
-  readonly type: ColumnType;
+  readonly type: OutputType;
   /** The whole number that stands for a missing one. No value equals it. */
   readonly blank?: bigint;
   /** The column's texts are bytes in base64. */
@@ -52,35 +52,35 @@ export interface Column extends Layout, ColumnSystems {
 }
 
 /** Says how a format stores an integer type: as it is, with a blank for missing values, or not at all. */
-export type IntegerStorage = (type: IntegerType, layout: Layout) => 'plain' | 'blanked' | undefined;
+export type IntegerStorage = (type: IntegerType, layout: CellLayout) => 'plain' | 'blanked' | undefined;
 
 function only<Value>(values: ReadonlySet<Value>): Value | undefined {
   return values.size === 1 ? [...values][0] : undefined;
 }
 
-function isInteger(type: ColumnType): type is IntegerType {
+function isInteger(type: OutputType): type is IntegerType {
   return type in RANGES;
 }
 
 /** Returns the type that all values are declared to have, if there is one. */
-function declaredName({ declared, hasUndeclaredValues }: Profile): string | undefined {
+function declaredName({ declared, hasUndeclaredValues }: ColumnProfile): string | undefined {
   return hasUndeclaredValues ? undefined : only(declared);
 }
 
-function declaredType(profile: Profile): ColumnType | undefined {
+function declaredType(profile: ColumnProfile): OutputType | undefined {
   const name = declaredName(profile);
   return name === 'bytes' || digitsOfDecimal(name) ? 'string' : TYPES.find((type) => type === name);
 }
 
 /** Returns the digits of the decimal type that all values have and fit, if there is one. */
-function decimalOf(profile: Profile): Digits | undefined {
+function decimalOf(profile: ColumnProfile): Digits | undefined {
   const digits = digitsOfDecimal(declaredName(profile));
   const allFit = Object.keys(profile.samples).every((kind) => kind === 'decimal');
   return allFit ? digits : undefined;
 }
 
 /** Returns a value of the column that the type can't hold, if there is one. */
-function misfit(profile: Profile, type: ColumnType, blank?: bigint): string | undefined {
+function misfit(profile: ColumnProfile, type: OutputType, blank?: bigint): string | undefined {
   const { text, boolean, whole, long, real, decimal } = profile.samples;
   if (type === 'string') return undefined;
   if (decimal !== undefined) return decimal;
@@ -94,9 +94,9 @@ function misfit(profile: Profile, type: ColumnType, blank?: bigint): string | un
 
 /** Returns the types to try for values that have no declared type. */
 function likelyTypes(
-  { samples, valueTypes, declared, expectsNumbers, min, max }: Profile,
+  { samples, valueTypes, declared, expectsNumbers, min, max }: ColumnProfile,
   isLive: boolean,
-): ColumnType[] {
+): OutputType[] {
   const idMin = expectsNumbers ? Number.MAX_SAFE_INTEGER : LIVE_ID_MIN;
   const isSmall = min > -idMin && max < idMin;
   if (samples.whole ?? samples.long) return isLive && isSmall ? ['float64'] : ['int64', 'uint64', 'float64'];
@@ -111,10 +111,10 @@ function likelyTypes(
 /** Picks the format's narrowest type that holds the column's type, or else its values. Text is the last resort. */
 function storedInteger(
   own: IntegerType,
-  profile: Profile,
+  profile: ColumnProfile,
   isLive: boolean,
   storage: (type: IntegerType) => ReturnType<IntegerStorage>,
-): Pick<Column, 'type' | 'blank'> {
+): Pick<OutputColumn, 'type' | 'blank'> {
   const [least, most] = RANGES[own];
   const wider = INTEGER_TYPES.filter((type) => RANGES[type][0] <= least && RANGES[type][1] >= most);
   for (const type of [...wider, 'int64' as const]) {
@@ -127,7 +127,7 @@ function storedInteger(
   return { type: profile.min >= -(2 ** 53) && profile.max <= 2 ** 53 ? 'float64' : 'string' };
 }
 
-function layoutOf({ isList, lengths, rowsWithValues, hasMissingMembers }: Profile, rowCount: number): Layout {
+function layoutOf({ isList, lengths, rowsWithValues, hasMissingMembers }: ColumnProfile, rowCount: number): CellLayout {
   const isFull = rowsWithValues === rowCount;
   const length = only(lengths) ?? 0;
   return {
@@ -140,9 +140,9 @@ function layoutOf({ isList, lengths, rowsWithValues, hasMissingMembers }: Profil
 /** Chooses a column that holds all values so far. In live results, it leaves as much room as it can for more. */
 export function chooseColumn(
   path: string,
-  profile: Profile,
+  profile: ColumnProfile,
   { rowCount, isLive, storage }: { rowCount: number; isLive: boolean; storage: IntegerStorage },
-): Column {
+): OutputColumn {
   const layout = isLive ? { isList: profile.isList, hasMissing: true } : layoutOf(profile, rowCount);
   const candidates = [declaredType(profile) ?? [], likelyTypes(profile, isLive)].flat();
   const type = candidates.find((candidate) => misfit(profile, candidate) === undefined) ?? 'string';
@@ -160,12 +160,12 @@ export function chooseColumn(
 }
 
 /** Whether each row has one text, which can then stand for any value. */
-export function isPlainText({ type, isList, isBase64, decimal }: Column): boolean {
+export function isPlainText({ type, isList, isBase64, decimal }: OutputColumn): boolean {
   return type === 'string' && !isList && !isBase64 && !decimal;
 }
 
 /** Says why the values no longer fit a column that was chosen earlier, or returns undefined if they still do. */
-export function outgrowth(column: Column, profile: Profile): string | undefined {
+export function describeMismatch(column: OutputColumn, profile: ColumnProfile): string | undefined {
   const { type, blank, isList, isBase64, decimal } = column;
   if (profile.isList && !isList && !isPlainText(column)) return 'is a list, where the first results had single values';
   if (decimal && !decimalOf(profile)) return `doesn't fit the type ${decimalType(decimal)} of the first results`;

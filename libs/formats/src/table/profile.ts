@@ -29,7 +29,7 @@ const LEADING_ZEROS = /^[+-]?0\d+$/;
 type Kind = 'text' | 'boolean' | 'whole' | 'long' | 'real' | 'decimal';
 
 /** The type that a value has in its result's shape. */
-export interface Source {
+export interface LeafType {
   readonly type: ValueType;
   readonly isDeclared: boolean;
   readonly isFloat: boolean;
@@ -47,7 +47,7 @@ function hasLongExponent(bytes: Buffer, end: number): boolean {
 }
 
 /** A summary of a column's values so far, which decides the types that can hold them. */
-export class Profile {
+export class ColumnProfile {
   /** The first value of each kind. */
   readonly samples: Partial<Record<Kind, string>> = {};
   /** The range of the whole numbers. */
@@ -86,7 +86,7 @@ export class Profile {
   }
 
   /** Adds a value that is given as text. Returns false if it is a missing value. */
-  add(bytes: Buffer, start: number, end: number, source: Source): boolean {
+  add(bytes: Buffer, start: number, end: number, source: LeafType): boolean {
     if (start === end) return false;
     const kind = this.#quickKind(bytes, start, end, source) ?? this.#kind(bytes.toString('utf8', start, end), source);
     if (kind === undefined) return false;
@@ -102,7 +102,7 @@ export class Profile {
   }
 
   /** Classifies the common cases without making a string. Returns undefined for the others. */
-  #quickKind(bytes: Buffer, start: number, end: number, { type, isFloat, decimal }: Source): Kind | undefined {
+  #quickKind(bytes: Buffer, start: number, end: number, { type, isFloat, decimal }: LeafType): Kind | undefined {
     if (type === 'string') return 'text';
     if (type === 'boolean') return type;
     if (decimal && unscaled(bytes.toString('latin1', start, end), decimal) !== undefined) return 'decimal';
@@ -114,7 +114,7 @@ export class Profile {
       : this.#whole(BigInt(bytes.toString('latin1', start, end)));
   }
 
-  #kind(padded: string, { type, isFloat }: Source): Kind | undefined {
+  #kind(padded: string, { type, isFloat }: LeafType): Kind | undefined {
     if (toAtomic(padded, type) === undefined) return undefined;
     const text = withAsciiMinus(padded.trim());
     const value = type === 'quoted' ? undefined : parseNumeric(text);

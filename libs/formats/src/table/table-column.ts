@@ -8,7 +8,7 @@ const COMPLEX_PARTS = ['re', 'im'].map((name) => new Token({ kind: 'element', na
 export type DataType =
   'boolean' | 'bit' | 'string' | `${'int' | 'uint'}${8 | 16 | 32 | 64}` | `float${32 | 64}` | `complex${64 | 128}`;
 
-export interface Declaration extends Pick<
+export interface TypedColumnLabel extends Pick<
   Label,
   'name' | 'unit' | 'ucd' | 'coordinateSystem' | 'timeSystem' | 'xtype'
 > {
@@ -26,7 +26,7 @@ export class TableColumn {
   readonly #element: Token;
   readonly #emptyList: Token;
 
-  constructor({ name, declared, unit, ucd, coordinateSystem, timeSystem, xtype }: Declaration, isList = false) {
+  constructor({ name, declared, unit, ucd, coordinateSystem, timeSystem, xtype }: TypedColumnLabel, isList = false) {
     const label: Label = {
       kind: 'element',
       name,

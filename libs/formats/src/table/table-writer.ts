@@ -1,18 +1,18 @@
 import type { Batch } from '#batch';
 import { VALUE_ELEMENT, type ExpectedColumn } from '#plan';
-import type { Writing } from '../format.js';
+import type { WriteSupport } from '../format.js';
 import { OutputError, type Writer, type WriterOptions } from '../writing/writer.js';
 import type { Chunk } from './chunk.js';
-import { Collector } from './collector.js';
-import { chooseColumn, isPlainText, outgrowth, type Column, type IntegerStorage } from './columns.js';
+import { ColumnCollector } from './collector.js';
+import { chooseColumn, describeMismatch, isPlainText, type IntegerStorage, type OutputColumn } from './columns.js';
 import { Spool } from './spool.js';
 
 const NOTHING = Buffer.alloc(0);
 const COLUMNS_MAX = 10_000;
 
 /** A table of results whose columns have been chosen. */
-export interface Table {
-  readonly columns: readonly Column[];
+export interface OutputTable {
+  readonly columns: readonly OutputColumn[];
   /** The results that the columns were chosen for. Unless the table is live, that is all of them. */
   readonly chunks: Iterable<Chunk>;
   readonly isLive: boolean;
@@ -29,20 +29,20 @@ export interface TableFormat {
   readonly name: string;
   readonly columnsMax?: number;
   readonly storage: IntegerStorage;
-  encoder(table: Table): TableEncoder;
+  encoder(table: OutputTable): TableEncoder;
 }
 
-interface Started {
-  readonly columns: ReadonlyMap<string, Column>;
+interface StartedTable {
+  readonly columns: ReadonlyMap<string, OutputColumn>;
   readonly encoder: TableEncoder;
 }
 
 /** Writes a format whose header has the columns' types. All results decide them, or the first ones if it is live. */
 class TableWriter implements Writer {
   readonly head = NOTHING;
-  readonly #collector: Collector;
+  readonly #collector: ColumnCollector;
   readonly #spool = new Spool();
-  #started: Started | undefined;
+  #started: StartedTable | undefined;
   #isDiscarded = false;
 
   constructor(
@@ -50,7 +50,7 @@ class TableWriter implements Writer {
     expected: readonly ExpectedColumn[],
     private readonly options: WriterOptions,
   ) {
-    this.#collector = new Collector(expected, options.isLive);
+    this.#collector = new ColumnCollector(expected, options.isLive);
   }
 
   write(results: Batch): Buffer {
@@ -109,7 +109,7 @@ class TableWriter implements Writer {
     );
   }
 
-  #start(chunks: Iterable<Chunk>): Started {
+  #start(chunks: Iterable<Chunk>): StartedTable {
     const { isLive, warn = () => undefined } = this.options;
     const { order, rowCount } = this.#collector;
     const paths = order.paths();
@@ -133,11 +133,11 @@ class TableWriter implements Writer {
     return Buffer.concat([isFirst ? encoder.header : NOTHING, ...chunks.flatMap((chunk) => [...encoder.rows(chunk)])]);
   }
 
-  #requireFit(path: string, column: Column | undefined): void {
+  #requireFit(path: string, column: OutputColumn | undefined): void {
     const profile = this.#collector.profileOf(path);
     const lack =
       Object.keys(profile.samples).length > 0 ? 'has a value, but no column in the first results' : undefined;
-    const fault = column ? outgrowth(column, profile) : lack;
+    const fault = column ? describeMismatch(column, profile) : lack;
     if (fault === undefined) return;
     throw new OutputError(
       `"${path}" ${fault}. Live ${this.format.name} can't change its header. Name the columns and CAST them in the query, declare the stream's columns, use the format ndjson or xml, or get the results once they are complete.`,
@@ -145,6 +145,6 @@ class TableWriter implements Writer {
   }
 }
 
-export function tableWriting(format: TableFormat): Writing {
+export function tableWriting(format: TableFormat): WriteSupport {
   return { create: ({ columns }, options) => new TableWriter(format, columns, options), isTyped: true };
 }

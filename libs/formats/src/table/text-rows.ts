@@ -1,11 +1,11 @@
 import { Batch, formatNumeric, IntList, parseDouble, type ByteWriter, type Cells, type Locate } from '#batch';
 import { INPUT_LIMITS, TOO_MANY_CELLS } from '../limits.js';
-import type { Page } from '../reading/page.js';
-import { ROW, TableColumn, type Declaration } from './table-column.js';
+import type { InputPage } from '../reading/page.js';
+import { ROW, TableColumn, type TypedColumnLabel } from './table-column.js';
 import { SYNTAXES, type Syntax } from './text-syntax.js';
 
 const EXCERPT_CHARACTERS = 40;
-const FLOAT_BITS: Partial<Record<Declaration['declared'], number>> = {
+const FLOAT_BITS: Partial<Record<TypedColumnLabel['declared'], number>> = {
   float32: 32,
   complex64: 32,
   float64: 64,
@@ -23,7 +23,7 @@ export class TextColumn extends TableColumn {
   /** The value that stands for a missing one: as it was declared, as a cell's text, and as a number. */
   readonly #blank: { readonly written: string; readonly text?: string; readonly number: number } | undefined;
 
-  constructor(declaration: Declaration, isList = false, blank?: string) {
+  constructor(declaration: TypedColumnLabel, isList = false, blank?: string) {
     super(declaration, isList);
     this.floatBits = FLOAT_BITS[this.type] ?? 0;
     this.#syntax = SYNTAXES[this.type];
@@ -95,7 +95,7 @@ export class TextRows {
   readonly #floatBits = new IntList();
   #rowStart = 0;
 
-  constructor(readonly page: Page) {}
+  constructor(readonly page: InputPage) {}
 
   startRow(): void {
     this.#rowStart = this.#floatBits.length;

@@ -1,8 +1,8 @@
 import { buildTexts, scalarsOf, textAt, type ColumnValues, type Texts } from './chunk.js';
-import type { Column } from './columns.js';
+import type { OutputColumn } from './columns.js';
 
 /** Returns one text for each row. A list becomes a JSON array, as in CSV, since few readers know arrays of text. */
-export function rowTexts(values: ColumnValues, { isList }: Column): Texts {
+export function rowTexts(values: ColumnValues, { isList }: OutputColumn): Texts {
   if (!isList) return scalarsOf(values);
   const { starts, emptyLists } = values;
   return buildTexts(starts.length - 1, (row) => {
@@ -22,7 +22,7 @@ export class Escaper {
     private readonly warn: (message: string) => void,
   ) {}
 
-  escape(text: string, { path }: Column): string {
+  escape(text: string, { path }: OutputColumn): string {
     return text.replace(this.lacking, (character) => {
       const escaped = character.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
       if (!this.#warned.has(path))
@@ -38,7 +38,7 @@ export class Escaper {
  * first right to it, and the others get a number if they need one.
  */
 export function distinctNames(
-  columns: readonly Column[],
+  columns: readonly OutputColumn[],
   allowed: (path: string, suffix: string) => string,
   keyOf: (name: string) => string,
 ): string[] {

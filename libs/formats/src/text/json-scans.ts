@@ -1,4 +1,4 @@
-import { scanUntil, type Scan } from './scans.js';
+import { scanUntil, type ByteScan } from './scans.js';
 
 const NUMBER_WORDS = ['null', 'NaN', 'Infinity', '-Infinity'].map((word) => Buffer.from(word));
 const BOOLEANS = ['true', 'false'].map((word) => Buffer.from(word));
@@ -19,7 +19,7 @@ function scanDigits(bytes: Uint8Array, start: number, end: number): number {
 }
 
 /** Scans a number by JSON's grammar. */
-export const scanStrictNumber: Scan = (bytes, at, end) => {
+export const scanStrictNumber: ByteScan = (bytes, at, end) => {
   if (bytes[at] === 0x2d) at++;
   at = at < end && bytes[at] === 0x30 ? at + 1 : scanDigits(bytes, at, end);
   if (at >= 0 && at < end && bytes[at] === 0x2e) at = scanDigits(bytes, at + 1, end);
@@ -28,11 +28,11 @@ export const scanStrictNumber: Scan = (bytes, at, end) => {
 };
 
 /** `null` counts as a missing number, so that items which differ only in their nulls have one shape. */
-export const scanNumber: Scan = (bytes, at, end) => {
+export const scanNumber: ByteScan = (bytes, at, end) => {
   const found = scanStrictNumber(bytes, at, end);
   return found >= 0 ? found : scanWord(NUMBER_WORDS, bytes, at, end);
 };
 
-export const scanBoolean: Scan = (bytes, at, end) => scanWord(BOOLEANS, bytes, at, end);
+export const scanBoolean: ByteScan = (bytes, at, end) => scanWord(BOOLEANS, bytes, at, end);
 
-export const scanPlainString: Scan = scanUntil((byte) => byte < 0x20 || byte === 0x22 || byte === 0x5c);
+export const scanPlainString: ByteScan = scanUntil((byte) => byte < 0x20 || byte === 0x22 || byte === 0x5c);

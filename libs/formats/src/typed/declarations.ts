@@ -1,24 +1,24 @@
 import { declarationOf, type Label } from '#batch';
 import { conversionFactor, converterFor, statedUnit } from '#sky';
 import { framing } from '../coordinates/coordinate-system.js';
-import { Misfit, type Binding, type RecordBinding } from './binding.js';
+import { ColumnMismatch, type ColumnBinding, type RecordBinding } from './binding.js';
 
-type Declaration = Pick<Label, 'unit' | 'coordinateSystem' | 'timeSystem' | 'xtype' | 'dates'>;
+type InheritedLabel = Pick<Label, 'unit' | 'coordinateSystem' | 'timeSystem' | 'xtype' | 'dates'>;
 
 /** What an input declares and its column leaves open, by the column's path. It is stored with the items. */
-export type Inherited = ReadonlyMap<string, Declaration>;
+export type InheritedLabels = ReadonlyMap<string, InheritedLabel>;
 
 /** Converts a value to its column's unit. */
 export type Converter = (value: number) => number;
 
 /** How the declarations of one shape of items are brought in line with a stream's columns. */
-export interface Reconciliation {
+export interface UnitAdjustments {
   /** The converters of the values whose unit is not their column's. */
-  readonly converters: Map<Binding, Converter>;
-  readonly inherited: Map<string, Declaration>;
+  readonly converters: Map<ColumnBinding, Converter>;
+  readonly inherited: Map<string, InheritedLabel>;
 }
 
-function converterOf({ column, path }: Binding, { unit }: Label): Converter | undefined {
+function converterOf({ column, path }: ColumnBinding, { unit }: Label): Converter | undefined {
   const from = statedUnit(unit);
   const to = statedUnit(column.unit);
   const factor = from === undefined || to === undefined ? 1 : conversionFactor(from, to);
@@ -26,16 +26,16 @@ function converterOf({ column, path }: Binding, { unit }: Label): Converter | un
   if (factor !== undefined && (column.type === 'real' || column.type === 'double')) return converterFor(factor);
   const reason =
     factor === undefined ? 'no factor is known between them' : 'only real and double columns are converted';
-  throw new Misfit(
+  throw new ColumnMismatch(
     `"${path}" has the unit ${from}, but its column has the unit ${to}, and ${reason}. To take the values as they are, give the option units=ignore.`,
   );
 }
 
-function inheritedBy({ column, path }: Binding, label: Label): Declaration {
+function inheritedBy({ column, path }: ColumnBinding, label: Label): InheritedLabel {
   const { unit, frame = 'ICRS', coordinateSystem, timeSystem, xtype, dates } = label;
   const own = framing(column).frame;
   if (coordinateSystem && own !== undefined && own !== frame)
-    throw new Misfit(
+    throw new ColumnMismatch(
       `"${path}" has the frame ${frame}, but its column's UCD or name says ${own}. To take the values as they are, give the option frames=ignore.`,
     );
   const isUnitOpen = !statedUnit(column.unit) && statedUnit(unit) !== undefined;
@@ -45,8 +45,8 @@ function inheritedBy({ column, path }: Binding, label: Label): Declaration {
 /** Compares an item's units and frames with its columns'. Throws a ColumnMismatch if they can't be converted. */
 export function reconcile(
   { fields }: RecordBinding,
-  found: Reconciliation = { converters: new Map(), inherited: new Map() },
-): Reconciliation {
+  found: UnitAdjustments = { converters: new Map(), inherited: new Map() },
+): UnitAdjustments {
   for (const binding of fields) {
     for (const record of binding.records) reconcile(record, found);
     if (binding.column.columns || binding.nodes.length === 0) continue;

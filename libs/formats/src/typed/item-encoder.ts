@@ -2,18 +2,18 @@ import { formatNumeric, parseNumeric, type Batch, type Cells, type Shape } from 
 import type { ColumnSpec } from '#plan';
 import { Encoder } from '../formats/avro/encoder.js';
 import { isPacked, unpackFloats } from '../formats/avro/packed-floats.js';
-import type { Packet, Writing } from '../formats/avro/packet.js';
+import type { Envelope, Packet } from '../formats/avro/packet.js';
 import { INPUT_LIMITS, ITEM_SIZE } from '../limits.js';
-import { bindRecord, Misfit, type Binding, type RecordBinding } from './binding.js';
+import { bindRecord, ColumnMismatch, type ColumnBinding, type RecordBinding } from './binding.js';
 import { reconcile, type Converter } from './declarations.js';
-import { isNullable, type Layout } from './storage-layout.js';
-import { isMissing, sourceOf, writeValue, type Source } from './values.js';
+import { isNullable, type StorageLayout } from './storage-layout.js';
+import { inputTypeOf, isMissing, writeValue, type InputType } from './values.js';
 
 const EXCERPT_CHARACTERS = 40;
 const NULL_BRANCH = 0;
 const VALUE_BRANCH = 1;
-const UNTYPED: Source = { type: 'untyped' };
-const FLOAT: Source = { type: 'number', declared: 'float64' };
+const UNTYPED: InputType = { type: 'untyped' };
+const FLOAT: InputType = { type: 'number', declared: 'float64' };
 const JSON_MEMBER = /"(?:[^"\\]|\\.)*"|[^\s,[\]]+/g;
 
 function excerpt(text: string): string {
@@ -36,8 +36,8 @@ function membersOf(text: string): string[] | undefined {
 /** How the items of one shape are written. */
 interface ShapePlan {
   readonly record: RecordBinding;
-  readonly converters: ReadonlyMap<Binding, Converter>;
-  readonly writing: Writing;
+  readonly converters: ReadonlyMap<ColumnBinding, Converter>;
+  readonly envelope: Envelope;
 }
 
 /** Checks items of any format against a stream's columns, and writes them in its layout. */
@@ -50,7 +50,7 @@ export class ItemEncoder {
   #isXml = false;
   #values = 0;
 
-  constructor(private readonly layout: Layout) {}
+  constructor(private readonly layout: StorageLayout) {}
 
   /** Encodes a row as an Avro record. Throws a ColumnMismatch if it doesn't fit. */
   encode(batch: Batch, row: number): Packet {
@@ -60,28 +60,30 @@ export class ItemEncoder {
     this.#values = 0;
     this.#out.length = 0;
     this.#isXml = shape.label.xmlRoot !== undefined;
-    const { record, converters, writing } = this.#plans.get(shape) ?? this.#plan(shape);
+    const { record, converters, envelope } = this.#plans.get(shape) ?? this.#plan(shape);
     this.#converters = converters;
     this.#record(record);
     if (this.#out.length > INPUT_LIMITS.itemBytes)
-      throw new Misfit(`the item takes more than ${ITEM_SIZE} in the stream's layout.`);
-    return { writing, bytes: Buffer.from(this.#out.view()) };
+      throw new ColumnMismatch(`the item takes more than ${ITEM_SIZE} in the stream's layout.`);
+    return { envelope, bytes: Buffer.from(this.#out.view()) };
   }
 
   #plan(shape: Shape): ShapePlan {
     const { name, xmlRoot, columns } = this.layout.item;
     if (this.#isXml && xmlRoot !== undefined && shape.label.name !== name)
-      throw new Misfit(`the schema allows no item "${shape.label.name}", only "${name}".`);
+      throw new ColumnMismatch(`the schema allows no item "${shape.label.name}", only "${name}".`);
     const record = bindRecord(columns, shape);
     const { converters, inherited } = reconcile(record);
-    const plan = { record, converters, writing: this.layout.writingWith(inherited) };
+    const plan = { record, converters, envelope: this.layout.envelopeWith(inherited) };
     this.#plans.set(shape, plan);
     return plan;
   }
 
   #count(values: number): void {
     if ((this.#values += values) > INPUT_LIMITS.valuesPerItem)
-      throw new Misfit(`the item has more than ${INPUT_LIMITS.valuesPerItem} values, with those that are missing.`);
+      throw new ColumnMismatch(
+        `the item has more than ${INPUT_LIMITS.valuesPerItem} values, with those that are missing.`,
+      );
   }
 
   #text({ leaf }: Shape): string {
@@ -97,7 +99,7 @@ export class ItemEncoder {
     return !(stray && this.#hasValue(stray)) && fields.every((field) => this.#hasNothing(field));
   }
 
-  #hasNothing({ column, nodes, records }: Binding): boolean {
+  #hasNothing({ column, nodes, records }: ColumnBinding): boolean {
     return column.columns
       ? records.every((record) => this.#isBlank(record))
       : !nodes.some((node) => this.#hasValue(node, column));
@@ -105,7 +107,9 @@ export class ItemEncoder {
 
   #record({ fields, stray }: RecordBinding, path?: string): void {
     if (stray && this.#hasValue(stray))
-      throw new Misfit(`${path ? `"${path}"` : 'the item'} is ${excerpt(this.#text(stray))}, which is no record.`);
+      throw new ColumnMismatch(
+        `${path ? `"${path}"` : 'the item'} is ${excerpt(this.#text(stray))}, which is no record.`,
+      );
     this.#count(fields.length);
     for (const binding of fields) {
       if (binding.column.list) this.#list(binding);
@@ -113,12 +117,12 @@ export class ItemEncoder {
     }
   }
 
-  #list(binding: Binding): void {
+  #list(binding: ColumnBinding): void {
     const { column, path, nodes } = binding;
     if (nodes.length === 1 && isPacked(nodes[0].label) && !column.columns) return this.#floats(binding, nodes[0]);
     const sole = nodes.length === 1 && !nodes[0].label.listed ? nodes[0] : undefined;
     const isAbsent = nodes.length === 0 || (sole && !sole.label.array && this.#hasNothing(binding));
-    if (isAbsent && column.required) throw new Misfit(`"${path}" is required, but is missing.`);
+    if (isAbsent && column.required) throw new ColumnMismatch(`"${path}" is required, but is missing.`);
     const inCell =
       sole?.leaf?.type === 'untyped' && !this.#isXml && !column.columns ? membersOf(this.#text(sole)) : undefined;
     const count = isAbsent || sole?.label.array ? 0 : (inCell ?? nodes).length;
@@ -131,7 +135,7 @@ export class ItemEncoder {
     this.#out.long(0);
   }
 
-  #floats(binding: Binding, packed: Shape): void {
+  #floats(binding: ColumnBinding, packed: Shape): void {
     const floats = unpackFloats(packed.label, this.#text(packed));
     const { type } = binding.column;
     this.#count(floats.length);
@@ -146,10 +150,10 @@ export class ItemEncoder {
     this.#out.long(0);
   }
 
-  #member(binding: Binding, index: number): void {
+  #member(binding: ColumnBinding, index: number): void {
     const { column, path, nodes, records } = binding;
     const leaf = nodes.at(index)?.leaf;
-    if (!column.columns) return this.#value(binding, leaf ? this.#text(leaf) : '', leaf ? sourceOf(leaf) : UNTYPED);
+    if (!column.columns) return this.#value(binding, leaf ? this.#text(leaf) : '', leaf ? inputTypeOf(leaf) : UNTYPED);
     const record = records.at(index);
     // Unlike XML's empty element, JSON's null is no record.
     const mayBeMissing = isNullable(column) || (record?.stray && !this.#isXml);
@@ -158,24 +162,24 @@ export class ItemEncoder {
     this.#record(record, path);
   }
 
-  #value(binding: Binding, text: string, source: Source): void {
+  #value(binding: ColumnBinding, text: string, source: InputType): void {
     const { column, path } = binding;
     if (isMissing(text, source, column)) return this.#missing(binding);
     if (isNullable(column)) this.#out.long(VALUE_BRANCH);
     const fault = writeValue(this.#out, this.#inColumnsUnit(binding, text), source, column);
-    if (fault) throw new Misfit(`"${path}" is ${excerpt(text)}, which ${fault}.`);
+    if (fault) throw new ColumnMismatch(`"${path}" is ${excerpt(text)}, which ${fault}.`);
   }
 
   /** Converts a number to its column's unit. Other text stays as it is, for its column to refuse. */
-  #inColumnsUnit(binding: Binding, text: string): string {
+  #inColumnsUnit(binding: ColumnBinding, text: string): string {
     const convert = this.#converters.get(binding);
     const number = convert && parseNumeric(text);
     return convert && number !== undefined ? formatNumeric(convert(Number(number))) : text;
   }
 
-  #missing({ column, path }: Binding): void {
+  #missing({ column, path }: ColumnBinding): void {
     if (isNullable(column)) this.#out.long(NULL_BRANCH);
     else if (column.list) this.#out[column.type === 'real' ? 'float' : 'double'](NaN);
-    else throw new Misfit(`"${path}" is required, but is missing.`);
+    else throw new ColumnMismatch(`"${path}" is required, but is missing.`);
   }
 }

@@ -1,13 +1,13 @@
 import { BUNDLE_SCHEMAS_MAX } from '../formats/avro/bundle.js';
 import { batchOf } from '../formats/avro/items.js';
-import type { Packet, Writing } from '../formats/avro/packet.js';
+import type { Envelope, Packet } from '../formats/avro/packet.js';
 import { partOfPackets, RECORD_BYTES } from '../formats/avro/read-avro.js';
 import { errorInRow } from '../reading/input-error.js';
 import { CHUNK_BYTES, type Part } from '../reading/part.js';
 import { EVERYTHING, type Wanted } from '../reading/wanted.js';
-import { Misfit } from './binding.js';
+import { ColumnMismatch } from './binding.js';
 import { ItemEncoder } from './item-encoder.js';
-import type { Layout } from './storage-layout.js';
+import type { StorageLayout } from './storage-layout.js';
 
 interface Settings {
   readonly wanted?: Wanted;
@@ -17,7 +17,11 @@ interface Settings {
 }
 
 /** Converts items to a stream's layout. It yields those before the first that doesn't fit, and throws an InputError. */
-export async function* readTyped(parts: AsyncIterable<Part>, layout: Layout, settings: Settings): AsyncGenerator<Part> {
+export async function* readTyped(
+  parts: AsyncIterable<Part>,
+  layout: StorageLayout,
+  settings: Settings,
+): AsyncGenerator<Part> {
   const { wanted = EVERYTHING, pageBytes = 0, onStored } = settings;
   const encoder = new ItemEncoder(layout);
 
@@ -26,25 +30,25 @@ export async function* readTyped(parts: AsyncIterable<Part>, layout: Layout, set
     do {
       const first = row;
       const packets: Packet[] = [];
-      const writings = new Set<Writing>();
-      let misfit: Misfit | undefined;
+      const envelopes = new Set<Envelope>();
+      let mismatch: ColumnMismatch | undefined;
       try {
         // The parts are cut by size, because missing values take room too and a page can grow a thousandfold.
         const sizeMax = Math.max(CHUNK_BYTES, pageBytes);
-        for (let size = 0; row < batch.length && size < sizeMax && writings.size < BUNDLE_SCHEMAS_MAX; row++) {
+        for (let size = 0; row < batch.length && size < sizeMax && envelopes.size < BUNDLE_SCHEMAS_MAX; row++) {
           const packet = encoder.encode(batch, row);
           packets.push(packet);
-          writings.add(packet.writing);
+          envelopes.add(packet.envelope);
           onStored(packet.bytes.length);
           size += packet.bytes.length + RECORD_BYTES;
         }
       } catch (error) {
-        if (!(error instanceof Misfit)) throw error;
-        misfit = error;
+        if (!(error instanceof ColumnMismatch)) throw error;
+        mismatch = error;
       }
       const items = batchOf(packets, wanted, (index) => batch.locate(first + index));
       yield partOfPackets(packets, { batch: items, schema: [layout.field], wanted, notes: first === 0 ? notes : [] });
-      if (misfit) throw errorInRow(misfit.message, batch, row);
+      if (mismatch) throw errorInRow(mismatch.message, batch, row);
     } while (row < batch.length);
   }
 }

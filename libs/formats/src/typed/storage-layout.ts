@@ -4,13 +4,13 @@ import { BoundedCache } from '#common';
 import { TEXT_FIELD, type ColumnSpec, type ColumnType } from '#plan';
 import type { Annotation } from '../formats/avro/annotation.js';
 import { encodeHeader } from '../formats/avro/container.js';
-import { ContainerHead, SYNC_BYTES, type Writing } from '../formats/avro/packet.js';
+import { ContainerHead, SYNC_BYTES, type Envelope } from '../formats/avro/packet.js';
 import { AvroSchema } from '../formats/avro/schema.js';
 import { isAttribute, type ItemType } from './columns.js';
-import type { Inherited } from './declarations.js';
+import type { InheritedLabels } from './declarations.js';
 
 const AVRO_NAME = /^[A-Za-z]\w*$/;
-const CACHED_WRITINGS_MAX = 64;
+const CACHED_ENVELOPES_MAX = 64;
 
 const SCALARS = {
   boolean: { avro: 'boolean', declared: 'boolean' },
@@ -36,7 +36,12 @@ function inStoredOrder(columns: readonly ColumnSpec[]): ColumnSpec[] {
 }
 
 /** Builds the Avro schema of a record. Avro allows few characters in names, so the real ones are in annotations. */
-function definitionOf(columns: readonly ColumnSpec[], recordName: string, inherited: Inherited, prefix = ''): object {
+function definitionOf(
+  columns: readonly ColumnSpec[],
+  recordName: string,
+  inherited: InheritedLabels,
+  prefix = '',
+): object {
   const fields = columns.map((column, index) => {
     const { name, type, list, unit, ucd } = column;
     const plain =
@@ -71,11 +76,11 @@ function fieldsOf(columns: readonly ColumnSpec[]): Field[] {
 }
 
 /** How a typed stream's items are stored: as Avro records, whose schema has all that it takes to read them again. */
-export class Layout {
+export class StorageLayout {
   readonly item: ItemType;
   /** The paths that the items can have. */
   readonly field: Field;
-  readonly #writings = new BoundedCache<Writing>(CACHED_WRITINGS_MAX);
+  readonly #envelopes = new BoundedCache<Envelope>(CACHED_ENVELOPES_MAX);
 
   constructor({ name, xmlRoot, columns }: ItemType) {
     this.item = { name, xmlRoot, columns: inStoredOrder(columns) };
@@ -83,11 +88,11 @@ export class Layout {
   }
 
   /** Returns the envelope for items whose input declares more than the columns do. The records' bytes don't vary. */
-  writingWith(inherited: Inherited): Writing {
-    return this.#writings.get(JSON.stringify([...inherited]), () => this.#makeWriting(inherited));
+  envelopeWith(inherited: InheritedLabels): Envelope {
+    return this.#envelopes.get(JSON.stringify([...inherited]), () => this.#makeEnvelope(inherited));
   }
 
-  #makeWriting(inherited: Inherited): Writing {
+  #makeEnvelope(inherited: InheritedLabels): Envelope {
     const { name, xmlRoot, columns } = this.item;
     const definition = {
       ...definitionOf(columns, 'item', inherited),

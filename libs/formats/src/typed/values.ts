@@ -17,19 +17,19 @@ const NOT_BASE64 = /[^A-Za-z0-9+/]/;
 const NOT_HEX = /[^0-9a-f]/i;
 
 /** The type that a value has in its input. */
-export interface Source extends Pick<Label, 'declared'> {
+export interface InputType extends Pick<Label, 'declared'> {
   readonly type: ValueType;
 }
 
 /** Writes a value, or returns what is wrong with it as a clause that follows "which". */
-type Write = (out: Encoder, text: string, source: Source, column: ColumnSpec) => string | undefined;
+type Write = (out: Encoder, text: string, source: InputType, column: ColumnSpec) => string | undefined;
 
-export function sourceOf(leaf: Shape): Source {
+export function inputTypeOf(leaf: Shape): InputType {
   return { type: leaf.type, declared: declarationOf(leaf).declared };
 }
 
 /** Whether a value is missing. In a column of text or bytes, "NaN" is a value. */
-export function isMissing(text: string, { type }: Source, column?: ColumnSpec): boolean {
+export function isMissing(text: string, { type }: InputType, column?: ColumnSpec): boolean {
   if (type === 'number' || type === 'boolean') return toAtomic(text, type) === undefined;
   if (column?.type === 'text') return (type === 'untyped' ? text.trim() : text) === '';
   return column?.type === 'blob' ? text.trim() === '' : toAtomic(text, 'untyped') === undefined;
@@ -82,7 +82,7 @@ const WRITERS: Record<Exclude<ColumnType, 'record'>, Write> = {
 };
 
 /** Writes a value that is not missing. If it doesn't fit, this returns the reason as a clause to follow "which". */
-export function writeValue(out: Encoder, text: string, source: Source, column: ColumnSpec): string | undefined {
+export function writeValue(out: Encoder, text: string, source: InputType, column: ColumnSpec): string | undefined {
   if (source.declared === 'bytes' && column.type !== 'blob') return 'is a blob';
   return WRITERS[column.type as keyof typeof WRITERS](out, text, source, column);
 }

@@ -13,7 +13,7 @@ export interface ShapeColumn {
   isInEmptyList: boolean;
 }
 
-interface Surroundings {
+interface ListContext {
   readonly isList: boolean;
   readonly isInEmptyList: boolean;
 }
@@ -22,7 +22,7 @@ interface Surroundings {
 export function columnsOf(result: Shape): Map<string, ShapeColumn> {
   const columns = new Map<string, ShapeColumn>();
 
-  function add(path: string, node: Shape, { isList, isInEmptyList }: Surroundings): void {
+  function add(path: string, node: Shape, { isList, isInEmptyList }: ListContext): void {
     const column = columns.get(path) ?? { leaves: [], blanks: [], isList, isInEmptyList };
     const isBlank = node.label.kind === 'element' || node.label.placeholder;
     (isBlank ? column.blanks : column.leaves).push(node);
@@ -31,7 +31,7 @@ export function columnsOf(result: Shape): Map<string, ShapeColumn> {
     columns.set(path, column);
   }
 
-  function visit(element: Shape, ownPath: string, prefix: string, outer: Surroundings): void {
+  function visit(element: Shape, ownPath: string, prefix: string, outer: ListContext): void {
     const { label, withPlaceholders, hasElements } = element;
     const isEmptyList = label.array === true && element.children.length === 0;
     // A result that was a member of a list is no list itself.

@@ -27,7 +27,7 @@ export interface WriterOptions {
 export class OutputError extends Error {}
 
 /** A function that writes a value of the item at `base`. */
-export type Fill = (cells: Cells, base: number, out: ByteWriter) => void;
+export type WriteValue = (cells: Cells, base: number, out: ByteWriter) => void;
 
 /** Literals are shared, because the members of a list and the shapes of a stream repeat the same few texts. */
 const literals = new BoundedCache<Literal>(4096);
@@ -38,22 +38,22 @@ function literalOf(text: string): Literal {
 }
 
 /** Builds the function that writes any result of one shape, from fixed texts and the values between them. */
-export class Program {
+export class RowProgram {
   readonly #texts: Literal[] = [];
-  readonly #fills: Fill[] = [];
+  readonly #fills: WriteValue[] = [];
   #text = '';
 
   text(text: string): void {
     this.#text += text;
   }
 
-  value(fill: Fill): void {
+  value(fill: WriteValue): void {
     this.#texts.push(literalOf(this.#text));
     this.#fills.push(fill);
     this.#text = '';
   }
 
-  finish(): Fill {
+  finish(): WriteValue {
     const texts = this.#texts;
     const fills = this.#fills;
     const last = literalOf(this.#text);
@@ -68,9 +68,9 @@ export class Program {
 }
 
 /** Writes each result as a line, with a program that is made once for its shape. */
-export function linesWriter(compile: (shape: Shape, program: Program) => void): (results: Batch) => Buffer {
+export function linesWriter(compile: (shape: Shape, program: RowProgram) => void): (results: Batch) => Buffer {
   const fillOf = oncePerObject((shape: Shape) => {
-    const program = new Program();
+    const program = new RowProgram();
     compile(shape, program);
     program.text('\n');
     return program.finish();
@@ -88,7 +88,7 @@ export function copyOrConvert(
   cell: number,
   isPlain: (bytes: Buffer, start: number, end: number) => boolean,
   convert: (text: string) => string,
-): Fill {
+): WriteValue {
   return (cells, base, out) => {
     const start = out.length;
     cells.copy(base, cell, out);

@@ -1,10 +1,10 @@
 import type { Batch as ArrowArray, DataType, Field } from '@uwdata/flechette';
 import { ByteWriter, type Digits } from '#batch';
 import { scalarsOf, textAt, valuesOf, type ColumnValues, type Texts } from '../../table/chunk.js';
-import type { Column } from '../../table/columns.js';
+import type { OutputColumn } from '../../table/columns.js';
 import { decimalWords } from '../../table/decimals.js';
 import { isTrue, numbersOf } from '../../table/numbers.js';
-import type { Table, TableEncoder, TableFormat } from '../../table/table-writer.js';
+import type { OutputTable, TableEncoder, TableFormat } from '../../table/table-writer.js';
 import { arrowArray, arrowStream, flechette, type Buffers } from './flechette.js';
 
 const END_MARK_BYTES = 8;
@@ -15,19 +15,19 @@ const DECIMAL_DIGITS_MAX = [
   [256, 76],
 ] as const;
 
-function decimalOf({ decimal }: Column): (Digits & { readonly bits: 128 | 256 }) | undefined {
+function decimalOf({ decimal }: OutputColumn): (Digits & { readonly bits: 128 | 256 }) | undefined {
   const bits = decimal && DECIMAL_DIGITS_MAX.find(([, digits]) => decimal.precision <= digits)?.[0];
   return decimal && bits && { ...decimal, bits };
 }
 
-function dataTypeOf(column: Column): DataType {
+function dataTypeOf(column: OutputColumn): DataType {
   const { type, isBase64 } = column;
   const decimal = decimalOf(column);
   if (decimal) return flechette().decimal(decimal.precision, decimal.scale, decimal.bits);
   return flechette()[isBase64 ? 'binary' : type === 'string' ? 'utf8' : type === 'boolean' ? 'bool' : type]();
 }
 
-function fieldOf(column: Column): Field {
+function fieldOf(column: OutputColumn): Field {
   const { path, isList, unit, ucd } = column;
   const { field, list } = flechette();
   const metadata = Object.entries({ unit, ucd }).filter((entry): entry is [string, string] => entry[1] !== undefined);
@@ -53,7 +53,7 @@ function decoded(texts: Texts): Buffers {
   return { offsets, values: out.view() };
 }
 
-function contentOf(texts: Texts, column: Column): Buffers {
+function contentOf(texts: Texts, column: OutputColumn): Buffers {
   const { type, isBase64 } = column;
   const { bytes, offsets } = texts;
   const decimal = decimalOf(column);
@@ -65,13 +65,13 @@ function contentOf(texts: Texts, column: Column): Buffers {
   };
 }
 
-function flatArray(texts: Texts, column: Column): ArrowArray<unknown> {
+function flatArray(texts: Texts, column: OutputColumn): ArrowArray<unknown> {
   const { offsets } = texts;
   const [validity, nullCount] = bitmap(offsets.length - 1, (i) => offsets[i + 1] > offsets[i]);
   return arrowArray(dataTypeOf(column), offsets.length - 1, { validity, nullCount, ...contentOf(texts, column) });
 }
 
-function listArray(values: ColumnValues, column: Column, { type }: Field): ArrowArray<unknown> {
+function listArray(values: ColumnValues, column: OutputColumn, { type }: Field): ArrowArray<unknown> {
   const { starts, emptyLists } = values;
   const [validity, nullCount] = bitmap(
     starts.length - 1,
@@ -82,7 +82,7 @@ function listArray(values: ColumnValues, column: Column, { type }: Field): Arrow
 }
 
 /** The library only writes whole streams, so each record batch is cut out of one. */
-function encoder({ columns }: Table): TableEncoder {
+function encoder({ columns }: OutputTable): TableEncoder {
   const fields = columns.map(fieldOf);
   const empty = arrowStream(fields);
   const header = empty.subarray(0, -END_MARK_BYTES);

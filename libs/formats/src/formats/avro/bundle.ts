@@ -1,7 +1,7 @@
 import { NewerFormat } from '#common';
-import { AvroError, Cursor } from './cursor.js';
+import { AvroCursor, AvroError } from './cursor.js';
 import { Encoder } from './encoder.js';
-import { ContainerHead, type Packet, type Writing } from './packet.js';
+import { ContainerHead, type Envelope, type Packet } from './packet.js';
 import { unpackSchema } from './schema.js';
 
 /*
@@ -24,14 +24,14 @@ const UNCOPIED_BYTES = 16 * 1024;
 
 /** Encodes a bundle in pieces. The records must have no more than BUNDLE_SCHEMAS_MAX envelopes among them. */
 export function bundlePieces(packets: readonly Packet[]): Buffer[] {
-  const writings = [...new Set(packets.map(({ writing }) => writing))];
+  const envelopes = [...new Set(packets.map(({ envelope }) => envelope))];
   const copied = packets.filter(({ bytes }) => bytes.length < UNCOPIED_BYTES);
   const out = new Encoder(
     copied.reduce((size, { bytes }) => size + bytes.length + RECORD_PREFIX_BYTES, HEAD_BYTES_USUAL),
   );
   out.append(BUNDLE_OPENING);
-  out.long(writings.length);
-  for (const { frame, schema } of writings) {
+  out.long(envelopes.length);
+  for (const { frame, schema } of envelopes) {
     out.long(typeof frame === 'number' ? frame : NO_ID);
     if (typeof frame !== 'number') out.sized(frame.packed);
     out.sized(schema.packed);
@@ -39,8 +39,8 @@ export function bundlePieces(packets: readonly Packet[]): Buffer[] {
   out.long(packets.length);
   const pieces: Buffer[] = [];
   let taken = 0;
-  for (const { writing, bytes } of packets) {
-    out.long(writings.indexOf(writing));
+  for (const { envelope, bytes } of packets) {
+    out.long(envelopes.indexOf(envelope));
     out.long(bytes.length);
     if (bytes.length < UNCOPIED_BYTES) out.append(bytes);
     else {
@@ -59,7 +59,7 @@ export function encodeBundle(packets: readonly Packet[]): Buffer {
   return joinPieces(bundlePieces(packets));
 }
 
-export function readBundleHead(cursor: Cursor): { writings: Writing[]; count: number } {
+export function readBundleHead(cursor: AvroCursor): { envelopes: Envelope[]; count: number } {
   const opening = cursor.take(BUNDLE_OPENING.length);
   if (!opening.subarray(0, -1).equals(BUNDLE_OPENING.subarray(0, -1)))
     throw new AvroError('this is neither an Avro container nor a Confluent-framed message.');
@@ -72,23 +72,23 @@ export function readBundleHead(cursor: Cursor): { writings: Writing[]; count: nu
   });
   const count = cursor.long();
   if (count < 0 || entries.some(({ id }) => id < NO_ID || id > ID_MAX)) throw new AvroError('the bundle is damaged.');
-  const writings = entries.map(({ frame, packed }) => ({ frame, schema: unpackSchema(packed) }));
-  return { writings, count };
+  const envelopes = entries.map(({ frame, packed }) => ({ frame, schema: unpackSchema(packed) }));
+  return { envelopes, count };
 }
 
 /** Reads the next record of a bundle, without checking its bytes. */
-export function readBundled(cursor: Cursor, writings: readonly Writing[]): Packet {
+export function readBundled(cursor: AvroCursor, envelopes: readonly Envelope[]): Packet {
   const index = cursor.long();
-  if (index < 0 || index >= writings.length) throw new AvroError(`the bundle has no schema ${index}.`);
-  return { writing: writings[index], bytes: cursor.take() };
+  if (index < 0 || index >= envelopes.length) throw new AvroError(`the bundle has no schema ${index}.`);
+  return { envelope: envelopes[index], bytes: cursor.take() };
 }
 
 /** Returns the records of a bundle without checking them, so they must have been checked before they were bundled. */
 export function decodeBundle(bytes: Buffer): Packet[] {
-  const cursor = new Cursor(bytes);
-  const { writings, count } = readBundleHead(cursor);
+  const cursor = new AvroCursor(bytes);
+  const { envelopes, count } = readBundleHead(cursor);
   const packets: Packet[] = [];
-  while (packets.length < count) packets.push(readBundled(cursor, writings));
+  while (packets.length < count) packets.push(readBundled(cursor, envelopes));
   if (cursor.at < bytes.length) throw new AvroError('the bundle has bytes after its last record.');
   return packets;
 }

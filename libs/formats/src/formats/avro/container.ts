@@ -1,9 +1,9 @@
 import type { Wanted } from '../../reading/wanted.js';
 import { loadCodec } from './codecs.js';
-import { AvroError, Unfinished, type Cursor } from './cursor.js';
+import { AvroError, IncompleteAvro, type AvroCursor } from './cursor.js';
 import { Encoder } from './encoder.js';
-import { awaiting, type Feed, type Wait } from './feed.js';
-import { ContainerHead, HEAD_BYTES_MAX, SYNC_BYTES, type Packet, type Writing } from './packet.js';
+import { awaiting, type ChunkFeed, type Wait } from './feed.js';
+import { ContainerHead, HEAD_BYTES_MAX, SYNC_BYTES, type Envelope, type Packet } from './packet.js';
 import { takeRecord } from './projection.js';
 import { schemaOfHeader } from './schema.js';
 import { Skipper } from './skipper.js';
@@ -12,7 +12,7 @@ export const CONTAINER_OPENING = Buffer.from('Obj\x01');
 const METADATA_ENTRIES_MAX = 10_000;
 
 interface Header {
-  readonly writing: Writing;
+  readonly envelope: Envelope;
   readonly codec: string;
   readonly sync: Buffer;
 }
@@ -30,7 +30,7 @@ export function encodeHeader(entries: readonly (readonly [key: string, value: Bu
   return out.view();
 }
 
-export function readHeader(cursor: Cursor): Header {
+export function readHeader(cursor: AvroCursor): Header {
   const start = cursor.at;
   if (!cursor.take(CONTAINER_OPENING.length).equals(CONTAINER_OPENING))
     throw new AvroError('this is no Avro container of version 1.');
@@ -48,10 +48,10 @@ export function readHeader(cursor: Cursor): Header {
   // A record is handed on without its compressed block, so the header that goes with it must name no codec.
   metadata.delete('avro.codec');
   const bytes = codec === 'null' ? cursor.bytes.subarray(start, cursor.at) : encodeHeader([...metadata], sync);
-  return { writing: { schema, frame: new ContainerHead({ bytes }) }, codec, sync };
+  return { envelope: { schema, frame: new ContainerHead({ bytes }) }, codec, sync };
 }
 
-function readBlock(cursor: Cursor, sync: Buffer): { count: number; stored: Buffer } {
+function readBlock(cursor: AvroCursor, sync: Buffer): { count: number; stored: Buffer } {
   const count = cursor.long();
   if (count < 0) throw new AvroError('no block starts here. The input is damaged.');
   const stored = cursor.take();
@@ -61,15 +61,15 @@ function readBlock(cursor: Cursor, sync: Buffer): { count: number; stored: Buffe
 }
 
 /** Checks and yields the records in these bytes, which must hold exactly `count` of them. */
-export function* recordsIn(bytes: Buffer, count: number, writing: Writing, only?: Wanted): Generator<Packet> {
+export function* recordsIn(bytes: Buffer, count: number, envelope: Envelope, only?: Wanted): Generator<Packet> {
   if (count > Math.max(1, bytes.length)) throw new AvroError(`${bytes.length} bytes can't hold ${count} records.`);
   const skipper = new Skipper(bytes);
   for (let left = count; left > 0; left--) {
     let packet: Packet;
     try {
-      packet = takeRecord(skipper, writing, only);
+      packet = takeRecord(skipper, envelope, only);
     } catch (error) {
-      throw error instanceof Unfinished ? new AvroError('the record runs past the end of its block.') : error;
+      throw error instanceof IncompleteAvro ? new AvroError('the record runs past the end of its block.') : error;
     }
     if (left === 1 && skipper.at < bytes.length) break;
     yield packet;
@@ -79,8 +79,8 @@ export function* recordsIn(bytes: Buffer, count: number, writing: Writing, only?
 
 /** Yields the records up to the input's end or the next container, whose first byte would be a negative count. */
 export function* readBlocks(
-  feed: Feed,
-  { writing, codec, sync }: Header,
+  feed: ChunkFeed,
+  { envelope, codec, sync }: Header,
   only?: Wanted,
   onExpanded?: (bytes: number) => void,
 ): Generator<Packet | Wait, void, void> {
@@ -89,6 +89,6 @@ export function* readBlocks(
     const { count, stored } = yield* feed.take('a block', (cursor) => readBlock(cursor, sync));
     const bytes = expand?.(stored) ?? stored;
     onExpanded?.(Math.max(0, bytes.length - stored.length));
-    yield* recordsIn(bytes, count, writing, only);
+    yield* recordsIn(bytes, count, envelope, only);
   }
 }

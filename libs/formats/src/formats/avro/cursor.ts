@@ -2,7 +2,7 @@
 export class AvroError extends Error {}
 
 /** Thrown when the bytes end before the value that is being read. */
-export class Unfinished extends AvroError {
+export class IncompleteAvro extends AvroError {
   /** The least length that the bytes must have for the reading to get further. */
   readonly needed: number;
 
@@ -21,7 +21,7 @@ const LONG_BYTES_MAX = 10;
 export const EXACT_BYTES = 7;
 
 /** Reads Avro's binary encoding, in which whole numbers are zigzag-coded in groups of seven bits. */
-export class Cursor {
+export class AvroCursor {
   constructor(
     readonly bytes: Buffer,
     public at = 0,
@@ -45,7 +45,7 @@ export class Cursor {
     const { bytes, at: start } = this;
     let at = start;
     while (bytes[at] >= 0x80 && at - start < LONG_BYTES_MAX - 1) at++;
-    if (at >= bytes.length) throw new Unfinished(at + 1);
+    if (at >= bytes.length) throw new IncompleteAvro(at + 1);
     if (at - start === LONG_BYTES_MAX - 1 && bytes[at] > 1) throw new AvroError('a number has more than 64 bits.');
     this.at = at + 1;
   }
@@ -54,7 +54,7 @@ export class Cursor {
   skip(count: number): number {
     const start = this.at;
     if (count < 0) throw new AvroError('a length is negative.');
-    if (count > this.bytes.length - start) throw new Unfinished(start + count);
+    if (count > this.bytes.length - start) throw new IncompleteAvro(start + count);
     this.at += count;
     return start;
   }

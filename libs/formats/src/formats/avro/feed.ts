@@ -1,5 +1,5 @@
 import { INPUT_LIMITS, ITEM_SIZE, MEGABYTE } from '../../limits.js';
-import { AvroError, Unfinished } from './cursor.js';
+import { AvroError, IncompleteAvro } from './cursor.js';
 import { Skipper } from './skipper.js';
 
 /** An unfinished piece is read again with each chunk. After this many reread bytes, it must grow by half first. */
@@ -20,7 +20,7 @@ export function* awaiting<Result>(start: () => Promise<Result>): Waiting<Result>
 }
 
 /** Hands out an input's bytes piece by piece, wherever its chunks are cut. */
-export class Feed {
+export class ChunkFeed {
   #cursor = new Skipper(Buffer.alloc(0));
   #dropped = 0;
   /** Set while the cursor's bytes end with a copy of this chunk's start, which begins at the offset `at`. */
@@ -51,7 +51,7 @@ export class Feed {
         return result;
       } catch (error) {
         this.#cursor.at = start;
-        if (!(error instanceof Unfinished)) throw error;
+        if (!(error instanceof IncompleteAvro)) throw error;
         needed = error.needed - start;
       }
       requireWithinLimit(piece, needed);

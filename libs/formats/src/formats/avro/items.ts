@@ -43,8 +43,8 @@ class ItemBuilder {
   #cursor = new Skipper(Buffer.alloc(0));
   #placeholdersLeft = 0;
 
-  add({ writing, bytes, extractType }: Packet, wanted: Wanted): void {
-    const root = extractType ?? writing.schema.root;
+  add({ envelope, bytes, projectedType: extractType }: Packet, wanted: Wanted): void {
+    const root = extractType ?? envelope.schema.root;
     this.#cursor = new Skipper(bytes);
     this.#placeholdersLeft = PLACEHOLDERS_MAX;
     if (root.encoding === 'record') this.#item(root, wanted);
@@ -149,7 +149,7 @@ export function batchOf(packets: readonly Packet[], wanted: Wanted, locate: Loca
   const { shapes, shapeIds, bases } = items.builder.toBatch(locate);
   const cells = new AvroCells(packets, items.builder.ranges.values, items.scalars);
   const batch = new Batch(cells, shapes, shapeIds, bases, locate);
-  if (packets.some(({ extractType }) => extractType)) return batch;
+  if (packets.some(({ projectedType: extractType }) => extractType)) return batch;
   return batch.readFrom({
     lacksFields: wanted.below !== undefined,
     get: (row) => ({ bytes: asPublished(packets[row]), extension: 'avro' }),

@@ -1,5 +1,5 @@
 import { decimalType } from '#batch';
-import { Cursor, exactLong } from './cursor.js';
+import { AvroCursor, exactLong } from './cursor.js';
 import { PRIMITIVES, textual, type Scalar } from './scalars.js';
 
 /** Decimals are limited, because the time to print a number grows faster than its length. */
@@ -29,7 +29,7 @@ function timeOfDay(digits: number): Scalar {
 
 function decimal(precision: number, scale: number, size: number | undefined): Scalar {
   const text: Scalar['text'] = (bytes, at) => {
-    const stored = new Cursor(bytes, at).take(size);
+    const stored = new AvroCursor(bytes, at).take(size);
     const value = BigInt.asIntN(8 * stored.length, BigInt(`0x0${stored.toString('hex')}`));
     const digits = String(value < 0n ? -value : value).padStart(scale + 1, '0');
     const point = digits.length - scale;

@@ -1,6 +1,6 @@
 import type { Label } from '#batch';
 import type { Wanted } from '../../reading/wanted.js';
-import { Cursor } from './cursor.js';
+import { AvroCursor } from './cursor.js';
 import { textual, type Scalar } from './scalars.js';
 import type { AvroType } from './types.js';
 
@@ -9,7 +9,7 @@ export const WITH_PACKED_FLOATS: Wanted = {};
 
 function packed(declared: string, width: number): Scalar {
   return textual((bytes, at) => {
-    const cursor = new Cursor(bytes, at);
+    const cursor = new AvroCursor(bytes, at);
     const blocks: Buffer[] = [];
     for (let count; (count = cursor.blockCount()) > 0;) blocks.push(cursor.take(count * width));
     return Buffer.concat(blocks).toString('base64');

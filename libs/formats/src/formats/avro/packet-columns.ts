@@ -22,12 +22,12 @@ export class PacketColumn {
 }
 
 /** A node of a schema, with the columns that it fills. */
-interface Place {
+interface SchemaNode {
   readonly declared: AvroType;
   /** The declared type, or its one branch that is not null. */
   readonly type: AvroType;
   /** A record's fields, or an array's members. */
-  readonly inner: readonly Place[];
+  readonly inner: readonly SchemaNode[];
   /** The node's own column, or the columns of the nodes below it. */
   readonly columns: readonly PacketColumn[];
 }
@@ -35,7 +35,7 @@ interface Place {
 /** Takes the records of one schema apart into columns, without building their items. */
 export class PacketColumns {
   #placeCount = 0;
-  readonly #root: Place | undefined;
+  readonly #root: SchemaNode | undefined;
 
   constructor(root: AvroType) {
     this.#root = this.#placeOf(root, [], false);
@@ -48,7 +48,7 @@ export class PacketColumns {
 
   /** Fills the columns with this record's values. */
   read(bytes: Buffer): void {
-    const root = this.#root as Place;
+    const root = this.#root as SchemaNode;
     for (const column of root.columns) {
       column.text = undefined;
       column.members.length = 0;
@@ -57,7 +57,7 @@ export class PacketColumns {
     this.#take(root, new Skipper(bytes));
   }
 
-  #placeOf(declared: AvroType, path: readonly string[], isList: boolean): Place | undefined {
+  #placeOf(declared: AvroType, path: readonly string[], isList: boolean): SchemaNode | undefined {
     const [type = NULL_TYPE, ...others] = branchesOf(declared).filter(({ encoding }) => encoding !== 'null');
     if (others.length > 0 || path.length > NESTING_MAX || ++this.#placeCount > PLACEHOLDERS_MAX) return undefined;
     if (type.scalar) return { declared, type, inner: [], columns: [new PacketColumn(path.join('/'), type, isList)] };
@@ -67,13 +67,13 @@ export class PacketColumns {
   }
 
   /** Returns a type's child nodes. A map and an array of arrays have none, since their columns vary. */
-  #innerOf({ encoding, parts, names }: AvroType, path: readonly string[], isList: boolean): (Place | undefined)[] {
+  #innerOf({ encoding, parts, names }: AvroType, path: readonly string[], isList: boolean): (SchemaNode | undefined)[] {
     if (encoding === 'record') return parts.map((field, i) => this.#placeOf(field, [...path, names[i]], isList));
     const isPlainArray = encoding === 'array' && branchesOf(parts[0]).every((member) => member.encoding !== 'array');
     return isPlainArray ? [this.#placeOf(parts[0], path, true)] : [];
   }
 
-  #take({ declared, type, inner, columns }: Place, cursor: Skipper): void {
+  #take({ declared, type, inner, columns }: SchemaNode, cursor: Skipper): void {
     const found = cursor.branch(declared);
     if (type.scalar) return this.#takeValue(columns[0], found, cursor);
     if (type.encoding === 'record') {

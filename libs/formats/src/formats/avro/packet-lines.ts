@@ -84,9 +84,9 @@ class LineWriter {
 /** Writes records as lines of JSON without building their items. Returns undefined if one needs its item. */
 export function linesOfPackets(packets: readonly Packet[]): Buffer | undefined {
   const out = new ByteWriter(GROWTH * packets.reduce((sum, { bytes }) => sum + bytes.length, 0));
-  for (const { writing, bytes } of packets) {
+  for (const { envelope, bytes } of packets) {
     const writer = new LineWriter(new Skipper(bytes), out);
-    writer.value(writing.schema.root);
+    writer.value(envelope.schema.root);
     if (writer.hasRepeatedKey) return undefined;
     out.text('\n');
   }

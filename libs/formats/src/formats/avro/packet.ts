@@ -28,17 +28,17 @@ export class ContainerHead {
 }
 
 /** The schema of some records, and what they came in: framed messages with this id, or a container. */
-export interface Writing {
+export interface Envelope {
   readonly schema: AvroSchema;
   readonly frame: number | ContainerHead;
 }
 
 /** One Avro record that has been checked. It has its original bytes unless it is projected. */
 export interface Packet {
-  readonly writing: Writing;
+  readonly envelope: Envelope;
   readonly bytes: Buffer;
   /** The type of the bytes, if they have only some of the record's fields. */
-  readonly extractType?: AvroType;
+  readonly projectedType?: AvroType;
 }
 
 /** A writer that may be able to write whole Avro records straight from their bytes. */
@@ -56,7 +56,7 @@ export function containerOfRecord(header: Buffer, record: Buffer): Buffer {
 }
 
 /** Returns a record as its framed message, or as a container of this record alone. */
-export function asPublished({ writing: { frame }, bytes }: Packet): Buffer {
+export function asPublished({ envelope: { frame }, bytes }: Packet): Buffer {
   if (typeof frame !== 'number') return containerOfRecord(frame.bytes, bytes);
   const mark = Buffer.alloc(FRAME_BYTES);
   mark.writeUInt32BE(frame, 1);

@@ -8,27 +8,28 @@ import { SchemaCheck } from '../../reading/schema-check.js';
 import { EVERYTHING, type FieldChoice, type Wanted } from '../../reading/wanted.js';
 import { BUNDLE_SCHEMAS_MAX, bundlePieces, decodeBundle, joinPieces } from './bundle.js';
 import { AvroError } from './cursor.js';
-import { Feed } from './feed.js';
+import { ChunkFeed } from './feed.js';
 import { batchOf } from './items.js';
-import type { Packet, Writing } from './packet.js';
+import type { Envelope, Packet } from './packet.js';
 import { Unpacker, type UnpackerSettings } from './unpacker.js';
 
 /** The bytes that a record counts for beyond its own, so that a batch of tiny records is bounded too. */
 export const RECORD_BYTES = 32;
 
-type Settings = ReaderSettings & UnpackerSettings;
+type AvroSettings = ReaderSettings & UnpackerSettings;
 
 /** Returns the fields to decode. If the stream has a schema, its check has to see all of them. */
-function wantedUnder({ schema, wanted = EVERYTHING }: Settings): Wanted {
+function wantedUnder({ schema, wanted = EVERYTHING }: AvroSettings): Wanted {
   return schema ? EVERYTHING : wanted;
 }
 
 function fieldsOf(packets: readonly Packet[]): Field[] {
-  return [...new Set(packets.map(({ writing }) => writing.schema.field))];
+  return [...new Set(packets.map(({ envelope }) => envelope.schema.field))];
 }
 
 function* documentsOf(chosen: readonly Packet[], itemsMax?: number): ReturnType<Part['documents']> {
-  if (chosen.some(({ extractType }) => extractType)) throw new Error('the packets of this part were dropped');
+  if (chosen.some(({ projectedType: extractType }) => extractType))
+    throw new Error('the packets of this part were dropped');
   for (const group of inGroups(chosen, ({ bytes }) => bytes.length, itemsMax)) {
     const pieces = bundlePieces(group);
     yield {
@@ -52,25 +53,25 @@ export function partOfPackets(packets: readonly Packet[], part: Omit<Part, 'fiel
 }
 
 /** The records that wait to become a part. */
-class Pending {
+class PendingRecords {
   size = 0;
   #packets: Packet[] = [];
   #before = 0;
-  readonly #writings = new Set<Writing>();
+  readonly #envelopes = new Set<Envelope>();
   readonly #check: SchemaCheck | undefined;
 
-  constructor(private readonly settings: Settings) {
+  constructor(private readonly settings: AvroSettings) {
     this.#check = settings.schema && new SchemaCheck(settings.schema);
   }
 
   get isFull(): boolean {
     const usualBytes = Math.max(CHUNK_BYTES, this.settings.pageBytes ?? 0);
-    return isEnough(this.#packets.length, this.size, usualBytes) || this.#writings.size === BUNDLE_SCHEMAS_MAX;
+    return isEnough(this.#packets.length, this.size, usualBytes) || this.#envelopes.size === BUNDLE_SCHEMAS_MAX;
   }
 
   add(packet: Packet): void {
     this.#packets.push(packet);
-    this.#writings.add(packet.writing);
+    this.#envelopes.add(packet.envelope);
     this.size += packet.bytes.length + RECORD_BYTES;
   }
 
@@ -81,7 +82,7 @@ class Pending {
     this.#packets = [];
     this.#before += packets.length;
     this.size = 0;
-    this.#writings.clear();
+    this.#envelopes.clear();
     const { source, schema } = this.settings;
     const wanted = wantedUnder(this.settings);
     const found = batchOf(packets, wanted, (row) => `${source}, record ${before + row + 1}`);
@@ -93,11 +94,11 @@ class Pending {
 }
 
 /** Reads Avro in any framing. At a fault, it yields the items before the fault and then throws an InputError. */
-export async function* readAvro(chunks: AsyncIterable<Buffer>, settings: Settings): AsyncGenerator<Part> {
+export async function* readAvro(chunks: AsyncIterable<Buffer>, settings: AvroSettings): AsyncGenerator<Part> {
   const iterator = chunks[Symbol.asyncIterator]();
   const only = settings.dropsPackets ? wantedUnder(settings) : undefined;
-  const unpacker = new Unpacker(new Feed(iterator), settings, only);
-  const pending = new Pending(settings);
+  const unpacker = new Unpacker(new ChunkFeed(iterator), settings, only);
+  const pending = new PendingRecords(settings);
   try {
     for (const step of unpacker.steps()) {
       const isWait = typeof step === 'function';

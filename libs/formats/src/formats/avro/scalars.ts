@@ -1,5 +1,5 @@
 import { formatNumeric, parseDouble, type ValueType } from '#batch';
-import { Cursor, EXACT_BYTES, exactLong } from './cursor.js';
+import { AvroCursor, EXACT_BYTES, exactLong } from './cursor.js';
 
 /** Reads a checked Avro value as a cell. A missing value gives NaN and "". */
 export interface Scalar {
@@ -20,9 +20,9 @@ function numeric(declared: string, number: Scalar['number']): Scalar {
 }
 
 function whole(declared: string): Scalar {
-  const number: Scalar['number'] = (bytes, at) => new Cursor(bytes, at).long();
+  const number: Scalar['number'] = (bytes, at) => new AvroCursor(bytes, at).long();
   const text: Scalar['text'] = (bytes, at) => {
-    const cursor = new Cursor(bytes, at);
+    const cursor = new AvroCursor(bytes, at);
     cursor.skipLong();
     return String(cursor.at - at > EXACT_BYTES ? exactLong(bytes, at) : number(bytes, at));
   };
@@ -35,11 +35,11 @@ export function textual(text: Scalar['text'], declared = 'string'): Scalar {
 
 /** Makes the scalar of a `fixed` with this size or, without a size, of `bytes`. */
 export function binary(size?: number): Scalar {
-  return textual((bytes, at) => new Cursor(bytes, at).take(size).toString('base64'), 'bytes');
+  return textual((bytes, at) => new AvroCursor(bytes, at).take(size).toString('base64'), 'bytes');
 }
 
 export function enumeration(symbols: readonly string[]): Scalar {
-  return textual((bytes, at) => symbols[new Cursor(bytes, at).long()]);
+  return textual((bytes, at) => symbols[new AvroCursor(bytes, at).long()]);
 }
 
 export const PRIMITIVES = {
@@ -54,11 +54,11 @@ export const PRIMITIVES = {
     declared: 'string',
     type: 'string',
     number(bytes, at) {
-      const cursor = new Cursor(bytes, at);
+      const cursor = new AvroCursor(bytes, at);
       return parseDouble(bytes, cursor.skip(cursor.long()), cursor.at);
     },
     text(bytes, at) {
-      const cursor = new Cursor(bytes, at);
+      const cursor = new AvroCursor(bytes, at);
       const start = cursor.skip(cursor.long());
       // One letter is a fast path, because an alert's history has hundreds of band names.
       return cursor.at === start + 1 ? String.fromCharCode(bytes[start]) : bytes.toString('utf8', start, cursor.at);

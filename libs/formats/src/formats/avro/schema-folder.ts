@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { AvroError } from './cursor.js';
 import { SchemaSource, SchemaSourceError } from './schema-source.js';
 import { AvroSchema, parseDefinition } from './schema.js';
-import { Types } from './types.js';
+import { TypeRegistry } from './types.js';
 
 export const SCHEMA_FILE = /\.avsc$/i;
 const DEPTH_MAX = 4;
@@ -14,7 +14,7 @@ const RUBIN_ALERT = /^lsst\.v(\d+)_(\d+)\.alert$/;
 interface SchemaFile {
   readonly path: string;
   readonly definition: unknown;
-  readonly types: Types;
+  readonly types: TypeRegistry;
 }
 
 function blaming<Result>(path: string, work: () => Result): Result {
@@ -28,7 +28,7 @@ function blaming<Result>(path: string, work: () => Result): Result {
 
 async function readSchemaFile(path: string): Promise<SchemaFile> {
   const text = await fs.readFile(path, 'utf8');
-  const types = new Types();
+  const types = new TypeRegistry();
   return blaming(path, () => {
     const definition = parseDefinition(text);
     types.add(definition);

@@ -11,7 +11,7 @@ const REFERENCES_MAX = 100;
 /** Sends a GET request. It must not follow redirects. */
 type Get = (url: string, request: { headers: Record<string, string>; signal: AbortSignal }) => Promise<Response>;
 
-interface Entry {
+interface RegistryAnswer {
   readonly schema: string;
   /** The registry leaves this out for Avro. */
   readonly schemaType?: unknown;
@@ -24,7 +24,7 @@ function routeOf(reference: unknown): string {
   return `subjects/${encodeURIComponent(subject)}/versions/${version}`;
 }
 
-function definitionOf({ schema, schemaType = 'AVRO' }: Entry): unknown {
+function definitionOf({ schema, schemaType = 'AVRO' }: RegistryAnswer): unknown {
   if (schemaType !== 'AVRO') throw new AvroError(`its type is ${JSON.stringify(schemaType)}, not Avro.`);
   return parseDefinition(schema);
 }
@@ -83,15 +83,15 @@ export class SchemaRegistry extends SchemaSource {
     }
   }
 
-  async #get(route: string, signal: AbortSignal): Promise<Entry | undefined> {
+  async #get(route: string, signal: AbortSignal): Promise<RegistryAnswer | undefined> {
     const response = await this.send(`${this.#base}/${route}`, { headers: this.#headers, signal });
     const text = await textOf(response);
     // Any server answers 404 at a wrong address. A registry adds a code of five digits.
     if (response.status === 404 && /"error_code"\s*:\s*404\d\d/.test(text)) return undefined;
     if (!response.ok) throw new AvroError(`the registry answered with the status ${response.status}.`);
-    const entry = parseDefinition(text) as Partial<Entry> | null;
+    const entry = parseDefinition(text) as Partial<RegistryAnswer> | null;
     if (typeof entry?.schema !== 'string') throw new AvroError('the answer has no schema.');
-    return entry as Entry;
+    return entry as RegistryAnswer;
   }
 
   #explain(error: unknown, signal: AbortSignal): string {

@@ -3,7 +3,7 @@ import type { Field } from '#batch';
 import { MEGABYTE } from '../../limits.js';
 import { AvroError } from './cursor.js';
 import { fieldOf } from './fields.js';
-import { Types, type AvroType } from './types.js';
+import { TypeRegistry, type AvroType } from './types.js';
 
 export const SCHEMA_BYTES_MAX = 4 * MEGABYTE;
 export const SCHEMA_TOO_LARGE = `it is larger than the limit of ${SCHEMA_BYTES_MAX / MEGABYTE} MB.`;
@@ -26,7 +26,7 @@ export class AvroSchema {
 
   /** The first of the parsed definitions is the records' type, and the others are there to be referred to. */
   constructor(definitions: readonly unknown[]) {
-    const types = new Types();
+    const types = new TypeRegistry();
     [this.root] = definitions.map((definition) => types.add(definition));
     const [lacking] = types.lacking;
     if (lacking !== undefined) throw new AvroError(`it uses the type "${lacking}", which is not defined.`);

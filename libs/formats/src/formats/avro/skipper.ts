@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { INPUT_LIMITS, isTooDense, TOO_DENSE } from '../../limits.js';
-import { AvroError, Cursor } from './cursor.js';
+import { AvroCursor, AvroError } from './cursor.js';
 import { DECIMAL_BYTES_MAX } from './logical-types.js';
 import type { AvroType } from './types.js';
 
@@ -8,7 +8,7 @@ import type { AvroType } from './types.js';
 const SHORT_STRING_BYTES = 128;
 
 /** Passes over values and checks them, so that a record's faults are the same whichever of its fields are read. */
-export class Skipper extends Cursor {
+export class Skipper extends AvroCursor {
   #values = 0;
 
   /** Returns the bytes of the record that `pass` goes over. */

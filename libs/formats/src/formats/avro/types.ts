@@ -101,7 +101,7 @@ function fullName(name: string, namespace: string): string {
 }
 
 /** Parses the types of some schemas, which may refer to each other's types in any order. */
-export class Types {
+export class TypeRegistry {
   readonly defined = new Set<string>();
   readonly #named = new Map<string, AvroType>();
 

@@ -3,8 +3,8 @@ import type { Wanted } from '../../reading/wanted.js';
 import { BUNDLE_OPENING, readBundled, readBundleHead } from './bundle.js';
 import { CONTAINER_OPENING, readBlocks, readHeader, recordsIn } from './container.js';
 import { AvroError } from './cursor.js';
-import { awaiting, type Feed, type Wait, type Waiting } from './feed.js';
-import { FRAME_BYTES, type Packet, type Writing } from './packet.js';
+import { awaiting, type ChunkFeed, type Wait, type Waiting } from './feed.js';
+import { FRAME_BYTES, type Envelope, type Packet } from './packet.js';
 import { takeRecord } from './projection.js';
 import { UnknownSchemaError, type SchemaSource } from './schema-source.js';
 
@@ -29,10 +29,10 @@ export class Unpacker {
   records = 0;
   #messageStart: number | undefined;
   #isInHeader = true;
-  readonly #byId = new Map<number, Writing>();
+  readonly #byId = new Map<number, Envelope>();
 
   constructor(
-    private readonly feed: Feed,
+    private readonly feed: ChunkFeed,
     private readonly settings: UnpackerSettings,
     /** If this is given, the packets may keep only these fields. */
     private readonly only?: Wanted,
@@ -68,41 +68,41 @@ export class Unpacker {
 
   *#container(): Steps {
     const header = yield* this.feed.take('the header', readHeader);
-    if (this.#isInHeader) this.schema = [header.writing.schema.field];
+    if (this.#isInHeader) this.schema = [header.envelope.schema.field];
     this.#isInHeader = false;
     yield* readBlocks(this.feed, header, this.only, this.settings.onBytes);
   }
 
   *#bundle(): Steps {
-    const { writings, count } = yield* this.feed.take('the header', readBundleHead);
-    for (const { schema, frame } of writings) {
+    const { envelopes, count } = yield* this.feed.take('the header', readBundleHead);
+    for (const { schema, frame } of envelopes) {
       // A header that can't be unpacked is refused now, rather than when someone asks for a stored packet.
       const headBytes = typeof frame === 'number' ? 0 : frame.bytes.length;
       this.settings.onBytes?.(schema.text.length + headBytes);
     }
     this.#isInHeader = false;
     for (let left = count; left > 0; left--) {
-      const { bytes, writing } = yield* this.feed.take('a record', (cursor) => readBundled(cursor, writings));
-      yield* recordsIn(bytes, 1, writing, this.only);
+      const { bytes, envelope } = yield* this.feed.take('a record', (cursor) => readBundled(cursor, envelopes));
+      yield* recordsIn(bytes, 1, envelope, this.only);
     }
   }
 
   *#message(): Steps {
     this.#isInHeader = false;
     const id = yield* this.feed.take('the message', (cursor) => cursor.take(FRAME_BYTES).readUInt32BE(1));
-    const writing = this.#byId.get(id) ?? (yield* this.#lookUp(id));
-    yield yield* this.feed.take('the message', (cursor) => takeRecord(cursor, writing, this.only));
+    const envelope = this.#byId.get(id) ?? (yield* this.#lookUp(id));
+    yield yield* this.feed.take('the message', (cursor) => takeRecord(cursor, envelope, this.only));
   }
 
-  *#lookUp(id: number): Waiting<Writing> {
+  *#lookUp(id: number): Waiting<Envelope> {
     const { schemas } = this.settings;
     const schema = schemas && (yield* awaiting(() => schemas.find(id)));
     if (!schema) {
       const reason = `the message's schema id is ${id}, but ${schemas?.explainAbsence(id) ?? NO_SOURCE}`;
       throw new UnknownSchemaError(reason, { source: this.place });
     }
-    const writing = { frame: id, schema };
-    this.#byId.set(id, writing);
-    return writing;
+    const envelope = { frame: id, schema };
+    this.#byId.set(id, envelope);
+    return envelope;
   }
 }

@@ -1,10 +1,10 @@
 /** A range of a line, in characters. */
-export interface Span {
+export interface TextSpan {
   readonly start: number;
   readonly end: number;
 }
 
-export interface Word extends Span {
+export interface Word extends TextSpan {
   readonly text: string;
 }
 
@@ -24,7 +24,7 @@ export function phrasesOf(line: string): Word[] {
 const NO_COLUMN = -1;
 
 /** Returns the column that each word stands under, or undefined if a word stands under two. */
-function findColumnsAbove(words: readonly Span[], columns: readonly Span[]): number[] | undefined {
+function findColumnsAbove(words: readonly TextSpan[], columns: readonly TextSpan[]): number[] | undefined {
   const found: number[] = [];
   let column = 0;
   for (const { start, end } of words) {
@@ -39,7 +39,7 @@ function findColumnsAbove(words: readonly Span[], columns: readonly Span[]): num
  * Returns the column of each word, by its position under the columns' names or dashes, or undefined if the line doesn't
  * fit. A word that stands under no column belongs to the neighbour that is one space away.
  */
-export function alignWords(words: readonly Span[], columns: readonly Span[]): number[] | undefined {
+export function alignWords(words: readonly TextSpan[], columns: readonly TextSpan[]): number[] | undefined {
   const found = findColumnsAbove(words, columns);
   if (!found) return undefined;
   const followsClosely = (index: number): boolean =>
@@ -68,34 +68,34 @@ export function alignWords(words: readonly Span[], columns: readonly Span[]): nu
 }
 
 /** A column that no dashes mark. `sides` says whether its cells start where its name does, or end where it does. */
-export interface JustifiedColumn extends Span {
-  readonly sides?: readonly (keyof Span)[];
+export interface JustifiedColumn extends TextSpan {
+  readonly sides?: readonly (keyof TextSpan)[];
 }
 
 /** Returns the range that each column's words cover, for the columns that have any. */
-function cellSpans(words: readonly Span[], found: readonly number[]): Map<number, Span> {
-  const cells = new Map<number, Span>();
+function cellSpans(words: readonly TextSpan[], found: readonly number[]): Map<number, TextSpan> {
+  const cells = new Map<number, TextSpan>();
   words.forEach(({ start, end }, i) => cells.set(found[i], { start: cells.get(found[i])?.start ?? start, end }));
   return cells;
 }
 
 /** Like `alignWords`, but each cell must also be flush with one of its column's `sides`. */
-export function alignFlush(words: readonly Span[], columns: readonly JustifiedColumn[]): number[] | undefined {
+export function alignFlush(words: readonly TextSpan[], columns: readonly JustifiedColumn[]): number[] | undefined {
   const found = alignWords(words, columns);
   if (!found) return undefined;
-  const isFlush = ([index, cell]: [number, Span]): boolean =>
+  const isFlush = ([index, cell]: [number, TextSpan]): boolean =>
     columns[index].sides?.some((side) => cell[side] === columns[index][side]) ?? true;
   return [...cellSpans(words, found)].every(isFlush) ? found : undefined;
 }
 
 /** Gives each column the side at which most of its cells are flush with its name. */
-export function justify(names: readonly Span[], rows: readonly (readonly Span[])[]): JustifiedColumn[] {
+export function justify(names: readonly TextSpan[], rows: readonly (readonly TextSpan[])[]): JustifiedColumn[] {
   const cells = rows.flatMap((words) => {
     const found = alignWords(words, names);
     return found ? [cellSpans(words, found)] : [];
   });
   return names.map((name, index) => {
-    const countFlush = (side: keyof Span): number =>
+    const countFlush = (side: keyof TextSpan): number =>
       cells.filter((row) => row.get(index)?.[side] === name[side]).length;
     const most = Math.max(countFlush('start'), countFlush('end'));
     return { ...name, sides: (['start', 'end'] as const).filter((side) => countFlush(side) === most) };

@@ -1,7 +1,7 @@
-import type { Page } from '../../reading/page.js';
+import type { InputPage } from '../../reading/page.js';
 import { DELIMITERS, type ReadOptions } from '../../reading/read-options.js';
 import { bareUnit, isNumber } from './cell-kinds.js';
-import type { Layout } from './csv-layout.js';
+import type { CsvLayout } from './csv-layout.js';
 import type { RecordScanner } from './csv-record.js';
 import { isRule, splitLoosely } from './csv-sample.js';
 import { readSextractorEntry } from './sextractor-header.js';
@@ -25,7 +25,7 @@ function inOrder(names: readonly string[]): string {
 }
 
 /** Handles the places where files were concatenated, or VizieR starts another table. Their columns must be equal. */
-export class Joints {
+export class ConcatenationCheck {
   readonly #folded: readonly string[];
   readonly #sortedNames: string;
   /** The `keyOf` each name, so that few rows have to be decoded. */
@@ -36,7 +36,7 @@ export class Joints {
   #hasWarned = false;
 
   constructor(
-    private readonly layout: Layout,
+    private readonly layout: CsvLayout,
     private readonly scanner: RecordScanner,
     private readonly comment: ReadOptions['comment'],
   ) {
@@ -47,7 +47,7 @@ export class Joints {
   }
 
   /** Checks a comment, and returns whether it announces a table. */
-  takesComment(page: Page, start: number, line: string): boolean {
+  takesComment(page: InputPage, start: number, line: string): boolean {
     if (this.comment === undefined) this.#checkCommentedHeader(page, start, line);
     const { kind, name } = readAnnouncement(line) ?? {};
     const { title, hasRule } = this.layout;
@@ -58,7 +58,7 @@ export class Joints {
   }
 
   /** Whether the record that was scanned last is a repeated header, or one of VizieR's lines under it. */
-  takesRecord(page: Page, start: number): boolean {
+  takesRecord(page: InputPage, start: number): boolean {
     if (!this.#repeatsHeader(page, start)) {
       if (this.#isHeaderDue) page.fail(start, OTHER_COLUMNS);
       return this.#isBelowHeader && this.#isUnitsOrRule(page, start);
@@ -73,7 +73,7 @@ export class Joints {
     return true;
   }
 
-  #checkCommentedHeader(page: Page, start: number, line: string): void {
+  #checkCommentedHeader(page: InputPage, start: number, line: string): void {
     const { names, delimiter, isSextractor } = this.layout;
     const entry = isSextractor ? readSextractorEntry(line) : undefined;
     if (entry && entry.name !== names[entry.number - 1]) page.fail(start, OTHER_COLUMNS);
@@ -83,7 +83,7 @@ export class Joints {
   }
 
   /** Whether the last record repeats the header. Names in another order are refused, since values would be swapped. */
-  #repeatsHeader(page: Page, start: number): boolean {
+  #repeatsHeader(page: InputPage, start: number): boolean {
     const { scanner } = this;
     const { names } = this.layout;
     if ((names.length < 2 && !this.#isHeaderDue) || scanner.width < names.length) return false;
@@ -103,7 +103,7 @@ export class Joints {
     return false;
   }
 
-  #isUnitsOrRule(page: Page, start: number): boolean {
+  #isUnitsOrRule(page: InputPage, start: number): boolean {
     const { units, hasRule } = this.layout;
     const cells = this.scanner.texts(page).map((cell) => cell.trim());
     this.#isBelowHeader = false;

@@ -1,4 +1,4 @@
-import type { Page } from '../../reading/page.js';
+import type { InputPage } from '../../reading/page.js';
 import { DELIMITERS, type ReadOptions } from '../../reading/read-options.js';
 import { COMMA_DECIMAL, isDesignation } from './cell-kinds.js';
 import {
@@ -9,16 +9,16 @@ import {
   readComment,
   takeSample,
   textOf,
-  type Sample,
+  type CsvSample,
 } from './csv-sample.js';
 import { readSextractorHeader } from './sextractor-header.js';
 
-function agreement({ rows, width }: Sample): number {
+function agreement({ rows, width }: CsvSample): number {
   return width < 2 ? 0 : rows.filter((row) => row.cells.length === width).length / rows.length;
 }
 
 /** Whether the sample is an even table with decimal commas, which the delimiter comma would split evenly too. */
-function hasDecimalCommas({ rows, width, delimiter }: Sample): boolean {
+function hasDecimalCommas({ rows, width, delimiter }: CsvSample): boolean {
   const [header, ...body] = rows.slice(rows.findIndex(({ cells }) => cells.length === width));
   return (
     delimiter !== 'comma' &&
@@ -29,7 +29,7 @@ function hasDecimalCommas({ rows, width, delimiter }: Sample): boolean {
 }
 
 /** Returns the index of the row of dashes that marks the columns under their names, or -1. */
-export function findColumnRule(page: Page, { rows }: Sample): number {
+export function findColumnRule(page: InputPage, { rows }: CsvSample): number {
   const top = rows.findIndex((row) => !isRule(row));
   return rows.findIndex(
     (row, i) =>
@@ -42,7 +42,7 @@ export function findColumnRule(page: Page, { rows }: Sample): number {
 }
 
 /** Whether the spaces in a table without other delimiters separate columns, rather than the words of one column. */
-function hasSpacedColumns(page: Page, sample: Sample): boolean {
+function hasSpacedColumns(page: InputPage, sample: CsvSample): boolean {
   const { rows, width } = sample;
   const first = rows.findIndex(hasValueAmongWords);
   const commentWidths = sample.comments.slice(-2).map((start) => readComment(page, start, sample).cells.length);
@@ -63,14 +63,14 @@ function hasSpacedColumns(page: Page, sample: Sample): boolean {
 }
 
 /** Samples with the delimiter that gives the most rows one width. Spaces come last unless the header shows them. */
-export function chooseSample(page: Page, from: number, options: ReadOptions): Sample | undefined {
+export function chooseSample(page: InputPage, from: number, options: ReadOptions): CsvSample | undefined {
   if (options.delimiter) return takeSample(page, from, options, options.delimiter);
-  const samples = (Object.keys(DELIMITERS) as Sample['delimiter'][]).map((delimiter) =>
+  const samples = (Object.keys(DELIMITERS) as CsvSample['delimiter'][]).map((delimiter) =>
     takeSample(page, from, options, delimiter),
   );
   if (!samples.every((sample) => sample !== undefined)) return undefined;
-  const spaced = samples.find(({ delimiter }) => delimiter === 'space') as Sample;
-  const commas = samples.find(({ delimiter }) => delimiter === 'comma') as Sample;
+  const spaced = samples.find(({ delimiter }) => delimiter === 'space') as CsvSample;
+  const commas = samples.find(({ delimiter }) => delimiter === 'comma') as CsvSample;
   if (findColumnRule(page, spaced) >= 0 || readSextractorHeader(page, spaced)) return spaced;
   const marked = samples
     .filter((sample) => sample !== spaced && agreement(sample) > 0)

@@ -1,5 +1,5 @@
 import { InputError } from '../../reading/input-error.js';
-import type { Page } from '../../reading/page.js';
+import type { InputPage } from '../../reading/page.js';
 import type { ReadOptions } from '../../reading/read-options.js';
 import {
   alignFlush,
@@ -8,20 +8,20 @@ import {
   phrasesOf,
   wordsOf,
   type JustifiedColumn,
-  type Span,
+  type TextSpan,
   type Word,
 } from './aligned-words.js';
 import { bareUnit, columnsOf, isCoordinateName, isPrecise, isValue } from './cell-kinds.js';
 import { findColumnRule } from './csv-delimiter.js';
 import { checkTitles, findHeader, givenHeader, mayBeUnits, namesOf } from './csv-header.js';
 import type { Quoting } from './csv-record.js';
-import { isComment, isPadded, isRule, textOf, usedWidth, type Row, type Sample } from './csv-sample.js';
+import { isComment, isPadded, isRule, textOf, usedWidth, type CsvRow, type CsvSample } from './csv-sample.js';
 import { checkForOtherHeader, findSubheader } from './csv-units.js';
 import { readSextractorHeader } from './sextractor-header.js';
 import { SpacedScanner, type Spacing } from './spaced-scanner.js';
 
 /** What the lines above a table's rows say, and the first rows, split accordingly. */
-export interface Head {
+export interface CsvHead {
   /** The columns' names as they are written. A column without a name has "". */
   readonly names: readonly string[];
   readonly units: readonly string[];
@@ -34,20 +34,20 @@ export interface Head {
   /** The offsets of the header and of the first row. */
   readonly start: number;
   readonly dataStart: number;
-  readonly body: readonly Row[];
+  readonly body: readonly CsvRow[];
 }
 
 interface SpacedRows {
   readonly spacing: Spacing;
-  readonly body: readonly Row[];
+  readonly body: readonly CsvRow[];
 }
 
-function rowsAfter({ rows }: Sample, { end }: Pick<Row, 'end'>): Row[] {
+function rowsAfter({ rows }: CsvSample, { end }: Pick<CsvRow, 'end'>): CsvRow[] {
   return rows.filter((row) => row.start > end);
 }
 
 /** Returns the share of the rows that stand under the columns. It is 0 unless some row has cells in several. */
-function alignedShare(page: Page, columns: readonly JustifiedColumn[], body: readonly Row[]): number {
+function alignedShare(page: InputPage, columns: readonly JustifiedColumn[], body: readonly CsvRow[]): number {
   const rows = body.filter((row) => !isRule(row));
   const fitting = rows.map((row) => alignFlush(wordsOf(textOf(page, row)), columns)).filter((own) => own !== undefined);
   return fitting.some((own) => own[0] !== own.at(-1)) ? fitting.length / rows.length : 0;
@@ -55,9 +55,9 @@ function alignedShare(page: Page, columns: readonly JustifiedColumn[], body: rea
 
 /** Works out a table's spacing, and splits the rows as its scanner will split them. */
 function withSpacing(
-  page: Page,
-  rows: readonly Row[],
-  { names, ...position }: Pick<Head, 'names'> & Pick<Spacing, 'columns' | 'isRuled'>,
+  page: InputPage,
+  rows: readonly CsvRow[],
+  { names, ...position }: Pick<CsvHead, 'names'> & Pick<Spacing, 'columns' | 'isRuled'>,
   quoting: Quoting,
 ): SpacedRows {
   const outline = { ...position, width: names.length };
@@ -81,7 +81,7 @@ function withSpacing(
 }
 
 /** Cuts a line into cells by the columns' positions. Returns undefined if the line doesn't stand over them. */
-function cutByPosition(line: string, columns: readonly Span[]): string[] | undefined {
+function cutByPosition(line: string, columns: readonly TextSpan[]): string[] | undefined {
   const words = wordsOf(line);
   const found = alignWords(words, columns);
   if (!found) return undefined;
@@ -91,7 +91,7 @@ function cutByPosition(line: string, columns: readonly Span[]): string[] | undef
 }
 
 /** Reads the head of a fixed-width table, whose columns are marked by dashes under their names or units. */
-function findRuledHead(page: Page, sample: Sample): Head | undefined {
+function findRuledHead(page: InputPage, sample: CsvSample): CsvHead | undefined {
   const { rows } = sample;
   const index = findColumnRule(page, sample);
   if (index < 0) return undefined;
@@ -101,8 +101,8 @@ function findRuledHead(page: Page, sample: Sample): Head | undefined {
     ...row,
     cells: (isRule(row) ? undefined : cutByPosition(textOf(page, row), marked)) ?? [],
   }));
-  const lower = lines.at(-1) as Row;
-  const isNames = ({ cells }: Row): boolean => cells.length > 0 && cells.slice(1).every(Boolean);
+  const lower = lines.at(-1) as CsvRow;
+  const isNames = ({ cells }: CsvRow): boolean => cells.length > 0 && cells.slice(1).every(Boolean);
   const hasUnits =
     lines.length === 2 && isNames(lines[0]) && !lower.isAfterGap && (mayBeUnits(lower) || !lower.cells.every(Boolean));
   const header = hasUnits ? lines[0] : lower;
@@ -121,7 +121,7 @@ function findRuledHead(page: Page, sample: Sample): Head | undefined {
 }
 
 /** Makes the head of a table without a header, which starts with its first row. */
-function headWithoutNames(page: Page, sample: Sample, isSpaced: boolean): Head {
+function headWithoutNames(page: InputPage, sample: CsvSample, isSpaced: boolean): CsvHead {
   const { rows } = sample;
   const width = isSpaced ? Math.min(...rows.map(usedWidth)) : Math.max(...rows.map(usedWidth));
   const { start } = rows[0];
@@ -131,7 +131,7 @@ function headWithoutNames(page: Page, sample: Sample, isSpaced: boolean): Head {
   return { names, units: [], hasRule: false, quoting, start, dataStart: start, ...split };
 }
 
-function splitUnder(page: Page, names: readonly Word[], rows: readonly Row[], quoting: Quoting): SpacedRows {
+function splitUnder(page: InputPage, names: readonly Word[], rows: readonly CsvRow[], quoting: Quoting): SpacedRows {
   // A single row, or rows with single spaces, may stand under the names by chance.
   const mayBeAligned = rows.length > 1 && rows.some((row) => !isRule(row) && !mayBeUnits(row) && isPadded(page, row));
   const lines = rows.map((row) => wordsOf(textOf(page, row)));
@@ -141,7 +141,12 @@ function splitUnder(page: Page, names: readonly Word[], rows: readonly Row[], qu
 }
 
 /** Takes each word of the header as a name. If the rows don't fit that, names may have spaces, as in "RA (J2000)". */
-function splitSpaced(page: Page, header: Row, rows: readonly Row[], quoting: Quoting): SpacedRows & { header: Row } {
+function splitSpaced(
+  page: InputPage,
+  header: CsvRow,
+  rows: readonly CsvRow[],
+  quoting: Quoting,
+): SpacedRows & { header: CsvRow } {
   const line = textOf(page, header).replace(/^ *#+/, (mark) => ' '.repeat(mark.length));
   const words = wordsOf(line);
   if (words.length !== header.cells.length)
@@ -161,7 +166,7 @@ function splitSpaced(page: Page, header: Row, rows: readonly Row[], quoting: Quo
   return { header: { ...header, cells: phrases.map(({ text }) => text.trim()) }, ...byPhrases };
 }
 
-export function findHead(page: Page, sample: Sample, options: ReadOptions): Head {
+export function findHead(page: InputPage, sample: CsvSample, options: ReadOptions): CsvHead {
   const headerLine = options['header-line'];
   // If the options give spaces as the delimiter, every run of spaces separates two cells.
   const isSpaced = sample.delimiter === 'space' && options.delimiter === undefined;

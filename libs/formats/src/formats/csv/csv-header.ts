@@ -1,5 +1,5 @@
 import { isPlaceholder } from '#batch';
-import type { Page } from '../../reading/page.js';
+import type { InputPage } from '../../reading/page.js';
 import { isNumber, isSurelyUnit, isValue, mayBeUnit } from './cell-kinds.js';
 import {
   hasValue,
@@ -9,24 +9,24 @@ import {
   readComment,
   textOf,
   usedWidth,
-  type Row,
-  type Sample,
+  type CsvRow,
+  type CsvSample,
 } from './csv-sample.js';
 
 const NO_NAME = /^(?:#?n\/a|nan|null|--+)$/i;
 const SETTLE = 'If it is the header, give the option header-line=LINE; if the table has none, header-line=none.';
 
 /** Refuses a line that may or may not be the header, and names the options that settle it. */
-function refuseHeader(page: Page, { start }: Row, cause: string, hint = ''): never {
+function refuseHeader(page: InputPage, { start }: CsvRow, cause: string, hint = ''): never {
   return page.fail(start, `${cause} ${SETTLE.replace('LINE', String(page.placeOf(start).line))}${hint}`);
 }
 
-export function mayBeUnits({ cells }: Row): boolean {
+export function mayBeUnits({ cells }: CsvRow): boolean {
   return cells.some(mayBeUnit) && cells.every((cell) => mayBeUnit(cell) || isPlaceholder(cell) || cell === '1');
 }
 
 /** Of two lines that could both be names, the upper one is the header if the lower one gives units. */
-function chooseNames(page: Page, lower: Row, upper: Row | undefined): Row {
+function chooseNames(page: InputPage, lower: CsvRow, upper: CsvRow | undefined): CsvRow {
   if (!upper) return lower;
   const { cells } = lower;
   if (mayBeUnits(lower) && cells.some(isSurelyUnit)) return upper;
@@ -40,11 +40,11 @@ function chooseNames(page: Page, lower: Row, upper: Row | undefined): Row {
   );
 }
 
-function findCommentedHeader(page: Page, sample: Sample): Row | undefined {
+function findCommentedHeader(page: InputPage, sample: CsvSample): CsvRow | undefined {
   const { rows, width, delimiter } = sample;
   // Between spaces, names such as M 87 make a row wider than its header.
   const narrowest = delimiter === 'space' ? Math.min(...rows.map(({ cells }) => cells.length)) : width;
-  const found: Row[] = [];
+  const found: CsvRow[] = [];
   for (const start of sample.comments.toReversed()) {
     const row = readComment(page, start, sample);
     if (usedWidth(row) === 0 || isRule(row) || (hasValue(row) && !mayBeUnits(row))) continue;
@@ -60,18 +60,18 @@ function findCommentedHeader(page: Page, sample: Sample): Row | undefined {
 }
 
 /** Returns the header that the option `header-line` names. The sample starts at that line. */
-export function givenHeader(page: Page, sample: Sample): Row {
+export function givenHeader(page: InputPage, sample: CsvSample): CsvRow {
   const comment = sample.comments.length > 0 ? readComment(page, sample.comments[0], sample) : undefined;
   return comment && usedWidth(comment) > 0 ? comment : sample.rows[0];
 }
 
 /** Finds a header under pairs such as "Rows,120" and an empty row, which exports put above their wider table. */
-function findHeaderBelowDetails(rows: readonly Row[]): Row | undefined {
+function findHeaderBelowDetails(rows: readonly CsvRow[]): CsvRow | undefined {
   const index = rows.findIndex((row) => usedWidth(row) > 2);
   if (index < 1) return undefined;
   const details = rows.slice(0, index);
   const header = rows[index];
-  const isDetail = ({ cells: [key] }: Row): boolean => !isNumber(key) && !header.cells.includes(key);
+  const isDetail = ({ cells: [key] }: CsvRow): boolean => !isNumber(key) && !header.cells.includes(key);
   const isTable = index > 2 && details.every((row, i) => hasValue(row) === i > 0);
   const isSetOff = header.isAfterGap && details.every(isDetail) && !isTable;
   const next = rows.at(index + 1);
@@ -79,7 +79,7 @@ function findHeaderBelowDetails(rows: readonly Row[]): Row | undefined {
 }
 
 /** Finds a spaced table's names. Padding tells them from a title; otherwise they are the nearest above the values. */
-function findSpacedNames(page: Page, above: readonly Row[], hasValues: boolean): Row | undefined {
+function findSpacedNames(page: InputPage, above: readonly CsvRow[], hasValues: boolean): CsvRow | undefined {
   if (!hasValues) return above.at(0);
   const lastGap = above.findLastIndex((row) => row.isAfterGap === true && !mayBeUnits(row));
   const block = above.slice(Math.max(0, lastGap));
@@ -98,7 +98,7 @@ function patternOf(cell: string): string | undefined {
 }
 
 /** Finds a header cell that resembles those under it. In a table without values, the line may then be a row. */
-function findCellLikeRows(header: Row, rows: readonly Row[]): string | undefined {
+function findCellLikeRows(header: CsvRow, rows: readonly CsvRow[]): string | undefined {
   const others = rows.filter((row) => row.start > header.start && row.cells.join() !== header.cells.join());
   return header.cells.find((name, i) => {
     const pattern = patternOf(name);
@@ -108,11 +108,11 @@ function findCellLikeRows(header: Row, rows: readonly Row[]): string | undefined
 }
 
 /** Whether a line is a title such as "Targets for 2024-03-01", above an empty line and names. */
-function isDatedTitle({ cells }: Row, next: Row | undefined): boolean {
+function isDatedTitle({ cells }: CsvRow, next: CsvRow | undefined): boolean {
   return cells.filter(isValue).length < cells.length / 2 && next?.isAfterGap === true && !hasValue(next);
 }
 
-function findNames(page: Page, sample: Sample): Row {
+function findNames(page: InputPage, sample: CsvSample): CsvRow {
   const { rows, width, delimiter } = sample;
   const isSpaced = delimiter === 'space';
   const firstData = rows.findIndex(
@@ -144,7 +144,7 @@ function findNames(page: Page, sample: Sample): Row {
 }
 
 /** The header is the widest line of names above the first values, or else a comment with a name for each column. */
-export function findHeader(page: Page, sample: Sample): Row {
+export function findHeader(page: InputPage, sample: CsvSample): CsvRow {
   const { rows } = sample;
   const header = findNames(page, sample);
   if (!rows.includes(header)) return header;
@@ -157,12 +157,12 @@ export function findHeader(page: Page, sample: Sample): Row {
 }
 
 /** Refuses lines with several cells above the header, unless they are clearly titles. Titles get a note. */
-export function checkTitles(page: Page, { rows, delimiter }: Sample, header: Row): void {
+export function checkTitles(page: InputPage, { rows, delimiter }: CsvSample, header: CsvRow): void {
   const titles = rows.filter((row) => row.start < header.start && usedWidth(row) > 1 && !isRule(row));
   if (titles.length === 0) return;
   const width = usedWidth(header);
-  const isSentence = (row: Row): boolean => textOf(page, row).includes(', ') && !textOf(page, header).includes(', ');
-  const isTitle = (row: Row): boolean =>
+  const isSentence = (row: CsvRow): boolean => textOf(page, row).includes(', ') && !textOf(page, header).includes(', ');
+  const isTitle = (row: CsvRow): boolean =>
     delimiter === 'space'
       ? !hasValue(row) || isDatedTitle(row, header) || (usedWidth(row) < width && rows.some(hasValueAmongWords))
       : usedWidth(row) < width && (header.isAfterGap === true || usedWidth(row) <= width / 2 || isSentence(row));
@@ -177,7 +177,7 @@ export function checkTitles(page: Page, { rows, delimiter }: Sample, header: Row
 }
 
 /** Returns the header's names. The last columns may lack one, if all rows have as many cells as the header. */
-export function namesOf(header: Row, below: readonly Row[]): string[] {
+export function namesOf(header: CsvRow, below: readonly CsvRow[]): string[] {
   const isEven = below.every(({ cells }) => cells.length === header.cells.length);
   return header.cells.slice(0, Math.max(usedWidth(header), ...(isEven ? below.map(usedWidth) : [])));
 }

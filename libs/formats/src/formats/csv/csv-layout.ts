@@ -1,19 +1,19 @@
 import { INPUT_LIMITS } from '../../limits.js';
 import { findDateOrder } from '../../reading/date-order.js';
-import type { Page } from '../../reading/page.js';
+import type { InputPage } from '../../reading/page.js';
 import { DELIMITERS, type DateOptions, type ReadOptions } from '../../reading/read-options.js';
 import { chooseSample } from './csv-delimiter.js';
-import { findHead, type Head } from './csv-head.js';
+import { findHead, type CsvHead } from './csv-head.js';
 import { givenHeader, namesOf } from './csv-header.js';
-import { hasValue, lineEnd, type Sample } from './csv-sample.js';
+import { hasValue, lineEnd, type CsvSample } from './csv-sample.js';
 import { findRuledSubheader } from './csv-units.js';
-import { findMarks, type Marks } from './number-marks.js';
+import { findMarks, type NumberMarks } from './number-marks.js';
 import { readAnnouncements } from './vizier-comments.js';
 
 /** What the top of a table says about the rest. */
-export interface Layout extends Omit<Head, 'body' | 'start'> {
-  readonly delimiter: Sample['delimiter'];
-  readonly marks: Marks;
+export interface CsvLayout extends Omit<CsvHead, 'body' | 'start'> {
+  readonly delimiter: CsvSample['delimiter'];
+  readonly marks: NumberMarks;
   readonly ucds: readonly (string | undefined)[];
   /** The name that VizieR gives the table. */
   readonly title?: string;
@@ -25,7 +25,7 @@ export interface Layout extends Omit<Head, 'body' | 'start'> {
 }
 
 /** Returns the offset of the line with this number, or -1 if the page ends first. */
-function startOfLine(page: Page, line: number): number {
+function startOfLine(page: InputPage, line: number): number {
   let at = 0;
   for (let passed = 1; passed < line; passed++) {
     at = lineEnd(page, at);
@@ -38,13 +38,13 @@ function startOfLine(page: Page, line: number): number {
   return at;
 }
 
-function checkWidth(page: Page, start: number, width: number): void {
+function checkWidth(page: InputPage, start: number, width: number): void {
   if (width > INPUT_LIMITS.namesPerItem)
     page.fail(start, `the table has more than ${INPUT_LIMITS.namesPerItem} columns.`);
 }
 
 /** Reads the head of a stored document, which has the names, perhaps the units, and a line of dashes. */
-function headOfDocument(page: Page, sample: Sample): Head {
+function headOfDocument(page: InputPage, sample: CsvSample): CsvHead {
   const header = givenHeader(page, sample);
   const ruled = findRuledSubheader(header, sample.rows.slice(1));
   const last = ruled?.last ?? header;
@@ -54,11 +54,12 @@ function headOfDocument(page: Page, sample: Sample): Head {
 }
 
 /** Works out a table's layout. Returns undefined if the page ends too early to tell, or the input has no rows. */
-export function findLayout(page: Page, options: ReadOptions): Layout | undefined {
+export function findLayout(page: InputPage, options: ReadOptions): CsvLayout | undefined {
   // Excel states the delimiter in a first line such as "sep=;".
   const [directive = '', stated] = /^"?sep=(.)"?(?=[\r\n])/i.exec(page.bytes.toString('utf8', 0, 8)) ?? [];
   const delimiter =
-    options.delimiter ?? (Object.keys(DELIMITERS) as Layout['delimiter'][]).find((name) => DELIMITERS[name] === stated);
+    options.delimiter ??
+    (Object.keys(DELIMITERS) as CsvLayout['delimiter'][]).find((name) => DELIMITERS[name] === stated);
   if (stated && !delimiter)
     page.fail(0, `"${stated}" is no delimiter that StarGlobe reads. Save the table with commas.`);
   const headerLine = Number(options['header-line']);

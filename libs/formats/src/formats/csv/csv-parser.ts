@@ -1,17 +1,17 @@
 import type { Field } from '#batch';
-import { Page } from '../../reading/page.js';
+import { InputPage } from '../../reading/page.js';
 import { joinItems, type Document, type Parser } from '../../reading/parser.js';
 import { DELIMITERS, type ReadOptions } from '../../reading/read-options.js';
 import { schemaOfTable } from '../../reading/table-schema.js';
-import { findLayout, type Layout } from './csv-layout.js';
+import { findLayout, type CsvLayout } from './csv-layout.js';
 import { quote } from './csv-record.js';
 import { CsvTable, scannerOf } from './csv-table.js';
 import { startOfLastLines } from './footer-check.js';
 import { announceColumns } from './vizier-comments.js';
 
 /** Rewrites space-separated rows with tabs, so that a document can be read without the columns' positions. */
-function withTabs(items: readonly Buffer[], layout: Layout): Buffer[] {
-  const page = new Page([joinItems('', items, '\n', '')], { source: 'a document', line: 1, column: 1 }, true);
+function withTabs(items: readonly Buffer[], layout: CsvLayout): Buffer[] {
+  const page = new InputPage([joinItems('', items, '\n', '')], { source: 'a document', line: 1, column: 1 }, true);
   const scanner = scannerOf(layout);
   const respell = (cell: string, index: number): string => {
     if (cell === '') return 'null';
@@ -32,11 +32,11 @@ export class CsvParser implements Parser {
 
   constructor(private readonly options: ReadOptions) {}
 
-  get dates(): Layout['dates'] | undefined {
+  get dates(): CsvLayout['dates'] | undefined {
     return this.#table?.layout.dates;
   }
 
-  parse(page: Page): number {
+  parse(page: InputPage): number {
     const { end } = page;
     // The lines that may turn out to be the last wait for the next page.
     page.end = startOfLastLines(page, Number(this.options.footer ?? 0));
@@ -65,7 +65,7 @@ export class CsvParser implements Parser {
     return { options, bytes: joinItems(head, isSpaced ? withTabs(items, layout) : items, '\n', '\n') };
   }
 
-  #start(page: Page): number {
+  #start(page: InputPage): number {
     const layout = findLayout(page, this.options);
     if (!layout) return 0;
     const repeated = layout.names

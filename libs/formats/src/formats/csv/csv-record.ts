@@ -1,6 +1,6 @@
 import { IntList } from '#batch';
 import { INPUT_LIMITS, TOO_MANY_CELLS } from '../../limits.js';
-import type { Page } from '../../reading/page.js';
+import type { InputPage } from '../../reading/page.js';
 
 const [QUOTE, APOSTROPHE, BACKSLASH, SPACE, TAB, LINE_FEED, RETURN] = Buffer.from('"\'\\ \t\n\r');
 const NO_BYTE = -1;
@@ -87,7 +87,7 @@ export class RecordScanner {
   }
 
   /** Returns where the record's last line ends, or -1 if the page ends first. */
-  scan(page: Page, at: number): number {
+  scan(page: InputPage, at: number): number {
     const { bytes, end } = page;
     const plainEnd = this.#scanPlain(bytes, at, end);
     if (plainEnd >= 0) return plainEnd;
@@ -120,7 +120,7 @@ export class RecordScanner {
     }
   }
 
-  text({ bytes }: Page, cell: number): string {
+  text({ bytes }: InputPage, cell: number): string {
     const start = this.ranges.values[2 * cell];
     const end = this.ranges.values[2 * cell + 1];
     if (this.quoting === 'stilts' && this.quoted.has(cell))
@@ -129,7 +129,7 @@ export class RecordScanner {
     return isEscaped ? unquote(bytes.subarray(start, end)) : bytes.toString('utf8', start, end);
   }
 
-  texts(page: Page): string[] {
+  texts(page: InputPage): string[] {
     return Array.from({ length: this.width }, (_, cell) => this.text(page, cell));
   }
 
@@ -160,7 +160,7 @@ export class RecordScanner {
     return at;
   }
 
-  #scanQuoted(page: Page, start: number): number {
+  #scanQuoted(page: InputPage, start: number): number {
     const { bytes, end } = page;
     const close = (this.quoting === 'stilts' ? findUnescapedMark : findUndoubledQuote)(bytes, start);
     if (close < 0 || close >= end)

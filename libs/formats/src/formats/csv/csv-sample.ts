@@ -1,6 +1,6 @@
 import { INPUT_LIMITS, MEGABYTE } from '../../limits.js';
 import { InputError } from '../../reading/input-error.js';
-import type { Page } from '../../reading/page.js';
+import type { InputPage } from '../../reading/page.js';
 import { DELIMITERS, type ReadOptions } from '../../reading/read-options.js';
 import { isDesignation, isValue } from './cell-kinds.js';
 import { isLineBreak, RecordScanner } from './csv-record.js';
@@ -12,7 +12,7 @@ const SAMPLE_RECORDS_MIN = 4;
 export const SAMPLE_BYTES = MEGABYTE;
 const [HASH, RETURN, LINE_FEED] = Buffer.from('#\r\n');
 
-export interface Row {
+export interface CsvRow {
   readonly start: number;
   readonly end: number;
   readonly cells: readonly string[];
@@ -21,10 +21,10 @@ export interface Row {
 }
 
 /** The first records of a table, as one delimiter splits them. */
-export interface Sample {
+export interface CsvSample {
   readonly delimiter: NonNullable<ReadOptions['delimiter']>;
   /** The records, without comments and empty rows. */
-  readonly rows: readonly Row[];
+  readonly rows: readonly CsvRow[];
   /** Where the comments above the first row start. There may be many, so they are split only on demand. */
   readonly comments: readonly number[];
   /** The most common number of cells. */
@@ -33,39 +33,39 @@ export interface Sample {
   readonly isWhole: boolean;
 }
 
-export function hasValue({ cells }: Pick<Row, 'cells'>): boolean {
+export function hasValue({ cells }: Pick<CsvRow, 'cells'>): boolean {
   return cells.some(isValue);
 }
 
 /** Whether a value stands beside other words. The number in a name such as M 87 doesn't count. */
-export function hasValueAmongWords({ cells }: Row): boolean {
+export function hasValueAmongWords({ cells }: CsvRow): boolean {
   return cells.length > 1 && cells.some((cell, i) => isValue(cell) && !isDesignation(cells[i - 1], cell));
 }
 
 /** Returns the number of cells up to the last one that isn't empty. */
-export function usedWidth({ cells }: Pick<Row, 'cells'>): number {
+export function usedWidth({ cells }: Pick<CsvRow, 'cells'>): number {
   return cells.findLastIndex(Boolean) + 1;
 }
 
-export function textOf(page: Page, { start, end }: Pick<Row, 'start' | 'end'>): string {
+export function textOf(page: InputPage, { start, end }: Pick<CsvRow, 'start' | 'end'>): string {
   return page.bytes.toString('utf8', start, end);
 }
 
 /** Whether some words of the line have several spaces between them. */
-export function isPadded(page: Page, row: Row): boolean {
+export function isPadded(page: InputPage, row: CsvRow): boolean {
   return /\S {2}/.test(textOf(page, row).trimEnd());
 }
 
-export function isRule({ cells }: Pick<Row, 'cells'>): boolean {
+export function isRule({ cells }: Pick<CsvRow, 'cells'>): boolean {
   return cells.every((cell) => /^(?:-*|=*)$/.test(cell)) && cells.some((cell) => cell.length > 2);
 }
 
-export function lineEnd({ bytes, end }: Page, at: number): number {
+export function lineEnd({ bytes, end }: InputPage, at: number): number {
   while (at < end && !isLineBreak(bytes[at])) at++;
   return at;
 }
 
-export function isComment({ bytes }: Page, at: number): boolean {
+export function isComment({ bytes }: InputPage, at: number): boolean {
   while (bytes[at] === 0x20) at++;
   return bytes[at] === HASH;
 }
@@ -77,14 +77,14 @@ export function splitLoosely(line: string, delimiter: string): string[] {
 }
 
 /** Splits a comment into cells, without its `#`. */
-export function readComment(page: Page, start: number, { delimiter }: Sample): Row {
+export function readComment(page: InputPage, start: number, { delimiter }: CsvSample): CsvRow {
   const end = lineEnd(page, start);
   const line = page.bytes.toString('utf8', start, end).replace(/^ *#+/, '');
   return { start, end, cells: splitLoosely(line, DELIMITERS[delimiter]) };
 }
 
 /** Reads a row of the sample. It looks for a closing quote no further than `reach` bytes past the line. */
-function readRow(page: Page, start: number, scanner: RecordScanner, reach: number): Row | undefined {
+function readRow(page: InputPage, start: number, scanner: RecordScanner, reach: number): CsvRow | undefined {
   const end = lineEnd(page, start);
   if (end === page.end && !page.isLast) return undefined;
   const line = page.bytes.toString('utf8', start, end);
@@ -101,17 +101,17 @@ function readRow(page: Page, start: number, scanner: RecordScanner, reach: numbe
 
 /** Splits a table's first records with this delimiter. Returns undefined if the page ends before there are enough. */
 export function takeSample(
-  page: Page,
+  page: InputPage,
   from: number,
   options: ReadOptions,
-  delimiter: Sample['delimiter'],
-): Sample | undefined {
+  delimiter: CsvSample['delimiter'],
+): CsvSample | undefined {
   // Under a wrong delimiter, a quote may seem to open a cell that never ends.
   const reach = options.delimiter ? Infinity : SAMPLE_BYTES;
   const quoting = delimiter === 'space' && !options.framed ? 'stilts' : 'csv';
   const scanner = new RecordScanner(DELIMITERS[delimiter], quoting);
   const startsComment = (at: number): boolean => options.comment !== 'none' && isComment(page, at);
-  const rows: Row[] = [];
+  const rows: CsvRow[] = [];
   const comments: number[] = [];
   let isAfterGap = false;
   let isWhole = false;

@@ -1,13 +1,13 @@
 import { shapeOf, TEXT_TOKENS, UNNAMED_ITEM, type Shape } from '#batch';
 import { framing } from '../../coordinates/coordinate-system.js';
-import type { Page } from '../../reading/page.js';
+import type { InputPage } from '../../reading/page.js';
 import { DELIMITERS, type ReadOptions } from '../../reading/read-options.js';
-import { Joints } from './concatenation-check.js';
+import { ConcatenationCheck } from './concatenation-check.js';
 import { COMMENT_LIKE_ROW, isLikeRow } from './csv-comments.js';
-import type { Layout } from './csv-layout.js';
+import type { CsvLayout } from './csv-layout.js';
 import { isLineBreak, RecordScanner } from './csv-record.js';
 import { hasValue, isComment, isRule, lineEnd } from './csv-sample.js';
-import { FOOTER_ADVICE, Footers } from './footer-check.js';
+import { FOOTER_ADVICE, FooterCheck } from './footer-check.js';
 import { hasOtherMarks, MarkCheck, plainNumber } from './number-marks.js';
 import { SpacedScanner } from './spaced-scanner.js';
 
@@ -19,11 +19,11 @@ function isNullWord(view: DataView, start: number, end: number): boolean {
   return end - start === 4 && (view.getInt32(start) === LOWER_NULL || view.getInt32(start) === UPPER_NULL);
 }
 
-export function scannerOf({ delimiter, spacing, quoting }: Layout): RecordScanner {
+export function scannerOf({ delimiter, spacing, quoting }: CsvLayout): RecordScanner {
   return spacing ? new SpacedScanner(spacing, quoting) : new RecordScanner(DELIMITERS[delimiter], quoting);
 }
 
-function shapeOfRows({ names, units, ucds }: Layout): Shape {
+function shapeOfRows({ names, units, ucds }: CsvLayout): Shape {
   const children = [TEXT_TOKENS.untyped.label];
   return shapeOf({
     kind: 'element',
@@ -43,8 +43,8 @@ function shapeOfRows({ names, units, ucds }: Layout): Shape {
 export class CsvTable {
   readonly shape: Shape;
   readonly #scanner: RecordScanner;
-  readonly #joints: Joints | undefined;
-  readonly #footers: Footers | undefined;
+  readonly #concatenation: ConcatenationCheck | undefined;
+  readonly #footers: FooterCheck | undefined;
   readonly #markCheck: MarkCheck | undefined;
   readonly #hasOtherMarks: boolean;
   /** An ambiguous row before this offset of the first page puts the layout in doubt, so no row is handed on. */
@@ -53,7 +53,7 @@ export class CsvTable {
   #isAfterRule = false;
 
   constructor(
-    readonly layout: Layout,
+    readonly layout: CsvLayout,
     private readonly options: ReadOptions,
   ) {
     const { names, marks, delimiter } = layout;
@@ -62,20 +62,20 @@ export class CsvTable {
     this.#hasOtherMarks = hasOtherMarks(marks);
     this.#sampleEnd = layout.sampleEnd;
     if (options.framed) return;
-    this.#joints = new Joints(layout, this.#scanner, options.comment);
+    this.#concatenation = new ConcatenationCheck(layout, this.#scanner, options.comment);
     this.#markCheck = new MarkCheck(marks, delimiter, options.decimal);
     if (options.footer === undefined && names.filter(Boolean).length > 1)
-      this.#footers = new Footers(this.#scanner, names.findIndex(Boolean));
+      this.#footers = new FooterCheck(this.#scanner, names.findIndex(Boolean));
   }
 
   /** Adds the rows from `start` on to the page, and returns how many bytes it has consumed. */
-  read(page: Page, start: number): number {
+  read(page: InputPage, start: number): number {
     const done = this.#readRows(page, start);
     this.#sampleEnd = 0;
     return done;
   }
 
-  #readRows(page: Page, at: number): number {
+  #readRows(page: InputPage, at: number): number {
     const { bytes, end } = page;
     const hasComments = this.options.comment !== 'none';
     for (;;) {
@@ -87,18 +87,18 @@ export class CsvTable {
     }
   }
 
-  #skipComment(page: Page, start: number): number {
+  #skipComment(page: InputPage, start: number): number {
     const end = lineEnd(page, start);
     if (end === page.end && !page.isLast) return -1;
     const { names, delimiter, hasValues } = this.layout;
     const line = page.bytes.toString('utf8', start, end);
-    if (!this.#joints || this.#joints.takesComment(page, start, line) || this.options.comment) return end;
+    if (!this.#concatenation || this.#concatenation.takesComment(page, start, line) || this.options.comment) return end;
     if (names.length > 1 && isLikeRow(line, DELIMITERS[delimiter], names, hasValues))
       this.#refuseDoubt(page, start, COMMENT_LIKE_ROW);
     return end;
   }
 
-  #readRecord(page: Page, start: number): number {
+  #readRecord(page: InputPage, start: number): number {
     const scanner = this.#scanner;
     const end = scanner.scan(page, start);
     if (end < 0) return end;
@@ -125,9 +125,9 @@ export class CsvTable {
   }
 
   /** Whether the last record is part of a repeated header, or dashes that close the table. */
-  #isNoRow(page: Page, start: number): boolean {
-    if (!this.#joints) return false;
-    if (this.#joints.takesRecord(page, start)) {
+  #isNoRow(page: InputPage, start: number): boolean {
+    if (!this.#concatenation) return false;
+    if (this.#concatenation.takesRecord(page, start)) {
       this.#isAfterRule = false;
       return true;
     }
@@ -142,7 +142,7 @@ export class CsvTable {
     return true;
   }
 
-  #doubtOf(page: Page, start: number, end: number, isAfterGap: boolean, used: number): string | undefined {
+  #doubtOf(page: InputPage, start: number, end: number, isAfterGap: boolean, used: number): string | undefined {
     const scanner = this.#scanner;
     if (this.#isAfterRule && this.options.footer === undefined)
       return `this line stands under dashes, as a total or another table does. ${FOOTER_ADVICE}`;
@@ -153,12 +153,12 @@ export class CsvTable {
     return used > this.layout.names.length ? undefined : this.#markCheck?.doubtOf(page, scanner, start, end);
   }
 
-  #refuseDoubt(page: Page, start: number, reason: string): never {
+  #refuseDoubt(page: InputPage, start: number, reason: string): never {
     if (start < this.#sampleEnd) page.batch = page.toBatch().slice(0, 0);
     return page.fail(start, reason);
   }
 
-  #refuseRecord(page: Page, start: number, isTooWide: boolean): never {
+  #refuseRecord(page: InputPage, start: number, isTooWide: boolean): never {
     const cells = this.#scanner.texts(page);
     const { names, delimiter, spacing } = this.layout;
     const hints = isTooWide
@@ -174,7 +174,7 @@ export class CsvTable {
     return spacing ? this.#refuseDoubt(page, start, reason) : page.fail(start, reason);
   }
 
-  #addPlainCells({ builder: { ranges }, view }: Page, count: number): void {
+  #addPlainCells({ builder: { ranges }, view }: InputPage, count: number): void {
     ranges.reserve(2 * count);
     const scanned = this.#scanner.ranges.values;
     const { values, length } = ranges;
@@ -185,7 +185,7 @@ export class CsvTable {
     ranges.length += 2 * count;
   }
 
-  #addCell(page: Page, cell: number): void {
+  #addCell(page: InputPage, cell: number): void {
     const scanner = this.#scanner;
     const { builder, view } = page;
     const start = scanner.ranges.values[2 * cell];

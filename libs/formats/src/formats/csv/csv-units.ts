@@ -1,8 +1,8 @@
-import type { Page } from '../../reading/page.js';
+import type { InputPage } from '../../reading/page.js';
 import type { ReadOptions } from '../../reading/read-options.js';
 import { bareUnit, columnsOf, isSurelyUnit, isText, isValue, mayBeUnit } from './cell-kinds.js';
 import { mayBeUnits } from './csv-header.js';
-import { hasValue, isRule, readComment, usedWidth, type Row, type Sample } from './csv-sample.js';
+import { hasValue, isRule, readComment, usedWidth, type CsvRow, type CsvSample } from './csv-sample.js';
 
 /** What stands between a table's header and its rows. */
 interface Subheader {
@@ -10,38 +10,38 @@ interface Subheader {
   /** Whether a line of dashes stands above the rows. */
   readonly hasRule: boolean;
   /** The last line before the rows. */
-  readonly last: Row;
+  readonly last: CsvRow;
 }
 
 /** Returns the cells of a row that are text, although the rows under it have values in those columns. */
-function textAboveValues({ cells }: Row, below: readonly Row[]): string[] {
+function textAboveValues({ cells }: CsvRow, below: readonly CsvRow[]): string[] {
   const rows = below.map((row) => row.cells);
   const isValueColumn = columnsOf(isValue, rows, cells.length);
   return cells.filter((cell, i) => isValueColumn[i] && isText(cell));
 }
 
 /** Finds the line of dashes under the names, perhaps after a line of units, as VizieR writes them. */
-export function findRuledSubheader(header: Row, body: readonly Row[], isSpaced = false): Subheader | undefined {
+export function findRuledSubheader(header: CsvRow, body: readonly CsvRow[], isSpaced = false): Subheader | undefined {
   const rule = body.slice(0, 2).findIndex((row) => isRule(row) && (isSpaced || row.cells.length >= usedWidth(header)));
   return rule < 0 ? undefined : { units: rule === 1 ? body[0].cells : [], hasRule: true, last: body[rule] };
 }
 
-function findCommentUnder(page: Page, sample: Sample, header: Row): Row | undefined {
+function findCommentUnder(page: InputPage, sample: CsvSample, header: CsvRow): CsvRow | undefined {
   const start = /^(\r\n?|\n) *#/.exec(page.bytes.toString('latin1', header.end, header.end + 80))?.[1].length;
   const comment = start === undefined ? undefined : readComment(page, header.end + start, sample);
   return comment?.cells.length === header.cells.length ? comment : undefined;
 }
 
-function unitsIn(row: Row): Subheader {
+function unitsIn(row: CsvRow): Subheader {
   return { units: row.cells.map(bareUnit), hasRule: false, last: row };
 }
 
 /** A line of known units under the header gives the columns' units. Other text above values is refused. */
 export function findSubheader(
-  page: Page,
-  sample: Sample,
-  header: Row,
-  body: readonly Row[],
+  page: InputPage,
+  sample: CsvSample,
+  header: CsvRow,
+  body: readonly CsvRow[],
   { 'units-line': given, missing = [] }: ReadOptions,
 ): Subheader {
   const none = { units: [], hasRule: false, last: header };
@@ -72,7 +72,7 @@ export function findSubheader(
 }
 
 /** Refuses a line of names after an empty row, since it may be the true header or that of another table. */
-export function checkForOtherHeader(page: Page, header: Row, rows: readonly Row[]): void {
+export function checkForOtherHeader(page: InputPage, header: CsvRow, rows: readonly CsvRow[]): void {
   const names = header.cells.join().toLowerCase();
   const other = rows.find(
     (row, i) =>

@@ -10,9 +10,9 @@ import {
   copyOrConvert,
   linesWriter,
   OutputError,
-  type Fill,
-  type Program,
+  type RowProgram,
   type WriterOptions,
+  type WriteValue,
 } from '../../writing/writer.js';
 import { batchOf } from '../avro/items.js';
 import type { Packet, PacketWriter } from '../avro/packet.js';
@@ -27,14 +27,14 @@ const SHAPE_CELL_BYTES = 400;
 const ATTRIBUTE_NAME = /^@[\p{L}\p{N}_.-]+$/u;
 
 /** Returns the function that writes a column's cell, or undefined if it is always empty. A list is a JSON array. */
-function fillOf({ leaves, isList, isInEmptyList }: ShapeColumn): Fill | undefined {
+function fillOf({ leaves, isList, isInEmptyList }: ShapeColumn): WriteValue | undefined {
   if (leaves.length === 0 && !isInEmptyList) return undefined;
   if (isList) return (cells, base, out) => out.text(quoted(jsonArrayOf(leaves, cells, base)));
   const [{ firstCell, type }] = leaves;
   return copyOrConvert(firstCell, isJsonNumber, (text) => cellOf(text, type));
 }
 
-function refuseValues(path: string, leaves: readonly Shape[]): Fill {
+function refuseValues(path: string, leaves: readonly Shape[]): WriteValue {
   return (cells, base) => {
     if (leaves.every(({ firstCell, type }) => toAtomic(cells.text(base, firstCell), type) === undefined)) return;
     throw new OutputError(
@@ -44,7 +44,7 @@ function refuseValues(path: string, leaves: readonly Shape[]): Fill {
 }
 
 /** Writes an empty only cell as "", because readers would skip a blank line. */
-function neverBlank(fill: Fill | undefined): Fill {
+function neverBlank(fill: WriteValue | undefined): WriteValue {
   return (cells, base, out) => {
     const start = out.length;
     fill?.(cells, base, out);
@@ -52,7 +52,7 @@ function neverBlank(fill: Fill | undefined): Fill {
   };
 }
 
-function compileRow(columns: readonly string[], shape: Shape, program: Program): void {
+function compileRow(columns: readonly string[], shape: Shape, program: RowProgram): void {
   const unwritten = columnsOf(shape);
   columns.forEach((path, i) => {
     const found = unwritten.get(path);
@@ -106,9 +106,9 @@ export class CsvWriter implements PacketWriter {
 
   writePackets(packets: readonly Packet[]): Buffer | undefined {
     if (this.#columns) return rowsOfPackets(this.#columns, packets);
-    if (!packets.every(({ writing }) => hasFixedColumns(writing.schema))) return undefined;
+    if (!packets.every(({ envelope }) => hasFixedColumns(envelope.schema))) return undefined;
     for (const packet of packets) {
-      const { schema } = packet.writing;
+      const { schema } = packet.envelope;
       if (!this.#heldSchemas.has(schema)) this.#heldShapes.add(itemsOf([packet]).shape(0));
       this.#heldSchemas.add(schema);
       this.#heldBytes += packet.bytes.length;

@@ -1,5 +1,5 @@
 import { isPlaceholder, parseNumeric } from '#batch';
-import type { Page } from '../../reading/page.js';
+import type { InputPage } from '../../reading/page.js';
 import { isNumber } from './cell-kinds.js';
 import { isLineBreak, type RecordScanner } from './csv-record.js';
 import { SAMPLE_RECORDS } from './csv-sample.js';
@@ -20,7 +20,7 @@ function openingOf(bytes: Buffer, at: number): number {
 }
 
 /** Returns where the page's last `count` lines start. Empty lines don't count. */
-export function startOfLastLines({ bytes, end }: Page, count: number): number {
+export function startOfLastLines({ bytes, end }: InputPage, count: number): number {
   let at = end;
   for (let line = 0; line < count && at > 0; line++) {
     while (at > 0 && FILLERS.has(bytes[at - 1])) at--;
@@ -30,7 +30,7 @@ export function startOfLastLines({ bytes, end }: Page, count: number): number {
 }
 
 /** Detects the totals and remarks that people put under a table or between its parts. */
-export class Footers {
+export class FooterCheck {
   #rows = 0;
   /** Set if the first row has a label such as "mean". Such labels are then data, and mark no total. */
   #hasLabelsAsData = false;
@@ -45,19 +45,19 @@ export class Footers {
   ) {}
 
   /** Whether the last record would be a total if no row follows, and the page is too short to tell. */
-  needsMore(page: Page, end: number): boolean {
+  needsMore(page: InputPage, end: number): boolean {
     return !page.isLast && this.#isFirstWithoutLabel() && isAtEnd(page, end);
   }
 
   /** Says why the record that was scanned last may be no row, or returns undefined if it surely is one. */
-  doubtOf(page: Page, end: number, isAfterGap: boolean): string | undefined {
+  doubtOf(page: InputPage, end: number, isAfterGap: boolean): string | undefined {
     const doubt = this.#findDoubt(page, end, isAfterGap);
     this.#allHaveLabels &&= !this.#isEmpty(this.labelColumn);
     if (this.#rows++ < SAMPLE_RECORDS) this.#firstRows.push(this.scanner.texts(page));
     return doubt && `${doubt} ${FOOTER_ADVICE}`;
   }
 
-  #findDoubt(page: Page, end: number, isAfterGap: boolean): string | undefined {
+  #findDoubt(page: InputPage, end: number, isAfterGap: boolean): string | undefined {
     if (this.#hasTotalsLabel(page)) {
       if (this.#rows === 0) this.#hasLabelsAsData = true;
       const others = this.#filledCells(page).slice(1);
@@ -81,11 +81,11 @@ export class Footers {
     return this.#rows > 0 && this.#allHaveLabels && this.#isEmpty(this.labelColumn);
   }
 
-  #filledCells(page: Page): string[] {
+  #filledCells(page: InputPage): string[] {
     return this.scanner.texts(page).filter((cell) => !isPlaceholder(cell.trim()));
   }
 
-  #hasTotalsLabel(page: Page): boolean {
+  #hasTotalsLabel(page: InputPage): boolean {
     const { scanner } = this;
     let cell = 0;
     while (cell < scanner.width - 1 && this.#isEmpty(cell)) cell++;
@@ -94,7 +94,7 @@ export class Footers {
   }
 
   /** Whether a row may be totals. A short table often has empty cells, so there a number must be a sum or mean. */
-  #mayHaveTotals(page: Page): boolean {
+  #mayHaveTotals(page: InputPage): boolean {
     if (!this.#filledCells(page).every(isNumber)) return false;
     if (this.#rows > SAMPLE_RECORDS) return true;
     const numberOf = (cell = ''): number => Number(parseNumeric(cell.replace(',', '.')) ?? 0);
@@ -107,7 +107,7 @@ export class Footers {
   }
 }
 
-function isAtEnd({ bytes, end }: Page, at: number): boolean {
+function isAtEnd({ bytes, end }: InputPage, at: number): boolean {
   while (at < end && FILLERS.has(bytes[at])) at++;
   return at >= end;
 }

@@ -1,5 +1,5 @@
 import { parseNumeric } from '#batch';
-import type { Page } from '../../reading/page.js';
+import type { InputPage } from '../../reading/page.js';
 import type { ReadOptions } from '../../reading/read-options.js';
 import {
   columnsOf,
@@ -12,7 +12,7 @@ import {
   SPACE_GROUPED,
 } from './cell-kinds.js';
 import type { RecordScanner } from './csv-record.js';
-import type { Sample } from './csv-sample.js';
+import type { CsvSample } from './csv-sample.js';
 
 /** Matches a number that reads in two ways, as 1,200 and 1.200 do. */
 const ONE_GROUP = /^[+−-]?[1-9]\d{0,2}[.,]\d{3}$/;
@@ -20,7 +20,7 @@ const PAIR_OF_IDS = /^\d{4},\d{4}$/;
 const [COMMA, POINT] = Buffer.from(',.');
 
 /** The decimal and thousands marks in a table's numbers. An absent mark is not known yet. */
-export interface Marks extends Pick<ReadOptions, 'decimal' | 'thousands'> {
+export interface NumberMarks extends Pick<ReadOptions, 'decimal' | 'thousands'> {
   /** For each column, whether its first cells are mostly numbers. */
   readonly numberColumns: readonly boolean[];
   /** For each column, whether some of its first cells are numbers with a mark. */
@@ -49,9 +49,9 @@ function showsDecimalComma(cell: string): boolean {
 export function findMarks(
   names: readonly string[],
   rows: readonly (readonly string[])[],
-  delimiter: Sample['delimiter'],
+  delimiter: CsvSample['delimiter'],
   given: Pick<ReadOptions, 'decimal' | 'thousands'>,
-): Marks {
+): NumberMarks {
   const numberColumns = columnsOf((cell) => !isNumber(cell), rows, names.length).map((isOther) => !isOther);
   const written = rows.flatMap((row) => row.filter((cell, i) => numberColumns[i] && !isText(cell)));
   const cells = written.map(withoutSpaces);
@@ -74,12 +74,12 @@ export function findMarks(
 }
 
 /** Whether `plainNumber` changes any cell. */
-export function hasOtherMarks({ decimal, thousands }: Marks): boolean {
+export function hasOtherMarks({ decimal, thousands }: NumberMarks): boolean {
   return decimal === 'comma' || (thousands !== undefined && thousands !== 'none');
 }
 
 /** Rewrites a number with a decimal point and no other mark. Other text stays as it is. */
-export function plainNumber(written: string, { decimal, thousands }: Marks): string {
+export function plainNumber(written: string, { decimal, thousands }: NumberMarks): string {
   const cell = thousands === 'space' ? withoutSpaces(written) : written;
   if (decimal === 'comma' && COMMA_DECIMAL.test(cell)) return cell.replaceAll('.', '').replace(',', '.');
   if (thousands === 'point' && POINT_GROUPED.test(cell)) return cell.replaceAll('.', '');
@@ -88,16 +88,16 @@ export function plainNumber(written: string, { decimal, thousands }: Marks): str
 
 /** Finds the numbers, in any row, whose comma or point the table's marks don't explain. */
 export class MarkCheck {
-  readonly #marks: Marks;
-  readonly #delimiter: Sample['delimiter'];
+  readonly #marks: NumberMarks;
+  readonly #delimiter: CsvSample['delimiter'];
   readonly #isPointGiven: boolean;
   /** Whether 1.200 is ambiguous. It is with semicolons, since their users put points between thousands. */
   #doubtsPoints: boolean;
   /** The offset of each mark's next occurrence in the page, which spares most rows a closer look. */
   readonly #next = new Map<number, number>();
-  #page: Page | undefined;
+  #page: InputPage | undefined;
 
-  constructor(marks: Marks, delimiter: Sample['delimiter'], given: ReadOptions['decimal']) {
+  constructor(marks: NumberMarks, delimiter: CsvSample['delimiter'], given: ReadOptions['decimal']) {
     this.#marks = marks;
     this.#delimiter = delimiter;
     this.#isPointGiven = given === 'point';
@@ -105,7 +105,7 @@ export class MarkCheck {
   }
 
   /** Says why a number in the record that was scanned last is ambiguous, if one is. */
-  doubtOf(page: Page, scanner: RecordScanner, start: number, end: number): string | undefined {
+  doubtOf(page: InputPage, scanner: RecordScanner, start: number, end: number): string | undefined {
     const { decimal, thousands } = this.#marks;
     if (thousands === 'none') return undefined;
     const doubtsCommas = decimal !== 'comma' && (this.#delimiter !== 'comma' || scanner.quoted.size > 0);
@@ -136,7 +136,7 @@ export class MarkCheck {
       : undefined;
   }
 
-  #has(page: Page, mark: number, start: number, end: number): boolean {
+  #has(page: InputPage, mark: number, start: number, end: number): boolean {
     if (page !== this.#page) this.#next.clear();
     this.#page = page;
     let next = this.#next.get(mark) ?? -1;

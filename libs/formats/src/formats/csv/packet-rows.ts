@@ -33,8 +33,8 @@ function writeColumn(column: PacketColumn, out: ByteWriter): void {
 /** Writes Avro records as rows under this header without building items. Returns undefined if one needs its item. */
 export function rowsOfPackets(header: readonly string[], packets: readonly Packet[]): Buffer | undefined {
   const out = new ByteWriter(GROWTH * packets.reduce((sum, { bytes }) => sum + bytes.length, 0));
-  for (const { writing, bytes } of packets) {
-    const reader = readerOf(writing.schema);
+  for (const { envelope, bytes } of packets) {
+    const reader = readerOf(envelope.schema);
     const byPath = new Map(reader.columns?.map((column) => [column.path, column]));
     const columns = header.map((path) => byPath.get(path));
     if (header.length === 1 || columns.filter(Boolean).length !== reader.columns?.length) return undefined;

@@ -1,10 +1,10 @@
-import type { Page } from '../../reading/page.js';
-import { hasValue, lineEnd, textOf, type Sample } from './csv-sample.js';
+import type { InputPage } from '../../reading/page.js';
+import { hasValue, lineEnd, textOf, type CsvSample } from './csv-sample.js';
 
 const ENTRY = /^\s*#\s*(\d+)\s+([A-Za-z][\w-]*)(?:\s|$)/;
 const UNIT = /\[([^[\]]+)\]$/;
 
-interface Entry {
+interface SextractorColumn {
   /** The column's number, counted from 1. */
   readonly number: number;
   readonly name: string;
@@ -12,7 +12,7 @@ interface Entry {
 }
 
 /** Parses a comment such as `#   4 MAG_AUTO  Kron magnitude  [mag]`. */
-export function readSextractorEntry(line: string): Entry | undefined {
+export function readSextractorEntry(line: string): SextractorColumn | undefined {
   const [, number, name] = ENTRY.exec(line) ?? [];
   return name === undefined ? undefined : { number: Number(number), name, unit: UNIT.exec(line.trim())?.[1] ?? '' };
 }
@@ -21,7 +21,10 @@ export function readSextractorEntry(line: string): Entry | undefined {
  * Reads the columns that the comments above the rows name by their numbers. The numbers that are left out belong to a
  * vector, whose members are named as astropy names them: FLUX_APER, FLUX_APER_1, and so on.
  */
-export function readSextractorHeader(page: Page, sample: Sample): { names: string[]; units: string[] } | undefined {
+export function readSextractorHeader(
+  page: InputPage,
+  sample: CsvSample,
+): { names: string[]; units: string[] } | undefined {
   const first = sample.rows.at(0);
   if (!first || !hasValue(first)) return undefined;
   const lines = sample.comments.map((start) => textOf(page, { start, end: lineEnd(page, start) }));

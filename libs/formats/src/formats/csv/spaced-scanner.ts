@@ -1,5 +1,5 @@
 import { isTooDense } from '../../limits.js';
-import type { Page } from '../../reading/page.js';
+import type { InputPage } from '../../reading/page.js';
 import { alignFlush, wordsOf, type JustifiedColumn, type Word } from './aligned-words.js';
 import { isDesignation, isPrecise, isText, isValue } from './cell-kinds.js';
 import { RecordScanner, type Quoting } from './csv-record.js';
@@ -94,7 +94,7 @@ export class SpacedScanner extends RecordScanner {
     super(' ', quoting);
   }
 
-  override scan(page: Page, start: number): number {
+  override scan(page: InputPage, start: number): number {
     const end = super.scan(page, start);
     const { spacing } = this;
     this.splitName = undefined;
@@ -114,7 +114,7 @@ export class SpacedScanner extends RecordScanner {
   }
 
   /** The fast path for most rows: a number starts each column of values, and none can be part of a name. */
-  #isLikeFirstRows({ bytes }: Page): boolean {
+  #isLikeFirstRows({ bytes }: InputPage): boolean {
     const { width, isEven, isRuled, columns, valueColumns } = this.spacing;
     if (!isEven || isRuled || this.width !== width) return false;
     const { values } = this.ranges;

@@ -3,7 +3,7 @@ import { coordinateSystem } from '../../coordinates/coordinate-system.js';
 import { systemsOfSkyCoords } from '../../coordinates/sky-coords.js';
 import { MEGABYTE } from '../../limits.js';
 import { InputError } from '../../reading/input-error.js';
-import type { Page } from '../../reading/page.js';
+import type { InputPage } from '../../reading/page.js';
 import { formatYaml, parseYaml } from '../../text/yaml.js';
 import { quote } from '../csv/csv-record.js';
 import { lineEnd } from '../csv/csv-sample.js';
@@ -115,7 +115,7 @@ function withoutMetadata(lines: readonly string[]): readonly string[] {
 }
 
 /** Returns where the line of names starts, or -1 if the page ends first. */
-function findHeaderEnd(page: Page, start: number): number {
+function findHeaderEnd(page: InputPage, start: number): number {
   const { bytes, end } = page;
   for (let at = start; at < end; at = lineEnd(page, at) + 1) {
     if (at - start > HEADER_BYTES_MAX) page.fail(start, HEADER_TOO_LARGE);
@@ -128,7 +128,7 @@ function findHeaderEnd(page: Page, start: number): number {
 }
 
 /** Returns the header that starts here and its end, or undefined if the page ends first. */
-export function readHeader(page: Page, start: number): [header: EcsvHeader, end: number] | undefined {
+export function readHeader(page: InputPage, start: number): [header: EcsvHeader, end: number] | undefined {
   const end = findHeaderEnd(page, start);
   if (end < 0) return undefined;
   const [first, ...lines] = page.bytes.toString('utf8', start, end).split(/\r\n?|\n/);

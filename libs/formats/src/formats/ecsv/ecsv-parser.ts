@@ -1,5 +1,5 @@
 import type { Field } from '#batch';
-import type { Page } from '../../reading/page.js';
+import type { InputPage } from '../../reading/page.js';
 import { joinItems, type Document, type Parser } from '../../reading/parser.js';
 import type { ReadOptions } from '../../reading/read-options.js';
 import { schemaOfColumns } from '../../table/table-column.js';
@@ -12,14 +12,14 @@ import { isComment, lineEnd } from '../csv/csv-sample.js';
 import { EcsvColumn } from './ecsv-column.js';
 import { formatHeader, readHeader, SIGNATURE, type EcsvHeader } from './ecsv-header.js';
 
-interface Table {
+interface EcsvTable {
   readonly header: EcsvHeader;
   /** The columns, without those that are masks. */
   readonly columns: readonly EcsvColumn[];
   readonly scanner: RecordScanner;
 }
 
-function tableOf(header: EcsvHeader): Table {
+function tableOf(header: EcsvHeader): EcsvTable {
   const cells = new Map<string | undefined, number>(header.columns.map(({ name }, cell) => [name, cell]));
   const all = header.columns.map((entry, cell) => new EcsvColumn(entry, cell, cells.get(entry.mask)));
   const masks = new Set(all.map(({ maskCell }) => maskCell));
@@ -38,17 +38,17 @@ function applyMask({ name }: EcsvColumn, values: string[], mask: string[]): stri
 /** Parses ECSV, which is CSV under a YAML header that declares the columns. A row is an item. */
 export class EcsvParser implements Parser {
   schema: readonly Field[] | undefined;
-  #table: Table | undefined;
+  #table: EcsvTable | undefined;
   #head: string | undefined;
 
   constructor(private readonly options: ReadOptions) {}
 
-  parse(page: Page): number {
+  parse(page: InputPage): number {
     const rows = new TextRows(page);
     let at = 0;
     try {
       if (!this.#table && (at = this.#readHead(page, skipSpace(page.bytes, 0, page.end))) < 0) return 0;
-      const table = this.#table as Table;
+      const table = this.#table as EcsvTable;
       for (;;) {
         while (at < page.end && isLineBreak(page.bytes[at])) at++;
         if (at >= page.end) return page.end;
@@ -65,13 +65,13 @@ export class EcsvParser implements Parser {
   }
 
   frame(items: readonly Buffer[]): Document {
-    this.#head ??= formatHeader((this.#table as Table).header);
+    this.#head ??= formatHeader((this.#table as EcsvTable).header);
     const options: ReadOptions = { format: 'ecsv', ...(this.options.comment === 'none' && { comment: 'none' }) };
     return { options, bytes: joinItems(this.#head, items, '\n', '\n') };
   }
 
   /** Returns where the line of names ends, or -1 if the page ends first. */
-  #readHead(page: Page, start: number): number {
+  #readHead(page: InputPage, start: number): number {
     const [header, namesStart = 0] = readHeader(page, start) ?? [];
     if (!header) return -1;
     const table = tableOf(header);
@@ -92,7 +92,7 @@ export class EcsvParser implements Parser {
     return end;
   }
 
-  #readComment(rows: TextRows, start: number, table: Table): number {
+  #readComment(rows: TextRows, start: number, table: EcsvTable): number {
     const { page } = rows;
     const { header } = table;
     const end = lineEnd(page, start);
@@ -108,7 +108,7 @@ export class EcsvParser implements Parser {
     return end;
   }
 
-  #readRow(rows: TextRows, start: number, { header, columns, scanner }: Table): number {
+  #readRow(rows: TextRows, start: number, { header, columns, scanner }: EcsvTable): number {
     const { page } = rows;
     const end = scanner.scan(page, start);
     const { width, quoted, ranges } = scanner;

@@ -1,7 +1,7 @@
 import { isAscii, isUtf8 } from 'node:buffer';
 import { formatNumeric, type Field } from '#batch';
 import { INPUT_LIMITS, isTooDense, ITEM_SIZE, TOO_DENSE } from '../../limits.js';
-import type { Page } from '../../reading/page.js';
+import type { InputPage } from '../../reading/page.js';
 import type { Scaling } from '../../table/binary-values.js';
 import { schemaOfColumns, type DataType } from '../../table/table-column.js';
 import { paddingStart, RowError, TextColumn, TextRows } from '../../table/text-rows.js';
@@ -109,7 +109,7 @@ export class AsciiTable {
   }
 
   /** Adds the whole rows from `at` on to the page, and returns where they end. */
-  read(page: Page, at: number, source: string): number {
+  read(page: InputPage, at: number, source: string): number {
     const first = this.rowsRead;
     const rows = new TextRows(page);
     const isPageAscii = isAscii(page.bytes.subarray(at));

@@ -1,5 +1,5 @@
 import { INPUT_LIMITS, ITEM_SIZE } from '../../limits.js';
-import type { Page } from '../../reading/page.js';
+import type { InputPage } from '../../reading/page.js';
 import { FitsColumn, readDimensions } from './fits-column.js';
 import { FitsError, textCards, valueCards, type FitsHeader } from './fits-header.js';
 import { FitsTable } from './fits-table.js';
@@ -51,7 +51,7 @@ export class ColfitsTable extends FitsTable {
   }
 
   /** Adds all rows to the page once it has the whole table, and returns where that ends. */
-  override read(page: Page, start: number, source: string): number {
+  override read(page: InputPage, start: number, source: string): number {
     if (start + this.#bytes > page.end) return start;
     const { rowCount } = this;
     const rows = Buffer.allocUnsafe(this.#bytes);

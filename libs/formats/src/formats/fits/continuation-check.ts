@@ -6,7 +6,7 @@ const KEYWORD_BYTES = 9;
  * Checks the extensions after a table that was read only because it is the first. A later table with the same columns
  * has more rows of the same kind, as in SExtractor's catalogue of a mosaic, and skipping it would lose them.
  */
-export class LaterUnits {
+export class ContinuationCheck {
   readonly #columns: string;
   #number: number;
   #bytesToSkip: number;

@@ -1,10 +1,10 @@
 import type { ByteWriter, Cells } from '#batch';
-import type { ValueReader } from '../../table/binary-values.js';
+import type { FixedWidthReader } from '../../table/binary-values.js';
 
 /** Where a row has a value, and how to read it. */
-export interface Slot {
+export interface ValueSlot {
   readonly offset: number;
-  readonly reader: ValueReader;
+  readonly reader: FixedWidthReader;
 }
 
 /** The cells of fixed-size rows, left as they are in the file. A base is a row's byte offset. */
@@ -13,7 +13,7 @@ export class FitsCells implements Cells {
 
   constructor(
     private readonly bytes: Buffer,
-    private readonly slots: readonly Slot[],
+    private readonly slots: readonly ValueSlot[],
   ) {}
 
   number(base: number, cell: number): number {

@@ -1,7 +1,7 @@
 import { endianness } from 'node:os';
 import { viewOf } from '../../table/binary-values.js';
 import { buildTexts, scalarsOf, textAt, valuesOf, type Chunk, type Texts } from '../../table/chunk.js';
-import type { Column, ColumnType } from '../../table/columns.js';
+import type { OutputColumn, OutputType } from '../../table/columns.js';
 import { binaryNumbersOf, isTrue, numbersOf, type Numbers, type NumberType } from '../../table/numbers.js';
 import { rowTexts, type Escaper } from '../../table/text.js';
 import { scanUntil } from '../../text/scans.js';
@@ -14,7 +14,7 @@ interface Form {
 }
 
 /** How each type is stored. `int8` is absent, since readers take its offset for a scaling and make floats of it. */
-export const FORMS: Partial<Record<ColumnType, Form>> = {
+export const FORMS: Partial<Record<OutputType, Form>> = {
   boolean: { code: 'L', bytes: 1 },
   string: { code: 'A', bytes: 1 },
   uint8: { code: 'B', bytes: 1 },
@@ -54,7 +54,7 @@ function truthsAs(texts: Texts, yes: string, no: string): Texts {
 }
 
 /** Stores truth values as 0 and 1 where astropy would misread them: if any is missing, or they are in the heap. */
-function storedColumn(column: Column): Column {
+function storedColumn(column: OutputColumn): OutputColumn {
   const { type, isList, fixedLength, hasMissing } = column;
   if (type !== 'boolean') return column;
   if (isList && !fixedLength) return { ...column, type: hasMissing ? 'float32' : 'uint8' };
@@ -63,7 +63,7 @@ function storedColumn(column: Column): Column {
 
 /** Writes a column of a binary table. `measure` must see all chunks before anything else is asked for. */
 export class FitsColumnWriter {
-  readonly column: Column;
+  readonly column: OutputColumn;
   readonly form: Form;
   /** Whether the column has lists of differing lengths, which are stored in the heap. */
   readonly isInHeap: boolean;
@@ -73,7 +73,7 @@ export class FitsColumnWriter {
   #members = 0;
 
   constructor(
-    column: Column,
+    column: OutputColumn,
     private readonly escaper: Escaper,
   ) {
     this.column = storedColumn(column);

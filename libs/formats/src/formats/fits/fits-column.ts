@@ -10,7 +10,7 @@ import {
   type Scaling,
 } from '../../table/binary-values.js';
 import { isUtf8String } from '../../text/utf8.js';
-import type { Slot } from './fits-cells.js';
+import type { ValueSlot } from './fits-cells.js';
 import { FitsError, parseNumber, type FitsHeader } from './fits-header.js';
 import { readColumnSystem, readNaming } from './fits-systems.js';
 import type { FitsText } from './fits-text.js';
@@ -33,9 +33,9 @@ const NUMBER = [TEXT_TOKENS.number.label];
 const COMPLEX: Outline[] = ['re', 'im'].map((name) => ({ kind: 'element', name, children: NUMBER }));
 
 /** The nodes of a row, and a slot for each of their cells. */
-export interface Values {
+export interface RowValues {
   readonly nodes: Outline[];
-  readonly slots: Slot[];
+  readonly slots: ValueSlot[];
 }
 
 /** Parses a whole number. It keeps all its digits if it is written without an exponent. */
@@ -142,7 +142,7 @@ export class FitsColumn {
   }
 
   /** Appends the values of `elements` elements that start at a byte offset. */
-  addValues(elements: number, start: number, { nodes, slots }: Values): void {
+  addValues(elements: number, start: number, { nodes, slots }: RowValues): void {
     const { code } = this;
     const count = this.countOf(elements);
     if (count === 0 && elements > 0) throw new FitsError(`a string of "${this.name}" is shorter than its TDIM says.`);

@@ -1,12 +1,12 @@
 import type { Field } from '#batch';
 import { suggest } from '#common';
 import { InputError } from '../../reading/input-error.js';
-import type { Page } from '../../reading/page.js';
+import type { InputPage } from '../../reading/page.js';
 import type { Document, Parser } from '../../reading/parser.js';
 import type { ReadOptions } from '../../reading/read-options.js';
 import { AsciiTable } from './ascii-table.js';
 import { ColfitsTable, isColfits } from './colfits-table.js';
-import { LaterUnits } from './continuation-check.js';
+import { ContinuationCheck } from './continuation-check.js';
 import { FitsError, FitsHeader, paddedToBlocks } from './fits-header.js';
 import { metadataBytesOf, systemsOfMetadata } from './fits-plus.js';
 import { withColumnSystems } from './fits-systems.js';
@@ -27,11 +27,11 @@ export class FitsParser implements Parser {
   readonly #passed: FitsHeader[] = [];
   #metadata: Buffer = Buffer.alloc(0);
   #bytesToSkip = 0;
-  #later: LaterUnits | undefined;
+  #later: ContinuationCheck | undefined;
 
   constructor(private readonly options: ReadOptions) {}
 
-  parse(page: Page): number {
+  parse(page: InputPage): number {
     const { source } = page.start;
     try {
       const start = this.#table ? 0 : this.#findTable(page);
@@ -65,7 +65,7 @@ export class FitsParser implements Parser {
   }
 
   /** Returns where the table's rows start, or how far the search has come. */
-  #findTable({ bytes, end }: Page): number {
+  #findTable({ bytes, end }: InputPage): number {
     for (let at = 0; ;) {
       const skipped = Math.min(this.#bytesToSkip, end - at);
       this.#bytesToSkip -= skipped;
@@ -83,7 +83,7 @@ export class FitsParser implements Parser {
         this.#table = this.#open(header);
         this.schema = this.#table.schema;
         if (this.options.extension === undefined && !this.options.framed)
-          this.#later = new LaterUnits(header, this.#passed.length);
+          this.#later = new ContinuationCheck(header, this.#passed.length);
         return at;
       }
       this.#bytesToSkip = paddedToBlocks(header.dataBytes);
@@ -111,7 +111,7 @@ export class FitsParser implements Parser {
     return isChosen;
   }
 
-  #failWithoutTable(page: Page, at: number): never {
+  #failWithoutTable(page: InputPage, at: number): never {
     if (at < page.end || this.#bytesToSkip > 0 || this.#passed.length === 0)
       throw new FitsError('the input ends before a table starts. It is cut off.');
     const { extension } = this.options;

@@ -1,7 +1,7 @@
 import type { CoordinateSystem } from '#batch';
 import { MEGABYTE } from '../../limits.js';
 import { InputError } from '../../reading/input-error.js';
-import { Page } from '../../reading/page.js';
+import { InputPage } from '../../reading/page.js';
 import { VotableParser } from '../votable/votable-parser.js';
 import { FitsError, type FitsHeader } from './fits-header.js';
 
@@ -21,7 +21,7 @@ export function systemsOfMetadata(votable: Buffer, extension: number): Map<strin
   if (!votable.includes('COOSYS')) return systems;
   const parser = new VotableParser({ extension: String(extension), incomplete: 'accept' });
   try {
-    parser.parse(new Page([votable], { source: 'the VOTable in the primary unit', line: 1, column: 1 }, true));
+    parser.parse(new InputPage([votable], { source: 'the VOTable in the primary unit', line: 1, column: 1 }, true));
   } catch (error) {
     // Other programs may append extensions that the VOTable doesn't describe.
     if (error instanceof InputError && error.message.includes('has no table')) return systems;

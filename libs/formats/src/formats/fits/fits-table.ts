@@ -1,9 +1,9 @@
 import { RowList, shapeOf, UNNAMED_ITEM, type Field, type Locate, type Shape } from '#batch';
 import { INPUT_LIMITS, isTooDense, ITEM_SIZE, MEGABYTE, TOO_DENSE } from '../../limits.js';
-import type { Page } from '../../reading/page.js';
+import type { InputPage } from '../../reading/page.js';
 import { schemaOfTable } from '../../reading/table-schema.js';
-import { FitsCells, type Slot } from './fits-cells.js';
-import { FitsColumn, pairMasks, type Values } from './fits-column.js';
+import { FitsCells, type ValueSlot } from './fits-cells.js';
+import { FitsColumn, pairMasks, type RowValues } from './fits-column.js';
 import { FitsError, type FitsHeader } from './fits-header.js';
 import { notUtf8, type FitsText } from './fits-text.js';
 import { LogicalColumn } from './logical-column.js';
@@ -12,9 +12,9 @@ import { frameRows } from './table-file.js';
 /** The rows in this many bytes show how a table writes truth values. That covers all of a stored document. */
 const PREVIEW_BYTES = MEGABYTE;
 
-interface Layout {
+interface RowLayout {
   readonly shape: Shape;
-  readonly slots: readonly Slot[];
+  readonly slots: readonly ValueSlot[];
 }
 
 /** Returns the number of a column's elements in a row, and their offset from the row's start. */
@@ -28,7 +28,7 @@ export class FitsTable {
   rowsRead = 0;
   readonly schema: readonly Field[];
   /** A row's layout, with one element in each variable-length array. */
-  readonly #layout: Layout;
+  readonly #layout: RowLayout;
   readonly #columns: FitsColumn[] = [];
   /** The columns that become fields, which are all but the masks. */
   readonly #shown: readonly FitsColumn[];
@@ -68,7 +68,7 @@ export class FitsTable {
   }
 
   /** Adds the whole rows from `start` on to the page, and returns their end. It reads `page.decoded` if that is set. */
-  read(page: Page, start: number, source: string): number {
+  read(page: InputPage, start: number, source: string): number {
     const first = this.rowsRead;
     const locate: Locate = (row) => `${source}, row ${first + row + 1}`;
     if (this.#hasHeap) return this.#readWithHeap(page, start, locate);
@@ -129,8 +129,8 @@ export class FitsTable {
     );
   }
 
-  #layOut(locator: Locator): Layout {
-    const values: Values = { nodes: [], slots: [] };
+  #layOut(locator: Locator): RowLayout {
+    const values: RowValues = { nodes: [], slots: [] };
     for (const column of this.#shown) {
       const [elements, offset] = locator(column);
       if (values.slots.length + column.countOf(elements) > INPUT_LIMITS.valuesPerItem)
@@ -141,7 +141,7 @@ export class FitsTable {
   }
 
   /** Reads all rows at once. The heap follows the last row, so no row is whole before the table is. */
-  #readWithHeap(page: Page, start: number, locate: Locate): number {
+  #readWithHeap(page: InputPage, start: number, locate: Locate): number {
     const end = start + this.#tableBytes;
     if (end > page.end) return start;
     const rowsEnd = start + this.rowCount * this.#rowBytes;

@@ -1,6 +1,6 @@
 import { MEGABYTE } from '../../limits.js';
 import type { Chunk } from '../../table/chunk.js';
-import type { Table, TableEncoder, TableFormat } from '../../table/table-writer.js';
+import type { OutputTable, TableEncoder, TableFormat } from '../../table/table-writer.js';
 import { distinctNames, Escaper } from '../../table/text.js';
 import { OutputError } from '../../writing/writer.js';
 import { FitsColumnWriter, FORMS } from './fits-column-writer.js';
@@ -45,7 +45,7 @@ class FitsEncoder implements TableEncoder {
   readonly #dataBytes: number;
   #heapOffset = 0;
 
-  constructor(private readonly table: Table) {
+  constructor(private readonly table: OutputTable) {
     const escaper = new Escaper('FITS', NOT_PRINTABLE, table.warn);
     const columns = (this.#columns = table.columns.map((column) => new FitsColumnWriter(column, escaper)));
     let rowCount = 0;

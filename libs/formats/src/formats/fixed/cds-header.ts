@@ -1,5 +1,5 @@
 import { coordinateSystem, takesTablesFrame } from '../../coordinates/coordinate-system.js';
-import type { Page } from '../../reading/page.js';
+import type { InputPage } from '../../reading/page.js';
 import type { ReadOptions } from '../../reading/read-options.js';
 import { SYNTAXES } from '../../table/text-syntax.js';
 import type { FixedColumn, FixedTable } from './fixed-table.js';
@@ -21,7 +21,7 @@ const FILES_SHOWN_MAX = 20;
 const OVERLAP_MAX = 4;
 
 /** The columns of the files that one heading names. */
-interface Description {
+interface CdsDescription {
   readonly start: number;
   files: readonly string[];
   readonly columns: FixedColumn[];
@@ -36,7 +36,7 @@ export function isCdsHeading({ text }: Line): boolean {
 }
 
 /** Parses one line of a description. A format such as 3F6.2 gives three columns, named as in a SExtractor vector. */
-function readColumns(page: Page, line: Line, count: number, total: number): FixedColumn[] {
+function readColumns(page: InputPage, line: Line, count: number, total: number): FixedColumn[] {
   const [, first, last, repeats, code, width, unit, label, explanation = ''] = COLUMN.exec(line.text) ?? [];
   if (label === undefined) {
     if (/^\s*\d+ ?- *\d+\s+\d*[A-Z]\d/.test(line.text) || count === 0)
@@ -79,13 +79,13 @@ function strayFinder(columns: readonly FixedColumn[]): FixedTable['findStray'] {
       ?.outside;
 }
 
-function checkOverlap(page: Page, { start, columns }: Description): void {
+function checkOverlap(page: InputPage, { start, columns }: CdsDescription): void {
   const bytes = columns.reduce((sum, column) => sum + column.end - column.start, 0);
   if (bytes > OVERLAP_MAX * Math.max(...columns.map(({ end }) => end)))
     page.fail(start, `these columns cover their line more than ${OVERLAP_MAX} times.`);
 }
 
-function isRowOf({ columns }: Description, { text }: Line): boolean {
+function isRowOf({ columns }: CdsDescription, { text }: Line): boolean {
   const fits = ({ declared = 'string', start, end, blank }: FixedColumn): boolean => {
     const cell = text.slice(start, end).trim();
     return cell === blank || SYNTAXES[declared].normalize(cell) !== undefined;
@@ -99,7 +99,7 @@ function matches(pattern: string, name: string): boolean {
   return tail === undefined ? name === head : name.startsWith(head) && name.endsWith(tail);
 }
 
-function choose(page: Page, descriptions: readonly Description[], wanted: string | undefined): Description {
+function choose(page: InputPage, descriptions: readonly CdsDescription[], wanted: string | undefined): CdsDescription {
   if (descriptions.length === 0) page.fail(0, 'a CDS table has a "Byte-by-byte Description", and this input has none.');
   const chosen = descriptions.filter(({ files }) => wanted === undefined || files.some((own) => matches(own, wanted)));
   if (chosen.length === 1) return chosen[0];
@@ -113,7 +113,7 @@ function choose(page: Page, descriptions: readonly Description[], wanted: string
   );
 }
 
-function tableOf({ columns }: Description, dataStart: number): FixedTable {
+function tableOf({ columns }: CdsDescription, dataStart: number): FixedTable {
   let isClosed = false;
   return {
     columns,
@@ -135,8 +135,8 @@ function tableOf({ columns }: Description, dataStart: number): FixedTable {
  * Reads the header of the CDS's format, which the journals call MRT. Lines of dashes divide a file into the columns'
  * description, perhaps notes, and the rows. The rows are the first section that starts with one, or follow "(End)".
  */
-export function readCdsHeader(page: Page, { extension }: ReadOptions): FixedTable | undefined {
-  const descriptions: Description[] = [];
+export function readCdsHeader(page: InputPage, { extension }: ReadOptions): FixedTable | undefined {
+  const descriptions: CdsDescription[] = [];
   let state: 'prose' | 'heading' | 'columns' | 'section' | 'ended' = 'prose';
   /** `skipped` is the first line of the last section, unless that section was notes that a rule has closed. */
   let skipped: Line | undefined;
@@ -145,7 +145,7 @@ export function readCdsHeader(page: Page, { extension }: ReadOptions): FixedTabl
   for (const line of linesOf(page, 0)) {
     if ((isCdsRule(line) || isCdsHeading(line)) && ++sections > SECTIONS_MAX)
       page.fail(line.start, `the header has more than ${SECTIONS_MAX} sections.`);
-    const description = descriptions.at(-1) as Description;
+    const description = descriptions.at(-1) as CdsDescription;
     if (state === 'ended') {
       if (!isCdsRule(line)) return tableOf(choose(page, descriptions, extension), line.start);
     } else if (isCdsHeading(line)) {

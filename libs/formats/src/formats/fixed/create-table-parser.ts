@@ -1,4 +1,4 @@
-import type { Page } from '../../reading/page.js';
+import type { InputPage } from '../../reading/page.js';
 import type { Parser } from '../../reading/parser.js';
 import type { ReadOptions } from '../../reading/read-options.js';
 import { CsvParser } from '../csv/csv-parser.js';
@@ -13,7 +13,7 @@ import { linesOf, type Line } from './lines.js';
 const README_LINES_MAX = 1000;
 
 /** Picks the header reader that the first lines call for, or "none". Returns undefined if the page ends too early. */
-function findHeaderReader(page: Page): HeaderReader | 'none' | undefined {
+function findHeaderReader(page: InputPage): HeaderReader | 'none' | undefined {
   const lines: Line[] = [];
   let linesMax = SAMPLE_RECORDS;
   let hasKeywords = false;

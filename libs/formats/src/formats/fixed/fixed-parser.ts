@@ -1,7 +1,7 @@
 import type { Field } from '#batch';
 import { INPUT_LIMITS, isTooDense, MEGABYTE, TOO_DENSE } from '../../limits.js';
 import { findDateOrder } from '../../reading/date-order.js';
-import type { Page } from '../../reading/page.js';
+import type { InputPage } from '../../reading/page.js';
 import type { Document, Parser } from '../../reading/parser.js';
 import type { DateOptions, ReadOptions } from '../../reading/read-options.js';
 import { schemaOfColumns } from '../../table/table-column.js';
@@ -40,7 +40,7 @@ export class FixedParser implements Parser {
     private readonly options: ReadOptions,
   ) {}
 
-  parse(page: Page): number {
+  parse(page: InputPage): number {
     const { end } = page;
     page.end = startOfLastLines(page, Number(this.options.footer ?? 0));
     const start = this.#table ? 0 : this.#start(page);
@@ -65,7 +65,7 @@ export class FixedParser implements Parser {
   }
 
   /** Reads the header and returns where the rows start. It waits until the page also has a sample of the rows. */
-  #start(page: Page): number | undefined {
+  #start(page: InputPage): number | undefined {
     const table = this.readHeader(page, this.options);
     if ((table?.dataStart ?? page.end) > HEADER_BYTES_MAX)
       page.fail(0, `the header is larger than the limit of ${HEADER_BYTES_MAX / MEGABYTE} MB.`);
@@ -95,7 +95,7 @@ export class FixedParser implements Parser {
     return dataStart;
   }
 
-  #readRows(page: Page, start: number): number {
+  #readRows(page: InputPage, start: number): number {
     const table = this.#table as FixedTable;
     const rows = new TextRows(page);
     let done = start;

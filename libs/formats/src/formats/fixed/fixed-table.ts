@@ -1,5 +1,5 @@
 import type { CoordinateSystem } from '#batch';
-import type { Page } from '../../reading/page.js';
+import type { InputPage } from '../../reading/page.js';
 import type { ReadOptions } from '../../reading/read-options.js';
 import type { Line } from './lines.js';
 
@@ -24,10 +24,10 @@ export interface FixedTable {
   readonly columns: readonly FixedColumn[];
   readonly dataStart: number;
   /** Whether the line is no row. It throws for a line that is neither a row nor harmless. */
-  skips(page: Page, line: Line): boolean;
+  skips(page: InputPage, line: Line): boolean;
   /** Returns the position of a character outside the columns that shows the row to be misaligned, if it has one. */
   findStray(row: string): number | undefined;
 }
 
 /** Parses the header at the start of a page. It returns undefined if the page ends before the header does. */
-export type HeaderReader = (page: Page, options: ReadOptions) => FixedTable | undefined;
+export type HeaderReader = (page: InputPage, options: ReadOptions) => FixedTable | undefined;

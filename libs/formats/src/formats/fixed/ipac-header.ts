@@ -1,5 +1,5 @@
 import { coordinateSystem, takesTablesFrame } from '../../coordinates/coordinate-system.js';
-import type { Page } from '../../reading/page.js';
+import type { InputPage } from '../../reading/page.js';
 import type { FixedColumn, FixedTable, FixedType } from './fixed-table.js';
 import { linesOf, type Line } from './lines.js';
 
@@ -44,7 +44,7 @@ export function opensIpac(first: Line, second: Line | undefined): boolean {
   return types.length > 0 && types.every(typeOf);
 }
 
-function columnsOf(page: Page, lines: readonly Line[], equinox: string | undefined): FixedColumn[] {
+function columnsOf(page: InputPage, lines: readonly Line[], equinox: string | undefined): FixedColumn[] {
   const [names, types, units, blanks] = lines.map(cellsOf) as [string[], ...(string[] | undefined)[]];
   const uneven = lines.find((line) => !line.text.endsWith('|') || cellsOf(line).length !== names.length);
   if (uneven || names.length === 0)
@@ -64,7 +64,7 @@ function columnsOf(page: Page, lines: readonly Line[], equinox: string | undefin
 }
 
 /** Reads the header of an IPAC table: keywords after a backslash, and then up to four lines with bars. */
-export function readIpacHeader(page: Page): FixedTable | undefined {
+export function readIpacHeader(page: InputPage): FixedTable | undefined {
   const lines: Line[] = [];
   let equinox: string | undefined;
   let isComplete = page.isLast;

@@ -1,4 +1,4 @@
-import type { Page } from '../../reading/page.js';
+import type { InputPage } from '../../reading/page.js';
 import { lineEnd } from '../csv/csv-sample.js';
 
 const [RETURN, LINE_FEED] = Buffer.from('\r\n');
@@ -11,7 +11,7 @@ export interface Line {
 }
 
 /** Yields the page's whole lines that aren't blank. */
-export function* linesOf(page: Page, from: number): Generator<Line, void> {
+export function* linesOf(page: InputPage, from: number): Generator<Line, void> {
   const { bytes } = page;
   for (let start = from; start < page.end;) {
     const end = lineEnd(page, start);

@@ -1,10 +1,10 @@
 import { TEXT_TOKENS, Token, UNNAMED_ITEM, type ValueType } from '#batch';
 import { INPUT_LIMITS } from '../../limits.js';
-import type { Page } from '../../reading/page.js';
+import type { InputPage } from '../../reading/page.js';
 import type { Gap } from '../../reading/template.js';
 import { TOO_MANY_NAMES, type TokenCache } from '../../reading/token-cache.js';
 import { scanBoolean, scanNumber, scanPlainString } from '../../text/json-scans.js';
-import { scanUntil, skipSpace, type Scan } from '../../text/scans.js';
+import { scanUntil, skipSpace, type ByteScan } from '../../text/scans.js';
 
 const [QUOTE, BACKSLASH, COMMA, COLON, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\,:[]{}');
 const ITEM = new Token({ kind: 'element', name: UNNAMED_ITEM });
@@ -13,7 +13,7 @@ const EXCERPT_BYTES = 40;
 const scanWordLike = scanUntil((byte) => !/[\w.+-]/.test(String.fromCharCode(byte)));
 
 /** Thrown when the page ends before the item does. */
-export class Unfinished extends Error {}
+export class IncompleteJson extends Error {}
 
 /** Reads one JSON value into the page's builder. Numbers stay text, so that every digit of an id is kept. */
 export class JsonItem {
@@ -22,7 +22,7 @@ export class JsonItem {
   #size = 0;
 
   constructor(
-    private readonly page: Page,
+    private readonly page: InputPage,
     private readonly start: number,
     private readonly tokens: TokenCache,
   ) {
@@ -81,10 +81,10 @@ export class JsonItem {
     return count;
   }
 
-  #bareValue(type: ValueType, scan: Scan): void {
+  #bareValue(type: ValueType, scan: ByteScan): void {
     const { bytes, end, builder, isLast } = this.page;
     const wordEnd = scanWordLike(bytes, this.at, end);
-    if (wordEnd === end && !isLast) throw new Unfinished();
+    if (wordEnd === end && !isLast) throw new IncompleteJson();
     if (scan(bytes, this.at, end) !== wordEnd) this.#expected('a value');
     builder.range(TEXT_TOKENS[type], this.at, wordEnd);
     this.gaps.push({ start: this.at, end: wordEnd, scan });
@@ -108,7 +108,7 @@ export class JsonItem {
     const plainEnd = scanPlainString(bytes, start + 1, end);
     let at = plainEnd;
     while (at < end && bytes[at] === BACKSLASH) at = scanPlainString(bytes, at + 2, end);
-    if (at >= end) throw new Unfinished();
+    if (at >= end) throw new IncompleteJson();
     if (bytes[at] !== QUOTE)
       this.page.fail(at, 'the JSON is malformed: a string is not closed on its line, or has a control character.');
     this.at = at + 1;
@@ -133,13 +133,13 @@ export class JsonItem {
   #peek(): number {
     const { bytes, end } = this.page;
     this.at = skipSpace(bytes, this.at, end);
-    if (this.at === end) throw new Unfinished();
+    if (this.at === end) throw new IncompleteJson();
     return bytes[this.at];
   }
 
   #expected(what: string): never {
     failExpecting(this.page, this.at, what);
-    throw new Unfinished();
+    throw new IncompleteJson();
   }
 
   #refuse(reason: string): never {
@@ -148,7 +148,7 @@ export class JsonItem {
 }
 
 /** Throws a syntax error, unless the page ends inside the word that the message would quote. */
-export function failExpecting(page: Page, at: number, what: string): void {
+export function failExpecting(page: InputPage, at: number, what: string): void {
   const end = Math.min(at + EXCERPT_BYTES, page.end);
   if (!page.isLast && scanWordLike(page.bytes, at, end) === page.end) return;
   const [found] = /^[\w.+-]+|./su.exec(page.bytes.toString('utf8', at, end)) ?? [];

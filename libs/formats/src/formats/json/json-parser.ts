@@ -1,10 +1,10 @@
-import type { Page } from '../../reading/page.js';
+import type { InputPage } from '../../reading/page.js';
 import { joinItems, type Document, type Parser } from '../../reading/parser.js';
 import { Templates } from '../../reading/template.js';
 import { TokenCache } from '../../reading/token-cache.js';
 import { skipSpace } from '../../text/scans.js';
 import { BYTE_ORDER_MARK, skipByteOrderMark } from '../../text/utf8.js';
-import { failExpecting, JsonItem, Unfinished } from './json-item.js';
+import { failExpecting, IncompleteJson, JsonItem } from './json-item.js';
 
 const [COMMA, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT] = Buffer.from(',[]{');
 
@@ -18,7 +18,7 @@ export class JsonParser implements Parser {
 
   constructor(private readonly format: 'json' | 'ndjson') {}
 
-  parse(page: Page): number {
+  parse(page: InputPage): number {
     const { bytes, end } = page;
     let at = skipSpace(bytes, 0, end);
     while (at < end) {
@@ -36,7 +36,7 @@ export class JsonParser implements Parser {
   }
 
   /** Reads one item or one mark of the top-level array. Returns -1 if the page ends first. */
-  #step(page: Page, at: number): number {
+  #step(page: InputPage, at: number): number {
     const { bytes, end } = page;
     const byte = bytes[at];
     // Files that were concatenated keep their byte order marks.
@@ -57,20 +57,20 @@ export class JsonParser implements Parser {
     return at + 1;
   }
 
-  #item(page: Page, start: number): number {
+  #item(page: InputPage, start: number): number {
     let end = this.#templates.slice(page, start);
     if (end < 0) end = this.#parseItem(page, start);
     if (end >= 0 && this.#last) this.#last = 'item';
     return end;
   }
 
-  #parseItem(page: Page, start: number): number {
+  #parseItem(page: InputPage, start: number): number {
     const item = new JsonItem(page, start, this.#tokens);
     try {
       item.read();
     } catch (error) {
       page.builder.abandonItem();
-      if (error instanceof Unfinished) return -1;
+      if (error instanceof IncompleteJson) return -1;
       throw error;
     }
     const shape = page.endItem(start, item.at);

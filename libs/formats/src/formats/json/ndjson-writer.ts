@@ -2,11 +2,11 @@ import type { Shape } from '#batch';
 import { BoundedCache } from '#common';
 import { TEXT_FIELD, VALUE_ELEMENT, type ExpectedColumn } from '#plan';
 import { isJsonNumber, jsonOf } from '../../text/json-text.js';
-import { copyOrConvert, linesWriter, type Program, type Writer } from '../../writing/writer.js';
+import { copyOrConvert, linesWriter, type RowProgram, type Writer } from '../../writing/writer.js';
 import { linesOfPackets } from '../avro/packet-lines.js';
 import type { PacketWriter } from '../avro/packet.js';
 
-function compileList(members: readonly Shape[], program: Program): void {
+function compileList(members: readonly Shape[], program: RowProgram): void {
   program.text('[');
   members.forEach((member, i) => {
     if (i > 0) program.text(',');
@@ -25,7 +25,7 @@ function isEmptyList({ label, children }: Shape): boolean {
   return label.array === true && !label.listed && children.length === 0;
 }
 
-function compileObject(node: Shape, textKey: string, program: Program): void {
+function compileObject(node: Shape, textKey: string, program: RowProgram): void {
   program.text('{');
   node.fields(textKey, writtenChildren(node)).forEach(({ key, members, isList }, i) => {
     program.text(`${i > 0 ? ',' : ''}${JSON.stringify(key)}:`);
@@ -36,7 +36,7 @@ function compileObject(node: Shape, textKey: string, program: Program): void {
   program.text('}');
 }
 
-function compileValue(node: Shape, program: Program): void {
+function compileValue(node: Shape, program: RowProgram): void {
   const { leaf, children, label } = node;
   if (label.array) compileList(children, program);
   else if (leaf && children.length <= 1) {

@@ -11,8 +11,8 @@ export class Base64Stream {
     const text = written.replace(CHARACTER_REFERENCE, (reference, code: string) =>
       String.fromCharCode(Number(`0${code}`)).padEnd(reference.length),
     );
-    const stranger = text.search(/[^A-Za-z\d+/= \t\r\n]/);
-    const length = stranger < 0 ? text.length : stranger;
+    const offender = text.search(/[^A-Za-z\d+/= \t\r\n]/);
+    const length = offender < 0 ? text.length : offender;
     const runs = (this.#rest + text.slice(0, length).replace(/\s+/g, '')).split(/=+/);
     const last = runs.pop() as string;
     const whole = last.length - (last.length % 4);

@@ -1,7 +1,7 @@
 import { Batch, ByteWriter, type BatchBuilder, type Locate } from '#batch';
 import { INPUT_LIMITS, isTooDense, ITEM_SIZE, TOO_DENSE, TOO_MANY_CELLS } from '../../limits.js';
 import { InputError } from '../../reading/input-error.js';
-import type { Page } from '../../reading/page.js';
+import type { InputPage } from '../../reading/page.js';
 import { ROW } from '../../table/table-column.js';
 import { Base64Stream } from './base64-stream.js';
 import { BinaryCells, MISSING, readersOf, type BinaryReader } from './binary-cells.js';
@@ -38,7 +38,7 @@ export class BinaryRows {
   }
 
   /** Adds the rows that the text completes. Returns how many of its first characters were base64. */
-  read(page: Page, text: string): number {
+  read(page: InputPage, text: string): number {
     const { length, chunks } = this.#base64.decode(text);
     for (const chunk of chunks) this.#decoded.append(chunk);
     for (let end; this.#rowStart < this.#decoded.length && (end = this.#measureRow(page)) >= 0; this.rowsRead++) {
@@ -49,13 +49,13 @@ export class BinaryRows {
     return length;
   }
 
-  endStream(page: Page): void {
+  endStream(page: InputPage): void {
     this.read(page, '=');
     if (this.#rowStart < this.#decoded.length)
       this.#fail(page, "the stream ends inside this row. It is cut off, or doesn't fit the table's fields.");
   }
 
-  finishPage(page: Page): void {
+  finishPage(page: InputPage): void {
     const { builder, start } = page;
     if (builder.length === 0) return;
     const first = this.rowsRead - builder.length;
@@ -77,7 +77,7 @@ export class BinaryRows {
   }
 
   /** Returns where the next row ends, or -1 if it isn't whole yet. */
-  #measureRow(page: Page): number {
+  #measureRow(page: InputPage): number {
     const { bytes, length } = this.#decoded;
     let at = this.#rowStart + this.#flagBytes;
     for (let i = 0, values = 0; i < this.fields.length; i++) {
@@ -102,7 +102,7 @@ export class BinaryRows {
     return at > length ? -1 : at;
   }
 
-  #addRow(page: Page): void {
+  #addRow(page: InputPage): void {
     const { builder } = page;
     const { bytes } = this.#decoded;
     let at = this.#rowStart + this.#flagBytes;
@@ -145,7 +145,7 @@ export class BinaryRows {
     return undefined;
   }
 
-  #fail({ start }: Page, reason: string): never {
+  #fail({ start }: InputPage, reason: string): never {
     throw new InputError(reason, { source: `${start.source}, row ${this.rowsRead + 1}` });
   }
 }

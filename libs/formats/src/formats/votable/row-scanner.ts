@@ -1,6 +1,6 @@
 import { IntList } from '#batch';
 import { INPUT_LIMITS } from '../../limits.js';
-import type { Page } from '../../reading/page.js';
+import type { InputPage } from '../../reading/page.js';
 import { skipSpace } from '../../text/scans.js';
 import { SCAN_TEXT } from '../xml/xml-gaps.js';
 
@@ -34,7 +34,7 @@ export class RowScanner {
   }
 
   /** Returns where the row ends, or -1 to leave it to saxes. */
-  scan({ bytes, end }: Page, start: number): number {
+  scan({ bytes, end }: InputPage, start: number): number {
     const ranges = this.#ranges;
     const { row, rowEnd, cell, cellEnd, empty, spacedEmpty } = this.#tags;
     ranges.length = 0;
@@ -59,7 +59,7 @@ export class RowScanner {
   }
 
   /** Returns the cells of the last row as byte ranges of the page, or as texts if one has to be decoded. */
-  cells({ bytes }: Page): IntList | string[] {
+  cells({ bytes }: InputPage): IntList | string[] {
     if (!this.#hasEntities) return this.#ranges;
     const { values, length } = this.#ranges;
     const texts: string[] = [];

@@ -1,5 +1,5 @@
 import { INPUT_LIMITS, TOO_MANY_CELLS } from '../../limits.js';
-import type { Page } from '../../reading/page.js';
+import type { InputPage } from '../../reading/page.js';
 import { skipSpace } from '../../text/scans.js';
 import type { SaxesFeed } from '../xml/saxes-feed.js';
 import { BinaryRows } from './binary-rows.js';
@@ -30,7 +30,7 @@ export class TableData {
   ) {}
 
   /** Reads on as far as that needs no saxes. Returns false if saxes has to wait for the next page too. */
-  readAhead(page: Page): boolean {
+  readAhead(page: InputPage): boolean {
     if (this.#next === 'base64' && !this.#readBase64(page)) return false;
     if (this.#next === 'row') this.#readRows(page, this.#scanner as RowScanner);
     return true;
@@ -93,7 +93,7 @@ export class TableData {
     this.rows = new BinaryRows(fields, name);
   }
 
-  #readRows(page: Page, scanner: RowScanner): void {
+  #readRows(page: InputPage, scanner: RowScanner): void {
     const { feed, rows } = this;
     for (;;) {
       feed.offset = skipSpace(page.bytes, feed.offset, page.end);
@@ -105,7 +105,7 @@ export class TableData {
   }
 
   /** Reads base64 up to the next tag, and returns whether it has reached one. */
-  #readBase64(page: Page): boolean {
+  #readBase64(page: InputPage): boolean {
     const { feed, rows } = this;
     const tag = page.bytes.subarray(0, page.end).indexOf(TAG_START, feed.offset);
     const end = tag < 0 ? page.end : tag;

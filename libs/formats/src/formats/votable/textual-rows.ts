@@ -1,6 +1,6 @@
 import type { IntList } from '#batch';
 import { INPUT_LIMITS, TOO_MANY_CELLS } from '../../limits.js';
-import type { Page } from '../../reading/page.js';
+import type { InputPage } from '../../reading/page.js';
 import { joinItems } from '../../reading/parser.js';
 import { paddingStart, RowError, TextRows } from '../../table/text-rows.js';
 import type { VotableField } from './votable-field.js';
@@ -53,7 +53,7 @@ export class TextualRows {
   ) {}
 
   /** Adds a row. Its cells are texts, or a start and an end offset in the page for each. */
-  addRow(page: Page, start: number, end: number, cells: readonly string[] | IntList): void {
+  addRow(page: InputPage, start: number, end: number, cells: readonly string[] | IntList): void {
     const { fields } = this;
     const rows = (this.#rows ??= new TextRows(page));
     const width = 'reserve' in cells ? cells.length / 2 : cells.length;

@@ -7,25 +7,25 @@ import { DeclaredSystems } from './votable-systems.js';
 const DECLARATIONS_MAX = 100_000;
 const NAMES_SHOWN_MAX = 5;
 
-interface Table {
+interface DeclaredTable {
   readonly attributes: Attributes;
   readonly number: number;
   readonly fields: { readonly attributes: Attributes; blank?: string }[];
   hasData: boolean;
 }
 
-function titleOf({ attributes, number }: Table): string {
+function titleOf({ attributes, number }: DeclaredTable): string {
   return attributes.name || attributes.ID || String(number);
 }
 
 /** Keeps the tables that a document has declared so far, and chooses the one to read. */
 export class VotableOutline {
-  readonly #tables: Table[] = [];
+  readonly #tables: DeclaredTable[] = [];
   /** The null values of VALUES elements, by their IDs. */
   readonly #blanks = new Map<string, string | undefined>();
   readonly #systems = new DeclaredSystems();
   #declarations = 0;
-  #chosen: Table | undefined;
+  #chosen: DeclaredTable | undefined;
 
   constructor(private readonly wanted: string | undefined) {}
 
@@ -87,11 +87,12 @@ export class VotableOutline {
   refuseContinuation(): void {
     if (this.wanted !== undefined || !this.#chosen) return;
     const chosen = this.#chosen;
-    const columnsOf = ({ fields }: Table): string => JSON.stringify(fields.map(({ attributes }) => attributes.name));
+    const columnsOf = ({ fields }: DeclaredTable): string =>
+      JSON.stringify(fields.map(({ attributes }) => attributes.name));
     const columns = columnsOf(chosen);
     const { ID, ref } = chosen.attributes;
     const sharedIds = [ID, ref].filter(Boolean);
-    const isAlike = (table: Table): boolean =>
+    const isAlike = (table: DeclaredTable): boolean =>
       table.fields.length > 0 ? columnsOf(table) === columns : sharedIds.includes(table.attributes.ref);
     const next = this.#passed.find(isAlike);
     if (next)
@@ -106,7 +107,7 @@ export class VotableOutline {
     return [this.#describePassed() ?? [], hasSurplus ? this.#describeCount(rowsRead) : []].flat();
   }
 
-  get #passed(): Table[] {
+  get #passed(): DeclaredTable[] {
     return this.#tables.filter((table) => table.hasData && table !== this.#chosen);
   }
 
@@ -129,13 +130,13 @@ export class VotableOutline {
       );
   }
 
-  #isWanted({ attributes, number }: Table): boolean {
+  #isWanted({ attributes, number }: DeclaredTable): boolean {
     const wanted = this.wanted?.toUpperCase();
     const { name = '', ID = '' } = attributes;
     return [undefined, String(number), name.toUpperCase(), ID.toUpperCase()].includes(wanted);
   }
 
-  #choose(table: Table): VotableField[] {
+  #choose(table: DeclaredTable): VotableField[] {
     this.#chosen = table;
     let owner = table;
     for (const earlier of this.#tables.slice(0, table.number - 1).reverse()) {

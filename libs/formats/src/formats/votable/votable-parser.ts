@@ -2,7 +2,7 @@ import { SaxesParser, type SaxesTagPlain } from 'saxes';
 import type { Field } from '#batch';
 import { INPUT_LIMITS, ITEM_SIZE } from '../../limits.js';
 import { InputError } from '../../reading/input-error.js';
-import type { Page } from '../../reading/page.js';
+import type { InputPage } from '../../reading/page.js';
 import type { Document, Parser } from '../../reading/parser.js';
 import type { ReadOptions } from '../../reading/read-options.js';
 import { schemaOfColumns } from '../../table/table-column.js';
@@ -47,7 +47,7 @@ export class VotableParser implements Parser {
     saxes.on('error', ({ message }) => this.#onError(message));
   }
 
-  parse(page: Page): number {
+  parse(page: InputPage): number {
     const feed = this.#feed;
     feed.page = page;
     try {
@@ -95,7 +95,7 @@ export class VotableParser implements Parser {
     this.#feed.writeUpTo(end);
   }
 
-  #finish(page: Page): void {
+  #finish(page: InputPage): void {
     if (this.#open.length > 0) {
       this.#refuseBareAmpersand(page.end);
       page.fail(
@@ -172,7 +172,7 @@ export class VotableParser implements Parser {
     if (this.#open.length === 0) this.#endDocument(this.#feed.page);
   }
 
-  #endDocument({ start: { source }, notes }: Page): void {
+  #endDocument({ start: { source }, notes }: InputPage): void {
     const { complaint } = this.#messages;
     if (complaint && this.#rowsRead === 0) throw new InputError(complaint, { source });
     try {

@@ -1,15 +1,15 @@
 import { isAscii } from 'node:buffer';
 import { ByteWriter, Literal } from '#batch';
 import { scalarsOf, textAt, valuesOf, type Chunk, type Texts } from '../../table/chunk.js';
-import type { Column, ColumnType } from '../../table/columns.js';
+import type { OutputColumn, OutputType } from '../../table/columns.js';
 import { doubleAt, isTrue, wholeAt } from '../../table/numbers.js';
-import type { Table, TableEncoder, TableFormat } from '../../table/table-writer.js';
+import type { OutputTable, TableEncoder, TableFormat } from '../../table/table-writer.js';
 import { distinctNames, Escaper, rowTexts } from '../../table/text.js';
 import { isJsonNumber } from '../../text/json-text.js';
 import { escapeAttribute, escapeText, isPlainText, NOT_IN_XML } from '../xml/xml-writer.js';
 import { systemElements } from './votable-systems.js';
 
-const DATATYPES: Partial<Record<ColumnType, string>> = {
+const DATATYPES: Partial<Record<OutputType, string>> = {
   boolean: 'boolean',
   uint8: 'unsignedByte',
   int16: 'short',
@@ -33,13 +33,13 @@ const FALSE = new Literal('F');
 /** Writes the value or row that has this number. */
 type Write = (index: number, out: ByteWriter) => void;
 
-function respelled(texts: Texts, index: number, type: ColumnType): string {
+function respelled(texts: Texts, index: number, type: OutputType): string {
   if (!type.startsWith('float')) return String(wholeAt(texts, index));
   const value = doubleAt(texts, index);
   return Number.isFinite(value) ? String(value) : value > 0 ? '+Inf' : '-Inf';
 }
 
-function valueWriter(texts: Texts, column: Column, missing: string, escaper: Escaper): Write {
+function valueWriter(texts: Texts, column: OutputColumn, missing: string, escaper: Escaper): Write {
   const { bytes, offsets } = texts;
   const { type } = column;
   const blank = new Literal(missing);
@@ -54,7 +54,7 @@ function valueWriter(texts: Texts, column: Column, missing: string, escaper: Esc
   };
 }
 
-function cellWriter(chunk: Chunk, column: Column, escaper: Escaper): Write {
+function cellWriter(chunk: Chunk, column: OutputColumn, escaper: Escaper): Write {
   const values = valuesOf(chunk, column.path);
   if (column.type === 'string') return valueWriter(rowTexts(values, column), column, '', escaper);
   if (!column.isList) return valueWriter(scalarsOf(values), column, '', escaper);
@@ -69,7 +69,7 @@ function cellWriter(chunk: Chunk, column: Column, escaper: Escaper): Write {
 }
 
 /** Returns the columns that need `unicodeChar`, since `char` is for ASCII alone. */
-function unicodePaths({ columns, chunks, isLive }: Table): Set<string> {
+function unicodePaths({ columns, chunks, isLive }: OutputTable): Set<string> {
   const paths = columns.filter(({ type }) => type === 'string').map(({ path }) => path);
   const found = new Set(isLive ? paths : []);
   for (const chunk of paths.length > found.size ? chunks : [])
@@ -78,7 +78,7 @@ function unicodePaths({ columns, chunks, isLive }: Table): Set<string> {
 }
 
 /** Writes the elements between RESOURCE and DATA. */
-function declarationsOf(table: Table, escaper: Escaper): string[] {
+function declarationsOf(table: OutputTable, escaper: Escaper): string[] {
   const unicode = unicodePaths(table);
   // astropy makes an ID of each name, and warns of those that it has to change.
   const ids = distinctNames(
@@ -104,7 +104,7 @@ function declarationsOf(table: Table, escaper: Escaper): string[] {
   return [...elements, '<TABLE name="results">', ...fields];
 }
 
-function encoder(table: Table): TableEncoder {
+function encoder(table: OutputTable): TableEncoder {
   const escaper = new Escaper('XML', NOT_IN_XML, table.warn);
   return {
     header: Buffer.from(`${OPENING}${declarationsOf(table, escaper).join('\n')}\n<DATA><TABLEDATA>\n`),

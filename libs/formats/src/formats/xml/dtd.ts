@@ -10,7 +10,7 @@ const ATTRIBUTE = new RegExp(
 );
 const COMMENT_OR_ENTITY = new RegExp(String.raw`<!--.*?(?:-->|$)|<!ENTITY\s+%\s+(\S+)\s+(${QUOTED})`, 'gs');
 
-interface Declaration {
+interface DtdDeclaration {
   readonly keyword: string;
   readonly name: string;
   readonly body: string;
@@ -46,13 +46,13 @@ function expandEntities(dtd: string, source: string): string {
   return dtd;
 }
 
-function readDeclarations(text: string, source: string): Declaration[] {
+function readDeclarations(text: string, source: string): DtdDeclaration[] {
   const dtd = expandEntities(text, source);
   const next = new RegExp(
     String.raw`\s+|<!--.*?-->|<\?.*?\?>|%[\w.:-]+;|<!(ELEMENT|ATTLIST|ENTITY|NOTATION)\s+([^\s>(]+)(?=[\s>(])((?:[^<>"']|${QUOTED})*)>`,
     'sy',
   );
-  const declarations: Declaration[] = [];
+  const declarations: DtdDeclaration[] = [];
   for (let at = 0; at < dtd.length; at = next.lastIndex) {
     const found = next.exec(dtd);
     if (!found) {
@@ -68,7 +68,7 @@ function readDeclarations(text: string, source: string): Declaration[] {
 }
 
 /** Returns the elements by name, in their order. An element that is only mentioned may have any content. */
-function elementsOf(declarations: readonly Declaration[]): Map<string, Field> {
+function elementsOf(declarations: readonly DtdDeclaration[]): Map<string, Field> {
   const declared = declarations.filter(({ keyword }) => keyword === 'ELEMENT');
   const elements = new Map<string, Field>(
     declared.map(({ name, body }) => [name, { kind: 'element', name, children: [], open: /^\s*ANY\s*$|%/.test(body) }]),

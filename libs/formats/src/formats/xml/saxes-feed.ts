@@ -1,5 +1,5 @@
 import type { SaxesParser } from 'saxes';
-import type { Page } from '../../reading/page.js';
+import type { InputPage } from '../../reading/page.js';
 
 const AMPERSAND_OR_LITERAL = /&(?![#\w]*(?:;|$))|<!--.*?(?:-->|$)|<!\[CDATA\[.*?(?:\]\]>|$)|<\?.*?(?:\?>|$)/gs;
 /** Matches XML's blanks, with the line breaks of XML 1.1. JavaScript's `\s` includes characters of XML names. */
@@ -13,7 +13,7 @@ export function reasonOf(message: string): string {
 
 /** Gives saxes a page piece by piece, and knows where in the page it is. */
 export class SaxesFeed {
-  page!: Page;
+  page!: InputPage;
   /** How far the page has been consumed. A parser moves this past what it reads without saxes. */
   offset = 0;
   #piece = { start: 0, text: '', position: 0 };

@@ -1,5 +1,5 @@
 import type { Gap } from '../../reading/template.js';
-import { scanUntil, type Scan } from '../../text/scans.js';
+import { scanUntil, type ByteScan } from '../../text/scans.js';
 
 const TAG = /<(\/?)(?:[^>"']|"[^"]*"|'[^']*')*>/g;
 const ATTRIBUTE = /[ \t\r\n]([^ \t\r\n=]+)[ \t\r\n]*=[ \t\r\n]*(?:"([^"]*)"|'([^']*)')/g;
@@ -7,7 +7,7 @@ const ATTRIBUTE = /[ \t\r\n]([^ \t\r\n=]+)[ \t\r\n]*=[ \t\r\n]*(?:"([^"]*)"|'([^
 const NONCHARACTER_LEAD = 0xef;
 
 /** Makes a scan that stops at whatever saxes would decode, normalize or refuse. */
-function scanPlain(special: string, allowedControls: string): Scan {
+function scanPlain(special: string, allowedControls: string): ByteScan {
   return scanUntil((byte) => {
     const character = String.fromCharCode(byte);
     return (

@@ -2,7 +2,7 @@ import { SaxesParser, type SaxesTagNS } from 'saxes';
 import type { Field } from '#batch';
 import { INPUT_LIMITS, ITEM_SIZE } from '../../limits.js';
 import { declaringUtf8 } from '../../reading/encoding.js';
-import type { Page } from '../../reading/page.js';
+import type { InputPage } from '../../reading/page.js';
 import { joinItems, type Document, type Parser } from '../../reading/parser.js';
 import { Templates } from '../../reading/template.js';
 import { TOO_MANY_NAMES } from '../../reading/token-cache.js';
@@ -52,7 +52,7 @@ export class XmlParser implements Parser {
     saxes.on('error', ({ message }) => this.#onError(message));
   }
 
-  parse(page: Page): number {
+  parse(page: InputPage): number {
     this.#feed.page = page;
     for (;;) {
       if (this.#isBetweenItems) this.#sliceRepeats(page);
@@ -81,13 +81,13 @@ export class XmlParser implements Parser {
     return this.#open.length > this.#itemDepth;
   }
 
-  #sliceRepeats(page: Page): void {
+  #sliceRepeats(page: InputPage): void {
     const { bytes, end } = page;
     for (let at = this.#feed.offset; at >= 0; at = this.#templates.slice(page, this.#feed.offset))
       this.#feed.offset = skipSpace(bytes, at, end);
   }
 
-  #findPieceEnd({ bytes, end }: Page): number {
+  #findPieceEnd({ bytes, end }: InputPage): number {
     const endTag = this.#isInItem
       ? bytes.indexOf(`</${this.#open[this.#itemDepth].name}`, this.#feed.offset)
       : this.#feed.offset;
@@ -106,7 +106,7 @@ export class XmlParser implements Parser {
     this.#feed.writeUpTo(end);
   }
 
-  #finish(page: Page): void {
+  #finish(page: InputPage): void {
     if (this.#open.length > 0) {
       if (this.#isItemStarted) this.#feed.refuseBareAmpersand(this.#itemStart, page.end);
       page.fail(page.end, `the input ends before </${this.#open.at(-1)?.name}>. It may be cut off.`);
@@ -170,7 +170,7 @@ export class XmlParser implements Parser {
       this.#endItem(this.#feed.page, this.#itemStart, this.#feed.offset);
   }
 
-  #endItem(page: Page, start: number, end: number): void {
+  #endItem(page: InputPage, start: number, end: number): void {
     this.#isItemStarted = false;
     this.#item.moveTo(page.builder);
     const shape = page.endItem(start, end);

@@ -3,7 +3,7 @@ import { BoundedCache } from '#common';
 import type { QualifiedName, ResultRoot } from '#plan';
 import { isJsonNumber } from '../../text/json-text.js';
 import { scanUntil } from '../../text/scans.js';
-import { copyOrConvert, linesWriter, type Fill, type Program, type Writer } from '../../writing/writer.js';
+import { copyOrConvert, linesWriter, type RowProgram, type Writer, type WriteValue } from '../../writing/writer.js';
 
 const NAME_START = String.raw`A-Z_a-z\u{C0}-\u{D6}\u{D8}-\u{F6}\u{F8}-\u{2FF}\u{370}-\u{37D}\u{37F}-\u{1FFF}\u{200C}-\u{200D}\u{2070}-\u{218F}\u{2C00}-\u{2FEF}\u{3001}-\u{D7FF}\u{F900}-\u{FDCF}\u{FDF0}-\u{FFFD}\u{10000}-\u{EFFFF}`;
 const NAME_REST = String.raw`\u{300}-\u{36F}0-9.\-\u{B7}\u{203F}\u{2040}`;
@@ -68,12 +68,12 @@ function startTag(
   ];
 }
 
-function fillOf({ firstCell, type, label }: Shape): Fill {
+function fillOf({ firstCell, type, label }: Shape): WriteValue {
   if (type === 'number') return copyOrConvert(firstCell, isJsonNumber, (text) => textOf(toAtomic(text, type)));
   return copyOrConvert(firstCell, isPlainText, label.kind === 'attribute' ? escapeAttribute : escapeText);
 }
 
-function compileElement({ label, children }: Shape, program: Program, outer: Bindings): void {
+function compileElement({ label, children }: Shape, program: RowProgram, outer: Bindings): void {
   const attributes = children.filter((child) => child.label.kind === 'attribute');
   const content = children.filter((child) => child.label.kind !== 'attribute');
   const [tag, names, inner] = startTag(

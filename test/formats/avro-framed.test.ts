@@ -53,7 +53,7 @@ describe('with a folder of schemas', () => {
     const { parts, batches } = await read('-', sent.bytes, { options: sent.options });
     expect(objectsOf(batches)).toEqual(VALUES);
     const [stored] = parts[0].documents();
-    expect(decodeBundle(stored.bytes).map(({ writing, bytes }) => [writing.frame, bytes])).toEqual(
+    expect(decodeBundle(stored.bytes).map(({ envelope, bytes }) => [envelope.frame, bytes])).toEqual(
       MESSAGES.map((message) => [message.readUInt32BE(1), message.subarray(5)]),
     );
   });

@@ -12,7 +12,7 @@ export type InheritedLabels = ReadonlyMap<string, InheritedLabel>;
 export type Converter = (value: number) => number;
 
 /** How the declarations of one shape of items are brought in line with a stream's columns. */
-export interface UnitAdjustments {
+interface UnitAdjustments {
   /** The converters of the values whose unit is not their column's. */
   readonly converters: Map<ColumnBinding, Converter>;
   readonly inherited: Map<string, InheritedLabel>;

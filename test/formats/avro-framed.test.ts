@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { openSchemas, type SchemaSource, readMessages } from '#formats';
-import { decodeBundle } from '../../libs/formats/src/avro/bundle.js';
-import { SchemaRegistry } from '../../libs/formats/src/avro/schema-registry.js';
+import { decodeBundle } from '../../libs/formats/src/formats/avro/bundle.js';
+import { SchemaRegistry } from '../../libs/formats/src/formats/avro/schema-registry.js';
 import { scratchFolder } from '../support/command.js';
 import { container, fill, framed, NEW_ALERT, OLD_ALERT, record } from './support/avro-files.js';
 import { errorOf, items, objectsOf, read } from './support/read.js';
@@ -53,7 +53,7 @@ describe('with a folder of schemas', () => {
     const { parts, batches } = await read('-', sent.bytes, { options: sent.options });
     expect(objectsOf(batches)).toEqual(VALUES);
     const [stored] = parts[0].documents();
-    expect(decodeBundle(stored.bytes).map(({ writing, bytes }) => [writing.frame, bytes])).toEqual(
+    expect(decodeBundle(stored.bytes).map(({ envelope, bytes }) => [envelope.frame, bytes])).toEqual(
       MESSAGES.map((message) => [message.readUInt32BE(1), message.subarray(5)]),
     );
   });

@@ -55,7 +55,7 @@ function textsIn(value: unknown): string[] {
 
 /** avsc checks little, so only a record that it also writes in just these bytes is known to be sound. */
 function soundValue(bytes: Buffer) {
-  // It would count up to whatever a long number says.
+  // avsc would count up to whatever a long number says.
   if (/[\x80-\xff]{3}/.test(bytes.toString('latin1'))) return undefined;
   try {
     const value = AVSC.fromBuffer(bytes);
@@ -91,7 +91,7 @@ async function readInPart(bytes: Buffer, mutator: Mutator) {
 
 fuzz(
   "an Avro record has avsc's values, whichever fields are skipped",
-  150,
+  250,
   (mutator) => mutator.mutate(RECORDS),
   async (bytes, mutator) => {
     const { error, items, verdict } = await readInPart(Buffer.concat([header(SCHEMA), block(1, bytes)]), mutator);
@@ -119,7 +119,7 @@ const SCHEMAS = {
 
 fuzz(
   'an Avro schema is used or refused',
-  100,
+  150,
   (mutator) => mutator.mutate(SCHEMAS).toString(),
   async (schema, mutator) =>
     (await readInPart(Buffer.concat([header(schema), block(4, Buffer.concat(RECORDS.samples))]), mutator)).verdict,
@@ -137,7 +137,7 @@ beforeAll(async () => {
 
 fuzz(
   'Avro containers and bundles are read or refused',
-  120,
+  200,
   (mutator) => mutator.mutate(FILES),
   async (bytes, mutator) => (await readInPart(bytes, mutator)).verdict,
 );

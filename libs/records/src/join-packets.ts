@@ -3,21 +3,21 @@ import type { PacketsHeader } from './packets.js';
 
 const JOINED_BYTES_MAX = 2 ** 20;
 
-interface Placed {
+interface PositionedRecord {
   readonly first: number;
   readonly count: number;
   readonly bytes: Buffer;
 }
 
-/** Defined if it has packets of JSON, whose documents can follow each other. */
-function joinablePart({ bytes }: Placed): { header: PacketsHeader; key: string; body: Buffer } | undefined {
+/** Unseals a record of JSON packets, whose documents can be concatenated. Returns undefined for any other record. */
+function joinablePart({ bytes }: PositionedRecord): { header: PacketsHeader; key: string; body: Buffer } | undefined {
   if (kindOf(bytes) !== 'packets') return undefined;
   const [header, body] = unseal<PacketsHeader>('packets', bytes);
   return header.options.format === 'json' && !header.rows ? { header, key: JSON.stringify(header), body } : undefined;
 }
 
-/** Makes consecutive records of results fewer where it can, since each reading has to learn its packets' markup anew. */
-export function* joinPackets(records: readonly Placed[]): Generator<Placed> {
+/** Merges consecutive records of JSON packets, because each record's parse has to learn the packets' markup anew. */
+export function* joinPackets(records: readonly PositionedRecord[]): Generator<PositionedRecord> {
   const parts = records.map(joinablePart);
   for (let start = 0, end; start < records.length; start = end) {
     const opening = parts[start];
@@ -28,8 +28,8 @@ export function* joinPackets(records: readonly Placed[]): Generator<Placed> {
       const part = parts.at(end);
       if (part?.key !== opening.key) break;
       bodies.push(part.body);
-      size = size + part.body.length;
-      count = count + records[end].count;
+      size += part.body.length;
+      count += records[end].count;
     }
     end = Math.max(end, start + 1);
     if (!opening || bodies.length === 1) yield records[start];

@@ -1,23 +1,24 @@
 import type { Batch } from '#batch';
-import { withDateOrder } from './date-order.js';
-import type { Reader, ReaderSettings } from '../format.js';
-import { InputError } from './input-error.js';
 import { INPUT_LIMITS, ITEM_TOO_LARGE, MEGABYTE } from '../limits.js';
-import { Page, type PageStart } from './page.js';
+import { BYTE_ORDER_MARK, CHARACTER_BYTES_MAX, skipByteOrderMark, textLength } from '../text/utf8.js';
+import { withDateOrder } from './date-order.js';
+import { InputError } from './input-error.js';
+import { InputPage, type PageStart } from './page.js';
 import type { Parser } from './parser.js';
 import { inGroups, type Part } from './part.js';
 import type { ReadOptions } from './read-options.js';
-import { SchemaCheck } from '../schemas/schema-check.js';
-import { BYTE_ORDER_MARK, settledLength, startsWithMark, textLength } from './text-bytes.js';
+import type { FormatReader, ReaderSettings } from './reader.js';
+import { SchemaCheck } from './schema-check.js';
 
-/** An unfinished item is parsed again with each chunk. Once that has cost this much, it has to grow by half first. */
+/** An unfinished item is parsed again with each chunk. After this many reparsed bytes, it must grow by half first. */
 const REPARSED_BYTES_MAX = 32 * MEGABYTE;
 
-/** A shape takes many times the memory of its item, so after a page with this many, the next is only so large. */
+/** A shape takes many times the memory of its item, so a page with `count` shapes limits the next to `pageBytes`. */
 const MANY_SHAPES = { count: 200, pageBytes: 64 * 1024 };
+const RETURN = 0x0d;
 
 function* documentsOf(
-  page: Page,
+  page: InputPage,
   parser: Parser,
   rows: readonly number[],
   itemsMax?: number,
@@ -27,7 +28,7 @@ function* documentsOf(
     yield { ...parser.frame(group), count: group.length };
 }
 
-function withPackets(page: Page, parser: Parser): Batch {
+function withPackets(page: InputPage, parser: Parser): Batch {
   const batch = page.toBatch();
   const extension = parser.packetExtension;
   if (!extension) return batch;
@@ -38,7 +39,7 @@ function withPackets(page: Page, parser: Parser): Batch {
 }
 
 /** Turns an input's chunks into batches. Where the chunks are cut changes neither the items nor the errors. */
-class Decoder {
+class PageDecoder {
   #start: PageStart;
   #chunks: Buffer[] = [];
   #size = 0;
@@ -56,7 +57,7 @@ class Decoder {
     this.#start = { source: settings.source, line: 1, column: 1 };
   }
 
-  /** As `push`, but it may cut the chunk into several pages. */
+  /** Like `push`, but cuts the chunk into small pages while the input has many shapes. */
   *feed(chunk: Buffer): Generator<Part> {
     let rest = chunk;
     for (; this.#hasManyShapes && rest.length > MANY_SHAPES.pageBytes; rest = rest.subarray(MANY_SHAPES.pageBytes))
@@ -64,7 +65,7 @@ class Decoder {
     yield* this.push(rest);
   }
 
-  /** Yields the items before a fault, and then throws an InputError. */
+  /** Parses a page once there are enough bytes. At a fault, it yields the items before it and throws an InputError. */
   *push(chunk: Buffer, isLast = false): Generator<Part> {
     this.#chunks.push(chunk);
     this.#size += chunk.length;
@@ -77,11 +78,11 @@ class Decoder {
     }
   }
 
-  *#allowedPart(page: Page): Generator<Part> {
+  *#allowedPart(page: InputPage): Generator<Part> {
     const { parser } = this;
     const schema = this.settings.schema ?? parser.schema;
     const found = withPackets(page, parser);
-    // A short page, such as the end of a chunk, shows only that its own items are alike.
+    // A short page, such as the end of a chunk, resets the flag only if its own items share their shapes.
     if (found.shapes.length >= MANY_SHAPES.count) this.#hasManyShapes = true;
     else if (2 * found.shapes.length < found.length) this.#hasManyShapes = false;
     const refusal = schema && (this.#check ??= new SchemaCheck(schema)).findRefusal(found);
@@ -95,20 +96,21 @@ class Decoder {
     if (refusal) throw refusal.error;
   }
 
-  #nextPage(isLast: boolean): Page {
-    if (this.#isFirstPage && startsWithMark(Buffer.concat(this.#chunks, BYTE_ORDER_MARK.length))) {
-      this.#chunks = [Buffer.concat(this.#chunks).subarray(BYTE_ORDER_MARK.length)];
+  #nextPage(isLast: boolean): InputPage {
+    if (this.#isFirstPage) {
+      const start = skipByteOrderMark(Buffer.concat(this.#chunks, BYTE_ORDER_MARK.length));
+      if (start > 0) this.#chunks = [Buffer.concat(this.#chunks).subarray(start)];
     }
     this.#isFirstPage = false;
-    return new Page(this.#chunks, this.#start, isLast);
+    return new InputPage(this.#chunks, this.#start, isLast);
   }
 
-  #parse(page: Page): number {
+  #parse(page: InputPage): number {
     if (!this.isText) return this.parser.parse(page);
-    if (!page.isLast) page.end = settledLength(page.bytes);
-    const textEnd = textLength(page.bytes.subarray(0, page.end));
-    if (textEnd === page.end) return this.parser.parse(page);
-    page.end = textEnd;
+    const textEnd = textLength(page.bytes);
+    // The next chunk may complete a last character or a CR LF, so those wait for it.
+    page.end = !page.isLast && page.bytes.at(-1) === RETURN ? Math.min(textEnd, page.end - 1) : textEnd;
+    if (page.bytes.length - textEnd < (page.isLast ? 1 : CHARACTER_BYTES_MAX)) return this.parser.parse(page);
     page.isLast = false;
     this.parser.parse(page);
     const encoding = this.settings.options?.encoding;
@@ -120,7 +122,7 @@ class Decoder {
     );
   }
 
-  #keepRest(page: Page, done: number): void {
+  #keepRest(page: InputPage, done: number): void {
     this.#chunks = [page.bytes.subarray(done)];
     this.#size = page.bytes.length - done;
     this.#reparsed = this.#size + (done > 0 ? 0 : this.#reparsed);
@@ -130,14 +132,14 @@ class Decoder {
   }
 }
 
-/** The reader of a format whose parser never has to wait for anything but more bytes. */
+/** Makes a reader from a parser, for any format that never has to wait for anything but more bytes. */
 export function pagedReader(
   createParser: (options: ReadOptions, itemName?: string) => Parser,
   content: 'text' | 'binary' = 'text',
-): Reader {
-  const decoderFor = (settings: ReaderSettings): Decoder => {
+): FormatReader {
+  const decoderFor = (settings: ReaderSettings): PageDecoder => {
     const { options = {}, itemName } = settings;
-    return new Decoder(withDateOrder(createParser(options, itemName), options), content === 'text', settings);
+    return new PageDecoder(withDateOrder(createParser(options, itemName), options), content === 'text', settings);
   };
   return {
     async *read(chunks, settings) {
@@ -146,7 +148,7 @@ export function pagedReader(
       yield* decoder.push(Buffer.alloc(0), true);
     },
     decode({ options, bytes }, source) {
-      // The first release stored its documents without this mark.
+      // `framed` is set here because the first release stored its documents without that option.
       const [part] = [...decoderFor({ source, options: { ...options, framed: 'yes' } }).push(bytes, true)];
       return part.batch;
     },

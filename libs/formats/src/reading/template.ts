@@ -1,38 +1,27 @@
 import type { Shape } from '#batch';
 import { MEGABYTE } from '../limits.js';
-import type { Page } from './page.js';
+import type { ByteScan } from '../text/scans.js';
+import type { InputPage } from './page.js';
 
 const TEMPLATES_MAX = 16;
-/** Keeps small what the templates hold on to. */
+/** Larger items get no template, which bounds the memory that templates hold. */
 const TEMPLATE_BYTES_MAX = MEGABYTE;
 const WORD_BYTES = 8;
 
-/** Returns where a value that starts at `at` and needs no decoding ends, or -1 if there is none. */
-export type Scan = (bytes: Buffer, at: number, end: number) => number;
-
-/** Where an example item has the value of a cell. */
+/** The range in which an example item has the value of a cell, and how to scan such a value. */
 export interface Gap {
   readonly start: number;
   readonly end: number;
-  readonly scan: Scan;
-}
-
-/** A scan that goes on until a byte for which `stops` holds. */
-export function scanUntil(stops: (byte: number) => boolean): Scan {
-  const table = Uint8Array.from({ length: 256 }, (_, byte) => Number(stops(byte)));
-  return (bytes, at, end) => {
-    while (at < end && table[bytes[at]] === 0) at++;
-    return at;
-  };
+  readonly scan: ByteScan;
 }
 
 type Match = (bytes: Buffer, view: DataView, at: number, end: number, ranges: Int32Array, range: number) => number;
 
-/** A template of a small item gets code of its own once it has been tried so often. */
+/** A template of at most `wordsMax` words is compiled to a function once it has been tried `afterTries` times. */
 const GENERATED = { afterTries: 2000, wordsMax: 400 };
 
-/** What `Template.match` does, with its loops written out. Of the input, only numbers go into the code. */
-function generateMatch(lengths: Int32Array, expected: Float64Array, scans: readonly Scan[]): Match {
+/** Compiles `Template.match` with its loops unrolled. Only numbers from the input go into the code, never text. */
+function generateMatch(lengths: Int32Array, expected: Float64Array, scans: readonly ByteScan[]): Match {
   const lines: string[] = [];
   let next = 0;
   lengths.forEach((length, i) => {
@@ -49,40 +38,40 @@ function generateMatch(lengths: Int32Array, expected: Float64Array, scans: reado
   const body = `const [${scans.map((_, i) => `scan${i}`).join()}] = scans;
     return (bytes, view, at, end, ranges, range) => { ${lines.join('\n')} return at; };`;
   // eslint-disable-next-line @typescript-eslint/no-implied-eval
-  return (new Function('scans', body) as (own: readonly Scan[]) => Match)(scans);
+  return (new Function('scans', body) as (own: readonly ByteScan[]) => Match)(scans);
 }
 
 /** An item's markup without its values. Markup is compared eight bytes at a time, as doubles. */
 class Template {
-  readonly #scans: readonly Scan[];
+  readonly #scans: readonly ByteScan[];
   readonly #lengths: Int32Array;
-  /** For each stretch of markup its words, the last overlapping; for a stretch shorter than a word, its bytes. */
+  /** The words of each run of markup, with the last one overlapping. A run shorter than a word has its bytes. */
   readonly #expected: Float64Array;
   #tries = 0;
   #generated: Match | undefined;
 
   constructor(
-    { bytes, view }: Page,
+    { bytes, view }: InputPage,
     start: number,
     end: number,
     gaps: readonly Gap[],
     readonly shape: Shape,
   ) {
-    const stretches = [...gaps, { start: end }].map((gap, i) => [i === 0 ? start : gaps[i - 1].end, gap.start]);
+    const markupRuns = [...gaps, { start: end }].map((gap, i) => [i === 0 ? start : gaps[i - 1].end, gap.start]);
     const expected: number[] = [];
-    for (const [from, to] of stretches) {
+    for (const [from, to] of markupRuns) {
       if (to - from < WORD_BYTES) expected.push(...bytes.subarray(from, to));
       else
         for (let at = from; at < to; at += WORD_BYTES)
           expected.push(view.getFloat64(Math.min(at, to - WORD_BYTES), true));
     }
     this.#scans = gaps.map((gap) => gap.scan);
-    this.#lengths = Int32Array.from(stretches, ([from, to]) => to - from);
+    this.#lengths = Int32Array.from(markupRuns, ([from, to]) => to - from);
     this.#expected = Float64Array.from(expected);
   }
 
-  /** Returns the item's end, with its cells written just past the builder's ranges; or -1. */
-  match(page: Page, at: number): number {
+  /** Returns the item's end and writes its cells just past the builder's ranges, or returns -1 if it differs. */
+  match(page: InputPage, at: number): number {
     const { bytes, view, end } = page;
     const scans = this.#scans;
     const lengths = this.#lengths;
@@ -114,12 +103,12 @@ class Template {
 
 /** The fast path in front of a parser: slices items whose markup is that of an item the parser has accepted. */
 export class Templates {
-  /** The most recently used first. */
+  /** The templates, with the most recently used first. */
   readonly #templates: Template[] = [];
   readonly #seen = new WeakSet<Shape>();
 
   /** Adds the item at `start` to the page and returns its end, or returns -1 and leaves it to the parser. */
-  slice(page: Page, start: number): number {
+  slice(page: InputPage, start: number): number {
     const templates = this.#templates;
     for (let i = 0; i < templates.length; i++) {
       const template = templates[i];
@@ -133,8 +122,8 @@ export class Templates {
     return -1;
   }
 
-  /** Learns from an item whose shape has come before, so that inputs which never repeat pay nothing. */
-  learn(page: Page, start: number, end: number, shape: Shape, findGaps: () => readonly Gap[] | undefined): void {
+  /** Makes a template of an item if its shape has come before, so that inputs which never repeat pay nothing. */
+  learn(page: InputPage, start: number, end: number, shape: Shape, findGaps: () => readonly Gap[] | undefined): void {
     if (!this.#seen.has(shape)) return void this.#seen.add(shape);
     // An item that the last page's end cut in two reaches the parser although its markup is known.
     if (this.#templates.some((template) => template.match(page, start) === end)) return;
@@ -143,9 +132,4 @@ export class Templates {
     const template = new Template(page, start, end, gaps, shape);
     if (template.match(page, start) === end && this.#templates.unshift(template) > TEMPLATES_MAX) this.#templates.pop();
   }
-}
-
-export function skipSpace(bytes: Buffer, at: number, end: number): number {
-  while (at < end && (bytes[at] === 0x20 || bytes[at] === 0x0a || bytes[at] === 0x0d || bytes[at] === 0x09)) at++;
-  return at;
 }

@@ -9,14 +9,14 @@ import {
   type PixelRange,
   type Region,
 } from '#sky';
-import { FitsHeader, paddedToBlocks } from '../fits/fits-header.js';
+import { FitsHeader, paddedToBlocks } from '../formats/fits/fits-header.js';
 import { readFlatMap } from './flat-map.js';
-import { checkCellCount, REGION_LIMITS, RegionError } from './region-error.js';
+import { checkCellCount, NOT_OF_SKY, REGION_LIMITS, RegionError } from './region-error.js';
 import { cellsOf, RegionTable, requireProbabilities } from './region-table.js';
 
 const EQUATORIAL = /^(?:C|Q|ICRS|CELESTIAL|EQUATORIAL)$/;
 const FLAT_ORDERINGS = ['RING', 'NESTED', 'NEST'];
-/** Ranges count cells of the highest order whose numbers fit their type. These are by the letter of TFORM. */
+/** Ranges count cells of the highest order whose numbers fit their type. This maps TFORM's letter to that order. */
 const RANGE_ORDERS: Readonly<Record<string, number | undefined>> = { B: 1, I: 5, J: 13, K: ORDER_MAX };
 
 function tableHeaderOf(opening: Buffer): FitsHeader {
@@ -29,13 +29,12 @@ function tableHeaderOf(opening: Buffer): FitsHeader {
 function requireEquatorialSky(table: RegionTable): void {
   const ordering = table.keyword('ORDERING') ?? 'NUNIQ';
   const isOfSky = (table.keyword('MOCDIM') ?? 'SPACE') === 'SPACE' && table.keyword('MOC') !== 'TIME';
-  if (!isOfSky || !['NUNIQ', 'RANGE', ...FLAT_ORDERINGS].includes(ordering))
-    throw new RegionError('this MOC covers times or frequencies. A region covers the sky alone.');
+  if (!isOfSky || !['NUNIQ', 'RANGE', ...FLAT_ORDERINGS].includes(ordering)) throw new RegionError(NOT_OF_SKY);
   const system = table.keyword('COORDSYS') ?? 'C';
   if (!EQUATORIAL.test(system)) throw new RegionError(`its COORDSYS is "${system}", and a region must be in the ICRS.`);
 }
 
-/** Each row's text in the columns with these names. */
+/** Returns each row's texts in the columns with these names. */
 async function readRows(table: RegionTable, names: readonly string[]): Promise<string[][]> {
   const rows: string[][] = [];
   for await (const batch of table.batches(REGION_LIMITS.bytes)) {
@@ -68,7 +67,7 @@ function orderOfRanges({ header }: RegionTable): number {
   return order;
 }
 
-/** The rows are starts and ends by turns. */
+/** Reads a MOC whose rows are alternately the starts and the ends of ranges. */
 async function readRanges(table: RegionTable): Promise<PixelRange[]> {
   const shift = BigInt(2 * (ORDER_MAX - orderOfRanges(table)));
   const rows = await readRows(table, table.names);
@@ -94,7 +93,7 @@ async function readMultiOrderMap(table: RegionTable): Promise<ProbabilityMap> {
   return requireProbabilities(map, 'PROBDENSITY must be per steradian.');
 }
 
-/** A MOC of version 1 or 2, or a probability map. The file may be gzipped; `opening` is its start, unzipped. */
+/** Reads a MOC of version 1 or 2, or a probability map. The file may be gzipped; `opening` is its unzipped start. */
 export async function readFitsRegion(source: string, file: Buffer, opening: Buffer): Promise<Region> {
   const table = new RegionTable(source, file, tableHeaderOf(opening));
   const { names } = table;

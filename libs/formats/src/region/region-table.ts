@@ -1,18 +1,17 @@
 import { Readable } from 'node:stream';
 import type { Batch } from '#batch';
 import type { ProbabilityMap } from '#sky';
-import type { FitsHeader } from '../fits/fits-header.js';
+import type { FitsHeader } from '../formats/fits/fits-header.js';
+import { readInput } from '../input/read-input.js';
 import { MEGABYTE } from '../limits.js';
-import { readInput } from '../reading/read-input.js';
 import { RegionError } from './region-error.js';
 
-const COLUMNS_MAX = 999;
 /** A map may have been cut down to its likely part. Any other sum means that its values are something else. */
 const PROBABILITY_SUM = { least: 0.9, most: 1.01 };
 
 /** The table of a region's FITS file. */
 export class RegionTable {
-  /** In capitals. */
+  /** The columns' names, in capitals. */
   readonly names: readonly string[];
 
   /** The file may be gzipped. */
@@ -21,17 +20,15 @@ export class RegionTable {
     private readonly file: Buffer,
     readonly header: FitsHeader,
   ) {
-    this.names = Array.from({ length: Math.min(COLUMNS_MAX, header.count('TFIELDS', 0)) }, (_, i) =>
-      (header.text(`TTYPE${i + 1}`) ?? `column${i + 1}`).toUpperCase(),
-    );
+    this.names = header.columnNames.map((name, i) => (name ?? `column${i + 1}`).toUpperCase());
   }
 
-  /** In capitals. */
+  /** Returns a keyword's value in capitals. */
   keyword(name: string): string | undefined {
     return this.header.text(name)?.toUpperCase();
   }
 
-  /** The rows, piece by piece. They are refused if they take more than `bytesMax` once they are unzipped. */
+  /** Yields the rows in batches. They are refused if they take more than `bytesMax` once they are unzipped. */
   async *batches(bytesMax: number): AsyncGenerator<Batch> {
     const { source, file, header } = this;
     if (header.dataBytes > bytesMax) throw new RegionError(`its table can take at most ${bytesMax / MEGABYTE} MB.`);
@@ -44,7 +41,7 @@ export class RegionTable {
   }
 }
 
-/** The cells that a row has in the column with this name in capitals: one, or those of an array. */
+/** Returns the cells that a row has in the column with this name in capitals. An array has several. */
 export function cellsOf(batch: Batch, row: number, name: string): number[] {
   return batch
     .shape(row)

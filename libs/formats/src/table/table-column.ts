@@ -1,6 +1,6 @@
 import { BatchBuilder, TEXT_TOKENS, Token, UNNAMED_ITEM, type Field, type Label } from '#batch';
 import { framing } from '../coordinates/coordinate-system.js';
-import { schemaOfTable } from '../schemas/table-schema.js';
+import { schemaOfTable } from '../reading/table-schema.js';
 
 export const ROW = new Token({ kind: 'element', name: UNNAMED_ITEM });
 const COMPLEX_PARTS = ['re', 'im'].map((name) => new Token({ kind: 'element', name }));
@@ -8,25 +8,25 @@ const COMPLEX_PARTS = ['re', 'im'].map((name) => new Token({ kind: 'element', na
 export type DataType =
   'boolean' | 'bit' | 'string' | `${'int' | 'uint'}${8 | 16 | 32 | 64}` | `float${32 | 64}` | `complex${64 | 128}`;
 
-export interface Declaration extends Pick<
+export interface TypedColumnLabel extends Pick<
   Label,
   'name' | 'unit' | 'ucd' | 'coordinateSystem' | 'timeSystem' | 'xtype'
 > {
   readonly declared: DataType;
 }
 
-/** The nodes of a column with a declared type. They are those that a binary FITS table has for the same values. */
+/** Builds the nodes of a column with a declared type, as a binary FITS table has them for the same values. */
 export class TableColumn {
   readonly name: string;
   readonly type: DataType;
-  /** How many values make one element: two in a complex number. */
+  /** How many values make one element, which is two for a complex number. */
   readonly parts: number;
-  /** The node of a value's cell. */
+  /** The token of a value's text node. */
   readonly text: Token;
   readonly #element: Token;
   readonly #emptyList: Token;
 
-  constructor({ name, declared, unit, ucd, coordinateSystem, timeSystem, xtype }: Declaration, isList = false) {
+  constructor({ name, declared, unit, ucd, coordinateSystem, timeSystem, xtype }: TypedColumnLabel, isList = false) {
     const label: Label = {
       kind: 'element',
       name,
@@ -40,15 +40,13 @@ export class TableColumn {
     this.name = name;
     this.type = declared;
     this.parts = declared.startsWith('complex') ? 2 : 1;
-    this.text =
-      TEXT_TOKENS[
-        declared === 'bit' ? 'boolean' : declared === 'boolean' || declared === 'string' ? declared : 'number'
-      ];
+    const isTruth = declared === 'bit' || declared === 'boolean';
+    this.text = TEXT_TOKENS[isTruth ? 'boolean' : declared === 'string' ? declared : 'number'];
     this.#element = new Token({ ...label, listed: isList || undefined });
     this.#emptyList = new Token({ ...label, array: true });
   }
 
-  /** Goes before the cell of a row's value with this index in the column, as `close` goes after it. */
+  /** Opens the nodes around a row's value with this index in the column. `close` follows after the value's cell. */
   open(builder: BatchBuilder, index: number): void {
     if (this.parts === 1 || index % 2 === 0) builder.open(this.#element);
     if (this.parts === 2) builder.open(COMPLEX_PARTS[index % 2]);

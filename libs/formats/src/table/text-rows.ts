@@ -1,30 +1,29 @@
 import { Batch, formatNumeric, IntList, parseDouble, type ByteWriter, type Cells, type Locate } from '#batch';
-import { TOO_MANY_CELLS } from '../csv/csv-record.js';
-import { INPUT_LIMITS } from '../limits.js';
-import type { Page } from '../reading/page.js';
-import { ROW, TableColumn, type Declaration } from './table-column.js';
+import { INPUT_LIMITS, TOO_MANY_CELLS } from '../limits.js';
+import type { InputPage } from '../reading/page.js';
+import { ROW, TableColumn, type TypedColumnLabel } from './table-column.js';
 import { SYNTAXES, type Syntax } from './text-syntax.js';
 
 const EXCERPT_CHARACTERS = 40;
-const FLOAT_BITS: Partial<Record<Declaration['declared'], number>> = {
+const FLOAT_BITS: Partial<Record<TypedColumnLabel['declared'], number>> = {
   float32: 32,
   complex64: 32,
   float64: 64,
   complex128: 64,
 };
 
-/** A fault in a row. The parser adds where the row is. */
+/** Thrown for a fault in a row. The parser catches it and adds the row's place. */
 export class RowError extends Error {}
 
-/** A column whose values are written as text. */
+/** A typed column whose values the input has as text. */
 export class TextColumn extends TableColumn {
-  /** 0 unless the values are floats. */
+  /** The width of the column's floats, or 0 if its values are no floats. */
   readonly floatBits: number;
   readonly #syntax: Syntax;
   /** The value that stands for a missing one: as it was declared, as a cell's text, and as a number. */
   readonly #blank: { readonly written: string; readonly text?: string; readonly number: number } | undefined;
 
-  constructor(declaration: Declaration, isList = false, blank?: string) {
+  constructor(declaration: TypedColumnLabel, isList = false, blank?: string) {
     super(declaration, isList);
     this.floatBits = FLOAT_BITS[this.type] ?? 0;
     this.#syntax = SYNTAXES[this.type];
@@ -62,7 +61,7 @@ export class TextColumn extends TableColumn {
   }
 }
 
-/** Gives floats the value that their type holds, once they are asked for. */
+/** Rounds the floats of a text table to their declared type when they are asked for. */
 class RoundedCells implements Cells {
   constructor(
     private readonly written: Cells,
@@ -92,18 +91,18 @@ class RoundedCells implements Cells {
 
 /** Adds rows of typed text to a page. A value that doesn't fit its column is a RowError. */
 export class TextRows {
-  /** For each cell. */
+  /** The `floatBits` of each cell's column. */
   readonly #floatBits = new IntList();
   #rowStart = 0;
 
-  constructor(readonly page: Page) {}
+  constructor(readonly page: InputPage) {}
 
   startRow(): void {
     this.#rowStart = this.#floatBits.length;
     this.page.builder.open(ROW);
   }
 
-  /** The one value of a column, as a stretch of the page. */
+  /** Adds a column's single value, given as a byte range of the page. */
   addRange(column: TextColumn, start: number, end: number): void {
     const { builder, bytes } = this.page;
     if (start < end && !column.isPlain(bytes, start, end))
@@ -114,7 +113,7 @@ export class TextRows {
     this.#floatBits.push(column.floatBits);
   }
 
-  /** All values of a column. */
+  /** Adds all values that a column has in this row. */
   addTexts(column: TextColumn, texts: readonly string[]): void {
     const { builder } = this.page;
     if (this.#floatBits.length - this.#rowStart + texts.length > INPUT_LIMITS.valuesPerItem)
@@ -133,14 +132,14 @@ export class TextRows {
     this.page.endItem(start, end);
   }
 
-  /** Makes the whole rows the page's batch. It is also due after a fault. */
+  /** Makes the complete rows the page's batch. It must also be called after a fault. */
   finish(locate: Locate = (row) => this.page.locate(row)): void {
     const { cells, shapes, shapeIds, bases } = this.page.builder.toBatch(locate);
     this.page.batch = new Batch(new RoundedCells(cells, this.#floatBits.values), shapes, shapeIds, bases, locate);
   }
 }
 
-/** Where a stretch ends without the blanks that pad it. */
+/** Returns where a byte range ends without its trailing blanks. */
 export function paddingStart(bytes: Buffer, start: number, end: number): number {
   while (end > start && bytes[end - 1] === 0x20) end--;
   return end;

@@ -1,14 +1,13 @@
-import type { Batch } from '#batch';
-import { BUNDLE_SCHEMAS_MAX } from '../avro/bundle.js';
-import { batchOf } from '../avro/items.js';
-import type { Packet, Writing } from '../avro/packet.js';
-import { documentsOf, fieldsOf, RECORD_BYTES } from '../avro/read-avro.js';
+import { BUNDLE_SCHEMAS_MAX } from '../formats/avro/bundle.js';
+import { batchOf } from '../formats/avro/items.js';
+import type { Envelope, Packet } from '../formats/avro/packet.js';
+import { partOfPackets, RECORD_BYTES } from '../formats/avro/read-avro.js';
 import { errorInRow } from '../reading/input-error.js';
 import { CHUNK_BYTES, type Part } from '../reading/part.js';
 import { EVERYTHING, type Wanted } from '../reading/wanted.js';
-import { Misfit } from './binding.js';
+import { ColumnMismatch } from './binding.js';
 import { ItemEncoder } from './item-encoder.js';
-import type { Layout } from './layout.js';
+import type { StorageLayout } from './storage-layout.js';
 
 interface Settings {
   readonly wanted?: Wanted;
@@ -17,45 +16,39 @@ interface Settings {
   readonly onStored: (bytes: number) => void;
 }
 
-/** The same items in a stream's layout. Yields those before the first that doesn't fit, and then throws an InputError. */
-export async function* readTyped(parts: AsyncIterable<Part>, layout: Layout, settings: Settings): AsyncGenerator<Part> {
+/** Converts items to a stream's layout. It yields those before the first that doesn't fit, and throws an InputError. */
+export async function* readTyped(
+  parts: AsyncIterable<Part>,
+  layout: StorageLayout,
+  settings: Settings,
+): AsyncGenerator<Part> {
   const { wanted = EVERYTHING, pageBytes = 0, onStored } = settings;
   const encoder = new ItemEncoder(layout);
-
-  function partOf(packets: readonly Packet[], from: Batch, first: number, notes: readonly string[]): Part {
-    return {
-      batch: batchOf(packets, wanted, (row) => from.locate(first + row)),
-      schema: [layout.field],
-      fields: fieldsOf(packets),
-      wanted,
-      notes,
-      documents: ({ rows = [...packets.keys()], itemsMax } = {}) => documentsOf(packets, rows, itemsMax),
-    };
-  }
 
   for await (const { batch, notes } of parts) {
     let row = 0;
     do {
       const first = row;
       const packets: Packet[] = [];
-      const writings = new Set<Writing>();
-      let misfit: Misfit | undefined;
+      const envelopes = new Set<Envelope>();
+      let mismatch: ColumnMismatch | undefined;
       try {
-        // Missing values take room too, so a page can grow a thousandfold.
+        // The parts are cut by size, because missing values take room too and a page can grow a thousandfold.
         const sizeMax = Math.max(CHUNK_BYTES, pageBytes);
-        for (let size = 0; row < batch.length && size < sizeMax && writings.size < BUNDLE_SCHEMAS_MAX; row++) {
+        for (let size = 0; row < batch.length && size < sizeMax && envelopes.size < BUNDLE_SCHEMAS_MAX; row++) {
           const packet = encoder.encode(batch, row);
           packets.push(packet);
-          writings.add(packet.writing);
+          envelopes.add(packet.envelope);
           onStored(packet.bytes.length);
           size += packet.bytes.length + RECORD_BYTES;
         }
       } catch (error) {
-        if (!(error instanceof Misfit)) throw error;
-        misfit = error;
+        if (!(error instanceof ColumnMismatch)) throw error;
+        mismatch = error;
       }
-      yield partOf(packets, batch, first, first === 0 ? notes : []);
-      if (misfit) throw errorInRow(misfit.message, batch, row);
+      const items = batchOf(packets, wanted, (index) => batch.locate(first + index));
+      yield partOfPackets(packets, { batch: items, schema: [layout.field], wanted, notes: first === 0 ? notes : [] });
+      if (mismatch) throw errorInRow(mismatch.message, batch, row);
     } while (row < batch.length);
   }
 }

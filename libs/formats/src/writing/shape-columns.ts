@@ -1,28 +1,28 @@
 import { columnTypeOf, typeOfParts, type Cells, type Shape } from '#batch';
 import { TEXT_FIELD } from '#plan';
-import { jsonOf } from '../json/json-text.js';
+import { jsonOf } from '../text/json-text.js';
 
 /** What the results of one shape have in a column of a table. */
 export interface ShapeColumn {
-  /** The attributes and texts with its values. */
+  /** The attribute and text nodes that hold the column's values. */
   readonly leaves: Shape[];
-  /** The empty elements and the placeholders at its path. They have no values, but may declare a type. */
+  /** The empty elements and placeholders at the column's path. They have no values, but may declare a type. */
   readonly blanks: Shape[];
   isList: boolean;
-  /** Without leaves, it is a list of no members rather than a missing value. */
+  /** Whether a column without leaves is an empty list rather than a missing value. */
   isInEmptyList: boolean;
 }
 
-interface Surroundings {
+interface ListContext {
   readonly isList: boolean;
   readonly isInEmptyList: boolean;
 }
 
-/** A result's columns, by their paths below it. Its own text goes by its name. */
+/** Returns a result's columns by their paths below it. The result's own text has the result's name as its path. */
 export function columnsOf(result: Shape): Map<string, ShapeColumn> {
   const columns = new Map<string, ShapeColumn>();
 
-  function add(path: string, node: Shape, { isList, isInEmptyList }: Surroundings): void {
+  function add(path: string, node: Shape, { isList, isInEmptyList }: ListContext): void {
     const column = columns.get(path) ?? { leaves: [], blanks: [], isList, isInEmptyList };
     const isBlank = node.label.kind === 'element' || node.label.placeholder;
     (isBlank ? column.blanks : column.leaves).push(node);
@@ -31,7 +31,7 @@ export function columnsOf(result: Shape): Map<string, ShapeColumn> {
     columns.set(path, column);
   }
 
-  function visit(element: Shape, ownPath: string, prefix: string, outer: Surroundings): void {
+  function visit(element: Shape, ownPath: string, prefix: string, outer: ListContext): void {
     const { label, withPlaceholders, hasElements } = element;
     const isEmptyList = label.array === true && element.children.length === 0;
     // A result that was a member of a list is no list itself.
@@ -51,7 +51,7 @@ export function columnsOf(result: Shape): Map<string, ShapeColumn> {
   return columns;
 }
 
-/** A list where a format has only text. */
+/** Writes a list as a JSON array, for formats that have only text. */
 export function jsonArrayOf(leaves: readonly Pick<Shape, 'firstCell' | 'type'>[], cells: Cells, base: number): string {
   return `[${leaves.map(({ firstCell, type }) => jsonOf(cells.text(base, firstCell), type)).join(',')}]`;
 }

@@ -1,6 +1,5 @@
 import { Batch, BatchBuilder, formatFloat32, isFloat32, type Shape } from '#batch';
 import { oncePerObject } from '#common';
-import type { Writer } from './writer.js';
 
 const NO_CELLS: ReadonlySet<number> = new Set();
 
@@ -15,7 +14,10 @@ const floatCellsOf = oncePerObject((shape: Shape) => {
   return cells.length > 0 ? new Set(cells) : NO_CELLS;
 });
 
-/** The same rows, in which each 32-bit float is the shortest decimal that reads back as it. */
+/**
+ * Returns the rows with each 32-bit float as the shortest decimal that reads back as it. A batch holds such a float as
+ * the equal double, whose digits past the seventh would be noise in a text.
+ */
 export function withShortFloats(batch: Batch): Batch {
   if (batch.shapes.every((shape) => floatCellsOf(shape).size === 0)) return batch;
   const builder = new BatchBuilder();
@@ -34,15 +36,4 @@ export function withShortFloats(batch: Batch): Batch {
   }
   const { cells } = builder.toBatch(batch.locate);
   return new Batch(cells, batch.shapes, batch.shapeIds, bases, batch.locate, batch.origin);
-}
-
-/** Batches hold a 32-bit float as the double that equals it, whose digits past the seventh would be noise in a text. */
-export function shorteningFloats(writer: Writer): Writer {
-  return {
-    head: writer.head,
-    write: (results) => writer.write(withShortFloats(results)),
-    writePackets: (packets) => writer.writePackets?.(packets),
-    close: () => writer.close(),
-    discard: () => writer.discard?.(),
-  };
 }

@@ -1,38 +1,35 @@
 import { ByteWriter, Literal, type Batch, type Cells, type Shape } from '#batch';
-import { BoundedCache } from '#common';
-import type { Packet } from '../avro/packet.js';
+import { BoundedCache, oncePerObject } from '#common';
 
 /** Turns a query's results into one document. */
 export interface Writer {
-  /** What comes before the results, whatever they are. */
+  /** The start of the document, which doesn't depend on the results. */
   readonly head: Buffer;
   write(results: Batch): Buffer;
-  /** Takes whole Avro records as `write` would take their items. Undefined if it needs those instead. */
-  writePackets?(packets: readonly Packet[]): Buffer | undefined;
-  /** The rest of the document, in pieces, since it may be all of it. */
+  /** Returns the rest of the document. It comes in pieces, since a writer may have held back all results. */
   close(): Iterable<Buffer>;
-  /** Frees what is held for a document that won't be closed. */
+  /** Frees what the writer holds for a document that won't be closed. */
   discard?(): void;
 }
 
 export interface WriterOptions {
-  /** Results are to be written as they come, if the format allows it. */
+  /** Results are written as they come, if the format allows it. */
   readonly isLive: boolean;
   /** How many results were left out before the first. */
   readonly before?: number;
-  /** CSV's header waits for no further results once those that it holds take about this much memory. */
+  /** The CSV writer stops waiting for more columns once the results that it holds take about this much memory. */
   readonly lookAheadBytes?: number;
-  /** Hears of what a format can't hold as it is, and so gets in another form. */
+  /** Called with a warning when the format can't hold something as it is, so that it is written in another form. */
   readonly warn?: (message: string) => void;
 }
 
-/** Results that the chosen format can't hold. */
+/** Thrown for results that the chosen format can't hold. */
 export class OutputError extends Error {}
 
-/** Writes a value of the item at `base`. */
-export type Fill = (cells: Cells, base: number, out: ByteWriter) => void;
+/** A function that writes a value of the item at `base`. */
+export type WriteValue = (cells: Cells, base: number, out: ByteWriter) => void;
 
-/** The members of a list, and the shapes of a stream, repeat the same few texts. */
+/** Literals are shared, because the members of a list and the shapes of a stream repeat the same few texts. */
 const literals = new BoundedCache<Literal>(4096);
 const SHARED_CHARACTERS_MAX = 1024;
 
@@ -40,23 +37,23 @@ function literalOf(text: string): Literal {
   return text.length > SHARED_CHARACTERS_MAX ? new Literal(text) : literals.get(text, () => new Literal(text));
 }
 
-/** How to write any result of one shape: fixed text, and values between it. */
-export class Program {
+/** Builds the function that writes any result of one shape, from fixed texts and the values between them. */
+export class RowProgram {
   readonly #texts: Literal[] = [];
-  readonly #fills: Fill[] = [];
+  readonly #fills: WriteValue[] = [];
   #text = '';
 
   text(text: string): void {
     this.#text += text;
   }
 
-  value(fill: Fill): void {
+  value(fill: WriteValue): void {
     this.#texts.push(literalOf(this.#text));
     this.#fills.push(fill);
     this.#text = '';
   }
 
-  finish(): Fill {
+  finish(): WriteValue {
     const texts = this.#texts;
     const fills = this.#fills;
     const last = literalOf(this.#text);
@@ -71,18 +68,13 @@ export class Program {
 }
 
 /** Writes each result as a line, with a program that is made once for its shape. */
-export function linesWriter(compile: (shape: Shape, program: Program) => void): (results: Batch) => Buffer {
-  const compiled = new WeakMap<Shape, Fill>();
-  const fillOf = (shape: Shape): Fill => {
-    let fill = compiled.get(shape);
-    if (fill === undefined) {
-      const program = new Program();
-      compile(shape, program);
-      program.text('\n');
-      compiled.set(shape, (fill = program.finish()));
-    }
-    return fill;
-  };
+export function linesWriter(compile: (shape: Shape, program: RowProgram) => void): (results: Batch) => Buffer {
+  const fillOf = oncePerObject((shape: Shape) => {
+    const program = new RowProgram();
+    compile(shape, program);
+    program.text('\n');
+    return program.finish();
+  });
   return ({ shapes, shapeIds, bases, cells, length }) => {
     const fills = shapes.map(fillOf);
     const out = new ByteWriter(length * 160);
@@ -96,7 +88,7 @@ export function copyOrConvert(
   cell: number,
   isPlain: (bytes: Buffer, start: number, end: number) => boolean,
   convert: (text: string) => string,
-): Fill {
+): WriteValue {
   return (cells, base, out) => {
     const start = out.length;
     cells.copy(base, cell, out);

@@ -35,23 +35,27 @@ export class ColumnPath {
   }
 
   columnIn(batch: Batch): Column {
-    if (batch !== this.#lastBatch)
-      [this.#lastBatch, this.#lastColumn] = [batch, batch.derived(this.key, () => new Column(batch, this))];
+    if (batch !== this.#lastBatch) {
+      this.#lastColumn = batch.derived(this.key, () => new Column(batch, this));
+      this.#lastBatch = batch;
+    }
     return this.#lastColumn as Column;
   }
 
+  /** The nodes that the path reaches in items of one shape. */
   resolve(item: Shape): readonly Shape[] {
-    if (item !== this.#lastItem) [this.#lastItem, this.#lastNodes] = [item, this.#lookUp(item)];
+    if (item !== this.#lastItem) {
+      this.#lastNodes = this.#lookUp(item);
+      this.#lastItem = item;
+    }
     return this.#lastNodes;
   }
 
   #lookUp(item: Shape): readonly Shape[] {
     let nodes = this.#resolved.get(item);
     if (nodes === undefined) {
-      nodes = this.steps.reduce(
-        (from, step) => inDocumentOrder(from.flatMap((shape) => followStep(shape, step))),
-        [item],
-      );
+      nodes = [item];
+      for (const step of this.steps) nodes = inDocumentOrder(nodes.flatMap((shape) => followStep(shape, step)));
       this.#resolved.set(item, nodes);
     }
     return nodes;

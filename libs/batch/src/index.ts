@@ -12,7 +12,6 @@ export * from './node.js';
 export * from './numbers.js';
 export * from './origin.js';
 export * from './packed-rows.js';
-export * from './placeholders.js';
 export { shapeOf, TEXT_TOKENS, Token } from './shape-trie.js';
 export * from './shape.js';
 export * from './stored-batch.js';

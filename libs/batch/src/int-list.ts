@@ -24,9 +24,8 @@ export class IntList {
   reserve(count: number): void {
     if (this.length + count <= this.values.length) return;
     // Nothing past `length` is read before it is written, so it needs no zeros.
-    const larger = new Int32Array(
-      Buffer.allocUnsafeSlow(4 * Math.max(this.values.length * 4, this.length + count)).buffer,
-    );
+    const capacity = Math.max(this.values.length * 4, this.length + count);
+    const larger = new Int32Array(Buffer.allocUnsafeSlow(4 * capacity).buffer);
     larger.set(this.values);
     this.values = larger;
   }

@@ -20,10 +20,8 @@ export function followStep(from: Shape, step: Step, found: Shape[] = []): Shape[
   if (step.member !== undefined) return [from.children[step.member]];
   // A name that some child has as it is spelt means only that.
   if (step.anyCase && !from.children.some(({ label }) => label.name === step.name && label.kind === step.node)) {
-    const names = spellingsOf(
-      step,
-      from.children.map(({ label }) => label),
-    );
+    const labels = from.children.map(({ label }) => label);
+    const names = spellingsOf(step, labels);
     return names.length === 1 ? followStep(from, { ...step, name: names[0], anyCase: false }, found) : found;
   }
   for (const child of from.children) {

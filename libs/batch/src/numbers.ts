@@ -2,7 +2,7 @@
 export type Numeric = number | bigint;
 
 const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?$/;
-/** Fortran always writes a point. Without one, the text is more likely an id, such as 1D3. */
+/** Fortran writes 1.5D-12, always with a point. Without one, the text is more likely an id, such as 1D3. */
 const FORTRAN_DECIMAL = /^[+-]?(?:\d+\.\d*|\.\d+)[dD][+-]?\d+$/;
 const WHOLE = /^[+-]?\d+$/;
 const INFINITE = /^[+-]?(?:INF|inf|Inf|Infinity)$/;
@@ -25,13 +25,9 @@ export function withAsciiMinus(text: string): string {
   return text.replaceAll('\u2212', '-');
 }
 
-/** A number such as Fortran's 1.5D-12 with an E for its D. Other text stays as it is. */
-function withUsualExponent(text: string): string {
-  return FORTRAN_DECIMAL.test(text) ? text.replace(/d/i, 'E') : text;
-}
-
 export function parseNumeric(padded: string): Numeric | undefined {
-  const text = withUsualExponent(withAsciiMinus(padded.trim()));
+  const written = withAsciiMinus(padded.trim());
+  const text = FORTRAN_DECIMAL.test(written) ? written.replace(/d/i, 'E') : written;
   if (!DECIMAL.test(text)) return INFINITE.test(text) ? (text.startsWith('-') ? -Infinity : Infinity) : undefined;
   const value = Number(text);
   return Number.isSafeInteger(value) || !Number.isFinite(value) || !WHOLE.test(text) ? value : BigInt(text);

@@ -30,9 +30,8 @@ function packNode({ label, withPlaceholders: children, type }: Shape): PackedNod
   const rest = Object.entries(label).filter(
     ([key, value]) => key !== 'name' && value !== undefined && !(key === 'kind' && value === 'element'),
   );
-  return rest.length === 0
-    ? [label.name, children.map(packNode)]
-    : [label.name, children.map(packNode), Object.fromEntries(rest)];
+  const packed = children.map(packNode);
+  return rest.length === 0 ? [label.name, packed] : [label.name, packed, Object.fromEntries(rest)];
 }
 
 function unpackNode(node: PackedNode): Outline {

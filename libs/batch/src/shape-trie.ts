@@ -1,5 +1,5 @@
-import type { ValueType } from './values.js';
 import { Shape, type Label, type LabelTree, type Outline } from './shape.js';
+import type { ValueType } from './values.js';
 
 /** The trie only saves work, so past this size it starts afresh. */
 const TRIE_WEIGHT_MAX = 100_000;

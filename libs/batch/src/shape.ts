@@ -1,7 +1,5 @@
 import type { NodeKind, QualifiedName } from '#plan';
-import type { ValueType } from './values.js';
-
-export type DateOrder = 'day-first' | 'month-first';
+import type { DateOrder, ValueType } from './values.js';
 
 /** A celestial coordinate system, in the terms of VOTable's COOSYS. */
 export interface CoordinateSystem {
@@ -64,6 +62,10 @@ export interface LabelTree {
 
 const NO_CHILDREN: readonly never[] = [];
 
+function isReal({ label }: Shape): boolean {
+  return !label.placeholder;
+}
+
 function treeOf({ children = NO_CHILDREN, ...label }: Outline): LabelTree {
   return { label, children: children.map(treeOf) };
 }
@@ -103,14 +105,10 @@ export class Shape {
     this.order = counters.nodes++;
     this.firstCell = counters.cells;
     if (label.kind !== 'element') counters.cells++;
-    const all =
-      children.length === 0
-        ? NO_CHILDREN
-        : children.map((child) => new Shape(child, this, child.label.placeholder ? undefined : counters));
+    const build = (child: LabelTree): Shape => new Shape(child, this, child.label.placeholder ? undefined : counters);
+    const all = children.length === 0 ? NO_CHILDREN : children.map(build);
     this.withPlaceholders = all;
-    this.children = all.some((child) => child.label.placeholder)
-      ? all.filter((child) => !child.label.placeholder)
-      : all;
+    this.children = all.every(isReal) ? all : all.filter(isReal);
     this.endCell = counters.cells;
     const content = this.children.filter((child) => child.label.kind !== 'attribute');
     if (label.kind !== 'element') this.leaf = this;

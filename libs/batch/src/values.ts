@@ -1,6 +1,5 @@
 import { formatFloat32, type Float32 } from './float32.js';
 import { formatNumeric, parseNumeric, type Numeric } from './numbers.js';
-import type { Label } from './shape.js';
 
 /**
  * `untyped` is the text of XML and CSV. `quoted` is a JSON string: it is ordered like untyped text, since archives
@@ -8,11 +7,13 @@ import type { Label } from './shape.js';
  */
 export type ValueType = 'untyped' | 'quoted' | 'string' | 'number' | 'boolean';
 
+export type DateOrder = 'day-first' | 'month-first';
+
 export interface Untyped {
   readonly type: 'untyped' | 'quoted';
   readonly text: string;
   /** How the value's column spells its dates. */
-  readonly dates?: Label['dates'];
+  readonly dates?: DateOrder | 'unknown';
 }
 
 /** A value that is not missing. Where one may be missing, it is `undefined`, never NaN. */
@@ -63,4 +64,11 @@ export function typeOf(value: Atomic): ValueType {
   if (typeof value === 'object') return value.type === 'float32' ? 'number' : value.type;
   if (isNumeric(value)) return 'number';
   return typeof value === 'string' ? 'string' : 'boolean';
+}
+
+const PLACEHOLDER = /^(?:|[-–—?*]+|\.+|…|#?n\/a|<na>|na|nan|null|none|nodata|unknown|indef|masked|tbd)$/i;
+
+/** An empty cell, or what people type where they have no value. */
+export function isPlaceholder(cell: string): boolean {
+  return PLACEHOLDER.test(cell);
 }

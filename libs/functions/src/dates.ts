@@ -7,7 +7,7 @@ import { orderOf } from './order.js';
 
 export type Text = string | Untyped;
 /** A Modified Julian Date, or a date such as 01/03/2024 whose day may come first or second. */
-export type DateReading = number | 'ambiguous' | undefined;
+type DateReading = number | 'ambiguous' | undefined;
 
 const DATE_CHARACTERS_MAX = 64;
 const HAS_YEAR = /\d{4}/;

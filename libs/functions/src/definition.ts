@@ -1,6 +1,5 @@
 import type { Atomic, Item, Numeric } from '#batch';
 import type { Region } from '#sky';
-import type { ConstantSet } from './constants.js';
 
 /**
  * How an argument reaches the function. If a `number` or `numeric` argument is missing, so is the result, and the
@@ -17,7 +16,7 @@ interface Arguments {
   /** The argument is its name. */
   region: Region;
   /** The argument is their JSON, from `encodeConstants`. */
-  constants: ConstantSet;
+  constants: { includesAny(values: readonly Atomic[]): boolean | undefined };
 }
 
 export type ParameterType = keyof Arguments;

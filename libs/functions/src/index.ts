@@ -10,26 +10,10 @@ import { timeFunctions } from './time-functions.js';
 
 export { AGGREGATORS, type Aggregator } from './aggregators.js';
 export { ARITHMETIC } from './arithmetic.js';
-export {
-  compareValues,
-  equalityKeys,
-  isNumber,
-  OUTCOMES,
-  sortOrder,
-  toBoolean,
-  toNumeric,
-  truthWordIn,
-  type Sortable,
-} from './compare.js';
+export * from './compare.js';
 export { constantBeside, ConstantSet, decodeConstants, encodeConstants } from './constants.js';
 export { ambiguityOf, mayEqualDate, readDate } from './dates.js';
-export {
-  DoubtfulValue,
-  ValueError,
-  type AngleRole,
-  type FunctionDefinition,
-  type ParameterType,
-} from './definition.js';
+export * from './definition.js';
 export { AGGREGATES_OF_ANGLES, CASTS_TO_FLOAT, checkPosition, eachInDegrees, IN_DEGREES } from './sky-functions.js';
 export { ONE_MEMBER_BETWEEN } from './sql-functions.js';
 

@@ -35,10 +35,8 @@ function build(pattern: string, flags: string): Pattern {
   const tooLarge = new ValueError('the regular expression is too large');
   if (pattern.length > PATTERN_CHARACTERS_MAX) return { outcome: tooLarge, instructions: 0 };
   try {
-    const expression = library().RE2JS.compile(
-      pattern,
-      [...flags].reduce((bits, flag) => bits | flagBit(flag), 0),
-    );
+    const flagBits = [...flags].reduce((bits, flag) => bits | flagBit(flag), 0);
+    const expression = library().RE2JS.compile(pattern, flagBits);
     const instructions = expression.programSize();
     return { outcome: instructions > INSTRUCTIONS_MAX ? tooLarge : expression, instructions };
   } catch (error) {

@@ -30,11 +30,9 @@ interface Parameter {
 }
 
 function within(least: number, most: number, what: string, role: AngleRole): Parameter {
+  const range = most === Infinity ? `at least ${least}°` : `from ${least}° to ${most}°`;
   const check = (degrees: number): void => {
-    if (!(degrees >= least && degrees <= most))
-      throw new ValueError(
-        `${what} is ${most === Infinity ? `at least ${least}°` : `from ${least}° to ${most}°`}, and this is ${degrees}°`,
-      );
+    if (!(degrees >= least && degrees <= most)) throw new ValueError(`${what} is ${range}, and this is ${degrees}°`);
   };
   return { role, check };
 }
@@ -97,7 +95,7 @@ function checkRegionName([, , name]: readonly (string | undefined)[]): void {
   if (name === undefined) throw new ValueError("the last argument is a region's name in quotes");
 }
 
-function reading(
+function parsing(
   parse: (text: string) => number | undefined,
   { role, check }: Parameter,
   what: string,
@@ -108,14 +106,9 @@ function reading(
     check(degrees);
     return degrees;
   };
-  return define(
-    {
-      parameters: ['value'],
-      angles: [role],
-      returns: 'number',
-      check: ([text]) => void (text === undefined || read(text)),
-    },
-    (value) => (value === undefined ? undefined : read(value)),
+  const checkLiteral: FunctionDefinition['check'] = ([text]) => void (text === undefined || read(text));
+  return define({ parameters: ['value'], angles: [role], returns: 'number', check: checkLiteral }, (value) =>
+    value === undefined ? undefined : read(value),
   );
 }
 
@@ -194,8 +187,8 @@ export const skyFunctions: Record<string, FunctionDefinition> = {
     { parameters: ['number', 'number', 'region'], angles: ['ICRS', 'ICRS'], returns: 'number', check: checkRegionName },
     (ra, dec, region) => (checkPosition(ra, dec), (region as ProbabilityMap).credibleLevel(ra, dec)),
   ),
-  'sky:ra': reading(parseRa, RA, 'right ascension from 00:00:00 to 24:00:00'),
-  'sky:dec': reading(parseDec, DEC, 'declination from -90:00:00 to +90:00:00'),
+  'sky:ra': parsing(parseRa, RA, 'right ascension from 00:00:00 to 24:00:00'),
+  'sky:dec': parsing(parseDec, DEC, 'declination from -90:00:00 to +90:00:00'),
   ...conversions('galactic', GALACTIC, 'l', 'b'),
   ...conversions('ecliptic', ECLIPTIC, 'lon', 'lat'),
 };

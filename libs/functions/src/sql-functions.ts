@@ -45,8 +45,8 @@ function isLike(text: string, pattern: string, escape: string): boolean {
       afterAny = ++next;
       resumeAt = at;
     } else if (tokens[next] === ANY_CHARACTER || tokens[next] === characters[at]) {
-      next = next + 1;
-      at = at + 1;
+      next++;
+      at++;
     } else if (afterAny < 0) return false;
     else {
       next = afterAny;

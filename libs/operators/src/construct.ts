@@ -1,12 +1,13 @@
 import { IntList, type Batch } from '#batch';
 import { oncePerObject } from '#common';
 import { occurrencesOf, partsOf, type Expr } from '#plan';
-import { inTurns, readsCatalog } from './datasets/turns.js';
+import { readsCatalog } from './datasets/datasets.js';
+import { inTurns } from './datasets/turns.js';
 import { compiler } from './expressions/compiler.js';
 import { compileEmit } from './expressions/construction.js';
-import { NO_ROWS, type Scope } from './expressions/scope.js';
+import type { Scope } from './expressions/scope.js';
 import { TreeWriter } from './expressions/tree-writer.js';
-import { selectAll, type Operator } from './operator.js';
+import { NO_ROWS, selectAll, type Operator } from './operator.js';
 import { compileProjection } from './projection.js';
 import { ResultSize } from './result-size.js';
 import { compileResultTypes, type DeclareResults } from './types/result-types.js';
@@ -28,19 +29,17 @@ function compileBuilding(result: Expr, scope: Scope, declare: DeclareResults): (
         emit(scope, out);
         while (origins.length < out.rowCount) origins.push(scope.row);
       },
-      finish: () =>
-        declare(
-          out.toBatch(() => 'a result'),
-          batch,
-          origins.view(),
-        ),
+      finish() {
+        const results = out.toBatch(() => 'a result');
+        return declare(results, batch, origins.view());
+      },
     };
   };
 }
 
 /** For results that are the items themselves, which then stay the packets that they were. */
-function compilePicking(tally: Expr, scope: Scope): () => Collector {
-  const valuesOf = compiler.items(tally);
+function compilePicking(occurrences: Expr, scope: Scope): () => Collector {
+  const valuesOf = compiler.items(occurrences);
   return () => {
     const { batch } = scope;
     const rows = new IntList();
@@ -54,27 +53,20 @@ function compilePicking(tally: Expr, scope: Scope): () => Collector {
   };
 }
 
-/** What holds for a result whichever query has it. */
-interface Study {
-  readonly project: ReturnType<typeof compileProjection>;
-  readonly tally: Expr | undefined;
-  readonly parts: number;
-  readonly takesTurns: boolean;
-}
-
-const studyOf = oncePerObject((result: Expr): Study => ({
+/** What can be worked out from a result's expression alone, and so serves every query that has it. */
+const analysisOf = oncePerObject((result: Expr) => ({
   project: compileProjection(result),
-  tally: occurrencesOf(result),
+  occurrences: occurrencesOf(result),
   parts: partsOf(result),
-  takesTurns: readsCatalog(result),
+  yields: readsCatalog(result),
 }));
 
 /** Builds the results, a row each. */
 export function createConstruct(result: Expr, scope: Scope): Operator {
-  const { project, tally, parts, takesTurns } = studyOf(result);
+  const { project, occurrences, parts, yields } = analysisOf(result);
   const declare = compileResultTypes(result, scope);
   let build = project ? undefined : compileBuilding(result, scope, declare);
-  const pick = tally && compilePicking(tally, scope);
+  const pick = occurrences && compilePicking(occurrences, scope);
   return {
     push({ batch, rows }) {
       if (rows.length === 0) return selectAll(NO_ROWS);
@@ -90,7 +82,7 @@ export function createConstruct(result: Expr, scope: Scope): Operator {
           collector.add();
         }
       };
-      if (takesTurns) return inTurns(rows, scope, collect).then(() => selectAll(collector.finish()));
+      if (yields) return inTurns(rows, scope, collect).then(() => selectAll(collector.finish()));
       collect(rows);
       return selectAll(collector.finish());
     },

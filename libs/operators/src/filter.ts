@@ -36,9 +36,8 @@ function columnAgainstBound(
   const constant = compileConstantNumber(isMirrored ? left : right);
   if (!column || !constant) return undefined;
   const slowly = rowByRow(holds);
-  const [whenLess, whenEqual, whenGreater] = (isMirrored ? OUTCOMES[operator].toReversed() : OUTCOMES[operator]).map(
-    Number,
-  );
+  const outcomes = isMirrored ? OUTCOMES[operator].toReversed() : OUTCOMES[operator];
+  const [whenLess, whenEqual, whenGreater] = outcomes.map(Number);
   return (scope, rows, kept) => {
     const exact = constant(scope);
     if (!isPlain(exact)) return slowly(scope, rows, kept);
@@ -143,11 +142,8 @@ export function createAdaptiveFilter(predicate: Expr, scope: Scope): Operator<Se
       return { passed, steps: own.work.onBatch - before + sample.length * (test.cost - test.parts) };
     };
     if (sample.length > 0) order.record(sample.length, tests.map(trialOf));
-    return narrow(
-      order.current.map((test) => tests[test]),
-      own,
-      { batch, rows },
-    );
+    const cheapestFirst = order.current.map((test) => tests[test]);
+    return narrow(cheapestFirst, own, { batch, rows });
   };
   const attempt = (input: Selection): Selection | undefined => {
     (trying ??= scope.forTrying()).work.startBatch();

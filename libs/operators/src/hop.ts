@@ -1,7 +1,6 @@
 import { UNNAMED_ITEM, type Label } from '#batch';
 import type { Hop } from '#plan';
-import type { Operator } from './operator.js';
-import type { StateEntries } from './state.js';
+import type { Operator, StateEntries } from './operator.js';
 
 /** Rows and records have no names, so they all count. */
 export function isHopped({ name, xmlRoot }: Label, hop: Hop): boolean {

@@ -3,12 +3,11 @@ import type { Expr } from '#plan';
 import { compiler } from './expressions/compiler.js';
 import { Scope } from './expressions/scope.js';
 import { compileValue, compileValues } from './expressions/values.js';
-import { LeadingSteps } from './leading-steps.js';
 import { Problems } from './problems.js';
 
 /** Evaluates on single rows, outside any query, and reports no problems. */
 function onRows<Value>(evaluate: (scope: Scope) => Value): (batch: Batch, row: number) => Value {
-  const scope = new Scope(new Problems(), new LeadingSteps());
+  const scope = new Scope(new Problems());
   scope.reporting = false;
   return (batch, row) => {
     if (batch !== scope.batch) scope.work.startBatch();

@@ -1,4 +1,4 @@
-import { newInts, RowList, TextCells, type Batch, type ByteWriter, type Cells, type Shape } from '#batch';
+import { Batch, newInts, RowList, TextCells, type ByteWriter, type Cells, type Shape } from '#batch';
 import type { Selection } from './operator.js';
 
 /** What becomes of items of one shape: another shape, and the item's cell for each of its own. */
@@ -65,4 +65,14 @@ export function createRearranger(
         : new RearrangedCells(cells, bases, layouts);
     return results.toBatch(own, () => 'a result');
   };
+}
+
+/** The same rows and cells under other shapes. With `isUniform`, the first row's shape is that of all. */
+export function reshaped(batch: Batch, shapeOf: (row: number) => Shape, isUniform: boolean): Batch {
+  const { cells, shapeIds, bases, locate, length } = batch;
+  if (length === 0) return batch;
+  if (isUniform) return new Batch(cells, [shapeOf(0)], shapeIds, bases, locate);
+  const rows = new RowList(length);
+  for (let row = 0; row < length; row++) rows.add(shapeOf(row), bases[row]);
+  return rows.toBatch(cells, locate);
 }

@@ -42,19 +42,14 @@ export class LeadingSteps {
     if (from.label.xmlRoot !== undefined) {
       return step.axis === 'descendant' && passesTest(from.label, step) ? [from, ...found] : found;
     }
-    if (
-      step.axis === 'child' &&
-      step.name !== undefined &&
-      !step.leading.needsValue &&
-      this.#roles.get(step.name) !== 'field'
-    ) {
-      if (this.#roles.has(step.name)) {
-        report(
-          `"${step.name}" is a field, but stood for the whole item in earlier items that lack it; bind the item first, as in $a/${step.name}`,
-        );
-      }
-      this.#assign(step.name, 'field');
-    }
+    const { axis, name } = step;
+    if (axis !== 'child' || name === undefined || step.leading.needsValue) return found;
+    const role = this.#roles.get(name);
+    if (role === 'item')
+      report(
+        `"${name}" is a field, but stood for the whole item in earlier items that lack it; bind the item first, as in $a/${name}`,
+      );
+    if (role !== 'field') this.#assign(name, 'field');
     return found;
   }
 

@@ -1,4 +1,5 @@
 import type { Field } from '#batch';
+import { groupBy } from './group-by.js';
 
 /** Fewer fields are gone through sooner than they are looked up. */
 const INDEXED_FIELDS_MIN = 8;
@@ -15,11 +16,7 @@ export function namesakesOf(name: string | undefined, fields: readonly Field[]):
   if (name === undefined || fields.length < INDEXED_FIELDS_MIN) return fields;
   let index = indexes.get(fields);
   if (index?.length !== fields.length) {
-    index = { length: fields.length, byStem: new Map() };
-    for (const field of fields) {
-      const stem = stemOf(field.name);
-      (index.byStem.get(stem) ?? index.byStem.set(stem, []).get(stem))?.push(field);
-    }
+    index = { length: fields.length, byStem: groupBy(fields, (field) => stemOf(field.name)) };
     indexes.set(fields, index);
   }
   return index.byStem.get(stemOf(name)) ?? [];

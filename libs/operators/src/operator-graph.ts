@@ -1,21 +1,21 @@
 import { allStagesOf, conjunctsOf, expressionsOf, inputsOf, usesIn, type LogicalPlan, type Window } from '#plan';
 import { createConstruct } from './construct.js';
 import { hasState, passingCorrections, REFUSE_CORRECTIONS } from './corrections.js';
+import { readsCatalog } from './datasets/datasets.js';
 import { createIndexer } from './datasets/indexer.js';
-import { filterInTurns, readsCatalog } from './datasets/turns.js';
+import { filterInTurns } from './datasets/turns.js';
 import { createDescend } from './descend.js';
 import type { Scope } from './expressions/scope.js';
 import { createAdaptiveFilter, createFilter } from './filter.js';
 import { createHop } from './hop.js';
 import { JoinOperator } from './join/join-operator.js';
-import type { Operator } from './operator.js';
+import type { Operator, StateEntries } from './operator.js';
 import { JoinPacing } from './pacing.js';
 import { ApplyOperator } from './plugins/apply.js';
 import { createGatherer } from './plugins/gather.js';
 import type { Problems } from './problems.js';
 import type { IsFinite, Route } from './route.js';
 import { shareFilter } from './sharing.js';
-import type { StateEntries } from './state.js';
 import { WindowTypes } from './types/window-types.js';
 import { CountWindow } from './window/count-window.js';
 import { MemorySpillStore, type SpillStore } from './window/spill.js';
@@ -32,7 +32,7 @@ function createWindow(plan: Window, scope: Scope, saved?: StateEntries, finiteSt
 }
 
 /** What a query's operators are built with. */
-export interface OperatorSettings {
+interface OperatorSettings {
   readonly scope: Scope;
   readonly problems: Problems;
   /** The checkpoint's entries. With them, even if there are none, the operators track their changes. */
@@ -118,7 +118,7 @@ export class OperatorGraph {
 
   /** `finiteInputs` says for each of the stage's inputs whether it starts as finite. */
   #create(stage: Exclude<LogicalPlan, { kind: 'scan' }>, finiteInputs: readonly boolean[]): Operator {
-    const scope = this.scope;
+    const { scope, problems, isPiped } = this.#settings;
     switch (stage.kind) {
       case 'descend':
         return createDescend(stage, scope);
@@ -127,28 +127,20 @@ export class OperatorGraph {
         if (readsCatalog(predicate)) return filterInTurns(createFilter(predicate, scope), scope);
         const canReorder = conjunctsOf(predicate).length > 1 && usesIn(predicate).length === 0;
         const filter = (canReorder ? createAdaptiveFilter : createFilter)(predicate, scope);
-        return this.#hasOneFilter ? shareFilter(filter, stage, this.#settings.problems) : filter;
+        return this.#hasOneFilter ? shareFilter(filter, stage, problems) : filter;
       }
       case 'construct':
         return passingCorrections(createConstruct(stage.result, scope));
-      case 'window':
-        return this.#withState(stage, (saved) =>
-          createWindow(
-            stage,
-            scope,
-            saved,
-            finiteInputs[0] ? (this.#spillStore ??= new MemorySpillStore()) : undefined,
-          ),
-        );
+      case 'window': {
+        const store = finiteInputs[0] ? (this.#spillStore ??= new MemorySpillStore()) : undefined;
+        return this.#withState(stage, (saved) => createWindow(stage, scope, saved, store));
+      }
       case 'apply': {
         const operator = this.#withState(stage, (saved) => new ApplyOperator(stage, scope, saved));
         return hasState(stage) || stage.sides.length > 0 ? operator : passingCorrections(operator);
       }
       case 'join':
-        return this.#withState(
-          stage,
-          (saved) => new JoinOperator(stage, scope, saved, finiteInputs, this.#settings.isPiped),
-        );
+        return this.#withState(stage, (saved) => new JoinOperator(stage, scope, saved, finiteInputs, isPiped));
       case 'hop':
         return this.#withState(stage, (saved) => createHop(stage, saved));
     }

@@ -1,11 +1,13 @@
-import type { Batch } from '#batch';
-import type { StateEntries } from './state.js';
+import { BatchBuilder, type Batch } from '#batch';
 
 /** A batch, and which of its rows are still in play, in ascending order. */
 export interface Selection {
   readonly batch: Batch;
   readonly rows: Int32Array;
 }
+
+/** A query's state as entries of plain data. In a set of changes, `undefined` removes the entry. */
+export type StateEntries = Map<string, unknown>;
 
 export type Awaitable<Value> = Value | Promise<Value>;
 
@@ -37,6 +39,7 @@ export interface Operator<Output extends Awaitable<Selection> = Awaitable<Select
   drainInto?(changes: StateEntries): void;
 }
 
+export const NO_ROWS: Batch = new BatchBuilder().toBatch(() => '');
 export const NO_ROW_NUMBERS = new Int32Array(0);
 
 let identity = new Int32Array(0);

@@ -65,7 +65,6 @@ export class PathChecker {
   /** By joined row. */
   readonly #members = new Map<Field, readonly Reach[]>();
   #row: Reach;
-
   readonly #items: Set<Field>;
 
   /** `stream` is the one that has these items. */
@@ -183,14 +182,8 @@ export class PathChecker {
     const { name } = hop;
     const { at } = scanOf(hop);
     if (row.some((field) => isHopped(field, hop))) return;
-    this.unknown.set(name, {
-      name,
-      at,
-      detail: ` to hop over.${suggest(
-        name,
-        row.map((field) => field.name),
-      )}`,
-    });
+    const names = row.map((field) => field.name);
+    this.unknown.set(name, { name, at, detail: ` to hop over.${suggest(name, names)}` });
   }
 
   /** It may write its outputs alone, or added to any of its items. */
@@ -254,10 +247,9 @@ export class PathChecker {
   }
 
   #step(from: Reach, step: Step): Reach {
-    return step.predicates.reduce(
-      (found, predicate) => this.#select(found, predicate),
-      from && this.#follow(from, step),
-    );
+    const found = from && this.#follow(from, step);
+    for (const predicate of step.predicates) this.#select(found, predicate);
+    return found;
   }
 
   /** As when a table's header has changed its case between two files. */
@@ -292,11 +284,8 @@ export class PathChecker {
       if (other) this.doubts.set(name, { name, detail, at: step.at });
       return reach;
     }
-    if (
-      step.node === 'text' ||
-      [...from, ...(step.axis === 'descendant' ? candidates : [])].some((field) => field.open)
-    )
-      return undefined;
+    const parents = step.axis === 'descendant' ? [...from, ...candidates] : from;
+    if (step.node === 'text' || parents.some((field) => field.open)) return undefined;
     // A DTD knows nothing of namespaces.
     const found = namesakes.filter((field) =>
       passesTest(field, field.uri === undefined && step.uri !== undefined ? { ...step, uri: undefined } : step),

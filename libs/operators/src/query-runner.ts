@@ -2,15 +2,14 @@ import type { Batch } from '#batch';
 import { NewerFormat } from '#common';
 import { PLAN_VERSION, type PluginHost, type Query } from '#plan';
 import type { Datasets } from './datasets/datasets.js';
-import { NO_ROWS, Scope } from './expressions/scope.js';
+import { Scope } from './expressions/scope.js';
 import type { Watch } from './expressions/work.js';
 import { LeadingSteps, type LeadingRole } from './leading-steps.js';
 import { OperatorGraph } from './operator-graph.js';
-import { selectAll, type Awaitable } from './operator.js';
+import { NO_ROWS, selectAll, type Awaitable, type StateEntries } from './operator.js';
 import { Problems, type Problem } from './problems.js';
 import { drive, finish, follow, leaveFinite, Results, type ResultCallback, type Steps } from './route.js';
 import { SHARED_ROWS_MIN } from './sharing.js';
-import type { StateEntries } from './state.js';
 import { NO_CONSTANTS, type Constants } from './templates/constants.js';
 import { templateOf, type QueryTemplate, type TemplateCaller } from './templates/query-template.js';
 import type { SpillStore } from './window/spill.js';
@@ -142,7 +141,7 @@ export class QueryRunner implements TemplateCaller {
   #buildGraph(saved?: StateEntries): OperatorGraph {
     const { problems, finite } = this;
     return new OperatorGraph(this.query.plan, {
-      scope: new Scope(problems, this.leading, this.host, this.datasets),
+      scope: new Scope(problems, this.datasets, this.host, this.leading),
       problems,
       saved,
       finiteScans: this.#finiteScans,

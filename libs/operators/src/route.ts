@@ -1,6 +1,5 @@
 import { BatchBuilder, type Batch } from '#batch';
-import { NO_ROWS } from './expressions/scope.js';
-import type { Awaitable, Operator, Selection } from './operator.js';
+import { NO_ROWS, type Awaitable, type Operator, type Selection } from './operator.js';
 import { nodesOf, ResultSize } from './result-size.js';
 
 /** The operators that one stream's items go through, each with the number that it knows that stream by. */

@@ -6,7 +6,7 @@ import { InputCursor } from './input-cursor.js';
 import { Scheduler } from './scheduler.js';
 
 /** What a run has read of an input so far. */
-export interface InputReport {
+interface InputReport {
   /** How many items the queries have run on. */
   readonly items: number;
   /** The paths that its items had, or that their schemas declared. */
@@ -14,7 +14,7 @@ export interface InputReport {
 }
 
 /** What a run has found wrong with a query so far. */
-export interface QueryReport {
+interface QueryReport {
   /** A warning for each of its paths that no item had. */
   readonly unseen: readonly string[];
   readonly problems: readonly Problem[];

@@ -27,13 +27,13 @@ export class InputCursor implements Cursor {
 
   constructor(
     readonly input: string,
-    private readonly source: BoundedInput,
+    private readonly bounded: BoundedInput,
     executions: readonly Execution[],
     datasets: Datasets,
     private readonly onProgress?: () => Awaitable<void>,
   ) {
     this.#readers = executions.flatMap((execution): Reader[] => {
-      const scans = execution.scansOf(source);
+      const scans = execution.scansOf(bounded);
       const needs: Reader['needs'] = () => scans.map((scan) => execution.needsOf(scan));
       return scans.length > 0 ? [{ execution, scans, filter: execution.query, needsEveryBatch: false, needs }] : [];
     });
@@ -48,11 +48,11 @@ export class InputCursor implements Cursor {
 
   /** Reads a partition up to the first part that shows what the stream has, and checks the queries against its schema. */
   async open(partition: number): Promise<void> {
-    const { source } = this;
-    this.#parts = source.read(this.#dispatcher.wanted, partition);
+    const { bounded } = this;
+    this.#parts = bounded.read(this.#dispatcher.wanted, partition);
     do await this.#readNext();
     while (this.#next?.batch.length === 0 && !this.#next.schema);
-    const schema = source.schema ?? (source.hasOneHeader ? this.#next?.schema : undefined);
+    const schema = bounded.schema ?? (bounded.hasOneHeader ? this.#next?.schema : undefined);
     if (schema) this.#check(requireKnownPaths, schema);
   }
 
@@ -94,6 +94,6 @@ export class InputCursor implements Cursor {
 
   #check(requirement: typeof requireKnownPaths, fields: readonly Field[]): void {
     for (const { execution } of this.#readers)
-      execution.check((query) => requirement(query, fields, this.source.stream));
+      execution.check((query) => requirement(query, fields, this.bounded.stream));
   }
 }

@@ -1,81 +1,76 @@
 import { setImmediate } from 'node:timers/promises';
 import { IntList } from '#batch';
-import { checkPosition, ValueError } from '#functions';
+import { equalityKeys } from '#functions';
 import { partsOf, type Expr, type Near } from '#plan';
 import { PositionIndex } from '#sky';
-import { compileDegrees } from '../expressions/angles.js';
-import { Scope, type Compiler, type Evaluate } from '../expressions/scope.js';
-import { reporter } from '../expressions/values.js';
-import { LeadingSteps } from '../leading-steps.js';
-import { Problems } from '../problems.js';
-import type { Catalog, CatalogIndex, Interval } from './catalog.js';
+import { compilePosition } from '../expressions/angles.js';
+import { compiler } from '../expressions/compiler.js';
+import { Scope } from '../expressions/scope.js';
+import { compileValues } from '../expressions/values.js';
+import type { Interval } from '../interval.js';
+import { Problems, type Problem } from '../problems.js';
+import type { Catalog, CatalogIndex, KeyIndex } from './catalog.js';
 import { compileInterval, hull, NO_NUMBERS } from './radius-bound.js';
 
 /** Rows are grouped by the size of their radii, so that a few wide ones don't widen the search for all. */
 const GROUP_FACTOR = 8;
 const GROUPS_MAX = 32;
 
-/** Undefined if either angle is missing, or is reported. */
-export function compilePosition(
-  angles: Near['place'],
-  compiler: Compiler,
-): Evaluate<[ra: number, dec: number] | undefined> {
-  const [raOf, decOf] = angles.map((angle) => compileDegrees(angle, 'ICRS', compiler));
-  const failed = reporter({ kind: 'sequence', operands: angles }, 'is no position, and matches nothing');
-  return (scope) => {
-    const ra = raOf(scope);
-    const dec = decOf(scope);
-    if (Number.isNaN(ra) || Number.isNaN(dec)) return undefined;
-    try {
-      checkPosition(ra, dec);
-      return [ra, dec];
-    } catch (error) {
-      if (!(error instanceof ValueError)) throw error;
-      return failed(scope, { reason: error.message });
-    }
-  };
-}
-
 function sizeClassOf([low, high]: Interval): number | string {
   return low > high ? 'none' : low <= 0 ? 'any' : Math.floor(Math.log(high) / Math.log(GROUP_FACTOR));
 }
 
-/** Makes each of the catalogue's rows the scope's in turn. `parts` is the size of what `visit` evaluates. */
-export async function visitRows(
+/**
+ * Calls `visit` with each of the catalogue's rows as the scope's row, and returns the problems that this met.
+ * `evaluated` are the expressions that `visit` evaluates, whose size counts as work.
+ */
+async function visitRows(
   catalog: Catalog,
-  scope: Scope,
-  problems: Problems,
-  parts: number,
-  visit: (row: number) => void,
-): Promise<void> {
+  evaluated: readonly Expr[],
+  visit: (scope: Scope, row: number) => void,
+): Promise<Problem[]> {
+  const problems = new Problems();
+  const scope = new Scope(problems);
+  const parts = evaluated.reduce((sum, expr) => sum + partsOf(expr), 0);
   let row = 0;
   for (const batch of catalog.batches) {
     await setImmediate();
-    // A copy, so that the catalogue doesn't keep the numbers of its columns.
+    // The scope gets a copy of the batch, so that the catalogue doesn't keep the numbers of its columns.
     scope.batch = batch.locatedBy(batch.locate);
     scope.work.startTurn();
     scope.work.spendOnBatch(batch.length * parts);
-    for (scope.row = 0; scope.row < batch.length; scope.row++) visit(row++);
+    for (scope.row = 0; scope.row < batch.length; scope.row++) visit(scope, row++);
     problems.endBatch();
   }
+  return problems.list();
 }
 
-/** `place` and `terms` are evaluated with each of the catalogue's rows as the item. */
-export async function indexCatalog(
+/** Indexes a catalogue for equalities. `key` is evaluated with each of its rows as the item. */
+export async function indexKeys(catalog: Catalog, key: Expr): Promise<KeyIndex> {
+  const valuesOf = compileValues(key, compiler);
+  const rows = new Map<number | string, number | number[]>();
+  const problems = await visitRows(catalog, [key], (scope, row) => {
+    for (const own of valuesOf(scope).flatMap(equalityKeys)) {
+      const known = rows.get(own);
+      if (typeof known === 'object') known.push(row);
+      else rows.set(own, known === undefined ? row : [known, row]);
+    }
+  });
+  return { rows, problems };
+}
+
+/** Indexes a catalogue for cross-matches. `place` and the radius's `terms` are evaluated with each row as the item. */
+export async function indexPositions(
   catalog: Catalog,
   place: Near['place'],
   terms: readonly Expr[],
-  compiler: Compiler,
 ): Promise<CatalogIndex> {
-  const problems = new Problems();
-  const scope = new Scope(problems, new LeadingSteps());
   const positionOf = compilePosition(place, compiler);
   const intervalsOf = terms.map((term) => compileInterval(term, compiler));
-  const parts = [...place, ...terms].reduce((sum, expr) => sum + partsOf(expr), 0);
   const ras = new Float64Array(catalog.length);
   const decs = new Float64Array(catalog.length);
   const groups = new Map<string, { rows: IntList; ofRows: Interval[] }>();
-  await visitRows(catalog, scope, problems, parts, (row) => {
+  const problems = await visitRows(catalog, [...place, ...terms], (scope, row) => {
     const position = positionOf(scope);
     if (!position) return;
     ras[row] = position[0];
@@ -92,5 +87,5 @@ export async function indexCatalog(
     positions: await PositionIndex.of(rows.view(), ras, decs),
     ofRows,
   }));
-  return { groups: await Promise.all(indexing), problems: problems.list() };
+  return { groups: await Promise.all(indexing), problems };
 }

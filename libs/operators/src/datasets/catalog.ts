@@ -1,11 +1,9 @@
 import { Structure, type Batch, type Field } from '#batch';
 import { INDEXED_ROWS_MAX, lowerBound, type PositionIndex } from '#sky';
+import type { Interval } from '../interval.js';
 import type { Problem } from '../problems.js';
 
 export const CATALOG_ROWS_MAX = INDEXED_ROWS_MAX;
-
-/** Where some numbers lie. If there are none, `low` is above `high`. */
-export type Interval = readonly [low: number, high: number];
 
 export interface CatalogIndex {
   /** `ofRows` has the values that each of the radius's terms has in the group. */

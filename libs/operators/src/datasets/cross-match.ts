@@ -1,10 +1,10 @@
 import { Node, type Item } from '#batch';
 import { equalityKeys } from '#functions';
 import type { Equal, ExprOf, Near } from '#plan';
+import { compilePosition } from '../expressions/angles.js';
 import type { Compiler, Evaluate, Scope } from '../expressions/scope.js';
 import { compileValues } from '../expressions/values.js';
 import { MeteredCells } from '../expressions/work.js';
-import { compilePosition } from './catalog-index.js';
 import type { Catalog, CatalogIndex, KeyIndex } from './catalog.js';
 import { RadiusBound } from './radius-bound.js';
 

@@ -1,4 +1,4 @@
-import { DATASET_KINDS, DATASET_NOUNS, type DatasetName } from '#plan';
+import { DATASET_KINDS, DATASET_NOUNS, datasetsIn, type DatasetName, type Expr } from '#plan';
 import type { Region } from '#sky';
 import type { Catalog } from './catalog.js';
 
@@ -41,3 +41,7 @@ export class Datasets {
 }
 
 export const NO_DATASETS = new Datasets([]);
+
+export function readsCatalog(expr: Expr): boolean {
+  return datasetsIn(expr).some(({ kind }) => kind === 'catalog');
+}

@@ -4,11 +4,10 @@ import { compiler } from '../expressions/compiler.js';
 import type { Scope } from '../expressions/scope.js';
 import type { Operator } from '../operator.js';
 import type { Problems } from '../problems.js';
-import { indexCatalog } from './catalog-index.js';
+import { indexKeys, indexPositions } from './catalog-index.js';
 import type { Catalog } from './catalog.js';
-import { indexKeys } from './key-index.js';
+import { readsCatalog } from './datasets.js';
 import { RadiusBound } from './radius-bound.js';
-import { readsCatalog } from './turns.js';
 
 function crossMatchesIn(expr: Expr): [match: Near | Equal, label: string][] {
   if (!readsCatalog(expr)) return [];
@@ -37,7 +36,7 @@ function createPreparation(match: Near | Equal, label: string, scope: Scope, pro
   return async () => {
     const catalog = scope.datasets().catalog(label);
     const indexing = catalog.index(key, () =>
-      'key' in match ? indexKeys(catalog, indexed[0], compiler) : indexCatalog(catalog, [ra, dec], terms, compiler),
+      'key' in match ? indexKeys(catalog, indexed[0]) : indexPositions(catalog, [ra, dec], terms),
     );
     if (indexing === held) return;
     held = indexing;

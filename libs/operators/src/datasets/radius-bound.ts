@@ -2,7 +2,7 @@ import { toNumeric } from '#functions';
 import { datasetsIn, dependsOn, dependsOnlyOn, operandsOf, type Expr, type Near } from '#plan';
 import type { Compiler, Evaluate, Scope } from '../expressions/scope.js';
 import { compileValues, notANumber } from '../expressions/values.js';
-import type { Interval } from './catalog.js';
+import type { Interval } from '../interval.js';
 
 export const NO_NUMBERS: Interval = [Infinity, -Infinity];
 const ANY: Interval = [-Infinity, Infinity];

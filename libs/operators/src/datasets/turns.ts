@@ -1,13 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
 import { IntList } from '#batch';
-import { datasetsIn, type Expr } from '#plan';
 import type { Scope } from '../expressions/scope.js';
 import { RUN_LIMITS } from '../limits.js';
 import type { Operator, Selection } from '../operator.js';
-
-export function readsCatalog(expr: Expr): boolean {
-  return datasetsIn(expr).some(({ kind }) => kind === 'catalog');
-}
 
 /** An item may meet thousands of a catalogue's rows, so a batch of them is too much to do without letting others in. */
 export async function inTurns(rows: Int32Array, scope: Scope, work: (rows: Int32Array) => void): Promise<void> {

@@ -35,6 +35,12 @@ function compileSortable(input: Expr): (scope: Scope, value: Atomic) => Atomic |
   };
 }
 
+/** Strips what SQL puts around an aggregate's input. The fast paths take only numbers, which that leaves as they are. */
+function withoutWrapping(expr: Expr): Expr {
+  const isWrapping = expr.kind === 'sequence' || (expr.kind === 'call' && expr.name === 'sql:typed');
+  return isWrapping && expr.operands.length === 1 ? withoutWrapping(expr.operands[0]) : expr;
+}
+
 function compileNumberFeed({ input }: WindowAggregate, aggregator: Aggregator, compiler: Compiler): Feed {
   const values = compileValues(input, compiler);
   const report = notANumber(input);
@@ -46,9 +52,7 @@ function compileNumberFeed({ input }: WindowAggregate, aggregator: Aggregator, c
   const general: Feed = (scope, state, arrival) => {
     for (const value of values(scope)) add(scope, state, value, arrival);
   };
-  // SQL's typing leaves a plain number as it is.
-  const isTyping = input.kind === 'call' && input.name === 'sql:typed';
-  const columnIn = columnOf(isTyping ? input.operands[0] : input, true);
+  const columnIn = columnOf(withoutWrapping(input), true);
   if (!columnIn) return general;
   return (scope, state, arrival) => {
     const column = columnIn(scope.batch);
@@ -85,12 +89,6 @@ export function compileAggregate(aggregate: WindowAggregate, compiler: Compiler)
     else for (const item of found) if (isPresent(item)) aggregator.add(state, true, arrival);
   };
   return { aggregator, feed };
-}
-
-/** What SQL puts around an aggregate's input changes no declared number. */
-function withoutWrapping(expr: Expr): Expr {
-  const isWrapping = expr.kind === 'sequence' || (expr.kind === 'call' && expr.name === 'sql:typed');
-  return isWrapping && expr.operands.length === 1 ? withoutWrapping(expr.operands[0]) : expr;
 }
 
 /** An aggregate within one row, such as over an alert's earlier detections. */

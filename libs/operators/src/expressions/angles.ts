@@ -1,10 +1,18 @@
 import { declarationOf, Node, type Atomic, type Item, type Label } from '#batch';
-import { AGGREGATES_OF_ANGLES, CASTS_TO_FLOAT, eachInDegrees, toNumeric, type AngleRole } from '#functions';
-import type { Expr } from '#plan';
+import {
+  AGGREGATES_OF_ANGLES,
+  CASTS_TO_FLOAT,
+  checkPosition,
+  eachInDegrees,
+  toNumeric,
+  ValueError,
+  type AngleRole,
+} from '#functions';
+import type { Expr, Near } from '#plan';
 import { degreesPer } from '#sky';
-import { columnOf, pathInVariable } from './columns.js';
+import { columnOf, pathInVariable, withoutData } from './columns.js';
 import type { Compiler, Evaluate, Scope } from './scope.js';
-import { compileNumeric, numberFrom, refusal, valueOf } from './values.js';
+import { compileNumeric, numberFrom, refusal, reporter, valueOf } from './values.js';
 
 /* Sky functions take degrees. A field that goes straight into one is converted by the unit that it declares. */
 
@@ -24,10 +32,6 @@ export function isOtherAngle(label: Label): boolean {
 
 function fitsFrame({ frame }: Label, role: AngleRole): boolean {
   return frame === undefined || role === 'angle' || frame === role;
-}
-
-function withoutData(expr: Expr): Expr {
-  return expr.kind === 'call' && expr.name === 'data' ? withoutData(expr.operands[0]) : expr;
 }
 
 /** A cast or an aggregate forgets the unit of what it reads, so its operand is converted first. */
@@ -108,5 +112,26 @@ export function compileAllDegrees(expr: Expr, role: AngleRole, compiler: Compile
       degrees[row] = ofRow(scope);
     }
     return degrees;
+  };
+}
+
+/** Undefined if either angle is missing, or is reported. */
+export function compilePosition(
+  angles: Near['place'],
+  compiler: Compiler,
+): Evaluate<[ra: number, dec: number] | undefined> {
+  const [raOf, decOf] = angles.map((angle) => compileDegrees(angle, 'ICRS', compiler));
+  const failed = reporter({ kind: 'sequence', operands: angles }, 'is no position, and matches nothing');
+  return (scope) => {
+    const ra = raOf(scope);
+    const dec = decOf(scope);
+    if (Number.isNaN(ra) || Number.isNaN(dec)) return undefined;
+    try {
+      checkPosition(ra, dec);
+      return [ra, dec];
+    } catch (error) {
+      if (!(error instanceof ValueError)) throw error;
+      return failed(scope, { reason: error.message });
+    }
   };
 }

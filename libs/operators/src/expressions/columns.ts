@@ -1,6 +1,11 @@
 import { ColumnPath, type Batch, type Column } from '#batch';
 import type { Expr } from '#plan';
 
+/** Strips calls of `data()`, which only take the values of their operand. */
+export function withoutData(expr: Expr): Expr {
+  return expr.kind === 'call' && expr.name === 'data' ? withoutData(expr.operands[0]) : expr;
+}
+
 /** If an expression is a plain path from the item, or the values at one. */
 export function columnPathOf(expr: Expr, valuesSuffice: boolean): ColumnPath | undefined {
   if (valuesSuffice && expr.kind === 'call' && expr.name === 'data') return columnPathOf(expr.operands[0], true);

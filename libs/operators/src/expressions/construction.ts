@@ -10,7 +10,7 @@ import {
   type ValueType,
 } from '#batch';
 import { partsOf, type Expr, type ExprOf } from '#plan';
-import { columnOf } from './columns.js';
+import { columnOf, withoutData } from './columns.js';
 import { compileColumn } from './result-column.js';
 import type { Compiler, Evaluate, Scope } from './scope.js';
 import { declaringTokens, TreeWriter } from './tree-writer.js';
@@ -26,18 +26,13 @@ const STEPS_PER_KEPT_NODE = 10;
 const HOLDER = new Token({ kind: 'element', name: 'holder' });
 
 function operandOfData(expr: Expr): Expr | undefined {
-  return expr.kind === 'call' && expr.name === 'data'
-    ? (operandOfData(expr.operands[0]) ?? expr.operands[0])
-    : undefined;
-}
-
-function isTextPath(expr: Expr): boolean {
-  return expr.kind === 'path' && expr.steps.at(-1)?.node === 'text';
+  const operand = withoutData(expr);
+  return operand === expr ? undefined : operand;
 }
 
 /** Whether an element with this as its only content takes over the declaration of the node that has the value. */
 export function isRenaming(content: Expr): boolean {
-  return operandOfData(content) !== undefined || isTextPath(content);
+  return operandOfData(content) !== undefined || (content.kind === 'path' && content.steps.at(-1)?.node === 'text');
 }
 
 function onlyNode(items: readonly Item[]): Shape | undefined {
@@ -60,7 +55,7 @@ function writeValues(scope: Scope, items: readonly Item[], out: TreeWriter): voi
 }
 
 function compileAttribute({ name, content }: ExprOf<'attribute' | 'element'>, compiler: Compiler): Emit {
-  const parts = content.map((part) => compiler.valued(operandOfData(part) ?? part));
+  const parts = content.map((part) => compiler.valued(withoutData(part)));
   const tokens: Partial<Record<ValueType, (source?: Shape) => Token>> = {};
   return (scope, out) => {
     const items = parts.map((part) => part(scope));

@@ -1,14 +1,13 @@
-import { BatchBuilder, Node, type Batch, type Item, type Shape } from '#batch';
+import { Node, type Item, type Shape } from '#batch';
 import type { Equal, Expr, ExprOf, Near, PluginHost } from '#plan';
 import type { CatalogIndex, KeyIndex } from '../datasets/catalog.js';
 import { NO_DATASETS, type Datasets } from '../datasets/datasets.js';
-import type { LeadingSteps } from '../leading-steps.js';
+import { LeadingSteps } from '../leading-steps.js';
+import { NO_ROWS } from '../operator.js';
 import { PluginCalls } from '../plugins/calls.js';
 import type { Problems, Reason } from '../problems.js';
 import { NO_CONSTANTS } from '../templates/constants.js';
 import { MeteredCells, Work } from './work.js';
-
-export const NO_ROWS: Batch = new BatchBuilder().toBatch(() => '');
 
 /** For a scope whose work is done again in another if it meets a bad value. */
 export const THROW_ON_PROBLEM: Pick<Problems, 'report'> = {
@@ -36,10 +35,10 @@ export class Scope {
 
   constructor(
     private readonly problems: Pick<Problems, 'report'>,
-    readonly leading: LeadingSteps,
-    host?: PluginHost,
-    /** What it gives may change between two batches. */
+    /** The catalogues and regions to read, which may be other versions from one batch to the next. */
     readonly datasets: () => Datasets = () => NO_DATASETS,
+    host?: PluginHost,
+    readonly leading = new LeadingSteps(),
   ) {
     this.calls = new PluginCalls(host);
   }
@@ -50,7 +49,7 @@ export class Scope {
 
   /** A scope with steps of its own, which throws where this one would report. */
   forTrying(): Scope {
-    const scope = new Scope(THROW_ON_PROBLEM, this.leading, undefined, this.datasets);
+    const scope = new Scope(THROW_ON_PROBLEM, this.datasets, undefined, this.leading);
     scope.work.watch = () => this.work.watch?.();
     return scope;
   }

@@ -1,8 +1,8 @@
 import { BatchBuilder, ByteWriter, packRows, unpackRows, type Batch } from '#batch';
 import type { JoinMember } from '#plan';
 import { createRearranger } from '../layout.js';
+import type { StateEntries } from '../operator.js';
 import { prune } from '../sieve/prune.js';
-import type { StateEntries } from '../state.js';
 import type { Entry } from './entry.js';
 
 const CHUNK = { rows: 4096, bytes: 2 ** 20 };

@@ -1,7 +1,7 @@
 import type { Batch } from '#batch';
 import { equalityKeys } from '#functions';
 import type { Expr, JoinLink, JoinSpec } from '#plan';
-import { compilePosition } from '../datasets/catalog-index.js';
+import { compilePosition } from '../expressions/angles.js';
 import { columnOf, isPlain } from '../expressions/columns.js';
 import { compiler } from '../expressions/compiler.js';
 import type { Evaluate, Scope } from '../expressions/scope.js';

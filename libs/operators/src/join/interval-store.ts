@@ -3,7 +3,7 @@ import { ANY_KEY, type Entry, type Key } from './entry.js';
 import type { Lookup, Search, Visit } from './snapshot-store.js';
 import { Timeline } from './timeline.js';
 
-function visitInForce(timeline: Timeline<Entry> | undefined, time: number, visit: Visit): void {
+function visitInForce(timeline: Timeline | undefined, time: number, visit: Visit): void {
   const entry = timeline?.lastUpTo(time);
   if (entry?.values) visit(entry);
 }
@@ -11,11 +11,11 @@ function visitInForce(timeline: Timeline<Entry> | undefined, time: number, visit
 /** The interval events of one member that are, or may yet be, in force at the time of another member's item. */
 export class IntervalStore {
   length = 0;
-  readonly #byKey = new Map<Key, Timeline<Entry>>();
-  readonly #timelines: Timeline<Entry>[] = [];
+  readonly #byKey = new Map<Key, Timeline>();
+  readonly #timelines: Timeline[] = [];
   #hasListKeys = false;
   /** Those that have not yet pushed out the events before them. */
-  readonly #recent = new Timeline<Entry>();
+  readonly #recent = new Timeline();
 
   constructor(
     private readonly links: readonly JoinLink[],
@@ -54,7 +54,7 @@ export class IntervalStore {
   /** Drops the events that had ended by then. */
   dropUpTo(time: number): void {
     while (this.#recent.length > 0 && this.oldest <= time) {
-      const timeline = this.#byKey.get(this.#recent.takeFirst().key) as Timeline<Entry>;
+      const timeline = this.#byKey.get(this.#recent.takeFirst().key) as Timeline;
       for (const last = timeline.lastUpTo(time); timeline.first !== last; this.length--) timeline.takeFirst().leave();
     }
   }

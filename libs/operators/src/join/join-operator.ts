@@ -3,8 +3,7 @@ import type { Batch } from '#batch';
 import type { Join } from '#plan';
 import type { Scope } from '../expressions/scope.js';
 import { RUN_LIMITS } from '../limits.js';
-import { selectAll, type Operator, type Pacing, type Selection } from '../operator.js';
-import type { StateEntries } from '../state.js';
+import { selectAll, type Operator, type Pacing, type Selection, type StateEntries } from '../operator.js';
 import type { Entry } from './entry.js';
 import { JoinedRows } from './joined-rows.js';
 import { Prober } from './prober.js';
@@ -39,6 +38,7 @@ type Pieces = Generator<Batch, Batch>;
  * a match, to a late item or to the cap, it fails instead.
  */
 export class JoinOperator implements Operator, Pacing {
+  readonly pacing: Pacing = this;
   readonly #sides: readonly Side[];
   readonly #gates: readonly Side[];
   readonly #prober: Prober;
@@ -83,10 +83,6 @@ export class JoinOperator implements Operator, Pacing {
     return this.#sides.some(({ watermark }) => watermark < Infinity);
   }
 
-  get pacing(): Pacing {
-    return this;
-  }
-
   push(input: Selection, rank = 0): Selection {
     const side = this.#sides[rank];
     return this.#start(this.#take(side, side.read(input, this.#state.isCollecting === true)));
@@ -107,7 +103,8 @@ export class JoinOperator implements Operator, Pacing {
   }
 
   more(): Promise<Selection> | undefined {
-    return this.#pieces && this.#resume(this.#pieces);
+    const pieces = this.#pieces;
+    return pieces && setImmediate().then(() => this.#start(pieces));
   }
 
   behind(rank: number): number[] {
@@ -130,11 +127,6 @@ export class JoinOperator implements Operator, Pacing {
     if (this.#hasChanged) changes.set('clocks', this.#state);
     this.#hasChanged = false;
     for (const { chunks } of this.#sides) chunks.drainInto(changes);
-  }
-
-  async #resume(pieces: Pieces): Promise<Selection> {
-    await setImmediate();
-    return this.#start(pieces);
   }
 
   #start(pieces: Pieces): Selection {
@@ -200,26 +192,21 @@ export class JoinOperator implements Operator, Pacing {
 
   #addInterval(side: Side, entry: Entry): void {
     side.store.add(entry);
-    if (entry.time <= this.#state.released[0])
-      this.#reportLoss(
-        side,
-        entry,
-        `an event of ${side.member.name} came after items at or past its time had been joined without it`,
-      );
+    if (entry.time > this.#state.released[0]) return;
+    const loss = `an event of ${side.member.name} came after items at or past its time had been joined without it`;
+    this.#reportLoss(side, entry, loss);
   }
 
   /** It isn't held if its time is up to `spentUntil`. */
   #join(side: Side, entry: Entry, spentUntil: number): void {
     this.scope.batch = entry.batch;
     this.scope.row = entry.row;
-    if (!this.#prober.probe(side.rank, entry))
-      this.#reportLoss(
-        side,
-        entry,
-        entry.isLate
-          ? `items of ${side.member.name} came too late for the items that the join keeps, and may lack matches; raise the stream's lateness`
-          : `items of ${side.member.name} may lack matches, since the join had to drop items to keep to its cap`,
-      );
+    if (!this.#prober.probe(side.rank, entry)) {
+      const loss = entry.isLate
+        ? "came too late for the items that the join keeps, and may lack matches; raise the stream's lateness"
+        : 'may lack matches, since the join had to drop items to keep to its cap';
+      this.#reportLoss(side, entry, `items of ${side.member.name} ${loss}`);
+    }
     if (entry.time > spentUntil) return side.store.add(entry);
     side.forget(entry.time);
     entry.leave();

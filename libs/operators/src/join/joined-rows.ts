@@ -81,10 +81,9 @@ export class JoinedRows {
     this.#rows = new IntList();
     const list = new RowList(shapes.length);
     shapes.forEach((shape, row) => list.add(shape, row));
+    const placeOf = (at: number): string => batches[at].locate(rows[at]);
     const locate = (row: number): string =>
-      Array.from({ length: members }, (_, i) => batches[row * members + i].locate(rows[row * members + i])).join(
-        ' with ',
-      );
+      Array.from({ length: members }, (_, i) => placeOf(row * members + i)).join(' with ');
     return list.toBatch(new JoinedCells(shapes, batches, rows), locate);
   }
 
@@ -93,10 +92,6 @@ export class JoinedRows {
       if (!from.next.has(shape)) from.next.set(shape, { next: new WeakMap() });
       return from.next.get(shape) as Known;
     }, this.#known);
-    return (known.shape ??= shapeOf({
-      kind: 'element',
-      name: 'row',
-      children: members.map((shape) => shape.outline()),
-    }));
+    return (known.shape ??= shapeOf({ kind: 'element', name: 'row', children: members.map((own) => own.outline()) }));
   }
 }

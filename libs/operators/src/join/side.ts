@@ -4,8 +4,7 @@ import { columnOf, isPlain } from '../expressions/columns.js';
 import { compiler } from '../expressions/compiler.js';
 import type { Scope } from '../expressions/scope.js';
 import { compileNumeric, reporter } from '../expressions/values.js';
-import type { Selection } from '../operator.js';
-import type { StateEntries } from '../state.js';
+import type { Selection, StateEntries } from '../operator.js';
 import { Chunks } from './chunks.js';
 import { compileEntry, type Entry } from './entry.js';
 import { IntervalStore } from './interval-store.js';
@@ -27,7 +26,7 @@ export class Side {
   readonly member: JoinMember;
   readonly store: SnapshotStore | IntervalStore;
   /** Snapshot events that wait for other members' clocks. */
-  readonly pending = new Timeline<Entry>();
+  readonly pending = new Timeline();
   /** The items that wait, in any order, until the join sorts its finite input. */
   readonly unsorted: Entry[] = [];
   readonly chunks: Chunks;

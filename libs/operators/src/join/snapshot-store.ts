@@ -23,7 +23,7 @@ function combine(key: Key | undefined, part: Key): Key {
 
 /** A timeline for each combination of some links' keys and one link's HEALPix pixel. */
 class Index {
-  readonly #buckets = new Map<Key, Timeline<Entry>>();
+  readonly #buckets = new Map<Key, Timeline>();
   readonly #pixelShift: number;
 
   constructor(
@@ -43,7 +43,7 @@ class Index {
   /** Entries leave oldest first, so each is the first of its bucket. */
   remove(entry: Entry): void {
     const key = this.#keyOf(entry);
-    const bucket = this.#buckets.get(key) as Timeline<Entry>;
+    const bucket = this.#buckets.get(key) as Timeline;
     if (bucket.length === 1) this.#buckets.delete(key);
     else bucket.takeFirst();
   }
@@ -73,7 +73,7 @@ class Index {
 
 /** The snapshot events of one member that other members' items may still join. */
 export class SnapshotStore {
-  readonly #all = new Timeline<Entry>();
+  readonly #all = new Timeline();
   readonly #indexes = new Map<string, Index>();
 
   constructor(private readonly links: readonly JoinLink[]) {}

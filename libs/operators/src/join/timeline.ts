@@ -1,5 +1,7 @@
+import type { Entry } from './entry.js';
+
 /** Entries sorted by time; those with the same time stay in the order in which they were added. */
-export class Timeline<Entry extends { readonly time: number }> {
+export class Timeline {
   #entries: Entry[] = [];
   #head = 0;
   #lastIndex = 0;

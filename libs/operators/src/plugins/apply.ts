@@ -1,10 +1,9 @@
 import { ByteWriter, RowList, type Batch } from '#batch';
 import type { Apply, Outcome, PluginRow, PluginSession } from '#plan';
 import { compiler } from '../expressions/compiler.js';
-import { NO_ROWS, type Evaluate, type Scope } from '../expressions/scope.js';
+import type { Evaluate, Scope } from '../expressions/scope.js';
 import { RUN_LIMITS } from '../limits.js';
-import { selectAll, type Operator, type Selection } from '../operator.js';
-import type { StateEntries } from '../state.js';
+import { NO_ROWS, selectAll, type Operator, type Selection, type StateEntries } from '../operator.js';
 import { compileOutcomes, reportThrow } from './call-site.js';
 import { placing } from './calls.js';
 import { compileInputs } from './inputs.js';
@@ -59,12 +58,8 @@ export class ApplyOperator implements Operator {
     const inputs = each(rows, this.#inputs[stream]);
     const complete = rows.filter((_, i) => inputs[i] !== undefined);
     if (this.#session) {
-      const outcomes = await this.#session
-        .push(
-          stream,
-          inputs.filter((row) => row !== undefined),
-        )
-        .catch(placing(batch, complete));
+      const given = inputs.filter((row) => row !== undefined);
+      const outcomes = await this.#session.push(stream, given).catch(placing(batch, complete));
       return this.#build(batch, complete, outcomes, stream);
     }
     scope.calls.isGathering = true;

@@ -11,8 +11,9 @@ import {
   type PluginScalar,
   type PluginUse,
 } from '#plan';
-import { NO_ROWS, type Compiler, type Evaluate, type Scope } from '../expressions/scope.js';
+import type { Compiler, Evaluate, Scope } from '../expressions/scope.js';
 import { compileValue } from '../expressions/values.js';
+import { NO_ROWS } from '../operator.js';
 import type { Answers } from './calls.js';
 import { columnsOf, compileInputs, compileTuples, encodeTuple } from './inputs.js';
 import { OutputCells, OutputLayouts } from './outputs.js';

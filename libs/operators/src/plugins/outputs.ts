@@ -3,6 +3,7 @@ import {
   isNumeric,
   Shape,
   shapeOf,
+  writtenName,
   type ByteWriter,
   type Cells,
   type Label,
@@ -10,10 +11,19 @@ import {
   type ValueType,
 } from '#batch';
 import type { PluginRow, PluginScalar, Signature, Slot, Target } from '#plan';
-import { typeOfSlot } from '../types/function-types.js';
 
 /** Lists of many different lengths make as many shapes. */
 const LAYOUTS_MAX = 1000;
+
+/** The column type for each type of a plugin's output. */
+export const TYPES_OF_SLOTS = {
+  number: 'float64',
+  integer: 'int64',
+  long: 'int64',
+  string: 'string',
+  boolean: 'boolean',
+  item: undefined,
+};
 
 /** An item with a plugin's outputs in it. A source of 0 or more is a cell of the item; -1 is the first value, and so on. */
 interface OutputLayout {
@@ -34,7 +44,7 @@ function draftOf({ label, withPlaceholders, firstCell }: Shape): Draft {
 }
 
 function labelOf(name: string, slot: Slot, listed: boolean): Label {
-  const columnType = typeOfSlot(slot);
+  const columnType = TYPES_OF_SLOTS[slot.type];
   if (name.startsWith('@')) return { kind: 'attribute', name: name.slice(1), columnType };
   return { kind: 'element', name, columnType, unit: slot.unit, listed: listed || undefined };
 }
@@ -53,7 +63,7 @@ function placeholderOf({ listed, ...label }: Label): Draft {
 
 /** The leaves replace what the item had at their path. Elements on the way there are made if need be. */
 function insert(parent: Draft, [name, ...rest]: readonly string[], leaves: readonly Draft[], isFirst: boolean): void {
-  const isNamed = ({ label }: Draft): boolean => (label.kind === 'attribute' ? `@${label.name}` : label.name) === name;
+  const isNamed = ({ label }: Draft): boolean => writtenName(label) === name;
   const known =
     rest.length > 0 ? parent.children.find((child) => isNamed(child) && !child.label.placeholder) : undefined;
   if (known) return insert(known, rest, leaves, isFirst);

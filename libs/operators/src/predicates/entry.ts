@@ -12,9 +12,14 @@ export interface Entry {
   readonly needsEveryBatch: boolean;
 }
 
+function keyOfStep({ axis, node, name, uri, leading }: Step): string {
+  return `${axis} ${node} ${name} ${uri} ${leading && `${leading.after} ${leading.needsValue}`}`;
+}
+
 export function entryOf({ plan }: Query, subjects: Subjects): Entry {
   const [, first, ...later] = stagesOf(plan);
-  const [steps, stages] = first.kind === 'descend' ? [first.steps, later] : [[], [first, ...later]];
+  const steps = first.kind === 'descend' ? first.steps : [];
+  const stages = first.kind === 'descend' ? later : [first, ...later];
   const predicates: Expr[] = [];
   for (const stage of scansOf(plan).length === 1 ? stages : []) {
     if (stage.kind !== 'filter' || usesIn(stage.predicate).length > 0) break;
@@ -22,12 +27,7 @@ export function entryOf({ plan }: Query, subjects: Subjects): Entry {
   }
   return {
     steps,
-    stepsKey: steps
-      .map(
-        ({ axis, node, name, uri, leading }) =>
-          `${axis} ${node} ${name} ${uri} ${leading && `${leading.after} ${leading.needsValue}`}`,
-      )
-      .join('\0'),
+    stepsKey: steps.map(keyOfStep).join('\0'),
     terms: termsOf({ kind: 'and', operands: predicates }, subjects),
     needsEveryBatch: stages.some((stage) =>
       stage.kind === 'window' ? stage.window.over === 'time' : stage.kind !== 'filter' && stage.kind !== 'construct',

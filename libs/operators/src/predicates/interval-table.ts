@@ -1,6 +1,3 @@
-/** With both ends inside. */
-export type Interval = readonly [least: number, most: number];
-
 /** An interval is listed in each bucket that it overlaps. Buckets are joined until that is this often, on average. */
 const LISTINGS_PER_INTERVAL = 16;
 

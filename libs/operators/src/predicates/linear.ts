@@ -1,7 +1,7 @@
 import type { Atomic } from '#batch';
 import { OUTCOMES, toNumeric } from '#functions';
 import type { Expr, ExprOf } from '#plan';
-import type { Interval } from './interval-table.js';
+import type { Interval } from '../interval.js';
 
 /*
  * A comparison such as `flux > 5 * error` or `g < r + 0.5`, solved for its constant. One row then gives the interval of

@@ -1,4 +1,6 @@
-import { IntervalTable, type Interval } from './interval-table.js';
+import { groupBy } from '../group-by.js';
+import type { Interval } from '../interval.js';
+import { IntervalTable } from './interval-table.js';
 import type { Matches } from './matches.js';
 import type { Readings } from './subjects.js';
 
@@ -48,25 +50,25 @@ export class Matcher {
   readonly #mosts: Float64Array;
 
   constructor(terms: readonly KeyedTerm[]) {
-    const bySubject = new Map<number, number[]>();
     const starts: number[] = [0];
     const subjects: number[] = [];
     const leasts: number[] = [];
     const mosts: number[] = [];
-    terms.forEach(({ tests }, term) => {
-      const [{ subject: key }] = tests;
-      (bySubject.get(key) ?? bySubject.set(key, []).get(key))?.push(term);
+    for (const { tests } of terms) {
       for (const { subject, intervals } of tests) {
         subjects.push(subject);
         leasts.push(intervals.reduce((least, interval) => Math.min(least, interval[0]), Infinity));
         mosts.push(intervals.reduce((most, interval) => Math.max(most, interval[1]), -Infinity));
       }
       starts.push(subjects.length);
-    });
+    }
+    const bySubject = groupBy(terms.keys(), (term) => terms[term].tests[0].subject);
     this.#keys = [...bySubject].map(([subject, own]) => keyOf(subject, own, terms));
     this.#queries = Int32Array.from(terms, ({ query }) => query);
-    [this.#starts, this.#subjects] = [Int32Array.from(starts), Int32Array.from(subjects)];
-    [this.#leasts, this.#mosts] = [Float64Array.from(leasts), Float64Array.from(mosts)];
+    this.#starts = Int32Array.from(starts);
+    this.#subjects = Int32Array.from(subjects);
+    this.#leasts = Float64Array.from(leasts);
+    this.#mosts = Float64Array.from(mosts);
   }
 
   isKey(subject: number): boolean {

@@ -1,5 +1,6 @@
 import type { Batch } from '#batch';
 import { keepsItems } from '../descend.js';
+import { groupBy } from '../group-by.js';
 import { LeadingSteps } from '../leading-steps.js';
 import { NO_ROW_NUMBERS, selectAll } from '../operator.js';
 import type { Entry } from './entry.js';
@@ -43,10 +44,7 @@ function rankOf({ share, isCheap }: RatedTerm['tests'][number]): number {
 
 /** Each subject that is a key costs a look-up for every row. One that saves fewer visits leaves its terms to other keys. */
 function dropPoorKeys(terms: readonly RatedTerm[]): void {
-  const byKey = new Map<number, RatedTerm[]>();
-  const list = (term: RatedTerm): unknown =>
-    byKey.get(term.tests[0].subject)?.push(term) ?? byKey.set(term.tests[0].subject, [term]);
-  terms.forEach(list);
+  const byKey = groupBy(terms, ({ tests }) => tests[0].subject);
   for (const [key, own] of [...byKey].sort(([, a], [, b]) => a.length - b.length)) {
     const others = own.map(({ tests }) =>
       tests.findIndex(
@@ -58,7 +56,7 @@ function dropPoorKeys(terms: readonly RatedTerm[]): void {
     byKey.delete(key);
     own.forEach((term, i) => {
       term.tests.unshift(...term.tests.splice(others[i], 1));
-      list(term);
+      byKey.get(term.tests[0].subject)?.push(term);
     });
   }
 }
@@ -66,8 +64,8 @@ function dropPoorKeys(terms: readonly RatedTerm[]): void {
 /** Routes batches to a fixed list of queries, by keys that it chooses on its first batch. */
 export class Router {
   readonly #subjects: readonly (readonly [subject: Subject, users: readonly number[]])[];
-  readonly #bySteps = new Map<string, number[]>();
-  readonly #tickers: number[] = [];
+  readonly #bySteps: ReadonlyMap<string, number[]>;
+  readonly #ofEveryBatch: readonly number[];
   /** The queries that get all rows. */
   readonly #unindexed: number[] = [];
   readonly #matches: Matches;
@@ -76,10 +74,8 @@ export class Router {
   constructor(private readonly entries: readonly Entry[]) {
     this.#subjects = chooseSubjects(entries);
     this.#matches = new Matches(entries.length);
-    entries.forEach(({ stepsKey, needsEveryBatch }, query) => {
-      (this.#bySteps.get(stepsKey) ?? this.#bySteps.set(stepsKey, []).get(stepsKey))?.push(query);
-      if (needsEveryBatch) this.#tickers.push(query);
-    });
+    this.#bySteps = groupBy(entries.keys(), (query) => entries[query].stepsKey);
+    this.#ofEveryBatch = [...entries.keys()].filter((query) => entries[query].needsEveryBatch);
   }
 
   /** A later call of `give` for a query replaces an earlier one. Returns how many pairs of a term and a row were looked at. */
@@ -92,7 +88,7 @@ export class Router {
     const visits = (this.#matcher ??= this.#chooseKeys()).match(readings, matches);
     this.#addFaulty(readings);
     const everyone = matches.isFull ? [...this.entries.keys()] : [];
-    for (const query of this.#tickers) give(query, NO_ROW_NUMBERS);
+    for (const query of this.#ofEveryBatch) give(query, NO_ROW_NUMBERS);
     matches.drain(give);
     for (const group of [everyone, this.#unindexed, ...this.#irregularIn(batch)])
       for (const query of group) give(query, all);

@@ -1,4 +1,5 @@
-import { countUpTo, type Interval } from './interval-table.js';
+import type { Interval } from '../interval.js';
+import { countUpTo } from './interval-table.js';
 
 const SAMPLE_ROWS = 256;
 /** Once the sample is full. */

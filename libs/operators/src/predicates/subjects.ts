@@ -6,10 +6,10 @@ import type { Datasets } from '../datasets/datasets.js';
 import { compileAllDegrees } from '../expressions/angles.js';
 import { columnOf, columnPathOf } from '../expressions/columns.js';
 import { compiler } from '../expressions/compiler.js';
-import { NO_ROWS, Scope } from '../expressions/scope.js';
+import { Scope } from '../expressions/scope.js';
 import { compileValues } from '../expressions/values.js';
 import { STEPS_PER_WATCH } from '../expressions/work.js';
-import { LeadingSteps } from '../leading-steps.js';
+import { NO_ROWS } from '../operator.js';
 import { passingConstants, type LinearForm } from './linear.js';
 import { Sample } from './sample.js';
 
@@ -71,17 +71,6 @@ function isNoNumber(value: Atomic): boolean {
   return toNumeric(value) === undefined;
 }
 
-function pointsOf(evaluate: (scope: Scope, faulty: number[]) => number): Read {
-  return (scope, faulty) => {
-    const points = new Float64Array(scope.batch.length);
-    for (let row = 0; row < points.length; row++) {
-      scope.row = row;
-      points[row] = evaluate(scope, faulty);
-    }
-    return { leasts: points, mosts: points };
-  };
-}
-
 /** Something that queries test, as a number for each row. It is worked out once for them all. */
 export class Subject {
   readonly sample = new Sample();
@@ -102,7 +91,7 @@ export class Subject {
     datasets: Datasets,
   ) {
     const report = (_: string, __: Batch, row: number): void => void this.#faulty.push(row);
-    this.#scope = new Scope({ report }, new LeadingSteps(), undefined, () => datasets);
+    this.#scope = new Scope({ report }, () => datasets);
     if (!isCheap) this.#scope.work.watch = () => spendShared(this.#paying);
   }
 
@@ -186,7 +175,14 @@ export class Subjects {
   truth(expr: Expr): Subject {
     return this.#of('truth', [expr], () => {
       const holds = compiler.truth(expr);
-      return pointsOf((scope) => Number(holds(scope)));
+      return (scope) => {
+        const points = new Float64Array(scope.batch.length);
+        for (let row = 0; row < points.length; row++) {
+          scope.row = row;
+          points[row] = Number(holds(scope));
+        }
+        return { leasts: points, mosts: points };
+      };
     });
   }
 

@@ -4,8 +4,8 @@ import { decodeConstants, mayEqualDate, OUTCOMES } from '#functions';
 import { partsOf, type Expr, type ExprOf } from '#plan';
 import { boundsOf, coverCone, Moc, SHORT_ORDER, type Area } from '#sky';
 import { columnPathOf } from '../expressions/columns.js';
+import type { Interval } from '../interval.js';
 import { isShareable } from '../sharing.js';
-import type { Interval } from './interval-table.js';
 import { linearFormOf } from './linear.js';
 import type { Subject, Subjects } from './subjects.js';
 

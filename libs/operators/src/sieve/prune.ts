@@ -40,13 +40,8 @@ export function prune(item: Shape, columns: Sieve['columns']): Layout {
   let outline = pruneNode(item, columns, kept);
   if (outline.children?.every((child) => child.placeholder)) {
     const witness = item.children.find((child) => child.label.kind !== 'text');
-    outline = {
-      ...outline,
-      children: [
-        ...outline.children,
-        ...(witness ? [witness] : item.children).map((child) => pruneNode(child, [], kept)),
-      ],
-    };
+    const added = (witness ? [witness] : item.children).map((child) => pruneNode(child, [], kept));
+    outline = { ...outline, children: [...outline.children, ...added] };
   }
   return { shape: shapeOf(outline), cells: cellsOf(kept) };
 }

@@ -1,4 +1,5 @@
 import type { Batch, Shape } from '#batch';
+import { oncePerObject } from '#common';
 import { testedColumnsOf } from '#containment';
 import { keepsAllColumns, keepsAllItems, WHOLE_STREAM, type Clock, type Sieve } from '#plan';
 import { isOtherAngle } from '../expressions/angles.js';
@@ -18,14 +19,13 @@ export class SieveRunner {
   readonly #terms: readonly Operator<Selection>[];
   readonly #clocks: readonly ((batch: Batch, isRegular: readonly boolean[]) => void)[];
   readonly #rearrange: ReturnType<typeof createRearranger>;
-  readonly #regular = new WeakMap<Shape, boolean>();
   readonly #testedPaths: Sieve['columns'];
   #isKept = new Uint8Array();
   #passesAll: boolean;
 
   constructor(private readonly sieve: Sieve) {
     // An item with a bad value goes on, so that the subscriptions report it.
-    this.#scope = new Scope({ report: (_, __, row) => void (this.#isKept[row] = 1) }, new LeadingSteps());
+    this.#scope = new Scope({ report: (_, __, row) => void (this.#isKept[row] = 1) });
     this.#terms = sieve.terms.map((operands) => createFilter({ kind: 'and', operands }, this.#scope));
     this.#clocks = sieve.clocks.map((clock) => this.#compileClock(clock));
     this.#testedPaths = testedColumnsOf(sieve);
@@ -99,16 +99,13 @@ export class SieveRunner {
     };
   }
 
-  #isRegular(shape: Shape): boolean {
-    let isRegular = this.#regular.get(shape);
-    if (isRegular === undefined) {
-      // A sieve has SQL's names in one spelling, so it can't judge an item that has another. A box of
-      // comparisons stands in for the cones inside it, which holds only for positions in degrees.
-      isRegular =
-        !this.#testedPaths.some((path) => differsInCase(shape, path) || declares(shape, path, isOtherAngle)) &&
-        this.sieve.steps.every((step) => new LeadingSteps().namesItem(shape, step) === !step.leading?.needsValue);
-      this.#regular.set(shape, isRegular);
-    }
-    return isRegular;
-  }
+  /**
+   * Whether the sieve can judge the items of a shape. It has SQL's names in one spelling, so an item must not have
+   * another. A box of comparisons stands in for the cones inside it, which holds only for positions in degrees.
+   */
+  readonly #isRegular = oncePerObject(
+    (shape: Shape) =>
+      !this.#testedPaths.some((path) => differsInCase(shape, path) || declares(shape, path, isOtherAngle)) &&
+      this.sieve.steps.every((step) => new LeadingSteps().namesItem(shape, step) === !step.leading?.needsValue),
+  );
 }

@@ -33,12 +33,7 @@ export class QueryTemplate {
   #caller: TemplateCaller | undefined;
   #operators: readonly Operator[] | undefined;
   readonly #descents: readonly Descend[];
-  readonly #scope = new Scope(
-    THROW_ON_PROBLEM,
-    new LeadingSteps(),
-    undefined,
-    () => this.#caller?.datasets?.() ?? NO_DATASETS,
-  );
+  readonly #scope = new Scope(THROW_ON_PROBLEM, () => this.#caller?.datasets?.() ?? NO_DATASETS);
 
   /** `generic` has parameters in place of the constants. */
   constructor(readonly generic: Query) {

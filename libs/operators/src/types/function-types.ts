@@ -1,6 +1,6 @@
 import { ANY_NUMBER, decimalType, digitsOfDecimal, isFloatType, isWholeType } from '#batch';
 import { FUNCTIONS } from '#functions';
-import type { ArithmeticOperator, ExprOf, Slot } from '#plan';
+import type { ArithmeticOperator, ExprOf } from '#plan';
 import { UNDECLARED_TEXT, type Piece } from './piece.js';
 
 /** The functions whose column type is not the one that their definition suggests. */
@@ -29,15 +29,6 @@ const KEEPING_WHOLE_NUMBERS = new Set([
 ]);
 
 const TYPES_OF_DEFINITIONS = { number: 'float64', string: 'string', boolean: 'boolean', any: undefined };
-
-const TYPES_OF_SLOTS = {
-  number: 'float64',
-  integer: 'int64',
-  long: 'int64',
-  string: 'string',
-  boolean: 'boolean',
-  item: undefined,
-};
 
 /** Of a calculation that gives a whole number for whole numbers, and else a double. */
 function typeOfCalculation(operands: readonly (string | undefined)[]): string {
@@ -72,10 +63,6 @@ export function typeOfCall(call: ExprOf<'call'>, firstOperand: () => Piece): str
   if (name === 'sql:integer' || name === 'sql:decimal') return typeOfCast(call);
   if (KEEPING_WHOLE_NUMBERS.has(name)) return typeOfCalculation([firstOperand().type]);
   return RESULT_TYPES.get(name) ?? TYPES_OF_DEFINITIONS[FUNCTIONS.get(name)?.returns ?? 'any'];
-}
-
-export function typeOfSlot({ type }: Slot): string | undefined {
-  return TYPES_OF_SLOTS[type];
 }
 
 /** A value that is picked from others, without the nodes that it comes from. */

@@ -1,7 +1,8 @@
 import { digitsOfDecimal, isBeyond64Bits, isNumberType } from '#batch';
 import { isEmpty, type Expr, type ExprOf, type Predicate, type Slot, type Step } from '#plan';
 import { isRenaming } from '../expressions/construction.js';
-import { aggregatedValue, typeOfArithmetic, typeOfCall, typeOfSlot, typeOfValue } from './function-types.js';
+import { TYPES_OF_SLOTS } from '../plugins/outputs.js';
+import { aggregatedValue, typeOfArithmetic, typeOfCall, typeOfValue } from './function-types.js';
 import {
   alternatives,
   merged,
@@ -51,7 +52,7 @@ function renamedDecimal(content: readonly Expr[], text: Sequence | undefined): s
 }
 
 function outputOf(slot: Slot): Piece {
-  return { type: typeOfSlot(slot), declaration: { unit: slot.unit }, isList: slot.list === true };
+  return { type: TYPES_OF_SLOTS[slot.type], declaration: { unit: slot.unit }, isList: slot.list === true };
 }
 
 /** Works out the types and shapes of what expressions yield for the items of one shape. */

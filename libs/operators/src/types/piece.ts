@@ -14,6 +14,7 @@ import {
   type Label,
   type Shape,
 } from '#batch';
+import { groupBy } from '../group-by.js';
 
 /** The type of strings that no schema declares, such as JSON's. Unlike a declared string, one may be read as a number. */
 export const UNDECLARED_TEXT = 'undeclared text';
@@ -102,8 +103,8 @@ function commonTypeOf(types: readonly (string | undefined)[]): string | undefine
 
 /** A constant takes the type of the floats or decimals beside it, as in coalesce(magnitude, 99). */
 function mergedType(types: readonly (string | undefined)[], constants: readonly number[]): string | undefined {
-  if (constants.length === 0) return commonTypeOf(types);
   const type = commonTypeOf(types);
+  if (constants.length === 0) return type;
   const digits = digitsOfDecimal(type);
   if (digits && constants.every((value) => unscaled(String(value), digits) !== undefined)) return type;
   if (!isFloatType(type)) return commonTypeOf([...types, typeOfConstants(constants)]);
@@ -123,14 +124,12 @@ function agreedDeclaration(pieces: readonly Piece[]): Declaration {
 export function merged(pieces: readonly Piece[]): Piece {
   if (pieces.length === 1) return pieces[0];
   const varying = pieces.filter(({ constants }) => constants === undefined);
+  const types = varying.map(({ type }) => type);
   const constants = pieces.flatMap((piece) => piece.constants ?? []);
   const contents = pieces.flatMap(({ content }) => (content ? [content] : []));
   return {
     name: pieces.at(0)?.name,
-    type: mergedType(
-      varying.map(({ type }) => type),
-      constants,
-    ),
+    type: mergedType(types, constants),
     declaration: agreedDeclaration(varying),
     constants: varying.length === 0 && constants.length > 0 ? constants : undefined,
     isList: pieces.some(({ isList }) => isList),
@@ -142,14 +141,7 @@ export function merged(pieces: readonly Piece[]): Piece {
 }
 
 function groupsByName(pieces: readonly Piece[]): Piece[][] {
-  const groups = new Map<string, Piece[]>();
-  for (const piece of pieces) {
-    const key = keyOf(piece.name);
-    const group = groups.get(key);
-    if (group) group.push(piece);
-    else groups.set(key, [piece]);
-  }
-  return [...groups.values()];
+  return [...groupBy(pieces, ({ name }) => keyOf(name)).values()];
 }
 
 /** A piece for each name, of pieces that exclude each other. */

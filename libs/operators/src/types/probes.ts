@@ -1,6 +1,8 @@
-import { ANY_NUMBER, toAtomic, type Cells, type Shape } from '#batch';
+import { ANY_NUMBER, toAtomic, type Cells, type Node, type Shape } from '#batch';
+import { oncePerObject } from '#common';
 import type { Catalog } from '../datasets/catalog.js';
-import { merged, pieceOf, type Original, type Piece } from './piece.js';
+import { groupBy } from '../group-by.js';
+import { merged, pieceOf, type Piece } from './piece.js';
 
 /** The rows of a catalogue that decide the types of the columns that declare none. */
 const CATALOG_ROWS_PROBED = 10_000;
@@ -18,39 +20,21 @@ export function typeOfCell(cells: Cells, base: number, { firstCell, type }: Shap
   return Number.isSafeInteger(number) || /[.e]/i.test(text) ? ANY_NUMBER : 'int64';
 }
 
-/** The cells of a catalogue's rows of one shape. */
-type Rows = { readonly cells: Cells; readonly base: number }[];
-
-function typeOfColumn(rows: Rows, leaf: Shape): string | undefined {
+function typeOfColumn(rows: readonly Node[], leaf: Shape): string | undefined {
   const filled = rows.filter(({ cells, base }) => toAtomic(cells.text(base, leaf.firstCell), leaf.type) !== undefined);
   const types = new Set(filled.map(({ cells, base }) => typeOfCell(cells, base, leaf)));
   if (types.size === 0 || types.has(undefined)) return undefined;
   return types.has('int64') ? 'int64' : ANY_NUMBER;
 }
 
-function originalOf(shape: Shape, rows: Rows): Original {
-  const types = new Map<Shape, string | undefined>();
-  const probe = (leaf: Shape): string | undefined => {
-    if (!types.has(leaf)) types.set(leaf, typeOfColumn(rows, leaf));
-    return types.get(leaf);
-  };
-  return { shape, probe, isStored: true };
-}
-
-const piecesOfCatalogs = new WeakMap<Catalog, Piece>();
-
-/** The piece that stands for any row of a catalogue. */
-export function pieceOfCatalog(catalog: Catalog): Piece {
-  const known = piecesOfCatalogs.get(catalog);
-  if (known) return known;
-  const rowsByShape = new Map<Shape, Rows>();
-  for (let index = 0; index < Math.min(catalog.length, CATALOG_ROWS_PROBED); index++) {
+/** The type of any row of a catalogue. */
+export const pieceOfCatalog = oncePerObject((catalog: Catalog): Piece => {
+  const rows = Array.from({ length: Math.min(catalog.length, CATALOG_ROWS_PROBED) }, (_, index) => {
     const { batch, row } = catalog.find(index);
-    const rows = rowsByShape.get(batch.shape(row)) ?? [];
-    rows.push({ cells: batch.cells, base: batch.bases[row] });
-    rowsByShape.set(batch.shape(row), rows);
-  }
-  const piece = merged([...rowsByShape].map(([shape, rows]) => pieceOf(originalOf(shape, rows))));
-  piecesOfCatalogs.set(catalog, piece);
-  return piece;
-}
+    return batch.node(row);
+  });
+  const pieces = [...groupBy(rows, ({ shape }) => shape)].map(([shape, own]) =>
+    pieceOf({ shape, probe: oncePerObject((leaf) => typeOfColumn(own, leaf)), isStored: true }),
+  );
+  return merged(pieces);
+});

@@ -1,12 +1,12 @@
 import type { Batch, Shape } from '#batch';
 import { BoundedCache, oncePerObject } from '#common';
 import { fingerprint, type Expr } from '#plan';
-import { readsCatalog } from '../datasets/turns.js';
+import { readsCatalog } from '../datasets/datasets.js';
 import type { Scope } from '../expressions/scope.js';
+import { reshaped } from '../layout.js';
 import { conformed } from './conform.js';
 import { InferenceCache } from './inference-cache.js';
 import type { Piece } from './piece.js';
-import { reshaped } from './reshape.js';
 
 /** Gives the shapes of the results of one kind of item what is inferred of them. */
 type Conform = (result: Shape) => Shape;

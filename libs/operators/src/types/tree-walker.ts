@@ -39,10 +39,8 @@ export class TreeWalker {
   #inAnyCase(from: Piece, step: Step): Piece[] {
     const folded = step.name?.toLowerCase();
     const found = this.children(from, ({ kind, name }) => kind === step.node && name.toLowerCase() === folded);
-    const spellings = spellingsOf(
-      step,
-      found.flatMap(({ name }) => name ?? []),
-    );
+    const names = found.flatMap(({ name }) => name ?? []);
+    const spellings = spellingsOf(step, names);
     return found.filter(({ name }) => spellings.length === 1 && name?.name === spellings[0]);
   }
 

@@ -1,14 +1,14 @@
-import { shapeOf, type Label, type Shape } from '#batch';
+import { shapeOf, type Outline, type Shape } from '#batch';
+import { oncePerObject } from '#common';
 import { windowFields, type Window } from '#plan';
 import type { Scope } from '../expressions/scope.js';
-import type { Operator, Selection } from '../operator.js';
-import type { StateEntries } from '../state.js';
+import { reshaped } from '../layout.js';
+import type { Operator, Selection, StateEntries } from '../operator.js';
 import { declaredBy } from './conform.js';
 import { aggregatedValue, pickedValue } from './function-types.js';
 import { InferenceCache } from './inference-cache.js';
 import { Inference } from './inference.js';
 import { merged, typeOfNode, UNDECLARED_TEXT, type Piece } from './piece.js';
-import { reshaped } from './reshape.js';
 
 /** Items of one schema all give the same types, so a few of each batch are enough. */
 const ROWS_OBSERVED = 4;
@@ -36,7 +36,7 @@ export class WindowTypes {
   /** What the query alone says. */
   readonly #assumed: FieldTypes;
   readonly #merged = new WeakSet<FieldTypes>();
-  #shapes = new WeakMap<Shape, Shape>();
+  #declared = this.#newShapeCache();
   #observed: FieldTypes;
   #isChanged = false;
 
@@ -92,22 +92,17 @@ export class WindowTypes {
     const { type, declaration } = merged(known ? [known, piece] : [piece]);
     if (known && JSON.stringify(declaredBy({ type, declaration })) === JSON.stringify(declaredBy(known))) return;
     this.#observed = { ...this.#observed, [name]: { type, declaration } };
-    this.#shapes = new WeakMap();
+    this.#declared = this.#newShapeCache();
     this.#isChanged = true;
   }
 
-  #declared(row: Shape): Shape {
-    let shape = this.#shapes.get(row);
-    if (shape) return shape;
-    const additionTo = (field: Shape): Partial<Label> => {
+  /** Gives the shape of a window's row the types that have been observed so far. */
+  #newShapeCache(): (row: Shape) => Shape {
+    const declare = (field: Shape): Outline => {
       const { name } = field.label;
-      return declaredBy(this.#observed[name] ?? this.#assumed[name] ?? {}, typeOfNode(field));
+      const piece = this.#observed[name] ?? this.#assumed[name] ?? {};
+      return { ...field.outline(), ...declaredBy(piece, typeOfNode(field)) };
     };
-    shape = shapeOf({
-      ...row.label,
-      children: row.children.map((field) => ({ ...field.outline(), ...additionTo(field) })),
-    });
-    this.#shapes.set(row, shape);
-    return shape;
+    return oncePerObject((row) => shapeOf({ ...row.label, children: row.children.map(declare) }));
   }
 }

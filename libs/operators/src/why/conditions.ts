@@ -1,6 +1,6 @@
 import type { Batch, Item } from '#batch';
 import { allOf, conjunctsOf, isEmpty, positionIn, type Expr, type ExprOf } from '#plan';
-import { readsCatalog } from '../datasets/turns.js';
+import { readsCatalog } from '../datasets/datasets.js';
 import { asTruth, type Probe } from './probe.js';
 import { operandOf, tellingParts, textOfExpr, type Operand } from './shown.js';
 

@@ -4,7 +4,6 @@ import type { Datasets } from '../datasets/datasets.js';
 import { createIndexer } from '../datasets/indexer.js';
 import { compiler } from '../expressions/compiler.js';
 import { Scope } from '../expressions/scope.js';
-import { LeadingSteps } from '../leading-steps.js';
 import { selectAll, type Operator, type Selection } from '../operator.js';
 import { createGatherer } from '../plugins/gather.js';
 import { Problems } from '../problems.js';
@@ -22,8 +21,8 @@ export class Probe {
   /** A catalogue keeps an index only while its indexer is held. */
   readonly #indexers: Operator[] = [];
 
-  constructor(private readonly surroundings: Surroundings) {
-    this.scope = new Scope(this.#problems, new LeadingSteps(), surroundings.host, surroundings.datasets);
+  constructor(context: Surroundings) {
+    this.scope = new Scope(this.#problems, context.datasets, context.host);
   }
 
   /** Has the indexes and the plugins' answers ready. The row is no longer selected if a plugin has thrown on it. */

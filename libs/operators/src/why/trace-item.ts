@@ -19,8 +19,6 @@ import { allHold, ConditionTracer, guardsOf, MEMBERS_SHOWN, type Condition } fro
 import { Probe, type Surroundings } from './probe.js';
 import { textOfExpr } from './shown.js';
 
-export type { Condition };
-
 /** What it makes of a row depends on no other row. */
 type RowStage = Filter | Descend | Construct;
 
@@ -96,12 +94,12 @@ export async function traceItem(
   query: Query,
   scan: number,
   item: Batch,
-  surroundings: Surroundings = {},
+  context: Surroundings = {},
 ): Promise<ItemTrace> {
   const route = routeOf(query.plan, scan);
   const end = route.findIndex((stage, place) => place > 0 && !isRowStage(stage));
   const stages = route.slice(1, end < 0 ? undefined : end).filter(isRowStage);
-  const conditions = await new StageTracer(new Probe(surroundings)).trace(stages, item);
+  const conditions = await new StageTracer(new Probe(context)).trace(stages, item);
   if (end < 0) return { conditions, covered: query };
   const covered: Query = { ...query, plan: { kind: 'construct', input: route[end - 1], result: ITEM } };
   return { conditions, covered, next: printPlan(route[end]).at(-1) };

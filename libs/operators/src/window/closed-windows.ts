@@ -1,10 +1,10 @@
 import type { Atomic } from '#batch';
 import { RUN_LIMITS } from '../limits.js';
-import type { StateEntries } from '../state.js';
+import type { StateEntries } from '../operator.js';
+import { Heap } from './heap.js';
 import { CHARACTERS_PER_VALUE, type Holdings } from './holdings.js';
 import { rankOf, type CollectedSlice } from './lane.js';
 import { keyTextOf } from './lanes.js';
-import { Heap } from './heap.js';
 
 const ENTRY_PREFIX = 'closed/';
 /** A closed window is one entry of a checkpoint, and those are limited in size. */

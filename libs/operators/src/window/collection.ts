@@ -34,10 +34,8 @@ export class Collection implements CompiledAggregate {
 
   /** The tuples, as JSON. */
   result(slices: readonly CollectedSlice[]): string {
-    return `[${slices
-      .map(({ collected }) => collected?.[this.index] ?? '')
-      .join('')
-      .slice(1)}]`;
+    const tuples = slices.map(({ collected }) => collected?.[this.index] ?? '').join('');
+    return `[${tuples.slice(1)}]`;
   }
 
   #append(slice: CollectedSlice, text: string): void {

@@ -1,7 +1,6 @@
 import type { Window, WindowSpec } from '#plan';
 import type { Scope } from '../expressions/scope.js';
-import type { Selection } from '../operator.js';
-import type { StateEntries } from '../state.js';
+import type { Selection, StateEntries } from '../operator.js';
 import { Grid } from './grid.js';
 import { WindowOperator } from './window-operator.js';
 

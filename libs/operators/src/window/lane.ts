@@ -133,14 +133,8 @@ export class Lane {
 
   header(): LaneHeader {
     const { keys, count, next } = this;
-    return {
-      keys,
-      count,
-      next,
-      frontLength: this.#front.length,
-      backLength: this.#back.length,
-      backStates: this.#backStates,
-    };
+    const frontLength = this.#front.length;
+    return { keys, count, next, frontLength, backLength: this.#back.length, backStates: this.#backStates };
   }
 
   restore({ count, next, frontLength, backLength, backStates }: LaneHeader, slices: readonly Slice[]): void {

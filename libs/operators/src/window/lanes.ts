@@ -1,7 +1,7 @@
 import { textOf, type Atomic } from '#batch';
 import type { Aggregator } from '#functions';
 import { RUN_LIMITS } from '../limits.js';
-import type { StateEntries } from '../state.js';
+import type { StateEntries } from '../operator.js';
 import { Holdings } from './holdings.js';
 import { Lane, rankOf, type LaneHeader, type Slice, type SliceObserver } from './lane.js';
 import type { KeyedSlice } from './spill.js';

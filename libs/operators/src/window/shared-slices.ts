@@ -65,8 +65,8 @@ export class SharedSlices {
           let level = -1;
           let size = 1;
           while (at % (size * FAN_OUT) === 0 && at + size * FAN_OUT <= to) {
-            level = level + 1;
-            size = size * FAN_OUT;
+            level++;
+            size *= FAN_OUT;
           }
           scope.row = rows[at];
           if (level < 0) feed(scope, states[i], 0);

@@ -1,7 +1,7 @@
 import type { Packr } from 'msgpackr';
 import type { Atomic } from '#batch';
 import { RUN_LIMITS } from '../limits.js';
-import type { StateEntries } from '../state.js';
+import type { StateEntries } from '../operator.js';
 import { Heap } from './heap.js';
 import { rankOf, type Slice } from './lane.js';
 

@@ -3,12 +3,10 @@ import { printExpr, type Window, type WindowSpec } from '#plan';
 import type { Scope } from '../expressions/scope.js';
 import { reporter } from '../expressions/values.js';
 import { RUN_LIMITS } from '../limits.js';
-import type { Awaitable, Operator, Selection } from '../operator.js';
-import type { StateEntries } from '../state.js';
-import type { BatchTimes } from './batch-times.js';
+import type { Awaitable, Operator, Selection, StateEntries } from '../operator.js';
 import { ClosedWindows, sliceIn, type ClosedWindow, type WindowContents } from './closed-windows.js';
 import { Grid } from './grid.js';
-import { ItemTimes } from './item-times.js';
+import { ItemTimes, type BatchTimes } from './item-times.js';
 import type { Lane } from './lane.js';
 import { keyTextOf } from './lanes.js';
 import { Schedule } from './schedule.js';
@@ -64,10 +62,9 @@ export class TimeWindow extends WindowOperator {
   ) {
     super(plan, scope, saved);
     const { size, step, time, lateness, dropsLate } = spec;
-    const grid = new Grid(size, step);
-    this.#grid = grid;
+    this.#grid = new Grid(size, step);
     this.#closings = new Grid(size, step, lateness);
-    this.#times = new ItemTimes(time, scope, (own) => grid.covers(own) && grid.covers(own - lateness));
+    this.#times = new ItemTimes(time, scope, (own) => this.#grid.covers(own) && this.#grid.covers(own - lateness));
     this.#closed = new ClosedWindows(this.lanes.holdings, saved);
     this.#spill = finiteStore && new Spill(finiteStore, saved);
     this.#isFinite = finiteStore !== undefined;
@@ -93,7 +90,7 @@ export class TimeWindow extends WindowOperator {
   more(): Awaitable<Selection> | undefined {
     const pieces = this.#pieces;
     if (!pieces) return undefined;
-    return this.#isReleasing ? this.#inNextTurn(pieces) : this.#nextPiece(pieces);
+    return this.#isReleasing ? this.#afterYield(pieces) : this.#nextPiece(pieces);
   }
 
   override drainInto(changes: StateEntries): void {
@@ -134,7 +131,7 @@ export class TimeWindow extends WindowOperator {
     return this.output.take();
   }
 
-  async #inNextTurn(pieces: Pieces): Promise<Selection> {
+  async #afterYield(pieces: Pieces): Promise<Selection> {
     await setImmediate();
     this.scope.work.startTurn();
     return this.#nextPiece(pieces);

@@ -4,8 +4,7 @@ import { compileAggregate, type CompiledAggregate } from '../expressions/aggrega
 import { compiler } from '../expressions/compiler.js';
 import type { Evaluate, Scope } from '../expressions/scope.js';
 import { compileValue, reporter } from '../expressions/values.js';
-import type { Operator, Selection } from '../operator.js';
-import type { StateEntries } from '../state.js';
+import type { Operator, Selection, StateEntries } from '../operator.js';
 import { Collection } from './collection.js';
 import type { CollectedSlice, Lane, Slice } from './lane.js';
 import { Lanes } from './lanes.js';
@@ -74,10 +73,8 @@ export abstract class WindowOperator implements Operator {
         return value(scope) ?? (readsPanes || plan.groupsMissing ? '' : missing(scope));
       };
     });
-    this.lanes = new Lanes(
-      this.#aggregates.map(({ aggregator }) => aggregator),
-      saved,
-    );
+    const aggregators = this.#aggregates.map(({ aggregator }) => aggregator);
+    this.lanes = new Lanes(aggregators, saved);
     this.#savedClock = clockFrom(saved?.get('clock') as Partial<Clock> | undefined);
     this.clock = { ...this.#savedClock };
     this.output = new WindowRows(plan);

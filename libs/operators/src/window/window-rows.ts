@@ -1,7 +1,6 @@
 import { BatchBuilder, declarationFor, TEXT_TOKENS, textOf, Token, typeOf, type Atomic, type Batch } from '#batch';
 import { windowFields, type Window } from '#plan';
-import { NO_ROWS } from '../expressions/scope.js';
-import { selectAll, type Selection } from '../operator.js';
+import { NO_ROWS, selectAll, type Selection } from '../operator.js';
 import { ResultSize } from '../result-size.js';
 import type { PaneState } from './panes.js';
 

@@ -2,7 +2,7 @@ import type { Label, Shape } from './shape.js';
 import type { Atomic } from './values.js';
 
 /** What a source declares about a value. It goes with the value when that is copied or renamed. */
-export type Declaration = Pick<
+export type ValueDeclaration = Pick<
   Label,
   'declared' | 'unit' | 'ucd' | 'frame' | 'coordinateSystem' | 'timeSystem' | 'xtype' | 'dates'
 >;
@@ -13,13 +13,13 @@ export function declarationOf({ label, parent }: Shape): Label {
 }
 
 /** The part of a label that a copy under another name keeps. */
-export function declarationIn(label: Label): Declaration {
+export function declarationIn(label: Label): ValueDeclaration {
   const { declared, unit, ucd, frame, coordinateSystem, timeSystem, xtype, dates } = label;
   return { declared, unit, ucd, frame, coordinateSystem, timeSystem, xtype, dates };
 }
 
 /** What an element has to declare so that this value is read back as it is. Undefined for most values. */
-export function declarationFor(value: Atomic | undefined): Declaration | undefined {
+export function declarationFor(value: Atomic | undefined): ValueDeclaration | undefined {
   if (typeof value !== 'object') return undefined;
   return value.type === 'float32' ? { declared: 'float32' } : value.dates && { dates: value.dates };
 }

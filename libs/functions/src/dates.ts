@@ -7,7 +7,7 @@ import { orderOf } from './order.js';
 
 export type Text = string | Untyped;
 /** A Modified Julian Date, or a date such as 01/03/2024 whose day may come first or second. */
-type DateReading = number | 'ambiguous' | undefined;
+type ParsedDate = number | 'ambiguous' | undefined;
 
 const DATE_CHARACTERS_MAX = 64;
 const HAS_YEAR = /\d{4}/;
@@ -15,26 +15,26 @@ const HAS_YEAR = /\d{4}/;
 const NUMBER_OR_ID = /^\s*[-+]?\d+(?:[-.]\d+)?\s*$/;
 const COMPACT_DATE = /^\s*\d{8}\s*$/;
 const SECOND_FRACTION = /:\d\d[.,](\d+)/;
-const CACHED_READINGS_MAX = 1_000;
+const CACHED_DATES_MAX = 1_000;
 
 /** A constant, and the extreme of a group so far, are read again for every item. */
-const readings = new Map<string, DateReading>();
+const parsedDates = new Map<string, ParsedDate>();
 
 export function declaredOrderOf(value: Atomic): DateOrder | undefined {
   const dates = isUntyped(value) ? value.dates : undefined;
   return dates === 'unknown' ? undefined : dates;
 }
 
-export function readDate(value: Atomic, order = declaredOrderOf(value)): DateReading {
+export function readDate(value: Atomic, order = declaredOrderOf(value)): ParsedDate {
   if (!isText(value)) return undefined;
   const text = textOf(value);
   if (text.length > DATE_CHARACTERS_MAX || !HAS_YEAR.test(text) || NUMBER_OR_ID.test(text)) return undefined;
   const key = order === undefined ? text : `${order}\0${text}`;
-  if (!readings.has(key)) {
-    if (readings.size >= CACHED_READINGS_MAX) readings.clear();
-    readings.set(key, parseMjd(text, order) ?? (isAmbiguousDate(text) ? 'ambiguous' : undefined));
+  if (!parsedDates.has(key)) {
+    if (parsedDates.size >= CACHED_DATES_MAX) parsedDates.clear();
+    parsedDates.set(key, parseMjd(text, order) ?? (isAmbiguousDate(text) ? 'ambiguous' : undefined));
   }
-  return readings.get(key);
+  return parsedDates.get(key);
 }
 
 /** Whether a text can be equal to one that is spelt otherwise. */
@@ -51,7 +51,7 @@ export function ambiguityOf(value: Atomic): ValueError {
 }
 
 /** A string takes the order of the column that it is compared with, and 20240301 is a date beside another date. */
-function readBeside(value: Text, other: Text): DateReading {
+function readBeside(value: Text, other: Text): ParsedDate {
   const own = readDate(value, declaredOrderOf(typeof value === 'string' ? other : value));
   if (own !== undefined || !COMPACT_DATE.test(textOf(value)) || readDate(other) === undefined) return own;
   return parseMjd(textOf(value));
@@ -63,7 +63,7 @@ function fractionOf(value: Text): number {
 }
 
 /** Beside other text a date counts as its ISO 8601 spelling, so that it is after "2024" and "2024-03" if it lies in them. */
-function orderOfReadings(a: Text, b: Text, dateOfA: number | undefined, dateOfB: number | undefined): number {
+function orderAsDates(a: Text, b: Text, dateOfA: number | undefined, dateOfB: number | undefined): number {
   if (dateOfA !== undefined && dateOfB !== undefined)
     return orderOf(dateOfA, dateOfB) || orderOf(fractionOf(a), fractionOf(b));
   const spelling = (value: Text, date: number | undefined): string =>
@@ -77,7 +77,7 @@ export function compareTexts(a: Text, b: Text, onlyEquality: boolean): number {
   if (onlyEquality && dateOfB === undefined) return orderOf(textOf(a), textOf(b));
   const dateOfA = readBeside(a, b);
   if (onlyEquality && dateOfA === undefined) return 1;
-  if (dateOfA !== 'ambiguous' && dateOfB !== 'ambiguous') return orderOfReadings(a, b, dateOfA, dateOfB);
+  if (dateOfA !== 'ambiguous' && dateOfB !== 'ambiguous') return orderAsDates(a, b, dateOfA, dateOfB);
   // Two ambiguous dates are equal or not, whichever way round both are read.
   if (onlyEquality && dateOfA === dateOfB) return orderOf(readDate(a, 'day-first'), readDate(b, 'day-first'));
   return NaN;
@@ -88,7 +88,7 @@ export function sortTexts(a: Text, b: Text): number {
   const [dateOfA, dateOfB] = [a, b]
     .map((value) => readDate(value))
     .map((date) => (date === 'ambiguous' ? undefined : date));
-  return orderOfReadings(a, b, dateOfA, dateOfB) || orderOf(textOf(a), textOf(b));
+  return orderAsDates(a, b, dateOfA, dateOfB) || orderOf(textOf(a), textOf(b));
 }
 
 /** A midnight has the key of the number that spells it, as 20240301 does. */

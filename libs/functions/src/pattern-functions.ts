@@ -1,6 +1,6 @@
 import type { RE2JS } from 're2js';
 import { define, ValueError, type FunctionDefinition, type Meter } from './definition.js';
-import { normalizeSpace, piecemeal } from './string-functions.js';
+import { normalizeSpace, effortOfSplitting } from './string-functions.js';
 import { WatchedText } from './watched-text.js';
 
 const CACHED_PATTERNS_MAX = 200;
@@ -130,11 +130,11 @@ export const patternFunctions: Record<string, FunctionDefinition> = {
     { parameters: ['string', 'string', 'string', 'string'], optional: 1, returns: 'string', check: checkPattern(3) },
     replace,
     (text, pattern, replacement, flags) =>
-      piecemeal(text) + matching(text, pattern, flags) + text.length * replacement.length,
+      effortOfSplitting(text) + matching(text, pattern, flags) + text.length * replacement.length,
   ),
   tokenize: define(
     { parameters: ['string', 'string', 'string'], optional: 2, returns: 'any', check: checkPattern(2) },
     tokenize,
-    (text, pattern = '', flags) => piecemeal(text) + matching(text, pattern, flags),
+    (text, pattern = '', flags) => effortOfSplitting(text) + matching(text, pattern, flags),
   ),
 };

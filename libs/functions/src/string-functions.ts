@@ -3,7 +3,7 @@ import { define, type FunctionDefinition } from './definition.js';
 import { span } from './sequence-functions.js';
 
 /** The effort of taking a text apart: each piece needs as much memory and time as many characters in one string. */
-export function piecemeal(text: string): number {
+export function effortOfSplitting(text: string): number {
   return text.length * 32;
 }
 
@@ -72,9 +72,9 @@ export const stringFunctions: Record<string, FunctionDefinition> = {
   'normalize-space': define(
     { parameters: ['string'], usesContext: true, returns: 'string' },
     normalizeSpace,
-    piecemeal,
+    effortOfSplitting,
   ),
   translate: define({ parameters: ['string', 'string', 'string'], returns: 'string' }, translate, (...texts) =>
-    piecemeal(texts.join('')),
+    effortOfSplitting(texts.join('')),
   ),
 };

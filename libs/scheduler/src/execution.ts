@@ -69,12 +69,12 @@ export class Execution {
   /** The end may bring any number of windows, so those are written as they come. */
   async end(scan: number): Promise<void> {
     const { onProgress } = this.settings;
-    const writePiece = (piece: Batch): Awaitable<void> => {
-      const written = this.#write(piece);
+    const writePart = (part: Batch): Awaitable<void> => {
+      const written = this.#write(part);
       return written ? written.then(onProgress) : onProgress?.();
     };
     try {
-      await this.#runner.end(scan, writePiece);
+      await this.#runner.end(scan, writePart);
     } catch (error) {
       this.#fail(error);
     }

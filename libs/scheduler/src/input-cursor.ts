@@ -7,7 +7,7 @@ import type { Execution } from './execution.js';
 import type { Cursor, Remainder } from './scheduler.js';
 
 /** A query as the reader of one input. A join of a stream with itself has several scans of it. */
-interface Reader extends Consumer {
+interface QueryConsumer extends Consumer {
   readonly execution: Execution;
   readonly scans: readonly number[];
 }
@@ -18,9 +18,9 @@ export class InputCursor implements Cursor {
   readonly structure = new Structure();
   /** How many items the queries have run on, in all partitions. */
   position = 0;
-  readonly #readers: readonly Reader[];
-  readonly #joins: readonly Reader[];
-  readonly #dispatcher: Dispatcher<Reader>;
+  readonly #consumers: readonly QueryConsumer[];
+  readonly #joins: readonly QueryConsumer[];
+  readonly #dispatcher: Dispatcher<QueryConsumer>;
   #parts: AsyncIterator<InputPart, void> | undefined;
   /** The part for the next turn. Undefined at the end of the partition. */
   #next: InputPart | undefined;
@@ -32,14 +32,14 @@ export class InputCursor implements Cursor {
     datasets: Datasets,
     private readonly onProgress?: () => Awaitable<void>,
   ) {
-    this.#readers = executions.flatMap((execution): Reader[] => {
+    this.#consumers = executions.flatMap((execution): QueryConsumer[] => {
       const scans = execution.scansOf(bounded);
-      const needs: Reader['needs'] = () => scans.map((scan) => execution.needsOf(scan));
+      const needs: QueryConsumer['needs'] = () => scans.map((scan) => execution.needsOf(scan));
       return scans.length > 0 ? [{ execution, scans, filter: execution.query, needsEveryBatch: false, needs }] : [];
     });
-    this.#joins = this.#readers.filter(({ execution }) => execution.inputs.length > 1);
+    this.#joins = this.#consumers.filter(({ execution }) => execution.inputs.length > 1);
     this.#dispatcher = new Dispatcher(datasets);
-    this.#dispatcher.follow(this.#readers, datasets);
+    this.#dispatcher.follow(this.#consumers, datasets);
   }
 
   get isAhead(): boolean {
@@ -58,7 +58,7 @@ export class InputCursor implements Cursor {
 
   async advance(): Promise<Remainder> {
     if (!this.#next) {
-      for (const { execution, scans } of this.#readers) for (const scan of scans) await execution.end(scan);
+      for (const { execution, scans } of this.#consumers) for (const scan of scans) await execution.end(scan);
       return 'ended';
     }
     if (this.#next.batch.length > 0) await this.#push(this.#next.batch);
@@ -93,7 +93,7 @@ export class InputCursor implements Cursor {
   }
 
   #check(requirement: typeof requireKnownPaths, fields: readonly Field[]): void {
-    for (const { execution } of this.#readers)
+    for (const { execution } of this.#consumers)
       execution.check((query) => requirement(query, fields, this.bounded.stream));
   }
 }

@@ -1,7 +1,7 @@
 import { Structure, type Batch, type Field } from '#batch';
 import { INDEXED_ROWS_MAX, lowerBound, type PositionIndex } from '#sky';
-import type { Interval } from '../interval.js';
-import type { Problem } from '../problems.js';
+import type { Interval } from '../core/interval.js';
+import type { Problem } from '../core/problems.js';
 
 export const CATALOG_ROWS_MAX = INDEXED_ROWS_MAX;
 

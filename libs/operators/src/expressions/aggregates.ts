@@ -3,20 +3,20 @@ import { AGGREGATORS, ambiguityOf, isNumber, readDate, toNumeric, type Aggregato
 import type { Expr, ExprOf, WindowAggregate } from '#plan';
 import { asItems } from './calls.js';
 import { columnOf, columnPathOf, isPlain } from './columns.js';
-import type { Compiler, Evaluate, Scope } from './scope.js';
+import type { Compiler, Evaluate, RowScope } from './scope.js';
 import { compileValues, failure, notANumber, valueOf } from './values.js';
 
 /** Fewer values are aggregated again sooner than their answer is found. */
 const SHARED_VALUES_MIN = 4;
 
 /** What an aggregate has given for a row, and what that has cost, which each query that uses it pays too. */
-interface Answer {
+interface SharedResult {
   readonly items: readonly Item[];
   readonly steps: number;
 }
 
 /** Adds to a state all that the aggregate's input yields in the scope. */
-type Feed = (scope: Scope, state: unknown, arrival: number) => void;
+type Feed = (scope: RowScope, state: unknown, arrival: number) => void;
 
 export interface CompiledAggregate {
   readonly aggregator: Aggregator;
@@ -24,7 +24,7 @@ export interface CompiledAggregate {
 }
 
 /** What `min` and `max` take a value for. Undefined if it is reported. */
-function compileSortable(input: Expr): (scope: Scope, value: Atomic) => Atomic | undefined {
+function compileSortable(input: Expr): (scope: RowScope, value: Atomic) => Atomic | undefined {
   const report = notANumber(input);
   const failed = failure(input, 'is no sure date and counts as missing');
   return (scope, value) => {
@@ -45,7 +45,7 @@ function compileNumberFeed({ input }: WindowAggregate, aggregator: Aggregator, c
   const values = compileValues(input, compiler);
   const report = notANumber(input);
   const sortable = aggregator.takes === 'ordered' ? compileSortable(input) : undefined;
-  const add = (scope: Scope, state: unknown, value: Atomic, arrival: number): void => {
+  const add = (scope: RowScope, state: unknown, value: Atomic, arrival: number): void => {
     const usable = sortable ? sortable(scope, value) : (toNumeric(value) ?? report(scope, value));
     if (usable !== undefined) aggregator.add(state, usable, arrival);
   };
@@ -108,7 +108,7 @@ export function compileRowAggregate(expr: ExprOf<'aggregate'>, compiler: Compile
     const column = path.columnIn(scope.batch);
     const { length } = column.nodes(scope.row);
     if (length < SHARED_VALUES_MIN || column.hasUndeclaredValues) return evaluate(scope);
-    const answers = scope.batch.derived(key, (): (Answer | undefined)[] => []);
+    const answers = scope.batch.derived(key, (): (SharedResult | undefined)[] => []);
     const known = answers[scope.row];
     if (known) scope.work.spend(known.steps);
     const before = scope.work.onBatch;

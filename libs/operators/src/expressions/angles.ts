@@ -11,7 +11,7 @@ import {
 import type { Expr, Near } from '#plan';
 import { degreesPer } from '#sky';
 import { columnOf, pathInVariable, withoutData } from './columns.js';
-import type { Compiler, Evaluate, Scope } from './scope.js';
+import type { Compiler, Evaluate, RowScope } from './scope.js';
 import { compileNumeric, numberFrom, refusal, reporter, valueOf } from './values.js';
 
 /* Sky functions take degrees. A field that goes straight into one is converted by the unit that it declares. */
@@ -48,7 +48,7 @@ function convertingOperand(expr: Expr, role: AngleRole): Expr {
 export function compileAngles(expr: Expr, role: AngleRole, compiler: Compiler): Evaluate<Atomic[]> {
   const itemsOf = compiler.valued(convertingOperand(withoutData(expr), role));
   const refuse = refusal(expr);
-  const inDegrees = (scope: Scope, item: Item): Atomic | undefined => {
+  const inDegrees = (scope: RowScope, item: Item): Atomic | undefined => {
     const value = valueOf(scope, item);
     if (value === undefined || !(item instanceof Node)) return value;
     const label = declarationOf(item.shape);

@@ -3,7 +3,7 @@ import { ambiguityOf, compareValues, constantBeside, isNumber, OUTCOMES, readDat
 import type { Expr, ExprOf } from '#plan';
 import { columnOf, isPlain } from './columns.js';
 import { compileIsFloat32 } from './precision.js';
-import type { Compiler, Evaluate, Scope } from './scope.js';
+import type { Compiler, Evaluate, RowScope } from './scope.js';
 import {
   compileConstantNumber,
   compileNumeric,
@@ -17,7 +17,7 @@ import {
 
 const PART_OF_DATE = /^\s*\d{4}(?:-\d\d|\d{4})?\s*$/;
 
-type ComparePairs = (scope: Scope, lefts: readonly Atomic[], rights: readonly Atomic[]) => boolean;
+type ComparePairs = (scope: RowScope, lefts: readonly Atomic[], rights: readonly Atomic[]) => boolean;
 
 /** An operand that is a constant, or the constants in a list. */
 function constantsIn(expr: Expr): Atomic[] {
@@ -31,7 +31,7 @@ function parametersIn(expr: Expr): number[] {
 }
 
 /** What one side of a comparison needs to know of itself, and says about its values. */
-class Side {
+class ComparisonSide {
   readonly #constants: ReadonlySet<Atomic>;
   readonly #parameters: readonly number[];
   readonly notANumber: ReturnType<typeof reporter>;
@@ -47,17 +47,17 @@ class Side {
   }
 
   /** Text in an item that is no date has no place before or after one. A year, a month or 20240301 has. */
-  isOutOfTime(scope: Scope, value: Atomic, other: Atomic): boolean {
+  isOutOfTime(scope: RowScope, value: Atomic, other: Atomic): boolean {
     if (!isText(value) || this.#isConstant(scope, value) || typeof readDate(other) !== 'number') return false;
     return readDate(value) === undefined && !PART_OF_DATE.test(textOf(value));
   }
 
   /** One of its values, at the precision at which it meets a value of the other side. */
-  beside(scope: Scope, value: Atomic, other: Atomic): Atomic {
+  beside(scope: RowScope, value: Atomic, other: Atomic): Atomic {
     return typeof other === 'object' && this.#isConstant(scope, value) ? constantBeside(value, other) : value;
   }
 
-  #isConstant({ constants }: Scope, value: Atomic): boolean {
+  #isConstant({ constants }: RowScope, value: Atomic): boolean {
     return this.#constants.has(value) || this.#parameters.some((index) => constants.values[index] === value);
   }
 }
@@ -66,10 +66,10 @@ class Side {
 function compilePairs(expr: ExprOf<'compare'>): ComparePairs {
   const outcomes = OUTCOMES[expr.operator];
   const onlyEquality = outcomes[0] === outcomes[2];
-  const left = new Side(expr.left);
-  const right = new Side(expr.right);
+  const left = new ComparisonSide(expr.left);
+  const right = new ComparisonSide(expr.right);
   const noTruthValue = reporter(expr, 'compares a truth value with other text, which counts as missing');
-  const reportUnordered = (scope: Scope, a: Atomic, b: Atomic): void => {
+  const reportUnordered = (scope: RowScope, a: Atomic, b: Atomic): void => {
     if (isNumber(b)) left.notANumber(scope, a);
     else if (isNumber(a)) right.notANumber(scope, b);
     else if (typeof a === 'boolean' || typeof b === 'boolean') noTruthValue(scope, typeof a === 'boolean' ? b : a);
@@ -78,7 +78,7 @@ function compilePairs(expr: ExprOf<'compare'>): ComparePairs {
       if (readDate(b) === 'ambiguous') right.failed(scope, ambiguityOf(b));
     }
   };
-  const holds = (scope: Scope, a: Atomic, b: Atomic): boolean | undefined => {
+  const holds = (scope: RowScope, a: Atomic, b: Atomic): boolean | undefined => {
     scope.work.spend(1);
     scope.work.spendOnText(lengthOf(a) + lengthOf(b));
     if (!onlyEquality && left.isOutOfTime(scope, a, b)) return left.notADate(scope, a);
@@ -98,7 +98,7 @@ interface QuickOperand {
   /** NaN where that would not tell the whole story. */
   readonly number: Evaluate<Numeric>;
   /** The whole story, given what `number` said. */
-  readonly values: (scope: Scope, number: Numeric) => readonly Atomic[];
+  readonly values: (scope: RowScope, number: Numeric) => readonly Atomic[];
 }
 
 function compileQuickly(expr: Expr, other: Expr, compiler: Compiler): QuickOperand {

@@ -1,7 +1,7 @@
 import type { Item } from '#batch';
 import { partsOf, type Expr, type ExprOf } from '#plan';
-import { compileCatalog } from '../datasets/cross-match.js';
-import { compileOutputValues, compilePluginCall } from '../plugins/call-site.js';
+import { compileCatalog } from './catalogs/cross-match.js';
+import { compileOutputValues, compilePluginCall } from './plugins/call-site.js';
 import { compileRowAggregate } from './aggregates.js';
 import { asItems, compileCall } from './calls.js';
 import { columnOf } from './columns.js';
@@ -9,7 +9,7 @@ import { compileComparison } from './comparison.js';
 import { compileConstructed } from './construction.js';
 import { compilePath, compilePredicate } from './paths.js';
 import { numberAsItems } from './precision.js';
-import type { Compiler, Evaluate, Scope } from './scope.js';
+import type { Compiler, Evaluate, RowScope } from './scope.js';
 import { compileSort } from './sort.js';
 import { compileNumeric, isOneNumber, truthOf } from './values.js';
 
@@ -18,7 +18,7 @@ const FALSE = [false];
 
 /** A `flatMap` that pays for each part before it gets the next. */
 function joined<Source>(
-  scope: Scope,
+  scope: RowScope,
   sources: readonly Source[],
   itemsOf: (source: Source, index: number, sources: readonly Source[]) => readonly Item[],
 ): Item[] {

@@ -12,13 +12,13 @@ import {
 import { partsOf, type Expr, type ExprOf } from '#plan';
 import { columnOf, withoutData } from './columns.js';
 import { compileColumn } from './result-column.js';
-import type { Compiler, Evaluate, Scope } from './scope.js';
+import type { Compiler, Evaluate, RowScope } from './scope.js';
 import { declaringTokens, TreeWriter } from './tree-writer.js';
 import { valueOf } from './values.js';
-import { MeteredCells } from './work.js';
+import { MeteredCells } from './work-meter.js';
 
 /** Writes what an expression yields, without making a list of it first. */
-type Emit = (scope: Scope, out: TreeWriter) => void;
+type Emit = (scope: RowScope, out: TreeWriter) => void;
 
 /** A tree that is kept as a value needs buffers and a shape of its own, which cost far more than a step. */
 const STEPS_PER_TREE = 100;
@@ -47,7 +47,7 @@ function isNumberInText({ shape: { leaf, children }, cells, base }: Node): boole
   return !Number.isNaN(cells.number(base, leaf.firstCell));
 }
 
-function writeValues(scope: Scope, items: readonly Item[], out: TreeWriter): void {
+function writeValues(scope: RowScope, items: readonly Item[], out: TreeWriter): void {
   for (const item of items) {
     const value = valueOf(scope, item);
     if (value !== undefined) out.value(value, item instanceof Node ? item.shape : undefined);

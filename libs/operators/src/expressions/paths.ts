@@ -1,11 +1,11 @@
 import { inDocumentOrder, isNumeric, Node, type Item, type Shape } from '#batch';
 import { partsOf, type ExprOf, type Predicate, type Step } from '#plan';
-import { nodesOf } from '../result-size.js';
+import { nodesOf } from '../core/result-size.js';
 import { pathInVariable } from './columns.js';
-import type { Compiler, Evaluate, Scope } from './scope.js';
+import type { Compiler, Evaluate, RowScope } from './scope.js';
 import { reporter, truthOf } from './values.js';
 
-type Select = <Candidate extends Item>(scope: Scope, candidates: readonly Candidate[]) => Candidate[];
+type Select = <Candidate extends Item>(scope: RowScope, candidates: readonly Candidate[]) => Candidate[];
 
 export function compilePredicate({ variable, test }: Predicate, compiler: Compiler): Select {
   const value = compiler.items(test);
@@ -30,7 +30,7 @@ function siblingGroups(shapes: Shape[], step: Step): Shape[][] {
   return [...groups.values()];
 }
 
-function compileStep(step: Step, compiler: Compiler): (scope: Scope, from: Node) => Node[] {
+function compileStep(step: Step, compiler: Compiler): (scope: RowScope, from: Node) => Node[] {
   const predicates = step.predicates.map((predicate) => compilePredicate(predicate, compiler));
   return (scope, from) => {
     scope.work.spend(step.axis === 'child' ? 1 + from.shape.children.length : nodesOf(from.shape));

@@ -1,6 +1,6 @@
 import { declarationIn, declarationOf, Node, shapeOf, Token, type Outline, type Shape } from '#batch';
 import type { ExprOf } from '#plan';
-import type { Compiler, Scope } from './scope.js';
+import type { Compiler, RowScope } from './scope.js';
 import type { TreeWriter } from './tree-writer.js';
 
 /** A node as an element of another name. It has the same cells. */
@@ -14,7 +14,7 @@ export function renamed(node: Shape, name: string): Outline {
 export function compileColumn(
   { name, value }: ExprOf<'column'>,
   compiler: Compiler,
-): (scope: Scope, out: TreeWriter) => void {
+): (scope: RowScope, out: TreeWriter) => void {
   const itemsOf = compiler.items(value);
   const token = new Token({ kind: 'element', name });
   const shapes = new WeakMap<Shape, Shape>();

@@ -2,12 +2,12 @@ import { Node, type Item, type Shape } from '#batch';
 import type { Equal, Expr, ExprOf, Near, PluginHost } from '#plan';
 import type { CatalogIndex, KeyIndex } from '../datasets/catalog.js';
 import { NO_DATASETS, type Datasets } from '../datasets/datasets.js';
-import { LeadingSteps } from '../leading-steps.js';
-import { NO_ROWS } from '../operator.js';
-import { PluginCalls } from '../plugins/calls.js';
-import type { Problems, Reason } from '../problems.js';
-import { NO_CONSTANTS } from '../templates/constants.js';
-import { MeteredCells, Work } from './work.js';
+import { LeadingSteps } from '../core/leading-steps.js';
+import { NO_ROWS } from '../core/operator.js';
+import { PluginCalls } from './plugins/calls.js';
+import type { Problems, Reason } from '../core/problems.js';
+import { NO_CONSTANTS } from './constants.js';
+import { MeteredCells, WorkMeter } from './work-meter.js';
 
 /** For a scope whose work is done again in another if it meets a bad value. */
 export const THROW_ON_PROBLEM: Pick<Problems, 'report'> = {
@@ -17,7 +17,7 @@ export const THROW_ON_PROBLEM: Pick<Problems, 'report'> = {
 };
 
 /** Where a compiled expression is evaluated: one row of a batch, and the variables, which are indexed by number. */
-export class Scope {
+export class RowScope {
   batch = NO_ROWS;
   row = 0;
   /** What fills the parameters of a query template. */
@@ -27,7 +27,7 @@ export class Scope {
   readonly sizes: number[] = [];
   /** Off while looking at rows that the query's own filters have already dropped. */
   reporting = true;
-  readonly work = new Work(this);
+  readonly work = new WorkMeter(this);
   readonly calls: PluginCalls;
   /** The index for each cross-match, which an operator before its stage has made ready. */
   readonly indexes = new Map<Near | Equal, CatalogIndex | KeyIndex>();
@@ -48,8 +48,8 @@ export class Scope {
   };
 
   /** A scope with steps of its own, which throws where this one would report. */
-  forTrying(): Scope {
-    const scope = new Scope(THROW_ON_PROBLEM, this.datasets, undefined, this.leading);
+  speculative(): RowScope {
+    const scope = new RowScope(THROW_ON_PROBLEM, this.datasets, undefined, this.leading);
     scope.work.watch = () => this.work.watch?.();
     return scope;
   }
@@ -78,7 +78,7 @@ export class Scope {
   }
 }
 
-export type Evaluate<Value> = (scope: Scope) => Value;
+export type Evaluate<Value> = (scope: RowScope) => Value;
 
 /** How the parts of the compiler reach each other for their operands. */
 export interface Compiler {

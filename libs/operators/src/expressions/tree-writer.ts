@@ -17,8 +17,8 @@ import {
   type ValueType,
 } from '#batch';
 import { VALUE_ELEMENT } from '#plan';
-import { nodesOf, ResultSize } from '../result-size.js';
-import type { Scope } from './scope.js';
+import { nodesOf, ResultSize } from '../core/result-size.js';
+import type { RowScope } from './scope.js';
 
 /** Tokens for a label, each with the type, unit and UCD of the node whose value it is to hold. */
 export function declaringTokens(label: Label): (source?: Shape) => Token {
@@ -49,7 +49,7 @@ export class TreeWriter {
   #followsValue = false;
 
   constructor(
-    private readonly scope: Scope,
+    private readonly scope: RowScope,
     private readonly stepsPerNode = 1,
   ) {}
 

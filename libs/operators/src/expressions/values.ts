@@ -13,15 +13,15 @@ import {
 } from '#batch';
 import { ARITHMETIC, DoubtfulValue, FUNCTIONS, toBoolean, toNumeric, truthWordIn, type ValueError } from '#functions';
 import { printExpr, type Expr } from '#plan';
-import type { Reason } from '../problems.js';
-import { nodesOf } from '../result-size.js';
+import type { Reason } from '../core/problems.js';
+import { nodesOf } from '../core/result-size.js';
 import { columnOf, isPlain, pathInVariable } from './columns.js';
-import type { Compiler, Evaluate, Scope } from './scope.js';
+import type { Compiler, Evaluate, RowScope } from './scope.js';
 
 const NAME_CHARACTERS_MAX = 80;
 
 /** Reports a problem with an expression, which is only printed once there is one. */
-export function reporter(expr: Expr, complaint: string): (scope: Scope, example?: Atomic | Reason) => undefined {
+export function reporter(expr: Expr, complaint: string): (scope: RowScope, example?: Atomic | Reason) => undefined {
   let message: string | undefined;
   return (scope, example) => {
     message ??= `${printExpr(expr).slice(0, NAME_CHARACTERS_MAX)} ${complaint}`;
@@ -36,7 +36,7 @@ export function notANumber(expr: Expr): ReturnType<typeof reporter> {
 }
 
 /** Fails the query, for an input on which any result of this expression might be wrong. */
-export function refusal(expr: Expr): (scope: Scope, reason: string) => never {
+export function refusal(expr: Expr): (scope: RowScope, reason: string) => never {
   return ({ batch, row }, reason) => {
     throw new Error(
       `${printExpr(expr).slice(0, NAME_CHARACTERS_MAX)} can't be used at ${batch.locate(row)}: ${reason}`,
@@ -45,7 +45,7 @@ export function refusal(expr: Expr): (scope: Scope, reason: string) => never {
 }
 
 /** Reports a value that a function can't work with, or fails the query if its file leaves it in doubt. */
-export function failure(expr: Expr, complaint: string): (scope: Scope, error: ValueError) => undefined {
+export function failure(expr: Expr, complaint: string): (scope: RowScope, error: ValueError) => undefined {
   const report = reporter(expr, complaint);
   const refuse = refusal(expr);
   return (scope, error) =>
@@ -74,7 +74,7 @@ export function truthOf(items: readonly Item[]): boolean {
 }
 
 /** An item's value, paid for, since whatever takes a value may go through all its text. */
-export function valueOf(scope: Scope, item: Item): Atomic | undefined {
+export function valueOf(scope: RowScope, item: Item): Atomic | undefined {
   if (item instanceof Node) scope.work.spend(nodesOf(item.shape));
   else scope.work.spendOnText(lengthOf(item));
   return atomize(item);

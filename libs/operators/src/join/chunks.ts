@@ -1,9 +1,9 @@
 import { BatchBuilder, ByteWriter, packRows, unpackRows, type Batch } from '#batch';
 import type { JoinMember } from '#plan';
-import { createRearranger } from '../layout.js';
-import type { StateEntries } from '../operator.js';
-import { prune } from '../sieve/prune.js';
-import type { Entry } from './entry.js';
+import { createRearranger } from '../core/rearrange.js';
+import type { StateEntries } from '../core/operator.js';
+import { prune } from '../core/prune.js';
+import type { JoinEntry } from './entry.js';
 
 const CHUNK = { rows: 4096, bytes: 2 ** 20 };
 /** A checkpoint's entries are limited in size, and one item may be larger. */
@@ -42,7 +42,7 @@ export class Chunks {
   }
 
   /** Moves entries, which are rows of one batch, into chunks. */
-  adopt(entries: readonly Entry[]): void {
+  adopt(entries: readonly JoinEntry[]): void {
     if (entries.length === 0) return;
     const pruned = this.#prune({ batch: entries[0].batch, rows: Int32Array.from(entries, ({ row }) => row) }) as Batch;
     for (let next = 0; next < entries.length;) {
@@ -64,7 +64,7 @@ export class Chunks {
   }
 
   /** The saved items' entries, in their order. */
-  restore(saved: StateEntries, entriesOf: (batch: Batch, unselected: ReadonlySet<number>) => Entry[]): Entry[] {
+  restore(saved: StateEntries, entriesOf: (batch: Batch, unselected: ReadonlySet<number>) => JoinEntry[]): JoinEntry[] {
     const pattern = new RegExp(`^${this.prefix}(\\d+)$`);
     const ids = [...saved.keys()].flatMap((key) => pattern.exec(key)?.slice(1).map(Number) ?? []);
     return ids
@@ -100,7 +100,7 @@ export class Chunks {
 
   readonly #locate = (): string => `an earlier item of ${this.member.name}`;
 
-  #hold(id: number, chunk: Chunk, entries: readonly Entry[], bytes: number): void {
+  #hold(id: number, chunk: Chunk, entries: readonly JoinEntry[], bytes: number): void {
     let held = entries.length;
     const release = (): void => {
       if (--held > 0) return;

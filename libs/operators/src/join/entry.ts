@@ -4,18 +4,18 @@ import type { Expr, JoinLink, JoinSpec } from '#plan';
 import { compilePosition } from '../expressions/angles.js';
 import { columnOf, isPlain } from '../expressions/columns.js';
 import { compiler } from '../expressions/compiler.js';
-import type { Evaluate, Scope } from '../expressions/scope.js';
+import type { Evaluate, RowScope } from '../expressions/scope.js';
 import { compileNumeric, compileValues } from '../expressions/values.js';
 
 /** The key of a list or an ambiguous date, which may be equal to several others. */
 export const ANY_KEY = Symbol();
-export type Key = number | string | typeof ANY_KEY;
-export type Position = readonly [ra: number, dec: number];
+export type JoinKey = number | string | typeof ANY_KEY;
+export type JoinPosition = readonly [ra: number, dec: number];
 
-const NO_VALUES: Entry['values'] = [];
+const NO_VALUES: JoinEntry['values'] = [];
 
 /** An item in a join. */
-export class Entry {
+export class JoinEntry {
   /** It came further behind its stream's clock than the lateness allows. */
   isLate = false;
   /** It has left the join. */
@@ -28,9 +28,9 @@ export class Entry {
     public row: number,
     readonly time: number,
     /** By link: its key, its position, or the end of its span. Undefined for an interval event that only ends another. */
-    readonly values: readonly (Key | Position | undefined)[] | undefined,
+    readonly values: readonly (JoinKey | JoinPosition | undefined)[] | undefined,
     /** An interval event's. */
-    readonly key: Key,
+    readonly key: JoinKey,
   ) {}
 
   leave(): void {
@@ -39,7 +39,7 @@ export class Entry {
   }
 }
 
-function compileKey(expr: Expr): Evaluate<Key | undefined> {
+function compileKey(expr: Expr): Evaluate<JoinKey | undefined> {
   const values = compileValues(expr, compiler);
   const columnIn = columnOf(expr, true);
   return (scope) => {
@@ -50,7 +50,7 @@ function compileKey(expr: Expr): Evaluate<Key | undefined> {
   };
 }
 
-function compileLink(link: JoinLink, member: number): Evaluate<Key | Position | undefined> | undefined {
+function compileLink(link: JoinLink, member: number): Evaluate<JoinKey | JoinPosition | undefined> | undefined {
   const end = [link.from, link.to].indexOf(member);
   if (end < 0 || link.kind === 'band') return undefined;
   if (link.kind === 'equal') return compileKey(link.values[end]);
@@ -67,12 +67,12 @@ function compileLink(link: JoinLink, member: number): Evaluate<Key | Position | 
 export function compileEntry(
   { members, links }: JoinSpec,
   member: number,
-): (scope: Scope, time: number, isSelected: boolean) => Entry | undefined {
+): (scope: RowScope, time: number, isSelected: boolean) => JoinEntry | undefined {
   const { interval } = members[member];
   const linked = links.map((link) => compileLink(link, member));
   const keyOf = interval?.key && compileKey(interval.key);
-  const valuesOf = (scope: Scope): Entry['values'] => {
-    const values = new Array<Key | Position | undefined>(linked.length);
+  const valuesOf = (scope: RowScope): JoinEntry['values'] => {
+    const values = new Array<JoinKey | JoinPosition | undefined>(linked.length);
     for (let i = 0; i < values.length; i++)
       if (linked[i] && (values[i] = linked[i]?.(scope)) === undefined) return undefined;
     return values;
@@ -80,6 +80,6 @@ export function compileEntry(
   const hasValues = linked.some(Boolean);
   return (scope, time, isSelected) => {
     const values = !isSelected ? undefined : hasValues ? valuesOf(scope) : NO_VALUES;
-    return values || interval ? new Entry(scope.batch, scope.row, time, values, keyOf?.(scope) ?? '') : undefined;
+    return values || interval ? new JoinEntry(scope.batch, scope.row, time, values, keyOf?.(scope) ?? '') : undefined;
   };
 }

@@ -1,9 +1,9 @@
 import { isSameValue, type Expr, type JoinLink } from '#plan';
-import { ANY_KEY, type Entry, type Key } from './entry.js';
-import type { Lookup, Search, Visit } from './snapshot-store.js';
+import { ANY_KEY, type JoinEntry, type JoinKey } from './entry.js';
+import type { LinkLookup, SearchStore, VisitEntry } from './snapshot-store.js';
 import { Timeline } from './timeline.js';
 
-function visitInForce(timeline: Timeline | undefined, time: number, visit: Visit): void {
+function visitInForce(timeline: Timeline | undefined, time: number, visit: VisitEntry): void {
   const entry = timeline?.lastUpTo(time);
   if (entry?.values) visit(entry);
 }
@@ -11,7 +11,7 @@ function visitInForce(timeline: Timeline | undefined, time: number, visit: Visit
 /** The interval events of one member that are, or may yet be, in force at the time of another member's item. */
 export class IntervalStore {
   length = 0;
-  readonly #byKey = new Map<Key, Timeline>();
+  readonly #byKey = new Map<JoinKey, Timeline>();
   readonly #timelines: Timeline[] = [];
   #hasListKeys = false;
   /** Those that have not yet pushed out the events before them. */
@@ -29,19 +29,19 @@ export class IntervalStore {
   }
 
   /** The search finds the events that are in force at `high`. */
-  prepare(lookups: readonly Lookup[]): Search {
+  prepare(lookups: readonly LinkLookup[]): SearchStore {
     const byKey = lookups.find((lookup) => {
       const link = this.links[lookup.link];
       return this.key && link.kind === 'equal' && isSameValue(link.values[link.from === this.member ? 0 : 1], this.key);
     });
     return (bound, _, time, visit) => {
-      const key = byKey ? (bound[byKey.other].values?.[byKey.link] as Key) : ANY_KEY;
+      const key = byKey ? (bound[byKey.other].values?.[byKey.link] as JoinKey) : ANY_KEY;
       if (key !== ANY_KEY && !this.#hasListKeys) return visitInForce(this.#byKey.get(key), time, visit);
       for (const timeline of this.#timelines) visitInForce(timeline, time, visit);
     };
   }
 
-  add(entry: Entry): void {
+  add(entry: JoinEntry): void {
     const timeline = this.#byKey.get(entry.key) ?? new Timeline();
     if (timeline.length === 0) this.#timelines.push(timeline);
     this.#byKey.set(entry.key, timeline);

@@ -1,23 +1,23 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Batch } from '#batch';
 import type { Join } from '#plan';
-import type { Scope } from '../expressions/scope.js';
+import type { RowScope } from '../expressions/scope.js';
 import { RUN_LIMITS } from '../limits.js';
-import { selectAll, type Operator, type Pacing, type Selection, type StateEntries } from '../operator.js';
-import type { Entry } from './entry.js';
+import { selectAll, type Operator, type Pacing, type RowSelection, type StateEntries } from '../core/operator.js';
+import type { JoinEntry } from './entry.js';
 import { JoinedRows } from './joined-rows.js';
 import { Prober } from './prober.js';
-import { Side, type Progress } from './side.js';
+import { JoinSide, type SideClock } from './side.js';
 
-const PIECE_ROWS = 16_384;
+const OUTPUT_BATCH_ROWS = 16_384;
 const BYTES_MAX = RUN_LIMITS.joinMegabytes * 2 ** 20;
 /** A member that has this share of the cap to itself had better wait for the others. */
 const AHEAD_SHARE = 1 / 8;
 /** A member keeps spent items for late ones to find, while it holds no more than these shares of the caps. */
 const SPARE_SHARES = { items: 1 / 50, bytes: 1 / 16 };
 
-interface Saved {
-  readonly sides: readonly Progress[];
+interface JoinState {
+  readonly sides: readonly SideClock[];
   readonly spans: number[];
   /** The time and member of the last item that has left its queue. */
   readonly released: [time: number, rank: number];
@@ -26,7 +26,7 @@ interface Saved {
 }
 
 /** Yields the output in pieces, and returns the last. */
-type Pieces = Generator<Batch, Batch>;
+type OutputBatches = Generator<Batch, Batch>;
 
 /**
  * Joins each new item with those that the other members hold, and holds it while one that is still to come could join
@@ -39,23 +39,25 @@ type Pieces = Generator<Batch, Batch>;
  */
 export class JoinOperator implements Operator, Pacing {
   readonly pacing: Pacing = this;
-  readonly #sides: readonly Side[];
-  readonly #gates: readonly Side[];
+  readonly #sides: readonly JoinSide[];
+  readonly #gates: readonly JoinSide[];
   readonly #prober: Prober;
   readonly #out: JoinedRows;
-  readonly #state: Saved;
-  #pieces: Pieces | undefined;
+  readonly #state: JoinState;
+  #output: OutputBatches | undefined;
   #hasChanged = false;
 
   constructor(
     private readonly plan: Join,
-    private readonly scope: Scope,
+    private readonly scope: RowScope,
     saved: StateEntries | undefined,
     finiteMembers: readonly boolean[],
     isPiped: boolean,
   ) {
-    const state = saved?.get('clocks') as Saved | undefined;
-    this.#sides = plan.members.map((_, rank) => new Side(plan, rank, scope, finiteMembers[rank], state?.sides[rank]));
+    const state = saved?.get('clocks') as JoinState | undefined;
+    this.#sides = plan.members.map(
+      (_, rank) => new JoinSide(plan, rank, scope, finiteMembers[rank], state?.sides[rank]),
+    );
     this.#gates = this.#sides.filter(({ member }) => plan.isOrdered || member.interval);
     this.#state = state ?? {
       sides: this.#sides.map(({ progress }) => progress),
@@ -83,28 +85,28 @@ export class JoinOperator implements Operator, Pacing {
     return this.#sides.some(({ watermark }) => watermark < Infinity);
   }
 
-  push(input: Selection, rank = 0): Selection {
+  push(input: RowSelection, rank = 0): RowSelection {
     const side = this.#sides[rank];
     return this.#start(this.#take(side, side.read(input, this.#state.isCollecting === true)));
   }
 
-  goLive(rank = 0): Selection {
+  goLive(rank = 0): RowSelection {
     this.#sides[rank].isFinite = false;
     return this.#start(this.#take(this.#sides[rank], []));
   }
 
-  end(rank = 0): Selection {
+  end(rank = 0): RowSelection {
     this.#sides[rank].progress.clock = Infinity;
     return this.goLive(rank);
   }
 
-  idle(ranks: readonly number[]): Selection {
+  idle(ranks: readonly number[]): RowSelection {
     return this.#start(this.#take(this.#sides[0], [], ranks));
   }
 
-  more(): Promise<Selection> | undefined {
-    const pieces = this.#pieces;
-    return pieces && setImmediate().then(() => this.#start(pieces));
+  more(): Promise<RowSelection> | undefined {
+    const batches = this.#output;
+    return batches && setImmediate().then(() => this.#start(batches));
   }
 
   behind(rank: number): number[] {
@@ -129,15 +131,15 @@ export class JoinOperator implements Operator, Pacing {
     for (const { chunks } of this.#sides) chunks.drainInto(changes);
   }
 
-  #start(pieces: Pieces): Selection {
-    this.scope.work.startTurn();
-    const { done, value } = pieces.next();
-    this.#pieces = done ? undefined : pieces;
+  #start(batches: OutputBatches): RowSelection {
+    this.scope.work.resumeAfterYield();
+    const { done, value } = batches.next();
+    this.#output = done ? undefined : batches;
     this.#hasChanged = true;
     return selectAll(value);
   }
 
-  *#take(side: Side, entries: readonly Entry[], idle: readonly number[] = []): Pieces {
+  *#take(side: JoinSide, entries: readonly JoinEntry[], idle: readonly number[] = []): OutputBatches {
     if (!side.member.interval) this.#prober.noteSpans(side.rank, entries);
     if (this.#state.isCollecting) {
       for (const entry of entries) side.unsorted.push(entry);
@@ -156,7 +158,7 @@ export class JoinOperator implements Operator, Pacing {
       if (side.member.interval) this.#addInterval(side, entry);
       else if (this.#mustQueue(side, entry)) side.pending.add(entry);
       else this.#join(side, entry, spentUntil);
-      if (this.#out.length >= PIECE_ROWS) yield this.#out.take();
+      if (this.#out.length >= OUTPUT_BATCH_ROWS) yield this.#out.take();
     }
     yield* this.#release(this.#gates.filter(({ rank }) => !idle.includes(rank)));
     this.#dropSpent();
@@ -180,17 +182,17 @@ export class JoinOperator implements Operator, Pacing {
     }
   }
 
-  #mustQueue({ rank, member }: Side, { time }: Entry): boolean {
+  #mustQueue({ rank, member }: JoinSide, { time }: JoinEntry): boolean {
     const { released } = this.#state;
     return !member.interval && (time > released[0] || (time === released[0] && rank > released[1]));
   }
 
-  #markReleased({ rank }: Side, { time }: Entry): void {
+  #markReleased({ rank }: JoinSide, { time }: JoinEntry): void {
     this.#state.released[0] = time;
     this.#state.released[1] = rank;
   }
 
-  #addInterval(side: Side, entry: Entry): void {
+  #addInterval(side: JoinSide, entry: JoinEntry): void {
     side.store.add(entry);
     if (entry.time > this.#state.released[0]) return;
     const loss = `an event of ${side.member.name} came after items at or past its time had been joined without it`;
@@ -198,7 +200,7 @@ export class JoinOperator implements Operator, Pacing {
   }
 
   /** It isn't held if its time is up to `spentUntil`. */
-  #join(side: Side, entry: Entry, spentUntil: number): void {
+  #join(side: JoinSide, entry: JoinEntry, spentUntil: number): void {
     this.scope.batch = entry.batch;
     this.scope.row = entry.row;
     if (!this.#prober.probe(side.rank, entry)) {
@@ -212,7 +214,7 @@ export class JoinOperator implements Operator, Pacing {
     entry.leave();
   }
 
-  #reportLoss({ isFinite }: Side, { batch, row }: Entry, message: string): void {
+  #reportLoss({ isFinite }: JoinSide, { batch, row }: JoinEntry, message: string): void {
     if (isFinite) throw this.#pastCap();
     Object.assign(this.scope, { batch, row }).report(message);
   }
@@ -223,38 +225,38 @@ export class JoinOperator implements Operator, Pacing {
     );
   }
 
-  #nextQueued(): Side | undefined {
-    let next: Side | undefined;
+  #nextQueued(): JoinSide | undefined {
+    let next: JoinSide | undefined;
     for (const side of this.#sides)
       if ((side.pending.first?.time ?? Infinity) < (next?.pending.first?.time ?? Infinity)) next = side;
     return next;
   }
 
   /** Whether nothing that must come before a member's first queued item can still come from the gate. */
-  #passes({ pending, rank }: Side, gate: Side): boolean {
-    const { time } = pending.first as Entry;
+  #passes({ pending, rank }: JoinSide, gate: JoinSide): boolean {
+    const { time } = pending.first as JoinEntry;
     return gate.watermark > time || (gate.watermark === time && !gate.member.interval && gate.rank >= rank);
   }
 
   /** Joins the queued items that pass the gates, up to a time. */
-  *#release(gates: readonly Side[], until = Infinity): Generator<Batch, void> {
+  *#release(gates: readonly JoinSide[], until = Infinity): Generator<Batch, void> {
     const isAlone = this.#sides.filter(({ member }) => !member.interval).length === 1;
     for (let side; (side = this.#nextQueued());) {
       for (const gate of gates) if (!this.#passes(side, gate)) return;
-      if ((side.pending.first as Entry).time > until) return;
+      if ((side.pending.first as JoinEntry).time > until) return;
       const entry = side.pending.takeFirst();
       this.#markReleased(side, entry);
       this.#join(side, entry, isAlone ? Infinity : -Infinity);
-      if (this.#out.length >= PIECE_ROWS) yield this.#out.take();
+      if (this.#out.length >= OUTPUT_BATCH_ROWS) yield this.#out.take();
     }
   }
 
   /** Whether another member may still bring a late item. */
-  #keepsSpare(side: Side): boolean {
+  #keepsSpare(side: JoinSide): boolean {
     return this.#sides.some((other) => other !== side && other.joinsLateItems && other.watermark < Infinity);
   }
 
-  #hasRoomToSpare({ store, chunks }: Side): boolean {
+  #hasRoomToSpare({ store, chunks }: JoinSide): boolean {
     const isSmall =
       store.length <= this.plan.capacity * SPARE_SHARES.items && chunks.bytes <= BYTES_MAX * SPARE_SHARES.bytes;
     return isSmall && !this.#largestPastCap();
@@ -289,8 +291,8 @@ export class JoinOperator implements Operator, Pacing {
     }
   }
 
-  #largestPastCap(): Side | undefined {
-    const largestPast = (cap: number, sizeOf: (side: Side) => number): Side | undefined =>
+  #largestPastCap(): JoinSide | undefined {
+    const largestPast = (cap: number, sizeOf: (side: JoinSide) => number): JoinSide | undefined =>
       this.#sides.reduce((sum, side) => sum + sizeOf(side), 0) > cap
         ? this.#sides.reduce((largest, side) => (sizeOf(side) > sizeOf(largest) ? side : largest))
         : undefined;

@@ -1,5 +1,5 @@
 import { IntList, RowList, shapeOf, type Batch, type ByteWriter, type Cells, type Shape } from '#batch';
-import type { Entry } from './entry.js';
+import type { JoinEntry } from './entry.js';
 
 /** The members' own cells, one after another. A base is a row's number. */
 class JoinedCells implements Cells {
@@ -40,14 +40,14 @@ class JoinedCells implements Cells {
   }
 }
 
-interface Known {
-  readonly next: WeakMap<Shape, Known>;
+interface ShapeCacheNode {
+  readonly next: WeakMap<Shape, ShapeCacheNode>;
   shape?: Shape;
 }
 
 /** Collects a join's output. No value is copied. */
 export class JoinedRows {
-  readonly #known: Known = { next: new WeakMap() };
+  readonly #known: ShapeCacheNode = { next: new WeakMap() };
   #shapes: Shape[] = [];
   #batches: Batch[] = [];
   #rows = new IntList();
@@ -58,7 +58,7 @@ export class JoinedRows {
     return this.#shapes.length;
   }
 
-  add(entries: readonly Entry[]): void {
+  add(entries: readonly JoinEntry[]): void {
     let shape = this.#shapes.at(-1);
     const start = this.#batches.length;
     for (let member = 0; member < entries.length; member++) {
@@ -90,7 +90,7 @@ export class JoinedRows {
   #shapeOf(members: readonly Shape[]): Shape {
     const known = members.reduce((from, shape) => {
       if (!from.next.has(shape)) from.next.set(shape, { next: new WeakMap() });
-      return from.next.get(shape) as Known;
+      return from.next.get(shape) as ShapeCacheNode;
     }, this.#known);
     return (known.shape ??= shapeOf({ kind: 'element', name: 'row', children: members.map((own) => own.outline()) }));
   }

@@ -1,9 +1,9 @@
 import { reachesOf, type JoinLink } from '#plan';
-import type { Scope } from '../expressions/scope.js';
-import type { Entry } from './entry.js';
+import type { RowScope } from '../expressions/scope.js';
+import type { JoinEntry } from './entry.js';
 import type { JoinedRows } from './joined-rows.js';
-import type { Side } from './side.js';
-import type { Lookup } from './snapshot-store.js';
+import type { JoinSide } from './side.js';
+import type { LinkLookup } from './snapshot-store.js';
 
 /** Covers the rounding in a bound on times that was solved for. */
 const TIME_MARGIN = 2 ** -48;
@@ -18,17 +18,17 @@ function shifted(time: number, reach: number, direction: 1 | -1): number {
 /** Finds the rows that a new item makes with those that the other members hold. */
 export class Prober {
   readonly #probes: readonly Probe[];
-  readonly #bound: Entry[] = [];
+  readonly #bound: JoinEntry[] = [];
   #reaches: number[][] = [];
   #isComplete = true;
   #isLate = false;
 
   /** `spans` has, by link, the longest span so far. */
   constructor(
-    private readonly sides: readonly Side[],
+    private readonly sides: readonly JoinSide[],
     private readonly links: readonly JoinLink[],
     private readonly spans: number[],
-    private readonly scope: Scope,
+    private readonly scope: RowScope,
     private readonly out: JoinedRows,
   ) {
     this.#probes = sides.map((side) => (side.member.interval ? () => {} : this.#planAfter([side])));
@@ -36,7 +36,7 @@ export class Prober {
   }
 
   /** Call it with new snapshot events, before they are joined. */
-  noteSpans(rank: number, entries: readonly Entry[]): void {
+  noteSpans(rank: number, entries: readonly JoinEntry[]): void {
     this.links.forEach(({ kind, from }, i) => {
       if (kind !== 'span' || from !== rank) return;
       for (const { values, time } of entries) this.spans[i] = Math.max(this.spans[i], (values?.[i] as number) - time);
@@ -45,7 +45,7 @@ export class Prober {
   }
 
   /** A member's items up to this time can join none that is still to come. */
-  spentUntil({ rank, member }: Side): number {
+  spentUntil({ rank, member }: JoinSide): number {
     let until = Infinity;
     for (const { rank: other, earliest, member: own } of this.sides) {
       if (other === rank || own.interval || earliest === Infinity) continue;
@@ -55,7 +55,7 @@ export class Prober {
   }
 
   /** Returns false if items that it would have joined may have gone: to the cap or, if it is late, as spent. */
-  probe(rank: number, entry: Entry): boolean {
+  probe(rank: number, entry: JoinEntry): boolean {
     this.#bound[rank] = entry;
     this.#isComplete = true;
     this.#isLate = entry.isLate;
@@ -64,10 +64,10 @@ export class Prober {
   }
 
   /** Members that an index ties to those `before` come first, and interval events last, when the row's time is known. */
-  #planAfter(before: readonly Side[]): Probe {
+  #planAfter(before: readonly JoinSide[]): Probe {
     const { scope, out } = this;
     const bound = this.#bound;
-    const lookupsOf = ({ rank }: Side): Lookup[] =>
+    const lookupsOf = ({ rank }: JoinSide): LinkLookup[] =>
       this.links.flatMap(({ kind, from, to }, link) => {
         const other = from === rank ? to : to === rank ? from : -1;
         return (kind === 'equal' || kind === 'near') && before.includes(this.sides[other]) ? [{ link, other }] : [];
@@ -84,7 +84,7 @@ export class Prober {
     const search = store.prepare(lookupsOf(side));
     const next = this.#planAfter([...before, side]);
     const snapshots = before.filter((own) => !own.member.interval).map((own) => own.rank);
-    const visit = (entry: Entry): void => {
+    const visit = (entry: JoinEntry): void => {
       scope.work.spend(1);
       bound[rank] = entry;
       next();

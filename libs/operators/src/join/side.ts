@@ -2,17 +2,17 @@ import type { Batch } from '#batch';
 import { expressionsOfMember, partsOf, printExpr, type JoinMember, type JoinSpec } from '#plan';
 import { columnOf, isPlain } from '../expressions/columns.js';
 import { compiler } from '../expressions/compiler.js';
-import type { Scope } from '../expressions/scope.js';
+import type { RowScope } from '../expressions/scope.js';
 import { compileNumeric, reporter } from '../expressions/values.js';
-import type { Selection, StateEntries } from '../operator.js';
+import type { RowSelection, StateEntries } from '../core/operator.js';
 import { Chunks } from './chunks.js';
-import { compileEntry, type Entry } from './entry.js';
+import { compileEntry, type JoinEntry } from './entry.js';
 import { IntervalStore } from './interval-store.js';
 import { SnapshotStore } from './snapshot-store.js';
 import { Timeline } from './timeline.js';
 
 /** What a checkpoint has of a member, beside its items. */
-export interface Progress {
+export interface SideClock {
   /** The latest time so far; Infinity once the stream has ended. */
   clock: number;
   /** The cap has taken its items up to this time. */
@@ -22,13 +22,13 @@ export interface Progress {
 }
 
 /** One member of a running join: its clock, and the items that it holds. */
-export class Side {
+export class JoinSide {
   readonly member: JoinMember;
   readonly store: SnapshotStore | IntervalStore;
   /** Snapshot events that wait for other members' clocks. */
   readonly pending = new Timeline();
   /** The items that wait, in any order, until the join sorts its finite input. */
-  readonly unsorted: Entry[] = [];
+  readonly unsorted: JoinEntry[] = [];
   readonly chunks: Chunks;
   readonly #time: ReturnType<typeof compileNumeric>;
   readonly #timeColumn: ReturnType<typeof columnOf>;
@@ -40,10 +40,10 @@ export class Side {
   constructor(
     plan: JoinSpec,
     readonly rank: number,
-    private readonly scope: Scope,
+    private readonly scope: RowScope,
     /** The items that it reads now are finite input, whose join must be exact. */
     public isFinite: boolean,
-    readonly progress: Progress = { clock: -Infinity, lostUntil: -Infinity },
+    readonly progress: SideClock = { clock: -Infinity, lostUntil: -Infinity },
   ) {
     const { name, time, interval } = (this.member = plan.members[rank]);
     this.store = interval ? new IntervalStore(plan.links, rank, interval.key) : new SnapshotStore(plan.links);
@@ -82,11 +82,11 @@ export class Side {
    * Every row moves the clock, also one that a filter has dropped. An item is late by its own stream's clock alone, so
    * that no result depends on how far the others have come. While the join `isCollecting`, no finite input is late.
    */
-  read({ batch, rows }: Selection, isCollecting: boolean): Entry[] {
+  read({ batch, rows }: RowSelection, isCollecting: boolean): JoinEntry[] {
     const { scope, progress } = this;
     const { interval } = this.member;
     const lateness = isCollecting && this.isFinite ? Infinity : this.member.lateness;
-    const entries: Entry[] = [];
+    const entries: JoinEntry[] = [];
     scope.work.spendOnBatch(batch.length * this.#parts);
     scope.batch = batch;
     const times = this.#timeColumn?.(batch).numbers();
@@ -117,14 +117,14 @@ export class Side {
     this.progress.forgottenUntil = Math.max(this.progress.forgottenUntil ?? -Infinity, time);
   }
 
-  restore(saved: StateEntries): Entry[] {
+  restore(saved: StateEntries): JoinEntry[] {
     const { scope } = this;
-    const entriesOf = (batch: Batch, unselected: ReadonlySet<number>): Entry[] => {
+    const entriesOf = (batch: Batch, unselected: ReadonlySet<number>): JoinEntry[] => {
       scope.batch = batch;
       scope.work.startBatch();
       return Array.from({ length: batch.length }, (_, row) => {
         scope.row = row;
-        return this.#entryOf(scope, Number(this.#time(scope)), !unselected.has(row)) as Entry;
+        return this.#entryOf(scope, Number(this.#time(scope)), !unselected.has(row)) as JoinEntry;
       });
     };
     scope.reporting = false;

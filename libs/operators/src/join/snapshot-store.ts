@@ -1,39 +1,39 @@
 import type { JoinLink } from '#plan';
 import { coverCone, SHORT_ORDER, shortPixelAt } from '#sky';
-import { ANY_KEY, type Entry, type Key, type Position } from './entry.js';
+import { ANY_KEY, type JoinEntry, type JoinKey, type JoinPosition } from './entry.js';
 import { Timeline } from './timeline.js';
 
 /** A link by its place in the join's list, with the member at its other end. */
-export interface Lookup {
+export interface LinkLookup {
   readonly link: number;
   readonly other: number;
 }
 
-export type Visit = (entry: Entry) => void;
+export type VisitEntry = (entry: JoinEntry) => void;
 /** Visits the entries in a range of times that may go with the `bound` ones, which are by member. */
-export type Search = (bound: readonly Entry[], low: number, high: number, visit: Visit) => void;
+export type SearchStore = (bound: readonly JoinEntry[], low: number, high: number, visit: VisitEntry) => void;
 
 /** Covers the rounding of a distance. */
 const RADIUS_MARGIN = 1 + 1e-9;
 
-function combine(key: Key | undefined, part: Key): Key {
+function combine(key: JoinKey | undefined, part: JoinKey): JoinKey {
   if (key === undefined) return part;
   return key === ANY_KEY || part === ANY_KEY ? ANY_KEY : `${key}\0${part}`;
 }
 
 /** A timeline for each combination of some links' keys and one link's HEALPix pixel. */
-class Index {
-  readonly #buckets = new Map<Key, Timeline>();
+class KeyedTimelines {
+  readonly #buckets = new Map<JoinKey, Timeline>();
   readonly #pixelShift: number;
 
   constructor(
-    private readonly equals: readonly Lookup[],
-    private readonly near: (Lookup & { readonly radius: number }) | undefined,
+    private readonly equals: readonly LinkLookup[],
+    private readonly near: (LinkLookup & { readonly radius: number }) | undefined,
   ) {
     this.#pixelShift = 2 * (SHORT_ORDER - coverCone(0, 0, near?.radius ?? 0).order);
   }
 
-  add(entry: Entry): void {
+  add(entry: JoinEntry): void {
     const key = this.#keyOf(entry);
     let bucket = this.#buckets.get(key);
     if (!bucket) this.#buckets.set(key, (bucket = new Timeline()));
@@ -41,7 +41,7 @@ class Index {
   }
 
   /** Entries leave oldest first, so each is the first of its bucket. */
-  remove(entry: Entry): void {
+  remove(entry: JoinEntry): void {
     const key = this.#keyOf(entry);
     const bucket = this.#buckets.get(key) as Timeline;
     if (bucket.length === 1) this.#buckets.delete(key);
@@ -49,32 +49,32 @@ class Index {
   }
 
   /** Returns false if it can't tell. */
-  search(bound: readonly Entry[], low: number, high: number, visit: Visit): boolean {
-    let key: Key | undefined;
-    for (const { link, other } of this.equals) key = combine(key, bound[other].values?.[link] as Key);
+  search(bound: readonly JoinEntry[], low: number, high: number, visit: VisitEntry): boolean {
+    let key: JoinKey | undefined;
+    for (const { link, other } of this.equals) key = combine(key, bound[other].values?.[link] as JoinKey);
     if (key === ANY_KEY) return false;
     const { near } = this;
     if (near) {
-      const [ra, dec] = bound[near.other].values?.[near.link] as Position;
+      const [ra, dec] = bound[near.other].values?.[near.link] as JoinPosition;
       for (const pixel of coverCone(ra, dec, near.radius).pixels)
         this.#buckets.get(combine(key, pixel))?.visit(low, high, visit);
-    } else this.#buckets.get(key as Key)?.visit(low, high, visit);
+    } else this.#buckets.get(key as JoinKey)?.visit(low, high, visit);
     this.#buckets.get(ANY_KEY)?.visit(low, high, visit);
     return true;
   }
 
-  #keyOf({ values }: Entry): Key {
-    let key: Key | undefined;
-    for (const { link } of this.equals) key = combine(key, values?.[link] as Key);
-    if (!this.near) return key as Key;
-    return combine(key, shortPixelAt(...(values?.[this.near.link] as Position)) >> this.#pixelShift);
+  #keyOf({ values }: JoinEntry): JoinKey {
+    let key: JoinKey | undefined;
+    for (const { link } of this.equals) key = combine(key, values?.[link] as JoinKey);
+    if (!this.near) return key as JoinKey;
+    return combine(key, shortPixelAt(...(values?.[this.near.link] as JoinPosition)) >> this.#pixelShift);
   }
 }
 
 /** The snapshot events of one member that other members' items may still join. */
 export class SnapshotStore {
   readonly #all = new Timeline();
-  readonly #indexes = new Map<string, Index>();
+  readonly #indexes = new Map<string, KeyedTimelines>();
 
   constructor(private readonly links: readonly JoinLink[]) {}
 
@@ -88,22 +88,22 @@ export class SnapshotStore {
   }
 
   /** Only before it has entries. */
-  prepare(lookups: readonly Lookup[]): Search {
+  prepare(lookups: readonly LinkLookup[]): SearchStore {
     const equals = lookups.filter(({ link }) => this.links[link].kind === 'equal');
     const [near] = lookups.flatMap((lookup) => {
       const link = this.links[lookup.link];
       return link.kind === 'near' ? [{ ...lookup, radius: link.radius * RADIUS_MARGIN }] : [];
-    }) as (ConstructorParameters<typeof Index>[1] | undefined)[];
+    }) as (ConstructorParameters<typeof KeyedTimelines>[1] | undefined)[];
     if (equals.length === 0 && !near) return (_, low, high, visit) => this.#all.visit(low, high, visit);
     const name = JSON.stringify([equals, near]);
-    const index = this.#indexes.get(name) ?? new Index(equals, near);
+    const index = this.#indexes.get(name) ?? new KeyedTimelines(equals, near);
     this.#indexes.set(name, index);
     return (bound, low, high, visit) => {
       if (!index.search(bound, low, high, visit)) this.#all.visit(low, high, visit);
     };
   }
 
-  add(entry: Entry): void {
+  add(entry: JoinEntry): void {
     this.#all.add(entry);
     for (const index of this.#indexes.values()) index.add(entry);
   }

@@ -1,8 +1,8 @@
-import type { Entry } from './entry.js';
+import type { JoinEntry } from './entry.js';
 
 /** Entries sorted by time; those with the same time stay in the order in which they were added. */
 export class Timeline {
-  #entries: Entry[] = [];
+  #entries: JoinEntry[] = [];
   #head = 0;
   #lastIndex = 0;
 
@@ -10,18 +10,18 @@ export class Timeline {
     return this.#entries.length - this.#head;
   }
 
-  get first(): Entry | undefined {
+  get first(): JoinEntry | undefined {
     return this.#entries[this.#head];
   }
 
-  add(entry: Entry): void {
+  add(entry: JoinEntry): void {
     const entries = this.#entries;
     if (this.length === 0 || entries[entries.length - 1].time <= entry.time) entries.push(entry);
     else entries.splice(this.#indexAfter(entry.time), 0, entry);
   }
 
   /** Only if it has one. */
-  takeFirst(): Entry {
+  takeFirst(): JoinEntry {
     const first = this.#entries[this.#head++];
     if (this.#head * 2 >= this.#entries.length) {
       this.#entries = this.#entries.slice(this.#head);
@@ -31,12 +31,12 @@ export class Timeline {
   }
 
   /** Visits those after `low`, up to `high`. */
-  visit(low: number, high: number, visit: (entry: Entry) => void): void {
+  visit(low: number, high: number, visit: (entry: JoinEntry) => void): void {
     const entries = this.#entries;
     for (let i = this.#indexAfter(low); i < entries.length && entries[i].time <= high; i++) visit(entries[i]);
   }
 
-  lastUpTo(time: number): Entry | undefined {
+  lastUpTo(time: number): JoinEntry | undefined {
     const index = this.#indexAfter(time) - 1;
     return index < this.#head ? undefined : this.#entries[index];
   }

@@ -1,12 +1,12 @@
 import { FUNCTIONS } from '#functions';
 import { mapOperands, mapStages, type Expr, type Query } from '#plan';
 import { signedOperandOf } from '../expressions/precision.js';
-import { Constants, type Constant } from './constants.js';
+import { Constants, type TemplateConstant } from '../expressions/constants.js';
 
 /** Replaces an expression's constants by parameters, and appends their values to `values`. */
-function liftConstants(expr: Expr, values: Constant[]): Expr {
+function liftConstants(expr: Expr, values: TemplateConstant[]): Expr {
   const lift = (operand: Expr): Expr => liftConstants(operand, values);
-  const parameterFor = (value: Constant): Expr => ({
+  const parameterFor = (value: TemplateConstant): Expr => ({
     kind: 'parameter',
     index: values.push(value) - 1,
     isNumber: typeof value === 'number',
@@ -25,7 +25,7 @@ function liftConstants(expr: Expr, values: Constant[]): Expr {
  * since the types of its columns depend on them.
  */
 export function parameterize(query: Query): { generic: Query; constants: Constants } {
-  const values: Constant[] = [];
+  const values: TemplateConstant[] = [];
   const generic = mapStages(query, (stage) =>
     stage.kind === 'filter' ? { ...stage, predicate: liftConstants(stage.predicate, values) } : stage,
   );

@@ -1,16 +1,16 @@
 import type { Batch } from '#batch';
 import { BoundedCache, oncePerObject } from '#common';
 import { expressionsOf, fingerprint, stagesOf, type Descend, type Query } from '#plan';
-import { createConstruct } from '../construct.js';
+import { createConstruct } from '../stages/construct.js';
 import { NO_DATASETS, type Datasets } from '../datasets/datasets.js';
-import { keepsItems } from '../descend.js';
-import { Scope, THROW_ON_PROBLEM } from '../expressions/scope.js';
-import type { Watch } from '../expressions/work.js';
-import { createFilter } from '../filter.js';
-import { LeadingSteps } from '../leading-steps.js';
-import type { Operator, Selection } from '../operator.js';
-import { isShareable } from '../sharing.js';
-import type { Constants } from './constants.js';
+import { keepsItems } from '../stages/descend.js';
+import { RowScope, THROW_ON_PROBLEM } from '../expressions/scope.js';
+import type { Watch } from '../expressions/work-meter.js';
+import { createFilter } from '../stages/filter.js';
+import { LeadingSteps } from '../core/leading-steps.js';
+import type { Operator, RowSelection } from '../core/operator.js';
+import { isShareable } from '../core/sharing.js';
+import type { Constants } from '../expressions/constants.js';
 import { parameterize } from './parameterize.js';
 
 /** These bound the memory of the templates that are kept for queries to come. */
@@ -33,7 +33,7 @@ export class QueryTemplate {
   #caller: TemplateCaller | undefined;
   #operators: readonly Operator[] | undefined;
   readonly #descents: readonly Descend[];
-  readonly #scope = new Scope(THROW_ON_PROBLEM, () => this.#caller?.datasets?.() ?? NO_DATASETS);
+  readonly #scope = new RowScope(THROW_ON_PROBLEM, () => this.#caller?.datasets?.() ?? NO_DATASETS);
 
   /** `generic` has parameters in place of the constants. */
   constructor(readonly generic: Query) {
@@ -44,7 +44,7 @@ export class QueryTemplate {
    * The caller's results for these rows. Undefined if the rows are not the items themselves, or if one of them has a bad
    * value or passes a limit: the query's own operators then have to take the rows, and word the message.
    */
-  run(caller: TemplateCaller, input: Selection): Batch | undefined {
+  run(caller: TemplateCaller, input: RowSelection): Batch | undefined {
     if (!this.#descents.every(({ steps }) => keepsItems(steps, input.batch, caller.leading))) return undefined;
     const scope = this.#scope;
     this.#caller = caller;
@@ -54,7 +54,8 @@ export class QueryTemplate {
     try {
       let selection = input;
       // None of them gives a promise, since a template calls no plugin and reads no catalogue.
-      for (const operator of (this.#operators ??= this.#compile())) selection = operator.push(selection) as Selection;
+      for (const operator of (this.#operators ??= this.#compile()))
+        selection = operator.push(selection) as RowSelection;
       return selection.batch;
     } catch {
       // A watch that has stopped the query throws again.

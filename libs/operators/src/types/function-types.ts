@@ -1,7 +1,7 @@
 import { ANY_NUMBER, decimalType, digitsOfDecimal, isFloatType, isWholeType } from '#batch';
 import { FUNCTIONS } from '#functions';
 import type { ArithmeticOperator, ExprOf } from '#plan';
-import { UNDECLARED_TEXT, type Piece } from './piece.js';
+import { UNDECLARED_TEXT, type TypeInfo } from './type-info.js';
 
 /** The functions whose column type is not the one that their definition suggests. */
 const RESULT_TYPES = new Map([
@@ -37,7 +37,7 @@ function typeOfCalculation(operands: readonly (string | undefined)[]): string {
   return areWhole ? 'int64' : ANY_NUMBER;
 }
 
-export function typeOfArithmetic(operator: ArithmeticOperator, operands: readonly Piece[]): string {
+export function typeOfArithmetic(operator: ArithmeticOperator, operands: readonly TypeInfo[]): string {
   if (operator === 'div') return 'float64';
   return operator === 'idiv' ? 'int64' : typeOfCalculation(operands.map(({ type }) => type));
 }
@@ -58,7 +58,7 @@ export function typeOfValue(type: string | undefined): string | undefined {
 }
 
 /** For a function that makes new values. */
-export function typeOfCall(call: ExprOf<'call'>, firstOperand: () => Piece): string | undefined {
+export function typeOfCall(call: ExprOf<'call'>, firstOperand: () => TypeInfo): string | undefined {
   const { name } = call;
   if (name === 'sql:integer' || name === 'sql:decimal') return typeOfCast(call);
   if (KEEPING_WHOLE_NUMBERS.has(name)) return typeOfCalculation([firstOperand().type]);
@@ -66,7 +66,7 @@ export function typeOfCall(call: ExprOf<'call'>, firstOperand: () => Piece): str
 }
 
 /** A value that is picked from others, without the nodes that it comes from. */
-export function pickedValue({ type, declaration }: Piece): Piece {
+export function pickedValue({ type, declaration }: TypeInfo): TypeInfo {
   return { type, declaration };
 }
 
@@ -75,7 +75,7 @@ function typeOfExtreme(type: string = ANY_NUMBER): string | undefined {
   return type === UNDECLARED_TEXT || type === 'boolean' ? undefined : type;
 }
 
-export function aggregatedValue(name: string, input: Piece): Piece {
+export function aggregatedValue(name: string, input: TypeInfo): TypeInfo {
   switch (name) {
     case 'count':
       return { type: 'int64' };

@@ -1,14 +1,14 @@
 import type { Batch, Shape } from '#batch';
 import type { Datasets } from '../datasets/datasets.js';
 import { Inference } from './inference.js';
-import { pieceOf } from './piece.js';
-import { pieceOfCatalog, typeOfCell } from './probes.js';
+import { infoOf } from './type-info.js';
+import { infoOfCatalog, typeOfCell } from './probes.js';
 
 /** Each probed cell may have one of three types, and each combination needs an inference of its own. */
 const PROBES_MAX = 16;
 const COMBINATIONS_MAX = 256;
 
-interface Entry<Outcome> {
+interface CachedOutcomes<Outcome> {
   /** The attributes and texts whose values the outcome depends on. Most queries have none. */
   readonly leaves: readonly Shape[];
   readonly byTypes: Map<string, Outcome>;
@@ -16,7 +16,7 @@ interface Entry<Outcome> {
 
 /** Keeps what is inferred for the items of each shape. An outcome never depends on the items before. */
 export class InferenceCache<Outcome> {
-  #entries = new WeakMap<Shape, Entry<Outcome>>();
+  #entries = new WeakMap<Shape, CachedOutcomes<Outcome>>();
   /** Set once an outcome has depended on a catalogue, of which there may be a new version. */
   #datasets: Datasets | undefined;
 
@@ -46,8 +46,8 @@ export class InferenceCache<Outcome> {
     const leaves = new Set<Shape>();
     // The outcome keeps the probe, which must not keep the batch in memory.
     const open: { batch?: Batch } = { batch };
-    const inference = new Inference(pieceOf({ shape: batch.shape(row), probe: probeOf(open, row, leaves) }), (label) =>
-      pieceOfCatalog((this.#datasets = datasets()).catalog(label)),
+    const inference = new Inference(infoOf({ shape: batch.shape(row), probe: probeOf(open, row, leaves) }), (label) =>
+      infoOfCatalog((this.#datasets = datasets()).catalog(label)),
     );
     const outcome = this.infer(inference);
     open.batch = undefined;

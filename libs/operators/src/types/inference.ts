@@ -1,7 +1,7 @@
 import { digitsOfDecimal, isBeyond64Bits, isNumberType } from '#batch';
 import { isEmpty, type Expr, type ExprOf, type Predicate, type Slot, type Step } from '#plan';
 import { isRenaming } from '../expressions/construction.js';
-import { TYPES_OF_SLOTS } from '../plugins/outputs.js';
+import { TYPES_OF_SLOTS } from '../expressions/plugins/outputs.js';
 import { aggregatedValue, typeOfArithmetic, typeOfCall, typeOfValue } from './function-types.js';
 import {
   alternatives,
@@ -11,31 +11,31 @@ import {
   typeOfConstants,
   typeOfNode,
   UNDECLARED_TEXT,
-  type Piece,
-} from './piece.js';
+  type TypeInfo,
+} from './type-info.js';
 import { TreeWalker } from './tree-walker.js';
 
 /** What an expression may yield: a piece for each name, and one for values. */
-interface Sequence {
-  readonly pieces: readonly Piece[];
+interface SequenceType {
+  readonly infos: readonly TypeInfo[];
   /** The query or the schema allows several members, whether or not they share a name. */
   readonly isList: boolean;
 }
 
-function single(piece: Piece): Sequence {
-  return { pieces: [{ ...piece, isList: false }], isList: false };
+function single(info: TypeInfo): SequenceType {
+  return { infos: [{ ...info, isList: false }], isList: false };
 }
 
-function withListing({ pieces }: Sequence, isList: boolean): Sequence {
-  return { pieces: pieces.map((piece) => ({ ...piece, isList })), isList };
+function withListing({ infos }: SequenceType, isList: boolean): SequenceType {
+  return { infos: infos.map((info) => ({ ...info, isList })), isList };
 }
 
-function asValue({ pieces }: Sequence): Piece {
-  const { type, declaration, constants, originals } = merged(pieces);
+function asValue({ infos }: SequenceType): TypeInfo {
+  const { type, declaration, constants, originals } = merged(infos);
   return { type: typeOfValue(type), declaration, constants, originals };
 }
 
-function asValues(sequence: Sequence): Sequence {
+function asValues(sequence: SequenceType): SequenceType {
   return withListing(single(asValue(sequence)), sequence.isList);
 }
 
@@ -44,37 +44,37 @@ function isOne(expr: Expr | undefined): boolean {
 }
 
 /** The type of a decimal that is all that an element holds. It is then copied, with all its digits. */
-function renamedDecimal(content: readonly Expr[], text: Sequence | undefined): string | undefined {
+function renamedDecimal(content: readonly Expr[], text: SequenceType | undefined): string | undefined {
   if (content.length !== 1 || !isRenaming(content[0])) return undefined;
-  const types = new Set(text?.pieces.flatMap(({ originals = [] }) => originals.map(({ shape }) => typeOfNode(shape))));
+  const types = new Set(text?.infos.flatMap(({ originals = [] }) => originals.map(({ shape }) => typeOfNode(shape))));
   const [type] = types;
   return types.size === 1 && digitsOfDecimal(type) ? type : undefined;
 }
 
-function outputOf(slot: Slot): Piece {
+function outputOf(slot: Slot): TypeInfo {
   return { type: TYPES_OF_SLOTS[slot.type], declaration: { unit: slot.unit }, isList: slot.list === true };
 }
 
 /** Works out the types and shapes of what expressions yield for the items of one shape. */
 export class Inference {
   readonly #walker = new TreeWalker();
-  readonly #variables = new Map<number, Sequence>();
+  readonly #variables = new Map<number, SequenceType>();
 
   constructor(
-    private readonly item: Piece,
-    private readonly catalogRows: (label: string) => Piece,
+    private readonly item: TypeInfo,
+    private readonly catalogRows: (label: string) => TypeInfo,
   ) {}
 
-  piecesOf(expr: Expr): readonly Piece[] {
-    return this.#infer(expr).pieces;
+  infosOf(expr: Expr): readonly TypeInfo[] {
+    return this.#infer(expr).infos;
   }
 
   /** All the values of an expression, as one piece. */
-  valueOf(expr: Expr): Piece {
-    return asValue({ pieces: this.piecesOf(expr).map(probed), isList: false });
+  valueOf(expr: Expr): TypeInfo {
+    return asValue({ infos: this.infosOf(expr).map(probed), isList: false });
   }
 
-  #infer(expr: Expr): Sequence {
+  #infer(expr: Expr): SequenceType {
     switch (expr.kind) {
       case 'literal': {
         const { value } = expr;
@@ -109,13 +109,13 @@ export class Inference {
         return this.#infer(expr.input);
       case 'sequence':
         return {
-          pieces: succession(expr.operands.flatMap((operand) => this.piecesOf(operand))),
+          infos: succession(expr.operands.flatMap((operand) => this.infosOf(operand))),
           isList: !isEmpty(expr),
         };
       case 'if': {
         const branches = [this.#infer(expr.then), this.#infer(expr.otherwise)];
-        const pieces = alternatives(branches.flatMap((branch) => branch.pieces.map(probed)));
-        return { pieces, isList: branches.some(({ isList }) => isList) };
+        const infos = alternatives(branches.flatMap((branch) => branch.infos.map(probed)));
+        return { infos, isList: branches.some(({ isList }) => isList) };
       }
       case 'for': {
         const input = this.#infer(expr.input);
@@ -137,23 +137,23 @@ export class Inference {
       case 'attribute':
         return single(this.#constructed(expr));
       case 'column': {
-        const { pieces, isList } = this.#infer(expr.value);
+        const { infos, isList } = this.#infer(expr.value);
         const name = { kind: 'element', name: expr.name } as const;
-        return { pieces: [{ ...merged(pieces), name, isList, isColumn: true }], isList };
+        return { infos: [{ ...merged(infos), name, isList, isColumn: true }], isList };
       }
     }
   }
 
-  #step(from: Sequence, step: Step): Sequence {
-    const found = alternatives(from.pieces.flatMap((piece) => this.#walker.follow(piece, step)));
+  #step(from: SequenceType, step: Step): SequenceType {
+    const found = alternatives(from.infos.flatMap((info) => this.#walker.follow(info, step)));
     // Where no schema says what an empty array's members would have, a path through it is still a list.
     const unknown = step.name === undefined ? [] : [{ name: { kind: step.node, name: step.name } }];
-    const own = { pieces: found.length > 0 ? found : unknown, isList: found.some(({ isList }) => isList) };
+    const own = { infos: found.length > 0 ? found : unknown, isList: found.some(({ isList }) => isList) };
     const selected = this.#selected(own, step.predicates);
     return from.isList ? withListing(selected, true) : selected;
   }
 
-  #selected(candidates: Sequence, predicates: readonly Predicate[]): Sequence {
+  #selected(candidates: SequenceType, predicates: readonly Predicate[]): SequenceType {
     const picksOne = candidates.isList && predicates.some((predicate) => this.#isPosition(predicate));
     return picksOne ? withListing(candidates, false) : candidates;
   }
@@ -161,12 +161,12 @@ export class Inference {
   #isPosition({ test, variable }: Predicate): boolean {
     if (test.kind === 'compare' && test.operator === '=')
       return [test.left, test.right].some((side) => side.kind === 'position' && side.variable === variable);
-    return this.piecesOf(test).some(({ name, type }) => name === undefined && isNumberType(type));
+    return this.infosOf(test).some(({ name, type }) => name === undefined && isNumberType(type));
   }
 
-  #call(call: ExprOf<'call'>): Sequence {
+  #call(call: ExprOf<'call'>): SequenceType {
     const { name, operands } = call;
-    const first = (): Sequence => this.#infer(operands[0]);
+    const first = (): SequenceType => this.#infer(operands[0]);
     switch (name) {
       case 'head':
         return withListing(first(), false);
@@ -181,34 +181,37 @@ export class Inference {
       case 'distinct-values':
         return asValues(first());
       case 'sql:typed': {
-        const { pieces, isList } = first();
-        const retyped = pieces.map((piece) => (piece.type === UNDECLARED_TEXT ? { ...piece, type: undefined } : piece));
-        return asValues({ pieces: retyped, isList });
+        const { infos, isList } = first();
+        const retyped = infos.map((info) => (info.type === UNDECLARED_TEXT ? { ...info, type: undefined } : info));
+        return asValues({ infos: retyped, isList });
       }
       default:
         return withListing(single({ type: typeOfCall(call, () => asValue(first())) }), name === 'tokenize');
     }
   }
 
-  #pluginCall({ use: { signature } }: ExprOf<'plugin'>): Sequence {
+  #pluginCall({ use: { signature } }: ExprOf<'plugin'>): SequenceType {
     const { name, outputs } = signature;
     if (outputs.length === 1) return withListing(single(outputOf(outputs[0])), outputs[0].list === true);
-    const content = outputs.map((slot): Piece => ({ ...outputOf(slot), name: { kind: 'element', name: slot.name } }));
+    const content = outputs.map((slot): TypeInfo => ({
+      ...outputOf(slot),
+      name: { kind: 'element', name: slot.name },
+    }));
     return single({ name: { kind: 'element', name }, content });
   }
 
-  #constructed({ kind, name, content }: ExprOf<'element' | 'attribute'>): Piece {
-    const isText = (piece: Piece): boolean => kind === 'attribute' || !piece.name || piece.name.kind === 'text';
+  #constructed({ kind, name, content }: ExprOf<'element' | 'attribute'>): TypeInfo {
+    const isText = (info: TypeInfo): boolean => kind === 'attribute' || !info.name || info.name.kind === 'text';
     const parts = content.map((part) => this.#infer(part));
-    const children = succession(parts.flatMap(({ pieces }) => pieces.filter((piece) => !isText(piece))));
-    const texts = parts.flatMap(({ pieces, isList }) => {
-      const own = pieces.filter(isText);
+    const children = succession(parts.flatMap(({ infos }) => infos.filter((info) => !isText(info))));
+    const texts = parts.flatMap(({ infos, isList }) => {
+      const own = infos.filter(isText);
       return own.length > 0
-        ? [{ pieces: own, isList: kind === 'attribute' ? isList : own.some((piece) => piece.isList) }]
+        ? [{ infos: own, isList: kind === 'attribute' ? isList : own.some((info) => info.isList) }]
         : [];
     });
     const joinsList = texts.some(({ isList }) => isList);
-    const { type, declaration, constants }: Piece =
+    const { type, declaration, constants }: TypeInfo =
       joinsList || texts.length > 1 ? { type: 'string' } : texts.length === 1 ? asValue(texts[0]) : {};
     const decimal = kind === 'element' && !joinsList ? renamedDecimal(content, texts.at(0)) : undefined;
     return { name: { ...name, kind }, type: decimal ?? type, declaration, constants, content: children, joinsList };

@@ -1,8 +1,8 @@
 import { ANY_NUMBER, toAtomic, type Cells, type Node, type Shape } from '#batch';
 import { oncePerObject } from '#common';
 import type { Catalog } from '../datasets/catalog.js';
-import { groupBy } from '../group-by.js';
-import { merged, pieceOf, type Piece } from './piece.js';
+import { groupBy } from '../core/group-by.js';
+import { merged, infoOf, type TypeInfo } from './type-info.js';
 
 /** The rows of a catalogue that decide the types of the columns that declare none. */
 const CATALOG_ROWS_PROBED = 10_000;
@@ -28,13 +28,13 @@ function typeOfColumn(rows: readonly Node[], leaf: Shape): string | undefined {
 }
 
 /** The type of any row of a catalogue. */
-export const pieceOfCatalog = oncePerObject((catalog: Catalog): Piece => {
+export const infoOfCatalog = oncePerObject((catalog: Catalog): TypeInfo => {
   const rows = Array.from({ length: Math.min(catalog.length, CATALOG_ROWS_PROBED) }, (_, index) => {
     const { batch, row } = catalog.find(index);
     return batch.node(row);
   });
-  const pieces = [...groupBy(rows, ({ shape }) => shape)].map(([shape, own]) =>
-    pieceOf({ shape, probe: oncePerObject((leaf) => typeOfColumn(own, leaf)), isStored: true }),
+  const infos = [...groupBy(rows, ({ shape }) => shape)].map(([shape, own]) =>
+    infoOf({ shape, probe: oncePerObject((leaf) => typeOfColumn(own, leaf)), isStored: true }),
   );
-  return merged(pieces);
+  return merged(infos);
 });

@@ -2,11 +2,11 @@ import type { Batch, Shape } from '#batch';
 import { BoundedCache, oncePerObject } from '#common';
 import { fingerprint, type Expr } from '#plan';
 import { readsCatalog } from '../datasets/datasets.js';
-import type { Scope } from '../expressions/scope.js';
-import { reshaped } from '../layout.js';
+import type { RowScope } from '../expressions/scope.js';
+import { reshaped } from '../core/rearrange.js';
 import { conformed } from './conform.js';
 import { InferenceCache } from './inference-cache.js';
-import type { Piece } from './piece.js';
+import type { TypeInfo } from './type-info.js';
 
 /** Gives the shapes of the results of one kind of item what is inferred of them. */
 type Conform = (result: Shape) => Shape;
@@ -16,17 +16,17 @@ export type DeclareResults = (results: Batch, items: Batch, origins: Int32Array)
 
 const caches = new BoundedCache<InferenceCache<Conform>>(1000);
 
-function conformingTo(pieces: readonly Piece[]): Conform {
+function conformingTo(infos: readonly TypeInfo[]): Conform {
   const known = new WeakMap<Shape, Shape>();
   return (result) => {
     let shape = known.get(result);
-    if (!shape) known.set(result, (shape = conformed(result, pieces)));
+    if (!shape) known.set(result, (shape = conformed(result, infos)));
     return shape;
   };
 }
 
 function createCache(result: Expr): InferenceCache<Conform> {
-  return new InferenceCache((inference) => conformingTo(inference.piecesOf(result)));
+  return new InferenceCache((inference) => conformingTo(inference.infosOf(result)));
 }
 
 /** None if the result reads a catalogue, of which queries may have different versions. */
@@ -38,7 +38,7 @@ const sharedCacheOf = oncePerObject((result: Expr) =>
  * A result's values show neither the type of a missing one, nor that a single one is a list of one. So the shapes of
  * results get those from the query and from the shapes of its items, and writers and further queries find them there.
  */
-export function compileResultTypes(result: Expr, { datasets }: Scope): DeclareResults {
+export function compileResultTypes(result: Expr, { datasets }: RowScope): DeclareResults {
   if (result.kind === 'item') return (results) => results;
   const cache = sharedCacheOf(result) ?? createCache(result);
   return (results, items, origins) => {

@@ -1,7 +1,7 @@
 import { passesTest, spellingsOf, type Label } from '#batch';
 import type { Step } from '#plan';
-import { namesXmlItem } from '../leading-steps.js';
-import { alternatives, pieceOf, type Piece } from './piece.js';
+import { namesXmlItem } from '../core/leading-steps.js';
+import { alternatives, infoOf, type TypeInfo } from './type-info.js';
 
 /** A query may name a huge item's nodes many times, in branches that it never takes and so never pays for. */
 const VISITS_MAX = 200_000;
@@ -11,24 +11,24 @@ export class TreeWalker {
   #visitsLeft = VISITS_MAX;
 
   /** With the children that only the schema has. */
-  children(parent: Piece, isWanted: (label: Label) => boolean = () => true): Piece[] {
+  children(parent: TypeInfo, isWanted: (label: Label) => boolean = () => true): TypeInfo[] {
     if (parent.name === undefined) return [];
     const found = (parent.content ?? []).filter(({ name }) => name !== undefined && isWanted(name));
     for (const original of parent.originals ?? []) {
       const shapes = original.shape.withPlaceholders;
       this.#visitsLeft -= shapes.length;
       if (this.#visitsLeft < 0) return [];
-      for (const shape of shapes) if (isWanted(shape.label)) found.push(pieceOf({ ...original, shape }));
+      for (const shape of shapes) if (isWanted(shape.label)) found.push(infoOf({ ...original, shape }));
     }
     return alternatives(found);
   }
 
   /** What a step reaches, leaving its predicates aside. Only what lies below `from` makes a list of it. */
-  follow(from: Piece, step: Step): Piece[] {
+  follow(from: TypeInfo, step: Step): TypeInfo[] {
     const { member } = step;
     if (member !== undefined)
       return (from.originals ?? []).map((original) => ({
-        ...pieceOf({ ...original, shape: original.shape.children[member] }),
+        ...infoOf({ ...original, shape: original.shape.children[member] }),
         isList: false,
       }));
     if (step.axis === 'descendant') return this.#descendants(from, step);
@@ -36,7 +36,7 @@ export class TreeWalker {
     return standsForItem(from, step, found) ? [{ ...from, isList: false }] : found;
   }
 
-  #inAnyCase(from: Piece, step: Step): Piece[] {
+  #inAnyCase(from: TypeInfo, step: Step): TypeInfo[] {
     const folded = step.name?.toLowerCase();
     const found = this.children(from, ({ kind, name }) => kind === step.node && name.toLowerCase() === folded);
     const names = found.flatMap(({ name }) => name ?? []);
@@ -44,16 +44,16 @@ export class TreeWalker {
     return found.filter(({ name }) => spellings.length === 1 && name?.name === spellings[0]);
   }
 
-  #descendants(from: Piece, step: Step): Piece[] {
+  #descendants(from: TypeInfo, step: Step): TypeInfo[] {
     return this.children(from).flatMap((child) => [
       ...(child.name && passesTest(child.name, step) ? [child] : []),
-      ...this.#descendants(child, step).map((piece) => ({ ...piece, isList: piece.isList || child.isList })),
+      ...this.#descendants(child, step).map((info) => ({ ...info, isList: info.isList || child.isList })),
     ]);
   }
 }
 
 /** Whether a step right after stream(...) names the item rather than the fields that it has found. */
-function standsForItem({ originals = [] }: Piece, step: Step, fields: readonly Piece[]): boolean {
+function standsForItem({ originals = [] }: TypeInfo, step: Step, fields: readonly TypeInfo[]): boolean {
   const item = originals.at(0)?.shape;
   if (step.leading === undefined || item === undefined || item.parent !== undefined) return false;
   if (item.label.xmlRoot !== undefined) return namesXmlItem(item.label, step);

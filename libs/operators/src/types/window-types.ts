@@ -1,23 +1,23 @@
 import { shapeOf, type Outline, type Shape } from '#batch';
 import { oncePerObject } from '#common';
 import { windowFields, type Window } from '#plan';
-import type { Scope } from '../expressions/scope.js';
-import { reshaped } from '../layout.js';
-import type { Operator, Selection, StateEntries } from '../operator.js';
+import type { RowScope } from '../expressions/scope.js';
+import { reshaped } from '../core/rearrange.js';
+import type { Operator, RowSelection, StateEntries } from '../core/operator.js';
 import { declaredBy } from './conform.js';
 import { aggregatedValue, pickedValue } from './function-types.js';
 import { InferenceCache } from './inference-cache.js';
 import { Inference } from './inference.js';
-import { merged, typeOfNode, UNDECLARED_TEXT, type Piece } from './piece.js';
+import { merged, typeOfNode, UNDECLARED_TEXT, type TypeInfo } from './type-info.js';
 
 /** Items of one schema all give the same types, so a few of each batch are enough. */
 const ROWS_OBSERVED = 4;
 
 /** The type and declaration of the keys and aggregates in a window's rows, by their fields' names. It is plain data. */
-type FieldTypes = Readonly<Record<string, Piece | undefined>>;
+type FieldTypes = Readonly<Record<string, TypeInfo | undefined>>;
 
 function inferFields({ keys, aggregates, isPartial }: Window, inference: Inference): FieldTypes {
-  const fields: Record<string, Piece> = {};
+  const fields: Record<string, TypeInfo> = {};
   keys.forEach((key, index) => (fields[windowFields.key(index)] = pickedValue(inference.valueOf(key))));
   aggregates.forEach(({ name, input }, index) => {
     const value = inference.valueOf(input);
@@ -42,7 +42,7 @@ export class WindowTypes {
 
   constructor(
     plan: Window,
-    private readonly scope: Scope,
+    private readonly scope: RowScope,
     private readonly checkpointKey: string,
     saved?: StateEntries,
   ) {
@@ -77,19 +77,19 @@ export class WindowTypes {
     this.#isChanged = false;
   }
 
-  #observe({ batch, rows }: Selection): void {
+  #observe({ batch, rows }: RowSelection): void {
     for (let i = 0; i < Math.min(rows.length, ROWS_OBSERVED); i++) {
       const fields = this.#cache.of(batch, rows[i], this.scope.datasets);
       if (this.#merged.has(fields)) continue;
       this.#merged.add(fields);
-      for (const [name, piece] of Object.entries(fields)) if (piece) this.#note(name, piece);
+      for (const [name, info] of Object.entries(fields)) if (info) this.#note(name, info);
     }
   }
 
-  #note(name: string, piece: Piece): void {
+  #note(name: string, info: TypeInfo): void {
     const known = this.#observed[name];
-    if (piece.type === UNDECLARED_TEXT || Object.keys(declaredBy(piece)).length === 0) return;
-    const { type, declaration } = merged(known ? [known, piece] : [piece]);
+    if (info.type === UNDECLARED_TEXT || Object.keys(declaredBy(info)).length === 0) return;
+    const { type, declaration } = merged(known ? [known, info] : [info]);
     if (known && JSON.stringify(declaredBy({ type, declaration })) === JSON.stringify(declaredBy(known))) return;
     this.#observed = { ...this.#observed, [name]: { type, declaration } };
     this.#declared = this.#newShapeCache();
@@ -100,8 +100,8 @@ export class WindowTypes {
   #newShapeCache(): (row: Shape) => Shape {
     const declare = (field: Shape): Outline => {
       const { name } = field.label;
-      const piece = this.#observed[name] ?? this.#assumed[name] ?? {};
-      return { ...field.outline(), ...declaredBy(piece, typeOfNode(field)) };
+      const info = this.#observed[name] ?? this.#assumed[name] ?? {};
+      return { ...field.outline(), ...declaredBy(info, typeOfNode(field)) };
     };
     return oncePerObject((row) => shapeOf({ ...row.label, children: row.children.map(declare) }));
   }

@@ -1,8 +1,8 @@
 import type { Batch, Item } from '#batch';
 import { allOf, conjunctsOf, isEmpty, positionIn, type Expr, type ExprOf } from '#plan';
 import { readsCatalog } from '../datasets/datasets.js';
-import { asTruth, type Probe } from './probe.js';
-import { operandOf, tellingParts, textOfExpr, type Operand } from './shown.js';
+import { asTruth, type RowEvaluator } from './row-evaluator.js';
+import { operandOf, explainingParts, textOfExpr, type TracedOperand } from './operands.js';
 
 /** Past this many conditions, only those that decide are shown, and without their parts. */
 const CONDITIONS_MAX = 200;
@@ -14,7 +14,7 @@ export interface Condition {
   /** In WXQuery's notation. */
   readonly text: string;
   readonly holds: boolean;
-  readonly operands: readonly Operand[];
+  readonly operands: readonly TracedOperand[];
   /** What it is made of: the sides of an `or`, or some members of a loop. */
   readonly parts: readonly Condition[];
 }
@@ -47,7 +47,7 @@ function testsInside({ name, operands: [operand] }: ExprOf<'call'>): Expr[] {
 export class ConditionTracer {
   #left = CONDITIONS_MAX;
 
-  constructor(private readonly probe: Probe) {}
+  constructor(private readonly evaluator: RowEvaluator) {}
 
   /** The first test that comes out as `decisive` settles the matter. The later ones are shown too, as far as they can be. */
   async each(tests: readonly Expr[], row: Batch, decisive = false, isDecided = false): Promise<Condition[]> {
@@ -55,7 +55,7 @@ export class ConditionTracer {
     for (const test of tests) {
       if (isDecided && this.#left <= 0) break;
       try {
-        const holds = await this.probe.holds(test, row);
+        const holds = await this.evaluator.holds(test, row);
         if (holds === decisive || this.#left > 0) conditions.push(await this.#trace(test, holds, row));
         isDecided ||= holds === decisive;
       } catch (error) {
@@ -68,9 +68,9 @@ export class ConditionTracer {
 
   async #trace(test: Expr, holds: boolean, row: Batch): Promise<Condition> {
     const parts = --this.#left > 0 ? await this.#partsOf(test, row) : [];
-    const operands: Operand[] = [];
-    for (const part of parts.length > 0 || test.kind === 'some' ? [] : tellingParts(test))
-      operands.push(operandOf(textOfExpr(part), await this.probe.items(part, row)));
+    const operands: TracedOperand[] = [];
+    for (const part of parts.length > 0 || test.kind === 'some' ? [] : explainingParts(test))
+      operands.push(operandOf(textOfExpr(part), await this.evaluator.items(part, row)));
     return { text: textOfExpr(test), holds, operands, parts };
   }
 
@@ -83,13 +83,13 @@ export class ConditionTracer {
   /** The first member that passes; if none does, the first few, or a cross-match's nearest rows. */
   async #members(loop: Loop, row: Batch): Promise<Condition[]> {
     const { variable, input, body } = loop;
-    const witness = (await this.probe.items({ ...loop, kind: 'for', body: asTruth(body) }, row)).indexOf(true);
+    const witness = (await this.evaluator.items({ ...loop, kind: 'for', body: asTruth(body) }, row)).indexOf(true);
     const nearest = witness < 0 && !positionIn(body, variable) ? await this.#nearestRows(input, row) : [];
-    const members = nearest.length > 0 ? nearest : await this.probe.items(input, row);
+    const members = nearest.length > 0 ? nearest : await this.evaluator.items(input, row);
     const shown = witness < 0 ? [...members.slice(0, MEMBERS_SHOWN).keys()] : [witness];
     const conditions: Condition[] = [];
     for (const index of shown) {
-      this.probe.scope.bind(variable, members, index, 1);
+      this.evaluator.scope.bind(variable, members, index, 1);
       conditions.push({
         text: nearest.length > 0 ? `nearest row ${index + 1}` : `member ${index + 1} of ${members.length}`,
         holds: index === witness,
@@ -107,7 +107,7 @@ export class ConditionTracer {
     for (const value of NEIGHBOURHOODS) {
       const input: Expr = { ...rows, near: { ...rows.near, radius: { kind: 'literal', value } } };
       const body: Expr = { kind: 'sequence', operands: [distance] };
-      const found = await this.probe.items({ kind: 'sort', variable, input, body, descending: [false] }, row);
+      const found = await this.evaluator.items({ kind: 'sort', variable, input, body, descending: [false] }, row);
       if (found.length > 0) return found;
     }
     return [];

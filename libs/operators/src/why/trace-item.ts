@@ -12,12 +12,12 @@ import {
   type LogicalPlan,
   type Query,
 } from '#plan';
-import { createConstruct } from '../construct.js';
-import { createDescend } from '../descend.js';
-import { selectAll } from '../operator.js';
+import { createConstruct } from '../stages/construct.js';
+import { createDescend } from '../stages/descend.js';
+import { selectAll } from '../core/operator.js';
 import { allHold, ConditionTracer, guardsOf, MEMBERS_SHOWN, type Condition } from './conditions.js';
-import { Probe, type Surroundings } from './probe.js';
-import { textOfExpr } from './shown.js';
+import { RowEvaluator, type TraceContext } from './row-evaluator.js';
+import { textOfExpr } from './operands.js';
 
 /** What it makes of a row depends on no other row. */
 type RowStage = Filter | Descend | Construct;
@@ -49,8 +49,8 @@ function routeOf(stage: LogicalPlan, scan: number): LogicalPlan[] {
 class StageTracer {
   readonly #conditions: ConditionTracer;
 
-  constructor(private readonly probe: Probe) {
-    this.#conditions = new ConditionTracer(probe);
+  constructor(private readonly evaluator: RowEvaluator) {
+    this.#conditions = new ConditionTracer(evaluator);
   }
 
   /** `hasFailed`: an earlier condition has dropped the row. */
@@ -66,11 +66,11 @@ class StageTracer {
   }
 
   async #traceOutput(stage: Descend | Construct, later: readonly RowStage[], row: Batch): Promise<Condition[]> {
-    const { scope } = this.probe;
+    const { scope } = this.evaluator;
     const expr = stage.kind === 'descend' ? pathFrom(ITEM, stage.steps) : stage.result;
     const { batch } = await (stage.kind === 'descend'
       ? createDescend(stage, scope).push(selectAll(row))
-      : createConstruct(expr, scope).push(await this.probe.prepare(expr, row)));
+      : createConstruct(expr, scope).push(await this.evaluator.prepare(expr, row)));
     if (batch.length === 0)
       return [{ text: `${textOfExpr(expr)} gives something`, holds: false, operands: [], parts: [] }];
     if (batch.length === 1 || later.length === 0) return this.trace(later, batch);
@@ -94,12 +94,12 @@ export async function traceItem(
   query: Query,
   scan: number,
   item: Batch,
-  context: Surroundings = {},
+  context: TraceContext = {},
 ): Promise<ItemTrace> {
   const route = routeOf(query.plan, scan);
   const end = route.findIndex((stage, place) => place > 0 && !isRowStage(stage));
   const stages = route.slice(1, end < 0 ? undefined : end).filter(isRowStage);
-  const conditions = await new StageTracer(new Probe(context)).trace(stages, item);
+  const conditions = await new StageTracer(new RowEvaluator(context)).trace(stages, item);
   if (end < 0) return { conditions, covered: query };
   const covered: Query = { ...query, plan: { kind: 'construct', input: route[end - 1], result: ITEM } };
   return { conditions, covered, next: printPlan(route[end]).at(-1) };

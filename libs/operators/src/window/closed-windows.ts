@@ -1,10 +1,10 @@
 import type { Atomic } from '#batch';
 import { RUN_LIMITS } from '../limits.js';
-import type { StateEntries } from '../operator.js';
+import type { StateEntries } from '../core/operator.js';
 import { Heap } from './heap.js';
-import { CHARACTERS_PER_VALUE, type Holdings } from './holdings.js';
-import { rankOf, type CollectedSlice } from './lane.js';
-import { keyTextOf } from './lanes.js';
+import { CHARACTERS_PER_VALUE, type WindowMemory } from './window-memory.js';
+import { rankOf, type CollectedSlice } from './window-group.js';
+import { keyTextOf } from './window-groups.js';
 
 const ENTRY_PREFIX = 'closed/';
 /** A closed window is one entry of a checkpoint, and those are limited in size. */
@@ -56,7 +56,7 @@ export class ClosedWindows {
 
   /** With `saved`, it starts from a checkpoint and keeps track of changes for the next. */
   constructor(
-    private readonly holdings: Pick<Holdings, 'valuesOf'>,
+    private readonly memory: Pick<WindowMemory, 'valuesOf'>,
     saved?: StateEntries,
   ) {
     this.#changes = saved && new Map();
@@ -143,7 +143,7 @@ export class ClosedWindows {
   }
 
   #noteChange(window: ClosedWindow, keyText: string): void {
-    const values = this.holdings.valuesOf(window.states, window.slices, keyText);
+    const values = this.memory.valuesOf(window.states, window.slices, keyText);
     this.#values += values - window.values;
     window.values = values;
     if (values > WINDOW_VALUES_MAX) this.#oversized = Math.max(this.#oversized, window.index);

@@ -1,6 +1,6 @@
 import type { Window, WindowSpec } from '#plan';
-import type { Scope } from '../expressions/scope.js';
-import type { Selection, StateEntries } from '../operator.js';
+import type { RowScope } from '../expressions/scope.js';
+import type { RowSelection, StateEntries } from '../core/operator.js';
 import { Grid } from './grid.js';
 import { WindowOperator } from './window-operator.js';
 
@@ -13,7 +13,7 @@ export class CountWindow extends WindowOperator {
   constructor(
     plan: Window,
     { size, step, pane = 1 }: WindowSpec & { over: 'count' },
-    scope: Scope,
+    scope: RowScope,
     saved?: StateEntries,
   ) {
     super(plan, scope, saved);
@@ -21,22 +21,22 @@ export class CountWindow extends WindowOperator {
     this.#itemsPerRow = pane;
   }
 
-  push(input: Selection): Selection {
+  push(input: RowSelection): RowSelection {
     const grid = this.#grid;
     const { batch, rows } = input;
     const feed = this.slices.over(input);
     this.scope.batch = batch;
     for (let at = 0, run = 1; at < rows.length; at += run) {
       this.scope.row = rows[at];
-      const lane = this.laneOfRow();
-      if (!lane) continue;
-      const first = Math.max(0, grid.lastEndedBy(lane.count) + 1);
-      const last = grid.lastStartedBy(lane.count);
-      if (feed) run = Math.min(Math.min(grid.end(first), grid.start(last + 1)) - lane.count, rows.length - at);
-      if (first <= last && feed) this.addRun(lane, first, last, feed, at, at + run);
-      else if (first <= last) this.addRow(lane, first, last);
-      if ((lane.count += run) === grid.end(first))
-        this.emit(lane, grid.start(first) * this.#itemsPerRow, grid.end(first) * this.#itemsPerRow);
+      const group = this.groupOfRow();
+      if (!group) continue;
+      const first = Math.max(0, grid.lastEndedBy(group.count) + 1);
+      const last = grid.lastStartedBy(group.count);
+      if (feed) run = Math.min(Math.min(grid.end(first), grid.start(last + 1)) - group.count, rows.length - at);
+      if (first <= last && feed) this.addRun(group, first, last, feed, at, at + run);
+      else if (first <= last) this.addRow(group, first, last);
+      if ((group.count += run) === grid.end(first))
+        this.emit(group, grid.start(first) * this.#itemsPerRow, grid.end(first) * this.#itemsPerRow);
     }
     return this.output.take();
   }

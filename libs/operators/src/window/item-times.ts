@@ -2,9 +2,9 @@ import type { Batch, Numeric } from '#batch';
 import { fingerprint, partsOf, type Expr } from '#plan';
 import { columnPathOf } from '../expressions/columns.js';
 import { compiler } from '../expressions/compiler.js';
-import type { Evaluate, Scope } from '../expressions/scope.js';
+import type { Evaluate, RowScope } from '../expressions/scope.js';
 import { compileNumeric } from '../expressions/values.js';
-import { isShareable } from '../sharing.js';
+import { isShareable } from '../core/sharing.js';
 
 /** The times of a batch's rows, which all windows over that time share. */
 export class BatchTimes {
@@ -51,7 +51,7 @@ export class ItemTimes {
   /** `isCountable` says whether a time is small enough for the window to count. */
   constructor(
     time: Expr,
-    private readonly scope: Scope,
+    private readonly scope: RowScope,
     private readonly isCountable: (time: number) => boolean,
   ) {
     this.isPlain = columnPathOf(time, true) !== undefined;

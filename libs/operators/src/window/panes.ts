@@ -2,7 +2,7 @@ import type { Atomic, Node } from '#batch';
 import type { WindowAggregate } from '#plan';
 import { aggregatorOf, type CompiledAggregate } from '../expressions/aggregates.js';
 import { compiler } from '../expressions/compiler.js';
-import type { Scope } from '../expressions/scope.js';
+import type { RowScope } from '../expressions/scope.js';
 
 /** An aggregate's partial result, such as an average's sum and count. */
 export type PaneState = Record<string, Atomic | undefined>;
@@ -11,7 +11,7 @@ export type PaneState = Record<string, Atomic | undefined>;
 export function compilePaneAggregate(aggregate: WindowAggregate): CompiledAggregate {
   const aggregator = aggregatorOf(aggregate);
   const nodes = compiler.items(aggregate.input);
-  const feed = (scope: Scope, state: unknown): void => {
+  const feed = (scope: RowScope, state: unknown): void => {
     const [node] = nodes(scope) as Node[];
     const partial = aggregator.empty() as PaneState;
     for (const child of node.shape.children) {

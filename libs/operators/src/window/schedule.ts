@@ -1,13 +1,13 @@
 import { Heap } from './heap.js';
-import type { Lane } from './lane.js';
+import type { WindowGroup } from './window-group.js';
 
-interface Entry {
+interface DueWindow {
   readonly index: number;
-  readonly lane: Lane;
+  readonly group: WindowGroup;
 }
 
-function precedes(a: Entry, b: Entry): boolean {
-  return a.index === b.index ? a.lane.keyText < b.lane.keyText : a.index < b.index;
+function precedes(a: DueWindow, b: DueWindow): boolean {
+  return a.index === b.index ? a.group.keyText < b.group.keyText : a.index < b.index;
 }
 
 /** Lanes by their next window and then their key, in a heap, so that closing a window needs no look at the others. */
@@ -15,15 +15,15 @@ export class Schedule {
   readonly #heap = new Heap(precedes);
 
   /** Call whenever a lane's next window has changed. Entries that this outdates are skipped later. */
-  add(lane: Lane): void {
-    this.#heap.add({ index: lane.nextWindow, lane });
+  add(group: WindowGroup): void {
+    this.#heap.add({ index: group.nextWindow, group });
   }
 
   /** Takes the first lane that has items in a window up to `index`. */
-  takeDue(index: number): Lane | undefined {
+  takeDue(index: number): WindowGroup | undefined {
     while (this.#heap.first && this.#heap.first.index <= index) {
-      const first = this.#heap.takeFirst() as Entry;
-      if (first.index === first.lane.nextWindow) return first.lane;
+      const first = this.#heap.takeFirst() as DueWindow;
+      if (first.index === first.group.nextWindow) return first.group;
     }
     return undefined;
   }

@@ -1,8 +1,8 @@
 import { COLLECT, fingerprint, type Window } from '#plan';
 import type { CompiledAggregate } from '../expressions/aggregates.js';
-import type { Scope } from '../expressions/scope.js';
-import type { Selection } from '../operator.js';
-import { isShareable, keyOfRows, SHARED_ROWS_MIN } from '../sharing.js';
+import type { RowScope } from '../expressions/scope.js';
+import type { RowSelection } from '../core/operator.js';
+import { isShareable, keyOfRows, SHARED_ROWS_MIN } from '../core/sharing.js';
 
 const FAN_OUT = 8;
 
@@ -13,23 +13,27 @@ type Levels = readonly (readonly unknown[])[];
 export type FeedRun = (states: unknown[], from: number, to: number) => void;
 
 /** Throws at a bad value, which each window has to meet by itself so as to report it. */
-function levelsOf({ aggregator, feed }: CompiledAggregate, { batch, rows }: Selection, trying: Scope): Levels {
+function levelsOf(
+  { aggregator, feed }: CompiledAggregate,
+  { batch, rows }: RowSelection,
+  speculative: RowScope,
+): Levels {
   const levels: unknown[][] = [];
-  trying.batch = batch;
+  speculative.batch = batch;
   for (let count = Math.floor(rows.length / FAN_OUT); count > 0; count = Math.floor(count / FAN_OUT)) {
     const below = levels.at(-1);
     const level = Array.from({ length: count }, (_, block) => {
       const state = aggregator.empty();
       for (let at = block * FAN_OUT; at < (block + 1) * FAN_OUT; at++) {
-        trying.row = rows[at];
+        speculative.row = rows[at];
         if (below) aggregator.merge(state, below[at]);
-        else feed(trying, state, 0);
+        else feed(speculative, state, 0);
       }
       return state;
     });
     levels.push(level);
   }
-  trying.release();
+  speculative.release();
   return levels;
 }
 
@@ -41,18 +45,18 @@ export class SharedSlices {
   constructor(
     private readonly plan: Window,
     private readonly aggregates: readonly CompiledAggregate[],
-    private readonly scope: Scope,
+    private readonly scope: RowScope,
   ) {}
 
   /** Undefined for the first window that asks, so that one alone pays nothing. */
-  over(selection: Selection): FeedRun | undefined {
+  over(selection: RowSelection): FeedRun | undefined {
     const { aggregates, scope } = this;
     const { batch, rows } = selection;
     if (rows.length < SHARED_ROWS_MIN || (this.#keys ??= this.#findKeys()).length === 0) return undefined;
     const found = this.#keys.map((key, i) => {
       const known = batch.derived<{ askers: number; levels?: Levels }>(key, () => ({ askers: 0 }));
       try {
-        if (++known.askers === 2) known.levels = levelsOf(aggregates[i], selection, scope.forTrying());
+        if (++known.askers === 2) known.levels = levelsOf(aggregates[i], selection, scope.speculative());
       } catch {
         return undefined;
       }

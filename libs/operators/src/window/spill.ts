@@ -1,9 +1,9 @@
 import type { Packr } from 'msgpackr';
 import type { Atomic } from '#batch';
 import { RUN_LIMITS } from '../limits.js';
-import type { StateEntries } from '../operator.js';
+import type { StateEntries } from '../core/operator.js';
 import { Heap } from './heap.js';
-import { rankOf, type Slice } from './lane.js';
+import { rankOf, type Slice } from './window-group.js';
 
 const ENTRY_PREFIX = 'spill/';
 /** A chunk of each sorted run is in memory while the runs are merged, so chunks are small. */

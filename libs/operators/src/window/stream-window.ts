@@ -1,21 +1,21 @@
-import type { Selection } from '../operator.js';
+import type { RowSelection } from '../core/operator.js';
 import { WindowOperator } from './window-operator.js';
 
 /** Aggregates everything, and has exactly one result, or one for each key, when the stream ends. */
 export class StreamWindow extends WindowOperator {
-  push({ batch, rows }: Selection): Selection {
+  push({ batch, rows }: RowSelection): RowSelection {
     this.scope.batch = batch;
     for (const row of rows) {
       this.scope.row = row;
-      const lane = this.laneOfRow();
-      if (lane) this.addRow(lane, 0, 0);
+      const group = this.groupOfRow();
+      if (group) this.addRow(group, 0, 0);
     }
     return this.output.take();
   }
 
-  end(): Selection {
-    if (!this.hasKeys) this.laneOfRow();
-    for (const lane of [...this.lanes.all()].sort((a, b) => (a.keyText < b.keyText ? -1 : 1))) this.emit(lane);
+  end(): RowSelection {
+    if (!this.hasKeys) this.groupOfRow();
+    for (const group of [...this.groups.all()].sort((a, b) => (a.keyText < b.keyText ? -1 : 1))) this.emit(group);
     return this.output.take();
   }
 }

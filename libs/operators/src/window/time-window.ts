@@ -1,14 +1,14 @@
 import { setImmediate } from 'node:timers/promises';
 import { printExpr, type Window, type WindowSpec } from '#plan';
-import type { Scope } from '../expressions/scope.js';
+import type { RowScope } from '../expressions/scope.js';
 import { reporter } from '../expressions/values.js';
 import { RUN_LIMITS } from '../limits.js';
-import type { Awaitable, Operator, Selection, StateEntries } from '../operator.js';
+import type { Awaitable, Operator, RowSelection, StateEntries } from '../core/operator.js';
 import { ClosedWindows, sliceIn, type ClosedWindow, type WindowContents } from './closed-windows.js';
 import { Grid } from './grid.js';
 import { ItemTimes, type BatchTimes } from './item-times.js';
-import type { Lane } from './lane.js';
-import { keyTextOf } from './lanes.js';
+import type { WindowGroup } from './window-group.js';
+import { keyTextOf } from './window-groups.js';
 import { Schedule } from './schedule.js';
 import type { FeedRun } from './shared-slices.js';
 import { Spill, type SpillStore } from './spill.js';
@@ -22,7 +22,7 @@ const DROPPED = 'came too late for a window that had closed, and the stream drop
 const LOST = "came too late for the closed windows that are kept, and is lost to them; raise the stream's lateness";
 
 /** Work that pauses wherever the rows so far have to be handed on before it can go on. */
-type Pieces = Generator<void, void>;
+type PausableWork = Generator<void, void>;
 
 /**
  * Closes a window when the source's time, less the allowed lateness, reaches its end. Every row of the source moves
@@ -46,7 +46,7 @@ export class TimeWindow extends WindowOperator {
   #isFinite: boolean;
   #keepsClosed: boolean;
   #spillAtValues = RUN_LIMITS.spillValues;
-  #pieces: Pieces | undefined;
+  #paused: PausableWork | undefined;
   /** It is closing the windows of finite input, which may be any number. */
   #isReleasing = false;
   /** For each row of the latest piece, its window, if that is kept. */
@@ -56,7 +56,7 @@ export class TimeWindow extends WindowOperator {
   constructor(
     plan: Window,
     private readonly spec: WindowSpec & { over: 'time' },
-    scope: Scope,
+    scope: RowScope,
     saved?: StateEntries,
     finiteStore?: SpillStore,
   ) {
@@ -65,32 +65,32 @@ export class TimeWindow extends WindowOperator {
     this.#grid = new Grid(size, step);
     this.#closings = new Grid(size, step, lateness);
     this.#times = new ItemTimes(time, scope, (own) => this.#grid.covers(own) && this.#grid.covers(own - lateness));
-    this.#closed = new ClosedWindows(this.lanes.holdings, saved);
+    this.#closed = new ClosedWindows(this.groups.memory, saved);
     this.#spill = finiteStore && new Spill(finiteStore, saved);
     this.#isFinite = finiteStore !== undefined;
     this.#keepsClosed = !dropsLate;
     this.#reportUntimed = reporter(time, 'is missing or out of range, so the item is in no window');
     this.#reportLate = reporter(time, dropsLate ? DROPPED : LOST);
-    if (!this.#holdsAll) for (const lane of this.lanes.all()) this.#schedule.add(lane);
+    if (!this.#holdsAll) for (const group of this.groups.all()) this.#schedule.add(group);
   }
 
-  push(input: Selection): Selection {
-    return this.#nextPiece(this.#take(input));
+  push(input: RowSelection): RowSelection {
+    return this.#nextOutput(this.#take(input));
   }
 
-  goLive(): Selection {
-    return this.#nextPiece(this.#leaveFinite(this.#lastEndedBy(this.clock.latest)));
+  goLive(): RowSelection {
+    return this.#nextOutput(this.#leaveFinite(this.#lastEndedBy(this.clock.latest)));
   }
 
-  end(): Selection {
+  end(): RowSelection {
     this.#keepsClosed = false;
-    return this.#nextPiece(this.#holdsAll ? this.#leaveFinite(LAST_WINDOW) : this.#closeUpTo(LAST_WINDOW));
+    return this.#nextOutput(this.#holdsAll ? this.#leaveFinite(LAST_WINDOW) : this.#closeUpTo(LAST_WINDOW));
   }
 
-  more(): Awaitable<Selection> | undefined {
-    const pieces = this.#pieces;
-    if (!pieces) return undefined;
-    return this.#isReleasing ? this.#afterYield(pieces) : this.#nextPiece(pieces);
+  more(): Awaitable<RowSelection> | undefined {
+    const work = this.#paused;
+    if (!work) return undefined;
+    return this.#isReleasing ? this.#afterYield(work) : this.#nextOutput(work);
   }
 
   override drainInto(changes: StateEntries): void {
@@ -104,7 +104,7 @@ export class TimeWindow extends WindowOperator {
    * `givesAllCorrections`, a window that has given a row gives its corrections even if they fail the conditions, since
    * a row that is no longer true would otherwise be its last.
    */
-  afterConditions(givesAllCorrections: boolean): Operator<Selection> {
+  afterConditions(givesAllCorrections: boolean): Operator<RowSelection> {
     return {
       push: ({ batch, rows }) => {
         const given: number[] = [];
@@ -125,16 +125,16 @@ export class TimeWindow extends WindowOperator {
     return this.#isFinite && !this.spec.isLatenessDeclared;
   }
 
-  #nextPiece(pieces: Pieces): Selection {
+  #nextOutput(work: PausableWork): RowSelection {
     if (this.#windowsOfRows.length > 0) this.#windowsOfRows = [];
-    this.#pieces = pieces.next().done ? undefined : pieces;
+    this.#paused = work.next().done ? undefined : work;
     return this.output.take();
   }
 
-  async #afterYield(pieces: Pieces): Promise<Selection> {
+  async #afterYield(work: PausableWork): Promise<RowSelection> {
     await setImmediate();
-    this.scope.work.startTurn();
-    return this.#nextPiece(pieces);
+    this.scope.work.resumeAfterYield();
+    return this.#nextOutput(work);
   }
 
   #lastEndedBy(latest: number): number {
@@ -145,7 +145,7 @@ export class TimeWindow extends WindowOperator {
     return latest > -Infinity && latest >= this.#closings.end(this.clock.closed + 1);
   }
 
-  *#take(input: Selection): Pieces {
+  *#take(input: RowSelection): PausableWork {
     const { scope, clock } = this;
     const { batch, rows } = input;
     if (batch.length === 0) return;
@@ -184,15 +184,15 @@ export class TimeWindow extends WindowOperator {
     if (!keys) return at + 1;
     if (first <= closed && closed > forgotten) this.#correct(keys, first, last);
     if (last <= closed) return at + 1;
-    const lane = this.#openLane(keys);
-    const { nextWindow } = lane;
+    const group = this.#openGroup(keys);
+    const { nextWindow } = group;
     let end = at + 1;
     if (feed && first > closed) {
       const closing = this.#holdsAll ? Infinity : this.#closings.end(closed + 1);
       end = times.placeOf(Math.min(grid.end(first), grid.start(last + 1), closing), rows, at);
-      this.addRun(lane, first, last, feed, at, end);
-    } else this.addRow(lane, first, last);
-    if (lane.nextWindow !== nextWindow && !this.#holdsAll) this.#schedule.add(lane);
+      this.addRun(group, first, last, feed, at, end);
+    } else this.addRow(group, first, last);
+    if (group.nextWindow !== nextWindow && !this.#holdsAll) this.#schedule.add(group);
     return end;
   }
 
@@ -204,14 +204,14 @@ export class TimeWindow extends WindowOperator {
     );
   }
 
-  #openLane(keys: Lane['keys']): Lane {
-    const lane = this.lanes.open(keys);
-    lane.next = Math.max(lane.next, this.clock.closed + 1);
-    return lane;
+  #openGroup(keys: WindowGroup['keys']): WindowGroup {
+    const group = this.groups.open(keys);
+    group.next = Math.max(group.next, this.clock.closed + 1);
+    return group;
   }
 
   /** Adds the scope's row, which is in the windows `first` to `last`, to those of them that are closed and kept. */
-  #correct(keys: Lane['keys'], first: number, last: number): void {
+  #correct(keys: WindowGroup['keys'], first: number, last: number): void {
     const { clock } = this;
     const keyText = keyTextOf(keys);
     clock.arrivals++;
@@ -226,7 +226,7 @@ export class TimeWindow extends WindowOperator {
     }
   }
 
-  *#giveCorrections(): Pieces {
+  *#giveCorrections(): PausableWork {
     // A window's revision depends on whether its earlier row has passed the conditions.
     if (this.#closed.hasStale && this.#windowsOfRows.length > 0) yield;
     for (const window of this.#closed.takeStale()) {
@@ -237,31 +237,31 @@ export class TimeWindow extends WindowOperator {
     this.#forgetPastLimit();
   }
 
-  *#closeUpTo(closed: number): Pieces {
+  *#closeUpTo(closed: number): PausableWork {
     const { clock } = this;
     if (clock.lateItems > 0) yield* this.#giveCorrections();
     clock.closed = closed;
     if (!this.#keepsClosed) clock.forgotten = closed;
-    for (let lane; (lane = this.#schedule.takeDue(closed));) {
-      this.#closeNextOf(lane);
+    for (let group; (group = this.#schedule.takeDue(closed));) {
+      this.#closeNextOf(group);
       if (this.output.isFull) yield;
     }
   }
 
-  #closeNextOf(lane: Lane): void {
-    const index = lane.nextWindow;
+  #closeNextOf(group: WindowGroup): void {
+    const index = group.nextWindow;
     const isKept = index > this.clock.forgotten;
     // A slice can be in open windows too, and then goes on changing.
-    const slices = this.collectedIn(lane).map(({ first, last, collected }) => ({
+    const slices = this.collectedIn(group).map(({ first, last, collected }) => ({
       first,
       last,
       collected: { ...collected },
     }));
-    const contents = { index, keys: lane.keys, states: lane.closeNext(), slices };
-    this.#emitWindow(contents, isKept ? this.#closed.keep(contents, lane.keyText) : undefined);
+    const contents = { index, keys: group.keys, states: group.closeNext(), slices };
+    this.#emitWindow(contents, isKept ? this.#closed.keep(contents, group.keyText) : undefined);
     if (isKept) this.#forgetPastLimit();
-    this.lanes.settle(lane);
-    if (lane.nextWindow !== Infinity) this.#schedule.add(lane);
+    this.groups.settle(group);
+    if (group.nextWindow !== Infinity) this.#schedule.add(group);
   }
 
   #emitWindow(contents: WindowContents, kept: ClosedWindow | undefined): void {
@@ -278,26 +278,26 @@ export class TimeWindow extends WindowOperator {
 
   /** The windows that the clock has not passed stay in memory, since sorted input is about to add to them. */
   #spillIfCrowded(latestInBatch: number): void {
-    const { holdings } = this.lanes;
-    if (holdings.values < this.#spillAtValues) return;
+    const { memory } = this.groups;
+    if (memory.values < this.#spillAtValues) return;
     const passed = this.#lastEndedBy(Math.max(this.clock.latest, latestInBatch));
-    this.#spill?.add(this.lanes.takeSlicesUpTo(passed));
-    this.#spillAtValues = holdings.values * (1 + SPILL_GROWTH) + RUN_LIMITS.spillValues;
+    this.#spill?.add(this.groups.takeSlicesUpTo(passed));
+    this.#spillAtValues = memory.values * (1 + SPILL_GROWTH) + RUN_LIMITS.spillValues;
   }
 
   /** Goes through the slices in time order, as if the input had been sorted, and closes the windows up to `closed`. */
-  *#leaveFinite(closed: number): Pieces {
+  *#leaveFinite(closed: number): PausableWork {
     const spill = this.#holdsAll ? this.#spill : undefined;
     this.#isFinite = false;
     if (!spill) return;
     this.#isReleasing = true;
-    for (const { keys, slice } of spill.mergeWith(this.lanes.takeSlicesUpTo(Infinity))) {
+    for (const { keys, slice } of spill.mergeWith(this.groups.takeSlicesUpTo(Infinity))) {
       const complete = Math.min(closed, slice.first - 1);
       if (complete > this.clock.closed) yield* this.#closeUpTo(complete);
-      const lane = this.#openLane(keys);
-      const { nextWindow } = lane;
-      this.addSlice(lane, slice);
-      if (lane.nextWindow !== nextWindow) this.#schedule.add(lane);
+      const group = this.#openGroup(keys);
+      const { nextWindow } = group;
+      this.addSlice(group, slice);
+      if (group.nextWindow !== nextWindow) this.#schedule.add(group);
     }
     yield* this.#closeUpTo(closed);
     this.#isReleasing = false;

@@ -1,5 +1,5 @@
 import { findExpr, windowFields, type Expr, type LogicalPlan } from '#plan';
-import type { Route } from '../route.js';
+import type { Route } from '../core/route.js';
 import { TimeWindow } from './time-window.js';
 
 function isRevision(expr: Expr): expr is Expr {

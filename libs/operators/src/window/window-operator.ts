@@ -2,12 +2,12 @@ import type { Atomic } from '#batch';
 import { COLLECT, partsOf, type Window } from '#plan';
 import { compileAggregate, type CompiledAggregate } from '../expressions/aggregates.js';
 import { compiler } from '../expressions/compiler.js';
-import type { Evaluate, Scope } from '../expressions/scope.js';
+import type { Evaluate, RowScope } from '../expressions/scope.js';
 import { compileValue, reporter } from '../expressions/values.js';
-import type { Operator, Selection, StateEntries } from '../operator.js';
-import { Collection } from './collection.js';
-import type { CollectedSlice, Lane, Slice } from './lane.js';
-import { Lanes } from './lanes.js';
+import type { Operator, RowSelection, StateEntries } from '../core/operator.js';
+import { CollectedValues } from './collected-values.js';
+import type { CollectedSlice, WindowGroup, Slice } from './window-group.js';
+import { WindowGroups } from './window-groups.js';
 import { compilePaneAggregate, type PaneState } from './panes.js';
 import { SharedSlices, type FeedRun } from './shared-slices.js';
 import { WindowRows, type WindowPlace } from './window-rows.js';
@@ -39,11 +39,11 @@ function clockFrom(saved: Partial<Clock> = {}): Clock {
 
 /** What count, time and whole-stream windows have in common: keys, aggregates, output and checkpoints. */
 export abstract class WindowOperator implements Operator {
-  protected readonly lanes: Lanes;
+  protected readonly groups: WindowGroups;
   protected readonly clock: Clock;
   protected readonly output: WindowRows;
   protected readonly slices: SharedSlices;
-  protected readonly collections: readonly Collection[];
+  protected readonly collections: readonly CollectedValues[];
   readonly #aggregates: readonly CompiledAggregate[];
   readonly #keys: readonly Evaluate<Atomic | undefined>[];
   readonly #aggregateParts: number;
@@ -52,16 +52,16 @@ export abstract class WindowOperator implements Operator {
 
   constructor(
     plan: Window,
-    protected readonly scope: Scope,
+    protected readonly scope: RowScope,
     saved: StateEntries | undefined,
   ) {
     const readsPanes = plan.window.over === 'count' && plan.window.pane !== undefined;
     this.#isPartial = plan.isPartial ?? false;
     this.#aggregates = plan.aggregates.map((aggregate, index) => {
-      if (aggregate.name === COLLECT) return new Collection(aggregate, index);
+      if (aggregate.name === COLLECT) return new CollectedValues(aggregate, index);
       return readsPanes ? compilePaneAggregate(aggregate) : compileAggregate(aggregate, compiler);
     });
-    this.collections = this.#aggregates.filter((aggregate) => aggregate instanceof Collection);
+    this.collections = this.#aggregates.filter((aggregate) => aggregate instanceof CollectedValues);
     this.#aggregateParts = plan.aggregates.reduce((sum, { input }) => sum + partsOf(input), 1);
     this.#keys = plan.keys.map((key) => {
       const value = compileValue(key, compiler);
@@ -74,17 +74,17 @@ export abstract class WindowOperator implements Operator {
       };
     });
     const aggregators = this.#aggregates.map(({ aggregator }) => aggregator);
-    this.lanes = new Lanes(aggregators, saved);
+    this.groups = new WindowGroups(aggregators, saved);
     this.#savedClock = clockFrom(saved?.get('clock') as Partial<Clock> | undefined);
     this.clock = { ...this.#savedClock };
     this.output = new WindowRows(plan);
     this.slices = new SharedSlices(plan, this.#aggregates, scope);
   }
 
-  abstract push(input: Selection): Selection;
+  abstract push(input: RowSelection): RowSelection;
 
   drainInto(changes: StateEntries): void {
-    this.lanes.drainInto(changes);
+    this.groups.drainInto(changes);
     const { arrivals, closed, latest } = this.#savedClock;
     // The clock's other members change only with these.
     if (this.clock.arrivals === arrivals && this.clock.closed === closed && this.clock.latest === latest) return;
@@ -99,14 +99,14 @@ export abstract class WindowOperator implements Operator {
   /** The keys of the scope's row; undefined, and reported, if one is missing. */
   protected keysOfRow(): readonly Atomic[] | undefined {
     if (this.#keys.length === 0) return NO_KEYS;
-    this.scope.work.pass(STEPS_PER_KEYED_ROW);
+    this.scope.work.spendUnlimited(STEPS_PER_KEYED_ROW);
     const keys = this.#keys.map((key) => key(this.scope));
     return keys.includes(undefined) ? undefined : (keys as Atomic[]);
   }
 
-  protected laneOfRow(): Lane | undefined {
+  protected groupOfRow(): WindowGroup | undefined {
     const keys = this.keysOfRow();
-    return keys && this.lanes.open(keys);
+    return keys && this.groups.open(keys);
   }
 
   protected emptyStates(): unknown[] {
@@ -114,29 +114,29 @@ export abstract class WindowOperator implements Operator {
   }
 
   /** Adds the scope's row to the windows `first` to `last`. */
-  protected addRow(lane: Lane, first: number, last: number): void {
+  protected addRow(group: WindowGroup, first: number, last: number): void {
     this.clock.arrivals++;
-    const slice = lane.add(first, last, this.feedRow);
+    const slice = group.add(first, last, this.feedRow);
     if (this.collections.length === 0) return;
     for (const collection of this.collections) collection.add(this.scope, slice);
-    this.lanes.changed(lane, slice);
+    this.groups.changed(group, slice);
   }
 
   /** The same for the selection's rows from one place up to another. */
-  protected addRun(lane: Lane, first: number, last: number, feed: FeedRun, from: number, to: number): void {
+  protected addRun(group: WindowGroup, first: number, last: number, feed: FeedRun, from: number, to: number): void {
     this.clock.arrivals += to - from;
     this.scope.work.spendOnBatch((to - from) * this.#aggregateParts);
-    lane.add(first, last, (states) => feed(states, from, to));
+    group.add(first, last, (states) => feed(states, from, to));
   }
 
   /** The same for the items of a slice that has been taken from its lane. */
-  protected addSlice(lane: Lane, taken: Slice): void {
-    const slice = lane.add(taken.first, taken.last, (states) =>
+  protected addSlice(group: WindowGroup, taken: Slice): void {
+    const slice = group.add(taken.first, taken.last, (states) =>
       this.#aggregates.forEach(({ aggregator }, i) => aggregator.merge(states[i], taken.states[i])),
     );
     if (this.collections.length === 0) return;
     for (const collection of this.collections) collection.merge(slice, taken);
-    this.lanes.changed(lane, slice);
+    this.groups.changed(group, slice);
   }
 
   /** Adds the scope's row to each aggregate's state. */
@@ -146,21 +146,21 @@ export abstract class WindowOperator implements Operator {
   };
 
   /** What the lane's next window keeps for plugins. */
-  protected collectedIn(lane: Lane): CollectedSlice[] {
-    return this.collections.length > 0 ? lane.nextSlices : [];
+  protected collectedIn(group: WindowGroup): CollectedSlice[] {
+    return this.collections.length > 0 ? group.nextSlices : [];
   }
 
   /** Closes the lane's next window for good, and gives its only row. */
-  protected emit(lane: Lane, start?: number, end?: number): void {
-    const slices = this.collectedIn(lane);
-    this.emitRow({ start, end, revision: 0 }, lane.keys, lane.closeNext(), slices);
+  protected emit(group: WindowGroup, start?: number, end?: number): void {
+    const slices = this.collectedIn(group);
+    this.emitRow({ start, end, revision: 0 }, group.keys, group.closeNext(), slices);
   }
 
   protected emitRow(place: WindowPlace, keys: readonly Atomic[], states: unknown[], slices: CollectedSlice[]): void {
     this.scope.work.spendOnBatch(STEPS_PER_RESULT * this.#aggregates.length);
     if (this.#isPartial) return this.output.addPane(keys, states as PaneState[]);
     const results = this.#aggregates.map((aggregate, i) =>
-      aggregate instanceof Collection ? aggregate.result(slices) : aggregate.aggregator.result(states[i]),
+      aggregate instanceof CollectedValues ? aggregate.result(slices) : aggregate.aggregator.result(states[i]),
     );
     this.output.add(place, keys, results);
   }

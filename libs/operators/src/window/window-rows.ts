@@ -1,7 +1,7 @@
 import { BatchBuilder, declarationFor, TEXT_TOKENS, textOf, Token, typeOf, type Atomic, type Batch } from '#batch';
 import { windowFields, type Window } from '#plan';
-import { NO_ROWS, selectAll, type Selection } from '../operator.js';
-import { ResultSize } from '../result-size.js';
+import { NO_ROWS, selectAll, type RowSelection } from '../core/operator.js';
+import { ResultSize } from '../core/result-size.js';
 import type { PaneState } from './panes.js';
 
 interface OpenRows {
@@ -17,7 +17,7 @@ export interface WindowPlace {
 }
 
 /** An operator that can pause hands its rows on in pieces of this size. */
-const PIECE = { rows: 4096, bytes: 4 * 2 ** 20 };
+const OUTPUT_BATCH = { rows: 4096, bytes: 4 * 2 ** 20 };
 /** The start, the end and the revision come before the keys. */
 const PLACE_FIELDS = 3;
 
@@ -56,7 +56,7 @@ export class WindowRows {
 
   get isFull(): boolean {
     if (!this.#open) return false;
-    return this.#open.builder.length >= PIECE.rows || this.#open.size.text.length >= PIECE.bytes;
+    return this.#open.builder.length >= OUTPUT_BATCH.rows || this.#open.size.text.length >= OUTPUT_BATCH.bytes;
   }
 
   add({ start, end, revision }: WindowPlace, keys: readonly Atomic[], results: readonly (Atomic | undefined)[]): void {
@@ -83,7 +83,7 @@ export class WindowRows {
     this.#endRow(nodes);
   }
 
-  take(): Selection {
+  take(): RowSelection {
     const batch: Batch = this.#open?.builder.toBatch((row) => this.#nameOf(batch, row)) ?? NO_ROWS;
     this.#open = undefined;
     return selectAll(batch);

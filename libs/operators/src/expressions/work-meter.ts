@@ -1,0 +1,98 @@
+import type { Cells } from '#batch';
+import { RUN_LIMITS } from '../limits.js';
+
+const CHARACTERS_PER_STEP = 16;
+/** About a millisecond's. */
+export const STEPS_PER_WATCH = 20_000;
+
+/** It may throw to stop the query. `isIndexing`: the query waits for a catalogue's index, which is built only once. */
+export type Watch = (isIndexing?: boolean) => void;
+
+function tooMuch(limit: number, where: string): Error {
+  return new Error(
+    `the query takes more than ${limit} steps on ${where}; look for nested loops, for very long sequences or strings, and for a catalogue that is read without an equality or a bound on sky:distance`,
+  );
+}
+
+/**
+ * Counts the steps of a query, and throws past its limits. Whatever is built costs steps too, so this also bounds the
+ * memory of an expression. It counts rather than times, so that a busy machine fails no query.
+ */
+export class WorkMeter {
+  /** Called every so many steps. Once it has thrown, it is called at each further step, so that no `catch` can hide that. */
+  watch: Watch | undefined;
+  #unwatched = 0;
+  #onBatch = 0;
+  #beforeYield = 0;
+  #onRow = 0;
+  #row = -1;
+
+  constructor(private readonly place: { readonly row: number }) {}
+
+  get onBatch(): number {
+    return this.#onBatch;
+  }
+
+  startBatch(): void {
+    this.#onBatch = this.#beforeYield = 0;
+    this.#row = -1;
+  }
+
+  /** Others have had their turn, so the batch may take as much again. */
+  resumeAfterYield(): void {
+    this.#beforeYield += this.#onBatch;
+    this.#onBatch = 0;
+    if (this.#beforeYield > RUN_LIMITS.stepsInTurns) throw tooMuch(RUN_LIMITS.stepsInTurns, 'one batch of items');
+  }
+
+  /** Steps for the rows together. */
+  spendOnBatch(steps: number): void {
+    this.#onBatch += steps;
+    this.spendUnlimited(steps);
+    if (this.#onBatch > RUN_LIMITS.stepsPerBatch) throw tooMuch(RUN_LIMITS.stepsPerBatch, 'one batch of items');
+  }
+
+  /** Steps for the current row. */
+  spend(steps: number): void {
+    this.#onRow = this.place.row === this.#row ? this.#onRow + steps : steps;
+    this.#row = this.place.row;
+    if (this.#onRow > RUN_LIMITS.stepsPerItem) throw tooMuch(RUN_LIMITS.stepsPerItem, 'one item');
+    this.spendOnBatch(steps);
+  }
+
+  spendOnText(characters: number): void {
+    this.spend(Math.floor(characters / CHARACTERS_PER_STEP));
+  }
+
+  /** For work that takes as long as so many steps, but has limits of its own. */
+  spendUnlimited(steps: number): void {
+    this.#unwatched += steps;
+    if (this.#unwatched <= STEPS_PER_WATCH) return;
+    this.watch?.();
+    this.#unwatched = 0;
+  }
+}
+
+/** Cells whose text costs steps, wherever a node is asked for it. */
+export class MeteredCells implements Cells {
+  constructor(
+    readonly source: Cells,
+    private readonly work: WorkMeter,
+  ) {}
+
+  number(base: number, cell: number): number {
+    return this.source.number(base, cell);
+  }
+
+  text(base: number, cell: number): string {
+    const text = this.source.text(base, cell);
+    this.work.spendOnText(text.length);
+    return text;
+  }
+
+  copy(...[base, cell, out]: Parameters<Cells['copy']>): void {
+    const start = out.length;
+    this.source.copy(base, cell, out);
+    this.work.spendOnText(out.length - start);
+  }
+}

@@ -1,0 +1,30 @@
+import { setImmediate } from 'node:timers/promises';
+import { IntList } from '#batch';
+import type { RowScope } from '../expressions/scope.js';
+import { RUN_LIMITS } from '../limits.js';
+import type { Operator, RowSelection } from '../core/operator.js';
+
+/** An item may meet thousands of a catalogue's rows, so a batch of them is too much to do without letting others in. */
+export async function forEachYielding(
+  rows: Int32Array,
+  scope: RowScope,
+  work: (rows: Int32Array) => void,
+): Promise<void> {
+  for (let start = 0; start < rows.length; start += RUN_LIMITS.itemsPerTurn) {
+    if (start > 0) await setImmediate();
+    scope.work.resumeAfterYield();
+    work(rows.subarray(start, start + RUN_LIMITS.itemsPerTurn));
+  }
+}
+
+export function yieldingFilter(filter: Operator<RowSelection>, scope: RowScope): Operator {
+  return {
+    async push({ batch, rows }) {
+      const kept = new IntList();
+      await forEachYielding(rows, scope, (some) =>
+        filter.push({ batch, rows: some }).rows.forEach((row) => kept.push(row)),
+      );
+      return { batch, rows: kept.view() };
+    },
+  };
+}

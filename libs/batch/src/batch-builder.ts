@@ -30,37 +30,37 @@ export class BatchBuilder {
     this.#record('close');
   }
 
-  /** An attribute or text whose value is a stretch of the reader's bytes. */
+  /** Adds an attribute or text whose value is a range of the reader's bytes. */
   range(token: Token, start: number, end: number): void {
     this.#record(token);
     this.#addCell(start, end);
   }
 
-  /** An attribute or text. */
+  /** Adds an attribute or text with this value. */
   value(token: Token, text: string): void {
     this.#record(token);
     this.textCell(text);
   }
 
-  /** A node that the item lacks, with those that would be below it. */
+  /** Adds a placeholder for a node that the item lacks, and for the nodes that would be below it. */
   placeholder(shape: Shape): void {
     this.#record(shape);
   }
 
-  /** A cell alone, for an item whose shape is given to `endItem`. */
+  /** Adds a cell without a node, for an item whose shape will be given to `endItem`. */
   textCell(text: string): void {
     const start = this.bytes.length;
     this.bytes.text(text);
     this.#addCell(start, this.bytes.length);
   }
 
-  /** A node of another batch, with everything below it. `as` is another shape, or a token, for the same cells. */
+  /** Adds a node of another batch with everything below it. `as` gives its cells another shape or token. */
   copy(shape: Shape, cells: Cells, base: number, as: Shape | Token = shape): void {
     this.#record(as);
     this.#copyCells(shape, cells, base);
   }
 
-  /** A whole row of another batch. Returns its shape here. */
+  /** Adds a whole row of another batch, and returns the shape that it has in this one. */
   copyItem(batch: Batch, row: number): Shape {
     const shape = batch.shape(row);
     if (shape.parent) this.#record(shape);

@@ -7,7 +7,10 @@ import type { Shape } from './shape.js';
 /** Says where a row came from, such as "photons.xml, line 7". */
 export type Locate = (row: number) => string;
 
-/** The unit of work: rows that each have a shape and a base in shared cells. Columns are extracted on first use. */
+/**
+ * The engine's unit of work. Each row is an item: a shape, which is its tree of names, and a base, which says where its
+ * values are in the batch's cells. Columns are extracted on first use.
+ */
 export class Batch {
   readonly length: number;
   #derived: Map<string, unknown> | undefined;
@@ -32,12 +35,12 @@ export class Batch {
     return new Node(this.shape(row), this.cells, this.bases[row]);
   }
 
-  /** Undefined unless the row is a whole packet. */
+  /** The packet that a row was read from. Undefined unless the row is a whole packet. */
   packet(row: number): OriginalPacket | undefined {
     return this.origin?.packets.get(this.origin.indexes?.[row] ?? row);
   }
 
-  /** Something that is worked out once for all who get this batch, and goes with it. */
+  /** Computes a value once for all the queries that get this batch, and keeps it as long as the batch. */
   derived<Value>(key: string, make: () => Value): Value {
     this.#derived ??= new Map();
     if (!this.#derived.has(key)) this.#derived.set(key, make());
@@ -49,7 +52,7 @@ export class Batch {
     return this.pick(Int32Array.from({ length: end - start }, (_, row) => start + row));
   }
 
-  /** These rows, any of which may be repeated. */
+  /** A batch of the chosen rows, any of which may be repeated. */
   pick(chosen: Int32Array): Batch {
     const rows = new RowList(chosen.length);
     for (const row of chosen) rows.add(this.shape(row), this.bases[row]);
@@ -62,7 +65,7 @@ export class Batch {
     return new Batch(this.cells, this.shapes, this.shapeIds, this.bases, locate, this.origin);
   }
 
-  /** The same rows, known to be these packets in their order. */
+  /** A copy of the batch that knows its rows to be these packets, in their order. */
   readFrom(packets: Packets): Batch {
     return new Batch(this.cells, this.shapes, this.shapeIds, this.bases, this.locate, { packets });
   }
@@ -71,7 +74,7 @@ export class Batch {
 /** Collects the rows of a batch. */
 export class RowList {
   readonly #shapes: Shape[] = [];
-  /** Most batches have one shape, and need none. */
+  /** The index of each shape in `#shapes`. Most batches have one shape, and so need no map. */
   #ids: Map<Shape, number> | undefined;
   readonly #shapeIds: IntList;
   readonly #bases: IntList;

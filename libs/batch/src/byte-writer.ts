@@ -2,7 +2,10 @@
 const SHORT_COPY_BYTES = 48;
 const [MINUS, POINT, ZERO] = Buffer.from('-.0');
 
-/** Fixed text, prepared for being written eight bytes at a time. No eight bytes of UTF-8 are a NaN, whose bits could change. */
+/**
+ * A fixed text, prepared for being written eight bytes at a time, as doubles. That is safe because no eight bytes of
+ * UTF-8 spell a NaN, whose bits could change.
+ */
 export class Literal {
   readonly length: number;
   readonly words: Float64Array;
@@ -14,7 +17,7 @@ export class Literal {
   }
 }
 
-/** A growing buffer. Setting `length` back takes the last bytes back. */
+/** A growing buffer. Lowering `length` removes the last bytes. */
 export class ByteWriter {
   bytes: Buffer;
   length = 0;
@@ -50,7 +53,10 @@ export class ByteWriter {
     this.length = at;
   }
 
-  /** Copies three words whatever the length, which beats a loop. Returns false if that isn't enough, or too much for the source. */
+  /**
+   * Appends up to 12 bytes by always copying three words, which is quicker than a loop. Returns false, and appends
+   * nothing, if the range is longer or the source ends within those words.
+   */
   appendShort(source: DataView, sourceBytes: number, start: number, end: number): boolean {
     if (end - start > 12 || start + 12 > sourceBytes) return false;
     const view = this.#viewWithRoom(12);

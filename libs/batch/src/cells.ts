@@ -4,7 +4,7 @@ import { parseDouble } from './numbers.js';
 
 /** The values of a batch, still as their format stores them. `base` identifies an item, `cell` a value in it. */
 export interface Cells {
-  /** Its numbers have no text of their own, and are quicker to get than their text. */
+  /** Whether numbers are stored in binary, so that reading a number is quicker than reading its text. */
   readonly isBinary?: boolean;
   /** The nearest double; NaN if the cell is missing or no number. */
   number(base: number, cell: number): number;
@@ -13,7 +13,7 @@ export interface Cells {
   copy(base: number, cell: number, out: ByteWriter): void;
 }
 
-/** Cells that are stretches of UTF-8. `ranges` has a start and an end for each; a base is an index into it. */
+/** Cells that are ranges of UTF-8 bytes. `ranges` has a start and an end for each, and a base indexes it. */
 export class TextCells implements Cells {
   constructor(
     private readonly bytes: Buffer,
@@ -26,7 +26,7 @@ export class TextCells implements Cells {
     return parseDouble(this.bytes, this.ranges[at], this.ranges[at + 1]);
   }
 
-  /** For each base, the cells that its layout lists. `newBases` gets where each row's are. */
+  /** Picks for each row the cells that its layout lists, without copying text. Fills in the rows' `newBases`. */
   gather(bases: Int32Array, layouts: readonly Int32Array[], newBases: Int32Array): TextCells {
     let size = 0;
     for (const { length } of layouts) size += 2 * length;
@@ -44,7 +44,7 @@ export class TextCells implements Cells {
     return new TextCells(this.bytes, gathered, this.view);
   }
 
-  /** One cell's numbers, each at its row's place; without `rows`, of all rows. */
+  /** Parses one cell of each of the `rows`, or of all rows, into `numbers` at the row's index. */
   readNumbers(cell: number, bases: Int32Array, rows: Int32Array | undefined, numbers: Float64Array): void {
     const { bytes, ranges } = this;
     for (let i = 0, count = (rows ?? bases).length; i < count; i++) {

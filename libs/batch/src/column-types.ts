@@ -24,13 +24,13 @@ export function decimalType({ precision, scale }: Digits): string {
   return `decimal(${precision},${scale})`;
 }
 
-/** Undefined for a type that is no decimal. */
+/** The digits of a decimal type. Undefined for any other type. */
 export function digitsOfDecimal(type: string | undefined): Digits | undefined {
   const found = /^decimal\((\d+),(\d+)\)$/.exec(type ?? '');
   return found ? { precision: Number(found[1]), scale: Number(found[2]) } : undefined;
 }
 
-/** The number in units of its type's last place. Undefined if the type can't hold it. */
+/** A decimal as a whole number of its type's last place, as 1.5 is 150 at scale 2. Undefined if it won't fit. */
 export function unscaled(text: string, { precision, scale }: Digits): bigint | undefined {
   const [found, sign, whole, fraction = ''] = /^(-?)(\d+)(?:\.(\d+))?$/.exec(text) ?? [];
   if (found === undefined || fraction.length > scale) return undefined;

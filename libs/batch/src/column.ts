@@ -28,7 +28,7 @@ export class ColumnPath {
     private readonly steps: readonly Step[],
   ) {}
 
-  /** Queries share their equal paths, and with them what is known of each shape. */
+  /** Returns one object for equal paths, so that queries share what has been resolved for each shape. */
   static of(steps: readonly Step[]): ColumnPath {
     const key = keyOf(steps);
     return paths.get(key, () => new ColumnPath(key, steps));
@@ -62,7 +62,7 @@ export class ColumnPath {
   }
 }
 
-/** An empty list is one node without a value. */
+/** Whether all the nodes are declared to be numbers. An empty list, which is one node without a value, counts. */
 const areDeclaredNumbers = oncePerObject((nodes: readonly Shape[]) =>
   nodes.every(({ leaf, children }) => leaf?.type === 'number' || children.length === 0),
 );
@@ -70,9 +70,9 @@ const areDeclaredNumbers = oncePerObject((nodes: readonly Shape[]) =>
 /** The nodes at one path in each row of a batch: none, one, or a list. */
 export class Column {
   readonly #nodesByShape: readonly (readonly Shape[])[];
-  /** -1 where there is not just one value. */
+  /** For each shape, the cell that has the column's one value, or -1 if there are none or several. */
   readonly #cellByShape: readonly number[];
-  /** By shape, whether its one value is a 32-bit float. Undefined if no shape's is. */
+  /** For each shape, whether its one value is a 32-bit float. Undefined if that holds for no shape. */
   readonly #float32Shapes: readonly boolean[] | undefined;
   #numbers: Float64Array | undefined;
   #hasDeclaredText: boolean | undefined;
@@ -93,14 +93,13 @@ export class Column {
     return this.#nodesByShape[this.batch.shapeIds[row]];
   }
 
-  /** Some of its values are strings or truth values, which may not compare as the numbers that they look like. */
+  /** Whether some values are strings or truth values, which may not compare as the numbers they look like. */
   get hasDeclaredText(): boolean {
     return (this.#hasDeclaredText ??= this.#nodesByShape.some((nodes) =>
       nodes.some(({ leaf }) => leaf !== undefined && leaf.type !== 'number' && leaf.type !== 'untyped'),
     ));
   }
 
-  /** Some of its nodes are not declared to be numbers. */
   get hasUndeclaredValues(): boolean {
     return (this.#hasUndeclaredValues ??= this.#nodesByShape.some((nodes) => !areDeclaredNumbers(nodes)));
   }
@@ -118,7 +117,7 @@ export class Column {
     return (this.#numbers ??= this.#extractNumbers());
   }
 
-  /** One of `numbers`, without reading the others. */
+  /** One row's entry of `numbers()`, without parsing the other rows. */
   number(row: number): number {
     if (this.#numbers) return this.#numbers[row];
     const cell = this.#cellByShape[this.batch.shapeIds[row]];
@@ -126,13 +125,16 @@ export class Column {
     return this.isFloat32(row) ? Math.fround(number) : number;
   }
 
-  /** Like `numbers`, but right only at these rows. It reads no others, until it has been asked for as many as there are, or eight times. */
+  /**
+   * Like `numbers()`, but valid only at these rows. It parses no other rows until it has been asked for a whole batch's
+   * worth, or eight times, after which parsing all rows once is cheaper.
+   */
   numbersAt(rows: Int32Array): Float64Array {
     this.#asked += Math.max(rows.length, this.batch.length >> 3);
     return this.#numbers || this.#asked >= this.batch.length ? this.numbers() : this.#extractNumbers(rows);
   }
 
-  /** A stored 32-bit float may be written as its shortest decimal, whose nearest double is another number. */
+  /** Rounds 32-bit floats that were parsed from text, since the double nearest to their decimal differs. */
   #extractNumbers(rows?: Int32Array): Float64Array {
     const numbers = this.#readNumbers(rows);
     if (!this.#float32Shapes || this.batch.cells.isBinary) return numbers;
@@ -145,7 +147,7 @@ export class Column {
     const cellByShape = this.#cellByShape;
     const numbers = new Float64Array(length);
     const count = rows?.length ?? length;
-    // A loop of its own, in which the parser is inlined, whatever other kinds of cells this process has met.
+    // Text cells have their own loop, so that V8 inlines the parser whatever other cells this process has met.
     if (cells instanceof TextCells && cellByShape.length === 1 && cellByShape[0] >= 0) {
       cells.readNumbers(cellByShape[0], bases, rows, numbers);
       return numbers;

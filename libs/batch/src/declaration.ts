@@ -1,13 +1,13 @@
 import type { Label, Shape } from './shape.js';
 import type { Atomic } from './values.js';
 
-/** What a source declares about a value. It goes with the value when that is copied or renamed. */
+/** What the input declares about a value. The declaration goes with the value when that is copied or renamed. */
 export type ValueDeclaration = Pick<
   Label,
   'declared' | 'unit' | 'ucd' | 'frame' | 'coordinateSystem' | 'timeSystem' | 'xtype' | 'dates'
 >;
 
-/** The label that has the declared type, unit and UCD of a node's value. That of a text is its element's. */
+/** The label that has the declared type, unit and UCD of a node's value. For a text, that is its element's. */
 export function declarationOf({ label, parent }: Shape): Label {
   return label.kind === 'text' && parent ? parent.label : label;
 }

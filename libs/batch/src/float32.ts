@@ -4,10 +4,10 @@ import { formatNumeric, POWERS_OF_TEN } from './numbers.js';
 /** Nine digits tell any two 32-bit floats apart. */
 const DIGITS_MAX = 9;
 const SMALLEST_NORMAL = 2 ** -126;
-/** Between these, a float has decimal places and no exponent. */
+/** Between these sizes, a float is written with decimal places and no exponent. */
 const USUAL = { least: 1e-5, most: 1e6 };
 
-/** A number whose source declares it to have 32 bits. It is compared with constants, and written, at that precision. */
+/** A number that its input declares to have 32 bits. It meets constants, and is written, at that precision. */
 export interface Float32 {
   readonly type: 'float32';
   readonly number: number;
@@ -17,13 +17,13 @@ export function float32(number: number): Float32 {
   return { type: 'float32', number: Math.fround(number) };
 }
 
-/** The value of a constant beside a 32-bit float. One that is too large for 32 bits stays as it is. */
+/** Rounds a constant for comparing it with a 32-bit float. A constant too large for 32 bits stays as it is. */
 export function roundedToFloat32(constant: number): number {
   const rounded = Math.fround(constant);
   return Number.isFinite(rounded) ? rounded : constant;
 }
 
-/** The nearest double to a number's first so many digits. */
+/** Rounds a number to so many significant digits. `exponent` is its power of ten. */
 function roundedTo(number: number, digits: number, exponent: number): number {
   const shift = digits - 1 - exponent;
   if (Math.abs(shift) >= POWERS_OF_TEN.length) return Number(number.toPrecision(digits));

@@ -2,7 +2,10 @@ const SLAB_INTS = 16_384;
 let slab = new Int32Array(0);
 let slabUsed = 0;
 
-/** Zeros. Short arrays share a buffer, since one of its own costs an array microseconds, if only at its first `subarray`. */
+/**
+ * Allocates zeros. Short arrays share a buffer, because giving an array its own takes microseconds, either at once or
+ * at its first `subarray`.
+ */
 export function newInts(length: number): Int32Array {
   if (length > SLAB_INTS / 16) return new Int32Array(length);
   if (slabUsed + length > slab.length) {
@@ -12,7 +15,7 @@ export function newInts(length: number): Int32Array {
   return slab.subarray(slabUsed, (slabUsed += length));
 }
 
-/** A growing list of 32-bit integers. Setting `length` back takes the last ones back. */
+/** A growing list of 32-bit integers. Lowering `length` removes the last ones. */
 export class IntList {
   values: Int32Array;
   length = 0;

@@ -9,7 +9,7 @@ export function passesTest(label: Label, step: Step): boolean {
   );
 }
 
-/** The names among the labels that a step may mean if it ignores case: its own, or else all that differ only in case. */
+/** The names that a step may mean if it ignores case: its exact name if a label has that, else all spellings. */
 export function spellingsOf({ node, name = '' }: Pick<Step, 'node' | 'name'>, labels: readonly Label[]): string[] {
   const names = new Set(labels.filter(({ kind }) => kind === node).map((label) => label.name));
   return names.has(name) ? [name] : [...names].filter((other) => other.toLowerCase() === name.toLowerCase());
@@ -18,7 +18,7 @@ export function spellingsOf({ node, name = '' }: Pick<Step, 'node' | 'name'>, la
 /** The nodes that a step reaches, in document order, leaving its predicates aside. */
 export function followStep(from: Shape, step: Step, found: Shape[] = []): Shape[] {
   if (step.member !== undefined) return [from.children[step.member]];
-  // A name that some child has as it is spelt means only that.
+  // If some child has the name exactly as it is spelt, the step means only that spelling.
   if (step.anyCase && !from.children.some(({ label }) => label.name === step.name && label.kind === step.node)) {
     const labels = from.children.map(({ label }) => label);
     const names = spellingsOf(step, labels);

@@ -17,7 +17,7 @@ export class Node {
     return new Node(shape, this.cells, this.base);
   }
 
-  /** Undefined if the value is missing. An element with children has their joined text. */
+  /** The node's value, or undefined if it is missing. An element with children has their joined text. */
   value(): Atomic | undefined {
     const { leaf } = this.shape;
     if (!leaf) return toAtomic(this.#joinedText(this.shape), 'untyped');
@@ -41,7 +41,7 @@ export class Node {
   }
 }
 
-/** What sequences are made of. */
+/** A member of an XQuery sequence: a value or a node. */
 export type Item = Atomic | Node;
 
 export function atomize(item: Item): Atomic | undefined {

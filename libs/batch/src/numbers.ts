@@ -7,14 +7,14 @@ const FORTRAN_DECIMAL = /^[+-]?(?:\d+\.\d*|\.\d+)[dD][+-]?\d+$/;
 const WHOLE = /^[+-]?\d+$/;
 const INFINITE = /^[+-]?(?:INF|inf|Inf|Infinity)$/;
 const EXACT_DIGITS_MAX = 15;
-/** Those that a double holds exactly. */
+/** The powers of ten that a double holds exactly. */
 export const POWERS_OF_TEN = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
 
 export function isBeyond64Bits(value: Numeric): boolean {
   return Math.abs(Number(value)) > 2 ** 64;
 }
 
-/** The result of a calculation on whole numbers, which is exact up to 64 bits. */
+/** Turns the result of a calculation on bigints into a Numeric. It stays exact up to 64 bits. */
 export function fromBigInt(value: bigint): Numeric {
   const rounded = Number(value);
   return Number.isSafeInteger(rounded) || isBeyond64Bits(rounded) ? rounded : value;
@@ -33,7 +33,7 @@ export function parseNumeric(padded: string): Numeric | undefined {
   return Number.isSafeInteger(value) || !Number.isFinite(value) || !WHOLE.test(text) ? value : BigInt(text);
 }
 
-/** The nearest double, or NaN for text that is no number. */
+/** Parses text to the nearest double, or to NaN if it is no number. */
 export function parseDouble(bytes: Buffer, start: number, end: number): number {
   const negative = bytes[start] === 0x2d;
   let mantissa = 0;

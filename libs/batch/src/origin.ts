@@ -6,16 +6,16 @@ export interface OriginalPacket {
 
 /** The packets that a batch's items were read from, by their number. */
 export interface Packets {
-  /** The batch has only some of their fields, so a writer has to read them again. */
+  /** Whether the batch has only some of the packets' fields, so that a writer has to read them again. */
   readonly lacksFields?: boolean;
   get(index: number): OriginalPacket;
-  /** These packets, with the options to read them again. No index is repeated. */
+  /** A document of the chosen packets, with the options to read it again. No index may be repeated. */
   document(indexes: readonly number[]): { readonly options: object; readonly bytes: Buffer };
 }
 
-/** Says that each of a batch's rows is a whole packet. */
+/** The packets of a batch in which each row is a whole packet. */
 export interface Origin {
   readonly packets: Packets;
-  /** Each row's packet. Without it, they have the same numbers. */
+  /** The number of each row's packet. If this is absent, row n is packet n. */
   readonly indexes?: Int32Array;
 }

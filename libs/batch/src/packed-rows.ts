@@ -8,13 +8,13 @@ import type { ValueType } from './values.js';
 
 let loaded: Packr | undefined;
 
-/** Loaded on first use, to keep the command quick to start. */
+/** Loads the MessagePack library on first use, to keep the command quick to start. */
 function packr(): Packr {
   // eslint-disable-next-line @typescript-eslint/no-require-imports
   return (loaded ??= new (require('msgpackr') as typeof import('msgpackr')).Packr({ useRecords: false }));
 }
 
-/** A text is its type. Any other node is its name, its children, and the rest of its label unless it is a plain element. */
+/** A text packs to its type. Other nodes pack to a name, children and, but for a plain element, their label. */
 type PackedNode = ValueType | [name: string, children: PackedNode[], rest?: Partial<Label>];
 /** `numbers` has, for each row: its distance from the row before, its shape if there are several, and its cells' lengths. */
 type Packed = [shapes: PackedNode[], numbers: number[], text: Buffer];
@@ -40,7 +40,7 @@ function unpackNode(node: PackedNode): Outline {
   return { kind: 'element', name, ...rest, children: children.map(unpackNode) };
 }
 
-/** MessagePack rather than Arrow, whose framing alone outweighs the few rows that a live record has. */
+/** Serializes rows as MessagePack. Arrow's framing alone would outweigh the few rows that a live record has. */
 export function packRows({ batch, offsets }: PlacedRows): Buffer {
   const { cells, bases, shapes, shapeIds } = batch;
   const numbers: number[] = [];

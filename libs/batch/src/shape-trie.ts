@@ -22,7 +22,7 @@ export const TEXT_TOKENS = Object.fromEntries(
 /** An element's token opens it, `close` closes it, and a shape stands for a copy of that whole node. */
 export type BuildEvent = Token | Shape | 'close';
 
-/** A sequence of build events. Items built by the same sequence get the same shape object. */
+/** A node in the trie of build events. Items that are built by the same events get the same shape object. */
 export class TrieNode {
   static #root: TrieNode | undefined;
   static #weight = 0;

@@ -18,34 +18,34 @@ export interface TimeSystem {
 /** Everything about a node but its children and its value. */
 export interface Label extends QualifiedName {
   readonly kind: NodeKind;
-  /** Set on attributes and text, the nodes that have a cell. */
+  /** The type of the node's cell. Only attributes and texts have one. */
   readonly type?: ValueType;
   /** The element is a member of an array, even if it is the only one. */
   readonly listed?: boolean;
   /** The element stands for an empty array, or for one inside another array. */
   readonly array?: boolean;
   /**
-   * The node is not there. It stands for one that the schema or the query allows in its place, so that the columns of
-   * a table don't depend on its first rows. It has no cells, and no path finds it.
+   * The node is absent from the item. It stands for one that the schema or the query allows in its place, so that the
+   * columns of a table don't depend on its first rows. It has no cells, and no path finds it.
    */
   readonly placeholder?: boolean;
   /** The type of a table's column for the node's values, where `declared` is absent, or too narrow for all of them. */
   readonly columnType?: string;
   /** On an XML item, the name of the document's root. Items of other formats have no real names. */
   readonly xmlRoot?: string;
-  /** On an item, it comes from a time window's corrected row, and replaces an earlier item. */
+  /** On an item, says that it comes from a time window's corrected row and replaces an earlier item. */
   readonly isCorrection?: boolean;
-  /** The type, unit and meaning (as a Unified Content Descriptor) that the source declares for a column. */
+  /** The type, unit and meaning (as a Unified Content Descriptor) that the input declares for a column. */
   readonly declared?: string;
   readonly unit?: string;
   readonly ucd?: string;
-  /** The celestial frame that the source declares for a coordinate, such as "FK4 B1950". Absent for the ICRS and FK5 J2000. */
+  /** A coordinate's declared frame, such as "FK4 B1950". It is absent for the ICRS and FK5 J2000. */
   readonly frame?: string;
-  /** The declaration that `frame` comes from, which is also there for the ICRS. It and the next two are written back to VOTables. */
+  /** The declaration behind `frame`, kept also for the ICRS. VOTables get it and the next two written back. */
   readonly coordinateSystem?: CoordinateSystem;
   readonly timeSystem?: TimeSystem;
   readonly xtype?: string;
-  /** How a table's column spells dates such as 01/03/2024. It is `unknown` if the column has some, and nothing settles it. */
+  /** How a table's column spells dates such as 01/03/2024, or `unknown` if it has some and nothing settles it. */
   readonly dates?: DateOrder | 'unknown';
 }
 
@@ -54,7 +54,7 @@ export interface Outline extends Label {
   readonly children?: readonly Outline[];
 }
 
-/** The same, for labels that many shapes share. */
+/** Like an Outline, but it refers to its labels, so that many shapes can share them. */
 export interface LabelTree {
   readonly label: Label;
   readonly children: readonly LabelTree[];
@@ -89,9 +89,9 @@ export class Shape {
   /** The cells of this node and all below it are those from `firstCell` up to `endCell`. */
   readonly firstCell: number;
   readonly endCell: number;
-  /** The rank in document order. */
+  /** The node's position in document order. */
   readonly order: number;
-  /** For an attribute or text, itself; for an element with one text and no child elements, that text. */
+  /** The node that has this one's value: an attribute or text itself, or an element's one and only text. */
   readonly leaf: Shape | undefined;
   readonly label: Label;
 
@@ -124,7 +124,7 @@ export class Shape {
     return this.children.some((child) => child.label.kind === 'element');
   }
 
-  /** Its children by their keys in JSON. A key that is repeated, or was read from an array, is a list. */
+  /** Groups the children by their keys in JSON. A key that is repeated, or was read from an array, is a list. */
   fields(textKey: string, children = this.children): { key: string; members: Shape[]; isList: boolean }[] {
     const groups = new Map<string, Shape[]>();
     for (const child of children) {

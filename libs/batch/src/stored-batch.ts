@@ -4,7 +4,7 @@ import { newInts } from './int-list.js';
 import { shapeOf, TEXT_TOKENS } from './shape-trie.js';
 import type { Outline, Shape } from './shape.js';
 
-/** Whether what was read back from storage is one. */
+/** Whether a value that was read back from storage is a well-formed outline. */
 export function isOutline({ kind, name, type = 'untyped', children = [] }: Outline): boolean {
   if (typeof name !== 'string' || !Object.hasOwn(TEXT_TOKENS, type)) return false;
   return kind === 'element' ? children.every(isOutline) : (kind === 'attribute' || kind === 'text') && !children.length;
@@ -15,7 +15,7 @@ export function storedShape(outline: Outline): Shape {
   return shapeOf(outline);
 }
 
-/** Rows whose cells follow each other in `text`, with a start and an end for each in `ranges`. Throws unless all fits. */
+/** Makes a batch of stored rows, whose cells are the `ranges` of `text`. Throws unless they fit the shapes. */
 export function storedBatch(
   shapes: readonly Shape[],
   shapeIds: Int32Array,

@@ -2,17 +2,17 @@ import { oncePerObject } from '#common';
 import type { Batch } from './batch.js';
 import type { Label, Shape } from './shape.js';
 
-/** Records keyed by ids have endless paths; past this many, a node is taken to allow any child. */
+/** Records that are keyed by ids have endless paths. Past this many, a node is taken to allow any child. */
 const FIELDS_MAX = 10_000;
 
 /** A node that items may have. A recursive DTD makes a cycle of these. */
 export interface Field extends Label {
   readonly children: Field[];
-  /** It is an array, in at least one item. */
+  /** Whether the field is an array in at least one item. */
   listed?: boolean;
-  /** Any child is possible. */
+  /** Whether the field may have any child. */
   open?: boolean;
-  /** It first came in the place of a sibling that differs only in case, not beside that one. */
+  /** Whether the field first came in place of a sibling whose name differs only in case, not beside it. */
   isRespelt?: boolean;
 }
 
@@ -22,7 +22,7 @@ function countFields(fields: readonly Field[]): number {
 
 const keyOf = oncePerObject(({ kind, name, uri = '', xmlRoot }: Label) => JSON.stringify([kind, name, uri, xmlRoot]));
 
-/** Finds a field whatever its case. No `keyOf` starts so. */
+/** A key that finds a field whatever its case. It can't collide with a `keyOf`, which starts with "[". */
 function foldedKeyOf({ kind, name }: Label): string {
   return `${kind} ${name.toLowerCase()}`;
 }
@@ -45,13 +45,13 @@ export class Structure {
     this.#size = countFields(items);
   }
 
-  /** The kinds of items. The list is a new one after each new path at any depth, so results can be cached by it. */
+  /** The kinds of items. The array is a new one after each new path at any depth, so it can key a cache. */
   get items(): Field[] {
     if (this.#listed?.size !== this.size) this.#listed = { size: this.size, items: [...this.#root.children] };
     return this.#listed.items;
   }
 
-  /** Returns whether the batch had a new path. */
+  /** Adds the paths of a batch. Returns whether one was new. */
   observe(batch: Batch): boolean {
     const before = this.size;
     for (const shape of batch.shapes) {
@@ -69,14 +69,14 @@ export class Structure {
     return this.size > before;
   }
 
-  /** The same for a schema's paths, which never change and come again with each batch. */
+  /** Like `absorb`, for a schema's paths, which never change and come again with each batch. */
   absorbDeclared(items: readonly Field[]): boolean {
     const fresh = items.filter((item) => !this.#merged.has(item));
     for (const item of fresh) this.#merged.add(item);
     return this.absorb(fresh);
   }
 
-  /** Grows with each new path, and with each that turns out to be an array. */
+  /** A count that grows with each new path, and with each path that turns out to be an array. */
   get size(): number {
     return this.#size + this.#arrays;
   }

@@ -25,7 +25,7 @@ const count: Aggregator<{ count: number }> = {
   result: (state) => state.count,
 };
 
-/** `lost` gathers what rounding drops from `sum` (Neumaier's summation). */
+/** The state of a sum. `lost` gathers what rounding drops from `sum` (Neumaier's summation). */
 interface Sum {
   count: number;
   sum: number;
@@ -55,7 +55,10 @@ function summing(finish: (sum: number, count: number) => number): Aggregator<Sum
   };
 }
 
-/** The mean is kept relative to `origin`, one of the values, so that a small spread of large times keeps its digits. */
+/**
+ * The state of a standard deviation. The mean is kept relative to `origin`, which is one of the values, so that a small
+ * spread of large times keeps its digits.
+ */
 interface Spread {
   count: number;
   origin: number;
@@ -84,7 +87,7 @@ function deviation(lostDegrees: number): Aggregator<Spread, Numeric> {
   };
 }
 
-/** A placeholder such as "--" is kept apart, since it is a value among words, but none among numbers or dates. */
+/** The state of `min` or `max`. A `placeholder` such as "--" counts among words, but not among numbers or dates. */
 interface Extreme {
   best?: Sortable;
   placeholder?: Sortable;
@@ -137,7 +140,10 @@ function unlessNaN(value: number): number | undefined {
   return Number.isNaN(value) ? undefined : value;
 }
 
-/** `first` and `last` are what `[1]` and `[last()]` on a window become, and `sql:sum` is NULL for no values. WXQuery can't call them. */
+/**
+ * The aggregates by name. WXQuery can't call `first` and `last`, which `[1]` and `[last()]` on a window become, nor
+ * `sql:sum`, which is NULL for no values.
+ */
 export const AGGREGATORS: ReadonlyMap<string, Aggregator> = new Map<string, Aggregator>([
   ['count', count],
   ['sum', summing((sum) => sum)],

@@ -1,14 +1,14 @@
 import { fromBigInt, type Numeric } from '#batch';
 import type { ArithmeticOperator } from '#plan';
 
-/** NaN is the missing result. */
+/** An arithmetic operator. It returns NaN for a missing result. */
 type Operation = (a: Numeric, b: Numeric) => Numeric;
 
 function isWhole(value: Numeric): boolean {
   return typeof value === 'bigint' || Number.isSafeInteger(value);
 }
 
-/** Doubles decide unless whole numbers would lose digits in them. */
+/** Calculates in doubles, and again in bigints if whole numbers would lose digits. */
 function exactWhenWhole(
   onDoubles: (a: number, b: number) => number,
   onWholes: (a: bigint, b: bigint) => bigint,

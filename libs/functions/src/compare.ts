@@ -38,15 +38,16 @@ export function isNumber(value: Atomic): value is Numeric | Float32 {
   return isNumeric(widened(value));
 }
 
-/** Beyond 64 bits, a whole number meets a double as a double. Else a 1 with thirty zeros would be less than 1e30. */
+/** Beyond 64 bits, a bigint is compared with a double as a double. Else 10^30 in digits would be below 1e30. */
 function numericOrder(a: Numeric | undefined, b: Numeric | undefined): number {
   if (a === undefined || b === undefined) return NaN;
   return typeof a !== typeof b && isBeyond64Bits(a) ? orderOf(Number(a), Number(b)) : orderOf(a, b);
 }
 
 /**
- * Negative, zero or positive. NaN when one side is a number or a truth value and the other can't be read as one, and
- * when the answer depends on an ambiguous date. With `onlyEquality`, the sign of the result means nothing.
+ * Compares two values, and returns a negative number, zero or a positive number. It returns NaN if one side is a number
+ * or a truth value and the other can't be read as one, or if the answer depends on an ambiguous date. With
+ * `onlyEquality`, the sign of the result means nothing.
  */
 export function compareValues(a: Atomic, b: Atomic, onlyEquality = false): number {
   if (isNumber(a) || isNumber(b)) return numericOrder(toNumeric(a), toNumeric(b));
@@ -60,7 +61,7 @@ export function compareValues(a: Atomic, b: Atomic, onlyEquality = false): numbe
   return compareTexts(a, b, onlyEquality);
 }
 
-/** What can be sorted, and can be the least or the greatest of a group. */
+/** A value that can be sorted, and so can be the least or the greatest of a group. */
 export type Sortable = Numeric | Float32 | Text;
 
 /** A total order, in which numbers come before text. */
@@ -72,7 +73,7 @@ export function sortOrder(a: Sortable, b: Sortable): number {
 
 export type EqualityKey = number | string;
 
-/** Values that compare as equal have a key in common. Only an ambiguous date has more than one. */
+/** A value's hash keys. Equal values have a key in common, and only an ambiguous date has more than one. */
 export function equalityKeys(value: Atomic): EqualityKey[] {
   const number = toNumeric(value) ?? toBoolean(value);
   if (number === undefined) {

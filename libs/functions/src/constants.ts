@@ -3,14 +3,14 @@ import { compareValues, equalityKeys, toNumeric, type EqualityKey } from './comp
 import { ambiguityOf, readDate } from './dates.js';
 import { ValueError } from './definition.js';
 
-/** What a query's constant is beside a value: a number has 32 bits if the value has, as in numpy and DuckDB. */
+/** Rounds a query's constant to 32 bits if the value that it is compared with has them, as numpy and DuckDB do. */
 export function constantBeside(constant: Atomic, value: Atomic): Atomic {
   if (typeof value !== 'object' || value.type !== 'float32') return constant;
   const number = typeof constant === 'string' ? toNumeric(constant) : constant;
   return isNumeric(number) ? roundedToFloat32(Number(number)) : constant;
 }
 
-/** JSON has no whole numbers beyond 2^53, so those are spelt out. */
+/** A constant in JSON. That has no whole numbers beyond 2^53, so those are stored as their digits. */
 type StoredConstant = string | number | { readonly digits: string };
 
 export function encodeConstants(constants: readonly (string | Numeric)[]): string {
@@ -23,7 +23,7 @@ export function decodeConstants(json: string): (string | Numeric)[] {
   );
 }
 
-/** A long list of strings, or of numbers, which gives the answers of `=` without going through them all. */
+/** The strings or the numbers of a long `IN` list, hashed so that a test needn't go through them all. */
 export class ConstantSet {
   readonly #byKey = new Map<EqualityKey, (string | Numeric)[]>();
   readonly #hasNumbers: boolean;
@@ -42,7 +42,7 @@ export class ConstantSet {
     }
   }
 
-  /** Undefined if there are no values. Throws a ValueError if none of them can be compared with the constants. */
+  /** Returns undefined for no values. Throws a ValueError if no value can be compared with the constants. */
   includesAny(values: readonly Atomic[]): boolean | undefined {
     if (values.some((value) => this.#includes(value))) return true;
     const faults = values.map((value) => this.#faultOf(value));

@@ -3,7 +3,7 @@ import { formatMjd, isAmbiguousDate, parseMjd } from '#sky';
 import { DoubtfulValue, ValueError } from './definition.js';
 import { orderOf } from './order.js';
 
-/* Which texts count as dates when they are compared, and the order that this gives all texts. */
+/* This file decides which texts count as dates when they are compared, and how that orders all texts. */
 
 export type Text = string | Untyped;
 /** A Modified Julian Date, or a date such as 01/03/2024 whose day may come first or second. */
@@ -11,13 +11,13 @@ type ParsedDate = number | 'ambiguous' | undefined;
 
 const DATE_CHARACTERS_MAX = 64;
 const HAS_YEAR = /\d{4}/;
-/** Numbers, and ids such as 2024-001, which `time:mjd` would read but which are seldom meant as dates. */
+/** `time:mjd` would read numbers and ids such as 2024-001, but those are seldom meant as dates. */
 const NUMBER_OR_ID = /^\s*[-+]?\d+(?:[-.]\d+)?\s*$/;
 const COMPACT_DATE = /^\s*\d{8}\s*$/;
 const SECOND_FRACTION = /:\d\d[.,](\d+)/;
 const CACHED_DATES_MAX = 1_000;
 
-/** A constant, and the extreme of a group so far, are read again for every item. */
+/** Dates are cached, since a constant and a group's extreme so far are read again for every item. */
 const parsedDates = new Map<string, ParsedDate>();
 
 export function declaredOrderOf(value: Atomic): DateOrder | undefined {
@@ -50,19 +50,19 @@ export function ambiguityOf(value: Atomic): ValueError {
     : new ValueError(`${doubt}; write it as 2024-03-01 is`);
 }
 
-/** A string takes the order of the column that it is compared with, and 20240301 is a date beside another date. */
+/** Reads a date for a comparison. A string takes the other's date order, and 20240301 counts beside a date. */
 function readBeside(value: Text, other: Text): ParsedDate {
   const own = readDate(value, declaredOrderOf(typeof value === 'string' ? other : value));
   if (own !== undefined || !COMPACT_DATE.test(textOf(value)) || readDate(other) === undefined) return own;
   return parseMjd(textOf(value));
 }
 
-/** A Modified Julian Date holds microseconds, and pandas writes nanoseconds. */
+/** A date's fraction of a second. A Modified Julian Date holds only microseconds, but pandas writes nanoseconds. */
 function fractionOf(value: Text): number {
   return Number(`0.${SECOND_FRACTION.exec(textOf(value))?.[1] ?? 0}`);
 }
 
-/** Beside other text a date counts as its ISO 8601 spelling, so that it is after "2024" and "2024-03" if it lies in them. */
+/** Beside other text a date counts as its ISO 8601 spelling, so a day of March 2024 comes after "2024-03". */
 function orderAsDates(a: Text, b: Text, dateOfA: number | undefined, dateOfB: number | undefined): number {
   if (dateOfA !== undefined && dateOfB !== undefined)
     return orderOf(dateOfA, dateOfB) || orderOf(fractionOf(a), fractionOf(b));
@@ -71,7 +71,7 @@ function orderAsDates(a: Text, b: Text, dateOfA: number | undefined, dateOfB: nu
   return orderOf(spelling(a, dateOfA), spelling(b, dateOfB));
 }
 
-/** NaN if the answer depends on an ambiguous date. With `onlyEquality`, the sign of the result means nothing. */
+/** Compares texts as `compareValues` does. Returns NaN if the answer depends on an ambiguous date. */
 export function compareTexts(a: Text, b: Text, onlyEquality: boolean): number {
   const dateOfB = readBeside(b, a);
   if (onlyEquality && dateOfB === undefined) return orderOf(textOf(a), textOf(b));
@@ -91,13 +91,13 @@ export function sortTexts(a: Text, b: Text): number {
   return orderAsDates(a, b, dateOfA, dateOfB) || orderOf(textOf(a), textOf(b));
 }
 
-/** A midnight has the key of the number that spells it, as 20240301 does. */
+/** An instant's hash key. A midnight's is the number that spells it, such as 20240301, since the two are equal. */
 function keyOfInstant(mjd: number): number | string {
   const day = Number.isInteger(mjd) ? formatMjd(mjd)?.slice(0, 10) : undefined;
   return day === undefined ? `MJD ${mjd}` : Number(day.replaceAll('-', ''));
 }
 
-/** A key for each instant that a value may be; none if it is no date. */
+/** A hash key for each instant that a value may stand for. There are none if it is no date. */
 export function dateKeysOf(value: Atomic): (number | string)[] {
   const date = readDate(value);
   const instants = date === 'ambiguous' ? [readDate(value, 'day-first'), readDate(value, 'month-first')] : [date];

@@ -13,9 +13,9 @@ interface Arguments {
   value: Atomic | undefined;
   values: Atomic[];
   items: readonly Item[];
-  /** The argument is its name. */
+  /** The query gives the region's name. */
   region: Region;
-  /** The argument is their JSON, from `encodeConstants`. */
+  /** The function gets a ConstantSet. The query gives its members as the JSON of `encodeConstants`. */
   constants: { includesAny(values: readonly Atomic[]): boolean | undefined };
 }
 
@@ -27,16 +27,16 @@ export const ANGLE_ROLES = ['ICRS', 'galactic', 'ecliptic', 'angle'] as const;
 
 interface Signature<Parameters> {
   readonly parameters: Parameters;
-  /** By parameter. A field that is given for one is converted from its unit, and refused if it has another frame. */
+  /** Each parameter's role. A field given for it is converted from its unit, or refused if its frame differs. */
   readonly angles?: readonly (AngleRole | undefined)[];
   /** How many of the last parameters may be left out. */
   readonly optional?: number;
   /** The last parameter may be repeated. */
   readonly variadic?: boolean;
-  /** Without arguments, it applies to the context item. */
+  /** Without arguments, the function applies to the context item. */
   readonly usesContext?: boolean;
   readonly returns: 'number' | 'string' | 'boolean' | 'any';
-  /** Throws a ValueError for arguments that can never work. Gets the text of those that are literals. */
+  /** Throws a ValueError for arguments that can never work. It gets the text of each literal argument. */
   readonly check?: (literals: readonly (string | undefined)[]) => void;
 }
 
@@ -47,22 +47,25 @@ type ValuesOf<Parameters extends readonly ParameterType[]> = {
 /** NaN and undefined are both the missing result. */
 type Result = Item | undefined | readonly Item[];
 
-/** Takes the effort that a call can't know beforehand, and throws if that is too much. */
+/** Counts the effort that a call can't know beforehand, and throws if that is too much. */
 export interface Meter {
   spendOnText(characters: number): void;
 }
 
 export interface FunctionDefinition extends Signature<readonly ParameterType[]> {
-  /** Its `this` is a Meter, unless it returns a number: such a call may be worked out when the query is compiled. */
+  /**
+   * The implementation. Its `this` is a Meter unless it returns a number, since such a call may be worked out when the
+   * query is compiled.
+   */
   readonly call: (...values: unknown[]) => Result;
   /** The most characters that a call goes through, if that can be far more than its arguments have. */
   readonly effort?: (...values: unknown[]) => number;
 }
 
-/** An argument that a function can't work with. The result is missing, and the item is reported. */
+/** Thrown for an argument that a function can't work with. The result is missing, and the item is reported. */
 export class ValueError extends Error {}
 
-/** A value that its file leaves in doubt. Any result might be wrong, so the query fails. */
+/** Thrown for a value that its file leaves in doubt. Any result might be wrong, so the query fails. */
 export class DoubtfulValue extends ValueError {}
 
 /** Ties the types of `call`'s arguments to the declared parameters. */

@@ -48,7 +48,7 @@ function absolute(value: Numeric): Numeric {
 }
 
 export const numberFunctions: Record<string, FunctionDefinition> = {
-  // The one way to try text as a number without having the item reported.
+  // `number` is the one way to try text as a number without having the item reported.
   number: define({ parameters: ['value'], usesContext: true, returns: 'number' }, (value) =>
     value === undefined ? undefined : toNumeric(value),
   ),

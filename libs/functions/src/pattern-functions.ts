@@ -7,18 +7,18 @@ const CACHED_PATTERNS_MAX = 200;
 const PATTERN_CHARACTERS_MAX = 2_000;
 /** Counted repeats are written out, so a short pattern can make a large program. */
 const INSTRUCTIONS_MAX = 5_000;
-/** What compiling takes for each character or instruction of a pattern, as a number of characters matched. */
+/** The effort of compiling each character or instruction of a pattern, counted in characters matched. */
 const COMPILING_EFFORT = { character: 2_000, instruction: 400 };
 const FLAGS = new Map(Object.entries({ i: 'CASE_INSENSITIVE', s: 'DOTALL', m: 'MULTILINE' } as const));
 
-/** Loaded on first use, to keep the command quick to start. */
+/** Loads RE2 on first use, to keep the command quick to start. */
 function library(): typeof import('re2js') {
   // eslint-disable-next-line @typescript-eslint/no-require-imports
   return require('re2js') as typeof import('re2js');
 }
 
 interface Pattern {
-  /** Faults are kept too, since finding one can take as long as compiling. */
+  /** The compiled pattern or its fault. Faults are cached too, since finding one can take as long as compiling. */
   readonly outcome: RE2JS | ValueError;
   readonly instructions: number;
 }
@@ -62,7 +62,7 @@ function compile(pattern: string, flags?: string): RE2JS {
   return outcome;
 }
 
-/** RE2 finds a match in linear time, so that its effort is known beforehand. */
+/** The effort of one search. RE2 finds a match in linear time, so the effort is known beforehand. */
 function matching(text: string, pattern: string, flags?: string): number {
   const [{ outcome, instructions }, isNew] = lookUp(pattern, flags);
   const characters = Math.min(pattern.length, PATTERN_CHARACTERS_MAX);
@@ -71,8 +71,8 @@ function matching(text: string, pattern: string, flags?: string): number {
 }
 
 /**
- * The text between the matches, with what `between` gives for each match. A search may read to the end of the text
- * before it settles for a short match, so all of them together can take quadratic time.
+ * Splits a text at the matches, and puts in their place what `between` gives. A search may read to the end of the text
+ * before it settles for a short match, so all searches together can take quadratic time and are metered.
  */
 function splitAround(
   text: string,
@@ -94,7 +94,7 @@ function splitAround(
   return [...parts, text.slice(done)];
 }
 
-/** As in XPath: `$12` is the twelfth group if there is one, and else the first with a "2" after it. */
+/** Expands `$12` as XPath does: to the twelfth group if there is one, and else to the first followed by "2". */
 function groupNamed(digits: string, groups: number, group: (index: number) => string): string {
   let length = Math.min(digits.length, String(groups).length + digits.search(/[^0]|$/));
   while (length > 1 && Number(digits.slice(0, length)) > Math.max(groups, 9)) length--;

@@ -3,7 +3,7 @@ import { toNumeric } from './compare.js';
 import { readDate } from './dates.js';
 import { define, type FunctionDefinition } from './definition.js';
 
-/** The indexes, from and to, of XPath's choice of `length` members from position `start`, counted from 1. */
+/** Turns XPath's `start`, which counts from 1, and `length` into the indexes that `slice` takes. */
 export function span(start: number, length?: number): [from: number, to: number] {
   const first = Math.round(start) - 1;
   const end = length === undefined ? Infinity : first + Math.round(length);

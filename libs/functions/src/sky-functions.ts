@@ -20,10 +20,10 @@ import {
 import { toNumeric } from './compare.js';
 import { ANGLE_ROLES, define, ValueError, type AngleRole, type FunctionDefinition } from './definition.js';
 
-/** As a number of characters read. */
+/** The effort for each corner of a polygon, counted in characters read. */
 const EFFORT_PER_CORNER = 64;
 
-/** What an argument is, and a check that throws a ValueError if a number can't be that. */
+/** A parameter of a sky function, with a check that throws a ValueError for a number out of its range. */
 interface Parameter {
   readonly role?: AngleRole;
   readonly check: (value: number) => void;
@@ -37,7 +37,7 @@ function within(least: number, most: number, what: string, role: AngleRole): Par
   return { role, check };
 }
 
-/** No other value is taken for a direction, so that a sentinel or swapped arguments can't land somewhere on the sky. */
+/** Positions have strict ranges, so that a sentinel or swapped arguments can't land somewhere on the sky. */
 const RA = within(0, 360, 'a right ascension', 'ICRS');
 const DEC = within(-90, 90, 'a declination', 'ICRS');
 /** An area may be written around 0, as from -5 to 5. */
@@ -56,7 +56,7 @@ export function checkPosition(ra: number, dec: number): void {
   RA.check(ra);
 }
 
-/** Its constant arguments are checked when the query is compiled, and the others on each call. */
+/** Defines a function of angles. Constant arguments are checked at compile time, and the others on each call. */
 function onAngles(
   parameters: readonly Parameter[],
   returns: 'number' | 'boolean',
@@ -127,15 +127,15 @@ function conversions(
   };
 }
 
-/** Gives a field in degrees, for plans that compute with an argument of a sky function. Queries don't call it. */
+/** The internal function that gives a field in degrees, for plans that compute with a sky function's argument. */
 export const IN_DEGREES = 'angle:degrees';
 
-/** The function that does the same for each of several values, and checks their frame. Queries don't call it either. */
+/** The internal function that gives each of several values in degrees, and checks their frame. */
 export function eachInDegrees(role: AngleRole): string {
   return `angle:each-${role}`;
 }
 
-/** An angle has the same unit after these as before. */
+/** The casts and the aggregates that leave an angle in its unit. */
 export const CASTS_TO_FLOAT: readonly string[] = ['number', 'xs:double', 'xs:decimal', 'sql:real'];
 export const AGGREGATES_OF_ANGLES: readonly string[] = ['avg', 'min', 'max', 'first', 'last'];
 

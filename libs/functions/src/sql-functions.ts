@@ -5,7 +5,7 @@ import { readDate } from './dates.js';
 import { define, ValueError, type FunctionDefinition } from './definition.js';
 import { halfAwayFromZero, rounding } from './number-functions.js';
 
-/* What SQL means differently from XQuery. Only the SQL front end calls these. */
+/* These functions are for what SQL means differently from XQuery. Only the SQL front end calls them. */
 
 const NO_CELLS: Cells = { number: () => NaN, text: () => '', copy: () => {} };
 const NULL_ROW = [new Node(new Shape({ kind: 'element', name: 'row' }), NO_CELLS, 0)];
@@ -29,10 +29,10 @@ function tokensOf(pattern: string, escape: string): (string | symbol)[] {
   return tokens;
 }
 
-/** A pattern is a constant as a rule, and so is read once. */
+/** The last LIKE pattern. A pattern is usually a constant, and so is parsed once. */
 let last = { pattern: '', escape: '', tokens: tokensOf('', '') };
 
-/** Going back to the last `%` alone is enough, so the effort is at most the product of the lengths. */
+/** SQL's LIKE. It only backtracks to the last `%`, so its effort is at most the product of the two lengths. */
 function isLike(text: string, pattern: string, escape: string): boolean {
   if (pattern !== last.pattern || escape !== last.escape) last = { pattern, escape, tokens: tokensOf(pattern, escape) };
   const characters = [...text];
@@ -64,7 +64,10 @@ function trim(text: string, characters: string, side: string): string {
   return first < 0 ? '' : all.slice(first, last + 1).join('');
 }
 
-/** It follows two comparisons, which have judged a single value already. */
+/**
+ * The last test of a BETWEEN: one member of a list must meet both bounds. Two comparisons come before it and have
+ * already judged a single value, so that always passes.
+ */
 export const ONE_MEMBER_BETWEEN = 'sql:one-member-between';
 
 function isOneMemberBetween(items: readonly Item[], low: Atomic | undefined, high: Atomic | undefined): boolean {

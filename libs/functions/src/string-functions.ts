@@ -2,7 +2,7 @@ import { textOf } from '#batch';
 import { define, type FunctionDefinition } from './definition.js';
 import { span } from './sequence-functions.js';
 
-/** The effort of taking a text apart: each piece needs as much memory and time as many characters in one string. */
+/** The effort of taking a text apart. Each part needs as much memory and time as many characters in a string. */
 export function effortOfSplitting(text: string): number {
   return text.length * 32;
 }
@@ -37,7 +37,7 @@ function around(cut: (text: string, start: number, end: number) => string): Func
 
 function translate(text: string, from: string, to: string): string {
   const targets = [...to];
-  // Reversed, because the first mention of a character counts.
+  // The pairs are reversed, because the first mention of a character counts.
   const replacements = new Map([...from].map((source, i) => [source, targets[i] ?? ''] as const).reverse());
   return Array.from(text, (character) => replacements.get(character) ?? character).join('');
 }

@@ -4,7 +4,7 @@ import { ambiguityOf, declaredOrderOf, readDate } from './dates.js';
 import { define, ValueError, type FunctionDefinition } from './definition.js';
 
 const JD_OF_MJD_0 = 2_400_000.5;
-/** The year 4596. Anything later is a Julian Date, or a count of seconds. */
+/** This date is in the year 4596. A larger number is a Julian Date, or a count of seconds. */
 const MJD_MAX = 1_000_000;
 
 function doubtAbout(text: string): string {

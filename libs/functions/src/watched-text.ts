@@ -1,7 +1,7 @@
-/** A search for a fixed text is so much quicker than one instruction of a pattern. */
+/** A search for a fixed text is this many times quicker than one instruction of a pattern. */
 const FIXED_SEARCH_SPEEDUP = 8;
 
-/** A text that notes how much of it the library for regular expressions reads, which that doesn't tell. */
+/** A string that notes how much of it RE2 reads, since RE2 doesn't report its effort. */
 export class WatchedText extends String {
   #reach = 0;
   #searched = 0;

@@ -1,8 +1,8 @@
-/** What keeps one query from stalling a shared server or taking its memory. See docs/limits.md. */
+/** The limits that keep one query from stalling a shared server or taking its memory. See docs/limits.md. */
 export const RUN_LIMITS = {
   stepsPerItem: 10_000_000,
   stepsPerBatch: 30_000_000,
-  /** A stage that reads a catalogue takes a batch in turns, each of which may have a batch's steps. */
+  /** A stage that reads a catalogue lets others run after this many items, and then gets a batch's steps anew. */
   itemsPerTurn: 128,
   stepsInTurns: 1_000_000_000,
   resultMegabytes: 256,
@@ -18,6 +18,6 @@ export const RUN_LIMITS = {
   lateItemsPerCorrection: 1000,
   /** Over finite input, the windows behind the clock are spilled whenever the held values have grown by this much. */
   spillValues: 65_536,
-  /** What the windows over finite input may hold where there is no disk to spill to. */
+  /** The most that the windows over finite input may hold if there is no disk to spill to. */
   spillMegabytes: 256,
 };

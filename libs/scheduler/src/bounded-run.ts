@@ -9,13 +9,13 @@ import { Scheduler } from './scheduler.js';
 interface InputReport {
   /** How many items the queries have run on. */
   readonly items: number;
-  /** The paths that its items had, or that their schemas declared. */
+  /** The paths that the input's items had, or that their schemas declared. */
   readonly fields: readonly Field[];
 }
 
 /** What a run has found wrong with a query so far. */
 interface QueryReport {
-  /** A warning for each of its paths that no item had. */
+  /** A warning for each of the query's paths that no item had. */
   readonly unseen: readonly string[];
   readonly problems: readonly Problem[];
 }
@@ -41,7 +41,7 @@ export class BoundedRun {
     );
   }
 
-  /** Call it once. It stops at the first QueryFailure, or at the first error of an input. */
+  /** Runs the queries to their end, and may be called once. It stops at the first QueryFailure or error of an input. */
   async run(): Promise<void> {
     const { partitions = 1 } = this.settings;
     const cursors = [...this.#cursors.values()];

@@ -4,13 +4,13 @@ import { wantedBy, type Wanted } from '#formats';
 import { NO_ROW_NUMBERS, QueryIndex, type Datasets } from '#operators';
 import type { FieldsRead, Query } from '#plan';
 
-/** Work that reads one stream. */
+/** A query or other work that reads one stream. */
 export interface Consumer {
-  /** The query by which an index may pick its rows. Without one, it gets all rows. */
+  /** The query by which an index may pick the consumer's rows. Without one, the consumer gets all rows. */
   readonly filter: Query | undefined;
-  /** It must also be told of a batch in which the index finds no row for it. */
+  /** Whether the consumer must also be told of a batch in which the index finds no row for it. */
   readonly needsEveryBatch: boolean;
-  /** The fields that it reads. They must not change. */
+  /** The fields that the consumer reads. They must not change. */
   needs(): readonly FieldsRead[];
 }
 
@@ -27,7 +27,7 @@ const needsOf = oncePerObject((consumer: Consumer): readonly FieldsRead[] => {
   return key.length > SHARED_CHARACTERS_MAX ? needs : knownNeeds.get(key, () => needs);
 });
 
-/** Lets the consumers at one position of a stream share its parse, and gives each only the items that it may pass. */
+/** Lets the consumers at one position of a stream share its parse, and gives each only the items it may pass. */
 export class Dispatcher<Own extends Consumer> {
   /** The fields to parse. It stays the same object while the consumers stay, since readers cache by it. */
   wanted: Wanted = wantedBy([]);
@@ -53,7 +53,7 @@ export class Dispatcher<Own extends Consumer> {
     this.wanted = wantedBy([...new Set(consumers.map(needsOf))].flat());
   }
 
-  /** Whether `dispatch` can spare any consumer anything. */
+  /** Whether any consumer has a filter, so that `dispatch` may give it fewer rows. */
   get hasFilters(): boolean {
     return this.#index.size > 0;
   }

@@ -23,7 +23,7 @@ export class Execution {
     this.#runner = this.#createRunner();
   }
 
-  /** Those of all partitions so far. */
+  /** The query's problems in all partitions so far. */
   get problems(): Problem[] {
     return [...this.#earlierProblems, ...this.#runner.problems.list()];
   }
@@ -55,7 +55,7 @@ export class Execution {
     }
   }
 
-  /** Gives a promise only if there is something to wait for. */
+  /** Runs the query on a batch and writes its results. Returns a promise only if there is something to wait for. */
   push(batch: Batch, rows: Int32Array | undefined, scan: number): Awaitable<void> {
     try {
       const results = this.#runner.push(batch, rows, scan);
@@ -66,7 +66,7 @@ export class Execution {
     }
   }
 
-  /** The end may bring any number of windows, so those are written as they come. */
+  /** Ends a scan. That may close any number of windows, so their results are written as they come. */
   async end(scan: number): Promise<void> {
     const { onProgress } = this.settings;
     const writePart = (part: Batch): Awaitable<void> => {

@@ -6,7 +6,7 @@ import { Dispatcher, type Consumer } from './dispatcher.js';
 import type { Execution } from './execution.js';
 import type { Cursor, Remainder } from './scheduler.js';
 
-/** A query as the reader of one input. A join of a stream with itself has several scans of it. */
+/** A query as the consumer of one input. A join of a stream with itself has several scans of that input. */
 interface QueryConsumer extends Consumer {
   readonly execution: Execution;
   readonly scans: readonly number[];

@@ -3,12 +3,12 @@ export type Remainder = 'backlog' | 'none' | 'ended';
 
 /** A position in one input, from which some queries read together. */
 export interface Cursor {
-  /** Names its input. The cursors of one input have comparable positions. */
+  /** The input's name. The cursors of one input have comparable positions. */
   readonly input: string;
   readonly position: number;
-  /** Whose queries read here. */
+  /** The owners of the queries that read here. */
   readonly owners: Iterable<string>;
-  /** A join has read this input further than another one that still has items. Reading that one first keeps the join small. */
+  /** Whether a join has read this input further than one that still has items. Reading that first keeps it small. */
   readonly isAhead: boolean;
   /** Takes one turn: reads some items, if there are any, and runs the queries on them. */
   advance(): Promise<Remainder>;
@@ -24,8 +24,8 @@ export class Scheduler<Own extends Cursor> {
   #turnCount = 0;
 
   /**
-   * One round, in which each live cursor and one replay have a turn. `cursors` gives those that are there now, since a
-   * turn may merge some. Returns what is left for each cursor that had a turn.
+   * Gives each live cursor and one replay a turn, and returns what is left for each of those. `cursors` is a function
+   * because a turn may merge cursors.
    */
   async round(cursors: () => readonly Own[]): Promise<Map<Own, Remainder>> {
     const remainders = new Map<Own, Remainder>();
@@ -51,8 +51,9 @@ export class Scheduler<Own extends Cursor> {
   }
 
   /**
-   * Of the owner who has waited longest, it alternates between two cursors. The hindmost picks the others up as it
-   * reaches them, so that they share its parse. The foremost has least left, and so is soon live.
+   * Picks a replay of the owner who has waited longest, alternating between two of that owner's cursors. The hindmost
+   * picks the others up as it reaches them, so that they share its parse. The foremost has least left, and so is soon
+   * live.
    */
   #nextReplay(replays: readonly Own[]): Own {
     const byOwner = new Map<string, Own[]>();
@@ -67,7 +68,7 @@ export class Scheduler<Own extends Cursor> {
   }
 }
 
-/** Joins may each wait for another's input, and then none can be spared. */
+/** The cursors that are not ahead. If all are, since joins wait for each other's inputs, all are due. */
 function due<Own extends Cursor>(cursors: readonly Own[]): readonly Own[] {
   const behind = cursors.filter(({ isAhead }) => !isAhead);
   return behind.length > 0 ? behind : cursors;

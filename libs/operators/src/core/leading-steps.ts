@@ -4,7 +4,7 @@ import type { Step } from '#plan';
 /** What a leading step's name has stood for so far on rows and records. */
 export type LeadingRole = 'item' | 'field';
 
-/** Whether a leading step stands for the XML item itself or for the root around it. */
+/** Whether a leading step, which is one right after `stream(...)`, names the XML item or the root around it. */
 export function namesXmlItem(item: Label, step: Step): boolean {
   const { after } = step.leading ?? {};
   const isItemPassed = after === item.name && after !== item.xmlRoot;
@@ -12,8 +12,9 @@ export function namesXmlItem(item: Label, step: Step): boolean {
 }
 
 /**
- * Decides what the steps right after `stream(...)` mean. Rows and records have no names, so there a step stands for
- * the item unless it names a field. Once it has, it always does: an item without that field isn't taken whole.
+ * Decides what the steps right after `stream(...)` mean. Rows and records have no names, so there a step stands for the
+ * item unless it names a field. Once a step has named a field it always does, so that an item without that field isn't
+ * taken whole.
  */
 export class LeadingSteps {
   readonly #roles: Map<string, LeadingRole>;
@@ -34,7 +35,7 @@ export class LeadingSteps {
     return true;
   }
 
-  /** The nodes that any step reaches. Call it in stream order. */
+  /** The nodes that a step reaches, whether or not it is a leading one. Call this in stream order. */
   follow(from: Shape, step: Step, report: (message: string) => void): Shape[] {
     if (this.namesItem(from, step)) return [from];
     const found = followStep(from, step);

@@ -1,6 +1,6 @@
 import { BatchBuilder, type Batch } from '#batch';
 
-/** A batch, and which of its rows are still in play, in ascending order. */
+/** A batch, and the rows of it that have passed the filters so far, in ascending order. */
 export interface RowSelection {
   readonly batch: Batch;
   readonly rows: Int32Array;
@@ -11,31 +11,31 @@ export type StateEntries = Map<string, unknown>;
 
 export type Awaitable<Value> = Value | Promise<Value>;
 
-/** What a join says of its members, by their ranks. */
+/** What a join tells the reader of its streams about its members. A member's rank is its index in the join. */
 export interface Pacing {
-  /** Those whose clocks are behind this one's. */
+  /** The members whose clocks are behind this member's. */
   behind(rank: number): number[];
-  /** It holds a good part of what it may. */
+  /** Whether this member holds a large share of the join's cap. */
   isCrowded(rank: number): boolean;
-  /** Those whose clocks keep it from joining its next item. */
+  /** The members whose clocks keep the join from taking its next item. */
   stalledOn(): { rank: number; idleSeconds: number }[];
-  /** Joins what only these hold back. */
+  /** Treats these members as idle, and joins the items that only they were holding back. */
   idle(ranks: readonly number[]): RowSelection;
 }
 
-/** Only joins and plugins' operators read more than one `stream`. */
+/** A running stage of a query. `stream` numbers its inputs, of which only joins and plugins have several. */
 export interface Operator<Output extends Awaitable<RowSelection> = Awaitable<RowSelection>> {
   push(input: RowSelection, stream?: number): Output;
-  /** What is left to say when the stream has ended. */
+  /** Returns the output that is left when the stream has ended. */
   end?(stream?: number): Output;
-  /** What it has held back for the end of the stream's finite input, which has come. Live items may follow. */
+  /** Returns the output that waited for the end of the stream's finite input. Live items may follow. */
   goLive?(stream?: number): Output;
-  /** The next piece of its last output, if there is one. */
+  /** Returns the next batch of an output that is too large for one, or undefined if there is no more. */
   more?(): Output | undefined;
   readonly pacing?: Pacing;
-  /** Another of its streams goes on. */
+  /** Whether another of the operator's streams has not ended yet. */
   readonly isOpen?: boolean;
-  /** Adds the entries of its state that changed since the last call. */
+  /** Adds the entries of the operator's state that have changed since the last call. */
   drainInto?(changes: StateEntries): void;
 }
 
@@ -44,7 +44,7 @@ export const NO_ROW_NUMBERS = new Int32Array(0);
 
 let identity = new Int32Array(0);
 
-/** Operators never change the rows that they are given, so all selections of everything share one array. */
+/** Selects every row. Operators never change the rows that they are given, so all such selections share an array. */
 export function selectAll(batch: Batch): RowSelection {
   if (identity.length < batch.length) identity = Int32Array.from({ length: batch.length * 2 }, (_, row) => row);
   return { batch, rows: identity.subarray(0, batch.length) };

@@ -1,6 +1,6 @@
 import type { Batch } from '#batch';
 
-/** Distinct messages come from a query's text, and a few from the data; this keeps their number in bounds. */
+/** Most messages come from a query's text, but a few come from the data, so their number needs a limit. */
 const MESSAGES_MAX = 100;
 const EXAMPLE_CHARACTERS_MAX = 60;
 const REASON_CHARACTERS_MAX = 200;
@@ -12,7 +12,7 @@ export interface Problem {
   readonly first: string;
 }
 
-/** Says what is wrong with a value, and stands in its place as the example. */
+/** What is wrong with a value. A problem shows this as its example, in place of the value. */
 export interface Reason {
   readonly reason: string;
 }
@@ -27,13 +27,13 @@ export function describeProblem({ message, count, first }: Problem): string {
   return `${message} (${count === 1 ? '1 item:' : `${count} items, the first:`} ${first})`;
 }
 
-/** Counts each row once per message, however often the query trips over it. */
+/** Collects a query's problems. It counts each row once per message, however often the query trips over it. */
 export class Problems {
   readonly #byMessage: Map<string, Problem>;
   readonly #counted = new Map<Batch, Map<string, Set<number>>>();
   /** Where the problems that are new with this batch first occur. */
   readonly #firsts = new Map<string, { readonly batch: Batch; readonly row: number }>();
-  /** Grows with every change, so that a checkpoint can tell whether there was one. */
+  /** A counter that grows with every change, so that a checkpoint can tell whether there was one. */
   revision = 0;
 
   constructor(known: readonly Problem[] = []) {
@@ -73,13 +73,13 @@ export class Problems {
     this.revision++;
   }
 
-  /** For a problem that was counted elsewhere, and may be found again after a hand-over. */
+  /** Sets a problem that was counted elsewhere. It doesn't add up, since a hand-over may find it again. */
   put(problem: Problem): void {
     this.#byMessage.set(this.#bounded(problem.message), { ...problem });
     this.revision++;
   }
 
-  /** Sorted, because the order in which they are found depends on the batches. */
+  /** The problems sorted by message, because the order in which they are found depends on the batches. */
   list(): Problem[] {
     return [...this.#byMessage.values()]
       .map((problem) => ({ ...problem }))

@@ -20,7 +20,7 @@ export function declares(node: Shape, path: readonly string[], test: (label: Lab
   return node.children.some((child) => nameOf(child) === path[0] && declares(child, path.slice(1), test));
 }
 
-/** Adds the nodes that are kept whole to `kept`. */
+/** Cuts a node down to the columns, and adds the nodes that are kept whole to `kept`. */
 function pruneNode(node: Shape, columns: Sieve['columns'], kept: Shape[]): Outline {
   if (node.label.kind !== 'element' || columns.some((column) => column.length === 0)) {
     if (!node.label.placeholder) kept.push(node);
@@ -34,7 +34,10 @@ function pruneNode(node: Shape, columns: Sieve['columns'], kept: Shape[]): Outli
   return { ...node.label, children };
 }
 
-/** An item with only these columns, in any letter case. One that has none of them keeps a child, since an empty item counts as missing. */
+/**
+ * Cuts an item down to these columns, in any letter case. An item that has none of them keeps one child, since an empty
+ * item counts as missing.
+ */
 export function prune(item: Shape, columns: Sieve['columns']): Rearrangement {
   const kept: Shape[] = [];
   let outline = pruneNode(item, columns, kept);

@@ -1,13 +1,13 @@
 import { Batch, newInts, RowList, TextCells, type ByteWriter, type Cells, type Shape } from '#batch';
 import type { RowSelection } from './operator.js';
 
-/** What becomes of items of one shape: another shape, and the item's cell for each of its own. */
+/** A new shape for the items of one shape. `cells` has, for each cell of the new shape, the item's own cell. */
 export interface Rearrangement {
   readonly shape: Shape;
   readonly cells: Int32Array;
 }
 
-/** The items' own cells, seen through their layouts. A base is a row's number. */
+/** A view of the items' own cells in a new order, which `layouts` gives for each row. A base is a row's number. */
 class RearrangedCells implements Cells {
   constructor(
     private readonly source: Cells,
@@ -38,7 +38,10 @@ export function cellsOf(nodes: readonly Shape[]): Int32Array {
   );
 }
 
-/** Gives rows other shapes without copying a value. `layOut` is asked once for each shape; if it has no layout, there is no result. */
+/**
+ * Gives rows other shapes without copying a value. `layOut` is asked once for each shape. If it returns null for one,
+ * the function returns undefined for the batch.
+ */
 export function createRearranger(
   layOut: (batch: Batch, row: number) => Rearrangement | null,
 ): (input: RowSelection) => Batch | undefined {
@@ -58,7 +61,7 @@ export function createRearranger(
       layouts[i] = layout.cells;
     }
     const { cells } = batch;
-    // Text is then written without a detour for each value.
+    // Text cells stay text cells, so that writers need no indirection for each value.
     const own =
       cells instanceof TextCells
         ? cells.gather(bases, layouts, results.bases)
@@ -67,7 +70,7 @@ export function createRearranger(
   };
 }
 
-/** The same rows and cells under other shapes. With `isUniform`, the first row's shape is that of all. */
+/** Gives the same rows and cells other shapes. With `isUniform`, all rows get the first row's shape. */
 export function reshaped(batch: Batch, shapeOf: (row: number) => Shape, isUniform: boolean): Batch {
   const { cells, shapeIds, bases, locate, length } = batch;
   if (length === 0) return batch;

@@ -3,10 +3,10 @@ import { RUN_LIMITS } from '../limits.js';
 
 const MEGABYTE = 2 ** 20;
 const NODE_BYTES = 8;
-/** Results that look alike share their shape, so only the first of them pays this. */
+/** The size of a node in a new shape. Results that look alike share their shape, so only the first pays this. */
 const SHAPE_NODE_BYTES = 100;
 
-/** The node and all below it. */
+/** Counts a node and all the nodes below it. */
 export function nodesOf(shape: Shape): number {
   let last = shape;
   while (last.children.length > 0) last = last.children[last.children.length - 1];
@@ -15,7 +15,7 @@ export function nodesOf(shape: Shape): number {
 
 /** Estimates the memory of a batch of results while it is built, and throws before there is too much. */
 export class ResultSize {
-  /** For the batch's builder to write its text to. */
+  /** The buffer that the batch's builder has to write its text to. */
   readonly text = new ByteWriter();
   readonly #shapes = new Set<Shape>();
   #finishedBytes = 0;
@@ -26,7 +26,7 @@ export class ResultSize {
     this.#check();
   }
 
-  /** For results that are not built, but will be written. */
+  /** Counts results that are not built here, but will be written out. */
   addBytes(count: number): void {
     this.#finishedBytes += count;
     this.#check();

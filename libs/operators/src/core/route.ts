@@ -2,11 +2,11 @@ import { BatchBuilder, type Batch } from '#batch';
 import { NO_ROWS, type Awaitable, type Operator, type RowSelection } from './operator.js';
 import { nodesOf, ResultSize } from './result-size.js';
 
-/** The operators that one stream's items go through, each with the number that it knows that stream by. */
+/** The operators that one scan's items go through, each with the number of the input at which they enter it. */
 export type Route = readonly (readonly [operator: Operator, stream: number])[];
 export type RouteSteps = Generator<Awaitable<RowSelection>, void, RowSelection>;
 
-/** Takes results piece by piece. The query waits while a promise that it gives is pending. */
+/** Takes results batch by batch. If it returns a promise, the query waits for that. */
 export type ResultCallback = (results: Batch) => Awaitable<void>;
 
 /** Gathers what reaches the end of a route. Most pushes give one batch, which isn't copied. */
@@ -14,7 +14,7 @@ export class Results {
   #only = NO_ROWS;
   #copies: { readonly size: ResultSize; readonly builder: BatchBuilder } | undefined;
 
-  /** With a sink, each batch goes there at once, and nothing is gathered. */
+  /** With `onResults`, each batch goes there at once, and nothing is gathered. */
   constructor(private readonly onResults?: ResultCallback) {}
 
   add(batch: Batch): Awaitable<void> {
@@ -40,7 +40,7 @@ export class Results {
   }
 }
 
-/** Only waits if a step does. */
+/** Runs the steps to their end, and returns the results. It returns a promise only if a step yields one. */
 export function drive(steps: RouteSteps, results: Results, last?: RowSelection): Awaitable<Batch> {
   for (let step = steps.next(last as RowSelection); ; step = steps.next(step.value)) {
     if (step.done) return results.batch;
@@ -48,7 +48,7 @@ export function drive(steps: RouteSteps, results: Results, last?: RowSelection):
   }
 }
 
-/** Takes what the operator at a place on the route has put out, and any more that it has, to the route's end. */
+/** Takes the output of the operator at a place on the route, and its further batches, to the route's end. */
 export function* handOn(route: Route, place: number, output: Awaitable<RowSelection>, results: Results): RouteSteps {
   for (let part: Awaitable<RowSelection> | undefined = output; part; part = route[place][0].more?.())
     yield* follow(route, place + 1, yield part, results);
@@ -68,7 +68,7 @@ export function* follow(route: Route, start: number, selection: RowSelection, re
 /** Whether an operator's stream still has finite input to come. */
 export type IsFinite = (operator: Operator, stream: number) => boolean;
 
-/** Tells the operators from a place on that their finite input is over, up to the first that waits for another stream's. */
+/** Tells the operators from `start` on that their finite input is over, up to one that waits for another's. */
 export function* leaveFinite(route: Route, start: number, isFinite: IsFinite, results: Results): RouteSteps {
   for (let place = start; place < route.length; place++) {
     const [operator, stream] = route[place];
@@ -77,7 +77,7 @@ export function* leaveFinite(route: Route, start: number, isFinite: IsFinite, re
   }
 }
 
-/** `isFinite` is given if the stream ends with its finite input. */
+/** Tells a route's operators that its stream has ended. `isFinite` is given if it ends with its finite input. */
 export function* finish(route: Route, results: Results, isFinite?: IsFinite): RouteSteps {
   for (const [place, [operator, stream]] of route.entries()) {
     if (operator.end) yield* handOn(route, place, operator.end(stream), results);

@@ -3,16 +3,16 @@ import { findExpr, fingerprint, stagesOf, type Expr, type Filter, type LogicalPl
 import type { Operator, RowSelection } from './operator.js';
 import type { Problems } from './problems.js';
 
-/** Work on fewer rows is done again sooner than it is found. */
+/** On fewer rows than this, doing the work again is quicker than looking up a shared result. */
 export const SHARED_ROWS_MIN = 64;
 
-/** Its value for a row is the same in every query, and needs nothing to be made ready. */
+/** Whether an expression has the same value for a row in every query, and needs no plugin or catalogue. */
 export function isShareable(expr: Expr): boolean {
   const isForeign = (part: Expr): part is Expr => part.kind === 'plugin' || part.kind === 'catalog';
   return !findExpr(expr, isForeign) && !dependsOnLeadingSteps(expr);
 }
 
-/** Equal for stages that keep the same rows of any batch; undefined if that depends on more than the batch. */
+/** A key that is equal for stages that keep the same rows. Undefined if the rows depend on more than the batch. */
 export function keyOfRows(stage: LogicalPlan): string | undefined {
   const isPure = stagesOf(stage).every(
     (own) => own.kind === 'scan' || own.kind === 'descend' || (own.kind === 'filter' && isShareable(own.predicate)),
@@ -21,8 +21,8 @@ export function keyOfRows(stage: LogicalPlan): string | undefined {
 }
 
 /**
- * Lets the queries that have this filter run it once for each batch, unless it has something to report. It must be their
- * only one, since the rows that a later filter would drop may have been left out.
+ * Lets the queries that have this filter run it once for each batch, unless it has a problem to report. It must be a
+ * query's only filter, since the query index may have left out the rows that a later one would drop.
  */
 export function shareFilter(filter: Operator<RowSelection>, stage: Filter, problems: Problems): Operator<RowSelection> {
   let key: string | undefined;

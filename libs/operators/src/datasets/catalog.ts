@@ -6,9 +6,9 @@ import type { Problem } from '../core/problems.js';
 export const CATALOG_ROWS_MAX = INDEXED_ROWS_MAX;
 
 export interface CatalogIndex {
-  /** `ofRows` has the values that each of the radius's terms has in the group. */
+  /** The rows, grouped by radius. `ofRows` has the range that each term of the radius has in the group. */
   readonly groups: readonly { readonly positions: PositionIndex; readonly ofRows: readonly Interval[] }[];
-  /** With the rows that were left out. */
+  /** The problems with the rows that were left out of the index. */
   readonly problems: readonly Problem[];
 }
 
@@ -34,7 +34,7 @@ export class Catalog {
     return this.#structure.items;
   }
 
-  /** Only before it is used. */
+  /** Adds rows. All rows must be added before the catalogue is used. */
   add(batch: Batch): void {
     if (batch.length === 0) return;
     this.#ends.push(this.length + batch.length);
@@ -47,7 +47,7 @@ export class Catalog {
     return { batch: this.batches[index], row: row - this.#ends[index] + this.batches[index].length };
   }
 
-  /** An index is made once for all queries, and kept while one of them holds this promise. */
+  /** Returns the index with this key. It is made once for all queries, and kept while one holds this promise. */
   index(key: string, make: () => Promise<CatalogIndex | KeyIndex>): Promise<CatalogIndex | KeyIndex> {
     for (const [other, held] of this.#indexes) if (!held.deref()) this.#indexes.delete(other);
     const index = this.#indexes.get(key)?.deref() ?? make();

@@ -20,7 +20,7 @@ export class Datasets {
     return this.#get({ kind: 'region', label }) as Region;
   }
 
-  /** Whether it has the same versions of the same names. */
+  /** Whether both have the same versions of the same datasets. */
   equals(other: Datasets): boolean {
     return DATASET_KINDS.every((kind) => {
       const own = this.#byKind[kind];

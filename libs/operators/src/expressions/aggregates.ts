@@ -6,16 +6,16 @@ import { columnOf, columnPathOf, isPlain } from './columns.js';
 import type { Compiler, Evaluate, RowScope } from './scope.js';
 import { compileValues, failure, notANumber, valueOf } from './values.js';
 
-/** Fewer values are aggregated again sooner than their answer is found. */
+/** With fewer values than this, aggregating them again is quicker than looking up a shared result. */
 const SHARED_VALUES_MIN = 4;
 
-/** What an aggregate has given for a row, and what that has cost, which each query that uses it pays too. */
+/** An aggregate's result for a row, and the steps that it took. Each query that uses it is charged those steps. */
 interface SharedResult {
   readonly items: readonly Item[];
   readonly steps: number;
 }
 
-/** Adds to a state all that the aggregate's input yields in the scope. */
+/** Adds the values that the aggregate's input has on the scope's row to a state. */
 type Feed = (scope: RowScope, state: unknown, arrival: number) => void;
 
 export interface CompiledAggregate {
@@ -23,7 +23,7 @@ export interface CompiledAggregate {
   readonly feed: Feed;
 }
 
-/** What `min` and `max` take a value for. Undefined if it is reported. */
+/** Converts a value to what `min` and `max` compare. A value that they can't use is reported and left out. */
 function compileSortable(input: Expr): (scope: RowScope, value: Atomic) => Atomic | undefined {
   const report = notANumber(input);
   const failed = failure(input, 'is no sure date and counts as missing');
@@ -91,7 +91,7 @@ export function compileAggregate(aggregate: WindowAggregate, compiler: Compiler)
   return { aggregator, feed };
 }
 
-/** An aggregate within one row, such as over an alert's earlier detections. */
+/** Compiles an aggregate within one row, such as over an alert's earlier detections. */
 export function compileRowAggregate(expr: ExprOf<'aggregate'>, compiler: Compiler): Evaluate<readonly Item[]> {
   const { aggregator, feed } = compileAggregate(expr, compiler);
   const evaluate: Evaluate<readonly Item[]> = (scope) => {

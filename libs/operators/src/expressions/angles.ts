@@ -18,14 +18,14 @@ import { compileNumeric, numberFrom, refusal, reporter, valueOf } from './values
 
 const factors = new WeakMap<Label, number | undefined>();
 
-/** Undefined for a unit that is no angle. */
+/** The factor from a field's unit to degrees. Undefined for a unit that is no angle. */
 function factorOf(label: Label): number | undefined {
   if (label.unit === undefined) return 1;
   if (!factors.has(label)) factors.set(label, degreesPer(label.unit));
   return factors.get(label);
 }
 
-/** Whether a sky function may take the field for another number than comparisons do, or refuse it. */
+/** Whether a sky function would convert or refuse the field, and so not see the number that comparisons see. */
 export function isOtherAngle(label: Label): boolean {
   return label.frame !== undefined || (factorOf(label) ?? 1) !== 1;
 }
@@ -44,7 +44,7 @@ function convertingOperand(expr: Expr, role: AngleRole): Expr {
   return expr;
 }
 
-/** The values that aren't missing. Numbers are in degrees, and other text, such as 12:30:36, stays as it is. */
+/** Compiles to the values that aren't missing. Numbers are in degrees, and text such as 12:30:36 stays as it is. */
 export function compileAngles(expr: Expr, role: AngleRole, compiler: Compiler): Evaluate<Atomic[]> {
   const itemsOf = compiler.valued(convertingOperand(withoutData(expr), role));
   const refuse = refusal(expr);
@@ -66,7 +66,7 @@ export function compileAngles(expr: Expr, role: AngleRole, compiler: Compiler): 
   return (scope) => itemsOf(scope).flatMap((item) => inDegrees(scope, item) ?? []);
 }
 
-/** For a plain path from the item or from a variable, the label of its one field. */
+/** Compiles a plain path from the item or from a variable to the label of its one field. */
 function quickLabelOf(expr: Expr): Evaluate<Label | undefined> | undefined {
   const column = columnOf(expr, true);
   const [variable, path] = pathInVariable(expr) ?? [];
@@ -82,7 +82,7 @@ function isInDegrees(label: Label | undefined): boolean {
   return label !== undefined && label.frame === undefined && factorOf(label) === 1;
 }
 
-/** One angle in degrees; NaN if it is missing. */
+/** Compiles to one angle in degrees, or to NaN if it is missing. */
 export function compileDegrees(expr: Expr, role: AngleRole, compiler: Compiler): Evaluate<number> {
   const source = withoutData(expr);
   if (source.kind === 'literal' || source.kind === 'parameter' || source.kind === 'arithmetic') {
@@ -96,7 +96,7 @@ export function compileDegrees(expr: Expr, role: AngleRole, compiler: Compiler):
   return (scope) => Number((isInDegrees(labelOf(scope)) ? numeric : general)(scope));
 }
 
-/** As `compileDegrees`, for each row of the scope's batch. The result must not be changed. */
+/** Like `compileDegrees`, but for all rows of the scope's batch. The caller must not change the array. */
 export function compileAllDegrees(expr: Expr, role: AngleRole, compiler: Compiler): Evaluate<Float64Array> {
   const ofRow = compileDegrees(expr, role, compiler);
   const columnIn = columnOf(withoutData(expr), true);
@@ -115,7 +115,7 @@ export function compileAllDegrees(expr: Expr, role: AngleRole, compiler: Compile
   };
 }
 
-/** Undefined if either angle is missing, or is reported. */
+/** Compiles to a position in degrees, or to undefined if an angle is missing. A bad position is reported. */
 export function compilePosition(
   angles: Near['place'],
   compiler: Compiler,

@@ -6,7 +6,7 @@ export function withoutData(expr: Expr): Expr {
   return expr.kind === 'call' && expr.name === 'data' ? withoutData(expr.operands[0]) : expr;
 }
 
-/** If an expression is a plain path from the item, or the values at one. */
+/** The column of a plain path from the item. With `valuesSuffice`, the path may also be inside `data()`. */
 export function columnPathOf(expr: Expr, valuesSuffice: boolean): ColumnPath | undefined {
   if (valuesSuffice && expr.kind === 'call' && expr.name === 'data') return columnPathOf(expr.operands[0], true);
   const steps = expr.kind === 'item' ? [] : expr.kind === 'path' && expr.input.kind === 'item' ? expr.steps : undefined;
@@ -14,13 +14,13 @@ export function columnPathOf(expr: Expr, valuesSuffice: boolean): ColumnPath | u
   return steps && isPlainPath ? ColumnPath.of(steps) : undefined;
 }
 
-/** The column that holds the nodes of such an expression. */
+/** Like `columnPathOf`, but as a function that gets the column from a batch. */
 export function columnOf(expr: Expr, valuesSuffice: boolean): ((batch: Batch) => Column) | undefined {
   const path = columnPathOf(expr, valuesSuffice);
   return path && ((batch) => path.columnIn(batch));
 }
 
-/** For a plain path from a variable, which is then resolved once for each shape. */
+/** Splits a plain path from a variable into the variable and a path that is resolved once for each shape. */
 export function pathInVariable(expr: Expr): [variable: number, path: ColumnPath] | undefined {
   if (expr.kind !== 'path' || expr.input.kind !== 'variable') return undefined;
   const isPlainPath = expr.steps.every(

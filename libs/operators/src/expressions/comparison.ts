@@ -19,7 +19,7 @@ const PART_OF_DATE = /^\s*\d{4}(?:-\d\d|\d{4})?\s*$/;
 
 type ComparePairs = (scope: RowScope, lefts: readonly Atomic[], rights: readonly Atomic[]) => boolean;
 
-/** An operand that is a constant, or the constants in a list. */
+/** The constants in an operand that is a constant or a list. */
 function constantsIn(expr: Expr): Atomic[] {
   if (expr.kind === 'sequence') return expr.operands.flatMap(constantsIn);
   return expr.kind === 'literal' ? [expr.value] : expr.kind === 'long' ? [BigInt(expr.digits)] : [];
@@ -30,7 +30,7 @@ function parametersIn(expr: Expr): number[] {
   return expr.kind === 'parameter' ? [expr.index] : [];
 }
 
-/** What one side of a comparison needs to know of itself, and says about its values. */
+/** One side of a comparison: which of its values are constants, and how its bad values are reported. */
 class ComparisonSide {
   readonly #constants: ReadonlySet<Atomic>;
   readonly #parameters: readonly number[];
@@ -46,13 +46,13 @@ class ComparisonSide {
     this.failed = failure(expr, 'is no sure date and counts as missing');
   }
 
-  /** Text in an item that is no date has no place before or after one. A year, a month or 20240301 has. */
+  /** Whether an item's text can't be ordered against a date. A date, a year, a month or 20240301 can. */
   isOutOfTime(scope: RowScope, value: Atomic, other: Atomic): boolean {
     if (!isText(value) || this.#isConstant(scope, value) || typeof readDate(other) !== 'number') return false;
     return readDate(value) === undefined && !PART_OF_DATE.test(textOf(value));
   }
 
-  /** One of its values, at the precision at which it meets a value of the other side. */
+  /** Rounds a value of this side to the precision of the other side's value, if it is a constant. */
   beside(scope: RowScope, value: Atomic, other: Atomic): Atomic {
     return typeof other === 'object' && this.#isConstant(scope, value) ? constantBeside(value, other) : value;
   }
@@ -62,7 +62,7 @@ class ComparisonSide {
   }
 }
 
-/** True if any pair of values compares as asked. */
+/** Compiles the general comparison, which holds if any pair of values compares as asked. */
 function compilePairs(expr: ExprOf<'compare'>): ComparePairs {
   const outcomes = OUTCOMES[expr.operator];
   const onlyEquality = outcomes[0] === outcomes[2];
@@ -93,11 +93,11 @@ function compilePairs(expr: ExprOf<'compare'>): ComparePairs {
   };
 }
 
-/** An operand that is a column or one number. Neither is compiled or worked out twice, which nesting would multiply. */
+/** An operand that is a column or one number. It is compiled and evaluated once, as nesting would multiply more. */
 interface QuickOperand {
-  /** NaN where that would not tell the whole story. */
+  /** The operand as one number, or NaN if it needs the general comparison. */
   readonly number: Evaluate<Numeric>;
-  /** The whole story, given what `number` said. */
+  /** The operand's values for the general comparison, given what `number` returned. */
   readonly values: (scope: RowScope, number: Numeric) => readonly Atomic[];
 }
 
@@ -121,7 +121,7 @@ function compileQuickly(expr: Expr, other: Expr, compiler: Compiler): QuickOpera
 }
 
 export function compileComparison(expr: ExprOf<'compare'>, compiler: Compiler): Evaluate<boolean> {
-  // Most comparisons meet only plain numbers, and a hub holds tens of thousands of them.
+  // The general comparison is compiled lazily, since most meet only plain numbers and a hub holds tens of thousands.
   let compiledPairs: ComparePairs | undefined;
   const pairs: ComparePairs = (scope, lefts, rights) => (compiledPairs ??= compilePairs(expr))(scope, lefts, rights);
   const operands = [expr.left, expr.right];

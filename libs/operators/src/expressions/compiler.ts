@@ -16,7 +16,7 @@ import { compileNumeric, isOneNumber, truthOf } from './values.js';
 const TRUE = [true];
 const FALSE = [false];
 
-/** A `flatMap` that pays for each part before it gets the next. */
+/** A `flatMap` that counts the steps for each part before it gets the next. */
 function joined<Source>(
   scope: RowScope,
   sources: readonly Source[],

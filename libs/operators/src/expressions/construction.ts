@@ -39,7 +39,7 @@ function onlyNode(items: readonly Item[]): Shape | undefined {
   return items.length === 1 && items[0] instanceof Node ? items[0].shape : undefined;
 }
 
-/** A number that is best copied as text: an untyped one needn't be decoded, and a decimal would lose digits. */
+/** Whether a number is best copied as text: an untyped one needn't be decoded, and a decimal would lose digits. */
 function isNumberInText({ shape: { leaf, children }, cells, base }: Node): boolean {
   if (leaf === undefined || children.length > 1) return false;
   const isUntyped = leaf.type === 'untyped' && children.length === 1;
@@ -143,7 +143,7 @@ export function compileEmit(expr: Expr, compiler: Compiler): Emit {
   }
 }
 
-/** A constructor whose node is used as a value, rather than written to a result. */
+/** Compiles a constructor whose node is used as a value, rather than written to a result. */
 export function compileConstructed(
   expr: ExprOf<'attribute' | 'element' | 'column'>,
   compiler: Compiler,

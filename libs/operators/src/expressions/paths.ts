@@ -18,7 +18,7 @@ export function compilePredicate({ variable, test }: Predicate, compiler: Compil
     });
 }
 
-/** Positions count among siblings, also after `//`. */
+/** Groups nodes by their parent, because positions count among siblings, also after `//`. */
 function siblingGroups(shapes: Shape[], step: Step): Shape[][] {
   if (step.axis === 'child') return [shapes];
   const groups = new Map<Shape | undefined, Shape[]>();
@@ -45,7 +45,7 @@ function compileStep(step: Step, compiler: Compiler): (scope: RowScope, from: No
   };
 }
 
-/** Nodes of different trees, which only constructors can bring together, keep the order that they have. */
+/** Sorts nodes in document order. Nodes of different trees, which only constructors mix, keep their order. */
 function sortNodes(nodes: Node[]): Node[] {
   const [first] = nodes;
   if (nodes.length < 2 || nodes.some((node) => node.cells !== first.cells || node.base !== first.base)) return nodes;

@@ -28,7 +28,7 @@ export function compileIsFloat32(expr: Expr): Evaluate<boolean> | undefined {
   };
 }
 
-/** A computed number as a list of values. */
+/** Compiles a computed number to a sequence, which is empty if the number is missing. */
 export function numberAsItems(expr: Expr, numeric: Evaluate<Numeric>): Evaluate<readonly Item[]> {
   const hasFloat32 = compileIsFloat32(expr);
   return (scope) => {

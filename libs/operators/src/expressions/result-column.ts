@@ -3,7 +3,7 @@ import type { ExprOf } from '#plan';
 import type { Compiler, RowScope } from './scope.js';
 import type { TreeWriter } from './tree-writer.js';
 
-/** A node as an element of another name. It has the same cells. */
+/** The outline of a node as an element of another name, with the same cells. */
 export function renamed(node: Shape, name: string): Outline {
   const { kind, listed, array } = node.label;
   const children =

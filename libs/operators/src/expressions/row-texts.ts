@@ -5,7 +5,7 @@ import { RowScope } from './scope.js';
 import { compileValue, compileValues } from './values.js';
 import { Problems } from '../core/problems.js';
 
-/** Evaluates on single rows, outside any query, and reports no problems. */
+/** Evaluates an expression on single rows, outside any query, and reports no problems. */
 function onRows<Value>(evaluate: (scope: RowScope) => Value): (batch: Batch, row: number) => Value {
   const scope = new RowScope(new Problems());
   scope.reporting = false;
@@ -17,13 +17,13 @@ function onRows<Value>(evaluate: (scope: RowScope) => Value): (batch: Batch, row
   };
 }
 
-/** A row's key as the text by which a window tells keys apart; "" if it has none. */
+/** Compiles to a row's key, as the text by which a window tells keys apart. A missing key is "". */
 export function compileKey(key: Expr): (batch: Batch, row: number) => string {
   const value = compileValue(key, compiler);
   return onRows((scope) => textOf(value(scope)));
 }
 
-/** The text of each value that an expression has on a row. */
+/** Compiles to the text of each value that an expression has on a row. */
 export function compileTexts(expr: Expr): (batch: Batch, row: number) => string[] {
   const values = compileValues(expr, compiler);
   return onRows((scope) => values(scope).map((value) => textOf(value)));

@@ -9,7 +9,7 @@ import type { Problems, Reason } from '../core/problems.js';
 import { NO_CONSTANTS } from './constants.js';
 import { MeteredCells, WorkMeter } from './work-meter.js';
 
-/** For a scope whose work is done again in another if it meets a bad value. */
+/** Stands in for Problems in a scope whose work is done again in another scope if it meets a bad value. */
 export const THROW_ON_PROBLEM: Pick<Problems, 'report'> = {
   report(message) {
     throw new Error(message);
@@ -20,12 +20,12 @@ export const THROW_ON_PROBLEM: Pick<Problems, 'report'> = {
 export class RowScope {
   batch = NO_ROWS;
   row = 0;
-  /** What fills the parameters of a query template. */
+  /** The values for the parameters of a query template. */
   constants = NO_CONSTANTS;
   readonly variables: Item[] = [];
   readonly positions: number[] = [];
   readonly sizes: number[] = [];
-  /** Off while looking at rows that the query's own filters have already dropped. */
+  /** Whether problems are reported. This is off for rows that the query's own filters have already dropped. */
   reporting = true;
   readonly work = new WorkMeter(this);
   readonly calls: PluginCalls;
@@ -47,14 +47,14 @@ export class RowScope {
     if (this.reporting) this.problems.report(message, this.batch, this.row, example, trace);
   };
 
-  /** A scope with steps of its own, which throws where this one would report. */
+  /** Makes a scope that counts its steps apart, and throws where this one would report a problem. */
   speculative(): RowScope {
     const scope = new RowScope(THROW_ON_PROBLEM, this.datasets, undefined, this.leading);
     scope.work.watch = () => this.work.watch?.();
     return scope;
   }
 
-  /** A query that is seldom run must not keep its last batch alive. */
+  /** Lets go of the batch, so that a query which is seldom run doesn't keep it alive. */
   release(): void {
     this.batch = NO_ROWS;
     this.constants = NO_CONSTANTS;
@@ -69,7 +69,7 @@ export class RowScope {
     return new Node(shape, this.#cells, bases[this.row]);
   }
 
-  /** `parts`: the size of the expression that is evaluated once for each item. */
+  /** Binds a loop's variable to one of its items. `parts` is the size of the loop's body, which counts as steps. */
   bind(variable: number, items: readonly Item[], index: number, parts: number): void {
     this.work.spend(parts);
     this.variables[variable] = items[index];
@@ -80,12 +80,12 @@ export class RowScope {
 
 export type Evaluate<Value> = (scope: RowScope) => Value;
 
-/** How the parts of the compiler reach each other for their operands. */
+/** The compiler's entry points. Its parts get this object to compile their operands, which avoids an import cycle. */
 export interface Compiler {
   items(expr: Expr): Evaluate<readonly Item[]>;
-  /** The items, or their values where those are cheaper to get. */
+  /** Like `items`, but it may give values in place of nodes where those are cheaper to get. */
   valued(expr: Expr): Evaluate<readonly Item[]>;
   truth(expr: Expr): Evaluate<boolean>;
-  /** What a function gives, before that is made a list. */
+  /** Compiles to a function's result as it is returned, before it is made a sequence. */
   call(expr: ExprOf<'call'>): Evaluate<Item | undefined | readonly Item[]>;
 }

@@ -23,7 +23,7 @@ function compareKeys(a: Key, b: Key, isDescending: boolean): number {
   return sortOrder(a, b) * (isDescending && isText(a) === isText(b) ? -1 : 1);
 }
 
-/** Members with equal keys keep their order. */
+/** Compiles an `order by`. Members with equal keys keep their order. */
 export function compileSort(expr: ExprOf<'sort'>, compiler: Compiler): Evaluate<readonly Item[]> {
   const { variable, body, descending } = expr;
   const input = compiler.items(expr.input);

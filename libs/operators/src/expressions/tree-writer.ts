@@ -20,7 +20,7 @@ import { VALUE_ELEMENT } from '#plan';
 import { nodesOf, ResultSize } from '../core/result-size.js';
 import type { RowScope } from './scope.js';
 
-/** Tokens for a label, each with the type, unit and UCD of the node whose value it is to hold. */
+/** Makes tokens for a label, each with the type, unit and UCD of the node whose value it is to hold. */
 export function declaringTokens(label: Label): (source?: Shape) => Token {
   const plain = new Token(label);
   const tokens = new WeakMap<Shape, Token>();
@@ -75,7 +75,7 @@ export class TreeWriter {
     if (this.#attributes.length === 0) this.#size.endItem(this.#builder.endItem());
   }
 
-  /** Ends one pair of braces: no space goes between the values of two. */
+  /** Ends one enclosed expression `{...}`. No space goes between the values of two of them. */
   endPart(): void {
     this.#followsValue = false;
   }
@@ -85,7 +85,7 @@ export class TreeWriter {
     else this.value(item);
   }
 
-  /** `source` is the node that had the value. */
+  /** Writes a value. `source` is the node that had it. */
   value(value: Atomic, source?: Shape): void {
     const text = textOf(value);
     this.scope.work.spendOnText(text.length);
@@ -107,13 +107,13 @@ export class TreeWriter {
     }
   }
 
-  /** The text of a node, as all that the open element holds. */
+  /** Copies the text of a node, as the whole content of the open element. */
   copyText({ shape, cells, base }: Node): void {
     this.#builder.copy(shape, cells, base, TEXT_TOKENS[(shape.leaf as Shape).type]);
     this.#count(1);
   }
 
-  /** An element of one shape, with the values of a node of another. */
+  /** Writes an element of one shape, with the values of a node that has another. */
   copyAs(element: Shape, source: Shape, cells: Cells, base: number): void {
     this.#flushText();
     this.#count(nodesOf(element));

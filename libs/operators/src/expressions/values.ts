@@ -20,7 +20,7 @@ import type { Compiler, Evaluate, RowScope } from './scope.js';
 
 const NAME_CHARACTERS_MAX = 80;
 
-/** Reports a problem with an expression, which is only printed once there is one. */
+/** Makes a function that reports a problem with an expression. The expression is only printed once there is one. */
 export function reporter(expr: Expr, complaint: string): (scope: RowScope, example?: Atomic | Reason) => undefined {
   let message: string | undefined;
   return (scope, example) => {
@@ -35,7 +35,7 @@ export function notANumber(expr: Expr): ReturnType<typeof reporter> {
   return reporter(expr, 'is no number and counts as missing');
 }
 
-/** Fails the query, for an input on which any result of this expression might be wrong. */
+/** Makes a function that fails the query, for an input on which any result of the expression might be wrong. */
 export function refusal(expr: Expr): (scope: RowScope, reason: string) => never {
   return ({ batch, row }, reason) => {
     throw new Error(
@@ -44,7 +44,7 @@ export function refusal(expr: Expr): (scope: RowScope, reason: string) => never 
   };
 }
 
-/** Reports a value that a function can't work with, or fails the query if its file leaves it in doubt. */
+/** Makes a function that reports a ValueError, or fails the query if the value's file leaves it in doubt. */
 export function failure(expr: Expr, complaint: string): (scope: RowScope, error: ValueError) => undefined {
   const report = reporter(expr, complaint);
   const refuse = refusal(expr);
@@ -56,7 +56,7 @@ function isInXml({ parent, label }: Shape): boolean {
   return parent ? isInXml(parent) : label.xmlRoot !== undefined;
 }
 
-/** JSON's false, FITS's F and a table's False are nodes too, but `where $a/flag` must not let them pass. */
+/** Whether a node is JSON's false, FITS's F or a table's False. It exists, but must not pass `where $a/flag`. */
 function holdsFalse(node: Node): boolean {
   const type = node.shape.leaf?.type;
   if (type === 'boolean') return node.value() === false;
@@ -73,19 +73,19 @@ export function truthOf(items: readonly Item[]): boolean {
   return isUntyped(first) && first.type === 'untyped' ? truthWordIn(first.text) !== false : textOf(first) !== '';
 }
 
-/** An item's value, paid for, since whatever takes a value may go through all its text. */
+/** An item's value. It costs steps, since whatever takes a value may go through all its text. */
 export function valueOf(scope: RowScope, item: Item): Atomic | undefined {
   if (item instanceof Node) scope.work.spend(nodesOf(item.shape));
   else scope.work.spendOnText(lengthOf(item));
   return atomize(item);
 }
 
-/** The length of a value that is text; 0 for the others, which are all short. */
+/** The length of a value that is text, and 0 for the others, which are all short. */
 export function lengthOf(value: Atomic): number {
   return isText(value) ? textOf(value).length : 0;
 }
 
-/** The values that aren't missing. */
+/** Compiles to the values that aren't missing. */
 export function compileValues(expr: Expr, compiler: Compiler): Evaluate<Atomic[]> {
   const items = compiler.valued(expr);
   return (scope) => {
@@ -98,7 +98,7 @@ export function compileValues(expr: Expr, compiler: Compiler): Evaluate<Atomic[]
   };
 }
 
-/** The one value among those of an expression. */
+/** Takes the one value of an expression. Several values are reported, and count as missing. */
 export function valueFrom(expr: Expr, values: Evaluate<readonly Atomic[]>): Evaluate<Atomic | undefined> {
   const several = reporter(expr, 'has several values where one is needed, and counts as missing');
   return (scope) => {
@@ -111,7 +111,7 @@ export function compileValue(expr: Expr, compiler: Compiler): Evaluate<Atomic | 
   return valueFrom(expr, compileValues(expr, compiler));
 }
 
-/** The one number among the values of an expression; NaN if there is none. */
+/** Takes the one value of an expression as a number, or NaN if there is none. */
 export function numberFrom(expr: Expr, values: Evaluate<readonly Atomic[]>): Evaluate<Numeric> {
   const value = valueFrom(expr, values);
   const report = notANumber(expr);
@@ -128,7 +128,7 @@ export function isOneNumber(expr: Expr): boolean {
   return expr.kind === 'arithmetic' || (expr.kind === 'literal' && typeof expr.value === 'number');
 }
 
-/** For a plain path from the item or from a variable, its one number. NaN where that needs a closer look. */
+/** Compiles a plain path from the item or a variable to its one number, or NaN where the general way is needed. */
 function quickNumberOf(expr: Expr): Evaluate<number> | undefined {
   const column = columnOf(expr, true);
   if (column) return (scope) => column(scope.batch).numbers()[scope.row];
@@ -154,7 +154,7 @@ export function compileConstantNumber(expr: Expr): Evaluate<number> | undefined 
   return typeof value === 'number' ? () => value : undefined;
 }
 
-/** NaN if missing. */
+/** Compiles to one number, or to NaN if it is missing. */
 export function compileNumeric(expr: Expr, compiler: Compiler): Evaluate<Numeric> {
   const constant = compileConstantNumber(expr);
   if (constant) return constant;

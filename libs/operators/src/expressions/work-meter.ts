@@ -2,10 +2,10 @@ import type { Cells } from '#batch';
 import { RUN_LIMITS } from '../limits.js';
 
 const CHARACTERS_PER_STEP = 16;
-/** About a millisecond's. */
+/** The steps between two calls of a query's watch. They take about a millisecond. */
 export const STEPS_PER_WATCH = 20_000;
 
-/** It may throw to stop the query. `isIndexing`: the query waits for a catalogue's index, which is built only once. */
+/** A callback that may throw to stop a query. With `isIndexing`, the query waits for a catalogue's shared index. */
 export type Watch = (isIndexing?: boolean) => void;
 
 function tooMuch(limit: number, where: string): Error {
@@ -19,7 +19,7 @@ function tooMuch(limit: number, where: string): Error {
  * memory of an expression. It counts rather than times, so that a busy machine fails no query.
  */
 export class WorkMeter {
-  /** Called every so many steps. Once it has thrown, it is called at each further step, so that no `catch` can hide that. */
+  /** Called every so many steps. Once it has thrown, each further step calls it, so no `catch` can hide that. */
   watch: Watch | undefined;
   #unwatched = 0;
   #onBatch = 0;
@@ -38,21 +38,21 @@ export class WorkMeter {
     this.#row = -1;
   }
 
-  /** Others have had their turn, so the batch may take as much again. */
+  /** Notes that the query has let others run, after which the batch may take as many steps again. */
   resumeAfterYield(): void {
     this.#beforeYield += this.#onBatch;
     this.#onBatch = 0;
     if (this.#beforeYield > RUN_LIMITS.stepsInTurns) throw tooMuch(RUN_LIMITS.stepsInTurns, 'one batch of items');
   }
 
-  /** Steps for the rows together. */
+  /** Counts steps that belong to no single row. */
   spendOnBatch(steps: number): void {
     this.#onBatch += steps;
     this.spendUnlimited(steps);
     if (this.#onBatch > RUN_LIMITS.stepsPerBatch) throw tooMuch(RUN_LIMITS.stepsPerBatch, 'one batch of items');
   }
 
-  /** Steps for the current row. */
+  /** Counts steps for the current row, and for its batch. */
   spend(steps: number): void {
     this.#onRow = this.place.row === this.#row ? this.#onRow + steps : steps;
     this.#row = this.place.row;
@@ -64,7 +64,7 @@ export class WorkMeter {
     this.spend(Math.floor(characters / CHARACTERS_PER_STEP));
   }
 
-  /** For work that takes as long as so many steps, but has limits of its own. */
+  /** Counts steps only towards the next call of `watch`, for work that has limits of its own. */
   spendUnlimited(steps: number): void {
     this.#unwatched += steps;
     if (this.#unwatched <= STEPS_PER_WATCH) return;

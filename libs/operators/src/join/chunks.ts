@@ -6,26 +6,26 @@ import { prune } from '../core/prune.js';
 import type { JoinEntry } from './entry.js';
 
 const CHUNK = { rows: 4096, bytes: 2 ** 20 };
-/** A checkpoint's entries are limited in size, and one item may be larger. */
+/** A chunk is stored in pieces of this size, since a checkpoint's entries are limited and an item may be larger. */
 const PIECE_BYTES = 4 * 2 ** 20;
 const BYTES_PER_CELL = 8;
 
 interface SavedChunk {
   readonly pieces: number;
-  /** The rows that are interval events which only end another. */
+  /** The rows that failed the filters. They are interval events, and are kept only to end the event before. */
   readonly unselected: readonly number[];
 }
 
 interface Chunk {
   readonly batch: Batch;
   readonly unselected: readonly number[];
-  /** How many entries it has in the checkpoint. */
+  /** The number of pieces that the chunk has in the checkpoint. Undefined until it is saved. */
   pieces?: number;
 }
 
 /**
  * Copies of the items that a member holds, with only the columns that are read, so that they don't keep their batches
- * alive. A chunk never changes: it is checkpointed once, and goes with the last of its items.
+ * alive. A chunk never changes: it is checkpointed once, and is removed when its last item leaves.
  */
 export class Chunks {
   bytes = 0;
@@ -63,7 +63,7 @@ export class Chunks {
     }
   }
 
-  /** The saved items' entries, in their order. */
+  /** Reads the chunks of a checkpoint, and returns their items' entries in order. */
   restore(saved: StateEntries, entriesOf: (batch: Batch, unselected: ReadonlySet<number>) => JoinEntry[]): JoinEntry[] {
     const pattern = new RegExp(`^${this.prefix}(\\d+)$`);
     const ids = [...saved.keys()].flatMap((key) => pattern.exec(key)?.slice(1).map(Number) ?? []);

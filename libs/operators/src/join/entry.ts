@@ -14,22 +14,22 @@ export type JoinPosition = readonly [ra: number, dec: number];
 
 const NO_VALUES: JoinEntry['values'] = [];
 
-/** An item in a join. */
+/** An item that a join holds, with the values by which it is matched. */
 export class JoinEntry {
-  /** It came further behind its stream's clock than the lateness allows. */
+  /** Whether the item came further behind its stream's clock than the lateness allows. */
   isLate = false;
-  /** It has left the join. */
+  /** Whether the item has left the join. */
   isGone = false;
-  /** Told when it leaves. */
+  /** The chunk that has the item, which is told when the item leaves. */
   holder: { release(): void } | undefined;
 
   constructor(
     public batch: Batch,
     public row: number,
     readonly time: number,
-    /** By link: its key, its position, or the end of its span. Undefined for an interval event that only ends another. */
+    /** For each link, the item's key, position or end of span. Undefined if it only ends an interval event. */
     readonly values: readonly (JoinKey | JoinPosition | undefined)[] | undefined,
-    /** An interval event's. */
+    /** The key of an interval event, which lasts until the next event with that key. */
     readonly key: JoinKey,
   ) {}
 
@@ -63,7 +63,10 @@ function compileLink(link: JoinLink, member: number): Evaluate<JoinKey | JoinPos
   };
 }
 
-/** Makes the entry of the scope's row; none for a snapshot event that can join nothing. `isSelected`: it has passed its filters. */
+/**
+ * Compiles the making of an entry for the scope's row. A snapshot event that can join nothing gets no entry.
+ * `isSelected` says whether the row has passed its filters.
+ */
 export function compileEntry(
   { members, links }: JoinSpec,
   member: number,

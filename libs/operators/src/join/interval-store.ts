@@ -8,13 +8,16 @@ function visitInForce(timeline: Timeline | undefined, time: number, visit: Visit
   if (entry?.values) visit(entry);
 }
 
-/** The interval events of one member that are, or may yet be, in force at the time of another member's item. */
+/**
+ * Holds one member's interval events, each of which is in force until the next with its key. It keeps those that are,
+ * or may yet be, in force at the time of another member's item.
+ */
 export class IntervalStore {
   length = 0;
   readonly #byKey = new Map<JoinKey, Timeline>();
   readonly #timelines: Timeline[] = [];
   #hasListKeys = false;
-  /** Those that have not yet pushed out the events before them. */
+  /** The events that have not yet pushed out the events before them. */
   readonly #recent = new Timeline();
 
   constructor(
@@ -23,12 +26,12 @@ export class IntervalStore {
     private readonly key: Expr | undefined,
   ) {}
 
-  /** The next time at which an event can go; Infinity if there is none. */
+  /** The next time at which an event can be dropped, or Infinity if there is none. */
   get oldest(): number {
     return this.#recent.first?.time ?? Infinity;
   }
 
-  /** The search finds the events that are in force at `high`. */
+  /** Prepares a search that finds the events in force at its time `high`. */
   prepare(lookups: readonly LinkLookup[]): SearchStore {
     const byKey = lookups.find((lookup) => {
       const link = this.links[lookup.link];

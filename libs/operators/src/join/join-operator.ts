@@ -11,7 +11,7 @@ import { JoinSide, type SideClock } from './side.js';
 
 const OUTPUT_BATCH_ROWS = 16_384;
 const BYTES_MAX = RUN_LIMITS.joinMegabytes * 2 ** 20;
-/** A member that has this share of the cap to itself had better wait for the others. */
+/** A member that holds this share of the cap should wait for the others. */
 const AHEAD_SHARE = 1 / 8;
 /** A member keeps spent items for late ones to find, while it holds no more than these shares of the caps. */
 const SPARE_SHARES = { items: 1 / 50, bytes: 1 / 16 };
@@ -19,23 +19,26 @@ const SPARE_SHARES = { items: 1 / 50, bytes: 1 / 16 };
 interface JoinState {
   readonly sides: readonly SideClock[];
   readonly spans: number[];
-  /** The time and member of the last item that has left its queue. */
+  /** The time and the member's rank of the last item that has left its queue. */
   readonly released: [time: number, rank: number];
-  /** It joins nothing yet, but collects its finite input in order to sort it. */
+  /** Whether the join is still collecting its finite input in order to sort it, and so joins nothing yet. */
   isCollecting?: boolean;
 }
 
-/** Yields the output in pieces, and returns the last. */
+/** Yields the output batch by batch, and returns the last batch. */
 type OutputBatches = Generator<Batch, Batch>;
 
 /**
- * Joins each new item with those that the other members hold, and holds it while one that is still to come could join
- * it. So its memory is each stream's rate times the condition's interval, and its rows don't depend on how the streams
- * interleave. Items queue first, in time order, only for the clocks of `gates`. On live streams, the newest items that
- * are spent stay for a while, so that a late item still finds its matches.
+ * Joins each new item with those that the other members hold, and holds it while an item still to come could join it.
+ * So its memory is each stream's rate times the condition's interval, and its rows don't depend on how the streams
+ * interleave.
  *
- * Finite input is collected and sorted first, as far as the cap allows. Where the join of finite input would then lose
- * a match, to a late item or to the cap, it fails instead.
+ * A gate is a member whose clock the items must wait for: one of interval events, or any if the rows must be in order.
+ * Only then do items queue first, in time order. An item is spent once no punctual item can join it. On live streams
+ * the newest spent items stay for a while, so that a late item still finds its matches.
+ *
+ * Finite input is collected and sorted first, as far as the cap allows. If the join of finite input would then lose a
+ * match, to a late item or to the cap, it fails instead.
  */
 export class JoinOperator implements Operator, Pacing {
   readonly pacing: Pacing = this;
@@ -75,7 +78,7 @@ export class JoinOperator implements Operator, Pacing {
     }
     for (const side of this.#sides) {
       const spentUntil = this.#prober.spentUntil(side);
-      // A chunk brings back the items that had gone from it.
+      // A restored chunk also brings back the items that had already left it, so those are dropped again.
       side.store.dropUpTo(Math.min(spentUntil, (side.progress.forgottenUntil ??= spentUntil)));
     }
     this.#dropSpent();
@@ -150,7 +153,7 @@ export class JoinOperator implements Operator, Pacing {
       return yield* this.#take(side, [], idle);
     }
     const spentUntil = this.#keepsSpare(side) ? -Infinity : this.#prober.spentUntil(side);
-    // Unless the rows' order matters, what passes all gates needn't queue.
+    // Unless the rows' order matters, an item that passes all gates needn't queue.
     const canSkipQueue = !this.plan.isOrdered && !this.#nextQueued();
     const passing = canSkipQueue ? Math.min(...this.#gates.map(({ watermark }) => watermark)) : -Infinity;
     for (const entry of entries) {
@@ -163,7 +166,7 @@ export class JoinOperator implements Operator, Pacing {
     yield* this.#release(this.#gates.filter(({ rank }) => !idle.includes(rank)));
     this.#dropSpent();
     side.chunks.adopt(entries.filter(({ isGone }) => !isGone));
-    // Only now are the new items' bytes known.
+    // The new items' bytes are known only once they are in chunks.
     this.#dropSpent();
     yield* this.#keepToCap();
     return this.#out.take();
@@ -199,7 +202,7 @@ export class JoinOperator implements Operator, Pacing {
     this.#reportLoss(side, entry, loss);
   }
 
-  /** It isn't held if its time is up to `spentUntil`. */
+  /** Joins an item with those that the others hold, and then holds it unless its time is up to `spentUntil`. */
   #join(side: JoinSide, entry: JoinEntry, spentUntil: number): void {
     this.scope.batch = entry.batch;
     this.scope.row = entry.row;
@@ -232,7 +235,7 @@ export class JoinOperator implements Operator, Pacing {
     return next;
   }
 
-  /** Whether nothing that must come before a member's first queued item can still come from the gate. */
+  /** Whether a gate lets a member's first queued item pass, because it can bring nothing that must come before. */
   #passes({ pending, rank }: JoinSide, gate: JoinSide): boolean {
     const { time } = pending.first as JoinEntry;
     return gate.watermark > time || (gate.watermark === time && !gate.member.interval && gate.rank >= rank);
@@ -251,7 +254,7 @@ export class JoinOperator implements Operator, Pacing {
     }
   }
 
-  /** Whether another member may still bring a late item. */
+  /** Whether a member keeps its spent items, because another member may still bring a late item. */
   #keepsSpare(side: JoinSide): boolean {
     return this.#sides.some((other) => other !== side && other.joinsLateItems && other.watermark < Infinity);
   }
@@ -279,7 +282,9 @@ export class JoinOperator implements Operator, Pacing {
     }
   }
 
-  /** The member that holds most gives way, so a fast stream can't crowd out a slow one. */
+  /**
+   * Drops or releases items past the cap. The fullest member gives way, so a fast stream can't crowd out a slow one.
+   */
   *#keepToCap(): Generator<Batch, void> {
     for (let side; (side = this.#largestPastCap());) {
       const { oldest } = side.store;

@@ -1,12 +1,12 @@
 import { IntList, RowList, shapeOf, type Batch, type ByteWriter, type Cells, type Shape } from '#batch';
 import type { JoinEntry } from './entry.js';
 
-/** The members' own cells, one after another. A base is a row's number. */
+/** A view of the members' own cells, one member after another. A base is a row's number. */
 class JoinedCells implements Cells {
   #batch!: Batch;
   #base = 0;
 
-  /** `batches` and `rows` have each joined row's members in turn. */
+  /** `batches` and `rows` list the members of the first joined row, then those of the second, and so on. */
   constructor(
     private readonly shapes: readonly Shape[],
     private readonly batches: readonly Batch[],
@@ -28,7 +28,7 @@ class JoinedCells implements Cells {
     this.#batch.cells.copy(this.#base, own, out);
   }
 
-  /** Goes to the member that has the cell, and returns its number there. */
+  /** Points `#batch` and `#base` at the member that has the cell, and returns the cell's number there. */
   #find(row: number, cell: number): number {
     const { children } = this.shapes[row];
     let member = 0;

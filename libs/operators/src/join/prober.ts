@@ -5,10 +5,10 @@ import type { JoinedRows } from './joined-rows.js';
 import type { JoinSide } from './side.js';
 import type { LinkLookup } from './snapshot-store.js';
 
-/** Covers the rounding in a bound on times that was solved for. */
+/** Bounds on time are wider by this share, to cover the rounding in a bound that was solved for. */
 const TIME_MARGIN = 2 ** -48;
 
-/** Binds the members that are still free, in each way, and puts the rows out. */
+/** Tries each combination of items for the members that are not bound yet, and puts out the rows. */
 type Probe = () => void;
 
 function shifted(time: number, reach: number, direction: 1 | -1): number {
@@ -23,7 +23,7 @@ export class Prober {
   #isComplete = true;
   #isLate = false;
 
-  /** `spans` has, by link, the longest span so far. */
+  /** `spans` has, for each link, the longest span of time that an item has had so far. */
   constructor(
     private readonly sides: readonly JoinSide[],
     private readonly links: readonly JoinLink[],
@@ -35,7 +35,7 @@ export class Prober {
     this.#findReaches();
   }
 
-  /** Call it with new snapshot events, before they are joined. */
+  /** Notes how long the spans of new snapshot events are. Call this before they are joined. */
   noteSpans(rank: number, entries: readonly JoinEntry[]): void {
     this.links.forEach(({ kind, from }, i) => {
       if (kind !== 'span' || from !== rank) return;
@@ -44,7 +44,7 @@ export class Prober {
     });
   }
 
-  /** A member's items up to this time can join none that is still to come. */
+  /** The time up to which a member's items are spent, which means that they can join no item still to come. */
   spentUntil({ rank, member }: JoinSide): number {
     let until = Infinity;
     for (const { rank: other, earliest, member: own } of this.sides) {
@@ -54,7 +54,7 @@ export class Prober {
     return until;
   }
 
-  /** Returns false if items that it would have joined may have gone: to the cap or, if it is late, as spent. */
+  /** Joins an item. Returns false if matches may have been dropped: for the cap or, if it is late, as spent. */
   probe(rank: number, entry: JoinEntry): boolean {
     this.#bound[rank] = entry;
     this.#isComplete = true;
@@ -63,7 +63,10 @@ export class Prober {
     return this.#isComplete;
   }
 
-  /** Members that an index ties to those `before` come first, and interval events last, when the row's time is known. */
+  /**
+   * Plans the search of the members after those `before`. Members that an index ties to those come first, and interval
+   * events come last, when the row's time is known.
+   */
   #planAfter(before: readonly JoinSide[]): Probe {
     const { scope, out } = this;
     const bound = this.#bound;

@@ -11,13 +11,13 @@ import { IntervalStore } from './interval-store.js';
 import { SnapshotStore } from './snapshot-store.js';
 import { Timeline } from './timeline.js';
 
-/** What a checkpoint has of a member, beside its items. */
+/** What a checkpoint stores of a member, beside its items. */
 export interface SideClock {
-  /** The latest time so far; Infinity once the stream has ended. */
+  /** The latest time so far, or Infinity once the stream has ended. */
   clock: number;
-  /** The cap has taken its items up to this time. */
+  /** The member's items up to this time have been dropped to keep to the cap. */
   lostUntil: number;
-  /** Its items up to this time have gone as spent, so a late item can't find them. The first release's checkpoints lack it. */
+  /** Items up to this time were dropped as spent, so late items miss them. The first release didn't store this. */
   forgottenUntil?: number;
 }
 
@@ -41,7 +41,7 @@ export class JoinSide {
     plan: JoinSpec,
     readonly rank: number,
     private readonly scope: RowScope,
-    /** The items that it reads now are finite input, whose join must be exact. */
+    /** Whether the member is reading finite input, whose join must be exact. */
     public isFinite: boolean,
     readonly progress: SideClock = { clock: -Infinity, lostUntil: -Infinity },
   ) {
@@ -63,7 +63,7 @@ export class JoinSide {
     return this.store.length + this.pending.length + this.unsorted.length;
   }
 
-  /** A late item can be joined unless the rows have to be in order, or an event in force would change those already out. */
+  /** Late items are joined unless the rows must be in order, or an interval event could change rows already out. */
   get joinsLateItems(): boolean {
     return this.#takesLateItems && !this.isFinite;
   }
@@ -79,8 +79,9 @@ export class JoinSide {
   }
 
   /**
-   * Every row moves the clock, also one that a filter has dropped. An item is late by its own stream's clock alone, so
-   * that no result depends on how far the others have come. While the join `isCollecting`, no finite input is late.
+   * Makes entries of a batch's rows. Every row moves the clock, also one that a filter has dropped. An item is late by
+   * its own stream's clock alone, so that no result depends on how far the others have come. While the join
+   * `isCollecting`, no finite input is late.
    */
   read({ batch, rows }: RowSelection, isCollecting: boolean): JoinEntry[] {
     const { scope, progress } = this;

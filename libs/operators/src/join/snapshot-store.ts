@@ -3,17 +3,17 @@ import { coverCone, SHORT_ORDER, shortPixelAt } from '#sky';
 import { ANY_KEY, type JoinEntry, type JoinKey, type JoinPosition } from './entry.js';
 import { Timeline } from './timeline.js';
 
-/** A link by its place in the join's list, with the member at its other end. */
+/** A link of the join's condition, by its index, and the member at its other end. */
 export interface LinkLookup {
   readonly link: number;
   readonly other: number;
 }
 
 export type VisitEntry = (entry: JoinEntry) => void;
-/** Visits the entries in a range of times that may go with the `bound` ones, which are by member. */
+/** Visits the entries in a range of times that may match `bound`, which has each member's entry so far. */
 export type SearchStore = (bound: readonly JoinEntry[], low: number, high: number, visit: VisitEntry) => void;
 
-/** Covers the rounding of a distance. */
+/** A search is wider by this factor, to cover the rounding of a distance. */
 const RADIUS_MARGIN = 1 + 1e-9;
 
 function combine(key: JoinKey | undefined, part: JoinKey): JoinKey {
@@ -21,7 +21,7 @@ function combine(key: JoinKey | undefined, part: JoinKey): JoinKey {
   return key === ANY_KEY || part === ANY_KEY ? ANY_KEY : `${key}\0${part}`;
 }
 
-/** A timeline for each combination of some links' keys and one link's HEALPix pixel. */
+/** An index that has a timeline for each combination of some links' keys and one link's HEALPix pixel. */
 class KeyedTimelines {
   readonly #buckets = new Map<JoinKey, Timeline>();
   readonly #pixelShift: number;
@@ -48,7 +48,7 @@ class KeyedTimelines {
     else bucket.takeFirst();
   }
 
-  /** Returns false if it can't tell. */
+  /** Visits the entries that may match. Returns false if a bound entry has no single key to look up. */
   search(bound: readonly JoinEntry[], low: number, high: number, visit: VisitEntry): boolean {
     let key: JoinKey | undefined;
     for (const { link, other } of this.equals) key = combine(key, bound[other].values?.[link] as JoinKey);
@@ -71,7 +71,7 @@ class KeyedTimelines {
   }
 }
 
-/** The snapshot events of one member that other members' items may still join. */
+/** Holds one member's snapshot events, which each count at one time, while other members' items may join them. */
 export class SnapshotStore {
   readonly #all = new Timeline();
   readonly #indexes = new Map<string, KeyedTimelines>();
@@ -82,12 +82,12 @@ export class SnapshotStore {
     return this.#all.length;
   }
 
-  /** Infinity if it is empty. */
+  /** The time of the oldest entry, or Infinity if there is none. */
   get oldest(): number {
     return this.#all.first?.time ?? Infinity;
   }
 
-  /** Only before it has entries. */
+  /** Prepares a search by these links, with an index for it. Call this before any entry is added. */
   prepare(lookups: readonly LinkLookup[]): SearchStore {
     const equals = lookups.filter(({ link }) => this.links[link].kind === 'equal');
     const [near] = lookups.flatMap((lookup) => {

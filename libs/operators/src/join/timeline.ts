@@ -1,6 +1,6 @@
 import type { JoinEntry } from './entry.js';
 
-/** Entries sorted by time; those with the same time stay in the order in which they were added. */
+/** Entries sorted by time. Those with the same time stay in the order in which they were added. */
 export class Timeline {
   #entries: JoinEntry[] = [];
   #head = 0;
@@ -20,7 +20,7 @@ export class Timeline {
     else entries.splice(this.#indexAfter(entry.time), 0, entry);
   }
 
-  /** Only if it has one. */
+  /** Removes and returns the earliest entry. There must be one. */
   takeFirst(): JoinEntry {
     const first = this.#entries[this.#head++];
     if (this.#head * 2 >= this.#entries.length) {
@@ -30,7 +30,7 @@ export class Timeline {
     return first;
   }
 
-  /** Visits those after `low`, up to `high`. */
+  /** Visits the entries whose time is after `low` and at most `high`. */
   visit(low: number, high: number, visit: (entry: JoinEntry) => void): void {
     const entries = this.#entries;
     for (let i = this.#indexAfter(low); i < entries.length && entries[i].time <= high; i++) visit(entries[i]);
@@ -41,7 +41,7 @@ export class Timeline {
     return index < this.#head ? undefined : this.#entries[index];
   }
 
-  /** Successive items are close in time, so the last answer is tried first. */
+  /** The index of the first entry after a time. Successive items are close, so the last answer is tried first. */
   #indexAfter(time: number): number {
     const entries = this.#entries;
     const last = this.#lastIndex;

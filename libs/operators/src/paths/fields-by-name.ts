@@ -1,7 +1,7 @@
 import type { Field } from '#batch';
 import { groupBy } from '../core/group-by.js';
 
-/** Fewer fields are gone through sooner than they are looked up. */
+/** With fewer fields than this, going through them is quicker than looking them up. */
 const INDEXED_FIELDS_MIN = 8;
 
 /** A stream's list of fields only grows, so its length tells whether an index is up to date. */
@@ -11,7 +11,7 @@ function stemOf(name: string): string {
   return name.toLowerCase().replace(/#.*/s, '');
 }
 
-/** Some of the fields, among them all that have this name in any case, or have it with the number of a repeated name. */
+/** Narrows fields down to those that may have this name: in any case, or with the number of a repeated name. */
 export function fieldsNamedLike(name: string | undefined, fields: readonly Field[]): readonly Field[] {
   if (name === undefined || fields.length < INDEXED_FIELDS_MIN) return fields;
   let index = indexes.get(fields);

@@ -25,15 +25,15 @@ import { namesXmlItem } from '../core/leading-steps.js';
 import { fieldsNamedLike } from './fields-by-name.js';
 import { hintFor } from './path-hints.js';
 
-/** Each one takes a search for the nearest name, and nobody reads more. */
+/** Each unknown path takes a search for the nearest name, and nobody reads more than this many. */
 const UNKNOWN_PATHS_MAX = 20;
 
-/** What an expression's nodes may be; undefined where that isn't known. */
+/** The fields that an expression's nodes may be. Undefined if that isn't known. */
 type PossibleFields = readonly Field[] | undefined;
 
 export interface UnknownPath {
   readonly name: string;
-  /** Names the place and the nearest name. */
+  /** The rest of the message, which names the parent field and the nearest known name. */
   readonly detail: string;
   readonly at?: Place;
 }
@@ -54,20 +54,20 @@ function below(from: readonly Field[], axis: Step['axis']): readonly Field[] {
   return [...found];
 }
 
-/** Follows a query's paths through the fields that items can have. */
+/** Follows a query's paths through the fields that items can have, and notes the paths that find nothing. */
 export class PathChecker {
   readonly unknown = new Map<string, UnknownPath>();
   /** Names that turn out to have several spellings. */
   readonly doubts = new Map<string, SpellingDoubt>();
-  /** Why a name is refused that a schema gives to several fields. */
+  /** The reason to refuse the query, if it uses a name that a schema gives to several fields. */
   ambiguity: Pick<UnknownPath, 'detail' | 'at'> | undefined;
   readonly #variables = new Map<number, PossibleFields>();
-  /** By joined row. */
+  /** For each joined row, the fields that each of its members may be. */
   readonly #members = new Map<Field, readonly PossibleFields[]>();
   #row: PossibleFields;
   readonly #items: Set<Field>;
 
-  /** `stream` is the one that has these items. */
+  /** `items` are the kinds of items that the stream named `stream` has. */
   constructor(
     private readonly items: readonly Field[],
     private readonly stream: string,
@@ -80,7 +80,7 @@ export class PathChecker {
     return this.unknown.size === 0 && this.doubts.size === 0 && !this.ambiguity;
   }
 
-  /** Returns what the stage's rows may be. */
+  /** Checks a stage and those before it, and returns the fields that its rows may be. */
   check(stage: LogicalPlan): PossibleFields {
     if (stage.kind === 'scan') return stage.stream === this.stream ? this.items : undefined;
     if (stage.kind === 'apply') return this.#checkApply(stage);
@@ -93,7 +93,7 @@ export class PathChecker {
     return stage.kind === 'filter' || stage.kind === 'hop' ? row : undefined;
   }
 
-  /** The results of a view. It knows those that are SQL's columns, also beside an item's fields. */
+  /** The fields of a view's results. They are known only for SQL's columns, also beside an item's own fields. */
   #built(result: Expr): PossibleFields {
     if (result.kind !== 'element' || !result.content.some(({ kind }) => kind === 'column'))
       return void this.#reach(result);
@@ -107,13 +107,13 @@ export class PathChecker {
       : undefined;
   }
 
-  /** What a query's results may be. */
+  /** The fields that a query's results may be. */
   results({ input, result }: Construct): PossibleFields {
     this.#row = this.check(input);
     return this.#yielded(result, VALUE_ELEMENT);
   }
 
-  /** The nodes that an expression copies or builds. A bare value is an element of the name `holder`, or else text. */
+  /** The fields that an expression copies or builds. A bare value is an element named `holder`, or else text. */
   #yielded(expr: Expr, holder?: string): PossibleFields {
     const all = (parts: readonly Expr[], inner?: string): PossibleFields => {
       const reaches = parts.map((part) => this.#yielded(part, inner));
@@ -186,7 +186,7 @@ export class PathChecker {
     this.unknown.set(name, { name, at, detail: ` to hop over.${suggest(name, names)}` });
   }
 
-  /** It may write its outputs alone, or added to any of its items. */
+  /** A plugin's operator may write its outputs as items of their own, or add them to any of its input items. */
   #checkApply({ input, sides, operands, targets, use }: Apply): PossibleFields {
     const inputs = [input, ...sides].map((plan, stream) => {
       const row = (this.#row = this.check(plan));
@@ -252,7 +252,7 @@ export class PathChecker {
     return found;
   }
 
-  /** As when a table's header has changed its case between two files. */
+  /** Notes a name that items spell in two ways, as when a table's header changes its case between two files. */
   #doubtSpelling({ kind, name, isRespelt }: Field, siblings: readonly Field[], { at }: Step): void {
     const other = siblings.find((field) => (isRespelt || field.isRespelt) && isOtherSpelling(field, kind, name));
     const detail = `some items have "${other?.name}" in place of "${name}", which this name doesn't read. If they are one, spell them alike or name both.`;

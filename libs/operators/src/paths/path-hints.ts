@@ -2,7 +2,7 @@ import { writtenName, type Field } from '#batch';
 import { suggest } from '#common';
 import type { Step } from '#plan';
 
-/** The path to the nearest field with this name, for a query that skipped some steps. */
+/** The path to the nearest field with this name, as a hint for a query that has skipped some steps. */
 function pathTo(name: string, from: readonly Field[]): string | undefined {
   const paths = new Map(from.map((field) => [field, '']));
   for (const [field, path] of paths) {
@@ -14,7 +14,7 @@ function pathTo(name: string, from: readonly Field[]): string | undefined {
   return undefined;
 }
 
-/** What to add to the message about a step that finds nothing. `known` are the names that it could have had. */
+/** The hint in the message about a step that finds nothing. `known` are the names that it could have had. */
 export function hintFor(step: Step, from: readonly Field[], known: readonly string[]): string {
   const name = writtenName({ kind: step.node, name: step.name ?? '*' });
   const elsewhere = step.name === undefined ? undefined : pathTo(step.name, from);

@@ -13,7 +13,7 @@ const MISFITS: Record<RegionType, (label: string) => string> = {
   'probability-map': (label) => `is a MOC, which has no probabilities. Write: sky:in-region(ra, dec, "${label}")`,
 };
 
-/** Throws a QueryError if the query can't work on its catalogues and regions. So does `find`, for one that is unknown. */
+/** Throws a QueryError if the query doesn't fit its catalogues and regions. `find` throws for an unknown one. */
 export function requireDatasets(query: Query, find: (use: DatasetUse) => DatasetContent): void {
   const uses = datasetsOf(query);
   for (const use of uses) {

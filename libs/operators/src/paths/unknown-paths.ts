@@ -10,12 +10,12 @@ function followPaths({ plan }: Query, items: readonly Field[], stream: string): 
   return checker;
 }
 
-/** For each list of fields, what has been found of each template's paths in it. */
+/** Caches the check of each template's paths, for each list of fields. */
 const checksIn = oncePerObject((items: readonly Field[]) =>
   oncePerObject(({ generic }: QueryTemplate) => followPaths(generic, items, scanOf(generic.plan).stream)),
 );
 
-/** A template is checked once. Only if that finds fault is each of its queries checked, for the places in its own text. */
+/** Checks a query's template once for all. Only after a fault is the query checked, for the places in its text. */
 function checkPaths(query: Query, items: readonly Field[], stream = scanOf(query.plan).stream): PathChecker {
   const template = stream === scanOf(query.plan).stream ? templateOf(query)?.template : undefined;
   const shared = template && checksIn(items)(template);
@@ -26,7 +26,7 @@ function refuseAmbiguity({ ambiguity }: PathChecker): void {
   if (ambiguity) throw new QueryError(ambiguity.detail, ambiguity.at);
 }
 
-/** Throws a QueryError for a name that several of the fields seen so far share; by default, in the query's first stream. */
+/** Throws a QueryError for a name that several of the fields seen so far share. The default stream is the first. */
 export function requireUnambiguousPaths(query: Query, seen: readonly Field[], stream?: string): void {
   refuseAmbiguity(checkPaths(query, seen, stream));
 }
@@ -46,7 +46,7 @@ export function requireKnownPaths(query: Query, schema: readonly Field[], stream
     throw new QueryError(`The stream "${stream}" has no "${name}"${detail}`, at);
 }
 
-/** What a query's results can have, going by its text and by the schema of its first stream. Undefined if that is open. */
+/** The fields of a query's results, going by its text and its first stream's schema. Undefined if unknown. */
 export function resultFieldsOf({ plan }: Query, schema: readonly Field[] | undefined): readonly Field[] | undefined {
   return new PathChecker(schema ?? [], schema ? scanOf(plan).stream : '').results(plan);
 }
@@ -71,7 +71,7 @@ export function requireKnownColumns({ plan }: Query, fieldsOf: (label: string) =
     throw new QueryError(`There is no "${name}"${detail}`, at);
 }
 
-/** A warning for each path that none of a stream's items so far had; by default, of the query's first stream. */
+/** A warning for each path that no item of a stream has had so far. The default stream is the query's first. */
 export function unseenPathWarnings(query: Query, seen: readonly Field[], stream?: string): string[] {
   const { unknown, doubts } = checkPaths(query, seen, stream);
   const placeOf = ({ at }: UnknownPath): string => (at ? `line ${at.line}, column ${at.column}: ` : '');

@@ -13,12 +13,12 @@ import { NO_ROWS } from '../core/operator.js';
 import { passingConstants, type SolvedComparison } from './linear.js';
 import { ValueSample } from './sample.js';
 
-/** For all computed subjects of one batch. Past it, the queries do such work themselves, where it counts as their owners'. */
+/** The steps for all computed dimensions of a batch. Past this, queries do the work and their owners pay for it. */
 const SHARED_STEPS_MAX = 3_000_000;
 
 /**
- * As in a filter, a costly test may be spared the rows that others drop, unless it has bad values to report. So it reads all
- * of its first rows, and of those after a bad value.
+ * As in a filter, a costly dimension may skip the rows that other tests drop, unless it has bad values to report. So it
+ * reads every row at first, and again after a bad value, for this many rows.
  */
 const ROWS_READ_WHOLE = { atFirst: 1024, afterFault: 65_536 };
 
@@ -28,19 +28,19 @@ function spendShared(batch: Batch): void {
   if (spent.steps > SHARED_STEPS_MAX) throw new Error('the index has done its share of the work');
 }
 
-/** A subject's least and most value in each row; NaN where it has none. */
+/** A dimension's least and greatest value in each row of a batch, or NaN where it has none. */
 export interface RowRanges {
   readonly leasts: Float64Array;
   readonly mosts: Float64Array;
   /** The rows with a bad value, which the queries have to see so as to report it. */
   readonly faulty: number[];
-  /** If it is there, call it before looking at a row. It may add that row to the faulty ones. */
+  /** If this is present, call it before looking at a row. It reads the row, and may add it to `faulty`. */
   readonly prepare?: (row: number) => void;
 }
 
 type Read = (scope: RowScope, faulty: number[]) => Pick<RowRanges, 'leasts' | 'mosts'>;
 
-/** `number` is undefined for a bad value. Rows that `quick` has a number for are not looked at. */
+/** Compiles to each row's range. `number` gives undefined for a bad value, and `quick` spares rows the general way. */
 function compileRanges(
   expr: Expr,
   number: (value: Atomic) => number | undefined,
@@ -71,21 +71,24 @@ function isNoNumber(value: Atomic): boolean {
   return toNumeric(value) === undefined;
 }
 
-/** Something that queries test, as a number for each row. It is worked out once for them all. */
+/**
+ * A dimension of the index is something that queries test, such as a column or a position's pixel, as a number for each
+ * row. It is worked out once for all the queries.
+ */
 export class Dimension {
   readonly sample = new ValueSample();
-  /** The numbers that stand for the texts which it is compared with. */
+  /** The number that stands for each text that queries compare the dimension with. */
   readonly codes = new Map<string, number>();
   readonly #scope: RowScope;
   #faulty: number[] = [];
   #wholeRowsLeft = ROWS_READ_WHOLE.atFirst;
-  /** The batch that its present work counts for. */
+  /** The batch whose shared steps the current work counts towards. */
   #paying = NO_ROWS;
-  /** Null once it has failed. */
+  /** The compiled reader. It is undefined until first used, and null once it has failed. */
   #read: Read | null | undefined;
 
   constructor(
-    /** It reads columns, and computes nothing that could take long. */
+    /** Whether the dimension only reads columns, and computes nothing that could take long. */
     readonly isCheap: boolean,
     private readonly compile: (dimension: Dimension) => Read,
     datasets: Datasets,
@@ -100,7 +103,7 @@ export class Dimension {
     return this.codes.get(text) as number;
   }
 
-  /** Unless it `isKey`, a computed subject may leave each row until that is asked for. */
+  /** Reads a batch. Unless it `isKey`, a computed dimension may put off each row until that is asked for. */
   read(batch: Batch, isKey: boolean): RowRanges {
     if (!this.isCheap && !isKey && this.#wholeRowsLeft <= 0) return this.#readOnDemand(batch);
     this.#wholeRowsLeft -= batch.length;
@@ -135,7 +138,8 @@ export class Dimension {
     try {
       if (this.#read !== null) return { ...(this.#read ??= this.compile(this))(scope, faulty), faulty };
     } catch {
-      // It has passed the limits on work, or has refused a value. That must fail the queries that get so far, and no other.
+      // The dimension has passed a limit or refused a value. That must fail only the queries that get so far, so from
+      // here on every row matches.
       this.#read = null;
     } finally {
       scope.release();
@@ -147,7 +151,7 @@ export class Dimension {
   }
 }
 
-/** Gives equal expressions the same subject. */
+/** Makes the dimensions of an index. Equal expressions get the same dimension. */
 export class Dimensions {
   readonly #byKey = new Map<string, Dimension>();
 
@@ -164,14 +168,14 @@ export class Dimensions {
     });
   }
 
-  /** A number or a truth value doesn't compare as text, so it counts as bad. */
+  /** The code of a text. A number or a truth value doesn't compare as text, so it counts as a bad value. */
   text(expr: Expr): Dimension {
     return this.#of('text', [expr], ({ codes }) =>
       compileRanges(expr, (value) => (isText(value) ? (codes.get(textOf(value)) ?? NaN) : undefined)),
     );
   }
 
-  /** 1 or 0. */
+  /** A condition, as 1 where it holds and 0 where it doesn't. */
   truth(expr: Expr): Dimension {
     return this.#of('truth', [expr], () => {
       const holds = compiler.truth(expr);
@@ -186,7 +190,7 @@ export class Dimensions {
     });
   }
 
-  /** The constants with which a row passes the comparison. */
+  /** The range of the constants with which a row passes a comparison. */
   constants(form: SolvedComparison): Dimension {
     const key = `constants ${form.operator} ${form.isAbove}`;
     const compile = (): Read => {

@@ -2,13 +2,13 @@ import { scansOf, stagesOf, usesIn, type Expr, type Query, type Step } from '#pl
 import type { Dimensions } from './dimensions.js';
 import { termsOf, type IndexTerm } from './terms.js';
 
-/** What an index knows of a query. */
+/** What the query index knows of one query. */
 export interface IndexEntry {
-  /** Its filters test the items themselves only where these steps stand for the item. */
+  /** The query's leading steps. Its filters test the items themselves only if these steps stand for the item. */
   readonly steps: readonly Step[];
   readonly stepsKey: string;
   readonly terms: readonly IndexTerm[];
-  /** Items that it drops still matter to it, as they do to a time window's clock. */
+  /** Whether the items that the query drops still matter to it, as they do to a time window's clock. */
   readonly needsEveryBatch: boolean;
 }
 

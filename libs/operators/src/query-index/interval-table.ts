@@ -1,7 +1,7 @@
-/** An interval is listed in each bucket that it overlaps. Buckets are joined until that is this often, on average. */
+/** An interval is listed in each bucket that it overlaps. Buckets are merged until this is the average count. */
 const LISTINGS_PER_INTERVAL = 16;
 
-/** How many of the sorted values are at most this one, if that is known to be from `low` to `high`. */
+/** Counts the sorted values that are at most `value`. The count must be known to lie from `low` to `high`. */
 export function countUpTo(sorted: Float64Array, value: number, low = 0, high = sorted.length): number {
   while (low < high) {
     const middle = (low + high) >>> 1;
@@ -11,11 +11,11 @@ export function countUpTo(sorted: Float64Array, value: number, low = 0, high = s
   return low;
 }
 
-/** Sorted values with an even grid over them, which leaves a search few steps. */
+/** Sorted values with an even grid over them, so that a binary search needs only a few steps. */
 class Cuts {
   readonly #least: number;
   readonly #scale: number;
-  /** By cell, how many values lie in those before it. */
+  /** For each cell of the grid, how many values lie in the cells before it. */
   readonly #before: Int32Array;
 
   constructor(readonly values: Float64Array) {
@@ -37,11 +37,11 @@ class Cuts {
   }
 }
 
-/** Finds the intervals that may hold a value, among few that don't. */
+/** Sorts intervals into buckets. A value's bucket lists all intervals that hold it, and a few that don't. */
 export class IntervalTable {
   /** The intervals' numbers, bucket after bucket. */
   readonly listed: Int32Array;
-  /** Where each bucket starts in that list, and the last one ends. */
+  /** Where each bucket starts in `listed`, and where the last one ends. */
   readonly starts: Int32Array;
   readonly #cuts: Cuts;
 

@@ -4,18 +4,18 @@ import type { Expr, ExprOf } from '#plan';
 import type { Interval } from '../core/interval.js';
 
 /*
- * A comparison such as `flux > 5 * error` or `g < r + 0.5`, solved for its constant. One row then gives the interval of
- * the constants with which it passes, and that serves all queries that differ only in the constant.
+ * This file solves a comparison such as `flux > 5 * error` or `g < r + 0.5` for its constant. A row then gives the
+ * interval of the constants with which it passes, and that serves all queries that differ only in the constant.
  */
 
-/** More than any rounding, also to 32 bits. */
+/** Intervals are wider by this share, which is more than any rounding, also to 32 bits. */
 const MARGIN = 1e-6;
 /** Within these sizes the arithmetic neither overflows nor underflows. Other values are left to the queries. */
 const VALUE_SIZE = { least: 1e-20, most: 1e12 };
 const FACTOR_SIZE = { least: 1e-6, most: 1e6 };
 const ANY_CONSTANT: Interval = [-Infinity, Infinity];
 
-/** It says that `tested` is above, or else below, `base` combined with a constant. */
+/** A comparison which says that `tested` is above, or else below, `base` times or plus a constant. */
 export interface SolvedComparison {
   readonly tested: Expr;
   readonly isAbove: boolean;
@@ -42,20 +42,20 @@ function solve(tested: Expr, isAbove: boolean, other: Expr): [form: SolvedCompar
   return operator === '-' && isConstantLast ? [{ tested, isAbove, base, operator: '+' }, -constant] : undefined;
 }
 
-/** Undefined for any other comparison. */
+/** Splits a comparison into its form and its constant. Undefined if it has no such form. */
 export function solveForConstant({ operator, left, right }: ExprOf<'compare'>): ReturnType<typeof solve> {
   const [whenLess, , whenGreater] = OUTCOMES[operator];
   if (whenLess === whenGreater) return undefined;
   return solve(left, whenGreater, right) ?? solve(right, whenLess, left);
 }
 
-/** Undefined unless it is one ordinary number. */
+/** The values as one number of an ordinary size. Undefined if they are anything else. */
 function plainNumberOf(values: readonly Atomic[]): number | undefined {
   const number = values.length === 1 ? Number(toNumeric(values[0])) : NaN;
   return number === 0 || hasSize(number, VALUE_SIZE) ? number : undefined;
 }
 
-/** An interval with all the constants for which these values pass. Undefined if a value is missing, so that none does. */
+/** An interval with all the constants for which these values pass. Undefined if none does, as a value is missing. */
 export function passingConstants(
   { operator, isAbove }: SolvedComparison,
   testedValues: readonly Atomic[],

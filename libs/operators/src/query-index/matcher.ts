@@ -4,7 +4,7 @@ import { IntervalTable } from './interval-table.js';
 import type { Matches } from './matches.js';
 import type { RowRanges } from './dimensions.js';
 
-/** Subjects go by their numbers. */
+/** A RangeTest that has its dimension's number in the router. */
 export interface NumberedTest {
   readonly dimension: number;
   readonly intervals: readonly Interval[];
@@ -12,11 +12,11 @@ export interface NumberedTest {
 
 export interface KeyedTerm {
   readonly query: number;
-  /** The first is the key by which the term is found. */
+  /** The term's tests. The first is its key, by which it is looked up. */
   readonly tests: readonly NumberedTest[];
 }
 
-/** The terms that are found by one subject. */
+/** The terms whose key is one dimension, with the table in which they are looked up. */
 interface KeyTable {
   readonly dimension: number;
   readonly terms: readonly number[];
@@ -43,7 +43,7 @@ function keyOf(dimension: number, own: readonly number[], terms: readonly KeyedT
 export class Matcher {
   readonly #keys: readonly KeyTable[];
   readonly #queries: Int32Array;
-  /** By term, where its tests start in the next three. Each test is one interval around all of its own. */
+  /** Where each term's tests start in the next three arrays. There a test is one interval around all of its own. */
   readonly #starts: Int32Array;
   readonly #dimensions: Int32Array;
   readonly #leasts: Float64Array;
@@ -75,7 +75,7 @@ export class Matcher {
     return this.#keys.some((key) => key.dimension === dimension);
   }
 
-  /** `readings` are by subject. Returns how many terms it has looked at. */
+  /** Adds a batch's matches, given the `ranges` of each dimension. Returns how many terms it has looked at. */
   match(ranges: readonly RowRanges[], matches: Matches): number {
     return this.#keys.reduce((visits, key) => visits + this.#lookUp(key, ranges, matches), 0);
   }

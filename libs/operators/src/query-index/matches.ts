@@ -1,6 +1,6 @@
 import { IntList } from '#batch';
 
-/** Past this, a list would cost more memory than it saves time, and would hold up all queries while it is made. */
+/** More pairs than this would cost more memory than they save time, and hold up all queries while they are listed. */
 const PAIRS_MAX = 2_000_000;
 
 function isAscending(rows: Int32Array): boolean {
@@ -8,7 +8,7 @@ function isAscending(rows: Int32Array): boolean {
   return true;
 }
 
-/** The pairs of a query and a row that one batch gives, in any order. */
+/** Collects the pairs of a query and a row that match in one batch, in any order. */
 export class Matches {
   readonly #counts: Int32Array;
   readonly #found = new IntList();

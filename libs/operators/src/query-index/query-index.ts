@@ -6,9 +6,12 @@ import { entryOf, type IndexEntry } from './index-entry.js';
 import { Router } from './router.js';
 import { Dimensions } from './dimensions.js';
 
-/** Fewer queries are as quick by themselves. */
+/** With fewer queries than this, running them all is as quick as an index. */
 const QUERIES_MIN = 8;
-/** Costs, in visits of a term. The router is made anew once it and the newcomers have cost many times what that does. */
+/**
+ * Costs, counted in visits of a term. The router is rebuilt once it and the newcomers have cost many times what
+ * rebuilding does.
+ */
 const VISITS = { toRebuildQuery: 50_000, toRunNewcomer: 10_000, toRunNewcomerOnRow: 10 };
 
 /**
@@ -18,12 +21,12 @@ const VISITS = { toRebuildQuery: 50_000, toRunNewcomer: 10_000, toRunNewcomerOnR
 export class QueryIndex<Owner> {
   readonly #queries = new Map<Owner, Query>();
   readonly #entries = new Map<Owner, IndexEntry>();
-  /** Those that the router doesn't know. They get all rows, so that adding one holds nobody up. */
+  /** The queries added since the router was built. They get all rows, so that adding one holds nobody up. */
   readonly #newcomers = new Set<Owner>();
   #dimensions: Dimensions;
   #removals = 0;
   #router: Router | undefined;
-  /** By the router's numbers. */
+  /** The owner of each query, by the query's number in the router. */
   #owners: Owner[] = [];
   #visits = 0;
 
@@ -79,7 +82,7 @@ export class QueryIndex<Owner> {
   }
 
   #rebuild(): void {
-    // Subjects keep the texts of queries that have gone.
+    // Dimensions keep the texts of queries that have gone, so they are made anew after many removals.
     if (this.#removals > this.#queries.size) {
       this.#dimensions = new Dimensions(this.datasets);
       this.#removals = 0;

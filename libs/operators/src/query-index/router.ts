@@ -8,13 +8,13 @@ import { Matcher, type KeyedTerm, type NumberedTest } from './matcher.js';
 import { Matches } from './matches.js';
 import type { RowRanges, Dimension } from './dimensions.js';
 
-/** A computed subject is worked out for every row, which pays only if it is much used. */
+/** A computed dimension is worked out for every row, which pays only if several queries use it. */
 const COMPUTED = { usersMin: 4, dimensionsMax: 16 };
-/** A term that keeps more of the rows is as quickly tested by its query. */
+/** If a term keeps a larger share of the rows than this, its query is as quick without the index. */
 const SHARE_MAX = 0.25;
 const VISITS_PER_LOOK_UP = 8;
 
-/** With the numbers of the queries that test each. */
+/** Chooses the dimensions that are worth reading, each with the numbers of the queries that test it. */
 function chooseDimensions(entries: readonly IndexEntry[]): [Dimension, number[]][] {
   const users = new Map<Dimension, number[]>();
   entries.forEach(({ terms }, query) => {
@@ -37,12 +37,12 @@ interface RatedTerm extends KeyedTerm {
   readonly tests: (NumberedTest & { readonly share: number; readonly isCheap: boolean })[];
 }
 
-/** The selective tests on columns come first, so that a computed subject is needed for few rows. */
+/** Ranks a term's tests. Selective tests on columns come first, so that few rows need a computed dimension. */
 function rankOf({ share, isCheap }: RatedTerm['tests'][number]): number {
   return isCheap && share <= SHARE_MAX ? share - 1 : share;
 }
 
-/** Each subject that is a key costs a look-up for every row. One that saves fewer visits leaves its terms to other keys. */
+/** Each key costs a look-up for every row. A key that saves fewer visits than that gives its terms to other keys. */
 function dropPoorKeys(terms: readonly RatedTerm[]): void {
   const byKey = groupBy(terms, ({ tests }) => tests[0].dimension);
   for (const [key, own] of [...byKey].sort(([, a], [, b]) => a.length - b.length)) {
@@ -78,7 +78,10 @@ export class Router {
     this.#ofEveryBatch = [...entries.keys()].filter((query) => entries[query].needsEveryBatch);
   }
 
-  /** A later call of `give` for a query replaces an earlier one. Returns how many pairs of a term and a row were looked at. */
+  /**
+   * Gives each query its rows, and returns how many pairs of a term and a row it has looked at. A later call of `give`
+   * for a query replaces an earlier one.
+   */
   route(batch: Batch, give: (query: number, rows: Int32Array) => void): number {
     const matches = this.#matches;
     const all = selectAll(batch).rows;

@@ -2,18 +2,18 @@ import type { Interval } from '../core/interval.js';
 import { countUpTo } from './interval-table.js';
 
 const SAMPLE_ROWS = 256;
-/** Once the sample is full. */
+/** How many rows each batch adds once the sample is full. */
 const ROWS_PER_BATCH = 16;
 
 interface Sorted {
-  /** Of the single values, and of the ranges that are open at one end. */
+  /** The sorted ends of the single values, and of the ranges that are open at one end. */
   readonly starts: Float64Array;
   readonly ends: Float64Array;
   /** How many other rows have several values. */
   readonly lists: number;
 }
 
-/** Some of a subject's latest values. */
+/** A sample of a dimension's latest values, by which the router estimates how selective a test is. */
 export class ValueSample {
   readonly #leasts = new Float64Array(SAMPLE_ROWS);
   readonly #mosts = new Float64Array(SAMPLE_ROWS);
@@ -30,7 +30,7 @@ export class ValueSample {
     this.#sorted = undefined;
   }
 
-  /** About which share of the rows has a value in the intervals. A list counts as having one. */
+  /** Estimates the share of the rows that have a value in the intervals. A list counts as having one. */
   shareIn(intervals: readonly Interval[]): number {
     const size = Math.min(this.#taken, SAMPLE_ROWS);
     const { starts, ends, lists } = (this.#sorted ??= this.#sort(size));
@@ -39,7 +39,7 @@ export class ValueSample {
       const justBelow = least - Math.abs(least) * Number.EPSILON - Number.MIN_VALUE;
       count += Math.max(0, countUpTo(starts, most) - countUpTo(ends, justBelow));
     }
-    // An interval that has met no value is not sure never to, least of all an open one.
+    // An interval that no sampled value has hit may still be hit later, above all if it is open.
     const prior = intervals.every(([least, most]) => Number.isFinite(most - least)) ? 0.25 : 0.5;
     return Math.min(1, (count + prior) / (size + 1));
   }

@@ -9,18 +9,18 @@ import { isShareable } from '../core/sharing.js';
 import { solveForConstant } from './linear.js';
 import type { Dimension, Dimensions } from './dimensions.js';
 
-/** A product of alternatives may have this many terms, or as many as its longest factor. */
+/** Multiplying out the `or`s of a condition may give this many terms, or as many as the longest `or` has. */
 const TERMS_MAX = 64;
 const TEST_PARTS_MAX = 200;
 
-/** It holds at least wherever the condition that it comes from does. */
+/** A test that the index can answer. It holds for at least the rows that pass the condition it comes from. */
 export interface RangeTest {
   readonly dimension: Dimension;
-  /** The subject has a value in one of them. */
+  /** The test holds if the dimension has a value in one of these intervals. */
   readonly intervals: readonly Interval[];
 }
 
-/** Tests that must all hold. */
+/** A term is a list of tests that must all hold. */
 export type IndexTerm = readonly RangeTest[];
 
 function constantOf(expr: Expr): string | number | boolean | undefined {
@@ -35,9 +35,12 @@ function textTest(dimension: Dimension, texts: readonly string[]): RangeTest {
   return { dimension, intervals: texts.map((text) => [dimension.codeOf(text), dimension.codeOf(text)]) };
 }
 
-/** Ends count as inside, which also makes up for the rounding of 64-bit numbers. A 32-bit float meets the bound rounded. */
+/**
+ * The intervals in which a comparison with these bounds may hold. Ends count as inside, which also makes up for the
+ * rounding of 64-bit numbers. A 32-bit float is compared with the rounded bound, so that is included.
+ */
 function intervalsOf(bounds: readonly number[], [whenLess, , whenGreater]: readonly boolean[]): Interval[] {
-  // Between a long id and its nearest 32-bit float lie billions of other ids.
+  // An equality gets two points, as billions of other ids lie between a long id and its nearest 32-bit float.
   if (!whenLess && !whenGreater)
     return Array.from(new Set([...bounds, ...bounds.map(roundedToFloat32)]), (point) => [point, point]);
   return bounds.map((bound) => {
@@ -46,7 +49,7 @@ function intervalsOf(bounds: readonly number[], [whenLess, , whenGreater]: reado
   });
 }
 
-/** `outcomes` are those of an operator that has the constants on its right. */
+/** The tests for comparing an expression with constants. `outcomes` take the constants as the right side. */
 function constantTests(
   expr: Expr,
   constants: readonly ReturnType<typeof constantOf>[],
@@ -91,7 +94,7 @@ function areaTests(position: readonly Expr[], area: Area, dimensions: Dimensions
     { dimension: dimensions.pixel(position), intervals: cellsOf(area) },
     { dimension: dimensions.degrees(position[1]), intervals: [[decFrom, decTo]] },
   ];
-  // 0 may be written as 360.
+  // A right ascension of 0 may be written as 360, so an area that reaches 0 gets no test on it.
   if (raFrom > 0 && raFrom <= raTo)
     tests.push({ dimension: dimensions.degrees(position[0]), intervals: [[raFrom, raTo]] });
   return tests;
@@ -123,7 +126,10 @@ function testsOf(condition: Expr, dimensions: Dimensions): IndexTerm {
   );
 }
 
-/** Two bounds on one subject become one interval. If a list meets them with two members, its ends may be reversed. */
+/**
+ * Combines two terms. Two bounds on a dimension become one interval, whose ends may be reversed, since a list can meet
+ * them with two members.
+ */
 function joined(left: IndexTerm, right: IndexTerm): IndexTerm {
   const term = [...left];
   for (const test of right) {
@@ -140,7 +146,7 @@ function joined(left: IndexTerm, right: IndexTerm): IndexTerm {
   return term;
 }
 
-/** Terms of which at least one holds whenever the predicate does. */
+/** Turns a predicate into terms, of which at least one holds whenever the predicate does. */
 export function termsOf(predicate: Expr, dimensions: Dimensions): IndexTerm[] {
   if (predicate.kind === 'or') return predicate.operands.flatMap((operand) => termsOf(operand, dimensions));
   if (predicate.kind !== 'and') return [testsOf(predicate, dimensions)];

@@ -1,16 +1,16 @@
 import type { Pacing } from '../core/operator.js';
 import { handOn, type Results, type Route, type RouteSteps } from '../core/route.js';
 
-/** Where a stream's route meets a join. */
+/** Where a stream enters a join: the join's place on the stream's route, and the member's rank in the join. */
 interface JoinPort {
   readonly stream: number;
   readonly place: number;
   readonly rank: number;
 }
 
-/** Tells whoever reads a query's streams which of them its joins are waiting for. Streams count the plan's scans. */
+/** Tells the reader of a query's streams which of them its joins wait for. A stream is the number of a scan. */
 export class JoinPacing {
-  /** Inner joins first. */
+  /** The query's joins, with nested ones before those that they feed. */
   readonly #joins: [join: Pacing, ports: JoinPort[]][];
 
   constructor(private readonly routes: readonly Route[]) {
@@ -23,7 +23,7 @@ export class JoinPacing {
     this.#joins = [...joins].sort(([, a], [, b]) => a.length - b.length);
   }
 
-  /** The streams whose clocks are behind this one's; with `ifCrowded`, only in joins that hold much of it. */
+  /** The streams whose clocks are behind this one's. With `ifCrowded`, only joins that hold much of it count. */
   behind(stream: number, ifCrowded: boolean): number[] {
     return this.#joins.flatMap(([join, ports]) => {
       const rank = ports.find((port) => port.stream === stream)?.rank;

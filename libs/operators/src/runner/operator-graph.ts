@@ -31,11 +31,10 @@ function createWindow(plan: Window, scope: RowScope, saved?: StateEntries, finit
     : new TimeWindow(plan, window, scope, saved, finiteStore);
 }
 
-/** What a query's operators are built with. */
 interface OperatorSettings {
   readonly scope: RowScope;
   readonly problems: Problems;
-  /** The checkpoint's entries. With them, even if there are none, the operators track their changes. */
+  /** The checkpoint's entries. If this is given, even empty, the operators track their changes. */
   readonly saved?: StateEntries;
   /** The scans whose finite input is not over. The runner takes scans out of it as it goes. */
   readonly finiteScans: ReadonlySet<number>;
@@ -49,12 +48,12 @@ export class OperatorGraph {
   readonly routes: readonly Route[];
   readonly pacing: JoinPacing;
   readonly #hasOneFilter: boolean;
-  /** By the start of their keys in a checkpoint. */
+  /** The operators that have state, by the prefix of their keys in a checkpoint. */
   readonly #stateful = new Map<string, Operator>();
   readonly #windowTypes: WindowTypes[] = [];
   readonly #settings: Omit<OperatorSettings, 'saved'>;
   #spillStore: SpillStore | undefined;
-  /** Held only while the operators are built, since it may be large. */
+  /** The checkpoint is held only while the operators are built, since it may be large. */
   #saved: StateEntries | undefined;
 
   constructor(plan: LogicalPlan, { saved, ...settings }: OperatorSettings) {
@@ -83,7 +82,7 @@ export class OperatorGraph {
       this.routes[scan].some(([own, port]) => own === operator && port === stream),
     );
 
-  /** A route for each scan below the stage, the first of which is the plan's `firstScan`. */
+  /** Builds the operators up to a stage, and returns a route for each scan below it, starting at `firstScan`. */
   #routesTo(stage: LogicalPlan, firstScan: number): Route[] {
     if (stage.kind === 'scan') return [[]];
     const inputs: Route[][] = [];
@@ -146,7 +145,7 @@ export class OperatorGraph {
     }
   }
 
-  /** The keys of a query's first window have no prefix. */
+  /** Creates an operator with its own part of the checkpoint. The keys of a query's first window have no prefix. */
   #withState({ kind }: LogicalPlan, create: (saved?: StateEntries) => Operator): Operator {
     const prefix = kind === 'window' && !this.#stateful.has('') ? '' : `${this.#stateful.size}:`;
     const own = (saved: StateEntries): StateEntries =>

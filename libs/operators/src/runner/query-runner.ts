@@ -21,9 +21,12 @@ import type { SpillStore } from '../window/spill.js';
  */
 export interface FiniteInput {
   readonly scans: readonly number[];
-  /** Where windows wait meanwhile. By default that is in memory, up to a limit. */
+  /** Where windows keep their state meanwhile. By default that is in memory, up to a limit. */
   readonly store?: SpillStore;
-  /** It may be a feed whose end is far off, so a join whose streams all declare a lateness doesn't wait to sort it. */
+  /**
+   * Whether the input may be a feed whose end is far off. A join whose streams all declare a lateness then doesn't wait
+   * to sort it.
+   */
   readonly isPiped?: boolean;
 }
 
@@ -70,9 +73,11 @@ export class QueryRunner implements TemplateCaller {
   }
 
   /**
-   * Throws if the query passes one of its limits; so does `end`. The runner can't be used after that. Both give a promise
-   * only if the query calls a plugin, reads a catalogue, joins streams or has finite input. `rows` may leave out rows
-   * that the query's filters would drop. `stream` counts the plan's scans.
+   * Runs the query on a batch, and returns its results. `rows` may leave out rows that the query's filters would drop,
+   * and `stream` is the number of a scan in the plan.
+   *
+   * This and `end` throw if the query passes one of its limits, after which the runner can't be used. Both return a
+   * promise only if the query calls a plugin, reads a catalogue, joins streams or has finite input.
    */
   push(batch: Batch, rows = selectAll(batch).rows, stream = 0): Awaitable<Batch> {
     const input = { batch, rows };
@@ -87,7 +92,7 @@ export class QueryRunner implements TemplateCaller {
     return this.#finiteScans.has(stream);
   }
 
-  /** The results that waited for the end of the stream's finite input. Its further items are live. */
+  /** Ends the stream's finite input, and returns the results that waited for that. Further items are live. */
   goLive(stream = 0, onResults?: ResultCallback): Awaitable<Batch> {
     this.#finiteScans.delete(stream);
     return this.#run(
@@ -97,8 +102,8 @@ export class QueryRunner implements TemplateCaller {
   }
 
   /**
-   * The results of the windows and operators that were still open. With a sink they go there instead, in pieces, and
-   * the limits on a batch hold for each piece.
+   * Ends the stream, and returns the results of the windows and operators that were still open. With `onResults` they
+   * go there instead, batch by batch, and the limits on a batch hold for each of those.
    */
   end(stream = 0, onResults?: ResultCallback): Awaitable<Batch> {
     const wasFinite = this.#finiteScans.delete(stream);
@@ -123,7 +128,7 @@ export class QueryRunner implements TemplateCaller {
     return this.#graph?.pacing.stalledOn() ?? [];
   }
 
-  /** The results that only these streams hold back. */
+  /** Treats these streams as idle, and returns the results that only they were holding back. */
   idle(streams: readonly number[]): Awaitable<Batch> {
     return this.#run(({ pacing }, results) => pacing.idle(streams, results));
   }

@@ -13,7 +13,7 @@ import { selectAll, type Operator, type RowSelection } from '../core/operator.js
 import { Grid } from '../window/grid.js';
 import { declares, differsInCase, prune } from '../core/prune.js';
 
-/** Picks the items and columns that a sieve asks for. When in doubt it keeps an item, and leaves the verdict to the queries. */
+/** Picks the items and columns that a sieve asks for. In doubt it keeps an item, and lets the queries decide. */
 export class SieveRunner {
   readonly #scope: RowScope;
   readonly #terms: readonly Operator<RowSelection>[];
@@ -36,13 +36,13 @@ export class SieveRunner {
     });
   }
 
-  /** The rows that pass. Only `candidates` are tested, which a wider sieve may have picked. */
+  /** Returns the rows that pass. Only the `candidates` are tested, which a wider sieve may have picked. */
   select(batch: Batch, candidates = selectAll(batch).rows): Int32Array {
     if (this.#passesAll) return selectAll(batch).rows;
     try {
       this.#mark(batch, candidates);
     } catch {
-      // A test has passed the limits on work, or has refused a value. That must fail the query that it came from, and no other.
+      // A test has passed a limit or refused a value. That must fail only the query that the test came from.
       this.#passesAll = true;
       return selectAll(batch).rows;
     }
@@ -50,7 +50,7 @@ export class SieveRunner {
     return selectAll(batch).rows.filter((row) => isKept[row] === 1);
   }
 
-  /** The rows, with only the sieve's columns. */
+  /** Returns the rows with only the sieve's columns. */
   prune(batch: Batch, rows = selectAll(batch).rows): Batch {
     return keepsAllColumns(this.sieve) ? batch.pick(rows) : (this.#rearrange({ batch, rows }) as Batch);
   }
@@ -69,8 +69,8 @@ export class SieveRunner {
   }
 
   /**
-   * Keeps just enough dropped items that the latest time is right at each kept item, and at the batch's end.
-   * That is how the source's watermark travels.
+   * Keeps just enough dropped items that the latest time is right at each kept item, and at the batch's end. That is
+   * how the stream's watermark travels through a flow.
    */
   #compileClock({ time, step }: Clock): (batch: Batch, isRegular: readonly boolean[]) => void {
     const scope = this.#scope;
@@ -87,7 +87,7 @@ export class SieveRunner {
         scope.row = row;
         const value = isRegular[batch.shapeIds[row]] ? Number(timeOf(scope)) : NaN;
         const counts = grid.covers(value);
-        // A window with a larger step may count it.
+        // A time that is too large for this step is kept, since a window with a larger step may count it.
         if (!counts && Number.isFinite(value)) isKept[row] = 1;
         if (isKept[row] === 1) {
           if (tick >= 0 && !(counts && value >= latest)) isKept[tick] = 1;

@@ -9,7 +9,7 @@ import { rethrowWithItem } from '../expressions/plugins/calls.js';
 import { compileInputs } from '../expressions/plugins/inputs.js';
 import { OutputCells, OutputLayouts } from '../expressions/plugins/outputs.js';
 
-/** The place of what an operator does when a stream ends. */
+/** A batch that only names the place, in messages, of what an operator does when a stream ends. */
 const THE_END = NO_ROWS.locatedBy(() => "the stream's end");
 
 function bytesOf(batch: Batch, row: number): number {
@@ -19,7 +19,7 @@ function bytesOf(batch: Batch, row: number): number {
   return out.length;
 }
 
-/** Runs a plugin's stream operator. A function adds its outputs to each item, or is a filter if its one boolean goes nowhere. */
+/** Runs a plugin as a stage. A function adds its outputs to each item, or filters if its one boolean goes nowhere. */
 export class ApplyOperator implements Operator {
   readonly #inputs: readonly Evaluate<PluginRow | undefined>[];
   readonly #layouts: OutputLayouts;

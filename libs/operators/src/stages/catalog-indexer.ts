@@ -17,7 +17,7 @@ function crossMatchesIn(expr: Expr): [match: Near | Equal, label: string][] {
   return match ? [[match, expr.label], ...inside] : inside;
 }
 
-/** An index is built in turns, and after each the query's watch may give up waiting for it. */
+/** Waits for an index. Whenever building it lets others run, the query's watch may give up waiting. */
 async function watching<Index>(indexing: Promise<Index>, { work }: RowScope): Promise<Index> {
   const settled = indexing.then(
     () => true,
@@ -52,7 +52,10 @@ function createPreparation(
   };
 }
 
-/** Has the indexes ready for the stage after it, also when a catalogue has been replaced. Undefined if it needs none. */
+/**
+ * Makes an operator that builds the catalogue indexes for the next stage, also after a catalogue has been replaced.
+ * Returns undefined if the stage needs none.
+ */
 export function createIndexer(expressions: readonly Expr[], scope: RowScope, problems: Problems): Operator | undefined {
   const crossMatches = new Map(expressions.flatMap(crossMatchesIn));
   const preparations = [...crossMatches].map(([match, label]) => createPreparation(match, label, scope, problems));

@@ -12,7 +12,7 @@ import { compileProjection } from './projection.js';
 import { ResultSize } from '../core/result-size.js';
 import { compileResultTypes, type DeclareResults } from '../types/result-types.js';
 
-/** Takes the results of the scope's row, row after row. */
+/** Collects a batch's results. `add` takes those of the scope's row. */
 interface Collector {
   add(): void;
   finish(): Batch;
@@ -37,7 +37,7 @@ function compileBuilding(result: Expr, scope: RowScope, declare: DeclareResults)
   };
 }
 
-/** For results that are the items themselves, which then stay the packets that they were. */
+/** Collects results that are the items themselves. They are picked and not copied, so they stay whole packets. */
 function compilePicking(occurrences: Expr, scope: RowScope): () => Collector {
   const valuesOf = compiler.items(occurrences);
   return () => {
@@ -61,7 +61,7 @@ const analysisOf = oncePerObject((result: Expr) => ({
   yields: readsCatalog(result),
 }));
 
-/** Builds the results, a row each. */
+/** Makes the operator that builds a query's results, each as one row. */
 export function createConstruct(result: Expr, scope: RowScope): Operator {
   const { project, occurrences, parts, yields } = analysisOf(result);
   const declare = compileResultTypes(result, scope);

@@ -23,7 +23,7 @@ function marked({ batch, rows }: RowSelection): RowSelection {
   return { batch: builder.toBatch(batch.locate), rows };
 }
 
-/** The selection in runs of rows that are all corrections, or all not. */
+/** Splits a selection into runs of rows that are all corrections, or all not. */
 function runsOf({ batch, rows }: RowSelection): RowSelection[] {
   const runs: RowSelection[] = [];
   let start = 0;
@@ -35,7 +35,7 @@ function runsOf({ batch, rows }: RowSelection): RowSelection[] {
   return runs;
 }
 
-/** For an operator that makes new rows from each row by itself: what it makes of a correction is marked as one. */
+/** Wraps an operator that treats each row by itself, so that what it makes of a correction is marked as one. */
 export function passingCorrections(operator: Operator): Operator {
   let runs: RowSelection[] = [];
   const more = (): Awaitable<RowSelection> | undefined => {
@@ -61,7 +61,7 @@ export function hasState(stage: LogicalPlan): boolean {
   return stage.kind === 'window' || stage.kind === 'join';
 }
 
-/** Goes before a stage with state, and throws if a correction reaches it. */
+/** An operator that goes before a stage with state, and throws if a correction reaches it. */
 export const REFUSE_CORRECTIONS: Operator = {
   push(input) {
     const { batch, rows } = input;

@@ -10,8 +10,8 @@ export function keepsItems(steps: readonly Step[], { shapes }: Batch, leading: L
 }
 
 /**
- * Makes a row of each node that the steps reach. Rows that are no longer selected descend too, because a time window
- * reads its clock from all of them.
+ * Makes an operator that turns each node that the steps reach into a row. Rows that the filters have dropped descend
+ * too, because a time window reads its clock from all rows.
  */
 export function createDescend({ steps, itemsOnly }: Descend, scope: RowScope): Operator {
   const { leading } = scope;

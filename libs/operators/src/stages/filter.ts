@@ -8,7 +8,7 @@ import { compileConstantNumber } from '../expressions/values.js';
 import type { Operator, RowSelection } from '../core/operator.js';
 import { TestOrder, type TestStats } from './test-order.js';
 
-/** Reordering only pays on a long stream. */
+/** A filter runs its tests as written on this many rows first, since reordering only pays on a long stream. */
 const WRITTEN_ORDER_ROWS = 4096;
 const RETRY_ROWS = 65_536;
 
@@ -26,7 +26,7 @@ function rowByRow(holds: Evaluate<boolean>): Kernel {
   };
 }
 
-/** A column against a constant, as one loop over its numeric view; `holds` decides the rows that the view can't. */
+/** Compares a column with a constant in one loop over its numbers. `holds` decides the rows without a plain one. */
 function columnAgainstBound(
   { operator, left, right }: ExprOf<'compare'>,
   holds: Evaluate<boolean>,
@@ -55,7 +55,7 @@ function columnAgainstBound(
         scope.row = row;
         if (holds(scope)) count++;
       } else {
-        // Without branches, which the processor would guess wrong for every other row.
+        // This has no branches, since the processor would guess them wrong for every other row.
         count += (+(value < bound) & whenLess) | (+(value > bound) & whenGreater) | (+(value === bound) & whenEqual);
       }
     }
@@ -93,7 +93,7 @@ function columnAgainstColumn(
 interface Test {
   readonly kernel: Kernel;
   readonly parts: number;
-  /** For each row, beside the steps that it counts itself. */
+  /** The test's cost for each row, beside the steps that it counts itself. */
   readonly cost: number;
 }
 
@@ -118,15 +118,15 @@ function narrow(tests: readonly Test[], scope: RowScope, { batch, rows }: RowSel
   return { batch, rows };
 }
 
-/** Narrows the selection conjunct by conjunct, as they are written. */
+/** Makes a filter that narrows the selection conjunct by conjunct, in the order in which they are written. */
 export function createFilter(predicate: Expr, scope: RowScope): Operator<RowSelection> {
   const tests = conjunctsOf(predicate).map(compileTest);
   return { push: (input) => narrow(tests, scope, input) };
 }
 
 /**
- * Runs the conjuncts in the order that samples show to be cheapest. One test may guard another against a bad value or
- * too much work, so after meeting either it goes back to the written order for a while.
+ * Makes a filter that runs the conjuncts in the order that samples show to be cheapest. One test may guard another
+ * against a bad value or too much work, so after meeting either it goes back to the written order for a while.
  */
 export function createAdaptiveFilter(predicate: Expr, scope: RowScope): Operator<RowSelection> {
   const tests = conjunctsOf(predicate).map(compileTest);

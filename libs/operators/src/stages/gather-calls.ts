@@ -4,7 +4,7 @@ import type { RowScope } from '../expressions/scope.js';
 import type { Operator } from '../core/operator.js';
 import { compileAnswer } from '../expressions/plugins/call-site.js';
 
-/** Asks for the calls that an expression will make, as far as the answers so far tell. Returns whether it has them all. */
+/** Asks for the plugin calls that an expression needs, going by the answers so far. Returns whether all are there. */
 type Gather = (scope: RowScope) => boolean;
 
 function allOf(gathers: readonly Gather[]): Gather {
@@ -15,7 +15,7 @@ function allOf(gathers: readonly Gather[]): Gather {
   };
 }
 
-/** It follows conditions and loops, so that no call is made which the query guards against, and it builds no result. */
+/** Gathering follows conditions and loops, so it makes no call that the query guards against. It builds no result. */
 function compileGather(expr: Expr): Gather {
   if (usesIn(expr).length === 0) return () => true;
   switch (expr.kind) {
@@ -74,8 +74,8 @@ function mayChain(expr: Expr): boolean {
 }
 
 /**
- * Makes the plugin calls of the stage after it, in rounds, since one answer may lead to the next call. Rows on which a
- * plugin throws go no further. Undefined if the stage calls none.
+ * Makes an operator that calls the plugins for the next stage, in rounds, since one answer may lead to the next call.
+ * Rows on which a plugin throws go no further. Returns undefined if the stage calls no plugin.
  */
 export function createGatherer(expressions: readonly Expr[], scope: RowScope): Operator | undefined {
   const calling = expressions.filter((expr) => usesIn(expr).length > 0);

@@ -2,7 +2,7 @@ import { UNNAMED_ITEM, type Label } from '#batch';
 import type { Hop } from '#plan';
 import type { Operator, StateEntries } from '../core/operator.js';
 
-/** Rows and records have no names, so they all count. */
+/** Whether a hop counts an item: one that has the hop's name, or any row or record, since those have no names. */
 export function isHopped({ name, xmlRoot }: Label, hop: Hop): boolean {
   return name === hop.name || (name === UNNAMED_ITEM && !xmlRoot);
 }

@@ -7,10 +7,10 @@ import { cellsOf, createRearranger, type Rearrangement } from '../core/rearrange
 import type { RowSelection } from '../core/operator.js';
 import { nodesOf } from '../core/result-size.js';
 
-/** With no cell used twice, this keeps results about as large as their items. */
+/** A larger result is built in the general way. As no cell is used twice, results stay about their items' size. */
 const PARTS_MAX = 500;
 
-/** A node of the item, a constructed element, or a node under another name. */
+/** A part of a result, without its values: a node of the item, a constructed element, or a renamed node. */
 type Sketched =
   | Shape
   | { readonly name: QualifiedName; readonly content: readonly Sketched[] }
@@ -19,7 +19,7 @@ type Sketch = (batch: Batch, row: number) => readonly Sketched[];
 
 const projections = new BoundedCache<ReturnType<typeof createRearranger>>(1000);
 
-/** Equal for results that are sketched alike; undefined for one that can't be. */
+/** A key that is equal for results with the same sketch. Undefined for a result that does more than rearrange. */
 function keyOfSketch(expr: Expr): string | undefined {
   if (expr.kind !== 'element' && expr.kind !== 'sequence') {
     const path = expr.kind === 'column' ? columnPathOf(expr.value, false) : columnPathOf(expr, false);

@@ -1,10 +1,10 @@
-/** A stream's first rows, and its first after each period, are the sample. */
+/** The sample is a stream's first rows, and as many again after each period. */
 const SAMPLE_ROWS = 128;
 const PERIOD_ROWS = 8192;
-/** What a sample still weighs beside the next. */
+/** The weight that the earlier samples keep beside a new one. */
 const DECAY = 0.5;
 
-/** What one test did on some rows. */
+/** How many of the sampled rows passed one test, and how many steps that took. */
 export interface TestStats {
   readonly passed: number;
   readonly steps: number;
@@ -12,10 +12,10 @@ export interface TestStats {
 
 /** Orders a filter's tests by what each costs for a row that it drops, and again as the data changes. */
 export class TestOrder {
-  /** The tests' places in the written order. */
+  /** The order to run the tests in, as their indexes in the written order. */
   current: readonly number[];
   readonly #totals: { dropped: number; steps: number }[];
-  /** Negative while it waits for the next sample. */
+  /** How many rows the current sample has. While waiting for the next sample, it is minus the rows to go. */
   #sampled = 0;
 
   constructor(tests: number) {
@@ -23,7 +23,7 @@ export class TestOrder {
     this.current = this.#totals.map((_, test) => test);
   }
 
-  /** Those of a batch's rows that every test is to be tried on, spread evenly. */
+  /** Picks the rows of a batch that every test is to be tried on, spread evenly. */
   sample(rows: Int32Array): Int32Array {
     if (this.#sampled < 0 && (this.#sampled = Math.min(0, this.#sampled + rows.length)) < 0) return rows.subarray(0, 0);
     const length = Math.min(rows.length, SAMPLE_ROWS - this.#sampled);

@@ -4,7 +4,10 @@ import type { RowScope } from '../expressions/scope.js';
 import { RUN_LIMITS } from '../limits.js';
 import type { Operator, RowSelection } from '../core/operator.js';
 
-/** An item may meet thousands of a catalogue's rows, so a batch of them is too much to do without letting others in. */
+/**
+ * Works through rows in groups, and lets other queries run between those. An item may meet thousands of a catalogue's
+ * rows, so a whole batch would hold the thread too long.
+ */
 export async function forEachYielding(
   rows: Int32Array,
   scope: RowScope,

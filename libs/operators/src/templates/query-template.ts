@@ -41,8 +41,8 @@ export class QueryTemplate {
   }
 
   /**
-   * The caller's results for these rows. Undefined if the rows are not the items themselves, or if one of them has a bad
-   * value or passes a limit: the query's own operators then have to take the rows, and word the message.
+   * Returns the caller's results for these rows. It returns undefined if the rows are not the items themselves, or if
+   * one has a bad value or passes a limit. The query's own operators then have to take the rows, and word the message.
    */
   run(caller: TemplateCaller, input: RowSelection): Batch | undefined {
     if (!this.#descents.every(({ steps }) => keepsItems(steps, input.batch, caller.leading))) return undefined;
@@ -53,7 +53,7 @@ export class QueryTemplate {
     scope.work.startBatch();
     try {
       let selection = input;
-      // None of them gives a promise, since a template calls no plugin and reads no catalogue.
+      // No operator returns a promise, since a template calls no plugin and reads no catalogue.
       for (const operator of (this.#operators ??= this.#compile()))
         selection = operator.push(selection) as RowSelection;
       return selection.batch;

@@ -3,10 +3,10 @@ import { VALUE_ELEMENT } from '#plan';
 import { keyOf, merged, typeOfNode, UNDECLARED_TEXT, type TypeInfo } from './type-info.js';
 import { TreeWalker } from './tree-walker.js';
 
-/** No table has more columns. */
+/** No table has more columns than this. */
 const PLACEHOLDERS_MAX = 10_000;
 
-/** What a piece adds to the label of a node that has this type of its own. */
+/** What an inferred type adds to the label of a node whose own type is `ownType`. */
 export function declaredBy({ type, declaration = {} }: TypeInfo, ownType?: string): Partial<Label> {
   const stated = Object.entries(declaration).filter(([, value]) => value !== undefined);
   const isNews = type !== undefined && type !== ownType && type !== UNDECLARED_TEXT;
@@ -17,7 +17,7 @@ function isTelling({ type, isList, originals = [], content }: TypeInfo): boolean
   return type !== undefined || isList === true || originals.length > 0 || content !== undefined;
 }
 
-/** Writes what is known of a result into its shape. The new shape has the same cells in the same order. */
+/** Writes the inferred types of a result into its shape. The new shape has the same cells in the same order. */
 class Conformer {
   readonly #walker = new TreeWalker();
   #placeholdersLeft = PLACEHOLDERS_MAX;
@@ -71,7 +71,7 @@ class Conformer {
     return this.#walker.children(parent).flatMap((child) => this.#placeholder(child, 'listed'));
   }
 
-  /** A list that an element lacks is empty (`array`). One inside something that is missing is missing too (`listed`). */
+  /** An absent node's placeholder. A list is marked as empty (`array`), or as missing (`listed`) if its parent is. */
   #placeholder(info: TypeInfo, listMark: 'array' | 'listed'): Outline[] {
     const { name, isList } = info;
     if (name === undefined || name.kind === 'text' || this.#placeholdersLeft-- <= 0) return [];
@@ -85,7 +85,7 @@ function nameAsResult({ name }: TypeInfo): string {
   return name === undefined || name.kind === 'text' ? VALUE_ELEMENT : name.name;
 }
 
-/** The shape of a result, with the types, lists and absent nodes of the pieces that the query may yield. */
+/** Adds to a result's shape the types, lists and absent nodes that were inferred for what the query yields. */
 export function conformed(result: Shape, infos: readonly TypeInfo[]): Shape {
   const { name, listed = false } = result.label;
   const candidates = infos.filter((info) => nameAsResult(info) === name);

@@ -14,7 +14,7 @@ const RESULT_TYPES = new Map([
   ['tokenize', 'string'],
 ]);
 
-/** They give a whole number, with all its digits, for a whole number. */
+/** The functions that give a whole number, with all its digits, for a whole number. */
 const KEEPING_WHOLE_NUMBERS = new Set([
   'abs',
   'ceiling',
@@ -30,7 +30,7 @@ const KEEPING_WHOLE_NUMBERS = new Set([
 
 const TYPES_OF_DEFINITIONS = { number: 'float64', string: 'string', boolean: 'boolean', any: undefined };
 
-/** Of a calculation that gives a whole number for whole numbers, and else a double. */
+/** The type of a calculation that gives a whole number for whole numbers, and else a double. */
 function typeOfCalculation(operands: readonly (string | undefined)[]): string {
   if (operands.some(isFloatType)) return 'float64';
   const areWhole = operands.every((type) => type === 'boolean' || (isWholeType(type) && type !== 'uint64'));
@@ -57,7 +57,7 @@ export function typeOfValue(type: string | undefined): string | undefined {
   return digits.scale > 0 ? 'float64' : ANY_NUMBER;
 }
 
-/** For a function that makes new values. */
+/** The type of a call to a function that makes new values. */
 export function typeOfCall(call: ExprOf<'call'>, firstOperand: () => TypeInfo): string | undefined {
   const { name } = call;
   if (name === 'sql:integer' || name === 'sql:decimal') return typeOfCast(call);
@@ -65,12 +65,12 @@ export function typeOfCall(call: ExprOf<'call'>, firstOperand: () => TypeInfo): 
   return RESULT_TYPES.get(name) ?? TYPES_OF_DEFINITIONS[FUNCTIONS.get(name)?.returns ?? 'any'];
 }
 
-/** A value that is picked from others, without the nodes that it comes from. */
+/** The type of a value that is picked from others, without the nodes that it comes from. */
 export function pickedValue({ type, declaration }: TypeInfo): TypeInfo {
   return { type, declaration };
 }
 
-/** Text that no schema declares may be compared as numbers. With nothing to go by, numbers are by far the likeliest. */
+/** The type of a `min` or `max`. Undeclared text may compare as numbers, and an unknown type most likely is one. */
 function typeOfExtreme(type: string = ANY_NUMBER): string | undefined {
   return type === UNDECLARED_TEXT || type === 'boolean' ? undefined : type;
 }

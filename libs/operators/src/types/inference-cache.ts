@@ -4,7 +4,7 @@ import { Inference } from './inference.js';
 import { infoOf } from './type-info.js';
 import { infoOfCatalog, typeOfCell } from './probes.js';
 
-/** Each probed cell may have one of three types, and each combination needs an inference of its own. */
+/** A probe looks at a cell to guess its type. Each gives one of three, and each combination needs an inference. */
 const PROBES_MAX = 16;
 const COMBINATIONS_MAX = 256;
 
@@ -14,10 +14,10 @@ interface CachedOutcomes<Outcome> {
   readonly byTypes: Map<string, Outcome>;
 }
 
-/** Keeps what is inferred for the items of each shape. An outcome never depends on the items before. */
+/** Caches what is inferred for the items of each shape. An outcome never depends on the items before. */
 export class InferenceCache<Outcome> {
   #entries = new WeakMap<Shape, CachedOutcomes<Outcome>>();
-  /** Set once an outcome has depended on a catalogue, of which there may be a new version. */
+  /** The datasets that an outcome has depended on, if any. A new version of them empties the cache. */
   #datasets: Datasets | undefined;
 
   constructor(private readonly infer: (inference: Inference) => Outcome) {}

@@ -15,7 +15,7 @@ import {
 } from './type-info.js';
 import { TreeWalker } from './tree-walker.js';
 
-/** What an expression may yield: a piece for each name, and one for values. */
+/** The type of what an expression may yield: a TypeInfo for each name of nodes, and one for values. */
 interface SequenceType {
   readonly infos: readonly TypeInfo[];
   /** The query or the schema allows several members, whether or not they share a name. */
@@ -43,7 +43,7 @@ function isOne(expr: Expr | undefined): boolean {
   return expr?.kind === 'literal' && expr.value === 1;
 }
 
-/** The type of a decimal that is all that an element holds. It is then copied, with all its digits. */
+/** The type of a decimal that is an element's whole content. Such a decimal is copied, with all its digits. */
 function renamedDecimal(content: readonly Expr[], text: SequenceType | undefined): string | undefined {
   if (content.length !== 1 || !isRenaming(content[0])) return undefined;
   const types = new Set(text?.infos.flatMap(({ originals = [] }) => originals.map(({ shape }) => typeOfNode(shape))));
@@ -69,7 +69,7 @@ export class Inference {
     return this.#infer(expr).infos;
   }
 
-  /** All the values of an expression, as one piece. */
+  /** One type for all the values of an expression. */
   valueOf(expr: Expr): TypeInfo {
     return asValue({ infos: this.infosOf(expr).map(probed), isList: false });
   }

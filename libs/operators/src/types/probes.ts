@@ -4,9 +4,9 @@ import type { Catalog } from '../datasets/catalog.js';
 import { groupBy } from '../core/group-by.js';
 import { merged, infoOf, type TypeInfo } from './type-info.js';
 
-/** The rows of a catalogue that decide the types of the columns that declare none. */
+/** How many of a catalogue's rows decide the types of the columns that declare none. */
 const CATALOG_ROWS_PROBED = 10_000;
-/** Names such as 007. */
+/** Text such as 007 is a name, not a number. */
 const LEADING_ZEROS = /^\s*[+-]?0\d+\s*$/;
 
 /** The column type that suits a cell without a declared type. Undefined unless it is a number. */

@@ -8,10 +8,10 @@ import { conformed } from './conform.js';
 import { InferenceCache } from './inference-cache.js';
 import type { TypeInfo } from './type-info.js';
 
-/** Gives the shapes of the results of one kind of item what is inferred of them. */
+/** Adds what was inferred for one kind of item to the shape of one of its results. */
 type Conform = (result: Shape) => Shape;
 
-/** `origins` has, for each result, the row of `items` that it was made of. */
+/** Adds types to results' shapes. `origins` has, for each result, the row of `items` that it was made of. */
 export type DeclareResults = (results: Batch, items: Batch, origins: Int32Array) => Batch;
 
 const caches = new BoundedCache<InferenceCache<Conform>>(1000);
@@ -29,14 +29,15 @@ function createCache(result: Expr): InferenceCache<Conform> {
   return new InferenceCache((inference) => conformingTo(inference.infosOf(result)));
 }
 
-/** None if the result reads a catalogue, of which queries may have different versions. */
+/** The cache that equal results share. There is none for a catalogue, as queries may have different versions. */
 const sharedCacheOf = oncePerObject((result: Expr) =>
   readsCatalog(result) ? undefined : caches.get(fingerprint(result), () => createCache(result)),
 );
 
 /**
- * A result's values show neither the type of a missing one, nor that a single one is a list of one. So the shapes of
- * results get those from the query and from the shapes of its items, and writers and further queries find them there.
+ * Infers the types of results. Values show neither the type of a missing one, nor that a single one is a list of one.
+ * So the shapes of results get those from the query and from the shapes of its items, and writers and further queries
+ * find them there.
  */
 export function compileResultTypes(result: Expr, { datasets }: RowScope): DeclareResults {
   if (result.kind === 'item') return (results) => results;

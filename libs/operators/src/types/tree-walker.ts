@@ -3,14 +3,14 @@ import type { Step } from '#plan';
 import { namesXmlItem } from '../core/leading-steps.js';
 import { alternatives, infoOf, type TypeInfo } from './type-info.js';
 
-/** A query may name a huge item's nodes many times, in branches that it never takes and so never pays for. */
+/** A query may name a huge item's nodes many times, in branches that it never takes and so spends no steps on. */
 const VISITS_MAX = 200_000;
 
-/** Finds the pieces below others. Once it has visited too many nodes it finds none, and the values decide their types. */
+/** Finds the types of the nodes below a node. After too many visits it finds none, and values decide their types. */
 export class TreeWalker {
   #visitsLeft = VISITS_MAX;
 
-  /** With the children that only the schema has. */
+  /** The types of a node's children, including those that only the schema has. */
   children(parent: TypeInfo, isWanted: (label: Label) => boolean = () => true): TypeInfo[] {
     if (parent.name === undefined) return [];
     const found = (parent.content ?? []).filter(({ name }) => name !== undefined && isWanted(name));
@@ -23,7 +23,7 @@ export class TreeWalker {
     return alternatives(found);
   }
 
-  /** What a step reaches, leaving its predicates aside. Only what lies below `from` makes a list of it. */
+  /** The types that a step reaches, ignoring its predicates. Only what lies below `from` can make them a list. */
   follow(from: TypeInfo, step: Step): TypeInfo[] {
     const { member } = step;
     if (member !== undefined)

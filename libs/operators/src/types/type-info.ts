@@ -16,44 +16,44 @@ import {
 } from '#batch';
 import { groupBy } from '../core/group-by.js';
 
-/** The type of strings that no schema declares, such as JSON's. Unlike a declared string, one may be read as a number. */
+/** The type of strings that no schema declares, such as JSON's. Unlike declared ones, they may be read as numbers. */
 export const UNDECLARED_TEXT = 'undeclared text';
 
-/** Of the members of a longer list, only the first tell what they are like. */
+/** Only this many members of a long list are looked at for their types. */
 const ORIGINALS_MAX = 1000;
 
 /** A node of the input. */
 export interface InputNode {
   readonly shape: Shape;
-  /** The type that the values of an attribute or text without a declared type turn out to have, if they are numbers. */
+  /** Looks at the values of an attribute or text without a declared type, and gives their type if they are numbers. */
   readonly probe: (leaf: Shape) => string | undefined;
-  /** The node is in a catalogue, whose values are the same for every item. */
+  /** Whether the node is in a catalogue, whose values are the same for every item. */
   readonly isStored?: boolean;
 }
 
-/** What is known, without evaluating it, of the values or of the nodes of one name that an expression may yield. */
+/** What is known, without evaluating an expression, of the values or the nodes of one name that it may yield. */
 export interface TypeInfo {
-  /** Absent for values. */
+  /** The nodes' name. Values have none. */
   readonly name?: Pick<Label, 'kind' | 'name' | 'prefix' | 'uri'>;
   /** The column type of the values. Absent if neither the query nor the schema tells it. */
   readonly type?: string;
-  /** The unit and the like. */
+  /** The declared unit, UCD, frame and so on. */
   readonly declaration?: ValueDeclaration;
   /** All the values that there can be, if they are numbers in the query's text. */
   readonly constants?: readonly number[];
-  /** The query or the schema allows several, so one or none are a list too. */
+  /** Whether the query or the schema allows several, so that one or none are a list too. */
   readonly isList?: boolean;
-  /** The nodes that it is copied from, or whose values it is. */
+  /** The input's nodes that these nodes are copied from, or that have these values. */
   readonly originals?: readonly InputNode[];
   /** The children of an element that the query builds. */
   readonly content?: readonly TypeInfo[];
-  /** It is a column of SQL, which has an empty element where there is no value. */
+  /** Whether this is a column of SQL, which has an empty element where there is no value. */
   readonly isColumn?: boolean;
-  /** It is an element whose text is the members of a list, with spaces between them. */
+  /** Whether this is an element whose text is the members of a list, with spaces between them. */
   readonly joinsList?: boolean;
 }
 
-/** Equal for pieces and nodes that share a key in JSON. */
+/** A key that is equal for the names that share a key in JSON. */
 export function keyOf(name: TypeInfo['name']): string {
   return name === undefined || name.kind === 'text' ? '' : `/${writtenName(name)}`;
 }
@@ -83,7 +83,7 @@ export function infoOf(original: InputNode): TypeInfo {
   };
 }
 
-/** For a value that the result may lack although the item has it. If no type is declared, the item's value gives one. */
+/** Fills in an undeclared type from the item's value, for a value that the result may lack though the item has it. */
 export function probed(info: TypeInfo): TypeInfo {
   const original = info.originals?.[0];
   return info.type === undefined && original ? { ...info, type: probedType(original) } : info;
@@ -120,7 +120,7 @@ function agreedDeclaration(infos: readonly TypeInfo[]): ValueDeclaration {
   return Object.fromEntries(agreed);
 }
 
-/** One piece that stands for any of these. It has the name of the first. */
+/** Merges types into one that stands for any of them. It has the name of the first. */
 export function merged(infos: readonly TypeInfo[]): TypeInfo {
   if (infos.length === 1) return infos[0];
   const varying = infos.filter(({ constants }) => constants === undefined);
@@ -144,12 +144,12 @@ function groupsByName(infos: readonly TypeInfo[]): TypeInfo[][] {
   return [...groupBy(infos, ({ name }) => keyOf(name)).values()];
 }
 
-/** A piece for each name, of pieces that exclude each other. */
+/** Merges the types of alternatives, which exclude each other, into one for each name. */
 export function alternatives(infos: readonly TypeInfo[]): TypeInfo[] {
   return groupsByName(infos).map(merged);
 }
 
-/** A piece for each name, of pieces that follow each other. A name that comes twice is a list. */
+/** Merges the types of parts that follow each other into one for each name. A name that comes twice is a list. */
 export function succession(infos: readonly TypeInfo[]): TypeInfo[] {
   return groupsByName(infos).map((group) => (group.length > 1 ? { ...merged(group), isList: true } : group[0]));
 }

@@ -13,7 +13,7 @@ import { merged, typeOfNode, UNDECLARED_TEXT, type TypeInfo } from './type-info.
 /** Items of one schema all give the same types, so a few of each batch are enough. */
 const ROWS_OBSERVED = 4;
 
-/** The type and declaration of the keys and aggregates in a window's rows, by their fields' names. It is plain data. */
+/** The types of the keys and aggregates in a window's rows, by their fields' names. Checkpoints store this. */
 type FieldTypes = Readonly<Record<string, TypeInfo | undefined>>;
 
 function inferFields({ keys, aggregates, isPartial }: Window, inference: Inference): FieldTypes {
@@ -33,7 +33,7 @@ function inferFields({ keys, aggregates, isPartial }: Window, inference: Inferen
  */
 export class WindowTypes {
   readonly #cache: InferenceCache<FieldTypes>;
-  /** What the query alone says. */
+  /** The types that follow from the query alone. */
   readonly #assumed: FieldTypes;
   readonly #merged = new WeakSet<FieldTypes>();
   #declared = this.#newShapeCache();

@@ -7,15 +7,15 @@ import { operandOf, explainingParts, textOfExpr, type TracedOperand } from './op
 /** Past this many conditions, only those that decide are shown, and without their parts. */
 const CONDITIONS_MAX = 200;
 export const MEMBERS_SHOWN = 3;
-/** Degrees. Each is only tried if the one before has found no row, so that a dense catalogue gives few. */
+/** The radii, in degrees, searched for the nearest rows until one has some, so that a dense catalogue gives few. */
 const NEIGHBOURHOODS = [0.001, 0.01, 0.1, 1];
 
 export interface Condition {
-  /** In WXQuery's notation. */
+  /** The condition in WXQuery's notation. */
   readonly text: string;
   readonly holds: boolean;
   readonly operands: readonly TracedOperand[];
-  /** What it is made of: the sides of an `or`, or some members of a loop. */
+  /** The conditions that this one is made of: the sides of an `or`, or some members of a loop. */
   readonly parts: readonly Condition[];
 }
 
@@ -25,7 +25,7 @@ export function allHold(conditions: readonly Condition[]): boolean {
   return conditions.every(({ holds }) => holds);
 }
 
-/** Tests that must all hold for the expression to give anything. */
+/** The tests that must all hold for the expression to give anything. */
 export function guardsOf(expr: Expr): Expr[] {
   if (expr.kind === 'if' && isEmpty(expr.otherwise)) return [...conjunctsOf(expr.condition), ...guardsOf(expr.then)];
   if (expr.kind === 'select' && readsCatalog(expr.input) && ['compare', 'and', 'or'].includes(expr.predicate.test.kind))
@@ -49,7 +49,7 @@ export class ConditionTracer {
 
   constructor(private readonly evaluator: RowEvaluator) {}
 
-  /** The first test that comes out as `decisive` settles the matter. The later ones are shown too, as far as they can be. */
+  /** Traces tests. The first that comes out as `decisive` settles the matter, and later ones are shown if possible. */
   async each(tests: readonly Expr[], row: Batch, decisive = false, isDecided = false): Promise<Condition[]> {
     const conditions: Condition[] = [];
     for (const test of tests) {
@@ -80,7 +80,7 @@ export class ConditionTracer {
     return test.kind === 'some' ? this.#members(test, row) : [];
   }
 
-  /** The first member that passes; if none does, the first few, or a cross-match's nearest rows. */
+  /** Traces a loop's first member that passes. If none does, it traces the first few, or the nearest rows. */
   async #members(loop: Loop, row: Batch): Promise<Condition[]> {
     const { variable, input, body } = loop;
     const witness = (await this.evaluator.items({ ...loop, kind: 'for', body: asTruth(body) }, row)).indexOf(true);

@@ -2,13 +2,13 @@ import { atomize, Node, textOf, writtenName, type Item } from '#batch';
 import { fingerprint, operandsOf, printExpr, type Expr } from '#plan';
 
 const SHOWN_MAX = { operands: 12, values: 10, characters: 500 };
-/** Their operands are evaluated whenever they are, and with the same variables. */
+/** The kinds of expressions whose operands are always evaluated with them, and with the same variables. */
 const TRANSPARENT = new Set<Expr['kind']>(['compare', 'arithmetic', 'call', 'plugin', 'aggregate', 'sequence']);
 
-/** What a part of a condition gave. */
+/** A part of a condition, with the values that it had. */
 export interface TracedOperand {
   readonly text: string;
-  /** The first few, as text, so that no digit is lost. A missing value isn't one. */
+  /** The first few values, as text so that no digit is lost. Missing values are left out. */
   readonly values: readonly string[];
   readonly count: number;
 }

@@ -16,7 +16,7 @@ export interface TraceContext {
 /** Evaluates any part of a query on a batch of one row, as the engine would. */
 export class RowEvaluator {
   readonly scope: RowScope;
-  /** They are dropped, since the query itself may never evaluate these parts. */
+  /** These problems are never shown, since the query itself may not evaluate the parts that have them. */
   readonly #problems = new Problems();
   /** A catalogue keeps an index only while its indexer is held. */
   readonly #indexers: Operator[] = [];
@@ -25,7 +25,7 @@ export class RowEvaluator {
     this.scope = new RowScope(this.#problems, context.datasets, context.host);
   }
 
-  /** Has the indexes and the plugins' answers ready. The row is no longer selected if a plugin has thrown on it. */
+  /** Builds the indexes and calls the plugins that an expression needs. The row is deselected if a plugin throws. */
   async prepare(expr: Expr, row: Batch): Promise<RowSelection> {
     this.scope.work.startBatch();
     const selection = selectAll(row);

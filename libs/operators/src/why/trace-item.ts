@@ -19,13 +19,13 @@ import { allHold, ConditionTracer, guardsOf, MEMBERS_SHOWN, type Condition } fro
 import { RowEvaluator, type TraceContext } from './row-evaluator.js';
 import { textOfExpr } from './operands.js';
 
-/** What it makes of a row depends on no other row. */
+/** A stage whose output for a row depends on no other row. */
 type RowStage = Filter | Descend | Construct;
 
 interface ItemTrace {
-  /** The item passes if all of them hold. */
+  /** The conditions that the item meets on its way. It passes if all of them hold. */
   readonly conditions: readonly Condition[];
-  /** The part of the query that they cover. */
+  /** The part of the query that the conditions cover. */
   readonly covered: Query;
   /** The window, join or operator that comes after that part, as the plan prints it. */
   readonly next?: string;
@@ -53,7 +53,7 @@ class StageTracer {
     this.#conditions = new ConditionTracer(evaluator);
   }
 
-  /** `hasFailed`: an earlier condition has dropped the row. */
+  /** Traces a row through stages. `hasFailed` says that an earlier condition has dropped the row. */
   async trace(stages: readonly RowStage[], row: Batch, hasFailed = false): Promise<Condition[]> {
     if (stages.length === 0) return [];
     const [stage, ...later] = stages;
@@ -87,8 +87,8 @@ class StageTracer {
 }
 
 /**
- * Shows how a query's conditions come out on one item, which is all that `item` holds, up to the first stage that needs
- * other items too. `scan` counts the plan's scans. Throws if the query passes one of its limits.
+ * Shows how a query's conditions come out on the one item in the batch `item`, up to the first stage that needs other
+ * items too. `scan` is the number of a scan in the plan. Throws if the query passes one of its limits.
  */
 export async function traceItem(
   query: Query,

@@ -13,24 +13,24 @@ const WINDOW_VALUES_MAX = RUN_LIMITS.closedWindowCharacters / CHARACTERS_PER_VAL
 /** One key's window after it has closed, as a checkpoint holds it. */
 export interface ClosedWindow {
   readonly id: number;
-  /** Its number in the grid. */
+  /** The window's number in the grid. */
   readonly index: number;
   readonly keys: readonly Atomic[];
   /** A partial result for each aggregate, over the whole window. */
   readonly states: unknown[];
   /** The values that are kept for plugins, oldest slice first. */
   readonly slices: CollectedSlice[];
-  /** How many rows it has given, which is the revision of its next one. */
+  /** How many rows the window has given, which is the revision of its next one. */
   rows: number;
-  /** A late item has changed it since its last row. */
+  /** Whether a late item has changed the window since its last row. */
   isStale: boolean;
-  /** What it counts for in the limit on kept values. */
+  /** How much the window counts towards the limit on kept values. */
   values: number;
 }
 
 export type WindowContents = Pick<ClosedWindow, 'index' | 'keys' | 'states' | 'slices'>;
 
-/** The part of a closed window that holds the slice `first` to `last`, which is added if need be. */
+/** Finds a closed window's slice for the windows `first` to `last`, and adds it if it is missing. */
 export function sliceIn({ slices }: ClosedWindow, first: number, last: number): CollectedSlice {
   const rank = rankOf({ first, last });
   const place = slices.findLastIndex((slice) => rankOf(slice) <= rank);
@@ -41,11 +41,11 @@ export function sliceIn({ slices }: ClosedWindow, first: number, last: number): 
 
 /** The newest closed windows of a query, which are kept so that late items can correct them. */
 export class ClosedWindows {
-  /** By index, and then by the key's text. */
+  /** The windows by their index, and then by their key's text. */
   readonly #byIndex = new Map<number, Map<string, ClosedWindow>>();
   readonly #indexes = new Heap<number>((a, b) => a < b);
   readonly #stale = new Map<ClosedWindow, string>();
-  /** Since the last checkpoint, by id: the windows that have changed, and `undefined` for those that have gone. */
+  /** The changes since the last checkpoint, by id. A window that has gone is `undefined`. */
   readonly #changes: Map<number, ClosedWindow | undefined> | undefined;
   #lastId = 0;
   /** Windows with higher ids are in no checkpoint yet. */
@@ -54,7 +54,7 @@ export class ClosedWindows {
   /** The newest index of a window that is too large to keep. */
   #oversized = -Infinity;
 
-  /** With `saved`, it starts from a checkpoint and keeps track of changes for the next. */
+  /** With `saved`, the windows start from a checkpoint and track their changes for the next. */
   constructor(
     private readonly memory: Pick<WindowMemory, 'valuesOf'>,
     saved?: StateEntries,
@@ -96,14 +96,14 @@ export class ClosedWindows {
     return window;
   }
 
-  /** Call after adding a late item to a window. */
+  /** Notes that a late item has been added to a window, which is therefore owed a corrected row. */
   markStale(window: ClosedWindow, keyText: string): void {
     window.isStale = true;
     this.#stale.set(window, keyText);
     this.#noteChange(window, keyText);
   }
 
-  /** The windows that are owed a corrected row, by their index and then their key. */
+  /** Takes the windows that are owed a corrected row, sorted by their index and then their key. */
   takeStale(): ClosedWindow[] {
     const sorted = [...this.#stale].sort(([a, aKey], [b, bKey]) => a.index - b.index || (aKey < bKey ? -1 : 1));
     this.#stale.clear();
@@ -114,7 +114,7 @@ export class ClosedWindows {
     });
   }
 
-  /** Forgets the oldest window, with all its keys, and returns its index. Only if none is stale. */
+  /** Forgets the oldest window for all its keys, and returns its index. No window may be stale. */
   forgetOldest(): number {
     const index = this.#indexes.takeFirst() as number;
     for (const { id, values } of this.#byIndex.get(index)?.values() ?? []) {

@@ -9,12 +9,12 @@ import type { CollectedSlice } from './window-group.js';
 
 const STATELESS: Aggregator = { takes: 'items', empty: () => null, add() {}, merge() {}, result: () => undefined };
 
-/** Keeps a window's values for a plugin. Each is in its own slice alone, since merged states would repeat it. */
+/** Keeps a window's values for a plugin's aggregate. They stay in their slices, as merged states would repeat them. */
 export class CollectedValues implements CompiledAggregate {
   readonly aggregator = STATELESS;
   readonly #tuples: ReturnType<typeof compileTuples>;
 
-  /** `index` is its place among the window's aggregates. */
+  /** `index` is the aggregate's index among the window's aggregates. */
   constructor(
     { input, columns = [] }: WindowAggregate,
     private readonly index: number,
@@ -32,7 +32,7 @@ export class CollectedValues implements CompiledAggregate {
     this.#append(into, from.collected?.[this.index] ?? '');
   }
 
-  /** The tuples, as JSON. */
+  /** The tuples of all the slices, as one JSON array. */
   result(slices: readonly CollectedSlice[]): string {
     const tuples = slices.map(({ collected }) => collected?.[this.index] ?? '').join('');
     return `[${tuples.slice(1)}]`;

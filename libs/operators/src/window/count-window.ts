@@ -4,9 +4,9 @@ import type { RowSelection, StateEntries } from '../core/operator.js';
 import { Grid } from './grid.js';
 import { WindowOperator } from './window-operator.js';
 
-/** Emits each window with its last item. Incomplete ones give no result. */
+/** A window over a number of items. Each is emitted with its last item, and an incomplete one gives no result. */
 export class CountWindow extends WindowOperator {
-  /** In rows. */
+  /** The windows' bounds, counted in input rows. A row is an item, or a pane of several. */
   readonly #grid: Grid;
   readonly #itemsPerRow: number;
 

@@ -12,7 +12,7 @@ export class Grid {
   readonly #scaledStep: number;
   readonly #size: number;
 
-  /** `delay` puts every end that much later. */
+  /** `delay` makes every window end that much later. */
   constructor(
     size: number,
     private readonly step: number,

@@ -12,7 +12,7 @@ export class BatchTimes {
   readonly latest: Float64Array;
   /** The largest of the times, whatever its sign. */
   readonly extent: number = 0;
-  /** No time is missing, or earlier than the one before. */
+  /** Whether no time is missing, or earlier than the one before. */
   readonly isInOrder: boolean = true;
 
   /** NaN stands for a missing time. */
@@ -27,7 +27,7 @@ export class BatchTimes {
     }
   }
 
-  /** The first place after `from` in a selection whose row has this time or a later one. Only for times in order. */
+  /** The first index after `from` in `rows` whose row has this time or a later one. The times must be in order. */
   placeOf(time: number, rows: Int32Array, from: number): number {
     let low = from + 1;
     let high = rows.length;
@@ -42,7 +42,7 @@ export class BatchTimes {
 
 /** Reads a time window's times. */
 export class ItemTimes {
-  /** Reading a time that is there has nothing to report. */
+  /** Whether the time is a plain column, so that reading one that is present can't report a problem. */
   readonly isPlain: boolean;
   readonly #time: Evaluate<Numeric>;
   readonly #parts: number;
@@ -60,12 +60,12 @@ export class ItemTimes {
     this.#sharingKey = isShareable(time) ? `times ${fingerprint(time)}` : undefined;
   }
 
-  /** That of the scope's row; NaN if it has none. */
+  /** The time of the scope's row, or NaN if it has none. */
   ofRow(): number {
     return Number(this.#time(this.scope));
   }
 
-  /** Those of all rows, also the ones that filters have dropped, but without the times that can't be counted. */
+  /** The times of all rows, also those that filters have dropped. A time too large to count becomes NaN. */
   ofBatch(batch: Batch): BatchTimes {
     const { scope, isCountable } = this;
     scope.work.spendOnBatch(batch.length * this.#parts);

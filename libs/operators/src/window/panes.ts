@@ -7,7 +7,7 @@ import type { RowScope } from '../expressions/scope.js';
 /** An aggregate's partial result, such as an average's sum and count. */
 export type PaneState = Record<string, Atomic | undefined>;
 
-/** Merges the partial result that a pane holds at the aggregate's input, with an element for each member of the state. */
+/** Compiles an aggregate over panes. A pane holds a partial result, with an element for each member of the state. */
 export function compilePaneAggregate(aggregate: WindowAggregate): CompiledAggregate {
   const aggregator = aggregatorOf(aggregate);
   const nodes = compiler.items(aggregate.input);

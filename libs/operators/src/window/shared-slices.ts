@@ -9,10 +9,10 @@ const FAN_OUT = 8;
 /** One aggregate's partial results over a selection: for every 8 rows, every 64, and so on. */
 type Levels = readonly (readonly unknown[])[];
 
-/** Adds the selection's rows from one place up to another to each aggregate's state. */
+/** Adds the selection's rows with the indexes `from` up to `to` to each aggregate's state. */
 export type FeedRun = (states: unknown[], from: number, to: number) => void;
 
-/** Throws at a bad value, which each window has to meet by itself so as to report it. */
+/** Computes the levels. It throws at a bad value, which each window has to meet by itself so as to report it. */
 function levelsOf(
   { aggregator, feed }: CompiledAggregate,
   { batch, rows }: RowSelection,
@@ -39,7 +39,7 @@ function levelsOf(
 
 /** Lets windows of any sizes over the same rows merge common partial results, rather than each go through all rows. */
 export class SharedSlices {
-  /** One for each aggregate; none if they can't be shared. */
+  /** The key under which each aggregate's levels are shared. The list is empty if they can't be shared. */
   #keys: readonly string[] | undefined;
 
   constructor(
@@ -48,7 +48,7 @@ export class SharedSlices {
     private readonly scope: RowScope,
   ) {}
 
-  /** Undefined for the first window that asks, so that one alone pays nothing. */
+  /** Returns a feed from shared results. The first window that asks gets none, so that a lone one pays nothing. */
   over(selection: RowSelection): FeedRun | undefined {
     const { aggregates, scope } = this;
     const { batch, rows } = selection;
@@ -83,7 +83,7 @@ export class SharedSlices {
   #findKeys(): string[] {
     const { input, keys, aggregates, window } = this.plan;
     const rows = keys.length === 0 && !(window.over === 'count' && window.pane) ? keyOfRows(input) : undefined;
-    // The first and the last item go by each window's own count of arrivals.
+    // `first` and `last` can't be shared, since they go by each window's own count of arrivals.
     const canShare = aggregates.every(
       (own, i) => own.name !== COLLECT && this.aggregates[i].aggregator.takes !== 'heads' && isShareable(own.input),
     );

@@ -34,16 +34,16 @@ export interface KeyedSlice {
 }
 
 interface SavedChunk {
-  /** That of its first slice. */
+  /** The rank of the chunk's first slice. */
   readonly rank: number;
   readonly bytes: Buffer;
 }
 
 /** Slices that are sorted by rank, and how far a merge has come in them. */
 interface Chunk {
-  /** Grows with each chunk, so that the parts of one slice are merged in the order in which their items came. */
+  /** Ids grow with each chunk, so that the parts of one slice are merged in the order in which their items came. */
   readonly id: number;
-  /** That of its next slice. */
+  /** The rank of the chunk's next slice. */
   rank: number;
   readonly load: () => readonly KeyedSlice[];
   slices?: readonly KeyedSlice[];
@@ -52,7 +52,7 @@ interface Chunk {
 
 let packr: Packr | undefined;
 
-/** MessagePack that names the members of like objects once. It is loaded on first use, since few queries spill. */
+/** A MessagePack codec that names the members of like objects once. It is loaded lazily, as few queries spill. */
 function codec(): Packr {
   // eslint-disable-next-line @typescript-eslint/no-require-imports
   return (packr ??= new (require('msgpackr') as typeof import('msgpackr')).Packr({ useBigIntExtension: true }));
@@ -68,11 +68,11 @@ function sortByRank(slices: readonly KeyedSlice[]): KeyedSlice[] {
  */
 export class Spill {
   readonly #chunks = new Heap<Chunk>((a, b) => (a.rank === b.rank ? a.id < b.id : a.rank < b.rank));
-  /** Since the last checkpoint, by id: the chunks that are new, and `undefined` for those that have gone. */
+  /** The changes since the last checkpoint, by id. A chunk that has gone is `undefined`. */
   readonly #changes: Map<number, SavedChunk | undefined> | undefined;
   #lastId = 0;
 
-  /** With `saved`, it starts from a checkpoint and keeps track of changes for the next. */
+  /** With `saved`, the spill starts from a checkpoint and tracks its changes for the next. */
   constructor(
     private readonly store: SpillStore,
     saved?: StateEntries,
@@ -101,7 +101,7 @@ export class Spill {
     this.#write(chunk);
   }
 
-  /** Gives up all its slices, and the `newest`, which were never added, by their rank. */
+  /** Empties the spill, and yields its slices by rank, together with the `newest`, which were never added. */
   *mergeWith(newest: readonly KeyedSlice[]): Generator<KeyedSlice> {
     for (let id = 1; id <= this.#lastId; id++) this.#changes?.set(id, undefined);
     const sorted = sortByRank(newest);

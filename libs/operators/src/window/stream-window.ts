@@ -1,7 +1,7 @@
 import type { RowSelection } from '../core/operator.js';
 import { WindowOperator } from './window-operator.js';
 
-/** Aggregates everything, and has exactly one result, or one for each key, when the stream ends. */
+/** A window over the whole stream. It has exactly one result, or one for each key, when the stream ends. */
 export class StreamWindow extends WindowOperator {
   push({ batch, rows }: RowSelection): RowSelection {
     this.scope.batch = batch;

@@ -14,7 +14,7 @@ import type { FeedRun } from './shared-slices.js';
 import { Spill, type SpillStore } from './spill.js';
 import { WindowOperator } from './window-operator.js';
 
-/** What a spill leaves in memory may grow by this share before the next, so that spills get rarer if they free little. */
+/** What a spill leaves in memory may grow by this share before the next, so spills that free little get rarer. */
 const SPILL_GROWTH = 0.25;
 const LAST_WINDOW = Number.MAX_SAFE_INTEGER;
 
@@ -25,7 +25,7 @@ const LOST = "came too late for the closed windows that are kept, and is lost to
 type PausableWork = Generator<void, void>;
 
 /**
- * Closes a window when the source's time, less the allowed lateness, reaches its end. Every row of the source moves
+ * Closes a window when the stream's time, less the allowed lateness, reaches its end. Every row of the stream moves
  * that clock, also those that the query's filters dropped, so that a selective query's windows close on time.
  *
  * A late item corrects the closed windows that it belongs to. Their rows come when the clock next closes a window,
@@ -35,7 +35,7 @@ type PausableWork = Generator<void, void>;
  */
 export class TimeWindow extends WindowOperator {
   readonly #grid: Grid;
-  /** Its windows end when those of the grid close. */
+  /** The grid with the lateness added to each end, which gives the times at which the windows close. */
   readonly #closings: Grid;
   readonly #times: ItemTimes;
   readonly #schedule = new Schedule();
@@ -47,12 +47,12 @@ export class TimeWindow extends WindowOperator {
   #keepsClosed: boolean;
   #spillAtValues = RUN_LIMITS.spillValues;
   #paused: PausableWork | undefined;
-  /** It is closing the windows of finite input, which may be any number. */
+  /** Whether the windows of finite input are being closed. They may be any number, so other queries run between. */
   #isReleasing = false;
-  /** For each row of the latest piece, its window, if that is kept. */
+  /** For each row of the latest output batch, its closed window, if that is kept. */
   #windowsOfRows: (ClosedWindow | undefined)[] = [];
 
-  /** `finiteStore` is given if its input starts as finite. */
+  /** `finiteStore` is given if the input starts as finite. */
   constructor(
     plan: Window,
     private readonly spec: WindowSpec & { over: 'time' },
@@ -167,7 +167,7 @@ export class TimeWindow extends WindowOperator {
     else if (this.#closesWindow(latest)) yield* this.#closeUpTo(this.#lastEndedBy(latest));
   }
 
-  /** Adds the row at a place, and with `feed` the next ones that are in the same windows. Returns the place after them. */
+  /** Adds the row at an index, and with `feed` the next rows in the same windows. Returns the index after them. */
   #add(rows: Int32Array, at: number, times: BatchTimes, feed: FeedRun | undefined): number {
     const grid = this.#grid;
     const { closed, forgotten } = this.clock;
@@ -251,7 +251,7 @@ export class TimeWindow extends WindowOperator {
   #closeNextOf(group: WindowGroup): void {
     const index = group.nextWindow;
     const isKept = index > this.clock.forgotten;
-    // A slice can be in open windows too, and then goes on changing.
+    // The slices are copied, since one can be in open windows too, and then goes on changing.
     const slices = this.collectedIn(group).map(({ first, last, collected }) => ({
       first,
       last,
@@ -276,7 +276,7 @@ export class TimeWindow extends WindowOperator {
     while (this.#closed.isOverLimit) clock.forgotten = Math.max(clock.forgotten, this.#closed.forgetOldest());
   }
 
-  /** The windows that the clock has not passed stay in memory, since sorted input is about to add to them. */
+  /** Spills the windows that the clock has passed. The others stay, since sorted input is about to add to them. */
   #spillIfCrowded(latestInBatch: number): void {
     const { memory } = this.groups;
     if (memory.values < this.#spillAtValues) return;

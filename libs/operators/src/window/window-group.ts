@@ -5,19 +5,19 @@ import type { Aggregator } from '#functions';
 export interface CollectedSlice {
   readonly first: number;
   readonly last: number;
-  /** By aggregate, the values themselves. */
+  /** The encoded values, by the index of their aggregate. */
   collected?: Record<number, string>;
 }
 
-/** The items between two neighbouring window bounds. They are in the windows `first` to `last`. */
+/** The items between two neighbouring window bounds, which are all in the windows `first` to `last`. */
 export interface Slice extends CollectedSlice {
   /** A partial result for each aggregate. */
   readonly states: unknown[];
-  /** What the slice counts for in the limit on a window's memory. */
+  /** How much the slice counts towards the limit on a window's memory. */
   values: number;
 }
 
-/** A lane without its slices, as a checkpoint holds it. */
+/** A group without its slices, as a checkpoint stores it. */
 export interface GroupHeader {
   readonly keys: readonly Atomic[];
   readonly count: number;
@@ -32,7 +32,7 @@ export interface SliceObserver {
   removed(group: WindowGroup, slice: Slice): void;
 }
 
-/** Grows from each slice to the next. */
+/** A slice's rank, which grows from each slice to the next. */
 export function rankOf({ first, last }: Pick<Slice, 'first' | 'last'>): number {
   return first + last;
 }
@@ -58,7 +58,7 @@ function indexOfRank(slices: readonly Slice[], rank: number, direction: 1 | -1):
  * - `pending`: slices that no window has reported yet.
  */
 export class WindowGroup {
-  /** The items so far; a count window's clock. */
+  /** How many items the group has had, which is a count window's clock. */
   count = 0;
   /** No window before this one is open. */
   next = -Infinity;
@@ -77,7 +77,7 @@ export class WindowGroup {
     this.#backStates = this.#emptyStates();
   }
 
-  /** The first open window that has items; Infinity if there is none. */
+  /** The first open window that has items, or Infinity if there is none. */
   get nextWindow(): number {
     const oldest = this.#front.at(-1) ?? this.#back.at(0) ?? this.#pending.at(0);
     return oldest ? Math.max(this.next, oldest.first) : Infinity;
@@ -89,7 +89,7 @@ export class WindowGroup {
     return [...this.#front.toReversed(), ...this.#back, ...this.#pending].filter(({ first }) => first <= index);
   }
 
-  /** Has `feed` add an item to every set of states that includes the slice `first` to `last`, and returns that slice. */
+  /** Calls `feed` on every set of states that includes the slice `first` to `last`, and returns that slice. */
   add(first: number, last: number, feed: (states: unknown[]) => void): Slice {
     const newest = this.#pending.at(-1);
     if (newest?.first === first && newest.last === last) return this.#feedSlice(newest, feed);
@@ -124,7 +124,7 @@ export class WindowGroup {
     return states;
   }
 
-  /** Gives up the slices that are in no window after `index`. Only while none of its windows has closed. */
+  /** Removes and returns the slices that are in no window after `index`. No window may have closed yet. */
   takeSlicesUpTo(index: number): Slice[] {
     const taken = this.#pending.splice(0, this.#pending.findLastIndex(({ last }) => last <= index) + 1);
     for (const slice of taken) this.observer.removed(this, slice);

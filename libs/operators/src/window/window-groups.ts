@@ -6,14 +6,17 @@ import { WindowMemory } from './window-memory.js';
 import { WindowGroup, rankOf, type GroupHeader, type Slice, type SliceObserver } from './window-group.js';
 import type { KeyedSlice } from './spill.js';
 
-/** Keys are told apart by their text, and sort by it, field after field. */
+/** The text by which keys are told apart and sorted, field after field. */
 export function keyTextOf(keys: readonly Atomic[]): string {
   if (keys.length === 1) return textOf(keys[0]);
-  // JSON's strings can hold the separator too.
+  // The separator is escaped, since JSON's strings can hold it too.
   return keys.map((key) => textOf(key).replaceAll('\0', '\0\x01')).join('\0\0');
 }
 
-/** Notes what changed since the last checkpoint, so that its size follows the items and not the windows' size. */
+/**
+ * Notes what has changed since the last checkpoint, so that a checkpoint's size follows the items and not the windows'
+ * size. A group is stored under `lane/ID`, and its slices under `slice/ID/RANK`.
+ */
 class Journal implements SliceObserver {
   readonly groups = new Map<WindowGroup, boolean>();
   readonly #slices = new Map<Slice, WindowGroup>();
@@ -36,14 +39,14 @@ class Journal implements SliceObserver {
   }
 }
 
-/** A window operator's lanes, by key. */
+/** A window operator's open windows, in one group for each key. */
 export class WindowGroups implements SliceObserver {
   readonly memory: WindowMemory;
   readonly #byKey = new Map<string, WindowGroup>();
   readonly #journal: Journal | undefined;
   #lastId = 0;
 
-  /** With `saved`, the lanes start from a checkpoint and keep track of changes for the next. */
+  /** With `saved`, the groups start from a checkpoint and track their changes for the next. */
   constructor(
     private readonly aggregators: readonly Aggregator[],
     saved?: StateEntries,
@@ -53,7 +56,7 @@ export class WindowGroups implements SliceObserver {
     if (saved) this.#restore(saved);
   }
 
-  /** The lane for keys that are about to get an item. Throws if there are too many. */
+  /** The group for keys that are about to get an item. Throws if there are too many keys. */
   open(keys: readonly Atomic[]): WindowGroup {
     const text = keyTextOf(keys);
     let group = this.#byKey.get(text);
@@ -82,7 +85,7 @@ export class WindowGroups implements SliceObserver {
     this.#journal?.removed(group, slice);
   }
 
-  /** Call after closing a time window: a lane without items is forgotten. */
+  /** Notes that a group's time window has closed. A group that has no items left is removed. */
   settle(group: WindowGroup): void {
     const isKept = group.nextWindow !== Infinity;
     if (!isKept) {
@@ -92,7 +95,7 @@ export class WindowGroups implements SliceObserver {
     this.#journal?.groups.set(group, isKept);
   }
 
-  /** Gives up the slices that are in no window after `index`. Only while no window has closed. */
+  /** Removes and returns the slices that are in no window after `index`. No window may have closed yet. */
   takeSlicesUpTo(index: number): KeyedSlice[] {
     const taken: KeyedSlice[] = [];
     for (const group of this.all()) {

@@ -4,7 +4,7 @@ import { RUN_LIMITS } from '../limits.js';
 import { charactersIn } from './collected-values.js';
 import type { CollectedSlice, WindowGroup, Slice } from './window-group.js';
 
-/** Text and bookkeeping, in values of about the same memory. */
+/** Text and bookkeeping are counted as the number of values that take about the same memory. */
 export const CHARACTERS_PER_VALUE = 64;
 const BOOKKEEPING_VALUES = 2;
 
@@ -28,7 +28,7 @@ export class WindowMemory {
     this.add(sign * (this.#valuesPerSlice + Math.floor(keyText.length / CHARACTERS_PER_VALUE)));
   }
 
-  /** Call for a slice that is new or has changed. */
+  /** Counts a slice that is new or has changed. */
   countSlice(slice: Slice): void {
     let values = this.#valuesOfStates(slice.states);
     if (slice.collected) values += Math.floor(charactersIn(slice) / CHARACTERS_PER_VALUE);
@@ -36,7 +36,7 @@ export class WindowMemory {
     slice.values = values;
   }
 
-  /** What a closed window counts for. Those have a limit of their own. */
+  /** How many values a closed window counts as. Closed windows have a limit of their own. */
   valuesOf(states: readonly unknown[], slices: readonly CollectedSlice[], keyText: string): number {
     const characters = slices.reduce((sum, slice) => sum + charactersIn(slice), keyText.length);
     return this.#valuesOfStates(states) + slices.length + Math.floor(characters / CHARACTERS_PER_VALUE);

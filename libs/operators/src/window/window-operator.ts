@@ -14,18 +14,18 @@ import { WindowRows, type WindowPlace } from './window-rows.js';
 
 /** Each value of a closing window is merged, formatted and stored. */
 const STEPS_PER_RESULT = 10;
-/** Finding a row's windows by its keys, or opening them, takes about this long. */
+/** Finding a row's windows by its keys, or opening them, takes about as long as this many steps. */
 const STEPS_PER_KEYED_ROW = 100;
 const NO_KEYS: readonly Atomic[] = [];
 
 interface Clock {
-  /** The items added so far. */
+  /** How many items have been added so far. */
   arrivals: number;
   /** Time windows up to this one have closed. */
   closed: number;
-  /** Those up to this one are no longer kept, so a late item can't correct them. */
+  /** Time windows up to this one are no longer kept, so a late item can't correct them. */
   forgotten: number;
-  /** The late items that no corrected row has shown yet. */
+  /** How many late items no corrected row has shown yet. */
   lateItems: number;
   /** The latest time of finite input. */
   latest: number;
@@ -96,7 +96,7 @@ export abstract class WindowOperator implements Operator {
     return this.#keys.length > 0;
   }
 
-  /** The keys of the scope's row; undefined, and reported, if one is missing. */
+  /** The keys of the scope's row. If one is missing, that is reported and the result is undefined. */
   protected keysOfRow(): readonly Atomic[] | undefined {
     if (this.#keys.length === 0) return NO_KEYS;
     this.scope.work.spendUnlimited(STEPS_PER_KEYED_ROW);
@@ -122,14 +122,14 @@ export abstract class WindowOperator implements Operator {
     this.groups.changed(group, slice);
   }
 
-  /** The same for the selection's rows from one place up to another. */
+  /** Like `addRow`, for the selection's rows with the indexes `from` up to `to`. */
   protected addRun(group: WindowGroup, first: number, last: number, feed: FeedRun, from: number, to: number): void {
     this.clock.arrivals += to - from;
     this.scope.work.spendOnBatch((to - from) * this.#aggregateParts);
     group.add(first, last, (states) => feed(states, from, to));
   }
 
-  /** The same for the items of a slice that has been taken from its lane. */
+  /** Like `addRow`, for the items of a slice that has been taken out of its group. */
   protected addSlice(group: WindowGroup, taken: Slice): void {
     const slice = group.add(taken.first, taken.last, (states) =>
       this.#aggregates.forEach(({ aggregator }, i) => aggregator.merge(states[i], taken.states[i])),
@@ -145,12 +145,12 @@ export abstract class WindowOperator implements Operator {
     for (let i = 0; i < states.length; i++) this.#aggregates[i].feed(this.scope, states[i], this.clock.arrivals);
   };
 
-  /** What the lane's next window keeps for plugins. */
+  /** The slices in which the group's next window keeps values for plugins. */
   protected collectedIn(group: WindowGroup): CollectedSlice[] {
     return this.collections.length > 0 ? group.nextSlices : [];
   }
 
-  /** Closes the lane's next window for good, and gives its only row. */
+  /** Closes the group's next window for good, and gives its only row. */
   protected emit(group: WindowGroup, start?: number, end?: number): void {
     const slices = this.collectedIn(group);
     this.emitRow({ start, end, revision: 0 }, group.keys, group.closeNext(), slices);

@@ -9,14 +9,14 @@ interface OpenRows {
   readonly size: ResultSize;
 }
 
-/** Which window a row is of, and how many rows of that window came before. */
+/** The bounds of the window that a row is of, and how many rows that window gave before. */
 export interface WindowPlace {
   readonly start?: number;
   readonly end?: number;
   readonly revision: number;
 }
 
-/** An operator that can pause hands its rows on in pieces of this size. */
+/** An operator that can pause hands its rows on in batches of this size. */
 const OUTPUT_BATCH = { rows: 4096, bytes: 4 * 2 ** 20 };
 /** The start, the end and the revision come before the keys. */
 const PLACE_FIELDS = 3;
@@ -66,7 +66,7 @@ export class WindowRows {
     this.#endRow(values.length);
   }
 
-  /** A pane has no start and end, and an element for each member of a state. */
+  /** Adds a pane's row, which has no start and end, and has an element for each member of a state. */
   addPane(keys: readonly Atomic[], states: readonly PaneState[]): void {
     const builder = this.#startRow(ROW);
     const fields = this.#fields.slice(PLACE_FIELDS);

@@ -9,7 +9,7 @@ import type { Catalog, CatalogIndex, KeyIndex } from '../../datasets/catalog.js'
 import { RadiusBound } from './radius-bound.js';
 
 const TESTS_PER_STEP = 8;
-/** Covers the rounding in a radius that was solved for. */
+/** A search is wider by this factor, to cover the rounding in a radius that was solved for. */
 const RADIUS_MARGIN = 1 + 1e-9;
 
 type FindRows = (scope: RowScope, catalog: Catalog) => readonly number[];
@@ -49,7 +49,7 @@ function compileLookup(equal: Equal, compiler: Compiler): FindRows {
   };
 }
 
-/** A catalogue's rows in its own order; with an index, only those that may match. */
+/** Compiles to a catalogue's rows in their own order. With an index, it gives only the rows that may match. */
 export function compileCatalog(
   { label, near, equal }: ExprOf<'catalog'>,
   compiler: Compiler,

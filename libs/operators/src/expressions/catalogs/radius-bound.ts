@@ -7,7 +7,7 @@ import type { Interval } from '../../core/interval.js';
 export const NO_NUMBERS: Interval = [Infinity, -Infinity];
 const ANY: Interval = [-Infinity, Infinity];
 
-/** `ofRows` has an interval for each term that depends on the catalogue's row alone. */
+/** Gives the range of an expression. `ofRows` has that of each term which depends on the catalogue's row alone. */
 type Bound = (scope: RowScope, ofRows: readonly Interval[]) => Interval;
 
 export function hull(a: Interval, b: Interval): Interval {
@@ -18,7 +18,7 @@ function isEmpty([low, high]: Interval): boolean {
   return low > high;
 }
 
-/** For an operation that only rises or only falls with each operand. */
+/** The range of an operation that only rises or only falls with each operand, and so is extreme at a corner. */
 function atCorners(a: Interval, b: Interval, operation: (a: number, b: number) => number): Interval {
   const corners = [operation(a[0], b[0]), operation(a[0], b[1]), operation(a[1], b[0]), operation(a[1], b[1])];
   return corners.some(Number.isNaN) ? ANY : [Math.min(...corners), Math.max(...corners)];
@@ -97,7 +97,7 @@ export class RadiusBound {
     };
   }
 
-  /** Either branch, unless the condition is an upper bound that all values pass. */
+  /** The range of an `if` covers both branches, unless the condition is an upper bound that every value exceeds. */
   #compileChoice(condition: Expr, then: Bound, otherwise: Bound): Bound {
     const isBound = condition.kind === 'compare' && condition.operator[0] === '<' && condition.right.kind === 'literal';
     const limit = isBound && condition.right.kind === 'literal' ? condition.right.value : undefined;

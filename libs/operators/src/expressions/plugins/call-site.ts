@@ -36,8 +36,8 @@ function dependsOnRowAlone(expr: Expr): boolean {
 }
 
 /**
- * The outcomes of a call in the scope. While calls are gathered, it asks for those that aren't there, and has none.
- * `call` is the call as an expression, which tells it from others.
+ * Compiles to the outcomes of a plugin call on the scope's row. While calls are gathered, it asks for a missing answer
+ * and gives no outcomes. `call` identifies the call, so that equal calls share their answers.
  */
 export function compileOutcomes(
   call: ExprOf<'plugin'>,
@@ -52,7 +52,7 @@ export function compileOutcomes(
     if (current?.batch !== batch) current = { batch, answers: calls.answersOn(batch, identity, call.use, isPure) };
     const { answers } = current;
     if (isByRow && !calls.isGathering) return answers.byRow[row] ?? NOTHING;
-    // Also if another query has the answer, so that this one reports its bad values too.
+    // The inputs are evaluated even if another query has the answer, so that this one reports its bad values too.
     const { waits } = calls;
     const values = inputs(scope);
     if (!values || calls.waits !== waits) return NOTHING;
@@ -79,7 +79,7 @@ function compileRow(
   };
 }
 
-/** The call's outputs in the scope; undefined if it has none, or none yet. */
+/** Compiles to a call's outputs on the scope's row, or to undefined if it has none, or none yet. */
 export function compileAnswer(call: ExprOf<'plugin'>, compiler: Compiler): Evaluate<PluginRow | undefined> {
   const outcomes = compileOutcomes(call, compileRow(call, compiler));
   return (scope) => {
@@ -101,7 +101,7 @@ function compileOutput(call: ExprOf<'plugin'>, output: number, compiler: Compile
   };
 }
 
-/** For a path such as `ext:transform(...)/x`, its values, without the elements that they would be read from. */
+/** Compiles a path such as `ext:transform(...)/x` straight to its values, without building their elements. */
 export function compileOutputValues(expr: Expr, compiler: Compiler): Evaluate<readonly Item[]> | undefined {
   if (expr.kind !== 'path' || expr.input.kind !== 'plugin' || expr.steps.length > 1) return undefined;
   const [{ node, name, uri, predicates }] = expr.steps;
@@ -110,7 +110,7 @@ export function compileOutputValues(expr: Expr, compiler: Compiler): Evaluate<re
   return isPlain ? compileOutput(expr.input, output, compiler) : undefined;
 }
 
-/** One output is a value. Several are an element that has them as its children. */
+/** Compiles a plugin call. A single output is a value, and several are the children of one element. */
 export function compilePluginCall(call: ExprOf<'plugin'>, compiler: Compiler): Evaluate<readonly Item[]> {
   const { signature } = call.use;
   if (signature.outputs.length === 1) return compileOutput(call, 0, compiler);

@@ -1,7 +1,7 @@
 import type { Batch } from '#batch';
 import { PluginStopped, type Outcome, type PluginHost, type PluginRow, type PluginUse } from '#plan';
 
-/** What a call has given on one batch: by row, or by its inputs if a row can have several. */
+/** The answers of one plugin call on one batch: by row, or by its inputs if a row can make several calls. */
 export class Answers {
   readonly byRow: (Outcome[] | undefined)[];
   readonly byKey = new Map<string, Outcome[]>();
@@ -18,7 +18,7 @@ export class Answers {
 
 let queries = 0;
 
-/** Adds its item to the reason why a plugin was stopped. `rows` are those that it was given. */
+/** Makes an error handler that adds the item's place to why a plugin was stopped. `rows` are the plugin's rows. */
 export function rethrowWithItem(batch: Batch, rows: ArrayLike<number>): (error: unknown) => never {
   return (error) => {
     if (!(error instanceof PluginStopped) || error.row === undefined) throw error;
@@ -28,11 +28,11 @@ export function rethrowWithItem(batch: Batch, rows: ArrayLike<number>): (error: 
 
 /** One query's calls to plugins. They are gathered over a batch, and made together before any row is evaluated. */
 export class PluginCalls {
-  /** Evaluation only serves to find out which calls are needed. */
+  /** Whether expressions are being evaluated only to find out which calls they need. */
   isGathering = false;
-  /** Grows whenever an answer is needed that isn't there. */
+  /** Counts how often an answer was needed that isn't there yet. */
   waits = 0;
-  /** Grows whenever an answer is needed that is a throw. */
+  /** Counts how often an answer was needed for which the plugin had thrown. */
   throws = 0;
   readonly #query = ++queries;
   readonly #wanting: Answers[] = [];
@@ -44,16 +44,16 @@ export class PluginCalls {
     return this.given;
   }
 
-  /** `identity` is equal for calls that mean the same. Queries take turns on a batch, and share the answers of pure calls. */
+  /** A call's answers on a batch. Equal calls have the same `identity`, and queries share the answers of pure ones. */
   answersOn(batch: Batch, identity: string, use: PluginUse, isPure: boolean): Answers {
     return batch.derived(isPure ? identity : `${this.#query} ${identity}`, () => new Answers(use, batch));
   }
 
-  /** Rows come in their order. */
+  /** Notes a call for `makeWanted` to make. Rows must come in their order. */
   want(answers: Answers, row: number, inputs: PluginRow, key: string | undefined): void {
     this.waits++;
     if (!this.#wanting.includes(answers)) {
-      // What a query that has failed wanted is not this one's business.
+      // A query that has failed may have left its wanted calls here, and this one must not make them.
       answers.wanted = { rows: [], inputs: [], keys: new Set() };
       this.#wanting.push(answers);
     }
@@ -65,7 +65,7 @@ export class PluginCalls {
     wanted.inputs.push(inputs);
   }
 
-  /** Returns whether one of the calls threw. */
+  /** Makes the calls that have been noted. Returns whether one of them threw. */
   async makeWanted(): Promise<boolean> {
     let hasThrown = false;
     for (const { use, batch, wanted, byRow, byKey } of this.#wanting.splice(0)) {

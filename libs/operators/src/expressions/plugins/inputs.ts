@@ -34,7 +34,7 @@ function plainNode(node: Node): unknown {
   );
 }
 
-/** Each gives undefined for a value that is not of its type. */
+/** For each type of input, its name in messages, and a conversion that gives undefined for an unfit value. */
 const CONVERSIONS: Record<
   Exclude<FieldType, 'item'>,
   [wanted: string, convert: (value: Atomic) => PluginScalar | undefined]
@@ -56,7 +56,7 @@ const CONVERSIONS: Record<
   boolean: ['boolean', toBoolean],
 };
 
-/** A value for each item that the expression yields; null where it is missing. */
+/** Compiles to a value for each item that the expression yields, with null where it is missing. */
 function compileMembers(expr: Expr, type: FieldType, compiler: Compiler): Evaluate<PluginScalar[]> {
   const items = compiler.items(expr);
   if (type === 'item')
@@ -89,7 +89,10 @@ function compileInput(expr: Expr, slot: Slot, compiler: Compiler): Evaluate<Plug
   };
 }
 
-/** No member moves up into the place of a missing one. A list that is written out, as (x, y, z), has one for each operand. */
+/**
+ * Compiles a list input. No member moves up into the place of a missing one, and a list that is written out, such as
+ * (x, y, z), has one member for each operand.
+ */
 function compileList(expr: Expr, slot: Slot, compiler: Compiler): Evaluate<PluginValue> {
   const written =
     expr.kind === 'sequence' &&
@@ -105,7 +108,7 @@ function compileList(expr: Expr, slot: Slot, compiler: Compiler): Evaluate<Plugi
   };
 }
 
-/** The row for a function or operator; undefined if an input that it needs is missing. */
+/** Compiles to the inputs of a function or operator, or to undefined if a required one is missing. */
 export function compileInputs(
   operands: readonly Expr[],
   slots: readonly Slot[],
@@ -123,7 +126,7 @@ export function compileInputs(
   };
 }
 
-/** For an aggregate: the operands' first values, their second, and so on, without the tuples that lack one. */
+/** Compiles an aggregate's inputs to tuples: the operands' first values, their second, and so on, if complete. */
 export function compileTuples(
   operands: readonly Expr[],
   slots: readonly Slot[],
@@ -139,12 +142,12 @@ export function compileTuples(
   };
 }
 
-/** A tuple as a window keeps it. JSON has no bigints and no infinity, so those are text. */
+/** Encodes a tuple as JSON, for a window to keep. JSON has no bigints and no infinity, so those become text. */
 export function encodeTuple(tuple: readonly PluginScalar[]): string {
   return JSON.stringify(tuple.map((value) => (isNumeric(value) && !Number.isFinite(value) ? String(value) : value)));
 }
 
-/** An aggregate's row, which has a list for each input. The tuples may have been encoded. */
+/** Turns tuples, which may have been encoded, into an aggregate's inputs: a list for each. */
 export function columnsOf(tuples: readonly PluginScalar[][], slots: readonly Slot[]): PluginRow {
   return slots.map(({ type }, i) => tuples.map((tuple) => (type === 'number' ? Number(tuple[i]) : tuple[i])));
 }

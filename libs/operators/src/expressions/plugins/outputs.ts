@@ -12,7 +12,7 @@ import {
 } from '#batch';
 import type { PluginRow, PluginScalar, Signature, Slot, Target } from '#plan';
 
-/** Lists of many different lengths make as many shapes. */
+/** Lists of many different lengths make as many layouts, so the cache for each shape is limited. */
 const LAYOUTS_MAX = 1000;
 
 /** The column type for each type of a plugin's output. */
@@ -25,7 +25,10 @@ export const TYPES_OF_SLOTS = {
   item: undefined,
 };
 
-/** An item with a plugin's outputs in it. A source of 0 or more is a cell of the item; -1 is the first value, and so on. */
+/**
+ * The shape of an item with a plugin's outputs in it, and where each of its cells comes from. A source of 0 or more is
+ * a cell of the item, -1 is the first output value, -2 the second, and so on.
+ */
 interface OutputLayout {
   readonly shape: Shape;
   readonly sources: Int32Array;
@@ -56,12 +59,12 @@ function leafOf(label: Label, { type }: Slot, source: number): MutableNode {
   return { label, children: [text], isAdded: true };
 }
 
-/** Stands for an output that is a list without members, or for a member that the list lacks. */
+/** A placeholder for an output that is an empty list, or for a member that the list lacks. */
 function placeholderOf({ listed, ...label }: Label): MutableNode {
   return { label: { ...label, array: listed, placeholder: true }, children: [], isAdded: true };
 }
 
-/** The leaves replace what the item had at their path. Elements on the way there are made if need be. */
+/** Puts leaves at a path, in place of what the item had there. Missing elements on the way are created. */
 function insert(
   parent: MutableNode,
   [name, ...rest]: readonly string[],
@@ -81,7 +84,7 @@ function insert(
   parent.children = [...all.filter(isAttribute), ...all.filter((child) => !isAttribute(child))];
 }
 
-/** Works out, once for each shape, where an export's outputs go. */
+/** Works out, once for each shape, where a plugin's outputs go in an item. */
 export class OutputLayouts {
   readonly #hasLists: boolean;
   readonly #fresh: Shape;
@@ -95,7 +98,7 @@ export class OutputLayouts {
     this.#fresh = new Shape({ kind: 'element', name: signature.name });
   }
 
-  /** Without an item, they go into a new one; without values, the item stays as it is. */
+  /** The layout for these output values. Without an item they go into a new one, and without values it is unchanged. */
   of(values: PluginRow | undefined, item = this.#fresh): OutputLayout {
     const key = values ? this.#keyOf(values) : 'bare';
     let byKey = this.#known.get(item);
@@ -105,14 +108,14 @@ export class OutputLayouts {
     return layout;
   }
 
-  /** The values that a layout's sources count. */
+  /** Lists the output values in the order in which a layout's sources count them. */
   flatten(values: PluginRow = []): readonly PluginScalar[] {
     if (!this.#hasLists) return values as readonly PluginScalar[];
     if (values.length === 1 && Array.isArray(values[0])) return values[0] as readonly PluginScalar[];
     return ([] as PluginScalar[]).concat(...values);
   }
 
-  /** The lengths of the lists. */
+  /** The layout depends on the values only through the lengths of their lists, so those are the key. */
   #keyOf(values: PluginRow): string {
     let key = '';
     if (this.#hasLists) for (const value of values) key += `${Array.isArray(value) ? value.length : 1},`;
@@ -139,7 +142,7 @@ export class OutputLayouts {
   }
 }
 
-/** Items and outputs, seen through their layouts. A base is an entry's number. */
+/** A view of items and output values through their layouts. A base is the number of a row that was added. */
 export class OutputCells implements Cells {
   readonly #sources: Int32Array[] = [];
   readonly #values: (readonly PluginScalar[])[] = [];
@@ -147,7 +150,7 @@ export class OutputCells implements Cells {
 
   constructor(private readonly items: Cells) {}
 
-  /** Returns the new entry's base. */
+  /** Adds a row, and returns its base. */
   add({ sources }: OutputLayout, values: readonly PluginScalar[], itemBase = 0): number {
     this.#values.push(values);
     this.#itemBases.push(itemBase);

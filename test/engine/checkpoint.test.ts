@@ -17,7 +17,7 @@ function save(runner: QueryRunner, store: Map<string, Buffer>): void {
   }
 }
 
-/** After each batch, takes the next of the actions in turn. */
+/** Runs a query, and after each batch takes the next of the actions, which repeat. */
 function runWithCheckpoints(query: Query, batches: readonly Batch[], actions: readonly Action[]): Outcome {
   const store = new Map<string, Buffer>();
   let runner = new QueryRunner(query, new Map());

@@ -14,7 +14,7 @@ import { asXml } from './run-query.js';
 
 afterEach(() => jest.restoreAllMocks());
 
-/** The first batches are finite input. The runner restarts from its checkpoint after every `restartEvery` steps. */
+/** Runs a query whose first batches are finite input, and restarts it from its checkpoint every so many steps. */
 async function replay(query: Query, batches: readonly Batch[], finiteBatches: number, restartEvery: number) {
   const store = new Map<string, Buffer>();
   const start = () => {

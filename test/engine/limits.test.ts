@@ -51,7 +51,7 @@ test.each([
 
 describe('a query fails', () => {
   const LOOPS = `let $n := ${list(100)} ${times(6, (i) => `for $i${i} in $n`)}`;
-  /** Large but quick, so that the limit is soon reached. */
+  /** A false condition that counts many steps but is quick, so that the limit is soon reached. */
   const NEVER = `false() and ${list(200)}`;
   /** A string of about a million characters. */
   const LONG = repeated('for', `"${'a'.repeat(1000)}"`, 10, '$v || $v');

@@ -16,7 +16,7 @@ const TABLES = [
   { kind: 'catalog', name: 'c' },
 ] as const;
 
-/** The batches are both the stream `s` and the catalogue `c`. */
+/** A query's results in a format. The batches serve as both the stream `s` and the catalogue `c`. */
 async function written(text: string, batches: Batch[], format: OutputFormat) {
   const query = compileQuery(text, undefined, TABLES);
   const catalog = new Catalog();
@@ -31,7 +31,7 @@ async function written(text: string, batches: Batch[], format: OutputFormat) {
   return Buffer.concat(pieces);
 }
 
-/** Each query's rows, as CSV has them. */
+/** Expects each query to give these rows, written as CSV with spaces between the lines. */
 async function expectRows(batches: Batch[], cases: [query: string, rows: string][]) {
   const rowsOf = async (query: string) =>
     (await written(query, batches, 'csv')).toString().trim().split('\n').slice(1).join(' ');

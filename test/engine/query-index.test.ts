@@ -83,7 +83,7 @@ function generators(seed: number) {
     ];
     return `for $w in ${items} ${window()} return <w>{window:start($w)}${aggregates.map((own) => `<v>{${own}}</v>`).join('')}</w>`;
   };
-  /** In order, but for a few. */
+  /** The input's texts. Their items are in time order, except for a few. */
   const texts = (isFaulty: boolean) =>
     range(0, 8).map((n) =>
       range(0, pick(1, 20, 300))
@@ -93,7 +93,7 @@ function generators(seed: number) {
   return { random, pick, plainTest, linearTest, test, query, texts };
 }
 
-class Running {
+class RunningQuery {
   readonly runner;
   readonly results: Batch[] = [];
 
@@ -113,14 +113,17 @@ class Running {
   }
 }
 
-/** Each query has batches of its own when it runs alone, and so shares nothing. Some come late, and some leave early. */
+/**
+ * Expects each query to give behind an index what it gives alone, where it has batches of its own and so shares
+ * nothing. Some queries are added late, and some leave early. Returns the share of the rows that the index gave out.
+ */
 async function expectAsAlone(texts: string[], queries: string[], random: () => number, comparesProblems: boolean) {
   const batches = (await Promise.all(texts.map((text) => read(text)))).flat();
-  const index = new QueryIndex<Running>(datasets);
+  const index = new QueryIndex<RunningQuery>(datasets);
   const members = queries.map((text) => {
     const from = random() < 0.7 ? 0 : Math.floor(5 * random());
     const to = random() < 0.7 ? batches.length : 5;
-    return { text, from, to, shared: new Running(plan(text, 20)), alone: new Running(plan(text, 20)) };
+    return { text, from, to, shared: new RunningQuery(plan(text, 20)), alone: new RunningQuery(plan(text, 20)) };
   });
   let given = 0;
   let offered = 0;

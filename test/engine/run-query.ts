@@ -7,7 +7,7 @@ import { compileQuery } from '#query';
 type Format = NonNullable<ReadOptions['format']>;
 
 export interface Outcome {
-  /** Each as XML. */
+  /** Each result as XML. */
   readonly results: string[];
   readonly problems: Problem[];
 }
@@ -27,7 +27,7 @@ export function ndjson(items: readonly object[]): string {
   return items.map((item) => `${JSON.stringify(item)}\n`).join('');
 }
 
-/** Compiles a query and passes it through JSON, as a catalogue does. */
+/** Compiles a query and passes it through JSON, as the metastore does. */
 export function plan(text: string, lateness?: number, late?: LatePolicy): Query {
   return JSON.parse(JSON.stringify(withTiming(compileQuery(text), () => ({ lateness, late }))));
 }

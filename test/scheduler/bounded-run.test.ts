@@ -8,7 +8,7 @@ import { ndjson, plan, read } from '../engine/run-query.js';
 
 const settings = { datasets: NO_DATASETS };
 
-/** Each partition is a list of batches. It notes what it is asked for, and each batch that it gives in `reads`. */
+/** An input whose partitions are lists of batches. It notes the fields asked for, and each batch given in `reads`. */
 function inputOf(stream: string, partitions: object[][][], reads: string[] = []) {
   const asked: Wanted[] = [];
   const input: BoundedInput = {

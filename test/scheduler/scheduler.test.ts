@@ -4,7 +4,7 @@ interface Place {
   readonly input?: string;
   readonly position: number;
   readonly owners?: string[];
-  /** Where its input's items end, for now or, if it is bounded, for good. */
+  /** Where the input's items end: for now or, if the input is bounded, for good. */
   readonly end?: number;
   readonly isBounded?: boolean;
 }

@@ -85,7 +85,7 @@ export class ByteWriter {
     this.length += ascii === text.length ? ascii : bytes.write(text, length);
   }
 
-  /** Writes `units / 10 ** places` without an exponent. `units` is a whole number of at most 31 bits, with either sign. */
+  /** Writes `units / 10 ** places` without an exponent. `units` is a signed whole number of at most 31 bits. */
   decimal(units: number, places = 0): void {
     let rest = Math.abs(units) | 0;
     let digits = 1;

@@ -16,7 +16,7 @@ function packr(): Packr {
 
 /** A text packs to its type. Other nodes pack to a name, children and, but for a plain element, their label. */
 type PackedNode = ValueType | [name: string, children: PackedNode[], rest?: Partial<Label>];
-/** `numbers` has, for each row: its distance from the row before, its shape if there are several, and its cells' lengths. */
+/** `numbers` has each row's distance from the row before, its shape if there are several, and its cells' lengths. */
 type Packed = [shapes: PackedNode[], numbers: number[], text: Buffer];
 
 /** Rows, and how far each is from the first position of their record. */

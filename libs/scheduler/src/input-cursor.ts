@@ -46,7 +46,7 @@ export class InputCursor implements Cursor {
     return this.#joins.some(({ execution, scans }) => scans.some((scan) => execution.isAhead(scan)));
   }
 
-  /** Reads a partition up to the first part that shows what the stream has, and checks the queries against its schema. */
+  /** Reads a partition up to its first part with items or a schema, and checks the queries against the schema. */
   async open(partition: number): Promise<void> {
     const { bounded } = this;
     this.#parts = bounded.read(this.#dispatcher.wanted, partition);

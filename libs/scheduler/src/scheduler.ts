@@ -61,7 +61,8 @@ export class Scheduler<Own extends Cursor> {
       for (const owner of cursor.owners) (byOwner.get(owner) ?? byOwner.set(owner, []).get(owner))?.push(cursor);
     for (const owner of this.#turns.keys()) if (!byOwner.has(owner)) this.#turns.delete(owner);
     const lastTurnOf = (owner: string): number => this.#turns.get(owner)?.last ?? 0;
-    const [[owner, own] = ['', replays]] = [...byOwner].sort(([a], [b]) => lastTurnOf(a) - lastTurnOf(b));
+    const owner = [...byOwner.keys()].sort((a, b) => lastTurnOf(a) - lastTurnOf(b)).at(0) ?? '';
+    const own = byOwner.get(owner) ?? replays;
     const count = this.#turns.get(owner)?.count ?? 0;
     this.#turns.set(owner, { count: count + 1, last: ++this.#turnCount });
     return own[count % 2 === 0 ? 0 : own.length - 1];

@@ -2,7 +2,7 @@ import { element, isCell, membersOf, type Fields, type ItemFormat } from './item
 import type { Aggregate, ItemQuery, Step, Term } from './syntax.js';
 import { aggregate, calculate, compare, show, toNum, type Num, type Value } from './values.js';
 
-/* One item at a time, straight from docs/wxquery.md. It shares no code with the engine. */
+/* A naive evaluator of one item at a time, written from docs/wxquery.md. It shares no code with the engine. */
 
 export class Tree {
   constructor(
@@ -47,7 +47,7 @@ export function valuesOf(members: readonly Member[]): Value[] {
     .filter((value) => value !== undefined);
 }
 
-/** Missing unless there is exactly one value, and it is a number. */
+/** The members' one number. Undefined unless they have exactly one value, and that is a number. */
 export function oneNumber(members: readonly Member[]): Num | undefined {
   const values = valuesOf(members);
   return values.length === 1 ? toNum(values[0]) : undefined;
@@ -57,7 +57,7 @@ export function aggregateOf(name: Aggregate, members: readonly Member[]): Value 
   return name === 'count' ? BigInt(members.filter(isPresent).length) : aggregate(name, valuesOf(members));
 }
 
-/** The generators make conditions of truth values and nodes only. */
+/** Whether a condition holds. The generators make conditions of truth values and nodes only. */
 export function holds(condition: Term | undefined, variables: Variables): boolean {
   return !condition || evaluate(condition, variables).some((member) => member !== false && isPresent(member));
 }

@@ -8,10 +8,10 @@ import { randomItems } from './random-items.js';
 export interface RandomInput {
   readonly items: readonly Fields[];
   readonly format: ItemFormat;
-  /** In tenths. */
+  /** The stream's lateness, in tenths of the time's unit. */
   readonly lateness?: number;
   readonly late?: LatePolicy;
-  /** Taken in turn. */
+  /** The sizes of the batches that the items are cut into, used cyclically. */
   readonly batchSizes: readonly number[];
 }
 

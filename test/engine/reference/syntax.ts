@@ -42,7 +42,7 @@ export interface WindowQuery {
   readonly size: number;
   readonly step: number;
   readonly keys: readonly string[];
-  /** Spelt with `for $w`, rather than inside each aggregate. */
+  /** Whether the window is written with `for $w`, rather than inside each aggregate. */
   readonly isBound: boolean;
   readonly hasBars: boolean;
   readonly predicate?: Term;

@@ -38,7 +38,7 @@ function isQuoted(value: Value): boolean {
   return typeof value === 'object' && 'untyped' in value && value.isQuoted === true;
 }
 
-/** Milliseconds, by JavaScript's own reading. Each of the generators' dates has a zone, or is a day in ISO 8601. */
+/** A date in milliseconds, by `Date.parse`. That is safe as each generated date has a zone, or is an ISO 8601 day. */
 function instantOf(value: Value): number | undefined {
   return isText(value) && /^\d{4}-|UTC$/.test(show(value)) ? Date.parse(show(value)) : undefined;
 }
@@ -136,7 +136,7 @@ function extreme(name: 'min' | 'max', values: readonly Value[]): Value | undefin
   );
 }
 
-/** `values` has none that is missing. */
+/** Aggregates values, none of which may be missing. */
 export function aggregate(name: Exclude<Aggregate, 'count'>, values: readonly Value[]): Value | undefined {
   if (name === 'min' || name === 'max') return extreme(name, values);
   const numbers = values.map(toNum).filter((value) => value !== undefined);

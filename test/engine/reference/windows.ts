@@ -15,7 +15,7 @@ interface Window {
 }
 
 export interface Timing {
-  /** In tenths; undefined if the stream declares none. */
+  /** The stream's lateness in tenths, or undefined if it declares none. */
   readonly lateness?: number;
   readonly late?: LatePolicy;
   /** How many of the first items are finite input. */

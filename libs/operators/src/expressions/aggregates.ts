@@ -35,7 +35,7 @@ function compileSortable(input: Expr): (scope: RowScope, value: Atomic) => Atomi
   };
 }
 
-/** Strips what SQL puts around an aggregate's input. The fast paths take only numbers, which that leaves as they are. */
+/** Strips what SQL puts around an aggregate's input. That changes no number, and the fast paths take only those. */
 function withoutWrapping(expr: Expr): Expr {
   const isWrapping = expr.kind === 'sequence' || (expr.kind === 'call' && expr.name === 'sql:typed');
   return isWrapping && expr.operands.length === 1 ? withoutWrapping(expr.operands[0]) : expr;

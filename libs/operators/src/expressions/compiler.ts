@@ -17,14 +17,14 @@ const TRUE = [true];
 const FALSE = [false];
 
 /** A `flatMap` that counts the steps for each part before it gets the next. */
-function joined<Source>(
+function joined<Part>(
   scope: RowScope,
-  sources: readonly Source[],
-  itemsOf: (source: Source, index: number, sources: readonly Source[]) => readonly Item[],
+  parts: readonly Part[],
+  itemsOf: (part: Part, index: number, parts: readonly Part[]) => readonly Item[],
 ): Item[] {
   const all: Item[] = [];
-  for (let i = 0; i < sources.length; i++) {
-    const items = itemsOf(sources[i], i, sources);
+  for (let i = 0; i < parts.length; i++) {
+    const items = itemsOf(parts[i], i, parts);
     scope.work.spend(items.length);
     for (const item of items) all.push(item);
   }

@@ -282,9 +282,7 @@ export class JoinOperator implements Operator, Pacing {
     }
   }
 
-  /**
-   * Drops or releases items past the cap. The fullest member gives way, so a fast stream can't crowd out a slow one.
-   */
+  /** Sheds items past the cap. The fullest member gives way, so a fast stream can't crowd out a slow one. */
   *#keepToCap(): Generator<Batch, void> {
     for (let side; (side = this.#largestPastCap());) {
       const { oldest } = side.store;

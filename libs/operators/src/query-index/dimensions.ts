@@ -23,7 +23,7 @@ const SHARED_STEPS_MAX = 3_000_000;
 const ROWS_READ_WHOLE = { atFirst: 1024, afterFault: 65_536 };
 
 function spendShared(batch: Batch): void {
-  const spent = batch.derived('steps of subjects', () => ({ steps: 0 }));
+  const spent = batch.derived('steps of dimensions', () => ({ steps: 0 }));
   spent.steps += STEPS_PER_WATCH;
   if (spent.steps > SHARED_STEPS_MAX) throw new Error('the index has done its share of the work');
 }

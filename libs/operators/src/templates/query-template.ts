@@ -26,8 +26,8 @@ export interface TemplateCaller {
 }
 
 /**
- * The one compiled form of all the stateless queries that differ only in their filters' constants. It evaluates pairs of
- * a query and a row, so a query that matches few rows needs no operators of its own.
+ * The one compiled form of all the stateless queries that differ only in their filters' constants. It evaluates
+ * pairs of a query and a row, so a query that matches few rows needs no operators of its own.
  */
 export class QueryTemplate {
   #caller: TemplateCaller | undefined;
@@ -83,7 +83,7 @@ function isStateless({ plan }: Query): boolean {
   return stages.every(({ kind }, place) => kind === 'filter' || (kind === 'descend' && place === 0));
 }
 
-/** A query's template and its constants. Undefined for a query with state, plugins or catalogues, and for a huge one. */
+/** A query's template and constants. Undefined for a huge query, and for one with state, plugins or catalogues. */
 export const templateOf = oncePerObject((query: Query) => {
   if (!isStateless(query)) return undefined;
   const { generic, constants } = parameterize(query);

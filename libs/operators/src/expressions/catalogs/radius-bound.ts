@@ -54,8 +54,8 @@ export function compileInterval(expr: Expr, compiler: Compiler): Evaluate<Interv
 }
 
 /**
- * Works out how large a cross-match's radius can be for one item and a group of rows, by interval arithmetic. That serves a
- * fixed radius, one from either side, and any usual mix of both sides' errors.
+ * Works out how large a cross-match's radius can be for one item and a group of rows, by interval arithmetic. That
+ * serves a fixed radius, one from either side, and any usual mix of both sides' errors.
  */
 export class RadiusBound {
   /** The terms that depend on the row alone. */
@@ -101,9 +101,9 @@ export class RadiusBound {
   #compileChoice(condition: Expr, then: Bound, otherwise: Bound): Bound {
     const isBound = condition.kind === 'compare' && condition.operator[0] === '<' && condition.right.kind === 'literal';
     const limit = isBound && condition.right.kind === 'literal' ? condition.right.value : undefined;
-    const subject = isBound && typeof limit === 'number' ? this.#compile(condition.left) : () => ANY;
+    const tested = isBound && typeof limit === 'number' ? this.#compile(condition.left) : () => ANY;
     return (scope, ofRows) =>
-      subject(scope, ofRows)[0] > Number(limit)
+      tested(scope, ofRows)[0] > Number(limit)
         ? otherwise(scope, ofRows)
         : hull(then(scope, ofRows), otherwise(scope, ofRows));
   }

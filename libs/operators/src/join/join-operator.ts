@@ -108,8 +108,7 @@ export class JoinOperator implements Operator, Pacing {
   }
 
   more(): Promise<RowSelection> | undefined {
-    const batches = this.#output;
-    return batches && setImmediate().then(() => this.#start(batches));
+    return this.#output && this.#resume(this.#output);
   }
 
   behind(rank: number): number[] {
@@ -132,6 +131,11 @@ export class JoinOperator implements Operator, Pacing {
     if (this.#hasChanged) changes.set('clocks', this.#state);
     this.#hasChanged = false;
     for (const { chunks } of this.#sides) chunks.drainInto(changes);
+  }
+
+  async #resume(batches: OutputBatches): Promise<RowSelection> {
+    await setImmediate();
+    return this.#start(batches);
   }
 
   #start(batches: OutputBatches): RowSelection {

@@ -8,15 +8,15 @@ import type { ValueType } from './values.js';
 
 let loaded: Packr | undefined;
 
-/** Loaded on first use, to keep the command quick to start. */
+/** Loads the MessagePack library on first use, to keep the command quick to start. */
 function packr(): Packr {
   // eslint-disable-next-line @typescript-eslint/no-require-imports
   return (loaded ??= new (require('msgpackr') as typeof import('msgpackr')).Packr({ useRecords: false }));
 }
 
-/** A text is its type. Any other node is its name, its children, and the rest of its label unless it is a plain element. */
+/** A text packs to its type. Other nodes pack to a name, children and, but for a plain element, their label. */
 type PackedNode = ValueType | [name: string, children: PackedNode[], rest?: Partial<Label>];
-/** `numbers` has, for each row: its distance from the row before, its shape if there are several, and its cells' lengths. */
+/** `numbers` has each row's distance from the row before, its shape if there are several, and its cells' lengths. */
 type Packed = [shapes: PackedNode[], numbers: number[], text: Buffer];
 
 /** Rows, and how far each is from the first position of their record. */
@@ -30,9 +30,8 @@ function packNode({ label, withPlaceholders: children, type }: Shape): PackedNod
   const rest = Object.entries(label).filter(
     ([key, value]) => key !== 'name' && value !== undefined && !(key === 'kind' && value === 'element'),
   );
-  return rest.length === 0
-    ? [label.name, children.map(packNode)]
-    : [label.name, children.map(packNode), Object.fromEntries(rest)];
+  const packed = children.map(packNode);
+  return rest.length === 0 ? [label.name, packed] : [label.name, packed, Object.fromEntries(rest)];
 }
 
 function unpackNode(node: PackedNode): Outline {
@@ -41,7 +40,7 @@ function unpackNode(node: PackedNode): Outline {
   return { kind: 'element', name, ...rest, children: children.map(unpackNode) };
 }
 
-/** MessagePack rather than Arrow, whose framing alone outweighs the few rows that a live record has. */
+/** Serializes rows as MessagePack. Arrow's framing alone would outweigh the few rows that a live record has. */
 export function packRows({ batch, offsets }: PlacedRows): Buffer {
   const { cells, bases, shapes, shapeIds } = batch;
   const numbers: number[] = [];

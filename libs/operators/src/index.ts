@@ -1,22 +1,15 @@
 export { Catalog, CATALOG_ROWS_MAX } from './datasets/catalog.js';
-export { hasState } from './corrections.js';
+export { hasState } from './stages/corrections.js';
 export { Datasets, NO_DATASETS, type Dataset } from './datasets/datasets.js';
-export { requireDatasets, type DatasetContent } from './datasets/require-datasets.js';
-export { describeProblem, type Problem } from './problems.js';
-export { NO_ROW_NUMBERS, type Awaitable } from './operator.js';
-export { QueryIndex } from './predicates/query-index.js';
-export { QueryRunner, type FiniteInput } from './query-runner.js';
-export { Results, type ResultCallback } from './route.js';
+export { requireDatasets, type DatasetContent } from './paths/require-datasets.js';
+export { describeProblem, type Problem } from './core/problems.js';
+export { NO_ROW_NUMBERS, type Awaitable, type StateEntries } from './core/operator.js';
+export { QueryIndex } from './query-index/query-index.js';
+export { QueryRunner, type FiniteInput } from './runner/query-runner.js';
+export { Results, type ResultCallback } from './core/route.js';
 export type { SpillStore } from './window/spill.js';
-export { SieveRunner } from './sieve/sieve-runner.js';
-export type { StateEntries } from './state.js';
-export {
-  requireKnownPaths,
-  requireOneSpelling,
-  requireResultPath,
-  requireUnambiguousPaths,
-  resultFieldsOf,
-  unseenPathWarnings,
-} from './unknown-paths.js';
-export { traceItem, type Condition } from './why/trace-item.js';
-export { compileKey, compileTexts } from './key.js';
+export { SieveRunner } from './runner/sieve-runner.js';
+export * from './paths/unknown-paths.js';
+export type { Condition } from './why/conditions.js';
+export { traceItem } from './why/trace-item.js';
+export { compileKey, compileTexts } from './expressions/row-texts.js';

@@ -6,8 +6,8 @@ import { Dispatcher, type Consumer } from './dispatcher.js';
 import type { Execution } from './execution.js';
 import type { Cursor, Remainder } from './scheduler.js';
 
-/** A query as the reader of one input. A join of a stream with itself has several scans of it. */
-interface Reader extends Consumer {
+/** A query as the consumer of one input. A join of a stream with itself has several scans of that input. */
+interface QueryConsumer extends Consumer {
   readonly execution: Execution;
   readonly scans: readonly number[];
 }
@@ -18,47 +18,47 @@ export class InputCursor implements Cursor {
   readonly structure = new Structure();
   /** How many items the queries have run on, in all partitions. */
   position = 0;
-  readonly #readers: readonly Reader[];
-  readonly #joins: readonly Reader[];
-  readonly #dispatcher: Dispatcher<Reader>;
+  readonly #consumers: readonly QueryConsumer[];
+  readonly #joins: readonly QueryConsumer[];
+  readonly #dispatcher: Dispatcher<QueryConsumer>;
   #parts: AsyncIterator<InputPart, void> | undefined;
   /** The part for the next turn. Undefined at the end of the partition. */
   #next: InputPart | undefined;
 
   constructor(
     readonly input: string,
-    private readonly source: BoundedInput,
+    private readonly bounded: BoundedInput,
     executions: readonly Execution[],
     datasets: Datasets,
     private readonly onProgress?: () => Awaitable<void>,
   ) {
-    this.#readers = executions.flatMap((execution): Reader[] => {
-      const scans = execution.scansOf(source);
-      const needs: Reader['needs'] = () => scans.map((scan) => execution.needsOf(scan));
+    this.#consumers = executions.flatMap((execution): QueryConsumer[] => {
+      const scans = execution.scansOf(bounded);
+      const needs: QueryConsumer['needs'] = () => scans.map((scan) => execution.needsOf(scan));
       return scans.length > 0 ? [{ execution, scans, filter: execution.query, needsEveryBatch: false, needs }] : [];
     });
-    this.#joins = this.#readers.filter(({ execution }) => execution.inputs.length > 1);
+    this.#joins = this.#consumers.filter(({ execution }) => execution.inputs.length > 1);
     this.#dispatcher = new Dispatcher(datasets);
-    this.#dispatcher.follow(this.#readers, datasets);
+    this.#dispatcher.follow(this.#consumers, datasets);
   }
 
   get isAhead(): boolean {
     return this.#joins.some(({ execution, scans }) => scans.some((scan) => execution.isAhead(scan)));
   }
 
-  /** Reads a partition up to the first part that shows what the stream has, and checks the queries against its schema. */
+  /** Reads a partition up to its first part with items or a schema, and checks the queries against the schema. */
   async open(partition: number): Promise<void> {
-    const { source } = this;
-    this.#parts = source.read(this.#dispatcher.wanted, partition);
+    const { bounded } = this;
+    this.#parts = bounded.read(this.#dispatcher.wanted, partition);
     do await this.#readNext();
     while (this.#next?.batch.length === 0 && !this.#next.schema);
-    const schema = source.schema ?? (source.hasOneHeader ? this.#next?.schema : undefined);
+    const schema = bounded.schema ?? (bounded.hasOneHeader ? this.#next?.schema : undefined);
     if (schema) this.#check(requireKnownPaths, schema);
   }
 
   async advance(): Promise<Remainder> {
     if (!this.#next) {
-      for (const { execution, scans } of this.#readers) for (const scan of scans) await execution.end(scan);
+      for (const { execution, scans } of this.#consumers) for (const scan of scans) await execution.end(scan);
       return 'ended';
     }
     if (this.#next.batch.length > 0) await this.#push(this.#next.batch);
@@ -93,7 +93,7 @@ export class InputCursor implements Cursor {
   }
 
   #check(requirement: typeof requireKnownPaths, fields: readonly Field[]): void {
-    for (const { execution } of this.#readers)
-      execution.check((query) => requirement(query, fields, this.source.stream));
+    for (const { execution } of this.#consumers)
+      execution.check((query) => requirement(query, fields, this.bounded.stream));
   }
 }

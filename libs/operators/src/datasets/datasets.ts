@@ -1,4 +1,4 @@
-import { DATASET_KINDS, DATASET_NOUNS, type DatasetName } from '#plan';
+import { DATASET_KINDS, DATASET_NOUNS, datasetsIn, type DatasetName, type Expr } from '#plan';
 import type { Region } from '#sky';
 import type { Catalog } from './catalog.js';
 
@@ -20,7 +20,7 @@ export class Datasets {
     return this.#get({ kind: 'region', label }) as Region;
   }
 
-  /** Whether it has the same versions of the same names. */
+  /** Whether both have the same versions of the same datasets. */
   equals(other: Datasets): boolean {
     return DATASET_KINDS.every((kind) => {
       const own = this.#byKind[kind];
@@ -41,3 +41,7 @@ export class Datasets {
 }
 
 export const NO_DATASETS = new Datasets([]);
+
+export function readsCatalog(expr: Expr): boolean {
+  return datasetsIn(expr).some(({ kind }) => kind === 'catalog');
+}

@@ -3,28 +3,28 @@ import { AGGREGATORS, ambiguityOf, isNumber, readDate, toNumeric, type Aggregato
 import type { Expr, ExprOf, WindowAggregate } from '#plan';
 import { asItems } from './calls.js';
 import { columnOf, columnPathOf, isPlain } from './columns.js';
-import type { Compiler, Evaluate, Scope } from './scope.js';
+import type { Compiler, Evaluate, RowScope } from './scope.js';
 import { compileValues, failure, notANumber, valueOf } from './values.js';
 
-/** Fewer values are aggregated again sooner than their answer is found. */
+/** With fewer values than this, aggregating them again is quicker than looking up a shared result. */
 const SHARED_VALUES_MIN = 4;
 
-/** What an aggregate has given for a row, and what that has cost, which each query that uses it pays too. */
-interface Answer {
+/** An aggregate's result for a row, and the steps that it took. Each query that uses it is charged those steps. */
+interface SharedResult {
   readonly items: readonly Item[];
   readonly steps: number;
 }
 
-/** Adds to a state all that the aggregate's input yields in the scope. */
-type Feed = (scope: Scope, state: unknown, arrival: number) => void;
+/** Adds the values that the aggregate's input has on the scope's row to a state. */
+type Feed = (scope: RowScope, state: unknown, arrival: number) => void;
 
 export interface CompiledAggregate {
   readonly aggregator: Aggregator;
   readonly feed: Feed;
 }
 
-/** What `min` and `max` take a value for. Undefined if it is reported. */
-function compileSortable(input: Expr): (scope: Scope, value: Atomic) => Atomic | undefined {
+/** Converts a value to what `min` and `max` compare. A value that they can't use is reported and left out. */
+function compileSortable(input: Expr): (scope: RowScope, value: Atomic) => Atomic | undefined {
   const report = notANumber(input);
   const failed = failure(input, 'is no sure date and counts as missing');
   return (scope, value) => {
@@ -35,20 +35,24 @@ function compileSortable(input: Expr): (scope: Scope, value: Atomic) => Atomic |
   };
 }
 
+/** Strips what SQL puts around an aggregate's input. That changes no number, and the fast paths take only those. */
+function withoutWrapping(expr: Expr): Expr {
+  const isWrapping = expr.kind === 'sequence' || (expr.kind === 'call' && expr.name === 'sql:typed');
+  return isWrapping && expr.operands.length === 1 ? withoutWrapping(expr.operands[0]) : expr;
+}
+
 function compileNumberFeed({ input }: WindowAggregate, aggregator: Aggregator, compiler: Compiler): Feed {
   const values = compileValues(input, compiler);
   const report = notANumber(input);
   const sortable = aggregator.takes === 'ordered' ? compileSortable(input) : undefined;
-  const add = (scope: Scope, state: unknown, value: Atomic, arrival: number): void => {
+  const add = (scope: RowScope, state: unknown, value: Atomic, arrival: number): void => {
     const usable = sortable ? sortable(scope, value) : (toNumeric(value) ?? report(scope, value));
     if (usable !== undefined) aggregator.add(state, usable, arrival);
   };
   const general: Feed = (scope, state, arrival) => {
     for (const value of values(scope)) add(scope, state, value, arrival);
   };
-  // SQL's typing leaves a plain number as it is.
-  const isTyping = input.kind === 'call' && input.name === 'sql:typed';
-  const columnIn = columnOf(isTyping ? input.operands[0] : input, true);
+  const columnIn = columnOf(withoutWrapping(input), true);
   if (!columnIn) return general;
   return (scope, state, arrival) => {
     const column = columnIn(scope.batch);
@@ -87,13 +91,7 @@ export function compileAggregate(aggregate: WindowAggregate, compiler: Compiler)
   return { aggregator, feed };
 }
 
-/** What SQL puts around an aggregate's input changes no declared number. */
-function withoutWrapping(expr: Expr): Expr {
-  const isWrapping = expr.kind === 'sequence' || (expr.kind === 'call' && expr.name === 'sql:typed');
-  return isWrapping && expr.operands.length === 1 ? withoutWrapping(expr.operands[0]) : expr;
-}
-
-/** An aggregate within one row, such as over an alert's earlier detections. */
+/** Compiles an aggregate within one row, such as over an alert's earlier detections. */
 export function compileRowAggregate(expr: ExprOf<'aggregate'>, compiler: Compiler): Evaluate<readonly Item[]> {
   const { aggregator, feed } = compileAggregate(expr, compiler);
   const evaluate: Evaluate<readonly Item[]> = (scope) => {
@@ -110,7 +108,7 @@ export function compileRowAggregate(expr: ExprOf<'aggregate'>, compiler: Compile
     const column = path.columnIn(scope.batch);
     const { length } = column.nodes(scope.row);
     if (length < SHARED_VALUES_MIN || column.hasUndeclaredValues) return evaluate(scope);
-    const answers = scope.batch.derived(key, (): (Answer | undefined)[] => []);
+    const answers = scope.batch.derived(key, (): (SharedResult | undefined)[] => []);
     const known = answers[scope.row];
     if (known) scope.work.spend(known.steps);
     const before = scope.work.onBatch;

@@ -1,33 +1,37 @@
 import { declarationOf, Node, type Atomic, type Item, type Label } from '#batch';
-import { AGGREGATES_OF_ANGLES, CASTS_TO_FLOAT, eachInDegrees, toNumeric, type AngleRole } from '#functions';
-import type { Expr } from '#plan';
+import {
+  AGGREGATES_OF_ANGLES,
+  CASTS_TO_FLOAT,
+  checkPosition,
+  eachInDegrees,
+  toNumeric,
+  ValueError,
+  type AngleRole,
+} from '#functions';
+import type { Expr, Near } from '#plan';
 import { degreesPer } from '#sky';
-import { columnOf, pathInVariable } from './columns.js';
-import type { Compiler, Evaluate, Scope } from './scope.js';
-import { compileNumeric, numberFrom, refusal, valueOf } from './values.js';
+import { columnOf, pathInVariable, withoutData } from './columns.js';
+import type { Compiler, Evaluate, RowScope } from './scope.js';
+import { compileNumeric, numberFrom, refusal, reporter, valueOf } from './values.js';
 
 /* Sky functions take degrees. A field that goes straight into one is converted by the unit that it declares. */
 
 const factors = new WeakMap<Label, number | undefined>();
 
-/** Undefined for a unit that is no angle. */
+/** The factor from a field's unit to degrees. Undefined for a unit that is no angle. */
 function factorOf(label: Label): number | undefined {
   if (label.unit === undefined) return 1;
   if (!factors.has(label)) factors.set(label, degreesPer(label.unit));
   return factors.get(label);
 }
 
-/** Whether a sky function may take the field for another number than comparisons do, or refuse it. */
+/** Whether a sky function would convert or refuse the field, and so not see the number that comparisons see. */
 export function isOtherAngle(label: Label): boolean {
   return label.frame !== undefined || (factorOf(label) ?? 1) !== 1;
 }
 
 function fitsFrame({ frame }: Label, role: AngleRole): boolean {
   return frame === undefined || role === 'angle' || frame === role;
-}
-
-function withoutData(expr: Expr): Expr {
-  return expr.kind === 'call' && expr.name === 'data' ? withoutData(expr.operands[0]) : expr;
 }
 
 /** A cast or an aggregate forgets the unit of what it reads, so its operand is converted first. */
@@ -40,11 +44,11 @@ function convertingOperand(expr: Expr, role: AngleRole): Expr {
   return expr;
 }
 
-/** The values that aren't missing. Numbers are in degrees, and other text, such as 12:30:36, stays as it is. */
+/** Compiles to the values that aren't missing. Numbers are in degrees, and text such as 12:30:36 stays as it is. */
 export function compileAngles(expr: Expr, role: AngleRole, compiler: Compiler): Evaluate<Atomic[]> {
   const itemsOf = compiler.valued(convertingOperand(withoutData(expr), role));
   const refuse = refusal(expr);
-  const inDegrees = (scope: Scope, item: Item): Atomic | undefined => {
+  const inDegrees = (scope: RowScope, item: Item): Atomic | undefined => {
     const value = valueOf(scope, item);
     if (value === undefined || !(item instanceof Node)) return value;
     const label = declarationOf(item.shape);
@@ -62,7 +66,7 @@ export function compileAngles(expr: Expr, role: AngleRole, compiler: Compiler): 
   return (scope) => itemsOf(scope).flatMap((item) => inDegrees(scope, item) ?? []);
 }
 
-/** For a plain path from the item or from a variable, the label of its one field. */
+/** Compiles a plain path from the item or from a variable to the label of its one field. */
 function quickLabelOf(expr: Expr): Evaluate<Label | undefined> | undefined {
   const column = columnOf(expr, true);
   const [variable, path] = pathInVariable(expr) ?? [];
@@ -78,7 +82,7 @@ function isInDegrees(label: Label | undefined): boolean {
   return label !== undefined && label.frame === undefined && factorOf(label) === 1;
 }
 
-/** One angle in degrees; NaN if it is missing. */
+/** Compiles to one angle in degrees, or to NaN if it is missing. */
 export function compileDegrees(expr: Expr, role: AngleRole, compiler: Compiler): Evaluate<number> {
   const source = withoutData(expr);
   if (source.kind === 'literal' || source.kind === 'parameter' || source.kind === 'arithmetic') {
@@ -92,7 +96,7 @@ export function compileDegrees(expr: Expr, role: AngleRole, compiler: Compiler):
   return (scope) => Number((isInDegrees(labelOf(scope)) ? numeric : general)(scope));
 }
 
-/** As `compileDegrees`, for each row of the scope's batch. The result must not be changed. */
+/** Like `compileDegrees`, but for all rows of the scope's batch. The caller must not change the array. */
 export function compileAllDegrees(expr: Expr, role: AngleRole, compiler: Compiler): Evaluate<Float64Array> {
   const ofRow = compileDegrees(expr, role, compiler);
   const columnIn = columnOf(withoutData(expr), true);
@@ -108,5 +112,26 @@ export function compileAllDegrees(expr: Expr, role: AngleRole, compiler: Compile
       degrees[row] = ofRow(scope);
     }
     return degrees;
+  };
+}
+
+/** Compiles to a position in degrees, or to undefined if an angle is missing. A bad position is reported. */
+export function compilePosition(
+  angles: Near['place'],
+  compiler: Compiler,
+): Evaluate<[ra: number, dec: number] | undefined> {
+  const [raOf, decOf] = angles.map((angle) => compileDegrees(angle, 'ICRS', compiler));
+  const failed = reporter({ kind: 'sequence', operands: angles }, 'is no position, and matches nothing');
+  return (scope) => {
+    const ra = raOf(scope);
+    const dec = decOf(scope);
+    if (Number.isNaN(ra) || Number.isNaN(dec)) return undefined;
+    try {
+      checkPosition(ra, dec);
+      return [ra, dec];
+    } catch (error) {
+      if (!(error instanceof ValueError)) throw error;
+      return failed(scope, { reason: error.message });
+    }
   };
 }

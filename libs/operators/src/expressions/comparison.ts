@@ -3,7 +3,7 @@ import { ambiguityOf, compareValues, constantBeside, isNumber, OUTCOMES, readDat
 import type { Expr, ExprOf } from '#plan';
 import { columnOf, isPlain } from './columns.js';
 import { compileIsFloat32 } from './precision.js';
-import type { Compiler, Evaluate, Scope } from './scope.js';
+import type { Compiler, Evaluate, RowScope } from './scope.js';
 import {
   compileConstantNumber,
   compileNumeric,
@@ -17,9 +17,9 @@ import {
 
 const PART_OF_DATE = /^\s*\d{4}(?:-\d\d|\d{4})?\s*$/;
 
-type ComparePairs = (scope: Scope, lefts: readonly Atomic[], rights: readonly Atomic[]) => boolean;
+type ComparePairs = (scope: RowScope, lefts: readonly Atomic[], rights: readonly Atomic[]) => boolean;
 
-/** An operand that is a constant, or the constants in a list. */
+/** The constants in an operand that is a constant or a list. */
 function constantsIn(expr: Expr): Atomic[] {
   if (expr.kind === 'sequence') return expr.operands.flatMap(constantsIn);
   return expr.kind === 'literal' ? [expr.value] : expr.kind === 'long' ? [BigInt(expr.digits)] : [];
@@ -30,8 +30,8 @@ function parametersIn(expr: Expr): number[] {
   return expr.kind === 'parameter' ? [expr.index] : [];
 }
 
-/** What one side of a comparison needs to know of itself, and says about its values. */
-class Side {
+/** One side of a comparison: which of its values are constants, and how its bad values are reported. */
+class ComparisonSide {
   readonly #constants: ReadonlySet<Atomic>;
   readonly #parameters: readonly number[];
   readonly notANumber: ReturnType<typeof reporter>;
@@ -46,30 +46,30 @@ class Side {
     this.failed = failure(expr, 'is no sure date and counts as missing');
   }
 
-  /** Text in an item that is no date has no place before or after one. A year, a month or 20240301 has. */
-  isOutOfTime(scope: Scope, value: Atomic, other: Atomic): boolean {
+  /** Whether an item's text can't be ordered against a date. A date, a year, a month or 20240301 can. */
+  isOutOfTime(scope: RowScope, value: Atomic, other: Atomic): boolean {
     if (!isText(value) || this.#isConstant(scope, value) || typeof readDate(other) !== 'number') return false;
     return readDate(value) === undefined && !PART_OF_DATE.test(textOf(value));
   }
 
-  /** One of its values, at the precision at which it meets a value of the other side. */
-  beside(scope: Scope, value: Atomic, other: Atomic): Atomic {
+  /** Rounds a value of this side to the precision of the other side's value, if it is a constant. */
+  beside(scope: RowScope, value: Atomic, other: Atomic): Atomic {
     return typeof other === 'object' && this.#isConstant(scope, value) ? constantBeside(value, other) : value;
   }
 
-  #isConstant({ constants }: Scope, value: Atomic): boolean {
+  #isConstant({ constants }: RowScope, value: Atomic): boolean {
     return this.#constants.has(value) || this.#parameters.some((index) => constants.values[index] === value);
   }
 }
 
-/** True if any pair of values compares as asked. */
+/** Compiles the general comparison, which holds if any pair of values compares as asked. */
 function compilePairs(expr: ExprOf<'compare'>): ComparePairs {
   const outcomes = OUTCOMES[expr.operator];
   const onlyEquality = outcomes[0] === outcomes[2];
-  const left = new Side(expr.left);
-  const right = new Side(expr.right);
+  const left = new ComparisonSide(expr.left);
+  const right = new ComparisonSide(expr.right);
   const noTruthValue = reporter(expr, 'compares a truth value with other text, which counts as missing');
-  const reportUnordered = (scope: Scope, a: Atomic, b: Atomic): void => {
+  const reportUnordered = (scope: RowScope, a: Atomic, b: Atomic): void => {
     if (isNumber(b)) left.notANumber(scope, a);
     else if (isNumber(a)) right.notANumber(scope, b);
     else if (typeof a === 'boolean' || typeof b === 'boolean') noTruthValue(scope, typeof a === 'boolean' ? b : a);
@@ -78,7 +78,7 @@ function compilePairs(expr: ExprOf<'compare'>): ComparePairs {
       if (readDate(b) === 'ambiguous') right.failed(scope, ambiguityOf(b));
     }
   };
-  const holds = (scope: Scope, a: Atomic, b: Atomic): boolean | undefined => {
+  const holds = (scope: RowScope, a: Atomic, b: Atomic): boolean | undefined => {
     scope.work.spend(1);
     scope.work.spendOnText(lengthOf(a) + lengthOf(b));
     if (!onlyEquality && left.isOutOfTime(scope, a, b)) return left.notADate(scope, a);
@@ -93,12 +93,12 @@ function compilePairs(expr: ExprOf<'compare'>): ComparePairs {
   };
 }
 
-/** An operand that is a column or one number. Neither is compiled or worked out twice, which nesting would multiply. */
+/** An operand that is a column or one number. It is compiled and evaluated once, as nesting would multiply more. */
 interface QuickOperand {
-  /** NaN where that would not tell the whole story. */
+  /** The operand as one number, or NaN if it needs the general comparison. */
   readonly number: Evaluate<Numeric>;
-  /** The whole story, given what `number` said. */
-  readonly values: (scope: Scope, number: Numeric) => readonly Atomic[];
+  /** The operand's values for the general comparison, given what `number` returned. */
+  readonly values: (scope: RowScope, number: Numeric) => readonly Atomic[];
 }
 
 function compileQuickly(expr: Expr, other: Expr, compiler: Compiler): QuickOperand {
@@ -121,7 +121,7 @@ function compileQuickly(expr: Expr, other: Expr, compiler: Compiler): QuickOpera
 }
 
 export function compileComparison(expr: ExprOf<'compare'>, compiler: Compiler): Evaluate<boolean> {
-  // Most comparisons meet only plain numbers, and a hub holds tens of thousands of them.
+  // The general comparison is compiled lazily, since most meet only plain numbers and a hub holds tens of thousands.
   let compiledPairs: ComparePairs | undefined;
   const pairs: ComparePairs = (scope, lefts, rights) => (compiledPairs ??= compilePairs(expr))(scope, lefts, rights);
   const operands = [expr.left, expr.right];

@@ -1,7 +1,7 @@
 import type { Item } from '#batch';
 import { partsOf, type Expr, type ExprOf } from '#plan';
-import { compileCatalog } from '../datasets/cross-match.js';
-import { compileOutputValues, compilePluginCall } from '../plugins/call-site.js';
+import { compileCatalog } from './catalogs/cross-match.js';
+import { compileOutputValues, compilePluginCall } from './plugins/call-site.js';
 import { compileRowAggregate } from './aggregates.js';
 import { asItems, compileCall } from './calls.js';
 import { columnOf } from './columns.js';
@@ -9,22 +9,22 @@ import { compileComparison } from './comparison.js';
 import { compileConstructed } from './construction.js';
 import { compilePath, compilePredicate } from './paths.js';
 import { numberAsItems } from './precision.js';
-import type { Compiler, Evaluate, Scope } from './scope.js';
+import type { Compiler, Evaluate, RowScope } from './scope.js';
 import { compileSort } from './sort.js';
 import { compileNumeric, isOneNumber, truthOf } from './values.js';
 
 const TRUE = [true];
 const FALSE = [false];
 
-/** A `flatMap` that pays for each part before it gets the next. */
-function joined<Source>(
-  scope: Scope,
-  sources: readonly Source[],
-  itemsOf: (source: Source, index: number, sources: readonly Source[]) => readonly Item[],
+/** A `flatMap` that counts the steps for each part before it gets the next. */
+function joined<Part>(
+  scope: RowScope,
+  parts: readonly Part[],
+  itemsOf: (part: Part, index: number, parts: readonly Part[]) => readonly Item[],
 ): Item[] {
   const all: Item[] = [];
-  for (let i = 0; i < sources.length; i++) {
-    const items = itemsOf(sources[i], i, sources);
+  for (let i = 0; i < parts.length; i++) {
+    const items = itemsOf(parts[i], i, parts);
     scope.work.spend(items.length);
     for (const item of items) all.push(item);
   }

@@ -10,15 +10,15 @@ import {
   type ValueType,
 } from '#batch';
 import { partsOf, type Expr, type ExprOf } from '#plan';
-import { columnOf } from './columns.js';
+import { columnOf, withoutData } from './columns.js';
 import { compileColumn } from './result-column.js';
-import type { Compiler, Evaluate, Scope } from './scope.js';
+import type { Compiler, Evaluate, RowScope } from './scope.js';
 import { declaringTokens, TreeWriter } from './tree-writer.js';
 import { valueOf } from './values.js';
-import { MeteredCells } from './work.js';
+import { MeteredCells } from './work-meter.js';
 
 /** Writes what an expression yields, without making a list of it first. */
-type Emit = (scope: Scope, out: TreeWriter) => void;
+type Emit = (scope: RowScope, out: TreeWriter) => void;
 
 /** A tree that is kept as a value needs buffers and a shape of its own, which cost far more than a step. */
 const STEPS_PER_TREE = 100;
@@ -26,25 +26,20 @@ const STEPS_PER_KEPT_NODE = 10;
 const HOLDER = new Token({ kind: 'element', name: 'holder' });
 
 function operandOfData(expr: Expr): Expr | undefined {
-  return expr.kind === 'call' && expr.name === 'data'
-    ? (operandOfData(expr.operands[0]) ?? expr.operands[0])
-    : undefined;
-}
-
-function isTextPath(expr: Expr): boolean {
-  return expr.kind === 'path' && expr.steps.at(-1)?.node === 'text';
+  const operand = withoutData(expr);
+  return operand === expr ? undefined : operand;
 }
 
 /** Whether an element with this as its only content takes over the declaration of the node that has the value. */
 export function isRenaming(content: Expr): boolean {
-  return operandOfData(content) !== undefined || isTextPath(content);
+  return operandOfData(content) !== undefined || (content.kind === 'path' && content.steps.at(-1)?.node === 'text');
 }
 
 function onlyNode(items: readonly Item[]): Shape | undefined {
   return items.length === 1 && items[0] instanceof Node ? items[0].shape : undefined;
 }
 
-/** A number that is best copied as text: an untyped one needn't be decoded, and a decimal would lose digits. */
+/** Whether a number is best copied as text: an untyped one needn't be decoded, and a decimal would lose digits. */
 function isNumberInText({ shape: { leaf, children }, cells, base }: Node): boolean {
   if (leaf === undefined || children.length > 1) return false;
   const isUntyped = leaf.type === 'untyped' && children.length === 1;
@@ -52,7 +47,7 @@ function isNumberInText({ shape: { leaf, children }, cells, base }: Node): boole
   return !Number.isNaN(cells.number(base, leaf.firstCell));
 }
 
-function writeValues(scope: Scope, items: readonly Item[], out: TreeWriter): void {
+function writeValues(scope: RowScope, items: readonly Item[], out: TreeWriter): void {
   for (const item of items) {
     const value = valueOf(scope, item);
     if (value !== undefined) out.value(value, item instanceof Node ? item.shape : undefined);
@@ -60,7 +55,7 @@ function writeValues(scope: Scope, items: readonly Item[], out: TreeWriter): voi
 }
 
 function compileAttribute({ name, content }: ExprOf<'attribute' | 'element'>, compiler: Compiler): Emit {
-  const parts = content.map((part) => compiler.valued(operandOfData(part) ?? part));
+  const parts = content.map((part) => compiler.valued(withoutData(part)));
   const tokens: Partial<Record<ValueType, (source?: Shape) => Token>> = {};
   return (scope, out) => {
     const items = parts.map((part) => part(scope));
@@ -148,7 +143,7 @@ export function compileEmit(expr: Expr, compiler: Compiler): Emit {
   }
 }
 
-/** A constructor whose node is used as a value, rather than written to a result. */
+/** Compiles a constructor whose node is used as a value, rather than written to a result. */
 export function compileConstructed(
   expr: ExprOf<'attribute' | 'element' | 'column'>,
   compiler: Compiler,

@@ -1,16 +1,15 @@
-import { BatchBuilder, Node, type Batch, type Item, type Shape } from '#batch';
+import { Node, type Item, type Shape } from '#batch';
 import type { Equal, Expr, ExprOf, Near, PluginHost } from '#plan';
 import type { CatalogIndex, KeyIndex } from '../datasets/catalog.js';
 import { NO_DATASETS, type Datasets } from '../datasets/datasets.js';
-import type { LeadingSteps } from '../leading-steps.js';
-import { PluginCalls } from '../plugins/calls.js';
-import type { Problems, Reason } from '../problems.js';
-import { NO_CONSTANTS } from '../templates/constants.js';
-import { MeteredCells, Work } from './work.js';
+import { LeadingSteps } from '../core/leading-steps.js';
+import { NO_ROWS } from '../core/operator.js';
+import { PluginCalls } from './plugins/calls.js';
+import type { Problems, Reason } from '../core/problems.js';
+import { NO_CONSTANTS } from './constants.js';
+import { MeteredCells, WorkMeter } from './work-meter.js';
 
-export const NO_ROWS: Batch = new BatchBuilder().toBatch(() => '');
-
-/** For a scope whose work is done again in another if it meets a bad value. */
+/** Stands in for Problems in a scope whose work is done again in another scope if it meets a bad value. */
 export const THROW_ON_PROBLEM: Pick<Problems, 'report'> = {
   report(message) {
     throw new Error(message);
@@ -18,17 +17,17 @@ export const THROW_ON_PROBLEM: Pick<Problems, 'report'> = {
 };
 
 /** Where a compiled expression is evaluated: one row of a batch, and the variables, which are indexed by number. */
-export class Scope {
+export class RowScope {
   batch = NO_ROWS;
   row = 0;
-  /** What fills the parameters of a query template. */
+  /** The values for the parameters of a query template. */
   constants = NO_CONSTANTS;
   readonly variables: Item[] = [];
   readonly positions: number[] = [];
   readonly sizes: number[] = [];
-  /** Off while looking at rows that the query's own filters have already dropped. */
+  /** Whether problems are reported. This is off for rows that the query's own filters have already dropped. */
   reporting = true;
-  readonly work = new Work(this);
+  readonly work = new WorkMeter(this);
   readonly calls: PluginCalls;
   /** The index for each cross-match, which an operator before its stage has made ready. */
   readonly indexes = new Map<Near | Equal, CatalogIndex | KeyIndex>();
@@ -36,10 +35,10 @@ export class Scope {
 
   constructor(
     private readonly problems: Pick<Problems, 'report'>,
-    readonly leading: LeadingSteps,
-    host?: PluginHost,
-    /** What it gives may change between two batches. */
+    /** The catalogues and regions to read, which may be other versions from one batch to the next. */
     readonly datasets: () => Datasets = () => NO_DATASETS,
+    host?: PluginHost,
+    readonly leading = new LeadingSteps(),
   ) {
     this.calls = new PluginCalls(host);
   }
@@ -48,14 +47,14 @@ export class Scope {
     if (this.reporting) this.problems.report(message, this.batch, this.row, example, trace);
   };
 
-  /** A scope with steps of its own, which throws where this one would report. */
-  forTrying(): Scope {
-    const scope = new Scope(THROW_ON_PROBLEM, this.leading, undefined, this.datasets);
+  /** Makes a scope that counts its steps apart, and throws where this one would report a problem. */
+  speculative(): RowScope {
+    const scope = new RowScope(THROW_ON_PROBLEM, this.datasets, undefined, this.leading);
     scope.work.watch = () => this.work.watch?.();
     return scope;
   }
 
-  /** A query that is seldom run must not keep its last batch alive. */
+  /** Lets go of the batch, so that a query which is seldom run doesn't keep it alive. */
   release(): void {
     this.batch = NO_ROWS;
     this.constants = NO_CONSTANTS;
@@ -70,7 +69,7 @@ export class Scope {
     return new Node(shape, this.#cells, bases[this.row]);
   }
 
-  /** `parts`: the size of the expression that is evaluated once for each item. */
+  /** Binds a loop's variable to one of its items. `parts` is the size of the loop's body, which counts as steps. */
   bind(variable: number, items: readonly Item[], index: number, parts: number): void {
     this.work.spend(parts);
     this.variables[variable] = items[index];
@@ -79,14 +78,14 @@ export class Scope {
   }
 }
 
-export type Evaluate<Value> = (scope: Scope) => Value;
+export type Evaluate<Value> = (scope: RowScope) => Value;
 
-/** How the parts of the compiler reach each other for their operands. */
+/** The compiler's entry points. Its parts get this object to compile their operands, which avoids an import cycle. */
 export interface Compiler {
   items(expr: Expr): Evaluate<readonly Item[]>;
-  /** The items, or their values where those are cheaper to get. */
+  /** Like `items`, but it may give values in place of nodes where those are cheaper to get. */
   valued(expr: Expr): Evaluate<readonly Item[]>;
   truth(expr: Expr): Evaluate<boolean>;
-  /** What a function gives, before that is made a list. */
+  /** Compiles to a function's result as it is returned, before it is made a sequence. */
   call(expr: ExprOf<'call'>): Evaluate<Item | undefined | readonly Item[]>;
 }

@@ -1,12 +1,12 @@
 import { IntList, RowList, shapeOf, type Batch, type ByteWriter, type Cells, type Shape } from '#batch';
-import type { Entry } from './entry.js';
+import type { JoinEntry } from './entry.js';
 
-/** The members' own cells, one after another. A base is a row's number. */
+/** A view of the members' own cells, one member after another. A base is a row's number. */
 class JoinedCells implements Cells {
   #batch!: Batch;
   #base = 0;
 
-  /** `batches` and `rows` have each joined row's members in turn. */
+  /** `batches` and `rows` list the members of the first joined row, then those of the second, and so on. */
   constructor(
     private readonly shapes: readonly Shape[],
     private readonly batches: readonly Batch[],
@@ -28,7 +28,7 @@ class JoinedCells implements Cells {
     this.#batch.cells.copy(this.#base, own, out);
   }
 
-  /** Goes to the member that has the cell, and returns its number there. */
+  /** Points `#batch` and `#base` at the member that has the cell, and returns the cell's number there. */
   #find(row: number, cell: number): number {
     const { children } = this.shapes[row];
     let member = 0;
@@ -40,14 +40,14 @@ class JoinedCells implements Cells {
   }
 }
 
-interface Known {
-  readonly next: WeakMap<Shape, Known>;
+interface ShapeCacheNode {
+  readonly next: WeakMap<Shape, ShapeCacheNode>;
   shape?: Shape;
 }
 
 /** Collects a join's output. No value is copied. */
 export class JoinedRows {
-  readonly #known: Known = { next: new WeakMap() };
+  readonly #known: ShapeCacheNode = { next: new WeakMap() };
   #shapes: Shape[] = [];
   #batches: Batch[] = [];
   #rows = new IntList();
@@ -58,7 +58,7 @@ export class JoinedRows {
     return this.#shapes.length;
   }
 
-  add(entries: readonly Entry[]): void {
+  add(entries: readonly JoinEntry[]): void {
     let shape = this.#shapes.at(-1);
     const start = this.#batches.length;
     for (let member = 0; member < entries.length; member++) {
@@ -81,22 +81,17 @@ export class JoinedRows {
     this.#rows = new IntList();
     const list = new RowList(shapes.length);
     shapes.forEach((shape, row) => list.add(shape, row));
+    const placeOf = (at: number): string => batches[at].locate(rows[at]);
     const locate = (row: number): string =>
-      Array.from({ length: members }, (_, i) => batches[row * members + i].locate(rows[row * members + i])).join(
-        ' with ',
-      );
+      Array.from({ length: members }, (_, i) => placeOf(row * members + i)).join(' with ');
     return list.toBatch(new JoinedCells(shapes, batches, rows), locate);
   }
 
   #shapeOf(members: readonly Shape[]): Shape {
     const known = members.reduce((from, shape) => {
       if (!from.next.has(shape)) from.next.set(shape, { next: new WeakMap() });
-      return from.next.get(shape) as Known;
+      return from.next.get(shape) as ShapeCacheNode;
     }, this.#known);
-    return (known.shape ??= shapeOf({
-      kind: 'element',
-      name: 'row',
-      children: members.map((shape) => shape.outline()),
-    }));
+    return (known.shape ??= shapeOf({ kind: 'element', name: 'row', children: members.map((own) => own.outline()) }));
   }
 }

@@ -2,34 +2,33 @@ import type { Batch } from '#batch';
 import { expressionsOfMember, partsOf, printExpr, type JoinMember, type JoinSpec } from '#plan';
 import { columnOf, isPlain } from '../expressions/columns.js';
 import { compiler } from '../expressions/compiler.js';
-import type { Scope } from '../expressions/scope.js';
+import type { RowScope } from '../expressions/scope.js';
 import { compileNumeric, reporter } from '../expressions/values.js';
-import type { Selection } from '../operator.js';
-import type { StateEntries } from '../state.js';
+import type { RowSelection, StateEntries } from '../core/operator.js';
 import { Chunks } from './chunks.js';
-import { compileEntry, type Entry } from './entry.js';
+import { compileEntry, type JoinEntry } from './entry.js';
 import { IntervalStore } from './interval-store.js';
 import { SnapshotStore } from './snapshot-store.js';
 import { Timeline } from './timeline.js';
 
-/** What a checkpoint has of a member, beside its items. */
-export interface Progress {
-  /** The latest time so far; Infinity once the stream has ended. */
+/** What a checkpoint stores of a member, beside its items. */
+export interface SideClock {
+  /** The latest time so far, or Infinity once the stream has ended. */
   clock: number;
-  /** The cap has taken its items up to this time. */
+  /** The member's items up to this time have been dropped to keep to the cap. */
   lostUntil: number;
-  /** Its items up to this time have gone as spent, so a late item can't find them. The first release's checkpoints lack it. */
+  /** Items up to this time were dropped as spent, so late items miss them. The first release didn't store this. */
   forgottenUntil?: number;
 }
 
 /** One member of a running join: its clock, and the items that it holds. */
-export class Side {
+export class JoinSide {
   readonly member: JoinMember;
   readonly store: SnapshotStore | IntervalStore;
   /** Snapshot events that wait for other members' clocks. */
-  readonly pending = new Timeline<Entry>();
+  readonly pending = new Timeline();
   /** The items that wait, in any order, until the join sorts its finite input. */
-  readonly unsorted: Entry[] = [];
+  readonly unsorted: JoinEntry[] = [];
   readonly chunks: Chunks;
   readonly #time: ReturnType<typeof compileNumeric>;
   readonly #timeColumn: ReturnType<typeof columnOf>;
@@ -41,10 +40,10 @@ export class Side {
   constructor(
     plan: JoinSpec,
     readonly rank: number,
-    private readonly scope: Scope,
-    /** The items that it reads now are finite input, whose join must be exact. */
+    private readonly scope: RowScope,
+    /** Whether the member is reading finite input, whose join must be exact. */
     public isFinite: boolean,
-    readonly progress: Progress = { clock: -Infinity, lostUntil: -Infinity },
+    readonly progress: SideClock = { clock: -Infinity, lostUntil: -Infinity },
   ) {
     const { name, time, interval } = (this.member = plan.members[rank]);
     this.store = interval ? new IntervalStore(plan.links, rank, interval.key) : new SnapshotStore(plan.links);
@@ -64,7 +63,7 @@ export class Side {
     return this.store.length + this.pending.length + this.unsorted.length;
   }
 
-  /** A late item can be joined unless the rows have to be in order, or an event in force would change those already out. */
+  /** Late items are joined unless the rows must be in order, or an interval event could change rows already out. */
   get joinsLateItems(): boolean {
     return this.#takesLateItems && !this.isFinite;
   }
@@ -80,14 +79,15 @@ export class Side {
   }
 
   /**
-   * Every row moves the clock, also one that a filter has dropped. An item is late by its own stream's clock alone, so
-   * that no result depends on how far the others have come. While the join `isCollecting`, no finite input is late.
+   * Makes entries of a batch's rows. Every row moves the clock, also one that a filter has dropped. An item is late by
+   * its own stream's clock alone, so that no result depends on how far the others have come. While the join
+   * `isCollecting`, no finite input is late.
    */
-  read({ batch, rows }: Selection, isCollecting: boolean): Entry[] {
+  read({ batch, rows }: RowSelection, isCollecting: boolean): JoinEntry[] {
     const { scope, progress } = this;
     const { interval } = this.member;
     const lateness = isCollecting && this.isFinite ? Infinity : this.member.lateness;
-    const entries: Entry[] = [];
+    const entries: JoinEntry[] = [];
     scope.work.spendOnBatch(batch.length * this.#parts);
     scope.batch = batch;
     const times = this.#timeColumn?.(batch).numbers();
@@ -118,14 +118,14 @@ export class Side {
     this.progress.forgottenUntil = Math.max(this.progress.forgottenUntil ?? -Infinity, time);
   }
 
-  restore(saved: StateEntries): Entry[] {
+  restore(saved: StateEntries): JoinEntry[] {
     const { scope } = this;
-    const entriesOf = (batch: Batch, unselected: ReadonlySet<number>): Entry[] => {
+    const entriesOf = (batch: Batch, unselected: ReadonlySet<number>): JoinEntry[] => {
       scope.batch = batch;
       scope.work.startBatch();
       return Array.from({ length: batch.length }, (_, row) => {
         scope.row = row;
-        return this.#entryOf(scope, Number(this.#time(scope)), !unselected.has(row)) as Entry;
+        return this.#entryOf(scope, Number(this.#time(scope)), !unselected.has(row)) as JoinEntry;
       });
     };
     scope.reporting = false;

@@ -1,7 +1,7 @@
 import { ANY_NUMBER, decimalType, digitsOfDecimal, isFloatType, isWholeType } from '#batch';
 import { FUNCTIONS } from '#functions';
-import type { ArithmeticOperator, ExprOf, Slot } from '#plan';
-import { UNDECLARED_TEXT, type Piece } from './piece.js';
+import type { ArithmeticOperator, ExprOf } from '#plan';
+import { UNDECLARED_TEXT, type TypeInfo } from './type-info.js';
 
 /** The functions whose column type is not the one that their definition suggests. */
 const RESULT_TYPES = new Map([
@@ -14,7 +14,7 @@ const RESULT_TYPES = new Map([
   ['tokenize', 'string'],
 ]);
 
-/** They give a whole number, with all its digits, for a whole number. */
+/** The functions that give a whole number, with all its digits, for a whole number. */
 const KEEPING_WHOLE_NUMBERS = new Set([
   'abs',
   'ceiling',
@@ -30,23 +30,14 @@ const KEEPING_WHOLE_NUMBERS = new Set([
 
 const TYPES_OF_DEFINITIONS = { number: 'float64', string: 'string', boolean: 'boolean', any: undefined };
 
-const TYPES_OF_SLOTS = {
-  number: 'float64',
-  integer: 'int64',
-  long: 'int64',
-  string: 'string',
-  boolean: 'boolean',
-  item: undefined,
-};
-
-/** Of a calculation that gives a whole number for whole numbers, and else a double. */
+/** The type of a calculation that gives a whole number for whole numbers, and else a double. */
 function typeOfCalculation(operands: readonly (string | undefined)[]): string {
   if (operands.some(isFloatType)) return 'float64';
   const areWhole = operands.every((type) => type === 'boolean' || (isWholeType(type) && type !== 'uint64'));
   return areWhole ? 'int64' : ANY_NUMBER;
 }
 
-export function typeOfArithmetic(operator: ArithmeticOperator, operands: readonly Piece[]): string {
+export function typeOfArithmetic(operator: ArithmeticOperator, operands: readonly TypeInfo[]): string {
   if (operator === 'div') return 'float64';
   return operator === 'idiv' ? 'int64' : typeOfCalculation(operands.map(({ type }) => type));
 }
@@ -66,29 +57,25 @@ export function typeOfValue(type: string | undefined): string | undefined {
   return digits.scale > 0 ? 'float64' : ANY_NUMBER;
 }
 
-/** For a function that makes new values. */
-export function typeOfCall(call: ExprOf<'call'>, firstOperand: () => Piece): string | undefined {
+/** The type of a call to a function that makes new values. */
+export function typeOfCall(call: ExprOf<'call'>, firstOperand: () => TypeInfo): string | undefined {
   const { name } = call;
   if (name === 'sql:integer' || name === 'sql:decimal') return typeOfCast(call);
   if (KEEPING_WHOLE_NUMBERS.has(name)) return typeOfCalculation([firstOperand().type]);
   return RESULT_TYPES.get(name) ?? TYPES_OF_DEFINITIONS[FUNCTIONS.get(name)?.returns ?? 'any'];
 }
 
-export function typeOfSlot({ type }: Slot): string | undefined {
-  return TYPES_OF_SLOTS[type];
-}
-
-/** A value that is picked from others, without the nodes that it comes from. */
-export function pickedValue({ type, declaration }: Piece): Piece {
+/** The type of a value that is picked from others, without the nodes that it comes from. */
+export function pickedValue({ type, declaration }: TypeInfo): TypeInfo {
   return { type, declaration };
 }
 
-/** Text that no schema declares may be compared as numbers. With nothing to go by, numbers are by far the likeliest. */
+/** The type of a `min` or `max`. Undeclared text may compare as numbers, and an unknown type most likely is one. */
 function typeOfExtreme(type: string = ANY_NUMBER): string | undefined {
   return type === UNDECLARED_TEXT || type === 'boolean' ? undefined : type;
 }
 
-export function aggregatedValue(name: string, input: Piece): Piece {
+export function aggregatedValue(name: string, input: TypeInfo): TypeInfo {
   switch (name) {
     case 'count':
       return { type: 'int64' };

@@ -1,23 +1,23 @@
 import type { Batch, Shape } from '#batch';
 import type { Datasets } from '../datasets/datasets.js';
 import { Inference } from './inference.js';
-import { pieceOf } from './piece.js';
-import { pieceOfCatalog, typeOfCell } from './probes.js';
+import { infoOf } from './type-info.js';
+import { infoOfCatalog, typeOfCell } from './probes.js';
 
-/** Each probed cell may have one of three types, and each combination needs an inference of its own. */
+/** A probe looks at a cell to guess its type. Each gives one of three, and each combination needs an inference. */
 const PROBES_MAX = 16;
 const COMBINATIONS_MAX = 256;
 
-interface Entry<Outcome> {
+interface CachedOutcomes<Outcome> {
   /** The attributes and texts whose values the outcome depends on. Most queries have none. */
   readonly leaves: readonly Shape[];
   readonly byTypes: Map<string, Outcome>;
 }
 
-/** Keeps what is inferred for the items of each shape. An outcome never depends on the items before. */
+/** Caches what is inferred for the items of each shape. An outcome never depends on the items before. */
 export class InferenceCache<Outcome> {
-  #entries = new WeakMap<Shape, Entry<Outcome>>();
-  /** Set once an outcome has depended on a catalogue, of which there may be a new version. */
+  #entries = new WeakMap<Shape, CachedOutcomes<Outcome>>();
+  /** The datasets that an outcome has depended on, if any. A new version of them empties the cache. */
   #datasets: Datasets | undefined;
 
   constructor(private readonly infer: (inference: Inference) => Outcome) {}
@@ -46,8 +46,8 @@ export class InferenceCache<Outcome> {
     const leaves = new Set<Shape>();
     // The outcome keeps the probe, which must not keep the batch in memory.
     const open: { batch?: Batch } = { batch };
-    const inference = new Inference(pieceOf({ shape: batch.shape(row), probe: probeOf(open, row, leaves) }), (label) =>
-      pieceOfCatalog((this.#datasets = datasets()).catalog(label)),
+    const inference = new Inference(infoOf({ shape: batch.shape(row), probe: probeOf(open, row, leaves) }), (label) =>
+      infoOfCatalog((this.#datasets = datasets()).catalog(label)),
     );
     const outcome = this.infer(inference);
     open.batch = undefined;

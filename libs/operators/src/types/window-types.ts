@@ -1,23 +1,23 @@
-import { shapeOf, type Label, type Shape } from '#batch';
+import { shapeOf, type Outline, type Shape } from '#batch';
+import { oncePerObject } from '#common';
 import { windowFields, type Window } from '#plan';
-import type { Scope } from '../expressions/scope.js';
-import type { Operator, Selection } from '../operator.js';
-import type { StateEntries } from '../state.js';
+import type { RowScope } from '../expressions/scope.js';
+import { reshaped } from '../core/rearrange.js';
+import type { Operator, RowSelection, StateEntries } from '../core/operator.js';
 import { declaredBy } from './conform.js';
 import { aggregatedValue, pickedValue } from './function-types.js';
 import { InferenceCache } from './inference-cache.js';
 import { Inference } from './inference.js';
-import { merged, typeOfNode, UNDECLARED_TEXT, type Piece } from './piece.js';
-import { reshaped } from './reshape.js';
+import { merged, typeOfNode, UNDECLARED_TEXT, type TypeInfo } from './type-info.js';
 
 /** Items of one schema all give the same types, so a few of each batch are enough. */
 const ROWS_OBSERVED = 4;
 
-/** The type and declaration of the keys and aggregates in a window's rows, by their fields' names. It is plain data. */
-type FieldTypes = Readonly<Record<string, Piece | undefined>>;
+/** The types of the keys and aggregates in a window's rows, by their fields' names. Checkpoints store this. */
+type FieldTypes = Readonly<Record<string, TypeInfo | undefined>>;
 
 function inferFields({ keys, aggregates, isPartial }: Window, inference: Inference): FieldTypes {
-  const fields: Record<string, Piece> = {};
+  const fields: Record<string, TypeInfo> = {};
   keys.forEach((key, index) => (fields[windowFields.key(index)] = pickedValue(inference.valueOf(key))));
   aggregates.forEach(({ name, input }, index) => {
     const value = inference.valueOf(input);
@@ -33,16 +33,16 @@ function inferFields({ keys, aggregates, isPartial }: Window, inference: Inferen
  */
 export class WindowTypes {
   readonly #cache: InferenceCache<FieldTypes>;
-  /** What the query alone says. */
+  /** The types that follow from the query alone. */
   readonly #assumed: FieldTypes;
   readonly #merged = new WeakSet<FieldTypes>();
-  #shapes = new WeakMap<Shape, Shape>();
+  #declared = this.#newShapeCache();
   #observed: FieldTypes;
   #isChanged = false;
 
   constructor(
     plan: Window,
-    private readonly scope: Scope,
+    private readonly scope: RowScope,
     private readonly checkpointKey: string,
     saved?: StateEntries,
   ) {
@@ -77,37 +77,32 @@ export class WindowTypes {
     this.#isChanged = false;
   }
 
-  #observe({ batch, rows }: Selection): void {
+  #observe({ batch, rows }: RowSelection): void {
     for (let i = 0; i < Math.min(rows.length, ROWS_OBSERVED); i++) {
       const fields = this.#cache.of(batch, rows[i], this.scope.datasets);
       if (this.#merged.has(fields)) continue;
       this.#merged.add(fields);
-      for (const [name, piece] of Object.entries(fields)) if (piece) this.#note(name, piece);
+      for (const [name, info] of Object.entries(fields)) if (info) this.#note(name, info);
     }
   }
 
-  #note(name: string, piece: Piece): void {
+  #note(name: string, info: TypeInfo): void {
     const known = this.#observed[name];
-    if (piece.type === UNDECLARED_TEXT || Object.keys(declaredBy(piece)).length === 0) return;
-    const { type, declaration } = merged(known ? [known, piece] : [piece]);
+    if (info.type === UNDECLARED_TEXT || Object.keys(declaredBy(info)).length === 0) return;
+    const { type, declaration } = merged(known ? [known, info] : [info]);
     if (known && JSON.stringify(declaredBy({ type, declaration })) === JSON.stringify(declaredBy(known))) return;
     this.#observed = { ...this.#observed, [name]: { type, declaration } };
-    this.#shapes = new WeakMap();
+    this.#declared = this.#newShapeCache();
     this.#isChanged = true;
   }
 
-  #declared(row: Shape): Shape {
-    let shape = this.#shapes.get(row);
-    if (shape) return shape;
-    const additionTo = (field: Shape): Partial<Label> => {
+  /** Gives the shape of a window's row the types that have been observed so far. */
+  #newShapeCache(): (row: Shape) => Shape {
+    const declare = (field: Shape): Outline => {
       const { name } = field.label;
-      return declaredBy(this.#observed[name] ?? this.#assumed[name] ?? {}, typeOfNode(field));
+      const info = this.#observed[name] ?? this.#assumed[name] ?? {};
+      return { ...field.outline(), ...declaredBy(info, typeOfNode(field)) };
     };
-    shape = shapeOf({
-      ...row.label,
-      children: row.children.map((field) => ({ ...field.outline(), ...additionTo(field) })),
-    });
-    this.#shapes.set(row, shape);
-    return shape;
+    return oncePerObject((row) => shapeOf({ ...row.label, children: row.children.map(declare) }));
   }
 }

@@ -1,8 +1,7 @@
 import { BatchBuilder, declarationFor, TEXT_TOKENS, textOf, Token, typeOf, type Atomic, type Batch } from '#batch';
 import { windowFields, type Window } from '#plan';
-import { NO_ROWS } from '../expressions/scope.js';
-import { selectAll, type Selection } from '../operator.js';
-import { ResultSize } from '../result-size.js';
+import { NO_ROWS, selectAll, type RowSelection } from '../core/operator.js';
+import { ResultSize } from '../core/result-size.js';
 import type { PaneState } from './panes.js';
 
 interface OpenRows {
@@ -10,15 +9,15 @@ interface OpenRows {
   readonly size: ResultSize;
 }
 
-/** Which window a row is of, and how many rows of that window came before. */
+/** The bounds of the window that a row is of, and how many rows that window gave before. */
 export interface WindowPlace {
   readonly start?: number;
   readonly end?: number;
   readonly revision: number;
 }
 
-/** An operator that can pause hands its rows on in pieces of this size. */
-const PIECE = { rows: 4096, bytes: 4 * 2 ** 20 };
+/** An operator that can pause hands its rows on in batches of this size. */
+const OUTPUT_BATCH = { rows: 4096, bytes: 4 * 2 ** 20 };
 /** The start, the end and the revision come before the keys. */
 const PLACE_FIELDS = 3;
 
@@ -57,7 +56,7 @@ export class WindowRows {
 
   get isFull(): boolean {
     if (!this.#open) return false;
-    return this.#open.builder.length >= PIECE.rows || this.#open.size.text.length >= PIECE.bytes;
+    return this.#open.builder.length >= OUTPUT_BATCH.rows || this.#open.size.text.length >= OUTPUT_BATCH.bytes;
   }
 
   add({ start, end, revision }: WindowPlace, keys: readonly Atomic[], results: readonly (Atomic | undefined)[]): void {
@@ -67,7 +66,7 @@ export class WindowRows {
     this.#endRow(values.length);
   }
 
-  /** A pane has no start and end, and an element for each member of a state. */
+  /** Adds a pane's row, which has no start and end, and has an element for each member of a state. */
   addPane(keys: readonly Atomic[], states: readonly PaneState[]): void {
     const builder = this.#startRow(ROW);
     const fields = this.#fields.slice(PLACE_FIELDS);
@@ -84,7 +83,7 @@ export class WindowRows {
     this.#endRow(nodes);
   }
 
-  take(): Selection {
+  take(): RowSelection {
     const batch: Batch = this.#open?.builder.toBatch((row) => this.#nameOf(batch, row)) ?? NO_ROWS;
     this.#open = undefined;
     return selectAll(batch);

@@ -1,4 +1,4 @@
-import { UNPLACED, verifyPlace, type LogState, type Place } from '../../libs/kafka/src/foreign/foreign-place.js';
+import { UNPLACED, validatePosition, type LogState, type Place } from '../../libs/kafka/src/foreign/foreign-place.js';
 
 /* Brokers before 2.8 have no topic ids, and checkpoints of version 1 no epochs. The tests on real brokers meet neither. */
 
@@ -11,18 +11,18 @@ test.each<[string, Place, number, LogState, number, string | null]>([
   ['a truncated log', read, 4, logOf(20, { epochEnd: { epoch: 3, offset: 9 } }), 9, 'have lost'],
   ['a lower epoch', read, 0, logOf(20), 2, 'replaced'],
   ['a shorter log under the same leader', read, 3, logOf(5), 2, 'replaced'],
-  ['another message before the place', read, 3, logOf(20, { witness: { offset: 9, checksum: 2 } }), 2, 'replaced'],
-  ['a log that starts after the place', read, 3, logOf(20, { start: 15 }), 15, 'retention'],
+  ['another message before the position', read, 3, logOf(20, { witness: { offset: 9, checksum: 2 } }), 2, 'replaced'],
+  ['a log that starts after the position', read, 3, logOf(20, { start: 15 }), 15, 'retention'],
   ['a bare offset within the log', { offset: 10 }, 0, logOf(20), 10, null],
   ['a bare offset past the end', { offset: 10 }, 0, logOf(9), 9, 'truncated or replaced'],
-  ['a new place beside an open transaction', { offset: UNPLACED.end }, 0, logOf(20, { stableEnd: 18 }), 18, null],
-])('without topic ids, a source from "now" goes on rightly: %s', (_, place, leaderEpoch, log, offset, reason) => {
-  const { next, loss } = verifyPlace(place, { topic: 't', partition: 0, leaderEpoch }, log, 'end');
+  ['a new position beside an open transaction', { offset: UNPLACED.end }, 0, logOf(20, { stableEnd: 18 }), 18, null],
+])('without topic ids, a source from "now" goes on rightly: %s', (_, position, leaderEpoch, log, offset, reason) => {
+  const { next, loss } = validatePosition(position, { topic: 't', partition: 0, leaderEpoch }, log, 'end');
   expect(next.offset).toBe(offset);
   expect(loss?.reason ?? null).toEqual(reason && expect.stringContaining(reason));
 });
 
 test('a source from "start" reads a log anew that ends before its bare offset', () => {
-  const { next } = verifyPlace({ offset: 10 }, { topic: 't', partition: 0, leaderEpoch: 0 }, logOf(9), 'start');
+  const { next } = validatePosition({ offset: 10 }, { topic: 't', partition: 0, leaderEpoch: 0 }, logOf(9), 'start');
   expect(next.offset).toBe(2);
 });

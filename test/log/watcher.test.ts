@@ -26,7 +26,8 @@ test('a partition that comes during a long poll is heard before that returns, an
   const polled = (...topics: string[]) =>
     eventually(() => expect(mockPolls.map((poll) => poll.topics.join())).toEqual(topics));
 
-  const [, late] = [wait('early'), wait('late')];
+  void wait('early');
+  const late = wait('late');
   await polled('early', 'late');
   mockPolls[1].answer(1);
   await late;

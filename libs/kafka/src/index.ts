@@ -7,16 +7,13 @@ export { PartitionReader, type LongPoll } from './consumer/partition-reader.js';
 export { Watcher } from './consumer/watcher.js';
 export { UNPLACED, type Place, type Stretch } from './foreign/foreign-place.js';
 export { ForeignTopics } from './foreign/foreign-topics.js';
-export { keyOf, Producer, type Outgoing, type Renewal } from './producer.js';
+export { byTopic, keyOf } from './partitions.js';
+export { Producer, type Outgoing, type Renewal } from './producer.js';
 export { type ListedPartition } from './protocol/list-partitions.js';
-export { byTopic } from './protocol/produce.js';
-export {
-  COMPACTED,
-  CONTROL,
-  plain,
-  RESULT_INDEX,
-  RESULT_RECORDS,
-  RESULT_SEGMENT_MS,
-  retaining,
-  TopicAdmin,
-} from './topic-admin.js';
+export { TopicAdmin, type TopicConfig } from './topic-admin.js';
+export type { KafkaClient, KafkaServer } from './nest/transport.js';
+
+/** Loads Nest's Kafka transport. It is no plain export, since worker threads import this library and need no Nest. */
+export function loadNestTransport(): Promise<typeof import('./nest/transport.js')> {
+  return import('./nest/transport.js');
+}

@@ -20,10 +20,6 @@ declare module 'kafkajs/src/broker' {
       brokers: { nodeId: number; host: string; port: number }[];
       topicMetadata: { topic: string; partitionMetadata: { partitionId: number; leader: number }[] }[];
     }>;
-    listOffsets(request: {
-      isolationLevel: number;
-      topics: object[];
-    }): Promise<{ responses: { partitions: { offset: string }[] }[] }>;
     findGroupCoordinator(request: {
       groupId: string;
       coordinatorType: number;
@@ -85,20 +81,10 @@ declare module 'kafkajs/src/network/connectionPool' {
 
 declare module 'kafkajs/src/network/requestQueue' {
   class RequestQueue {
-    constructor(options: object);
     readonly pending: unknown[];
-    readonly throttleCheckTimeoutId: unknown;
-    checkPendingRequests(): void;
     scheduleCheckPendingRequests: (this: RequestQueue) => void;
   }
   export = RequestQueue;
-}
-
-declare module 'kafkajs/src/protocol/decoder' {
-  class Decoder {
-    constructor(bytes: Buffer);
-  }
-  export = Decoder;
 }
 
 declare module 'kafkajs/src/protocol/encoder' {

@@ -3,7 +3,8 @@ import { Fenced, type TopicPartition } from '#common';
 import { encodeBatch, sizeBound, type Content } from './batches/encode-batch.js';
 import { errorType, type Cluster } from './connections/cluster.js';
 import { Connections } from './connections/connections.js';
-import { byTopic, produceBatches } from './protocol/produce.js';
+import { byTopic, keyOf } from './partitions.js';
+import { produceBatches } from './protocol/produce.js';
 
 const TRANSACTION_TIMEOUT_MS = 60_000;
 const TRANSACTION_COORDINATOR = 1;
@@ -23,38 +24,34 @@ interface Batch extends TopicPartition {
 }
 
 /** How large a batch may be that holds a message of this size. */
-export type BatchLimit = (messageBytes: number) => number;
-
-export function keyOf({ topic, partition }: TopicPartition): string {
-  return `${topic}/${partition}`;
-}
+type BatchLimit = (messageBytes: number) => number;
 
 /** For each partition, its messages in batches. */
-function lanesOf(messages: readonly Outgoing[], limitOf: BatchLimit): Batch[][] {
-  const lanes = new Map<string, Batch[]>();
+function batchQueuesOf(messages: readonly Outgoing[], limitOf: BatchLimit): Batch[][] {
+  const queues = new Map<string, Batch[]>();
   let open: Batch | undefined;
   for (const message of messages) {
     const { topic, partition } = message;
     const size = sizeBound(message);
     const sizeMax = Math.min(limitOf(size), BATCH_BYTES_MAX);
-    if (open?.topic !== topic || open.partition !== partition) open = lanes.get(keyOf(message))?.at(-1);
+    if (open?.topic !== topic || open.partition !== partition) open = queues.get(keyOf(message))?.at(-1);
     if (!open || open.size + size > Math.min(open.sizeMax, sizeMax)) {
       open = { topic, partition, messages: [], size: 0, sizeMax };
-      (lanes.get(keyOf(open)) ?? lanes.set(keyOf(open), []).get(keyOf(open)))?.push(open);
+      (queues.get(keyOf(open)) ?? queues.set(keyOf(open), []).get(keyOf(open)))?.push(open);
     }
     open.messages.push(message);
     open.size += size;
     open.sizeMax = Math.min(open.sizeMax, sizeMax);
   }
-  return [...lanes.values()];
+  return [...queues.values()];
 }
 
 /** A request takes at most one batch for a partition. */
-function* roundsOf(lanes: readonly Batch[][]): Generator<Batch[]> {
-  for (let depth = 0; lanes.length > 0; lanes = lanes.filter((lane) => lane.length > depth)) {
+function* roundsOf(queues: readonly Batch[][]): Generator<Batch[]> {
+  for (let depth = 0; queues.length > 0; queues = queues.filter((queue) => queue.length > depth)) {
     let round: Batch[] = [];
     let size = 0;
-    for (const { [depth]: batch } of lanes) {
+    for (const { [depth]: batch } of queues) {
       if (round.length > 0 && size + batch.size > REQUEST_BYTES_MAX) {
         yield round;
         round = [];
@@ -157,10 +154,10 @@ export class Producer {
 
   /** Returns the batches with their offsets, those of a partition in order. */
   async #sendBatches(messages: readonly Outgoing[], limitOf: BatchLimit): Promise<Map<Batch, number>> {
-    const lanes = lanesOf(messages, limitOf);
-    await this.enlist(lanes.map(([first]) => first));
+    const queues = batchQueuesOf(messages, limitOf);
+    await this.enlist(queues.map(([first]) => first));
     const offsets = new Map<Batch, number>();
-    for (const round of roundsOf(lanes)) await this.#produce(round, offsets);
+    for (const round of roundsOf(queues)) await this.#produce(round, offsets);
     return offsets;
   }
 
@@ -193,13 +190,10 @@ export class Producer {
   }
 
   async #addPartitions(targets: readonly TopicPartition[]): Promise<void> {
-    const topics = [...byTopic(targets)].map(([topic, own]) => ({
-      topic,
-      partitions: own.map(({ partition }) => partition),
-    }));
-    const names = topics.map(({ topic }) => topic);
+    const groups = byTopic(targets);
+    const topics = [...groups].map(([topic, own]) => ({ topic, partitions: own.map(({ partition }) => partition) }));
     // Kafka reports a missing topic here only beside other errors, so the look-up has to find it.
-    await this.#coordinate(names, (broker) =>
+    await this.#coordinate([...groups.keys()], (broker) =>
       this.cluster.byLeader(targets).then(() => broker.addPartitionsToTxn({ ...this.#identity, topics })),
     );
   }
@@ -210,7 +204,7 @@ export class Producer {
     const encoded = round.map((batch) => ({
       topic: batch.topic,
       partition: batch.partition,
-      pieces: encodeBatch(batch, this.#identity, sequenceOf(batch)),
+      buffers: encodeBatch(batch, this.#identity, sequenceOf(batch)),
     }));
     const bases = new Map<string, number>();
     const sendTo = async ([address, batches]: [string, typeof encoded]): Promise<void> => {
@@ -219,23 +213,20 @@ export class Producer {
       );
       for (const batch of stored) bases.set(keyOf(batch), batch.offset);
     };
-    await this.#retrying(
-      round.map(({ topic }) => topic),
-      async () => {
-        const outcomes = await Promise.allSettled([...(await this.cluster.byLeader(encoded))].map(sendTo));
-        for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
-      },
-    );
+    const topics = round.map(({ topic }) => topic);
+    await this.#retrying(topics, async () => {
+      const outcomes = await Promise.allSettled([...(await this.cluster.byLeader(encoded))].map(sendTo));
+      for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+    });
     for (const batch of round) {
       const key = keyOf(batch);
-      const count = batch.messages.length;
       offsets.set(batch, Number(bases.get(key)));
-      this.#sequences.set(key, (sequenceOf(batch) + count) % 2 ** 31);
+      this.#sequences.set(key, (sequenceOf(batch) + batch.messages.length) % 2 ** 31);
     }
   }
 
   #coordinate<Answer>(topics: readonly string[], send: (broker: Broker) => Promise<Answer>): Promise<Answer> {
-    const lookUp = { groupId: this.#identity.transactionalId, coordinatorType: TRANSACTION_COORDINATOR };
+    const lookUp = { groupId: this.transactionalId, coordinatorType: TRANSACTION_COORDINATOR };
     return this.#retrying(topics, async () => {
       try {
         if (this.#coordinator === undefined) {
@@ -252,7 +243,7 @@ export class Producer {
 
   #retrying<Result>(topics: readonly string[], attempt: () => Promise<Result>): Promise<Result> {
     return this.cluster.retrying(topics, attempt).catch((error: unknown) => {
-      throw errorType(error) === 'INVALID_PRODUCER_EPOCH' ? new Fenced(this.#identity.transactionalId) : error;
+      throw errorType(error) === 'INVALID_PRODUCER_EPOCH' ? new Fenced(this.transactionalId) : error;
     });
   }
 }

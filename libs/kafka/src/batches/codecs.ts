@@ -12,7 +12,8 @@ const expanders = new Map<Codec, Expand>();
 function expandSnappy(bytes: Buffer, expand: Expand): Buffer {
   if (!bytes.subarray(0, XERIAL_OPENING.length).equals(XERIAL_OPENING)) return expand(bytes);
   const blocks: Buffer[] = [];
-  for (let [at, size] = [XERIAL_HEAD_BYTES, 0]; at < bytes.length;) {
+  let size = 0;
+  for (let at = XERIAL_HEAD_BYTES; at < bytes.length;) {
     const start = at + LENGTH_BYTES;
     at = start + bytes.readUInt32BE(at);
     const block = expand(bytes.subarray(start, at));

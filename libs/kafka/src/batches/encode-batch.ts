@@ -96,17 +96,17 @@ function uncopiedBytesOf({ value }: Content): number {
   return value && value.length >= UNCOPIED_BYTES ? value.length : 0;
 }
 
-/** An uncompressed batch of a transaction, in pieces. `size` is the sum of the messages' bounds. */
+/** An uncompressed batch of a transaction, in buffers. `size` is the sum of the messages' bounds. */
 export function encodeBatch(
   { messages, size }: { messages: readonly Content[]; size: number },
   author: Author,
   sequence: number,
 ): Buffer[] {
   const uncopiedBytes = messages.reduce((sum, message) => sum + uncopiedBytesOf(message), 0);
-  const room = Buffer.allocUnsafe(BATCH_AT.records + size - uncopiedBytes);
-  const writer = new MessageWriter(room);
+  const allocated = Buffer.allocUnsafe(BATCH_AT.records + size - uncopiedBytes);
+  const writer = new MessageWriter(allocated);
   messages.forEach((message, delta) => writer.write(message, delta));
-  const bytes = room.subarray(0, writer.at);
+  const bytes = allocated.subarray(0, writer.at);
   const nowMs = BigInt(Date.now());
   bytes.fill(0, 0, BATCH_AT.records);
   bytes.writeInt32BE(bytes.length + uncopiedBytes - BATCH_AT.leaderEpoch, BATCH_AT.length);
@@ -119,15 +119,15 @@ export function encodeBatch(
   bytes.writeInt16BE(author.producerEpoch, BATCH_AT.epoch);
   bytes.writeInt32BE(sequence, BATCH_AT.sequence);
   bytes.writeInt32BE(messages.length, BATCH_AT.count);
-  const pieces: Buffer[] = [];
+  const buffers: Buffer[] = [];
   let taken = 0;
   for (const { at, value } of writer.insertions) {
-    pieces.push(bytes.subarray(taken, at), value);
+    buffers.push(bytes.subarray(taken, at), value);
     taken = at;
   }
-  pieces.push(bytes.subarray(taken));
-  const checked = pieces.with(0, pieces[0].subarray(BATCH_AT.attributes));
-  const checksum = checked.reduce((state, piece) => crc32c(piece, state), 0);
+  buffers.push(bytes.subarray(taken));
+  const checked = buffers.with(0, buffers[0].subarray(BATCH_AT.attributes));
+  const checksum = checked.reduce((state, buffer) => crc32c(buffer, state), 0);
   bytes.writeUInt32BE(checksum, BATCH_AT.checksum);
-  return pieces;
+  return buffers;
 }

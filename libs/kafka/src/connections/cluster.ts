@@ -1,10 +1,11 @@
-import { setTimeout } from 'node:timers/promises';
 import type Broker from 'kafkajs/src/broker';
-import { LogUnavailable, TopicMissing, type TopicPartition } from '#common';
+import { BackOff, LogUnavailable, TopicMissing, type TopicPartition } from '#common';
+import { groupBy } from '../partitions.js';
 import type { KafkaSettings } from './client-config.js';
 import { ConnectionLost, Connections } from './connections.js';
 
 const PATIENCE_MS = 4000;
+const BACK_OFF = { firstMs: 2, mostMs: 250 };
 /** A new topic takes a moment to reach every broker. */
 const UNKNOWN_TOPIC_PATIENCE_MS = 1000;
 const CACHED_TOPICS_MAX = 200_000;
@@ -49,7 +50,7 @@ export class Cluster {
   /** `attempt` must be safe to repeat. After a fault, the leaders of `topics` are looked up again. */
   async retrying<Result>(topics: readonly string[], attempt: () => Promise<Result>): Promise<Result> {
     const startMs = performance.now();
-    for (let pauseMs = 2; ; pauseMs = Math.min(250, pauseMs * 1.5)) {
+    for (const backOff = new BackOff(BACK_OFF); ; await backOff.wait()) {
       try {
         return await attempt();
       } catch (error) {
@@ -60,7 +61,6 @@ export class Cluster {
         if (type === 'UNKNOWN_TOPIC_OR_PARTITION' && waitedMs > UNKNOWN_TOPIC_PATIENCE_MS)
           throw new TopicMissing(topics.slice(0, 3).join(' or '));
         if (waitedMs > PATIENCE_MS) throw new LogUnavailable(`Kafka can't be reached (${message})`);
-        await setTimeout(pauseMs);
       }
     }
   }
@@ -77,6 +77,11 @@ export class Cluster {
     }
   }
 
+  /** Sends a request that any broker can answer, and retries it as `retrying` does. */
+  request<Answer>(topics: string[], send: (broker: Broker) => Promise<Answer>, through = this.shared): Promise<Answer> {
+    return this.retrying(topics, () => this.anyBroker(send, through));
+  }
+
   /** More brokers to turn to when the first ones are gone. */
   addBrokers(addresses: Iterable<string>): void {
     for (const address of addresses) if (!this.#addresses.includes(address)) this.#addresses.push(address);
@@ -90,17 +95,15 @@ export class Cluster {
   async byLeader<Target extends TopicPartition>(targets: readonly Target[]): Promise<Map<string, Target[]>> {
     const unknown = [...new Set(targets.map(({ topic }) => topic))].filter((topic) => !this.#leaders.has(topic));
     if (unknown.length > 0) await this.#lookUp(unknown);
-    const groups = new Map<string, Target[]>();
-    for (const target of targets) {
-      const address = this.#leaders.get(target.topic)?.[target.partition];
-      if (address === undefined) throw new ConnectionLost(`${target.topic} has no leader`);
-      (groups.get(address) ?? groups.set(address, []).get(address))?.push(target);
-    }
-    return groups;
+    return groupBy(targets, ({ topic, partition }) => {
+      const address = this.#leaders.get(topic)?.[partition];
+      if (address === undefined) throw new ConnectionLost(`${topic} has no leader`);
+      return address;
+    });
   }
 
   async partitionsOf(topic: string): Promise<TopicPartition[]> {
-    const { topicMetadata } = await this.retrying([topic], () => this.anyBroker((broker) => broker.metadata([topic])));
+    const { topicMetadata } = await this.request([topic], (broker) => broker.metadata([topic]));
     return topicMetadata[0].partitionMetadata.map((_, partition) => ({ topic, partition }));
   }
 

@@ -2,7 +2,7 @@ import type { TopicPartition } from '#common';
 import { splitBatches } from '../batches/decode-batch.js';
 import type { Cluster } from '../connections/cluster.js';
 import { ConnectionLost, type Connections } from '../connections/connections.js';
-import { keyOf } from '../producer.js';
+import { keyOf } from '../partitions.js';
 import { fetchPartitions, type Fetched, type FetchOptions } from '../protocol/fetch.js';
 
 /** For all the partitions of one request. */
@@ -11,7 +11,7 @@ const ANSWER_BYTES_MAX = 16 * 2 ** 20;
 type Wish = TopicPartition & Omit<FetchOptions, 'waitMs'> & { readonly offset: number };
 
 interface Waiting {
-  readonly wish: Wish;
+  readonly request: Wish;
   readonly resolve: (fetched: Fetched) => void;
   readonly reject: (error: unknown) => void;
 }
@@ -39,9 +39,9 @@ export class FetchQueue {
     return queue;
   }
 
-  fetch(wish: Wish): Promise<Fetched> {
+  fetch(request: Wish): Promise<Fetched> {
     return new Promise((resolve, reject) => {
-      this.#queue.push({ wish, resolve, reject });
+      this.#queue.push({ request, resolve, reject });
       if (!this.#isFetching) void this.#drain();
     });
   }
@@ -49,45 +49,46 @@ export class FetchQueue {
   async #drain(): Promise<void> {
     this.#isFetching = true;
     while (this.#queue.length > 0) {
-      const crowdedOut = await this.#serve(this.#takeCompany());
+      const crowdedOut = await this.#serve(this.#takeGroup());
       await Promise.all(crowdedOut.map((waiting) => this.#serve([waiting])));
     }
     this.#isFetching = false;
   }
 
   /** A request has one isolation level, and names a partition once. */
-  #takeCompany(): Waiting[] {
-    const company = new Map<string, Waiting>();
+  #takeGroup(): Waiting[] {
+    const group = new Map<string, Waiting>();
     const later: Waiting[] = [];
     for (const waiting of this.#queue) {
-      const key = keyOf(waiting.wish);
-      if (company.has(key) || waiting.wish.seesUncommitted !== this.#queue[0].wish.seesUncommitted) later.push(waiting);
-      else company.set(key, waiting);
+      const key = keyOf(waiting.request);
+      if (group.has(key) || waiting.request.seesUncommitted !== this.#queue[0].request.seesUncommitted)
+        later.push(waiting);
+      else group.set(key, waiting);
     }
     this.#queue = later;
-    return [...company.values()];
+    return [...group.values()];
   }
 
   /** Returns those that have to ask again alone. */
-  async #serve(company: readonly Waiting[]): Promise<Waiting[]> {
-    const wishes = company.map(({ wish }) => wish);
-    const options = { maxBytes: ANSWER_BYTES_MAX, seesUncommitted: wishes[0].seesUncommitted };
+  async #serve(group: readonly Waiting[]): Promise<Waiting[]> {
+    const requests = group.map(({ request }) => request);
+    const options = { maxBytes: ANSWER_BYTES_MAX, seesUncommitted: requests[0].seesUncommitted };
     try {
       const answers = await this.connections.request(this.address, (broker) =>
-        fetchPartitions(broker, wishes, options),
+        fetchPartitions(broker, requests, options),
       );
       const byKey = new Map(answers.map((answer) => [keyOf(answer), answer]));
       const crowdedOut: Waiting[] = [];
-      for (const waiting of company) {
-        const answer = byKey.get(keyOf(waiting.wish));
-        if (!answer) throw new ConnectionLost(`${this.address} left ${waiting.wish.topic} out of its answer`);
-        if (company.length > 1 && isCrowdedOut(waiting.wish, answer)) crowdedOut.push(waiting);
+      for (const waiting of group) {
+        const answer = byKey.get(keyOf(waiting.request));
+        if (!answer) throw new ConnectionLost(`${this.address} left ${waiting.request.topic} out of its answer`);
+        if (group.length > 1 && isCrowdedOut(waiting.request, answer)) crowdedOut.push(waiting);
         else waiting.resolve(answer);
       }
       return crowdedOut;
     } catch (error) {
       // Those in the queue would only wait for the same fault.
-      for (const { reject } of [...company, ...this.#queue.splice(0)]) reject(error);
+      for (const { reject } of [...group, ...this.#queue.splice(0)]) reject(error);
       return [];
     }
   }

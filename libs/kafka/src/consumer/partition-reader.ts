@@ -12,12 +12,10 @@ import {
 import { errorType, type Cluster } from '../connections/cluster.js';
 import type { Connections } from '../connections/connections.js';
 import { committedMessages, fetchPartitions, type Fetched, type FetchOptions } from '../protocol/fetch.js';
+import { listOffsets } from '../protocol/offset-requests.js';
 import { FetchQueue } from './fetch-queue.js';
 
-const EARLIEST = -2;
-const LATEST = -1;
-
-export interface Stretch extends Pick<Fetched, 'logStart' | 'stableEnd' | 'logEnd'> {
+interface Stretch extends Pick<Fetched, 'logStart' | 'stableEnd' | 'logEnd'> {
   readonly batches: readonly MessageBatch[];
   /** The committed ones, from the offset on. */
   readonly messages: readonly Message[];
@@ -45,11 +43,11 @@ export class PartitionReader {
   ) {}
 
   start(): Promise<number> {
-    return this.#listOffset(EARLIEST);
+    return this.#listOffset('start');
   }
 
   stableEnd(): Promise<number> {
-    return this.#listOffset(LATEST);
+    return this.#listOffset('stableEnd');
   }
 
   /** If retention has passed the offset, it reads from the start of what is left. Throws rather than give a damaged batch. */
@@ -90,25 +88,23 @@ export class PartitionReader {
   }
 
   async #ask(leader: string, offset: number, { maxBytes, seesUncommitted, poll }: ReadOptions): Promise<Fetched> {
-    const wish = { topic: this.target.topic, partition: this.target.partition, offset, maxBytes, seesUncommitted };
-    if (!poll) return FetchQueue.of(this.cluster, leader).fetch(wish);
+    const request = { topic: this.target.topic, partition: this.target.partition, offset, maxBytes, seesUncommitted };
+    if (!poll) return FetchQueue.of(this.cluster, leader).fetch(request);
     const [fetched] = await poll.connections.request(leader, (broker) =>
-      fetchPartitions(broker, [wish], { maxBytes, seesUncommitted, waitMs: poll.waitMs }),
+      fetchPartitions(broker, [request], { maxBytes, seesUncommitted, waitMs: poll.waitMs }),
     );
     return fetched;
   }
 
-  #listOffset(timestamp: number): Promise<number> {
+  #listOffset(bound: 'start' | 'stableEnd'): Promise<number> {
     const { cluster, target } = this;
-    const request = {
-      isolationLevel: 1,
-      topics: [{ topic: target.topic, partitions: [{ partition: target.partition, timestamp }] }],
-    };
     return cluster.retrying([target.topic], async () => {
-      const { responses } = await cluster.shared.request(await cluster.leaderOf(target), (broker) =>
-        broker.listOffsets(request),
-      );
-      return Number(responses[0].partitions[0].offset);
+      const leader = await cluster.leaderOf(target);
+      const [answer] = (
+        await cluster.shared.request(leader, (broker) => listOffsets(broker, [target], bound))
+      ).values();
+      if (answer.error) throw answer.error;
+      return answer.offset;
     });
   }
 }

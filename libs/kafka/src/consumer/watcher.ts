@@ -1,8 +1,7 @@
-import { setTimeout } from 'node:timers/promises';
-import type { TopicPartition } from '#common';
+import { pause, type TopicPartition } from '#common';
 import type { Cluster } from '../connections/cluster.js';
 import { Connections } from '../connections/connections.js';
-import { keyOf } from '../producer.js';
+import { keyOf } from '../partitions.js';
 import { fetchPartitions } from '../protocol/fetch.js';
 
 /** How long a poll waits at the broker. */
@@ -84,7 +83,7 @@ export class Watcher {
     const polling = this.#connections[kind].request(address, (broker) =>
       fetchPartitions(broker, asked, { maxBytes: 1, waitMs: POLL_MS[kind] }),
     );
-    const answers = await polling.catch(() => setTimeout(FAULT_PAUSE_MS, undefined));
+    const answers = await polling.catch(async () => void (await pause(FAULT_PAUSE_MS)));
     const byKey = new Map(answers?.map((answer) => [keyOf(answer), answer]));
     for (const watch of asked) {
       const key = keyOf(watch);

@@ -3,7 +3,7 @@ import type { TopicPartition } from '#common';
 import type { Message } from '../batches/decode-batch.js';
 import type { ListedPartition } from '../protocol/list-partitions.js';
 
-/** The offsets of a place that has yet to be looked up. */
+/** The offsets of a position that has yet to be looked up. */
 export const UNPLACED = { start: -2, end: -1 } as const;
 
 /** Where a reader is in someone else's partition, with what shows whether that is still the log it has read. Checkpoints store it. */
@@ -13,7 +13,7 @@ export interface Place {
   readonly topicId?: string;
   /** The leader epoch of the last batch that was read. */
   readonly epoch?: number;
-  /** A message before the place. It stands in for the id on old brokers, since the message at an offset never changes. */
+  /** A message before the position. It stands in for the id on old brokers, since the message at an offset never changes. */
   readonly witness?: Witness;
 }
 
@@ -30,7 +30,7 @@ export interface Loss {
   readonly bytes?: Buffer;
 }
 
-/** What one partition has brought between two places. */
+/** What one partition has brought between two positions. */
 export interface Stretch extends TopicPartition {
   readonly from: Place;
   readonly next: Place;
@@ -44,9 +44,9 @@ export interface LogState {
   readonly start: number;
   readonly stableEnd: number;
   readonly end: number;
-  /** The leader's latest epoch up to the place's, and where it ends. */
+  /** The leader's latest epoch up to the position's, and where it ends. */
   readonly epochEnd?: { readonly epoch: number; readonly offset: number };
-  /** The message at the offset of the place's witness, or else the one before the place. */
+  /** The message at the offset of the position's witness, or else the one before the position. */
   readonly witness?: Witness;
 }
 
@@ -55,7 +55,7 @@ interface Verdict {
   readonly loss?: Loss;
 }
 
-export function witnessOf({ offset, bytes, start, end }: Message): Witness {
+export function fingerprintOf({ offset, bytes, start, end }: Message): Witness {
   return { offset, checksum: crc32c(bytes.subarray(start, end)) };
 }
 
@@ -65,35 +65,35 @@ function truncationOf({ offset }: Place, { epochEnd, end }: LogState): number | 
   return common < offset ? common : undefined;
 }
 
-function isAnotherTopic(place: Place, { topicId, leaderEpoch }: ListedPartition, log: LogState): boolean {
-  if (place.topicId !== undefined && topicId !== undefined) return place.topicId !== topicId;
-  if (place.epoch === undefined) return false;
+function isAnotherTopic(position: Place, { topicId, leaderEpoch }: ListedPartition, log: LogState): boolean {
+  if (position.topicId !== undefined && topicId !== undefined) return position.topicId !== topicId;
+  if (position.epoch === undefined) return false;
   // Epochs never fall, and a log is only truncated when its leader changes.
-  if (truncationOf(place, log) !== undefined) return leaderEpoch <= place.epoch;
-  const hasOtherWitness = place.witness && log.witness && place.witness.checksum !== log.witness.checksum;
-  return leaderEpoch < place.epoch || hasOtherWitness === true;
+  if (truncationOf(position, log) !== undefined) return leaderEpoch <= position.epoch;
+  const hasOtherMessage = position.witness && log.witness && position.witness.checksum !== log.witness.checksum;
+  return leaderEpoch < position.epoch || hasOtherMessage === true;
 }
 
 /**
- * Where to go on in the log as it is now. A place that has nothing but its offset can't tell a new topic from a
+ * Where to go on in the log as it is now. A position that has nothing but its offset can't tell a new topic from a
  * truncated one; `inDoubt` says where it goes on if the log ends before it.
  */
-export function verifyPlace(
-  place: Place,
+export function validatePosition(
+  position: Place,
   partition: ListedPartition,
   log: LogState,
   inDoubt: 'start' | 'end',
 ): Verdict {
   const { topicId, leaderEpoch } = partition;
-  const { offset } = place;
+  const { offset } = position;
   const atStart = { offset: log.start, topicId };
-  const isNew = isAnotherTopic(place, partition, log);
+  const isNew = isAnotherTopic(position, partition, log);
   if (offset === UNPLACED.start || (offset === UNPLACED.end && isNew)) return { next: atStart };
   if (offset === UNPLACED.end)
     return { next: { offset: log.stableEnd, topicId, epoch: leaderEpoch, witness: log.witness } };
 
-  const truncation = truncationOf(place, log);
-  const isInDoubt = truncation !== undefined && place.topicId === undefined && place.epoch === undefined;
+  const truncation = truncationOf(position, log);
+  const isInDoubt = truncation !== undefined && position.topicId === undefined && position.epoch === undefined;
   if (isNew || (isInDoubt && inDoubt === 'start')) {
     const reason =
       'the topic has been replaced by one of the same name, which is read from its start. Whatever the old one had from this offset on was not read.';
@@ -110,7 +110,7 @@ export function verifyPlace(
     const reason = "the topic's retention took them before they were read.";
     return { next: atStart, loss: { first: offset, last: log.start - 1, reason } };
   }
-  // The log is as it was read, so a place without an epoch can take the leader's. At the start, the first batch gives one.
-  const epoch = place.epoch ?? (offset > log.start ? leaderEpoch : undefined);
-  return { next: { offset, topicId, epoch, witness: log.witness ?? place.witness } };
+  // The log is as it was read, so a position without an epoch can take the leader's. At the start, the first batch gives one.
+  const epoch = position.epoch ?? (offset > log.start ? leaderEpoch : undefined);
+  return { next: { offset, topicId, epoch, witness: log.witness ?? position.witness } };
 }

@@ -1,29 +1,32 @@
 import type Broker from 'kafkajs/src/broker';
 import { decodeBatch, splitBatches } from '../batches/decode-batch.js';
 import { fetchPartitions } from '../protocol/fetch.js';
-import { UNPLACED, witnessOf, type LogState, type Place, type Witness } from './foreign-place.js';
+import { UNPLACED, fingerprintOf, type LogState, type Place, type Witness } from './foreign-place.js';
 import type { ListedPartition } from '../protocol/list-partitions.js';
 import { listEpochEnds, listOffsets } from '../protocol/offset-requests.js';
-import { keyOf } from '../producer.js';
+import { keyOf } from '../partitions.js';
 import { NONE } from '../protocol/wire.js';
 
-export interface PlacedPartition extends ListedPartition {
-  readonly place: Place;
+export interface AssignedPartition extends ListedPartition {
+  readonly position: Place;
 }
 
 /** Undefined if retention or compaction has removed the message, or if it can't be read. */
-async function witnessAt(broker: Broker, partition: ListedPartition, offset: number): Promise<Witness | undefined> {
+async function fingerprintAt(broker: Broker, partition: ListedPartition, offset: number): Promise<Witness | undefined> {
   const [{ bytes }] = await fetchPartitions(broker, [{ ...partition, offset }], { maxBytes: 1, seesUncommitted: true });
   const first = splitBatches(bytes).at(0);
   const batch = first && (await decodeBatch(first).catch(() => undefined));
   const message = batch?.messages.find((own) => own.offset === offset);
-  return message && witnessOf(message);
+  return message && fingerprintOf(message);
 }
 
-/** Asks their leader what `verifyPlace` needs to know of these partitions. The answers are in their order. */
-export async function askLogStates(broker: Broker, targets: readonly PlacedPartition[]): Promise<(LogState | Error)[]> {
+/** Asks their leader what `validatePosition` needs to know of these partitions. The answers are in their order. */
+export async function askLogStates(
+  broker: Broker,
+  targets: readonly AssignedPartition[],
+): Promise<(LogState | Error)[]> {
   const withEpochs = targets.flatMap((own) =>
-    own.place.epoch === undefined ? [] : { ...own, epoch: own.place.epoch },
+    own.position.epoch === undefined ? [] : { ...own, epoch: own.position.epoch },
   );
   const answers = await Promise.all([
     listOffsets(broker, targets, 'start'),
@@ -31,22 +34,23 @@ export async function askLogStates(broker: Broker, targets: readonly PlacedParti
     listOffsets(broker, targets, 'end'),
     listEpochEnds(broker, withEpochs),
   ]);
-  const stateOf = async (target: PlacedPartition): Promise<LogState | Error> => {
+  const stateOf = async (target: AssignedPartition): Promise<LogState | Error> => {
     const own = answers.map((byKey) => byKey.get(keyOf(target)));
     const error = own.find((answer) => answer?.error)?.error;
     if (error) return error;
     const [start, stableEnd, end, epochEnd] = own;
     if (!start || !stableEnd || !end) return new Error('its leader has left it out of an answer');
-    const { place } = target;
-    const offset = place.witness?.offset ?? (place.offset === UNPLACED.end ? stableEnd.offset : place.offset) - 1;
-    const needsWitness = target.topicId === undefined || place.witness !== undefined;
+    const { position } = target;
+    const offset =
+      position.witness?.offset ?? (position.offset === UNPLACED.end ? stableEnd.offset : position.offset) - 1;
+    const needsFingerprint = target.topicId === undefined || position.witness !== undefined;
     const isStored = start.offset <= offset && offset < end.offset;
     return {
       start: start.offset,
       stableEnd: stableEnd.offset,
       end: end.offset,
       epochEnd: epochEnd?.offset === NONE ? undefined : epochEnd,
-      witness: needsWitness && isStored ? await witnessAt(broker, target, offset) : undefined,
+      witness: needsFingerprint && isStored ? await fingerprintAt(broker, target, offset) : undefined,
     };
   };
   const states: (LogState | Error)[] = [];

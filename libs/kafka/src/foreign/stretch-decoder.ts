@@ -2,31 +2,28 @@ import { crc32c } from '@node-rs/crc32';
 import { CompressionError, EXPANDED_BYTES_MAX } from '#common';
 import { BATCH_AT, BATCH_MAGIC } from '../batches/batch-layout.js';
 import {
+  batchStart,
   DAMAGED_FETCHES_MAX,
   DamagedBatch,
   decodeBatch,
   splitBatches,
   type MessageBatch,
 } from '../batches/decode-batch.js';
-import { keyOf } from '../producer.js';
+import { keyOf } from '../partitions.js';
 import { committedMessages, type Fetched } from '../protocol/fetch.js';
-import { witnessOf, type Loss, type Stretch } from './foreign-place.js';
-import type { PlacedPartition } from './log-states.js';
-
-function firstOffsetOf(batch: Buffer): number {
-  return Number(batch.readBigInt64BE());
-}
+import { fingerprintOf, type Loss, type Stretch } from './foreign-place.js';
+import type { AssignedPartition } from './log-states.js';
 
 /** The checksum covers neither of a batch's offsets, so they are checked against its neighbour and the log's end. */
 async function decodeWithin(bytes: Buffer, lowest: number, logEnd: number): Promise<MessageBatch | Error> {
   const batch = await decodeBatch(bytes).catch((error: Error) => error);
   if (batch instanceof Error) return batch;
-  return firstOffsetOf(bytes) < lowest || batch.end > logEnd ? new DamagedBatch() : batch;
+  return batchStart(bytes) < lowest || batch.end > logEnd ? new DamagedBatch() : batch;
 }
 
 /** Its head may be what is damaged, so the smaller of its two sizes counts. Too small a loss is only reported again. */
 function lossOf(bytes: Buffer, error: Error, offset: number, logEnd: number): Loss {
-  const stated = firstOffsetOf(bytes);
+  const stated = batchStart(bytes);
   const start = stated < logEnd ? stated : offset;
   const first = Math.max(start, offset);
   if (bytes[BATCH_AT.magic] !== BATCH_MAGIC || bytes.length < BATCH_AT.records)
@@ -41,19 +38,19 @@ export class StretchDecoder {
   /** By partition, the last damaged batch, and how often it has come. */
   readonly #damage = new Map<string, { readonly checksum: number; readonly fetches: number }>();
   /** What is left of the answer's allowance of expanded bytes. */
-  #room = 0;
+  #expandableBytes = 0;
 
   startAnswer(): void {
-    this.#room = EXPANDED_BYTES_MAX;
+    this.#expandableBytes = EXPANDED_BYTES_MAX;
   }
 
-  async decode(target: PlacedPartition, { bytes, aborted, stableEnd, logEnd }: Fetched): Promise<Stretch> {
-    const { topic, partition, topicId, leaderEpoch, place } = target;
+  async decode(target: AssignedPartition, { bytes, aborted, stableEnd, logEnd }: Fetched): Promise<Stretch> {
+    const { topic, partition, topicId, leaderEpoch, position } = target;
     const batches: MessageBatch[] = [];
     const losses: Loss[] = [];
-    let { offset, epoch } = place;
+    let { offset, epoch } = position;
     for (const raw of splitBatches(bytes)) {
-      if (this.#room <= 0) break;
+      if (this.#expandableBytes <= 0) break;
       const batch = await decodeWithin(raw, batches.at(-1)?.end ?? 0, logEnd);
       if (batch instanceof Error) {
         const isDamaged = batch instanceof DamagedBatch && raw[BATCH_AT.magic] >= BATCH_MAGIC;
@@ -69,13 +66,13 @@ export class StretchDecoder {
       offset = Math.max(offset, batch.end);
       const stated = raw.readInt32BE(BATCH_AT.leaderEpoch);
       if (stated >= (epoch ?? 0) && stated <= leaderEpoch) epoch = stated;
-      this.#room -= batch.messages[0]?.bytes.length ?? 0;
+      this.#expandableBytes -= batch.messages[0]?.bytes.length ?? 0;
     }
-    const messages = committedMessages(batches, aborted, place.offset);
+    const messages = committedMessages(batches, aborted, position.offset);
     const last = messages.at(-1);
-    const witness = topicId === undefined ? (last ? witnessOf(last) : place.witness) : undefined;
-    const next = offset === place.offset ? place : { offset, topicId, epoch, witness };
-    return { topic, partition, from: place, next, lag: Math.max(0, stableEnd - offset), messages, losses };
+    const witness = topicId === undefined ? (last ? fingerprintOf(last) : position.witness) : undefined;
+    const next = offset === position.offset ? position : { offset, topicId, epoch, witness };
+    return { topic, partition, from: position, next, lag: Math.max(0, stableEnd - offset), messages, losses };
   }
 
   #keepsComing(key: string, batch: Buffer): boolean {

@@ -1,7 +1,6 @@
 import type Broker from 'kafkajs/src/broker';
-import type { ListedPartition } from './list-partitions.js';
-import { byTopic } from './produce.js';
-import { keyOf } from '../producer.js';
+import type { TopicPartition } from '#common';
+import { byTopic, keyOf } from '../partitions.js';
 import { exchange, NONE, type AnswerReader, type Api, type RequestWriter } from './wire.js';
 
 /*
@@ -18,29 +17,29 @@ const BOUNDS = {
   stableEnd: { timestamp: -1, isolation: 1 },
 };
 
-export interface OffsetAnswer {
+type Target = TopicPartition & { readonly leaderEpoch?: number };
+
+interface OffsetAnswer {
+  readonly partition: number;
   readonly error?: Error;
   readonly offset: number;
   readonly epoch: number;
 }
 
-function writeTargets<Target extends ListedPartition>(
+function writeTargets<Own extends Target>(
   writer: RequestWriter,
-  targets: readonly Target[],
-  writeRest: (target: Target) => void,
+  targets: readonly Own[],
+  writeRest: (own: Own) => void,
 ): void {
-  writer.structures([...byTopic(targets)], ([topic, own]) =>
-    writer.string(topic).structures(own, (target) => {
-      writer.int32(target.partition).int32(target.leaderEpoch);
+  writer.structures([...byTopic(targets)], ([topic, ofTopic]) =>
+    writer.string(topic).structures(ofTopic, (target) => {
+      writer.int32(target.partition).int32(target.leaderEpoch ?? NONE);
       writeRest(target);
     }),
   );
 }
 
-function readAnswers(
-  reader: AnswerReader,
-  read: () => OffsetAnswer & { partition: number },
-): Map<string, OffsetAnswer> {
+function readAnswers(reader: AnswerReader, read: () => OffsetAnswer): Map<string, OffsetAnswer> {
   const answers = reader.structures(() => {
     const topic = reader.string();
     return reader.structures(() => ({ topic, ...read() }));
@@ -50,7 +49,7 @@ function readAnswers(
 
 export function listOffsets(
   broker: Broker,
-  targets: readonly ListedPartition[],
+  targets: readonly Target[],
   bound: keyof typeof BOUNDS,
 ): Promise<Map<string, OffsetAnswer>> {
   const { timestamp, isolation } = BOUNDS[bound];
@@ -71,7 +70,7 @@ export function listOffsets(
 /** For each target, the leader's latest epoch up to `epoch`, and where that ends in its log. Both are NONE if it can't tell. */
 export function listEpochEnds(
   broker: Broker,
-  targets: readonly (ListedPartition & { readonly epoch: number })[],
+  targets: readonly (Target & { readonly epoch: number })[],
 ): Promise<Map<string, OffsetAnswer>> {
   return exchange(
     broker,

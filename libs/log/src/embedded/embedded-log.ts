@@ -36,7 +36,7 @@ interface EmbeddedLogOptions {
 /** The log of a hub that is one process, in LMDB. Each write is one transaction. */
 export class EmbeddedLog extends Log {
   readonly #store: Store;
-  readonly #room: Room;
+  readonly #diskSpace: Room;
   readonly #trimmer: Trimmer;
   /** Emits a topic's name when the topic changes. */
   readonly #changes = new EventEmitter().setMaxListeners(0);
@@ -45,12 +45,10 @@ export class EmbeddedLog extends Log {
   constructor(path: string, { onError, isDurable = true }: EmbeddedLogOptions) {
     super();
     this.#store = new Store(path, isDurable);
-    this.#room = new Room(path, this.#store);
+    this.#diskSpace = new Room(path, this.#store);
     this.#trimmer = new Trimmer(this.#store);
-    this.#retentionTimer = setInterval(
-      () => void this.#trimmer.trim(Date.now()).catch(onError),
-      RETENTION_CHECK_MS,
-    ).unref();
+    const trim = (): void => void this.#trimmer.trim(Date.now()).catch(onError);
+    this.#retentionTimer = setInterval(trim, RETENTION_CHECK_MS).unref();
   }
 
   async ensureTopic(name: string, spec: TopicSpec): Promise<void> {
@@ -73,10 +71,10 @@ export class EmbeddedLog extends Log {
 
   append(name: string, { records, key }: Append): Promise<number> {
     const store = this.#store;
-    return this.#change(name, (topic, take) => {
+    return this.#change(name, (topic, reserve) => {
       const earlier = key === undefined ? undefined : store.keys.get([name, key]);
       if (earlier !== undefined) return earlier;
-      this.#addRecords(name, topic, records, take);
+      this.#addRecords(name, topic, records, reserve);
       const accepted = records.reduce((sum, { count }) => sum + count, 0);
       if (key === undefined) return accepted;
       store.keys.putSync([name, key], accepted);
@@ -100,8 +98,8 @@ export class EmbeddedLog extends Log {
 
   async read(from: TopicPartition, position: number, waitUntil?: AbortSignal): Promise<Reading> {
     for (;;) {
-      const reading = this.#readNow(from, position);
-      if (reading.records.length > 0 || reading.closing || !waitUntil || waitUntil.aborted) return reading;
+      const result = this.#readNow(from, position);
+      if (result.records.length > 0 || result.closing || !waitUntil || waitUntil.aborted) return result;
       await once(this.#changes, from.topic, { signal: waitUntil }).catch(() => assert(waitUntil.aborted));
     }
   }
@@ -164,10 +162,8 @@ export class EmbeddedLog extends Log {
     if (position < start) throw new Expired(start);
     const records: LogRecord[] = [];
     let size = 0;
-    for (const { key, value } of this.#store.records.getRange({
-      ...under(topic, partition),
-      start: [topic, partition, position + 1],
-    })) {
+    const range = { ...under(topic, partition), start: [topic, partition, position + 1] };
+    for (const { key, value } of this.#store.records.getRange(range)) {
       const [, , recordEnd, count] = key;
       records.push({ first: recordEnd - count, count, bytes: value });
       if ((size += value.length) >= READ_BYTES && recordEnd < end) return { records };
@@ -175,9 +171,9 @@ export class EmbeddedLog extends Log {
     return { records, closing };
   }
 
-  #addRecords(name: string, topic: TopicState, records: Append['records'], take: Take): void {
+  #addRecords(name: string, topic: TopicState, records: Append['records'], reserve: Take): void {
     if (topic.partitions[0].closing) throw new TopicEnded(name);
-    take(sizeOf(records), DISK_MARGINS.itemBytes);
+    reserve(sizeOf(records), DISK_MARGINS.itemBytes);
     for (const { partition, count, bytes } of records)
       this.#store.addRecord(name, partition, topic.partitions[partition], count, bytes);
   }
@@ -188,7 +184,7 @@ export class EmbeddedLog extends Log {
     const states = [[checkpoint, state] as const, ...joined];
     const values = states.flatMap(([, changes]) => [...changes.values()]);
     const stateBytes = values.reduce((sum, value) => sum + (value?.length ?? 0), 0);
-    await this.#room.transact((take) => {
+    await this.#diskSpace.transact((reserve) => {
       for (const [name] of states) {
         assert(epochs.has(name), `${name} is not joined`);
         if (store.topic(name).epoch === epochs.get(name)) continue;
@@ -197,7 +193,7 @@ export class EmbeddedLog extends Log {
       for (const [name, end] of expectedEnds)
         if (store.topic(name).partitions[0].end !== end) throw new PositionConflict(name);
       if (outputs.length > 0 || stateBytes > SMALL_STATE_BYTES)
-        take(sizeOf(outputs) + stateBytes, DISK_MARGINS.resultBytes);
+        reserve(sizeOf(outputs) + stateBytes, DISK_MARGINS.resultBytes);
       for (const { topic: name, partition, first, count, bytes } of outputs) {
         const topic = store.topic(name);
         const target = topic.partitions[partition];
@@ -208,7 +204,7 @@ export class EmbeddedLog extends Log {
       }
       for (const [name, records] of appends ?? []) {
         const topic = store.topic(name);
-        this.#addRecords(name, topic, records, take);
+        this.#addRecords(name, topic, records, reserve);
         store.topics.putSync(name, topic);
       }
       for (const [name, changes] of states) store.changeState(name, changes);
@@ -217,10 +213,10 @@ export class EmbeddedLog extends Log {
     for (const topic of appends?.keys() ?? []) this.#announce(topic);
   }
 
-  async #change<Result>(name: string, change: (topic: TopicState, take: Take) => Result): Promise<Result> {
-    const result = await this.#room.transact((take) => {
+  async #change<Result>(name: string, change: (topic: TopicState, reserve: Take) => Result): Promise<Result> {
+    const result = await this.#diskSpace.transact((reserve) => {
       const topic = this.#store.topic(name);
-      const changed = change(topic, take);
+      const changed = change(topic, reserve);
       this.#store.topics.putSync(name, topic);
       return changed;
     });

@@ -23,18 +23,18 @@ export class Room {
     private readonly store: Store,
   ) {}
 
-  async transact<Result>(change: (take: Take) => Result): Promise<Result> {
-    let taken = 0;
-    const take: Take = (bytes, marginBytes) => {
+  async transact<Result>(change: (reserve: Take) => Result): Promise<Result> {
+    let reserved = 0;
+    const reserve: Take = (bytes, marginBytes) => {
       const lacking = this.#promisedBytes + bytes + marginBytes - freeBytes(this.folder);
       if (lacking > 0 && lacking > this.store.reusableBytes()) throw new DiskFull();
       this.#promisedBytes += bytes;
-      taken += bytes;
+      reserved += bytes;
     };
     try {
-      return await this.store.transact(() => change(take));
+      return await this.store.transact(() => change(reserve));
     } finally {
-      this.#promisedBytes -= taken;
+      this.#promisedBytes -= reserved;
     }
   }
 }

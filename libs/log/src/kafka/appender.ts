@@ -20,7 +20,7 @@ export class Appender {
 
   constructor(
     private readonly cluster: Cluster,
-    private readonly turns: Turns,
+    private readonly sequencer: Turns,
   ) {
     this.#transactionalId = `${cluster.settings.cluster}.ingest.${randomUUID()}`;
   }
@@ -51,10 +51,8 @@ export class Appender {
         );
       } catch (error) {
         this.close();
-        const failure =
-          error instanceof TopicMissing || error instanceof LogUnavailable
-            ? error
-            : new LogUnavailable((error as Error).message);
+        const isExplained = error instanceof TopicMissing || error instanceof LogUnavailable;
+        const failure = isExplained ? error : new LogUnavailable((error as Error).message);
         for (const { reject } of [...appends, ...this.#queue.splice(0)]) reject(failure);
       }
     }
@@ -63,9 +61,9 @@ export class Appender {
 
   async #write(appends: readonly Waiting[]): Promise<Taken['answers']> {
     const producer = (this.#producer ??= await Producer.open(this.cluster, this.#transactionalId));
-    const taken = await this.turns.take(producer, appends);
+    const pending = await this.sequencer.append(producer, appends);
     await producer.commit();
-    await taken.settle();
-    return taken.answers;
+    await pending.settle();
+    return pending.answers;
   }
 }

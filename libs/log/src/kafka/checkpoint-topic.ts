@@ -1,10 +1,9 @@
-import { setTimeout } from 'node:timers/promises';
 import { Fenced, LogUnavailable } from '#common';
 import { PartitionReader, Producer, type Cluster, type Outgoing, type Renewal } from '#kafka';
 import type { Claim, StateChanges } from '../log.js';
+import { awaitTransactionEnd } from './transaction-end.js';
 
 const READ_BYTES = 8 * 2 ** 20;
-const SETTLE_MS_MAX = 10_000;
 /** How often a claim starts again when another one fences it halfway. */
 const CLAIM_ATTEMPTS_MAX = 20;
 const OWNER_VERSION = 2;
@@ -12,7 +11,7 @@ const OWNER_KEY = 'generation';
 const ENTRY_PREFIX = 'entry/';
 
 /** Who has claimed a checkpoint. */
-export interface Owner {
+interface Owner {
   readonly generation: number;
   /** The transactional id that writes the checkpoint, if that is not the checkpoint's own. */
   readonly host?: string;
@@ -68,19 +67,11 @@ export class CheckpointReader {
 
   /** Reads all, waiting for an open transaction to end. */
   async settle(): Promise<void> {
-    for (const deadline = performance.now() + SETTLE_MS_MAX; !(await this.catchUp()); await setTimeout(10)) {
-      if (performance.now() > deadline) throw new LogUnavailable(`a transaction on ${this.topic} does not end`);
-    }
+    await awaitTransactionEnd(this.topic, () => this.catchUp());
   }
 }
 
-export async function readEntries(cluster: Cluster, topic: string): Promise<Claim['saved']> {
-  const reader = new CheckpointReader(cluster, topic);
-  await reader.catchUp();
-  return reader.entries;
-}
-
-export interface Takeover {
+interface Takeover {
   readonly entries: Claim['saved'];
   /** Has the checkpoint's own transactional id. */
   readonly producer: Producer;

@@ -10,11 +10,11 @@ import { additionsOf } from './results/result-writer.js';
 import type { Taken, Turns } from './turn.js';
 
 /** What a claim needs of its log. */
-export interface ClaimContext {
+interface ClaimContext {
   readonly cluster: Cluster;
   /** A topic's name in Kafka. */
   readonly nameOf: (topic: string) => string;
-  readonly turnsOf: (stream: string) => Turns;
+  readonly sequencerOf: (stream: string) => Turns;
   readonly results: ResultTopics;
 }
 
@@ -108,7 +108,7 @@ export class KafkaClaim {
   }
 
   async #commit({ outputs, appends, expectedEnds, messages = [], state, joined = new Map() }: Commit): Promise<void> {
-    const { nameOf, turnsOf, results } = this.context;
+    const { nameOf, sequencerOf, results } = this.context;
     const others = [
       ...outputs.flatMap((output) =>
         isOfResults(output.topic) ? [] : toPieces({ ...output, topic: nameOf(output.topic) }),
@@ -123,16 +123,16 @@ export class KafkaClaim {
     const additions = additionsOf(outputs.filter(({ topic }) => isOfResults(topic)));
     const heads = await results.write(this.producer, additions, others);
     const ends = await this.#send([...others, ...results.index.messagesOf(heads)]);
-    const turns: Taken[] = [];
+    const appended: Taken[] = [];
     for (const stream of new Set([...(appends?.keys() ?? []), ...(expectedEnds?.keys() ?? [])])) {
       const addition = { records: appends?.get(stream) ?? [], expectedEnd: expectedEnds?.get(stream) };
-      const turn = await turnsOf(stream).take(this.producer, [addition]);
-      if (turn.answers[0] instanceof Error) throw turn.answers[0];
-      turns.push(turn);
+      const pending = await sequencerOf(stream).append(this.producer, [addition]);
+      if (pending.answers[0] instanceof Error) throw pending.answers[0];
+      appended.push(pending);
     }
     await this.producer.commit();
     results.index.apply(heads, ends);
-    for (const turn of turns) await turn.settle();
+    for (const pending of appended) await pending.settle();
   }
 
   async #send(messages: readonly Outgoing[]): Promise<Map<string, number>> {

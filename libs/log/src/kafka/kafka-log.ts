@@ -1,17 +1,5 @@
-import { Expired, LogMisconfigured, LogUnavailable, TopicMissing, type TopicPartition } from '#common';
-import {
-  Cluster,
-  COMPACTED,
-  CONTROL,
-  errorType,
-  keyOf,
-  PartitionReader,
-  plain,
-  retaining,
-  TopicAdmin,
-  Watcher,
-  type KafkaSettings,
-} from '#kafka';
+import { BoundedCache, Expired, LogMisconfigured, LogUnavailable, TopicMissing, type TopicPartition } from '#common';
+import { Cluster, errorType, keyOf, PartitionReader, TopicAdmin, Watcher, type KafkaSettings } from '#kafka';
 import {
   isOfResults,
   Log,
@@ -24,13 +12,14 @@ import {
   type TopicSpec,
 } from '../log.js';
 import { Appender } from './appender.js';
-import { readEntries } from './checkpoint-topic.js';
+import { CheckpointReader } from './checkpoint-topic.js';
 import { KafkaClaim } from './kafka-claim.js';
 import { Ledger } from './ledger.js';
 import { RecordReader, type Scanned } from './record-reader.js';
 import { migrateResults, type FindLastResults } from './results/migrate-results.js';
 import { INDEX_TOPIC } from './results/result-format.js';
 import { ResultTopics } from './results/result-topics.js';
+import { COMPACTED, CONTROL, plain, retaining } from './topic-configs.js';
 import { Turns } from './turn.js';
 
 const READERS_MAX = 20_000;
@@ -38,7 +27,7 @@ const NO_BYTES = Buffer.alloc(0);
 
 interface Stream {
   readonly ledger: Ledger;
-  readonly turns: Turns;
+  readonly sequencer: Turns;
   readonly appender: Appender;
 }
 
@@ -48,7 +37,7 @@ export class KafkaLog extends Log {
   readonly #cluster: Cluster;
   readonly #admin: TopicAdmin;
   readonly #watcher: Watcher;
-  readonly #readers = new Map<string, RecordReader>();
+  readonly #readers = new BoundedCache<RecordReader>(READERS_MAX);
   readonly #streams = new Map<string, Stream>();
 
   constructor(private readonly settings: KafkaSettings) {
@@ -69,12 +58,9 @@ export class KafkaLog extends Log {
       for (const topic of controlTopics) await this.#admin.ensure(this.nameOf(topic), 1, CONTROL);
     } catch (error) {
       if (error instanceof LogUnavailable || error instanceof TopicMissing) throw error;
-      const isTooMany = errorType(error) === 'INVALID_REPLICATION_FACTOR';
-      throw new LogMisconfigured(
-        isTooMany
-          ? 'the replication factor is larger than the number of brokers'
-          : (errorType(error) ?? (error as Error).message),
-      );
+      const type = errorType(error);
+      if (type !== 'INVALID_REPLICATION_FACTOR') throw new LogMisconfigured(type ?? (error as Error).message);
+      throw new LogMisconfigured('the replication factor is larger than the number of brokers');
     }
   }
 
@@ -131,16 +117,15 @@ export class KafkaLog extends Log {
   }
 
   claim(checkpoint: string, generation: number): Promise<HostClaim> {
-    const turnsOf = (topic: string): Turns => this.#stream(topic).turns;
-    return KafkaClaim.open(
-      { cluster: this.#cluster, nameOf: this.nameOf, turnsOf, results: this.results },
-      checkpoint,
-      generation,
-    );
+    const sequencerOf = (topic: string): Turns => this.#stream(topic).sequencer;
+    const context = { cluster: this.#cluster, nameOf: this.nameOf, sequencerOf, results: this.results };
+    return KafkaClaim.open(context, checkpoint, generation);
   }
 
-  readCheckpoint(checkpoint: string): Promise<Claim['saved']> {
-    return readEntries(this.#cluster, this.nameOf(checkpoint));
+  async readCheckpoint(checkpoint: string): Promise<Claim['saved']> {
+    const reader = new CheckpointReader(this.#cluster, this.nameOf(checkpoint));
+    await reader.catchUp();
+    return reader.entries;
   }
 
   plainName(topic: string): string {
@@ -177,12 +162,8 @@ export class KafkaLog extends Log {
   #tail({ topic, partition }: TopicPartition): Promise<{ end: number; offset: number; closing?: Buffer }> {
     return this.#withStream(topic, async ({ ledger }) => {
       await ledger.catchUp();
-      return {
-        end: 0,
-        offset: 0,
-        ...ledger.tail.partitions[partition],
-        closing: ledger.tail.isEnded ? NO_BYTES : undefined,
-      };
+      const { partitions, isEnded } = ledger.tail;
+      return { end: 0, offset: 0, ...partitions[partition], closing: isEnded ? NO_BYTES : undefined };
     });
   }
 
@@ -192,18 +173,15 @@ export class KafkaLog extends Log {
 
   #reader({ topic, partition }: TopicPartition): RecordReader {
     const target = { topic: this.nameOf(topic), partition };
-    if (this.#readers.size > READERS_MAX) this.#readers.clear();
-    const reader = this.#readers.get(keyOf(target)) ?? new RecordReader(new PartitionReader(this.#cluster, target));
-    this.#readers.set(keyOf(target), reader);
-    return reader;
+    return this.#readers.get(keyOf(target), () => new RecordReader(new PartitionReader(this.#cluster, target)));
   }
 
   #stream(topic: string): Stream {
     const known = this.#streams.get(topic);
     if (known) return known;
     const ledger = new Ledger(new PartitionReader(this.#cluster, { topic: this.#ledgerName(topic), partition: 0 }));
-    const turns = new Turns(this.#cluster, this.nameOf(topic), ledger);
-    const stream = { ledger, turns, appender: new Appender(this.#cluster, turns) };
+    const sequencer = new Turns(this.#cluster, this.nameOf(topic), ledger);
+    const stream = { ledger, sequencer, appender: new Appender(this.#cluster, sequencer) };
     this.#streams.set(topic, stream);
     return stream;
   }

@@ -3,9 +3,9 @@ import type { Message, MessageBatch, Outgoing, PartitionReader } from '#kafka';
 import { IDEMPOTENCY } from '../log.js';
 
 const LEDGER_VERSION = 1;
-const READ_BYTES = 2 ** 20;
+const FETCH = { maxBytes: 2 ** 20, seesUncommitted: true };
 const EXPIRIES_PER_APPEND = 1000;
-const TURN = 'turn';
+const BEGIN = 'turn';
 const TAIL = 'tail';
 const KEY = 'key/';
 
@@ -38,7 +38,7 @@ export class Ledger {
   tail: Tail = { version: LEDGER_VERSION, partitions: {}, isEnded: false };
   readonly receipts = new Map<string, Receipt>();
   /** By producer, oldest first. */
-  readonly #turns = new Map<string, Turn>();
+  readonly #open = new Map<string, Turn>();
   readonly #catchingUp = new SharedCall(() => this.#readToEnd());
   #offset = 0;
 
@@ -58,13 +58,13 @@ export class Ledger {
   }
 
   /** The oldest open turn up to an offset. */
-  openTurn(offset: number): Turn | undefined {
-    const [oldest] = this.#turns.values();
+  oldestOpenAppend(offset: number): Turn | undefined {
+    const [oldest] = this.#open.values();
     return oldest && oldest.offset <= offset ? oldest : undefined;
   }
 
-  turnMessage(transactionalId: string): Outgoing {
-    return { ...this.topic, key: TURN, value: Buffer.from(transactionalId) };
+  beginMessage(transactionalId: string): Outgoing {
+    return { ...this.topic, key: BEGIN, value: Buffer.from(transactionalId) };
   }
 
   /** The messages that record an append, and drop keys that are past their time. */
@@ -87,28 +87,25 @@ export class Ledger {
 
   async #readToEnd(): Promise<void> {
     for (;;) {
-      const { batches, next, logEnd, stableEnd } = await this.reader.fetch(this.#offset, {
-        maxBytes: READ_BYTES,
-        seesUncommitted: true,
-      });
+      const { batches, next, logEnd, stableEnd } = await this.reader.fetch(this.#offset, FETCH);
       for (const batch of batches) this.#take(batch);
       const isStuck = next === this.#offset;
       this.#offset = next;
       if (next < logEnd && !isStuck) continue;
       // Compaction may have removed a turn's marker while nobody was reading.
-      for (const [producer, { offset }] of this.#turns)
-        if (offset < stableEnd && next >= logEnd) this.#turns.delete(producer);
+      for (const [producer, { offset }] of this.#open)
+        if (offset < stableEnd && next >= logEnd) this.#open.delete(producer);
       return;
     }
   }
 
   #take({ producer = '', outcome, messages }: MessageBatch): void {
-    const turn = this.#turns.get(producer);
-    if (outcome === 'commit') for (const message of turn?.messages ?? []) this.#apply(message);
-    if (outcome) this.#turns.delete(producer);
-    else if (turn) turn.messages.push(...messages);
+    const append = this.#open.get(producer);
+    if (outcome === 'commit') for (const message of append?.messages ?? []) this.#apply(message);
+    if (outcome) this.#open.delete(producer);
+    else if (append) append.messages.push(...messages);
     else if (messages.length > 0)
-      this.#turns.set(producer, {
+      this.#open.set(producer, {
         offset: messages[0].offset,
         transactionalId: String(messages[0].value),
         messages: [...messages],

@@ -1,9 +1,9 @@
-import { setTimeout } from 'node:timers/promises';
-import { LogUnavailable, PositionConflict, TopicEnded, type TopicPartition } from '#common';
+import { BackOff, LogUnavailable, pause, PositionConflict, TopicEnded, type TopicPartition } from '#common';
 import { keyOf, Producer, type Cluster, type Outgoing } from '#kafka';
 import type { Append, LogRecord } from '../log.js';
 import type { Ledger, Receipt, Tail } from './ledger.js';
 import { toPieces } from './pieces.js';
+import { MARKER_BACK_OFF } from './transaction-end.js';
 
 /** A writer repeats its turn message this often while it writes, to show that it is alive. */
 const HEARTBEAT_MS = 1000;
@@ -47,10 +47,8 @@ class Draft {
     if (earlier) return earlier.accepted;
     if (this.#isEnded)
       return closes || (expectedEnd !== undefined && records.length === 0) ? 0 : new TopicEnded(this.topic);
-    for (const { partition, count, bytes } of [
-      ...records,
-      ...(closes ?? []).map((target) => ({ ...target, count: 0, bytes: Buffer.alloc(0) })),
-    ]) {
+    const closings = (closes ?? []).map((target) => ({ ...target, count: 0, bytes: Buffer.alloc(0) }));
+    for (const { partition, count, bytes } of [...records, ...closings]) {
       const first = this.#endOf(partition);
       this.records.push({ topic: this.topic, partition, first, count, bytes });
       this.#ends.set(partition, first + count);
@@ -62,12 +60,10 @@ class Draft {
   }
 
   tail(offsets: ReadonlyMap<string, number>): Tail {
-    const { tail } = this.ledger;
-    const moved = [...this.#ends].map(
-      ([partition, end]) =>
-        [partition, { end, offset: Number(offsets.get(keyOf({ topic: this.topic, partition }))) }] as const,
-    );
-    return { ...tail, partitions: { ...tail.partitions, ...Object.fromEntries(moved) }, isEnded: this.#isEnded };
+    const partitions = { ...this.ledger.tail.partitions };
+    for (const [partition, end] of this.#ends)
+      partitions[partition] = { end, offset: Number(offsets.get(keyOf({ topic: this.topic, partition }))) };
+    return { ...this.ledger.tail, partitions, isEnded: this.#isEnded };
   }
 
   #endOf(partition: number): number {
@@ -83,44 +79,44 @@ export class Turns {
     private readonly ledger: Ledger,
   ) {}
 
-  async take(producer: Producer, additions: readonly Addition[]): Promise<Taken> {
+  async append(producer: Producer, additions: readonly Addition[]): Promise<Taken> {
     const { ledger } = this;
-    const [afterTurn] = (await producer.send([ledger.turnMessage(producer.transactionalId)])).values();
-    await this.#awaitTurnsUpTo(afterTurn - 2);
-    const draft = new Draft(this.topic, ledger);
-    const answers = additions.map((addition) => draft.add(addition));
-    const offsets = await this.#sendWithHeartbeats(producer, draft.records.flatMap(toPieces));
-    await producer.send(ledger.entries(draft.tail(offsets), draft.receipts));
-    return { answers, settle: () => this.#awaitTurnsUpTo(afterTurn - 1) };
+    const [afterBegin] = (await producer.send([ledger.beginMessage(producer.transactionalId)])).values();
+    await this.#awaitAppendsUpTo(afterBegin - 2);
+    const batch = new Draft(this.topic, ledger);
+    const answers = additions.map((addition) => batch.add(addition));
+    const offsets = await this.#sendWithHeartbeats(producer, batch.records.flatMap(toPieces));
+    await producer.send(ledger.entries(batch.tail(offsets), batch.receipts));
+    return { answers, settle: () => this.#awaitAppendsUpTo(afterBegin - 1) };
   }
 
   /** No heartbeat is under way when it returns, since one that came after the commit would open another turn. */
   async #sendWithHeartbeats(producer: Producer, messages: readonly Outgoing[]): Promise<Map<string, number>> {
-    const heartbeat = this.ledger.turnMessage(producer.transactionalId);
+    const heartbeat = this.ledger.beginMessage(producer.transactionalId);
     const sent = new AbortController();
     const beat = async (): Promise<void> => {
-      while (await setTimeout(HEARTBEAT_MS, true, { signal: sent.signal }).catch(() => false))
-        await producer.send([heartbeat]);
+      while (await pause(HEARTBEAT_MS, sent.signal)) await producer.send([heartbeat]);
     };
     const [offsets] = await Promise.all([producer.send(messages).finally(() => sent.abort()), beat()]);
     return offsets;
   }
 
-  async #awaitTurnsUpTo(offset: number): Promise<void> {
+  async #awaitAppendsUpTo(offset: number): Promise<void> {
     const { ledger } = this;
     let heard: { offset?: number; sinceMs: number } = { sinceMs: performance.now() };
-    for (let pauseMs = 1; ; pauseMs = Math.min(50, pauseMs * 1.5)) {
+    const backOff = new BackOff(MARKER_BACK_OFF);
+    for (;;) {
       // Taken before the reading, so that a pause of this process is not blamed on the writer.
       const askedMs = performance.now();
       await ledger.catchUp();
-      const turn = ledger.openTurn(offset);
-      if (!turn && ledger.hasRead(offset)) return;
-      const lastOffset = turn?.messages.at(-1)?.offset;
+      const open = ledger.oldestOpenAppend(offset);
+      if (!open && ledger.hasRead(offset)) return;
+      const lastOffset = open?.messages.at(-1)?.offset;
       if (lastOffset !== heard.offset) heard = { offset: lastOffset, sinceMs: performance.now() };
       const silentMs = askedMs - heard.sinceMs;
       if (silentMs > WAIT_MS_MAX) throw new LogUnavailable(`a transaction on ${this.topic} does not end`);
-      if (turn && silentMs > SILENCE_MS_MAX) await Producer.fence(this.cluster, turn.transactionalId);
-      else await setTimeout(pauseMs);
+      if (open && silentMs > SILENCE_MS_MAX) await Producer.fence(this.cluster, open.transactionalId);
+      else await backOff.wait();
     }
   }
 }

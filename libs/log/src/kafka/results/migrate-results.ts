@@ -1,8 +1,8 @@
-import { setTimeout } from 'node:timers/promises';
-import { LogUnavailable, type Retention } from '#common';
+import type { Retention } from '#common';
 import { PartitionReader, Producer, type TopicAdmin } from '#kafka';
 import { isOfResults } from '../../log.js';
 import { piecesOf, RecordJoiner } from '../pieces.js';
+import { awaitTransactionEnd } from '../transaction-end.js';
 import { newDefinition } from './result-format.js';
 import type { IndexChanges } from './result-index.js';
 import type { ResultTopics } from './result-topics.js';
@@ -12,7 +12,6 @@ import type { ResultAddition } from './result-writer.js';
 
 const TOPICS_AT_ONCE = 32;
 const READ_BYTES = 2 * 2 ** 20;
-const SETTLE_MS_MAX = 10_000;
 
 /** How many results a topic has had, and its closing if it has one. */
 export interface LastResults {
@@ -63,33 +62,32 @@ class OldTopic {
   }
 
   /** Waits for the markers of the transactions that fencing has ended. */
-  async #fetch(): ReturnType<PartitionReader['fetch']> {
-    for (const deadline = performance.now() + SETTLE_MS_MAX; performance.now() < deadline; await setTimeout(50)) {
-      const stretch = await this.reader.fetch(this.#offset, { maxBytes: READ_BYTES });
-      if (stretch.stableEnd >= stretch.logEnd) return stretch;
-    }
-    throw new LogUnavailable(`a transaction on ${this.reader.target.topic} does not end`);
+  #fetch(): ReturnType<PartitionReader['fetch']> {
+    return awaitTransactionEnd(this.reader.target.topic, async () => {
+      const fetched = await this.reader.fetch(this.#offset, { maxBytes: READ_BYTES });
+      return fetched.stableEnd >= fetched.logEnd && fetched;
+    });
   }
 }
 
 /** Copies the next stretch of each topic in one transaction, without what an earlier attempt has copied. */
 async function copyNext(results: ResultTopics, producer: Producer, topics: readonly OldTopic[]): Promise<void> {
-  const stretches = await Promise.all(topics.map((topic) => topic.next()));
+  const reads = await Promise.all(topics.map((topic) => topic.next()));
   const definitions: IndexChanges = new Map();
   const additions = new Map<string, ResultAddition>();
   for (const [i, { name, retention }] of topics.entries()) {
-    const stretch = stretches[i];
+    const read = reads[i];
     const copied = results.definitionOf(name) && results.treeOf(name).extent;
     const copiedEnd = copied?.end ?? 0;
     // After a gap, retention has taken from the old topic all that the copy has, so the copy starts afresh too.
-    const hasGap = stretch !== undefined && stretch.position > copiedEnd;
+    const hasGap = read !== undefined && read.position > copiedEnd;
     if (!copied || (hasGap && copiedEnd > 0)) definitions.set(`topic/${name}`, newDefinition(retention));
     if (hasGap) {
-      additions.set(name, stretch);
-    } else if (stretch && !copied?.closing) {
-      const records = stretch.records.filter(({ first }) => first >= copiedEnd);
-      if (records.length > 0 || stretch.closing)
-        additions.set(name, { position: copiedEnd, records, closing: stretch.closing });
+      additions.set(name, read);
+    } else if (read && !copied?.closing) {
+      const records = read.records.filter(({ first }) => first >= copiedEnd);
+      if (records.length > 0 || read.closing)
+        additions.set(name, { position: copiedEnd, records, closing: read.closing });
     }
   }
   if (definitions.size > 0) await results.index.commit(producer, definitions);
@@ -119,13 +117,8 @@ export async function migrateResults(
   for (const group of inGroups(topics.filter((topic) => topic.startsWith('checkpoint.'))))
     await Promise.all(group.map((checkpoint) => Producer.fence(cluster, nameOf(checkpoint))));
   const open = async (name: string): Promise<OldTopic> => {
-    const topic = nameOf(name);
-    return new OldTopic(
-      name,
-      await admin.retentionOf(topic),
-      new PartitionReader(cluster, { topic, partition: 0 }),
-      findLast,
-    );
+    const reader = new PartitionReader(cluster, { topic: nameOf(name), partition: 0 });
+    return new OldTopic(name, await admin.retentionOf(nameOf(name)), reader, findLast);
   };
   const producer = await results.openUpkeepProducer();
   try {

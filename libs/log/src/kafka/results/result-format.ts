@@ -65,6 +65,11 @@ export interface IndexValues {
 export type IndexKind = keyof IndexValues;
 export type IndexKey<Kind extends IndexKind = IndexKind> = `${Kind}/${string}`;
 
+/** The names or ids in those index keys that are of one kind. */
+export function namesOfKind(kind: IndexKind, keys: Iterable<string>): string[] {
+  return [...keys].flatMap((key) => (key.startsWith(`${kind}/`) ? key.slice(kind.length + 1) : []));
+}
+
 export function newDefinition(retention: Retention): Definition {
   return { version: RESULTS_VERSION, id: randomBytes(ID_BYTES).toString('base64url'), retention };
 }

@@ -1,6 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { setTimeout } from 'node:timers/promises';
-import { LogUnavailable, SharedCall, type TopicPartition } from '#common';
+import { pause, SharedCall, type TopicPartition } from '#common';
 import {
   Connections,
   keyOf,
@@ -11,12 +10,12 @@ import {
   type Outgoing,
   type Producer,
 } from '#kafka';
+import { awaitTransactionEnd } from '../transaction-end.js';
 import type { IndexKey, IndexKind, IndexValues } from './result-format.js';
 
-const READ_BYTES = 4 * 2 ** 20;
+const FETCH = { maxBytes: 4 * 2 ** 20, seesUncommitted: true };
 const POLL_MS = 500;
 const FAULT_PAUSE_MS = 100;
-const SETTLE_MS_MAX = 10_000;
 /** After so long without a reading it starts over, well before compaction may have removed tombstones and markers unread. */
 const STALE_MS = 3600_000;
 
@@ -24,19 +23,19 @@ const STALE_MS = 3600_000;
 export type IndexChanges = Map<IndexKey, IndexValues[IndexKind] | undefined>;
 
 /** A value stays text until it is asked for, since a process asks for few of them. */
-interface Cell {
+interface IndexedValue {
   readonly offset: number;
   value: string | IndexValues[IndexKind] | undefined;
 }
 
-type OpenTransaction = Map<string, Cell>;
+type OpenTransaction = Map<string, IndexedValue>;
 
 /**
  * A process's copy of the index of results, which has a few small values for each logical topic. It reads uncommitted
  * messages and follows the markers itself, so an open transaction holds up only its own changes.
  */
 export class ResultIndex {
-  readonly #cells = new Map<string, Cell>();
+  readonly #values = new Map<string, IndexedValue>();
   /** By producer. */
   readonly #open = new Map<string, OpenTransaction>();
   readonly #waiters = new Map<string, Set<(hasFailed: boolean) => void>>();
@@ -65,13 +64,13 @@ export class ResultIndex {
   }
 
   get<Kind extends IndexKind>(kind: Kind, name: string): IndexValues[Kind] | undefined {
-    const cell = this.#cells.get(`${kind}/${name}`);
-    if (typeof cell?.value === 'string') cell.value = JSON.parse(cell.value) as IndexValues[Kind];
-    return cell?.value as IndexValues[Kind] | undefined;
+    const stored = this.#values.get(`${kind}/${name}`);
+    if (typeof stored?.value === 'string') stored.value = JSON.parse(stored.value) as IndexValues[Kind];
+    return stored?.value as IndexValues[Kind] | undefined;
   }
 
   keys(): string[] {
-    return [...this.#cells.keys()];
+    return [...this.#values.keys()];
   }
 
   /** Takes in all that was written before the call. Calls that come during one reading share the next. */
@@ -123,7 +122,7 @@ export class ResultIndex {
   async commit(producer: Producer, changes: IndexChanges, others: readonly Outgoing[] = []): Promise<void> {
     const offset = this.#lastOffsetIn(await producer.send([...others, ...this.messagesOf(changes)]));
     await producer.commit();
-    await this.#awaitTransactions((open) => [...open.values()].some((cell) => cell.offset === offset));
+    await this.#awaitTransactions((open) => [...open.values()].some((stored) => stored.offset === offset));
   }
 
   close(): void {
@@ -135,20 +134,17 @@ export class ResultIndex {
   }
 
   async #awaitTransactions(isAwaited: (open: OpenTransaction) => boolean): Promise<void> {
-    const deadline = performance.now() + SETTLE_MS_MAX;
-    for (let pauseMs = 1; ; pauseMs = Math.min(50, pauseMs * 1.5)) {
+    await awaitTransactionEnd(this.target.topic, async () => {
       await this.catchUp();
-      if (![...this.#open.values()].some(isAwaited)) return;
-      if (performance.now() > deadline) throw new LogUnavailable(`a transaction on ${this.target.topic} does not end`);
-      await setTimeout(pauseMs);
-    }
+      return ![...this.#open.values()].some(isAwaited);
+    });
   }
 
   async #pollWhileWanted(): Promise<void> {
     this.#isPolling = true;
     while (this.#waiters.size > 0) {
       await this.#readToEnd(this.#poll).catch(async () => {
-        await setTimeout(FAULT_PAUSE_MS);
+        await pause(FAULT_PAUSE_MS);
         this.#wake([...this.#waiters.keys()], true);
       });
     }
@@ -160,11 +156,7 @@ export class ResultIndex {
     for (let isAtEnd = false; !isAtEnd;) {
       if (Date.now() - this.#readMs > STALE_MS) this.#startOver();
       const from = this.#offset;
-      const { batches, next, logEnd } = await this.#reader.fetch(from, {
-        maxBytes: READ_BYTES,
-        seesUncommitted: true,
-        poll,
-      });
+      const { batches, next, logEnd } = await this.#reader.fetch(from, { ...FETCH, poll });
       if (from > this.#offset) continue;
       for (const batch of batches) if (batch.end > this.#offset) this.#take(batch);
       this.#offset = Math.max(this.#offset, next);
@@ -179,27 +171,27 @@ export class ResultIndex {
   }
 
   #startOver(): void {
-    for (const key of this.#cells.keys()) this.#changed.add(key);
-    this.#cells.clear();
+    for (const key of this.#values.keys()) this.#changed.add(key);
+    this.#values.clear();
     this.#open.clear();
     this.#offset = 0;
     this.#readMs = Date.now();
   }
 
   #take({ producer = '', outcome, messages }: MessageBatch): void {
-    const open: OpenTransaction = this.#open.get(producer) ?? new Map<string, Cell>();
+    const open: OpenTransaction = this.#open.get(producer) ?? new Map<string, IndexedValue>();
     for (const { key, value, offset } of messages) open.set(String(key), { offset, value: value?.toString() });
-    if (outcome === 'commit') open.forEach((cell, key) => this.#set(key, cell));
+    if (outcome === 'commit') open.forEach((stored, key) => this.#set(key, stored));
     if (outcome) this.#open.delete(producer);
     else if (open.size > 0) this.#open.set(producer, open);
   }
 
   /** The later message of a key holds, as it does in compaction. */
-  #set(key: string, cell: Cell): void {
+  #set(key: string, stored: IndexedValue): void {
     this.#changed.add(key);
-    if ((this.#cells.get(key)?.offset ?? -1) >= cell.offset) return;
-    if (cell.value === undefined) this.#cells.delete(key);
-    else this.#cells.set(key, cell);
+    if ((this.#values.get(key)?.offset ?? -1) >= stored.offset) return;
+    if (stored.value === undefined) this.#values.delete(key);
+    else this.#values.set(key, stored);
   }
 
   #wake(keys: Iterable<string>, hasFailed: boolean): void {

@@ -1,5 +1,5 @@
 import type { TopicPartition } from '#common';
-import { PartitionReader, type Cluster, type Message, type Outgoing, type Producer } from '#kafka';
+import { PartitionReader, type Cluster, type Message } from '#kafka';
 import { partitionOf } from './result-format.js';
 
 const SMALL_BATCH_BYTES = 32 * 1024;
@@ -23,7 +23,7 @@ interface Fetched {
 }
 
 /** Kafka serves whole batches, so this bounds how much of others' results a reader gets with each of its own. */
-function batchLimit(messageBytes: number): number {
+export function batchLimit(messageBytes: number): number {
   return Math.max(SMALL_BATCH_BYTES, BATCH_PER_MESSAGE * messageBytes);
 }
 
@@ -39,11 +39,6 @@ export class ResultStore {
 
   targetOf(id: string): TopicPartition {
     return { topic: this.topic, partition: partitionOf(id) };
-  }
-
-  /** Returns the offset of each message's batch. */
-  write(producer: Producer, messages: readonly Outgoing[]): Promise<Map<Outgoing, number>> {
-    return producer.place(messages, batchLimit);
   }
 
   /** The values by key, without those that compaction has removed. A fetch reaches further while the messages lie close. */

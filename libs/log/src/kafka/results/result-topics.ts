@@ -1,10 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { Mutex } from 'async-mutex';
 import { Expired, TopicMissing, type Retention, type TopicPartition } from '#common';
-import { Producer, RESULT_INDEX, RESULT_RECORDS, type Cluster, type TopicAdmin } from '#kafka';
+import { Producer, type Cluster, type TopicAdmin } from '#kafka';
 import type { Extent, LogRecord, Reading } from '../../log.js';
+import { RESULT_INDEX, RESULT_RECORDS } from '../topic-configs.js';
 import {
   INDEX_TOPIC,
+  namesOfKind,
   newDefinition,
   PAGE_ENTRIES,
   RECORDS_PARTITIONS,
@@ -23,7 +25,6 @@ const READ_BYTES = 4 * 2 ** 20;
 const READ_RECORDS = 512;
 /** A writer may add to a deleted topic for so long. The trimmer removes that too. */
 const WRITER_INDEX_AGE_MS_MAX = 1000;
-const LISTED_PREFIX = 'topic/';
 
 function isWithinOneRead(node: TreeNode, first: TreeNode): boolean {
   // It is not known yet where in a page the reading starts, so the count starts after it.
@@ -83,7 +84,7 @@ export class ResultTopics {
 
   async list(): Promise<string[]> {
     await this.index.catchUp();
-    return this.index.keys().flatMap((key) => (key.startsWith(LISTED_PREFIX) ? key.slice(LISTED_PREFIX.length) : []));
+    return namesOfKind('topic', this.index.keys());
   }
 
   async extent(topic: string): Promise<Extent> {
@@ -183,10 +184,8 @@ export class ResultTopics {
     await this.index.catchUp();
     const changes: IndexChanges = new Map();
     for (const [topic, retention] of retentions) {
-      changes.set(
-        `topic/${topic}`,
-        retention && { ...(this.definitionOf(topic) ?? newDefinition(retention)), retention },
-      );
+      const definition = retention && { ...(this.definitionOf(topic) ?? newDefinition(retention)), retention };
+      changes.set(`topic/${topic}`, definition);
     }
     const producer = (this.#definer ??= await Producer.open(this.cluster, this.#definerId));
     try {

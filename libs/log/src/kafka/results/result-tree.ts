@@ -17,7 +17,7 @@ export interface TreeNode {
   readonly addresses: readonly Address[];
 }
 
-export interface Walk {
+interface Walk {
   /** In order. A page among them could not be read, since compaction has removed it. */
   readonly records: readonly TreeNode[];
   /** Those that led to the records. */
@@ -62,7 +62,7 @@ export class ResultTree {
   ): Promise<Walk> {
     const levels = [this.head.records, ...this.pages];
     const top = levels.flatMap((entries, level) => entries.map((entry) => ({ entry, level })));
-    let nodes = this.#place(top.sort((a, b) => a.entry[0] - b.entry[0]));
+    let nodes = this.#toNodes(top.sort((a, b) => a.entry[0] - b.entry[0]));
     let next: TreeNode | undefined;
     const opened: TreeNode[] = [];
     for (let level = this.pages.length; ; level--) {
@@ -77,12 +77,12 @@ export class ResultTree {
         if (!value) return node;
         opened.push(node);
         const children = (JSON.parse(String(value)) as Entry[]).map((entry) => ({ entry, level: level - 1 }));
-        return this.#place(children, node.start.bytes, node.recordsBefore);
+        return this.#toNodes(children, node.start.bytes, node.recordsBefore);
       });
     }
   }
 
-  #place(entries: readonly { entry: Entry; level: number }[], bytesBefore = 0, recordsBefore = 0): TreeNode[] {
+  #toNodes(entries: readonly { entry: Entry; level: number }[], bytesBefore = 0, recordsBefore = 0): TreeNode[] {
     return entries.map(({ entry: [first, count, bytes, storedMs, ...offsets], level }) => {
       const node = {
         level,

@@ -1,7 +1,7 @@
-import { setTimeout } from 'node:timers/promises';
-import type { Retention } from '#common';
-import { RESULT_SEGMENT_MS, type Outgoing, type Producer } from '#kafka';
-import { RECORDS_PARTITIONS } from './result-format.js';
+import { pause, type Retention } from '#common';
+import type { Outgoing, Producer } from '#kafka';
+import { RESULT_SEGMENT_MS } from '../topic-configs.js';
+import { namesOfKind, RECORDS_PARTITIONS } from './result-format.js';
 import type { IndexChanges } from './result-index.js';
 import type { ResultTopics } from './result-topics.js';
 import { ResultTree, type TreeNode } from './result-tree.js';
@@ -57,7 +57,7 @@ export class ResultTrimmer {
         if (!isFailing && !stop.aborted) onError(error as Error);
         isFailing = true;
       }
-      await setTimeout(ROUND_PAUSE_MS, undefined, { signal: stop }).catch(() => undefined);
+      await pause(ROUND_PAUSE_MS, stop);
     }
     this.close();
   }
@@ -88,9 +88,7 @@ export class ResultTrimmer {
   }
 
   #takeChanges(): void {
-    const namesOf = (kind: string): string[] =>
-      [...this.#changed].flatMap((key) => (key.startsWith(kind) ? key.slice(kind.length) : []));
-    for (const name of namesOf('topic/')) {
+    for (const name of namesOfKind('topic', this.#changed)) {
       const definition = this.topics.definitionOf(name);
       const formerId = this.#ids.get(name);
       if (formerId !== undefined) {
@@ -103,7 +101,7 @@ export class ResultTrimmer {
       this.#retentions.set(definition.id, definition.retention);
       this.#dueMs.set(definition.id, 0);
     }
-    for (const id of namesOf('head/')) {
+    for (const id of namesOfKind('head', this.#changed)) {
       const { bytes = 0 } = new ResultTree(this.topics.index, id).extent;
       this.#emptied.delete(id);
       if (!this.#dueMs.has(id) || bytes > (this.#retentions.get(id)?.bytes ?? -1)) this.#dueMs.set(id, 0);

@@ -4,7 +4,7 @@ import type { Commit, LogRecord } from '../../log.js';
 import { splitIntoPieces } from '../pieces.js';
 import { messageKey, PAGE_ENTRIES, type Entry, type Head } from './result-format.js';
 import type { IndexChanges } from './result-index.js';
-import type { ResultStore } from './result-store.js';
+import { batchLimit, type ResultStore } from './result-store.js';
 import type { ResultTree } from './result-tree.js';
 
 /** What one transaction adds to one logical topic. */
@@ -36,7 +36,7 @@ class GrowingTree {
   readonly #head: Omit<Head, 'records'>;
   readonly #levels: Entry[][];
   /** Those of the level that is being written. */
-  unplaced: Unplaced[];
+  unwritten: Unplaced[];
   #hasNewPages = false;
 
   constructor(
@@ -52,7 +52,7 @@ class GrowingTree {
     );
     const end = { position, bytes: head.end.bytes };
     const nowMs = Date.now();
-    this.unplaced = records.map(({ first, count, bytes, storedMs = nowMs }) => {
+    this.unwritten = records.map(({ first, count, bytes, storedMs = nowMs }) => {
       assert(first === end.position && count > 0, `a record at ${first} does not continue the one before it`);
       end.position += count;
       end.bytes += bytes.length;
@@ -68,16 +68,16 @@ class GrowingTree {
   /** Enters what was written at a level. The pages that it fills are the next to be written. */
   enter(level: number, offsets: ReadonlyMap<Outgoing, number>): void {
     const entries = (this.#levels[level] ??= []);
-    for (const { summary, messages } of this.unplaced)
+    for (const { summary, messages } of this.unwritten)
       entries.push([...summary, ...messages.map((message) => offsets.get(message) as number)]);
-    this.unplaced = [];
+    this.unwritten = [];
     while (entries.length >= PAGE_ENTRIES) {
       const page = entries.splice(0, PAGE_ENTRIES);
       const [first, , , storedMs] = page[0];
       const count = page.reduce((sum, entry) => sum + entry[1], 0);
       const bytes = page.reduce((sum, entry) => sum + entry[2], 0);
       const message = this.#message(messageKey(this.tree.id, level + 1, first, 0), Buffer.from(JSON.stringify(page)));
-      this.unplaced.push({ summary: [first, count, bytes, storedMs], messages: [message] });
+      this.unwritten.push({ summary: [first, count, bytes, storedMs], messages: [message] });
       this.#hasNewPages = true;
     }
   }
@@ -102,10 +102,10 @@ export async function writeResults(
 ): Promise<IndexChanges> {
   const trees = [...additions].map(([tree, addition]) => new GrowingTree(store, tree, addition));
   for (let level = 0, growing = trees; growing.length > 0; level++) {
-    const messages = growing.flatMap(({ unplaced }) => unplaced.flatMap((own) => own.messages));
-    const offsets = await store.write(producer, messages);
+    const messages = growing.flatMap(({ unwritten }) => unwritten.flatMap((own) => own.messages));
+    const offsets = await producer.place(messages, batchLimit);
     for (const tree of growing) tree.enter(level, offsets);
-    growing = growing.filter(({ unplaced }) => unplaced.length > 0);
+    growing = growing.filter(({ unwritten }) => unwritten.length > 0);
   }
   const changes: IndexChanges = new Map();
   for (const tree of trees) tree.noteIn(changes);

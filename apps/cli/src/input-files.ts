@@ -160,10 +160,8 @@ export async function* readFiles(
   label: string,
   { isAllOrNothing, ...settings }: ReadSettings = {},
 ): AsyncGenerator<Part> {
-  const progress = new ProgressBar(
-    label,
-    files.reduce((sum, file) => sum + file.size, 0),
-  );
+  const totalBytes = files.reduce((sum, file) => sum + file.size, 0);
+  const progress = new ProgressBar(label, totalBytes);
   async function* chunksOf(file: InputFile): AsyncGenerator<Buffer> {
     for await (const chunk of open(file)) {
       progress.bytes += chunk.length;

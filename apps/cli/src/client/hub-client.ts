@@ -1,11 +1,11 @@
-import { setTimeout } from 'node:timers/promises';
+import { BackOff } from '#common';
 import type { Page, Problem } from '#control';
 import { CommandError, EXIT, usageError } from '../exit.js';
 import { warn } from '../terminal/report.js';
 
 const OUTAGE_MS_MAX = 120_000;
 const NO_CONNECTION = ['ECONNREFUSED', 'ENOTFOUND'];
-const RETRY_MS = { first: 100, most: 2000 };
+const RETRY_BACK_OFF = { firstMs: 100, mostMs: 2000 };
 
 export interface ClientOptions {
   readonly url: string;
@@ -62,13 +62,11 @@ export class HubClient {
     const response = await this.reaching(fetch(this.#url + path, request));
     if (response.ok) return response;
     const isProblem = response.headers.get('content-type')?.startsWith('application/problem+json');
+    const { status } = response;
     const problem = isProblem
       ? ((await this.reaching(response.json())) as Problem)
-      : {
-          status: response.status,
-          detail: `${this.#url} answered ${response.status}, and not as a StarGlobe hub does.`,
-        };
-    throw [429, 502, 503, 504].includes(response.status) ? new Outage(problem.detail) : new HubError(problem);
+      : { status, detail: `${this.#url} answered ${status}, and not as a StarGlobe hub does.` };
+    throw [429, 502, 503, 504].includes(status) ? new Outage(problem.detail) : new HubError(problem);
   }
 
   async ask<Answer>(method: string, path: string, call?: Call): Promise<Answer> {
@@ -99,18 +97,17 @@ export class HubClient {
   }
 }
 
-/** Tries again through an outage. `attempt` must be safe to repeat, and calls `onHeard` whenever it gets somewhere. */
-export async function persisting<Result>(attempt: (onHeard: () => void) => Promise<Result>): Promise<Result> {
-  let outage: { sinceMs: number; retryMs: number } | undefined;
+/** Tries again through an outage. `attempt` must be safe to repeat, and calls `onProgress` whenever it gets somewhere. */
+export async function persisting<Result>(attempt: (onProgress: () => void) => Promise<Result>): Promise<Result> {
+  let outage: { sinceMs: number; backOff: BackOff } | undefined;
   for (;;) {
     try {
       return await attempt(() => (outage = undefined));
     } catch (error) {
       if (!(error instanceof Outage) || (outage && Date.now() - outage.sinceMs > OUTAGE_MS_MAX)) throw error;
       if (!outage) warn(`${error.message} Trying for up to ${OUTAGE_MS_MAX / 1000} s.`);
-      outage ??= { sinceMs: Date.now(), retryMs: RETRY_MS.first };
-      await setTimeout(outage.retryMs);
-      outage.retryMs = Math.min(2 * outage.retryMs, RETRY_MS.most);
+      outage ??= { sinceMs: Date.now(), backOff: new BackOff(RETRY_BACK_OFF) };
+      await outage.backOff.wait();
     }
   }
 }

@@ -1,7 +1,7 @@
 import type { PlanInfo } from '#control';
 import type { Preference } from '#plan';
 import { readPlan, type Blueprint } from '#planxml';
-import { CommandError, EXIT } from '../exit.js';
+import { CommandError } from '../exit.js';
 import { asUsage, readText } from '../input-files.js';
 import { HubError, type HubClient } from './hub-client.js';
 import { defaultPublisher } from './plugins.js';
@@ -30,16 +30,11 @@ export async function installPlan(
   const query = new URLSearchParams({ from, publisher: defaultPublisher(), ...(prefer && { prefer }) });
   for (const [key, value] of values) query.append('set', `${key}=${value}`);
   try {
-    return await hub.ask('POST', `/v1/plans?${query.toString()}`, {
-      body: Buffer.from(text),
-      headers: { 'content-type': 'application/xml' },
-    });
+    const call = { body: Buffer.from(text), headers: { 'content-type': 'application/xml' } };
+    return await hub.ask('POST', `/v1/plans?${query.toString()}`, call);
   } catch (error) {
     if (!(error instanceof HubError) || error.problem.line === undefined) throw error;
     const reason = error.message.replace(/^the plan, line \d+: /i, '');
-    throw new CommandError(
-      `${path}, line ${error.problem.line}: ${reason}`,
-      error.problem.status === 400 ? EXIT.usage : EXIT.failed,
-    );
+    throw new CommandError(`${path}, line ${error.problem.line}: ${reason}`, error.status);
   }
 }

@@ -13,10 +13,8 @@ export interface RetentionOptions {
 }
 
 /** Undefined if neither option is given. */
-export function retentionOf({
-  retentionSeconds: seconds,
-  retentionBytes: bytes,
-}: RetentionOptions): Partial<Retention> | undefined {
+export function retentionOf(options: RetentionOptions): Partial<Retention> | undefined {
+  const { retentionSeconds: seconds, retentionBytes: bytes } = options;
   return seconds === undefined && bytes === undefined ? undefined : { seconds, bytes };
 }
 
@@ -25,7 +23,7 @@ export async function postQuery<Answer>(
   hub: HubClient,
   path: string,
   query: QueryText,
-  more: object = {},
+  more: object,
   method = 'POST',
   headers: Record<string, string> = {},
 ): Promise<Answer> {
@@ -58,11 +56,11 @@ export function followResults(
   /** Whole packets among them lack their fields, which a writer reads for itself. */
   onResults: (results: Batch) => Promise<void>,
 ): Promise<Progress> {
-  return persisting(async (onHeard) => {
+  return persisting(async (onProgress) => {
     const { body } = await hub.send('GET', route`/v1/subscriptions/${id}/results?follow=true&after=${position}`, {
       headers: { accept: FRAMES_MEDIA_TYPE },
     });
-    onHeard();
+    onProgress();
     const records = unframe(body as AsyncIterable<Uint8Array>);
     for (let next; !(next = await hub.reaching(records.next())).done;) {
       if (kindOf(next.value) === 'closing') return decodeClosing(next.value);

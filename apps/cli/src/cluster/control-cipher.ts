@@ -1,4 +1,5 @@
 import { createECDH } from 'node:crypto';
+import { BoundedCache } from '#common';
 import { WrongKey, type SecretKey } from '#control';
 
 const CURVE = 'prime256v1';
@@ -26,7 +27,7 @@ export class ControlCipher {
   readonly #publicKey = this.#pair.generateKeys();
   readonly #requestKey: SecretKey;
   /** By the other process's public key. Working them out takes far longer than a message does. */
-  readonly #channels = new Map<string, ChannelKeys>();
+  readonly #channels = new BoundedCache<ChannelKeys>(SENDERS_MAX);
 
   constructor(private readonly key: SecretKey) {
     this.#requestKey = key.derive('requests', this.#publicKey);
@@ -61,15 +62,9 @@ export class ControlCipher {
 
   #channelOf(message: Buffer): ChannelKeys {
     const sender = message.subarray(BINARY.length, HEADER_BYTES);
-    const name = sender.toString('base64');
-    const known = this.#channels.get(name);
-    if (known) return known;
-    const channel = {
+    return this.#channels.get(sender.toString('base64'), () => ({
       requests: this.key.derive('requests', sender),
       replies: this.key.derive('replies', this.#pair.computeSecret(sender)),
-    };
-    if (this.#channels.size >= SENDERS_MAX) this.#channels.clear();
-    this.#channels.set(name, channel);
-    return channel;
+    }));
   }
 }

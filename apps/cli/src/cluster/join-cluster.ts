@@ -1,16 +1,16 @@
-import { setTimeout } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { firstValueFrom } from 'rxjs';
-import { LogMisconfigured } from '#common';
-import type { SecretKey } from '#control';
-import type { KafkaSettings } from '#kafka';
+import { filter, firstValueFrom } from 'rxjs';
+import { LogMisconfigured, pollUntil } from '#common';
+import { NUDGE_PATTERN, REQUEST_PATTERN, WORK_PATTERN, WrongKey, type SecretKey } from '#control';
+import { loadNestTransport, type KafkaClient, type KafkaServer, type KafkaSettings } from '#kafka';
 import { SitesLog } from '#log';
 import { CommandError } from '../exit.js';
 import type { Lifecycle } from '../roles/lifecycle.js';
-import { CONTROL_TOPICS, KafkaClient } from './kafka-transport.js';
+import { ControlCipher } from './control-cipher.js';
 
+const CONTROL_TOPICS = [REQUEST_PATTERN, `${REQUEST_PATTERN}.reply`, NUDGE_PATTERN, WORK_PATTERN];
 /** Long enough for a broker that starts together with the role. */
-const START_MS_MAX = 60_000;
+const START_POLLING = { everyMs: 200, timeoutMs: 60_000 };
 
 /** What every role needs of Kafka. Once this has returned, the role outlasts any outage. */
 export async function joinCluster(
@@ -19,28 +19,32 @@ export async function joinCluster(
   logger: Logger,
   lifecycle: Lifecycle,
   site?: string,
-): Promise<{ log: SitesLog; transport: KafkaClient }> {
+): Promise<{ log: SitesLog; transport: KafkaClient; createServer: () => KafkaServer }> {
   const log = lifecycle.own(new SitesLog(settings));
-  for (const deadline = Date.now() + START_MS_MAX; ; await setTimeout(200)) {
+  let reason = '';
+  const prepare = async (): Promise<boolean> => {
     try {
       await log.at().prepare(CONTROL_TOPICS);
       if (site !== undefined) await log.at(site).prepare([]);
-      return { log, transport: lifecycle.own(new KafkaClient(settings, key, logger)) };
+      return true;
     } catch (error) {
-      const { message } = error as Error;
-      if (error instanceof LogMisconfigured) throw new CommandError(`Kafka refuses the settings: ${message}`);
-      if (Date.now() > deadline)
-        throw new CommandError(
-          `${message}. Check STARGLOBE_KAFKA${site === undefined ? '' : ', STARGLOBE_PEER_KAFKA'}, and the settings for TLS and SASL.`,
-        );
-      logger.warn({ reason: message }, 'waiting for Kafka');
+      reason = (error as Error).message;
+      if (error instanceof LogMisconfigured) throw new CommandError(`Kafka refuses the settings: ${reason}`);
+      logger.warn({ reason }, 'waiting for Kafka');
+      return false;
     }
-  }
+  };
+  const variables = site === undefined ? 'STARGLOBE_KAFKA' : 'STARGLOBE_KAFKA, STARGLOBE_PEER_KAFKA';
+  if (!(await pollUntil(prepare, START_POLLING)))
+    throw new CommandError(`${reason}. Check ${variables}, and the settings for TLS and SASL.`);
+  const nest = await loadNestTransport();
+  const transport = lifecycle.own(new nest.KafkaClient(settings, new ControlCipher(key), logger, REQUEST_PATTERN));
+  return { log, transport, createServer: () => new nest.KafkaServer(settings, new ControlCipher(key), logger) };
 }
 
 /** Waits for ever, unless the optimizer turns out to have another key. A role can do nothing right without its word. */
-export async function failOnWrongKey({ keyRefusals }: KafkaClient): Promise<never> {
-  await firstValueFrom(keyRefusals);
+export async function failOnWrongKey({ failures }: KafkaClient): Promise<never> {
+  await firstValueFrom(failures.pipe(filter((error) => error instanceof WrongKey)));
   throw new CommandError(
     "STARGLOBE_SECRET_KEY differs from the optimizer's. All roles of a cluster need the same key.",
   );

@@ -5,7 +5,7 @@ import { tabulate } from '../terminal/table.js';
 
 const FILTERS = ['owner', 'subject', 'since'] as const;
 
-export type AuditOptions = ClientOptions & Readonly<Partial<Record<(typeof FILTERS)[number], string>>>;
+type AuditOptions = ClientOptions & Readonly<Partial<Record<(typeof FILTERS)[number], string>>>;
 
 export async function audit(options: AuditOptions): Promise<void> {
   const query = new URLSearchParams({ limit: '1000' });

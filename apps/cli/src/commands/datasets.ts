@@ -12,7 +12,8 @@ import { print } from '../terminal/print.js';
 import { say, warn } from '../terminal/report.js';
 import { counted, formatCount, tabulate } from '../terminal/table.js';
 
-export type SetOptions = ClientOptions & PrivacyOptions;
+type SetOptions = ClientOptions & PrivacyOptions;
+type UploadAnswer = DatasetInfo & HiddenViews & { warnings?: string[] };
 
 function contentOf({ rows, type, squareDegrees = 0 }: DatasetInfo): string {
   if (rows !== undefined) return counted(rows, 'row');
@@ -31,15 +32,9 @@ export async function upload(kind: DatasetKind, name: string, path: string, opti
     filename: file.path === '-' ? 'standard input' : basename(file.path),
     ...privacyParameters(options),
   });
+  const call = { body, headers: { 'content-type': contentTypeOf(file.options) } };
   const info = await new HubClient(options)
-    .ask<DatasetInfo & HiddenViews & { warnings?: string[] }>(
-      'PUT',
-      route`/v1/${kind}s/${name}` + `?${query.toString()}`,
-      {
-        body,
-        headers: { 'content-type': contentTypeOf(file.options) },
-      },
-    )
+    .ask<UploadAnswer>('PUT', route`/v1/${kind}s/${name}` + `?${query.toString()}`, call)
     .catch((error: unknown) => {
       // A fault in the file is no wrong usage.
       throw error instanceof HubError ? new CommandError(error.message) : error;
@@ -61,9 +56,8 @@ export async function list(kind: DatasetKind, options: ClientOptions): Promise<v
     info.owner ?? '-',
     audienceOf(info),
   ]);
-  await print(
-    tabulate([['name', 'version', 'holds', 'uploaded', 'stored', 'subscriptions', 'owner', 'open to'], ...rows]),
-  );
+  const headings = ['name', 'version', 'holds', 'uploaded', 'stored', 'subscriptions', 'owner', 'open to'];
+  await print(tabulate([headings, ...rows]));
 }
 
 export async function set(kind: DatasetKind, name: string, options: SetOptions): Promise<void> {

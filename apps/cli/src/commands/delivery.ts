@@ -4,7 +4,7 @@ import { print } from '../terminal/print.js';
 import { say } from '../terminal/report.js';
 import { formatCount, tabulate } from '../terminal/table.js';
 
-export interface ChoiceOptions extends ClientOptions {
+interface ChoiceOptions extends ClientOptions {
   readonly result?: readonly number[];
 }
 
@@ -22,12 +22,7 @@ export async function setAside(id: string, number: string, options: ClientOption
   await print(tabulate([['result', 'failed', 'state', 'reason', 'content'], ...results.map(cellsOf)]));
 }
 
-export async function settle(
-  id: string,
-  number: string,
-  step: 'resend' | 'discard',
-  options: ChoiceOptions,
-): Promise<void> {
+export async function settle(step: string, id: string, number: string, options: ChoiceOptions): Promise<void> {
   const json = { results: options.result };
   const { results } = await new HubClient(options).ask<ChosenAnswer>('POST', pathOf(id, number, step), { json });
   const which = results.length === 1 ? `result ${results[0]}` : `${formatCount(results.length)} results`;

@@ -24,7 +24,7 @@ const COUNTS = { watched: 300_000, scripted: 3000 };
 /** Room for one whole copy of the stream but not for two, so that the monitor shows what sharing spares the links. */
 const BANDWIDTH = { factor: 1.5, stream: 'photons' };
 
-export interface DemoOptions {
+interface DemoOptions {
   readonly port: number;
   readonly count?: number;
   readonly rate: number;
@@ -37,10 +37,9 @@ function show(stem: string, layout: ResultLayout): ResultTaker {
   return {
     async take(results) {
       for (let row = 0; row < results.length; row++) {
-        if (/^(?:[23]|10*)$/.test(String(++position)))
-          await print(
-            `${stem.padEnd(LABEL_WIDTH)}${`#${position}`.padEnd(7)}${writer.write(results.slice(row, row + 1)).toString()}`,
-          );
+        if (!/^(?:[23]|10*)$/.test(String(++position))) continue;
+        const label = stem.padEnd(LABEL_WIDTH) + `#${position}`.padEnd(7);
+        await print(label + writer.write(results.slice(row, row + 1)).toString());
       }
     },
   };
@@ -53,19 +52,12 @@ export function demo({ port, rate, ...options }: DemoOptions): Promise<void> {
     const scenario = readScenario(join(PACKAGE_ROOT, SCENARIO));
     const photons = join(temporaryFolder(lifecycle), 'photons.xml');
     await pipeline(photonDocument(count), createWriteStream(photons));
-    const streams = scenario.streams.map((stream) => ({
-      ...stream,
-      files: resolveInput(photons),
-      rate,
-      isCyclic: false,
-    }));
+    const files = resolveInput(photons);
+    const streams = scenario.streams.map((stream) => ({ ...stream, files, rate, isCyclic: false }));
 
     say(`Starting a hub with ${scenario.peers.length} peers...`);
-    const url = await startTemporaryHub(
-      scenario.peers.map(({ id }) => id),
-      port,
-      lifecycle,
-    );
+    const peers = scenario.peers.map(({ id }) => id);
+    const url = await startTemporaryHub(peers, port, lifecycle);
     say(`Playing ${SCENARIO} on ${count} made-up photons, ${rate} a second. Ctrl-C ends it.`);
     say(`\nThe monitor is at ${url}\n`);
     const stop = new AbortController();

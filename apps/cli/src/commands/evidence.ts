@@ -11,12 +11,12 @@ interface QueryOptions extends ClientOptions {
   readonly id?: string;
 }
 
-export interface BacktestOptions extends QueryOptions {
+interface BacktestOptions extends QueryOptions {
   readonly items?: number;
   readonly sample?: number;
 }
 
-export interface WhyOptions extends QueryOptions {
+interface WhyOptions extends QueryOptions {
   readonly item?: number;
   readonly where?: string;
   readonly stream?: string;
@@ -35,21 +35,18 @@ async function ask<Answer>(
     throw usageError('--id names a subscription, which has its query already.');
   const query = id === undefined ? readOneQuery(path, expression) : undefined;
   try {
-    return await new HubClient(options).ask('POST', route, {
-      json: { query: query?.text, subscription: id, ...members },
-    });
+    const json = { query: query?.text, subscription: id, ...members };
+    return await new HubClient(options).ask('POST', route, { json });
   } catch (error) {
     const { line, column, member, detail = '' } = error instanceof HubError ? error.problem : {};
-    const source = member === 'where' ? { origin: '--where', stem: '', text: members.where ?? '' } : query;
-    throw source && line !== undefined && column !== undefined ? queryFailure(source, detail, { line, column }) : error;
+    const faulty = member === 'where' ? { origin: '--where', stem: '', text: members.where ?? '' } : query;
+    throw faulty && line !== undefined && column !== undefined ? queryFailure(faulty, detail, { line, column }) : error;
   }
 }
 
 export async function backtest(path: string | undefined, options: BacktestOptions): Promise<void> {
-  const answer = await ask<BacktestAnswer>('/v1/backtest', path, options, {
-    items: options.items,
-    sample: options.sample,
-  });
+  const request = { items: options.items, sample: options.sample };
+  const answer = await ask<BacktestAnswer>('/v1/backtest', path, options, request);
   const { stream, seen, emitted, passRate, sample } = answer;
   const rate = passRate === null ? '' : `, a pass rate of ${Number((100 * passRate).toPrecision(3))}%`;
   await printLines([`${counted(seen, 'item')} of "${stream}" gave ${counted(emitted, 'result')}${rate}.`, ...sample]);

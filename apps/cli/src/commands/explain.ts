@@ -1,5 +1,5 @@
 import type { Explanation, FlowInfo, RouteInfo } from '#control';
-import { printPlan, type Preference, type Strategy, type Traffic } from '#plan';
+import { printPlan, type Manifest, type Preference, type Strategy, type Traffic } from '#plan';
 import { compileQuery, isSql } from '#query';
 import { bundledPlugins } from '#sandbox';
 import { HubClient, Outage, route, type ClientOptions } from '../client/hub-client.js';
@@ -10,7 +10,7 @@ import { printLines } from '../terminal/print.js';
 import { say } from '../terminal/report.js';
 import { formatBytes, formatCount, tabulate } from '../terminal/table.js';
 
-export interface ExplainOptions extends ClientOptions {
+interface ExplainOptions extends ClientOptions {
   readonly expression?: readonly string[];
   readonly peer?: string;
   readonly strategy?: Strategy;
@@ -64,19 +64,16 @@ function linesOf({ stream, plan, peers, sharedWith, route: chosen }: Explanation
 /** Without a hub, it shows the plan alone. */
 async function explainQuery(path: string | undefined, options: ExplainOptions): Promise<string[]> {
   const { expression = [], peer, strategy, prefer, url } = options;
-  const source = readOneQuery(path, expression);
-  return postQuery<Explanation>(new HubClient(options), '/v1/explain', source, { peer, strategy, prefer }).then(
-    linesOf,
-    (error: unknown) => {
-      if (!(error instanceof Outage)) throw error;
-      const blind = isSql(source.text) ? ', and each table is taken for a stream without settings' : '';
-      say(`No hub answers at ${url}, so this is the plan without its place${blind}.`);
-      const { plan } = blaming(source, () =>
-        compileQuery(source.text, () => bundledPlugins().map(({ manifest }) => manifest)),
-      );
-      return printPlan(plan);
-    },
-  );
+  const query = readOneQuery(path, expression);
+  try {
+    return linesOf(await postQuery(new HubClient(options), '/v1/explain', query, { peer, strategy, prefer }));
+  } catch (error) {
+    if (!(error instanceof Outage)) throw error;
+    const blind = isSql(query.text) ? ', and each table is taken for a stream without settings' : '';
+    say(`No hub answers at ${url}, so this is the plan without its place${blind}.`);
+    const plugins = (): Manifest[] => bundledPlugins().map(({ manifest }) => manifest);
+    return printPlan(blaming(query, () => compileQuery(query.text, plugins)).plan);
+  }
 }
 
 export async function explain(path: string | undefined, options: ExplainOptions): Promise<void> {

@@ -9,9 +9,9 @@ import { requireKeys } from '../roles/secret-keys.js';
 
 export function gateway(options: GatewayOptions): Promise<void> {
   return runUntilStopped(async (lifecycle) => {
-    const kafka = readKafkaSettings(process.env);
+    const kafka = readKafkaSettings();
     const logger = createLogger('gateway', 'info');
-    const key = requireKeys(process.env).current;
+    const key = requireKeys().current;
     const settings = await gatewaySettings(options, logger);
     const { log, transport } = await joinCluster(kafka, key, logger, lifecycle);
     await transport.ready;

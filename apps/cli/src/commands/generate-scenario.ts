@@ -7,7 +7,7 @@ import { PACKAGE_ROOT } from '../package-files.js';
 import { generateScenario, type TopologyKind } from '../scenario/generate.js';
 import { say } from '../terminal/report.js';
 
-export interface GenerateOptions {
+interface GenerateOptions {
   readonly topology: TopologyKind;
   readonly peers: number;
   readonly queries: number;
@@ -15,10 +15,8 @@ export interface GenerateOptions {
   readonly seed: number;
 }
 
-export async function generate(
-  folder: string,
-  { topology, peers, queries, photons, seed }: GenerateOptions,
-): Promise<void> {
+export async function generate(folder: string, options: GenerateOptions): Promise<void> {
+  const { topology, peers, queries, photons, seed } = options;
   const [scenario, items, dtd] = ['scenario.xml', 'photons.xml', 'photons.dtd'].map((name) => join(folder, name));
   const taken = [scenario, items, dtd].find((path) => existsSync(path));
   if (taken) throw usageError(`${taken} exists. Remove it, or choose another folder.`);

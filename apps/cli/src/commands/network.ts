@@ -3,18 +3,14 @@ import { deleteLink, getNetwork, putCapacity, putLink } from '../client/network.
 import { print } from '../terminal/print.js';
 import { formatBytes, formatCount, tabulate } from '../terminal/table.js';
 
-export interface LinkOptions extends ClientOptions {
+interface LinkOptions extends ClientOptions {
   readonly bandwidth?: number;
   readonly both?: boolean;
 }
 
 function directions(from: string, to: string, { both }: LinkOptions): { from: string; to: string }[] {
-  return both
-    ? [
-        { from, to },
-        { from: to, to: from },
-      ]
-    : [{ from, to }];
+  const forward = { from, to };
+  return both ? [forward, { from: to, to: from }] : [forward];
 }
 
 export async function showNetwork(options: ClientOptions): Promise<void> {

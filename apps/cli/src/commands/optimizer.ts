@@ -1,5 +1,4 @@
-import { setTimeout } from 'node:timers/promises';
-import { LogUnavailable, NewerFormat } from '#common';
+import { LogUnavailable, NewerFormat, pause } from '#common';
 import { WrongKey } from '#control';
 import {
   encryptSecrets,
@@ -11,13 +10,14 @@ import {
 import { readDatabaseUrl, readKafkaSettings } from '../cluster/cluster-settings.js';
 import { serveHealth } from '../cluster/health-server.js';
 import { joinCluster } from '../cluster/join-cluster.js';
-import { KafkaServer, UNENCRYPTED_TOPICS } from '../cluster/kafka-transport.js';
 import { CommandError } from '../exit.js';
 import { HEAP_GROWTH_PERCENT, Lifecycle, runUntilStopped } from '../roles/lifecycle.js';
 import { createLogger } from '../roles/logger.js';
 import { optimizerSettings, type OptimizerOptions } from '../roles/role-settings.js';
-import { KEY_CHANGE_ADVICE, requireKeys } from '../roles/secret-keys.js';
+import { requireKeys, WRONG_METASTORE_KEY } from '../roles/secret-keys.js';
 
+/** Version 0.1.0 sent requests unencrypted through these topics, so the leader deletes them with their secrets. */
+const UNENCRYPTED_TOPICS = ['requests', 'requests.reply'];
 const RETRY_MS = 1000;
 /** Postgres's classes of errors for a wrong login, a missing database, and missing rights or features. */
 const MISCONFIGURED = /^(?:28|3D|42)/;
@@ -25,22 +25,19 @@ const MISCONFIGURED = /^(?:28|3D|42)/;
 /** Stands by until it has the lock, leads until it loses it, and stands by again. */
 export function optimizer(options: Partial<OptimizerOptions> & { readonly healthPort?: number }): Promise<void> {
   return runUntilStopped(async (lifecycle) => {
-    const kafka = readKafkaSettings(process.env);
-    const url = readDatabaseUrl(process.env);
+    const kafka = readKafkaSettings();
+    const url = readDatabaseUrl();
     const logger = createLogger('optimizer', 'info');
-    const keys = requireKeys(process.env);
-    const { log, transport } = await joinCluster(kafka, keys.current, logger, lifecycle);
+    const keys = requireKeys();
+    const { log, transport, createServer } = await joinCluster(kafka, keys.current, logger, lifecycle);
     const term = new Lifecycle();
     const settings = { ...optimizerSettings(options, logger), transport };
     let trouble: string | undefined = 'starting';
     let hasConnected = false;
     let isStopped = false;
     lifecycle.onStop(() => ((isStopped = true), term.stop()));
-    await serveHealth(
-      options.healthPort,
-      () => (trouble === undefined ? log.ping() : Promise.reject(new Error(trouble))),
-      lifecycle,
-    );
+    const checkHealth = (): Promise<void> => (trouble === undefined ? log.ping() : Promise.reject(new Error(trouble)));
+    await serveHealth(options.healthPort, checkHealth, lifecycle);
 
     const announce = (role: string): void => {
       trouble = undefined;
@@ -60,27 +57,21 @@ export function optimizer(options: Partial<OptimizerOptions> & { readonly health
       log.trimResults(await sitesOfResults(database.manager), trimming.signal, ({ message }) =>
         logger.warn({ reason: message }, 'removing old results failed'),
       );
-      term.own(await startOptimizer(log, database, new KafkaServer(kafka, keys.current, logger), settings));
+      term.own(await startOptimizer(log, database, createServer(), settings));
       announce('leading');
       return leadership.lost;
     };
     while (!isStopped) {
       const cause: Error & { code?: string } = await lead().catch((error: Error) => error);
       const { message, code = '' } = cause;
-      if (cause instanceof WrongKey)
-        throw new CommandError(
-          `The catalogue's secrets are encrypted under another key than STARGLOBE_SECRET_KEY. ${KEY_CHANGE_ADVICE}`,
-        );
+      if (cause instanceof WrongKey) throw new CommandError(WRONG_METASTORE_KEY);
       if (cause instanceof NewerFormat || (!hasConnected && MISCONFIGURED.test(code)))
         throw new CommandError(`The catalogue can't be used: ${message}.`);
-      if (trouble !== message && !isStopped)
-        logger.warn(
-          { reason: message || code },
-          `no connection to ${cause instanceof LogUnavailable ? 'Kafka' : 'Postgres'}`,
-        );
+      const service = cause instanceof LogUnavailable ? 'Kafka' : 'Postgres';
+      if (trouble !== message && !isStopped) logger.warn({ reason: message || code }, `no connection to ${service}`);
       trouble = message;
       await term.stop();
-      await setTimeout(RETRY_MS);
+      await pause(RETRY_MS);
     }
   }, HEAP_GROWTH_PERCENT.optimizer);
 }

@@ -7,22 +7,15 @@ import { print } from '../terminal/print.js';
 import { say, warn } from '../terminal/report.js';
 import { tabulate } from '../terminal/table.js';
 
-export interface InstallOptions extends ClientOptions {
+interface InstallOptions extends ClientOptions {
   readonly set?: Named<string>;
   readonly from: 'start' | 'now';
   readonly prefer?: Preference;
 }
 
 function tableOf(plans: readonly PlanInfo[]): string {
-  const rows = plans.flatMap((plan) =>
-    plan.operators.map(({ id, peer, stream, subscription }) => [
-      plan.id,
-      id,
-      peer,
-      stream,
-      subscription,
-      plan.owner ?? '-',
-    ]),
+  const rows = plans.flatMap(({ id: plan, operators, owner }) =>
+    operators.map(({ id, peer, stream, subscription }) => [plan, id, peer, stream, subscription, owner ?? '-']),
   );
   return tabulate([['plan', 'operator', 'peer', 'stream', 'subscription', 'owner'], ...rows]);
 }

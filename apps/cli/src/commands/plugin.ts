@@ -22,15 +22,7 @@ import { tabulate } from '../terminal/table.js';
 
 const HASH_CHARACTERS_LISTED = 12;
 
-export interface PackOptions {
-  readonly out?: string;
-}
-
-export type SetOptions = ClientOptions & PrivacyOptions;
-
-export interface PublishOptions extends SetOptions {
-  readonly publisher?: string;
-}
+type SetOptions = ClientOptions & PrivacyOptions;
 
 function indented(text: string): string {
   return printable(text).replace(/\n/g, '\n    ');
@@ -59,7 +51,7 @@ export async function test(folder: string, options: SandboxOptions): Promise<voi
   await print(`${cases.length} passed.\n`);
 }
 
-export async function pack(folder: string, { out }: PackOptions): Promise<void> {
+export async function pack(folder: string, { out }: { readonly out?: string }): Promise<void> {
   const { manifest, files } = await readPlugin(folder, {});
   const path = out ?? `${manifest.name.replace('@', '').replace('/', '-')}-${manifest.version}.tgz`;
   writeFileSync(path, await packFiles(files));
@@ -67,7 +59,7 @@ export async function pack(folder: string, { out }: PackOptions): Promise<void> 
   await print(`${manifest.hash}\n`);
 }
 
-export async function publish(path: string, options: PublishOptions): Promise<void> {
+export async function publish(path: string, options: SetOptions & { readonly publisher?: string }): Promise<void> {
   const hub = new HubClient(options);
   const plugin = await publishPlugin(hub, await readPlugin(path, {}), options);
   const label = labelOf(plugin);
@@ -110,10 +102,8 @@ export async function log(label: string, options: ClientOptions): Promise<void> 
 
 export async function set(name: string, options: SetOptions): Promise<void> {
   const json = privacyOf(options);
-  reportAudience(
-    `The plugin "${name}"`,
-    await new HubClient(options).ask('PATCH', route`/v1/plugins/${name}`, { json }),
-  );
+  const plugin = await new HubClient(options).ask<PluginInfo>('PATCH', route`/v1/plugins/${name}`, { json });
+  reportAudience(`The plugin "${name}"`, plugin);
 }
 
 export async function remove(label: string, options: ClientOptions): Promise<void> {

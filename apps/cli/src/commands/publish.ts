@@ -6,7 +6,7 @@ import { usageError } from '../exit.js';
 import { isPipe, readFiles, readText, resolveInput, type InputFile } from '../input-files.js';
 import { say, warn } from '../terminal/report.js';
 
-export interface PublishOptions extends ClientOptions {
+interface PublishOptions extends ClientOptions {
   readonly rate?: number;
   readonly end?: boolean;
   readonly private?: boolean;

@@ -8,15 +8,12 @@ import { loadDump } from '../cluster/load-dump.js';
 import { CommandError } from '../exit.js';
 import { Lifecycle } from '../roles/lifecycle.js';
 import { createLogger } from '../roles/logger.js';
-import { KEY_CHANGE_ADVICE, requireKeys } from '../roles/secret-keys.js';
+import { requireKeys, WRONG_METASTORE_KEY } from '../roles/secret-keys.js';
 import { print } from '../terminal/print.js';
 import { say } from '../terminal/report.js';
 
 function explained(error: unknown): unknown {
-  if (error instanceof WrongKey)
-    return new CommandError(
-      `The catalogue's secrets are encrypted under another key than STARGLOBE_SECRET_KEY. ${KEY_CHANGE_ADVICE}`,
-    );
+  if (error instanceof WrongKey) return new CommandError(WRONG_METASTORE_KEY);
   if (error instanceof ForeignLog)
     return new CommandError(
       `They are not of one cluster: ${error.message}. Check the dump, STARGLOBE_CLUSTER and STARGLOBE_KAFKA.`,
@@ -31,9 +28,9 @@ function explained(error: unknown): unknown {
 
 /** It holds the leader's lock throughout, so an optimizer that starts meanwhile stands by. */
 export async function restore(dump: string | undefined): Promise<void> {
-  const kafka = readKafkaSettings(process.env);
-  const url = readDatabaseUrl(process.env);
-  const keys = requireKeys(process.env);
+  const kafka = readKafkaSettings();
+  const url = readDatabaseUrl();
+  const keys = requireKeys();
   const lifecycle = new Lifecycle();
   try {
     const log = lifecycle.own(new SitesLog(kafka));

@@ -13,16 +13,13 @@ import { requirePrintable } from '../terminal/print.js';
 
 const HEAP_GROWTH_PERCENT = 40;
 
-export interface RunOptions extends SandboxOptions, DatasetOptions, JobOptions {
+interface RunOptions extends SandboxOptions, DatasetOptions, JobOptions {
   readonly expression?: readonly string[];
   readonly plugin?: readonly string[];
 }
 
-function checkOutputs(
-  jobs: readonly Job[],
-  inputs: readonly InputFile[],
-  { schema = [], region = [] }: RunOptions,
-): void {
+function checkOutputs(jobs: readonly Job[], inputs: readonly InputFile[], options: RunOptions): void {
+  const { schema = [], region = [] } = options;
   const taken = new Set<string | undefined>();
   for (const { outputPath } of jobs) {
     if (taken.has(outputPath))
@@ -33,14 +30,12 @@ function checkOutputs(
       );
     taken.add(outputPath);
   }
-  refuseOverwriting(
-    jobs.flatMap(({ outputPath }) => outputPath ?? []),
-    [
-      ...inputs.map(({ path }) => path),
-      ...jobs.map(({ source }) => source.origin),
-      ...[...schema, ...region].map(([, path]) => path),
-    ],
-  );
+  const outputPaths = jobs.flatMap(({ outputPath }) => outputPath ?? []);
+  refuseOverwriting(outputPaths, [
+    ...inputs.map(({ path }) => path),
+    ...jobs.map(({ source }) => source.origin),
+    ...[...schema, ...region].map(([, path]) => path),
+  ]);
 }
 
 /** Stops the planning of a query that asks for a plugin before they have been loaded. */

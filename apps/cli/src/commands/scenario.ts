@@ -25,7 +25,7 @@ const COMPARED_SECONDS = 20;
 const REPORT_FILE = 'report.json';
 const LOAD_FILE = 'load.csv';
 
-export interface ScenarioOptions extends StageOptions, SandboxOptions {
+interface ScenarioOptions extends StageOptions, SandboxOptions {
   readonly plan?: readonly string[];
   readonly plugin?: readonly string[];
   readonly allowCodebase?: readonly string[];
@@ -38,14 +38,14 @@ export interface ScenarioOptions extends StageOptions, SandboxOptions {
 }
 
 /** A scenario, with the plugins that are published for it. */
-type Cast = Scenario & { readonly plugins: readonly Plugin[] };
-type Playing = (options: Pick<PlayOptions, 'strategy' | 'takerFor' | 'duration'>) => Promise<Outcome>;
+type ScenarioWithPlugins = Scenario & { readonly plugins: readonly Plugin[] };
+type PlayOnHub = (options: Pick<PlayOptions, 'strategy' | 'takerFor' | 'duration'>) => Promise<Outcome>;
 
 function isEndless({ streams }: Scenario, { once }: ScenarioOptions): boolean {
   return !once && streams.some(({ isCyclic }) => isCyclic);
 }
 
-async function readCast(path: string, options: ScenarioOptions): Promise<Cast> {
+async function readWithPlugins(path: string, options: ScenarioOptions): Promise<ScenarioWithPlugins> {
   const plugins = await readPlugins(options.plugin ?? [], options);
   const library = (): Manifest[] => [...plugins, ...bundledPlugins()].map(({ manifest }) => manifest);
   return { ...readScenario(path, new Map(options.set), options.plan, library), plugins };
@@ -53,41 +53,31 @@ async function readCast(path: string, options: ScenarioOptions): Promise<Cast> {
 
 /** `outputs` are the files that `work` writes into the folder. On Ctrl-C the streams end, and `work` goes on. */
 function withHub(
-  scenario: Cast,
+  scenario: ScenarioWithPlugins,
   options: ScenarioOptions,
   outputs: readonly string[],
-  work: (playing: Playing, stop: AbortSignal) => Promise<void>,
+  work: (playOnHub: PlayOnHub, stop: AbortSignal) => Promise<void>,
 ): Promise<void> {
   const { out } = options;
   checkBandwidth(scenario, options);
   if (out !== undefined) {
-    refuseOverwriting(
-      outputs.map((name) => join(out, name)),
-      scenario.paths,
-    );
-    makeOutputFolder(
-      out,
-      scenario.streams.flatMap(({ files }) => files),
-    );
+    const outputPaths = outputs.map((name) => join(out, name));
+    const inputs = scenario.streams.flatMap(({ files }) => files);
+    refuseOverwriting(outputPaths, scenario.paths);
+    makeOutputFolder(out, inputs);
   }
   return runUntilStopped(async (lifecycle) => {
-    const url =
-      options.url ??
-      (await startTemporaryHub(
-        scenario.peers.map(({ id }) => id),
-        options.port ?? 0,
-        lifecycle,
-        options,
-      ));
+    const peers = scenario.peers.map(({ id }) => id);
+    const url = options.url ?? (await startTemporaryHub(peers, options.port ?? 0, lifecycle, options));
     if (options.port !== undefined || !options.once) say(`The monitor is at ${url}`);
     const hub = new HubClient({ ...options, url });
     const stop = new AbortController();
     for (const plugin of scenario.plugins) await publishPlugin(hub, plugin);
-    const playing: Playing = (own) => {
+    const playOnHub: PlayOnHub = (own) => {
       const undo = new Lifecycle();
       return play(hub, scenario, { ...options, ...own, stop: stop.signal }, undo).finally(() => undo.stop());
     };
-    const working = work(playing, stop.signal);
+    const working = work(playOnHub, stop.signal);
     lifecycle.onStop(() => (stop.abort(), working));
     await working;
   });
@@ -107,41 +97,31 @@ async function writeResults(folder: string, id: string, layout: ResultLayout): P
   };
 }
 
-export async function runScenario(
-  path: string,
-  options: ScenarioOptions & { readonly strategy: Strategy },
-): Promise<void> {
+export async function runScenario(path: string, options: ScenarioOptions & { strategy: Strategy }): Promise<void> {
   const { out, strategy, duration } = options;
-  const scenario = await readCast(path, options);
+  const scenario = await readWithPlugins(path, options);
   const ids = [
     ...scenario.queries.map(({ stem }) => stem),
     ...scenario.plans.flatMap(({ blueprint }) => blueprint.outputs),
   ];
   const outputs = [REPORT_FILE, ...ids.map(resultsFileOf)];
-  return withHub(scenario, options, outputs, async (playing) => {
+  return withHub(scenario, options, outputs, async (playOnHub) => {
     if (isEndless(scenario, options) && duration === undefined) say('The streams repeat until you press Ctrl-C.');
-    const report = reportOf(
-      await playing({
-        strategy,
-        takerFor: out === undefined ? undefined : (id, layout) => writeResults(out, id, layout),
-      }),
-    );
+    const takerFor = out === undefined ? undefined : writeResults.bind(null, out);
+    const report = reportOf(await playOnHub({ strategy, takerFor }));
     if (out !== undefined) writeFileSync(join(out, REPORT_FILE), `${JSON.stringify(report, null, 2)}\n`);
     await print(renderReport(report));
   });
 }
 
-export async function compareStrategies(
-  path: string,
-  options: ScenarioOptions & { readonly out: string },
-): Promise<void> {
-  const scenario = await readCast(path, options);
+export async function compareStrategies(path: string, options: ScenarioOptions & { out: string }): Promise<void> {
+  const scenario = await readWithPlugins(path, options);
   const duration = options.duration ?? (isEndless(scenario, options) ? COMPARED_SECONDS : undefined);
-  return withHub(scenario, options, [LOAD_FILE], async (playing, stop) => {
+  return withHub(scenario, options, [LOAD_FILE], async (playOnHub, stop) => {
     const outcomes = new Map<Strategy, Outcome>();
     for (const strategy of STRATEGIES) {
       say(`Playing it ${strategy}...`);
-      outcomes.set(strategy, await playing({ strategy, duration }));
+      outcomes.set(strategy, await playOnHub({ strategy, duration }));
       if (stop.aborted) {
         process.exitCode = EXIT.failed;
         return say('Stopped before all strategies had played, so nothing is compared.');

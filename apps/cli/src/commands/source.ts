@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { setTimeout } from 'node:timers/promises';
+import { pollUntil } from '#common';
 import type { RejectAnswer, SourceAnswer } from '../../../gateway/src/connectors/source-schemas.js';
 import { onceOf, type OnceOptions } from '../client/deliveries.js';
 import { HubClient, route, type ClientOptions } from '../client/hub-client.js';
@@ -11,10 +11,9 @@ import { print } from '../terminal/print.js';
 import { printable, say, warn } from '../terminal/report.js';
 import { formatCount, tabulate } from '../terminal/table.js';
 
-const START_MS_MAX = 30_000;
-const POLL_MS = 200;
+const START_POLLING = { everyMs: 200, timeoutMs: 30_000 };
 
-type Texts =
+type TextOption =
   | 'preset'
   | 'from'
   | 'mechanism'
@@ -33,8 +32,7 @@ type Texts =
   | 'stream'
   | 'peer';
 
-export interface SourceOptions
-  extends ClientOptions, OnceOptions, PrivacyOptions, Readonly<Partial<Record<Texts, string>>> {
+interface AddOptions extends ClientOptions, OnceOptions, PrivacyOptions, Readonly<Partial<Record<TextOption, string>>> {
   readonly broker?: readonly string[];
   readonly topic?: readonly string[];
   readonly tls?: boolean;
@@ -45,13 +43,13 @@ export interface SourceOptions
 }
 
 /** A secret is no option's value, since other users of the machine could see that. */
-function passwordOf({ passwordFile }: SourceOptions): string | undefined {
+function passwordOf({ passwordFile }: AddOptions): string | undefined {
   return passwordFile === undefined
     ? process.env.STARGLOBE_SOURCE_PASSWORD || undefined
     : readText(passwordFile).replace(/\r?\n$/, '');
 }
 
-function loginOf(options: SourceOptions): object | undefined {
+function loginOf(options: AddOptions): object | undefined {
   const { mechanism, user: username, tokenUrl, scope, passwordFile } = options;
   if ([mechanism, username, tokenUrl, scope, passwordFile].every((own) => own === undefined)) return undefined;
   const password = passwordOf(options);
@@ -60,7 +58,7 @@ function loginOf(options: SourceOptions): object | undefined {
   return { mechanism: mechanism?.toLowerCase(), username, password, tokenUrl, scope };
 }
 
-function requestOf(options: SourceOptions): object {
+function requestOf(options: AddOptions): object {
   const { postgres, table, query, follow, pollSeconds, end, folder, pattern, settleSeconds, stream, peer } = options;
   const { preset, broker: brokers, topic: topics, from, tls, registry } = options;
   // The hub refuses by name what the type doesn't have.
@@ -74,28 +72,19 @@ function requestOf(options: SourceOptions): object {
   if (postgres !== undefined) return { type: 'postgres', url: postgres, password: passwordOf(options), ...common };
   if (folder !== undefined) return { type: 'folder', path: resolve(folder), ...common };
   if (preset === undefined && !brokers) throw usageError('Say where from: --preset, --broker, --postgres or --folder.');
-  return {
-    type: 'kafka',
-    preset: preset?.toLowerCase(),
-    brokers,
-    topics,
-    from,
-    tls,
-    registry,
-    login: loginOf(options),
-    ...common,
-  };
+  const login = loginOf(options);
+  return { type: 'kafka', preset: preset?.toLowerCase(), brokers, topics, from, tls, registry, login, ...common };
 }
 
 /** Waits for the first word from its peer, so that a wrong password shows at once. */
-export async function add(name: string, options: SourceOptions): Promise<void> {
+export async function add(name: string, options: AddOptions): Promise<void> {
   const hub = new HubClient(options);
   const path = route`/v1/sources/${name}`;
-  const deadline = Date.now() + START_MS_MAX;
   let source = await hub.ask<SourceAnswer>('PUT', path, { json: requestOf(options) });
   reportHiddenViews(source);
-  while (source.state === 'starting' && Date.now() < deadline)
-    source = await setTimeout(POLL_MS).then(() => hub.ask('GET', path));
+  const hasStarted = async (): Promise<boolean> =>
+    (source = await hub.ask<SourceAnswer>('GET', path)).state !== 'starting';
+  if (source.state === 'starting') await pollUntil(hasStarted, START_POLLING);
   if (source.state === 'stalled')
     throw new CommandError(
       `The source "${name}" has stalled: ${source.reason?.replace(/(?<![.?])$/, '.')} It keeps trying; add it again with other settings, or remove it.`,
@@ -116,12 +105,8 @@ export async function list(options: ClientOptions): Promise<void> {
     own.owner ?? '-',
     own.reason ? `${own.state}: ${own.reason}` : own.state,
   ]);
-  await print(
-    tabulate([
-      ['name', 'type', 'stream', 'accepted', 'rejected', 'repeats', 'lag', 'last item', 'owner', 'state'],
-      ...rows,
-    ]),
-  );
+  const headings = ['name', 'type', 'stream', 'accepted', 'rejected', 'repeats', 'lag', 'last item', 'owner', 'state'];
+  await print(tabulate([headings, ...rows]));
 }
 
 export async function show(name: string, options: ClientOptions): Promise<void> {

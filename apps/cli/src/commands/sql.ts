@@ -4,7 +4,7 @@ import { CommandError } from '../exit.js';
 import { queryFailure, readOneQuery } from '../query-files.js';
 import { print } from '../terminal/print.js';
 
-export interface SqlOptions extends ClientOptions {
+interface SqlOptions extends ClientOptions {
   readonly expression?: readonly string[];
   readonly from: 'start' | 'now';
 }

@@ -5,7 +5,7 @@ import { print } from '../terminal/print.js';
 import { say } from '../terminal/report.js';
 import { formatCount, tabulate } from '../terminal/table.js';
 
-export type SetOptions = ClientOptions & PrivacyOptions & Pick<StreamAnswer, 'owner'>;
+type SetOptions = ClientOptions & PrivacyOptions & Pick<StreamAnswer, 'owner'>;
 
 export async function list(options: ClientOptions): Promise<void> {
   const rows = (await new HubClient(options).listAll<StreamAnswer>('/v1/streams')).map((stream) => [

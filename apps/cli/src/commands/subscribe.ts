@@ -13,7 +13,7 @@ import { reportFailure, say, warn } from '../terminal/report.js';
 
 const STATUS_MS = 3000;
 
-export interface SubscribeOptions extends ClientOptions, DeliveryOptions, RetentionOptions {
+interface SubscribeOptions extends ClientOptions, DeliveryOptions, RetentionOptions {
   readonly expression?: readonly string[];
   readonly from: 'start' | 'now';
   readonly format?: OutputFormat;
@@ -40,18 +40,10 @@ async function open(
       throw usageError('--id resumes a subscription, which has its query already. Leave one of the two out.');
     return hub.ask('GET', route`/v1/subscriptions/${id}`);
   }
-  const subscription = await postSubscription(hub, readOneQuery(path, expression), {
-    from,
-    peer,
-    strategy,
-    prefer,
-    joinItems,
-    name,
-    private: isPrivate,
-    replace,
-    retention: retentionOf(options),
-    deliver,
-  });
+  const query = readOneQuery(path, expression);
+  const retention = retentionOf(options);
+  const request = { from, peer, strategy, prefer, joinItems, name, private: isPrivate, replace, retention, deliver };
+  const subscription = await postSubscription(hub, query, request);
   say(`Subscribed as ${subscription.id}`);
   return subscription;
 }

@@ -9,12 +9,12 @@ import { print } from '../terminal/print.js';
 import { printable, say, warn } from '../terminal/report.js';
 import { formatBytes, formatCount, tabulate } from '../terminal/table.js';
 
-export interface DeliverOptions extends ClientOptions, DeliveryOptions {
+interface DeliverOptions extends ClientOptions, DeliveryOptions {
   readonly after?: number;
   readonly insteadOf?: number;
 }
 
-export interface EditOptions extends ClientOptions, RetentionOptions {
+interface EditOptions extends ClientOptions, RetentionOptions {
   readonly expression?: readonly string[];
 }
 
@@ -57,33 +57,29 @@ function describeRetention({ retention: { seconds, bytes } }: SubscriptionAnswer
 }
 
 function linesOf(delivery: DeliveryAnswer): string[][] {
-  const { number, reason, stuckOn, delivered, pending, repeats, heldBack, refused, setAside, retrying, warnings } =
-    delivery;
-  const counts = Object.entries({
+  const { number, reason, stuckOn, warnings, delivered, pending, repeats, heldBack, refused, retrying } = delivery;
+  const counts = {
     delivered,
     pending,
     repeats,
     'held back': heldBack,
     refused,
-    'set aside': setAside,
+    'set aside': delivery.setAside,
     retrying,
-  });
+  };
+  const countTexts = Object.entries(counts).map(([what, count]) => `${formatCount(count)} ${what}`);
   const state = delivery.stopped ? 'stopped' : delivery.state;
   return [
     [`delivery ${number}`, `to ${targetOf(delivery)}: ${state}${reason ? `, since ${reason}` : ''}`],
     ...(stuckOn === undefined ? [] : [['', `stuck on result ${stuckOn}; see "starglobe delivery --help"`]]),
-    ['', counts.map(([what, count]) => `${formatCount(count)} ${what}`).join(', ')],
+    ['', countTexts.join(', ')],
     ...warnings.map((warning) => ['', `warning: ${warning}`]),
   ];
 }
 
 export async function list(options: ClientOptions): Promise<void> {
-  await print(
-    tabulate([
-      HEADINGS,
-      ...(await new HubClient(options).listAll<SubscriptionAnswer>('/v1/subscriptions')).map(cellsOf),
-    ]),
-  );
+  const subscriptions = await new HubClient(options).listAll<SubscriptionAnswer>('/v1/subscriptions');
+  await print(tabulate([HEADINGS, ...subscriptions.map(cellsOf)]));
 }
 
 export async function show(id: string, options: ClientOptions): Promise<void> {
@@ -99,11 +95,9 @@ export async function show(id: string, options: ClientOptions): Promise<void> {
   await print(`${tabulate(rows)}\n${printable(own.query.trim())}\n`);
 }
 
-export async function steer(id: string, step: string, options: ClientOptions): Promise<void> {
-  const { state, seen, reason } = await new HubClient(options).ask<SubscriptionAnswer>(
-    'POST',
-    route`/v1/subscriptions/${id}/${step}`,
-  );
+export async function steer(step: string, id: string, options: ClientOptions): Promise<void> {
+  const path = route`/v1/subscriptions/${id}/${step}`;
+  const { state, seen, reason } = await new HubClient(options).ask<SubscriptionAnswer>('POST', path);
   say(`The subscription is ${state}, and has seen ${formatCount(seen)} items.`);
   if (reason) say(`The reason: ${reason}`);
 }

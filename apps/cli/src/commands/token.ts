@@ -5,7 +5,7 @@ import { print } from '../terminal/print.js';
 import { say } from '../terminal/report.js';
 import { formatBytes, formatCount, tabulate } from '../terminal/table.js';
 
-export interface CreateOptions extends ClientOptions {
+interface CreateOptions extends ClientOptions {
   readonly scope: readonly string[];
   readonly quota?: Named<number | null>;
   readonly note?: string;
@@ -37,16 +37,13 @@ export async function list(options: ClientOptions): Promise<void> {
       formatBytes(usage.resultGigabytes * 1e9),
       note,
     ]);
-  await print(
-    tabulate([['id', 'owner', 'scopes', 'created', 'revoked', 'expires', 'cpu', 'memory', 'stored', 'note'], ...rows]),
-  );
+  const headings = ['id', 'owner', 'scopes', 'created', 'revoked', 'expires', 'cpu', 'memory', 'stored', 'note'];
+  await print(tabulate([headings, ...rows]));
 }
 
 export async function show(options: ClientOptions): Promise<void> {
-  const { id, owner, scopes, quotas, usage, expiresAt } = await new HubClient(options).ask<TokenInfo>(
-    'GET',
-    '/v1/tokens/self',
-  );
+  const token = await new HubClient(options).ask<TokenInfo>('GET', '/v1/tokens/self');
+  const { id, owner, scopes, quotas, usage, expiresAt } = token;
   const used: Partial<Record<Quota, number>> = usage;
   const rows = (Object.keys(DEFAULT_QUOTAS) as Quota[]).map((name) => [
     name,

@@ -5,22 +5,22 @@ import { OptimizerClient } from '#control';
 import { EmbeddedLog } from '#log';
 import { PgliteThread } from '../../../optimizer/src/store/pglite-thread.js';
 import { DEFAULT_HOST } from '../defaults.js';
-import { sandboxSettings, type SandboxOptions } from '../plugins/sandbox-settings.js';
+import type { SandboxOptions } from '../plugins/sandbox-settings.js';
 import type { Lifecycle } from '../roles/lifecycle.js';
 import { EMBEDDED_MEMORY_SHARES } from '../roles/memory.js';
 import {
   explainListenFailure,
   gatewaySettings,
   optimizerSettings,
-  sourceSettings,
+  peerSettings,
   type GatewayOptions,
   type OptimizerOptions,
-  type SourceOptions,
+  type PeerOptions,
 } from '../roles/role-settings.js';
 import { createLogger } from '../roles/logger.js';
 import { lockFolder } from './folder-lock.js';
 
-export interface HubOptions extends GatewayOptions, Partial<OptimizerOptions>, SourceOptions {
+export interface HubOptions extends GatewayOptions, Partial<OptimizerOptions>, PeerOptions {
   readonly data: string;
   readonly peers: readonly string[];
   /** Its data need not outlast the process, so nothing is flushed to disk. */
@@ -50,18 +50,10 @@ export async function startEmbeddedHub(options: HubOptions, lifecycle: Lifecycle
   const optimizer = new OptimizerClient(bus);
   lifecycle.own(await startOptimizer(log, database, bus.createServer(), { ...settings, transport: bus }));
   const threads = lifecycle.own(new PipelineThreads(log, EMBEDDED_MEMORY_SHARES.peers * gateway.memoryBytes));
-  for (const id of options.peers)
-    lifecycle.own(
-      await startPeer(log, optimizer, bus.createServer(), {
-        id,
-        labels: [],
-        ...sourceSettings(options),
-        logger,
-        transport: bus,
-        sandbox: sandboxSettings(options),
-        threads,
-      }),
-    );
+  for (const id of options.peers) {
+    const peer = { id, labels: [], ...peerSettings(options), logger, transport: bus, threads };
+    lifecycle.own(await startPeer(log, optimizer, bus.createServer(), peer));
+  }
   const memoryBytes = EMBEDDED_MEMORY_SHARES.gateway * gateway.memoryBytes;
   return lifecycle.own(await startGateway(log, optimizer, { ...gateway, memoryBytes }).catch(explainListenFailure)).url;
 }
@@ -79,16 +71,7 @@ export function startTemporaryHub(
   lifecycle: Lifecycle,
   options: SandboxOptions & Pick<HubOptions, 'allowCodebase'> = {},
 ): Promise<string> {
-  return startEmbeddedHub(
-    {
-      ...options,
-      token: undefined,
-      host: DEFAULT_HOST,
-      port,
-      data: temporaryFolder(lifecycle),
-      peers,
-      isTemporary: true,
-    },
-    lifecycle,
-  );
+  const data = temporaryFolder(lifecycle);
+  const fixed = { token: undefined, host: DEFAULT_HOST, isTemporary: true };
+  return startEmbeddedHub({ ...options, ...fixed, port, data, peers }, lifecycle);
 }

@@ -24,7 +24,7 @@ async function createKeyFile(path: string): Promise<void> {
 
 /** Encrypts under the operator's key or, without one, under a key in the data folder. */
 async function unlock(database: DataSource, data: string, logger: Logger): Promise<void> {
-  const given = givenKeys(process.env);
+  const given = givenKeys();
   const path = join(data, 'secret.key');
   const isNew = !given.current && !existsSync(path);
   if (isNew) await createKeyFile(path);

@@ -8,8 +8,8 @@ export function namespaceDeclaration(label: string): string {
 function sampleOf({ type, min = -Infinity, max = Infinity }: FieldSpec): string {
   if (type === 'string') return '"text"';
   if (type === 'boolean') return 'true()';
-  const [least, most] = type === 'integer' ? [Math.ceil(min), Math.floor(max)] : [min, max];
-  return String(Math.min(Math.max(1, least), most));
+  if (type === 'integer') return String(Math.min(Math.max(1, Math.ceil(min)), Math.floor(max)));
+  return String(Math.min(Math.max(1, min), max));
 }
 
 /** A query that calls an export with all that it needs. It holds only names and numbers, and none of the author's prose. */

@@ -1,10 +1,6 @@
 import { Option, type Command } from 'commander';
-import type { ClientOptions } from '../client/hub-client.js';
-import type { AuditOptions } from '../commands/audit.js';
-import type { SetOptions } from '../commands/stream.js';
-import type { CreateOptions } from '../commands/token.js';
 import { commaList, named, notNegative, repeatable } from '../option-values.js';
-import { addClientGroup, addCommand, clientOptions } from './add-command.js';
+import { addClientGroup, addCommand, clientOptions, lazy } from './add-command.js';
 import { privacyOptions } from './privacy-options.js';
 
 function addTokenCommands(program: Command): void {
@@ -20,36 +16,32 @@ function addTokenCommands(program: Command): void {
     ).argParser(repeatable(named((text) => (text === 'none' ? null : notNegative(text))))),
     new Option('--expires <time>', 'when it ends, as 2030-06-30 or 2030-06-30T12:00:00Z'),
     new Option('--note <text>', 'what it is for'),
-  ]).action(async (owner: string, options: CreateOptions) => (await load()).create(owner, options));
-  add('list', 'List them, with their ids', 'list').action(async (options: ClientOptions) =>
-    (await load()).list(options),
-  );
-  add('show', "Show your own token's scopes and quotas", 'show').action(async (options: ClientOptions) =>
-    (await load()).show(options),
-  );
+  ]).action(lazy(load, 'create'));
+  add('list', 'List them, with their ids', 'list').action(lazy(load, 'list'));
+  add('show', "Show your own token's scopes and quotas", 'show').action(lazy(load, 'show'));
   add('revoke <id>', 'Revoke one, cut its connections, and pause what ran on it alone', 'revoke 3f9a1c07b2e4').action(
-    async (id: string, options: ClientOptions) => (await load()).revoke(id, options),
+    lazy(load, 'revoke'),
   );
 }
 
 function addStreamCommands(program: Command): void {
   const load = (): Promise<typeof import('../commands/stream.js')> => import('../commands/stream.js');
   const add = addClientGroup(program, 'stream', "See a hub's streams, and say who may read them", 'list');
-  add('list', 'List those that you may read', 'list').action(async (options: ClientOptions) =>
-    (await load()).list(options),
-  );
+  add('list', 'List those that you may read', 'list').action(lazy(load, 'list'));
   add(
     'set <name>',
     'Say who may read a stream, creating it if need be',
     'set ztf_partners --readers tuebingen,leiden',
     [...privacyOptions(), new Option('--owner <owner>', 'hand it over, which only an admin can')],
-  ).action(async (name: string, options: SetOptions) => (await load()).set(name, options));
+  ).action(lazy(load, 'set'));
   add('delete <name>', 'Delete one that has no subscriptions, with its items', 'delete photons').action(
-    async (name: string, options: ClientOptions) => (await load()).remove(name, options),
+    lazy(load, 'remove'),
   );
 }
 
-function addAuditCommand(program: Command): void {
+export function addAccessCommands(program: Command): void {
+  addStreamCommands(program);
+  addTokenCommands(program);
   addCommand(
     program,
     'audit',
@@ -61,11 +53,5 @@ function addAuditCommand(program: Command): void {
       new Option('--since <time>', 'only those from then on, as 2026-12-01 or 2026-12-01T12:00:00Z'),
       ...clientOptions(),
     ],
-  ).action(async (options: AuditOptions) => (await import('../commands/audit.js')).audit(options));
-}
-
-export function addAccessCommands(program: Command): void {
-  addStreamCommands(program);
-  addTokenCommands(program);
-  addAuditCommand(program);
+  ).action(lazy(() => import('../commands/audit.js'), 'audit'));
 }

@@ -3,6 +3,7 @@ import { DEFAULT_HOST, DEFAULT_PORT } from '../defaults.js';
 
 /** Without the words before a subcommand's name. */
 type Examples = string | readonly string[];
+type Action = (...given: unknown[]) => Promise<void>;
 type AddSubcommand = (signature: string, summary: string, examples: Examples, options?: readonly Option[]) => Command;
 
 export function addCommand(
@@ -18,6 +19,15 @@ export function addCommand(
     'after',
     `\nExample${examples.length > 1 ? 's' : ''}:\n${examples.map((example) => `  ${example}`).join('\n')}`,
   );
+}
+
+/**
+ * An action that loads its module only when it runs, so that `run` starts without the hub's code. The module's function
+ * `name` is called with `fixed`, then the command's arguments, and then its options.
+ */
+export function lazy<Module>(load: () => Promise<Module>, name: keyof Module, ...fixed: unknown[]): Action {
+  // Commander passes the command itself last.
+  return async (...given) => ((await load())[name] as Action)(...fixed, ...given.slice(0, -1));
 }
 
 export function clientOptions(): Option[] {

@@ -1,10 +1,7 @@
 import { Option, type Command } from 'commander';
-import type { ClientOptions } from '../client/hub-client.js';
-import type { PeerOptions } from '../commands/peer.js';
 import { OPTIMIZER_DEFAULTS } from '../defaults.js';
 import { positive, repeatable, whole } from '../option-values.js';
-import type { GatewayOptions, OptimizerOptions } from '../roles/role-settings.js';
-import { addCommand, clientOptions } from './add-command.js';
+import { addCommand, clientOptions, lazy } from './add-command.js';
 import {
   folderOption,
   gatewayOptions,
@@ -28,7 +25,7 @@ export function addClusterCommands(program: Command): void {
     "Run a cluster's REST API",
     [`${KAFKA} starglobe gateway --port 7700`],
     [...gatewayOptions(), ...sandboxOptions()],
-  ).action(async (options: GatewayOptions) => (await import('../commands/gateway.js')).gateway(options));
+  ).action(lazy(() => import('../commands/gateway.js'), 'gateway'));
 
   addCommand(
     program,
@@ -46,7 +43,7 @@ export function addClusterCommands(program: Command): void {
         .default(OPTIMIZER_DEFAULTS.overloadSeconds),
       healthPortOption(),
     ],
-  ).action(async (options: OptimizerOptions) => (await import('../commands/optimizer.js')).optimizer(options));
+  ).action(lazy(() => import('../commands/optimizer.js'), 'optimizer'));
 
   addCommand(
     program,
@@ -54,7 +51,7 @@ export function addClusterCommands(program: Command): void {
     "Load a dump of a cluster's catalogue, and bring the catalogue in step with Kafka",
     [`${KAFKA} STARGLOBE_DATABASE_URL=postgres://db/starglobe starglobe restore catalogue.sql`],
     [],
-  ).action(async (dump: string | undefined) => (await import('../commands/restore.js')).restore(dump));
+  ).action(lazy(() => import('../commands/restore.js'), 'restore'));
 
   const peer = addCommand(
     program,
@@ -70,7 +67,7 @@ export function addClusterCommands(program: Command): void {
       ...sandboxOptions(),
       healthPortOption(),
     ],
-  ).action(async (options: PeerOptions) => (await import('../commands/peer.js')).peer(options));
+  ).action(lazy(() => import('../commands/peer.js'), 'peer'));
 
   addCommand(
     peer,
@@ -78,5 +75,5 @@ export function addClusterCommands(program: Command): void {
     "Move a peer's pipelines to the others, with their state",
     ['starglobe peer drain north'],
     clientOptions(),
-  ).action(async (id: string, options: ClientOptions) => (await import('../commands/drain.js')).drain(id, options));
+  ).action(lazy(() => import('../commands/drain.js'), 'drain'));
 }

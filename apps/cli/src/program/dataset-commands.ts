@@ -1,8 +1,6 @@
 import type { Command } from 'commander';
 import type { DatasetKind } from '#plan';
-import type { ClientOptions } from '../client/hub-client.js';
-import type { SetOptions } from '../commands/datasets.js';
-import { addClientGroup } from './add-command.js';
+import { addClientGroup, lazy } from './add-command.js';
 import { privacyOptions, privateOptions } from './privacy-options.js';
 
 const ABOUT: Record<DatasetKind, { summary: string; file: string; name: string; path: string }> = {
@@ -30,15 +28,11 @@ export function addDatasetCommands(program: Command): void {
       `Upload ${file}, as a new version if the name is taken`,
       `upload ${name} ${path}`,
       privateOptions(),
-    ).action(async (own: string, from: string, options: SetOptions) => (await load()).upload(kind, own, from, options));
-    add('list', 'List them, with their versions', 'list').action(async (options: ClientOptions) =>
-      (await load()).list(kind, options),
-    );
+    ).action(lazy(load, 'upload', kind));
+    add('list', 'List them, with their versions', 'list').action(lazy(load, 'list', kind));
     add('set <name>', 'Say who may read one', `set ${name} --private`, privacyOptions()).action(
-      async (own: string, options: SetOptions) => (await load()).set(kind, own, options),
+      lazy(load, 'set', kind),
     );
-    add('delete <name>', 'Delete one that no subscription reads', `delete ${name}`).action(
-      async (own: string, options: ClientOptions) => (await load()).remove(kind, own, options),
-    );
+    add('delete <name>', 'Delete one that no subscription reads', `delete ${name}`).action(lazy(load, 'remove', kind));
   }
 }

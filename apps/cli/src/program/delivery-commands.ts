@@ -1,15 +1,13 @@
 import { Option, type Command } from 'commander';
-import type { ClientOptions } from '../client/hub-client.js';
-import type { ChoiceOptions } from '../commands/delivery.js';
 import { integer, repeatable } from '../option-values.js';
-import { addClientGroup } from './add-command.js';
+import { addClientGroup, lazy } from './add-command.js';
 
 export function addDeliveryCommands(program: Command): void {
   const load = (): Promise<typeof import('../commands/delivery.js')> => import('../commands/delivery.js');
   const add = addClientGroup(program, 'delivery', 'Deal with results that a delivery could not send', 'set-aside ID 1');
 
   add('set-aside <id> <number>', 'List the results that a delivery has set aside, and why', 'set-aside ID 1').action(
-    async (id: string, number: string, options: ClientOptions) => (await load()).setAside(id, number, options),
+    lazy(load, 'setAside'),
   );
   for (const [step, summary] of [
     ['resend', 'Send results that were set aside again'],
@@ -20,15 +18,11 @@ export function addDeliveryCommands(program: Command): void {
       summary,
       [`${step} ID 1`, `${step} ID 1 --result 17`],
       [new Option('--result <n>', 'only this result; may be repeated (default: all)').argParser(repeatable(integer))],
-    ).action(async (id: string, number: string, options: ChoiceOptions) =>
-      (await load()).settle(id, number, step, options),
-    );
+    ).action(lazy(load, 'settle', step));
   add('skip <id> <number>', 'Set aside the result that a delivery is stuck on', 'skip ID 1', [
     new Option('--result <n>', 'only if it is stuck on this result').argParser(integer),
-  ]).action(async (id: string, number: string, options: ClientOptions & { result?: number }) =>
-    (await load()).skip(id, number, options),
-  );
+  ]).action(lazy(load, 'skip'));
   add('retry <id> <number>', 'Make a stalled or stopped delivery try again now', 'retry ID 1').action(
-    async (id: string, number: string, options: ClientOptions) => (await load()).retry(id, number, options),
+    lazy(load, 'retry'),
   );
 }

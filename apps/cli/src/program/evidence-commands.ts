@@ -1,7 +1,6 @@
 import { Option, type Command } from 'commander';
-import type { BacktestOptions, WhyOptions } from '../commands/evidence.js';
 import { whole } from '../option-values.js';
-import { addCommand, clientOptions } from './add-command.js';
+import { addCommand, clientOptions, lazy } from './add-command.js';
 import { expressionOption } from './query-options.js';
 
 function queryOptions(): Option[] {
@@ -23,9 +22,7 @@ export function addEvidenceCommands(program: Command): void {
       new Option('--sample <n>', 'how many results to show (default: 10)').argParser(whole(0)),
       ...clientOptions(),
     ],
-  ).action(async (path: string | undefined, options: BacktestOptions) =>
-    (await import('../commands/evidence.js')).backtest(path, options),
-  );
+  ).action(lazy(() => import('../commands/evidence.js'), 'backtest'));
 
   addCommand(
     program,
@@ -40,7 +37,5 @@ export function addEvidenceCommands(program: Command): void {
       new Option('--partition <n>', 'the partition that has the item').argParser(whole(0)),
       ...clientOptions(),
     ],
-  ).action(async (path: string | undefined, options: WhyOptions) =>
-    (await import('../commands/evidence.js')).why(path, options),
-  );
+  ).action(lazy(() => import('../commands/evidence.js'), 'why'));
 }

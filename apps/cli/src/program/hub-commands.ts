@@ -1,9 +1,7 @@
 import { Option, type Command } from 'commander';
-import type { DemoOptions } from '../commands/demo.js';
-import type { ServeOptions } from '../commands/serve.js';
 import { PEERS_MAX } from '../defaults.js';
 import { whole } from '../option-values.js';
-import { addCommand } from './add-command.js';
+import { addCommand, lazy } from './add-command.js';
 import { rateOption } from './query-options.js';
 import { folderOption, gatewayOptions, optimizerOptions, portOption, sandboxOptions } from './server-options.js';
 
@@ -19,7 +17,7 @@ export function addHubCommands(program: Command): void {
       new Option('--count <n>', 'how many photons (default: 300000 on a terminal, else 3000)').argParser(whole(1)),
       rateOption().default(300),
     ],
-  ).action(async (options: DemoOptions) => (await import('../commands/demo.js')).demo(options));
+  ).action(lazy(() => import('../commands/demo.js'), 'demo'));
 
   addCommand(
     program,
@@ -34,5 +32,5 @@ export function addHubCommands(program: Command): void {
       folderOption(),
       ...sandboxOptions(),
     ],
-  ).action(async (options: ServeOptions) => (await import('../commands/serve.js')).serve(options));
+  ).action(lazy(() => import('../commands/serve.js'), 'serve'));
 }

@@ -1,7 +1,5 @@
 import type { Command } from 'commander';
-import type { ClientOptions } from '../client/hub-client.js';
-import type { InstallOptions } from '../commands/plan.js';
-import { addClientGroup } from './add-command.js';
+import { addClientGroup, lazy } from './add-command.js';
 import { fromOption, preferOption, setOption } from './query-options.js';
 
 const INSTALL = 'install examples/plans/cone.xml --set STREAM=photons --from start';
@@ -13,14 +11,10 @@ export function addPlanCommands(program: Command): void {
     setOption(),
     fromOption(),
     preferOption(),
-  ]).action(async (path: string, options: InstallOptions) => (await load()).install(path, options));
-  add('list', "List the plans' operators", 'list').action(async (options: ClientOptions) =>
-    (await load()).list(options),
-  );
-  add('remove <id>', 'Remove a plan, with its streams', 'remove near').action(
-    async (id: string, options: ClientOptions) => (await load()).remove(id, options),
-  );
+  ]).action(lazy(load, 'install'));
+  add('list', "List the plans' operators", 'list').action(lazy(load, 'list'));
+  add('remove <id>', 'Remove a plan, with its streams', 'remove near').action(lazy(load, 'remove'));
   add('export <subscription>', "Print the optimizer's plan for a subscription", 'export ID > plan.xml').action(
-    async (id: string, options: ClientOptions) => (await load()).exportPlan(id, options),
+    lazy(load, 'exportPlan'),
   );
 }

@@ -1,8 +1,5 @@
 import { Option, type Command } from 'commander';
-import type { ClientOptions } from '../client/hub-client.js';
-import type { PackOptions, PublishOptions, SetOptions } from '../commands/plugin.js';
-import type { SandboxOptions } from '../plugins/sandbox-settings.js';
-import { addGroup, clientOptions } from './add-command.js';
+import { addGroup, clientOptions, lazy } from './add-command.js';
 import { privacyOptions, privateOptions } from './privacy-options.js';
 import { sandboxOptions } from './server-options.js';
 
@@ -18,46 +15,42 @@ function limitOptions(): Option[] {
 export function addPluginCommands(program: Command): void {
   const load = (): Promise<typeof import('../commands/plugin.js')> => import('../commands/plugin.js');
   const add = addGroup(program, 'plugin', 'Write, test and publish plugins', [NEW, TEST, PUBLISH]);
-  add('new <dir>', 'Start a plugin in TypeScript, with a test', NEW).action(async (folder: string) =>
-    (await load()).create(folder),
-  );
+  add('new <dir>', 'Start a plugin in TypeScript, with a test', NEW).action(lazy(load, 'create'));
   add('test <dir>', "Run the cases in a plugin's folder test/, in the sandbox", TEST, limitOptions()).action(
-    async (folder: string, options: SandboxOptions) => (await load()).test(folder, options),
+    lazy(load, 'test'),
   );
   add(
     'pack <dir>',
     'Bundle a plugin with its dependencies into one file, and print its hash',
     'pack my-plugin --out my-plugin.tgz',
     [new Option('--out <file>', 'the file to write (default: NAME-VERSION.tgz)')],
-  ).action(async (folder: string, options: PackOptions) => (await load()).pack(folder, options));
+  ).action(lazy(load, 'pack'));
   add('publish <path>', "Put a plugin's folder or package on a hub, and print its hash", PUBLISH, [
     new Option('--publisher <name>', 'who publishes it (default: your user name)'),
     ...privateOptions(),
     ...clientOptions(),
-  ]).action(async (path: string, options: PublishOptions) => (await load()).publish(path, options));
-  add('list', "List a hub's plugins", 'list', clientOptions()).action(async (options: ClientOptions) =>
-    (await load()).list(options),
-  );
+  ]).action(lazy(load, 'publish'));
+  add('list', "List a hub's plugins", 'list', clientOptions()).action(lazy(load, 'list'));
   add(
     'show <plugin>',
     "Print the reference page of a folder, a package, or else a hub's NAME or NAME@VERSION",
     ['show a-star', 'show ./my-plugin > my-plugin/README.md'],
     clientOptions(),
-  ).action(async (which: string, options: ClientOptions) => (await load()).show(which, options));
+  ).action(lazy(load, 'show'));
   add(
     'log <plugin>',
     'Print the latest log lines and stack traces of NAME or NAME@VERSION',
     'log my-plugin',
     clientOptions(),
-  ).action(async (label: string, options: ClientOptions) => (await load()).log(label, options));
+  ).action(lazy(load, 'log'));
   add('set <name>', 'Say who may use a plugin', 'set my-plugin --private', [
     ...privacyOptions(),
     ...clientOptions(),
-  ]).action(async (name: string, options: SetOptions) => (await load()).set(name, options));
+  ]).action(lazy(load, 'set'));
   add(
     'delete <name@version>',
     'Delete a version that no subscription uses',
     'delete my-plugin@0.1.0',
     clientOptions(),
-  ).action(async (label: string, options: ClientOptions) => (await load()).remove(label, options));
+  ).action(lazy(load, 'remove'));
 }

@@ -1,12 +1,6 @@
 import { Option, type Command } from 'commander';
-import type { ClientOptions } from '../client/hub-client.js';
-import type { ExplainOptions } from '../commands/explain.js';
-import type { PublishOptions } from '../commands/publish.js';
-import type { RunOptions } from '../commands/run.js';
-import type { SqlOptions } from '../commands/sql.js';
-import type { SubscribeOptions } from '../commands/subscribe.js';
 import { latePolicy, named, notNegative, repeatable, whole } from '../option-values.js';
-import { addCommand, clientOptions } from './add-command.js';
+import { addCommand, clientOptions, lazy } from './add-command.js';
 import { deliveryOptions } from './connector-options.js';
 import {
   expressionOption,
@@ -52,7 +46,7 @@ export function addQueryCommands(program: Command): void {
       pluginOption(),
       ...sandboxOptions(),
     ],
-  ).action(async (paths: string[], options: RunOptions) => (await import('../commands/run.js')).run(paths, options));
+  ).action(lazy(() => import('../commands/run.js'), 'run'));
 
   addCommand(
     program,
@@ -72,9 +66,7 @@ export function addQueryCommands(program: Command): void {
       new Option('--late <policy>', 'what a late item does to its windows: correct or drop').argParser(latePolicy),
       ...clientOptions(),
     ],
-  ).action(async (name: string, paths: string[], options: PublishOptions) =>
-    (await import('../commands/publish.js')).publish(name, paths, options),
-  );
+  ).action(lazy(() => import('../commands/publish.js'), 'publish'));
 
   addCommand(
     program,
@@ -100,9 +92,7 @@ export function addQueryCommands(program: Command): void {
       ...deliveryOptions().map((option) => option.conflicts(['id', 'format']).helpGroup('Delivery:')),
       ...clientOptions(),
     ],
-  ).action(async (path: string | undefined, options: SubscribeOptions) =>
-    (await import('../commands/subscribe.js')).subscribe(path, options),
-  );
+  ).action(lazy(() => import('../commands/subscribe.js'), 'subscribe'));
 
   addCommand(
     program,
@@ -110,9 +100,7 @@ export function addQueryCommands(program: Command): void {
     'Remove subscriptions, with their results',
     ['starglobe unsubscribe ID'],
     clientOptions(),
-  ).action(async (ids: string[], options: ClientOptions) =>
-    (await import('../commands/subscribe.js')).unsubscribe(ids, options),
-  );
+  ).action(lazy(() => import('../commands/subscribe.js'), 'unsubscribe'));
 
   addCommand(
     program,
@@ -120,9 +108,7 @@ export function addQueryCommands(program: Command): void {
     'Create and drop streams, views and rules, by a script of SQL statements',
     [`starglobe sql -e 'CREATE VIEW hard AS SELECT * FROM photons WHERE en > 1.3' --from start`],
     [expressionOption(), fromOption(), ...clientOptions()],
-  ).action(async (path: string | undefined, options: SqlOptions) =>
-    (await import('../commands/sql.js')).sql(path, options),
-  );
+  ).action(lazy(() => import('../commands/sql.js'), 'sql'));
 
   addCommand(
     program,
@@ -135,9 +121,7 @@ export function addQueryCommands(program: Command): void {
       new Option('--id <id>', 'explain a running subscription'),
       ...clientOptions(),
     ],
-  ).action(async (path: string | undefined, options: ExplainOptions) =>
-    (await import('../commands/explain.js')).explain(path, options),
-  );
+  ).action(lazy(() => import('../commands/explain.js'), 'explain'));
 
   addCommand(
     program,
@@ -145,7 +129,5 @@ export function addQueryCommands(program: Command): void {
     'Show the paths, types, units and sample values of a file or a stream',
     ['starglobe describe examples/photons.xml'],
     clientOptions(),
-  ).action(async (target: string, options: ClientOptions) =>
-    (await import('../commands/describe.js')).describe(target, options),
-  );
+  ).action(lazy(() => import('../commands/describe.js'), 'describe'));
 }

@@ -1,11 +1,8 @@
 import { Option, type Command } from 'commander';
-import type { Strategy } from '#plan';
-import type { GenerateOptions } from '../commands/generate-scenario.js';
-import type { ScenarioOptions } from '../commands/scenario.js';
 import { PEERS_MAX } from '../defaults.js';
 import { bandwidth, positive, repeatable, whole } from '../option-values.js';
 import { TOPOLOGIES } from '../scenario/generate.js';
-import { addGroup } from './add-command.js';
+import { addGroup, lazy } from './add-command.js';
 import { pluginOption, setOption, strategyOption } from './query-options.js';
 import { codebaseOption, portOption, sandboxOptions } from './server-options.js';
 
@@ -39,17 +36,13 @@ export function addScenarioCommands(program: Command): void {
     strategyOption().default('cost-based'),
     ...playOptions(),
     new Option('--out <dir>', "write each query's results, and report.json, to this folder"),
-  ]).action(async (path: string, options: ScenarioOptions & { strategy: Strategy }) =>
-    (await load()).runScenario(path, options),
-  );
+  ]).action(lazy(load, 'runScenario'));
   add(
     'compare <file>',
     'Play a scenario under each strategy, and show them side by side',
     `compare ${EXAMPLE} --once --out results`,
     [...playOptions(), new Option('--out <dir>', 'where load.csv goes').default('.')],
-  ).action(async (path: string, options: ScenarioOptions & { out: string }) =>
-    (await load()).compareStrategies(path, options),
-  );
+  ).action(lazy(load, 'compareStrategies'));
   add(
     'generate <dir>',
     'Make up a scenario, with its photons',
@@ -61,7 +54,5 @@ export function addScenarioCommands(program: Command): void {
       new Option('--photons <n>', 'how many photons').argParser(whole(1)).default(10_000),
       new Option('--seed <n>', 'the same seed gives the same scenario').argParser(whole(1, 2 ** 31 - 2)).default(1),
     ],
-  ).action(async (folder: string, options: GenerateOptions) =>
-    (await import('../commands/generate-scenario.js')).generate(folder, options),
-  );
+  ).action(lazy(() => import('../commands/generate-scenario.js'), 'generate'));
 }

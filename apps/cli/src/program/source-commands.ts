@@ -1,8 +1,6 @@
 import { Option, type Command } from 'commander';
-import type { ClientOptions } from '../client/hub-client.js';
-import type { SourceOptions } from '../commands/source.js';
 import { commaList, named, notNegative, positive, repeatable, whole } from '../option-values.js';
-import { addClientGroup } from './add-command.js';
+import { addClientGroup, lazy } from './add-command.js';
 import { onceOptions } from './connector-options.js';
 import { privateOptions } from './privacy-options.js';
 
@@ -79,22 +77,14 @@ export function addSourceCommands(program: Command): void {
       'add night --folder /data/incoming --pattern "*.fits"',
     ],
     sourceOptions(),
-  ).action(async (name: string, options: SourceOptions) => (await load()).add(name, options));
-  add('list', 'List them, with their states and counts', 'list').action(async (options: ClientOptions) =>
-    (await load()).list(options),
-  );
-  add('show <name>', "Show a source's settings, state and counts", 'show gcn').action(
-    async (name: string, options: ClientOptions) => (await load()).show(name, options),
-  );
-  add('remove <name>', 'Remove a source; its stream stays', 'remove gcn').action(
-    async (name: string, options: ClientOptions) => (await load()).remove(name, options),
-  );
+  ).action(lazy(load, 'add'));
+  add('list', 'List them, with their states and counts', 'list').action(lazy(load, 'list'));
+  add('show <name>', "Show a source's settings, state and counts", 'show gcn').action(lazy(load, 'show'));
+  add('remove <name>', 'Remove a source; its stream stays', 'remove gcn').action(lazy(load, 'remove'));
   add(
     'rejects <stream>',
     "List what a stream's sources could not read",
     ['rejects gcn', 'rejects gcn --number 3 > message'],
     [new Option('--number <n>', 'print this message as it came').argParser(whole(1))],
-  ).action(async (stream: string, options: ClientOptions & { number?: number }) =>
-    (await load()).rejects(stream, options),
-  );
+  ).action(lazy(load, 'rejects'));
 }

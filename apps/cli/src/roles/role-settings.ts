@@ -32,7 +32,7 @@ export type OptimizerOptions = typeof OPTIMIZER_DEFAULTS &
     readonly allowMail?: readonly string[];
   };
 
-export interface SourceOptions {
+export interface PeerOptions extends SandboxOptions {
   readonly allowFolder?: readonly string[];
   readonly schemas?: string;
 }
@@ -41,12 +41,10 @@ function schemasAt(location: string | undefined): SchemaSource | undefined {
   return location ? asUsage(() => openSchemas(location)) : undefined;
 }
 
-/** What a peer lends its sources. */
-export function sourceSettings({ allowFolder = [], schemas }: SourceOptions): {
-  folders: readonly string[];
-  schemas?: SchemaSource;
-} {
-  return { folders: allowFolder, schemas: schemasAt(schemas) };
+type LocalPeerSettings = Pick<GatewaySettings, 'schemas' | 'sandbox'> & { readonly folders: readonly string[] };
+
+export function peerSettings(options: PeerOptions): LocalPeerSettings {
+  return { folders: options.allowFolder ?? [], schemas: schemasAt(options.schemas), sandbox: sandboxSettings(options) };
 }
 
 function mailSettings(
@@ -115,14 +113,10 @@ export function optimizerSettings(
   options: Partial<OptimizerOptions>,
   logger: Logger,
 ): Omit<OptimizerSettings, 'transport'> {
-  const { retentionSeconds, retentionBytes, peerTimeout, overloadSeconds } = {
-    ...OPTIMIZER_DEFAULTS,
-    ...options,
-  };
-  const retention = { seconds: retentionSeconds, bytes: retentionBytes };
+  const { retentionSeconds, retentionBytes, peerTimeout, overloadSeconds } = { ...OPTIMIZER_DEFAULTS, ...options };
   return {
     logger,
-    retention,
+    retention: { seconds: retentionSeconds, bytes: retentionBytes },
     peerTimeoutMs: peerTimeout * 1000,
     overloadMs: overloadSeconds * 1000,
     allowedTargets: targetsOf(options),

@@ -2,11 +2,10 @@ import { readFileSync } from 'node:fs';
 import { SecretKey, type SecretKeys } from '#control';
 import { usageError } from '../exit.js';
 
-type Environment = Readonly<Record<string, string | undefined>>;
-
 const FORM = '64 hexadecimal digits, as "openssl rand -hex 32" prints them';
 
 export const KEY_CHANGE_ADVICE = 'To change the key, give the present one as STARGLOBE_OLD_SECRET_KEY.';
+export const WRONG_METASTORE_KEY = `The catalogue's secrets are encrypted under another key than STARGLOBE_SECRET_KEY. ${KEY_CHANGE_ADVICE}`;
 
 /** `origin` names the variable or file for a refusal, which never repeats the text. */
 function parseKey(text: string, origin: string): SecretKey {
@@ -26,24 +25,21 @@ export function readKeyFile(path: string): SecretKey {
 }
 
 /** The key in the variable `name`, or in the file that `name`_FILE names. */
-function readKey(environment: Environment, name: string): SecretKey | undefined {
-  const text = environment[name];
-  const path = environment[`${name}_FILE`];
+function readKey(name: string): SecretKey | undefined {
+  const text = process.env[name];
+  const path = process.env[`${name}_FILE`];
   if (text && path) throw usageError(`Set only one of ${name} and ${name}_FILE.`);
   if (path) return readKeyFile(path);
   return text ? parseKey(text, name) : undefined;
 }
 
-export function givenKeys(environment: Environment): Partial<SecretKeys> {
-  return {
-    current: readKey(environment, 'STARGLOBE_SECRET_KEY'),
-    old: readKey(environment, 'STARGLOBE_OLD_SECRET_KEY'),
-  };
+export function givenKeys(): Partial<SecretKeys> {
+  return { current: readKey('STARGLOBE_SECRET_KEY'), old: readKey('STARGLOBE_OLD_SECRET_KEY') };
 }
 
 /** A cluster's roles can't make a key of their own, since all need the same. */
-export function requireKeys(environment: Environment): SecretKeys {
-  const { current, old } = givenKeys(environment);
+export function requireKeys(): SecretKeys {
+  const { current, old } = givenKeys();
   if (!current) throw usageError(`STARGLOBE_SECRET_KEY must be set to the same key for all roles: ${FORM}.`);
   return { current, old };
 }

@@ -62,10 +62,8 @@ function compileScript(
     if (statement.kind === 'create-stream') continue;
     if (statement.kind === 'drop') throw new QueryError('Only a hub has something to drop.', statement.at);
     const query = compileQuery(statement.text, plugins, tables);
-    outputs.push([
-      statement.kind === 'create' ? statement.name.replace(/[^\w.-]/g, '_') : `${stem}-${index + 1}`,
-      query,
-    ]);
+    const ownStem = statement.kind === 'create' ? statement.name.replace(/[^\w.-]/g, '_') : `${stem}-${index + 1}`;
+    outputs.push([ownStem, query]);
     if (statement.kind !== 'create') continue;
     const { name, eventType, at } = statement;
     if (tables.some((table) => table.name === name)) throw new QueryError(`There is a "${name}" already.`, at);
@@ -84,15 +82,9 @@ function jobOf(
   const { out, joinItems, format = defaultFormatOf(source.text) } = options;
   const find = ({ stream: name, at }: Pick<Scan, 'stream' | 'at'>): Stream => {
     const stream = streams.find((own) => own.name === name);
-    if (!stream)
-      throw new QueryError(
-        noSuchStream(
-          name,
-          streams.map((own) => own.name),
-        ),
-        at,
-      );
-    return stream;
+    if (stream) return stream;
+    const names = streams.map((own) => own.name);
+    throw new QueryError(noSuchStream(name, names), at);
   };
   const scanned = scansOf(query.plan).map(find);
   const timed = withTiming(query, (stream) => {
@@ -114,12 +106,8 @@ export async function resolveInputs(sources: readonly QueryText[], options: JobO
     ),
   );
   const streams = resolveStreams(options, declarations);
-  const tables = await tablesFor(
-    sources.flatMap(({ text }, i) => (scripts[i] ? [text] : [])).join('\n'),
-    streams,
-    options.catalog,
-  );
-  return { scripts, streams, tables };
+  const sql = sources.flatMap(({ text }, i) => (scripts[i] ? [text] : [])).join('\n');
+  return { scripts, streams, tables: await tablesFor(sql, streams, options.catalog) };
 }
 
 export function planJobs(

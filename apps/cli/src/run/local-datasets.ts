@@ -20,14 +20,9 @@ function pathsOf({ kind, label, at }: DatasetUse, options: DatasetOptions): stri
   const given = options[kind] ?? [];
   const paths = given.filter(([name]) => name === label).map(([, path]) => path);
   if (paths.length > 0) return paths;
-  const hint = suggest(
-    label,
-    given.map(([name]) => name),
-  );
-  throw new QueryError(
-    `There is no ${DATASET_NOUNS[kind]} "${label}". Give it with --${kind} ${label}=PATH.${hint}`,
-    at,
-  );
+  const hint = suggest(label, new Map(given).keys());
+  const message = `There is no ${DATASET_NOUNS[kind]} "${label}". Give it with --${kind} ${label}=PATH.${hint}`;
+  throw new QueryError(message, at);
 }
 
 async function loadCatalog(label: string, paths: readonly string[]): Promise<Catalog> {

@@ -58,7 +58,9 @@ export function resolveStreams(
   if (stray !== undefined) throw usageError(`No --stream is named "${stray}".${suggest(stray, names)}`);
   const declared = declarationsByStream(declarations, names);
   return names.map((name) => {
-    const [[{ settings: own = {} } = {}, source] = [], schemaPath] = [declared.get(name), new Map(schema).get(name)];
+    const [statement, source] = declared.get(name) ?? [];
+    const own = statement?.settings ?? {};
+    const schemaPath = new Map(schema).get(name);
     const settings = {
       ...own,
       timePath: new Map(time).get(name) ?? own.timePath,

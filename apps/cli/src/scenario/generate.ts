@@ -30,9 +30,8 @@ export function generateEdges(kind: TopologyKind, peers: number, random: Random)
 export function generateQuery(random: Random): string {
   const pick = <Choice>(...choices: Choice[]): Choice => choices[below(choices.length, random)];
   const isNearVela = random() < 0.5;
-  const [ra, dec] = isNearVela
-    ? [120 + 2 * below(8, random), -49 + below(8, random)]
-    : [5 * below(64, random), -30 + 5 * below(20, random)];
+  const ra = isNearVela ? 120 + 2 * below(8, random) : 5 * below(64, random);
+  const dec = isNearVela ? -49 + below(8, random) : -30 + 5 * below(20, random);
   const size = isNearVela ? pick(1, 2, 4) : pick(2, 10, 20);
   const box = `coord/cel/ra >= ${ra} and coord/cel/ra <= ${ra + 2 * size} and coord/cel/dec >= ${dec} and coord/cel/dec <= ${dec + size}`;
   const energy = `en >= ${pick(0.8, 1.3, 1.8, 2.2)}`;

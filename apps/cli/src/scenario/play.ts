@@ -1,5 +1,5 @@
-import { setTimeout } from 'node:timers/promises';
 import type { Batch } from '#batch';
+import { pause, pollUntil } from '#common';
 import type { PlanOperator } from '#control';
 import { declaredSchemaOf, type Part } from '#formats';
 import type { ResultLayout, Strategy } from '#plan';
@@ -19,7 +19,9 @@ import type { Scenario, ScenarioQuery, ScenarioStream } from './read-scenario.js
 import { setStage, type StageOptions } from './stage.js';
 
 const LOAD_SAMPLE_MS = 1000;
-const SETTLE = { pollMs: 50, mostMs: 120_000 };
+const PIPELINE_POLLING = { everyMs: 50, timeoutMs: 120_000 };
+
+type PipelineInfo = NetworkAnswer['pipelines'][number];
 
 /** Takes one query's results. */
 export interface ResultTaker {
@@ -48,7 +50,7 @@ export interface QueryOutcome {
 export interface Outcome {
   readonly queries: readonly QueryOutcome[];
   /** The network before the first query, each second after that, and at the end. */
-  readonly moments: readonly { readonly seconds: number; readonly network: NetworkAnswer }[];
+  readonly snapshots: readonly { readonly seconds: number; readonly network: NetworkAnswer }[];
 }
 
 async function* partsOf({ name, files, dtd, isCyclic }: ScenarioStream, once: boolean): AsyncGenerator<Part> {
@@ -64,9 +66,9 @@ function reportEnd(what: string, { warnings, failure, rejected }: Progress): voi
 }
 
 /** One playing of a scenario on a hub. */
-class Performance {
+class ScenarioRun {
   readonly #queries: QueryOutcome[] = [];
-  readonly #moments: Outcome['moments'][number][] = [];
+  readonly #snapshots: Outcome['snapshots'][number][] = [];
   readonly #running: Promise<unknown>[] = [];
   readonly #inner: PlanOperator[] = [];
   readonly #over = new AbortController();
@@ -84,13 +86,13 @@ class Performance {
     const { queries, plans, streams } = this.scenario;
     const firstLate = once ? -1 : queries.findIndex(({ delaySeconds }) => delaySeconds > 0);
     const late = firstLate < 0 ? [] : queries.slice(firstLate);
-    await this.#noteMoment();
+    await this.#takeSnapshot();
     for (const plan of plans) await this.#installPlan(plan);
     for (const query of queries.slice(0, queries.length - late.length)) await this.#register(query);
-    await this.#until(({ running, starting }) => running && starting === 0);
+    await this.#awaitPipelines(({ running, starting }) => running && starting === 0);
 
     if (duration !== undefined) void this.#pause(1000 * duration).then(() => this.#over.abort());
-    for (const stream of streams) this.#keep(this.#publish(stream));
+    for (const stream of streams) this.#track(this.#publish(stream));
     const watching = this.#watchLoad();
     try {
       for (const query of late) await this.#pause(1000 * query.delaySeconds).then(() => this.#register(query));
@@ -100,10 +102,10 @@ class Performance {
       await watching;
     }
     // The peers' counts trail the results by a heartbeat.
-    await this.#until(({ unfinished }) => unfinished === 0);
+    await this.#awaitPipelines(({ unfinished }) => unfinished === 0);
     await this.#reportInner();
-    await this.#noteMoment();
-    return { queries: this.#queries, moments: this.#moments };
+    await this.#takeSnapshot();
+    return { queries: this.#queries, snapshots: this.#snapshots };
   }
 
   #register(query: ScenarioQuery): Promise<void> {
@@ -125,13 +127,9 @@ class Performance {
       const { operators } = await installPlan(this.hub, file);
       // A later plan may have deleted all its operators.
       this.undo.onStop(() => this.hub.send('DELETE', route`/v1/plans/${id}`).catch(ignoreAbsence));
-      const subscriptionOf = (stream: string): Promise<SubscriptionAnswer> =>
-        this.hub.ask(
-          'GET',
-          route`/v1/subscriptions/${operators.find((own) => own.stream === stream)?.subscription ?? ''}`,
-        );
+      const ids = outputs.map((stream) => operators.find((own) => own.stream === stream)?.subscription ?? '');
       this.#inner.push(...operators.filter(({ stream }) => !outputs.includes(stream)));
-      return Promise.all(outputs.map(subscriptionOf));
+      return Promise.all(ids.map((own) => this.hub.ask<SubscriptionAnswer>('GET', route`/v1/subscriptions/${own}`)));
     });
   }
 
@@ -149,7 +147,7 @@ class Performance {
           ? { id, status: 'rejected', reason: answer.message, reused: false, registrationMs }
           : { id, status: 'installed', reused: answer[i].reused, registrationMs };
       this.#queries.push(outcome);
-      if (!(answer instanceof HubError)) this.#keep(this.#follow(answer[i], outcome));
+      if (!(answer instanceof HubError)) this.#track(this.#follow(answer[i], outcome));
     }
   }
 
@@ -178,38 +176,36 @@ class Performance {
   }
 
   /** A failure ends the waits, and is thrown when the work is awaited. */
-  #keep(work: Promise<void>): void {
+  #track(work: Promise<void>): void {
     work.catch(() => this.#over.abort());
     this.#running.push(work);
   }
 
   async #watchLoad(): Promise<void> {
-    while (await this.#pause(LOAD_SAMPLE_MS)) await this.#noteMoment().catch(() => undefined);
+    while (await this.#pause(LOAD_SAMPLE_MS)) await this.#takeSnapshot().catch(() => undefined);
   }
 
   /** Returns false if the playing ended first. */
   #pause(ms: number): Promise<boolean> {
-    return setTimeout(ms, true, { signal: AbortSignal.any([this.options.stop, this.#over.signal]) }).catch(() => false);
+    return pause(ms, AbortSignal.any([this.options.stop, this.#over.signal]));
   }
 
-  async #noteMoment(): Promise<void> {
+  async #takeSnapshot(): Promise<void> {
     const network = await getNetwork(this.hub);
-    this.#moments.push({ seconds: (performance.now() - this.#startMs) / 1000, network });
+    this.#snapshots.push({ seconds: (performance.now() - this.#startMs) / 1000, network });
   }
 
-  async #until(holds: (pipeline: NetworkAnswer['pipelines'][number]) => boolean): Promise<void> {
+  async #awaitPipelines(holds: (pipeline: PipelineInfo) => boolean): Promise<void> {
     const names = new Set([
       ...this.scenario.streams.map(({ name }) => name),
       ...this.scenario.plans.flatMap(({ blueprint }) => blueprint.steps.map(({ output }) => output)),
     ]);
-    for (const deadline = Date.now() + SETTLE.mostMs; ; await setTimeout(SETTLE.pollMs)) {
-      const late = (await getNetwork(this.hub)).pipelines.find(
-        (pipeline) => names.has(pipeline.stream) && !holds(pipeline),
-      );
-      if (!late) return;
-      if (Date.now() > deadline)
-        throw new CommandError(`The peer "${late.peer}" does not get on with "${late.stream}". See /v1/network.`);
-    }
+    let late: PipelineInfo | undefined;
+    await pollUntil(async () => {
+      late = (await getNetwork(this.hub)).pipelines.find((own) => names.has(own.stream) && !holds(own));
+      return !late;
+    }, PIPELINE_POLLING);
+    if (late) throw new CommandError(`The peer "${late.peer}" does not get on with "${late.stream}". See /v1/network.`);
   }
 }
 
@@ -221,5 +217,5 @@ export async function play(
   undo: Lifecycle,
 ): Promise<Outcome> {
   await setStage(hub, scenario, options, undo);
-  return new Performance(hub, scenario, options, undo).run();
+  return new ScenarioRun(hub, scenario, options, undo).run();
 }

@@ -79,15 +79,8 @@ function readStream(name: string, element: XmlElement, peer: string): ScenarioSt
   const files = opening(pathIn(file.text, file), file, resolveInput);
   const schema = dtd && opening(dtdPath, dtd, readText);
   if (dtd) declaredSchemaOf({ name, schema }, dtdPath);
-  return {
-    name,
-    peer,
-    dtd: schema,
-    dtdPath,
-    files,
-    rate: sleepMs > 0 ? 1000 / sleepMs : undefined,
-    isCyclic: cycles === 'true',
-  };
+  const rate = sleepMs > 0 ? 1000 / sleepMs : undefined;
+  return { name, peer, dtd: schema, dtdPath, files, rate, isCyclic: cycles === 'true' };
 }
 
 function readQuery(

@@ -31,8 +31,8 @@ function usageBetween(before: NetworkAnswer, after: NetworkAnswer): Usage {
   return { links, peers };
 }
 
-export function reportOf({ queries, moments }: Outcome): Report {
-  return { queries, ...usageBetween(moments[0].network, moments[moments.length - 1].network) };
+export function reportOf({ queries, snapshots }: Outcome): Report {
+  return { queries, ...usageBetween(snapshots[0].network, snapshots[snapshots.length - 1].network) };
 }
 
 export function renderReport({ queries, links }: Report): string {
@@ -81,10 +81,10 @@ export function renderComparison(reports: ReadonlyMap<Strategy, Report>): string
 
 /** A row for each link and peer in each interval. Peers' names have no character that CSV or a spreadsheet treats specially. */
 export function loadCsv(outcomes: ReadonlyMap<Strategy, Outcome>): string {
-  const rows = [...outcomes].flatMap(([strategy, { moments }]) =>
-    moments.slice(1).flatMap(({ seconds, network }, i) => {
-      const { links, peers } = usageBetween(moments[i].network, network);
-      const perSecond = (amount: number): string => (amount / (seconds - moments[i].seconds)).toFixed(1);
+  const rows = [...outcomes].flatMap(([strategy, { snapshots }]) =>
+    snapshots.slice(1).flatMap(({ seconds, network }, i) => {
+      const { links, peers } = usageBetween(snapshots[i].network, network);
+      const perSecond = (amount: number): string => (amount / (seconds - snapshots[i].seconds)).toFixed(1);
       return [
         ...links.map(({ from, to, items, bytes }) => ['', from, to, perSecond(items), perSecond(bytes), '']),
         ...peers.map(({ id, cpuMs }) => [id, '', '', '', '', perSecond(cpuMs)]),

@@ -20,7 +20,7 @@ export interface StageOptions {
 }
 
 /** Tells the hub what the stream will bring. Returns the bytes a second that it takes when forwarded whole. */
-async function announce(
+async function sendStatistics(
   hub: HubClient,
   { name, files, dtd, rate = UNPACED_RATE }: ScenarioStream,
   once: boolean,
@@ -36,11 +36,8 @@ async function announce(
     // Played once, the items come in large requests, and their rate says nothing.
     const pace = once ? `&batch=${Math.ceil((CHUNK_BYTES * sample.count) / sample.bytes.length)}&live=false` : '';
     const call = { body: sample.bytes, headers: { 'content-type': contentTypeOf(sample.options) } };
-    const { itemsPerSecond, bytesPerItem } = await hub.ask<StatisticsInfo>(
-      'PUT',
-      route`/v1/streams/${name}/statistics?rate=${rate}` + pace,
-      call,
-    );
+    const path = route`/v1/streams/${name}/statistics?rate=${rate}` + pace;
+    const { itemsPerSecond, bytesPerItem } = await hub.ask<StatisticsInfo>('PUT', path, call);
     return itemsPerSecond * bytesPerItem;
   }
   throw new CommandError(`${files[0].path}: the stream "${name}" has no items.`);
@@ -81,13 +78,11 @@ export async function setStage(
     await requireUnused(hub, name);
     await hub.ask('PUT', route`/v1/streams/${name}`, { json: { peer, schema: dtd } });
     undo.onStop(() => hub.send('DELETE', route`/v1/streams/${name}`));
-    wholeBytes.set(name, await announce(hub, stream, once));
+    wholeBytes.set(name, await sendStatistics(hub, stream, once));
   }
   for (const link of scenario.links) {
-    await putLink(
-      hub,
-      bandwidth ? { ...link, bandwidth: bandwidth.factor * (wholeBytes.get(bandwidth.stream) as number) } : link,
-    );
+    const chosen = bandwidth && bandwidth.factor * (wholeBytes.get(bandwidth.stream) as number);
+    await putLink(hub, { ...link, bandwidth: chosen ?? link.bandwidth });
     undo.onStop(() => deleteLink(hub, link));
   }
   for (const { id, capacity } of scenario.peers) {

@@ -25,11 +25,8 @@ function cutsIn(length: number): number[] {
 async function* batchesOf(stream: string, items: readonly object[], start: number, end: number): AsyncGenerator<Batch> {
   const lines = items.slice(start, end).map((item) => `${stringifyExactly(item)}\n`);
   const chunks = Readable.from([Buffer.from(lines.join(''))]);
-  for await (const { batch } of readInput({
-    source: `the stream "${stream}"`,
-    chunks,
-    options: { format: 'ndjson' },
-  })) {
+  const parts = readInput({ source: `the stream "${stream}"`, chunks, options: { format: 'ndjson' } });
+  for await (const { batch } of parts) {
     const before = start;
     start += batch.length;
     if (batch.length > 0) yield batch.locatedBy((row) => `item ${before + row + 1} of "${stream}"`);
@@ -70,8 +67,8 @@ export async function play(
       const items = streams[name];
       const structure = new Structure();
       const ends = how === 'whole' ? [items.length] : cutsIn(items.length);
-      for (const [piece, end] of ends.entries()) {
-        for await (const batch of batchesOf(name, items, ends[piece - 1] ?? 0, end)) {
+      for (const [slice, end] of ends.entries()) {
+        for await (const batch of batchesOf(name, items, ends[slice - 1] ?? 0, end)) {
           structure.observe(batch);
           output.push(writer.write(await runner.push(batch, undefined, index)).toString());
         }

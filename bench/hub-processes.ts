@@ -18,7 +18,7 @@ const MEMORY_SAMPLE_MS = 50;
 export class Hub {
   readonly roles = new Map<string, ChildProcess>();
   readonly url: string;
-  /** `fetch` takes several times as much of the cores that the hub has to share. */
+  /** Requests don't use `fetch`, which takes several times as much of the cores that the hub has to share. */
   readonly #agent = new Agent({ keepAlive: true });
 
   constructor(
@@ -146,7 +146,7 @@ export function memoryOf({ pid }: ChildProcess): { own: number; mapped: number }
 
 export interface PeakMemory {
   readonly byRole: ReadonlyMap<string, number>;
-  /** The most that the roles have had at one time. */
+  /** The peak memory of all roles together. */
   readonly together: number;
 }
 

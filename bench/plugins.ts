@@ -14,7 +14,7 @@ const ROUNDS = 9;
 const TARGET_MICROSECONDS = 5;
 
 const FOR = 'for $p in stream("photons")/photon';
-/** Each keeps the same few photons, so that writing results takes no time to speak of. */
+/** Each query keeps the same few photons, so that writing results takes no time to speak of. */
 const QUERIES = {
   without: `${FOR} where $p/coord/cel/ra > -1 and $p/coord/cel/dec > -30 return $p/phc`,
   function: `${FOR} where ext:transform($p/coord/cel/ra, $p/coord/cel/dec)/z > -0.5 return $p/phc`,

@@ -131,7 +131,7 @@ async function main(): Promise<void> {
     const bytes = Buffer.from(text);
     const batches = await all(readBatches(bytes, 'csv'));
     fromBytes[name] = () => readBatches(bytes, 'csv');
-    // Copies, which haven't got the numbers of an earlier round.
+    // Each round gets copies of the batches, which lack the numbers that an earlier round has parsed.
     parsed[name] = () => batches.map((batch) => batch.locatedBy(batch.locate));
   }
   const [rule, badlyWritten] = [RULE, BADLY_WRITTEN].map((text) => compileQuery(text, undefined, TABLES));

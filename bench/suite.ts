@@ -2,7 +2,7 @@
 export interface Row {
   readonly work: string;
   readonly figure: string;
-  /** Absent for a figure that is only reported. */
+  /** The target, which is absent for a figure that is only reported. */
   readonly target?: { readonly claim: string; readonly isMet: boolean };
 }
 
@@ -14,7 +14,7 @@ export function atLeast(times: number, measured: number): Row['target'] {
   return { claim: `${times} times`, isMet: measured >= times };
 }
 
-/** Says on which kind of hub they were measured. */
+/** Labels rows with the kind of hub on which they were measured. */
 export function labelled(label: string, rows: readonly Row[]): Row[] {
   return rows.map((row) => ({ ...row, work: `${label}, ${row.work}` }));
 }

@@ -22,7 +22,7 @@ interface KafkaOptions {
   readonly formatArguments?: readonly string[];
 }
 
-/** For what Maven makes. Its name changes with the files that it is made from. */
+/** The cache folder for what Maven builds. Its name changes with the files that the build is made from. */
 export function cacheFolder(kind: string, files: readonly string[]): string {
   const hash = files.reduce((sum, file) => sum.update(readFileSync(file)), createHash('sha256')).digest('hex');
   return join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'starglobe', `${kind}-${hash.slice(0, 12)}`);

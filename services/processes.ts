@@ -15,7 +15,7 @@ export async function freePort(): Promise<number> {
   return port;
 }
 
-/** Returns the output, or throws with it. */
+/** Runs a tool, and returns its output. If the tool fails, the error has that output. */
 export function runTool(command: string, args: readonly string[], options: SpawnOptions = {}): string {
   const { status, stdout, stderr, error } = spawnSync(command, args, { ...options, encoding: 'utf8' });
   if (error)
@@ -34,7 +34,7 @@ export class Daemon {
     this.#logFile = join(folder, 'output.log');
   }
 
-  /** Undefined if it has ended, also if another process has its id by now. */
+  /** The server's process id. It is undefined once the server has ended, even if another process has that id. */
   get pid(): number | undefined {
     const pid = existsSync(this.#pidFile) ? readFileSync(this.#pidFile, 'utf8') : undefined;
     return pid && spawnSync('ps', ['-ww', '-o', 'args=', '-p', pid], { encoding: 'utf8' }).stdout.includes(this.folder)

@@ -27,7 +27,7 @@ export class Services {
     };
   }
 
-  /** Starts them empty, unless both run already. */
+  /** Starts both servers with no data, unless both run already. */
   async start(): Promise<void> {
     if (this.kafka.pid !== undefined && this.postgres.pid !== undefined) return;
     await this.stop();
@@ -44,7 +44,7 @@ export class Services {
     }
   }
 
-  /** Their data go with them. */
+  /** Stops both servers, and deletes their data. */
   async stop(): Promise<void> {
     await Promise.all([this.kafka.stop('SIGKILL'), this.postgres.stop('SIGQUIT')]);
     rmSync(this.folder, { recursive: true, force: true });

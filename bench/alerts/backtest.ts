@@ -10,12 +10,12 @@ const ALERTS = 800;
 const ROUNDS = 7;
 const TARGET = 1.5;
 
-/** Each round has a cut of its own, so that nothing is answered from what is known. */
+/** Each round has its own cut, so that no answer comes from a cache. */
 function queryOf(round: number): string {
   return `SELECT objectId, candidate.magpsf FROM ztf WHERE candidate.magpsf < ${19 + round / 10} AND candidate.rb > 0.5`;
 }
 
-/** These two return how many results the query has. */
+/** This function and the next return how many results the query has. */
 async function backtest(hub: Hub, query: string): Promise<number> {
   return (await hub.call<{ emitted: number }>('POST', '/v1/backtest', { query })).emitted;
 }

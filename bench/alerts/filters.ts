@@ -11,7 +11,7 @@ export interface Filter {
 
 type Between = (least: number, most: number) => number;
 
-/** The alerts' floats have 32 bits, at which they meet a constant. */
+/** The alerts' floats have 32 bits, so a constant is compared with them at that width. */
 function isBelow(value: number | null, bound: number): boolean {
   return value !== null && value < Math.fround(bound);
 }
@@ -73,7 +73,7 @@ function brightest(between: Between): Filter {
   };
 }
 
-/** Four kinds by turns, of which one reads the history. Each passes about one alert in a thousand. */
+/** Makes filters of four kinds in rotation, one of which reads the history. Each passes about one alert in 1,000. */
 export function generateFilters(count: number): Filter[] {
   const random = seededRandom(31_337);
   const kinds = [brightAndNew, nearGalaxy, inCone, brightest];

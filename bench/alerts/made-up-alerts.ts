@@ -78,7 +78,7 @@ function* generateAlerts(count: number, historyMax: number): Generator<object> {
       : type === 'string'
         ? 'ztf_20260101_000000_zr_c01_o_q1_scimrefdiffimg.fits'
         : Math.floor(1e6 * random());
-  /** An upper limit has few values. */
+  /** A history entry that is only an upper limit has few values. */
   const detection = (fields: number, jd: number, isLimit: boolean): object => {
     const known: Detection = {
       jd,
@@ -109,7 +109,7 @@ function* generateAlerts(count: number, historyMax: number): Generator<object> {
   }
 }
 
-/** One uncompressed container. */
+/** Writes the alerts as one uncompressed Avro container. */
 export async function writeAlerts(path: string, count: number, historyMax = HISTORY_MAX): Promise<void> {
   const encoder = new streams.BlockEncoder(Type.forSchema(SCHEMA as Schema));
   await pipeline(Readable.from(generateAlerts(count, historyMax)), encoder, createWriteStream(path, { flush: true }));

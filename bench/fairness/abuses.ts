@@ -17,7 +17,7 @@ const RETRY_MS = 100;
 export interface Stage {
   readonly admin: Hub;
   readonly abuser: Hub;
-  /** Neither the abuser nor the owner whose waits are measured. */
+  /** A third owner, who is neither the abuser nor the owner whose waits are measured. */
   readonly newcomer: Hub;
   readonly stream: string;
   readonly folder: string;
@@ -28,11 +28,11 @@ type Load = (signal: AbortSignal) => Promise<unknown>;
 
 export interface Abuse {
   readonly name: string;
-  /** For how long it is watched at most. */
+  /** The longest time for which the abuse is watched. */
   readonly seconds: number;
   /** The other owner runs backtests too. */
   readonly hasBacktests?: boolean;
-  /** Does what is not timed. */
+  /** Prepares the abuse. This part is not timed. */
   prepare(stage: Stage): Promise<Load>;
 }
 

@@ -5,7 +5,7 @@ import { probeOf, probeQuery, range } from './workloads.js';
 
 const GAP_MS = 100;
 const POLL_MS = 5;
-/** After this, the hub counts as dead. */
+/** After a wait of this length, the hub counts as dead. */
 const WAIT_MS_MAX = 300_000;
 
 /** Something that an owner waits for. It returns the time at which the wait was over. */

@@ -16,7 +16,7 @@ async function unsubscribe(user: Hub, ids: readonly { readonly id: string }[]): 
   await mapByClients(ids, ({ id }) => user.call('DELETE', `/v1/subscriptions/${id}`));
 }
 
-/** From the first DELETE until the hub is at rest. */
+/** Times the removal, from the first DELETE until the hub is at rest. */
 async function stoppingMs({ roles }: Hub, abuser: Hub): Promise<number> {
   const pids = [...roles.values()].flatMap(({ pid }) => pid ?? []);
   const subscriptions = await subscriptionsOf(abuser);
@@ -98,6 +98,6 @@ async function measureHub(hub: Hub, folder: string): Promise<Row[]> {
 export const fairnessEmbedded: Suite = (folder) =>
   withEmbeddedHub(folder, async (hub) => labelled('`serve`', await measureHub(hub, folder)));
 
-/** One peer, so that all subscriptions meet there. */
+/** The hub has one peer, so that all subscriptions compete there. */
 export const fairnessOnKafka: Suite = (folder) =>
   withCluster(folder, ['a'], async (hub) => labelled('On Kafka', await measureHub(hub, folder)));

@@ -31,18 +31,18 @@ export function probeOf(probe: number): string {
   return ndjsonOf([{ probe }]);
 }
 
-/** Each has another size, so that none can share another's state. */
+/** Each query has another window size, so that none can share another's state. */
 export function windowQuery(stream: string, index: number): string {
   const size = WINDOWS.smallestSize + index;
   return `for $w in stream("${stream}")[v >= 0] |count ${size} by id| return <window><sum>{sum($w/v)}</sum></window>`;
 }
 
-/** Each opens a window, and none closes one. */
+/** Each of these items opens a window, and none closes one. */
 export function keyedItems(): string {
   return ndjsonOf(range(WINDOWS.keys).map((id) => ({ id, v: 1 })));
 }
 
-/** Spread evenly over the sky. */
+/** The positions are spread evenly over the sky. */
 export function positions(count: number, seed: number): Position[] {
   const random = seededRandom(seed);
   return range(count).map((n) => ({ n, ra: 360 * random(), dec: (Math.asin(2 * random() - 1) * 180) / Math.PI }));
@@ -62,7 +62,7 @@ export function coneCountQuery(stream: string, catalog: string): string {
   return `for $s in stream("${stream}")[n >= 0] return <cone>{$s/n}<near>{${near}}</near></cone>`;
 }
 
-/** Each has other results, so that none can share another's. */
+/** Each query has different results, so that none can share another's. */
 export function literalQuery(stream: string, index: number): string {
   return `for $s in stream("${stream}")[n >= 0] return <large>{$s/n}<text>${LITERALS.text}${index}</text></large>`;
 }

@@ -8,7 +8,7 @@ import { writePhotons } from './photons.js';
 import { ceilingRow } from './race.js';
 
 const COUNTS = [1, 10, 100, 300, 1000, 3000, 10_000];
-/** By count, the most times the time of one. */
+/** For each number of cones, the target: the most that they may take, as a multiple of the time of one. */
 const TARGETS = new Map([
   [1000, 1.5],
   [10_000, 3],
@@ -24,7 +24,7 @@ interface Watch {
   readonly leastEnergy: number;
 }
 
-/** Spread evenly over the sky. */
+/** The cones are spread evenly over the sky. */
 function generateWatches(count: number): Watch[] {
   const random = seededRandom(20_051);
   return Array.from({ length: count }, () => ({

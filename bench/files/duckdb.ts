@@ -9,16 +9,16 @@ import { writePhotons, writeTable } from './photons.js';
 import { ceilingRow, race, rowOf, run } from './race.js';
 
 const REQUIREMENTS = 'bench/files/requirements.txt';
-/** Its arguments are the folder with DuckDB, and the statement. */
+/** The script that runs DuckDB. Its arguments are the folder with DuckDB, and the statement. */
 const PROGRAM = 'import sys; sys.path.insert(0, sys.argv[1]); import duckdb; duckdb.sql(sys.argv[2])';
 const FILTER =
   'SELECT ra, dec, phc, en, det_time FROM photons WHERE ra BETWEEN 120 AND 138 AND dec BETWEEN -49 AND -40';
 const GROUPS = 'SELECT phc, count(*) AS n, avg(en) AS mean_en, max(dec) AS top FROM photons GROUP BY phc';
 const NUMBER = /-?\d+(?:\.\d+)?(?:e[-+]?\d+)?/g;
-/** The two add up in different orders. */
+/** Only this many digits are compared, since StarGlobe and DuckDB add up in different orders. */
 const DIGITS = 9;
 
-/** Installs it the first time. */
+/** Installs DuckDB if that has not been done yet. */
 function duckdbFolder(): string {
   const folder = cacheFolder('duckdb', [REQUIREMENTS]);
   if (!existsSync(folder)) {
@@ -29,7 +29,7 @@ function duckdbFolder(): string {
   return folder;
 }
 
-/** Each line's numbers, in one spelling. Groups come in any order. */
+/** Normalizes the numbers of each line for comparing. Groups may come in any order. */
 function numbersIn(path: string): string[] {
   const spell = (line: string): string =>
     (line.match(NUMBER) ?? []).map((own) => Number(own).toPrecision(DIGITS)).join();

@@ -8,7 +8,7 @@ export const MILLION = 1_000_000;
 const TO_TABLE = `for $p in stream("photons")/photons/photon
   return <row>{$p/coord/cel/*}{$p/coord/det/*}{$p/phc}{$p/en}<det_time>{data($p/det-time)}</det_time></row>`;
 
-/** Returns the XML file's path. */
+/** Writes made-up photons as XML, and returns the file's path. */
 export async function writePhotons(folder: string, count = MILLION): Promise<string> {
   const path = join(folder, 'photons.xml');
   await pipeline(photonDocument(count), createWriteStream(path, { flush: true }));

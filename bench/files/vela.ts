@@ -56,7 +56,7 @@ async function measureXml(folder: string, photons: string): Promise<Row[]> {
   ];
 }
 
-/** From a table to a table of the same format. */
+/** Times a query from a table to a table of the same format. */
 function measureTable(folder: string, format: 'csv' | 'fits'): Row {
   const [table, ours, theirs] = ['photons', 'ours', 'stilts'].map((name) => join(folder, `${name}.${format}`));
   const query = `for $p in stream("photons")[${IN_VELA}] return <row>${COLUMNS.map((name) => `{$p/${name}}`).join('')}</row>`;

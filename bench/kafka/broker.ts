@@ -3,7 +3,7 @@ import { Cluster } from '../../libs/kafka/src/connections/cluster.js';
 import { Producer } from '../../libs/kafka/src/producer.js';
 import { TopicAdmin } from '../../libs/kafka/src/topic-admin.js';
 
-/** One for each core, so that every system can use them all. */
+/** There is one partition for each core, so that every system can use them all. */
 export const INPUT_PARTITIONS = 2;
 const MESSAGES_PER_BATCH = 1000;
 const MESSAGES_PER_SENDING = 100_000;
@@ -23,7 +23,7 @@ export class Broker {
     return this.#admin.ensure(topic, partitions, {});
   }
 
-  /** Writes the messages in one transaction, so that a system which is running finds them all at one moment. Returns that. */
+  /** Writes the messages in one transaction, so that a running system finds them all at once. Returns that time. */
   async release(topic: string, messages: readonly Buffer[]): Promise<number> {
     const producer = await Producer.open(this.cluster, 'bench.input');
     try {

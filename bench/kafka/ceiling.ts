@@ -33,7 +33,7 @@ async function withIdleConsumer<Result>(
   }
 }
 
-/** The seconds that it takes for messages which are released to it. */
+/** Times kafkajs, in seconds, on messages that are committed while it runs. */
 export async function kafkajsSeconds(broker: Broker, messages: readonly Buffer[]): Promise<number> {
   await broker.create(TOPIC, INPUT_PARTITIONS);
   return withIdleConsumer(broker, TOPIC, (reach) =>
@@ -46,7 +46,7 @@ export async function kafkajsSeconds(broker: Broker, messages: readonly Buffer[]
   );
 }
 
-/** The seconds that it takes for a topic that has its messages already. */
+/** Times kafkajs, in seconds, on a topic that has its messages already. */
 export function drainSeconds(broker: Broker, topic: string, count: number): Promise<number> {
   return withIdleConsumer(broker, topic, async (reach) => {
     const startMs = performance.now();

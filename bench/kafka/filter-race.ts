@@ -24,7 +24,7 @@ interface Subscription {
 /** One JSON message an item in and out, with a topic for each filter. All systems write to those that the hub has made. */
 export class FilterRace {
   readonly input: Input;
-  /** It has an item for each filter. */
+  /** This input has a matching item for each filter. */
   readonly #introduction: Input;
   readonly #queries: Query[];
   readonly #topics: string[] = [];

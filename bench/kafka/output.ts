@@ -6,7 +6,7 @@ import { PartitionReader } from '../../libs/kafka/src/consumer/partition-reader.
 import type { Broker } from './broker.js';
 
 export const POLL_MS = 100;
-/** So that reading the other topics doesn't take the cores from a system which is about to finish. */
+/** The pause keeps reads of the other topics from taking the cores from a system which is about to finish. */
 const GRACE_MS = 500;
 export const PATIENCE_MS = 90_000;
 const FETCH_BYTES = 8 * 2 ** 20;
@@ -29,7 +29,7 @@ export class Output {
     private offset: number,
   ) {}
 
-  /** From its present end. */
+  /** Starts reading at the topic's present end. */
   static async open(broker: Broker, topic: string): Promise<Output> {
     const end = await new PartitionReader(broker.cluster, { topic, partition: 0 }).stableEnd();
     return new Output(broker, topic, end);

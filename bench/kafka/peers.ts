@@ -18,7 +18,7 @@ export const PEER_NAMES = Object.keys(PEERS) as PeerName[];
 
 interface Job {
   readonly input: string;
-  /** It runs a thread for each. */
+  /** The peer runs a thread for each partition. */
   readonly partitions: number;
   readonly encoding: 'json' | 'binary';
   readonly commitMs: number;
@@ -26,7 +26,7 @@ interface Job {
   readonly topics: readonly string[];
 }
 
-/** Builds them the first time. */
+/** Builds the Java peers if that has not been done yet. */
 function classPath(): string {
   const built = cacheFolder('peers', [POM, ...readdirSync(SOURCES).map((name) => join(SOURCES, name))]);
   if (!existsSync(built)) {

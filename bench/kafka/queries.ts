@@ -2,7 +2,7 @@ import { generateScenario } from '../../apps/cli/src/scenario/generate.js';
 import { photonsOf, type Photon } from './photons.js';
 
 const FILTER_DEGREES = 0.5;
-/** Of the photons that the filters are around. */
+/** The seed of the photons that the filters' boxes lie around. */
 export const FILTER_SEED = 77_777;
 
 /** A query as StarGlobe takes it, and as the peers and the reference do. */
@@ -39,7 +39,7 @@ export function filters(count: number): Query[] {
   });
 }
 
-/** Those of `starglobe scenario generate cube --topology hypercube --peers 8 --queries 25`. */
+/** The queries of `starglobe scenario generate cube --topology hypercube --peers 8 --queries 25`. */
 export function scenarioQueries(): Query[] {
   const scenario = generateScenario('hypercube', 8, 25, 1);
   return Array.from(scenario.matchAll(/<!\[CDATA\[(.*?)]]>/gs), ([, text]) => parseQuery(text.trim()));
@@ -49,7 +49,7 @@ export function matches({ box, energyMin }: Query, { ra, dec, energy }: Photon):
   return ra >= box[0] && ra <= box[1] && dec >= box[2] && dec <= box[3] && energy >= energyMin;
 }
 
-/** As Query.java parses it. */
+/** Writes a query in the form that Query.java parses. */
 export function lineOf({ box, energyMin, hasTime, window }: Query, topic: string): string {
   return [topic, ...box, energyMin, hasTime, window?.size ?? 0, window?.step ?? 0].join(' ');
 }

@@ -1,13 +1,13 @@
 import { withCluster, type Hub } from '../hub-processes.js';
 import { Broker } from './broker.js';
 
-/** The first warms a system up. */
+/** The first round warms a system up. */
 const ROUNDS = 3;
 
 export interface Stage {
   readonly folder: string;
   readonly broker: Broker;
-  /** With the peers "a" and "b". Stop it before another system is timed. */
+  /** A hub with the peers "a" and "b". It must be stopped before another system is timed. */
   readonly hub: Hub;
 }
 

@@ -31,7 +31,7 @@ export class StoredResults {
     return { messages, committedMs: await this.#lastCommitMs() };
   }
 
-  /** That of any subscription's results. Each such commit ends with a marker in their index. */
+  /** The time of the last commit of any subscription's results. Each such commit ends with a marker in their index. */
   async #lastCommitMs(): Promise<number> {
     const { cluster, index } = this.log.results;
     const reader = new PartitionReader(cluster, index.target);

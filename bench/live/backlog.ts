@@ -16,7 +16,7 @@ const QUERY = 'examples/vela/vela.xq';
 
 interface Load {
   readonly documents: readonly Buffer[];
-  /** Those of the photons from Vela, in their order. */
+  /** The results that are expected: those of the photons from Vela, in their order. */
   readonly times: readonly number[];
 }
 

@@ -41,7 +41,7 @@ export class Feed {
     return this.photons.length;
   }
 
-  /** Ends the stream too. Throws if any request has failed. */
+  /** Stops publishing, and ends the stream. Throws if any request has failed. */
   async end(): Promise<void> {
     clearInterval(this.#timer);
     await Promise.all(this.#requests);

@@ -12,13 +12,13 @@ export class Follower {
     private readonly field: string,
   ) {}
 
-  /** It reads nothing until `read` is called. */
+  /** The follower reads nothing until `read` is called. */
   static async connect(hub: Hub, subscription: string, field = 'n'): Promise<Follower> {
     const path = `/v1/subscriptions/${subscription}/results`;
     return new Follower(await hub.open('GET', path, { accept: 'text/event-stream' }), field);
   }
 
-  /** Until the results end; or until it has this many, and then it hangs up. */
+  /** Reads until the results end, or until there are this many, in which case it hangs up. */
   read(count = Infinity): Promise<this> {
     const reading = this.#read(count);
     // Callers await it later, and a failure before then must not end the process with its hub still running.

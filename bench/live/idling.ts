@@ -4,7 +4,7 @@ import type { Row } from '../suite.js';
 
 const SECONDS = { settling: 2, timed: 6 };
 
-/** With whatever the hub has installed by then. */
+/** Measures the idle hub, with whatever it has installed by then. */
 export async function measureIdling(hub: Hub): Promise<Row> {
   await setTimeout(SECONDS.settling * 1000);
   const before = [...hub.roles.values()].map(cpuSeconds);

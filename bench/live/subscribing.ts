@@ -21,7 +21,7 @@ interface Newcomer {
   readonly owedFrom: number;
 }
 
-/** It keeps one photon in 20, so that the wait for a match is no part of the time. */
+/** The query keeps one photon in 20, so that the wait for a match is no part of the time. */
 function energyBand(index: number): Filter {
   const low = index / 4;
   const high = index / 4 + 0.5;

@@ -42,7 +42,7 @@ interface History {
   readonly bytes: Buffer;
 }
 
-/** avsc's own longs are doubles. */
+/** A type for 64-bit integers, since avsc's own longs are doubles. */
 export const EXACT_LONG = types.LongType.__with({
   fromBuffer: (bytes: Buffer) => bytes.readBigInt64LE(),
   toBuffer: (value: bigint) => Buffer.from(BigInt64Array.of(value).buffer),

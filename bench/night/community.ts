@@ -36,13 +36,13 @@ function ascending(values: readonly number[]): number[] {
 
 /** The night's subscribers. They tell alerts apart by their right ascension, which differs for each. */
 export class Community {
-  /** Those with server-sent events. */
+  /** The subscribers that follow their results through server-sent events. */
   followers: Follower[] = [];
   readonly #filters: { readonly filter: Filter; readonly passed: readonly number[] }[];
   #subscriptions: Subscription[] = [];
   #readings: Promise<unknown>[] = [];
 
-  /** They subscribe after the alerts before `firstAlert`. */
+  /** Subscribes everyone. The alerts before `firstAlert` have been written already. */
   constructor(
     private readonly hub: Hub,
     private readonly maker: AlertMaker,

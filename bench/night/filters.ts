@@ -94,7 +94,7 @@ export function generateFilters(count: number): Filter[] {
   return Array.from({ length: count }, (_, number) => KINDS[number % KINDS.length](between));
 }
 
-/** It passes `share` of the alerts. Each number up to that of the detectors gives other alerts. */
+/** Makes a filter that passes `share` of the alerts. Each number up to that of the detectors gives other alerts. */
 export function detectorFilter(number: number, share: number): Filter {
   const reliability = Number((1 - share * DETECTORS).toFixed(4));
   return {

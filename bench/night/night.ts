@@ -76,7 +76,7 @@ function delayRow({ followers }: Community, dueTimes: ReadonlyMap<number, number
   };
 }
 
-/** All its alerts become visible at once. It lasts until every result is stored, and every follower has theirs. */
+/** Plays a burst, whose alerts become visible at once. It lasts until all results are stored and followed. */
 async function playPeak({ hub, survey, community }: Night): Promise<{ startMs: number; endMs: number; costs: string }> {
   await survey.write(ALERTS.peak);
   const roles = [...hub.roles];

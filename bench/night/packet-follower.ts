@@ -22,7 +22,7 @@ export class PacketFollower {
       });
     });
     response.on('error', () => undefined).pipe(archive);
-    // Otherwise the client's own garbage collection takes a sixth of the machine from the hub.
+    // Without this, the client's own garbage collection takes a sixth of the machine from the hub.
     response.on('data', ({ length }: Buffer) => noteSpent(length));
   }
 

@@ -7,10 +7,10 @@ import type { AlertMaker } from './alerts.js';
 import { ALERT, SCHEMA_ID } from './schema.js';
 
 export const SURVEY_TOPIC = 'lsst-alerts';
-/** About as many as fill one of Kafka's batches. */
+/** About this many alerts fill one of Kafka's batches. */
 const ALERTS_PER_BATCH = 10;
 const ALERTS_PER_SENDING = 200;
-/** Both partitions' last alerts are among so many last ones. */
+/** The last alert of each of the two partitions is among this many last alerts. */
 export const LAST_ALERTS = INPUT_PARTITIONS * ALERTS_PER_BATCH;
 
 /** The observatory's side: a topic of alerts, and the registry with their schema. */
@@ -36,7 +36,7 @@ export class Survey {
     return survey;
   }
 
-  /** What a hub needs to read it. */
+  /** The settings with which a hub reads the topic. */
   get source(): object {
     const registry = `http://127.0.0.1:${(this.#registry.address() as AddressInfo).port}`;
     return { type: 'kafka', brokers: [this.broker.address], topics: [SURVEY_TOPIC], from: 'start', registry };

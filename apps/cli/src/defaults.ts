@@ -7,7 +7,7 @@ export const OPTIMIZER_DEFAULTS = {
   peerTimeout: 5,
   overloadSeconds: 30,
 };
-/** In one process. */
+/** The most peers that one process runs. */
 export const PEERS_MAX = 256;
 
 export const ONCE_SECONDS = 7 * 86_400;

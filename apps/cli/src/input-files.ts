@@ -33,7 +33,7 @@ import { clearProgress, ProgressBar } from './terminal/progress-bar.js';
 import { warn } from './terminal/report.js';
 
 const STANDARD_INPUT = '-';
-/** It makes the reader open files or call an address, so it is no read option, which a request could give. */
+/** This option opens files or URLs, so it is kept apart from the read options, which a request to a hub can give. */
 const SCHEMAS_OPTION = 'schemas';
 const UTF_8 = new TextDecoder('utf-8', { fatal: true });
 
@@ -41,25 +41,25 @@ export interface InputFile {
   readonly path: string;
   readonly options: ReadOptions;
   readonly schemas?: SchemaSource;
-  /** Set if its whole folder was named. */
+  /** The file's folder, if the user named the folder and not the file. */
   readonly folder?: string;
-  /** Infinity for a pipe, which can be read only once and may be slow. */
+  /** The size in bytes. It is Infinity for a pipe, which can be read only once and may be slow. */
   readonly size: number;
 }
 
 interface ReadSettings extends Pick<Input, 'schema' | 'pageBytes' | 'wanted' | 'dropsPackets'> {
-  /** Without it, a folder's file is set aside from a message on whose schema is unknown. */
+  /** Unless this is set, a message with an unknown schema in a folder's file sets aside only the rest of that file. */
   readonly isAllOrNothing?: boolean;
 }
 
-/** The system would call a broken link missing, although the user can see it. */
+/** Stats a file. A broken link gets its own message, since the system calls it missing although the user can see it. */
 export function statsOf(path: string): Stats {
   if (!existsSync(path) && lstatSync(path).isSymbolicLink())
     throw new CommandError(`${path}: this is a link to ${readlinkSync(path)}, which can't be reached.`);
   return statSync(path);
 }
 
-/** A folder's files in name order, without hidden ones. */
+/** Lists a folder's files in the order of their names, without hidden ones. */
 export function filesIn(folder: string): string[] {
   return readdirSync(folder, { withFileTypes: true })
     .filter((entry) => !entry.name.startsWith('.') && (entry.isFile() || statsOf(join(folder, entry.name)).isFile()))
@@ -76,7 +76,7 @@ export function readText(path: string): string {
   }
 }
 
-/** For work on what the user has typed, whose faults are wrong usage. */
+/** Runs work on something that the user has typed, and turns an InputError into a usage error. */
 export function asUsage<Result>(work: () => Result): Result {
   try {
     return work();
@@ -117,7 +117,7 @@ export function isPipe(file: InputFile): boolean {
   return file.size === Infinity;
 }
 
-/** Blocking reads are as quick as reading ahead on another thread, and nothing else has to run meanwhile. */
+/** Reads a file with blocking calls. That is as quick as reading ahead on a thread, and nothing else has to run. */
 function* readChunks(path: string): Generator<Buffer> {
   const descriptor = openSync(path, 'r');
   try {
@@ -133,7 +133,7 @@ function open(file: InputFile): AsyncIterable<Buffer> | Iterable<Buffer> {
   return isPipe(file) ? createReadStream(file.path) : readChunks(file.path);
 }
 
-/** The first part of a file that has items. A fault is left for the reading proper, which reports it in its turn. */
+/** Reads a file's first part with items. A fault is ignored here, since the real read reports it in its turn. */
 async function firstPartOf(file: InputFile, settings: ReadSettings): Promise<Part | undefined> {
   const { path: source, options, schemas } = file;
   const chunks = Readable.from(readChunks(source));
@@ -169,7 +169,7 @@ export async function* readFiles(
       noteSpent(chunk.length);
     }
   }
-  // What is published is stored whole, whichever fields are decoded here.
+  // Published items are stored whole, so the units of all their fields are compared, not only the decoded ones.
   const units = new StreamUnits(isAllOrNothing ? undefined : settings.wanted);
   try {
     for (const [index, file] of files.entries()) {
@@ -179,7 +179,7 @@ export async function* readFiles(
         for await (const part of readInput({ source, chunks: chunksOf(file), options, schemas, ...settings })) {
           const wasEmpty = units.isEmpty;
           units.observe(part, source);
-          // Alerts declare no units, so a folder of them is read only once.
+          // Look ahead only once a file declares units. Alerts declare none, so a folder of them is read only once.
           if (wasEmpty && !units.isEmpty && !isAllOrNothing)
             await compareAhead(files.slice(index + 1), units, settings);
           yield part;

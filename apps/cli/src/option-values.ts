@@ -31,17 +31,17 @@ export function latePolicy(text: string): LatePolicy {
   return policy;
 }
 
-/** For an option that may be given several times. */
+/** Makes the parser of an option that may be given several times. */
 export function repeatable<Value>(parse: Parse<Value>): (text: string, earlier?: Value[]) => Value[] {
   return (text, earlier = []) => [...earlier, parse(text)];
 }
 
-/** For an option whose values are separated by commas, or given one by one. */
+/** Parses an option whose values are separated by commas, or given one by one. */
 export function commaList(text: string, earlier: readonly string[] = []): string[] {
   return [...earlier, ...text.split(/[\s,]+/).filter(Boolean)];
 }
 
-/** Bytes a second; with a stream, a multiple of what that takes. */
+/** A link's bandwidth: `factor` bytes a second or, with a stream, `factor` times what that stream takes. */
 export interface Bandwidth {
   readonly factor: number;
   readonly stream?: string;
@@ -56,7 +56,7 @@ export function bandwidth(text: string): Bandwidth {
   return { factor: parse(factor), stream: stream.at(0) };
 }
 
-/** `NAME=VALUE` */
+/** Makes the parser of an option that is given as `NAME=VALUE`. */
 export function named<Value>(parse: Parse<Value>): Parse<[string, Value]> {
   return (text) => {
     const [, name, value] = /^([^=]+)=(.+)$/s.exec(text) ?? [];
@@ -78,7 +78,7 @@ export function folder(text: string): string {
   return resolve(text);
 }
 
-/** With a slash at its end, so that it allows no sibling whose name starts alike. */
+/** Parses a folder's URL, and ends it with a slash, so that it doesn't also allow a sibling whose name starts alike. */
 export function folderAddress(text: string): string {
   if (!/^(?:file|https?):\/\//.test(text) || !URL.canParse(text))
     throw new InvalidArgumentError('Give an address such as file:///srv/plugins/ or https://plugins.example.org/.');

@@ -2,14 +2,14 @@ import { existsSync, mkdirSync, statSync } from 'node:fs';
 import { usageError } from './exit.js';
 import type { InputFile } from './input-files.js';
 
-/** The same for all names of one file, and undefined if there is none. */
+/** Identifies a file, whichever of its names is given. Returns undefined if there is no such file. */
 function identityOf(path: string): string | undefined {
   const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
   return stats && `${stats.dev} ${stats.ino}`;
 }
 
 export function refuseOverwriting(outputs: readonly string[], inputs: readonly string[]): void {
-  // A stat would throw where --out is a file, which has a message of its own.
+  // Existence is tested first, since a stat would throw if --out is a file, which gets its own message elsewhere.
   const existing = outputs.filter((path) => existsSync(path));
   if (existing.length === 0) return;
   const kept = new Set(inputs.flatMap((path) => identityOf(path) ?? []));
@@ -17,7 +17,7 @@ export function refuseOverwriting(outputs: readonly string[], inputs: readonly s
   if (victim) throw usageError(`The results would overwrite the input ${victim}. Choose another folder with --out.`);
 }
 
-/** Results in a folder that is read as a whole would be taken for its items the next time. */
+/** Creates the folder for results. An input folder is refused, since the next run would read the results as items. */
 export function makeOutputFolder(path: string, inputs: readonly InputFile[]): void {
   if (statSync(path, { throwIfNoEntry: false })?.isDirectory() === false)
     throw usageError(`${path} is a file, but --out takes a folder.`);

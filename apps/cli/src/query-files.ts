@@ -8,9 +8,9 @@ import { filesIn, readText, statsOf } from './input-files.js';
 const EXCERPT_CHARACTERS_MAX = 160;
 
 export interface QueryText {
-  /** What messages call the query. */
+  /** The query's name in messages, which is its path if it comes from a file. */
   readonly origin: string;
-  /** What its output file is called. */
+  /** The name of the query's output file, without the extension. */
   readonly stem: string;
   readonly text: string;
 }
@@ -35,7 +35,7 @@ function readQueryPath(path: string): QueryText[] {
   return files.map(readQueryFile);
 }
 
-/** The queries of files and folders, and then those given as text. */
+/** Reads the queries in files and folders, followed by those that are given as text. */
 export function readQueries(paths: readonly string[], inline: readonly string[]): QueryText[] {
   const named = inline.map((text, i) => {
     const stem = inline.length === 1 ? 'query' : `query-${i + 1}`;
@@ -52,7 +52,7 @@ export function readOneQuery(path: string | undefined, inline: readonly string[]
   return queries[0];
 }
 
-/** Shows the line, with a mark under the place. */
+/** Makes the error for a fault in a query. It shows the faulty line, with a mark under the column. */
 export function queryFailure({ origin, text }: QueryText, message: string, { line, column }: Place): CommandError {
   const start = Math.max(0, column - EXCERPT_CHARACTERS_MAX / 2);
   const excerpt = (text.split(/\r\n?|\n/)[line - 1] ?? '')
@@ -63,7 +63,7 @@ export function queryFailure({ origin, text }: QueryText, message: string, { lin
   );
 }
 
-/** Runs a step that may find fault with a query. */
+/** Runs a step on a query, and turns a QueryError into an error that shows the faulty line. */
 export function blaming<Result>(query: QueryText, step: () => Result): Result {
   try {
     return step();

@@ -1,4 +1,4 @@
-/* The parts of kafkajs below its clients, which its own typings leave out. The version is pinned. */
+/* Types for the internals of kafkajs, which its own typings leave out. Its version is pinned for that reason. */
 
 declare module 'kafkajs/src/broker' {
   import type ConnectionPool from 'kafkajs/src/network/connectionPool';
@@ -12,7 +12,7 @@ declare module 'kafkajs/src/broker' {
   class Broker {
     constructor(options: { connectionPool: ConnectionPool; logger: unknown; allowAutoTopicCreation: boolean });
     readonly connectionPool: ConnectionPool;
-    /** By the request's key, once it is connected. */
+    /** The versions that the broker supports, by API key. They are known once it is connected. */
     readonly versions: Partial<Record<number, { maxVersion: number }>>;
     connect(): Promise<void>;
     apiVersions(): Promise<unknown>;
@@ -59,7 +59,7 @@ declare module 'kafkajs/src/network/connectionPool' {
       push(request: { entry: object; expectResponse: boolean; sendRequest(): void }): void;
       maybeThrottle(ms: number): void;
     };
-    /** What it has got of the next answer. */
+    /** The bytes of the next answer that have arrived so far. */
     chunks: Buffer[];
     processData(bytes: Buffer): void;
     isAuthenticated(): boolean;

@@ -8,13 +8,16 @@ import { produceBatches } from './protocol/produce.js';
 
 const TRANSACTION_TIMEOUT_MS = 60_000;
 const TRANSACTION_COORDINATOR = 1;
-/** Below a broker's default limit of 1 MB. A single larger message goes alone. */
+/** The limit is below a broker's default of 1 MB. A single larger message gets a batch of its own. */
 const BATCH_BYTES_MAX = 900_000;
 const REQUEST_BYTES_MAX = 8 * 2 ** 20;
 
 export type Outgoing = TopicPartition & Content;
 
-/** Calls `renew`, which takes a new epoch of a forgotten id, or throws if someone else may have used the id since. */
+/**
+ * Decides whether a producer may go on after Kafka has forgotten its transactional id. It calls `renew`, which takes a
+ * new epoch, or throws if someone else may have used the id meanwhile.
+ */
 export type Renewal = (renew: () => Promise<void>) => Promise<void>;
 
 interface Batch extends TopicPartition {
@@ -23,10 +26,10 @@ interface Batch extends TopicPartition {
   sizeMax: number;
 }
 
-/** How large a batch may be that holds a message of this size. */
+/** Gives the largest size of a batch that holds a message of this size. */
 type BatchLimit = (messageBytes: number) => number;
 
-/** For each partition, its messages in batches. */
+/** Packs messages into batches, and returns one queue of batches for each partition. */
 function batchQueuesOf(messages: readonly Outgoing[], limitOf: BatchLimit): Batch[][] {
   const queues = new Map<string, Batch[]>();
   let open: Batch | undefined;
@@ -46,7 +49,7 @@ function batchQueuesOf(messages: readonly Outgoing[], limitOf: BatchLimit): Batc
   return [...queues.values()];
 }
 
-/** A request takes at most one batch for a partition. */
+/** Takes batches from the queues in rounds, since a request may have only one batch for each partition. */
 function* roundsOf(queues: readonly Batch[][]): Generator<Batch[]> {
   for (let depth = 0; queues.length > 0; queues = queues.filter((queue) => queue.length > depth)) {
     let round: Batch[] = [];
@@ -66,8 +69,8 @@ function* roundsOf(queues: readonly Batch[][]): Generator<Batch[]> {
 }
 
 /**
- * One epoch of a transactional id. Unlike kafkajs's producer, it fences when it is opened, repeats every step through
- * passing faults, and takes a new epoch only when Kafka has forgotten the id. After a failure, close it.
+ * A transactional producer, which holds one epoch of a transactional id. Unlike kafkajs's, it fences when it is opened,
+ * retries every step, and takes a new epoch only when Kafka has forgotten the id. After a failure it must be closed.
  */
 export class Producer {
   readonly #connections: Connections;
@@ -85,7 +88,7 @@ export class Producer {
     this.#identity = { transactionalId, producerId: '', producerEpoch: 0 };
   }
 
-  /** Fences the id's earlier producers, and returns once their last transaction has ended one way or the other. */
+  /** Fences the id's earlier producers, and returns once their last transaction has committed or aborted. */
   static async open(
     cluster: Cluster,
     transactionalId: string,
@@ -101,7 +104,7 @@ export class Producer {
     }
   }
 
-  /** Ends the id's open transaction, and refuses all further ones of its present producer. */
+  /** Ends the id's open transaction, and makes Kafka refuse all further ones of the id's present producer. */
   static async fence(cluster: Cluster, transactionalId: string): Promise<void> {
     (await Producer.open(cluster, transactionalId)).close();
   }
@@ -110,7 +113,7 @@ export class Producer {
     return this.#identity.transactionalId;
   }
 
-  /** Adds messages to the transaction, which the first of them starts. Returns the offset after them in each partition. */
+  /** Adds messages to the transaction, starting it if need be. Returns the offset after them, by `keyOf` partition. */
   async send(messages: readonly Outgoing[]): Promise<Map<string, number>> {
     const ends = new Map<string, number>();
     for (const [batch, offset] of await this.#sendBatches(messages, () => Infinity))
@@ -118,7 +121,7 @@ export class Producer {
     return ends;
   }
 
-  /** Sends messages in small batches. Returns, for each message, the offset at which its batch starts. */
+  /** Sends as `send` does, but with a limit on batches. Returns the offset at which each message's batch starts. */
   async place(messages: readonly Outgoing[], limitOf: BatchLimit): Promise<Map<Outgoing, number>> {
     const offsets = new Map<Outgoing, number>();
     for (const [batch, offset] of await this.#sendBatches(messages, limitOf))
@@ -126,12 +129,12 @@ export class Producer {
     return offsets;
   }
 
-  /** Adds partitions to the transaction. Sending does so too, so this only saves requests when several sendings follow. */
+  /** Adds partitions to the transaction. `send` does so too, so this only saves requests before several sends. */
   async enlist(targets: readonly TopicPartition[]): Promise<void> {
     const fresh = new Map<string, TopicPartition>();
     let last: TopicPartition | undefined;
     for (const target of targets) {
-      // A commit has thousands of messages in a row for one partition.
+      // Skip repeats cheaply, since a commit has thousands of messages in a row for one partition.
       if (target.topic === last?.topic && target.partition === last.partition) continue;
       if (!this.#enlisted.has(keyOf(target))) fresh.set(keyOf(target), target);
       last = target;
@@ -152,7 +155,7 @@ export class Producer {
     this.#connections.close();
   }
 
-  /** Returns the batches with their offsets, those of a partition in order. */
+  /** Returns the batches with the offsets at which they were stored. Those of one partition are in order. */
   async #sendBatches(messages: readonly Outgoing[], limitOf: BatchLimit): Promise<Map<Batch, number>> {
     const queues = batchQueuesOf(messages, limitOf);
     await this.enlist(queues.map(([first]) => first));
@@ -192,13 +195,13 @@ export class Producer {
   async #addPartitions(targets: readonly TopicPartition[]): Promise<void> {
     const groups = byTopic(targets);
     const topics = [...groups].map(([topic, own]) => ({ topic, partitions: own.map(({ partition }) => partition) }));
-    // Kafka reports a missing topic here only beside other errors, so the look-up has to find it.
+    // Kafka reports a missing topic here only beside other errors, so the leaders are looked up first to find it.
     await this.#coordinate([...groups.keys()], (broker) =>
       this.cluster.byLeader(targets).then(() => broker.addPartitionsToTxn({ ...this.#identity, topics })),
     );
   }
 
-  /** A batch that is sent again has the same sequence number, by which the broker stores it once. */
+  /** Sends one round. A batch that is retried keeps its sequence number, so the broker stores it only once. */
   async #produce(round: readonly Batch[], offsets: Map<Batch, number>): Promise<void> {
     const sequenceOf = (batch: Batch): number => this.#sequences.get(keyOf(batch)) ?? 0;
     const encoded = round.map((batch) => ({
@@ -225,6 +228,7 @@ export class Producer {
     }
   }
 
+  /** Sends a request to the transaction coordinator, which is looked up again after an error. */
   #coordinate<Answer>(topics: readonly string[], send: (broker: Broker) => Promise<Answer>): Promise<Answer> {
     const lookUp = { groupId: this.transactionalId, coordinatorType: TRANSACTION_COORDINATOR };
     return this.#retrying(topics, async () => {

@@ -10,17 +10,17 @@ const TIMEOUT_MS = REQUEST_TIMEOUT_MS / 2;
 
 export type TopicConfig = Record<string, string | number>;
 
-/** Creates and deletes topics, over connections of its own, since that can take the controller a while. */
+/** Creates and deletes topics. It has its own connections, since the controller can take a while to answer. */
 export class TopicAdmin {
   readonly #connections: Connections;
-  /** The request that has not been sent yet. */
+  /** The next CreateTopics request, which still takes further topics. */
   #creation: { readonly topics: Map<string, ITopicConfig>; readonly done: Promise<unknown> } | undefined;
 
   constructor(private readonly cluster: Cluster) {
     this.#connections = new Connections(cluster.settings);
   }
 
-  /** Returns once every partition can be read. */
+  /** Creates the topic, or updates its settings if it exists. Returns once every partition can be read. */
   async ensure(topic: string, numPartitions: number, config: TopicConfig): Promise<void> {
     const { cluster } = this;
     const { replicationFactor } = cluster.settings;
@@ -41,7 +41,7 @@ export class TopicAdmin {
       await new PartitionReader(cluster, { topic, partition }).start();
   }
 
-  /** All that have the cluster's name in front, without it. */
+  /** Lists the topics that have the cluster's name as their prefix, without that prefix. */
   async list(): Promise<string[]> {
     const prefix = `${this.cluster.settings.cluster}.`;
     const { topicMetadata } = await this.cluster.request([], (broker) => broker.metadata([]));
@@ -53,13 +53,13 @@ export class TopicAdmin {
     const { resources } = await this.cluster.request([topic], (broker) => broker.describeConfigs({ resources: asked }));
     const limitOf = (name: string): number => {
       const limit = Number(resources[0].configEntries.find(({ configName }) => configName === name)?.configValue);
-      // To Kafka, a negative one is none.
+      // In Kafka, a negative value means that there is no limit.
       return limit >= 0 ? limit : Number.MAX_SAFE_INTEGER;
     };
     return { seconds: limitOf('retention.ms') / 1000, bytes: limitOf('retention.bytes') };
   }
 
-  /** Throws what Kafka would say to a new topic, without making one. */
+  /** Throws the error that Kafka would give for a new topic, without creating one. */
   async checkSettings(): Promise<void> {
     const { cluster, replicationFactor = -1 } = this.cluster.settings;
     const topics = [{ topic: `${cluster}.probe`, numPartitions: 1, replicationFactor }];
@@ -79,7 +79,7 @@ export class TopicAdmin {
     this.#connections.close();
   }
 
-  /** Topics that are asked for together share a request, since the controller takes about as long for many as for one. */
+  /** Topics that are created together share a request, since the controller takes as long for many as for one. */
   async #create(config: ITopicConfig): Promise<void> {
     const { topics, done } = (this.#creation ??= { topics: new Map(), done: this.#sendCreation() });
     topics.set(config.topic, config);

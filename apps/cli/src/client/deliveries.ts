@@ -23,7 +23,7 @@ export interface DeliveryOptions extends OnceOptions {
 }
 
 const ANY = ['webhook', 'slack', 'email', 'kafka'] as const;
-/** An option, and those of which it needs one. */
+/** Each row has an option, its flag, and the options of which at least one must be given with it. */
 const NEEDS: [keyof DeliveryOptions, flag: string, readonly (keyof DeliveryOptions)[]][] = [
   ['body', 'body', ['webhook', 'kafka']],
   ['text', 'text', ['slack', 'email']],
@@ -38,7 +38,7 @@ export function onceOf({ once: key, onceSeconds: seconds }: OnceOptions): Once |
   return key === undefined ? undefined : { key, seconds: seconds ?? ONCE_SECONDS };
 }
 
-/** The requests that the options stand for. */
+/** Turns the options into the hub's requests for deliveries, one for each target. */
 export function deliveriesOf(options: DeliveryOptions): object[] {
   for (const [option, flag, needs] of NEEDS)
     if (options[option] !== undefined && needs.every((need) => options[need] === undefined))
@@ -56,7 +56,7 @@ export function deliveriesOf(options: DeliveryOptions): object[] {
 }
 
 export function targetOf(answer: DeliveryAnswer): string {
-  // An answer repeats its request's settings.
+  // The hub's answer repeats the settings of the request, although its type doesn't list them.
   const delivery = answer as DeliveryAnswer & DeliveryRequest;
   if (delivery.type === 'webhook') return delivery.url;
   return delivery.type === 'email' ? delivery.to.join(', ') : `the topic ${delivery.topic}`;

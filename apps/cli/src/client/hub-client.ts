@@ -12,20 +12,20 @@ export interface ClientOptions {
   readonly token?: string;
 }
 
-/** The hub said no. */
+/** The hub has refused a request, and a retry would not help. */
 export class HubError extends CommandError {
   constructor(readonly problem: Problem) {
     super(problem.detail, problem.status === 400 ? EXIT.usage : EXIT.failed);
   }
 }
 
-/** Worth another try: the hub was out of reach, or busy. */
+/** The hub was out of reach or busy, so the request is worth another try. */
 export class Outage extends CommandError {}
 
-/** No connection was made, so the hub has not seen the request. */
+/** An outage in which no connection was made, so the hub has not seen the request. */
 export class Unreachable extends Outage {}
 
-/** For `catch`, where a thing need not exist. */
+/** A `catch` handler that swallows a 404, for things that need not exist. */
 export function ignoreAbsence(error: unknown): undefined {
   if (!(error instanceof HubError) || error.problem.status !== 404) throw error;
 }
@@ -36,12 +36,14 @@ interface Call {
   readonly headers?: Record<string, string>;
 }
 
+/** A template tag that builds a URL's path, and encodes each name or id in it. */
 export function route(strings: TemplateStringsArray, ...parts: (string | number)[]): string {
   if (parts.some((part) => /^\.{0,2}$/.test(String(part))))
     throw usageError('A name or id must have more to it than dots.');
   return String.raw({ raw: strings }, ...parts.map(encodeURIComponent));
 }
 
+/** The client of a hub's REST API. `send` returns the response, and `ask` returns its JSON. */
 export class HubClient {
   readonly #url: string;
   readonly #authorization: Record<string, string>;
@@ -73,7 +75,7 @@ export class HubClient {
     return (await this.reaching((await this.send(method, path, call)).json())) as Answer;
   }
 
-  /** All pages of a collection. */
+  /** Fetches all pages of a collection. */
   async listAll<Entry>(path: string, parameters?: URLSearchParams): Promise<Entry[]> {
     const entries: Entry[] = [];
     for (const query = new URLSearchParams(parameters); ;) {
@@ -84,7 +86,7 @@ export class HubClient {
     }
   }
 
-  /** Turns a failure of the connection into an Outage. */
+  /** Awaits a transfer, and turns a failure of the connection into an Outage. */
   async reaching<Result>(transfer: Promise<Result>): Promise<Result> {
     try {
       return await transfer;
@@ -97,7 +99,7 @@ export class HubClient {
   }
 }
 
-/** Tries again through an outage. `attempt` must be safe to repeat, and calls `onProgress` whenever it gets somewhere. */
+/** Retries through an outage. `attempt` must be safe to repeat. It calls `onProgress` to say that an outage is over. */
 export async function persisting<Result>(attempt: (onProgress: () => void) => Promise<Result>): Promise<Result> {
   let outage: { sinceMs: number; backOff: BackOff } | undefined;
   for (;;) {

@@ -11,7 +11,7 @@ export interface PlanFile {
   readonly path: string;
   readonly text: string;
   readonly blueprint: Blueprint;
-  /** Those of the given values that it has a placeholder for. */
+  /** The given values for which the plan has a placeholder. */
   readonly values: ReadonlyMap<string, string>;
 }
 
@@ -21,7 +21,7 @@ export function readPlanFile(path: string, given: ReadonlyMap<string, string>): 
   return { path, text, blueprint, values: new Map([...given].filter(([key]) => keys.has(key))) };
 }
 
-/** A fault in the plan is shown with the file's name. One for which the network has no room stays a HubError. */
+/** Installs a plan. A fault in it is shown with the file's name, but a lack of capacity stays a HubRefusal. */
 export async function installPlan(
   hub: HubClient,
   { path, text, values }: PlanFile,

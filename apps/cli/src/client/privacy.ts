@@ -5,13 +5,13 @@ export interface PrivacyOptions extends Privacy {
   readonly public?: boolean;
 }
 
-/** Naming readers makes a thing private. */
+/** The privacy that the options ask for. Naming readers makes a thing private. */
 export function privacyOf(options: PrivacyOptions): Privacy {
   const { readers } = options;
   return { private: options.public ? false : readers ? true : options.private, readers };
 }
 
-/** As a route takes it whose body is a file. */
+/** The privacy as query parameters, for the routes whose body is a file. */
 export function privacyParameters(options: PrivacyOptions): Record<string, string> {
   const given = Object.entries(privacyOf(options)).filter(([, value]) => value !== undefined);
   return Object.fromEntries(given.map(([name, value]) => [name, String(value)]));
@@ -26,7 +26,7 @@ export function reportHiddenViews({ hiddenViews }: HiddenViews): void {
     say(`These views of it are now private too: ${hiddenViews.join(', ')}. "stream set" opens one again.`);
 }
 
-/** `subject` starts the sentence. */
+/** Says who may read something. `subject` is the start of the sentence, such as "The stream". */
 export function reportAudience(subject: string, answer: Privacy & HiddenViews): void {
   say(`${subject} is open to ${audienceOf(answer)}.`);
   reportHiddenViews(answer);

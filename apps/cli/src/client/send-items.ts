@@ -5,21 +5,22 @@ import { contentTypeOf, MEGABYTE, type Document, type Part } from '#formats';
 import { persisting, route, type HubClient } from './hub-client.js';
 
 const REQUESTS_PER_SECOND = 10;
-/** A request is a transaction, which costs as much as a megabyte of items. */
+/** The size of a bulk request. Each request is a transaction, which costs as much as a megabyte of items. */
 const BULK_MAX = { bytes: 8 * MEGABYTE, documents: 100 };
 
+/** The documents that are sent in one request. */
 type Upload = (Document & { readonly count: number })[];
 type OnAccepted = (count: number) => void;
 
 interface Pace {
-  /** Items a second. */
+  /** The rate in items a second. Without it, items are sent as fast as possible. */
   readonly rate?: number;
-  /** Stops the sending between two requests. */
+  /** This signal stops the sending between two requests. */
   readonly signal?: AbortSignal;
   readonly onAccepted?: OnAccepted;
 }
 
-/** The request has a key that makes it safe to repeat. */
+/** Sends one request, with an idempotency key that makes it safe to repeat. */
 async function post(hub: HubClient, stream: string, upload: Upload, onAccepted: OnAccepted | undefined): Promise<void> {
   const headers = {
     'content-type': contentTypeOf(upload[0].options),
@@ -43,7 +44,7 @@ export async function sendItems(
     for (const document of part.documents({ itemsMax: rate && Math.ceil(rate / REQUESTS_PER_SECOND) })) {
       if (dueMs > Date.now()) await pause(dueMs - Date.now(), signal);
       if (signal?.aborted) return;
-      // After a pause, it doesn't rush to make up for more than a second.
+      // After a delay, the sender catches up on one second at most.
       if (rate) dueMs = Math.max(dueMs, Date.now() - 1000) + (1000 * document.count) / rate;
       await post(hub, stream, [document], onAccepted);
     }
@@ -64,13 +65,13 @@ async function* uploadsOf(parts: AsyncIterable<Part>): AsyncGenerator<Upload> {
       upload.push(document);
       size += document.bytes.length;
     }
-    // Files are read without a pause, in which the request before could go on.
+    // Reading files blocks the event loop, so yield to let the previous request go on.
     await setImmediate();
   }
   if (upload.length > 0) yield upload;
 }
 
-/** For items that are all at hand: large requests, in order, each prepared while the one before is on its way. */
+/** Sends items that are all at hand, in order and in large requests. Each is prepared while the last is under way. */
 export async function sendInBulk(
   hub: HubClient,
   stream: string,
@@ -81,7 +82,7 @@ export async function sendInBulk(
   try {
     for await (const upload of uploadsOf(parts)) {
       await sending;
-      // Its failure is met when it is next awaited.
+      // A failure of this request is thrown when `sending` is next awaited.
       (sending = post(hub, stream, upload, onAccepted)).catch(() => undefined);
     }
   } finally {

@@ -12,13 +12,13 @@ export interface RetentionOptions {
   readonly retentionBytes?: number;
 }
 
-/** Undefined if neither option is given. */
+/** The retention that the options ask for, or undefined if neither option is given. */
 export function retentionOf(options: RetentionOptions): Partial<Retention> | undefined {
   const { retentionSeconds: seconds, retentionBytes: bytes } = options;
   return seconds === undefined && bytes === undefined ? undefined : { seconds, bytes };
 }
 
-/** Sends a query, and shows a fault in it at its place. */
+/** Sends a query. If the hub finds a fault in it, the error shows the faulty line. */
 export async function postQuery<Answer>(
   hub: HubClient,
   path: string,
@@ -37,11 +37,11 @@ export async function postQuery<Answer>(
   }
 }
 
-/** Its key makes the request safe to repeat, so a lost answer makes no second subscription. */
+/** Subscribes with an idempotency key, so that a retry after a lost answer makes no second subscription. */
 export function postSubscription(hub: HubClient, query: QueryText, more: object): Promise<SubscriptionAnswer> {
   const headers = { 'idempotency-key': randomUUID() };
   const post = (): Promise<SubscriptionAnswer> => postQuery(hub, '/v1/subscriptions', query, more, 'POST', headers);
-  // A hub that refuses the very first connection is not running, or is elsewhere.
+  // A refusal of the very first connection is not retried, since the hub is not running or is elsewhere.
   return post().catch((error: unknown) => {
     if (!(error instanceof Outage) || error instanceof Unreachable) throw error;
     return persisting(post);
@@ -53,7 +53,7 @@ export function followResults(
   hub: HubClient,
   id: string,
   position: number,
-  /** Whole packets among them lack their fields, which a writer reads for itself. */
+  /** Results that are whole packets come without decoded fields, since a writer decodes those itself. */
   onResults: (results: Batch) => Promise<void>,
 ): Promise<Progress> {
   return persisting(async (onProgress) => {

@@ -4,7 +4,7 @@ import type { ClientKafka } from '@nestjs/microservices';
 type Send = ClientKafka['producer']['send'];
 type Sending = Parameters<Send>[0];
 
-/** Well below what a broker takes in one batch. A larger message goes alone. */
+/** The limit is well below what a broker takes in one batch. A larger message is sent alone. */
 const BATCH_BYTES_MAX = 256 * 1024;
 
 interface OpenBatch {
@@ -13,7 +13,7 @@ interface OpenBatch {
   bytes: number;
 }
 
-/** Messages for one topic that are sent in one turn of the event loop share a request, and keep their order. */
+/** Wraps `send`, so that a topic's messages from one turn of the event loop share a request and keep their order. */
 export function batchSends(send: Send): Send {
   const open = new Map<string, OpenBatch>();
   const openBatch = (sending: Sending): OpenBatch => {

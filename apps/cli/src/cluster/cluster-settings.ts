@@ -64,7 +64,7 @@ function readBrokers(name: string): string[] {
   return brokers;
 }
 
-/** A peer's own brokers, if it has any. */
+/** Reads the site of a peer that has brokers of its own. */
 export function readSite(): string | undefined {
   return optional('PEER_KAFKA') && readBrokers('PEER_KAFKA').sort().join();
 }

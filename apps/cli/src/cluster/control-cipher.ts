@@ -3,9 +3,9 @@ import { BoundedCache } from '#common';
 import { WrongKey, type SecretKey } from '#control';
 
 const CURVE = 'prime256v1';
-/** Nest's Kafka transport leaves a message as it is if its first byte is zero. */
+/** Every message starts with a zero byte, which makes Nest's Kafka transport leave it unparsed. */
 const BINARY = Buffer.of(0);
-/** That byte, and the sender's public key. */
+/** A message's header is that zero byte and the sender's public key. */
 const HEADER_BYTES = 1 + 65;
 const SENDERS_MAX = 1000;
 
@@ -26,7 +26,7 @@ export class ControlCipher {
   readonly #pair = createECDH(CURVE);
   readonly #publicKey = this.#pair.generateKeys();
   readonly #requestKey: SecretKey;
-  /** By the other process's public key. Working them out takes far longer than a message does. */
+  /** The keys for each other process, by its public key. Deriving them takes far longer than a message does. */
   readonly #channels = new BoundedCache<ChannelKeys>(SENDERS_MAX);
 
   constructor(private readonly key: SecretKey) {

@@ -4,7 +4,7 @@ import { DEFAULT_HOST } from '../defaults.js';
 import type { Lifecycle } from '../roles/lifecycle.js';
 import { explainListenFailure } from '../roles/role-settings.js';
 
-/** For roles without a port of their own: answers every request on loopback with 200 if `check` passes, else 503. */
+/** Serves health checks on loopback for a role without a port of its own: 200 if `check` passes, and otherwise 503. */
 export async function serveHealth(
   port: number | undefined,
   check: () => Promise<void>,

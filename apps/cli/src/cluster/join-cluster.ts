@@ -9,10 +9,10 @@ import type { Lifecycle } from '../roles/lifecycle.js';
 import { ControlCipher } from './control-cipher.js';
 
 const CONTROL_TOPICS = [REQUEST_PATTERN, `${REQUEST_PATTERN}.reply`, NUDGE_PATTERN, WORK_PATTERN];
-/** Long enough for a broker that starts together with the role. */
+/** A role waits long enough for a broker that starts at the same time. */
 const START_POLLING = { everyMs: 200, timeoutMs: 60_000 };
 
-/** What every role needs of Kafka. Once this has returned, the role outlasts any outage. */
+/** Connects a role to Kafka, for the log and the control messages. From then on, the role outlasts any outage. */
 export async function joinCluster(
   settings: KafkaSettings,
   key: SecretKey,
@@ -42,7 +42,7 @@ export async function joinCluster(
   return { log, transport, createServer: () => new nest.KafkaServer(settings, new ControlCipher(key), logger) };
 }
 
-/** Waits for ever, unless the optimizer turns out to have another key. A role can do nothing right without its word. */
+/** Throws once the optimizer turns out to have another key, since a role can't work without it. It never resolves. */
 export async function failOnWrongKey({ failures }: KafkaClient): Promise<never> {
   await firstValueFrom(failures.pipe(filter((error) => error instanceof WrongKey)));
   throw new CommandError(

@@ -9,7 +9,7 @@ import { CommandError } from '../exit.js';
 const LAST_WORDS = '-- PostgreSQL database dump complete';
 const TAIL_BYTES = 1024;
 
-/** psql takes a dump that is cut off in the middle of a table for a whole one. */
+/** Checks the dump's last lines, since psql accepts a dump that is cut off in the middle of a table. */
 async function requireWholeDump(path: string): Promise<void> {
   const { size } = await stat(path);
   const tail = await text(createReadStream(path, { start: Math.max(0, size - TAIL_BYTES) }));
@@ -22,7 +22,7 @@ async function requireWholeDump(path: string): Promise<void> {
 /** Replaces the schema with the one in the dump, or changes nothing. */
 export async function loadDump(path: string, databaseUrl: string, schema: string): Promise<void> {
   await requireWholeDump(path);
-  // Other users of the machine can read a command's arguments.
+  // The password goes into the environment, since other users of the machine can read a command's arguments.
   const url = new URL(databaseUrl);
   const env = { ...process.env, ...(url.password && { PGPASSWORD: decodeURIComponent(url.password) }) };
   url.password = '';
@@ -32,7 +32,7 @@ export async function loadDump(path: string, databaseUrl: string, schema: string
     ...['--dbname', url.href],
     ...['--command', `SET client_min_messages = warning; DROP SCHEMA IF EXISTS ${name} CASCADE`],
     ...['--file', path],
-    // The dump of another cluster fails here, which undoes all.
+    // This statement fails for the dump of another cluster, which undoes the whole transaction.
     ...['--command', `SELECT FROM ${name}.migrations`],
   ];
   try {

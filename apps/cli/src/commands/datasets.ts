@@ -36,7 +36,7 @@ export async function upload(kind: DatasetKind, name: string, path: string, opti
   const info = await new HubClient(options)
     .ask<UploadAnswer>('PUT', route`/v1/${kind}s/${name}` + `?${query.toString()}`, call)
     .catch((error: unknown) => {
-      // A fault in the file is no wrong usage.
+      // A fault in the file is a failure, and must not get the exit status of wrong usage.
       throw error instanceof HubError ? new CommandError(error.message) : error;
     });
   info.warnings?.forEach(warn);

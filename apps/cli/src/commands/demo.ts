@@ -19,9 +19,9 @@ import { shellWord } from '../terminal/shell-word.js';
 const SCENARIO = 'examples/scenarios/vela.xml';
 const QUERY = 'examples/vela/vela.xq';
 const LABEL_WIDTH = 17;
-/** A person needs time to look around, and a script wants the report. */
+/** The number of photons. A person at a terminal needs time to look around, whereas a script wants the report soon. */
 const COUNTS = { watched: 300_000, scripted: 3000 };
-/** Room for one whole copy of the stream but not for two, so that the monitor shows what sharing spares the links. */
+/** A link can carry one copy of the stream but not two, so that the monitor shows what sharing saves. */
 const BANDWIDTH = { factor: 1.5, stream: 'photons' };
 
 interface DemoOptions {
@@ -30,7 +30,7 @@ interface DemoOptions {
   readonly rate: number;
 }
 
-/** Shows a query's first results and then the tenth, the hundredth and so on, so that the address stays in sight. */
+/** Prints a query's first three results, the tenth, the hundredth and so on, so that the address stays on screen. */
 function show(stem: string, layout: ResultLayout): ResultTaker {
   const writer = createWriter('xml', layout, { isLive: true });
   let position = 0;

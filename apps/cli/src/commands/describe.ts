@@ -40,7 +40,7 @@ function render({ items, itemPaths, paths }: Description): string {
     : heading + tabulate([['PATH', 'TYPE', 'UNIT', ...ifUcds('UCD'), 'PRESENT', 'SAMPLES'], ...rows]);
 }
 
-/** A file if there is one of that name, or if no stream could have it. */
+/** Describes a file if one has that name or no stream could have it, and otherwise a stream. */
 export async function describe(target: string, options: ClientOptions): Promise<void> {
   const isFile = existsSync(target) || /^-$|[/\\[]/.test(target);
   await print(render(await (isFile ? describeFiles(target) : describeStream(target, options))));

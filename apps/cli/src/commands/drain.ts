@@ -6,7 +6,7 @@ import { say } from '../terminal/report.js';
 
 const POLLING = { everyMs: 200, timeoutMs: 60_000 };
 
-/** Returns once the peer's pipelines run elsewhere, when it can be stopped without a pause in any results. */
+/** Returns once the peer's pipelines run elsewhere, so that stopping the peer delays no results. */
 export async function drain(peer: string, options: ClientOptions): Promise<void> {
   const hub = new HubClient(options);
   const pipelines = async (method: string, path: string): Promise<NetworkAnswer['pipelines']> =>

@@ -23,7 +23,7 @@ interface WhyOptions extends QueryOptions {
   readonly partition?: number;
 }
 
-/** Shows a fault at its place, be that in the query or in --where. */
+/** Posts a request about a query. If the query or --where has a fault, the error shows the faulty line. */
 async function ask<Answer>(
   route: string,
   path: string | undefined,

@@ -61,7 +61,7 @@ function linesOf({ stream, plan, peers, sharedWith, route: chosen }: Explanation
   return [...plan, '', place, sharing, ...routeLines(chosen, isRunning)];
 }
 
-/** Without a hub, it shows the plan alone. */
+/** Asks the hub to explain a query. If no hub answers, it compiles the query here and shows only the plan. */
 async function explainQuery(path: string | undefined, options: ExplainOptions): Promise<string[]> {
   const { expression = [], peer, strategy, prefer, url } = options;
   const query = readOneQuery(path, expression);

@@ -19,10 +19,10 @@ import { requireKeys, WRONG_METASTORE_KEY } from '../roles/secret-keys.js';
 /** Version 0.1.0 sent requests unencrypted through these topics, so the leader deletes them with their secrets. */
 const UNENCRYPTED_TOPICS = ['requests', 'requests.reply'];
 const RETRY_MS = 1000;
-/** Postgres's classes of errors for a wrong login, a missing database, and missing rights or features. */
+/** The classes of Postgres's error codes for a wrong login, a missing database, and missing rights or features. */
 const MISCONFIGURED = /^(?:28|3D|42)/;
 
-/** Stands by until it has the lock, leads until it loses it, and stands by again. */
+/** Runs an optimizer, which stands by until it has the leader's lock, leads until it loses it, and stands by again. */
 export function optimizer(options: Partial<OptimizerOptions> & { readonly healthPort?: number }): Promise<void> {
   return runUntilStopped(async (lifecycle) => {
     const kafka = readKafkaSettings();

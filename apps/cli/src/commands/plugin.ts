@@ -81,7 +81,7 @@ export async function list(options: ClientOptions): Promise<void> {
   await print(tabulate([['plugin', 'hash', 'publisher', 'subscriptions', 'exports', 'open to'], ...rows]));
 }
 
-/** A folder that merely has a plugin's name doesn't hide the hub's plugin. */
+/** Whether the argument is a local path. A folder that only shares a plugin's name doesn't hide the hub's plugin. */
 function isPath(which: string): boolean {
   if (/^\.|^[^@].*[/\\]|^\/|\.tgz$/.test(which)) return true;
   return existsSync(join(which, 'package.json')) || statSync(which, { throwIfNoEntry: false })?.isFile() === true;

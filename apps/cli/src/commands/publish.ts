@@ -19,15 +19,15 @@ interface PublishOptions extends ClientOptions {
   readonly late?: StreamRequest['late'];
 }
 
-/** No file is set aside: a fault in one must keep all from being published. */
+/** How files are read for publishing. No file is set aside, since a fault in one must keep all from being published. */
 const READING = { wanted: NOTHING, isAllOrNothing: true };
 
-/** Those that the stream has already, if there is such a stream. Fails at once if there is no hub. */
+/** Fetches the stream's settings, which are empty if there is no such stream. Fails at once if there is no hub. */
 async function storedSettings(hub: HubClient, name: string): Promise<StreamRequest> {
   return (await hub.ask<StreamRequest>('GET', route`/v1/streams/${name}`).catch(ignoreAbsence)) ?? {};
 }
 
-/** A typed stream's items are converted here, where its sentinels would otherwise be values of the wrong type. */
+/** Adds a typed stream's sentinels for missing values to a file's options, or they would count as ill-typed values. */
 function withSentinels(file: InputFile, { missing = [] }: StreamRequest): InputFile {
   return { ...file, options: { ...file.options, missing: [...missing, ...(file.options.missing ?? [])] } };
 }

@@ -26,7 +26,7 @@ function explained(error: unknown): unknown {
     : error;
 }
 
-/** It holds the leader's lock throughout, so an optimizer that starts meanwhile stands by. */
+/** Restores the metastore. It holds the leader's lock throughout, so an optimizer that starts meanwhile stands by. */
 export async function restore(dump: string | undefined): Promise<void> {
   const kafka = readKafkaSettings();
   const url = readDatabaseUrl();

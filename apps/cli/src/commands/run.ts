@@ -38,10 +38,10 @@ function checkOutputs(jobs: readonly Job[], inputs: readonly InputFile[], option
   ]);
 }
 
-/** Stops the planning of a query that asks for a plugin before they have been loaded. */
+/** Interrupts the planning of a query that calls a plugin while the plugins are not loaded yet. */
 class PluginsNeeded extends Error {}
 
-/** The sandbox takes longer to load than many a query to run, so it is only loaded if one asks for a plugin. */
+/** Plans the jobs. The sandbox takes longer to load than many queries take to run, so it is loaded only on demand. */
 async function planWithPlugins(
   sources: readonly QueryText[],
   inputs: Inputs,
@@ -60,7 +60,7 @@ async function planWithPlugins(
   return { jobs: planJobs(sources, inputs, options, library), host };
 }
 
-/** The jobs in groups that have no stream in common, in the order of the streams. */
+/** Splits the jobs into groups that have no stream in common, in the order of the streams. */
 function groupByStreams(jobs: readonly Job[], streams: readonly Stream[]): Job[][] {
   const left = new Set(jobs);
   const groups = streams.map((first) => {

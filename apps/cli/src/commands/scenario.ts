@@ -51,7 +51,7 @@ async function readWithPlugins(path: string, options: ScenarioOptions): Promise<
   return { ...readScenario(path, new Map(options.set), options.plan, library), plugins };
 }
 
-/** `outputs` are the files that `work` writes into the folder. On Ctrl-C the streams end, and `work` goes on. */
+/** Runs `work` on a hub. `outputs` are the files that it writes to --out. Ctrl-C ends the streams, but not `work`. */
 function withHub(
   scenario: ScenarioWithPlugins,
   options: ScenarioOptions,

@@ -42,7 +42,7 @@ interface AddOptions extends ClientOptions, OnceOptions, PrivacyOptions, Readonl
   readonly read?: Named<string>;
 }
 
-/** A secret is no option's value, since other users of the machine could see that. */
+/** Reads the password from a file or the environment, since other users of the machine could see an option's value. */
 function passwordOf({ passwordFile }: AddOptions): string | undefined {
   return passwordFile === undefined
     ? process.env.STARGLOBE_SOURCE_PASSWORD || undefined
@@ -61,7 +61,7 @@ function loginOf(options: AddOptions): object | undefined {
 function requestOf(options: AddOptions): object {
   const { postgres, table, query, follow, pollSeconds, end, folder, pattern, settleSeconds, stream, peer } = options;
   const { preset, broker: brokers, topic: topics, from, tls, registry } = options;
-  // The hub refuses by name what the type doesn't have.
+  // Options that don't fit the source's type are sent too, so that the hub refuses them by name.
   const common = {
     ...{ table, query, follow, pollSeconds, end, pattern, settleSeconds, stream, peer },
     ca: options.ca && readText(options.ca),
@@ -76,7 +76,7 @@ function requestOf(options: AddOptions): object {
   return { type: 'kafka', preset: preset?.toLowerCase(), brokers, topics, from, tls, registry, login, ...common };
 }
 
-/** Waits for the first word from its peer, so that a wrong password shows at once. */
+/** Adds a source, and waits for its peer's first report, so that a wrong password shows at once. */
 export async function add(name: string, options: AddOptions): Promise<void> {
   const hub = new HubClient(options);
   const path = route`/v1/sources/${name}`;

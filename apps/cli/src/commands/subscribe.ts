@@ -48,7 +48,7 @@ async function open(
   return subscription;
 }
 
-/** Says each warning once, although its counts keep growing. */
+/** Polls the subscription's warnings, and prints each once, although its counts grow. Returns a function to stop. */
 function watchWarnings(hub: HubClient, id: string): () => void {
   const said = new Set<string>();
   const check = async (): Promise<void> => {
@@ -93,7 +93,7 @@ export async function subscribe(path: string | undefined, options: SubscribeOpti
   }
   const { id, layout, query } = subscription;
   const { format = defaultFormatOf(query) } = options;
-  // Types that are chosen for all results can't be outgrown, which is worth a short wait.
+  // Finite results are awaited before a typed format is written, so that its column types fit all of them.
   const isLive = !(isTyped(format) && (await areResultsFinite(hub, subscription)));
   const writer = createWriter(format, layout, { isLive, warn, before: options.after });
   let position = options.after;

@@ -15,7 +15,7 @@ export function seededRandom(seed: number): () => number {
   return () => (seed = (seed * 48271) % 0x7fffffff) / 0x7fffffff;
 }
 
-/** Made-up X-ray photons, a line of XML each. About 40% are from Vela, and a quarter of those from RX J0852.0-4622. */
+/** Makes up X-ray photons, a line of XML each. About 40% are from Vela, and a quarter of those from RX J0852.0-4622. */
 function* generatePhotons(count: number, seed = 1): Generator<string> {
   const random = seededRandom(seed);
   const within = ([low, high]: readonly [number, number]): number => low + random() * (high - low);
@@ -30,7 +30,7 @@ function* generatePhotons(count: number, seed = 1): Generator<string> {
   }
 }
 
-/** The photons as one XML document, in pieces. */
+/** The photons as one XML document, in chunks. */
 export function* photonDocument(count: number, seed?: number): Generator<Buffer> {
   let text = '<photons>\n';
   for (const photon of generatePhotons(count, seed)) {

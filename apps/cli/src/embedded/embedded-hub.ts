@@ -23,11 +23,11 @@ import { lockFolder } from './folder-lock.js';
 export interface HubOptions extends GatewayOptions, Partial<OptimizerOptions>, PeerOptions {
   readonly data: string;
   readonly peers: readonly string[];
-  /** Its data need not outlast the process, so nothing is flushed to disk. */
+  /** Whether the hub's data may be lost with the process, in which case nothing is flushed to disk. */
   readonly isTemporary?: boolean;
 }
 
-/** The gateway, the optimizer and the peers in one process, over LMDB and PGlite. Returns its address. */
+/** Starts the gateway, the optimizer and the peers in one process, over LMDB and PGlite. Returns the hub's address. */
 export async function startEmbeddedHub(options: HubOptions, lifecycle: Lifecycle): Promise<string> {
   const logger = createLogger('hub', 'warn');
   const onError = (err: unknown): void => logger.error({ err }, 'upkeep failed');
@@ -38,7 +38,7 @@ export async function startEmbeddedHub(options: HubOptions, lifecycle: Lifecycle
   const pglite = lifecycle.own(
     new PgliteThread(options.isTemporary ? undefined : join(options.data, 'catalogue'), onError),
   );
-  // These take about as long to load as Postgres takes to start, so they are loaded meanwhile.
+  // These modules take about as long to load as Postgres takes to start, so they are loaded meanwhile.
   const { startGateway } = await import('../../../gateway/src/index.js');
   const { startOptimizer } = await import('../../../optimizer/src/index.js');
   const { PipelineThreads, startPeer } = await import('../../../peer-node/src/index.js');
@@ -64,7 +64,7 @@ export function temporaryFolder(lifecycle: Lifecycle): string {
   return folder;
 }
 
-/** A hub on loopback whose data go when it stops. */
+/** Starts a hub on loopback whose data are deleted when it stops. */
 export function startTemporaryHub(
   peers: readonly string[],
   port: number,

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { tryLock } from 'fs-native-extensions';
 import { CommandError } from '../exit.js';
 
-/** The system drops the lock with the process, however that ends. Returns a function that releases it. */
+/** Locks a data folder, and returns a function that unlocks it. The system unlocks it too, however the process ends. */
 export function lockFolder(folder: string): () => void {
   mkdirSync(folder, { recursive: true });
   const descriptor = openSync(join(folder, 'lock'), 'a+');

@@ -12,7 +12,7 @@ import { givenKeys, KEY_CHANGE_ADVICE, readKeyFile } from '../roles/secret-keys.
 
 const ONLY_ITS_USER = 0o600;
 
-/** The file is whole and on disk before anything is encrypted under it. */
+/** Creates a key file, which is complete and on disk before anything is encrypted under its key. */
 async function createKeyFile(path: string): Promise<void> {
   const draft = `${path}.new`;
   rmSync(draft, { force: true });
@@ -22,7 +22,7 @@ async function createKeyFile(path: string): Promise<void> {
   await folder.sync().finally(() => folder.close());
 }
 
-/** Encrypts under the operator's key or, without one, under a key in the data folder. */
+/** Has the metastore's secrets encrypted under the operator's key or, without one, under a key in the data folder. */
 async function unlock(database: DataSource, data: string, logger: Logger): Promise<void> {
   const given = givenKeys();
   const path = join(data, 'secret.key');
@@ -44,7 +44,7 @@ async function unlock(database: DataSource, data: string, logger: Logger): Promi
   }
 }
 
-/** The catalogue of a data folder. A temporary one is in memory, so it needs no key. */
+/** Opens the metastore of a data folder. A temporary hub's is in memory, so it needs no key. */
 export async function openMetastore(
   pglite: PgliteThread,
   { data, isTemporary }: { readonly data: string; readonly isTemporary?: boolean },

@@ -1,6 +1,6 @@
 import type { ExportSpec, FieldSpec } from '#plan';
 
-/** With it, `ext:` means this plugin whatever the others export. `label` is NAME or NAME@VERSION. */
+/** The declaration that binds `ext:` to one plugin, whatever the others export. `label` is NAME or NAME@VERSION. */
 export function namespaceDeclaration(label: string): string {
   return `declare namespace ext = "plugin:${label}";`;
 }
@@ -12,7 +12,7 @@ function sampleOf({ type, min = -Infinity, max = Infinity }: FieldSpec): string 
   return String(Math.min(Math.max(1, min), max));
 }
 
-/** A query that calls an export with all that it needs. It holds only names and numbers, and none of the author's prose. */
+/** Builds a query that calls an export. It has only names and numbers, and none of the plugin author's prose. */
 export function exampleQuery(label: string, { name, kind, streams, parameters }: ExportSpec): string {
   const constants = parameters
     .filter((own) => own.default === undefined)

@@ -15,7 +15,7 @@ import { CommandError, usageError } from '../exit.js';
 import { say } from '../terminal/report.js';
 import { sandboxSettings, type SandboxOptions } from './sandbox-settings.js';
 
-/** Checks the plugin in a folder or a package, as a hub would. */
+/** Reads the plugin in a folder or a package, and checks it as a hub would. */
 export async function readPlugin(path: string, options: SandboxOptions): Promise<Plugin> {
   if (/\.(?:[cm]?[jt]s|json)$/.test(path) && statSync(path).isFile())
     throw usageError(`${path}: give the plugin's folder, which has its package.json, or its package.`);
@@ -38,7 +38,7 @@ export async function readPlugins(paths: readonly string[], options: SandboxOpti
   return plugins;
 }
 
-/** Plugins without a hub: the given ones, and then those that come with StarGlobe. Their log lines go to `log`. */
+/** Runs plugins without a hub: the given ones, and those that come with StarGlobe. Their log lines go to `log`. */
 export class LocalPlugins {
   readonly library: PluginLibrary;
   readonly host: PluginHost;

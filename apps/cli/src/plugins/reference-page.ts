@@ -4,7 +4,7 @@ import { exampleQuery } from './example-query.js';
 
 const KINDS = { function: 'A function', aggregate: 'An aggregate', operator: 'A stream operator' };
 
-/** An author's words on one line, where neither Markdown, HTML nor a terminal takes them for more than text. */
+/** Escapes an author's words onto one line, so that neither Markdown, HTML nor a terminal interprets them. */
 function text(words: string): string {
   return printable(words.trim().replace(/\s+/g, ' '))
     .replace(/\p{Bidi_Control}/gu, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`)
@@ -72,7 +72,7 @@ function section(label: string, spec: ExportSpec): string[] {
   ];
 }
 
-/** What a plugin declares, as Markdown. */
+/** Renders what a plugin declares as Markdown. */
 export function referencePage(manifest: Manifest): string {
   const label = labelOf(manifest);
   const blocks = [

@@ -5,7 +5,7 @@ import { usageError } from '../exit.js';
 import { PACKAGE_ROOT } from '../package-files.js';
 
 const TEMPLATE = { folder: 'examples/plugin-template', files: ['src/index.ts', 'test/wavelength.json'] };
-/** The name in the template, and of a plugin whose folder's name has no Latin letter or digit. */
+/** The plugin's name in the template. A folder whose name has no Latin letter or digit gets it too. */
 const DEFAULT_NAME = 'my-plugin';
 const NAME_CHARACTERS_MAX = 128;
 const SDK_TYPES = 'starglobe-sdk.d.ts';

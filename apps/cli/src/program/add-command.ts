@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
 import { DEFAULT_HOST, DEFAULT_PORT } from '../defaults.js';
 
-/** Without the words before a subcommand's name. */
+/** Example command lines of a group, without the words before the subcommand's name. */
 type Examples = string | readonly string[];
 type Action = (...given: unknown[]) => Promise<void>;
 type AddSubcommand = (signature: string, summary: string, examples: Examples, options?: readonly Option[]) => Command;
@@ -39,7 +39,7 @@ export function clientOptions(): Option[] {
   ];
 }
 
-/** A command that only has subcommands. Returns what adds one. */
+/** Adds a command that only has subcommands, and returns a function that adds one of those. */
 export function addGroup(program: Command, name: string, summary: string, examples: Examples): AddSubcommand {
   const inFull = (own: Examples): string[] => [own].flat().map((example) => `starglobe ${name} ${example}`);
   const group = addCommand(program, name, summary, inFull(examples), []);
@@ -47,7 +47,7 @@ export function addGroup(program: Command, name: string, summary: string, exampl
     addCommand(group, signature, ownSummary, inFull(ownExamples), options);
 }
 
-/** A group whose subcommands all talk to a hub. */
+/** Adds a group whose subcommands all talk to a hub, and so have the options --url and --token. */
 export function addClientGroup(program: Command, name: string, summary: string, examples: Examples): AddSubcommand {
   const add = addGroup(program, name, summary, examples);
   return (signature, ownSummary, ownExamples, options = []) =>

@@ -17,7 +17,7 @@ function healthPortOption(): Option {
   return new Option('--health-port <n>', 'answer health checks on this port of loopback').argParser(whole(1, 65_535));
 }
 
-/** The roles of a cluster, which docs/operating.md explains. */
+/** Adds the commands that run the roles of a cluster, which docs/operating.md explains. */
 export function addClusterCommands(program: Command): void {
   addCommand(
     program,

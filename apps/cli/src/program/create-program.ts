@@ -14,7 +14,7 @@ import { addScenarioCommands } from './scenario-commands.js';
 import { addSourceCommands } from './source-commands.js';
 import { addSubscriptionCommands } from './subscription-commands.js';
 
-/** Each command loads its code when it is run, so that `run` starts without the hub's. */
+/** Declares all commands and their options. The code that runs them is in ../commands. */
 export function createProgram(): Command {
   const program = new Command('starglobe')
     .description('A stream hub for astronomers.')

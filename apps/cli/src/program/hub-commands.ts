@@ -5,7 +5,7 @@ import { addCommand, lazy } from './add-command.js';
 import { rateOption } from './query-options.js';
 import { folderOption, gatewayOptions, optimizerOptions, portOption, sandboxOptions } from './server-options.js';
 
-/** The commands that start a hub in one process. */
+/** Adds the commands that start a hub in one process. */
 export function addHubCommands(program: Command): void {
   addCommand(
     program,

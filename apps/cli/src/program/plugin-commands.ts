@@ -7,7 +7,7 @@ const NEW = 'new my-plugin';
 const TEST = 'test my-plugin';
 const PUBLISH = 'publish my-plugin';
 
-/** A test always runs in the sandbox, and on one worker. */
+/** The sandbox's options for `plugin test`. A test always runs in the sandbox and on one worker, so it has only two. */
 function limitOptions(): Option[] {
   return sandboxOptions().filter(({ long }) => long === '--plugin-seconds' || long === '--plugin-megabytes');
 }

@@ -1,7 +1,7 @@
 import { Option } from 'commander';
 import { commaList } from '../option-values.js';
 
-/** `what` names the thing, as "it" or "its stream". */
+/** The options that make something private. `what` names it in the help, as "it" or "its stream". */
 export function privateOptions(what = 'it'): Option[] {
   return [
     new Option('--private', `hide ${what} from all but its owner, its readers and admins`),
@@ -9,7 +9,7 @@ export function privateOptions(what = 'it'): Option[] {
   ];
 }
 
-/** For a command that can also open something again. */
+/** The options of a command that can also make something public again. */
 export function privacyOptions(): Option[] {
   return [...privateOptions(), new Option('--public', 'open it to all').conflicts(['private', 'readers'])];
 }

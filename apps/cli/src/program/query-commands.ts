@@ -14,7 +14,7 @@ import {
 } from './query-options.js';
 import { sandboxOptions } from './server-options.js';
 
-/** The commands of researchers and publishers. */
+/** Adds the everyday commands of researchers and publishers. */
 export function addQueryCommands(program: Command): void {
   addCommand(
     program,

@@ -3,7 +3,7 @@ import { OUTPUT_FORMATS } from '#formats';
 import { JOIN_ITEMS_MAX, PREFERENCES, STRATEGIES } from '#plan';
 import { named, positive, repeatable, whole } from '../option-values.js';
 
-/* What the commands that run queries, plans and scenarios have in common. */
+/* The options that the commands for queries, plans and scenarios share. */
 
 export function expressionOption(): Option {
   return new Option('-e, --expression <text>', "a query's text, instead of a file").argParser(repeatable(String));

@@ -2,7 +2,7 @@ import { Option } from 'commander';
 import { CONNECTIONS_MAX, DEFAULT_HOST, DEFAULT_PORT, OPTIMIZER_DEFAULTS } from '../defaults.js';
 import { commaList, folder, folderAddress, hashes, repeatable, whole } from '../option-values.js';
 
-/* The settings of a hub's roles, which each command that starts one has. */
+/* The options of a hub's roles, which are shared by all commands that start a role. */
 
 export function portOption(): Option {
   return new Option('--port <n>', 'the port to listen on; 0 picks a free one')
@@ -81,7 +81,7 @@ export function optimizerOptions(): Option[] {
   ];
 }
 
-/** Without them, the sandbox's own defaults hold. */
+/** These options have no defaults here, since the sandbox has its own. */
 export function sandboxOptions(): Option[] {
   return [
     new Option('--plugin-seconds <n>', 'how long a plugin may take for one item (default: 10)')

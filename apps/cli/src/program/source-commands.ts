@@ -6,7 +6,7 @@ import { privateOptions } from './privacy-options.js';
 
 const GCN = 'add gcn --preset gcn --user CLIENT_ID --topic gcn.notices.swift.bat.guano';
 
-/** Options that only one type of source has. */
+/** Groups the options of one type of source under a heading, and makes them conflict with the other types. */
 function only(heading: string, others: string[], options: Option[]): Option[] {
   return options.map((option) => option.conflicts(others).helpGroup(heading));
 }

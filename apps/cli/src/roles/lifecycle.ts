@@ -1,7 +1,10 @@
 import { collectGarbageAtRest, tuneGarbageCollection } from '#threads';
 
 const STOP_MS_MAX = 15_000;
-/** A role that streams data collects often anyway. The optimizer only keeps much, so it is held closer to that. */
+/**
+ * How far the heap may grow between collections. A role that streams data collects often anyway. The optimizer mostly
+ * holds data, so its heap is kept closer to what it holds.
+ */
 export const HEAP_GROWTH_PERCENT = { streaming: 100, optimizer: 55 };
 
 /** What a long-running command has started, to be stopped in reverse order. */
@@ -17,7 +20,7 @@ export class Lifecycle {
     return part;
   }
 
-  /** Goes on past a part that fails to stop: nothing depends on a tidy end, since a crash must be survived anyway. */
+  /** Stops all parts, even if one fails to stop. Nothing depends on a tidy end, since a crash must be survived too. */
   async stop(): Promise<void> {
     for (let stop; (stop = this.#stops.pop());)
       await Promise.resolve()
@@ -41,7 +44,7 @@ export async function runUntilStopped(
   try {
     await Promise.race([work(lifecycle), signalled]);
   } finally {
-    // An exit would wait for the log's writer thread, which may be waiting for this one.
+    // A slow stop ends in SIGKILL, since an exit would wait for the log's writer thread, which may wait for this one.
     setTimeout(() => process.kill(process.pid, 'SIGKILL'), STOP_MS_MAX).unref();
     await lifecycle.stop();
   }

@@ -3,7 +3,7 @@ import { usageError } from '../exit.js';
 
 const BACKLOG_BYTES_MAX = 2 ** 20;
 
-/** JSON lines on standard error. */
+/** Creates a logger that writes JSON lines to standard error. */
 export function createLogger(role: string, defaultLevel: Level): Logger {
   const level = process.env.STARGLOBE_LOG_LEVEL || defaultLevel;
   if (!Object.hasOwn(levels.values, level))
@@ -17,7 +17,7 @@ export function createLogger(role: string, defaultLevel: Level): Logger {
       timestamp: stdTimeFunctions.isoTime,
       formatters: { level: (label) => ({ level: label }) },
     },
-    // Standard error may be a file on a full disk.
+    // Failed writes are ignored, since standard error may be a file on a full disk.
     destination({ dest: 2, sync: true, maxLength: BACKLOG_BYTES_MAX }).on('error', () => {}),
   );
 }

@@ -81,7 +81,7 @@ export function explainListenFailure(error: NodeJS.ErrnoException & { address?: 
   );
 }
 
-/** Tries the port too, so that one in use is refused before the slow parts start. */
+/** Checks the gateway's options. It tries the port too, so that one in use is refused before the slow parts start. */
 export async function gatewaySettings(
   { host, port, token, maxConnections = CONNECTIONS_MAX, allowCodebase = [], schemas, ...options }: GatewayOptions,
   logger: Logger,

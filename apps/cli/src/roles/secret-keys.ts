@@ -7,7 +7,7 @@ const FORM = '64 hexadecimal digits, as "openssl rand -hex 32" prints them';
 export const KEY_CHANGE_ADVICE = 'To change the key, give the present one as STARGLOBE_OLD_SECRET_KEY.';
 export const WRONG_METASTORE_KEY = `The catalogue's secrets are encrypted under another key than STARGLOBE_SECRET_KEY. ${KEY_CHANGE_ADVICE}`;
 
-/** `origin` names the variable or file for a refusal, which never repeats the text. */
+/** Parses a key. A refusal names the variable or file in `origin`, and never repeats the text. */
 function parseKey(text: string, origin: string): SecretKey {
   const key = SecretKey.parse(text);
   if (!key) throw usageError(`${origin} must hold ${FORM}.`);
@@ -24,7 +24,7 @@ export function readKeyFile(path: string): SecretKey {
   return parseKey(text, `The key file ${path}`);
 }
 
-/** The key in the variable `name`, or in the file that `name`_FILE names. */
+/** Reads the key in the variable `name`, or in the file that the variable `name`_FILE names. */
 function readKey(name: string): SecretKey | undefined {
   const text = process.env[name];
   const path = process.env[`${name}_FILE`];
@@ -37,7 +37,7 @@ export function givenKeys(): Partial<SecretKeys> {
   return { current: readKey('STARGLOBE_SECRET_KEY'), old: readKey('STARGLOBE_OLD_SECRET_KEY') };
 }
 
-/** A cluster's roles can't make a key of their own, since all need the same. */
+/** Reads the keys of a cluster's role, which can't generate its own, since all roles need the same key. */
 export function requireKeys(): SecretKeys {
   const { current, old } = givenKeys();
   if (!current) throw usageError(`STARGLOBE_SECRET_KEY must be set to the same key for all roles: ${FORM}.`);

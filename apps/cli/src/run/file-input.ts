@@ -9,7 +9,7 @@ import type { Stream } from './streams.js';
 /** A query costs a little for each batch that it has a match in, so many queries get larger batches. */
 const MANY_QUERIES = { count: 100, pageBytes: 2 ** 20 };
 
-/** A stream's files as the input of these jobs. */
+/** Makes a stream's files the input of these jobs. */
 export function fileInput(stream: Stream, jobs: readonly Job[]): BoundedInput {
   const { name, files, schema } = stream;
   const isPiped = files.some(isPipe);
@@ -23,7 +23,7 @@ export function fileInput(stream: Stream, jobs: readonly Job[]): BoundedInput {
     isPiped,
     read(wanted) {
       const parts = readFiles(files, name, { schema, pageBytes, wanted, dropsPackets });
-      // A generator here would keep each part alive while the next is parsed.
+      // This is no generator, since a generator would keep each part alive while the next is parsed.
       return {
         async next(): Promise<IteratorResult<Part, void>> {
           const next = await parts.next();

@@ -30,25 +30,26 @@ export interface JobOptions extends StreamOptions {
   readonly out?: string;
 }
 
+/** One compiled query of `starglobe run`, with its inputs and its output. */
 export interface Job {
   readonly source: QueryText;
-  /** One for each of the plan's scans. */
+  /** The streams that the query reads, one for each scan in its plan. */
   readonly streams: readonly Stream[];
   readonly query: Query;
   readonly format: OutputFormat;
-  /** Undefined for standard output. */
+  /** The file for the results, or undefined for standard output. */
   readonly outputPath?: string;
 }
 
 /** What the queries are compiled against. */
 export interface Inputs {
-  /** For each source, its statements if it is SQL. */
+  /** For each query text, its statements if it is SQL. */
   readonly scripts: readonly (readonly Statement[] | undefined)[];
   readonly streams: readonly Stream[];
   readonly tables: readonly Table[];
 }
 
-/** A script's SELECTs, and the views and rules that nothing after them reads, each with its file's stem. */
+/** Compiles a script's outputs, each with its file's stem: the SELECTs, and the views and rules that nothing reads. */
 function compileScript(
   stem: string,
   statements: readonly Statement[],
@@ -95,7 +96,7 @@ function jobOf(
   return { source, streams: scanned, query: withJoinItems(timed, joinItems), format, outputPath };
 }
 
-/** A CREATE STREAM in any of the sources holds for all. */
+/** Finds the streams and tables that the queries can read. A CREATE STREAM in any query text holds for all. */
 export async function resolveInputs(sources: readonly QueryText[], options: JobOptions): Promise<Inputs> {
   const scripts = sources.map((source) =>
     isSql(source.text) ? blaming(source, () => parseStatements(source.text)) : undefined,

@@ -3,12 +3,12 @@ import { ByteWriter } from '#batch';
 
 const HELD_BYTES_MAX = 32 * 1024;
 
-/** It is open only while it is written, and small results wait for more, so that thousands of files cost little. */
+/** A file of results. It is open only during a write, and small writes are buffered, so thousands cost little. */
 export class OutputFile {
   readonly #held = new ByteWriter(1024);
   #flag = 'w';
 
-  /** A live one holds nothing back. */
+  /** If `isLive` is set, nothing is buffered. */
   constructor(
     private readonly path: string,
     private readonly isLive: boolean,
@@ -29,7 +29,7 @@ export class OutputFile {
     try {
       writeFileSync(this.path, bytes, { flag: this.#flag });
     } catch (error) {
-      // Only a failure to open names the file.
+      // Node names the file only in a failure to open it, so the path is added for the others.
       throw Object.assign(error as Error, { path: this.path });
     }
     this.#flag = 'a';

@@ -4,7 +4,7 @@ import type { SpillStore } from '#operators';
 
 const MEMORY_BYTES_MAX = 2 * MEGABYTE;
 
-/** Where the windows of a pass wait for the end of the input: the first in memory, and the rest in a temporary file. */
+/** Keeps windows until the input ends: the first megabytes in memory, and the rest in a temporary file. */
 export class SpillFile implements SpillStore {
   #memoryBytes = 0;
   #fileBytes = 0;
@@ -24,7 +24,7 @@ export class SpillFile implements SpillStore {
     this.#file = undefined;
   }
 
-  /** Returns where the bytes start. */
+  /** Appends bytes to the file, and returns the position at which they start. */
   #append(bytes: Buffer): number {
     try {
       this.#file ??= openNameless();
@@ -38,7 +38,7 @@ export class SpillFile implements SpillStore {
     return this.#fileBytes - bytes.length;
   }
 
-  /** It is made here because a closure in `put` would keep the bytes alive. */
+  /** Makes the function that reads bytes back. A closure made in `put` would keep the bytes alive. */
   #readerOf(position: number, length: number): () => Buffer {
     return () => {
       const bytes = Buffer.allocUnsafe(length);

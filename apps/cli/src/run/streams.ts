@@ -23,7 +23,7 @@ export interface Stream {
   readonly settings: NonNullable<Table['settings']>;
 }
 
-/** A CREATE STREAM, and the file that has it. */
+/** A CREATE STREAM statement, and the query text that has it. */
 export type Declaration = readonly [Statement & { readonly kind: 'create-stream' }, QueryText];
 
 export function noSuchStream(name: string, known: readonly string[]): string {
@@ -48,7 +48,7 @@ function declarationsByStream(
   return byStream;
 }
 
-/** Options win over a CREATE STREAM. */
+/** Combines the options and the CREATE STREAM statements into streams. Where they differ, the options win. */
 export function resolveStreams(
   { stream, schema = [], time = [], lateness = [], late = [] }: StreamOptions,
   declarations: readonly Declaration[],
@@ -81,7 +81,7 @@ export function resolveStreams(
   });
 }
 
-/** What the first items have. A pipe can be read only once, so it stays unknown. */
+/** Finds the fields of the first items. A pipe can be read only once, so its fields stay unknown. */
 async function peekAt(name: string, files: readonly InputFile[]): Promise<readonly Field[]> {
   if (files.some(isPipe)) return [];
   for await (const { batch, schema, fields = [] } of readFiles(files, name, { wanted: NOTHING })) {
@@ -93,7 +93,7 @@ async function peekAt(name: string, files: readonly InputFile[]): Promise<readon
   return [];
 }
 
-/** The columns of the tables that a SQL `text` names tell how a name is spelt, and which table has it. */
+/** Builds the tables for SQL. Those that `text` names get their columns, by which its names are resolved. */
 export async function tablesFor(
   text: string,
   streams: readonly Stream[],

@@ -5,7 +5,7 @@ import type { XmlElement } from '#planxml';
 
 /* The markup of a scenario's file: which elements it has, and how they give numbers, names and paths. */
 
-/** What an element may hold. Some of it only made sense for Globus, and is passed over. */
+/** The children that each element may have. Some only made sense for Globus, and are accepted but ignored. */
 const CHILDREN: Record<string, readonly string[] | undefined> = {
   scenario: [
     'statistix',
@@ -54,7 +54,7 @@ export function limitIn(element: XmlElement, attribute: string): number | undefi
   return limit === 0 ? element.fail(`${attribute} must be above 0.`) : limit;
 }
 
-/** Elements by the attribute that names them. */
+/** Maps elements by the attribute that names them, and checks that the names are valid and distinct. */
 export function named(elements: readonly XmlElement[], attribute: string): Map<string, XmlElement> {
   const byName = new Map<string, XmlElement>();
   for (const element of elements) {
@@ -76,7 +76,7 @@ export function reference(
   return known.has(name) ? name : element.fail(`there is no ${what} "${name}".${suggest(name, known.keys())}`);
 }
 
-/** Each stream or query with its element and its mapping to a peer. */
+/** Lists each stream or query by its name, with its element and the <mapping> that gives it a peer. */
 export function mapped(
   elements: readonly XmlElement[],
   id: string,
@@ -93,12 +93,12 @@ export function mapped(
   ]);
 }
 
-/** Relative paths start at the scenario's file. */
+/** Resolves a path in an element. A relative path starts at the folder of the scenario's file. */
 export function pathIn(text: string, element: XmlElement): string {
   return resolve(dirname(element.place.source), element.filled(text));
 }
 
-/** Blames the element for a file that isn't there. */
+/** Opens a file, and reports a missing one as a fault of the element that names it. */
 export function opening<Opened>(path: string, element: XmlElement, open: (path: string) => Opened): Opened {
   try {
     return open(path);

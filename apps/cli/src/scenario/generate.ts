@@ -10,7 +10,7 @@ function below(count: number, random: Random): number {
   return Math.floor(random() * count);
 }
 
-/** Each peer links to earlier ones, so the graph is connected for any number of peers. */
+/** Generates a topology's edges. Each peer links to earlier ones, so the graph is connected for any number of peers. */
 export function generateEdges(kind: TopologyKind, peers: number, random: Random): Edge[] {
   const width = Math.ceil(Math.sqrt(peers));
   const neighbours: Record<TopologyKind, (peer: number) => number[]> = {
@@ -26,7 +26,7 @@ export function generateEdges(kind: TopologyKind, peers: number, random: Random)
   ).flat();
 }
 
-/** A query on the made-up photons: a box on the sky or a cut on the energy, returned as it is or averaged. */
+/** Generates a query on the made-up photons: a box on the sky or an energy cut, returned as it is or averaged. */
 export function generateQuery(random: Random): string {
   const pick = <Choice>(...choices: Choice[]): Choice => choices[below(choices.length, random)];
   const isNearVela = random() < 0.5;
@@ -41,7 +41,7 @@ export function generateQuery(random: Random): string {
   return `for $p in ${photons}\nreturn <photon>{$p/coord/cel/ra} {$p/coord/cel/dec} {$p/en}${pick('', ' {$p/det-time}')}</photon>`;
 }
 
-/** A scenario whose stream is the file photons.xml beside it. */
+/** Generates a scenario whose stream is the file photons.xml beside it. */
 export function generateScenario(kind: TopologyKind, peers: number, queries: number, seed: number): string {
   const random = seededRandom(seed);
   const each = (count: number, line: (index: number) => string): string =>

@@ -23,7 +23,7 @@ const PIPELINE_POLLING = { everyMs: 50, timeoutMs: 120_000 };
 
 type PipelineInfo = NetworkAnswer['pipelines'][number];
 
-/** Takes one query's results. */
+/** Receives one query's results. */
 export interface ResultTaker {
   take(results: Batch): Promise<void>;
   close?(): Promise<void>;
@@ -31,9 +31,9 @@ export interface ResultTaker {
 
 export interface PlayOptions extends StageOptions {
   readonly strategy: Strategy;
-  /** Seconds after which the streams end. */
+  /** The seconds after which the streams end. */
   readonly duration?: number;
-  /** Ends the streams early. */
+  /** This signal ends the streams early. */
   readonly stop: AbortSignal;
   readonly takerFor?: (id: string, layout: ResultLayout) => Promise<ResultTaker> | ResultTaker;
 }
@@ -65,7 +65,7 @@ function reportEnd(what: string, { warnings, failure, rejected }: Progress): voi
   if (rejected > 0) process.exitCode = EXIT.rejected;
 }
 
-/** One playing of a scenario on a hub. */
+/** One run of a scenario on a hub that has been set up for it. */
 class ScenarioRun {
   readonly #queries: QueryOutcome[] = [];
   readonly #snapshots: Outcome['snapshots'][number][] = [];
@@ -133,7 +133,7 @@ class ScenarioRun {
     });
   }
 
-  /** `subscribe` gives a subscription for each name. */
+  /** Times a registration, and follows its results. `subscribe` must give one subscription for each name. */
   async #install(names: readonly string[], subscribe: () => Promise<SubscriptionAnswer[]>): Promise<void> {
     const startMs = performance.now();
     const answer = await subscribe().catch((error: unknown) => {
@@ -160,7 +160,7 @@ class ScenarioRun {
     reportEnd(`query ${outcome.id}`, last);
   }
 
-  /** What a plan's inner operators have left out is missing from its results too. */
+  /** Reports the warnings and failures of the plans' inner operators, since what they drop is missing downstream. */
   async #reportInner(): Promise<void> {
     for (const { id, subscription } of this.#inner)
       await this.hub
@@ -175,7 +175,7 @@ class ScenarioRun {
     await endStream(this.hub, stream.name);
   }
 
-  /** A failure ends the waits, and is thrown when the work is awaited. */
+  /** Tracks background work. Its failure ends all pauses at once, and is thrown when the work is awaited. */
   #track(work: Promise<void>): void {
     work.catch(() => this.#over.abort());
     this.#running.push(work);
@@ -185,7 +185,7 @@ class ScenarioRun {
     while (await this.#pause(LOAD_SAMPLE_MS)) await this.#takeSnapshot().catch(() => undefined);
   }
 
-  /** Returns false if the playing ended first. */
+  /** Waits for a time. Returns false if the run ended first. */
   #pause(ms: number): Promise<boolean> {
     return pause(ms, AbortSignal.any([this.options.stop, this.#over.signal]));
   }

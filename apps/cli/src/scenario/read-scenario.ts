@@ -23,14 +23,14 @@ export interface ScenarioStream {
   readonly dtd?: string;
   readonly dtdPath?: string;
   readonly files: readonly InputFile[];
-  /** Items a second; undefined for no pauses. */
+  /** The rate in items a second, or undefined if the stream is played without pauses. */
   readonly rate?: number;
   readonly isCyclic: boolean;
 }
 
 export interface ScenarioQuery extends QueryText {
   readonly peer: string;
-  /** How long after the query before it is registered. */
+  /** How long after the previous query this one is registered. */
   readonly delaySeconds: number;
 }
 
@@ -40,7 +40,7 @@ export interface Scenario {
   readonly streams: readonly ScenarioStream[];
   readonly queries: readonly ScenarioQuery[];
   readonly plans: readonly PlanFile[];
-  /** All the files that it is made of. */
+  /** The paths of all files that the scenario is made of. */
   readonly paths: readonly string[];
 }
 
@@ -92,7 +92,7 @@ function readQuery(
 ): QueryText {
   const file = element.attributes.has('filename') ? pathIn(element.require('filename'), element) : undefined;
   if (file && element.text.trim() !== '') element.fail('a <query> has either a filename or a text.');
-  // With the lines before it, an error's place is one in the scenario's file.
+  // An inline query is padded with empty lines, so that an error's line number is that in the scenario's file.
   const query = {
     stem,
     origin: file ?? element.place.source,

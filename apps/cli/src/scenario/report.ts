@@ -79,7 +79,7 @@ export function renderComparison(reports: ReadonlyMap<Strategy, Report>): string
   ]);
 }
 
-/** A row for each link and peer in each interval. Peers' names have no character that CSV or a spreadsheet treats specially. */
+/** One CSV row for each link and peer in each interval. Peers' names have no characters that would need escaping. */
 export function loadCsv(outcomes: ReadonlyMap<Strategy, Outcome>): string {
   const rows = [...outcomes].flatMap(([strategy, { snapshots }]) =>
     snapshots.slice(1).flatMap(({ seconds, network }, i) => {

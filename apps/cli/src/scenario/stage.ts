@@ -11,7 +11,7 @@ import type { Scenario, ScenarioStream } from './read-scenario.js';
 
 /** The sample is spread over this much of a file's start. */
 const SAMPLED_BYTES = 16 * MEGABYTE;
-/** What a stream without pauses is planned for. */
+/** The rate, in items a second, that the planner assumes for a stream without pauses. */
 const UNPACED_RATE = 10_000;
 
 export interface StageOptions {
@@ -19,7 +19,7 @@ export interface StageOptions {
   readonly once?: boolean;
 }
 
-/** Tells the hub what the stream will bring. Returns the bytes a second that it takes when forwarded whole. */
+/** Sends the hub a sample and the rate of a stream. Returns the bytes a second that forwarding it whole takes. */
 async function sendStatistics(
   hub: HubClient,
   { name, files, dtd, rate = UNPACED_RATE }: ScenarioStream,
@@ -33,7 +33,7 @@ async function sendStatistics(
     const [sample] = part.documents({
       rows: Array.from({ length: count }, (_, i) => Math.floor((i * part.batch.length) / count)),
     });
-    // Played once, the items come in large requests, and their rate says nothing.
+    // With --once, the items come in large requests, and their rate means nothing.
     const pace = once ? `&batch=${Math.ceil((CHUNK_BYTES * sample.count) / sample.bytes.length)}&live=false` : '';
     const call = { body: sample.bytes, headers: { 'content-type': contentTypeOf(sample.options) } };
     const path = route`/v1/streams/${name}/statistics?rate=${rate}` + pace;

@@ -1,11 +1,11 @@
-/** Places in the head of a batch of Kafka's messages, which `records` follows. */
+/** The byte positions of the fields in the header of a Kafka record batch. The messages start at `records`. */
 export const BATCH_AT = {
   length: 8,
-  /** The length counts from here. */
+  /** The batch's `length` counts the bytes from this field on. */
   leaderEpoch: 12,
   magic: 16,
   checksum: 17,
-  /** The checksum covers all from here on. */
+  /** The checksum covers the bytes from this field on. */
   attributes: 21,
   lastDelta: 23,
   firstTime: 27,

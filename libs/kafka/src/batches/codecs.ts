@@ -1,11 +1,11 @@
 import { CompressionError, loadExpander, requireExpandable, type Codec, type Expand } from '#common';
 
-/** Java's clients cut snappy data into blocks, after this and two version numbers. librdkafka writes one bare block. */
+/** Java's clients write this, two version numbers, and then snappy blocks. librdkafka writes one bare block. */
 const XERIAL_OPENING = Buffer.from('\x82SNAPPY\0', 'latin1');
 const XERIAL_HEAD_BYTES = 16;
 const LENGTH_BYTES = 4;
 
-/** By their numbers in a batch's attributes. */
+/** The codecs, by their numbers in a batch's attributes. */
 const CODECS: Partial<Record<number, Codec>> = { 1: 'gzip', 2: 'snappy', 3: 'lz4', 4: 'zstandard' };
 const expanders = new Map<Codec, Expand>();
 
@@ -23,7 +23,7 @@ function expandSnappy(bytes: Buffer, expand: Expand): Buffer {
   return Buffer.concat(blocks);
 }
 
-/** Throws a CompressionError. The hub itself compresses nothing. */
+/** Decompresses a batch's messages, or throws a CompressionError. Only other people's batches are compressed. */
 export async function expandRecords(number: number, bytes: Buffer): Promise<Buffer> {
   const codec = CODECS[number];
   if (!codec) throw new CompressionError(`has the unknown codec ${number}`);

@@ -3,20 +3,20 @@ import { ATTRIBUTES, BATCH_AT } from './batch-layout.js';
 import { expandRecords } from './codecs.js';
 
 const COMMIT_MARKER = 1;
-/** How often a damaged batch is fetched before it is given up. Damage that happened on the way is gone the next time. */
+/** How often a damaged batch is fetched before it is given up. Damage in transit is gone at the next fetch. */
 export const DAMAGED_FETCHES_MAX = 3;
 
 /** A batch whose bytes have changed since it was written, on the broker's disk or on the way from there. */
 export class DamagedBatch extends Error {}
 
-/** Reads the numbers and fields of messages. */
+/** Reads the variable-length integers, and the fields with a length in front, that make up a message. */
 class FieldReader {
   constructor(
     readonly bytes: Buffer,
     public at: number,
   ) {}
 
-  /** In groups of seven bits, with the sign in the lowest. */
+  /** Reads a zigzag varint, which has seven bits in each byte and the sign in the lowest bit. */
   integer(): number {
     let bits = 0;
     for (let shift = 0; shift < 32 && this.at < this.bytes.length; shift += 7) {
@@ -27,7 +27,7 @@ class FieldReader {
     throw new RangeError('a number in a message has no end');
   }
 
-  /** Returns its length, which is negative for none. */
+  /** Skips a field and returns its length, which is negative for a null field. */
   skipField(): number {
     const length = this.integer();
     if (length > 0) this.at += length;
@@ -40,21 +40,24 @@ class FieldReader {
   }
 }
 
-/** It stays in its batch's bytes, and makes Buffers only when asked. kafkajs spends a promise and several objects on each. */
+/**
+ * A view of one message in its batch's bytes. It makes Buffers only on demand, whereas kafkajs spends a promise and
+ * several objects on each message.
+ */
 export class Message {
   readonly bytes: Buffer;
   readonly offset: number;
-  /** Where the value is in the bytes. */
+  /** The value lies in `bytes` from `start` up to `end`. */
   readonly start: number;
   readonly end: number;
   readonly #keyAt: number;
 
-  /** Moves the reader past it. */
+  /** Parses the message at the reader's position, and moves the reader past it. */
   constructor(reader: FieldReader, firstOffset: number) {
     const length = reader.integer();
     const next = reader.at + length;
     this.bytes = reader.bytes;
-    // The attributes and the time.
+    // Skip the attributes and the timestamp.
     reader.at++;
     while (this.bytes[reader.at++] >= 0x80);
     this.offset = firstOffset + reader.integer();
@@ -88,18 +91,18 @@ export class Message {
 }
 
 export interface MessageBatch {
-  /** The offset after it. Compaction may have left it without messages. */
+  /** The offset after the batch. It holds even if compaction has removed the batch's messages. */
   readonly end: number;
-  /** The time of its latest message. */
+  /** The timestamp of the batch's latest message. */
   readonly storedMs: number;
-  /** Absent outside a transaction. */
+  /** The id of the producer, if the batch is part of a transaction. */
   readonly producer?: string;
-  /** Set on the marker that ends the producer's transaction. */
+  /** How the producer's transaction ended, if the batch is the marker that ends it. */
   readonly outcome?: 'commit' | 'abort';
   readonly messages: readonly Message[];
 }
 
-/** The whole batches; a fetch may end in the middle of one. */
+/** Splits fetched bytes into batches. A fetch may end in the middle of a batch, which is left out. */
 export function splitBatches(bytes: Buffer): Buffer[] {
   const batches: Buffer[] = [];
   for (let at = 0; at + BATCH_AT.leaderEpoch <= bytes.length;) {

@@ -1,11 +1,11 @@
 import { crc32c } from '@node-rs/crc32';
 import { ATTRIBUTES, BATCH_AT, BATCH_MAGIC } from './batch-layout.js';
 
-/** Room for a message's attributes, time and five numbers; and for a header's two numbers. */
+/** The most bytes that a message's attributes, timestamp and five varints take, and a header's two varints. */
 const MESSAGE_OVERHEAD_BYTES = 27;
 const HEADER_OVERHEAD_BYTES = 10;
 
-/** A value of this size is sent from where it is. */
+/** A value of this size or more is not copied into the batch, but is sent from its own Buffer. */
 const UNCOPIED_BYTES = 16 * 1024;
 
 export interface Content {
@@ -19,7 +19,7 @@ interface Author {
   readonly producerEpoch: number;
 }
 
-/** What a message takes in a batch at most. */
+/** An upper bound on the bytes that a message takes in a batch. */
 export function sizeBound({ key = '', value, headers }: Content): number {
   let size = MESSAGE_OVERHEAD_BYTES + 3 * key.length + (value?.length ?? 0);
   for (const name in headers) size += HEADER_OVERHEAD_BYTES + 3 * (name.length + headers[name].length);
@@ -34,7 +34,7 @@ function integerSize(value: number): number {
   return Math.ceil((32 - Math.clz32(zigzag(value) | 1)) / 7);
 }
 
-/** -1 stands for none. */
+/** The length that Kafka writes for a field, which is -1 for a null field. */
 function lengthOf(field: string | Buffer | null | undefined): number {
   return typeof field === 'string' ? Buffer.byteLength(field) : (field?.length ?? -1);
 }
@@ -46,7 +46,7 @@ function fieldSize(field: string | Buffer | null | undefined): number {
 
 class MessageWriter {
   at: number = BATCH_AT.records;
-  /** The values that are not copied, each with the place in the bytes where it belongs. */
+  /** The values that are not copied, each with the position in `bytes` where it belongs. */
   readonly insertions: { readonly at: number; readonly value: Buffer }[] = [];
 
   constructor(private readonly bytes: Buffer) {}
@@ -59,7 +59,7 @@ class MessageWriter {
       size += fieldSize(name) + fieldSize(headers[name]);
     }
     this.#integer(size + integerSize(count));
-    // It has no attributes, and the batch's time.
+    // The message has no attributes, and its timestamp is the batch's.
     this.#integer(0);
     this.#integer(0);
     this.#integer(delta);
@@ -96,7 +96,7 @@ function uncopiedBytesOf({ value }: Content): number {
   return value && value.length >= UNCOPIED_BYTES ? value.length : 0;
 }
 
-/** An uncompressed batch of a transaction, in buffers. `size` is the sum of the messages' bounds. */
+/** Encodes an uncompressed, transactional batch as Buffers to send in order. `size` sums the messages' `sizeBound`. */
 export function encodeBatch(
   { messages, size }: { messages: readonly Content[]; size: number },
   author: Author,

@@ -2,32 +2,32 @@ import type { OnReadOpts } from 'node:net';
 import { allocateBulk } from '#threads';
 
 const LENGTH_BYTES = 4;
-/** Several times what a fetch asks for, and above the largest message that is read. */
+/** The limit is several times what a fetch asks for, and above the largest message that is read. */
 const ANSWER_BYTES_MAX = 512 * 2 ** 20;
 const SMALL_READ_BYTES = 16 * 1024;
 
 interface Listener {
   onBytes(): void;
-  /** The frame starts with its length. */
+  /** Receives one whole answer, which starts with its four bytes of length. */
   onFrame(frame: Buffer): void;
   onFault(reason: string): void;
 }
 
-/** Cuts what a socket brings into Kafka's answers. The socket reads a large one right into its place, with no copy. */
+/** Splits a socket's bytes into Kafka's answers. A large answer is read straight into its own Buffer, with no copy. */
 export class AnswerFrames implements OnReadOpts {
   readonly #length = Buffer.alloc(LENGTH_BYTES);
   readonly #smallRead = Buffer.allocUnsafe(SMALL_READ_BYTES);
-  /** What is being filled: the next answer's length, and then that answer. */
+  /** The Buffer that is being filled: first the next answer's length, and then that answer. */
   #target: Buffer = this.#length;
   #filled = 0;
 
   constructor(private readonly listener: Listener) {}
 
-  /** Where the socket is to put what it reads next. */
+  /** Gives the socket the Buffer for its next read. */
   readonly buffer = (): Buffer =>
     this.#target.length - this.#filled > SMALL_READ_BYTES ? this.#target.subarray(this.#filled) : this.#smallRead;
 
-  /** Returns whether to read on. */
+  /** Takes what the socket has read, and returns whether the socket should go on reading. */
   readonly callback = (count: number, buffer: Uint8Array): boolean => {
     this.listener.onBytes();
     if (buffer !== this.#smallRead) return this.#advance(count);

@@ -5,28 +5,29 @@ import RequestQueue from 'kafkajs/src/network/requestQueue';
 
 export interface KafkaSettings extends Pick<KafkaConfig, 'ssl' | 'sasl'> {
   readonly brokers: readonly string[];
-  /** Starts the names of all topics, groups and transactional ids. */
+  /** The cluster's name, which is the prefix of all its topics, groups and transactional ids. */
   readonly cluster: string;
-  /** Without it, topics get the brokers' default. */
+  /** The replication factor of new topics. The brokers' default applies if it is absent. */
   readonly replicationFactor?: number;
-  /** Gives the addresses at which a broker's host may be reached, or throws. */
+  /** Resolves a broker's host to the addresses that may be connected to. It throws if the host is not allowed. */
   readonly locate?: (host: string) => Promise<LookupFunction>;
 }
 
-// kafkajs rearms this timer forever, with no delay, so that an idle connection wakes about a thousand times a second.
+// This patches kafkajs, which rearms the timer with no delay, so that an idle connection wakes 1,000 times a second.
 const { scheduleCheckPendingRequests } = RequestQueue.prototype;
 RequestQueue.prototype.scheduleCheckPendingRequests = function () {
   if (this.pending.length > 0) scheduleCheckPendingRequests.call(this);
 };
 
-// A consumer that is stopped while the list of brokers changes starts new fetchers, which then loop without ever yielding.
+// This patches kafkajs too. A consumer that is stopped while the list of brokers changes starts new fetchers, which
+// then loop without ever yielding.
 const { fetch } = Runner.prototype;
 Runner.prototype.fetch = function (nodeId) {
   if (!this.running) void this.fetchManager.stop();
   return fetch.call(this, nodeId);
 };
 
-/** Callers keep their own deadlines; kafkajs's would cost each connection ten wake-ups a second. */
+/** kafkajs's request timeouts are off, since they wake each connection ten times a second. Callers have their own. */
 export function kafkaClientConfig({ brokers, ssl, sasl, cluster }: KafkaSettings): KafkaConfig & { brokers: string[] } {
   return {
     brokers: [...brokers],

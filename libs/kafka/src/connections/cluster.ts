@@ -4,12 +4,13 @@ import { groupBy } from '../partitions.js';
 import type { KafkaSettings } from './client-config.js';
 import { ConnectionLost, Connections } from './connections.js';
 
+/** How long a request is retried before Kafka counts as unavailable. */
 const PATIENCE_MS = 4000;
 const BACK_OFF = { firstMs: 2, mostMs: 250 };
-/** A new topic takes a moment to reach every broker. */
+/** How long a request for an unknown topic is retried. A new topic takes a moment to reach every broker. */
 const UNKNOWN_TOPIC_PATIENCE_MS = 1000;
 const CACHED_TOPICS_MAX = 200_000;
-/** kafkajs doesn't count these as passing. */
+/** These errors go away on a retry, although kafkajs doesn't mark them as retriable. */
 const PASSING = ['CONCURRENT_TRANSACTIONS', 'OPERATION_NOT_ATTEMPTED', 'REPLICA_NOT_AVAILABLE'];
 
 interface KafkaFailure extends Error {
@@ -34,10 +35,11 @@ export function isPassing(error: unknown): boolean {
 }
 
 /**
- * Finds the broker for each request, and repeats requests through passing faults. It stands in for kafkajs's own
- * cluster object, which one deleted topic or one lost seed broker can wedge for good.
+ * Finds the broker for each request, and retries requests after retriable errors. It replaces kafkajs's own cluster
+ * object, which one deleted topic or one lost seed broker can block for good.
  */
 export class Cluster {
+  /** The connections for all requests that a broker answers at once. */
   readonly shared: Connections;
   readonly #addresses: string[];
   readonly #leaders = new Map<string, string[]>();
@@ -47,7 +49,7 @@ export class Cluster {
     this.#addresses = [...settings.brokers];
   }
 
-  /** `attempt` must be safe to repeat. After a fault, the leaders of `topics` are looked up again. */
+  /** Retries `attempt`, which must be safe to repeat. After an error, the leaders of `topics` are looked up again. */
   async retrying<Result>(topics: readonly string[], attempt: () => Promise<Result>): Promise<Result> {
     const startMs = performance.now();
     for (const backOff = new BackOff(BACK_OFF); ; await backOff.wait()) {
@@ -65,7 +67,7 @@ export class Cluster {
     }
   }
 
-  /** Stays with a broker until it fails. */
+  /** Sends a request once, to the broker that was used last. If that broker fails, the next call uses another. */
   async anyBroker<Answer>(send: (broker: Broker) => Promise<Answer>, connections = this.shared): Promise<Answer> {
     const [address] = this.#addresses;
     try {
@@ -82,7 +84,7 @@ export class Cluster {
     return this.retrying(topics, () => this.anyBroker(send, through));
   }
 
-  /** More brokers to turn to when the first ones are gone. */
+  /** Adds brokers that `anyBroker` can turn to when the seed brokers are gone. */
   addBrokers(addresses: Iterable<string>): void {
     for (const address of addresses) if (!this.#addresses.includes(address)) this.#addresses.push(address);
   }

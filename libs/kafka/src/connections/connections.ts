@@ -10,10 +10,10 @@ import { kafkaClientConfig, type KafkaSettings } from './client-config.js';
 export const REQUEST_TIMEOUT_MS = 10_000;
 const KEEP_ALIVE_MS = 60_000;
 
-/** The connection broke or fell silent, so the request may or may not have had its effect. */
+/** The connection broke or fell silent, so the request may or may not have taken effect. */
 export class ConnectionLost extends Error {}
 
-/** One connection to one broker. It is never reopened. */
+/** One connection to one broker. Once it is broken, it is replaced and never reopened. */
 class Link {
   isBroken = false;
   readonly #broker: Broker;
@@ -84,7 +84,7 @@ class Link {
     });
   }
 
-  /** A certificate that isn't trusted won't be on the next try either. */
+  /** Closes the connection and fails its requests. They are retriable, unless a certificate was not trusted. */
   break(reason: string, code = ''): void {
     this.isBroken = true;
     for (const fail of this.#waiting)
@@ -96,7 +96,7 @@ class Link {
   }
 }
 
-/** A connection to each broker. A broker serves a connection's requests in turn, so users that may wait long have their own. */
+/** One connection to each broker. A broker answers a connection's requests in order, so slow callers need their own. */
 export class Connections {
   readonly #links = new Map<string, Link>();
   #isClosed = false;

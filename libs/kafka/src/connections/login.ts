@@ -4,16 +4,16 @@ import type { SASLOptions } from 'kafkajs';
 export const MECHANISMS = ['plain', 'scram-sha-256', 'scram-sha-512', 'oauthbearer'] as const;
 const OAUTH_ERRORS = ['invalid_request', 'invalid_client', 'invalid_grant', 'invalid_scope', 'unauthorized_client'];
 const TOKEN_TIMEOUT_MS = 5000;
-/** kafkajs logs in again ten seconds before a session ends, and must get a new token then. */
+/** How early a token is replaced. kafkajs logs in again ten seconds before a session ends, and needs a new one then. */
 const TOKEN_MARGIN_SECONDS = { least: 15, most: 60 };
 /** The lifetime that is assumed if the endpoint states none. */
 const TOKEN_SECONDS_UNSTATED = 60;
-/** A token that brokers refuse is replaced at this age, so that a login which can never work costs few. */
+/** A token that brokers refuse is replaced only at this age, so that a login which can never work uses few tokens. */
 const REFUSED_TOKEN_MS = 5 * 60_000;
 
 export interface Login {
   readonly mechanism: (typeof MECHANISMS)[number];
-  /** For OAuth, the client's id and secret. */
+  /** For OAuth, `username` and `password` are the client's id and secret. */
   readonly username: string;
   readonly password: string;
   readonly tokenUrl?: string;
@@ -31,7 +31,7 @@ interface Token {
   staleMs: number;
 }
 
-/** OAuth 2's client credentials grant. */
+/** Requests a token by OAuth 2's client credentials grant. */
 async function requestToken({ username, password, tokenUrl = '', scope }: Login, send: Fetch): Promise<Token> {
   const credentials = Buffer.from(`${encodeURIComponent(username)}:${encodeURIComponent(password)}`);
   const response = await send(tokenUrl, {
@@ -44,7 +44,7 @@ async function requestToken({ username, password, tokenUrl = '', scope }: Login,
     signal: AbortSignal.timeout(TOKEN_TIMEOUT_MS),
   });
   const answer = (await response.json().catch(() => null)) as Record<string, unknown> | null;
-  // Only OAuth's own codes, since other text might repeat the secret.
+  // The error names only OAuth's standard codes, since other text from the endpoint might repeat the secret.
   const code = OAUTH_ERRORS.find((own) => own === answer?.error);
   if (!response.ok) throw new Error(`the token endpoint answered ${response.status}${code ? ` (${code})` : ''}`);
   if (typeof answer?.access_token !== 'string') throw new Error("the token endpoint's answer has no access_token");
@@ -54,7 +54,7 @@ async function requestToken({ username, password, tokenUrl = '', scope }: Login,
   return { value: answer.access_token, issuedMs: nowMs, staleMs: nowMs + (seconds - margin) * 1000 };
 }
 
-/** By `keyOf` their login. They outlast connections and sources' restarts, since a provider may pay for each token. */
+/** The tokens by `keyOf` their login. They outlast connections and sources, since a provider may pay for each one. */
 const tokens = new Map<string, Token>();
 const tokenRequests = new Map<string, Promise<Token>>();
 
@@ -78,14 +78,14 @@ async function tokenFor(login: Login, send: Fetch): Promise<Token> {
   }
 }
 
-/** Tells of a failure with this login. If a broker has refused its token, which may have been revoked, that is not used for much longer. */
+/** Reports that a login has failed. A token that a broker has refused may be revoked, so it is replaced early. */
 export function noteFailure(login: Login, error: unknown): void {
   const token = tokens.get(keyOf(login));
   if (token && (error as Error).name === 'KafkaJSSASLAuthenticationError')
     token.staleMs = Math.min(token.staleMs, token.issuedMs + REFUSED_TOKEN_MS);
 }
 
-/** All connections of the process that have the same login share a token, until that is about to expire. */
+/** The SASL options for a login. All connections with the same OAuth login share a token until it nearly expires. */
 export function saslOf(login: Login, send: Fetch = fetch): SASLOptions {
   const { mechanism, username, password } = login;
   if (mechanism !== 'oauthbearer') return { mechanism, username, password };

@@ -5,7 +5,7 @@ import { ConnectionLost, type Connections } from '../connections/connections.js'
 import { keyOf } from '../partitions.js';
 import { fetchPartitions, type Fetched, type FetchOptions } from '../protocol/fetch.js';
 
-/** For all the partitions of one request. */
+/** The limit for the whole answer to one request, over all its partitions. */
 const ANSWER_BYTES_MAX = 16 * 2 ** 20;
 
 type Wish = TopicPartition & Omit<FetchOptions, 'waitMs'> & { readonly offset: number };
@@ -16,12 +16,12 @@ interface Waiting {
   readonly reject: (error: unknown) => void;
 }
 
-/** Only a request's first partition is sure to get a whole batch, however large. */
+/** Whether a partition has data but got no whole batch. Kafka guarantees one only to a request's first partition. */
 function isCrowdedOut({ offset, seesUncommitted }: Wish, { error, bytes, logEnd, stableEnd }: Fetched): boolean {
   return !error && offset < (seesUncommitted ? logEnd : stableEnd) && splitBatches(bytes).length === 0;
 }
 
-/** The fetches from one broker. It would serve them in turn anyway, so those that come during a request share the next. */
+/** Combines the fetches from one broker: those that arrive during a request share the next one. */
 export class FetchQueue {
   static readonly #queues = new WeakMap<Cluster, Map<string, FetchQueue>>();
   #queue: Waiting[] = [];
@@ -55,7 +55,7 @@ export class FetchQueue {
     this.#isFetching = false;
   }
 
-  /** A request has one isolation level, and names a partition once. */
+  /** Takes the queued fetches that can share a request, which has one isolation level and names each partition once. */
   #takeGroup(): Waiting[] {
     const group = new Map<string, Waiting>();
     const later: Waiting[] = [];
@@ -69,7 +69,7 @@ export class FetchQueue {
     return [...group.values()];
   }
 
-  /** Returns those that have to ask again alone. */
+  /** Sends one request for the group, and returns the fetches that were crowded out and must be sent again alone. */
   async #serve(group: readonly Waiting[]): Promise<Waiting[]> {
     const requests = group.map(({ request }) => request);
     const options = { maxBytes: ANSWER_BYTES_MAX, seesUncommitted: requests[0].seesUncommitted };
@@ -87,7 +87,7 @@ export class FetchQueue {
       }
       return crowdedOut;
     } catch (error) {
-      // Those in the queue would only wait for the same fault.
+      // The queued fetches fail too, since they would only wait for the same error.
       for (const { reject } of [...group, ...this.#queue.splice(0)]) reject(error);
       return [];
     }

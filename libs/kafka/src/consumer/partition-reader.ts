@@ -17,13 +17,13 @@ import { FetchQueue } from './fetch-queue.js';
 
 interface Stretch extends Pick<Fetched, 'logStart' | 'stableEnd' | 'logEnd'> {
   readonly batches: readonly MessageBatch[];
-  /** The committed ones, from the offset on. */
+  /** The committed messages, from the requested offset on. */
   readonly messages: readonly Message[];
-  /** The offset to go on from. */
+  /** The offset for the next fetch. */
   readonly next: number;
 }
 
-/** A fetch that waits at the broker needs connections of its own. */
+/** A fetch that waits at the broker for new messages. It has its own connections, so it delays no other request. */
 export interface LongPoll {
   readonly connections: Connections;
   readonly waitMs: number;
@@ -31,7 +31,7 @@ export interface LongPoll {
 
 interface ReadOptions extends Omit<FetchOptions, 'waitMs'> {
   readonly poll?: LongPoll;
-  /** Batches that start at other offsets are neither checked nor given. */
+  /** If this is given, batches that start at other offsets are neither checked nor returned. */
   readonly onlyBatchesAt?: ReadonlySet<number>;
 }
 
@@ -46,11 +46,12 @@ export class PartitionReader {
     return this.#listOffset('start');
   }
 
+  /** Kafka's last stable offset, before which every transaction has ended. */
   stableEnd(): Promise<number> {
     return this.#listOffset('stableEnd');
   }
 
-  /** If retention has passed the offset, it reads from the start of what is left. Throws rather than give a damaged batch. */
+  /** Fetches from the offset, or from the log's start if retention has passed it. Throws if a batch stays damaged. */
   async fetch(offset: number, options: ReadOptions): Promise<Stretch> {
     for (let fetches = 1; ; fetches++) {
       try {

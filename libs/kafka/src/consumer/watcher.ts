@@ -6,16 +6,17 @@ import { fetchPartitions } from '../protocol/fetch.js';
 
 /** How long a poll waits at the broker. */
 const POLL_MS = { long: 500, short: 20 };
-/** A partition stays in the polls for this long after its last waiter, who is likely to be back. */
+/** A partition is still polled for this long after its last waiter has left, since that waiter is likely to return. */
 const LINGER_MS = 5000;
 const FAULT_PAUSE_MS = 100;
 
 interface Watch extends TopicPartition {
-  /** The furthest stable end that is known. */
+  /** The highest stable end that is known for the partition. */
   offset: number;
   lastWantedMs: number;
-  /** It came after the long poll had begun. */
+  /** Whether the partition was added after the present long poll had begun. */
   isLate: boolean;
+  /** The functions that wake the waiters, each with the offset that it waits for. */
   readonly waiters: Map<() => void, number>;
 }
 
@@ -23,8 +24,8 @@ type Watches = Map<string, Watch>;
 type PollKind = keyof typeof POLL_MS;
 
 /**
- * Waits for any number of partitions with one long poll for each broker. A poll can't be changed or called off, so
- * the partitions that come during one have short polls, on a second connection, until the next.
+ * Waits for new messages in any number of partitions, with one long poll for each broker. A poll can't be changed or
+ * cancelled, so partitions that are added meanwhile get short polls on a second connection until the next long poll.
  */
 export class Watcher {
   readonly #connections: Record<PollKind, Connections>;
@@ -35,7 +36,7 @@ export class Watcher {
     this.#connections = { long: new Connections(cluster.settings), short: new Connections(cluster.settings) };
   }
 
-  /** Resolves when the stable end is past the offset, or on abort. Also on any fault, which the caller's own fetch then meets. */
+  /** Resolves when the stable end passes the offset, on abort, or on an error, which the caller's fetch then meets. */
   async beyond(target: TopicPartition, offset: number, signal: AbortSignal): Promise<void> {
     const address = await this.cluster.retrying([target.topic], () => this.cluster.leaderOf(target));
     const key = keyOf(target);
@@ -87,7 +88,7 @@ export class Watcher {
     const byKey = new Map(answers?.map((answer) => [keyOf(answer), answer]));
     for (const watch of asked) {
       const key = keyOf(watch);
-      // The other poll may have dropped it meanwhile.
+      // The other kind of poll may have dropped this watch meanwhile.
       if (watches.get(key) !== watch) continue;
       const { error, stableEnd = 0 } = byKey.get(key) ?? {};
       const hasFailed = !answers || error !== undefined;

@@ -3,17 +3,20 @@ import type { TopicPartition } from '#common';
 import type { Message } from '../batches/decode-batch.js';
 import type { ListedPartition } from '../protocol/list-partitions.js';
 
-/** The offsets of a position that has yet to be looked up. */
+/** The offsets that stand for a partition's start and end in a position that has not been resolved yet. */
 export const UNPLACED = { start: -2, end: -1 } as const;
 
-/** Where a reader is in someone else's partition, with what shows whether that is still the log it has read. Checkpoints store it. */
+/**
+ * A reader's position in someone else's partition, with the evidence that shows whether the partition is still the log
+ * that was read. Checkpoints store it, so its properties must keep their names.
+ */
 export interface Place {
-  /** The next one to read. */
+  /** The next offset to read. */
   readonly offset: number;
   readonly topicId?: string;
   /** The leader epoch of the last batch that was read. */
   readonly epoch?: number;
-  /** A message before the position. It stands in for the id on old brokers, since the message at an offset never changes. */
+  /** An earlier message. On brokers without topic ids it identifies the topic, since a stored message never changes. */
   readonly witness?: Witness;
 }
 
@@ -22,7 +25,7 @@ export interface Witness {
   readonly checksum: number;
 }
 
-/** Offsets whose messages can't be had, or have been replaced. */
+/** A range of offsets whose messages can't be read, or have been replaced. */
 export interface Loss {
   readonly first: number;
   readonly last: number;
@@ -30,7 +33,7 @@ export interface Loss {
   readonly bytes?: Buffer;
 }
 
-/** What one partition has brought between two positions. */
+/** The messages and losses of one partition between two positions. */
 export interface Stretch extends TopicPartition {
   readonly from: Place;
   readonly next: Place;
@@ -39,14 +42,14 @@ export interface Stretch extends TopicPartition {
   readonly losses: readonly Loss[];
 }
 
-/** What a partition's leader says of its log. */
+/** What a partition's leader reports about its log. */
 export interface LogState {
   readonly start: number;
   readonly stableEnd: number;
   readonly end: number;
-  /** The leader's latest epoch up to the position's, and where it ends. */
+  /** The leader's latest epoch that is not above the position's, and the offset at which that epoch ends. */
   readonly epochEnd?: { readonly epoch: number; readonly offset: number };
-  /** The message at the offset of the position's witness, or else the one before the position. */
+  /** The message that is stored at the offset of the position's `witness`, or else the one before the position. */
   readonly witness?: Witness;
 }
 
@@ -59,7 +62,7 @@ export function fingerprintOf({ offset, bytes, start, end }: Message): Witness {
   return { offset, checksum: crc32c(bytes.subarray(start, end)) };
 }
 
-/** The offset from which the log no longer has the messages that were read, if there is one. */
+/** The offset from which the log has lost messages that were read, if it has been truncated. */
 function truncationOf({ offset }: Place, { epochEnd, end }: LogState): number | undefined {
   const common = Math.min(epochEnd?.offset ?? Infinity, end);
   return common < offset ? common : undefined;
@@ -75,8 +78,8 @@ function isAnotherTopic(position: Place, { topicId, leaderEpoch }: ListedPartiti
 }
 
 /**
- * Where to go on in the log as it is now. A position that has nothing but its offset can't tell a new topic from a
- * truncated one; `inDoubt` says where it goes on if the log ends before it.
+ * Checks a position against the log as it is, and returns where to go on and what was lost. A position with only an
+ * offset can't tell a new topic from a truncated one, so `inDoubt` says where it goes on if the log ends before it.
  */
 export function validatePosition(
   position: Place,
@@ -110,7 +113,8 @@ export function validatePosition(
     const reason = "the topic's retention took them before they were read.";
     return { next: atStart, loss: { first: offset, last: log.start - 1, reason } };
   }
-  // The log is as it was read, so a position without an epoch can take the leader's. At the start, the first batch gives one.
+  // The log is as it was read, so a position without an epoch can take the leader's. A position at the log's start gets
+  // its epoch from the first batch instead.
   const epoch = position.epoch ?? (offset > log.start ? leaderEpoch : undefined);
   return { next: { offset, topicId, epoch, witness: log.witness ?? position.witness } };
 }

@@ -10,7 +10,7 @@ import { askLogStates, type AssignedPartition } from './log-states.js';
 import { StretchDecoder } from './stretch-decoder.js';
 
 const FETCH = { maxBytes: 8 * 2 ** 20, waitMs: 2000 };
-/** How often the brokers are asked for new topics and leaders: soon after a partition has failed, and less often as time passes. */
+/** The time between refreshes of the metadata. It is short after a partition has failed, and grows as time passes. */
 const REFRESH_MS = { least: 250, most: 10_000 };
 
 type PositionOf = (partition: TopicPartition) => Place;
@@ -27,23 +27,23 @@ function byLeader(partitions: Iterable<ListedPartition>, positionOf: PositionOf)
 }
 
 /**
- * Follows someone else's topics by offset. It joins no group, so it needs no rights but to read. A partition with a
- * passing fault waits while the others are read. After a failure, close it.
+ * Reads someone else's topics by offset. It joins no consumer group, so it needs only the right to read. A partition
+ * with a retriable error waits while the others are read. After any method has thrown, the caller must close it.
  */
 export class ForeignTopics {
   readonly #cluster: Cluster;
   readonly #decoder = new StretchDecoder();
-  /** The partitions whose positions have been verified, as they were listed then. Only these are fetched. */
+  /** The partitions whose positions have been validated, with their metadata at that time. Only these are fetched. */
   #validated = new Map<string, ListedPartition>();
-  /** By partition, why it waits. */
+  /** For each partition that is waiting, a message that says why. */
   readonly #troubles = new Map<string, string>();
-  /** By leader, the fetch that is on its way or not yet handed on. */
+  /** For each leader, the fetch that is under way or whose answer has not been returned yet. */
   readonly #fetches = new Map<string, Promise<Answer>>();
   #rotation = 0;
   #refreshedMs = 0;
   #newestTroubleMs = 0;
 
-  /** `inDoubt` is for `validatePosition`. */
+  /** `inDoubt` is passed on to `validatePosition`. */
   constructor(
     settings: Omit<KafkaSettings, 'cluster'>,
     private readonly inDoubt: 'start' | 'end',
@@ -51,26 +51,26 @@ export class ForeignTopics {
     this.#cluster = new Cluster({ ...settings, cluster: 'starglobe' });
   }
 
-  /** For each partition that can't be read at present, its name and why. */
+  /** One message for each partition that can't be read at present, with its name and the reason. */
   get troubles(): string[] {
     return [...this.#troubles.values()];
   }
 
-  /** When `partitions` and `follow` should be called again. */
+  /** The time at which `partitions` and `follow` should be called again. */
   get nextSurveyMs(): number {
     const { least, most } = REFRESH_MS;
     const troubledMs = this.#troubles.size > 0 ? this.#refreshedMs - this.#newestTroubleMs : most;
     return this.#refreshedMs + Math.min(most, Math.max(least, troubledMs));
   }
 
-  /** Those of all topics that the login may see. */
+  /** Lists the partitions of all topics that the login may see. */
   async partitions(): Promise<ListedPartition[]> {
     const partitions = await this.#cluster.request([], listPartitions);
     this.#cluster.addBrokers(new Set(partitions.flatMap(({ leader }) => leader ?? [])));
     return partitions;
   }
 
-  /** Chooses what to read, and verifies the positions in partitions that are new, have failed, or have another leader. */
+  /** Sets the partitions to read. It validates the positions of those that are new, have failed, or changed leader. */
   async follow(partitions: readonly ListedPartition[], positionOf: PositionOf): Promise<Stretch[]> {
     const keys = new Set(partitions.map(keyOf));
     for (const key of this.#troubles.keys()) if (!keys.has(key)) this.#troubles.delete(key);
@@ -85,7 +85,7 @@ export class ForeignTopics {
     return updates.flat();
   }
 
-  /** The committed messages of the leader that answers first. It waits a moment for some. */
+  /** Fetches from all leaders, and returns the committed messages of the first to answer. A fetch waits up to 2 s. */
   async read(positionOf: PositionOf): Promise<Stretch[]> {
     const updates: Stretch[] = [];
     while (updates.length === 0) {
@@ -129,7 +129,7 @@ export class ForeignTopics {
     });
   }
 
-  /** A broker fills its answer from the first partitions, so they take turns at being first. */
+  /** Starts a fetch. A broker fills its answer from the first partitions, so their order is rotated each time. */
   #startFetch(leader: string, asked: AssignedPartition[]): void {
     asked.push(...asked.splice(0, this.#rotation++ % asked.length));
     const targets = asked.map((own) => ({ ...own, offset: own.position.offset }));
@@ -140,12 +140,12 @@ export class ForeignTopics {
     this.#fetches.set(leader, answer);
   }
 
-  /** A fetch can outlast a survey that has changed its partition's leader or position. */
+  /** Whether a fetch is still of use. A refresh may have changed its partition's leader or position meanwhile. */
   #isCurrent({ position, ...listed }: AssignedPartition, positionOf: PositionOf): boolean {
     return position === positionOf(listed) && isDeepStrictEqual(listed, this.#validated.get(keyOf(listed)));
   }
 
-  /** An offset that is out of range is mended when its position is verified again. */
+  /** Suspends the partition if a retry or a new validation of its position can mend the error, and otherwise throws. */
   #fail(partition: TopicPartition, error: Error): void {
     if (isPassing(error) || errorType(error) === 'OFFSET_OUT_OF_RANGE') this.#suspend(partition, error.message);
     else throw errorType(error) === undefined ? error : new Error(`${partition.topic}: ${error.message}`);

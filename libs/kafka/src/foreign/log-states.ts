@@ -11,7 +11,7 @@ export interface AssignedPartition extends ListedPartition {
   readonly position: Place;
 }
 
-/** Undefined if retention or compaction has removed the message, or if it can't be read. */
+/** Fingerprints the message at an offset. Returns undefined if it is unreadable, or has expired or been compacted. */
 async function fingerprintAt(broker: Broker, partition: ListedPartition, offset: number): Promise<Witness | undefined> {
   const [{ bytes }] = await fetchPartitions(broker, [{ ...partition, offset }], { maxBytes: 1, seesUncommitted: true });
   const first = splitBatches(bytes).at(0);
@@ -20,7 +20,7 @@ async function fingerprintAt(broker: Broker, partition: ListedPartition, offset:
   return message && fingerprintOf(message);
 }
 
-/** Asks their leader what `validatePosition` needs to know of these partitions. The answers are in their order. */
+/** Asks the partitions' leader for what `validatePosition` needs. The answers are in the order of the targets. */
 export async function askLogStates(
   broker: Broker,
   targets: readonly AssignedPartition[],

@@ -14,14 +14,17 @@ import { committedMessages, type Fetched } from '../protocol/fetch.js';
 import { fingerprintOf, type Loss, type Stretch } from './foreign-place.js';
 import type { AssignedPartition } from './log-states.js';
 
-/** The checksum covers neither of a batch's offsets, so they are checked against its neighbour and the log's end. */
+/** Decodes a batch and checks that its offsets lie between `lowest` and `logEnd`, since the checksum can't tell. */
 async function decodeWithin(bytes: Buffer, lowest: number, logEnd: number): Promise<MessageBatch | Error> {
   const batch = await decodeBatch(bytes).catch((error: Error) => error);
   if (batch instanceof Error) return batch;
   return batchStart(bytes) < lowest || batch.end > logEnd ? new DamagedBatch() : batch;
 }
 
-/** Its head may be what is damaged, so the smaller of its two sizes counts. Too small a loss is only reported again. */
+/**
+ * The offsets that an unreadable batch stands for. Its header may be what is damaged, so the smaller of its two counts
+ * is used. If that is too small, the rest is merely reported as another loss.
+ */
 function lossOf(bytes: Buffer, error: Error, offset: number, logEnd: number): Loss {
   const stated = batchStart(bytes);
   const start = stated < logEnd ? stated : offset;
@@ -33,11 +36,11 @@ function lossOf(bytes: Buffer, error: Error, offset: number, logEnd: number): Lo
   return { first, last: Math.max(first, start + count - 1), bytes, reason };
 }
 
-/** Turns fetched bytes into messages. A damaged batch is fetched again, and is given up only if it keeps coming the same. */
+/** Turns fetched bytes into messages. A damaged batch is fetched again, and is given up only if it stays the same. */
 export class StretchDecoder {
-  /** By partition, the last damaged batch, and how often it has come. */
+  /** For each partition, the checksum of its last damaged batch, and how often that batch has been fetched. */
   readonly #damage = new Map<string, { readonly checksum: number; readonly fetches: number }>();
-  /** What is left of the answer's allowance of expanded bytes. */
+  /** How many more bytes the batches of the present answer may expand to. */
   #expandableBytes = 0;
 
   startAnswer(): void {
@@ -58,7 +61,7 @@ export class StretchDecoder {
         const loss = lossOf(raw, batch, offset, logEnd);
         losses.push(loss);
         offset = loss.last + 1;
-        // It may have been the end of an aborted transaction, which the next fetch won't list any more.
+        // The batch may have been an abort marker. Only a new fetch lists the aborted transactions correctly then.
         if (isDamaged) break;
         continue;
       }

@@ -2,14 +2,15 @@ import { setTimeout as pause } from 'node:timers/promises';
 import type { Logger } from 'pino';
 
 const CHECK_MS = 1000;
-/** Longer than joining a group takes with a broker's defaults. */
+/** The limit is longer than it takes to join a consumer group with a broker's default settings. */
 const SILENCE_MS_MAX = 10_000;
 const SILENT = 'it fell silent';
 
+/** How a session tells its supervisor whether it works. */
 export interface SessionHealth {
-  /** The session has just shown that it works. */
+  /** Reports that the session has just worked. */
   beat(): void;
-  /** The session waits for a broker, and has failed unless the returned function is called in time. */
+  /** Reports a wait for a broker. The session has failed unless the returned function is called in time. */
   expectAnswer(): () => void;
   fail(reason: string): void;
 }
@@ -22,9 +23,9 @@ export interface TransportSession {
   close(): Promise<void>;
 }
 
-/** Keeps one session working, by replacing it when it fails or falls silent. kafkajs doesn't always recover from a broker's restart. */
+/** Replaces a session when it fails or falls silent, since kafkajs doesn't always recover from a broker's restart. */
 export class SessionSupervisor<Current extends TransportSession> {
-  /** Undefined while there is none that works. */
+  /** The session that works, or undefined while there is none. */
   current: Current | undefined;
   /** Resolves when the first session works. */
   readonly ready: Promise<void>;

@@ -26,13 +26,13 @@ function topicOf({ cluster }: KafkaSettings, pattern: string): string {
   return `${cluster}.${pattern}`;
 }
 
-/** kafkajs waits for ever on a first broker that accepts the connection and says nothing, so each attempt starts at another. */
+/** Rotates the brokers for each attempt, since kafkajs waits for ever on a first broker that connects but is silent. */
 function rotated(settings: KafkaSettings, attempt: number): KafkaSettings {
   const { brokers } = settings;
   return { ...settings, brokers: brokers.map((_, index) => brokers[(index + attempt) % brokers.length]) };
 }
 
-/** Each session has a group of its own: it sees every message from its start on, and never waits for a dead member. */
+/** Each session gets its own consumer group, so it sees every new message and never waits for a dead member. */
 function optionsOf(settings: KafkaSettings): NonNullable<KafkaOptions['options']> {
   const retry = { retries: 1, initialRetryTime: 100, restartOnFailure: () => Promise.resolve(false) };
   return {
@@ -51,11 +51,12 @@ function optionsOf(settings: KafkaSettings): NonNullable<KafkaOptions['options']
   };
 }
 
+/** Reports the consumer's fetches and crashes as the session's health. */
 function watch(consumer: Consumer, health: SessionHealth): void {
-  // Each broker has a fetcher, and the idle ones would hide the one that hangs.
+  // Fetches are timed for each broker, since the idle fetchers would hide one that hangs.
   const fetches = new Map<number, () => void>();
   consumer.on(consumer.events.FETCH_START, ({ payload: { nodeId } }) => {
-    // Only when it fetches has it settled where the topic ends, and so which messages it will see.
+    // The session counts as working only after a fetch, since the consumer has found the topic's end only by then.
     setTimeout(() => health.beat(), 100);
     if (!fetches.has(nodeId)) fetches.set(nodeId, health.expectAnswer());
   });
@@ -88,7 +89,7 @@ class ServerSession extends ServerKafka {
     return super.bindEvents(consumer);
   }
 
-  /** Doesn't wait for the answer, so that a slow request holds up no heartbeat. */
+  /** Returns without waiting for the handler, so that a slow request delays no heartbeat. */
   override handleMessage(payload: Parameters<ServerKafka['handleMessage']>[0]): Promise<void> {
     super.handleMessage(payload).catch((error: Error) => this.health.fail(error.message));
     return Promise.resolve();
@@ -101,7 +102,7 @@ class ServerSession extends ServerKafka {
   }
 }
 
-/** Nest's Kafka server, under the cluster's prefix, replaced whenever it fails. */
+/** Nest's Kafka server, with the cluster's prefix on its topics and a session that is replaced whenever it fails. */
 export class KafkaServer extends Server implements CustomTransportStrategy {
   #sessions: SessionSupervisor<TransportSession> | undefined;
 
@@ -157,7 +158,7 @@ class ClientSession extends ClientKafka {
   }
 }
 
-/** Nest's Kafka client, under the cluster's prefix, replaced whenever it fails. */
+/** Nest's Kafka client, with the cluster's prefix on its topics and a session that is replaced whenever it fails. */
 export class KafkaClient {
   /** Emits the error of each request that fails, which includes a reply that can't be decrypted. */
   readonly failures = new Subject<unknown>();

@@ -4,7 +4,7 @@ import type { Message, MessageBatch } from '../batches/decode-batch.js';
 import { exchange, NONE, supports, type AnswerReader, type Api, type RequestWriter } from './wire.js';
 
 const FETCH: Api = { apiKey: 1, apiVersion: 11, apiName: 'Fetch' };
-/** From Kafka 3.1 on. */
+/** Kafka 3.1 and later can fetch by topic id. */
 const FETCH_BY_ID: Api = { ...FETCH, apiVersion: 13, isFlexible: true };
 
 export interface AbortedTransaction {
@@ -30,16 +30,16 @@ export interface FetchOptions {
 
 interface Target extends TopicPartition {
   readonly offset: number;
-  /** Without it, only the whole answer is limited. */
+  /** The limit for this partition. If it is absent, only the whole answer is limited. */
   readonly maxBytes?: number;
-  /** Given these, the broker refuses the fetch if the topic or its leader has been replaced. */
+  /** If the id and epoch are given, the broker refuses the fetch once the topic or its leader has been replaced. */
   readonly topicId?: string;
   readonly leaderEpoch?: number;
 }
 
 function writeRequest(writer: RequestWriter, targets: readonly Target[], options: FetchOptions, byId: boolean): void {
   const { maxBytes, waitMs = 0, seesUncommitted } = options;
-  // It is no replica, waits for one byte, and opens no session.
+  // The client is no replica, waits for at least one byte, and opens no fetch session.
   writer.int32(NONE).int32(waitMs).int32(1).int32(maxBytes);
   writer.int8(seesUncommitted ? 0 : 1);
   writer.int32(0).int32(NONE);
@@ -53,7 +53,7 @@ function writeRequest(writer: RequestWriter, targets: readonly Target[], options
       writer.int64(NONE).int32(target.maxBytes ?? maxBytes);
     });
   });
-  // It forgets no topics, and has no rack.
+  // The request has no forgotten topics and no rack.
   writer.structures([]).string('');
 }
 
@@ -68,7 +68,7 @@ function readPartition(reader: AnswerReader, topic: string): Fetched {
   return { topic, partition, error, logStart, stableEnd, logEnd, aborted, bytes: reader.bytes() };
 }
 
-/** Unlike kafkajs's own fetch, it keeps errors by partition and the bounds of batches. */
+/** Sends one Fetch request. Unlike kafkajs's, it keeps each partition's error and the bounds of the batches. */
 export function fetchPartitions(broker: Broker, targets: readonly Target[], options: FetchOptions): Promise<Fetched[]> {
   const byId = targets.every(({ topicId }) => topicId !== undefined) && supports(broker, FETCH_BY_ID);
   const names = new Map(byId ? targets.map(({ topicId, topic }) => [topicId, topic]) : []);
@@ -86,7 +86,10 @@ export function fetchPartitions(broker: Broker, targets: readonly Target[], opti
   return exchange(broker, api, (writer) => writeRequest(writer, targets, options, byId), readAnswer);
 }
 
-/** kafkajs's own filter lets aborted messages through when transactions overlap, or when a key looks like a marker. */
+/**
+ * Returns the messages from an offset on, without those of aborted transactions. kafkajs's own filter lets aborted
+ * messages through when transactions overlap, or when a key looks like a marker.
+ */
 export function committedMessages(
   batches: readonly MessageBatch[],
   aborted: readonly AbortedTransaction[],

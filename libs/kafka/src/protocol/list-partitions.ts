@@ -3,16 +3,16 @@ import type { TopicPartition } from '#common';
 import { exchange, supports, type AnswerReader, type Api } from './wire.js';
 
 const METADATA: Api = { apiKey: 3, apiVersion: 7, apiName: 'Metadata' };
-/** From Kafka 2.8 on. */
+/** Kafka 2.8 and later report topic ids. */
 const METADATA_WITH_IDS: Api = { ...METADATA, apiVersion: 10, isFlexible: true };
 const NO_ID = /^0+$/;
 
 export interface ListedPartition extends TopicPartition {
-  /** A topic that is deleted and made again gets another. Old brokers have none. */
+  /** The topic's id, which changes when the topic is deleted and created again. Old brokers have no ids. */
   readonly topicId?: string;
   /** The leader's address, if it has a leader. */
   readonly leader?: string;
-  /** It rises with each change of leader. */
+  /** The leader epoch rises with each change of leader. */
   readonly leaderEpoch: number;
 }
 
@@ -24,7 +24,7 @@ function readAddress(reader: AnswerReader): [node: number, address: string] {
 }
 
 function readTopic(reader: AnswerReader, addresses: ReadonlyMap<number, string>, hasIds: boolean): ListedPartition[] {
-  // A topic with an error has no partitions, and a partition's error says no more than that its leader is absent.
+  // Errors are skipped: a topic with an error has no partitions, and a partition's only says that it has no leader.
   reader.error();
   const topic = reader.string();
   const id = hasIds ? reader.uuid() : '0';
@@ -35,7 +35,7 @@ function readTopic(reader: AnswerReader, addresses: ReadonlyMap<number, string>,
     const partition = reader.int32();
     const leader = addresses.get(reader.int32());
     const leaderEpoch = reader.int32();
-    // Its replicas: all, those in sync, and those offline.
+    // Skip the three lists of replicas: all, those in sync, and those offline.
     for (let list = 0; list < 3; list++) reader.skipInt32s();
     return { topic, topicId, partition, leader, leaderEpoch };
   });
@@ -43,14 +43,14 @@ function readTopic(reader: AnswerReader, addresses: ReadonlyMap<number, string>,
   return partitions;
 }
 
-/** Those of all topics that the login may see. Unlike kafkajs's own request, it doesn't fail for one without a leader. */
+/** Lists all partitions that the login may see. Unlike kafkajs's request, it accepts a partition without a leader. */
 export function listPartitions(broker: Broker): Promise<ListedPartition[]> {
   const hasIds = supports(broker, METADATA_WITH_IDS);
   return exchange(
     broker,
     hasIds ? METADATA_WITH_IDS : METADATA,
     (writer) => {
-      // It asks for all topics, creates none, and wants neither list of authorized operations.
+      // The request asks for all topics, creates none, and wants neither list of authorized operations.
       writer.structures(null).int8(0);
       if (hasIds) writer.int8(0).int8(0);
     },

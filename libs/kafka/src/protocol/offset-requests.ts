@@ -4,13 +4,13 @@ import { byTopic, keyOf } from '../partitions.js';
 import { exchange, NONE, type AnswerReader, type Api, type RequestWriter } from './wire.js';
 
 /*
- * Unlike kafkajs's own requests, these keep errors by partition, and state the leader's epoch, so that a broker which
- * is no longer the leader refuses them. Their answers are by `keyOf` the partition.
+ * Requests for a partition's offsets. Unlike kafkajs's, they keep each partition's error, and can state the leader
+ * epoch, so that a former leader refuses them. The answers are mapped by `keyOf` the partition.
  */
 
 const LIST_OFFSETS: Api = { apiKey: 2, apiVersion: 5, apiName: 'ListOffsets' };
 const OFFSET_FOR_LEADER_EPOCH: Api = { apiKey: 23, apiVersion: 3, apiName: 'OffsetForLeaderEpoch' };
-/** Every transaction before the stable end has ended. */
+/** How ListOffsets asks for each bound. Every transaction before the stable end has ended. */
 const BOUNDS = {
   start: { timestamp: -2, isolation: 0 },
   end: { timestamp: -1, isolation: 0 },
@@ -67,7 +67,7 @@ export function listOffsets(
   );
 }
 
-/** For each target, the leader's latest epoch up to `epoch`, and where that ends in its log. Both are NONE if it can't tell. */
+/** Asks for each leader's latest epoch up to `epoch`, and where that epoch ends. Both are NONE if it can't tell. */
 export function listEpochEnds(
   broker: Broker,
   targets: readonly (Target & { readonly epoch: number })[],

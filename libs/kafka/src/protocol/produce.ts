@@ -34,7 +34,7 @@ async function sendUncopied({ connectionPool }: Broker, buffers: readonly Buffer
   return produceResponse.parse(answer);
 }
 
-/** Unlike kafkajs's own request, it takes encoded batches. Returns the offset at which each was stored. */
+/** Sends one Produce request, with batches that are encoded already. Returns the offset at which each was stored. */
 export async function produceBatches(
   broker: Broker,
   transactionalId: string,

@@ -8,7 +8,7 @@ import { createErrorFromCode } from 'kafkajs/src/protocol/error';
 export const NONE = -1;
 const UUID_BYTES = 16;
 const UNKNOWN_TOPIC_OR_PARTITION = 3;
-/** UNKNOWN_TOPIC_ID and INCONSISTENT_TOPIC_ID, which are newer than kafkajs. */
+/** The codes of UNKNOWN_TOPIC_ID and INCONSISTENT_TOPIC_ID, which kafkajs doesn't know. */
 const TOPIC_ID_ERRORS = [100, 103];
 
 export interface Api {
@@ -53,7 +53,7 @@ export class RequestWriter {
     return this;
   }
 
-  /** An array of structures, or Kafka's null array. */
+  /** Writes an array of structures, or Kafka's null array. */
   structures<Entry>(entries: readonly Entry[] | null, write: (entry: Entry) => void = () => undefined): this {
     const length = entries?.length ?? NONE;
     if (this.isFlexible) this.encoder.writeUVarInt(length + 1);
@@ -78,7 +78,7 @@ export class AnswerReader {
     private readonly isFlexible: boolean,
   ) {}
 
-  /** Returns where the skipped bytes start. */
+  /** Skips bytes, and returns the position at which they start. */
   skip(length: number): number {
     const start = this.#at;
     this.#at += length;
@@ -98,7 +98,7 @@ export class AnswerReader {
     return Number(this.int64());
   }
 
-  /** Undefined for Kafka's code of success. */
+  /** Reads an error code. Returns undefined if it is the code for success. */
   error(): Error | undefined {
     const code = this.answer.readInt16BE(this.skip(2));
     if (code === 0) return undefined;
@@ -109,7 +109,7 @@ export class AnswerReader {
     return this.#take(UUID_BYTES).toString('hex');
   }
 
-  /** Null reads as empty, as it does for bytes and arrays. */
+  /** Reads a string. A null string reads as empty, as null bytes and null arrays do. */
   string(): string {
     return this.#take(this.isFlexible ? this.#varint() - 1 : this.answer.readInt16BE(this.skip(2))).toString();
   }
@@ -157,7 +157,7 @@ export class AnswerReader {
   }
 }
 
-/** Sends one request. `read` starts after the throttle time, with which each of these answers begins. */
+/** Sends one request. `read` starts after the throttle time, with which all the answers used here begin. */
 export async function exchange<Answer>(
   broker: Broker,
   { isFlexible = false, ...api }: Api,
@@ -165,7 +165,7 @@ export async function exchange<Answer>(
   read: (reader: AnswerReader) => Answer,
 ): Promise<Answer> {
   const writer = new RequestWriter(isFlexible);
-  // kafkajs writes and reads headers without their tagged fields.
+  // This ends the request's header, since kafkajs writes and reads headers without their tagged fields.
   writer.endStructure();
   write(writer);
   writer.endStructure();

@@ -20,7 +20,7 @@ import { Store, under, type TopicState } from './store.js';
 const READ_BYTES = 4 * 2 ** 20;
 const NO_EPOCH = -1;
 const RETENTION_CHECK_MS = 1000;
-/** So little state needs no margin, since a delivery that can't save its place sends its results again. */
+/** State up to this size is saved even on a nearly full disk, since a delivery that can't save it repeats results. */
 const SMALL_STATE_BYTES = 2 ** 16;
 
 function sizeOf(records: readonly { readonly bytes: Buffer }[]): number {
@@ -29,7 +29,7 @@ function sizeOf(records: readonly { readonly bytes: Buffer }[]): number {
 
 interface EmbeddedLogOptions {
   readonly onError: (error: unknown) => void;
-  /** False skips the flush to disk, for a log that is thrown away. */
+  /** If this is false, nothing is flushed to disk. That is for a log that is thrown away. */
   readonly isDurable?: boolean;
 }
 
@@ -112,12 +112,12 @@ export class EmbeddedLog extends Log {
         return await this.#change(name, (topic) => {
           if (topic.generation > ownGeneration) throw new Fenced(name);
           topic.generation = ownGeneration;
-          // Set inside the transaction, so that a commit which is queued behind it finds the new epoch.
+          // The epoch is set inside the transaction, so that a commit which is queued behind it finds the new one.
           epochs.set(name, ++topic.epoch);
           return this.#entriesOf(name);
         });
       } catch (error) {
-        // An epoch that was not stored may be given to the next claim.
+        // The new epoch was not stored, so the next claim may get the same number, and this claim must not keep it.
         epochs.set(name, formerEpoch);
         throw error;
       }

@@ -48,7 +48,7 @@ function trimTopic(store: Store, name: string, nowMs: number): void {
   store.topics.putSync(name, topic);
 }
 
-/** When it next has something to remove, unless it is written to. */
+/** The time at which the topic next has something to remove, unless it is written to before then. */
 function dueMsOf(store: Store, name: string, { partitions, retention, keyCount }: TopicState): number {
   const times = partitions.map(({ bytes }, partition) => {
     if (!retention || bytes === 0) return Infinity;
@@ -60,7 +60,7 @@ function dueMsOf(store: Store, name: string, { partitions, retention, keyCount }
   return Math.min(...times);
 }
 
-/** Removes the records and idempotency keys that are past their retention. A topic at rest costs nothing until then. */
+/** Removes the records and idempotency keys that are past their retention. An idle topic costs nothing until then. */
 export class Trimmer {
   readonly #changed: Set<string>;
   readonly #dueMs = new Map<string, number>();
@@ -69,12 +69,12 @@ export class Trimmer {
     this.#changed = new Set(store.topics.getKeys());
   }
 
-  /** Call it after each commit that changes the topic. */
+  /** This must be called after each commit that changes the topic. */
   noteChange(name: string): void {
     this.#changed.add(name);
   }
 
-  /** Writes only if there is anything to remove. */
+  /** Removes what is due. It writes to the log only if there is something to remove. */
   async trim(nowMs: number): Promise<void> {
     const { store } = this;
     for (const name of this.#changed) {

@@ -2,7 +2,7 @@ import { statfsSync } from 'node:fs';
 import { DiskFull } from '#common';
 import type { Store } from './store.js';
 
-/** What a write must leave free. Items stop first, so that their results, the catalogue and deletions can go on. */
+/** The disk space that a write must leave free. Items stop first, so that results, metastore and deletions go on. */
 export const DISK_MARGINS = { itemBytes: 64 * 2 ** 20, resultBytes: 32 * 2 ** 20 };
 
 export function freeBytes(folder: string): number {
@@ -10,12 +10,12 @@ export function freeBytes(folder: string): number {
   return bavail * bsize;
 }
 
-/** Throws DiskFull unless the bytes leave the margin free. */
+/** Reserves disk space for a write. Throws DiskFull unless the margin stays free. */
 export type Take = (bytes: number, marginBytes: number) => void;
 
-/** The space that the log can still use. */
+/** Runs the log's transactions, and keeps them from filling the disk. */
 export class Room {
-  /** Granted to writes that the disk doesn't show yet. */
+  /** The bytes that are reserved for writes which the file system doesn't count yet. */
   #promisedBytes = 0;
 
   constructor(

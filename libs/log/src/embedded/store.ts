@@ -4,7 +4,7 @@ import { unshared } from '#threads';
 import type { StateChanges } from '../log.js';
 
 const STORE_VERSION = 1;
-/** Sorts after any number or string in a key. */
+/** A part of a key that sorts after any number or string. */
 const HIGHEST = Buffer.from([0xff]);
 
 export interface PartitionState {
@@ -19,12 +19,12 @@ export interface TopicState {
   readonly partitions: PartitionState[];
   /** How many idempotency keys were ever stored. */
   keyCount: number;
-  /** A checkpoint's latest claim. */
+  /** For a checkpoint, the generation and epoch of its latest claim. Every claim raises the epoch. */
   generation: number;
   epoch: number;
 }
 
-/** All that retention needs is in the key. Keyed by its end, a position's record is the first one after it. */
+/** A record's key has all that retention needs. It sorts by end, so the first key after a position finds its record. */
 export type RecordKey = [topic: string, partition: number, end: number, count: number, storedMs: number, bytes: number];
 
 type TableStats = Record<
@@ -32,6 +32,7 @@ type TableStats = Record<
   number
 >;
 
+/** The range of all keys that start with this prefix. */
 export function under(...prefix: Key[]): { start: Key[]; end: Key[] } {
   return { start: prefix, end: [...prefix, HIGHEST] };
 }
@@ -42,7 +43,7 @@ export class Store {
   readonly topics: Database<TopicState, string>;
   readonly records: Database<Buffer, RecordKey>;
   readonly state: Database<Buffer, [topic: string, key: string]>;
-  /** What each idempotency key accepted. */
+  /** For each idempotency key, the number of items that its append stored. */
   readonly keys: Database<number, [topic: string, key: string]>;
   readonly keyOrder: Database<{ key: string; storedMs: number }, [topic: string, serial: number]>;
 
@@ -67,17 +68,17 @@ export class Store {
     return topic;
   }
 
-  /** Nothing is stored if `change` throws. */
+  /** Runs `change` in a transaction. Nothing is stored if it throws. */
   transact<Result>(change: () => Result): Promise<Result> {
     return this.root.childTransaction(change).catch((error: Error & { commitError?: Promise<never> }) => {
       if (!error.commitError) throw error;
-      // LMDB has printed the cause. It reports a write that the disk cut short as any other fault of the disk.
+      // LMDB has printed the cause. It doesn't tell a full disk from other faults of the disk, so all count as full.
       error.commitError.catch(() => undefined);
       throw new DiskFull();
     });
   }
 
-  /** The file never shrinks, but what has been removed from it is used again. */
+  /** The free space inside the file. The file never shrinks, but the pages of removed data are used again. */
   reusableBytes(): number {
     const tables = [this.topics, this.records, this.state, this.keys, this.keyOrder];
     const stats = tables.map((table) => table.getStats() as TableStats);
@@ -88,14 +89,14 @@ export class Store {
     return Math.max(0, stats[0].lastPageNumber - used) * stats[0].pageSize;
   }
 
-  /** Inside a transaction. The caller stores the topic's changed state. */
+  /** This must run inside a transaction. It updates `state`, which the caller must then store. */
   addRecord(topic: string, partition: number, state: PartitionState, count: number, bytes: Buffer): void {
     state.end += count;
     state.bytes += bytes.length;
     this.records.putSync([topic, partition, state.end, count, Date.now(), bytes.length], unshared(bytes));
   }
 
-  /** Inside a transaction. */
+  /** This must run inside a transaction. */
   changeState(checkpoint: string, changes: StateChanges): void {
     for (const [key, value] of changes) {
       if (value) this.state.putSync([checkpoint, key], unshared(value));
@@ -103,7 +104,7 @@ export class Store {
     }
   }
 
-  /** Inside a transaction. */
+  /** This must run inside a transaction. */
   removeTopic(topic: string): void {
     for (const table of [this.records, this.state, this.keys, this.keyOrder] as Database[]) {
       for (const key of [...table.getKeys(under(topic))]) table.removeSync(key);

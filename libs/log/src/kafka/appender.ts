@@ -11,7 +11,7 @@ interface Waiting extends Addition {
   readonly reject: (error: Error) => void;
 }
 
-/** One process's appends to one stream. Those that come during a transaction share the next. */
+/** Writes one process's appends to one stream. Appends that arrive during a transaction share the next one. */
 export class Appender {
   readonly #transactionalId: string;
   readonly #queue: Waiting[] = [];

@@ -4,7 +4,7 @@ import type { Claim, StateChanges } from '../log.js';
 import { awaitTransactionEnd } from './transaction-end.js';
 
 const READ_BYTES = 8 * 2 ** 20;
-/** How often a claim starts again when another one fences it halfway. */
+/** How often a claim is attempted when other claims keep fencing it halfway. */
 const CLAIM_ATTEMPTS_MAX = 20;
 const OWNER_VERSION = 2;
 const OWNER_KEY = 'generation';
@@ -26,7 +26,7 @@ export function entryMessages(topic: string, changes: StateChanges): Outgoing[] 
   return [...changes].map(([key, value]) => ({ topic, partition: 0, key: ENTRY_PREFIX + key, value: value ?? null }));
 }
 
-/** Version 1 is the bare generation. */
+/** Parses the message that names the owner. In version 1, that message is only the generation. */
 function parseOwner(topic: string, value: Buffer | null): Owner {
   const parsed = JSON.parse(String(value)) as number | (Owner & { version: number });
   if (typeof parsed === 'number') return { generation: parsed };
@@ -38,7 +38,7 @@ function parseOwner(topic: string, value: Buffer | null): Owner {
 /** Reads a checkpoint's compacted topic, from an offset on. */
 export class CheckpointReader {
   readonly entries = new Map<string, Buffer>();
-  /** That of the last claim among the messages that were read. */
+  /** The owner that the last claim named, among the messages that were read. */
   owner: Owner | undefined;
   readonly #partition: PartitionReader;
 
@@ -50,7 +50,7 @@ export class CheckpointReader {
     this.#partition = new PartitionReader(cluster, { topic, partition: 0 });
   }
 
-  /** Reads what is committed. Returns whether that is all, with no transaction open. */
+  /** Reads the committed messages. Returns true if that is all of them, and false if a transaction is still open. */
   async catchUp(): Promise<boolean> {
     for (;;) {
       const { messages, next, stableEnd, logEnd } = await this.#partition.fetch(this.offset, { maxBytes: READ_BYTES });
@@ -65,7 +65,7 @@ export class CheckpointReader {
     }
   }
 
-  /** Reads all, waiting for an open transaction to end. */
+  /** Reads all messages, and waits for any open transaction to end. */
   async settle(): Promise<void> {
     await awaitTransactionEnd(this.topic, () => this.catchUp());
   }
@@ -73,7 +73,7 @@ export class CheckpointReader {
 
 interface Takeover {
   readonly entries: Claim['saved'];
-  /** Has the checkpoint's own transactional id. */
+  /** The producer that holds the checkpoint's own transactional id. */
   readonly producer: Producer;
   /** The offset past the message that names the new owner. */
   readonly end: number;

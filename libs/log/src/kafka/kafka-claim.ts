@@ -12,7 +12,7 @@ import type { Taken, Turns } from './turn.js';
 /** What a claim needs of its log. */
 interface ClaimContext {
   readonly cluster: Cluster;
-  /** A topic's name in Kafka. */
+  /** Gives a topic's name in Kafka. */
   readonly nameOf: (topic: string) => string;
   readonly sequencerOf: (stream: string) => Turns;
   readonly results: ResultTopics;
@@ -20,14 +20,14 @@ interface ClaimContext {
 
 /** A checkpoint that a claim writes. */
 interface Held {
-  /** Its name in Kafka. */
+  /** The checkpoint's topic, by its name in Kafka. */
   readonly topic: string;
   readonly generation: number;
-  /** The offset past the claim's last message in it. A message that names an owner after that is someone else's. */
+  /** The offset after the claim's last message in the topic. A later message that names an owner is someone else's. */
   end: number;
 }
 
-/** A topic's messages get one string for its name, which is then compared at no cost. */
+/** Converts plain messages. Those of one topic share one string for its name, which makes comparing them cheap. */
 function toOutgoing(messages: readonly PlainMessage[], nameOf: (topic: string) => string): Outgoing[] {
   let name = '';
   return messages.map(({ topic, key, value, headers }, index) => {
@@ -36,14 +36,14 @@ function toOutgoing(messages: readonly PlainMessage[], nameOf: (topic: string) =
   });
 }
 
-/** Writes its own checkpoint and the joined ones under the transactional id of its own. */
+/** A claim on Kafka. It writes its own checkpoint and all joined ones under its own checkpoint's transactional id. */
 export class KafkaClaim {
   readonly #joined = new Map<string, Held>();
   readonly #transactions = new Mutex();
-  /** Orders joins and leaves. It is taken before `#transactions`. */
+  /** This lock orders joins and leaves. It is always taken before `#transactions`. */
   readonly #membership = new Mutex();
   #renewals = 0;
-  /** Why the claim is spent. */
+  /** The failure that has spent the claim, if there was one. */
   #failure: Error | undefined;
 
   private constructor(
@@ -69,7 +69,7 @@ export class KafkaClaim {
       join: (checkpoint, generation) =>
         this.#membership.runExclusive(() => {
           const join = (): Promise<Claim['saved']> => this.#join(checkpoint, generation);
-          // A commit that is under way may write a checkpoint that is joined already.
+          // Joining a checkpoint again waits for the commit under way, which may be writing that checkpoint.
           return this.#joined.has(checkpoint) ? this.#transactions.runExclusive(join) : join();
         }),
       leave: (checkpoint) => this.#membership.runExclusive(() => this.#transact(() => this.#leave(checkpoint))),
@@ -85,14 +85,14 @@ export class KafkaClaim {
       const owner = { generation, host: this.own.topic };
       const { entries, producer, end } = await takeOver(this.context.cluster, topic, owner);
       producer.close();
-      // A renewal meanwhile has not checked this checkpoint, and may have undone the fencing by its next owner.
+      // A renewal during the takeover has not checked this checkpoint, and may have undone its next owner's fencing.
       if (renewals !== this.#renewals) continue;
       this.#joined.set(checkpoint, { topic, generation, end });
       return entries;
     }
   }
 
-  /** Written in this claim's own transaction, so that it can't hide a later owner's host. */
+  /** Records that the checkpoint has no host. A fenced claim can't write that, so it never hides a later host. */
   async #leave(checkpoint: string): Promise<void> {
     const held = this.#joined.get(checkpoint);
     if (!held) return;
@@ -150,7 +150,8 @@ export class KafkaClaim {
       } catch (error) {
         this.#failure = error as Error;
         if (error instanceof Fenced) {
-          // Whoever claims a checkpoint that this id has hosted fences the id too, and so may a stream's other writers.
+          // Being fenced doesn't prove that the own checkpoint is lost. The claimer of a checkpoint that this id has
+          // hosted fences the id too, and so may a stream's other writers.
           if (!(await this.#isTaken(this.own))) this.#failure = new ClaimLost(this.own.topic);
         } else if (!(error instanceof LogUnavailable)) {
           // Others may wait for the transaction to end. If the abort fails too, the next claim ends it.
@@ -162,8 +163,9 @@ export class KafkaClaim {
   }
 
   /**
-   * Takes a new epoch when Kafka has forgotten the transactional id. Such an id can't be fenced, so the topics have to tell
-   * whether they were claimed meanwhile. Claims that are halfway are fenced first.
+   * Takes a new epoch when Kafka has forgotten the transactional id. A forgotten id can't be fenced, so the
+   * checkpoints' topics must show whether they were claimed meanwhile. Claims that are halfway through are fenced
+   * first.
    */
   async #renew(renew: () => Promise<void>): Promise<void> {
     for (const held of [this.own, ...this.#joined.values()])

@@ -48,10 +48,10 @@ export class KafkaLog extends Log {
     this.results = new ResultTopics(this.#cluster, this.#admin, this.nameOf);
   }
 
-  /** A topic's name in Kafka. */
+  /** Gives a topic's name in Kafka. */
   readonly nameOf = (topic: string): string => `${this.settings.cluster}.${topic}`;
 
-  /** Tries the settings on the brokers, and creates the topics of the control messages. Throws LogMisconfigured if Kafka refuses. */
+  /** Tries the settings on the brokers, and creates the control topics. Throws LogMisconfigured if Kafka refuses. */
   async prepare(controlTopics: readonly string[]): Promise<void> {
     try {
       await this.#admin.checkSettings();
@@ -79,7 +79,7 @@ export class KafkaLog extends Log {
     this.#forget(topic);
   }
 
-  /** The logical topics of results, and the Kafka topics that have the cluster's name in front, without it. */
+  /** Lists the logical topics of results and the cluster's Kafka topics, without the cluster's prefix. */
   async listTopics(): Promise<string[]> {
     const topics = await this.#admin.list();
     return topics.includes(INDEX_TOPIC) ? [...topics, ...(await this.results.list())] : topics;
@@ -146,7 +146,10 @@ export class KafkaLog extends Log {
     return Promise.resolve();
   }
 
-  /** When retention has taken all of a stream's records, its ledger still knows how many there were, and whether it ended. */
+  /**
+   * Explains an empty read. If retention has removed all of a stream's records, only its ledger still knows their
+   * number and whether the stream ended. Throws Expired, or returns the closing if there is one.
+   */
   async #checkEmptied(
     target: TopicPartition,
     position: number,

@@ -9,20 +9,21 @@ const BEGIN = 'turn';
 const TAIL = 'tail';
 const KEY = 'key/';
 
-/** Where a stream stands. */
+/** How far a stream has been written, and whether it has ended. */
 export interface Tail {
   readonly version: number;
-  /** For each partition that has records, the position and the offset after the last. */
+  /** For each partition that has records, the position and the Kafka offset after its last record. */
   readonly partitions: Readonly<Record<number, { readonly end: number; readonly offset: number } | undefined>>;
   readonly isEnded: boolean;
 }
 
+/** What the ledger remembers of an append with an idempotency key. */
 export interface Receipt {
   readonly accepted: number;
   readonly storedMs: number;
 }
 
-/** A transaction that has asked for its turn and not yet ended. */
+/** An append's transaction that has written its first message to the ledger, and has not ended yet. */
 interface Turn {
   readonly offset: number;
   readonly transactionalId: string;
@@ -37,7 +38,7 @@ interface Turn {
 export class Ledger {
   tail: Tail = { version: LEDGER_VERSION, partitions: {}, isEnded: false };
   readonly receipts = new Map<string, Receipt>();
-  /** By producer, oldest first. */
+  /** The open appends by producer id, oldest first. */
   readonly #open = new Map<string, Turn>();
   readonly #catchingUp = new SharedCall(() => this.#readToEnd());
   #offset = 0;
@@ -48,7 +49,10 @@ export class Ledger {
     return this.reader.target;
   }
 
-  /** Takes in all that has been written so far. It follows the markers itself, since a read of committed messages stops at any open turn. */
+  /**
+   * Reads all that has been written so far. It reads uncommitted messages and follows the markers itself, since a read
+   * of committed messages would stop at the first open append.
+   */
   catchUp(): Promise<void> {
     return this.#catchingUp.ask();
   }
@@ -57,17 +61,18 @@ export class Ledger {
     return this.#offset > offset;
   }
 
-  /** The oldest open turn up to an offset. */
+  /** Returns the oldest open append, if that began at or before the offset. */
   oldestOpenAppend(offset: number): Turn | undefined {
     const [oldest] = this.#open.values();
     return oldest && oldest.offset <= offset ? oldest : undefined;
   }
 
+  /** The message with which an append begins. It names the writer, so that others can fence it if it dies. */
   beginMessage(transactionalId: string): Outgoing {
     return { ...this.topic, key: BEGIN, value: Buffer.from(transactionalId) };
   }
 
-  /** The messages that record an append, and drop keys that are past their time. */
+  /** The messages that record an append, and the tombstones for idempotency keys that have expired. */
   entries(tail: Tail, receipts: ReadonlyMap<string, Receipt>): Outgoing[] {
     const entry = (key: string, value: object | null): Outgoing => ({
       ...this.topic,
@@ -92,7 +97,7 @@ export class Ledger {
       const isStuck = next === this.#offset;
       this.#offset = next;
       if (next < logEnd && !isStuck) continue;
-      // Compaction may have removed a turn's marker while nobody was reading.
+      // Drop the appends that must have ended, since compaction may have removed their markers while nobody read.
       for (const [producer, { offset }] of this.#open)
         if (offset < stableEnd && next >= logEnd) this.#open.delete(producer);
       return;

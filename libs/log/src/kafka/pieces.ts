@@ -2,11 +2,11 @@ import type { TopicPartition } from '#common';
 import type { Message, Outgoing } from '#kafka';
 import type { LogRecord } from '../log.js';
 
-/** So that records of any size pass a broker's default limit. */
+/** A record is split into chunks of this size, so that any record passes a broker's default limit on messages. */
 export const PIECE_BYTES = 768 * 1024;
 const PIECE_VERSION = '1';
 
-/** A message's place in the log, which its header "starglobe" gives as "version first count piece pieces". */
+/** One Kafka message of a record. Its header "starglobe" has the fields "version first count index chunks". */
 export interface Piece {
   readonly offset: number;
   readonly first: number;
@@ -30,7 +30,7 @@ export function toPieces({ topic, partition, first, count, bytes }: TopicPartiti
   }));
 }
 
-/** Messages that StarGlobe didn't write are passed over. */
+/** Parses messages as chunks. Messages that StarGlobe didn't write are skipped. */
 export function piecesOf(messages: readonly Message[]): Piece[] {
   return messages.flatMap(({ offset, value, headers }) => {
     const [version, ...numbers] = headers.starglobe?.toString().split(' ') ?? [];
@@ -41,19 +41,19 @@ export function piecesOf(messages: readonly Message[]): Piece[] {
   });
 }
 
-/** Puts records together from their pieces. */
+/** Puts records together from their chunks. */
 export class RecordJoiner {
   #pieces: Piece[] = [];
 
-  /** Where the record that lacks further pieces starts. */
+  /** The offset of the first chunk of the record that is still incomplete, if there is one. */
   get unfinishedAt(): number | undefined {
     return this.#pieces.at(0)?.offset;
   }
 
-  /** Returns the record's bytes if this piece completes it. */
+  /** Adds a chunk, and returns the record's bytes if the chunk completes it. */
   add(piece: Piece): Buffer | undefined {
     if (piece.index === 0) this.#pieces = [];
-    // Retention may have taken a record's first pieces.
+    // Retention may have removed a record's first chunks, and then the others are skipped.
     if (piece.index !== this.#pieces.length) return undefined;
     this.#pieces.push(piece);
     if (!piece.isLast) return undefined;

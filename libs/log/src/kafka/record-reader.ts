@@ -8,14 +8,14 @@ const PROBE_BYTES = 16 * 1024;
 const BOOKMARKS_MAX = 256;
 
 export interface Scanned extends Reading {
-  /** The offset up to which there was nothing more to read. */
+  /** The offset at which the read stopped. */
   readonly next: number;
   readonly logStart: number;
 }
 
-/** Reads a partition by position. Offsets have gaps, so a position is found by bisection, or by the mark that the last read left. */
+/** Reads a partition by position. It finds a position's offset by bisection, or by a bookmark from an earlier read. */
 export class RecordReader {
-  /** For a position, an offset before which no record holds it. */
+  /** For recently reached positions, an offset from which reading on will find the position's record. */
   readonly #bookmarks = new Map<number, number>();
   readonly #retained = new SharedCall(async () => {
     const logStart = await this.partition.start();
@@ -48,7 +48,7 @@ export class RecordReader {
     }
   }
 
-  /** By the records that are there. */
+  /** Works out the extent from the records that are stored. It is empty if retention has removed them all. */
   async extent(): Promise<Extent> {
     const [logStart, stableEnd] = await Promise.all([this.partition.start(), this.partition.stableEnd()]);
     const last = await this.#lastPiece(logStart, stableEnd);
@@ -58,7 +58,7 @@ export class RecordReader {
     return { start: logStart === 0 ? 0 : ((await this.#firstRecord(logStart, stableEnd))?.first ?? end), end, closing };
   }
 
-  /** The oldest position that is still stored; undefined if retention has taken all. */
+  /** The oldest position that is still stored, or undefined if retention has removed all records. */
   retainedFrom(): Promise<number | undefined> {
     return this.#retained.ask();
   }

@@ -28,7 +28,7 @@ export class SitesLog extends Log {
     super();
   }
 
-  /** Without a site, the hub's own brokers. All sites take the same login. */
+  /** Gives the log at a site, or on the hub's own brokers if no site is given. All sites take the same login. */
   at(site?: string): KafkaLog {
     const known = this.#sites.get(site);
     if (known) return known;

@@ -3,7 +3,7 @@ import type { TopicConfig } from '#kafka';
 
 const MEGABYTE = 2 ** 20;
 
-/** Small segments are compacted soon, which keeps the reading after a hand-over short. */
+/** The settings of checkpoints and ledgers. Small segments are compacted soon, so a hand-over has little to read. */
 export const COMPACTED: TopicConfig = {
   'cleanup.policy': 'compact',
   'segment.bytes': 16 * MEGABYTE,
@@ -11,7 +11,7 @@ export const COMPACTED: TopicConfig = {
   'max.message.bytes': 9 * MEGABYTE,
 };
 export const RESULT_SEGMENT_MS = 600_000;
-/** Results are read only where the index points, so their tombstones need not last. Compaction rewrites all that is kept. */
+/** Results are read only where the index points, so tombstones need not last. Compaction rewrites all that is kept. */
 export const RESULT_RECORDS: TopicConfig = {
   'cleanup.policy': 'compact',
   'segment.bytes': 128 * MEGABYTE,
@@ -21,7 +21,7 @@ export const RESULT_RECORDS: TopicConfig = {
   'delete.retention.ms': 600_000,
   'max.message.bytes': MEGABYTE,
 };
-/** A process that has read the index relies on finding the tombstones and markers that have come since. */
+/** The index keeps tombstones for a day, since a process with a copy relies on finding those that have come since. */
 export const RESULT_INDEX: TopicConfig = { ...COMPACTED, 'delete.retention.ms': 24 * 3600_000 };
 export const CONTROL: TopicConfig = {
   'cleanup.policy': 'delete',
@@ -30,7 +30,7 @@ export const CONTROL: TopicConfig = {
   'max.message.bytes': 16 * MEGABYTE,
 };
 
-/** Kafka deletes whole segments, so these are a fraction of what is kept. */
+/** The settings of a topic with a retention. Kafka deletes whole segments, so each is a fraction of what is kept. */
 export function retaining({ seconds, bytes }: Retention): TopicConfig {
   const clamp = (value: number, least: number, most: number): number =>
     Math.round(Math.max(least, Math.min(most, value)));
@@ -44,7 +44,7 @@ export function retaining({ seconds, bytes }: Retention): TopicConfig {
   };
 }
 
-/** A plain message is never split, and a segment must hold the largest. */
+/** The settings of a plain topic. A plain message is never split, so a segment must hold the largest one. */
 export function plain(retention: Retention): TopicConfig {
   const config = retaining(retention);
   const largest = PLAIN_BYTES_MAX + MEGABYTE;

@@ -5,28 +5,28 @@ import type { Ledger, Receipt, Tail } from './ledger.js';
 import { toPieces } from './pieces.js';
 import { MARKER_BACK_OFF } from './transaction-end.js';
 
-/** A writer repeats its turn message this often while it writes, to show that it is alive. */
+/** A writer repeats its begin message this often while it writes, to show that it is alive. */
 const HEARTBEAT_MS = 1000;
-/** A writer that holds its turn and is silent for longer, while another waits, is taken for dead and fenced. */
+/** A writer whose append is silent for longer than this, while another waits, is taken for dead and fenced. */
 const SILENCE_MS_MAX = 4000;
-/** For the wait after a commit, and for a silent writer's transaction to end. */
+/** The longest wait for a silent append to end, be it the writer's own after its commit or another's after fencing. */
 const WAIT_MS_MAX = 15_000;
 
 export interface Addition extends Append {
-  /** The partitions to close after its records. */
+  /** The partitions to close after the records. */
   readonly closes?: readonly TopicPartition[];
-  /** Where partition 0 must end before its records. */
+  /** The position at which partition 0 must end before the records. */
   readonly expectedEnd?: number;
 }
 
 export interface Taken {
-  /** One for each addition, which holds once the transaction has committed. */
+  /** For each append, its number of items or its refusal. They hold once the transaction has committed. */
   readonly answers: readonly (number | Error)[];
-  /** Call it after the commit. The markers follow the commit's answer, and whoever is told of the items must find them counted. */
+  /** Call this after the commit. It waits for the markers, so that whoever is told of the items finds them counted. */
   settle(): Promise<void>;
 }
 
-/** What one transaction will write. */
+/** The records and receipts that one transaction will write to a stream. */
 class Draft {
   readonly records: (TopicPartition & LogRecord)[] = [];
   readonly receipts = new Map<string, Receipt>();
@@ -40,7 +40,7 @@ class Draft {
     this.#isEnded = ledger.tail.isEnded;
   }
 
-  /** Returns the answer to give once the transaction has committed. */
+  /** Adds an append, and returns the answer to give for it once the transaction has committed. */
   add({ records, key, closes, expectedEnd }: Addition): number | Error {
     if (expectedEnd !== undefined && expectedEnd !== this.#endOf(0)) return new PositionConflict(this.topic);
     const earlier = key === undefined ? undefined : (this.receipts.get(key) ?? this.ledger.receipts.get(key));
@@ -71,7 +71,7 @@ class Draft {
   }
 }
 
-/** Lets any producer's transaction append to one stream, when its turn has come. */
+/** Lets any producer's transaction append to one stream, after all appends that began before it have ended. */
 export class Turns {
   constructor(
     private readonly cluster: Cluster,
@@ -90,7 +90,7 @@ export class Turns {
     return { answers, settle: () => this.#awaitAppendsUpTo(afterBegin - 1) };
   }
 
-  /** No heartbeat is under way when it returns, since one that came after the commit would open another turn. */
+  /** Sends with heartbeats. None is under way on return, since one after the commit would begin another append. */
   async #sendWithHeartbeats(producer: Producer, messages: readonly Outgoing[]): Promise<Map<string, number>> {
     const heartbeat = this.ledger.beginMessage(producer.transactionalId);
     const sent = new AbortController();
@@ -101,12 +101,13 @@ export class Turns {
     return offsets;
   }
 
+  /** Waits for the end of all appends that began at or before the offset, and fences a writer that has gone silent. */
   async #awaitAppendsUpTo(offset: number): Promise<void> {
     const { ledger } = this;
     let heard: { offset?: number; sinceMs: number } = { sinceMs: performance.now() };
     const backOff = new BackOff(MARKER_BACK_OFF);
     for (;;) {
-      // Taken before the reading, so that a pause of this process is not blamed on the writer.
+      // The time is taken before the read, so that a pause of this process is not blamed on the writer.
       const askedMs = performance.now();
       await ledger.catchUp();
       const open = ledger.oldestOpenAppend(offset);

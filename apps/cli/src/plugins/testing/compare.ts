@@ -46,7 +46,7 @@ function shown(value: unknown): string {
   return json.length > SHOWN_CHARACTERS_MAX ? `${json.slice(0, SHOWN_CHARACTERS_MAX)}…` : json;
 }
 
-/** Lines that show the first result that differs; none if all agree. */
+/** Returns lines that show the first result that differs, or no lines if all results agree. */
 export function compareResults(expected: readonly unknown[], actual: readonly unknown[], tolerance: number): string[] {
   for (let i = 0; i < Math.max(expected.length, actual.length); i++) {
     const difference = findDifference(expected[i], actual[i], tolerance);

@@ -6,7 +6,7 @@ const MARK = randomUUID();
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
 export function parseExactly(json: string): unknown {
-  // So that a fault is reported at its place in the text as it was written.
+  // The text is parsed unchanged first, so that a syntax error has its position in the text as it was written.
   JSON.parse(json);
   const marked = json.replace(STRING_OR_NUMBER, (token) =>
     /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${MARK}${token}"` : token,

@@ -8,7 +8,7 @@ import type { LocalPlugins } from '../local-plugins.js';
 import { parseExactly, stringifyExactly } from './exact-json.js';
 import type { TestCase } from './read-cases.js';
 
-/** For each stream. A restart takes a new worker, which costs far more than a case's items. */
+/** The most restarts for each stream. A restart takes a new worker, which costs far more than a case's items. */
 const RESTARTS_MAX = 4;
 
 interface Played {
@@ -16,7 +16,7 @@ interface Played {
   readonly warnings: readonly string[];
 }
 
-/** The ends of the pieces. The first has one item, so that an operator which counts in rounds is cut in mid-round. */
+/** Chooses after which items to restart. The first cut follows one item, to catch an operator in mid-count. */
 function cutsIn(length: number): number[] {
   const count = Math.min(length, RESTARTS_MAX);
   return Array.from({ length: count }, (_, i) => 1 + Math.round((i * (length - 1)) / Math.max(1, count - 1)));
@@ -33,7 +33,7 @@ async function* batchesOf(stream: string, items: readonly object[], start: numbe
   }
 }
 
-/** Brings the checkpoint up to date, and goes on from it alone, as a peer does that takes a query over. */
+/** Updates the checkpoint, and starts a new runner from it alone, as a peer does that takes a query over. */
 async function restart(
   runner: QueryRunner,
   checkpoint: Map<string, Buffer>,

@@ -22,7 +22,7 @@ const caseSchema = z.strictObject(
   'must be one object, with a name, a query, streams and results',
 );
 
-/** A test of a plugin. It is data, so none of the plugin's author's code runs outside the sandbox. */
+/** A test of a plugin. It is only data, so none of the author's code runs outside the sandbox. */
 export type TestCase = z.output<typeof caseSchema> & { readonly path: string };
 
 function describeIssue(issue: z.core.$ZodIssue): string {
@@ -47,7 +47,7 @@ function readCase(path: string): TestCase {
   throw usageError(`${path}: ${describeIssue(issue)}`);
 }
 
-/** In the order of their files' names. */
+/** Reads a plugin's test cases, in the order of their files' names. */
 export function readCases(plugin: string): TestCase[] {
   const folder = join(plugin, 'test');
   const names = existsSync(folder) ? readdirSync(folder).filter((name) => /^[^.].*\.json$/i.test(name)) : [];

@@ -22,7 +22,7 @@ interface PreparedCase extends TestCase {
 /** Runs the cases of one plugin. */
 export class Tester {
   readonly #plugins: LocalPlugins;
-  /** The second run of a case would repeat the first one's log lines. */
+  /** The second run of a case uses these, which print no log lines, since it would repeat those of the first run. */
   readonly #silentPlugins: LocalPlugins;
 
   constructor(
@@ -35,7 +35,7 @@ export class Tester {
     this.#silentPlugins = new LocalPlugins([plugin], settings, () => {});
   }
 
-  /** Throws if the case's query doesn't compile, or doesn't fit its streams or the plugin. */
+  /** Compiles a case's query. Throws if it doesn't compile, or doesn't fit the case's streams or the plugin. */
   prepare(own: TestCase): PreparedCase {
     const { manifest } = this.plugin;
     const names = Object.keys(own.streams);
@@ -53,7 +53,7 @@ export class Tester {
     return { ...own, compiled: query };
   }
 
-  /** Lines that say why the case fails; none if it passes. */
+  /** Runs a case, and returns lines that say why it fails, or no lines if it passes. */
   async faultsOf({ compiled, streams, results, tolerance, warnings }: PreparedCase): Promise<string[]> {
     const whole = await play(compiled, streams, this.#plugins, 'whole').catch((error: Error) => error);
     if (whole instanceof Error) return [whole.message];

@@ -19,7 +19,7 @@ export interface LastResults {
   readonly closing?: Buffer;
 }
 
-/** Asked about a topic whose own records can't tell, since retention has taken them all. */
+/** Finds a topic's last results elsewhere, for when retention has removed all of the topic's own records. */
 export type FindLastResults = (topic: string) => Promise<LastResults | undefined>;
 
 type StoredRecord = ResultAddition['records'][number];
@@ -29,7 +29,7 @@ class OldTopic {
   isRead = false;
   readonly #joiner = new RecordJoiner();
   #offset = 0;
-  /** False while the last thing known is that retention has taken messages. */
+  /** This is false from when retention is found to have removed messages until a later record is read. */
   #isEndKnown = true;
 
   constructor(
@@ -39,7 +39,7 @@ class OldTopic {
     private readonly findLast: FindLastResults,
   ) {}
 
-  /** The next records, which follow one another, and how the topic goes on after them. */
+  /** Reads the next consecutive records, with the topic's closing if that follows them. */
   async next(): Promise<ResultAddition | undefined> {
     const { batches, messages, next, logStart, logEnd } = await this.#fetch();
     if (logStart > this.#offset) this.#isEndKnown = false;
@@ -61,7 +61,7 @@ class OldTopic {
     return last && { position: last.count, records, closing: last.closing };
   }
 
-  /** Waits for the markers of the transactions that fencing has ended. */
+  /** Fetches once the markers of the transactions that fencing has ended are written. */
   #fetch(): ReturnType<PartitionReader['fetch']> {
     return awaitTransactionEnd(this.reader.target.topic, async () => {
       const fetched = await this.reader.fetch(this.#offset, { maxBytes: READ_BYTES });
@@ -70,7 +70,7 @@ class OldTopic {
   }
 }
 
-/** Copies the next stretch of each topic in one transaction, without what an earlier attempt has copied. */
+/** Copies the next records of each topic in one transaction, and skips what an earlier attempt has copied. */
 async function copyNext(results: ResultTopics, producer: Producer, topics: readonly OldTopic[]): Promise<void> {
   const reads = await Promise.all(topics.map((topic) => topic.next()));
   const definitions: IndexChanges = new Map();
@@ -79,7 +79,7 @@ async function copyNext(results: ResultTopics, producer: Producer, topics: reado
     const read = reads[i];
     const copied = results.definitionOf(name) && results.treeOf(name).extent;
     const copiedEnd = copied?.end ?? 0;
-    // After a gap, retention has taken from the old topic all that the copy has, so the copy starts afresh too.
+    // A gap means that retention has removed all that was copied from the old topic, so the copy starts afresh.
     const hasGap = read !== undefined && read.position > copiedEnd;
     if (!copied || (hasGap && copiedEnd > 0)) definitions.set(`topic/${name}`, newDefinition(retention));
     if (hasGap) {
@@ -100,8 +100,8 @@ function inGroups(names: readonly string[]): string[][] {
 }
 
 /**
- * Copies each old topic of one site, with its positions, times, retention and closing, and then deletes it. The copy's end says
- * how far it has come, so an attempt that was cut off can be repeated. Nothing else may use the site's results meanwhile.
+ * Copies each old topic of one site, with its positions, times, retention and closing, and then deletes it. The copy's
+ * end shows the progress, so an interrupted attempt can be repeated. Nothing else may use the site's results meanwhile.
  */
 export async function migrateResults(
   results: ResultTopics,

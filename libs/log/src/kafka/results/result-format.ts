@@ -3,8 +3,9 @@ import { crc32c } from '@node-rs/crc32';
 import type { Retention } from '#common';
 
 /*
- * How the results of all subscriptions share two compacted topics. One has the records, and the pages of a tree over each
- * logical topic's records. The other, the index, has what readers start from: each logical topic's definition and its tree's top.
+ * The results of all subscriptions share two compacted Kafka topics, in which each subscription has a logical topic.
+ * The records topic has the records, and the pages of a tree that finds each logical topic's records by position. The
+ * index topic has what readers start from: each logical topic's definition, and the top of its tree.
  */
 
 export const RECORDS_TOPIC = 'results';
@@ -14,51 +15,52 @@ export const RECORDS_PARTITIONS = 16;
 export const PAGE_ENTRIES = 16;
 const ID_BYTES = 9;
 
-/** A record, or a page that stands for all the records below it. */
+/** An entry of the tree. It describes a record, or a page together with all the records below that page. */
 export type Entry = readonly [
   first: number,
   count: number,
   bytes: number,
-  /** When its first record was stored. */
+  /** The time at which the entry's first record was stored. */
   storedMs: number,
-  /** For each of its messages, where the batch that holds it starts. */
+  /** For each Kafka message of the record or page, the offset of the batch that holds it. */
   ...offsets: number[],
 ];
 
-/** A place between two records. */
+/** A boundary between two records of a logical topic. */
 export interface Mark {
   readonly position: number;
-  /** The size of all records before it. */
+  /** The size of all records before the boundary. */
   readonly bytes: number;
 }
 
 export interface Definition {
   readonly version: number;
-  /** Tells a topic from an earlier one of the same name. */
+  /** A random id, which tells the topic from an earlier one of the same name. */
   readonly id: string;
   readonly retention: Retention;
 }
 
+/** The part of a tree that changes with every commit. */
 export interface Head {
   /** The position of the first record that the topic ever had. */
   readonly base: number;
   readonly end: Mark;
-  /** The last records, which are in no page yet. */
+  /** The entries of the latest records, which are in no page yet. */
   readonly records: readonly Entry[];
-  /** As base64. */
+  /** The record that closed the topic, as base64. */
   readonly closing?: string;
 }
 
-/** The index's values, as JSON, by the first part of their keys. Each kind has one writer at a time. */
+/** The kinds of values in the index, which are JSON under keys like `head/ID`. Each kind has one writer at a time. */
 export interface IndexValues {
-  /** By name. The others are by id. */
+  /** A logical topic's definition, under its name. The next three kinds are under the definition's id. */
   readonly topic: Definition;
   readonly head: Head;
-  /** The pages that are in no page yet, lowest level first. They change less often than the head. */
+  /** The entries of the pages that have no parent yet, lowest level first. They change less often than the head. */
   readonly pages: readonly (readonly Entry[])[];
-  /** Up to where retention has removed the records. */
+  /** The boundary up to which retention has removed the records. */
   readonly start: Mark;
-  /** Under the name `all`, on the hub's own brokers: no site has a Kafka topic for one subscription's results any more. */
+  /** `migrated/all` on the hub's own brokers says that all sites' results have moved into the shared topics. */
   readonly migrated: true;
 }
 
@@ -78,7 +80,7 @@ export function partitionOf(id: string): number {
   return crc32c(id) % RECORDS_PARTITIONS;
 }
 
-/** The key of a message in the records' topic. Records have level 0, and their pages level 1. */
+/** The key of a message in the records topic. Records have level 0, their pages level 1, and so on. */
 export function messageKey(id: string, level: number, first: number, piece: number): string {
   return `${id}/${level}/${first}/${piece}`;
 }

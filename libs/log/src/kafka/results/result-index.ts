@@ -16,13 +16,13 @@ import type { IndexKey, IndexKind, IndexValues } from './result-format.js';
 const FETCH = { maxBytes: 4 * 2 ** 20, seesUncommitted: true };
 const POLL_MS = 500;
 const FAULT_PAUSE_MS = 100;
-/** After so long without a reading it starts over, well before compaction may have removed tombstones and markers unread. */
+/** A copy that has not read for so long starts over, well before compaction can drop unread tombstones and markers. */
 const STALE_MS = 3600_000;
 
-/** `undefined` removes the key. */
+/** Changes to the index, by key. A value of `undefined` removes the key. */
 export type IndexChanges = Map<IndexKey, IndexValues[IndexKind] | undefined>;
 
-/** A value stays text until it is asked for, since a process asks for few of them. */
+/** A value with its message's offset. It stays JSON text until it is asked for, since a process needs few values. */
 interface IndexedValue {
   readonly offset: number;
   value: string | IndexValues[IndexKind] | undefined;
@@ -36,7 +36,7 @@ type OpenTransaction = Map<string, IndexedValue>;
  */
 export class ResultIndex {
   readonly #values = new Map<string, IndexedValue>();
-  /** By producer. */
+  /** The uncommitted values of the open transactions, by producer id. */
   readonly #open = new Map<string, OpenTransaction>();
   readonly #waiters = new Map<string, Set<(hasFailed: boolean) => void>>();
   /** Emits the keys that have changed, whenever the copy has reached the topic's end. */
@@ -73,7 +73,7 @@ export class ResultIndex {
     return [...this.#values.keys()];
   }
 
-  /** Takes in all that was written before the call. Calls that come during one reading share the next. */
+  /** Reads all that was written before the call. Calls that arrive during one read share the next. */
   catchUp(): Promise<void> {
     return this.#catchingUp.ask();
   }
@@ -83,7 +83,7 @@ export class ResultIndex {
     return this.#awaitTransactions((open) => keys.some((key) => open.has(key)));
   }
 
-  /** Resolves when one of the keys changes, or on abort. After a fault it resolves with true, and the copy may be behind. */
+  /** Resolves when one of the keys changes, or on abort. After an error it gives true, and the copy may be behind. */
   changeOf(keys: readonly IndexKey[], signal: AbortSignal): Promise<boolean> {
     if (signal.aborted) return Promise.resolve(false);
     return new Promise((resolve) => {
@@ -112,13 +112,13 @@ export class ResultIndex {
     }));
   }
 
-  /** Takes in what this process has just committed, without waiting for the marker. `ends` is what the sending returned. */
+  /** Applies what this process has just committed, without waiting for the marker. `ends` is what `send` returned. */
   apply(changes: IndexChanges, ends: ReadonlyMap<string, number>): void {
     const offset = this.#lastOffsetIn(ends);
     changes.forEach((value, key) => this.#set(key, { offset, value }));
   }
 
-  /** Adds the changes and the other messages to the transaction, and commits it. Once it resolves, any process finds them. */
+  /** Sends the changes and the other messages, and commits. Once it resolves, every process can read them. */
   async commit(producer: Producer, changes: IndexChanges, others: readonly Outgoing[] = []): Promise<void> {
     const offset = this.#lastOffsetIn(await producer.send([...others, ...this.messagesOf(changes)]));
     await producer.commit();
@@ -151,7 +151,7 @@ export class ResultIndex {
     this.#isPolling = false;
   }
 
-  /** A long poll and a catch-up may run at the same time, so each passes over what the other has taken in. */
+  /** Reads up to the topic's end. A long poll and a catch-up may overlap, so each skips what the other has read. */
   async #readToEnd(poll?: LongPoll): Promise<void> {
     for (let isAtEnd = false; !isAtEnd;) {
       if (Date.now() - this.#readMs > STALE_MS) this.#startOver();
@@ -186,7 +186,7 @@ export class ResultIndex {
     else if (open.size > 0) this.#open.set(producer, open);
   }
 
-  /** The later message of a key holds, as it does in compaction. */
+  /** Stores a value unless the copy has a later one for its key, which is the rule of compaction too. */
   #set(key: string, stored: IndexedValue): void {
     this.#changed.add(key);
     if ((this.#values.get(key)?.offset ?? -1) >= stored.offset) return;

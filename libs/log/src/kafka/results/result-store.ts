@@ -4,32 +4,32 @@ import { partitionOf } from './result-format.js';
 
 const SMALL_BATCH_BYTES = 32 * 1024;
 const BATCH_PER_MESSAGE = 5;
-/** How much of others' results a fetch takes in to reach one more wanted message. */
+/** How many bytes of other subscriptions' results a fetch may include to reach one more wanted message. */
 const GAP_BYTES = 8 * 1024;
 const FETCH_BYTES_MAX = 4 * 2 ** 20;
 
-/** Where a message is, and about how large. */
+/** Where a message is in the records topic, and roughly how large it is. */
 export interface Address {
-  /** Of its batch. */
+  /** The offset of the message's batch. */
   readonly offset: number;
   readonly key: string;
   readonly bytes: number;
 }
 
 interface Fetched {
-  /** By key. */
+  /** The fetched messages, by key. */
   readonly messages: ReadonlyMap<string, Message>;
   readonly next: number;
 }
 
-/** Kafka serves whole batches, so this bounds how much of others' results a reader gets with each of its own. */
+/** Limits a batch's size. Kafka serves whole batches, so this bounds what a reader gets of other readers' results. */
 export function batchLimit(messageBytes: number): number {
   return Math.max(SMALL_BATCH_BYTES, BATCH_PER_MESSAGE * messageBytes);
 }
 
-/** The topic with all results' records and pages. Only committed entries lead here, so it is read without regard to transactions. */
+/** Reads the records topic. It ignores transactions, since only committed entries of the index point into it. */
 export class ResultStore {
-  /** The fetches of single batches that are under way. The readers that one commit wakes share them. */
+  /** The fetches of single batches that are under way. Readers that are woken by the same commit share them. */
   readonly #fetches = new Map<string, Promise<Fetched>>();
 
   constructor(
@@ -41,7 +41,7 @@ export class ResultStore {
     return { topic: this.topic, partition: partitionOf(id) };
   }
 
-  /** The values by key, without those that compaction has removed. A fetch reaches further while the messages lie close. */
+  /** Reads values by key, but for those that were compacted away. Each fetch covers more while they lie close. */
   async read(id: string, addresses: readonly Address[]): Promise<Map<string, Buffer>> {
     const reader = new PartitionReader(this.cluster, this.targetOf(id));
     const wanted = addresses.toSorted((a, b) => a.offset - b.offset);
@@ -54,7 +54,7 @@ export class ResultStore {
       const fetchedUpTo = wanted[Math.min(done + reach, wanted.length) - 1].offset;
       do {
         const value = messages.get(wanted[done].key)?.value;
-        // A copy, so that it doesn't keep the fetch with others' results in memory.
+        // The value is copied, so that it doesn't keep the whole fetch, with other readers' results, in memory.
         if (value) values.set(wanted[done].key, Buffer.from(value));
         done++;
       } while (done < wanted.length && wanted[done].offset < next && wanted[done].offset <= fetchedUpTo);

@@ -21,13 +21,13 @@ import { ResultTree, type TreeNode } from './result-tree.js';
 import { writeResults, type ResultAddition } from './result-writer.js';
 
 const READ_BYTES = 4 * 2 ** 20;
-/** Each record may take a fetch of its own. */
+/** The most records in one read, since each may need a fetch of its own. */
 const READ_RECORDS = 512;
-/** A writer may add to a deleted topic for so long. The trimmer removes that too. */
+/** The most that a writer's copy of the index may lag. What it adds to a deleted topic meanwhile is trimmed too. */
 const WRITER_INDEX_AGE_MS_MAX = 1000;
 
 function isWithinOneRead(node: TreeNode, first: TreeNode): boolean {
-  // It is not known yet where in a page the reading starts, so the count starts after it.
+  // It is not known yet where in a page the read starts, so the count starts after that page.
   const from = first.level === 0 ? first.start : first.end;
   const recordsFrom = first.recordsBefore + (first.level === 0 ? 0 : PAGE_ENTRIES ** first.level);
   return node.start.bytes - from.bytes < READ_BYTES && node.recordsBefore - recordsFrom < READ_RECORDS;
@@ -38,7 +38,7 @@ export class ResultTopics {
   readonly index: ResultIndex;
   readonly store: ResultStore;
   readonly #defining = new Mutex();
-  /** The definitions that wait for a transaction. `undefined` deletes a topic. */
+  /** The definitions that wait for the next transaction. A retention of `undefined` deletes the topic. */
   #queued: { readonly retentions: Map<string, Retention | undefined>; readonly done: Promise<void> } | undefined;
   readonly #definerId: string;
   #definer: Producer | undefined;
@@ -54,7 +54,7 @@ export class ResultTopics {
     this.#definerId = nameOf(`definitions.${randomUUID()}`);
   }
 
-  /** Creates the two Kafka topics, once. */
+  /** Creates the two shared Kafka topics, if this process has not done so yet. */
   async prepare(): Promise<void> {
     this.#preparation ??= Promise.all([
       this.admin.ensure(this.store.topic, RECORDS_PARTITIONS, RESULT_RECORDS),
@@ -66,9 +66,9 @@ export class ResultTopics {
     });
   }
 
-  /** Creates a topic or sets its retention; without one, deletes it. Calls that come during a transaction share the next. */
+  /** Creates a topic, sets its retention, or without one deletes it. Calls during a transaction share the next. */
   define(topic: string, retention: Retention | undefined): Promise<void> {
-    // A deletion and a creation must both take place.
+    // A second change to one topic gets a later transaction, so that a deletion and a creation both take place.
     if (this.#queued?.retentions.has(topic)) this.#queued = undefined;
     if (!this.#queued) {
       const retentions = new Map<string, Retention | undefined>();
@@ -115,8 +115,8 @@ export class ResultTopics {
   }
 
   /**
-   * Adds records to the producer's transaction. Returns the changes to the index that it must write too. `upcoming` are
-   * further partitions that it will write, which are enlisted in the same request.
+   * Adds records to the producer's transaction, and returns the changes to the index that the caller must write too.
+   * `upcoming` are further partitions that the transaction will write, which are enlisted in the same request.
    */
   async write(
     producer: Producer,
@@ -128,7 +128,7 @@ export class ResultTopics {
     const topics = [...additions.keys()];
     if (index.ageMs > WRITER_INDEX_AGE_MS_MAX || topics.some((topic) => !index.get('topic', topic)))
       await index.catchUp();
-    // The marker of a topic's last writer may trail its commit.
+    // A head may seem behind because the marker of its last writer's commit has not arrived yet, so wait for that.
     const behind = [...additions].flatMap(([topic, { position }]): IndexKey[] => {
       const { id, head } = this.treeOf(topic);
       return head.end.position === position ? [] : [`head/${id}`];
@@ -139,7 +139,7 @@ export class ResultTopics {
     return writeResults(producer, store, byTree);
   }
 
-  /** By the index as it was last read, as is `treeOf`. */
+  /** Looks a topic up in the copy of the index as it was last read. `treeOf` does so too. */
   definitionOf(topic: string): Definition | undefined {
     const definition = this.index.get('topic', topic);
     if (definition && definition.version > RESULTS_VERSION)
@@ -153,7 +153,7 @@ export class ResultTopics {
     return new ResultTree(this.index, definition.id);
   }
 
-  /** The producer of the trimmer or the migration. There is one at a time, so that an earlier leader's can't undo a later one's work. */
+  /** Opens the producer for trimming and migration. Its fixed id fences an earlier leader, who could undo its work. */
   async openUpkeepProducer(): Promise<Producer> {
     await this.prepare();
     return Producer.open(this.cluster, this.index.target.topic);
@@ -164,7 +164,7 @@ export class ResultTopics {
     this.#definer?.close();
   }
 
-  /** Stops before a record that has been removed meanwhile. */
+  /** Reads the records from a position on. It stops before a record that has been removed meanwhile. */
   async #readRecords(tree: ResultTree, position: number): Promise<LogRecord[]> {
     const walk = await tree.walk(this.store, position, isWithinOneRead);
     const addresses = walk.records.flatMap((node) => (node.level === 0 ? node.addresses : []));

@@ -6,21 +6,21 @@ import type { Address, ResultStore } from './result-store.js';
 
 const PAGE_BYTES = 1024;
 
-/** An entry at its place in the tree. */
+/** An entry of the tree, with the running totals that follow from where it stands. */
 export interface TreeNode {
   readonly level: number;
   readonly start: Mark;
   readonly end: Mark;
   readonly storedMs: number;
-  /** How many records the topic had before it. */
+  /** How many records the topic had before this node. */
   readonly recordsBefore: number;
   readonly addresses: readonly Address[];
 }
 
 interface Walk {
-  /** In order. A page among them could not be read, since compaction has removed it. */
+  /** The records in order. A page appears among them if it could not be read, since compaction has removed it. */
   readonly records: readonly TreeNode[];
-  /** Those that led to the records. */
+  /** The pages that led to the records. */
   readonly pages: readonly TreeNode[];
   /** The first node that was not wanted. */
   readonly next?: TreeNode;
@@ -52,8 +52,8 @@ export class ResultTree {
   }
 
   /**
-   * Finds the records from a position on, with one reading of the store for each level. It stops before the first node that
-   * is not wanted. `isWanted` also gets the node that holds the position.
+   * Finds the records from a position on, with one read of the store for each level. It stops before the first node
+   * that is not wanted. The second argument of `isWanted` is the node that holds the position.
    */
   async walk(
     store: ResultStore,

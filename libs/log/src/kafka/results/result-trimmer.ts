@@ -8,9 +8,9 @@ import { ResultTree, type TreeNode } from './result-tree.js';
 
 const ROUND_PAUSE_MS = 1000;
 const TOPICS_PER_TRANSACTION = 100;
-/** For one topic in one round. */
+/** The most records that are removed from one topic in one round. */
 const RECORDS_MAX = 4096;
-/** A topic whose records keep reaching their age is looked at again after a thousandth of its retention, or this. */
+/** A topic whose records keep expiring is trimmed again after a thousandth of its retention, or after this at most. */
 const REST_MS_MAX = 60_000;
 /** An emptied, deleted topic keeps its head until no transaction that began before the deletion can still commit. */
 const DELETED_HEAD_MS = 5 * 60_000;
@@ -22,18 +22,18 @@ interface Removal {
 }
 
 /**
- * Removes the results that are past their retention or deleted, by moving each topic's start and writing tombstones for what
- * lies before it. A topic at rest costs nothing until it is due.
+ * Removes the results that are deleted or past their retention. It moves each topic's start, and writes tombstones for
+ * what lies before that. An idle topic costs nothing until it is due.
  */
 export class ResultTrimmer {
-  /** By name. */
+  /** The topics' ids, by name. */
   readonly #ids = new Map<string, string>();
-  /** By id, as are the next two. A deleted topic has none. */
+  /** The retentions by id, which is also the key of the next two members. A deleted topic has no retention. */
   readonly #retentions = new Map<string, Retention>();
   readonly #dueMs = new Map<string, number>();
   /** The deleted topics that were found empty, and have not been written to since. */
   readonly #emptied = new Set<string>();
-  /** By partition of the records, when its last tombstones were written. An earlier trimmer may have written some. */
+  /** When each partition last got tombstones. All start as just written, since an earlier trimmer may have done so. */
   readonly #tombstonesMs = new Map(
     Array.from({ length: RECORDS_PARTITIONS }, (_, partition) => [partition, Date.now()]),
   );
@@ -62,7 +62,7 @@ export class ResultTrimmer {
     this.close();
   }
 
-  /** Writes only if there is anything to remove. Calls must not overlap. */
+  /** Runs one round, which writes only if there is something to remove. Calls must not overlap. */
   async trim(nowMs: number): Promise<void> {
     const producer = (this.#producer ??= await this.topics.openUpkeepProducer());
     let due: string[] = [];
@@ -157,7 +157,7 @@ export class ResultTrimmer {
     }
   }
 
-  /** Kafka doesn't compact a partition's last segment, and starts the next only for a new message. A quiet partition gets one. */
+  /** Writes a message to each quiet partition, since Kafka compacts a segment only once a new message has closed it. */
   async #rollSegments(producer: Producer, nowMs: number): Promise<void> {
     const { topic } = this.topics.store;
     const partitions = [...this.#tombstonesMs].flatMap(([partition, writtenMs]) =>

@@ -9,13 +9,13 @@ import type { ResultTree } from './result-tree.js';
 
 /** What one transaction adds to one logical topic. */
 export interface ResultAddition {
-  /** Where the topic ends. One that has never had a record may start anywhere. */
+  /** The position at which the topic ends. A topic that has never had a record may start at any position. */
   readonly position: number;
   readonly records: readonly (LogRecord & { readonly storedMs?: number })[];
   readonly closing?: Buffer;
 }
 
-/** A commit's outputs, by topic. */
+/** Groups a commit's outputs by topic. */
 export function additionsOf(outputs: Commit['outputs']): Map<string, ResultAddition> {
   const additions = new Map<string, ResultAddition>();
   for (const [topic, own] of byTopic(outputs)) {
@@ -25,7 +25,7 @@ export function additionsOf(outputs: Commit['outputs']): Map<string, ResultAddit
   return additions;
 }
 
-/** A record or a page, which gets its entry once Kafka has said where it is. */
+/** A record or a page that is about to be written. It gets its entry once Kafka has said where it is stored. */
 interface Unplaced {
   readonly summary: readonly [first: number, count: number, bytes: number, storedMs: number];
   readonly messages: readonly Outgoing[];
@@ -35,7 +35,7 @@ interface Unplaced {
 class GrowingTree {
   readonly #head: Omit<Head, 'records'>;
   readonly #levels: Entry[][];
-  /** Those of the level that is being written. */
+  /** The records or pages of the level that is written next. */
   unwritten: Unplaced[];
   #hasNewPages = false;
 
@@ -65,7 +65,7 @@ class GrowingTree {
     this.#levels = [head.records, ...pages].map((entries) => [...entries]);
   }
 
-  /** Enters what was written at a level. The pages that it fills are the next to be written. */
+  /** Adds the entries for what was written at a level. The pages that they fill are the next to be written. */
   enter(level: number, offsets: ReadonlyMap<Outgoing, number>): void {
     const entries = (this.#levels[level] ??= []);
     for (const { summary, messages } of this.unwritten)
@@ -94,7 +94,7 @@ class GrowingTree {
   }
 }
 
-/** Writes the records, and then the pages that they fill, level by level. Returns what the index must say to make them count. */
+/** Writes the records, and then the pages that they fill, level by level. Returns the changes for the index. */
 export async function writeResults(
   producer: Producer,
   store: ResultStore,

@@ -9,7 +9,7 @@ import { PartitionReader } from '../../libs/kafka/src/consumer/partition-reader.
 import { Producer } from '../../libs/kafka/src/producer.js';
 import { TopicAdmin } from '../../libs/kafka/src/topic-admin.js';
 import { KafkaLog } from '../../libs/log/src/kafka/kafka-log.js';
-import { toPieces } from '../../libs/log/src/kafka/pieces.js';
+import { toChunks } from '../../libs/log/src/kafka/pieces.js';
 import { ResultTrimmer } from '../../libs/log/src/kafka/results/result-trimmer.js';
 import { logContract } from '../log/contract.js';
 import { eventually } from '../support/command.js';
@@ -146,7 +146,7 @@ test('a gateway that died inside its transaction is fenced by the next, and none
   const dead = await Producer.open(cluster, log.nameOf('dead'));
   await dead.send([
     { ...ledger, key: 'turn', value: Buffer.from(log.nameOf('dead')) },
-    ...toPieces({ ...data, first: 0, count: 5, bytes: Buffer.from('lost') }),
+    ...toChunks({ ...data, first: 0, count: 5, bytes: Buffer.from('lost') }),
   ]);
   expect(await log.append('stream.dead', { records: [{ partition: 0, count: 2, bytes: Buffer.from('kept') }] })).toBe(
     2,

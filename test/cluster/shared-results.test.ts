@@ -9,10 +9,10 @@ import { FetchQueue } from '../../libs/kafka/src/consumer/fetch-queue.js';
 import { Producer } from '../../libs/kafka/src/producer.js';
 import { TopicAdmin } from '../../libs/kafka/src/topic-admin.js';
 import { KafkaLog } from '../../libs/log/src/kafka/kafka-log.js';
-import { toPieces } from '../../libs/log/src/kafka/pieces.js';
+import { toChunks } from '../../libs/log/src/kafka/pieces.js';
 import { RECORDS_PARTITIONS } from '../../libs/log/src/kafka/results/result-format.js';
 import { ResultTrimmer } from '../../libs/log/src/kafka/results/result-trimmer.js';
-import { RESULT_RECORDS, retaining } from '../../libs/log/src/kafka/topic-configs.js';
+import { RESULT_RECORDS, retentionConfig } from '../../libs/log/src/kafka/topic-configs.js';
 import { logFolderOf } from '../stored/support/cluster.js';
 import { eventually } from '../support/command.js';
 import { range } from '../support/feed.js';
@@ -199,10 +199,10 @@ describe('the topics that version 0.1.0 had for each subscription', () => {
     const log = own(new KafkaLog(settings));
     const admin = own(new TopicAdmin(log.results.cluster));
     await log.ensureTopic('checkpoint.old', { kind: 'checkpoint' });
-    await Promise.all(Object.keys(OLD).map((name) => admin.ensure(log.nameOf(name), 1, retaining(KEPT))));
+    await Promise.all(Object.keys(OLD).map((name) => admin.ensure(log.nameOf(name), 1, retentionConfig(KEPT))));
     const producer = own(await Producer.open(log.results.cluster, log.nameOf('checkpoint.old')));
     const send = (name: string, records: LogRecord[]) =>
-      producer.send(records.flatMap((record) => toPieces({ ...at(log.nameOf(name)), ...record })));
+      producer.send(records.flatMap((record) => toChunks({ ...at(log.nameOf(name)), ...record })));
     const earlier = jest.spyOn(Date, 'now').mockReturnValue(Date.now() - HOUR_MS / 2);
     for (const [name, records] of Object.entries(OLD)) await send(name, records);
     earlier.mockRestore();

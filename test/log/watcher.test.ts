@@ -1,5 +1,5 @@
 import type { Cluster } from '../../libs/kafka/src/connections/cluster.js';
-import { Watcher } from '../../libs/kafka/src/consumer/watcher.js';
+import { OffsetWatcher } from '../../libs/kafka/src/consumer/offset-watcher.js';
 import { eventually } from '../support/command.js';
 
 const mockPolls: { topics: string[]; answer: (stableEnd: number) => void }[] = [];
@@ -21,8 +21,8 @@ jest.mock('../../libs/kafka/src/protocol/fetch.js', () => ({
 
 test('a partition that comes during a long poll is heard before that returns, and is in the next', async () => {
   const cluster = { retrying: (_: unknown, attempt: () => unknown) => attempt(), leaderOf: () => 'broker' };
-  const watcher = new Watcher(cluster as unknown as Cluster);
-  const wait = (topic: string) => watcher.beyond({ topic, partition: 0 }, 0, new AbortController().signal);
+  const watcher = new OffsetWatcher(cluster as unknown as Cluster);
+  const wait = (topic: string) => watcher.waitPast({ topic, partition: 0 }, 0, new AbortController().signal);
   const polled = (...topics: string[]) =>
     eventually(() => expect(mockPolls.map((poll) => poll.topics.join())).toEqual(topics));
 

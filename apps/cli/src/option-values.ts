@@ -6,7 +6,7 @@ import { LATE_POLICIES, type LatePolicy } from '#plan';
 type Parse<Value> = (text: string) => Value;
 
 /** The values of an option that is given as NAME=VALUE, any number of times. */
-export type Named<Value> = readonly (readonly [name: string, value: Value])[];
+export type NamedValues<Value> = readonly (readonly [name: string, value: Value])[];
 
 function numberWhere(holds: (value: number) => boolean, expectation: string): Parse<number> {
   return (text) => {

@@ -12,16 +12,16 @@ const TRANSACTION_COORDINATOR = 1;
 const BATCH_BYTES_MAX = 900_000;
 const REQUEST_BYTES_MAX = 8 * 2 ** 20;
 
-export type Outgoing = TopicPartition & Content;
+export type OutgoingMessage = TopicPartition & Content;
 
 /**
  * Decides whether a producer may go on after Kafka has forgotten its transactional id. It calls `renew`, which takes a
  * new epoch, or throws if someone else may have used the id meanwhile.
  */
-export type Renewal = (renew: () => Promise<void>) => Promise<void>;
+export type EpochRenewal = (renew: () => Promise<void>) => Promise<void>;
 
-interface Batch extends TopicPartition {
-  readonly messages: Outgoing[];
+interface ProducerBatch extends TopicPartition {
+  readonly messages: OutgoingMessage[];
   size: number;
   sizeMax: number;
 }
@@ -30,9 +30,9 @@ interface Batch extends TopicPartition {
 type BatchLimit = (messageBytes: number) => number;
 
 /** Packs messages into batches, and returns one queue of batches for each partition. */
-function batchQueuesOf(messages: readonly Outgoing[], limitOf: BatchLimit): Batch[][] {
-  const queues = new Map<string, Batch[]>();
-  let open: Batch | undefined;
+function batchQueuesOf(messages: readonly OutgoingMessage[], limitOf: BatchLimit): ProducerBatch[][] {
+  const queues = new Map<string, ProducerBatch[]>();
+  let open: ProducerBatch | undefined;
   for (const message of messages) {
     const { topic, partition } = message;
     const size = sizeBound(message);
@@ -50,9 +50,9 @@ function batchQueuesOf(messages: readonly Outgoing[], limitOf: BatchLimit): Batc
 }
 
 /** Takes batches from the queues in rounds, since a request may have only one batch for each partition. */
-function* roundsOf(queues: readonly Batch[][]): Generator<Batch[]> {
+function* roundsOf(queues: readonly ProducerBatch[][]): Generator<ProducerBatch[]> {
   for (let depth = 0; queues.length > 0; queues = queues.filter((queue) => queue.length > depth)) {
-    let round: Batch[] = [];
+    let round: ProducerBatch[] = [];
     let size = 0;
     for (const { [depth]: batch } of queues) {
       if (round.length > 0 && size + batch.size > REQUEST_BYTES_MAX) {
@@ -82,7 +82,7 @@ export class Producer {
   private constructor(
     private readonly cluster: Cluster,
     transactionalId: string,
-    private readonly renewal: Renewal,
+    private readonly renewal: EpochRenewal,
   ) {
     this.#connections = new Connections(cluster.settings);
     this.#identity = { transactionalId, producerId: '', producerEpoch: 0 };
@@ -92,7 +92,7 @@ export class Producer {
   static async open(
     cluster: Cluster,
     transactionalId: string,
-    renewal: Renewal = (renew) => renew(),
+    renewal: EpochRenewal = (renew) => renew(),
   ): Promise<Producer> {
     const producer = new Producer(cluster, transactionalId, renewal);
     try {
@@ -114,7 +114,7 @@ export class Producer {
   }
 
   /** Adds messages to the transaction, starting it if need be. Returns the offset after them, by `keyOf` partition. */
-  async send(messages: readonly Outgoing[]): Promise<Map<string, number>> {
+  async send(messages: readonly OutgoingMessage[]): Promise<Map<string, number>> {
     const ends = new Map<string, number>();
     for (const [batch, offset] of await this.#sendBatches(messages, () => Infinity))
       ends.set(keyOf(batch), offset + batch.messages.length);
@@ -122,8 +122,11 @@ export class Producer {
   }
 
   /** Sends as `send` does, but with a limit on batches. Returns the offset at which each message's batch starts. */
-  async place(messages: readonly Outgoing[], limitOf: BatchLimit): Promise<Map<Outgoing, number>> {
-    const offsets = new Map<Outgoing, number>();
+  async sendInBatches(
+    messages: readonly OutgoingMessage[],
+    limitOf: BatchLimit,
+  ): Promise<Map<OutgoingMessage, number>> {
+    const offsets = new Map<OutgoingMessage, number>();
     for (const [batch, offset] of await this.#sendBatches(messages, limitOf))
       for (const message of batch.messages) offsets.set(message, offset);
     return offsets;
@@ -156,10 +159,10 @@ export class Producer {
   }
 
   /** Returns the batches with the offsets at which they were stored. Those of one partition are in order. */
-  async #sendBatches(messages: readonly Outgoing[], limitOf: BatchLimit): Promise<Map<Batch, number>> {
+  async #sendBatches(messages: readonly OutgoingMessage[], limitOf: BatchLimit): Promise<Map<ProducerBatch, number>> {
     const queues = batchQueuesOf(messages, limitOf);
     await this.enlist(queues.map(([first]) => first));
-    const offsets = new Map<Batch, number>();
+    const offsets = new Map<ProducerBatch, number>();
     for (const round of roundsOf(queues)) await this.#produce(round, offsets);
     return offsets;
   }
@@ -202,8 +205,8 @@ export class Producer {
   }
 
   /** Sends one round. A batch that is retried keeps its sequence number, so the broker stores it only once. */
-  async #produce(round: readonly Batch[], offsets: Map<Batch, number>): Promise<void> {
-    const sequenceOf = (batch: Batch): number => this.#sequences.get(keyOf(batch)) ?? 0;
+  async #produce(round: readonly ProducerBatch[], offsets: Map<ProducerBatch, number>): Promise<void> {
+    const sequenceOf = (batch: ProducerBatch): number => this.#sequences.get(keyOf(batch)) ?? 0;
     const encoded = round.map((batch) => ({
       topic: batch.topic,
       partition: batch.partition,

@@ -13,7 +13,7 @@ export interface ClientOptions {
 }
 
 /** The hub has refused a request, and a retry would not help. */
-export class HubError extends CommandError {
+export class HubRefusal extends CommandError {
   constructor(readonly problem: Problem) {
     super(problem.detail, problem.status === 400 ? EXIT.usage : EXIT.failed);
   }
@@ -27,7 +27,7 @@ export class Unreachable extends Outage {}
 
 /** A `catch` handler that swallows a 404, for things that need not exist. */
 export function ignoreAbsence(error: unknown): undefined {
-  if (!(error instanceof HubError) || error.problem.status !== 404) throw error;
+  if (!(error instanceof HubRefusal) || error.problem.status !== 404) throw error;
 }
 
 interface Call {
@@ -61,18 +61,18 @@ export class HubClient {
       headers: { ...this.#authorization, ...(json && { 'content-type': 'application/json' }), ...headers },
       body: json ? JSON.stringify(json) : body,
     };
-    const response = await this.reaching(fetch(this.#url + path, request));
+    const response = await this.orOutage(fetch(this.#url + path, request));
     if (response.ok) return response;
     const isProblem = response.headers.get('content-type')?.startsWith('application/problem+json');
     const { status } = response;
     const problem = isProblem
-      ? ((await this.reaching(response.json())) as Problem)
+      ? ((await this.orOutage(response.json())) as Problem)
       : { status, detail: `${this.#url} answered ${status}, and not as a StarGlobe hub does.` };
-    throw [429, 502, 503, 504].includes(status) ? new Outage(problem.detail) : new HubError(problem);
+    throw [429, 502, 503, 504].includes(status) ? new Outage(problem.detail) : new HubRefusal(problem);
   }
 
   async ask<Answer>(method: string, path: string, call?: Call): Promise<Answer> {
-    return (await this.reaching((await this.send(method, path, call)).json())) as Answer;
+    return (await this.orOutage((await this.send(method, path, call)).json())) as Answer;
   }
 
   /** Fetches all pages of a collection. */
@@ -87,7 +87,7 @@ export class HubClient {
   }
 
   /** Awaits a transfer, and turns a failure of the connection into an Outage. */
-  async reaching<Result>(transfer: Promise<Result>): Promise<Result> {
+  async orOutage<Result>(transfer: Promise<Result>): Promise<Result> {
     try {
       return await transfer;
     } catch (error) {
@@ -100,7 +100,7 @@ export class HubClient {
 }
 
 /** Retries through an outage. `attempt` must be safe to repeat. It calls `onProgress` to say that an outage is over. */
-export async function persisting<Result>(attempt: (onProgress: () => void) => Promise<Result>): Promise<Result> {
+export async function withRetries<Result>(attempt: (onProgress: () => void) => Promise<Result>): Promise<Result> {
   let outage: { sinceMs: number; backOff: BackOff } | undefined;
   for (;;) {
     try {

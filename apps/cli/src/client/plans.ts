@@ -2,8 +2,8 @@ import type { PlanInfo } from '#control';
 import type { Preference } from '#plan';
 import { readPlan, type Blueprint } from '#planxml';
 import { CommandError } from '../exit.js';
-import { asUsage, readText } from '../input-files.js';
-import { HubError, type HubClient } from './hub-client.js';
+import { asUsage, readText } from '../files/input-files.js';
+import { HubRefusal, type HubClient } from './hub-client.js';
 import { defaultPublisher } from './plugins.js';
 
 /** A plan that has passed the checks which need no hub. */
@@ -33,7 +33,7 @@ export async function installPlan(
     const call = { body: Buffer.from(text), headers: { 'content-type': 'application/xml' } };
     return await hub.ask('POST', `/v1/plans?${query.toString()}`, call);
   } catch (error) {
-    if (!(error instanceof HubError) || error.problem.line === undefined) throw error;
+    if (!(error instanceof HubRefusal) || error.problem.line === undefined) throw error;
     const reason = error.message.replace(/^the plan, line \d+: /i, '');
     throw new CommandError(`${path}, line ${error.problem.line}: ${reason}`, error.status);
   }

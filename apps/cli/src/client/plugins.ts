@@ -16,5 +16,5 @@ export async function publishPlugin(
   const call = { body: await packFiles(files), headers: { 'content-type': 'application/gzip' } };
   const query = new URLSearchParams({ publisher, ...privacyParameters(privacy) });
   const response = await hub.send('POST', `/v1/plugins?${query.toString()}`, call);
-  return { ...((await hub.reaching(response.json())) as PluginInfo), isNew: response.status === 201 };
+  return { ...((await hub.orOutage(response.json())) as PluginInfo), isNew: response.status === 201 };
 }

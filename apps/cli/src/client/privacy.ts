@@ -17,7 +17,7 @@ export function privacyParameters(options: PrivacyOptions): Record<string, strin
   return Object.fromEntries(given.map(([name, value]) => [name, String(value)]));
 }
 
-export function audienceOf({ private: isPrivate, readers = [] }: Privacy): string {
+export function describeReaders({ private: isPrivate, readers = [] }: Privacy): string {
   return isPrivate ? ['its owner', ...readers].join(', ') : 'all';
 }
 
@@ -27,7 +27,7 @@ export function reportHiddenViews({ hiddenViews }: HiddenViews): void {
 }
 
 /** Says who may read something. `subject` is the start of the sentence, such as "The stream". */
-export function reportAudience(subject: string, answer: Privacy & HiddenViews): void {
-  say(`${subject} is open to ${audienceOf(answer)}.`);
+export function reportReaders(subject: string, answer: Privacy & HiddenViews): void {
+  say(`${subject} is open to ${describeReaders(answer)}.`);
   reportHiddenViews(answer);
 }

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
 import { pause } from '#common';
 import { contentTypeOf, MEGABYTE, type Document, type Part } from '#formats';
-import { persisting, route, type HubClient } from './hub-client.js';
+import { withRetries, route, type HubClient } from './hub-client.js';
 
 const REQUESTS_PER_SECOND = 10;
 /** The size of a bulk request. Each request is a transaction, which costs as much as a megabyte of items. */
@@ -28,7 +28,7 @@ async function post(hub: HubClient, stream: string, upload: Upload, onAccepted: 
     ...(upload.length > 1 && { 'starglobe-lengths': upload.map(({ bytes }) => bytes.length).join() }),
   };
   const body = Buffer.concat(upload.map(({ bytes }) => bytes));
-  await persisting(() => hub.ask('POST', route`/v1/streams/${stream}/items`, { body, headers }));
+  await withRetries(() => hub.ask('POST', route`/v1/streams/${stream}/items`, { body, headers }));
   onAccepted?.(upload.reduce((sum, { count }) => sum + count, 0));
 }
 
@@ -91,5 +91,5 @@ export async function sendInBulk(
 }
 
 export async function endStream(hub: HubClient, stream: string): Promise<void> {
-  await persisting(() => hub.ask('POST', route`/v1/streams/${stream}/end`));
+  await withRetries(() => hub.ask('POST', route`/v1/streams/${stream}/end`));
 }

@@ -4,8 +4,8 @@ import type { Retention } from '#common';
 import { NOTHING } from '#formats';
 import { decodeClosing, decodeResults, FRAMES_MEDIA_TYPE, kindOf, unframe, type Progress } from '#records';
 import type { SubscriptionAnswer } from '../../../gateway/src/subscriptions/subscription-schemas.js';
-import { queryFailure, type QueryText } from '../query-files.js';
-import { HubError, Outage, persisting, route, Unreachable, type HubClient } from './hub-client.js';
+import { queryFailure, type QueryText } from '../files/query-files.js';
+import { HubRefusal, Outage, withRetries, route, Unreachable, type HubClient } from './hub-client.js';
 
 export interface RetentionOptions {
   readonly retentionSeconds?: number;
@@ -30,7 +30,7 @@ export async function postQuery<Answer>(
   try {
     return await hub.ask(method, path, { json: { query: query.text, ...more }, headers });
   } catch (error) {
-    const { line, column, member = 'query', detail = '' } = error instanceof HubError ? error.problem : {};
+    const { line, column, member = 'query', detail = '' } = error instanceof HubRefusal ? error.problem : {};
     throw line === undefined || column === undefined || member !== 'query'
       ? error
       : queryFailure(query, detail, { line, column });
@@ -44,7 +44,7 @@ export function postSubscription(hub: HubClient, query: QueryText, more: object)
   // A refusal of the very first connection is not retried, since the hub is not running or is elsewhere.
   return post().catch((error: unknown) => {
     if (!(error instanceof Outage) || error instanceof Unreachable) throw error;
-    return persisting(post);
+    return withRetries(post);
   });
 }
 
@@ -56,13 +56,13 @@ export function followResults(
   /** Results that are whole packets come without decoded fields, since a writer decodes those itself. */
   onResults: (results: Batch) => Promise<void>,
 ): Promise<Progress> {
-  return persisting(async (onProgress) => {
+  return withRetries(async (onProgress) => {
     const { body } = await hub.send('GET', route`/v1/subscriptions/${id}/results?follow=true&after=${position}`, {
       headers: { accept: FRAMES_MEDIA_TYPE },
     });
     onProgress();
     const records = unframe(body as AsyncIterable<Uint8Array>);
-    for (let next; !(next = await hub.reaching(records.next())).done;) {
+    for (let next; !(next = await hub.orOutage(records.next())).done;) {
       if (kindOf(next.value) === 'closing') return decodeClosing(next.value);
       const results = decodeResults(next.value, NOTHING);
       await onResults(results);

@@ -4,10 +4,16 @@ import { blob } from 'node:stream/consumers';
 import type { DatasetInfo, HiddenViews } from '#control';
 import { contentTypeOf } from '#formats';
 import { DATASET_NOUNS, type DatasetKind } from '#plan';
-import { HubClient, HubError, route, type ClientOptions } from '../client/hub-client.js';
-import { audienceOf, privacyOf, privacyParameters, reportAudience, type PrivacyOptions } from '../client/privacy.js';
+import { HubClient, HubRefusal, route, type ClientOptions } from '../client/hub-client.js';
+import {
+  describeReaders,
+  privacyOf,
+  privacyParameters,
+  reportReaders,
+  type PrivacyOptions,
+} from '../client/privacy.js';
 import { CommandError, usageError } from '../exit.js';
-import { isPipe, resolveInput } from '../input-files.js';
+import { isPipe, resolveInput } from '../files/input-files.js';
 import { print } from '../terminal/print.js';
 import { say, warn } from '../terminal/report.js';
 import { counted, formatCount, tabulate } from '../terminal/table.js';
@@ -37,11 +43,11 @@ export async function upload(kind: DatasetKind, name: string, path: string, opti
     .ask<UploadAnswer>('PUT', route`/v1/${kind}s/${name}` + `?${query.toString()}`, call)
     .catch((error: unknown) => {
       // A fault in the file is a failure, and must not get the exit status of wrong usage.
-      throw error instanceof HubError ? new CommandError(error.message) : error;
+      throw error instanceof HubRefusal ? new CommandError(error.message) : error;
     });
   info.warnings?.forEach(warn);
   say(`The ${DATASET_NOUNS[kind]} "${name}" is at version ${info.version}: ${contentOf(info)}.`);
-  if (info.private) reportAudience('It', info);
+  if (info.private) reportReaders('It', info);
   if (!info.inForce) warn('some peers have not loaded it yet, and go on with the version before until they have.');
 }
 
@@ -54,7 +60,7 @@ export async function list(kind: DatasetKind, options: ClientOptions): Promise<v
     info.versions.join(' '),
     String(info.subscriptions),
     info.owner ?? '-',
-    audienceOf(info),
+    describeReaders(info),
   ]);
   const headings = ['name', 'version', 'holds', 'uploaded', 'stored', 'subscriptions', 'owner', 'open to'];
   await print(tabulate([headings, ...rows]));
@@ -63,7 +69,7 @@ export async function list(kind: DatasetKind, options: ClientOptions): Promise<v
 export async function set(kind: DatasetKind, name: string, options: SetOptions): Promise<void> {
   const json = privacyOf(options);
   const info = await new HubClient(options).ask<DatasetInfo>('PATCH', route`/v1/${kind}s/${name}`, { json });
-  reportAudience(`The ${DATASET_NOUNS[kind]} "${name}"`, info);
+  reportReaders(`The ${DATASET_NOUNS[kind]} "${name}"`, info);
 }
 
 export async function remove(kind: DatasetKind, name: string, options: ClientOptions): Promise<void> {

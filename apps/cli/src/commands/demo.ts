@@ -6,10 +6,10 @@ import type { ResultLayout } from '#plan';
 import { HubClient } from '../client/hub-client.js';
 import { photonDocument } from '../demo/photons.js';
 import { startTemporaryHub, temporaryFolder } from '../embedded/embedded-hub.js';
-import { resolveInput } from '../input-files.js';
+import { resolveInput } from '../files/input-files.js';
 import { PACKAGE_ROOT } from '../package-files.js';
 import { forever, Lifecycle, runUntilStopped } from '../roles/lifecycle.js';
-import { play, type ResultTaker } from '../scenario/play.js';
+import { play, type ResultReceiver } from '../scenario/play.js';
 import { readScenario } from '../scenario/read-scenario.js';
 import { renderReport, reportOf } from '../scenario/report.js';
 import { print } from '../terminal/print.js';
@@ -31,7 +31,7 @@ interface DemoOptions {
 }
 
 /** Prints a query's first three results, the tenth, the hundredth and so on, so that the address stays on screen. */
-function show(stem: string, layout: ResultLayout): ResultTaker {
+function show(stem: string, layout: ResultLayout): ResultReceiver {
   const writer = createWriter('xml', layout, { isLive: true });
   let position = 0;
   return {
@@ -64,7 +64,7 @@ export function demo({ port, rate, ...options }: DemoOptions): Promise<void> {
     const playing = play(
       new HubClient({ url }),
       { ...scenario, streams },
-      { strategy: 'cost-based', bandwidth: BANDWIDTH, stop: stop.signal, takerFor: show },
+      { strategy: 'cost-based', bandwidth: BANDWIDTH, stop: stop.signal, receiverFor: show },
       new Lifecycle(),
     ).then((outcome) => print(`\n${renderReport(reportOf(outcome))}`));
     lifecycle.onStop(() => (stop.abort(), playing));

@@ -3,7 +3,7 @@ import type { Batch, Field } from '#batch';
 import { describeItems, type Description } from '#formats';
 import { HubClient, Outage, route, type ClientOptions } from '../client/hub-client.js';
 import { CommandError } from '../exit.js';
-import { readFiles, resolveInput } from '../input-files.js';
+import { readFiles, resolveInput } from '../files/input-files.js';
 import { print } from '../terminal/print.js';
 import { printable, warn } from '../terminal/report.js';
 import { tabulate } from '../terminal/table.js';

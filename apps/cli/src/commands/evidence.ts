@@ -1,7 +1,7 @@
 import type { BacktestAnswer, WhyAnswer } from '../../../gateway/src/evidence/evidence-schemas.js';
-import { HubClient, HubError, type ClientOptions } from '../client/hub-client.js';
+import { HubClient, HubRefusal, type ClientOptions } from '../client/hub-client.js';
 import { EXIT, usageError } from '../exit.js';
-import { queryFailure, readOneQuery } from '../query-files.js';
+import { queryFailure, readOneQuery } from '../files/query-files.js';
 import { printLines } from '../terminal/print.js';
 import { warn } from '../terminal/report.js';
 import { counted } from '../terminal/table.js';
@@ -38,7 +38,7 @@ async function ask<Answer>(
     const json = { query: query?.text, subscription: id, ...members };
     return await new HubClient(options).ask('POST', route, { json });
   } catch (error) {
-    const { line, column, member, detail = '' } = error instanceof HubError ? error.problem : {};
+    const { line, column, member, detail = '' } = error instanceof HubRefusal ? error.problem : {};
     const faulty = member === 'where' ? { origin: '--where', stem: '', text: members.where ?? '' } : query;
     throw faulty && line !== undefined && column !== undefined ? queryFailure(faulty, detail, { line, column }) : error;
   }

@@ -5,7 +5,7 @@ import { bundledPlugins } from '#sandbox';
 import { HubClient, Outage, route, type ClientOptions } from '../client/hub-client.js';
 import { postQuery } from '../client/subscriptions.js';
 import { usageError } from '../exit.js';
-import { blaming, readOneQuery } from '../query-files.js';
+import { inQuery, readOneQuery } from '../files/query-files.js';
 import { printLines } from '../terminal/print.js';
 import { say } from '../terminal/report.js';
 import { formatBytes, formatCount, tabulate } from '../terminal/table.js';
@@ -72,7 +72,7 @@ async function explainQuery(path: string | undefined, options: ExplainOptions): 
     const blind = isSql(query.text) ? ', and each table is taken for a stream without settings' : '';
     say(`No hub answers at ${url}, so this is the plan without its place${blind}.`);
     const plugins = (): Manifest[] => bundledPlugins().map(({ manifest }) => manifest);
-    return printPlan(blaming(query, () => compileQuery(query.text, plugins)).plan);
+    return printPlan(inQuery(query, () => compileQuery(query.text, plugins)).plan);
   }
 }
 

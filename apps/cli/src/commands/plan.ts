@@ -2,13 +2,13 @@ import type { PlanInfo } from '#control';
 import type { Preference } from '#plan';
 import { HubClient, route, type ClientOptions } from '../client/hub-client.js';
 import { installPlan, readPlanFile } from '../client/plans.js';
-import type { Named } from '../option-values.js';
+import type { NamedValues } from '../option-values.js';
 import { print } from '../terminal/print.js';
 import { say, warn } from '../terminal/report.js';
 import { tabulate } from '../terminal/table.js';
 
 interface InstallOptions extends ClientOptions {
-  readonly set?: Named<string>;
+  readonly set?: NamedValues<string>;
   readonly from: 'start' | 'now';
   readonly prefer?: Preference;
 }
@@ -41,5 +41,5 @@ export async function remove(id: string, options: ClientOptions): Promise<void> 
 
 export async function exportPlan(subscription: string, options: ClientOptions): Promise<void> {
   const hub = new HubClient(options);
-  await print(await hub.reaching((await hub.send('GET', route`/v1/subscriptions/${subscription}/plan`)).text()));
+  await print(await hub.orOutage((await hub.send('GET', route`/v1/subscriptions/${subscription}/plan`)).text()));
 }

@@ -6,7 +6,7 @@ import { bundledPlugins, packFiles } from '#sandbox';
 import type { LogAnswer } from '../../../gateway/src/plugins/plugin-schemas.js';
 import { HubClient, route, type ClientOptions } from '../client/hub-client.js';
 import { publishPlugin } from '../client/plugins.js';
-import { audienceOf, privacyOf, reportAudience, type PrivacyOptions } from '../client/privacy.js';
+import { describeReaders, privacyOf, reportReaders, type PrivacyOptions } from '../client/privacy.js';
 import { CommandError } from '../exit.js';
 import { readPlugin } from '../plugins/local-plugins.js';
 import { namespaceDeclaration } from '../plugins/example-query.js';
@@ -64,7 +64,7 @@ export async function publish(path: string, options: SetOptions & { readonly pub
   const plugin = await publishPlugin(hub, await readPlugin(path, {}), options);
   const label = labelOf(plugin);
   say(plugin.isNew ? `Published ${label}.` : `${label} is there already, with the same code.`);
-  if (plugin.private) reportAudience('It', plugin);
+  if (plugin.private) reportReaders('It', plugin);
   say(`To call it, start a query with: ${namespaceDeclaration(label)}`);
   await print(`${plugin.hash}\n`);
 }
@@ -76,7 +76,7 @@ export async function list(options: ClientOptions): Promise<void> {
     plugin.publisher,
     String(plugin.subscriptions),
     plugin.exports.map(({ name }) => name).join(', '),
-    audienceOf(plugin),
+    describeReaders(plugin),
   ]);
   await print(tabulate([['plugin', 'hash', 'publisher', 'subscriptions', 'exports', 'open to'], ...rows]));
 }
@@ -103,7 +103,7 @@ export async function log(label: string, options: ClientOptions): Promise<void> 
 export async function set(name: string, options: SetOptions): Promise<void> {
   const json = privacyOf(options);
   const plugin = await new HubClient(options).ask<PluginInfo>('PATCH', route`/v1/plugins/${name}`, { json });
-  reportAudience(`The plugin "${name}"`, plugin);
+  reportReaders(`The plugin "${name}"`, plugin);
 }
 
 export async function remove(label: string, options: ClientOptions): Promise<void> {

@@ -3,7 +3,7 @@ import { declaredSchemaOf, NOTHING, type DeclaredSchema, type Part } from '#form
 import { HubClient, ignoreAbsence, route, type ClientOptions } from '../client/hub-client.js';
 import { endStream, sendInBulk, sendItems } from '../client/send-items.js';
 import { usageError } from '../exit.js';
-import { isPipe, readFiles, readText, resolveInput, type InputFile } from '../input-files.js';
+import { isPipe, readFiles, readText, resolveInput, type InputFile } from '../files/input-files.js';
 import { say, warn } from '../terminal/report.js';
 
 interface PublishOptions extends ClientOptions {

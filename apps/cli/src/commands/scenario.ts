@@ -8,15 +8,15 @@ import { HubClient } from '../client/hub-client.js';
 import { publishPlugin } from '../client/plugins.js';
 import { startTemporaryHub } from '../embedded/embedded-hub.js';
 import { EXIT } from '../exit.js';
-import type { Named } from '../option-values.js';
-import { makeOutputFolder, refuseOverwriting } from '../output-folder.js';
+import type { NamedValues } from '../option-values.js';
+import { makeOutputFolder, refuseOverwriting } from '../files/output-folder.js';
 import { readPlugins } from '../plugins/local-plugins.js';
 import type { SandboxOptions } from '../plugins/sandbox-settings.js';
 import { Lifecycle, runUntilStopped } from '../roles/lifecycle.js';
-import { play, type Outcome, type PlayOptions, type ResultTaker } from '../scenario/play.js';
+import { play, type ScenarioOutcome, type PlayOptions, type ResultReceiver } from '../scenario/play.js';
 import { readScenario, type Scenario } from '../scenario/read-scenario.js';
 import { loadCsv, renderComparison, renderReport, reportOf } from '../scenario/report.js';
-import { checkBandwidth, type StageOptions } from '../scenario/stage.js';
+import { checkBandwidth, type SetUpOptions } from '../scenario/set-up.js';
 import { print } from '../terminal/print.js';
 import { say } from '../terminal/report.js';
 
@@ -25,11 +25,11 @@ const COMPARED_SECONDS = 20;
 const REPORT_FILE = 'report.json';
 const LOAD_FILE = 'load.csv';
 
-interface ScenarioOptions extends StageOptions, SandboxOptions {
+interface ScenarioOptions extends SetUpOptions, SandboxOptions {
   readonly plan?: readonly string[];
   readonly plugin?: readonly string[];
   readonly allowCodebase?: readonly string[];
-  readonly set?: Named<string>;
+  readonly set?: NamedValues<string>;
   readonly duration?: number;
   readonly out?: string;
   readonly port?: number;
@@ -39,7 +39,7 @@ interface ScenarioOptions extends StageOptions, SandboxOptions {
 
 /** A scenario, with the plugins that are published for it. */
 type ScenarioWithPlugins = Scenario & { readonly plugins: readonly Plugin[] };
-type PlayOnHub = (options: Pick<PlayOptions, 'strategy' | 'takerFor' | 'duration'>) => Promise<Outcome>;
+type PlayOnHub = (options: Pick<PlayOptions, 'strategy' | 'receiverFor' | 'duration'>) => Promise<ScenarioOutcome>;
 
 function isEndless({ streams }: Scenario, { once }: ScenarioOptions): boolean {
   return !once && streams.some(({ isCyclic }) => isCyclic);
@@ -87,7 +87,7 @@ function resultsFileOf(id: string): string {
   return `${id}.xml`;
 }
 
-async function writeResults(folder: string, id: string, layout: ResultLayout): Promise<ResultTaker> {
+async function writeResults(folder: string, id: string, layout: ResultLayout): Promise<ResultReceiver> {
   const file = await open(join(folder, resultsFileOf(id)), 'w');
   const writer = createWriter('xml', layout, { isLive: true });
   await file.writeFile(writer.head);
@@ -107,8 +107,8 @@ export async function runScenario(path: string, options: ScenarioOptions & { str
   const outputs = [REPORT_FILE, ...ids.map(resultsFileOf)];
   return withHub(scenario, options, outputs, async (playOnHub) => {
     if (isEndless(scenario, options) && duration === undefined) say('The streams repeat until you press Ctrl-C.');
-    const takerFor = out === undefined ? undefined : writeResults.bind(null, out);
-    const report = reportOf(await playOnHub({ strategy, takerFor }));
+    const receiverFor = out === undefined ? undefined : writeResults.bind(null, out);
+    const report = reportOf(await playOnHub({ strategy, receiverFor }));
     if (out !== undefined) writeFileSync(join(out, REPORT_FILE), `${JSON.stringify(report, null, 2)}\n`);
     await print(renderReport(report));
   });
@@ -118,7 +118,7 @@ export async function compareStrategies(path: string, options: ScenarioOptions &
   const scenario = await readWithPlugins(path, options);
   const duration = options.duration ?? (isEndless(scenario, options) ? COMPARED_SECONDS : undefined);
   return withHub(scenario, options, [LOAD_FILE], async (playOnHub, stop) => {
-    const outcomes = new Map<Strategy, Outcome>();
+    const outcomes = new Map<Strategy, ScenarioOutcome>();
     for (const strategy of STRATEGIES) {
       say(`Playing it ${strategy}...`);
       outcomes.set(strategy, await playOnHub({ strategy, duration }));

@@ -5,8 +5,8 @@ import { onceOf, type OnceOptions } from '../client/deliveries.js';
 import { HubClient, route, type ClientOptions } from '../client/hub-client.js';
 import { privacyOf, reportHiddenViews, type PrivacyOptions } from '../client/privacy.js';
 import { CommandError, usageError } from '../exit.js';
-import { readText } from '../input-files.js';
-import type { Named } from '../option-values.js';
+import { readText } from '../files/input-files.js';
+import type { NamedValues } from '../option-values.js';
 import { print } from '../terminal/print.js';
 import { printable, say, warn } from '../terminal/report.js';
 import { formatCount, tabulate } from '../terminal/table.js';
@@ -39,7 +39,7 @@ interface AddOptions extends ClientOptions, OnceOptions, PrivacyOptions, Readonl
   readonly pollSeconds?: number;
   readonly end?: boolean;
   readonly settleSeconds?: number;
-  readonly read?: Named<string>;
+  readonly read?: NamedValues<string>;
 }
 
 /** Reads the password from a file or the environment, since other users of the machine could see an option's value. */
@@ -126,7 +126,7 @@ export async function rejects(stream: string, options: ClientOptions & { readonl
   const hub = new HubClient(options);
   const path = route`/v1/streams/${stream}/rejects`;
   if (options.number !== undefined) {
-    const bytes = Buffer.from(await hub.reaching((await hub.send('GET', `${path}/${options.number}`)).arrayBuffer()));
+    const bytes = Buffer.from(await hub.orOutage((await hub.send('GET', `${path}/${options.number}`)).arrayBuffer()));
     return print(process.stdout.isTTY ? `${printable(bytes.toString())}\n` : bytes);
   }
   const keys = ['number', 'rejectedAt', 'source', 'position', 'reason'] as const;

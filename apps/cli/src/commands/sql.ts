@@ -1,7 +1,7 @@
 import type { Outcome } from '#control';
-import { HubClient, HubError, type ClientOptions } from '../client/hub-client.js';
+import { HubClient, HubRefusal, type ClientOptions } from '../client/hub-client.js';
 import { CommandError } from '../exit.js';
-import { queryFailure, readOneQuery } from '../query-files.js';
+import { queryFailure, readOneQuery } from '../files/query-files.js';
 import { print } from '../terminal/print.js';
 
 interface SqlOptions extends ClientOptions {
@@ -21,7 +21,7 @@ export async function sql(path: string | undefined, options: SqlOptions): Promis
     const { done } = await new HubClient(options).ask<{ done: Outcome[] }>('POST', '/v1/statements', { json });
     await print(done.map(describe).join(''));
   } catch (error) {
-    if (!(error instanceof HubError)) throw error;
+    if (!(error instanceof HubRefusal)) throw error;
     const { done = [], detail, line, column } = error.problem;
     await print(done.map(describe).join(''));
     if (line === undefined || column === undefined) throw error;

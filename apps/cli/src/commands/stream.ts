@@ -1,6 +1,6 @@
 import type { StreamAnswer } from '../../../gateway/src/streams/stream-schemas.js';
 import { HubClient, route, type ClientOptions } from '../client/hub-client.js';
-import { audienceOf, privacyOf, reportAudience, type PrivacyOptions } from '../client/privacy.js';
+import { describeReaders, privacyOf, reportReaders, type PrivacyOptions } from '../client/privacy.js';
 import { print } from '../terminal/print.js';
 import { say } from '../terminal/report.js';
 import { formatCount, tabulate } from '../terminal/table.js';
@@ -11,7 +11,7 @@ export async function list(options: ClientOptions): Promise<void> {
   const rows = (await new HubClient(options).listAll<StreamAnswer>('/v1/streams')).map((stream) => [
     stream.name,
     stream.owner ?? '-',
-    audienceOf(stream),
+    describeReaders(stream),
     ...[stream.accepted, stream.stored].map(formatCount),
     stream.ended ? 'ended' : 'open',
   ]);
@@ -22,7 +22,7 @@ export async function set(name: string, options: SetOptions): Promise<void> {
   const json = { owner: options.owner, ...privacyOf(options) };
   const response = await new HubClient(options).send('PUT', route`/v1/streams/${name}`, { json });
   const stream = (await response.json()) as StreamAnswer;
-  reportAudience(`The ${response.status === 201 ? 'new ' : ''}stream "${name}"`, stream);
+  reportReaders(`The ${response.status === 201 ? 'new ' : ''}stream "${name}"`, stream);
   if (stream.producer && !stream.private)
     say("If it reads something private of someone else's, only the readers of that see it.");
 }

@@ -7,7 +7,7 @@ import { announce, deliveriesOf, type DeliveryOptions } from '../client/deliveri
 import { HubClient, route, type ClientOptions } from '../client/hub-client.js';
 import { followResults, postSubscription, retentionOf, type RetentionOptions } from '../client/subscriptions.js';
 import { CommandError, EXIT, usageError } from '../exit.js';
-import { readOneQuery } from '../query-files.js';
+import { readOneQuery } from '../files/query-files.js';
 import { print, requirePrintable } from '../terminal/print.js';
 import { reportFailure, say, warn } from '../terminal/report.js';
 

@@ -4,7 +4,7 @@ import { announce, deliveriesOf, targetOf, type DeliveryOptions } from '../clien
 import { HubClient, route, type ClientOptions } from '../client/hub-client.js';
 import { postQuery, retentionOf, type RetentionOptions } from '../client/subscriptions.js';
 import { usageError } from '../exit.js';
-import { readOneQuery } from '../query-files.js';
+import { readOneQuery } from '../files/query-files.js';
 import { print } from '../terminal/print.js';
 import { printable, say, warn } from '../terminal/report.js';
 import { formatBytes, formatCount, tabulate } from '../terminal/table.js';

@@ -1,13 +1,13 @@
 import { DEFAULT_QUOTAS, type Quota, type TokenInfo } from '#control';
 import { HubClient, route, type ClientOptions } from '../client/hub-client.js';
-import type { Named } from '../option-values.js';
+import type { NamedValues } from '../option-values.js';
 import { print } from '../terminal/print.js';
 import { say } from '../terminal/report.js';
 import { formatBytes, formatCount, tabulate } from '../terminal/table.js';
 
 interface CreateOptions extends ClientOptions {
   readonly scope: readonly string[];
-  readonly quota?: Named<number | null>;
+  readonly quota?: NamedValues<number | null>;
   readonly note?: string;
   readonly expires?: string;
 }

@@ -9,7 +9,7 @@ import type { GatewaySettings } from '../../../gateway/src/index.js';
 import type { OptimizerSettings } from '../../../optimizer/src/index.js';
 import { CONNECTIONS_MAX, OPTIMIZER_DEFAULTS } from '../defaults.js';
 import { CommandError, usageError } from '../exit.js';
-import { asUsage } from '../input-files.js';
+import { asUsage } from '../files/input-files.js';
 import { packageVersion } from '../package-files.js';
 import { sandboxSettings, type SandboxOptions } from '../plugins/sandbox-settings.js';
 import { memoryBytesOf, type MemoryOptions } from './memory.js';

@@ -1,16 +1,16 @@
 import { handsOnItems } from '#containment';
 import type { Part } from '#formats';
 import type { BoundedInput } from '#scheduler';
-import { isPipe, readFiles } from '../input-files.js';
+import { isPipe, readFiles } from '../files/input-files.js';
 import { warn } from '../terminal/report.js';
-import type { Job } from './jobs.js';
-import type { Stream } from './streams.js';
+import type { RunJob } from './jobs.js';
+import type { FileStream } from './streams.js';
 
 /** A query costs a little for each batch that it has a match in, so many queries get larger batches. */
 const MANY_QUERIES = { count: 100, pageBytes: 2 ** 20 };
 
 /** Makes a stream's files the input of these jobs. */
-export function fileInput(stream: Stream, jobs: readonly Job[]): BoundedInput {
+export function fileInput(stream: FileStream, jobs: readonly RunJob[]): BoundedInput {
   const { name, files, schema } = stream;
   const isPiped = files.some(isPipe);
   const scanCount = jobs.flatMap(({ streams }) => streams).filter((own) => own === stream).length;

@@ -3,10 +3,10 @@ import { createWriter, type Writer } from '#formats';
 import type { Awaitable } from '#operators';
 import { layoutOf } from '#plan';
 import type { Output } from '#scheduler';
-import { isPipe } from '../input-files.js';
+import { isPipe } from '../files/input-files.js';
 import { print } from '../terminal/print.js';
 import { warn } from '../terminal/report.js';
-import type { Job } from './jobs.js';
+import type { RunJob } from './jobs.js';
 import { OutputFile } from './output-file.js';
 
 /** Writes a job's results in its format, to its file or to standard output. */
@@ -14,11 +14,11 @@ export class JobOutput implements Output {
   readonly #writer: Writer;
   readonly #file: OutputFile | undefined;
 
-  constructor({ source, streams, query, format, outputPath }: Job) {
+  constructor({ queryText, streams, query, format, outputPath }: RunJob) {
     const isLive = streams.some(({ files }) => files.some(isPipe));
     this.#writer = createWriter(format, layoutOf(query), {
       isLive,
-      warn: (message) => warn(`${source.origin}: ${message}`),
+      warn: (message) => warn(`${queryText.origin}: ${message}`),
     });
     this.#file = outputPath === undefined ? undefined : new OutputFile(outputPath, isLive);
   }

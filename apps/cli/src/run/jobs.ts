@@ -12,29 +12,29 @@ import {
   type Table,
 } from '#query';
 import { usageError } from '../exit.js';
-import type { Named } from '../option-values.js';
-import { blaming, type QueryText } from '../query-files.js';
+import type { NamedValues } from '../option-values.js';
+import { inQuery, type QueryText } from '../files/query-files.js';
 import {
   noSuchStream,
   resolveStreams,
   tablesFor,
-  type Declaration,
-  type Stream,
+  type CreateStream,
+  type FileStream,
   type StreamOptions,
 } from './streams.js';
 
 export interface JobOptions extends StreamOptions {
-  readonly catalog?: Named<string>;
+  readonly catalog?: NamedValues<string>;
   readonly joinItems?: number;
   readonly format?: OutputFormat;
   readonly out?: string;
 }
 
 /** One compiled query of `starglobe run`, with its inputs and its output. */
-export interface Job {
-  readonly source: QueryText;
+export interface RunJob {
+  readonly queryText: QueryText;
   /** The streams that the query reads, one for each scan in its plan. */
-  readonly streams: readonly Stream[];
+  readonly streams: readonly FileStream[];
   readonly query: Query;
   readonly format: OutputFormat;
   /** The file for the results, or undefined for standard output. */
@@ -42,10 +42,10 @@ export interface Job {
 }
 
 /** What the queries are compiled against. */
-export interface Inputs {
+export interface RunInputs {
   /** For each query text, its statements if it is SQL. */
   readonly scripts: readonly (readonly Statement[] | undefined)[];
-  readonly streams: readonly Stream[];
+  readonly streams: readonly FileStream[];
   readonly tables: readonly Table[];
 }
 
@@ -75,13 +75,13 @@ function compileScript(
 }
 
 function jobOf(
-  source: QueryText,
+  queryText: QueryText,
   [stem, query]: [string, Query],
-  streams: readonly Stream[],
+  streams: readonly FileStream[],
   options: JobOptions,
-): Job {
-  const { out, joinItems, format = defaultFormatOf(source.text) } = options;
-  const find = ({ stream: name, at }: Pick<Scan, 'stream' | 'at'>): Stream => {
+): RunJob {
+  const { out, joinItems, format = defaultFormatOf(queryText.text) } = options;
+  const find = ({ stream: name, at }: Pick<Scan, 'stream' | 'at'>): FileStream => {
     const stream = streams.find((own) => own.name === name);
     if (stream) return stream;
     const names = streams.map((own) => own.name);
@@ -93,38 +93,38 @@ function jobOf(
     return { lateness, late, time: timePath === undefined ? undefined : compileItemPath(timePath) };
   });
   const outputPath = out === undefined ? undefined : join(out, `${stem}.${format}`);
-  return { source, streams: scanned, query: withJoinItems(timed, joinItems), format, outputPath };
+  return { queryText, streams: scanned, query: withJoinItems(timed, joinItems), format, outputPath };
 }
 
 /** Finds the streams and tables that the queries can read. A CREATE STREAM in any query text holds for all. */
-export async function resolveInputs(sources: readonly QueryText[], options: JobOptions): Promise<Inputs> {
-  const scripts = sources.map((source) =>
-    isSql(source.text) ? blaming(source, () => parseStatements(source.text)) : undefined,
+export async function resolveInputs(queryTexts: readonly QueryText[], options: JobOptions): Promise<RunInputs> {
+  const scripts = queryTexts.map((queryText) =>
+    isSql(queryText.text) ? inQuery(queryText, () => parseStatements(queryText.text)) : undefined,
   );
-  const declarations = sources.flatMap((source, i) =>
-    (scripts[i] ?? []).flatMap((statement): Declaration[] =>
-      statement.kind === 'create-stream' ? [[statement, source]] : [],
+  const declarations = queryTexts.flatMap((queryText, i) =>
+    (scripts[i] ?? []).flatMap((statement): CreateStream[] =>
+      statement.kind === 'create-stream' ? [[statement, queryText]] : [],
     ),
   );
   const streams = resolveStreams(options, declarations);
-  const sql = sources.flatMap(({ text }, i) => (scripts[i] ? [text] : [])).join('\n');
+  const sql = queryTexts.flatMap(({ text }, i) => (scripts[i] ? [text] : [])).join('\n');
   return { scripts, streams, tables: await tablesFor(sql, streams, options.catalog) };
 }
 
 export function planJobs(
-  sources: readonly QueryText[],
-  { scripts, streams, tables }: Inputs,
+  queryTexts: readonly QueryText[],
+  { scripts, streams, tables }: RunInputs,
   options: JobOptions,
   plugins: PluginLibrary,
-): Job[] {
-  const jobs = sources.flatMap((source, i) =>
-    blaming(source, () => {
-      const { stem, text } = source;
+): RunJob[] {
+  const jobs = queryTexts.flatMap((queryText, i) =>
+    inQuery(queryText, () => {
+      const { stem, text } = queryText;
       const statements = scripts[i];
       const outputs: [string, Query][] = statements
         ? compileScript(stem, statements, tables, plugins)
         : [[stem, compileQuery(text, plugins, tables)]];
-      return outputs.map((output) => jobOf(source, output, streams, options));
+      return outputs.map((output) => jobOf(queryText, output, streams, options));
     }),
   );
   if (jobs.length === 0) throw usageError('Give a query too: so far there are only declarations.');

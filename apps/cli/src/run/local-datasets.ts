@@ -5,15 +5,15 @@ import { readRegion, REGION_BYTES_MAX } from '#formats';
 import { Catalog, CATALOG_ROWS_MAX, Datasets, requireDatasets, type Dataset } from '#operators';
 import { DATASET_NOUNS, datasetsOf, keyOfDataset, QueryError, type DatasetName, type DatasetUse } from '#plan';
 import { CommandError, usageError } from '../exit.js';
-import { readFiles, resolveInput } from '../input-files.js';
-import type { Named } from '../option-values.js';
-import { blaming } from '../query-files.js';
+import { readFiles, resolveInput } from '../files/input-files.js';
+import type { NamedValues } from '../option-values.js';
+import { inQuery } from '../files/query-files.js';
 import { warn } from '../terminal/report.js';
-import type { Job } from './jobs.js';
+import type { RunJob } from './jobs.js';
 
 export interface DatasetOptions {
-  readonly catalog?: Named<string>;
-  readonly region?: Named<string>;
+  readonly catalog?: NamedValues<string>;
+  readonly region?: NamedValues<string>;
 }
 
 function pathsOf({ kind, label, at }: DatasetUse, options: DatasetOptions): string[] {
@@ -47,17 +47,17 @@ async function loadRegion(label: string, [path, ...others]: readonly string[]): 
 }
 
 /** Reads the catalogues and regions that the jobs name, and checks that each job fits them. */
-export async function loadDatasets(jobs: readonly Job[], options: DatasetOptions): Promise<Datasets> {
+export async function loadDatasets(jobs: readonly RunJob[], options: DatasetOptions): Promise<Datasets> {
   const wanted = new Map<string, [DatasetName, string[]]>();
-  for (const { source, query } of jobs) {
+  for (const { queryText, query } of jobs) {
     for (const use of datasetsOf(query))
-      wanted.set(keyOfDataset(use), [use, blaming(source, () => pathsOf(use, options))]);
+      wanted.set(keyOfDataset(use), [use, inQuery(queryText, () => pathsOf(use, options))]);
   }
   const loaded: [DatasetName, Dataset][] = [];
   for (const [name, paths] of wanted.values())
     loaded.push([name, await (name.kind === 'catalog' ? loadCatalog : loadRegion)(name.label, paths)]);
   const datasets = new Datasets(loaded);
-  for (const { source, query } of jobs)
-    blaming(source, () => requireDatasets(query, ({ kind, label }) => datasets[kind](label)));
+  for (const { queryText, query } of jobs)
+    inQuery(queryText, () => requireDatasets(query, ({ kind, label }) => datasets[kind](label)));
   return datasets;
 }

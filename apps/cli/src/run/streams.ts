@@ -4,19 +4,19 @@ import { declaredSchemaOf, NOTHING, type DeclaredSchema } from '#formats';
 import { QueryError, type LatePolicy } from '#plan';
 import { compileItemPath, meaningsOf, type Statement, type Table } from '#query';
 import { usageError } from '../exit.js';
-import { isPipe, readFiles, readText, resolveInput, type InputFile } from '../input-files.js';
-import type { Named } from '../option-values.js';
-import { blaming, type QueryText } from '../query-files.js';
+import { isPipe, readFiles, readText, resolveInput, type InputFile } from '../files/input-files.js';
+import type { NamedValues } from '../option-values.js';
+import { inQuery, type QueryText } from '../files/query-files.js';
 
 export interface StreamOptions {
-  readonly stream: Named<string>;
-  readonly schema?: Named<string>;
-  readonly time?: Named<string>;
-  readonly lateness?: Named<number>;
-  readonly late?: Named<LatePolicy>;
+  readonly stream: NamedValues<string>;
+  readonly schema?: NamedValues<string>;
+  readonly time?: NamedValues<string>;
+  readonly lateness?: NamedValues<number>;
+  readonly late?: NamedValues<LatePolicy>;
 }
 
-export interface Stream {
+export interface FileStream {
   readonly name: string;
   readonly files: readonly InputFile[];
   readonly schema?: DeclaredSchema;
@@ -24,25 +24,25 @@ export interface Stream {
 }
 
 /** A CREATE STREAM statement, and the query text that has it. */
-export type Declaration = readonly [Statement & { readonly kind: 'create-stream' }, QueryText];
+export type CreateStream = readonly [Statement & { readonly kind: 'create-stream' }, QueryText];
 
 export function noSuchStream(name: string, known: readonly string[]): string {
   return `There is no stream "${name}". Give it with --stream ${name}=PATH.${suggest(name, known)}`;
 }
 
 function declarationsByStream(
-  declarations: readonly Declaration[],
+  declarations: readonly CreateStream[],
   names: readonly string[],
-): Map<string, Declaration> {
-  const byStream = new Map<string, Declaration>();
-  for (const [statement, source] of declarations) {
+): Map<string, CreateStream> {
+  const byStream = new Map<string, CreateStream>();
+  for (const [statement, queryText] of declarations) {
     const { name, settings, at } = statement;
     const own = meaningsOf({ text: name, isQuoted: false }, names, (other) => other).at(0);
-    blaming(source, () => {
+    inQuery(queryText, () => {
       if (own === undefined) throw new QueryError(noSuchStream(name, names), at);
       if (JSON.stringify(byStream.get(own)?.[0].settings ?? settings) !== JSON.stringify(settings))
         throw new QueryError(`The stream "${name}" has been declared otherwise before.`, at);
-      byStream.set(own, [statement, source]);
+      byStream.set(own, [statement, queryText]);
     });
   }
   return byStream;
@@ -51,14 +51,14 @@ function declarationsByStream(
 /** Combines the options and the CREATE STREAM statements into streams. Where they differ, the options win. */
 export function resolveStreams(
   { stream, schema = [], time = [], lateness = [], late = [] }: StreamOptions,
-  declarations: readonly Declaration[],
-): Stream[] {
+  declarations: readonly CreateStream[],
+): FileStream[] {
   const names = [...new Set(stream.map(([name]) => name))];
   const [stray] = [...schema, ...time, ...lateness, ...late].find(([name]) => !names.includes(name)) ?? [];
   if (stray !== undefined) throw usageError(`No --stream is named "${stray}".${suggest(stray, names)}`);
   const declared = declarationsByStream(declarations, names);
   return names.map((name) => {
-    const [statement, source] = declared.get(name) ?? [];
+    const [statement, queryText] = declared.get(name) ?? [];
     const own = statement?.settings ?? {};
     const schemaPath = new Map(schema).get(name);
     const settings = {
@@ -68,13 +68,13 @@ export function resolveStreams(
       late: new Map(late).get(name) ?? own.late,
     };
     for (const text of [settings.timePath, settings.endPath, settings.key])
-      if (text !== undefined) blaming({ origin: `a path of "${name}"`, stem: '', text }, () => compileItemPath(text));
+      if (text !== undefined) inQuery({ origin: `a path of "${name}"`, stem: '', text }, () => compileItemPath(text));
     return {
       name,
       files: stream.filter(([other]) => other === name).flatMap(([, path]) => resolveInput(path)),
       schema:
         schemaPath === undefined
-          ? declaredSchemaOf({ name, columns: own.columns }, source?.origin ?? name)
+          ? declaredSchemaOf({ name, columns: own.columns }, queryText?.origin ?? name)
           : declaredSchemaOf({ name, schema: readText(schemaPath) }, schemaPath),
       settings,
     };
@@ -96,8 +96,8 @@ async function peekAt(name: string, files: readonly InputFile[]): Promise<readon
 /** Builds the tables for SQL. Those that `text` names get their columns, by which its names are resolved. */
 export async function tablesFor(
   text: string,
-  streams: readonly Stream[],
-  catalogs: Named<string> = [],
+  streams: readonly FileStream[],
+  catalogs: NamedValues<string> = [],
 ): Promise<Table[]> {
   const catalogNames = [...new Set(catalogs.map(([name]) => name))];
   const filesOf = (name: string): InputFile[] =>

@@ -6,17 +6,17 @@ import type { ResultLayout, Strategy } from '#plan';
 import type { Progress } from '#records';
 import type { NetworkAnswer } from '../../../gateway/src/network/network-schemas.js';
 import type { SubscriptionAnswer } from '../../../gateway/src/subscriptions/subscription-schemas.js';
-import { HubError, ignoreAbsence, route, type HubClient } from '../client/hub-client.js';
+import { HubRefusal, ignoreAbsence, route, type HubClient } from '../client/hub-client.js';
 import { getNetwork } from '../client/network.js';
 import { installPlan, type PlanFile } from '../client/plans.js';
 import { endStream, sendItems } from '../client/send-items.js';
 import { followResults, postSubscription } from '../client/subscriptions.js';
 import { CommandError, EXIT } from '../exit.js';
-import { readFiles } from '../input-files.js';
+import { readFiles } from '../files/input-files.js';
 import type { Lifecycle } from '../roles/lifecycle.js';
 import { warn } from '../terminal/report.js';
 import type { Scenario, ScenarioQuery, ScenarioStream } from './read-scenario.js';
-import { setStage, type StageOptions } from './stage.js';
+import { setUpScenario, type SetUpOptions } from './set-up.js';
 
 const LOAD_SAMPLE_MS = 1000;
 const PIPELINE_POLLING = { everyMs: 50, timeoutMs: 120_000 };
@@ -24,18 +24,18 @@ const PIPELINE_POLLING = { everyMs: 50, timeoutMs: 120_000 };
 type PipelineInfo = NetworkAnswer['pipelines'][number];
 
 /** Receives one query's results. */
-export interface ResultTaker {
+export interface ResultReceiver {
   take(results: Batch): Promise<void>;
   close?(): Promise<void>;
 }
 
-export interface PlayOptions extends StageOptions {
+export interface PlayOptions extends SetUpOptions {
   readonly strategy: Strategy;
   /** The seconds after which the streams end. */
   readonly duration?: number;
   /** This signal ends the streams early. */
   readonly stop: AbortSignal;
-  readonly takerFor?: (id: string, layout: ResultLayout) => Promise<ResultTaker> | ResultTaker;
+  readonly receiverFor?: (id: string, layout: ResultLayout) => Promise<ResultReceiver> | ResultReceiver;
 }
 
 export interface QueryOutcome {
@@ -47,7 +47,7 @@ export interface QueryOutcome {
   results?: number;
 }
 
-export interface Outcome {
+export interface ScenarioOutcome {
   readonly queries: readonly QueryOutcome[];
   /** The network before the first query, each second after that, and at the end. */
   readonly snapshots: readonly { readonly seconds: number; readonly network: NetworkAnswer }[];
@@ -68,7 +68,7 @@ function reportEnd(what: string, { warnings, failure, rejected }: Progress): voi
 /** One run of a scenario on a hub that has been set up for it. */
 class ScenarioRun {
   readonly #queries: QueryOutcome[] = [];
-  readonly #snapshots: Outcome['snapshots'][number][] = [];
+  readonly #snapshots: ScenarioOutcome['snapshots'][number][] = [];
   readonly #running: Promise<unknown>[] = [];
   readonly #inner: PlanOperator[] = [];
   readonly #over = new AbortController();
@@ -81,7 +81,7 @@ class ScenarioRun {
     private readonly undo: Lifecycle,
   ) {}
 
-  async run(): Promise<Outcome> {
+  async run(): Promise<ScenarioOutcome> {
     const { once, duration } = this.options;
     const { queries, plans, streams } = this.scenario;
     const firstLate = once ? -1 : queries.findIndex(({ delaySeconds }) => delaySeconds > 0);
@@ -137,24 +137,24 @@ class ScenarioRun {
   async #install(names: readonly string[], subscribe: () => Promise<SubscriptionAnswer[]>): Promise<void> {
     const startMs = performance.now();
     const answer = await subscribe().catch((error: unknown) => {
-      if (error instanceof HubError && error.problem.status === 409) return error;
+      if (error instanceof HubRefusal && error.problem.status === 409) return error;
       throw error;
     });
     const registrationMs = Number((performance.now() - startMs).toFixed(1));
     for (const [i, id] of names.entries()) {
       const outcome: QueryOutcome =
-        answer instanceof HubError
+        answer instanceof HubRefusal
           ? { id, status: 'rejected', reason: answer.message, reused: false, registrationMs }
           : { id, status: 'installed', reused: answer[i].reused, registrationMs };
       this.#queries.push(outcome);
-      if (!(answer instanceof HubError)) this.#track(this.#follow(answer[i], outcome));
+      if (!(answer instanceof HubRefusal)) this.#track(this.#follow(answer[i], outcome));
     }
   }
 
   async #follow({ id, layout }: SubscriptionAnswer, outcome: QueryOutcome): Promise<void> {
-    const taker = await this.options.takerFor?.(outcome.id, layout);
-    const last = await followResults(this.hub, id, 0, async (results) => taker?.take(results)).finally(() =>
-      taker?.close?.(),
+    const receiver = await this.options.receiverFor?.(outcome.id, layout);
+    const last = await followResults(this.hub, id, 0, async (results) => receiver?.take(results)).finally(() =>
+      receiver?.close?.(),
     );
     outcome.results = last.emitted;
     reportEnd(`query ${outcome.id}`, last);
@@ -215,7 +215,7 @@ export async function play(
   scenario: Scenario,
   options: PlayOptions,
   undo: Lifecycle,
-): Promise<Outcome> {
-  await setStage(hub, scenario, options, undo);
+): Promise<ScenarioOutcome> {
+  await setUpScenario(hub, scenario, options, undo);
   return new ScenarioRun(hub, scenario, options, undo).run();
 }

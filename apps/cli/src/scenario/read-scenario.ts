@@ -7,8 +7,8 @@ import { parseXml, type XmlElement } from '#planxml';
 import { compileQuery, type PluginLibrary } from '#query';
 import { readPlanFile, type PlanFile } from '../client/plans.js';
 import { PEERS_MAX } from '../defaults.js';
-import { readText, resolveInput, type InputFile } from '../input-files.js';
-import { blaming, type QueryText } from '../query-files.js';
+import { readText, resolveInput, type InputFile } from '../files/input-files.js';
+import { inQuery, type QueryText } from '../files/query-files.js';
 import { warn } from '../terminal/report.js';
 import { checkNames, limitIn, mapped, named, numberIn, opening, pathIn, reference } from './elements.js';
 
@@ -99,7 +99,7 @@ function readQuery(
     text: file ? opening(file, element, readText) : '\n'.repeat(element.textLine - 1) + element.text,
   };
   const names = [...streams.map(({ name }) => name), ...made];
-  blaming(query, () => {
+  inQuery(query, () => {
     const compiled = compileQuery(query.text, plugins);
     for (const { stream: name, at } of scansOf(compiled.plan)) {
       if (!names.includes(name)) throw new QueryError(`There is no stream "${name}".${suggest(name, names)}`, at);

@@ -2,7 +2,7 @@ import { NO_TRAFFIC, type Strategy } from '#plan';
 import { linkKey } from '#planner';
 import type { NetworkAnswer } from '../../../gateway/src/network/network-schemas.js';
 import { formatBytes, formatCount, tabulate } from '../terminal/table.js';
-import type { Outcome, QueryOutcome } from './play.js';
+import type { ScenarioOutcome, QueryOutcome } from './play.js';
 
 interface Usage {
   readonly links: readonly {
@@ -31,7 +31,7 @@ function usageBetween(before: NetworkAnswer, after: NetworkAnswer): Usage {
   return { links, peers };
 }
 
-export function reportOf({ queries, snapshots }: Outcome): Report {
+export function reportOf({ queries, snapshots }: ScenarioOutcome): Report {
   return { queries, ...usageBetween(snapshots[0].network, snapshots[snapshots.length - 1].network) };
 }
 
@@ -80,7 +80,7 @@ export function renderComparison(reports: ReadonlyMap<Strategy, Report>): string
 }
 
 /** One CSV row for each link and peer in each interval. Peers' names have no characters that would need escaping. */
-export function loadCsv(outcomes: ReadonlyMap<Strategy, Outcome>): string {
+export function loadCsv(outcomes: ReadonlyMap<Strategy, ScenarioOutcome>): string {
   const rows = [...outcomes].flatMap(([strategy, { snapshots }]) =>
     snapshots.slice(1).flatMap(({ seconds, network }, i) => {
       const { links, peers } = usageBetween(snapshots[i].network, network);

@@ -14,7 +14,7 @@ export interface Content {
   readonly headers?: Record<string, string>;
 }
 
-interface Author {
+interface ProducerIdentity {
   readonly producerId: string;
   readonly producerEpoch: number;
 }
@@ -99,7 +99,7 @@ function uncopiedBytesOf({ value }: Content): number {
 /** Encodes an uncompressed, transactional batch as Buffers to send in order. `size` sums the messages' `sizeBound`. */
 export function encodeBatch(
   { messages, size }: { messages: readonly Content[]; size: number },
-  author: Author,
+  author: ProducerIdentity,
   sequence: number,
 ): Buffer[] {
   const uncopiedBytes = messages.reduce((sum, message) => sum + uncopiedBytesOf(message), 0);

@@ -11,7 +11,7 @@ const BACK_OFF = { firstMs: 2, mostMs: 250 };
 const UNKNOWN_TOPIC_PATIENCE_MS = 1000;
 const CACHED_TOPICS_MAX = 200_000;
 /** These errors go away on a retry, although kafkajs doesn't mark them as retriable. */
-const PASSING = ['CONCURRENT_TRANSACTIONS', 'OPERATION_NOT_ATTEMPTED', 'REPLICA_NOT_AVAILABLE'];
+const ALSO_RETRIABLE = ['CONCURRENT_TRANSACTIONS', 'OPERATION_NOT_ATTEMPTED', 'REPLICA_NOT_AVAILABLE'];
 
 interface KafkaFailure extends Error {
   readonly type?: string;
@@ -29,9 +29,9 @@ export function errorType(error: unknown): string | undefined {
 }
 
 /** Whether the same request may well succeed in a moment, or at another broker. */
-export function isPassing(error: unknown): boolean {
+export function isRetriable(error: unknown): boolean {
   const { type = '', retriable = false } = unwrap(error);
-  return error instanceof ConnectionLost || retriable || PASSING.includes(type);
+  return error instanceof ConnectionLost || retriable || ALSO_RETRIABLE.includes(type);
 }
 
 /**
@@ -56,7 +56,7 @@ export class Cluster {
       try {
         return await attempt();
       } catch (error) {
-        if (!isPassing(error)) throw error;
+        if (!isRetriable(error)) throw error;
         const { type, message } = unwrap(error);
         if (type !== 'CONCURRENT_TRANSACTIONS') for (const topic of topics) this.#leaders.delete(topic);
         const waitedMs = performance.now() - startMs;

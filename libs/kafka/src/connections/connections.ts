@@ -14,7 +14,7 @@ const KEEP_ALIVE_MS = 60_000;
 export class ConnectionLost extends Error {}
 
 /** One connection to one broker. Once it is broken, it is replaced and never reopened. */
-class Link {
+class BrokerConnection {
   isBroken = false;
   readonly #broker: Broker;
   readonly #opening: Promise<void>;
@@ -50,10 +50,10 @@ class Link {
         .on('close', () => this.break('the connection was closed'));
     };
     const colon = address.lastIndexOf(':');
-    const place = { host: address.slice(0, colon).replace(/^\[|\]$/g, ''), port: Number(address.slice(colon + 1)) };
+    const endpoint = { host: address.slice(0, colon).replace(/^\[|\]$/g, ''), port: Number(address.slice(colon + 1)) };
     const connectionPool = new ConnectionPool({
       ...config,
-      ...place,
+      ...endpoint,
       logger,
       socketFactory,
       requestTimeout: REQUEST_TIMEOUT_MS,
@@ -61,7 +61,7 @@ class Link {
     // kafkajs would open a second connection for fetches, and more than once if several start together.
     connectionPool.pool[1] = connectionPool.pool[0];
     this.#broker = new Broker({ connectionPool, logger, allowAutoTopicCreation: false });
-    this.#opening = Promise.resolve(settings.locate?.(place.host)).then((located) => {
+    this.#opening = Promise.resolve(settings.locate?.(endpoint.host)).then((located) => {
       lookup = located;
       return this.isBroken ? Promise.reject(new ConnectionLost(`${address}: closed`)) : this.#broker.connect();
     });
@@ -98,7 +98,7 @@ class Link {
 
 /** One connection to each broker. A broker answers a connection's requests in order, so slow callers need their own. */
 export class Connections {
-  readonly #links = new Map<string, Link>();
+  readonly #links = new Map<string, BrokerConnection>();
   #isClosed = false;
 
   constructor(private readonly settings: KafkaSettings) {}
@@ -106,7 +106,7 @@ export class Connections {
   request<Answer>(address: string, send: (broker: Broker) => Promise<Answer>): Promise<Answer> {
     if (this.#isClosed) return Promise.reject(new Error('the log is closed'));
     let link = this.#links.get(address);
-    if (!link || link.isBroken) this.#links.set(address, (link = new Link(address, this.settings)));
+    if (!link || link.isBroken) this.#links.set(address, (link = new BrokerConnection(address, this.settings)));
     return link.request(send);
   }
 

@@ -3,28 +3,31 @@ import { splitBatches } from '../batches/decode-batch.js';
 import type { Cluster } from '../connections/cluster.js';
 import { ConnectionLost, type Connections } from '../connections/connections.js';
 import { keyOf } from '../partitions.js';
-import { fetchPartitions, type Fetched, type FetchOptions } from '../protocol/fetch.js';
+import { fetchPartitions, type FetchedPartition, type FetchOptions } from '../protocol/fetch.js';
 
 /** The limit for the whole answer to one request, over all its partitions. */
 const ANSWER_BYTES_MAX = 16 * 2 ** 20;
 
-type Wish = TopicPartition & Omit<FetchOptions, 'waitMs'> & { readonly offset: number };
+type PartitionFetch = TopicPartition & Omit<FetchOptions, 'waitMs'> & { readonly offset: number };
 
-interface Waiting {
-  readonly request: Wish;
-  readonly resolve: (fetched: Fetched) => void;
+interface QueuedFetch {
+  readonly request: PartitionFetch;
+  readonly resolve: (fetched: FetchedPartition) => void;
   readonly reject: (error: unknown) => void;
 }
 
 /** Whether a partition has data but got no whole batch. Kafka guarantees one only to a request's first partition. */
-function isCrowdedOut({ offset, seesUncommitted }: Wish, { error, bytes, logEnd, stableEnd }: Fetched): boolean {
+function isCrowdedOut(
+  { offset, seesUncommitted }: PartitionFetch,
+  { error, bytes, logEnd, stableEnd }: FetchedPartition,
+): boolean {
   return !error && offset < (seesUncommitted ? logEnd : stableEnd) && splitBatches(bytes).length === 0;
 }
 
 /** Combines the fetches from one broker: those that arrive during a request share the next one. */
 export class FetchQueue {
   static readonly #queues = new WeakMap<Cluster, Map<string, FetchQueue>>();
-  #queue: Waiting[] = [];
+  #queue: QueuedFetch[] = [];
   #isFetching = false;
 
   private constructor(
@@ -39,7 +42,7 @@ export class FetchQueue {
     return queue;
   }
 
-  fetch(request: Wish): Promise<Fetched> {
+  fetch(request: PartitionFetch): Promise<FetchedPartition> {
     return new Promise((resolve, reject) => {
       this.#queue.push({ request, resolve, reject });
       if (!this.#isFetching) void this.#drain();
@@ -56,9 +59,9 @@ export class FetchQueue {
   }
 
   /** Takes the queued fetches that can share a request, which has one isolation level and names each partition once. */
-  #takeGroup(): Waiting[] {
-    const group = new Map<string, Waiting>();
-    const later: Waiting[] = [];
+  #takeGroup(): QueuedFetch[] {
+    const group = new Map<string, QueuedFetch>();
+    const later: QueuedFetch[] = [];
     for (const waiting of this.#queue) {
       const key = keyOf(waiting.request);
       if (group.has(key) || waiting.request.seesUncommitted !== this.#queue[0].request.seesUncommitted)
@@ -70,7 +73,7 @@ export class FetchQueue {
   }
 
   /** Sends one request for the group, and returns the fetches that were crowded out and must be sent again alone. */
-  async #serve(group: readonly Waiting[]): Promise<Waiting[]> {
+  async #serve(group: readonly QueuedFetch[]): Promise<QueuedFetch[]> {
     const requests = group.map(({ request }) => request);
     const options = { maxBytes: ANSWER_BYTES_MAX, seesUncommitted: requests[0].seesUncommitted };
     try {
@@ -78,7 +81,7 @@ export class FetchQueue {
         fetchPartitions(broker, requests, options),
       );
       const byKey = new Map(answers.map((answer) => [keyOf(answer), answer]));
-      const crowdedOut: Waiting[] = [];
+      const crowdedOut: QueuedFetch[] = [];
       for (const waiting of group) {
         const answer = byKey.get(keyOf(waiting.request));
         if (!answer) throw new ConnectionLost(`${this.address} left ${waiting.request.topic} out of its answer`);

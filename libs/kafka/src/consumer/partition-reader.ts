@@ -11,11 +11,11 @@ import {
 } from '../batches/decode-batch.js';
 import { errorType, type Cluster } from '../connections/cluster.js';
 import type { Connections } from '../connections/connections.js';
-import { committedMessages, fetchPartitions, type Fetched, type FetchOptions } from '../protocol/fetch.js';
+import { committedMessages, fetchPartitions, type FetchedPartition, type FetchOptions } from '../protocol/fetch.js';
 import { listOffsets } from '../protocol/offset-requests.js';
 import { FetchQueue } from './fetch-queue.js';
 
-interface Stretch extends Pick<Fetched, 'logStart' | 'stableEnd' | 'logEnd'> {
+interface FetchedMessages extends Pick<FetchedPartition, 'logStart' | 'stableEnd' | 'logEnd'> {
   readonly batches: readonly MessageBatch[];
   /** The committed messages, from the requested offset on. */
   readonly messages: readonly Message[];
@@ -52,7 +52,7 @@ export class PartitionReader {
   }
 
   /** Fetches from the offset, or from the log's start if retention has passed it. Throws if a batch stays damaged. */
-  async fetch(offset: number, options: ReadOptions): Promise<Stretch> {
+  async fetch(offset: number, options: ReadOptions): Promise<FetchedMessages> {
     for (let fetches = 1; ; fetches++) {
       try {
         return await this.#fetchOnce(offset, options);
@@ -65,7 +65,7 @@ export class PartitionReader {
     }
   }
 
-  async #fetchOnce(offset: number, options: ReadOptions): Promise<Stretch> {
+  async #fetchOnce(offset: number, options: ReadOptions): Promise<FetchedMessages> {
     const { cluster, target } = this;
     try {
       const { bytes, aborted, logStart, stableEnd, logEnd } = await cluster.retrying([target.topic], async () => {
@@ -88,7 +88,11 @@ export class PartitionReader {
     }
   }
 
-  async #ask(leader: string, offset: number, { maxBytes, seesUncommitted, poll }: ReadOptions): Promise<Fetched> {
+  async #ask(
+    leader: string,
+    offset: number,
+    { maxBytes, seesUncommitted, poll }: ReadOptions,
+  ): Promise<FetchedPartition> {
     const request = { topic: this.target.topic, partition: this.target.partition, offset, maxBytes, seesUncommitted };
     if (!poll) return FetchQueue.of(this.cluster, leader).fetch(request);
     const [fetched] = await poll.connections.request(leader, (broker) =>

@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { TopicPartition } from '#common';
 import type { KafkaSettings } from '../connections/client-config.js';
-import { Cluster, errorType, isPassing } from '../connections/cluster.js';
+import { Cluster, errorType, isRetriable } from '../connections/cluster.js';
 import { groupBy, keyOf } from '../partitions.js';
-import { fetchPartitions, type Fetched } from '../protocol/fetch.js';
+import { fetchPartitions, type FetchedPartition } from '../protocol/fetch.js';
 import { listPartitions, type ListedPartition } from '../protocol/list-partitions.js';
-import { validatePosition, type Place, type Stretch } from './foreign-place.js';
+import { validatePosition, type Place, type Stretch } from './fetch-position.js';
 import { askLogStates, type AssignedPartition } from './log-states.js';
-import { StretchDecoder } from './stretch-decoder.js';
+import { UpdateDecoder } from './update-decoder.js';
 
 const FETCH = { maxBytes: 8 * 2 ** 20, waitMs: 2000 };
 /** The time between refreshes of the metadata. It is short after a partition has failed, and grows as time passes. */
@@ -15,10 +15,10 @@ const REFRESH_MS = { least: 250, most: 10_000 };
 
 type PositionOf = (partition: TopicPartition) => Place;
 
-interface Answer {
+interface LeaderAnswer {
   readonly leader: string;
   readonly asked: readonly AssignedPartition[];
-  readonly fetched: Fetched[] | Error;
+  readonly fetched: FetchedPartition[] | Error;
 }
 
 function byLeader(partitions: Iterable<ListedPartition>, positionOf: PositionOf): Map<string, AssignedPartition[]> {
@@ -32,13 +32,13 @@ function byLeader(partitions: Iterable<ListedPartition>, positionOf: PositionOf)
  */
 export class ForeignTopics {
   readonly #cluster: Cluster;
-  readonly #decoder = new StretchDecoder();
+  readonly #decoder = new UpdateDecoder();
   /** The partitions whose positions have been validated, with their metadata at that time. Only these are fetched. */
   #validated = new Map<string, ListedPartition>();
   /** For each partition that is waiting, a message that says why. */
   readonly #troubles = new Map<string, string>();
   /** For each leader, the fetch that is under way or whose answer has not been returned yet. */
-  readonly #fetches = new Map<string, Promise<Answer>>();
+  readonly #fetches = new Map<string, Promise<LeaderAnswer>>();
   #rotation = 0;
   #refreshedMs = 0;
   #newestTroubleMs = 0;
@@ -147,7 +147,7 @@ export class ForeignTopics {
 
   /** Suspends the partition if a retry or a new validation of its position can mend the error, and otherwise throws. */
   #fail(partition: TopicPartition, error: Error): void {
-    if (isPassing(error) || errorType(error) === 'OFFSET_OUT_OF_RANGE') this.#suspend(partition, error.message);
+    if (isRetriable(error) || errorType(error) === 'OFFSET_OUT_OF_RANGE') this.#suspend(partition, error.message);
     else throw errorType(error) === undefined ? error : new Error(`${partition.topic}: ${error.message}`);
   }
 

@@ -1,7 +1,7 @@
 import type Broker from 'kafkajs/src/broker';
 import { decodeBatch, splitBatches } from '../batches/decode-batch.js';
 import { fetchPartitions } from '../protocol/fetch.js';
-import { UNPLACED, fingerprintOf, type LogState, type Place, type Witness } from './foreign-place.js';
+import { UNPLACED, fingerprintOf, type LogState, type Place, type MessageFingerprint } from './fetch-position.js';
 import type { ListedPartition } from '../protocol/list-partitions.js';
 import { listEpochEnds, listOffsets } from '../protocol/offset-requests.js';
 import { keyOf } from '../partitions.js';
@@ -12,7 +12,11 @@ export interface AssignedPartition extends ListedPartition {
 }
 
 /** Fingerprints the message at an offset. Returns undefined if it is unreadable, or has expired or been compacted. */
-async function fingerprintAt(broker: Broker, partition: ListedPartition, offset: number): Promise<Witness | undefined> {
+async function fingerprintAt(
+  broker: Broker,
+  partition: ListedPartition,
+  offset: number,
+): Promise<MessageFingerprint | undefined> {
   const [{ bytes }] = await fetchPartitions(broker, [{ ...partition, offset }], { maxBytes: 1, seesUncommitted: true });
   const first = splitBatches(bytes).at(0);
   const batch = first && (await decodeBatch(first).catch(() => undefined));
@@ -50,7 +54,7 @@ export async function askLogStates(
       stableEnd: stableEnd.offset,
       end: end.offset,
       epochEnd: epochEnd?.offset === NONE ? undefined : epochEnd,
-      witness: needsFingerprint && isStored ? await fingerprintAt(broker, target, offset) : undefined,
+      fingerprint: needsFingerprint && isStored ? await fingerprintAt(broker, target, offset) : undefined,
     };
   };
   const states: (LogState | Error)[] = [];

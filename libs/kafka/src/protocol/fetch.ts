@@ -12,7 +12,7 @@ export interface AbortedTransaction {
   readonly offset: number;
 }
 
-export interface Fetched extends TopicPartition {
+export interface FetchedPartition extends TopicPartition {
   readonly error?: Error;
   readonly logStart: number;
   /** Every transaction before this offset has ended. */
@@ -28,7 +28,7 @@ export interface FetchOptions {
   readonly seesUncommitted?: boolean;
 }
 
-interface Target extends TopicPartition {
+interface FetchTarget extends TopicPartition {
   readonly offset: number;
   /** The limit for this partition. If it is absent, only the whole answer is limited. */
   readonly maxBytes?: number;
@@ -37,7 +37,12 @@ interface Target extends TopicPartition {
   readonly leaderEpoch?: number;
 }
 
-function writeRequest(writer: RequestWriter, targets: readonly Target[], options: FetchOptions, byId: boolean): void {
+function writeRequest(
+  writer: RequestWriter,
+  targets: readonly FetchTarget[],
+  options: FetchOptions,
+  byId: boolean,
+): void {
   const { maxBytes, waitMs = 0, seesUncommitted } = options;
   // The client is no replica, waits for at least one byte, and opens no fetch session.
   writer.int32(NONE).int32(waitMs).int32(1).int32(maxBytes);
@@ -57,7 +62,7 @@ function writeRequest(writer: RequestWriter, targets: readonly Target[], options
   writer.structures([]).string('');
 }
 
-function readPartition(reader: AnswerReader, topic: string): Fetched {
+function readPartition(reader: AnswerReader, topic: string): FetchedPartition {
   const partition = reader.int32();
   const error = reader.error();
   const logEnd = reader.offset();
@@ -69,10 +74,14 @@ function readPartition(reader: AnswerReader, topic: string): Fetched {
 }
 
 /** Sends one Fetch request. Unlike kafkajs's, it keeps each partition's error and the bounds of the batches. */
-export function fetchPartitions(broker: Broker, targets: readonly Target[], options: FetchOptions): Promise<Fetched[]> {
+export function fetchPartitions(
+  broker: Broker,
+  targets: readonly FetchTarget[],
+  options: FetchOptions,
+): Promise<FetchedPartition[]> {
   const byId = targets.every(({ topicId }) => topicId !== undefined) && supports(broker, FETCH_BY_ID);
   const names = new Map(byId ? targets.map(({ topicId, topic }) => [topicId, topic]) : []);
-  const readAnswer = (reader: AnswerReader): Fetched[] => {
+  const readAnswer = (reader: AnswerReader): FetchedPartition[] => {
     const error = reader.error();
     if (error) throw error;
     reader.int32(); // The session.

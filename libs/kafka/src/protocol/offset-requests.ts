@@ -17,7 +17,7 @@ const BOUNDS = {
   stableEnd: { timestamp: -1, isolation: 1 },
 };
 
-type Target = TopicPartition & { readonly leaderEpoch?: number };
+type OffsetTarget = TopicPartition & { readonly leaderEpoch?: number };
 
 interface OffsetAnswer {
   readonly partition: number;
@@ -26,7 +26,7 @@ interface OffsetAnswer {
   readonly epoch: number;
 }
 
-function writeTargets<Own extends Target>(
+function writeTargets<Own extends OffsetTarget>(
   writer: RequestWriter,
   targets: readonly Own[],
   writeRest: (own: Own) => void,
@@ -49,7 +49,7 @@ function readAnswers(reader: AnswerReader, read: () => OffsetAnswer): Map<string
 
 export function listOffsets(
   broker: Broker,
-  targets: readonly Target[],
+  targets: readonly OffsetTarget[],
   bound: keyof typeof BOUNDS,
 ): Promise<Map<string, OffsetAnswer>> {
   const { timestamp, isolation } = BOUNDS[bound];
@@ -70,7 +70,7 @@ export function listOffsets(
 /** Asks for each leader's latest epoch up to `epoch`, and where that epoch ends. Both are NONE if it can't tell. */
 export function listEpochEnds(
   broker: Broker,
-  targets: readonly (Target & { readonly epoch: number })[],
+  targets: readonly (OffsetTarget & { readonly epoch: number })[],
 ): Promise<Map<string, OffsetAnswer>> {
   return exchange(
     broker,

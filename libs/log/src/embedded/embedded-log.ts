@@ -14,7 +14,7 @@ import {
   type TopicSpec,
 } from '../log.js';
 import { Trimmer } from './retention.js';
-import { DISK_MARGINS, Room, type Take } from './room.js';
+import { DISK_MARGINS, DiskSpace, type ReserveSpace } from './disk-space.js';
 import { Store, under, type TopicState } from './store.js';
 
 const READ_BYTES = 4 * 2 ** 20;
@@ -36,7 +36,7 @@ interface EmbeddedLogOptions {
 /** The log of a hub that is one process, in LMDB. Each write is one transaction. */
 export class EmbeddedLog extends Log {
   readonly #store: Store;
-  readonly #diskSpace: Room;
+  readonly #diskSpace: DiskSpace;
   readonly #trimmer: Trimmer;
   /** Emits a topic's name when the topic changes. */
   readonly #changes = new EventEmitter().setMaxListeners(0);
@@ -45,7 +45,7 @@ export class EmbeddedLog extends Log {
   constructor(path: string, { onError, isDurable = true }: EmbeddedLogOptions) {
     super();
     this.#store = new Store(path, isDurable);
-    this.#diskSpace = new Room(path, this.#store);
+    this.#diskSpace = new DiskSpace(path, this.#store);
     this.#trimmer = new Trimmer(this.#store);
     const trim = (): void => void this.#trimmer.trim(Date.now()).catch(onError);
     this.#retentionTimer = setInterval(trim, RETENTION_CHECK_MS).unref();
@@ -171,7 +171,7 @@ export class EmbeddedLog extends Log {
     return { records, closing };
   }
 
-  #addRecords(name: string, topic: TopicState, records: Append['records'], reserve: Take): void {
+  #addRecords(name: string, topic: TopicState, records: Append['records'], reserve: ReserveSpace): void {
     if (topic.partitions[0].closing) throw new TopicEnded(name);
     reserve(sizeOf(records), DISK_MARGINS.itemBytes);
     for (const { partition, count, bytes } of records)
@@ -213,7 +213,7 @@ export class EmbeddedLog extends Log {
     for (const topic of appends?.keys() ?? []) this.#announce(topic);
   }
 
-  async #change<Result>(name: string, change: (topic: TopicState, reserve: Take) => Result): Promise<Result> {
+  async #change<Result>(name: string, change: (topic: TopicState, reserve: ReserveSpace) => Result): Promise<Result> {
     const result = await this.#diskSpace.transact((reserve) => {
       const topic = this.#store.topic(name);
       const changed = change(topic, reserve);

@@ -1,5 +1,5 @@
 import { BoundedCache, Expired, LogMisconfigured, LogUnavailable, TopicMissing, type TopicPartition } from '#common';
-import { Cluster, errorType, keyOf, PartitionReader, TopicAdmin, Watcher, type KafkaSettings } from '#kafka';
+import { Cluster, errorType, keyOf, PartitionReader, TopicAdmin, OffsetWatcher, type KafkaSettings } from '#kafka';
 import {
   isOfResults,
   Log,
@@ -11,23 +11,23 @@ import {
   type Reading,
   type TopicSpec,
 } from '../log.js';
-import { Appender } from './appender.js';
-import { CheckpointReader } from './checkpoint-topic.js';
-import { KafkaClaim } from './kafka-claim.js';
+import { Appender } from './streams/appender.js';
+import { CheckpointReader } from './claims/checkpoint-topic.js';
+import { KafkaClaim } from './claims/kafka-claim.js';
 import { Ledger } from './ledger.js';
-import { RecordReader, type Scanned } from './record-reader.js';
+import { RecordReader, type ScannedRecords } from './record-reader.js';
 import { migrateResults, type FindLastResults } from './results/migrate-results.js';
 import { INDEX_TOPIC } from './results/result-format.js';
 import { ResultTopics } from './results/result-topics.js';
-import { COMPACTED, CONTROL, plain, retaining } from './topic-configs.js';
-import { Turns } from './turn.js';
+import { COMPACTED, CONTROL, plainConfig, retentionConfig } from './topic-configs.js';
+import { AppendSequencer } from './streams/append-sequencer.js';
 
 const READERS_MAX = 20_000;
 const NO_BYTES = Buffer.alloc(0);
 
-interface Stream {
+interface OpenStream {
   readonly ledger: Ledger;
-  readonly sequencer: Turns;
+  readonly sequencer: AppendSequencer;
   readonly appender: Appender;
 }
 
@@ -36,15 +36,15 @@ export class KafkaLog extends Log {
   readonly results: ResultTopics;
   readonly #cluster: Cluster;
   readonly #admin: TopicAdmin;
-  readonly #watcher: Watcher;
+  readonly #watcher: OffsetWatcher;
   readonly #readers = new BoundedCache<RecordReader>(READERS_MAX);
-  readonly #streams = new Map<string, Stream>();
+  readonly #streams = new Map<string, OpenStream>();
 
   constructor(private readonly settings: KafkaSettings) {
     super();
     this.#cluster = new Cluster(settings);
     this.#admin = new TopicAdmin(this.#cluster);
-    this.#watcher = new Watcher(this.#cluster);
+    this.#watcher = new OffsetWatcher(this.#cluster);
     this.results = new ResultTopics(this.#cluster, this.#admin, this.nameOf);
   }
 
@@ -66,10 +66,10 @@ export class KafkaLog extends Log {
 
   async ensureTopic(topic: string, spec: TopicSpec): Promise<void> {
     if (spec.kind === 'checkpoint') return this.#admin.ensure(this.nameOf(topic), 1, COMPACTED);
-    if (spec.kind === 'plain') return this.#admin.ensure(this.nameOf(topic), 1, plain(spec.retention));
+    if (spec.kind === 'plain') return this.#admin.ensure(this.nameOf(topic), 1, plainConfig(spec.retention));
     if (isOfResults(topic)) return this.results.define(topic, spec.retention);
     if (topic.startsWith(STREAM_PREFIX)) await this.#admin.ensure(this.#ledgerName(topic), 1, COMPACTED);
-    await this.#admin.ensure(this.nameOf(topic), spec.partitions, retaining(spec.retention));
+    await this.#admin.ensure(this.nameOf(topic), spec.partitions, retentionConfig(spec.retention));
   }
 
   async deleteTopic(topic: string): Promise<void> {
@@ -111,13 +111,13 @@ export class KafkaLog extends Log {
       const scanned = await this.#reader(target).read(position);
       const { records, closing = await this.#checkEmptied(target, position, scanned) } = scanned;
       if (records.length > 0 || closing || !waitUntil) return { records, closing };
-      await this.#watcher.beyond({ ...target, topic: this.nameOf(target.topic) }, scanned.next, waitUntil);
+      await this.#watcher.waitPast({ ...target, topic: this.nameOf(target.topic) }, scanned.next, waitUntil);
       if (waitUntil.aborted) return { records };
     }
   }
 
   claim(checkpoint: string, generation: number): Promise<HostClaim> {
-    const sequencerOf = (topic: string): Turns => this.#stream(topic).sequencer;
+    const sequencerOf = (topic: string): AppendSequencer => this.#stream(topic).sequencer;
     const context = { cluster: this.#cluster, nameOf: this.nameOf, sequencerOf, results: this.results };
     return KafkaClaim.open(context, checkpoint, generation);
   }
@@ -153,7 +153,7 @@ export class KafkaLog extends Log {
   async #checkEmptied(
     target: TopicPartition,
     position: number,
-    { records, logStart, next }: Scanned,
+    { records, logStart, next }: ScannedRecords,
   ): Promise<Buffer | undefined> {
     if (records.length > 0 || logStart === 0 || !target.topic.startsWith(STREAM_PREFIX)) return undefined;
     const { end, offset, closing } = await this.#tail(target);
@@ -179,17 +179,17 @@ export class KafkaLog extends Log {
     return this.#readers.get(keyOf(target), () => new RecordReader(new PartitionReader(this.#cluster, target)));
   }
 
-  #stream(topic: string): Stream {
+  #stream(topic: string): OpenStream {
     const known = this.#streams.get(topic);
     if (known) return known;
     const ledger = new Ledger(new PartitionReader(this.#cluster, { topic: this.#ledgerName(topic), partition: 0 }));
-    const sequencer = new Turns(this.#cluster, this.nameOf(topic), ledger);
+    const sequencer = new AppendSequencer(this.#cluster, this.nameOf(topic), ledger);
     const stream = { ledger, sequencer, appender: new Appender(this.#cluster, sequencer) };
     this.#streams.set(topic, stream);
     return stream;
   }
 
-  async #withStream<Result>(topic: string, use: (stream: Stream) => Promise<Result>): Promise<Result> {
+  async #withStream<Result>(topic: string, use: (stream: OpenStream) => Promise<Result>): Promise<Result> {
     try {
       return await use(this.#stream(topic));
     } catch (error) {

@@ -1,5 +1,5 @@
 import { SharedCall, type TopicPartition } from '#common';
-import type { Message, MessageBatch, Outgoing, PartitionReader } from '#kafka';
+import type { Message, MessageBatch, OutgoingMessage, PartitionReader } from '#kafka';
 import { IDEMPOTENCY } from '../log.js';
 
 const LEDGER_VERSION = 1;
@@ -10,7 +10,7 @@ const TAIL = 'tail';
 const KEY = 'key/';
 
 /** How far a stream has been written, and whether it has ended. */
-export interface Tail {
+export interface StreamTail {
   readonly version: number;
   /** For each partition that has records, the position and the Kafka offset after its last record. */
   readonly partitions: Readonly<Record<number, { readonly end: number; readonly offset: number } | undefined>>;
@@ -18,13 +18,13 @@ export interface Tail {
 }
 
 /** What the ledger remembers of an append with an idempotency key. */
-export interface Receipt {
+export interface AppendReceipt {
   readonly accepted: number;
   readonly storedMs: number;
 }
 
 /** An append's transaction that has written its first message to the ledger, and has not ended yet. */
-interface Turn {
+interface OpenAppend {
   readonly offset: number;
   readonly transactionalId: string;
   readonly messages: Message[];
@@ -36,10 +36,10 @@ interface Turn {
  * of gateways count items and recognize keys, with no lock and no other store.
  */
 export class Ledger {
-  tail: Tail = { version: LEDGER_VERSION, partitions: {}, isEnded: false };
-  readonly receipts = new Map<string, Receipt>();
+  tail: StreamTail = { version: LEDGER_VERSION, partitions: {}, isEnded: false };
+  readonly receipts = new Map<string, AppendReceipt>();
   /** The open appends by producer id, oldest first. */
-  readonly #open = new Map<string, Turn>();
+  readonly #open = new Map<string, OpenAppend>();
   readonly #catchingUp = new SharedCall(() => this.#readToEnd());
   #offset = 0;
 
@@ -62,24 +62,24 @@ export class Ledger {
   }
 
   /** Returns the oldest open append, if that began at or before the offset. */
-  oldestOpenAppend(offset: number): Turn | undefined {
+  oldestOpenAppend(offset: number): OpenAppend | undefined {
     const [oldest] = this.#open.values();
     return oldest && oldest.offset <= offset ? oldest : undefined;
   }
 
   /** The message with which an append begins. It names the writer, so that others can fence it if it dies. */
-  beginMessage(transactionalId: string): Outgoing {
+  beginMessage(transactionalId: string): OutgoingMessage {
     return { ...this.topic, key: BEGIN, value: Buffer.from(transactionalId) };
   }
 
   /** The messages that record an append, and the tombstones for idempotency keys that have expired. */
-  entries(tail: Tail, receipts: ReadonlyMap<string, Receipt>): Outgoing[] {
-    const entry = (key: string, value: object | null): Outgoing => ({
+  entries(tail: StreamTail, receipts: ReadonlyMap<string, AppendReceipt>): OutgoingMessage[] {
+    const entry = (key: string, value: object | null): OutgoingMessage => ({
       ...this.topic,
       key,
       value: value && Buffer.from(JSON.stringify(value)),
     });
-    const expired: Outgoing[] = [];
+    const expired: OutgoingMessage[] = [];
     for (const [key, { storedMs }] of this.receipts) {
       const isDue =
         this.receipts.size - expired.length > IDEMPOTENCY.keysPerTopic ||
@@ -119,11 +119,11 @@ export class Ledger {
 
   #apply({ key, value }: Message): void {
     const name = String(key);
-    if (name === TAIL) this.tail = JSON.parse(String(value)) as Tail;
+    if (name === TAIL) this.tail = JSON.parse(String(value)) as StreamTail;
     if (this.tail.version > LEDGER_VERSION)
       throw new Error(`${this.topic.topic} has version ${this.tail.version}, which needs a newer StarGlobe`);
     if (!name.startsWith(KEY)) return;
     if (value === null) this.receipts.delete(name.slice(KEY.length));
-    else this.receipts.set(name.slice(KEY.length), JSON.parse(String(value)) as Receipt);
+    else this.receipts.set(name.slice(KEY.length), JSON.parse(String(value)) as AppendReceipt);
   }
 }

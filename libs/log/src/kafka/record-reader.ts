@@ -1,13 +1,13 @@
 import { Expired, SharedCall } from '#common';
 import type { PartitionReader } from '#kafka';
 import type { Extent, LogRecord, Reading } from '../log.js';
-import { piecesOf, RecordJoiner, type Piece } from './pieces.js';
+import { piecesOf, RecordJoiner, type RecordChunk } from './pieces.js';
 
 const READ_BYTES = 4 * 2 ** 20;
 const PROBE_BYTES = 16 * 1024;
 const BOOKMARKS_MAX = 256;
 
-export interface Scanned extends Reading {
+export interface ScannedRecords extends Reading {
   /** The offset at which the read stopped. */
   readonly next: number;
   readonly logStart: number;
@@ -24,15 +24,15 @@ export class RecordReader {
 
   constructor(private readonly partition: PartitionReader) {}
 
-  async read(position: number): Promise<Scanned> {
+  async read(position: number): Promise<ScannedRecords> {
     const records: LogRecord[] = [];
     let offset = this.#bookmarks.get(position) ?? (await this.#search(position));
     const joiner = new RecordJoiner();
     for (;;) {
       const { messages, next, stableEnd, logStart } = await this.partition.fetch(offset, { maxBytes: READ_BYTES });
-      for (const piece of piecesOf(messages)) {
-        const { first, count } = piece;
-        const bytes = joiner.add(piece);
+      for (const chunk of piecesOf(messages)) {
+        const { first, count } = chunk;
+        const bytes = joiner.add(chunk);
         if (!bytes) continue;
         if (first > position && records.length > 0) return { records, next: offset, logStart };
         if (first > position) throw new Expired(first);
@@ -51,7 +51,7 @@ export class RecordReader {
   /** Works out the extent from the records that are stored. It is empty if retention has removed them all. */
   async extent(): Promise<Extent> {
     const [logStart, stableEnd] = await Promise.all([this.partition.start(), this.partition.stableEnd()]);
-    const last = await this.#lastPiece(logStart, stableEnd);
+    const last = await this.#lastChunk(logStart, stableEnd);
     if (!last) return { start: 0, end: 0 };
     const end = last.first + last.count;
     const closing = last.count === 0 ? (await this.read(end)).closing : undefined;
@@ -74,10 +74,10 @@ export class RecordReader {
     return low;
   }
 
-  async #firstRecord(offset: number, end: number): Promise<Piece | undefined> {
+  async #firstRecord(offset: number, end: number): Promise<RecordChunk | undefined> {
     while (offset < end) {
       const { messages, next, stableEnd } = await this.partition.fetch(offset, { maxBytes: PROBE_BYTES });
-      const found = piecesOf(messages).find((piece) => piece.index === 0 && piece.offset < end);
+      const found = piecesOf(messages).find((chunk) => chunk.index === 0 && chunk.offset < end);
       if (found) return found;
       offset = next;
       end = Math.min(end, stableEnd);
@@ -85,10 +85,10 @@ export class RecordReader {
     return undefined;
   }
 
-  async #lastPiece(logStart: number, end: number): Promise<Piece | undefined> {
+  async #lastChunk(logStart: number, end: number): Promise<RecordChunk | undefined> {
     for (let span = 2; end > logStart; span *= 4) {
       const from = Math.max(logStart, end - span);
-      let last: Piece | undefined;
+      let last: RecordChunk | undefined;
       for (let offset = from; offset < end;) {
         const { messages, next, stableEnd } = await this.partition.fetch(offset, { maxBytes: READ_BYTES });
         last = piecesOf(messages).at(-1) ?? last;

@@ -31,7 +31,7 @@ export const CONTROL: TopicConfig = {
 };
 
 /** The settings of a topic with a retention. Kafka deletes whole segments, so each is a fraction of what is kept. */
-export function retaining({ seconds, bytes }: Retention): TopicConfig {
+export function retentionConfig({ seconds, bytes }: Retention): TopicConfig {
   const clamp = (value: number, least: number, most: number): number =>
     Math.round(Math.max(least, Math.min(most, value)));
   return {
@@ -45,8 +45,8 @@ export function retaining({ seconds, bytes }: Retention): TopicConfig {
 }
 
 /** The settings of a plain topic. A plain message is never split, so a segment must hold the largest one. */
-export function plain(retention: Retention): TopicConfig {
-  const config = retaining(retention);
+export function plainConfig(retention: Retention): TopicConfig {
+  const config = retentionConfig(retention);
   const largest = PLAIN_BYTES_MAX + MEGABYTE;
   return { ...config, 'max.message.bytes': largest, 'segment.bytes': Math.max(largest, +config['segment.bytes']) };
 }

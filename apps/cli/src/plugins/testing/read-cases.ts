@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { suggest } from '#common';
 import { CommandError, usageError } from '../../exit.js';
-import { readText } from '../../input-files.js';
+import { readText } from '../../files/input-files.js';
 import { parseExactly } from './exact-json.js';
 
 const objects = (what: string): z.ZodType<Record<string, unknown>[]> =>

@@ -3,7 +3,7 @@ import { labelOf, pluginsOf, QueryError, scansOf, withTiming, type Query } from 
 import { compileQuery } from '#query';
 import type { Plugin } from '#sandbox';
 import { usageError } from '../../exit.js';
-import { blaming } from '../../query-files.js';
+import { inQuery } from '../../files/query-files.js';
 import { LocalPlugins } from '../local-plugins.js';
 import type { SandboxOptions } from '../sandbox-settings.js';
 import { compareResults, compareWarnings } from './compare.js';
@@ -39,7 +39,7 @@ export class Tester {
   prepare(own: TestCase): PreparedCase {
     const { manifest } = this.plugin;
     const names = Object.keys(own.streams);
-    const query = blaming({ origin: `${own.path}, the query`, stem: own.name, text: own.query }, () => {
+    const query = inQuery({ origin: `${own.path}, the query`, stem: own.name, text: own.query }, () => {
       const compiled = compileQuery(own.query, this.#plugins.library);
       const stray = scansOf(compiled.plan).find(({ stream }) => !names.includes(stream));
       if (stray)

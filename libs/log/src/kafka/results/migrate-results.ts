@@ -47,13 +47,13 @@ class OldTopic {
     this.isRead = next >= logEnd;
     const records: StoredRecord[] = [];
     let batch = 0;
-    for (const piece of piecesOf(messages)) {
-      const bytes = this.#joiner.add(piece);
+    for (const chunk of piecesOf(messages)) {
+      const bytes = this.#joiner.add(chunk);
       if (!bytes) continue;
-      const { first, count } = piece;
+      const { first, count } = chunk;
       this.#isEndKnown = true;
       if (count === 0) return { position: records.at(0)?.first ?? first, records, closing: bytes };
-      while (batches[batch].end <= piece.offset) batch++;
+      while (batches[batch].end <= chunk.offset) batch++;
       records.push({ first, count, bytes, storedMs: batches[batch].storedMs });
     }
     if (records.length > 0) return { position: records[0].first, records };

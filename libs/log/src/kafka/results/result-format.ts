@@ -16,7 +16,7 @@ export const PAGE_ENTRIES = 16;
 const ID_BYTES = 9;
 
 /** An entry of the tree. It describes a record, or a page together with all the records below that page. */
-export type Entry = readonly [
+export type TreeEntry = readonly [
   first: number,
   count: number,
   bytes: number,
@@ -27,13 +27,13 @@ export type Entry = readonly [
 ];
 
 /** A boundary between two records of a logical topic. */
-export interface Mark {
+export interface RecordBoundary {
   readonly position: number;
   /** The size of all records before the boundary. */
   readonly bytes: number;
 }
 
-export interface Definition {
+export interface LogicalTopic {
   readonly version: number;
   /** A random id, which tells the topic from an earlier one of the same name. */
   readonly id: string;
@@ -41,12 +41,12 @@ export interface Definition {
 }
 
 /** The part of a tree that changes with every commit. */
-export interface Head {
+export interface TreeHead {
   /** The position of the first record that the topic ever had. */
   readonly base: number;
-  readonly end: Mark;
+  readonly end: RecordBoundary;
   /** The entries of the latest records, which are in no page yet. */
-  readonly records: readonly Entry[];
+  readonly records: readonly TreeEntry[];
   /** The record that closed the topic, as base64. */
   readonly closing?: string;
 }
@@ -54,12 +54,12 @@ export interface Head {
 /** The kinds of values in the index, which are JSON under keys like `head/ID`. Each kind has one writer at a time. */
 export interface IndexValues {
   /** A logical topic's definition, under its name. The next three kinds are under the definition's id. */
-  readonly topic: Definition;
-  readonly head: Head;
+  readonly topic: LogicalTopic;
+  readonly head: TreeHead;
   /** The entries of the pages that have no parent yet, lowest level first. They change less often than the head. */
-  readonly pages: readonly (readonly Entry[])[];
+  readonly pages: readonly (readonly TreeEntry[])[];
   /** The boundary up to which retention has removed the records. */
-  readonly start: Mark;
+  readonly start: RecordBoundary;
   /** `migrated/all` on the hub's own brokers says that all sites' results have moved into the shared topics. */
   readonly migrated: true;
 }
@@ -72,7 +72,7 @@ export function namesOfKind(kind: IndexKind, keys: Iterable<string>): string[] {
   return [...keys].flatMap((key) => (key.startsWith(`${kind}/`) ? key.slice(kind.length + 1) : []));
 }
 
-export function newDefinition(retention: Retention): Definition {
+export function newDefinition(retention: Retention): LogicalTopic {
   return { version: RESULTS_VERSION, id: randomBytes(ID_BYTES).toString('base64url'), retention };
 }
 
@@ -81,6 +81,6 @@ export function partitionOf(id: string): number {
 }
 
 /** The key of a message in the records topic. Records have level 0, their pages level 1, and so on. */
-export function messageKey(id: string, level: number, first: number, piece: number): string {
-  return `${id}/${level}/${first}/${piece}`;
+export function messageKey(id: string, level: number, first: number, chunk: number): string {
+  return `${id}/${level}/${first}/${chunk}`;
 }

@@ -7,7 +7,7 @@ import {
   type Cluster,
   type LongPoll,
   type MessageBatch,
-  type Outgoing,
+  type OutgoingMessage,
   type Producer,
 } from '#kafka';
 import { awaitTransactionEnd } from '../transaction-end.js';
@@ -102,7 +102,7 @@ export class ResultIndex {
     });
   }
 
-  messagesOf(changes: IndexChanges): Outgoing[] {
+  messagesOf(changes: IndexChanges): OutgoingMessage[] {
     const { topic, partition } = this.target;
     return [...changes].map(([key, value]) => ({
       topic,
@@ -119,7 +119,7 @@ export class ResultIndex {
   }
 
   /** Sends the changes and the other messages, and commits. Once it resolves, every process can read them. */
-  async commit(producer: Producer, changes: IndexChanges, others: readonly Outgoing[] = []): Promise<void> {
+  async commit(producer: Producer, changes: IndexChanges, others: readonly OutgoingMessage[] = []): Promise<void> {
     const offset = this.#lastOffsetIn(await producer.send([...others, ...this.messagesOf(changes)]));
     await producer.commit();
     await this.#awaitTransactions((open) => [...open.values()].some((stored) => stored.offset === offset));

@@ -9,14 +9,14 @@ const GAP_BYTES = 8 * 1024;
 const FETCH_BYTES_MAX = 4 * 2 ** 20;
 
 /** Where a message is in the records topic, and roughly how large it is. */
-export interface Address {
+export interface MessageAddress {
   /** The offset of the message's batch. */
   readonly offset: number;
   readonly key: string;
   readonly bytes: number;
 }
 
-interface Fetched {
+interface FetchedByKey {
   /** The fetched messages, by key. */
   readonly messages: ReadonlyMap<string, Message>;
   readonly next: number;
@@ -30,7 +30,7 @@ export function batchLimit(messageBytes: number): number {
 /** Reads the records topic. It ignores transactions, since only committed entries of the index point into it. */
 export class ResultStore {
   /** The fetches of single batches that are under way. Readers that are woken by the same commit share them. */
-  readonly #fetches = new Map<string, Promise<Fetched>>();
+  readonly #fetches = new Map<string, Promise<FetchedByKey>>();
 
   constructor(
     private readonly cluster: Cluster,
@@ -42,7 +42,7 @@ export class ResultStore {
   }
 
   /** Reads values by key, but for those that were compacted away. Each fetch covers more while they lie close. */
-  async read(id: string, addresses: readonly Address[]): Promise<Map<string, Buffer>> {
+  async read(id: string, addresses: readonly MessageAddress[]): Promise<Map<string, Buffer>> {
     const reader = new PartitionReader(this.cluster, this.targetOf(id));
     const wanted = addresses.toSorted((a, b) => a.offset - b.offset);
     const values = new Map<string, Buffer>();
@@ -63,14 +63,14 @@ export class ResultStore {
     return values;
   }
 
-  #fetchShared(reader: PartitionReader, address: Address): Promise<Fetched> {
+  #fetchShared(reader: PartitionReader, address: MessageAddress): Promise<FetchedByKey> {
     const key = `${reader.target.partition}/${address.offset}`;
     const fetching = this.#fetches.get(key) ?? this.#fetch(reader, [address]).finally(() => this.#fetches.delete(key));
     this.#fetches.set(key, fetching);
     return fetching;
   }
 
-  async #fetch(reader: PartitionReader, addresses: readonly Address[]): Promise<Fetched> {
+  async #fetch(reader: PartitionReader, addresses: readonly MessageAddress[]): Promise<FetchedByKey> {
     const [first, ...further] = addresses;
     const span = further.reduce((sum, { bytes }) => sum + bytes + GAP_BYTES, batchLimit(first.bytes) + GAP_BYTES);
     const { batches, next } = await reader.fetch(first.offset, {

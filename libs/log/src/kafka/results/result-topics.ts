@@ -12,7 +12,7 @@ import {
   RECORDS_PARTITIONS,
   RECORDS_TOPIC,
   RESULTS_VERSION,
-  type Definition,
+  type LogicalTopic,
   type IndexKey,
 } from './result-format.js';
 import { ResultIndex, type IndexChanges } from './result-index.js';
@@ -140,7 +140,7 @@ export class ResultTopics {
   }
 
   /** Looks a topic up in the copy of the index as it was last read. `treeOf` does so too. */
-  definitionOf(topic: string): Definition | undefined {
+  definitionOf(topic: string): LogicalTopic | undefined {
     const definition = this.index.get('topic', topic);
     if (definition && definition.version > RESULTS_VERSION)
       throw new Error(`${topic} has version ${definition.version}, which needs a newer StarGlobe`);
@@ -171,9 +171,9 @@ export class ResultTopics {
     const values = await this.store.read(tree.id, addresses);
     const records: LogRecord[] = [];
     for (const { start, end, addresses: own } of walk.records) {
-      const pieces = own.flatMap(({ key }) => values.get(key) ?? []);
-      if (pieces.length < own.length) break;
-      const bytes = pieces.length === 1 ? pieces[0] : Buffer.concat(pieces);
+      const chunks = own.flatMap(({ key }) => values.get(key) ?? []);
+      if (chunks.length < own.length) break;
+      const bytes = chunks.length === 1 ? chunks[0] : Buffer.concat(chunks);
       records.push({ first: start.position, count: end.position - start.position, bytes });
     }
     return records;

@@ -1,23 +1,30 @@
 import type { Extent } from '../../log.js';
-import { PIECE_BYTES } from '../pieces.js';
-import { messageKey, PAGE_ENTRIES, type Entry, type Head, type IndexValues, type Mark } from './result-format.js';
+import { CHUNK_BYTES } from '../pieces.js';
+import {
+  messageKey,
+  PAGE_ENTRIES,
+  type TreeEntry,
+  type TreeHead,
+  type IndexValues,
+  type RecordBoundary,
+} from './result-format.js';
 import type { ResultIndex } from './result-index.js';
-import type { Address, ResultStore } from './result-store.js';
+import type { MessageAddress, ResultStore } from './result-store.js';
 
 const PAGE_BYTES = 1024;
 
 /** An entry of the tree, with the running totals that follow from where it stands. */
 export interface TreeNode {
   readonly level: number;
-  readonly start: Mark;
-  readonly end: Mark;
+  readonly start: RecordBoundary;
+  readonly end: RecordBoundary;
   readonly storedMs: number;
   /** How many records the topic had before this node. */
   readonly recordsBefore: number;
-  readonly addresses: readonly Address[];
+  readonly addresses: readonly MessageAddress[];
 }
 
-interface Walk {
+interface TreeWalk {
   /** The records in order. A page appears among them if it could not be read, since compaction has removed it. */
   readonly records: readonly TreeNode[];
   /** The pages that led to the records. */
@@ -28,9 +35,9 @@ interface Walk {
 
 /** One logical topic's records, as the index had them at one moment. */
 export class ResultTree {
-  readonly head: Head;
+  readonly head: TreeHead;
   readonly pages: IndexValues['pages'];
-  readonly start: Mark;
+  readonly start: RecordBoundary;
 
   constructor(
     index: ResultIndex,
@@ -59,7 +66,7 @@ export class ResultTree {
     store: ResultStore,
     position: number,
     isWanted: (node: TreeNode, first: TreeNode) => boolean,
-  ): Promise<Walk> {
+  ): Promise<TreeWalk> {
     const levels = [this.head.records, ...this.pages];
     const top = levels.flatMap((entries, level) => entries.map((entry) => ({ entry, level })));
     let nodes = this.#toNodes(top.sort((a, b) => a.entry[0] - b.entry[0]));
@@ -76,13 +83,13 @@ export class ResultTree {
         const value = values.get(node.addresses[0].key);
         if (!value) return node;
         opened.push(node);
-        const children = (JSON.parse(String(value)) as Entry[]).map((entry) => ({ entry, level: level - 1 }));
+        const children = (JSON.parse(String(value)) as TreeEntry[]).map((entry) => ({ entry, level: level - 1 }));
         return this.#toNodes(children, node.start.bytes, node.recordsBefore);
       });
     }
   }
 
-  #toNodes(entries: readonly { entry: Entry; level: number }[], bytesBefore = 0, recordsBefore = 0): TreeNode[] {
+  #toNodes(entries: readonly { entry: TreeEntry; level: number }[], bytesBefore = 0, recordsBefore = 0): TreeNode[] {
     return entries.map(({ entry: [first, count, bytes, storedMs, ...offsets], level }) => {
       const node = {
         level,
@@ -90,10 +97,10 @@ export class ResultTree {
         end: { position: first + count, bytes: bytesBefore + bytes },
         storedMs,
         recordsBefore,
-        addresses: offsets.map((offset, piece) => ({
+        addresses: offsets.map((offset, chunk) => ({
           offset,
-          key: messageKey(this.id, level, first, piece),
-          bytes: level === 0 ? Math.min(bytes, PIECE_BYTES) : PAGE_BYTES,
+          key: messageKey(this.id, level, first, chunk),
+          bytes: level === 0 ? Math.min(bytes, CHUNK_BYTES) : PAGE_BYTES,
         })),
       };
       bytesBefore += bytes;

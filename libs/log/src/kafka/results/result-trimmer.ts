@@ -1,5 +1,5 @@
 import { pause, type Retention } from '#common';
-import type { Outgoing, Producer } from '#kafka';
+import type { OutgoingMessage, Producer } from '#kafka';
 import { RESULT_SEGMENT_MS } from '../topic-configs.js';
 import { namesOfKind, RECORDS_PARTITIONS } from './result-format.js';
 import type { IndexChanges } from './result-index.js';
@@ -18,7 +18,7 @@ const DELETED_HEAD_MS = 5 * 60_000;
 /** What one transaction removes. */
 interface Removal {
   readonly changes: IndexChanges;
-  readonly tombstones: Outgoing[];
+  readonly tombstones: OutgoingMessage[];
 }
 
 /**

@@ -1,8 +1,8 @@
 import assert from 'node:assert';
-import { byTopic, type Outgoing, type Producer } from '#kafka';
+import { byTopic, type OutgoingMessage, type Producer } from '#kafka';
 import type { Commit, LogRecord } from '../../log.js';
-import { splitIntoPieces } from '../pieces.js';
-import { messageKey, PAGE_ENTRIES, type Entry, type Head } from './result-format.js';
+import { splitIntoChunks } from '../pieces.js';
+import { messageKey, PAGE_ENTRIES, type TreeEntry, type TreeHead } from './result-format.js';
 import type { IndexChanges } from './result-index.js';
 import { batchLimit, type ResultStore } from './result-store.js';
 import type { ResultTree } from './result-tree.js';
@@ -26,17 +26,17 @@ export function additionsOf(outputs: Commit['outputs']): Map<string, ResultAddit
 }
 
 /** A record or a page that is about to be written. It gets its entry once Kafka has said where it is stored. */
-interface Unplaced {
+interface UnwrittenEntry {
   readonly summary: readonly [first: number, count: number, bytes: number, storedMs: number];
-  readonly messages: readonly Outgoing[];
+  readonly messages: readonly OutgoingMessage[];
 }
 
 /** One tree, while a transaction adds to it. */
 class GrowingTree {
-  readonly #head: Omit<Head, 'records'>;
-  readonly #levels: Entry[][];
+  readonly #head: Omit<TreeHead, 'records'>;
+  readonly #levels: TreeEntry[][];
   /** The records or pages of the level that is written next. */
-  unwritten: Unplaced[];
+  unwritten: UnwrittenEntry[];
   #hasNewPages = false;
 
   constructor(
@@ -56,8 +56,8 @@ class GrowingTree {
       assert(first === end.position && count > 0, `a record at ${first} does not continue the one before it`);
       end.position += count;
       end.bytes += bytes.length;
-      const messages = splitIntoPieces(bytes).map((value, piece) =>
-        this.#message(messageKey(id, 0, first, piece), value),
+      const messages = splitIntoChunks(bytes).map((value, chunk) =>
+        this.#message(messageKey(id, 0, first, chunk), value),
       );
       return { summary: [first, count, bytes.length, storedMs], messages };
     });
@@ -66,7 +66,7 @@ class GrowingTree {
   }
 
   /** Adds the entries for what was written at a level. The pages that they fill are the next to be written. */
-  enter(level: number, offsets: ReadonlyMap<Outgoing, number>): void {
+  enter(level: number, offsets: ReadonlyMap<OutgoingMessage, number>): void {
     const entries = (this.#levels[level] ??= []);
     for (const { summary, messages } of this.unwritten)
       entries.push([...summary, ...messages.map((message) => offsets.get(message) as number)]);
@@ -88,7 +88,7 @@ class GrowingTree {
     if (this.#hasNewPages) changes.set(`pages/${this.tree.id}`, pages);
   }
 
-  #message(key: string, value: Buffer): Outgoing {
+  #message(key: string, value: Buffer): OutgoingMessage {
     const { topic, partition } = this.store.targetOf(this.tree.id);
     return { topic, partition, key, value };
   }
@@ -103,7 +103,7 @@ export async function writeResults(
   const trees = [...additions].map(([tree, addition]) => new GrowingTree(store, tree, addition));
   for (let level = 0, growing = trees; growing.length > 0; level++) {
     const messages = growing.flatMap(({ unwritten }) => unwritten.flatMap((own) => own.messages));
-    const offsets = await producer.place(messages, batchLimit);
+    const offsets = await producer.sendInBatches(messages, batchLimit);
     for (const tree of growing) tree.enter(level, offsets);
     growing = growing.filter(({ unwritten }) => unwritten.length > 0);
   }

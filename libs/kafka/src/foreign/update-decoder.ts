@@ -10,8 +10,8 @@ import {
   type MessageBatch,
 } from '../batches/decode-batch.js';
 import { keyOf } from '../partitions.js';
-import { committedMessages, type Fetched } from '../protocol/fetch.js';
-import { fingerprintOf, type Loss, type Stretch } from './foreign-place.js';
+import { committedMessages, type FetchedPartition } from '../protocol/fetch.js';
+import { fingerprintOf, type LostOffsets, type Stretch } from './fetch-position.js';
 import type { AssignedPartition } from './log-states.js';
 
 /** Decodes a batch and checks that its offsets lie between `lowest` and `logEnd`, since the checksum can't tell. */
@@ -25,7 +25,7 @@ async function decodeWithin(bytes: Buffer, lowest: number, logEnd: number): Prom
  * The offsets that an unreadable batch stands for. Its header may be what is damaged, so the smaller of its two counts
  * is used. If that is too small, the rest is merely reported as another loss.
  */
-function lossOf(bytes: Buffer, error: Error, offset: number, logEnd: number): Loss {
+function lossOf(bytes: Buffer, error: Error, offset: number, logEnd: number): LostOffsets {
   const stated = batchStart(bytes);
   const start = stated < logEnd ? stated : offset;
   const first = Math.max(start, offset);
@@ -37,7 +37,7 @@ function lossOf(bytes: Buffer, error: Error, offset: number, logEnd: number): Lo
 }
 
 /** Turns fetched bytes into messages. A damaged batch is fetched again, and is given up only if it stays the same. */
-export class StretchDecoder {
+export class UpdateDecoder {
   /** For each partition, the checksum of its last damaged batch, and how often that batch has been fetched. */
   readonly #damage = new Map<string, { readonly checksum: number; readonly fetches: number }>();
   /** How many more bytes the batches of the present answer may expand to. */
@@ -47,10 +47,10 @@ export class StretchDecoder {
     this.#expandableBytes = EXPANDED_BYTES_MAX;
   }
 
-  async decode(target: AssignedPartition, { bytes, aborted, stableEnd, logEnd }: Fetched): Promise<Stretch> {
+  async decode(target: AssignedPartition, { bytes, aborted, stableEnd, logEnd }: FetchedPartition): Promise<Stretch> {
     const { topic, partition, topicId, leaderEpoch, position } = target;
     const batches: MessageBatch[] = [];
-    const losses: Loss[] = [];
+    const losses: LostOffsets[] = [];
     let { offset, epoch } = position;
     for (const raw of splitBatches(bytes)) {
       if (this.#expandableBytes <= 0) break;

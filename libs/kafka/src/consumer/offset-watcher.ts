@@ -27,7 +27,7 @@ type PollKind = keyof typeof POLL_MS;
  * Waits for new messages in any number of partitions, with one long poll for each broker. A poll can't be changed or
  * cancelled, so partitions that are added meanwhile get short polls on a second connection until the next long poll.
  */
-export class Watcher {
+export class OffsetWatcher {
   readonly #connections: Record<PollKind, Connections>;
   readonly #byBroker = new Map<string, Watches>();
   readonly #shortPolled = new Set<Watches>();
@@ -37,7 +37,7 @@ export class Watcher {
   }
 
   /** Resolves when the stable end passes the offset, on abort, or on an error, which the caller's fetch then meets. */
-  async beyond(target: TopicPartition, offset: number, signal: AbortSignal): Promise<void> {
+  async waitPast(target: TopicPartition, offset: number, signal: AbortSignal): Promise<void> {
     const address = await this.cluster.retrying([target.topic], () => this.cluster.leaderOf(target));
     const key = keyOf(target);
     const polled = this.#byBroker.get(address);

@@ -1,4 +1,4 @@
-import { UNPLACED, validatePosition, type LogState, type Place } from '../../libs/kafka/src/foreign/foreign-place.js';
+import { UNPLACED, validatePosition, type LogState, type Place } from '../../libs/kafka/src/foreign/fetch-position.js';
 
 /* Brokers before 2.8 have no topic ids, and checkpoints of version 1 no epochs. The tests on real brokers meet neither. */
 
@@ -7,11 +7,18 @@ const read = { offset: 10, epoch: 3, witness };
 const logOf = (end: number, more: Partial<LogState> = {}) => ({ start: 2, stableEnd: end, end, ...more });
 
 test.each<[string, Place, number, LogState, number, string | null]>([
-  ['the same log', read, 4, logOf(20, { epochEnd: { epoch: 3, offset: 12 }, witness }), 10, null],
+  ['the same log', read, 4, logOf(20, { epochEnd: { epoch: 3, offset: 12 }, fingerprint: witness }), 10, null],
   ['a truncated log', read, 4, logOf(20, { epochEnd: { epoch: 3, offset: 9 } }), 9, 'have lost'],
   ['a lower epoch', read, 0, logOf(20), 2, 'replaced'],
   ['a shorter log under the same leader', read, 3, logOf(5), 2, 'replaced'],
-  ['another message before the position', read, 3, logOf(20, { witness: { offset: 9, checksum: 2 } }), 2, 'replaced'],
+  [
+    'another message before the position',
+    read,
+    3,
+    logOf(20, { fingerprint: { offset: 9, checksum: 2 } }),
+    2,
+    'replaced',
+  ],
   ['a log that starts after the position', read, 3, logOf(20, { start: 15 }), 15, 'retention'],
   ['a bare offset within the log', { offset: 10 }, 0, logOf(20), 10, null],
   ['a bare offset past the end', { offset: 10 }, 0, logOf(9), 9, 'truncated or replaced'],

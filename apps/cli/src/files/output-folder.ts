@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, statSync } from 'node:fs';
-import { usageError } from './exit.js';
+import { usageError } from '../exit.js';
 import type { InputFile } from './input-files.js';
 
 /** Identifies a file, whichever of its names is given. Returns undefined if there is no such file. */

@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { LogUnavailable, TopicMissing, type TopicPartition } from '#common';
 import { Producer, type Cluster } from '#kafka';
-import type { Append } from '../log.js';
-import type { Addition, Taken, Turns } from './turn.js';
+import type { Append } from '../../log.js';
+import type { StreamAppend, PendingAppends, AppendSequencer } from './append-sequencer.js';
 
 const TRANSACTION_BYTES = 32 * 2 ** 20;
 
-interface Waiting extends Addition {
+interface QueuedAppend extends StreamAppend {
   readonly resolve: (accepted: number) => void;
   readonly reject: (error: Error) => void;
 }
@@ -14,13 +14,13 @@ interface Waiting extends Addition {
 /** Writes one process's appends to one stream. Appends that arrive during a transaction share the next one. */
 export class Appender {
   readonly #transactionalId: string;
-  readonly #queue: Waiting[] = [];
+  readonly #queue: QueuedAppend[] = [];
   #producer: Producer | undefined;
   #isWriting = false;
 
   constructor(
     private readonly cluster: Cluster,
-    private readonly sequencer: Turns,
+    private readonly sequencer: AppendSequencer,
   ) {
     this.#transactionalId = `${cluster.settings.cluster}.ingest.${randomUUID()}`;
   }
@@ -59,7 +59,7 @@ export class Appender {
     this.#isWriting = false;
   }
 
-  async #write(appends: readonly Waiting[]): Promise<Taken['answers']> {
+  async #write(appends: readonly QueuedAppend[]): Promise<PendingAppends['answers']> {
     const producer = (this.#producer ??= await Producer.open(this.cluster, this.#transactionalId));
     const pending = await this.sequencer.append(producer, appends);
     await producer.commit();

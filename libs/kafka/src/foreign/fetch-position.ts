@@ -17,16 +17,16 @@ export interface Place {
   /** The leader epoch of the last batch that was read. */
   readonly epoch?: number;
   /** An earlier message. On brokers without topic ids it identifies the topic, since a stored message never changes. */
-  readonly witness?: Witness;
+  readonly witness?: MessageFingerprint;
 }
 
-export interface Witness {
+export interface MessageFingerprint {
   readonly offset: number;
   readonly checksum: number;
 }
 
 /** A range of offsets whose messages can't be read, or have been replaced. */
-export interface Loss {
+export interface LostOffsets {
   readonly first: number;
   readonly last: number;
   readonly reason: string;
@@ -39,7 +39,7 @@ export interface Stretch extends TopicPartition {
   readonly next: Place;
   readonly lag: number;
   readonly messages: readonly Message[];
-  readonly losses: readonly Loss[];
+  readonly losses: readonly LostOffsets[];
 }
 
 /** What a partition's leader reports about its log. */
@@ -50,15 +50,15 @@ export interface LogState {
   /** The leader's latest epoch that is not above the position's, and the offset at which that epoch ends. */
   readonly epochEnd?: { readonly epoch: number; readonly offset: number };
   /** The message that is stored at the offset of the position's `witness`, or else the one before the position. */
-  readonly witness?: Witness;
+  readonly fingerprint?: MessageFingerprint;
 }
 
-interface Verdict {
+interface ValidatedPosition {
   readonly next: Place;
-  readonly loss?: Loss;
+  readonly loss?: LostOffsets;
 }
 
-export function fingerprintOf({ offset, bytes, start, end }: Message): Witness {
+export function fingerprintOf({ offset, bytes, start, end }: Message): MessageFingerprint {
   return { offset, checksum: crc32c(bytes.subarray(start, end)) };
 }
 
@@ -73,7 +73,7 @@ function isAnotherTopic(position: Place, { topicId, leaderEpoch }: ListedPartiti
   if (position.epoch === undefined) return false;
   // Epochs never fall, and a log is only truncated when its leader changes.
   if (truncationOf(position, log) !== undefined) return leaderEpoch <= position.epoch;
-  const hasOtherMessage = position.witness && log.witness && position.witness.checksum !== log.witness.checksum;
+  const hasOtherMessage = position.witness && log.fingerprint && position.witness.checksum !== log.fingerprint.checksum;
   return leaderEpoch < position.epoch || hasOtherMessage === true;
 }
 
@@ -86,14 +86,14 @@ export function validatePosition(
   partition: ListedPartition,
   log: LogState,
   inDoubt: 'start' | 'end',
-): Verdict {
+): ValidatedPosition {
   const { topicId, leaderEpoch } = partition;
   const { offset } = position;
   const atStart = { offset: log.start, topicId };
   const isNew = isAnotherTopic(position, partition, log);
   if (offset === UNPLACED.start || (offset === UNPLACED.end && isNew)) return { next: atStart };
   if (offset === UNPLACED.end)
-    return { next: { offset: log.stableEnd, topicId, epoch: leaderEpoch, witness: log.witness } };
+    return { next: { offset: log.stableEnd, topicId, epoch: leaderEpoch, witness: log.fingerprint } };
 
   const truncation = truncationOf(position, log);
   const isInDoubt = truncation !== undefined && position.topicId === undefined && position.epoch === undefined;
@@ -116,5 +116,5 @@ export function validatePosition(
   // The log is as it was read, so a position without an epoch can take the leader's. A position at the log's start gets
   // its epoch from the first batch instead.
   const epoch = position.epoch ?? (offset > log.start ? leaderEpoch : undefined);
-  return { next: { offset, topicId, epoch, witness: log.witness ?? position.witness } };
+  return { next: { offset, topicId, epoch, witness: log.fingerprint ?? position.witness } };
 }

@@ -28,9 +28,9 @@ import {
   type SchemaSource,
 } from '#formats';
 import { noteSpent } from '#threads';
-import { CommandError, EXIT, usageError } from './exit.js';
-import { clearProgress, ProgressBar } from './terminal/progress-bar.js';
-import { warn } from './terminal/report.js';
+import { CommandError, EXIT, usageError } from '../exit.js';
+import { clearProgress, ProgressBar } from '../terminal/progress-bar.js';
+import { warn } from '../terminal/report.js';
 
 const STANDARD_INPUT = '-';
 /** This option opens files or URLs, so it is kept apart from the read options, which a request to a hub can give. */

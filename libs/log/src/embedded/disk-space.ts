@@ -11,10 +11,10 @@ export function freeBytes(folder: string): number {
 }
 
 /** Reserves disk space for a write. Throws DiskFull unless the margin stays free. */
-export type Take = (bytes: number, marginBytes: number) => void;
+export type ReserveSpace = (bytes: number, marginBytes: number) => void;
 
 /** Runs the log's transactions, and keeps them from filling the disk. */
-export class Room {
+export class DiskSpace {
   /** The bytes that are reserved for writes which the file system doesn't count yet. */
   #promisedBytes = 0;
 
@@ -23,9 +23,9 @@ export class Room {
     private readonly store: Store,
   ) {}
 
-  async transact<Result>(change: (reserve: Take) => Result): Promise<Result> {
+  async transact<Result>(change: (reserve: ReserveSpace) => Result): Promise<Result> {
     let reserved = 0;
-    const reserve: Take = (bytes, marginBytes) => {
+    const reserve: ReserveSpace = (bytes, marginBytes) => {
       const lacking = this.#promisedBytes + bytes + marginBytes - freeBytes(this.folder);
       if (lacking > 0 && lacking > this.store.reusableBytes()) throw new DiskFull();
       this.#promisedBytes += bytes;

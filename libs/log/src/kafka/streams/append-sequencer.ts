@@ -1,9 +1,9 @@
 import { BackOff, LogUnavailable, pause, PositionConflict, TopicEnded, type TopicPartition } from '#common';
-import { keyOf, Producer, type Cluster, type Outgoing } from '#kafka';
-import type { Append, LogRecord } from '../log.js';
-import type { Ledger, Receipt, Tail } from './ledger.js';
-import { toPieces } from './pieces.js';
-import { MARKER_BACK_OFF } from './transaction-end.js';
+import { keyOf, Producer, type Cluster, type OutgoingMessage } from '#kafka';
+import type { Append, LogRecord } from '../../log.js';
+import type { Ledger, AppendReceipt, StreamTail } from '../ledger.js';
+import { toChunks } from '../pieces.js';
+import { MARKER_BACK_OFF } from '../transaction-end.js';
 
 /** A writer repeats its begin message this often while it writes, to show that it is alive. */
 const HEARTBEAT_MS = 1000;
@@ -12,14 +12,14 @@ const SILENCE_MS_MAX = 4000;
 /** The longest wait for a silent append to end, be it the writer's own after its commit or another's after fencing. */
 const WAIT_MS_MAX = 15_000;
 
-export interface Addition extends Append {
+export interface StreamAppend extends Append {
   /** The partitions to close after the records. */
   readonly closes?: readonly TopicPartition[];
   /** The position at which partition 0 must end before the records. */
   readonly expectedEnd?: number;
 }
 
-export interface Taken {
+export interface PendingAppends {
   /** For each append, its number of items or its refusal. They hold once the transaction has committed. */
   readonly answers: readonly (number | Error)[];
   /** Call this after the commit. It waits for the markers, so that whoever is told of the items finds them counted. */
@@ -27,9 +27,9 @@ export interface Taken {
 }
 
 /** The records and receipts that one transaction will write to a stream. */
-class Draft {
+class AppendBatch {
   readonly records: (TopicPartition & LogRecord)[] = [];
-  readonly receipts = new Map<string, Receipt>();
+  readonly receipts = new Map<string, AppendReceipt>();
   readonly #ends = new Map<number, number>();
   #isEnded: boolean;
 
@@ -41,7 +41,7 @@ class Draft {
   }
 
   /** Adds an append, and returns the answer to give for it once the transaction has committed. */
-  add({ records, key, closes, expectedEnd }: Addition): number | Error {
+  add({ records, key, closes, expectedEnd }: StreamAppend): number | Error {
     if (expectedEnd !== undefined && expectedEnd !== this.#endOf(0)) return new PositionConflict(this.topic);
     const earlier = key === undefined ? undefined : (this.receipts.get(key) ?? this.ledger.receipts.get(key));
     if (earlier) return earlier.accepted;
@@ -59,7 +59,7 @@ class Draft {
     return accepted;
   }
 
-  tail(offsets: ReadonlyMap<string, number>): Tail {
+  tail(offsets: ReadonlyMap<string, number>): StreamTail {
     const partitions = { ...this.ledger.tail.partitions };
     for (const [partition, end] of this.#ends)
       partitions[partition] = { end, offset: Number(offsets.get(keyOf({ topic: this.topic, partition }))) };
@@ -72,26 +72,26 @@ class Draft {
 }
 
 /** Lets any producer's transaction append to one stream, after all appends that began before it have ended. */
-export class Turns {
+export class AppendSequencer {
   constructor(
     private readonly cluster: Cluster,
     private readonly topic: string,
     private readonly ledger: Ledger,
   ) {}
 
-  async append(producer: Producer, additions: readonly Addition[]): Promise<Taken> {
+  async append(producer: Producer, additions: readonly StreamAppend[]): Promise<PendingAppends> {
     const { ledger } = this;
     const [afterBegin] = (await producer.send([ledger.beginMessage(producer.transactionalId)])).values();
     await this.#awaitAppendsUpTo(afterBegin - 2);
-    const batch = new Draft(this.topic, ledger);
+    const batch = new AppendBatch(this.topic, ledger);
     const answers = additions.map((addition) => batch.add(addition));
-    const offsets = await this.#sendWithHeartbeats(producer, batch.records.flatMap(toPieces));
+    const offsets = await this.#sendWithHeartbeats(producer, batch.records.flatMap(toChunks));
     await producer.send(ledger.entries(batch.tail(offsets), batch.receipts));
     return { answers, settle: () => this.#awaitAppendsUpTo(afterBegin - 1) };
   }
 
   /** Sends with heartbeats. None is under way on return, since one after the commit would begin another append. */
-  async #sendWithHeartbeats(producer: Producer, messages: readonly Outgoing[]): Promise<Map<string, number>> {
+  async #sendWithHeartbeats(producer: Producer, messages: readonly OutgoingMessage[]): Promise<Map<string, number>> {
     const heartbeat = this.ledger.beginMessage(producer.transactionalId);
     const sent = new AbortController();
     const beat = async (): Promise<void> => {

@@ -1,7 +1,7 @@
 import { Fenced, LogUnavailable } from '#common';
-import { PartitionReader, Producer, type Cluster, type Outgoing, type Renewal } from '#kafka';
-import type { Claim, StateChanges } from '../log.js';
-import { awaitTransactionEnd } from './transaction-end.js';
+import { PartitionReader, Producer, type Cluster, type OutgoingMessage, type EpochRenewal } from '#kafka';
+import type { Claim, StateChanges } from '../../log.js';
+import { awaitTransactionEnd } from '../transaction-end.js';
 
 const READ_BYTES = 8 * 2 ** 20;
 /** How often a claim is attempted when other claims keep fencing it halfway. */
@@ -11,24 +11,24 @@ const OWNER_KEY = 'generation';
 const ENTRY_PREFIX = 'entry/';
 
 /** Who has claimed a checkpoint. */
-interface Owner {
+interface CheckpointOwner {
   readonly generation: number;
   /** The transactional id that writes the checkpoint, if that is not the checkpoint's own. */
   readonly host?: string;
 }
 
-export function ownerMessage(topic: string, owner: Owner): Outgoing {
+export function ownerMessage(topic: string, owner: CheckpointOwner): OutgoingMessage {
   const value = Buffer.from(JSON.stringify({ version: OWNER_VERSION, ...owner }));
   return { topic, partition: 0, key: OWNER_KEY, value };
 }
 
-export function entryMessages(topic: string, changes: StateChanges): Outgoing[] {
+export function entryMessages(topic: string, changes: StateChanges): OutgoingMessage[] {
   return [...changes].map(([key, value]) => ({ topic, partition: 0, key: ENTRY_PREFIX + key, value: value ?? null }));
 }
 
 /** Parses the message that names the owner. In version 1, that message is only the generation. */
-function parseOwner(topic: string, value: Buffer | null): Owner {
-  const parsed = JSON.parse(String(value)) as number | (Owner & { version: number });
+function parseOwner(topic: string, value: Buffer | null): CheckpointOwner {
+  const parsed = JSON.parse(String(value)) as number | (CheckpointOwner & { version: number });
   if (typeof parsed === 'number') return { generation: parsed };
   if (parsed.version > OWNER_VERSION)
     throw new Error(`${topic} has version ${parsed.version}, which needs a newer StarGlobe`);
@@ -39,7 +39,7 @@ function parseOwner(topic: string, value: Buffer | null): Owner {
 export class CheckpointReader {
   readonly entries = new Map<string, Buffer>();
   /** The owner that the last claim named, among the messages that were read. */
-  owner: Owner | undefined;
+  owner: CheckpointOwner | undefined;
   readonly #partition: PartitionReader;
 
   constructor(
@@ -84,7 +84,12 @@ interface Takeover {
  * all its claims pass. The generation is checked before each fencing, so that a stale claim leaves the owner alone, and
  * again when the last owner's transaction has ended for certain.
  */
-export async function takeOver(cluster: Cluster, topic: string, owner: Owner, renewal?: Renewal): Promise<Takeover> {
+export async function takeOver(
+  cluster: Cluster,
+  topic: string,
+  owner: CheckpointOwner,
+  renewal?: EpochRenewal,
+): Promise<Takeover> {
   const reader = new CheckpointReader(cluster, topic);
   const isStale = (): boolean => (reader.owner?.generation ?? 0) > owner.generation;
   const refuseIfStale = (): void => {

@@ -4,7 +4,7 @@ import { CHUNK_BYTES, contentTypeOf, declaredSchemaOf, MEGABYTE } from '#formats
 import { ignoreAbsence, route, type HubClient } from '../client/hub-client.js';
 import { deleteLink, getNetwork, putCapacity, putLink } from '../client/network.js';
 import { CommandError, usageError } from '../exit.js';
-import { readFiles } from '../input-files.js';
+import { readFiles } from '../files/input-files.js';
 import type { Bandwidth } from '../option-values.js';
 import type { Lifecycle } from '../roles/lifecycle.js';
 import type { Scenario, ScenarioStream } from './read-scenario.js';
@@ -14,7 +14,7 @@ const SAMPLED_BYTES = 16 * MEGABYTE;
 /** The rate, in items a second, that the planner assumes for a stream without pauses. */
 const UNPACED_RATE = 10_000;
 
-export interface StageOptions {
+export interface SetUpOptions {
   readonly bandwidth?: Bandwidth;
   readonly once?: boolean;
 }
@@ -48,17 +48,17 @@ async function requireUnused(hub: HubClient, name: string): Promise<void> {
     throw new CommandError(`The hub has a stream "${name}" already. A scenario makes its own, and removes them.`);
 }
 
-export function checkBandwidth({ streams }: Scenario, { bandwidth }: StageOptions): void {
+export function checkBandwidth({ streams }: Scenario, { bandwidth }: SetUpOptions): void {
   const names = streams.map(({ name }) => name);
   if (bandwidth?.stream !== undefined && !names.includes(bandwidth.stream))
     throw usageError(`--bandwidth names no stream of the scenario.${suggest(bandwidth.stream, names)}`);
 }
 
 /** Gives a hub the scenario's streams, links and capacities. Stopping `undo` takes them back. */
-export async function setStage(
+export async function setUpScenario(
   hub: HubClient,
   scenario: Scenario,
-  { bandwidth, once = false }: StageOptions,
+  { bandwidth, once = false }: SetUpOptions,
   undo: Lifecycle,
 ): Promise<void> {
   const { peers, links } = await getNetwork(hub);

@@ -2,7 +2,7 @@ import { lstatSync } from 'node:fs';
 import { parse } from 'node:path';
 import { QueryError, type Place } from '#plan';
 import { isSql } from '#query';
-import { usageError, type CommandError } from './exit.js';
+import { usageError, type CommandError } from '../exit.js';
 import { filesIn, readText, statsOf } from './input-files.js';
 
 const EXCERPT_CHARACTERS_MAX = 160;
@@ -64,7 +64,7 @@ export function queryFailure({ origin, text }: QueryText, message: string, { lin
 }
 
 /** Runs a step on a query, and turns a QueryError into an error that shows the faulty line. */
-export function blaming<Result>(query: QueryText, step: () => Result): Result {
+export function inQuery<Result>(query: QueryText, step: () => Result): Result {
   try {
     return step();
   } catch (error) {

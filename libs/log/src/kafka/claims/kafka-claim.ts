@@ -1,25 +1,25 @@
 import assert from 'node:assert';
 import { Mutex } from 'async-mutex';
 import { ClaimLost, Fenced, LogUnavailable, TopicMissing } from '#common';
-import { keyOf, Producer, type Cluster, type Outgoing } from '#kafka';
-import { isOfResults, type Claim, type Commit, type HostClaim, type PlainMessage } from '../log.js';
+import { keyOf, Producer, type Cluster, type OutgoingMessage } from '#kafka';
+import { isOfResults, type Claim, type Commit, type HostClaim, type PlainMessage } from '../../log.js';
 import { CheckpointReader, entryMessages, ownerMessage, takeOver } from './checkpoint-topic.js';
-import { toPieces } from './pieces.js';
-import type { ResultTopics } from './results/result-topics.js';
-import { additionsOf } from './results/result-writer.js';
-import type { Taken, Turns } from './turn.js';
+import { toChunks } from '../pieces.js';
+import type { ResultTopics } from '../results/result-topics.js';
+import { additionsOf } from '../results/result-writer.js';
+import type { PendingAppends, AppendSequencer } from '../streams/append-sequencer.js';
 
 /** What a claim needs of its log. */
 interface ClaimContext {
   readonly cluster: Cluster;
   /** Gives a topic's name in Kafka. */
   readonly nameOf: (topic: string) => string;
-  readonly sequencerOf: (stream: string) => Turns;
+  readonly sequencerOf: (stream: string) => AppendSequencer;
   readonly results: ResultTopics;
 }
 
 /** A checkpoint that a claim writes. */
-interface Held {
+interface HeldCheckpoint {
   /** The checkpoint's topic, by its name in Kafka. */
   readonly topic: string;
   readonly generation: number;
@@ -28,7 +28,7 @@ interface Held {
 }
 
 /** Converts plain messages. Those of one topic share one string for its name, which makes comparing them cheap. */
-function toOutgoing(messages: readonly PlainMessage[], nameOf: (topic: string) => string): Outgoing[] {
+function toOutgoing(messages: readonly PlainMessage[], nameOf: (topic: string) => string): OutgoingMessage[] {
   let name = '';
   return messages.map(({ topic, key, value, headers }, index) => {
     if (index === 0 || topic !== messages[index - 1].topic) name = nameOf(topic);
@@ -38,7 +38,7 @@ function toOutgoing(messages: readonly PlainMessage[], nameOf: (topic: string) =
 
 /** A claim on Kafka. It writes its own checkpoint and all joined ones under its own checkpoint's transactional id. */
 export class KafkaClaim {
-  readonly #joined = new Map<string, Held>();
+  readonly #joined = new Map<string, HeldCheckpoint>();
   readonly #transactions = new Mutex();
   /** This lock orders joins and leaves. It is always taken before `#transactions`. */
   readonly #membership = new Mutex();
@@ -48,7 +48,7 @@ export class KafkaClaim {
 
   private constructor(
     private readonly context: ClaimContext,
-    private readonly own: Held,
+    private readonly own: HeldCheckpoint,
     private readonly producer: Producer,
   ) {}
 
@@ -111,7 +111,7 @@ export class KafkaClaim {
     const { nameOf, sequencerOf, results } = this.context;
     const others = [
       ...outputs.flatMap((output) =>
-        isOfResults(output.topic) ? [] : toPieces({ ...output, topic: nameOf(output.topic) }),
+        isOfResults(output.topic) ? [] : toChunks({ ...output, topic: nameOf(output.topic) }),
       ),
       ...toOutgoing(messages, nameOf),
       ...entryMessages(this.own.topic, state),
@@ -123,7 +123,7 @@ export class KafkaClaim {
     const additions = additionsOf(outputs.filter(({ topic }) => isOfResults(topic)));
     const heads = await results.write(this.producer, additions, others);
     const ends = await this.#send([...others, ...results.index.messagesOf(heads)]);
-    const appended: Taken[] = [];
+    const appended: PendingAppends[] = [];
     for (const stream of new Set([...(appends?.keys() ?? []), ...(expectedEnds?.keys() ?? [])])) {
       const addition = { records: appends?.get(stream) ?? [], expectedEnd: expectedEnds?.get(stream) };
       const pending = await sequencerOf(stream).append(this.producer, [addition]);
@@ -135,7 +135,7 @@ export class KafkaClaim {
     for (const pending of appended) await pending.settle();
   }
 
-  async #send(messages: readonly Outgoing[]): Promise<Map<string, number>> {
+  async #send(messages: readonly OutgoingMessage[]): Promise<Map<string, number>> {
     const ends = await this.producer.send(messages);
     for (const held of [this.own, ...this.#joined.values()])
       held.end = ends.get(keyOf({ topic: held.topic, partition: 0 })) ?? held.end;
@@ -180,13 +180,13 @@ export class KafkaClaim {
     }
   }
 
-  async #isTaken(held: Held): Promise<boolean> {
+  async #isTaken(held: HeldCheckpoint): Promise<boolean> {
     const later = this.#after(held);
     await later.catchUp();
     return later.owner !== undefined;
   }
 
-  #after({ topic, end }: Held): CheckpointReader {
+  #after({ topic, end }: HeldCheckpoint): CheckpointReader {
     return new CheckpointReader(this.context.cluster, topic, end);
   }
 }

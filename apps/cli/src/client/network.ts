@@ -1,18 +1,17 @@
 import type { NetworkAnswer } from '../../../gateway/src/network/network-schemas.js';
 import { route, type HubClient } from './hub-client.js';
 
+export type LinkEnds = Readonly<Record<'from' | 'to', string>>;
+
 export function getNetwork(hub: HubClient): Promise<NetworkAnswer> {
   return hub.ask('GET', '/v1/network');
 }
 
-export async function putLink(
-  hub: HubClient,
-  { from, to, bandwidth }: { from: string; to: string; bandwidth: number | null },
-): Promise<void> {
+export async function putLink(hub: HubClient, { from, to }: LinkEnds, bandwidth: number | null): Promise<void> {
   await hub.send('PUT', route`/v1/network/links/${from}/${to}`, { json: { bandwidth } });
 }
 
-export async function deleteLink(hub: HubClient, { from, to }: { from: string; to: string }): Promise<void> {
+export async function deleteLink(hub: HubClient, { from, to }: LinkEnds): Promise<void> {
   await hub.send('DELETE', route`/v1/network/links/${from}/${to}`);
 }
 

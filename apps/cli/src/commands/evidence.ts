@@ -30,7 +30,7 @@ async function ask<Answer>(
   options: QueryOptions,
   members: Omit<BacktestOptions & WhyOptions, keyof QueryOptions>,
 ): Promise<Answer> {
-  const { id, expression = [] } = options;
+  const { id, expression } = options;
   if (id !== undefined && path !== undefined)
     throw usageError('--id names a subscription, which has its query already.');
   const query = id === undefined ? readOneQuery(path, expression) : undefined;

@@ -63,7 +63,7 @@ function linesOf({ stream, plan, peers, sharedWith, route: chosen }: Explanation
 
 /** Asks the hub to explain a query. If no hub answers, it compiles the query here and shows only the plan. */
 async function explainQuery(path: string | undefined, options: ExplainOptions): Promise<string[]> {
-  const { expression = [], peer, strategy, prefer, url } = options;
+  const { expression, peer, strategy, prefer, url } = options;
   const query = readOneQuery(path, expression);
   try {
     return linesOf(await postQuery(new HubClient(options), '/v1/explain', query, { peer, strategy, prefer }));

@@ -1,5 +1,5 @@
 import { HubClient, type ClientOptions } from '../client/hub-client.js';
-import { deleteLink, getNetwork, putCapacity, putLink } from '../client/network.js';
+import { deleteLink, getNetwork, putCapacity, putLink, type LinkEnds } from '../client/network.js';
 import { print } from '../terminal/print.js';
 import { formatBytes, formatCount, tabulate } from '../terminal/table.js';
 
@@ -8,7 +8,7 @@ interface LinkOptions extends ClientOptions {
   readonly both?: boolean;
 }
 
-function directions(from: string, to: string, { both }: LinkOptions): { from: string; to: string }[] {
+function directions(from: string, to: string, { both }: LinkOptions): LinkEnds[] {
   const forward = { from, to };
   return both ? [forward, { from: to, to: from }] : [forward];
 }
@@ -41,7 +41,7 @@ export async function showNetwork(options: ClientOptions): Promise<void> {
 
 export async function link(from: string, to: string, options: LinkOptions): Promise<void> {
   for (const ends of directions(from, to, options))
-    await putLink(new HubClient(options), { ...ends, bandwidth: options.bandwidth ?? null });
+    await putLink(new HubClient(options), ends, options.bandwidth ?? null);
 }
 
 export async function unlink(from: string, to: string, options: LinkOptions): Promise<void> {

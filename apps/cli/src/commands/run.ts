@@ -80,7 +80,7 @@ function groupByStreams(jobs: readonly RunJob[], streams: readonly FileStream[])
 
 export async function run(paths: readonly string[], options: RunOptions): Promise<void> {
   if (options.out === undefined && options.format) requirePrintable(options.format);
-  const queryTexts = readQueries(paths, options.expression ?? []);
+  const queryTexts = readQueries(paths, options.expression);
   const inputs = await resolveInputs(queryTexts, options);
   const { jobs, host } = await planWithPlugins(queryTexts, inputs, options);
   const catalogFiles = (options.catalog ?? []).flatMap(([, path]) => resolveInput(path));

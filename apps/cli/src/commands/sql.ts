@@ -15,7 +15,7 @@ function describe({ action, noun, name, subscription }: Outcome): string {
 }
 
 export async function sql(path: string | undefined, options: SqlOptions): Promise<void> {
-  const script = readOneQuery(path, options.expression ?? []);
+  const script = readOneQuery(path, options.expression);
   const json = { text: script.text, from: options.from };
   try {
     const { done } = await new HubClient(options).ask<{ done: Outcome[] }>('POST', '/v1/statements', { json });

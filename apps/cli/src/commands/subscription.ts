@@ -103,14 +103,13 @@ export async function steer(step: string, id: string, options: ClientOptions): P
 }
 
 export async function edit(id: string, path: string | undefined, options: EditOptions): Promise<void> {
-  const { expression = [] } = options;
   const hub = new HubClient(options);
   const target = route`/v1/subscriptions/${id}`;
   const retention = retentionOf(options);
-  const keepsQuery = retention !== undefined && path === undefined && expression.length === 0;
+  const keepsQuery = retention !== undefined && path === undefined && !options.expression;
   const edited: SubscriptionAnswer = keepsQuery
     ? await hub.ask('PATCH', target, { json: { retention } })
-    : await postQuery(hub, target, readOneQuery(path, expression), { retention }, 'PATCH');
+    : await postQuery(hub, target, readOneQuery(path, options.expression), { retention }, 'PATCH');
   if (!keepsQuery) say(`The new query has taken over. The subscription has seen ${formatCount(edited.seen)} items.`);
   if (retention) say(`Its results are kept for ${describeRetention(edited)}.`);
 }

@@ -36,7 +36,7 @@ function readQueryPath(path: string): QueryText[] {
 }
 
 /** Reads the queries in files and folders, followed by those that are given as text. */
-export function readQueries(paths: readonly string[], inline: readonly string[]): QueryText[] {
+export function readQueries(paths: readonly string[], inline: readonly string[] = []): QueryText[] {
   const named = inline.map((text, i) => {
     const stem = inline.length === 1 ? 'query' : `query-${i + 1}`;
     return { origin: stem, stem, text };
@@ -46,7 +46,7 @@ export function readQueries(paths: readonly string[], inline: readonly string[])
   return queries;
 }
 
-export function readOneQuery(path: string | undefined, inline: readonly string[]): QueryText {
+export function readOneQuery(path: string | undefined, inline: readonly string[] = []): QueryText {
   const queries = readQueries(path === undefined ? [] : [path], inline);
   if (queries.length > 1) throw usageError('This command takes one query.');
   return queries[0];

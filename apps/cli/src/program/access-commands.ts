@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
 import { commaList, named, notNegative, repeatable } from '../option-values.js';
-import { addClientGroup, addCommand, clientOptions, lazy } from './add-command.js';
+import { addClientGroup, commandAdder, clientOptions, lazy } from './add-command.js';
 import { privacyOptions } from './privacy-options.js';
 
 function addTokenCommands(program: Command): void {
@@ -42,11 +42,10 @@ function addStreamCommands(program: Command): void {
 export function addAccessCommands(program: Command): void {
   addStreamCommands(program);
   addTokenCommands(program);
-  addCommand(
-    program,
+  commandAdder(program)(
     'audit',
     'List who changed what on a hub, oldest first',
-    ['starglobe audit --owner leiden --since 2026-12-01'],
+    'audit --owner leiden --since 2026-12-01',
     [
       new Option('--owner <owner>', "only the changes made with this owner's tokens"),
       new Option('--subject <name>', 'only the changes to what has this name or id'),

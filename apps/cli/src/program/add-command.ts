@@ -1,24 +1,18 @@
 import { Option, type Command } from 'commander';
 import { DEFAULT_HOST, DEFAULT_PORT } from '../defaults.js';
 
-/** Example command lines of a group, without the words before the subcommand's name. */
 type Examples = string | readonly string[];
 type Action = (...given: unknown[]) => Promise<void>;
-type AddSubcommand = (signature: string, summary: string, examples: Examples, options?: readonly Option[]) => Command;
+type AddCommand = (signature: string, summary: string, examples: Examples, options?: readonly Option[]) => Command;
 
-export function addCommand(
-  parent: Command,
-  signature: string,
-  summary: string,
-  examples: readonly string[],
-  options: readonly Option[],
-): Command {
-  const command = parent.command(signature).description(summary);
-  for (const option of options) command.addOption(option);
-  return command.addHelpText(
-    'after',
-    `\nExample${examples.length > 1 ? 's' : ''}:\n${examples.map((example) => `  ${example}`).join('\n')}`,
-  );
+/** Returns a function that adds a command to `parent`. The help shows each of its examples after `prefix`. */
+export function commandAdder(parent: Command, prefix = 'starglobe'): AddCommand {
+  return (signature, summary, examples, options = []) => {
+    const command = parent.command(signature).description(summary);
+    for (const option of options) command.addOption(option);
+    const lines = [examples].flat().map((example) => `  ${prefix} ${example}`);
+    return command.addHelpText('after', `\nExample${lines.length > 1 ? 's' : ''}:\n${lines.join('\n')}`);
+  };
 }
 
 /**
@@ -40,15 +34,13 @@ export function clientOptions(): Option[] {
 }
 
 /** Adds a command that only has subcommands, and returns a function that adds one of those. */
-export function addGroup(program: Command, name: string, summary: string, examples: Examples): AddSubcommand {
-  const inFull = (own: Examples): string[] => [own].flat().map((example) => `starglobe ${name} ${example}`);
-  const group = addCommand(program, name, summary, inFull(examples), []);
-  return (signature, ownSummary, ownExamples, options = []) =>
-    addCommand(group, signature, ownSummary, inFull(ownExamples), options);
+export function addGroup(program: Command, name: string, summary: string, examples: Examples): AddCommand {
+  const prefix = `starglobe ${name}`;
+  return commandAdder(commandAdder(program, prefix)(name, summary, examples), prefix);
 }
 
 /** Adds a group whose subcommands all talk to a hub, and so have the options --url and --token. */
-export function addClientGroup(program: Command, name: string, summary: string, examples: Examples): AddSubcommand {
+export function addClientGroup(program: Command, name: string, summary: string, examples: Examples): AddCommand {
   const add = addGroup(program, name, summary, examples);
   return (signature, ownSummary, ownExamples, options = []) =>
     add(signature, ownSummary, ownExamples, [...options, ...clientOptions()]);

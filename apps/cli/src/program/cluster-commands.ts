@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
 import { OPTIMIZER_DEFAULTS } from '../defaults.js';
 import { positive, repeatable, whole } from '../option-values.js';
-import { addCommand, clientOptions, lazy } from './add-command.js';
+import { commandAdder, clientOptions, lazy } from './add-command.js';
 import {
   folderOption,
   gatewayOptions,
@@ -19,61 +19,44 @@ function healthPortOption(): Option {
 
 /** Adds the commands that run the roles of a cluster, which docs/operating.md explains. */
 export function addClusterCommands(program: Command): void {
-  addCommand(
-    program,
-    'gateway',
-    "Run a cluster's REST API",
-    [`${KAFKA} starglobe gateway --port 7700`],
-    [...gatewayOptions(), ...sandboxOptions()],
-  ).action(lazy(() => import('../commands/gateway.js'), 'gateway'));
+  const add = commandAdder(program, `${KAFKA} starglobe`);
+  const addWithDatabase = commandAdder(program, `${KAFKA} STARGLOBE_DATABASE_URL=postgres://db/starglobe starglobe`);
+  add('gateway', "Run a cluster's REST API", 'gateway --port 7700', [...gatewayOptions(), ...sandboxOptions()]).action(
+    lazy(() => import('../commands/gateway.js'), 'gateway'),
+  );
 
-  addCommand(
-    program,
-    'optimizer',
-    "Run a cluster's optimizer, or a standby for it",
-    [`${KAFKA} STARGLOBE_DATABASE_URL=postgres://db/starglobe starglobe optimizer`],
-    [
-      ...optimizerOptions(),
-      ...sandboxOptions(),
-      new Option('--peer-timeout <seconds>', "after how long a silent peer's pipelines move")
-        .argParser(whole(3))
-        .default(OPTIMIZER_DEFAULTS.peerTimeout),
-      new Option('--overload-seconds <seconds>', 'after how long a peer near full load is relieved')
-        .argParser(positive)
-        .default(OPTIMIZER_DEFAULTS.overloadSeconds),
-      healthPortOption(),
-    ],
-  ).action(lazy(() => import('../commands/optimizer.js'), 'optimizer'));
+  addWithDatabase('optimizer', "Run a cluster's optimizer, or a standby for it", 'optimizer', [
+    ...optimizerOptions(),
+    ...sandboxOptions(),
+    new Option('--peer-timeout <seconds>', "after how long a silent peer's pipelines move")
+      .argParser(whole(3))
+      .default(OPTIMIZER_DEFAULTS.peerTimeout),
+    new Option('--overload-seconds <seconds>', 'after how long a peer near full load is relieved')
+      .argParser(positive)
+      .default(OPTIMIZER_DEFAULTS.overloadSeconds),
+    healthPortOption(),
+  ]).action(lazy(() => import('../commands/optimizer.js'), 'optimizer'));
 
-  addCommand(
-    program,
+  addWithDatabase(
     'restore [dump]',
     "Load a dump of a cluster's catalogue, and bring the catalogue in step with Kafka",
-    [`${KAFKA} STARGLOBE_DATABASE_URL=postgres://db/starglobe starglobe restore catalogue.sql`],
-    [],
+    'restore catalogue.sql',
   ).action(lazy(() => import('../commands/restore.js'), 'restore'));
 
-  const peer = addCommand(
-    program,
-    'peer',
-    "Run one of a cluster's peer-nodes",
-    [`${KAFKA} starglobe peer --id north --label big-memory`],
-    [
-      new Option('--id <id>', "the peer's name"),
-      new Option('--label <label>', 'something that subscriptions can require of it').argParser(repeatable(String)),
-      folderOption(),
-      schemasOption(),
-      memoryOption(),
-      ...sandboxOptions(),
-      healthPortOption(),
-    ],
-  ).action(lazy(() => import('../commands/peer.js'), 'peer'));
+  const peer = add('peer', "Run one of a cluster's peer-nodes", 'peer --id north --label big-memory', [
+    new Option('--id <id>', "the peer's name"),
+    new Option('--label <label>', 'something that subscriptions can require of it').argParser(repeatable(String)),
+    folderOption(),
+    schemasOption(),
+    memoryOption(),
+    ...sandboxOptions(),
+    healthPortOption(),
+  ]).action(lazy(() => import('../commands/peer.js'), 'peer'));
 
-  addCommand(
-    peer,
+  commandAdder(peer)(
     'drain <id>',
     "Move a peer's pipelines to the others, with their state",
-    ['starglobe peer drain north'],
+    'peer drain north',
     clientOptions(),
   ).action(lazy(() => import('../commands/drain.js'), 'drain'));
 }

@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
 import { whole } from '../option-values.js';
-import { addCommand, clientOptions, lazy } from './add-command.js';
+import { commandAdder, clientOptions, lazy } from './add-command.js';
 import { expressionOption } from './query-options.js';
 
 function queryOptions(): Option[] {
@@ -8,11 +8,11 @@ function queryOptions(): Option[] {
 }
 
 export function addEvidenceCommands(program: Command): void {
-  addCommand(
-    program,
+  const add = commandAdder(program);
+  add(
     'backtest [query]',
     'Run a query over stored items without subscribing, and show its pass rate and some results',
-    ['starglobe backtest examples/vela/vela.xq --items 100000 --sample 3'],
+    'backtest examples/vela/vela.xq --items 100000 --sample 3',
     [
       ...queryOptions(),
       new Option(
@@ -24,11 +24,10 @@ export function addEvidenceCommands(program: Command): void {
     ],
   ).action(lazy(() => import('../commands/evidence.js'), 'backtest'));
 
-  addCommand(
-    program,
+  add(
     'why [query]',
     'Show which conditions of a query a stored item meets, with the values',
-    ['starglobe why examples/vela/vela.xq --item 7', `starglobe why --id ID --where 'objectId = "ZTF25aaaaaaa"'`],
+    ['why examples/vela/vela.xq --item 7', `why --id ID --where 'objectId = "ZTF25aaaaaaa"'`],
     [
       ...queryOptions(),
       new Option('--item <n>', "the item's position, from 1 (default: the newest)").argParser(whole(1)),

@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
 import { latePolicy, named, notNegative, repeatable, whole } from '../option-values.js';
-import { addCommand, clientOptions, lazy } from './add-command.js';
+import { commandAdder, clientOptions, lazy } from './add-command.js';
 import { deliveryOptions } from './connector-options.js';
 import {
   expressionOption,
@@ -16,13 +16,13 @@ import { sandboxOptions } from './server-options.js';
 
 /** Adds the everyday commands of researchers and publishers. */
 export function addQueryCommands(program: Command): void {
-  addCommand(
-    program,
+  const add = commandAdder(program);
+  add(
     'run [query...]',
     'Run queries (.xq and .sql files, or folders of them) over files, with no server',
     [
-      'starglobe run examples/vela/vela.xq --stream photons=examples/photons.xml --format csv',
-      `starglobe run -e 'count(stream("s"))' --stream 's=events.fits[GTI]'`,
+      'run examples/vela/vela.xq --stream photons=examples/photons.xml --format csv',
+      `run -e 'count(stream("s"))' --stream 's=events.fits[GTI]'`,
     ],
     [
       expressionOption(),
@@ -48,11 +48,10 @@ export function addQueryCommands(program: Command): void {
     ],
   ).action(lazy(() => import('../commands/run.js'), 'run'));
 
-  addCommand(
-    program,
+  add(
     'publish <name> [path...]',
     'Send files of any size to a stream, creating it if need be',
-    ['starglobe publish photons examples/photons.xml --rate 100 --end'],
+    'publish photons examples/photons.xml --rate 100 --end',
     [
       rateOption(),
       new Option('--end', 'end the stream afterwards'),
@@ -68,14 +67,13 @@ export function addQueryCommands(program: Command): void {
     ],
   ).action(lazy(() => import('../commands/publish.js'), 'publish'));
 
-  addCommand(
-    program,
+  add(
     'subscribe [query]',
     'Register a query, and print its results until the stream ends, or have the hub deliver them',
     [
-      'starglobe subscribe examples/vela/vela.xq --from start --format ndjson',
-      'starglobe subscribe --id ID --after 1200',
-      `starglobe subscribe bright.xq --slack "$HOOK" --text '{name} is at {mag} mag' --once name`,
+      'subscribe examples/vela/vela.xq --from start --format ndjson',
+      'subscribe --id ID --after 1200',
+      `subscribe bright.xq --slack "$HOOK" --text '{name} is at {mag} mag' --once name`,
     ],
     [
       expressionOption(),
@@ -94,27 +92,21 @@ export function addQueryCommands(program: Command): void {
     ],
   ).action(lazy(() => import('../commands/subscribe.js'), 'subscribe'));
 
-  addCommand(
-    program,
-    'unsubscribe <id...>',
-    'Remove subscriptions, with their results',
-    ['starglobe unsubscribe ID'],
-    clientOptions(),
-  ).action(lazy(() => import('../commands/subscribe.js'), 'unsubscribe'));
+  add('unsubscribe <id...>', 'Remove subscriptions, with their results', 'unsubscribe ID', clientOptions()).action(
+    lazy(() => import('../commands/subscribe.js'), 'unsubscribe'),
+  );
 
-  addCommand(
-    program,
+  add(
     'sql [file]',
     'Create and drop streams, views and rules, by a script of SQL statements',
-    [`starglobe sql -e 'CREATE VIEW hard AS SELECT * FROM photons WHERE en > 1.3' --from start`],
+    `sql -e 'CREATE VIEW hard AS SELECT * FROM photons WHERE en > 1.3' --from start`,
     [expressionOption(), fromOption(), ...clientOptions()],
   ).action(lazy(() => import('../commands/sql.js'), 'sql'));
 
-  addCommand(
-    program,
+  add(
     'explain [query]',
     "Show a query's plan and route, what it reuses, and the alternatives with their costs",
-    ['starglobe explain examples/vela/vela.xq --peer garching', 'starglobe explain --id ID'],
+    ['explain examples/vela/vela.xq --peer garching', 'explain --id ID'],
     [
       expressionOption(),
       ...routeOptions(),
@@ -123,11 +115,10 @@ export function addQueryCommands(program: Command): void {
     ],
   ).action(lazy(() => import('../commands/explain.js'), 'explain'));
 
-  addCommand(
-    program,
+  add(
     'describe <path-or-name>',
     'Show the paths, types, units and sample values of a file or a stream',
-    ['starglobe describe examples/photons.xml'],
+    'describe examples/photons.xml',
     clientOptions(),
   ).action(lazy(() => import('../commands/describe.js'), 'describe'));
 }

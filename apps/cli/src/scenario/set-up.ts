@@ -82,7 +82,7 @@ export async function setUpScenario(
   }
   for (const link of scenario.links) {
     const chosen = bandwidth && bandwidth.factor * (wholeBytes.get(bandwidth.stream) as number);
-    await putLink(hub, { ...link, bandwidth: chosen ?? link.bandwidth });
+    await putLink(hub, link, chosen ?? link.bandwidth);
     undo.onStop(() => deleteLink(hub, link));
   }
   for (const { id, capacity } of scenario.peers) {

@@ -17,11 +17,9 @@ interface QueuedFetch {
 }
 
 /** Whether a partition has data but got no whole batch. Kafka guarantees one only to a request's first partition. */
-function isCrowdedOut(
-  { offset, seesUncommitted }: PartitionFetch,
-  { error, bytes, logEnd, stableEnd }: FetchedPartition,
-): boolean {
-  return !error && offset < (seesUncommitted ? logEnd : stableEnd) && splitBatches(bytes).length === 0;
+function isCrowdedOut({ offset, seesUncommitted }: PartitionFetch, answer: FetchedPartition): boolean {
+  const end = seesUncommitted ? answer.logEnd : answer.stableEnd;
+  return !answer.error && offset < end && splitBatches(answer.bytes).length === 0;
 }
 
 /** Combines the fetches from one broker: those that arrive during a request share the next one. */

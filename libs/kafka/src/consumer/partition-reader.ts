@@ -88,11 +88,8 @@ export class PartitionReader {
     }
   }
 
-  async #ask(
-    leader: string,
-    offset: number,
-    { maxBytes, seesUncommitted, poll }: ReadOptions,
-  ): Promise<FetchedPartition> {
+  async #ask(leader: string, offset: number, options: ReadOptions): Promise<FetchedPartition> {
+    const { maxBytes, seesUncommitted, poll } = options;
     const request = { topic: this.target.topic, partition: this.target.partition, offset, maxBytes, seesUncommitted };
     if (!poll) return FetchQueue.of(this.cluster, leader).fetch(request);
     const [fetched] = await poll.connections.request(leader, (broker) =>

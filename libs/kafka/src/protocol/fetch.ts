@@ -7,7 +7,7 @@ const FETCH: Api = { apiKey: 1, apiVersion: 11, apiName: 'Fetch' };
 /** Kafka 3.1 and later can fetch by topic id. */
 const FETCH_BY_ID: Api = { ...FETCH, apiVersion: 13, isFlexible: true };
 
-export interface AbortedTransaction {
+interface AbortedTransaction {
   readonly producer: string;
   readonly offset: number;
 }

@@ -7,7 +7,7 @@ const STORE_VERSION = 1;
 /** A part of a key that sorts after any number or string. */
 const HIGHEST = Buffer.from([0xff]);
 
-export interface PartitionState {
+interface PartitionState {
   start: number;
   end: number;
   bytes: number;

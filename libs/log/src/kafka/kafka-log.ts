@@ -16,7 +16,6 @@ import { CheckpointReader } from './claims/checkpoint-topic.js';
 import { KafkaClaim } from './claims/kafka-claim.js';
 import { Ledger } from './ledger.js';
 import { RecordReader, type ScannedRecords } from './record-reader.js';
-import { migrateResults, type FindLastResults } from './results/migrate-results.js';
 import { INDEX_TOPIC } from './results/result-format.js';
 import { ResultTopics } from './results/result-topics.js';
 import { COMPACTED, CONTROL, plainConfig, retentionConfig } from './topic-configs.js';
@@ -83,10 +82,6 @@ export class KafkaLog extends Log {
   async listTopics(): Promise<string[]> {
     const topics = await this.#admin.list();
     return topics.includes(INDEX_TOPIC) ? [...topics, ...(await this.results.list())] : topics;
-  }
-
-  migrateResults(findLast: FindLastResults): Promise<void> {
-    return migrateResults(this.results, this.#admin, this.nameOf, findLast);
   }
 
   append(topic: string, append: Append): Promise<number> {

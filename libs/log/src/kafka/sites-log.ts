@@ -15,7 +15,7 @@ import {
   type TopicSpec,
 } from '../log.js';
 import { KafkaLog } from './kafka-log.js';
-import type { FindLastResults } from './results/migrate-results.js';
+import { migrateResults, type FindLastResults } from './results/migrate-results.js';
 import { ResultTrimmer } from './results/result-trimmer.js';
 
 /** The log of a hub whose peers may have brokers of their own. A topic's name says which brokers hold it. */
@@ -48,7 +48,7 @@ export class SitesLog extends Log {
     await results.index.catchUp();
     if (results.index.get('migrated', 'all')) return;
     for (const site of [undefined, ...sites])
-      await this.at(site).migrateResults((name) => findLast(atSite(name, site)));
+      await migrateResults(this.at(site).results, (name) => findLast(atSite(name, site)));
     const producer = await results.openUpkeepProducer();
     await results.index.commit(producer, new Map([['migrated/all', true]])).finally(() => producer.close());
   }

@@ -1,5 +1,5 @@
 import type { Retention } from '#common';
-import { PartitionReader, Producer, type TopicAdmin } from '#kafka';
+import { PartitionReader, Producer } from '#kafka';
 import { isOfResults } from '../../log.js';
 import { piecesOf, RecordJoiner } from '../pieces.js';
 import { awaitTransactionEnd } from '../transaction-end.js';
@@ -103,13 +103,8 @@ function inGroups(names: readonly string[]): string[][] {
  * Copies each old topic of one site, with its positions, times, retention and closing, and then deletes it. The copy's
  * end shows the progress, so an interrupted attempt can be repeated. Nothing else may use the site's results meanwhile.
  */
-export async function migrateResults(
-  results: ResultTopics,
-  admin: TopicAdmin,
-  nameOf: (topic: string) => string,
-  findLast: FindLastResults,
-): Promise<void> {
-  const { cluster } = results;
+export async function migrateResults(results: ResultTopics, findLast: FindLastResults): Promise<void> {
+  const { cluster, admin, nameOf } = results;
   const topics = await admin.list();
   const old = topics.filter(isOfResults).sort();
   if (old.length === 0) return;

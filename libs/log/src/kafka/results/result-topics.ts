@@ -46,8 +46,8 @@ export class ResultTopics {
 
   constructor(
     readonly cluster: Cluster,
-    private readonly admin: TopicAdmin,
-    nameOf: (topic: string) => string,
+    readonly admin: TopicAdmin,
+    readonly nameOf: (topic: string) => string,
   ) {
     this.index = new ResultIndex(cluster, { topic: nameOf(INDEX_TOPIC), partition: 0 });
     this.store = new ResultStore(cluster, nameOf(RECORDS_TOPIC));

@@ -1,4 +1,4 @@
-/* The parts of kafkajs below its clients, which its own typings leave out. The version is pinned. */
+/* Types for the internals of kafkajs, which its own typings leave out. Its version is pinned for that reason. */
 
 declare module 'kafkajs/src/broker' {
   import type ConnectionPool from 'kafkajs/src/network/connectionPool';
@@ -12,7 +12,7 @@ declare module 'kafkajs/src/broker' {
   class Broker {
     constructor(options: { connectionPool: ConnectionPool; logger: unknown; allowAutoTopicCreation: boolean });
     readonly connectionPool: ConnectionPool;
-    /** By the request's key, once it is connected. */
+    /** The versions that the broker supports, by API key. They are known once it is connected. */
     readonly versions: Partial<Record<number, { maxVersion: number }>>;
     connect(): Promise<void>;
     apiVersions(): Promise<unknown>;
@@ -20,10 +20,6 @@ declare module 'kafkajs/src/broker' {
       brokers: { nodeId: number; host: string; port: number }[];
       topicMetadata: { topic: string; partitionMetadata: { partitionId: number; leader: number }[] }[];
     }>;
-    listOffsets(request: {
-      isolationLevel: number;
-      topics: object[];
-    }): Promise<{ responses: { partitions: { offset: string }[] }[] }>;
     findGroupCoordinator(request: {
       groupId: string;
       coordinatorType: number;
@@ -63,7 +59,7 @@ declare module 'kafkajs/src/network/connectionPool' {
       push(request: { entry: object; expectResponse: boolean; sendRequest(): void }): void;
       maybeThrottle(ms: number): void;
     };
-    /** What it has got of the next answer. */
+    /** The bytes of the next answer that have arrived so far. */
     chunks: Buffer[];
     processData(bytes: Buffer): void;
     isAuthenticated(): boolean;
@@ -85,20 +81,10 @@ declare module 'kafkajs/src/network/connectionPool' {
 
 declare module 'kafkajs/src/network/requestQueue' {
   class RequestQueue {
-    constructor(options: object);
     readonly pending: unknown[];
-    readonly throttleCheckTimeoutId: unknown;
-    checkPendingRequests(): void;
     scheduleCheckPendingRequests: (this: RequestQueue) => void;
   }
   export = RequestQueue;
-}
-
-declare module 'kafkajs/src/protocol/decoder' {
-  class Decoder {
-    constructor(bytes: Buffer);
-  }
-  export = Decoder;
 }
 
 declare module 'kafkajs/src/protocol/encoder' {

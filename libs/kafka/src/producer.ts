@@ -3,58 +3,58 @@ import { Fenced, type TopicPartition } from '#common';
 import { encodeBatch, sizeBound, type Content } from './batches/encode-batch.js';
 import { errorType, type Cluster } from './connections/cluster.js';
 import { Connections } from './connections/connections.js';
-import { byTopic, produceBatches } from './protocol/produce.js';
+import { byTopic, keyOf } from './partitions.js';
+import { produceBatches } from './protocol/produce.js';
 
 const TRANSACTION_TIMEOUT_MS = 60_000;
 const TRANSACTION_COORDINATOR = 1;
-/** Below a broker's default limit of 1 MB. A single larger message goes alone. */
+/** The limit is below a broker's default of 1 MB. A single larger message gets a batch of its own. */
 const BATCH_BYTES_MAX = 900_000;
 const REQUEST_BYTES_MAX = 8 * 2 ** 20;
 
-export type Outgoing = TopicPartition & Content;
+export type OutgoingMessage = TopicPartition & Content;
 
-/** Calls `renew`, which takes a new epoch of a forgotten id, or throws if someone else may have used the id since. */
-export type Renewal = (renew: () => Promise<void>) => Promise<void>;
+/**
+ * Decides whether a producer may go on after Kafka has forgotten its transactional id. It calls `renew`, which takes a
+ * new epoch, or throws if someone else may have used the id meanwhile.
+ */
+export type EpochRenewal = (renew: () => Promise<void>) => Promise<void>;
 
-interface Batch extends TopicPartition {
-  readonly messages: Outgoing[];
+interface ProducerBatch extends TopicPartition {
+  readonly messages: OutgoingMessage[];
   size: number;
   sizeMax: number;
 }
 
-/** How large a batch may be that holds a message of this size. */
-export type BatchLimit = (messageBytes: number) => number;
+/** Gives the largest size of a batch that holds a message of this size. */
+type BatchLimit = (messageBytes: number) => number;
 
-export function keyOf({ topic, partition }: TopicPartition): string {
-  return `${topic}/${partition}`;
-}
-
-/** For each partition, its messages in batches. */
-function lanesOf(messages: readonly Outgoing[], limitOf: BatchLimit): Batch[][] {
-  const lanes = new Map<string, Batch[]>();
-  let open: Batch | undefined;
+/** Packs messages into batches, and returns one queue of batches for each partition. */
+function batchQueuesOf(messages: readonly OutgoingMessage[], limitOf: BatchLimit): ProducerBatch[][] {
+  const queues = new Map<string, ProducerBatch[]>();
+  let open: ProducerBatch | undefined;
   for (const message of messages) {
     const { topic, partition } = message;
     const size = sizeBound(message);
     const sizeMax = Math.min(limitOf(size), BATCH_BYTES_MAX);
-    if (open?.topic !== topic || open.partition !== partition) open = lanes.get(keyOf(message))?.at(-1);
+    if (open?.topic !== topic || open.partition !== partition) open = queues.get(keyOf(message))?.at(-1);
     if (!open || open.size + size > Math.min(open.sizeMax, sizeMax)) {
       open = { topic, partition, messages: [], size: 0, sizeMax };
-      (lanes.get(keyOf(open)) ?? lanes.set(keyOf(open), []).get(keyOf(open)))?.push(open);
+      (queues.get(keyOf(open)) ?? queues.set(keyOf(open), []).get(keyOf(open)))?.push(open);
     }
     open.messages.push(message);
     open.size += size;
     open.sizeMax = Math.min(open.sizeMax, sizeMax);
   }
-  return [...lanes.values()];
+  return [...queues.values()];
 }
 
-/** A request takes at most one batch for a partition. */
-function* roundsOf(lanes: readonly Batch[][]): Generator<Batch[]> {
-  for (let depth = 0; lanes.length > 0; lanes = lanes.filter((lane) => lane.length > depth)) {
-    let round: Batch[] = [];
+/** Takes batches from the queues in rounds, since a request may have only one batch for each partition. */
+function* roundsOf(queues: readonly ProducerBatch[][]): Generator<ProducerBatch[]> {
+  for (let depth = 0; queues.length > 0; queues = queues.filter((queue) => queue.length > depth)) {
+    let round: ProducerBatch[] = [];
     let size = 0;
-    for (const { [depth]: batch } of lanes) {
+    for (const { [depth]: batch } of queues) {
       if (round.length > 0 && size + batch.size > REQUEST_BYTES_MAX) {
         yield round;
         round = [];
@@ -69,8 +69,8 @@ function* roundsOf(lanes: readonly Batch[][]): Generator<Batch[]> {
 }
 
 /**
- * One epoch of a transactional id. Unlike kafkajs's producer, it fences when it is opened, repeats every step through
- * passing faults, and takes a new epoch only when Kafka has forgotten the id. After a failure, close it.
+ * A transactional producer, which holds one epoch of a transactional id. Unlike kafkajs's, it fences when it is opened,
+ * retries every step, and takes a new epoch only when Kafka has forgotten the id. After a failure it must be closed.
  */
 export class Producer {
   readonly #connections: Connections;
@@ -82,17 +82,17 @@ export class Producer {
   private constructor(
     private readonly cluster: Cluster,
     transactionalId: string,
-    private readonly renewal: Renewal,
+    private readonly renewal: EpochRenewal,
   ) {
     this.#connections = new Connections(cluster.settings);
     this.#identity = { transactionalId, producerId: '', producerEpoch: 0 };
   }
 
-  /** Fences the id's earlier producers, and returns once their last transaction has ended one way or the other. */
+  /** Fences the id's earlier producers, and returns once their last transaction has committed or aborted. */
   static async open(
     cluster: Cluster,
     transactionalId: string,
-    renewal: Renewal = (renew) => renew(),
+    renewal: EpochRenewal = (renew) => renew(),
   ): Promise<Producer> {
     const producer = new Producer(cluster, transactionalId, renewal);
     try {
@@ -104,7 +104,7 @@ export class Producer {
     }
   }
 
-  /** Ends the id's open transaction, and refuses all further ones of its present producer. */
+  /** Ends the id's open transaction, and makes Kafka refuse all further ones of the id's present producer. */
   static async fence(cluster: Cluster, transactionalId: string): Promise<void> {
     (await Producer.open(cluster, transactionalId)).close();
   }
@@ -113,28 +113,31 @@ export class Producer {
     return this.#identity.transactionalId;
   }
 
-  /** Adds messages to the transaction, which the first of them starts. Returns the offset after them in each partition. */
-  async send(messages: readonly Outgoing[]): Promise<Map<string, number>> {
+  /** Adds messages to the transaction, starting it if need be. Returns the offset after them, by `keyOf` partition. */
+  async send(messages: readonly OutgoingMessage[]): Promise<Map<string, number>> {
     const ends = new Map<string, number>();
     for (const [batch, offset] of await this.#sendBatches(messages, () => Infinity))
       ends.set(keyOf(batch), offset + batch.messages.length);
     return ends;
   }
 
-  /** Sends messages in small batches. Returns, for each message, the offset at which its batch starts. */
-  async place(messages: readonly Outgoing[], limitOf: BatchLimit): Promise<Map<Outgoing, number>> {
-    const offsets = new Map<Outgoing, number>();
+  /** Sends as `send` does, but with a limit on batches. Returns the offset at which each message's batch starts. */
+  async sendInBatches(
+    messages: readonly OutgoingMessage[],
+    limitOf: BatchLimit,
+  ): Promise<Map<OutgoingMessage, number>> {
+    const offsets = new Map<OutgoingMessage, number>();
     for (const [batch, offset] of await this.#sendBatches(messages, limitOf))
       for (const message of batch.messages) offsets.set(message, offset);
     return offsets;
   }
 
-  /** Adds partitions to the transaction. Sending does so too, so this only saves requests when several sendings follow. */
+  /** Adds partitions to the transaction. `send` does so too, so this only saves requests before several sends. */
   async enlist(targets: readonly TopicPartition[]): Promise<void> {
     const fresh = new Map<string, TopicPartition>();
     let last: TopicPartition | undefined;
     for (const target of targets) {
-      // A commit has thousands of messages in a row for one partition.
+      // Skip repeats cheaply, since a commit has thousands of messages in a row for one partition.
       if (target.topic === last?.topic && target.partition === last.partition) continue;
       if (!this.#enlisted.has(keyOf(target))) fresh.set(keyOf(target), target);
       last = target;
@@ -155,12 +158,12 @@ export class Producer {
     this.#connections.close();
   }
 
-  /** Returns the batches with their offsets, those of a partition in order. */
-  async #sendBatches(messages: readonly Outgoing[], limitOf: BatchLimit): Promise<Map<Batch, number>> {
-    const lanes = lanesOf(messages, limitOf);
-    await this.enlist(lanes.map(([first]) => first));
-    const offsets = new Map<Batch, number>();
-    for (const round of roundsOf(lanes)) await this.#produce(round, offsets);
+  /** Returns the batches with the offsets at which they were stored. Those of one partition are in order. */
+  async #sendBatches(messages: readonly OutgoingMessage[], limitOf: BatchLimit): Promise<Map<ProducerBatch, number>> {
+    const queues = batchQueuesOf(messages, limitOf);
+    await this.enlist(queues.map(([first]) => first));
+    const offsets = new Map<ProducerBatch, number>();
+    for (const round of roundsOf(queues)) await this.#produce(round, offsets);
     return offsets;
   }
 
@@ -193,24 +196,21 @@ export class Producer {
   }
 
   async #addPartitions(targets: readonly TopicPartition[]): Promise<void> {
-    const topics = [...byTopic(targets)].map(([topic, own]) => ({
-      topic,
-      partitions: own.map(({ partition }) => partition),
-    }));
-    const names = topics.map(({ topic }) => topic);
-    // Kafka reports a missing topic here only beside other errors, so the look-up has to find it.
-    await this.#coordinate(names, (broker) =>
+    const groups = byTopic(targets);
+    const topics = [...groups].map(([topic, own]) => ({ topic, partitions: own.map(({ partition }) => partition) }));
+    // Kafka reports a missing topic here only beside other errors, so the leaders are looked up first to find it.
+    await this.#coordinate([...groups.keys()], (broker) =>
       this.cluster.byLeader(targets).then(() => broker.addPartitionsToTxn({ ...this.#identity, topics })),
     );
   }
 
-  /** A batch that is sent again has the same sequence number, by which the broker stores it once. */
-  async #produce(round: readonly Batch[], offsets: Map<Batch, number>): Promise<void> {
-    const sequenceOf = (batch: Batch): number => this.#sequences.get(keyOf(batch)) ?? 0;
+  /** Sends one round. A batch that is retried keeps its sequence number, so the broker stores it only once. */
+  async #produce(round: readonly ProducerBatch[], offsets: Map<ProducerBatch, number>): Promise<void> {
+    const sequenceOf = (batch: ProducerBatch): number => this.#sequences.get(keyOf(batch)) ?? 0;
     const encoded = round.map((batch) => ({
       topic: batch.topic,
       partition: batch.partition,
-      pieces: encodeBatch(batch, this.#identity, sequenceOf(batch)),
+      buffers: encodeBatch(batch, this.#identity, sequenceOf(batch)),
     }));
     const bases = new Map<string, number>();
     const sendTo = async ([address, batches]: [string, typeof encoded]): Promise<void> => {
@@ -219,23 +219,21 @@ export class Producer {
       );
       for (const batch of stored) bases.set(keyOf(batch), batch.offset);
     };
-    await this.#retrying(
-      round.map(({ topic }) => topic),
-      async () => {
-        const outcomes = await Promise.allSettled([...(await this.cluster.byLeader(encoded))].map(sendTo));
-        for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
-      },
-    );
+    const topics = round.map(({ topic }) => topic);
+    await this.#retrying(topics, async () => {
+      const outcomes = await Promise.allSettled([...(await this.cluster.byLeader(encoded))].map(sendTo));
+      for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+    });
     for (const batch of round) {
       const key = keyOf(batch);
-      const count = batch.messages.length;
       offsets.set(batch, Number(bases.get(key)));
-      this.#sequences.set(key, (sequenceOf(batch) + count) % 2 ** 31);
+      this.#sequences.set(key, (sequenceOf(batch) + batch.messages.length) % 2 ** 31);
     }
   }
 
+  /** Sends a request to the transaction coordinator, which is looked up again after an error. */
   #coordinate<Answer>(topics: readonly string[], send: (broker: Broker) => Promise<Answer>): Promise<Answer> {
-    const lookUp = { groupId: this.#identity.transactionalId, coordinatorType: TRANSACTION_COORDINATOR };
+    const lookUp = { groupId: this.transactionalId, coordinatorType: TRANSACTION_COORDINATOR };
     return this.#retrying(topics, async () => {
       try {
         if (this.#coordinator === undefined) {
@@ -252,7 +250,7 @@ export class Producer {
 
   #retrying<Result>(topics: readonly string[], attempt: () => Promise<Result>): Promise<Result> {
     return this.cluster.retrying(topics, attempt).catch((error: unknown) => {
-      throw errorType(error) === 'INVALID_PRODUCER_EPOCH' ? new Fenced(this.#identity.transactionalId) : error;
+      throw errorType(error) === 'INVALID_PRODUCER_EPOCH' ? new Fenced(this.transactionalId) : error;
     });
   }
 }

@@ -1,33 +1,33 @@
-import { setTimeout } from 'node:timers/promises';
+import { BackOff } from '#common';
 import type { Page, Problem } from '#control';
 import { CommandError, EXIT, usageError } from '../exit.js';
 import { warn } from '../terminal/report.js';
 
 const OUTAGE_MS_MAX = 120_000;
 const NO_CONNECTION = ['ECONNREFUSED', 'ENOTFOUND'];
-const RETRY_MS = { first: 100, most: 2000 };
+const RETRY_BACK_OFF = { firstMs: 100, mostMs: 2000 };
 
 export interface ClientOptions {
   readonly url: string;
   readonly token?: string;
 }
 
-/** The hub said no. */
-export class HubError extends CommandError {
+/** The hub has refused a request, and a retry would not help. */
+export class HubRefusal extends CommandError {
   constructor(readonly problem: Problem) {
     super(problem.detail, problem.status === 400 ? EXIT.usage : EXIT.failed);
   }
 }
 
-/** Worth another try: the hub was out of reach, or busy. */
+/** The hub was out of reach or busy, so the request is worth another try. */
 export class Outage extends CommandError {}
 
-/** No connection was made, so the hub has not seen the request. */
+/** An outage in which no connection was made, so the hub has not seen the request. */
 export class Unreachable extends Outage {}
 
-/** For `catch`, where a thing need not exist. */
+/** A `catch` handler that swallows a 404, for things that need not exist. */
 export function ignoreAbsence(error: unknown): undefined {
-  if (!(error instanceof HubError) || error.problem.status !== 404) throw error;
+  if (!(error instanceof HubRefusal) || error.problem.status !== 404) throw error;
 }
 
 interface Call {
@@ -36,12 +36,14 @@ interface Call {
   readonly headers?: Record<string, string>;
 }
 
+/** A template tag that builds a URL's path, and encodes each name or id in it. */
 export function route(strings: TemplateStringsArray, ...parts: (string | number)[]): string {
   if (parts.some((part) => /^\.{0,2}$/.test(String(part))))
     throw usageError('A name or id must have more to it than dots.');
   return String.raw({ raw: strings }, ...parts.map(encodeURIComponent));
 }
 
+/** The client of a hub's REST API. `send` returns the response, and `ask` returns its JSON. */
 export class HubClient {
   readonly #url: string;
   readonly #authorization: Record<string, string>;
@@ -59,23 +61,21 @@ export class HubClient {
       headers: { ...this.#authorization, ...(json && { 'content-type': 'application/json' }), ...headers },
       body: json ? JSON.stringify(json) : body,
     };
-    const response = await this.reaching(fetch(this.#url + path, request));
+    const response = await this.orOutage(fetch(this.#url + path, request));
     if (response.ok) return response;
     const isProblem = response.headers.get('content-type')?.startsWith('application/problem+json');
+    const { status } = response;
     const problem = isProblem
-      ? ((await this.reaching(response.json())) as Problem)
-      : {
-          status: response.status,
-          detail: `${this.#url} answered ${response.status}, and not as a StarGlobe hub does.`,
-        };
-    throw [429, 502, 503, 504].includes(response.status) ? new Outage(problem.detail) : new HubError(problem);
+      ? ((await this.orOutage(response.json())) as Problem)
+      : { status, detail: `${this.#url} answered ${status}, and not as a StarGlobe hub does.` };
+    throw [429, 502, 503, 504].includes(status) ? new Outage(problem.detail) : new HubRefusal(problem);
   }
 
   async ask<Answer>(method: string, path: string, call?: Call): Promise<Answer> {
-    return (await this.reaching((await this.send(method, path, call)).json())) as Answer;
+    return (await this.orOutage((await this.send(method, path, call)).json())) as Answer;
   }
 
-  /** All pages of a collection. */
+  /** Fetches all pages of a collection. */
   async listAll<Entry>(path: string, parameters?: URLSearchParams): Promise<Entry[]> {
     const entries: Entry[] = [];
     for (const query = new URLSearchParams(parameters); ;) {
@@ -86,8 +86,8 @@ export class HubClient {
     }
   }
 
-  /** Turns a failure of the connection into an Outage. */
-  async reaching<Result>(transfer: Promise<Result>): Promise<Result> {
+  /** Awaits a transfer, and turns a failure of the connection into an Outage. */
+  async orOutage<Result>(transfer: Promise<Result>): Promise<Result> {
     try {
       return await transfer;
     } catch (error) {
@@ -99,18 +99,17 @@ export class HubClient {
   }
 }
 
-/** Tries again through an outage. `attempt` must be safe to repeat, and calls `onHeard` whenever it gets somewhere. */
-export async function persisting<Result>(attempt: (onHeard: () => void) => Promise<Result>): Promise<Result> {
-  let outage: { sinceMs: number; retryMs: number } | undefined;
+/** Retries through an outage. `attempt` must be safe to repeat. It calls `onProgress` to say that an outage is over. */
+export async function withRetries<Result>(attempt: (onProgress: () => void) => Promise<Result>): Promise<Result> {
+  let outage: { sinceMs: number; backOff: BackOff } | undefined;
   for (;;) {
     try {
       return await attempt(() => (outage = undefined));
     } catch (error) {
       if (!(error instanceof Outage) || (outage && Date.now() - outage.sinceMs > OUTAGE_MS_MAX)) throw error;
       if (!outage) warn(`${error.message} Trying for up to ${OUTAGE_MS_MAX / 1000} s.`);
-      outage ??= { sinceMs: Date.now(), retryMs: RETRY_MS.first };
-      await setTimeout(outage.retryMs);
-      outage.retryMs = Math.min(2 * outage.retryMs, RETRY_MS.most);
+      outage ??= { sinceMs: Date.now(), backOff: new BackOff(RETRY_BACK_OFF) };
+      await outage.backOff.wait();
     }
   }
 }

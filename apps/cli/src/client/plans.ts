@@ -1,9 +1,9 @@
 import type { PlanInfo } from '#control';
 import type { Preference } from '#plan';
 import { readPlan, type Blueprint } from '#planxml';
-import { CommandError, EXIT } from '../exit.js';
-import { asUsage, readText } from '../input-files.js';
-import { HubError, type HubClient } from './hub-client.js';
+import { CommandError } from '../exit.js';
+import { asUsage, readText } from '../files/input-files.js';
+import { HubRefusal, type HubClient } from './hub-client.js';
 import { defaultPublisher } from './plugins.js';
 
 /** A plan that has passed the checks which need no hub. */
@@ -11,7 +11,7 @@ export interface PlanFile {
   readonly path: string;
   readonly text: string;
   readonly blueprint: Blueprint;
-  /** Those of the given values that it has a placeholder for. */
+  /** The given values for which the plan has a placeholder. */
   readonly values: ReadonlyMap<string, string>;
 }
 
@@ -21,7 +21,7 @@ export function readPlanFile(path: string, given: ReadonlyMap<string, string>): 
   return { path, text, blueprint, values: new Map([...given].filter(([key]) => keys.has(key))) };
 }
 
-/** A fault in the plan is shown with the file's name. One for which the network has no room stays a HubError. */
+/** Installs a plan. A fault in it is shown with the file's name, but a lack of capacity stays a HubRefusal. */
 export async function installPlan(
   hub: HubClient,
   { path, text, values }: PlanFile,
@@ -30,16 +30,11 @@ export async function installPlan(
   const query = new URLSearchParams({ from, publisher: defaultPublisher(), ...(prefer && { prefer }) });
   for (const [key, value] of values) query.append('set', `${key}=${value}`);
   try {
-    return await hub.ask('POST', `/v1/plans?${query.toString()}`, {
-      body: Buffer.from(text),
-      headers: { 'content-type': 'application/xml' },
-    });
+    const call = { body: Buffer.from(text), headers: { 'content-type': 'application/xml' } };
+    return await hub.ask('POST', `/v1/plans?${query.toString()}`, call);
   } catch (error) {
-    if (!(error instanceof HubError) || error.problem.line === undefined) throw error;
+    if (!(error instanceof HubRefusal) || error.problem.line === undefined) throw error;
     const reason = error.message.replace(/^the plan, line \d+: /i, '');
-    throw new CommandError(
-      `${path}, line ${error.problem.line}: ${reason}`,
-      error.problem.status === 400 ? EXIT.usage : EXIT.failed,
-    );
+    throw new CommandError(`${path}, line ${error.problem.line}: ${reason}`, error.status);
   }
 }

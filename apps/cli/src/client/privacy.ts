@@ -5,19 +5,19 @@ export interface PrivacyOptions extends Privacy {
   readonly public?: boolean;
 }
 
-/** Naming readers makes a thing private. */
+/** The privacy that the options ask for. Naming readers makes a thing private. */
 export function privacyOf(options: PrivacyOptions): Privacy {
   const { readers } = options;
   return { private: options.public ? false : readers ? true : options.private, readers };
 }
 
-/** As a route takes it whose body is a file. */
+/** The privacy as query parameters, for the routes whose body is a file. */
 export function privacyParameters(options: PrivacyOptions): Record<string, string> {
   const given = Object.entries(privacyOf(options)).filter(([, value]) => value !== undefined);
   return Object.fromEntries(given.map(([name, value]) => [name, String(value)]));
 }
 
-export function audienceOf({ private: isPrivate, readers = [] }: Privacy): string {
+export function describeReaders({ private: isPrivate, readers = [] }: Privacy): string {
   return isPrivate ? ['its owner', ...readers].join(', ') : 'all';
 }
 
@@ -26,8 +26,8 @@ export function reportHiddenViews({ hiddenViews }: HiddenViews): void {
     say(`These views of it are now private too: ${hiddenViews.join(', ')}. "stream set" opens one again.`);
 }
 
-/** `subject` starts the sentence. */
-export function reportAudience(subject: string, answer: Privacy & HiddenViews): void {
-  say(`${subject} is open to ${audienceOf(answer)}.`);
+/** Says who may read something. `subject` is the start of the sentence, such as "The stream". */
+export function reportReaders(subject: string, answer: Privacy & HiddenViews): void {
+  say(`${subject} is open to ${describeReaders(answer)}.`);
   reportHiddenViews(answer);
 }

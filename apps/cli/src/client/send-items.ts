@@ -1,33 +1,35 @@
 import { randomUUID } from 'node:crypto';
-import { setImmediate, setTimeout } from 'node:timers/promises';
+import { setImmediate } from 'node:timers/promises';
+import { pause } from '#common';
 import { contentTypeOf, MEGABYTE, type Document, type Part } from '#formats';
-import { persisting, route, type HubClient } from './hub-client.js';
+import { withRetries, route, type HubClient } from './hub-client.js';
 
 const REQUESTS_PER_SECOND = 10;
-/** A request is a transaction, which costs as much as a megabyte of items. */
+/** The size of a bulk request. Each request is a transaction, which costs as much as a megabyte of items. */
 const BULK_MAX = { bytes: 8 * MEGABYTE, documents: 100 };
 
-type Load = (Document & { readonly count: number })[];
+/** The documents that are sent in one request. */
+type Upload = (Document & { readonly count: number })[];
 type OnAccepted = (count: number) => void;
 
 interface Pace {
-  /** Items a second. */
+  /** The rate in items a second. Without it, items are sent as fast as possible. */
   readonly rate?: number;
-  /** Stops the sending between two requests. */
+  /** This signal stops the sending between two requests. */
   readonly signal?: AbortSignal;
   readonly onAccepted?: OnAccepted;
 }
 
-/** The request has a key that makes it safe to repeat. */
-async function post(hub: HubClient, stream: string, load: Load, onAccepted: OnAccepted | undefined): Promise<void> {
+/** Sends one request, with an idempotency key that makes it safe to repeat. */
+async function post(hub: HubClient, stream: string, upload: Upload, onAccepted: OnAccepted | undefined): Promise<void> {
   const headers = {
-    'content-type': contentTypeOf(load[0].options),
+    'content-type': contentTypeOf(upload[0].options),
     'idempotency-key': randomUUID(),
-    ...(load.length > 1 && { 'starglobe-lengths': load.map(({ bytes }) => bytes.length).join() }),
+    ...(upload.length > 1 && { 'starglobe-lengths': upload.map(({ bytes }) => bytes.length).join() }),
   };
-  const body = Buffer.concat(load.map(({ bytes }) => bytes));
-  await persisting(() => hub.ask('POST', route`/v1/streams/${stream}/items`, { body, headers }));
-  onAccepted?.(load.reduce((sum, { count }) => sum + count, 0));
+  const body = Buffer.concat(upload.map(({ bytes }) => bytes));
+  await withRetries(() => hub.ask('POST', route`/v1/streams/${stream}/items`, { body, headers }));
+  onAccepted?.(upload.reduce((sum, { count }) => sum + count, 0));
 }
 
 /** Sends items in order, as they come. */
@@ -40,36 +42,36 @@ export async function sendItems(
   let dueMs = Date.now();
   for await (const part of parts) {
     for (const document of part.documents({ itemsMax: rate && Math.ceil(rate / REQUESTS_PER_SECOND) })) {
-      if (dueMs > Date.now()) await setTimeout(dueMs - Date.now(), undefined, { signal }).catch(() => undefined);
+      if (dueMs > Date.now()) await pause(dueMs - Date.now(), signal);
       if (signal?.aborted) return;
-      // After a pause, it doesn't rush to make up for more than a second.
+      // After a delay, the sender catches up on one second at most.
       if (rate) dueMs = Math.max(dueMs, Date.now() - 1000) + (1000 * document.count) / rate;
       await post(hub, stream, [document], onAccepted);
     }
   }
 }
 
-async function* loadsOf(parts: AsyncIterable<Part>): AsyncGenerator<Load> {
-  let load: Load = [];
+async function* uploadsOf(parts: AsyncIterable<Part>): AsyncGenerator<Upload> {
+  let upload: Upload = [];
   let size = 0;
   for await (const part of parts) {
     for (const document of part.documents()) {
-      const isFull = size + document.bytes.length > BULK_MAX.bytes || load.length === BULK_MAX.documents;
-      if (load.length > 0 && (isFull || contentTypeOf(document.options) !== contentTypeOf(load[0].options))) {
-        yield load;
-        load = [];
+      const isFull = size + document.bytes.length > BULK_MAX.bytes || upload.length === BULK_MAX.documents;
+      if (upload.length > 0 && (isFull || contentTypeOf(document.options) !== contentTypeOf(upload[0].options))) {
+        yield upload;
+        upload = [];
         size = 0;
       }
-      load.push(document);
+      upload.push(document);
       size += document.bytes.length;
     }
-    // Files are read without a pause, in which the request before could go on.
+    // Reading files blocks the event loop, so yield to let the previous request go on.
     await setImmediate();
   }
-  if (load.length > 0) yield load;
+  if (upload.length > 0) yield upload;
 }
 
-/** For items that are all at hand: large requests, in order, each prepared while the one before is on its way. */
+/** Sends items that are all at hand, in order and in large requests. Each is prepared while the last is under way. */
 export async function sendInBulk(
   hub: HubClient,
   stream: string,
@@ -78,10 +80,10 @@ export async function sendInBulk(
 ): Promise<void> {
   let sending = Promise.resolve();
   try {
-    for await (const load of loadsOf(parts)) {
+    for await (const upload of uploadsOf(parts)) {
       await sending;
-      // Its failure is met when it is next awaited.
-      (sending = post(hub, stream, load, onAccepted)).catch(() => undefined);
+      // A failure of this request is thrown when `sending` is next awaited.
+      (sending = post(hub, stream, upload, onAccepted)).catch(() => undefined);
     }
   } finally {
     await sending;
@@ -89,5 +91,5 @@ export async function sendInBulk(
 }
 
 export async function endStream(hub: HubClient, stream: string): Promise<void> {
-  await persisting(() => hub.ask('POST', route`/v1/streams/${stream}/end`));
+  await withRetries(() => hub.ask('POST', route`/v1/streams/${stream}/end`));
 }

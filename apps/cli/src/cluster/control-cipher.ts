@@ -1,10 +1,11 @@
 import { createECDH } from 'node:crypto';
+import { BoundedCache } from '#common';
 import { WrongKey, type SecretKey } from '#control';
 
 const CURVE = 'prime256v1';
-/** Nest's Kafka transport leaves a message as it is if its first byte is zero. */
+/** Every message starts with a zero byte, which makes Nest's Kafka transport leave it unparsed. */
 const BINARY = Buffer.of(0);
-/** That byte, and the sender's public key. */
+/** A message's header is that zero byte and the sender's public key. */
 const HEADER_BYTES = 1 + 65;
 const SENDERS_MAX = 1000;
 
@@ -25,8 +26,8 @@ export class ControlCipher {
   readonly #pair = createECDH(CURVE);
   readonly #publicKey = this.#pair.generateKeys();
   readonly #requestKey: SecretKey;
-  /** By the other process's public key. Working them out takes far longer than a message does. */
-  readonly #channels = new Map<string, ChannelKeys>();
+  /** The keys for each other process, by its public key. Deriving them takes far longer than a message does. */
+  readonly #channels = new BoundedCache<ChannelKeys>(SENDERS_MAX);
 
   constructor(private readonly key: SecretKey) {
     this.#requestKey = key.derive('requests', this.#publicKey);
@@ -61,15 +62,9 @@ export class ControlCipher {
 
   #channelOf(message: Buffer): ChannelKeys {
     const sender = message.subarray(BINARY.length, HEADER_BYTES);
-    const name = sender.toString('base64');
-    const known = this.#channels.get(name);
-    if (known) return known;
-    const channel = {
+    return this.#channels.get(sender.toString('base64'), () => ({
       requests: this.key.derive('requests', sender),
       replies: this.key.derive('replies', this.#pair.computeSecret(sender)),
-    };
-    if (this.#channels.size >= SENDERS_MAX) this.#channels.clear();
-    this.#channels.set(name, channel);
-    return channel;
+    }));
   }
 }

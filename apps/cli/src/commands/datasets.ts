@@ -4,15 +4,22 @@ import { blob } from 'node:stream/consumers';
 import type { DatasetInfo, HiddenViews } from '#control';
 import { contentTypeOf } from '#formats';
 import { DATASET_NOUNS, type DatasetKind } from '#plan';
-import { HubClient, HubError, route, type ClientOptions } from '../client/hub-client.js';
-import { audienceOf, privacyOf, privacyParameters, reportAudience, type PrivacyOptions } from '../client/privacy.js';
+import { HubClient, HubRefusal, route, type ClientOptions } from '../client/hub-client.js';
+import {
+  describeReaders,
+  privacyOf,
+  privacyParameters,
+  reportReaders,
+  type PrivacyOptions,
+} from '../client/privacy.js';
 import { CommandError, usageError } from '../exit.js';
-import { isPipe, resolveInput } from '../input-files.js';
+import { isPipe, resolveInput } from '../files/input-files.js';
 import { print } from '../terminal/print.js';
 import { say, warn } from '../terminal/report.js';
 import { counted, formatCount, tabulate } from '../terminal/table.js';
 
-export type SetOptions = ClientOptions & PrivacyOptions;
+type SetOptions = ClientOptions & PrivacyOptions;
+type UploadAnswer = DatasetInfo & HiddenViews & { warnings?: string[] };
 
 function contentOf({ rows, type, squareDegrees = 0 }: DatasetInfo): string {
   if (rows !== undefined) return counted(rows, 'row');
@@ -31,22 +38,16 @@ export async function upload(kind: DatasetKind, name: string, path: string, opti
     filename: file.path === '-' ? 'standard input' : basename(file.path),
     ...privacyParameters(options),
   });
+  const call = { body, headers: { 'content-type': contentTypeOf(file.options) } };
   const info = await new HubClient(options)
-    .ask<DatasetInfo & HiddenViews & { warnings?: string[] }>(
-      'PUT',
-      route`/v1/${kind}s/${name}` + `?${query.toString()}`,
-      {
-        body,
-        headers: { 'content-type': contentTypeOf(file.options) },
-      },
-    )
+    .ask<UploadAnswer>('PUT', route`/v1/${kind}s/${name}` + `?${query.toString()}`, call)
     .catch((error: unknown) => {
-      // A fault in the file is no wrong usage.
-      throw error instanceof HubError ? new CommandError(error.message) : error;
+      // A fault in the file is a failure, and must not get the exit status of wrong usage.
+      throw error instanceof HubRefusal ? new CommandError(error.message) : error;
     });
   info.warnings?.forEach(warn);
   say(`The ${DATASET_NOUNS[kind]} "${name}" is at version ${info.version}: ${contentOf(info)}.`);
-  if (info.private) reportAudience('It', info);
+  if (info.private) reportReaders('It', info);
   if (!info.inForce) warn('some peers have not loaded it yet, and go on with the version before until they have.');
 }
 
@@ -59,17 +60,16 @@ export async function list(kind: DatasetKind, options: ClientOptions): Promise<v
     info.versions.join(' '),
     String(info.subscriptions),
     info.owner ?? '-',
-    audienceOf(info),
+    describeReaders(info),
   ]);
-  await print(
-    tabulate([['name', 'version', 'holds', 'uploaded', 'stored', 'subscriptions', 'owner', 'open to'], ...rows]),
-  );
+  const headings = ['name', 'version', 'holds', 'uploaded', 'stored', 'subscriptions', 'owner', 'open to'];
+  await print(tabulate([headings, ...rows]));
 }
 
 export async function set(kind: DatasetKind, name: string, options: SetOptions): Promise<void> {
   const json = privacyOf(options);
   const info = await new HubClient(options).ask<DatasetInfo>('PATCH', route`/v1/${kind}s/${name}`, { json });
-  reportAudience(`The ${DATASET_NOUNS[kind]} "${name}"`, info);
+  reportReaders(`The ${DATASET_NOUNS[kind]} "${name}"`, info);
 }
 
 export async function remove(kind: DatasetKind, name: string, options: ClientOptions): Promise<void> {

@@ -6,10 +6,10 @@ import type { ResultLayout } from '#plan';
 import { HubClient } from '../client/hub-client.js';
 import { photonDocument } from '../demo/photons.js';
 import { startTemporaryHub, temporaryFolder } from '../embedded/embedded-hub.js';
-import { resolveInput } from '../input-files.js';
+import { resolveInput } from '../files/input-files.js';
 import { PACKAGE_ROOT } from '../package-files.js';
 import { forever, Lifecycle, runUntilStopped } from '../roles/lifecycle.js';
-import { play, type ResultTaker } from '../scenario/play.js';
+import { play, type ResultReceiver } from '../scenario/play.js';
 import { readScenario } from '../scenario/read-scenario.js';
 import { renderReport, reportOf } from '../scenario/report.js';
 import { print } from '../terminal/print.js';
@@ -19,28 +19,27 @@ import { shellWord } from '../terminal/shell-word.js';
 const SCENARIO = 'examples/scenarios/vela.xml';
 const QUERY = 'examples/vela/vela.xq';
 const LABEL_WIDTH = 17;
-/** A person needs time to look around, and a script wants the report. */
+/** The number of photons. A person at a terminal needs time to look around, whereas a script wants the report soon. */
 const COUNTS = { watched: 300_000, scripted: 3000 };
-/** Room for one whole copy of the stream but not for two, so that the monitor shows what sharing spares the links. */
+/** A link can carry one copy of the stream but not two, so that the monitor shows what sharing saves. */
 const BANDWIDTH = { factor: 1.5, stream: 'photons' };
 
-export interface DemoOptions {
+interface DemoOptions {
   readonly port: number;
   readonly count?: number;
   readonly rate: number;
 }
 
-/** Shows a query's first results and then the tenth, the hundredth and so on, so that the address stays in sight. */
-function show(stem: string, layout: ResultLayout): ResultTaker {
+/** Prints a query's first three results, the tenth, the hundredth and so on, so that the address stays on screen. */
+function show(stem: string, layout: ResultLayout): ResultReceiver {
   const writer = createWriter('xml', layout, { isLive: true });
   let position = 0;
   return {
     async take(results) {
       for (let row = 0; row < results.length; row++) {
-        if (/^(?:[23]|10*)$/.test(String(++position)))
-          await print(
-            `${stem.padEnd(LABEL_WIDTH)}${`#${position}`.padEnd(7)}${writer.write(results.slice(row, row + 1)).toString()}`,
-          );
+        if (!/^(?:[23]|10*)$/.test(String(++position))) continue;
+        const label = stem.padEnd(LABEL_WIDTH) + `#${position}`.padEnd(7);
+        await print(label + writer.write(results.slice(row, row + 1)).toString());
       }
     },
   };
@@ -53,26 +52,19 @@ export function demo({ port, rate, ...options }: DemoOptions): Promise<void> {
     const scenario = readScenario(join(PACKAGE_ROOT, SCENARIO));
     const photons = join(temporaryFolder(lifecycle), 'photons.xml');
     await pipeline(photonDocument(count), createWriteStream(photons));
-    const streams = scenario.streams.map((stream) => ({
-      ...stream,
-      files: resolveInput(photons),
-      rate,
-      isCyclic: false,
-    }));
+    const files = resolveInput(photons);
+    const streams = scenario.streams.map((stream) => ({ ...stream, files, rate, isCyclic: false }));
 
     say(`Starting a hub with ${scenario.peers.length} peers...`);
-    const url = await startTemporaryHub(
-      scenario.peers.map(({ id }) => id),
-      port,
-      lifecycle,
-    );
+    const peers = scenario.peers.map(({ id }) => id);
+    const url = await startTemporaryHub(peers, port, lifecycle);
     say(`Playing ${SCENARIO} on ${count} made-up photons, ${rate} a second. Ctrl-C ends it.`);
     say(`\nThe monitor is at ${url}\n`);
     const stop = new AbortController();
     const playing = play(
       new HubClient({ url }),
       { ...scenario, streams },
-      { strategy: 'cost-based', bandwidth: BANDWIDTH, stop: stop.signal, takerFor: show },
+      { strategy: 'cost-based', bandwidth: BANDWIDTH, stop: stop.signal, receiverFor: show },
       new Lifecycle(),
     ).then((outcome) => print(`\n${renderReport(reportOf(outcome))}`));
     lifecycle.onStop(() => (stop.abort(), playing));

@@ -3,7 +3,7 @@ import type { Batch, Field } from '#batch';
 import { describeItems, type Description } from '#formats';
 import { HubClient, Outage, route, type ClientOptions } from '../client/hub-client.js';
 import { CommandError } from '../exit.js';
-import { readFiles, resolveInput } from '../input-files.js';
+import { readFiles, resolveInput } from '../files/input-files.js';
 import { print } from '../terminal/print.js';
 import { printable, warn } from '../terminal/report.js';
 import { tabulate } from '../terminal/table.js';
@@ -40,7 +40,7 @@ function render({ items, itemPaths, paths }: Description): string {
     : heading + tabulate([['PATH', 'TYPE', 'UNIT', ...ifUcds('UCD'), 'PRESENT', 'SAMPLES'], ...rows]);
 }
 
-/** A file if there is one of that name, or if no stream could have it. */
+/** Describes a file if one has that name or no stream could have it, and otherwise a stream. */
 export async function describe(target: string, options: ClientOptions): Promise<void> {
   const isFile = existsSync(target) || /^-$|[/\\[]/.test(target);
   await print(render(await (isFile ? describeFiles(target) : describeStream(target, options))));

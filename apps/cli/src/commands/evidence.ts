@@ -1,7 +1,7 @@
 import type { BacktestAnswer, WhyAnswer } from '../../../gateway/src/evidence/evidence-schemas.js';
-import { HubClient, HubError, type ClientOptions } from '../client/hub-client.js';
+import { HubClient, HubRefusal, type ClientOptions } from '../client/hub-client.js';
 import { EXIT, usageError } from '../exit.js';
-import { queryFailure, readOneQuery } from '../query-files.js';
+import { queryFailure, readOneQuery } from '../files/query-files.js';
 import { printLines } from '../terminal/print.js';
 import { warn } from '../terminal/report.js';
 import { counted } from '../terminal/table.js';
@@ -11,45 +11,42 @@ interface QueryOptions extends ClientOptions {
   readonly id?: string;
 }
 
-export interface BacktestOptions extends QueryOptions {
+interface BacktestOptions extends QueryOptions {
   readonly items?: number;
   readonly sample?: number;
 }
 
-export interface WhyOptions extends QueryOptions {
+interface WhyOptions extends QueryOptions {
   readonly item?: number;
   readonly where?: string;
   readonly stream?: string;
   readonly partition?: number;
 }
 
-/** Shows a fault at its place, be that in the query or in --where. */
+/** Posts a request about a query. If the query or --where has a fault, the error shows the faulty line. */
 async function ask<Answer>(
   route: string,
   path: string | undefined,
   options: QueryOptions,
   members: Omit<BacktestOptions & WhyOptions, keyof QueryOptions>,
 ): Promise<Answer> {
-  const { id, expression = [] } = options;
+  const { id, expression } = options;
   if (id !== undefined && path !== undefined)
     throw usageError('--id names a subscription, which has its query already.');
   const query = id === undefined ? readOneQuery(path, expression) : undefined;
   try {
-    return await new HubClient(options).ask('POST', route, {
-      json: { query: query?.text, subscription: id, ...members },
-    });
+    const json = { query: query?.text, subscription: id, ...members };
+    return await new HubClient(options).ask('POST', route, { json });
   } catch (error) {
-    const { line, column, member, detail = '' } = error instanceof HubError ? error.problem : {};
-    const source = member === 'where' ? { origin: '--where', stem: '', text: members.where ?? '' } : query;
-    throw source && line !== undefined && column !== undefined ? queryFailure(source, detail, { line, column }) : error;
+    const { line, column, member, detail = '' } = error instanceof HubRefusal ? error.problem : {};
+    const faulty = member === 'where' ? { origin: '--where', stem: '', text: members.where ?? '' } : query;
+    throw faulty && line !== undefined && column !== undefined ? queryFailure(faulty, detail, { line, column }) : error;
   }
 }
 
 export async function backtest(path: string | undefined, options: BacktestOptions): Promise<void> {
-  const answer = await ask<BacktestAnswer>('/v1/backtest', path, options, {
-    items: options.items,
-    sample: options.sample,
-  });
+  const request = { items: options.items, sample: options.sample };
+  const answer = await ask<BacktestAnswer>('/v1/backtest', path, options, request);
   const { stream, seen, emitted, passRate, sample } = answer;
   const rate = passRate === null ? '' : `, a pass rate of ${Number((100 * passRate).toPrecision(3))}%`;
   await printLines([`${counted(seen, 'item')} of "${stream}" gave ${counted(emitted, 'result')}${rate}.`, ...sample]);

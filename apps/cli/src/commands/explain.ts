@@ -1,16 +1,16 @@
 import type { Explanation, FlowInfo, RouteInfo } from '#control';
-import { printPlan, type Preference, type Strategy, type Traffic } from '#plan';
+import { printPlan, type Manifest, type Preference, type Strategy, type Traffic } from '#plan';
 import { compileQuery, isSql } from '#query';
 import { bundledPlugins } from '#sandbox';
 import { HubClient, Outage, route, type ClientOptions } from '../client/hub-client.js';
 import { postQuery } from '../client/subscriptions.js';
 import { usageError } from '../exit.js';
-import { blaming, readOneQuery } from '../query-files.js';
+import { inQuery, readOneQuery } from '../files/query-files.js';
 import { printLines } from '../terminal/print.js';
 import { say } from '../terminal/report.js';
 import { formatBytes, formatCount, tabulate } from '../terminal/table.js';
 
-export interface ExplainOptions extends ClientOptions {
+interface ExplainOptions extends ClientOptions {
   readonly expression?: readonly string[];
   readonly peer?: string;
   readonly strategy?: Strategy;
@@ -61,22 +61,19 @@ function linesOf({ stream, plan, peers, sharedWith, route: chosen }: Explanation
   return [...plan, '', place, sharing, ...routeLines(chosen, isRunning)];
 }
 
-/** Without a hub, it shows the plan alone. */
+/** Asks the hub to explain a query. If no hub answers, it compiles the query here and shows only the plan. */
 async function explainQuery(path: string | undefined, options: ExplainOptions): Promise<string[]> {
-  const { expression = [], peer, strategy, prefer, url } = options;
-  const source = readOneQuery(path, expression);
-  return postQuery<Explanation>(new HubClient(options), '/v1/explain', source, { peer, strategy, prefer }).then(
-    linesOf,
-    (error: unknown) => {
-      if (!(error instanceof Outage)) throw error;
-      const blind = isSql(source.text) ? ', and each table is taken for a stream without settings' : '';
-      say(`No hub answers at ${url}, so this is the plan without its place${blind}.`);
-      const { plan } = blaming(source, () =>
-        compileQuery(source.text, () => bundledPlugins().map(({ manifest }) => manifest)),
-      );
-      return printPlan(plan);
-    },
-  );
+  const { expression, peer, strategy, prefer, url } = options;
+  const query = readOneQuery(path, expression);
+  try {
+    return linesOf(await postQuery(new HubClient(options), '/v1/explain', query, { peer, strategy, prefer }));
+  } catch (error) {
+    if (!(error instanceof Outage)) throw error;
+    const blind = isSql(query.text) ? ', and each table is taken for a stream without settings' : '';
+    say(`No hub answers at ${url}, so this is the plan without its place${blind}.`);
+    const plugins = (): Manifest[] => bundledPlugins().map(({ manifest }) => manifest);
+    return printPlan(inQuery(query, () => compileQuery(query.text, plugins)).plan);
+  }
 }
 
 export async function explain(path: string | undefined, options: ExplainOptions): Promise<void> {

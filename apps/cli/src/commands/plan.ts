@@ -2,27 +2,20 @@ import type { PlanInfo } from '#control';
 import type { Preference } from '#plan';
 import { HubClient, route, type ClientOptions } from '../client/hub-client.js';
 import { installPlan, readPlanFile } from '../client/plans.js';
-import type { Named } from '../option-values.js';
+import type { NamedValues } from '../option-values.js';
 import { print } from '../terminal/print.js';
 import { say, warn } from '../terminal/report.js';
 import { tabulate } from '../terminal/table.js';
 
-export interface InstallOptions extends ClientOptions {
-  readonly set?: Named<string>;
+interface InstallOptions extends ClientOptions {
+  readonly set?: NamedValues<string>;
   readonly from: 'start' | 'now';
   readonly prefer?: Preference;
 }
 
 function tableOf(plans: readonly PlanInfo[]): string {
-  const rows = plans.flatMap((plan) =>
-    plan.operators.map(({ id, peer, stream, subscription }) => [
-      plan.id,
-      id,
-      peer,
-      stream,
-      subscription,
-      plan.owner ?? '-',
-    ]),
+  const rows = plans.flatMap(({ id: plan, operators, owner }) =>
+    operators.map(({ id, peer, stream, subscription }) => [plan, id, peer, stream, subscription, owner ?? '-']),
   );
   return tabulate([['plan', 'operator', 'peer', 'stream', 'subscription', 'owner'], ...rows]);
 }
@@ -48,5 +41,5 @@ export async function remove(id: string, options: ClientOptions): Promise<void> 
 
 export async function exportPlan(subscription: string, options: ClientOptions): Promise<void> {
   const hub = new HubClient(options);
-  await print(await hub.reaching((await hub.send('GET', route`/v1/subscriptions/${subscription}/plan`)).text()));
+  await print(await hub.orOutage((await hub.send('GET', route`/v1/subscriptions/${subscription}/plan`)).text()));
 }

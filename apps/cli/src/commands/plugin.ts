@@ -6,7 +6,7 @@ import { bundledPlugins, packFiles } from '#sandbox';
 import type { LogAnswer } from '../../../gateway/src/plugins/plugin-schemas.js';
 import { HubClient, route, type ClientOptions } from '../client/hub-client.js';
 import { publishPlugin } from '../client/plugins.js';
-import { audienceOf, privacyOf, reportAudience, type PrivacyOptions } from '../client/privacy.js';
+import { describeReaders, privacyOf, reportReaders, type PrivacyOptions } from '../client/privacy.js';
 import { CommandError } from '../exit.js';
 import { readPlugin } from '../plugins/local-plugins.js';
 import { namespaceDeclaration } from '../plugins/example-query.js';
@@ -22,15 +22,7 @@ import { tabulate } from '../terminal/table.js';
 
 const HASH_CHARACTERS_LISTED = 12;
 
-export interface PackOptions {
-  readonly out?: string;
-}
-
-export type SetOptions = ClientOptions & PrivacyOptions;
-
-export interface PublishOptions extends SetOptions {
-  readonly publisher?: string;
-}
+type SetOptions = ClientOptions & PrivacyOptions;
 
 function indented(text: string): string {
   return printable(text).replace(/\n/g, '\n    ');
@@ -59,7 +51,7 @@ export async function test(folder: string, options: SandboxOptions): Promise<voi
   await print(`${cases.length} passed.\n`);
 }
 
-export async function pack(folder: string, { out }: PackOptions): Promise<void> {
+export async function pack(folder: string, { out }: { readonly out?: string }): Promise<void> {
   const { manifest, files } = await readPlugin(folder, {});
   const path = out ?? `${manifest.name.replace('@', '').replace('/', '-')}-${manifest.version}.tgz`;
   writeFileSync(path, await packFiles(files));
@@ -67,12 +59,12 @@ export async function pack(folder: string, { out }: PackOptions): Promise<void> 
   await print(`${manifest.hash}\n`);
 }
 
-export async function publish(path: string, options: PublishOptions): Promise<void> {
+export async function publish(path: string, options: SetOptions & { readonly publisher?: string }): Promise<void> {
   const hub = new HubClient(options);
   const plugin = await publishPlugin(hub, await readPlugin(path, {}), options);
   const label = labelOf(plugin);
   say(plugin.isNew ? `Published ${label}.` : `${label} is there already, with the same code.`);
-  if (plugin.private) reportAudience('It', plugin);
+  if (plugin.private) reportReaders('It', plugin);
   say(`To call it, start a query with: ${namespaceDeclaration(label)}`);
   await print(`${plugin.hash}\n`);
 }
@@ -84,12 +76,12 @@ export async function list(options: ClientOptions): Promise<void> {
     plugin.publisher,
     String(plugin.subscriptions),
     plugin.exports.map(({ name }) => name).join(', '),
-    audienceOf(plugin),
+    describeReaders(plugin),
   ]);
   await print(tabulate([['plugin', 'hash', 'publisher', 'subscriptions', 'exports', 'open to'], ...rows]));
 }
 
-/** A folder that merely has a plugin's name doesn't hide the hub's plugin. */
+/** Whether the argument is a local path. A folder that only shares a plugin's name doesn't hide the hub's plugin. */
 function isPath(which: string): boolean {
   if (/^\.|^[^@].*[/\\]|^\/|\.tgz$/.test(which)) return true;
   return existsSync(join(which, 'package.json')) || statSync(which, { throwIfNoEntry: false })?.isFile() === true;
@@ -110,10 +102,8 @@ export async function log(label: string, options: ClientOptions): Promise<void> 
 
 export async function set(name: string, options: SetOptions): Promise<void> {
   const json = privacyOf(options);
-  reportAudience(
-    `The plugin "${name}"`,
-    await new HubClient(options).ask('PATCH', route`/v1/plugins/${name}`, { json }),
-  );
+  const plugin = await new HubClient(options).ask<PluginInfo>('PATCH', route`/v1/plugins/${name}`, { json });
+  reportReaders(`The plugin "${name}"`, plugin);
 }
 
 export async function remove(label: string, options: ClientOptions): Promise<void> {

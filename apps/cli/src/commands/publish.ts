@@ -3,10 +3,10 @@ import { declaredSchemaOf, NOTHING, type DeclaredSchema, type Part } from '#form
 import { HubClient, ignoreAbsence, route, type ClientOptions } from '../client/hub-client.js';
 import { endStream, sendInBulk, sendItems } from '../client/send-items.js';
 import { usageError } from '../exit.js';
-import { isPipe, readFiles, readText, resolveInput, type InputFile } from '../input-files.js';
+import { isPipe, readFiles, readText, resolveInput, type InputFile } from '../files/input-files.js';
 import { say, warn } from '../terminal/report.js';
 
-export interface PublishOptions extends ClientOptions {
+interface PublishOptions extends ClientOptions {
   readonly rate?: number;
   readonly end?: boolean;
   readonly private?: boolean;
@@ -19,15 +19,15 @@ export interface PublishOptions extends ClientOptions {
   readonly late?: StreamRequest['late'];
 }
 
-/** No file is set aside: a fault in one must keep all from being published. */
+/** How files are read for publishing. No file is set aside, since a fault in one must keep all from being published. */
 const READING = { wanted: NOTHING, isAllOrNothing: true };
 
-/** Those that the stream has already, if there is such a stream. Fails at once if there is no hub. */
+/** Fetches the stream's settings, which are empty if there is no such stream. Fails at once if there is no hub. */
 async function storedSettings(hub: HubClient, name: string): Promise<StreamRequest> {
   return (await hub.ask<StreamRequest>('GET', route`/v1/streams/${name}`).catch(ignoreAbsence)) ?? {};
 }
 
-/** A typed stream's items are converted here, where its sentinels would otherwise be values of the wrong type. */
+/** Adds a typed stream's sentinels for missing values to a file's options, or they would count as ill-typed values. */
 function withSentinels(file: InputFile, { missing = [] }: StreamRequest): InputFile {
   return { ...file, options: { ...file.options, missing: [...missing, ...(file.options.missing ?? [])] } };
 }

@@ -1,10 +1,10 @@
 import type { Outcome } from '#control';
-import { HubClient, HubError, type ClientOptions } from '../client/hub-client.js';
+import { HubClient, HubRefusal, type ClientOptions } from '../client/hub-client.js';
 import { CommandError } from '../exit.js';
-import { queryFailure, readOneQuery } from '../query-files.js';
+import { queryFailure, readOneQuery } from '../files/query-files.js';
 import { print } from '../terminal/print.js';
 
-export interface SqlOptions extends ClientOptions {
+interface SqlOptions extends ClientOptions {
   readonly expression?: readonly string[];
   readonly from: 'start' | 'now';
 }
@@ -15,13 +15,13 @@ function describe({ action, noun, name, subscription }: Outcome): string {
 }
 
 export async function sql(path: string | undefined, options: SqlOptions): Promise<void> {
-  const script = readOneQuery(path, options.expression ?? []);
+  const script = readOneQuery(path, options.expression);
   const json = { text: script.text, from: options.from };
   try {
     const { done } = await new HubClient(options).ask<{ done: Outcome[] }>('POST', '/v1/statements', { json });
     await print(done.map(describe).join(''));
   } catch (error) {
-    if (!(error instanceof HubError)) throw error;
+    if (!(error instanceof HubRefusal)) throw error;
     const { done = [], detail, line, column } = error.problem;
     await print(done.map(describe).join(''));
     if (line === undefined || column === undefined) throw error;

@@ -7,13 +7,13 @@ import { announce, deliveriesOf, type DeliveryOptions } from '../client/deliveri
 import { HubClient, route, type ClientOptions } from '../client/hub-client.js';
 import { followResults, postSubscription, retentionOf, type RetentionOptions } from '../client/subscriptions.js';
 import { CommandError, EXIT, usageError } from '../exit.js';
-import { readOneQuery } from '../query-files.js';
+import { readOneQuery } from '../files/query-files.js';
 import { print, requirePrintable } from '../terminal/print.js';
 import { reportFailure, say, warn } from '../terminal/report.js';
 
 const STATUS_MS = 3000;
 
-export interface SubscribeOptions extends ClientOptions, DeliveryOptions, RetentionOptions {
+interface SubscribeOptions extends ClientOptions, DeliveryOptions, RetentionOptions {
   readonly expression?: readonly string[];
   readonly from: 'start' | 'now';
   readonly format?: OutputFormat;
@@ -40,23 +40,15 @@ async function open(
       throw usageError('--id resumes a subscription, which has its query already. Leave one of the two out.');
     return hub.ask('GET', route`/v1/subscriptions/${id}`);
   }
-  const subscription = await postSubscription(hub, readOneQuery(path, expression), {
-    from,
-    peer,
-    strategy,
-    prefer,
-    joinItems,
-    name,
-    private: isPrivate,
-    replace,
-    retention: retentionOf(options),
-    deliver,
-  });
+  const query = readOneQuery(path, expression);
+  const retention = retentionOf(options);
+  const request = { from, peer, strategy, prefer, joinItems, name, private: isPrivate, replace, retention, deliver };
+  const subscription = await postSubscription(hub, query, request);
   say(`Subscribed as ${subscription.id}`);
   return subscription;
 }
 
-/** Says each warning once, although its counts keep growing. */
+/** Polls the subscription's warnings, and prints each once, although its counts grow. Returns a function to stop. */
 function watchWarnings(hub: HubClient, id: string): () => void {
   const said = new Set<string>();
   const check = async (): Promise<void> => {
@@ -101,7 +93,7 @@ export async function subscribe(path: string | undefined, options: SubscribeOpti
   }
   const { id, layout, query } = subscription;
   const { format = defaultFormatOf(query) } = options;
-  // Types that are chosen for all results can't be outgrown, which is worth a short wait.
+  // Finite results are awaited before a typed format is written, so that its column types fit all of them.
   const isLive = !(isTyped(format) && (await areResultsFinite(hub, subscription)));
   const writer = createWriter(format, layout, { isLive, warn, before: options.after });
   let position = options.after;

@@ -5,29 +5,29 @@ import { OptimizerClient } from '#control';
 import { EmbeddedLog } from '#log';
 import { PgliteThread } from '../../../optimizer/src/store/pglite-thread.js';
 import { DEFAULT_HOST } from '../defaults.js';
-import { sandboxSettings, type SandboxOptions } from '../plugins/sandbox-settings.js';
+import type { SandboxOptions } from '../plugins/sandbox-settings.js';
 import type { Lifecycle } from '../roles/lifecycle.js';
 import { EMBEDDED_MEMORY_SHARES } from '../roles/memory.js';
 import {
   explainListenFailure,
   gatewaySettings,
   optimizerSettings,
-  sourceSettings,
+  peerSettings,
   type GatewayOptions,
   type OptimizerOptions,
-  type SourceOptions,
+  type PeerOptions,
 } from '../roles/role-settings.js';
 import { createLogger } from '../roles/logger.js';
 import { lockFolder } from './folder-lock.js';
 
-export interface HubOptions extends GatewayOptions, Partial<OptimizerOptions>, SourceOptions {
+export interface HubOptions extends GatewayOptions, Partial<OptimizerOptions>, PeerOptions {
   readonly data: string;
   readonly peers: readonly string[];
-  /** Its data need not outlast the process, so nothing is flushed to disk. */
+  /** Whether the hub's data may be lost with the process, in which case nothing is flushed to disk. */
   readonly isTemporary?: boolean;
 }
 
-/** The gateway, the optimizer and the peers in one process, over LMDB and PGlite. Returns its address. */
+/** Starts the gateway, the optimizer and the peers in one process, over LMDB and PGlite. Returns the hub's address. */
 export async function startEmbeddedHub(options: HubOptions, lifecycle: Lifecycle): Promise<string> {
   const logger = createLogger('hub', 'warn');
   const onError = (err: unknown): void => logger.error({ err }, 'upkeep failed');
@@ -38,7 +38,7 @@ export async function startEmbeddedHub(options: HubOptions, lifecycle: Lifecycle
   const pglite = lifecycle.own(
     new PgliteThread(options.isTemporary ? undefined : join(options.data, 'catalogue'), onError),
   );
-  // These take about as long to load as Postgres takes to start, so they are loaded meanwhile.
+  // These modules take about as long to load as Postgres takes to start, so they are loaded meanwhile.
   const { startGateway } = await import('../../../gateway/src/index.js');
   const { startOptimizer } = await import('../../../optimizer/src/index.js');
   const { PipelineThreads, startPeer } = await import('../../../peer-node/src/index.js');
@@ -50,18 +50,10 @@ export async function startEmbeddedHub(options: HubOptions, lifecycle: Lifecycle
   const optimizer = new OptimizerClient(bus);
   lifecycle.own(await startOptimizer(log, database, bus.createServer(), { ...settings, transport: bus }));
   const threads = lifecycle.own(new PipelineThreads(log, EMBEDDED_MEMORY_SHARES.peers * gateway.memoryBytes));
-  for (const id of options.peers)
-    lifecycle.own(
-      await startPeer(log, optimizer, bus.createServer(), {
-        id,
-        labels: [],
-        ...sourceSettings(options),
-        logger,
-        transport: bus,
-        sandbox: sandboxSettings(options),
-        threads,
-      }),
-    );
+  for (const id of options.peers) {
+    const peer = { id, labels: [], ...peerSettings(options), logger, transport: bus, threads };
+    lifecycle.own(await startPeer(log, optimizer, bus.createServer(), peer));
+  }
   const memoryBytes = EMBEDDED_MEMORY_SHARES.gateway * gateway.memoryBytes;
   return lifecycle.own(await startGateway(log, optimizer, { ...gateway, memoryBytes }).catch(explainListenFailure)).url;
 }
@@ -72,23 +64,14 @@ export function temporaryFolder(lifecycle: Lifecycle): string {
   return folder;
 }
 
-/** A hub on loopback whose data go when it stops. */
+/** Starts a hub on loopback whose data are deleted when it stops. */
 export function startTemporaryHub(
   peers: readonly string[],
   port: number,
   lifecycle: Lifecycle,
   options: SandboxOptions & Pick<HubOptions, 'allowCodebase'> = {},
 ): Promise<string> {
-  return startEmbeddedHub(
-    {
-      ...options,
-      token: undefined,
-      host: DEFAULT_HOST,
-      port,
-      data: temporaryFolder(lifecycle),
-      peers,
-      isTemporary: true,
-    },
-    lifecycle,
-  );
+  const data = temporaryFolder(lifecycle);
+  const fixed = { token: undefined, host: DEFAULT_HOST, isTemporary: true };
+  return startEmbeddedHub({ ...options, ...fixed, port, data, peers }, lifecycle);
 }

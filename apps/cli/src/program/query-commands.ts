@@ -1,12 +1,6 @@
 import { Option, type Command } from 'commander';
-import type { ClientOptions } from '../client/hub-client.js';
-import type { ExplainOptions } from '../commands/explain.js';
-import type { PublishOptions } from '../commands/publish.js';
-import type { RunOptions } from '../commands/run.js';
-import type { SqlOptions } from '../commands/sql.js';
-import type { SubscribeOptions } from '../commands/subscribe.js';
 import { latePolicy, named, notNegative, repeatable, whole } from '../option-values.js';
-import { addCommand, clientOptions } from './add-command.js';
+import { commandAdder, clientOptions, lazy } from './add-command.js';
 import { deliveryOptions } from './connector-options.js';
 import {
   expressionOption,
@@ -20,15 +14,15 @@ import {
 } from './query-options.js';
 import { sandboxOptions } from './server-options.js';
 
-/** The commands of researchers and publishers. */
+/** Adds the everyday commands of researchers and publishers. */
 export function addQueryCommands(program: Command): void {
-  addCommand(
-    program,
+  const add = commandAdder(program);
+  add(
     'run [query...]',
     'Run queries (.xq and .sql files, or folders of them) over files, with no server',
     [
-      'starglobe run examples/vela/vela.xq --stream photons=examples/photons.xml --format csv',
-      `starglobe run -e 'count(stream("s"))' --stream 's=events.fits[GTI]'`,
+      'run examples/vela/vela.xq --stream photons=examples/photons.xml --format csv',
+      `run -e 'count(stream("s"))' --stream 's=events.fits[GTI]'`,
     ],
     [
       expressionOption(),
@@ -52,13 +46,12 @@ export function addQueryCommands(program: Command): void {
       pluginOption(),
       ...sandboxOptions(),
     ],
-  ).action(async (paths: string[], options: RunOptions) => (await import('../commands/run.js')).run(paths, options));
+  ).action(lazy(() => import('../commands/run.js'), 'run'));
 
-  addCommand(
-    program,
+  add(
     'publish <name> [path...]',
     'Send files of any size to a stream, creating it if need be',
-    ['starglobe publish photons examples/photons.xml --rate 100 --end'],
+    'publish photons examples/photons.xml --rate 100 --end',
     [
       rateOption(),
       new Option('--end', 'end the stream afterwards'),
@@ -72,18 +65,15 @@ export function addQueryCommands(program: Command): void {
       new Option('--late <policy>', 'what a late item does to its windows: correct or drop').argParser(latePolicy),
       ...clientOptions(),
     ],
-  ).action(async (name: string, paths: string[], options: PublishOptions) =>
-    (await import('../commands/publish.js')).publish(name, paths, options),
-  );
+  ).action(lazy(() => import('../commands/publish.js'), 'publish'));
 
-  addCommand(
-    program,
+  add(
     'subscribe [query]',
     'Register a query, and print its results until the stream ends, or have the hub deliver them',
     [
-      'starglobe subscribe examples/vela/vela.xq --from start --format ndjson',
-      'starglobe subscribe --id ID --after 1200',
-      `starglobe subscribe bright.xq --slack "$HOOK" --text '{name} is at {mag} mag' --once name`,
+      'subscribe examples/vela/vela.xq --from start --format ndjson',
+      'subscribe --id ID --after 1200',
+      `subscribe bright.xq --slack "$HOOK" --text '{name} is at {mag} mag' --once name`,
     ],
     [
       expressionOption(),
@@ -100,52 +90,35 @@ export function addQueryCommands(program: Command): void {
       ...deliveryOptions().map((option) => option.conflicts(['id', 'format']).helpGroup('Delivery:')),
       ...clientOptions(),
     ],
-  ).action(async (path: string | undefined, options: SubscribeOptions) =>
-    (await import('../commands/subscribe.js')).subscribe(path, options),
+  ).action(lazy(() => import('../commands/subscribe.js'), 'subscribe'));
+
+  add('unsubscribe <id...>', 'Remove subscriptions, with their results', 'unsubscribe ID', clientOptions()).action(
+    lazy(() => import('../commands/subscribe.js'), 'unsubscribe'),
   );
 
-  addCommand(
-    program,
-    'unsubscribe <id...>',
-    'Remove subscriptions, with their results',
-    ['starglobe unsubscribe ID'],
-    clientOptions(),
-  ).action(async (ids: string[], options: ClientOptions) =>
-    (await import('../commands/subscribe.js')).unsubscribe(ids, options),
-  );
-
-  addCommand(
-    program,
+  add(
     'sql [file]',
     'Create and drop streams, views and rules, by a script of SQL statements',
-    [`starglobe sql -e 'CREATE VIEW hard AS SELECT * FROM photons WHERE en > 1.3' --from start`],
+    `sql -e 'CREATE VIEW hard AS SELECT * FROM photons WHERE en > 1.3' --from start`,
     [expressionOption(), fromOption(), ...clientOptions()],
-  ).action(async (path: string | undefined, options: SqlOptions) =>
-    (await import('../commands/sql.js')).sql(path, options),
-  );
+  ).action(lazy(() => import('../commands/sql.js'), 'sql'));
 
-  addCommand(
-    program,
+  add(
     'explain [query]',
     "Show a query's plan and route, what it reuses, and the alternatives with their costs",
-    ['starglobe explain examples/vela/vela.xq --peer garching', 'starglobe explain --id ID'],
+    ['explain examples/vela/vela.xq --peer garching', 'explain --id ID'],
     [
       expressionOption(),
       ...routeOptions(),
       new Option('--id <id>', 'explain a running subscription'),
       ...clientOptions(),
     ],
-  ).action(async (path: string | undefined, options: ExplainOptions) =>
-    (await import('../commands/explain.js')).explain(path, options),
-  );
+  ).action(lazy(() => import('../commands/explain.js'), 'explain'));
 
-  addCommand(
-    program,
+  add(
     'describe <path-or-name>',
     'Show the paths, types, units and sample values of a file or a stream',
-    ['starglobe describe examples/photons.xml'],
+    'describe examples/photons.xml',
     clientOptions(),
-  ).action(async (target: string, options: ClientOptions) =>
-    (await import('../commands/describe.js')).describe(target, options),
-  );
+  ).action(lazy(() => import('../commands/describe.js'), 'describe'));
 }

@@ -9,7 +9,7 @@ import type { GatewaySettings } from '../../../gateway/src/index.js';
 import type { OptimizerSettings } from '../../../optimizer/src/index.js';
 import { CONNECTIONS_MAX, OPTIMIZER_DEFAULTS } from '../defaults.js';
 import { CommandError, usageError } from '../exit.js';
-import { asUsage } from '../input-files.js';
+import { asUsage } from '../files/input-files.js';
 import { packageVersion } from '../package-files.js';
 import { sandboxSettings, type SandboxOptions } from '../plugins/sandbox-settings.js';
 import { memoryBytesOf, type MemoryOptions } from './memory.js';
@@ -32,7 +32,7 @@ export type OptimizerOptions = typeof OPTIMIZER_DEFAULTS &
     readonly allowMail?: readonly string[];
   };
 
-export interface SourceOptions {
+export interface PeerOptions extends SandboxOptions {
   readonly allowFolder?: readonly string[];
   readonly schemas?: string;
 }
@@ -41,12 +41,10 @@ function schemasAt(location: string | undefined): SchemaSource | undefined {
   return location ? asUsage(() => openSchemas(location)) : undefined;
 }
 
-/** What a peer lends its sources. */
-export function sourceSettings({ allowFolder = [], schemas }: SourceOptions): {
-  folders: readonly string[];
-  schemas?: SchemaSource;
-} {
-  return { folders: allowFolder, schemas: schemasAt(schemas) };
+type LocalPeerSettings = Pick<GatewaySettings, 'schemas' | 'sandbox'> & { readonly folders: readonly string[] };
+
+export function peerSettings(options: PeerOptions): LocalPeerSettings {
+  return { folders: options.allowFolder ?? [], schemas: schemasAt(options.schemas), sandbox: sandboxSettings(options) };
 }
 
 function mailSettings(
@@ -83,7 +81,7 @@ export function explainListenFailure(error: NodeJS.ErrnoException & { address?: 
   );
 }
 
-/** Tries the port too, so that one in use is refused before the slow parts start. */
+/** Checks the gateway's options. It tries the port too, so that one in use is refused before the slow parts start. */
 export async function gatewaySettings(
   { host, port, token, maxConnections = CONNECTIONS_MAX, allowCodebase = [], schemas, ...options }: GatewayOptions,
   logger: Logger,
@@ -115,14 +113,10 @@ export function optimizerSettings(
   options: Partial<OptimizerOptions>,
   logger: Logger,
 ): Omit<OptimizerSettings, 'transport'> {
-  const { retentionSeconds, retentionBytes, peerTimeout, overloadSeconds } = {
-    ...OPTIMIZER_DEFAULTS,
-    ...options,
-  };
-  const retention = { seconds: retentionSeconds, bytes: retentionBytes };
+  const { retentionSeconds, retentionBytes, peerTimeout, overloadSeconds } = { ...OPTIMIZER_DEFAULTS, ...options };
   return {
     logger,
-    retention,
+    retention: { seconds: retentionSeconds, bytes: retentionBytes },
     peerTimeoutMs: peerTimeout * 1000,
     overloadMs: overloadSeconds * 1000,
     allowedTargets: targetsOf(options),

@@ -12,43 +12,44 @@ import {
   type Table,
 } from '#query';
 import { usageError } from '../exit.js';
-import type { Named } from '../option-values.js';
-import { blaming, type QueryText } from '../query-files.js';
+import type { NamedValues } from '../option-values.js';
+import { inQuery, type QueryText } from '../files/query-files.js';
 import {
   noSuchStream,
   resolveStreams,
   tablesFor,
-  type Declaration,
-  type Stream,
+  type CreateStream,
+  type FileStream,
   type StreamOptions,
 } from './streams.js';
 
 export interface JobOptions extends StreamOptions {
-  readonly catalog?: Named<string>;
+  readonly catalog?: NamedValues<string>;
   readonly joinItems?: number;
   readonly format?: OutputFormat;
   readonly out?: string;
 }
 
-export interface Job {
-  readonly source: QueryText;
-  /** One for each of the plan's scans. */
-  readonly streams: readonly Stream[];
+/** One compiled query of `starglobe run`, with its inputs and its output. */
+export interface RunJob {
+  readonly queryText: QueryText;
+  /** The streams that the query reads, one for each scan in its plan. */
+  readonly streams: readonly FileStream[];
   readonly query: Query;
   readonly format: OutputFormat;
-  /** Undefined for standard output. */
+  /** The file for the results, or undefined for standard output. */
   readonly outputPath?: string;
 }
 
 /** What the queries are compiled against. */
-export interface Inputs {
-  /** For each source, its statements if it is SQL. */
+export interface RunInputs {
+  /** For each query text, its statements if it is SQL. */
   readonly scripts: readonly (readonly Statement[] | undefined)[];
-  readonly streams: readonly Stream[];
+  readonly streams: readonly FileStream[];
   readonly tables: readonly Table[];
 }
 
-/** A script's SELECTs, and the views and rules that nothing after them reads, each with its file's stem. */
+/** Compiles a script's outputs, each with its file's stem: the SELECTs, and the views and rules that nothing reads. */
 function compileScript(
   stem: string,
   statements: readonly Statement[],
@@ -62,10 +63,8 @@ function compileScript(
     if (statement.kind === 'create-stream') continue;
     if (statement.kind === 'drop') throw new QueryError('Only a hub has something to drop.', statement.at);
     const query = compileQuery(statement.text, plugins, tables);
-    outputs.push([
-      statement.kind === 'create' ? statement.name.replace(/[^\w.-]/g, '_') : `${stem}-${index + 1}`,
-      query,
-    ]);
+    const ownStem = statement.kind === 'create' ? statement.name.replace(/[^\w.-]/g, '_') : `${stem}-${index + 1}`;
+    outputs.push([ownStem, query]);
     if (statement.kind !== 'create') continue;
     const { name, eventType, at } = statement;
     if (tables.some((table) => table.name === name)) throw new QueryError(`There is a "${name}" already.`, at);
@@ -76,23 +75,17 @@ function compileScript(
 }
 
 function jobOf(
-  source: QueryText,
+  queryText: QueryText,
   [stem, query]: [string, Query],
-  streams: readonly Stream[],
+  streams: readonly FileStream[],
   options: JobOptions,
-): Job {
-  const { out, joinItems, format = defaultFormatOf(source.text) } = options;
-  const find = ({ stream: name, at }: Pick<Scan, 'stream' | 'at'>): Stream => {
+): RunJob {
+  const { out, joinItems, format = defaultFormatOf(queryText.text) } = options;
+  const find = ({ stream: name, at }: Pick<Scan, 'stream' | 'at'>): FileStream => {
     const stream = streams.find((own) => own.name === name);
-    if (!stream)
-      throw new QueryError(
-        noSuchStream(
-          name,
-          streams.map((own) => own.name),
-        ),
-        at,
-      );
-    return stream;
+    if (stream) return stream;
+    const names = streams.map((own) => own.name);
+    throw new QueryError(noSuchStream(name, names), at);
   };
   const scanned = scansOf(query.plan).map(find);
   const timed = withTiming(query, (stream) => {
@@ -100,42 +93,38 @@ function jobOf(
     return { lateness, late, time: timePath === undefined ? undefined : compileItemPath(timePath) };
   });
   const outputPath = out === undefined ? undefined : join(out, `${stem}.${format}`);
-  return { source, streams: scanned, query: withJoinItems(timed, joinItems), format, outputPath };
+  return { queryText, streams: scanned, query: withJoinItems(timed, joinItems), format, outputPath };
 }
 
-/** A CREATE STREAM in any of the sources holds for all. */
-export async function resolveInputs(sources: readonly QueryText[], options: JobOptions): Promise<Inputs> {
-  const scripts = sources.map((source) =>
-    isSql(source.text) ? blaming(source, () => parseStatements(source.text)) : undefined,
+/** Finds the streams and tables that the queries can read. A CREATE STREAM in any query text holds for all. */
+export async function resolveInputs(queryTexts: readonly QueryText[], options: JobOptions): Promise<RunInputs> {
+  const scripts = queryTexts.map((queryText) =>
+    isSql(queryText.text) ? inQuery(queryText, () => parseStatements(queryText.text)) : undefined,
   );
-  const declarations = sources.flatMap((source, i) =>
-    (scripts[i] ?? []).flatMap((statement): Declaration[] =>
-      statement.kind === 'create-stream' ? [[statement, source]] : [],
+  const declarations = queryTexts.flatMap((queryText, i) =>
+    (scripts[i] ?? []).flatMap((statement): CreateStream[] =>
+      statement.kind === 'create-stream' ? [[statement, queryText]] : [],
     ),
   );
   const streams = resolveStreams(options, declarations);
-  const tables = await tablesFor(
-    sources.flatMap(({ text }, i) => (scripts[i] ? [text] : [])).join('\n'),
-    streams,
-    options.catalog,
-  );
-  return { scripts, streams, tables };
+  const sql = queryTexts.flatMap(({ text }, i) => (scripts[i] ? [text] : [])).join('\n');
+  return { scripts, streams, tables: await tablesFor(sql, streams, options.catalog) };
 }
 
 export function planJobs(
-  sources: readonly QueryText[],
-  { scripts, streams, tables }: Inputs,
+  queryTexts: readonly QueryText[],
+  { scripts, streams, tables }: RunInputs,
   options: JobOptions,
   plugins: PluginLibrary,
-): Job[] {
-  const jobs = sources.flatMap((source, i) =>
-    blaming(source, () => {
-      const { stem, text } = source;
+): RunJob[] {
+  const jobs = queryTexts.flatMap((queryText, i) =>
+    inQuery(queryText, () => {
+      const { stem, text } = queryText;
       const statements = scripts[i];
       const outputs: [string, Query][] = statements
         ? compileScript(stem, statements, tables, plugins)
         : [[stem, compileQuery(text, plugins, tables)]];
-      return outputs.map((output) => jobOf(source, output, streams, options));
+      return outputs.map((output) => jobOf(queryText, output, streams, options));
     }),
   );
   if (jobs.length === 0) throw usageError('Give a query too: so far there are only declarations.');

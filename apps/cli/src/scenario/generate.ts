@@ -10,7 +10,7 @@ function below(count: number, random: Random): number {
   return Math.floor(random() * count);
 }
 
-/** Each peer links to earlier ones, so the graph is connected for any number of peers. */
+/** Generates a topology's edges. Each peer links to earlier ones, so the graph is connected for any number of peers. */
 export function generateEdges(kind: TopologyKind, peers: number, random: Random): Edge[] {
   const width = Math.ceil(Math.sqrt(peers));
   const neighbours: Record<TopologyKind, (peer: number) => number[]> = {
@@ -26,13 +26,12 @@ export function generateEdges(kind: TopologyKind, peers: number, random: Random)
   ).flat();
 }
 
-/** A query on the made-up photons: a box on the sky or a cut on the energy, returned as it is or averaged. */
+/** Generates a query on the made-up photons: a box on the sky or an energy cut, returned as it is or averaged. */
 export function generateQuery(random: Random): string {
   const pick = <Choice>(...choices: Choice[]): Choice => choices[below(choices.length, random)];
   const isNearVela = random() < 0.5;
-  const [ra, dec] = isNearVela
-    ? [120 + 2 * below(8, random), -49 + below(8, random)]
-    : [5 * below(64, random), -30 + 5 * below(20, random)];
+  const ra = isNearVela ? 120 + 2 * below(8, random) : 5 * below(64, random);
+  const dec = isNearVela ? -49 + below(8, random) : -30 + 5 * below(20, random);
   const size = isNearVela ? pick(1, 2, 4) : pick(2, 10, 20);
   const box = `coord/cel/ra >= ${ra} and coord/cel/ra <= ${ra + 2 * size} and coord/cel/dec >= ${dec} and coord/cel/dec <= ${dec + size}`;
   const energy = `en >= ${pick(0.8, 1.3, 1.8, 2.2)}`;
@@ -42,7 +41,7 @@ export function generateQuery(random: Random): string {
   return `for $p in ${photons}\nreturn <photon>{$p/coord/cel/ra} {$p/coord/cel/dec} {$p/en}${pick('', ' {$p/det-time}')}</photon>`;
 }
 
-/** A scenario whose stream is the file photons.xml beside it. */
+/** Generates a scenario whose stream is the file photons.xml beside it. */
 export function generateScenario(kind: TopologyKind, peers: number, queries: number, seed: number): string {
   const random = seededRandom(seed);
   const each = (count: number, line: (index: number) => string): string =>

@@ -1,39 +1,41 @@
-import { setTimeout } from 'node:timers/promises';
 import type { Batch } from '#batch';
+import { pause, pollUntil } from '#common';
 import type { PlanOperator } from '#control';
 import { declaredSchemaOf, type Part } from '#formats';
 import type { ResultLayout, Strategy } from '#plan';
 import type { Progress } from '#records';
 import type { NetworkAnswer } from '../../../gateway/src/network/network-schemas.js';
 import type { SubscriptionAnswer } from '../../../gateway/src/subscriptions/subscription-schemas.js';
-import { HubError, ignoreAbsence, route, type HubClient } from '../client/hub-client.js';
+import { HubRefusal, ignoreAbsence, route, type HubClient } from '../client/hub-client.js';
 import { getNetwork } from '../client/network.js';
 import { installPlan, type PlanFile } from '../client/plans.js';
 import { endStream, sendItems } from '../client/send-items.js';
 import { followResults, postSubscription } from '../client/subscriptions.js';
 import { CommandError, EXIT } from '../exit.js';
-import { readFiles } from '../input-files.js';
+import { readFiles } from '../files/input-files.js';
 import type { Lifecycle } from '../roles/lifecycle.js';
 import { warn } from '../terminal/report.js';
 import type { Scenario, ScenarioQuery, ScenarioStream } from './read-scenario.js';
-import { setStage, type StageOptions } from './stage.js';
+import { setUpScenario, type SetUpOptions } from './set-up.js';
 
 const LOAD_SAMPLE_MS = 1000;
-const SETTLE = { pollMs: 50, mostMs: 120_000 };
+const PIPELINE_POLLING = { everyMs: 50, timeoutMs: 120_000 };
 
-/** Takes one query's results. */
-export interface ResultTaker {
+type PipelineInfo = NetworkAnswer['pipelines'][number];
+
+/** Receives one query's results. */
+export interface ResultReceiver {
   take(results: Batch): Promise<void>;
   close?(): Promise<void>;
 }
 
-export interface PlayOptions extends StageOptions {
+export interface PlayOptions extends SetUpOptions {
   readonly strategy: Strategy;
-  /** Seconds after which the streams end. */
+  /** The seconds after which the streams end. */
   readonly duration?: number;
-  /** Ends the streams early. */
+  /** This signal ends the streams early. */
   readonly stop: AbortSignal;
-  readonly takerFor?: (id: string, layout: ResultLayout) => Promise<ResultTaker> | ResultTaker;
+  readonly receiverFor?: (id: string, layout: ResultLayout) => Promise<ResultReceiver> | ResultReceiver;
 }
 
 export interface QueryOutcome {
@@ -45,10 +47,10 @@ export interface QueryOutcome {
   results?: number;
 }
 
-export interface Outcome {
+export interface ScenarioOutcome {
   readonly queries: readonly QueryOutcome[];
   /** The network before the first query, each second after that, and at the end. */
-  readonly moments: readonly { readonly seconds: number; readonly network: NetworkAnswer }[];
+  readonly snapshots: readonly { readonly seconds: number; readonly network: NetworkAnswer }[];
 }
 
 async function* partsOf({ name, files, dtd, isCyclic }: ScenarioStream, once: boolean): AsyncGenerator<Part> {
@@ -63,10 +65,10 @@ function reportEnd(what: string, { warnings, failure, rejected }: Progress): voi
   if (rejected > 0) process.exitCode = EXIT.rejected;
 }
 
-/** One playing of a scenario on a hub. */
-class Performance {
+/** One run of a scenario on a hub that has been set up for it. */
+class ScenarioRun {
   readonly #queries: QueryOutcome[] = [];
-  readonly #moments: Outcome['moments'][number][] = [];
+  readonly #snapshots: ScenarioOutcome['snapshots'][number][] = [];
   readonly #running: Promise<unknown>[] = [];
   readonly #inner: PlanOperator[] = [];
   readonly #over = new AbortController();
@@ -79,18 +81,18 @@ class Performance {
     private readonly undo: Lifecycle,
   ) {}
 
-  async run(): Promise<Outcome> {
+  async run(): Promise<ScenarioOutcome> {
     const { once, duration } = this.options;
     const { queries, plans, streams } = this.scenario;
     const firstLate = once ? -1 : queries.findIndex(({ delaySeconds }) => delaySeconds > 0);
     const late = firstLate < 0 ? [] : queries.slice(firstLate);
-    await this.#noteMoment();
+    await this.#takeSnapshot();
     for (const plan of plans) await this.#installPlan(plan);
     for (const query of queries.slice(0, queries.length - late.length)) await this.#register(query);
-    await this.#until(({ running, starting }) => running && starting === 0);
+    await this.#awaitPipelines(({ running, starting }) => running && starting === 0);
 
     if (duration !== undefined) void this.#pause(1000 * duration).then(() => this.#over.abort());
-    for (const stream of streams) this.#keep(this.#publish(stream));
+    for (const stream of streams) this.#track(this.#publish(stream));
     const watching = this.#watchLoad();
     try {
       for (const query of late) await this.#pause(1000 * query.delaySeconds).then(() => this.#register(query));
@@ -100,10 +102,10 @@ class Performance {
       await watching;
     }
     // The peers' counts trail the results by a heartbeat.
-    await this.#until(({ unfinished }) => unfinished === 0);
+    await this.#awaitPipelines(({ unfinished }) => unfinished === 0);
     await this.#reportInner();
-    await this.#noteMoment();
-    return { queries: this.#queries, moments: this.#moments };
+    await this.#takeSnapshot();
+    return { queries: this.#queries, snapshots: this.#snapshots };
   }
 
   #register(query: ScenarioQuery): Promise<void> {
@@ -125,44 +127,40 @@ class Performance {
       const { operators } = await installPlan(this.hub, file);
       // A later plan may have deleted all its operators.
       this.undo.onStop(() => this.hub.send('DELETE', route`/v1/plans/${id}`).catch(ignoreAbsence));
-      const subscriptionOf = (stream: string): Promise<SubscriptionAnswer> =>
-        this.hub.ask(
-          'GET',
-          route`/v1/subscriptions/${operators.find((own) => own.stream === stream)?.subscription ?? ''}`,
-        );
+      const ids = outputs.map((stream) => operators.find((own) => own.stream === stream)?.subscription ?? '');
       this.#inner.push(...operators.filter(({ stream }) => !outputs.includes(stream)));
-      return Promise.all(outputs.map(subscriptionOf));
+      return Promise.all(ids.map((own) => this.hub.ask<SubscriptionAnswer>('GET', route`/v1/subscriptions/${own}`)));
     });
   }
 
-  /** `subscribe` gives a subscription for each name. */
+  /** Times a registration, and follows its results. `subscribe` must give one subscription for each name. */
   async #install(names: readonly string[], subscribe: () => Promise<SubscriptionAnswer[]>): Promise<void> {
     const startMs = performance.now();
     const answer = await subscribe().catch((error: unknown) => {
-      if (error instanceof HubError && error.problem.status === 409) return error;
+      if (error instanceof HubRefusal && error.problem.status === 409) return error;
       throw error;
     });
     const registrationMs = Number((performance.now() - startMs).toFixed(1));
     for (const [i, id] of names.entries()) {
       const outcome: QueryOutcome =
-        answer instanceof HubError
+        answer instanceof HubRefusal
           ? { id, status: 'rejected', reason: answer.message, reused: false, registrationMs }
           : { id, status: 'installed', reused: answer[i].reused, registrationMs };
       this.#queries.push(outcome);
-      if (!(answer instanceof HubError)) this.#keep(this.#follow(answer[i], outcome));
+      if (!(answer instanceof HubRefusal)) this.#track(this.#follow(answer[i], outcome));
     }
   }
 
   async #follow({ id, layout }: SubscriptionAnswer, outcome: QueryOutcome): Promise<void> {
-    const taker = await this.options.takerFor?.(outcome.id, layout);
-    const last = await followResults(this.hub, id, 0, async (results) => taker?.take(results)).finally(() =>
-      taker?.close?.(),
+    const receiver = await this.options.receiverFor?.(outcome.id, layout);
+    const last = await followResults(this.hub, id, 0, async (results) => receiver?.take(results)).finally(() =>
+      receiver?.close?.(),
     );
     outcome.results = last.emitted;
     reportEnd(`query ${outcome.id}`, last);
   }
 
-  /** What a plan's inner operators have left out is missing from its results too. */
+  /** Reports the warnings and failures of the plans' inner operators, since what they drop is missing downstream. */
   async #reportInner(): Promise<void> {
     for (const { id, subscription } of this.#inner)
       await this.hub
@@ -177,39 +175,37 @@ class Performance {
     await endStream(this.hub, stream.name);
   }
 
-  /** A failure ends the waits, and is thrown when the work is awaited. */
-  #keep(work: Promise<void>): void {
+  /** Tracks background work. Its failure ends all pauses at once, and is thrown when the work is awaited. */
+  #track(work: Promise<void>): void {
     work.catch(() => this.#over.abort());
     this.#running.push(work);
   }
 
   async #watchLoad(): Promise<void> {
-    while (await this.#pause(LOAD_SAMPLE_MS)) await this.#noteMoment().catch(() => undefined);
+    while (await this.#pause(LOAD_SAMPLE_MS)) await this.#takeSnapshot().catch(() => undefined);
   }
 
-  /** Returns false if the playing ended first. */
+  /** Waits for a time. Returns false if the run ended first. */
   #pause(ms: number): Promise<boolean> {
-    return setTimeout(ms, true, { signal: AbortSignal.any([this.options.stop, this.#over.signal]) }).catch(() => false);
+    return pause(ms, AbortSignal.any([this.options.stop, this.#over.signal]));
   }
 
-  async #noteMoment(): Promise<void> {
+  async #takeSnapshot(): Promise<void> {
     const network = await getNetwork(this.hub);
-    this.#moments.push({ seconds: (performance.now() - this.#startMs) / 1000, network });
+    this.#snapshots.push({ seconds: (performance.now() - this.#startMs) / 1000, network });
   }
 
-  async #until(holds: (pipeline: NetworkAnswer['pipelines'][number]) => boolean): Promise<void> {
+  async #awaitPipelines(holds: (pipeline: PipelineInfo) => boolean): Promise<void> {
     const names = new Set([
       ...this.scenario.streams.map(({ name }) => name),
       ...this.scenario.plans.flatMap(({ blueprint }) => blueprint.steps.map(({ output }) => output)),
     ]);
-    for (const deadline = Date.now() + SETTLE.mostMs; ; await setTimeout(SETTLE.pollMs)) {
-      const late = (await getNetwork(this.hub)).pipelines.find(
-        (pipeline) => names.has(pipeline.stream) && !holds(pipeline),
-      );
-      if (!late) return;
-      if (Date.now() > deadline)
-        throw new CommandError(`The peer "${late.peer}" does not get on with "${late.stream}". See /v1/network.`);
-    }
+    let late: PipelineInfo | undefined;
+    await pollUntil(async () => {
+      late = (await getNetwork(this.hub)).pipelines.find((own) => names.has(own.stream) && !holds(own));
+      return !late;
+    }, PIPELINE_POLLING);
+    if (late) throw new CommandError(`The peer "${late.peer}" does not get on with "${late.stream}". See /v1/network.`);
   }
 }
 
@@ -219,7 +215,7 @@ export async function play(
   scenario: Scenario,
   options: PlayOptions,
   undo: Lifecycle,
-): Promise<Outcome> {
-  await setStage(hub, scenario, options, undo);
-  return new Performance(hub, scenario, options, undo).run();
+): Promise<ScenarioOutcome> {
+  await setUpScenario(hub, scenario, options, undo);
+  return new ScenarioRun(hub, scenario, options, undo).run();
 }

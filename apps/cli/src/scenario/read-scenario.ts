@@ -7,8 +7,8 @@ import { parseXml, type XmlElement } from '#planxml';
 import { compileQuery, type PluginLibrary } from '#query';
 import { readPlanFile, type PlanFile } from '../client/plans.js';
 import { PEERS_MAX } from '../defaults.js';
-import { readText, resolveInput, type InputFile } from '../input-files.js';
-import { blaming, type QueryText } from '../query-files.js';
+import { readText, resolveInput, type InputFile } from '../files/input-files.js';
+import { inQuery, type QueryText } from '../files/query-files.js';
 import { warn } from '../terminal/report.js';
 import { checkNames, limitIn, mapped, named, numberIn, opening, pathIn, reference } from './elements.js';
 
@@ -23,14 +23,14 @@ export interface ScenarioStream {
   readonly dtd?: string;
   readonly dtdPath?: string;
   readonly files: readonly InputFile[];
-  /** Items a second; undefined for no pauses. */
+  /** The rate in items a second, or undefined if the stream is played without pauses. */
   readonly rate?: number;
   readonly isCyclic: boolean;
 }
 
 export interface ScenarioQuery extends QueryText {
   readonly peer: string;
-  /** How long after the query before it is registered. */
+  /** How long after the previous query this one is registered. */
   readonly delaySeconds: number;
 }
 
@@ -40,7 +40,7 @@ export interface Scenario {
   readonly streams: readonly ScenarioStream[];
   readonly queries: readonly ScenarioQuery[];
   readonly plans: readonly PlanFile[];
-  /** All the files that it is made of. */
+  /** The paths of all files that the scenario is made of. */
   readonly paths: readonly string[];
 }
 
@@ -79,15 +79,8 @@ function readStream(name: string, element: XmlElement, peer: string): ScenarioSt
   const files = opening(pathIn(file.text, file), file, resolveInput);
   const schema = dtd && opening(dtdPath, dtd, readText);
   if (dtd) declaredSchemaOf({ name, schema }, dtdPath);
-  return {
-    name,
-    peer,
-    dtd: schema,
-    dtdPath,
-    files,
-    rate: sleepMs > 0 ? 1000 / sleepMs : undefined,
-    isCyclic: cycles === 'true',
-  };
+  const rate = sleepMs > 0 ? 1000 / sleepMs : undefined;
+  return { name, peer, dtd: schema, dtdPath, files, rate, isCyclic: cycles === 'true' };
 }
 
 function readQuery(
@@ -99,14 +92,14 @@ function readQuery(
 ): QueryText {
   const file = element.attributes.has('filename') ? pathIn(element.require('filename'), element) : undefined;
   if (file && element.text.trim() !== '') element.fail('a <query> has either a filename or a text.');
-  // With the lines before it, an error's place is one in the scenario's file.
+  // An inline query is padded with empty lines, so that an error's line number is that in the scenario's file.
   const query = {
     stem,
     origin: file ?? element.place.source,
     text: file ? opening(file, element, readText) : '\n'.repeat(element.textLine - 1) + element.text,
   };
   const names = [...streams.map(({ name }) => name), ...made];
-  blaming(query, () => {
+  inQuery(query, () => {
     const compiled = compileQuery(query.text, plugins);
     for (const { stream: name, at } of scansOf(compiled.plan)) {
       if (!names.includes(name)) throw new QueryError(`There is no stream "${name}".${suggest(name, names)}`, at);

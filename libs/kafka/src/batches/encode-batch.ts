@@ -1,11 +1,11 @@
 import { crc32c } from '@node-rs/crc32';
 import { ATTRIBUTES, BATCH_AT, BATCH_MAGIC } from './batch-layout.js';
 
-/** Room for a message's attributes, time and five numbers; and for a header's two numbers. */
+/** The most bytes that a message's attributes, timestamp and five varints take, and a header's two varints. */
 const MESSAGE_OVERHEAD_BYTES = 27;
 const HEADER_OVERHEAD_BYTES = 10;
 
-/** A value of this size is sent from where it is. */
+/** A value of this size or more is not copied into the batch, but is sent from its own Buffer. */
 const UNCOPIED_BYTES = 16 * 1024;
 
 export interface Content {
@@ -14,12 +14,12 @@ export interface Content {
   readonly headers?: Record<string, string>;
 }
 
-interface Author {
+interface ProducerIdentity {
   readonly producerId: string;
   readonly producerEpoch: number;
 }
 
-/** What a message takes in a batch at most. */
+/** An upper bound on the bytes that a message takes in a batch. */
 export function sizeBound({ key = '', value, headers }: Content): number {
   let size = MESSAGE_OVERHEAD_BYTES + 3 * key.length + (value?.length ?? 0);
   for (const name in headers) size += HEADER_OVERHEAD_BYTES + 3 * (name.length + headers[name].length);
@@ -34,7 +34,7 @@ function integerSize(value: number): number {
   return Math.ceil((32 - Math.clz32(zigzag(value) | 1)) / 7);
 }
 
-/** -1 stands for none. */
+/** The length that Kafka writes for a field, which is -1 for a null field. */
 function lengthOf(field: string | Buffer | null | undefined): number {
   return typeof field === 'string' ? Buffer.byteLength(field) : (field?.length ?? -1);
 }
@@ -46,7 +46,7 @@ function fieldSize(field: string | Buffer | null | undefined): number {
 
 class MessageWriter {
   at: number = BATCH_AT.records;
-  /** The values that are not copied, each with the place in the bytes where it belongs. */
+  /** The values that are not copied, each with the position in `bytes` where it belongs. */
   readonly insertions: { readonly at: number; readonly value: Buffer }[] = [];
 
   constructor(private readonly bytes: Buffer) {}
@@ -59,7 +59,7 @@ class MessageWriter {
       size += fieldSize(name) + fieldSize(headers[name]);
     }
     this.#integer(size + integerSize(count));
-    // It has no attributes, and the batch's time.
+    // The message has no attributes, and its timestamp is the batch's.
     this.#integer(0);
     this.#integer(0);
     this.#integer(delta);
@@ -96,17 +96,17 @@ function uncopiedBytesOf({ value }: Content): number {
   return value && value.length >= UNCOPIED_BYTES ? value.length : 0;
 }
 
-/** An uncompressed batch of a transaction, in pieces. `size` is the sum of the messages' bounds. */
+/** Encodes an uncompressed, transactional batch as Buffers to send in order. `size` sums the messages' `sizeBound`. */
 export function encodeBatch(
   { messages, size }: { messages: readonly Content[]; size: number },
-  author: Author,
+  author: ProducerIdentity,
   sequence: number,
 ): Buffer[] {
   const uncopiedBytes = messages.reduce((sum, message) => sum + uncopiedBytesOf(message), 0);
-  const room = Buffer.allocUnsafe(BATCH_AT.records + size - uncopiedBytes);
-  const writer = new MessageWriter(room);
+  const allocated = Buffer.allocUnsafe(BATCH_AT.records + size - uncopiedBytes);
+  const writer = new MessageWriter(allocated);
   messages.forEach((message, delta) => writer.write(message, delta));
-  const bytes = room.subarray(0, writer.at);
+  const bytes = allocated.subarray(0, writer.at);
   const nowMs = BigInt(Date.now());
   bytes.fill(0, 0, BATCH_AT.records);
   bytes.writeInt32BE(bytes.length + uncopiedBytes - BATCH_AT.leaderEpoch, BATCH_AT.length);
@@ -119,15 +119,15 @@ export function encodeBatch(
   bytes.writeInt16BE(author.producerEpoch, BATCH_AT.epoch);
   bytes.writeInt32BE(sequence, BATCH_AT.sequence);
   bytes.writeInt32BE(messages.length, BATCH_AT.count);
-  const pieces: Buffer[] = [];
+  const buffers: Buffer[] = [];
   let taken = 0;
   for (const { at, value } of writer.insertions) {
-    pieces.push(bytes.subarray(taken, at), value);
+    buffers.push(bytes.subarray(taken, at), value);
     taken = at;
   }
-  pieces.push(bytes.subarray(taken));
-  const checked = pieces.with(0, pieces[0].subarray(BATCH_AT.attributes));
-  const checksum = checked.reduce((state, piece) => crc32c(piece, state), 0);
+  buffers.push(bytes.subarray(taken));
+  const checked = buffers.with(0, buffers[0].subarray(BATCH_AT.attributes));
+  const checksum = checked.reduce((state, buffer) => crc32c(buffer, state), 0);
   bytes.writeUInt32BE(checksum, BATCH_AT.checksum);
-  return pieces;
+  return buffers;
 }

@@ -1,15 +1,17 @@
-import { setTimeout } from 'node:timers/promises';
 import type Broker from 'kafkajs/src/broker';
-import { LogUnavailable, TopicMissing, type TopicPartition } from '#common';
+import { BackOff, LogUnavailable, TopicMissing, type TopicPartition } from '#common';
+import { groupBy } from '../partitions.js';
 import type { KafkaSettings } from './client-config.js';
 import { ConnectionLost, Connections } from './connections.js';
 
+/** How long a request is retried before Kafka counts as unavailable. */
 const PATIENCE_MS = 4000;
-/** A new topic takes a moment to reach every broker. */
+const BACK_OFF = { firstMs: 2, mostMs: 250 };
+/** How long a request for an unknown topic is retried. A new topic takes a moment to reach every broker. */
 const UNKNOWN_TOPIC_PATIENCE_MS = 1000;
 const CACHED_TOPICS_MAX = 200_000;
-/** kafkajs doesn't count these as passing. */
-const PASSING = ['CONCURRENT_TRANSACTIONS', 'OPERATION_NOT_ATTEMPTED', 'REPLICA_NOT_AVAILABLE'];
+/** These errors go away on a retry, although kafkajs doesn't mark them as retriable. */
+const ALSO_RETRIABLE = ['CONCURRENT_TRANSACTIONS', 'OPERATION_NOT_ATTEMPTED', 'REPLICA_NOT_AVAILABLE'];
 
 interface KafkaFailure extends Error {
   readonly type?: string;
@@ -27,16 +29,17 @@ export function errorType(error: unknown): string | undefined {
 }
 
 /** Whether the same request may well succeed in a moment, or at another broker. */
-export function isPassing(error: unknown): boolean {
+export function isRetriable(error: unknown): boolean {
   const { type = '', retriable = false } = unwrap(error);
-  return error instanceof ConnectionLost || retriable || PASSING.includes(type);
+  return error instanceof ConnectionLost || retriable || ALSO_RETRIABLE.includes(type);
 }
 
 /**
- * Finds the broker for each request, and repeats requests through passing faults. It stands in for kafkajs's own
- * cluster object, which one deleted topic or one lost seed broker can wedge for good.
+ * Finds the broker for each request, and retries requests after retriable errors. It replaces kafkajs's own cluster
+ * object, which one deleted topic or one lost seed broker can block for good.
  */
 export class Cluster {
+  /** The connections for all requests that a broker answers at once. */
   readonly shared: Connections;
   readonly #addresses: string[];
   readonly #leaders = new Map<string, string[]>();
@@ -46,26 +49,25 @@ export class Cluster {
     this.#addresses = [...settings.brokers];
   }
 
-  /** `attempt` must be safe to repeat. After a fault, the leaders of `topics` are looked up again. */
+  /** Retries `attempt`, which must be safe to repeat. After an error, the leaders of `topics` are looked up again. */
   async retrying<Result>(topics: readonly string[], attempt: () => Promise<Result>): Promise<Result> {
     const startMs = performance.now();
-    for (let pauseMs = 2; ; pauseMs = Math.min(250, pauseMs * 1.5)) {
+    for (const backOff = new BackOff(BACK_OFF); ; await backOff.wait()) {
       try {
         return await attempt();
       } catch (error) {
-        if (!isPassing(error)) throw error;
+        if (!isRetriable(error)) throw error;
         const { type, message } = unwrap(error);
         if (type !== 'CONCURRENT_TRANSACTIONS') for (const topic of topics) this.#leaders.delete(topic);
         const waitedMs = performance.now() - startMs;
         if (type === 'UNKNOWN_TOPIC_OR_PARTITION' && waitedMs > UNKNOWN_TOPIC_PATIENCE_MS)
           throw new TopicMissing(topics.slice(0, 3).join(' or '));
         if (waitedMs > PATIENCE_MS) throw new LogUnavailable(`Kafka can't be reached (${message})`);
-        await setTimeout(pauseMs);
       }
     }
   }
 
-  /** Stays with a broker until it fails. */
+  /** Sends a request once, to the broker that was used last. If that broker fails, the next call uses another. */
   async anyBroker<Answer>(send: (broker: Broker) => Promise<Answer>, connections = this.shared): Promise<Answer> {
     const [address] = this.#addresses;
     try {
@@ -77,7 +79,12 @@ export class Cluster {
     }
   }
 
-  /** More brokers to turn to when the first ones are gone. */
+  /** Sends a request that any broker can answer, and retries it as `retrying` does. */
+  request<Answer>(topics: string[], send: (broker: Broker) => Promise<Answer>, through = this.shared): Promise<Answer> {
+    return this.retrying(topics, () => this.anyBroker(send, through));
+  }
+
+  /** Adds brokers that `anyBroker` can turn to when the seed brokers are gone. */
   addBrokers(addresses: Iterable<string>): void {
     for (const address of addresses) if (!this.#addresses.includes(address)) this.#addresses.push(address);
   }
@@ -90,17 +97,15 @@ export class Cluster {
   async byLeader<Target extends TopicPartition>(targets: readonly Target[]): Promise<Map<string, Target[]>> {
     const unknown = [...new Set(targets.map(({ topic }) => topic))].filter((topic) => !this.#leaders.has(topic));
     if (unknown.length > 0) await this.#lookUp(unknown);
-    const groups = new Map<string, Target[]>();
-    for (const target of targets) {
-      const address = this.#leaders.get(target.topic)?.[target.partition];
-      if (address === undefined) throw new ConnectionLost(`${target.topic} has no leader`);
-      (groups.get(address) ?? groups.set(address, []).get(address))?.push(target);
-    }
-    return groups;
+    return groupBy(targets, ({ topic, partition }) => {
+      const address = this.#leaders.get(topic)?.[partition];
+      if (address === undefined) throw new ConnectionLost(`${topic} has no leader`);
+      return address;
+    });
   }
 
   async partitionsOf(topic: string): Promise<TopicPartition[]> {
-    const { topicMetadata } = await this.retrying([topic], () => this.anyBroker((broker) => broker.metadata([topic])));
+    const { topicMetadata } = await this.request([topic], (broker) => broker.metadata([topic]));
     return topicMetadata[0].partitionMetadata.map((_, partition) => ({ topic, partition }));
   }
 

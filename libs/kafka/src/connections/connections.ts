@@ -10,11 +10,11 @@ import { kafkaClientConfig, type KafkaSettings } from './client-config.js';
 export const REQUEST_TIMEOUT_MS = 10_000;
 const KEEP_ALIVE_MS = 60_000;
 
-/** The connection broke or fell silent, so the request may or may not have had its effect. */
+/** The connection broke or fell silent, so the request may or may not have taken effect. */
 export class ConnectionLost extends Error {}
 
-/** One connection to one broker. It is never reopened. */
-class Link {
+/** One connection to one broker. Once it is broken, it is replaced and never reopened. */
+class BrokerConnection {
   isBroken = false;
   readonly #broker: Broker;
   readonly #opening: Promise<void>;
@@ -50,10 +50,10 @@ class Link {
         .on('close', () => this.break('the connection was closed'));
     };
     const colon = address.lastIndexOf(':');
-    const place = { host: address.slice(0, colon).replace(/^\[|\]$/g, ''), port: Number(address.slice(colon + 1)) };
+    const endpoint = { host: address.slice(0, colon).replace(/^\[|\]$/g, ''), port: Number(address.slice(colon + 1)) };
     const connectionPool = new ConnectionPool({
       ...config,
-      ...place,
+      ...endpoint,
       logger,
       socketFactory,
       requestTimeout: REQUEST_TIMEOUT_MS,
@@ -61,7 +61,7 @@ class Link {
     // kafkajs would open a second connection for fetches, and more than once if several start together.
     connectionPool.pool[1] = connectionPool.pool[0];
     this.#broker = new Broker({ connectionPool, logger, allowAutoTopicCreation: false });
-    this.#opening = Promise.resolve(settings.locate?.(place.host)).then((located) => {
+    this.#opening = Promise.resolve(settings.locate?.(endpoint.host)).then((located) => {
       lookup = located;
       return this.isBroken ? Promise.reject(new ConnectionLost(`${address}: closed`)) : this.#broker.connect();
     });
@@ -84,7 +84,7 @@ class Link {
     });
   }
 
-  /** A certificate that isn't trusted won't be on the next try either. */
+  /** Closes the connection and fails its requests. They are retriable, unless a certificate was not trusted. */
   break(reason: string, code = ''): void {
     this.isBroken = true;
     for (const fail of this.#waiting)
@@ -96,9 +96,9 @@ class Link {
   }
 }
 
-/** A connection to each broker. A broker serves a connection's requests in turn, so users that may wait long have their own. */
+/** One connection to each broker. A broker answers a connection's requests in order, so slow callers need their own. */
 export class Connections {
-  readonly #links = new Map<string, Link>();
+  readonly #links = new Map<string, BrokerConnection>();
   #isClosed = false;
 
   constructor(private readonly settings: KafkaSettings) {}
@@ -106,7 +106,7 @@ export class Connections {
   request<Answer>(address: string, send: (broker: Broker) => Promise<Answer>): Promise<Answer> {
     if (this.#isClosed) return Promise.reject(new Error('the log is closed'));
     let link = this.#links.get(address);
-    if (!link || link.isBroken) this.#links.set(address, (link = new Link(address, this.settings)));
+    if (!link || link.isBroken) this.#links.set(address, (link = new BrokerConnection(address, this.settings)));
     return link.request(send);
   }
 

@@ -11,21 +11,19 @@ import {
 } from '../batches/decode-batch.js';
 import { errorType, type Cluster } from '../connections/cluster.js';
 import type { Connections } from '../connections/connections.js';
-import { committedMessages, fetchPartitions, type Fetched, type FetchOptions } from '../protocol/fetch.js';
+import { committedMessages, fetchPartitions, type FetchedPartition, type FetchOptions } from '../protocol/fetch.js';
+import { listOffsets } from '../protocol/offset-requests.js';
 import { FetchQueue } from './fetch-queue.js';
 
-const EARLIEST = -2;
-const LATEST = -1;
-
-export interface Stretch extends Pick<Fetched, 'logStart' | 'stableEnd' | 'logEnd'> {
+interface FetchedMessages extends Pick<FetchedPartition, 'logStart' | 'stableEnd' | 'logEnd'> {
   readonly batches: readonly MessageBatch[];
-  /** The committed ones, from the offset on. */
+  /** The committed messages, from the requested offset on. */
   readonly messages: readonly Message[];
-  /** The offset to go on from. */
+  /** The offset for the next fetch. */
   readonly next: number;
 }
 
-/** A fetch that waits at the broker needs connections of its own. */
+/** A fetch that waits at the broker for new messages. It has its own connections, so it delays no other request. */
 export interface LongPoll {
   readonly connections: Connections;
   readonly waitMs: number;
@@ -33,7 +31,7 @@ export interface LongPoll {
 
 interface ReadOptions extends Omit<FetchOptions, 'waitMs'> {
   readonly poll?: LongPoll;
-  /** Batches that start at other offsets are neither checked nor given. */
+  /** If this is given, batches that start at other offsets are neither checked nor returned. */
   readonly onlyBatchesAt?: ReadonlySet<number>;
 }
 
@@ -45,15 +43,16 @@ export class PartitionReader {
   ) {}
 
   start(): Promise<number> {
-    return this.#listOffset(EARLIEST);
+    return this.#listOffset('start');
   }
 
+  /** Kafka's last stable offset, before which every transaction has ended. */
   stableEnd(): Promise<number> {
-    return this.#listOffset(LATEST);
+    return this.#listOffset('stableEnd');
   }
 
-  /** If retention has passed the offset, it reads from the start of what is left. Throws rather than give a damaged batch. */
-  async fetch(offset: number, options: ReadOptions): Promise<Stretch> {
+  /** Fetches from the offset, or from the log's start if retention has passed it. Throws if a batch stays damaged. */
+  async fetch(offset: number, options: ReadOptions): Promise<FetchedMessages> {
     for (let fetches = 1; ; fetches++) {
       try {
         return await this.#fetchOnce(offset, options);
@@ -66,7 +65,7 @@ export class PartitionReader {
     }
   }
 
-  async #fetchOnce(offset: number, options: ReadOptions): Promise<Stretch> {
+  async #fetchOnce(offset: number, options: ReadOptions): Promise<FetchedMessages> {
     const { cluster, target } = this;
     try {
       const { bytes, aborted, logStart, stableEnd, logEnd } = await cluster.retrying([target.topic], async () => {
@@ -89,26 +88,25 @@ export class PartitionReader {
     }
   }
 
-  async #ask(leader: string, offset: number, { maxBytes, seesUncommitted, poll }: ReadOptions): Promise<Fetched> {
-    const wish = { topic: this.target.topic, partition: this.target.partition, offset, maxBytes, seesUncommitted };
-    if (!poll) return FetchQueue.of(this.cluster, leader).fetch(wish);
+  async #ask(leader: string, offset: number, options: ReadOptions): Promise<FetchedPartition> {
+    const { maxBytes, seesUncommitted, poll } = options;
+    const request = { topic: this.target.topic, partition: this.target.partition, offset, maxBytes, seesUncommitted };
+    if (!poll) return FetchQueue.of(this.cluster, leader).fetch(request);
     const [fetched] = await poll.connections.request(leader, (broker) =>
-      fetchPartitions(broker, [wish], { maxBytes, seesUncommitted, waitMs: poll.waitMs }),
+      fetchPartitions(broker, [request], { maxBytes, seesUncommitted, waitMs: poll.waitMs }),
     );
     return fetched;
   }
 
-  #listOffset(timestamp: number): Promise<number> {
+  #listOffset(bound: 'start' | 'stableEnd'): Promise<number> {
     const { cluster, target } = this;
-    const request = {
-      isolationLevel: 1,
-      topics: [{ topic: target.topic, partitions: [{ partition: target.partition, timestamp }] }],
-    };
     return cluster.retrying([target.topic], async () => {
-      const { responses } = await cluster.shared.request(await cluster.leaderOf(target), (broker) =>
-        broker.listOffsets(request),
-      );
-      return Number(responses[0].partitions[0].offset);
+      const leader = await cluster.leaderOf(target);
+      const [answer] = (
+        await cluster.shared.request(leader, (broker) => listOffsets(broker, [target], bound))
+      ).values();
+      if (answer.error) throw answer.error;
+      return answer.offset;
     });
   }
 }

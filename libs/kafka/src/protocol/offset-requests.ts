@@ -1,46 +1,45 @@
 import type Broker from 'kafkajs/src/broker';
-import type { ListedPartition } from './list-partitions.js';
-import { byTopic } from './produce.js';
-import { keyOf } from '../producer.js';
+import type { TopicPartition } from '#common';
+import { byTopic, keyOf } from '../partitions.js';
 import { exchange, NONE, type AnswerReader, type Api, type RequestWriter } from './wire.js';
 
 /*
- * Unlike kafkajs's own requests, these keep errors by partition, and state the leader's epoch, so that a broker which
- * is no longer the leader refuses them. Their answers are by `keyOf` the partition.
+ * Requests for a partition's offsets. Unlike kafkajs's, they keep each partition's error, and can state the leader
+ * epoch, so that a former leader refuses them. The answers are mapped by `keyOf` the partition.
  */
 
 const LIST_OFFSETS: Api = { apiKey: 2, apiVersion: 5, apiName: 'ListOffsets' };
 const OFFSET_FOR_LEADER_EPOCH: Api = { apiKey: 23, apiVersion: 3, apiName: 'OffsetForLeaderEpoch' };
-/** Every transaction before the stable end has ended. */
+/** How ListOffsets asks for each bound. Every transaction before the stable end has ended. */
 const BOUNDS = {
   start: { timestamp: -2, isolation: 0 },
   end: { timestamp: -1, isolation: 0 },
   stableEnd: { timestamp: -1, isolation: 1 },
 };
 
-export interface OffsetAnswer {
+type OffsetTarget = TopicPartition & { readonly leaderEpoch?: number };
+
+interface OffsetAnswer {
+  readonly partition: number;
   readonly error?: Error;
   readonly offset: number;
   readonly epoch: number;
 }
 
-function writeTargets<Target extends ListedPartition>(
+function writeTargets<Own extends OffsetTarget>(
   writer: RequestWriter,
-  targets: readonly Target[],
-  writeRest: (target: Target) => void,
+  targets: readonly Own[],
+  writeRest: (own: Own) => void,
 ): void {
-  writer.structures([...byTopic(targets)], ([topic, own]) =>
-    writer.string(topic).structures(own, (target) => {
-      writer.int32(target.partition).int32(target.leaderEpoch);
+  writer.structures([...byTopic(targets)], ([topic, ofTopic]) =>
+    writer.string(topic).structures(ofTopic, (target) => {
+      writer.int32(target.partition).int32(target.leaderEpoch ?? NONE);
       writeRest(target);
     }),
   );
 }
 
-function readAnswers(
-  reader: AnswerReader,
-  read: () => OffsetAnswer & { partition: number },
-): Map<string, OffsetAnswer> {
+function readAnswers(reader: AnswerReader, read: () => OffsetAnswer): Map<string, OffsetAnswer> {
   const answers = reader.structures(() => {
     const topic = reader.string();
     return reader.structures(() => ({ topic, ...read() }));
@@ -50,7 +49,7 @@ function readAnswers(
 
 export function listOffsets(
   broker: Broker,
-  targets: readonly ListedPartition[],
+  targets: readonly OffsetTarget[],
   bound: keyof typeof BOUNDS,
 ): Promise<Map<string, OffsetAnswer>> {
   const { timestamp, isolation } = BOUNDS[bound];
@@ -68,10 +67,10 @@ export function listOffsets(
   );
 }
 
-/** For each target, the leader's latest epoch up to `epoch`, and where that ends in its log. Both are NONE if it can't tell. */
+/** Asks for each leader's latest epoch up to `epoch`, and where that epoch ends. Both are NONE if it can't tell. */
 export function listEpochEnds(
   broker: Broker,
-  targets: readonly (ListedPartition & { readonly epoch: number })[],
+  targets: readonly (OffsetTarget & { readonly epoch: number })[],
 ): Promise<Map<string, OffsetAnswer>> {
   return exchange(
     broker,

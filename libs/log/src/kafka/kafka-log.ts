@@ -1,17 +1,5 @@
-import { Expired, LogMisconfigured, LogUnavailable, TopicMissing, type TopicPartition } from '#common';
-import {
-  Cluster,
-  COMPACTED,
-  CONTROL,
-  errorType,
-  keyOf,
-  PartitionReader,
-  plain,
-  retaining,
-  TopicAdmin,
-  Watcher,
-  type KafkaSettings,
-} from '#kafka';
+import { BoundedCache, Expired, LogMisconfigured, LogUnavailable, TopicMissing, type TopicPartition } from '#common';
+import { Cluster, errorType, keyOf, PartitionReader, TopicAdmin, OffsetWatcher, type KafkaSettings } from '#kafka';
 import {
   isOfResults,
   Log,
@@ -23,22 +11,22 @@ import {
   type Reading,
   type TopicSpec,
 } from '../log.js';
-import { Appender } from './appender.js';
-import { readEntries } from './checkpoint-topic.js';
-import { KafkaClaim } from './kafka-claim.js';
+import { Appender } from './streams/appender.js';
+import { CheckpointReader } from './claims/checkpoint-topic.js';
+import { KafkaClaim } from './claims/kafka-claim.js';
 import { Ledger } from './ledger.js';
-import { RecordReader, type Scanned } from './record-reader.js';
-import { migrateResults, type FindLastResults } from './results/migrate-results.js';
+import { RecordReader, type ScannedRecords } from './record-reader.js';
 import { INDEX_TOPIC } from './results/result-format.js';
 import { ResultTopics } from './results/result-topics.js';
-import { Turns } from './turn.js';
+import { COMPACTED, CONTROL, plainConfig, retentionConfig } from './topic-configs.js';
+import { AppendSequencer } from './streams/append-sequencer.js';
 
 const READERS_MAX = 20_000;
 const NO_BYTES = Buffer.alloc(0);
 
-interface Stream {
+interface OpenStream {
   readonly ledger: Ledger;
-  readonly turns: Turns;
+  readonly sequencer: AppendSequencer;
   readonly appender: Appender;
 }
 
@@ -47,43 +35,40 @@ export class KafkaLog extends Log {
   readonly results: ResultTopics;
   readonly #cluster: Cluster;
   readonly #admin: TopicAdmin;
-  readonly #watcher: Watcher;
-  readonly #readers = new Map<string, RecordReader>();
-  readonly #streams = new Map<string, Stream>();
+  readonly #watcher: OffsetWatcher;
+  readonly #readers = new BoundedCache<RecordReader>(READERS_MAX);
+  readonly #streams = new Map<string, OpenStream>();
 
   constructor(private readonly settings: KafkaSettings) {
     super();
     this.#cluster = new Cluster(settings);
     this.#admin = new TopicAdmin(this.#cluster);
-    this.#watcher = new Watcher(this.#cluster);
+    this.#watcher = new OffsetWatcher(this.#cluster);
     this.results = new ResultTopics(this.#cluster, this.#admin, this.nameOf);
   }
 
-  /** A topic's name in Kafka. */
+  /** Gives a topic's name in Kafka. */
   readonly nameOf = (topic: string): string => `${this.settings.cluster}.${topic}`;
 
-  /** Tries the settings on the brokers, and creates the topics of the control messages. Throws LogMisconfigured if Kafka refuses. */
+  /** Tries the settings on the brokers, and creates the control topics. Throws LogMisconfigured if Kafka refuses. */
   async prepare(controlTopics: readonly string[]): Promise<void> {
     try {
       await this.#admin.checkSettings();
       for (const topic of controlTopics) await this.#admin.ensure(this.nameOf(topic), 1, CONTROL);
     } catch (error) {
       if (error instanceof LogUnavailable || error instanceof TopicMissing) throw error;
-      const isTooMany = errorType(error) === 'INVALID_REPLICATION_FACTOR';
-      throw new LogMisconfigured(
-        isTooMany
-          ? 'the replication factor is larger than the number of brokers'
-          : (errorType(error) ?? (error as Error).message),
-      );
+      const type = errorType(error);
+      if (type !== 'INVALID_REPLICATION_FACTOR') throw new LogMisconfigured(type ?? (error as Error).message);
+      throw new LogMisconfigured('the replication factor is larger than the number of brokers');
     }
   }
 
   async ensureTopic(topic: string, spec: TopicSpec): Promise<void> {
     if (spec.kind === 'checkpoint') return this.#admin.ensure(this.nameOf(topic), 1, COMPACTED);
-    if (spec.kind === 'plain') return this.#admin.ensure(this.nameOf(topic), 1, plain(spec.retention));
+    if (spec.kind === 'plain') return this.#admin.ensure(this.nameOf(topic), 1, plainConfig(spec.retention));
     if (isOfResults(topic)) return this.results.define(topic, spec.retention);
     if (topic.startsWith(STREAM_PREFIX)) await this.#admin.ensure(this.#ledgerName(topic), 1, COMPACTED);
-    await this.#admin.ensure(this.nameOf(topic), spec.partitions, retaining(spec.retention));
+    await this.#admin.ensure(this.nameOf(topic), spec.partitions, retentionConfig(spec.retention));
   }
 
   async deleteTopic(topic: string): Promise<void> {
@@ -93,14 +78,10 @@ export class KafkaLog extends Log {
     this.#forget(topic);
   }
 
-  /** The logical topics of results, and the Kafka topics that have the cluster's name in front, without it. */
+  /** Lists the logical topics of results and the cluster's Kafka topics, without the cluster's prefix. */
   async listTopics(): Promise<string[]> {
     const topics = await this.#admin.list();
     return topics.includes(INDEX_TOPIC) ? [...topics, ...(await this.results.list())] : topics;
-  }
-
-  migrateResults(findLast: FindLastResults): Promise<void> {
-    return migrateResults(this.results, this.#admin, this.nameOf, findLast);
   }
 
   append(topic: string, append: Append): Promise<number> {
@@ -125,22 +106,21 @@ export class KafkaLog extends Log {
       const scanned = await this.#reader(target).read(position);
       const { records, closing = await this.#checkEmptied(target, position, scanned) } = scanned;
       if (records.length > 0 || closing || !waitUntil) return { records, closing };
-      await this.#watcher.beyond({ ...target, topic: this.nameOf(target.topic) }, scanned.next, waitUntil);
+      await this.#watcher.waitPast({ ...target, topic: this.nameOf(target.topic) }, scanned.next, waitUntil);
       if (waitUntil.aborted) return { records };
     }
   }
 
   claim(checkpoint: string, generation: number): Promise<HostClaim> {
-    const turnsOf = (topic: string): Turns => this.#stream(topic).turns;
-    return KafkaClaim.open(
-      { cluster: this.#cluster, nameOf: this.nameOf, turnsOf, results: this.results },
-      checkpoint,
-      generation,
-    );
+    const sequencerOf = (topic: string): AppendSequencer => this.#stream(topic).sequencer;
+    const context = { cluster: this.#cluster, nameOf: this.nameOf, sequencerOf, results: this.results };
+    return KafkaClaim.open(context, checkpoint, generation);
   }
 
-  readCheckpoint(checkpoint: string): Promise<Claim['saved']> {
-    return readEntries(this.#cluster, this.nameOf(checkpoint));
+  async readCheckpoint(checkpoint: string): Promise<Claim['saved']> {
+    const reader = new CheckpointReader(this.#cluster, this.nameOf(checkpoint));
+    await reader.catchUp();
+    return reader.entries;
   }
 
   plainName(topic: string): string {
@@ -161,11 +141,14 @@ export class KafkaLog extends Log {
     return Promise.resolve();
   }
 
-  /** When retention has taken all of a stream's records, its ledger still knows how many there were, and whether it ended. */
+  /**
+   * Explains an empty read. If retention has removed all of a stream's records, only its ledger still knows their
+   * number and whether the stream ended. Throws Expired, or returns the closing if there is one.
+   */
   async #checkEmptied(
     target: TopicPartition,
     position: number,
-    { records, logStart, next }: Scanned,
+    { records, logStart, next }: ScannedRecords,
   ): Promise<Buffer | undefined> {
     if (records.length > 0 || logStart === 0 || !target.topic.startsWith(STREAM_PREFIX)) return undefined;
     const { end, offset, closing } = await this.#tail(target);
@@ -177,12 +160,8 @@ export class KafkaLog extends Log {
   #tail({ topic, partition }: TopicPartition): Promise<{ end: number; offset: number; closing?: Buffer }> {
     return this.#withStream(topic, async ({ ledger }) => {
       await ledger.catchUp();
-      return {
-        end: 0,
-        offset: 0,
-        ...ledger.tail.partitions[partition],
-        closing: ledger.tail.isEnded ? NO_BYTES : undefined,
-      };
+      const { partitions, isEnded } = ledger.tail;
+      return { end: 0, offset: 0, ...partitions[partition], closing: isEnded ? NO_BYTES : undefined };
     });
   }
 
@@ -192,23 +171,20 @@ export class KafkaLog extends Log {
 
   #reader({ topic, partition }: TopicPartition): RecordReader {
     const target = { topic: this.nameOf(topic), partition };
-    if (this.#readers.size > READERS_MAX) this.#readers.clear();
-    const reader = this.#readers.get(keyOf(target)) ?? new RecordReader(new PartitionReader(this.#cluster, target));
-    this.#readers.set(keyOf(target), reader);
-    return reader;
+    return this.#readers.get(keyOf(target), () => new RecordReader(new PartitionReader(this.#cluster, target)));
   }
 
-  #stream(topic: string): Stream {
+  #stream(topic: string): OpenStream {
     const known = this.#streams.get(topic);
     if (known) return known;
     const ledger = new Ledger(new PartitionReader(this.#cluster, { topic: this.#ledgerName(topic), partition: 0 }));
-    const turns = new Turns(this.#cluster, this.nameOf(topic), ledger);
-    const stream = { ledger, turns, appender: new Appender(this.#cluster, turns) };
+    const sequencer = new AppendSequencer(this.#cluster, this.nameOf(topic), ledger);
+    const stream = { ledger, sequencer, appender: new Appender(this.#cluster, sequencer) };
     this.#streams.set(topic, stream);
     return stream;
   }
 
-  async #withStream<Result>(topic: string, use: (stream: Stream) => Promise<Result>): Promise<Result> {
+  async #withStream<Result>(topic: string, use: (stream: OpenStream) => Promise<Result>): Promise<Result> {
     try {
       return await use(this.#stream(topic));
     } catch (error) {

@@ -1,29 +1,30 @@
 import { SharedCall, type TopicPartition } from '#common';
-import type { Message, MessageBatch, Outgoing, PartitionReader } from '#kafka';
+import type { Message, MessageBatch, OutgoingMessage, PartitionReader } from '#kafka';
 import { IDEMPOTENCY } from '../log.js';
 
 const LEDGER_VERSION = 1;
-const READ_BYTES = 2 ** 20;
+const FETCH = { maxBytes: 2 ** 20, seesUncommitted: true };
 const EXPIRIES_PER_APPEND = 1000;
-const TURN = 'turn';
+const BEGIN = 'turn';
 const TAIL = 'tail';
 const KEY = 'key/';
 
-/** Where a stream stands. */
-export interface Tail {
+/** How far a stream has been written, and whether it has ended. */
+export interface StreamTail {
   readonly version: number;
-  /** For each partition that has records, the position and the offset after the last. */
+  /** For each partition that has records, the position and the Kafka offset after its last record. */
   readonly partitions: Readonly<Record<number, { readonly end: number; readonly offset: number } | undefined>>;
   readonly isEnded: boolean;
 }
 
-export interface Receipt {
+/** What the ledger remembers of an append with an idempotency key. */
+export interface AppendReceipt {
   readonly accepted: number;
   readonly storedMs: number;
 }
 
-/** A transaction that has asked for its turn and not yet ended. */
-interface Turn {
+/** An append's transaction that has written its first message to the ledger, and has not ended yet. */
+interface OpenAppend {
   readonly offset: number;
   readonly transactionalId: string;
   readonly messages: Message[];
@@ -35,10 +36,10 @@ interface Turn {
  * of gateways count items and recognize keys, with no lock and no other store.
  */
 export class Ledger {
-  tail: Tail = { version: LEDGER_VERSION, partitions: {}, isEnded: false };
-  readonly receipts = new Map<string, Receipt>();
-  /** By producer, oldest first. */
-  readonly #turns = new Map<string, Turn>();
+  tail: StreamTail = { version: LEDGER_VERSION, partitions: {}, isEnded: false };
+  readonly receipts = new Map<string, AppendReceipt>();
+  /** The open appends by producer id, oldest first. */
+  readonly #open = new Map<string, OpenAppend>();
   readonly #catchingUp = new SharedCall(() => this.#readToEnd());
   #offset = 0;
 
@@ -48,7 +49,10 @@ export class Ledger {
     return this.reader.target;
   }
 
-  /** Takes in all that has been written so far. It follows the markers itself, since a read of committed messages stops at any open turn. */
+  /**
+   * Reads all that has been written so far. It reads uncommitted messages and follows the markers itself, since a read
+   * of committed messages would stop at the first open append.
+   */
   catchUp(): Promise<void> {
     return this.#catchingUp.ask();
   }
@@ -57,24 +61,25 @@ export class Ledger {
     return this.#offset > offset;
   }
 
-  /** The oldest open turn up to an offset. */
-  openTurn(offset: number): Turn | undefined {
-    const [oldest] = this.#turns.values();
+  /** Returns the oldest open append, if that began at or before the offset. */
+  oldestOpenAppend(offset: number): OpenAppend | undefined {
+    const [oldest] = this.#open.values();
     return oldest && oldest.offset <= offset ? oldest : undefined;
   }
 
-  turnMessage(transactionalId: string): Outgoing {
-    return { ...this.topic, key: TURN, value: Buffer.from(transactionalId) };
+  /** The message with which an append begins. It names the writer, so that others can fence it if it dies. */
+  beginMessage(transactionalId: string): OutgoingMessage {
+    return { ...this.topic, key: BEGIN, value: Buffer.from(transactionalId) };
   }
 
-  /** The messages that record an append, and drop keys that are past their time. */
-  entries(tail: Tail, receipts: ReadonlyMap<string, Receipt>): Outgoing[] {
-    const entry = (key: string, value: object | null): Outgoing => ({
+  /** The messages that record an append, and the tombstones for idempotency keys that have expired. */
+  entries(tail: StreamTail, receipts: ReadonlyMap<string, AppendReceipt>): OutgoingMessage[] {
+    const entry = (key: string, value: object | null): OutgoingMessage => ({
       ...this.topic,
       key,
       value: value && Buffer.from(JSON.stringify(value)),
     });
-    const expired: Outgoing[] = [];
+    const expired: OutgoingMessage[] = [];
     for (const [key, { storedMs }] of this.receipts) {
       const isDue =
         this.receipts.size - expired.length > IDEMPOTENCY.keysPerTopic ||
@@ -87,28 +92,25 @@ export class Ledger {
 
   async #readToEnd(): Promise<void> {
     for (;;) {
-      const { batches, next, logEnd, stableEnd } = await this.reader.fetch(this.#offset, {
-        maxBytes: READ_BYTES,
-        seesUncommitted: true,
-      });
+      const { batches, next, logEnd, stableEnd } = await this.reader.fetch(this.#offset, FETCH);
       for (const batch of batches) this.#take(batch);
       const isStuck = next === this.#offset;
       this.#offset = next;
       if (next < logEnd && !isStuck) continue;
-      // Compaction may have removed a turn's marker while nobody was reading.
-      for (const [producer, { offset }] of this.#turns)
-        if (offset < stableEnd && next >= logEnd) this.#turns.delete(producer);
+      // Drop the appends that must have ended, since compaction may have removed their markers while nobody read.
+      for (const [producer, { offset }] of this.#open)
+        if (offset < stableEnd && next >= logEnd) this.#open.delete(producer);
       return;
     }
   }
 
   #take({ producer = '', outcome, messages }: MessageBatch): void {
-    const turn = this.#turns.get(producer);
-    if (outcome === 'commit') for (const message of turn?.messages ?? []) this.#apply(message);
-    if (outcome) this.#turns.delete(producer);
-    else if (turn) turn.messages.push(...messages);
+    const append = this.#open.get(producer);
+    if (outcome === 'commit') for (const message of append?.messages ?? []) this.#apply(message);
+    if (outcome) this.#open.delete(producer);
+    else if (append) append.messages.push(...messages);
     else if (messages.length > 0)
-      this.#turns.set(producer, {
+      this.#open.set(producer, {
         offset: messages[0].offset,
         transactionalId: String(messages[0].value),
         messages: [...messages],
@@ -117,11 +119,11 @@ export class Ledger {
 
   #apply({ key, value }: Message): void {
     const name = String(key);
-    if (name === TAIL) this.tail = JSON.parse(String(value)) as Tail;
+    if (name === TAIL) this.tail = JSON.parse(String(value)) as StreamTail;
     if (this.tail.version > LEDGER_VERSION)
       throw new Error(`${this.topic.topic} has version ${this.tail.version}, which needs a newer StarGlobe`);
     if (!name.startsWith(KEY)) return;
     if (value === null) this.receipts.delete(name.slice(KEY.length));
-    else this.receipts.set(name.slice(KEY.length), JSON.parse(String(value)) as Receipt);
+    else this.receipts.set(name.slice(KEY.length), JSON.parse(String(value)) as AppendReceipt);
   }
 }

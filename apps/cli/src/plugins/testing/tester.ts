@@ -3,7 +3,7 @@ import { labelOf, pluginsOf, QueryError, scansOf, withTiming, type Query } from 
 import { compileQuery } from '#query';
 import type { Plugin } from '#sandbox';
 import { usageError } from '../../exit.js';
-import { blaming } from '../../query-files.js';
+import { inQuery } from '../../files/query-files.js';
 import { LocalPlugins } from '../local-plugins.js';
 import type { SandboxOptions } from '../sandbox-settings.js';
 import { compareResults, compareWarnings } from './compare.js';
@@ -22,7 +22,7 @@ interface PreparedCase extends TestCase {
 /** Runs the cases of one plugin. */
 export class Tester {
   readonly #plugins: LocalPlugins;
-  /** The second run of a case would repeat the first one's log lines. */
+  /** The second run of a case uses these, which print no log lines, since it would repeat those of the first run. */
   readonly #silentPlugins: LocalPlugins;
 
   constructor(
@@ -35,11 +35,11 @@ export class Tester {
     this.#silentPlugins = new LocalPlugins([plugin], settings, () => {});
   }
 
-  /** Throws if the case's query doesn't compile, or doesn't fit its streams or the plugin. */
+  /** Compiles a case's query. Throws if it doesn't compile, or doesn't fit the case's streams or the plugin. */
   prepare(own: TestCase): PreparedCase {
     const { manifest } = this.plugin;
     const names = Object.keys(own.streams);
-    const query = blaming({ origin: `${own.path}, the query`, stem: own.name, text: own.query }, () => {
+    const query = inQuery({ origin: `${own.path}, the query`, stem: own.name, text: own.query }, () => {
       const compiled = compileQuery(own.query, this.#plugins.library);
       const stray = scansOf(compiled.plan).find(({ stream }) => !names.includes(stream));
       if (stray)
@@ -53,7 +53,7 @@ export class Tester {
     return { ...own, compiled: query };
   }
 
-  /** Lines that say why the case fails; none if it passes. */
+  /** Runs a case, and returns lines that say why it fails, or no lines if it passes. */
   async faultsOf({ compiled, streams, results, tolerance, warnings }: PreparedCase): Promise<string[]> {
     const whole = await play(compiled, streams, this.#plugins, 'whole').catch((error: Error) => error);
     if (whole instanceof Error) return [whole.message];

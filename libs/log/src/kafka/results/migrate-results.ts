@@ -1,8 +1,8 @@
-import { setTimeout } from 'node:timers/promises';
-import { LogUnavailable, type Retention } from '#common';
-import { PartitionReader, Producer, type TopicAdmin } from '#kafka';
+import type { Retention } from '#common';
+import { PartitionReader, Producer } from '#kafka';
 import { isOfResults } from '../../log.js';
 import { piecesOf, RecordJoiner } from '../pieces.js';
+import { awaitTransactionEnd } from '../transaction-end.js';
 import { newDefinition } from './result-format.js';
 import type { IndexChanges } from './result-index.js';
 import type { ResultTopics } from './result-topics.js';
@@ -12,7 +12,6 @@ import type { ResultAddition } from './result-writer.js';
 
 const TOPICS_AT_ONCE = 32;
 const READ_BYTES = 2 * 2 ** 20;
-const SETTLE_MS_MAX = 10_000;
 
 /** How many results a topic has had, and its closing if it has one. */
 export interface LastResults {
@@ -20,7 +19,7 @@ export interface LastResults {
   readonly closing?: Buffer;
 }
 
-/** Asked about a topic whose own records can't tell, since retention has taken them all. */
+/** Finds a topic's last results elsewhere, for when retention has removed all of the topic's own records. */
 export type FindLastResults = (topic: string) => Promise<LastResults | undefined>;
 
 type StoredRecord = ResultAddition['records'][number];
@@ -30,7 +29,7 @@ class OldTopic {
   isRead = false;
   readonly #joiner = new RecordJoiner();
   #offset = 0;
-  /** False while the last thing known is that retention has taken messages. */
+  /** This is false from when retention is found to have removed messages until a later record is read. */
   #isEndKnown = true;
 
   constructor(
@@ -40,7 +39,7 @@ class OldTopic {
     private readonly findLast: FindLastResults,
   ) {}
 
-  /** The next records, which follow one another, and how the topic goes on after them. */
+  /** Reads the next consecutive records, with the topic's closing if that follows them. */
   async next(): Promise<ResultAddition | undefined> {
     const { batches, messages, next, logStart, logEnd } = await this.#fetch();
     if (logStart > this.#offset) this.#isEndKnown = false;
@@ -48,13 +47,13 @@ class OldTopic {
     this.isRead = next >= logEnd;
     const records: StoredRecord[] = [];
     let batch = 0;
-    for (const piece of piecesOf(messages)) {
-      const bytes = this.#joiner.add(piece);
+    for (const chunk of piecesOf(messages)) {
+      const bytes = this.#joiner.add(chunk);
       if (!bytes) continue;
-      const { first, count } = piece;
+      const { first, count } = chunk;
       this.#isEndKnown = true;
       if (count === 0) return { position: records.at(0)?.first ?? first, records, closing: bytes };
-      while (batches[batch].end <= piece.offset) batch++;
+      while (batches[batch].end <= chunk.offset) batch++;
       records.push({ first, count, bytes, storedMs: batches[batch].storedMs });
     }
     if (records.length > 0) return { position: records[0].first, records };
@@ -62,34 +61,33 @@ class OldTopic {
     return last && { position: last.count, records, closing: last.closing };
   }
 
-  /** Waits for the markers of the transactions that fencing has ended. */
-  async #fetch(): ReturnType<PartitionReader['fetch']> {
-    for (const deadline = performance.now() + SETTLE_MS_MAX; performance.now() < deadline; await setTimeout(50)) {
-      const stretch = await this.reader.fetch(this.#offset, { maxBytes: READ_BYTES });
-      if (stretch.stableEnd >= stretch.logEnd) return stretch;
-    }
-    throw new LogUnavailable(`a transaction on ${this.reader.target.topic} does not end`);
+  /** Fetches once the markers of the transactions that fencing has ended are written. */
+  #fetch(): ReturnType<PartitionReader['fetch']> {
+    return awaitTransactionEnd(this.reader.target.topic, async () => {
+      const fetched = await this.reader.fetch(this.#offset, { maxBytes: READ_BYTES });
+      return fetched.stableEnd >= fetched.logEnd && fetched;
+    });
   }
 }
 
-/** Copies the next stretch of each topic in one transaction, without what an earlier attempt has copied. */
+/** Copies the next records of each topic in one transaction, and skips what an earlier attempt has copied. */
 async function copyNext(results: ResultTopics, producer: Producer, topics: readonly OldTopic[]): Promise<void> {
-  const stretches = await Promise.all(topics.map((topic) => topic.next()));
+  const reads = await Promise.all(topics.map((topic) => topic.next()));
   const definitions: IndexChanges = new Map();
   const additions = new Map<string, ResultAddition>();
   for (const [i, { name, retention }] of topics.entries()) {
-    const stretch = stretches[i];
+    const read = reads[i];
     const copied = results.definitionOf(name) && results.treeOf(name).extent;
     const copiedEnd = copied?.end ?? 0;
-    // After a gap, retention has taken from the old topic all that the copy has, so the copy starts afresh too.
-    const hasGap = stretch !== undefined && stretch.position > copiedEnd;
+    // A gap means that retention has removed all that was copied from the old topic, so the copy starts afresh.
+    const hasGap = read !== undefined && read.position > copiedEnd;
     if (!copied || (hasGap && copiedEnd > 0)) definitions.set(`topic/${name}`, newDefinition(retention));
     if (hasGap) {
-      additions.set(name, stretch);
-    } else if (stretch && !copied?.closing) {
-      const records = stretch.records.filter(({ first }) => first >= copiedEnd);
-      if (records.length > 0 || stretch.closing)
-        additions.set(name, { position: copiedEnd, records, closing: stretch.closing });
+      additions.set(name, read);
+    } else if (read && !copied?.closing) {
+      const records = read.records.filter(({ first }) => first >= copiedEnd);
+      if (records.length > 0 || read.closing)
+        additions.set(name, { position: copiedEnd, records, closing: read.closing });
     }
   }
   if (definitions.size > 0) await results.index.commit(producer, definitions);
@@ -102,16 +100,11 @@ function inGroups(names: readonly string[]): string[][] {
 }
 
 /**
- * Copies each old topic of one site, with its positions, times, retention and closing, and then deletes it. The copy's end says
- * how far it has come, so an attempt that was cut off can be repeated. Nothing else may use the site's results meanwhile.
+ * Copies each old topic of one site, with its positions, times, retention and closing, and then deletes it. The copy's
+ * end shows the progress, so an interrupted attempt can be repeated. Nothing else may use the site's results meanwhile.
  */
-export async function migrateResults(
-  results: ResultTopics,
-  admin: TopicAdmin,
-  nameOf: (topic: string) => string,
-  findLast: FindLastResults,
-): Promise<void> {
-  const { cluster } = results;
+export async function migrateResults(results: ResultTopics, findLast: FindLastResults): Promise<void> {
+  const { cluster, admin, nameOf } = results;
   const topics = await admin.list();
   const old = topics.filter(isOfResults).sort();
   if (old.length === 0) return;
@@ -119,13 +112,8 @@ export async function migrateResults(
   for (const group of inGroups(topics.filter((topic) => topic.startsWith('checkpoint.'))))
     await Promise.all(group.map((checkpoint) => Producer.fence(cluster, nameOf(checkpoint))));
   const open = async (name: string): Promise<OldTopic> => {
-    const topic = nameOf(name);
-    return new OldTopic(
-      name,
-      await admin.retentionOf(topic),
-      new PartitionReader(cluster, { topic, partition: 0 }),
-      findLast,
-    );
+    const reader = new PartitionReader(cluster, { topic: nameOf(name), partition: 0 });
+    return new OldTopic(name, await admin.retentionOf(nameOf(name)), reader, findLast);
   };
   const producer = await results.openUpkeepProducer();
   try {

@@ -1,6 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { setTimeout } from 'node:timers/promises';
-import { LogUnavailable, SharedCall, type TopicPartition } from '#common';
+import { pause, SharedCall, type TopicPartition } from '#common';
 import {
   Connections,
   keyOf,
@@ -8,36 +7,36 @@ import {
   type Cluster,
   type LongPoll,
   type MessageBatch,
-  type Outgoing,
+  type OutgoingMessage,
   type Producer,
 } from '#kafka';
+import { awaitTransactionEnd } from '../transaction-end.js';
 import type { IndexKey, IndexKind, IndexValues } from './result-format.js';
 
-const READ_BYTES = 4 * 2 ** 20;
+const FETCH = { maxBytes: 4 * 2 ** 20, seesUncommitted: true };
 const POLL_MS = 500;
 const FAULT_PAUSE_MS = 100;
-const SETTLE_MS_MAX = 10_000;
-/** After so long without a reading it starts over, well before compaction may have removed tombstones and markers unread. */
+/** A copy that has not read for so long starts over, well before compaction can drop unread tombstones and markers. */
 const STALE_MS = 3600_000;
 
-/** `undefined` removes the key. */
+/** Changes to the index, by key. A value of `undefined` removes the key. */
 export type IndexChanges = Map<IndexKey, IndexValues[IndexKind] | undefined>;
 
-/** A value stays text until it is asked for, since a process asks for few of them. */
-interface Cell {
+/** A value with its message's offset. It stays JSON text until it is asked for, since a process needs few values. */
+interface IndexedValue {
   readonly offset: number;
   value: string | IndexValues[IndexKind] | undefined;
 }
 
-type OpenTransaction = Map<string, Cell>;
+type OpenTransaction = Map<string, IndexedValue>;
 
 /**
  * A process's copy of the index of results, which has a few small values for each logical topic. It reads uncommitted
  * messages and follows the markers itself, so an open transaction holds up only its own changes.
  */
 export class ResultIndex {
-  readonly #cells = new Map<string, Cell>();
-  /** By producer. */
+  readonly #values = new Map<string, IndexedValue>();
+  /** The uncommitted values of the open transactions, by producer id. */
   readonly #open = new Map<string, OpenTransaction>();
   readonly #waiters = new Map<string, Set<(hasFailed: boolean) => void>>();
   /** Emits the keys that have changed, whenever the copy has reached the topic's end. */
@@ -65,16 +64,16 @@ export class ResultIndex {
   }
 
   get<Kind extends IndexKind>(kind: Kind, name: string): IndexValues[Kind] | undefined {
-    const cell = this.#cells.get(`${kind}/${name}`);
-    if (typeof cell?.value === 'string') cell.value = JSON.parse(cell.value) as IndexValues[Kind];
-    return cell?.value as IndexValues[Kind] | undefined;
+    const stored = this.#values.get(`${kind}/${name}`);
+    if (typeof stored?.value === 'string') stored.value = JSON.parse(stored.value) as IndexValues[Kind];
+    return stored?.value as IndexValues[Kind] | undefined;
   }
 
   keys(): string[] {
-    return [...this.#cells.keys()];
+    return [...this.#values.keys()];
   }
 
-  /** Takes in all that was written before the call. Calls that come during one reading share the next. */
+  /** Reads all that was written before the call. Calls that arrive during one read share the next. */
   catchUp(): Promise<void> {
     return this.#catchingUp.ask();
   }
@@ -84,7 +83,7 @@ export class ResultIndex {
     return this.#awaitTransactions((open) => keys.some((key) => open.has(key)));
   }
 
-  /** Resolves when one of the keys changes, or on abort. After a fault it resolves with true, and the copy may be behind. */
+  /** Resolves when one of the keys changes, or on abort. After an error it gives true, and the copy may be behind. */
   changeOf(keys: readonly IndexKey[], signal: AbortSignal): Promise<boolean> {
     if (signal.aborted) return Promise.resolve(false);
     return new Promise((resolve) => {
@@ -103,7 +102,7 @@ export class ResultIndex {
     });
   }
 
-  messagesOf(changes: IndexChanges): Outgoing[] {
+  messagesOf(changes: IndexChanges): OutgoingMessage[] {
     const { topic, partition } = this.target;
     return [...changes].map(([key, value]) => ({
       topic,
@@ -113,17 +112,17 @@ export class ResultIndex {
     }));
   }
 
-  /** Takes in what this process has just committed, without waiting for the marker. `ends` is what the sending returned. */
+  /** Applies what this process has just committed, without waiting for the marker. `ends` is what `send` returned. */
   apply(changes: IndexChanges, ends: ReadonlyMap<string, number>): void {
     const offset = this.#lastOffsetIn(ends);
     changes.forEach((value, key) => this.#set(key, { offset, value }));
   }
 
-  /** Adds the changes and the other messages to the transaction, and commits it. Once it resolves, any process finds them. */
-  async commit(producer: Producer, changes: IndexChanges, others: readonly Outgoing[] = []): Promise<void> {
+  /** Sends the changes and the other messages, and commits. Once it resolves, every process can read them. */
+  async commit(producer: Producer, changes: IndexChanges, others: readonly OutgoingMessage[] = []): Promise<void> {
     const offset = this.#lastOffsetIn(await producer.send([...others, ...this.messagesOf(changes)]));
     await producer.commit();
-    await this.#awaitTransactions((open) => [...open.values()].some((cell) => cell.offset === offset));
+    await this.#awaitTransactions((open) => [...open.values()].some((stored) => stored.offset === offset));
   }
 
   close(): void {
@@ -135,36 +134,29 @@ export class ResultIndex {
   }
 
   async #awaitTransactions(isAwaited: (open: OpenTransaction) => boolean): Promise<void> {
-    const deadline = performance.now() + SETTLE_MS_MAX;
-    for (let pauseMs = 1; ; pauseMs = Math.min(50, pauseMs * 1.5)) {
+    await awaitTransactionEnd(this.target.topic, async () => {
       await this.catchUp();
-      if (![...this.#open.values()].some(isAwaited)) return;
-      if (performance.now() > deadline) throw new LogUnavailable(`a transaction on ${this.target.topic} does not end`);
-      await setTimeout(pauseMs);
-    }
+      return ![...this.#open.values()].some(isAwaited);
+    });
   }
 
   async #pollWhileWanted(): Promise<void> {
     this.#isPolling = true;
     while (this.#waiters.size > 0) {
       await this.#readToEnd(this.#poll).catch(async () => {
-        await setTimeout(FAULT_PAUSE_MS);
+        await pause(FAULT_PAUSE_MS);
         this.#wake([...this.#waiters.keys()], true);
       });
     }
     this.#isPolling = false;
   }
 
-  /** A long poll and a catch-up may run at the same time, so each passes over what the other has taken in. */
+  /** Reads up to the topic's end. A long poll and a catch-up may overlap, so each skips what the other has read. */
   async #readToEnd(poll?: LongPoll): Promise<void> {
     for (let isAtEnd = false; !isAtEnd;) {
       if (Date.now() - this.#readMs > STALE_MS) this.#startOver();
       const from = this.#offset;
-      const { batches, next, logEnd } = await this.#reader.fetch(from, {
-        maxBytes: READ_BYTES,
-        seesUncommitted: true,
-        poll,
-      });
+      const { batches, next, logEnd } = await this.#reader.fetch(from, { ...FETCH, poll });
       if (from > this.#offset) continue;
       for (const batch of batches) if (batch.end > this.#offset) this.#take(batch);
       this.#offset = Math.max(this.#offset, next);
@@ -179,27 +171,27 @@ export class ResultIndex {
   }
 
   #startOver(): void {
-    for (const key of this.#cells.keys()) this.#changed.add(key);
-    this.#cells.clear();
+    for (const key of this.#values.keys()) this.#changed.add(key);
+    this.#values.clear();
     this.#open.clear();
     this.#offset = 0;
     this.#readMs = Date.now();
   }
 
   #take({ producer = '', outcome, messages }: MessageBatch): void {
-    const open: OpenTransaction = this.#open.get(producer) ?? new Map<string, Cell>();
+    const open: OpenTransaction = this.#open.get(producer) ?? new Map<string, IndexedValue>();
     for (const { key, value, offset } of messages) open.set(String(key), { offset, value: value?.toString() });
-    if (outcome === 'commit') open.forEach((cell, key) => this.#set(key, cell));
+    if (outcome === 'commit') open.forEach((stored, key) => this.#set(key, stored));
     if (outcome) this.#open.delete(producer);
     else if (open.size > 0) this.#open.set(producer, open);
   }
 
-  /** The later message of a key holds, as it does in compaction. */
-  #set(key: string, cell: Cell): void {
+  /** Stores a value unless the copy has a later one for its key, which is the rule of compaction too. */
+  #set(key: string, stored: IndexedValue): void {
     this.#changed.add(key);
-    if ((this.#cells.get(key)?.offset ?? -1) >= cell.offset) return;
-    if (cell.value === undefined) this.#cells.delete(key);
-    else this.#cells.set(key, cell);
+    if ((this.#values.get(key)?.offset ?? -1) >= stored.offset) return;
+    if (stored.value === undefined) this.#values.delete(key);
+    else this.#values.set(key, stored);
   }
 
   #wake(keys: Iterable<string>, hasFailed: boolean): void {

@@ -1,36 +1,36 @@
 import type { TopicPartition } from '#common';
-import { PartitionReader, type Cluster, type Message, type Outgoing, type Producer } from '#kafka';
+import { PartitionReader, type Cluster, type Message } from '#kafka';
 import { partitionOf } from './result-format.js';
 
 const SMALL_BATCH_BYTES = 32 * 1024;
 const BATCH_PER_MESSAGE = 5;
-/** How much of others' results a fetch takes in to reach one more wanted message. */
+/** How many bytes of other subscriptions' results a fetch may include to reach one more wanted message. */
 const GAP_BYTES = 8 * 1024;
 const FETCH_BYTES_MAX = 4 * 2 ** 20;
 
-/** Where a message is, and about how large. */
-export interface Address {
-  /** Of its batch. */
+/** Where a message is in the records topic, and roughly how large it is. */
+export interface MessageAddress {
+  /** The offset of the message's batch. */
   readonly offset: number;
   readonly key: string;
   readonly bytes: number;
 }
 
-interface Fetched {
-  /** By key. */
+interface FetchedByKey {
+  /** The fetched messages, by key. */
   readonly messages: ReadonlyMap<string, Message>;
   readonly next: number;
 }
 
-/** Kafka serves whole batches, so this bounds how much of others' results a reader gets with each of its own. */
-function batchLimit(messageBytes: number): number {
+/** Limits a batch's size. Kafka serves whole batches, so this bounds what a reader gets of other readers' results. */
+export function batchLimit(messageBytes: number): number {
   return Math.max(SMALL_BATCH_BYTES, BATCH_PER_MESSAGE * messageBytes);
 }
 
-/** The topic with all results' records and pages. Only committed entries lead here, so it is read without regard to transactions. */
+/** Reads the records topic. It ignores transactions, since only committed entries of the index point into it. */
 export class ResultStore {
-  /** The fetches of single batches that are under way. The readers that one commit wakes share them. */
-  readonly #fetches = new Map<string, Promise<Fetched>>();
+  /** The fetches of single batches that are under way. Readers that are woken by the same commit share them. */
+  readonly #fetches = new Map<string, Promise<FetchedByKey>>();
 
   constructor(
     private readonly cluster: Cluster,
@@ -41,13 +41,8 @@ export class ResultStore {
     return { topic: this.topic, partition: partitionOf(id) };
   }
 
-  /** Returns the offset of each message's batch. */
-  write(producer: Producer, messages: readonly Outgoing[]): Promise<Map<Outgoing, number>> {
-    return producer.place(messages, batchLimit);
-  }
-
-  /** The values by key, without those that compaction has removed. A fetch reaches further while the messages lie close. */
-  async read(id: string, addresses: readonly Address[]): Promise<Map<string, Buffer>> {
+  /** Reads values by key, but for those that were compacted away. Each fetch covers more while they lie close. */
+  async read(id: string, addresses: readonly MessageAddress[]): Promise<Map<string, Buffer>> {
     const reader = new PartitionReader(this.cluster, this.targetOf(id));
     const wanted = addresses.toSorted((a, b) => a.offset - b.offset);
     const values = new Map<string, Buffer>();
@@ -59,7 +54,7 @@ export class ResultStore {
       const fetchedUpTo = wanted[Math.min(done + reach, wanted.length) - 1].offset;
       do {
         const value = messages.get(wanted[done].key)?.value;
-        // A copy, so that it doesn't keep the fetch with others' results in memory.
+        // The value is copied, so that it doesn't keep the whole fetch, with other readers' results, in memory.
         if (value) values.set(wanted[done].key, Buffer.from(value));
         done++;
       } while (done < wanted.length && wanted[done].offset < next && wanted[done].offset <= fetchedUpTo);
@@ -68,14 +63,14 @@ export class ResultStore {
     return values;
   }
 
-  #fetchShared(reader: PartitionReader, address: Address): Promise<Fetched> {
+  #fetchShared(reader: PartitionReader, address: MessageAddress): Promise<FetchedByKey> {
     const key = `${reader.target.partition}/${address.offset}`;
     const fetching = this.#fetches.get(key) ?? this.#fetch(reader, [address]).finally(() => this.#fetches.delete(key));
     this.#fetches.set(key, fetching);
     return fetching;
   }
 
-  async #fetch(reader: PartitionReader, addresses: readonly Address[]): Promise<Fetched> {
+  async #fetch(reader: PartitionReader, addresses: readonly MessageAddress[]): Promise<FetchedByKey> {
     const [first, ...further] = addresses;
     const span = further.reduce((sum, { bytes }) => sum + bytes + GAP_BYTES, batchLimit(first.bytes) + GAP_BYTES);
     const { batches, next } = await reader.fetch(first.offset, {

@@ -1,16 +1,16 @@
-import { setTimeout } from 'node:timers/promises';
-import type { Retention } from '#common';
-import { RESULT_SEGMENT_MS, type Outgoing, type Producer } from '#kafka';
-import { RECORDS_PARTITIONS } from './result-format.js';
+import { pause, type Retention } from '#common';
+import type { OutgoingMessage, Producer } from '#kafka';
+import { RESULT_SEGMENT_MS } from '../topic-configs.js';
+import { namesOfKind, RECORDS_PARTITIONS } from './result-format.js';
 import type { IndexChanges } from './result-index.js';
 import type { ResultTopics } from './result-topics.js';
 import { ResultTree, type TreeNode } from './result-tree.js';
 
 const ROUND_PAUSE_MS = 1000;
 const TOPICS_PER_TRANSACTION = 100;
-/** For one topic in one round. */
+/** The most records that are removed from one topic in one round. */
 const RECORDS_MAX = 4096;
-/** A topic whose records keep reaching their age is looked at again after a thousandth of its retention, or this. */
+/** A topic whose records keep expiring is trimmed again after a thousandth of its retention, or after this at most. */
 const REST_MS_MAX = 60_000;
 /** An emptied, deleted topic keeps its head until no transaction that began before the deletion can still commit. */
 const DELETED_HEAD_MS = 5 * 60_000;
@@ -18,22 +18,22 @@ const DELETED_HEAD_MS = 5 * 60_000;
 /** What one transaction removes. */
 interface Removal {
   readonly changes: IndexChanges;
-  readonly tombstones: Outgoing[];
+  readonly tombstones: OutgoingMessage[];
 }
 
 /**
- * Removes the results that are past their retention or deleted, by moving each topic's start and writing tombstones for what
- * lies before it. A topic at rest costs nothing until it is due.
+ * Removes the results that are deleted or past their retention. It moves each topic's start, and writes tombstones for
+ * what lies before that. An idle topic costs nothing until it is due.
  */
 export class ResultTrimmer {
-  /** By name. */
+  /** The topics' ids, by name. */
   readonly #ids = new Map<string, string>();
-  /** By id, as are the next two. A deleted topic has none. */
+  /** The retentions by id, which is also the key of the next two members. A deleted topic has no retention. */
   readonly #retentions = new Map<string, Retention>();
   readonly #dueMs = new Map<string, number>();
   /** The deleted topics that were found empty, and have not been written to since. */
   readonly #emptied = new Set<string>();
-  /** By partition of the records, when its last tombstones were written. An earlier trimmer may have written some. */
+  /** When each partition last got tombstones. All start as just written, since an earlier trimmer may have done so. */
   readonly #tombstonesMs = new Map(
     Array.from({ length: RECORDS_PARTITIONS }, (_, partition) => [partition, Date.now()]),
   );
@@ -57,12 +57,12 @@ export class ResultTrimmer {
         if (!isFailing && !stop.aborted) onError(error as Error);
         isFailing = true;
       }
-      await setTimeout(ROUND_PAUSE_MS, undefined, { signal: stop }).catch(() => undefined);
+      await pause(ROUND_PAUSE_MS, stop);
     }
     this.close();
   }
 
-  /** Writes only if there is anything to remove. Calls must not overlap. */
+  /** Runs one round, which writes only if there is something to remove. Calls must not overlap. */
   async trim(nowMs: number): Promise<void> {
     const producer = (this.#producer ??= await this.topics.openUpkeepProducer());
     let due: string[] = [];
@@ -88,9 +88,7 @@ export class ResultTrimmer {
   }
 
   #takeChanges(): void {
-    const namesOf = (kind: string): string[] =>
-      [...this.#changed].flatMap((key) => (key.startsWith(kind) ? key.slice(kind.length) : []));
-    for (const name of namesOf('topic/')) {
+    for (const name of namesOfKind('topic', this.#changed)) {
       const definition = this.topics.definitionOf(name);
       const formerId = this.#ids.get(name);
       if (formerId !== undefined) {
@@ -103,7 +101,7 @@ export class ResultTrimmer {
       this.#retentions.set(definition.id, definition.retention);
       this.#dueMs.set(definition.id, 0);
     }
-    for (const id of namesOf('head/')) {
+    for (const id of namesOfKind('head', this.#changed)) {
       const { bytes = 0 } = new ResultTree(this.topics.index, id).extent;
       this.#emptied.delete(id);
       if (!this.#dueMs.has(id) || bytes > (this.#retentions.get(id)?.bytes ?? -1)) this.#dueMs.set(id, 0);
@@ -159,7 +157,7 @@ export class ResultTrimmer {
     }
   }
 
-  /** Kafka doesn't compact a partition's last segment, and starts the next only for a new message. A quiet partition gets one. */
+  /** Writes a message to each quiet partition, since Kafka compacts a segment only once a new message has closed it. */
   async #rollSegments(producer: Producer, nowMs: number): Promise<void> {
     const { topic } = this.topics.store;
     const partitions = [...this.#tombstonesMs].flatMap(([partition, writtenMs]) =>

@@ -1,21 +1,21 @@
 import assert from 'node:assert';
-import { byTopic, type Outgoing, type Producer } from '#kafka';
+import { byTopic, type OutgoingMessage, type Producer } from '#kafka';
 import type { Commit, LogRecord } from '../../log.js';
-import { splitIntoPieces } from '../pieces.js';
-import { messageKey, PAGE_ENTRIES, type Entry, type Head } from './result-format.js';
+import { splitIntoChunks } from '../pieces.js';
+import { messageKey, PAGE_ENTRIES, type TreeEntry, type TreeHead } from './result-format.js';
 import type { IndexChanges } from './result-index.js';
-import type { ResultStore } from './result-store.js';
+import { batchLimit, type ResultStore } from './result-store.js';
 import type { ResultTree } from './result-tree.js';
 
 /** What one transaction adds to one logical topic. */
 export interface ResultAddition {
-  /** Where the topic ends. One that has never had a record may start anywhere. */
+  /** The position at which the topic ends. A topic that has never had a record may start at any position. */
   readonly position: number;
   readonly records: readonly (LogRecord & { readonly storedMs?: number })[];
   readonly closing?: Buffer;
 }
 
-/** A commit's outputs, by topic. */
+/** Groups a commit's outputs by topic. */
 export function additionsOf(outputs: Commit['outputs']): Map<string, ResultAddition> {
   const additions = new Map<string, ResultAddition>();
   for (const [topic, own] of byTopic(outputs)) {
@@ -25,18 +25,18 @@ export function additionsOf(outputs: Commit['outputs']): Map<string, ResultAddit
   return additions;
 }
 
-/** A record or a page, which gets its entry once Kafka has said where it is. */
-interface Unplaced {
+/** A record or a page that is about to be written. It gets its entry once Kafka has said where it is stored. */
+interface UnwrittenEntry {
   readonly summary: readonly [first: number, count: number, bytes: number, storedMs: number];
-  readonly messages: readonly Outgoing[];
+  readonly messages: readonly OutgoingMessage[];
 }
 
 /** One tree, while a transaction adds to it. */
 class GrowingTree {
-  readonly #head: Omit<Head, 'records'>;
-  readonly #levels: Entry[][];
-  /** Those of the level that is being written. */
-  unplaced: Unplaced[];
+  readonly #head: Omit<TreeHead, 'records'>;
+  readonly #levels: TreeEntry[][];
+  /** The records or pages of the level that is written next. */
+  unwritten: UnwrittenEntry[];
   #hasNewPages = false;
 
   constructor(
@@ -52,12 +52,12 @@ class GrowingTree {
     );
     const end = { position, bytes: head.end.bytes };
     const nowMs = Date.now();
-    this.unplaced = records.map(({ first, count, bytes, storedMs = nowMs }) => {
+    this.unwritten = records.map(({ first, count, bytes, storedMs = nowMs }) => {
       assert(first === end.position && count > 0, `a record at ${first} does not continue the one before it`);
       end.position += count;
       end.bytes += bytes.length;
-      const messages = splitIntoPieces(bytes).map((value, piece) =>
-        this.#message(messageKey(id, 0, first, piece), value),
+      const messages = splitIntoChunks(bytes).map((value, chunk) =>
+        this.#message(messageKey(id, 0, first, chunk), value),
       );
       return { summary: [first, count, bytes.length, storedMs], messages };
     });
@@ -65,19 +65,19 @@ class GrowingTree {
     this.#levels = [head.records, ...pages].map((entries) => [...entries]);
   }
 
-  /** Enters what was written at a level. The pages that it fills are the next to be written. */
-  enter(level: number, offsets: ReadonlyMap<Outgoing, number>): void {
+  /** Adds the entries for what was written at a level. The pages that they fill are the next to be written. */
+  enter(level: number, offsets: ReadonlyMap<OutgoingMessage, number>): void {
     const entries = (this.#levels[level] ??= []);
-    for (const { summary, messages } of this.unplaced)
+    for (const { summary, messages } of this.unwritten)
       entries.push([...summary, ...messages.map((message) => offsets.get(message) as number)]);
-    this.unplaced = [];
+    this.unwritten = [];
     while (entries.length >= PAGE_ENTRIES) {
       const page = entries.splice(0, PAGE_ENTRIES);
       const [first, , , storedMs] = page[0];
       const count = page.reduce((sum, entry) => sum + entry[1], 0);
       const bytes = page.reduce((sum, entry) => sum + entry[2], 0);
       const message = this.#message(messageKey(this.tree.id, level + 1, first, 0), Buffer.from(JSON.stringify(page)));
-      this.unplaced.push({ summary: [first, count, bytes, storedMs], messages: [message] });
+      this.unwritten.push({ summary: [first, count, bytes, storedMs], messages: [message] });
       this.#hasNewPages = true;
     }
   }
@@ -88,13 +88,13 @@ class GrowingTree {
     if (this.#hasNewPages) changes.set(`pages/${this.tree.id}`, pages);
   }
 
-  #message(key: string, value: Buffer): Outgoing {
+  #message(key: string, value: Buffer): OutgoingMessage {
     const { topic, partition } = this.store.targetOf(this.tree.id);
     return { topic, partition, key, value };
   }
 }
 
-/** Writes the records, and then the pages that they fill, level by level. Returns what the index must say to make them count. */
+/** Writes the records, and then the pages that they fill, level by level. Returns the changes for the index. */
 export async function writeResults(
   producer: Producer,
   store: ResultStore,
@@ -102,10 +102,10 @@ export async function writeResults(
 ): Promise<IndexChanges> {
   const trees = [...additions].map(([tree, addition]) => new GrowingTree(store, tree, addition));
   for (let level = 0, growing = trees; growing.length > 0; level++) {
-    const messages = growing.flatMap(({ unplaced }) => unplaced.flatMap((own) => own.messages));
-    const offsets = await store.write(producer, messages);
+    const messages = growing.flatMap(({ unwritten }) => unwritten.flatMap((own) => own.messages));
+    const offsets = await producer.sendInBatches(messages, batchLimit);
     for (const tree of growing) tree.enter(level, offsets);
-    growing = growing.filter(({ unplaced }) => unplaced.length > 0);
+    growing = growing.filter(({ unwritten }) => unwritten.length > 0);
   }
   const changes: IndexChanges = new Map();
   for (const tree of trees) tree.noteIn(changes);

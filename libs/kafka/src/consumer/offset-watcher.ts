@@ -1,22 +1,22 @@
-import { setTimeout } from 'node:timers/promises';
-import type { TopicPartition } from '#common';
+import { pause, type TopicPartition } from '#common';
 import type { Cluster } from '../connections/cluster.js';
 import { Connections } from '../connections/connections.js';
-import { keyOf } from '../producer.js';
+import { keyOf } from '../partitions.js';
 import { fetchPartitions } from '../protocol/fetch.js';
 
 /** How long a poll waits at the broker. */
 const POLL_MS = { long: 500, short: 20 };
-/** A partition stays in the polls for this long after its last waiter, who is likely to be back. */
+/** A partition is still polled for this long after its last waiter has left, since that waiter is likely to return. */
 const LINGER_MS = 5000;
 const FAULT_PAUSE_MS = 100;
 
 interface Watch extends TopicPartition {
-  /** The furthest stable end that is known. */
+  /** The highest stable end that is known for the partition. */
   offset: number;
   lastWantedMs: number;
-  /** It came after the long poll had begun. */
+  /** Whether the partition was added after the present long poll had begun. */
   isLate: boolean;
+  /** The functions that wake the waiters, each with the offset that it waits for. */
   readonly waiters: Map<() => void, number>;
 }
 
@@ -24,10 +24,10 @@ type Watches = Map<string, Watch>;
 type PollKind = keyof typeof POLL_MS;
 
 /**
- * Waits for any number of partitions with one long poll for each broker. A poll can't be changed or called off, so
- * the partitions that come during one have short polls, on a second connection, until the next.
+ * Waits for new messages in any number of partitions, with one long poll for each broker. A poll can't be changed or
+ * cancelled, so partitions that are added meanwhile get short polls on a second connection until the next long poll.
  */
-export class Watcher {
+export class OffsetWatcher {
   readonly #connections: Record<PollKind, Connections>;
   readonly #byBroker = new Map<string, Watches>();
   readonly #shortPolled = new Set<Watches>();
@@ -36,8 +36,8 @@ export class Watcher {
     this.#connections = { long: new Connections(cluster.settings), short: new Connections(cluster.settings) };
   }
 
-  /** Resolves when the stable end is past the offset, or on abort. Also on any fault, which the caller's own fetch then meets. */
-  async beyond(target: TopicPartition, offset: number, signal: AbortSignal): Promise<void> {
+  /** Resolves when the stable end passes the offset, on abort, or on an error, which the caller's fetch then meets. */
+  async waitPast(target: TopicPartition, offset: number, signal: AbortSignal): Promise<void> {
     const address = await this.cluster.retrying([target.topic], () => this.cluster.leaderOf(target));
     const key = keyOf(target);
     const polled = this.#byBroker.get(address);
@@ -84,11 +84,11 @@ export class Watcher {
     const polling = this.#connections[kind].request(address, (broker) =>
       fetchPartitions(broker, asked, { maxBytes: 1, waitMs: POLL_MS[kind] }),
     );
-    const answers = await polling.catch(() => setTimeout(FAULT_PAUSE_MS, undefined));
+    const answers = await polling.catch(async () => void (await pause(FAULT_PAUSE_MS)));
     const byKey = new Map(answers?.map((answer) => [keyOf(answer), answer]));
     for (const watch of asked) {
       const key = keyOf(watch);
-      // The other poll may have dropped it meanwhile.
+      // The other kind of poll may have dropped this watch meanwhile.
       if (watches.get(key) !== watch) continue;
       const { error, stableEnd = 0 } = byKey.get(key) ?? {};
       const hasFailed = !answers || error !== undefined;

@@ -1,26 +1,26 @@
 import { randomUUID } from 'node:crypto';
 import { LogUnavailable, TopicMissing, type TopicPartition } from '#common';
 import { Producer, type Cluster } from '#kafka';
-import type { Append } from '../log.js';
-import type { Addition, Taken, Turns } from './turn.js';
+import type { Append } from '../../log.js';
+import type { StreamAppend, PendingAppends, AppendSequencer } from './append-sequencer.js';
 
 const TRANSACTION_BYTES = 32 * 2 ** 20;
 
-interface Waiting extends Addition {
+interface QueuedAppend extends StreamAppend {
   readonly resolve: (accepted: number) => void;
   readonly reject: (error: Error) => void;
 }
 
-/** One process's appends to one stream. Those that come during a transaction share the next. */
+/** Writes one process's appends to one stream. Appends that arrive during a transaction share the next one. */
 export class Appender {
   readonly #transactionalId: string;
-  readonly #queue: Waiting[] = [];
+  readonly #queue: QueuedAppend[] = [];
   #producer: Producer | undefined;
   #isWriting = false;
 
   constructor(
     private readonly cluster: Cluster,
-    private readonly turns: Turns,
+    private readonly sequencer: AppendSequencer,
   ) {
     this.#transactionalId = `${cluster.settings.cluster}.ingest.${randomUUID()}`;
   }
@@ -51,21 +51,19 @@ export class Appender {
         );
       } catch (error) {
         this.close();
-        const failure =
-          error instanceof TopicMissing || error instanceof LogUnavailable
-            ? error
-            : new LogUnavailable((error as Error).message);
+        const isExplained = error instanceof TopicMissing || error instanceof LogUnavailable;
+        const failure = isExplained ? error : new LogUnavailable((error as Error).message);
         for (const { reject } of [...appends, ...this.#queue.splice(0)]) reject(failure);
       }
     }
     this.#isWriting = false;
   }
 
-  async #write(appends: readonly Waiting[]): Promise<Taken['answers']> {
+  async #write(appends: readonly QueuedAppend[]): Promise<PendingAppends['answers']> {
     const producer = (this.#producer ??= await Producer.open(this.cluster, this.#transactionalId));
-    const taken = await this.turns.take(producer, appends);
+    const pending = await this.sequencer.append(producer, appends);
     await producer.commit();
-    await taken.settle();
-    return taken.answers;
+    await pending.settle();
+    return pending.answers;
   }
 }

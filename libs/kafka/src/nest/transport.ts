@@ -9,29 +9,30 @@ import {
 } from '@nestjs/microservices';
 import type { Logger } from 'pino';
 import { firstValueFrom, map, Subject, tap, throwError, type Observable } from 'rxjs';
-import { NUDGE_PATTERN, REQUEST_PATTERN, WORK_PATTERN, WrongKey, type SecretKey, type Transport } from '#control';
-import { kafkaClientConfig, type KafkaSettings } from '#kafka';
-import { batchSends } from './batch-sends.js';
-import { ControlCipher } from './control-cipher.js';
-import { Supervised, type Health } from './supervised.js';
-
-export const CONTROL_TOPICS = [REQUEST_PATTERN, `${REQUEST_PATTERN}.reply`, NUDGE_PATTERN, WORK_PATTERN];
-/** Before requests were encrypted, these topics carried them. The leading optimizer deletes them, with the secrets in them. */
-export const UNENCRYPTED_TOPICS = ['requests', 'requests.reply'];
+import { batchSends } from '../../../../apps/cli/src/cluster/batch-sends.js';
+import { kafkaClientConfig, type KafkaSettings } from '../connections/client-config.js';
+import { SessionSupervisor, type SessionHealth, type TransportSession } from './session-supervisor.js';
 
 type Consumer = ClientKafka['consumer'];
+
+/** Encrypts requests and their replies. Events are sent as they are. */
+interface RequestCipher {
+  encryptRequest(request: object): Buffer;
+  decryptReply(message: Buffer): unknown;
+  reply(message: Buffer, answer: (request: unknown) => Promise<unknown>): Promise<Buffer>;
+}
 
 function topicOf({ cluster }: KafkaSettings, pattern: string): string {
   return `${cluster}.${pattern}`;
 }
 
-/** kafkajs waits for ever on a first broker that accepts the connection and says nothing, so each attempt starts at another. */
+/** Rotates the brokers for each attempt, since kafkajs waits for ever on a first broker that connects but is silent. */
 function rotated(settings: KafkaSettings, attempt: number): KafkaSettings {
   const { brokers } = settings;
   return { ...settings, brokers: brokers.map((_, index) => brokers[(index + attempt) % brokers.length]) };
 }
 
-/** Each session has a group of its own: it sees every message from its start on, and never waits for a dead member. */
+/** Each session gets its own consumer group, so it sees every new message and never waits for a dead member. */
 function optionsOf(settings: KafkaSettings): NonNullable<KafkaOptions['options']> {
   const retry = { retries: 1, initialRetryTime: 100, restartOnFailure: () => Promise.resolve(false) };
   return {
@@ -50,11 +51,12 @@ function optionsOf(settings: KafkaSettings): NonNullable<KafkaOptions['options']
   };
 }
 
-function watch(consumer: Consumer, health: Health): void {
-  // Each broker has a fetcher, and the idle ones would hide the one that hangs.
+/** Reports the consumer's fetches and crashes as the session's health. */
+function watch(consumer: Consumer, health: SessionHealth): void {
+  // Fetches are timed for each broker, since the idle fetchers would hide one that hangs.
   const fetches = new Map<number, () => void>();
   consumer.on(consumer.events.FETCH_START, ({ payload: { nodeId } }) => {
-    // Only when it fetches has it settled where the topic ends, and so which messages it will see.
+    // The session counts as working only after a fetch, since the consumer has found the topic's end only by then.
     setTimeout(() => health.beat(), 100);
     if (!fetches.has(nodeId)) fetches.set(nodeId, health.expectAnswer());
   });
@@ -69,21 +71,15 @@ class ServerSession extends ServerKafka {
   constructor(
     settings: KafkaSettings,
     handlers: ReadonlyMap<string, MessageHandler>,
-    cipher: ControlCipher,
-    private readonly health: Health,
+    cipher: RequestCipher,
+    private readonly health: SessionHealth,
   ) {
     super(optionsOf(settings));
-    for (const [pattern, handler] of handlers)
-      this.addHandler(
-        topicOf(settings, pattern),
-        handler.isEventHandler ? handler : this.#encrypted(handler, cipher),
-        handler.isEventHandler,
-      );
-  }
-
-  #encrypted(handler: MessageHandler, cipher: ControlCipher): MessageHandler {
-    return (message: Buffer) =>
-      cipher.reply(message, (request) => firstValueFrom(this.transformToObservable(handler(request))));
+    for (const [pattern, handler] of handlers) {
+      const encrypted = (message: Buffer): Promise<Buffer> =>
+        cipher.reply(message, (request) => firstValueFrom(this.transformToObservable(handler(request))));
+      this.addHandler(topicOf(settings, pattern), handler.isEventHandler ? handler : encrypted, handler.isEventHandler);
+    }
   }
 
   override bindEvents(consumer: Consumer): Promise<void> {
@@ -93,7 +89,7 @@ class ServerSession extends ServerKafka {
     return super.bindEvents(consumer);
   }
 
-  /** Doesn't wait for the answer, so that a slow request holds up no heartbeat. */
+  /** Returns without waiting for the handler, so that a slow request delays no heartbeat. */
   override handleMessage(payload: Parameters<ServerKafka['handleMessage']>[0]): Promise<void> {
     super.handleMessage(payload).catch((error: Error) => this.health.fail(error.message));
     return Promise.resolve();
@@ -106,27 +102,26 @@ class ServerSession extends ServerKafka {
   }
 }
 
-/** Nest's Kafka server, under the cluster's prefix, replaced whenever it fails. */
+/** Nest's Kafka server, with the cluster's prefix on its topics and a session that is replaced whenever it fails. */
 export class KafkaServer extends Server implements CustomTransportStrategy {
-  #sessions: Supervised<{ start(): Promise<void>; close(): Promise<void> }> | undefined;
+  #sessions: SessionSupervisor<TransportSession> | undefined;
 
   constructor(
     private readonly settings: KafkaSettings,
-    private readonly key: SecretKey,
+    private readonly cipher: RequestCipher,
     private readonly log: Logger,
   ) {
     super();
   }
 
   listen(done: () => void): void {
-    const cipher = new ControlCipher(this.key);
-    this.#sessions = new Supervised((health, attempt) => {
-      const server = new ServerSession(rotated(this.settings, attempt), this.getHandlers(), cipher, health);
+    this.#sessions = new SessionSupervisor(this.log, (health, attempt) => {
+      const server = new ServerSession(rotated(this.settings, attempt), this.getHandlers(), this.cipher, health);
       return {
         start: () => server.listen((error) => error && health.fail((error as Error).message)),
         close: () => server.close(),
       };
-    }, this.log);
+    });
     done();
   }
 
@@ -144,10 +139,11 @@ export class KafkaServer extends Server implements CustomTransportStrategy {
 class ClientSession extends ClientKafka {
   constructor(
     settings: KafkaSettings,
-    readonly health: Health,
+    requestPattern: string,
+    readonly health: SessionHealth,
   ) {
     super(optionsOf(settings));
-    this.subscribeToResponseOf(topicOf(settings, REQUEST_PATTERN));
+    this.subscribeToResponseOf(topicOf(settings, requestPattern));
   }
 
   async start(): Promise<void> {
@@ -162,20 +158,22 @@ class ClientSession extends ClientKafka {
   }
 }
 
-/** Nest's Kafka client, under the cluster's prefix, replaced whenever it fails. */
-export class KafkaClient implements Transport {
-  /** Emits when the optimizer refuses a request for its key. */
-  readonly keyRefusals = new Subject<void>();
-  readonly #sessions: Supervised<ClientSession>;
-  readonly #cipher: ControlCipher;
+/** Nest's Kafka client, with the cluster's prefix on its topics and a session that is replaced whenever it fails. */
+export class KafkaClient {
+  /** Emits the error of each request that fails, which includes a reply that can't be decrypted. */
+  readonly failures = new Subject<unknown>();
+  readonly #sessions: SessionSupervisor<ClientSession>;
 
   constructor(
     private readonly settings: KafkaSettings,
-    key: SecretKey,
+    private readonly cipher: RequestCipher,
     logger: Logger,
+    requestPattern: string,
   ) {
-    this.#cipher = new ControlCipher(key);
-    this.#sessions = new Supervised((health, attempt) => new ClientSession(rotated(settings, attempt), health), logger);
+    this.#sessions = new SessionSupervisor(
+      logger,
+      (health, attempt) => new ClientSession(rotated(settings, attempt), requestPattern, health),
+    );
   }
 
   get ready(): Promise<void> {
@@ -183,10 +181,10 @@ export class KafkaClient implements Transport {
   }
 
   send(pattern: string, message: object): Observable<unknown> {
-    const request = this.#cipher.encryptRequest(message);
+    const request = this.cipher.encryptRequest(message);
     return this.#using((session) => session.send(topicOf(this.settings, pattern), request)).pipe(
-      map((reply) => this.#cipher.decryptReply(reply as Buffer)),
-      tap({ error: (error) => error instanceof WrongKey && this.keyRefusals.next() }),
+      map((reply) => this.cipher.decryptReply(reply as Buffer)),
+      tap({ error: (error) => this.failures.next(error) }),
     );
   }
 

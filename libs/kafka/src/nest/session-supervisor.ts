@@ -2,35 +2,36 @@ import { setTimeout as pause } from 'node:timers/promises';
 import type { Logger } from 'pino';
 
 const CHECK_MS = 1000;
-/** Longer than joining a group takes with a broker's defaults. */
+/** The limit is longer than it takes to join a consumer group with a broker's default settings. */
 const SILENCE_MS_MAX = 10_000;
 const SILENT = 'it fell silent';
 
-export interface Health {
-  /** The session has just shown that it works. */
+/** How a session tells its supervisor whether it works. */
+export interface SessionHealth {
+  /** Reports that the session has just worked. */
   beat(): void;
-  /** The session waits for a broker, and has failed unless the returned function is called in time. */
+  /** Reports a wait for a broker. The session has failed unless the returned function is called in time. */
   expectAnswer(): () => void;
   fail(reason: string): void;
 }
 
 /** `attempt` counts the sessions before this one. */
-type Create<Current> = (health: Health, attempt: number) => Current;
+type CreateSession<Current> = (health: SessionHealth, attempt: number) => Current;
 
-interface Session {
+export interface TransportSession {
   start(): Promise<void>;
   close(): Promise<void>;
 }
 
-/** Keeps one session working, by replacing it when it fails or falls silent. kafkajs doesn't always recover from a broker's restart. */
-export class Supervised<Current extends Session> {
-  /** Undefined while there is none that works. */
+/** Replaces a session when it fails or falls silent, since kafkajs doesn't always recover from a broker's restart. */
+export class SessionSupervisor<Current extends TransportSession> {
+  /** The session that works, or undefined while there is none. */
   current: Current | undefined;
   /** Resolves when the first session works. */
   readonly ready: Promise<void>;
   #isClosed = false;
 
-  constructor(create: Create<Current>, logger: Logger) {
+  constructor(logger: Logger, create: CreateSession<Current>) {
     this.ready = new Promise((resolve) => void this.#supervise(create, resolve, logger));
   }
 
@@ -40,11 +41,11 @@ export class Supervised<Current extends Session> {
     this.current = undefined;
   }
 
-  async #supervise(create: Create<Current>, onReady: () => void, logger: Logger): Promise<void> {
+  async #supervise(create: CreateSession<Current>, onReady: () => void, logger: Logger): Promise<void> {
     for (let wasUp = true, attempt = 0; !this.#isClosed; attempt++) {
       let beatMs = performance.now();
       let failure = '';
-      const health: Health = {
+      const health: SessionHealth = {
         beat: () => {
           if (failure || this.#isClosed) return void session.close().catch(() => undefined);
           beatMs = performance.now();

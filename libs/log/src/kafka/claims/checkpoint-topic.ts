@@ -1,35 +1,34 @@
-import { setTimeout } from 'node:timers/promises';
 import { Fenced, LogUnavailable } from '#common';
-import { PartitionReader, Producer, type Cluster, type Outgoing, type Renewal } from '#kafka';
-import type { Claim, StateChanges } from '../log.js';
+import { PartitionReader, Producer, type Cluster, type OutgoingMessage, type EpochRenewal } from '#kafka';
+import type { Claim, StateChanges } from '../../log.js';
+import { awaitTransactionEnd } from '../transaction-end.js';
 
 const READ_BYTES = 8 * 2 ** 20;
-const SETTLE_MS_MAX = 10_000;
-/** How often a claim starts again when another one fences it halfway. */
+/** How often a claim is attempted when other claims keep fencing it halfway. */
 const CLAIM_ATTEMPTS_MAX = 20;
 const OWNER_VERSION = 2;
 const OWNER_KEY = 'generation';
 const ENTRY_PREFIX = 'entry/';
 
 /** Who has claimed a checkpoint. */
-export interface Owner {
+interface CheckpointOwner {
   readonly generation: number;
   /** The transactional id that writes the checkpoint, if that is not the checkpoint's own. */
   readonly host?: string;
 }
 
-export function ownerMessage(topic: string, owner: Owner): Outgoing {
+export function ownerMessage(topic: string, owner: CheckpointOwner): OutgoingMessage {
   const value = Buffer.from(JSON.stringify({ version: OWNER_VERSION, ...owner }));
   return { topic, partition: 0, key: OWNER_KEY, value };
 }
 
-export function entryMessages(topic: string, changes: StateChanges): Outgoing[] {
+export function entryMessages(topic: string, changes: StateChanges): OutgoingMessage[] {
   return [...changes].map(([key, value]) => ({ topic, partition: 0, key: ENTRY_PREFIX + key, value: value ?? null }));
 }
 
-/** Version 1 is the bare generation. */
-function parseOwner(topic: string, value: Buffer | null): Owner {
-  const parsed = JSON.parse(String(value)) as number | (Owner & { version: number });
+/** Parses the message that names the owner. In version 1, that message is only the generation. */
+function parseOwner(topic: string, value: Buffer | null): CheckpointOwner {
+  const parsed = JSON.parse(String(value)) as number | (CheckpointOwner & { version: number });
   if (typeof parsed === 'number') return { generation: parsed };
   if (parsed.version > OWNER_VERSION)
     throw new Error(`${topic} has version ${parsed.version}, which needs a newer StarGlobe`);
@@ -39,8 +38,8 @@ function parseOwner(topic: string, value: Buffer | null): Owner {
 /** Reads a checkpoint's compacted topic, from an offset on. */
 export class CheckpointReader {
   readonly entries = new Map<string, Buffer>();
-  /** That of the last claim among the messages that were read. */
-  owner: Owner | undefined;
+  /** The owner that the last claim named, among the messages that were read. */
+  owner: CheckpointOwner | undefined;
   readonly #partition: PartitionReader;
 
   constructor(
@@ -51,7 +50,7 @@ export class CheckpointReader {
     this.#partition = new PartitionReader(cluster, { topic, partition: 0 });
   }
 
-  /** Reads what is committed. Returns whether that is all, with no transaction open. */
+  /** Reads the committed messages. Returns true if that is all of them, and false if a transaction is still open. */
   async catchUp(): Promise<boolean> {
     for (;;) {
       const { messages, next, stableEnd, logEnd } = await this.#partition.fetch(this.offset, { maxBytes: READ_BYTES });
@@ -66,23 +65,15 @@ export class CheckpointReader {
     }
   }
 
-  /** Reads all, waiting for an open transaction to end. */
+  /** Reads all messages, and waits for any open transaction to end. */
   async settle(): Promise<void> {
-    for (const deadline = performance.now() + SETTLE_MS_MAX; !(await this.catchUp()); await setTimeout(10)) {
-      if (performance.now() > deadline) throw new LogUnavailable(`a transaction on ${this.topic} does not end`);
-    }
+    await awaitTransactionEnd(this.topic, () => this.catchUp());
   }
 }
 
-export async function readEntries(cluster: Cluster, topic: string): Promise<Claim['saved']> {
-  const reader = new CheckpointReader(cluster, topic);
-  await reader.catchUp();
-  return reader.entries;
-}
-
-export interface Takeover {
+interface Takeover {
   readonly entries: Claim['saved'];
-  /** Has the checkpoint's own transactional id. */
+  /** The producer that holds the checkpoint's own transactional id. */
   readonly producer: Producer;
   /** The offset past the message that names the new owner. */
   readonly end: number;
@@ -93,7 +84,12 @@ export interface Takeover {
  * all its claims pass. The generation is checked before each fencing, so that a stale claim leaves the owner alone, and
  * again when the last owner's transaction has ended for certain.
  */
-export async function takeOver(cluster: Cluster, topic: string, owner: Owner, renewal?: Renewal): Promise<Takeover> {
+export async function takeOver(
+  cluster: Cluster,
+  topic: string,
+  owner: CheckpointOwner,
+  renewal?: EpochRenewal,
+): Promise<Takeover> {
   const reader = new CheckpointReader(cluster, topic);
   const isStale = (): boolean => (reader.owner?.generation ?? 0) > owner.generation;
   const refuseIfStale = (): void => {

@@ -1,34 +1,34 @@
 import assert from 'node:assert';
 import { Mutex } from 'async-mutex';
 import { ClaimLost, Fenced, LogUnavailable, TopicMissing } from '#common';
-import { keyOf, Producer, type Cluster, type Outgoing } from '#kafka';
-import { isOfResults, type Claim, type Commit, type HostClaim, type PlainMessage } from '../log.js';
+import { keyOf, Producer, type Cluster, type OutgoingMessage } from '#kafka';
+import { isOfResults, type Claim, type Commit, type HostClaim, type PlainMessage } from '../../log.js';
 import { CheckpointReader, entryMessages, ownerMessage, takeOver } from './checkpoint-topic.js';
-import { toPieces } from './pieces.js';
-import type { ResultTopics } from './results/result-topics.js';
-import { additionsOf } from './results/result-writer.js';
-import type { Taken, Turns } from './turn.js';
+import { toChunks } from '../pieces.js';
+import type { ResultTopics } from '../results/result-topics.js';
+import { additionsOf } from '../results/result-writer.js';
+import type { PendingAppends, AppendSequencer } from '../streams/append-sequencer.js';
 
 /** What a claim needs of its log. */
-export interface ClaimContext {
+interface ClaimContext {
   readonly cluster: Cluster;
-  /** A topic's name in Kafka. */
+  /** Gives a topic's name in Kafka. */
   readonly nameOf: (topic: string) => string;
-  readonly turnsOf: (stream: string) => Turns;
+  readonly sequencerOf: (stream: string) => AppendSequencer;
   readonly results: ResultTopics;
 }
 
 /** A checkpoint that a claim writes. */
-interface Held {
-  /** Its name in Kafka. */
+interface HeldCheckpoint {
+  /** The checkpoint's topic, by its name in Kafka. */
   readonly topic: string;
   readonly generation: number;
-  /** The offset past the claim's last message in it. A message that names an owner after that is someone else's. */
+  /** The offset after the claim's last message in the topic. A later message that names an owner is someone else's. */
   end: number;
 }
 
-/** A topic's messages get one string for its name, which is then compared at no cost. */
-function toOutgoing(messages: readonly PlainMessage[], nameOf: (topic: string) => string): Outgoing[] {
+/** Converts plain messages. Those of one topic share one string for its name, which makes comparing them cheap. */
+function toOutgoing(messages: readonly PlainMessage[], nameOf: (topic: string) => string): OutgoingMessage[] {
   let name = '';
   return messages.map(({ topic, key, value, headers }, index) => {
     if (index === 0 || topic !== messages[index - 1].topic) name = nameOf(topic);
@@ -36,19 +36,19 @@ function toOutgoing(messages: readonly PlainMessage[], nameOf: (topic: string) =
   });
 }
 
-/** Writes its own checkpoint and the joined ones under the transactional id of its own. */
+/** A claim on Kafka. It writes its own checkpoint and all joined ones under its own checkpoint's transactional id. */
 export class KafkaClaim {
-  readonly #joined = new Map<string, Held>();
+  readonly #joined = new Map<string, HeldCheckpoint>();
   readonly #transactions = new Mutex();
-  /** Orders joins and leaves. It is taken before `#transactions`. */
+  /** This lock orders joins and leaves. It is always taken before `#transactions`. */
   readonly #membership = new Mutex();
   #renewals = 0;
-  /** Why the claim is spent. */
+  /** The failure that has spent the claim, if there was one. */
   #failure: Error | undefined;
 
   private constructor(
     private readonly context: ClaimContext,
-    private readonly own: Held,
+    private readonly own: HeldCheckpoint,
     private readonly producer: Producer,
   ) {}
 
@@ -69,7 +69,7 @@ export class KafkaClaim {
       join: (checkpoint, generation) =>
         this.#membership.runExclusive(() => {
           const join = (): Promise<Claim['saved']> => this.#join(checkpoint, generation);
-          // A commit that is under way may write a checkpoint that is joined already.
+          // Joining a checkpoint again waits for the commit under way, which may be writing that checkpoint.
           return this.#joined.has(checkpoint) ? this.#transactions.runExclusive(join) : join();
         }),
       leave: (checkpoint) => this.#membership.runExclusive(() => this.#transact(() => this.#leave(checkpoint))),
@@ -85,14 +85,14 @@ export class KafkaClaim {
       const owner = { generation, host: this.own.topic };
       const { entries, producer, end } = await takeOver(this.context.cluster, topic, owner);
       producer.close();
-      // A renewal meanwhile has not checked this checkpoint, and may have undone the fencing by its next owner.
+      // A renewal during the takeover has not checked this checkpoint, and may have undone its next owner's fencing.
       if (renewals !== this.#renewals) continue;
       this.#joined.set(checkpoint, { topic, generation, end });
       return entries;
     }
   }
 
-  /** Written in this claim's own transaction, so that it can't hide a later owner's host. */
+  /** Records that the checkpoint has no host. A fenced claim can't write that, so it never hides a later host. */
   async #leave(checkpoint: string): Promise<void> {
     const held = this.#joined.get(checkpoint);
     if (!held) return;
@@ -108,10 +108,10 @@ export class KafkaClaim {
   }
 
   async #commit({ outputs, appends, expectedEnds, messages = [], state, joined = new Map() }: Commit): Promise<void> {
-    const { nameOf, turnsOf, results } = this.context;
+    const { nameOf, sequencerOf, results } = this.context;
     const others = [
       ...outputs.flatMap((output) =>
-        isOfResults(output.topic) ? [] : toPieces({ ...output, topic: nameOf(output.topic) }),
+        isOfResults(output.topic) ? [] : toChunks({ ...output, topic: nameOf(output.topic) }),
       ),
       ...toOutgoing(messages, nameOf),
       ...entryMessages(this.own.topic, state),
@@ -123,19 +123,19 @@ export class KafkaClaim {
     const additions = additionsOf(outputs.filter(({ topic }) => isOfResults(topic)));
     const heads = await results.write(this.producer, additions, others);
     const ends = await this.#send([...others, ...results.index.messagesOf(heads)]);
-    const turns: Taken[] = [];
+    const appended: PendingAppends[] = [];
     for (const stream of new Set([...(appends?.keys() ?? []), ...(expectedEnds?.keys() ?? [])])) {
       const addition = { records: appends?.get(stream) ?? [], expectedEnd: expectedEnds?.get(stream) };
-      const turn = await turnsOf(stream).take(this.producer, [addition]);
-      if (turn.answers[0] instanceof Error) throw turn.answers[0];
-      turns.push(turn);
+      const pending = await sequencerOf(stream).append(this.producer, [addition]);
+      if (pending.answers[0] instanceof Error) throw pending.answers[0];
+      appended.push(pending);
     }
     await this.producer.commit();
     results.index.apply(heads, ends);
-    for (const turn of turns) await turn.settle();
+    for (const pending of appended) await pending.settle();
   }
 
-  async #send(messages: readonly Outgoing[]): Promise<Map<string, number>> {
+  async #send(messages: readonly OutgoingMessage[]): Promise<Map<string, number>> {
     const ends = await this.producer.send(messages);
     for (const held of [this.own, ...this.#joined.values()])
       held.end = ends.get(keyOf({ topic: held.topic, partition: 0 })) ?? held.end;
@@ -150,7 +150,8 @@ export class KafkaClaim {
       } catch (error) {
         this.#failure = error as Error;
         if (error instanceof Fenced) {
-          // Whoever claims a checkpoint that this id has hosted fences the id too, and so may a stream's other writers.
+          // Being fenced doesn't prove that the own checkpoint is lost. The claimer of a checkpoint that this id has
+          // hosted fences the id too, and so may a stream's other writers.
           if (!(await this.#isTaken(this.own))) this.#failure = new ClaimLost(this.own.topic);
         } else if (!(error instanceof LogUnavailable)) {
           // Others may wait for the transaction to end. If the abort fails too, the next claim ends it.
@@ -162,8 +163,9 @@ export class KafkaClaim {
   }
 
   /**
-   * Takes a new epoch when Kafka has forgotten the transactional id. Such an id can't be fenced, so the topics have to tell
-   * whether they were claimed meanwhile. Claims that are halfway are fenced first.
+   * Takes a new epoch when Kafka has forgotten the transactional id. A forgotten id can't be fenced, so the
+   * checkpoints' topics must show whether they were claimed meanwhile. Claims that are halfway through are fenced
+   * first.
    */
   async #renew(renew: () => Promise<void>): Promise<void> {
     for (const held of [this.own, ...this.#joined.values()])
@@ -178,13 +180,13 @@ export class KafkaClaim {
     }
   }
 
-  async #isTaken(held: Held): Promise<boolean> {
+  async #isTaken(held: HeldCheckpoint): Promise<boolean> {
     const later = this.#after(held);
     await later.catchUp();
     return later.owner !== undefined;
   }
 
-  #after({ topic, end }: Held): CheckpointReader {
+  #after({ topic, end }: HeldCheckpoint): CheckpointReader {
     return new CheckpointReader(this.context.cluster, topic, end);
   }
 }

@@ -1,25 +1,26 @@
-import { setTimeout } from 'node:timers/promises';
+import { pause } from '#common';
 
 const RETRY_MS = 1000;
 
+/** What the optimizer's orders for a pipeline and for a connector have in common. */
 export interface Order {
   readonly id: string;
   readonly generation: number;
-  /** The topic of the stream that it reads or feeds, if it can run in that stream's pipeline. */
+  /** The topic of the stream that is read or fed. It is absent if the work can't run in that stream's pipeline. */
   readonly source?: string;
 }
 
-/** What differs between pipelines and connectors. */
+/** Turns an order, which has only ids, into what the peer runs. Pipelines and connectors each have a loader. */
 export interface Loader<Ordered, Entry> {
-  /** Fetches all that the order names. Undefined if some of that is unknown to the optimizer, yet still ordered. */
+  /** Fetches all that the order names. Undefined if the optimizer doesn't know something that is still ordered. */
   download(order: Ordered, latest: () => Ordered, signal: AbortSignal): Promise<Entry | undefined>;
-  /** An entry of an earlier order, with as much of a later one as needs no download. */
+  /** Applies as much of a later order as needs no download to what was downloaded for an earlier one. */
   restrict(entry: Entry, order: Ordered): Entry;
   onLoad(): void;
   onFailure(id: string, error: Error): void;
 }
 
-/** A pipeline or connector of this peer. It has one download under way at most, which later orders don't interrupt. */
+/** A pipeline or connector assigned to this peer. At most one download runs, and later orders don't interrupt it. */
 export class Assigned<Ordered extends Order, Entry> {
   #loaded: { readonly order: Ordered; readonly entry: Entry } | undefined;
   #published: { readonly order: Ordered; readonly entry: Entry; readonly latest: Ordered } | undefined;
@@ -34,7 +35,7 @@ export class Assigned<Ordered extends Order, Entry> {
     void this.#load();
   }
 
-  /** Nothing of its present generation has been downloaded yet. */
+  /** Whether nothing of the ordered generation has been downloaded yet. */
   get isStarting(): boolean {
     return this.#loaded?.order.generation !== this.order.generation;
   }
@@ -51,7 +52,7 @@ export class Assigned<Ordered extends Order, Entry> {
     this.#retry.abort();
   }
 
-  /** The same object while nothing changes. Unless it `mayStart`, it stays at the generation that it last gave. */
+  /** Returns what to run, as the same object while nothing changes. Without `mayStart`, the generation stays. */
   publish(mayStart: boolean): Entry | undefined {
     const published = this.#published;
     const isHeld = !mayStart && this.#loaded?.order.generation !== published?.order.generation;
@@ -76,7 +77,7 @@ export class Assigned<Ordered extends Order, Entry> {
           return undefined;
         });
       if (entry === undefined) {
-        await setTimeout(RETRY_MS, undefined, { signal: this.#retry.signal }).catch(() => undefined);
+        await pause(RETRY_MS, this.#retry.signal);
       } else {
         this.#loaded = { order, entry };
         this.loader.onLoad();

@@ -18,21 +18,21 @@ import { OrderTables, type OrderedConnector, type OrderedPipeline } from './orde
 import { PeerSettings } from './peer-settings.js';
 import { PluginsService } from './plugins.service.js';
 
-/** So that a peer which takes over much doesn't crowd out the heartbeats. */
+/** Downloads are limited, so that a peer which takes over much work doesn't crowd out its heartbeats. */
 const REQUESTS_AT_ONCE = 4;
-/** Well below the second within which a removed subscription has to stop. */
+/** The least time between two publications. It is well below the second in which a removed member must stop. */
 const PUBLICATION_GAP_MS = { perMember: 0.05, most: 400 };
 
 export interface DesiredPipeline {
   readonly assignment: Assignment;
-  /** All that it had at its `horizon`, except those that have been removed since. */
+  /** All members that the pipeline had at its `horizon`, except those that have been removed since. */
   readonly members: readonly Member[];
   readonly routes: Routes;
   readonly halts: Readonly<Record<string, string>>;
   readonly horizon: number;
-  /** Their hashes. The sandbox has them all. */
+  /** The hashes of the members' plugins, all of which the sandbox has loaded. */
   readonly plugins: readonly string[];
-  /** Whose workers run those. */
+  /** The user whose sandbox workers run the plugins. */
   readonly owner?: string;
   readonly datasets: readonly DatasetSource[];
 }
@@ -43,7 +43,7 @@ export interface DesiredConnector {
   readonly spec: ConnectorSpec;
 }
 
-/** What the peer should run. An entry is the same object for as long as it is unchanged. */
+/** What the peer should run. Each pipeline and connector stays the same object for as long as it is unchanged. */
 export interface Desired {
   readonly pipelines: readonly DesiredPipeline[];
   readonly connectors: readonly DesiredConnector[];
@@ -54,8 +54,8 @@ export function sameEntries(a: readonly object[], b: readonly object[]): boolean
 }
 
 /**
- * Applies the removals and halts of a later order. A halt's own token is reported only with the horizon that the halt
- * has raised, so until then a new halt counts as a pause.
+ * Applies the removals and halts of a later order. A halt's own token may be reported only together with the horizon
+ * that the halt has raised, so until that is downloaded a new halt counts as a pause.
  */
 function restrictPipeline(entry: DesiredPipeline, order: OrderedPipeline): DesiredPipeline {
   const ordered = new Set(order.members);
@@ -100,7 +100,7 @@ function assign<Ordered extends Order, Entry>(
   }
 }
 
-/** The peer's copy of its assignments. It downloads what they name beside the heartbeats, which never wait for it. */
+/** The peer's copy of its assignments. It downloads what they name in the background, so heartbeats never wait. */
 @Injectable()
 export class AssignmentsService implements OnModuleDestroy {
   readonly #tables = new OrderTables();
@@ -109,7 +109,7 @@ export class AssignmentsService implements OnModuleDestroy {
   readonly #connectors = new Map<string, Assigned<OrderedConnector, DesiredConnector>>();
   readonly #requests = new Semaphore(REQUESTS_AT_ONCE);
   readonly #members = new DownloadCache<Member>();
-  /** By version. */
+  /** The deliveries' specs, by version. */
   readonly #deliveries = new DownloadCache<DeliverySpec>();
   #isPublicationDue = false;
   #publishedMs = -Infinity;
@@ -126,7 +126,7 @@ export class AssignmentsService implements OnModuleDestroy {
     return this.#desired;
   }
 
-  /** How far it has the orders. */
+  /** Says how many of the optimizer's changes the peer has received. */
   get cursor(): string | undefined {
     return this.#tables.cursor;
   }
@@ -171,7 +171,7 @@ export class AssignmentsService implements OnModuleDestroy {
     const found = await this.#members.fetch(ids, download, signal);
     await this.plugins.fetch(plugins);
     const members = found.filter((member) => member !== undefined);
-    // Only the orders can say that a member was removed: a former leader also knows nothing of a new one.
+    // Only the orders can say that a member was removed, since a former leader doesn't know new members either.
     if (members.length < ids.length) {
       const ordered = new Set(latest().members);
       if (ids.some((id, index) => !found[index] && ordered.has(id))) return undefined;
@@ -194,12 +194,12 @@ export class AssignmentsService implements OnModuleDestroy {
       if (!delivery) return [];
       return delivery.isPaused === isPaused ? delivery : { ...delivery, isPaused };
     });
-    // A connector drops the position of a delivery that its list lacks.
+    // An incomplete list must not be used, since a connector drops the position of a delivery that its list lacks.
     if (deliveries.length < versions.length) return undefined;
     return { id, generation, spec: { kind: 'deliveries', id, generation, revision, deliveries } };
   }
 
-  /** The downloads that end at once are published together. A long list takes the pipelines long to follow, so it comes seldom. */
+  /** Publishes downloads that end together in one go. A long list is slow to follow, so it is published less often. */
   #publishSoon(): void {
     if (this.#isPublicationDue) return;
     this.#isPublicationDue = true;
@@ -213,7 +213,7 @@ export class AssignmentsService implements OnModuleDestroy {
     });
   }
 
-  /** Those of one stream start together, so that they can run as one pipeline from the first. */
+  /** The pipelines and connectors of one stream start together, so that they can share a commit from the start. */
   #publish(): void {
     const assignedPipelines = [...this.#pipelines.values()];
     const assignedConnectors = [...this.#connectors.values()];

@@ -1,8 +1,8 @@
 const KEYS_PER_REQUEST = 200;
-/** Values that are no longer wanted stay until there are this many times the wanted ones, so that a removal costs little. */
+/** Unwanted values stay until the cache has this many times the wanted ones, so that a removal costs little. */
 const PRUNING_RATIO = 2;
 
-/** It may answer for only the first of the keys, and gives null for a key that it doesn't know. */
+/** A download may answer for only the first few keys, and gives null for a key that it doesn't know. */
 type Download<Value> = (keys: readonly string[]) => Promise<readonly (Value | null)[]>;
 
 /** Values that never change under their keys. Each is downloaded once, however many callers want it. */
@@ -27,7 +27,7 @@ export class DownloadCache<Value> {
     return values;
   }
 
-  /** May forget all but the `count` keys that `list` gives. */
+  /** Allows the cache to forget all keys but those that `list` gives, of which there are `count`. */
   keep(count: number, list: () => readonly string[]): void {
     if (this.#values.size <= PRUNING_RATIO * count) return;
     const kept = new Set(list());

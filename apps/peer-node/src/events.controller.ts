@@ -4,7 +4,7 @@ import { NUDGE_PATTERN, WORK_PATTERN } from '#control';
 import { HeartbeatService } from './heartbeat.service.js';
 import { WorkService, type WorkMessage } from './work.service.js';
 
-/** No handler waits for its work, which would hold up the next event. */
+/** Receives the events of the optimizer and of other peers. No handler awaits its work, which would delay the next. */
 @Controller()
 export class EventsController {
   constructor(

@@ -1,14 +1,15 @@
+import { sinkTypeOf } from '#connectors';
 import { splitSite } from '#log';
 import type { DesiredConnector, DesiredPipeline } from './assignments.service.js';
 
-/** All its effects are in the log's transactions. */
+/** Whether all of a connector's effects are in the log's transactions. */
 export function isTransactional({ spec }: DesiredConnector): boolean {
-  return spec.kind === 'source' || spec.deliveries.every(({ delivery }) => delivery.type === 'kafka');
+  return spec.kind === 'source' || spec.deliveries.every(({ delivery }) => sinkTypeOf(delivery).isTransactional);
 }
 
 function canHost({ assignment, members }: DesiredPipeline, { id, spec }: DesiredConnector): boolean {
   const { source, partitions, isFallback } = assignment;
-  // A transaction spans one Kafka cluster.
+  // A transaction can't span two Kafka clusters, so both must be at one site.
   if (partitions > 1 || isFallback || splitSite(assignment.id).site !== splitSite(id).site) return false;
   if (spec.kind === 'source') return spec.stream.topic === source;
   const results = spec.deliveries.at(0)?.results;
@@ -16,8 +17,8 @@ function canHost({ assignment, members }: DesiredPipeline, { id, spec }: Desired
 }
 
 /**
- * The pipeline in which a connector shares the parse and the commit of the queries that it feeds or follows; undefined if
- * it runs by itself. It stays with its `present` host where it can. A plugin that hangs must not hold up a source.
+ * Finds the pipeline in which a connector can share the parse and the commit of its queries, and prefers its `present`
+ * host. Returns undefined if it must run by itself. A source avoids plugins, since one that hangs would hold it up.
  */
 export function hostOf(
   connector: DesiredConnector,

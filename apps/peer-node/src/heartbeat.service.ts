@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout } from 'node:timers/promises';
 import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { asyncScheduler, interval, merge, Subject, Subscription, throttleTime } from 'rxjs';
+import { pollUntil, SharedCall } from '#common';
 import { OptimizerClient, residentBytes, type Heartbeat } from '#control';
 import { AssignmentsService } from './assignments.service.js';
 import { LoadMeter } from './load-meter.js';
@@ -12,7 +12,7 @@ import { ReportQueue } from './report-queue.js';
 import { WorkService } from './work.service.js';
 
 const HEARTBEAT_MS = 1000;
-/** Well below the time after which a silent peer is lost, so that one lost message costs nothing. */
+/** This is well below the time after which a silent peer counts as lost, so one lost message does no harm. */
 const ANSWER_TIMEOUT_MS = 2000;
 const NEWS_GAP_MS = 200;
 const LEAVE_MS_MAX = 5000;
@@ -28,8 +28,7 @@ export class HeartbeatService implements OnApplicationBootstrap, OnModuleDestroy
   #timers = new Subscription();
   #state: Heartbeat['state'] = 'up';
   #term: string | undefined;
-  #last: Promise<void> = Promise.resolve();
-  #next: Promise<void> | undefined;
+  readonly #exchanges = new SharedCall(() => this.#exchange());
 
   constructor(
     private readonly assignments: AssignmentsService,
@@ -51,20 +50,17 @@ export class HeartbeatService implements OnApplicationBootstrap, OnModuleDestroy
     await this.pipelines.close();
   }
 
-  /** One at a time; all who ask meanwhile share the next. */
+  /** Sends a heartbeat. Only one is under way at a time, and all who ask meanwhile share the next. */
   beat(): Promise<void> {
-    return (this.#next ??= this.#last.then(() => {
-      this.#next = undefined;
-      return (this.#last = this.#exchange());
-    }));
+    return this.#exchanges.ask();
   }
 
-  /** Has the pipelines and connectors moved to other peers, as far as there are any, and says goodbye. */
+  /** Has the pipelines and connectors moved to other peers, if there are any, and then signs off. */
   async leave(): Promise<void> {
     this.#state = 'draining';
     const deadline = Date.now() + LEAVE_MS_MAX;
     await this.beat();
-    while (!this.pipelines.isIdle && Date.now() < deadline) await setTimeout(50);
+    await pollUntil(() => this.pipelines.isIdle, { everyMs: 50, timeoutMs: deadline - Date.now() });
     await this.pipelines.close();
     this.#state = 'left';
     await this.beat();
@@ -102,7 +98,7 @@ export class HeartbeatService implements OnApplicationBootstrap, OnModuleDestroy
       if (term !== this.#term) this.pipelines.repeatReports();
       this.#term = term;
       this.assignments.follow(orders);
-      // More pages of orders follow.
+      // An answer without a state means that more pages of orders follow.
       if (!orders.state) void this.beat();
     } catch (error) {
       if (this.#isHeard) logger.warn({ reason: (error as Error).message }, 'lost the optimizer; pipelines go on');

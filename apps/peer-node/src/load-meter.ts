@@ -3,11 +3,11 @@ import type { PipelineThread } from './pipeline-threads.js';
 
 const PERIOD_MS = 2000;
 
-/** A peer's load is the share of the last period for which its busiest thread worked. Its pipelines divide that by their own work. */
+/** Measures a peer's load: the share of the last period that its busiest thread worked. Pipelines split it by work. */
 export class LoadMeter {
   peer = 0;
   #loads = new WeakMap<PipelineRunner, number>();
-  /** The totals at the period's start. */
+  /** The total busy time of each thread and pipeline at the start of the period. */
   readonly #busyMs = new WeakMap<object, number>();
   #start = performance.eventLoopUtilization();
 

@@ -30,18 +30,18 @@ export interface Ordered {
 
 /** A peer's copy of the tables that the optimizer keeps for it. */
 export class OrderTables {
-  /** How far it has the changes. */
+  /** Says how many of the optimizer's changes have been applied. */
   cursor: string | undefined;
-  /** By table, parent and id. */
+  /** The rows, by table, parent and id. */
   readonly #tables = new Map<OrderTable, Map<string, Map<string, unknown>>>();
-  /** By group. This and the next lack the parents whose rows have changed. */
+  /** The pipelines by group, and the connectors by id. Both are caches, and a changed row drops its parent's entry. */
   readonly #pipelines = new Map<string, readonly OrderedPipeline[]>();
   readonly #connectors = new Map<string, OrderedConnector>();
-  /** By group, as they were last ordered. */
+  /** Each group's routes as they were last ordered. */
   readonly #routes = new Map<string, Routes>();
   #revision: number | undefined;
 
-  /** Returns what is ordered, unless that is unchanged or more pages must follow. An unchanged entry is the same object. */
+  /** Returns what is ordered, unless that is unchanged or more pages follow. What is unchanged keeps its identity. */
   apply({ cursor, isFirst, changes, state }: OrderPage): Ordered | undefined {
     this.cursor = cursor;
     if (isFirst) {
@@ -78,7 +78,7 @@ export class OrderTables {
     return (this.#tables.get(table)?.get(parent) ?? new Map()) as ReadonlyMap<string, OrderRows[Table]>;
   }
 
-  /** A merger waits for the horizon to pass the results of a subscription that came and went unheard, so it gets each one. */
+  /** A merger gets every new horizon, since it may be blocked on results of a subscription that it never heard of. */
   #pipelinesOf(group: string, horizon: number): readonly OrderedPipeline[] {
     const pipelines = (this.#pipelines.get(group) ?? this.#buildPipelines(group, horizon)).map((pipeline) =>
       pipeline.partition === null && pipeline.horizon !== horizon ? { ...pipeline, horizon } : pipeline,
@@ -97,7 +97,7 @@ export class OrderTables {
       if (halt !== undefined) halts[id] = halt;
     }
     const latest = { wirings, segments: Object.fromEntries(this.#rows('flows', group)) };
-    // New routes make a pipeline place all its members anew.
+    // Equal routes keep their identity, since new ones make a pipeline place all its members again.
     const former = this.#routes.get(group);
     const routes = former && isDeepStrictEqual(former, latest) ? former : latest;
     this.#routes.set(group, routes);

@@ -13,7 +13,7 @@ export interface ThreadOrders {
   readonly connectors: readonly ConnectorOrder<ConnectorSpec>[];
 }
 
-/** Tells one run of a pipeline in a thread how its orders have changed. Changes that come while it is busy are joined. */
+/** Tells a pipeline in a thread how its orders have changed. Changes that come while it is busy are combined. */
 export class OrdersFeed {
   readonly #events = new EventEmitter();
   readonly #sentMembers = new Set<string>();
@@ -27,7 +27,7 @@ export class OrdersFeed {
     this.#events.emit('change');
   }
 
-  /** Undefined once the signal is aborted. */
+  /** Waits for the next change. Returns undefined once the signal is aborted. */
   async next(signal: AbortSignal): Promise<OrdersChange | undefined> {
     if (this.#sent === this.latest && !this.#isPartial)
       await once(this.#events, 'change', { signal }).catch(() => undefined);

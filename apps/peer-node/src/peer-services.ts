@@ -19,13 +19,13 @@ export interface PeerParts {
   readonly logger: Logger;
 }
 
-/** `owner` is the one whose workers run the pipeline's plugins. */
+/** `owner` is the user whose sandbox workers run the pipeline's plugins. */
 export function commonServices(
   { sandbox, work, optimizer, schemas, logger }: PeerParts,
   pipeline: string,
   owner: string | undefined,
 ): CommonServices {
-  // The numbers arrive as a view of the whole message, and are passed on by their buffer.
+  // The numbers arrive as a view of the whole message. They are copied, since they are passed on by their buffer.
   const owned = ({ order, tape }: Job): Job => ({ order, owner, tape: { ...tape, numbers: tape.numbers.slice() } });
   return {
     noteFault: (member, stack) =>

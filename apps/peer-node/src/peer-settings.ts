@@ -4,11 +4,11 @@ import type { SchemaSource } from '#formats';
 import type { SandboxSettings } from '#sandbox';
 import type { PipelineThreads } from './pipeline-threads.js';
 
-/** A class, so that it can be injected by its type. */
+/** This is a class so that Nest can inject it by its type. */
 export abstract class PeerSettings {
   abstract readonly id: string;
   abstract readonly labels: readonly string[];
-  /** Its own brokers, if it has any. */
+  /** The site whose Kafka brokers are local to the peer, if it has one. */
   abstract readonly site?: string;
   /** The roots within which sources may watch folders. */
   abstract readonly folders: readonly string[];

@@ -1,18 +1,10 @@
 import { once } from 'node:events';
 import type { Logger } from 'pino';
-import { ClaimLost, Fenced, PositionConflict, TopicEnded } from '#common';
+import { BackOff, ClaimLost, Fenced, PositionConflict, TopicEnded } from '#common';
 import type { DatasetSource, PipelineReport, RunReport } from '#control';
 import type { Log } from '#log';
 import { datasetsOf, keyOfDataset } from '#plan';
-import {
-  RETRY,
-  RetryPause,
-  SHARED,
-  Supervisor,
-  type ConnectorStatus,
-  type Membership,
-  type StepReport,
-} from '#runtime';
+import { CONNECTOR_BACK_OFF, PIPELINE_BACK_OFF, SHARED, Supervisor, type ConnectorStatus, type Membership, type StepReport } from '#runtime';
 import type { DesiredConnector, DesiredPipeline } from './assignments.service.js';
 import { isTransactional } from './fusion.js';
 import type { ThreadOrders } from './orders-feed.js';
@@ -37,13 +29,13 @@ export interface RunnerSurroundings extends Pick<PipelineJob, 'folders' | 'hasSc
   readonly logger: Logger;
   onNews(): void;
   onConnectorStatus(status: ConnectorStatus): void;
-  /** It has let go of a connector's checkpoint. */
+  /** Is called when the runner has let go of a connector's checkpoint. */
   onRelease(): void;
-  /** These connectors have to run by themselves, so that their troubles are not the queries'. */
+  /** Asks for these connectors to run by themselves, so that their troubles don't affect the queries. */
   setApart(connectors: readonly string[]): void;
 }
 
-/** An isolated pipeline loads only what its own members read. */
+/** The catalogues and regions that these members read. An isolated pipeline loads only those. */
 function datasetsFor({ members }: Membership, all: readonly DatasetSource[]): DatasetSource[] {
   const queries = members.flatMap((member) => ('query' in member ? [member.query] : []));
   const fallbacks = members.flatMap((member) => ('fallback' in member ? (member.fallback ?? []) : []));
@@ -51,21 +43,21 @@ function datasetsFor({ members }: Membership, all: readonly DatasetSource[]): Da
   return all.filter((source) => read.has(keyOfDataset(source)));
 }
 
-/** Runs one generation of a claim in the peer's threads, and claims it again after any failure but being fenced. */
+/** Runs one generation of a claim in the peer's threads, and claims it again after any failure except being fenced. */
 export class PipelineRunner {
-  /** It never rejects. */
+  /** Resolves once the runner has stopped. It never rejects. */
   readonly finished: Promise<void>;
   readonly reports = new QueryReports();
-  #standing: Pick<RunReport, 'state' | 'trouble'> = { state: 'opening' };
+  #runState: Pick<RunReport, 'state' | 'trouble'> = { state: 'opening' };
   #supervisor: Supervisor | undefined;
   /** Ends the present claim with an error. */
   #abandon: (error: Error) => void = () => {};
-  /** By the pipelines' keys. */
+  /** The shared and isolated pipelines, by their keys. */
   readonly #runs = new Map<string, ThreadRun>();
   readonly #stoppingRuns = new Set<Promise<void>>();
-  /** The connectors whose checkpoints have joined its claim. */
+  /** The connectors whose checkpoints have joined the claim. */
   readonly #joined = new Set<string>();
-  readonly #pause: RetryPause;
+  readonly #backOff: BackOff;
   readonly #stopping = new AbortController();
 
   constructor(
@@ -74,7 +66,7 @@ export class PipelineRunner {
     private work: Work,
     private readonly surroundings: RunnerSurroundings,
   ) {
-    this.#pause = new RetryPause(work.queries ? RETRY.queries : RETRY.connector);
+    this.#backOff = new BackOff(work.queries ? PIPELINE_BACK_OFF : CONNECTOR_BACK_OFF);
     this.finished = this.#run();
   }
 
@@ -82,7 +74,7 @@ export class PipelineRunner {
     return this.work.queries !== undefined;
   }
 
-  /** Whether it may still write the connector's checkpoint. */
+  /** Whether the runner may still write this connector's checkpoint. */
   holds(connector: string): boolean {
     return connector === this.id || this.#joined.has(connector);
   }
@@ -107,7 +99,7 @@ export class PipelineRunner {
 
   takeReport(load: number): PipelineReport {
     const { id, generation } = this;
-    return { id, generation, ...this.#standing, load, ...this.reports.take(this.work.queries?.datasets ?? []) };
+    return { id, generation, ...this.#runState, load, ...this.reports.take(this.work.queries?.datasets ?? []) };
   }
 
   get #membership(): Membership {
@@ -118,13 +110,13 @@ export class PipelineRunner {
 
   async #run(): Promise<void> {
     const { signal } = this.#stopping;
-    while (!signal.aborted && this.#standing.state !== 'fenced') {
+    while (!signal.aborted && this.#runState.state !== 'fenced') {
       try {
         await this.#holdClaim();
       } catch (error) {
         if (signal.aborted) return;
         this.#noteLostClaim(error as Error);
-        await this.#pause.wait(signal);
+        await this.#backOff.wait(signal);
       }
     }
   }
@@ -213,17 +205,13 @@ export class PipelineRunner {
       ...own,
       noteDatasets: (sources) => this.reports.noteDatasets(key, sources),
       openConnector: (id, generation) => {
-        // Another claim may have it by now.
-        if (!this.#isOrdered(id)) throw new Error('it has been moved');
+        // Another claim may have the connector's checkpoint by now.
+        if (!this.work.connectors.some((connector) => connector.id === id)) throw new Error('it has been moved');
         this.#joined.add(id);
         return own.openConnector(id, generation);
       },
       closeConnector: (id) => this.#release(id, supervisor),
     };
-  }
-
-  #isOrdered(connector: string): boolean {
-    return this.work.connectors.some(({ id }) => id === connector);
   }
 
   async #release(connector: string, supervisor: Supervisor): Promise<void> {
@@ -233,9 +221,9 @@ export class PipelineRunner {
   }
 
   #noteReport(key: string, report: StepReport): void {
-    this.#pause.reset();
-    this.#runs.get(key)?.pause.reset();
-    if (key === SHARED) this.#standing = { state: 'running' };
+    this.#backOff.reset();
+    this.#runs.get(key)?.backOff.reset();
+    if (key === SHARED) this.#runState = { state: 'running' };
     this.reports.add(key, report);
     for (const status of report.connectors) this.surroundings.onConnectorStatus(status);
     if (!this.hasQueries) return;
@@ -244,7 +232,7 @@ export class PipelineRunner {
     this.surroundings.onNews();
   }
 
-  /** One pipeline has failed, while the claim holds. */
+  /** Handles the failure of one pipeline, while the claim itself still holds. */
   async #recover(key: string, supervisor: Supervisor, error: Error, culprit: string | undefined): Promise<void> {
     if (culprit !== undefined) await supervisor.blame(culprit, error.message);
     if (key !== SHARED)
@@ -256,7 +244,7 @@ export class PipelineRunner {
     for (const id of [...this.#joined]) await this.#release(id, supervisor);
   }
 
-  /** Claiming again after being fenced would fence the rightful owner. */
+  /** Handles a failed claim. A fenced runner stays stopped, since a new claim would fence the rightful owner. */
   #noteLostClaim(error: Error): void {
     const { id, generation } = this;
     if (error instanceof Fenced) {
@@ -274,18 +262,18 @@ export class PipelineRunner {
   }
 
   #noteTrouble({ message, stack }: Error): void {
-    if (this.#standing.trouble === message) return;
+    if (this.#runState.trouble === message) return;
     const about = { pipeline: this.id, generation: this.generation, reason: message, stack };
     this.surroundings.logger.warn(about, 'the pipeline failed, and reloads its checkpoint');
     this.#note({ state: 'opening', trouble: message });
   }
 
-  /** Connectors that have joined a fenced claim have not lost their own checkpoints. */
-  #note(standing: Pick<RunReport, 'state' | 'trouble'>): void {
-    this.#standing = standing;
-    const state = this.hasQueries ? 'opening' : standing.state;
+  /** Connectors that had joined a fenced claim still own their checkpoints, and so are reported as opening. */
+  #note(runState: Pick<RunReport, 'state' | 'trouble'>): void {
+    this.#runState = runState;
+    const state = this.hasQueries ? 'opening' : runState.state;
     for (const { id, generation } of this.work.connectors)
-      this.surroundings.onConnectorStatus({ id, generation, ...standing, state });
+      this.surroundings.onConnectorStatus({ id, generation, ...runState, state });
     this.surroundings.onNews();
   }
 }

@@ -5,18 +5,18 @@ import { Thread, ThreadPool } from '#threads';
 import { PIPELINE_ERRORS, type PipelineWorker, type ThreadServices } from './worker/protocol.js';
 import { VitalSigns } from './worker/vital-signs.js';
 
-/** Of the peers' memory, what one thread's objects may take. The budget for state stops a query well before that. */
+/** The share of the peers' memory that one thread's objects may take. The budget for state stops a query earlier. */
 const HEAP_SHARE = 0.75;
-/** Owners whose costly queries each get a thread, for each core. Further owners share those. */
+/** For each core, this many owners get a thread of their own for costly queries. Further owners share those. */
 const ISOLATED_THREADS_PER_CORE = 2;
-/** A shared thread that one query blocks for so many checks in a row is ended. Checks are counted, in case the whole process is paused. */
+/** A shared thread that a query blocks for this many checks is ended. Counting checks allows for a paused process. */
 const HANG = { checkMs: 500, checks: 8 };
 
-/** `shared` runs live queries and sources, `isolated` costly queries, and `deliveries` what sends at its own pace. */
+/** `shared` threads run live queries and sources, `isolated` ones costly queries, and `deliveries` ones the rest. */
 export type ThreadKind = 'shared' | 'isolated' | 'deliveries';
 
 export class PipelineThread extends Thread<PipelineWorker> {
-  /** It was ended because a query had blocked it. */
+  /** Whether the thread was ended because a query had blocked it. */
   hasHung = false;
 
   constructor(
@@ -34,7 +34,7 @@ export class PipelineThread extends Thread<PipelineWorker> {
 export class PipelineThreads {
   readonly budget: MemoryBudget;
   readonly pools: Readonly<Record<ThreadKind, ThreadPool<PipelineThread>>>;
-  /** By thread, its pulse at the last check, and for how many checks that has stood still. */
+  /** Each thread's pulse at the last check, and the number of checks for which that has not changed. */
   readonly #pulses = new WeakMap<PipelineThread, { readonly pulse: number; readonly checks: number }>();
   readonly #timer = setInterval(() => this.#endHanging(), HANG.checkMs).unref();
 
@@ -60,7 +60,7 @@ export class PipelineThreads {
     await Promise.all(Object.values(this.pools).map((pool) => pool.close()));
   }
 
-  /** For work that no query's own steps count, and that the pipeline can therefore not interrupt. */
+  /** Ends threads that hang in work which a query's step counter doesn't see, and so can't be interrupted. */
   #endHanging(): void {
     for (const thread of this.pools.shared.threads) {
       const { pulse, member } = thread.signs;

@@ -12,7 +12,7 @@ import { PluginsService } from './plugins.service.js';
 import { ConnectorReports } from './reports.js';
 import { WorkService } from './work.service.js';
 
-/** A source whose stream has had other writers, and deliveries that were costly, run by themselves for this long before they join the queries again. */
+/** How long a connector runs apart from its queries after it has met another writer of its stream, or was costly. */
 const APART_MS = 600_000;
 
 interface Claimed extends Work {
@@ -24,13 +24,13 @@ function isSame(a: Work | undefined, b: Work): boolean {
   return a !== undefined && a.queries === b.queries && sameEntries(a.connectors, b.connectors);
 }
 
-/** Makes the running pipelines, sources and deliveries those that the optimizer assigns. They go on by themselves while it is away. */
+/** Runs the pipelines and connectors that the optimizer assigns. They keep running while the optimizer is away. */
 @Injectable()
 export class PipelinesService {
   /** Fires when there is something to report. */
   readonly news = new Subject<void>();
   #desired: Desired = { pipelines: [], connectors: [] };
-  /** These two are by the ids of the claims. */
+  /** What each claim should run, and the runners that do so. Both are by the claim's id. */
   #claimed = new Map<string, Claimed>();
   readonly #runners = new Map<string, PipelineRunner>();
   readonly #stopping = new Set<PipelineRunner>();
@@ -50,7 +50,7 @@ export class PipelinesService {
     assignments.desired.subscribe((desired) => this.#follow(desired));
   }
 
-  /** Those that run queries. */
+  /** The runners that have queries. */
   get runners(): PipelineRunner[] {
     return [...this.#runners.values()].filter(({ hasQueries }) => hasQueries);
   }
@@ -59,7 +59,7 @@ export class PipelinesService {
     return this.#runners.size === 0;
   }
 
-  /** Those that have changed. */
+  /** Returns the reports of the connectors that have news. */
   takeConnectorReports(): ConnectorReport[] {
     return [...this.#connectorReports.values()].flatMap((reports) => reports.take() ?? []);
   }
@@ -100,7 +100,7 @@ export class PipelinesService {
     }
   }
 
-  /** A connector that changes its claim or generation waits until the former has stored its last work and let go of it. */
+  /** Divides the work among claims. A connector that moves waits until its former claim has committed and let go. */
   #divide(before: ReadonlyMap<string, Claimed>): Map<string, Claimed> {
     const { pipelines, connectors } = this.#desired;
     const claimed = new Map<string, Claimed>(

@@ -3,9 +3,9 @@ import { OptimizerClient, type PluginLogLine } from '#control';
 import { Sandbox } from '#sandbox';
 import { PeerSettings } from './peer-settings.js';
 
-/** Of one plugin, in one heartbeat. */
+/** The most lines of one plugin's log that a heartbeat carries. */
 const LOG_LINES_MAX = 200;
-/** Long enough for a pipeline that has moved away to finish its step. */
+/** An unused plugin stays loaded for this long, which lets a pipeline that has moved away finish its step. */
 const UNLOAD_MS = 3600_000;
 
 /** The peer's sandbox, which gets plugins from the optimizer when they are first needed. */
@@ -26,7 +26,7 @@ export class PluginsService implements OnApplicationShutdown {
     });
   }
 
-  /** One that has been deleted meanwhile is left out, as are the subscriptions that used it. */
+  /** Loads the plugins that the sandbox lacks. A deleted one is skipped, since its subscriptions are gone too. */
   async fetch(hashes: readonly string[]): Promise<void> {
     const fetchOne = async (hash: string): Promise<void> => {
       const packed = await this.optimizer.ask('pluginPackage', { hash });
@@ -35,7 +35,7 @@ export class PluginsService implements OnApplicationShutdown {
     await Promise.all(hashes.filter((hash) => !this.sandbox.has(hash)).map(fetchOne));
   }
 
-  /** Takes the plugins of all the peer's pipelines. Others are unloaded in time. */
+  /** Names the plugins that the peer's pipelines use. All others are unloaded after a while. */
   keep(hashes: readonly string[]): void {
     this.sandbox.unload([...this.#followed, ...hashes], UNLOAD_MS);
     this.#followed = hashes;
@@ -47,7 +47,7 @@ export class PluginsService implements OnApplicationShutdown {
     return logs;
   }
 
-  /** The pipelines have stopped by now. */
+  /** Nest calls this after `onModuleDestroy`, so the pipelines have stopped by now. */
   onApplicationShutdown(): Promise<void> {
     return this.sandbox.close();
   }

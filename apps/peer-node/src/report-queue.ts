@@ -1,39 +1,39 @@
 import type { ConnectorReport, DeliveryReport, Heartbeat, PipelineReport } from '#control';
 import type { CursorMarks, Progress } from '#records';
 
-/** Of members' progress and deliveries' reports in one heartbeat. The rest waits for the next. */
+/** The most of members' progress and deliveries' reports that one heartbeat carries. The rest waits for the next. */
 const HEARTBEAT_CHARACTERS_MAX = 2 ** 20;
 
 type Reports = Pick<Heartbeat, 'pipelines' | 'connectors'>;
 
-/** What one member or delivery has last said. */
+/** The latest report of one member or delivery. */
 interface Item {
-  /** Its pipeline or connector. */
+  /** The id of the member's pipeline, or of the delivery's connector. */
   readonly parent: string;
   readonly generation: number;
   readonly id: string;
   readonly value: Progress | DeliveryReport;
-  /** The number of the heartbeat since which it has been waiting. */
+  /** The number of the heartbeat since which the report has been waiting. */
   readonly since: number;
 }
 
-/** A request may be waiting to hear of a halt, and a failure is news. */
+/** Halts and pauses go first, since a request may be waiting for them. So do failures. */
 function isUrgent({ value }: Item): boolean {
   return 'version' in value ? value.isPaused : value.halt !== undefined || value.failure !== undefined;
 }
 
 /** Holds reports until the optimizer has answered for them, and gives each heartbeat no more than it can carry. */
 export class ReportQueue {
-  /** An item that changes keeps its place, so that all get their turn. */
+  /** A report that is replaced keeps its place in its queue, so that all are sent in time. */
   readonly #urgent = new Map<string, Item>();
   readonly #ordinary = new Map<string, Item>();
   readonly #connectors = new Map<string, ConnectorReport>();
   #taken: Item[] = [];
   #beats = 0;
-  /** By pipeline, the marks that wait for the progress which came before them. */
+  /** For each pipeline, the marks that wait until the progress which came before them has been sent. */
   #heldMarks = new Map<string, { readonly marks?: CursorMarks; readonly since: number }>();
 
-  /** Adds the news, and returns what is next. `pipelines` are all that run, and `connectors` those that have changed. */
+  /** Queues the news, and returns a heartbeat's share. `pipelines` has all that run, `connectors` only changed ones. */
   take({ pipelines, connectors }: Reports): Reports {
     this.#beats++;
     for (const report of pipelines) this.#add(report, report.progress);
@@ -74,14 +74,14 @@ export class ReportQueue {
     };
   }
 
-  /** The optimizer has heard what was last taken. */
+  /** Drops the reports that were last taken. Call it when the optimizer has answered their heartbeat. */
   confirm(): void {
     for (const { parent, id } of this.#taken)
       for (const queue of [this.#urgent, this.#ordinary]) queue.delete(`${parent}/${id}`);
     if (this.#urgent.size + this.#ordinary.size === 0) this.#connectors.clear();
   }
 
-  /** A mark must not overtake the word that a member has left its cursor, or that member would seem further than it is. */
+  /** A mark must not overtake the report that a member has left its cursor, or the member would seem further on. */
   #takeMarks(pipelines: Reports['pipelines'], oldestLeft: number): Map<string, CursorMarks | undefined> {
     const before = this.#heldMarks;
     const taken = new Map<string, CursorMarks | undefined>();
@@ -105,7 +105,7 @@ export class ReportQueue {
       const key = `${parent}/${id}`;
       const since = (this.#urgent.get(key) ?? this.#ordinary.get(key))?.since ?? this.#beats;
       const item = { parent, generation, id, value, since };
-      // One that is no longer urgent has gone on after a halt, which is as much news.
+      // A report that replaces an urgent one stays urgent, since going on after a halt is just as much news.
       const queue = isUrgent(item) || this.#urgent.has(key) ? this.#urgent : this.#ordinary;
       if (queue === this.#urgent) this.#ordinary.delete(key);
       queue.set(key, item);

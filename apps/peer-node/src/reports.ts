@@ -4,15 +4,14 @@ import { addTraffic, type Traffic } from '#plan';
 import { ProgressTable } from '#records';
 import type { ConnectorStatus, Membership, StepReport } from '#runtime';
 
-/** What a peer has to tell the optimizer of one partition's queries, summed over their shared and isolated pipelines. */
+/** What a peer reports of one partition's queries, summed over their shared and isolated pipelines. */
 export class QueryReports {
   busyMs = 0;
   #itemsRead = 0;
-  /** By flow. */
   readonly #traffic = new Map<string, Traffic>();
   readonly #progress = new ProgressTable();
   readonly #unreported = new Set<string>();
-  /** By the pipelines' keys. */
+  /** The position and the datasets of each pipeline, by its key. */
   readonly #positions = new Map<string, number | undefined>();
   readonly #datasets = new Map<string, readonly DatasetSource[]>();
 
@@ -46,7 +45,7 @@ export class QueryReports {
     for (const id of this.#progress.reported.keys()) this.#unreported.add(id);
   }
 
-  /** `ordered` are the catalogues and regions that the queries should read. It reports those only once no pipeline reads others. */
+  /** `ordered` lists the datasets that the queries should read. They are reported once no pipeline reads others. */
   take(ordered: readonly DatasetSource[]): Omit<PipelineReport, keyof RunReport | 'load'> {
     const progress = [...this.#unreported].flatMap((id) => {
       const latest = this.#progress.reported.get(id);
@@ -68,7 +67,7 @@ export class QueryReports {
   }
 }
 
-/** What a peer has to tell the optimizer of one generation of a connector. */
+/** What a peer reports of one generation of a connector. */
 export class ConnectorReports {
   #latest: Omit<ConnectorReport, 'deliveries'>;
   #reported = '';
@@ -86,7 +85,7 @@ export class ConnectorReports {
     return this.#latest.trouble;
   }
 
-  /** Returns whether that is news. */
+  /** Records a status, and returns whether there is anything new to report. */
   add({ id, generation, state, trouble, report }: ConnectorStatus): boolean {
     const { stats = this.#latest.stats, deliveries = {} } = (report ?? {}) as Partial<ConnectorReport>;
     this.#latest = { id, generation, state, trouble, stats };
@@ -94,7 +93,7 @@ export class ConnectorReports {
     return this.#hasNews;
   }
 
-  /** For those that are still there. */
+  /** Makes the next report complete, with the latest reports of those deliveries that still exist. */
   repeat(deliveries: readonly { readonly id: string }[]): void {
     this.#reported = '';
     this.#unreported = Object.fromEntries(
@@ -102,7 +101,7 @@ export class ConnectorReports {
     ) as DeliveryReports;
   }
 
-  /** Undefined if it would be the same as the last. */
+  /** Returns undefined if the report would be the same as the last. */
   take(): ConnectorReport | undefined {
     if (!this.#hasNews) return undefined;
     const deliveries = this.#unreported;

@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
+import { BackOff } from '#common';
 import { SENDING_GRACE_MS } from '#connectors';
-import { RETRY, RetryPause } from '#runtime';
+import { PIPELINE_BACK_OFF } from '#runtime';
 import { byReference, ThreadEnded } from '#threads';
 import { OrdersFeed, type ThreadOrders } from './orders-feed.js';
 import type { PipelineThread, PipelineThreads, ThreadKind } from './pipeline-threads.js';
@@ -9,7 +10,7 @@ import type { PeerServices, PipelineJob } from './worker/protocol.js';
 
 /** How long a pipeline may take to stop. Deliveries finish their last sending, but a removed query must stop soon. */
 const STOP_MS = { shared: 3 * SENDING_GRACE_MS, isolated: 700 };
-/** After a thread has run out of memory in no query's work, its pipelines keep away from the shared threads for this long. */
+/** After a thread runs out of memory outside any query, its pipelines avoid the shared threads for this long. */
 const QUARANTINE_MS = 600_000;
 
 export interface ThreadRunSettings {
@@ -19,15 +20,15 @@ export interface ThreadRunSettings {
   /** Runs with the same key have the same thread. */
   readonly threadKey: string;
   readonly services: Omit<PeerServices, 'nextChange'>;
-  /** Told of each failure before the next attempt, with the member that has ended the thread, if one has. */
+  /** Is told of each failure before the next attempt. `culprit` is the member that ended the thread, if one did. */
   readonly onFailure: (error: Error, culprit: string | undefined) => Promise<void>;
 }
 
-/** Keeps one pipeline running in a thread. After a failure it starts the pipeline again from what that has committed. */
+/** Keeps one pipeline running in a thread. After a failure it restarts the pipeline from its last commit. */
 export class ThreadRun {
-  /** After this, the pipeline can do nothing more. It never rejects. */
+  /** Resolves once the pipeline can do nothing more. It never rejects. */
   readonly finished: Promise<void>;
-  readonly pause = new RetryPause(RETRY.queries);
+  readonly backOff = new BackOff(PIPELINE_BACK_OFF);
   readonly #stopping = new AbortController();
   #feed: OrdersFeed | undefined;
   #quarantineEndMs = 0;
@@ -56,7 +57,7 @@ export class ThreadRun {
       await pool.use(threadKey, (thread) =>
         this.#attempt(thread).catch((error: Error) => this.#recover(error, thread)),
       );
-      await this.pause.wait(signal);
+      await this.backOff.wait(signal);
     }
   }
 

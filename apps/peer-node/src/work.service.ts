@@ -6,10 +6,10 @@ import type { Job, Reply } from '#sandbox';
 import { PeerSettings } from './peer-settings.js';
 import { PluginsService } from './plugins.service.js';
 
-/** Larger jobs stay where they are. */
+/** A job larger than this is not sent to another peer. */
 const MESSAGE_CHARACTERS_MAX = 4 * 2 ** 20;
 
-/** With its numbers as base64. */
+/** A job or a reply in the form that is sent, with its numbers as base64. */
 type Sent<Own extends Job | Reply> = Omit<Own, 'tape'> & {
   readonly tape: { readonly numbers: string; readonly others: string };
 };
@@ -35,10 +35,10 @@ function received<Own extends Job | Reply>(own: Sent<Own>): Own {
   return { ...own, tape: { numbers, others: own.tape.others } } as Own;
 }
 
-/** Sends parts of plugins' work to other peers, and does theirs. A part has no state, so one that is lost is simply redone. */
+/** Sends plugins' jobs to other peers, and runs theirs. Such a job has no state, so a lost one is simply redone. */
 @Injectable()
 export class WorkService {
-  /** As the optimizer last named them. */
+  /** The peers that can help, as the optimizer last listed them. */
   peers: readonly string[] = [];
   readonly #waiting = new Map<string, (reply?: Sent<Reply>) => void>();
 
@@ -57,7 +57,7 @@ export class WorkService {
     await this.#send({ id, from: to, to: from, hash, reply: answer });
   }
 
-  /** The peers that may help, starting after this one, so that not all ask the same one first. */
+  /** The other peers, starting after this one, so that not all peers ask the same one first. */
   get others(): string[] {
     const { id } = this.settings;
     return [...this.peers.filter((peer) => peer > id), ...this.peers.filter((peer) => peer < id)];
@@ -78,7 +78,7 @@ export class WorkService {
     return received(reply);
   }
 
-  /** A message that can't be sent is one that is lost. */
+  /** A message that can't be sent is treated like one that is lost on its way. */
   async #send(message: WorkMessage): Promise<void> {
     await lastValueFrom(this.settings.transport.emit(WORK_PATTERN, message), { defaultValue: undefined }).catch(
       () => undefined,

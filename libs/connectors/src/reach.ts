@@ -26,7 +26,7 @@ const PRIVATE_RANGES = [
 
 export const EVERYWHERE = ['0.0.0.0/0', '::/0'];
 
-/** A host that is unknown, or that the operator has not allowed. */
+/** Is thrown for a host that is unknown, or that the operator has not allowed. */
 export class TargetRefused extends Error {}
 
 interface Call {
@@ -36,7 +36,7 @@ interface Call {
   readonly signal: AbortSignal;
 }
 
-/** An address, or a range as ADDRESS/BITS. */
+/** Whether a text is an IP address, or a range of them as ADDRESS/BITS. */
 export function isRange(text: string): boolean {
   const [, address = '', bits = '0'] = /^([^/%]+)(?:\/(\d+))?$/.exec(text) ?? [];
   return isIP(address) !== 0 && Number(bits) <= (isIP(address) === 6 ? 128 : 32);
@@ -58,7 +58,10 @@ function listOf(ranges: readonly string[]): BlockList {
 
 const privateAddresses = listOf(PRIVATE_RANGES);
 
-/** The way out to any host that a user has named. A connection goes to the very addresses that were checked. */
+/**
+ * Makes all connections to hosts that users name, and refuses private addresses unless the operator allows them. A
+ * connection goes to the very addresses that were checked, so a name can't change its address in between.
+ */
 export class Reach {
   readonly #allowed: BlockList;
 
@@ -71,7 +74,7 @@ export class Reach {
     return !privateAddresses.check(address, family) || this.#allowed.check(address, family);
   }
 
-  /** Those of a host that are allowed. Throws a TargetRefused if there are none. */
+  /** Returns the allowed addresses of a host. Throws a TargetRefused if there are none. */
   async addressesOf(host: string): Promise<LookupAddress[]> {
     const addresses = await dns.lookup(host.replace(/^\[|\]$/g, ''), { all: true }).catch(() => {
       throw new TargetRefused(`the host "${host}" is unknown`);
@@ -89,7 +92,7 @@ export class Reach {
       process.nextTick(() => (all ? answer(null, addresses) : answer(null, addresses[0].address, addresses[0].family)));
   };
 
-  /** It follows no redirect. */
+  /** Makes an HTTP request, and follows no redirect. */
   async call(url: string, { body, ...options }: Call): Promise<IncomingMessage> {
     const target = new URL(url);
     const lookup = await this.locate(target.hostname);

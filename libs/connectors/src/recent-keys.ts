@@ -7,9 +7,9 @@ import type { ReadValue, ValueReader } from './value-reader.js';
 const KEYS_MAX = 1_000_000;
 const ENTRY = 'key';
 
-/** The keys that have passed of late. Past the limit, the oldest are forgotten early. */
+/** The keys that the option `once` has recently let pass. Past the limit, the oldest are forgotten early. */
 export class RecentKeys {
-  /** Oldest first. */
+  /** When each key passed, oldest first. */
   readonly #passedMs: Map<string, number>;
   readonly #unsaved = new Set<string>();
   readonly #keyOf: ReadValue | undefined;
@@ -23,7 +23,7 @@ export class RecentKeys {
     this.#keyOf = once && values.of(once.key);
   }
 
-  /** A row's key; undefined if it has none, and so always passes. */
+  /** Returns a row's key. A row without one gets undefined, and always passes. */
   keyOf(batch: Batch, row: number): string | undefined {
     const text = this.#keyOf?.(batch, row);
     return text ? digestOf(`${this.once?.key}\0${text}`) : undefined;
@@ -44,7 +44,7 @@ export class RecentKeys {
     if (key !== undefined && this.#passedMs.delete(key)) this.#unsaved.add(key);
   }
 
-  /** Until this is called, a commit stores none of the changes. */
+  /** Forgets old keys, and stages the changes for the next commit. Until then a commit stores none of them. */
   save(nowMs: number): void {
     for (const [key, passedMs] of this.#passedMs) {
       if (this.#isRecent(passedMs, nowMs) && this.#passedMs.size <= KEYS_MAX) break;

@@ -2,18 +2,25 @@ import type { Batch } from '#batch';
 import { compileTexts } from '#operators';
 import { compileItemPath } from '#query';
 
+const WARNINGS_MAX = 10;
+
 export type ReadValue = (batch: Batch, row: number) => string;
 
-/** Reads values at paths that a user has given, and notes those that find nothing, since they may be misspelt. */
+/** Adds to a connector's warnings. Only the latest few are kept, and each only once. */
+export function withWarnings(warnings: readonly string[], more: readonly string[]): string[] {
+  return [...new Set([...warnings, ...more])].slice(-WARNINGS_MAX);
+}
+
+/** Reads values at paths that a user has given, and notes the paths that find nothing, since they may be misspelt. */
 export class ValueReader {
-  /** Unless it is set, whole packets need not be decoded for it. */
+  /** Whether any path is read. If none is, whole packets need not be decoded. */
   needsFields = false;
   readonly #missing = new Set<string>();
   readonly #unformatted = new Set<string>();
 
   constructor(private readonly noun: 'item' | 'result') {}
 
-  /** It gives "" for a missing value, and several values as a list. `format` gives undefined for what is no number. */
+  /** Returns a path's reader, which gives "" for no value and a list for several. `format` may refuse a value. */
   of(path: string, format: (text: string) => string | undefined = String): ReadValue {
     this.needsFields = true;
     const read = compileTexts(compileItemPath(path));

@@ -5,7 +5,7 @@ const TIMEOUTS = { connectionTimeout: 15_000, greetingTimeout: 15_000, socketTim
 const TOO_LARGE = 552;
 
 export interface Mail {
-  /** Makes its Message-ID. */
+  /** The unique part of the mail's Message-ID. */
   readonly key: string;
   readonly subject: string;
   readonly text: string;

@@ -3,7 +3,7 @@ import type { IncomingMessage } from 'node:http';
 import { Deferred, DoubtfulRefusal, ReceiverGone, Undeliverable } from './failures.js';
 
 const CALL_MS = 15_000;
-/** These say that this very body is at fault. */
+/** These statuses say that this particular body is at fault. */
 const REFUSALS = [413, 422];
 /** Mattermost, for one, answers 400 both to a bad message and to any message for a hook that was deleted. */
 const DOUBTFUL_REFUSALS = [400, 415];
@@ -19,7 +19,7 @@ interface GuardedClient {
   call(url: string, request: Post & { method: string; signal: AbortSignal }): Promise<IncomingMessage>;
 }
 
-/** The answer's body stays out of the message, since it may repeat the hook's secret path. */
+/** Throws unless the status is a success. The error omits the answer's body, which may repeat a secret path. */
 function requireSuccess({ statusCode: status = 0, headers }: IncomingMessage): void {
   if (status >= 200 && status < 300) return;
   const message = `the webhook answered ${status}${status >= 300 && status < 400 ? ', a redirect, which is not followed' : ''}`;
@@ -30,7 +30,7 @@ function requireSuccess({ statusCode: status = 0, headers }: IncomingMessage): v
   throw new Deferred(message, (/^\d+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - Date.now()) || 0);
 }
 
-/** Makes one attempt. The class of its error says whether and when another is worth making. */
+/** Makes one attempt to call a webhook. The class of the error says whether and when another is worth making. */
 export async function postWebhook(client: GuardedClient, url: string, post: Post, cutOff?: AbortSignal): Promise<void> {
   const call = new AbortController();
   const timer = setTimeout(() => call.abort(), CALL_MS).unref();

@@ -1,15 +1,15 @@
 import { Expired, type TopicPartition } from '#common';
 import type { LogReader, LogRecord, Reading } from '#log';
 
-/** A reading of this size shows that more is likely to be there. */
+/** A read that returns more than this suggests that more records are waiting. */
 const BACKLOG_BYTES = 2 ** 20;
 
-/** What is next at a position: a record, the partition's closing, or word that retention has passed it. */
+/** What comes next at a position: a record, the partition's closing, or the news that retention has passed it. */
 export type Fetched = { readonly record: LogRecord } | { readonly closing: Buffer } | Expired;
 
 interface Request {
   readonly done: Promise<void>;
-  /** Set if it waits for records to come. */
+  /** Set for a read that waits until records arrive. It cancels that wait. */
   readonly waiting?: AbortController;
 }
 
@@ -21,24 +21,24 @@ export class Fetcher {
   #request: Request | undefined;
   #isBehind = true;
 
-  /** `onFetched` hears when a read that was waiting has returned. */
+  /** `onFetched` is called when a read that was waiting in the background has returned. */
   constructor(
     private readonly log: Pick<LogReader, 'read'>,
     private readonly partition: TopicPartition,
     private readonly onFetched: () => void,
   ) {}
 
-  /** It has given all that there was when it last looked. */
+  /** Whether the reader has had everything that the partition held at the last read. */
   get isCaughtUp(): boolean {
     return !this.#isBehind && this.#records.length === 0 && !this.#closing && !this.#error;
   }
 
-  /** It will call `onFetched` when there is something to read. */
+  /** Whether a read is waiting in the background, so that `onFetched` will be called when records arrive. */
   get isWaiting(): boolean {
     return this.isCaughtUp && this.#request?.waiting !== undefined;
   }
 
-  /** Undefined if there is nothing now. With `keepsWatch`, a read then waits in the background. */
+  /** Returns undefined if there is nothing to read now. With `keepsWatch`, a read then waits in the background. */
   async next(position: number, keepsWatch: boolean): Promise<Fetched | undefined> {
     const known = this.#known(position);
     if (known) return known;
@@ -51,7 +51,7 @@ export class Fetcher {
     return undefined;
   }
 
-  /** Under a backlog, fetches what follows the records that it holds, while the last of them are being worked on. */
+  /** Under a backlog, fetches the records after the buffered ones while those are still being worked on. */
   readAhead(): void {
     const last = this.#records.at(-1);
     const bytes = this.#records.reduce((sum, record) => sum + record.bytes.length, 0);
@@ -59,7 +59,7 @@ export class Fetcher {
       this.#start(last.first + last.count);
   }
 
-  /** Drops what it holds and what it has asked for. */
+  /** Drops the buffered records and cancels the open request. */
   reset(isBehind = true): void {
     this.#request?.waiting?.abort();
     this.#request = undefined;
@@ -69,7 +69,7 @@ export class Fetcher {
     this.#isBehind = isBehind;
   }
 
-  /** Call it when the reader has come to a position, so that the records before it are let go. */
+  /** Drops the buffered records that lie wholly before the reader's position. */
   passTo(position: number): void {
     const passed = this.#records.findIndex(({ first, count }) => first + count > position);
     this.#records.splice(0, passed < 0 ? Infinity : passed);

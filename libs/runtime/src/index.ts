@@ -2,12 +2,11 @@ export type { Assignment, FlowMember, Member, Membership, Routes, Side, Successi
 export { withSharedParts } from './assignment.js';
 export { Checkpoint, type CheckpointAccess } from './checkpoint/checkpoint.js';
 export { standingOf, type Standing, type TaskStanding } from './checkpoint/standing.js';
-export type { Connector, ConnectorContext, ConnectorOrder } from './connectors/connector.js';
+export { CONNECTOR_BACK_OFF, type Connector, type ConnectorContext, type ConnectorOrder } from './connectors/connector.js';
 export { SHARED } from './isolation/allocation.js';
 export { MemoryBudget } from './isolation/memory-budget.js';
 export { TimeShares } from './isolation/time-shares.js';
 export { noteParse } from './parsed-records.js';
-export { Pipeline, type PipelineOrders } from './pipeline.js';
-export { RETRY, RetryPause } from './retry-pause.js';
+export { Pipeline, PIPELINE_BACK_OFF, type PipelineOrders } from './pipeline.js';
 export type { ConnectorStatus, EntryReceiver, PipelineServices, StepReport } from './services.js';
 export { Supervisor } from './supervisor.js';

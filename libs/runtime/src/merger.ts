@@ -8,13 +8,14 @@ import type { Processor, Writes } from './processor.js';
 import { resultRecord } from './result-record.js';
 import type { Output } from './services.js';
 
-/** A step takes no more than about this much from each partition. */
+/** A step reads about this much at most from each partition. */
 const STEP_BYTES = 4 * 2 ** 20;
 
+/** The merger's entry in the checkpoint for one subscription. */
 interface Merged {
   readonly serial: number;
   emitted: number;
-  /** The last words of the partitions that have closed. */
+  /** The final progress of each partition that has closed. */
   readonly closings: Progress[];
   isClosed: boolean;
 }
@@ -23,7 +24,7 @@ interface Merged {
 export class Merger implements Processor {
   readonly #positions: number[];
   readonly #fetchers: readonly Fetcher[];
-  /** The partitions whose next parcel is of a subscription that this pipeline has yet to hear of. */
+  /** The partitions whose next parcel belongs to a subscription that this pipeline has not yet heard of. */
   readonly #blocked = new Set<Fetcher>();
   readonly #merged: Map<string, Merged>;
   #membership: Membership = { members: [], horizon: 0 };
@@ -47,36 +48,35 @@ export class Merger implements Processor {
     return this.#fetchers.every((fetcher) => fetcher.isWaiting || this.#blocked.has(fetcher)) ? Infinity : 0;
   }
 
-  follow(membership: Membership): Promise<void> {
-    if (membership === this.#membership) return Promise.resolve();
+  follow(membership: Membership): void {
+    if (membership === this.#membership) return;
     const members = membership.members.filter((member) => member.kind === 'subscription');
     this.#membership = membership;
     this.#bySerial = new Map(members.map((member) => [member.serial, member]));
-    this.#forgetRemoved(this.#bySerial, membership.horizon);
+    this.#forgetRemoved();
     this.#blocked.clear();
     this.#hasNews = true;
-    return Promise.resolve();
   }
 
   async run(keepsWatch: boolean): Promise<void> {
     await Promise.all(this.#fetchers.map((_, partition) => this.#read(partition, keepsWatch)));
   }
 
-  takeWrites(): Promise<Writes | undefined> {
-    if (!this.#hasNews && !this.entries.hasChanges) return Promise.resolve(undefined);
+  takeWrites(): Writes | undefined {
+    if (!this.#hasNews && !this.entries.hasChanges) return undefined;
     const outputs = this.#outputs;
     const itemsRead = outputs.reduce((sum, { count }) => sum + count, 0);
     const report = { progress: this.#progressOfHalted(), traffic: new Map(), itemsRead, busyMs: 0 };
     this.#outputs = [];
     this.#hasNews = false;
-    return Promise.resolve({ outputs, state: this.entries.takeChanges(), moves: [], closed: [], report });
+    return { outputs, state: this.entries.takeChanges(), moves: [], closed: [], report };
   }
 
   close(): void {
     for (const fetcher of this.#fetchers) fetcher.reset();
   }
 
-  /** So that the optimizer can tell when all their results are merged. */
+  /** Reports on halted subscriptions, so that the optimizer can tell when all their results have been merged. */
   #progressOfHalted(): Map<string, Progress> {
     return new Map(
       Object.entries(this.#membership.halts ?? {}).map(([id, token]) => {
@@ -86,9 +86,9 @@ export class Merger implements Processor {
     );
   }
 
-  #forgetRemoved(members: ReadonlyMap<number, SubscriptionMember>, horizon: number): void {
+  #forgetRemoved(): void {
     for (const [id, { serial }] of this.#merged) {
-      if (members.has(serial) || serial > horizon) continue;
+      if (this.#bySerial.has(serial) || serial > this.#membership.horizon) continue;
       this.#merged.delete(id);
       this.entries.set(`merged/${id}`, undefined);
     }

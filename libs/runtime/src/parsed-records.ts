@@ -1,7 +1,7 @@
 import type { Batch } from '#batch';
 import { covers, type FieldChoice, type Part } from '#formats';
 
-/** Some rows of what a source has read. */
+/** The rows of a source's parsed batch that went into one record. */
 interface Parse {
   readonly part: Pick<Part, 'batch' | 'fields' | 'wanted'>;
   readonly rows: readonly number[];
@@ -14,7 +14,7 @@ export function noteParse(record: Buffer, part: Parse['part'], rows: readonly nu
   parses.set(record, { part, rows });
 }
 
-/** The record's items, if they were parsed in this thread with all the fields that are now wanted. */
+/** Returns a record's items if this thread has already parsed them, with all the fields that are wanted now. */
 export function parseOf(record: Buffer, choice: FieldChoice): Batch | undefined {
   const parse = parses.get(record);
   if (!parse) return undefined;

@@ -7,9 +7,12 @@ import type { ConnectorOrder, OpenConnector } from './connectors/connector.js';
 import { ResultRelay } from './connectors/result-relay.js';
 import { Merger } from './merger.js';
 import type { Processor, Writes } from './processor.js';
-import { QueryProcessor, type QueryHooks } from './queries/query-processor.js';
+import { QueryProcessor, type QuerySettings } from './queries/query-processor.js';
 import type { PipelineServices } from './services.js';
 import { Wakeup } from './wakeup.js';
+
+/** The pauses between attempts to start a pipeline that has failed. */
+export const PIPELINE_BACK_OFF = { firstMs: 100, mostMs: 2000 };
 
 const NO_WRITES: Writes = {
   outputs: [],
@@ -19,11 +22,9 @@ const NO_WRITES: Writes = {
   report: { progress: new Map(), traffic: new Map(), itemsRead: 0, busyMs: 0 },
 };
 
-export interface PipelineSettings<Spec> extends QueryHooks {
-  /** Without one, it has inputs or outputs but no queries. */
+export interface PipelineSettings<Spec> extends QuerySettings {
+  /** Absent for a pipeline that has connectors but no queries. */
   readonly assignment?: Assignment;
-  /** It runs members that were too costly for the shared pipeline. */
-  readonly isIsolated: boolean;
   readonly openConnector: OpenConnector<Spec>;
 }
 
@@ -34,9 +35,10 @@ export interface PipelineOrders<Spec> {
 }
 
 /**
- * The unit of commit: inputs, the queries on one partition, and outputs. A step takes what the inputs have brought, runs
- * the queries on that and on the log, hands the results to the outputs, and stores it all in one transaction. After a
- * failed step the pipeline is spent, since its memory may be ahead of its checkpoint.
+ * A pipeline is the unit of commit: sources, the queries on one partition, and deliveries. A step takes what the
+ * sources have brought, runs the queries on that and on the log, hands the results to the deliveries, and stores it all
+ * in one transaction. After a failed step the pipeline must be reopened, since its memory may be ahead of its
+ * checkpoint.
  */
 export class Pipeline<Spec> {
   readonly #wakeup = new Wakeup();
@@ -44,7 +46,7 @@ export class Pipeline<Spec> {
   readonly #relay: ResultRelay;
   #processor: Processor | undefined;
   #orders: PipelineOrders<Spec> | undefined;
-  /** The last step's commit. */
+  /** Resolves when the last step's commit is stored. */
   #stored: Promise<void> = Promise.resolve();
   #commitMs = 0;
 
@@ -70,9 +72,8 @@ export class Pipeline<Spec> {
   }
 
   /**
-   * Follows the orders, does what there is to do, and returns whether there was anything. With `waitUntil`, it first waits
-   * for work until that is aborted, and under a backlog it returns before its commit is stored, so that the next step
-   * computes meanwhile.
+   * Follows the orders, does the work that is due, and returns whether there was any. With `waitUntil`, the step first
+   * waits for work or for that signal, and it returns before its commit is stored, so the next step computes meanwhile.
    */
   async step(orders: PipelineOrders<Spec>, waitUntil?: AbortSignal): Promise<boolean> {
     if (waitUntil && orders === this.#orders) await this.#awaitWork(waitUntil);
@@ -96,7 +97,7 @@ export class Pipeline<Spec> {
     return hasWorked;
   }
 
-  /** Stops the inputs and outputs, and stores their last work. */
+  /** Stops the connectors, and stores their last work. */
   async stop(): Promise<void> {
     this.#connectors.follow([]);
     const forever = new AbortController().signal;
@@ -109,7 +110,7 @@ export class Pipeline<Spec> {
     await this.#stored;
   }
 
-  /** Frees what it holds, also after a failure. */
+  /** Frees the pipeline's resources. Call it after a failure too. */
   close(): void {
     this.#connectors.abandon();
     this.#processor?.close();
@@ -118,15 +119,7 @@ export class Pipeline<Spec> {
   #createProcessor(assignment: Assignment, common: Map<string, Buffer>, settings: PipelineSettings<Spec>): Processor {
     const { partition, partitions, exchange } = assignment;
     const { notify } = this.#wakeup;
-    if (partition !== null)
-      return new QueryProcessor(
-        this.services,
-        { ...assignment, partition },
-        common,
-        settings.isIsolated,
-        settings,
-        notify,
-      );
+    if (partition !== null) return new QueryProcessor(this.services, { ...assignment, partition }, common, settings, notify);
     assert(exchange !== null, 'a merger needs an exchange');
     return new Merger(this.services, exchange, partitions, new Entries(common), notify);
   }

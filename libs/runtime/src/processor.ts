@@ -1,5 +1,6 @@
-import type { Append } from '#log';
 import type { Wanted } from '#formats';
+import type { Append } from '#log';
+import type { Awaitable } from '#operators';
 import type { Membership } from './assignment.js';
 import type { StepCommit, StepReport } from './services.js';
 
@@ -10,22 +11,23 @@ export type Writes = Pick<StepCommit, 'outputs' | 'state' | 'moves' | 'closed'> 
 
 /** The middle of a pipeline: one partition's queries, or the merger of several partitions' results. */
 export interface Processor {
-  /** When it next has work, unless it wakes the pipeline before. */
+  /** The time at which the processor next has work, unless it wakes the pipeline earlier. */
   readonly dueMs: number;
-  /** The fields that its live queries read of the stream. */
+  /** The fields of the stream that the live queries read. */
   readonly wanted?: Wanted;
-  /** Takes up new members and drops old ones. */
-  follow(membership: Membership): Promise<void>;
+  /** Adds new members and drops removed ones. */
+  follow(membership: Membership): Awaitable<void>;
   /**
-   * Runs the live queries on the records that this step appends to a stream. Returns where the stream must end for that
-   * to be right; undefined if they will read the records from the log instead. `settled` waits for the earlier commits.
+   * Runs the live queries on records that this step appends to a stream. Returns the end that the stream must have
+   * before the append, or undefined if the queries will read the records from the log. `settled` awaits earlier
+   * commits.
    */
   takeAppend?(topic: string, records: Append['records'], settled: Promise<void>): Promise<number | undefined>;
   /** Reads and computes for one step. With `keepsWatch`, reads go on waiting in the background afterwards. */
   run(keepsWatch: boolean, commitMs: number): Promise<void>;
-  /** Undefined if there is nothing to store or to report. */
-  takeWrites(): Promise<Writes | undefined>;
-  /** If it writes these results itself, the position after those that it has handed over for a commit. */
+  /** Returns undefined if there is nothing to store or to report. */
+  takeWrites(): Awaitable<Writes | undefined>;
+  /** The position after the results that it has handed over for a commit, if the processor writes this topic. */
   endOfResults?(topic: string): number | undefined;
   close(): void;
 }

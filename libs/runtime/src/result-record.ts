@@ -2,7 +2,7 @@ import type { Commit } from '#log';
 import { signResults } from '#records';
 import type { SubscriptionMember } from './assignment.js';
 
-/** `first` counts the subscription's own results. In the topic, they follow those of the subscriptions that it has replaced. */
+/** Places results in their topic. `first` counts only this subscription's, which follow those of any it replaced. */
 export function resultRecord(
   { output: topic, serial, succession }: SubscriptionMember,
   first: number,

@@ -6,17 +6,17 @@ import { ConnectorCheckpoints } from './checkpoint/connector-checkpoints.js';
 import { QueryCheckpoint } from './checkpoint/query-checkpoint.js';
 import { Allocation, SHARED } from './isolation/allocation.js';
 import type { MemoryBudget, Reservation } from './isolation/memory-budget.js';
-import { REASONS, SHARED_MEMORY_BYTES_MAX } from './isolation/policy.js';
+import { REASONS, SHARED_MEMORY_BYTES_MAX } from './isolation/limits.js';
 import type { EntryReceiver, Move, PipelineServices, StepCommit, StepReport } from './services.js';
 
-/** How much of members' entries goes to a pipeline at a time, so that the main thread stays free for heartbeats. */
+/** Members' entries go to a pipeline in pages of this size, so that the main thread stays free for heartbeats. */
 const PAGE = { entries: 5000, bytes: 8 * 2 ** 20 };
 const NO_COMMIT: Commit = { outputs: [], state: new Map() };
 
 export interface SupervisorListener {
-  /** A commit of the pipeline with this key is stored. */
+  /** Is called when a commit of the pipeline with this key has been stored. */
   onReport(pipeline: string, report: StepReport): void;
-  /** Members have changed pipelines, so `memberships` is new. */
+  /** Is called when members have changed pipelines, and `memberships` has therefore changed. */
   onMoves(): void;
 }
 
@@ -48,7 +48,7 @@ export class Supervisor {
     this.#committer = new Committer(claim, (commit) => this.#connectors.prepare(queries?.prepare(commit) ?? commit));
   }
 
-  /** The hand-over: fences the checkpoint's last owner, and goes on from what that has committed. */
+  /** Takes over a checkpoint: fences the peer that had it, and continues from what that peer has committed. */
   static async open(
     log: Log,
     unit: Assignment | Pick<Assignment, 'id' | 'generation'>,
@@ -74,7 +74,7 @@ export class Supervisor {
     return this.#allocation.memberships;
   }
 
-  /** Throws if the list is older than the checkpoint. */
+  /** Adopts a new list of members. Throws if the list is older than the checkpoint. */
   follow(membership: Membership): void {
     const queries = this.#queries;
     if (!queries) return;
@@ -107,8 +107,8 @@ export class Supervisor {
   }
 
   /**
-   * Call it for the member that was running when a thread died, before its pipeline starts again. The first time it is
-   * isolated, and the second time it fails, so that no input can bring about a loop of crashes.
+   * Blames the member that was running when a thread died. Call it before the member's pipeline restarts. The member is
+   * isolated the first time and fails the second time, so that no input can cause a loop of crashes.
    */
   async blame(id: string, cause: string): Promise<void> {
     await this.#committer.settle();
@@ -123,7 +123,7 @@ export class Supervisor {
   async release(): Promise<void> {
     for (const reservation of this.#reservations.values()) this.budget.set(reservation, 0);
     this.#reservations.clear();
-    // After a failure the claim is spent, and the connectors' next owner fences it.
+    // After a failure the claim is unusable, and the next claim of each connector's checkpoint fences it.
     await this.#committer
       .settle()
       .then(() => this.#connectors.closeAll())
@@ -147,14 +147,14 @@ export class Supervisor {
     return isEnded || failure !== undefined ? undefined : this.#allocation.reasonOf(member);
   }
 
-  /** Stores what no pipeline's commit has taken along. */
+  /** Stores the supervisor's own changes, if no pipeline's commit has taken them along. */
   async #flush(): Promise<void> {
     if (this.#isFlushing) return;
     this.#isFlushing = true;
     try {
       while (this.#queries?.hasChanges) await this.#committer.commit(NO_COMMIT, true);
     } catch {
-      // `failure` has it.
+      // The error is reported through `failure`.
     }
     this.#isFlushing = false;
   }

@@ -1,15 +1,15 @@
 import { addAbortListener } from 'node:events';
 
-/** Timers can't be set for weeks. */
+/** A timer can't be set for weeks, so a longer wait ends early. */
 const SLEEP_MS_MAX = 3600_000;
 
-/** Lets whatever gets work for a pipeline end its wait. */
+/** Lets anything that has work for a waiting pipeline wake it. */
 export class Wakeup {
   #wake: (() => void) | undefined;
 
   readonly notify = (): void => this.#wake?.();
 
-  /** Waits for `notify`, for the time, or for the signal. */
+  /** Waits until `notify` is called, the time has come, or the signal is aborted. */
   async wait(untilMs: number, signal: AbortSignal): Promise<void> {
     const woken = new Promise<void>((resolve) => (this.#wake = resolve));
     const timer = setTimeout(this.notify, Math.min(untilMs - performance.now(), SLEEP_MS_MAX));

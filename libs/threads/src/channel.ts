@@ -63,7 +63,7 @@ export class Channel<Far> {
     port.on('message', (packed) => this.#receive(unpack(packed) as Message));
   }
 
-  /** Fails the open calls and all later ones, and aborts the signals of the calls that it serves. */
+  /** Fails the open calls and all later ones, and aborts the signals of the calls that are being served. */
   close(reason: Error): void {
     this.#closedBy ??= reason;
     for (const { reject } of this.#waiting.values()) reject(this.#closedBy);

@@ -2,7 +2,7 @@ export type ErrorClass = abstract new (...parameters: never[]) => Error;
 
 /** An error on its way to another thread. */
 export interface SentError {
-  /** Its class's place in the list that both threads have; -1 for any other class. */
+  /** The index of the error's class in the list that both threads have, or -1 for any other class. */
   readonly kind: number;
   readonly message: string;
   readonly stack?: string;
@@ -19,7 +19,7 @@ export class ThreadEnded extends Error {
   }
 }
 
-/** A library's error may hold anything, such as a socket. */
+/** A library's error may have any property, such as a socket, and not all can be copied to another thread. */
 function canBeCopied(value: unknown): boolean {
   try {
     structuredClone(value);

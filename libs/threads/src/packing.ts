@@ -17,7 +17,7 @@ declare module 'v8' {
   }
 }
 
-/** Each view is written after its number among the shared ones, counted from 1, or after this. */
+/** Each view is preceded by its number among the shared ones, counted from 1, or by this value if it is copied. */
 const COPIED = 0;
 
 class Packer extends DefaultSerializer {
@@ -44,7 +44,7 @@ class Unpacker extends DefaultDeserializer {
   }
 }
 
-/** Of a Buffer, `postMessage` alone would copy all the memory that it is a view of, and deliver a plain Uint8Array. */
+/** Serializes a value. `postMessage` alone would copy all the memory behind a Buffer, and deliver a Uint8Array. */
 export function pack(value: unknown): Packed {
   const packer = new Packer();
   packer.writeHeader();

@@ -4,7 +4,7 @@ import type { Thread } from './thread.js';
 const IDLE_MS = 60_000;
 
 interface Usage {
-  /** By key, how many calls of `use` are open. */
+  /** The number of open calls of `use` for each key. */
   readonly jobs: Map<string, number>;
   idleTimer?: NodeJS.Timeout;
 }

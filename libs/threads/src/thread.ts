@@ -7,7 +7,7 @@ import { collectGarbageAtRest } from './garbage.js';
 /** A background thread gets about a third of an ordinary one's share, so that it never starves on a busy machine. */
 const NICENESS = { added: 5, most: 19 };
 
-/** Half of V8's default for new objects, which each of a hub's many threads would keep resident. */
+/** The memory for young objects is half of V8's default, since each of a hub's many threads keeps it resident. */
 const YOUNG_MEGABYTES = 24;
 
 export interface ThreadSettings {
@@ -15,9 +15,9 @@ export interface ThreadSettings {
   readonly name: string;
   /** The thread ends when its JavaScript objects take more. Buffers don't count. */
   readonly heapMegabytes: number;
-  /** On Linux, it then gives way to the other threads. */
+  /** On Linux, a background thread gives way to the other threads. */
   readonly isBackground?: boolean;
-  /** The same list as the thread gives to `serveParent`. */
+  /** This must be the same list that the thread gives to `serveParent`. */
   readonly errorClasses: readonly ErrorClass[];
 }
 
@@ -26,9 +26,9 @@ interface Start<Data> {
   readonly data: Data;
 }
 
-/** A worker thread, as the thread that has started it sees it. */
+/** A worker thread, as seen from the thread that started it. */
 export class Thread<Api> {
-  /** Its calls throw ThreadEnded once the thread has ended. */
+  /** The thread's methods. They throw ThreadEnded once the thread has ended. */
   readonly api: Remote<Api>;
   /** Resolves when the thread has ended, for whatever reason. */
   readonly ended: Promise<ThreadEnded>;
@@ -60,12 +60,12 @@ export class Thread<Api> {
     return this.#reason === undefined;
   }
 
-  /** The time for which it has been computing. */
+  /** The total time that the thread has spent computing. */
   get busyMs(): number {
     return this.#worker.performance.eventLoopUtilization().active;
   }
 
-  /** Stops it at once, also in the middle of a computation. `reason` is the message that its open calls fail with. */
+  /** Stops the thread at once, even in the middle of a computation. Its open calls fail with `reason`. */
   async end(reason: string): Promise<void> {
     this.#close(new ThreadEnded(reason));
     await this.#worker.terminate();
@@ -78,7 +78,7 @@ export class Thread<Api> {
   }
 }
 
-/** Call it once in a worker's file. `createApi` gets the parent's services and data, and gives what the parent may call. */
+/** Call this once in a worker's file. `createApi` gets the parent's services and data, and returns the thread's API. */
 export function serveParent<Services, Data = undefined>(
   errorClasses: readonly ErrorClass[],
   createApi: (services: Remote<Services>, data: Data) => object,

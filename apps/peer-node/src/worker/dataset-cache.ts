@@ -1,4 +1,4 @@
-import { setTimeout } from 'node:timers/promises';
+import { pause } from '#common';
 import { loadDataset, type DatasetSource } from '#control';
 import type { LogReader } from '#log';
 import { Datasets, type Dataset } from '#operators';
@@ -8,7 +8,7 @@ const RETRY_MS = 1000;
 /** A pipeline that reads catalogues or regions. */
 export interface DatasetUser {
   onLoad(): void;
-  /** Told once for each version that can't be loaded at first. */
+  /** Is called once for each version whose first loading fails. */
   onFailure(source: DatasetSource, reason: string): void;
 }
 
@@ -18,14 +18,14 @@ interface Holding {
   dataset?: Dataset;
 }
 
-/** Holds the catalogues and regions that one thread's pipelines read. It loads them from the log, beside the thread's other work. */
+/** Holds the catalogues and regions that one thread's pipelines read, and loads them from the log in the background. */
 export class DatasetCache {
-  /** By topic. */
+  /** The datasets, by their topics. */
   readonly #held = new Map<string, Holding>();
 
   constructor(private readonly log: LogReader) {}
 
-  /** Says what a user needs now, and gives that; undefined while some of it is loading. Users keep what they were given. */
+  /** Sets what a user needs, and returns it, or undefined while some is loading. What was returned stays usable. */
   use(user: DatasetUser, sources: readonly DatasetSource[]): Datasets | undefined {
     const topics = new Set(sources.map(({ topic }) => topic));
     for (const [topic, { stop, users }] of this.#held) {
@@ -54,7 +54,7 @@ export class DatasetCache {
         holding.dataset = await loadDataset(this.log, source, signal);
       } catch (error) {
         if (attempt === 1) for (const user of holding.users) user.onFailure(source, (error as Error).message);
-        await setTimeout(RETRY_MS, undefined, { signal }).catch(() => undefined);
+        await pause(RETRY_MS, signal);
       }
     }
     for (const user of [...holding.users]) user.onLoad();

@@ -5,13 +5,13 @@ import type { DatasetCache, DatasetUser } from './dataset-cache.js';
 import type { OrdersChange } from './protocol.js';
 
 export interface LoadedOrders extends PipelineOrders<ConnectorSpec> {
-  /** Where its membership's `datasets` came from. */
+  /** The versions from which the membership's `datasets` were loaded. */
   readonly sources: readonly DatasetSource[];
 }
 
-/** A pipeline's orders in its thread. While new ones wait for a catalogue or region, the former ones hold. */
+/** A thread's copy of a pipeline's orders. While new orders wait for a catalogue or region, the former ones hold. */
 export class OrdersCopy implements DatasetUser {
-  /** Undefined until the first are whole and loaded. */
+  /** Undefined until the first orders are complete and their datasets are loaded. */
   current: LoadedOrders | undefined;
   readonly #members = new Map<string, Member>();
   #routes: Routes | undefined;
@@ -25,7 +25,7 @@ export class OrdersCopy implements DatasetUser {
     readonly onFailure: DatasetUser['onFailure'],
   ) {}
 
-  /** It is aborted when `current` changes, or by `wake`. */
+  /** A signal that is aborted when `current` changes, or when `wake` is called. */
   get changed(): AbortSignal {
     if (this.#waiting.signal.aborted) this.#waiting = new AbortController();
     return this.#waiting.signal;
@@ -70,7 +70,7 @@ export class OrdersCopy implements DatasetUser {
     this.cache.use(this, []);
   }
 
-  /** It stays the same object while the sources stay, so that indexes are kept. */
+  /** Returns the same object for as long as the sources are the same, so that its indexes are kept. */
   #datasetsOf(sources: readonly DatasetSource[]): Datasets | undefined {
     const key = JSON.stringify(sources);
     const datasets = this.cache.use(this, sources);

@@ -4,7 +4,7 @@ import { createHost, type Helper } from '#sandbox';
 import type { Remote } from '#threads';
 import type { PeerServices } from './protocol.js';
 
-/** A member's way to the peer's sandbox, and to other peers. It sends no more jobs once the member `mustStop`. */
+/** Connects a member to the peer's sandbox and to other peers. It sends no more jobs once the member must stop. */
 export function hostFor({ prefer }: Member, services: Remote<PeerServices>, mustStop: () => boolean): PluginHost {
   return createHost({
     async run(hash, job, seat = {}) {

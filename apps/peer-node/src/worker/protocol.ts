@@ -24,19 +24,19 @@ export interface OrdersChange extends Pick<Membership, 'halts' | 'horizon' | 'mo
   readonly removed: readonly string[];
   /** More members are to be added before the list is whole. */
   readonly isPartial: boolean;
-  /** Absent if they are unchanged. */
+  /** Absent if the routes are unchanged. */
   readonly routes?: Routes;
   readonly datasets: readonly DatasetSource[];
-  /** All of them. A spec is absent if it is unchanged. */
+  /** All the pipeline's connectors. A connector's spec is absent if it is unchanged. */
   readonly connectors: readonly ConnectorOrder<ConnectorSpec | undefined>[];
 }
 
 /** What a running pipeline asks of the main thread. */
 export interface PeerServices extends Omit<PipelineServices, 'loadMembers'> {
   loadMembers(members: readonly string[], receiver: Remote<EntryReceiver>): Promise<void>;
-  /** Waits until there is a change; undefined once the signal is aborted. */
+  /** Waits until the orders change. Returns undefined once the signal is aborted. */
   nextChange(signal: AbortSignal): Promise<OrdersChange | undefined>;
-  /** These are the catalogues and regions of its steps from now on. */
+  /** Reports the catalogues and regions that the pipeline's steps read from here on. */
   noteDatasets(sources: readonly DatasetSource[]): void;
   /** Logs an exception in a member's work. */
   noteFault(member: string, stack: string): void;

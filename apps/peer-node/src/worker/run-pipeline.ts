@@ -17,7 +17,7 @@ export interface ThreadParts {
   readonly signs: VitalSigns;
 }
 
-/** A call that nobody waits for fails only when the pipeline has ended. */
+/** Ignores the failure of a call that nobody waits for. Such a call fails only when the pipeline has ended. */
 function send(call: Promise<unknown>): void {
   call.catch(() => undefined);
 }

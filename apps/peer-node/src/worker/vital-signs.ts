@@ -1,7 +1,7 @@
-/** Where each part is, in bytes. A member's id has at most 64. */
+/** The byte offset of each part of the shared memory. A member's id has at most 64 bytes. */
 const AT = { pulse: 0, memberLength: 4, member: 5, end: 69 };
 
-/** Memory that a pipelines' thread shares with the main thread, which can read it also while that thread hangs or after it has died. */
+/** A worker thread's state in shared memory, which the main thread can read even if the worker hangs or has died. */
 export class VitalSigns {
   readonly #bytes: Buffer;
   readonly #pulse: Int32Array;
@@ -11,7 +11,7 @@ export class VitalSigns {
     this.#pulse = new Int32Array(memory, AT.pulse, 1);
   }
 
-  /** It changes while the thread gets to its timers. */
+  /** A counter that keeps changing for as long as the thread's timers run. */
   get pulse(): number {
     return Atomics.load(this.#pulse, 0);
   }

@@ -2,24 +2,24 @@ import { once } from 'node:events';
 import type { DeliveryRetry } from '#control';
 import { nextAttemptMs, ReceiverGone } from '#notify';
 import type { Checkpoint } from '#runtime';
-import { rest } from '../connector.js';
+import { sleepOrThrow } from '../connector.js';
 
-/** After so many doubtful refusals in a row, the receiver is taken to be at fault. */
+/** After this many doubtful refusals in a row, the receiver is taken to be at fault rather than the results. */
 const REFUSALS_IN_A_ROW_MAX = 10;
 
 interface Retry extends DeliveryRetry {
-  /** Names the settings under which the sending failed. */
+  /** A digest of the delivery's settings when the sending failed. */
   readonly target: string;
   /** The owner has asked to set the sending aside. */
   readonly isSkipped?: boolean;
 }
 
-/** Decides when a delivery may call its receiver again. Each change joins the checkpoint's next commit. */
-export class BackOff {
+/** The stored schedule of when a delivery may call its receiver again. Changes join the checkpoint's next commit. */
+export class RetrySchedule {
   #retry: Retry | undefined;
   #refusalsInARow: number;
 
-  /** `target` names the delivery's settings, so that mended ones are tried at once. */
+  /** `target` is a digest of the delivery's settings, so that changed settings are tried at once. */
   constructor(
     private readonly checkpoint: Checkpoint,
     private readonly target: string,
@@ -35,11 +35,11 @@ export class BackOff {
     return { attempts, atMs, reason, position, isStopped };
   }
 
-  /** Throws once it is stopped, which is the only way out of the wait for a receiver that is gone. */
+  /** Waits until the next attempt is due, and throws when stopped. For a receiver that is gone, it waits until then. */
   async wait(stop: AbortSignal): Promise<void> {
     stop.throwIfAborted();
     if (this.#retry?.isStopped) await once(stop, 'abort');
-    if (this.#retry) await rest(this.#retry.atMs - Date.now(), stop);
+    if (this.#retry) await sleepOrThrow(this.#retry.atMs - Date.now(), stop);
   }
 
   /** Makes the next attempt due now. */
@@ -47,20 +47,20 @@ export class BackOff {
     if (this.#retry) this.#set({ ...this.#retry, attempts: 0, atMs: 0, isStopped: false, target: this.target });
   }
 
-  /** Does nothing if that sending has been dealt with meanwhile. */
+  /** Has the failing sending at this position set aside. It does nothing if that has been dealt with meanwhile. */
   skip(position: number): void {
     if (this.#retry?.position !== position) return;
     this.#set({ ...this.#retry, isSkipped: true });
     this.end();
   }
 
-  /** Why the sending at this position is to be set aside untried, if it is. */
+  /** If the owner has skipped the sending at this position, the reason with which to set it aside untried. */
   reasonToSkip(position: number): string | undefined {
     const retry = this.#retry;
     return retry?.isSkipped && retry.position === position ? `it was skipped after ${retry.reason}` : undefined;
   }
 
-  /** The sending that starts at this position has failed, and is to be tried again. */
+  /** Schedules another attempt at the sending that starts at this position. */
   noteFailure(error: Error, position: number): void {
     const attempts = (this.#retry?.attempts ?? 0) + 1;
     const isStopped = error instanceof ReceiverGone;
@@ -68,7 +68,7 @@ export class BackOff {
     this.#set({ attempts, atMs, reason: error.message, position, isStopped, target: this.target });
   }
 
-  /** A receiver that refuses everything gets the next results ever more slowly, so that most still wait when it is mended. */
+  /** Slows down a receiver that refuses everything, so that most results are still waiting when it is repaired. */
   noteDoubtfulRefusal(reason: string): void {
     this.checkpoint.set('refusals', ++this.#refusalsInARow);
     const attempts = this.#refusalsInARow - REFUSALS_IN_A_ROW_MAX + 1;
@@ -81,14 +81,14 @@ export class BackOff {
     });
   }
 
-  /** The sending is over, and nothing speaks against the receiver. */
+  /** Clears the schedule after a sending whose outcome says nothing against the receiver. */
   reset(): void {
     if (this.#refusalsInARow > 0) this.checkpoint.set('refusals', undefined);
     this.#refusalsInARow = 0;
     this.#set(undefined);
   }
 
-  /** No sending is left to try, as when the result that failed has expired since. */
+  /** Clears a retry that has nothing left to send, for instance because the failed result has expired. */
   noteIdle(): void {
     if (this.#refusalsInARow < REFUSALS_IN_A_ROW_MAX && !this.#retry?.isStopped) this.#set(undefined);
   }

@@ -24,7 +24,7 @@ function packetOf({ batch, row }: Row): Body {
   return { bytes: packet.bytes, mediaType: MEDIA_TYPES[packet.extension] };
 }
 
-/** A result of JSON takes one line, so a whole batch can be written at once. */
+/** Writes a whole batch as JSON at once, and splits the text into one line for each result. */
 function linesOf(batch: Batch, writer: Writer): Buffer[] {
   const text = writer.write(batch);
   const lines: Buffer[] = [];
@@ -33,7 +33,7 @@ function linesOf(batch: Batch, writer: Writer): Buffer[] {
   return lines;
 }
 
-/** Writes each result as a document of its own. */
+/** Returns a function that writes one result as a document of its own. */
 export function bodyWriter(format: BodyFormat, layout: ResultLayout): (result: Row) => Body {
   if (format === 'packet') return packetOf;
   const writer = createWriter(format === 'json' ? 'ndjson' : format, layout, { isLive: true });

@@ -20,10 +20,10 @@ const LINKING = new RegExp(
   'gi',
 );
 
-/** A dot that may be part of a bare host name. It needs a break on both sides, since "www." links whatever follows. */
+/** A dot that may be part of a bare host name. It gets a break on both sides, since "www." links whatever follows. */
 const HOST_DOT = /\.(?![\d\s])|(?<=www\d{0,3})\./gi;
 
-/** Text that ends within an address, after its host. */
+/** Matches text that ends inside a web address, after its host. */
 const OPEN_ADDRESS = /https?:\/\/[^\s/?<>|()]+[/?][^\s<>|()]*$/i;
 
 function withEntities(text: string): string {

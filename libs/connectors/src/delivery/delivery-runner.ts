@@ -1,19 +1,18 @@
 import { once } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
+import { BackOff } from '#common';
 import type { DeliveryReport, DeliverySpec } from '#control';
-import { Checkpoint } from '#runtime';
+import { Checkpoint, CONNECTOR_BACK_OFF } from '#runtime';
 import { DeliveryTask, type DeliveryTaskContext } from './delivery-task.js';
 import { SENDING_GRACE_MS } from './sink.js';
 import type { SharedClaim } from './shared-claim.js';
 
-const RETRY_MS = { first: 500, most: 30_000 };
-
-/** Runs a delivery with one spec. After a failure it starts the delivery again from its committed entries. */
+/** Runs one version of a delivery. After a failure it restarts the delivery from its committed entries. */
 export class DeliveryRunner {
-  /** After this it commits nothing, so another runner may take its entries. It never rejects. */
+  /** Resolves when the runner will commit no more, so that another may take over its entries. It never rejects. */
   readonly finished: Promise<void>;
   readonly #stopping = new AbortController();
-  #retryMs = RETRY_MS.first;
+  readonly #backOff = new BackOff(CONNECTOR_BACK_OFF);
 
   constructor(
     readonly spec: DeliverySpec,
@@ -39,8 +38,7 @@ export class DeliveryRunner {
       } catch (error) {
         if (signal.aborted) return;
         this.onReport({ version, isPaused, trouble: (error as Error).message });
-        await setTimeout(this.#retryMs, undefined, { signal }).catch(() => undefined);
-        this.#retryMs = Math.min(2 * this.#retryMs, RETRY_MS.most);
+        await this.#backOff.wait(signal);
       }
     }
   }
@@ -55,7 +53,7 @@ export class DeliveryRunner {
     const report = (): void => this.onReport({ version, isPaused, stats: deliveryTask.stats });
     const ending = new AbortController();
     const onCommit = (): void => {
-      this.#retryMs = RETRY_MS.first;
+      this.#backOff.reset();
       if (!ending.signal.aborted) report();
     };
     report();
@@ -67,7 +65,7 @@ export class DeliveryRunner {
     }
   }
 
-  /** A mail can't be cut off, and must not hold up the next runner for ever. */
+  /** Resolves a while after the runner is stopped. A mail can't be cut off, and must not block the next runner. */
   async #outlastGrace(signal: AbortSignal): Promise<void> {
     const stop = this.#stopping.signal;
     if (!stop.aborted) await once(stop, 'abort', { signal });

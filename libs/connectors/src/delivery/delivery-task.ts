@@ -7,70 +7,56 @@ import type { LogRecord, Reading } from '#log';
 import { DoubtfulRefusal, Undeliverable, type Failure } from '#notify';
 import { isDamaged, joinPackets, sliceResults } from '#records';
 import type { Checkpoint, ConnectorContext } from '#runtime';
-import { rest, withWarnings } from '../connector.js';
+import { sleepOrThrow } from '../connector.js';
 import { digestOf } from '../digest.js';
 import { RecentKeys } from '../recent-keys.js';
-import { ValueReader } from '../value-reader.js';
-import { BackOff } from './back-off.js';
-import { emailSink } from './email-sink.js';
-import { kafkaSink } from './kafka-sink.js';
+import { ValueReader, withWarnings } from '../value-reader.js';
+import { RetrySchedule } from './back-off.js';
 import { Resender } from './resender.js';
 import { DAMAGED } from './result-finder.js';
 import { SetAsideList } from './set-aside.js';
 import { failureOfAll, resultAt, type HeldBack, type Result, type Sending, type Sink } from './sink.js';
+import { sinkTypeOf } from './sink-types.js';
 import { noticeOf, Throttle, type ThrottleState } from './throttle.js';
-import { webhookSink } from './webhook-sink.js';
 
-/** A timer can't be set for weeks. */
+/** A timer can't be set for weeks, so a longer wait ends early. */
 const WAIT_MS_MAX = 3600_000;
 
-/** Of stored results, how much is decoded and written at a time. */
+/** Stored results are decoded and written in slices of about this size. */
 const SLICE_BYTES = 64 * 1024;
 
 export type DeliveryTaskContext = Pick<ConnectorContext, 'log' | 'noteWork'>;
 
-/** How far the first sendings of the results have come. The checkpoint stores it as `tally`. */
+/** The delivery's position and counts, without resendings. The checkpoint stores them under the key `tally`. */
 type Progress = Omit<DeliveryStats, 'retry' | 'setAside' | 'retrying' | 'lastOrder'>;
 
-/** A result that is written and waits for its sending. */
+/** A result that has been written as a message, and waits to be sent. */
 interface Waiting {
   readonly position: number;
   readonly letter: unknown;
-  /** Its key for `once`. */
+  /** The result's key for the option `once`. */
   readonly key: string | undefined;
 }
 
-function sinkOf(spec: DeliverySpec, values: ValueReader, checkpoint: Checkpoint): Sink {
-  const { delivery } = spec;
-  switch (delivery.type) {
-    case 'webhook':
-      return webhookSink(delivery, spec, values);
-    case 'email':
-      return emailSink(delivery, spec, values);
-    case 'kafka':
-      return kafkaSink(delivery, spec, values, checkpoint);
-  }
-}
-
 /**
- * Runs a delivery. It reads the results at its own pace, and commits its position after each sending, so that a crash
- * repeats at most that one. Back-off, a digest's time and resendings are committed apart, without the position.
+ * Runs a delivery. It reads the results at its own pace and commits its position after each sending, so a crash repeats
+ * at most one sending. The retry schedule, a digest's time and resendings are committed without the position.
  */
 export class DeliveryTask {
-  /** As it was last committed. */
+  /** The statistics as of the last commit. */
   stats: DeliveryStats;
   #committed: Progress;
-  readonly #draft: { -readonly [Key in keyof Progress]: Progress[Key] };
+  readonly #uncommitted: { -readonly [Key in keyof Progress]: Progress[Key] };
   #lastOrder: number;
   #digestDueMs: number | undefined;
   #waiting: Waiting[] = [];
-  /** What was held back before the first result that waits. */
+  /** What the rate cap held back before the first waiting result. */
   #heldBefore: HeldBack | undefined;
   readonly #values = new ValueReader('result');
   readonly #keys: RecentKeys;
   readonly #throttle: Throttle;
   readonly #sink: Sink;
-  readonly #backOff: BackOff;
+  readonly #retries: RetrySchedule;
   readonly #setAside: SetAsideList;
   readonly #resender: Resender;
   #stop!: AbortSignal;
@@ -83,13 +69,13 @@ export class DeliveryTask {
   ) {
     const fresh = { position: spec.start, delivered: 0, repeats: 0, heldBack: 0, refused: 0, warnings: [] };
     this.#committed = checkpoint.take<Progress>('tally') ?? fresh;
-    this.#draft = { ...this.#committed };
+    this.#uncommitted = { ...this.#committed };
     this.#lastOrder = checkpoint.take<number>('order') ?? 0;
     this.#digestDueMs = checkpoint.take('digest');
     this.#keys = new RecentKeys(spec.delivery.once, checkpoint, this.#values);
     this.#throttle = new Throttle(spec.delivery.rate, checkpoint.take<ThrottleState>('throttle'));
-    this.#sink = sinkOf(spec, this.#values, checkpoint);
-    this.#backOff = new BackOff(checkpoint, digestOf(JSON.stringify([spec.delivery, spec.mail, spec.allowedTargets])));
+    this.#sink = sinkTypeOf(spec.delivery).open(spec.delivery, { spec, values: this.#values, checkpoint });
+    this.#retries = new RetrySchedule(checkpoint, digestOf(JSON.stringify([spec.delivery, spec.mail, spec.allowedTargets])));
     this.#setAside = new SetAsideList(checkpoint);
     this.#resender = new Resender(spec, this.#setAside, this.#sink, checkpoint, context.log);
     this.stats = this.#currentStats();
@@ -99,13 +85,13 @@ export class DeliveryTask {
     this.#stop = stop;
     this.#onWorking = onWorking;
     await this.#followOrders();
-    while (!this.spec.isPaused && (!this.#draft.isEnded || this.#resender.dueMs < Infinity)) {
-      if (this.#draft.isEnded) await rest(this.#resender.dueMs - Date.now(), stop);
+    while (!this.spec.isPaused && (!this.#uncommitted.isEnded || this.#resender.dueMs < Infinity)) {
+      if (this.#uncommitted.isEnded) await sleepOrThrow(this.#resender.dueMs - Date.now(), stop);
       if (Date.now() >= this.#resender.dueMs) {
         await this.#resender.step(stop);
-        await this.#commitApart();
+        await this.#commitWithoutPosition();
       }
-      if (!this.#draft.isEnded) await this.#advance();
+      if (!this.#uncommitted.isEnded) await this.#advance();
     }
   }
 
@@ -115,18 +101,18 @@ export class DeliveryTask {
     for (const { action } of orders) this.#follow(action);
     this.#lastOrder = orders[orders.length - 1].serial;
     this.checkpoint.set('order', this.#lastOrder);
-    await this.#commitApart();
+    await this.#commitWithoutPosition();
   }
 
   #follow({ kind, positions }: DeliveryAction): void {
     switch (kind) {
       case 'retry':
-        return this.#backOff.end();
+        return this.#retries.end();
       case 'skip':
-        return this.#backOff.skip(positions[0]);
+        return this.#retries.skip(positions[0]);
       case 'resend':
         this.#resender.resend(positions);
-        return this.#backOff.end();
+        return this.#retries.end();
       case 'discard':
         for (const position of positions) this.#setAside.delete(position);
     }
@@ -143,27 +129,27 @@ export class DeliveryTask {
     if (!closing && (await this.#isCollecting())) return;
     await this.#flush();
     if (closing || Date.now() >= this.#throttle.endMs) await this.#notify();
-    if (closing) this.#draft.isEnded = true;
-    if (closing || this.#draft.position > this.#committed.position) await this.#commit();
+    if (closing) this.#uncommitted.isEnded = true;
+    if (closing || this.#uncommitted.position > this.#committed.position) await this.#commit();
   }
 
-  /** Waits for results, but not past the time for a digest, a notice or a resending. */
+  /** Waits for results, but no longer than until a digest, a notice or a resending is due. */
   async #read(): Promise<Reading> {
-    const draft = this.#draft;
+    const progress = this.#uncommitted;
     const enough = new AbortController();
     const noticeMs = this.#writesNotices && this.#throttle.state.heldBack ? this.#throttle.endMs : Infinity;
     const dueMs = Math.min(this.#waiting.length > 0 ? (this.#digestDueMs ?? 0) : noticeMs, this.#resender.dueMs);
     const timer = setTimeout(() => enough.abort(), Math.max(0, Math.min(WAIT_MS_MAX, dueMs - Date.now())));
     const listener = addAbortListener(this.#stop, () => enough.abort());
     try {
-      return await this.context.log.read({ topic: this.spec.results, partition: 0 }, draft.position, enough.signal);
+      return await this.context.log.read({ topic: this.spec.results, partition: 0 }, progress.position, enough.signal);
     } catch (error) {
       if (!(error instanceof Expired)) throw error;
-      draft.refused += error.start - draft.position;
-      draft.warnings = withWarnings(draft.warnings, [
+      progress.refused += error.start - progress.position;
+      progress.warnings = withWarnings(progress.warnings, [
         'some results were not delivered: they passed their retention before they could be sent',
       ]);
-      draft.position = error.start;
+      progress.position = error.start;
       return { records: [] };
     } finally {
       clearTimeout(timer);
@@ -172,29 +158,29 @@ export class DeliveryTask {
     }
   }
 
-  /** The results of a damaged record can never be sent, and must not hold up the later ones. */
+  /** Sets aside the results of a damaged record. They can never be sent, and must not hold up the later ones. */
   #setAsideUpTo(end: number): void {
-    const draft = this.#draft;
-    for (; draft.position < end; draft.position++) {
-      draft.refused++;
-      this.#resender.add({ ...failureOfAll(DAMAGED), position: draft.position });
+    const progress = this.#uncommitted;
+    for (; progress.position < end; progress.position++) {
+      progress.refused++;
+      this.#resender.add({ ...failureOfAll(DAMAGED), position: progress.position });
     }
   }
 
-  /** It lets the thread's other work in after each slice, since a large result takes long to write. */
+  /** Takes a record's results, and yields to the thread's other work after each slice, since writing may take long. */
   async #takeAll({ first, count, bytes }: LogRecord): Promise<void> {
     const slices = sliceResults(bytes, this.#values.needsFields ? EVERYTHING : NOTHING);
-    const draft = this.#draft;
-    while (draft.position < first + count) {
-      const start = draft.position - first;
+    const progress = this.#uncommitted;
+    while (progress.position < first + count) {
+      const start = progress.position - first;
       let end = start;
       for (let size = 0; end < count && size < SLICE_BYTES; end++) size += slices.bytesOf(end);
       const startMs = performance.now();
       const batch = slices.slice(start, end);
       for (let row = 0; row < batch.length; row++) {
-        await this.#take(resultAt(draft.position, batch, row, this.spec), draft.position);
+        await this.#take(resultAt(progress.position, batch, row, this.spec), progress.position);
         if (row === 0) this.context.noteWork(performance.now() - startMs);
-        draft.position++;
+        progress.position++;
         if (this.#waiting.length >= this.#sink.lettersMax) await this.#flush();
       }
       await setImmediate();
@@ -205,13 +191,13 @@ export class DeliveryTask {
     const nowMs = Date.now();
     const key = this.#keys.keyOf(result.batch, result.row);
     const throttle = this.#throttle;
-    if (this.#keys.has(key, nowMs)) return void this.#draft.repeats++;
+    if (this.#keys.has(key, nowMs)) return void this.#uncommitted.repeats++;
     if (!throttle.hasRoom(nowMs)) {
-      this.#draft.heldBack++;
+      this.#uncommitted.heldBack++;
       return throttle.holdBack(result.number);
     }
-    // A digest goes on collecting, and its notice follows it.
-    if (throttle.state.heldBack && this.#digestSeconds === undefined) {
+    // The notice of held-back results goes out before the next result, but after a digest that is being collected.
+    if (throttle.state.heldBack && this.#sink.digestSeconds === undefined) {
       await this.#flush();
       await this.#notify();
     }
@@ -219,7 +205,7 @@ export class DeliveryTask {
       this.#waiting.push({ position, key, letter: this.#sink.write(result) });
     } catch (error) {
       if (!(error instanceof Undeliverable)) throw error;
-      this.#draft.refused++;
+      this.#uncommitted.refused++;
       return this.#resender.add({ ...failureOfAll(error.message), position });
     }
     if (!this.#writesNotices) this.#heldBefore ??= throttle.takeHeldBack();
@@ -231,17 +217,13 @@ export class DeliveryTask {
     return this.#sink.writeNotice !== undefined;
   }
 
-  get #digestSeconds(): number | undefined {
-    const { delivery } = this.spec;
-    return delivery.type === 'email' ? delivery.digestSeconds : undefined;
-  }
-
   async #isCollecting(): Promise<boolean> {
-    if (this.#waiting.length === 0 || this.#digestSeconds === undefined) return false;
-    const latestMs = Date.now() + this.#digestSeconds * 1000;
+    const { digestSeconds } = this.#sink;
+    if (this.#waiting.length === 0 || digestSeconds === undefined) return false;
+    const latestMs = Date.now() + digestSeconds * 1000;
     if ((this.#digestDueMs ?? Infinity) > latestMs) {
       this.checkpoint.set('digest', (this.#digestDueMs = latestMs));
-      await this.#commitApart();
+      await this.#commitWithoutPosition();
     }
     return Date.now() < (this.#digestDueMs as number);
   }
@@ -256,10 +238,10 @@ export class DeliveryTask {
       // Nobody has been told, so a later result with the same key is no repeat.
       for (const { key } of waiting) this.#keys.forget(key);
       if (heldBack) this.#throttle.putBack(heldBack);
-      this.#draft.refused += waiting.length;
+      this.#uncommitted.refused += waiting.length;
     } else {
-      this.#draft.delivered += waiting.length;
-      this.#draft.activeMs = Date.now();
+      this.#uncommitted.delivered += waiting.length;
+      this.#uncommitted.activeMs = Date.now();
     }
     if (this.#digestDueMs !== undefined) this.checkpoint.set('digest', undefined);
     this.#digestDueMs = undefined;
@@ -277,43 +259,43 @@ export class DeliveryTask {
     await this.#commit();
   }
 
-  /** Tries until the receiver takes or refuses it, or the owner skips it. `position` is that of its first result. */
+  /** Tries until the receiver takes or refuses the sending, or the owner skips it. `position` is its first result's. */
   async #send(sending: Sending<unknown>, position: number): Promise<Failure | undefined> {
-    const backOff = this.#backOff;
+    const retries = this.#retries;
     for (;;) {
-      await backOff.wait(this.#stop);
+      await retries.wait(this.#stop);
       try {
-        const skipped = backOff.reasonToSkip(position);
+        const skipped = retries.reasonToSkip(position);
         const failure = skipped ? failureOfAll(skipped) : await this.#sink.send(sending, this.#stop);
-        backOff.reset();
+        retries.reset();
         return failure;
       } catch (error) {
         this.#stop.throwIfAborted();
         if (error instanceof Undeliverable) {
-          if (error instanceof DoubtfulRefusal) backOff.noteDoubtfulRefusal(error.message);
-          else backOff.reset();
+          if (error instanceof DoubtfulRefusal) retries.noteDoubtfulRefusal(error.message);
+          else retries.reset();
           return failureOfAll(error.message);
         }
-        backOff.noteFailure(error as Error, position);
-        await this.#commitApart();
+        retries.noteFailure(error as Error, position);
+        await this.#commitWithoutPosition();
       }
     }
   }
 
-  /** Commits the position too. Call it only when no result waits. */
+  /** Commits everything, including the position. Call it only when no result is waiting to be sent. */
   async #commit(): Promise<void> {
     const { checkpoint } = this;
-    this.#draft.warnings = withWarnings(this.#draft.warnings, this.#values.warnings());
-    checkpoint.set('tally', this.#draft);
-    if (this.spec.delivery.rate || this.#draft.heldBack > 0) checkpoint.set('throttle', this.#throttle.state);
+    this.#uncommitted.warnings = withWarnings(this.#uncommitted.warnings, this.#values.warnings());
+    checkpoint.set('tally', this.#uncommitted);
+    if (this.spec.delivery.rate || this.#uncommitted.heldBack > 0) checkpoint.set('throttle', this.#throttle.state);
     this.#keys.save(Date.now());
-    this.#backOff.noteIdle();
-    this.#committed = { ...this.#draft };
-    await this.#commitApart();
+    this.#retries.noteIdle();
+    this.#committed = { ...this.#uncommitted };
+    await this.#commitWithoutPosition();
   }
 
-  /** Commits what does not depend on the position. */
-  async #commitApart(): Promise<void> {
+  /** Commits only the entries that don't depend on the position. */
+  async #commitWithoutPosition(): Promise<void> {
     this.#setAside.save();
     await this.checkpoint.commit();
     this.stats = this.#currentStats();
@@ -332,7 +314,7 @@ export class DeliveryTask {
       retrying,
       warnings: [...progress.warnings, ...warnings],
       isEnded: progress.isEnded && retrying === 0,
-      retry: this.#backOff.retry,
+      retry: this.#retries.retry,
       lastOrder: this.#lastOrder,
     };
   }

@@ -7,8 +7,8 @@ import { LIST_PART, migrateBareKeys, SharedClaim } from './shared-claim.js';
 type ListVersion = Pick<DeliveriesSpec, 'generation' | 'revision'>;
 
 /**
- * Runs a connector's deliveries, each at its own pace. They have one checkpoint, so they move together, but each is
- * started, changed and removed by itself. Only a failed commit stops them all.
+ * The connector that runs a list of deliveries, each at its own pace. They share one checkpoint and so move between
+ * peers together, but each is started, changed and removed by itself. Only a failed commit stops them all.
  */
 export class Dispatch implements Connector<DeliveriesSpec> {
   readonly #claim: SharedClaim;
@@ -17,9 +17,9 @@ export class Dispatch implements Connector<DeliveriesSpec> {
   readonly #reports = new Map<string, DeliveryReport>();
   readonly #unreported = new Set<string>();
   readonly #failure = new AbortController();
-  /** Holds the version of the last list that has added a delivery. */
+  /** The part of the checkpoint that holds the version of the last list which added a delivery. */
   readonly #list: Checkpoint;
-  /** Set while it runs. */
+  /** Set only while the connector runs. */
   #onWorking: (() => void) | undefined;
 
   constructor(
@@ -29,7 +29,7 @@ export class Dispatch implements Connector<DeliveriesSpec> {
     this.#claim = new SharedClaim(context.checkpoint, (error) => this.#failure.abort(error));
     this.#list = new Checkpoint(this.#claim.partOf(LIST_PART));
     const saved = this.#list.take<ListVersion>('last');
-    // An older list would drop the positions of the deliveries that have joined since. The claim refuses older generations.
+    // An older list would drop the positions of deliveries added since. The claim itself refuses older generations.
     if (saved?.generation === spec.generation && saved.revision > spec.revision)
       throw new Error('the list of deliveries is older than the checkpoint');
   }
@@ -55,7 +55,7 @@ export class Dispatch implements Connector<DeliveriesSpec> {
     }
   }
 
-  /** It runs until it is stopped, since a delivery may be added at any time. */
+  /** Runs until it is stopped, even with no deliveries left, since one may be added at any time. */
   async run(stop: AbortSignal, onWorking: () => void): Promise<void> {
     const migration = migrateBareKeys(this.context.checkpoint.saved, this.spec.id);
     if (migration.size > 0) await this.#claim.commit({ outputs: [], state: migration });
@@ -97,7 +97,7 @@ export class Dispatch implements Connector<DeliveriesSpec> {
     this.#removals.add(removal);
   }
 
-  /** For a commit that nobody waits for. */
+  /** Fails the connector if a commit that nobody waits for fails. */
   #watch(commit: Promise<unknown>): void {
     commit.catch((error) => this.#failure.abort(error));
   }

@@ -1,7 +1,6 @@
-import type { DeliverySpec, EmailDelivery, MailSettings } from '#control';
+import type { EmailDelivery, MailSettings } from '#control';
 import { ReceiverGone, sendMail, type Failure, type Mail, type SmtpError } from '#notify';
-import type { ValueReader } from '../value-reader.js';
-import type { Sink } from './sink.js';
+import type { Sink, SinkContext, SinkType } from './sink.js';
 import { mayMail, whyNotMailed } from './recipients.js';
 import { textWriter } from './template.js';
 
@@ -11,7 +10,7 @@ const NO_SUCH_ADDRESS = /^5\d\d[ -]5\.1\.(?:[1236]|10)\b/;
 
 type Letter = Mail & { readonly number?: number };
 
-/** Mails those of the addresses that are allowed and don't have the mail yet. */
+/** Sends a mail to those addresses that the operator allows and that don't have it yet. */
 async function post(
   mail: Mail,
   addresses: readonly string[],
@@ -38,16 +37,13 @@ async function post(
   throw isGone ? new ReceiverGone(reason) : new Error(reason);
 }
 
-/** The form in which nodemailer names a recipient: a domain has no case. */
+/** Puts an address's domain in lower case, which is how nodemailer names a recipient in its replies. */
 function normalized(address: string): string {
   return address.replace(/@[^@]*$/, (domain) => domain.toLowerCase());
 }
 
-export function emailSink(
-  delivery: EmailDelivery,
-  { label, subscription, mail: settings }: DeliverySpec,
-  values: ValueReader,
-): Sink<Letter> {
+function openSink(delivery: EmailDelivery, { spec, values }: SinkContext): Sink<Letter> {
+  const { label, subscription, mail: settings } = spec;
   const addresses = [...new Set(delivery.to.map(normalized))];
   const textOf = textWriter(delivery.text, values);
   const subjectOf = delivery.subject === undefined ? undefined : textWriter(delivery.subject, values);
@@ -62,6 +58,7 @@ export function emailSink(
   };
   return {
     lettersMax: delivery.digestSeconds === undefined ? 1 : DIGEST_RESULTS_MAX,
+    digestSeconds: delivery.digestSeconds,
     write: (result) => ({
       key: result.key,
       number: result.number,
@@ -76,3 +73,5 @@ export function emailSink(
     },
   };
 }
+
+export const emailSink: SinkType<EmailDelivery> = { open: openSink, withoutSecrets: (delivery) => ({ ...delivery }) };

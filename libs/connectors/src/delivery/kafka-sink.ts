@@ -1,21 +1,14 @@
 import { PLAIN_BYTES_MAX } from '#common';
-import type { DeliverySpec, KafkaDelivery } from '#control';
+import type { KafkaDelivery } from '#control';
 import type { PlainMessage } from '#log';
 import { Undeliverable } from '#notify';
-import type { Checkpoint } from '#runtime';
-import type { ValueReader } from '../value-reader.js';
 import { bodyWriter } from './bodies.js';
-import { heldBackHeader, type Sink } from './sink.js';
+import { heldBackHeader, type Sink, type SinkContext, type SinkType } from './sink.js';
 
 const MESSAGES_PER_COMMIT = 5000;
 
-/** Its messages join the commit that moves the delivery's position, so each is in the topic exactly once. */
-export function kafkaSink(
-  delivery: KafkaDelivery,
-  { topic = '', layout }: DeliverySpec,
-  values: ValueReader,
-  checkpoint: Checkpoint,
-): Sink<PlainMessage> {
+function openSink(delivery: KafkaDelivery, { spec, values, checkpoint }: SinkContext): Sink<PlainMessage> {
+  const { topic = '', layout } = spec;
   const bodyOf = bodyWriter(delivery.format, layout);
   const keyOf = delivery.key === undefined ? undefined : values.of(delivery.key);
   return {
@@ -34,3 +27,10 @@ export function kafkaSink(
     },
   };
 }
+
+/** The messages join the commit that moves the delivery's position, so each is in the topic exactly once. */
+export const kafkaSink: SinkType<KafkaDelivery> = {
+  open: openSink,
+  withoutSecrets: (delivery) => ({ ...delivery }),
+  isTransactional: true,
+};

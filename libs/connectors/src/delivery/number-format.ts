@@ -6,7 +6,7 @@ const FORMAT = /^(\+?)(,?)(?:(?:\.(\d+))?([feg%])|d)$/;
 const DECIMAL = /^[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?$/i;
 const INTEGER = /^[+-]?\d+$/;
 
-/** Gives undefined for a text that is no number. */
+/** Formats the text of a number. It returns undefined for a text that is not a number. */
 export type NumberFormat = (text: string) => string | undefined;
 
 type Write = (text: string) => string;
@@ -25,7 +25,7 @@ function fixed(decimals: number, useGrouping: boolean): Write {
   return rounding({ useGrouping, minimumFractionDigits: decimals, maximumFractionDigits: decimals });
 }
 
-/** The exponent has a sign and at least two digits. */
+/** Writes scientific notation as Python does, where the exponent has a sign and at least two digits. */
 function exponential(decimals: number): Write {
   const write = rounding({ notation: 'scientific', minimumFractionDigits: decimals, maximumFractionDigits: decimals });
   return (text) => {
@@ -34,7 +34,7 @@ function exponential(decimals: number): Write {
   };
 }
 
-/** So many significant digits, without trailing zeros, and with an exponent only if the number is very small or large. */
+/** Writes significant digits without trailing zeros, and with an exponent only for a very small or large number. */
 function general(digits: number, useGrouping: boolean): Write {
   const plain = rounding({ useGrouping, maximumSignificantDigits: digits });
   const scientific = exponential(digits - 1);
@@ -52,7 +52,7 @@ function writerOf(type: string | undefined, digits: number, useGrouping: boolean
   return type === '%' ? (text) => `${write(String(100 * Number(text)))}%` : write;
 }
 
-/** Reads the part of Python's format language that is for numbers, such as `+.2f`. Throws a QueryError. */
+/** Parses the part of Python's format language that is for numbers, such as `+.2f`. Throws a QueryError otherwise. */
 export function numberFormat(format: string): NumberFormat {
   const match = FORMAT.exec(format);
   const digits = Number(match?.at(3) ?? DEFAULT_DIGITS);

@@ -8,18 +8,18 @@ import type { SetAsideList, SetAsideResult } from './set-aside.js';
 import { noticeOf } from './throttle.js';
 
 interface ResenderState {
-  /** The rounds since one last brought anything through. */
+  /** The number of rounds since a resending last succeeded. */
   readonly attempts: number;
   /** When the next round is due. Absent while there is nothing to try. */
   readonly atMs?: number;
-  /** How many results that had reached nobody it has delivered. */
+  /** The number of results that had reached nobody and were delivered by a resending. */
   readonly recovered: number;
 }
 
 /** One pass over the results that are to be tried again. */
 interface Round {
   readonly queue: SetAsideResult[];
-  /** The recipients who have been deferred in this round, and so are left alone until the next. */
+  /** The recipients whom the server has deferred in this round. They are left alone until the next. */
   readonly deferred: Set<string>;
   readonly finder: ResultFinder;
 }
@@ -50,12 +50,12 @@ export class Resender {
     return this.#state.recovered;
   }
 
-  /** When to call `step`; Infinity if there is nothing to try. */
+  /** The time at which to call `step`, or Infinity if there is nothing to try. */
   get dueMs(): number {
     return this.list.summary.retrying > 0 ? (this.#state.atMs ?? 0) : Infinity;
   }
 
-  /** Lists a result whose first sending has failed. */
+  /** Adds a result whose first sending has failed to the set-aside list. */
   add(result: Failure & Pick<SetAsideResult, 'position' | 'notice'>): void {
     const isRetrying = result.deferred.length > 0;
     this.list.set({ ...result, isRetrying, failedMs: Date.now() });
@@ -68,7 +68,7 @@ export class Resender {
     this.#update({ attempts: 0, atMs: 0 });
   }
 
-  /** Makes at most one sending. Commit after it. */
+  /** Makes at most one sending. The caller must commit afterwards. */
   async step(stop: AbortSignal): Promise<void> {
     stop.throwIfAborted();
     const round = (this.#round ??= this.#newRound());
@@ -90,7 +90,7 @@ export class Resender {
     if (round.queue.length === 0) this.#endRound();
   }
 
-  /** Those that were tried last come last, so that one which always fails doesn't keep the others from their turn. */
+  /** Queues the most recently tried results last, so that one which always fails can't block the others. */
   #newRound(): Round {
     const queue = this.list.all.filter(({ isRetrying }) => isRetrying).sort((a, b) => a.failedMs - b.failedMs);
     return { queue, deferred: new Set(), finder: new ResultFinder(this.log, this.spec.results) };
@@ -102,7 +102,7 @@ export class Resender {
     this.#update({ attempts, atMs: this.list.summary.retrying > 0 ? nextAttemptMs(attempts, error) : undefined });
   }
 
-  /** The results of the round's next sending. */
+  /** Takes the results for the round's next sending off its queue. */
   #takeNext({ queue, deferred }: Round): SetAsideResult[] {
     const isWorthTrying = (result: SetAsideResult): boolean =>
       result.deferred.length === 0 || result.deferred.some((recipient) => !deferred.has(recipient));
@@ -112,7 +112,7 @@ export class Resender {
     return queue.splice(0, count).sort((a, b) => a.position - b.position);
   }
 
-  /** A result that is lost, or that can't be written, gets no letter and is not tried again. */
+  /** Writes the results as messages. A result that is lost or can't be written gets none, and is not tried again. */
   async #lettersOf(results: readonly SetAsideResult[], finder: ResultFinder): Promise<Map<SetAsideResult, unknown>> {
     const letters = new Map<SetAsideResult, unknown>();
     for (const result of results) {

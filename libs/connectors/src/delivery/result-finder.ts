@@ -5,7 +5,7 @@ import { decodeResults, isDamaged } from '#records';
 
 export const DAMAGED = 'its stored record is damaged';
 
-/** Finds stored results by their positions. Those that lie close together share one read. */
+/** Finds stored results by their positions. Results that lie close together share one read. */
 export class ResultFinder {
   #records: readonly LogRecord[] = [];
   #decoded: { readonly record: LogRecord; readonly batch: Batch } | undefined;
@@ -15,7 +15,7 @@ export class ResultFinder {
     private readonly topic: string,
   ) {}
 
-  /** For a result that is lost, it gives the reason instead. */
+  /** Returns the result, or the reason why it is lost. */
   async find(position: number): Promise<{ batch: Batch; row: number } | { loss: string }> {
     const holdsIt = ({ first, count }: LogRecord): boolean => first <= position && position < first + count;
     if (!this.#records.some(holdsIt)) this.#records = await this.#readFrom(position);

@@ -1,5 +1,5 @@
 import type { DeliveryPlace } from '#control';
-import type { Claim, Log } from '#log';
+import type { Log } from '#log';
 import type { Failure } from '#notify';
 import { Checkpoint } from '#runtime';
 import type { HeldBack } from './sink.js';
@@ -14,26 +14,25 @@ const ENTRY = 'aside';
 /** A result that has not reached all who should get it. The result itself stays in the results topic. */
 export interface SetAsideResult extends Failure {
   readonly position: number;
-  /** When it was last tried. */
   readonly failedMs: number;
-  /** The delivery will try it again by itself. */
+  /** The delivery will try the result again without being asked. */
   readonly isRetrying: boolean;
-  /** It stands for the rate cap's notice of these results, and has the position of their first. */
+  /** Set if the entry is the rate cap's notice of these results. It then has the position of the first of them. */
   readonly notice?: HeldBack;
 }
 
 interface Summary {
-  /** Those that wait for the owner. */
+  /** The number of results that wait for the owner's decision. */
   readonly setAside: number;
   readonly retrying: number;
   readonly warnings: readonly string[];
 }
 
-/** The results that a delivery has set aside, each an entry of its checkpoint. Past the limit, the oldest are forgotten. */
+/** The results that a delivery has set aside, each an entry of its checkpoint. Past the limit, the oldest go. */
 export class SetAsideList {
-  /** By position, oldest first. */
+  /** The results by position, oldest first. */
   readonly #results: Map<number, SetAsideResult>;
-  /** The positions that have changed, and whether the checkpoint has an entry for each. */
+  /** The positions that have changed since the last save, and whether the checkpoint has an entry for each. */
   readonly #unsaved = new Map<number, boolean>();
   #summary: Summary | undefined;
 
@@ -68,7 +67,7 @@ export class SetAsideList {
     if (!this.#unsaved.get(position)) this.#unsaved.delete(position);
   }
 
-  /** Until this is called, a commit stores none of the changes. */
+  /** Stages the changes for the next commit. Until this is called, a commit stores none of them. */
   save(): void {
     for (const position of this.#unsaved.keys()) this.checkpoint.set(`${ENTRY}/${position}`, this.get(position));
     this.#unsaved.clear();
@@ -91,13 +90,10 @@ export class SetAsideList {
   }
 }
 
-/** What a delivery has set aside as of its last commit, oldest first. The delivery runs on undisturbed. */
+/** Reads what a delivery has set aside as of its last commit, oldest first, without disturbing the delivery. */
 export async function readSetAside(log: Log, place: DeliveryPlace): Promise<SetAsideResult[]> {
   const saved = await log.readCheckpoint(place.checkpoint);
-  const readOnly: Claim = {
-    saved: new Parts(saved, migrateBareKeys(saved, place.checkpoint)).entriesOf(place.id),
-    commit: () => Promise.reject(new Error('the checkpoint is not claimed')),
-    release: () => Promise.resolve(),
-  };
-  return new SetAsideList(new Checkpoint(readOnly)).all;
+  const entries = new Parts(saved, migrateBareKeys(saved, place.checkpoint)).entriesOf(place.id);
+  const commit = (): Promise<void> => Promise.reject(new Error('the checkpoint is not claimed'));
+  return new SetAsideList(new Checkpoint({ saved: entries, commit })).all;
 }

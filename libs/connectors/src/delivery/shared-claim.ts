@@ -18,11 +18,11 @@ export function migrateBareKeys(saved: Claim['saved'], connector: string): State
   return changes;
 }
 
-/** A checkpoint's entries, by the names of their parts. */
+/** A checkpoint's entries, grouped by the names of their parts. */
 export class Parts {
   readonly #entries = new Map<string, Map<string, Buffer>>();
 
-  /** Bare keys are left out. */
+  /** Keys that don't start with the name of a part are left out. */
   constructor(...changes: StateChanges[]) {
     for (const own of changes) this.apply(own);
   }
@@ -31,7 +31,7 @@ export class Parts {
     return [...this.#entries.keys()];
   }
 
-  /** A copy, whose keys are without the part's name. */
+  /** Returns a copy of a part's entries, with the part's name taken off their keys. */
   entriesOf(name: string): Map<string, Buffer> {
     return new Map(this.#entries.get(name));
   }
@@ -49,14 +49,14 @@ export class Parts {
   }
 }
 
-/** Lends one claim to several deliveries. The commits that come during a transaction share the next. */
+/** Lets several deliveries share one claim. The commits that come during a transaction share the next one. */
 export class SharedClaim {
-  /** As they will be when the waiting commits are through. */
+  /** The entries as they will be once the waiting commits are stored. */
   readonly #parts: Parts;
   #waiting: Commit[] = [];
   #last: Promise<void> = Promise.resolve();
 
-  /** A failed commit spends the claim, so `onFailure` is called once at most, and all later commits fail too. */
+  /** After a failed commit the claim is unusable, so `onFailure` is called at most once and later commits fail too. */
   constructor(
     private readonly claim: Pick<Claim, 'saved' | 'commit'>,
     private readonly onFailure: (error: unknown) => void,
@@ -64,12 +64,12 @@ export class SharedClaim {
     this.#parts = new Parts(claim.saved);
   }
 
-  /** Those of the parts that have entries. */
+  /** The names of the parts that have entries. */
   get names(): string[] {
     return this.#parts.names;
   }
 
-  /** Resolves when all commits so far are through. */
+  /** Resolves when all commits so far are stored. */
   get committed(): Promise<void> {
     return this.#last;
   }
@@ -106,7 +106,7 @@ export class SharedClaim {
   }
 
   async #commitWaiting(): Promise<void> {
-    // Deliveries that have woken together get to commit together.
+    // This pause lets deliveries that have woken at the same time share the commit.
     await setImmediate();
     const commits = this.#waiting.splice(0);
     try {

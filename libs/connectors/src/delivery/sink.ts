@@ -1,21 +1,23 @@
 import type { Batch } from '#batch';
-import type { DeliverySpec } from '#control';
+import type { Delivery, DeliverySpec, Shown } from '#control';
 import type { Failure } from '#notify';
+import type { Checkpoint } from '#runtime';
+import type { ValueReader } from '../value-reader.js';
 
-/** How long a sending may still take once its delivery is stopped. One that is cut off has to be repeated. */
+/** How long a sending may still take after its delivery is stopped. A sending that is cut off must be repeated. */
 export const SENDING_GRACE_MS = 3000;
 
-/** One result. */
+/** One result of a subscription, as a row of a batch. */
 export interface Result {
   readonly batch: Batch;
   readonly row: number;
-  /** Among the subscription's, from 1. */
+  /** The result's number among those of its subscription, counted from 1. */
   readonly number: number;
-  /** The same each time that this delivery sends it. */
+  /** An idempotency key, which is the same each time that this delivery sends the result. */
   readonly key: string;
 }
 
-/** `position` is the result's in the results topic. */
+/** `position` is the result's position in the results topic. */
 export function resultAt(position: number, batch: Batch, row: number, { id, firstResult }: DeliverySpec): Result {
   return { batch, row, number: position + 1 - firstResult, key: `${id}-${position + 1}` };
 }
@@ -27,24 +29,45 @@ export interface HeldBack {
   readonly last: number;
 }
 
+/** One attempt to hand messages to a receiver. */
 export interface Sending<Letter> {
   readonly letters: readonly Letter[];
-  /** What the rate cap has held back before them, for an outlet that writes no notices. */
+  /** What the rate cap has held back before these messages. It is given only to a sink that writes no notices. */
   readonly heldBack?: HeldBack;
-  /** The recipients who have these letters from an earlier sending. */
+  /** The recipients who already have these messages from an earlier sending. */
   readonly takenBy?: readonly string[];
 }
 
-/** Where results go. A letter is a result or a notice in the form that the receiver gets. */
+/** Where a delivery sends its results. A message is a result or a notice in the form that the receiver gets. */
 export interface Sink<Letter = unknown> {
-  /** How many letters one sending takes. */
+  /** The most messages that one sending takes. */
   readonly lettersMax: number;
-  /** Throws an Undeliverable. */
+  /** If set, messages are collected for this long and then sent together. */
+  readonly digestSeconds?: number;
+  /** Throws an Undeliverable for a result that has no form which the receiver takes. */
   write(result: Result): Letter;
-  /** An outlet to people tells them what was held back in a message of its own. Others tell with the next result. */
+  /** A sink that people read tells them in a notice what the rate cap held back. Other sinks use `heldBack`. */
   writeNotice?(text: string, key: string): Letter;
-  /** Returns a Failure if only some recipients have the letters, and throws if none has. */
+  /**
+   * Returns a failure if only some recipients have the messages, and throws if none has. An Undeliverable sets the
+   * results aside, a ReceiverGone stops the delivery, and any other error is followed by another attempt.
+   */
   send(sending: Sending<Letter>, stop: AbortSignal): Promise<Failure | undefined>;
+}
+
+export interface SinkContext {
+  readonly spec: DeliverySpec;
+  readonly values: ValueReader;
+  readonly checkpoint: Checkpoint;
+}
+
+/** A kind of delivery. Each is listed in `sink-types.ts`. */
+export interface SinkType<Own extends Delivery> {
+  open(delivery: Own, context: SinkContext): Sink;
+  /** Returns the definition as the REST API and the audit log may show it. */
+  withoutSecrets(delivery: Own): Shown;
+  /** Set if the sink sends only through `checkpoint.publish`, so that it can share the commit of its queries. */
+  readonly isTransactional?: boolean;
 }
 
 export function failureOfAll(reason: string): Failure {

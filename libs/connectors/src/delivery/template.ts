@@ -7,11 +7,11 @@ import type { Result } from './sink.js';
 const VALUE_CHARACTERS_MAX = 300;
 const LINES_MAX = 40;
 const MISSING = '(none)';
-/** A path may have colons of its own, as in `voe:What` or a quoted text, but no name starts as a format does. */
+/** Matches `path:format`. A path may have colons too, as in `voe:What`, but no name starts the way a format does. */
 const FORMATTED = /^(.+):\s*([defg]|[\d.,+%<>^#-][^:"'()[\]]*)$/s;
 const AS_LINK = '!link';
 
-/** What stands between braces. */
+/** What stands between braces in a template. */
 interface Placeholder {
   readonly path: string;
   readonly format?: NumberFormat;
@@ -19,7 +19,7 @@ interface Placeholder {
   readonly isLink: boolean;
 }
 
-/** Gives what makes a value safe at one place of a template. `before` is the template's own text up to there. */
+/** Gives the function that makes a value safe at one place in a template. `before` is the template's text up to it. */
 export type Escape = (place: { readonly before: string; readonly isLink: boolean }) => (value: string) => string;
 
 function placeholderOf(text: string): Placeholder {
@@ -28,7 +28,7 @@ function placeholderOf(text: string): Placeholder {
   return { path: match?.[1] ?? text, format: match ? numberFormat(match[2]) : undefined, isLink: false };
 }
 
-/** `{{` and `}}` stand for braces. */
+/** Splits a template into text and placeholders. `{{` and `}}` stand for braces. */
 function piecesOf(template: string): (string | Placeholder)[] {
   return Array.from(template.matchAll(/\{\{|\}\}|\{([^{}]+)\}|[^{}]+|./gs), ({ 0: token, 1: inside }) => {
     if (inside) return placeholderOf(inside.trim());
@@ -38,17 +38,17 @@ function piecesOf(template: string): (string | Placeholder)[] {
   });
 }
 
-/** Throws a QueryError. */
+/** Returns the paths of a template's placeholders. Throws a QueryError if the template is malformed. */
 export function pathsIn(template: string): string[] {
   return piecesOf(template).flatMap((piece) => (typeof piece === 'string' ? [] : piece.path));
 }
 
-/** Keeps so many UTF-16 units at most, without splitting a character, and marks the cut. */
+/** Keeps at most `length` UTF-16 units without splitting a character, and marks the cut. */
 export function cutShort(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length).replace(/[\ud800-\udbff]$/, '')}…` : text;
 }
 
-/** A value takes one line, so that it can't pass for another. */
+/** Shortens a value and puts it on one line, so that it can't pass for another field. */
 function shown(value: string): string {
   return (
     cutShort(value, VALUE_CHARACTERS_MAX)
@@ -66,7 +66,7 @@ function listed({ batch, row }: Result): string {
   return [...lines, ...(leaves.length > LINES_MAX ? [`and ${leaves.length - LINES_MAX} more fields`] : [])].join('\n');
 }
 
-/** Writes a result for people: by the template, or else a line for each field. */
+/** Returns a function that writes a result for people: by the template, or without one as a line for each field. */
 export function textWriter(
   template: string | undefined,
   values: ValueReader,

@@ -7,7 +7,7 @@ export interface ThrottleState {
   readonly heldBack?: HeldBack;
 }
 
-/** A rate cap, and what it has yet to tell. */
+/** Applies a delivery's rate cap, and remembers the held-back results that the receiver has yet to be told of. */
 export class Throttle {
   constructor(
     private readonly cap: RateCap | undefined,
@@ -33,21 +33,21 @@ export class Throttle {
     this.state = { ...this.state, heldBack: { count: count + 1, first, last: number } };
   }
 
-  /** What it has held back since the last call. */
+  /** Returns what has been held back since the last call. */
   takeHeldBack(): HeldBack | undefined {
     const { heldBack, ...rest } = this.state;
     if (heldBack) this.state = rest;
     return heldBack;
   }
 
-  /** Takes back what `takeHeldBack` gave, when the receiver could not be told. */
+  /** Undoes `takeHeldBack`, for when the receiver could not be told. */
   putBack(earlier: HeldBack): void {
     const { count = 0, last = earlier.last } = this.state.heldBack ?? {};
     this.state = { ...this.state, heldBack: { count: earlier.count + count, first: earlier.first, last } };
   }
 }
 
-/** The letter that tells what was held back; undefined for an outlet that writes no notices. */
+/** Writes the message that says what was held back. Undefined for a sink that writes no notices. */
 export function noticeOf({ count, first, last }: HeldBack, spec: DeliverySpec, sink: Sink): unknown {
   const which = count === 1 ? `1 result, number ${first}` : `${count} results, from number ${first} to ${last}`;
   return sink.writeNotice?.(

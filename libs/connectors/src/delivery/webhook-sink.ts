@@ -1,11 +1,10 @@
 import { addAbortListener } from 'node:events';
-import type { DeliverySpec, WebhookDelivery } from '#control';
+import type { WebhookDelivery } from '#control';
 import { postWebhook } from '#notify';
 import { Reach } from '../reach.js';
-import type { ValueReader } from '../value-reader.js';
 import { bodyWriter, type Body } from './bodies.js';
 import { escapeForChat, fitForChat } from './chat-text.js';
-import { heldBackHeader, SENDING_GRACE_MS, type Sink, type Result } from './sink.js';
+import { heldBackHeader, SENDING_GRACE_MS, type Result, type Sink, type SinkContext, type SinkType } from './sink.js';
 import { signatureHeaders } from './signature.js';
 import { textWriter } from './template.js';
 
@@ -15,11 +14,8 @@ function chatBody(text: string): Body {
   return { bytes: Buffer.from(JSON.stringify({ text: fitForChat(text) })), mediaType: 'application/json' };
 }
 
-export function webhookSink(
-  { url, secret, format, text }: WebhookDelivery,
-  { subscription, layout, allowedTargets }: DeliverySpec,
-  values: ValueReader,
-): Sink<Letter> {
+function openSink({ url, secret, format, text }: WebhookDelivery, { spec, values }: SinkContext): Sink<Letter> {
+  const { subscription, layout, allowedTargets } = spec;
   const reach = new Reach(allowedTargets);
   const textOf = textWriter(text, values, escapeForChat);
   const bodyOf = format === 'slack' ? (result: Result) => chatBody(textOf(result)) : bodyWriter(format, layout);
@@ -45,3 +41,9 @@ export function webhookSink(
     ...(format === 'slack' && { writeNotice: (notice, key) => ({ ...chatBody(notice), key }) }),
   };
 }
+
+export const webhookSink: SinkType<WebhookDelivery> = {
+  open: openSink,
+  // Only the origin is shown, since a chat hook's path is its password.
+  withoutSecrets: (delivery) => ({ ...delivery, url: new URL(delivery.url).origin, secret: undefined }),
+};

@@ -3,43 +3,43 @@ import { open, readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { FolderSource } from '#control';
 import { SCHEMA_FILE } from '#formats';
-import { rest } from '../connector.js';
+import { sleepOrThrow } from '../connector.js';
 import { matcherOf } from '../glob.js';
-import type { FeedContext, SourceBatch } from './feed.js';
+import type { FeedContext, SourceBatch, SourceType } from './feed.js';
 import { resolveWithin } from './folder-roots.js';
 import { WatchedFile } from './watched-file.js';
 
 const POLL_MS = 500;
-/** A large folder is looked at less often, so that this takes at most a tenth of the time. */
+/** The pause is at least this many times as long as a scan, so a large folder takes at most a tenth of the time. */
 const REST_PER_LOOK = 9;
-/** A table's last row that has no line break waits this many times as long as a file, since more of it may come. */
+/** A table's last row without a line break waits this many times the settling time, since more of it may come. */
 const OPEN_ROW_PATIENCE = 30;
 const FILES_MAX = 200_000;
-/** A file that is back by then, as after a lost mount, is not read again. */
+/** A missing file is remembered for this long. If it comes back in time, as after a lost mount, it is not reread. */
 const FORGET_MS = 24 * 3600_000;
-/** Hidden files, and what editors, browsers and copying tools call theirs until they are whole. */
+/** Matches hidden files, and the names that editors, browsers and copying tools use until a file is whole. */
 const UNFINISHED = /^\.|(?:~|\.(?:tmp|part|partial|filepart|crdownload))$/i;
 const ENTRY = 'file';
 
-/** What the checkpoint knows of a file. */
+/** A file's entry in the checkpoint. */
 interface Known {
-  /** Of the version that has been dealt with. */
+  /** The stamp of the version that has been read or rejected. */
   readonly stamp?: string;
-  /** The bytes that the items came from. */
+  /** The start of the file that has been read: its size, its hash and the number of its items. */
   readonly brought?: { readonly size: number; readonly hash: string; readonly items: number };
   readonly goneMs?: number;
 }
 
-/** A file that waits. */
+/** A new or changed file that waits to be read. */
 interface Waiting {
   readonly stamp: string;
-  /** Since when it has been as it is. */
+  /** The time since which the file has been unchanged. */
   readonly sinceMs: number;
-  /** Only its last row is left. */
+  /** All of the file has been read except its last row, which has no line break yet. */
   hasOpenRow?: boolean;
 }
 
-/** A stamp changes whenever its file does. */
+/** Lists the files that a source reads, each with a stamp that changes whenever the file does. */
 async function stampsIn(folder: string, { pattern = '*' }: FolderSource): Promise<Map<string, string>> {
   const fits = matcherOf(pattern);
   const names = (await readdir(folder)).filter(
@@ -84,7 +84,7 @@ class Folder {
         if (!waiting.hasOpenRow) this.#waiting.delete(name);
       }
       yield { lag: this.#waiting.size, cautions: this.#cautions(stamps.size) };
-      await rest(Math.max(POLL_MS, REST_PER_LOOK * lookMs), context.stop);
+      await sleepOrThrow(Math.max(POLL_MS, REST_PER_LOOK * lookMs), context.stop);
     }
   }
 
@@ -128,12 +128,12 @@ class Folder {
     }
     try {
       const { size } = await handle.stat();
-      // One that has changed while others were read must settle again.
+      // A file that has changed while others were being read must settle again.
       if (size !== parseInt(stamp)) return;
       const whole = new WatchedFile(name, handle, size, reading, stop);
       const file = hasWaited ? whole : await whole.upToLastBreak();
       waiting.hasOpenRow = file !== whole;
-      // The open row may have been brought, from a file that has only been touched since.
+      // If the file has only been touched, its open row may have been brought already.
       const broughtSize = this.#known.get(name)?.brought?.size ?? 0;
       if (file.size < broughtSize && broughtSize <= size) return;
       yield* this.#read(name, waiting.hasOpenRow ? undefined : stamp, file);
@@ -142,7 +142,10 @@ class Folder {
     }
   }
 
-  /** A file is taken whole or not at all. One that begins as it did before goes on after the items that it has brought. Without a stamp, it is to be read again. */
+  /**
+   * Reads a file, or rejects it whole. A file that begins as it did before goes on after the items that it has brought.
+   * Without a `stamp`, the file stays due to be read again.
+   */
   async *#read(name: string, stamp: string | undefined, file: WatchedFile): AsyncGenerator<SourceBatch, void, void> {
     const before = this.#known.get(name)?.brought;
     const fault = await file.fault();
@@ -176,10 +179,8 @@ class Folder {
   }
 }
 
-export function feedFromFolder(
-  source: FolderSource,
-  context: FeedContext,
-  roots: readonly string[],
-): AsyncGenerator<SourceBatch> {
-  return new Folder(source, roots, context).watch();
-}
+export const folderSource: SourceType<FolderSource> = {
+  feed: (source, context, { folders }) => new Folder(source, folders, context).watch(),
+  settings: ({ read }) => ({ read }),
+  withoutSecrets: (source) => ({ ...source }),
+};

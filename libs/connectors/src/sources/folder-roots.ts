@@ -1,13 +1,13 @@
 import { realpath } from 'node:fs/promises';
 import { isAbsolute, relative, sep } from 'node:path';
 
-/** By the paths' text alone. */
+/** Whether a path is inside a root, judged by their text alone and without following links. */
 export function isWithin(path: string, root: string): boolean {
   const way = relative(root, path);
   return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
 }
 
-/** Where a path leads once its links are followed; undefined if that is outside all the roots. */
+/** Resolves a path's links. Returns undefined if it then lies outside all the roots. */
 export async function resolveWithin(path: string, roots: readonly string[]): Promise<string | undefined> {
   const real = await realpath(path);
   const realRoots = await Promise.all(roots.map((root) => realpath(root).catch(() => root)));

@@ -8,7 +8,7 @@ import type { Message } from '#kafka';
 const OPENING = /^TITLE:\s+GCN\b[^\n]*\n\s*NOTICE_DATE:/;
 const OPENING_BYTES = 200;
 const FIRST_BYTE = 'T'.charCodeAt(0);
-/** No notice comes near this. A longer text is left to be rejected. */
+/** No real notice comes near this size. A longer text is not parsed here, and is rejected later. */
 const NOTICE_BYTES_MAX = 2 ** 20;
 const FIELD = /^([^\s:]+):(.*)$/;
 const MONTHS = ['Jan', 'Feb', 'Mar', 'Apr', 'May', 'Jun', 'Jul', 'Aug', 'Sep', 'Oct', 'Nov', 'Dec'];
@@ -22,12 +22,12 @@ const PER_DEGREE = new Map([
 ]);
 /** The names under which missions give the position of the event itself, before _RA and _DEC. */
 const EVENT_PREFIXES = ['grb', 'src', 'event', 'cntrpart'];
-/** Their values may look like numbers, and are not. */
+/** The fields whose values stay text, even if they look like numbers. */
 const TEXT_FIELDS = /^(?:title|notice_type|comments)$|_name$/;
 
 const NUMBER = String.raw`[+-]?\d+(?:\.\d*)?(?:[eE][+-]?\d+)?`;
 const DEGREES = String.raw`(${NUMBER})d(?: \{[^{}]*\})?`;
-/** They match values whose white space has become single spaces. */
+/** The forms of values. They are matched after each run of white space has become one space. */
 const FORMS = {
   noticeDate: /^\w{3} (\d\d) (\w{3}) (\d\d) (\d\d:\d\d:\d\d) UT$/,
   day: /^(\d{1,5}) TJD\b/,
@@ -43,7 +43,7 @@ const FORMS = {
 
 type Value = string | number | null | Record<string, number>;
 
-/** What a value gives: the field itself, its unit, and further fields that it holds. */
+/** What a field's text gives: its value, its unit, and a further field that the text holds. */
 interface Reading {
   readonly value: Value;
   readonly unit?: string;
@@ -55,7 +55,7 @@ export function isGcnNotice({ bytes, start, end }: Pick<Message, 'bytes' | 'star
   return OPENING.test(bytes.toString('latin1', start, Math.min(end, start + OPENING_BYTES)));
 }
 
-/** By their names in lower case, the lines of each field. */
+/** Returns the lines of each field, by the field's name in lower case. */
 function linesByName(notice: string): Map<string, string[]> {
   const fields = new Map<string, string[]>();
   let lines: string[] = [];
@@ -120,7 +120,7 @@ function read(name: string, lines: readonly string[]): Reading {
   return readTime(text) ?? readPosition(text) ?? readNumber(name, text) ?? asText;
 }
 
-/** The notice as a JSON object. A value of an unknown form stays text, and `text` has the whole notice. */
+/** Converts a notice to a JSON object. A value of an unknown form stays text, and `text` has the whole notice. */
 export function jsonOfGcnNotice(notice: string): string {
   const fields = new Map<string, Value>();
   const units = new Map<string, string>();

@@ -1,6 +1,6 @@
 import type { Message } from '#kafka';
 
-/* The conventions of SCiMMA's hop-client. */
+/* Hopskotch's messages follow the conventions of SCiMMA's hop-client. */
 
 /** The envelope's own text, before and after its content, lies within this many bytes of the message's ends. */
 const EDGE_BYTES = 256;
@@ -10,9 +10,9 @@ const NAME_STARTS = ['"format"', '"content"'].map((name) => Buffer.from(name).re
 const FORMAT = String.raw`"format"\s*:\s*"[\w.-]+"`;
 const OPENING = new RegExp(String.raw`^\s*\{\s*(?:${FORMAT}\s*,\s*)?"content"\s*:`);
 const CLOSING = new RegExp(String.raw`(?:,\s*${FORMAT}\s*)?\}\s*$`);
-/** These formats show an envelope on any broker. Hopskotch's plugins add others, whose names might be anybody's. */
+/** These formats mark an envelope on any broker. Hopskotch's plugins add others, whose names anyone might use. */
 const OWN_FORMATS = ['voevent', 'circular', 'gcntextnotice', 'blob'];
-/** XML, a JSON object, or a GCN notice. */
+/** Matches the start of XML, of a JSON object, or of a GCN notice. */
 const DOCUMENT_OPENING = /^\s*(?:<|\{|TITLE:\s+GCN\b.*\r?\nNOTICE_DATE:)/;
 
 export function hopskotchObjection({ headers }: Message): string | undefined {
@@ -20,7 +20,7 @@ export function hopskotchObjection({ headers }: Message): string | undefined {
   return String(headers._format) === 'external' ? "it only points to a message in Hopskotch's archive." : undefined;
 }
 
-/** By the start of its first name, which spares nearly all messages a string. */
+/** Checks only the start of the first member's name, so that hardly any other message is decoded to a string. */
 function mayBeEnvelope({ bytes, start, end }: Message): boolean {
   const last = Math.min(end, start + EDGE_BYTES) - NAME_START_BYTES;
   let at = start;
@@ -38,8 +38,8 @@ function parseEnvelope(value: Buffer): { format: string; content: unknown } | un
 }
 
 /**
- * Senders that give no `_format` header wrap their message as {"format": ..., "content": ...}. This gives the content,
- * if that is an object or a document in a string. Any other message is read as it is.
+ * Unwraps a message of the form {"format": ..., "content": ...}, which senders without a `_format` header use. Returns
+ * the content if that is an object, or a document in a string. Any other message gives undefined, and is read as it is.
  */
 export function hopskotchContent(message: Message, isFromHopskotch: boolean): Buffer | undefined {
   const { bytes, start, end } = message;

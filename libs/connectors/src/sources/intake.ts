@@ -1,46 +1,31 @@
 import type { Batch } from '#batch';
-import type { Source, SourceSpec, SourceStats } from '#control';
+import type { SourceSpec, SourceStats } from '#control';
 import { declaredSchemaOf, SchemaRegistry, unionOf, type MessageSettings, type Wanted } from '#formats';
 import type { Append } from '#log';
 import { createPartitioner, encodeItems, encodeReject, wantedForKey } from '#records';
 import { Checkpoint, noteParse, type Connector, type ConnectorContext } from '#runtime';
-import { withWarnings, type Surroundings } from '../connector.js';
 import { Reach } from '../reach.js';
 import { RecentKeys } from '../recent-keys.js';
-import { ValueReader } from '../value-reader.js';
-import type { FeedContext, SourceBatch } from './feed.js';
-import { feedFromFolder } from './folder-feed.js';
-import { feedFromKafka } from './kafka-feed.js';
-import { feedFromPostgres } from './postgres-feed.js';
+import { ValueReader, withWarnings } from '../value-reader.js';
+import type { SourceBatch, Surroundings } from './feed.js';
+import { sourceTypeOf } from './source-types.js';
 
-const ENTRY = 'tally';
+const STATS_ENTRY = 'tally';
 
-function feedOf(source: Source, context: FeedContext, { folders }: Surroundings): AsyncIterable<SourceBatch> {
-  switch (source.type) {
-    case 'kafka':
-      return feedFromKafka(source, context);
-    case 'postgres':
-      return feedFromPostgres(source, context);
-    case 'folder':
-      return feedFromFolder(source, context, folders);
-  }
-}
-
-function readingOf(
+function messageSettingsOf(
   { source, stream }: SourceSpec,
   reach: Reach,
   { schemas, unitsAdmissionOf }: Surroundings,
   wantedByQueries: () => Wanted | undefined,
 ): MessageSettings {
-  const options = source.type === 'postgres' ? ({ format: 'json' } as const) : source.read;
-  const registry = source.type === 'kafka' ? source.registry : undefined;
+  const { read: options, registry } = sourceTypeOf(source).settings(source);
   let wanted = wantedForKey(stream, source.once && [source.once.key]);
   return {
     options: { ...options, ...(stream.missing?.length && { missing: stream.missing }) },
     schema: declaredSchemaOf(stream, 'schema'),
     schemas: registry === undefined ? schemas : new SchemaRegistry(new URL(registry), reach.fetch),
     admitUnits: unitsAdmissionOf(stream.topic),
-    // It only grows, so that a reader keeps its cache while subscriptions come and go.
+    // The wanted fields only grow, so that a reader keeps its cache while subscriptions come and go.
     get wanted() {
       wanted = unionOf(wanted, wantedByQueries() ?? wanted);
       return wanted;
@@ -48,7 +33,7 @@ function readingOf(
   };
 }
 
-/** Runs a source. Items, rejects and the feed's place are stored in one commit, so that a crash loses and repeats nothing. */
+/** Runs a source. Items, rejects and the feed's place go into one commit, so a crash loses and repeats nothing. */
 export class Intake implements Connector {
   #stats: SourceStats;
   #saved: SourceStats;
@@ -60,12 +45,12 @@ export class Intake implements Connector {
   constructor(
     private readonly spec: SourceSpec,
     private readonly context: ConnectorContext,
-    private readonly surroundings: Surroundings,
+    private readonly peer: Surroundings,
   ) {
-    const checkpoint = new Checkpoint(context.checkpoint);
-    this.#checkpoint = checkpoint;
-    this.#stats = this.#saved = checkpoint.take(ENTRY) ?? { accepted: 0, rejected: 0, repeats: 0, warnings: [] };
-    this.#keys = new RecentKeys(spec.source.once, checkpoint, this.#values);
+    this.#checkpoint = new Checkpoint(context.checkpoint);
+    this.#saved = this.#checkpoint.take(STATS_ENTRY) ?? { accepted: 0, rejected: 0, repeats: 0, warnings: [] };
+    this.#stats = this.#saved;
+    this.#keys = new RecentKeys(spec.source.once, this.#checkpoint, this.#values);
     this.#partition = createPartitioner(spec.stream);
   }
 
@@ -74,21 +59,21 @@ export class Intake implements Connector {
   }
 
   async run(stop: AbortSignal, onWorking: () => void): Promise<void> {
-    const { spec, surroundings } = this;
+    const { spec, peer } = this;
     const { source, stream } = spec;
+    const type = sourceTypeOf(source);
     if (spec.isPaused) return;
     if (!this.#saved.isEnded) {
       const reach = new Reach(spec.allowedTargets);
-      const reading = readingOf(spec, reach, surroundings, () => this.context.wanted());
-      const context = { checkpoint: this.#checkpoint, reach, stop, reading };
-      for await (const sourceBatch of feedOf(source, context, surroundings)) {
+      const reading = messageSettingsOf(spec, reach, peer, () => this.context.wanted());
+      for await (const sourceBatch of type.feed(source, { checkpoint: this.#checkpoint, reach, stop, reading }, peer)) {
         stop.throwIfAborted();
         await this.#store(sourceBatch);
         onWorking();
       }
       await this.#commit({ ...this.#saved, isEnded: true });
     }
-    if (source.type === 'postgres' && source.end) await this.context.log.end(stream.topic);
+    if (type.settings(source).end) await this.context.log.end(stream.topic);
     this.#stats = this.#saved;
   }
 
@@ -118,20 +103,15 @@ export class Intake implements Connector {
       faults.map((fault) => ({ partition: 0, count: 1, bytes: encodeReject({ ...fault, source, rejectedMs: nowMs }) })),
     );
     this.#keys.save(nowMs);
-    await this.#commit(
-      parts.length + faults.length === 0
-        ? saved
-        : {
-            accepted: records.reduce((sum, { count }) => sum + count, saved.accepted),
-            rejected: saved.rejected + faults.length,
-            repeats,
-            warnings: withWarnings(saved.warnings, [
-              ...parts.flatMap(({ notes }) => notes),
-              ...this.#values.warnings(),
-            ]),
-            activeMs: records.length > 0 ? nowMs : saved.activeMs,
-          },
-    );
+    const notes = [...parts.flatMap((part) => part.notes), ...this.#values.warnings()];
+    const stats = {
+      accepted: records.reduce((sum, { count }) => sum + count, saved.accepted),
+      rejected: saved.rejected + faults.length,
+      repeats,
+      warnings: withWarnings(saved.warnings, notes),
+      activeMs: records.length > 0 ? nowMs : saved.activeMs,
+    };
+    await this.#commit(parts.length + faults.length === 0 ? saved : stats);
     this.#stats = { ...this.#saved, lag, warnings: [...cautions, ...this.#saved.warnings] };
   }
 
@@ -146,7 +126,7 @@ export class Intake implements Connector {
   }
 
   async #commit(stats: SourceStats): Promise<void> {
-    if (stats !== this.#saved) this.#checkpoint.set(ENTRY, stats);
+    if (stats !== this.#saved) this.#checkpoint.set(STATS_ENTRY, stats);
     await this.#checkpoint.commit();
     this.#saved = stats;
   }

@@ -3,13 +3,15 @@ import type { TopicPartition } from '#common';
 import type { KafkaSource } from '#control';
 import type { Part } from '#formats';
 import { ForeignTopics, noteFailure, saslOf, type Stretch } from '#kafka';
-import { rest } from '../connector.js';
-import type { Fault, FeedContext, SourceBatch } from './feed.js';
+import { sleepOrThrow } from '../connector.js';
+import { withoutPassword } from '../secrets.js';
+import type { Fault, FeedContext, SourceBatch, SourceType } from './feed.js';
 import { KafkaMessageReader } from './kafka-message-reader.js';
 import { KafkaPlaces } from './kafka-places.js';
 
 const TROUBLES_SHOWN_MAX = 3;
 
+/** What one fetch has brought from one partition, after parsing. */
 interface ReadStretch {
   readonly step: Omit<Stretch, 'messages' | 'losses'>;
   readonly parts: Part[];
@@ -20,7 +22,7 @@ function positionOf({ topic, partition }: TopicPartition, first: number, last = 
   return `topic ${topic}, partition ${partition}, ${first === last ? `offset ${first}` : `offsets ${first} to ${last}`}`;
 }
 
-/** It moves no place, so it can run beside a commit. */
+/** Parses fetched messages. It changes no place in the checkpoint, so it may run while a commit is under way. */
 async function readStretches(stretches: readonly Stretch[], reader: KafkaMessageReader): Promise<ReadStretch[]> {
   const read: ReadStretch[] = [];
   for (const { messages, losses, ...step } of stretches) {
@@ -69,13 +71,13 @@ export async function* feedFromKafka(
       places.choose(await topics.partitions());
       const verified = advance(await readStretches(await topics.follow(places.partitions, places.placeOf), reader));
       const isIdle = places.partitions.length === 0;
-      // A haul resets the pause between tries. So unless there is something to store, only a fetch gives one.
+      // Each source batch resets the back-off, so one is yielded before a fetch only if there is something to store.
       if (isIdle || checkpoint.hasChanges) yield verified;
-      if (isIdle) await rest(topics.nextSurveyMs - Date.now(), stop);
+      if (isIdle) await sleepOrThrow(topics.nextSurveyMs - Date.now(), stop);
       for (let ahead = isIdle ? undefined : readOn(); ahead;) {
         const sourceBatch = advance(await ahead);
         ahead = Date.now() < topics.nextSurveyMs ? readOn() : undefined;
-        // If the commit fails, nobody comes back for it.
+        // If the commit fails, nobody awaits the read that is under way.
         ahead?.catch(() => undefined);
         yield sourceBatch;
       }
@@ -88,3 +90,13 @@ export async function* feedFromKafka(
     topics.close();
   }
 }
+
+export const kafkaSource: SourceType<KafkaSource> = {
+  feed: feedFromKafka,
+  settings: ({ read, registry }) => ({ read, registry }),
+  withoutSecrets: (source) => ({
+    ...source,
+    login: source.login && { ...source.login, password: undefined },
+    registry: source.registry && withoutPassword(source.registry),
+  }),
+};

@@ -17,7 +17,7 @@ function spanOf(bytes: Buffer): Span {
   return { bytes, start: 0, end: bytes.length };
 }
 
-/** Reads a source's messages as items, also those in forms that only exist on Kafka. */
+/** Reads a source's messages as items, including those in forms that exist only on Kafka. */
 export class KafkaMessageReader {
   readonly #keyedAvro = new KeyedAvro();
 

@@ -13,7 +13,7 @@ function keyOf({ topic, partition }: TopicPartition): string {
   return `${topic}/${partition}`;
 }
 
-/** Some members of a place may be absent in one copy and undefined in another. */
+/** Compares places property by property, since one may be absent in one copy and undefined in the other. */
 function isSamePlace(a: Place, b: Place): boolean {
   return (
     a.offset === b.offset && a.topicId === b.topicId && a.epoch === b.epoch && isDeepStrictEqual(a.witness, b.witness)
@@ -23,11 +23,11 @@ function isSamePlace(a: Place, b: Place): boolean {
 /** Which partitions a Kafka source follows, and where it is in each. */
 export class KafkaPlaces {
   partitions: ListedPartition[] = [];
-  /** One for each pattern that fits no topic. */
+  /** A warning for each pattern that fits no topic. */
   cautions: string[] = [];
   readonly #places = new Map<string, Place>();
   readonly #lags = new Map<string, number>();
-  /** The patterns that it has started on. What turns up for one of them later is read from its start. */
+  /** The patterns that the source has started on. A topic that appears for one later is read from its start. */
   #started: readonly string[];
 
   constructor(
@@ -51,7 +51,7 @@ export class KafkaPlaces {
     this.#lags.set(keyOf(stretch), stretch.lag);
   }
 
-  /** Takes the partitions that fit the source's patterns, of all that the brokers have. */
+  /** Chooses the partitions that fit the source's patterns, from all that the brokers list. */
   choose(listed: readonly ListedPartition[]): void {
     const { topics: patterns, from } = this.source;
     // Kafka's own topics are read only by name.

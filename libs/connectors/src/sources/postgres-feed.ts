@@ -2,8 +2,9 @@ import { createHash } from 'node:crypto';
 import { addAbortListener } from 'node:events';
 import type { PostgresSource } from '#control';
 import { readMessages, type MessageSettings } from '#formats';
-import { rest } from '../connector.js';
-import type { FeedContext, SourceBatch } from './feed.js';
+import { sleepOrThrow } from '../connector.js';
+import { withoutPassword } from '../secrets.js';
+import type { FeedContext, SourceBatch, SourceType } from './feed.js';
 import { LateRows } from './postgres-late-rows.js';
 import { connectTo } from './postgres-login.js';
 import { readNewRows, type Mark } from './postgres-new-rows.js';
@@ -13,7 +14,7 @@ import { SPAN_LIMITS, Spans, type SpanLimits } from './postgres-spans.js';
 const WRITERS_PATIENCE_MS = 5000;
 const ENTRY = 'place';
 
-/** How many rows were read, and their hash. */
+/** The place of a source that reads its rows once: how many it has read, and their hash. */
 interface Prefix {
   readonly count: number;
   readonly hash?: string;
@@ -35,7 +36,7 @@ async function sourceBatchOf<Own extends Row>(
   };
 }
 
-/** After a crash it reads the rows again, and goes on only if those that it has brought are still the first. */
+/** Reads all rows once. After a crash it starts over, and goes on only if the first rows are still the same. */
 async function* readOnce(rows: Rows, { checkpoint, reading }: FeedContext): AsyncGenerator<SourceBatch> {
   const done = checkpoint.take<Prefix>(ENTRY) ?? { count: 0 };
   const hash = createHash('sha256');
@@ -56,6 +57,7 @@ async function* readOnce(rows: Rows, { checkpoint, reading }: FeedContext): Asyn
   if (count < done.count) throw changed;
 }
 
+/** Polls for rows with a higher value in the followed column, and for rows that turn up late below it. */
 async function* follow(
   rows: Rows,
   { name, pollMs, limits }: { name: string; pollMs: number; limits: SpanLimits },
@@ -72,12 +74,12 @@ async function* follow(
   };
   if (mark.value !== undefined && spans.all.length === 0) await lateRows.adopt(mark.value);
   await lateRows.requireNoneLost();
-  for (; ; await rest(pollMs, stop)) {
+  for (; ; await sleepOrThrow(pollMs, stop)) {
     const { highest, writers } = await rows.frontier(column);
     while (!(await rows.outwait(writers, WRITERS_PATIENCE_MS, stop)))
       yield { cautions: [...cautions, 'it waits for a transaction that writes to the table to end'] };
     if (highest !== undefined)
-      for await (const fresh of readNewRows(rows.between(column, mark.value, highest), column, mark, spans)) {
+      for await (const fresh of readNewRows(rows.ordered(column, mark.value, '<=', highest), column, mark, spans)) {
         checkpoint.set(ENTRY, mark);
         spans.trim();
         yield await bring(fresh);
@@ -112,3 +114,9 @@ export async function* feedFromPostgres(
     void client.end();
   }
 }
+
+export const postgresSource: SourceType<PostgresSource> = {
+  feed: (source, context) => feedFromPostgres(source, context),
+  settings: ({ end }) => ({ read: { format: 'json' }, end }),
+  withoutSecrets: (source) => ({ ...source, url: withoutPassword(source.url), password: undefined }),
+};

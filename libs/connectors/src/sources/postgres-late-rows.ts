@@ -18,7 +18,7 @@ import {
  * it has read, and reads a span again when the answer changes.
  */
 
-/** For each page, the groups of rows with equal values that end in it. */
+/** Groups rows with equal values. For each page, it yields the groups that end in that page. */
 async function* groupsOf(pages: AsyncIterable<OrderedRow[]>, column: Column): AsyncGenerator<OrderedRow[][]> {
   let open: OrderedRow[] = [];
   for await (const page of pages) {
@@ -35,7 +35,7 @@ async function* groupsOf(pages: AsyncIterable<OrderedRow[]>, column: Column): As
   if (open.length > 0) yield [open];
 }
 
-/** Neighbouring spans, as many in each run as one query should count. */
+/** Divides the spans into runs of neighbours, each with as many rows as one query should count. */
 function runsOf(spans: readonly Span[], rowsMax: number): Span[][] {
   const runs: Span[][] = [];
   let rows = Infinity;
@@ -50,7 +50,7 @@ function runsOf(spans: readonly Span[], rowsMax: number): Span[][] {
   return runs;
 }
 
-/** A span's keys, which are used up as its rows are met again. */
+/** The keys of a span's rows. Each is taken out when its row is met again. */
 class KnownRows {
   readonly #byValue = new Map<number, number[]>();
 
@@ -62,7 +62,7 @@ class KnownRows {
     });
   }
 
-  /** Those of the rows that are deleted, or yet to be met. */
+  /** The keys of the rows that have been deleted, or have yet to be met. */
   get rest(): Keys {
     const entries = [...this.#byValue];
     return {
@@ -71,7 +71,7 @@ class KnownRows {
     };
   }
 
-  /** A group's late rows, and its keys from now on. Unless the group has grown, an unknown row is a known one that was updated. */
+  /** Returns a group's late rows and its new keys. Unless the group has grown, an unknown row is an updated one. */
   meet(group: readonly OrderedRow[]): { late: OrderedRow[]; keys: Keys } {
     const values = group.map(({ value }) => shorten(digestOf(value)));
     const rows = group.map(({ json }) => shorten(digestOf(json)));
@@ -116,7 +116,7 @@ export class LateRows {
     while (!(await reading.next()).done);
   }
 
-  /** Looks at the newest rows, and in turn at older ones with keys and without. The spans change with each yield. */
+  /** Checks the newest rows, and in rotation older ones with and without keys. The spans change with each yield. */
   async *search(): AsyncGenerator<OrderedRow[]> {
     const { all, limits } = this.spans;
     const newest = runsOf(all.toReversed(), limits.countedRows).at(0)?.reverse() ?? [];
@@ -155,7 +155,10 @@ export class LateRows {
     else this.spans.replace(first, [{ ...first, census }]);
   }
 
-  /** It can be broken off after any page: the last piece has the keys not yet met, and a census that makes it be read again. */
+  /**
+   * Rereads a span, and may be broken off after any page. The last piece then has the keys that were not yet met, and a
+   * census that causes it to be read again.
+   */
   async *#readAgain(span: Span, splits: boolean): AsyncGenerator<OrderedRow[]> {
     const known = new KnownRows(span.keys as Keys);
     let open = emptySpan(span);
@@ -166,7 +169,7 @@ export class LateRows {
       this.spans.replace(stored, [...closed, last]);
       stored = last;
     };
-    for await (const groups of groupsOf(this.rows.within(this.column, span), this.column)) {
+    for await (const groups of groupsOf(this.rows.ordered(this.column, span.from, '<', span.below), this.column)) {
       const closed: Span[] = [];
       const late = groups.flatMap((group) => {
         const [{ value }] = group;

@@ -20,7 +20,7 @@ interface DatabaseAddress {
   readonly sslMode: string;
 }
 
-/** The driver's own parser would read files that the URL names, and fill gaps from the peer's environment. */
+/** Parses the URL without the driver, which would read files that it names and fill gaps from the environment. */
 export function parseDatabaseUrl(text: string): DatabaseAddress {
   const url = URL.parse(text);
   if (!url || !/^postgres(?:ql)?:$/.test(url.protocol) || !url.hostname || !url.username || url.pathname.length < 2)
@@ -50,7 +50,7 @@ export async function connectTo(source: PostgresSource, reach: Reach): Promise<C
       keepAlive: true,
       keepAliveInitialDelayMillis: 60_000,
     });
-    // The next query fails with it.
+    // An error of the connection is reported by the next query, which fails with it.
     client.on('error', () => undefined);
     try {
       await client.connect();

@@ -4,7 +4,7 @@ import { emptySpan, shorten, type Group, type Spans } from './postgres-spans.js'
 
 const TIES_MAX = 200_000;
 
-/** The highest value that was read, and the digests of the rows that have it, since more may come. Checkpoints store it. */
+/** The highest value read, and the digests of the rows that have it, since more may come. Checkpoints store this. */
 export interface Mark {
   value?: string;
   ties: string[];
@@ -19,7 +19,7 @@ export function requireFewTies(count: number, { name }: Column, value: string | 
     throw new Error(`more than ${TIES_MAX} rows have ${name} = ${value}. Follow a column that tells rows apart`);
 }
 
-/** The mark also has the digests that updated rows had before, so it counts only if its rows are gone. */
+/** The mark also has the former digests of updated rows, so it is used only if the rows themselves are gone. */
 function groupOf(value: string, mark: Mark, present: readonly Tie[]): Group {
   const ties = present.length > 0 ? present : mark.ties.map((digest) => ({ value, digest }));
   const keys = {
@@ -29,7 +29,7 @@ function groupOf(value: string, mark: Mark, present: readonly Tie[]): Group {
   return { value, keys, census: censusOf(present) };
 }
 
-/** Of the pages from the mark's value on, the rows that were not read before. The mark and the spans change with each yield. */
+/** Yields the unread rows of pages that start at the mark's value. The mark and the spans change with each yield. */
 export async function* readNewRows(
   pages: AsyncIterable<OrderedRow[]>,
   column: Column,

@@ -1,32 +1,34 @@
 import type { Client, QueryConfig } from 'pg';
 import { suggest } from '#common';
 import type { PostgresSource } from '#control';
-import { rest } from '../connector.js';
+import { sleepOrThrow } from '../connector.js';
 
-/** A page aims at this size, going by the rows of the page before. */
+/** A page aims at `bytes`, judged by the size of the rows in the previous page. */
 const PAGE = { bytes: 4 * 2 ** 20, firstRows: 16, rowsMax: 5000 };
 const WRITER_POLL_MS = 100;
-/** The transactions that may be writing to a table which this one has read. */
+/** Lists the transactions that may be writing to a table which the present transaction has read. */
 const WRITERS = `SELECT DISTINCT writer.virtualtransaction AS id
   FROM pg_locks writer JOIN pg_locks own USING (database, relation) JOIN pg_class ON pg_class.oid = relation
   WHERE own.pid = pg_backend_pid() AND writer.mode = 'RowExclusiveLock' AND relkind IN ('r', 'p')`;
+const OPEN_TRANSACTION = 'SELECT FROM pg_locks WHERE virtualtransaction = ANY($1) LIMIT 1';
 /** The type ids of bigint, smallint and integer. */
 const INTEGER_TYPES = [20, 21, 23];
 
+/** The column whose values a source follows. */
 export interface Column {
-  /** As the user wrote it. */
+  /** The name as the user wrote it. */
   readonly name: string;
   readonly sql: string;
   readonly isInteger: boolean;
 }
 
-/** A range of a column's values. It includes `from`, and without that has no lower bound. */
+/** A range of a column's values. It includes `from`, and has no lower bound if that is absent. */
 export interface Bounds {
   readonly from?: string;
   below: string;
 }
 
-/** How many rows there are, and the sum of their values' hashes, which shows a row that has come as another went. */
+/** The number of rows in a range, and the sum of their values' hashes. The sum shows one row replacing another. */
 export interface Census {
   readonly count: number;
   readonly sum: number;
@@ -40,7 +42,7 @@ export interface OrderedRow extends Row {
   readonly value: string;
   /** What the row adds to a census's sum. */
   readonly hash: number;
-  /** The same for rows with equal values, and 0 for those equal to the value that the reading starts at. */
+  /** Equal for rows with equal values, and 0 for rows with the value at which the reading starts. */
   readonly rank: string;
 }
 
@@ -48,11 +50,11 @@ export function censusOf(rows: readonly Pick<OrderedRow, 'hash'>[]): Census {
   return { count: rows.length, sum: rows.reduce((sum, { hash }) => sum + hash, 0) };
 }
 
-/** A source's table or query. */
+/** The queries that a source makes of its table, or of the user's own query. */
 export class Rows {
   private constructor(
     private readonly client: Client,
-    /** It goes after FROM. */
+    /** The SQL that goes after FROM. */
     private readonly relation: string,
   ) {}
 
@@ -62,7 +64,7 @@ export class Rows {
     return new Rows(client, `${rows[0].name} AS source`);
   }
 
-  /** Its name may be in another letter case. */
+  /** Finds a column by its name, which may be written in another letter case. */
   async column(name: string): Promise<Column> {
     const { fields } = await this.client.query(single(`SELECT * FROM ${this.relation} LIMIT 0`));
     const names = fields.map((field) => field.name);
@@ -72,14 +74,11 @@ export class Rows {
     return { name, sql: `source.${this.client.escapeIdentifier(found[0])}`, isInteger };
   }
 
-  async hasNulls({ sql: column }: Column): Promise<boolean> {
-    const { rowCount } = await this.client.query(
-      single(`SELECT FROM ${this.relation} WHERE ${column} IS NULL LIMIT 1`),
-    );
-    return rowCount === 1;
+  hasNulls({ sql: column }: Column): Promise<boolean> {
+    return this.#exists(`${column} IS NULL`);
   }
 
-  /** The highest value, and the open transactions, which may yet commit lower ones. */
+  /** Returns the highest value, and the open transactions that may yet commit lower ones. */
   async frontier({ sql: column }: Column): Promise<{ highest?: string; writers: string[] }> {
     await this.client.query('BEGIN READ ONLY');
     const top = await this.client.query<{ value: string }>(
@@ -92,21 +91,14 @@ export class Rows {
     return { highest: top.rows.at(0)?.value, writers: writers.rows.map(({ id }) => id) };
   }
 
-  async reaches({ sql: column }: Column, value: string): Promise<boolean> {
-    const { rowCount } = await this.client.query(
-      single(`SELECT FROM ${this.relation} WHERE ${column} >= $1 LIMIT 1`, [value]),
-    );
-    return rowCount === 1;
+  reaches({ sql: column }: Column, value: string): Promise<boolean> {
+    return this.#exists(`${column} >= $1`, [value]);
   }
 
-  /** Returns whether they have all ended within that time. */
+  /** Waits for these transactions to end, and returns whether they all did so within `ms`. */
   async outwait(writers: readonly string[], ms: number, stop: AbortSignal): Promise<boolean> {
-    for (const deadline = Date.now() + ms; Date.now() < deadline; await rest(WRITER_POLL_MS, stop)) {
-      const open = await this.client.query('SELECT FROM pg_locks WHERE virtualtransaction = ANY($1) LIMIT 1', [
-        writers,
-      ]);
-      if (open.rowCount === 0) return true;
-    }
+    for (const deadline = Date.now() + ms; Date.now() < deadline; await sleepOrThrow(WRITER_POLL_MS, stop))
+      if ((await this.client.query(OPEN_TRANSACTION, [writers])).rowCount === 0) return true;
     return false;
   }
 
@@ -114,7 +106,7 @@ export class Rows {
     return this.#pages(`SELECT row_to_json(source.*)::text AS json FROM ${this.relation}`, []);
   }
 
-  /** The value that has at least this many rows from it up to `below`. Undefined if there are fewer. */
+  /** Returns the value that has at least `count` rows from it up to `below`, or undefined if there are fewer. */
   async valueBelow({ sql: column }: Column, below: string, count: number): Promise<string | undefined> {
     const { rows } = await this.client.query<{ value: string }>(
       single(
@@ -136,17 +128,8 @@ export class Rows {
     return rows[0];
   }
 
-  /** In order, with both bounds. */
-  between(column: Column, lowest: string | undefined, highest: string): AsyncGenerator<OrderedRow[]> {
-    return this.#ordered(column, lowest, '<=', highest);
-  }
-
-  /** In order. */
-  within(column: Column, { from, below }: Bounds): AsyncGenerator<OrderedRow[]> {
-    return this.#ordered(column, from, '<', below);
-  }
-
-  #ordered({ sql: column }: Column, from: string | undefined, until: Until, end: string): AsyncGenerator<OrderedRow[]> {
+  /** Yields the rows whose values are from `from` up to `end`, in the column's order. */
+  ordered({ sql: column }: Column, from: string | undefined, until: Until, end: string): AsyncGenerator<OrderedRow[]> {
     const rank = `dense_rank() OVER (ORDER BY ${column})`;
     return this.#pages(
       `SELECT row_to_json(source.*)::text AS json, ${column}::text AS value, hashtext(${column}::text) AS hash,
@@ -154,6 +137,11 @@ export class Rows {
       FROM ${this.relation} WHERE ${rangeOf(column, from, until)} ORDER BY ${column}`,
       valuesOf(from, end),
     );
+  }
+
+  async #exists(condition: string, values?: string[]): Promise<boolean> {
+    const query = single(`SELECT FROM ${this.relation} WHERE ${condition} LIMIT 1`, values);
+    return (await this.client.query(query)).rowCount === 1;
   }
 
   async *#pages<Own extends Row>(select: string, values: string[]): AsyncGenerator<Own[]> {
@@ -181,7 +169,7 @@ function valuesOf(from: string | undefined, end: string): string[] {
   return from === undefined ? [end] : [end, from];
 }
 
-/** The extended protocol takes one statement, so that a user's query can't end its own and begin another. */
+/** Makes a query of the extended protocol. That takes one statement only, so a user's query can't add another. */
 function single(text: string, values: string[] = []): QueryConfig & { queryMode: 'extended' } {
   return { text, values, queryMode: 'extended' };
 }

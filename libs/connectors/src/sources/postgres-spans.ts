@@ -5,11 +5,11 @@ import type { Bounds, Census } from './postgres-rows.js';
 const ENTRY = 'span';
 
 export interface SpanLimits {
-  /** The rows at which a span is closed. */
+  /** A span is closed once it has this many rows. */
   readonly spanRows: number;
-  /** The rows whose keys are kept. */
+  /** The most rows whose keys are kept. */
   readonly knownRows: number;
-  /** The rows that one query counts. */
+  /** The most rows that one query counts. */
   readonly countedRows: number;
 }
 
@@ -23,11 +23,11 @@ export interface Keys {
 
 /** A range of the followed column that has been read. Checkpoints store it. */
 export interface Span extends Bounds {
-  /** What the range had at the last look. */
+  /** The rows that the range had when it was last checked. */
   census: Census;
-  /** How many rows were read from it, including those deleted since. */
+  /** The number of rows that were read from the range, including those deleted since. */
   read: number;
-  /** Without them, the span shows that rows have come late, but not which. */
+  /** Without the keys, the span can show that rows have come late, but not which. */
   keys?: Keys;
 }
 
@@ -61,7 +61,7 @@ export function addGroup(span: Span, { keys, census }: Omit<Group, 'value'>): vo
   for (const row of keys.rows) span.keys?.rows.push(row);
 }
 
-/** Whether it has more rows than were read from it, and no keys to tell which. */
+/** Whether a span has more rows than were read from it, and no keys to tell which are new. */
 export function isOverfull({ keys, census, read }: Span): boolean {
   return !keys && census.count > read;
 }
@@ -100,7 +100,7 @@ export class Spans {
     this.#changed.add(span);
   }
 
-  /** Takes in the rows of the highest value, once a higher one has been read. */
+  /** Adds the rows of the previous highest value, once a higher one has been read. */
   append(group: Group, higher: string): void {
     const last = this.all[this.all.length - 1];
     this.#changed.add(last);
@@ -110,7 +110,7 @@ export class Spans {
     open.below = higher;
   }
 
-  /** The pieces cover the span's range. */
+  /** Replaces a span by pieces that together cover its range. */
   replace(span: Span, pieces: readonly Span[]): void {
     this.all.splice(this.all.indexOf(span), 1, ...pieces);
     this.#changed.delete(span);
@@ -134,7 +134,7 @@ export class Spans {
       const lower = this.all[index - 1];
       const upper = this.all[index];
       if (lower.keys || upper.keys || lower.read + upper.read > countedRows) continue;
-      // One's deleted rows would hide the other's late ones.
+      // In a joined span, the deleted rows of one part would hide the late rows of the other.
       if (isOverfull(lower) || isOverfull(upper)) continue;
       lower.below = upper.below;
       lower.census = totalOf([lower.census, upper.census]);
@@ -146,7 +146,7 @@ export class Spans {
     }
   }
 
-  /** Puts the changes into the next commit. */
+  /** Stages the changes for the next commit. */
   save(): void {
     for (const span of this.#changed) this.checkpoint.set(entryOf(span), span);
     this.#changed.clear();

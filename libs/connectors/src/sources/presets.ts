@@ -4,13 +4,13 @@ import { hopskotchObjection } from './hopskotch.js';
 
 interface Preset {
   readonly settings: Pick<KafkaSource, 'brokers' | 'tls' | 'registry'> & Partial<Pick<KafkaSource, 'topics'>>;
-  /** Absent if it takes none. */
+  /** Absent for a service that needs no login. */
   readonly login?: Pick<Login, 'mechanism' | 'tokenUrl'>;
-  /** Why a message is no item, by the service's own conventions. */
+  /** Gives the reason why a message is not an item by the service's own conventions, if it is not. */
   readonly objection?: (message: Message) => string | undefined;
 }
 
-/** docs/sources.md names the page that each is taken from. */
+/** The settings of well-known services. docs/sources.md names the page that each is taken from. */
 export const PRESETS: Record<NonNullable<KafkaSource['preset']>, Preset> = {
   gcn: {
     settings: { brokers: ['kafka.gcn.nasa.gov:9092'], tls: true },

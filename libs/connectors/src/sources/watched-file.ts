@@ -12,7 +12,7 @@ import {
 
 const LINE_BREAKS = [0x0d, 0x0a];
 
-/** The bytes of a code unit. A line break is one unit, which is one byte in every encoding but UTF-16. */
+/** Describes an encoding's code unit. A line break is one unit, which is one byte in every encoding but UTF-16. */
 function unitOf(encoding = 'utf-8'): { size: number; isBreakAt: (bytes: Buffer, at: number) => boolean } {
   const { encoding: name } = new TextDecoder(encoding);
   const size = name.startsWith('utf-16') ? 2 : 1;
@@ -36,14 +36,14 @@ export class WatchedFile {
     return hash.digest('base64url');
   }
 
-  /** Whether a line goes on across this place. */
+  /** Whether a line goes on across this byte offset. */
   async hasLineAcross(at: number): Promise<boolean> {
     const { size, isBreakAt } = unitOf(this.reading.options?.encoding);
     const { buffer } = await this.handle.read(Buffer.alloc(2 * size), 0, 2 * size, at - size);
     return !isBreakAt(buffer, 0) && !isBreakAt(buffer, size);
   }
 
-  /** The same without its last line, if that is a table's row and has no end yet. */
+  /** Returns the file without its last line, if that is a table's row with no line break yet. */
   async upToLastBreak(): Promise<WatchedFile> {
     const { name, handle, size, reading } = this;
     const length = Math.min(size, CHUNK_BYTES);
@@ -62,7 +62,7 @@ export class WatchedFile {
     return readInput({ ...this.reading, source: this.name, chunks: this.#chunks(this.size), pageBytes: CHUNK_BYTES });
   }
 
-  /** Reads all of it, and says why that can't be done. */
+  /** Parses the whole file, and returns the reason if it is malformed. */
   async fault(): Promise<string | undefined> {
     try {
       for (const parts = this.parts(); !(await parts.next()).done;);

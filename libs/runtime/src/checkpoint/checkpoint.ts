@@ -2,10 +2,10 @@ import type { Append, Claim, PlainMessage } from '#log';
 import { Entries } from './entries.js';
 import { Integrity } from './integrity.js';
 
-/** What a source or a delivery uses of a claim. */
+/** The part of a claim that a source or a delivery may use. */
 export type CheckpointAccess = Pick<Claim, 'saved' | 'commit'>;
 
-/** A source's or a delivery's saved state, and the changes, items and messages that its next commit will store together. */
+/** The saved state of a source or a delivery. Its next commit stores changes, items and messages together. */
 export class Checkpoint extends Entries {
   readonly #integrity: Integrity;
   #appends = new Map<string, Append['records']>();
@@ -16,7 +16,7 @@ export class Checkpoint extends Entries {
     this.#integrity = new Integrity(access.saved);
   }
 
-  /** Once for each stream and commit. */
+  /** Adds records to the next commit. Call it at most once for each stream and commit. */
   append(stream: string, records: Append['records']): void {
     if (records.length > 0) this.#appends.set(stream, records);
   }

@@ -1,9 +1,8 @@
 import type { Claim, Commit } from '#log';
+import { ENTRY_COST_BYTES } from './entries.js';
 
-/** A transaction takes no further commit of isolated pipelines once it has this much of theirs. */
+/** A transaction takes no more commits of isolated pipelines once it holds this many of their bytes. */
 const BACKGROUND_BYTES = 4 * 2 ** 20;
-/** Storing an entry takes about as long as storing this many bytes of a record. */
-export const ENTRY_COST_BYTES = 1024;
 
 interface Waiting {
   readonly commit: Commit;
@@ -17,7 +16,11 @@ function sizeOf({ outputs, state }: Commit): number {
   return bytes;
 }
 
-/** Only the shared pipeline has sources and deliveries, and it has one commit under way at a time. */
+function isEmpty({ outputs, state, appends, messages = [], joined }: Commit): boolean {
+  return outputs.length + state.size + messages.length + (appends?.size ?? 0) + (joined?.size ?? 0) === 0;
+}
+
+/** Only the first commit can be the shared pipeline's, so only it can have connectors' items and messages. */
 function merge(commits: readonly Commit[]): Commit {
   if (commits.length === 1) return commits[0];
   return {
@@ -28,11 +31,11 @@ function merge(commits: readonly Commit[]): Commit {
 }
 
 /**
- * Lets several pipelines commit through one claim. Those that wait together share a transaction, and the shared pipeline
- * goes before the isolated ones. A failure spends the claim, so it is also that of all later commits.
+ * Lets several pipelines commit through one claim. Commits that wait at the same time share a transaction, and the
+ * shared pipeline goes before the isolated ones. After one failure the claim is unusable, and all later commits fail.
  */
 export class Committer {
-  /** Rejects with the failure that has spent the claim. */
+  /** Rejects with the error of the first commit that fails. */
   readonly failure: Promise<never>;
   #fail!: (error: Error) => void;
   #error: Error | undefined;
@@ -41,7 +44,7 @@ export class Committer {
   readonly #open = new Set<Promise<void>>();
   #isWriting = false;
 
-  /** `prepare` has the last word on each transaction, in the order in which they are made. */
+  /** `prepare` completes each transaction just before it is written, in the order of writing. */
   constructor(
     private readonly claim: Pick<Claim, 'commit'>,
     private readonly prepare: (commit: Commit) => Commit,
@@ -71,7 +74,8 @@ export class Committer {
       const taken = this.#takeNext();
       try {
         if (this.#error) throw this.#error;
-        await this.#write(this.prepare(merge(taken.map(({ commit }) => commit))));
+        const commit = this.prepare(merge(taken.map((pending) => pending.commit)));
+        if (!isEmpty(commit)) await this.claim.commit(commit);
         for (const { resolve } of taken) resolve();
       } catch (error) {
         this.#error = error as Error;
@@ -90,11 +94,5 @@ export class Committer {
       taken.push(next);
     }
     return taken;
-  }
-
-  async #write(commit: Commit): Promise<void> {
-    const { outputs, state, appends, messages = [], joined } = commit;
-    if (outputs.length + state.size + messages.length + (appends?.size ?? 0) + (joined?.size ?? 0) > 0)
-      await this.claim.commit(commit);
   }
 }

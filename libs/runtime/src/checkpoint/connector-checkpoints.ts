@@ -6,11 +6,11 @@ interface Claimed {
   readonly cache: EntryCache;
 }
 
-/** The checkpoints of a pipeline's inputs and outputs. Each joins the pipeline's claim, unless the claim is its own. */
+/** The checkpoints of a pipeline's connectors. Each joins the pipeline's claim, unless the claim is its own. */
 export class ConnectorCheckpoints {
   readonly #claimed = new Map<string, Claimed>();
 
-  /** `own` is the connector that the claim was made for, in a pipeline without queries. */
+  /** `own` is given for a pipeline without queries, and names the connector that the claim was made for. */
   constructor(
     private readonly claim: HostClaim,
     private readonly own?: { readonly id: string; readonly generation: number },
@@ -18,7 +18,7 @@ export class ConnectorCheckpoints {
     if (own) this.#claimed.set(own.id, { generation: own.generation, cache: new EntryCache(claim.saved) });
   }
 
-  /** Throws Fenced if the checkpoint has had a higher generation. */
+  /** Returns a connector's saved entries. Throws Fenced if its checkpoint has had a higher generation. */
   async open(id: string, generation: number): Promise<Map<string, Buffer>> {
     if (this.#claimed.get(id)?.generation !== generation)
       this.#claimed.set(id, { generation, cache: new EntryCache(await this.claim.join(id, generation)) });
@@ -33,7 +33,7 @@ export class ConnectorCheckpoints {
     for (const id of [...this.#claimed.keys()]) await this.close(id);
   }
 
-  /** Completes a transaction. */
+  /** Copies a transaction's changes into the caches, and makes those of `own` the state of the claim itself. */
   prepare(commit: Commit): Commit {
     for (const [id, state] of commit.joined ?? []) this.#claimed.get(id)?.cache.apply(state);
     if (!this.own) return commit;

@@ -1,4 +1,4 @@
-import { entryMemory } from '../isolation/memory-budget.js';
+import { entryMemory } from './entries.js';
 import { memberOfKey } from './saved-task.js';
 
 /** The group of the entries that belong to no member. */
@@ -10,7 +10,7 @@ interface Group {
   memoryBytes: number;
 }
 
-/** A copy of a checkpoint's entries by member, from which a pipeline can start again without a new claim. */
+/** A copy of a checkpoint's entries, grouped by member, from which a pipeline can restart without a new claim. */
 export class EntryCache {
   readonly #groups = new Map<string, Group>();
 
@@ -27,12 +27,11 @@ export class EntryCache {
     return text === undefined ? undefined : Buffer.from(text, 'latin1');
   }
 
-  /** Without a member, those that belong to none. */
+  /** Without a member, this and `entriesOf` give the entries that belong to the pipeline as a whole. */
   keysOf(member = COMMON): Iterable<string> {
     return this.#groups.get(member)?.values.keys() ?? [];
   }
 
-  /** Without a member, those that belong to none. */
   *entriesOf(member = COMMON): Generator<[key: string, bytes: Buffer]> {
     for (const [key, text] of this.#groups.get(member)?.values ?? []) yield [key, Buffer.from(text, 'latin1')];
   }
@@ -41,7 +40,7 @@ export class EntryCache {
     return new Map([...this.#groups.keys()].flatMap((member) => [...this.entriesOf(member)]));
   }
 
-  /** An estimate of what the member's state takes when its query runs. */
+  /** Estimates the memory that the member's state takes while its query runs. */
   memoryOf(member: string): number {
     return this.#groups.get(member)?.memoryBytes ?? 0;
   }

@@ -5,7 +5,7 @@ import { packEntry, unpackEntry, type EntryChanges } from './entries.js';
 const CHECKPOINT_VERSION = 2;
 /** A checkpoint of this version has no checksum. It gets one with its next commit. */
 const UNCHECKED_VERSION = 1;
-/** A later version that works its checksum out in another way must give this entry another name. */
+/** If a later version computes its checksum differently, it must store it under another key. */
 const CHECKSUM_KEY = 'checksum';
 
 function requireSound(isSound: boolean, reason: string): void {
@@ -13,9 +13,9 @@ function requireSound(isSound: boolean, reason: string): void {
 }
 
 /**
- * Keeps a checkpoint's version and checksum. The checksum is the exclusive or of each entry's CRC-32, taken over its key
- * and its bytes. It follows a change without going over the other entries, and also shows that an entry is missing or
- * out of date.
+ * Checks and maintains a checkpoint's version and checksum. The checksum is the exclusive or of each entry's CRC-32,
+ * taken over its key and its bytes. It can be updated without reading the unchanged entries, and it also reveals an
+ * entry that is missing or out of date.
  */
 export class Integrity {
   readonly #checksums = new Map<string, number>();
@@ -37,7 +37,7 @@ export class Integrity {
     this.#hasVersion = version === CHECKPOINT_VERSION;
   }
 
-  /** Adds the version and the checksum to a commit's changes, as far as they change. */
+  /** Adds the version and the checksum to a commit's changes, where they differ from the stored ones. */
   seal(changes: EntryChanges): EntryChanges {
     if (!this.#hasVersion) changes.set('version', packEntry(CHECKPOINT_VERSION));
     this.#hasVersion = true;

@@ -25,14 +25,14 @@ function unionOfPaths(known: Buffer | undefined, more: Buffer): Buffer {
  * what concerns them all: the list of members, the numbers in the exchange, and the checksum.
  */
 export class QueryCheckpoint {
-  /** Several pipelines have seen the streams, so none knows all their paths. */
+  /** Set once members have moved. No pipeline has then seen all of a stream's paths, so their lists are merged. */
   mergesPaths = false;
   readonly #cache: EntryCache;
   readonly #integrity: Integrity;
-  /** Its own changes, which go with the next transaction. */
+  /** The changes made here rather than by a pipeline. They are stored with the next transaction. */
   #changes: EntryChanges = new Map();
   #members = new Set<string>();
-  /** The members whose state is of no more use. */
+  /** The members whose state is no longer needed, and is being removed. */
   readonly #spent = new Set<string>();
   #horizon: number;
   #parcelCount: number;
@@ -53,13 +53,13 @@ export class QueryCheckpoint {
 
   /** Gives new members their first entries, and removes those of the members that are gone. */
   follow({ members, horizon, halts = {} }: Membership): void {
-    // Following a list from an optimizer that has lost the lead would drop the members that it never knew.
+    // A list from an optimizer that is no longer the leader would drop the members that it never heard of.
     if (horizon < this.#horizon) throw new Error('the list of subscriptions is older than the checkpoint');
     const { partition } = this.assignment;
     if (partition === null) return;
     const unknown = members.filter(({ id }) => !this.#members.has(id));
     const added = unknown.filter(({ id }) => !this.#cache.get(taskKey(id)));
-    // The last owner may have stopped before it had removed all the state of a closed member.
+    // The previous peer may have stopped before it had removed all the state of a closed member.
     for (const { id } of unknown)
       if (this.memoryOf(id) > 0 && this.#read<SavedTask>(taskKey(id))?.last) this.dropState(id);
     this.#members = new Set(members.map(({ id }) => id));
@@ -76,7 +76,7 @@ export class QueryCheckpoint {
     return new Map(this.#cache.entriesOf());
   }
 
-  /** Its tasks' positions are up to date. Of the state of one that has failed or ended, it gives only the problems. */
+  /** Yields a member's entries with current positions. Of a failed or ended member's state, only the problems. */
   *entriesOf(member: string): Generator<[key: string, bytes: Buffer]> {
     const { failure, last } = this.#read<SavedTask>(taskKey(member)) ?? {};
     const isAtRest = failure !== undefined || last !== undefined;
@@ -91,7 +91,7 @@ export class QueryCheckpoint {
     return this.#spent.has(member) ? 0 : this.#cache.memoryOf(member);
   }
 
-  /** Takes a member that no pipeline runs off the shared cursors, which will move on without it. With a reason, it fails. */
+  /** Takes a member that no pipeline runs off the shared cursors, which move on without it. `failure` fails it. */
   detach({ id }: Member, failure?: string): void {
     for (const key of this.#taskKeysOf(id)) {
       const saved = { ...this.#taskAt(key), cursor: undefined };
@@ -99,12 +99,12 @@ export class QueryCheckpoint {
     }
   }
 
-  /** Call it once the commit that has closed the member's output is stored. */
+  /** Has a member's state removed. Call it once the commit that closes the member's output is stored. */
   dropState(member: string): void {
     this.#spent.add(member);
   }
 
-  /** Completes a transaction. It leaves out what pipelines have written for members of whose removal they had not heard. */
+  /** Completes a transaction. Writes for removed members are left out, since pipelines hear of removals late. */
   prepare(commit: Commit): Commit {
     const state = this.#changes;
     this.#changes = new Map();
@@ -115,7 +115,7 @@ export class QueryCheckpoint {
     const parcelsBefore = this.#parcelCount;
     const outputs = (commit.outputs as readonly Output[])
       .filter(({ member }) => this.#isKept(member))
-      .map((output) => (this.#isParcel(output) ? { ...output, first: this.#parcelCount++ } : output));
+      .map((output) => (output.topic === this.assignment.exchange ? { ...output, first: this.#parcelCount++ } : output));
     if (this.#parcelCount > parcelsBefore) state.set('parcels', packEntry(this.#parcelCount));
     this.#removeSpentState(state);
     this.#cache.apply(state);
@@ -124,10 +124,6 @@ export class QueryCheckpoint {
 
   #isKept(member: string | undefined): boolean {
     return member === undefined || this.#members.has(member);
-  }
-
-  #isParcel({ topic }: Output): boolean {
-    return topic === this.assignment.exchange;
   }
 
   #remove(member: string): void {

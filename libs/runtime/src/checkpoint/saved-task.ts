@@ -2,36 +2,35 @@ import type { Problem } from '#operators';
 import type { Progress } from '#records';
 import type { Member } from '../assignment.js';
 
-/** A member's entry in a checkpoint. */
+/** A task's entry in a checkpoint. The names of the properties are stored. */
 export interface SavedTask {
-  /** It is at the position of this shared cursor; without one, at `position`. */
+  /** The id of the shared cursor whose position the task has. Without one, the task is at `position`. */
   cursor?: number;
   position: number;
   emitted: number;
-  /** Items that retention removed before it read them. */
+  /** The number of items that retention removed before the task read them. */
   expired: number;
-  /** When it last read an item, and wrote a result. Its cursor keeps the first up to date in the checkpoint. */
+  /** When the task last read an item and last wrote a result. Its cursor's entry may have a later time of reading. */
   readMs?: number;
   emittedMs?: number;
-  /** The time that its query has computed for. */
   busyMs?: number;
   isOnFallback?: boolean;
-  /** Where a subscription changed between its query and its fallback. */
+  /** Notes for the owner on where the subscription switched between its query and its fallback. */
   switches?: string[];
-  /** Those of the part of a subscription's query that runs on another peer. */
+  /** The problems met by the part of the subscription's query that runs on another peer. */
   upstreamProblems?: readonly Problem[];
   /** How many of the stream's paths a flow has passed on. */
   sentPaths?: number;
-  /** Of a subscription's several streams, those that have ended, and the items that retention took from the further ones. */
+  /** For a subscription with several streams: the scans that have ended, and the side inputs' expired items. */
   endedStreams?: number[];
   expiredOnSides?: number;
-  /** Why it has stopped at `position`. It keeps its state and its output stays open, so that it can go on. */
+  /** Why the task has stopped at `position`. Its state is kept and its output stays open, so it can be resumed. */
   failure?: string;
-  /** Set by the supervisor when it leaves out the state of a member that has failed, to the memory which that stands for. */
+  /** The memory that a failed member's state would take. The supervisor sets this instead of loading the state. */
   unloadedBytes?: number;
-  /** Set if it goes on with the results of a query that it has replaced. A restored catalogue that lacks it finds it by this. */
+  /** Set if the subscription continues the results of one that it replaced, so a restored metastore can find it. */
   successor?: { readonly results: string; readonly serial: number };
-  /** Set once its output is closed. */
+  /** The final progress, which is set when the task's output is closed. */
   last?: Progress;
 }
 
@@ -43,12 +42,12 @@ export function statePrefix(member: string): string {
   return `state/${member}/`;
 }
 
-/** The task that reads one of a subscription's further streams. */
+/** The id of the task that reads one of a subscription's side inputs. */
 export function sideTaskId(member: string, scan: number): string {
   return `${member}+${scan}`;
 }
 
-/** The member whose task or state an entry holds; undefined for an entry of the whole pipeline. */
+/** The member whose task or state an entry holds. Undefined for an entry of the whole pipeline. */
 export function memberOfKey(key: string): string | undefined {
   return /^(?:task|state)\/([^/+]+)/.exec(key)?.[1];
 }
@@ -59,7 +58,7 @@ export function initialTask(member: Member, partition: number): SavedTask {
   return { position: member.starts[partition], emitted: 0, expired: 0, successor };
 }
 
-/** A task's entry is not saved each time that its cursor moves. `entryOf` gives the value of one of the checkpoint's entries. */
+/** Gives a saved task the position of its cursor, since a task is not saved each time that its cursor moves. */
 export function upToDate(saved: SavedTask, entryOf: (key: string) => number | undefined): SavedTask {
   const position = saved.cursor === undefined ? undefined : entryOf(`cursor/${saved.cursor}`);
   if (position === undefined || position === saved.position) return saved;

@@ -5,13 +5,13 @@ import { upToDate, type SavedTask } from './saved-task.js';
 
 export type TaskStanding = Pick<SavedTask, 'position' | 'emitted' | 'expired' | 'successor'>;
 
-/** Where a pipeline's members stand, by its checkpoint. */
+/** How far a pipeline's members have come, according to its checkpoint. Restoring a hub reads this. */
 export interface Standing {
-  /** It has heard of every subscription with a serial up to this one. */
+  /** The pipeline has heard of every subscription with a serial number up to this one. */
   readonly horizon: number;
-  /** By member. A merger has none. */
+  /** The tasks by member id. A merger has none. */
   readonly tasks: ReadonlyMap<string, TaskStanding>;
-  /** Of a merger: by subscription, how many results it has passed on. */
+  /** For a merger, the number of results that it has passed on for each subscription. */
   readonly merged: ReadonlyMap<string, number>;
 }
 

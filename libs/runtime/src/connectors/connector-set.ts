@@ -9,7 +9,7 @@ export interface ConnectorWrites extends Pick<Commit, 'appends' | 'messages' | '
   readonly statuses: readonly ConnectorStatus[];
 }
 
-/** The items that these commits append, by stream, in the one order that all writers of several streams keep. */
+/** Collects the appended items by stream. The streams are sorted, since all commits must list them in one order. */
 function appendsOf(staged: readonly StagedCommit[]): Map<string, Append['records']> {
   const appends = new Map<string, Append['records']>();
   for (const { commit } of staged)
@@ -18,7 +18,6 @@ function appendsOf(staged: readonly StagedCommit[]): Map<string, Append['records
   return new Map([...appends].sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
-/** Connectors' commits as parts of one transaction. */
 function mergeCommits(staged: readonly StagedCommit[]): Omit<ConnectorWrites, 'statuses'> {
   const joined = new Map<string, EntryChanges>();
   for (const { id, commit } of staged) {
@@ -30,12 +29,12 @@ function mergeCommits(staged: readonly StagedCommit[]): Omit<ConnectorWrites, 's
   return { appends: appendsOf(staged), messages, joined };
 }
 
-/** A pipeline's inputs and outputs. Each works at its own pace, and its commits go with the pipeline's next one. */
+/** A pipeline's sources and deliveries. Each works at its own pace, and its commits join the pipeline's next one. */
 export class ConnectorSet<Spec> {
   readonly #running = new Map<string, ConnectorSlot<Spec>>();
-  /** Those that were stopped, and may still commit their last work. */
+  /** The slots that have been stopped, and may still commit their last work. */
   readonly #stopping = new Set<ConnectorSlot<Spec>>();
-  /** By id, when the last slot that was stopped will be done. */
+  /** For each connector id, a promise that resolves when its last stopped slot has finished. */
   readonly #ends = new Map<string, Promise<void>>();
   /** The commits that go with the present step. */
   #taken: StagedCommit[] = [];
@@ -60,15 +59,15 @@ export class ConnectorSet<Spec> {
     }
   }
 
-  /** Starts a step with the commits that wait. Returns the items that they append. */
+  /** Starts a step by taking the commits that are waiting. Returns the items that they append. */
   takeAppends(): Map<string, Append['records']> {
     this.#take(true);
     return appendsOf(this.#taken);
   }
 
   /**
-   * Ends a step: adds the commits that have come since and append no items, and calls `store` with them all. Returns
-   * its promise; undefined if there is nothing to store, unless that `isNeeded` anyway.
+   * Ends a step. It also takes the commits that have come since the start and append no items, and passes them all to
+   * `store`. Returns the promise of `store`, or undefined if there is nothing to store and `isNeeded` is false.
    */
   commit(isNeeded: boolean, store: (part: ConnectorWrites) => Promise<void>): Promise<void> | undefined {
     this.#take(false);
@@ -80,7 +79,7 @@ export class ConnectorSet<Spec> {
     return stored;
   }
 
-  /** For a pipeline that has failed. The commits that wait, and all later ones, fail too. */
+  /** Fails the waiting commits and all later ones. Call it when the pipeline has failed. */
   abandon(): void {
     this.follow([]);
     const spent = Promise.reject(new Error('the pipeline has stopped'));
@@ -103,7 +102,7 @@ export class ConnectorSet<Spec> {
     this.#running.delete(id);
     this.#stopping.add(slot);
     const end = slot.finished.then(async () => {
-      // A failure only leaves the checkpoint's next owner more to fence.
+      // If closing fails, the checkpoint's next claim fences this one instead.
       if (!this.#running.has(id)) await this.surroundings.services.closeConnector(id).catch(() => undefined);
       this.#stopping.delete(slot);
       if (this.#ends.get(id) === end) this.#ends.delete(id);

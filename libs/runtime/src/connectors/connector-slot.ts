@@ -1,52 +1,51 @@
-import { Fenced } from '#common';
+import { BackOff, Fenced } from '#common';
 import type { Wanted } from '#formats';
 import type { Commit, Log } from '#log';
-import { RETRY, RetryPause } from '../retry-pause.js';
 import type { ConnectorStatus, PipelineServices } from '../services.js';
-import type { Connector, ConnectorOrder, OpenConnector } from './connector.js';
+import { CONNECTOR_BACK_OFF, type Connector, type ConnectorOrder, type OpenConnector } from './connector.js';
 
-/** Longer pieces of work hold up the queries too much. */
+/** A connector that computes for longer than this at a stretch holds up the queries too much. */
 const WORK_MS_MAX = 100;
-/** A transactional connector goes on without waiting for a step while its waiting commits have less than this. */
+/** A transactional connector need not wait for a step while its staged messages are smaller than this. */
 const STAGED_BYTES_MAX = 8 * 2 ** 20;
 
-/** A connector's commit, until the transaction that takes it is stored. */
+/** A connector's commit that waits to be stored by one of the pipeline's transactions. */
 export interface StagedCommit {
   readonly id: string;
   readonly commit: Commit;
-  /** Call it with the transaction that has it. */
+  /** Tells the connector of the transaction that stores its commit. */
   readonly settle: (stored: Promise<void>) => void;
 }
 
 export interface SlotSurroundings<Spec> {
   readonly services: PipelineServices;
   readonly open: OpenConnector<Spec>;
-  /** How a transactional connector reads results. */
+  /** Reads results for a transactional connector, which may get them before they are stored. */
   readonly readEarly: Log['read'];
   readonly wanted: () => Wanted | undefined;
   readonly wake: () => void;
 }
 
-/** Runs one generation of a connector in a pipeline, and opens it again from its checkpoint after any failure but being fenced. */
+/** Runs one generation of a connector, and reopens it from its checkpoint after any failure except being fenced. */
 export class ConnectorSlot<Spec> {
-  /** Resolves once it has stopped, and all its commits are stored. */
+  /** Resolves once the connector has stopped and all its commits are stored. */
   readonly finished: Promise<void>;
-  /** Set once its pipeline takes no more commits, to the failure that those get. */
+  /** Set once the pipeline takes no more commits. Later commits get this rejected promise. */
   spent: Promise<never> | undefined;
   #order: ConnectorOrder<Spec>;
   #connector: Connector<Spec> | undefined;
-  #standing: Pick<ConnectorStatus, 'state' | 'trouble'> = { state: 'opening' };
+  #status: Pick<ConnectorStatus, 'state' | 'trouble'> = { state: 'opening' };
   #hasNews = false;
-  /** By how many its pieces of work that took too long outnumber the later ones that did not. */
+  /** Rises with each piece of work that took too long, and falls with each that did not. */
   #overruns = 0;
   readonly #staged: (StagedCommit & { readonly onTaken: () => void })[] = [];
   #stagedBytes = 0;
-  /** Resolves when its latest commit is stored. */
+  /** Resolves when the connector's latest commit is stored. */
   #stored: Promise<void> = Promise.resolve();
-  readonly #pause = new RetryPause(RETRY.connector);
+  readonly #backOff = new BackOff(CONNECTOR_BACK_OFF);
   readonly #stopping = new AbortController();
 
-  /** It starts once `former`, the end of its former generation, has come. */
+  /** The connector starts once `former` resolves, which is when its previous generation has finished. */
   constructor(
     order: ConnectorOrder<Spec>,
     former: Promise<void> | undefined,
@@ -73,7 +72,7 @@ export class ConnectorSlot<Spec> {
     this.#stopping.abort();
   }
 
-  /** Without `withItems`, it keeps a commit that appends items, and those after it, for the next step. */
+  /** Takes the staged commits. Without `withItems`, it stops before the first commit that appends items. */
   takeCommits(withItems: boolean): StagedCommit[] {
     const held = withItems ? -1 : this.#staged.findIndex(({ commit }) => commit.appends?.size);
     this.#stagedBytes = 0;
@@ -87,14 +86,14 @@ export class ConnectorSlot<Spec> {
     this.#hasNews = false;
     const { id, generation } = this.#order;
     if (!hasNews) return undefined;
-    return { id, generation, ...this.#standing, isCostly: this.#overruns > 1, report: this.#connector?.takeReport() };
+    return { id, generation, ...this.#status, isCostly: this.#overruns > 1, report: this.#connector?.takeReport() };
   }
 
   async #run(): Promise<void> {
     const { signal } = this.#stopping;
     for (let isOver = false; !isOver && !signal.aborted;) {
       const error = await this.#attempt().catch((thrown: Error) => thrown);
-      // If that fails, so does the pipeline.
+      // A failed commit fails the whole pipeline, so it needs no handling here.
       await this.#stored.catch(() => undefined);
       isOver = error === undefined || error instanceof Fenced;
       if (error && !signal.aborted) await this.#recover(error);
@@ -119,11 +118,11 @@ export class ConnectorSlot<Spec> {
     this.#noteHealth();
   }
 
-  /** Claiming again after being fenced would fence the rightful owner. */
+  /** A fenced connector is not reopened, since claiming again would fence the rightful owner. */
   async #recover(error: Error): Promise<void> {
     if (error instanceof Fenced) return this.#note({ state: 'fenced' });
     this.#note({ state: 'opening', trouble: error.message });
-    await this.#pause.wait(this.#stopping.signal);
+    await this.#backOff.wait(this.#stopping.signal);
   }
 
   #commit(commit: Commit): Promise<void> {
@@ -140,12 +139,12 @@ export class ConnectorSlot<Spec> {
   }
 
   #noteHealth(): void {
-    this.#pause.reset();
+    this.#backOff.reset();
     this.#note({ state: 'running' });
   }
 
-  #note(standing: Pick<ConnectorStatus, 'state' | 'trouble'>): void {
-    this.#standing = standing;
+  #note(status: Pick<ConnectorStatus, 'state' | 'trouble'>): void {
+    this.#status = status;
     this.#hasNews = true;
     this.surroundings.wake();
   }

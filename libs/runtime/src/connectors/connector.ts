@@ -2,35 +2,38 @@ import type { Wanted } from '#formats';
 import type { Log } from '#log';
 import type { CheckpointAccess } from '../checkpoint/checkpoint.js';
 
-/** What a pipeline lends one of its inputs or outputs. */
+/** The pauses between a connector's attempts. They are long, since each attempt calls someone else's server. */
+export const CONNECTOR_BACK_OFF = { firstMs: 500, mostMs: 30_000 };
+
+/** What a pipeline provides to each of its connectors. */
 export interface ConnectorContext {
   readonly checkpoint: CheckpointAccess;
   readonly log: Pick<Log, 'read' | 'end'>;
-  /** The fields that the pipeline's live queries read of its stream; undefined if it has none. */
+  /** The fields of the stream that the pipeline's live queries read. Undefined if there are no such queries. */
   wanted(): Wanted | undefined;
-  /** Says for how long it has computed without letting the thread's other work in. */
+  /** Reports how long the connector has computed without yielding to the thread's other work. */
   noteWork(ms: number): void;
 }
 
-/** A source, or deliveries. After a failure it is spent: its memory may be ahead of its checkpoint. */
+/** A source or a set of deliveries. After a failure it must be reopened: its memory may be ahead of its checkpoint. */
 export interface Connector<Spec = unknown> {
-  /** What has changed since the last call, as of its last commit. */
+  /** Returns what has changed since the last call, as of the connector's last commit. */
   takeReport(): unknown;
-  /** Runs until it has ended or is stopped. `onWorking` hears of each sign of health. */
+  /** Runs until the connector ends or is stopped. It calls `onWorking` whenever it has made progress. */
   run(stop: AbortSignal, onWorking: () => void): Promise<void>;
-  /** Takes up a change within its generation. */
+  /** Applies a change of the spec within the same generation. */
   follow?(spec: Spec): void;
 }
 
-/** An input or an output that a pipeline is to run. */
+/** A connector that a pipeline is to run. */
 export interface ConnectorOrder<Spec = unknown> {
-  /** Also the name of its checkpoint. */
+  /** The connector's id, which is also the name of its checkpoint. */
   readonly id: string;
   readonly generation: number;
   readonly spec: Spec;
   /**
-   * All its effects are in the pipeline's transactions, so it can go on as soon as a step has taken its commit. One that
-   * calls webhooks or sends mail waits until the commit is stored.
+   * All the connector's effects are in the pipeline's transactions, so it may go on as soon as a step has taken its
+   * commit. A connector that calls webhooks or sends mail must wait until the commit is stored.
    */
   readonly isTransactional: boolean;
 }

@@ -3,7 +3,7 @@ import type { TopicPartition } from '#common';
 import type { LogReader, LogRecord, Reading } from '#log';
 import type { Output } from '../services.js';
 
-/** How long a commit waits for deliveries to take its results. Those that take longer join the next. */
+/** How long a commit waits for deliveries to take its results. Slower deliveries join the next commit. */
 const PATIENCE_MS = 250;
 
 interface Reader {
@@ -16,13 +16,13 @@ interface Reader {
  * the results and the messages that are made of them. A delivery that is behind reads the log.
  */
 export class ResultRelay {
-  /** By topic, the deliveries that have had all results so far. */
+  /** For each topic, the deliveries that have had all results so far and wait for more. */
   readonly #readers = new Map<string, Set<Reader>>();
-  /** By topic, how many deliveries have been handed results and have not come back for more. */
+  /** For each topic, how many deliveries were handed results and have not yet asked for more. */
   readonly #working = new Map<string, number>();
   #onAllDone: (() => void) | undefined;
 
-  /** `endOf` gives the position after a topic's results so far, if this pipeline writes them. */
+  /** `endOf` gives the position after a topic's latest result, or undefined if this pipeline doesn't write it. */
   constructor(
     private readonly log: Pick<LogReader, 'read'>,
     private readonly endOf: (topic: string) => number | undefined,
@@ -46,7 +46,7 @@ export class ResultRelay {
     }
   };
 
-  /** Resolves once the deliveries have made their commits of these outputs. */
+  /** Hands the outputs to the waiting deliveries, and resolves once those have staged their commits. */
   async offer(outputs: readonly Output[]): Promise<void> {
     const byTopic = new Map<string, LogRecord[]>();
     for (const { topic, first, count, bytes } of outputs)
@@ -66,7 +66,7 @@ export class ResultRelay {
     this.#working.clear();
   }
 
-  /** Sends the deliveries of results that this pipeline writes no more back to the log. */
+  /** Wakes the deliveries whose results this pipeline has stopped writing, so that they read the log instead. */
   releaseOthers(): void {
     for (const [topic, readers] of this.#readers)
       if (this.endOf(topic) === undefined) for (const { resolve } of readers) resolve({ records: [] });

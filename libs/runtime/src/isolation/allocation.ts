@@ -1,9 +1,9 @@
 import type { Member, Membership } from '../assignment.js';
 import type { Move } from '../services.js';
 
-/** The key of the pipeline that has every member which is not isolated. */
+/** The key of the shared pipeline, which runs every member that is not isolated. */
 export const SHARED = 'shared';
-/** Each pipeline parses the stream again, so an owner's further costly members share one. */
+/** Each pipeline parses the stream again, so only this many of an owner's members get one each. The rest share one. */
 const ALONE_PER_OWNER_MAX = 4;
 
 interface Isolation {
@@ -11,16 +11,16 @@ interface Isolation {
   readonly reason: string | undefined;
 }
 
-/** Which of a partition's pipelines runs each member. It is not stored: after a hand-over, all start in the shared one. */
+/** Which of a partition's pipelines runs each member. It is not stored, so a hand-over puts all in the shared one. */
 export class Allocation {
   #membership: Membership = { members: [], horizon: 0 };
   #members = new Map<string, Member>();
   readonly #isolated = new Map<string, Isolation>();
-  /** It is replaced with each move. */
+  /** How often each member has moved. Memberships share this object, so it is replaced rather than changed. */
   #moves: Readonly<Record<string, number>> = {};
   #memberships: ReadonlyMap<string, Membership> | undefined;
 
-  /** By the pipelines' keys. The shared pipeline is always among them. */
+  /** The members of each pipeline, by the pipeline's key. The shared pipeline is always included. */
   get memberships(): ReadonlyMap<string, Membership> {
     return (this.#memberships ??= this.#divide());
   }
@@ -33,12 +33,12 @@ export class Allocation {
     return this.#isolated.get(member)?.pipeline ?? SHARED;
   }
 
-  /** Undefined for a member of the shared pipeline. */
+  /** Why a member is isolated. Undefined for a member of the shared pipeline. */
   reasonOf(member: string): string | undefined {
     return this.#isolated.get(member)?.reason;
   }
 
-  /** Returns the members that are new. */
+  /** Adopts a new list of members, and returns those that were not on the last one. */
   follow(membership: Membership): Member[] {
     const added = membership.members.filter(({ id }) => !this.#members.has(id));
     this.#membership = membership;

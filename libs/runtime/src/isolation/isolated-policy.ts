@@ -1,36 +1,31 @@
 import type { Payload } from '../queries/payload.js';
 import type { Task } from '../queries/tasks/task.js';
-import { RECORD_MS_MAX, SHARED_MEMORY_BYTES_MAX, type Cost, type Departure, type Policy } from './policy.js';
+import { RECORD_MS_MAX, SHARED_MEMORY_BYTES_MAX } from './limits.js';
+import type { Cost, Departure, Policy } from './policy.js';
 
-/** What a slice of a record should cost, and the cost at which it is given up for smaller ones. */
+/** The time that a slice of a record should take, and the time at which it is abandoned for smaller slices. */
 const SLICE_MS = { aim: 50, most: 400 };
 const SLICE_GROWTH_MAX = 4;
-/** A slice that took too long is run again in at least so many parts. Its cost may come from a single item. */
+/** A slice that took too long is rerun in at least this many parts, since one item may cause the whole cost. */
 const COSTLY_PARTS = 16;
-/** Members are cheap while no record takes longer, and they take no more of the time. */
+/** Members count as cheap while no record takes longer than `recordMs`, and they use at most `share` of the time. */
 const CHEAP = { recordMs: RECORD_MS_MAX / 2, share: 0.2 };
-/** How long members must be cheap before they go back. It doubles each time that one has to leave again. */
+/** How long a member must stay cheap before it returns to the shared pipeline. This doubles with each isolation. */
 const CALM_MS = { first: 5000, most: 600_000 };
 
-/** Positions from `start` up to `end`. */
-interface Range {
-  readonly start: number;
-  readonly end: number;
-}
-
 /**
- * An isolated pipeline cuts records into slices, so that it soon commits, hears of a pause, and lets the other pipelines
- * of its thread in. It sends its members back once they are cheap again.
+ * The policy of an isolated pipeline. It cuts records into slices, so that the pipeline soon commits, hears of a pause,
+ * and yields to the other pipelines of its thread. It sends members back to the shared pipeline once they are cheap.
  */
 export class IsolatedPolicy implements Policy {
-  /** The size of the next slice depends on all that the last has cost. */
+  /** State is measured after every slice, since the next slice's size depends on the whole cost of the last. */
   readonly measureAfterMs = 0;
   #sliceItems = 1;
-  /** The slices that took too long. */
-  #costly: Range[] = [];
+  /** The ranges of positions whose slices took too long. */
+  #costly: { readonly start: number; readonly end: number }[] = [];
   #sliceMs = 0;
   #recordMs = 0;
-  /** Since a record last took too long. */
+  /** The work that has been done since a record last took too long. */
   #calm = { sinceMs: 0, costMs: 0, records: 0 };
 
   /** `movesOf` gives how often a member has changed pipelines. */

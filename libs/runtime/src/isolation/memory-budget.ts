@@ -1,23 +1,16 @@
-/** Of a process's budget, the part for queries' state. The rest is for code, records on their way, and garbage. */
+/** The share of a process's memory that queries' state may take. The rest is for code, records and garbage. */
 const STATE_SHARE = 0.4;
-/** Of the part for state, what one owner may hold. */
+/** The share of the memory for state that one owner may hold. */
 const OWNER_SHARE = 0.25;
-/** An entry of a checkpoint stands for objects in its query, and for a copy in the main thread. */
-const ENTRY_MEMORY = { bytes: 500, perStoredByte: 4 };
 
-/** An estimate of the memory that goes with an entry of this size; 0 for no entry. */
-export function entryMemory(storedBytes: number | undefined): number {
-  return storedBytes === undefined ? 0 : ENTRY_MEMORY.bytes + ENTRY_MEMORY.perStoredByte * storedBytes;
-}
-
-/** One member's hold on the budget. */
+/** The part of the budget that one member holds. */
 export interface Reservation {
   /** Undefined for the hub's operator, who may fill all of the budget. */
   readonly owner: string | undefined;
   bytes: number;
 }
 
-/** In millions, as the command shows what is used. */
+/** Counts a million bytes to the megabyte, as the command does when it shows the memory in use. */
 function inMegabytes(bytes: number): string {
   return `${Math.ceil(bytes / 1e6)} MB`;
 }
@@ -32,7 +25,7 @@ export class MemoryBudget {
     this.#bytesMax = STATE_SHARE * processBytes;
   }
 
-  /** Changes a reservation if there is room, and else returns why not. Shrinking always succeeds. */
+  /** Resizes a reservation if there is room, and otherwise returns the reason. Shrinking always succeeds. */
   request(reservation: Reservation, bytes: number): string | undefined {
     const growth = bytes - reservation.bytes;
     const shareBytes = OWNER_SHARE * this.#bytesMax;
@@ -46,7 +39,7 @@ export class MemoryBudget {
     return undefined;
   }
 
-  /** For state that is there already. */
+  /** Resizes a reservation without checking for room, for state that already exists. */
   set(reservation: Reservation, bytes: number): void {
     const growth = bytes - reservation.bytes;
     this.#byOwner.set(reservation.owner, (this.#byOwner.get(reservation.owner) ?? 0) + growth);

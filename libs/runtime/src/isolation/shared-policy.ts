@@ -1,21 +1,22 @@
 import type { Payload } from '../queries/payload.js';
 import type { Task } from '../queries/tasks/task.js';
-import { REASONS, RECORD_MS_MAX, SHARED_MEMORY_BYTES_MAX, type Cost, type Departure, type Policy } from './policy.js';
+import { REASONS, RECORD_MS_MAX, SHARED_MEMORY_BYTES_MAX } from './limits.js';
+import type { Cost, Departure, Policy } from './policy.js';
 import type { TimeShares } from './time-shares.js';
 
-/** What one owner may write for one record, also with the thread to themselves, since the main thread has to store it. */
+/** The most that one owner may write for one record, even alone on a thread, since the main thread must store it. */
 const OWNER_WRITING_MS_MAX = 600;
 /** A member may take this long even when its owner's share is nearly used up. */
 const LIMIT_MS_LEAST = 30;
 
-/** The shared pipeline runs whole records, and sends away the members that take too much of it. */
+/** The policy of the shared pipeline. It runs whole records, and isolates members that take too much time or memory. */
 export class SharedPolicy implements Policy {
   readonly measureAfterMs = 0.5;
-  /** By owner, for the present record. */
+  /** The cost of each owner's writes for the present record. */
   readonly #writingMs = new Map<string | undefined, number>();
-  /** An owner who has run out of time gets no more before the next commit, for which the others are waiting. */
+  /** The owners who have run out of time. They get no more before the next commit, which others are waiting for. */
   readonly #exhausted = new Set<string | undefined>();
-  /** By member, how many records in a row have taken too long. One alone may be a first compilation, or a busy machine. */
+  /** How many records in a row took each member too long. One alone may be a first compilation or a busy machine. */
   readonly #overruns = new WeakMap<Task, number>();
 
   constructor(private readonly shares: TimeShares) {}

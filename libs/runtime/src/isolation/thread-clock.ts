@@ -1,25 +1,25 @@
 import { existsSync, openSync, readSync } from 'node:fs';
 import { performance } from 'node:perf_hooks';
 
-/** Linux says here for how many nanoseconds a thread has run, and for how many it has waited for a core. */
+/** In this file Linux gives the nanoseconds that a thread has run, and those that it has waited for a core. */
 const STATISTICS = '/proc/thread-self/schedstat';
-/** A shorter lap has hardly waited for a core, and is not worth a look at the statistics. */
+/** A lap shorter than this can hardly have waited for a core, so the statistics are not read for it. */
 const CHECKED_LAP_MS = 1;
 
 function activeMs(): number {
   return performance.now() - performance.nodeTiming.idleTime;
 }
 
-/** Measures the time that its thread computes. On Linux it leaves out waits for a core, so a busy machine makes no query costly. */
+/** Measures the time that a thread computes. On Linux it omits waits for a core, so load makes no query look costly. */
 export class ThreadClock {
-  /** For how long the thread has waited for a core, as of its last long lap. */
+  /** The total time that the thread has waited for a core, as of the last long lap. */
   waitedMs = 0;
   #file: number | undefined;
   readonly #hasStatistics = existsSync(STATISTICS);
   readonly #text = Buffer.alloc(64);
   #lapStartMs = activeMs();
 
-  /** The time since the last call. */
+  /** Returns the time that the thread has computed since the last call. */
   lap(): number {
     const startMs = this.#lapStartMs;
     this.#lapStartMs = activeMs();

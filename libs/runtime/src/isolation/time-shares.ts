@@ -1,33 +1,33 @@
 import { ThreadClock } from './thread-clock.js';
 
-/** An owner's work may take this part of a thread's time, and run ahead of that by so much. */
+/** An owner's work may take `share` of a thread's time, and may run ahead of that share by `burstMs`. */
 const OWNER_TIME = { burstMs: 100, share: 0.5 };
 
 interface Account {
-  /** How many of its members the thread's shared pipelines have. */
+  /** How many of the owner's members are in the thread's shared pipelines. */
   members: number;
   creditMs: number;
   updatedMs: number;
 }
 
-/** The clock of one thread, and what each owner has used of its time. All pipelines of the thread have the same. */
+/** The clock of one thread, and each owner's use of its time. All pipelines of a thread share one instance. */
 export class TimeShares {
   readonly #accounts = new Map<string | undefined, Account>();
   readonly #clock = new ThreadClock();
 
   readonly nowMs = (): number => performance.now();
 
-  /** The time that the thread has computed since anyone last asked. So work that waits isn't charged for others' work. */
+  /** The time computed since anyone last asked. Work that waits is thus not charged for what others did meanwhile. */
   lap(): number {
     return this.#clock.lap();
   }
 
-  /** An owner who has the thread alone takes nothing from anyone. */
+  /** Whether several owners share the thread. An owner who has it alone takes time from nobody, and is not limited. */
   get isContended(): boolean {
     return this.#accounts.size > 1;
   }
 
-  /** Counts members of an owner that come, or with a negative count go. */
+  /** Adds to the number of an owner's members. A negative number removes members. */
   count(owner: string | undefined, members: number): void {
     const account = this.#accounts.get(owner) ?? { members: 0, creditMs: OWNER_TIME.burstMs, updatedMs: 0 };
     account.members += members;
@@ -35,7 +35,7 @@ export class TimeShares {
     else this.#accounts.delete(owner);
   }
 
-  /** At most `chargedMsMax` of the work counts against the owner, but none of it earns credit. */
+  /** Charges an owner for work. At most `chargedMsMax` of it counts against them, but none of it earns credit. */
   charge(owner: string | undefined, ms: number, chargedMsMax = Infinity): void {
     const account = this.#accounts.get(owner);
     if (!account) return;
@@ -47,7 +47,7 @@ export class TimeShares {
     account.updatedMs = nowMs;
   }
 
-  /** How much work in one go would use up an owner's share. */
+  /** How much uninterrupted work would use up an owner's share. */
   remainingMs(owner: string | undefined): number {
     const account = this.#accounts.get(owner);
     if (!account || !this.isContended) return Infinity;
@@ -62,7 +62,7 @@ export class TimeShares {
     return account.creditMs <= 0;
   }
 
-  /** Time in which the thread could not run is not time that an owner has left to others. */
+  /** The time without waits for a core. An owner has not left those waits to others, so they earn no credit. */
   #ownMs(): number {
     return this.nowMs() - this.#clock.waitedMs;
   }

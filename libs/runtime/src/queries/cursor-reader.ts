@@ -10,30 +10,27 @@ import type { Executor } from './executor.js';
 import type { Pacer } from './pacer.js';
 import { Payload } from './payload.js';
 import type { PathsByStream, StreamPaths } from './stream-paths.js';
-import type { TaskCursor } from './task-cursor.js';
 import type { TaskManager } from './task-manager.js';
-import type { Task } from './tasks/task.js';
+import type { Task, TaskCursor } from './tasks/task.js';
 
-interface Parts {
-  readonly cursors: Cursors;
-  readonly taskManager: TaskManager;
-  readonly executor: Executor;
-  readonly pacer: Pacer;
-  readonly paths: PathsByStream;
-  readonly policy: Policy;
-}
-
-/** Takes a cursor through records: it parses each once, and has each task run on the items that it may pass. */
+/** Moves cursors through records. It parses each record once, and runs each task on the items that may pass it. */
 export class CursorReader {
-  /** These count from the last time that they were cleared. `busyMs` is the time of parsing and indexing. */
+  /** These three count since the last report. `busyMs` is the time spent parsing and indexing. */
   itemsRead = 0;
   busyMs = 0;
   traffic = new Map<string, Traffic>();
 
-  constructor(private readonly parts: Parts) {}
+  constructor(
+    private readonly cursors: Cursors,
+    private readonly taskManager: TaskManager,
+    private readonly executor: Executor,
+    private readonly pacer: Pacer,
+    private readonly paths: PathsByStream,
+    private readonly policy: Policy,
+  ) {}
 
   dispatcherOf(cursor: TaskCursor): Dispatcher<Task> {
-    return cursor.dispatcher(this.parts.taskManager.membership.datasets ?? NO_DATASETS);
+    return cursor.dispatcher(this.taskManager.membership.datasets ?? NO_DATASETS);
   }
 
   /** Reads one record or slice of the log, and more while `mayGoOn` holds. */
@@ -50,25 +47,24 @@ export class CursorReader {
     return 'backlog';
   }
 
-  /** Runs the tasks on the next slice of a record, which has the stream's positions. Returns false if the tasks have changed cursors. */
+  /** Runs the tasks on the next slice of a record that has the stream's positions. False if tasks changed this.cursors. */
   async consume(cursor: TaskCursor, record: LogRecord): Promise<boolean> {
-    const { cursors, taskManager, pacer, policy, executor } = this.parts;
     const whole = this.#decode(cursor, record);
     if (whole.isGap) {
       this.#skip(cursor, whole.end);
       return false;
     }
-    const payload = whole.slice(cursor.position, policy.sliceEnd(whole, cursor.position));
+    const payload = whole.slice(cursor.position, this.policy.sliceEnd(whole, cursor.position));
     await this.#hand(cursor, payload);
-    policy.noteSlice(payload, payload.end === whole.end);
+    this.policy.noteSlice(payload, payload.end === whole.end);
     this.itemsRead += payload.length;
     if (payload.end === whole.end) cursor.current = undefined;
     if (cursor.tasks.size === 0) return false;
-    const reached = cursors.advance(cursor, payload.end);
+    const reached = this.cursors.advance(cursor, payload.end);
     const { leaving } = reached;
-    for (const task of leaving) taskManager.place(task);
-    const isHeld = await pacer.holdBack(reached.tasks);
-    if (executor.isTurnOver) await executor.endTurn();
+    for (const task of leaving) this.taskManager.place(task);
+    const isHeld = await this.pacer.holdBack(reached.tasks);
+    if (this.executor.isTurnOver) await this.executor.endTurn();
     return reached === cursor && leaving.length === 0 && !isHeld;
   }
 
@@ -88,20 +84,19 @@ export class CursorReader {
   }
 
   async #hand(cursor: TaskCursor, payload: Payload): Promise<void> {
-    const { executor } = this.parts;
     const startMs = performance.now();
     const dispatch = this.#dispatch(cursor, payload);
     this.busyMs += performance.now() - startMs;
     for (const [task, rows] of dispatch) {
       if (!task.isActive) continue;
-      await executor.execute(task, payload, () => task.take(payload, rows));
+      await this.executor.execute(task, payload, () => task.take(payload, rows));
       if (payload.length > 0) task.heardMs = performance.now();
-      if (executor.isTurnOver) await executor.endTurn();
+      if (this.executor.isTurnOver) await this.executor.endTurn();
     }
-    // The record has been decoded by now, so its paths are known. A failure undoes what the task has made of it.
+    // The record has been decoded by now, so its paths are known. A failure undoes the task's work on the record.
     if (!this.#pathsOf(cursor).hasRepeatedNames) return;
     for (const task of [...cursor.tasks.keys()])
-      if (task.isActive) await executor.execute(task, payload, () => task.requireUnambiguous());
+      if (task.isActive) await this.executor.execute(task, payload, () => task.requireUnambiguous());
   }
 
   #dispatch(cursor: TaskCursor, payload: Payload): Dispatch<Task> {
@@ -115,34 +110,32 @@ export class CursorReader {
     return dispatcher.toAll();
   }
 
-  /** Retention has passed the cursor's tasks, which move on to what is left. */
+  /** Moves a cursor's tasks past items that retention has removed. */
   #skip(cursor: TaskCursor, position: number): Remainder {
-    const { cursors, taskManager } = this.parts;
     const tasks = [...cursor.tasks];
     for (const [task, until] of tasks) {
       task.begin();
-      cursors.place(task, undefined);
+      this.cursors.place(task, undefined);
       task.skipTo(Math.min(position, until));
-      taskManager.changed.add(task.owner);
+      this.taskManager.changed.add(task.owner);
     }
-    for (const [task] of tasks) taskManager.place(task);
+    for (const [task] of tasks) this.taskManager.place(task);
     return 'backlog';
   }
 
   async #end(cursor: TaskCursor, closing: Buffer): Promise<Remainder> {
-    const { executor, taskManager } = this.parts;
     const end = decodeFlowEnd(closing);
     this.#meter(cursor, end.lastRows ? decodeRows(end.lastRows).length : 0, closing.length);
     for (const task of [...cursor.tasks.keys()]) {
-      if (task.isActive) await executor.execute(task, undefined, () => task.finish(end));
-      if (!task.owner.isRemoved) taskManager.placeReaders(task.owner);
-      if (executor.isTurnOver) await executor.endTurn();
+      if (task.isActive) await this.executor.execute(task, undefined, () => task.finish(end));
+      if (!task.owner.isRemoved) this.taskManager.placeReaders(task.owner);
+      if (this.executor.isTurnOver) await this.executor.endTurn();
     }
     return 'ended';
   }
 
   #pathsOf({ source }: TaskCursor): StreamPaths {
-    return this.parts.paths.of(source.flow === null ? source.topic : undefined);
+    return this.paths.of(source.flow === null ? source.topic : undefined);
   }
 
   #meter({ source: { flow } }: TaskCursor, items: number, bytes: number): void {

@@ -1,21 +1,20 @@
 import type { Entries } from '../checkpoint/entries.js';
 import type { Input } from './inputs.js';
-import type { TaskCursor } from './task-cursor.js';
-import type { Task } from './tasks/task.js';
+import type { Task, TaskCursor } from './tasks/task.js';
 
 function placeOf(topic: string, position: number): string {
   return `${position} ${topic}`;
 }
 
 /**
- * A pipeline's cursors. One that reaches another's position merges with it, which is how a replay goes live. The shared
- * pipeline stores its cursors, so that a step need not store each task. An isolated one has few tasks, and stores those.
+ * A pipeline's cursors. A cursor that reaches another's position merges with it, which is how a replay goes live. The
+ * shared pipeline stores its cursors, so that a step need not store each task. An isolated one stores its few tasks.
  */
 export class Cursors {
   readonly #byPlace = new Map<string, TaskCursor>();
   /** The positions of the stored cursors that no task has joined yet, by their ids. */
   readonly #unclaimed = new Map<number, number>();
-  /** Those that have moved since the last commit. */
+  /** The cursors that have moved since the last commit. */
   readonly #moved = new Set<TaskCursor>();
   #lastId = 0;
 
@@ -35,7 +34,7 @@ export class Cursors {
     return [...this.#byPlace.values()];
   }
 
-  /** The one that is furthest on in a topic. */
+  /** The cursor that has read furthest in a topic. */
   foremostIn(topic: string): TaskCursor | undefined {
     let foremost: TaskCursor | undefined;
     for (const cursor of this.#byPlace.values())
@@ -43,13 +42,13 @@ export class Cursors {
     return foremost;
   }
 
-  /** Puts a task where it reads `input`, or nowhere. */
+  /** Puts a task on the cursor that reads `input` at its position. Without an input, takes it off its cursor. */
   place(task: Task, input: Input | undefined): void {
     const cursor = input && (this.#byPlace.get(placeOf(input.topic, task.position)) ?? this.#open(task, input));
     this.#link(task, cursor, input?.until ?? Infinity);
   }
 
-  /** Returns the cursor that has its tasks afterwards, which is another if the two have merged there. */
+  /** Moves a cursor, and returns the cursor that has its tasks afterwards. After a merge, that may be another. */
   advance(cursor: TaskCursor, position: number): TaskCursor {
     const place = placeOf(cursor.input, position);
     const other = this.#byPlace.get(place);
@@ -59,7 +58,7 @@ export class Cursors {
     cursor.hasNews = true;
     cursor.fetcher.passTo(position - cursor.source.base);
     this.#moved.add(cursor);
-    // Each task that changes its cursor is saved, and indexed anew.
+    // The smaller cursor joins the larger, since each task that changes its cursor must be saved and indexed again.
     const kept = other && other.tasks.size >= cursor.tasks.size ? other : cursor;
     this.#byPlace.set(place, kept);
     if (!other) return cursor;
@@ -68,7 +67,7 @@ export class Cursors {
     return kept;
   }
 
-  /** Call it before each commit, once the tasks that were stored have been placed. */
+  /** Stages the cursors' positions. Call it before each commit, once all stored tasks have been placed. */
   save(): void {
     for (const id of this.#unclaimed.keys()) this.#erase(id);
     this.#unclaimed.clear();

@@ -8,33 +8,33 @@ import type { Payload } from './payload.js';
 import type { TaskManager } from './task-manager.js';
 import type { Task } from './tasks/task.js';
 
-/** How long a pipeline computes before it lets messages and the thread's other pipelines in. */
+/** How long a pipeline computes before it yields to messages and to the thread's other pipelines. */
 const TURN_MS = 20;
-/** What a commit stores in a millisecond. By this, writing counts as time. */
+/** How much a commit stores in a millisecond. This converts a member's writes into time. */
 const COMMITTED_BYTES_PER_MS = 50_000;
-/** Up to this size, loading a member's state counts as the pipeline's work, and growing by it can wait for the commit. */
+/** State up to this size is loaded at the pipeline's cost, and growth up to it is reserved only at the commit. */
 const SMALL_STATE_BYTES = 256 * 1024;
-/** A member asks for this much more memory than it has, so that it need not ask in each step. */
+/** A member reserves this multiple of the memory that it uses, so that it need not ask again in each step. */
 const HEADROOM = 1.1;
 
-/** What the executor needs from around the pipeline. */
+/** What the executor needs from the thread that runs the pipeline. */
 export interface ExecutorHooks {
   readonly shares: TimeShares;
-  /** The member has been paused or removed since the step began. */
+  /** Whether the member has been paused or removed since the step began. */
   mustStop?(member: string): boolean;
-  /** Told which member runs, so that it can be named if the thread dies. */
+  /** Is told which member is running, so that the member can be blamed if the thread dies. */
   onRun?(member: string | undefined): void;
-  /** Told of each exception in a member's work. */
+  /** Is told of each exception in a member's work. */
   onFault?(member: string, error: Error): void;
 }
 
-/** The work that is under way. */
+/** One member's work that is under way, with its time limit and what it has used. */
 interface Run {
   readonly member: Task;
   readonly limitMs: number;
   readonly startBytes: number;
   busyMs: number;
-  /** As `busyMs`, but a long gap between two looks at the clock counts little: it may be the garbage collector's. */
+  /** Like `busyMs`, but a long gap between two looks at the clock counts little: it may be garbage collection. */
   provenMs: number;
   stop?: 'costly' | 'unwanted';
 }
@@ -46,13 +46,13 @@ class Interrupted extends Error {}
  * the last commit undone, while the other members' work goes on.
  */
 export class Executor {
-  /** The time that members have computed for, and what they have added to the commit, since those were last set to 0. */
+  /** The time that members have computed since the last report, and the bytes that they have added to the commit. */
   busyMs = 0;
   pendingBytes = 0;
   #moves: Move[] = [];
   #run: Run | undefined;
   #turnEndMs = 0;
-  /** By task, where it has thrown. Its work is done again up to there, so that it stops with a state that it can go on from. */
+  /** Where each task has thrown. Its work is redone up to there, so it stops with a state that it can resume from. */
   readonly #faults = new Map<string, { readonly position: number; readonly reason: string }>();
   readonly #unmeasuredMs = new WeakMap<Task, number>();
   readonly #reservedBytes = new WeakMap<Task, number>();
@@ -65,11 +65,11 @@ export class Executor {
     private readonly hooks: ExecutorHooks,
   ) {}
 
-  /** Queries call it every so often while they compute. */
+  /** Interrupts the running member if it must stop. Queries call this every so often while they compute. */
   readonly watch = (isIndexing = false): void => {
     const run = this.#run;
     if (!run?.member.state) return;
-    // Moving would only build the index a second time, unless that spares another owner the wait.
+    // Building an index is not charged unless another owner is waiting, since a move would only build it again.
     if (isIndexing && !this.hooks.shares.isContended) this.hooks.shares.lap();
     this.#lap(run);
     if (run.provenMs + this.#writingMs(run) > run.limitMs) run.stop ??= 'costly';
@@ -77,7 +77,7 @@ export class Executor {
     if (run.stop) throw new Interrupted();
   };
 
-  /** For a query that gives its results in pieces. */
+  /** Lets the thread's other work in when that is due. A query calls this between pieces of its results. */
   readonly yieldPoint = async (): Promise<void> => {
     this.watch();
     if (performance.now() < this.#turnEndMs) return;
@@ -95,7 +95,7 @@ export class Executor {
     this.#turnEndMs = performance.now() + TURN_MS;
   }
 
-  /** `cargo` is what the work is on, if it is on any items. */
+  /** Runs a task's work within its limits. `payload` holds the items that the work is on, if there are any. */
   async execute(task: Task, payload: Payload | undefined, work: () => Awaitable<void>): Promise<void> {
     const member = task.owner;
     if (this.#stopsAtFault(task, payload)) return;
@@ -118,7 +118,7 @@ export class Executor {
     if (member.memoryBytes > (this.#reservedBytes.get(member) ?? 0) + SMALL_STATE_BYTES) await this.reserve([member]);
   }
 
-  /** For work that belongs to no record. If it throws, the member fails as it was at the last commit. */
+  /** Runs work that belongs to no record. If it throws, the member fails with the state of its last commit. */
   guard<Result>(task: Task, work: () => Result): Result | undefined {
     try {
       return task.owner.isRemoved ? undefined : work();
@@ -128,7 +128,7 @@ export class Executor {
     }
   }
 
-  /** Brings these members' hold on the memory budget in line with their state. Those that don't fit fail. */
+  /** Adjusts the members' reservations to the size of their state. Members that don't fit the budget fail. */
   async reserve(members: Iterable<Task>): Promise<void> {
     const requests = new Map<Task, number>();
     for (const member of members) {
@@ -144,7 +144,7 @@ export class Executor {
     }
   }
 
-  /** For a member that was just loaded, whose state has been counted already. */
+  /** Notes that the supervisor has already reserved the memory for a member that it has just loaded. */
   noteLoaded(member: Task): void {
     this.#reservedBytes.set(member, member.memoryBytes);
   }
@@ -158,7 +158,7 @@ export class Executor {
     return this.#moves.splice(0);
   }
 
-  /** Returns what the work has thrown. */
+  /** Returns the error that the work has thrown, if any. */
   async #attempt(run: Run, work: () => Awaitable<void>): Promise<Error | undefined> {
     const { member } = run;
     this.hooks.onRun?.(member.id);
@@ -206,7 +206,7 @@ export class Executor {
     else this.taskManager().rollBack(member);
   }
 
-  /** A newer format is no fault of the member, and stalls the pipeline. */
+  /** Undoes the work of a member that has thrown. A newer format is not its fault, and stalls the pipeline instead. */
   #blame(task: Task, error: Error, failsAtOnce: boolean): void {
     if (error instanceof NewerFormat) throw error;
     this.hooks.onFault?.(task.owner.id, error);

@@ -5,11 +5,11 @@ import type { Task } from './tasks/task.js';
 
 /** Keeps the streams of a join abreast of each other, and tells the join which of them are idle. */
 export class Pacer {
-  /** When the next stream that holds results back will count as idle. */
+  /** The time at which the next stream that holds back a join's results will count as idle. */
   wakeMs = Infinity;
-  /** By topic, where it ended when it was last asked; Infinity if it was closed. */
+  /** The end of each topic when the log was last asked. It is Infinity for a closed topic. */
   readonly #ends = new Map<string, number>();
-  /** What each join waited for when it was last told of idle streams, since telling it again would release nothing. */
+  /** Each join's situation when it was last told of idle streams. Telling it again then would release nothing. */
   readonly #told = new WeakMap<SubscriptionTask, string>();
 
   constructor(
@@ -23,7 +23,7 @@ export class Pacer {
     this.#ends.clear();
   }
 
-  /** Takes those of the tasks off their cursors that have come too far ahead. Returns whether there were any. */
+  /** Takes tasks that are too far ahead for their joins off their cursors. Returns whether there were any. */
   async holdBack(tasks: ReadonlyMap<Task, unknown>): Promise<boolean> {
     const readers = [...this.taskManager.joiners].flatMap((joiner) =>
       joiner.readers.filter((reader) => tasks.has(reader)),
@@ -32,10 +32,10 @@ export class Pacer {
     return readers.some(({ isHeld }) => isHeld);
   }
 
-  /** Call it after a step's reading, and before its commit. */
+  /** Tells the joins of idle streams, and holds or releases their readers. Call it between reading and committing. */
   async settle(): Promise<void> {
     this.wakeMs = Infinity;
-    // What is learnt from here on is newer than every item that the joins hold.
+    // Ends that are fetched from here on are newer than every item that the joins hold.
     this.#ends.clear();
     for (const joiner of this.taskManager.joiners) {
       if (joiner.isHalting) await this.#drain(joiner);
@@ -74,7 +74,7 @@ export class Pacer {
     }
   }
 
-  /** The items that only wait for the event in force get their results before a halt, or they would be lost with the query. */
+  /** Before a halt, items that wait only for the event in force get their results, which would otherwise be lost. */
   async #drain(joiner: SubscriptionTask): Promise<void> {
     const { steering } = joiner;
     if (joiner.waitsForSteering) {
@@ -89,14 +89,14 @@ export class Pacer {
     this.taskManager.changed.add(joiner);
   }
 
-  /** Those of the scans whose streams have nothing more for them now. */
+  /** Returns the scans, among these, whose streams have no unread items now. */
   async #caughtUp({ readers }: SubscriptionTask, scans: readonly number[]): Promise<number[]> {
     const found: number[] = [];
     for (const scan of scans) if (!(await this.#hasUnread(readers[scan]))) found.push(scan);
     return found;
   }
 
-  /** By the stream itself, since a flow may trail it. */
+  /** Compares the reader with the end of the stream itself, since a flow may lag behind its stream. */
   async #hasUnread(reader: Task): Promise<boolean> {
     if (!reader.isActive) return false;
     const topic = this.taskManager.sourceOf(reader);

@@ -6,7 +6,7 @@ import { parseOf } from '../parsed-records.js';
 
 interface Rows {
   readonly batch: Batch;
-  /** For a flow's rows, how far each one's item is from the first position. */
+  /** For a flow's rows, the distance of each row's item from the payload's first position. */
   readonly offsets?: Int32Array;
 }
 
@@ -41,15 +41,15 @@ function contentsOf(
 }
 
 /**
- * One record of a stream or a flow, or a slice of one. It is decoded at most once for all who read it, and not at all if
- * they only forward it.
+ * One record of a stream or a flow, or a slice of one. It is decoded at most once for all tasks that read it, and not
+ * at all if they only forward it.
  */
 export class Payload {
-  /** The rows that each sieve has picked. */
+  /** The rows that each sieve has selected, by the sieve's id. */
   readonly selections = new Map<string, Int32Array>();
   #rows: Rows | undefined;
 
-  /** It covers the stream's positions from `first` up to `end`. Only a whole record has `bytes`. */
+  /** A payload covers the stream's positions from `first` up to `end`. Only a whole record has `bytes`. */
   private constructor(
     readonly first: number,
     readonly end: number,
@@ -57,12 +57,12 @@ export class Payload {
     readonly bytes?: Buffer,
   ) {}
 
-  /** `record` has the stream's positions. `onOriginal` sees the published items, if they are decoded. */
+  /** `record` must have the stream's positions. `onOriginal` is given the published items when they are decoded. */
   static of(record: LogRecord, onOriginal: (batch: Batch) => void = () => {}, choice?: FieldChoice): Payload {
     return new Payload(record.first, record.first + record.count, contentsOf(record, onOriginal, choice), record.bytes);
   }
 
-  /** It holds published items as they came. */
+  /** Whether the payload holds items as they were published, rather than a flow's rows. */
   get isOriginal(): boolean {
     return this.contents.kind === 'original' || this.isDamaged;
   }
@@ -75,7 +75,7 @@ export class Payload {
     return this.contents.kind === 'gap';
   }
 
-  /** Its rows. */
+  /** The number of rows. */
   get length(): number {
     return this.contents.length;
   }
@@ -88,13 +88,13 @@ export class Payload {
     return this.#unpacked.batch;
   }
 
-  /** How far these rows' items are from its first position. */
+  /** The distance of each of these rows' items from the payload's first position. */
   offsetsOf(rows: Int32Array): Int32Array {
     const { offsets } = this.#unpacked;
     return offsets ? rows.map((row) => offsets[row]) : rows;
   }
 
-  /** What it has of the positions from `first` up to `end`. */
+  /** The part of the payload that covers the positions from `first` up to `end`. */
   slice(first: number, end: number): Payload {
     if (first === this.first && end === this.end) return this;
     const start = first - this.first;

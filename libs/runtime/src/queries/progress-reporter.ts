@@ -1,38 +1,37 @@
 import { randomUUID } from 'node:crypto';
 import type { CursorMark, Progress } from '#records';
 import type { StepReport } from '../services.js';
-import type { TaskCursor } from './task-cursor.js';
-import type { Task } from './tasks/task.js';
+import type { Task, TaskCursor } from './tasks/task.js';
 
-/** A pipeline with many members that have news tells of them less often. */
+/** When this many members have news at once, the pipeline waits `progressMs` before it reports again. */
 const CROWDED = { members: 200, progressMs: 1000 };
 
 export type ProgressReport = Pick<StepReport, 'progress' | 'marks' | 'detached'>;
 
 /**
- * Says how far a pipeline's members are. One whose only news is that its cursor has moved is not reported: its last
- * progress names that cursor, and the cursor's mark stands for all such members.
+ * Reports how far a pipeline's members have come. A member whose only news is that its cursor has moved is left out:
+ * its last report names that cursor, and one mark of the cursor's position stands for all such members.
  */
 export class ProgressReporter {
   /** Nothing is reported before this time, unless it is asked for at once. */
   dueMs = 0;
-  /** Those whose progress has changed in another way. */
+  /** The members whose progress has changed by more than a move of their cursor. */
   readonly changed = new Set<Task>();
   readonly #detached = new Set<string>();
-  /** A pipeline that starts again has the same cursors, but maybe not with the same members. */
+  /** Makes the cursors' ids unique, since a restarted pipeline has the same cursors, but maybe with other members. */
   readonly #prefix = randomUUID().slice(0, 8);
   #pathCount = 0;
 
-  /** An isolated pipeline has few members, and `usesMarks` is not set for it. */
+  /** `usesMarks` is false for an isolated pipeline, which has few members. */
   constructor(private readonly usesMarks: boolean) {}
 
-  /** Call it for a task that no longer moves with the cursor that it had. */
+  /** Notes that a task has left its cursor, so that the cursor's mark stops standing for it. */
   noteDeparture({ owner }: Task): void {
     if (owner.isRemoved) this.#detached.add(owner.id);
     else this.changed.add(owner);
   }
 
-  /** `pathCount` grows with the paths that the streams have had, on which the members' warnings depend. */
+  /** `pathCount` is the number of paths that the streams have had. Members' warnings may change when it grows. */
   take(cursors: readonly TaskCursor[], pathCount: number): ProgressReport {
     const hasNewPaths = pathCount !== this.#pathCount;
     this.#pathCount = pathCount;
@@ -54,7 +53,7 @@ export class ProgressReporter {
   #progressOf(task: Task): Progress {
     const progress = task.progress();
     const { cursor } = task;
-    // The first item, and the items of further streams, may bring warnings.
+    // A mark can't stand for a member whose next item may bring warnings: its first item, or one of a side input.
     if (!this.usesMarks || !cursor || progress.seen === 0 || task.readers.length > 1) return progress;
     cursor.unmarked.delete(task);
     return { ...progress, cursor: { id: this.#idOf(cursor), position: cursor.position } };

@@ -21,24 +21,26 @@ import { Pacer } from './pacer.js';
 import { ProgressReporter, type ProgressReport } from './progress-reporter.js';
 import { TaskManager } from './task-manager.js';
 import { PathsByStream } from './stream-paths.js';
-import { TaskCursor } from './task-cursor.js';
-import type { Task } from './tasks/task.js';
+import { SharedCursor } from './task-cursor.js';
+import type { Task, TaskCursor } from './tasks/task.js';
 
-/** Under a backlog, a step reads on until it has worked so many times as long as a commit takes, within these bounds. */
+/** Under a backlog, a step reads on until it has worked `perCommitMs` times as long as a commit, within the bounds. */
 const STEP_MS = { perCommitMs: 4, least: 20, most: 300 };
-/** A step reads no further once it has this much to commit. An isolated pipeline's commit may hold up the shared one's. */
+/** A step stops reading once it has this much to commit. An isolated pipeline's commit may delay the shared one's. */
 const STEP_BYTES = { shared: 16 * 2 ** 20, isolated: 2 * 2 ** 20 };
 /** A replay reads this long before the live cursors get their next turn. */
 const REPLAY_TURN_MS = 20;
 /** How many replays may keep the records that they have fetched while they wait for a turn. */
 const BUFFERED_REPLAYS_MAX = 16;
-/** After a source has brought items, the log is not watched for others' items for this long. */
+/** After one of its own sources has brought items, a pipeline doesn't watch the log for this long. */
 const FED_MS = 200;
-/** How often an isolated pipeline without items looks whether its members can go back. */
+/** How often an idle isolated pipeline checks whether its members can return to the shared one. */
 const REVIEW_MS = 1000;
 
-export interface QueryHooks extends ExecutorHooks {
-  /** Where a member's plugins run. */
+export interface QuerySettings extends ExecutorHooks {
+  /** The pipeline runs members that were too costly for the shared pipeline. */
+  readonly isIsolated: boolean;
+  /** Gives the host that runs a member's plugins. */
   readonly hostFor?: (member: Member) => PluginHost;
 }
 
@@ -55,10 +57,10 @@ export class QueryProcessor implements Processor {
   readonly #reporter: ProgressReporter;
   readonly #reader: CursorReader;
   readonly #scheduler = new Scheduler<TaskCursor>();
-  /** The replays that have had a turn, the latest last. */
+  /** The replays that hold fetched records, from the least to the most recently read. */
   readonly #buffered = new Set<TaskCursor>();
   #step = { keepsWatch: false, endMs: 0 };
-  /** Where the stream ends, as far as this pipeline knows, with the items that it has appended itself. */
+  /** The end of the stream as far as this pipeline knows, including the items that it has appended itself. */
   #streamEnd: number | undefined;
   #hasFollowed = false;
   #reviewDueMs = Infinity;
@@ -67,47 +69,39 @@ export class QueryProcessor implements Processor {
     private readonly services: PipelineServices,
     private readonly assignment: Assignment & { readonly partition: number },
     common: ReadonlyMap<string, Buffer>,
-    private readonly isIsolated: boolean,
-    private readonly hooks: QueryHooks,
+    private readonly settings: QuerySettings,
     private readonly wake: () => void,
   ) {
-    const entries = new Entries(common);
-    const policy = isIsolated
-      ? new IsolatedPolicy((member) => taskManager.movesOf(member), hooks.shares.nowMs)
-      : new SharedPolicy(hooks.shares);
-    const reporter = new ProgressReporter(!isIsolated);
-    const cursors = new Cursors(
-      isIsolated ? undefined : entries,
+    const { isIsolated, shares, hostFor } = settings;
+    this.#entries = new Entries(common);
+    this.#policy = isIsolated
+      ? new IsolatedPolicy((member) => this.#taskManager.movesOf(member), shares.nowMs)
+      : new SharedPolicy(shares);
+    this.#reporter = new ProgressReporter(!isIsolated);
+    this.#cursors = new Cursors(
+      isIsolated ? undefined : this.#entries,
       (...place) => this.#createCursor(...place),
-      (task) => reporter.noteDeparture(task),
+      (task) => this.#reporter.noteDeparture(task),
     );
-    const paths = new PathsByStream(entries, assignment.source);
+    this.#paths = new PathsByStream(this.#entries, assignment.source);
     const isBegun = (member: Task): boolean => this.#begun.has(member);
-    const executor = new Executor(() => taskManager, isBegun, policy, services, hooks);
-    const taskManager: TaskManager = new TaskManager(assignment, cursors, reporter.changed, {
-      entries,
+    this.#executor = new Executor(() => this.#taskManager, isBegun, this.#policy, services, settings);
+    this.#taskManager = new TaskManager(assignment, this.#cursors, this.#reporter.changed, {
+      entries: this.#entries,
       partition: assignment.partition,
       begun: this.#begun,
       services,
-      policy,
-      hostFor: hooks.hostFor,
-      paths: (topic) => paths.of(topic).seen,
-      guard: (task, work) => executor.guard(task, work),
-      watch: executor.watch,
-      yieldPoint: executor.yieldPoint,
+      policy: this.#policy,
+      hostFor,
+      paths: (topic) => this.#paths.of(topic).seen,
+      guard: (task, work) => this.#executor.guard(task, work),
+      watch: this.#executor.watch,
+      yieldPoint: this.#executor.yieldPoint,
     });
-    const pacer = new Pacer(services, taskManager, (joiner, scans) =>
-      executor.execute(joiner, undefined, () => joiner.idle(scans)),
+    this.#pacer = new Pacer(services, this.#taskManager, (joiner, scans) =>
+      this.#executor.execute(joiner, undefined, () => joiner.idle(scans)),
     );
-    this.#reader = new CursorReader({ cursors, taskManager, executor, pacer, paths, policy });
-    this.#entries = entries;
-    this.#policy = policy;
-    this.#cursors = cursors;
-    this.#paths = paths;
-    this.#executor = executor;
-    this.#taskManager = taskManager;
-    this.#pacer = pacer;
-    this.#reporter = reporter;
+    this.#reader = new CursorReader(this.#cursors, this.#taskManager, this.#executor, this.#pacer, this.#paths, this.#policy);
   }
 
   get dueMs(): number {
@@ -131,7 +125,7 @@ export class QueryProcessor implements Processor {
     for (const task of added) this.#executor.noteLoaded(task);
     if (added.some(({ id }) => this.#taskManager.movesOf(id) > 0))
       this.#paths.absorb(new Entries(await this.services.loadCommon()));
-    // The optimizer waits for the word that a halt is obeyed.
+    // The optimizer is waiting to hear that a halt has been obeyed, so the report must not be delayed.
     if (Object.keys(membership.halts ?? {}).length > 0) this.#reporter.dueMs = 0;
     this.#hasFollowed = true;
   }
@@ -154,7 +148,7 @@ export class QueryProcessor implements Processor {
 
   async run(keepsWatch: boolean, commitMs: number): Promise<void> {
     const stepMs = Math.min(STEP_MS.most, Math.max(STEP_MS.least, STEP_MS.perCommitMs * commitMs));
-    this.#step = { keepsWatch, endMs: this.hooks.shares.nowMs() + stepMs };
+    this.#step = { keepsWatch, endMs: this.settings.shares.nowMs() + stepMs };
     this.#pacer.startStep();
     let hasBacklog: boolean;
     do {
@@ -189,10 +183,10 @@ export class QueryProcessor implements Processor {
 
   #createCursor(id: number, position: number, input: Input): TaskCursor {
     const fetcher = new Fetcher(this.services, { topic: input.topic, partition: this.assignment.partition }, this.wake);
-    return new TaskCursor(id, position, input, fetcher, (cursor) => this.#takeTurn(cursor));
+    return new SharedCursor<Task>(id, position, input, fetcher, (cursor) => this.#takeTurn(cursor));
   }
 
-  /** Gives the stream's end if the live cursor is there, or gets there soon. */
+  /** Returns the stream's end if the live cursor is there or can soon get there, and otherwise undefined. */
   async #reachStreamEnd(settled: Promise<void>): Promise<number | undefined> {
     const { source: topic } = this.assignment;
     const cursor = this.#cursors.foremostIn(topic);
@@ -234,11 +228,11 @@ export class QueryProcessor implements Processor {
   }
 
   #mayGoOn(): boolean {
-    return this.hooks.shares.nowMs() < this.#step.endMs && this.#hasSpace();
+    return this.settings.shares.nowMs() < this.#step.endMs && this.#hasSpace();
   }
 
   #hasSpace(): boolean {
-    return this.#executor.pendingBytes < (this.isIsolated ? STEP_BYTES.isolated : STEP_BYTES.shared);
+    return this.#executor.pendingBytes < (this.settings.isIsolated ? STEP_BYTES.isolated : STEP_BYTES.shared);
   }
 
   async #flushMembers(): Promise<{ outputs: Output[]; state: EntryChanges; closed: string[] }> {
@@ -266,16 +260,16 @@ export class QueryProcessor implements Processor {
     return { member: member.id, topic: exchange, partition, first: 0, count: 1, bytes: parcel };
   }
 
-  /** Sends on the members that belong in another pipeline by now. */
+  /** Hands over the members that the policy wants in another pipeline. */
   #review(): void {
     // A member whose work was undone has no cursor until it is loaded again.
     const isCaughtUp = this.#taskManager.isComplete && this.#cursors.all.every(({ fetcher }) => fetcher.isCaughtUp);
     for (const [task, departure] of this.#policy.departures(this.#taskManager.tasks.values(), isCaughtUp))
       this.#executor.handOver(task, departure);
-    if (this.isIsolated) this.#reviewDueMs = performance.now() + REVIEW_MS;
+    if (this.settings.isIsolated) this.#reviewDueMs = performance.now() + REVIEW_MS;
   }
 
-  /** What is not yet due is left for a later step. */
+  /** Takes the members' progress if a report is due. Otherwise it is left for a later step. */
   #takeProgress(): ProgressReport {
     const isDue = !this.#step.keepsWatch || performance.now() >= this.#reporter.dueMs;
     return isDue ? this.#reporter.take(this.#cursors.all, this.#paths.count) : { progress: new Map() };

@@ -4,9 +4,9 @@ import type { Entries } from '../checkpoint/entries.js';
 
 /** The paths that one stream's items have had, kept in the checkpoint. */
 export class StreamPaths {
-  /** The object is replaced when they change. */
+  /** This object is replaced whenever the paths change, so its identity can be compared. */
   seen: { readonly fields: readonly Field[]; readonly size: number };
-  /** A schema has given one name to several fields, which a query may then not use. */
+  /** Whether a schema has given one name to several fields. A query may not use such a name. */
   hasRepeatedNames: boolean;
   readonly #structure: Structure;
 
@@ -24,12 +24,12 @@ export class StreamPaths {
     this.#note(this.#structure.observe(batch));
   }
 
-  /** Paths that were seen elsewhere. */
+  /** Adds paths that another pipeline or peer has seen. */
   absorb(fields: readonly Field[]): void {
     this.#note(this.#structure.absorb(fields));
   }
 
-  /** Those of a schema, which come with each record. */
+  /** Adds the paths of a schema, which come with each record. */
   absorbDeclared(fields: readonly Field[]): void {
     this.#note(this.#structure.absorbDeclared(fields));
   }
@@ -42,7 +42,7 @@ export class StreamPaths {
   }
 }
 
-/** The paths of a pipeline's own stream and of its members' further ones, by topic. */
+/** The paths of a pipeline's own stream and of its members' side inputs, by topic. */
 export class PathsByStream {
   readonly #byTopic = new Map<string, StreamPaths>();
 
@@ -54,7 +54,7 @@ export class PathsByStream {
     for (const [topic, saved] of entries.takeAll<Field[]>('paths')) this.#add(topic, saved);
   }
 
-  /** It grows with each new path of any stream. */
+  /** The number of paths of all the streams together. */
   get count(): number {
     return [...this.#byTopic.values()].reduce((sum, { seen }) => sum + seen.size, 0);
   }

@@ -1,41 +1,39 @@
 import type { Wanted } from '#formats';
 import type { Datasets } from '#operators';
-import { Dispatcher, type Cursor, type Remainder } from '#scheduler';
+import { Dispatcher, type Consumer, type Cursor, type Remainder } from '#scheduler';
 import type { Fetcher } from '../fetcher.js';
 import type { Payload } from './payload.js';
 import type { Input } from './inputs.js';
-import type { Task } from './tasks/task.js';
 
 /** The tasks that are at one position of one topic. They share each record's parse, and one entry in the checkpoint. */
-export class TaskCursor implements Cursor {
-  /** A task that is too far ahead for its join leaves the cursor, so the others need never wait. */
+export class SharedCursor<Task extends Consumer & { readonly user: string }> implements Cursor {
+  /** Always false, since a task that is too far ahead for its join leaves the cursor rather than hold it up. */
   readonly isAhead = false;
-  /** When it last moved. */
   movedMs: number | undefined;
-  /** Its tasks' progress has changed since it was last reported. */
+  /** Whether the cursor has moved or gained tasks by a merge since the last report. */
   hasNews = false;
-  /** The tasks whose last report doesn't say that they move with it. */
+  /** The tasks whose last report doesn't name this cursor, so that its mark can't stand for them. */
   readonly unmarked = new Set<Task>();
-  /** The record that it is in the middle of, and the fields that were wanted of it. */
+  /** The record that the cursor is in the middle of, and the fields that it was decoded for. */
   current: { readonly payload: Payload; readonly wanted: Wanted } | undefined;
   /** A source of this pipeline is bringing the stream's items, so the log need not be watched before this time. */
   fedUntilMs = 0;
-  /** With the position at which each leaves for another input. */
+  /** The tasks, each with the position at which it leaves for another input. */
   readonly #tasks = new Map<Task, number>();
-  /** Those that leave at some position. */
+  /** The tasks that leave at a finite position. */
   readonly #bounded = new Set<Task>();
-  /** By owner, how many tasks it has. */
+  /** The number of tasks of each owner. */
   readonly #owners = new Map<string, number>();
   #dispatcher: Dispatcher<Task> | undefined;
   #followedDatasets: Datasets | undefined;
 
   constructor(
     readonly id: number,
-    /** In the stream. */
+    /** The position in the stream, which differs from that in a flow's topic. */
     public position: number,
     readonly source: Omit<Input, 'until'>,
     readonly fetcher: Fetcher,
-    private readonly takeTurn: (cursor: TaskCursor) => Promise<Remainder>,
+    private readonly takeTurn: (cursor: SharedCursor<Task>) => Promise<Remainder>,
   ) {}
 
   get input(): string {
@@ -75,7 +73,7 @@ export class TaskCursor implements Cursor {
     this.#bounded.delete(task);
   }
 
-  /** It has the present tasks. */
+  /** Returns the dispatcher, brought up to date with the present tasks and datasets. */
   dispatcher(datasets: Datasets): Dispatcher<Task> {
     this.#dispatcher ??= new Dispatcher(datasets);
     if (this.#followedDatasets !== datasets) this.#dispatcher.follow([...this.#tasks.keys()], datasets);
@@ -83,11 +81,10 @@ export class TaskCursor implements Cursor {
     return this.#dispatcher;
   }
 
-  #count(task: Task, change: 1 | -1): void {
-    const owner = task.owner.member.owner ?? '';
-    const count = (this.#owners.get(owner) ?? 0) + change;
-    if (count > 0) this.#owners.set(owner, count);
-    else this.#owners.delete(owner);
+  #count({ user }: Task, change: 1 | -1): void {
+    const count = (this.#owners.get(user) ?? 0) + change;
+    if (count > 0) this.#owners.set(user, count);
+    else this.#owners.delete(user);
     this.#followedDatasets = undefined;
   }
 }

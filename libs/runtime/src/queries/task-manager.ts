@@ -16,26 +16,26 @@ import { SieveTask } from './tasks/sieve-task.js';
 import { SubscriptionTask } from './tasks/subscription-task.js';
 import type { Task, TaskContext } from './tasks/task.js';
 
-/** What the roster gives its tasks, or uses to make them. */
+/** What the task manager passes on to its tasks, or uses to create them. */
 interface TaskManagerContext extends Omit<TaskContext, 'candidates'> {
   readonly services: Pick<PipelineServices, 'loadMembers'>;
   readonly policy: Policy;
   readonly hostFor?: (member: Member) => PluginHost;
 }
 
-/** A pipeline's tasks: one for each member, each at the input that its wiring gives for its position. */
+/** Keeps a task for each member of a pipeline, and places each on the input that its wiring gives for its position. */
 export class TaskManager {
-  /** By member. */
+  /** The main tasks, by member id. */
   readonly tasks = new Map<string, Task>();
-  /** The subscribers that read several streams. */
+  /** The subscriptions that read several streams. */
   readonly joiners = new Set<SubscriptionTask>();
-  /** The subscribers by their results topics. */
+  /** The subscriptions, by their results topics. */
   readonly writers = new Map<string, SubscriptionTask>();
   membership: Membership = { members: [], horizon: 0 };
-  /** The members that it has handed over, each with its count of moves before that. The next lists may still have them. */
+  /** The members that were handed over, each with its count of moves until then. A stale list may still have them. */
   readonly #departed = new Map<string, number>();
-  /** A member's work was undone, so it has to be loaded again. */
-  #lacksMembers = false;
+  /** False while a member whose work was undone has yet to be loaded again. */
+  isComplete = true;
   readonly #taskContext: TaskContext;
 
   constructor(
@@ -48,16 +48,12 @@ export class TaskManager {
     this.#taskContext = { ...context, candidates: (task, payload) => this.#candidates(task, payload) };
   }
 
-  get isComplete(): boolean {
-    return !this.#lacksMembers;
-  }
-
-  /** Returns the tasks that it has added. */
+  /** Adopts a new list of members, and returns the tasks that it has added. */
   async follow(membership: Membership): Promise<Task[]> {
     const before = this.membership;
     const ids = new Set(membership.members.map(({ id }) => id));
     this.membership = membership;
-    this.#lacksMembers = false;
+    this.isComplete = true;
     for (const [id, moves] of this.#departed) if (!ids.has(id) || this.movesOf(id) > moves) this.#departed.delete(id);
     for (const task of this.tasks.values()) if (!ids.has(task.id)) this.#remove(task);
     const added = await this.#load(
@@ -68,7 +64,7 @@ export class TaskManager {
     for (const task of isRewired ? [...this.tasks.values()] : new Set([...added, ...halted])) {
       const hasFailed = task.saved.failure !== undefined;
       task.obey(membership.halts?.[task.id]);
-      // One that is to try again needs its state.
+      // A failed member was loaded without its state, so it must be loaded again before it can resume.
       if (hasFailed && task.saved.failure === undefined) this.rollBack(task);
       else this.placeReaders(task);
     }
@@ -81,16 +77,12 @@ export class TaskManager {
   }
 
   place(task: Task): void {
-    const input =
-      task.isActive && !task.isHeld
-        ? inputAt(
-            task.position,
-            this.context.partition,
-            this.#wiringOf(task),
-            this.sourceOf(task),
-            this.membership.routes,
-          )
-        : undefined;
+    const { partition } = this.context;
+    const { routes } = this.membership;
+    const isReading = task.isActive && !task.isHeld;
+    const input = isReading
+      ? inputAt(task.position, partition, this.#wiringOf(task), this.sourceOf(task), routes)
+      : undefined;
     this.cursors.place(task, input);
   }
 
@@ -98,14 +90,14 @@ export class TaskManager {
     for (const reader of readers) this.place(reader);
   }
 
-  /** The topic of the stream that it reads, itself or through flows. */
+  /** The topic of the stream that a task reads, directly or through flows. */
   sourceOf(task: Task): string {
     return task instanceof SideInputTask ? task.member.source : this.assignment.source;
   }
 
   /**
-   * Undoes what a member has done since the last commit, and drops its task. Its stored state and the positions that this
-   * writes then agree. It is loaded again after the next commit, unless it is handed over.
+   * Undoes what a member has done since the last commit, and drops its task. The positions that this saves agree with
+   * the member's stored state. The member is loaded again after the next commit, unless it is handed over.
    */
   rollBack(task: Task, failure?: string): void {
     const before = this.context.begun.get(task);
@@ -114,7 +106,7 @@ export class TaskManager {
       const saved: SavedTask = { ...(before?.[scan] ?? reader.saved), cursor: undefined, busyMs: reader.saved.busyMs };
       this.context.entries.set(taskKey(reader.id), scan === 0 && failure !== undefined ? { ...saved, failure } : saved);
     });
-    this.#lacksMembers = true;
+    this.isComplete = false;
   }
 
   /** Drops a member that another pipeline takes over after the next commit. Work that is not flushed yet is undone. */

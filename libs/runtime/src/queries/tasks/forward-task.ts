@@ -5,7 +5,7 @@ import type { FlowMember } from '../../assignment.js';
 import type { Payload } from '../payload.js';
 import { Task } from './task.js';
 
-/** Writes a segment of a flow, a record for each that it reads. This one passes them on as they are. */
+/** Writes a segment of a flow, one record for each that it reads. This class copies them; subclasses transform them. */
 export class ForwardTask<Own extends FlowMember = FlowMember> extends Task<Own> {
   needs(): readonly FieldsRead[] {
     return [];
@@ -33,7 +33,7 @@ export class ForwardTask<Own extends FlowMember = FlowMember> extends Task<Own> 
     this.writes.addRecord({ first: this.position - this.member.starts[this.context.partition], count, bytes });
   }
 
-  /** The stream's paths, if this flow has not passed them all on yet. They then count as sent. */
+  /** Returns the stream's paths if the flow has not yet passed them all on, and counts them as sent. */
   protected takeNewPaths(): FlowNotes['fields'] {
     const { fields, size } = this.context.paths();
     if (size === (this.saved.sentPaths ?? 0)) return undefined;
@@ -42,7 +42,7 @@ export class ForwardTask<Own extends FlowMember = FlowMember> extends Task<Own> 
     return fields;
   }
 
-  /** A flow may start in the middle of a record, where an edited subscription's former query has stopped. */
+  /** Encodes part of a record. A flow starts within one when an edited subscription's former query stopped there. */
   #encodePart(payload: Payload): Buffer {
     const { batch } = payload;
     return encodeRows(

@@ -3,10 +3,10 @@ import type { LogRecord } from '#log';
 import { encodeResults, joinPackets, ResultsDraft } from '#records';
 import type { PendingWrites } from './pending-writes.js';
 
-/** Built results share a record until it has this size. */
+/** Results that a query has constructed share a record until it has this size. */
 const RECORD_BYTES = 256 * 1024;
 
-/** A subscription's results of one step, which go into few records. They count as pending bytes meanwhile. */
+/** Gathers a subscription's results of one step into few records. They count as pending bytes meanwhile. */
 export class Outbox {
   readonly #records: LogRecord[] = [];
   #draft: ResultsDraft | undefined;

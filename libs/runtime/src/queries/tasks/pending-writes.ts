@@ -1,10 +1,9 @@
 import type { LogRecord } from '#log';
-import { ENTRY_COST_BYTES } from '../../checkpoint/committer.js';
-import type { EntryChanges } from '../../checkpoint/entries.js';
+import { ENTRY_COST_BYTES, type EntryChanges } from '../../checkpoint/entries.js';
 
-/** One member's records and state that wait for the commit. They are kept apart, so that its work alone can be undone. */
+/** One member's records and state that wait for the commit. They are kept apart so that they alone can be undone. */
 export class PendingWrites {
-  /** What storing them costs, as a size. */
+  /** The cost of storing the pending writes, expressed as a size. */
   bytes = 0;
   #records: LogRecord[] = [];
   #state: EntryChanges = new Map();

@@ -1,7 +1,6 @@
 import { QueryRunner, type Datasets, type Problem, type ResultCallback } from '#operators';
 import { scansOf, type PluginHost, type Query } from '#plan';
-import { packEntry, unpackEntry } from '../../checkpoint/entries.js';
-import { entryMemory } from '../../isolation/memory-budget.js';
+import { entryMemory, packEntry, unpackEntry } from '../../checkpoint/entries.js';
 import type { Payload } from '../payload.js';
 
 /** What a member's query gets from its pipeline. */
@@ -17,7 +16,7 @@ export interface QuerySurroundings {
 
 /** A member's running query, and that query's entries in the checkpoint. */
 export class QueryState {
-  /** An estimate of what it holds, as of the last `takeChanges`. */
+  /** The estimated memory of the state, as of the last call of `takeChanges`. */
   memoryBytes = 0;
   #runner: QueryRunner | undefined;
   /** For each scan, the position at which its finite input ends. */
@@ -33,7 +32,7 @@ export class QueryState {
     for (const [key, bytes] of saved) this.#count(key, bytes);
   }
 
-  /** It starts from the saved state when it is first asked for. */
+  /** Returns the query's runner, which is created from the saved state on the first call. */
   runner(query: Query): QueryRunner {
     if (this.#runner) return this.#runner;
     const { partition, starts, host, datasets, watch } = this.surroundings;
@@ -46,7 +45,7 @@ export class QueryState {
     return this.#runner;
   }
 
-  /** Runs the query on a record of one of its scans, and makes that scan live where its replay's stored part ends. */
+  /** Runs the query on a record of one of its scans. A replaying scan turns live where its finite input ends. */
   async read(
     query: Query,
     scan: number,
@@ -66,7 +65,7 @@ export class QueryState {
     return this.#runner?.problems.list() ?? unpackEntry(this.saved.get('problems')) ?? [];
   }
 
-  /** The entries that have changed since the last call, by their keys within the member's state. Each is packed when it is asked for. */
+  /** Yields the entries that have changed since the last call, by their keys within the state. It packs lazily. */
   *takeChanges(): Generator<[key: string, bytes: Buffer | undefined]> {
     for (const key of this.#dropped.splice(0)) yield [key, undefined];
     for (const [key, value] of this.#runner?.takeChanges() ?? []) {
@@ -76,7 +75,7 @@ export class QueryState {
     }
   }
 
-  /** Only before the runner has started. */
+  /** Drops all saved state except the problems. Call it only before the runner has been created. */
   dropWindows(): void {
     for (const key of [...this.saved.keys()].filter((other) => other !== 'problems')) {
       this.saved.delete(key);
@@ -85,7 +84,7 @@ export class QueryState {
     }
   }
 
-  /** For a member whose output is closed. Its supervisor removes the stored entries. */
+  /** Frees the state of a member whose output is closed. The supervisor removes the stored entries. */
   release(): void {
     this.#runner = undefined;
     this.saved.clear();

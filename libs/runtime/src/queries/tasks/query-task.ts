@@ -12,7 +12,7 @@ import type { TaskContext } from './task.js';
 
 type QueryMember = FlowMember & { kind: 'query' };
 
-/** Runs a query, or its first part, for subscribers on other peers. */
+/** Writes a flow of a query's results, or of those of its first part, for subscriptions on other peers. */
 export class QueryTask extends ForwardTask<QueryMember> {
   #sentProblems = 0;
 

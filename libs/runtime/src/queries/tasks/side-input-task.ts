@@ -7,7 +7,7 @@ import type { Payload } from '../payload.js';
 import type { SubscriptionTask } from './subscription-task.js';
 import { Task, type TaskContext } from './task.js';
 
-/** `stream` counts the scans of the subscription's query. */
+/** A side input in the form of a member. `stream` is the number of its scan in the subscription's query. */
 type InletMember = FlowMember & { readonly stream: number; readonly source: string };
 
 export function inletsOf(member: Member): InletMember[] {
@@ -22,7 +22,7 @@ export function inletsOf(member: Member): InletMember[] {
   }));
 }
 
-/** Reads one of a subscription's further streams, at a position of its own, and hands the items to the subscription. */
+/** Reads one of a subscription's side inputs at a position of its own, and hands the items to the subscription. */
 export class SideInputTask extends Task<InletMember> {
   constructor(
     member: InletMember,

@@ -6,7 +6,7 @@ import type { FlowMember } from '../../assignment.js';
 import type { Payload } from '../payload.js';
 import { ForwardTask } from './forward-task.js';
 
-/** Passes on the items and columns that a sieve asks for. */
+/** Writes a flow with only the items and columns that a sieve asks for. */
 export class SieveTask extends ForwardTask<FlowMember & { kind: 'sieve' }> {
   #runner: SieveRunner | undefined;
 
@@ -14,7 +14,7 @@ export class SieveTask extends ForwardTask<FlowMember & { kind: 'sieve' }> {
     return [decodedForSieve(this.member.sieve)];
   }
 
-  /** Worked out once for a record, also if other members start from it. */
+  /** The rows that pass the sieve. They are computed once for a record, since other members may start from them. */
   select(payload: Payload): Int32Array {
     const rows =
       payload.selections.get(this.id) ?? this.#sieve.select(payload.batch, this.context.candidates(this, payload));
@@ -23,12 +23,12 @@ export class SieveTask extends ForwardTask<FlowMember & { kind: 'sieve' }> {
   }
 
   override take(payload: Payload): Awaitable<void> {
-    // The flow goes on for those who start later. Those who need this record meet the damage themselves.
+    // A damaged record is forwarded, so the flow goes on for later readers. Only those who need it fail on it.
     if (payload.isDamaged) return super.take(payload);
     const rows = this.select(payload);
     const placed = { batch: this.#sieve.prune(payload.batch, rows), offsets: payload.offsetsOf(rows) };
     const bytes = encodeRows(placed);
-    // A binary table, or a lone item, can be smaller as it came.
+    // A binary table or a single item may be smaller in its original form, and is then forwarded as it is.
     if (payload.isOriginal && bytes.length >= (payload.bytes?.length ?? Infinity)) return super.take(payload);
     const fields = this.takeNewPaths();
     this.write(payload.end - payload.first, fields ? encodeRows(placed, { fields }) : bytes);

@@ -13,18 +13,18 @@ import { Task, type TaskContext } from './task.js';
 const SWITCH_NOTES_MAX = 10;
 const DROPPED_STATE = 'it has replaced a query whose open windows, and what its joins and operators held, were dropped';
 
-/** Runs what is left of a subscription's query when its input arrives, and stores the results. */
+/** Runs the part of a subscription's query that no flow has run for it, and stores the results. */
 export class SubscriptionTask extends Task<SubscriptionMember> {
-  /** The scans of interval events. */
+  /** The scans that read interval events, which steer the query. */
   readonly steering = scansOf(this.member.query.plan).flatMap(({ steers }, scan) => (steers ? [scan] : []));
-  /** It has been ordered to halt, but still reads those for the items that wait for them. */
+  /** The subscription is ordered to halt, but still reads its steering scans for the items that wait on them. */
   isHalting = false;
   readonly #outbox = new Outbox(this.writes);
   readonly #pathWarnings: { paths: object; warnings: string[] }[] = [];
-  /** For each scan, the paths among which its query's names were last found to be unambiguous. */
+  /** For each scan, the stream's paths when the query's names were last found to be unambiguous. */
   readonly #checkedPaths: object[] = [];
 
-  /** `isFallback`: it runs its fallback query, or waits if it has none. */
+  /** With `isFallback`, the subscription runs its fallback query, or waits if it has none. */
   constructor(
     member: SubscriptionMember,
     saved: SavedTask,
@@ -35,7 +35,7 @@ export class SubscriptionTask extends Task<SubscriptionMember> {
     super(member, saved, context);
   }
 
-  /** Call it once, when it has all its readers. */
+  /** Switches between the main query and the fallback if need be. Call it once, after all readers have been added. */
   chooseQuery(): void {
     if (this.#canWork && Boolean(this.saved.isOnFallback) !== this.isFallback) this.#switchQuery();
   }
@@ -128,7 +128,7 @@ export class SubscriptionTask extends Task<SubscriptionMember> {
     this.save();
   }
 
-  /** The results close with the last stream. */
+  /** Ends one of the subscription's streams. The results are closed with the last stream, or by a failure. */
   async endStream(stream: number, failure: string | undefined): Promise<void> {
     if (failure !== undefined) return this.#close(failure);
     await this.#runner?.end(stream, this.#emit);
@@ -166,7 +166,7 @@ export class SubscriptionTask extends Task<SubscriptionMember> {
     return (this.saved.isOnFallback && this.member.fallback) || this.member.query;
   }
 
-  /** The part of its query that runs here. */
+  /** The part of the query that runs on this peer. */
   get #localQuery(): Query {
     return this.member.remainder ?? this.#query;
   }
@@ -175,7 +175,7 @@ export class SubscriptionTask extends Task<SubscriptionMember> {
     return this.member.reads === 'results' ? undefined : this.state.runner(this.#localQuery);
   }
 
-  /** The other query starts afresh, since its windows would have gaps. */
+  /** Switches between the main query and the fallback. The new one starts afresh, since its windows would have gaps. */
   #switchQuery(): void {
     const { saved, isFallback } = this;
     this.begin();

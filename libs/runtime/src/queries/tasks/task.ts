@@ -7,22 +7,24 @@ import type { Entries } from '../../checkpoint/entries.js';
 import { statePrefix, taskKey, type SavedTask } from '../../checkpoint/saved-task.js';
 import type { Payload } from '../payload.js';
 import type { StreamPaths } from '../stream-paths.js';
-import type { TaskCursor } from '../task-cursor.js';
+import type { SharedCursor } from '../task-cursor.js';
 import { PendingWrites } from './pending-writes.js';
 import type { QueryState } from './query-state.js';
 
 const ENTRIES_PER_WATCH = 256;
 
+export type TaskCursor = SharedCursor<Task>;
+
 export interface TaskContext {
   readonly entries: Entries;
   readonly partition: number;
-  /** The members that have been worked on since the last commit, each with its readers' entries from before that. */
+  /** The members that have been worked on since the last commit, each with its readers' saved entries from before. */
   readonly begun: Map<Task, SavedTask[]>;
-  /** Those that a stream has had; by default, the pipeline's own. */
+  /** The paths that a stream's items have had. The default is the pipeline's own stream. */
   paths(topic?: string): StreamPaths['seen'];
   /** The rows that a member has to look at, if a sieve beside it has narrowed them down. */
   candidates(task: Task, payload: Payload): Int32Array | undefined;
-  /** For work that belongs to no record. If it throws, the member fails as it was at the last commit. */
+  /** Runs work that belongs to no record. If it throws, the member fails with the state of its last commit. */
   guard<Result>(task: Task, work: () => Result): Result | undefined;
   /** Throws if the running member has to stop. */
   readonly watch: () => void;
@@ -32,18 +34,18 @@ export interface TaskContext {
 
 /** One member's work on one partition. */
 export abstract class Task<Own extends Member = Member> implements Consumer {
-  /** For each scan, the task that reads its stream: this one, and then its inlets. */
+  /** For each scan, the task that reads its stream: first this task, and then those of its side inputs. */
   readonly readers: Task[] = [this];
   readonly writes = new PendingWrites();
-  /** Set if it runs a query. */
+  /** Set for a task that runs a query. */
   readonly state?: QueryState;
-  /** It reads nothing until the other streams of its join have caught up. */
+  /** The task reads nothing until the other streams of its join have caught up. */
   isHeld = false;
-  /** The pipeline has dropped this object. The member may go on in another. */
+  /** The pipeline has dropped this task. Its member may go on as a new task, here or in another pipeline. */
   isRemoved = false;
-  /** When it last got an item, or was made. */
+  /** When the task last got an item, or else when it was created. */
   heardMs = performance.now();
-  /** The token under which it has been ordered to stand still. */
+  /** The token of the order to halt, while there is one. */
   protected halt: string | undefined;
   #cursor: TaskCursor | undefined;
 
@@ -57,17 +59,21 @@ export abstract class Task<Own extends Member = Member> implements Consumer {
     return this.member.id;
   }
 
-  /** It has work to do, and need not wait. */
+  /** Whether the task may read. It may not once it is closed, failed, halted or removed. */
   get isActive(): boolean {
     return !this.saved.last && this.saved.failure === undefined && this.halt === undefined && !this.isRemoved;
   }
 
-  /** The task whose state and progress this one's work changes. */
+  /** The task that holds the member's state and progress. That is this task, except for a side input. */
   get owner(): Task {
     return this;
   }
 
-  /** Where it reads, together with other tasks. */
+  /** The user who owns the member, or "" for the hub's operator. */
+  get user(): string {
+    return this.owner.member.owner ?? '';
+  }
+
   get cursor(): TaskCursor | undefined {
     return this.#cursor;
   }
@@ -84,7 +90,7 @@ export abstract class Task<Own extends Member = Member> implements Consumer {
     return this.saved.unloadedBytes ?? this.state?.memoryBytes ?? 0;
   }
 
-  /** What it reads of published items. */
+  /** The fields that the task reads of published items. */
   abstract needs(): readonly FieldsRead[];
 
   get filter(): Query | undefined {
@@ -95,23 +101,23 @@ export abstract class Task<Own extends Member = Member> implements Consumer {
     return true;
   }
 
-  /** From now on it moves with this cursor; without one, it stays where it is. */
+  /** Makes the task move with this cursor from here on. Without a cursor, the task stays where it is. */
   moveWith(cursor: TaskCursor | undefined): void {
     this.#catchUp();
     this.#cursor = cursor;
   }
 
-  /** Stands still under this token; without one, goes on. A halt ends a failure, so that the task tries again after it. */
+  /** Halts the task under this token, or without one lets it go on. A halt clears a failure, so the task retries. */
   obey(halt: string | undefined): void {
     if (halt === this.halt) return;
     this.halt = halt;
     if (halt === undefined) return;
     this.saved.failure = undefined;
-    // This also makes sure of a commit before the report, and an owner that is fenced can't commit.
+    // Saving also forces a commit before the halt is reported, which a fenced peer can't make.
     this.save();
   }
 
-  /** Call it before the first change in a step, so that the member's work since the last commit can be undone. */
+  /** Remembers the member's saved entries, so that its work can be undone. Call it before a step's first change. */
   begin(): void {
     const { owner } = this;
     if (!this.context.begun.has(owner))
@@ -121,19 +127,19 @@ export abstract class Task<Own extends Member = Member> implements Consumer {
       );
   }
 
-  /** Compiles its query, unless that is done. */
+  /** Compiles the task's query, unless that has been done. */
   prepare(): void {}
 
-  /** Throws if its query uses a name that several of its stream's fields share. */
+  /** Throws if the query uses a name that several of the stream's fields share. */
   requireUnambiguous(): void {}
 
-  /** `rows` may leave out those that its filter would drop. */
+  /** Runs the task on a payload. `rows`, if given, leaves out rows that the task's filter would drop. */
   abstract take(payload: Payload, rows?: Int32Array): Awaitable<void>;
 
-  /** Closes the output. */
+  /** Handles the end of the task's input, and closes its output. */
   abstract finish(end: FlowEnd): Awaitable<void>;
 
-  /** Call it while it has no cursor. */
+  /** Skips items that retention has removed. Call it only while the task has no cursor. */
   skipTo(position: number): void {
     this.saved.expired += position - this.saved.position;
     this.saved.position = position;
@@ -144,7 +150,7 @@ export abstract class Task<Own extends Member = Member> implements Consumer {
     this.context.entries.set(taskKey(this.id), this.#catchUp());
   }
 
-  /** Adds what its query has changed to the pending writes, which brings `memoryBytes` up to date. */
+  /** Adds the query's changed state to the pending writes, which brings `memoryBytes` up to date. */
   stageState(): void {
     const prefix = statePrefix(this.id);
     let count = 0;
@@ -154,7 +160,7 @@ export abstract class Task<Own extends Member = Member> implements Consumer {
     }
   }
 
-  /** Adds all that it still holds back to the pending writes. */
+  /** Adds everything that the task still holds back to the pending writes. */
   flush(): void {
     this.stageState();
   }

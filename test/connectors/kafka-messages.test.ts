@@ -1,6 +1,6 @@
 import type { KafkaSource } from '#control';
 import type { MessageSettings } from '#formats';
-import { KafkaMessageReader } from '../../libs/connectors/src/sources/kafka-message-reader.js';
+import { KafkaMessageReader } from '../../libs/connectors/src/sources/kafka/kafka-message-reader.js';
 import { decodeBatch } from '../../libs/kafka/src/batches/decode-batch.js';
 import { encodeBatch, sizeBound, type Content } from '../../libs/kafka/src/batches/encode-batch.js';
 import { container, encoded, OLD_ALERT } from '../formats/support/avro-files.js';

@@ -1,4 +1,6 @@
 import { promises as dns } from 'node:dns';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { isRange, Reach } from '#connectors';
 import { receiver } from '../support/receivers.js';
 
@@ -19,6 +21,8 @@ test('a range allows its own addresses only', () => {
 test('a name is looked up for each call, which goes to the address that was checked', async () => {
   const open = await receiver();
   const closed = await receiver(undefined, '127.0.0.2');
+  const twin = createServer((_, response) => response.writeHead(202, { connection: 'close' }).end());
+  await once(twin.listen(closed.port, '127.0.0.1').unref(), 'listening');
   const lookup = jest.spyOn(dns, 'lookup');
   const call = (port: number, ...addresses: string[]) => {
     lookup.mockResolvedValueOnce(addresses.map((address) => ({ address, family: 4 })) as never);
@@ -27,7 +31,8 @@ test('a name is looked up for each call, which goes to the address that was chec
   };
   expect((await call(open.port, '127.0.0.1')).status).toBe(204);
   await expect(call(closed.port, '127.0.0.2')).rejects.toThrow('has a loopback or private address');
-  await expect(call(closed.port, '127.0.0.2', '127.0.0.1')).rejects.toThrow('ECONNREFUSED');
+  expect((await call(closed.port, '127.0.0.2', '127.0.0.1')).status).toBe(202);
   expect([open.calls.length, closed.calls.length]).toEqual([1, 0]);
   lookup.mockRestore();
+  twin.close();
 });

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Fenced } from '#common';
 import type { Claim, Commit } from '#log';
-import { migrateBareKeys, SharedClaim } from '../../libs/connectors/src/delivery/shared-claim.js';
+import { migrateBareKeys, SharedClaim } from '../../libs/connectors/src/deliveries/shared-claim.js';
 
 const ids = [randomUUID(), randomUUID(), randomUUID()];
 

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { parsers } from 'prettier/plugins/markdown';
 import { decodeDocument } from '#formats';
-import { escapeForChat, fitForChat } from '../../libs/connectors/src/delivery/chat-text.js';
-import { pathsIn, textWriter } from '../../libs/connectors/src/delivery/template.js';
-import { ValueReader } from '../../libs/connectors/src/value-reader.js';
+import { escapeForChat, fitForChat } from '../../libs/connectors/src/deliveries/content/chat-text.js';
+import { pathsIn, textWriter } from '../../libs/connectors/src/deliveries/content/template.js';
+import { PathReader } from '../../libs/connectors/src/shared/path-reader.js';
 
 interface MarkdownNode {
   type: string;
@@ -11,7 +11,7 @@ interface MarkdownNode {
   children?: MarkdownNode[];
 }
 
-function chatText(template: string | undefined, item: object, values = new ValueReader('result')) {
+function chatText(template: string | undefined, item: object, values = new PathReader('result')) {
   const batch = decodeDocument({ options: { format: 'json' }, bytes: Buffer.from(JSON.stringify(item)) }, 'test');
   return textWriter(template, values, escapeForChat)({ batch, row: 0, number: 1, key: 'key' });
 }
@@ -58,7 +58,7 @@ describe('a format', () => {
   });
 
   test('applies to each member of an array, and leaves what is missing or no number as it is, with a warning', () => {
-    const values = new ValueReader('result');
+    const values = new PathReader('result');
     expect(chatText('{a:.1f} {b:.1f} {c:.1f}', { a: [1, 2.34], b: 'n/a' }, values)).toBe('1.0, 2.3 n/a (none)');
     expect(values.warnings()).toEqual([expect.stringContaining('no value at "c"'), expect.stringContaining('"b"')]);
   });

@@ -1,5 +1,5 @@
 import { MemoryBudget, SHARED, TimeShares, type Member } from '#runtime';
-import { IsolatedPolicy } from '../../libs/runtime/src/isolation/isolated-policy.js';
+import { IsolatedPolicy } from '../../libs/runtime/src/queries/policies/isolated-policy.js';
 import { range } from '../support/feed.js';
 import { LocalPipelines } from './local-pipelines.js';
 import { log, resultsOf, setUp } from './stage.js';

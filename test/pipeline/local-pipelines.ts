@@ -47,7 +47,7 @@ export class LocalPipelines {
     private readonly settings: Settings,
   ) {}
 
-  /** By member, as last reported. */
+  /** Each member's progress, as it was last reported. */
   get progress() {
     return new Map([...this.#reports.reported.keys()].map((id) => [id, this.#reports.get(id)!]));
   }
@@ -69,7 +69,7 @@ export class LocalPipelines {
     return local;
   }
 
-  /** A step of each pipeline that `takesStep`. Returns whether any did anything. */
+  /** Makes a step of each pipeline that `takesStep` accepts. Returns whether any did anything. */
   async step(membership: Membership, takesStep: (key: string) => boolean = () => true) {
     if (membership !== this.#followed) this.supervisor.follow(membership);
     this.#followed = membership;
@@ -85,7 +85,7 @@ export class LocalPipelines {
     return hasWorked;
   }
 
-  /** As when its thread ends. The next step starts it again. */
+  /** Drops a pipeline as if its thread had ended. The next step starts it again. */
   end(key: string) {
     this.pipelines.get(key)?.pipeline.close();
     this.pipelines.delete(key);

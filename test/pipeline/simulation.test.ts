@@ -3,7 +3,7 @@ import { scratchFolder } from '../support/command.js';
 import { byStar } from '../support/feed.js';
 import { World } from './world.js';
 
-const SEEDS = Number(process.env.SEEDS ?? 100);
+const SEEDS = Number(process.env.SEEDS ?? 400);
 const AT_ONCE = 50;
 
 async function simulate(log: EmbeddedLog, seed: number) {

@@ -25,7 +25,10 @@ interface Owner {
   pipeline?: LocalPipelines;
 }
 
-/** One stream, its subscriptions, and peers that crash, pause and hear late, around the real pipelines and log. Members change between the shared pipeline and isolated ones at random. */
+/**
+ * Simulates one stream and its subscriptions on peers that crash, pause and hear late, with the real pipelines and log.
+ * Members move between the shared pipeline and isolated ones at random.
+ */
 export class World {
   readonly random;
   readonly partitions: number;
@@ -85,7 +88,7 @@ export class World {
     parts.forEach((part, partition) => this.#published[partition].push(...part));
   }
 
-  /** A selective one is spared most records by the pipeline's index. */
+  /** Adds a subscription. The pipeline's index spares a selective one most records. */
   async subscribe(isSelective = false) {
     const serial = this.#membership.horizon + 1;
     const results = `results.${this.seed}.${serial}`;
@@ -164,7 +167,7 @@ export class World {
     return { seen, failure, text: records.map(({ bytes }) => writer.write(decodeResults(bytes)).toString()).join('') };
   }
 
-  /** The query run alone, in one batch, on the items from its start. */
+  /** Runs the query alone, in one batch, on the items from its start. */
   expected({ query, starts }: Member) {
     const lines = this.#published.flatMap((part, partition) => part.slice(starts[partition]));
     const runner = new QueryRunner(query);
@@ -177,7 +180,7 @@ export class World {
     };
   }
 
-  /** Its commits may fail before or after they are stored. */
+  /** Wraps the log so that commits may fail before or after they are stored. */
   #crashingLog() {
     const mayCrash = () => {
       if (this.#crashOdds < Infinity && this.random(2 * this.#crashOdds) === 0) throw new Crash();

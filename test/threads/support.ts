@@ -1,6 +1,6 @@
 import { Thread, type Remote, type ThreadSettings } from '#threads';
 
-/** It stands for the class of the same name in probe-worker.js. */
+/** This stands for the class of the same name in probe-worker.js. */
 export class Listed extends Error {}
 
 interface Doubler {

@@ -12,9 +12,9 @@ import {
   type OrderPage,
 } from '#control';
 import { withSharedParts, type Assignment, type Member, type Routes } from '#runtime';
-import { Assigned, type Loader, type Order } from './assigned.js';
-import { DownloadCache } from './download-cache.js';
 import { OrderTables, type OrderedConnector, type OrderedPipeline } from './order-tables.js';
+import { AssignedWork, type OrderLoader, type WorkOrder } from './orders/assigned-work.js';
+import { DownloadCache } from './orders/download-cache.js';
 import { PeerSettings } from './peer-settings.js';
 import { PluginsService } from './plugins.service.js';
 
@@ -57,45 +57,45 @@ export function sameEntries(a: readonly object[], b: readonly object[]): boolean
  * Applies the removals and halts of a later order. A halt's own token may be reported only together with the horizon
  * that the halt has raised, so until that is downloaded a new halt counts as a pause.
  */
-function restrictPipeline(entry: DesiredPipeline, order: OrderedPipeline): DesiredPipeline {
+function restrictPipeline(loaded: DesiredPipeline, order: OrderedPipeline): DesiredPipeline {
   const ordered = new Set(order.members);
-  const members = entry.members.filter(({ id }) => ordered.has(id));
+  const members = loaded.members.filter(({ id }) => ordered.has(id));
   const halts = Object.fromEntries(
     members.flatMap(({ id }) => {
       if (!(id in order.halts)) return [];
-      return [[id, entry.halts[id] === order.halts[id] ? order.halts[id] : PAUSE_TOKEN]];
+      return [[id, loaded.halts[id] === order.halts[id] ? order.halts[id] : PAUSE_TOKEN]];
     }),
   );
-  const isSame = members.length === entry.members.length && isDeepStrictEqual(halts, entry.halts);
-  return isSame ? entry : { ...entry, members, halts };
+  const isSame = members.length === loaded.members.length && isDeepStrictEqual(halts, loaded.halts);
+  return isSame ? loaded : { ...loaded, members, halts };
 }
 
 /** Applies the removals and pauses of a later order. */
-function restrictConnector(entry: DesiredConnector, order: OrderedConnector): DesiredConnector {
-  const { spec } = entry;
-  if (spec.kind === 'source') return entry;
+function restrictConnector(loaded: DesiredConnector, order: OrderedConnector): DesiredConnector {
+  const { spec } = loaded;
+  if (spec.kind === 'source') return loaded;
   const deliveries = spec.deliveries.flatMap((delivery) => {
     const listed = order.deliveries.get(delivery.id);
     if (!listed) return [];
     return listed.isPaused && !delivery.isPaused ? { ...delivery, isPaused: true } : delivery;
   });
-  return sameEntries(deliveries, spec.deliveries) ? entry : { ...entry, spec: { ...spec, deliveries } };
+  return sameEntries(deliveries, spec.deliveries) ? loaded : { ...loaded, spec: { ...spec, deliveries } };
 }
 
 function versionsIn({ deliveries }: OrderedConnector): string[] {
   return Array.from(deliveries.values(), ({ version }) => version);
 }
 
-function assign<Ordered extends Order, Entry>(
-  assigned: Map<string, Assigned<Ordered, Entry>>,
+function assign<Ordered extends WorkOrder, Loaded>(
+  assigned: Map<string, AssignedWork<Ordered, Loaded>>,
   orders: readonly Ordered[],
-  loader: Loader<Ordered, Entry>,
+  loader: OrderLoader<Ordered, Loaded>,
 ): void {
   const ids = new Set(orders.map(({ id }) => id));
   for (const [id, own] of assigned) if (!ids.has(id) && assigned.delete(id)) own.remove();
   for (const order of orders) {
     const own = assigned.get(order.id);
-    if (!own) assigned.set(order.id, new Assigned(order, loader));
+    if (!own) assigned.set(order.id, new AssignedWork(order, loader));
     else if (!isDeepStrictEqual(own.order, order)) own.follow(order);
   }
 }
@@ -105,8 +105,8 @@ function assign<Ordered extends Order, Entry>(
 export class AssignmentsService implements OnModuleDestroy {
   readonly #tables = new OrderTables();
   readonly #desired = new BehaviorSubject<Desired>({ pipelines: [], connectors: [] });
-  readonly #pipelines = new Map<string, Assigned<OrderedPipeline, DesiredPipeline>>();
-  readonly #connectors = new Map<string, Assigned<OrderedConnector, DesiredConnector>>();
+  readonly #pipelines = new Map<string, AssignedWork<OrderedPipeline, DesiredPipeline>>();
+  readonly #connectors = new Map<string, AssignedWork<OrderedConnector, DesiredConnector>>();
   readonly #requests = new Semaphore(REQUESTS_AT_ONCE);
   readonly #members = new DownloadCache<Member>();
   /** The deliveries' specs, by version. */
@@ -220,7 +220,7 @@ export class AssignmentsService implements OnModuleDestroy {
     const starting = new Set(
       [...assignedPipelines, ...assignedConnectors].flatMap((own) => (own.isStarting ? (own.order.source ?? []) : [])),
     );
-    const mayStart = ({ source }: Order): boolean => source === undefined || !starting.has(source);
+    const mayStart = ({ source }: WorkOrder): boolean => source === undefined || !starting.has(source);
     const pipelines = assignedPipelines.flatMap((own) => own.publish(mayStart(own.order)) ?? []);
     const connectors = assignedConnectors.flatMap((own) => own.publish(mayStart(own.order)) ?? []);
     const orders = assignedPipelines.map(({ order }) => order);

@@ -6,14 +6,14 @@ import { firstValueFrom } from 'rxjs';
 import { OptimizerClient } from '#control';
 import { Log } from '#log';
 import { AssignmentsService } from './assignments.service.js';
-import { HeartbeatService } from './heartbeat.service.js';
-import { EventsController } from './events.controller.js';
+import { HeartbeatService } from './heartbeat/heartbeat.service.js';
+import { EventsController } from './heartbeat/events.controller.js';
 import { PeerSettings } from './peer-settings.js';
-import { PipelinesService } from './pipelines.service.js';
+import { PipelinesService } from './pipelines/pipelines.service.js';
 import { PluginsService } from './plugins.service.js';
-import { WorkService } from './work.service.js';
+import { RemoteJobsService } from './plugins/remote-jobs.service.js';
 
-export { PipelineThreads } from './pipeline-threads.js';
+export { PipelineThreads } from './threads/pipeline-threads.js';
 
 interface PeerNode {
   /** Resolves when a newer process has taken this peer's id. The pipelines have stopped by then. */
@@ -25,7 +25,7 @@ interface PeerNode {
 
 @Module({
   controllers: [EventsController],
-  providers: [PluginsService, WorkService, AssignmentsService, PipelinesService, HeartbeatService],
+  providers: [PluginsService, RemoteJobsService, AssignmentsService, PipelinesService, HeartbeatService],
 })
 class PeerModule {}
 

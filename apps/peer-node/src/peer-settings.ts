@@ -2,7 +2,7 @@ import type { Logger } from 'pino';
 import type { Transport } from '#control';
 import type { SchemaSource } from '#formats';
 import type { SandboxSettings } from '#sandbox';
-import type { PipelineThreads } from './pipeline-threads.js';
+import type { PipelineThreads } from './threads/pipeline-threads.js';
 
 /** This is a class so that Nest can inject it by its type. */
 export abstract class PeerSettings {

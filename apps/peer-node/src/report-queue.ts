@@ -7,7 +7,7 @@ const HEARTBEAT_CHARACTERS_MAX = 2 ** 20;
 type Reports = Pick<Heartbeat, 'pipelines' | 'connectors'>;
 
 /** The latest report of one member or delivery. */
-interface Item {
+interface QueuedReport {
   /** The id of the member's pipeline, or of the delivery's connector. */
   readonly parent: string;
   readonly generation: number;
@@ -18,17 +18,17 @@ interface Item {
 }
 
 /** Halts and pauses go first, since a request may be waiting for them. So do failures. */
-function isUrgent({ value }: Item): boolean {
+function isUrgent({ value }: QueuedReport): boolean {
   return 'version' in value ? value.isPaused : value.halt !== undefined || value.failure !== undefined;
 }
 
 /** Holds reports until the optimizer has answered for them, and gives each heartbeat no more than it can carry. */
 export class ReportQueue {
   /** A report that is replaced keeps its place in its queue, so that all are sent in time. */
-  readonly #urgent = new Map<string, Item>();
-  readonly #ordinary = new Map<string, Item>();
+  readonly #urgent = new Map<string, QueuedReport>();
+  readonly #ordinary = new Map<string, QueuedReport>();
   readonly #connectors = new Map<string, ConnectorReport>();
-  #taken: Item[] = [];
+  #taken: QueuedReport[] = [];
   #beats = 0;
   /** For each pipeline, the marks that wait until the progress which came before them has been sent. */
   #heldMarks = new Map<string, { readonly marks?: CursorMarks; readonly since: number }>();
@@ -42,25 +42,25 @@ export class ReportQueue {
       this.#connectors.set(report.id, report);
     }
     const generations = new Map([...pipelines, ...this.#connectors.values()].map((own) => [own.id, own.generation]));
-    const values = new Map<string, Record<string, Item['value']>>();
+    const values = new Map<string, Record<string, QueuedReport['value']>>();
     let room = HEARTBEAT_CHARACTERS_MAX;
     let oldestLeft = Infinity;
     this.#taken = [];
     for (const queue of [this.#urgent, this.#ordinary]) {
-      for (const [key, item] of queue) {
+      for (const [key, queued] of queue) {
         if (room <= 0) {
-          oldestLeft = Math.min(oldestLeft, item.since);
+          oldestLeft = Math.min(oldestLeft, queued.since);
           continue;
         }
-        if (generations.get(item.parent) !== item.generation) {
+        if (generations.get(queued.parent) !== queued.generation) {
           queue.delete(key);
           continue;
         }
-        room -= item.id.length + JSON.stringify(item.value).length;
-        const own = values.get(item.parent) ?? {};
-        own[item.id] = item.value;
-        values.set(item.parent, own);
-        this.#taken.push(item);
+        room -= queued.id.length + JSON.stringify(queued.value).length;
+        const own = values.get(queued.parent) ?? {};
+        own[queued.id] = queued.value;
+        values.set(queued.parent, own);
+        this.#taken.push(queued);
       }
     }
     const marks = this.#takeMarks(pipelines, oldestLeft);
@@ -98,17 +98,17 @@ export class ReportQueue {
 
   #add(
     { id: parent, generation }: PipelineReport | ConnectorReport,
-    values: Partial<Record<string, Item['value']>>,
+    values: Partial<Record<string, QueuedReport['value']>>,
   ): void {
     for (const [id, value] of Object.entries(values)) {
       if (!value) continue;
       const key = `${parent}/${id}`;
       const since = (this.#urgent.get(key) ?? this.#ordinary.get(key))?.since ?? this.#beats;
-      const item = { parent, generation, id, value, since };
+      const queued = { parent, generation, id, value, since };
       // A report that replaces an urgent one stays urgent, since going on after a halt is just as much news.
-      const queue = isUrgent(item) || this.#urgent.has(key) ? this.#urgent : this.#ordinary;
+      const queue = isUrgent(queued) || this.#urgent.has(key) ? this.#urgent : this.#ordinary;
       if (queue === this.#urgent) this.#ordinary.delete(key);
-      queue.set(key, item);
+      queue.set(key, queued);
     }
   }
 }

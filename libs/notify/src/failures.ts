@@ -20,7 +20,7 @@ export class Deferred extends Error {
 }
 
 /** Why a sending has not reached all its recipients. Only e-mail has recipients to list. */
-export interface Failure {
+export interface SendFailure {
   readonly reason: string;
   /** The recipients who have received the message. */
   readonly takenBy: readonly string[];

@@ -1,12 +1,17 @@
 export type { Assignment, FlowMember, Member, Membership, Routes, Side, Succession, Wiring } from './assignment.js';
 export { withSharedParts } from './assignment.js';
-export { Checkpoint, type CheckpointAccess } from './checkpoint/checkpoint.js';
-export { standingOf, type Standing, type TaskStanding } from './checkpoint/standing.js';
-export { CONNECTOR_BACK_OFF, type Connector, type ConnectorContext, type ConnectorOrder } from './connectors/connector.js';
-export { SHARED } from './isolation/allocation.js';
+export { Checkpoint } from './checkpoint/checkpoint.js';
+export { standingOf, type Standing, type TaskStanding } from './checkpoint/summary.js';
+export {
+  CONNECTOR_BACK_OFF,
+  type Connector,
+  type ConnectorContext,
+  type ConnectorAssignment,
+} from './connectors/connector.js';
 export { MemoryBudget } from './isolation/memory-budget.js';
 export { TimeShares } from './isolation/time-shares.js';
-export { noteParse } from './parsed-records.js';
-export { Pipeline, PIPELINE_BACK_OFF, type PipelineOrders } from './pipeline.js';
+export { Pipeline, PIPELINE_BACK_OFF, type PipelineOrders } from './pipeline/pipeline.js';
+export { noteParse } from './reading/parsed-records.js';
 export type { ConnectorStatus, EntryReceiver, PipelineServices, StepReport } from './services.js';
-export { Supervisor } from './supervisor.js';
+export { SHARED } from './supervisor/allocation.js';
+export { Supervisor } from './supervisor/supervisor.js';

@@ -3,10 +3,10 @@ import type { Traffic } from '#plan';
 import type { CursorMarks, Progress } from '#records';
 
 /** A record that a pipeline writes. A record for the exchange gets its position only in its transaction. */
-export type Output = Commit['outputs'][number] & { readonly member?: string };
+export type OutputRecord = Commit['outputs'][number] & { readonly member?: string };
 
 /** Hands a member over to another pipeline of the same partition, at the state and position of this commit. */
-export interface Move {
+export interface MemberMove {
   readonly member: string;
   /** The destination: a pipeline for this member alone, the one for its owner's costly members, or the shared one. */
   readonly to: 'alone' | 'owner' | 'shared';
@@ -46,8 +46,8 @@ export interface StepReport {
 
 /** Everything that one step stores. `state` is that of the queries, and `joined` that of the connectors. */
 export interface StepCommit extends Commit {
-  readonly outputs: readonly Output[];
-  readonly moves: readonly Move[];
+  readonly outputs: readonly OutputRecord[];
+  readonly moves: readonly MemberMove[];
   /** The members whose outputs this commit closes, and whose state can therefore be removed. */
   readonly closed: readonly string[];
   readonly report: StepReport;

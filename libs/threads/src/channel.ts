@@ -15,13 +15,13 @@ export interface Port {
   on(event: 'message', listener: (message: Packed) => void): unknown;
 }
 
-type Argument =
+type CallArgument =
   | { readonly kind: 'value'; readonly value: unknown }
   | { readonly kind: 'signal'; readonly isAborted: boolean }
   | { readonly kind: 'object'; readonly target: number };
 
-type Message =
-  | { readonly kind: 'call'; readonly id: number; readonly target: number; readonly name: string; args: Argument[] }
+type ChannelMessage =
+  | { readonly kind: 'call'; readonly id: number; readonly target: number; readonly name: string; args: CallArgument[] }
   | { readonly kind: 'abort'; readonly id: number; readonly index: number }
   | { readonly kind: 'result'; readonly id: number; readonly value: unknown }
   | { readonly kind: 'error'; readonly id: number; readonly error: SentError };
@@ -60,7 +60,7 @@ export class Channel<Far> {
     private readonly errorClasses: readonly ErrorClass[],
   ) {
     this.#targets.set(ROOT, near);
-    port.on('message', (packed) => this.#receive(unpack(packed) as Message));
+    port.on('message', (packed) => this.#receive(unpack(packed) as ChannelMessage));
   }
 
   /** Fails the open calls and all later ones, and aborts the signals of the calls that are being served. */
@@ -81,7 +81,7 @@ export class Channel<Far> {
     if (this.#closedBy) throw this.#closedBy;
     const id = ++this.#lastId;
     const cleanups: (() => unknown)[] = [() => this.#waiting.delete(id)];
-    const args = values.map((value, index): Argument => {
+    const args = values.map((value, index): CallArgument => {
       if (value instanceof AbortSignal) {
         const listener = addAbortListener(value, () => this.#send({ kind: 'abort', id, index }));
         cleanups.push(() => listener[Symbol.dispose]());
@@ -103,7 +103,7 @@ export class Channel<Far> {
     }
   }
 
-  #receive(message: Message): void {
+  #receive(message: ChannelMessage): void {
     if (this.#closedBy) return;
     switch (message.kind) {
       case 'call':
@@ -117,7 +117,7 @@ export class Channel<Far> {
     }
   }
 
-  async #serve({ id, target, name, args }: Message & { kind: 'call' }): Promise<void> {
+  async #serve({ id, target, name, args }: ChannelMessage & { kind: 'call' }): Promise<void> {
     const signals = new Map<number, AbortController>();
     this.#serving.set(id, signals);
     const values = args.map((argument, index) => {
@@ -139,7 +139,7 @@ export class Channel<Far> {
     }
   }
 
-  #send(message: Message): void {
+  #send(message: ChannelMessage): void {
     if (this.#closedBy) return;
     const packed = pack(message);
     this.port.postMessage(packed, [packed.bytes.buffer as ArrayBuffer]);

@@ -12,7 +12,7 @@ export interface DatasetUser {
   onFailure(source: DatasetSource, reason: string): void;
 }
 
-interface Holding {
+interface CachedDataset {
   readonly stop: AbortController;
   readonly users: Set<DatasetUser>;
   dataset?: Dataset;
@@ -21,7 +21,7 @@ interface Holding {
 /** Holds the catalogues and regions that one thread's pipelines read, and loads them from the log in the background. */
 export class DatasetCache {
   /** The datasets, by their topics. */
-  readonly #held = new Map<string, Holding>();
+  readonly #held = new Map<string, CachedDataset>();
 
   constructor(private readonly log: LogReader) {}
 
@@ -40,14 +40,14 @@ export class DatasetCache {
     return entries.length === sources.length ? new Datasets(entries) : undefined;
   }
 
-  #startLoading(source: DatasetSource): Holding {
+  #startLoading(source: DatasetSource): CachedDataset {
     const holding = { stop: new AbortController(), users: new Set<DatasetUser>() };
     this.#held.set(source.topic, holding);
     void this.#loadPersistently(source, holding);
     return holding;
   }
 
-  async #loadPersistently(source: DatasetSource, holding: Holding): Promise<void> {
+  async #loadPersistently(source: DatasetSource, holding: CachedDataset): Promise<void> {
     const { signal } = holding.stop;
     for (let attempt = 1; !signal.aborted && !holding.dataset; attempt++) {
       try {

@@ -1,6 +1,6 @@
 import type { ConnectorSpec, DatasetSource } from '#control';
 import type { Datasets } from '#operators';
-import { withSharedParts, type ConnectorOrder, type Member, type PipelineOrders, type Routes } from '#runtime';
+import { withSharedParts, type ConnectorAssignment, type Member, type PipelineOrders, type Routes } from '#runtime';
 import type { DatasetCache, DatasetUser } from './dataset-cache.js';
 import type { OrdersChange } from './protocol.js';
 
@@ -15,7 +15,7 @@ export class OrdersCopy implements DatasetUser {
   current: LoadedOrders | undefined;
   readonly #members = new Map<string, Member>();
   #routes: Routes | undefined;
-  #connectors: readonly ConnectorOrder<ConnectorSpec>[] = [];
+  #connectors: readonly ConnectorAssignment<ConnectorSpec>[] = [];
   #latest: OrdersChange | undefined;
   #loaded: { readonly key: string; readonly datasets: Datasets } | undefined;
   #waiting = new AbortController();

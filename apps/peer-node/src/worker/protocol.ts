@@ -2,7 +2,15 @@ import { LOG_ERRORS, NewerFormat } from '#common';
 import { Refusal, type ConnectorSpec, type DatasetSource, type RequestOf } from '#control';
 import { InputError, SchemaSourceError, type SchemaLookup, type UnitDeclaration } from '#formats';
 import type { LogReader } from '#log';
-import type { Assignment, ConnectorOrder, EntryReceiver, Member, Membership, PipelineServices, Routes } from '#runtime';
+import type {
+  Assignment,
+  ConnectorAssignment,
+  EntryReceiver,
+  Member,
+  Membership,
+  PipelineServices,
+  Routes,
+} from '#runtime';
 import type { Job, Reply } from '#sandbox';
 import type { Remote } from '#threads';
 
@@ -28,7 +36,7 @@ export interface OrdersChange extends Pick<Membership, 'halts' | 'horizon' | 'mo
   readonly routes?: Routes;
   readonly datasets: readonly DatasetSource[];
   /** All the pipeline's connectors. A connector's spec is absent if it is unchanged. */
-  readonly connectors: readonly ConnectorOrder<ConnectorSpec | undefined>[];
+  readonly connectors: readonly ConnectorAssignment<ConnectorSpec | undefined>[];
 }
 
 /** What a running pipeline asks of the main thread. */

@@ -1,5 +1,5 @@
 import { addAbortListener, once } from 'node:events';
-import { openConnector, type Surroundings } from '#connectors';
+import { openConnector, type PeerContext } from '#connectors';
 import { unitsAdmission, type ConnectorSpec } from '#control';
 import { RelayedSchemas } from '#formats';
 import { Pipeline, type PipelineServices, type TimeShares } from '#runtime';
@@ -29,7 +29,7 @@ function pipelineServicesOf(services: Remote<PeerServices>): PipelineServices {
   return { read, extent, commit, loadCommon, loadMembers, reserve, openConnector: open, closeConnector, endStream };
 }
 
-function surroundingsOf({ folders, hasSchemas }: PipelineJob, services: Remote<PeerServices>): Surroundings {
+function peerContextOf({ folders, hasSchemas }: PipelineJob, services: Remote<PeerServices>): PeerContext {
   return {
     folders,
     schemas: hasSchemas ? new RelayedSchemas(services.lookUpSchema) : undefined,
@@ -52,13 +52,13 @@ export async function runPipeline(
   let followed: LoadedOrders | undefined;
   const mustStop = (member: string): boolean =>
     stop.aborted || (followed !== undefined && orders.isStoppedSince(followed, member));
-  const surroundings = surroundingsOf(job, services);
+  const peer = peerContextOf(job, services);
   const pipeline = await Pipeline.open<ConnectorSpec>(pipelineServicesOf(services), {
     ...job,
     shares,
     mustStop,
     hostFor: (member) => hostFor(member, services, () => mustStop(member.id)),
-    openConnector: (spec, context) => openConnector(spec, context, surroundings),
+    openConnector: (spec, context) => openConnector(spec, context, peer),
     onRun: (member) => (signs.member = member),
     onFault: (member, { stack, message }) => send(services.noteFault(member, stack ?? message)),
   });

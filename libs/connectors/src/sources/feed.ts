@@ -2,7 +2,7 @@ import type { Shown, Source } from '#control';
 import type { AdmitUnits, MessageSettings, Part, ReadOptions, SchemaSource } from '#formats';
 import type { Checkpoint } from '#runtime';
 import type { Reject } from '#records';
-import type { Reach } from '../reach.js';
+import type { Reach } from '../shared/reach.js';
 
 /** Input that can't become an item. It is stored as a reject. */
 export type Fault = Pick<Reject, 'position' | 'reason' | 'bytes'>;
@@ -27,7 +27,7 @@ export interface FeedContext {
 }
 
 /** What a peer provides to all its sources. */
-export interface Surroundings {
+export interface PeerContext {
   /** The roots within which folders may be watched. */
   readonly folders: readonly string[];
   /** The schemas of framed Avro, for a source without a registry of its own. */
@@ -39,7 +39,7 @@ export interface Surroundings {
 /** A kind of source. Each is listed in `source-types.ts`. */
 export interface SourceType<Own extends Source> {
   /** Yields source batches from the checkpoint's place on. If it throws, it is started again from the last commit. */
-  feed(source: Own, context: FeedContext, peer: Surroundings): AsyncIterable<SourceBatch>;
+  feed(source: Own, context: FeedContext, peer: PeerContext): AsyncIterable<SourceBatch>;
   /** Says how the input is parsed, and whether the stream ends when the feed does. */
   settings(source: Own): { readonly read?: ReadOptions; readonly registry?: string; readonly end?: boolean };
   /** Returns the definition as the REST API may show it. */

@@ -3,16 +3,16 @@ import type { TopicPartition } from '#common';
 import type { KafkaSource } from '#control';
 import type { Part } from '#formats';
 import { ForeignTopics, noteFailure, saslOf, type Stretch } from '#kafka';
-import { sleepOrThrow } from '../connector.js';
-import { withoutPassword } from '../secrets.js';
+import { sleepOrThrow } from '../shared/sleep.js';
+import { withoutPassword } from '../shared/without-password.js';
 import type { Fault, FeedContext, SourceBatch, SourceType } from './feed.js';
-import { KafkaMessageReader } from './kafka-message-reader.js';
-import { KafkaPlaces } from './kafka-places.js';
+import { KafkaMessageReader } from './kafka/kafka-message-reader.js';
+import { KafkaPlaces } from './kafka/kafka-places.js';
 
 const TROUBLES_SHOWN_MAX = 3;
 
 /** What one fetch has brought from one partition, after parsing. */
-interface ReadStretch {
+interface ParsedFetch {
   readonly step: Omit<Stretch, 'messages' | 'losses'>;
   readonly parts: Part[];
   readonly faults: Fault[];
@@ -23,8 +23,8 @@ function positionOf({ topic, partition }: TopicPartition, first: number, last = 
 }
 
 /** Parses fetched messages. It changes no place in the checkpoint, so it may run while a commit is under way. */
-async function readStretches(stretches: readonly Stretch[], reader: KafkaMessageReader): Promise<ReadStretch[]> {
-  const read: ReadStretch[] = [];
+async function parseFetches(stretches: readonly Stretch[], reader: KafkaMessageReader): Promise<ParsedFetch[]> {
+  const read: ParsedFetch[] = [];
   for (const { messages, losses, ...step } of stretches) {
     const { parts, rejected } = await reader.read(messages);
     const faults = [
@@ -56,8 +56,8 @@ export async function* feedFromKafka(
   const listener = addAbortListener(stop, () => topics.close());
   const places = new KafkaPlaces(source, checkpoint);
   const reader = new KafkaMessageReader(source.preset, reading);
-  const readOn = async (): Promise<ReadStretch[]> => readStretches(await topics.read(places.placeOf), reader);
-  const advance = (read: readonly ReadStretch[]): SourceBatch => {
+  const readOn = async (): Promise<ParsedFetch[]> => parseFetches(await topics.read(places.placeOf), reader);
+  const advance = (read: readonly ParsedFetch[]): SourceBatch => {
     for (const { step } of read) places.advance(step);
     return {
       parts: read.flatMap(({ parts }) => parts),
@@ -69,7 +69,7 @@ export async function* feedFromKafka(
   try {
     for (;;) {
       places.choose(await topics.partitions());
-      const verified = advance(await readStretches(await topics.follow(places.partitions, places.placeOf), reader));
+      const verified = advance(await parseFetches(await topics.follow(places.partitions, places.placeOf), reader));
       const isIdle = places.partitions.length === 0;
       // Each source batch resets the back-off, so one is yielded before a fetch only if there is something to store.
       if (isIdle || checkpoint.hasChanges) yield verified;

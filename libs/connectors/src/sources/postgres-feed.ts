@@ -2,14 +2,14 @@ import { createHash } from 'node:crypto';
 import { addAbortListener } from 'node:events';
 import type { PostgresSource } from '#control';
 import { readMessages, type MessageSettings } from '#formats';
-import { sleepOrThrow } from '../connector.js';
-import { withoutPassword } from '../secrets.js';
+import { sleepOrThrow } from '../shared/sleep.js';
+import { withoutPassword } from '../shared/without-password.js';
 import type { FeedContext, SourceBatch, SourceType } from './feed.js';
-import { LateRows } from './postgres-late-rows.js';
-import { connectTo } from './postgres-login.js';
-import { readNewRows, type Mark } from './postgres-new-rows.js';
-import { Rows, type OrderedRow, type Row } from './postgres-rows.js';
-import { SPAN_LIMITS, Spans, type SpanLimits } from './postgres-spans.js';
+import { LateRows } from './postgres/postgres-late-rows.js';
+import { connectTo } from './postgres/postgres-login.js';
+import { readNewRows, type HighestRead } from './postgres/postgres-new-rows.js';
+import { PostgresRelation, type OrderedRow, type PostgresRow } from './postgres/postgres-rows.js';
+import { SPAN_LIMITS, ValueSpans, type SpanLimits } from './postgres/postgres-spans.js';
 
 const WRITERS_PATIENCE_MS = 5000;
 const ENTRY = 'place';
@@ -20,7 +20,7 @@ interface Prefix {
   readonly hash?: string;
 }
 
-async function sourceBatchOf<Own extends Row>(
+async function sourceBatchOf<Own extends PostgresRow>(
   rows: readonly Own[],
   reading: MessageSettings,
   positionOf: (row: Own, index: number) => string,
@@ -37,7 +37,7 @@ async function sourceBatchOf<Own extends Row>(
 }
 
 /** Reads all rows once. After a crash it starts over, and goes on only if the first rows are still the same. */
-async function* readOnce(rows: Rows, { checkpoint, reading }: FeedContext): AsyncGenerator<SourceBatch> {
+async function* readOnce(rows: PostgresRelation, { checkpoint, reading }: FeedContext): AsyncGenerator<SourceBatch> {
   const done = checkpoint.take<Prefix>(ENTRY) ?? { count: 0 };
   const hash = createHash('sha256');
   const changed = new Error(
@@ -59,13 +59,13 @@ async function* readOnce(rows: Rows, { checkpoint, reading }: FeedContext): Asyn
 
 /** Polls for rows with a higher value in the followed column, and for rows that turn up late below it. */
 async function* follow(
-  rows: Rows,
+  rows: PostgresRelation,
   { name, pollMs, limits }: { name: string; pollMs: number; limits: SpanLimits },
   { checkpoint, reading, stop }: FeedContext,
 ): AsyncGenerator<SourceBatch> {
   const column = await rows.column(name);
-  const mark = checkpoint.take<Mark>(ENTRY) ?? { ties: [] };
-  const spans = new Spans(checkpoint, mark.value, column.isInteger, limits);
+  const mark = checkpoint.take<HighestRead>(ENTRY) ?? { ties: [] };
+  const spans = new ValueSpans(checkpoint, mark.value, column.isInteger, limits);
   const lateRows = new LateRows(rows, column, spans);
   const cautions = (await rows.hasNulls(column)) ? [`the rows whose ${name} is null are not read`] : [];
   const bring = async (fresh: readonly OrderedRow[]): Promise<SourceBatch> => {
@@ -76,7 +76,7 @@ async function* follow(
   await lateRows.requireNoneLost();
   for (; ; await sleepOrThrow(pollMs, stop)) {
     const { highest, writers } = await rows.frontier(column);
-    while (!(await rows.outwait(writers, WRITERS_PATIENCE_MS, stop)))
+    while (!(await rows.outwait(writers, WRITERS_PATIENCE_MS)))
       yield { cautions: [...cautions, 'it waits for a transaction that writes to the table to end'] };
     if (highest !== undefined)
       for await (const fresh of readNewRows(rows.ordered(column, mark.value, '<=', highest), column, mark, spans)) {
@@ -105,7 +105,7 @@ export async function* feedFromPostgres(
   const client = await connectTo(source, context.reach);
   const listener = addAbortListener(context.stop, () => void client.end());
   try {
-    const rows = await Rows.of(client, source);
+    const rows = await PostgresRelation.of(client, source);
     yield* source.follow === undefined
       ? readOnce(rows, context)
       : follow(rows, { name: source.follow, pollMs: source.pollSeconds * 1000, limits }, context);

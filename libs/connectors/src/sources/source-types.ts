@@ -1,6 +1,6 @@
 import type { Source } from '#control';
 import type { SourceType } from './feed.js';
-import { folderSource } from './folder-feed.js';
+import { folderSource } from './folder/folder-feed.js';
 import { kafkaSource } from './kafka-feed.js';
 import { postgresSource } from './postgres-feed.js';
 

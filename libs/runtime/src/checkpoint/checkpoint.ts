@@ -1,19 +1,19 @@
 import type { Append, Claim, PlainMessage } from '#log';
-import { Entries } from './entries.js';
-import { Integrity } from './integrity.js';
+import { CheckpointEntries } from './entries.js';
+import { CheckpointIntegrity } from './integrity.js';
 
 /** The part of a claim that a source or a delivery may use. */
 export type CheckpointAccess = Pick<Claim, 'saved' | 'commit'>;
 
 /** The saved state of a source or a delivery. Its next commit stores changes, items and messages together. */
-export class Checkpoint extends Entries {
-  readonly #integrity: Integrity;
+export class Checkpoint extends CheckpointEntries {
+  readonly #integrity: CheckpointIntegrity;
   #appends = new Map<string, Append['records']>();
   #messages: PlainMessage[] = [];
 
   constructor(private readonly access: CheckpointAccess) {
     super(access.saved);
-    this.#integrity = new Integrity(access.saved);
+    this.#integrity = new CheckpointIntegrity(access.saved);
   }
 
   /** Adds records to the next commit. Call it at most once for each stream and commit. */

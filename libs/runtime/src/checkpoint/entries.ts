@@ -27,7 +27,7 @@ export function unpackEntry<Value>(bytes: Buffer | undefined): Value | undefined
 }
 
 /** Some of a checkpoint's entries as they were saved, and the changes that wait for the next commit. */
-export class Entries {
+export class CheckpointEntries {
   readonly #saved: Map<string, Buffer>;
   #changes: EntryChanges = new Map();
 

@@ -17,7 +17,7 @@ function requireSound(isSound: boolean, reason: string): void {
  * taken over its key and its bytes. It can be updated without reading the unchanged entries, and it also reveals an
  * entry that is missing or out of date.
  */
-export class Integrity {
+export class CheckpointIntegrity {
   readonly #checksums = new Map<string, number>();
   #total = 0;
   #hasVersion: boolean;

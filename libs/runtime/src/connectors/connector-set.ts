@@ -1,8 +1,8 @@
 import type { Append, Commit, PlainMessage } from '#log';
 import type { EntryChanges } from '../checkpoint/entries.js';
 import type { ConnectorStatus } from '../services.js';
-import { ConnectorSlot, type SlotSurroundings, type StagedCommit } from './connector-slot.js';
-import type { ConnectorOrder } from './connector.js';
+import type { ConnectorAssignment } from './connector.js';
+import { ConnectorSlot, type SlotContext, type StagedCommit } from './connector-slot.js';
 
 /** What connectors add to a step's transaction. */
 export interface ConnectorWrites extends Pick<Commit, 'appends' | 'messages' | 'joined'> {
@@ -39,7 +39,7 @@ export class ConnectorSet<Spec> {
   /** The commits that go with the present step. */
   #taken: StagedCommit[] = [];
 
-  constructor(private readonly surroundings: SlotSurroundings<Spec>) {}
+  constructor(private readonly context: SlotContext<Spec>) {}
 
   get isEmpty(): boolean {
     return this.#slots.length === 0;
@@ -49,13 +49,13 @@ export class ConnectorSet<Spec> {
     return this.#slots.some((slot) => slot.hasWork);
   }
 
-  follow(orders: readonly ConnectorOrder<Spec>[]): void {
+  follow(orders: readonly ConnectorAssignment<Spec>[]): void {
     const generations = new Map(orders.map(({ id, generation }) => [id, generation]));
     for (const [id, slot] of this.#running) if (generations.get(id) !== slot.generation) this.#stop(id, slot);
     for (const order of orders) {
       const slot = this.#running.get(order.id);
       if (slot) slot.follow(order);
-      else this.#running.set(order.id, new ConnectorSlot(order, this.#ends.get(order.id), this.surroundings));
+      else this.#running.set(order.id, new ConnectorSlot(order, this.#ends.get(order.id), this.context));
     }
   }
 
@@ -103,10 +103,10 @@ export class ConnectorSet<Spec> {
     this.#stopping.add(slot);
     const end = slot.finished.then(async () => {
       // If closing fails, the checkpoint's next claim fences this one instead.
-      if (!this.#running.has(id)) await this.surroundings.services.closeConnector(id).catch(() => undefined);
+      if (!this.#running.has(id)) await this.context.services.closeConnector(id).catch(() => undefined);
       this.#stopping.delete(slot);
       if (this.#ends.get(id) === end) this.#ends.delete(id);
-      this.surroundings.wake();
+      this.context.wake();
     });
     this.#ends.set(id, end);
   }

@@ -2,7 +2,7 @@ import { BackOff, Fenced } from '#common';
 import type { Wanted } from '#formats';
 import type { Commit, Log } from '#log';
 import type { ConnectorStatus, PipelineServices } from '../services.js';
-import { CONNECTOR_BACK_OFF, type Connector, type ConnectorOrder, type OpenConnector } from './connector.js';
+import { CONNECTOR_BACK_OFF, type Connector, type ConnectorAssignment, type OpenConnector } from './connector.js';
 
 /** A connector that computes for longer than this at a stretch holds up the queries too much. */
 const WORK_MS_MAX = 100;
@@ -17,7 +17,7 @@ export interface StagedCommit {
   readonly settle: (stored: Promise<void>) => void;
 }
 
-export interface SlotSurroundings<Spec> {
+export interface SlotContext<Spec> {
   readonly services: PipelineServices;
   readonly open: OpenConnector<Spec>;
   /** Reads results for a transactional connector, which may get them before they are stored. */
@@ -32,7 +32,7 @@ export class ConnectorSlot<Spec> {
   readonly finished: Promise<void>;
   /** Set once the pipeline takes no more commits. Later commits get this rejected promise. */
   spent: Promise<never> | undefined;
-  #order: ConnectorOrder<Spec>;
+  #order: ConnectorAssignment<Spec>;
   #connector: Connector<Spec> | undefined;
   #status: Pick<ConnectorStatus, 'state' | 'trouble'> = { state: 'opening' };
   #hasNews = false;
@@ -47,9 +47,9 @@ export class ConnectorSlot<Spec> {
 
   /** The connector starts once `former` resolves, which is when its previous generation has finished. */
   constructor(
-    order: ConnectorOrder<Spec>,
+    order: ConnectorAssignment<Spec>,
     former: Promise<void> | undefined,
-    private readonly surroundings: SlotSurroundings<Spec>,
+    private readonly context: SlotContext<Spec>,
   ) {
     this.#order = order;
     this.finished = Promise.resolve(former).then(() => this.#run());
@@ -63,7 +63,7 @@ export class ConnectorSlot<Spec> {
     return this.#staged.length > 0 || this.#hasNews;
   }
 
-  follow(order: ConnectorOrder<Spec>): void {
+  follow(order: ConnectorAssignment<Spec>): void {
     if (order.spec !== this.#order.spec) this.#connector?.follow?.(order.spec);
     this.#order = order;
   }
@@ -101,7 +101,7 @@ export class ConnectorSlot<Spec> {
   }
 
   async #attempt(): Promise<undefined> {
-    const { services, open, readEarly, wanted } = this.surroundings;
+    const { services, open, readEarly, wanted } = this.context;
     const { id, generation, isTransactional } = this.#order;
     const saved = await services.openConnector(id, generation);
     if (this.#stopping.signal.aborted) return;
@@ -133,7 +133,7 @@ export class ConnectorSlot<Spec> {
     const taken = new Promise<void>((onTaken) => this.#staged.push({ id, commit, settle, onTaken }));
     this.#stored.catch(() => undefined);
     for (const { value } of commit.messages ?? []) this.#stagedBytes += value.length;
-    this.surroundings.wake();
+    this.context.wake();
     if (!isTransactional) return this.#stored;
     return commit.appends?.size || this.#stagedBytes > STAGED_BYTES_MAX ? taken : Promise.resolve();
   }
@@ -146,6 +146,6 @@ export class ConnectorSlot<Spec> {
   #note(status: Pick<ConnectorStatus, 'state' | 'trouble'>): void {
     this.#status = status;
     this.#hasNews = true;
-    this.surroundings.wake();
+    this.context.wake();
   }
 }

@@ -26,7 +26,7 @@ export interface Connector<Spec = unknown> {
 }
 
 /** A connector that a pipeline is to run. */
-export interface ConnectorOrder<Spec = unknown> {
+export interface ConnectorAssignment<Spec = unknown> {
   /** The connector's id, which is also the name of its checkpoint. */
   readonly id: string;
   readonly generation: number;

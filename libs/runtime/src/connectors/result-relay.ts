@@ -1,12 +1,12 @@
 import { addAbortListener } from 'node:events';
 import type { TopicPartition } from '#common';
 import type { LogReader, LogRecord, Reading } from '#log';
-import type { Output } from '../services.js';
+import type { OutputRecord } from '../services.js';
 
 /** How long a commit waits for deliveries to take its results. Slower deliveries join the next commit. */
 const PATIENCE_MS = 250;
 
-interface Reader {
+interface WaitingDelivery {
   readonly position: number;
   readonly resolve: (reading: Reading) => void;
 }
@@ -17,7 +17,7 @@ interface Reader {
  */
 export class ResultRelay {
   /** For each topic, the deliveries that have had all results so far and wait for more. */
-  readonly #readers = new Map<string, Set<Reader>>();
+  readonly #readers = new Map<string, Set<WaitingDelivery>>();
   /** For each topic, how many deliveries were handed results and have not yet asked for more. */
   readonly #working = new Map<string, number>();
   #onAllDone: (() => void) | undefined;
@@ -32,9 +32,9 @@ export class ResultRelay {
     const { topic } = partition;
     if (waitUntil) this.#noteReturn(topic);
     if (!waitUntil || this.endOf(topic) !== position) return this.log.read(partition, position, waitUntil);
-    const readers = this.#readers.get(topic) ?? new Set<Reader>();
+    const readers = this.#readers.get(topic) ?? new Set<WaitingDelivery>();
     this.#readers.set(topic, readers);
-    let reader!: Reader;
+    let reader!: WaitingDelivery;
     const reading = new Promise<Reading>((resolve) => readers.add((reader = { position, resolve })));
     const listener = addAbortListener(waitUntil, () => reader.resolve({ records: [] }));
     try {
@@ -47,7 +47,7 @@ export class ResultRelay {
   };
 
   /** Hands the outputs to the waiting deliveries, and resolves once those have staged their commits. */
-  async offer(outputs: readonly Output[]): Promise<void> {
+  async offer(outputs: readonly OutputRecord[]): Promise<void> {
     const byTopic = new Map<string, LogRecord[]>();
     for (const { topic, first, count, bytes } of outputs)
       if (count > 0 && this.#readers.has(topic))

@@ -4,7 +4,7 @@ const STATE_SHARE = 0.4;
 const OWNER_SHARE = 0.25;
 
 /** The part of the budget that one member holds. */
-export interface Reservation {
+export interface MemoryReservation {
   /** Undefined for the hub's operator, who may fill all of the budget. */
   readonly owner: string | undefined;
   bytes: number;
@@ -26,7 +26,7 @@ export class MemoryBudget {
   }
 
   /** Resizes a reservation if there is room, and otherwise returns the reason. Shrinking always succeeds. */
-  request(reservation: Reservation, bytes: number): string | undefined {
+  request(reservation: MemoryReservation, bytes: number): string | undefined {
     const growth = bytes - reservation.bytes;
     const shareBytes = OWNER_SHARE * this.#bytesMax;
     const { owner } = reservation;
@@ -40,7 +40,7 @@ export class MemoryBudget {
   }
 
   /** Resizes a reservation without checking for room, for state that already exists. */
-  set(reservation: Reservation, bytes: number): void {
+  set(reservation: MemoryReservation, bytes: number): void {
     const growth = bytes - reservation.bytes;
     this.#byOwner.set(reservation.owner, (this.#byOwner.get(reservation.owner) ?? 0) + growth);
     this.#bytes += growth;

@@ -4,11 +4,11 @@ import { NO_DATASETS } from '#operators';
 import { addTraffic, type Traffic } from '#plan';
 import { decodeFlowEnd, decodeRows } from '#records';
 import type { Dispatch, Dispatcher, Remainder } from '#scheduler';
-import type { Policy } from '../isolation/policy.js';
+import { Payload } from '../reading/payload.js';
 import type { Cursors } from './cursors.js';
 import type { Executor } from './executor.js';
-import type { Pacer } from './pacer.js';
-import { Payload } from './payload.js';
+import type { JoinPacer } from './join-pacer.js';
+import type { IsolationPolicy } from './policies/policy.js';
 import type { PathsByStream, StreamPaths } from './stream-paths.js';
 import type { TaskManager } from './task-manager.js';
 import type { Task, TaskCursor } from './tasks/task.js';
@@ -24,9 +24,9 @@ export class CursorReader {
     private readonly cursors: Cursors,
     private readonly taskManager: TaskManager,
     private readonly executor: Executor,
-    private readonly pacer: Pacer,
+    private readonly pacer: JoinPacer,
     private readonly paths: PathsByStream,
-    private readonly policy: Policy,
+    private readonly policy: IsolationPolicy,
   ) {}
 
   dispatcherOf(cursor: TaskCursor): Dispatcher<Task> {
@@ -35,7 +35,7 @@ export class CursorReader {
 
   /** Reads one record or slice of the log, and more while `mayGoOn` holds. */
   async read(cursor: TaskCursor, keepsWatch: boolean, mayGoOn: () => boolean): Promise<Remainder> {
-    const { base } = cursor.source;
+    const { base } = cursor.taskInput;
     do {
       if (cursor.tasks.size === 0) return 'none';
       const fetched = await cursor.fetcher.next(cursor.position - base, keepsWatch);
@@ -47,7 +47,7 @@ export class CursorReader {
     return 'backlog';
   }
 
-  /** Runs the tasks on the next slice of a record that has the stream's positions. False if tasks changed this.cursors. */
+  /** Runs the tasks on the next slice of a record that has the stream's positions. False if tasks changed cursors. */
   async consume(cursor: TaskCursor, record: LogRecord): Promise<boolean> {
     const whole = this.#decode(cursor, record);
     if (whole.isGap) {
@@ -90,7 +90,7 @@ export class CursorReader {
     for (const [task, rows] of dispatch) {
       if (!task.isActive) continue;
       await this.executor.execute(task, payload, () => task.take(payload, rows));
-      if (payload.length > 0) task.heardMs = performance.now();
+      if (payload.length > 0) task.lastItemMs = performance.now();
       if (this.executor.isTurnOver) await this.executor.endTurn();
     }
     // The record has been decoded by now, so its paths are known. A failure undoes the task's work on the record.
@@ -117,7 +117,7 @@ export class CursorReader {
       task.begin();
       this.cursors.place(task, undefined);
       task.skipTo(Math.min(position, until));
-      this.taskManager.changed.add(task.owner);
+      this.taskManager.changed.add(task.mainTask);
     }
     for (const [task] of tasks) this.taskManager.place(task);
     return 'backlog';
@@ -128,17 +128,17 @@ export class CursorReader {
     this.#meter(cursor, end.lastRows ? decodeRows(end.lastRows).length : 0, closing.length);
     for (const task of [...cursor.tasks.keys()]) {
       if (task.isActive) await this.executor.execute(task, undefined, () => task.finish(end));
-      if (!task.owner.isRemoved) this.taskManager.placeReaders(task.owner);
+      if (!task.mainTask.isRemoved) this.taskManager.placeReaders(task.mainTask);
       if (this.executor.isTurnOver) await this.executor.endTurn();
     }
     return 'ended';
   }
 
-  #pathsOf({ source }: TaskCursor): StreamPaths {
-    return this.paths.of(source.flow === null ? source.topic : undefined);
+  #pathsOf({ taskInput }: TaskCursor): StreamPaths {
+    return this.paths.of(taskInput.flow === null ? taskInput.topic : undefined);
   }
 
-  #meter({ source: { flow } }: TaskCursor, items: number, bytes: number): void {
+  #meter({ taskInput: { flow } }: TaskCursor, items: number, bytes: number): void {
     if (flow !== null) this.traffic.set(flow, addTraffic(this.traffic.get(flow), { items, bytes }));
   }
 }

@@ -1,5 +1,5 @@
-import type { Entries } from '../checkpoint/entries.js';
-import type { Input } from './inputs.js';
+import type { CheckpointEntries } from '../checkpoint/entries.js';
+import type { TaskInput } from './inputs.js';
 import type { Task, TaskCursor } from './tasks/task.js';
 
 function placeOf(topic: string, position: number): string {
@@ -20,8 +20,8 @@ export class Cursors {
 
   /** Without `entries`, cursors are not stored. */
   constructor(
-    private readonly entries: Entries | undefined,
-    private readonly create: (id: number, position: number, input: Input) => TaskCursor,
+    private readonly entries: CheckpointEntries | undefined,
+    private readonly create: (id: number, position: number, input: TaskInput) => TaskCursor,
     private readonly onDeparture: (task: Task) => void,
   ) {
     for (const [id, position] of entries?.takeAll<number>('cursor') ?? []) {
@@ -43,7 +43,7 @@ export class Cursors {
   }
 
   /** Puts a task on the cursor that reads `input` at its position. Without an input, takes it off its cursor. */
-  place(task: Task, input: Input | undefined): void {
+  place(task: Task, input: TaskInput | undefined): void {
     const cursor = input && (this.#byPlace.get(placeOf(input.topic, task.position)) ?? this.#open(task, input));
     this.#link(task, cursor, input?.until ?? Infinity);
   }
@@ -56,7 +56,7 @@ export class Cursors {
     cursor.position = position;
     cursor.movedMs = Date.now();
     cursor.hasNews = true;
-    cursor.fetcher.passTo(position - cursor.source.base);
+    cursor.fetcher.passTo(position - cursor.taskInput.base);
     this.#moved.add(cursor);
     // The smaller cursor joins the larger, since each task that changes its cursor must be saved and indexed again.
     const kept = other && other.tasks.size >= cursor.tasks.size ? other : cursor;
@@ -79,7 +79,7 @@ export class Cursors {
     this.#moved.clear();
   }
 
-  #open({ saved, position }: Task, input: Input): TaskCursor {
+  #open({ saved, position }: Task, input: TaskInput): TaskCursor {
     const storedId = saved.cursor ?? NaN;
     const isStored = this.#unclaimed.get(storedId) === position && this.#unclaimed.delete(storedId);
     const cursor = this.create(isStored ? storedId : ++this.#lastId, position, input);

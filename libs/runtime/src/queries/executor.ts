@@ -1,10 +1,10 @@
 import { setImmediate } from 'node:timers/promises';
 import { NewerFormat } from '#common';
 import type { Awaitable } from '#operators';
-import type { Departure, Policy } from '../isolation/policy.js';
 import type { TimeShares } from '../isolation/time-shares.js';
-import type { Move, PipelineServices } from '../services.js';
-import type { Payload } from './payload.js';
+import type { Payload } from '../reading/payload.js';
+import type { MemberMove, PipelineServices } from '../services.js';
+import type { Departure, IsolationPolicy } from './policies/policy.js';
 import type { TaskManager } from './task-manager.js';
 import type { Task } from './tasks/task.js';
 
@@ -29,7 +29,7 @@ export interface ExecutorHooks {
 }
 
 /** One member's work that is under way, with its time limit and what it has used. */
-interface Run {
+interface MeteredRun {
   readonly member: Task;
   readonly limitMs: number;
   readonly startBytes: number;
@@ -49,8 +49,8 @@ export class Executor {
   /** The time that members have computed since the last report, and the bytes that they have added to the commit. */
   busyMs = 0;
   pendingBytes = 0;
-  #moves: Move[] = [];
-  #run: Run | undefined;
+  #moves: MemberMove[] = [];
+  #run: MeteredRun | undefined;
   #turnEndMs = 0;
   /** Where each task has thrown. Its work is redone up to there, so it stops with a state that it can resume from. */
   readonly #faults = new Map<string, { readonly position: number; readonly reason: string }>();
@@ -60,7 +60,7 @@ export class Executor {
   constructor(
     private readonly taskManager: () => TaskManager,
     private readonly isBegun: (member: Task) => boolean,
-    private readonly policy: Policy,
+    private readonly policy: IsolationPolicy,
     private readonly services: Pick<PipelineServices, 'reserve'>,
     private readonly hooks: ExecutorHooks,
   ) {}
@@ -97,13 +97,13 @@ export class Executor {
 
   /** Runs a task's work within its limits. `payload` holds the items that the work is on, if there are any. */
   async execute(task: Task, payload: Payload | undefined, work: () => Awaitable<void>): Promise<void> {
-    const member = task.owner;
+    const member = task.mainTask;
     if (this.#stopsAtFault(task, payload)) return;
-    const departure = member.state && this.policy.objection(member);
+    const departure = member.state && this.policy.requiredMove(member);
     if (departure) return this.handOver(member, departure);
     const isFirst = !this.isBegun(member);
     task.begin();
-    const run: Run = {
+    const run: MeteredRun = {
       member,
       limitMs: this.policy.limitMs(member, payload),
       startBytes: member.writes.bytes,
@@ -121,7 +121,7 @@ export class Executor {
   /** Runs work that belongs to no record. If it throws, the member fails with the state of its last commit. */
   guard<Result>(task: Task, work: () => Result): Result | undefined {
     try {
-      return task.owner.isRemoved ? undefined : work();
+      return task.mainTask.isRemoved ? undefined : work();
     } catch (error) {
       this.#blame(task, error as Error, true);
       return undefined;
@@ -154,12 +154,12 @@ export class Executor {
     this.#moves.push({ member: member.id, ...departure });
   }
 
-  takeMoves(): Move[] {
+  takeMoves(): MemberMove[] {
     return this.#moves.splice(0);
   }
 
   /** Returns the error that the work has thrown, if any. */
-  async #attempt(run: Run, work: () => Awaitable<void>): Promise<Error | undefined> {
+  async #attempt(run: MeteredRun, work: () => Awaitable<void>): Promise<Error | undefined> {
     const { member } = run;
     this.hooks.onRun?.(member.id);
     try {
@@ -182,7 +182,7 @@ export class Executor {
     }
   }
 
-  #measureIfDue(run: Run): void {
+  #measureIfDue(run: MeteredRun): void {
     this.#lap(run);
     const unmeasuredMs = (this.#unmeasuredMs.get(run.member) ?? 0) + run.busyMs;
     const isDue = unmeasuredMs >= this.policy.measureAfterMs;
@@ -190,17 +190,17 @@ export class Executor {
     this.#unmeasuredMs.set(run.member, isDue ? 0 : unmeasuredMs);
   }
 
-  #lap(run: Run): void {
+  #lap(run: MeteredRun): void {
     const ms = this.hooks.shares.lap();
     run.busyMs += ms;
     run.provenMs += Math.min(ms, TURN_MS);
   }
 
-  #writingMs({ member, startBytes }: Run): number {
+  #writingMs({ member, startBytes }: MeteredRun): number {
     return Math.max(0, member.writes.bytes - startBytes) / COMMITTED_BYTES_PER_MS;
   }
 
-  #interrupt({ member, limitMs }: Run, payload: Payload | undefined): void {
+  #interrupt({ member, limitMs }: MeteredRun, payload: Payload | undefined): void {
     const departure = this.policy.noteInterruption(member, payload, limitMs);
     if (departure) this.handOver(member, departure);
     else this.taskManager().rollBack(member);
@@ -209,9 +209,9 @@ export class Executor {
   /** Undoes the work of a member that has thrown. A newer format is not its fault, and stalls the pipeline instead. */
   #blame(task: Task, error: Error, failsAtOnce: boolean): void {
     if (error instanceof NewerFormat) throw error;
-    this.hooks.onFault?.(task.owner.id, error);
+    this.hooks.onFault?.(task.mainTask.id, error);
     if (!failsAtOnce) this.#faults.set(task.id, { position: task.position, reason: error.message });
-    this.taskManager().rollBack(task.owner, failsAtOnce ? error.message : undefined);
+    this.taskManager().rollBack(task.mainTask, failsAtOnce ? error.message : undefined);
   }
 
   #stopsAtFault(task: Task, payload: Payload | undefined): boolean {
@@ -219,9 +219,9 @@ export class Executor {
     if (!fault || (payload ? payload.end - 1 : task.position) < fault.position) return false;
     this.#faults.delete(task.id);
     task.begin();
-    task.owner.saved.failure = fault.reason;
-    task.owner.save();
-    this.taskManager().placeReaders(task.owner);
+    task.mainTask.saved.failure = fault.reason;
+    task.mainTask.save();
+    this.taskManager().placeReaders(task.mainTask);
     return true;
   }
 }

@@ -2,7 +2,7 @@ import assert from 'node:assert';
 import type { Routes, Wiring } from '../assignment.js';
 
 /** The topic that a task reads for a range of the stream's positions: the stream's own, or a segment of a flow. */
-export interface Input {
+export interface TaskInput {
   readonly topic: string;
   /** Null for the stream itself. */
   readonly flow: string | null;
@@ -12,7 +12,7 @@ export interface Input {
   readonly until: number;
 }
 
-export const AT_SOURCE: Wiring = { legs: [{ flow: null }] };
+export const READS_STREAM: Wiring = { legs: [{ flow: null }] };
 
 /** The input that a member reads at `position`. Undefined if the member stops there. */
 export function inputAt(
@@ -21,7 +21,7 @@ export function inputAt(
   { legs, stops }: Wiring,
   streamTopic: string,
   routes?: Routes,
-): Input | undefined {
+): TaskInput | undefined {
   const range = legs.find(({ until }) => !until || position < until[partition]);
   const stop = stops?.[partition] ?? Infinity;
   if (!range || position >= stop) return undefined;

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { CursorMark, Progress } from '#records';
+import type { Progress } from '#records';
 import type { StepReport } from '../services.js';
 import type { Task, TaskCursor } from './tasks/task.js';
 
@@ -26,9 +26,9 @@ export class ProgressReporter {
   constructor(private readonly usesMarks: boolean) {}
 
   /** Notes that a task has left its cursor, so that the cursor's mark stops standing for it. */
-  noteDeparture({ owner }: Task): void {
-    if (owner.isRemoved) this.#detached.add(owner.id);
-    else this.changed.add(owner);
+  noteDeparture({ mainTask }: Task): void {
+    if (mainTask.isRemoved) this.#detached.add(mainTask.id);
+    else this.changed.add(mainTask);
   }
 
   /** `pathCount` is the number of paths that the streams have had. Members' warnings may change when it grows. */
@@ -37,11 +37,14 @@ export class ProgressReporter {
     this.#pathCount = pathCount;
     for (const cursor of cursors) {
       if (hasNewPaths) for (const task of cursor.tasks.keys()) cursor.unmarked.add(task);
-      if (cursor.hasNews) for (const { owner } of cursor.unmarked) this.changed.add(owner);
+      if (cursor.hasNews) for (const { mainTask } of cursor.unmarked) this.changed.add(mainTask);
     }
     const progress = new Map(Array.from(this.changed, (task) => [task.id, this.#progressOf(task)]));
     const hasMoved = cursors.some(({ hasNews }) => hasNews);
-    const marks = this.usesMarks && hasMoved ? Object.fromEntries(cursors.map((own) => this.#markOf(own))) : undefined;
+    const marks =
+      this.usesMarks && hasMoved
+        ? Object.fromEntries(cursors.map(({ id, position, movedMs }) => [this.#idOf(id), { position, movedMs }]))
+        : undefined;
     const detached = [...this.#detached];
     for (const cursor of cursors) cursor.hasNews = false;
     this.changed.clear();
@@ -56,14 +59,10 @@ export class ProgressReporter {
     // A mark can't stand for a member whose next item may bring warnings: its first item, or one of a side input.
     if (!this.usesMarks || !cursor || progress.seen === 0 || task.readers.length > 1) return progress;
     cursor.unmarked.delete(task);
-    return { ...progress, cursor: { id: this.#idOf(cursor), position: cursor.position } };
+    return { ...progress, cursor: { id: this.#idOf(cursor.id), position: cursor.position } };
   }
 
-  #markOf(cursor: TaskCursor): [id: string, mark: CursorMark] {
-    return [this.#idOf(cursor), { position: cursor.position, movedMs: cursor.movedMs }];
-  }
-
-  #idOf({ id }: Pick<TaskCursor, 'id'>): string {
+  #idOf(id: number): string {
     return `${this.#prefix}/${id}`;
   }
 }

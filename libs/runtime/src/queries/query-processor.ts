@@ -4,24 +4,24 @@ import type { PluginHost } from '#plan';
 import { encodeParcel } from '#records';
 import { Scheduler, type Remainder } from '#scheduler';
 import type { Assignment, Member, Membership } from '../assignment.js';
-import { Entries, type EntryChanges } from '../checkpoint/entries.js';
+import { CheckpointEntries, type EntryChanges } from '../checkpoint/entries.js';
 import type { SavedTask } from '../checkpoint/saved-task.js';
-import { Fetcher } from '../fetcher.js';
-import { IsolatedPolicy } from '../isolation/isolated-policy.js';
-import type { Policy } from '../isolation/policy.js';
-import { SharedPolicy } from '../isolation/shared-policy.js';
-import type { Processor, Writes } from '../processor.js';
-import { resultRecord } from '../result-record.js';
-import type { Output, PipelineServices } from '../services.js';
+import type { Processor, StepWrites } from '../processors/processor.js';
+import { resultRecord } from '../processors/result-record.js';
+import { Fetcher } from '../reading/fetcher.js';
+import type { OutputRecord, PipelineServices } from '../services.js';
 import { CursorReader } from './cursor-reader.js';
 import { Cursors } from './cursors.js';
 import { Executor, type ExecutorHooks } from './executor.js';
-import type { Input } from './inputs.js';
-import { Pacer } from './pacer.js';
+import type { TaskInput } from './inputs.js';
+import { JoinPacer } from './join-pacer.js';
+import { IsolatedPolicy } from './policies/isolated-policy.js';
+import type { IsolationPolicy } from './policies/policy.js';
+import { SharedPolicy } from './policies/shared-policy.js';
 import { ProgressReporter, type ProgressReport } from './progress-reporter.js';
-import { TaskManager } from './task-manager.js';
+import { SharedCursor } from './shared-cursor.js';
 import { PathsByStream } from './stream-paths.js';
-import { SharedCursor } from './task-cursor.js';
+import { TaskManager } from './task-manager.js';
 import type { Task, TaskCursor } from './tasks/task.js';
 
 /** Under a backlog, a step reads on until it has worked `perCommitMs` times as long as a commit, within the bounds. */
@@ -46,14 +46,14 @@ export interface QuerySettings extends ExecutorHooks {
 
 /** Runs members on one partition of a stream, in one pass over each of their inputs. */
 export class QueryProcessor implements Processor {
-  readonly #entries: Entries;
+  readonly #entries: CheckpointEntries;
   readonly #begun = new Map<Task, SavedTask[]>();
-  readonly #policy: Policy;
+  readonly #policy: IsolationPolicy;
   readonly #cursors: Cursors;
   readonly #paths: PathsByStream;
   readonly #executor: Executor;
   readonly #taskManager: TaskManager;
-  readonly #pacer: Pacer;
+  readonly #pacer: JoinPacer;
   readonly #reporter: ProgressReporter;
   readonly #reader: CursorReader;
   readonly #scheduler = new Scheduler<TaskCursor>();
@@ -73,7 +73,7 @@ export class QueryProcessor implements Processor {
     private readonly wake: () => void,
   ) {
     const { isIsolated, shares, hostFor } = settings;
-    this.#entries = new Entries(common);
+    this.#entries = new CheckpointEntries(common);
     this.#policy = isIsolated
       ? new IsolatedPolicy((member) => this.#taskManager.movesOf(member), shares.nowMs)
       : new SharedPolicy(shares);
@@ -98,10 +98,17 @@ export class QueryProcessor implements Processor {
       watch: this.#executor.watch,
       yieldPoint: this.#executor.yieldPoint,
     });
-    this.#pacer = new Pacer(services, this.#taskManager, (joiner, scans) =>
-      this.#executor.execute(joiner, undefined, () => joiner.idle(scans)),
+    this.#pacer = new JoinPacer(services, this.#taskManager, (joinTask, scans) =>
+      this.#executor.execute(joinTask, undefined, () => joinTask.idle(scans)),
     );
-    this.#reader = new CursorReader(this.#cursors, this.#taskManager, this.#executor, this.#pacer, this.#paths, this.#policy);
+    this.#reader = new CursorReader(
+      this.#cursors,
+      this.#taskManager,
+      this.#executor,
+      this.#pacer,
+      this.#paths,
+      this.#policy,
+    );
   }
 
   get dueMs(): number {
@@ -124,7 +131,7 @@ export class QueryProcessor implements Processor {
     const added = await this.#taskManager.follow(membership);
     for (const task of added) this.#executor.noteLoaded(task);
     if (added.some(({ id }) => this.#taskManager.movesOf(id) > 0))
-      this.#paths.absorb(new Entries(await this.services.loadCommon()));
+      this.#paths.absorb(new CheckpointEntries(await this.services.loadCommon()));
     // The optimizer is waiting to hear that a halt has been obeyed, so the report must not be delayed.
     if (Object.keys(membership.halts ?? {}).length > 0) this.#reporter.dueMs = 0;
     this.#hasFollowed = true;
@@ -158,7 +165,7 @@ export class QueryProcessor implements Processor {
     await this.#pacer.settle();
   }
 
-  async takeWrites(): Promise<Writes | undefined> {
+  async takeWrites(): Promise<StepWrites | undefined> {
     const { outputs, state, closed } = await this.#flushMembers();
     this.#review();
     this.#cursors.save();
@@ -181,7 +188,7 @@ export class QueryProcessor implements Processor {
     for (const task of this.#taskManager.tasks.values()) if (task.state) this.#policy.count(task, -1);
   }
 
-  #createCursor(id: number, position: number, input: Input): TaskCursor {
+  #createCursor(id: number, position: number, input: TaskInput): TaskCursor {
     const fetcher = new Fetcher(this.services, { topic: input.topic, partition: this.assignment.partition }, this.wake);
     return new SharedCursor<Task>(id, position, input, fetcher, (cursor) => this.#takeTurn(cursor));
   }
@@ -235,10 +242,10 @@ export class QueryProcessor implements Processor {
     return this.#executor.pendingBytes < (this.settings.isIsolated ? STEP_BYTES.isolated : STEP_BYTES.shared);
   }
 
-  async #flushMembers(): Promise<{ outputs: Output[]; state: EntryChanges; closed: string[] }> {
+  async #flushMembers(): Promise<{ outputs: OutputRecord[]; state: EntryChanges; closed: string[] }> {
     for (const task of this.#begun.keys()) this.#executor.guard(task, () => task.flush());
     await this.#executor.reserve(this.#begun.keys());
-    const flushed = { outputs: [] as Output[], state: new Map() as EntryChanges, closed: [] as string[] };
+    const flushed = { outputs: [] as OutputRecord[], state: new Map() as EntryChanges, closed: [] as string[] };
     for (const task of this.#begun.keys()) {
       const { records, state } = task.writes.take();
       for (const record of records) flushed.outputs.push(this.#outputOf(task.member, record));
@@ -251,7 +258,7 @@ export class QueryProcessor implements Processor {
     return flushed;
   }
 
-  #outputOf(member: Member, { first, count, bytes }: LogRecord): Output {
+  #outputOf(member: Member, { first, count, bytes }: LogRecord): OutputRecord {
     const { partition, exchange } = this.assignment;
     if (member.kind !== 'subscription')
       return { member: member.id, topic: member.output, partition, first, count, bytes };
@@ -275,11 +282,11 @@ export class QueryProcessor implements Processor {
     return isDue ? this.#reporter.take(this.#cursors.all, this.#paths.count) : { progress: new Map() };
   }
 
-  #takeCounts(): Omit<Writes['report'], keyof ProgressReport> {
+  #takeCounts(): Omit<StepWrites['report'], keyof ProgressReport> {
     const { itemsRead, traffic } = this.#reader;
     const busyMs = this.#reader.busyMs + this.#executor.busyMs;
     const own = this.#cursors.all.filter(
-      ({ source }) => source.flow !== null || source.topic === this.assignment.source,
+      ({ taskInput }) => taskInput.flow !== null || taskInput.topic === this.assignment.source,
     );
     const position =
       own.length > 0 ? own.reduce((least, cursor) => Math.min(least, cursor.position), Infinity) : undefined;

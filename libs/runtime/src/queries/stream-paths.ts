@@ -1,6 +1,6 @@
 import { Structure, type Batch, type Field } from '#batch';
 import { hasRepeatedName } from '#plan';
-import type { Entries } from '../checkpoint/entries.js';
+import type { CheckpointEntries } from '../checkpoint/entries.js';
 
 /** The paths that one stream's items have had, kept in the checkpoint. */
 export class StreamPaths {
@@ -11,7 +11,7 @@ export class StreamPaths {
   readonly #structure: Structure;
 
   constructor(
-    private readonly entries: Entries,
+    private readonly entries: CheckpointEntries,
     private readonly key: string,
     saved: Field[] | undefined,
   ) {
@@ -47,7 +47,7 @@ export class PathsByStream {
   readonly #byTopic = new Map<string, StreamPaths>();
 
   constructor(
-    private readonly entries: Entries,
+    private readonly entries: CheckpointEntries,
     private readonly source: string,
   ) {
     this.#byTopic.set(source, new StreamPaths(entries, 'structure', entries.take('structure')));
@@ -64,7 +64,7 @@ export class PathsByStream {
   }
 
   /** Adds the paths that other pipelines have stored. */
-  absorb(stored: Entries): void {
+  absorb(stored: CheckpointEntries): void {
     this.of().absorb(stored.take('structure') ?? []);
     for (const [topic, fields] of stored.takeAll<Field[]>('paths')) this.of(topic).absorb(fields);
   }

@@ -3,15 +3,15 @@ import type { PluginHost } from '#plan';
 import type { Assignment, Member, Membership, Wiring } from '../assignment.js';
 import { unpackEntry } from '../checkpoint/entries.js';
 import { initialTask, memberOfKey, statePrefix, taskKey, type SavedTask } from '../checkpoint/saved-task.js';
-import type { Policy } from '../isolation/policy.js';
+import type { Payload } from '../reading/payload.js';
 import type { PipelineServices } from '../services.js';
-import type { Payload } from './payload.js';
 import type { Cursors } from './cursors.js';
-import { AT_SOURCE, inputAt } from './inputs.js';
+import { READS_STREAM, inputAt } from './inputs.js';
+import type { IsolationPolicy } from './policies/policy.js';
 import { ForwardTask } from './tasks/forward-task.js';
-import { SideInputTask, inletsOf } from './tasks/side-input-task.js';
-import { QueryTask } from './tasks/query-task.js';
 import { QueryState } from './tasks/query-state.js';
+import { QueryTask } from './tasks/query-task.js';
+import { SideInputTask, sideInputsOf } from './tasks/side-input-task.js';
 import { SieveTask } from './tasks/sieve-task.js';
 import { SubscriptionTask } from './tasks/subscription-task.js';
 import type { Task, TaskContext } from './tasks/task.js';
@@ -19,7 +19,7 @@ import type { Task, TaskContext } from './tasks/task.js';
 /** What the task manager passes on to its tasks, or uses to create them. */
 interface TaskManagerContext extends Omit<TaskContext, 'candidates'> {
   readonly services: Pick<PipelineServices, 'loadMembers'>;
-  readonly policy: Policy;
+  readonly policy: IsolationPolicy;
   readonly hostFor?: (member: Member) => PluginHost;
 }
 
@@ -28,7 +28,7 @@ export class TaskManager {
   /** The main tasks, by member id. */
   readonly tasks = new Map<string, Task>();
   /** The subscriptions that read several streams. */
-  readonly joiners = new Set<SubscriptionTask>();
+  readonly joinTasks = new Set<SubscriptionTask>();
   /** The subscriptions, by their results topics. */
   readonly writers = new Map<string, SubscriptionTask>();
   membership: Membership = { members: [], horizon: 0 };
@@ -63,7 +63,7 @@ export class TaskManager {
     const halted = Object.keys({ ...before.halts, ...membership.halts }).flatMap((id) => this.tasks.get(id) ?? []);
     for (const task of isRewired ? [...this.tasks.values()] : new Set([...added, ...halted])) {
       const hasFailed = task.saved.failure !== undefined;
-      task.obey(membership.halts?.[task.id]);
+      task.setHalt(membership.halts?.[task.id]);
       // A failed member was loaded without its state, so it must be loaded again before it can resume.
       if (hasFailed && task.saved.failure === undefined) this.rollBack(task);
       else this.placeReaders(task);
@@ -81,7 +81,7 @@ export class TaskManager {
     const { routes } = this.membership;
     const isReading = task.isActive && !task.isHeld;
     const input = isReading
-      ? inputAt(task.position, partition, this.#wiringOf(task), this.sourceOf(task), routes)
+      ? inputAt(task.position, partition, this.#wiringOf(task), this.streamTopicOf(task), routes)
       : undefined;
     this.cursors.place(task, input);
   }
@@ -91,7 +91,7 @@ export class TaskManager {
   }
 
   /** The topic of the stream that a task reads, directly or through flows. */
-  sourceOf(task: Task): string {
+  streamTopicOf(task: Task): string {
     return task instanceof SideInputTask ? task.member.source : this.assignment.source;
   }
 
@@ -116,7 +116,7 @@ export class TaskManager {
   }
 
   #wiringOf({ id }: Task): Wiring {
-    return this.membership.routes?.wirings[id] ?? AT_SOURCE;
+    return this.membership.routes?.wirings[id] ?? READS_STREAM;
   }
 
   #candidates(task: Task, payload: Payload): Int32Array | undefined {
@@ -142,11 +142,11 @@ export class TaskManager {
     if (task.state) this.context.policy.count(task, 1);
     if (!(task instanceof SubscriptionTask)) return task;
     task.readers.push(
-      ...inletsOf(member).map((inlet) => new SideInputTask(inlet, savedOf(inlet), this.#taskContext, task)),
+      ...sideInputsOf(member).map((side) => new SideInputTask(side, savedOf(side), this.#taskContext, task)),
     );
     task.chooseQuery();
     this.writers.set(member.output, task);
-    if (task.readers.length > 1) this.joiners.add(task);
+    if (task.readers.length > 1) this.joinTasks.add(task);
     return task;
   }
 
@@ -170,7 +170,7 @@ export class TaskManager {
     const own = [...entries].filter(([key]) => key.startsWith(prefix));
     return new QueryState(new Map(own.map(([key, bytes]) => [key.slice(prefix.length), bytes])), {
       partition,
-      starts: [member, ...inletsOf(member)].map(({ starts }) => starts[partition]),
+      starts: [member, ...sideInputsOf(member)].map(({ starts }) => starts[partition]),
       host: hostFor?.(member),
       datasets: () => this.membership.datasets ?? NO_DATASETS,
       watch,
@@ -185,7 +185,7 @@ export class TaskManager {
     this.context.begun.delete(task);
     if (task.state) this.context.policy.count(task, -1);
     if (!(task instanceof SubscriptionTask)) return;
-    this.joiners.delete(task);
+    this.joinTasks.delete(task);
     if (this.writers.get(task.member.output) === task) this.writers.delete(task.member.output);
   }
 }

@@ -2,7 +2,7 @@ import type { Awaitable } from '#operators';
 import type { FieldsRead } from '#plan';
 import { encodeFlowEnd, encodeGap, encodeRows, type FlowEnd, type FlowNotes } from '#records';
 import type { FlowMember } from '../../assignment.js';
-import type { Payload } from '../payload.js';
+import type { Payload } from '../../reading/payload.js';
 import { Task } from './task.js';
 
 /** Writes a segment of a flow, one record for each that it reads. This class copies them; subclasses transform them. */

@@ -1,10 +1,10 @@
 import { QueryRunner, type Datasets, type Problem, type ResultCallback } from '#operators';
 import { scansOf, type PluginHost, type Query } from '#plan';
 import { entryMemory, packEntry, unpackEntry } from '../../checkpoint/entries.js';
-import type { Payload } from '../payload.js';
+import type { Payload } from '../../reading/payload.js';
 
 /** What a member's query gets from its pipeline. */
-export interface QuerySurroundings {
+export interface QueryStateContext {
   readonly partition: number;
   /** Where the member starts in each scan's stream. */
   readonly starts: readonly number[];
@@ -27,7 +27,7 @@ export class QueryState {
 
   constructor(
     private readonly saved: Map<string, Buffer>,
-    private readonly surroundings: QuerySurroundings,
+    private readonly context: QueryStateContext,
   ) {
     for (const [key, bytes] of saved) this.#count(key, bytes);
   }
@@ -35,7 +35,7 @@ export class QueryState {
   /** Returns the query's runner, which is created from the saved state on the first call. */
   runner(query: Query): QueryRunner {
     if (this.#runner) return this.#runner;
-    const { partition, starts, host, datasets, watch } = this.surroundings;
+    const { partition, starts, host, datasets, watch } = this.context;
     this.#finiteEnds = scansOf(query.plan).map(({ finiteUntil }) => finiteUntil?.[partition] ?? 0);
     const scans = [...this.#finiteEnds.keys()].filter((scan) => this.#finiteEnds[scan] > starts[scan]);
     const entries = new Map(Array.from(this.saved, ([key, bytes]) => [key, unpackEntry(bytes)]));

@@ -5,7 +5,7 @@ import type { FieldsRead, Query } from '#plan';
 import { encodeRows, type FlowEnd } from '#records';
 import type { FlowMember } from '../../assignment.js';
 import type { SavedTask } from '../../checkpoint/saved-task.js';
-import type { Payload } from '../payload.js';
+import type { Payload } from '../../reading/payload.js';
 import { ForwardTask } from './forward-task.js';
 import type { QueryState } from './query-state.js';
 import type { TaskContext } from './task.js';

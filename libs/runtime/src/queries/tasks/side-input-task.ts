@@ -3,14 +3,14 @@ import type { FieldsRead } from '#plan';
 import type { FlowEnd } from '#records';
 import type { FlowMember, Member } from '../../assignment.js';
 import { sideTaskId, type SavedTask } from '../../checkpoint/saved-task.js';
-import type { Payload } from '../payload.js';
+import type { Payload } from '../../reading/payload.js';
 import type { SubscriptionTask } from './subscription-task.js';
 import { Task, type TaskContext } from './task.js';
 
 /** A side input in the form of a member. `stream` is the number of its scan in the subscription's query. */
-type InletMember = FlowMember & { readonly stream: number; readonly source: string };
+type SideInputMember = FlowMember & { readonly stream: number; readonly source: string };
 
-export function inletsOf(member: Member): InletMember[] {
+export function sideInputsOf(member: Member): SideInputMember[] {
   const { id, output } = member;
   return (member.kind === 'subscription' ? (member.sides ?? []) : []).map(({ source, start }, i) => ({
     kind: 'forward',
@@ -23,42 +23,42 @@ export function inletsOf(member: Member): InletMember[] {
 }
 
 /** Reads one of a subscription's side inputs at a position of its own, and hands the items to the subscription. */
-export class SideInputTask extends Task<InletMember> {
+export class SideInputTask extends Task<SideInputMember> {
   constructor(
-    member: InletMember,
+    member: SideInputMember,
     saved: SavedTask,
     context: TaskContext,
-    private readonly subscriber: SubscriptionTask,
+    private readonly subscription: SubscriptionTask,
   ) {
     super(member, saved, context);
   }
 
-  override get owner(): Task {
-    return this.subscriber;
+  override get mainTask(): Task {
+    return this.subscription;
   }
 
   override get isActive(): boolean {
-    return this.subscriber.reads(this.member.stream);
+    return this.subscription.reads(this.member.stream);
   }
 
   needs(): readonly FieldsRead[] {
-    return [decodedFor(this.subscriber.member.query, this.member.stream)];
+    return [decodedFor(this.subscription.member.query, this.member.stream)];
   }
 
   override skipTo(position: number): void {
-    this.subscriber.noteExpiredSide(position - this.position);
+    this.subscription.noteExpiredSide(position - this.position);
     super.skipTo(position);
   }
 
   override requireUnambiguous(): void {
-    this.subscriber.requireUnambiguous(this.member.stream);
+    this.subscription.requireUnambiguous(this.member.stream);
   }
 
   take(payload: Payload): Promise<void> {
-    return this.subscriber.takeSide(payload, this.member.stream);
+    return this.subscription.takeSide(payload, this.member.stream);
   }
 
   finish({ failure }: FlowEnd): Promise<void> {
-    return this.subscriber.endStream(this.member.stream, failure);
+    return this.subscription.endStream(this.member.stream, failure);
   }
 }

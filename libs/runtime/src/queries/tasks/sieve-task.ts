@@ -3,7 +3,7 @@ import { SieveRunner, type Awaitable } from '#operators';
 import type { FieldsRead } from '#plan';
 import { encodeRows } from '#records';
 import type { FlowMember } from '../../assignment.js';
-import type { Payload } from '../payload.js';
+import type { Payload } from '../../reading/payload.js';
 import { ForwardTask } from './forward-task.js';
 
 /** Writes a flow with only the items and columns that a sieve asks for. */

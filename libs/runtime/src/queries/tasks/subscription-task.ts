@@ -5,7 +5,7 @@ import { scansOf, type Query, type FieldsRead } from '#plan';
 import { encodeClosing, type FlowEnd, type Progress } from '#records';
 import type { SubscriptionMember } from '../../assignment.js';
 import type { SavedTask } from '../../checkpoint/saved-task.js';
-import { Payload } from '../payload.js';
+import { Payload } from '../../reading/payload.js';
 import { Outbox } from './outbox.js';
 import type { QueryState } from './query-state.js';
 import { Task, type TaskContext } from './task.js';
@@ -53,9 +53,9 @@ export class SubscriptionTask extends Task<SubscriptionMember> {
     return this.#canWork && isAllowed && !this.saved.endedStreams?.includes(stream);
   }
 
-  override obey(halt: string | undefined): void {
+  override setHalt(halt: string | undefined): void {
     if (halt === this.halt) return;
-    super.obey(halt);
+    super.setHalt(halt);
     this.isHalting = halt !== undefined && this.waitsForSteering;
   }
 

@@ -3,11 +3,11 @@ import type { FieldsRead, Query } from '#plan';
 import type { FlowEnd, Progress } from '#records';
 import type { Consumer } from '#scheduler';
 import type { Member } from '../../assignment.js';
-import type { Entries } from '../../checkpoint/entries.js';
+import type { CheckpointEntries } from '../../checkpoint/entries.js';
 import { statePrefix, taskKey, type SavedTask } from '../../checkpoint/saved-task.js';
-import type { Payload } from '../payload.js';
+import type { Payload } from '../../reading/payload.js';
+import type { SharedCursor } from '../shared-cursor.js';
 import type { StreamPaths } from '../stream-paths.js';
-import type { SharedCursor } from '../task-cursor.js';
 import { PendingWrites } from './pending-writes.js';
 import type { QueryState } from './query-state.js';
 
@@ -16,7 +16,7 @@ const ENTRIES_PER_WATCH = 256;
 export type TaskCursor = SharedCursor<Task>;
 
 export interface TaskContext {
-  readonly entries: Entries;
+  readonly entries: CheckpointEntries;
   readonly partition: number;
   /** The members that have been worked on since the last commit, each with its readers' saved entries from before. */
   readonly begun: Map<Task, SavedTask[]>;
@@ -44,7 +44,7 @@ export abstract class Task<Own extends Member = Member> implements Consumer {
   /** The pipeline has dropped this task. Its member may go on as a new task, here or in another pipeline. */
   isRemoved = false;
   /** When the task last got an item, or else when it was created. */
-  heardMs = performance.now();
+  lastItemMs = performance.now();
   /** The token of the order to halt, while there is one. */
   protected halt: string | undefined;
   #cursor: TaskCursor | undefined;
@@ -65,13 +65,13 @@ export abstract class Task<Own extends Member = Member> implements Consumer {
   }
 
   /** The task that holds the member's state and progress. That is this task, except for a side input. */
-  get owner(): Task {
+  get mainTask(): Task {
     return this;
   }
 
   /** The user who owns the member, or "" for the hub's operator. */
   get user(): string {
-    return this.owner.member.owner ?? '';
+    return this.mainTask.member.owner ?? '';
   }
 
   get cursor(): TaskCursor | undefined {
@@ -108,7 +108,7 @@ export abstract class Task<Own extends Member = Member> implements Consumer {
   }
 
   /** Halts the task under this token, or without one lets it go on. A halt clears a failure, so the task retries. */
-  obey(halt: string | undefined): void {
+  setHalt(halt: string | undefined): void {
     if (halt === this.halt) return;
     this.halt = halt;
     if (halt === undefined) return;
@@ -119,11 +119,11 @@ export abstract class Task<Own extends Member = Member> implements Consumer {
 
   /** Remembers the member's saved entries, so that its work can be undone. Call it before a step's first change. */
   begin(): void {
-    const { owner } = this;
-    if (!this.context.begun.has(owner))
+    const { mainTask } = this;
+    if (!this.context.begun.has(mainTask))
       this.context.begun.set(
-        owner,
-        owner.readers.map((reader) => ({ ...reader.#catchUp() })),
+        mainTask,
+        mainTask.readers.map((reader) => ({ ...reader.#catchUp() })),
       );
   }
 

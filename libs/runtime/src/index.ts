@@ -2,12 +2,7 @@ export type { Assignment, FlowMember, Member, Membership, Routes, Side, Successi
 export { withSharedParts } from './assignment.js';
 export { Checkpoint } from './checkpoint/checkpoint.js';
 export { standingOf, type Standing, type TaskStanding } from './checkpoint/summary.js';
-export {
-  CONNECTOR_BACK_OFF,
-  type Connector,
-  type ConnectorContext,
-  type ConnectorAssignment,
-} from './connectors/connector.js';
+export * from './connectors/connector.js';
 export { MemoryBudget } from './isolation/memory-budget.js';
 export { TimeShares } from './isolation/time-shares.js';
 export { Pipeline, PIPELINE_BACK_OFF, type PipelineOrders } from './pipeline/pipeline.js';

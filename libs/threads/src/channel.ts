@@ -10,7 +10,7 @@ export type Remote<Api> = {
 };
 
 /** What a Worker and its `parentPort` have in common. */
-export interface Port {
+interface Port {
   postMessage(message: Packed, transfer: ArrayBuffer[]): void;
   on(event: 'message', listener: (message: Packed) => void): unknown;
 }

@@ -11,7 +11,7 @@ export type CommonServices = Pick<
   'noteFault' | 'noteLoadFailure' | 'runPlugin' | 'pluginCapacity' | 'delegatePlugin' | 'settleUnits' | 'lookUpSchema'
 >;
 
-export interface PeerParts {
+interface PeerParts {
   readonly sandbox: Sandbox;
   readonly work: RemoteJobsService;
   readonly optimizer: OptimizerClient;

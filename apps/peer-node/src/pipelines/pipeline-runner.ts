@@ -30,7 +30,7 @@ export interface ClaimWork {
   readonly connectors: readonly DesiredConnector[];
 }
 
-export interface RunnerContext extends Pick<PipelineJob, 'folders' | 'hasSchemas'> {
+interface RunnerContext extends Pick<PipelineJob, 'folders' | 'hasSchemas'> {
   readonly log: Log;
   readonly threads: PipelineThreads;
   readonly services: CommonServices;

@@ -2,7 +2,7 @@ import { availableParallelism } from 'node:os';
 import type { LogReader } from '#log';
 import { MemoryBudget } from '#runtime';
 import { Thread, ThreadPool } from '#threads';
-import { PIPELINE_ERRORS, type PipelineWorker, type ThreadServices } from '../worker/protocol.js';
+import { PIPELINE_ERRORS, type PipelineWorker } from '../worker/protocol.js';
 import { VitalSigns } from '../worker/vital-signs.js';
 
 /** The share of the peers' memory that one thread's objects may take. The budget for state stops a query earlier. */
@@ -25,7 +25,7 @@ export class PipelineThread extends Thread<PipelineWorker> {
     isBackground: boolean,
     readonly signs = new VitalSigns(),
   ) {
-    const services: ThreadServices = { read: (...request) => log.read(...request), extent: (of) => log.extent(of) };
+    const services: LogReader = { read: (...request) => log.read(...request), extent: (of) => log.extent(of) };
     super({ name: 'pipelines', heapMegabytes, isBackground, errorClasses: PIPELINE_ERRORS }, services, signs.memory);
   }
 }

@@ -13,7 +13,7 @@ const STOP_MS = { shared: 3 * SENDING_GRACE_MS, isolated: 700 };
 /** After a thread runs out of memory outside any query, its pipelines avoid the shared threads for this long. */
 const QUARANTINE_MS = 600_000;
 
-export interface ThreadRunSettings {
+interface ThreadRunSettings {
   readonly job: PipelineJob;
   readonly threads: PipelineThreads;
   readonly kind: ThreadKind;

@@ -1,7 +1,6 @@
 import { LOG_ERRORS, NewerFormat } from '#common';
 import { Refusal, type ConnectorSpec, type DatasetSource, type RequestOf } from '#control';
 import { InputError, SchemaSourceError, type SchemaLookup, type UnitDeclaration } from '#formats';
-import type { LogReader } from '#log';
 import type {
   Assignment,
   ConnectorAssignment,
@@ -62,6 +61,3 @@ export interface PipelineWorker {
   /** Runs a pipeline until it is stopped, or fails. */
   run(job: PipelineJob, services: Remote<PeerServices>, stop: AbortSignal): Promise<void>;
 }
-
-/** What all pipelines of a thread ask of the main thread. */
-export type ThreadServices = LogReader;

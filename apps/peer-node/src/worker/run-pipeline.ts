@@ -11,7 +11,7 @@ import type { PeerServices, PipelineJob } from './protocol.js';
 import type { VitalSigns } from './vital-signs.js';
 
 /** What the pipelines of one thread have in common. */
-export interface ThreadParts {
+interface ThreadParts {
   readonly shares: TimeShares;
   readonly datasets: DatasetCache;
   readonly signs: VitalSigns;

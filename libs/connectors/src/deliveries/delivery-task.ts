@@ -15,7 +15,7 @@ import { Resender } from './resender.js';
 import { DAMAGED } from './result-finder.js';
 import { RetrySchedule } from './retry-schedule.js';
 import { SetAsideList } from './set-aside.js';
-import { failureOfAll, resultAt, type HeldBack, type DeliveredResult, type Sending, type Sink } from './sink.js';
+import { failureOfAll, resultAt, type HeldBack, type SinkResult, type Sending, type Sink } from './sink.js';
 import { sinkTypeOf } from './sink-types.js';
 import { noticeOf, Throttle, type ThrottleState } from './throttle.js';
 
@@ -75,10 +75,8 @@ export class DeliveryTask {
     this.#keys = new RecentKeys(spec.delivery.once, checkpoint, this.#values);
     this.#throttle = new Throttle(spec.delivery.rate, checkpoint.take<ThrottleState>('throttle'));
     this.#sink = sinkTypeOf(spec.delivery).open(spec.delivery, { spec, values: this.#values, checkpoint });
-    this.#retries = new RetrySchedule(
-      checkpoint,
-      digestOf(JSON.stringify([spec.delivery, spec.mail, spec.allowedTargets])),
-    );
+    const target = digestOf(JSON.stringify([spec.delivery, spec.mail, spec.allowedTargets]));
+    this.#retries = new RetrySchedule(checkpoint, target);
     this.#setAside = new SetAsideList(checkpoint);
     this.#resender = new Resender(spec, this.#setAside, this.#sink, checkpoint, context.log);
     this.stats = this.#currentStats();
@@ -190,7 +188,7 @@ export class DeliveryTask {
     }
   }
 
-  async #take(result: DeliveredResult, position: number): Promise<void> {
+  async #take(result: SinkResult, position: number): Promise<void> {
     const nowMs = Date.now();
     const key = this.#keys.keyOf(result.batch, result.row);
     const throttle = this.#throttle;
@@ -235,10 +233,8 @@ export class DeliveryTask {
     const waiting = this.#waiting;
     const heldBack = this.#heldBefore;
     if (waiting.length === 0) return;
-    const failure = await this.#send(
-      { messages: waiting.map(({ message }) => message), heldBack },
-      waiting[0].position,
-    );
+    const messages = waiting.map(({ message }) => message);
+    const failure = await this.#send({ messages, heldBack }, waiting[0].position);
     if (failure) for (const { position } of waiting) this.#resender.add({ ...failure, position });
     if (failure?.takenBy.length === 0) {
       // Nobody has been told, so a later result with the same key is no repeat.

@@ -8,7 +8,7 @@ import type { PathReader } from '../shared/path-reader.js';
 export const SENDING_GRACE_MS = 3000;
 
 /** One result of a subscription, as a row of a batch. */
-export interface DeliveredResult {
+export interface SinkResult {
   readonly batch: Batch;
   readonly row: number;
   /** The result's number among those of its subscription, counted from 1. */
@@ -18,12 +18,7 @@ export interface DeliveredResult {
 }
 
 /** `position` is the result's position in the results topic. */
-export function resultAt(
-  position: number,
-  batch: Batch,
-  row: number,
-  { id, firstResult }: DeliverySpec,
-): DeliveredResult {
+export function resultAt(position: number, batch: Batch, row: number, { id, firstResult }: DeliverySpec): SinkResult {
   return { batch, row, number: position + 1 - firstResult, key: `${id}-${position + 1}` };
 }
 
@@ -50,7 +45,7 @@ export interface Sink<Message = unknown> {
   /** If set, messages are collected for this long and then sent together. */
   readonly digestSeconds?: number;
   /** Throws an Undeliverable for a result that has no form which the receiver takes. */
-  write(result: DeliveredResult): Message;
+  write(result: SinkResult): Message;
   /** A sink that people read tells them in a notice what the rate cap held back. Other sinks use `heldBack`. */
   writeNotice?(text: string, key: string): Message;
   /**

@@ -5,7 +5,7 @@ import type { ConnectorAssignment } from './connector.js';
 import { ConnectorSlot, type SlotContext, type StagedCommit } from './connector-slot.js';
 
 /** What connectors add to a step's transaction. */
-export interface ConnectorWrites extends Pick<Commit, 'appends' | 'messages' | 'joined'> {
+interface ConnectorWrites extends Pick<Commit, 'appends' | 'messages' | 'joined'> {
   readonly statuses: readonly ConnectorStatus[];
 }
 

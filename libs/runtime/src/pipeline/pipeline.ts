@@ -22,7 +22,7 @@ const NO_WRITES: StepWrites = {
   report: { progress: new Map(), traffic: new Map(), itemsRead: 0, busyMs: 0 },
 };
 
-export interface PipelineSettings<Spec> extends QuerySettings {
+interface PipelineSettings<Spec> extends QuerySettings {
   /** Absent for a pipeline that has connectors but no queries. */
   readonly assignment?: Assignment;
   readonly openConnector: OpenConnector<Spec>;

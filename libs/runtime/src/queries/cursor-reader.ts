@@ -54,7 +54,7 @@ export class CursorReader {
       this.#skip(cursor, whole.end);
       return false;
     }
-    const payload = whole.slice(cursor.position, this.policy.sliceEnd(whole, cursor.position));
+    const payload = whole.slice(cursor.position, this.policy.sliceEnd?.(whole, cursor.position) ?? whole.end);
     await this.#hand(cursor, payload);
     this.policy.noteSlice(payload, payload.end === whole.end);
     this.itemsRead += payload.length;

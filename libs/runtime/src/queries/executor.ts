@@ -99,7 +99,7 @@ export class Executor {
   async execute(task: Task, payload: Payload | undefined, work: () => Awaitable<void>): Promise<void> {
     const member = task.mainTask;
     if (this.#stopsAtFault(task, payload)) return;
-    const departure = member.state && this.policy.requiredMove(member);
+    const departure = member.state && this.policy.requiredMove?.(member);
     if (departure) return this.handOver(member, departure);
     const isFirst = !this.isBegun(member);
     task.begin();

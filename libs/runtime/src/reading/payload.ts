@@ -4,7 +4,7 @@ import type { LogRecord } from '#log';
 import { decodeItems, decodeRows, holdsItems, isDamaged, kindOf, type FlowNotes } from '#records';
 import { parseOf } from './parsed-records.js';
 
-interface DecodedRows {
+interface Unpacked {
   readonly batch: Batch;
   /** For a flow's rows, the distance of each row's item from the payload's first position. */
   readonly offsets?: Int32Array;
@@ -14,7 +14,7 @@ interface Contents {
   readonly kind: 'original' | 'damaged' | 'gap' | 'rows';
   readonly length: number;
   readonly notes: FlowNotes;
-  readonly unpack: () => DecodedRows;
+  readonly unpack: () => Unpacked;
 }
 
 function contentsOf(
@@ -23,7 +23,7 @@ function contentsOf(
   choice?: FieldChoice,
 ): Contents {
   const locate = (offset: number): string => `item ${first + offset + 1}`;
-  const unpackItems = (): DecodedRows => {
+  const unpackItems = (): Unpacked => {
     const batch = (choice && parseOf(bytes, choice)?.locatedBy(locate)) ?? decodeItems(bytes, first, choice);
     onOriginal(batch);
     return { batch };
@@ -33,7 +33,7 @@ function contentsOf(
   if (holdsItems(bytes)) return { kind: 'original', length: count, notes: {}, unpack: unpackItems };
   if (kindOf(bytes) === 'gap') return { kind: 'gap', length: 0, notes: {}, unpack: unpackItems };
   const { length, notes, unpack } = decodeRows(bytes, choice);
-  const unpackRows = (): DecodedRows => {
+  const unpackRows = (): Unpacked => {
     const { batch, offsets } = unpack();
     return { batch: batch.locatedBy((row) => locate(offsets[row])), offsets };
   };
@@ -47,7 +47,7 @@ function contentsOf(
 export class Payload {
   /** The rows that each sieve has selected, by the sieve's id. */
   readonly selections = new Map<string, Int32Array>();
-  #rows: DecodedRows | undefined;
+  #rows: Unpacked | undefined;
 
   /** A payload covers the stream's positions from `first` up to `end`. Only a whole record has `bytes`. */
   private constructor(
@@ -100,20 +100,17 @@ export class Payload {
     const start = first - this.first;
     const stop = end - this.first;
     if (this.contents.kind !== 'rows') {
-      const unpack = (): DecodedRows => ({ batch: this.batch.slice(start, stop) });
+      const unpack = (): Unpacked => ({ batch: this.batch.slice(start, stop) });
       return new Payload(first, end, { ...this.contents, length: this.isGap ? 0 : end - first, unpack });
     }
     const all = Int32Array.from(this.batch.bases.keys());
     const offsets = this.offsetsOf(all);
     const rows = all.filter((row) => offsets[row] >= start && offsets[row] < stop);
-    const unpack = (): DecodedRows => ({
-      batch: this.batch.pick(rows),
-      offsets: rows.map((row) => offsets[row] - start),
-    });
+    const unpack = (): Unpacked => ({ batch: this.batch.pick(rows), offsets: rows.map((row) => offsets[row] - start) });
     return new Payload(first, end, { ...this.contents, length: rows.length, unpack });
   }
 
-  get #unpacked(): DecodedRows {
+  get #unpacked(): Unpacked {
     return (this.#rows ??= this.contents.unpack());
   }
 }

@@ -112,12 +112,11 @@ export class QueryCheckpoint {
       if (!this.#isKept(memberOfKey(key))) continue;
       state.set(key, bytes && this.mergesPaths && holdsPaths(key) ? unionOfPaths(this.#cache.get(key), bytes) : bytes);
     }
+    const { exchange } = this.assignment;
     const parcelsBefore = this.#parcelCount;
     const outputs = (commit.outputs as readonly OutputRecord[])
       .filter(({ member }) => this.#isKept(member))
-      .map((output) =>
-        output.topic === this.assignment.exchange ? { ...output, first: this.#parcelCount++ } : output,
-      );
+      .map((output) => (output.topic === exchange ? { ...output, first: this.#parcelCount++ } : output));
     if (this.#parcelCount > parcelsBefore) state.set('parcels', packEntry(this.#parcelCount));
     this.#removeSpentState(state);
     this.#cache.apply(state);

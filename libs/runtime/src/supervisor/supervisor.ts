@@ -13,7 +13,7 @@ import { QueryCheckpoint } from './query-checkpoint.js';
 const PAGE = { entries: 5000, bytes: 8 * 2 ** 20 };
 const NO_COMMIT: Commit = { outputs: [], state: new Map() };
 
-export interface SupervisorListener {
+interface SupervisorListener {
   /** Is called when a commit of the pipeline with this key has been stored. */
   onReport(pipeline: string, report: StepReport): void;
   /** Is called when members have changed pipelines, and `memberships` has therefore changed. */

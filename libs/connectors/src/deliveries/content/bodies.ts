@@ -3,12 +3,12 @@ import type { BodyFormat } from '#control';
 import { createWriter, type Writer } from '#formats';
 import type { ResultLayout } from '#plan';
 import { Undeliverable } from '#notify';
-import type { DeliveredResult } from '../sink.js';
+import type { SinkResult } from '../sink.js';
 
 const MEDIA_TYPES = { json: 'application/json', xml: 'application/xml', avro: 'application/avro' };
 const LINE_BREAK = 0x0a;
 
-type ResultRow = Pick<DeliveredResult, 'batch' | 'row'>;
+type ResultRow = Pick<SinkResult, 'batch' | 'row'>;
 
 export interface MessageBody {
   readonly bytes: Buffer;

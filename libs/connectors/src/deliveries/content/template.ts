@@ -1,7 +1,7 @@
 import { leavesOf } from '#formats';
 import { QueryError } from '#plan';
 import type { PathReader } from '../../shared/path-reader.js';
-import type { DeliveredResult } from '../sink.js';
+import type { SinkResult } from '../sink.js';
 import { numberFormat, type NumberFormat } from './number-format.js';
 
 const VALUE_CHARACTERS_MAX = 300;
@@ -57,7 +57,7 @@ function shown(value: string): string {
   );
 }
 
-function listed({ batch, row }: DeliveredResult): string {
+function listed({ batch, row }: SinkResult): string {
   const leaves = [...leavesOf(batch.shape(row))];
   const lines = leaves.slice(0, LINES_MAX).map(([path, shapes]) => {
     const values = shapes.map(({ firstCell }) => batch.cells.text(batch.bases[row], firstCell));
@@ -71,14 +71,14 @@ export function textWriter(
   template: string | undefined,
   values: PathReader,
   escapeAt: Escape = () => String,
-): (result: DeliveredResult) => string {
+): (result: SinkResult) => string {
   if (template === undefined) {
     values.needsFields = true;
     const escape = escapeAt({ before: '', isLink: false });
     return (result) => escape(listed(result)) || MISSING;
   }
   let before = '';
-  const writers = piecesOf(template).map((piece): ((result: DeliveredResult) => string) => {
+  const writers = piecesOf(template).map((piece): ((result: SinkResult) => string) => {
     if (typeof piece === 'string') {
       before += piece;
       return () => piece;

@@ -8,7 +8,7 @@ const DIGEST_RESULTS_MAX = 1000;
 /** A reply whose enhanced status code says that the address is bad for good (RFC 3463). */
 const NO_SUCH_ADDRESS = /^5\d\d[ -]5\.1\.(?:[1236]|10)\b/;
 
-type Message = Mail & { readonly number?: number };
+type NumberedMail = Mail & { readonly number?: number };
 
 /** Sends a mail to those addresses that the operator allows and that don't have it yet. */
 async function post(
@@ -42,19 +42,17 @@ function normalized(address: string): string {
   return address.replace(/@[^@]*$/, (domain) => domain.toLowerCase());
 }
 
-function openSink(delivery: EmailDelivery, { spec, values }: SinkContext): Sink<Message> {
+function openSink(delivery: EmailDelivery, { spec, values }: SinkContext): Sink<NumberedMail> {
   const { label, subscription, mail: settings } = spec;
   const addresses = [...new Set(delivery.to.map(normalized))];
   const textOf = textWriter(delivery.text, values);
   const subjectOf = delivery.subject === undefined ? undefined : textWriter(delivery.subject, values);
-  const mailOf = (messages: readonly Message[]): Mail => {
-    const [first] = messages;
-    if (messages.length === 1) return first;
+  const mailOf = (messages: readonly NumberedMail[]): Mail => {
+    const [first, ...others] = messages;
+    if (others.length === 0) return first;
     return {
-      key: `${first.key}-${messages[messages.length - 1].number}`,
-      subject: subjectOf
-        ? `${first.subject} (and ${messages.length - 1} more)`
-        : `${label}: ${messages.length} results`,
+      key: `${first.key}-${others[others.length - 1].number}`,
+      subject: subjectOf ? `${first.subject} (and ${others.length} more)` : `${label}: ${messages.length} results`,
       text: messages.map(({ number, text }) => `Result ${number}\n${text}`).join('\n\n'),
     };
   };

@@ -8,26 +8,25 @@ import { textWriter } from '../content/template.js';
 import {
   heldBackHeader,
   SENDING_GRACE_MS,
-  type DeliveredResult,
+  type SinkResult,
   type Sink,
   type SinkContext,
   type SinkType,
 } from '../sink.js';
 import { signatureHeaders } from './signature.js';
 
-type Message = MessageBody & Pick<DeliveredResult, 'key'> & { readonly number?: number };
+type WebhookCall = MessageBody & Pick<SinkResult, 'key'> & { readonly number?: number };
 
 function chatBody(text: string): MessageBody {
   return { bytes: Buffer.from(JSON.stringify({ text: fitForChat(text) })), mediaType: 'application/json' };
 }
 
-function openSink({ url, secret, format, text }: WebhookDelivery, { spec, values }: SinkContext): Sink<Message> {
+function openSink({ url, secret, format, text }: WebhookDelivery, { spec, values }: SinkContext): Sink<WebhookCall> {
   const { subscription, layout, allowedTargets } = spec;
   const reach = new Reach(allowedTargets);
   const textOf = textWriter(text, values, escapeForChat);
-  const bodyOf =
-    format === 'slack' ? (result: DeliveredResult) => chatBody(textOf(result)) : bodyWriter(format, layout);
-  const post = async (message: Message, more: Record<string, string>, stop: AbortSignal): Promise<undefined> => {
+  const bodyOf = format === 'slack' ? (result: SinkResult) => chatBody(textOf(result)) : bodyWriter(format, layout);
+  const post = async (message: WebhookCall, more: Record<string, string>, stop: AbortSignal): Promise<undefined> => {
     const { bytes: body, mediaType, key, number } = message;
     const headers = {
       'content-type': mediaType,

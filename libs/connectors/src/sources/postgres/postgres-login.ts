@@ -28,14 +28,10 @@ export function parseDatabaseUrl(text: string): DatabaseAddress {
   const sslMode = url.searchParams.get('sslmode') ?? 'disable';
   if ([...url.searchParams.keys()].some((name) => name !== 'sslmode') || !SSL_MODES.includes(sslMode))
     throw new Refusal(400, `"url": its only parameter is sslmode, which is one of: ${SSL_MODES.join(', ')}.`);
-  const login = { user: unescape(url.username), password: unescape(url.password) };
-  return {
-    host: url.hostname,
-    port: Number(url.port || 5432),
-    database: unescape(url.pathname.slice(1)),
-    ...login,
-    sslMode,
-  };
+  const user = unescape(url.username);
+  const password = unescape(url.password);
+  const database = unescape(url.pathname.slice(1));
+  return { host: url.hostname, port: Number(url.port || 5432), database, user, password, sslMode };
 }
 
 export async function connectTo(source: PostgresSource, reach: Reach): Promise<Client> {

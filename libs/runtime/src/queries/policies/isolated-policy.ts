@@ -51,10 +51,6 @@ export class IsolatedPolicy implements IsolationPolicy {
     return Math.min(end, first + this.#sliceItems, ...bounds);
   }
 
-  requiredMove(): undefined {
-    return undefined;
-  }
-
   limitMs(_: Task, payload: Payload | undefined): number {
     return payload?.isOriginal && payload.length > 1 ? SLICE_MS.most : Infinity;
   }

@@ -17,10 +17,10 @@ export interface IsolationPolicy {
   readonly measureAfterMs: number;
   /** Is called for each member that joins (1) or leaves (-1) the pipeline. */
   count(member: Task, change: 1 | -1): void;
-  /** The end of the slice of a record that starts at `first`. A slice is run in one go. */
-  sliceEnd(record: Payload, first: number): number;
+  /** The end of the slice of a record that starts at `first`. Without this, records are run whole. */
+  sliceEnd?(record: Payload, first: number): number;
   /** Returns where a member must move before it does any more work, or undefined if it may stay. */
-  requiredMove(member: Task): Departure | undefined;
+  requiredMove?(member: Task): Departure | undefined;
   /** The cost at which a member's work on these items is interrupted and undone. */
   limitMs(member: Task, payload: Payload | undefined): number;
   /** Returns where an interrupted member must move, or undefined if it is to try again here. */

@@ -25,10 +25,6 @@ export class SharedPolicy implements IsolationPolicy {
     this.shares.count(member.owner, change);
   }
 
-  sliceEnd({ end }: Payload): number {
-    return end;
-  }
-
   requiredMove(task: Task): Departure | undefined {
     if (task.memoryBytes > SHARED_MEMORY_BYTES_MAX) return { to: 'alone', reason: REASONS.memory };
     if ((this.#overruns.get(task) ?? 0) > 1) return { to: 'alone', reason: REASONS.time };

@@ -4,7 +4,7 @@ import { entryMemory, packEntry, unpackEntry } from '../../checkpoint/entries.js
 import type { Payload } from '../../reading/payload.js';
 
 /** What a member's query gets from its pipeline. */
-export interface QueryStateContext {
+interface QueryStateContext {
   readonly partition: number;
   /** Where the member starts in each scan's stream. */
   readonly starts: readonly number[];

@@ -4,26 +4,16 @@ import { Results } from '#operators';
 import type { FieldsRead, Query } from '#plan';
 import { encodeRows, type FlowEnd } from '#records';
 import type { FlowMember } from '../../assignment.js';
-import type { SavedTask } from '../../checkpoint/saved-task.js';
 import type { Payload } from '../../reading/payload.js';
 import { ForwardTask } from './forward-task.js';
 import type { QueryState } from './query-state.js';
-import type { TaskContext } from './task.js';
 
 type QueryMember = FlowMember & { kind: 'query' };
 
 /** Writes a flow of a query's results, or of those of its first part, for subscriptions on other peers. */
 export class QueryTask extends ForwardTask<QueryMember> {
+  declare readonly state: QueryState;
   #sentProblems = 0;
-
-  constructor(
-    member: QueryMember,
-    saved: SavedTask,
-    context: TaskContext,
-    override readonly state: QueryState,
-  ) {
-    super(member, saved, context);
-  }
 
   override prepare(): void {
     this.state.runner(this.member.query);

@@ -37,8 +37,6 @@ export abstract class Task<Own extends Member = Member> implements Consumer {
   /** For each scan, the task that reads its stream: first this task, and then those of its side inputs. */
   readonly readers: Task[] = [this];
   readonly writes = new PendingWrites();
-  /** Set for a task that runs a query. */
-  readonly state?: QueryState;
   /** The task reads nothing until the other streams of its join have caught up. */
   isHeld = false;
   /** The pipeline has dropped this task. Its member may go on as a new task, here or in another pipeline. */
@@ -53,6 +51,8 @@ export abstract class Task<Own extends Member = Member> implements Consumer {
     readonly member: Own,
     readonly saved: SavedTask,
     protected readonly context: TaskContext,
+    /** Given to a task that runs a query. */
+    readonly state?: QueryState,
   ) {}
 
   get id(): string {

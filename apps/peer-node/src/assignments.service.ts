@@ -12,27 +12,27 @@ import {
   type OrderPage,
 } from '#control';
 import { withSharedParts, type Assignment, type Member, type Routes } from '#runtime';
-import { Assigned, type Loader, type Order } from './assigned.js';
-import { DownloadCache } from './download-cache.js';
 import { OrderTables, type OrderedConnector, type OrderedPipeline } from './order-tables.js';
+import { AssignedWork, type OrderLoader, type WorkOrder } from './orders/assigned-work.js';
+import { DownloadCache } from './orders/download-cache.js';
 import { PeerSettings } from './peer-settings.js';
 import { PluginsService } from './plugins.service.js';
 
-/** So that a peer which takes over much doesn't crowd out the heartbeats. */
+/** Downloads are limited, so that a peer which takes over much work doesn't crowd out its heartbeats. */
 const REQUESTS_AT_ONCE = 4;
-/** Well below the second within which a removed subscription has to stop. */
+/** The least time between two publications. It is well below the second in which a removed member must stop. */
 const PUBLICATION_GAP_MS = { perMember: 0.05, most: 400 };
 
 export interface DesiredPipeline {
   readonly assignment: Assignment;
-  /** All that it had at its `horizon`, except those that have been removed since. */
+  /** All members that the pipeline had at its `horizon`, except those that have been removed since. */
   readonly members: readonly Member[];
   readonly routes: Routes;
   readonly halts: Readonly<Record<string, string>>;
   readonly horizon: number;
-  /** Their hashes. The sandbox has them all. */
+  /** The hashes of the members' plugins, all of which the sandbox has loaded. */
   readonly plugins: readonly string[];
-  /** Whose workers run those. */
+  /** The user whose sandbox workers run the plugins. */
   readonly owner?: string;
   readonly datasets: readonly DatasetSource[];
 }
@@ -43,7 +43,7 @@ export interface DesiredConnector {
   readonly spec: ConnectorSpec;
 }
 
-/** What the peer should run. An entry is the same object for as long as it is unchanged. */
+/** What the peer should run. Each pipeline and connector stays the same object for as long as it is unchanged. */
 export interface Desired {
   readonly pipelines: readonly DesiredPipeline[];
   readonly connectors: readonly DesiredConnector[];
@@ -54,62 +54,62 @@ export function sameEntries(a: readonly object[], b: readonly object[]): boolean
 }
 
 /**
- * Applies the removals and halts of a later order. A halt's own token is reported only with the horizon that the halt
- * has raised, so until then a new halt counts as a pause.
+ * Applies the removals and halts of a later order. A halt's own token may be reported only together with the horizon
+ * that the halt has raised, so until that is downloaded a new halt counts as a pause.
  */
-function restrictPipeline(entry: DesiredPipeline, order: OrderedPipeline): DesiredPipeline {
+function restrictPipeline(loaded: DesiredPipeline, order: OrderedPipeline): DesiredPipeline {
   const ordered = new Set(order.members);
-  const members = entry.members.filter(({ id }) => ordered.has(id));
+  const members = loaded.members.filter(({ id }) => ordered.has(id));
   const halts = Object.fromEntries(
     members.flatMap(({ id }) => {
       if (!(id in order.halts)) return [];
-      return [[id, entry.halts[id] === order.halts[id] ? order.halts[id] : PAUSE_TOKEN]];
+      return [[id, loaded.halts[id] === order.halts[id] ? order.halts[id] : PAUSE_TOKEN]];
     }),
   );
-  const isSame = members.length === entry.members.length && isDeepStrictEqual(halts, entry.halts);
-  return isSame ? entry : { ...entry, members, halts };
+  const isSame = members.length === loaded.members.length && isDeepStrictEqual(halts, loaded.halts);
+  return isSame ? loaded : { ...loaded, members, halts };
 }
 
 /** Applies the removals and pauses of a later order. */
-function restrictConnector(entry: DesiredConnector, order: OrderedConnector): DesiredConnector {
-  const { spec } = entry;
-  if (spec.kind === 'source') return entry;
+function restrictConnector(loaded: DesiredConnector, order: OrderedConnector): DesiredConnector {
+  const { spec } = loaded;
+  if (spec.kind === 'source') return loaded;
   const deliveries = spec.deliveries.flatMap((delivery) => {
     const listed = order.deliveries.get(delivery.id);
     if (!listed) return [];
     return listed.isPaused && !delivery.isPaused ? { ...delivery, isPaused: true } : delivery;
   });
-  return sameEntries(deliveries, spec.deliveries) ? entry : { ...entry, spec: { ...spec, deliveries } };
+  return sameEntries(deliveries, spec.deliveries) ? loaded : { ...loaded, spec: { ...spec, deliveries } };
 }
 
 function versionsIn({ deliveries }: OrderedConnector): string[] {
   return Array.from(deliveries.values(), ({ version }) => version);
 }
 
-function assign<Ordered extends Order, Entry>(
-  assigned: Map<string, Assigned<Ordered, Entry>>,
+function assign<Ordered extends WorkOrder, Loaded>(
+  assigned: Map<string, AssignedWork<Ordered, Loaded>>,
   orders: readonly Ordered[],
-  loader: Loader<Ordered, Entry>,
+  loader: OrderLoader<Ordered, Loaded>,
 ): void {
   const ids = new Set(orders.map(({ id }) => id));
   for (const [id, own] of assigned) if (!ids.has(id) && assigned.delete(id)) own.remove();
   for (const order of orders) {
     const own = assigned.get(order.id);
-    if (!own) assigned.set(order.id, new Assigned(order, loader));
+    if (!own) assigned.set(order.id, new AssignedWork(order, loader));
     else if (!isDeepStrictEqual(own.order, order)) own.follow(order);
   }
 }
 
-/** The peer's copy of its assignments. It downloads what they name beside the heartbeats, which never wait for it. */
+/** The peer's copy of its assignments. It downloads what they name in the background, so heartbeats never wait. */
 @Injectable()
 export class AssignmentsService implements OnModuleDestroy {
   readonly #tables = new OrderTables();
   readonly #desired = new BehaviorSubject<Desired>({ pipelines: [], connectors: [] });
-  readonly #pipelines = new Map<string, Assigned<OrderedPipeline, DesiredPipeline>>();
-  readonly #connectors = new Map<string, Assigned<OrderedConnector, DesiredConnector>>();
+  readonly #pipelines = new Map<string, AssignedWork<OrderedPipeline, DesiredPipeline>>();
+  readonly #connectors = new Map<string, AssignedWork<OrderedConnector, DesiredConnector>>();
   readonly #requests = new Semaphore(REQUESTS_AT_ONCE);
   readonly #members = new DownloadCache<Member>();
-  /** By version. */
+  /** The deliveries' specs, by version. */
   readonly #deliveries = new DownloadCache<DeliverySpec>();
   #isPublicationDue = false;
   #publishedMs = -Infinity;
@@ -126,7 +126,7 @@ export class AssignmentsService implements OnModuleDestroy {
     return this.#desired;
   }
 
-  /** How far it has the orders. */
+  /** Says how many of the optimizer's changes the peer has received. */
   get cursor(): string | undefined {
     return this.#tables.cursor;
   }
@@ -171,7 +171,7 @@ export class AssignmentsService implements OnModuleDestroy {
     const found = await this.#members.fetch(ids, download, signal);
     await this.plugins.fetch(plugins);
     const members = found.filter((member) => member !== undefined);
-    // Only the orders can say that a member was removed: a former leader also knows nothing of a new one.
+    // Only the orders can say that a member was removed, since a former leader doesn't know new members either.
     if (members.length < ids.length) {
       const ordered = new Set(latest().members);
       if (ids.some((id, index) => !found[index] && ordered.has(id))) return undefined;
@@ -194,12 +194,12 @@ export class AssignmentsService implements OnModuleDestroy {
       if (!delivery) return [];
       return delivery.isPaused === isPaused ? delivery : { ...delivery, isPaused };
     });
-    // A connector drops the position of a delivery that its list lacks.
+    // An incomplete list must not be used, since a connector drops the position of a delivery that its list lacks.
     if (deliveries.length < versions.length) return undefined;
     return { id, generation, spec: { kind: 'deliveries', id, generation, revision, deliveries } };
   }
 
-  /** The downloads that end at once are published together. A long list takes the pipelines long to follow, so it comes seldom. */
+  /** Publishes downloads that end together in one go. A long list is slow to follow, so it is published less often. */
   #publishSoon(): void {
     if (this.#isPublicationDue) return;
     this.#isPublicationDue = true;
@@ -213,14 +213,14 @@ export class AssignmentsService implements OnModuleDestroy {
     });
   }
 
-  /** Those of one stream start together, so that they can run as one pipeline from the first. */
+  /** The pipelines and connectors of one stream start together, so that they can share a commit from the start. */
   #publish(): void {
     const assignedPipelines = [...this.#pipelines.values()];
     const assignedConnectors = [...this.#connectors.values()];
     const starting = new Set(
       [...assignedPipelines, ...assignedConnectors].flatMap((own) => (own.isStarting ? (own.order.source ?? []) : [])),
     );
-    const mayStart = ({ source }: Order): boolean => source === undefined || !starting.has(source);
+    const mayStart = ({ source }: WorkOrder): boolean => source === undefined || !starting.has(source);
     const pipelines = assignedPipelines.flatMap((own) => own.publish(mayStart(own.order)) ?? []);
     const connectors = assignedConnectors.flatMap((own) => own.publish(mayStart(own.order)) ?? []);
     const orders = assignedPipelines.map(({ order }) => order);

@@ -2,24 +2,25 @@ import { createHash } from 'node:crypto';
 import { addAbortListener } from 'node:events';
 import type { PostgresSource } from '#control';
 import { readMessages, type MessageSettings } from '#formats';
-import { rest } from '../connector.js';
-import type { FeedContext, SourceBatch } from './feed.js';
-import { LateRows } from './postgres-late-rows.js';
-import { connectTo } from './postgres-login.js';
-import { readNewRows, type Mark } from './postgres-new-rows.js';
-import { Rows, type OrderedRow, type Row } from './postgres-rows.js';
-import { SPAN_LIMITS, Spans, type SpanLimits } from './postgres-spans.js';
+import { sleepOrThrow } from '../shared/sleep.js';
+import { withoutPassword } from '../shared/without-password.js';
+import type { FeedContext, SourceBatch, SourceType } from './feed.js';
+import { LateRows } from './postgres/postgres-late-rows.js';
+import { connectTo } from './postgres/postgres-login.js';
+import { readNewRows, type HighestRead } from './postgres/postgres-new-rows.js';
+import { PostgresRelation, type OrderedRow, type PostgresRow } from './postgres/postgres-rows.js';
+import { SPAN_LIMITS, ValueSpans, type SpanLimits } from './postgres/postgres-spans.js';
 
 const WRITERS_PATIENCE_MS = 5000;
 const ENTRY = 'place';
 
-/** How many rows were read, and their hash. */
+/** The place of a source that reads its rows once: how many it has read, and their hash. */
 interface Prefix {
   readonly count: number;
   readonly hash?: string;
 }
 
-async function sourceBatchOf<Own extends Row>(
+async function sourceBatchOf<Own extends PostgresRow>(
   rows: readonly Own[],
   reading: MessageSettings,
   positionOf: (row: Own, index: number) => string,
@@ -35,8 +36,8 @@ async function sourceBatchOf<Own extends Row>(
   };
 }
 
-/** After a crash it reads the rows again, and goes on only if those that it has brought are still the first. */
-async function* readOnce(rows: Rows, { checkpoint, reading }: FeedContext): AsyncGenerator<SourceBatch> {
+/** Reads all rows once. After a crash it starts over, and goes on only if the first rows are still the same. */
+async function* readOnce(rows: PostgresRelation, { checkpoint, reading }: FeedContext): AsyncGenerator<SourceBatch> {
   const done = checkpoint.take<Prefix>(ENTRY) ?? { count: 0 };
   const hash = createHash('sha256');
   const changed = new Error(
@@ -56,14 +57,15 @@ async function* readOnce(rows: Rows, { checkpoint, reading }: FeedContext): Asyn
   if (count < done.count) throw changed;
 }
 
+/** Polls for rows with a higher value in the followed column, and for rows that turn up late below it. */
 async function* follow(
-  rows: Rows,
+  rows: PostgresRelation,
   { name, pollMs, limits }: { name: string; pollMs: number; limits: SpanLimits },
   { checkpoint, reading, stop }: FeedContext,
 ): AsyncGenerator<SourceBatch> {
   const column = await rows.column(name);
-  const mark = checkpoint.take<Mark>(ENTRY) ?? { ties: [] };
-  const spans = new Spans(checkpoint, mark.value, column.isInteger, limits);
+  const mark = checkpoint.take<HighestRead>(ENTRY) ?? { ties: [] };
+  const spans = new ValueSpans(checkpoint, mark.value, column.isInteger, limits);
   const lateRows = new LateRows(rows, column, spans);
   const cautions = (await rows.hasNulls(column)) ? [`the rows whose ${name} is null are not read`] : [];
   const bring = async (fresh: readonly OrderedRow[]): Promise<SourceBatch> => {
@@ -72,12 +74,12 @@ async function* follow(
   };
   if (mark.value !== undefined && spans.all.length === 0) await lateRows.adopt(mark.value);
   await lateRows.requireNoneLost();
-  for (; ; await rest(pollMs, stop)) {
+  for (; ; await sleepOrThrow(pollMs, stop)) {
     const { highest, writers } = await rows.frontier(column);
-    while (!(await rows.outwait(writers, WRITERS_PATIENCE_MS, stop)))
+    while (!(await rows.outwait(writers, WRITERS_PATIENCE_MS)))
       yield { cautions: [...cautions, 'it waits for a transaction that writes to the table to end'] };
     if (highest !== undefined)
-      for await (const fresh of readNewRows(rows.between(column, mark.value, highest), column, mark, spans)) {
+      for await (const fresh of readNewRows(rows.ordered(column, mark.value, '<=', highest), column, mark, spans)) {
         checkpoint.set(ENTRY, mark);
         spans.trim();
         yield await bring(fresh);
@@ -103,7 +105,7 @@ export async function* feedFromPostgres(
   const client = await connectTo(source, context.reach);
   const listener = addAbortListener(context.stop, () => void client.end());
   try {
-    const rows = await Rows.of(client, source);
+    const rows = await PostgresRelation.of(client, source);
     yield* source.follow === undefined
       ? readOnce(rows, context)
       : follow(rows, { name: source.follow, pollMs: source.pollSeconds * 1000, limits }, context);
@@ -112,3 +114,9 @@ export async function* feedFromPostgres(
     void client.end();
   }
 }
+
+export const postgresSource: SourceType<PostgresSource> = {
+  feed: (source, context) => feedFromPostgres(source, context),
+  settings: ({ end }) => ({ read: { format: 'json' }, end }),
+  withoutSecrets: (source) => ({ ...source, url: withoutPassword(source.url), password: undefined }),
+};

@@ -1,12 +1,12 @@
 import { addAbortListener } from 'node:events';
 import type { TopicPartition } from '#common';
 import type { LogReader, LogRecord, Reading } from '#log';
-import type { Output } from '../services.js';
+import type { OutputRecord } from '../services.js';
 
-/** How long a commit waits for deliveries to take its results. Those that take longer join the next. */
+/** How long a commit waits for deliveries to take its results. Slower deliveries join the next commit. */
 const PATIENCE_MS = 250;
 
-interface Reader {
+interface WaitingDelivery {
   readonly position: number;
   readonly resolve: (reading: Reading) => void;
 }
@@ -16,13 +16,13 @@ interface Reader {
  * the results and the messages that are made of them. A delivery that is behind reads the log.
  */
 export class ResultRelay {
-  /** By topic, the deliveries that have had all results so far. */
-  readonly #readers = new Map<string, Set<Reader>>();
-  /** By topic, how many deliveries have been handed results and have not come back for more. */
+  /** For each topic, the deliveries that have had all results so far and wait for more. */
+  readonly #readers = new Map<string, Set<WaitingDelivery>>();
+  /** For each topic, how many deliveries were handed results and have not yet asked for more. */
   readonly #working = new Map<string, number>();
   #onAllDone: (() => void) | undefined;
 
-  /** `endOf` gives the position after a topic's results so far, if this pipeline writes them. */
+  /** `endOf` gives the position after a topic's latest result, or undefined if this pipeline doesn't write it. */
   constructor(
     private readonly log: Pick<LogReader, 'read'>,
     private readonly endOf: (topic: string) => number | undefined,
@@ -32,9 +32,9 @@ export class ResultRelay {
     const { topic } = partition;
     if (waitUntil) this.#noteReturn(topic);
     if (!waitUntil || this.endOf(topic) !== position) return this.log.read(partition, position, waitUntil);
-    const readers = this.#readers.get(topic) ?? new Set<Reader>();
+    const readers = this.#readers.get(topic) ?? new Set<WaitingDelivery>();
     this.#readers.set(topic, readers);
-    let reader!: Reader;
+    let reader!: WaitingDelivery;
     const reading = new Promise<Reading>((resolve) => readers.add((reader = { position, resolve })));
     const listener = addAbortListener(waitUntil, () => reader.resolve({ records: [] }));
     try {
@@ -46,8 +46,8 @@ export class ResultRelay {
     }
   };
 
-  /** Resolves once the deliveries have made their commits of these outputs. */
-  async offer(outputs: readonly Output[]): Promise<void> {
+  /** Hands the outputs to the waiting deliveries, and resolves once those have staged their commits. */
+  async offer(outputs: readonly OutputRecord[]): Promise<void> {
     const byTopic = new Map<string, LogRecord[]>();
     for (const { topic, first, count, bytes } of outputs)
       if (count > 0 && this.#readers.has(topic))
@@ -66,7 +66,7 @@ export class ResultRelay {
     this.#working.clear();
   }
 
-  /** Sends the deliveries of results that this pipeline writes no more back to the log. */
+  /** Wakes the deliveries whose results this pipeline has stopped writing, so that they read the log instead. */
   releaseOthers(): void {
     for (const [topic, readers] of this.#readers)
       if (this.endOf(topic) === undefined) for (const { resolve } of readers) resolve({ records: [] });

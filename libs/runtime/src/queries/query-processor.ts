@@ -4,61 +4,63 @@ import type { PluginHost } from '#plan';
 import { encodeParcel } from '#records';
 import { Scheduler, type Remainder } from '#scheduler';
 import type { Assignment, Member, Membership } from '../assignment.js';
-import { Entries, type EntryChanges } from '../checkpoint/entries.js';
+import { CheckpointEntries, type EntryChanges } from '../checkpoint/entries.js';
 import type { SavedTask } from '../checkpoint/saved-task.js';
-import { Fetcher } from '../fetcher.js';
-import { IsolatedPolicy } from '../isolation/isolated-policy.js';
-import type { Policy } from '../isolation/policy.js';
-import { SharedPolicy } from '../isolation/shared-policy.js';
-import type { Processor, Writes } from '../processor.js';
-import { resultRecord } from '../result-record.js';
-import type { Output, PipelineServices } from '../services.js';
+import type { Processor, StepWrites } from '../processors/processor.js';
+import { resultRecord } from '../processors/result-record.js';
+import { Fetcher } from '../reading/fetcher.js';
+import type { OutputRecord, PipelineServices } from '../services.js';
 import { CursorReader } from './cursor-reader.js';
 import { Cursors } from './cursors.js';
 import { Executor, type ExecutorHooks } from './executor.js';
-import type { Input } from './inputs.js';
-import { Pacer } from './pacer.js';
+import type { TaskInput } from './inputs.js';
+import { JoinPacer } from './join-pacer.js';
+import { IsolatedPolicy } from './policies/isolated-policy.js';
+import type { IsolationPolicy } from './policies/policy.js';
+import { SharedPolicy } from './policies/shared-policy.js';
 import { ProgressReporter, type ProgressReport } from './progress-reporter.js';
-import { TaskManager } from './task-manager.js';
+import { SharedCursor } from './shared-cursor.js';
 import { PathsByStream } from './stream-paths.js';
-import { TaskCursor } from './task-cursor.js';
-import type { Task } from './tasks/task.js';
+import { TaskManager } from './task-manager.js';
+import type { Task, TaskCursor } from './tasks/task.js';
 
-/** Under a backlog, a step reads on until it has worked so many times as long as a commit takes, within these bounds. */
+/** Under a backlog, a step reads on until it has worked `perCommitMs` times as long as a commit, within the bounds. */
 const STEP_MS = { perCommitMs: 4, least: 20, most: 300 };
-/** A step reads no further once it has this much to commit. An isolated pipeline's commit may hold up the shared one's. */
+/** A step stops reading once it has this much to commit. An isolated pipeline's commit may delay the shared one's. */
 const STEP_BYTES = { shared: 16 * 2 ** 20, isolated: 2 * 2 ** 20 };
 /** A replay reads this long before the live cursors get their next turn. */
 const REPLAY_TURN_MS = 20;
 /** How many replays may keep the records that they have fetched while they wait for a turn. */
 const BUFFERED_REPLAYS_MAX = 16;
-/** After a source has brought items, the log is not watched for others' items for this long. */
+/** After one of its own sources has brought items, a pipeline doesn't watch the log for this long. */
 const FED_MS = 200;
-/** How often an isolated pipeline without items looks whether its members can go back. */
+/** How often an idle isolated pipeline checks whether its members can return to the shared one. */
 const REVIEW_MS = 1000;
 
-export interface QueryHooks extends ExecutorHooks {
-  /** Where a member's plugins run. */
+export interface QuerySettings extends ExecutorHooks {
+  /** The pipeline runs members that were too costly for the shared pipeline. */
+  readonly isIsolated: boolean;
+  /** Gives the host that runs a member's plugins. */
   readonly hostFor?: (member: Member) => PluginHost;
 }
 
 /** Runs members on one partition of a stream, in one pass over each of their inputs. */
 export class QueryProcessor implements Processor {
-  readonly #entries: Entries;
+  readonly #entries: CheckpointEntries;
   readonly #begun = new Map<Task, SavedTask[]>();
-  readonly #policy: Policy;
+  readonly #policy: IsolationPolicy;
   readonly #cursors: Cursors;
   readonly #paths: PathsByStream;
   readonly #executor: Executor;
   readonly #taskManager: TaskManager;
-  readonly #pacer: Pacer;
+  readonly #pacer: JoinPacer;
   readonly #reporter: ProgressReporter;
   readonly #reader: CursorReader;
   readonly #scheduler = new Scheduler<TaskCursor>();
-  /** The replays that have had a turn, the latest last. */
+  /** The replays that hold fetched records, from the least to the most recently read. */
   readonly #buffered = new Set<TaskCursor>();
   #step = { keepsWatch: false, endMs: 0 };
-  /** Where the stream ends, as far as this pipeline knows, with the items that it has appended itself. */
+  /** The end of the stream as far as this pipeline knows, including the items that it has appended itself. */
   #streamEnd: number | undefined;
   #hasFollowed = false;
   #reviewDueMs = Infinity;
@@ -67,47 +69,46 @@ export class QueryProcessor implements Processor {
     private readonly services: PipelineServices,
     private readonly assignment: Assignment & { readonly partition: number },
     common: ReadonlyMap<string, Buffer>,
-    private readonly isIsolated: boolean,
-    private readonly hooks: QueryHooks,
+    private readonly settings: QuerySettings,
     private readonly wake: () => void,
   ) {
-    const entries = new Entries(common);
-    const policy = isIsolated
-      ? new IsolatedPolicy((member) => taskManager.movesOf(member), hooks.shares.nowMs)
-      : new SharedPolicy(hooks.shares);
-    const reporter = new ProgressReporter(!isIsolated);
-    const cursors = new Cursors(
-      isIsolated ? undefined : entries,
+    const { isIsolated, shares, hostFor } = settings;
+    this.#entries = new CheckpointEntries(common);
+    this.#policy = isIsolated
+      ? new IsolatedPolicy((member) => this.#taskManager.movesOf(member), shares.nowMs)
+      : new SharedPolicy(shares);
+    this.#reporter = new ProgressReporter(!isIsolated);
+    this.#cursors = new Cursors(
+      isIsolated ? undefined : this.#entries,
       (...place) => this.#createCursor(...place),
-      (task) => reporter.noteDeparture(task),
+      (task) => this.#reporter.noteDeparture(task),
     );
-    const paths = new PathsByStream(entries, assignment.source);
+    this.#paths = new PathsByStream(this.#entries, assignment.source);
     const isBegun = (member: Task): boolean => this.#begun.has(member);
-    const executor = new Executor(() => taskManager, isBegun, policy, services, hooks);
-    const taskManager: TaskManager = new TaskManager(assignment, cursors, reporter.changed, {
-      entries,
+    this.#executor = new Executor(() => this.#taskManager, isBegun, this.#policy, services, settings);
+    this.#taskManager = new TaskManager(assignment, this.#cursors, this.#reporter.changed, {
+      entries: this.#entries,
       partition: assignment.partition,
       begun: this.#begun,
       services,
-      policy,
-      hostFor: hooks.hostFor,
-      paths: (topic) => paths.of(topic).seen,
-      guard: (task, work) => executor.guard(task, work),
-      watch: executor.watch,
-      yieldPoint: executor.yieldPoint,
+      policy: this.#policy,
+      hostFor,
+      paths: (topic) => this.#paths.of(topic).seen,
+      guard: (task, work) => this.#executor.guard(task, work),
+      watch: this.#executor.watch,
+      yieldPoint: this.#executor.yieldPoint,
     });
-    const pacer = new Pacer(services, taskManager, (joiner, scans) =>
-      executor.execute(joiner, undefined, () => joiner.idle(scans)),
+    this.#pacer = new JoinPacer(services, this.#taskManager, (joinTask, scans) =>
+      this.#executor.execute(joinTask, undefined, () => joinTask.idle(scans)),
     );
-    this.#reader = new CursorReader({ cursors, taskManager, executor, pacer, paths, policy });
-    this.#entries = entries;
-    this.#policy = policy;
-    this.#cursors = cursors;
-    this.#paths = paths;
-    this.#executor = executor;
-    this.#taskManager = taskManager;
-    this.#pacer = pacer;
-    this.#reporter = reporter;
+    this.#reader = new CursorReader(
+      this.#cursors,
+      this.#taskManager,
+      this.#executor,
+      this.#pacer,
+      this.#paths,
+      this.#policy,
+    );
   }
 
   get dueMs(): number {
@@ -130,8 +131,8 @@ export class QueryProcessor implements Processor {
     const added = await this.#taskManager.follow(membership);
     for (const task of added) this.#executor.noteLoaded(task);
     if (added.some(({ id }) => this.#taskManager.movesOf(id) > 0))
-      this.#paths.absorb(new Entries(await this.services.loadCommon()));
-    // The optimizer waits for the word that a halt is obeyed.
+      this.#paths.absorb(new CheckpointEntries(await this.services.loadCommon()));
+    // The optimizer is waiting to hear that a halt has been obeyed, so the report must not be delayed.
     if (Object.keys(membership.halts ?? {}).length > 0) this.#reporter.dueMs = 0;
     this.#hasFollowed = true;
   }
@@ -154,7 +155,7 @@ export class QueryProcessor implements Processor {
 
   async run(keepsWatch: boolean, commitMs: number): Promise<void> {
     const stepMs = Math.min(STEP_MS.most, Math.max(STEP_MS.least, STEP_MS.perCommitMs * commitMs));
-    this.#step = { keepsWatch, endMs: this.hooks.shares.nowMs() + stepMs };
+    this.#step = { keepsWatch, endMs: this.settings.shares.nowMs() + stepMs };
     this.#pacer.startStep();
     let hasBacklog: boolean;
     do {
@@ -164,7 +165,7 @@ export class QueryProcessor implements Processor {
     await this.#pacer.settle();
   }
 
-  async takeWrites(): Promise<Writes | undefined> {
+  async takeWrites(): Promise<StepWrites | undefined> {
     const { outputs, state, closed } = await this.#flushMembers();
     this.#review();
     this.#cursors.save();
@@ -187,12 +188,12 @@ export class QueryProcessor implements Processor {
     for (const task of this.#taskManager.tasks.values()) if (task.state) this.#policy.count(task, -1);
   }
 
-  #createCursor(id: number, position: number, input: Input): TaskCursor {
+  #createCursor(id: number, position: number, input: TaskInput): TaskCursor {
     const fetcher = new Fetcher(this.services, { topic: input.topic, partition: this.assignment.partition }, this.wake);
-    return new TaskCursor(id, position, input, fetcher, (cursor) => this.#takeTurn(cursor));
+    return new SharedCursor<Task>(id, position, input, fetcher, (cursor) => this.#takeTurn(cursor));
   }
 
-  /** Gives the stream's end if the live cursor is there, or gets there soon. */
+  /** Returns the stream's end if the live cursor is there or can soon get there, and otherwise undefined. */
   async #reachStreamEnd(settled: Promise<void>): Promise<number | undefined> {
     const { source: topic } = this.assignment;
     const cursor = this.#cursors.foremostIn(topic);
@@ -234,17 +235,17 @@ export class QueryProcessor implements Processor {
   }
 
   #mayGoOn(): boolean {
-    return this.hooks.shares.nowMs() < this.#step.endMs && this.#hasSpace();
+    return this.settings.shares.nowMs() < this.#step.endMs && this.#hasSpace();
   }
 
   #hasSpace(): boolean {
-    return this.#executor.pendingBytes < (this.isIsolated ? STEP_BYTES.isolated : STEP_BYTES.shared);
+    return this.#executor.pendingBytes < (this.settings.isIsolated ? STEP_BYTES.isolated : STEP_BYTES.shared);
   }
 
-  async #flushMembers(): Promise<{ outputs: Output[]; state: EntryChanges; closed: string[] }> {
+  async #flushMembers(): Promise<{ outputs: OutputRecord[]; state: EntryChanges; closed: string[] }> {
     for (const task of this.#begun.keys()) this.#executor.guard(task, () => task.flush());
     await this.#executor.reserve(this.#begun.keys());
-    const flushed = { outputs: [] as Output[], state: new Map() as EntryChanges, closed: [] as string[] };
+    const flushed = { outputs: [] as OutputRecord[], state: new Map() as EntryChanges, closed: [] as string[] };
     for (const task of this.#begun.keys()) {
       const { records, state } = task.writes.take();
       for (const record of records) flushed.outputs.push(this.#outputOf(task.member, record));
@@ -257,7 +258,7 @@ export class QueryProcessor implements Processor {
     return flushed;
   }
 
-  #outputOf(member: Member, { first, count, bytes }: LogRecord): Output {
+  #outputOf(member: Member, { first, count, bytes }: LogRecord): OutputRecord {
     const { partition, exchange } = this.assignment;
     if (member.kind !== 'subscription')
       return { member: member.id, topic: member.output, partition, first, count, bytes };
@@ -266,26 +267,26 @@ export class QueryProcessor implements Processor {
     return { member: member.id, topic: exchange, partition, first: 0, count: 1, bytes: parcel };
   }
 
-  /** Sends on the members that belong in another pipeline by now. */
+  /** Hands over the members that the policy wants in another pipeline. */
   #review(): void {
     // A member whose work was undone has no cursor until it is loaded again.
     const isCaughtUp = this.#taskManager.isComplete && this.#cursors.all.every(({ fetcher }) => fetcher.isCaughtUp);
     for (const [task, departure] of this.#policy.departures(this.#taskManager.tasks.values(), isCaughtUp))
       this.#executor.handOver(task, departure);
-    if (this.isIsolated) this.#reviewDueMs = performance.now() + REVIEW_MS;
+    if (this.settings.isIsolated) this.#reviewDueMs = performance.now() + REVIEW_MS;
   }
 
-  /** What is not yet due is left for a later step. */
+  /** Takes the members' progress if a report is due. Otherwise it is left for a later step. */
   #takeProgress(): ProgressReport {
     const isDue = !this.#step.keepsWatch || performance.now() >= this.#reporter.dueMs;
     return isDue ? this.#reporter.take(this.#cursors.all, this.#paths.count) : { progress: new Map() };
   }
 
-  #takeCounts(): Omit<Writes['report'], keyof ProgressReport> {
+  #takeCounts(): Omit<StepWrites['report'], keyof ProgressReport> {
     const { itemsRead, traffic } = this.#reader;
     const busyMs = this.#reader.busyMs + this.#executor.busyMs;
     const own = this.#cursors.all.filter(
-      ({ source }) => source.flow !== null || source.topic === this.assignment.source,
+      ({ taskInput }) => taskInput.flow !== null || taskInput.topic === this.assignment.source,
     );
     const position =
       own.length > 0 ? own.reduce((least, cursor) => Math.min(least, cursor.position), Infinity) : undefined;

@@ -1,17 +1,17 @@
 import { Structure, type Batch, type Field } from '#batch';
 import { hasRepeatedName } from '#plan';
-import type { Entries } from '../checkpoint/entries.js';
+import type { CheckpointEntries } from '../checkpoint/entries.js';
 
 /** The paths that one stream's items have had, kept in the checkpoint. */
 export class StreamPaths {
-  /** The object is replaced when they change. */
+  /** This object is replaced whenever the paths change, so its identity can be compared. */
   seen: { readonly fields: readonly Field[]; readonly size: number };
-  /** A schema has given one name to several fields, which a query may then not use. */
+  /** Whether a schema has given one name to several fields. A query may not use such a name. */
   hasRepeatedNames: boolean;
   readonly #structure: Structure;
 
   constructor(
-    private readonly entries: Entries,
+    private readonly entries: CheckpointEntries,
     private readonly key: string,
     saved: Field[] | undefined,
   ) {
@@ -24,12 +24,12 @@ export class StreamPaths {
     this.#note(this.#structure.observe(batch));
   }
 
-  /** Paths that were seen elsewhere. */
+  /** Adds paths that another pipeline or peer has seen. */
   absorb(fields: readonly Field[]): void {
     this.#note(this.#structure.absorb(fields));
   }
 
-  /** Those of a schema, which come with each record. */
+  /** Adds the paths of a schema, which come with each record. */
   absorbDeclared(fields: readonly Field[]): void {
     this.#note(this.#structure.absorbDeclared(fields));
   }
@@ -42,19 +42,19 @@ export class StreamPaths {
   }
 }
 
-/** The paths of a pipeline's own stream and of its members' further ones, by topic. */
+/** The paths of a pipeline's own stream and of its members' side inputs, by topic. */
 export class PathsByStream {
   readonly #byTopic = new Map<string, StreamPaths>();
 
   constructor(
-    private readonly entries: Entries,
+    private readonly entries: CheckpointEntries,
     private readonly source: string,
   ) {
     this.#byTopic.set(source, new StreamPaths(entries, 'structure', entries.take('structure')));
     for (const [topic, saved] of entries.takeAll<Field[]>('paths')) this.#add(topic, saved);
   }
 
-  /** It grows with each new path of any stream. */
+  /** The number of paths of all the streams together. */
   get count(): number {
     return [...this.#byTopic.values()].reduce((sum, { seen }) => sum + seen.size, 0);
   }
@@ -64,7 +64,7 @@ export class PathsByStream {
   }
 
   /** Adds the paths that other pipelines have stored. */
-  absorb(stored: Entries): void {
+  absorb(stored: CheckpointEntries): void {
     this.of().absorb(stored.take('structure') ?? []);
     for (const [topic, fields] of stored.takeAll<Field[]>('paths')) this.of(topic).absorb(fields);
   }

@@ -3,39 +3,39 @@ import type { PluginHost } from '#plan';
 import type { Assignment, Member, Membership, Wiring } from '../assignment.js';
 import { unpackEntry } from '../checkpoint/entries.js';
 import { initialTask, memberOfKey, statePrefix, taskKey, type SavedTask } from '../checkpoint/saved-task.js';
-import type { Policy } from '../isolation/policy.js';
+import type { Payload } from '../reading/payload.js';
 import type { PipelineServices } from '../services.js';
-import type { Payload } from './payload.js';
 import type { Cursors } from './cursors.js';
-import { AT_SOURCE, inputAt } from './inputs.js';
+import { READS_STREAM, inputAt } from './inputs.js';
+import type { IsolationPolicy } from './policies/policy.js';
 import { ForwardTask } from './tasks/forward-task.js';
-import { SideInputTask, inletsOf } from './tasks/side-input-task.js';
-import { QueryTask } from './tasks/query-task.js';
 import { QueryState } from './tasks/query-state.js';
+import { QueryTask } from './tasks/query-task.js';
+import { SideInputTask, sideInputsOf } from './tasks/side-input-task.js';
 import { SieveTask } from './tasks/sieve-task.js';
 import { SubscriptionTask } from './tasks/subscription-task.js';
 import type { Task, TaskContext } from './tasks/task.js';
 
-/** What the roster gives its tasks, or uses to make them. */
+/** What the task manager passes on to its tasks, or uses to create them. */
 interface TaskManagerContext extends Omit<TaskContext, 'candidates'> {
   readonly services: Pick<PipelineServices, 'loadMembers'>;
-  readonly policy: Policy;
+  readonly policy: IsolationPolicy;
   readonly hostFor?: (member: Member) => PluginHost;
 }
 
-/** A pipeline's tasks: one for each member, each at the input that its wiring gives for its position. */
+/** Keeps a task for each member of a pipeline, and places each on the input that its wiring gives for its position. */
 export class TaskManager {
-  /** By member. */
+  /** The main tasks, by member id. */
   readonly tasks = new Map<string, Task>();
-  /** The subscribers that read several streams. */
-  readonly joiners = new Set<SubscriptionTask>();
-  /** The subscribers by their results topics. */
+  /** The subscriptions that read several streams. */
+  readonly joinTasks = new Set<SubscriptionTask>();
+  /** The subscriptions, by their results topics. */
   readonly writers = new Map<string, SubscriptionTask>();
   membership: Membership = { members: [], horizon: 0 };
-  /** The members that it has handed over, each with its count of moves before that. The next lists may still have them. */
+  /** The members that were handed over, each with its count of moves until then. A stale list may still have them. */
   readonly #departed = new Map<string, number>();
-  /** A member's work was undone, so it has to be loaded again. */
-  #lacksMembers = false;
+  /** False while a member whose work was undone has yet to be loaded again. */
+  isComplete = true;
   readonly #taskContext: TaskContext;
 
   constructor(
@@ -48,16 +48,12 @@ export class TaskManager {
     this.#taskContext = { ...context, candidates: (task, payload) => this.#candidates(task, payload) };
   }
 
-  get isComplete(): boolean {
-    return !this.#lacksMembers;
-  }
-
-  /** Returns the tasks that it has added. */
+  /** Adopts a new list of members, and returns the tasks that it has added. */
   async follow(membership: Membership): Promise<Task[]> {
     const before = this.membership;
     const ids = new Set(membership.members.map(({ id }) => id));
     this.membership = membership;
-    this.#lacksMembers = false;
+    this.isComplete = true;
     for (const [id, moves] of this.#departed) if (!ids.has(id) || this.movesOf(id) > moves) this.#departed.delete(id);
     for (const task of this.tasks.values()) if (!ids.has(task.id)) this.#remove(task);
     const added = await this.#load(
@@ -67,8 +63,8 @@ export class TaskManager {
     const halted = Object.keys({ ...before.halts, ...membership.halts }).flatMap((id) => this.tasks.get(id) ?? []);
     for (const task of isRewired ? [...this.tasks.values()] : new Set([...added, ...halted])) {
       const hasFailed = task.saved.failure !== undefined;
-      task.obey(membership.halts?.[task.id]);
-      // One that is to try again needs its state.
+      task.setHalt(membership.halts?.[task.id]);
+      // A failed member was loaded without its state, so it must be loaded again before it can resume.
       if (hasFailed && task.saved.failure === undefined) this.rollBack(task);
       else this.placeReaders(task);
     }
@@ -81,16 +77,12 @@ export class TaskManager {
   }
 
   place(task: Task): void {
-    const input =
-      task.isActive && !task.isHeld
-        ? inputAt(
-            task.position,
-            this.context.partition,
-            this.#wiringOf(task),
-            this.sourceOf(task),
-            this.membership.routes,
-          )
-        : undefined;
+    const { partition } = this.context;
+    const { routes } = this.membership;
+    const isReading = task.isActive && !task.isHeld;
+    const input = isReading
+      ? inputAt(task.position, partition, this.#wiringOf(task), this.streamTopicOf(task), routes)
+      : undefined;
     this.cursors.place(task, input);
   }
 
@@ -98,14 +90,14 @@ export class TaskManager {
     for (const reader of readers) this.place(reader);
   }
 
-  /** The topic of the stream that it reads, itself or through flows. */
-  sourceOf(task: Task): string {
+  /** The topic of the stream that a task reads, directly or through flows. */
+  streamTopicOf(task: Task): string {
     return task instanceof SideInputTask ? task.member.source : this.assignment.source;
   }
 
   /**
-   * Undoes what a member has done since the last commit, and drops its task. Its stored state and the positions that this
-   * writes then agree. It is loaded again after the next commit, unless it is handed over.
+   * Undoes what a member has done since the last commit, and drops its task. The positions that this saves agree with
+   * the member's stored state. The member is loaded again after the next commit, unless it is handed over.
    */
   rollBack(task: Task, failure?: string): void {
     const before = this.context.begun.get(task);
@@ -114,7 +106,7 @@ export class TaskManager {
       const saved: SavedTask = { ...(before?.[scan] ?? reader.saved), cursor: undefined, busyMs: reader.saved.busyMs };
       this.context.entries.set(taskKey(reader.id), scan === 0 && failure !== undefined ? { ...saved, failure } : saved);
     });
-    this.#lacksMembers = true;
+    this.isComplete = false;
   }
 
   /** Drops a member that another pipeline takes over after the next commit. Work that is not flushed yet is undone. */
@@ -124,7 +116,7 @@ export class TaskManager {
   }
 
   #wiringOf({ id }: Task): Wiring {
-    return this.membership.routes?.wirings[id] ?? AT_SOURCE;
+    return this.membership.routes?.wirings[id] ?? READS_STREAM;
   }
 
   #candidates(task: Task, payload: Payload): Int32Array | undefined {
@@ -150,11 +142,11 @@ export class TaskManager {
     if (task.state) this.context.policy.count(task, 1);
     if (!(task instanceof SubscriptionTask)) return task;
     task.readers.push(
-      ...inletsOf(member).map((inlet) => new SideInputTask(inlet, savedOf(inlet), this.#taskContext, task)),
+      ...sideInputsOf(member).map((side) => new SideInputTask(side, savedOf(side), this.#taskContext, task)),
     );
     task.chooseQuery();
     this.writers.set(member.output, task);
-    if (task.readers.length > 1) this.joiners.add(task);
+    if (task.readers.length > 1) this.joinTasks.add(task);
     return task;
   }
 
@@ -178,7 +170,7 @@ export class TaskManager {
     const own = [...entries].filter(([key]) => key.startsWith(prefix));
     return new QueryState(new Map(own.map(([key, bytes]) => [key.slice(prefix.length), bytes])), {
       partition,
-      starts: [member, ...inletsOf(member)].map(({ starts }) => starts[partition]),
+      starts: [member, ...sideInputsOf(member)].map(({ starts }) => starts[partition]),
       host: hostFor?.(member),
       datasets: () => this.membership.datasets ?? NO_DATASETS,
       watch,
@@ -193,7 +185,7 @@ export class TaskManager {
     this.context.begun.delete(task);
     if (task.state) this.context.policy.count(task, -1);
     if (!(task instanceof SubscriptionTask)) return;
-    this.joiners.delete(task);
+    this.joinTasks.delete(task);
     if (this.writers.get(task.member.output) === task) this.writers.delete(task.member.output);
   }
 }

@@ -1,7 +1,7 @@
 import type { MigrationInterface, QueryRunner } from 'typeorm';
 
 /** Users' text goes in `json` columns, which unlike `text` and `jsonb` can hold any character. */
-export class CreateMetastore1798156800000 implements MigrationInterface {
+export class CreateCatalogue1798156800000 implements MigrationInterface {
   async up(runner: QueryRunner): Promise<void> {
     await runner.query(`CREATE TABLE stream (
       name text PRIMARY KEY,

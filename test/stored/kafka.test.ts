@@ -33,11 +33,13 @@ function withVersion2(segment: Buffer, text: string) {
 }
 
 describe.each(RELEASES)("the broker's files of %s", (release) => {
-  let [stream, ledger] = [] as Buffer[];
+  let stream: Buffer;
+  let ledger: Buffer;
 
   beforeAll(async () => {
     const files = await readArchive(join(FIXTURES, release, 'kafka.tar.br'));
-    [stream, ledger] = [files.get('stream.log')!, files.get('ledger.log')!];
+    stream = files.get('stream.log')!;
+    ledger = files.get('ledger.log')!;
   });
 
   test('give the items, one of them from three pieces', async () => {

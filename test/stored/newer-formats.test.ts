@@ -49,7 +49,7 @@ describe('one folder with later versions of the other formats', () => {
   let topics: Record<string, string>;
   let row: Record<string, string>;
 
-  /** Each is in a pipeline of its own, so that one refusal doesn't hide another. */
+  /** Changes the versions of some stored things, each in its own pipeline so that no refusal hides another. */
   async function shiftVersions(by: number) {
     await inLog(home, ({ records, state }) => {
       const shift = (topic: string, versionAt: (record: Buffer) => number) => {
@@ -86,8 +86,8 @@ describe('one folder with later versions of the other formats', () => {
     await shiftVersions(2);
   });
 
-  test('the catalogue is refused, and the records and checkpoints stay as they were', async () => {
-    // Not the file's bytes, since retention may remove old idempotency keys meanwhile.
+  test('the metastore is refused, and the records and checkpoints stay as they were', async () => {
+    // The file's bytes are not compared, since retention may remove old idempotency keys meanwhile.
     const contents = () =>
       inLog(home, ({ records, state }) =>
         [...records.getRange(), ...state.getRange()].map(({ key, value }) => [String(key), value.toString('hex')]),

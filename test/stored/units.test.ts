@@ -1,7 +1,7 @@
 import { columnTable } from '../formats/support/table-files.js';
 import { restore, serveIn } from './support/releases.js';
 
-test('a stream from before the catalogue kept units is held to those of its stored items', async () => {
+test('a stream from before the metastore kept units is held to those of its stored items', async () => {
   const { api } = await serveIn(await restore('0.1.0-migration-7'));
   const post = (unit: string) =>
     api.call('POST', '/v1/streams/votable/items', columnTable(`unit="${unit}"`, ['1']).replace('"x"', '"double"'), {

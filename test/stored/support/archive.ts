@@ -4,7 +4,7 @@ import { buffer } from 'node:stream/consumers';
 import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
 import { extract, pack } from 'tar-stream';
 
-/** All below a folder, by path. A folder's path ends in a slash, and it has no bytes. */
+/** All files and folders below a folder, by path. A folder's path ends in a slash, and it has no bytes. */
 export type Files = Map<string, Buffer>;
 
 export function filesIn(folder: string): Files {

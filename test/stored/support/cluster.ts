@@ -9,7 +9,7 @@ export const CLUSTER_ARCHIVE = 'cluster.tar.br';
 export const CLUSTER_NAME = 'stored';
 /** Someone else's topic, on the same broker. */
 export const SURVEY_TOPIC = 'survey';
-/** It opens nothing but the fixtures. */
+/** This key opens nothing but the fixtures. */
 const SECRET_KEY = '5'.repeat(64);
 
 /** The member `cluster` of a backup's answers. */

@@ -81,7 +81,7 @@ export async function expectSourceToGoOn(api: Api, home: string) {
   expect(parsed(await api.stored('night'))).toEqual(each('n', 1, 2, 3));
 }
 
-export async function expectAccessToHold({ url }: Api, tokens: NonNullable<Answers['tokens']>) {
+export async function expectAccessToHold({ url }: Api, tokens: Answers['tokens']) {
   const users = [tokens.owner, tokens.reader, tokens.outsider, tokens.revoked].map((token) => new Api(url, token));
   const answers = await Promise.all(users.map((user) => user.call('GET', '/v1/streams/embargoed')));
   expect(answers.map(({ status }) => status)).toEqual([200, 200, 404, 401]);

@@ -27,7 +27,7 @@ export function releaseContract(opened: () => { api: Api; home: string; answers:
 
   if (hasTokens)
     test('keeps its tokens, owners, quotas and private stream', () =>
-      expectAccessToHold(opened().api, opened().answers.tokens!));
+      expectAccessToHold(opened().api, opened().answers.tokens));
 
   (process.platform === 'linux' ? test : test.skip)('goes on with its source', () =>
     expectSourceToGoOn(opened().api, opened().home),

@@ -20,14 +20,14 @@ export const RELEASES = readdirSync(FIXTURES)
 
 /** What the hub said before it was stopped. */
 export interface Answers {
-  /** Of the subscriptions, by the recipe's names for them. */
+  /** The subscriptions' ids, by the recipe's names for them. */
   ids: Record<string, string>;
   webhookSecret: string;
-  /** From the seventh migration on. They open nothing but this folder. */
-  tokens?: Record<'owner' | 'reader' | 'outsider' | 'revoked', string>;
-  /** By route, without the members that say how things are running. */
+  /** These tokens open nothing but this fixture. */
+  tokens: Record<'owner' | 'reader' | 'outsider' | 'revoked', string>;
+  /** The answer of each route, without the members that say how things are running. */
   routes: Record<string, unknown>;
-  /** By stream, its items as NDJSON. */
+  /** Each stream's items as NDJSON. */
   items: Record<string, string>;
 }
 

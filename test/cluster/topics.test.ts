@@ -1,10 +1,10 @@
 import 'reflect-metadata';
 import { setTimeout } from 'node:timers/promises';
 import { Metastore } from '../../apps/optimizer/src/store/metastore.js';
-import { Leadership } from '../../apps/optimizer/src/store/leadership.js';
-import { PreparationService } from '../../apps/optimizer/src/store/preparation.service.js';
-import { RetentionService } from '../../apps/optimizer/src/store/retention.service.js';
-import { TopicsService } from '../../apps/optimizer/src/store/topics.service.js';
+import { Leadership } from '../../apps/optimizer/src/store/database/leadership.js';
+import { PreparationService } from '../../apps/optimizer/src/store/topics/preparation.service.js';
+import { RetentionService } from '../../apps/optimizer/src/store/topics/retention.service.js';
+import { TopicsService } from '../../apps/optimizer/src/store/topics/topics.service.js';
 import { KafkaLog } from '../../libs/log/src/kafka/kafka-log.js';
 import { eventually } from '../support/command.js';
 import { range, readings } from '../support/feed.js';
@@ -19,7 +19,7 @@ test('topics that are made again while their deletion is under way, or next in l
   const database = await leadership.openMetastore();
   const log = new KafkaLog({ brokers: [services.kafka.address], cluster });
   try {
-    const metastore = new Metastore(database);
+    const metastore = new Metastore(database, () => new Map());
     await metastore.onModuleInit();
     const topics = new TopicsService(metastore, new RetentionService(metastore, log), log);
     const preparations = new PreparationService(metastore, topics, log);
@@ -32,7 +32,7 @@ test('topics that are made again while their deletion is under way, or next in l
       });
     await create();
     await topics.retire(metastore.rows, names);
-    // Until they are due.
+    // This waits until the retired topics are due.
     await setTimeout(1100);
 
     const deleteTopic = log.deleteTopic.bind(log);

@@ -1,10 +1,10 @@
 import type { TopicPartition } from '#common';
 import type { Extent, Log } from '#log';
-import { ResultMeter } from '../../apps/optimizer/src/access/result-meter.js';
-import { ResultQuotaService } from '../../apps/optimizer/src/access/result-quota.service.js';
-import type { ReportBoard } from '../../apps/optimizer/src/network/report-board.js';
-import { Members, type MemberRow } from '../../apps/optimizer/src/store/members.js';
-import type { Metastore } from '../../apps/optimizer/src/store/metastore.js';
+import { ResultMeter } from '../../apps/optimizer/src/access/metering/result-meter.js';
+import { ResultQuotaService } from '../../apps/optimizer/src/access/metering/result-quota.service.js';
+import type { ReportCache } from '../../apps/optimizer/src/store/peers/report-cache.js';
+import { MemberIndex, type MemberRow } from '../../apps/optimizer/src/store/snapshot/member-index.js';
+import { Metastore } from '../../apps/optimizer/src/store/metastore.js';
 
 const QUOTA_BYTES = 1e6;
 
@@ -14,14 +14,14 @@ class Leader {
   /** The log doesn't answer for these topics. */
   readonly unreachable = new Set<string>();
   asked: string[] = [];
-  #members: Members;
+  #members: MemberIndex;
   #writers = new Set<string>();
   readonly #quota: ResultQuotaService;
 
   constructor(ids: string[], paused: string[] = []) {
     const memberOf = (id: string) =>
       ({ id, groupId: 'group', results: id, owner: id[0], isOverQuota: paused.includes(id) }) as MemberRow;
-    this.#members = new Members().with(ids.map(memberOf));
+    this.#members = new MemberIndex().with(ids.map(memberOf));
     const tokens = ['a', 'b'].map((owner) => ({
       definition: { owner, scopes: ['subscribe'], quotas: { resultGigabytes: QUOTA_BYTES / 1e9 } },
     }));
@@ -29,11 +29,13 @@ class Leader {
     const metastore = {
       snapshot,
       exclusively: (work: (known: object) => unknown) => work(snapshot()),
-      change: (_: unknown, { members }: { members: Members }) => (this.#members = members),
+      current: snapshot,
+      updateMembers: Metastore.prototype.updateMembers,
+      change: (_: unknown, { members }: { members: MemberIndex }) => (this.#members = members),
     };
-    const board = { takeWriters: () => this.#takeWriters() };
+    const reports = { takeWriters: () => this.#takeWriters() };
     const log = { extent: (partition: TopicPartition) => this.#extent(partition) };
-    const meter = new ResultMeter(board as unknown as ReportBoard, log as Log);
+    const meter = new ResultMeter(reports as unknown as ReportCache, log as Log);
     this.#quota = new ResultQuotaService(metastore as unknown as Metastore, meter);
   }
 

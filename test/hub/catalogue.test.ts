@@ -10,7 +10,7 @@ function overtakenDatabase() {
 }
 
 test("a snapshot's horizon covers no subscription that the next leader has added", async () => {
-  const metastore = new Metastore(overtakenDatabase());
+  const metastore = new Metastore(overtakenDatabase(), () => new Map());
   await metastore.exclusively(() => metastore.change(() => Promise.resolve()));
   expect((await metastore.snapshot()).horizon).toBe(0);
 });

@@ -1,4 +1,4 @@
-import { Members, type MemberRow } from '../../apps/optimizer/src/store/members.js';
+import { MemberIndex, type MemberRow } from '../../apps/optimizer/src/store/snapshot/member-index.js';
 
 const OWNERS = [null, 'ada', 'bob'];
 const GROUPS = ['g0', 'g1', 'g2', 'g3'];
@@ -11,7 +11,7 @@ function rowOf(n: number, origin?: string): MemberRow {
 const idsOf = (rows: Iterable<MemberRow>) => [...rows].map(({ id }) => id);
 
 test("the members' indexes agree with a plain list, and earlier versions stay as they were", () => {
-  const versions = [{ members: new Members(), list: [] as MemberRow[] }];
+  const versions = [{ members: new MemberIndex(), list: [] as MemberRow[] }];
   for (let n = 0; n < 900; n++) {
     const { members, list } = versions[n];
     const picked = list[(n * 7919) % list.length];

@@ -2,14 +2,14 @@ import { EmbeddedLog, type Log } from '#log';
 import { startTemporaryHub } from '../../apps/cli/src/embedded/embedded-hub.js';
 import { Lifecycle } from '../../apps/cli/src/roles/lifecycle.js';
 import { Metastore } from '../../apps/optimizer/src/store/metastore.js';
-import { Preparation } from '../../apps/optimizer/src/store/preparation.js';
+import { Preparation } from '../../apps/optimizer/src/store/topics/preparation.js';
 import { Api } from '../support/api.js';
 import { eventually } from '../support/command.js';
 import { readings } from '../support/feed.js';
 
 /* The hub runs in this process, so that a test can hold back one of its calls to the log. */
 
-// It finds the package from the built command's place.
+// The real module finds the package from the built command's place.
 jest.mock('../../apps/cli/src/package-files.js', () => ({ packageVersion: () => '0.0.0' }));
 
 const lifecycle = new Lifecycle();
@@ -162,7 +162,7 @@ test('a retention that the log has failed to take is applied later', async () =>
   expect(ensuring).toHaveBeenCalledTimes(2);
 });
 
-test("the optimizer's log refuses a call under the catalogue's lock", async () => {
+test("the optimizer's log refuses a call under the metastore's lock", async () => {
   const stream = await newStream();
   const { change } = Metastore.prototype;
   const fetching = jest.spyOn(Preparation.prototype, 'fetchExtents');

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import type { ConnectorReport, PipelineReport } from '#control';
 import { ProgressTable, type Progress } from '#records';
-import { MESSAGE_BYTES_MAX } from '../../apps/optimizer/src/pages.js';
+import { MESSAGE_BYTES_MAX } from '../../apps/optimizer/src/common/pages.js';
 import { OrderTables, type Ordered } from '../../apps/peer-node/src/order-tables.js';
 import { ReportQueue } from '../../apps/peer-node/src/report-queue.js';
 import { range } from '../support/feed.js';

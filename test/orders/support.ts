@@ -1,34 +1,34 @@
 import { randomUUID } from 'node:crypto';
 import type { Heartbeat, OrderPage } from '#control';
 import type { Flow, RouteEnd } from '#planner';
-import { Deliveries } from '../../apps/optimizer/src/store/deliveries.js';
+import { DeliveryIndex } from '../../apps/optimizer/src/store/snapshot/delivery-index.js';
 import type { DeliveryRow, StreamRow } from '../../apps/optimizer/src/store/entities.js';
-import { draftGroup } from '../../apps/optimizer/src/store/groups.js';
-import { Members, type MemberRow } from '../../apps/optimizer/src/store/members.js';
-import type { Snapshot } from '../../apps/optimizer/src/store/snapshot.js';
-import { draftConnector } from '../../apps/optimizer/src/connectors/connector-rows.js';
-import { ConnectorsService } from '../../apps/optimizer/src/connectors/connectors.service.js';
-import { OrdersService } from '../../apps/optimizer/src/network/orders.service.js';
-import { PeerRegistry } from '../../apps/optimizer/src/network/peer-registry.js';
-import { ReportBoard } from '../../apps/optimizer/src/network/report-board.js';
-import type { OptimizerSettings } from '../../apps/optimizer/src/optimizer-settings.js';
+import { draftGroup } from '../../apps/optimizer/src/store/snapshot/groups.js';
+import { MemberIndex, type MemberRow } from '../../apps/optimizer/src/store/snapshot/member-index.js';
+import type { Snapshot } from '../../apps/optimizer/src/store/snapshot/snapshot.js';
+import { draftConnector } from '../../apps/optimizer/src/store/snapshot/connector-rows.js';
+import { ConnectorsService } from '../../apps/optimizer/src/scheduling/connectors.service.js';
+import { OrdersService } from '../../apps/optimizer/src/scheduling/orders/orders.service.js';
+import { PeerRegistry } from '../../apps/optimizer/src/store/peers/peer-registry.js';
+import { ReportCache } from '../../apps/optimizer/src/store/peers/report-cache.js';
+import type { OptimizerSettings } from '../../apps/optimizer/src/common/optimizer-settings.js';
 
 const stream = { name: 's', topic: 'stream.s', settings: { partitions: 1 } } as StreamRow;
 const group = draftGroup(randomUUID(), stream, { home: null, requires: [], plugins: [], owner: null }, undefined);
 const connector = { ...draftConnector('checkpoint.hooks.delivery', undefined), peer: 'a', generation: 1 };
 
-/** A catalogue in memory with one stream. Each subscription has a webhook, and all run on the peer "a". */
+/** A metastore in memory with one stream. Each subscription has a webhook, and all run on the peer "a". */
 export class Subscriptions {
-  members = new Members();
+  members = new MemberIndex();
   readonly flows = new Map<string, Flow>();
   readonly sinks = new Map<string, RouteEnd>();
   readonly halts = new Map<string, string>();
   readonly shutOut = new Map<string, object>();
-  #deliveries = new Deliveries();
+  #deliveries = new DeliveryIndex();
   #horizon = 0;
   #snapshot: Snapshot | undefined;
 
-  /** Oldest first. */
+  /** The subscriptions' ids, oldest first. */
   get ids(): string[] {
     return this.members.ofGroup(group.id).map(({ id }) => id);
   }
@@ -48,7 +48,7 @@ export class Subscriptions {
     this.#set([{ ...this.members.get(id)!, isPaused: true }]);
   }
 
-  /** Puts it into one of the maps, or takes it out. */
+  /** Puts an entry into one of the maps, or takes it out if it is there. */
   toggle<Value>(map: Map<string, Value>, id: string, value: Value): void {
     if (!map.delete(id)) map.set(id, value);
     this.#snapshot = undefined;
@@ -105,7 +105,7 @@ export function leaderOf(subscriptions: Subscriptions): (cursor: string | undefi
   const settings = { allowedTargets: [], peerTimeoutMs: Infinity } as unknown as OptimizerSettings;
   const peers = new PeerRegistry(settings);
   const orders = new OrdersService(
-    new ConnectorsService(undefined as never, peers, new ReportBoard(), settings),
+    new ConnectorsService(undefined as never, peers, new ReportCache(), undefined as never, settings),
     peers,
   );
   return (cursor) =>

@@ -3,7 +3,7 @@ import { Refusal } from './refusal.js';
 export const SCOPES = ['read', 'subscribe', 'publish', 'plugins', 'admin'] as const;
 export type Scope = (typeof SCOPES)[number];
 
-/** Those of a token that states none, unless it is an admin's. See docs/access.md. */
+/** The quotas of a token that states none, unless it is an admin's. See docs/access.md. */
 export const DEFAULT_QUOTAS = {
   subscriptions: 1000,
   deliveries: 100,
@@ -18,7 +18,7 @@ export const DEFAULT_QUOTAS = {
 };
 
 export type Quota = keyof typeof DEFAULT_QUOTAS;
-/** One that is absent has no limit. */
+/** A quota that is absent has no limit. */
 export type Quotas = Readonly<Partial<Record<Quota, number>>>;
 
 /** What is metered of a subscription, or of all that an owner has. */
@@ -29,7 +29,7 @@ export interface Consumption {
 }
 
 export interface OwnerConsumption extends Consumption {
-  /** Absent for the operator. */
+  /** The owner is absent for the hub's operator. */
   readonly owner?: string;
 }
 
@@ -37,25 +37,26 @@ export interface OwnerConsumption extends Consumption {
 export type Usage = Readonly<Record<Exclude<Quota, 'connections' | 'requestsPerSecond'>, number>> &
   Omit<Consumption, 'resultBytes'>;
 
-/** Who asks. */
+/** The sender of a request, as its token describes it. */
 export interface Caller {
-  /** Only the operator has none. */
+  /** Only the hub's operator has no owner. */
   readonly owner?: string;
   /** "publish" is written as publish:NAME, or publish:START* for all names that start so. */
   readonly scopes: readonly string[];
   readonly quotas: Quotas;
 }
 
-/** A request whose answer depends on who asks. */
+/** A request together with its caller, for an answer that depends on who asks. */
 export type By<Request = object> = Request & { readonly caller: Caller };
 
-/** Whoever has the gateway's own token, or uses a hub without tokens. */
+/** The hub's operator, who is whoever has the gateway's own token or uses a hub without tokens. */
 export const OPERATOR: Caller = { scopes: ['admin'], quotas: {} };
 
+/** What one token allows. */
 export interface Grant extends Caller {
   readonly id: string;
   readonly owner: string;
-  /** Of the token, which itself is stored nowhere. */
+  /** The hash of the token, which itself is stored nowhere. */
   readonly hash: string;
   readonly note?: string;
   readonly expiresAt?: string;
@@ -69,22 +70,22 @@ export interface TokenInfo extends Omit<Grant, 'hash'> {
 
 export interface Grants {
   readonly revision: string;
-  /** No token has ever been made. */
+  /** A hub is open to all as long as no token has ever been made. */
   readonly isOpen: boolean;
-  /** Those that are neither revoked nor expired; absent if the asker has this revision. */
+  /** The grants that are neither revoked nor expired. They are left out if the gateway has this revision. */
   readonly grants?: readonly Grant[];
 }
 
 /** Who may know of a stream, a catalogue, a region or a plugin. */
 export interface Privacy {
-  /** Only its owner, its readers and admins know of it. */
+  /** Only the owner, the readers and admins know of something private. */
   readonly private?: boolean;
   readonly readers?: readonly string[];
 }
 
 /** Part of the answer to a request that may have made something private. */
 export interface HiddenViews {
-  /** The owner's views that were hidden with it; absent if there are none. */
+  /** The owner's views that the request has made private too, if there are any. */
   readonly hiddenViews?: readonly string[];
 }
 
@@ -96,18 +97,18 @@ export function isAdmin({ scopes }: Pick<Caller, 'scopes'>): boolean {
   return scopes.includes('admin');
 }
 
-/** The owner whose things alone the caller sees; none for an admin, who sees everybody's. */
+/** The one owner whose things the caller may see. It is undefined for an admin, who sees everybody's. */
 export function confinedTo(caller: Caller): string | undefined {
   return isAdmin(caller) ? undefined : caller.owner;
 }
 
-/** For "publish", whether it may publish to any stream. */
+/** For the scope "publish", it is enough that the caller may publish to some stream. */
 export function hasScope(caller: Caller, scope: Scope): boolean {
   const has = (wanted: Scope): boolean => caller.scopes.some((own) => own.split(':')[0] === wanted);
   return has(scope) || has('admin') || (scope === 'read' && has('subscribe'));
 }
 
-/** Any one of them will do. */
+/** Refuses a caller who has none of these scopes. */
 export function requireScope(caller: Caller, ...scopes: readonly Scope[]): void {
   if (!scopes.some((scope) => hasScope(caller, scope)))
     throw new Refusal(403, `This needs a token with the scope ${scopes.map((scope) => `"${scope}"`).join(' or ')}.`);
@@ -121,7 +122,7 @@ export function mayPublish(caller: Caller, stream: string): boolean {
   );
 }
 
-/** It says the same whether or not there is such a stream. */
+/** The refusal is the same whether or not there is such a stream. */
 export function requirePublisher(caller: Caller, stream: string): void {
   if (!mayPublish(caller, stream)) throw new Refusal(403, `This needs a token with the scope "publish:${stream}".`);
 }
@@ -130,7 +131,7 @@ export function owns(caller: Caller, owner: string | null | undefined): boolean 
   return isAdmin(caller) || (caller.owner !== undefined && caller.owner === owner);
 }
 
-/** `what` starts the sentence that refuses. */
+/** Refuses a caller who is neither the owner nor an admin. `what` is the subject of the refusal's sentence. */
 export function requireOwner(caller: Caller, owner: string | null | undefined, what: string): void {
   if (!owns(caller, owner))
     throw new Refusal(403, `${what} belongs to ${owner ? `"${owner}"` : "the hub's operator"}.`);

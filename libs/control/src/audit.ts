@@ -1,15 +1,15 @@
-import type { PageRequest } from './resources.js';
+import type { PageRequest } from './pages.js';
 
 /** What a request has changed. It holds no secret. */
-export interface Change {
-  /** A noun and a verb, as "stream.create". */
+export interface AuditChange {
+  /** A noun and a verb, such as "stream.create". */
   readonly action: string;
   /** The name or id of what was changed. */
   readonly subject: string;
   readonly details?: Readonly<Record<string, unknown>>;
 }
 
-export interface AuditEntry extends Change {
+export interface AuditEntry extends AuditChange {
   /** Later entries have higher numbers. */
   readonly number: number;
   readonly time: string;

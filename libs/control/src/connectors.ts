@@ -2,11 +2,11 @@ import type { ReadOptions } from '#formats';
 import type { Login } from '#kafka';
 import type { ResultLayout } from '#plan';
 import type { ListedDelivery } from './orders.js';
-import type { StreamInfo } from './resources.js';
+import type { StreamInfo } from './streams.js';
 
-// A connector is a source or a delivery. The catalogue stores their definitions as they are here.
+// A connector is a source or a delivery. The metastore stores their definitions as they are here.
 
-/** Of the items or results with one value at `key`, only the first in each so many seconds passes. */
+/** Drops repeats. Of the items or results with one value at `key`, only the first in so many seconds passes. */
 export interface Once {
   readonly key: string;
   readonly seconds: number;
@@ -28,7 +28,7 @@ export interface KafkaSource extends CommonSource {
   readonly topics: readonly string[];
   readonly from: 'start' | 'now';
   readonly tls: boolean;
-  /** As PEM, the authorities to trust instead of the usual ones. */
+  /** The certificate authorities to trust instead of the usual ones, as PEM. */
   readonly ca?: string;
   readonly login?: Login;
   readonly registry?: string;
@@ -40,13 +40,13 @@ export interface PostgresSource extends CommonSource {
   readonly url: string;
   readonly password?: string;
   readonly ca?: string;
-  /** It has one of these two. */
+  /** The source has either a table or a query. */
   readonly table?: string;
   readonly query?: string;
-  /** A column that grows. Without it, the rows are read once. */
+  /** A column whose values grow, by which new rows are found. Without it, the rows are read once. */
   readonly follow?: string;
   readonly pollSeconds: number;
-  /** The stream ends after the one reading. */
+  /** Whether the stream ends after the rows have been read once. */
   readonly end?: boolean;
 }
 
@@ -60,7 +60,7 @@ export interface FolderSource extends CommonSource {
 
 export type Source = KafkaSource | PostgresSource | FolderSource;
 
-/** At most `max` results in a period, which starts with the first of them. */
+/** A cap of `max` results in a period, which starts with the first of them. */
 export interface RateCap {
   readonly max: number;
   readonly seconds: number;
@@ -92,7 +92,7 @@ export interface EmailDelivery extends CommonDelivery {
 
 export interface KafkaDelivery extends CommonDelivery {
   readonly type: 'kafka';
-  /** What follows the hub's prefix in its name. */
+  /** The part of the topic's name that follows the hub's prefix. */
   readonly topic?: string;
   readonly format: BodyFormat;
   readonly key?: string;
@@ -103,7 +103,9 @@ export type Delivery = WebhookDelivery | EmailDelivery | KafkaDelivery;
 export interface MailSettings {
   readonly url: string;
   readonly from: string;
-  /** The domains and addresses that may be mailed. Without the list, stored deliveries go on and no others are taken. */
+  /**
+   * The domains and addresses that may be mailed. Without the list, stored deliveries go on, but new ones are refused.
+   */
   readonly allowed?: readonly string[];
 }
 
@@ -113,11 +115,11 @@ export interface DeliveryAction {
   readonly positions: readonly number[];
 }
 
-/** The catalogue keeps an action until the delivery reports that it has followed it. */
+/** An action as the metastore keeps it, until the delivery reports that it has followed it. */
 export interface DeliveryOrder {
-  /** Tells a repeated request from a new one. */
+  /** The id tells a repeated request from a new one. */
   readonly id: string;
-  /** Among the delivery's orders, from 1. */
+  /** The serial counts the delivery's orders, from 1. */
   readonly serial: number;
   readonly action: DeliveryAction;
 }
@@ -128,7 +130,7 @@ export interface DeliveryPlace extends Pick<DeliverySpec, 'id' | 'results' | 'fi
 }
 
 interface CommonSpec {
-  /** The private ranges that it may connect to. */
+  /** The private address ranges that the connector may connect to. */
   readonly allowedTargets: readonly string[];
 }
 
@@ -143,14 +145,14 @@ export interface SourceSpec extends CommonSpec {
 }
 
 export interface DeliverySpec extends CommonSpec, ListedDelivery {
-  /** Starts its idempotency keys. */
+  /** The delivery's id, with which its idempotency keys start. */
   readonly id: string;
   readonly delivery: Delivery;
   readonly subscription: string;
   /** What a message calls the subscription. */
   readonly label: string;
   readonly results: string;
-  /** Positions in that topic: of the subscription's first result, and of the first to deliver. */
+  /** This is the position in `results` of the subscription's first result, and `start` that of the first to deliver. */
   readonly firstResult: number;
   readonly start: number;
   readonly layout: ResultLayout;
@@ -162,22 +164,22 @@ export interface DeliverySpec extends CommonSpec, ListedDelivery {
 /** The deliveries that share a connector, and so their transactions. */
 export interface DeliveriesSpec {
   readonly kind: 'deliveries';
-  /** The connector's. */
+  /** The connector's id. */
   readonly id: string;
   readonly generation: number;
-  /** Within a generation, a later list has a higher one. */
+  /** Within a generation, a later list has a higher revision. */
   readonly revision: number;
   readonly deliveries: readonly DeliverySpec[];
 }
 
-/** What a connector is to do. A source's does not change within a generation. */
+/** What a connector is to do. A source's spec does not change within a generation. */
 export type ConnectorSpec = SourceSpec | DeliveriesSpec;
 
 interface CommonStats {
-  /** Dropped by `once`. */
+  /** How many items or results `once` has dropped. */
   readonly repeats: number;
   readonly warnings: readonly string[];
-  /** When it last brought an item, or sent a result. */
+  /** When the connector last brought an item, or sent a result. */
   readonly activeMs?: number;
   readonly isEnded?: boolean;
 }
@@ -185,7 +187,7 @@ interface CommonStats {
 export interface SourceStats extends CommonStats {
   readonly accepted: number;
   readonly rejected: number;
-  /** Messages or files that wait. */
+  /** How many messages or files are waiting. */
   readonly lag?: number;
 }
 
@@ -194,14 +196,14 @@ export interface DeliveryRetry {
   /** When the next attempt is due; 0 for at once. */
   readonly atMs: number;
   readonly reason: string;
-  /** Of the result that it is stuck on, if there is one. */
+  /** The position of the result that the delivery is stuck on, if there is one. */
   readonly position?: number;
   /** The receiver is gone, so only the owner can bring about another attempt. */
   readonly isStopped?: boolean;
 }
 
 export interface DeliveryStats extends CommonStats {
-  /** In the results topic. */
+  /** How far the delivery has come in the results topic. */
   readonly position: number;
   readonly delivered: number;
   readonly heldBack: number;
@@ -209,22 +211,22 @@ export interface DeliveryStats extends CommonStats {
   readonly refused: number;
   /** Results that wait for the owner to resend or discard them. */
   readonly setAside: number;
-  /** Results that it has gone past, but is still trying to send. */
+  /** Results that the delivery has gone past, but is still trying to send. */
   readonly retrying: number;
   readonly retry?: DeliveryRetry;
-  /** The serial number of the last order that it has followed. */
+  /** The serial of the last order that the delivery has followed. */
   readonly lastOrder: number;
 }
 
 /** A delivery reports the version and pause that it runs with, once its former run has stopped. */
 export interface DeliveryReport extends ListedDelivery {
-  /** As it was last committed. */
+  /** The stats as they were last committed. */
   readonly stats?: DeliveryStats;
   /** Why its last attempt to run has failed. */
   readonly trouble?: string;
 }
 
-/** By their ids. */
+/** The reports of deliveries, by their ids. */
 export type DeliveryReports = Readonly<Partial<Record<string, DeliveryReport>>>;
 
 export const CONNECTOR_STATES = ['starting', 'running', 'paused', 'stalled', 'ended'] as const;
@@ -232,26 +234,26 @@ export const CONNECTOR_STATES = ['starting', 'running', 'paused', 'stalled', 'en
 /** A definition without its secrets. */
 export type Shown = { readonly type: string } & Readonly<Record<string, unknown>>;
 
-export interface Standing<Stats> {
+export interface ConnectorStatus<Stats> {
   readonly state: (typeof CONNECTOR_STATES)[number];
-  /** Why it has stalled, or is paused against its owner's will. */
+  /** Why the connector has stalled, or is paused against its owner's will. */
   readonly reason?: string;
   readonly runsOn?: string;
   readonly stats?: Stats;
 }
 
-export interface SourceInfo extends Standing<SourceStats> {
+export interface SourceInfo extends ConnectorStatus<SourceStats> {
   readonly name: string;
   readonly owner?: string;
   readonly stream: string;
   readonly source: Shown;
 }
 
-export interface DeliveryInfo extends Standing<DeliveryStats> {
-  /** Among the subscription's, from 1. */
+export interface DeliveryInfo extends ConnectorStatus<DeliveryStats> {
+  /** The number counts the subscription's deliveries, from 1. */
   readonly number: number;
   readonly delivery: Shown;
   readonly start: number;
-  /** For Kafka, the name that clients read. */
+  /** For a delivery to Kafka, the topic's name as clients know it. */
   readonly topic?: string;
 }

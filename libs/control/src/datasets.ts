@@ -3,7 +3,7 @@ import type { DatasetKind, DatasetName } from '#plan';
 import type { Privacy } from './access.js';
 
 export interface DatasetSummary extends DatasetContent {
-  /** Of what is stored. */
+  /** The size of what is stored. */
   readonly bytes: number;
   readonly rows?: number;
   readonly squareDegrees?: number;
@@ -13,7 +13,7 @@ export interface DatasetSummary extends DatasetContent {
 export interface DatasetRequest {
   readonly kind: DatasetKind;
   readonly name: string;
-  /** For all versions. What it leaves out stays as it is. */
+  /** The privacy applies to all versions. What it leaves out stays as it is. */
   readonly privacy: Privacy;
 }
 
@@ -29,10 +29,10 @@ export interface DatasetInfo extends Omit<DatasetSummary, 'fields'>, Privacy {
   readonly version: number;
   readonly uploadedAt: string;
   readonly columns?: readonly string[];
-  /** Those that are still stored. */
+  /** The versions that are still stored. */
   readonly versions: readonly number[];
   readonly subscriptions: number;
-  /** No subscription will match another item against an earlier version, unless it names that one. */
+  /** Whether all subscriptions have stopped matching against earlier versions, except those that name one. */
   readonly inForce: boolean;
 }
 

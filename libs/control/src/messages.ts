@@ -18,105 +18,97 @@ import type {
   SourceStats,
 } from './connectors.js';
 import type { DatasetInfo, DatasetRequest, DatasetSource, DatasetUpload } from './datasets.js';
-import type { QueryChoice, Runnable } from './evidence.js';
+import type { Explanation, FlowInfo, Network } from './network.js';
 import type { Orders } from './orders.js';
 import type { Overview } from './overview.js';
+import type { Page, PageRequest } from './pages.js';
 import type { PlanInfo, PlanRequest, PluginInfo, PluginLogLine, PluginUpload } from './plugins.js';
 import type { Problem } from './refusal.js';
-import type {
-  Explanation,
-  FlowInfo,
-  Network,
-  Page,
-  PageRequest,
-  StatisticsInfo,
-  StreamChange,
-  StreamInfo,
-  StreamRequest,
-  SubscriptionEdit,
-  SubscriptionInfo,
-  SubscriptionRequest,
-} from './resources.js';
+import type { QueryChoice, Runnable } from './runnable-query.js';
 import type { Outcome, StatementRequest } from './statements.js';
+import type { StatisticsInfo, StreamChange, StreamInfo, StreamRequest } from './streams.js';
+import type { SubscriptionEdit, SubscriptionInfo, SubscriptionRequest } from './subscriptions.js';
 
-/** Requests to the optimizer. */
+/** The message pattern of all requests to the optimizer. */
 export const REQUEST_PATTERN = 'control';
-/** The optimizer's word to all peers that assignments have changed. It only saves them the wait for their next heartbeat. */
+/** The pattern that tells all peers of a change. It only saves them the wait for their next heartbeat. */
 export const NUDGE_PATTERN = 'nudges';
 
-/** Parts of heavy plugins' work, and their answers, from one peer to another. */
+/** The pattern by which peers send each other parts of heavy plugins' work, and the answers. */
 export const WORK_PATTERN = 'work';
 
-/** Of a pipeline or a connector. */
+/** A peer's report on a pipeline or a connector. */
 export interface RunReport {
   readonly id: string;
   readonly generation: number;
-  /** One that is fenced waits for a new generation. */
+  /** A run that is fenced waits for a new generation. */
   readonly state: 'opening' | 'running' | 'fenced';
   /** Why its last attempt failed. */
   readonly trouble?: string;
 }
 
 export interface ConnectorReport extends RunReport {
-  /** A source's, as it was last committed. */
+  /** A source's stats, as they were last committed. */
   readonly stats?: SourceStats;
-  /** Those that have changed since the last report that was answered. */
+  /** The deliveries that have changed since the last report that was answered. */
   readonly deliveries?: DeliveryReports;
 }
 
 export interface PipelineReport extends RunReport {
   readonly load: number;
-  /** This and the traffic, by the flow that was read, are totals since the peer got this generation. */
+  /** `busyMs` and `traffic`, which goes by the flow that was read, are totals since the peer got this generation. */
   readonly busyMs: number;
   readonly traffic: Readonly<Record<string, Traffic>>;
   readonly itemsRead: number;
   readonly position?: number;
-  /** The catalogues and regions of its present step. */
+  /** The catalogues and regions that the pipeline's present step reads. */
   readonly datasets?: readonly DatasetSource[];
-  /** By member, what has changed since the last report that was answered. */
+  /** The progress of each member that has changed since the last report that was answered. */
   readonly progress: Readonly<Record<string, Progress>>;
-  /** They are no newer than any progress that has yet to be reported. */
+  /** The cursors' positions. They are no newer than any progress that has yet to be reported. */
   readonly marks?: CursorMarks;
 }
 
 export interface Heartbeat {
   readonly peer: string;
-  /** Tells apart two processes with one id. */
+  /** The incarnation tells apart two processes with one peer's id. */
   readonly incarnation: string;
   readonly labels: readonly string[];
-  /** The roots within which it may watch folders. */
+  /** The roots within which the peer may watch folders. */
   readonly folders: readonly string[];
   readonly site?: string;
   readonly state: 'up' | 'draining' | 'left';
   readonly load: number;
-  /** Of its process. */
   readonly residentBytes: number;
-  /** That of the last orders which it got. */
+  /** The cursor of the last orders that the peer got. */
   readonly cursor?: string;
   readonly pipelines: readonly PipelineReport[];
-  /** Those that have changed since the last heartbeat that was answered. */
+  /** The connectors that have changed since the last heartbeat that was answered. */
   readonly connectors: readonly ConnectorReport[];
-  /** By hash, what plugins have logged since the last heartbeat. */
+  /** What each plugin has logged since the last heartbeat, by its hash. */
   readonly pluginLogs?: Readonly<Record<string, readonly PluginLogLine[]>>;
 }
 
-/** Neither member gives the key or the request away. */
+/** A request's Idempotency-Key, in a form that gives neither the key nor the request away. */
 export interface IdempotencyKey {
-  /** Of the key and its owner. */
+  /** A hash of the key and its owner. */
   readonly hash: string;
-  /** Of the request's body. */
+  /** A hash of the request's body. */
   readonly fingerprint: string;
 }
 
 export interface Subscribed extends SubscriptionInfo {
-  /** By delivery number, the webhooks' secrets. A repeated request needs them, since the first answer was lost. */
+  /** The webhooks' secrets by delivery number. A repeated request needs them, since the first answer was lost. */
   readonly secrets: Readonly<Record<number, string | undefined>>;
 }
 
-/** Each can be repeated safely. Those without a caller are the roles' own, or are for admins. */
+/**
+ * The requests that the optimizer answers. Each can be repeated safely. A request without a caller is one that gateways
+ * and peers make for themselves, or that only admins may make.
+ */
 export interface OptimizerApi {
   putStream(request: By<{ name: string; settings: StreamRequest }>): Promise<StreamChange>;
-  /** For its readers, and for those who may publish to it. */
+  /** Answers the stream's readers, and also those who may only publish to it. */
   getStream(request: By<{ name: string }>): Promise<StreamInfo>;
   getReadableStream(request: By<{ name: string }>): Promise<StreamInfo>;
   listStreams(request: By<PageRequest>): Promise<Page<StreamInfo>>;
@@ -131,27 +123,17 @@ export interface OptimizerApi {
   explainSubscription(request: By<{ id: string }>): Promise<Explanation>;
   compile(request: By<{ choice: QueryChoice }>): Promise<Runnable>;
   subscribe(
-    request: By<{
-      id: string;
-      request: SubscriptionRequest;
-      deliver: readonly Delivery[];
-      key?: IdempotencyKey;
-    }>,
+    request: By<{ id: string; request: SubscriptionRequest; deliver: readonly Delivery[]; key?: IdempotencyKey }>,
   ): Promise<Subscribed>;
-  /** `edit` names this change. */
+  /** `edit` is a new id, by which a repeat of this request is recognized. */
   editSubscription(request: By<SubscriptionEdit & { id: string; edit: string }>): Promise<SubscriptionInfo>;
   pauseSubscription(request: By<{ id: string; isPaused: boolean }>): Promise<SubscriptionInfo>;
-  /** `id` names the new delivery. A request that repeats a key gets the delivery that the first has made, with its webhook's secret. */
+  /** `id` is for the new delivery. A request that repeats a key gets the first one's delivery, with its secret. */
   addDelivery(
     request: By<{ subscription: string; id: string; delivery: Delivery; after?: number; key?: IdempotencyKey }>,
   ): Promise<{ id: string; number: number; secret?: string }>;
   putDelivery(
-    request: By<{
-      subscription: string;
-      number: number;
-      delivery: Delivery;
-      keepsSecret: boolean;
-    }>,
+    request: By<{ subscription: string; number: number; delivery: Delivery; keepsSecret: boolean }>,
   ): Promise<void>;
   deleteDelivery(request: By<{ subscription: string; number: number }>): Promise<void>;
   locateDelivery(
@@ -161,7 +143,7 @@ export interface OptimizerApi {
   orderDelivery(
     request: By<{ subscription: string; number: number; id: string; action: DeliveryAction }>,
   ): Promise<void>;
-  /** `privacy` is for its stream. */
+  /** `privacy` is for the source's stream. */
   putSource(
     request: By<{ name: string; source: Source; privacy: Privacy }>,
   ): Promise<SourceInfo & HiddenViews & { isNew: boolean }>;
@@ -171,7 +153,7 @@ export interface OptimizerApi {
   /** The topic of a stream's rejects; null if it has never had a source. */
   rejectsOf(request: By<{ stream: string }>): Promise<string | null>;
   getSubscription(request: By<{ id: string }>): Promise<SubscriptionInfo>;
-  /** Those of the subscriptions that have failed, each with the progress at which it stands. */
+  /** Picks the subscriptions that have failed, each with the progress at which it stands. */
   failedSubscriptions(request: { ids: readonly string[] }): Promise<[id: string, last: Progress][]>;
   listSubscriptions(request: By<PageRequest>): Promise<Page<SubscriptionInfo>>;
   unsubscribe(request: By<{ id: string }>): Promise<void>;
@@ -192,16 +174,16 @@ export interface OptimizerApi {
   listPlugins(request: By<PageRequest>): Promise<Page<PluginInfo>>;
   deletePlugin(request: By<{ label: string }>): Promise<void>;
   pluginLog(request: By<{ label: string }>): Promise<PluginLogLine[]>;
-  /** As base64; null if it has been deleted. */
+  /** Gives a plugin's package as base64, or null if it has been deleted. */
   pluginPackage(request: { hash: string }): Promise<string | null>;
-  /** A topic for a new version, which is deleted unless `putDataset` follows. */
+  /** Creates a topic for a new version, which is deleted unless `putDataset` follows. */
   prepareDataset(request: By<DatasetRequest>): Promise<string>;
   putDataset(request: By<DatasetUpload>): Promise<DatasetInfo & HiddenViews>;
   setDatasetPrivacy(request: By<DatasetName & { privacy: Privacy }>): Promise<DatasetInfo & HiddenViews>;
   getDataset(request: By<DatasetName>): Promise<DatasetInfo>;
   listDatasets(request: By<PageRequest & { kind: DatasetKind }>): Promise<Page<DatasetInfo>>;
   deleteDataset(request: By<DatasetName>): Promise<void>;
-  /** This and the next may be refused when they are repeated. */
+  /** This request and `installPlan` may be refused when they are repeated. */
   runStatement(request: By<StatementRequest>): Promise<Outcome>;
   installPlan(request: By<PlanRequest>): Promise<PlanInfo>;
   getPlan(request: By<{ id: string }>): Promise<PlanInfo>;
@@ -212,16 +194,16 @@ export interface OptimizerApi {
   getToken(request: { id: string }): Promise<TokenInfo>;
   listTokens(request: PageRequest): Promise<Page<TokenInfo>>;
   revokeToken(request: By<{ id: string }>): Promise<TokenInfo>;
-  /** Of the caller's owner; for an admin, of each who has subscriptions. */
+  /** Lists what the caller's owner consumes. An admin gets every owner who has subscriptions. */
   listConsumption(request: By): Promise<OwnerConsumption[]>;
   listAudit(request: AuditRequest): Promise<Page<AuditEntry>>;
   grants(request: { revision?: string }): Promise<Grants>;
   heartbeat(request: Heartbeat): Promise<Orders>;
-  /** As many of them as fit in one message. Those that were removed are null. */
+  /** Gives as many of the members as fit in one message, with null for each that was removed. */
   members(request: { ids: readonly string[] }): Promise<(Member | null)[]>;
-  /** Null if it was removed. */
+  /** Gives null if the source was removed. */
   sourceSpec(request: { id: string }): Promise<SourceSpec | null>;
-  /** As many of them as fit in one message. Those that were removed, or have another version by now, are null. */
+  /** Gives as many specs as fit in one message, with null for each that was removed or has another version. */
   deliverySpecs(request: { versions: readonly string[] }): Promise<(DeliverySpec | null)[]>;
 }
 
@@ -229,9 +211,9 @@ export type RequestName = keyof OptimizerApi;
 export type RequestOf<Name extends RequestName> = Parameters<OptimizerApi[Name]>[0];
 export type AnswerOf<Name extends RequestName> = Awaited<ReturnType<OptimizerApi[Name]>>;
 
-export interface Request {
+export interface ControlRequest {
   readonly name: RequestName;
   readonly body: unknown;
 }
 
-export type Reply = { readonly answer: unknown; readonly problem?: undefined } | { readonly problem: Problem };
+export type ControlReply = { readonly answer: unknown; readonly problem?: undefined } | { readonly problem: Problem };

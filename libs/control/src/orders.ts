@@ -3,15 +3,15 @@ import type { DatasetSource } from './datasets.js';
 
 // What a peer should run is a set of tables. The optimizer sends it the changes to their rows.
 
-/** The halt of a paused subscription. */
+/** The token with which a paused subscription is halted. */
 export const PAUSE_TOKEN = 'paused';
 
 /** The pipelines of one group that run on a peer. They have the same members. */
 export interface GroupOrder {
   readonly assignments: readonly Assignment[];
-  /** Their hashes. */
+  /** The hashes of the group's plugins. */
   readonly plugins: readonly string[];
-  /** Whose workers run those. */
+  /** The owner whose workers run those plugins. */
   readonly owner?: string;
   readonly datasets: readonly DatasetSource[];
 }
@@ -25,31 +25,31 @@ export interface MemberOrder {
 export interface ConnectorOrder {
   readonly kind: 'source' | 'deliveries';
   readonly generation: number;
-  /** The topic of the stream in whose pipeline it can run. */
+  /** The topic of the stream in whose pipeline the connector can run. */
   readonly source?: string;
 }
 
 /** A delivery as its connector's list names it. */
 export interface ListedDelivery {
-  /** Its id, a slash, and a digest of all the rest of its spec. */
+  /** The delivery's id, a slash, and a digest of all the rest of its spec. */
   readonly version: string;
   readonly isPaused: boolean;
 }
 
 export interface OrderRows {
   readonly groups: GroupOrder;
-  /** Of a group. */
+  /** The members of a group. */
   readonly members: MemberOrder;
-  /** Those that a group's members read. */
+  /** The flows that a group's members read. */
   readonly flows: Routes['segments'][string];
   readonly connectors: ConnectorOrder;
-  /** Of a connector. */
+  /** The deliveries of a connector. */
   readonly deliveries: ListedDelivery;
 }
 
 export type OrderTable = keyof OrderRows;
 
-/** `parent` is the group or connector that the row belongs to, or the row's own id. Without a `row`, it is removed. */
+/** A change to one row, which is removed if `row` is absent. `parent` is its group or connector, or its own id. */
 export interface OrderChange<Table extends OrderTable = OrderTable> {
   readonly table: Table;
   readonly parent: string;
@@ -57,27 +57,27 @@ export interface OrderChange<Table extends OrderTable = OrderTable> {
   readonly row?: OrderRows[Table];
 }
 
-/** A stretch of the changes to one peer's tables. */
+/** One page of the changes to a peer's tables. */
 export interface OrderPage {
-  /** For the peer's next heartbeat. A peer that names an earlier one gets the same changes again. */
+  /** The peer names this in its next heartbeat. If it names an earlier cursor, it gets the same changes again. */
   readonly cursor: string;
-  /** The changes start from empty tables. */
+  /** Whether the changes start from empty tables. */
   readonly isFirst: boolean;
   readonly changes: readonly OrderChange[];
-  /** Absent while more changes follow. Only with it are the tables those of one state of the catalogue. */
+  /** This is absent while more changes follow. Only when it is there do the tables match one snapshot. */
   readonly state?: {
     readonly horizon: number;
-    /** Grows with each state of the catalogue under one leader. */
+    /** The revision grows with each snapshot under one leader. */
     readonly revision: number;
   };
 }
 
 export interface Orders extends OrderPage {
-  /** Changes when another optimizer leads, which then needs all progress again. */
+  /** The term changes when another optimizer leads, which then needs all progress again. */
   readonly term: string;
   /** The peers that can take parts of plugins' work. */
   readonly helpers: readonly string[];
   readonly isDraining: boolean;
-  /** A newer process has this peer's id. */
+  /** Whether a newer process has taken this peer's id. */
   readonly isReplaced: boolean;
 }

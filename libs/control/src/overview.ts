@@ -1,34 +1,35 @@
-import type { SubscriptionState } from './resources.js';
+import type { SubscriptionState } from './subscriptions.js';
 
-/** In a second, and in cores. */
-export interface Demands {
+/** A load on the whole network, in bytes a second and in cores. */
+export interface NetworkLoad {
   readonly bytes: number;
   readonly cores: number;
 }
 
 /** What the subscriptions are expected to take, beside what they would under the conventional strategy. */
 export interface Savings {
-  readonly planned: Demands;
-  readonly conventional: Demands;
+  readonly planned: NetworkLoad;
+  readonly conventional: NetworkLoad;
 }
 
-export interface SubscriptionSummary {
+export interface SubscriptionOverview {
   readonly id: string;
-  /** A short name for people. Another optimizer numbers them anew. */
+  /** A short number for people to go by. A new optimizer numbers the subscriptions anew. */
   readonly number: number;
-  /** Its name; without one, that of its results or its stream. */
+  /** The subscription's name, or else that of its results or its stream. */
   readonly title: string;
-  /** The start of its first comment, or of its plan. */
+  /** The start of the query's first comment, or of its plan. */
   readonly summary: string;
   readonly stream: string;
-  /** Where its results are stored. */
+  /** The peer at which its results are stored. */
   readonly peer: string;
   readonly state: SubscriptionState;
   readonly reused: boolean;
 }
 
-export interface Rejection {
-  /** Counts from 1. */
+/** A request to subscribe that the hub has refused, such as for lack of room. */
+export interface RejectedSubscription {
+  /** The number counts the rejections, from 1. */
   readonly number: number;
   readonly time: string;
   readonly peer?: string;
@@ -45,8 +46,7 @@ export interface Overview {
     readonly links: readonly (readonly [string, number])[];
     readonly peers: readonly (readonly [string, number])[];
   };
-  /** The newest, oldest first. */
-  readonly subscriptions: readonly SubscriptionSummary[];
-  /** The newest, oldest first. */
-  readonly rejections: readonly Rejection[];
+  /** This list and the next have only the newest entries, with the oldest of them first. */
+  readonly subscriptions: readonly SubscriptionOverview[];
+  readonly rejections: readonly RejectedSubscription[];
 }

@@ -6,7 +6,7 @@ import type { Privacy } from './access.js';
 export interface PluginUpload {
   readonly manifest: Manifest;
   readonly publisher: string;
-  /** As base64. */
+  /** The package as base64. */
   readonly package: string;
 }
 
@@ -20,7 +20,7 @@ export interface PluginInfo extends Manifest, Privacy {
 export interface PluginLogLine {
   readonly time: string;
   readonly peer: string;
-  /** Of the subscriptions for which it ran. */
+  /** The owner of the subscriptions for which the plugin ran. */
   readonly owner?: string;
   readonly kind: (typeof LOG_KINDS)[number];
   readonly text: string;
@@ -28,9 +28,9 @@ export interface PluginLogLine {
 
 export interface PlanRequest {
   readonly blueprint: Blueprint;
-  /** The packages that its codebases name. They are published with it. */
+  /** The packages that the plan's codebases name. They are published with it. */
   readonly uploads: readonly PluginUpload[];
-  /** Where it starts on the streams that it doesn't make itself. */
+  /** Where the plan starts on the streams that it doesn't make itself. */
   readonly from: 'start' | 'now';
   readonly prefer?: Preference;
 }
@@ -39,13 +39,13 @@ export interface PlanOperator {
   readonly id: string;
   readonly peer: string;
   readonly subscription: string;
-  /** The stream that its results are. */
+  /** The stream that the operator writes. */
   readonly stream: string;
 }
 
 export interface PlanInfo {
   readonly id: string;
   readonly owner?: string;
-  /** In the order in which they were installed. */
+  /** The operators in the order in which they were installed. */
   readonly operators: readonly PlanOperator[];
 }

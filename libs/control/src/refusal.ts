@@ -1,6 +1,6 @@
 import type { Outcome } from './statements.js';
 
-/** Why the hub doesn't do what was asked, as its REST problem says it. */
+/** Why the hub doesn't do what was asked, as the body of a REST error says it. */
 export interface Problem {
   readonly status: number;
   readonly detail: string;
@@ -14,6 +14,7 @@ export interface Problem {
   readonly done?: readonly Outcome[];
 }
 
+/** An error that becomes the answer to a user's request, with an HTTP status. */
 export class Refusal extends Error {
   readonly problem: Problem;
 

@@ -7,7 +7,7 @@ const KEY_BYTES = 32;
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 
-/** Something was encrypted under another key, or has been changed since. */
+/** Thrown if something was encrypted under another key, or has been changed since. */
 export class WrongKey extends Error {}
 
 /** A key for AES-256-GCM. What it encrypts is laid out as a version byte, a nonce, the encrypted JSON and a tag. */
@@ -57,7 +57,7 @@ export class SecretKey {
   }
 }
 
-/** The operator's key. While it is being replaced, `old` is the one that the catalogue may still be encrypted under. */
+/** The operator's key. While it is being replaced, `old` is the one that the metastore may still be encrypted under. */
 export interface SecretKeys {
   readonly current: SecretKey;
   readonly old?: SecretKey;

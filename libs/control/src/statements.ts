@@ -1,11 +1,11 @@
 import type { Statement } from '#query';
-import type { SubscriptionRequest } from './resources.js';
 
-/** A statement that changes the catalogue. */
+/** A CREATE or DROP statement, which changes the metastore. */
 export type Definition = Exclude<Statement, { kind: 'query' }>;
 
-export interface StatementRequest extends Pick<SubscriptionRequest, 'from'> {
-  /** For the subscription that it may make. */
+export interface StatementRequest {
+  readonly from: 'start' | 'now';
+  /** The id for the subscription that the statement may make. */
   readonly id: string;
   readonly statement: Definition;
 }
@@ -17,6 +17,6 @@ export interface Outcome {
   readonly action: (typeof ACTIONS)[number];
   readonly noun: 'stream' | 'view' | 'rule';
   readonly name: string;
-  /** That of a view or a rule. */
+  /** The subscription of a view or a rule. */
   readonly subscription?: string;
 }

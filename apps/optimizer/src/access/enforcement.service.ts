@@ -1,17 +1,13 @@
-import { setTimeout } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
+import { pollUntil } from '#common';
 import { PAUSE_TOKEN } from '#control';
-import { Metastore } from '../store/metastore.js';
-import type { DeliveryRow, SourceRow } from '../store/entities.js';
-import { publicIdOf } from '../store/groups.js';
-import type { Group, Snapshot } from '../store/snapshot.js';
-import { ReportBoard } from '../network/report-board.js';
-import { HaltsService } from '../subscriptions/halts.service.js';
-import { mayFeed, maySubscribe } from './grants.js';
-import { shutOutSegmentsOf } from './shut-out.js';
+import type { Progress } from '#records';
+import { groupOfMember, Metastore, publicIdOf, ReportCache } from '../store/index.js';
+import type { DeliveryRow, PipelineGroup, Snapshot, SourceRow } from '../store/index.js';
+import { mayFeed, maySubscribe } from './rules/grants.js';
+import { shutOutSegmentsOf } from './rules/shut-out.js';
 
-const STOP_MS_MAX = 5000;
-const POLL_MS = 20;
+const WAIT_FOR_STOP = { everyMs: 20, timeoutMs: 5000 };
 
 /** The sources that a change of tokens pauses or resumes. */
 export function sourcesChanged(before: Snapshot, after: Snapshot): SourceRow[] {
@@ -25,21 +21,22 @@ function deliveriesPaused(before: Snapshot, after: Snapshot): DeliveryRow[] {
     .flatMap(({ id }) => after.deliveries.of(publicIdOf(id, after)));
 }
 
-async function waitFor(isDone: () => boolean): Promise<void> {
-  const deadline = performance.now() + STOP_MS_MAX;
-  while (!isDone() && performance.now() < deadline) await setTimeout(POLL_MS);
+function isStopped(progress: Progress | undefined): boolean {
+  return progress?.isEnded || progress?.halt?.token === PAUSE_TOKEN;
 }
 
-/** Holds back the answer to a change of access, so that what is published after it can't reach those who have lost theirs. */
+/**
+ * Delays the answer to a change of access until the peers have acted on it. So an item that is published after the
+ * answer can't reach anyone who has lost their access.
+ */
 @Injectable()
 export class EnforcementService {
   constructor(
     private readonly metastore: Metastore,
-    private readonly halts: HaltsService,
-    private readonly board: ReportBoard,
+    private readonly reports: ReportCache,
   ) {}
 
-  /** Makes a change while holding the catalogue. Then waits until all that it pauses stands still, but not for a peer that is away. */
+  /** Runs `work` under the lock, and waits a few seconds at most until all that it has paused stands still. */
   async change<Result>(work: (snapshot: Snapshot) => Promise<Result>): Promise<Result> {
     const { before, result, after } = await this.metastore.exclusively(async (snapshot) => ({
       before: snapshot,
@@ -49,30 +46,37 @@ export class EnforcementService {
     const subscriptions = [...after.shutOut.keys()].filter((id) => !before.shutOut.has(id));
     const deliveries = after.tokens === before.tokens ? [] : deliveriesPaused(before, after);
     await Promise.all([
-      ...subscriptions.map((id) => this.halts.awaitPause(id)),
+      ...subscriptions.map((id) => this.awaitPause(id)),
       ...(subscriptions.length > 0 ? [...after.groups.values()] : []).map((group) => this.#awaitFlows(group, after)),
       ...sourcesChanged(before, after).map(({ pipeline }) => this.#awaitRestart(pipeline, after)),
-      waitFor(() => deliveries.every((row) => this.board.delivery(row)?.isPaused)),
+      pollUntil(() => deliveries.every((row) => this.reports.delivery(row)?.isPaused), WAIT_FOR_STOP),
     ]);
     return result;
   }
 
-  #awaitFlows(group: Group, snapshot: Snapshot): Promise<void> {
+  /** Waits until a subscription that was paused stands still. It gives up on a peer that doesn't answer. */
+  async awaitPause(id: string): Promise<void> {
+    await pollUntil(async () => {
+      const pipelines = groupOfMember(id, await this.metastore.snapshot())?.pipelines ?? [];
+      return pipelines.every((pipeline) => isStopped(this.reports.progress(pipeline.id, id)));
+    }, WAIT_FOR_STOP);
+  }
+
+  #awaitFlows(group: PipelineGroup, snapshot: Snapshot): Promise<boolean> {
     const segments = shutOutSegmentsOf(group, snapshot);
     const pipelines = group.pipelines.filter(({ partition }) => partition !== null);
-    return waitFor(() =>
-      pipelines
-        .flatMap(({ id }) => segments.map((segment) => this.board.progress(id, segment)))
-        .every((progress) => progress?.isEnded || progress?.halt?.token === PAUSE_TOKEN),
+    return pollUntil(
+      () => pipelines.every(({ id }) => segments.every((segment) => isStopped(this.reports.progress(id, segment)))),
+      WAIT_FOR_STOP,
     );
   }
 
   /** Once a later generation runs, it has claimed the checkpoint, which fences the earlier one. */
-  #awaitRestart(id: string, { connectors }: Snapshot): Promise<void> {
+  #awaitRestart(id: string, { connectors }: Snapshot): Promise<boolean> {
     const wanted = connectors.get(id)?.generation ?? 0;
-    return waitFor(() => {
-      const { generation = -1, state, trouble } = this.board.connector(id) ?? {};
+    return pollUntil(() => {
+      const { generation = -1, state, trouble } = this.reports.connector(id) ?? {};
       return generation >= wanted && (state !== 'opening' || trouble !== undefined);
-    });
+    }, WAIT_FOR_STOP);
   }
 }

@@ -1,34 +1,23 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import {
-  hasExpired,
-  isAdmin,
-  Refusal,
-  type Grant,
-  type Grants,
-  type Page,
-  type PageRequest,
-  type TokenInfo,
-} from '#control';
-import { Metastore } from '../store/metastore.js';
-import { TokenRow } from '../store/entities.js';
-import type { Snapshot } from '../store/snapshot.js';
-import { restartConnectors } from '../connectors/connector-rows.js';
-import { pageOf } from '../pages.js';
-import { sourcesChanged, EnforcementService } from './enforcement.service.js';
-import { grantsOf } from './grants.js';
-import { UsageService } from './usage.service.js';
+import { hasExpired, isAdmin, Refusal } from '#control';
+import type { Grant, Grants, Page, PageRequest, TokenInfo } from '#control';
+import { pageOf } from '../common/index.js';
+import { Metastore, restartConnectors, TokenRow, type Snapshot } from '../store/index.js';
+import { EnforcementService, sourcesChanged } from './enforcement.service.js';
+import { UsageService } from './metering/usage.service.js';
+import { grantsOf } from './rules/grants.js';
 
-/** Each gateway holds all that are valid. */
+/** The limit on valid tokens, all of which each gateway holds in memory. */
 const TOKENS_MAX = 5000;
 
 function findToken(id: string, { tokens }: Snapshot): TokenRow {
   const row = tokens.find((own) => own.id === id);
-  // What was given may be a token in place of its id, so it is not repeated.
+  // The user may have given a token in place of its id, so the message does not repeat it.
   if (!row) throw new Refusal(404, 'There is no token with this id. "starglobe token list" shows the ids.');
   return row;
 }
 
-/** A revoked or expired token stays on record, so a hub that has had one never opens again. */
+/** Keeps the tokens. A revoked or expired one stays on record, so a hub that has had a token never opens again. */
 @Injectable()
 export class TokensService implements OnApplicationBootstrap {
   constructor(
@@ -37,7 +26,7 @@ export class TokensService implements OnApplicationBootstrap {
     private readonly usage: UsageService,
   ) {}
 
-  /** Before any peer gets its orders, so that nothing runs on a token that expired while the hub was down. */
+  /** Runs before any peer gets its orders, so that nothing runs on a token that expired while the hub was down. */
   onApplicationBootstrap(): Promise<void> {
     return this.expire();
   }
@@ -48,7 +37,7 @@ export class TokensService implements OnApplicationBootstrap {
       if (snapshot.tokens.some((row) => row.id === id)) return;
       const grants = grantsOf(snapshot);
       if (grants.length >= TOKENS_MAX) throw new Refusal(409, `The hub has its limit of ${TOKENS_MAX} tokens.`);
-      // An owner's tokens share their subscriptions, and an admin's may read any stream.
+      // An owner's tokens share their subscriptions, and an admin's subscriptions may read any stream.
       if (grants.some((other) => other.owner === owner && isAdmin(other) !== isAdmin(definition)))
         throw new Refusal(
           409,
@@ -67,15 +56,13 @@ export class TokensService implements OnApplicationBootstrap {
     return this.get(id);
   }
 
-  /** Marks the tokens whose time has come, which pauses what ran on them. */
+  /** Marks the tokens that have expired, which pauses what ran on them. */
   async expire(): Promise<void> {
     if (!grantsOf(await this.metastore.snapshot()).some(hasExpired)) return;
     await this.metastore.exclusively((snapshot) => {
       const due = grantsOf(snapshot).filter(hasExpired);
-      return this.#save(
-        due.map(({ id }) => ({ ...findToken(id, snapshot), isExpired: true })),
-        snapshot,
-      );
+      const expired = due.map(({ id }) => ({ ...findToken(id, snapshot), isExpired: true }));
+      return this.#save(expired, snapshot);
     });
   }
 
@@ -86,18 +73,15 @@ export class TokensService implements OnApplicationBootstrap {
 
   async list(page: PageRequest): Promise<Page<TokenInfo>> {
     const snapshot = await this.metastore.snapshot();
-    return pageOf(
-      snapshot.tokens.map((row) => [row.id, row]),
-      page,
-      (row) => this.#infoOf(row, snapshot),
-    );
+    const byId = new Map(snapshot.tokens.map((row) => [row.id, row]));
+    return pageOf(byId, page, (row) => this.#infoOf(row, snapshot));
   }
 
   async grants(known: string | undefined): Promise<Grants> {
     const snapshot = await this.metastore.snapshot();
     const { tokens } = snapshot;
     const grants = grantsOf(snapshot);
-    // Tokens are only ever added and ended.
+    // Tokens are only ever added and ended, so these two counts tell all states apart.
     const revision = `${this.metastore.term}/${tokens.length}/${grants.length}`;
     return { revision, isOpen: tokens.length === 0, grants: known === revision ? undefined : grants };
   }

@@ -1,17 +1,17 @@
 import { Fenced } from '#common';
 import { splitSite, type Log } from '#log';
 import { standingOf, type Standing, type TaskStanding } from '#runtime';
-import type { SubscriptionRow } from '../store/entities.js';
+import type { SubscriptionRow } from '../store/index.js';
 
-/** It leaves room for hand-overs that were ordered, but that no peer had made yet. */
+/** How far a generation is raised, to get past hand-overs that were ordered but that no peer had made yet. */
 const GENERATION_STEP = 1000;
 const CLAIMS_AT_ONCE = 16;
 
 /** A checkpoint, fenced so that it stays as it was read. */
 interface FencedCheckpoint {
   readonly generation: number;
-  /** Undefined for a source or a delivery. */
-  readonly standing?: Standing;
+  /** What a pipeline's checkpoint holds. It is undefined for a source or a delivery. */
+  readonly summary?: Standing;
 }
 
 function isOfPipeline(checkpoint: string): boolean {
@@ -22,13 +22,13 @@ function partitionOf(checkpoint: string): number {
   return Number(splitSite(checkpoint).name.split('.').at(-1));
 }
 
-/** The checkpoint's generation is not known, so the claim rises until it is high enough. */
+/** Claims a checkpoint. Its generation is not known, so the claim is raised until it is high enough. */
 async function fence(log: Log, checkpoint: string, known: number): Promise<FencedCheckpoint> {
   for (let step = GENERATION_STEP; ; step *= 2) {
     try {
       const claim = await log.claim(checkpoint, known + step);
       await claim.release();
-      return { generation: known + step, standing: isOfPipeline(checkpoint) ? standingOf(claim) : undefined };
+      return { generation: known + step, summary: isOfPipeline(checkpoint) ? standingOf(claim) : undefined };
     } catch (error) {
       if (!(error instanceof Fenced)) throw error;
     }
@@ -36,16 +36,16 @@ async function fence(log: Log, checkpoint: string, known: number): Promise<Fence
 }
 
 /** A subscription's or a segment's place in the checkpoints. */
-export interface Trace {
-  /** By partition. */
+export interface CheckpointTrace {
+  /** Its task in each partition. */
   readonly tasks: TaskStanding[];
   /** How many of its results a merger has passed on. */
   readonly merged: number;
 }
 
-/** What the log holds now, which may be later than what a restored catalogue knows. */
+/** What the log holds, which may be later than what a restored metastore knows. */
 export class LogSurvey {
-  /** By member. */
+  /** Each member's tasks, by partition. */
   readonly #tasks = new Map<string, TaskStanding[]>();
   readonly #merged = new Map<string, number>();
   /** By results topic, the last subscription that has taken it over from another. */
@@ -55,16 +55,16 @@ export class LogSurvey {
     readonly topics: ReadonlySet<string>,
     readonly checkpoints: ReadonlyMap<string, FencedCheckpoint>,
   ) {
-    for (const [name, { standing }] of checkpoints) {
-      if (!standing) continue;
-      for (const [id, count] of standing.merged) this.#merged.set(id, count);
-      for (const [id, task] of standing.tasks) this.#note(id, partitionOf(name), task);
+    for (const [name, { summary }] of checkpoints) {
+      if (!summary) continue;
+      for (const [id, count] of summary.merged) this.#merged.set(id, count);
+      for (const [id, task] of summary.tasks) this.#note(id, partitionOf(name), task);
     }
   }
 
   /**
-   * Fences all checkpoints, also those that the catalogue doesn't know, so that no peer writes on until an optimizer
-   * tells it to. `generations` are the catalogue's, by checkpoint.
+   * Fences all checkpoints, also those that the metastore doesn't know, so that no peer writes on until an optimizer
+   * tells it to. `generations` has the metastore's generation of each checkpoint.
    */
   static async take(
     log: Log,
@@ -83,16 +83,16 @@ export class LogSurvey {
 
   /** The highest serial that any pipeline has heard of. */
   get horizon(): number {
-    return [...this.checkpoints.values()].reduce((most, { standing }) => Math.max(most, standing?.horizon ?? 0), 0);
+    return [...this.checkpoints.values()].reduce((most, { summary }) => Math.max(most, summary?.horizon ?? 0), 0);
   }
 
-  /** Undefined unless it has a task on each partition. */
-  traceOf(member: string, partitions: number): Trace | undefined {
+  /** Returns undefined unless the member has a task on each partition. */
+  traceOf(member: string, partitions: number): CheckpointTrace | undefined {
     const tasks = this.#tasks.get(member) ?? [];
     return Object.keys(tasks).length === partitions ? { tasks, merged: this.#merged.get(member) ?? 0 } : undefined;
   }
 
-  /** The id of the query that writes the subscription's results now, if that is a later one. */
+  /** The id of a later row that has taken over the subscription's results, if there is one. */
   successorOf({ results, serial }: SubscriptionRow): string | undefined {
     const successor = this.#successors.get(results);
     return successor && successor.serial > serial ? successor.id : undefined;
@@ -100,8 +100,8 @@ export class LogSurvey {
 
   /** Whether the pipeline has the subscription's task, or has yet to hear of it. */
   awaitsOrRuns(pipeline: string, { id, serial }: SubscriptionRow): boolean {
-    const standing = this.checkpoints.get(pipeline)?.standing;
-    return standing !== undefined && (standing.tasks.has(id) || standing.horizon < serial);
+    const summary = this.checkpoints.get(pipeline)?.summary;
+    return summary !== undefined && (summary.tasks.has(id) || summary.horizon < serial);
   }
 
   #note(id: string, partition: number, task: TaskStanding): void {

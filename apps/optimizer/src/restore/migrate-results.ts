@@ -2,7 +2,7 @@ import { unpack } from 'msgpackr';
 import type { EntityManager } from 'typeorm';
 import { isOfResults, splitSite, type LastResults, type SitesLog } from '#log';
 import { encodeClosing, sumProgress, type Progress } from '#records';
-import { PipelineRow, RetiredTopicRow, SubscriptionRow } from '../store/entities.js';
+import { PipelineRow, RetiredTopicRow, SubscriptionRow } from '../store/index.js';
 
 /** What version 0.1.0 kept of a subscription in its pipeline's checkpoint, or in its merger's. */
 interface SavedCounts {
@@ -20,9 +20,12 @@ export async function sitesOfResults(manager: EntityManager): Promise<string[]> 
   return [...new Set(topics.filter(isOfResults).flatMap((topic) => splitSite(topic).site ?? []))];
 }
 
-/** Moves the results that version 0.1.0 stored into the shared topics. Call it as the leader, before any peer is given work. */
+/**
+ * Moves the results that version 0.1.0 stored into the shared topics. Call it as the leader, before any peer is given
+ * work.
+ */
 export async function migrateResults(manager: EntityManager, log: SitesLog): Promise<void> {
-  // Many topics may ask about one checkpoint, but all checkpoints together may not fit in memory.
+  // Only the last checkpoint is cached. Many topics may ask about one, but all together may not fit in memory.
   let checkpoint: { id: string; entries: ReturnType<SitesLog['readCheckpoint']> } | undefined;
   const findLast = async (results: string): Promise<LastResults | undefined> => {
     const row = await manager.findOneBy(SubscriptionRow, { results });
@@ -32,12 +35,8 @@ export async function migrateResults(manager: EntityManager, log: SitesLog): Pro
     const { id } = merger ?? pipelines[0];
     if (checkpoint?.id !== id) checkpoint = { id, entries: log.readCheckpoint(id) };
     const entry = (await checkpoint.entries).get(`${merger ? 'merged' : 'task'}/${row.id}`);
-    const {
-      emitted,
-      last,
-      isClosed,
-      closings = [],
-    } = entry ? (unpack(entry) as SavedCounts) : ({ emitted: 0 } as SavedCounts);
+    const saved: SavedCounts = entry ? (unpack(entry) as SavedCounts) : { emitted: 0 };
+    const { emitted, last, isClosed, closings = [] } = saved;
     const closing = isClosed ? { ...sumProgress(closings), emitted, isEnded: true } : last;
     return { count: (row.succession?.firstResult ?? 0) + emitted, closing: closing && encodeClosing(closing) };
   };

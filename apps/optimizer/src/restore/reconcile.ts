@@ -1,26 +1,33 @@
 import type { DataSource, EntityManager } from 'typeorm';
 import { atSite, isOfResults, splitSite, type SitesLog } from '#log';
-import { PipelineRow, RetiredTopicRow, SubscriptionRow } from '../store/entities.js';
-import { groupsOf, segmentTopics } from '../store/groups.js';
-import { loadPlans } from '../store/plans.js';
-import { loadSnapshot, pipelinesOf, type Snapshot } from '../store/snapshot.js';
+import {
+  groupsOf,
+  loadCachedTables,
+  loadSnapshot,
+  PipelineRow,
+  pipelinesOf,
+  RetiredTopicRow,
+  segmentTopics,
+  SubscriptionRow,
+} from '../store/index.js';
+import type { Snapshot } from '../store/index.js';
 import { LogSurvey } from './log-survey.js';
 import { migrateResults } from './migrate-results.js';
-import { Repair } from './repair.js';
+import { MetastoreRepair } from './repair.js';
 
-/** It leaves room for subscriptions that were made, but that no pipeline had heard of yet. */
+/** How far the serials are raised, to get past subscriptions that were made but that no pipeline had heard of yet. */
 const SERIAL_STEP = 1000;
-/** The kinds of topics that a row of the catalogue accounts for. */
+/** The kinds of topics that a row of the metastore accounts for. */
 const LISTED = /^(?:stream|results|checkpoint|exchange|flow|out)\./;
 
-/** The catalogue and the log can't be of one cluster. */
+/** Thrown if the metastore and the log can't belong to the same cluster. */
 export class ForeignLog extends Error {}
 
-export interface Reconciliation {
+export interface RestoreReport {
   readonly notes: readonly string[];
-  /** The topics that the catalogue doesn't know, by their names in Kafka. */
+  /** The topics that the metastore doesn't know, by their names in Kafka. */
   readonly strayTopics: readonly string[];
-  /** The logical topics of results that it doesn't know. */
+  /** The logical topics of results that the metastore doesn't know. */
   readonly strayResults: readonly string[];
 }
 
@@ -31,7 +38,7 @@ interface Contents {
 
 async function load(manager: EntityManager): Promise<Contents> {
   return {
-    snapshot: await loadSnapshot(manager, '', await loadPlans(manager)),
+    snapshot: await loadSnapshot(manager, await loadCachedTables(manager), () => new Map()),
     subscriptions: await manager.find(SubscriptionRow, { order: { serial: 'ASC' } }),
   };
 }
@@ -54,7 +61,7 @@ function topicsIn({ snapshot, subscriptions }: Contents): string[] {
   ].filter((topic) => typeof topic === 'string');
 }
 
-/** Those on the hub's own brokers, and on those of each site that the catalogue names. */
+/** Lists the topics on the hub's own brokers, and on those of each site that the metastore names. */
 async function listTopics(log: SitesLog, known: readonly string[]): Promise<Set<string>> {
   const topics = new Set<string>();
   for (const site of new Set([undefined, ...known.map((topic) => splitSite(topic).site)]))
@@ -62,7 +69,7 @@ async function listTopics(log: SitesLog, known: readonly string[]): Promise<Set<
   return topics;
 }
 
-/** A checkpoint refuses a generation or a list of subscriptions that is older than its own. */
+/** Raises generations and the horizon past the checkpoints', since a checkpoint refuses any that is older. */
 async function advanceCounters(manager: EntityManager, snapshot: Snapshot, survey: LogSurvey): Promise<void> {
   const horizon = Math.max(snapshot.horizon, survey.horizon) + SERIAL_STEP;
   await manager.query("SELECT setval('subscription_serial_seq', $1)", [horizon]);
@@ -72,8 +79,8 @@ async function advanceCounters(manager: EntityManager, snapshot: Snapshot, surve
   }
 }
 
-/** Brings a catalogue that was restored from an older dump in step with the log. No optimizer may lead meanwhile. */
-export async function reconcile(database: DataSource, log: SitesLog): Promise<Reconciliation> {
+/** Brings a metastore that was restored from an older dump in step with the log. No optimizer may lead meanwhile. */
+export async function reconcile(database: DataSource, log: SitesLog): Promise<RestoreReport> {
   const before = await load(database.manager);
   const { snapshot, subscriptions } = before;
   const known = topicsIn(before);
@@ -88,7 +95,7 @@ export async function reconcile(database: DataSource, log: SitesLog): Promise<Re
     // The repair waits for Kafka between its statements.
     await manager.query('SET LOCAL idle_in_transaction_session_timeout = 0');
     await advanceCounters(manager, snapshot, survey);
-    const repair = new Repair(manager, snapshot, subscriptions, survey, log);
+    const repair = new MetastoreRepair(manager, snapshot, subscriptions, survey, log);
     await repair.run();
     return repair.notes;
   });

@@ -4,29 +4,40 @@ import type { Log } from '#log';
 import { DATASET_NOUNS, scansOf, withFiniteInput } from '#plan';
 import { dropUnread, inputOf, type Flow, type RouteEnd } from '#planner';
 import { sumProgress } from '#records';
-import { DatasetRow, FlowRow, GroupRow, PlanRow, SourceRow, StreamRow, SubscriptionRow } from '../store/entities.js';
-import { groupOfMember, publicIdOf, topicsOf } from '../store/groups.js';
-import type { Group, Snapshot } from '../store/snapshot.js';
-import { deleteConnectors, deleteDeliveries } from '../connectors/connector-rows.js';
-import { extentsOf } from '../routing/situations.js';
-import { originAfter, successionOf } from '../subscriptions/succession.js';
-import type { LogSurvey, Trace } from './log-survey.js';
-import { Losses } from './losses.js';
+import { originAfter, successionOf } from '../planning/index.js';
+import {
+  DatasetRow,
+  deleteConnectors,
+  deleteDeliveries,
+  extentsOf,
+  FlowRow,
+  groupOfMember,
+  GroupRow,
+  groupTopicsOf,
+  PlanRow,
+  publicIdOf,
+  SourceRow,
+  StreamRow,
+  SubscriptionRow,
+} from '../store/index.js';
+import type { PipelineGroup, Snapshot } from '../store/index.js';
+import type { CheckpointTrace, LogSurvey } from './log-survey.js';
+import { LostObjects } from './lost-objects.js';
 
-/** Any peer can read any topic, so this route needs no links. `flow` is the one that runs its query, or null for the stream. */
-function readingDirectly(sink: RouteEnd, flow: string | null): RouteEnd {
+/** A route without links, which works since any peer can read any topic. `flow` runs its query, or is null. */
+function readingDirectly(routeEnd: RouteEnd, flow: string | null): RouteEnd {
   const description = 'reads past the links, since the catalogue was restored';
-  const decision = { ...sink.decision, description, isReusing: false, taken: {}, alternatives: [] };
-  const direct = { ...sink, legs: [{ flow }], within: undefined, decision };
+  const decision = { ...routeEnd.decision, description, isReusing: false, taken: {}, alternatives: [] };
+  const direct = { ...routeEnd, legs: [{ flow }], within: undefined, decision };
   return flow === null ? { ...direct, reads: 'items', remainder: undefined } : direct;
 }
 
-/** Changes a restored catalogue's rows so that each agrees with the log. It deletes no topic. */
-export class Repair {
-  /** For the operator, a sentence on each change. */
+/** Changes a restored metastore's rows so that each agrees with the log. It deletes no topic. */
+export class MetastoreRepair {
+  /** A sentence on each change, for the hub's operator. */
   readonly notes: string[] = [];
-  readonly #losses: Losses;
-  /** Those of all streams, by id. */
+  readonly #losses: LostObjects;
+  /** The flows of all streams, by id. */
   readonly #flows: Map<string, Flow>;
 
   constructor(
@@ -36,7 +47,7 @@ export class Repair {
     private readonly survey: LogSurvey,
     private readonly log: Log,
   ) {
-    this.#losses = new Losses(snapshot, subscriptions, survey);
+    this.#losses = new LostObjects(snapshot, subscriptions, survey);
     this.#flows = new Map([...snapshot.routings.values()].flatMap(({ flows }) => [...flows]));
   }
 
@@ -45,8 +56,8 @@ export class Repair {
     const sinks = new Map<string, RouteEnd>();
     for (const row of this.subscriptions) {
       if (this.#losses.subscriptions.has(row)) continue;
-      const { id, sink } = await this.#mend(row);
-      sinks.set(id, sink);
+      const { id, routeEnd } = await this.#mend(row);
+      sinks.set(id, routeEnd);
     }
     await this.#bypassLostInputs();
     await this.#removeUnreadFlowsAndGroups(sinks);
@@ -87,7 +98,7 @@ export class Repair {
     }
   }
 
-  /** A flow that runs a query goes on from the stream itself. */
+  /** Lets each flow that runs a query and has lost its input read the stream itself. */
   async #bypassLostInputs(): Promise<void> {
     for (const flow of this.#flows.values()) {
       if (!flow.head || !this.#losses.hasLostInput(flow)) continue;
@@ -110,16 +121,16 @@ export class Repair {
     }
   }
 
-  /** An edit after the dump may have taken a group's last subscription elsewhere, and its topics with it. */
-  async #ensureTopics(group: Group): Promise<void> {
-    for (const [topic, spec] of topicsOf(group, group.stream.settings.retention))
+  /** Creates a group's missing topics. They are gone if an edit after the dump moved its last subscription away. */
+  async #ensureTopics(group: PipelineGroup): Promise<void> {
+    for (const [topic, spec] of groupTopicsOf(group, group.stream.settings.retention))
       if (!this.survey.topics.has(topic)) await this.log.ensureTopic(topic, spec);
   }
 
-  /** Returns the row as it is afterwards. */
+  /** Makes a subscription agree with the checkpoints, and returns its row as it is afterwards. */
   async #mend(row: SubscriptionRow): Promise<SubscriptionRow> {
     const { survey } = this;
-    const { pipelines, stream } = groupOfMember(row.id, this.snapshot) as Group;
+    const { pipelines, stream } = groupOfMember(row.id, this.snapshot) as PipelineGroup;
     const { partitions } = stream.settings;
     const successor = survey.successorOf(row);
     const isKnown = pipelines.every(({ id, partition }) => partition === null || survey.awaitsOrRuns(id, row));
@@ -127,16 +138,16 @@ export class Repair {
       const trace = survey.traceOf(successor ?? '', partitions);
       const place = trace ? 'where the later query stopped' : 'at the end of its stream';
       this.#note(row, `was changed after the dump. It has the dump's query, and is paused ${place}.`);
-      return this.#succeed({ ...row, isPaused: true }, stream, trace);
+      return this.#restartQuery({ ...row, isPaused: true }, stream, trace);
     }
     const mended = await this.#pauseIfStarved(row);
-    if (!this.#losses.hasLostInput(row.sink)) return mended;
+    if (!this.#losses.hasLostInput(row.routeEnd)) return mended;
     this.#note(row, 'had another route after the dump. It goes on past the links until it is edited.');
-    const root = this.#flows.get(inputOf(row.sink) ?? '')?.root ?? null;
+    const root = this.#flows.get(inputOf(row.routeEnd) ?? '')?.root ?? null;
     if (!this.#losses.flows.has(root ?? ''))
-      return this.manager.save(SubscriptionRow, { ...mended, sink: readingDirectly(row.sink, root) });
+      return this.manager.save(SubscriptionRow, { ...mended, routeEnd: readingDirectly(row.routeEnd, root) });
     const unstarted = { tasks: row.starts.map((position) => ({ position, emitted: 0, expired: 0 })), merged: 0 };
-    return this.#succeed(mended, stream, survey.traceOf(row.id, partitions) ?? unstarted);
+    return this.#restartQuery(mended, stream, survey.traceOf(row.id, partitions) ?? unstarted);
   }
 
   async #pauseIfStarved(row: SubscriptionRow): Promise<SubscriptionRow> {
@@ -147,8 +158,12 @@ export class Repair {
     return { ...row, isPaused: true };
   }
 
-  /** Goes on as after an edit: with the same id and results, and with a query that starts afresh at the trace. */
-  async #succeed(row: SubscriptionRow, stream: StreamRow, trace: Trace | undefined): Promise<SubscriptionRow> {
+  /** Replaces a row as an edit would. It keeps its public id and results, and its query starts afresh at the trace. */
+  async #restartQuery(
+    row: SubscriptionRow,
+    stream: StreamRow,
+    trace: CheckpointTrace | undefined,
+  ): Promise<SubscriptionRow> {
     const { manager, log } = this;
     const starts = trace?.tasks.map(({ position }) => position) ?? (await extentsOf(log, stream)).map(({ end }) => end);
     const stored = await log.extent({ topic: row.results, partition: 0 });
@@ -165,7 +180,7 @@ export class Repair {
       "SELECT nextval('subscription_serial_seq')::integer AS serial",
     );
     const predecessor = { row, progress, positions: [starts] };
-    // Its readers would stop at results that a replacement has signed with a higher serial than theirs.
+    // It takes a new serial, since readers stop at results that a replacement has signed with a higher one.
     const origin = { ...originAfter(predecessor), serial };
     const id = randomUUID();
     const next = {
@@ -177,7 +192,7 @@ export class Repair {
       sides: await this.#sidesFromNow(row),
       origin,
       succession: successionOf(predecessor, origin),
-      sink: { ...readingDirectly(row.sink, null), id },
+      routeEnd: { ...readingDirectly(row.routeEnd, null), id },
     };
     await manager.delete(SubscriptionRow, { id: row.id });
     await manager.insert<object>(SubscriptionRow, { ...next, serial: undefined });
@@ -185,7 +200,7 @@ export class Repair {
     return next;
   }
 
-  /** A stream of interval events is read from its start, as for any new query. */
+  /** Starts the further streams at their ends, but a stream of interval events at its start, as for any new query. */
   #sidesFromNow({ sides, queries }: SubscriptionRow): Promise<SubscriptionRow['sides']> {
     const [, ...scans] = scansOf(queries[0].plan);
     return Promise.all(

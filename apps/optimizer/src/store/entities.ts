@@ -1,12 +1,13 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 import type { Retention } from '#common';
 import type {
-  Change,
+  AuditChange,
   DatasetSummary,
   Delivery,
   DeliveryOrder,
   Grant,
   PlanOperator,
+  PluginInfo,
   Privacy,
   Source,
   StreamSettings,
@@ -18,39 +19,44 @@ import type { DatasetKind, DatasetName, ExpectedColumn, Query } from '#plan';
 import type { Flow, RouteEnd, Statistics } from '#planner';
 import type { Progress } from '#records';
 import type { Side, Succession } from '#runtime';
-import type { StoredPlugin } from '../plugins/plugin-list.js';
 
 @Entity('stream')
 export class StreamRow {
   @PrimaryColumn('text') name!: string;
   @Column('text') topic!: string;
   @Column('json') settings!: StreamSettings;
-  /** The subscription whose results it is: a named one, or a plan's operator. */
+  /** The subscription whose results the stream is: a named subscription, or a plan's operator. */
   @Column('uuid', { nullable: true }) producer!: string | null;
-  /** The topic of what its sources have set aside. */
+  /** The topic of the messages that the stream's sources have rejected. */
   @Column('text', { nullable: true }) rejects?: string | null;
-  /** The owner of all its subscriptions since it last had none. Only then can its flows tell nothing of another's query. */
+  /**
+   * The owner of all subscriptions since the stream last had none, if there is just one. Only that owner is shown the
+   * stream's real flows, since they then reveal nothing of another's query.
+   */
   @Column('text', { name: 'sole_subscriber', nullable: true }) soleSubscriber?: string | null;
-  /** The units and frames that its items have declared. Null until the first come. */
+  /** The units and frames that the stream's items have declared. It is null until the first items come. */
   @Column('json', { nullable: true }) units?: UnitDeclaration[] | null;
 }
 
-/** The subscriptions and flows of one stream that have the same peer, requirements and plugins, and so can share pipelines. */
+/**
+ * A group: those subscriptions and flows of a stream that have the same peer, requirements and plugins. They are its
+ * members, and share its pipelines.
+ */
 @Entity('pipeline_group')
 export class GroupRow {
   @PrimaryColumn('uuid') id!: string;
   @Column('text') stream!: string;
-  /** Its place in the topology; null for the stream's own peer. */
+  /** The group's peer in the topology, or null for the stream's own peer. */
   @Column('text', { nullable: true }) home!: string | null;
   @Column('text', { array: true }) requires!: string[];
-  /** Their hashes. A plugin that hangs holds up only the pipelines that run it. */
+  /** The hashes of the members' plugins. A plugin that hangs holds up only the pipelines that run it. */
   @Column('text', { array: true }) plugins!: string[];
-  /** Set only with plugins, whose workers could otherwise carry one owner's data to another. */
+  /** Only a group with plugins has an owner, since their workers could carry one owner's data to another. */
   @Column('text', { nullable: true }) owner!: string | null;
   @Column('text', { nullable: true }) exchange!: string | null;
 }
 
-/** Where a pipeline runs; without a group, a source or a delivery. */
+/** Says where a pipeline runs. A row without a group is a connector: a source, or a set of deliveries. */
 @Entity('pipeline')
 export class PipelineRow {
   @PrimaryColumn('text') id!: string;
@@ -60,16 +66,16 @@ export class PipelineRow {
   @Column('text', { name: 'preferred_peer', nullable: true }) preferredPeer!: string | null;
   @Column('integer') generation!: number;
   @Column('boolean', { name: 'is_fallback' }) isFallback!: boolean;
-  /** For a connector of deliveries, which new ones join it. */
+  /** New deliveries with this key join the connector. */
   @Column('text', { name: 'sharing_key', nullable: true }) sharingKey?: string | null;
 }
 
-/** An edit replaces a subscription's row. To its users, the new one goes on as the first. */
-export interface Origin {
+/** What a subscription keeps through edits. An edit replaces its row, but users go on knowing it as the first row. */
+export interface EditOrigin {
   readonly id: string;
   readonly serial: number;
   readonly firstResult: number;
-  /** Of the queries before the present one. */
+  /** The summed progress of the queries before the present one. */
   readonly progress: Progress;
   readonly columns: readonly ExpectedColumn[];
 }
@@ -81,26 +87,27 @@ export class SubscriptionRow {
   @Column('uuid', { name: 'group_id' }) groupId!: string;
   @Column('text') stream!: string;
   @Column('text') results!: string;
+  /** Where it starts in each partition of its first stream. `sides` has its further streams. */
   @Column('json') starts!: number[];
   @Column('json') sides!: Side[];
   @Column('json', { nullable: true }) succession!: Succession | null;
   @Column('json') request!: SubscriptionRequest;
   /** The compiled query, and then its fallback if it has one. */
   @Column('json') queries!: Query[];
-  /** The catalogues and regions that those read. */
+  /** The catalogues and regions that the queries read. */
   @Column('json') datasets!: DatasetName[];
-  @Column('json') sink!: RouteEnd;
+  @Column('json', { name: 'sink' }) routeEnd!: RouteEnd;
   @Column('boolean', { name: 'has_fallback' }) hasFallback!: boolean;
   @Column('boolean', { name: 'has_failure_webhook' }) hasFailureWebhook!: boolean;
-  /** Names the present stall to the failure webhook. */
+  /** The id by which the failure webhook knows the present stall. */
   @Column('uuid', { name: 'stall_id', nullable: true }) stallId!: string | null;
   @Column('boolean', { name: 'is_stall_reported' }) isStallReported!: boolean;
   @Column('boolean', { name: 'is_paused' }) isPaused!: boolean;
-  /** That of its results. Null if they got the hub's default before the catalogue noted it. */
+  /** The retention of the results. It is null in rows of version 0.1.0, which have the hub's default. */
   @Column('json', { nullable: true }) retention!: Retention | null;
-  @Column('json', { nullable: true }) origin!: Origin | null;
+  @Column('json', { nullable: true }) origin!: EditOrigin | null;
   @Column('text', { nullable: true }) owner!: string | null;
-  /** The hub has paused it until its owner has room for more results. */
+  /** Whether the hub has paused the subscription until its owner has room for more results. */
   @Column('boolean', { name: 'is_over_quota' }) isOverQuota!: boolean;
 }
 
@@ -126,15 +133,15 @@ export class SourceRow {
 export class DeliveryRow {
   @PrimaryColumn('uuid') id!: string;
   @Column('text') pipeline!: string;
-  /** The id that its users know. */
+  /** The id by which users know the subscription. */
   @Column('uuid') subscription!: string;
   @Column('integer') number!: number;
-  /** In the results topic. */
+  /** The position in the results topic of the first result to deliver. */
   @Column('double precision') start!: number;
-  /** The plain topic that it writes. */
+  /** The plain topic that a delivery to Kafka writes. */
   @Column('text', { nullable: true }) topic!: string | null;
   @Column('json') definition!: Delivery;
-  /** Its owner's latest orders, oldest first. */
+  /** The owner's latest orders, oldest first. */
   @Column('json') orders!: DeliveryOrder[];
 }
 
@@ -149,7 +156,7 @@ export class FlowRow {
 export class StatisticsRow {
   @PrimaryColumn('text') stream!: string;
   @Column('json') definition!: Statistics;
-  /** The live stream is not sampled. */
+  /** Fixed statistics are not renewed by sampling the live stream. */
   @Column('boolean', { name: 'is_fixed' }) isFixed!: boolean;
 }
 
@@ -174,24 +181,26 @@ export class RetiredTopicRow {
   @Column('timestamptz') due!: Date;
 }
 
-/** A topic's new retention, until the log has it. */
+/** A topic's new retention, which waits here until the log has taken it. */
 @Entity('retention_change')
 export class RetentionChangeRow {
   @PrimaryColumn('text') topic!: string;
-  /** Tells it from a later change of the same topic. */
+  /** The id tells this change from a later one of the same topic. */
   @Column('uuid') id!: string;
   @Column('json') spec!: TopicSpec;
 }
 
+export type StoredPlugin = Omit<PluginInfo, 'subscriptions'>;
+
 @Entity('plugin')
-export class PluginRow {
-  /** NAME@VERSION. */
+export class PluginVersionRow {
+  /** A label is NAME@VERSION. */
   @PrimaryColumn('text') label!: string;
   @Column('text') hash!: string;
   @Column('json') definition!: StoredPlugin;
-  /** As base64; null once the version has been deleted. */
+  /** The package as base64, or null once the version has been deleted. */
   @Column('text', { nullable: true }) package!: string | null;
-  /** It stays set if the same code is published again. */
+  /** This stays set if the same code is published again. */
   @Column('boolean', { name: 'was_deleted', default: false }) wasDeleted!: boolean;
 }
 
@@ -199,7 +208,7 @@ export class PluginRow {
 export class PlanRow {
   @PrimaryColumn('text') id!: string;
   @Column('json') operators!: PlanOperator[];
-  /** What it publishes from its codebases, as NAME@VERSION. */
+  /** The plugins that the plan publishes from its codebases, as NAME@VERSION. */
   @Column('json') plugins!: string[];
   @Column('boolean', { name: 'is_installed' }) isInstalled!: boolean;
   @Column('text', { nullable: true }) owner!: string | null;
@@ -214,7 +223,7 @@ export class DatasetRow {
   @Column('text') topic!: string;
   @Column('json') summary!: DatasetSummary;
   @Column('timestamptz', { name: 'uploaded_at' }) uploadedAt!: Date;
-  /** The same in all its versions. */
+  /** The privacy is the same in all versions. */
   @Column('json') privacy!: Privacy;
   @Column('text', { nullable: true }) owner!: string | null;
 }
@@ -225,7 +234,7 @@ export class TokenRow {
   @Column('json') definition!: Grant;
   @Column('timestamptz', { name: 'created_at' }) createdAt!: Date;
   @Column('timestamptz', { name: 'revoked_at', nullable: true }) revokedAt!: Date | null;
-  /** Set once its time has come, in the transaction that pauses what ran on it. */
+  /** This is set in the transaction that pauses what ran on the token. */
   @Column('boolean', { name: 'is_expired' }) isExpired!: boolean;
 }
 
@@ -237,14 +246,14 @@ export class AuditRow {
   @Column('text', { nullable: true }) token!: string | null;
   @Column('text') action!: string;
   @Column('text') subject!: string;
-  @Column('json') details!: Change['details'];
+  @Column('json') details!: AuditChange['details'];
 }
 
 export const ENTITIES = [
   TokenRow,
   AuditRow,
   DatasetRow,
-  PluginRow,
+  PluginVersionRow,
   PlanRow,
   StreamRow,
   GroupRow,

@@ -1,31 +1,36 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { randomUUID } from 'node:crypto';
-import { Injectable, type OnModuleInit } from '@nestjs/common';
+import type { OnModuleInit } from '@nestjs/common';
 import { Mutex } from 'async-mutex';
 import { Subject } from 'rxjs';
-import { DataSource, type EntityManager } from 'typeorm';
-import type { Caller } from '#control';
-import { viewOf } from '../access/view.js';
-import { deliveriesWrittenBy } from './deliveries.js';
-import { loadHorizon, loadPlans, type Plans } from './plans.js';
-import { loadSnapshot, type Snapshot } from './snapshot.js';
+import { Any, type DataSource, type EntityManager } from 'typeorm';
+import { SubscriptionRow } from './entities.js';
+import { loadCachedTables, loadHorizon, type CachedTables } from './snapshot/cached-tables.js';
+import { deliveriesWrittenBy } from './snapshot/delivery-index.js';
+import { loadSnapshot, type FindShutOut } from './snapshot/load-snapshot.js';
+import type { MemberRow } from './snapshot/member-index.js';
+import type { Snapshot } from './snapshot/snapshot.js';
 
-/** The leading optimizer is the catalogue's only writer, so it makes one change at a time and keeps a snapshot. */
-@Injectable()
+/**
+ * The optimizer's database. The leading optimizer is its only writer, so it makes one change at a time under a lock in
+ * memory, and answers reads from a snapshot.
+ */
 export class Metastore implements OnModuleInit {
-  /** Names this optimizer's time in the lead. */
+  /** The id of this optimizer's time as the leader. */
   readonly term = randomUUID();
   readonly changes = new Subject<void>();
   readonly #mutex = new Mutex();
-  /** Stands for the present turn at the lock. The work of that turn, and all that it starts, finds it in `#turnOfCaller`. */
-  #turn: symbol | undefined;
-  readonly #turnOfCaller = new AsyncLocalStorage<symbol | undefined>();
-  #revision = 0;
+  /** A new symbol for each holder of the lock. That holder's work, and all it starts, finds it in `#holderOfCaller`. */
+  #lockHolder: symbol | undefined;
+  readonly #holderOfCaller = new AsyncLocalStorage<symbol | undefined>();
   #snapshot: Promise<Snapshot> | undefined;
   #lastLoaded: Snapshot | undefined;
-  #plans: Plans | undefined;
+  #tables: CachedTables | undefined;
 
-  constructor(private readonly database: DataSource) {}
+  constructor(
+    private readonly database: DataSource,
+    private readonly findShutOut: FindShutOut,
+  ) {}
 
   async onModuleInit(): Promise<void> {
     await this.database.query('UPDATE leader SET term = $1', [this.term]);
@@ -36,39 +41,38 @@ export class Metastore implements OnModuleInit {
   }
 
   get isHeldByCaller(): boolean {
-    return this.#turn !== undefined && this.#turnOfCaller.getStore() === this.#turn;
+    return this.#lockHolder !== undefined && this.#holderOfCaller.getStore() === this.#lockHolder;
   }
 
   async snapshot(): Promise<Snapshot> {
     return this.#snapshot ?? this.#mutex.runExclusive(() => this.current());
   }
 
-  async seenBy(caller: Caller): Promise<Snapshot> {
-    return viewOf(await this.snapshot(), caller);
-  }
-
-  /** Runs `work` while nothing else changes the catalogue. Only there may `change` and `current` be called, and the log may not. */
+  /** Runs `work` under the lock. Only there may `change` and `current` be called, and the log may not be. */
   exclusively<Result>(work: (snapshot: Snapshot) => Promise<Result>): Promise<Result> {
     return this.#mutex.runExclusive(async () => {
       const snapshot = await this.current();
-      this.#turn = Symbol('turn');
+      this.#lockHolder = Symbol('turn');
       try {
-        return await this.#turnOfCaller.run(this.#turn, work, snapshot);
+        return await this.#holderOfCaller.run(this.#lockHolder, work, snapshot);
       } finally {
-        this.#turn = undefined;
-        // While it is enabled, it slows every promise of the thread.
-        this.#turnOfCaller.disable();
+        this.#lockHolder = undefined;
+        // An AsyncLocalStorage slows every promise of the thread for as long as it is enabled.
+        this.#holderOfCaller.disable();
       }
     });
   }
 
-  /** One transaction. Use only the manager that it gives: PGlite has no second connection. `plans` are those that it writes. */
-  async change(write: (manager: EntityManager) => Promise<unknown>, plans: Partial<Plans> = {}): Promise<void> {
+  /**
+   * Runs `write` in one transaction. It must use only the manager that it is given, since PGlite has no second
+   * connection. `tables` are the cached tables that it changes, as they will be afterwards.
+   */
+  async change(write: (manager: EntityManager) => Promise<unknown>, tables: Partial<CachedTables> = {}): Promise<void> {
     await this.current();
-    const known = this.#plans;
-    // Loading anew is what lifts halts after a failure.
+    const known = this.#tables;
+    // If there are halts, any failure reloads the tables, since that is what lifts the halts.
     let isStale = known?.halts.size !== 0;
-    this.#plans = undefined;
+    this.#tables = undefined;
     try {
       const { horizon, written } = await this.database.transaction(async (manager) => {
         isStale = true;
@@ -76,15 +80,24 @@ export class Metastore implements OnModuleInit {
         const leading = await manager.query<unknown[]>('SELECT FROM leader WHERE term = $1 FOR SHARE', [this.term]);
         if (leading.length === 0) throw new Error('another optimizer has taken the lead');
         await write(manager);
-        // Read any later, it could cover subscriptions that the next leader has added.
+        // If the horizon were read any later, it could cover subscriptions that the next leader has added.
         return { horizon: await loadHorizon(manager), written: deliveriesWrittenBy(manager) };
       });
-      this.#plans = known && { ...known, ...plans, horizon, deliveries: known.deliveries.with(written) };
+      this.#tables = known && { ...known, ...tables, horizon, deliveries: known.deliveries.with(written) };
     } finally {
-      // Also after a failure, which may have come after the commit. On a full disk, nothing has begun.
+      // A failure reloads too, since it may have come after the commit. But on a full disk, nothing has begun.
       if (isStale) this.#reload();
-      else this.#plans = known;
+      else this.#tables = known;
     }
+  }
+
+  /** Sets these columns of some subscriptions, in the database and in the snapshot. Call it under the lock. */
+  async updateMembers(ids: readonly string[], values: Partial<MemberRow>): Promise<void> {
+    const { members } = await this.current();
+    const updated = ids.flatMap((id) => members.get(id) ?? []).map((member) => ({ ...member, ...values }));
+    await this.change((manager) => manager.update(SubscriptionRow, { id: Any([...ids]) }, values), {
+      members: members.with(updated),
+    });
   }
 
   current(): Promise<Snapshot> {
@@ -94,17 +107,17 @@ export class Metastore implements OnModuleInit {
     return this.#snapshot;
   }
 
-  /** At once, so that readers need not queue behind the next change. */
+  /** Starts loading the next snapshot at once, so that readers need not queue behind the next change. */
   #reload(): void {
     this.#snapshot = undefined;
     void this.current();
-    // What the listeners start is no part of this turn.
-    this.#turnOfCaller.run(undefined, () => this.changes.next());
+    // The work that the listeners start does not hold the lock.
+    this.#holderOfCaller.run(undefined, () => this.changes.next());
   }
 
   async #load(): Promise<Snapshot> {
-    this.#plans ??= await loadPlans(this.rows);
-    this.#lastLoaded = await loadSnapshot(this.rows, `${this.term}/${++this.#revision}`, this.#plans, this.#lastLoaded);
+    this.#tables ??= await loadCachedTables(this.rows);
+    this.#lastLoaded = await loadSnapshot(this.rows, this.#tables, this.findShutOut, this.#lastLoaded);
     return this.#lastLoaded;
   }
 }

@@ -2,12 +2,12 @@ import { setFlagsFromString } from 'node:v8';
 import { Refusal } from '#control';
 import { Thread } from '#threads';
 
-/** V8 would spend a second of each start on optimizing parts of Postgres that seldom run again. */
+/** Without this flag, V8 would spend a second of each start optimizing parts of Postgres that seldom run again. */
 const OPTIMIZE_LATER = '--wasm-tiering-budget=100000000';
 /** The thread holds one statement's rows at a time, and the largest reads all subscriptions. */
 const HEAP_MEGABYTES = 2048;
 
-/** Values are Postgres's text. */
+/** A statement's result, with each value in Postgres's text form. */
 interface TextResult {
   readonly fields: readonly { readonly name: string; readonly dataTypeID: number }[];
   readonly rows: readonly (readonly (string | null)[])[];
@@ -20,23 +20,25 @@ export interface PgliteApi {
 }
 
 export interface PgliteParent {
-  /** Postgres has given up, and PGlite will loop for ever. */
+  /** Says that Postgres has given up, after which PGlite loops for ever. */
   onAbort(): void;
 }
 
-/** The embedded catalogue's Postgres, in a thread of its own. Its queries fail if it could not be opened. */
+/** The embedded metastore's Postgres, in a thread of its own. Its queries fail if it could not be opened. */
 export class PgliteThread implements PgliteApi {
   readonly #thread: Thread<PgliteApi>;
   #closing: Promise<void> | undefined;
 
-  /** Without a path, it is in memory. The caller must hold the folder's lock: two processes in it would lose rows. */
+  /**
+   * Without a path, the database is in memory. The caller must lock the folder, since two processes would lose rows.
+   */
   constructor(
     readonly path: string | undefined,
     onError: (error: Error) => void,
   ) {
     const stopHub = (reason: string): void => {
       onError(new Error(reason));
-      // An exit would wait for the log's writer thread.
+      // A normal exit would wait for the log's writer thread.
       process.kill(process.pid, 'SIGKILL');
     };
     const parent: PgliteParent = {

@@ -1,0 +1,10 @@
+export interface PageRequest {
+  readonly limit: number;
+  readonly after?: string;
+}
+
+export interface Page<Item> {
+  readonly items: readonly Item[];
+  /** The `after` of the next page. */
+  readonly next?: string;
+}

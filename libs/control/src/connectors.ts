@@ -103,9 +103,7 @@ export type Delivery = WebhookDelivery | EmailDelivery | KafkaDelivery;
 export interface MailSettings {
   readonly url: string;
   readonly from: string;
-  /**
-   * The domains and addresses that may be mailed. Without the list, stored deliveries go on, but new ones are refused.
-   */
+  /** The domains and addresses that may be mailed. Without it, stored deliveries go on, but new ones are refused. */
   readonly allowed?: readonly string[];
 }
 

@@ -20,10 +20,7 @@ export async function sitesOfResults(manager: EntityManager): Promise<string[]> 
   return [...new Set(topics.filter(isOfResults).flatMap((topic) => splitSite(topic).site ?? []))];
 }
 
-/**
- * Moves the results that version 0.1.0 stored into the shared topics. Call it as the leader, before any peer is given
- * work.
- */
+/** Moves version 0.1.0's results into the shared topics. Call it as the leader, before any peer is given work. */
 export async function migrateResults(manager: EntityManager, log: SitesLog): Promise<void> {
   // Only the last checkpoint is cached. Many topics may ask about one, but all together may not fit in memory.
   let checkpoint: { id: string; entries: ReturnType<SitesLog['readCheckpoint']> } | undefined;

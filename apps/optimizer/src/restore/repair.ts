@@ -53,14 +53,14 @@ export class MetastoreRepair {
 
   async run(): Promise<void> {
     await this.#removeLostReaders();
-    const sinks = new Map<string, RouteEnd>();
+    const routeEnds = new Map<string, RouteEnd>();
     for (const row of this.subscriptions) {
       if (this.#losses.subscriptions.has(row)) continue;
       const { id, routeEnd } = await this.#mend(row);
-      sinks.set(id, routeEnd);
+      routeEnds.set(id, routeEnd);
     }
     await this.#bypassLostInputs();
-    await this.#removeUnreadFlowsAndGroups(sinks);
+    await this.#removeUnreadFlowsAndGroups(routeEnds);
     await this.#removeLostData();
   }
 
@@ -108,9 +108,9 @@ export class MetastoreRepair {
     }
   }
 
-  async #removeUnreadFlowsAndGroups(sinks: ReadonlyMap<string, RouteEnd>): Promise<void> {
+  async #removeUnreadFlowsAndGroups(routeEnds: ReadonlyMap<string, RouteEnd>): Promise<void> {
     const read = new Map(this.#flows);
-    dropUnread(read, sinks);
+    dropUnread(read, routeEnds);
     for (const id of this.#flows.keys()) if (!read.has(id)) await this.manager.delete(FlowRow, { id });
     for (const group of this.snapshot.groups.values()) {
       const isUsed =

@@ -29,9 +29,7 @@ export class PgliteThread implements PgliteApi {
   readonly #thread: Thread<PgliteApi>;
   #closing: Promise<void> | undefined;
 
-  /**
-   * Without a path, the database is in memory. The caller must lock the folder, since two processes would lose rows.
-   */
+  /** Without a path, it is in memory. The caller must lock the folder, since two processes in it would lose rows. */
   constructor(
     readonly path: string | undefined,
     onError: (error: Error) => void,

@@ -20,9 +20,7 @@ function heaviestOf({ growth, topics }: ResultAccount, quotaBytes: number): stri
   return [...growth].flatMap(([{ member }, bytes]) => (bytes > allowance && !member.isOverQuota ? member.id : []));
 }
 
-/**
- * Holds owners to the quota "resultGigabytes". It removes no results: it pauses subscriptions, and refuses new ones.
- */
+/** Holds owners to the quota "resultGigabytes". It pauses subscriptions and refuses new ones, but removes nothing. */
 @Injectable()
 export class ResultQuotaService {
   constructor(

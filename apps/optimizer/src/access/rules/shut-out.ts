@@ -21,9 +21,7 @@ function shutOutOf(member: MemberRow, group: PipelineGroup, tables: AccessTables
   return member.isOverQuota ? { reason: OVER_QUOTA, hasLostStream } : undefined;
 }
 
-/**
- * Whether everyone may still use what they could. A new stream doesn't count, since no earlier subscription reads it.
- */
+/** Whether everyone may still use what they could. A new stream doesn't count, since no older subscription reads it. */
 function hasSameAccess(tables: AccessTables, previous: Snapshot): boolean {
   if (tables.tokens !== previous.tokens || tables.datasets !== previous.datasets || tables.plugins !== previous.plugins)
     return false;

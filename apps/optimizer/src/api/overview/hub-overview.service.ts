@@ -44,13 +44,13 @@ export class HubOverviewService {
     const snapshot = await this.metastore.snapshot();
     const view = viewOf(snapshot, caller);
     if (this.#captioned !== snapshot) await this.#captioning.runExclusive(() => this.#renewCaptions(snapshot));
-    const sinks = [...view.routings.values()].flatMap((routing) => [...routing.sinks.values()]);
+    const routeEnds = [...view.routings.values()].flatMap((routing) => [...routing.sinks.values()]);
     const rejections = this.#rejections.get(confinedTo(caller)) ?? [];
     return {
       ...this.#comparisonOf(view),
       counts: {
-        installed: sinks.length,
-        reused: sinks.filter(({ decision }) => decision.isReusing).length,
+        installed: routeEnds.length,
+        reused: routeEnds.filter(({ decision }) => decision.isReusing).length,
         rejected: rejections.at(-1)?.number ?? 0,
       },
       subscriptions: fitInMessage(this.#summaries(snapshot, view).sort((a, b) => b.number - a.number)).reverse(),

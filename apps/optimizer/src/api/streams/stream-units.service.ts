@@ -4,9 +4,7 @@ import { InputError, StreamUnits, type UnitDeclaration } from '#formats';
 import { SamplingService } from '../../planning/index.js';
 import { Metastore, PreparationService, StreamRow } from '../../store/index.js';
 
-/**
- * Keeps the units and frames of each stream's columns, so that all gateways and sources hold items to the same ones.
- */
+/** Keeps the units and frames of each stream's columns, so that all gateways and sources hold items to the same. */
 @Injectable()
 export class StreamUnitsService {
   constructor(

@@ -20,15 +20,15 @@ export function summaryOf(routeEnd: RouteEnd, queries: readonly Query[]): QueryS
 
 /** The summaries by subscription id. A subscription that has just been removed may have none. */
 export async function loadSummaries(
-  sinks: readonly RouteEnd[],
+  routeEnds: readonly RouteEnd[],
   manager: EntityManager,
 ): Promise<Map<string, QuerySummary | undefined>> {
   const missing = new Map(
-    sinks.filter((routeEnd) => !summaries.has(routeEnd)).map((routeEnd) => [routeEnd.id, routeEnd]),
+    routeEnds.filter((routeEnd) => !summaries.has(routeEnd)).map((routeEnd) => [routeEnd.id, routeEnd]),
   );
   const select = { id: true, queries: true };
   const rows =
     missing.size > 0 ? await manager.find(SubscriptionRow, { select, where: { id: In([...missing.keys()]) } }) : [];
   for (const { id, queries } of rows) summaryOf(missing.get(id) as RouteEnd, queries);
-  return new Map(sinks.map((routeEnd) => [routeEnd.id, summaries.get(routeEnd)]));
+  return new Map(routeEnds.map((routeEnd) => [routeEnd.id, summaries.get(routeEnd)]));
 }

@@ -35,9 +35,7 @@ export class RemovalService {
     private readonly topics: TopicsService,
   ) {}
 
-  /**
-   * Flows and pipelines go with their last reader, and a stream with its producer. Only a plan removes its operators.
-   */
+  /** Flows and pipelines go with their last reader, and a stream with its producer. Only a plan removes operators. */
   unsubscribe(publicId: string, caller: Caller, isForPlan = false): Promise<void> {
     return this.preparations.exclusively(async (snapshot, preparation) => {
       const view = viewOf(snapshot, caller);

@@ -28,9 +28,7 @@ export function groupOrdersOf(group: PipelineGroup, snapshot: Snapshot): Map<str
   return orders;
 }
 
-/**
- * Keeps the wiring and halt of each member of a group. It looks only at the members that a change can have affected.
- */
+/** Keeps the wiring and halt of each member of a group. It looks only at those that a change can have affected. */
 export class GroupMemberOrders {
   members = new ShardedMap<MemberOrder>();
   /** The flows that the members read. A flow that they have left stays until the stream's flows change. */

@@ -9,7 +9,7 @@ function ownerOfFlow(flow: Flow, { flows, sinks }: Routing, { members }: Snapsho
   if (!flow.head || flow.head.owner !== undefined) return flow.head?.owner;
   let reader: string | undefined;
   for (const { id, legs, decision } of sinks.values()) {
-    if (!legs.some((leg) => chainTo(leg.flow, flows).includes(flow))) continue;
+    if (!legs.some((range) => chainTo(range.flow, flows).includes(flow))) continue;
     reader = id;
     if (!(flow.id in decision.taken)) break;
   }

@@ -35,9 +35,9 @@ export class FailureFinder {
       const { failure, isEnded = false, seen, expired } = progress;
       if (failure !== undefined) return [{ member: id, pipeline, reason: failure, isFinal: isEnded }];
       const position = starts[partition] + seen + expired;
-      const leg = sinks.get(id)?.legs.find(({ until }) => !until || position < until[partition]);
-      if (isEnded || !leg) return [];
-      return chainTo(leg.flow, flows).flatMap((flow) => this.#ofFlow(flow, group.stream, partition, position));
+      const range = sinks.get(id)?.legs.find(({ until }) => !until || position < until[partition]);
+      if (isEnded || !range) return [];
+      return chainTo(range.flow, flows).flatMap((flow) => this.#ofFlow(flow, group.stream, partition, position));
     });
   }
 

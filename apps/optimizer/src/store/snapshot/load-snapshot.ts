@@ -6,9 +6,7 @@ import type { CachedTables } from './cached-tables.js';
 import { keyOfFlow, textOfKey } from './groups.js';
 import type { PipelineGroup, Snapshot } from './snapshot.js';
 
-/**
- * Works out which subscriptions are shut out. The access module supplies it, since the store knows no rules of access.
- */
+/** Finds the subscriptions that are shut out. The access module supplies it, since the store knows no such rules. */
 export type FindShutOut = (
   tables: CachedTables & Pick<Snapshot, 'streams' | 'groups'>,
   previous?: Snapshot,

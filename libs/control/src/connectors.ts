@@ -232,7 +232,7 @@ export const CONNECTOR_STATES = ['starting', 'running', 'paused', 'stalled', 'en
 /** A definition without its secrets. */
 export type Shown = { readonly type: string } & Readonly<Record<string, unknown>>;
 
-export interface ConnectorStatus<Stats> {
+export interface ConnectorHealth<Stats> {
   readonly state: (typeof CONNECTOR_STATES)[number];
   /** Why the connector has stalled, or is paused against its owner's will. */
   readonly reason?: string;
@@ -240,14 +240,14 @@ export interface ConnectorStatus<Stats> {
   readonly stats?: Stats;
 }
 
-export interface SourceInfo extends ConnectorStatus<SourceStats> {
+export interface SourceInfo extends ConnectorHealth<SourceStats> {
   readonly name: string;
   readonly owner?: string;
   readonly stream: string;
   readonly source: Shown;
 }
 
-export interface DeliveryInfo extends ConnectorStatus<DeliveryStats> {
+export interface DeliveryInfo extends ConnectorHealth<DeliveryStats> {
   /** The number counts the subscription's deliveries, from 1. */
   readonly number: number;
   readonly delivery: Shown;

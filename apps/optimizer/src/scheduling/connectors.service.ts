@@ -9,7 +9,7 @@ import type {
   ListedDelivery,
   SourceSpec,
   SourceStats,
-  ConnectorStatus,
+  ConnectorHealth,
 } from '#control';
 import { Log } from '#log';
 import { findStream, MAY_NOT_FEED, MAY_NOT_SUBSCRIBE, mayFeed, maySubscribe, streamInfoOf } from '../access/index.js';
@@ -119,7 +119,7 @@ export class ConnectorsService implements OnApplicationBootstrap {
     return listed;
   }
 
-  statusOfSource(row: SourceRow, snapshot: Snapshot): ConnectorStatus<SourceStats> {
+  statusOfSource(row: SourceRow, snapshot: Snapshot): ConnectorHealth<SourceStats> {
     const pause = mayFeed(row, snapshot) ? undefined : { reason: MAY_NOT_FEED };
     return this.#statusOf(row.pipeline, snapshot, { stats: this.reports.connector(row.pipeline)?.stats }, pause);
   }
@@ -134,7 +134,7 @@ export class ConnectorsService implements OnApplicationBootstrap {
     }));
   }
 
-  #statusOfDelivery(row: DeliveryRow, snapshot: Snapshot): ConnectorStatus<DeliveryStats> {
+  #statusOfDelivery(row: DeliveryRow, snapshot: Snapshot): ConnectorHealth<DeliveryStats> {
     const { stats, trouble, version, isPaused }: Partial<DeliveryReport> = this.reports.delivery(row) ?? {};
     const listed = this.listed(row, snapshot);
     const isOutdated = version !== listed.version || isPaused !== listed.isPaused;
@@ -148,7 +148,7 @@ export class ConnectorsService implements OnApplicationBootstrap {
     snapshot: Snapshot,
     own: OwnReport<Stats>,
     pause: Pause | undefined,
-  ): ConnectorStatus<Stats> {
+  ): ConnectorHealth<Stats> {
     const pipeline = snapshot.connectors.get(id) as PipelineRow;
     const { generation, state, trouble } = this.reports.connector(id) ?? {};
     const isCurrent = generation === pipeline.generation;

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { OptimizerApi } from '#control';
 import { RouteDescriber, TopologyService } from '../../planning/index.js';
-import { ConnectorsService, HeartbeatService, PlacementService } from '../../scheduling/index.js';
+import { ConnectorsService, HeartbeatReceiver, PlacementService } from '../../scheduling/index.js';
 import { NetworkStatusService } from '../overview/network-status.service.js';
 import { PluginAdminService } from '../uploads/plugin-admin.service.js';
 
@@ -11,7 +11,7 @@ export class NetworkRequests {
   constructor(
     private readonly connectors: ConnectorsService,
     private readonly network: NetworkStatusService,
-    private readonly heartbeats: HeartbeatService,
+    private readonly heartbeats: HeartbeatReceiver,
     private readonly placement: PlacementService,
     private readonly topology: TopologyService,
     private readonly routes: RouteDescriber,

@@ -7,7 +7,7 @@ import { OrdersService } from './orders.service.js';
 
 /** Takes in the peers' heartbeats, and tells the peers what to run. */
 @Injectable()
-export class HeartbeatService {
+export class HeartbeatReceiver {
   constructor(
     private readonly metastore: Metastore,
     private readonly peers: PeerRegistry,

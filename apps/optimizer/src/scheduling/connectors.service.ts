@@ -2,6 +2,7 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { In, IsNull } from 'typeorm';
 import { digestOf, withoutSecrets } from '#connectors';
 import type {
+  ConnectorHealth,
   DeliveryInfo,
   DeliveryReport,
   DeliverySpec,
@@ -9,7 +10,6 @@ import type {
   ListedDelivery,
   SourceSpec,
   SourceStats,
-  ConnectorHealth,
 } from '#control';
 import { Log } from '#log';
 import { findStream, MAY_NOT_FEED, MAY_NOT_SUBSCRIBE, mayFeed, maySubscribe, streamInfoOf } from '../access/index.js';

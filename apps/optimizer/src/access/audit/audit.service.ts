@@ -1,15 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { Mutex } from 'async-mutex';
 import { LessThanOrEqual, MoreThan, MoreThanOrEqual } from 'typeorm';
-import {
-  Refusal,
-  type AuditEntry,
-  type AuditRequest,
-  type Caller,
-  type AuditChange,
-  type Grant,
-  type Page,
-} from '#control';
+import { Refusal } from '#control';
+import type { AuditChange, AuditEntry, AuditRequest, Caller, Grant, Page } from '#control';
 import { fitInMessage, OptimizerSettings, shorten } from '../../common/index.js';
 import { AuditRow, Metastore } from '../../store/index.js';
 

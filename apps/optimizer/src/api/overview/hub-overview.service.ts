@@ -8,8 +8,8 @@ import type {
   Overview,
   RejectedSubscription,
   SubscriptionInfo,
-  SubscriptionRequest,
   SubscriptionOverview,
+  SubscriptionRequest,
 } from '#control';
 import { viewOf } from '../../access/index.js';
 import { fitInMessage, shorten } from '../../common/index.js';

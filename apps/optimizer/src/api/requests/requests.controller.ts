@@ -2,7 +2,7 @@ import { Controller } from '@nestjs/common';
 import { MessagePattern } from '@nestjs/microservices';
 import { DiskFull, LogUnavailable, NewerFormat } from '#common';
 import { Refusal, REQUEST_PATTERN } from '#control';
-import type { AnswerOf, OptimizerApi, ControlReply, ControlRequest, RequestOf } from '#control';
+import type { AnswerOf, ControlReply, ControlRequest, OptimizerApi, RequestOf } from '#control';
 import { AuditService, changeBy, isLogged, type LoggedName } from '../../access/index.js';
 import { OptimizerSettings } from '../../common/index.js';
 import { AccessRequests } from './access-requests.js';

@@ -13,7 +13,13 @@ import {
   predecessorOf,
   SubscriptionCompiler,
 } from '../../planning/index.js';
-import type { Admission, Candidate, HaltPoint, OperatorOutput, UncompiledCandidate } from '../../planning/index.js';
+import type {
+  Admission,
+  HaltPoint,
+  NewSubscription,
+  OperatorOutput,
+  UncompiledSubscription,
+} from '../../planning/index.js';
 import { HaltsService } from '../../scheduling/index.js';
 import {
   groupOfMember,
@@ -29,7 +35,7 @@ import type { Preparation, Snapshot } from '../../store/index.js';
  * The key by which new subscriptions share a transaction. A subscription that makes a stream is stored alone, since the
  * next one would have to be compiled with that stream.
  */
-function roundOf({ id, request, streams, planOperator }: Candidate): string {
+function roundOf({ id, request, streams, planOperator }: NewSubscription): string {
   return request.name === undefined && !planOperator ? streams[0].topic : id;
 }
 
@@ -79,7 +85,7 @@ export class RegistrationService {
     return this.#add({ id, caller, request, planOperator, compile });
   }
 
-  async #add(uncompiled: UncompiledCandidate): Promise<void> {
+  async #add(uncompiled: UncompiledSubscription): Promise<void> {
     const { id, caller, request, planOperator, compile } = uncompiled;
     const before = await this.metastore.snapshot();
     const output = planOperator?.output ?? request.name;

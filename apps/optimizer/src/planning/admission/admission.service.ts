@@ -20,7 +20,7 @@ import {
   topicIn,
 } from '../../store/index.js';
 import type { PipelineGroup, Preparation, Snapshot } from '../../store/index.js';
-import type { Candidate } from '../compiling/candidate.js';
+import type { NewSubscription } from '../compiling/new-subscription.js';
 import { RoutingService, type RoutingChange } from '../routing/routing.service.js';
 import { situationOf } from '../routing/situations.js';
 import { StatisticsService } from '../statistics/statistics.service.js';
@@ -36,7 +36,7 @@ interface PlannedSubscription {
   readonly snapshot: Snapshot;
   readonly starts: number[];
   readonly sides: Side[];
-  /** The candidate's queries, with the stored items that they replay marked as finite input. */
+  /** The subscription's queries, with the stored items that they replay marked as finite input. */
   readonly queries: Query[];
   readonly routing: Routing;
   readonly group: PipelineGroup;
@@ -68,7 +68,7 @@ export class AdmissionService {
     private readonly resultRetention: ResultRetentionService,
   ) {}
 
-  plan(candidate: Candidate, current: Snapshot, preparation: Preparation): PlannedSubscription {
+  plan(candidate: NewSubscription, current: Snapshot, preparation: Preparation): PlannedSubscription {
     const { id, request, streams, trial, planOperator, predecessor } = candidate;
     const [stream, ...others] = streams;
     if (request.peer !== undefined) this.peers.require(request.peer);
@@ -116,7 +116,7 @@ export class AdmissionService {
   }
 
   /** Checks and plans a subscription. Call it under the lock, have the topics created, and then call `store`. */
-  admit(candidate: Candidate, snapshot: Snapshot, preparation: Preparation): Admission {
+  admit(candidate: NewSubscription, snapshot: Snapshot, preparation: Preparation): Admission {
     if (snapshot.members.size >= SUBSCRIPTIONS_MAX)
       throw new Refusal(409, `The hub has its limit of ${SUBSCRIPTIONS_MAX} subscriptions.`);
     const { id, request, streams, planOperator, predecessor, edited, eventType } = candidate;
@@ -231,7 +231,7 @@ export class AdmissionService {
 }
 
 /** The owner of the new row. An admin's edit leaves a subscription with its owner. */
-function ownerOf({ caller, predecessor }: Candidate): string | null {
+function ownerOf({ caller, predecessor }: NewSubscription): string | null {
   return predecessor ? predecessor.row.owner : (caller.owner ?? null);
 }
 
@@ -243,7 +243,7 @@ function replayEndsOf(starts: readonly number[], extents: readonly Extent[]): nu
 
 /** Where one of the query's scans begins, by partition. */
 function startsOf(
-  { request, queries, streams, planOperator, predecessor }: Candidate,
+  { request, queries, streams, planOperator, predecessor }: NewSubscription,
   scan: number,
   extents: readonly Extent[],
 ): number[] {

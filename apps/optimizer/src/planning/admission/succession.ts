@@ -7,7 +7,7 @@ import type { Succession } from '#runtime';
 import { refuseIfExposing } from '../../access/index.js';
 import { groupOfMember, identityOf, inputStreamsOf, SubscriptionRow } from '../../store/index.js';
 import type { EditOrigin, PipelineGroup, Snapshot, StreamRow } from '../../store/index.js';
-import type { Candidate, HaltPoint, Predecessor } from '../compiling/candidate.js';
+import type { HaltPoint, NewSubscription, Predecessor } from '../compiling/new-subscription.js';
 
 const STATELESS: readonly LogicalPlan['kind'][] = ['scan', 'descend', 'filter', 'construct', 'hop'];
 
@@ -45,7 +45,7 @@ function lineageOf(streams: readonly StreamRow[], snapshot: Snapshot): Set<strin
 
 /** The subscription that a new one would replace, or undefined if the name is free. Throws if it can't be replaced. */
 export async function findPredecessor(
-  { request, streams, queries, edited, caller }: Candidate,
+  { request, streams, queries, edited, caller }: NewSubscription,
   snapshot: Snapshot,
   manager: EntityManager,
 ): Promise<SubscriptionRow | undefined> {

@@ -4,14 +4,14 @@ import { Refusal, type Caller, type SubscriptionRequest } from '#control';
 import { viewOf, type CompiledQueries } from '../../access/index.js';
 import { Metastore, type Snapshot } from '../../store/index.js';
 import { SamplingService } from '../statistics/sampling.service.js';
-import type { Candidate } from './candidate.js';
 import { compileSubscription } from './compile-subscription.js';
 import { withNaming } from './naming.js';
+import type { NewSubscription } from './new-subscription.js';
 import { seenFieldsOf } from './tables.js';
 import { TrialsService } from './trials.service.js';
 
 /** A subscription before it is compiled. It is compiled again if streams, datasets or plugins change meanwhile. */
-export interface UncompiledCandidate extends Omit<Candidate, keyof CompiledQueries | 'trial' | 'predecessor'> {
+export interface UncompiledSubscription extends Omit<NewSubscription, keyof CompiledQueries | 'trial' | 'predecessor'> {
   readonly compile: (snapshot: Snapshot) => CompiledQueries;
 }
 
@@ -25,7 +25,7 @@ export class SubscriptionCompiler {
   ) {}
 
   /** Compiles a subscription that is only to be explained. Also returns the caller's view of the metastore. */
-  async preview(request: SubscriptionRequest, caller: Caller): Promise<[candidate: Candidate, view: Snapshot]> {
+  async preview(request: SubscriptionRequest, caller: Caller): Promise<[candidate: NewSubscription, view: Snapshot]> {
     const uncompiled = await this.prepare(randomUUID(), request, caller);
     const snapshot = await this.metastore.snapshot();
     return [await this.compileAndTry(uncompiled, snapshot), viewOf(snapshot, caller)];
@@ -37,7 +37,7 @@ export class SubscriptionCompiler {
   }
 
   /** Settles the name of the results, and samples the streams whose fields the compiler needs to know. */
-  async prepare(id: string, asked: SubscriptionRequest, caller: Caller): Promise<UncompiledCandidate> {
+  async prepare(id: string, asked: SubscriptionRequest, caller: Caller): Promise<UncompiledSubscription> {
     const view = viewOf(await this.metastore.snapshot(), caller);
     const { request, eventType } = withNaming(asked, view);
     if (request.private && request.name === undefined)
@@ -48,7 +48,10 @@ export class SubscriptionCompiler {
     return { id, caller, request, eventType, compile };
   }
 
-  async compileAndTry({ compile, ...uncompiled }: UncompiledCandidate, snapshot: Snapshot): Promise<Candidate> {
+  async compileAndTry(
+    { compile, ...uncompiled }: UncompiledSubscription,
+    snapshot: Snapshot,
+  ): Promise<NewSubscription> {
     const compiled = compile(snapshot);
     return {
       ...uncompiled,

@@ -27,7 +27,7 @@ export interface OperatorOutput {
 }
 
 /** A subscription that has been compiled, and has yet to be admitted. */
-export interface Candidate extends CompiledQueries {
+export interface NewSubscription extends CompiledQueries {
   readonly id: string;
   readonly caller: Caller;
   readonly request: SubscriptionRequest;
